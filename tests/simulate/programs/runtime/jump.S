@@ -1,4 +1,5 @@
 // setjmp and longjmp for programs that keep nothing in floating-point registers.
+  .file "runtime/jump.S"  // Or the symbol table would name a temporary file.
   .text
 
   .global setjmp

@@ -1,4 +1,5 @@
 // void start_thread(void (*entry)(void *), void *argument, void *stack_top)
+  .file "runtime/thread.S"  // Or the symbol table would name a temporary file.
   .text
   .global start_thread
   .type start_thread, %function

@@ -1,0 +1,76 @@
+# scripts/setup downloads the third-party sources and passes their folders as <NAME>_SOURCE.
+cmake_minimum_required(VERSION 3.20)
+project(sightline C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set_property(GLOBAL PROPERTY RULE_MESSAGES OFF)
+option(SIGHTLINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(EMSCRIPTEN)
+  add_compile_options(-fwasm-exceptions -msimd128 -DNDEBUG)
+  set(OWN_OPTIMIZATION -O3)
+elseif(SIGHTLINE_SANITIZE)
+  add_compile_options(-g1 -fsanitize=address)
+  add_link_options(-fsanitize=address,undefined)
+  set(OWN_OPTIMIZATION -O1 -fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+else()
+  set(OWN_OPTIMIZATION -O2 -g1)
+endif()
+set(OWN_OPTIONS ${OWN_OPTIMIZATION} -Wall -Wextra -Wno-missing-field-initializers)
+
+function(add_third_party name)
+  cmake_parse_arguments(ARG "" "" "INCLUDE;SOURCES" ${ARGN})
+  add_library(${name} STATIC ${ARG_SOURCES})
+  target_include_directories(${name} SYSTEM PUBLIC ${ARG_INCLUDE})
+  target_compile_options(${name} PRIVATE -O2 -w "-ffile-prefix-map=${CMAKE_SOURCE_DIR}=.")
+endfunction()
+
+# OpenCSD's ETMv4 and ETE decoder and what it stands on.
+set(ocsd ${OPENCSD_SOURCE}/decoder)
+file(GLOB ocsd_sources ${ocsd}/source/etmv4/*.cpp ${ocsd}/source/ete/*.cpp ${ocsd}/source/i_dec/*.cpp)
+foreach(part ocsd_error ocsd_gen_elem_stack ocsd_version trc_component trc_gen_elem trc_printable_elem
+             trc_ret_stack mem_acc/trc_mem_acc_base mem_acc/trc_mem_acc_bufptr mem_acc/trc_mem_acc_cb
+             mem_acc/trc_mem_acc_file)
+  list(APPEND ocsd_sources ${ocsd}/source/${part}.cpp)
+endforeach()
+add_third_party(opencsd INCLUDE ${ocsd}/include ${ocsd}/source SOURCES ${ocsd_sources})
+
+file(GLOB zstd_sources ${ZSTD_SOURCE}/lib/common/*.c ${ZSTD_SOURCE}/lib/decompress/*.c)
+add_third_party(zstd INCLUDE ${ZSTD_SOURCE}/lib SOURCES ${zstd_sources})
+target_compile_definitions(zstd PRIVATE ZSTD_DISABLE_ASM ZSTD_TRACE=0)
+
+set(bzip2_sources blocksort.c bzlib.c compress.c crctable.c decompress.c huffman.c randtable.c)
+list(TRANSFORM bzip2_sources PREPEND ${BZIP2_SOURCE}/)
+add_third_party(bzip2 INCLUDE ${BZIP2_SOURCE} SOURCES ${bzip2_sources})
+target_compile_definitions(bzip2 PUBLIC BZ_NO_STDIO)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC ${CMAKE_SOURCE_DIR})
+target_compile_options(core PRIVATE ${OWN_OPTIONS})
+target_link_libraries(core PUBLIC opencsd zstd bzip2)
+
+if(EMSCRIPTEN)
+  file(GLOB binding_sources CONFIGURE_DEPENDS wasm/*.cpp)
+  add_executable(sightline ${binding_sources})
+  target_compile_options(sightline PRIVATE ${OWN_OPTIONS})
+  target_link_libraries(sightline PRIVATE core embind)
+  # No eval, so that the page's content security policy can forbid it. The host passes in the compiled
+  # module, so the glue needs no Node support to run there.
+  target_link_options(sightline PRIVATE -O2 -fwasm-exceptions -msimd128 --no-entry -sMODULARIZE -sEXPORT_ES6
+    -sENVIRONMENT=web -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH
+    -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -sINCOMING_MODULE_JS_API=instantiateWasm,locateFile)
+else()
+  add_third_party(gtest INCLUDE ${GOOGLETEST_SOURCE}/googletest/include ${GOOGLETEST_SOURCE}/googletest
+    SOURCES ${GOOGLETEST_SOURCE}/googletest/src/gtest-all.cc ${GOOGLETEST_SOURCE}/googletest/src/gtest_main.cc)
+  target_compile_options(gtest PRIVATE -O0)
+  find_package(Threads REQUIRED)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/core/*.cpp)
+  add_executable(core_tests ${test_sources})
+  target_compile_options(core_tests PRIVATE ${OWN_OPTIONS} -O1)
+  target_compile_definitions(core_tests PRIVATE SYMFS="${CMAKE_SOURCE_DIR}/tests/simulate/symfs"
+    OPENCSD_TESTS="${ocsd}/tests")
+  target_link_libraries(core_tests PRIVATE core gtest Threads::Threads)
+endif()

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+
+namespace sightline {
+
+/// Nanoseconds on perf's clock. Zero stands for no time.
+using Time = uint64_t;
+constexpr Time kForever = ~Time{0};
+
+/// A half-open stretch of time.
+struct Interval {
+  Time from = 0;
+  Time until = kForever;
+
+  bool contains(Time time) const { return time >= from && time < until; }
+
+  static void columns(auto&& column) {
+    column("from", &Interval::from);
+    column("until", &Interval::until);
+  }
+};
+
+/// The fields of perf's TIME_CONV record. The default leaves ticks as they are.
+struct Clock {
+  uint32_t shift = 0;
+  uint64_t multiplier = 1;
+  uint64_t zero = 0;
+  uint64_t cycles = 0;
+  uint64_t mask = ~uint64_t{0};
+
+  Time to_time(uint64_t ticks) const {
+    // The counter is narrower than 64 bits and may have wrapped since `cycles` was read.
+    ticks = cycles + ((ticks - cycles) & mask);
+    const uint64_t fraction = ticks & ((uint64_t{1} << shift) - 1);
+    return zero + (ticks >> shift) * multiplier + (fraction * multiplier >> shift);
+  }
+
+  static void columns(auto&& column) {
+    column("shift", &Clock::shift);
+    column("multiplier", &Clock::multiplier);
+    column("zero", &Clock::zero);
+    column("cycles", &Clock::cycles);
+    column("mask", &Clock::mask);
+  }
+};
+
+}  // namespace sightline

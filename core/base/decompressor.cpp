@@ -1,0 +1,61 @@
+#include "core/base/decompressor.h"
+
+#include <bzlib.h>
+#include <zstd.h>
+
+#include <stdexcept>
+
+// libbz2 without stdio leaves this hook to its user. It reports a bug in the library, never bad input.
+extern "C" void bz_internal_error(int /*code*/) { throw std::logic_error("libbz2 failed"); }
+
+namespace sightline {
+namespace {
+
+class Zstd final : public Decompressor {
+ public:
+  Step run(ByteView input, std::span<uint8_t> output) override {
+    ZSTD_inBuffer in{input.data(), input.size(), 0};
+    ZSTD_outBuffer out{output.data(), output.size(), 0};
+    do {
+      if (ZSTD_isError(ZSTD_decompressStream(stream_.get(), &out, &in)) != 0) return {in.pos, out.pos, true};
+    } while (in.pos < in.size && out.pos < out.size);
+    return {in.pos, out.pos};
+  }
+
+ private:
+  std::unique_ptr<ZSTD_DStream, decltype(&ZSTD_freeDStream)> stream_{ZSTD_createDStream(), ZSTD_freeDStream};
+};
+
+class Bzip2 final : public Decompressor {
+ public:
+  Bzip2() { BZ2_bzDecompressInit(&stream_, 0, 0); }
+  Bzip2(const Bzip2&) = delete;
+  Bzip2& operator=(const Bzip2&) = delete;
+  ~Bzip2() override { BZ2_bzDecompressEnd(&stream_); }
+
+  Step run(ByteView input, std::span<uint8_t> output) override {
+    stream_.next_in = const_cast<char*>(reinterpret_cast<const char*>(input.data()));
+    stream_.avail_in = static_cast<unsigned>(input.size());
+    stream_.next_out = reinterpret_cast<char*>(output.data());
+    stream_.avail_out = static_cast<unsigned>(output.size());
+    int status = BZ_OK;
+    do {
+      status = BZ2_bzDecompress(&stream_);
+      if (status == BZ_STREAM_END) {  // pbzip2 writes a stream for each block
+        BZ2_bzDecompressEnd(&stream_);
+        status = BZ2_bzDecompressInit(&stream_, 0, 0);
+      }
+    } while (status == BZ_OK && stream_.avail_in != 0 && stream_.avail_out != 0);
+    return {input.size() - stream_.avail_in, output.size() - stream_.avail_out, status != BZ_OK};
+  }
+
+ private:
+  bz_stream stream_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Decompressor> Decompressor::zstd() { return std::make_unique<Zstd>(); }
+std::unique_ptr<Decompressor> Decompressor::bzip2() { return std::make_unique<Bzip2>(); }
+
+}  // namespace sightline

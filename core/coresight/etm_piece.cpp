@@ -1,0 +1,129 @@
+#include "core/coresight/etm_piece.h"
+
+namespace sightline {
+
+EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, AddressSpaces& spaces, Images& images)
+    : clock_(clock), spaces_(spaces), images_(images), graphs_{BlockGraph(images, false), BlockGraph(images, true)} {
+  for (const TraceUnit& unit : units) {
+    by_cpu_.try_emplace(unit.cpu, unit);
+    cpu_by_sink_and_id_.try_emplace({unit.sink, unit.trace_id}, unit.cpu);
+  }
+}
+
+EtmPiece::Source::Source(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece)
+    : flow(syntax, piece.system_.clock_, piece.system_.spaces_, graph, piece.request_, piece.output_),
+      stream(syntax, flow,
+             piece.request_.force_opencsd || syntax.unit().is_speculative() ? make_opencsd_decoder(syntax, graph, flow)
+                                                                            : make_walker(syntax, graph, flow)) {}
+
+EtmPiece::EtmPiece(EtmSystem& system, EtmRequest request) : system_(system), request_(std::move(request)) {
+  system.images_.begin_piece();
+  system.spaces_.trim();
+  for (BlockGraph& graph : system.graphs_) graph.begin_piece();
+}
+
+void EtmPiece::begin_span(const Span& span) {
+  span_ = span;
+  own_left_ = static_cast<uint64_t>(span.size);
+  phase_ = Phase::kOwn;
+  if (span.sink == Span::kRaw && activate(span.cpu) == nullptr) {
+    output_.gaps.add(GapKind::kUnknownTraceId, kUnknownImage, own_left_);
+    phase_ = Phase::kOver;
+  }
+}
+
+bool EtmPiece::feed(ByteView bytes) {
+  // Small steps keep the sources' buffers in the cache.
+  constexpr size_t kStep = size_t{64} << 10;
+  while (!bytes.empty() && phase_ != Phase::kOver) {
+    const bool is_own = phase_ == Phase::kOwn;
+    const auto count = static_cast<size_t>(std::min<uint64_t>({bytes.size(), kStep, is_own ? own_left_ : kStep}));
+    take(bytes.first(count));
+    bytes = bytes.subspan(count);
+    if (is_own && (own_left_ -= count) == 0) {
+      phase_ = Phase::kAwaitingId;
+      if (span_.sink == Span::kRaw) mark_span_end();
+    }
+    bool wanted = phase_ < Phase::kBeyond && (phase_ == Phase::kOwn || !active_.empty() || deframer_.has_source());
+    for (Source* source : active_) {
+      source->stream.pump();
+      wanted |= source->stream.wants_more();
+    }
+    if (!wanted) phase_ = Phase::kOver;
+  }
+  return phase_ != Phase::kOver;
+}
+
+void EtmPiece::end_span() {
+  for (Source* source : active_) {
+    source->stream.finish();
+    source->active = false;
+  }
+  active_.clear();
+  inputs_ = {};
+  deframer_.reset();
+  partial_frame_.clear();
+  ++span_index_;
+}
+
+std::vector<FunctionCount> EtmPiece::profile() const {
+  std::vector<FunctionCount> profile;
+  for (const BlockGraph& graph : system_.graphs_) std::ranges::copy(graph.profile(), std::back_inserter(profile));
+  return profile;
+}
+
+EtmPiece::Source* EtmPiece::activate(int32_t cpu) {
+  const auto found = system_.by_cpu_.find(cpu);
+  if (found == system_.by_cpu_.end()) return nullptr;
+  const PacketSyntax& syntax = found->second;
+  BlockGraph& graph = system_.graphs_[syntax.unit().waits_are_branches() ? 1 : 0];
+  Source& source = sources_.try_emplace(cpu, syntax, graph, *this).first->second;
+  if (!std::exchange(source.active, true)) {
+    source.flow.begin_span(span_, span_index_);
+    active_.push_back(&source);
+  }
+  return &source;
+}
+
+StreamBuffer* EtmPiece::open_input(uint8_t id, size_t count) {
+  if (!Deframer::is_source(id) || phase_ >= Phase::kBeyond) return nullptr;
+  const auto cpu = system_.cpu_by_sink_and_id_.find({span_.sink, id});
+  Source* source = cpu == system_.cpu_by_sink_and_id_.end() ? nullptr : activate(cpu->second);
+  if (source != nullptr) return inputs_[id] = &source->stream.input();
+  output_.gaps.add(GapKind::kUnknownTraceId, kUnknownImage, count);
+  return nullptr;
+}
+
+void EtmPiece::take(ByteView bytes) {
+  if (span_.sink == Span::kRaw) return active_.front()->stream.input().append(bytes);
+  constexpr size_t kFrameSize = Deframer::kFrameSize;
+  while (!bytes.empty() && phase_ != Phase::kOver) {
+    const size_t count = std::min(bytes.size(), kFrameSize - partial_frame_.size());
+    if (count == kFrameSize) {
+      take_frame(bytes.data());
+    } else {
+      partial_frame_.insert(partial_frame_.end(), bytes.data(), bytes.data() + count);
+      if (partial_frame_.size() == kFrameSize) take_frame(std::exchange(partial_frame_, {}).data());
+    }
+    bytes = bytes.subspan(count);
+  }
+}
+
+void EtmPiece::take_frame(const uint8_t* frame) {
+  if (!Deframer::is_barrier(frame)) return deframer_.unpack(frame, *this);
+  // Everything starts afresh at a barrier, so what follows is wholly the piece's in which it lies.
+  if (phase_ != Phase::kOwn) {
+    phase_ = Phase::kOver;
+    return;
+  }
+  output_.gaps.add(GapKind::kBarrier);
+  for (Source* source : active_) source->stream.finish();
+  deframer_.reset();
+}
+
+void EtmPiece::mark_span_end() {
+  phase_ = Phase::kBeyond;
+  for (Source* source : active_) source->stream.mark_span_end();
+}
+
+}  // namespace sightline

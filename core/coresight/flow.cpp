@@ -1,0 +1,176 @@
+#include "core/coresight/flow.h"
+
+namespace sightline {
+namespace {
+
+constexpr Mapping kNoMapping;
+
+}  // namespace
+
+Flow::Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces, BlockGraph& graph,
+           const EtmRequest& request, EtmOutput& output)
+    : unit_(syntax.unit()),
+      spaces_(spaces),
+      graph_(graph),
+      request_(request),
+      output_(output),
+      clock_(syntax, clock),
+      stack_(request.watched),
+      watches_blocks_(request.ranges || request.selection.by_instructions),
+      detours_(Block::kUnlinked | (request.stacks ? Block::kMovesStack : 0) | (watches_blocks_ ? Block::kAlways : 0) |
+               (unit_.has_return_stack() ? Block::kPushesReturn : 0)),
+      mapping_(&kNoMapping) {}
+
+void Flow::begin_span(const Span& span, uint32_t index) {
+  span_ = span;
+  span_index_ = index;
+  tid_ = span.tid;
+  view_ = {};
+  clock_.begin_span(span.time);
+  executed_ = stay_origin_ = dated_ = settled_ = 0;
+
+  const auto& windows = request_.selection.windows;
+  const auto own = std::ranges::equal_range(windows, index, {}, &InstructionWindow::span);
+  const auto window = std::ranges::find(own, unit_.cpu, &InstructionWindow::cpu);
+  window_ = window == own.end() ? InstructionWindow{} : *window;
+}
+
+void Flow::stop(const uint8_t* next, bool continues) {
+  if (stay_open_) close_stay(clock_.dates_at(next).instructions, continues ? pending_ : interrupted(pending_));
+}
+
+void Flow::context(const ContextPayload& context, const uint8_t* next) {
+  const auto thread = unit_.thread_in_vmid() ? context.vmid : unit_.thread_in_context_id() ? context.context_id : std::nullopt;
+  exception_level_ = context.exception_level;
+  mapping_ = &kNoMapping;
+  settle_thread(clock_.dates_at(next), thread ? static_cast<int32_t>(*thread) : tid_);
+}
+
+void Flow::trace_on(const uint8_t* next) {
+  if (!stay_open_) return;
+  pending_ = interrupted(pending_);
+  if (!clock_.enabled()) return;
+  // The thread may have run elsewhere in the meantime, and stays are put in order whole.
+  close_stay(clock_.last(), pending_);
+  look_again(next);
+}
+
+bool Flow::look_again(const uint8_t* next) { return settle_thread(clock_.dates_at(next), tid_); }
+
+bool Flow::settle_thread(const TraceClock::Dates& dates, int32_t tid) {
+  const Time mapped_at = or_record_time(dates.mappings);
+  const bool changes = tid != tid_ || !view_.valid.contains(mapped_at);
+  if (changes) {
+    view_ = spaces_.view(tid, mapped_at);
+    mapping_ = &kNoMapping;
+    if (stay_open_ && (tid != tid_ || view_.space != stay_.space)) close_stay(dates.instructions, interrupted(pending_));
+    tid_ = tid;
+  }
+  const bool opens = !stay_open_;
+  if (opens) open_stay(dates.instructions);
+
+  const Selection& selection = request_.selection;
+  follows_time_ = view_.valid.until != kForever || !selection.times.empty();
+  selected_ = selection.has_thread(unit_.cpu, view_.pid, tid) && selection.has_time(or_record_time(dates.instructions));
+  weigh();
+  return changes || opens;
+}
+
+void Flow::weigh() {
+  const auto at = static_cast<double>(executed_);
+  const bool counts = selected_ && (!request_.selection.by_instructions || (at >= window_.from && at < window_.until));
+  if (counts == (weight_ != 0)) return;
+  settle();
+  weight_ = counts ? 1 : 0;
+  stack_.count(counts, position());
+}
+
+void Flow::open_stay(Time began) {
+  const bool follows_another = stay_.span == span_index_;
+  stay_ = {.span = span_index_,
+           .cpu = unit_.cpu,
+           .pid = view_.pid,
+           .tid = tid_,
+           .space = view_.space,
+           .began = follows_another ? std::max(began, stay_.began) : began};
+  stay_open_ = true;
+  stay_origin_ = executed_;
+  pending_ = Transfer::kCarried;
+  if (request_.timeline) lane_ = output_.timeline.lane(unit_.cpu, tid_);
+}
+
+void Flow::close_stay(Time date, Transfer closing) {
+  date_instructions(or_record_time(date));
+  stay_open_ = false;
+  stay_.executed = static_cast<double>(position());
+  stay_.instructions = static_cast<double>(std::exchange(counted_, 0));
+  if (request_.stacks) stack_.finish(closing, position(), output_.stack_records);
+  output_.ranges.insert(output_.ranges.end(), ranges_.begin(), ranges_.end());
+  ranges_.clear();
+  stay_.ranges_end = static_cast<uint32_t>(output_.ranges.size());
+  stay_.stack_end = static_cast<uint32_t>(output_.stack_records.size());
+  output_.stays.push_back(stay_);
+}
+
+void Flow::enter_mapping(uint64_t address) {
+  // The thread is in VMID only when the kernel is at EL2, and then EL1 belongs to a guest.
+  const bool in_guest = exception_level_ == 1 && unit_.thread_in_vmid();
+  const Mapping& mapping = in_guest ? spaces_.guest() : view_.mapping_at(address);
+  mapping_ = &mapping;
+  location_ = {&graph_.region(mapping), mapping.start};
+}
+
+void Flow::watch(const Block& block, uint64_t address) {
+  weigh();
+  if (!request_.ranges || weight_ == 0 || block.size == 0) return;
+  if (ranges_.empty() || ranges_.back().end != address) ranges_.push_back({address});
+  ranges_.back().end = address + block.size;
+}
+
+void Flow::fall_through(const Block& block) {
+  const uint64_t start = position() - block.instructions;
+  BlockGraph::for_each_function(block, [&](const FunctionBound&, uint64_t bytes, uint32_t before, uint32_t) {
+    stack_.move(Transfer::kNone, BlockGraph::target_at(*block.region, block.offset + bytes), start + before);
+  });
+}
+
+void Flow::exception(std::optional<uint64_t> start, uint64_t return_address) {
+  if (!stay_open_) return;
+  if (start && *start < return_address) {
+    run_to(*start, return_address);
+  } else if (request_.stacks) {
+    // The last branch has reached its target, though nothing has run there.
+    const Location at = locate(return_address);
+    move_stack(BlockGraph::target_at(*at.region, return_address - at.base));
+  }
+  stay_.exceptions += static_cast<double>(weight_);
+  pending_ = Transfer::kException;
+}
+
+void Flow::run_to(uint64_t start, uint64_t end) {
+  while (start < end) {
+    const Location at = locate(start);
+    Block& block = graph_.block_at(*at.region, start - at.base);
+    if (block.exit == Exit::kMissing) return static_cast<void>(arrive(block, start));
+    if (block.ends_in_atom() && end - start > block.size) return gap(GapKind::kCodeMismatch, at.region->id);
+    const auto size = static_cast<uint32_t>(std::min<uint64_t>(end - start, block.size));
+    run(graph_.range(*at.region, block.offset, size, size / 4, false, [] { return BlockGraph::Ending{}; }), start, false);
+    start += size;
+  }
+}
+
+void Flow::cycles(uint32_t count) {
+  if (stay_open_ && weight_ != 0) stay_.cycles += count;
+}
+
+void Flow::gap(GapKind kind, ImageId image) {
+  if (weight_ != 0) output_.gaps.add(kind, image);
+  pending_ = Transfer::kResume;
+}
+
+void Flow::lose(std::optional<GapKind> reason) {
+  if (reason) output_.gaps.add(*reason);
+  if (stay_open_) close_stay(clock_.last(), Transfer::kResume);
+}
+
+}  // namespace sightline

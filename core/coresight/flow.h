@@ -1,0 +1,213 @@
+#pragma once
+
+#include "core/analysis/gaps.h"
+#include "core/analysis/selection.h"
+#include "core/analysis/stack_recorder.h"
+#include "core/analysis/timeline.h"
+#include "core/base/span.h"
+#include "core/coresight/block_graph.h"
+#include "core/coresight/trace_clock.h"
+
+namespace sightline {
+
+struct EtmRequest {
+  Selection selection;
+  bool timeline = false;
+  bool stacks = false;
+  bool ranges = false;
+  /// Functions whose every call is wanted. Needs `stacks`.
+  std::vector<Frame> watched;
+  bool force_opencsd = false;
+};
+
+/// One thread's unbroken stay on one CPU, within a piece.
+struct Stay {
+  uint32_t span = 0;
+  int32_t cpu = -1, pid = -1, tid = -1;
+  SpaceId space = 0;
+  Time began = 0;                  ///< zero without timestamps
+  Time first = kForever, last = 0;  ///< the dates of its instructions, by timestamp or else by its record
+  double executed = 0;
+  double instructions = 0, cycles = 0, exceptions = 0;  ///< within the selection
+  uint32_t ranges_end = 0, stack_end = 0;               ///< where its part of EtmOutput ends
+
+  static void columns(auto&& column) {
+    column("span", &Stay::span);
+    column("cpu", &Stay::cpu);
+    column("pid", &Stay::pid);
+    column("tid", &Stay::tid);
+    column("space", &Stay::space);
+    column("began", &Stay::began);
+    column("first", &Stay::first);
+    column("last", &Stay::last);
+    column("executed", &Stay::executed);
+    column("instructions", &Stay::instructions);
+    column("cycles", &Stay::cycles);
+    column("exceptions", &Stay::exceptions);
+    column("rangesEnd", &Stay::ranges_end);
+    column("stackEnd", &Stay::stack_end);
+  }
+};
+
+struct AddressRange {
+  uint64_t start = 0, end = 0;
+
+  bool operator==(const AddressRange&) const = default;
+
+  static void columns(auto&& column) {
+    column("start", &AddressRange::start);
+    column("end", &AddressRange::end);
+  }
+};
+
+struct EtmOutput {
+  std::vector<Stay> stays;
+  std::vector<AddressRange> ranges;
+  Bytes stack_records;
+  Timeline timeline;
+  Gaps gaps;
+};
+
+/// A place in the code that a thread sees.
+struct Location {
+  Region* region;
+  uint64_t base;  ///< the address of the region's first byte
+};
+
+/// What both decoders report one CPU's path to. It knows which thread runs and when, and feeds the analyses.
+/// A parameter `next` is the packet after the one being reported.
+class Flow {
+ public:
+  Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces, BlockGraph& graph,
+       const EtmRequest& request, EtmOutput& output);
+
+  TraceClock& clock() { return clock_; }
+
+  void begin_span(const Span& span, uint32_t index);
+  /// The stream ends, or goes on in the next piece.
+  void stop(const uint8_t* next, bool continues);
+
+  void context(const ContextPayload& context, const uint8_t* next);
+  void trace_on(const uint8_t* next);
+  /// `start` is where execution stood, if that is known; what lies from there to `return_address` has run.
+  void exception(std::optional<uint64_t> start, uint64_t return_address);
+  void cycles(uint32_t count);
+  /// Part of the path is unknown.
+  void gap(GapKind kind, ImageId image = kUnknownImage);
+  /// Nothing more is known until the next sync and context.
+  void lose(std::optional<GapKind> reason);
+
+  /// Returns whether addresses may now mean other code.
+  bool timestamp(uint64_t ticks, const uint8_t* next) {
+    if (!clock_.timestamp(ticks) || !stay_open_) return false;
+    date_instructions(clock_.last());
+    if (request_.stacks) stack_.timestamp(clock_.last(), position());
+    return follows_time_ && look_again(next);
+  }
+
+  Location locate(uint64_t address) {
+    if (!mapping_->contains(address)) enter_mapping(address);
+    return location_;
+  }
+
+  /// The block is about to run. If it stands for missing code, that is a gap and the result is false.
+  bool arrive(const Block& block, uint64_t address) {
+    if (watches_blocks_) watch(block, address);
+    if (request_.stacks) move_stack(block.target);
+    if (block.exit != Exit::kMissing) return true;
+    gap(GapKind::kMissingCode, block.region->id);
+    return false;
+  }
+
+  /// The block has run and been counted.
+  void leave(const Block& block, bool taken) {
+    if (block.spans_functions && request_.stacks) fall_through(block);
+    pending_ = block.transfers[taken];
+  }
+
+  /// Arrives, counts and leaves.
+  bool run(Block& block, uint64_t address, bool taken) {
+    if (!arrive(block, address)) return false;
+    block.hits[taken] += weight_;
+    executed_ += block.instructions;
+    leave(block, taken);
+    return true;
+  }
+
+  // The walker counts blocks itself, and calls `leave` and `arrive` only at edges with one of these detours.
+  uint8_t detours() const { return detours_; }
+  uint64_t weight() const { return weight_; }
+  void add_executed(uint64_t instructions) { executed_ += instructions; }
+
+ private:
+  uint64_t position() const { return executed_ - stay_origin_; }
+
+  void move_stack(Target target) {
+    target.privileged = exception_level_ != 0;
+    stack_.move(std::exchange(pending_, Transfer::kNone), target, position());
+  }
+
+  void date_instructions(Time date) {
+    if (executed_ == dated_) return;
+    stay_.first = std::min(stay_.first, date);
+    stay_.last = std::max(stay_.last, date);
+    settle();
+    if (request_.timeline && undated_ != 0) output_.timeline.add(lane_, date, undated_);
+    undated_ = 0;
+    dated_ = executed_;
+  }
+
+  /// Books the instructions that have run at the present weight.
+  void settle() {
+    const uint64_t counted = (executed_ - settled_) * weight_;
+    counted_ += counted;
+    undated_ += counted;
+    settled_ = executed_;
+  }
+
+  Time or_record_time(Time date) const { return date != 0 ? date : span_.time; }
+  bool look_again(const uint8_t* next);
+  bool settle_thread(const TraceClock::Dates& dates, int32_t tid);
+  void open_stay(Time began);
+  void close_stay(Time date, Transfer closing);
+  void weigh();
+  void enter_mapping(uint64_t address);
+  void watch(const Block& block, uint64_t address);
+  void fall_through(const Block& block);
+  void run_to(uint64_t start, uint64_t end);
+
+  const TraceUnit& unit_;
+  AddressSpaces& spaces_;
+  BlockGraph& graph_;
+  const EtmRequest& request_;
+  EtmOutput& output_;
+  TraceClock clock_;
+  StackRecorder stack_;
+  bool watches_blocks_;
+  uint8_t detours_;
+
+  Span span_;
+  uint32_t span_index_ = 0;
+  InstructionWindow window_;
+
+  int32_t tid_ = -1;
+  uint8_t exception_level_ = 0;
+  ThreadView view_;
+  bool follows_time_ = false;
+  const Mapping* mapping_;
+  Location location_{};
+
+  bool stay_open_ = false;
+  Stay stay_;
+  uint32_t lane_ = 0;
+  std::vector<AddressRange> ranges_;
+  Transfer pending_ = Transfer::kCarried;
+
+  bool selected_ = true;
+  uint64_t weight_ = 1;  ///< 1 inside the selection, else 0
+  // Instructions since the span began: all, and as of the stay's start, the last date and the last `settle`.
+  uint64_t executed_ = 0, stay_origin_ = 0, dated_ = 0, settled_ = 0;
+  uint64_t counted_ = 0, undated_ = 0;
+};
+
+}  // namespace sightline

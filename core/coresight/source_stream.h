@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+
+#include "core/coresight/period_decoder.h"
+
+namespace sightline {
+
+/// One CPU's bytes within a span. Cuts them into periods at the syncs, and decides which of them the piece owns:
+/// from the first entry point whose sync lies in the span, up to the first whose sync lies beyond it.
+///
+/// An entry point is the packet after a sync from which a fresh decoder knows address and context. A running
+/// one needs the atoms before it, so the cut is there and not at the sync.
+class SourceStream {
+ public:
+  SourceStream(const PacketSyntax& syntax, Flow& flow, std::unique_ptr<PeriodDecoder> decoder)
+      : syntax_(syntax), flow_(flow), decoder_(std::move(decoder)) {}
+
+  StreamBuffer& input() { return buffer_; }
+  /// The input so far is the span's own; what follows is also the next piece's.
+  void mark_span_end() { span_end_ = buffer_.size(); }
+  /// Decodes what has enough input behind it.
+  void pump() { advance(false); }
+  bool wants_more() const { return state_ != State::kDone; }
+  /// Decodes the rest, and is then ready for other input.
+  void finish();
+
+ private:
+  enum class State : uint8_t { kSeeking, kRunning, kDone };
+
+  void advance(bool is_last);
+  void find_syncs();
+  std::optional<size_t> end_of_period(bool is_last) const;
+  void decode_period(size_t end, bool is_last);
+  void decode(size_t begin, size_t end, bool is_last);
+  std::optional<size_t> find_entry(size_t end) const;
+  size_t drop_path_packets(size_t entry);
+  void drop_decoded();
+
+  const PacketSyntax& syntax_;
+  Flow& flow_;
+  std::unique_ptr<PeriodDecoder> decoder_;
+
+  StreamBuffer buffer_;
+  State state_ = State::kSeeking;
+  bool in_sync_ = false;
+  // Offsets in the buffer.
+  size_t begin_ = 0;
+  size_t searched_ = 0;
+  std::deque<size_t> syncs_;
+  std::optional<size_t> span_end_;
+};
+
+}  // namespace sightline

@@ -1,0 +1,30 @@
+#include "core/spe/packets.h"
+
+namespace sightline {
+namespace {
+
+/// A CPU begins all its records with the same packet, which tells a whole record from the tail of one.
+bool starts_records(const uint8_t* at, const uint8_t* end) {
+  constexpr int kRecordsToCheck = 3;
+  const uint8_t first_header = *at;
+  SpeParser parser;
+  int records = 0;
+  for (; records < kRecordsToCheck && at < end; ++records, at = SpeParser::skip_padding(at, end)) {
+    if (*at != first_header) return false;
+    const SpeParser::Status status = parser.parse(at, end, 0);
+    if (status == SpeParser::Status::kNeedsMore) break;
+    if (status == SpeParser::Status::kCorrupt || parser.record().has(kUnknownPacket)) return false;
+  }
+  return records > 1 || (records == 1 && kSpePackets[first_header].field == kPc);
+}
+
+}  // namespace
+
+std::optional<size_t> guess_record_start(ByteView bytes) {
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    if (bytes[at] != 0 && starts_records(bytes.data() + at, bytes.data() + bytes.size())) return at;
+  }
+  return std::nullopt;
+}
+
+}  // namespace sightline

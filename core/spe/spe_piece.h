@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/analysis/gaps.h"
+#include "core/spe/packets.h"
+#include "core/spe/spe_analyses.h"
+
+namespace sightline {
+
+/// Where a span's records began and ended, so that the host can check a guess against the span before.
+struct SpanEdges {
+  /// Any skip from `least_skip` to `most_skip` gives the records that were decoded.
+  double least_skip = 0, most_skip = 0;
+  /// The skip of the span that follows.
+  double next_skip = 0;
+
+  static void columns(auto&& column) {
+    column("leastSkip", &SpanEdges::least_skip);
+    column("mostSkip", &SpanEdges::most_skip);
+    column("nextSkip", &SpanEdges::next_skip);
+  }
+};
+
+/// Decodes the spans of one piece. A span owns the records whose first packet lies in it.
+class SpePiece {
+ public:
+  explicit SpePiece(SpeAnalyses analyses) : analyses_(std::move(analyses)) {}
+
+  void begin_span(const Span& span);
+  /// Returns whether it wants the bytes that follow.
+  bool feed(ByteView bytes);
+  void end_span();
+
+  SpeAnalyses& analyses() { return analyses_; }
+  const std::vector<SpanEdges>& edges() const { return edges_; }
+  const Gaps& gaps() const { return gaps_; }
+
+ private:
+  enum class Phase : uint8_t { kGuessing, kSkipping, kDecoding, kOver };
+
+  void advance(bool is_last);
+  void guess(bool is_last);
+  void decode();
+  void consume(size_t count);
+
+  SpeAnalyses analyses_;
+  std::vector<SpanEdges> edges_;
+  Gaps gaps_;
+
+  Span span_;
+  Phase phase_ = Phase::kOver;
+  StreamBuffer buffer_;
+  uint64_t consumed_ = 0;  ///< the span's bytes before the buffer
+  SpeParser parser_;
+};
+
+}  // namespace sightline

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+
+#include "core/image/address_spaces.h"
+#include "core/spe/data_sources.h"
+
+namespace sightline {
+
+struct CpuModel {
+  int32_t cpu = -1;  ///< -1 for every CPU that has no row of its own
+  uint32_t midr = 0;
+
+  static void columns(auto&& column) {
+    column("cpu", &CpuModel::cpu);
+    column("midr", &CpuModel::midr);
+  }
+};
+
+/// From `time` on, `tid` runs on `cpu`.
+struct Switch {
+  int32_t cpu = -1;
+  Time time = 0;
+  int32_t tid = -1;
+
+  static void columns(auto&& column) {
+    column("cpu", &Switch::cpu);
+    column("time", &Switch::time);
+    column("tid", &Switch::tid);
+  }
+};
+
+/// What SPE records do not say themselves: the models of the CPUs, and who ran on them when.
+class SpeSystem {
+ public:
+  struct Tenure {
+    int32_t tid = -1;
+    Interval during{0, 0};
+  };
+
+  SpeSystem(const std::vector<CpuModel>& models, std::vector<Switch> switches);
+
+  const DataSources& data_sources(int32_t cpu) const;
+  Tenure tenure(int32_t cpu, Time time) const;
+
+ private:
+  std::map<int32_t, DataSources> sources_;
+  std::vector<Switch> switches_;
+};
+
+}  // namespace sightline

@@ -1,0 +1,4 @@
+import { buildProduct } from "./setup/builds.js";
+import { main } from "./setup/shell.js";
+
+await main(buildProduct);

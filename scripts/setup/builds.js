@@ -1,0 +1,59 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { ensureEmscripten } from "./emscripten.js";
+import { ensureNpmPackages, ensureProgram } from "./packages.js";
+import { ROOT, run, runPackage, say } from "./shell.js";
+import { ensureSources } from "./sources.js";
+
+function ensureCmake() {
+  ensureProgram("cmake", { apt: ["cmake"], conda: ["cmake"] });
+  ensureProgram("make", { apt: ["make"], conda: ["make"] });
+}
+
+/**
+ * @param {string} folder
+ * @param {string[]} configure the command that configures the build, less its folders
+ * @param {NodeJS.ProcessEnv} [env]
+ */
+function cmake(folder, configure, env) {
+  const stamp = join(ROOT, folder, ".configured");
+  const settings = JSON.stringify([ROOT, configure]);
+  if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== settings) {
+    rmSync(join(ROOT, folder), { recursive: true, force: true });
+    run(configure[0], [...configure.slice(1), "-S", ".", "-B", folder], { env, quiet: true });
+    writeFileSync(stamp, settings);
+  }
+  run("cmake", ["--build", folder, "--parallel", String(availableParallelism())], { env, quiet: true });
+}
+
+export async function buildWasm() {
+  ensureNpmPackages();
+  ensureCmake();
+  const env = await ensureEmscripten();
+  const sources = await ensureSources(["OPENCSD", "ZSTD", "BZIP2"]);
+  say("building the core for WebAssembly (a few minutes the first time)");
+  cmake("build/wasm", ["emcmake", "cmake", ...sources], env);
+}
+
+/**
+ * @param {{ sanitize?: boolean }} [options]
+ * @returns {Promise<string>} the build's folder
+ */
+export async function buildNative({ sanitize = false } = {}) {
+  ensureCmake();
+  ensureProgram("c++", { apt: ["g++"] });
+  const sources = await ensureSources(["OPENCSD", "ZSTD", "BZIP2", "GOOGLETEST"]);
+  const folder = sanitize ? "build/sanitized" : "build/native";
+  say(`building the core's tests in ${folder}`);
+  cmake(folder, ["cmake", ...sources, `-DSIGHTLINE_SANITIZE=${sanitize ? "ON" : "OFF"}`]);
+  return folder;
+}
+
+export async function buildProduct() {
+  await buildWasm();
+  say("building the demos, the page and the command line");
+  runPackage("tsx", ["tests/simulate/main.ts", "demos", "public/demos"], { quiet: true });
+  runPackage("vite", ["build"], { quiet: true });
+  runPackage("vite", ["build", "--config", "vite.node.config.ts"], { quiet: true });
+}

@@ -1,0 +1,110 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CACHE, SetupError, output, run, say } from "./shell.js";
+
+/**
+ * @typedef {object} Source
+ * @property {string} folder
+ * @property {string} debian the archive's path under a mirror's pool/main
+ * @property {string} upstream
+ * @property {RegExp} compiled the files that the hash covers, so upstream's archive and Debian's repack both pass
+ * @property {string} sha256
+ */
+
+/** @satisfies {Record<string, Source>} */
+export const SOURCES = {
+  OPENCSD: {
+    folder: "opencsd-1.5.5",
+    debian: "libo/libopencsd/libopencsd_1.5.5.orig.tar.gz",
+    upstream: "https://github.com/Linaro/OpenCSD/archive/refs/tags/v1.5.5.tar.gz",
+    compiled: /^decoder\/(source|include)\/.*\.(cpp|h)$/,
+    sha256: "0672a76e489d74ac20d94d5d887a37f5359ee81efe56ce813b7f32811916ee39",
+  },
+  ZSTD: {
+    folder: "zstd-1.5.7",
+    debian: "libz/libzstd/libzstd_1.5.7+dfsg.orig.tar.xz",
+    upstream: "https://github.com/facebook/zstd/releases/download/v1.5.7/zstd-1.5.7.tar.gz",
+    compiled: /^lib\/((common|decompress)\/)?[^/]*\.[ch]$/,
+    sha256: "29a8e1bda814f3f02ee1bb78192a14cd6d834e9f2ca12fcc63fecb03691c385b",
+  },
+  BZIP2: {
+    folder: "bzip2-1.0.8",
+    debian: "b/bzip2/bzip2_1.0.8.orig.tar.gz",
+    upstream: "https://sourceware.org/pub/bzip2/bzip2-1.0.8.tar.gz",
+    compiled: /^[^/]*\.[ch]$/,
+    sha256: "06b9af5e67324604401e98e087eddd429becd22d77e94caaab73edde2e6b51f3",
+  },
+  GOOGLETEST: {
+    folder: "googletest-1.12.1",
+    debian: "g/googletest/googletest_1.12.1.orig.tar.gz",
+    upstream: "https://github.com/google/googletest/archive/refs/tags/release-1.12.1.tar.gz",
+    compiled: /^googletest\/(src|include)\/.*\.(cc|h)$/,
+    sha256: "7d83efd2fff38d6f7d45d13002334c95cf484ecfc08d322be2a2f4ae588de4fe",
+  },
+};
+
+/**
+ * @param {(keyof typeof SOURCES)[]} names
+ * @returns {Promise<string[]>} CMake definitions that say where each source is
+ */
+export async function ensureSources(names) {
+  const definitions = [];
+  for (const name of names) definitions.push(`-D${name}_SOURCE=${await ensureSource(SOURCES[name])}`);
+  return definitions;
+}
+
+/** @param {Source} source */
+async function ensureSource(source) {
+  const folder = join(CACHE, "sources", source.folder);
+  if (existsSync(folder)) return folder;
+  say(`downloading ${source.folder} into ${folder}`);
+  const mirror = debianMirror();
+  const failures = [];
+  const staging = `${folder}.${process.pid}`;
+  for (const url of [...(mirror ? [`${mirror}pool/main/${source.debian}`] : []), source.upstream]) {
+    try {
+      mkdirSync(staging, { recursive: true });
+      await downloadAndUnpack(url, staging);
+      const actual = hashFiles(staging, source.compiled);
+      if (actual !== source.sha256) throw new SetupError(`its files hash to ${actual}, not ${source.sha256}`);
+      renameSync(staging, folder);
+      return folder;
+    } catch (error) {
+      failures.push(`  ${url}: ${error instanceof Error ? error.message : error}`);
+      rmSync(staging, { recursive: true, force: true });
+    }
+  }
+  throw new SetupError(`could not get ${source.folder}. Check the network and run again.\n${failures.join("\n")}`);
+}
+
+/** @returns {string | undefined} the URL of the Debian mirror that apt is configured with */
+export function debianMirror() {
+  return output("apt-get", ["indextargets", "--no-release-info", "--format", "$(REPO_URI)", "Identifier: Packages"])
+    .split("\n")
+    .find((url) => /^https?:.*\/debian\/$/.test(url));
+}
+
+/**
+ * @param {string} url a tarball with one top folder
+ * @param {string} folder receives that folder's contents
+ */
+export async function downloadAndUnpack(url, folder) {
+  const response = await fetch(url, { signal: AbortSignal.timeout(300_000) });
+  if (!response.ok) throw new SetupError(`HTTP ${response.status}`);
+  const archive = join(folder, ".archive");
+  writeFileSync(archive, Buffer.from(await response.arrayBuffer()));
+  run("tar", ["-xf", archive, "-C", folder, "--strip-components=1", "--no-same-owner"], { quiet: true });
+  rmSync(archive);
+}
+
+/**
+ * @param {string} folder
+ * @param {RegExp} pattern
+ */
+function hashFiles(folder, pattern) {
+  const hash = createHash("sha256");
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((path) => pattern.test(path));
+  for (const path of paths.sort()) hash.update(`${path}\0`).update(readFileSync(join(folder, path)));
+  return hash.digest("hex");
+}

@@ -1,0 +1,2 @@
+export { writeEtmBenchmark } from "./etm/benchmark.ts";
+export { writeSpeBenchmark } from "./spe/benchmark.ts";

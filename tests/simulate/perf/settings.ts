@@ -1,0 +1,91 @@
+/** How `perf record` was run, and on what machine; and the attributes and features that say so. */
+import { concat, padded, u32, u64 } from "../bytes.ts";
+import { Feature, PMU_TYPE, sizedString, TRACE_EVENT_ID, TRACKING_EVENT_ID } from "./records.ts";
+
+export interface Settings {
+  pmu: string;
+  cpus: number;
+  midr: number;
+  /** The event's terms, such as `timestamp=15`. */
+  terms: string;
+  userOnly: boolean;
+  /** The rest of the command line, such as `-a`. It is only text. */
+  options: string;
+  /** Whether buffers belong to threads instead of CPUs. */
+  perThread: boolean;
+  /** Whether the records' trailer has a time. */
+  timed: boolean;
+  cpuInTrailer: boolean;
+  /** Whether build IDs are in the MMAP2 records instead of a feature section. */
+  buildIdInMmap: boolean;
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  pmu: "cs_etm",
+  cpus: 1,
+  midr: 0x410fd4f0,
+  terms: "",
+  userOnly: false,
+  options: "",
+  perThread: false,
+  timed: true,
+  cpuInTrailer: true,
+  buildIdInMmap: false,
+};
+
+export const ATTR_BYTES = 136;
+
+const SampleType = { IP: 1, TID: 2, TIME: 4, CPU: 0x80, IDENTIFIER: 0x10000 };
+const FORMAT_ID = 4;
+const Software = { TYPE: 1, DUMMY: 9 };
+const AttrBit = {
+  disabled: 0n,
+  exclude_kernel: 5n,
+  exclude_hv: 6n,
+  mmap: 8n,
+  comm: 9n,
+  task: 13n,
+  sample_id_all: 18n,
+  mmap2: 23n,
+  comm_exec: 24n,
+  build_id: 34n,
+};
+
+const flags = (...names: (keyof typeof AttrBit)[]) =>
+  names.reduce((bits, name) => bits | (1n << AttrBit[name]), 0n);
+
+const eventName = ({ pmu, terms, userOnly }: Settings) => `${pmu}/${terms}/${userOnly ? "u" : ""}`;
+
+export function eventsOf(settings: Settings): { name: string; attr: Uint8Array; id: number }[] {
+  const { IP, TID, TIME, CPU, IDENTIFIER } = SampleType;
+  const sampleType = IP | TID | IDENTIFIER | (settings.timed ? TIME : 0) | (settings.cpuInTrailer ? CPU : 0);
+  const common =
+    flags("disabled", "sample_id_all") | (settings.userOnly ? flags("exclude_kernel", "exclude_hv") : 0n);
+  const tracking =
+    flags("mmap", "comm", "task", "mmap2", "comm_exec") | (settings.buildIdInMmap ? flags("build_id") : 0n);
+  const attr = (type: number, config: number, bits: bigint) =>
+    padded(concat(u32(type, ATTR_BYTES), u64(config, 1, sampleType, FORMAT_ID, bits)), ATTR_BYTES);
+  return [
+    { name: eventName(settings), attr: attr(PMU_TYPE, 0, common), id: TRACE_EVENT_ID },
+    { name: "dummy:u", attr: attr(Software.TYPE, Software.DUMMY, common | tracking), id: TRACKING_EVENT_ID },
+  ];
+}
+
+export function featuresOf(settings: Settings): Map<number, Uint8Array> {
+  const command = `perf record -e ${eventName(settings)} ${settings.options}`.trim().split(" ");
+  const events = eventsOf(settings).map(({ name, attr, id }) =>
+    concat(attr, u32(1), sizedString(name), u64(id)),
+  );
+  const pmus = [u32(Software.TYPE), sizedString("software"), u32(PMU_TYPE), sizedString(settings.pmu)];
+  return new Map([
+    [Feature.HOSTNAME, sizedString("simulated")],
+    [Feature.OSRELEASE, sizedString("6.12.0")],
+    [Feature.VERSION, sizedString("6.12.0")],
+    [Feature.ARCH, sizedString("aarch64")],
+    [Feature.NRCPUS, u32(settings.cpus, settings.cpus)],
+    [Feature.CPUID, sizedString(`0x${settings.midr.toString(16).padStart(16, "0")}`)],
+    [Feature.CMDLINE, concat(u32(command.length), ...command.map(sizedString))],
+    [Feature.EVENT_DESC, concat(u32(events.length, ATTR_BYTES), ...events)],
+    [Feature.PMU_MAPPINGS, concat(u32(2), ...pmus)],
+  ]);
+}

@@ -1,0 +1,154 @@
+#include <emscripten/bind.h>
+
+#include "core/coresight/etm_piece.h"
+#include "core/spe/spe_piece.h"
+#include "wasm/columns.h"
+
+namespace sightline::wasm {
+namespace {
+
+Selection to_selection(const val& selection) {
+  return {.cpus = from_array<int32_t>(selection["cpus"]),
+          .pids = from_array<int32_t>(selection["pids"]),
+          .tids = from_array<int32_t>(selection["tids"]),
+          .times = from_table<Interval>(selection["times"]),
+          .functions = from_array<FunctionId>(selection["functions"]),
+          .by_instructions = selection["byInstructions"].as<bool>(),
+          .windows = from_table<InstructionWindow>(selection["windows"])};
+}
+
+/// One worker's decoder for one capture. web/engine/core.ts has the types of its arguments and results.
+class Decoder {
+ public:
+  explicit Decoder(const val& setup)
+      : clock_(from_table<Clock>(setup["clock"]).at(0)),
+        images_(setup["imageCount"].as<size_t>()),
+        spaces_(from_table<Space>(setup["spaces"]), from_table<Task>(setup["tasks"]), from_table<MappingEvent>(setup["mappings"])),
+        etm_system_(from_table<TraceUnit>(setup["units"]), clock_, spaces_, images_),
+        spe_system_(from_table<CpuModel>(setup["models"]), from_table<Switch>(setup["switches"])) {}
+
+  void describe_image(ImageId id, const val& image) {
+    images_.describe(id, {.code_size = static_cast<uint64_t>(image["codeSize"].as<double>()),
+                          .bias = static_cast<uint64_t>(image["bias"].as<double>()),
+                          .first_function = image["firstFunction"].as<FunctionId>(),
+                          .functions = FunctionBounds(from_table<FunctionBound>(image["bounds"]))});
+  }
+
+  void supply_page(ImageId id, uint32_t page, const val& bytes) { images_.supply_page(id, page, from_array<uint8_t>(bytes)); }
+
+  /// Memory for the host to read trace into. It keeps its contents when it grows.
+  val input(size_t size) {
+    if (input_.size() < size) input_.resize(size);
+    return view_of(input_.data(), size);
+  }
+
+  void begin_etm(const val& spans, const val& request) {
+    begin(spans);
+    etm_.emplace(etm_system_, EtmRequest{.selection = to_selection(request["selection"]),
+                                         .timeline = request["timeline"].as<bool>(),
+                                         .stacks = request["stacks"].as<bool>(),
+                                         .ranges = request["ranges"].as<bool>(),
+                                         .watched = from_array<Frame>(request["watched"]),
+                                         .force_opencsd = request["forceOpenCsd"].as<bool>()});
+  }
+
+  void begin_spe(const val& spans, const val& request) {
+    begin(spans);
+    spe_.emplace(SpeAnalyses(spe_system_, clock_, spaces_, images_,
+                             {.selection = to_selection(request["selection"]),
+                              .timeline = request["timeline"].as<bool>(),
+                              .samples = request["samples"].as<bool>()}));
+  }
+
+  void begin_span(size_t index) { etm_ ? etm_->begin_span(spans_.at(index)) : spe_->begin_span(spans_.at(index)); }
+
+  bool feed(size_t offset, size_t size) {
+    const ByteView bytes = ByteView(input_).subspan(offset, size);
+    return unless_stuck([&] { return etm_ ? etm_->feed(bytes) : spe_->feed(bytes); });
+  }
+
+  /// False if the piece must start again with OpenCSD.
+  bool end_span() {
+    return unless_stuck([&] {
+      etm_ ? etm_->end_span() : spe_->end_span();
+      return true;
+    });
+  }
+
+  val wanted() const { return to_table(images_.wanted()); }
+
+  val finish() {
+    val result = val::object();
+    result.set("images", to_array(images_.touched()));
+    if (etm_) {
+      EtmOutput& output = etm_->output();
+      result.set("profile", to_table(etm_->profile()));
+      result.set("stays", to_table(output.stays));
+      result.set("ranges", to_table(output.ranges));
+      result.set("stackRecords", to_array(output.stack_records));
+      result.set("timeline", to_table(output.timeline.bins()));
+      result.set("gaps", to_table(output.gaps.rows()));
+    } else {
+      SpeAnalyses& analyses = spe_->analyses();
+      result.set("profile", to_table(analyses.profile().tallies()));
+      result.set("lanes", to_table(analyses.lanes()));
+      result.set("samples", to_table(analyses.samples()));
+      result.set("edges", to_table(spe_->edges()));
+      result.set("timeline", to_table(analyses.timeline().bins()));
+      result.set("gaps", to_table(spe_->gaps().rows()));
+    }
+    return result;
+  }
+
+ private:
+  void begin(const val& spans) {
+    etm_.reset();
+    spe_.reset();
+    stuck_ = false;
+    spans_ = from_table<Span>(spans);
+  }
+
+  template <class Step>
+  bool unless_stuck(Step step) {
+    try {
+      return !stuck_ && step();
+    } catch (const NeedsOpenCsd&) {
+      stuck_ = true;
+      return false;
+    }
+  }
+
+  Clock clock_;
+  Images images_;
+  AddressSpaces spaces_;
+  EtmSystem etm_system_;
+  SpeSystem spe_system_;
+
+  Bytes input_;
+  std::vector<Span> spans_;
+  std::optional<EtmPiece> etm_;
+  std::optional<SpePiece> spe_;
+  bool stuck_ = false;
+};
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(decoder) {
+  emscripten::class_<Decoder>("Decoder")
+      .constructor<const val&>()
+      .function("describeImage", &Decoder::describe_image)
+      .function("supplyPage", &Decoder::supply_page)
+      .function("input", &Decoder::input)
+      .function("beginEtm", &Decoder::begin_etm)
+      .function("beginSpe", &Decoder::begin_spe)
+      .function("beginSpan", &Decoder::begin_span)
+      .function("feed", &Decoder::feed)
+      .function("endSpan", &Decoder::end_span)
+      .function("wanted", &Decoder::wanted)
+      .function("finish", &Decoder::finish);
+  emscripten::constant("PAGE_BYTES", 1U << Images::kPageBits);
+  emscripten::function("openCsdVersion", +[] { return std::string(opencsd_version()); });
+  emscripten::function("knowsDataSources", +[](uint32_t midr) { return DataSources(midr).is_known(); });
+}
+
+}  // namespace sightline::wasm

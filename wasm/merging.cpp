@@ -1,0 +1,38 @@
+#include <emscripten/bind.h>
+
+#include "core/analysis/stack_joiner.h"
+#include "core/analysis/timeline.h"
+#include "wasm/columns.h"
+
+namespace sightline::wasm {
+namespace {
+
+void add_stays(StackJoiner& joiner, const val& stays, const val& records) {
+  const Bytes bytes = from_array<uint8_t>(records);
+  ByteView rest = bytes;
+  for (const JoinedStay& stay : from_table<JoinedStay>(stays)) joiner.add(stay, rest);
+}
+
+void add_bins(Timeline& timeline, const val& bins) {
+  for (const TimelineBin& bin : from_table<TimelineBin>(bins)) {
+    timeline.add(timeline.lane(bin.cpu, bin.tid), bin.time, static_cast<uint64_t>(bin.weight));
+  }
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(merging) {
+  emscripten::class_<StackJoiner>("StackJoiner")
+      .constructor(+[](const val& watched) { return std::make_unique<StackJoiner>(from_array<Frame>(watched)); })
+      .function("add", &add_stays)
+      .function("tree", +[](const StackJoiner& joiner) { return to_table(joiner.tree()); })
+      .function("calls", +[](const StackJoiner& joiner) { return to_table(joiner.calls()); })
+      .function("reachedMaxDepth", &StackJoiner::reached_max_depth);
+  emscripten::class_<Timeline>("Timeline")
+      .constructor<>()
+      .function("add", &add_bins)
+      .function("bins", +[](Timeline& timeline) { return to_table(timeline.bins()); })
+      .function("shift", &Timeline::shift);
+}
+
+}  // namespace sightline::wasm

@@ -1,0 +1,179 @@
+import type { Events, Origin } from "./events.ts";
+import type { Features } from "./features.ts";
+import { type Fields, parsesWhole, toHex } from "./fields.ts";
+import { Misc, RecordType } from "./record-types.ts";
+import type { AuxRecord, TraceBuffer } from "./segments.ts";
+import type { MapEvent, TaskEvent } from "./tasks.ts";
+import { emptyTraceInfo, type HardwareId, parseMetadata, type TraceInfo } from "./trace-info.ts";
+
+/** The fields of TIME_CONV, as core/base/clock.h has them. */
+export interface Clock {
+  shift: number;
+  multiplier: bigint;
+  zero: bigint;
+  cycles: bigint;
+  mask: bigint;
+}
+
+/** From `time` on, `tid` runs on `cpu`. */
+export interface Switch {
+  cpu: number;
+  time: bigint;
+  tid: number;
+}
+
+type DatedOrigin = Required<Origin>;
+type KernelRecordParser = (body: Fields, origin: DatedOrigin, misc: number) => unknown;
+
+const ALL_BITS = 2n ** 64n - 1n;
+const PROT_EXEC = 4;
+
+/** Keeps what each record says, in the order of the file. */
+export class Collector {
+  readonly counts = new Map<number, number>();
+  readonly taskEvents: TaskEvent[] = [];
+  readonly auxRecords: AuxRecord[] = [];
+  readonly buffers: TraceBuffer[] = [];
+  readonly hardwareIds: HardwareId[] = [];
+  readonly switches: Switch[] = [];
+  /** When each CPU first traced. */
+  readonly started = new Map<number, bigint>();
+  clock: Clock = { shift: 0, multiplier: 1n, zero: 0n, cycles: 0n, mask: ALL_BITS };
+  info?: TraceInfo;
+  lostRecords = 0;
+  /** Records that are too short for their type. */
+  malformed = 0;
+
+  /** The newest time so far. In a recording without times, the records are numbered instead. */
+  private now = 0n;
+  private readonly seenThreads = new Set<number>();
+  private readonly switchedCpus = new Set<number>();
+
+  private readonly kernelRecords = new Map<number, KernelRecordParser>([
+    [RecordType.MMAP, (body, origin, misc) => this.addMapping(body, origin, misc, false)],
+    [RecordType.MMAP2, (body, origin, misc) => this.addMapping(body, origin, misc, true)],
+    [RecordType.COMM, (body, origin, misc) => this.addName(body, origin, misc)],
+    [RecordType.FORK, (body, origin, misc) => this.addFork(body, origin, misc)],
+    [RecordType.LOST, (body) => (this.lostRecords += body.takeLast(8).size())],
+    [RecordType.AUX, (body, origin) => this.addAux(body, origin)],
+    [RecordType.ITRACE_START, (body, origin) => this.addStart(body, origin)],
+    [RecordType.SWITCH, (_, origin, misc) => this.addSwitch(origin, misc, -1)],
+    [RecordType.SWITCH_CPU_WIDE, (body, origin, misc) => this.addSwitch(origin, misc, body.takeLast(4).i32())],
+    [RecordType.AUX_OUTPUT_HW_ID, (body, { cpu }) => this.hardwareIds.push({ cpu, value: body.u64() })],
+  ]);
+
+  private readonly perfRecords = new Map<number, (body: Fields, misc: number, end: number) => void>([
+    [RecordType.ATTR, (body) => this.events.addRecord(body)],
+    [RecordType.ID_INDEX, (body) => this.events.addIndex(body)],
+    [RecordType.FEATURE, (body) => this.features.add(body.size(), body)],
+    [RecordType.BUILD_ID, (body, misc) => this.features.addBuildId(misc, body)],
+    [RecordType.TIME_CONV, (body) => this.setClock(body)],
+    [RecordType.AUXTRACE_INFO, (body) => this.setInfo(body)],
+    [RecordType.AUXTRACE, (body, _, end) => this.addBuffer(body, end)],
+  ]);
+
+  constructor(
+    private readonly events: Events,
+    private readonly features: Features,
+    private readonly fileSize: number,
+  ) {}
+
+  add(type: number, misc: number, body: Fields, end: number): void {
+    this.counts.set(type, (this.counts.get(type) ?? 0) + 1);
+    const [ofKernel, ofPerf] = [this.kernelRecords.get(type), this.perfRecords.get(type)];
+    if (!ofKernel && !ofPerf) return;
+    if (!parsesWhole(() => (ofKernel ? ofKernel(body, this.originOf(body), misc) : ofPerf?.(body, misc, end)))) {
+      this.malformed++;
+    }
+  }
+
+  private originOf(body: Fields): DatedOrigin {
+    const origin = this.events.takeOrigin(body);
+    origin.time ??= ++this.now;
+    if (origin.time > this.now) this.now = origin.time;
+    return origin as DatedOrigin;
+  }
+
+  /** A thread that was running before perf came may be named by no other record. */
+  private see({ pid, tid, time }: DatedOrigin): void {
+    if (tid < 0 || this.seenThreads.has(tid)) return;
+    this.seenThreads.add(tid);
+    this.taskEvents.push({ kind: "seen", time, pid, tid });
+  }
+
+  private addMapping(body: Fields, { time }: DatedOrigin, misc: number, isVersion2: boolean): void {
+    const mode = misc & Misc.MODE;
+    if (mode === Misc.MODE_GUEST_KERNEL || mode === Misc.MODE_GUEST_USER) return;
+    const [pid, tid, start, length, offset] = [body.i32(), body.i32(), body.u64(), body.u64(), body.u64()];
+    const inKernel = mode === Misc.MODE_KERNEL || pid === -1;
+    let executable = !(misc & Misc.MMAP_DATA);
+    let buildId: MapEvent["buildId"];
+    if (isVersion2) {
+      const identity = body.bytes(24);
+      if (misc & Misc.MMAP_BUILD_ID && identity[0]) buildId = toHex(identity.subarray(4, 4 + identity[0]));
+      executable ||= (body.copy().u32() & PROT_EXEC) !== 0;
+      body.skip(8);
+    }
+    const path = body.text();
+    this.taskEvents.push({ kind: "map", time, pid, tid, start, length, offset, path, buildId, executable, inKernel });
+  }
+
+  private addName(body: Fields, { time }: DatedOrigin, misc: number): void {
+    const kind = misc & Misc.COMM_EXEC ? "exec" : "name";
+    this.taskEvents.push({ kind, time, pid: body.i32(), tid: body.i32(), name: body.text() });
+  }
+
+  private addFork(body: Fields, { time }: DatedOrigin, misc: number): void {
+    const [pid, parentPid, tid, parentTid] = body.list(() => body.i32(), 4);
+    const synthesized = (misc & Misc.FORK_SYNTHESIZED) !== 0;
+    this.taskEvents.push({ kind: "fork", time, pid, tid, parentPid, parentTid, synthesized });
+  }
+
+  private addAux(body: Fields, origin: DatedOrigin): void {
+    const { cpu, tid, time } = origin;
+    this.auxRecords.push({ position: body.size(), size: body.size(), flags: body.u32(), cpu, tid, time });
+    this.see(origin);
+  }
+
+  private addStart(body: Fields, origin: DatedOrigin): void {
+    const first = this.started.get(origin.cpu) ?? origin.time;
+    this.started.set(origin.cpu, origin.time < first ? origin.time : first);
+    this.see({ ...origin, pid: body.i32(), tid: body.i32() });
+  }
+
+  /** `other` is the thread before or after, where the record names it. */
+  private addSwitch(origin: DatedOrigin, misc: number, other: number): void {
+    const { cpu, tid, time } = origin;
+    const isOut = (misc & Misc.SWITCH_OUT) !== 0;
+    if (!this.switchedCpus.has(cpu)) this.switches.push({ cpu, time: 0n, tid: isOut ? tid : other });
+    this.switchedCpus.add(cpu);
+    this.switches.push({ cpu, time, tid: isOut ? other : tid });
+    this.see(origin);
+  }
+
+  private addBuffer(body: Fields, offset: number): void {
+    const [size, position] = [Math.min(body.size(), this.fileSize - offset), body.size()];
+    body.skip(12);
+    const [tid, cpu] = [body.i32(), body.i32()];
+    if (size > 0) this.buffers.push({ offset, size, position, cpu, tid, time: this.now });
+  }
+
+  private setClock(body: Fields): void {
+    const [shift, multiplier, zero] = [body.size(), body.u64(), body.u64()];
+    if (shift > 63) throw new RangeError("not a shift");
+    if (multiplier === 0n) return;
+    this.clock = { shift, multiplier, zero, cycles: 0n, mask: ALL_BITS };
+    if (body.remaining < 18) return;
+    const [cycles, mask, , isShort] = [body.u64(), body.u64(), body.u8(), body.u8()];
+    if (isShort) this.clock = { ...this.clock, cycles, mask };
+  }
+
+  private setInfo(body: Fields): void {
+    const info = (this.info = emptyTraceInfo(body.take(8).u32()));
+    // SPE's metadata only names the CPU models.
+    if (!parsesWhole(() => parseMetadata(info, body)) && info.kind === "etm") info.units = [];
+    if (info.kind === "etm" && !info.units.length) {
+      info.unsupported ??= "its CoreSight metadata is damaged, or in a form that Sightline does not know";
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import type { Fields } from "./fields.ts";
+
+/** Whose record it is, and when and where it was made. What the trailer does not say is -1, or undefined. */
+export interface Origin {
+  pid: number;
+  tid: number;
+  cpu: number;
+  time?: bigint;
+}
+
+const Sample = { TID: 2, TIME: 4, ID: 0x40, CPU: 0x80, STREAM_ID: 0x200, IDENTIFIER: 0x10000 } as const;
+const TRAILER_FIELDS = Object.values(Sample);
+const SAMPLE_ID_ALL = 1 << 18;
+const NO_TIME = 2n ** 64n - 1n;
+
+interface Trailer {
+  fields: number;
+  bytes: number;
+}
+
+/** The recorded events' attributes, which say what follows each of the kernel's records. */
+export class Events {
+  private readonly trailers: Trailer[] = [];
+  private readonly trailerById = new Map<number, Trailer>();
+  private readonly placeById = new Map<number, { cpu: number; tid: number }>();
+  private allAlike = true;
+
+  /** Whether any record has a time. */
+  get timed(): boolean {
+    return this.trailers.some(({ fields }) => fields & Sample.TIME);
+  }
+
+  add(attr: Fields, ids: Fields): void {
+    attr.skip(24);
+    const sampleType = attr.u32();
+    attr.skip(12);
+    const present = attr.u32() & SAMPLE_ID_ALL ? TRAILER_FIELDS.filter((field) => sampleType & field) : [];
+    const trailer = { fields: present.reduce<number>((all, field) => all | field, 0), bytes: 8 * present.length };
+    this.trailers.push(trailer);
+    this.allAlike &&= trailer.fields === this.trailers[0].fields;
+    while (ids.remaining >= 8) this.trailerById.set(ids.size(), trailer);
+  }
+
+  /** A pipe's ATTR record. */
+  addRecord(record: Fields): void {
+    const sizes = record.copy();
+    sizes.skip(4);
+    this.add(record.take(sizes.u32()), record);
+  }
+
+  /** An ID_INDEX record, which says where each event was opened. */
+  addIndex(record: Fields): void {
+    for (let count = record.size(); count > 0; count--) {
+      const id = record.size();
+      record.skip(8);
+      const [cpu, , tid] = record.list(() => record.i32(), 4);
+      this.placeById.set(id, { cpu, tid });
+    }
+  }
+
+  /** Cuts the trailer off a record of the kernel's. */
+  takeOrigin(record: Fields): Origin {
+    const origin: Origin = { pid: -1, tid: -1, cpu: -1, time: undefined };
+    const { fields, bytes } = this.trailerOf(record);
+    const trailer = record.takeLast(bytes);
+    if (fields & Sample.TID) [origin.pid, origin.tid] = [trailer.i32(), trailer.i32()];
+    if (fields & Sample.TIME) origin.time = trailer.u64();
+    if (origin.time === NO_TIME) origin.time = undefined;
+    let id = fields & Sample.ID ? trailer.size() : 0;
+    if (fields & Sample.STREAM_ID) trailer.skip(8);
+    if (fields & Sample.CPU) origin.cpu = trailer.take(8).i32();
+    if (fields & Sample.IDENTIFIER) id = trailer.size();
+
+    const place = this.placeById.get(id);
+    if (place && origin.cpu < 0) origin.cpu = place.cpu;
+    if (place && origin.tid < 0) origin.tid = place.tid;
+    return origin;
+  }
+
+  private trailerOf(record: Fields): Trailer {
+    const first = this.trailers.at(0) ?? { fields: 0, bytes: 0 };
+    if (this.allAlike || !(first.fields & Sample.IDENTIFIER)) return first;
+    // The records that perf makes up itself have the ID 0, and the first event's trailer.
+    return this.trailerById.get(record.copy().takeLast(8).size()) ?? first;
+  }
+}

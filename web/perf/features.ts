@@ -1,0 +1,75 @@
+import { type Fields, toHex } from "./fields.ts";
+import { Misc } from "./record-types.ts";
+
+/** What the feature sections say of the machine and of the `perf record` that ran on it. */
+export interface Machine {
+  host?: string;
+  kernel?: string;
+  perfVersion?: string;
+  architecture?: string;
+  cpus?: number;
+  cpuName?: string;
+  /** On Arm, a MIDR in hexadecimal. */
+  cpuId?: string;
+  command?: string[];
+  events?: string[];
+}
+
+export class Features {
+  readonly machine: Machine = {};
+  /** In hexadecimal, by path. */
+  readonly buildIds = new Map<string, string>();
+
+  private readonly parsers = new Map<number, (fields: Fields) => unknown>([
+    [2, (fields) => this.addBuildIds(fields)],
+    [3, (fields) => (this.machine.host = fields.sizedText())],
+    [4, (fields) => (this.machine.kernel = fields.sizedText())],
+    [5, (fields) => (this.machine.perfVersion = fields.sizedText())],
+    [6, (fields) => (this.machine.architecture = fields.sizedText())],
+    [7, (fields) => (this.machine.cpus = Math.min(fields.u32(), fields.u32()))],
+    [8, (fields) => (this.machine.cpuName = fields.sizedText())],
+    [9, (fields) => (this.machine.cpuId = fields.sizedText())],
+    [11, (fields) => (this.machine.command = fields.list(() => fields.sizedText()))],
+    [12, (fields) => (this.machine.events = eventNames(fields))],
+  ]);
+
+  knows(feature: number): boolean {
+    return this.parsers.has(feature);
+  }
+
+  add(feature: number, fields: Fields): void {
+    this.parsers.get(feature)?.(fields);
+  }
+
+  /** One entry of the feature section, or a BUILD_ID record, without its header. */
+  addBuildId(misc: number, entry: Fields): void {
+    if ((misc & Misc.MODE) >= Misc.MODE_GUEST_KERNEL) return;
+    entry.skip(4);
+    const id = entry.bytes(24);
+    const size = misc & Misc.BUILD_ID_SIZE ? Math.min(id[20], 20) : 20;
+    if (id.subarray(0, size).some(Boolean)) this.buildIds.set(entry.text(), toHex(id.subarray(0, size)));
+  }
+
+  private addBuildIds(fields: Fields): void {
+    while (fields.remaining) {
+      fields.skip(4);
+      this.addBuildId(fields.u16(), fields.take(fields.u16() - 8));
+    }
+  }
+}
+
+function eventNames(fields: Fields): string[] {
+  const [count, attrBytes] = [fields.u32(), fields.u32()];
+  return fields.list(() => {
+    fields.skip(attrBytes);
+    const ids = fields.u32();
+    const name = fields.sizedText();
+    fields.skip(8 * ids);
+    return name;
+  }, count);
+}
+
+/** perf keeps at most 20 bytes of a build ID, and older versions pad a shorter one with zeros. */
+export function sameBuildId(a: string, b: string): boolean {
+  return a.slice(0, 40).padEnd(40, "0") === b.slice(0, 40).padEnd(40, "0");
+}

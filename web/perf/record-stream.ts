@@ -1,0 +1,141 @@
+import { Fields } from "./fields.ts";
+import type { Header } from "./header.ts";
+import { FIRST_SIMPLEPERF_TYPE, RecordType } from "./record-types.ts";
+import { type ByteSource, type Inflater, readRange } from "./source.ts";
+
+/** `end` is the file offset after the record, where an AUXTRACE record's trace begins. */
+export type RecordHandler = (type: number, misc: number, body: Fields, end: number) => void;
+
+/** Why the records stop before they should, and at which file offset. */
+export interface Break {
+  kind: "cut" | "damaged";
+  offset: number;
+}
+
+export interface StreamOptions {
+  zstd(): Inflater;
+  /** Called between reads, with the share of the file that is behind. Throw to stop. */
+  onProgress?(share: number): void;
+}
+
+const HEADER_BYTES = 8;
+/** A read after a seek is small, because more trace may follow a few records on. */
+const [SMALLEST_READ, LARGEST_READ] = [32 << 10, 4 << 20];
+
+interface Stop {
+  at: number;
+  damaged: boolean;
+}
+
+function isPlausible(type: number): boolean {
+  return type !== 0 && (type & ~FIRST_SIMPLEPERF_TYPE) >>> 0 < 256;
+}
+
+/** The bytes after a record that its size does not count. */
+function trailingBytes(type: number, body: Fields): number {
+  if (type === RecordType.AUXTRACE && body.remaining >= 8) return body.copy().size();
+  if (type === RecordType.TRACING_DATA && body.remaining >= 4) return Math.ceil(body.copy().u32() / 8) * 8;
+  return 0;
+}
+
+/** Hands on the whole records in `bytes`, which lie at `origin`. It can stop beyond their end. */
+function splitRecords(bytes: Uint8Array, origin: number, handle: RecordHandler): Stop {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  let at = 0;
+  while (at + HEADER_BYTES <= bytes.length) {
+    const type = view.getUint32(at, true);
+    const misc = view.getUint16(at + 4, true);
+    // simpleperf keeps the high half of the size in `misc`.
+    const size = view.getUint16(at + 6, true) + (type >= FIRST_SIMPLEPERF_TYPE ? misc * 0x10000 : 0);
+    if (size < HEADER_BYTES || !isPlausible(type)) return { at, damaged: true };
+    if (at + size > bytes.length) break;
+    const body = new Fields(view, at + HEADER_BYTES, at + size);
+    const trailing = trailingBytes(type, body);
+    handle(type, misc, body, origin + at + size);
+    at += size + trailing;
+  }
+  return { at, damaged: false };
+}
+
+/** perf's `-z` writes one zstd frame across many records, and a record inside it can straddle them. */
+class CompressedRecords {
+  damagedAt?: number;
+  private inflater?: Inflater;
+  private rest: Uint8Array = new Uint8Array();
+
+  constructor(
+    private readonly options: StreamOptions,
+    private readonly handle: RecordHandler,
+  ) {}
+
+  add(type: number, body: Fields, end: number): void {
+    if (this.damagedAt !== undefined) return;
+    const start = end - body.remaining - HEADER_BYTES;
+    try {
+      const payload = body.bytes(type === RecordType.COMPRESSED2 ? body.size() : body.remaining);
+      for (const chunk of (this.inflater ??= this.options.zstd()).push(payload)) this.split(chunk, end);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      this.damagedAt = start;
+    }
+  }
+
+  close(): void {
+    this.inflater?.close();
+  }
+
+  private split(chunk: Uint8Array, end: number): void {
+    const bytes = new Uint8Array(this.rest.length + chunk.length);
+    bytes.set(this.rest);
+    bytes.set(chunk, this.rest.length);
+    const stop = splitRecords(bytes, 0, (type, misc, body) => {
+      if (type === RecordType.AUXTRACE) throw new RangeError("perf does not compress trace");
+      this.handle(type, misc, body, end);
+    });
+    this.rest = bytes.subarray(stop.at);
+    if (stop.damaged || this.rest.length > LARGEST_READ) throw new RangeError("not a record");
+  }
+}
+
+/** When its standard error shares the pipe, perf's last words follow the records. */
+async function isTextFrom(source: ByteSource, offset: number): Promise<boolean> {
+  const bytes = await readRange(source, offset, 64);
+  return bytes.every((byte) => byte >= 0x20 || byte === 0x0a || byte === 0x09 || byte === 0x0d);
+}
+
+/** Reads the records in one pass that seeks over the trace. */
+export async function streamRecords(
+  source: ByteSource,
+  header: Header,
+  options: StreamOptions,
+  handle: RecordHandler,
+): Promise<Break | undefined> {
+  const compressed = new CompressedRecords(options, handle);
+  const handleOuter: RecordHandler = (type, misc, body, end) => {
+    handle(type, misc, body, end);
+    if (type === RecordType.COMPRESSED || type === RecordType.COMPRESSED2) compressed.add(type, body, end);
+  };
+
+  const end = Math.min(header.dataEnd, source.size);
+  let offset = header.dataStart;
+  let damaged = false;
+  try {
+    for (let size = SMALLEST_READ; offset < end && !damaged; ) {
+      options.onProgress?.(offset / end);
+      const bytes = await readRange(source, offset, Math.min(size, end - offset));
+      const stop = splitRecords(bytes, offset, handleOuter);
+      if (stop.at === 0 && !stop.damaged && offset + bytes.length === end) break;
+      damaged = stop.damaged || (stop.at === 0 && size === LARGEST_READ);
+      offset += stop.at;
+      size = stop.at > bytes.length ? SMALLEST_READ : Math.min(2 * size, LARGEST_READ);
+    }
+  } finally {
+    compressed.close();
+  }
+
+  if (compressed.damagedAt !== undefined) return { kind: "damaged", offset: compressed.damagedAt };
+  if (offset === header.dataEnd) return undefined;
+  if (header.form === "pipe" && offset < end && (await isTextFrom(source, offset))) return undefined;
+  const isCut = !damaged && (header.form !== "file" || header.dataEnd > source.size);
+  return isCut ? { kind: "cut", offset: source.size } : { kind: "damaged", offset: Math.min(offset, end) };
+}

@@ -1,0 +1,97 @@
+import { type Clock, Collector, type Switch } from "./collector.ts";
+import { Events } from "./events.ts";
+import { Features, type Machine } from "./features.ts";
+import { parsesWhole } from "./fields.ts";
+import { type Header, readFeatureSections, readHeader } from "./header.ts";
+import { type Break, type StreamOptions, streamRecords } from "./record-stream.ts";
+import { AuxFlag, recordName } from "./record-types.ts";
+import { matchSegments, type Segment } from "./segments.ts";
+import type { ByteSource } from "./source.ts";
+import { replayTasks, type Tasks } from "./tasks.ts";
+import { applyHardwareIds, type TraceInfo } from "./trace-info.ts";
+
+/** What the container shows to be lost. */
+export interface Losses {
+  /** Where the records stop early. */
+  break?: Break;
+  featureSections: number;
+  malformedRecords: number;
+  /** Dropped by the kernel. */
+  records: number;
+  /** AUX records without their bytes, and those with the flag of that name. */
+  missingAux: number;
+  truncatedAux: number;
+  collidedAux: number;
+}
+
+/** All that a perf.data says, but for the trace itself. */
+export interface Recording extends Tasks {
+  form: Header["form"];
+  size: number;
+  machine: Machine;
+  /** Counts by name. */
+  records: Record<string, number>;
+  /** Whether times are nanoseconds. Otherwise they only number the records. */
+  timed: boolean;
+  clock: Clock;
+  trace?: TraceInfo;
+  traceBytes: number;
+  segments: Segment[];
+  switches: Switch[];
+  losses: Losses;
+}
+
+export function isDecodable(trace: TraceInfo | undefined): trace is TraceInfo & { kind: "etm" | "spe" } {
+  return (trace?.kind === "etm" || trace?.kind === "spe") && !trace.unsupported;
+}
+
+/** Throws an InputError if the file is no capture. Any other damage is counted in `losses`. */
+export async function readRecording(source: ByteSource, options: StreamOptions): Promise<Recording> {
+  const [events, features] = [new Events(), new Features()];
+  const header = await readHeader(source, events);
+  let featureSections = 0;
+  for await (const [feature, fields] of readFeatureSections(source, header, (bit) => features.knows(bit))) {
+    if (!fields || (fields.remaining > 0 && !parsesWhole(() => features.add(feature, fields)))) featureSections++;
+  }
+
+  const found = new Collector(events, features, source.size);
+  const stop = await streamRecords(source, header, options, found.add.bind(found));
+  const trace = found.info;
+  if (trace) completeTrace(trace, found, features.machine, events.timed);
+  const { segments, missing } = isDecodable(trace)
+    ? await matchSegments(source, trace, found)
+    : { segments: [], missing: 0 };
+  const flagged = (flag: number): number => found.auxRecords.filter(({ flags }) => flags & flag).length;
+
+  return {
+    ...replayTasks(found.taskEvents, features.buildIds),
+    form: header.form,
+    size: source.size,
+    machine: features.machine,
+    records: Object.fromEntries([...found.counts].sort(([a], [b]) => a - b).map(([type, n]) => [recordName(type), n])),
+    timed: events.timed,
+    clock: found.clock,
+    trace,
+    traceBytes: found.buffers.reduce((sum, { size }) => sum + size, 0),
+    segments,
+    switches: events.timed ? found.switches : [],
+    losses: {
+      break: stop,
+      featureSections,
+      malformedRecords: found.malformed,
+      records: found.lostRecords,
+      missingAux: missing,
+      truncatedAux: flagged(AuxFlag.TRUNCATED),
+      collidedAux: flagged(AuxFlag.COLLISION),
+    },
+  };
+}
+
+function completeTrace(trace: TraceInfo, found: Collector, machine: Machine, timed: boolean): void {
+  applyHardwareIds(trace, found.hardwareIds);
+  // Timestamps cannot be compared with the numbers of records.
+  if (!timed) for (const unit of trace.units) unit.dated = false;
+  // A per-thread buffer has no CPU, so it is read as one of the first model.
+  const midr = trace.models.at(0)?.midr ?? Number(machine.cpuId);
+  if (trace.kind === "spe" && midr) trace.models.push({ cpu: -1, midr });
+}

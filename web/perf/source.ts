@@ -1,0 +1,39 @@
+/** Files, URLs and members of archives are all read by ranges, and never whole. */
+export interface ByteSource {
+  readonly size: number;
+  /** Fills `target`, which must lie within the source. */
+  readInto(offset: number, target: Uint8Array): Promise<void>;
+}
+
+/** The result is shorter than `size` where the source ends first. */
+export async function readRange(
+  source: ByteSource,
+  offset: number,
+  size: number,
+): Promise<Uint8Array<ArrayBuffer>> {
+  const bytes = new Uint8Array(Math.max(0, Math.min(size, source.size - offset)));
+  if (bytes.length) await source.readInto(offset, bytes);
+  return bytes;
+}
+
+export function startsWith(bytes: Uint8Array, magic: string, at = 0): boolean {
+  return [...magic].every((char, n) => bytes[at + n] === char.charCodeAt(0));
+}
+
+/** Input that cannot be used. The message names the cause, and `fix` the next step. */
+export class InputError extends Error {
+  override readonly name = "InputError";
+
+  constructor(
+    message: string,
+    readonly fix: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A streaming decompressor. `push` yields the output in chunks, and throws if the input is damaged. */
+export interface Inflater {
+  push(bytes: Uint8Array): Iterable<Uint8Array>;
+  close(): void;
+}

@@ -1,0 +1,161 @@
+/** Threads, processes and their mappings over time. core/image/address_spaces.h looks them up. */
+
+/** A mapped file, or a name that stands for memory without one. */
+export interface Image {
+  path: string;
+  kind: "file" | "kernel" | "module" | "anonymous" | "placeholder";
+  buildId?: string;
+  /** The kernel's mappings have offsets from this symbol. */
+  anchor?: string;
+}
+
+export interface Mapping {
+  space: number;
+  time: bigint;
+  start: bigint;
+  end: bigint;
+  offset: bigint;
+  image: number;
+  executable: boolean;
+}
+
+/** A process from one `exec` to the next. */
+export interface Space {
+  parent: number;
+  forked: bigint;
+}
+
+/** What a thread ID stands for from some time on. */
+export interface Task {
+  tid: number;
+  from: bigint;
+  pid: number;
+  space: number;
+}
+
+export interface Tasks {
+  images: Image[];
+  spaces: Space[];
+  tasks: Task[];
+  mappings: Mapping[];
+  /** Each thread's last name. */
+  names: Map<number, string>;
+}
+
+interface Thread {
+  time: bigint;
+  pid: number;
+  tid: number;
+}
+
+export interface MapEvent extends Thread {
+  kind: "map";
+  start: bigint;
+  length: bigint;
+  offset: bigint;
+  path: string;
+  buildId?: string;
+  executable: boolean;
+  inKernel: boolean;
+}
+
+export type TaskEvent =
+  | MapEvent
+  | (Thread & { kind: "seen" })
+  | (Thread & { kind: "name" | "exec"; name: string })
+  | (Thread & { kind: "fork"; parentPid: number; parentTid: number; synthesized: boolean });
+
+const KERNEL_SPACE = 0;
+const KERNEL = "[kernel.kallsyms]";
+const LAST_ADDRESS = 2n ** 64n - 1n;
+/** The first images, in the order of core/image/images.h. They stand for code that lies in no mapping. */
+const PLACEHOLDERS = ["[unknown]", "[kernel]", "[guest]"];
+const ANONYMOUS = /^(\/\/anon|\/anon_hugepage|\/dev\/zero|\/memfd:|\/SYSV|\[(?!vdso)|$)/;
+
+export function byTime(a: { time: bigint }, b: { time: bigint }): number {
+  return a.time < b.time ? -1 : a.time > b.time ? 1 : 0;
+}
+
+class TaskReplay {
+  readonly result: Tasks = {
+    images: PLACEHOLDERS.map((path) => ({ path, kind: "placeholder" })),
+    spaces: [{ parent: KERNEL_SPACE, forked: 0n }],
+    tasks: [],
+    mappings: [],
+    names: new Map([[0, "swapper"]]),
+  };
+  private readonly spaceByPid = new Map<number, number>();
+  private readonly taskByTid = new Map<number, Task>();
+  private readonly imageByKey = new Map<string, number>();
+  private readonly spacesWithCode = new Set<number>();
+
+  constructor(private readonly buildIds: ReadonlyMap<string, string>) {}
+
+  apply(event: TaskEvent): void {
+    const { names } = this.result;
+    if (event.kind === "map" && event.inKernel) return this.map(event, KERNEL_SPACE);
+    if (event.pid < 0) return;
+    if (event.kind === "fork") {
+      // perf describes what was already running by made-up forks, each followed by all of its mappings.
+      const parent = event.synthesized ? undefined : this.spaceByPid.get(event.parentPid);
+      if (event.pid !== event.parentPid) this.newSpace(event, parent);
+      names.set(event.tid, names.get(event.parentTid) ?? "");
+    } else if (event.kind === "exec" && this.spacesWithCode.has(this.spaceOf(event))) {
+      this.newSpace(event);
+    }
+    if (event.kind === "exec" || event.kind === "name") names.set(event.tid, event.name);
+
+    const space = this.spaceOf(event);
+    if (event.kind === "map") this.map(event, space);
+    if (this.taskByTid.get(event.tid)?.space === space) return;
+    const task = { tid: event.tid, from: event.time, pid: event.pid, space };
+    this.taskByTid.set(event.tid, task);
+    this.result.tasks.push(task);
+  }
+
+  private spaceOf(thread: Thread): number {
+    return this.spaceByPid.get(thread.pid) ?? this.newSpace(thread);
+  }
+
+  private newSpace({ pid, time }: Thread, parent = KERNEL_SPACE): number {
+    const space = this.result.spaces.push({ parent, forked: time }) - 1;
+    if (this.spacesWithCode.has(parent)) this.spacesWithCode.add(space);
+    this.spaceByPid.set(pid, space);
+    return space;
+  }
+
+  private map(event: MapEvent, space: number): void {
+    const { time, executable } = event;
+    let { start, offset } = event;
+    const end = start + event.length > LAST_ADDRESS ? LAST_ADDRESS : start + event.length;
+    const image = this.imageOf(event);
+    const { kind } = this.result.images[image];
+    // An anonymous mapping's offset is arbitrary. The kernel's is the address of its anchor.
+    if (kind === "anonymous") offset = start;
+    if (kind === "kernel") {
+      if (offset > start && offset < end) start = offset;
+      offset = offset === 0n ? 0n : BigInt.asUintN(64, start - offset);
+    }
+    if (executable && space !== KERNEL_SPACE) this.spacesWithCode.add(space);
+    this.result.mappings.push({ space, time, start, end, offset, image, executable });
+  }
+
+  private imageOf({ path, buildId, inKernel }: MapEvent): number {
+    const image: Image = { path, kind: inKernel ? "module" : ANONYMOUS.test(path) ? "anonymous" : "file" };
+    if (inKernel && path.startsWith(KERNEL)) {
+      Object.assign(image, { path: KERNEL, kind: "kernel", anchor: path.slice(KERNEL.length) || "_text" });
+    }
+    image.buildId = buildId ?? this.buildIds.get(image.path);
+    const key = `${image.buildId} ${path}`;
+    const id = this.imageByKey.get(key) ?? this.result.images.push(image) - 1;
+    this.imageByKey.set(key, id);
+    return id;
+  }
+}
+
+/** The records of different CPUs are not in the order of their times, so this sorts `events` first. */
+export function replayTasks(events: TaskEvent[], buildIds: ReadonlyMap<string, string>): Tasks {
+  const replay = new TaskReplay(buildIds);
+  for (const event of events.sort(byTime)) replay.apply(event);
+  return replay.result;
+}
