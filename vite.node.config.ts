@@ -1,0 +1,26 @@
+import { chmodSync, copyFileSync } from "node:fs";
+import { defineConfig } from "vite";
+
+/** The command line and its worker, with every dependency bundled. */
+export default defineConfig({
+  publicDir: false,
+  ssr: { noExternal: true },
+  build: {
+    ssr: true,
+    target: "node20",
+    outDir: "dist/node",
+    rolldownOptions: {
+      input: { cli: "web/cli/main.ts", worker: "web/engine/node/worker.ts" },
+      output: { chunkFileNames: "[name]-[hash].js" },
+    },
+  },
+  plugins: [
+    {
+      name: "place-core",
+      writeBundle() {
+        copyFileSync("build/wasm/sightline.wasm", "dist/node/sightline.wasm");
+        chmodSync("dist/node/cli.js", 0o755);
+      },
+    },
+  ],
+});

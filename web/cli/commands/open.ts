@@ -1,0 +1,33 @@
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { basename } from "node:path";
+import type { Host } from "../../engine/host.ts";
+import { encodeView } from "../../share/view.ts";
+import { captureFile, openCapture } from "../inputs.ts";
+import { type CommonOptions, filterOf } from "../run.ts";
+import { type Offer, serve } from "../server.ts";
+
+function launchBrowser(url: string): void {
+  if (process.platform === "linux" && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) return;
+  const [program, ...args] = process.platform === "win32" ? ["rundll32", "url.dll,FileProtocolHandler"] : [process.platform === "darwin" ? "open" : "xdg-open"];
+  // The URL has been printed, so a machine without such a program loses nothing.
+  spawn(program, [...args, url], { stdio: "ignore", detached: true }).on("error", () => {}).unref();
+}
+
+export async function open(host: Host, site: string, path: string | undefined, options: CommonOptions & { port?: number; browser: boolean }): Promise<void> {
+  let offer: Offer | undefined;
+  let fragment = "";
+  if (path !== undefined) {
+    const file = await captureFile(host, path);
+    const capture = await openCapture(host, file, options);
+    const token = randomBytes(16).toString("hex");
+    const filter = await filterOf(capture, options, {});
+    const files = capture.binaryFiles().then((binaries) => [{ ...file, name: basename(file.name) }, ...binaries]);
+    offer = { token, files: files.finally(() => capture.close()) };
+    fragment = `#${encodeView({ source: { local: token }, filter })}`;
+  }
+  const url = `${await serve(host, site, options.port, offer)}${fragment}`;
+  console.log(url);
+  console.error("Sightline is at that address, on this machine only. Ctrl-C stops it.");
+  if (options.browser) launchBrowser(url);
+}

@@ -1,0 +1,89 @@
+#!/usr/bin/env node
+import { constants } from "node:os";
+import { fileURLToPath } from "node:url";
+import { Command, CommanderError, Option } from "commander";
+import { version } from "../../package.json";
+import { loadCore } from "../engine/core.ts";
+import type { Host } from "../engine/host.ts";
+import { nodeHost } from "../engine/node/host.ts";
+import { REPORTS } from "../engine/tables.ts";
+import { printable } from "../export/text-tables.ts";
+import { InputError } from "../perf/source.ts";
+import { info } from "./commands/info.ts";
+import { calls, DEFAULT_LIMIT, ranges, report, samples } from "./commands/tables.ts";
+import { wholeNumber } from "./filters.ts";
+import { OutputClosed } from "./output.ts";
+import { addCommonOptions, type CommonOptions, type Run, runOnCapture } from "./run.ts";
+
+const Exit = { BAD_INPUT: 1, WRONG_CALL: 2 };
+const EXAMPLES = `
+Examples:
+  sightline open perf.data --symbols ./build
+  sightline report perf.data --symbols perf.data.tar.bz2
+  sightline calls perf.data --symbols ./server --function handle_request
+  perf record -e arm_spe// -o - ./job | sightline samples - --format tsv
+
+The exit status is 0 when there is a result, even with gaps, 1 for input that
+cannot be used, and 2 for a wrong call.`;
+
+/** The build puts these beside the bundled script. */
+const beside = (path: string): URL => new URL(path, import.meta.url);
+const host = (): Host => nodeHost(beside("sightline.wasm"), beside("worker.js"));
+
+const program = new Command("sightline")
+  .description("See what an Arm CPU did: CoreSight ETM/ETE trace and SPE samples from perf.data.")
+  .option("-V, --version", "show the version, and OpenCSD's")
+  .addHelpText("after", EXAMPLES)
+  .showHelpAfterError("Add --help to see how it is called.")
+  .exitOverride();
+
+function captureCommand<Options>(name: string, about: string, action: (run: Run, options: Options) => Promise<void>, ...own: Option[]): void {
+  const command = program.command(name).description(about).argument("<file>", "a perf.data, or - for standard input");
+  for (const option of own) command.addOption(option);
+  addCommonOptions(command).action((file: string, options: CommonOptions & Options) =>
+    runOnCapture(host(), file, { ...options, quiet: action === info }, (run) => action(run, options)),
+  );
+}
+
+captureCommand("info", "what the capture holds, and what is wrong with it", info);
+captureCommand(
+  "report",
+  "instructions or samples by function, binary, thread or CPU",
+  report,
+  new Option("--by <key>", "what a row stands for").choices(Object.keys(REPORTS)).default("function"),
+  new Option("--limit <n>", `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`).argParser(wholeNumber(0, 2 ** 31)),
+);
+captureCommand("calls", "every call of a function (ETM)", calls, new Option("--function <name>", "its name, as `report` shows it").makeOptionMandatory());
+captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
+captureCommand("samples", "every sample (SPE)", samples);
+addCommonOptions(
+  program
+    .command("open")
+    .description("serve the page on this machine, with a capture if one is named")
+    .argument("[file]", "a perf.data, or - for standard input")
+    .option("--port <n>", "the port on loopback", wholeNumber(0, 65535))
+    .option("--no-browser", "only print the address"),
+).action(async (file: string | undefined, options: CommonOptions & { browser: boolean }) => {
+  const { open } = await import("./commands/open.ts");
+  await open(host(), fileURLToPath(beside("../web")), file, options);
+});
+
+// Exiting, unlike dying, removes temporary files.
+for (const signal of ["SIGINT", "SIGTERM"] as const) process.on(signal, () => process.exit(128 + constants.signals[signal]));
+
+try {
+  if (["-V", "--version"].includes(process.argv[2])) {
+    console.log(`sightline ${version}\nOpenCSD ${(await loadCore(host().module)).openCsdVersion()}`);
+  } else {
+    await program.parseAsync();
+  }
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : Exit.WRONG_CALL;
+  } else if (!(error instanceof OutputClosed)) {
+    const isInput = error instanceof InputError;
+    console.error(isInput ? `sightline: ${printable(error.message)}\n  ${printable(error.fix)}` : error);
+    if (!isInput) console.error("sightline: that is a fault in Sightline. Please report it, with the capture if you can.");
+    process.exitCode = Exit.BAD_INPUT;
+  }
+}

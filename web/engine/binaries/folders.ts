@@ -1,0 +1,33 @@
+import type { FileRef, Folder } from "../host.ts";
+
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** Resolves `.` and `..`, and drops a leading slash. The result never leaves its root. */
+export function normalize(path: string): string {
+  const parts: string[] = [];
+  for (const part of path.split("/")) {
+    if (part === "..") parts.pop();
+    else if (part && part !== ".") parts.push(part);
+  }
+  return parts.join("/");
+}
+
+const MOST_LINKS = 32;
+
+/** Files whose names are paths. `links` are symbolic ones, from their paths to their targets. */
+export function listedFolder(name: string, files: FileRef[], links: ReadonlyMap<string, string> = new Map()): Folder {
+  const byPath = new Map(files.map((file) => [normalize(file.name), file]));
+  const resolve = (path: string, hops = 0): FileRef | undefined => {
+    const parts = normalize(path).split("/");
+    for (let n = 1; n <= parts.length && hops < MOST_LINKS; n++) {
+      const target = links.get(parts.slice(0, n).join("/"));
+      if (target === undefined) continue;
+      const folder = target.startsWith("/") ? [] : parts.slice(0, n - 1);
+      return resolve([...folder, target, ...parts.slice(n)].join("/"), hops + 1);
+    }
+    return byPath.get(parts.join("/"));
+  };
+  return { name, find: (path) => Promise.resolve(resolve(path)), list: () => Promise.resolve(files) };
+}

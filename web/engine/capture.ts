@@ -1,0 +1,214 @@
+import { isDecodable, readRecording, type Recording } from "../perf/recording.ts";
+import { InputError } from "../perf/source.ts";
+import { openArchive } from "./binaries/archives.ts";
+import { ElfFiles } from "./binaries/elf-files.ts";
+import { Finder, searchPath } from "./binaries/finder.ts";
+import { listedFolder } from "./binaries/folders.ts";
+import { type BinaryStatus, Symbols } from "./binaries/symbols.ts";
+import { type Core, createInflater, loadCore } from "./core.ts";
+import type { Gap } from "./decode/health-log.ts";
+import type { Assignment } from "./decode/piece-worker.ts";
+import { defaultPieceBytes, planPieces } from "./decode/plan.ts";
+import { Pool } from "./decode/pool.ts";
+import { Scanner } from "./decode/scanner.ts";
+import { decoderSetup } from "./decode/setup.ts";
+import type { Filter, ResolvedFilter } from "./filter.ts";
+import { type Finding, recordingFindings, traceFindings } from "./findings.ts";
+import type { Control, FileRef, Folder, Host } from "./host.ts";
+import { type CaptureInfo, describeCapture } from "./info.ts";
+import { kindOf } from "./inputs.ts";
+import { type Call, listCalls } from "./queries/calls.ts";
+import type { QueryContext } from "./queries/context.ts";
+import { functionsNamed } from "./queries/names.ts";
+import { type Ranges, streamRanges } from "./queries/ranges.ts";
+import { recordedSamples, type SampleList, type SampleOrder, sortedSamples } from "./queries/sample-list.ts";
+import { type Sample, streamSamples } from "./queries/samples.ts";
+import { summarize, type Summary, type SummaryOptions } from "./queries/summary.ts";
+
+export interface OpenOptions extends Control {
+  /** Workers; by default the least of the cores, the pieces and 16. */
+  jobs?: number;
+  /** For diagnosis: neither changes a result. */
+  decoder?: "auto" | "opencsd";
+  pieceBytes?: number;
+}
+
+export interface Health {
+  findings: Finding[];
+  /** Those that the trace has touched, by image. */
+  binaries: Map<number, BinaryStatus>;
+  gaps: Gap[];
+}
+
+const MOST_JOBS = 16;
+/** A file this large is likely to have trace for every worker, so they start while it is indexed. */
+const LARGE_FILE = 16 << 20;
+
+/** An open capture. Every query reports progress and can be cancelled. */
+export class Capture {
+  readonly info: CaptureInfo;
+  private readonly context: QueryContext;
+  private readonly finder: Finder;
+  private readonly assignment?: Assignment;
+  private readonly archiveFindings: Finding[] = [];
+  /** Aborted when the binaries change, because running queries would then mix old and new. */
+  private epoch = new AbortController();
+
+  private constructor(
+    private readonly host: Host,
+    private readonly pool: Pool,
+    core: Core,
+    file: FileRef,
+    recording: Recording,
+    options: OpenOptions,
+  ) {
+    const pieces = planPieces(recording, options.pieceBytes ?? defaultPieceBytes(recording));
+    pool.size = Math.max(1, Math.min(pool.size, pieces.length));
+    const elves = new ElfFiles(host, core);
+    this.finder = new Finder(elves, host.localFiles);
+    const scanner = new Scanner(recording, pieces, pool, options.decoder === "opencsd");
+    this.context = { core, recording, scanner, symbols: new Symbols(recording.images, this.finder, elves) };
+    this.info = describeCapture(file.name, recording, recordingFindings(recording, (midr) => core.knowsDataSources(midr)));
+    if (isDecodable(recording.trace)) this.assignment = { kind: recording.trace.kind, capture: file, setup: decoderSetup(recording) };
+    this.assignWorkers();
+  }
+
+  /** Indexes the file, and decodes nothing yet. Throws an InputError if it is no capture. */
+  static async open(host: Host, file: FileRef, options: OpenOptions = {}): Promise<Capture> {
+    const pool = new Pool(host, options.jobs ?? Math.min(host.cores, MOST_JOBS));
+    try {
+      if (file.size >= LARGE_FILE) pool.warm(Math.floor(file.size / (LARGE_FILE / 2)));
+      const core = await loadCore(host.module);
+      const recording = await readRecording(host.open(file), {
+        zstd: () => createInflater(core, "zstd"),
+        onProgress(share) {
+          options.signal?.throwIfAborted();
+          options.onProgress?.(share);
+        },
+      });
+      return new Capture(host, pool, core, file, recording, options);
+    } catch (error) {
+      pool.close();
+      throw error;
+    }
+  }
+
+  /** Takes binaries, tarballs of them, and folders. Queries that are running are cancelled. */
+  async addBinaries(places: readonly (FileRef | Folder)[]): Promise<void> {
+    const folders = places.filter((place) => "list" in place);
+    const loose: FileRef[] = [];
+    for (const file of places.filter((place) => "location" in place)) {
+      if ((await kindOf(this.host, file)) === "archive") folders.push(await this.unpack(file));
+      else loose.push(file);
+    }
+    this.finder.add([listedFolder("", loose), ...folders]);
+    const changed = await this.context.symbols.refresh();
+    if (!changed.size) return;
+    this.epoch.abort();
+    this.epoch = new AbortController();
+    this.context.scanner.invalidate(changed);
+    this.assignWorkers();
+  }
+
+  /** The problems that the queries so far have met. After a summary without a filter, that is all of them. */
+  health(): Health {
+    const { recording, scanner, symbols } = this.context;
+    const trace = scanner.health.total();
+    const binaries = new Map(trace.images.map((image) => [image, symbols.statusOf(image)]));
+    const decoding = traceFindings(recording, trace, binaries, scanner.pieces.length);
+    return { findings: [...this.info.findings, ...this.archiveFindings, ...decoding], binaries, gaps: trace.gaps };
+  }
+
+  /** The file of every recorded image that has one, whether it ran or not, under its recorded path. */
+  async binaryFiles(): Promise<FileRef[]> {
+    const files: FileRef[] = [];
+    for (const image of this.context.recording.images) {
+      const { binary, debug, refused } = await this.finder.find(image);
+      const name = searchPath(image);
+      const elf = binary ?? refused;
+      if (elf) files.push({ ...elf.file, name });
+      if (debug) files.push({ ...debug.file, name: `${name}.debug` });
+    }
+    return files;
+  }
+
+  async summary(filter: Filter = {}, options: SummaryOptions = {}): Promise<Summary> {
+    const control = this.bind(options);
+    return summarize(this.context, await this.resolve(filter, control), control);
+  }
+
+  async *ranges(filter: Filter = {}, control: Control = {}): AsyncGenerator<Ranges> {
+    this.require("etm", "Executed ranges");
+    control = this.bind(control);
+    yield* streamRanges(this.context, await this.resolve(filter, control), control);
+  }
+
+  async calls(name: string, filter: Filter = {}, control: Control = {}): Promise<Call[]> {
+    this.require("etm", "Calls");
+    const half = (start: number): Control => this.bind({ ...control, onProgress: (share) => control.onProgress?.(start + share / 2) });
+    const ids = functionsNamed(name, (await summarize(this.context, {}, half(0))).functions);
+    return listCalls(this.context, ids, await this.resolve(filter, half(0.5)), half(0.5));
+  }
+
+  async *samples(filter: Filter = {}, control: Control = {}): AsyncGenerator<Sample[]> {
+    this.require("spe", "Samples");
+    control = this.bind(control);
+    yield* streamSamples(this.context, { filter: await this.resolve(filter, control) }, control);
+  }
+
+  async sampleList(filter: Filter, order: SampleOrder | undefined, control: Control = {}): Promise<SampleList> {
+    this.require("spe", "Samples");
+    control = this.bind(control);
+    const resolved = await this.resolve(filter, control);
+    return order ? sortedSamples(this.context, resolved, order, control) : recordedSamples(this.context, resolved, control);
+  }
+
+  /** Throws the reason if the capture is not of Arm trace that can be decoded. */
+  requireTrace(): void {
+    if (this.assignment) return;
+    const cause = this.info.findings.find(({ id }) => id === "no-trace" || id === "unsupported-trace");
+    if (cause) throw new InputError(cause.message, cause.fix);
+  }
+
+  close(): void {
+    this.epoch.abort();
+    this.pool.close();
+  }
+
+  private assignWorkers(): void {
+    if (this.assignment) this.pool.assign(this.assignment, (image) => this.context.symbols.describe(image));
+  }
+
+  private async unpack(file: FileRef): Promise<Folder> {
+    const { folder, isWhole } = await openArchive(this.host, this.context.core, file);
+    if (!isWhole) {
+      const message = `${file.name} is damaged, cut short, or no tarball. ${(await folder.list()).length} of its files could be read.`;
+      this.archiveFindings.push({ id: "bad-archive", severity: "warning", message, fix: "Copy it again, or run `perf archive` again." });
+    }
+    return folder;
+  }
+
+  private bind<Options extends Control>(options: Options): Options {
+    return { ...options, signal: options.signal ? AbortSignal.any([options.signal, this.epoch.signal]) : this.epoch.signal };
+  }
+
+  private async resolve({ functions, ...filter }: Filter, { signal }: Control): Promise<ResolvedFilter> {
+    const { timed, trace } = this.context.recording;
+    if (filter.times?.length && !timed && trace?.kind === "etm") {
+      throw new InputError("This capture has no times to filter by.", "Leave the filter out, or record with `-T`.");
+    }
+    if (!functions) return filter;
+    this.require("spe", "Filters by function");
+    const names = new Set(functions);
+    const all = (await summarize(this.context, {}, { signal })).functions;
+    return { ...filter, functionIds: all.filter(({ name }) => names.has(name)).map(({ id }) => id) };
+  }
+
+  private require(kind: "etm" | "spe", what: string): void {
+    this.requireTrace();
+    if (this.info.trace === kind) return;
+    throw kind === "etm"
+      ? new InputError(`${what} need instruction trace, and this capture holds SPE samples.`, "List its samples instead, or record with `perf record -e cs_etm//u`.")
+      : new InputError(`${what} need SPE, and this capture holds instruction trace.`, "List its ranges instead, or record with `perf record -e arm_spe//`.");
+  }
+}

@@ -1,0 +1,29 @@
+export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = create()));
+  return value;
+}
+
+export function compare<Value extends number | bigint | string>(a: Value, b: Value): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+export const earlier = (a: bigint, b: bigint): bigint => (a < b ? a : b);
+export const later = (a: bigint, b: bigint): bigint => (a > b ? a : b);
+
+/** The index of the last item that `isAtOrBefore`, in a sorted list; else -1. */
+export function lastAtOrBefore<Item>(items: ArrayLike<Item>, isAtOrBefore: (item: Item) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isAtOrBefore(items[middle])) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}

@@ -1,0 +1,206 @@
+/** The types of the bindings in wasm/. A table's columns are those of the C++ row type that its comment names. */
+import createCore from "#wasm/sightline.js";
+import type { Inflater } from "../perf/source.ts";
+import type { Table } from "./columns.ts";
+
+export const OPERATIONS = ["other", "load", "store", "branch"] as const;
+export const LEVELS = ["unknown", "l1", "l2", "l3", "peer", "dram", "remote", "io"] as const;
+export const GAP_KINDS = [
+  "missing-code",
+  "overflow",
+  "corrupt",
+  "barrier",
+  "unknown-trace-id",
+  "code-mismatch",
+  "no-path",
+] as const;
+export const FOREVER = 2n ** 64n - 1n;
+
+export type Operation = (typeof OPERATIONS)[number];
+export type Level = (typeof LEVELS)[number];
+export type GapKind = (typeof GAP_KINDS)[number];
+
+type AnyColumns = Record<string, ArrayLike<number | bigint>>;
+
+/** TimelineBin. */
+export type Bins = Table<"cpu" | "tid" | "weight", "time">;
+/** FunctionBound. */
+export type Bounds = Table<"offset" | "function" | "frame" | "shapeless">;
+
+export interface DecoderSetup {
+  imageCount: number;
+  clock: AnyColumns;
+  spaces: AnyColumns;
+  tasks: AnyColumns;
+  mappings: AnyColumns;
+  units: AnyColumns;
+  models: AnyColumns;
+  switches: AnyColumns;
+}
+
+export interface ImageDescription {
+  codeSize: number;
+  bias: number;
+  firstFunction: number;
+  bounds: Record<keyof Bounds, ArrayLike<number>>;
+}
+
+export interface Selection {
+  cpus: readonly number[];
+  pids: readonly number[];
+  tids: readonly number[];
+  times: AnyColumns;
+  functions: readonly number[];
+  byInstructions: boolean;
+  windows: AnyColumns;
+}
+
+/** EtmRequest and SpeRequest. */
+export interface Request {
+  selection: Selection;
+  timeline: boolean;
+  stacks: boolean;
+  ranges: boolean;
+  samples: boolean;
+  watched: readonly number[];
+  forceOpenCsd: boolean;
+}
+
+interface CommonResult {
+  images: Uint32Array;
+  /** Gap. */
+  gaps: Table<"kind" | "image" | "count">;
+  timeline: Bins;
+}
+
+export interface EtmResult extends CommonResult {
+  profile: Table<"function" | "instructions">;
+  /** Stay. */
+  stays: Table<
+    "span" | "cpu" | "pid" | "tid" | "space" | "executed" | "instructions" | "cycles" | "exceptions" | "rangesEnd" | "stackEnd",
+    "began" | "first" | "last"
+  >;
+  ranges: Table<never, "start" | "end">;
+  stackRecords: Uint8Array;
+}
+
+/** Sample. */
+export type Samples = Table<
+  "cpu" | "pid" | "tid" | "function" | "present" | "latency" | "issueLatency" | "translationLatency" | "operation" | "subclass" | "el" | "level" | "virtualTop" | "physicalTop",
+  "pc" | "target" | "previousTarget" | "dataVa" | "dataPa" | "events" | "source" | "time"
+>;
+
+export interface SpeResult extends CommonResult {
+  /** SampleTally. The last three have a number for each operation or level. */
+  profile: Table<"function" | "tlbWalks" | "mispredicts" | "operations" | "levels" | "latencies">;
+  /** SampleLane. */
+  lanes: Table<"cpu" | "pid" | "tid" | "samples" | "latency" | "dated", "first" | "last">;
+  samples: Samples;
+  /** SpanEdges. */
+  edges: Table<"leastSkip" | "mostSkip" | "nextSkip">;
+}
+
+export type PieceResult = EtmResult | SpeResult;
+
+export function isEtm(result: PieceResult): result is EtmResult {
+  return "stays" in result;
+}
+
+/** An object in WASM memory, which the garbage collector does not free. */
+interface Owned {
+  delete(): void;
+}
+
+export interface Decoder extends Owned {
+  describeImage(image: number, description: ImageDescription): void;
+  supplyPage(image: number, page: number, bytes: Uint8Array): void;
+  /** Valid until the next call of any other method. */
+  input(size: number): Uint8Array;
+  beginEtm(spans: AnyColumns, request: Request): void;
+  beginSpe(spans: AnyColumns, request: Request): void;
+  beginSpan(index: number): void;
+  /** Returns whether it wants the bytes that follow. */
+  feed(offset: number, size: number): boolean;
+  /** False if the piece must start again with OpenCSD. */
+  endSpan(): boolean;
+  /** Page -1 is the image's description. */
+  wanted(): Table<"image" | "page">;
+  finish(): PieceResult;
+}
+
+export interface StackJoiner extends Owned {
+  add(stays: AnyColumns, records: Uint8Array): void;
+  tree(): Table<"parent" | "function" | "instructions" | "calls" | "seen">;
+  calls(): Table<"function" | "tid" | "instructions" | "startSeen" | "endSeen", "start" | "end">;
+  reachedMaxDepth(): boolean;
+}
+
+export interface BinMerger extends Owned {
+  add(bins: AnyColumns): void;
+  bins(): Bins;
+  shift(): number;
+}
+
+export interface SparseFile extends Owned {
+  supply(offset: number, bytes: Uint8Array): void;
+}
+
+export interface SymbolTable extends Owned {
+  name(index: number): string;
+  address(index: number): bigint;
+}
+
+/** The core never waits: it answers with the bytes that it needs, and is then asked again. */
+export interface Need {
+  need: { offset: number; size: number; debug: boolean };
+}
+
+export interface ElfIdentity {
+  buildId: Uint8Array;
+  isArm: boolean;
+  hasCode: boolean;
+  hasSymtab: boolean;
+}
+
+export interface ElfSymbols {
+  bounds: Bounds;
+  table: SymbolTable;
+  anchorOffset?: number;
+}
+
+export interface Core {
+  PAGE_BYTES: number;
+  Decoder: new (setup: DecoderSetup) => Decoder;
+  StackJoiner: new (watched: readonly number[]) => StackJoiner;
+  Timeline: new () => BinMerger;
+  SparseFile: new (size: number) => SparseFile;
+  Inflater: new (format: "zstd" | "bzip2") => Owned & { feed(bytes: Uint8Array): void; pull(): Uint8Array | null };
+  identify(file: SparseFile): ElfIdentity | Need | null;
+  readSymbols(binary: SparseFile, debug: SparseFile | null, anchor: string): ElfSymbols | Need | null;
+  openCsdVersion(): string;
+  knowsDataSources(midr: number): boolean;
+}
+
+/** The module is compiled once, and each thread makes an instance of its own. */
+export function loadCore(module: WebAssembly.Module): Promise<Core> {
+  return new Promise((resolve, reject) => {
+    createCore({
+      locateFile: (name) => name,
+      instantiateWasm: (imports, done) => void WebAssembly.instantiate(module, imports).then(done, reject),
+    }).then((core) => resolve(core as Core), reject);
+  });
+}
+
+export function createInflater(core: Core, format: "zstd" | "bzip2"): Inflater {
+  const inflater = new core.Inflater(format);
+  return {
+    *push(bytes) {
+      inflater.feed(bytes);
+      for (let chunk = inflater.pull(); chunk?.length !== 0; chunk = inflater.pull()) {
+        if (!chunk) throw new RangeError(`the ${format} stream is damaged`);
+        yield chunk;
+      }
+    },
+    close: () => inflater.delete(),
+  };
+}

@@ -1,0 +1,43 @@
+import type { Recording } from "../../perf/recording.ts";
+import { FRAME_BYTES } from "../../perf/segments.ts";
+
+/** The part of a segment that a piece owns. */
+export interface Span {
+  segment: number;
+  origin: number;
+  size: number;
+}
+
+/** A few megabytes of trace that one worker decodes on its own. */
+export interface Piece {
+  index: number;
+  spans: Span[];
+  size: number;
+}
+
+/** Trace is denser than samples. Both sizes take a worker some tens of milliseconds. */
+export function defaultPieceBytes(recording: Recording): number {
+  return recording.trace?.kind === "spe" ? 8 << 20 : 2 << 20;
+}
+
+/** Packs the segments, in the order of their times. The plan depends on the file alone. */
+export function planPieces({ segments, trace }: Recording, pieceBytes: number): Piece[] {
+  // What speculative trace commits depends on every packet before.
+  const canCut = !trace?.units.some((unit) => unit.idr8 !== 0);
+  const limit = Math.ceil(pieceBytes / FRAME_BYTES) * FRAME_BYTES;
+  const pieces: Piece[] = [];
+  let open: Piece | undefined;
+  segments.forEach(({ size }, segment) => {
+    if (open && open.size + size > limit && open.size >= limit / 2) open = undefined;
+    for (let origin = 0; origin < size; ) {
+      if (!open) pieces.push((open = { index: pieces.length, spans: [], size: 0 }));
+      const room = Math.ceil((limit - open.size) / FRAME_BYTES) * FRAME_BYTES;
+      const owned = canCut ? Math.min(size - origin, room) : size;
+      open.spans.push({ segment, origin, size: owned });
+      open.size += owned;
+      origin += owned;
+      if (open.size >= limit) open = undefined;
+    }
+  });
+  return pieces;
+}

@@ -1,0 +1,100 @@
+import type { PieceResult } from "../core.ts";
+import type { Host, WorkerHandle } from "../host.ts";
+import type { Assignment, DescribedImage, Job } from "./piece-worker.ts";
+
+/** Finds a binary and its functions. */
+export type Describe = (image: number) => Promise<DescribedImage>;
+
+interface Member extends WorkerHandle {
+  started: Promise<void>;
+  died?: Error;
+  /** Rejects the call that is being waited for. */
+  onDeath?(error: Error): void;
+  work?: Work;
+  described: Set<number>;
+}
+
+/** One assignment, and the images that any worker has wanted for it. */
+interface Work {
+  assignment: Assignment;
+  describe: Describe;
+  known: Map<number, DescribedImage>;
+}
+
+/** Runs jobs on workers that it starts as they are needed, first come, first served. */
+export class Pool {
+  private readonly members: Member[] = [];
+  private readonly idle: Member[] = [];
+  private readonly waiting: ((member: Member) => void)[] = [];
+  private work?: Work;
+
+  constructor(
+    private readonly host: Host,
+    public size: number,
+  ) {}
+
+  /** Starts workers ahead of their first job. */
+  warm(count: number): void {
+    while (this.members.length < Math.min(count, this.size)) {
+      const handle = this.host.startWorker(this.size === 1);
+      const member: Member = { ...handle, started: handle.worker.start(this.host.module), described: new Set() };
+      const die = (error: Error): void => member.onDeath?.((member.died = error));
+      member.onDeath = () => {};
+      member.started.catch(die);
+      member.failure.catch(die);
+      this.members.push(member);
+      this.idle.push(member);
+    }
+  }
+
+  /** Later jobs are for this capture, and look their binaries up afresh. */
+  assign(assignment: Assignment, describe: Describe): void {
+    this.work = { assignment, describe, known: new Map() };
+  }
+
+  async run(job: Job, signal: AbortSignal): Promise<PieceResult> {
+    if (!this.idle.length) this.warm(this.members.length + 1);
+    const member = this.idle.shift() ?? (await new Promise<Member>((resolve) => this.waiting.push(resolve)));
+    const cancel = (): void => void member.worker.cancel();
+    signal.addEventListener("abort", cancel);
+    try {
+      return await new Promise((resolve, reject) => {
+        if (member.died) throw member.died;
+        member.onDeath = reject;
+        this.runOn(member, job, signal).then(resolve, reject);
+      });
+    } finally {
+      signal.removeEventListener("abort", cancel);
+      const next = this.waiting.shift();
+      if (next) next(member);
+      else this.idle.push(member);
+    }
+  }
+
+  close(): void {
+    for (const member of this.members) {
+      member.onDeath?.((member.died = new Error("the capture has been closed")));
+      member.stop();
+    }
+  }
+
+  private async runOn(member: Member, job: Job, signal: AbortSignal): Promise<PieceResult> {
+    const { work } = this;
+    if (!work) throw new Error("the pool has no capture");
+    signal.throwIfAborted();
+    if (member.work !== work) {
+      await member.started;
+      await member.worker.assign(work.assignment);
+      member.work = work;
+      member.described.clear();
+    }
+    for (;;) {
+      signal.throwIfAborted();
+      const images = [...work.known.values()].filter(({ image }) => !member.described.has(image));
+      for (const { image } of images) member.described.add(image);
+      const { result, wanted } = await member.worker.decode(job, images);
+      if (result) return result;
+      for (const image of wanted) work.known.set(image, await work.describe(image));
+    }
+  }
+}

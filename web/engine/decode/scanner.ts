@@ -1,0 +1,148 @@
+import type { Recording } from "../../perf/recording.ts";
+import { sum } from "../collections.ts";
+import { isEtm, type PieceResult, type Request } from "../core.ts";
+import { type ResolvedFilter, selectsAll, toSelection } from "../filter.ts";
+import type { Control } from "../host.ts";
+import { HealthLog } from "./health-log.ts";
+import { PieceIndex } from "./piece-index.ts";
+import type { Piece } from "./plan.ts";
+import type { Pool } from "./pool.ts";
+import { GUESS, spanColumns } from "./setup.ts";
+
+/** What a query wants of each piece, besides the profile. */
+export interface Ask extends Partial<Pick<Request, "stacks" | "ranges" | "samples" | "watched">> {
+  filter: ResolvedFilter;
+  /** Only these pieces, which an earlier scan has visited. */
+  pieces?: ReadonlySet<number>;
+}
+
+export interface Visit {
+  piece: Piece;
+  result: PieceResult;
+  /** False for a piece outside the filter, which is visited only to follow the call stacks through it. */
+  counted: boolean;
+}
+
+interface Step {
+  piece: Piece;
+  counted: boolean;
+  /** Whether the filter lets all of the piece through. */
+  whole: boolean;
+  position: number;
+}
+
+interface Started extends Step {
+  request: Request;
+  guessed: boolean;
+  result: Promise<PieceResult>;
+}
+
+/** Visits the pieces in order, while the workers decode ahead. */
+export class Scanner {
+  readonly health = new HealthLog();
+  private readonly index = new PieceIndex();
+  /** By piece: how far an SPE record of the piece before reaches into it. */
+  private readonly skips = new Map<number, number>();
+
+  constructor(
+    private readonly recording: Recording,
+    readonly pieces: readonly Piece[],
+    private readonly pool: Pool,
+    private readonly forceOpenCsd: boolean,
+  ) {}
+
+  async *scan(ask: Ask, control: Control): AsyncGenerator<Visit> {
+    // Positions are known only once every piece has been counted.
+    if (ask.filter.instructions && this.index.size < this.pieces.length) {
+      for await (const visit of this.scan({ filter: {} }, control)) void visit;
+    }
+    const steps = this.select(ask);
+    const total = sum(steps.map(({ piece }) => piece.size));
+    const ahead: Started[] = [];
+    const jobs = new Set<AbortController>();
+    const stop = (): void => jobs.forEach((job) => job.abort(control.signal?.reason));
+    const run = (piece: Piece, request: Request): Promise<PieceResult> => {
+      const job = new AbortController();
+      jobs.add(job);
+      const spans = spanColumns(this.recording, piece, this.skips.get(piece.index) ?? GUESS);
+      const result = this.pool.run({ spans, request }, job.signal);
+      const forget = (): void => void jobs.delete(job);
+      result.then(forget, forget);
+      return result;
+    };
+
+    control.signal?.addEventListener("abort", stop);
+    try {
+      for (let next = 0, done = 0; ; ) {
+        control.signal?.throwIfAborted();
+        while (next < steps.length && ahead.length <= 2 * this.pool.size) ahead.push(this.start(steps[next++], ask, run));
+        const step = ahead.shift();
+        if (!step) return;
+        let result = await step.result;
+        if (step.guessed && !this.guessHolds(step.piece, result)) result = await run(step.piece, step.request);
+        control.signal?.throwIfAborted();
+        this.learn(step, ask, result);
+        yield { piece: step.piece, result, counted: step.counted };
+        control.onProgress?.((done += step.piece.size) / total);
+      }
+    } finally {
+      control.signal?.removeEventListener("abort", stop);
+      stop();
+    }
+  }
+
+  /** Forgets what was decoded with any of these images. */
+  invalidate(images: ReadonlySet<number>): void {
+    for (const piece of this.health.invalidate(images)) this.index.forget(piece);
+  }
+
+  private select({ filter, stacks, pieces }: Ask): Step[] {
+    const steps: Step[] = [];
+    const threads = { pids: filter.pids, tids: filter.tids };
+    let position = 0;
+    for (const piece of this.pieces) {
+      const relation = selectsAll(filter) ? "inside" : this.index.relate(piece.index, filter, position);
+      const counted = relation !== "outside";
+      const isNeeded = counted || (stacks && this.index.relate(piece.index, threads, position) !== "outside");
+      if (isNeeded && pieces?.has(piece.index) !== false) steps.push({ piece, counted, whole: relation !== "partly", position });
+      position += this.index.executed(piece.index);
+    }
+    return steps;
+  }
+
+  private start(step: Step, ask: Ask, run: (piece: Piece, request: Request) => Promise<PieceResult>): Started {
+    const { piece, whole, position } = step;
+    const { stacks = false, ranges = false, samples = false, watched = [] } = ask;
+    const filter = whole ? {} : ask.filter;
+    const selection = toSelection(filter, this.index.windows(piece.index, filter, position));
+    const timeline = isSummary(ask);
+    const request = { selection, timeline, stacks, ranges, samples, watched, forceOpenCsd: this.forceOpenCsd };
+
+    const cached = whole && isSummary(ask) ? this.index.cached(piece.index) : undefined;
+    if (cached && (cached.hasStacks || !stacks)) {
+      return { ...step, request: { ...request, stacks: cached.hasStacks }, guessed: false, result: Promise.resolve(cached.result) };
+    }
+    const guessed = piece.spans[0].origin > 0 && !this.skips.has(piece.index);
+    return { ...step, request, guessed, result: run(piece, request) };
+  }
+
+  /** SPE has no sync packet, so after a cut a worker guesses where a record starts. */
+  private guessHolds(piece: Piece, result: PieceResult): boolean {
+    if (isEtm(result)) return true;
+    const skip = this.skips.get(piece.index) ?? 0;
+    return skip >= result.edges.leastSkip[0] && skip <= result.edges.mostSkip[0];
+  }
+
+  private learn({ piece, whole, request }: Started, ask: Ask, result: PieceResult): void {
+    if (!isEtm(result)) this.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);
+    this.health.note(piece.index, result, whole);
+    if (!whole) return;
+    this.index.note(piece.index, result);
+    if (isSummary(ask)) this.index.keep(piece.index, { result, hasStacks: request.stacks });
+  }
+}
+
+/** Results without detail are small enough to keep. */
+function isSummary({ ranges, samples, watched }: Ask): boolean {
+  return !ranges && !samples && !watched?.length;
+}

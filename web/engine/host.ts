@@ -1,0 +1,53 @@
+import type { ByteSource } from "../perf/source.ts";
+import type { PieceWorker } from "./decode/piece-worker.ts";
+
+/** A file, or a part of one, in a form that can be sent to a worker. */
+export interface FileRef {
+  /** As the user knows it, with the folders that it came in. */
+  name: string;
+  location: { blob: Blob } | { path: string } | { url: string };
+  start: number;
+  size: number;
+}
+
+/** A place in which binaries are looked for. */
+export interface Folder {
+  name: string;
+  /** `path` is relative to the folder. */
+  find(path: string): Promise<FileRef | undefined>;
+  /** Every file, or as many as can be listed in reasonable time. */
+  list(): Promise<FileRef[]>;
+}
+
+type Remote<Service> = {
+  [Name in keyof Service]: Service[Name] extends (...args: infer Args) => infer Result
+    ? (...args: Args) => Result | Promise<Awaited<Result>>
+    : never;
+};
+
+export interface WorkerHandle {
+  worker: Remote<PieceWorker>;
+  /** Rejects if the worker dies. */
+  failure: Promise<never>;
+  stop(): void;
+}
+
+/** What the engine needs of the browser or of Node. */
+export interface Host {
+  module: WebAssembly.Module;
+  cores: number;
+  open(file: FileRef): ByteSource;
+  /** `alone` says that there will be no other, so that it need not have a thread. */
+  startWorker(alone: boolean): WorkerHandle;
+  /** Stores input that cannot seek. */
+  spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef>;
+  /** This machine's own files. One is used only if it has the recorded build ID. */
+  localFiles?: Folder;
+}
+
+/** How a caller follows and stops a long job. */
+export interface Control {
+  signal?: AbortSignal;
+  /** `share` goes from 0 to 1. */
+  onProgress?(share: number): void;
+}

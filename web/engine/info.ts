@@ -1,0 +1,46 @@
+import type { Machine } from "../perf/features.ts";
+import type { Recording } from "../perf/recording.ts";
+import type { TraceKind } from "../perf/trace-info.ts";
+import { cpuModelName } from "./cpu-names.ts";
+import type { Finding } from "./findings.ts";
+import { plural } from "./format.ts";
+
+/** What a capture holds, as far as its container says. */
+export interface CaptureInfo {
+  name: string;
+  size: number;
+  form: Recording["form"];
+  trace: TraceKind | null;
+  /** Such as "ETE" or "ETMv4.2". */
+  traceName?: string;
+  traceBytes: number;
+  /** Whether there is trace that Sightline decodes. */
+  decodable: boolean;
+  machine: Machine;
+  records: Record<string, number>;
+  findings: Finding[];
+}
+
+function traceNameOf({ trace }: Recording): string | undefined {
+  if (trace?.kind === "spe") return "SPE";
+  const names = trace?.units.map(({ devarch, idr1 }) => (devarch ? "ETE" : `ETMv4.${(idr1 >> 4) & 15}`));
+  return [...new Set(names)].join(", ") || undefined;
+}
+
+export function describeCapture(name: string, recording: Recording, findings: Finding[]): CaptureInfo {
+  const { size, form, trace, traceBytes, segments, machine, records } = recording;
+  const decodable = segments.length > 0;
+  return { name, size, form, trace: trace?.kind ?? null, traceName: traceNameOf(recording), traceBytes, decodable, machine, records, findings };
+}
+
+/** Labelled facts for people. Those that the capture does not give have no value. */
+export function describeMachine(machine: Machine): [label: string, value: string | undefined][] {
+  const { host, architecture, cpus, cpuName, cpuId, kernel, perfVersion, command, events } = machine;
+  const model = cpuName?.trim() || cpuModelName(Number(cpuId)) || cpuId;
+  return [
+    ["Machine", [host, architecture, cpus && plural(cpus, "CPU"), model].filter(Boolean).join(", ")],
+    ["Software", [kernel && `Linux ${kernel}`, perfVersion && `perf ${perfVersion}`].filter(Boolean).join(", ")],
+    ["Command", command?.join(" ")],
+    ["Events", events?.join(", ")],
+  ];
+}

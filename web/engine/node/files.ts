@@ -1,0 +1,92 @@
+import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type ByteSource, InputError } from "../../perf/source.ts";
+import { normalize } from "../binaries/folders.ts";
+import { getOrAdd } from "../collections.ts";
+import type { FileRef, Folder } from "../host.ts";
+
+/** Beyond this, a folder is searched by path and by build-ID tree only. */
+const MOST_LISTED = 100_000;
+const LARGEST_READ = 1 << 30;
+
+const CAUSES: Record<string, [cause: string, fix: string] | undefined> = {
+  ENOENT: ["it does not exist", "Check the path."],
+  ENOTDIR: ["it does not exist", "Check the path."],
+  EACCES: ["permission is denied", "perf writes files that only their owner can read. Change the owner, or copy the file."],
+};
+
+export function cannotRead(name: string, error: unknown): InputError {
+  const { code = "", message } = error as NodeJS.ErrnoException;
+  const [cause, fix] = CAUSES[code] ?? [message, "Check the file, and try again."];
+  return new InputError(`Cannot read ${name}: ${cause}.`, fix);
+}
+
+/** Reads are synchronous: from the page cache that is faster than a turn through the thread pool. */
+export function openFile({ name, location, start, size }: FileRef): ByteSource {
+  if (!("path" in location)) throw new TypeError(`${name} is not a local file`);
+  const read = (offset: number, target: Uint8Array): void => {
+    const descriptor = openSync(location.path, "r");
+    try {
+      for (let done = 0; done < target.length; ) {
+        const count = readSync(descriptor, target, done, Math.min(target.length - done, LARGEST_READ), start + offset + done);
+        if (count === 0) throw new Error("it has shrunk since it was opened");
+        done += count;
+      }
+    } finally {
+      closeSync(descriptor);
+    }
+  };
+  return {
+    size,
+    readInto(offset, target) {
+      try {
+        return Promise.resolve(read(offset, target));
+      } catch (error) {
+        return Promise.reject(cannotRead(name, error));
+      }
+    },
+  };
+}
+
+export function fileAt(path: string, size: number, name = path): FileRef {
+  return { name, location: { path: resolve(path) }, start: 0, size };
+}
+
+function quietly<Result>(step: () => Result): Result | undefined {
+  try {
+    return step();
+  } catch {
+    return undefined;
+  }
+}
+
+export function folderAt(root: string): Folder {
+  const known = new Map<string, FileRef | null>();
+  const find = (path: string): FileRef | null =>
+    getOrAdd(known, path, () => {
+      const status = quietly(() => statSync(path, { throwIfNoEntry: false }));
+      return status?.isFile() ? fileAt(path, status.size) : null;
+    });
+
+  function list(): FileRef[] {
+    const files: FileRef[] = [];
+    const folders = [root];
+    let entries = 0;
+    for (const folder of folders) {
+      // The kernel's own file systems hold no binaries, and reading some of their files blocks.
+      if (/^\/(proc|sys|dev)$/.test(resolve(folder))) continue;
+      for (const entry of quietly(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+        if (++entries > MOST_LISTED) return files;
+        const path = join(folder, entry.name);
+        const file = entry.isDirectory() ? void folders.push(path) : find(path);
+        if (file) files.push(file);
+      }
+    }
+    return files;
+  }
+  return {
+    name: root,
+    find: (path) => Promise.resolve(find(join(root, normalize(path))) ?? undefined),
+    list: () => Promise.resolve(list()),
+  };
+}

@@ -1,0 +1,47 @@
+import { createWriteStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { availableParallelism, tmpdir } from "node:os";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { Worker } from "node:worker_threads";
+import { wrap } from "comlink";
+import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
+import { PieceWorker } from "../decode/piece-worker.ts";
+import type { FileRef, Host, WorkerHandle } from "../host.ts";
+import { installErrorTransfer } from "../transfer-errors.ts";
+import { fileAt, folderAt, openFile } from "./files.ts";
+
+let spoolFolder: string | undefined;
+let spooled = 0;
+
+async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
+  if (!spoolFolder) {
+    const folder = (spoolFolder = mkdtempSync(join(tmpdir(), "sightline-")));
+    process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  }
+  const path = join(spoolFolder, String(spooled++));
+  await pipeline(chunks, createWriteStream(path));
+  return fileAt(path, statSync(path).size, name);
+}
+
+function startThread(script: URL): WorkerHandle {
+  const thread = new Worker(script);
+  const failure = new Promise<never>((_, reject) => thread.on("error", reject));
+  return { worker: wrap<PieceWorker>(nodeEndpoint(thread)), failure, stop: () => void thread.terminate() };
+}
+
+function startInThisThread(): WorkerHandle {
+  return { worker: new PieceWorker(openFile), failure: new Promise(() => {}), stop: () => {} };
+}
+
+/** Without a worker's script, all decoding is done in the calling thread. */
+export function nodeHost(wasm: URL, workerScript?: URL): Host {
+  installErrorTransfer();
+  return {
+    module: new WebAssembly.Module(readFileSync(wasm)),
+    cores: availableParallelism(),
+    open: openFile,
+    startWorker: (alone) => (alone || !workerScript ? startInThisThread() : startThread(workerScript)),
+    spool,
+    localFiles: folderAt("/"),
+  };
+}

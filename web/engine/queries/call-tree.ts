@@ -1,0 +1,104 @@
+import type { FunctionName, Symbols } from "../binaries/symbols.ts";
+import { compare, getOrAdd } from "../collections.ts";
+import type { StackJoiner } from "../core.ts";
+
+/** Node 0 is the root of all threads, and has no function. A parent comes before its children. */
+export interface CallTree {
+  functions: FunctionName[];
+  parent: Uint32Array;
+  /** An index into `functions`. */
+  function: Uint32Array;
+  /** Instructions, without and with those of the callees. */
+  self: Float64Array;
+  total: Float64Array;
+  calls: Float64Array;
+  /** 1 where the trace does not show the function being entered. */
+  inferred: Uint8Array;
+  /** Whether stacks grew too deep, as unmatched calls make them, and were cut off. */
+  capped: boolean;
+}
+
+interface Node {
+  function: number;
+  self: number;
+  calls: number;
+  inferred: boolean;
+  children: Map<number, Node>;
+}
+
+const newNode = (index: number): Node => ({ function: index, self: 0, calls: 0, inferred: true, children: new Map() });
+
+/** Lists the nodes depth first, with children by name, and leaves out those in which nothing ran. */
+function flatten(root: Node, functions: FunctionName[], capped: boolean): CallTree {
+  const order = (a: Node, b: Node): number => {
+    const [left, right] = [functions[a.function], functions[b.function]];
+    return compare(left.name, right.name) || left.image - right.image || compare(left.address ?? 0n, right.address ?? 0n);
+  };
+  const all: { node: Node; parent: number; total: number; place: number }[] = [];
+  for (const open = [{ node: root, parent: 0 }]; open.length; ) {
+    const { node, parent } = open.pop()!;
+    const index = all.push({ node, parent, total: node.self, place: 0 }) - 1;
+    for (const child of [...node.children.values()].sort(order).reverse()) open.push({ node: child, parent: index });
+  }
+  for (let n = all.length - 1; n > 0; n--) all[all[n].parent].total += all[n].total;
+  const kept = all.filter(({ total }, n) => total > 0 || n === 0);
+  kept.forEach((entry, n) => (entry.place = n));
+  return {
+    functions,
+    parent: Uint32Array.from(kept, ({ parent }) => all[parent].place),
+    function: Uint32Array.from(kept, ({ node }) => node.function),
+    self: Float64Array.from(kept, ({ node }) => node.self),
+    total: Float64Array.from(kept, ({ total }) => total),
+    calls: Float64Array.from(kept, ({ node }) => node.calls),
+    inferred: Uint8Array.from(kept, ({ node }, n) => Number(node.inferred && n > 0)),
+    capped,
+  };
+}
+
+/** Also returns the ID of each of the tree's functions. */
+export function callTreeOf(joiner: StackJoiner, symbols: Symbols): { tree: CallTree; ids: number[] } {
+  const joined = joiner.tree();
+  const indexes = new Map<number, number>();
+  const nodes = [newNode(0)];
+  for (let n = 1; n < joined.parent.length; n++) {
+    const index = getOrAdd(indexes, joined.function[n], () => indexes.size);
+    const node = getOrAdd(nodes[joined.parent[n]].children, index, () => newNode(index));
+    node.self += joined.instructions[n];
+    node.calls += joined.calls[n];
+    node.inferred &&= !joined.seen[n];
+    nodes.push(node);
+  }
+  const ids = [...indexes.keys()];
+  return { tree: flatten(nodes[0], ids.map((id) => symbols.nameOf(id)), joiner.reachedMaxDepth()), ids };
+}
+
+/** By function: the instructions with callees, of which a recursive call's count once, and the calls. */
+export function totalsByFunction(tree: CallTree): { total: Float64Array; calls: Float64Array } {
+  const [total, calls] = [new Float64Array(tree.functions.length), new Float64Array(tree.functions.length)];
+  const onPath = new Uint32Array(tree.functions.length);
+  const path = [0];
+  for (let node = 1; node < tree.parent.length; node++) {
+    while (path.at(-1) !== tree.parent[node]) onPath[tree.function[path.pop()!]]--;
+    const index = tree.function[node];
+    if (onPath[index]++ === 0) total[index] += tree.total[node];
+    calls[index] += tree.calls[node];
+    path.push(node);
+  }
+  return { total, calls };
+}
+
+/** The tree turned over: the roots are the functions in which instructions ran, and their children the callers. */
+export function invert(tree: CallTree): CallTree {
+  const root = newNode(0);
+  for (let leaf = 1; leaf < tree.parent.length; leaf++) {
+    if (tree.self[leaf] === 0) continue;
+    let node = root;
+    for (let at = leaf; at !== 0; at = tree.parent[at]) {
+      node = getOrAdd(node.children, tree.function[at], () => newNode(tree.function[at]));
+      node.calls += tree.calls[leaf];
+      node.inferred &&= tree.inferred[at] === 1;
+    }
+    node.self += tree.self[leaf];
+  }
+  return flatten(root, tree.functions, tree.capped);
+}

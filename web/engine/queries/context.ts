@@ -1,0 +1,12 @@
+import type { Recording } from "../../perf/recording.ts";
+import type { Symbols } from "../binaries/symbols.ts";
+import type { Core } from "../core.ts";
+import type { Scanner } from "../decode/scanner.ts";
+
+/** What queries are made of. */
+export interface QueryContext {
+  recording: Recording;
+  core: Core;
+  scanner: Scanner;
+  symbols: Symbols;
+}

@@ -1,0 +1,149 @@
+import type { FunctionName } from "../binaries/symbols.ts";
+import { compare, earlier, getOrAdd, later, sum } from "../collections.ts";
+import { FOREVER, isEtm, type PieceResult } from "../core.ts";
+import { type Interval, type ResolvedFilter, selectsAll } from "../filter.ts";
+import type { Control } from "../host.ts";
+import { type CallTree, callTreeOf, totalsByFunction } from "./call-tree.ts";
+import type { QueryContext } from "./context.ts";
+import { Profile, type Tally } from "./profile.ts";
+import { Stacks } from "./stacks.ts";
+import { type Timeline, TimelineBuilder } from "./timeline.ts";
+
+export interface FunctionRow extends FunctionName, Tally {
+  id: number;
+  /** With a call tree: instructions with those of the callees, and the calls that the trace shows. */
+  total?: number;
+  calls?: number;
+}
+
+/** One thread on one CPU. What is not known is -1. */
+export interface Lane {
+  cpu: number;
+  pid: number;
+  tid: number;
+  name: string;
+  count: number;
+  /** For samples the sum of their latencies, for trace what its cycle counts add up to. */
+  cycles: number;
+  exceptions: number;
+}
+
+export interface Summary {
+  unit: "instructions" | "samples";
+  count: number;
+  /** The most counted first. */
+  functions: FunctionRow[];
+  lanes: Lane[];
+  /** From the first counted instruction or sample to the last. */
+  span?: Interval;
+  /** Only without a filter. */
+  timeline?: Timeline;
+  tree?: CallTree;
+}
+
+export interface SummaryOptions extends Control {
+  /** Whether to build the call tree of instruction trace. */
+  stacks?: boolean;
+  /** Called now and then with the summary so far. */
+  onPartial?(summary: Summary): void;
+}
+
+/** Partial summaries are at least this far apart, and take at most a tenth of the time. */
+const PARTIAL_MS = 200;
+
+class SummaryBuilder {
+  private readonly profile = new Profile();
+  private readonly lanes = new Map<string, Lane>();
+  private first = FOREVER;
+  private last = 0n;
+
+  constructor(
+    private readonly context: QueryContext,
+    private readonly timeline?: TimelineBuilder,
+    private readonly stacks?: Stacks,
+  ) {}
+
+  add(result: PieceResult): void {
+    this.timeline?.add(result);
+    if (isEtm(result)) {
+      const { stays } = result;
+      this.profile.addInstructions(result);
+      this.addLanes(stays, stays.instructions, stays.cycles, stays.exceptions);
+    } else {
+      this.profile.addSamples(result);
+      this.addLanes(result.lanes, result.lanes.samples, result.lanes.latency);
+    }
+  }
+
+  build(): Summary {
+    const { symbols, recording } = this.context;
+    const rows = new Map<number, FunctionRow>();
+    for (const [id, { count, sums }] of this.profile.tallies) {
+      if (count > 0) rows.set(id, { ...symbols.nameOf(id), id, count, sums: sums && structuredClone(sums) });
+    }
+    const { tree, ids = [] } = this.stacks ? callTreeOf(this.stacks.joiner, symbols) : {};
+    if (tree) {
+      const { total, calls } = totalsByFunction(tree);
+      ids.forEach((id, n) => {
+        if (total[n] === 0) return;
+        Object.assign(getOrAdd(rows, id, () => ({ ...symbols.nameOf(id), id, count: 0 })), { total: total[n], calls: calls[n] });
+      });
+    }
+    const functions = [...rows.values()].sort(
+      (a, b) => b.count - a.count || compare(a.name, b.name) || a.image - b.image || compare(a.address ?? 0n, b.address ?? 0n),
+    );
+    const hasTimes = recording.timed || recording.trace?.kind === "spe";
+    return {
+      unit: recording.trace?.kind === "etm" ? "instructions" : "samples",
+      count: sum(functions.map(({ count }) => count)),
+      functions,
+      lanes: [...this.lanes.values()].map((lane) => ({ ...lane })).sort((a, b) => a.cpu - b.cpu || a.pid - b.pid || a.tid - b.tid),
+      span: this.first <= this.last && hasTimes ? { from: this.first, until: this.last + 1n } : undefined,
+      timeline: this.timeline?.build(),
+      tree,
+    };
+  }
+
+  private addLanes(
+    rows: Record<"cpu" | "pid" | "tid", ArrayLike<number>> & Record<"first" | "last", BigUint64Array>,
+    counts: ArrayLike<number>,
+    cycles: ArrayLike<number>,
+    exceptions?: ArrayLike<number>,
+  ): void {
+    for (let row = 0; row < counts.length; row++) {
+      if (!counts[row] && !cycles[row] && !exceptions?.[row]) continue;
+      const [cpu, pid, tid] = [rows.cpu[row], rows.pid[row], rows.tid[row]];
+      const lane = getOrAdd(this.lanes, `${cpu} ${pid} ${tid}`, () => {
+        const { names } = this.context.recording;
+        return { cpu, pid, tid, name: names.get(tid) ?? names.get(pid) ?? "", count: 0, cycles: 0, exceptions: 0 };
+      });
+      lane.count += counts[row];
+      lane.cycles += cycles[row];
+      lane.exceptions += exceptions?.[row] ?? 0;
+      this.first = earlier(this.first, rows.first[row]);
+      this.last = later(this.last, rows.last[row]);
+    }
+  }
+}
+
+export async function summarize(context: QueryContext, filter: ResolvedFilter, options: SummaryOptions): Promise<Summary> {
+  const timeline = selectsAll(filter) ? new TimelineBuilder(context.core, context.recording) : undefined;
+  const stacks = options.stacks && context.recording.trace?.kind === "etm" ? new Stacks(context) : undefined;
+  const builder = new SummaryBuilder(context, timeline, stacks);
+  let nextPartial = performance.now() + PARTIAL_MS;
+  try {
+    for await (const { piece, result, counted } of context.scanner.scan({ filter, stacks: !!stacks }, options)) {
+      if (counted) builder.add(result);
+      if (isEtm(result)) stacks?.add(piece, result, counted);
+      const now = performance.now();
+      if (!options.onPartial || now < nextPartial) continue;
+      options.onPartial(builder.build());
+      nextPartial = performance.now() + Math.max(PARTIAL_MS, 9 * (performance.now() - now));
+    }
+    stacks?.finish();
+    return builder.build();
+  } finally {
+    timeline?.close();
+    stacks?.close();
+  }
+}

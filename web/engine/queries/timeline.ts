@@ -1,0 +1,91 @@
+import type { Recording } from "../../perf/recording.ts";
+import { type BinMerger, type Core, type EtmResult, isEtm, type PieceResult } from "../core.ts";
+import { isDated } from "../decode/health-log.ts";
+import { stretchesOf } from "../decode/piece-index.ts";
+
+/** Activity along the capture, for each thread on each CPU. */
+export interface Timeline {
+  /** `buffers` is the order in which untimed samples were saved. Filters take it as a time. */
+  axis: "time" | "instructions" | "buffers";
+  /** Whether times are only those at which the buffers were closed. */
+  coarse: boolean;
+  /** Where the first bin starts. */
+  start: bigint;
+  binWidth: number;
+  binCount: number;
+  /** A row for each bin that is not empty. */
+  cpu: Int32Array;
+  tid: Int32Array;
+  bin: Uint32Array;
+  weight: Float64Array;
+}
+
+/** As in core/analysis/timeline.h. */
+const MOST_BINS = 1024;
+
+export class TimelineBuilder {
+  private readonly byTime: BinMerger;
+  private readonly byInstructions: BinMerger;
+  private position = 0;
+  private dated = false;
+
+  constructor(
+    core: Core,
+    private readonly recording: Recording,
+  ) {
+    this.byTime = new core.Timeline();
+    this.byInstructions = new core.Timeline();
+  }
+
+  add(result: PieceResult): void {
+    this.byTime.add(result.timeline);
+    this.dated ||= isDated(result);
+    if (isEtm(result) && !this.dated) this.addInstructions(result);
+  }
+
+  build(): Timeline {
+    const { dated, recording } = this;
+    const axis = dated ? "time" : recording.trace?.kind === "etm" ? "instructions" : recording.timed ? "time" : "buffers";
+    const merger = axis === "instructions" ? this.byInstructions : this.byTime;
+    const { cpu, tid, time, weight } = merger.bins();
+    const shift = BigInt(merger.shift());
+    const start = time.reduce((first, each) => (each < first ? each : first), time[0] ?? 0n);
+    const bin = Uint32Array.from(time, (each) => Number((each - start) >> shift));
+    return {
+      axis,
+      coarse: axis === "time" && !dated,
+      start,
+      binWidth: 2 ** merger.shift(),
+      binCount: bin.reduce((count, each) => Math.max(count, each + 1), 0),
+      cpu: Int32Array.from(cpu),
+      tid: Int32Array.from(tid),
+      bin,
+      weight: Float64Array.from(weight),
+    };
+  }
+
+  close(): void {
+    this.byTime.delete();
+    this.byInstructions.delete();
+  }
+
+  private addInstructions(result: EtmResult): void {
+    const { stays } = result;
+    const rows = stretchesOf(result).flatMap((stretch) => stretch.stays);
+    const end = rows.reduce((position, row) => position + stays.executed[row], this.position);
+    // The merged bins are at least this wide, and aligned alike.
+    const step = 2 ** Math.max(0, Math.floor(Math.log2(end / MOST_BINS)));
+    const bins = { cpu: [] as number[], tid: [] as number[], time: [] as bigint[], weight: [] as number[] };
+    for (const row of rows) {
+      for (const until = this.position + stays.executed[row]; this.position < until; ) {
+        const weight = Math.min(until - this.position, step - (this.position % step));
+        bins.cpu.push(stays.cpu[row]);
+        bins.tid.push(stays.tid[row]);
+        bins.time.push(BigInt(this.position));
+        bins.weight.push(weight);
+        this.position += weight;
+      }
+    }
+    this.byInstructions.add(bins);
+  }
+}
