@@ -1,6 +1,6 @@
 /** Filters, spelled as perf spells them. */
 import { InvalidArgumentError } from "commander";
-import { FOREVER } from "../engine/core.ts";
+import { FOREVER } from "../engine/enums.ts";
 import type { Interval } from "../engine/filter.ts";
 
 /** Times, or shares of the capture's span. */

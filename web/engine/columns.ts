@@ -13,7 +13,7 @@ export function toColumns<Row extends object, Key extends keyof Row>(
   rows: readonly Row[],
   ...keys: Key[]
 ): Columns<Pick<Row, Key>> {
-  return Object.fromEntries(keys.map((key) => [key, rows.map((row) => row[key])])) as Columns<Pick<Row, Key>>;
+  return Object.fromEntries(keys.map((key) => [key, rows.map((row) => row[key])])) as unknown as Columns<Pick<Row, Key>>;
 }
 
 /** The memory of every typed array in `value`, which is made of tables. */

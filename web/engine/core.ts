@@ -3,23 +3,6 @@ import createCore from "#wasm/sightline.js";
 import type { Inflater } from "../perf/source.ts";
 import type { Table } from "./columns.ts";
 
-export const OPERATIONS = ["other", "load", "store", "branch"] as const;
-export const LEVELS = ["unknown", "l1", "l2", "l3", "peer", "dram", "remote", "io"] as const;
-export const GAP_KINDS = [
-  "missing-code",
-  "overflow",
-  "corrupt",
-  "barrier",
-  "unknown-trace-id",
-  "code-mismatch",
-  "no-path",
-] as const;
-export const FOREVER = 2n ** 64n - 1n;
-
-export type Operation = (typeof OPERATIONS)[number];
-export type Level = (typeof LEVELS)[number];
-export type GapKind = (typeof GAP_KINDS)[number];
-
 type AnyColumns = Record<string, ArrayLike<number | bigint>>;
 
 /** TimelineBin. */

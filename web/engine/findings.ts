@@ -2,7 +2,7 @@
 import { isDecodable, type Recording } from "../perf/recording.ts";
 import type { BinaryStatus } from "./binaries/symbols.ts";
 import { sum } from "./collections.ts";
-import type { GapKind } from "./core.ts";
+import type { GapKind } from "./enums.ts";
 import type { TraceHealth } from "./decode/health-log.ts";
 import { formatBytes, formatCount, formatList, plural } from "./format.ts";
 

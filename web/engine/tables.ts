@@ -1,9 +1,11 @@
 /** The tables that both front ends show. A column's key is its name in TSV and JSON, and is kept for good. */
-import { compare, getOrAdd } from "./collections.ts";
-import { LEVELS, OPERATIONS } from "./core.ts";
+import type { BinaryStatus } from "./binaries/symbols.ts";
+import type { Health } from "./capture.ts";
+import { compare, getOrAdd, sum } from "./collections.ts";
+import { type Level, LEVELS, OPERATIONS } from "./enums.ts";
 import { formatCount, formatDuration, formatHex, formatShare, formatTime } from "./format.ts";
 import type { Call } from "./queries/calls.ts";
-import { addSums, emptySums, type SampleSums, type Tally } from "./queries/profile.ts";
+import { addSums, emptySums, type SampleSums, sumOfSums, type Tally } from "./queries/profile.ts";
 import type { Sample } from "./queries/samples.ts";
 import type { FunctionRow, Lane, Summary } from "./queries/summary.ts";
 
@@ -56,17 +58,17 @@ function countColumns({ unit, count }: Summary, prefix = ""): Column<{ count: nu
 }
 
 /** The level from which loads have waited longest in all. */
-export function slowestLevel({ latencies }: SampleSums): (typeof LEVELS)[number] | undefined {
+export function slowestLevel({ latencies }: SampleSums): Level | undefined {
   const most = Math.max(...latencies.slice(1));
   return most > 0 ? LEVELS[latencies.indexOf(most, 1)] : undefined;
 }
 
 function latencyColumns<Row extends { count: number }>(summary: Summary, latencyOf: (row: Row) => number): Column<Row>[] {
-  const all = summary.lanes.reduce((total, { cycles }) => total + cycles, 0);
+  const all = sum(summary.lanes.map(({ cycles }) => cycles));
   return [
     { key: "latency", title: "Latency", kind: "count", about: "The samples' total latencies, added up, in cycles", value: latencyOf },
     { key: "latency_percent", title: "Latency share", kind: "percent", about: "Of all latency in the selection", value: (row) => ratio(100 * latencyOf(row), all) },
-    { key: "mean_latency", title: "Mean", kind: "mean", about: "Cycles for each sample", value: (row) => ratio(latencyOf(row), row.count) },
+    { key: "mean_latency", title: "Mean cycles", kind: "mean", value: (row) => ratio(latencyOf(row), row.count) },
   ];
 }
 
@@ -111,7 +113,7 @@ export interface BinaryRow extends Tally {
 export function binaryReport(summary: Summary): Report<BinaryRow> {
   const rows = new Map<number, BinaryRow>();
   for (const { image, binary, count, sums } of summary.functions) {
-    const row = getOrAdd(rows, image, () => ({ image, binary, count: 0 }));
+    const row = getOrAdd(rows, image, (): BinaryRow => ({ image, binary, count: 0 }));
     row.count += count;
     if (sums) addSums((row.sums ??= emptySums()), sums);
   }
@@ -148,6 +150,45 @@ export function threadReport(summary: Summary): Report<Lane> {
 
 export function cpuReport(summary: Summary): Report<Lane> {
   return laneReport(summary, ({ cpu }) => String(cpu), [{ key: "cpu", title: "CPU", kind: "id", value: (row) => known(row.cpu) }]);
+}
+
+export const LEVEL_NAMES: Record<Level, string> = {
+  unknown: "Unknown",
+  l1: "L1",
+  l2: "L2",
+  l3: "L3",
+  peer: "Another core",
+  dram: "DRAM",
+  remote: "Another socket",
+  io: "I/O",
+};
+
+export function levelReport(summary: Summary): Report<{ level: Level; count: number; latency: number }> {
+  const { levels, latencies } = sumOfSums(summary.functions);
+  const rows = LEVELS.map((level, n) => ({ level, count: levels[n], latency: latencies[n] })).filter(({ count }, n) => n > 0 && count > 0);
+  const [, share, mean] = latencyColumns<(typeof rows)[number]>(summary, (row) => row.latency);
+  return {
+    columns: [
+      { key: "level", title: "Level", kind: "text", value: (row) => LEVEL_NAMES[row.level] },
+      { key: "loads", title: "Loads", kind: "count", value: (row) => row.count },
+      mean,
+      share,
+    ],
+    rows,
+  };
+}
+
+export function missingBinaryReport({ binaries }: Health): Report<BinaryStatus> {
+  const reasonOf = ({ status, kind }: BinaryStatus): string =>
+    status === "mismatch" ? "Another build was given" : kind === "module" ? "Modules are not loaded" : kind === "kernel" ? "Needs vmlinux" : "Not found";
+  return {
+    columns: [
+      field("path", "Path", "text"),
+      { key: "build_id", title: "Build ID", kind: "text", value: (row) => row.buildId ?? "Not recorded" },
+      { key: "reason", title: "Reason", kind: "text", value: reasonOf },
+    ],
+    rows: [...binaries.values()].filter(({ status }) => status === "missing" || status === "mismatch"),
+  };
 }
 
 export const REPORTS = { function: functionReport, binary: binaryReport, thread: threadReport, cpu: cpuReport };

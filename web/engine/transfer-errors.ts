@@ -7,7 +7,7 @@ export function installErrorTransfer(): void {
   if (!standard || "keepsFix" in standard) return;
   const handler: typeof standard & { keepsFix: true } = {
     keepsFix: true,
-    canHandle: (thrown) => standard.canHandle(thrown),
+    canHandle: (thrown): thrown is unknown => standard.canHandle(thrown),
     serialize(thrown) {
       const { value } = thrown as { value: unknown };
       return value instanceof InputError ? [{ message: value.message, fix: value.fix }, []] : standard.serialize(thrown);

@@ -1,5 +1,6 @@
 import { getOrAdd, sum } from "../collections.ts";
-import { GAP_KINDS, type GapKind, isEtm, type PieceResult } from "../core.ts";
+import { isEtm, type PieceResult } from "../core.ts";
+import { GAP_KINDS, type GapKind } from "../enums.ts";
 
 export interface Gap {
   kind: GapKind;

@@ -1,6 +1,7 @@
 import { earlier, getOrAdd, later, sum } from "../collections.ts";
 import { buffersOf } from "../columns.ts";
-import { type EtmResult, FOREVER, isEtm, type PieceResult } from "../core.ts";
+import { type EtmResult, isEtm, type PieceResult } from "../core.ts";
+import { FOREVER } from "../enums.ts";
 import type { InstructionWindow, ResolvedFilter } from "../filter.ts";
 
 /** All of one CPU's instructions in one span. */

@@ -102,3 +102,10 @@ export function invert(tree: CallTree): CallTree {
   }
   return flatten(root, tree.functions, tree.capped);
 }
+
+/** The names from the outermost frame to the node's. */
+export function stackOf(tree: CallTree, node: number): string[] {
+  const names: string[] = [];
+  for (let at = node; at !== 0; at = tree.parent[at]) names.push(tree.functions[tree.function[at]].name);
+  return names.reverse();
+}

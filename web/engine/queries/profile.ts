@@ -1,5 +1,6 @@
 import { getOrAdd } from "../collections.ts";
-import { type EtmResult, LEVELS, OPERATIONS, type SpeResult } from "../core.ts";
+import { type EtmResult, type SpeResult } from "../core.ts";
+import { LEVELS, OPERATIONS } from "../enums.ts";
 
 /** Sums over SPE samples. The lists are in the order of OPERATIONS and LEVELS. */
 export interface SampleSums {
@@ -40,6 +41,12 @@ export function addSums(into: SampleSums, from: SampleSums): void {
   into.mispredicts += from.mispredicts;
   addRow(into.operations, from.operations, 0);
   addRow(into.levels, from.levels, 0);
+}
+
+export function sumOfSums(tallies: readonly Tally[]): SampleSums {
+  const all = emptySums();
+  for (const { sums } of tallies) if (sums) addSums(all, sums);
+  return all;
 }
 
 /** Counts by function ID. */

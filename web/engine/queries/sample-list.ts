@@ -1,4 +1,4 @@
-import { compare, lastAtOrBefore, sum } from "../collections.ts";
+import { compareCells, lastAtOrBefore, sum } from "../collections.ts";
 import { isEtm, type Samples } from "../core.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
@@ -28,8 +28,7 @@ type Key = number | bigint | string;
 export async function sortedSamples(context: QueryContext, filter: ResolvedFilter, order: SampleOrder, control: Control): Promise<SampleList> {
   const { symbols } = context;
   const keyOf = order.by === "level" ? (samples: Samples, row: number) => samples.level[row] || undefined : SAMPLE_FIELDS[order.by];
-  const inOrder = (a?: Key, b?: Key): number =>
-    a === undefined || b === undefined ? Number(a === undefined) - Number(b === undefined) : order.descending ? compare(b, a) : compare(a, b);
+  const inOrder = (a?: Key, b?: Key): number => compareCells(a, b, order.descending);
 
   let best: { key?: Key; sample?: Sample; row: number }[] = [];
   let selected = 0;

@@ -1,5 +1,6 @@
 import type { Symbols } from "../binaries/symbols.ts";
-import { isEtm, type Level, LEVELS, type Operation, OPERATIONS, type Samples } from "../core.ts";
+import { isEtm, type Samples } from "../core.ts";
+import { type Level, LEVELS, type Operation, OPERATIONS } from "../enums.ts";
 import type { Ask } from "../decode/scanner.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";

@@ -1,6 +1,7 @@
 import type { Recording } from "../../perf/recording.ts";
 import { compare, earlier, later } from "../collections.ts";
-import { type EtmResult, FOREVER } from "../core.ts";
+import { type EtmResult } from "../core.ts";
+import { FOREVER } from "../enums.ts";
 import type { Piece } from "../decode/plan.ts";
 
 /** A row of a piece's stays. */

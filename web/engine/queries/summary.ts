@@ -1,6 +1,7 @@
 import type { FunctionName } from "../binaries/symbols.ts";
 import { compare, earlier, getOrAdd, later, sum } from "../collections.ts";
-import { FOREVER, isEtm, type PieceResult } from "../core.ts";
+import { isEtm, type PieceResult } from "../core.ts";
+import { FOREVER } from "../enums.ts";
 import { type Interval, type ResolvedFilter, selectsAll } from "../filter.ts";
 import type { Control } from "../host.ts";
 import { type CallTree, callTreeOf, totalsByFunction } from "./call-tree.ts";

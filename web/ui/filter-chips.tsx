@@ -1,0 +1,48 @@
+import type { JSX } from "preact";
+import { formatCount, formatShare } from "../engine/format.ts";
+import type { View } from "../share/view.ts";
+import { answer, whole } from "./state/capture.ts";
+import { changed, filter, navigate, withFilter } from "./state/view.ts";
+import { describeInterval } from "./timeline/axis.ts";
+
+interface Chip {
+  label: string;
+  without: View["filter"];
+}
+
+function chipsOf({ cpus, pids, tids, times, instructions }: NonNullable<View["filter"]>): Chip[] {
+  const summary = whole.value?.summary;
+  const nameOf = (tid: number): string => summary?.lanes.find((lane) => lane.tid === tid)?.name || "Thread";
+  const each = <Item,>(key: string, items: readonly Item[] = [], label: (item: Item) => string): Chip[] =>
+    items.length > 4
+      ? [{ label: `${label(items[0])} and ${items.length - 1} more`, without: { [key]: undefined } }]
+      : items.map((item) => ({ label: label(item), without: { [key]: items.filter((other) => other !== item) } }));
+  return [
+    ...each("times", times, (interval) => describeInterval(summary?.timeline, interval)),
+    ...(instructions ? [{ label: `Instructions ${formatCount(instructions.from)} to ${formatCount(instructions.until)}`, without: { instructions: undefined } }] : []),
+    ...each("cpus", cpus, (cpu) => (cpu < 0 ? "Unknown CPU" : `CPU ${cpu}`)),
+    ...each("pids", pids, (pid) => `Process ${pid}`),
+    ...each("tids", tids, (tid) => `${nameOf(tid)} ${tid}`),
+  ];
+}
+
+export function FilterChips(): JSX.Element {
+  const [all, selected] = [whole.value?.summary, answer.value?.summary];
+  const chips = filter.value ? chipsOf(filter.value) : [];
+  return (
+    <div class="chips" role="group" aria-label="Filters">
+      {chips.map(({ label, without }) => (
+        <button key={label} class="chip" aria-label={`Remove the filter ${label}`} onClick={() => navigate(withFilter(without))}>
+          {label} <span aria-hidden="true">×</span>
+        </button>
+      ))}
+      {chips.length > 1 && <button class="quiet" onClick={() => navigate(changed({ filter: undefined }))}>Clear all</button>}
+      {all && selected && all.count > 0 && (
+        <span class="muted count" role="status">
+          <strong>{formatCount(selected.count)}</strong> {selected.unit}
+          {chips.length > 0 && ` (${formatShare(selected.count / all.count)})`}
+        </span>
+      )}
+    </div>
+  );
+}

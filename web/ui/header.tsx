@@ -1,0 +1,72 @@
+import type { JSX } from "preact";
+import { formatBytes, plural } from "../engine/format.ts";
+import { describeMachine } from "../engine/info.ts";
+import { FileButton } from "./parts/file-button.tsx";
+import { Link } from "./parts/links.tsx";
+import { capture, decodeWhole, type OpenCapture, whole } from "./state/capture.ts";
+import { startOver } from "./state/files.ts";
+import { jobs, stopAllJobs } from "./state/jobs.ts";
+import { isDark, toggleTheme } from "./state/theme.ts";
+import { onTab } from "./state/view.ts";
+
+function Progress(): JSX.Element | null {
+  const job = jobs.value.at(-1);
+  if (!job) {
+    if (!capture.value || whole.value?.isComplete) return null;
+    return <button class="badge warning" onClick={() => void decodeWhole()}>Incomplete: decode it all</button>;
+  }
+  const percent = job.share === undefined ? undefined : Math.round(100 * job.share);
+  return (
+    <div class="progress">
+      <span>{job.label}</span>
+      <div role="progressbar" aria-label={job.label} aria-valuenow={percent} class={percent === undefined ? "track unknown" : "track"}>
+        <div style={{ width: `${percent ?? 30}%` }} />
+      </div>
+      <button class="quiet" onClick={stopAllJobs}>Stop</button>
+    </div>
+  );
+}
+
+function HealthBadge(): JSX.Element | null {
+  if (!whole.value?.isComplete) return null;
+  const warnings = whole.value.health.findings.filter(({ severity }) => severity === "warning").length;
+  return (
+    <Link to={onTab("overview")} class={warnings ? "badge warning" : "badge good"}>
+      {warnings ? plural(warnings, "problem") : "No problems"}
+    </Link>
+  );
+}
+
+function CaptureTitle({ info }: { info: OpenCapture }): JSX.Element {
+  const isDemo = info.source !== undefined && "demo" in info.source;
+  const [[, machine]] = describeMachine(info.machine);
+  return (
+    <div class="capture-title">
+      <h1 title={info.name}>{info.title ?? info.name}</h1>
+      {isDemo && <span class="badge">Simulated</span>}
+      <span class="muted details">{[info.traceName, formatBytes(info.size), machine].filter(Boolean).join(" · ")}</span>
+    </div>
+  );
+}
+
+export function Header(): JSX.Element {
+  const info = capture.value;
+  return (
+    <header class="top">
+      <button class="quiet brand" onClick={startOver} title="Close the capture and start over">
+        <img src="icon.svg" alt="" width="22" height="22" /> Sightline
+      </button>
+      {info ? <CaptureTitle info={info} /> : <div class="capture-title" />}
+      <Progress />
+      <HealthBadge />
+      {info?.decodable && <FileButton label="Add binaries" />}
+      {info && <FileButton label="Open a capture" />}
+      <button class="quiet" onClick={toggleTheme} aria-label={isDark.value ? "Use the light theme" : "Use the dark theme"}>
+        <svg width="16" height="16" viewBox="0 0 16 16" aria-hidden="true">
+          <circle cx="8" cy="8" r="6.5" fill="none" stroke="currentColor" stroke-width="1.5" />
+          <path d="M8 1.5a6.5 6.5 0 0 1 0 13z" fill="currentColor" />
+        </svg>
+      </button>
+    </header>
+  );
+}

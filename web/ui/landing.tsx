@@ -1,0 +1,76 @@
+import type { JSX } from "preact";
+import { formatList } from "../engine/format.ts";
+import { FileButton } from "./parts/file-button.tsx";
+import { Link } from "./parts/links.tsx";
+import { givenBinaries } from "./state/files.ts";
+import { demos } from "./state/sources.ts";
+import { view } from "./state/view.ts";
+
+const RECIPES = [
+  ["Every instruction, with CoreSight", "perf record -e cs_etm/timestamp/u -T -- ./program"],
+  ["Latency and data addresses, with SPE", "perf record -e arm_spe/ts_enable=1/u -c 4096 -- ./program"],
+  ["The binaries that ran, as one file", "perf archive"],
+];
+
+function Waiting(): JSX.Element | null {
+  const names = givenBinaries.value.flatMap(({ files, folders }) => [...files, ...folders].map(({ name }) => name));
+  if (names.length) {
+    return (
+      <p class="waiting" role="status">
+        Kept {formatList(names)} as binaries. Now add the perf.data; if that is compressed, unpack it first.
+      </p>
+    );
+  }
+  if (view.value.source || !Object.keys(view.value).length) return null;
+  return <p class="waiting" role="status">This link holds a view. Drop its capture to see it.</p>;
+}
+
+export function Landing(): JSX.Element {
+  return (
+    <div class="landing">
+      <h1>See what your Arm CPU did</h1>
+      <p class="lead">Instruction trace (CoreSight ETM and ETE) and latency samples (SPE), straight from perf.data.</p>
+
+      <div class="drop-zone">
+        <h2>Drop a perf.data here</h2>
+        <p class="muted">
+          Add its binaries with it or later: files, a folder, or the tarball from <code>perf archive</code>.
+        </p>
+        <div class="actions">
+          <FileButton label="Open a capture" primary />
+          <FileButton label="Open a folder" folder />
+        </div>
+        <Waiting />
+        <p class="muted small">It is decoded in this browser. Nothing is uploaded.</p>
+      </div>
+
+      {demos.value.length > 0 && (
+        <section>
+          <h2>Or try a demo</h2>
+          <div class="demos">
+            {demos.value.map(({ id, title, about }) => (
+              <Link key={id} class="card demo" to={{ source: { demo: id } }}>
+                <span class="demo-title">
+                  <strong>{title}</strong> <span class="badge">{id.toUpperCase()} demo</span> <span class="badge">Simulated</span>
+                </span>
+                <span class="muted">{about}</span>
+              </Link>
+            ))}
+          </div>
+        </section>
+      )}
+
+      <section>
+        <h2>How to record</h2>
+        <dl class="card recipes">
+          {RECIPES.map(([goal, command]) => (
+            <div key={goal}>
+              <dt>{goal}</dt>
+              <dd><code>{command}</code></dd>
+            </div>
+          ))}
+        </dl>
+      </section>
+    </div>
+  );
+}

@@ -1,0 +1,84 @@
+/** The open capture, and the answers to the queries that every tab shares. */
+import { batch, computed, effect, type Signal, signal } from "@preact/signals";
+import { proxy } from "comlink";
+import { callEngine } from "../../engine/browser/client.ts";
+import type { Answer, Binaries } from "../../engine/browser/service.ts";
+import type { Filter } from "../../engine/filter.ts";
+import type { FileRef } from "../../engine/host.ts";
+import type { CaptureInfo } from "../../engine/info.ts";
+import type { View } from "../../share/view.ts";
+import { type JobHandle, jobs, runJob, stopAllJobs, stopJob } from "./jobs.ts";
+import { reportError } from "./notices.ts";
+import { filter } from "./view.ts";
+
+export interface OpenCapture extends CaptureInfo {
+  source?: View["source"];
+  /** A demo's. */
+  title?: string;
+}
+
+export interface Progressive extends Answer {
+  isComplete: boolean;
+}
+
+export const capture = signal<OpenCapture>();
+/** Without a filter. */
+export const whole = signal<Progressive>();
+const selection = signal<Progressive>();
+/** Within the filter. While a new one is decoded, the old answer stays. */
+export const answer = computed(() => (filter.value ? selection.value : whole.value));
+export const isBusy = computed(() => jobs.value.length > 0);
+/** Changes when a pass over the whole capture has finished. Other queries wait for that, and then use its cache. */
+export const settled = computed(() => (whole.value?.isComplete ? whole.value : undefined));
+
+function summarize(channel: "whole" | "selection", within: Filter, into: Signal<Progressive | undefined>): Promise<void> {
+  return runJob(channel, channel === "whole" ? "Decoding" : "Selecting", async ({ isCurrent, onProgress }) => {
+    let isDone = false;
+    const onPartial = proxy((partial: Answer) => void (isCurrent() && !isDone && (into.value = { ...partial, isComplete: false })));
+    const complete = await callEngine((engine) => engine.summary(channel, within, onProgress, onPartial));
+    isDone = true;
+    if (isCurrent()) into.value = { ...complete, isComplete: true };
+  });
+}
+
+export function decodeWhole(): Promise<void> {
+  if (whole.peek()) whole.value = { ...whole.peek()!, isComplete: false };
+  return summarize("whole", {}, whole);
+}
+
+effect(() => {
+  if (filter.value && settled.value) return void summarize("selection", filter.value, selection);
+  stopJob("selection");
+  if (!filter.value) selection.value = undefined;
+});
+
+/** `onOpen` runs as the new capture replaces the old, which stays if this fails. */
+export async function openCapture(
+  job: JobHandle,
+  file: FileRef,
+  binaries: Binaries[],
+  onOpen: () => Pick<OpenCapture, "source" | "title">,
+): Promise<void> {
+  const info = await callEngine((engine) => engine.open(file, job.onProgress));
+  for (const channel of ["whole", "selection", "samples"] as const) stopJob(channel);
+  batch(() => {
+    whole.value = selection.value = undefined;
+    capture.value = { ...info, ...onOpen() };
+  });
+  try {
+    for (const each of binaries) await callEngine((engine) => engine.addBinaries(each));
+  } finally {
+    if (job.isCurrent()) void decodeWhole();
+  }
+}
+
+export async function addBinaries(binaries: Binaries): Promise<void> {
+  await callEngine((engine) => engine.addBinaries(binaries));
+  await decodeWhole();
+}
+
+export function closeCapture(): void {
+  stopAllJobs();
+  if (capture.peek()) callEngine((engine) => engine.close()).catch(reportError);
+  batch(() => (capture.value = whole.value = selection.value = undefined));
+}

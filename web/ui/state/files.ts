@@ -1,0 +1,117 @@
+/** What happens to the files that a user drops or picks. */
+import { signal } from "@preact/signals";
+import { callEngine } from "../../engine/browser/client.ts";
+import { blobFile } from "../../engine/browser/files.ts";
+import type { Binaries } from "../../engine/browser/service.ts";
+import { formatList } from "../../engine/format.ts";
+import type { FileRef } from "../../engine/host.ts";
+import { addBinaries, capture, closeCapture, openCapture, whole } from "./capture.ts";
+import { type JobHandle, runJob } from "./jobs.ts";
+import { notice, notify, reportError } from "./notices.ts";
+import { navigate, view } from "./view.ts";
+
+/** The binaries that the user has given, which also serve the next capture. */
+export const givenBinaries = signal<Binaries[]>([]);
+
+/** Only so many files at the top of a folder are looked into for a capture or a tarball. */
+const MOST_SNIFFED = 500;
+
+export function pickedFiles(list: FileList): FileRef[] {
+  return Array.from(list, (file) => blobFile(file.webkitRelativePath || file.name, file));
+}
+
+async function filesBelow(entry: FileSystemEntry): Promise<FileRef[]> {
+  if (entry.isFile) {
+    const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+    return [blobFile(entry.fullPath.slice(1), file)];
+  }
+  const reader = (entry as FileSystemDirectoryEntry).createReader();
+  let files: FileRef[] = [];
+  for (;;) {
+    const entries = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+    if (!entries.length) return files;
+    // A dangling link is no reason to refuse a sysroot.
+    files = files.concat(...(await Promise.all(entries.map((each) => filesBelow(each).catch(() => [])))));
+  }
+}
+
+/** Must be called during the event, after which its items are gone. */
+export async function droppedFiles({ items }: DataTransfer): Promise<FileRef[]> {
+  const found = Array.from(items, (item) => {
+    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+    return entry?.isDirectory ? filesBelow(entry) : Promise.resolve(file ? [blobFile(file.name, file)] : []);
+  });
+  return (await Promise.all(found)).flat();
+}
+
+async function sortFiles(files: FileRef[]): Promise<{ captures: FileRef[]; others: FileRef[]; binaries: Binaries }> {
+  const depthOf = ({ name }: FileRef): number => name.split("/").length - 1;
+  const loose = files.filter((file) => depthOf(file) === 0);
+  const sniffed = [...loose, ...files.filter((file) => depthOf(file) === 1).slice(0, MOST_SNIFFED)];
+  const kinds = await callEngine((engine) => engine.kindsOf(sniffed));
+  const folders = new Map<string, FileRef[]>();
+  for (const file of files.filter((each) => depthOf(each) > 0)) {
+    const [top, ...below] = file.name.split("/");
+    if (!folders.has(top)) folders.set(top, []);
+    folders.get(top)?.push({ ...file, name: below.join("/") });
+  }
+  const isBinary = (file: FileRef, n: number): boolean =>
+    depthOf(file) === 0 ? kinds[n] === "binary" || kinds[n] === "archive" : kinds[n] === "archive" && file.name.includes(".tar");
+  return {
+    // perf keeps the recording before as perf.data.old.
+    captures: sniffed.filter((_, n) => kinds[n] === "capture").sort((a, b) => Number(a.name.endsWith(".old")) - Number(b.name.endsWith(".old"))),
+    others: loose.filter((_, n) => kinds[n] === "other"),
+    binaries: { files: sniffed.filter(isBinary), folders: [...folders].map(([name, below]) => ({ name, files: below })) },
+  };
+}
+
+function open(job: JobHandle, file: FileRef): Promise<void> {
+  return openCapture(job, file, givenBinaries.peek(), () => {
+    // A view that came with the URL was waiting for this capture.
+    if (capture.peek() ?? view.peek().source) navigate({});
+    return {};
+  });
+}
+
+function filesInUse(): string {
+  return JSON.stringify([...(whole.peek()?.health.binaries.values() ?? [])]);
+}
+
+async function addToOpenCapture(binaries: Binaries): Promise<void> {
+  const before = whole.peek()?.isComplete ? filesInUse() : undefined;
+  await addBinaries(binaries);
+  if (before !== filesInUse() || !whole.peek()?.isComplete) return;
+  const names = formatList([...binaries.files, ...binaries.folders].map(({ name }) => name));
+  notify({ tone: "info", message: `Nothing that this capture lacks is in ${names}.`, fix: "The Overview lists its binaries and their build IDs." });
+}
+
+/** A capture opens. Binaries go to the capture that is open, or wait for one. */
+export async function receiveFiles(arriving: FileRef[] | Promise<FileRef[]>): Promise<void> {
+  notify(undefined);
+  let toAdd: Binaries | undefined;
+  await runJob("open", "Reading", async (job) => {
+    const files = await arriving;
+    if (!files.length) return notify({ tone: "error", message: "There are no files in what was dropped.", fix: "Drop a perf.data, binaries, or a folder with them." });
+    const { captures, others, binaries } = await sortFiles(files);
+    const hasBinaries = binaries.files.length + binaries.folders.length > 0;
+    if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), binaries];
+
+    // Opening a file that is nothing else tells why it is no capture either.
+    const file = captures.at(0) ?? (hasBinaries && capture.peek() ? undefined : others.at(0));
+    const unused = [...captures, ...others].filter((each) => each !== file).map(({ name }) => name);
+    if (file) await open(job, file).catch((error: unknown) => reportError(error, file.name));
+    else if (capture.peek()) toAdd = binaries;
+    if (unused.length && !notice.peek()) {
+      notify({ tone: "info", message: `Left out ${formatList(unused)}.`, fix: "Sightline takes one capture at a time, and its binaries." });
+    }
+  });
+  const binaries = toAdd;
+  if (binaries) await runJob("open", "Adding binaries", () => addToOpenCapture(binaries));
+}
+
+export function startOver(): void {
+  closeCapture();
+  givenBinaries.value = [];
+  notify(undefined);
+  navigate({});
+}

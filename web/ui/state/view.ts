@@ -1,0 +1,45 @@
+/** The view lives in the URL's fragment, so that Back, reload and links work. */
+import { computed, signal } from "@preact/signals";
+import { decodeView, encodeView, type Tab, type View } from "../../share/view.ts";
+import { notify } from "./notices.ts";
+
+function read(): View {
+  const { view, isNewer } = decodeView(location.hash);
+  if (isNewer) notify({ tone: "info", message: "A newer Sightline made this link, so parts of its view may be missing." });
+  return view;
+}
+
+export const view = signal(read());
+addEventListener("hashchange", () => (view.value = read()));
+
+/** Changes only when the filter does, which the view as a whole does more often. */
+const filterKey = computed(() => encodeView({ filter: view.value.filter }));
+export const filter = computed(() => decodeView(filterKey.value).view.filter);
+
+export function hrefOf(next: View): string {
+  return `#${encodeView(next)}`;
+}
+
+/** Typing and the like `replace` the last step of the history. */
+export function navigate(next: View, { replace = false } = {}): void {
+  if (encodeView(next) === encodeView(view.peek())) return;
+  const url = encodeView(next) ? hrefOf(next) : location.pathname + location.search;
+  if (replace) history.replaceState(null, "", url);
+  else history.pushState(null, "", url);
+  view.value = decodeView(location.hash).view;
+}
+
+/** The present view with some changes. */
+export function changed(changes: View): View {
+  return { ...view.value, ...changes };
+}
+
+export function withFilter(changes: View["filter"]): View {
+  return changed({ filter: { ...view.value.filter, ...changes } });
+}
+
+/** The selection goes along to another tab; a search or a zoom does not. */
+export function onTab(tab: Tab, settings: View = {}): View {
+  const { source, filter, lanes } = view.value;
+  return { source, filter, lanes, tab, ...settings };
+}

@@ -1,0 +1,106 @@
+import type { JSX } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { callEngine } from "../../engine/browser/client.ts";
+import { formatCount, formatShare, plural } from "../../engine/format.ts";
+import { type CallTree, stackOf } from "../../engine/queries/call-tree.ts";
+import { frameColor, imagesOf } from "../flame/draw.ts";
+import { FlameGraph } from "../flame/graph.tsx";
+import { findStack, type Layout, layOut, matchedTotal, nameOf } from "../flame/layout.ts";
+import { Link } from "../parts/links.tsx";
+import { exactly, matcher } from "../parts/search.ts";
+import { Empty } from "../parts/text.tsx";
+import { SearchBox } from "../parts/toolbar.tsx";
+import type { Progressive } from "../state/capture.ts";
+import { reportError } from "../state/notices.ts";
+import { isDark } from "../state/theme.ts";
+import { changed, navigate, onTab, view } from "../state/view.ts";
+
+const MOST_IN_LEGEND = 6;
+
+function useInverted(tree: CallTree | undefined): CallTree | undefined {
+  const [inverted, setInverted] = useState<CallTree>();
+  useEffect(() => {
+    let isWanted = true;
+    if (tree) callEngine((engine) => engine.invert(tree)).then((result) => isWanted && setInverted(result), reportError);
+    return () => void (isWanted = false);
+  }, [tree]);
+  return inverted;
+}
+
+function FrameDetails({ layout: { tree }, node, inverted }: { layout: Layout; node: number; inverted: boolean }): JSX.Element {
+  const name = nameOf(tree, node);
+  const facts = [
+    `${plural(tree.total[node], "instruction")} (${formatShare(tree.total[node] / tree.total[0])})`,
+    node > 0 && !inverted && `${formatCount(tree.self[node])} itself`,
+    tree.calls[node] > 0 && !inverted && `${plural(tree.calls[node], "call")} of ${formatCount(tree.total[node] / tree.calls[node])} on average`,
+    tree.inferred[node] === 1 && "inferred: the trace does not show it being called",
+  ];
+  return (
+    <p class="frame-details" role="status">
+      <strong>{node ? <Link to={onTab("functions", { search: exactly(name) })}>{name}</Link> : "All threads"}</strong>
+      {node > 0 && <span class="muted">{tree.functions[tree.function[node]].binary}</span>}
+      <span>{facts.filter(Boolean).join(" · ")}</span>
+    </p>
+  );
+}
+
+function Legend({ layout }: { layout: Layout }): JSX.Element {
+  const { tree } = layout;
+  return (
+    <p class="legend muted">
+      {imagesOf(layout).slice(0, MOST_IN_LEGEND).map((image, n) => (
+        <span key={image}>
+          <i style={{ background: frameColor(n, "", isDark.value) }} /> {tree.functions.find((each) => each.image === image)?.binary}
+        </span>
+      ))}
+      {tree.inferred.includes(1) && <span><i class="inferred" /> Inferred frame</span>}
+      {tree.capped && <span>Stacks deeper than 1,024 frames are cut off.</span>}
+      <span class="grow hint">Width is instructions. Click a frame to zoom.</span>
+    </p>
+  );
+}
+
+function Graph({ tree, inverted }: { tree: CallTree; inverted: boolean }): JSX.Element {
+  const { search, focus: stack = [] } = view.value;
+  const layout = useMemo(() => layOut(tree), [tree]);
+  const matched = useMemo(() => {
+    const matches = matcher(search);
+    return matches && tree.functions.map(({ name }) => matches(name));
+  }, [tree, search]);
+  const [pointed, setPointed] = useState<{ layout: Layout; node?: number }>();
+  // Of several nodes with one stack of names, the URL leads to the widest, but a click stays on its own.
+  const [clicked, setClicked] = useState<{ layout: Layout; node: number }>();
+  const isClicked = clicked?.layout === layout && stackOf(tree, clicked.node).join("\n") === stack.join("\n");
+  const focus = isClicked ? clicked.node : findStack(layout, stack);
+  const cursor = pointed?.layout === layout ? pointed.node : undefined;
+  const found = matched && matchedTotal(layout, matched);
+
+  function onFocus(node: number): void {
+    setClicked({ layout, node });
+    navigate(changed({ focus: stackOf(tree, node) }));
+  }
+  return (
+    <>
+      <div class="toolbar">
+        <SearchBox label="Search functions" />
+        <label class="check">
+          <input type="checkbox" checked={inverted} onChange={() => navigate(changed({ inverted: !inverted, focus: undefined }))} /> Inverted
+        </label>
+        <button disabled={focus === 0} onClick={() => onFocus(0)}>Reset zoom</button>
+        <span class="muted grow" role="status">
+          {found !== undefined && (found ? `Matches cover ${formatShare(found / tree.total[0])}: ${plural(found, "instruction")}` : "No function matches")}
+        </span>
+      </div>
+      <FrameDetails layout={layout} node={cursor ?? focus} inverted={inverted} />
+      <FlameGraph layout={layout} focus={focus} cursor={cursor} matched={matched} onCursor={(node) => node !== cursor && setPointed({ layout, node })} onFocus={onFocus} />
+      <Legend layout={layout} />
+    </>
+  );
+}
+
+export function FlameTab({ answer: { summary } }: { answer: Progressive }): JSX.Element {
+  const { inverted = false } = view.value;
+  const turned = useInverted(inverted ? summary.tree : undefined);
+  const tree = inverted ? (turned ?? summary.tree) : summary.tree;
+  return tree?.total[0] ? <Graph tree={tree} inverted={inverted} /> : <Empty title="Joining the call stacks…" />;
+}

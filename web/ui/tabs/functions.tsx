@@ -1,0 +1,41 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { formatCount, plural } from "../../engine/format.ts";
+import { functionReport } from "../../engine/tables.ts";
+import { tableText } from "../../export/text-tables.ts";
+import { LongTable } from "../parts/long-table.tsx";
+import { arrangeRows } from "../parts/report-rows.ts";
+import { Empty } from "../parts/text.tsx";
+import { SaveButtons, SearchBox } from "../parts/toolbar.tsx";
+import type { Progressive } from "../state/capture.ts";
+import { changed, navigate, view } from "../state/view.ts";
+
+export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): JSX.Element {
+  const { search, sort: { key, descending } = { key: summary.unit, descending: true } } = view.value;
+  const report = useMemo(() => functionReport(summary), [summary]);
+  const rows = useMemo(() => arrangeRows(report, search, { key, descending }), [report, search, key, descending]);
+  return (
+    <>
+      <div class="toolbar">
+        <SearchBox label="Search functions and binaries" />
+        <span class="muted grow">
+          {rows.length < report.rows.length && `${formatCount(rows.length)} of `}
+          {plural(report.rows.length, "function")}
+        </span>
+        <SaveButtons name="Functions" tsv={() => tableText("tsv", report.columns, rows)} />
+      </div>
+      {rows.length ? (
+        <LongTable
+          label="Functions"
+          columns={report.columns}
+          length={rows.length}
+          rowsAt={(first, count) => rows.slice(first, first + count)}
+          sort={{ key, descending }}
+          onSort={(sort) => navigate(changed({ sort }))}
+        />
+      ) : (
+        <Empty title="No function in the selection has that name.">Try a part of it.</Empty>
+      )}
+    </>
+  );
+}

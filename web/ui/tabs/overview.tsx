@@ -1,0 +1,97 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Health } from "../../engine/capture.ts";
+import { formatBytes, formatCount, formatDuration } from "../../engine/format.ts";
+import { describeMachine } from "../../engine/info.ts";
+import type { Evidence, Insight } from "../../engine/insights.ts";
+import type { Summary } from "../../engine/queries/summary.ts";
+import { binaryReport, cpuReport, functionReport, levelReport, threadReport } from "../../engine/tables.ts";
+import type { View } from "../../share/view.ts";
+import { Link, viewOfFunction } from "../parts/links.tsx";
+import { TableCard } from "../parts/table-card.tsx";
+import { Card, Empty } from "../parts/text.tsx";
+import { answer, isBusy, type OpenCapture, whole } from "../state/capture.ts";
+import { changed, filter, onTab, withFilter } from "../state/view.ts";
+import { Findings, MissingBinaries } from "./problems.tsx";
+
+function viewOf(evidence: Evidence): View {
+  if ("function" in evidence) return viewOfFunction(evidence.function);
+  return "stack" in evidence ? onTab("flame", { focus: evidence.stack }) : withFilter({ tids: [evidence.tid] });
+}
+
+function Insights({ insights }: { insights: Insight[] }): JSX.Element {
+  return (
+    <section class="insights wide" aria-label="Insights">
+      {insights.map(({ figure, measure, subject, claim, evidence }) => (
+        <Link key={subject} class="card insight" to={viewOf(evidence)}>
+          <span><span class="figure">{figure}</span> <span class="muted">{measure}</span></span>
+          <span><strong>{subject}</strong> {claim}</span>
+        </Link>
+      ))}
+    </section>
+  );
+}
+
+function Breakdowns({ summary }: { summary: Summary }): JSX.Element {
+  const reports = useMemo(
+    () => ({ functions: functionReport(summary), binaries: binaryReport(summary), threads: threadReport(summary), cpus: cpuReport(summary), levels: levelReport(summary) }),
+    [summary],
+  );
+  const counts = [summary.unit, "percent"];
+  return (
+    <>
+      <TableCard title="Hottest functions" report={reports.functions} keys={["function", ...counts]} />
+      {reports.levels.rows.length > 0 && <TableCard title="Where loads found their data" report={reports.levels} />}
+      <TableCard title="Threads" report={reports.threads} keys={["thread", "tid", ...counts]} />
+      <TableCard title="Binaries" report={reports.binaries} keys={["binary", ...counts]} />
+      <TableCard title="CPUs" report={reports.cpus} keys={["cpu", ...counts]} />
+    </>
+  );
+}
+
+function Facts({ info, health }: { info: OpenCapture; health?: Health }): JSX.Element {
+  const summary = whole.value?.summary;
+  const span = summary?.timeline?.axis === "time" ? summary.span : undefined;
+  const found = [...(health?.binaries.values() ?? [])].filter(({ status }) => status === "found");
+  const facts = [
+    ["File", `${info.name}, ${formatBytes(info.size)}`],
+    ["Trace", info.trace ? [info.traceName ?? info.trace, formatBytes(info.traceBytes), span && `over ${formatDuration(Number(span.until - span.from))}`].filter(Boolean).join(", ") : "None"],
+    ...describeMachine(info.machine),
+    ["Records", Object.entries(info.records).map(([type, count]) => `${type}\u00a0${formatCount(count)}`).join(", ")],
+    ["Code", found.map(({ name, matchedBy, stripped }) => `${name} (matched by ${matchedBy}${stripped ? ", stripped" : ""})`).join(", ")],
+  ];
+  return (
+    <Card title="Capture" wide={!summary?.count || summary.unit === "instructions"}>
+      <dl class="facts">
+        {facts.filter(([, value]) => value).map(([label, value]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+    </Card>
+  );
+}
+
+export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
+  const [health, current] = [whole.value?.health, answer.value];
+  const findings = health?.findings ?? info.findings;
+  return (
+    <div class="overview">
+      <div class="cards">
+        {current?.insights.length ? <Insights insights={current.insights} /> : null}
+        {health && <MissingBinaries health={health} needsCode={info.trace === "etm"} />}
+        <Findings findings={findings.filter(({ severity }) => severity === "warning")} title="Problems" />
+        {current?.summary.count ? <Breakdowns summary={current.summary} /> : null}
+        {filter.value && current?.summary.count === 0 && !isBusy.value && (
+          <div class="card wide">
+            <Empty title="Nothing ran in this selection."><Link to={changed({ filter: undefined })}>Clear the filters</Link></Empty>
+          </div>
+        )}
+        <Facts info={info} health={health} />
+        <Findings findings={findings.filter(({ severity }) => severity === "note")} title="Good to know" />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,63 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { callEngine } from "../../engine/browser/client.ts";
+import { formatCount, plural } from "../../engine/format.ts";
+import { SAMPLE_COLUMNS } from "../../engine/tables.ts";
+import { tableText } from "../../export/text-tables.ts";
+import { Link } from "../parts/links.tsx";
+import { LongTable } from "../parts/long-table.tsx";
+import { matcher } from "../parts/search.ts";
+import { Empty } from "../parts/text.tsx";
+import { SaveButtons, SearchBox } from "../parts/toolbar.tsx";
+import { isBusy, settled } from "../state/capture.ts";
+import { notify } from "../state/notices.ts";
+import { useSamples } from "../state/samples.ts";
+import { changed, filter, navigate, view } from "../state/view.ts";
+
+const SLOWEST_FIRST = { key: "latency", descending: true };
+/** No column has this key. */
+const AS_RECORDED = { key: "recorded", descending: false };
+const MOST_SAVED = 100_000;
+
+/** What a reader asks first comes first. */
+const SHOWN = ["time", "cpu", "tid", "function", "op", "latency", "issue_latency", "translation_latency", "level", "pc", "data_va", "target", "data_pa", "events", "source", "el"];
+const COLUMNS = SHOWN.flatMap((key) => SAMPLE_COLUMNS.filter((column) => column.key === key));
+
+async function samplesAsTsv(length: number): Promise<string> {
+  if (length > MOST_SAVED) {
+    notify({ tone: "info", message: `Took the first ${formatCount(MOST_SAVED)} samples.`, fix: "`sightline samples --format tsv` writes them all." });
+  }
+  return tableText("tsv", SAMPLE_COLUMNS, await callEngine((engine) => engine.sampleRows(0, MOST_SAVED)));
+}
+
+export function SamplesTab(): JSX.Element {
+  const { search, sort = SLOWEST_FIRST } = view.value;
+  const [selection, all] = [filter.value, settled.value?.summary.functions];
+  const within = useMemo(() => {
+    const matches = matcher(search);
+    return { ...selection, functions: matches && all?.map(({ name }) => name).filter(matches) };
+  }, [selection, search, all]);
+  const by = SAMPLE_COLUMNS.find(({ key }) => key === sort.key)?.name;
+  const order = useMemo(() => by && { by, descending: sort.descending }, [by, sort.descending]);
+  const list = useSamples(within, order);
+
+  return (
+    <>
+      <div class="toolbar">
+        <SearchBox label="Search by function" />
+        <span class="muted grow">
+          {list && `${list.length < list.selected ? `The first ${formatCount(list.length)} of ` : ""}${plural(list.selected, "sample")}. `}
+          {order ? <Link to={changed({ sort: AS_RECORDED })}>List all as recorded</Link> : "In the order of their buffers."}
+        </span>
+        <SaveButtons name="Samples" tsv={() => samplesAsTsv(list?.length ?? 0)} />
+      </div>
+      {list?.length ? (
+        <LongTable key={`${list.selected} ${by} ${sort.descending}`} label="Samples" columns={COLUMNS} length={list.length} rowsAt={list.rowsAt} sort={sort} onSort={(next) => navigate(changed({ sort: next }))} />
+      ) : list ? (
+        <Empty title="No sample in the selection is of a function with that name.">Try a part of it.</Empty>
+      ) : (
+        <Empty title={isBusy.value ? "Listing samples…" : "The samples have not been listed."} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,86 @@
+import type { JSX } from "preact";
+import type { Tab } from "../share/view.ts";
+import { FilterChips } from "./filter-chips.tsx";
+import { Link } from "./parts/links.tsx";
+import { Empty } from "./parts/text.tsx";
+import { answer, isBusy, type OpenCapture, type Progressive, whole } from "./state/capture.ts";
+import { changed, filter, navigate, onTab, view } from "./state/view.ts";
+import { FlameTab } from "./tabs/flame.tsx";
+import { FunctionsTab } from "./tabs/functions.tsx";
+import { OverviewTab } from "./tabs/overview.tsx";
+import { SamplesTab } from "./tabs/samples.tsx";
+import { TimelineView } from "./timeline/timeline.tsx";
+
+interface TabSpec {
+  id: Tab;
+  title: string;
+  /** The kinds of trace that have this tab. */
+  traces: string[];
+  Body(props: { answer: Progressive }): JSX.Element;
+}
+
+const OVERVIEW = { id: "overview", title: "Overview" } as const;
+const DETAILS: TabSpec[] = [
+  { id: "functions", title: "Functions", traces: ["etm", "spe"], Body: FunctionsTab },
+  { id: "flame", title: "Flame graph", traces: ["etm"], Body: FlameTab },
+  { id: "samples", title: "Samples", traces: ["spe"], Body: SamplesTab },
+];
+
+function TabList({ tabs, current }: { tabs: Pick<TabSpec, "id" | "title">[]; current: Tab }): JSX.Element {
+  function onKeyDown(event: KeyboardEvent): void {
+    const at = tabs.findIndex(({ id }) => id === current);
+    const next = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[event.key];
+    if (next === undefined || event.altKey) return;
+    event.preventDefault();
+    const { id } = tabs.at(next) ?? OVERVIEW;
+    navigate(onTab(id));
+    document.getElementById(`tab-${id}`)?.focus();
+  }
+  return (
+    <div role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
+      {tabs.map(({ id, title }) => (
+        <button key={id} id={`tab-${id}`} role="tab" aria-selected={id === current} aria-controls="panel" tabIndex={id === current ? 0 : -1} onClick={() => id !== current && navigate(onTab(id))}>
+          {title}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Detail({ tab: { Body } }: { tab: TabSpec }): JSX.Element {
+  const current = answer.value;
+  if (current?.summary.count) return <Body answer={current} />;
+  if (isBusy.value) return <Empty title="Decoding…" />;
+  if (!current?.isComplete) return <Empty title="Decoding has stopped.">The header has a button to go on.</Empty>;
+  if (filter.value && whole.value?.summary.count) {
+    return (
+      <Empty title="Nothing ran in this selection.">
+        <Link to={changed({ filter: undefined })}>Clear the filters</Link>
+      </Empty>
+    );
+  }
+  return (
+    <Empty title="Nothing could be decoded.">
+      Instruction trace needs the binaries that ran. <Link to={onTab("overview")}>The Overview</Link> says what is missing.
+    </Empty>
+  );
+}
+
+export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
+  const details = DETAILS.filter(({ traces }) => info.decodable && traces.includes(info.trace ?? ""));
+  const detail = details.find(({ id }) => id === view.value.tab);
+  const current = detail?.id ?? OVERVIEW.id;
+  const summary = whole.value?.summary;
+  return (
+    <div class="workspace">
+      {summary?.timeline?.binCount ? <TimelineView summary={summary} timeline={summary.timeline} /> : null}
+      <div class="tab-bar">
+        <TabList tabs={[OVERVIEW, ...details]} current={current} />
+        <FilterChips />
+      </div>
+      <div id="panel" role="tabpanel" aria-labelledby={`tab-${current}`} key={current}>
+        {detail ? <Detail tab={detail} /> : <OverviewTab info={info} />}
+      </div>
+    </div>
+  );
+}
