@@ -66,11 +66,13 @@ else()
   add_third_party(gtest INCLUDE ${GOOGLETEST_SOURCE}/googletest/include ${GOOGLETEST_SOURCE}/googletest
     SOURCES ${GOOGLETEST_SOURCE}/googletest/src/gtest-all.cc ${GOOGLETEST_SOURCE}/googletest/src/gtest_main.cc)
   target_compile_options(gtest PRIVATE -O0)
+  # The rest of the stock pipeline, which the tests use as an oracle.
+  target_sources(opencsd PRIVATE ${ocsd}/source/trc_frame_deformatter.cpp)
   find_package(Threads REQUIRED)
-  file(GLOB test_sources CONFIGURE_DEPENDS tests/core/*.cpp)
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/core/*.cpp)
   add_executable(core_tests ${test_sources})
   target_compile_options(core_tests PRIVATE ${OWN_OPTIONS} -O1)
-  target_compile_definitions(core_tests PRIVATE SYMFS="${CMAKE_SOURCE_DIR}/tests/simulate/symfs"
+  target_compile_definitions(core_tests PRIVATE FIXTURES="${CMAKE_SOURCE_DIR}/tests/simulate"
     OPENCSD_TESTS="${ocsd}/tests")
   target_link_libraries(core_tests PRIVATE core gtest Threads::Threads)
 endif()

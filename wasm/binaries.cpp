@@ -60,10 +60,13 @@ val read_symbols(const SparseFile& binary, const SparseFile* debug, const std::s
 EMSCRIPTEN_BINDINGS(binaries) {
   emscripten::class_<SparseFile>("SparseFile")
       .constructor(+[](double size) { return std::make_unique<SparseFile>(static_cast<uint64_t>(size)); })
-      .function("supply", +[](SparseFile& file, double offset, const val& bytes) {
-        file.supply(static_cast<uint64_t>(offset), from_array<uint8_t>(bytes));
-      });
-  emscripten::class_<SymbolTable>("SymbolTable").function("name", &SymbolTable::name).function("address", &SymbolTable::address);
+      .function(
+          "supply", +[](SparseFile& file, double offset, const val& bytes) {
+            file.supply(static_cast<uint64_t>(offset), from_array<uint8_t>(bytes));
+          });
+  emscripten::class_<SymbolTable>("SymbolTable")
+      .function("name", &SymbolTable::name)
+      .function("address", &SymbolTable::address);
   emscripten::function("identify", &identify);
   emscripten::function("readSymbols", &read_symbols, emscripten::allow_raw_pointers());
 }

@@ -53,7 +53,8 @@ val to_table(const std::vector<Row>& rows) {
     using Number = typename Element<Field>::Type;
     constexpr size_t kWidth = sizeof(Field) / sizeof(Number);
     std::vector<Number> column(rows.size() * kWidth);
-    for (size_t row = 0; row < rows.size(); ++row) std::memcpy(&column[row * kWidth], &(rows[row].*member), sizeof(Field));
+    for (size_t row = 0; row < rows.size(); ++row)
+      std::memcpy(&column[row * kWidth], &(rows[row].*member), sizeof(Field));
     table.set(name, to_array(column));
   });
   return table;

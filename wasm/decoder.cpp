@@ -23,7 +23,8 @@ class Decoder {
   explicit Decoder(const val& setup)
       : clock_(from_table<Clock>(setup["clock"]).at(0)),
         images_(setup["imageCount"].as<size_t>()),
-        spaces_(from_table<Space>(setup["spaces"]), from_table<Task>(setup["tasks"]), from_table<MappingEvent>(setup["mappings"])),
+        spaces_(from_table<Space>(setup["spaces"]), from_table<Task>(setup["tasks"]),
+                from_table<MappingEvent>(setup["mappings"])),
         etm_system_(from_table<TraceUnit>(setup["units"]), clock_, spaces_, images_),
         spe_system_(from_table<CpuModel>(setup["models"]), from_table<Switch>(setup["switches"])) {}
 
@@ -34,7 +35,9 @@ class Decoder {
                           .functions = FunctionBounds(from_table<FunctionBound>(image["bounds"]))});
   }
 
-  void supply_page(ImageId id, uint32_t page, const val& bytes) { images_.supply_page(id, page, from_array<uint8_t>(bytes)); }
+  void supply_page(ImageId id, uint32_t page, const val& bytes) {
+    images_.supply_page(id, page, from_array<uint8_t>(bytes));
+  }
 
   /// Memory for the host to read trace into. It keeps its contents when it grows.
   val input(size_t size) {
@@ -60,7 +63,9 @@ class Decoder {
                               .samples = request["samples"].as<bool>()}));
   }
 
-  void begin_span(size_t index) { etm_ ? etm_->begin_span(spans_.at(index)) : spe_->begin_span(spans_.at(index)); }
+  void begin_span(size_t index) {
+    etm_ ? etm_->begin_span(spans_.at(index)) : spe_->begin_span(spans_.at(index));
+  }
 
   bool feed(size_t offset, size_t size) {
     const ByteView bytes = ByteView(input_).subspan(offset, size);

@@ -9,7 +9,8 @@ namespace {
 /// Hands out a stream's output in chunks, so that a little input cannot fill memory.
 class Inflater {
  public:
-  explicit Inflater(const std::string& format) : decompressor_(format == "zstd" ? Decompressor::zstd() : Decompressor::bzip2()) {}
+  explicit Inflater(const std::string& format)
+      : decompressor_(format == "zstd" ? Decompressor::zstd() : Decompressor::bzip2()) {}
 
   void feed(const val& bytes) {
     input_ = from_array<uint8_t>(bytes);
@@ -22,7 +23,8 @@ class Inflater {
     const Decompressor::Step step = decompressor_->run(ByteView(input_).subspan(consumed_), output_);
     consumed_ += step.consumed;
     failed_ = step.failed;
-    return failed_ && step.produced == 0 ? val::null() : view_of(output_.data(), step.produced).call<val>("slice");
+    return failed_ && step.produced == 0 ? val::null()
+                                         : view_of(output_.data(), step.produced).call<val>("slice");
   }
 
  private:
@@ -36,7 +38,10 @@ class Inflater {
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(decompression) {
-  emscripten::class_<Inflater>("Inflater").constructor<std::string>().function("feed", &Inflater::feed).function("pull", &Inflater::pull);
+  emscripten::class_<Inflater>("Inflater")
+      .constructor<std::string>()
+      .function("feed", &Inflater::feed)
+      .function("pull", &Inflater::pull);
 }
 
 }  // namespace sightline::wasm

@@ -23,15 +23,19 @@ void add_bins(Timeline& timeline, const val& bins) {
 
 EMSCRIPTEN_BINDINGS(merging) {
   emscripten::class_<StackJoiner>("StackJoiner")
-      .constructor(+[](const val& watched) { return std::make_unique<StackJoiner>(from_array<Frame>(watched)); })
+      .constructor(
+          +[](const val& watched) { return std::make_unique<StackJoiner>(from_array<Frame>(watched)); })
       .function("add", &add_stays)
-      .function("tree", +[](const StackJoiner& joiner) { return to_table(joiner.tree()); })
-      .function("calls", +[](const StackJoiner& joiner) { return to_table(joiner.calls()); })
+      .function(
+          "tree", +[](const StackJoiner& joiner) { return to_table(joiner.tree()); })
+      .function(
+          "calls", +[](const StackJoiner& joiner) { return to_table(joiner.calls()); })
       .function("reachedMaxDepth", &StackJoiner::reached_max_depth);
   emscripten::class_<Timeline>("Timeline")
       .constructor<>()
       .function("add", &add_bins)
-      .function("bins", +[](Timeline& timeline) { return to_table(timeline.bins()); })
+      .function(
+          "bins", +[](Timeline& timeline) { return to_table(timeline.bins()); })
       .function("shift", &Timeline::shift);
 }
 

@@ -35,12 +35,15 @@ struct Gap {
 /// Everything that could not be decoded, by name.
 class Gaps {
  public:
-  void add(GapKind kind, ImageId image = kUnknownImage, uint64_t count = 1) { counts_[{kind, image}] += count; }
+  void add(GapKind kind, ImageId image = kUnknownImage, uint64_t count = 1) {
+    counts_[{kind, image}] += count;
+  }
 
   std::vector<Gap> rows() const {
     std::vector<Gap> rows;
     rows.reserve(counts_.size());
-    for (const auto& [key, count] : counts_) rows.push_back({key.first, key.second, static_cast<double>(count)});
+    for (const auto& [key, count] : counts_)
+      rows.push_back({key.first, key.second, static_cast<double>(count)});
     return rows;
   }
 

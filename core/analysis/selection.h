@@ -33,12 +33,15 @@ struct Selection {
   std::vector<InstructionWindow> windows;
 
   bool has_thread(int32_t cpu, int32_t pid, int32_t tid) const {
-    const auto allows = [](const auto& list, int32_t id) { return list.empty() || std::ranges::count(list, id) != 0; };
+    const auto allows = [](const auto& list, int32_t id) {
+      return list.empty() || std::ranges::count(list, id) != 0;
+    };
     return allows(cpus, cpu) && allows(pids, pid) && allows(tids, tid);
   }
 
   bool has_time(Time time) const {
-    return times.empty() || std::ranges::any_of(times, [&](const Interval& range) { return range.contains(time); });
+    return times.empty() ||
+           std::ranges::any_of(times, [&](const Interval& range) { return range.contains(time); });
   }
 
   bool has_function(FunctionId function) const {

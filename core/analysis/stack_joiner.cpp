@@ -31,7 +31,8 @@ Time interpolate(const std::vector<Anchor>& anchors, uint64_t position, bool is_
   if (after->position == position && is_start) return after->left;
   if (after == anchors.begin() || after->arrived <= after[-1].left) return after->arrived;
   const Anchor& before = after[-1];
-  const double share = static_cast<double>(position - before.position) / static_cast<double>(after->position - before.position);
+  const double share = static_cast<double>(position - before.position) /
+                       static_cast<double>(after->position - before.position);
   return before.left + static_cast<Time>(share * static_cast<double>(after->arrived - before.left));
 }
 
@@ -75,7 +76,8 @@ void StackJoiner::open_section(Thread& thread, const Section& section, bool coun
   const uint64_t position = thread.position + section.position;
   Move move{0, Move::kNewStack};
   if (!thread.frames.empty()) {
-    move = plan_move(resolve(section.opening, thread.pending), section.target, thread.frames, true).value_or(move);
+    move = plan_move(resolve(section.opening, thread.pending), section.target, thread.frames, true)
+               .value_or(move);
   }
   pop(thread, move.pops, position, move.push != Move::kNewStack);
   if (move.push == Move::kNothing) return;
@@ -90,14 +92,16 @@ void StackJoiner::open_section(Thread& thread, const Section& section, bool coun
     children_[pair_key(thread.root, frame)] = caller + 1;
   }
   const bool seen = move.push == Move::kSeen;
-  const uint32_t node = child(thread.nodes.empty() ? thread.root : thread.nodes.back(), frame, thread.nodes.size());
+  const uint32_t node =
+      child(thread.nodes.empty() ? thread.root : thread.nodes.back(), frame, thread.nodes.size());
   if (thread.nodes.size() < kMaxDepth) {
     nodes_[node].calls += seen && counted ? 1 : 0;
     nodes_[node].seen |= seen;
   }
   thread.frames.push_back(frame);
   thread.nodes.push_back(node);
-  if (is_watched(frame)) apply(thread, {move.push == Move::kCaller ? thread.stack_began : position, frame, seen, counted});
+  if (is_watched(frame))
+    apply(thread, {move.push == Move::kCaller ? thread.stack_began : position, frame, seen, counted});
 }
 
 void StackJoiner::graft(Thread& thread, const Section& section, bool counted, ByteView& records) {
@@ -110,12 +114,14 @@ void StackJoiner::graft(Thread& thread, const Section& section, bool counted, By
   thread.frames.pop_back();  // the base frame, which the section's nodes begin with
   thread.nodes.pop_back();
   take<Node>(records);
-  std::vector<Grafted> grafted{{0, kNoFrame, thread.nodes.empty() ? thread.root : thread.nodes.back(), thread.nodes.size()}};
+  std::vector<Grafted> grafted{
+      {0, kNoFrame, thread.nodes.empty() ? thread.root : thread.nodes.back(), thread.nodes.size()}};
   grafted.reserve(section.nodes);
   for (uint32_t n = 1; n < section.nodes; ++n) {
     const auto local = take<Node>(records);
     const Grafted parent = grafted.at(local.parent);
-    grafted.push_back({local.parent, local.frame, child(parent.node, local.frame, parent.depth), parent.depth + 1});
+    grafted.push_back(
+        {local.parent, local.frame, child(parent.node, local.frame, parent.depth), parent.depth + 1});
     Node& node = nodes_[grafted.back().node];
     if (counted) node.instructions += local.instructions;
     if (parent.depth >= kMaxDepth) continue;
@@ -179,7 +185,8 @@ std::vector<CallTreeNode> StackJoiner::tree() const {
   for (uint32_t leaf = 0; leaf < nodes_.size(); ++leaf) {
     // An inferred caller is newer than its children, so a parent may not have been placed yet.
     uint32_t at = leaf;
-    for (; nodes_[at].frame != kNoFrame && places[at] == kUnplaced; at = nodes_[at].parent) path.push_back(at);
+    for (; nodes_[at].frame != kNoFrame && places[at] == kUnplaced; at = nodes_[at].parent)
+      path.push_back(at);
     for (uint32_t parent = nodes_[at].frame == kNoFrame ? 0 : places[at]; !path.empty(); path.pop_back()) {
       const Node& node = nodes_[path.back()];
       uint32_t& place = children[pair_key(parent, node.frame)];

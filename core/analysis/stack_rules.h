@@ -86,7 +86,8 @@ inline std::optional<Move> resume(const Target& target, std::span<const Frame> s
   if (target.frame == stack.back()) return Move{};
   if ((target.frame & kOpaque) != 0) return Move{(stack.back() & kOpaque) != 0 ? 1U : 0U, Move::kInferred};
   if (target.is_entry) return Move{0, Move::kInferred};  // a signal handler, or a callback from missing code
-  const auto move = unwind(stack, whole, target.frame, {static_cast<uint32_t>(stack.size()), Move::kNewStack});
+  const auto move =
+      unwind(stack, whole, target.frame, {static_cast<uint32_t>(stack.size()), Move::kNewStack});
   return move && move->push == Move::kNewStack && !whole ? std::nullopt : move;
 }
 
@@ -94,7 +95,8 @@ inline std::optional<Move> resume(const Target& target, std::span<const Frame> s
 
 /// The one definition of call stacks. `stack` is not empty. Unless it is `whole`, it is only the top of the
 /// real one, and the answer is nothing where it would depend on the rest.
-inline std::optional<Move> plan_move(Transfer transfer, const Target& target, std::span<const Frame> stack, bool whole) {
+inline std::optional<Move> plan_move(Transfer transfer, const Target& target, std::span<const Frame> stack,
+                                     bool whole) {
   constexpr Move kPush{0, Move::kSeen};
   constexpr Move kReplace{1, Move::kSeen};
   constexpr Move kReplaceInferred{1, Move::kInferred};
@@ -105,7 +107,8 @@ inline std::optional<Move> plan_move(Transfer transfer, const Target& target, st
       return kPush;
     case Transfer::kReturn:
       if (target.is_entry) return kReplaceInferred;  // into a signal handler or trampoline
-      return stack_rules::unwind(stack, whole, target.frame, stack.size() == 1 ? Move{1, Move::kCaller} : kReplaceInferred);
+      return stack_rules::unwind(stack, whole, target.frame,
+                                 stack.size() == 1 ? Move{1, Move::kCaller} : kReplaceInferred);
     case Transfer::kNone:
     case Transfer::kJump:
       return stays ? Move{} : kReplace;

@@ -6,7 +6,9 @@
 namespace sightline {
 namespace {
 
-uint64_t key_of(uint64_t lane, uint64_t bin) { return lane << Timeline::kBinBits | (bin & (Timeline::kBins - 1)); }
+uint64_t key_of(uint64_t lane, uint64_t bin) {
+  return lane << Timeline::kBinBits | (bin & (Timeline::kBins - 1));
+}
 
 }  // namespace
 
@@ -43,8 +45,9 @@ uint64_t Timeline::bin_of(uint64_t key) const {
 
 void Timeline::widen(unsigned shift) {
   FlatMap<uint64_t> wider;
-  weights_.for_each(
-      [&](uint64_t key, uint64_t weight) { wider[key_of(key >> kBinBits, bin_of(key) >> (shift - shift_))] += weight; });
+  weights_.for_each([&](uint64_t key, uint64_t weight) {
+    wider[key_of(key >> kBinBits, bin_of(key) >> (shift - shift_))] += weight;
+  });
   weights_ = std::move(wider);
   shift_ = shift;
 }

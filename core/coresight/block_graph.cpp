@@ -37,7 +37,8 @@ Region& BlockGraph::open_region(const Mapping& mapping) {
   if (region.image != nullptr) {
     region.file_offset = mapping.offset + region.image->bias;
     const uint64_t in_file = region.image->code_size - std::min(region.file_offset, region.image->code_size);
-    region.size = static_cast<uint32_t>(std::min<uint64_t>({mapping.size, in_file, std::numeric_limits<int32_t>::max()}));
+    region.size = static_cast<uint32_t>(
+        std::min<uint64_t>({mapping.size, in_file, std::numeric_limits<int32_t>::max()}));
     region.pages.resize((region.size >> Region::kPageBits) + 1);
   }
   region.missing.region = &region;
@@ -51,16 +52,18 @@ Target BlockGraph::target_at(const Region& region, uint64_t offset) {
   if (functions.empty()) return {.frame = region.id, .shapeless = true};
   const uint32_t index = functions.index_at(region.file_offset + offset);
   const FunctionBound& bound = functions[index];
-  return {.frame = region.image->first_function + bound.frame,
-          .is_entry = bound.shapeless == 0 && bound.frame == index && bound.offset == region.file_offset + offset,
-          .shapeless = bound.shapeless != 0};
+  return {
+      .frame = region.image->first_function + bound.frame,
+      .is_entry = bound.shapeless == 0 && bound.frame == index && bound.offset == region.file_offset + offset,
+      .shapeless = bound.shapeless != 0};
 }
 
 size_t BlockGraph::read(const Region& region, uint64_t offset, std::span<uint8_t> out) {
   size_t done = 0;
   while (done < out.size() && offset + done < region.size) {
     const ByteView code = images_.code(region.id, region.file_offset + offset + done);
-    const size_t count = std::min({code.size(), out.size() - done, static_cast<size_t>(region.size - offset - done)});
+    const size_t count =
+        std::min({code.size(), out.size() - done, static_cast<size_t>(region.size - offset - done)});
     if (count == 0) break;
     std::copy_n(code.begin(), count, out.subspan(done).begin());
     done += count;
@@ -82,7 +85,8 @@ Block& BlockGraph::decode(Region& region, uint32_t offset) {
   if (end == offset) return region.missing;
 
   const bool is_direct = branch.exit == Exit::kJump || branch.exit == Exit::kCall;
-  Block& block = add(region, offset, end - offset, (end - offset) / 4, {branch.exit, is_direct ? branch.displacement - 4 : 0});
+  Block& block = add(region, offset, end - offset, (end - offset) / 4,
+                     {branch.exit, is_direct ? branch.displacement - 4 : 0});
   auto& page = region.pages[offset >> Region::kPageBits];
   if (!page) page = std::make_unique<Region::Page>();
   (*page)[bits(offset, Region::kPageBits - 1, 2)] = &block;
@@ -107,7 +111,8 @@ Block& BlockGraph::add(Region& region, uint32_t offset, uint32_t size, uint32_t 
     const Transfer transfer = taken ? transfer_when_taken(block.exit, leaves_function) : Transfer::kNone;
     block.transfers[taken] = transfer;
     block.detours[taken] = Block::kUnlinked | Block::kAlways;
-    if (leaves_function || block.spans_functions || transfer != Transfer::kNone) block.detours[taken] |= Block::kMovesStack;
+    if (leaves_function || block.spans_functions || transfer != Transfer::kNone)
+      block.detours[taken] |= Block::kMovesStack;
     if (taken && block.links()) block.detours[taken] |= Block::kPushesReturn;
   }
   return block;

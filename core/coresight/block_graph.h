@@ -69,7 +69,8 @@ struct FunctionCount {
 /// Each basic block is decoded once and counts how often each of its edges is taken.
 class BlockGraph {
  public:
-  BlockGraph(Images& images, bool waits_are_branches) : images_(images), waits_are_branches_(waits_are_branches) {}
+  BlockGraph(Images& images, bool waits_are_branches)
+      : images_(images), waits_are_branches_(waits_are_branches) {}
 
   Region& region(const Mapping& mapping) {
     images_.find(mapping.image);  // notes that this piece depends on the image
@@ -87,9 +88,11 @@ class BlockGraph {
 
   /// The node for a range that was found some other way. `describe` is called once, for its last instruction.
   template <class Describe>
-  Block& range(Region& region, uint32_t offset, uint32_t size, uint32_t instructions, bool ends_in_atom, Describe describe) {
+  Block& range(Region& region, uint32_t offset, uint32_t size, uint32_t instructions, bool ends_in_atom,
+               Describe describe) {
     Block*& block = region.by_range[pair_key(offset, size | (ends_in_atom ? 1 : 0))];
-    if (block == nullptr) block = &add(region, offset, size, instructions, ends_in_atom ? describe() : Ending{});
+    if (block == nullptr)
+      block = &add(region, offset, size, instructions, ends_in_atom ? describe() : Ending{});
     return *block;
   }
 
@@ -111,7 +114,9 @@ class BlockGraph {
   static void for_each_function(const Block& block, Visit visit) {
     const FunctionBounds& functions = block.region->image->functions;
     const uint64_t start = block.region->file_offset + block.offset;
-    const auto instructions_in = [&](uint64_t bytes) { return static_cast<uint32_t>(bytes * block.instructions / block.size); };
+    const auto instructions_in = [&](uint64_t bytes) {
+      return static_cast<uint32_t>(bytes * block.instructions / block.size);
+    };
     uint64_t done = 0;
     for (uint32_t index = functions.index_at(start); done < block.size; ++index) {
       const uint64_t until = std::min<uint64_t>(functions.end_of(index) - start, block.size);

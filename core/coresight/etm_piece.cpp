@@ -2,8 +2,12 @@
 
 namespace sightline {
 
-EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, AddressSpaces& spaces, Images& images)
-    : clock_(clock), spaces_(spaces), images_(images), graphs_{BlockGraph(images, false), BlockGraph(images, true)} {
+EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, AddressSpaces& spaces,
+                     Images& images)
+    : clock_(clock),
+      spaces_(spaces),
+      images_(images),
+      graphs_{BlockGraph(images, false), BlockGraph(images, true)} {
   for (const TraceUnit& unit : units) {
     by_cpu_.try_emplace(unit.cpu, unit);
     cpu_by_sink_and_id_.try_emplace({unit.sink, unit.trace_id}, unit.cpu);
@@ -13,8 +17,9 @@ EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, Ad
 EtmPiece::Source::Source(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece)
     : flow(syntax, piece.system_.clock_, piece.system_.spaces_, graph, piece.request_, piece.output_),
       stream(syntax, flow,
-             piece.request_.force_opencsd || syntax.unit().is_speculative() ? make_opencsd_decoder(syntax, graph, flow)
-                                                                            : make_walker(syntax, graph, flow)) {}
+             piece.request_.force_opencsd || syntax.unit().is_speculative()
+                 ? make_opencsd_decoder(syntax, graph, flow)
+                 : make_walker(syntax, graph, flow)) {}
 
 EtmPiece::EtmPiece(EtmSystem& system, EtmRequest request) : system_(system), request_(std::move(request)) {
   system.images_.begin_piece();
@@ -37,14 +42,16 @@ bool EtmPiece::feed(ByteView bytes) {
   constexpr size_t kStep = size_t{64} << 10;
   while (!bytes.empty() && phase_ != Phase::kOver) {
     const bool is_own = phase_ == Phase::kOwn;
-    const auto count = static_cast<size_t>(std::min<uint64_t>({bytes.size(), kStep, is_own ? own_left_ : kStep}));
+    const auto count =
+        static_cast<size_t>(std::min<uint64_t>({bytes.size(), kStep, is_own ? own_left_ : kStep}));
     take(bytes.first(count));
     bytes = bytes.subspan(count);
     if (is_own && (own_left_ -= count) == 0) {
       phase_ = Phase::kAwaitingId;
       if (span_.sink == Span::kRaw) mark_span_end();
     }
-    bool wanted = phase_ < Phase::kBeyond && (phase_ == Phase::kOwn || !active_.empty() || deframer_.has_source());
+    bool wanted =
+        phase_ < Phase::kBeyond && (phase_ == Phase::kOwn || !active_.empty() || deframer_.has_source());
     for (Source* source : active_) {
       source->stream.pump();
       wanted |= source->stream.wants_more();
@@ -68,7 +75,8 @@ void EtmPiece::end_span() {
 
 std::vector<FunctionCount> EtmPiece::profile() const {
   std::vector<FunctionCount> profile;
-  for (const BlockGraph& graph : system_.graphs_) std::ranges::copy(graph.profile(), std::back_inserter(profile));
+  for (const BlockGraph& graph : system_.graphs_)
+    std::ranges::copy(graph.profile(), std::back_inserter(profile));
   return profile;
 }
 

@@ -49,7 +49,8 @@ class EtmPiece {
   }
 
  private:
-  /// A piece that starts between two frames knows no trace ID, so framed trace is handed over at the next one.
+  /// A piece that starts between two frames knows no trace ID, so framed trace is handed over at the next
+  /// one.
   enum class Phase : uint8_t { kOwn, kAwaitingId, kBeyond, kOver };
 
   struct Source {

@@ -17,7 +17,8 @@ Flow::Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces
       clock_(syntax, clock),
       stack_(request.watched),
       watches_blocks_(request.ranges || request.selection.by_instructions),
-      detours_(Block::kUnlinked | (request.stacks ? Block::kMovesStack : 0) | (watches_blocks_ ? Block::kAlways : 0) |
+      detours_(Block::kUnlinked | (request.stacks ? Block::kMovesStack : 0) |
+               (watches_blocks_ ? Block::kAlways : 0) |
                (unit_.has_return_stack() ? Block::kPushesReturn : 0)),
       mapping_(&kNoMapping) {}
 
@@ -36,11 +37,14 @@ void Flow::begin_span(const Span& span, uint32_t index) {
 }
 
 void Flow::stop(const uint8_t* next, bool continues) {
-  if (stay_open_) close_stay(clock_.dates_at(next).instructions, continues ? pending_ : interrupted(pending_));
+  if (stay_open_)
+    close_stay(clock_.dates_at(next).instructions, continues ? pending_ : interrupted(pending_));
 }
 
 void Flow::context(const ContextPayload& context, const uint8_t* next) {
-  const auto thread = unit_.thread_in_vmid() ? context.vmid : unit_.thread_in_context_id() ? context.context_id : std::nullopt;
+  const auto thread = unit_.thread_in_vmid()         ? context.vmid
+                      : unit_.thread_in_context_id() ? context.context_id
+                                                     : std::nullopt;
   exception_level_ = context.exception_level;
   mapping_ = &kNoMapping;
   settle_thread(clock_.dates_at(next), thread ? static_cast<int32_t>(*thread) : tid_);
@@ -63,7 +67,8 @@ bool Flow::settle_thread(const TraceClock::Dates& dates, int32_t tid) {
   if (changes) {
     view_ = spaces_.view(tid, mapped_at);
     mapping_ = &kNoMapping;
-    if (stay_open_ && (tid != tid_ || view_.space != stay_.space)) close_stay(dates.instructions, interrupted(pending_));
+    if (stay_open_ && (tid != tid_ || view_.space != stay_.space))
+      close_stay(dates.instructions, interrupted(pending_));
     tid_ = tid;
   }
   const bool opens = !stay_open_;
@@ -71,14 +76,16 @@ bool Flow::settle_thread(const TraceClock::Dates& dates, int32_t tid) {
 
   const Selection& selection = request_.selection;
   follows_time_ = view_.valid.until != kForever || !selection.times.empty();
-  selected_ = selection.has_thread(unit_.cpu, view_.pid, tid) && selection.has_time(or_record_time(dates.instructions));
+  selected_ = selection.has_thread(unit_.cpu, view_.pid, tid) &&
+              selection.has_time(or_record_time(dates.instructions));
   weigh();
   return changes || opens;
 }
 
 void Flow::weigh() {
   const auto at = static_cast<double>(executed_);
-  const bool counts = selected_ && (!request_.selection.by_instructions || (at >= window_.from && at < window_.until));
+  const bool counts =
+      selected_ && (!request_.selection.by_instructions || (at >= window_.from && at < window_.until));
   if (counts == (weight_ != 0)) return;
   settle();
   weight_ = counts ? 1 : 0;
@@ -154,7 +161,8 @@ void Flow::run_to(uint64_t start, uint64_t end) {
     if (block.exit == Exit::kMissing) return static_cast<void>(arrive(block, start));
     if (block.ends_in_atom() && end - start > block.size) return gap(GapKind::kCodeMismatch, at.region->id);
     const auto size = static_cast<uint32_t>(std::min<uint64_t>(end - start, block.size));
-    run(graph_.range(*at.region, block.offset, size, size / 4, false, [] { return BlockGraph::Ending{}; }), start, false);
+    run(graph_.range(*at.region, block.offset, size, size / 4, false, [] { return BlockGraph::Ending{}; }),
+        start, false);
     start += size;
   }
 }

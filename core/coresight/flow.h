@@ -25,7 +25,7 @@ struct Stay {
   uint32_t span = 0;
   int32_t cpu = -1, pid = -1, tid = -1;
   SpaceId space = 0;
-  Time began = 0;                  ///< zero without timestamps
+  Time began = 0;                   ///< zero without timestamps
   Time first = kForever, last = 0;  ///< the dates of its instructions, by timestamp or else by its record
   double executed = 0;
   double instructions = 0, cycles = 0, exceptions = 0;  ///< within the selection

@@ -2,8 +2,8 @@
 
 namespace sightline {
 
-ocsd_err_t OpenCsdCode::ReadTargetMemory(ocsd_vaddr_t address, uint8_t /*trace_id*/, ocsd_mem_space_acc_t /*space*/,
-                                         uint32_t* size, uint8_t* out) {
+ocsd_err_t OpenCsdCode::ReadTargetMemory(ocsd_vaddr_t address, uint8_t /*trace_id*/,
+                                         ocsd_mem_space_acc_t /*space*/, uint32_t* size, uint8_t* out) {
   if (hidden_) {
     *size = 0;
     return OCSD_OK;
@@ -20,7 +20,8 @@ ocsd_err_t OpenCsdCode::DecodeInstruction(ocsd_instr_info* instruction) {
     instruction->type = OCSD_INSTR_BR;
     instruction->is_conditional = 1;
     instruction->branch_addr =
-        instruction->instr_addr + static_cast<uint64_t>(int64_t{classify_a64(instruction->opcode, false).displacement});
+        instruction->instr_addr +
+        static_cast<uint64_t>(int64_t{classify_a64(instruction->opcode, false).displacement});
   }
   return status;
 }
@@ -28,7 +29,9 @@ ocsd_err_t OpenCsdCode::DecodeInstruction(ocsd_instr_info* instruction) {
 BlockGraph::Ending OpenCsdCode::ending_of(const ocsd_generic_trace_elem& range) {
   const bool links = range.last_i_subtype == OCSD_S_INSTR_BR_LINK;
   if (range.last_i_type == OCSD_INSTR_BR_INDIRECT) {
-    return {links ? Exit::kIndirectCall : range.last_i_subtype == OCSD_S_INSTR_NONE ? Exit::kIndirectJump : Exit::kReturn};
+    return {links                                       ? Exit::kIndirectCall
+            : range.last_i_subtype == OCSD_S_INSTR_NONE ? Exit::kIndirectJump
+                                                        : Exit::kReturn};
   }
   if (range.last_i_type != OCSD_INSTR_BR) return {Exit::kBarrier};
 

@@ -23,8 +23,8 @@ class OpenCsdCode final : public ITargetMemAccess, public IInstrDecode {
   /// Reports that OpenCSD found no code at `address`.
   void miss(uint64_t address);
 
-  ocsd_err_t ReadTargetMemory(ocsd_vaddr_t address, uint8_t trace_id, ocsd_mem_space_acc_t space, uint32_t* size,
-                              uint8_t* out) override;
+  ocsd_err_t ReadTargetMemory(ocsd_vaddr_t address, uint8_t trace_id, ocsd_mem_space_acc_t space,
+                              uint32_t* size, uint8_t* out) override;
   void InvalidateMemAccCache(uint8_t /*trace_id*/) override {}
   ocsd_err_t DecodeInstruction(ocsd_instr_info* instruction) override;
 

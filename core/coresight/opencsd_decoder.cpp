@@ -1,10 +1,10 @@
-// The general decoder. It sits between OpenCSD's packet processor and its packet decoder, so that the flow hears
-// of each packet at the same point as it does from the walker.
-#include <opencsd/ete/trc_cmp_cfg_ete.h>
+// The general decoder. It sits between OpenCSD's packet processor and its packet decoder, so that the flow
+// hears of each packet at the same point as it does from the walker.
 #include <opencsd/etmv4/trc_pkt_decode_etmv4i.h>
 #include <opencsd/etmv4/trc_pkt_proc_etmv4.h>
 
 #include "core/coresight/opencsd_code.h"
+#include "core/coresight/opencsd_config.h"
 #include "core/coresight/period_decoder.h"
 #include "core/coresight/return_stack.h"
 
@@ -12,28 +12,6 @@ namespace sightline {
 namespace {
 
 using Packet = EtmV4ITrcPacket;
-
-EtmV4Config make_config(const TraceUnit& unit) {
-  constexpr uint32_t kDataAndConditionalTrace = 0x706;  // no A-profile core has them, and OpenCSD refuses them
-  const auto fill = [&](auto registers) {
-    registers.reg_idr0 = unit.idr0;
-    registers.reg_idr1 = unit.idr1;
-    registers.reg_idr2 = unit.idr2;
-    registers.reg_idr8 = unit.idr8;
-    registers.reg_configr = unit.configr & ~kDataAndConditionalTrace;
-    registers.arch_ver = ARCH_AA64;
-    registers.core_prof = profile_CortexA;
-    return registers;
-  };
-  if (!unit.is_ete()) {
-    const auto registers = fill(ocsd_etmv4_cfg{});
-    return {&registers};
-  }
-  auto registers = fill(ocsd_ete_cfg{});
-  registers.reg_devarch = unit.devarch;
-  const ETEConfig config(&registers);
-  return static_cast<const EtmV4Config&>(config);
-}
 
 ContextPayload context_of(const etmv4_context_t& context) {
   return {static_cast<uint8_t>(context.EL), context.SF != 0,
@@ -51,7 +29,7 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
  public:
   OpenCsdDecoder(const PacketSyntax& syntax, BlockGraph& graph, Flow& flow)
       : syntax_(syntax), flow_(flow), code_(graph, flow), speculative_(syntax.unit().is_speculative()) {
-    const EtmV4Config config = make_config(syntax.unit());
+    const EtmV4Config config = opencsd_config(syntax.unit());
     processor_.setProtocolConfig(&config);
     processor_.getRawPacketMonAttachPt()->attach(this);
     processor_.getPacketOutAttachPt()->attach(this);
@@ -82,12 +60,13 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
  private:
   void reset_processor() { processor_.TraceDataIn(OCSD_OP_RESET, 0, 0, nullptr, nullptr); }
 
-  void RawPacketDataMon(ocsd_datapath_op_t op, ocsd_trc_index_t index, const Packet* /*packet*/, uint32_t size,
-                        const uint8_t* /*bytes*/) override {
+  void RawPacketDataMon(ocsd_datapath_op_t op, ocsd_trc_index_t index, const Packet* /*packet*/,
+                        uint32_t size, const uint8_t* /*bytes*/) override {
     if (op == OCSD_OP_DATA) next_ = begin_ + index + size;
   }
 
-  ocsd_datapath_resp_t PacketDataIn(ocsd_datapath_op_t op, ocsd_trc_index_t index, const Packet* packet) override {
+  ocsd_datapath_resp_t PacketDataIn(ocsd_datapath_op_t op, ocsd_trc_index_t index,
+                                    const Packet* packet) override {
     if (op != OCSD_OP_DATA) return OCSD_RESP_CONT;
     try {
       if (!accept(*packet, syntax_.header(begin_[index]).kind)) return OCSD_RESP_FATAL_INVALID_DATA;
@@ -101,7 +80,9 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
 
   bool accept(const Packet& packet, PacketKind kind) {
     const bool loses_sync = packet.type == ETM4_PKT_I_OVERFLOW || packet.type == ETM4_PKT_I_DISCARD;
-    if (kind == PacketKind::kInvalid || packet.isBadPacket() || packet.type == ETM4_PKT_I_NOTSYNC || loses_sync) return false;
+    if (kind == PacketKind::kInvalid || packet.isBadPacket() || packet.type == ETM4_PKT_I_NOTSYNC ||
+        loses_sync)
+      return false;
     const bool is_address = kind == PacketKind::kAddress || kind == PacketKind::kAddressWithContext;
     if (in_exception_ && !is_address && kind != PacketKind::kContext) return false;
 
@@ -177,7 +158,8 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
     decoder_.PacketDataIn(OCSD_OP_DATA, 0, &trace_info);
   }
 
-  ocsd_datapath_resp_t TraceElemIn(ocsd_trc_index_t /*index*/, uint8_t /*trace_id*/, const OcsdTraceElement& element) override {
+  ocsd_datapath_resp_t TraceElemIn(ocsd_trc_index_t /*index*/, uint8_t /*trace_id*/,
+                                   const OcsdTraceElement& element) override {
     switch (element.getType()) {
       case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
         range(element);
@@ -253,7 +235,8 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
 
 }  // namespace
 
-std::unique_ptr<PeriodDecoder> make_opencsd_decoder(const PacketSyntax& syntax, BlockGraph& graph, Flow& flow) {
+std::unique_ptr<PeriodDecoder> make_opencsd_decoder(const PacketSyntax& syntax, BlockGraph& graph,
+                                                    Flow& flow) {
   return std::make_unique<OpenCsdDecoder>(syntax, graph, flow);
 }
 

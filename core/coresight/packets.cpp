@@ -82,8 +82,8 @@ PacketSyntax::PacketSyntax(const TraceUnit& unit) : unit_(unit) {
   define_addresses(kAddress, AddressForm::kLong32, 0x9a, 0x9b, 5);
   define_addresses(kAddress, AddressForm::kLong64, 0x9d, 0x9e, 9);
   define_atoms();
-  if (unit.version() >= 0x43) define(0x70, 0x70, kInert, 1);  // ignore
-  if (unit.version() >= 0x46) define(0x88, 0x88, kInert, 1);  // timestamp marker
+  if (unit.version() >= 0x43) define(0x70, 0x70, kInert, 1);   // ignore
+  if (unit.version() >= 0x46) define(0x88, 0x88, kInert, 1);   // timestamp marker
   if (unit.version() >= 0x53) define(0x09, 0x09, kInert, 10);  // instrumentation
   if (unit.is_ete()) {
     define(0x0a, 0x0b, kTransaction, 1);
@@ -99,7 +99,8 @@ PacketSyntax::PacketSyntax(const TraceUnit& unit) : unit_(unit) {
     define(0x30, 0x3f, kSpeculation, 1);
   }
   if (unit.has_q_elements()) {
-    for (const unsigned byte : {0xa0, 0xa1, 0xa2, 0xa5, 0xa6, 0xaa, 0xab, 0xac, 0xaf}) define(byte, byte, kQ, 0);
+    for (const unsigned byte : {0xa0, 0xa1, 0xa2, 0xa5, 0xa6, 0xaa, 0xab, 0xac, 0xaf})
+      define(byte, byte, kQ, 0);
   }
 }
 
@@ -107,9 +108,11 @@ void PacketSyntax::define(unsigned first, unsigned last, PacketKind kind, uint8_
   for (unsigned byte = first; byte <= last; ++byte) headers_[byte] = {.kind = kind, .size = size};
 }
 
-void PacketSyntax::define_addresses(PacketKind kind, AddressForm form, unsigned first, unsigned last, uint8_t size) {
+void PacketSyntax::define_addresses(PacketKind kind, AddressForm form, unsigned first, unsigned last,
+                                    uint8_t size) {
   for (unsigned byte = first; byte <= last; ++byte) {
-    headers_[byte] = {.kind = kind, .address = form, .thumb = form != AddressForm::kMatch && byte == last, .size = size};
+    headers_[byte] = {
+        .kind = kind, .address = form, .thumb = form != AddressForm::kMatch && byte == last, .size = size};
   }
 }
 
@@ -139,13 +142,16 @@ size_t PacketSyntax::variable_size(const uint8_t* packet, const uint8_t* end) co
     case PacketKind::kExtension:
       return sync_size(packet);
     case PacketKind::kTraceInfo:  // a field of flags, then a field for each one that is set
-      return size_with_fields(packet, end, 1, 1 + static_cast<unsigned>(std::popcount(bits(packet[1], kTraceInfoSections - 1, 0))));
+      return size_with_fields(
+          packet, end, 1,
+          1 + static_cast<unsigned>(std::popcount(bits(packet[1], kTraceInfoSections - 1, 0))));
     case PacketKind::kTimestamp:  // with a cycle count
       return size_with_fields(packet, end, 1 + timestamp_size(packet + 1), 1);
     case PacketKind::kException:
       return bit(packet[1], 7) || !exception(packet).has_address ? 3 : 2;
     case PacketKind::kCycleCount:
-      return size_with_fields(packet, end, 1, (unit_.cycle_counts_commit() ? 1 : 0) + (bit(*packet, 0) ? 0 : 1));
+      return size_with_fields(packet, end, 1,
+                              (unit_.cycle_counts_commit() ? 1 : 0) + (bit(*packet, 0) ? 0 : 1));
     case PacketKind::kContext:
     case PacketKind::kAddressWithContext:
       return context_offset(*packet) + context_size(packet[context_offset(*packet)]);
@@ -166,7 +172,8 @@ size_t PacketSyntax::context_offset(uint8_t header) const {
 }
 
 size_t PacketSyntax::context_size(uint8_t info) const {
-  return 1 + (bit(info, kHasVmid) ? unit_.vmid_bytes() : 0) + (bit(info, kHasContextId) ? unit_.context_id_bytes() : 0);
+  return 1 + (bit(info, kHasVmid) ? unit_.vmid_bytes() : 0) +
+         (bit(info, kHasContextId) ? unit_.context_id_bytes() : 0);
 }
 
 std::optional<ContextPayload> PacketSyntax::context(const uint8_t* packet) const {
@@ -191,7 +198,8 @@ ExceptionPayload PacketSyntax::exception(const uint8_t* packet) const {
           .has_address = !unit_.is_ete() || (type != kReset && type != kTransactionFailure)};
 }
 
-std::optional<uint32_t> PacketSyntax::cycles_above_threshold(const uint8_t* packet, const uint8_t* end) const {
+std::optional<uint32_t> PacketSyntax::cycles_above_threshold(const uint8_t* packet,
+                                                             const uint8_t* end) const {
   const uint8_t size = headers_[*packet].size;
   if (size == 1) return bits(packet[0], 1, 0);
   if (size == 2) return bits(packet[1], 3, 0);

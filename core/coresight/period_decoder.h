@@ -14,15 +14,16 @@ class PeriodDecoder {
  public:
   virtual ~PeriodDecoder() = default;
 
-  /// Returns the end of `packets`, or the first one that cannot be used: an overflow, or one that is invalid or
-  /// cut short.
+  /// Returns the end of `packets`, or the first one that cannot be used: an overflow, or one that is invalid
+  /// or cut short.
   virtual const uint8_t* decode(ByteView packets) = 0;
   /// Forgets all that it knows.
   virtual void reset() = 0;
 };
 
 std::unique_ptr<PeriodDecoder> make_walker(const PacketSyntax& syntax, BlockGraph& graph, Flow& flow);
-std::unique_ptr<PeriodDecoder> make_opencsd_decoder(const PacketSyntax& syntax, BlockGraph& graph, Flow& flow);
+std::unique_ptr<PeriodDecoder> make_opencsd_decoder(const PacketSyntax& syntax, BlockGraph& graph,
+                                                    Flow& flow);
 
 const char* opencsd_version();
 

@@ -49,7 +49,8 @@ void SourceStream::find_syncs() {
     while (end < size && bytes[end] == 0) ++end;
     if (end < size && bytes[end] == 0x80 && end + 1 >= searched_ + kSyncSize) {
       const size_t start = end + 1 - kSyncSize;
-      if (load<uint64_t>(bytes + start) == 0 && load<uint16_t>(bytes + start + 8) == 0) syncs_.push_back(start);
+      if (load<uint64_t>(bytes + start) == 0 && load<uint16_t>(bytes + start + 8) == 0)
+        syncs_.push_back(start);
     }
     at = end - 7;
   }
@@ -74,7 +75,8 @@ std::optional<size_t> SourceStream::end_of_period(bool is_last) const {
   for (size_t at = begin_, step = 0; at < limit; at += step) {
     step = syntax_.whole_size(bytes + at, bytes + size);
     if (step == 0) return limit;
-    if (syntax_.header(bytes[at]).kind != PacketKind::kException && syntax_.header(bytes[at]).kind != PacketKind::kContext) {
+    if (syntax_.header(bytes[at]).kind != PacketKind::kException &&
+        syntax_.header(bytes[at]).kind != PacketKind::kContext) {
       end = at + step;
     }
   }
@@ -132,14 +134,18 @@ std::optional<size_t> SourceStream::find_entry(size_t end) const {
   bool has_context = false;
   bool has_address = false;
   bool in_exception = false;
-  for (size_t at = begin_, size = 0; at < end && (size = syntax_.whole_size(bytes + at, bytes + end)) != 0; at += size) {
+  for (size_t at = begin_, size = 0; at < end && (size = syntax_.whole_size(bytes + at, bytes + end)) != 0;
+       at += size) {
     const PacketKind kind = syntax_.header(bytes[at]).kind;
     has_info |= kind == PacketKind::kTraceInfo;
     if (!has_info) continue;
-    if (kind == PacketKind::kContext || kind == PacketKind::kAddressWithContext) has_context |= syntax_.context(bytes + at).has_value();
-    if (kind == PacketKind::kAddress || kind == PacketKind::kAddressWithContext) has_address = !std::exchange(in_exception, false);
+    if (kind == PacketKind::kContext || kind == PacketKind::kAddressWithContext)
+      has_context |= syntax_.context(bytes + at).has_value();
+    if (kind == PacketKind::kAddress || kind == PacketKind::kAddressWithContext)
+      has_address = !std::exchange(in_exception, false);
     if (kind == PacketKind::kException) in_exception = syntax_.exception(bytes + at).has_address;
-    if (kind == PacketKind::kAtoms || kind == PacketKind::kException || kind == PacketKind::kSourceAddress || kind == PacketKind::kQ) {
+    if (kind == PacketKind::kAtoms || kind == PacketKind::kException || kind == PacketKind::kSourceAddress ||
+        kind == PacketKind::kQ) {
       has_address = false;
     }
     if (has_address && has_context) return at + size;

@@ -6,8 +6,8 @@
 
 namespace sightline {
 
-/// One CPU's bytes within a span. Cuts them into periods at the syncs, and decides which of them the piece owns:
-/// from the first entry point whose sync lies in the span, up to the first whose sync lies beyond it.
+/// One CPU's bytes within a span. Cuts them into periods at the syncs, and decides which of them the piece
+/// owns: from the first entry point whose sync lies in the span, up to the first whose sync lies beyond it.
 ///
 /// An entry point is the packet after a sync from which a fresh decoder knows address and context. A running
 /// one needs the atoms before it, so the cut is there and not at the sync.

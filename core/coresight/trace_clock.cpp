@@ -3,10 +3,12 @@
 namespace sightline {
 
 void TraceClock::begin_span(Time closed) {
-  // Trace cannot be newer than its record. One damaged timestamp would otherwise stretch the timeline to years.
+  // Trace cannot be newer than its record. One damaged timestamp would otherwise stretch the timeline to
+  // years.
   constexpr Time kSecond = 1'000'000'000;
   constexpr Time kLongestRecord = Time{24} * 3600 * kSecond;
-  plausible_ = closed == 0 ? Interval{} : Interval{closed - std::min(closed, kLongestRecord), closed + kSecond};
+  plausible_ =
+      closed == 0 ? Interval{} : Interval{closed - std::min(closed, kLongestRecord), closed + kSecond};
   ticks_ = 0;
   last_ = 0;
 }
@@ -18,7 +20,8 @@ TraceClock::Dates TraceClock::dates_at(const uint8_t* packet) const {
   unsigned syncs = 0;
   bool after_exception = false;
   bool in_handler = false;
-  for (size_t size = 0; packet < end && syncs < 2 && (size = syntax_.whole_size(packet, end)) != 0; packet += size) {
+  for (size_t size = 0; packet < end && syncs < 2 && (size = syntax_.whole_size(packet, end)) != 0;
+       packet += size) {
     const PacketKind kind = syntax_.header(*packet).kind;
     if (kind == PacketKind::kTraceOn) break;
     if (kind == PacketKind::kTimestamp) {

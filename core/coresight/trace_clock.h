@@ -18,7 +18,9 @@ class TraceClock {
   };
 
   TraceClock(const PacketSyntax& syntax, const Clock& clock)
-      : syntax_(syntax), clock_(clock), enabled_(syntax.unit().dated != 0 && syntax.unit().has_timestamps()) {}
+      : syntax_(syntax),
+        clock_(clock),
+        enabled_(syntax.unit().dated != 0 && syntax.unit().has_timestamps()) {}
 
   bool enabled() const { return enabled_; }
   /// The last usable timestamp, or zero.

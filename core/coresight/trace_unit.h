@@ -15,7 +15,9 @@ struct TraceUnit {
 
   bool is_ete() const { return devarch != 0; }
   /// 0x43 for ETMv4.3, 0x51 for ETE 1.1.
-  uint32_t version() const { return is_ete() ? bits(devarch, 15, 12) << 4 | bits(devarch, 19, 16) : bits(idr1, 11, 4); }
+  uint32_t version() const {
+    return is_ete() ? bits(devarch, 15, 12) << 4 | bits(devarch, 19, 16) : bits(idr1, 11, 4);
+  }
 
   bool thread_in_vmid() const { return bit(configr, 7) || bit(configr, 15); }
   bool thread_in_context_id() const { return bit(configr, 6); }

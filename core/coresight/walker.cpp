@@ -1,4 +1,5 @@
-// The fast decoder, for AArch64 trace without speculation: an atom is one step along an edge of the block graph.
+// The fast decoder, for AArch64 trace without speculation: an atom is one step along an edge of the block
+// graph.
 #include "core/coresight/period_decoder.h"
 #include "core/coresight/return_stack.h"
 
@@ -186,7 +187,8 @@ class Walker final : public PeriodDecoder {
         read_context(packet, next);
         break;
       case PacketKind::kCycleCount:
-        if (const auto count = syntax_.cycles_above_threshold(packet, next)) flow_.cycles(cycle_threshold_ + *count);
+        if (const auto count = syntax_.cycles_above_threshold(packet, next))
+          flow_.cycles(cycle_threshold_ + *count);
         break;
       case PacketKind::kSourceAddress:
         source_address(read_address(packet));

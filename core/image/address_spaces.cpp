@@ -49,11 +49,13 @@ void narrow(Interval& valid, Time from, Time until) {
 
 }  // namespace
 
-AddressSpaces::AddressSpaces(std::vector<Space> spaces, std::vector<Task> tasks, std::vector<MappingEvent> events)
+AddressSpaces::AddressSpaces(std::vector<Space> spaces, std::vector<Task> tasks,
+                             std::vector<MappingEvent> events)
     : spaces_(std::move(spaces)), tasks_(std::move(tasks)), events_(std::move(events)) {
   std::erase_if(events_, [](const MappingEvent& event) { return event.end <= event.start; });
   std::ranges::stable_sort(tasks_, {}, [](const Task& task) { return std::pair(task.tid, task.from); });
-  std::ranges::stable_sort(events_, {}, [](const MappingEvent& event) { return std::pair(event.space, event.time); });
+  std::ranges::stable_sort(events_, {},
+                           [](const MappingEvent& event) { return std::pair(event.space, event.time); });
   unmapped_ = {make_mapping(0, kEverything, 0, kUnknownImage)};
   guest_ = make_mapping(0, kEverything, 0, kGuestImage);
 }
@@ -136,7 +138,8 @@ MemoryMap AddressSpaces::build_map(const History& history, Time before, ImageId 
 
 Mapping AddressSpaces::make_mapping(uint64_t start, uint64_t size, uint64_t offset, ImageId image) {
   const uint64_t distinct_size = image <= kGuestImage ? 0 : size;  // all holes are alike
-  const auto extent = extents_.try_emplace({image, offset, distinct_size}, static_cast<uint32_t>(extents_.size()));
+  const auto extent =
+      extents_.try_emplace({image, offset, distinct_size}, static_cast<uint32_t>(extents_.size()));
   return {start, size, offset, image, extent.first->second};
 }
 

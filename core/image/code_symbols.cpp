@@ -44,7 +44,8 @@ std::vector<CodeSymbol> read_symbol_tables(const Elf& binary, const Elf* debug) 
     if (symbol.size == 0) {
       if (symbol.address < covered) continue;  // a label inside a function
       for (const ElfSection& section : (debug != nullptr ? *debug : binary).sections()) {
-        if (section.executable && symbol.address - section.address < section.size) end = section.address + section.size;
+        if (section.executable && symbol.address - section.address < section.size)
+          end = section.address + section.size;
       }
       if (at + 1 < symbols.size()) end = std::min(end, symbols[at + 1].address);
     }
@@ -78,7 +79,8 @@ void add_stubs(const Elf& binary, std::vector<CodeSymbol>& symbols) {
   for (const PltStub& stub : find_plt_stubs(binary)) {
     std::string_view name = stub.target;
     const auto resolver = std::ranges::lower_bound(symbols, stub.resolver, {}, &CodeSymbol::address);
-    if (name.empty() && resolver != symbols.end() && resolver->address == stub.resolver) name = resolver->name;
+    if (name.empty() && resolver != symbols.end() && resolver->address == stub.resolver)
+      name = resolver->name;
     stubs.push_back({stub.address, stub.end, name, !name.empty()});
   }
   symbols.insert(symbols.end(), stubs.begin(), stubs.end());
@@ -91,7 +93,8 @@ void add_unnamed_functions(const Elf& binary, std::vector<CodeSymbol>& symbols) 
   size_t next = 0;
   uint64_t covered = 0;
   for (size_t at = 0; at < starts.size(); ++at) {
-    for (; next < named && symbols[next].address <= starts[at]; ++next) covered = std::max(covered, symbols[next].end);
+    for (; next < named && symbols[next].address <= starts[at]; ++next)
+      covered = std::max(covered, symbols[next].end);
     if (starts[at] < covered) continue;
     uint64_t end = at + 1 < starts.size() ? starts[at + 1] : ~uint64_t{0};
     if (next < named) end = std::min(end, symbols[next].address);
@@ -105,7 +108,8 @@ void add_unnamed_functions(const Elf& binary, std::vector<CodeSymbol>& symbols) 
 void drop_aliases(std::vector<ElfSymbol>& symbols) {
   const auto rank = [](const ElfSymbol& symbol) {
     return std::tuple(symbol.size == 0, symbol.type == elf::kNoType, symbol.binding == elf::kWeak,
-                      symbol.binding != elf::kGlobal, symbol.name.find_first_not_of('_'), ~symbol.name.size());
+                      symbol.binding != elf::kGlobal, symbol.name.find_first_not_of('_'),
+                      ~symbol.name.size());
   };
   std::ranges::stable_sort(symbols, [&](const ElfSymbol& a, const ElfSymbol& b) {
     return a.address != b.address ? a.address < b.address : rank(a) < rank(b);

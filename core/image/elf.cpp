@@ -53,7 +53,8 @@ uint64_t Elf::word(const uint8_t* structure, size_t narrow, size_t wide) const {
 
 void Elf::read_segments(const uint8_t* header) {
   const size_t stride = wide_ ? 56 : 32;
-  const ByteView table = file_->read(word(header, 28, 32), stride * load<uint16_t>(header + (wide_ ? 56 : 44)));
+  const ByteView table =
+      file_->read(word(header, 28, 32), stride * load<uint16_t>(header + (wide_ ? 56 : 44)));
   for (size_t at = 0; at < table.size(); at += stride) {
     const uint8_t* entry = table.data() + at;
     segments_.push_back({.type = load<uint32_t>(entry),
@@ -68,7 +69,8 @@ void Elf::read_segments(const uint8_t* header) {
 void Elf::read_sections(const uint8_t* header) {
   const size_t stride = wide_ ? 64 : 40;
   section_names_ = load<uint16_t>(header + (wide_ ? 62 : 50));
-  const ByteView table = file_->read(word(header, 32, 40), stride * load<uint16_t>(header + (wide_ ? 60 : 48)));
+  const ByteView table =
+      file_->read(word(header, 32, 40), stride * load<uint16_t>(header + (wide_ ? 60 : 48)));
   for (size_t at = 0; at < table.size(); at += stride) {
     const uint8_t* entry = table.data() + at;
     sections_.push_back({.name = load<uint32_t>(entry),
@@ -96,8 +98,9 @@ ByteView Elf::build_id() const {
 
 bool Elf::has_code() const {
   if (sections_.empty()) return std::ranges::any_of(segments_, &ElfSegment::executable);
-  return std::ranges::any_of(
-      sections_, [](const ElfSection& section) { return section.executable && section.type != elf::kNoBits; });
+  return std::ranges::any_of(sections_, [](const ElfSection& section) {
+    return section.executable && section.type != elf::kNoBits;
+  });
 }
 
 bool Elf::has_section(uint32_t type) const {

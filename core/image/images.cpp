@@ -26,7 +26,8 @@ ByteView Images::code(ImageId id, uint64_t offset) {
     wanted_.insert({id, static_cast<int32_t>(page)});
     return {};
   }
-  return ByteView(found->second).subspan(std::min<size_t>(bits(offset, kPageBits - 1, 0), found->second.size()));
+  return ByteView(found->second)
+      .subspan(std::min<size_t>(bits(offset, kPageBits - 1, 0), found->second.size()));
 }
 
 void Images::begin_piece() {

@@ -61,7 +61,8 @@ class Images {
   FunctionId function_at(ImageId id, uint64_t mapped_offset) {
     const Image* image = find(id);
     if (image == nullptr || image->functions.empty()) return id;
-    return image->first_function + image->functions[image->functions.index_at(mapped_offset + image->bias)].function;
+    return image->first_function +
+           image->functions[image->functions.index_at(mapped_offset + image->bias)].function;
   }
 
   /// Forgets what was wanted and touched, and drops the pages if they have outgrown their budget.

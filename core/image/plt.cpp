@@ -34,7 +34,9 @@ std::optional<SlotLoad> match_aarch64(Words words, size_t at, uint64_t address) 
 // [bx pc; nop;] add ip, pc, #a; add ip, ip, #b [twice]; ldr pc, [ip, #c]!
 std::optional<SlotLoad> match_arm(Words words, size_t at, uint64_t address) {
   constexpr uint32_t kThumbBxPc = 0x4778;
-  const auto immediate = [](uint32_t add) { return std::rotr(bits(add, 7, 0), 2 * static_cast<int>(bits(add, 11, 8))); };
+  const auto immediate = [](uint32_t add) {
+    return std::rotr(bits(add, 7, 0), 2 * static_cast<int>(bits(add, 11, 8)));
+  };
   if (words[at] >> 12 != 0xe28fc) return std::nullopt;
   uint32_t slot = static_cast<uint32_t>(address) + 8 + immediate(words[at]);
   size_t next = at + 4;
@@ -46,12 +48,14 @@ std::optional<SlotLoad> match_arm(Words words, size_t at, uint64_t address) {
 std::unordered_map<uint64_t, PltStub> targets_by_slot(const Elf& elf) {
   std::unordered_map<uint64_t, PltStub> targets;
   for (const ElfSection& section : elf.sections()) {
-    if ((section.type != elf::kRela && section.type != elf::kRel) || !elf.name_of(section).ends_with("plt")) continue;
+    if ((section.type != elf::kRela && section.type != elf::kRel) || !elf.name_of(section).ends_with("plt"))
+      continue;
     const bool has_symbols = section.link != 0 && section.link < elf.sections().size();
     const auto symbols = has_symbols ? elf.symbols(elf.sections()[section.link]) : std::vector<ElfSymbol>{};
     for (const ElfRelocation& relocation : elf.relocations(section)) {
-      targets[relocation.address] = {.target = relocation.symbol < symbols.size() ? symbols[relocation.symbol].name : "",
-                                     .resolver = relocation.addend};
+      targets[relocation.address] = {
+          .target = relocation.symbol < symbols.size() ? symbols[relocation.symbol].name : "",
+          .resolver = relocation.addend};
     }
   }
   return targets;

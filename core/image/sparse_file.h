@@ -12,7 +12,8 @@ class SparseFile;
 
 /// The core never waits for input. It throws this; the host supplies the range and calls again.
 struct NeedBytes : std::exception {
-  NeedBytes(const SparseFile* file, uint64_t offset, uint64_t size) : file(file), offset(offset), size(size) {}
+  NeedBytes(const SparseFile* file, uint64_t offset, uint64_t size)
+      : file(file), offset(offset), size(size) {}
   const SparseFile* file;
   uint64_t offset;
   uint64_t size;

@@ -32,7 +32,8 @@ SymbolTable::SymbolTable(const Elf& binary, const Elf* debug) {
       const uint64_t end = open.back().end;
       while (!open.empty() && open.back().end <= end) open.pop_back();
       const uint32_t rest = end < address ? add(binary, end, "", open.empty()) : kNotAdded;
-      if (rest != kNotAdded && !open.empty()) bounds_[rest].function = bounds_[rest].frame = open.back().function;
+      if (rest != kNotAdded && !open.empty())
+        bounds_[rest].function = bounds_[rest].frame = open.back().function;
     }
   };
 
@@ -51,7 +52,8 @@ SymbolTable::SymbolTable(const Elf& binary, const Elf* debug) {
 
 uint32_t SymbolTable::add(const Elf& binary, uint64_t address, std::string_view name, bool shapeless) {
   const auto offset = binary.offset_of(address);
-  if (!offset || *offset < bounds_.back().offset || *offset > std::numeric_limits<uint32_t>::max()) return kNotAdded;
+  if (!offset || *offset < bounds_.back().offset || *offset > std::numeric_limits<uint32_t>::max())
+    return kNotAdded;
   if (*offset > bounds_.back().offset) {
     bounds_.emplace_back();
     entries_.emplace_back();

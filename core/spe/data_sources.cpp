@@ -10,15 +10,15 @@ constexpr uint32_t model(uint32_t implementer, uint32_t part) { return implement
 constexpr uint32_t kArm = 0x41, kHiSilicon = 0x48, kNvidia = 0x4e, kAmpere = 0xc0;
 
 constexpr std::array kCommonEncoding{
-    model(kArm, 0xd0c), model(kArm, 0xd49),                      // Neoverse N1, N2
-    model(kArm, 0xd8e),                                          // Neoverse N3
-    model(kArm, 0xd40), model(kArm, 0xd4f), model(kArm, 0xd84),  // Neoverse V1, V2, V3
-    model(kArm, 0xd83),                                          // Neoverse V3AE
-    model(kArm, 0xd4b), model(kArm, 0xd4d),                      // Cortex-A78C, A715
-    model(kArm, 0xd81), model(kArm, 0xd89), model(kArm, 0xd87),  // Cortex-A720, A720AE, A725
-    model(kArm, 0xd44), model(kArm, 0xd4c), model(kArm, 0xd4e),  // Cortex-X1, X1C, X3
-    model(kArm, 0xd82), model(kArm, 0xd85),                      // Cortex-X4, X925
-    model(kNvidia, 0x010),                                       // Olympus
+    model(kArm, 0xd0c),    model(kArm, 0xd49),                      // Neoverse N1, N2
+    model(kArm, 0xd8e),                                             // Neoverse N3
+    model(kArm, 0xd40),    model(kArm, 0xd4f), model(kArm, 0xd84),  // Neoverse V1, V2, V3
+    model(kArm, 0xd83),                                             // Neoverse V3AE
+    model(kArm, 0xd4b),    model(kArm, 0xd4d),                      // Cortex-A78C, A715
+    model(kArm, 0xd81),    model(kArm, 0xd89), model(kArm, 0xd87),  // Cortex-A720, A720AE, A725
+    model(kArm, 0xd44),    model(kArm, 0xd4c), model(kArm, 0xd4e),  // Cortex-X1, X1C, X3
+    model(kArm, 0xd82),    model(kArm, 0xd85),                      // Cortex-X4, X925
+    model(kNvidia, 0x010),                                          // Olympus
 };
 
 }  // namespace
@@ -26,9 +26,15 @@ constexpr std::array kCommonEncoding{
 DataSources::DataSources(uint32_t midr) {
   using enum MemoryLevel;
   using Values = std::initializer_list<uint8_t>;
-  const auto define = [&](Values l1, Values l2, Values l3, Values peer, Values dram, Values remote, Values io) {
-    for (const auto& [level, values] :
-         {std::pair{kL1, l1}, {kL2, l2}, {kL3, l3}, {kPeer, peer}, {kDram, dram}, {kRemote, remote}, {kIo, io}}) {
+  const auto define = [&](Values l1, Values l2, Values l3, Values peer, Values dram, Values remote,
+                          Values io) {
+    for (const auto& [level, values] : {std::pair{kL1, l1},
+                                        {kL2, l2},
+                                        {kL3, l3},
+                                        {kPeer, peer},
+                                        {kDram, dram},
+                                        {kRemote, remote},
+                                        {kIo, io}}) {
       for (const uint8_t value : values) levels_[value] = level;
     }
   };

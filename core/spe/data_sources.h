@@ -19,7 +19,8 @@ class DataSources {
   MemoryLevel level_of(const SpeRecord& record) const {
     if (record.operation() != Operation::kLoad) return MemoryLevel::kUnknown;
     const uint64_t source = record.fields[kDataSource];
-    if (record.has(kDataSource) && source < levels_.size() && levels_[source] != MemoryLevel::kUnknown) return levels_[source];
+    if (record.has(kDataSource) && source < levels_.size() && levels_[source] != MemoryLevel::kUnknown)
+      return levels_[source];
     return level_by_events(record.get(kEvents));
   }
 

@@ -50,7 +50,8 @@ constexpr SpePacket describe_spe_header(uint8_t header) {
 
 constexpr std::array<SpePacket, 256> kSpePackets = [] {
   std::array<SpePacket, 256> packets;
-  for (unsigned header = 0; header < packets.size(); ++header) packets[header] = describe_spe_header(static_cast<uint8_t>(header));
+  for (unsigned header = 0; header < packets.size(); ++header)
+    packets[header] = describe_spe_header(static_cast<uint8_t>(header));
   return packets;
 }();
 
@@ -65,7 +66,8 @@ class SpeParser {
 
   static const uint8_t* skip_padding(const uint8_t* at, const uint8_t* end) {
     for (; at < end; at += 8) {
-      if (const auto word = load<uint64_t>(at); word != 0) return std::min(end, at + std::countr_zero(word) / 8);
+      if (const auto word = load<uint64_t>(at); word != 0)
+        return std::min(end, at + std::countr_zero(word) / 8);
     }
     return end;
   }
@@ -111,11 +113,12 @@ class SpeParser {
   }
 
  private:
-  /// SPE has no checksum. Damage shows as fields that come twice, or as unknown packets in a record that lacks
-  /// the basic ones.
+  /// SPE has no checksum. Damage shows as fields that come twice, or as unknown packets in a record that
+  /// lacks the basic ones.
   static bool is_sound(uint32_t present, uint32_t repeated) {
     constexpr uint32_t kMayRepeat = 1U << kUnknownIndex | 1U << kUnknownPacket;
-    return bit(present, kPc) && (repeated & ~kMayRepeat) == 0 && (!bit(present, kUnknownPacket) || bit(present, kOperation));
+    return bit(present, kPc) && (repeated & ~kMayRepeat) == 0 &&
+           (!bit(present, kUnknownPacket) || bit(present, kOperation));
   }
 
   static SpePacket describe_extended(const uint8_t* header, uint64_t position) {

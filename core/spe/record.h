@@ -47,8 +47,9 @@ struct SpeRecord {
   uint8_t exception_level() const { return static_cast<uint8_t>(bits(fields[kPc], 62, 61)); }
 
   Operation operation() const {
-    constexpr std::array kByClassAndBit0{Operation::kOther,  Operation::kOther,  Operation::kLoad,  Operation::kStore,
-                                         Operation::kBranch, Operation::kBranch, Operation::kOther, Operation::kOther};
+    constexpr std::array kByClassAndBit0{Operation::kOther, Operation::kOther,  Operation::kLoad,
+                                         Operation::kStore, Operation::kBranch, Operation::kBranch,
+                                         Operation::kOther, Operation::kOther};
     const uint64_t type = get(kOperation);
     return kByClassAndBit0[bits(type, 9, 8) << 1 | bits(type, 0, 0)];
   }

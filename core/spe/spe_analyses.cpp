@@ -2,7 +2,8 @@
 
 namespace sightline {
 
-SpeAnalyses::SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces, Images& images, SpeRequest request)
+SpeAnalyses::SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces, Images& images,
+                         SpeRequest request)
     : system_(system), clock_(clock), spaces_(spaces), images_(images), request_(std::move(request)) {
   images.begin_piece();
   spaces.trim();

@@ -37,7 +37,8 @@ struct SampleLane {
 /// Gives each record its thread, time and function, and feeds those that are selected to the analyses.
 class SpeAnalyses {
  public:
-  SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces, Images& images, SpeRequest request);
+  SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces, Images& images,
+              SpeRequest request);
 
   void begin_span(const Span& span);
 

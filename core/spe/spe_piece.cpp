@@ -25,7 +25,8 @@ bool SpePiece::feed(ByteView bytes) {
 
 void SpePiece::end_span() {
   advance(true);
-  edges_.back().next_skip = std::max(0.0, std::max(static_cast<double>(consumed_), edges_.back().most_skip) - span_.size);
+  edges_.back().next_skip =
+      std::max(0.0, std::max(static_cast<double>(consumed_), edges_.back().most_skip) - span_.size);
 }
 
 void SpePiece::advance(bool is_last) {
@@ -42,7 +43,8 @@ void SpePiece::guess(bool is_last) {
   constexpr size_t kWindow = 4096;
   const auto own = static_cast<uint64_t>(span_.size);
   const uint8_t* first = SpeParser::skip_padding(buffer_.data(), buffer_.data() + buffer_.size());
-  consume(static_cast<size_t>(std::min<uint64_t>(static_cast<uint64_t>(first - buffer_.data()), own - consumed_)));
+  consume(static_cast<size_t>(
+      std::min<uint64_t>(static_cast<uint64_t>(first - buffer_.data()), own - consumed_)));
   if (consumed_ < own && buffer_.size() < kWindow && !is_last) return;
 
   const ByteView window(buffer_.data(), consumed_ < own ? std::min(buffer_.size(), kWindow) : 0);

@@ -22,12 +22,18 @@ export async function ensureEmscripten() {
     ensureProgram("python3", { apt: ["python3"] });
     say(`installing Emscripten ${VERSION} with emsdk into ${emsdk}`);
     mkdirSync(emsdk, { recursive: true });
-    await downloadAndUnpack(`https://github.com/emscripten-core/emsdk/archive/refs/tags/${VERSION}.tar.gz`, emsdk);
+    await downloadAndUnpack(
+      `https://github.com/emscripten-core/emsdk/archive/refs/tags/${VERSION}.tar.gz`,
+      emsdk,
+    );
     run(join(emsdk, "emsdk"), ["install", VERSION]);
     run(join(emsdk, "emsdk"), ["activate", VERSION], { quiet: true });
     writeFileSync(stamp, "");
   }
-  return { PATH: prependToPath(join(emsdk, "upstream", "emscripten")), EM_CONFIG: join(emsdk, ".emscripten") };
+  return {
+    PATH: prependToPath(join(emsdk, "upstream", "emscripten")),
+    EM_CONFIG: join(emsdk, ".emscripten"),
+  };
 }
 
 /** @param {string} folder */

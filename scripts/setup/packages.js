@@ -64,6 +64,8 @@ export function ensureProgram(program, packages) {
   if (folder) process.env.PATH = `${process.env.PATH}${delimiter}${folder}`;
   else aptInstall(packages.apt);
   if (!which(program)) {
-    throw new SetupError(`${program} is missing. Install it (on Debian: apt install ${packages.apt.join(" ")}).`);
+    throw new SetupError(
+      `${program} is missing. Install it (on Debian: apt install ${packages.apt.join(" ")}).`,
+    );
   }
 }

@@ -51,16 +51,19 @@ export function run(program, args, { env, quiet = false } = {}) {
   });
   if (done.status === 0) return;
   if (quiet) console.error(`${done.stdout ?? ""}${done.stderr ?? ""}`);
-  throw new SetupError(`\`${[program, ...args].join(" ")}\` failed${done.error ? `: ${done.error.message}` : ""}`);
+  throw new SetupError(
+    `\`${[program, ...args].join(" ")}\` failed${done.error ? `: ${done.error.message}` : ""}`,
+  );
 }
 
 /**
  * @param {string} program
  * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
  * @returns {string} what the program printed, or nothing if it is missing or fails
  */
-export function output(program, args) {
-  const done = spawnSync(program, args, { cwd: ROOT, encoding: "utf8" });
+export function output(program, args, env) {
+  const done = spawnSync(program, args, { cwd: ROOT, encoding: "utf8", env: { ...process.env, ...env } });
   return done.status === 0 ? done.stdout : "";
 }
 

@@ -75,12 +75,20 @@ async function ensureSource(source) {
       rmSync(staging, { recursive: true, force: true });
     }
   }
-  throw new SetupError(`could not get ${source.folder}. Check the network and run again.\n${failures.join("\n")}`);
+  throw new SetupError(
+    `could not get ${source.folder}. Check the network and run again.\n${failures.join("\n")}`,
+  );
 }
 
 /** @returns {string | undefined} the URL of the Debian mirror that apt is configured with */
 export function debianMirror() {
-  return output("apt-get", ["indextargets", "--no-release-info", "--format", "$(REPO_URI)", "Identifier: Packages"])
+  return output("apt-get", [
+    "indextargets",
+    "--no-release-info",
+    "--format",
+    "$(REPO_URI)",
+    "Identifier: Packages",
+  ])
     .split("\n")
     .find((url) => /^https?:.*\/debian\/$/.test(url));
 }
@@ -104,7 +112,9 @@ export async function downloadAndUnpack(url, folder) {
  */
 function hashFiles(folder, pattern) {
   const hash = createHash("sha256");
-  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((path) => pattern.test(path));
+  const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((path) =>
+    pattern.test(path),
+  );
   for (const path of paths.sort()) hash.update(`${path}\0`).update(readFileSync(join(folder, path)));
   return hash.digest("hex");
 }

@@ -22,7 +22,9 @@ export function parseIds(text: string, before: number[] = []): number[] {
 }
 
 function wrongTime(): never {
-  throw new InvalidArgumentError("Give START,STOP in seconds, such as 1000.5,1000.75 or 1000.5, or shares, such as 0%-10% or 10%/2.");
+  throw new InvalidArgumentError(
+    "Give START,STOP in seconds, such as 1000.5,1000.75 or 1000.5, or shares, such as 0%-10% or 10%/2.",
+  );
 }
 
 function parseSeconds(text: string): bigint {
@@ -33,13 +35,18 @@ function parseSeconds(text: string): bigint {
 function parseTimes(text: string): Interval {
   const [start, stop = "", ...rest] = text.split(",");
   // perf includes the stop time.
-  const interval = { from: start ? parseSeconds(start) : 0n, until: stop ? parseSeconds(stop) + 1n : FOREVER };
+  const interval = {
+    from: start ? parseSeconds(start) : 0n,
+    until: stop ? parseSeconds(stop) + 1n : FOREVER,
+  };
   return rest.length || !text || interval.from >= interval.until ? wrongTime() : interval;
 }
 
 function parseShare(text: string): Interval<number> {
   const [, first, last, slice = "1"] = /^([\d.]+)%(?:-([\d.]+)%|\/(\d+))?$/.exec(text) ?? wrongTime();
-  const [from, until] = last ? [Number(first), Number(last)] : [Number(first) * (Number(slice) - 1), Number(first) * Number(slice)];
+  const [from, until] = last
+    ? [Number(first), Number(last)]
+    : [Number(first) * (Number(slice) - 1), Number(first) * Number(slice)];
   return from >= 0 && from < until && until <= 100 ? { from: from / 100, until: until / 100 } : wrongTime();
 }
 
@@ -49,7 +56,8 @@ export function parseTimeFilter(text: string): TimeFilter {
 }
 
 export function timesOfShares(shares: Interval<number>[], span: Interval): Interval[] {
-  const at = (share: number): bigint => span.from + BigInt(Math.round(share * Number(span.until - span.from)));
+  const at = (share: number): bigint =>
+    span.from + BigInt(Math.round(share * Number(span.until - span.from)));
   return shares.map(({ from, until }) => ({ from: at(from), until: at(until) }));
 }
 

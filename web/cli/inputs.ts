@@ -16,12 +16,16 @@ function statusOf(path: string): Stats {
 /** `-` is standard input. What cannot seek is spooled. */
 export async function captureFile(host: Host, path: string): Promise<FileRef> {
   if (path === "-") {
-    if (process.stdin.isTTY) throw new InputError("Standard input is a terminal.", "Pipe a capture in, or name its file.");
+    if (process.stdin.isTTY)
+      throw new InputError("Standard input is a terminal.", "Pipe a capture in, or name its file.");
     return host.spool("standard input", process.stdin);
   }
   const status = statusOf(path);
   if (status.isDirectory()) {
-    throw new InputError(`${path} is a folder.`, "Name the capture in it: `perf record --kcore` calls that `data`.");
+    throw new InputError(
+      `${path} is a folder.`,
+      "Name the capture in it: `perf record --kcore` calls that `data`.",
+    );
   }
   return status.isFIFO() ? host.spool(path, createReadStream(path)) : fileAt(path, status.size);
 }
@@ -31,10 +35,17 @@ async function placeOfBinaries(host: Host, path: string): Promise<FileRef | Fold
   if (status.isDirectory()) return folderAt(path);
   const file = status.isFIFO() ? await host.spool(path, createReadStream(path)) : fileAt(path, status.size);
   if (["binary", "archive"].includes(await kindOf(host, file))) return file;
-  throw new InputError(`${path} is neither an ELF binary nor a tarball.`, "Give --symbols a binary, a folder, or what `perf archive` made.");
+  throw new InputError(
+    `${path} is neither an ELF binary nor a tarball.`,
+    "Give --symbols a binary, a folder, or what `perf archive` made.",
+  );
 }
 
-export async function openCapture(host: Host, file: FileRef, options: OpenOptions & { symbols?: string[] }): Promise<Capture> {
+export async function openCapture(
+  host: Host,
+  file: FileRef,
+  options: OpenOptions & { symbols?: string[] },
+): Promise<Capture> {
   const places: (FileRef | Folder)[] = [];
   for (const path of options.symbols ?? []) places.push(await placeOfBinaries(host, path));
   const capture = await Capture.open(host, file, options).catch((error: unknown) => {

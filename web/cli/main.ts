@@ -37,8 +37,16 @@ const program = new Command("sightline")
   .showHelpAfterError("Add --help to see how it is called.")
   .exitOverride();
 
-function captureCommand<Options>(name: string, about: string, action: (run: Run, options: Options) => Promise<void>, ...own: Option[]): void {
-  const command = program.command(name).description(about).argument("<file>", "a perf.data, or - for standard input");
+function captureCommand<Options>(
+  name: string,
+  about: string,
+  action: (run: Run, options: Options) => Promise<void>,
+  ...own: Option[]
+): void {
+  const command = program
+    .command(name)
+    .description(about)
+    .argument("<file>", "a perf.data, or - for standard input");
   for (const option of own) command.addOption(option);
   addCommonOptions(command).action((file: string, options: CommonOptions & Options) =>
     runOnCapture(host(), file, { ...options, quiet: action === info }, (run) => action(run, options)),
@@ -51,9 +59,17 @@ captureCommand(
   "instructions or samples by function, binary, thread or CPU",
   report,
   new Option("--by <key>", "what a row stands for").choices(Object.keys(REPORTS)).default("function"),
-  new Option("--limit <n>", `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`).argParser(wholeNumber(0, 2 ** 31)),
+  new Option(
+    "--limit <n>",
+    `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`,
+  ).argParser(wholeNumber(0, 2 ** 31)),
 );
-captureCommand("calls", "every call of a function (ETM)", calls, new Option("--function <name>", "its name, as `report` shows it").makeOptionMandatory());
+captureCommand(
+  "calls",
+  "every call of a function (ETM)",
+  calls,
+  new Option("--function <name>", "its name, as `report` shows it").makeOptionMandatory(),
+);
 captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
 captureCommand("samples", "every sample (SPE)", samples);
 addCommonOptions(
@@ -69,7 +85,8 @@ addCommonOptions(
 });
 
 // Exiting, unlike dying, removes temporary files.
-for (const signal of ["SIGINT", "SIGTERM"] as const) process.on(signal, () => process.exit(128 + constants.signals[signal]));
+for (const signal of ["SIGINT", "SIGTERM"] as const)
+  process.on(signal, () => process.exit(128 + constants.signals[signal]));
 
 try {
   if (["-V", "--version"].includes(process.argv[2])) {
@@ -83,7 +100,10 @@ try {
   } else if (!(error instanceof OutputClosed)) {
     const isInput = error instanceof InputError;
     console.error(isInput ? `sightline: ${printable(error.message)}\n  ${printable(error.fix)}` : error);
-    if (!isInput) console.error("sightline: that is a fault in Sightline. Please report it, with the capture if you can.");
+    if (!isInput)
+      console.error(
+        "sightline: that is a fault in Sightline. Please report it, with the capture if you can.",
+      );
     process.exitCode = Exit.BAD_INPUT;
   }
 }

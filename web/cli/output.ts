@@ -15,7 +15,10 @@ function cannotWrite(name: string, error: unknown): Error {
     EACCES: "permission is denied",
     ENOSPC: "the disk is full",
   };
-  return new InputError(`Cannot write ${name}: ${causes[code ?? ""] ?? message}.`, "Choose another place with -o.");
+  return new InputError(
+    `Cannot write ${name}: ${causes[code ?? ""] ?? message}.`,
+    "Choose another place with -o.",
+  );
 }
 
 /** Standard output, or a file that appears only once it is complete. */
@@ -47,7 +50,9 @@ export class Output {
 
   write(text: string): Promise<void> {
     return new Promise((resolve, reject) => {
-      this.stream.write(text, (error) => (error ? reject(cannotWrite(this.path ?? "the output", error)) : resolve()));
+      this.stream.write(text, (error) =>
+        error ? reject(cannotWrite(this.path ?? "the output", error)) : resolve(),
+      );
     });
   }
 

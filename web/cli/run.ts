@@ -39,30 +39,53 @@ const MOST_WARNINGS = 8;
 
 export function addCommonOptions(command: Command): Command {
   return command
-    .option("--symbols <path>", "a binary, folder, sysroot, build-ID cache or `perf archive` tarball (repeatable)", (path, all: string[] = []) => [...all, path])
+    .option(
+      "--symbols <path>",
+      "a binary, folder, sysroot, build-ID cache or `perf archive` tarball (repeatable)",
+      (path, all: string[] = []) => [...all, path],
+    )
     .addOption(new Option("--format <format>", "how results are written").choices(FORMATS).default("table"))
     .option("-o, --output <file>", "write to a file, not to standard output")
     .option("--cpu <list>", "only these CPUs, such as 0,2-3", parseIds)
     .option("--pid <list>", "only these processes", parseIds)
     .option("--tid <list>", "only these threads", parseIds)
-    .option("--time <range>", "only START,STOP in seconds, or a share such as 0%-10% or 10%/2", parseTimeFilter)
+    .option(
+      "--time <range>",
+      "only START,STOP in seconds, or a share such as 0%-10% or 10%/2",
+      parseTimeFilter,
+    )
     .option("--jobs <n>", "workers (default: the least of the cores, the pieces and 16)", wholeNumber(1, 256))
-    .addOption(new Option("--decoder <name>", "for diagnosis; changes no result").choices(["auto", "opencsd"]))
+    .addOption(
+      new Option("--decoder <name>", "for diagnosis; changes no result").choices(["auto", "opencsd"]),
+    )
     .option("--piece-bytes <n>", "for diagnosis; changes no result", wholeNumber(16, 2 ** 30));
 }
 
-export async function filterOf(capture: Capture, { cpu, pid, tid, time }: CommonOptions, control: Control): Promise<Filter> {
+export async function filterOf(
+  capture: Capture,
+  { cpu, pid, tid, time }: CommonOptions,
+  control: Control,
+): Promise<Filter> {
   const filter = { cpus: cpu, pids: pid, tids: tid };
   if (!time || "times" in time) return { ...filter, ...time };
   const { span, count, timeline } = await capture.summary({}, control);
   if (!count) return filter;
-  if (span && timeline?.axis !== "instructions") return { ...filter, times: timesOfShares(time.shares, span) };
-  if (time.shares.length > 1) throw new InputError("This trace has no times, so only one share of its instructions can be selected.", "Give --time one range.");
+  if (span && timeline?.axis !== "instructions")
+    return { ...filter, times: timesOfShares(time.shares, span) };
+  if (time.shares.length > 1)
+    throw new InputError(
+      "This trace has no times, so only one share of its instructions can be selected.",
+      "Give --time one range.",
+    );
   const [{ from, until }] = time.shares;
   return { ...filter, instructions: { from: Math.round(from * count), until: Math.round(until * count) } };
 }
 
-export async function writeTable<Row>(run: Run, columns: readonly Column<Row>[], batches: AsyncIterable<Row[]> | Row[][]): Promise<void> {
+export async function writeTable<Row>(
+  run: Run,
+  columns: readonly Column<Row>[],
+  batches: AsyncIterable<Row[]> | Row[][],
+): Promise<void> {
   const writer = tableWriter(run.format, columns);
   for await (const rows of batches) await run.write(writer.rows(rows));
   await run.write(writer.end());
@@ -73,9 +96,11 @@ function warn(findings: Finding[]): void {
   const shown = warnings.slice(0, MOST_WARNINGS);
   shown.forEach(({ id, message, fix }, n) => {
     console.error(`sightline: warning: ${printable(message)}`);
-    if (shown[n + 1]?.id !== id) console.error(`  ${fix}${id === "missing-binary" ? " Name it with --symbols." : ""}`);
+    if (shown[n + 1]?.id !== id)
+      console.error(`  ${fix}${id === "missing-binary" ? " Name it with --symbols." : ""}`);
   });
-  if (warnings.length > shown.length) console.error(`sightline: \`sightline info\` lists ${warnings.length - shown.length} more.`);
+  if (warnings.length > shown.length)
+    console.error(`sightline: \`sightline info\` lists ${warnings.length - shown.length} more.`);
 }
 
 function refuseToOverwrite(output: string | undefined, inputs: string[]): void {
@@ -105,20 +130,30 @@ export async function runOnCapture(
   const bar = new ProgressBar();
   let capture: Capture | undefined;
   try {
-    capture = await openCapture(host, await captureFile(host, path), { ...options, onProgress: bar.phase("Indexing") });
+    capture = await openCapture(host, await captureFile(host, path), {
+      ...options,
+      onProgress: bar.phase("Indexing"),
+    });
     const control = { onProgress: bar.phase("Decoding") };
     const write = (text: string): Promise<void> => {
       if (output.isTerminal) bar.clear();
       return output.write(text);
     };
-    await command({ capture, filter: await filterOf(capture, options, control), control, format: options.format, write });
+    await command({
+      capture,
+      filter: await filterOf(capture, options, control),
+      control,
+      format: options.format,
+      write,
+    });
     await output.commit();
     bar.clear();
     if (!options.quiet) warn(capture.health().findings);
   } catch (error) {
     bar.clear();
     // A missing binary is the likeliest reason why a function is not found.
-    if (error instanceof InputError && capture) warn(capture.health().findings.filter(({ message }) => message !== error.message));
+    if (error instanceof InputError && capture)
+      warn(capture.health().findings.filter(({ message }) => message !== error.message));
     throw error;
   } finally {
     capture?.close();

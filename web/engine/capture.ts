@@ -68,8 +68,13 @@ export class Capture {
     this.finder = new Finder(elves, host.localFiles);
     const scanner = new Scanner(recording, pieces, pool, options.decoder === "opencsd");
     this.context = { core, recording, scanner, symbols: new Symbols(recording.images, this.finder, elves) };
-    this.info = describeCapture(file.name, recording, recordingFindings(recording, (midr) => core.knowsDataSources(midr)));
-    if (isDecodable(recording.trace)) this.assignment = { kind: recording.trace.kind, capture: file, setup: decoderSetup(recording) };
+    this.info = describeCapture(
+      file.name,
+      recording,
+      recordingFindings(recording, (midr) => core.knowsDataSources(midr)),
+    );
+    if (isDecodable(recording.trace))
+      this.assignment = { kind: recording.trace.kind, capture: file, setup: decoderSetup(recording) };
     this.assignWorkers();
   }
 
@@ -116,7 +121,11 @@ export class Capture {
     const trace = scanner.health.total();
     const binaries = new Map(trace.images.map((image) => [image, symbols.statusOf(image)]));
     const decoding = traceFindings(recording, trace, binaries, scanner.pieces.length);
-    return { findings: [...this.info.findings, ...this.archiveFindings, ...decoding], binaries, gaps: trace.gaps };
+    return {
+      findings: [...this.info.findings, ...this.archiveFindings, ...decoding],
+      binaries,
+      gaps: trace.gaps,
+    };
   }
 
   /** The file of every recorded image that has one, whether it ran or not, under its recorded path. */
@@ -145,7 +154,8 @@ export class Capture {
 
   async calls(name: string, filter: Filter = {}, control: Control = {}): Promise<Call[]> {
     this.require("etm", "Calls");
-    const half = (start: number): Control => this.bind({ ...control, onProgress: (share) => control.onProgress?.(start + share / 2) });
+    const half = (start: number): Control =>
+      this.bind({ ...control, onProgress: (share) => control.onProgress?.(start + share / 2) });
     const ids = functionsNamed(name, (await summarize(this.context, {}, half(0))).functions);
     return listCalls(this.context, ids, await this.resolve(filter, half(0.5)), half(0.5));
   }
@@ -156,11 +166,17 @@ export class Capture {
     yield* streamSamples(this.context, { filter: await this.resolve(filter, control) }, control);
   }
 
-  async sampleList(filter: Filter, order: SampleOrder | undefined, control: Control = {}): Promise<SampleList> {
+  async sampleList(
+    filter: Filter,
+    order: SampleOrder | undefined,
+    control: Control = {},
+  ): Promise<SampleList> {
     this.require("spe", "Samples");
     control = this.bind(control);
     const resolved = await this.resolve(filter, control);
-    return order ? sortedSamples(this.context, resolved, order, control) : recordedSamples(this.context, resolved, control);
+    return order
+      ? sortedSamples(this.context, resolved, order, control)
+      : recordedSamples(this.context, resolved, control);
   }
 
   /** Throws the reason if the capture is not of Arm trace that can be decoded. */
@@ -183,19 +199,30 @@ export class Capture {
     const { folder, isWhole } = await openArchive(this.host, this.context.core, file);
     if (!isWhole) {
       const message = `${file.name} is damaged, cut short, or no tarball. ${(await folder.list()).length} of its files could be read.`;
-      this.archiveFindings.push({ id: "bad-archive", severity: "warning", message, fix: "Copy it again, or run `perf archive` again." });
+      this.archiveFindings.push({
+        id: "bad-archive",
+        severity: "warning",
+        message,
+        fix: "Copy it again, or run `perf archive` again.",
+      });
     }
     return folder;
   }
 
   private bind<Options extends Control>(options: Options): Options {
-    return { ...options, signal: options.signal ? AbortSignal.any([options.signal, this.epoch.signal]) : this.epoch.signal };
+    return {
+      ...options,
+      signal: options.signal ? AbortSignal.any([options.signal, this.epoch.signal]) : this.epoch.signal,
+    };
   }
 
   private async resolve({ functions, ...filter }: Filter, { signal }: Control): Promise<ResolvedFilter> {
     const { timed, trace } = this.context.recording;
     if (filter.times?.length && !timed && trace?.kind === "etm") {
-      throw new InputError("This capture has no times to filter by.", "Leave the filter out, or record with `-T`.");
+      throw new InputError(
+        "This capture has no times to filter by.",
+        "Leave the filter out, or record with `-T`.",
+      );
     }
     if (!functions) return filter;
     this.require("spe", "Filters by function");
@@ -208,7 +235,13 @@ export class Capture {
     this.requireTrace();
     if (this.info.trace === kind) return;
     throw kind === "etm"
-      ? new InputError(`${what} need instruction trace, and this capture holds SPE samples.`, "List its samples instead, or record with `perf record -e cs_etm//u`.")
-      : new InputError(`${what} need SPE, and this capture holds instruction trace.`, "List its ranges instead, or record with `perf record -e arm_spe//`.");
+      ? new InputError(
+          `${what} need instruction trace, and this capture holds SPE samples.`,
+          "List its samples instead, or record with `perf record -e cs_etm//u`.",
+        )
+      : new InputError(
+          `${what} need SPE, and this capture holds instruction trace.`,
+          "List its ranges instead, or record with `perf record -e arm_spe//`.",
+        );
   }
 }

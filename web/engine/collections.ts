@@ -29,7 +29,11 @@ export function lastAtOrBefore<Item>(items: ArrayLike<Item>, isAtOrBefore: (item
 }
 
 /** An absent value comes last in either direction. */
-export function compareCells<Value extends number | bigint | string>(a: Value | undefined, b: Value | undefined, descending: boolean): number {
+export function compareCells<Value extends number | bigint | string>(
+  a: Value | undefined,
+  b: Value | undefined,
+  descending: boolean,
+): number {
   if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
   return descending ? compare(b, a) : compare(a, b);
 }

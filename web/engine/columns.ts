@@ -13,13 +13,17 @@ export function toColumns<Row extends object, Key extends keyof Row>(
   rows: readonly Row[],
   ...keys: Key[]
 ): Columns<Pick<Row, Key>> {
-  return Object.fromEntries(keys.map((key) => [key, rows.map((row) => row[key])])) as unknown as Columns<Pick<Row, Key>>;
+  return Object.fromEntries(keys.map((key) => [key, rows.map((row) => row[key])])) as unknown as Columns<
+    Pick<Row, Key>
+  >;
 }
 
 /** The memory of every typed array in `value`, which is made of tables. */
 export function buffersOf(value: object): ArrayBuffer[] {
   if (ArrayBuffer.isView(value)) return [value.buffer as ArrayBuffer];
-  return Object.values(value).flatMap((part: unknown) => (part && typeof part === "object" ? buffersOf(part) : []));
+  return Object.values(value).flatMap((part: unknown) =>
+    part && typeof part === "object" ? buffersOf(part) : [],
+  );
 }
 
 export function concatBytes(parts: readonly Uint8Array[]): Uint8Array {

@@ -60,7 +60,17 @@ export interface EtmResult extends CommonResult {
   profile: Table<"function" | "instructions">;
   /** Stay. */
   stays: Table<
-    "span" | "cpu" | "pid" | "tid" | "space" | "executed" | "instructions" | "cycles" | "exceptions" | "rangesEnd" | "stackEnd",
+    | "span"
+    | "cpu"
+    | "pid"
+    | "tid"
+    | "space"
+    | "executed"
+    | "instructions"
+    | "cycles"
+    | "exceptions"
+    | "rangesEnd"
+    | "stackEnd",
     "began" | "first" | "last"
   >;
   ranges: Table<never, "start" | "end">;
@@ -69,7 +79,20 @@ export interface EtmResult extends CommonResult {
 
 /** Sample. */
 export type Samples = Table<
-  "cpu" | "pid" | "tid" | "function" | "present" | "latency" | "issueLatency" | "translationLatency" | "operation" | "subclass" | "el" | "level" | "virtualTop" | "physicalTop",
+  | "cpu"
+  | "pid"
+  | "tid"
+  | "function"
+  | "present"
+  | "latency"
+  | "issueLatency"
+  | "translationLatency"
+  | "operation"
+  | "subclass"
+  | "el"
+  | "level"
+  | "virtualTop"
+  | "physicalTop",
   "pc" | "target" | "previousTarget" | "dataVa" | "dataPa" | "events" | "source" | "time"
 >;
 
@@ -157,7 +180,9 @@ export interface Core {
   StackJoiner: new (watched: readonly number[]) => StackJoiner;
   Timeline: new () => BinMerger;
   SparseFile: new (size: number) => SparseFile;
-  Inflater: new (format: "zstd" | "bzip2") => Owned & { feed(bytes: Uint8Array): void; pull(): Uint8Array | null };
+  Inflater: new (
+    format: "zstd" | "bzip2",
+  ) => Owned & { feed(bytes: Uint8Array): void; pull(): Uint8Array | null };
   identify(file: SparseFile): ElfIdentity | Need | null;
   readSymbols(binary: SparseFile, debug: SparseFile | null, anchor: string): ElfSymbols | Need | null;
   openCsdVersion(): string;

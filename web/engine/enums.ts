@@ -18,4 +18,3 @@ export const FOREVER = 2n ** 64n - 1n;
 export type Operation = (typeof OPERATIONS)[number];
 export type Level = (typeof LEVELS)[number];
 export type GapKind = (typeof GAP_KINDS)[number];
-

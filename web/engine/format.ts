@@ -31,6 +31,7 @@ export const formatHex = (value: bigint): string => `0x${value.toString(16)}`;
 
 /** "a", "a and b", "a, b and 3 more". */
 export function formatList(items: readonly string[], most = 3): string {
-  const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
+  const shown =
+    items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
 }

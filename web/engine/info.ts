@@ -30,7 +30,18 @@ function traceNameOf({ trace }: Recording): string | undefined {
 export function describeCapture(name: string, recording: Recording, findings: Finding[]): CaptureInfo {
   const { size, form, trace, traceBytes, segments, machine, records } = recording;
   const decodable = segments.length > 0;
-  return { name, size, form, trace: trace?.kind ?? null, traceName: traceNameOf(recording), traceBytes, decodable, machine, records, findings };
+  return {
+    name,
+    size,
+    form,
+    trace: trace?.kind ?? null,
+    traceName: traceNameOf(recording),
+    traceBytes,
+    decodable,
+    machine,
+    records,
+    findings,
+  };
 }
 
 /** Labelled facts for people. Those that the capture does not give have no value. */
@@ -39,7 +50,10 @@ export function describeMachine(machine: Machine): [label: string, value: string
   const model = cpuName?.trim() || cpuModelName(Number(cpuId)) || cpuId;
   return [
     ["Machine", [host, architecture, cpus && plural(cpus, "CPU"), model].filter(Boolean).join(", ")],
-    ["Software", [kernel && `Linux ${kernel}`, perfVersion && `perf ${perfVersion}`].filter(Boolean).join(", ")],
+    [
+      "Software",
+      [kernel && `Linux ${kernel}`, perfVersion && `perf ${perfVersion}`].filter(Boolean).join(", "),
+    ],
     ["Command", command?.join(" ")],
     ["Events", events?.join(", ")],
   ];

@@ -41,7 +41,12 @@ export function formatCell(kind: CellKind, value: Cell): string {
   return value === undefined ? "" : FOR_PEOPLE[kind](value as never);
 }
 
-function field<Row, Name extends keyof Row & string>(name: Name, title: string, kind: CellKind, about?: string): Column<Row> {
+function field<Row, Name extends keyof Row & string>(
+  name: Name,
+  title: string,
+  kind: CellKind,
+  about?: string,
+): Column<Row> {
   const key = name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
   return { key, title, kind, about, value: (row) => row[name] as Cell };
 }
@@ -53,7 +58,13 @@ function countColumns({ unit, count }: Summary, prefix = ""): Column<{ count: nu
   const title = unit === "samples" ? "Samples" : prefix ? `${prefix} instructions` : "Instructions";
   return [
     { key: unit, title, kind: "count", value: (row) => row.count },
-    { key: "percent", title: "Share", kind: "percent", about: `Of all ${unit} in the selection`, value: (row) => ratio(100 * row.count, count) },
+    {
+      key: "percent",
+      title: "Share",
+      kind: "percent",
+      about: `Of all ${unit} in the selection`,
+      value: (row) => ratio(100 * row.count, count),
+    },
   ];
 }
 
@@ -63,12 +74,32 @@ export function slowestLevel({ latencies }: SampleSums): Level | undefined {
   return most > 0 ? LEVELS[latencies.indexOf(most, 1)] : undefined;
 }
 
-function latencyColumns<Row extends { count: number }>(summary: Summary, latencyOf: (row: Row) => number): Column<Row>[] {
+function latencyColumns<Row extends { count: number }>(
+  summary: Summary,
+  latencyOf: (row: Row) => number,
+): Column<Row>[] {
   const all = sum(summary.lanes.map(({ cycles }) => cycles));
   return [
-    { key: "latency", title: "Latency", kind: "count", about: "The samples' total latencies, added up, in cycles", value: latencyOf },
-    { key: "latency_percent", title: "Latency share", kind: "percent", about: "Of all latency in the selection", value: (row) => ratio(100 * latencyOf(row), all) },
-    { key: "mean_latency", title: "Mean cycles", kind: "mean", value: (row) => ratio(latencyOf(row), row.count) },
+    {
+      key: "latency",
+      title: "Latency",
+      kind: "count",
+      about: "The samples' total latencies, added up, in cycles",
+      value: latencyOf,
+    },
+    {
+      key: "latency_percent",
+      title: "Latency share",
+      kind: "percent",
+      about: "Of all latency in the selection",
+      value: (row) => ratio(100 * latencyOf(row), all),
+    },
+    {
+      key: "mean_latency",
+      title: "Mean cycles",
+      kind: "mean",
+      value: (row) => ratio(latencyOf(row), row.count),
+    },
   ];
 }
 
@@ -85,13 +116,25 @@ function sampleColumns(summary: Summary): Column<Tally>[] {
     operation("load", "loads", "Loads"),
     operation("store", "stores", "Stores"),
     operation("branch", "branches", "Branches"),
-    { key: "waits_for", title: "Waits for", kind: "text", about: "The memory level that its loads spend most cycles on", value: ({ sums }) => sums && slowestLevel(sums) },
+    {
+      key: "waits_for",
+      title: "Waits for",
+      kind: "text",
+      about: "The memory level that its loads spend most cycles on",
+      value: ({ sums }) => sums && slowestLevel(sums),
+    },
   ];
 }
 
 export function functionReport(summary: Summary): Report<FunctionRow> {
   const withTree: Column<FunctionRow>[] = [
-    { key: "total", title: "With callees", kind: "count", about: "Instructions in it and in all that it calls", value: (row) => row.total },
+    {
+      key: "total",
+      title: "With callees",
+      kind: "count",
+      about: "Instructions in it and in all that it calls",
+      value: (row) => row.total,
+    },
     field("calls", "Calls", "count", "Those whose beginning the trace shows"),
   ];
   return {
@@ -119,7 +162,9 @@ export function binaryReport(summary: Summary): Report<BinaryRow> {
   }
   return {
     columns: [field("binary", "Binary", "text"), ...countColumns(summary), ...sampleColumns(summary)],
-    rows: [...rows.values()].sort((a, b) => b.count - a.count || compare(a.binary, b.binary) || a.image - b.image),
+    rows: [...rows.values()].sort(
+      (a, b) => b.count - a.count || compare(a.binary, b.binary) || a.image - b.image,
+    ),
   };
 }
 
@@ -135,7 +180,11 @@ function laneReport(summary: Summary, keyOf: (lane: Lane) => string, names: Colu
     ...(hasCycles ? [field<Lane, "cycles">("cycles", "Cycles", "count")] : []),
   ];
   return {
-    columns: [...names, ...countColumns(summary), ...(summary.unit === "samples" ? latencyColumns<Lane>(summary, (row) => row.cycles) : ofTrace)],
+    columns: [
+      ...names,
+      ...countColumns(summary),
+      ...(summary.unit === "samples" ? latencyColumns<Lane>(summary, (row) => row.cycles) : ofTrace),
+    ],
     rows: [...rows.values()].sort((a, b) => b.count - a.count),
   };
 }
@@ -149,7 +198,9 @@ export function threadReport(summary: Summary): Report<Lane> {
 }
 
 export function cpuReport(summary: Summary): Report<Lane> {
-  return laneReport(summary, ({ cpu }) => String(cpu), [{ key: "cpu", title: "CPU", kind: "id", value: (row) => known(row.cpu) }]);
+  return laneReport(summary, ({ cpu }) => String(cpu), [
+    { key: "cpu", title: "CPU", kind: "id", value: (row) => known(row.cpu) },
+  ]);
 }
 
 export const LEVEL_NAMES: Record<Level, string> = {
@@ -165,7 +216,9 @@ export const LEVEL_NAMES: Record<Level, string> = {
 
 export function levelReport(summary: Summary): Report<{ level: Level; count: number; latency: number }> {
   const { levels, latencies } = sumOfSums(summary.functions);
-  const rows = LEVELS.map((level, n) => ({ level, count: levels[n], latency: latencies[n] })).filter(({ count }, n) => n > 0 && count > 0);
+  const rows = LEVELS.map((level, n) => ({ level, count: levels[n], latency: latencies[n] })).filter(
+    ({ count }, n) => n > 0 && count > 0,
+  );
   const [, share, mean] = latencyColumns<(typeof rows)[number]>(summary, (row) => row.latency);
   return {
     columns: [
@@ -180,7 +233,13 @@ export function levelReport(summary: Summary): Report<{ level: Level; count: num
 
 export function missingBinaryReport({ binaries }: Health): Report<BinaryStatus> {
   const reasonOf = ({ status, kind }: BinaryStatus): string =>
-    status === "mismatch" ? "Another build was given" : kind === "module" ? "Modules are not loaded" : kind === "kernel" ? "Needs vmlinux" : "Not found";
+    status === "mismatch"
+      ? "Another build was given"
+      : kind === "module"
+        ? "Modules are not loaded"
+        : kind === "kernel"
+          ? "Needs vmlinux"
+          : "Not found";
   return {
     columns: [
       field("path", "Path", "text"),
@@ -191,7 +250,12 @@ export function missingBinaryReport({ binaries }: Health): Report<BinaryStatus> 
   };
 }
 
-export const REPORTS = { function: functionReport, binary: binaryReport, thread: threadReport, cpu: cpuReport };
+export const REPORTS = {
+  function: functionReport,
+  binary: binaryReport,
+  thread: threadReport,
+  cpu: cpuReport,
+};
 
 export const CALL_COLUMNS: Column<Call>[] = [
   field("function", "Function", "text"),
@@ -223,4 +287,7 @@ const SAMPLE_TITLES: [keyof Sample, title: string, CellKind, about?: string][] =
   ["binary", "Binary", "text"],
 ];
 
-export const SAMPLE_COLUMNS = SAMPLE_TITLES.map(([name, ...rest]) => ({ name, ...field<Sample, keyof Sample>(name, ...rest) }));
+export const SAMPLE_COLUMNS = SAMPLE_TITLES.map(([name, ...rest]) => ({
+  name,
+  ...field<Sample, keyof Sample>(name, ...rest),
+}));

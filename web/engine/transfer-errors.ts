@@ -10,7 +10,9 @@ export function installErrorTransfer(): void {
     canHandle: (thrown): thrown is unknown => standard.canHandle(thrown),
     serialize(thrown) {
       const { value } = thrown as { value: unknown };
-      return value instanceof InputError ? [{ message: value.message, fix: value.fix }, []] : standard.serialize(thrown);
+      return value instanceof InputError
+        ? [{ message: value.message, fix: value.fix }, []]
+        : standard.serialize(thrown);
     },
     deserialize(sent) {
       const { message, fix } = sent as Partial<InputError>;

@@ -20,8 +20,15 @@ export function printable(text: string): string {
 }
 
 function plainValue(kind: CellKind, value: Exclude<Cell, undefined>): string | number {
-  if (typeof value === "bigint") return kind === "hex" ? formatHex(value) : kind === "id" && value < 2n ** 53n ? Number(value) : String(value);
-  return typeof value === "number" && (kind === "percent" || kind === "mean") ? Number(value.toFixed(3)) : value;
+  if (typeof value === "bigint")
+    return kind === "hex"
+      ? formatHex(value)
+      : kind === "id" && value < 2n ** 53n
+        ? Number(value)
+        : String(value);
+  return typeof value === "number" && (kind === "percent" || kind === "mean")
+    ? Number(value.toFixed(3))
+    : value;
 }
 
 function tsvCell(kind: CellKind, value: Cell): string | number {
@@ -35,7 +42,8 @@ function tsvWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
   const take = (): string => ([text] = ["", text])[1];
   return {
     rows(rows) {
-      for (const row of rows) text += `${columns.map((column) => tsvCell(column.kind, column.value(row))).join("\t")}\n`;
+      for (const row of rows)
+        text += `${columns.map((column) => tsvCell(column.kind, column.value(row))).join("\t")}\n`;
       return take();
     },
     end: take,
@@ -65,11 +73,15 @@ const WIDEST_COLUMN = 60;
 function alignedWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
   let header = [columns.map(({ key }) => key)];
   const widths = columns.map(() => 0);
-  const pad = (cell: string, n: number): string => (columns[n].kind === "text" ? cell.padEnd(widths[n]) : cell.padStart(widths[n]));
+  const pad = (cell: string, n: number): string =>
+    columns[n].kind === "text" ? cell.padEnd(widths[n]) : cell.padStart(widths[n]);
   function rows(batch: readonly Row[]): string {
-    const lines = header.concat(batch.map((row) => columns.map((column) => printable(formatCell(column.kind, column.value(row))))));
+    const lines = header.concat(
+      batch.map((row) => columns.map((column) => printable(formatCell(column.kind, column.value(row))))),
+    );
     header = [];
-    for (const line of lines) line.forEach((cell, n) => (widths[n] = Math.max(widths[n], Math.min(cell.length, WIDEST_COLUMN))));
+    for (const line of lines)
+      line.forEach((cell, n) => (widths[n] = Math.max(widths[n], Math.min(cell.length, WIDEST_COLUMN))));
     return lines.map((line) => `${line.map(pad).join("  ").trimEnd()}\n`).join("");
   }
   return { rows, end: () => rows([]) };
@@ -79,7 +91,11 @@ export function tableWriter<Row>(format: Format, columns: readonly Column<Row>[]
   return { table: alignedWriter, tsv: tsvWriter, json: jsonWriter }[format](columns);
 }
 
-export function tableText<Row>(format: Format, columns: readonly Column<Row>[], rows: readonly Row[]): string {
+export function tableText<Row>(
+  format: Format,
+  columns: readonly Column<Row>[],
+  rows: readonly Row[],
+): string {
   const writer = tableWriter(format, columns);
   return writer.rows(rows) + writer.end();
 }

@@ -58,7 +58,10 @@ export class Collector {
     [RecordType.AUX, (body, origin) => this.addAux(body, origin)],
     [RecordType.ITRACE_START, (body, origin) => this.addStart(body, origin)],
     [RecordType.SWITCH, (_, origin, misc) => this.addSwitch(origin, misc, -1)],
-    [RecordType.SWITCH_CPU_WIDE, (body, origin, misc) => this.addSwitch(origin, misc, body.takeLast(4).i32())],
+    [
+      RecordType.SWITCH_CPU_WIDE,
+      (body, origin, misc) => this.addSwitch(origin, misc, body.takeLast(4).i32()),
+    ],
     [RecordType.AUX_OUTPUT_HW_ID, (body, { cpu }) => this.hardwareIds.push({ cpu, value: body.u64() })],
   ]);
 
@@ -82,7 +85,9 @@ export class Collector {
     this.counts.set(type, (this.counts.get(type) ?? 0) + 1);
     const [ofKernel, ofPerf] = [this.kernelRecords.get(type), this.perfRecords.get(type)];
     if (!ofKernel && !ofPerf) return;
-    if (!parsesWhole(() => (ofKernel ? ofKernel(body, this.originOf(body), misc) : ofPerf?.(body, misc, end)))) {
+    if (
+      !parsesWhole(() => (ofKernel ? ofKernel(body, this.originOf(body), misc) : ofPerf?.(body, misc, end)))
+    ) {
       this.malformed++;
     }
   }
@@ -115,7 +120,19 @@ export class Collector {
       body.skip(8);
     }
     const path = body.text();
-    this.taskEvents.push({ kind: "map", time, pid, tid, start, length, offset, path, buildId, executable, inKernel });
+    this.taskEvents.push({
+      kind: "map",
+      time,
+      pid,
+      tid,
+      start,
+      length,
+      offset,
+      path,
+      buildId,
+      executable,
+      inKernel,
+    });
   }
 
   private addName(body: Fields, { time }: DatedOrigin, misc: number): void {

@@ -35,7 +35,10 @@ export class Events {
     const sampleType = attr.u32();
     attr.skip(12);
     const present = attr.u32() & SAMPLE_ID_ALL ? TRAILER_FIELDS.filter((field) => sampleType & field) : [];
-    const trailer = { fields: present.reduce<number>((all, field) => all | field, 0), bytes: 8 * present.length };
+    const trailer = {
+      fields: present.reduce<number>((all, field) => all | field, 0),
+      bytes: 8 * present.length,
+    };
     this.trailers.push(trailer);
     this.allAlike &&= trailer.fields === this.trailers[0].fields;
     while (ids.remaining >= 8) this.trailerById.set(ids.size(), trailer);

@@ -18,7 +18,11 @@ const LARGEST_SECTION = 256 << 20;
 const RECORD_AGAIN = "Copy the file again, or record again.";
 
 const OTHER_FORMATS: [magic: string, name: string, fix: string][] = [
-  ["\x7fELF", "an ELF binary", "Open the perf.data that perf wrote, and add this file as one of its binaries."],
+  [
+    "\x7fELF",
+    "an ELF binary",
+    "Open the perf.data that perf wrote, and add this file as one of its binaries.",
+  ],
   ["BZh", "a bzip2 archive", "If `perf archive` made it, it holds the binaries: open the perf.data with it."],
   ["\x1f\x8b", "a gzip file", "Unpack it first."],
   ["\xfd7zXZ", "an xz file", "Unpack it first."],
@@ -31,7 +35,8 @@ export function isCapture(start: Uint8Array): boolean {
 }
 
 function refuse(start: Uint8Array): InputError {
-  if (!start.length) return new InputError("The file is empty.", "Check that `perf record` ran, and copy its output again.");
+  if (!start.length)
+    return new InputError("The file is empty.", "Check that `perf record` ran, and copy its output again.");
   if (startsWith(start, "2ELIFREP")) {
     return new InputError(
       "This capture was recorded on a big-endian machine, and Sightline reads little-endian ones only.",
@@ -39,7 +44,10 @@ function refuse(start: Uint8Array): InputError {
     );
   }
   if (startsWith(start, "PERFFILE")) {
-    return new InputError("This capture has the format of perf before Linux 3.4.", "Record again with a newer perf.");
+    return new InputError(
+      "This capture has the format of perf before Linux 3.4.",
+      "Record again with a newer perf.",
+    );
   }
   const other = OTHER_FORMATS.find(([magic]) => startsWith(start, magic));
   if (other) return new InputError(`This is ${other[1]}, not a perf.data capture.`, other[2]);
@@ -53,7 +61,10 @@ function refuse(start: Uint8Array): InputError {
 export async function readHeader(source: ByteSource, events: Events): Promise<Header> {
   const start = await readRange(source, 0, FILE_HEADER_BYTES);
   if (!startsWith(start, "PERFILE2")) throw refuse(start);
-  const cutShort = new InputError(`The capture is cut short: it ends in its header, after ${source.size} bytes.`, RECORD_AGAIN);
+  const cutShort = new InputError(
+    `The capture is cut short: it ends in its header, after ${source.size} bytes.`,
+    RECORD_AGAIN,
+  );
   if (start.length < PIPE_HEADER_BYTES) throw cutShort;
   const fields = Fields.of(start.subarray(8));
   if (fields.size() === PIPE_HEADER_BYTES) {
@@ -64,8 +75,12 @@ export async function readHeader(source: ByteSource, events: Events): Promise<He
   const [attrBytes, attrsStart, attrsSize, dataStart, dataSize] = fields.list(() => fields.size(), 5);
   fields.skip(SECTION_BYTES);
   const bitmap = fields.bytes(32);
-  const damaged = new InputError("The capture's header is damaged: its sections lie outside the file.", RECORD_AGAIN);
-  if (attrsSize > LARGEST_SECTION || attrBytes <= SECTION_BYTES || dataStart < PIPE_HEADER_BYTES) throw damaged;
+  const damaged = new InputError(
+    "The capture's header is damaged: its sections lie outside the file.",
+    RECORD_AGAIN,
+  );
+  if (attrsSize > LARGEST_SECTION || attrBytes <= SECTION_BYTES || dataStart < PIPE_HEADER_BYTES)
+    throw damaged;
   if (dataStart > source.size) throw dataStart > LARGEST_SECTION ? damaged : cutShort;
 
   const attrs = Fields.of(await readRange(source, attrsStart, attrsSize));
@@ -95,6 +110,7 @@ export async function* readFeatureSections(
 ): AsyncGenerator<[feature: number, fields: Fields | undefined]> {
   const table = await readRange(source, header.dataEnd, header.features.length * SECTION_BYTES);
   for (const [index, feature] of header.features.entries()) {
-    if (wanted(feature)) yield [feature, await readSection(source, Fields.of(table.subarray(index * SECTION_BYTES)))];
+    if (wanted(feature))
+      yield [feature, await readSection(source, Fields.of(table.subarray(index * SECTION_BYTES)))];
   }
 }

@@ -120,7 +120,7 @@ export async function streamRecords(
   let offset = header.dataStart;
   let damaged = false;
   try {
-    for (let size = SMALLEST_READ; offset < end && !damaged; ) {
+    for (let size = SMALLEST_READ; offset < end && !damaged;) {
       options.onProgress?.(offset / end);
       const bytes = await readRange(source, offset, Math.min(size, end - offset));
       const stop = splitRecords(bytes, offset, handleOuter);

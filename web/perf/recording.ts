@@ -51,7 +51,8 @@ export async function readRecording(source: ByteSource, options: StreamOptions):
   const header = await readHeader(source, events);
   let featureSections = 0;
   for await (const [feature, fields] of readFeatureSections(source, header, (bit) => features.knows(bit))) {
-    if (!fields || (fields.remaining > 0 && !parsesWhole(() => features.add(feature, fields)))) featureSections++;
+    if (!fields || (fields.remaining > 0 && !parsesWhole(() => features.add(feature, fields))))
+      featureSections++;
   }
 
   const found = new Collector(events, features, source.size);
@@ -68,7 +69,9 @@ export async function readRecording(source: ByteSource, options: StreamOptions):
     form: header.form,
     size: source.size,
     machine: features.machine,
-    records: Object.fromEntries([...found.counts].sort(([a], [b]) => a - b).map(([type, n]) => [recordName(type), n])),
+    records: Object.fromEntries(
+      [...found.counts].sort(([a], [b]) => a - b).map(([type, n]) => [recordName(type), n]),
+    ),
     timed: events.timed,
     clock: found.clock,
     trace,

@@ -75,7 +75,10 @@ function groupByQueue(buffers: TraceBuffer[], records: AuxRecord[]): { queues: Q
   for (const record of records) {
     if (record.size === 0) continue;
     const isVague = byCpu.size ? record.cpu < 0 : record.tid < 0;
-    const queue = byCpu.get(record.cpu) ?? byThread.get(record.tid) ?? (isVague && queues.length === 1 ? queues[0] : undefined);
+    const queue =
+      byCpu.get(record.cpu) ??
+      byThread.get(record.tid) ??
+      (isVague && queues.length === 1 ? queues[0] : undefined);
     if (queue) queue.records.push(record);
     else strays++;
   }
@@ -187,7 +190,10 @@ async function takeSpeSnapshots({ buffers }: Queue, source: ByteSource, segments
 }
 
 function holdsSnapshots({ buffers, records }: Queue): boolean {
-  return records.some(isSnapshot) || buffers.some((buffer, n) => n > 0 && buffer.position + 8 <= endOf(buffers[n - 1]));
+  return (
+    records.some(isSnapshot) ||
+    buffers.some((buffer, n) => n > 0 && buffer.position + 8 <= endOf(buffers[n - 1]))
+  );
 }
 
 /** `started` is when each CPU first traced. */

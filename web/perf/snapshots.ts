@@ -16,7 +16,11 @@ export async function repeatedBytes(source: ByteSource, before: Extent, next: Ex
   const mark = head.findIndex(Boolean);
   if (mark < 0) return 0;
   for (let from = Math.max(0, before.size - next.size); from < before.size; from += WINDOW_BYTES) {
-    const bytes = await readRange(source, before.offset + from, Math.min(WINDOW_BYTES + MOST_PROOF, before.size - from));
+    const bytes = await readRange(
+      source,
+      before.offset + from,
+      Math.min(WINDOW_BYTES + MOST_PROOF, before.size - from),
+    );
     const last = Math.min(WINDOW_BYTES - 1, bytes.length - mark - LEAST_PROOF);
     for (let at = 0; at <= last; at++) {
       if (bytes[at + mark] !== head[mark]) continue;

@@ -19,6 +19,9 @@ export interface TraceUnit {
   dated: boolean;
 }
 
+/** Bits of TRCCONFIGR. */
+export const Configr = { TIMESTAMPS: 1 << 11, RETURN_STACK: 1 << 12 } as const;
+
 export interface CpuModel {
   cpu: number;
   midr: number;
@@ -75,7 +78,18 @@ function parseCoreSight(info: TraceInfo, fields: Fields): void {
       throw new RangeError("not a trace unit");
     }
     const dated = rest[0] === VIRTUAL_COUNTER;
-    info.units.push({ cpu, sink: 0, traceId: traceId & 0x7f, configr, idr0, idr1, idr2, idr8, devarch, dated });
+    info.units.push({
+      cpu,
+      sink: 0,
+      traceId: traceId & 0x7f,
+      configr,
+      idr0,
+      idr1,
+      idr2,
+      idr8,
+      devarch,
+      dated,
+    });
   }
 }
 

@@ -27,11 +27,19 @@ export interface View {
 }
 
 const name = v.pipe(v.string(), v.regex(/^[\w-]+$/));
-const ids = v.pipe(v.string(), v.regex(/^-?\d{1,10}(,-?\d{1,10})*$/), v.transform((text) => text.split(",").map(Number)));
+const ids = v.pipe(
+  v.string(),
+  v.regex(/^-?\d{1,10}(,-?\d{1,10})*$/),
+  v.transform((text) => text.split(",").map(Number)),
+);
 const intervals = v.pipe(
   v.string(),
   v.regex(/^\d{1,20}-\d{1,20}(,\d{1,20}-\d{1,20})*$/),
-  v.transform((text) => text.split(",").map((part): Interval => ({ from: BigInt(part.split("-")[0]), until: BigInt(part.split("-")[1]) }))),
+  v.transform((text) =>
+    text
+      .split(",")
+      .map((part): Interval => ({ from: BigInt(part.split("-")[0]), until: BigInt(part.split("-")[1]) })),
+  ),
   v.everyItem(({ from, until }) => from < until && until < 2n ** 64n),
 );
 
@@ -62,7 +70,10 @@ function withoutEmpty<Value extends object>(value: Value): Value {
 export function decodeView(fragment: string): { view: View; isNewer: boolean } {
   const params = new URLSearchParams(fragment.replace(/^#/, ""));
   const got = v.parse(FRAGMENT, Object.fromEntries(params));
-  const instructions = got.instructions && { from: Number(got.instructions[0].from), until: Number(got.instructions[0].until) };
+  const instructions = got.instructions && {
+    from: Number(got.instructions[0].from),
+    until: Number(got.instructions[0].until),
+  };
   const filter = withoutEmpty({ cpus: got.cpu, pids: got.pid, tids: got.tid, times: got.time, instructions });
   const view = withoutEmpty<View>({
     source: got.demo ? { demo: got.demo } : got.local ? { local: got.local } : undefined,
@@ -77,7 +88,16 @@ export function decodeView(fragment: string): { view: View; isNewer: boolean } {
   return { view, isNewer: (got.v ?? VIEW_VERSION) > VIEW_VERSION };
 }
 
-export function encodeView({ source, tab, filter = {}, lanes, search, sort, focus = [], inverted }: View): string {
+export function encodeView({
+  source,
+  tab,
+  filter = {},
+  lanes,
+  search,
+  sort,
+  focus = [],
+  inverted,
+}: View): string {
   const spell = ({ from, until }: Interval<bigint | number>): string => `${from}-${until}`;
   const entries: [string, string | undefined][] = [
     ...Object.entries(source ?? {}),
@@ -94,5 +114,7 @@ export function encodeView({ source, tab, filter = {}, lanes, search, sort, focu
     ...focus.map((frame): [string, string] => ["focus", frame]),
   ];
   const present = entries.filter((entry): entry is [string, string] => !!entry[1]);
-  return present.length ? new URLSearchParams([["v", String(VIEW_VERSION)], ...present]).toString().replaceAll("%2C", ",") : "";
+  return present.length
+    ? new URLSearchParams([["v", String(VIEW_VERSION)], ...present]).toString().replaceAll("%2C", ",")
+    : "";
 }

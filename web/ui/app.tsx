@@ -14,7 +14,10 @@ function useDrop(): boolean {
   const depth = useSignal(0);
   useEffect(() => {
     const listening = new AbortController();
-    const on = (type: "dragenter" | "dragleave" | "dragover" | "drop", handle: (data: DataTransfer) => unknown): void => {
+    const on = (
+      type: "dragenter" | "dragleave" | "dragover" | "drop",
+      handle: (data: DataTransfer) => unknown,
+    ): void => {
       const listener = (event: DragEvent): void => {
         if (!event.dataTransfer?.types.includes("Files")) return;
         event.preventDefault();
@@ -40,9 +43,14 @@ function NoticeBar(): JSX.Element | null {
   return (
     <div class={`notice ${tone}`} role={tone === "error" ? "alert" : "status"}>
       <p>
-        <strong><Prose text={message} /></strong> {fix && <Prose text={fix} />}
+        <strong>
+          <Prose text={message} />
+        </strong>{" "}
+        {fix && <Prose text={fix} />}
       </p>
-      <button class="quiet" aria-label="Dismiss" onClick={() => notify(undefined)}>×</button>
+      <button class="quiet" aria-label="Dismiss" onClick={() => notify(undefined)}>
+        ×
+      </button>
     </div>
   );
 }
@@ -61,7 +69,12 @@ function Content(): JSX.Element {
 
 export function App(): JSX.Element {
   const isDragging = useDrop();
-  useSignalEffect(() => void (document.title = capture.value ? `${capture.value.title ?? capture.value.name} · Sightline` : "Sightline"));
+  useSignalEffect(
+    () =>
+      void (document.title = capture.value
+        ? `${capture.value.title ?? capture.value.name} · Sightline`
+        : "Sightline"),
+  );
   return (
     <>
       <Header />

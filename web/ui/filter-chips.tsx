@@ -16,10 +16,20 @@ function chipsOf({ cpus, pids, tids, times, instructions }: NonNullable<View["fi
   const each = <Item,>(key: string, items: readonly Item[] = [], label: (item: Item) => string): Chip[] =>
     items.length > 4
       ? [{ label: `${label(items[0])} and ${items.length - 1} more`, without: { [key]: undefined } }]
-      : items.map((item) => ({ label: label(item), without: { [key]: items.filter((other) => other !== item) } }));
+      : items.map((item) => ({
+          label: label(item),
+          without: { [key]: items.filter((other) => other !== item) },
+        }));
   return [
     ...each("times", times, (interval) => describeInterval(summary?.timeline, interval)),
-    ...(instructions ? [{ label: `Instructions ${formatCount(instructions.from)} to ${formatCount(instructions.until)}`, without: { instructions: undefined } }] : []),
+    ...(instructions
+      ? [
+          {
+            label: `Instructions ${formatCount(instructions.from)} to ${formatCount(instructions.until)}`,
+            without: { instructions: undefined },
+          },
+        ]
+      : []),
     ...each("cpus", cpus, (cpu) => (cpu < 0 ? "Unknown CPU" : `CPU ${cpu}`)),
     ...each("pids", pids, (pid) => `Process ${pid}`),
     ...each("tids", tids, (tid) => `${nameOf(tid)} ${tid}`),
@@ -32,11 +42,20 @@ export function FilterChips(): JSX.Element {
   return (
     <div class="chips" role="group" aria-label="Filters">
       {chips.map(({ label, without }) => (
-        <button key={label} class="chip" aria-label={`Remove the filter ${label}`} onClick={() => navigate(withFilter(without))}>
+        <button
+          key={label}
+          class="chip"
+          aria-label={`Remove the filter ${label}`}
+          onClick={() => navigate(withFilter(without))}
+        >
           {label} <span aria-hidden="true">×</span>
         </button>
       ))}
-      {chips.length > 1 && <button class="quiet" onClick={() => navigate(changed({ filter: undefined }))}>Clear all</button>}
+      {chips.length > 1 && (
+        <button class="quiet" onClick={() => navigate(changed({ filter: undefined }))}>
+          Clear all
+        </button>
+      )}
       {all && selected && all.count > 0 && (
         <span class="muted count" role="status">
           <strong>{formatCount(selected.count)}</strong> {selected.unit}

@@ -13,16 +13,27 @@ function Progress(): JSX.Element | null {
   const job = jobs.value.at(-1);
   if (!job) {
     if (!capture.value || whole.value?.isComplete) return null;
-    return <button class="badge warning" onClick={() => void decodeWhole()}>Incomplete: decode it all</button>;
+    return (
+      <button class="badge warning" onClick={() => void decodeWhole()}>
+        Incomplete: decode it all
+      </button>
+    );
   }
   const percent = job.share === undefined ? undefined : Math.round(100 * job.share);
   return (
     <div class="progress">
       <span>{job.label}</span>
-      <div role="progressbar" aria-label={job.label} aria-valuenow={percent} class={percent === undefined ? "track unknown" : "track"}>
+      <div
+        role="progressbar"
+        aria-label={job.label}
+        aria-valuenow={percent}
+        class={percent === undefined ? "track unknown" : "track"}
+      >
         <div style={{ width: `${percent ?? 30}%` }} />
       </div>
-      <button class="quiet" onClick={stopAllJobs}>Stop</button>
+      <button class="quiet" onClick={stopAllJobs}>
+        Stop
+      </button>
     </div>
   );
 }
@@ -44,7 +55,9 @@ function CaptureTitle({ info }: { info: OpenCapture }): JSX.Element {
     <div class="capture-title">
       <h1 title={info.name}>{info.title ?? info.name}</h1>
       {isDemo && <span class="badge">Simulated</span>}
-      <span class="muted details">{[info.traceName, formatBytes(info.size), machine].filter(Boolean).join(" · ")}</span>
+      <span class="muted details">
+        {[info.traceName, formatBytes(info.size), machine].filter(Boolean).join(" · ")}
+      </span>
     </div>
   );
 }
@@ -61,7 +74,11 @@ export function Header(): JSX.Element {
       <HealthBadge />
       {info?.decodable && <FileButton label="Add binaries" />}
       {info && <FileButton label="Open a capture" />}
-      <button class="quiet" onClick={toggleTheme} aria-label={isDark.value ? "Use the light theme" : "Use the dark theme"}>
+      <button
+        class="quiet"
+        onClick={toggleTheme}
+        aria-label={isDark.value ? "Use the light theme" : "Use the dark theme"}
+      >
         <svg width="16" height="16" viewBox="0 0 16 16" aria-hidden="true">
           <circle cx="8" cy="8" r="6.5" fill="none" stroke="currentColor" stroke-width="1.5" />
           <path d="M8 1.5a6.5 6.5 0 0 1 0 13z" fill="currentColor" />

@@ -13,7 +13,9 @@ const RECIPES = [
 ];
 
 function Waiting(): JSX.Element | null {
-  const names = givenBinaries.value.flatMap(({ files, folders }) => [...files, ...folders].map(({ name }) => name));
+  const names = givenBinaries.value.flatMap(({ files, folders }) =>
+    [...files, ...folders].map(({ name }) => name),
+  );
   if (names.length) {
     return (
       <p class="waiting" role="status">
@@ -22,14 +24,20 @@ function Waiting(): JSX.Element | null {
     );
   }
   if (view.value.source || !Object.keys(view.value).length) return null;
-  return <p class="waiting" role="status">This link holds a view. Drop its capture to see it.</p>;
+  return (
+    <p class="waiting" role="status">
+      This link holds a view. Drop its capture to see it.
+    </p>
+  );
 }
 
 export function Landing(): JSX.Element {
   return (
     <div class="landing">
       <h1>See what your Arm CPU did</h1>
-      <p class="lead">Instruction trace (CoreSight ETM and ETE) and latency samples (SPE), straight from perf.data.</p>
+      <p class="lead">
+        Instruction trace (CoreSight ETM and ETE) and latency samples (SPE), straight from perf.data.
+      </p>
 
       <div class="drop-zone">
         <h2>Drop a perf.data here</h2>
@@ -51,7 +59,8 @@ export function Landing(): JSX.Element {
             {demos.value.map(({ id, title, about }) => (
               <Link key={id} class="card demo" to={{ source: { demo: id } }}>
                 <span class="demo-title">
-                  <strong>{title}</strong> <span class="badge">{id.toUpperCase()} demo</span> <span class="badge">Simulated</span>
+                  <strong>{title}</strong> <span class="badge">{id.toUpperCase()} demo</span>{" "}
+                  <span class="badge">Simulated</span>
                 </span>
                 <span class="muted">{about}</span>
               </Link>
@@ -66,7 +75,9 @@ export function Landing(): JSX.Element {
           {RECIPES.map(([goal, command]) => (
             <div key={goal}>
               <dt>{goal}</dt>
-              <dd><code>{command}</code></dd>
+              <dd>
+                <code>{command}</code>
+              </dd>
             </div>
           ))}
         </dl>

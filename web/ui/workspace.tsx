@@ -39,7 +39,15 @@ function TabList({ tabs, current }: { tabs: Pick<TabSpec, "id" | "title">[]; cur
   return (
     <div role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
       {tabs.map(({ id, title }) => (
-        <button key={id} id={`tab-${id}`} role="tab" aria-selected={id === current} aria-controls="panel" tabIndex={id === current ? 0 : -1} onClick={() => id !== current && navigate(onTab(id))}>
+        <button
+          key={id}
+          id={`tab-${id}`}
+          role="tab"
+          aria-selected={id === current}
+          aria-controls="panel"
+          tabIndex={id === current ? 0 : -1}
+          onClick={() => id !== current && navigate(onTab(id))}
+        >
           {title}
         </button>
       ))}
@@ -51,7 +59,8 @@ function Detail({ tab: { Body } }: { tab: TabSpec }): JSX.Element {
   const current = answer.value;
   if (current?.summary.count) return <Body answer={current} />;
   if (isBusy.value) return <Empty title="Decoding…" />;
-  if (!current?.isComplete) return <Empty title="Decoding has stopped.">The header has a button to go on.</Empty>;
+  if (!current?.isComplete)
+    return <Empty title="Decoding has stopped.">The header has a button to go on.</Empty>;
   if (filter.value && whole.value?.summary.count) {
     return (
       <Empty title="Nothing ran in this selection.">
@@ -61,7 +70,8 @@ function Detail({ tab: { Body } }: { tab: TabSpec }): JSX.Element {
   }
   return (
     <Empty title="Nothing could be decoded.">
-      Instruction trace needs the binaries that ran. <Link to={onTab("overview")}>The Overview</Link> says what is missing.
+      Instruction trace needs the binaries that ran. <Link to={onTab("overview")}>The Overview</Link> says
+      what is missing.
     </Empty>
   );
 }

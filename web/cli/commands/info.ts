@@ -6,7 +6,12 @@ import type { Run } from "../run.ts";
 
 type Fact = [name: string, value: string | undefined];
 
-const FACT_COLUMNS: Column<Fact>[] = ["name", "value"].map((key, n) => ({ key, title: key, kind: "text", value: (fact) => fact[n] }));
+const FACT_COLUMNS: Column<Fact>[] = ["name", "value"].map((key, n) => ({
+  key,
+  title: key,
+  kind: "text",
+  value: (fact) => fact[n],
+}));
 
 export async function info({ capture, filter, control, format, write }: Run): Promise<void> {
   const summary = await capture.summary(filter, control);
@@ -15,7 +20,10 @@ export async function info({ capture, filter, control, format, write }: Run): Pr
   const binaries = [...health.binaries.values()].filter(({ status }) => status !== "none");
   const { count, unit, span } = summary;
   const [threads, cpus] = [threadReport(summary).rows, cpuReport(summary).rows.filter(({ cpu }) => cpu >= 0)];
-  const timed = span && summary.timeline?.axis !== "buffers" && summary.timeline?.axis !== "instructions" ? span : undefined;
+  const timed =
+    span && summary.timeline?.axis !== "buffers" && summary.timeline?.axis !== "instructions"
+      ? span
+      : undefined;
 
   if (format === "json") {
     const result = {
@@ -29,9 +37,19 @@ export async function info({ capture, filter, control, format, write }: Run): Pr
       last_time: timed ? String(timed.until - 1n) : null,
       cpus: cpus.map(({ cpu }) => cpu).sort((a, b) => a - b),
       threads: threads.map(({ pid, tid, name }) => ({ pid, tid, name })),
-      machine: Object.fromEntries(Object.entries(machine).map(([key, value]) => [key.replace(/[A-Z]/g, (c) => `_${c.toLowerCase()}`), value])),
+      machine: Object.fromEntries(
+        Object.entries(machine).map(([key, value]) => [
+          key.replace(/[A-Z]/g, (c) => `_${c.toLowerCase()}`),
+          value,
+        ]),
+      ),
       records,
-      binaries: binaries.map(({ path, buildId, status, file }) => ({ path, build_id: buildId ?? null, status, file: file ?? null })),
+      binaries: binaries.map(({ path, buildId, status, file }) => ({
+        path,
+        build_id: buildId ?? null,
+        status,
+        file: file ?? null,
+      })),
       findings: health.findings,
     };
     return write(`${JSON.stringify(result, null, 2)}\n`);
@@ -40,11 +58,28 @@ export async function info({ capture, filter, control, format, write }: Run): Pr
   const facts: Fact[] = [
     ["File", `${name} (${formatBytes(size)})`],
     ["Trace", trace ? `${traceName ?? trace}, ${formatBytes(traceBytes)}` : "none"],
-    ["Decoded", decodable ? `${formatCount(count)} ${unit} of ${plural(threads.length, "thread")} on ${plural(cpus.length, "CPU")}` : undefined],
-    ["Time", timed && `${formatTime(timed.from)} to ${formatTime(timed.until - 1n)} (${formatDuration(Number(timed.until - timed.from))})`],
+    [
+      "Decoded",
+      decodable
+        ? `${formatCount(count)} ${unit} of ${plural(threads.length, "thread")} on ${plural(cpus.length, "CPU")}`
+        : undefined,
+    ],
+    [
+      "Time",
+      timed &&
+        `${formatTime(timed.from)} to ${formatTime(timed.until - 1n)} (${formatDuration(Number(timed.until - timed.from))})`,
+    ],
     ...describeMachine(machine),
-    ["Records", Object.entries(records).map(([type, n]) => `${type} ${formatCount(n)}`).join(", ") || "none"],
-    ...binaries.map(({ path, status, file }): Fact => ["Binary", `${path}: ${status === "found" ? file : status}`]),
+    [
+      "Records",
+      Object.entries(records)
+        .map(([type, n]) => `${type} ${formatCount(n)}`)
+        .join(", ") || "none",
+    ],
+    ...binaries.map(({ path, status, file }): Fact => [
+      "Binary",
+      `${path}: ${status === "found" ? file : status}`,
+    ]),
     ...health.findings.flatMap(({ id, severity, message, fix }): Fact[] => [
       [severity === "warning" ? "Warning" : "Note", `${message} [${id}]`],
       ["Fix", fix],

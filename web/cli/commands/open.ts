@@ -9,12 +9,22 @@ import { type Offer, serve } from "../server.ts";
 
 function launchBrowser(url: string): void {
   if (process.platform === "linux" && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) return;
-  const [program, ...args] = process.platform === "win32" ? ["rundll32", "url.dll,FileProtocolHandler"] : [process.platform === "darwin" ? "open" : "xdg-open"];
+  const [program, ...args] =
+    process.platform === "win32"
+      ? ["rundll32", "url.dll,FileProtocolHandler"]
+      : [process.platform === "darwin" ? "open" : "xdg-open"];
   // The URL has been printed, so a machine without such a program loses nothing.
-  spawn(program, [...args, url], { stdio: "ignore", detached: true }).on("error", () => {}).unref();
+  spawn(program, [...args, url], { stdio: "ignore", detached: true })
+    .on("error", () => {})
+    .unref();
 }
 
-export async function open(host: Host, site: string, path: string | undefined, options: CommonOptions & { port?: number; browser: boolean }): Promise<void> {
+export async function open(
+  host: Host,
+  site: string,
+  path: string | undefined,
+  options: CommonOptions & { port?: number; browser: boolean },
+): Promise<void> {
   let offer: Offer | undefined;
   let fragment = "";
   if (path !== undefined) {
@@ -22,7 +32,9 @@ export async function open(host: Host, site: string, path: string | undefined, o
     const capture = await openCapture(host, file, options);
     const token = randomBytes(16).toString("hex");
     const filter = await filterOf(capture, options, {});
-    const files = capture.binaryFiles().then((binaries) => [{ ...file, name: basename(file.name) }, ...binaries]);
+    const files = capture
+      .binaryFiles()
+      .then((binaries) => [{ ...file, name: basename(file.name) }, ...binaries]);
     offer = { token, files: files.finally(() => capture.close()) };
     fragment = `#${encodeView({ source: { local: token }, filter })}`;
   }

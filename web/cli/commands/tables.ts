@@ -42,10 +42,13 @@ export async function calls(run: Run, options: { function: string }): Promise<vo
 
 export async function report(run: Run, options: { by: keyof typeof REPORTS; limit?: number }): Promise<void> {
   run.capture.requireTrace();
-  const { columns, rows } = REPORTS[options.by](await run.capture.summary(run.filter, run.control)) as Report<unknown>;
+  const { columns, rows } = REPORTS[options.by](
+    await run.capture.summary(run.filter, run.control),
+  ) as Report<unknown>;
   const limit = (options.limit ?? (run.format === "table" ? DEFAULT_LIMIT : 0)) || Infinity;
   await writeTable(run, columns, [rows.slice(0, limit)]);
   if (run.format !== "table") return;
-  if (rows.length > limit) await run.write(`... and ${formatCount(rows.length - limit)} more; --limit 0 shows all.\n`);
+  if (rows.length > limit)
+    await run.write(`... and ${formatCount(rows.length - limit)} more; --limit 0 shows all.\n`);
   if (!rows.length) await run.write("Nothing was decoded that passes the filters.\n");
 }

@@ -37,7 +37,11 @@ async function* gunzip(source: ByteSource): AsyncGenerator<Uint8Array> {
   }
 }
 
-async function* inflate(core: Core, source: ByteSource, compression: Compression): AsyncGenerator<Uint8Array> {
+async function* inflate(
+  core: Core,
+  source: ByteSource,
+  compression: Compression,
+): AsyncGenerator<Uint8Array> {
   if (compression === "gzip") return yield* gunzip(source);
   const inflater = createInflater(core, compression);
   try {
@@ -50,7 +54,11 @@ async function* inflate(core: Core, source: ByteSource, compression: Compression
 }
 
 /** Opens a tarball, such as `perf archive` makes. What comes before any damage is kept. */
-export async function openArchive(host: Host, core: Core, file: FileRef): Promise<{ folder: Folder; isWhole: boolean }> {
+export async function openArchive(
+  host: Host,
+  core: Core,
+  file: FileRef,
+): Promise<{ folder: Folder; isWhole: boolean }> {
   const source = host.open(file);
   const compression = compressionOf(await readRange(source, 0, TAR_BLOCK));
   let isWhole = true;
@@ -62,7 +70,12 @@ export async function openArchive(host: Host, core: Core, file: FileRef): Promis
       isWhole = false;
     }
   }
-  const archive = compression ? await host.spool(file.name, untilDamage(inflate(core, source, compression))) : file;
+  const archive = compression
+    ? await host.spool(file.name, untilDamage(inflate(core, source, compression)))
+    : file;
   const listing = await listTar(archive, host.open(archive));
-  return { folder: listedFolder(file.name, listing.files, listing.links), isWhole: isWhole && listing.isWhole && archive.size > 0 };
+  return {
+    folder: listedFolder(file.name, listing.files, listing.links),
+    isWhole: isWhole && listing.isWhole && archive.size > 0,
+  };
 }

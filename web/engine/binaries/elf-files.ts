@@ -33,7 +33,9 @@ export class ElfFiles {
   }
 
   symbols(binary: FileRef, debug: FileRef | undefined, anchor = ""): Promise<ElfSymbols | null> {
-    return this.parse(debug ? [binary, debug] : [binary], ([elf, extra]) => this.core.readSymbols(elf, extra ?? null, anchor));
+    return this.parse(debug ? [binary, debug] : [binary], ([elf, extra]) =>
+      this.core.readSymbols(elf, extra ?? null, anchor),
+    );
   }
 
   private async parse<Answer extends object>(

@@ -21,8 +21,17 @@ export function searchPath(image: Image): string {
 }
 
 function buildIdPaths(buildId: string): string[] {
-  const paths = [...new Set([buildId, buildId.replace(/(00000000)+$/, "")])].map((id) => `.build-id/${id.slice(0, 2)}/${id.slice(2)}`);
-  return paths.flatMap((path) => [`${path}/elf`, `${path}/vdso`, path, `${path}/debug`, `${path}.debug`, `usr/lib/debug/${path}.debug`]);
+  const paths = [...new Set([buildId, buildId.replace(/(00000000)+$/, "")])].map(
+    (id) => `.build-id/${id.slice(0, 2)}/${id.slice(2)}`,
+  );
+  return paths.flatMap((path) => [
+    `${path}/elf`,
+    `${path}/vdso`,
+    path,
+    `${path}/debug`,
+    `${path}.debug`,
+    `usr/lib/debug/${path}.debug`,
+  ]);
 }
 
 function sharedFolders(a: string, b: string): number {
@@ -68,14 +77,23 @@ export class Finder {
       if (match.binary && match.debug) break;
     }
     match.binary ??= unproven;
-    return match.binary ? { binary: match.binary, debug: match.binary.buildId ? match.debug : undefined } : match;
+    return match.binary
+      ? { binary: match.binary, debug: match.binary.buildId ? match.debug : undefined }
+      : match;
   }
 
   /** From the cheap to the costly. With the trust "build ID" a file needs one that matches. */
-  private async *candidates(image: Image, match: Match): AsyncGenerator<[FileRef, trust: "path" | "build ID"]> {
+  private async *candidates(
+    image: Image,
+    match: Match,
+  ): AsyncGenerator<[FileRef, trust: "path" | "build ID"]> {
     const path = searchPath(image);
     const name = baseName(path);
-    async function* probe(folders: Folder[], paths: string[], trust: "path" | "build ID"): AsyncGenerator<[FileRef, typeof trust]> {
+    async function* probe(
+      folders: Folder[],
+      paths: string[],
+      trust: "path" | "build ID",
+    ): AsyncGenerator<[FileRef, typeof trust]> {
       for (const folder of folders) {
         for (const each of paths) {
           const file = await folder.find(each);
@@ -89,11 +107,14 @@ export class Finder {
       yield* probe([folder], [path], "path");
       if (match.binary) continue;
       const namesakes = (await this.filesByName(folder)).get(name) ?? [];
-      for (const file of namesakes.toSorted((a, b) => sharedFolders(b.name, path) - sharedFolders(a.name, path))) {
+      for (const file of namesakes.toSorted(
+        (a, b) => sharedFolders(b.name, path) - sharedFolders(a.name, path),
+      )) {
         yield [file, "path"];
       }
     }
-    if (image.buildId && !match.binary && this.localFiles) yield* probe([this.localFiles], [path], "build ID");
+    if (image.buildId && !match.binary && this.localFiles)
+      yield* probe([this.localFiles], [path], "build ID");
 
     const buildId = image.buildId ?? match.binary?.buildId;
     if (!buildId) return;

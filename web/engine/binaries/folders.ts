@@ -17,7 +17,11 @@ export function normalize(path: string): string {
 const MOST_LINKS = 32;
 
 /** Files whose names are paths. `links` are symbolic ones, from their paths to their targets. */
-export function listedFolder(name: string, files: FileRef[], links: ReadonlyMap<string, string> = new Map()): Folder {
+export function listedFolder(
+  name: string,
+  files: FileRef[],
+  links: ReadonlyMap<string, string> = new Map(),
+): Folder {
   const byPath = new Map(files.map((file) => [normalize(file.name), file]));
   const resolve = (path: string, hops = 0): FileRef | undefined => {
     const parts = normalize(path).split("/");

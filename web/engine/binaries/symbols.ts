@@ -63,7 +63,8 @@ export class Symbols {
     const changed = new Set<number>();
     for (const image of this.described.keys()) {
       const [old, match] = [this.matches.get(image), await this.finder.find(this.images[image])];
-      if (old?.binary?.file === match.binary?.file && old?.debug?.file === match.debug?.file) this.matches.set(image, match);
+      if (old?.binary?.file === match.binary?.file && old?.debug?.file === match.debug?.file)
+        this.matches.set(image, match);
       else changed.add(image);
     }
     for (const image of changed) this.described.delete(image);
@@ -83,7 +84,12 @@ export class Symbols {
       }
       const { image, first, table } = this.functionsWith(id);
       const [binary, address] = [this.binaryName(image), table.address(id - first)];
-      return { name: table.name(id - first) || `[${binary}+0x${address.toString(16)}]`, binary, image, address };
+      return {
+        name: table.name(id - first) || `[${binary}+0x${address.toString(16)}]`,
+        binary,
+        image,
+        address,
+      };
     });
   }
 

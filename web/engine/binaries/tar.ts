@@ -28,7 +28,7 @@ function sizeOf(header: Uint8Array): number {
 export async function listTar(archive: FileRef, source: ByteSource): Promise<TarListing> {
   const listing: TarListing = { files: [], links: new Map(), isWhole: false };
   let long: Record<string, string | undefined> = {};
-  for (let offset = 0; ; ) {
+  for (let offset = 0; ;) {
     const header = await readRange(source, offset, TAR_BLOCK);
     if (!header.some(Boolean)) return { ...listing, isWhole: true };
     const text = (at: number, size: number): string => Fields.of(header.subarray(at, at + size)).text();
@@ -47,7 +47,8 @@ export async function listTar(archive: FileRef, source: ByteSource): Promise<Tar
     const prefix = text(257, 6) === "ustar" ? text(345, 155) : "";
     const name = normalize(long.path ?? `${prefix}/${text(0, 100)}`);
     const target = long.linkpath ?? text(157, 100);
-    if (type === "" || type === "0") listing.files.push({ ...archive, name, start: archive.start + start, size });
+    if (type === "" || type === "0")
+      listing.files.push({ ...archive, name, start: archive.start + start, size });
     if (type === "1") listing.links.set(name, `/${target}`);
     if (type === "2") listing.links.set(name, target);
     long = {};

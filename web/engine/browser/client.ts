@@ -16,7 +16,9 @@ export function callEngine<Result>(call: (service: Remote<Service>) => Promise<R
   return new Promise((resolve, reject) => {
     waiting.add(reject);
     failure.catch(rejectAll);
-    call(service).then(resolve, reject).finally(() => waiting.delete(reject));
+    call(service)
+      .then(resolve, reject)
+      .finally(() => waiting.delete(reject));
   });
 }
 

@@ -17,7 +17,10 @@ async function readUrl(name: string, url: string, start: number, size: number): 
     .then((response) => (response.status === 206 ? response.arrayBuffer() : undefined))
     .catch(() => undefined);
   if (bytes?.byteLength === size) return bytes;
-  throw new InputError(`The server no longer gives ${name}.`, "Run `sightline open` again, or drop the file here.");
+  throw new InputError(
+    `The server no longer gives ${name}.`,
+    "Run `sightline open` again, or drop the file here.",
+  );
 }
 
 export function openFile({ name, location, start, size }: FileRef): ByteSource {

@@ -23,7 +23,10 @@ export async function browserHost(): Promise<Host> {
   const module = await fetch(wasmUrl)
     .then(async (response) => WebAssembly.compile(await response.arrayBuffer()))
     .catch(() => {
-      throw new InputError("The decoder could not be loaded.", "Reload the page, in a browser from 2024 or later.");
+      throw new InputError(
+        "The decoder could not be loaded.",
+        "Reload the page, in a browser from 2024 or later.",
+      );
     });
   return { module, cores: navigator.hardwareConcurrency, open: openFile, startWorker, spool };
 }

@@ -59,13 +59,29 @@ export class Service {
   }
 
   async addBinaries({ files, folders }: Binaries): Promise<void> {
-    await this.#open().addBinaries([...files, ...folders.map((folder): Folder => listedFolder(folder.name, folder.files))]);
+    await this.#open().addBinaries([
+      ...files,
+      ...folders.map((folder): Folder => listedFolder(folder.name, folder.files)),
+    ]);
   }
 
-  async summary(channel: Channel, filter: Filter, onProgress: OnProgress, onPartial: (answer: Answer) => void): Promise<Answer> {
+  async summary(
+    channel: Channel,
+    filter: Filter,
+    onProgress: OnProgress,
+    onPartial: (answer: Answer) => void,
+  ): Promise<Answer> {
     const capture = this.#open();
-    const answer = (summary: Summary): Answer => ({ summary, insights: insightsOf(summary), health: capture.health() });
-    const options = { ...this.#begin(channel, onProgress), stacks: true, onPartial: (partial: Summary) => onPartial(answer(partial)) };
+    const answer = (summary: Summary): Answer => ({
+      summary,
+      insights: insightsOf(summary),
+      health: capture.health(),
+    });
+    const options = {
+      ...this.#begin(channel, onProgress),
+      stacks: true,
+      onPartial: (partial: Summary) => onPartial(answer(partial)),
+    };
     return answer(await capture.summary(filter, options));
   }
 
@@ -73,8 +89,16 @@ export class Service {
     return invert(tree);
   }
 
-  async listSamples(filter: Filter, order: SampleOrder | undefined, onProgress: OnProgress): Promise<Omit<SampleList, "rows">> {
-    const { selected, length } = (this.#samples = await this.#open().sampleList(filter, order, this.#begin("samples", onProgress)));
+  async listSamples(
+    filter: Filter,
+    order: SampleOrder | undefined,
+    onProgress: OnProgress,
+  ): Promise<Omit<SampleList, "rows">> {
+    const { selected, length } = (this.#samples = await this.#open().sampleList(
+      filter,
+      order,
+      this.#begin("samples", onProgress),
+    ));
     return { selected, length };
   }
 

@@ -32,7 +32,11 @@ export class HealthLog {
     if (this.pieces.get(piece)?.wholePieces) return;
     const { kind, image, count } = result.gaps;
     this.pieces.set(piece, {
-      gaps: Array.from(count, (_, row) => ({ kind: GAP_KINDS[kind[row]], image: image[row], count: count[row] })),
+      gaps: Array.from(count, (_, row) => ({
+        kind: GAP_KINDS[kind[row]],
+        image: image[row],
+        count: count[row],
+      })),
       images: [...result.images],
       decoded: sum(isEtm(result) ? result.stays.executed : result.lanes.samples),
       dated: isDated(result),
@@ -42,7 +46,9 @@ export class HealthLog {
 
   /** Forgets the pieces that touched any of these images, and returns them. */
   invalidate(images: ReadonlySet<number>): number[] {
-    const stale = [...this.pieces].filter(([, piece]) => piece.images.some((image) => images.has(image))).map(([index]) => index);
+    const stale = [...this.pieces]
+      .filter(([, piece]) => piece.images.some((image) => images.has(image)))
+      .map(([index]) => index);
     for (const index of stale) this.pieces.delete(index);
     return stale;
   }

@@ -47,7 +47,9 @@ export function stretchesOf({ stays }: EtmResult): Stretch[] {
 
 function headerOf(result: PieceResult): Header {
   const rows = isEtm(result) ? result.stays : result.lanes;
-  const stretches = isEtm(result) ? stretchesOf(result).map(({ span, cpu, executed }) => ({ span, cpu, executed })) : [];
+  const stretches = isEtm(result)
+    ? stretchesOf(result).map(({ span, cpu, executed }) => ({ span, cpu, executed }))
+    : [];
   return {
     first: rows.first.reduce(earlier, FOREVER),
     last: rows.last.reduce(later, 0n),
@@ -111,7 +113,11 @@ export class PieceIndex {
     const header = this.headers.get(piece);
     if (!header) return "partly";
     const { times, instructions } = filter;
-    const overlap = <At extends number | bigint>(intervals: readonly { from: At; until: At }[], first: At, last: At): Relation =>
+    const overlap = <At extends number | bigint>(
+      intervals: readonly { from: At; until: At }[],
+      first: At,
+      last: At,
+    ): Relation =>
       relationOf(
         intervals.some(({ from, until }) => from <= first && last < until),
         intervals.some(({ from, until }) => from <= last && first < until),

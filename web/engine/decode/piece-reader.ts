@@ -42,7 +42,9 @@ export class PieceReader {
       this.loaded = read.at + read.size;
     }
     const input = this.decoder.input(this.loaded);
-    await Promise.all(reads.map((read) => this.source.readInto(read.offset, input.subarray(read.at, read.at + read.size))));
+    await Promise.all(
+      reads.map((read) => this.source.readInto(read.offset, input.subarray(read.at, read.at + read.size))),
+    );
   }
 
   /** Reads what follows the first `done` bytes of a span. Returns where that is in the input, and its size. */

@@ -1,7 +1,15 @@
 import { transfer } from "comlink";
 import { type ByteSource, readRange } from "../../perf/source.ts";
 import { buffersOf } from "../columns.ts";
-import { type Core, type Decoder, type DecoderSetup, type ImageDescription, loadCore, type PieceResult, type Request } from "../core.ts";
+import {
+  type Core,
+  type Decoder,
+  type DecoderSetup,
+  type ImageDescription,
+  loadCore,
+  type PieceResult,
+  type Request,
+} from "../core.ts";
 import type { FileRef } from "../host.ts";
 import { PieceReader } from "./piece-reader.ts";
 import type { SpanColumns } from "./setup.ts";
@@ -62,7 +70,13 @@ export class PieceWorker {
     if (!core) throw new Error("the worker has not been started");
     this.#context?.decoder.delete();
     const decoder = new core.Decoder(setup);
-    this.#context = { kind, source: this.#open(capture), decoder, pageBytes: core.PAGE_BYTES, code: new Map() };
+    this.#context = {
+      kind,
+      source: this.#open(capture),
+      decoder,
+      pageBytes: core.PAGE_BYTES,
+      code: new Map(),
+    };
   }
 
   /** Ends the running job early, without a result. */
@@ -95,13 +109,17 @@ export class PieceWorker {
     return transfer({ result, wanted: [] }, buffersOf(result));
   }
 
-  async #feed(decoder: Decoder, reader: PieceReader, spans: SpanColumns): Promise<"cancelled" | "needs OpenCSD" | undefined> {
+  async #feed(
+    decoder: Decoder,
+    reader: PieceReader,
+    spans: SpanColumns,
+  ): Promise<"cancelled" | "needs OpenCSD" | undefined> {
     let [fed, nextCheck, firstWant] = [0, CHUNK_BYTES, Infinity];
     let yielded = performance.now();
     for (let span = 0; span < spans.size.length; span++) {
       decoder.beginSpan(span);
       let [at, left] = [reader.starts[span], reader.sizes[span]];
-      for (let done = 0, wantsMore = true; wantsMore && done < spans.limit[span] - spans.offset[span]; ) {
+      for (let done = 0, wantsMore = true; wantsMore && done < spans.limit[span] - spans.offset[span];) {
         if (left === 0) [at, left] = await reader.more(span, done);
         const size = Math.min(left, CHUNK_BYTES);
         wantsMore = decoder.feed(at, size);
@@ -135,6 +153,10 @@ export class PieceWorker {
 
   async #supply({ decoder, code, pageBytes }: Context, image: number, page: number): Promise<void> {
     const file = code.get(image);
-    decoder.supplyPage(image, page, file ? await readRange(this.#open(file), page * pageBytes, pageBytes) : new Uint8Array());
+    decoder.supplyPage(
+      image,
+      page,
+      file ? await readRange(this.#open(file), page * pageBytes, pageBytes) : new Uint8Array(),
+    );
   }
 }

@@ -1,5 +1,6 @@
 import type { Recording } from "../../perf/recording.ts";
 import { FRAME_BYTES } from "../../perf/segments.ts";
+import { Configr } from "../../perf/trace-info.ts";
 
 /** The part of a segment that a piece owns. */
 export interface Span {
@@ -22,14 +23,14 @@ export function defaultPieceBytes(recording: Recording): number {
 
 /** Packs the segments, in the order of their times. The plan depends on the file alone. */
 export function planPieces({ segments, trace }: Recording, pieceBytes: number): Piece[] {
-  // What speculative trace commits depends on every packet before.
-  const canCut = !trace?.units.some((unit) => unit.idr8 !== 0);
+  // What speculative trace commits, and what a return stack holds, can depend on packets before an entry point.
+  const canCut = !trace?.units.some((unit) => unit.idr8 !== 0 || unit.configr & Configr.RETURN_STACK);
   const limit = Math.ceil(pieceBytes / FRAME_BYTES) * FRAME_BYTES;
   const pieces: Piece[] = [];
   let open: Piece | undefined;
   segments.forEach(({ size }, segment) => {
     if (open && open.size + size > limit && open.size >= limit / 2) open = undefined;
-    for (let origin = 0; origin < size; ) {
+    for (let origin = 0; origin < size;) {
       if (!open) pieces.push((open = { index: pieces.length, spans: [], size: 0 }));
       const room = Math.ceil((limit - open.size) / FRAME_BYTES) * FRAME_BYTES;
       const owned = canCut ? Math.min(size - origin, room) : size;

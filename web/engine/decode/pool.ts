@@ -37,7 +37,11 @@ export class Pool {
   warm(count: number): void {
     while (this.members.length < Math.min(count, this.size)) {
       const handle = this.host.startWorker(this.size === 1);
-      const member: Member = { ...handle, started: handle.worker.start(this.host.module), described: new Set() };
+      const member: Member = {
+        ...handle,
+        started: handle.worker.start(this.host.module),
+        described: new Set(),
+      };
       const die = (error: Error): void => member.onDeath?.((member.died = error));
       member.onDeath = () => {};
       member.started.catch(die);

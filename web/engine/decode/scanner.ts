@@ -73,13 +73,15 @@ export class Scanner {
 
     control.signal?.addEventListener("abort", stop);
     try {
-      for (let next = 0, done = 0; ; ) {
+      for (let next = 0, done = 0; ;) {
         control.signal?.throwIfAborted();
-        while (next < steps.length && ahead.length <= 2 * this.pool.size) ahead.push(this.start(steps[next++], ask, run));
+        while (next < steps.length && ahead.length <= 2 * this.pool.size)
+          ahead.push(this.start(steps[next++], ask, run));
         const step = ahead.shift();
         if (!step) return;
         let result = await step.result;
-        if (step.guessed && !this.guessHolds(step.piece, result)) result = await run(step.piece, step.request);
+        if (step.guessed && !this.guessHolds(step.piece, result))
+          result = await run(step.piece, step.request);
         control.signal?.throwIfAborted();
         this.learn(step, ask, result);
         yield { piece: step.piece, result, counted: step.counted };
@@ -104,23 +106,41 @@ export class Scanner {
       const relation = selectsAll(filter) ? "inside" : this.index.relate(piece.index, filter, position);
       const counted = relation !== "outside";
       const isNeeded = counted || (stacks && this.index.relate(piece.index, threads, position) !== "outside");
-      if (isNeeded && pieces?.has(piece.index) !== false) steps.push({ piece, counted, whole: relation !== "partly", position });
+      if (isNeeded && pieces?.has(piece.index) !== false)
+        steps.push({ piece, counted, whole: relation !== "partly", position });
       position += this.index.executed(piece.index);
     }
     return steps;
   }
 
-  private start(step: Step, ask: Ask, run: (piece: Piece, request: Request) => Promise<PieceResult>): Started {
+  private start(
+    step: Step,
+    ask: Ask,
+    run: (piece: Piece, request: Request) => Promise<PieceResult>,
+  ): Started {
     const { piece, whole, position } = step;
     const { stacks = false, ranges = false, samples = false, watched = [] } = ask;
     const filter = whole ? {} : ask.filter;
     const selection = toSelection(filter, this.index.windows(piece.index, filter, position));
     const timeline = isSummary(ask);
-    const request = { selection, timeline, stacks, ranges, samples, watched, forceOpenCsd: this.forceOpenCsd };
+    const request = {
+      selection,
+      timeline,
+      stacks,
+      ranges,
+      samples,
+      watched,
+      forceOpenCsd: this.forceOpenCsd,
+    };
 
     const cached = whole && isSummary(ask) ? this.index.cached(piece.index) : undefined;
     if (cached && (cached.hasStacks || !stacks)) {
-      return { ...step, request: { ...request, stacks: cached.hasStacks }, guessed: false, result: Promise.resolve(cached.result) };
+      return {
+        ...step,
+        request: { ...request, stacks: cached.hasStacks },
+        guessed: false,
+        result: Promise.resolve(cached.result),
+      };
     }
     const guessed = piece.spans[0].origin > 0 && !this.skips.has(piece.index);
     return { ...step, request, guessed, result: run(piece, request) };

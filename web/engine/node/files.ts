@@ -12,7 +12,10 @@ const LARGEST_READ = 1 << 30;
 const CAUSES: Record<string, [cause: string, fix: string] | undefined> = {
   ENOENT: ["it does not exist", "Check the path."],
   ENOTDIR: ["it does not exist", "Check the path."],
-  EACCES: ["permission is denied", "perf writes files that only their owner can read. Change the owner, or copy the file."],
+  EACCES: [
+    "permission is denied",
+    "perf writes files that only their owner can read. Change the owner, or copy the file.",
+  ],
 };
 
 export function cannotRead(name: string, error: unknown): InputError {
@@ -27,8 +30,14 @@ export function openFile({ name, location, start, size }: FileRef): ByteSource {
   const read = (offset: number, target: Uint8Array): void => {
     const descriptor = openSync(location.path, "r");
     try {
-      for (let done = 0; done < target.length; ) {
-        const count = readSync(descriptor, target, done, Math.min(target.length - done, LARGEST_READ), start + offset + done);
+      for (let done = 0; done < target.length;) {
+        const count = readSync(
+          descriptor,
+          target,
+          done,
+          Math.min(target.length - done, LARGEST_READ),
+          start + offset + done,
+        );
         if (count === 0) throw new Error("it has shrunk since it was opened");
         done += count;
       }

@@ -26,19 +26,30 @@ interface Node {
   children: Map<number, Node>;
 }
 
-const newNode = (index: number): Node => ({ function: index, self: 0, calls: 0, inferred: true, children: new Map() });
+const newNode = (index: number): Node => ({
+  function: index,
+  self: 0,
+  calls: 0,
+  inferred: true,
+  children: new Map(),
+});
 
 /** Lists the nodes depth first, with children by name, and leaves out those in which nothing ran. */
 function flatten(root: Node, functions: FunctionName[], capped: boolean): CallTree {
   const order = (a: Node, b: Node): number => {
     const [left, right] = [functions[a.function], functions[b.function]];
-    return compare(left.name, right.name) || left.image - right.image || compare(left.address ?? 0n, right.address ?? 0n);
+    return (
+      compare(left.name, right.name) ||
+      left.image - right.image ||
+      compare(left.address ?? 0n, right.address ?? 0n)
+    );
   };
   const all: { node: Node; parent: number; total: number; place: number }[] = [];
-  for (const open = [{ node: root, parent: 0 }]; open.length; ) {
+  for (const open = [{ node: root, parent: 0 }]; open.length;) {
     const { node, parent } = open.pop()!;
     const index = all.push({ node, parent, total: node.self, place: 0 }) - 1;
-    for (const child of [...node.children.values()].sort(order).reverse()) open.push({ node: child, parent: index });
+    for (const child of [...node.children.values()].sort(order).reverse())
+      open.push({ node: child, parent: index });
   }
   for (let n = all.length - 1; n > 0; n--) all[all[n].parent].total += all[n].total;
   const kept = all.filter(({ total }, n) => total > 0 || n === 0);
@@ -69,7 +80,14 @@ export function callTreeOf(joiner: StackJoiner, symbols: Symbols): { tree: CallT
     nodes.push(node);
   }
   const ids = [...indexes.keys()];
-  return { tree: flatten(nodes[0], ids.map((id) => symbols.nameOf(id)), joiner.reachedMaxDepth()), ids };
+  return {
+    tree: flatten(
+      nodes[0],
+      ids.map((id) => symbols.nameOf(id)),
+      joiner.reachedMaxDepth(),
+    ),
+    ids,
+  };
 }
 
 /** By function: the instructions with callees, of which a recursive call's count once, and the calls. */

@@ -18,7 +18,12 @@ export interface Call {
 }
 
 /** Every call that begins inside the filter: by thread, in the order in which they began. */
-export async function listCalls(context: QueryContext, ids: readonly number[], filter: ResolvedFilter, control: Control): Promise<Call[]> {
+export async function listCalls(
+  context: QueryContext,
+  ids: readonly number[],
+  filter: ResolvedFilter,
+  control: Control,
+): Promise<Call[]> {
   const { scanner, symbols } = context;
   const watched = [...new Set(ids.map((id) => symbols.frameOf(id)))];
   const stacks = new Stacks(context, watched);
@@ -31,7 +36,9 @@ export async function listCalls(context: QueryContext, ids: readonly number[], f
     return Array.from(calls.tid, (tid, row) => {
       const { name, binary } = symbols.nameOf(calls.function[row]);
       const [start, end] = [calls.start[row], calls.end[row]];
-      const unseen = (["both", "end", "start", undefined] as const)[calls.startSeen[row] + 2 * calls.endSeen[row]];
+      const unseen = (["both", "end", "start", undefined] as const)[
+        calls.startSeen[row] + 2 * calls.endSeen[row]
+      ];
       const times = start ? { start, duration: Number(end - start) } : {};
       return { function: name, binary, tid, instructions: calls.instructions[row], ...times, unseen };
     });

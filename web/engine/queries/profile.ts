@@ -22,7 +22,14 @@ export interface Tally {
 
 export function emptySums(): SampleSums {
   const zeros = (names: readonly string[]): number[] => names.map(() => 0);
-  return { latency: 0, tlbWalks: 0, mispredicts: 0, operations: zeros(OPERATIONS), levels: zeros(LEVELS), latencies: zeros(LEVELS) };
+  return {
+    latency: 0,
+    tlbWalks: 0,
+    mispredicts: 0,
+    operations: zeros(OPERATIONS),
+    levels: zeros(LEVELS),
+    latencies: zeros(LEVELS),
+  };
 }
 
 /** Returns the sum of what was added. */

@@ -16,7 +16,10 @@ export interface Ranges {
 function* batches(stays: OrderedStay[]): Generator<Ranges> {
   for (const { result, row, cpu } of stays) {
     const { pid, tid, rangesEnd } = result.stays;
-    const [start, end] = [partOf(result.ranges.start, rangesEnd, row), partOf(result.ranges.end, rangesEnd, row)];
+    const [start, end] = [
+      partOf(result.ranges.start, rangesEnd, row),
+      partOf(result.ranges.end, rangesEnd, row),
+    ];
     if (start.length) yield { cpu, pid: pid[row], tid: tid[row], start, end };
   }
 }
@@ -43,11 +46,16 @@ class Seams {
 }
 
 /** Each thread's ranges come in the order in which they ran. */
-export async function* streamRanges({ recording, scanner }: QueryContext, filter: ResolvedFilter, control: Control): AsyncGenerator<Ranges> {
+export async function* streamRanges(
+  { recording, scanner }: QueryContext,
+  filter: ResolvedFilter,
+  control: Control,
+): AsyncGenerator<Ranges> {
   const order = new StayOrder(recording, scanner.pieces);
   const seams = new Seams();
   for await (const { piece, result } of scanner.scan({ filter, ranges: true }, control)) {
-    if (isEtm(result)) for (const ranges of batches(order.add(piece, result, true))) yield* seams.pass(ranges);
+    if (isEtm(result))
+      for (const ranges of batches(order.add(piece, result, true))) yield* seams.pass(ranges);
   }
   for (const ranges of batches(order.finish())) yield* seams.pass(ranges);
   yield* seams.finish();

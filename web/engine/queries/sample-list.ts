@@ -25,9 +25,17 @@ const KEPT_PIECES = 3;
 type Key = number | bigint | string;
 
 /** Samples without the value come last, and equal ones stay in the order of their buffers. */
-export async function sortedSamples(context: QueryContext, filter: ResolvedFilter, order: SampleOrder, control: Control): Promise<SampleList> {
+export async function sortedSamples(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  order: SampleOrder,
+  control: Control,
+): Promise<SampleList> {
   const { symbols } = context;
-  const keyOf = order.by === "level" ? (samples: Samples, row: number) => samples.level[row] || undefined : SAMPLE_FIELDS[order.by];
+  const keyOf =
+    order.by === "level"
+      ? (samples: Samples, row: number) => samples.level[row] || undefined
+      : SAMPLE_FIELDS[order.by];
   const inOrder = (a?: Key, b?: Key): number => compareCells(a, b, order.descending);
 
   let best: { key?: Key; sample?: Sample; row: number }[] = [];
@@ -47,11 +55,19 @@ export async function sortedSamples(context: QueryContext, filter: ResolvedFilte
     selected += samples.pc.length;
   }
   const rows = best.flatMap(({ sample }) => sample ?? []);
-  return { selected, length: rows.length, rows: (from, count) => Promise.resolve(rows.slice(from, from + count)) };
+  return {
+    selected,
+    length: rows.length,
+    rows: (from, count) => Promise.resolve(rows.slice(from, from + count)),
+  };
 }
 
 /** Counts the samples of each piece, and decodes a piece again when its rows are wanted. */
-export async function recordedSamples(context: QueryContext, filter: ResolvedFilter, control: Control): Promise<SampleList> {
+export async function recordedSamples(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  control: Control,
+): Promise<SampleList> {
   const parts: { piece: number; start: number; length: number }[] = [];
   let length = 0;
   for await (const { piece, result } of context.scanner.scan({ filter }, control)) {
@@ -62,20 +78,26 @@ export async function recordedSamples(context: QueryContext, filter: ResolvedFil
 
   const kept = new Map<number, Promise<Samples>>();
   async function decode(piece: number): Promise<Samples> {
-    for await (const [, samples] of sampleColumns(context, { filter, pieces: new Set([piece]) }, { signal: control.signal })) return samples;
+    for await (const [, samples] of sampleColumns(
+      context,
+      { filter, pieces: new Set([piece]) },
+      { signal: control.signal },
+    ))
+      return samples;
     throw new Error("a piece has lost its samples");
   }
   async function rows(from: number, count: number): Promise<Sample[]> {
     const found: Sample[] = [];
     const until = Math.min(from + count, length);
-    for (let at = from; at < until; ) {
+    for (let at = from; at < until;) {
       const part = parts[lastAtOrBefore(parts, ({ start }) => start <= at)];
       const decoding = kept.get(part.piece) ?? decode(part.piece);
       kept.delete(part.piece);
       kept.set(part.piece, decoding);
       for (const old of [...kept.keys()].slice(0, -KEPT_PIECES)) kept.delete(old);
       const samples = await decoding;
-      for (; at < Math.min(until, part.start + part.length); at++) found.push(sampleAt(samples, at - part.start, context.symbols));
+      for (; at < Math.min(until, part.start + part.length); at++)
+        found.push(sampleAt(samples, at - part.start, context.symbols));
     }
     return found;
   }

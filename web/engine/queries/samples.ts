@@ -29,11 +29,24 @@ export interface Sample {
 }
 
 /** Bits of `present`, as SpeField in core/spe/record.h has them. */
-const Has = { PC: 1, TARGET: 2, DATA_VA: 4, DATA_PA: 8, LATENCY: 32, ISSUE: 64, TRANSLATION: 128, EVENTS: 2048, SOURCE: 4096 };
+const Has = {
+  PC: 1,
+  TARGET: 2,
+  DATA_VA: 4,
+  DATA_PA: 8,
+  LATENCY: 32,
+  ISSUE: 64,
+  TRANSLATION: 128,
+  EVENTS: 2048,
+  SOURCE: 4096,
+};
 
 type Reader<Value> = (samples: Samples, row: number, symbols: Symbols) => Value;
 
-function ifPresent<Name extends keyof Samples>(name: Name, bit: number): Reader<Samples[Name][number] | undefined> {
+function ifPresent<Name extends keyof Samples>(
+  name: Name,
+  bit: number,
+): Reader<Samples[Name][number] | undefined> {
   return (samples, row) => (samples.present[row] & bit ? samples[name][row] : undefined);
 }
 
@@ -71,7 +84,11 @@ export function sampleAt(samples: Samples, row: number, symbols: Symbols): Sampl
   return sample as unknown as Sample;
 }
 
-export async function* sampleColumns({ scanner }: QueryContext, ask: Ask, control: Control): AsyncGenerator<[piece: number, Samples]> {
+export async function* sampleColumns(
+  { scanner }: QueryContext,
+  ask: Ask,
+  control: Control,
+): AsyncGenerator<[piece: number, Samples]> {
   for await (const { piece, result } of scanner.scan({ ...ask, samples: true }, control)) {
     if (!isEtm(result)) yield [piece.index, result.samples];
   }
@@ -80,7 +97,11 @@ export async function* sampleColumns({ scanner }: QueryContext, ask: Ask, contro
 const BATCH = 4096;
 
 /** In the order of their buffers. */
-export async function* streamSamples(context: QueryContext, ask: Ask, control: Control): AsyncGenerator<Sample[]> {
+export async function* streamSamples(
+  context: QueryContext,
+  ask: Ask,
+  control: Control,
+): AsyncGenerator<Sample[]> {
   for await (const [, samples] of sampleColumns(context, ask, control)) {
     for (let from = 0; from < samples.pc.length; from += BATCH) {
       const length = Math.min(BATCH, samples.pc.length - from);

@@ -27,9 +27,15 @@ export class Stacks {
   }
 
   private join(stays: OrderedStay[]): void {
-    const column = (name: "tid" | "space" | "executed"): number[] => stays.map(({ result, row }) => result.stays[name][row]);
+    const column = (name: "tid" | "space" | "executed"): number[] =>
+      stays.map(({ result, row }) => result.stays[name][row]);
     this.joiner.add(
-      { tid: column("tid"), space: column("space"), executed: column("executed"), counted: stays.map(({ counted }) => Number(counted)) },
+      {
+        tid: column("tid"),
+        space: column("space"),
+        executed: column("executed"),
+        counted: stays.map(({ counted }) => Number(counted)),
+      },
       concatBytes(stays.map(({ result, row }) => partOf(result.stackRecords, result.stays.stackEnd, row))),
     );
   }

@@ -1,4 +1,5 @@
 import type { Recording } from "../../perf/recording.ts";
+import { Configr } from "../../perf/trace-info.ts";
 import { compare, earlier, later } from "../collections.ts";
 import { type EtmResult } from "../core.ts";
 import { FOREVER } from "../enums.ts";
@@ -15,7 +16,11 @@ export interface OrderedStay {
 }
 
 /** A stay's part of a column of the piece that `ends` divides. */
-export function partOf<Column extends Uint8Array | BigUint64Array>(column: Column, ends: ArrayLike<number>, row: number): Column {
+export function partOf<Column extends Uint8Array | BigUint64Array>(
+  column: Column,
+  ends: ArrayLike<number>,
+  row: number,
+): Column {
   return column.subarray(row === 0 ? 0 : ends[row - 1], ends[row]) as Column;
 }
 
@@ -35,10 +40,12 @@ export class StayOrder {
     private readonly recording: Recording,
     private readonly pieces: readonly Piece[],
   ) {
-    this.dated = recording.trace?.units.some((unit) => unit.dated && unit.configr & (1 << 11)) ?? false;
+    this.dated =
+      recording.trace?.units.some((unit) => unit.dated && unit.configr & Configr.TIMESTAMPS) ?? false;
     let floor = FOREVER;
     for (const { index, spans } of pieces.toReversed()) {
-      for (const { segment, origin } of spans) if (origin === 0) floor = earlier(floor, this.floorOf(segment));
+      for (const { segment, origin } of spans)
+        if (origin === 0) floor = earlier(floor, this.floorOf(segment));
       this.floors[index] = floor;
     }
   }
@@ -70,7 +77,8 @@ export class StayOrder {
     if (!next) return FOREVER;
     if (next.origin === 0) return this.floors[index + 1];
     const { cpu, shared } = this.recording.segments[next.segment];
-    const reached = !shared && this.reached.segment === next.segment ? this.reached.times.get(cpu) : undefined;
+    const reached =
+      !shared && this.reached.segment === next.segment ? this.reached.times.get(cpu) : undefined;
     // With one CPU in the segment, whatever follows sorts after its last stay, even at the same time.
     return earlier(this.floors[index + 1], reached === undefined ? this.floorOf(next.segment) : reached + 1n);
   }
@@ -81,14 +89,18 @@ export class StayOrder {
     const next = new Map<number, bigint>();
     for (let row = times.length - 1; row >= 0; row--) {
       if (stays.span[row] !== stays.span[row + 1]) next.clear();
-      times[row] ||= next.get(stays.cpu[row]) ?? this.recording.segments[piece.spans[stays.span[row]].segment].time;
+      times[row] ||=
+        next.get(stays.cpu[row]) ?? this.recording.segments[piece.spans[stays.span[row]].segment].time;
       next.set(stays.cpu[row], times[row]);
     }
     return times;
   }
 
   private release(floor: bigint): OrderedStay[] {
-    const [ready, held] = [this.held.filter(({ time }) => time < floor), this.held.filter(({ time }) => time >= floor)];
+    const [ready, held] = [
+      this.held.filter(({ time }) => time < floor),
+      this.held.filter(({ time }) => time >= floor),
+    ];
     this.held = held;
     return ready.sort((a, b) => compare(a.time, b.time) || a.segment - b.segment || a.cpu - b.cpu);
   }

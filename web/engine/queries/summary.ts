@@ -87,18 +87,27 @@ class SummaryBuilder {
       const { total, calls } = totalsByFunction(tree);
       ids.forEach((id, n) => {
         if (total[n] === 0) return;
-        Object.assign(getOrAdd(rows, id, () => ({ ...symbols.nameOf(id), id, count: 0 })), { total: total[n], calls: calls[n] });
+        Object.assign(
+          getOrAdd(rows, id, () => ({ ...symbols.nameOf(id), id, count: 0 })),
+          { total: total[n], calls: calls[n] },
+        );
       });
     }
     const functions = [...rows.values()].sort(
-      (a, b) => b.count - a.count || compare(a.name, b.name) || a.image - b.image || compare(a.address ?? 0n, b.address ?? 0n),
+      (a, b) =>
+        b.count - a.count ||
+        compare(a.name, b.name) ||
+        a.image - b.image ||
+        compare(a.address ?? 0n, b.address ?? 0n),
     );
     const hasTimes = recording.timed || recording.trace?.kind === "spe";
     return {
       unit: recording.trace?.kind === "etm" ? "instructions" : "samples",
       count: sum(functions.map(({ count }) => count)),
       functions,
-      lanes: [...this.lanes.values()].map((lane) => ({ ...lane })).sort((a, b) => a.cpu - b.cpu || a.pid - b.pid || a.tid - b.tid),
+      lanes: [...this.lanes.values()]
+        .map((lane) => ({ ...lane }))
+        .sort((a, b) => a.cpu - b.cpu || a.pid - b.pid || a.tid - b.tid),
       span: this.first <= this.last && hasTimes ? { from: this.first, until: this.last + 1n } : undefined,
       timeline: this.timeline?.build(),
       tree,
@@ -116,7 +125,15 @@ class SummaryBuilder {
       const [cpu, pid, tid] = [rows.cpu[row], rows.pid[row], rows.tid[row]];
       const lane = getOrAdd(this.lanes, `${cpu} ${pid} ${tid}`, () => {
         const { names } = this.context.recording;
-        return { cpu, pid, tid, name: names.get(tid) ?? names.get(pid) ?? "", count: 0, cycles: 0, exceptions: 0 };
+        return {
+          cpu,
+          pid,
+          tid,
+          name: names.get(tid) ?? names.get(pid) ?? "",
+          count: 0,
+          cycles: 0,
+          exceptions: 0,
+        };
       });
       lane.count += counts[row];
       lane.cycles += cycles[row];
@@ -127,13 +144,20 @@ class SummaryBuilder {
   }
 }
 
-export async function summarize(context: QueryContext, filter: ResolvedFilter, options: SummaryOptions): Promise<Summary> {
+export async function summarize(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  options: SummaryOptions,
+): Promise<Summary> {
   const timeline = selectsAll(filter) ? new TimelineBuilder(context.core, context.recording) : undefined;
   const stacks = options.stacks && context.recording.trace?.kind === "etm" ? new Stacks(context) : undefined;
   const builder = new SummaryBuilder(context, timeline, stacks);
   let nextPartial = performance.now() + PARTIAL_MS;
   try {
-    for await (const { piece, result, counted } of context.scanner.scan({ filter, stacks: !!stacks }, options)) {
+    for await (const { piece, result, counted } of context.scanner.scan(
+      { filter, stacks: !!stacks },
+      options,
+    )) {
       if (counted) builder.add(result);
       if (isEtm(result)) stacks?.add(piece, result, counted);
       const now = performance.now();

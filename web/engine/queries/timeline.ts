@@ -45,7 +45,13 @@ export class TimelineBuilder {
 
   build(): Timeline {
     const { dated, recording } = this;
-    const axis = dated ? "time" : recording.trace?.kind === "etm" ? "instructions" : recording.timed ? "time" : "buffers";
+    const axis = dated
+      ? "time"
+      : recording.trace?.kind === "etm"
+        ? "instructions"
+        : recording.timed
+          ? "time"
+          : "buffers";
     const merger = axis === "instructions" ? this.byInstructions : this.byTime;
     const { cpu, tid, time, weight } = merger.bins();
     const shift = BigInt(merger.shift());
@@ -77,7 +83,7 @@ export class TimelineBuilder {
     const step = 2 ** Math.max(0, Math.floor(Math.log2(end / MOST_BINS)));
     const bins = { cpu: [] as number[], tid: [] as number[], time: [] as bigint[], weight: [] as number[] };
     for (const row of rows) {
-      for (const until = this.position + stays.executed[row]; this.position < until; ) {
+      for (const until = this.position + stays.executed[row]; this.position < until;) {
         const weight = Math.min(until - this.position, step - (this.position % step));
         bins.cpu.push(stays.cpu[row]);
         bins.tid.push(stays.tid[row]);

@@ -33,10 +33,17 @@ export function imagesOf({ tree }: Layout): number[] {
   return [...new Set(tree.functions.map(({ image }) => image))].sort((a, b) => a - b);
 }
 
-function drawLabel(context: CanvasRenderingContext2D, name: string, x: number, y: number, room: number): void {
+function drawLabel(
+  context: CanvasRenderingContext2D,
+  name: string,
+  x: number,
+  y: number,
+  room: number,
+): void {
   const width = context.measureText(name).width;
   const fits = Math.floor((name.length * room) / width) - 2;
-  if (width <= room || fits >= 2) context.fillText(width <= room ? name : `${name.slice(0, fits)}…`, x, y, room);
+  if (width <= room || fits >= 2)
+    context.fillText(width <= room ? name : `${name.slice(0, fits)}…`, x, y, room);
 }
 
 export function drawFlame(context: CanvasRenderingContext2D, scene: Scene): void {
@@ -52,7 +59,11 @@ export function drawFlame(context: CanvasRenderingContext2D, scene: Scene): void
     const isMatch = node > 0 && matched?.[tree.function[node]];
     const isFaded = node === 0 || isAncestor || matched;
     const box = [x, y, size > 3 ? size - 1 : size, FRAME_PX - 1] as const;
-    context.fillStyle = isMatch ? colors.match : isFaded ? colors.faded : frameColor(images.indexOf(tree.functions[tree.function[node]].image), name, scene.dark);
+    context.fillStyle = isMatch
+      ? colors.match
+      : isFaded
+        ? colors.faded
+        : frameColor(images.indexOf(tree.functions[tree.function[node]].image), name, scene.dark);
     context.fillRect(...box);
     if (node === scene.cursor || tree.inferred[node]) {
       context.strokeStyle = colors.cursor;
@@ -66,9 +77,9 @@ export function drawFlame(context: CanvasRenderingContext2D, scene: Scene): void
     drawLabel(context, name, x + LABEL_PADDING, y + FRAME_PX / 2, size - 2 * LABEL_PADDING);
   }
 
-  for (let node = focus; node !== 0; ) frame((node = tree.parent[node]), 0, width, true);
+  for (let node = focus; node !== 0;) frame((node = tree.parent[node]), 0, width, true);
   const scale = width / tree.total[focus];
-  for (let node = focus; node < end[focus]; ) {
+  for (let node = focus; node < end[focus];) {
     const size = tree.total[node] * scale;
     if (size >= LEAST_PX) frame(node, (left[node] - left[focus]) * scale, size, false);
     node = size >= LEAST_PX ? node + 1 : end[node];

@@ -32,12 +32,24 @@ export function FlameGraph({ layout, focus, cursor, matched, onCursor, onFocus }
   const dark = isDark.value;
   useLayoutEffect(() => {
     const context = prepareCanvas(canvas.current, width, height);
-    const colors = { text: colorOf("--text"), faded: colorOf("--faded"), match: colorOf("--match"), matchText: colorOf("--match-text"), cursor: colorOf("--text") };
-    if (context) drawFlame(context, { layout, focus, cursor, matched, width, height, scrollTop, dark, colors });
+    const colors = {
+      text: colorOf("--text"),
+      faded: colorOf("--faded"),
+      match: colorOf("--match"),
+      matchText: colorOf("--match-text"),
+      cursor: colorOf("--text"),
+    };
+    if (context)
+      drawFlame(context, { layout, focus, cursor, matched, width, height, scrollTop, dark, colors });
   }, [canvas, layout, focus, cursor, matched, width, height, scrollTop, dark]);
 
   const nodeUnder = ({ offsetX, offsetY }: MouseEvent): number | undefined =>
-    nodeAt(layout, focus, Math.floor((offsetY + scrollTop) / FRAME_PX), layout.left[focus] + (offsetX / width) * layout.tree.total[focus]);
+    nodeAt(
+      layout,
+      focus,
+      Math.floor((offsetY + scrollTop) / FRAME_PX),
+      layout.left[focus] + (offsetX / width) * layout.tree.total[focus],
+    );
 
   function onKeyDown(event: KeyboardEvent): void {
     const at = cursor ?? focus;
@@ -46,7 +58,8 @@ export function FlameGraph({ layout, focus, cursor, matched, onCursor, onFocus }
     if (next === undefined) return;
     event.preventDefault();
     onCursor(next);
-    const isInView = (next >= focus && next < layout.end[focus]) || (next < focus && layout.end[next] > focus);
+    const isInView =
+      (next >= focus && next < layout.end[focus]) || (next < focus && layout.end[next] > focus);
     if (!isInView) onFocus(next);
     const top = layout.depth[next] * FRAME_PX;
     scroller.current?.scrollTo({ top: Math.max(top + FRAME_PX - height, Math.min(scrollTop, top)) });

@@ -43,7 +43,9 @@ export function childrenOf({ end }: Layout, node: number): number[] {
 export function findStack(layout: Layout, names: readonly string[]): number {
   let reached = [0];
   for (const name of names) {
-    const next = reached.flatMap((node) => childrenOf(layout, node)).filter((child) => nameOf(layout.tree, child) === name);
+    const next = reached
+      .flatMap((node) => childrenOf(layout, node))
+      .filter((child) => nameOf(layout.tree, child) === name);
     if (!next.length) break;
     reached = next;
   }
@@ -56,7 +58,9 @@ export function nodeAt(layout: Layout, focus: number, row: number, position: num
   let node: number | undefined = focus;
   while (depth[node] > row) node = tree.parent[node];
   while (node !== undefined && depth[node] < row) {
-    node = childrenOf(layout, node).find((child) => position >= left[child] && position < left[child] + tree.total[child]);
+    node = childrenOf(layout, node).find(
+      (child) => position >= left[child] && position < left[child] + tree.total[child],
+    );
   }
   return node;
 }
@@ -64,7 +68,7 @@ export function nodeAt(layout: Layout, focus: number, row: number, position: num
 /** The instructions in and below the frames that match, each counted once. */
 export function matchedTotal({ tree, end }: Layout, matched: readonly boolean[]): number {
   let total = 0;
-  for (let node = 1; node < end[0]; ) {
+  for (let node = 1; node < end[0];) {
     const isMatch = matched[tree.function[node]];
     if (isMatch) total += tree.total[node];
     node = isMatch ? end[node] : node + 1;

@@ -2,7 +2,15 @@ import type { JSX } from "preact";
 import { pickedFiles, receiveFiles } from "../state/files.ts";
 
 /** Whatever it is labelled, it takes captures and binaries alike. */
-export function FileButton({ label, primary, folder }: { label: string; primary?: boolean; folder?: boolean }): JSX.Element {
+export function FileButton({
+  label,
+  primary,
+  folder,
+}: {
+  label: string;
+  primary?: boolean;
+  folder?: boolean;
+}): JSX.Element {
   function onChange({ currentTarget: input }: JSX.TargetedEvent<HTMLInputElement>): void {
     if (input.files?.length) void receiveFiles(pickedFiles(input.files));
     // So that the same file can be picked again.

@@ -4,8 +4,21 @@ import { capture } from "../state/capture.ts";
 import { hrefOf, onTab, withFilter } from "../state/view.ts";
 import { exactly } from "./search.ts";
 
-export function Link({ to, children, ...rest }: { to: View; class?: string; title?: string; children: ComponentChildren }): JSX.Element {
-  return <a href={hrefOf(to)} {...rest}>{children}</a>;
+export function Link({
+  to,
+  children,
+  ...rest
+}: {
+  to: View;
+  class?: string;
+  title?: string;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <a href={hrefOf(to)} {...rest}>
+      {children}
+    </a>
+  );
 }
 
 /** Where the evidence about a function is. */

@@ -37,9 +37,23 @@ export function LongTable<Row>({ length, rowsAt, ...table }: LongTableProps<Row>
     setPosition(next);
     scroller.current.scrollTop = (next / lastPosition) * travel;
   }
-  const steps: Record<string, number> = { ArrowDown: 1, ArrowUp: -1, PageDown: visible, PageUp: -visible, End: length, Home: -length };
+  const steps: Record<string, number> = {
+    ArrowDown: 1,
+    ArrowUp: -1,
+    PageDown: visible,
+    PageUp: -visible,
+    End: length,
+    Home: -length,
+  };
 
-  const body = <Table {...table} rows={rowsAt(first, isPlain ? length : Math.min(visible + 1, length - first))} first={first} length={length} />;
+  const body = (
+    <Table
+      {...table}
+      rows={rowsAt(first, isPlain ? length : Math.min(visible + 1, length - first))}
+      first={first}
+      length={length}
+    />
+  );
   return (
     <div
       ref={scroller}
@@ -49,11 +63,17 @@ export function LongTable<Row>({ length, rowsAt, ...table }: LongTableProps<Row>
       aria-label={`${table.label}, scrolling`}
       onScroll={onScroll}
       onKeyDown={(event) => moveBy(steps[event.key], event)}
-      onWheel={(event) => travel === TALLEST_PX && !event.shiftKey && !event.ctrlKey && moveBy(event.deltaY / ROW_PX, event)}
+      onWheel={(event) =>
+        travel === TALLEST_PX && !event.shiftKey && !event.ctrlKey && moveBy(event.deltaY / ROW_PX, event)
+      }
     >
-      {isPlain ? body : (
+      {isPlain ? (
+        body
+      ) : (
         <div class="travel" style={{ height: `${travel + height}px` }}>
-          <div class="window" style={{ height: `${height}px` }}>{body}</div>
+          <div class="window" style={{ height: `${height}px` }}>
+            {body}
+          </div>
         </div>
       )}
     </div>

@@ -7,7 +7,11 @@ import { matcher } from "./search.ts";
 export function arrangeRows<Row>({ columns, rows }: Report<Row>, search?: string, sort?: Sort): Row[] {
   const matches = matcher(search);
   const searched = columns.filter(({ kind }) => kind === "text" || kind === "id" || kind === "hex");
-  const found = matches ? rows.filter((row) => searched.some((column) => matches(formatCell(column.kind, column.value(row))))) : rows;
+  const found = matches
+    ? rows.filter((row) => searched.some((column) => matches(formatCell(column.kind, column.value(row)))))
+    : rows;
   const column = columns.find(({ key }) => key === sort?.key);
-  return column && sort ? found.toSorted((a, b) => compareCells(column.value(a), column.value(b), sort.descending)) : found;
+  return column && sort
+    ? found.toSorted((a, b) => compareCells(column.value(a), column.value(b), sort.descending))
+    : found;
 }

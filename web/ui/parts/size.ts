@@ -17,7 +17,11 @@ export function useSize(element: RefObject<HTMLElement>): { width: number; heigh
 }
 
 /** Clears a canvas and sizes it for the screen. The context draws in CSS pixels. */
-export function prepareCanvas(canvas: HTMLCanvasElement | null, width: number, height: number): CanvasRenderingContext2D | undefined {
+export function prepareCanvas(
+  canvas: HTMLCanvasElement | null,
+  width: number,
+  height: number,
+): CanvasRenderingContext2D | undefined {
   const context = canvas?.getContext("2d");
   if (!canvas || !context) return undefined;
   canvas.width = Math.round(width * devicePixelRatio);

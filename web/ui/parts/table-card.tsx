@@ -30,7 +30,14 @@ export function TableCard<Row>({ title, report, keys, wide, children }: Props<Ro
   const action = (
     <>
       {report.rows.length > FIRST_ROWS && (
-        <input type="search" class="search" aria-label={`Search ${title}`} placeholder="Search" value={search} onInput={(event) => setSearch(event.currentTarget.value)} />
+        <input
+          type="search"
+          class="search"
+          aria-label={`Search ${title}`}
+          placeholder="Search"
+          value={search}
+          onInput={(event) => setSearch(event.currentTarget.value)}
+        />
       )}
       <SaveButtons name={title} tsv={() => tableText("tsv", report.columns, rows)} />
     </>
@@ -38,10 +45,19 @@ export function TableCard<Row>({ title, report, keys, wide, children }: Props<Ro
   return (
     <Card title={title} action={action} wide={wide}>
       <div class="card-table">
-        <Table label={title} columns={columns} rows={rows.slice(0, shown)} length={rows.length} sort={sort} onSort={setSort} />
+        <Table
+          label={title}
+          columns={columns}
+          rows={rows.slice(0, shown)}
+          length={rows.length}
+          sort={sort}
+          onSort={setSort}
+        />
       </div>
       {rows.length > shown && (
-        <button class="quiet more" onClick={() => setShown(shown + MORE_ROWS)}>Show more of {formatCount(rows.length)}</button>
+        <button class="quiet more" onClick={() => setShown(shown + MORE_ROWS)}>
+          Show more of {formatCount(rows.length)}
+        </button>
       )}
       {children}
     </Card>

@@ -16,13 +16,32 @@ export interface TableProps<Row> {
 }
 
 /** In characters. They are fixed, so that columns keep still as rows scroll by. */
-const WIDTHS: Record<CellKind, number> = { text: 8, id: 6, count: 8, percent: 15, mean: 6, hex: 10, time: 17, duration: 9 };
-const LONG_TEXT: Record<string, number | undefined> = { function: 24, binary: 14, thread: 12, path: 24, build_id: 44, file: 20 };
+const WIDTHS: Record<CellKind, number> = {
+  text: 8,
+  id: 6,
+  count: 8,
+  percent: 15,
+  mean: 6,
+  hex: 10,
+  time: 17,
+  duration: 9,
+};
+const LONG_TEXT: Record<string, number | undefined> = {
+  function: 24,
+  binary: 14,
+  thread: 12,
+  path: 24,
+  build_id: 44,
+  file: 20,
+};
 const CHARACTER_PX = 7.5;
 const PADDING_PX = 18;
 
 function widthOf<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): number {
-  const longest = rows.reduce((most, row) => Math.max(most, row ? formatCell(column.kind, column.value(row)).length : 0), 0);
+  const longest = rows.reduce(
+    (most, row) => Math.max(most, row ? formatCell(column.kind, column.value(row)).length : 0),
+    0,
+  );
   const content = column.kind === "text" ? (LONG_TEXT[column.key] ?? longest) : longest;
   return PADDING_PX + CHARACTER_PX * Math.max(WIDTHS[column.kind], content, column.title.length + 1);
 }
@@ -32,27 +51,56 @@ function Cell<Row>({ column, row }: { column: Column<Row>; row: Row | undefined 
   const text = formatCell(column.kind, value);
   const target = text ? CELL_LINKS[column.key]?.(text) : undefined;
   return (
-    <td class={`${column.kind} of-${column.key}`} title={column.kind === "text" && text.length > 12 ? text : undefined}>
-      {column.kind === "percent" && text && <span class="bar"><span style={{ width: `${Number(value)}%` }} /></span>}
+    <td
+      class={`${column.kind} of-${column.key}`}
+      title={column.kind === "text" && text.length > 12 ? text : undefined}
+    >
+      {column.kind === "percent" && text && (
+        <span class="bar">
+          <span style={{ width: `${Number(value)}%` }} />
+        </span>
+      )}
       {target ? <Link to={target}>{text}</Link> : text}
     </td>
   );
 }
 
-export function Table<Row>({ label, columns, rows, sort, onSort, first = 0, length = rows.length }: TableProps<Row>): JSX.Element {
+export function Table<Row>({
+  label,
+  columns,
+  rows,
+  sort,
+  onSort,
+  first = 0,
+  length = rows.length,
+}: TableProps<Row>): JSX.Element {
   const widths = columns.map((column) => widthOf(column, rows));
   // The first column of names takes the room that is left.
   const flexible = columns.findIndex(({ key }) => key in LONG_TEXT);
   return (
-    <table aria-label={label} aria-rowcount={length + 1} style={{ minWidth: `${widths.reduce((a, b) => a + b)}px` }}>
+    <table
+      aria-label={label}
+      aria-rowcount={length + 1}
+      style={{ minWidth: `${widths.reduce((a, b) => a + b)}px` }}
+    >
       <thead>
         <tr>
           {columns.map(({ key, title, kind, about }, n) => {
             const isSorted = sort?.key === key;
-            const descending = isSorted ? !sort.descending : ["count", "percent", "mean", "duration"].includes(kind);
+            const descending = isSorted
+              ? !sort.descending
+              : ["count", "percent", "mean", "duration"].includes(kind);
             return (
-              <th key={key} scope="col" class={kind} style={n === flexible ? undefined : { width: `${widths[n]}px` }} aria-sort={isSorted ? (sort.descending ? "descending" : "ascending") : undefined}>
-                <button title={about} onClick={() => onSort({ key, descending })}>{title}</button>
+              <th
+                key={key}
+                scope="col"
+                class={kind}
+                style={n === flexible ? undefined : { width: `${widths[n]}px` }}
+                aria-sort={isSorted ? (sort.descending ? "descending" : "ascending") : undefined}
+              >
+                <button title={about} onClick={() => onSort({ key, descending })}>
+                  {title}
+                </button>
               </th>
             );
           })}
@@ -61,7 +109,9 @@ export function Table<Row>({ label, columns, rows, sort, onSort, first = 0, leng
       <tbody>
         {rows.map((row, n) => (
           <tr key={n} aria-rowindex={first + n + 2}>
-            {columns.map((column) => <Cell key={column.key} column={column} row={row} />)}
+            {columns.map((column) => (
+              <Cell key={column.key} column={column} row={row} />
+            ))}
           </tr>
         ))}
       </tbody>

@@ -15,7 +15,17 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
-export function Card({ title, action, wide, children }: { title: string; action?: ComponentChildren; wide?: boolean; children: ComponentChildren }): JSX.Element {
+export function Card({
+  title,
+  action,
+  wide,
+  children,
+}: {
+  title: string;
+  action?: ComponentChildren;
+  wide?: boolean;
+  children: ComponentChildren;
+}): JSX.Element {
   return (
     <section class={wide ? "card wide" : "card"}>
       <div class="card-head">

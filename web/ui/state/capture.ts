@@ -31,14 +31,25 @@ export const isBusy = computed(() => jobs.value.length > 0);
 /** Changes when a pass over the whole capture has finished. Other queries wait for that, and then use its cache. */
 export const settled = computed(() => (whole.value?.isComplete ? whole.value : undefined));
 
-function summarize(channel: "whole" | "selection", within: Filter, into: Signal<Progressive | undefined>): Promise<void> {
-  return runJob(channel, channel === "whole" ? "Decoding" : "Selecting", async ({ isCurrent, onProgress }) => {
-    let isDone = false;
-    const onPartial = proxy((partial: Answer) => void (isCurrent() && !isDone && (into.value = { ...partial, isComplete: false })));
-    const complete = await callEngine((engine) => engine.summary(channel, within, onProgress, onPartial));
-    isDone = true;
-    if (isCurrent()) into.value = { ...complete, isComplete: true };
-  });
+function summarize(
+  channel: "whole" | "selection",
+  within: Filter,
+  into: Signal<Progressive | undefined>,
+): Promise<void> {
+  return runJob(
+    channel,
+    channel === "whole" ? "Decoding" : "Selecting",
+    async ({ isCurrent, onProgress }) => {
+      let isDone = false;
+      const onPartial = proxy(
+        (partial: Answer) =>
+          void (isCurrent() && !isDone && (into.value = { ...partial, isComplete: false })),
+      );
+      const complete = await callEngine((engine) => engine.summary(channel, within, onProgress, onPartial));
+      isDone = true;
+      if (isCurrent()) into.value = { ...complete, isComplete: true };
+    },
+  );
 }
 
 export function decodeWhole(): Promise<void> {

@@ -22,13 +22,17 @@ export function pickedFiles(list: FileList): FileRef[] {
 
 async function filesBelow(entry: FileSystemEntry): Promise<FileRef[]> {
   if (entry.isFile) {
-    const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+    const file = await new Promise<File>((resolve, reject) =>
+      (entry as FileSystemFileEntry).file(resolve, reject),
+    );
     return [blobFile(entry.fullPath.slice(1), file)];
   }
   const reader = (entry as FileSystemDirectoryEntry).createReader();
   let files: FileRef[] = [];
   for (;;) {
-    const entries = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+    const entries = await new Promise<FileSystemEntry[]>((resolve, reject) =>
+      reader.readEntries(resolve, reject),
+    );
     if (!entries.length) return files;
     // A dangling link is no reason to refuse a sysroot.
     files = files.concat(...(await Promise.all(entries.map((each) => filesBelow(each).catch(() => [])))));
@@ -44,7 +48,9 @@ export async function droppedFiles({ items }: DataTransfer): Promise<FileRef[]> 
   return (await Promise.all(found)).flat();
 }
 
-async function sortFiles(files: FileRef[]): Promise<{ captures: FileRef[]; others: FileRef[]; binaries: Binaries }> {
+async function sortFiles(
+  files: FileRef[],
+): Promise<{ captures: FileRef[]; others: FileRef[]; binaries: Binaries }> {
   const depthOf = ({ name }: FileRef): number => name.split("/").length - 1;
   const loose = files.filter((file) => depthOf(file) === 0);
   const sniffed = [...loose, ...files.filter((file) => depthOf(file) === 1).slice(0, MOST_SNIFFED)];
@@ -56,12 +62,19 @@ async function sortFiles(files: FileRef[]): Promise<{ captures: FileRef[]; other
     folders.get(top)?.push({ ...file, name: below.join("/") });
   }
   const isBinary = (file: FileRef, n: number): boolean =>
-    depthOf(file) === 0 ? kinds[n] === "binary" || kinds[n] === "archive" : kinds[n] === "archive" && file.name.includes(".tar");
+    depthOf(file) === 0
+      ? kinds[n] === "binary" || kinds[n] === "archive"
+      : kinds[n] === "archive" && file.name.includes(".tar");
   return {
     // perf keeps the recording before as perf.data.old.
-    captures: sniffed.filter((_, n) => kinds[n] === "capture").sort((a, b) => Number(a.name.endsWith(".old")) - Number(b.name.endsWith(".old"))),
+    captures: sniffed
+      .filter((_, n) => kinds[n] === "capture")
+      .sort((a, b) => Number(a.name.endsWith(".old")) - Number(b.name.endsWith(".old"))),
     others: loose.filter((_, n) => kinds[n] === "other"),
-    binaries: { files: sniffed.filter(isBinary), folders: [...folders].map(([name, below]) => ({ name, files: below })) },
+    binaries: {
+      files: sniffed.filter(isBinary),
+      folders: [...folders].map(([name, below]) => ({ name, files: below })),
+    },
   };
 }
 
@@ -82,7 +95,11 @@ async function addToOpenCapture(binaries: Binaries): Promise<void> {
   await addBinaries(binaries);
   if (before !== filesInUse() || !whole.peek()?.isComplete) return;
   const names = formatList([...binaries.files, ...binaries.folders].map(({ name }) => name));
-  notify({ tone: "info", message: `Nothing that this capture lacks is in ${names}.`, fix: "The Overview lists its binaries and their build IDs." });
+  notify({
+    tone: "info",
+    message: `Nothing that this capture lacks is in ${names}.`,
+    fix: "The Overview lists its binaries and their build IDs.",
+  });
 }
 
 /** A capture opens. Binaries go to the capture that is open, or wait for one. */
@@ -91,7 +108,12 @@ export async function receiveFiles(arriving: FileRef[] | Promise<FileRef[]>): Pr
   let toAdd: Binaries | undefined;
   await runJob("open", "Reading", async (job) => {
     const files = await arriving;
-    if (!files.length) return notify({ tone: "error", message: "There are no files in what was dropped.", fix: "Drop a perf.data, binaries, or a folder with them." });
+    if (!files.length)
+      return notify({
+        tone: "error",
+        message: "There are no files in what was dropped.",
+        fix: "Drop a perf.data, binaries, or a folder with them.",
+      });
     const { captures, others, binaries } = await sortFiles(files);
     const hasBinaries = binaries.files.length + binaries.folders.length > 0;
     if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), binaries];
@@ -102,7 +124,11 @@ export async function receiveFiles(arriving: FileRef[] | Promise<FileRef[]>): Pr
     if (file) await open(job, file).catch((error: unknown) => reportError(error, file.name));
     else if (capture.peek()) toAdd = binaries;
     if (unused.length && !notice.peek()) {
-      notify({ tone: "info", message: `Left out ${formatList(unused)}.`, fix: "Sightline takes one capture at a time, and its binaries." });
+      notify({
+        tone: "info",
+        message: `Left out ${formatList(unused)}.`,
+        fix: "Sightline takes one capture at a time, and its binaries.",
+      });
     }
   });
   const binaries = toAdd;

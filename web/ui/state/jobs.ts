@@ -24,7 +24,12 @@ function drop(channel: Channel): void {
 }
 
 /** Shows a job's progress and its error. `subject` names the file that it is about. */
-export async function runJob(channel: Channel, label: string, work: (job: JobHandle) => Promise<void>, subject?: string): Promise<void> {
+export async function runJob(
+  channel: Channel,
+  label: string,
+  work: (job: JobHandle) => Promise<void>,
+  subject?: string,
+): Promise<void> {
   const job: Job = { channel, label };
   jobs.value = [...jobs.peek().filter((other) => other.channel !== channel), job];
   const isCurrent = (): boolean => jobs.peek().includes(job);

@@ -23,5 +23,9 @@ export function reportError(error: unknown, subject?: string): void {
   }
   console.error(error);
   const message = `Sightline has failed: ${error instanceof Error ? error.message : String(error)}`;
-  notify({ tone: "error", message, fix: "Reload the page. If it fails again, please report it, with the capture if you can." });
+  notify({
+    tone: "error",
+    message,
+    fix: "Reload the page. If it fails again, please report it, with the capture if you can.",
+  });
 }

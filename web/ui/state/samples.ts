@@ -37,7 +37,10 @@ export function useSamples(filter: Filter, order: SampleOrder | undefined): Samp
       return undefined;
     }
     const rowsAt: SampleWindow["rowsAt"] = (first, length) =>
-      Array.from({ length }, (_, n) => pageAt(Math.floor((first + n) / PAGE_ROWS))?.[(first + n) % PAGE_ROWS]);
+      Array.from(
+        { length },
+        (_, n) => pageAt(Math.floor((first + n) / PAGE_ROWS))?.[(first + n) % PAGE_ROWS],
+      );
 
     void runJob("samples", "Listing samples", async ({ onProgress }) => {
       const counts = await callEngine((engine) => engine.listSamples(filter, order, onProgress));

@@ -10,7 +10,15 @@ import { runJob, stopJob } from "./jobs.ts";
 import { notify } from "./notices.ts";
 import { view } from "./view.ts";
 
-const DEMOS = v.array(v.object({ id: v.string(), title: v.string(), about: v.string(), capture: v.string(), binaries: v.array(v.string()) }));
+const DEMOS = v.array(
+  v.object({
+    id: v.string(),
+    title: v.string(),
+    about: v.string(),
+    capture: v.string(),
+    binaries: v.array(v.string()),
+  }),
+);
 const OFFER = v.pipe(v.array(v.object({ name: v.string(), size: v.number() })), v.minLength(1));
 
 export const demos = signal<v.InferOutput<typeof DEMOS>>([]);
@@ -21,7 +29,11 @@ interface Fetched {
   title?: string;
 }
 
-async function download<Body>(path: string, read: (response: Response) => Promise<Body>, failure: InputError): Promise<Body> {
+async function download<Body>(
+  path: string,
+  read: (response: Response) => Promise<Body>,
+  failure: InputError,
+): Promise<Body> {
   try {
     const response = await fetch(path);
     if (response.ok) return await read(response);
@@ -31,31 +43,57 @@ async function download<Body>(path: string, read: (response: Response) => Promis
   throw failure;
 }
 
-const NO_DEMO = new InputError("That demo is not on this server, or the server cannot be reached.", "Reload the page, or drop a capture of your own.");
+const NO_DEMO = new InputError(
+  "That demo is not on this server, or the server cannot be reached.",
+  "Reload the page, or drop a capture of your own.",
+);
 
 async function listDemos(): Promise<typeof demos.value> {
-  if (!demos.peek().length) demos.value = await download("demos/index.json", async (response) => v.parse(DEMOS, await response.json()), NO_DEMO);
+  if (!demos.peek().length)
+    demos.value = await download(
+      "demos/index.json",
+      async (response) => v.parse(DEMOS, await response.json()),
+      NO_DEMO,
+    );
   return demos.peek();
 }
 
 async function fetchDemo(id: string): Promise<Fetched> {
   const demo = (await listDemos()).find((each) => each.id === id);
   if (!demo) throw NO_DEMO;
-  const fetchFile = async (path: string): Promise<FileRef> => blobFile(path.replace(/.*\//, ""), await download(`demos/${path}`, (response) => response.blob(), NO_DEMO));
+  const fetchFile = async (path: string): Promise<FileRef> =>
+    blobFile(
+      path.replace(/.*\//, ""),
+      await download(`demos/${path}`, (response) => response.blob(), NO_DEMO),
+    );
   return { title: demo.title, files: await Promise.all([demo.capture, ...demo.binaries].map(fetchFile)) };
 }
 
 async function fetchLocal(token: string): Promise<Fetched> {
-  const gone = new InputError("The `sightline open` that made this link is no longer running.", "Run it again, or drop the capture here.");
-  const offer = await download(`local/${token}/index.json`, async (response) => v.parse(OFFER, await response.json()), gone);
-  return { files: offer.map((file, n) => ({ ...file, start: 0, location: { url: new URL(`local/${token}/${n}`, location.href).href } })) };
+  const gone = new InputError(
+    "The `sightline open` that made this link is no longer running.",
+    "Run it again, or drop the capture here.",
+  );
+  const offer = await download(
+    `local/${token}/index.json`,
+    async (response) => v.parse(OFFER, await response.json()),
+    gone,
+  );
+  return {
+    files: offer.map((file, n) => ({
+      ...file,
+      start: 0,
+      location: { url: new URL(`local/${token}/${n}`, location.href).href },
+    })),
+  };
 }
 
 function openSource(source: NonNullable<View["source"]>): Promise<void> {
   notify(undefined);
   return runJob("open", "Loading", async (job) => {
     const { files, title } = await ("demo" in source ? fetchDemo(source.demo) : fetchLocal(source.local));
-    if (job.isCurrent()) await openCapture(job, files[0], [{ files: files.slice(1), folders: [] }], () => ({ source, title }));
+    if (job.isCurrent())
+      await openCapture(job, files[0], [{ files: files.slice(1), folders: [] }], () => ({ source, title }));
   });
 }
 

@@ -5,7 +5,11 @@ import { notify } from "./notices.ts";
 
 function read(): View {
   const { view, isNewer } = decodeView(location.hash);
-  if (isNewer) notify({ tone: "info", message: "A newer Sightline made this link, so parts of its view may be missing." });
+  if (isNewer)
+    notify({
+      tone: "info",
+      message: "A newer Sightline made this link, so parts of its view may be missing.",
+    });
   return view;
 }
 

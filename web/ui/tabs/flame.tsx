@@ -21,23 +21,39 @@ function useInverted(tree: CallTree | undefined): CallTree | undefined {
   const [inverted, setInverted] = useState<CallTree>();
   useEffect(() => {
     let isWanted = true;
-    if (tree) callEngine((engine) => engine.invert(tree)).then((result) => isWanted && setInverted(result), reportError);
+    if (tree)
+      callEngine((engine) => engine.invert(tree)).then(
+        (result) => isWanted && setInverted(result),
+        reportError,
+      );
     return () => void (isWanted = false);
   }, [tree]);
   return inverted;
 }
 
-function FrameDetails({ layout: { tree }, node, inverted }: { layout: Layout; node: number; inverted: boolean }): JSX.Element {
+function FrameDetails({
+  layout: { tree },
+  node,
+  inverted,
+}: {
+  layout: Layout;
+  node: number;
+  inverted: boolean;
+}): JSX.Element {
   const name = nameOf(tree, node);
   const facts = [
     `${plural(tree.total[node], "instruction")} (${formatShare(tree.total[node] / tree.total[0])})`,
     node > 0 && !inverted && `${formatCount(tree.self[node])} itself`,
-    tree.calls[node] > 0 && !inverted && `${plural(tree.calls[node], "call")} of ${formatCount(tree.total[node] / tree.calls[node])} on average`,
+    tree.calls[node] > 0 &&
+      !inverted &&
+      `${plural(tree.calls[node], "call")} of ${formatCount(tree.total[node] / tree.calls[node])} on average`,
     tree.inferred[node] === 1 && "inferred: the trace does not show it being called",
   ];
   return (
     <p class="frame-details" role="status">
-      <strong>{node ? <Link to={onTab("functions", { search: exactly(name) })}>{name}</Link> : "All threads"}</strong>
+      <strong>
+        {node ? <Link to={onTab("functions", { search: exactly(name) })}>{name}</Link> : "All threads"}
+      </strong>
       {node > 0 && <span class="muted">{tree.functions[tree.function[node]].binary}</span>}
       <span>{facts.filter(Boolean).join(" · ")}</span>
     </p>
@@ -48,12 +64,19 @@ function Legend({ layout }: { layout: Layout }): JSX.Element {
   const { tree } = layout;
   return (
     <p class="legend muted">
-      {imagesOf(layout).slice(0, MOST_IN_LEGEND).map((image, n) => (
-        <span key={image}>
-          <i style={{ background: frameColor(n, "", isDark.value) }} /> {tree.functions.find((each) => each.image === image)?.binary}
+      {imagesOf(layout)
+        .slice(0, MOST_IN_LEGEND)
+        .map((image, n) => (
+          <span key={image}>
+            <i style={{ background: frameColor(n, "", isDark.value) }} />{" "}
+            {tree.functions.find((each) => each.image === image)?.binary}
+          </span>
+        ))}
+      {tree.inferred.includes(1) && (
+        <span>
+          <i class="inferred" /> Inferred frame
         </span>
-      ))}
-      {tree.inferred.includes(1) && <span><i class="inferred" /> Inferred frame</span>}
+      )}
       {tree.capped && <span>Stacks deeper than 1,024 frames are cut off.</span>}
       <span class="grow hint">Width is instructions. Click a frame to zoom.</span>
     </p>
@@ -84,15 +107,32 @@ function Graph({ tree, inverted }: { tree: CallTree; inverted: boolean }): JSX.E
       <div class="toolbar">
         <SearchBox label="Search functions" />
         <label class="check">
-          <input type="checkbox" checked={inverted} onChange={() => navigate(changed({ inverted: !inverted, focus: undefined }))} /> Inverted
+          <input
+            type="checkbox"
+            checked={inverted}
+            onChange={() => navigate(changed({ inverted: !inverted, focus: undefined }))}
+          />{" "}
+          Inverted
         </label>
-        <button disabled={focus === 0} onClick={() => onFocus(0)}>Reset zoom</button>
+        <button disabled={focus === 0} onClick={() => onFocus(0)}>
+          Reset zoom
+        </button>
         <span class="muted grow" role="status">
-          {found !== undefined && (found ? `Matches cover ${formatShare(found / tree.total[0])}: ${plural(found, "instruction")}` : "No function matches")}
+          {found !== undefined &&
+            (found
+              ? `Matches cover ${formatShare(found / tree.total[0])}: ${plural(found, "instruction")}`
+              : "No function matches")}
         </span>
       </div>
       <FrameDetails layout={layout} node={cursor ?? focus} inverted={inverted} />
-      <FlameGraph layout={layout} focus={focus} cursor={cursor} matched={matched} onCursor={(node) => node !== cursor && setPointed({ layout, node })} onFocus={onFocus} />
+      <FlameGraph
+        layout={layout}
+        focus={focus}
+        cursor={cursor}
+        matched={matched}
+        onCursor={(node) => node !== cursor && setPointed({ layout, node })}
+        onFocus={onFocus}
+      />
       <Legend layout={layout} />
     </>
   );
@@ -102,5 +142,9 @@ export function FlameTab({ answer: { summary } }: { answer: Progressive }): JSX.
   const { inverted = false } = view.value;
   const turned = useInverted(inverted ? summary.tree : undefined);
   const tree = inverted ? (turned ?? summary.tree) : summary.tree;
-  return tree?.total[0] ? <Graph tree={tree} inverted={inverted} /> : <Empty title="Joining the call stacks…" />;
+  return tree?.total[0] ? (
+    <Graph tree={tree} inverted={inverted} />
+  ) : (
+    <Empty title="Joining the call stacks…" />
+  );
 }

@@ -13,7 +13,10 @@ import { changed, navigate, view } from "../state/view.ts";
 export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): JSX.Element {
   const { search, sort: { key, descending } = { key: summary.unit, descending: true } } = view.value;
   const report = useMemo(() => functionReport(summary), [summary]);
-  const rows = useMemo(() => arrangeRows(report, search, { key, descending }), [report, search, key, descending]);
+  const rows = useMemo(
+    () => arrangeRows(report, search, { key, descending }),
+    [report, search, key, descending],
+  );
   return (
     <>
       <div class="toolbar">

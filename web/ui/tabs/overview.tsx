@@ -16,7 +16,9 @@ import { Findings, MissingBinaries } from "./problems.tsx";
 
 function viewOf(evidence: Evidence): View {
   if ("function" in evidence) return viewOfFunction(evidence.function);
-  return "stack" in evidence ? onTab("flame", { focus: evidence.stack }) : withFilter({ tids: [evidence.tid] });
+  return "stack" in evidence
+    ? onTab("flame", { focus: evidence.stack })
+    : withFilter({ tids: [evidence.tid] });
 }
 
 function Insights({ insights }: { insights: Insight[] }): JSX.Element {
@@ -24,8 +26,12 @@ function Insights({ insights }: { insights: Insight[] }): JSX.Element {
     <section class="insights wide" aria-label="Insights">
       {insights.map(({ figure, measure, subject, claim, evidence }) => (
         <Link key={subject} class="card insight" to={viewOf(evidence)}>
-          <span><span class="figure">{figure}</span> <span class="muted">{measure}</span></span>
-          <span><strong>{subject}</strong> {claim}</span>
+          <span>
+            <span class="figure">{figure}</span> <span class="muted">{measure}</span>
+          </span>
+          <span>
+            <strong>{subject}</strong> {claim}
+          </span>
         </Link>
       ))}
     </section>
@@ -34,14 +40,22 @@ function Insights({ insights }: { insights: Insight[] }): JSX.Element {
 
 function Breakdowns({ summary }: { summary: Summary }): JSX.Element {
   const reports = useMemo(
-    () => ({ functions: functionReport(summary), binaries: binaryReport(summary), threads: threadReport(summary), cpus: cpuReport(summary), levels: levelReport(summary) }),
+    () => ({
+      functions: functionReport(summary),
+      binaries: binaryReport(summary),
+      threads: threadReport(summary),
+      cpus: cpuReport(summary),
+      levels: levelReport(summary),
+    }),
     [summary],
   );
   const counts = [summary.unit, "percent"];
   return (
     <>
       <TableCard title="Hottest functions" report={reports.functions} keys={["function", ...counts]} />
-      {reports.levels.rows.length > 0 && <TableCard title="Where loads found their data" report={reports.levels} />}
+      {reports.levels.rows.length > 0 && (
+        <TableCard title="Where loads found their data" report={reports.levels} />
+      )}
       <TableCard title="Threads" report={reports.threads} keys={["thread", "tid", ...counts]} />
       <TableCard title="Binaries" report={reports.binaries} keys={["binary", ...counts]} />
       <TableCard title="CPUs" report={reports.cpus} keys={["cpu", ...counts]} />
@@ -55,20 +69,46 @@ function Facts({ info, health }: { info: OpenCapture; health?: Health }): JSX.El
   const found = [...(health?.binaries.values() ?? [])].filter(({ status }) => status === "found");
   const facts = [
     ["File", `${info.name}, ${formatBytes(info.size)}`],
-    ["Trace", info.trace ? [info.traceName ?? info.trace, formatBytes(info.traceBytes), span && `over ${formatDuration(Number(span.until - span.from))}`].filter(Boolean).join(", ") : "None"],
+    [
+      "Trace",
+      info.trace
+        ? [
+            info.traceName ?? info.trace,
+            formatBytes(info.traceBytes),
+            span && `over ${formatDuration(Number(span.until - span.from))}`,
+          ]
+            .filter(Boolean)
+            .join(", ")
+        : "None",
+    ],
     ...describeMachine(info.machine),
-    ["Records", Object.entries(info.records).map(([type, count]) => `${type}\u00a0${formatCount(count)}`).join(", ")],
-    ["Code", found.map(({ name, matchedBy, stripped }) => `${name} (matched by ${matchedBy}${stripped ? ", stripped" : ""})`).join(", ")],
+    [
+      "Records",
+      Object.entries(info.records)
+        .map(([type, count]) => `${type}\u00a0${formatCount(count)}`)
+        .join(", "),
+    ],
+    [
+      "Code",
+      found
+        .map(
+          ({ name, matchedBy, stripped }) =>
+            `${name} (matched by ${matchedBy}${stripped ? ", stripped" : ""})`,
+        )
+        .join(", "),
+    ],
   ];
   return (
     <Card title="Capture" wide={!summary?.count || summary.unit === "instructions"}>
       <dl class="facts">
-        {facts.filter(([, value]) => value).map(([label, value]) => (
-          <div key={label}>
-            <dt>{label}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
+        {facts
+          .filter(([, value]) => value)
+          .map(([label, value]) => (
+            <div key={label}>
+              <dt>{label}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
       </dl>
     </Card>
   );
@@ -86,7 +126,9 @@ export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
         {current?.summary.count ? <Breakdowns summary={current.summary} /> : null}
         {filter.value && current?.summary.count === 0 && !isBusy.value && (
           <div class="card wide">
-            <Empty title="Nothing ran in this selection."><Link to={changed({ filter: undefined })}>Clear the filters</Link></Empty>
+            <Empty title="Nothing ran in this selection.">
+              <Link to={changed({ filter: undefined })}>Clear the filters</Link>
+            </Empty>
           </div>
         )}
         <Facts info={info} health={health} />

@@ -7,7 +7,13 @@ import { FileButton } from "../parts/file-button.tsx";
 import { TableCard } from "../parts/table-card.tsx";
 import { Card, Prose } from "../parts/text.tsx";
 
-export function MissingBinaries({ health, needsCode }: { health: Health; needsCode: boolean }): JSX.Element | null {
+export function MissingBinaries({
+  health,
+  needsCode,
+}: {
+  health: Health;
+  needsCode: boolean;
+}): JSX.Element | null {
   const report = useMemo(() => missingBinaryReport(health), [health]);
   if (!report.rows.length) return null;
   return (
@@ -15,7 +21,9 @@ export function MissingBinaries({ health, needsCode }: { health: Health; needsCo
       <TableCard title="Missing binaries" report={report}>
         <div class="card-foot">
           <p class="grow">
-            {needsCode ? "Trace cannot be followed through code that is missing." : "Samples in these have no function names."}{" "}
+            {needsCode
+              ? "Trace cannot be followed through code that is missing."
+              : "Samples in these have no function names."}{" "}
             <Prose text="Drop the files here, or a folder that holds them, or the tarball that `perf archive` makes." />
           </p>
           <FileButton label="Choose files" primary />
@@ -36,7 +44,9 @@ export function Findings({ title, findings }: { title: string; findings: Finding
         {shown.map(({ severity, message, fix }) => (
           <li key={message} class={severity}>
             <Prose text={message} />
-            <span class="muted"><Prose text={fix} /></span>
+            <span class="muted">
+              <Prose text={fix} />
+            </span>
           </li>
         ))}
       </ul>

@@ -20,12 +20,33 @@ const AS_RECORDED = { key: "recorded", descending: false };
 const MOST_SAVED = 100_000;
 
 /** What a reader asks first comes first. */
-const SHOWN = ["time", "cpu", "tid", "function", "op", "latency", "issue_latency", "translation_latency", "level", "pc", "data_va", "target", "data_pa", "events", "source", "el"];
+const SHOWN = [
+  "time",
+  "cpu",
+  "tid",
+  "function",
+  "op",
+  "latency",
+  "issue_latency",
+  "translation_latency",
+  "level",
+  "pc",
+  "data_va",
+  "target",
+  "data_pa",
+  "events",
+  "source",
+  "el",
+];
 const COLUMNS = SHOWN.flatMap((key) => SAMPLE_COLUMNS.filter((column) => column.key === key));
 
 async function samplesAsTsv(length: number): Promise<string> {
   if (length > MOST_SAVED) {
-    notify({ tone: "info", message: `Took the first ${formatCount(MOST_SAVED)} samples.`, fix: "`sightline samples --format tsv` writes them all." });
+    notify({
+      tone: "info",
+      message: `Took the first ${formatCount(MOST_SAVED)} samples.`,
+      fix: "`sightline samples --format tsv` writes them all.",
+    });
   }
   return tableText("tsv", SAMPLE_COLUMNS, await callEngine((engine) => engine.sampleRows(0, MOST_SAVED)));
 }
@@ -46,13 +67,26 @@ export function SamplesTab(): JSX.Element {
       <div class="toolbar">
         <SearchBox label="Search by function" />
         <span class="muted grow">
-          {list && `${list.length < list.selected ? `The first ${formatCount(list.length)} of ` : ""}${plural(list.selected, "sample")}. `}
-          {order ? <Link to={changed({ sort: AS_RECORDED })}>List all as recorded</Link> : "In the order of their buffers."}
+          {list &&
+            `${list.length < list.selected ? `The first ${formatCount(list.length)} of ` : ""}${plural(list.selected, "sample")}. `}
+          {order ? (
+            <Link to={changed({ sort: AS_RECORDED })}>List all as recorded</Link>
+          ) : (
+            "In the order of their buffers."
+          )}
         </span>
         <SaveButtons name="Samples" tsv={() => samplesAsTsv(list?.length ?? 0)} />
       </div>
       {list?.length ? (
-        <LongTable key={`${list.selected} ${by} ${sort.descending}`} label="Samples" columns={COLUMNS} length={list.length} rowsAt={list.rowsAt} sort={sort} onSort={(next) => navigate(changed({ sort: next }))} />
+        <LongTable
+          key={`${list.selected} ${by} ${sort.descending}`}
+          label="Samples"
+          columns={COLUMNS}
+          length={list.length}
+          rowsAt={list.rowsAt}
+          sort={sort}
+          onSort={(next) => navigate(changed({ sort: next }))}
+        />
       ) : list ? (
         <Empty title="No sample in the selection is of a function with that name.">Try a part of it.</Empty>
       ) : (

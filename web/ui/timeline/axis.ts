@@ -20,19 +20,26 @@ export function ticksOf(timeline: Timeline, count: number): number[] {
 
 export function selectionsOf({ axis, start }: Timeline, filter: View["filter"]): Interval<number>[] {
   if (axis === "instructions") return filter?.instructions ? [filter.instructions] : [];
-  return (filter?.times ?? []).map(({ from, until }) => ({ from: Number(from - start), until: Number(until - start) }));
+  return (filter?.times ?? []).map(({ from, until }) => ({
+    from: Number(from - start),
+    until: Number(until - start),
+  }));
 }
 
 export function filterFor({ axis, start }: Timeline, selection?: Interval<number>): View["filter"] {
   if (!selection) return { times: undefined, instructions: undefined };
   const [from, until] = [Math.floor(selection.from), Math.ceil(selection.until)];
-  return axis === "instructions" ? { instructions: { from, until } } : { times: [{ from: start + BigInt(from), until: start + BigInt(until) }] };
+  return axis === "instructions"
+    ? { instructions: { from, until } }
+    : { times: [{ from: start + BigInt(from), until: start + BigInt(until) }] };
 }
 
 export function describeInterval(timeline: Timeline | undefined, { from, until }: Interval): string {
   if (!timeline) return "Time";
   if (timeline.axis === "instructions") return "Time, by buffer";
-  const [first, last] = [from, until].map((time) => Math.max(0, Math.min(Number(time - timeline.start), extentOf(timeline))));
+  const [first, last] = [from, until].map((time) =>
+    Math.max(0, Math.min(Number(time - timeline.start), extentOf(timeline))),
+  );
   if (timeline.axis === "buffers") return `Records ${formatCount(first)} to ${formatCount(last)}`;
   return `${formatDuration(last - first)} from ${first ? formatDuration(first) : "the start"}`;
 }

@@ -13,7 +13,12 @@ export interface TimelineLane {
 /** Of more lanes than this, the busiest are shown. */
 const MOST_LANES = 300;
 
-export function lanesOf(summary: Summary, timeline: Timeline, by: "cpus" | "threads", filter: View["filter"] = {}): { lanes: TimelineLane[]; hidden: number } {
+export function lanesOf(
+  summary: Summary,
+  timeline: Timeline,
+  by: "cpus" | "threads",
+  filter: View["filter"] = {},
+): { lanes: TimelineLane[]; hidden: number } {
   const threads = new Map(summary.lanes.map((lane) => [lane.tid, lane]));
   const ids = by === "cpus" ? timeline.cpu : timeline.tid;
   const totals = new Map<number, number>();
@@ -23,22 +28,38 @@ export function lanesOf(summary: Summary, timeline: Timeline, by: "cpus" | "thre
 
   const lanes = new Map<number, TimelineLane>();
   for (const [id] of busiest) {
-    const label = id < 0 ? "Unknown" : by === "cpus" ? `CPU ${id}` : `${threads.get(id)?.name ?? ""} ${id}`.trim();
-    lanes.set(id, { id, label, all: new Float32Array(timeline.binCount), selected: new Float32Array(timeline.binCount) });
+    const label =
+      id < 0 ? "Unknown" : by === "cpus" ? `CPU ${id}` : `${threads.get(id)?.name ?? ""} ${id}`.trim();
+    lanes.set(id, {
+      id,
+      label,
+      all: new Float32Array(timeline.binCount),
+      selected: new Float32Array(timeline.binCount),
+    });
   }
-  const allows = (list: readonly number[] | undefined, id: number): boolean => !list?.length || list.includes(id);
+  const allows = (list: readonly number[] | undefined, id: number): boolean =>
+    !list?.length || list.includes(id);
   ids.forEach((id, row) => {
     const [lane, bin, tid] = [lanes.get(id), timeline.bin[row], timeline.tid[row]];
     if (!lane) return;
     lane.all[bin] += timeline.weight[row];
-    const passes = allows(filter.cpus, timeline.cpu[row]) && allows(filter.tids, tid) && allows(filter.pids, threads.get(tid)?.pid ?? tid);
+    const passes =
+      allows(filter.cpus, timeline.cpu[row]) &&
+      allows(filter.tids, tid) &&
+      allows(filter.pids, threads.get(tid)?.pid ?? tid);
     if (passes) lane.selected[bin] += timeline.weight[row];
   });
   return { lanes: [...lanes.values()], hidden: totals.size - lanes.size };
 }
 
 /** Draws each lane as an area, all to one scale. */
-export function drawLanes(context: CanvasRenderingContext2D, lanes: TimelineLane[], width: number, laneHeight: number, colors: Record<"all" | "selected", string>): void {
+export function drawLanes(
+  context: CanvasRenderingContext2D,
+  lanes: TimelineLane[],
+  width: number,
+  laneHeight: number,
+  colors: Record<"all" | "selected", string>,
+): void {
   const peak = lanes.reduce((most, { all }) => all.reduce((a, b) => Math.max(a, b), most), 0);
   lanes.forEach((lane, n) => {
     const floor = (n + 1) * laneHeight - 1;

@@ -15,11 +15,18 @@ const LANE_PX = 20;
 const TICK_PX = 110;
 /** A shorter drag is a click, which clears the selection. */
 const LEAST_DRAG_PX = 3;
-const HELP = "Drag to select. Or press + and - to narrow and widen the selection, the arrows to move it, and Escape to clear it.";
+const HELP =
+  "Drag to select. Or press + and - to narrow and widen the selection, the arrows to move it, and Escape to clear it.";
 
-function afterKey(key: string, { from, until }: Interval<number>, extent: number): Interval<number> | undefined {
+function afterKey(
+  key: string,
+  { from, until }: Interval<number>,
+  extent: number,
+): Interval<number> | undefined {
   const length = until - from;
-  const [shift, scale] = { ArrowLeft: [-0.5, 1], ArrowRight: [0.5, 1], "+": [0.25, 0.5], "=": [0.25, 0.5], "-": [-0.5, 2] }[key] ?? [];
+  const [shift, scale] =
+    { ArrowLeft: [-0.5, 1], ArrowRight: [0.5, 1], "+": [0.25, 0.5], "=": [0.25, 0.5], "-": [-0.5, 2] }[key] ??
+    [];
   if (shift === undefined || scale === undefined) return undefined;
   const size = Math.min(extent, Math.max(1, length * scale));
   const start = Math.max(0, Math.min(from + shift * length, extent - size));
@@ -33,13 +40,21 @@ function Plot({ timeline, lanes }: { timeline: Timeline; lanes: TimelineLane[] }
   const [extent, dark] = [extentOf(timeline), isDark.value];
   useLayoutEffect(() => {
     const context = prepareCanvas(canvas.current, width, lanes.length * LANE_PX);
-    if (context) drawLanes(context, lanes, width, LANE_PX, { all: colorOf("--faded"), selected: colorOf("--plot") });
+    if (context)
+      drawLanes(context, lanes, width, LANE_PX, { all: colorOf("--faded"), selected: colorOf("--plot") });
   }, [canvas, lanes, width, dark]);
 
   const clamp = (position: number): number => Math.max(0, Math.min(position, extent));
-  const positionOf = ({ clientX }: PointerEvent): number => clamp(((clientX - (area.current?.getBoundingClientRect().left ?? 0)) / width) * extent);
-  const select = (selection?: Interval<number>, replace = false): void => navigate(withFilter(filterFor(timeline, selection)), { replace });
-  const selections = drag ? [{ from: Math.min(...drag), until: Math.max(...drag) }] : selectionsOf(timeline, filter.value).map(({ from, until }) => ({ from: clamp(from), until: clamp(until) }));
+  const positionOf = ({ clientX }: PointerEvent): number =>
+    clamp(((clientX - (area.current?.getBoundingClientRect().left ?? 0)) / width) * extent);
+  const select = (selection?: Interval<number>, replace = false): void =>
+    navigate(withFilter(filterFor(timeline, selection)), { replace });
+  const selections = drag
+    ? [{ from: Math.min(...drag), until: Math.max(...drag) }]
+    : selectionsOf(timeline, filter.value).map(({ from, until }) => ({
+        from: clamp(from),
+        until: clamp(until),
+      }));
 
   function onPointerDown(event: JSX.TargetedPointerEvent<HTMLDivElement>): void {
     if (event.button !== 0) return;
@@ -75,7 +90,11 @@ function Plot({ timeline, lanes }: { timeline: Timeline; lanes: TimelineLane[] }
     >
       <canvas ref={canvas} />
       {selections.map(({ from, until }, n) => (
-        <div key={n} class={selections.length === 1 ? "selection alone" : "selection"} style={{ left: `${(100 * from) / extent}%`, width: `${(100 * (until - from)) / extent}%` }} />
+        <div
+          key={n}
+          class={selections.length === 1 ? "selection alone" : "selection"}
+          style={{ left: `${(100 * from) / extent}%`, width: `${(100 * (until - from)) / extent}%` }}
+        />
       ))}
     </div>
   );
@@ -84,12 +103,20 @@ function Plot({ timeline, lanes }: { timeline: Timeline; lanes: TimelineLane[] }
 function Ruler({ timeline }: { timeline: Timeline }): JSX.Element {
   const ruler = useRef<HTMLDivElement>(null);
   const { width } = useSize(ruler);
-  const axis = { time: timeline.coarse ? "Time, by buffer" : "Time", instructions: "Instructions", buffers: "Order of buffers" }[timeline.axis];
-  const ticks = ticksOf(timeline, Math.max(1, width / TICK_PX)).filter((tick) => (1 - tick / extentOf(timeline)) * width > 2.2 * TICK_PX);
+  const axis = {
+    time: timeline.coarse ? "Time, by buffer" : "Time",
+    instructions: "Instructions",
+    buffers: "Order of buffers",
+  }[timeline.axis];
+  const ticks = ticksOf(timeline, Math.max(1, width / TICK_PX)).filter(
+    (tick) => (1 - tick / extentOf(timeline)) * width > 2.2 * TICK_PX,
+  );
   return (
     <div ref={ruler} class="ruler" title={HELP}>
       {ticks.map((tick) => (
-        <span key={tick} class="tick" style={{ left: `${(100 * tick) / extentOf(timeline)}%` }}>{formatPosition(timeline, tick)}</span>
+        <span key={tick} class="tick" style={{ left: `${(100 * tick) / extentOf(timeline)}%` }}>
+          {formatPosition(timeline, tick)}
+        </span>
       ))}
       <span class="axis-name">{axis} · drag to select</span>
     </div>
@@ -99,23 +126,40 @@ function Ruler({ timeline }: { timeline: Timeline }): JSX.Element {
 export function TimelineView({ summary, timeline }: { summary: Summary; timeline: Timeline }): JSX.Element {
   const by = view.value.lanes ?? (timeline.cpu[0] < 0 ? "threads" : "cpus");
   const within = filter.value;
-  const { lanes, hidden } = useMemo(() => lanesOf(summary, timeline, by, within), [summary, timeline, by, within]);
+  const { lanes, hidden } = useMemo(
+    () => lanesOf(summary, timeline, by, within),
+    [summary, timeline, by, within],
+  );
   const key = by === "cpus" ? "cpus" : "tids";
   const chosen = within?.[key] ?? [];
-  const toggle = (id: number): void => navigate(withFilter({ [key]: chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen, id] }));
+  const toggle = (id: number): void =>
+    navigate(
+      withFilter({ [key]: chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen, id] }),
+    );
   return (
     <section class="timeline" aria-label="Activity">
       <div class="timeline-head">
         <div class="segmented" role="group" aria-label="Rows of the timeline">
-          <button aria-pressed={by === "cpus"} onClick={() => navigate(changed({ lanes: "cpus" }))}>CPUs</button>
-          <button aria-pressed={by === "threads"} onClick={() => navigate(changed({ lanes: "threads" }))}>Threads</button>
+          <button aria-pressed={by === "cpus"} onClick={() => navigate(changed({ lanes: "cpus" }))}>
+            CPUs
+          </button>
+          <button aria-pressed={by === "threads"} onClick={() => navigate(changed({ lanes: "threads" }))}>
+            Threads
+          </button>
         </div>
         <Ruler timeline={timeline} />
       </div>
       <div class="timeline-body">
         <div class="lane-labels">
           {lanes.map(({ id, label }) => (
-            <button key={id} aria-pressed={chosen.includes(id)} title={`Filter by ${label}`} onClick={() => toggle(id)}>{label}</button>
+            <button
+              key={id}
+              aria-pressed={chosen.includes(id)}
+              title={`Filter by ${label}`}
+              onClick={() => toggle(id)}
+            >
+              {label}
+            </button>
           ))}
         </div>
         <Plot timeline={timeline} lanes={lanes} />

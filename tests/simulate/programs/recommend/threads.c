@@ -7,7 +7,9 @@ enum { STACK_BYTES = 1 << 20 };
 void start_thread(void (*entry)(void*), void* argument, void* stack_top);
 char* map_stack(void* address, u64 size);
 
-static struct pipe { int read_end, write_end; } mailboxes[THREADS];
+static struct pipe {
+  int read_end, write_end;
+} mailboxes[THREADS];
 
 void start_workers(void (*entry)(void*), struct worker* workers) {
   for (u32 i = 0; i < THREADS; i++) system_call(SYS_PIPE2, (long)&mailboxes[i], 0, 0);

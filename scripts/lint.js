@@ -1,0 +1,83 @@
+// `npm run lint`, or with --fix `npm run format`.
+import { execFile } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { buildNative, buildWasm } from "./setup/builds.js";
+import { ensureEmscripten } from "./setup/emscripten.js";
+import { aptInstall, condaEnvironment, ensureNpmPackages } from "./setup/packages.js";
+import { main, output, ROOT, run, runPackage, say, SetupError, which } from "./setup/shell.js";
+import { debianMirror } from "./setup/sources.js";
+
+/** Versions differ in what they ask for, so all use this one. */
+const LLVM = 19;
+
+/** @param {string} name */
+function llvmTool(name) {
+  const versioned = `${name}-${LLVM}`;
+  if (which(versioned)) return versioned;
+  if (output(name, ["--version"]).includes(`version ${LLVM}.`)) return name;
+  if (debianMirror() && aptInstall([versioned])) return versioned;
+  const conda = condaEnvironment(`clang-tools-${LLVM}`, [`clang-tools=${LLVM}`, `clang=${LLVM}`]);
+  if (conda) return join(conda, name);
+  throw new SetupError(`${versioned} is missing. Install it (on Debian: apt install ${versioned}).`);
+}
+
+/** @param {string[]} folders @param {RegExp} pattern */
+function filesIn(folders, pattern) {
+  return folders.flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
+      .filter((path) => pattern.test(path))
+      .map((path) => join(folder, path)),
+  );
+}
+
+/**
+ * @param {string} program
+ * @param {string[][]} calls the arguments of each run
+ */
+async function tidy(program, calls) {
+  let failed = 0;
+  async function work() {
+    for (let args = calls.shift(); args; args = calls.shift()) {
+      await promisify(execFile)(program, ["--quiet", ...args], { cwd: ROOT, maxBuffer: 1 << 28 }).catch(
+        (error) => {
+          console.error(error.stdout || error.message);
+          failed++;
+        },
+      );
+    }
+  }
+  await Promise.all(Array.from({ length: availableParallelism() }, work));
+  if (failed) throw new SetupError(`clang-tidy has complaints about ${failed} files`);
+}
+
+async function tidyAll() {
+  const program = llvmTool("clang-tidy");
+  const native = await buildNative();
+  await buildWasm();
+  const sysroot = /--sysroot=\S+/.exec(output("em++", ["--cflags"], await ensureEmscripten()))?.[0] ?? "";
+  const bindingFlags = ["-std=c++20", "-I.", "--target=wasm32-unknown-emscripten", sysroot, "-iwithsysroot/include/compat"];
+  say("running clang-tidy");
+  await tidy(program, [
+    ...filesIn(["core", "tests/core"], /\.cpp$/).map((file) => ["-p", native, file]),
+    ...filesIn(["wasm"], /\.cpp$/).map((file) => [file, "--", ...bindingFlags]),
+    ...filesIn(["tests/simulate"], /\.cpp$/).map((file) => [file, "--", "-std=c++20"]),
+  ]);
+}
+
+await main(async () => {
+  const fix = process.argv.includes("--fix");
+  ensureNpmPackages();
+  
+  run(llvmTool("clang-format"), [
+    ...(fix ? ["-i"] : ["--dry-run", "--Werror"]),
+    ...filesIn(["core", "wasm", "tests"], /\.(c|cpp|h)$/),
+  ]);
+  runPackage("prettier", [fix ? "--write" : "--check", "--log-level=warn", "."]);
+  if (fix) return;
+  runPackage("tsc", []);
+  runPackage("eslint", ["--max-warnings=0", "."]);
+  await tidyAll();
+});

@@ -1,0 +1,26 @@
+// `npm test`, or with --full the slow suites: sanitizers, longer searches, damage sweeps and other programs.
+import { ensureBrowser } from "./setup/browser.js";
+import { buildNative, buildProduct } from "./setup/builds.js";
+import { ensureProgram } from "./setup/packages.js";
+import { main, run, runPackage } from "./setup/shell.js";
+
+async function quick() {
+  run(`${await buildNative()}/core_tests`, ["--gtest_brief=1"]);
+  ensureProgram("bzip2", { apt: ["bzip2"], conda: ["bzip2"] });
+  runPackage("vitest", ["run", "--project", "quick"]);
+  ensureBrowser();
+  runPackage("playwright", ["test"]);
+}
+
+async function slow() {
+  // LeakSanitizer needs ptrace, which many containers forbid.
+  const env = { SIGHTLINE_SEEDS: "240", ASAN_OPTIONS: "detect_leaks=0" };
+  run(`${await buildNative({ sanitize: true })}/core_tests`, ["--gtest_brief=1"], { env });
+  ensureProgram("zstd", { apt: ["zstd"], conda: ["zstd"] });
+  runPackage("vitest", ["run", "--project", "slow"]);
+}
+
+await main(async () => {
+  await buildProduct();
+  await (process.argv.includes("--full") ? slow() : quick());
+});

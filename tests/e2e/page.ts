@@ -1,0 +1,67 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { test as base, expect } from "@playwright/test";
+import { startServer } from "../web/support/server.ts";
+
+/** `page` is at the built site. A test fails if the page logs an error or asks another server for anything. */
+export const test = base.extend({
+  site: [
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const { url, stop } = await startServer();
+      await use(url);
+      stop();
+    },
+    { scope: "worker" },
+  ],
+  page: async ({ page, site }, use) => {
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => message.type() === "error" && !message.text().includes("404") && faults.push(message.text()));
+    page.on("request", (request) => /^(blob:)?http:\/\/127\.0\.0\.1:/.test(request.url()) || faults.push(request.url()));
+    await page.goto(site);
+    await use(page);
+    expect(faults).toEqual([]);
+  },
+});
+
+export function saved(name, bytes) {
+  const path = test.info().outputPath(name);
+  writeFileSync(path, bytes);
+  return path;
+}
+
+/** A real drag of files and folders from the desktop. */
+export async function drop(page, ...files) {
+  const devtools = await page.context().newCDPSession(page);
+  for (const type of ["dragEnter", "dragOver", "drop"]) {
+    await devtools.send("Input.dispatchDragEvent", { type, x: 400, y: 400, data: { items: [], files, dragOperationsMask: 1 } });
+  }
+}
+
+export const openTab = (page, name) => page.getByRole("tab", { name, exact: true }).click();
+export const spelled = (count) => count.toLocaleString("en-US");
+export const selectionCount = (page) => page.getByRole("group", { name: "Filters" }).getByRole("status");
+
+export function rowsOf(page, name) {
+  return page.getByRole("table", { name, exact: true }).evaluate((table) => {
+    const [header, ...rows] = [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent));
+    return rows.map((cells) => Object.fromEntries(header.map((title, n) => [title, cells[n]])));
+  });
+}
+
+export async function dragOnTimeline(page, from, until) {
+  const { x, y, width } = await page.getByRole("application", { name: "Timeline" }).boundingBox();
+  await page.mouse.move(x + from * width, y + 5);
+  await page.mouse.down();
+  await page.mouse.move(x + until * width, y + 5, { steps: 3 });
+  await page.mouse.up();
+}
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+export async function accessibilityFaults(page) {
+  await page.evaluate(AXE);
+  const { violations } = await page.evaluate(() => globalThis.axe.run());
+  return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`);
+}

@@ -1,0 +1,141 @@
+import { readFileSync } from "node:fs";
+import { expect } from "@playwright/test";
+import { buildEtmCase, callsOf, instructionsOf, loadProgram, SYMFS } from "../simulate/cases.ts";
+import { buildEtmDemo, buildSpeDemo, DEMO_LOGGER_PID, DEMO_SERVER_PID } from "../simulate/demos.ts";
+import { parseTsv } from "../web/support/cli.ts";
+import { accessibilityFaults, dragOnTimeline, drop, openTab, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";
+
+async function openDemo(page, name) {
+  await page.getByRole("link", { name }).click();
+  await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
+}
+
+const frameDetails = (page) => page.locator(".frame-details");
+
+test("the ETM demo is labelled, and its first insight leads to the slow request", async ({ page }) => {
+  const [slow] = callsOf(buildEtmDemo().stays, DEMO_SERVER_PID, "rebuild_price_index");
+  await openDemo(page, /ETM demo/);
+  await expect(page.getByRole("banner").getByText("Simulated", { exact: true })).toBeVisible();
+  await page.getByRole("link", { name: /rebuild_price_index is rare and costly/ }).click();
+  await expect(page.getByRole("tab", { selected: true })).toHaveText("Flame graph");
+  await expect(frameDetails(page)).toContainText(`rebuild_price_indexshopd${spelled(slow.instructions)} instructions`);
+});
+
+test("the flame graph zooms, searches and inverts, by pointer and by keys", async ({ page }) => {
+  const sorting = callsOf(buildEtmDemo().stays, DEMO_SERVER_PID, "insertion_sort")[0].instructions;
+  await openDemo(page, /ETM demo/);
+  await openTab(page, "Flame graph");
+  const graph = page.getByRole("application", { name: "Call stacks" });
+  await graph.click({ position: { x: 300, y: 4.5 * 22 } });
+  await expect(page).toHaveURL(/focus=_start&focus=main&focus=serve&focus=handle_request$/);
+  await graph.press("ArrowUp");
+  await graph.press("Enter");
+  await expect(page).toHaveURL(/focus=serve$/);
+  await page.getByRole("button", { name: "Reset zoom" }).click();
+
+  await page.getByRole("searchbox").fill("INSERTION");
+  await expect(page.getByText(/^Matches cover/)).toContainText(`${spelled(sorting)} instructions`);
+  await page.getByRole("checkbox", { name: "Inverted" }).check();
+  await expect(async () => {
+    await graph.press("ArrowUp");
+    await graph.press("ArrowDown");
+    await expect(frameDetails(page)).toContainText("hash_round", { timeout: 200 });
+  }).toPass();
+});
+
+test("one selection drives every tab, and lives in the URL", async ({ page }) => {
+  const { stays } = buildEtmDemo();
+  const logger = `${spelled(instructionsOf(stays.filter(({ tid }) => tid === DEMO_LOGGER_PID)))} instructions`;
+  await openDemo(page, /ETM demo/);
+  await page.getByRole("button", { name: "Threads", exact: true }).click();
+  await page.getByRole("button", { name: `logpack ${DEMO_LOGGER_PID}`, exact: true }).click();
+  await expect(selectionCount(page)).toContainText(logger);
+  await openTab(page, "Functions");
+  expect(new Set((await rowsOf(page, "Functions")).map((row) => row.Binary))).toEqual(new Set(["logpack"]));
+  await openTab(page, "Flame graph");
+  await expect(frameDetails(page)).toContainText(logger);
+
+  await page.reload();
+  await expect(frameDetails(page)).toContainText(logger);
+  for (let step = 0; step < 3; step++) await page.goBack();
+  await expect(selectionCount(page)).toHaveText(`${spelled(instructionsOf(stays))} instructions`);
+  for (let step = 0; step < 2; step++) await page.goBack();
+  await expect(page.getByRole("heading", { name: "Drop a perf.data here" })).toBeVisible();
+});
+
+test("a drag on the timeline selects the samples of that time", async ({ page }) => {
+  const { truth } = buildSpeDemo();
+  await openDemo(page, /SPE demo/);
+  await dragOnTimeline(page, 0.6, 0.3);
+  const [from, until] = /time=(\d+)-(\d+)/.exec(page.url()).slice(1).map(Number);
+  const times = truth.map(({ time }) => Number(time)).sort((a, b) => a - b);
+  expect((from - times[0]) / (times.at(-1) - times[0])).toBeCloseTo(0.3, 1);
+  await expect(selectionCount(page)).toContainText(`${spelled(times.filter((time) => time >= from && time < until).length)} samples (`);
+  await page.getByRole("button", { name: /^Remove the filter/ }).click();
+  await expect(selectionCount(page)).toHaveText(`${spelled(truth.length)} samples`);
+});
+
+test("trace without timestamps is selected by instructions, also with the keyboard", async ({ page }) => {
+  await drop(page, saved("perf.data", buildEtmCase("etm4-per-thread").bytes), SYMFS);
+  await expect(page.getByText("Instructions · drag to select")).toBeVisible();
+  await page.getByRole("application", { name: "Timeline" }).press("+");
+  await expect(selectionCount(page)).toContainText(/\((49\.9|50\.\d)%\)/);
+  await page.keyboard.press("Escape");
+  await expect(page).not.toHaveURL(/instructions/);
+});
+
+test("samples come slowest first, by function, and to the very last as recorded", async ({ page }) => {
+  const { truth } = buildSpeDemo();
+  const inFunction = truth.filter(({ pc }) => loadProgram("recommend").functionAt(parseInt(pc, 16)) === "count_scored");
+  const slowest = (rows) => spelled(Math.max(...rows.map(({ latency }) => Number(latency))));
+  const firstRow = async () => (await rowsOf(page, "Samples"))[0];
+  await openDemo(page, /SPE demo/);
+  await openTab(page, "Samples");
+  await expect.poll(firstRow).toMatchObject({ Function: "follow_links", Latency: slowest(truth), Level: "dram" });
+
+  await page.getByRole("searchbox").fill("count_sc");
+  await expect.poll(firstRow).toMatchObject({ Function: "count_scored", Latency: slowest(inFunction) });
+  const download = page.waitForEvent("download");
+  await page.getByRole("button", { name: "Download Samples" }).click();
+  const times = (rows) => rows.map(({ time }) => time).sort();
+  expect(times(parseTsv(readFileSync(await (await download).path(), "utf8")))).toEqual(times(inFunction));
+
+  await page.getByRole("searchbox").fill("");
+  await page.getByRole("link", { name: "List all as recorded" }).click();
+  await expect(page.getByRole("table", { name: "Samples" })).toHaveAttribute("aria-rowcount", `${truth.length + 1}`);
+  await page.getByRole("region", { name: "Samples, scrolling" }).press("End");
+  const last = page.locator(`tr[aria-rowindex="${truth.length + 1}"]`);
+  await expect(last).toContainText("0x4");
+  await expect(last).toBeInViewport({ ratio: 0.5 });
+});
+
+test("a table sorts, searches and copies", async ({ page, context }) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  await openDemo(page, /SPE demo/);
+  await openTab(page, "Functions");
+  await page.getByRole("searchbox").fill("count_");
+  await page.getByRole("button", { name: "Function", exact: true }).click();
+  await expect(page.getByRole("columnheader", { name: "Function" })).toHaveAttribute("aria-sort", "ascending");
+  await page.getByRole("button", { name: "Copy Functions" }).click();
+  await expect(page.getByRole("button", { name: "Copy Functions" })).toHaveText("Copied");
+  expect(parseTsv(await page.evaluate(() => navigator.clipboard.readText())).map((row) => row.function)).toEqual(["count_filtered", "count_scored"]);
+});
+
+for (const colorScheme of ["light", "dark"]) {
+  test(`every view passes axe and fits 900 pixels in the ${colorScheme} theme`, async ({ page }) => {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width: 900, height: 700 });
+    await expect(page.getByRole("link", { name: /ETM demo/ })).toBeVisible();
+    expect(await accessibilityFaults(page)).toEqual([]);
+    for (const demo of [/ETM demo/, /SPE demo/]) {
+      await openDemo(page, demo);
+      for (const name of await page.getByRole("tab").allTextContents()) {
+        await openTab(page, name);
+        await expect(page.getByRole("tabpanel").locator("table, canvas").first()).toBeVisible();
+        expect(await accessibilityFaults(page), name).toEqual([]);
+        expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(900);
+      }
+      await page.getByRole("button", { name: "Sightline" }).click();
+    }
+  });
+}

@@ -1,0 +1,65 @@
+import { statSync } from "node:fs";
+import { onTestFinished } from "vitest";
+import { Capture } from "../../../web/engine/capture.ts";
+import { fileAt, folderAt } from "../../../web/engine/node/files.ts";
+import { nodeHost } from "../../../web/engine/node/host.ts";
+import { SAMPLE_COLUMNS } from "../../../web/engine/tables.ts";
+import { joinRanges, SYMFS } from "../../simulate/cases.ts";
+import { save } from "./files.ts";
+
+export const host = nodeHost(new URL("../../../build/wasm/sightline.wasm", import.meta.url));
+
+export function placeAt(path) {
+  const status = statSync(path);
+  return status.isDirectory() ? folderAt(path) : fileAt(path, status.size);
+}
+
+export async function open(bytes, { symbols = [SYMFS], ...options } = {}) {
+  const capture = await Capture.open(host, placeAt(save(bytes)), options);
+  onTestFinished(() => capture.close());
+  await capture.addBinaries(symbols.map(placeAt));
+  return capture;
+}
+
+export async function rangeRows(capture, filter = {}) {
+  const rows = [];
+  for await (const { cpu, tid, start, end } of capture.ranges(filter)) {
+    start.forEach((address, n) => rows.push({ cpu, tid, start: Number(address), end: Number(end[n]) }));
+  }
+  return rows;
+}
+
+/** A text that is equal for equal paths, and that a failed test does not print by the megabyte. */
+export function digest(rows) {
+  const hash = (bounds) => bounds.reduce((sum, bound) => (Math.imul(sum, 31) + (bound % 2 ** 31)) | 0, 0);
+  return [...joinRanges(rows)]
+    .map(([key, bounds]) => `${key}: ${bounds.length / 2} ranges, ${hash(bounds)}`)
+    .sort();
+}
+
+export async function allSamples(capture, filter = {}) {
+  const samples = [];
+  for await (const batch of capture.samples(filter)) samples.push(...batch);
+  return samples;
+}
+
+/** As the simulator spells its truth. */
+export function sampleRow(sample) {
+  return Object.fromEntries(
+    SAMPLE_COLUMNS.map(({ key, kind, value }) => [
+      key,
+      value(sample)?.toString(kind === "hex" ? 16 : undefined) ?? "",
+    ]),
+  );
+}
+
+export function countsOf({ functions }) {
+  const counts = new Map();
+  for (const { name, count } of functions) if (count) counts.set(name, (counts.get(name) ?? 0) + count);
+  return counts;
+}
+
+export async function findingIds(capture) {
+  await capture.summary();
+  return capture.health().findings.map(({ id }) => id);
+}

@@ -1,0 +1,12 @@
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import { CLI } from "./cli.ts";
+
+/** Runs `sightline open` on a free port. */
+export async function startServer(...args) {
+  const child = spawn(process.execPath, [CLI, "open", ...args, "--port", "0", "--no-browser"], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  for await (const url of createInterface(child.stdout)) return { url, stop: () => child.kill() };
+  throw new Error("sightline open printed no URL");
+}

@@ -1,0 +1,55 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { decodeView, encodeView, TABS } from "../../web/share/view.ts";
+
+test("a link of version 1 keeps its meaning", () => {
+  const link =
+    "#v=1&demo=etm&tab=flame&cpu=0,2&pid=7&tid=8&time=9007199254740993-9007199254740995&lanes=threads&q=%22a+b%22&sort=-calls&inverted=1&focus=main&focus=f%28int,+int%29";
+  expect(decodeView(link)).toEqual({
+    isNewer: false,
+    view: {
+      source: { demo: "etm" },
+      tab: "flame",
+      filter: {
+        cpus: [0, 2],
+        pids: [7],
+        tids: [8],
+        times: [{ from: 9007199254740993n, until: 9007199254740995n }],
+      },
+      lanes: "threads",
+      search: '"a b"',
+      sort: { key: "calls", descending: true },
+      inverted: true,
+      focus: ["main", "f(int, int)"],
+    },
+  });
+});
+
+test("any view survives its link", () => {
+  const text = fc.string({ minLength: 1, unit: "grapheme" });
+  const filter = fc.record(
+    {
+      tids: fc.array(fc.integer({ min: -1 }), { minLength: 1 }),
+      instructions: fc.nat().map((from) => ({ from, until: from + 5 })),
+    },
+    { requiredKeys: ["tids"] },
+  );
+  const views = fc.record(
+    { tab: fc.constantFrom(...TABS), filter, search: text, focus: fc.array(text, { minLength: 1 }) },
+    { requiredKeys: [] },
+  );
+  fc.assert(
+    fc.property(
+      views,
+      (view) => void expect(decodeView(new URL(`http://x/#${encodeView(view)}`).hash).view).toEqual(view),
+    ),
+    { seed: 1 },
+  );
+});
+
+test("what makes no sense in a link is left out, and a newer link is known as such", () => {
+  expect(decodeView("#v=9&tab=later&cpu=1&time=9-3&tid=x&demo=../x&%")).toEqual({
+    view: { filter: { cpus: [1] } },
+    isNewer: true,
+  });
+});

@@ -1,0 +1,14 @@
+import { defineConfig } from "vitest/config";
+
+const project = (name: string, include: string[], seconds: number) => ({
+  test: { name, include, testTimeout: 1000 * seconds },
+});
+
+export default defineConfig({
+  test: {
+    projects: [
+      project("quick", ["tests/web/**/*.test.ts"], 120),
+      project("slow", ["tests/{fuzz,oracles}/*.test.ts"], 900),
+    ],
+  },
+});
