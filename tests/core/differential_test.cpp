@@ -131,7 +131,7 @@ INSTANTIATE_TEST_SUITE_P(Seeds, Differential, testing::Range(0U, seed_count()));
 
 TEST(RandomRuns, UseEveryAtomAndAddressPacket) {
   const Machine machine = machine_with_real_code();
-  const RandomRun run = random_run(machine, kEte, 1, 300'000);
+  const RandomRun run = random_run(machine, kEte, 1, 1'000'000);
   for (unsigned header = 0xc0; header <= 0xff; ++header) EXPECT_TRUE(run.trace.headers()[header]) << header;
   for (const unsigned header : {0x81, 0x82, 0x85, 0x90, 0x91, 0x92, 0x95, 0x9a, 0x9d})
     EXPECT_TRUE(run.trace.headers()[header]) << header;
