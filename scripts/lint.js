@@ -58,7 +58,13 @@ async function tidyAll() {
   const native = await buildNative();
   await buildWasm();
   const sysroot = /--sysroot=\S+/.exec(output("em++", ["--cflags"], await ensureEmscripten()))?.[0] ?? "";
-  const bindingFlags = ["-std=c++20", "-I.", "--target=wasm32-unknown-emscripten", sysroot, "-iwithsysroot/include/compat"];
+  const bindingFlags = [
+    "-std=c++20",
+    "-I.",
+    "--target=wasm32-unknown-emscripten",
+    sysroot,
+    "-iwithsysroot/include/compat",
+  ];
   say("running clang-tidy");
   await tidy(program, [
     ...filesIn(["core", "tests/core"], /\.cpp$/).map((file) => ["-p", native, file]),
@@ -70,7 +76,7 @@ async function tidyAll() {
 await main(async () => {
   const fix = process.argv.includes("--fix");
   ensureNpmPackages();
-  
+
   run(llvmTool("clang-format"), [
     ...(fix ? ["-i"] : ["--dry-run", "--Werror"]),
     ...filesIn(["core", "wasm", "tests"], /\.(c|cpp|h)$/),

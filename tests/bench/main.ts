@@ -27,14 +27,32 @@ const capture = join(folder, "perf.data");
 try {
   for (const [name, itrace, write] of WORKLOADS) {
     write(capture);
-    const runs = [1, 2, 3].map(() => seconds(process.execPath, ["dist/node/cli.js", "report", capture, "--symbols", SYMFS]));
+    const runs = [1, 2, 3].map(() =>
+      seconds(process.execPath, ["dist/node/cli.js", "report", capture, "--symbols", SYMFS]),
+    );
     const ours = runs.sort((a, b) => a - b)[1];
-    const theirs = seconds(PERF, ["--buildid-dir", folder, "report", "-i", capture, "--symfs", SYMFS, "--stdio", `--itrace=${itrace}`, "--sort", "dso,sym"]);
+    const theirs = seconds(PERF, [
+      "--buildid-dir",
+      folder,
+      "report",
+      "-i",
+      capture,
+      "--symfs",
+      SYMFS,
+      "--stdio",
+      `--itrace=${itrace}`,
+      "--sort",
+      "dso,sym",
+    ]);
     const megabytes = Math.round(statSync(capture).size / 1e6);
-    console.log(`${name}, ${megabytes} MB: Sightline ${ours.toFixed(2)} s, perf ${theirs.toFixed(1)} s, ratio ${(theirs / ours).toFixed(1)}`);
+    console.log(
+      `${name}, ${megabytes} MB: Sightline ${ours.toFixed(2)} s, perf ${theirs.toFixed(1)} s, ratio ${(theirs / ours).toFixed(1)}`,
+    );
   }
 } catch (error) {
-  console.error(`${String(error)}\nThe benchmark needs a perf that is built with OpenCSD. Name it in SIGHTLINE_PERF.`);
+  console.error(
+    `${String(error)}\nThe benchmark needs a perf that is built with OpenCSD. Name it in SIGHTLINE_PERF.`,
+  );
   process.exitCode = 1;
 } finally {
   rmSync(folder, { recursive: true });

@@ -1,6 +1,14 @@
 import { join } from "node:path";
 import { expect } from "@playwright/test";
-import { buildEtmCase, buildSpeCase, functionCounts, instructionsOf, loadProgram, SHOPD_PID, SYMFS } from "../simulate/cases.ts";
+import {
+  buildEtmCase,
+  buildSpeCase,
+  functionCounts,
+  instructionsOf,
+  loadProgram,
+  SHOPD_PID,
+  SYMFS,
+} from "../simulate/cases.ts";
 import { writeEtmBenchmark } from "../simulate/benchmarks.ts";
 import { PerfData } from "../simulate/perf/perf-data.ts";
 import { startServer } from "../web/support/server.ts";
@@ -13,7 +21,9 @@ async function expectCounts(page, stays) {
   await expect(selectionCount(page)).toHaveText(`${spelled(instructionsOf(stays))} instructions`);
   await openTab(page, "Functions");
   const shown = (await rowsOf(page, "Functions")).map((row) => [row.Function, row["Self instructions"]]);
-  expect(new Map(shown)).toEqual(new Map([...functionCounts(stays)].map(([name, count]) => [name, spelled(count)])));
+  expect(new Map(shown)).toEqual(
+    new Map([...functionCounts(stays)].map(([name, count]) => [name, spelled(count)])),
+  );
 }
 
 test("a capture that is dropped with its binary shows what the emulator ran", async ({ page }) => {
@@ -29,15 +39,24 @@ test("the file input takes them too, in either order", async ({ page }) => {
   await expectCounts(page, orders.stays);
 });
 
-test("missing binaries are listed with their build IDs, and the views refresh as they come", async ({ page }) => {
+test("missing binaries are listed with their build IDs, and the views refresh as they come", async ({
+  page,
+}) => {
   const { bytes, stays } = buildEtmCase("ete-percpu");
-  const missing = (...names) => names.map((name) => ({ Path: `/usr/bin/${name}`, "Build ID": loadProgram(name).elf.buildId.toString("hex"), Reason: "Not found" }));
+  const missing = (...names) =>
+    names.map((name) => ({
+      Path: `/usr/bin/${name}`,
+      "Build ID": loadProgram(name).elf.buildId.toString("hex"),
+      Reason: "Not found",
+    }));
   await drop(page, saved("perf.data", bytes));
   await expect.poll(() => rowsOf(page, "Missing binaries")).toEqual(missing("orders", "shopd"));
 
   await page.getByLabel("Add binaries").setInputFiles(join(SYMFS, "usr/bin/shopd"));
   await expect.poll(() => rowsOf(page, "Missing binaries")).toEqual(missing("orders"));
-  await expect(selectionCount(page)).toContainText(spelled(instructionsOf(stays.filter(({ tid }) => tid === SHOPD_PID))));
+  await expect(selectionCount(page)).toContainText(
+    spelled(instructionsOf(stays.filter(({ tid }) => tid === SHOPD_PID))),
+  );
   await drop(page, join(SYMFS, "usr/bin/sieve"));
   await expect(page.getByText("Nothing that this capture lacks is in sieve")).toBeVisible();
 
@@ -92,7 +111,9 @@ test("`sightline open` brings its capture, binaries and filters", async ({ page 
   const server = await startServer(saved("perf.data", bytes), "--symbols", SYMFS, "--cpu", "2");
   try {
     await page.goto(server.url);
-    await expect(selectionCount(page)).toContainText(`${spelled(instructionsOf(stays.filter(({ cpu }) => cpu === 2)))} instructions (`);
+    await expect(selectionCount(page)).toContainText(
+      `${spelled(instructionsOf(stays.filter(({ cpu }) => cpu === 2)))} instructions (`,
+    );
   } finally {
     server.stop();
   }

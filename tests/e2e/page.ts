@@ -17,8 +17,15 @@ export const test = base.extend({
   page: async ({ page, site }, use) => {
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => message.type() === "error" && !message.text().includes("404") && faults.push(message.text()));
-    page.on("request", (request) => /^(blob:)?http:\/\/127\.0\.0\.1:/.test(request.url()) || faults.push(request.url()));
+    page.on(
+      "console",
+      (message) =>
+        message.type() === "error" && !message.text().includes("404") && faults.push(message.text()),
+    );
+    page.on(
+      "request",
+      (request) => /^(blob:)?http:\/\/127\.0\.0\.1:/.test(request.url()) || faults.push(request.url()),
+    );
     await page.goto(site);
     await use(page);
     expect(faults).toEqual([]);
@@ -35,7 +42,12 @@ export function saved(name, bytes) {
 export async function drop(page, ...files) {
   const devtools = await page.context().newCDPSession(page);
   for (const type of ["dragEnter", "dragOver", "drop"]) {
-    await devtools.send("Input.dispatchDragEvent", { type, x: 400, y: 400, data: { items: [], files, dragOperationsMask: 1 } });
+    await devtools.send("Input.dispatchDragEvent", {
+      type,
+      x: 400,
+      y: 400,
+      data: { items: [], files, dragOperationsMask: 1 },
+    });
   }
 }
 

@@ -3,7 +3,17 @@ import { expect } from "@playwright/test";
 import { buildEtmCase, callsOf, instructionsOf, loadProgram, SYMFS } from "../simulate/cases.ts";
 import { buildEtmDemo, buildSpeDemo, DEMO_LOGGER_PID, DEMO_SERVER_PID } from "../simulate/demos.ts";
 import { parseTsv } from "../web/support/cli.ts";
-import { accessibilityFaults, dragOnTimeline, drop, openTab, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";
+import {
+  accessibilityFaults,
+  dragOnTimeline,
+  drop,
+  openTab,
+  rowsOf,
+  saved,
+  selectionCount,
+  spelled,
+  test,
+} from "./page.ts";
 
 async function openDemo(page, name) {
   await page.getByRole("link", { name }).click();
@@ -18,7 +28,9 @@ test("the ETM demo is labelled, and its first insight leads to the slow request"
   await expect(page.getByRole("banner").getByText("Simulated", { exact: true })).toBeVisible();
   await page.getByRole("link", { name: /rebuild_price_index is rare and costly/ }).click();
   await expect(page.getByRole("tab", { selected: true })).toHaveText("Flame graph");
-  await expect(frameDetails(page)).toContainText(`rebuild_price_indexshopd${spelled(slow.instructions)} instructions`);
+  await expect(frameDetails(page)).toContainText(
+    `rebuild_price_indexshopd${spelled(slow.instructions)} instructions`,
+  );
 });
 
 test("the flame graph zooms, searches and inverts, by pointer and by keys", async ({ page }) => {
@@ -70,7 +82,9 @@ test("a drag on the timeline selects the samples of that time", async ({ page })
   const [from, until] = /time=(\d+)-(\d+)/.exec(page.url()).slice(1).map(Number);
   const times = truth.map(({ time }) => Number(time)).sort((a, b) => a - b);
   expect((from - times[0]) / (times.at(-1) - times[0])).toBeCloseTo(0.3, 1);
-  await expect(selectionCount(page)).toContainText(`${spelled(times.filter((time) => time >= from && time < until).length)} samples (`);
+  await expect(selectionCount(page)).toContainText(
+    `${spelled(times.filter((time) => time >= from && time < until).length)} samples (`,
+  );
   await page.getByRole("button", { name: /^Remove the filter/ }).click();
   await expect(selectionCount(page)).toHaveText(`${spelled(truth.length)} samples`);
 });
@@ -86,12 +100,16 @@ test("trace without timestamps is selected by instructions, also with the keyboa
 
 test("samples come slowest first, by function, and to the very last as recorded", async ({ page }) => {
   const { truth } = buildSpeDemo();
-  const inFunction = truth.filter(({ pc }) => loadProgram("recommend").functionAt(parseInt(pc, 16)) === "count_scored");
+  const inFunction = truth.filter(
+    ({ pc }) => loadProgram("recommend").functionAt(parseInt(pc, 16)) === "count_scored",
+  );
   const slowest = (rows) => spelled(Math.max(...rows.map(({ latency }) => Number(latency))));
   const firstRow = async () => (await rowsOf(page, "Samples"))[0];
   await openDemo(page, /SPE demo/);
   await openTab(page, "Samples");
-  await expect.poll(firstRow).toMatchObject({ Function: "follow_links", Latency: slowest(truth), Level: "dram" });
+  await expect
+    .poll(firstRow)
+    .toMatchObject({ Function: "follow_links", Latency: slowest(truth), Level: "dram" });
 
   await page.getByRole("searchbox").fill("count_sc");
   await expect.poll(firstRow).toMatchObject({ Function: "count_scored", Latency: slowest(inFunction) });
@@ -102,7 +120,10 @@ test("samples come slowest first, by function, and to the very last as recorded"
 
   await page.getByRole("searchbox").fill("");
   await page.getByRole("link", { name: "List all as recorded" }).click();
-  await expect(page.getByRole("table", { name: "Samples" })).toHaveAttribute("aria-rowcount", `${truth.length + 1}`);
+  await expect(page.getByRole("table", { name: "Samples" })).toHaveAttribute(
+    "aria-rowcount",
+    `${truth.length + 1}`,
+  );
   await page.getByRole("region", { name: "Samples, scrolling" }).press("End");
   const last = page.locator(`tr[aria-rowindex="${truth.length + 1}"]`);
   await expect(last).toContainText("0x4");
@@ -115,10 +136,15 @@ test("a table sorts, searches and copies", async ({ page, context }) => {
   await openTab(page, "Functions");
   await page.getByRole("searchbox").fill("count_");
   await page.getByRole("button", { name: "Function", exact: true }).click();
-  await expect(page.getByRole("columnheader", { name: "Function" })).toHaveAttribute("aria-sort", "ascending");
+  await expect(page.getByRole("columnheader", { name: "Function" })).toHaveAttribute(
+    "aria-sort",
+    "ascending",
+  );
   await page.getByRole("button", { name: "Copy Functions" }).click();
   await expect(page.getByRole("button", { name: "Copy Functions" })).toHaveText("Copied");
-  expect(parseTsv(await page.evaluate(() => navigator.clipboard.readText())).map((row) => row.function)).toEqual(["count_filtered", "count_scored"]);
+  expect(
+    parseTsv(await page.evaluate(() => navigator.clipboard.readText())).map((row) => row.function),
+  ).toEqual(["count_filtered", "count_scored"]);
 });
 
 for (const colorScheme of ["light", "dark"]) {

@@ -16,11 +16,20 @@ function damaged(whole, seed) {
   const random = new Random(seed);
   const bytes = Buffer.from(whole);
   const edge = Math.min(EDGE_BYTES, bytes.length);
-  const place = () => random.pick([random.between(8, edge), random.between(8, bytes.length), bytes.length - random.between(1, edge)]);
+  const place = () =>
+    random.pick([
+      random.between(8, edge),
+      random.between(8, bytes.length),
+      bytes.length - random.between(1, edge),
+    ]);
   if (seed % 5 === 0) return bytes.subarray(0, place());
   for (let count = random.between(1, 12); count > 0; count--) {
     const at = place();
-    bytes.fill(random.pick([0, 0xff, random.between(0, 256)]), at, Math.min(bytes.length, at + random.pick([1, 1, 4, 8])));
+    bytes.fill(
+      random.pick([0, 0xff, random.between(0, 256)]),
+      at,
+      Math.min(bytes.length, at + random.pick([1, 1, 4, 8])),
+    );
   }
   return bytes;
 }
@@ -30,7 +39,10 @@ async function survive(bytes, options, seed) {
   try {
     const capture = await open(bytes, options);
     const summary = await capture.summary({}, { stacks: true });
-    expect(summary.lanes.reduce((sum, { count }) => sum + count, 0), `seed ${seed}`).toBe(summary.count);
+    expect(
+      summary.lanes.reduce((sum, { count }) => sum + count, 0),
+      `seed ${seed}`,
+    ).toBe(summary.count);
     expect(summary.tree?.total[0] ?? summary.count, `seed ${seed}`).toBe(summary.count);
     if (!summary.count) expect(capture.health().findings, `seed ${seed}`).not.toEqual([]);
     capture.close();
@@ -41,25 +53,33 @@ async function survive(bytes, options, seed) {
   }
 }
 
-test.each(["ete-orders", "ete-zstd", "ete-pipe", "ete-snapshot", "etm4-legacy-v0", "etm4-per-thread-overlap", "spe-lossy", "spe-switches", "spe-zstd"])(
-  "damage to %s",
-  async (name) => {
-    const { bytes } = (name.startsWith("spe") ? buildSpeCase : buildEtmCase)(name);
-    let decoded = 0;
-    for (let seed = 1; seed <= ROUNDS; seed++) {
-      const options = { pieceBytes: seed % 2 ? 8192 : undefined, decoder: seed % 7 ? "auto" : "opencsd" };
-      if (await survive(damaged(bytes, seed), options, seed)) decoded++;
-    }
-    expect(decoded).toBeGreaterThan(ROUNDS / 4);
-  },
-);
+test.each([
+  "ete-orders",
+  "ete-zstd",
+  "ete-pipe",
+  "ete-snapshot",
+  "etm4-legacy-v0",
+  "etm4-per-thread-overlap",
+  "spe-lossy",
+  "spe-switches",
+  "spe-zstd",
+])("damage to %s", async (name) => {
+  const { bytes } = (name.startsWith("spe") ? buildSpeCase : buildEtmCase)(name);
+  let decoded = 0;
+  for (let seed = 1; seed <= ROUNDS; seed++) {
+    const options = { pieceBytes: seed % 2 ? 8192 : undefined, decoder: seed % 7 ? "auto" : "opencsd" };
+    if (await survive(damaged(bytes, seed), options, seed)) decoded++;
+  }
+  expect(decoded).toBeGreaterThan(ROUNDS / 4);
+});
 
 test("damage to a binary", async () => {
   const { bytes } = buildEtmCase("ete-orders");
   const binary = readFileSync(join(SYMFS, "usr/bin/orders"));
   let decoded = 0;
   for (let seed = 1; seed <= ROUNDS; seed++) {
-    if (await survive(bytes, { symbols: [save(damaged(binary, seed), join(scratch(), "orders"))] }, seed)) decoded++;
+    if (await survive(bytes, { symbols: [save(damaged(binary, seed), join(scratch(), "orders"))] }, seed))
+      decoded++;
   }
   expect(decoded).toBeGreaterThan(ROUNDS / 4);
 });

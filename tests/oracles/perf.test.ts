@@ -9,22 +9,40 @@ const PERF = process.env.SIGHTLINE_PERF;
 
 function perfScript(bytes, ...options) {
   const args = ["--buildid-dir", scratch(), "script", "-i", save(bytes), "--symfs", SYMFS, ...options];
-  const text = execFileSync(PERF, args, { encoding: "utf8", maxBuffer: 1 << 30, stdio: ["ignore", "pipe", "ignore"] });
-  return text.trim().split("\n").map((line) => line.trim().split(/\s+/));
+  const text = execFileSync(PERF, args, {
+    encoding: "utf8",
+    maxBuffer: 1 << 30,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  return text
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/));
 }
 
 describe.skipIf(!PERF)("perf", () => {
-  test.each(["ete-orders", "ete-snapshot", "etm4-per-thread"])("counts the same instructions in each function of %s", async (name) => {
-    const { bytes } = buildEtmCase(name);
-    const counts = new Map();
-    for (const [, symbol] of perfScript(bytes, "--itrace=i1i", "-F", "ip,sym")) counts.set(symbol, (counts.get(symbol) ?? 0) + 1);
-    expect(countsOf(await (await open(bytes)).summary())).toEqual(counts);
-  });
+  test.each(["ete-orders", "ete-snapshot", "etm4-per-thread"])(
+    "counts the same instructions in each function of %s",
+    async (name) => {
+      const { bytes } = buildEtmCase(name);
+      const counts = new Map();
+      for (const [, symbol] of perfScript(bytes, "--itrace=i1i", "-F", "ip,sym"))
+        counts.set(symbol, (counts.get(symbol) ?? 0) + 1);
+      expect(countsOf(await (await open(bytes)).summary())).toEqual(counts);
+    },
+  );
 
-  test.each(["spe-n1", "spe-mixed-cpus", "spe-switches", "spe-lossy"])("finds the same threads, times and addresses in %s", async (name) => {
-    const { bytes } = buildSpeCase(name);
-    const theirs = perfScript(bytes, "--itrace=i1i", "--ns", "-F", "tid,time,ip").map(([tid, time, pc]) => `${tid} ${time.replace(/\D/g, "")} ${pc}`);
-    const ours = (await allSamples(await open(bytes))).map(({ tid, time, pc }) => `${tid} ${time} ${pc.toString(16)}`);
-    expect(ours.sort()).toEqual(theirs.sort());
-  });
+  test.each(["spe-n1", "spe-mixed-cpus", "spe-switches", "spe-lossy"])(
+    "finds the same threads, times and addresses in %s",
+    async (name) => {
+      const { bytes } = buildSpeCase(name);
+      const theirs = perfScript(bytes, "--itrace=i1i", "--ns", "-F", "tid,time,ip").map(
+        ([tid, time, pc]) => `${tid} ${time.replace(/\D/g, "")} ${pc}`,
+      );
+      const ours = (await allSamples(await open(bytes))).map(
+        ({ tid, time, pc }) => `${tid} ${time} ${pc.toString(16)}`,
+      );
+      expect(ours.sort()).toEqual(theirs.sort());
+    },
+  );
 });

@@ -11,8 +11,12 @@ test("records that zstd compressed are read across the records that carry them",
   const names = new PerfData();
   for (const pid of upTo(50_000)) names.comm({ pid, time: pid }, `worker-${pid}`);
   const start = new PerfData().toBuffer({ form: "pipe" }).subarray(0, -8);
-  const frame = execFileSync("zstd", ["-9", "--no-check"], { input: names.toBuffer({ form: "pipe" }).subarray(start.length) });
-  const carriers = chunks([...frame], 5001).map((part) => encodeRecord(RecordType.COMPRESSED, Buffer.from(part)));
+  const frame = execFileSync("zstd", ["-9", "--no-check"], {
+    input: names.toBuffer({ form: "pipe" }).subarray(start.length),
+  });
+  const carriers = chunks([...frame], 5001).map((part) =>
+    encodeRecord(RecordType.COMPRESSED, Buffer.from(part)),
+  );
   const { records, findings } = (await open(concat(start, ...carriers))).info;
   expect(records).toMatchObject({ COMM: 50_000, COMPRESSED: carriers.length });
   expect(findings.map(({ id }) => id)).toEqual(["no-trace"]);

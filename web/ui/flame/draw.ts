@@ -16,21 +16,17 @@ export interface Scene {
   colors: Record<"text" | "faded" | "match" | "matchText" | "cursor", string>;
 }
 
-const HUES = [208, 158, 28, 268, 340, 88, 186, 310];
+/** By image. The first three are for code that lies in no mapping. */
+const HUES = [340, 28, 310, 208, 150, 42, 268, 186, 88, 8, 236];
 const LEAST_PX = 0.4;
 const LABEL_PADDING = 5;
 
 /** A binary has a hue, and its functions differ a little from each other. */
-export function frameColor(binary: number, name: string, dark: boolean): string {
+export function frameColor(image: number, name: string, dark: boolean): string {
   let hash = 7;
   for (const char of name) hash = (hash * 31 + char.charCodeAt(0)) >>> 0;
-  const [hue, shade] = [HUES[binary % HUES.length] + (hash % 21) - 10, (hash >>> 5) % 9];
+  const [hue, shade] = [HUES[image % HUES.length] + (hash % 21) - 10, (hash >>> 5) % 9];
   return dark ? `hsl(${hue} 42% ${27 + shade}%)` : `hsl(${hue} 68% ${76 + shade}%)`;
-}
-
-/** The images of a tree's functions, in the order of their hues. */
-export function imagesOf({ tree }: Layout): number[] {
-  return [...new Set(tree.functions.map(({ image }) => image))].sort((a, b) => a - b);
 }
 
 function drawLabel(
@@ -49,7 +45,6 @@ function drawLabel(
 export function drawFlame(context: CanvasRenderingContext2D, scene: Scene): void {
   const { layout, focus, matched, width, colors } = scene;
   const { tree, depth, left, end } = layout;
-  const images = imagesOf(layout);
   context.textBaseline = "middle";
 
   function frame(node: number, x: number, size: number, isAncestor: boolean): void {
@@ -63,7 +58,7 @@ export function drawFlame(context: CanvasRenderingContext2D, scene: Scene): void
       ? colors.match
       : isFaded
         ? colors.faded
-        : frameColor(images.indexOf(tree.functions[tree.function[node]].image), name, scene.dark);
+        : frameColor(tree.functions[tree.function[node]].image, name, scene.dark);
     context.fillRect(...box);
     if (node === scene.cursor || tree.inferred[node]) {
       context.strokeStyle = colors.cursor;

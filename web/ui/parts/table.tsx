@@ -20,7 +20,7 @@ const WIDTHS: Record<CellKind, number> = {
   text: 8,
   id: 6,
   count: 8,
-  percent: 15,
+  percent: 18,
   mean: 6,
   hex: 10,
   time: 17,
@@ -49,7 +49,7 @@ function widthOf<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): 
 function Cell<Row>({ column, row }: { column: Column<Row>; row: Row | undefined }): JSX.Element {
   const value = row && column.value(row);
   const text = formatCell(column.kind, value);
-  const target = text ? CELL_LINKS[column.key]?.(text) : undefined;
+  const target = row && text ? CELL_LINKS[column.key]?.(text, row) : undefined;
   return (
     <td
       class={`${column.kind} of-${column.key}`}
@@ -76,7 +76,10 @@ export function Table<Row>({
 }: TableProps<Row>): JSX.Element {
   const widths = columns.map((column) => widthOf(column, rows));
   // The first column of names takes the room that is left.
-  const flexible = columns.findIndex(({ key }) => key in LONG_TEXT);
+  const flexible = Math.max(
+    0,
+    columns.findIndex(({ key }) => key in LONG_TEXT),
+  );
   return (
     <table
       aria-label={label}

@@ -3,7 +3,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { callEngine } from "../../engine/browser/client.ts";
 import { formatCount, formatShare, plural } from "../../engine/format.ts";
 import { type CallTree, stackOf } from "../../engine/queries/call-tree.ts";
-import { frameColor, imagesOf } from "../flame/draw.ts";
+import { frameColor } from "../flame/draw.ts";
 import { FlameGraph } from "../flame/graph.tsx";
 import { findStack, type Layout, layOut, matchedTotal, nameOf } from "../flame/layout.ts";
 import { Link } from "../parts/links.tsx";
@@ -60,18 +60,15 @@ function FrameDetails({
   );
 }
 
-function Legend({ layout }: { layout: Layout }): JSX.Element {
-  const { tree } = layout;
+function Legend({ tree }: { tree: CallTree }): JSX.Element {
+  const binaries = useMemo(() => new Map(tree.functions.map(({ image, binary }) => [image, binary])), [tree]);
   return (
     <p class="legend muted">
-      {imagesOf(layout)
-        .slice(0, MOST_IN_LEGEND)
-        .map((image, n) => (
-          <span key={image}>
-            <i style={{ background: frameColor(n, "", isDark.value) }} />{" "}
-            {tree.functions.find((each) => each.image === image)?.binary}
-          </span>
-        ))}
+      {[...binaries].slice(0, MOST_IN_LEGEND).map(([image, name]) => (
+        <span key={image}>
+          <i style={{ background: frameColor(image, "", isDark.value) }} /> {name}
+        </span>
+      ))}
       {tree.inferred.includes(1) && (
         <span>
           <i class="inferred" /> Inferred frame
@@ -133,7 +130,7 @@ function Graph({ tree, inverted }: { tree: CallTree; inverted: boolean }): JSX.E
         onCursor={(node) => node !== cursor && setPointed({ layout, node })}
         onFocus={onFocus}
       />
-      <Legend layout={layout} />
+      <Legend tree={tree} />
     </>
   );
 }

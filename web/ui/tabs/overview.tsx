@@ -52,13 +52,17 @@ function Breakdowns({ summary }: { summary: Summary }): JSX.Element {
   const counts = [summary.unit, "percent"];
   return (
     <>
-      <TableCard title="Hottest functions" report={reports.functions} keys={["function", ...counts]} />
-      {reports.levels.rows.length > 0 && (
-        <TableCard title="Where loads found their data" report={reports.levels} />
-      )}
-      <TableCard title="Threads" report={reports.threads} keys={["thread", "tid", ...counts]} />
-      <TableCard title="Binaries" report={reports.binaries} keys={["binary", ...counts]} />
-      <TableCard title="CPUs" report={reports.cpus} keys={["cpu", ...counts]} />
+      <div class="column">
+        <TableCard title="Hottest functions" report={reports.functions} keys={["function", ...counts]} />
+        <TableCard title="Binaries" report={reports.binaries} keys={["binary", ...counts]} />
+      </div>
+      <div class="column">
+        {reports.levels.rows.length > 0 && (
+          <TableCard title="Where loads found their data" report={reports.levels} />
+        )}
+        <TableCard title="Threads" report={reports.threads} keys={["thread", "tid", ...counts]} />
+        <TableCard title="CPUs" report={reports.cpus} keys={["cpu", ...counts]} />
+      </div>
     </>
   );
 }
@@ -99,7 +103,7 @@ function Facts({ info, health }: { info: OpenCapture; health?: Health }): JSX.El
     ],
   ];
   return (
-    <Card title="Capture" wide={!summary?.count || summary.unit === "instructions"}>
+    <Card title="Capture" wide>
       <dl class="facts">
         {facts
           .filter(([, value]) => value)

@@ -60,7 +60,9 @@ export function drawLanes(
   laneHeight: number,
   colors: Record<"all" | "selected", string>,
 ): void {
-  const peak = lanes.reduce((most, { all }) => all.reduce((a, b) => Math.max(a, b), most), 0);
+  // A few spikes are cut off, or they would flatten all the rest.
+  const heights = Float32Array.from(lanes.flatMap(({ all }) => [...all.filter(Boolean)])).sort();
+  const peak = heights[Math.floor(0.98 * heights.length)];
   lanes.forEach((lane, n) => {
     const floor = (n + 1) * laneHeight - 1;
     for (const part of ["all", "selected"] as const) {
@@ -69,7 +71,7 @@ export function drawLanes(
       context.moveTo(0, floor);
       lane[part].forEach((weight, bin, weights) => {
         if (weight === 0 && !weights[bin - 1]) return;
-        const top = floor - (weight ? Math.max(1.5, (weight / peak) * (laneHeight - 4)) : 0);
+        const top = floor - (weight ? Math.max(1.5, Math.min(1, weight / peak) * (laneHeight - 4)) : 0);
         if (!weights[bin - 1]) context.lineTo(bin * step, floor);
         context.lineTo(bin * step, top);
         context.lineTo((bin + 1) * step, top);
