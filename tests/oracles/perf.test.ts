@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { buildEtmCase, buildSpeCase, SYMFS } from "../simulate/cases.ts";
-import { allSamples, countsOf, open } from "../web/support/engine.ts";
+import { allSamples, digest, open, rangeRows } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";
 
 const PERF = process.env.SIGHTLINE_PERF;
@@ -21,14 +21,17 @@ function perfScript(bytes, ...options) {
 }
 
 describe.skipIf(!PERF)("perf", () => {
+  // By address, because perf gives some of shopd's code the names of its variables.
   test.each(["ete-orders", "ete-snapshot", "etm4-per-thread"])(
-    "counts the same instructions in each function of %s",
+    "finds the same instructions in %s",
     async (name) => {
       const { bytes } = buildEtmCase(name);
-      const counts = new Map();
-      for (const [, symbol] of perfScript(bytes, "--itrace=i1i", "-F", "ip,sym"))
-        counts.set(symbol, (counts.get(symbol) ?? 0) + 1);
-      expect(countsOf(await (await open(bytes)).summary())).toEqual(counts);
+      const theirs = perfScript(bytes, "--itrace=i1i", "-F", "ip").map(([pc]) => ({
+        start: parseInt(pc, 16),
+        end: parseInt(pc, 16) + 4,
+      }));
+      const ours = (await rangeRows(await open(bytes))).map(({ start, end }) => ({ start, end }));
+      expect(digest(ours)).toEqual(digest(theirs));
     },
   );
 

@@ -32,7 +32,7 @@ export interface Run {
   filter: Filter;
   control: Control;
   format: Format;
-  write(text: string): Promise<void>;
+  write: (text: string) => Promise<void>;
 }
 
 const MOST_WARNINGS = 8;

@@ -16,7 +16,7 @@ interface TabSpec {
   title: string;
   /** The kinds of trace that have this tab. */
   traces: string[];
-  Body(props: { answer: Progressive }): JSX.Element;
+  Body: (props: { answer: Progressive }) => JSX.Element;
 }
 
 const OVERVIEW = { id: "overview", title: "Overview" } as const;

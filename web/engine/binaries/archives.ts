@@ -18,7 +18,7 @@ export function isArchive(start: Uint8Array): boolean {
   return isTar(start) || compressionOf(start) !== undefined;
 }
 
-async function* gunzip(source: ByteSource): AsyncGenerator<Uint8Array> {
+async function* gunzip(source: ByteSource): AsyncGenerator<Uint8Array, void> {
   let offset = 0;
   const compressed = new ReadableStream<BufferSource>({
     async pull(controller) {

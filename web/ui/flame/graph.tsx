@@ -10,8 +10,8 @@ interface Props {
   focus: number;
   cursor?: number;
   matched?: readonly boolean[];
-  onCursor(node: number | undefined): void;
-  onFocus(node: number): void;
+  onCursor: (node: number | undefined) => void;
+  onFocus: (node: number) => void;
 }
 
 function neighbour(layout: Layout, node: number, key: string): number | undefined {

@@ -5,7 +5,7 @@ import { Table, type TableProps } from "./table.tsx";
 
 export interface LongTableProps<Row> extends Omit<TableProps<Row>, "rows" | "first" | "length"> {
   length: number;
-  rowsAt(first: number, count: number): (Row | undefined)[];
+  rowsAt: (first: number, count: number) => (Row | undefined)[];
 }
 
 /** As in tables.css. */

@@ -9,7 +9,7 @@ export interface TableProps<Row> {
   /** A row that is still on its way is undefined. */
   rows: readonly (Row | undefined)[];
   sort?: Sort;
-  onSort(sort: Sort): void;
+  onSort: (sort: Sort) => void;
   /** For a window on a longer table: where it begins, and the whole length. */
   first?: number;
   length?: number;

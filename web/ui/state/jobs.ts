@@ -15,7 +15,7 @@ export const jobs = signal<readonly Job[]>([]);
 
 export interface JobHandle {
   /** False once it has been stopped, or replaced by a newer job on its channel. */
-  isCurrent(): boolean;
+  isCurrent: () => boolean;
   onProgress: (share: number) => void;
 }
 

@@ -12,7 +12,7 @@ export interface SampleWindow {
   selected: number;
   length: number;
   /** Fetches the rows that it lacks, and draws again when they are there. */
-  rowsAt(first: number, count: number): (Sample | undefined)[];
+  rowsAt: (first: number, count: number) => (Sample | undefined)[];
 }
 
 const PAGE_ROWS = 256;
