@@ -5,7 +5,6 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { buildNative, buildWasm } from "./setup/builds.js";
-import { ensureEmscripten } from "./setup/emscripten.js";
 import { aptInstall, condaEnvironment, ensureNpmPackages } from "./setup/packages.js";
 import { main, output, ROOT, run, runPackage, say, SetupError, which } from "./setup/shell.js";
 import { debianMirror } from "./setup/sources.js";
@@ -56,8 +55,8 @@ async function tidy(program, calls) {
 async function tidyAll() {
   const program = llvmTool("clang-tidy");
   const native = await buildNative();
-  await buildWasm();
-  const sysroot = /--sysroot=\S+/.exec(output("em++", ["--cflags"], await ensureEmscripten()))?.[0] ?? "";
+  const env = await buildWasm();
+  const sysroot = /--sysroot=\S+/.exec(output("em++", ["--cflags"], env))?.[0] ?? "";
   const bindingFlags = [
     "-std=c++20",
     "-I.",

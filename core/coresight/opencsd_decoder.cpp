@@ -82,7 +82,8 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
     const bool loses_sync = packet.type == ETM4_PKT_I_OVERFLOW || packet.type == ETM4_PKT_I_DISCARD;
     // OpenCSD numbers ETE's reset and transaction failure above its bad packets, and so takes them for such.
     const bool is_bad = packet.isBadPacket() && packet.type < ETE_PKT_I_PE_RESET;
-    if (kind == PacketKind::kInvalid || is_bad || packet.type == ETM4_PKT_I_NOTSYNC || loses_sync) return false;
+    if (kind == PacketKind::kInvalid || is_bad || packet.type == ETM4_PKT_I_NOTSYNC || loses_sync)
+      return false;
     const bool is_address = kind == PacketKind::kAddress || kind == PacketKind::kAddressWithContext;
     if (in_exception_ && !is_address && kind != PacketKind::kContext) return false;
 

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { ensureEmscripten } from "./emscripten.js";
+import { writeNotices } from "./notices.js";
 import { ensureNpmPackages, ensureProgram } from "./packages.js";
 import { ROOT, run, runPackage, say } from "./shell.js";
 import { ensureSources } from "./sources.js";
@@ -27,6 +28,7 @@ function cmake(folder, configure, env) {
   run("cmake", ["--build", folder, "--parallel", String(availableParallelism())], { env, quiet: true });
 }
 
+/** @returns {Promise<NodeJS.ProcessEnv>} the environment in which Emscripten works */
 export async function buildWasm() {
   ensureNpmPackages();
   ensureCmake();
@@ -34,6 +36,7 @@ export async function buildWasm() {
   const sources = await ensureSources(["OPENCSD", "ZSTD", "BZIP2"]);
   say("building the core for WebAssembly (a few minutes the first time)");
   cmake("build/wasm", ["emcmake", "cmake", ...sources], env);
+  return env;
 }
 
 /**
@@ -51,9 +54,10 @@ export async function buildNative({ sanitize = false } = {}) {
 }
 
 export async function buildProduct() {
-  await buildWasm();
+  const env = await buildWasm();
   say("building the demos, the page and the command line");
   runPackage("tsx", ["tests/simulate/main.ts", "demos", "public/demos"], { quiet: true });
   runPackage("vite", ["build"], { quiet: true });
   runPackage("vite", ["build", "--config", "vite.node.config.ts"], { quiet: true });
+  writeNotices(env);
 }

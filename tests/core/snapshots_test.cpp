@@ -52,7 +52,8 @@ TraceUnit unit_of(Section& registers, int32_t cpu) {
           get("TRCDEVARCH")};
 }
 
-/// Missing code pushes and pops unseen. After it OpenCSD still trusts its return stack, and we wait for an address.
+/// Missing code pushes and pops unseen. After it OpenCSD still trusts its return stack, and we wait for an
+/// address.
 testing::AssertionResult most_of_path(const std::vector<Step>& expected, const std::vector<Step>& actual) {
   const auto instructions = [](const std::vector<Step>& path) {
     std::vector<uint64_t> addresses;
@@ -66,7 +67,8 @@ testing::AssertionResult most_of_path(const std::vector<Step>& expected, const s
   size_t found = 0;
   for (const uint64_t address : theirs) found += found < ours.size() && ours[found] == address ? 1 : 0;
   if (found == ours.size() && 100 * found >= 97 * theirs.size()) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << found << " of our " << ours.size() << " instructions are among " << theirs.size();
+  return testing::AssertionFailure() << found << " of our " << ours.size() << " instructions are among "
+                                     << theirs.size();
 }
 
 class Snapshot : public testing::TestWithParam<std::string> {};
@@ -82,7 +84,8 @@ TEST_P(Snapshot, DecodesAsStockOpenCsdDoes) {
   bool has_memory = false;
   for (const auto& [key, file] : snapshot["device_list"]) {
     Ini device = read_ini(folder + file);
-    if (device["device"]["class"] == "core" && !std::exchange(has_memory, true)) map_dumps(machine, folder, device);
+    if (device["device"]["class"] == "core" && !std::exchange(has_memory, true))
+      map_dumps(machine, folder, device);
     if (device["regs"].contains("TRCIDR0") &&
         traces["source_buffers"][device["device"]["name"]] == buffer["name"]) {
       machine.units.push_back(unit_of(device["regs"], static_cast<int32_t>(machine.units.size())));
@@ -109,8 +112,8 @@ TEST_P(Snapshot, DecodesAsStockOpenCsdDoes) {
 
 std::vector<std::string> snapshots() {
   std::vector<std::string> names;
-  for (const char* name : {"a57_single_step", "bugfix-exact-match", "juno-ret-stck", 
-                           "juno-uname-002", "juno_r1_1", "test-file-mem-offsets"}) {
+  for (const char* name : {"a57_single_step", "bugfix-exact-match", "juno-ret-stck", "juno-uname-002",
+                           "juno_r1_1", "test-file-mem-offsets"}) {
     names.push_back(std::string("snapshots/") + name);
   }
   for (const auto& entry : std::filesystem::directory_iterator(OPENCSD_TESTS "/snapshots-ete")) {

@@ -45,12 +45,13 @@ class Pipeline final : ITargetMemAccess, ITrcGenElemIn {
   ocsd_datapath_resp_t TraceElemIn(ocsd_trc_index_t /*index*/, uint8_t /*id*/,
                                    const OcsdTraceElement& element) override {
     if (element.getType() != OCSD_GEN_TRC_ELEM_INSTR_RANGE) return OCSD_RESP_CONT;
-    // Where an exception follows an indirect branch whose target was never traced, OpenCSD makes up a range from
-    // behind that branch to the exception.
+    // Where an exception follows an indirect branch whose target was never traced, OpenCSD makes up a range
+    // from behind that branch to the exception.
     const bool is_made_up = element.last_i_type == OCSD_INSTR_OTHER && element.st_addr == behind_indirect_ &&
- element.num_instr_range > kLongestBlock;
+                            element.num_instr_range > kLongestBlock;
     if (!is_made_up) extend(path_, {0, element.st_addr, element.en_addr});
-    behind_indirect_ = element.last_i_type == OCSD_INSTR_BR_INDIRECT && element.last_instr_exec != 0 ? element.en_addr : 0;
+    behind_indirect_ =
+        element.last_i_type == OCSD_INSTR_BR_INDIRECT && element.last_instr_exec != 0 ? element.en_addr : 0;
     return OCSD_RESP_CONT;
   }
 

@@ -17,25 +17,25 @@ export interface TableProps<Row> {
 
 /** In characters. They are fixed, so that columns keep still as rows scroll by. */
 const WIDTHS: Record<CellKind, number> = {
-  text: 8,
-  id: 6,
-  count: 8,
-  percent: 18,
-  mean: 6,
-  hex: 10,
-  time: 17,
-  duration: 9,
+  text: 6,
+  id: 4,
+  count: 5,
+  percent: 14,
+  mean: 4,
+  hex: 8,
+  time: 13,
+  duration: 7,
 };
 const LONG_TEXT: Record<string, number | undefined> = {
   function: 24,
   binary: 14,
   thread: 12,
   path: 24,
-  build_id: 44,
+  build_id: 40,
   file: 20,
 };
-const CHARACTER_PX = 7.5;
-const PADDING_PX = 18;
+const [LETTER_PX, DIGIT_PX] = [7.5, 8.5];
+const PADDING_PX = 25;
 
 function widthOf<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): number {
   const longest = rows.reduce(
@@ -43,7 +43,11 @@ function widthOf<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): 
     0,
   );
   const content = column.kind === "text" ? (LONG_TEXT[column.key] ?? longest) : longest;
-  return PADDING_PX + CHARACTER_PX * Math.max(WIDTHS[column.kind], content, column.title.length + 1);
+  const step = column.kind === "text" || column.kind === "hex" ? LETTER_PX : DIGIT_PX;
+  return (
+    PADDING_PX +
+    Math.max(step * Math.max(WIDTHS[column.kind], content), (LETTER_PX - 1) * (column.title.length + 1))
+  );
 }
 
 function Cell<Row>({ column, row }: { column: Column<Row>; row: Row | undefined }): JSX.Element {

@@ -1,0 +1,32 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CACHE, output, ROOT } from "./shell.js";
+import { SOURCES } from "./sources.js";
+
+/**
+ * Puts the licence of everything that NOTICES.md lists beside the page and the command line.
+ * @param {NodeJS.ProcessEnv} env in which Emscripten works
+ */
+export function writeNotices(env) {
+  const emscripten = output("em-config", ["EMSCRIPTEN_ROOT"], env).trim();
+  const source = (/** @type {keyof typeof SOURCES} */ name) => join(CACHE, "sources", SOURCES[name].folder);
+  const npm = (/** @type {string} */ name, file = "LICENSE") => [
+    name,
+    join(ROOT, "node_modules", name, file),
+  ];
+  const licences = [
+    ["Sightline", join(ROOT, "LICENSE")],
+    ["OpenCSD", join(source("OPENCSD"), "LICENSE")],
+    ["Zstandard", join(source("ZSTD"), "LICENSE")],
+    ["bzip2", join(source("BZIP2"), "LICENSE")],
+    ["Emscripten", join(emscripten, "LICENSE")],
+    ["musl", join(emscripten, "system/lib/libc/musl/COPYRIGHT")],
+    ["libc++ and libc++abi", join(emscripten, "system/lib/libcxx/LICENSE.TXT")],
+    ...["preact", "@preact/signals", "@preact/signals-core", "comlink", "commander"].map((name) => npm(name)),
+    npm("valibot", "LICENSE.md"),
+  ];
+  const text = licences
+    .map(([name, path]) => `${name}\n${"=".repeat(name.length)}\n\n${readFileSync(path, "utf8")}`)
+    .join("\n\n");
+  for (const folder of ["dist/web", "dist/node"]) writeFileSync(join(ROOT, folder, "licenses.txt"), text);
+}
