@@ -46,22 +46,43 @@ list(TRANSFORM bzip2_sources PREPEND ${BZIP2_SOURCE}/)
 add_third_party(bzip2 INCLUDE ${BZIP2_SOURCE} SOURCES ${bzip2_sources})
 target_compile_definitions(bzip2 PUBLIC BZ_NO_STDIO)
 
+set(zlib_sources adler32.c crc32.c inffast.c inflate.c inftrees.c uncompr.c zutil.c)
+list(TRANSFORM zlib_sources PREPEND ${ZLIB_SOURCE}/)
+add_third_party(zlib INCLUDE ${ZLIB_SOURCE} SOURCES ${zlib_sources})
+
+file(GLOB capstone_sources ${CAPSTONE_SOURCE}/*.c ${CAPSTONE_SOURCE}/arch/AArch64/*.c)
+add_third_party(capstone INCLUDE ${CAPSTONE_SOURCE}/include SOURCES ${capstone_sources})
+target_compile_definitions(capstone PRIVATE CAPSTONE_HAS_ARM64 CAPSTONE_USE_SYS_DYN_MEM)
+
+# What libdwarf's own build would find out.
+set(dwarf_config HAVE_FCNTL_H HAVE_STDINT_H HAVE_UNISTD_H HAVE_ZLIB HAVE_ZLIB_H HAVE_ZSTD HAVE_ZSTD_H)
+file(CONFIGURE OUTPUT libdwarf/config.h CONTENT "#define PACKAGE_VERSION DW_LIBDWARF_VERSION\n")
+file(GLOB dwarf_sources ${LIBDWARF_SOURCE}/src/lib/libdwarf/*.c)
+add_third_party(dwarf INCLUDE ${LIBDWARF_SOURCE}/src/lib/libdwarf SOURCES ${dwarf_sources})
+target_include_directories(dwarf PRIVATE ${CMAKE_BINARY_DIR}/libdwarf)
+target_compile_definitions(dwarf PRIVATE ${dwarf_config} PUBLIC LIBDWARF_STATIC)
+target_link_libraries(dwarf PRIVATE zlib zstd)
+
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC ${CMAKE_SOURCE_DIR})
 target_compile_options(core PRIVATE ${OWN_OPTIONS})
-target_link_libraries(core PUBLIC opencsd zstd bzip2)
+target_link_libraries(core PUBLIC opencsd zstd bzip2 capstone dwarf)
 
 if(EMSCRIPTEN)
-  file(GLOB binding_sources CONFIGURE_DEPENDS wasm/*.cpp)
-  add_executable(sightline ${binding_sources})
-  target_compile_options(sightline PRIVATE ${OWN_OPTIONS})
-  target_link_libraries(sightline PRIVATE core embind)
-  # No eval, so that the page's content security policy can forbid it. The host passes in the compiled
-  # module, so the glue needs no Node support to run there.
-  target_link_options(sightline PRIVATE -O2 -fwasm-exceptions -msimd128 --no-entry -sMODULARIZE -sEXPORT_ES6
-    -sENVIRONMENT=web -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH
-    -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -sINCOMING_MODULE_JS_API=instantiateWasm,locateFile)
+  function(add_module name folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    add_executable(${name} ${sources})
+    target_compile_options(${name} PRIVATE ${OWN_OPTIONS})
+    target_link_libraries(${name} PRIVATE core embind)
+    # No eval, so that the page's content security policy can forbid it. The host passes in the compiled
+    # module, so the glue needs no Node support to run there.
+    target_link_options(${name} PRIVATE -O2 -fwasm-exceptions -msimd128 --no-entry -sMODULARIZE -sEXPORT_ES6
+      -sENVIRONMENT=web -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH
+      -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -sINCOMING_MODULE_JS_API=instantiateWasm,locateFile)
+  endfunction()
+  add_module(sightline wasm)
+  add_module(inspector wasm/inspector)
 else()
   add_third_party(gtest INCLUDE ${GOOGLETEST_SOURCE}/googletest/include ${GOOGLETEST_SOURCE}/googletest
     SOURCES ${GOOGLETEST_SOURCE}/googletest/src/gtest-all.cc ${GOOGLETEST_SOURCE}/googletest/src/gtest_main.cc)

@@ -18,7 +18,7 @@ export default defineConfig({
     {
       name: "place-core",
       writeBundle() {
-        copyFileSync("build/wasm/sightline.wasm", "dist/node/sightline.wasm");
+        for (const name of ["sightline.wasm", "inspector.wasm"]) copyFileSync(`build/wasm/${name}`, `dist/node/${name}`);
         chmodSync("dist/node/cli.js", 0o755);
       },
     },

@@ -1,26 +1,9 @@
-#include <emscripten/bind.h>
-
+#include "core/image/data_symbols.h"
 #include "core/image/symbol_table.h"
-#include "wasm/columns.h"
+#include "wasm/sparse_file.h"
 
 namespace sightline::wasm {
 namespace {
-
-/// Runs `step`, and turns a NeedBytes into the answer `{ need: { offset, size, debug } }`.
-template <class Step>
-val or_need(Step step, const SparseFile* debug = nullptr) {
-  try {
-    return step();
-  } catch (const NeedBytes& missing) {
-    val need = val::object();
-    need.set("offset", static_cast<double>(missing.offset));
-    need.set("size", static_cast<double>(missing.size));
-    need.set("debug", missing.file == debug);
-    val answer = val::object();
-    answer.set("need", need);
-    return answer;
-  }
-}
 
 val identify(const SparseFile& file) {
   return or_need([&] {
@@ -32,6 +15,8 @@ val identify(const SparseFile& file) {
     identity.set("isArm", elf->machine() == elf::kMachineAarch64 || elf->machine() == elf::kMachineArm);
     identity.set("hasCode", elf->has_code());
     identity.set("hasSymtab", elf->has_section(elf::kSymtab));
+    identity.set("hasDwarf", elf->has_dwarf());
+    identity.set("isAarch64", elf->machine() == elf::kMachineAarch64);
     return identity;
   });
 }
@@ -46,7 +31,11 @@ val read_symbols(const SparseFile& binary, const SparseFile* debug, const std::s
         const auto address = anchor.empty() ? std::nullopt : find_symbol(extra.value_or(*elf), anchor);
         const auto offset = address ? elf->offset_of(*address) : std::nullopt;
         SymbolTable table(*elf, extra ? &*extra : nullptr);
+        DataSymbols variables(*elf, extra ? &*extra : nullptr);
         val symbols = val::object();
+        symbols.set("segments", to_table(load_segments(*elf)));
+        symbols.set("objects", to_table(variables.objects()));
+        symbols.set("variables", std::move(variables));
         symbols.set("bounds", to_table(table.bounds()));
         symbols.set("table", std::move(table));
         if (offset) symbols.set("anchorOffset", static_cast<double>(*offset));
@@ -58,12 +47,8 @@ val read_symbols(const SparseFile& binary, const SparseFile* debug, const std::s
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(binaries) {
-  emscripten::class_<SparseFile>("SparseFile")
-      .constructor(+[](double size) { return std::make_unique<SparseFile>(static_cast<uint64_t>(size)); })
-      .function(
-          "supply", +[](SparseFile& file, double offset, const val& bytes) {
-            file.supply(static_cast<uint64_t>(offset), from_array<uint8_t>(bytes));
-          });
+  bind_sparse_file();
+  emscripten::class_<DataSymbols>("DataSymbols").function("name", &DataSymbols::name);
   emscripten::class_<SymbolTable>("SymbolTable")
       .function("name", &SymbolTable::name)
       .function("address", &SymbolTable::address);

@@ -2,19 +2,19 @@
 
 #include "core/coresight/etm_piece.h"
 #include "core/spe/spe_piece.h"
-#include "wasm/columns.h"
+#include "wasm/requests.h"
 
 namespace sightline::wasm {
 namespace {
 
-Selection to_selection(const val& selection) {
-  return {.cpus = from_array<int32_t>(selection["cpus"]),
-          .pids = from_array<int32_t>(selection["pids"]),
-          .tids = from_array<int32_t>(selection["tids"]),
-          .times = from_table<Interval>(selection["times"]),
-          .functions = from_array<FunctionId>(selection["functions"]),
-          .by_instructions = selection["byInstructions"].as<bool>(),
-          .windows = from_table<InstructionWindow>(selection["windows"])};
+/// Rows go to the coordinator as they lie in memory, because it has the same layout.
+val to_bytes(Tallies& tallies) {
+  val all = val::object();
+  tallies.for_each([&](const char* name, const auto& tally) {
+    if (tally.enabled)
+      all.set(name, view_of(tally.bytes().data(), tally.bytes().size()).template call<val>("slice"));
+  });
+  return all;
 }
 
 /// One worker's decoder for one capture. web/engine/core.ts has the types of its arguments and results.
@@ -25,6 +25,8 @@ class Decoder {
         images_(setup["imageCount"].as<size_t>()),
         spaces_(from_table<Space>(setup["spaces"]), from_table<Task>(setup["tasks"]),
                 from_table<MappingEvent>(setup["mappings"])),
+        data_spaces_(from_table<Space>(setup["spaces"]), from_table<Task>(setup["tasks"]),
+                     from_table<MappingEvent>(setup["dataMappings"])),
         etm_system_(from_table<TraceUnit>(setup["units"]), clock_, spaces_, images_),
         spe_system_(from_table<CpuModel>(setup["models"]), from_table<Switch>(setup["switches"])) {}
 
@@ -32,7 +34,9 @@ class Decoder {
     images_.describe(id, {.code_size = static_cast<uint64_t>(image["codeSize"].as<double>()),
                           .bias = static_cast<uint64_t>(image["bias"].as<double>()),
                           .first_function = image["firstFunction"].as<FunctionId>(),
-                          .functions = FunctionBounds(from_table<FunctionBound>(image["bounds"]))});
+                          .functions = FunctionBounds(from_table<FunctionBound>(image["bounds"])),
+                          .segments = from_table<LoadSegment>(image["segments"]),
+                          .objects = from_table<DataObject>(image["objects"])});
   }
 
   void supply_page(ImageId id, uint32_t page, const val& bytes) {
@@ -52,15 +56,17 @@ class Decoder {
                                          .stacks = request["stacks"].as<bool>(),
                                          .ranges = request["ranges"].as<bool>(),
                                          .watched = from_array<Frame>(request["watched"]),
-                                         .force_opencsd = request["forceOpenCsd"].as<bool>()});
+                                         .force_opencsd = request["forceOpenCsd"].as<bool>(),
+                                         .tallies = to_tally_request(request["tallies"])});
   }
 
   void begin_spe(const val& spans, const val& request) {
     begin(spans);
-    spe_.emplace(SpeAnalyses(spe_system_, clock_, spaces_, images_,
+    spe_.emplace(SpeAnalyses(spe_system_, clock_, spaces_, data_spaces_, images_,
                              {.selection = to_selection(request["selection"]),
                               .timeline = request["timeline"].as<bool>(),
-                              .samples = request["samples"].as<bool>()}));
+                              .samples = request["samples"].as<bool>(),
+                              .tallies = to_tally_request(request["tallies"])}));
   }
 
   void begin_span(size_t index) {
@@ -86,7 +92,9 @@ class Decoder {
     val result = val::object();
     result.set("images", to_array(images_.touched()));
     if (etm_) {
+      etm_->tally_blocks();
       EtmOutput& output = etm_->output();
+      result.set("tallies", to_bytes(output.tallies));
       result.set("profile", to_table(etm_->profile()));
       result.set("stays", to_table(output.stays));
       result.set("ranges", to_table(output.ranges));
@@ -95,6 +103,7 @@ class Decoder {
       result.set("gaps", to_table(output.gaps.rows()));
     } else {
       SpeAnalyses& analyses = spe_->analyses();
+      result.set("tallies", to_bytes(analyses.tallies()));
       result.set("profile", to_table(analyses.profile().tallies()));
       result.set("lanes", to_table(analyses.lanes()));
       result.set("samples", to_table(analyses.samples()));
@@ -125,7 +134,7 @@ class Decoder {
 
   Clock clock_;
   Images images_;
-  AddressSpaces spaces_;
+  AddressSpaces spaces_, data_spaces_;
   EtmSystem etm_system_;
   SpeSystem spe_system_;
 

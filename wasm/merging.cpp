@@ -1,6 +1,7 @@
 #include <emscripten/bind.h>
 
 #include "core/analysis/stack_joiner.h"
+#include "core/analysis/tallies.h"
 #include "core/analysis/timeline.h"
 #include "wasm/columns.h"
 
@@ -19,6 +20,25 @@ void add_bins(Timeline& timeline, const val& bins) {
   }
 }
 
+void add_tallies(Tallies& tallies, const val& piece) {
+  tallies.for_each([&](const char* name, auto& tally) {
+    if (tally.enabled) tally.merge(from_array<uint8_t>(piece[name]));
+  });
+}
+
+val tables_of(Tallies& tallies) {
+  val tables = val::object();
+  tallies.for_each([&](const char* name, const auto& tally) {
+    if (!tally.enabled) return;
+    val table = val::object();
+    table.set("length", tally.rows().size());
+    table.set("columns", to_table(tally.rows()));
+    if (tally.approximate()) table.set("error", tally.error());
+    tables.set(name, table);
+  });
+  return tables;
+}
+
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(merging) {
@@ -31,6 +51,12 @@ EMSCRIPTEN_BINDINGS(merging) {
       .function(
           "calls", +[](const StackJoiner& joiner) { return to_table(joiner.calls()); })
       .function("reachedMaxDepth", &StackJoiner::reached_max_depth);
+  emscripten::class_<Tallies>("Tallies")
+      .constructor(+[](const val& names) {
+        return std::make_unique<Tallies>(emscripten::vecFromJSArray<std::string>(names));
+      })
+      .function("add", &add_tallies)
+      .function("tables", &tables_of);
   emscripten::class_<Timeline>("Timeline")
       .constructor<>()
       .function("add", &add_bins)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "core/base/clock.h"
@@ -22,12 +23,37 @@ struct InstructionWindow {
   }
 };
 
+/// Offsets or variables of one image. Half-open.
+struct ImageRange {
+  ImageId image = 0;
+  uint64_t from = 0, until = 0;
+
+  bool contains(ImageId id, uint64_t value) const { return id == image && value >= from && value < until; }
+
+  static void columns(auto&& column) {
+    column("image", &ImageRange::image);
+    column("from", &ImageRange::from);
+    column("until", &ImageRange::until);
+  }
+};
+
+/// For SPE. Zero or an empty list lets everything through.
+struct SampleFilter {
+  uint32_t traits = 0, levels = 0;  ///< any of these bits
+  uint64_t events = 0;              ///< all of these
+  uint32_t least_latency = 0;
+  std::vector<Interval> addresses;  ///< of data
+  std::vector<ImageRange> code, objects;
+};
+
 /// What a query counts. An empty list lets everything through.
 struct Selection {
   std::vector<int32_t> cpus, pids, tids;
   std::vector<Interval> times;
-  /// Sorted. For SPE.
+  /// Sorted. Trace goes by the frame in which a block begins.
   std::vector<FunctionId> functions;
+  uint32_t exception_levels = 0;  ///< a bit for each
+  std::optional<SampleFilter> samples;
   /// For trace without time: only what lies in `windows` counts.
   bool by_instructions = false;
   std::vector<InstructionWindow> windows;
@@ -42,6 +68,10 @@ struct Selection {
   bool has_time(Time time) const {
     return times.empty() ||
            std::ranges::any_of(times, [&](const Interval& range) { return range.contains(time); });
+  }
+
+  bool has_exception_level(uint8_t level) const {
+    return exception_levels == 0 || bit(exception_levels, level);
   }
 
   bool has_function(FunctionId function) const {

@@ -129,6 +129,7 @@ class BlockGraph {
   void begin_piece();
   /// Instructions by function since `begin_piece`.
   std::vector<FunctionCount> profile() const;
+  const std::deque<Block>& blocks() const { return blocks_; }
 
  private:
   Region& open_region(const Mapping& mapping);

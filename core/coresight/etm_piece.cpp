@@ -21,7 +21,8 @@ EtmPiece::Source::Source(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece
                  ? make_opencsd_decoder(syntax, graph, flow)
                  : make_walker(syntax, graph, flow)) {}
 
-EtmPiece::EtmPiece(EtmSystem& system, EtmRequest request) : system_(system), request_(std::move(request)) {
+EtmPiece::EtmPiece(EtmSystem& system, EtmRequest request)
+    : system_(system), request_(std::move(request)), output_{Tallies(request_.tallies.names)} {
   system.images_.begin_piece();
   system.spaces_.trim();
   for (BlockGraph& graph : system.graphs_) graph.begin_piece();
@@ -78,6 +79,18 @@ std::vector<FunctionCount> EtmPiece::profile() const {
   for (const BlockGraph& graph : system_.graphs_)
     std::ranges::copy(graph.profile(), std::back_inserter(profile));
   return profile;
+}
+
+void EtmPiece::tally_blocks() {
+  if (!output_.tallies.blocks.enabled) return;
+  for (const BlockGraph& graph : system_.graphs_) {
+    for (const Block& block : graph.blocks()) {
+      BlockRow row = BlockTallier::row_of(block);
+      row.runs = static_cast<double>(block.hits[0] + block.hits[1]);
+      row.taken = static_cast<double>(block.hits[1]);
+      if (row.runs != 0) output_.tallies.blocks.add(row);
+    }
+  }
 }
 
 EtmPiece::Source* EtmPiece::activate(int32_t cpu) {

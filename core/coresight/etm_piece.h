@@ -38,6 +38,9 @@ class EtmPiece {
   /// A function can have two rows.
   std::vector<FunctionCount> profile() const;
 
+  /// Once, after the last span: puts the graph's counters into the output.
+  void tally_blocks();
+
   // For the deframer.
   void write(uint8_t id, const uint8_t* bytes, size_t count) {
     StreamBuffer* input = inputs_[id];

@@ -16,7 +16,10 @@ Flow::Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces
       output_(output),
       clock_(syntax, clock),
       stack_(request.watched),
-      watches_blocks_(request.ranges || request.selection.by_instructions),
+      tallier_(output.tallies),
+      shares_cycles_(output.tallies.blocks.enabled && unit_.has_cycle_counts()),
+      watches_blocks_(request.ranges || request.selection.by_instructions ||
+                      !request.selection.functions.empty() || shares_cycles_),
       detours_(Block::kUnlinked | (request.stacks ? Block::kMovesStack : 0) |
                (watches_blocks_ ? Block::kAlways : 0) |
                (unit_.has_return_stack() ? Block::kPushesReturn : 0)),
@@ -28,6 +31,8 @@ void Flow::begin_span(const Span& span, uint32_t index) {
   tid_ = span.tid;
   view_ = {};
   clock_.begin_span(span.time);
+  tallier_.lose_target();
+  tallier_.lose_cycles();
   executed_ = stay_origin_ = dated_ = settled_ = 0;
 
   const auto& windows = request_.selection.windows;
@@ -51,6 +56,8 @@ void Flow::context(const ContextPayload& context, const uint8_t* next) {
 }
 
 void Flow::trace_on(const uint8_t* next) {
+  tallier_.lose_target();
+  tallier_.lose_cycles();
   if (!stay_open_) return;
   pending_ = interrupted(pending_);
   if (!clock_.enabled()) return;
@@ -77,6 +84,7 @@ bool Flow::settle_thread(const TraceClock::Dates& dates, int32_t tid) {
   const Selection& selection = request_.selection;
   follows_time_ = view_.valid.until != kForever || !selection.times.empty();
   selected_ = selection.has_thread(unit_.cpu, view_.pid, tid) &&
+              selection.has_exception_level(exception_level_) &&
               selection.has_time(or_record_time(dates.instructions));
   weigh();
   return changes || opens;
@@ -84,8 +92,8 @@ bool Flow::settle_thread(const TraceClock::Dates& dates, int32_t tid) {
 
 void Flow::weigh() {
   const auto at = static_cast<double>(executed_);
-  const bool counts =
-      selected_ && (!request_.selection.by_instructions || (at >= window_.from && at < window_.until));
+  const bool counts = selected_ && in_function_ &&
+                      (!request_.selection.by_instructions || (at >= window_.from && at < window_.until));
   if (counts == (weight_ != 0)) return;
   settle();
   weight_ = counts ? 1 : 0;
@@ -127,8 +135,16 @@ void Flow::enter_mapping(uint64_t address) {
   location_ = {&graph_.region(mapping), mapping.start};
 }
 
+void Flow::reach_target(uint64_t address) {
+  const Location at = locate(address);
+  const uint64_t bias = at.region->image != nullptr ? at.region->image->bias : 0;
+  tallier_.reach_target(mapping_->image, address - at.base + mapping_->offset + bias);
+}
+
 void Flow::watch(const Block& block, uint64_t address) {
+  in_function_ = request_.selection.has_function(block.target.frame & ~kOpaque);
   weigh();
+  if (shares_cycles_ && block.size != 0) tallier_.run(block, weight_ != 0);
   if (!request_.ranges || weight_ == 0 || block.size == 0) return;
   if (ranges_.empty() || ranges_.back().end != address) ranges_.push_back({address});
   ranges_.back().end = address + block.size;
@@ -142,6 +158,7 @@ void Flow::fall_through(const Block& block) {
 }
 
 void Flow::exception(std::optional<uint64_t> start, uint64_t return_address) {
+  tallier_.lose_target();
   if (!stay_open_) return;
   if (start && *start < return_address) {
     run_to(*start, return_address);
@@ -169,15 +186,20 @@ void Flow::run_to(uint64_t start, uint64_t end) {
 
 void Flow::cycles(uint32_t count) {
   if (stay_open_ && weight_ != 0) stay_.cycles += count;
+  if (shares_cycles_) tallier_.cycles(count);
 }
 
 void Flow::gap(GapKind kind, ImageId image) {
   if (weight_ != 0) output_.gaps.add(kind, image);
   pending_ = Transfer::kResume;
+  tallier_.lose_target();
+  tallier_.lose_cycles();
 }
 
 void Flow::lose(std::optional<GapKind> reason) {
   if (reason) output_.gaps.add(*reason);
+  tallier_.lose_target();
+  tallier_.lose_cycles();
   if (stay_open_) close_stay(clock_.last(), Transfer::kResume);
 }
 

@@ -5,7 +5,7 @@
 #include "core/analysis/stack_recorder.h"
 #include "core/analysis/timeline.h"
 #include "core/base/span.h"
-#include "core/coresight/block_graph.h"
+#include "core/coresight/block_tallier.h"
 #include "core/coresight/trace_clock.h"
 
 namespace sightline {
@@ -18,6 +18,7 @@ struct EtmRequest {
   /// Functions whose every call is wanted. Needs `stacks`.
   std::vector<Frame> watched;
   bool force_opencsd = false;
+  TallyRequest tallies;
 };
 
 /// One thread's unbroken stay on one CPU, within a piece.
@@ -61,6 +62,7 @@ struct AddressRange {
 };
 
 struct EtmOutput {
+  Tallies tallies;
   std::vector<Stay> stays;
   std::vector<AddressRange> ranges;
   Bytes stack_records;
@@ -110,8 +112,14 @@ class Flow {
     return location_;
   }
 
+  /// An address packet says where execution stands, which may be the target of an indirect branch.
+  void reach(uint64_t address) {
+    if (tallier_.awaits_target()) reach_target(address);
+  }
+
   /// The block is about to run. If it stands for missing code, that is a gap and the result is false.
   bool arrive(const Block& block, uint64_t address) {
+    reach(address);
     if (watches_blocks_) watch(block, address);
     if (request_.stacks) move_stack(block.target);
     if (block.exit != Exit::kMissing) return true;
@@ -123,6 +131,7 @@ class Flow {
   void leave(const Block& block, bool taken) {
     if (block.spans_functions && request_.stacks) fall_through(block);
     pending_ = block.transfers[taken];
+    if (taken && weight_ != 0) tallier_.branched(block);
   }
 
   /// Arrives, counts and leaves.
@@ -172,6 +181,7 @@ class Flow {
   void close_stay(Time date, Transfer closing);
   void weigh();
   void enter_mapping(uint64_t address);
+  void reach_target(uint64_t address);
   void watch(const Block& block, uint64_t address);
   void fall_through(const Block& block);
   void run_to(uint64_t start, uint64_t end);
@@ -183,6 +193,8 @@ class Flow {
   EtmOutput& output_;
   TraceClock clock_;
   StackRecorder stack_;
+  BlockTallier tallier_;
+  bool shares_cycles_;
   bool watches_blocks_;
   uint8_t detours_;
 
@@ -203,7 +215,7 @@ class Flow {
   std::vector<AddressRange> ranges_;
   Transfer pending_ = Transfer::kCarried;
 
-  bool selected_ = true;
+  bool selected_ = true, in_function_ = true;
   uint64_t weight_ = 1;  ///< 1 inside the selection, else 0
   // Instructions since the span began: all, and as of the stay's start, the last date and the last `settle`.
   uint64_t executed_ = 0, stay_origin_ = 0, dated_ = 0, settled_ = 0;

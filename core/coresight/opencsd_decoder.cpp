@@ -98,7 +98,10 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
     if (packet.getContext().updated != 0) set_context(context_of(packet.getContext()));
     if (kind == PacketKind::kAtoms && syntax_.unit().has_return_stack()) return forward_atom_by_atom(packet);
     if (is_address && in_exception_) return forward_exception_address(packet);
-    if (is_address) lost_ = returning_ = false;
+    if (is_address) {
+      lost_ = returning_ = false;
+      flow_.reach(packet.getAddrVal());
+    }
     if (packet.type == ETM4_PKT_I_EXCEPT) {
       in_exception_ = true;
       exception_at_branch_target_ = packet.exception_info.addr_interp == 2;
@@ -131,7 +134,10 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
 
   bool forward_exception_address(const Packet& packet) {
     if (exception_at_branch_target_ && returning_ && !return_stack_.pop()) clear_opencsd_return_stack();
-    if (exception_at_branch_target_) lost_ = returning_ = false;
+    if (exception_at_branch_target_) {
+      lost_ = returning_ = false;
+      flow_.reach(packet.getAddrVal());
+    }
     follow_return();
     const bool ok = forward(packet);
     in_exception_ = false;

@@ -21,6 +21,7 @@ struct TraceUnit {
 
   bool thread_in_vmid() const { return bit(configr, 7) || bit(configr, 15); }
   bool thread_in_context_id() const { return bit(configr, 6); }
+  bool has_cycle_counts() const { return bit(configr, 4); }
   bool has_timestamps() const { return bit(configr, 11); }
   bool has_return_stack() const { return bit(configr, 12); }
 

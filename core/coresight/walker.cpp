@@ -24,6 +24,7 @@ class Walker final : public PeriodDecoder {
       if (next == packet) break;
       if (header.kind == PacketKind::kAddress) {
         go_to(read_address(packet));
+        flow_.reach(address_);
       } else if (header.kind == PacketKind::kTimestamp) {
         if (flow_.timestamp(PacketSyntax::timestamp(packet, flow_.clock().ticks()), next)) leave_graph();
       } else if (header.kind != PacketKind::kException) {
@@ -182,6 +183,7 @@ class Walker final : public PeriodDecoder {
       case PacketKind::kAddressWithContext:
         go_to(read_address(packet));
         read_context(packet, next);
+        flow_.reach(address_);
         break;
       case PacketKind::kContext:
         read_context(packet, next);
@@ -217,6 +219,7 @@ class Walker final : public PeriodDecoder {
       if (payload.at_branch_target) {
         if (state_ == State::kReturning) return_stack_.pop();
         go_to(return_address);
+        flow_.reach(return_address);
       }
       const auto start = position();
       flow_.exception(start, return_address);

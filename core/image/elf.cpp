@@ -76,6 +76,7 @@ void Elf::read_sections(const uint8_t* header) {
     sections_.push_back({.name = load<uint32_t>(entry),
                          .type = load<uint32_t>(entry + 4),
                          .executable = bit(word(entry, 8, 8), 2),
+                         .compressed = bit(word(entry, 8, 8), 11),
                          .address = word(entry, 12, 16),
                          .offset = word(entry, 16, 24),
                          .size = word(entry, 20, 32),
@@ -105,6 +106,13 @@ bool Elf::has_code() const {
 
 bool Elf::has_section(uint32_t type) const {
   return std::ranges::find(sections_, type, &ElfSection::type) != sections_.end();
+}
+
+bool Elf::has_dwarf() const {
+  return std::ranges::any_of(sections_, [&](const ElfSection& section) {
+    return section.type != elf::kNoBits &&
+           (name_of(section) == ".debug_info" || name_of(section) == ".zdebug_info");
+  });
 }
 
 ByteView Elf::strings(uint32_t section) const {

@@ -25,7 +25,7 @@ struct ElfSegment {
 
 struct ElfSection {
   uint32_t name, type;
-  bool executable;
+  bool executable, compressed;
   uint64_t address, offset, size;
   uint32_t link;
 };
@@ -49,6 +49,7 @@ class Elf {
   static std::optional<Elf> parse(const SparseFile& file);
 
   uint16_t machine() const { return machine_; }
+  bool is_64_bit() const { return wide_; }
   const std::vector<ElfSegment>& segments() const { return segments_; }
   const std::vector<ElfSection>& sections() const { return sections_; }
 
@@ -56,6 +57,7 @@ class Elf {
   /// False for a separate debug file, whose text has been taken out.
   bool has_code() const;
   bool has_section(uint32_t type) const;
+  bool has_dwarf() const;
   std::string_view name_of(const ElfSection& section) const;
   ByteView contents(const ElfSection& section) const;
   ByteView contents(const ElfSegment& segment) const;

@@ -5,6 +5,7 @@
 
 #include "core/base/bytes.h"
 #include "core/image/function_bounds.h"
+#include "core/image/layout.h"
 
 namespace sightline {
 
@@ -35,6 +36,8 @@ struct Image {
   uint64_t bias = 0;       ///< what turns a mapping's offset into one in the file; the kernel needs it
   FunctionId first_function = 0;
   FunctionBounds functions;
+  std::vector<LoadSegment> segments;
+  std::vector<DataObject> objects;
 };
 
 /// The binaries, as far as decoding has asked for them. What is not there yet counts as missing and is noted;

@@ -11,8 +11,8 @@ enum class Operation : uint8_t { kOther, kLoad, kStore, kBranch };
 
 /// Bits of the events packet.
 namespace spe_event {
-constexpr unsigned kL1Access = 2, kL1Refill = 3, kTlbWalk = 5, kMispredicted = 7, kLastLevelAccess = 8,
-                   kLastLevelMiss = 9, kRemote = 10, kL2Access = 19, kL2Miss = 20;
+constexpr unsigned kL1Access = 2, kL1Refill = 3, kTlbWalk = 5, kNotTaken = 6, kMispredicted = 7,
+                   kLastLevelAccess = 8, kLastLevelMiss = 9, kRemote = 10, kL2Access = 19, kL2Miss = 20;
 }
 
 /// The packets that a record can have, each with its index. A value is also a bit of `SpeRecord::present`.

@@ -2,11 +2,17 @@
 
 namespace sightline {
 
-SpeAnalyses::SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces, Images& images,
-                         SpeRequest request)
-    : system_(system), clock_(clock), spaces_(spaces), images_(images), request_(std::move(request)) {
+SpeAnalyses::SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces,
+                         AddressSpaces& data_spaces, Images& images, SpeRequest request)
+    : system_(system),
+      clock_(clock),
+      spaces_(spaces),
+      images_(images),
+      request_(std::move(request)),
+      tallier_(data_spaces, images, request_.tallies) {
   images.begin_piece();
   spaces.trim();
+  data_spaces.trim();
 }
 
 void SpeAnalyses::begin_span(const Span& span) {

@@ -5,6 +5,7 @@
 #include "core/analysis/timeline.h"
 #include "core/base/span.h"
 #include "core/spe/sample.h"
+#include "core/spe/sample_tallier.h"
 #include "core/spe/spe_system.h"
 
 namespace sightline {
@@ -13,6 +14,7 @@ struct SpeRequest {
   Selection selection;
   bool timeline = false;
   bool samples = false;
+  TallyRequest tallies;
 };
 
 /// One thread's selected samples on one CPU, within a piece.
@@ -37,8 +39,8 @@ struct SampleLane {
 /// Gives each record its thread, time and function, and feeds those that are selected to the analyses.
 class SpeAnalyses {
  public:
-  SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces, Images& images,
-              SpeRequest request);
+  SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces, AddressSpaces& data_spaces,
+              Images& images, SpeRequest request);
 
   void begin_span(const Span& span);
 
@@ -54,8 +56,15 @@ class SpeAnalyses {
     // Only a kernel at EL2 writes CONTEXTIDR_EL2, and then EL1 belongs to a guest.
     const bool in_guest = record.has(kContextEl2) && record.exception_level() == 1;
     const Mapping& mapping = in_guest ? spaces_.guest() : view_.mapping_at(pc);
-    const FunctionId function = images_.function_at(mapping.image, pc - mapping.start + mapping.offset);
-    if (!selection.has_function(function)) return;
+    const uint64_t offset = pc - mapping.start + mapping.offset;
+    const FunctionId function = images_.function_at(mapping.image, offset);
+    if (!selection.has_function(function) || !selection.has_exception_level(record.exception_level())) return;
+    const MemoryLevel level = sources_->level_of(record);
+    if (selection.samples || tallier_.is_enabled()) {
+      const PlacedRecord placed{record, view_, span_.cpu, tid, time, mapping.image, offset, function, level};
+      if (selection.samples && !tallier_.passes(*selection.samples, placed)) return;
+      if (tallier_.is_enabled()) tallier_.add(placed);
+    }
 
     SampleLane& lane = lanes_[lane_];
     lane.first = std::min(lane.first, time);
@@ -63,7 +72,6 @@ class SpeAnalyses {
     lane.samples += 1;
     lane.latency += static_cast<uint32_t>(record.get(kLatency));
     lane.dated |= dated ? 1 : 0;
-    const MemoryLevel level = sources_->level_of(record);
     profile_.add(function, record, level);
     if (request_.timeline) timeline_.add(timeline_lane_, time, 1);
     if (request_.samples) keep(record, dated ? time : 0, function, level);
@@ -71,6 +79,7 @@ class SpeAnalyses {
 
   const std::vector<SampleLane>& lanes() const { return lanes_; }
   const SampleProfile& profile() const { return profile_; }
+  Tallies& tallies() { return tallier_.tallies(); }
   Timeline& timeline() { return timeline_; }
   const std::vector<Sample>& samples() const { return samples_; }
 
@@ -91,6 +100,7 @@ class SpeAnalyses {
   AddressSpaces& spaces_;
   Images& images_;
   SpeRequest request_;
+  SampleTallier tallier_;
 
   Span span_;
   const DataSources* sources_ = nullptr;

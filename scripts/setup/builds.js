@@ -7,6 +7,8 @@ import { ensureNpmPackages, ensureProgram } from "./packages.js";
 import { ROOT, run, runPackage, say } from "./shell.js";
 import { ensureSources } from "./sources.js";
 
+const BUNDLED = /** @type {const} */ (["OPENCSD", "ZSTD", "BZIP2", "ZLIB", "CAPSTONE", "LIBDWARF"]);
+
 function ensureCmake() {
   ensureProgram("cmake", { apt: ["cmake"], conda: ["cmake"] });
   ensureProgram("make", { apt: ["make"], conda: ["make"] });
@@ -33,7 +35,7 @@ export async function buildWasm() {
   ensureNpmPackages();
   ensureCmake();
   const env = await ensureEmscripten();
-  const sources = await ensureSources(["OPENCSD", "ZSTD", "BZIP2"]);
+  const sources = await ensureSources([...BUNDLED]);
   say("building the core for WebAssembly (a few minutes the first time)");
   cmake("build/wasm", ["emcmake", "cmake", ...sources], env);
   return env;
@@ -46,7 +48,7 @@ export async function buildWasm() {
 export async function buildNative({ sanitize = false } = {}) {
   ensureCmake();
   ensureProgram("c++", { apt: ["g++"] });
-  const sources = await ensureSources(["OPENCSD", "ZSTD", "BZIP2", "GOOGLETEST"]);
+  const sources = await ensureSources([...BUNDLED, "GOOGLETEST"]);
   const folder = sanitize ? "build/sanitized" : "build/native";
   say(`building the core's tests in ${folder}`);
   cmake(folder, ["cmake", ...sources, `-DSIGHTLINE_SANITIZE=${sanitize ? "ON" : "OFF"}`]);

@@ -35,6 +35,27 @@ export const SOURCES = {
     compiled: /^[^/]*\.[ch]$/,
     sha256: "06b9af5e67324604401e98e087eddd429becd22d77e94caaab73edde2e6b51f3",
   },
+  ZLIB: {
+    folder: "zlib-1.3.1",
+    debian: "z/zlib/zlib_1.3.dfsg+really1.3.1.orig.tar.gz",
+    upstream: "https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz",
+    compiled: /^(adler32|crc32|gzguts|inf[a-z]*|uncompr|zconf|zlib|zutil)\.[ch]$/,
+    sha256: "70be541c8838d3a3c7be967e061547f9184a97bf493885f772f95e89580f4bb7",
+  },
+  CAPSTONE: {
+    folder: "capstone-5.0.7",
+    debian: "c/capstone/capstone_5.0.7.orig.tar.gz",
+    upstream: "https://github.com/capstone-engine/capstone/archive/refs/tags/5.0.7.tar.gz",
+    compiled: /^(arch\/AArch64\/|include\/capstone\/)?[^/]*\.(c|h|inc)$/,
+    sha256: "f7b668433153ed293971ca29a9946bd6e9aa327d4ac56da80af9a9b641490c22",
+  },
+  LIBDWARF: {
+    folder: "libdwarf-0.11.1",
+    debian: "d/dwarfutils/dwarfutils_0.11.1.orig.tar.gz",
+    upstream: "https://github.com/davea42/libdwarf-code/archive/refs/tags/v0.11.1.tar.gz",
+    compiled: /^src\/lib\/libdwarf\/[^/]*\.[ch]$/,
+    sha256: "4d5f6fcceab11450101d3ce364cc1cd351f53c0dc4f865c1e0b1d238fc2a9ef6",
+  },
   GOOGLETEST: {
     folder: "googletest-1.12.1",
     debian: "g/googletest/googletest_1.12.1.orig.tar.gz",

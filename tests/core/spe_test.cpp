@@ -43,7 +43,7 @@ Result decode(ByteView bytes, uint32_t midr = kNeoverseN1, size_t piece_bytes = 
   double true_skip = 0;
   for (size_t origin = 0; origin < bytes.size(); origin += piece_bytes) {
     for (const int32_t skip : {origin == 0 ? 0 : Span::kGuess, static_cast<int32_t>(true_skip)}) {
-      SpePiece piece(SpeAnalyses(system, {}, spaces, images, {.samples = true}));
+      SpePiece piece(SpeAnalyses(system, {}, spaces, spaces, images, {.samples = true}));
       piece.begin_span({static_cast<double>(std::min(piece_bytes, bytes.size() - origin)),
                         static_cast<double>(origin), 0, 40, 0, Span::kRaw, skip});
       for (size_t at = origin; at < bytes.size(); at += chunk_bytes) {

@@ -2,6 +2,7 @@
 import { InvalidArgumentError } from "commander";
 import { FOREVER } from "../engine/enums.ts";
 import type { Interval } from "../engine/filter.ts";
+import { parseAddresses } from "../share/ranges.ts";
 
 /** Times, or shares of the capture's span. */
 export type TimeFilter = { times: Interval[] } | { shares: Interval<number>[] };
@@ -67,3 +68,19 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
     throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
   };
 }
+
+export function namesAmong<Name extends string>(names: readonly Name[]): (text: string, before?: Name[]) => Name[] {
+  return (text, before = []) => {
+    const given = text.toLowerCase().split(",").map((name) => name.trim() as Name);
+    if (given.every((name) => names.includes(name))) return [...before, ...given];
+    throw new InvalidArgumentError(`Give one or more of ${names.join(", ")}.`);
+  };
+}
+
+export function addressRanges(text: string, before: Interval[] = []): Interval[] {
+  const ranges = parseAddresses(text);
+  if (!ranges) throw new InvalidArgumentError("Give hexadecimal START-END or START+SIZE, such as 0x420000+0x40.");
+  return [...before, ...ranges];
+}
+
+export const repeated = (text: string, before: string[] = []): string[] => [...before, text];

@@ -41,17 +41,23 @@ async function placeOfBinaries(host: Host, path: string): Promise<FileRef | Fold
   );
 }
 
+export function sourcePlaces(paths: string[] = []): (FileRef | Folder)[] {
+  return paths.map((path) => (statusOf(path).isDirectory() ? folderAt(path) : fileAt(path, statusOf(path).size)));
+}
+
 export async function openCapture(
   host: Host,
   file: FileRef,
-  options: OpenOptions & { symbols?: string[] },
+  options: OpenOptions & { symbols?: string[]; sources?: string[] },
 ): Promise<Capture> {
   const places: (FileRef | Folder)[] = [];
   for (const path of options.symbols ?? []) places.push(await placeOfBinaries(host, path));
+  const sources = sourcePlaces(options.sources);
   const capture = await Capture.open(host, file, options).catch((error: unknown) => {
     const isUnnamed = error instanceof InputError && !error.message.includes(file.name);
     throw isUnnamed ? new InputError(`${file.name}: ${error.message}`, error.fix) : error;
   });
   await capture.addBinaries(places);
+  await capture.addSources(sources);
   return capture;
 }

@@ -6,20 +6,24 @@ import { version } from "../../package.json";
 import { loadCore } from "../engine/core.ts";
 import type { Host } from "../engine/host.ts";
 import { nodeHost } from "../engine/node/host.ts";
-import { REPORTS } from "../engine/tables.ts";
+import { LINE_SIZES } from "../engine/queries/cache-lines.ts";
 import { printable } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
+import { annotate } from "./commands/annotate.ts";
 import { info } from "./commands/info.ts";
-import { calls, DEFAULT_LIMIT, ranges, report, samples } from "./commands/tables.ts";
+import { calls, ranges, samples } from "./commands/lists.ts";
+import { DEFAULT_LIMIT, report, REPORT_KEYS } from "./commands/report.ts";
 import { wholeNumber } from "./filters.ts";
+import { addCommonOptions, type CommonOptions } from "./options.ts";
 import { OutputClosed } from "./output.ts";
-import { addCommonOptions, type CommonOptions, type Run, runOnCapture } from "./run.ts";
+import { type Run, runOnCapture } from "./run.ts";
 
 const Exit = { BAD_INPUT: 1, WRONG_CALL: 2 };
 const EXAMPLES = `
 Examples:
   sightline open perf.data --symbols ./build
   sightline report perf.data --symbols perf.data.tar.bz2
+  sightline annotate perf.data --symbols ./job --sources . --function walk
   sightline calls perf.data --symbols ./server --function handle_request
   perf record -e arm_spe// -o - ./job | sightline samples - --format tsv
 
@@ -37,39 +41,33 @@ const program = new Command("sightline")
   .showHelpAfterError("Add --help to see how it is called.")
   .exitOverride();
 
-function captureCommand<Options>(
-  name: string,
-  about: string,
-  action: (run: Run, options: Options) => Promise<void>,
-  ...own: Option[]
-): void {
-  const command = program
-    .command(name)
-    .description(about)
-    .argument("<file>", "a perf.data, or - for standard input");
+/** With `subject`, the command is about one function, and `--function` names it instead of filtering. */
+function captureCommand<Options>(name: string, about: string, action: (run: Run, options: Options) => Promise<void>, { own = [] as Option[], subject = false } = {}): void {
+  const command = program.command(name).description(about).argument("<file>", "a perf.data, or - for standard input");
   for (const option of own) command.addOption(option);
-  addCommonOptions(command).action((file: string, options: CommonOptions & Options) =>
-    runOnCapture(host(), file, { ...options, quiet: action === info }, (run) => action(run, options)),
-  );
+  addCommonOptions(command).action((file: string, given: CommonOptions & Options) => {
+    if (subject && given.function?.length !== 1) command.error("error: name one function with --function");
+    const options = subject ? { ...given, function: undefined, subject: given.function?.[0] } : given;
+    return runOnCapture(host(), file, { ...options, quiet: action === info }, (run) => action(run, options));
+  });
 }
 
+const estimate = (): Option => new Option("--estimate", "scale samples by the sampling interval, to estimated operations");
+const size = (flags: string, about: string, sizes: readonly number[]): Option => new Option(flags, about).choices(sizes.map(String));
+
 captureCommand("info", "what the capture holds, and what is wrong with it", info);
-captureCommand(
-  "report",
-  "instructions or samples by function, binary, thread or CPU",
-  report,
-  new Option("--by <key>", "what a row stands for").choices(Object.keys(REPORTS)).default("function"),
-  new Option(
-    "--limit <n>",
-    `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`,
-  ).argParser(wholeNumber(0, 2 ** 31)),
-);
-captureCommand(
-  "calls",
-  "every call of a function (ETM)",
-  calls,
-  new Option("--function <name>", "its name, as `report` shows it").makeOptionMandatory(),
-);
+captureCommand("report", "instructions or samples by function, source line, data and more", report, {
+  own: [
+    new Option("--by <key>", "what a row stands for").choices(REPORT_KEYS).default("function"),
+    new Option("--limit <n>", `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`).argParser(wholeNumber(0, 2 ** 31)),
+    size("--line-size <bytes>", "of a cache line", LINE_SIZES).default("64"),
+    size("--page-size <bytes>", "of a page", [4096, 16384, 65536, 2097152]).default("4096"),
+    estimate(),
+    new Option("--no-insights", "leave them out of a table for people, which saves a pass"),
+  ],
+});
+captureCommand("annotate", "a function's instructions and source lines, with their counts", annotate, { own: [estimate()], subject: true });
+captureCommand("calls", "every call of a function (ETM)", calls, { subject: true });
 captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
 captureCommand("samples", "every sample (SPE)", samples);
 addCommonOptions(

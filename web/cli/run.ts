@@ -1,30 +1,16 @@
 /** What all commands that read a capture have in common. */
 import { statSync } from "node:fs";
-import { type Command, Option } from "commander";
 import type { Capture } from "../engine/capture.ts";
 import type { Filter } from "../engine/filter.ts";
 import type { Finding } from "../engine/findings.ts";
 import type { Control, Host } from "../engine/host.ts";
-import type { Column } from "../engine/tables.ts";
-import { type Format, FORMATS, printable, tableWriter } from "../export/text-tables.ts";
+import type { Column } from "../engine/tables/columns.ts";
+import { type Format, printable, tableWriter } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
-import { parseIds, parseTimeFilter, type TimeFilter, timesOfShares, wholeNumber } from "./filters.ts";
 import { captureFile, openCapture } from "./inputs.ts";
+import { type CommonOptions, filterOf } from "./options.ts";
 import { Output } from "./output.ts";
 import { ProgressBar } from "./progress.ts";
-
-export interface CommonOptions {
-  symbols?: string[];
-  format: Format;
-  cpu?: number[];
-  pid?: number[];
-  tid?: number[];
-  time?: TimeFilter;
-  jobs?: number;
-  decoder?: "auto" | "opencsd";
-  pieceBytes?: number;
-  output?: string;
-}
 
 /** What a command works with. */
 export interface Run {
@@ -36,50 +22,6 @@ export interface Run {
 }
 
 const MOST_WARNINGS = 8;
-
-export function addCommonOptions(command: Command): Command {
-  return command
-    .option(
-      "--symbols <path>",
-      "a binary, folder, sysroot, build-ID cache or `perf archive` tarball (repeatable)",
-      (path, all: string[] = []) => [...all, path],
-    )
-    .addOption(new Option("--format <format>", "how results are written").choices(FORMATS).default("table"))
-    .option("-o, --output <file>", "write to a file, not to standard output")
-    .option("--cpu <list>", "only these CPUs, such as 0,2-3", parseIds)
-    .option("--pid <list>", "only these processes", parseIds)
-    .option("--tid <list>", "only these threads", parseIds)
-    .option(
-      "--time <range>",
-      "only START,STOP in seconds, or a share such as 0%-10% or 10%/2",
-      parseTimeFilter,
-    )
-    .option("--jobs <n>", "workers (default: the least of the cores, the pieces and 16)", wholeNumber(1, 256))
-    .addOption(
-      new Option("--decoder <name>", "for diagnosis; changes no result").choices(["auto", "opencsd"]),
-    )
-    .option("--piece-bytes <n>", "for diagnosis; changes no result", wholeNumber(16, 2 ** 30));
-}
-
-export async function filterOf(
-  capture: Capture,
-  { cpu, pid, tid, time }: CommonOptions,
-  control: Control,
-): Promise<Filter> {
-  const filter = { cpus: cpu, pids: pid, tids: tid };
-  if (!time || "times" in time) return { ...filter, ...time };
-  const { span, count, timeline } = await capture.summary({}, control);
-  if (!count) return filter;
-  if (span && timeline?.axis !== "instructions")
-    return { ...filter, times: timesOfShares(time.shares, span) };
-  if (time.shares.length > 1)
-    throw new InputError(
-      "This trace has no times, so only one share of its instructions can be selected.",
-      "Give --time one range.",
-    );
-  const [{ from, until }] = time.shares;
-  return { ...filter, instructions: { from: Math.round(from * count), until: Math.round(until * count) } };
-}
 
 export async function writeTable<Row>(
   run: Run,
@@ -125,7 +67,7 @@ export async function runOnCapture(
   options: CommonOptions & { quiet?: boolean },
   command: (run: Run) => Promise<void>,
 ): Promise<void> {
-  refuseToOverwrite(options.output, [path, ...(options.symbols ?? [])]);
+  refuseToOverwrite(options.output, [path, ...(options.symbols ?? []), ...(options.sources ?? [])]);
   const output = new Output(options.output === "-" ? undefined : options.output);
   const bar = new ProgressBar();
   let capture: Capture | undefined;

@@ -8,10 +8,12 @@ import type { FileRef, Host } from "../engine/host.ts";
 import { folderAt } from "../engine/node/files.ts";
 import { InputError, readRange } from "../perf/source.ts";
 
+export type OfferedFile = FileRef & { isSource?: boolean };
+
 /** Other users of the machine can reach loopback, so the files are behind a token. The capture is the first. */
 export interface Offer {
   token: string;
-  files: Promise<FileRef[]>;
+  files: Promise<OfferedFile[]>;
 }
 
 /** A port that stays the same keeps the browser's storage and history. */
@@ -72,7 +74,7 @@ export async function serve(host: Host, site: string, port?: number, offer?: Off
       if (name === "index.json")
         return void response
           .setHeader("Content-Type", "application/json")
-          .end(JSON.stringify(files.map(({ name, size }) => ({ name, size }))));
+          .end(JSON.stringify(files.map(({ name, size, isSource }) => ({ name, size, isSource }))));
       if (/^\d+$/.test(name) && Number(name) < files.length)
         return sendFile(host, files[Number(name)], undefined, request, response);
     }

@@ -1,9 +1,11 @@
 import { isDecodable, readRecording, type Recording } from "../perf/recording.ts";
 import { InputError } from "../perf/source.ts";
 import { openArchive } from "./binaries/archives.ts";
+import { Code } from "./binaries/code.ts";
 import { ElfFiles } from "./binaries/elf-files.ts";
 import { Finder, searchPath } from "./binaries/finder.ts";
 import { listedFolder } from "./binaries/folders.ts";
+import { Sources } from "./binaries/sources.ts";
 import { type BinaryStatus, Symbols } from "./binaries/symbols.ts";
 import { type Core, createInflater, loadCore } from "./core.ts";
 import type { Gap } from "./decode/health-log.ts";
@@ -12,18 +14,21 @@ import { defaultPieceBytes, planPieces } from "./decode/plan.ts";
 import { Pool } from "./decode/pool.ts";
 import { Scanner } from "./decode/scanner.ts";
 import { decoderSetup } from "./decode/setup.ts";
-import type { Filter, ResolvedFilter } from "./filter.ts";
+import type { Filter } from "./filter.ts";
 import { type Finding, recordingFindings, traceFindings } from "./findings.ts";
 import type { Control, FileRef, Folder, Host } from "./host.ts";
 import { type CaptureInfo, describeCapture } from "./info.ts";
 import { kindOf } from "./inputs.ts";
 import { type Call, listCalls } from "./queries/calls.ts";
 import type { QueryContext } from "./queries/context.ts";
+import { needsSamples, QUERIES, type QueryName, type QueryOptions, type QueryResult } from "./queries/index.ts";
 import { functionsNamed } from "./queries/names.ts";
 import { type Ranges, streamRanges } from "./queries/ranges.ts";
+import { resolveFilter } from "./queries/resolve.ts";
 import { recordedSamples, type SampleList, type SampleOrder, sortedSamples } from "./queries/sample-list.ts";
 import { type Sample, streamSamples } from "./queries/samples.ts";
 import { summarize, type Summary, type SummaryOptions } from "./queries/summary.ts";
+import { passOf } from "./queries/tallies.ts";
 
 export interface OpenOptions extends Control {
   /** Workers; by default the least of the cores, the pieces and 16. */
@@ -67,7 +72,8 @@ export class Capture {
     const elves = new ElfFiles(host, core);
     this.finder = new Finder(elves, host.localFiles);
     const scanner = new Scanner(recording, pieces, pool, options.decoder === "opencsd");
-    this.context = { core, recording, scanner, symbols: new Symbols(recording.images, this.finder, elves) };
+    const symbols = new Symbols(recording.images, this.finder, elves);
+    this.context = { core, recording, scanner, symbols, code: new Code(host, symbols), sources: new Sources(host) };
     this.info = describeCapture(
       file.name,
       recording,
@@ -100,19 +106,19 @@ export class Capture {
 
   /** Takes binaries, tarballs of them, and folders. Queries that are running are cancelled. */
   async addBinaries(places: readonly (FileRef | Folder)[]): Promise<void> {
-    const folders = places.filter((place) => "list" in place);
-    const loose: FileRef[] = [];
-    for (const file of places.filter((place) => "location" in place)) {
-      if ((await kindOf(this.host, file)) === "archive") folders.push(await this.unpack(file));
-      else loose.push(file);
-    }
-    this.finder.add([listedFolder("", loose), ...folders]);
+    this.finder.add(await this.asFolders(places));
+    await this.context.code.forget();
     const changed = await this.context.symbols.refresh();
     if (!changed.size) return;
     this.epoch.abort();
     this.epoch = new AbortController();
     this.context.scanner.invalidate(changed);
     this.assignWorkers();
+  }
+
+  /** Takes source files, tarballs of them, and folders. */
+  async addSources(places: readonly (FileRef | Folder)[]): Promise<void> {
+    this.context.sources.add(await this.asFolders(places));
   }
 
   /** The problems that the queries so far have met. After a summary without a filter, that is all of them. */
@@ -136,34 +142,41 @@ export class Capture {
       const name = searchPath(image);
       const elf = binary ?? refused;
       if (elf) files.push({ ...elf.file, name });
-      if (debug) files.push({ ...debug.file, name: `${name}.debug` });
+      const dwarf = binary && (await this.finder.findDwarf(image, binary));
+      for (const extra of new Set([debug?.file, dwarf])) if (extra && extra !== elf?.file) files.push({ ...extra, name: `${name}.debug` });
     }
     return files;
   }
 
   async summary(filter: Filter = {}, options: SummaryOptions = {}): Promise<Summary> {
     const control = this.bind(options);
-    return summarize(this.context, await this.resolve(filter, control), control);
+    return summarize(this.context, await resolveFilter(this.context, filter, control), control);
+  }
+
+  async query<Name extends QueryName>(name: Name, filter: Filter, options: QueryOptions<Name>, control: Control = {}): Promise<QueryResult<Name>> {
+    this.require(needsSamples(name) ? "spe" : undefined, "Reports on data and operations");
+    control = this.bind(control);
+    const run = QUERIES[name] as (...args: [QueryContext, Filter, QueryOptions<Name>, Control]) => Promise<QueryResult<Name>>;
+    return run(this.context, await resolveFilter(this.context, filter, control), options, control);
   }
 
   async *ranges(filter: Filter = {}, control: Control = {}): AsyncGenerator<Ranges> {
     this.require("etm", "Executed ranges");
     control = this.bind(control);
-    yield* streamRanges(this.context, await this.resolve(filter, control), control);
+    yield* streamRanges(this.context, await resolveFilter(this.context, filter, control), control);
   }
 
   async calls(name: string, filter: Filter = {}, control: Control = {}): Promise<Call[]> {
     this.require("etm", "Calls");
-    const half = (start: number): Control =>
-      this.bind({ ...control, onProgress: (share) => control.onProgress?.(start + share / 2) });
-    const ids = functionsNamed(name, (await summarize(this.context, {}, half(0))).functions);
-    return listCalls(this.context, ids, await this.resolve(filter, half(0.5)), half(0.5));
+    control = this.bind(control);
+    const ids = functionsNamed(name, (await summarize(this.context, {}, passOf(control, 0, 2))).functions);
+    return listCalls(this.context, ids, await resolveFilter(this.context, filter, control), passOf(control, 1, 2));
   }
 
   async *samples(filter: Filter = {}, control: Control = {}): AsyncGenerator<Sample[]> {
     this.require("spe", "Samples");
     control = this.bind(control);
-    yield* streamSamples(this.context, { filter: await this.resolve(filter, control) }, control);
+    yield* streamSamples(this.context, { filter: await resolveFilter(this.context, filter, control) }, control);
   }
 
   async sampleList(
@@ -173,7 +186,7 @@ export class Capture {
   ): Promise<SampleList> {
     this.require("spe", "Samples");
     control = this.bind(control);
-    const resolved = await this.resolve(filter, control);
+    const resolved = await resolveFilter(this.context, filter, control);
     return order
       ? sortedSamples(this.context, resolved, order, control)
       : recordedSamples(this.context, resolved, control);
@@ -193,6 +206,16 @@ export class Capture {
 
   private assignWorkers(): void {
     if (this.assignment) this.pool.assign(this.assignment, (image) => this.context.symbols.describe(image));
+  }
+
+  private async asFolders(places: readonly (FileRef | Folder)[]): Promise<Folder[]> {
+    const folders = places.filter((place) => "list" in place);
+    const loose: FileRef[] = [];
+    for (const file of places.filter((place) => "location" in place)) {
+      if ((await kindOf(this.host, file)) === "archive") folders.push(await this.unpack(file));
+      else loose.push(file);
+    }
+    return [listedFolder("", loose), ...folders];
   }
 
   private async unpack(file: FileRef): Promise<Folder> {
@@ -216,24 +239,9 @@ export class Capture {
     };
   }
 
-  private async resolve({ functions, ...filter }: Filter, { signal }: Control): Promise<ResolvedFilter> {
-    const { timed, trace } = this.context.recording;
-    if (filter.times?.length && !timed && trace?.kind === "etm") {
-      throw new InputError(
-        "This capture has no times to filter by.",
-        "Leave the filter out, or record with `-T`.",
-      );
-    }
-    if (!functions) return filter;
-    this.require("spe", "Filters by function");
-    const names = new Set(functions);
-    const all = (await summarize(this.context, {}, { signal })).functions;
-    return { ...filter, functionIds: all.filter(({ name }) => names.has(name)).map(({ id }) => id) };
-  }
-
-  private require(kind: "etm" | "spe", what: string): void {
+  private require(kind: "etm" | "spe" | undefined, what: string): void {
     this.requireTrace();
-    if (this.info.trace === kind) return;
+    if (!kind || this.info.trace === kind) return;
     throw kind === "etm"
       ? new InputError(
           `${what} need instruction trace, and this capture holds SPE samples.`,

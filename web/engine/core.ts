@@ -1,7 +1,7 @@
 /** The types of the bindings in wasm/. A table's columns are those of the C++ row type that its comment names. */
 import createCore from "#wasm/sightline.js";
 import type { Inflater } from "../perf/source.ts";
-import type { Table } from "./columns.ts";
+import type { NumberColumn, Table } from "./columns.ts";
 
 type AnyColumns = Record<string, ArrayLike<number | bigint>>;
 
@@ -16,6 +16,7 @@ export interface DecoderSetup {
   spaces: AnyColumns;
   tasks: AnyColumns;
   mappings: AnyColumns;
+  dataMappings: AnyColumns;
   units: AnyColumns;
   models: AnyColumns;
   switches: AnyColumns;
@@ -26,6 +27,8 @@ export interface ImageDescription {
   bias: number;
   firstFunction: number;
   bounds: Record<keyof Bounds, ArrayLike<number>>;
+  segments: AnyColumns;
+  objects: AnyColumns;
 }
 
 export interface Selection {
@@ -34,8 +37,20 @@ export interface Selection {
   tids: readonly number[];
   times: AnyColumns;
   functions: readonly number[];
+  exceptionLevels: number;
+  samples?: Record<"traits" | "levels" | "leastLatency", number> & { events: bigint } & Record<"addresses" | "code" | "objects", AnyColumns>;
   byInstructions: boolean;
   windows: AnyColumns;
+}
+
+export interface TallyRequest {
+  names: readonly string[];
+  lineBits: number;
+  pageBits: number;
+  blockBits: number;
+  watchedLines: readonly bigint[];
+  heatRows: readonly bigint[];
+  heatColumns: readonly bigint[];
 }
 
 /** EtmRequest and SpeRequest. */
@@ -47,6 +62,7 @@ export interface Request {
   samples: boolean;
   watched: readonly number[];
   forceOpenCsd: boolean;
+  tallies: TallyRequest;
 }
 
 interface CommonResult {
@@ -54,6 +70,8 @@ interface CommonResult {
   /** Gap. */
   gaps: Table<"kind" | "image" | "count">;
   timeline: Bins;
+  /** For a TallyMerger. */
+  tallies: Record<string, Uint8Array>;
 }
 
 export interface EtmResult extends CommonResult {
@@ -113,7 +131,7 @@ export function isEtm(result: PieceResult): result is EtmResult {
 }
 
 /** An object in WASM memory, which the garbage collector does not free. */
-interface Owned {
+export interface Owned {
   delete(): void;
 }
 
@@ -147,6 +165,11 @@ export interface BinMerger extends Owned {
   shift(): number;
 }
 
+export interface TallyMerger extends Owned {
+  add(tallies: Record<string, Uint8Array>): void;
+  tables(): Record<string, { length: number; columns: Record<string, NumberColumn | BigUint64Array>; error?: number }>;
+}
+
 export interface SparseFile extends Owned {
   supply(offset: number, bytes: Uint8Array): void;
 }
@@ -166,11 +189,17 @@ export interface ElfIdentity {
   isArm: boolean;
   hasCode: boolean;
   hasSymtab: boolean;
+  hasDwarf: boolean;
+  isAarch64: boolean;
 }
 
 export interface ElfSymbols {
   bounds: Bounds;
   table: SymbolTable;
+  /** LoadSegment and DataObject. */
+  segments: Table<"executable", "offset" | "address" | "size">;
+  objects: Table<never, "address" | "size">;
+  variables: Owned & { name(object: number): string };
   anchorOffset?: number;
 }
 
@@ -179,6 +208,7 @@ export interface Core {
   Decoder: new (setup: DecoderSetup) => Decoder;
   StackJoiner: new (watched: readonly number[]) => StackJoiner;
   Timeline: new () => BinMerger;
+  Tallies: new (names: readonly string[]) => TallyMerger;
   SparseFile: new (size: number) => SparseFile;
   Inflater: new (
     format: "zstd" | "bzip2",
@@ -189,14 +219,18 @@ export interface Core {
   knowsDataSources(midr: number): boolean;
 }
 
-/** The module is compiled once, and each thread makes an instance of its own. */
-export function loadCore(module: WebAssembly.Module): Promise<Core> {
+export function instantiate<Exports>(create: typeof createCore, module: WebAssembly.Module): Promise<Exports> {
   return new Promise((resolve, reject) => {
-    createCore({
+    create({
       locateFile: (name) => name,
       instantiateWasm: (imports, done) => void WebAssembly.instantiate(module, imports).then(done, reject),
-    }).then((core) => resolve(core as Core), reject);
+    }).then((exports) => resolve(exports as Exports), reject);
   });
+}
+
+/** The module is compiled once, and each thread makes an instance of its own. */
+export function loadCore(module: WebAssembly.Module): Promise<Core> {
+  return instantiate(createCore, module);
 }
 
 export function createInflater(core: Core, format: "zstd" | "bzip2"): Inflater {

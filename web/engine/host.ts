@@ -35,6 +35,7 @@ export interface WorkerHandle {
 /** What the engine needs of the browser or of Node. */
 export interface Host {
   module: WebAssembly.Module;
+  inspectorModule(): Promise<WebAssembly.Module>;
   cores: number;
   open(file: FileRef): ByteSource;
   /** `alone` says that there will be no other, so that it need not have a thread. */

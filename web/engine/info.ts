@@ -16,6 +16,8 @@ export interface CaptureInfo {
   traceBytes: number;
   /** Whether there is trace that Sightline decodes. */
   decodable: boolean;
+  /** SPE: operations from one sample to the next, if the capture says. */
+  interval?: number;
   machine: Machine;
   records: Record<string, number>;
   findings: Finding[];
@@ -38,6 +40,7 @@ export function describeCapture(name: string, recording: Recording, findings: Fi
     traceName: traceNameOf(recording),
     traceBytes,
     decodable,
+    interval: recording.sampling.interval,
     machine,
     records,
     findings,

@@ -1,6 +1,6 @@
 /** Tables as text, for people and for programs. Rows come in batches, so that they can be streamed. */
 import { formatHex } from "../engine/format.ts";
-import { type Cell, type CellKind, type Column, formatCell } from "../engine/tables.ts";
+import { type Cell, type CellKind, cellText, type Column } from "../engine/tables/columns.ts";
 
 export const FORMATS = ["table", "tsv", "json"] as const;
 export type Format = (typeof FORMATS)[number];
@@ -77,7 +77,7 @@ function alignedWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
     columns[n].kind === "text" ? cell.padEnd(widths[n]) : cell.padStart(widths[n]);
   function rows(batch: readonly Row[]): string {
     const lines = header.concat(
-      batch.map((row) => columns.map((column) => printable(formatCell(column.kind, column.value(row))))),
+      batch.map((row) => columns.map((column) => printable(cellText(column, row)))),
     );
     header = [];
     for (const line of lines)

@@ -13,6 +13,18 @@ const TRAILER_FIELDS = Object.values(Sample);
 const SAMPLE_ID_ALL = 1 << 18;
 const NO_TIME = 2n ** 64n - 1n;
 
+/** What an event was asked to count. */
+export interface Attribute {
+  type: number;
+  /** `config` to `config3`. */
+  config: bigint[];
+  /** Absent where a frequency was asked for. */
+  period?: number;
+}
+
+const BY_FREQUENCY = 1 << 10;
+const CONFIG_OFFSETS = [8, 56, 64, 128];
+
 interface Trailer {
   fields: number;
   bytes: number;
@@ -20,6 +32,7 @@ interface Trailer {
 
 /** The recorded events' attributes, which say what follows each of the kernel's records. */
 export class Events {
+  readonly attributes: Attribute[] = [];
   private readonly trailers: Trailer[] = [];
   private readonly trailerById = new Map<number, Trailer>();
   private readonly placeById = new Map<number, { cpu: number; tid: number }>();
@@ -31,10 +44,11 @@ export class Events {
   }
 
   add(attr: Fields, ids: Fields): void {
-    attr.skip(24);
-    const sampleType = attr.u32();
-    attr.skip(12);
-    const present = attr.u32() & SAMPLE_ID_ALL ? TRAILER_FIELDS.filter((field) => sampleType & field) : [];
+    const at = (offset: number): Fields => attr.copy().takeLast(attr.remaining - offset);
+    const [sampleType, flags] = [at(24).u32(), at(40).u32()];
+    const config = CONFIG_OFFSETS.map((offset) => (offset + 8 <= attr.remaining ? at(offset).u64() : 0n));
+    this.attributes.push({ type: at(0).u32(), config, period: flags & BY_FREQUENCY ? undefined : at(16).size() });
+    const present = flags & SAMPLE_ID_ALL ? TRAILER_FIELDS.filter((field) => sampleType & field) : [];
     const trailer = {
       fields: present.reduce<number>((all, field) => all | field, 0),
       bytes: 8 * present.length,

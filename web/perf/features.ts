@@ -15,7 +15,15 @@ export interface Machine {
   events?: string[];
 }
 
+/** NUMA nodes, by CPU and by block of physical memory. */
+export interface Topology {
+  cpuNodes: Map<number, number>;
+  blockNodes: Map<number, number>;
+  blockBits: number;
+}
+
 export class Features {
+  readonly topology: Topology = { cpuNodes: new Map(), blockNodes: new Map(), blockBits: 56 };
   readonly machine: Machine = {};
   /** In hexadecimal, by path. */
   readonly buildIds = new Map<string, string>();
@@ -31,6 +39,8 @@ export class Features {
     [9, (fields) => (this.machine.cpuId = fields.sizedText())],
     [11, (fields) => (this.machine.command = fields.list(() => fields.sizedText()))],
     [12, (fields) => (this.machine.events = eventNames(fields))],
+    [14, (fields) => fields.list(() => this.addCpuNode(fields))],
+    [22, (fields) => this.addMemoryNodes(fields)],
   ]);
 
   knows(feature: number): boolean {
@@ -48,6 +58,26 @@ export class Features {
     const id = entry.bytes(24);
     const size = misc & Misc.BUILD_ID_SIZE ? Math.min(id[20], 20) : 20;
     if (id.subarray(0, size).some(Boolean)) this.buildIds.set(entry.text(), toHex(id.subarray(0, size)));
+  }
+
+  private addCpuNode(fields: Fields): void {
+    const node = fields.u32();
+    fields.skip(16);
+    for (const [, first, last = first] of fields.sizedText().matchAll(/(\d{1,5})(?:-(\d{1,5}))?/g)) {
+      for (let cpu = Number(first); cpu <= Number(last); cpu++) this.topology.cpuNodes.set(cpu, node);
+    }
+  }
+
+  /** Each node has a bitmap of its blocks. */
+  private addMemoryNodes(fields: Fields): void {
+    const [version, blockBits, nodes] = [fields.size(), Math.log2(fields.size()), fields.size()];
+    if (version !== 1 || !Number.isInteger(blockBits) || blockBits > 56) return;
+    this.topology.blockBits = blockBits;
+    fields.list(() => {
+      const [node, , blocks] = fields.list(() => fields.size(), 3);
+      const bitmap = fields.bytes(8 * Math.ceil(blocks / 64));
+      for (let block = 0; block < blocks; block++) if (bitmap[block >> 3] & (1 << (block & 7))) this.topology.blockNodes.set(block, node);
+    }, nodes);
   }
 
   private addBuildIds(fields: Fields): void {

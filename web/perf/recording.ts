@@ -1,10 +1,11 @@
 import { type Clock, Collector, type Switch } from "./collector.ts";
 import { Events } from "./events.ts";
-import { Features, type Machine } from "./features.ts";
+import { Features, type Machine, type Topology } from "./features.ts";
 import { parsesWhole } from "./fields.ts";
 import { type Header, readFeatureSections, readHeader } from "./header.ts";
 import { type Break, type StreamOptions, streamRecords } from "./record-stream.ts";
 import { AuxFlag, recordName } from "./record-types.ts";
+import { type Sampling, samplingOf } from "./sampling.ts";
 import { matchSegments, type Segment } from "./segments.ts";
 import type { ByteSource } from "./source.ts";
 import { replayTasks, type Tasks } from "./tasks.ts";
@@ -29,6 +30,8 @@ export interface Recording extends Tasks {
   form: Header["form"];
   size: number;
   machine: Machine;
+  topology: Topology;
+  sampling: Sampling;
   /** Counts by name. */
   records: Record<string, number>;
   /** Whether times are nanoseconds. Otherwise they only number the records. */
@@ -69,6 +72,8 @@ export async function readRecording(source: ByteSource, options: StreamOptions):
     form: header.form,
     size: source.size,
     machine: features.machine,
+    topology: features.topology,
+    sampling: samplingOf(trace, events.attributes),
     records: Object.fromEntries(
       [...found.counts].sort(([a], [b]) => a - b).map(([type, n]) => [recordName(type), n]),
     ),

@@ -31,6 +31,9 @@ export interface TraceInfo {
   kind: TraceKind;
   units: TraceUnit[];
   models: CpuModel[];
+  /** SPE: the event types of its instances, and the longest of their least intervals. */
+  pmuTypes: number[];
+  leastInterval?: number;
   /** Why the trace cannot be decoded, as the end of a sentence. */
   unsupported?: string;
 }
@@ -51,7 +54,7 @@ function word(fields: Fields): number {
 }
 
 export function emptyTraceInfo(type: number): TraceInfo {
-  return { kind: KINDS[type] ?? "unknown", units: [], models: [] };
+  return { kind: KINDS[type] ?? "unknown", units: [], models: [], pmuTypes: [] };
 }
 
 export function parseMetadata(info: TraceInfo, fields: Fields): void {
@@ -95,13 +98,16 @@ function parseCoreSight(info: TraceInfo, fields: Fields): void {
 
 function parseSpe(info: TraceInfo, fields: Fields): void {
   // Version 1 is two words, and has neither a version nor models.
-  if (fields.remaining <= 16) return;
-  const [, headerWords, , cpus] = fields.list(() => word(fields), 4);
+  if (fields.remaining <= 16) return void info.pmuTypes.push(word(fields));
+  const [, headerWords, pmuType, cpus] = fields.list(() => word(fields), 4);
+  info.pmuTypes.push(pmuType);
   fields.skip(8 * (headerWords - 4));
   for (let n = 0; n < cpus; n++) {
     const [magic, cpu] = [word(fields), word(fields)];
-    const [midr] = fields.list(() => word(fields), word(fields));
+    const [midr, ownType, leastInterval = 0] = fields.list(() => word(fields), word(fields));
     if (magic !== Magic.SPE) throw new RangeError("not an SPE instance");
+    info.pmuTypes.push(ownType);
+    info.leastInterval = Math.max(info.leastInterval ?? 0, leastInterval);
     if (midr) info.models.push({ cpu, midr });
   }
 }

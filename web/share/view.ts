@@ -1,9 +1,12 @@
 /** The whole view of the page as one small value, and its form in a URL's fragment. docs/page.md lists the keys. */
 import * as v from "valibot";
+import { EVENT_NAMES, LEVELS, TRAITS } from "../engine/enums.ts";
 import type { Filter, Interval } from "../engine/filter.ts";
+import { formatHex } from "../engine/format.ts";
+import { formatAddresses, parseAddresses } from "./ranges.ts";
 
 export const VIEW_VERSION = 1;
-export const TABS = ["overview", "functions", "flame", "samples"] as const;
+export const TABS = ["overview", "functions", "flame", "annotate", "memory", "sharing", "branches", "operations", "samples"] as const;
 export type Tab = (typeof TABS)[number];
 
 export interface Sort {
@@ -15,7 +18,7 @@ export interface View {
   /** A capture that the page can fetch itself. A dropped one has none. */
   source?: { demo: string } | { local: string };
   tab?: Tab;
-  filter?: Omit<Filter, "functions">;
+  filter?: Filter;
   /** What the timeline's rows are. */
   lanes?: "cpus" | "threads";
   /** Of the tab's table or graph. */
@@ -24,6 +27,13 @@ export interface View {
   /** The names of the frames down to the one that the flame graph is zoomed to. */
   focus?: string[];
   inverted?: boolean;
+  /** The function that is annotated. */
+  function?: string;
+  /** The instruction or the cache line that is marked. */
+  at?: bigint;
+  lineSize?: number;
+  /** Whether samples are shown as estimated operations. */
+  estimate?: boolean;
 }
 
 const name = v.pipe(v.string(), v.regex(/^[\w-]+$/));
@@ -43,6 +53,10 @@ const intervals = v.pipe(
   v.everyItem(({ from, until }) => from < until && until < 2n ** 64n),
 );
 
+const addresses = v.pipe(v.string(), v.transform(parseAddresses));
+const number = v.pipe(v.string(), v.regex(/^\d{1,9}$/), v.transform(Number));
+const namesOf = <Name extends string>(names: readonly Name[]) => v.pipe(v.string(), v.transform((text) => text.split(",")), v.array(v.picklist(names)));
+
 /** A value that makes no sense is left out, and the rest of the link still works. */
 const lenient = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
 
@@ -60,6 +74,17 @@ const FRAGMENT = v.object({
   q: lenient(v.string()),
   sort: lenient(name),
   inverted: lenient(v.literal("1")),
+  el: lenient(v.pipe(namesOf(["0", "1", "2", "3"]), v.mapItems(Number))),
+  op: lenient(namesOf(TRAITS)),
+  level: lenient(namesOf(LEVELS)),
+  event: lenient(namesOf(EVENT_NAMES)),
+  latency: lenient(number),
+  address: lenient(addresses),
+  code: lenient(addresses),
+  annotate: lenient(v.string()),
+  at: lenient(addresses),
+  line: lenient(v.pipe(v.picklist(["32", "64", "128"]), v.transform(Number))),
+  estimate: lenient(v.literal("1")),
 });
 
 function withoutEmpty<Value extends object>(value: Value): Value {
@@ -74,7 +99,9 @@ export function decodeView(fragment: string): { view: View; isNewer: boolean } {
     from: Number(got.instructions[0].from),
     until: Number(got.instructions[0].until),
   };
-  const filter = withoutEmpty({ cpus: got.cpu, pids: got.pid, tids: got.tid, times: got.time, instructions });
+  const all = (key: string): string[] | undefined => (params.has(key) ? params.getAll(key) : undefined);
+  const filter = withoutEmpty<Filter>({ cpus: got.cpu, pids: got.pid, tids: got.tid, times: got.time, instructions, els: got.el, ops: got.op, levels: got.level, events: got.event,
+    minLatency: got.latency || undefined, addresses: got.address, code: got.code, functions: all("function"), binaries: all("binary"), data: all("data"), mappings: all("mapping") });
   const view = withoutEmpty<View>({
     source: got.demo ? { demo: got.demo } : got.local ? { local: got.local } : undefined,
     tab: got.tab,
@@ -82,22 +109,19 @@ export function decodeView(fragment: string): { view: View; isNewer: boolean } {
     lanes: got.lanes,
     search: got.q || undefined,
     sort: got.sort ? { key: got.sort.replace(/^-/, ""), descending: got.sort.startsWith("-") } : undefined,
-    focus: params.has("focus") ? params.getAll("focus") : undefined,
+    focus: all("focus"),
+ function: got.annotate || undefined,
+ at: got.at?.[0].from,
+ lineSize: got.line,
+ estimate: got.estimate ? true : undefined,
     inverted: got.inverted ? true : undefined,
   });
   return { view, isNewer: (got.v ?? VIEW_VERSION) > VIEW_VERSION };
 }
 
-export function encodeView({
-  source,
-  tab,
-  filter = {},
-  lanes,
-  search,
-  sort,
-  focus = [],
-  inverted,
-}: View): string {
+export function encodeView(view: View): string {
+  const { source, tab, filter = {}, lanes, search, sort, inverted } = view;
+  const repeated = (key: string, values: readonly string[] = []): [string, string][] => values.map((value) => [key, value]);
   const spell = ({ from, until }: Interval<bigint | number>): string => `${from}-${until}`;
   const entries: [string, string | undefined][] = [
     ...Object.entries(source ?? {}),
@@ -107,11 +131,16 @@ export function encodeView({
     ["tid", filter.tids?.join()],
     ["time", filter.times?.map(spell).join()],
     ["instructions", filter.instructions && spell(filter.instructions)],
+    ["el", filter.els?.join()], ["op", filter.ops?.join()], ["level", filter.levels?.join()], ["event", filter.events?.join()],
+    ["latency", filter.minLatency ? String(filter.minLatency) : undefined],
+    ["address", filter.addresses?.map(formatAddresses).join()], ["code", filter.code?.map(formatAddresses).join()],
+    ...repeated("function", filter.functions), ...repeated("binary", filter.binaries), ...repeated("data", filter.data), ...repeated("mapping", filter.mappings),
+    ["estimate", view.estimate ? "1" : undefined], ["line", view.lineSize?.toString()], ["annotate", view.function], ["at", view.at === undefined ? undefined : formatHex(view.at)],
     ["lanes", lanes],
     ["q", search],
     ["sort", sort && `${sort.descending ? "-" : ""}${sort.key}`],
     ["inverted", inverted ? "1" : undefined],
-    ...focus.map((frame): [string, string] => ["focus", frame]),
+    ...repeated("focus", view.focus),
   ];
   const present = entries.filter((entry): entry is [string, string] => !!entry[1]);
   return present.length

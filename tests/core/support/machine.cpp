@@ -141,6 +141,7 @@ class Machine::Run {
  private:
   AddressSpaces make_spaces() const {
     std::vector<Task> tasks;
+    tasks.reserve(machine_.threads.size());
     for (const int32_t tid : machine_.threads) tasks.push_back({tid, 0, kThread, 1});
     std::vector<MappingEvent> mappings;
     for (const Code& code : machine_.code_) {

@@ -1,6 +1,7 @@
 import { formatBytes, formatCount, formatDuration, formatTime, plural } from "../../engine/format.ts";
 import { describeMachine } from "../../engine/info.ts";
-import { type Column, cpuReport, threadReport } from "../../engine/tables.ts";
+import { type Column, snakeCase } from "../../engine/tables/columns.ts";
+import { cpuReport, threadReport } from "../../engine/tables/profile.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
 import type { Run } from "../run.ts";
 
@@ -32,6 +33,7 @@ export async function info({ capture, filter, control, format, write }: Run): Pr
       form,
       trace,
       trace_bytes: traceBytes,
+      sampling_interval: capture.info.interval ?? null,
       ...(decodable ? { [unit]: count } : {}),
       first_time: timed ? String(timed.from) : null,
       last_time: timed ? String(timed.until - 1n) : null,
@@ -39,7 +41,7 @@ export async function info({ capture, filter, control, format, write }: Run): Pr
       threads: threads.map(({ pid, tid, name }) => ({ pid, tid, name })),
       machine: Object.fromEntries(
         Object.entries(machine).map(([key, value]) => [
-          key.replace(/[A-Z]/g, (c) => `_${c.toLowerCase()}`),
+          snakeCase(key),
           value,
         ]),
       ),

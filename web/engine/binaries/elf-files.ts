@@ -1,6 +1,6 @@
 import { toHex } from "../../perf/fields.ts";
 import { readRange } from "../../perf/source.ts";
-import type { Core, ElfIdentity, ElfSymbols, Need } from "../core.ts";
+import type { Core, ElfIdentity, ElfSymbols, Need, SparseFile } from "../core.ts";
 import type { FileRef, Host } from "../host.ts";
 
 export interface ElfFile extends Omit<ElfIdentity, "buildId"> {
@@ -11,7 +11,25 @@ export interface ElfFile extends Omit<ElfIdentity, "buildId"> {
 /** Headers and notes lie close together, so a small read takes what follows along. */
 const LEAST_READ = 16 << 10;
 
-/** Runs the core's ELF reader, and fetches the bytes that it asks for. */
+/** Runs a reader of a module's, and fetches the bytes that it asks for. */
+  export async function parseFiles<Answer extends object>(host: Host, module: Pick<Core, "SparseFile">, 
+    files: FileRef[],
+    step: (parts: SparseFile[]) => Answer | Need | null,
+  ): Promise<Answer | null> {
+    const parts = files.map(({ size }) => new module.SparseFile(size));
+    try {
+      for (;;) {
+        const answer = step(parts);
+        if (!answer || !("need" in answer)) return answer;
+        const { offset, size, debug } = answer.need;
+        const source = host.open(files[Number(debug)]);
+        parts[Number(debug)].supply(offset, await readRange(source, offset, Math.max(size, LEAST_READ)));
+      }
+    } finally {
+      for (const part of parts) part.delete();
+    }
+  }
+
 export class ElfFiles {
   private readonly identities = new WeakMap<FileRef, Promise<ElfFile | undefined>>();
 
@@ -24,7 +42,7 @@ export class ElfFiles {
   identify(file: FileRef): Promise<ElfFile | undefined> {
     const identity =
       this.identities.get(file) ??
-      this.parse([file], ([elf]) => this.core.identify(elf)).then(
+      parseFiles(this.host, this.core, [file], ([elf]) => this.core.identify(elf)).then(
         (found) => (found ? { ...found, file, buildId: toHex(found.buildId) || undefined } : undefined),
         () => undefined,
       );
@@ -33,26 +51,8 @@ export class ElfFiles {
   }
 
   symbols(binary: FileRef, debug: FileRef | undefined, anchor = ""): Promise<ElfSymbols | null> {
-    return this.parse(debug ? [binary, debug] : [binary], ([elf, extra]) =>
+    return parseFiles(this.host, this.core, debug ? [binary, debug] : [binary], ([elf, extra]) =>
       this.core.readSymbols(elf, extra ?? null, anchor),
     );
-  }
-
-  private async parse<Answer extends object>(
-    files: FileRef[],
-    step: (parts: InstanceType<Core["SparseFile"]>[]) => Answer | Need | null,
-  ): Promise<Answer | null> {
-    const parts = files.map(({ size }) => new this.core.SparseFile(size));
-    try {
-      for (;;) {
-        const answer = step(parts);
-        if (!answer || !("need" in answer)) return answer;
-        const { offset, size, debug } = answer.need;
-        const source = this.host.open(files[Number(debug)]);
-        parts[Number(debug)].supply(offset, await readRange(source, offset, Math.max(size, LEAST_READ)));
-      }
-    } finally {
-      for (const part of parts) part.delete();
-    }
   }
 }

@@ -1,9 +1,8 @@
 import { sameBuildId } from "../../perf/features.ts";
 import type { Image } from "../../perf/tasks.ts";
-import { getOrAdd } from "../collections.ts";
 import type { FileRef, Folder } from "../host.ts";
 import type { ElfFile, ElfFiles } from "./elf-files.ts";
-import { baseName } from "./folders.ts";
+import { baseName, FilesByName, sharedSuffix } from "./folders.ts";
 
 export interface Match {
   binary?: ElfFile;
@@ -34,16 +33,10 @@ function buildIdPaths(buildId: string): string[] {
   ]);
 }
 
-function sharedFolders(a: string, b: string): number {
-  const [left, right] = [a.split("/").reverse(), b.split("/").reverse()];
-  const differs = left.findIndex((part, n) => part !== right[n]);
-  return differs < 0 ? left.length : differs;
-}
-
 /** Finds the file of a recorded image: by build ID, else by path. */
 export class Finder {
   private readonly folders: Folder[] = [];
-  private readonly listings = new Map<Folder, Promise<Map<string, FileRef[]>>>();
+  private readonly byName = new FilesByName();
 
   constructor(
     private readonly elves: ElfFiles,
@@ -82,6 +75,16 @@ export class Finder {
       : match;
   }
 
+  /** The binary itself, or another file of its build ID. */
+  async findDwarf(image: Image, binary: ElfFile): Promise<FileRef | undefined> {
+    if (binary.hasDwarf || !binary.buildId) return binary.hasDwarf ? binary.file : undefined;
+    for await (const [file] of this.candidates({ ...image, buildId: binary.buildId }, { binary })) {
+      const elf = await this.elves.identify(file);
+      if (elf?.hasDwarf && elf.buildId === binary.buildId) return file;
+    }
+    return undefined;
+  }
+
   /** From the cheap to the costly. With the trust "build ID" a file needs one that matches. */
   private async *candidates(
     image: Image,
@@ -106,9 +109,9 @@ export class Finder {
     for (const folder of this.folders) {
       yield* probe([folder], [path], "path");
       if (match.binary) continue;
-      const namesakes = (await this.filesByName(folder)).get(name) ?? [];
+      const namesakes = (await this.byName.of(folder)).get(name) ?? [];
       for (const file of namesakes.toSorted(
-        (a, b) => sharedFolders(b.name, path) - sharedFolders(a.name, path),
+        (a, b) => sharedSuffix(b.name, path) - sharedSuffix(a.name, path),
       )) {
         yield [file, "path"];
       }
@@ -120,19 +123,11 @@ export class Finder {
     if (!buildId) return;
     if (!image.buildId) yield* probe(this.folders, buildIdPaths(buildId), "build ID");
     for (const folder of this.folders) {
-      for (const [other, files] of await this.filesByName(folder)) {
+      for (const [other, files] of await this.byName.of(folder)) {
         // Many libraries are stripped, and that is no reason to open every file of a sysroot.
         if (match.binary && !other.startsWith(name) && !other.endsWith("debug")) continue;
         for (const file of files) yield [file, "build ID"];
       }
     }
-  }
-
-  private filesByName(folder: Folder): Promise<Map<string, FileRef[]>> {
-    return getOrAdd(this.listings, folder, async () => {
-      const byName = new Map<string, FileRef[]>();
-      for (const file of await folder.list()) getOrAdd(byName, baseName(file.name), () => []).push(file);
-      return byName;
-    });
   }
 }

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../collections.ts";
 import type { FileRef, Folder } from "../host.ts";
 
 export function baseName(path: string): string {
@@ -34,4 +35,24 @@ export function listedFolder(
     return byPath.get(parts.join("/"));
   };
   return { name, find: (path) => Promise.resolve(resolve(path)), list: () => Promise.resolve(files) };
+}
+
+/** How many parts two paths have in common at their ends. */
+export function sharedSuffix(a: string, b: string): number {
+  const [left, right] = [a.split("/").reverse(), b.split("/").reverse()];
+  const differs = left.findIndex((part, n) => part !== right[n]);
+  return differs < 0 ? left.length : differs;
+}
+
+/** Lists each folder once. */
+export class FilesByName {
+  private readonly listings = new Map<Folder, Promise<Map<string, FileRef[]>>>();
+
+  of(folder: Folder): Promise<Map<string, FileRef[]>> {
+    return getOrAdd(this.listings, folder, async () => {
+      const byName = new Map<string, FileRef[]>();
+      for (const file of await folder.list()) getOrAdd(byName, baseName(file.name), () => []).push(file);
+      return byName;
+    });
+  }
 }

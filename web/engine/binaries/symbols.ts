@@ -1,8 +1,10 @@
 import type { Image } from "../../perf/tasks.ts";
-import { getOrAdd, lastAtOrBefore } from "../collections.ts";
-import type { Bounds, SymbolTable } from "../core.ts";
+import { earlier, getOrAdd, lastAtOrBefore, later } from "../collections.ts";
+import type { ElfSymbols } from "../core.ts";
 import type { DescribedImage } from "../decode/piece-worker.ts";
-import type { ElfFiles } from "./elf-files.ts";
+import type { Interval } from "../filter.ts";
+import type { FileRef } from "../host.ts";
+import type { ElfFile, ElfFiles } from "./elf-files.ts";
 import type { Finder, Match } from "./finder.ts";
 import { baseName } from "./folders.ts";
 
@@ -27,20 +29,24 @@ export interface BinaryStatus extends Image {
   stripped?: boolean;
 }
 
-interface Functions {
+interface Functions extends ElfSymbols {
   image: number;
   first: number;
-  table: SymbolTable;
-  bounds: Bounds;
 }
 
-const NO_BOUNDS = { offset: [], function: [], frame: [], shapeless: [] };
+const NO_FILE = {
+  codeSize: 0, bias: 0, firstFunction: 0,
+  bounds: { offset: [], function: [], frame: [], shapeless: [] },
+  segments: { offset: [], address: [], size: [], executable: [] },
+  objects: { address: [], size: [] },
+};
 
 /** Gives every function an ID, and every ID its name. An image without symbols is one function, of the image's ID. */
 export class Symbols {
   private readonly described = new Map<number, Promise<DescribedImage>>();
   private readonly matches = new Map<number, Match>();
   private readonly tables: Functions[] = [];
+  private readonly byImage = new Map<number, Functions>();
   private readonly names = new Map<number, FunctionName>();
   private nextId: number;
 
@@ -67,7 +73,10 @@ export class Symbols {
         this.matches.set(image, match);
       else changed.add(image);
     }
-    for (const image of changed) this.described.delete(image);
+    for (const image of changed) {
+      this.described.delete(image);
+      this.byImage.delete(image);
+    }
     return changed;
   }
 
@@ -100,6 +109,52 @@ export class Symbols {
     return first + bounds.frame[id - first];
   }
 
+  /** The binary, and the file that has its DWARF. */
+  async filesOf(image: number): Promise<{ binary?: ElfFile; dwarf?: FileRef }> {
+    await this.describe(image);
+    const binary = this.matches.get(image)?.binary;
+    return { binary, dwarf: binary && (await this.finder.findDwarf(this.images[image], binary)) };
+  }
+
+  functionAt(image: number, offset: bigint): number {
+    const own = this.byImage.get(image);
+    return own ? own.first + own.bounds.function[lastAtOrBefore(own.bounds.offset, (start) => start <= offset)] : image;
+  }
+
+  /** The offsets of a function's code. */
+  stretchesOf(id: number): Interval[] {
+    if (id < this.images.length) return [];
+    const { image, first, bounds } = this.functionsWith(id);
+    const code = this.segmentsOf(image).filter(({ executable }) => executable);
+    return [...bounds.function.keys()]
+      .filter((n) => bounds.function[n] === id - first)
+      .flatMap((n) => code.map(({ offset, size }) => ({ from: later(offset, BigInt(bounds.offset[n])), until: earlier(offset + size, BigInt(bounds.offset[n + 1] ?? 2 ** 32)) })));
+  }
+
+  /** Without the binary, an address is an offset. */
+  addressOf(image: number, offset: bigint): bigint {
+    const segment = this.segmentsOf(image).find((each) => each.executable && offset >= each.offset && offset < each.offset + each.size);
+    return segment ? offset - segment.offset + segment.address : offset;
+  }
+
+  offsetsOf(image: number, { from, until }: Interval): Interval[] {
+    if (!this.byImage.has(image)) return [{ from, until }];
+    return this.segmentsOf(image)
+      .filter(({ executable, address, size }) => executable && from < address + size && address < until)
+      .map(({ offset, address, size }) => ({ from: later(from, address) - address + offset, until: earlier(until, address + size) - address + offset }));
+  }
+
+  variableName(image: number, object: number): string | undefined {
+    return this.byImage.get(image)?.variables.name(object);
+  }
+
+  variableAt(image: number, address: bigint): { name: string; address: bigint; size: number } | undefined {
+    const own = this.byImage.get(image);
+    const at = own ? lastAtOrBefore(own.objects.address, (start) => start <= address) : -1;
+    if (!own || at < 0 || address >= own.objects.address[at] + own.objects.size[at]) return undefined;
+    return { name: own.variables.name(at), address: own.objects.address[at], size: Number(own.objects.size[at]) };
+  }
+
   statusOf(id: number): BinaryStatus {
     const image = { ...this.images[id], name: this.binaryName(id) };
     const { binary, debug, refused } = this.matches.get(id) ?? {};
@@ -110,6 +165,11 @@ export class Symbols {
     if (!binary) return { ...file, status: "mismatch" };
     const matchedBy = image.buildId && binary.buildId ? "build ID" : "path";
     return { ...file, status: "found", matchedBy, stripped: !binary.hasSymtab && !debug };
+  }
+
+  private segmentsOf(image: number): { offset: bigint; address: bigint; size: bigint; executable: number }[] {
+    const { offset, address, size, executable } = this.byImage.get(image)?.segments ?? NO_FILE.segments;
+    return Array.from(executable, (_, n) => ({ offset: offset[n], address: address[n], size: size[n], executable: executable[n] }));
   }
 
   private functionsWith(id: number): Functions {
@@ -124,12 +184,14 @@ export class Symbols {
     // Without its anchor, no one knows where the kernel was loaded.
     const isUsable = symbols && (!anchor || symbols.anchorOffset !== undefined);
     this.matches.set(image, isUsable ? match : { refused: match.refused });
-    if (!code || !isUsable) return { image, codeSize: 0, bias: 0, firstFunction: 0, bounds: NO_BOUNDS };
+    if (!code || !isUsable) return { image, ...NO_FILE };
 
-    const { bounds, table, anchorOffset: bias = 0 } = symbols;
+    const { bounds, segments, objects, anchorOffset: bias = 0 } = symbols;
     const first = this.nextId;
     this.nextId += bounds.offset.length;
-    this.tables.push({ image, first, table, bounds });
-    return { image, code, codeSize: code.size, bias, firstFunction: first, bounds };
+    const functions = { ...symbols, image, first };
+    this.tables.push(functions);
+    this.byImage.set(image, functions);
+    return { image, code, codeSize: code.size, bias, firstFunction: first, bounds, segments, objects };
   }
 }

@@ -1,4 +1,5 @@
 import { wrap } from "comlink";
+import inspectorUrl from "#wasm/inspector.wasm?url";
 import wasmUrl from "#wasm/sightline.wasm?url";
 import { InputError } from "../../perf/source.ts";
 import type { PieceWorker } from "../decode/piece-worker.ts";
@@ -18,15 +19,15 @@ async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<F
   return blobFile(name, new Blob(parts));
 }
 
-export async function browserHost(): Promise<Host> {
-  // Not streamed, because that fails on servers that do not know the type of a .wasm file.
-  const module = await fetch(wasmUrl)
+/** Not streamed, because that fails on servers that do not know the type of a .wasm file. */
+function compile(url: string): Promise<WebAssembly.Module> {
+  return fetch(url)
     .then(async (response) => WebAssembly.compile(await response.arrayBuffer()))
     .catch(() => {
-      throw new InputError(
-        "The decoder could not be loaded.",
-        "Reload the page, in a browser from 2024 or later.",
-      );
+      throw new InputError("A part of Sightline could not be loaded.", "Reload the page, in a browser from 2024 or later.");
     });
-  return { module, cores: navigator.hardwareConcurrency, open: openFile, startWorker, spool };
+}
+
+export async function browserHost(): Promise<Host> {
+  return { module: await compile(wasmUrl), inspectorModule: () => compile(inspectorUrl), cores: navigator.hardwareConcurrency, open: openFile, startWorker, spool };
 }

@@ -4,8 +4,9 @@ import type { Filter } from "../filter.ts";
 import type { Control, FileRef, Folder, Host } from "../host.ts";
 import type { CaptureInfo } from "../info.ts";
 import { type InputKind, kindOf } from "../inputs.ts";
-import { type Insight, insightsOf } from "../insights.ts";
+import { type Insight, traceInsights } from "../insights.ts";
 import { type CallTree, invert } from "../queries/call-tree.ts";
+import type { QueryName, QueryOptions } from "../queries/index.ts";
 import type { SampleList, SampleOrder } from "../queries/sample-list.ts";
 import type { Sample } from "../queries/samples.ts";
 import type { Summary } from "../queries/summary.ts";
@@ -16,14 +17,16 @@ export interface Answer {
   health: Health;
 }
 
+/** Folders are searched for sources too. */
 export interface Binaries {
   files: FileRef[];
+  sources: FileRef[];
   /** A file's name is its path below the folder. */
   folders: { name: string; files: FileRef[] }[];
 }
 
 /** A new job cancels the one before it on the same channel. */
-export type Channel = "open" | "whole" | "selection" | "samples";
+export type Channel = "open" | "whole" | "selection" | "samples" | QueryName;
 type OnProgress = (share: number) => void;
 
 /** The engine as the page calls it. It runs in a worker, so that the main thread only draws. */
@@ -58,11 +61,10 @@ export class Service {
     this.#capture = this.#samples = undefined;
   }
 
-  async addBinaries({ files, folders }: Binaries): Promise<void> {
-    await this.#open().addBinaries([
-      ...files,
-      ...folders.map((folder): Folder => listedFolder(folder.name, folder.files)),
-    ]);
+  async addBinaries({ files, sources, folders }: Binaries): Promise<void> {
+    const listed = folders.map((folder): Folder => listedFolder(folder.name, folder.files));
+    await this.#open().addSources([listedFolder("", sources), ...listed]);
+    await this.#open().addBinaries([...files, ...listed]);
   }
 
   async summary(
@@ -74,7 +76,7 @@ export class Service {
     const capture = this.#open();
     const answer = (summary: Summary): Answer => ({
       summary,
-      insights: insightsOf(summary),
+      insights: traceInsights(summary),
       health: capture.health(),
     });
     const options = {
@@ -83,6 +85,10 @@ export class Service {
       onPartial: (partial: Summary) => onPartial(answer(partial)),
     };
     return answer(await capture.summary(filter, options));
+  }
+
+  query(name: QueryName, filter: Filter, options: QueryOptions<QueryName>, onProgress: OnProgress): Promise<unknown> {
+    return this.#open().query(name, filter, options, this.#begin(name, onProgress));
   }
 
   invert(tree: CallTree): CallTree {

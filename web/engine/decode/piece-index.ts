@@ -2,7 +2,7 @@ import { earlier, getOrAdd, later, sum } from "../collections.ts";
 import { buffersOf } from "../columns.ts";
 import { type EtmResult, isEtm, type PieceResult } from "../core.ts";
 import { FOREVER } from "../enums.ts";
-import type { InstructionWindow, ResolvedFilter } from "../filter.ts";
+import { type InstructionWindow, looksInside, type ResolvedFilter } from "../filter.ts";
 
 /** All of one CPU's instructions in one span. */
 export interface Stretch {
@@ -128,7 +128,7 @@ export class PieceIndex {
       relateIds(header.tids, filter.tids),
       times?.length ? overlap(times, header.first, header.last) : "inside",
       instructions ? overlap([instructions], position, position + header.executed - 1) : "inside",
-      filter.functionIds ? "partly" : "inside",
+      looksInside(filter) ? "partly" : "inside",
     ];
     return relationOf(!relations.includes("partly"), !relations.includes("outside"));
   }

@@ -1,6 +1,6 @@
 import type { Recording } from "../../perf/recording.ts";
 import { sum } from "../collections.ts";
-import { isEtm, type PieceResult, type Request } from "../core.ts";
+import { isEtm, type PieceResult, type Request, type TallyRequest } from "../core.ts";
 import { type ResolvedFilter, selectsAll, toSelection } from "../filter.ts";
 import type { Control } from "../host.ts";
 import { HealthLog } from "./health-log.ts";
@@ -12,6 +12,7 @@ import { GUESS, spanColumns } from "./setup.ts";
 /** What a query wants of each piece, besides the profile. */
 export interface Ask extends Partial<Pick<Request, "stacks" | "ranges" | "samples" | "watched">> {
   filter: ResolvedFilter;
+  tallies?: Partial<TallyRequest>;
   /** Only these pieces, which an earlier scan has visited. */
   pieces?: ReadonlySet<number>;
 }
@@ -22,6 +23,8 @@ export interface Visit {
   /** False for a piece outside the filter, which is visited only to follow the call stacks through it. */
   counted: boolean;
 }
+
+const NO_TALLIES: TallyRequest = { names: [], lineBits: 6, pageBits: 12, blockBits: 0, watchedLines: [], heatRows: [], heatColumns: [] };
 
 interface Step {
   piece: Piece;
@@ -130,7 +133,7 @@ export class Scanner {
       ranges,
       samples,
       watched,
-      forceOpenCsd: this.forceOpenCsd,
+      forceOpenCsd: this.forceOpenCsd, tallies: { ...NO_TALLIES, ...ask.tallies },
     };
 
     const cached = whole && isSummary(ask) ? this.index.cached(piece.index) : undefined;
@@ -163,6 +166,6 @@ export class Scanner {
 }
 
 /** Results without detail are small enough to keep. */
-function isSummary({ ranges, samples, watched }: Ask): boolean {
-  return !ranges && !samples && !watched?.length;
+function isSummary({ ranges, samples, watched, tallies }: Ask): boolean {
+  return !ranges && !samples && !watched?.length && !tallies;
 }

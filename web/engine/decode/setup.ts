@@ -21,13 +21,15 @@ export const GUESS = -1;
 
 export function decoderSetup(recording: Recording): DecoderSetup {
   const { units = [], models = [] } = recording.trace ?? {};
-  const code = recording.mappings.filter(({ executable }) => executable);
+  const mappings = (areCode: boolean): DecoderSetup["mappings"] =>
+ toColumns(recording.mappings.filter(({ executable }) => executable === areCode), "space", "time", "start", "end", "offset", "image");
   return {
     imageCount: recording.images.length,
     clock: toColumns([recording.clock], "shift", "multiplier", "zero", "cycles", "mask"),
     spaces: toColumns(recording.spaces, "parent", "forked"),
     tasks: toColumns(recording.tasks, "tid", "from", "pid", "space"),
-    mappings: toColumns(code, "space", "time", "start", "end", "offset", "image"),
+    mappings: mappings(true),
+    dataMappings: mappings(false),
     units: toColumns(
       units,
       "cpu",

@@ -38,6 +38,7 @@ export function nodeHost(wasm: URL, workerScript?: URL): Host {
   installErrorTransfer();
   return {
     module: new WebAssembly.Module(readFileSync(wasm)),
+    inspectorModule: () => WebAssembly.compile(readFileSync(new URL("inspector.wasm", wasm))),
     cores: availableParallelism(),
     open: openFile,
     startWorker: (alone) => (alone || !workerScript ? startInThisThread() : startThread(workerScript)),

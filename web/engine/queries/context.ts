@@ -1,4 +1,6 @@
 import type { Recording } from "../../perf/recording.ts";
+import type { Code } from "../binaries/code.ts";
+import type { Sources } from "../binaries/sources.ts";
 import type { Symbols } from "../binaries/symbols.ts";
 import type { Core } from "../core.ts";
 import type { Scanner } from "../decode/scanner.ts";
@@ -9,4 +11,6 @@ export interface QueryContext {
   core: Core;
   scanner: Scanner;
   symbols: Symbols;
+  code: Code;
+  sources: Sources;
 }

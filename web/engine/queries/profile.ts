@@ -1,82 +1,45 @@
 import { getOrAdd } from "../collections.ts";
-import { type EtmResult, type SpeResult } from "../core.ts";
+import type { EtmResult, SpeResult } from "../core.ts";
 import { LEVELS, OPERATIONS } from "../enums.ts";
+import { type Sums, toSums } from "./sums.ts";
 
-/** Sums over SPE samples. The lists are in the order of OPERATIONS and LEVELS. */
-export interface SampleSums {
-  /** In cycles. */
-  latency: number;
-  tlbWalks: number;
-  mispredicts: number;
-  operations: number[];
-  /** Of loads. All other operations are under the unknown level. */
-  levels: number[];
-  latencies: number[];
-}
-
-export interface Tally {
+export interface Counted {
   /** Instructions or samples. */
   count: number;
-  sums?: SampleSums;
+  sums?: Sums;
 }
 
-export function emptySums(): SampleSums {
-  const zeros = (names: readonly string[]): number[] => names.map(() => 0);
-  return {
-    latency: 0,
-    tlbWalks: 0,
-    mispredicts: 0,
-    operations: zeros(OPERATIONS),
-    levels: zeros(LEVELS),
-    latencies: zeros(LEVELS),
-  };
-}
-
-/** Returns the sum of what was added. */
-function addRow(into: number[], column: ArrayLike<number>, row: number): number {
-  let added = 0;
-  for (let n = 0; n < into.length; n++) {
-    into[n] += column[row * into.length + n];
-    added += column[row * into.length + n];
-  }
-  return added;
-}
-
-export function addSums(into: SampleSums, from: SampleSums): void {
-  into.latency += addRow(into.latencies, from.latencies, 0);
-  into.tlbWalks += from.tlbWalks;
-  into.mispredicts += from.mispredicts;
-  addRow(into.operations, from.operations, 0);
-  addRow(into.levels, from.levels, 0);
-}
-
-export function sumOfSums(tallies: readonly Tally[]): SampleSums {
-  const all = emptySums();
-  for (const { sums } of tallies) if (sums) addSums(all, sums);
-  return all;
-}
-
-/** Counts by function ID. */
+/** Counts by function ID. Of the sums, it keeps only those that cost decoding next to nothing. */
 export class Profile {
-  readonly tallies = new Map<number, Tally>();
+  readonly counts = new Map<number, Counted>();
 
   addInstructions({ profile }: EtmResult): void {
-    profile.function.forEach((id, row) => (this.tallyOf(id).count += profile.instructions[row]));
+    profile.function.forEach((id, row) => (this.of(id).count += profile.instructions[row]));
   }
 
   addSamples({ profile }: SpeResult): void {
     profile.function.forEach((id, row) => {
-      const tally = this.tallyOf(id);
-      const sums = (tally.sums ??= emptySums());
-      tally.count += addRow(sums.operations, profile.operations, row);
-      addRow(sums.levels, profile.levels, row);
-      sums.latency += addRow(sums.latencies, profile.latencies, row);
+      const counted = this.of(id);
+      const sums = (counted.sums ??= toSums());
+      const [others, loads, stores, branches] = profile.operations.subarray(row * OPERATIONS.length);
+      counted.count = sums.samples += others + loads + stores + branches;
+      sums.loads += loads;
+      sums.stores += stores;
+      sums.branches += branches;
       sums.tlbWalks += profile.tlbWalks[row];
       sums.mispredicts += profile.mispredicts[row];
+      for (let level = 0; level < LEVELS.length; level++) {
+        const latency = profile.latencies[row * LEVELS.length + level];
+        sums.latency += latency;
+        // The core puts all that is no load under the unknown level.
+        if (level === 0) continue;
+        sums.levels[level] += profile.levels[row * LEVELS.length + level];
+        sums.latencies[level] += latency;
+      }
     });
   }
 
-  private tallyOf(id: number): Tally {
-    return getOrAdd(this.tallies, id, () => ({ count: 0 }));
+  private of(id: number): Counted {
+    return getOrAdd(this.counts, id, () => ({ count: 0 }));
   }
 }

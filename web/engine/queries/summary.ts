@@ -6,11 +6,11 @@ import { type Interval, type ResolvedFilter, selectsAll } from "../filter.ts";
 import type { Control } from "../host.ts";
 import { type CallTree, callTreeOf, totalsByFunction } from "./call-tree.ts";
 import type { QueryContext } from "./context.ts";
-import { Profile, type Tally } from "./profile.ts";
+import { type Counted, Profile } from "./profile.ts";
 import { Stacks } from "./stacks.ts";
 import { type Timeline, TimelineBuilder } from "./timeline.ts";
 
-export interface FunctionRow extends FunctionName, Tally {
+export interface FunctionRow extends FunctionName, Counted {
   id: number;
   /** With a call tree: instructions with those of the callees, and the calls that the trace shows. */
   total?: number;
@@ -79,7 +79,7 @@ class SummaryBuilder {
   build(): Summary {
     const { symbols, recording } = this.context;
     const rows = new Map<number, FunctionRow>();
-    for (const [id, { count, sums }] of this.profile.tallies) {
+    for (const [id, { count, sums }] of this.profile.counts) {
       if (count > 0) rows.set(id, { ...symbols.nameOf(id), id, count, sums: sums && structuredClone(sums) });
     }
     const { tree, ids = [] } = this.stacks ? callTreeOf(this.stacks.joiner, symbols) : {};

@@ -1,11 +1,9 @@
-/** The commands that write one table. */
-import { formatCount } from "../../engine/format.ts";
+/** The commands that list what happened, one row each time. */
 import type { Ranges } from "../../engine/queries/ranges.ts";
-import { CALL_COLUMNS, type Column, type Report, REPORTS, SAMPLE_COLUMNS } from "../../engine/tables.ts";
+import type { Column } from "../../engine/tables/columns.ts";
+import { CALL_COLUMNS, SAMPLE_COLUMNS } from "../../engine/tables/lists.ts";
 import { type Run, writeTable } from "../run.ts";
 
-/** A table for people stops here, unless it is told otherwise. */
-export const DEFAULT_LIMIT = 50;
 const RANGES_IN_BATCH = 8192;
 
 type RangeRow = [ranges: Ranges, row: number];
@@ -36,19 +34,7 @@ export function samples(run: Run): Promise<void> {
   return writeTable(run, SAMPLE_COLUMNS, run.capture.samples(run.filter, run.control));
 }
 
-export async function calls(run: Run, options: { function: string }): Promise<void> {
-  await writeTable(run, CALL_COLUMNS, [await run.capture.calls(options.function, run.filter, run.control)]);
+export async function calls(run: Run, options: { subject: string }): Promise<void> {
+  await writeTable(run, CALL_COLUMNS, [await run.capture.calls(options.subject, run.filter, run.control)]);
 }
 
-export async function report(run: Run, options: { by: keyof typeof REPORTS; limit?: number }): Promise<void> {
-  run.capture.requireTrace();
-  const { columns, rows } = REPORTS[options.by](
-    await run.capture.summary(run.filter, run.control),
-  ) as Report<unknown>;
-  const limit = (options.limit ?? (run.format === "table" ? DEFAULT_LIMIT : 0)) || Infinity;
-  await writeTable(run, columns, [rows.slice(0, limit)]);
-  if (run.format !== "table") return;
-  if (rows.length > limit)
-    await run.write(`... and ${formatCount(rows.length - limit)} more; --limit 0 shows all.\n`);
-  if (!rows.length) await run.write("Nothing was decoded that passes the filters.\n");
-}

@@ -1,0 +1,212 @@
+// What is tallied by data address. A `space` is the process that the address belongs to, or the kernel.
+#pragma once
+
+#include "core/analysis/sample_sums.h"
+#include "core/base/flat_map.h"
+#include "core/image/data_places.h"
+
+namespace sightline {
+
+/// One bucket of the latencies of the loads from one level.
+struct LatencyRow {
+  MemoryLevel level = MemoryLevel::kUnknown;
+  uint32_t bucket = 0;
+  double count = 0, latency = 0;
+
+  TallyKey key() const { return {static_cast<uint64_t>(level), bucket}; }
+  void merge(const LatencyRow& other) {
+    count += other.count;
+    latency += other.latency;
+  }
+
+  static void columns(auto&& column) {
+    column("level", &LatencyRow::level);
+    column("bucket", &LatencyRow::bucket);
+    column("count", &LatencyRow::count);
+    column("latency", &LatencyRow::latency);
+  }
+};
+
+/// One thread's use of one cache line, of up to 128 bytes.
+struct LineRow {
+  SpaceId space = 0;
+  int32_t pid = -1, tid = -1;
+  ImageId image = 0;
+  uint64_t line = 0;
+  uint64_t link_line = DataPlace::kNoAddress;
+  /// The physical line, if any, of the access with the highest `rank`: the last write, else the last read. A
+  /// page that a child has copied on write is then its own.
+  uint64_t physical = 0, rank = 0;
+  std::array<uint64_t, 2> read_bytes{}, written_bytes{};
+  double samples = 0, latency = 0, writes = 0, peer_loads = 0, atomics = 0, atomic_latency = 0;
+
+  TallyKey key() const { return {line, pair_key(space, static_cast<uint32_t>(tid))}; }
+  double cost() const { return latency + samples; }
+  void merge(const LineRow& other) {
+    if (std::tie(other.rank, other.physical) > std::tie(rank, physical))
+      std::tie(rank, physical) = std::tie(other.rank, other.physical);
+    if (other.link_line < link_line) std::tie(image, link_line) = std::tie(other.image, other.link_line);
+    for (const size_t half : {0, 1}) {
+      read_bytes[half] |= other.read_bytes[half];
+      written_bytes[half] |= other.written_bytes[half];
+    }
+    samples += other.samples;
+    latency += other.latency;
+    writes += other.writes;
+    peer_loads += other.peer_loads;
+    atomics += other.atomics;
+    atomic_latency += other.atomic_latency;
+  }
+
+  static void columns(auto&& column) {
+    column("space", &LineRow::space);
+    column("pid", &LineRow::pid);
+    column("tid", &LineRow::tid);
+    column("image", &LineRow::image);
+    column("line", &LineRow::line);
+    column("linkLine", &LineRow::link_line);
+    column("physical", &LineRow::physical);
+    column("rank", &LineRow::rank);
+    column("readBytes", &LineRow::read_bytes);
+    column("writtenBytes", &LineRow::written_bytes);
+    column("samples", &LineRow::samples);
+    column("latency", &LineRow::latency);
+    column("writes", &LineRow::writes);
+    column("peerLoads", &LineRow::peer_loads);
+    column("atomics", &LineRow::atomics);
+    column("atomicLatency", &LineRow::atomic_latency);
+  }
+};
+
+/// One thread's accesses by one instruction to one address of a watched line.
+struct AccessRow {
+  SpaceId space = 0;
+  int32_t tid = -1;
+  ImageId image = 0;
+  uint32_t size = 0;
+  uint64_t address = 0, offset = 0;
+  double count = 0, writes = 0, latency = 0;
+
+  // No image is so large that its offset reaches the bits of the ID.
+  TallyKey key() const {
+    return {address, pair_key(space, static_cast<uint32_t>(tid)), offset ^ uint64_t{image} << 40};
+  }
+  void merge(const AccessRow& other) {
+    size = std::max(size, other.size);
+    count += other.count;
+    writes += other.writes;
+    latency += other.latency;
+  }
+
+  static void columns(auto&& column) {
+    column("space", &AccessRow::space);
+    column("tid", &AccessRow::tid);
+    column("image", &AccessRow::image);
+    column("size", &AccessRow::size);
+    column("address", &AccessRow::address);
+    column("offset", &AccessRow::offset);
+    column("count", &AccessRow::count);
+    column("writes", &AccessRow::writes);
+    column("latency", &AccessRow::latency);
+  }
+};
+
+struct PageRow {
+  SpaceId space = 0;
+  int32_t pid = -1;
+  ImageId image = 0;
+  uint32_t object = DataPlace::kNoObject;  ///< the first that was accessed
+  uint64_t page = 0;
+  SampleSums sums{};
+
+  TallyKey key() const { return {page, space}; }
+  double cost() const { return sums[kTotalLatency] + sums[kSamples]; }
+  void merge(const PageRow& other) {
+    if (std::tie(other.object, image) < std::tie(object, other.image))
+      std::tie(image, object) = std::tie(other.image, other.object);
+    add_each(sums, other.sums);
+  }
+
+  static void columns(auto&& column) {
+    column("pid", &PageRow::pid);
+    column("image", &PageRow::image);
+    column("object", &PageRow::object);
+    column("page", &PageRow::page);
+    column("sums", &PageRow::sums);
+  }
+};
+
+/// The accesses to one variable, or to the rest of one mapping.
+struct DataRow {
+  ImageId image = 0;
+  uint32_t object = DataPlace::kNoObject;
+  SampleSums sums{};
+
+  TallyKey key() const { return {image, object}; }
+  void merge(const DataRow& other) { add_each(sums, other.sums); }
+
+  static void columns(auto&& column) {
+    column("image", &DataRow::image);
+    column("object", &DataRow::object);
+    column("sums", &DataRow::sums);
+  }
+};
+
+/// The loads of one CPU from one block of physical memory. The block is -1 without a physical address.
+struct NodeRow {
+  int32_t cpu = -1;
+  double block = -1;
+  SampleSums sums{};
+
+  TallyKey key() const { return {static_cast<uint32_t>(cpu), static_cast<uint64_t>(block + 1)}; }
+  void merge(const NodeRow& other) { add_each(sums, other.sums); }
+
+  static void columns(auto&& column) {
+    column("cpu", &NodeRow::cpu);
+    column("block", &NodeRow::block);
+    column("sums", &NodeRow::sums);
+  }
+};
+
+/// Which addresses are in use within one large chunk, and when. The heat map's axes are laid out from these.
+struct ExtentRow {
+  static constexpr unsigned kChunkBits = 24;
+
+  uint64_t lowest = 0, highest = 0;
+  Time first = 0, last = 0;
+  double count = 0;
+
+  TallyKey key() const { return {lowest >> kChunkBits}; }
+  void merge(const ExtentRow& other) {
+    *this = {std::min(lowest, other.lowest), std::max(highest, other.highest), std::min(first, other.first),
+             std::max(last, other.last), count + other.count};
+  }
+
+  static void columns(auto&& column) {
+    column("lowest", &ExtentRow::lowest);
+    column("highest", &ExtentRow::highest);
+    column("first", &ExtentRow::first);
+    column("last", &ExtentRow::last);
+    column("count", &ExtentRow::count);
+  }
+};
+
+struct HeatRow {
+  uint32_t row = 0, column = 0;
+  double count = 0, latency = 0;
+
+  TallyKey key() const { return {row, column}; }
+  void merge(const HeatRow& other) {
+    count += other.count;
+    latency += other.latency;
+  }
+
+  static void columns(auto&& column) {
+    column("row", &HeatRow::row);
+    column("column", &HeatRow::column);
+    column("count", &HeatRow::count);
+    column("latency", &HeatRow::latency);
+  }
+};
+
+}  // namespace sightline

@@ -1,0 +1,138 @@
+#include "core/image/dwarf/source_map.h"
+
+#include "core/image/code_symbols.h"
+
+namespace sightline::dwarf {
+namespace {
+
+std::string name_of(const Die& function) {
+  const std::vector<Die> origins = function.origins();
+  for (const Dwarf_Half attribute : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
+    for (const Die& origin : origins) {
+      if (const std::string name = origin.text(attribute); !name.empty()) return demangle(name);
+    }
+  }
+  return "[inlined]";
+}
+
+}  // namespace
+
+SourceMap::SourceMap(const std::vector<Die>& units) {
+  for (const Die& die : units) {
+    for (const Range& range : die.ranges(die.low_pc().value_or(0)))
+      unit_ranges_.emplace_back(range, units_.size());
+    units_.push_back({die});
+  }
+  // An inline function that several units define belongs to the first, whose copy the linker kept.
+  std::ranges::sort(unit_ranges_, {},
+                    [](const auto& entry) { return std::pair(entry.first.start, entry.second); });
+  uint64_t covered = 0;
+  for (auto& [range, unit] : unit_ranges_) {
+    range.start = std::max(range.start, covered);
+    covered = std::max(covered, range.end);
+  }
+  std::erase_if(unit_ranges_, [](const auto& entry) { return entry.first.start >= entry.first.end; });
+}
+
+std::vector<SourceFrame> SourceMap::frames_at(uint64_t address) {
+  const auto after = std::ranges::upper_bound(unit_ranges_, address, {},
+                                              [](const auto& entry) { return entry.first.start; });
+  if (after == unit_ranges_.begin() || address >= after[-1].first.end) return {};
+  Unit& unit = units_[after[-1].second];
+  if (!std::exchange(unit.is_read, true)) read(unit);
+
+  const auto row = std::ranges::upper_bound(unit.rows, address, {}, &Row::address);
+  if (row == unit.rows.begin() || row[-1].file == kNone) return {};
+  const auto file = [&](uint64_t index) {
+    return index < unit.files.size() ? unit.files[static_cast<size_t>(index)] : "";
+  };
+
+  std::vector<SourceFrame> frames(1);
+  const auto covers = [&](const Scope& scope) {
+    return std::ranges::any_of(
+        scope.ranges, [&](const Range& range) { return address >= range.start && address < range.end; });
+  };
+  for (const std::vector<Scope>* scopes = &unit.functions;;) {
+    const auto scope = std::ranges::find_if(*scopes, covers);
+    if (scope == scopes->end()) break;
+    if (const auto& call = scope->inlined) {
+      frames.back().file = file(call->number(DW_AT_call_file).value_or(kNone));
+      frames.back().line = static_cast<uint32_t>(call->number(DW_AT_call_line).value_or(0));
+      frames.push_back({name_of(*call)});
+    }
+    scopes = &scope->children;
+  }
+  frames.back().file = file(row[-1].file);
+  frames.back().line = row[-1].line;
+  std::ranges::reverse(frames);
+  return frames;
+}
+
+void SourceMap::read(Unit& unit) {
+  read_lines(unit);
+  read_scopes(unit, unit.die, nullptr, unit.die.low_pc().value_or(0), 0);
+}
+
+void SourceMap::read_lines(Unit& unit) {
+  File& file = unit.die.file();
+  Dwarf_Unsigned version = 0;
+  Dwarf_Small tables = 0;
+  Dwarf_Line_Context context = nullptr;
+  if (!file.call(dwarf_srclines_b, unit.die.handle(), &version, &tables, &context)) return;
+
+  // Before version 5, files are numbered from 1.
+  if (version < 5) unit.files.emplace_back();
+  char** names = nullptr;
+  Dwarf_Signed count = 0;
+  if (file.call(dwarf_srcfiles, unit.die.handle(), &names, &count)) {
+    for (char* name : std::span(names, static_cast<size_t>(count))) {
+      unit.files.emplace_back(name);
+      dwarf_dealloc(file.handle(), name, DW_DLA_STRING);
+    }
+    dwarf_dealloc(file.handle(), static_cast<void*>(names), DW_DLA_LIST);
+  }
+
+  Dwarf_Line* lines = nullptr;
+  if (!file.call(dwarf_srclines_from_linecontext, context, &lines, &count)) count = 0;
+  size_t sequence = 0;
+  for (Dwarf_Line line : std::span(lines, static_cast<size_t>(count))) {
+    Dwarf_Addr address = 0;
+    Dwarf_Unsigned index = 0;
+    Dwarf_Unsigned number = 0;
+    Dwarf_Bool ends = false;
+    file.call(dwarf_lineaddr, line, &address);
+    file.call(dwarf_line_srcfileno, line, &index);
+    file.call(dwarf_lineno, line, &number);
+    file.call(dwarf_lineendsequence, line, &ends);
+    // Of several rows at one address, the last holds.
+    if (unit.rows.size() > sequence && unit.rows.back().address == address) unit.rows.pop_back();
+    unit.rows.push_back(
+        {address, ends != 0 ? kNone : static_cast<uint32_t>(index), static_cast<uint32_t>(number)});
+    if (ends == 0) continue;
+    if (unit.rows[sequence].address == 0) unit.rows.resize(sequence);  // the linker discarded its code
+    sequence = unit.rows.size();
+  }
+  dwarf_srclines_dealloc_b(context);
+  std::ranges::stable_sort(unit.rows, {},
+                           [](const Row& row) { return std::pair(row.address, row.file != kNone); });
+}
+
+/// `inlined` receives the calls that were inlined into the function that `parent` lies in, if any.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by kDeepestNesting
+void SourceMap::read_scopes(Unit& unit, const Die& parent, std::vector<Scope>* inlined, uint64_t base,
+                            unsigned depth) {
+  if (depth == kDeepestNesting) return;
+  for (const Die& die : parent.children()) {
+    const Dwarf_Half tag = die.tag();
+    const bool is_call = tag == DW_TAG_inlined_subroutine && inlined != nullptr;
+    if (tag != DW_TAG_subprogram && !is_call) {
+      read_scopes(unit, die, inlined, base, depth + 1);
+      continue;
+    }
+    Scope scope{die.ranges(base), is_call ? std::optional(die) : std::nullopt};
+    read_scopes(unit, die, &scope.children, base, depth + 1);
+    if (!scope.ranges.empty()) (is_call ? *inlined : unit.functions).push_back(std::move(scope));
+  }
+}
+
+}  // namespace sightline::dwarf

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/image/dwarf/die.h"
+
+namespace sightline::dwarf {
+
+struct SourceFrame {
+  /// Of the function that was inlined. Empty for the outermost frame, whose name is the symbol's.
+  std::string inlined;
+  std::string file;
+  uint32_t line = 0;
+
+  bool operator==(const SourceFrame&) const = default;
+};
+
+/// From addresses to source lines. A unit is read when one of its addresses is first asked for.
+class SourceMap {
+ public:
+  explicit SourceMap(const std::vector<Die>& units);
+
+  /// Innermost first. Empty where there is no line table.
+  std::vector<SourceFrame> frames_at(uint64_t address);
+
+ private:
+  static constexpr uint32_t kNone = ~uint32_t{0};
+
+  struct Row {
+    uint64_t address;
+    uint32_t file, line;  ///< the file is kNone where a sequence ends
+  };
+
+  struct Scope {
+    std::vector<Range> ranges;
+    std::optional<Die> inlined;
+    std::vector<Scope> children;
+  };
+
+  struct Unit {
+    Die die;
+    bool is_read = false;
+    std::vector<std::string> files;
+    std::vector<Row> rows;
+    std::vector<Scope> functions;
+  };
+
+  static void read(Unit& unit);
+  static void read_lines(Unit& unit);
+  static void read_scopes(Unit& unit, const Die& parent, std::vector<Scope>* inlined, uint64_t base,
+                          unsigned depth);
+
+  std::vector<Unit> units_;
+  std::vector<std::pair<Range, size_t>> unit_ranges_;
+};
+
+}  // namespace sightline::dwarf

@@ -1,0 +1,199 @@
+#include "core/spe/sample_tallier.h"
+
+namespace sightline {
+namespace {
+
+/// A counter has 16 bits.
+uint32_t cycles_of(const SpeRecord& record, SpeField counter) {
+  return static_cast<uint32_t>(record.get(counter));
+}
+
+SampleSums sums_of(const PlacedRecord& sample) {
+  const SpeRecord& record = sample.record;
+  const uint32_t traits = traits_of(record);
+  const uint64_t events = record.get(kEvents);
+  const double latency = cycles_of(record, kLatency);
+  const double translation = cycles_of(record, kTranslationLatency);
+  SampleSums sums{1, latency, static_cast<double>(cycles_of(record, kIssueLatency)), translation};
+  const auto count = [&](bool holds, size_t counter, size_t cycles_counter, double cycles) {
+    if (holds) std::tie(sums[counter], sums[cycles_counter]) = std::pair(1, cycles);
+  };
+  const auto level = static_cast<size_t>(sample.level);
+  sums[kLoads] = (traits & trait::kLoad) != 0 ? 1 : 0;
+  sums[kStores] = (traits & trait::kStore) != 0 ? 1 : 0;
+  sums[kBranches] = (traits & trait::kBranch) != 0 ? 1 : 0;
+  sums[kNotTaken] = bit(events, spe_event::kNotTaken) ? 1 : 0;
+  count((traits & (trait::kAtomic | trait::kExclusive)) != 0, kAtomics, kAtomicLatency, latency);
+  count(bit(events, spe_event::kTlbWalk), kTlbWalks, kWalkLatency, translation);
+  count(bit(events, spe_event::kMispredicted), kMispredicts, kMispredictLatency, latency);
+  count((traits & trait::kLoad) != 0, kLevelLoads + level, kLevelLatency + level, latency);
+  return sums;
+}
+
+std::array<uint64_t, 2> byte_mask(uint32_t from, uint32_t until) {
+  const auto below = [](uint32_t end, uint32_t base) {
+    return end <= base ? 0 : end - base >= 64 ? ~uint64_t{0} : (uint64_t{1} << (end - base)) - 1;
+  };
+  return {below(until, 0) & ~below(from, 0), below(until, 64) & ~below(from, 64)};
+}
+
+uint32_t index_among(const std::vector<uint64_t>& starts, uint64_t value) {
+  return static_cast<uint32_t>(
+      std::max<ptrdiff_t>(1, std::ranges::upper_bound(starts, value) - starts.begin()) - 1);
+}
+
+}  // namespace
+
+bool SampleTallier::passes(const SampleFilter& filter, const PlacedRecord& sample) {
+  const SpeRecord& record = sample.record;
+  const auto any_or_empty = [](const auto& list, auto holds) {
+    return list.empty() || std::ranges::any_of(list, holds);
+  };
+  const bool has_data = record.has(kDataVirtual);
+  return (filter.traits == 0 || (filter.traits & traits_of(record)) != 0) &&
+         (filter.levels == 0 || bit(filter.levels, static_cast<unsigned>(sample.level))) &&
+         (record.get(kEvents) & filter.events) == filter.events &&
+         cycles_of(record, kLatency) >= filter.least_latency &&
+         any_or_empty(
+             filter.addresses,
+             [&](const Interval& range) { return has_data && range.contains(record.data_address()); }) &&
+         any_or_empty(filter.code,
+                      [&](const ImageRange& range) {
+                        return range.contains(sample.image, file_offset(sample.image, sample.mapped_offset));
+                      }) &&
+         (filter.objects.empty() || (has_data && [&] {
+            const DataPlace place = place_of(sample, access_of(sample));
+            return std::ranges::any_of(filter.objects, [&](const ImageRange& range) {
+              return range.contains(place.image, place.object);
+            });
+          }()));
+}
+
+void SampleTallier::add(const PlacedRecord& sample) {
+  const SampleSums sums = sums_of(sample);
+  add_code(sample, sums);
+  add_address(sample, sums);
+  const bool needs_place =
+      tallies_.lines.enabled || tallies_.accesses.enabled || tallies_.pages.enabled || tallies_.data.enabled;
+  if (needs_place && sample.record.has(kDataVirtual)) add_place(sample, sums);
+}
+
+uint64_t SampleTallier::file_offset(ImageId image, uint64_t mapped_offset) {
+  const Image* found = images_.find(image);
+  return mapped_offset + (found != nullptr ? found->bias : 0);
+}
+
+Access SampleTallier::access_of(const PlacedRecord& sample) {
+  const Image* image = images_.find(sample.image);
+  const uint64_t offset = file_offset(sample.image, sample.mapped_offset);
+  const ByteView code =
+      image != nullptr && offset < image->code_size ? images_.code(sample.image, offset) : ByteView{};
+  Access access = code.size() >= 4 ? decode_access(load<uint32_t>(code.data())) : Access{};
+  const uint32_t traits = traits_of(sample.record);
+  // Of a predicated vector we know neither which lanes were active, nor where a gather's others lie.
+  if ((traits & (trait::kSve | trait::kGather | trait::kPredicated)) == trait::kSve)
+    access.size = 4U << bits(sample.record.get(kOperation), 6, 4);
+  access.size = std::max(access.size, 1U);
+  access.updates |= (traits & trait::kAtomic) != 0;
+  return access;
+}
+
+DataPlace SampleTallier::place_of(const PlacedRecord& sample, const Access& access) {
+  if (sample.tid != data_tid_ || !data_view_.valid.contains(sample.time))
+    data_view_ = data_spaces_.view(data_tid_ = sample.tid, sample.time);
+  DataPlace place = locate_data(sample.view, data_view_, images_, sample.record.data_address());
+  if (place.image == kUnknownImage && access.on_stack) place.object = DataPlace::kStack;
+  return place;
+}
+
+void SampleTallier::add_code(const PlacedRecord& sample, const SampleSums& sums) {
+  const SpeRecord& record = sample.record;
+  const uint32_t traits = traits_of(record);
+  const uint64_t offset = file_offset(sample.image, sample.mapped_offset);
+  if (tallies_.sites.enabled) tallies_.sites.add({sample.image, sample.function, offset, traits, sums});
+  if (tallies_.kinds.enabled) tallies_.kinds.add({traits, record.get(kEvents), 1, sums[kTotalLatency]});
+  if (tallies_.site_buckets.enabled) {
+    const double rest = std::max(0.0, sums[kTotalLatency] - sums[kIssue] - sums[kTranslation]);
+    size_t part = 0;
+    for (const double cycles : {sums[kTotalLatency], sums[kIssue], sums[kTranslation], rest}) {
+      SiteBucketRow row{sample.image, latency_bucket(static_cast<uint32_t>(cycles)), offset};
+      row.counts[part++] = 1;
+      tallies_.site_buckets.add(row);
+    }
+  }
+  if (tallies_.targets.enabled && (traits & trait::kIndirect) != 0 && record.has(kTarget)) {
+    const uint64_t target = record.instruction_address(kTarget);
+    const Mapping& mapping = sample.view.mapping_at(target);
+    const uint64_t target_offset = file_offset(mapping.image, target - mapping.start + mapping.offset);
+    tallies_.targets.add({sample.image, mapping.image, offset, target_offset, 1, sums[kMispredicts]});
+  }
+}
+
+void SampleTallier::add_address(const PlacedRecord& sample, const SampleSums& sums) {
+  const SpeRecord& record = sample.record;
+  const double latency = sums[kTotalLatency];
+  if (tallies_.latencies.enabled && sums[kLoads] != 0)
+    tallies_.latencies.add({sample.level, latency_bucket(cycles_of(record, kLatency)), 1, latency});
+  if (tallies_.nodes.enabled && sums[kLoads] != 0) {
+    tallies_.nodes.add({sample.cpu,
+                        record.has(kDataPhysical)
+                            ? static_cast<double>(record.physical_address() >> request_.block_bits)
+                            : -1,
+                        sums});
+  }
+  if (!record.has(kDataVirtual)) return;
+  const uint64_t address = record.data_address();
+  if (tallies_.extents.enabled) tallies_.extents.add({address, address, sample.time, sample.time, 1});
+  if (tallies_.heat.enabled)
+    tallies_.heat.add({index_among(request_.heat_rows, address),
+                       index_among(request_.heat_columns, sample.time), 1, latency});
+}
+
+void SampleTallier::add_place(const PlacedRecord& sample, const SampleSums& sums) {
+  const SpeRecord& record = sample.record;
+  const uint64_t address = record.data_address();
+  const uint32_t line_size = 1U << request_.line_bits;
+  const auto start = static_cast<uint32_t>(address & (line_size - 1));
+  const uint64_t line = address - start;
+  const bool is_watched =
+      tallies_.accesses.enabled && std::ranges::binary_search(request_.watched_lines, line);
+  if (!is_watched && !tallies_.lines.enabled && !tallies_.pages.enabled && !tallies_.data.enabled) return;
+
+  const Access access = access_of(sample);
+  const DataPlace place = place_of(sample, access);
+  const bool writes = sums[kStores] != 0 || access.updates;
+  const bool in_kernel = bit(address, 63);
+  const int32_t pid = in_kernel ? -1 : sample.view.pid;
+  // A thread that no record names has no space, and must not be taken for the kernel or for another such
+  // thread.
+  const SpaceId space = in_kernel                           ? kKernelSpace
+                        : sample.view.space != kKernelSpace ? sample.view.space
+                                                            : ~static_cast<SpaceId>(std::max(pid, 0));
+
+  if (tallies_.data.enabled) tallies_.data.add({place.image, place.object, sums});
+  if (tallies_.pages.enabled)
+    tallies_.pages.add(
+        {space, pid, place.image, place.object, address >> request_.page_bits << request_.page_bits, sums});
+  if (is_watched) {
+    tallies_.accesses.add({space, sample.tid, sample.image, access.size, address,
+                           file_offset(sample.image, sample.mapped_offset), 1, writes ? 1.0 : 0.0,
+                           sums[kTotalLatency]});
+  }
+  if (!tallies_.lines.enabled) return;
+  LineRow row{space, pid, sample.tid, place.image, line};
+  if (place.link_address != DataPlace::kNoAddress) row.link_line = place.link_address - start;
+  if (record.has(kDataPhysical)) {
+    row.physical = record.physical_address() & ~uint64_t{line_size - 1};
+    row.rank = (writes ? uint64_t{1} << 63 : 0) | sample.time >> 1 | 1;
+  }
+  (writes ? row.written_bytes : row.read_bytes) = byte_mask(start, std::min(line_size, start + access.size));
+  row.samples = 1;
+  row.latency = sums[kTotalLatency];
+  row.writes = writes ? 1 : 0;
+  row.peer_loads = sample.level == MemoryLevel::kPeer ? 1 : 0;
+  row.atomics = sums[kAtomics] != 0 || access.updates ? 1 : 0;
+  row.atomic_latency = row.atomics * row.latency;
+  tallies_.lines.add(row);
+}
+
+}  // namespace sightline

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/analysis/selection.h"
+#include "core/analysis/tallies.h"
+#include "core/spe/access.h"
+#include "core/spe/traits.h"
+
+namespace sightline {
+
+/// A record, with what its thread's mappings say of it.
+struct PlacedRecord {
+  const SpeRecord& record;
+  const ThreadView& view;
+  int32_t cpu, tid;
+  Time time;
+  ImageId image;
+  uint64_t mapped_offset;
+  FunctionId function;
+  MemoryLevel level;
+};
+
+/// The part of decoding that a plain profile does without: filters on single samples, and the tallies.
+class SampleTallier {
+ public:
+  SampleTallier(AddressSpaces& data_spaces, Images& images, TallyRequest request)
+      : data_spaces_(data_spaces), images_(images), request_(std::move(request)), tallies_(request_.names) {}
+
+  bool passes(const SampleFilter& filter, const PlacedRecord& sample);
+  bool is_enabled() const { return !request_.names.empty(); }
+  void add(const PlacedRecord& sample);
+  Tallies& tallies() { return tallies_; }
+
+ private:
+  uint64_t file_offset(ImageId image, uint64_t mapped_offset);
+  Access access_of(const PlacedRecord& sample);
+  DataPlace place_of(const PlacedRecord& sample, const Access& access);
+  void add_code(const PlacedRecord& sample, const SampleSums& sums);
+  void add_address(const PlacedRecord& sample, const SampleSums& sums);
+  void add_place(const PlacedRecord& sample, const SampleSums& sums);
+
+  AddressSpaces& data_spaces_;
+  Images& images_;
+  TallyRequest request_;
+  Tallies tallies_;
+  int32_t data_tid_ = -1;
+  ThreadView data_view_;
+};
+
+}  // namespace sightline

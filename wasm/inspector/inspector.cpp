@@ -1,0 +1,78 @@
+// The second module, which is loaded when code is first looked at. web/engine/binaries/inspector.ts has its
+// types.
+#include "core/image/disassembler.h"
+#include "core/image/dwarf/source_map.h"
+#include "core/image/dwarf/variables.h"
+#include "wasm/sparse_file.h"
+
+namespace sightline::wasm {
+namespace {
+
+class DebugInfo {
+ public:
+  explicit DebugInfo(const Elf& elf)
+      : file_(elf), units_(file_.units()), sources_(units_), variables_(units_) {}
+
+  std::string problem() const { return file_.problem(); }
+
+  val frames_at(uint64_t address) {
+    val frames = val::array();
+    for (const dwarf::SourceFrame& each : sources_.frames_at(address)) {
+      val frame = val::object();
+      if (!each.inlined.empty()) frame.set("inlined", each.inlined);
+      frame.set("file", each.file);
+      frame.set("line", each.line);
+      frames.call<void>("push", frame);
+    }
+    return frames;
+  }
+
+  val field_at(uint64_t address, uint64_t offset) {
+    const auto found = variables_.field_at(address, offset);
+    if (!found) return val::undefined();
+    val field = val::object();
+    field.set("path", found->path);
+    field.set("offset", static_cast<double>(found->offset));
+    field.set("size", static_cast<double>(found->size));
+    return field;
+  }
+
+ private:
+  dwarf::File file_;
+  std::vector<dwarf::Die> units_;
+  dwarf::SourceMap sources_;
+  dwarf::Variables variables_;
+};
+
+val read_debug_info(const SparseFile& file) {
+  return or_need([&] {
+    const auto elf = Elf::parse(file);
+    return elf ? val(std::make_shared<DebugInfo>(*elf)) : val::null();
+  });
+}
+
+val disassemble(uint32_t opcode, uint64_t address) {
+  static const Disassembler kDisassembler;
+  const Disassembly found = kDisassembler.disassemble(opcode, address);
+  val instruction = val::object();
+  instruction.set("text", found.text);
+  instruction.set("exit", static_cast<unsigned>(found.exit));
+  instruction.set("conditional", found.conditional);
+  instruction.set("target", found.target);
+  return instruction;
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(inspector) {
+  bind_sparse_file();
+  emscripten::class_<DebugInfo>("DebugInfo")
+      .smart_ptr<std::shared_ptr<DebugInfo>>("DebugInfoPointer")
+      .function("problem", &DebugInfo::problem)
+      .function("framesAt", &DebugInfo::frames_at)
+      .function("fieldAt", &DebugInfo::field_at);
+  emscripten::function("readDebugInfo", &read_debug_info);
+  emscripten::function("disassemble", &disassemble);
+}
+
+}  // namespace sightline::wasm

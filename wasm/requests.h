@@ -1,0 +1,43 @@
+// What a query asks of a piece, read from JavaScript.
+#pragma once
+
+#include "core/analysis/selection.h"
+#include "core/analysis/tallies.h"
+#include "wasm/columns.h"
+
+namespace sightline::wasm {
+
+inline std::optional<SampleFilter> to_sample_filter(const val& filter) {
+  if (filter.isUndefined()) return std::nullopt;
+  return SampleFilter{.traits = filter["traits"].as<uint32_t>(),
+                      .levels = filter["levels"].as<uint32_t>(),
+                      .events = filter["events"].as<uint64_t>(),
+                      .least_latency = filter["leastLatency"].as<uint32_t>(),
+                      .addresses = from_table<Interval>(filter["addresses"]),
+                      .code = from_table<ImageRange>(filter["code"]),
+                      .objects = from_table<ImageRange>(filter["objects"])};
+}
+
+inline Selection to_selection(const val& selection) {
+  return {.cpus = from_array<int32_t>(selection["cpus"]),
+          .pids = from_array<int32_t>(selection["pids"]),
+          .tids = from_array<int32_t>(selection["tids"]),
+          .times = from_table<Interval>(selection["times"]),
+          .functions = from_array<FunctionId>(selection["functions"]),
+          .exception_levels = selection["exceptionLevels"].as<uint32_t>(),
+          .samples = to_sample_filter(selection["samples"]),
+          .by_instructions = selection["byInstructions"].as<bool>(),
+          .windows = from_table<InstructionWindow>(selection["windows"])};
+}
+
+inline TallyRequest to_tally_request(const val& request) {
+  return {.names = emscripten::vecFromJSArray<std::string>(request["names"]),
+          .line_bits = request["lineBits"].as<unsigned>(),
+          .page_bits = request["pageBits"].as<unsigned>(),
+          .block_bits = request["blockBits"].as<unsigned>(),
+          .watched_lines = from_array<uint64_t>(request["watchedLines"]),
+          .heat_rows = from_array<uint64_t>(request["heatRows"]),
+          .heat_columns = from_array<uint64_t>(request["heatColumns"])};
+}
+
+}  // namespace sightline::wasm

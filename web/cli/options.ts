@@ -1,0 +1,96 @@
+/** The options of every command that reads a capture. */
+import { type Command, Option } from "commander";
+import type { Capture } from "../engine/capture.ts";
+import { EVENT_NAMES, LEVELS, TRAITS } from "../engine/enums.ts";
+import type { Filter } from "../engine/filter.ts";
+import type { Control } from "../engine/host.ts";
+import { type Format, FORMATS } from "../export/text-tables.ts";
+import { InputError } from "../perf/source.ts";
+import { addressRanges, namesAmong, parseIds, parseTimeFilter, repeated, type TimeFilter, timesOfShares, wholeNumber } from "./filters.ts";
+
+export interface CommonOptions {
+  symbols?: string[];
+  format: Format;
+  cpu?: number[];
+  pid?: number[];
+  tid?: number[];
+  time?: TimeFilter;
+  el?: string[];
+  function?: string[];
+  binary?: string[];
+  op?: Filter["ops"];
+  level?: Filter["levels"];
+  event?: Filter["events"];
+  minLatency?: number;
+  address?: Filter["addresses"];
+  code?: Filter["code"];
+  data?: string[];
+  mapping?: string[];
+  sources?: string[];
+  jobs?: number;
+  decoder?: "auto" | "opencsd";
+  pieceBytes?: number;
+  output?: string;
+}
+
+export function addCommonOptions(command: Command): Command {
+  return command
+    .option(
+      "--symbols <path>",
+      "a binary, folder, sysroot, build-ID cache or `perf archive` tarball (repeatable)",
+      repeated,
+    )
+    .option("--sources <path>", "a folder or file of source code, matched by the end of its path (repeatable)", repeated)
+    .addOption(new Option("--format <format>", "how results are written").choices(FORMATS).default("table"))
+    .option("-o, --output <file>", "write to a file, not to standard output")
+    .optionsGroup("Filters:")
+    .option("--cpu <list>", "only these CPUs, such as 0,2-3", parseIds)
+    .option("--pid <list>", "only these processes", parseIds)
+    .option("--tid <list>", "only these threads", parseIds)
+    .option(
+      "--time <range>",
+      "only START,STOP in seconds, or a share such as 0%-10% or 10%/2",
+      parseTimeFilter,
+    )
+    .option("--el <list>", "only these exception levels", namesAmong(["0", "1", "2", "3"]))
+    .option("--function <name>", "only this function (repeatable); for `calls` and `annotate`, the one to show", repeated)
+    .option("--binary <name>", "only code in this binary (repeatable)", repeated)
+    .optionsGroup("Filters on samples:")
+    .option("--op <list>", "any of these operations, such as load,store or atomic or sve", namesAmong(TRAITS))
+    .option("--level <list>", `loads served by any of ${LEVELS.slice(1).join(",")}`, namesAmong(LEVELS))
+    .option("--event <list>", "all of these events, such as tlb-walk or mispredict", namesAmong(EVENT_NAMES))
+    .option("--min-latency <cycles>", "at least this total latency", wholeNumber(0, 2 ** 31))
+    .option("--address <range>", "data addresses: START-END or START+SIZE, in hexadecimal", addressRanges)
+    .option("--code <range>", "instruction addresses, as `annotate` shows them", addressRanges)
+    .option("--data <name>", "accesses to this variable (repeatable)", repeated)
+    .option("--mapping <name>", "accesses to this mapping, such as [heap] (repeatable)", repeated)
+    .optionsGroup("Decoding:")
+    .option("--jobs <n>", "workers (default: the least of the cores, the pieces and 16)", wholeNumber(1, 256))
+    .addOption(
+      new Option("--decoder <name>", "for diagnosis; changes no result").choices(["auto", "opencsd"]),
+    )
+    .option("--piece-bytes <n>", "for diagnosis; changes no result", wholeNumber(16, 2 ** 30));
+}
+
+export async function filterOf(
+  capture: Capture,
+  options: CommonOptions,
+  control: Control,
+): Promise<Filter> {
+  const { time, minLatency, code, data } = options;
+  const filter: Filter = { cpus: options.cpu, pids: options.pid, tids: options.tid, els: options.el?.map(Number), functions: options.function, binaries: options.binary,
+    ops: options.op, levels: options.level, events: options.event, minLatency, addresses: options.address, code, data, mappings: options.mapping };
+  if (!time || "times" in time) return { ...filter, ...time };
+  const { span, count, timeline } = await capture.summary({}, control);
+  if (!count) return filter;
+  if (span && timeline?.axis !== "instructions")
+    return { ...filter, times: timesOfShares(time.shares, span) };
+  if (time.shares.length > 1)
+    throw new InputError(
+      "This trace has no times, so only one share of its instructions can be selected.",
+      "Give --time one range.",
+    );
+  const [{ from, until }] = time.shares;
+  return { ...filter, instructions: { from: Math.round(from * count), until: Math.round(until * count) } };
+}
+

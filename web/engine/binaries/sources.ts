@@ -1,0 +1,37 @@
+import { readRange } from "../../perf/source.ts";
+import type { FileRef, Folder, Host } from "../host.ts";
+import { baseName, FilesByName, normalize, sharedSuffix } from "./folders.ts";
+
+const LARGEST_SOURCE = 32 << 20;
+
+/** Finds the source files that DWARF names, by the longest match at the end of the path. */
+export class Sources {
+  private readonly folders: Folder[] = [];
+  private readonly byName = new FilesByName();
+
+  constructor(private readonly host: Host) {}
+
+  /** Of equal matches, the one that was added last wins. */
+  add(folders: Folder[]): void {
+    this.folders.unshift(...folders);
+  }
+
+  async linesOf(path: string): Promise<string[] | undefined> {
+    const file = await this.find(normalize(path.replaceAll("\\", "/")));
+    if (!file || file.size > LARGEST_SOURCE) return undefined;
+    const bytes = await readRange(this.host.open(file), 0, file.size);
+    const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()];
+    return new TextDecoder(encoding).decode(bytes).split(/\r\n|\r|\n/);
+  }
+
+  private async find(path: string): Promise<FileRef | undefined> {
+    const candidates: FileRef[] = [];
+    const parts = path.split("/");
+    for (const folder of this.folders) {
+      // A tree that is too large to list is still searched from its root.
+      for (const start of parts.keys()) candidates.push(...[await folder.find(parts.slice(start).join("/"))].filter((file) => file !== undefined));
+      candidates.push(...((await this.byName.of(folder)).get(baseName(path)) ?? []));
+    }
+    return candidates.sort((a, b) => sharedSuffix(b.name, path) - sharedSuffix(a.name, path)).at(0);
+  }
+}

@@ -1,0 +1,105 @@
+import { compare, getOrAdd, sum } from "../collections.ts";
+import { FOREVER } from "../enums.ts";
+import type { ResolvedFilter } from "../filter.ts";
+import type { Control } from "../host.ts";
+import type { QueryContext } from "./context.ts";
+import type { Totals } from "./instructions.ts";
+import { nameData } from "./memory.ts";
+import { tally, type TallyRows } from "./tallies.ts";
+
+type Use = TallyRows["lines"];
+const SUMMED = ["latency", "writes", "peerLoads", "atomics", "atomicLatency"] as const;
+
+export const LINE_SIZES = [32, 64, 128] as const;
+export type Sharing = "false" | "true" | "none";
+
+export interface CacheLine extends Record<(typeof SUMMED)[number], number> {
+  /** Where processes map it at different addresses, that of the one that used it most. */
+  line: bigint;
+  pid: number;
+  physical?: bigint;
+  /** The first variable in it that was accessed. */
+  symbol?: string;
+  mapping: string;
+  sharing: Sharing;
+  count: number;
+  threads: number;
+  /** Each process's name for it. */
+  views: { space: number; pid: number; line: bigint }[];
+  /** For a binary's own data. */
+  linked?: { image: number; address: bigint };
+}
+
+export interface CacheLines extends Totals {
+  lineSize: number;
+  /** The costliest first. */
+  lines: CacheLine[];
+  /** If lines were dropped to keep to the budget: about the most cycles that a thread's use of one lacks. */
+  error?: number;
+}
+
+const maskOf = ([low, high]: BigUint64Array): bigint => low | (high << 64n);
+
+function sharingOf(uses: Use[]): { sharing: Sharing; threads: number; used: bigint } {
+  const threads = new Map<number, bigint>();
+  let [written, used, shared] = [0n, 0n, 0n];
+  for (const { tid, readBytes, writtenBytes } of uses) {
+    written |= maskOf(writtenBytes);
+    threads.set(tid, (threads.get(tid) ?? 0n) | maskOf(readBytes) | maskOf(writtenBytes));
+  }
+  for (const own of threads.values()) [shared, used] = [shared | (used & own), used | own];
+  return { sharing: threads.size < 2 || !written ? "none" : shared & written ? "true" : "false", threads: threads.size, used };
+}
+
+/** A virtual line of one process is one line. Those of several are one only where the physical address says so. */
+function groupUses(uses: Use[]): Use[][][] {
+  const virtual = new Map<string, Use[]>();
+  for (const use of uses) getOrAdd(virtual, `${use.space} ${use.line}`, () => []).push(use);
+  const lines = new Map<string | bigint, Use[][]>();
+  for (const [key, own] of virtual) {
+    const [{ rank, physical }] = own.sort((a, b) => compare(b.rank, a.rank) || compare(b.physical, a.physical));
+    getOrAdd(lines, rank ? physical : key, () => []).push(own);
+  }
+  return [...lines.values()];
+}
+
+function describe(context: QueryContext, views: Use[][]): CacheLine {
+  const samplesOf = (uses: Use[]): number => sum(uses.map(({ samples }) => samples));
+  views.sort((a, b) => samplesOf(b) - samplesOf(a) || a[0].space - b[0].space || compare(a[0].line, b[0].line));
+  const uses = views.flat();
+  const [{ line, pid, rank, physical }] = uses;
+  const { image, linkLine } = views[0].reduce((a, b) => (b.linkLine < a.linkLine ? b : a));
+  const { used, ...sharing } = sharingOf(uses);
+  let symbol: string | undefined;
+  for (let byte = 0n; linkLine !== FOREVER && used >> byte && !symbol; byte++) {
+    if ((used >> byte) & 1n) symbol = context.symbols.variableAt(image, linkLine + byte)?.name;
+  }
+  return {
+    ...(Object.fromEntries(SUMMED.map((name) => [name, sum(uses.map((use) => use[name]))])) as Record<(typeof SUMMED)[number], number>),
+    ...sharing,
+    line,
+    pid,
+    physical: rank ? physical : undefined,
+    symbol,
+    mapping: nameData(context, image, 0xffffffff).mapping,
+    count: samplesOf(uses),
+    views: views.map(([first]) => ({ space: first.space, pid: first.pid, line: first.line })),
+    linked: linkLine === FOREVER ? undefined : { image, address: linkLine },
+  };
+}
+
+export function linesOf(context: QueryContext, uses: Use[]): CacheLine[] {
+  return groupUses(uses)
+    .map((views) => describe(context, views))
+    .sort((a, b) => b.latency - a.latency || b.count - a.count || compare(a.line, b.line) || a.pid - b.pid);
+}
+
+export async function cacheLines(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  { lineSize = 64, limit }: { lineSize?: number; limit?: number },
+  control: Control,
+): Promise<CacheLines> {
+  const { lines, count, latency, errors } = await tally(context, filter, { names: ["lines"], lineBits: Math.log2(lineSize) }, control);
+  return { unit: "samples", count, latency, lineSize, lines: linesOf(context, lines).slice(0, limit), error: errors.lines };
+}

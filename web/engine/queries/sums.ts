@@ -1,0 +1,56 @@
+import { type Level, LEVELS, SUMS } from "../enums.ts";
+
+/** Sums over SPE samples. Latencies are in cycles. The lists are of loads, in the order of LEVELS. */
+export type Sums = Record<(typeof SUMS)[number], number> & { levels: number[]; latencies: number[] };
+
+/** `values` are as the core lays them out. Without them, all is zero. */
+export function toSums(values: ArrayLike<number> = []): Sums {
+  const sums = {
+    levels: LEVELS.map((_, n) => values[SUMS.length + n] ?? 0),
+    latencies: LEVELS.map((_, n) => values[SUMS.length + LEVELS.length + n] ?? 0),
+  } as Sums;
+  SUMS.forEach((name, n) => (sums[name] = values[n] ?? 0));
+  return sums;
+}
+
+export function addSums(into: Sums, from: Sums): Sums {
+  for (const name of SUMS) into[name] += from[name];
+  LEVELS.forEach((_, n) => {
+    into.levels[n] += from.levels[n];
+    into.latencies[n] += from.latencies[n];
+  });
+  return into;
+}
+
+export function sumOfSums(rows: readonly { sums?: Sums }[]): Sums {
+  return rows.reduce((all, { sums }) => (sums ? addSums(all, sums) : all), toSums());
+}
+
+/** The level for which loads have waited longest in all. */
+export function slowestLevel({ latencies }: Sums): Level | undefined {
+  const most = Math.max(...latencies.slice(1));
+  return most > 0 ? LEVELS[latencies.indexOf(most, 1)] : undefined;
+}
+
+/** Counts by the least value of each bucket. */
+export type Histogram = Map<number, number>;
+export type Percentiles = Record<"p50" | "p90" | "p99", number>;
+
+export function addToBucket(histogram: Histogram, bucket: number, count: number): void {
+  if (count) histogram.set(bucket, (histogram.get(bucket) ?? 0) + count);
+}
+
+/** As `latency_bucket` in core/analysis/tally.h makes them. */
+const widthOf = (bucket: number): number => 2 ** Math.max(0, 26 - Math.clz32(bucket));
+
+/** By nearest rank. Exact below 64 cycles, and within 1.6% above. */
+export function percentilesOf(histogram: Histogram): Percentiles {
+  const buckets = [...histogram].sort(([a], [b]) => a - b);
+  const total = buckets.reduce((sum, [, count]) => sum + count, 0);
+  const at = (percent: number): number => {
+    let seen = 0;
+    const [bucket] = buckets.find(([, count]) => 100 * (seen += count) >= percent * total) ?? [0];
+    return bucket + Math.floor(widthOf(bucket) / 2);
+  };
+  return { p50: at(50), p90: at(90), p99: at(99) };
+}

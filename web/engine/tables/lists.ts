@@ -1,0 +1,39 @@
+/** The columns of calls and of single samples. */
+import type { Call } from "../queries/calls.ts";
+import type { Sample } from "../queries/samples.ts";
+import { type CellKind, type Column, field } from "./columns.ts";
+
+export const CALL_COLUMNS: Column<Call>[] = [
+  field("function", "Function", "text"),
+  field("tid", "TID", "id"),
+  field("instructions", "Instructions", "count"),
+  field("start", "Start", "time"),
+  field("duration", "Duration", "duration"),
+  field("unseen", "Unseen", "text"),
+  field("binary", "Binary", "text"),
+];
+
+const SAMPLE_TITLES: [keyof Sample, title: string, CellKind, about?: string][] = [
+  ["cpu", "CPU", "id"],
+  ["tid", "TID", "id"],
+  ["time", "Time", "time", "Seconds on perf's clock"],
+  ["pc", "PC", "hex"],
+  ["el", "EL", "id", "Exception level"],
+  ["op", "Op", "text"],
+  ["target", "Target", "hex"],
+  ["dataVa", "Data address", "hex"],
+  ["dataPa", "Physical address", "hex"],
+  ["latency", "Latency", "count", "Cycles in all"],
+  ["issueLatency", "Issue", "count", "Cycles from dispatch to issue"],
+  ["translationLatency", "Translation", "count", "Cycles in address translation"],
+  ["events", "Events", "hex"],
+  ["source", "Source", "id", "The CPU's own number for where the data came from"],
+  ["level", "Level", "text", "Where a load's data came from"],
+  ["function", "Function", "text"],
+  ["binary", "Binary", "text"],
+];
+
+export const SAMPLE_COLUMNS = SAMPLE_TITLES.map(([name, ...rest]) => ({
+  name,
+  ...field<Sample>(name, ...rest),
+}));

@@ -1,0 +1,87 @@
+/** Tables of a summary. */
+import type { BinaryStatus } from "../binaries/symbols.ts";
+import type { Health } from "../capture.ts";
+import { compare, getOrAdd, sum } from "../collections.ts";
+import type { Totals } from "../queries/instructions.ts";
+import type { Counted } from "../queries/profile.ts";
+import type { FunctionRow, Lane, Summary } from "../queries/summary.ts";
+import { addSums, toSums } from "../queries/sums.ts";
+import { type Column, column, costColumns, countColumns, field, known, latencyColumns, type Report, sumColumn, WAITS_FOR } from "./columns.ts";
+
+export function totalsOf({ unit, count, lanes }: Summary): Totals {
+  return { unit, count, latency: sum(lanes.map(({ cycles }) => cycles)) };
+}
+
+function profileColumns(summary: Summary, instructions?: string): Column<Counted>[] {
+  const mix = [sumColumn("loads", "Loads"), sumColumn("stores", "Stores"), sumColumn("branches", "Branches"), WAITS_FOR];
+  return [...costColumns(totalsOf(summary), instructions), ...(summary.unit === "samples" ? mix : [])];
+}
+
+export function functionReport(summary: Summary): Report<FunctionRow> {
+  const withTree: Column<FunctionRow>[] = [
+    field("total", "With callees", "count", "Instructions in it and in all that it calls"),
+    field("calls", "Calls", "count", "Those whose beginning the trace shows"),
+  ];
+  return {
+    columns: [column("function", "Function", "text", (row) => row.name), field("binary", "Binary", "text"), ...profileColumns(summary, "Self instructions"), ...(summary.tree ? withTree : [])],
+    rows: summary.functions,
+  };
+}
+
+export interface BinaryRow extends Counted {
+  image: number;
+  binary: string;
+}
+
+export function binaryReport(summary: Summary): Report<BinaryRow> {
+  const rows = new Map<number, BinaryRow>();
+  for (const { image, binary, count, sums } of summary.functions) {
+    const row = getOrAdd(rows, image, (): BinaryRow => ({ image, binary, count: 0 }));
+    row.count += count;
+    if (sums) addSums((row.sums ??= toSums()), sums);
+  }
+  return {
+    columns: [field("binary", "Binary", "text"), ...profileColumns(summary)],
+    rows: [...rows.values()].sort((a, b) => b.count - a.count || compare(a.binary, b.binary) || a.image - b.image),
+  };
+}
+
+function laneReport(summary: Summary, keyOf: (lane: Lane) => string, names: Column<Lane>[]): Report<Lane> {
+  const rows = new Map<string, Lane>();
+  for (const lane of summary.lanes) {
+    const row = getOrAdd(rows, keyOf(lane), () => ({ ...lane, count: 0, cycles: 0, exceptions: 0 }));
+    for (const name of ["count", "cycles", "exceptions"] as const) row[name] += lane[name];
+  }
+  const ofTrace: Column<Lane>[] = [
+    field("exceptions", "Exceptions", "count", "System calls, interrupts and faults"),
+    ...(summary.lanes.some(({ cycles }) => cycles > 0) ? [field<Lane>("cycles", "Cycles", "count")] : []),
+  ];
+  return {
+    columns: [...names, ...countColumns(summary), ...(summary.unit === "samples" ? latencyColumns<Lane>(totalsOf(summary), (row) => row.cycles) : ofTrace)],
+    rows: [...rows.values()].sort((a, b) => b.count - a.count),
+  };
+}
+
+export function threadReport(summary: Summary): Report<Lane> {
+  return laneReport(summary, ({ pid, tid }) => `${pid} ${tid}`, [
+    column("thread", "Thread", "text", (row) => row.name),
+    column("pid", "PID", "id", (row) => known(row.pid)),
+    column("tid", "TID", "id", (row) => known(row.tid)),
+  ]);
+}
+
+export function cpuReport(summary: Summary): Report<Lane> {
+  return laneReport(summary, ({ cpu }) => String(cpu), [column("cpu", "CPU", "id", (row) => known(row.cpu))]);
+}
+
+function reasonFor({ status, kind }: BinaryStatus): string {
+  if (status === "mismatch") return "Another build was given";
+  return kind === "module" ? "Modules are not loaded" : kind === "kernel" ? "Needs vmlinux" : "Not found";
+}
+
+export function missingBinaryReport({ binaries }: Health): Report<BinaryStatus> {
+  return {
+    columns: [field("path", "Path", "text"), column("build_id", "Build ID", "text", (row) => row.buildId ?? "Not recorded"), column("reason", "Reason", "text", reasonFor)],
+    rows: [...binaries.values()].filter(({ status }) => status === "missing" || status === "mismatch"),
+  };
+}
