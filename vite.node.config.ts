@@ -18,7 +18,8 @@ export default defineConfig({
     {
       name: "place-core",
       writeBundle() {
-        for (const name of ["sightline.wasm", "inspector.wasm"]) copyFileSync(`build/wasm/${name}`, `dist/node/${name}`);
+        for (const name of ["sightline.wasm", "inspector.wasm"])
+          copyFileSync(`build/wasm/${name}`, `dist/node/${name}`);
         chmodSync("dist/node/cli.js", 0o755);
       },
     },

@@ -1,27 +1,13 @@
 // `npm run lint`, or with --fix `npm run format`.
 import { execFile } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { buildNative, buildWasm } from "./setup/builds.js";
-import { aptInstall, condaEnvironment, ensureNpmPackages } from "./setup/packages.js";
-import { main, output, ROOT, run, runPackage, say, SetupError, which } from "./setup/shell.js";
-import { debianMirror } from "./setup/sources.js";
-
-/** Versions differ in what they ask for, so all use this one. */
-const LLVM = 19;
-
-/** @param {string} name */
-function llvmTool(name) {
-  const versioned = `${name}-${LLVM}`;
-  if (which(versioned)) return versioned;
-  if (output(name, ["--version"]).includes(`version ${LLVM}.`)) return name;
-  if (debianMirror() && aptInstall([versioned])) return versioned;
-  const conda = condaEnvironment(`clang-tools-${LLVM}`, [`clang-tools=${LLVM}`, `clang=${LLVM}`]);
-  if (conda) return join(conda, name);
-  throw new SetupError(`${versioned} is missing. Install it (on Debian: apt install ${versioned}).`);
-}
+import { llvmTool } from "./setup/llvm.js";
+import { ensureNpmPackages } from "./setup/packages.js";
+import { main, output, ROOT, run, runPackage, say, SetupError } from "./setup/shell.js";
 
 /** @param {string[]} folders @param {RegExp} pattern */
 function filesIn(folders, pattern) {
@@ -56,10 +42,15 @@ async function tidyAll() {
   const program = llvmTool("clang-tidy");
   const native = await buildNative();
   const env = await buildWasm();
+  const includes =
+    readFileSync(join(ROOT, "build/wasm/CMakeFiles/inspector.dir/includes_CXX.rsp"), "utf8")
+      .match(/-isystem \S+/g)
+      ?.flatMap((flag) => flag.replaceAll('"', "").split(" ")) ?? [];
   const sysroot = /--sysroot=\S+/.exec(output("em++", ["--cflags"], env))?.[0] ?? "";
   const bindingFlags = [
     "-std=c++20",
     "-I.",
+    ...includes,
     "--target=wasm32-unknown-emscripten",
     sysroot,
     "-iwithsysroot/include/compat",
@@ -68,7 +59,7 @@ async function tidyAll() {
   await tidy(program, [
     ...filesIn(["core", "tests/core"], /\.cpp$/).map((file) => ["-p", native, file]),
     ...filesIn(["wasm"], /\.cpp$/).map((file) => [file, "--", ...bindingFlags]),
-    ...filesIn(["tests/simulate"], /\.cpp$/).map((file) => [file, "--", "-std=c++20"]),
+    ...filesIn(["tests/simulate", "tests/oracles"], /\.cpp$/).map((file) => [file, "--", "-std=c++20"]),
   ]);
 }
 

@@ -1,6 +1,7 @@
 // `npm test`, or with --full the slow suites: sanitizers, longer searches, damage sweeps and other programs.
 import { ensureBrowser } from "./setup/browser.js";
 import { buildNative, buildProduct } from "./setup/builds.js";
+import { llvmTool } from "./setup/llvm.js";
 import { ensureProgram } from "./setup/packages.js";
 import { main, run, runPackage } from "./setup/shell.js";
 
@@ -17,7 +18,13 @@ async function slow() {
   const env = { SIGHTLINE_SEEDS: "240", ASAN_OPTIONS: "detect_leaks=0" };
   run(`${await buildNative({ sanitize: true })}/core_tests`, ["--gtest_brief=1"], { env });
   ensureProgram("zstd", { apt: ["zstd"], conda: ["zstd"] });
-  runPackage("vitest", ["run", "--project", "slow"]);
+  ensureProgram("aarch64-linux-gnu-g++", { apt: ["g++-aarch64-linux-gnu"] });
+  const tools = {
+    SIGHTLINE_CLANG: llvmTool("clang"),
+    SIGHTLINE_SYMBOLIZER: llvmTool("llvm-symbolizer", "llvm"),
+    SIGHTLINE_OBJCOPY: llvmTool("llvm-objcopy", "llvm"),
+  };
+  runPackage("vitest", ["run", "--project", "slow"], { env: tools });
 }
 
 await main(async () => {

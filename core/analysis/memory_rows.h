@@ -118,10 +118,12 @@ struct PageRow {
   uint32_t object = DataPlace::kNoObject;  ///< the first that was accessed
   uint64_t page = 0;
   SampleSums sums{};
+  uint8_t several = 0;
 
   TallyKey key() const { return {page, space}; }
   double cost() const { return sums[kTotalLatency] + sums[kSamples]; }
   void merge(const PageRow& other) {
+    several |= other.several | (other.object != object ? 1 : 0);
     if (std::tie(other.object, image) < std::tie(object, other.image))
       std::tie(image, object) = std::tie(other.image, other.object);
     add_each(sums, other.sums);
@@ -131,6 +133,7 @@ struct PageRow {
     column("pid", &PageRow::pid);
     column("image", &PageRow::image);
     column("object", &PageRow::object);
+    column("several", &PageRow::several);
     column("page", &PageRow::page);
     column("sums", &PageRow::sums);
   }

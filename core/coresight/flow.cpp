@@ -174,7 +174,7 @@ void Flow::exception(std::optional<uint64_t> start, uint64_t return_address) {
 void Flow::run_to(uint64_t start, uint64_t end) {
   while (start < end) {
     const Location at = locate(start);
-    Block& block = graph_.block_at(*at.region, start - at.base);
+    const Block& block = graph_.block_at(*at.region, start - at.base);
     if (block.exit == Exit::kMissing) return static_cast<void>(arrive(block, start));
     if (block.ends_in_atom() && end - start > block.size) return gap(GapKind::kCodeMismatch, at.region->id);
     const auto size = static_cast<uint32_t>(std::min<uint64_t>(end - start, block.size));

@@ -53,13 +53,18 @@ class Images {
 
   /// Null until the image is described.
   const Image* find(ImageId id) {
-    Slot& slot = slots_[id];
+    const Slot& slot = slots_[id];
     if (!slot.touched) touch(id);
     return slot.image.get();
   }
 
   /// The bytes from `offset` to the end of their page. Empty if that page is wanted.
   ByteView code(ImageId id, uint64_t offset);
+
+  uint64_t file_offset(ImageId id, uint64_t mapped_offset) {
+    const Image* image = find(id);
+    return mapped_offset + (image != nullptr ? image->bias : 0);
+  }
 
   FunctionId function_at(ImageId id, uint64_t mapped_offset) {
     const Image* image = find(id);

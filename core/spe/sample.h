@@ -9,6 +9,7 @@ namespace sightline {
 /// A record, with its thread, time and function.
 struct Sample {
   uint64_t pc = 0, target = 0, previous_target = 0, data_va = 0, data_pa = 0, events = 0, source = 0;
+  uint64_t offset = 0;  ///< of the instruction, in its image's file
   Time time = 0;
   int32_t cpu = -1, pid = -1, tid = -1;
   FunctionId function = 0;
@@ -22,6 +23,7 @@ struct Sample {
 
   static void columns(auto&& column) {
     column("pc", &Sample::pc);
+    column("offset", &Sample::offset);
     column("target", &Sample::target);
     column("previousTarget", &Sample::previous_target);
     column("dataVa", &Sample::data_va);

@@ -59,7 +59,8 @@ bool SampleTallier::passes(const SampleFilter& filter, const PlacedRecord& sampl
              [&](const Interval& range) { return has_data && range.contains(record.data_address()); }) &&
          any_or_empty(filter.code,
                       [&](const ImageRange& range) {
-                        return range.contains(sample.image, file_offset(sample.image, sample.mapped_offset));
+                        return range.contains(sample.image,
+                                              images_.file_offset(sample.image, sample.mapped_offset));
                       }) &&
          (filter.objects.empty() || (has_data && [&] {
             const DataPlace place = place_of(sample, access_of(sample));
@@ -78,14 +79,9 @@ void SampleTallier::add(const PlacedRecord& sample) {
   if (needs_place && sample.record.has(kDataVirtual)) add_place(sample, sums);
 }
 
-uint64_t SampleTallier::file_offset(ImageId image, uint64_t mapped_offset) {
-  const Image* found = images_.find(image);
-  return mapped_offset + (found != nullptr ? found->bias : 0);
-}
-
 Access SampleTallier::access_of(const PlacedRecord& sample) {
   const Image* image = images_.find(sample.image);
-  const uint64_t offset = file_offset(sample.image, sample.mapped_offset);
+  const uint64_t offset = images_.file_offset(sample.image, sample.mapped_offset);
   const ByteView code =
       image != nullptr && offset < image->code_size ? images_.code(sample.image, offset) : ByteView{};
   Access access = code.size() >= 4 ? decode_access(load<uint32_t>(code.data())) : Access{};
@@ -109,7 +105,7 @@ DataPlace SampleTallier::place_of(const PlacedRecord& sample, const Access& acce
 void SampleTallier::add_code(const PlacedRecord& sample, const SampleSums& sums) {
   const SpeRecord& record = sample.record;
   const uint32_t traits = traits_of(record);
-  const uint64_t offset = file_offset(sample.image, sample.mapped_offset);
+  const uint64_t offset = images_.file_offset(sample.image, sample.mapped_offset);
   if (tallies_.sites.enabled) tallies_.sites.add({sample.image, sample.function, offset, traits, sums});
   if (tallies_.kinds.enabled) tallies_.kinds.add({traits, record.get(kEvents), 1, sums[kTotalLatency]});
   if (tallies_.site_buckets.enabled) {
@@ -124,7 +120,8 @@ void SampleTallier::add_code(const PlacedRecord& sample, const SampleSums& sums)
   if (tallies_.targets.enabled && (traits & trait::kIndirect) != 0 && record.has(kTarget)) {
     const uint64_t target = record.instruction_address(kTarget);
     const Mapping& mapping = sample.view.mapping_at(target);
-    const uint64_t target_offset = file_offset(mapping.image, target - mapping.start + mapping.offset);
+    const uint64_t target_offset =
+        images_.file_offset(mapping.image, target - mapping.start + mapping.offset);
     tallies_.targets.add({sample.image, mapping.image, offset, target_offset, 1, sums[kMispredicts]});
   }
 }
@@ -176,7 +173,7 @@ void SampleTallier::add_place(const PlacedRecord& sample, const SampleSums& sums
         {space, pid, place.image, place.object, address >> request_.page_bits << request_.page_bits, sums});
   if (is_watched) {
     tallies_.accesses.add({space, sample.tid, sample.image, access.size, address,
-                           file_offset(sample.image, sample.mapped_offset), 1, writes ? 1.0 : 0.0,
+                           images_.file_offset(sample.image, sample.mapped_offset), 1, writes ? 1.0 : 0.0,
                            sums[kTotalLatency]});
   }
   if (!tallies_.lines.enabled) return;

@@ -31,7 +31,6 @@ class SampleTallier {
   Tallies& tallies() { return tallies_; }
 
  private:
-  uint64_t file_offset(ImageId image, uint64_t mapped_offset);
   Access access_of(const PlacedRecord& sample);
   DataPlace place_of(const PlacedRecord& sample, const Access& access);
   void add_code(const PlacedRecord& sample, const SampleSums& sums);

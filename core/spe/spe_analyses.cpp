@@ -33,7 +33,8 @@ void SpeAnalyses::enter_thread(int32_t tid, Time time) {
   if (request_.timeline) timeline_lane_ = timeline_.lane(span_.cpu, tid);
 }
 
-void SpeAnalyses::keep(const SpeRecord& record, Time time, FunctionId function, MemoryLevel level) {
+void SpeAnalyses::keep(const SpeRecord& record, Time time, uint64_t offset, FunctionId function,
+                       MemoryLevel level) {
   samples_.push_back({.pc = record.instruction_address(kPc),
                       .target = record.instruction_address(kTarget),
                       .previous_target = record.instruction_address(kPreviousTarget),
@@ -41,6 +42,7 @@ void SpeAnalyses::keep(const SpeRecord& record, Time time, FunctionId function, 
                       .data_pa = record.physical_address(),
                       .events = record.get(kEvents),
                       .source = record.get(kDataSource),
+                      .offset = offset,
                       .time = time,
                       .cpu = span_.cpu,
                       .pid = view_.pid,

@@ -74,7 +74,8 @@ class SpeAnalyses {
     lane.dated |= dated ? 1 : 0;
     profile_.add(function, record, level);
     if (request_.timeline) timeline_.add(timeline_lane_, time, 1);
-    if (request_.samples) keep(record, dated ? time : 0, function, level);
+    if (request_.samples)
+      keep(record, dated ? time : 0, images_.file_offset(mapping.image, offset), function, level);
   }
 
   const std::vector<SampleLane>& lanes() const { return lanes_; }
@@ -93,7 +94,7 @@ class SpeAnalyses {
   }
 
   void enter_thread(int32_t tid, Time time);
-  void keep(const SpeRecord& record, Time time, FunctionId function, MemoryLevel level);
+  void keep(const SpeRecord& record, Time time, uint64_t offset, FunctionId function, MemoryLevel level);
 
   const SpeSystem& system_;
   Clock clock_;

@@ -78,12 +78,15 @@ TEST_P(Differential, RawTraceGivesTheKnownPath) {
     ASSERT_EQ(decoded.exceptions, run.exceptions);
     ASSERT_EQ(decoded.cycles, run.cycles);
     ASSERT_EQ(decoded.profile, profile);
+    ASSERT_EQ(decoded.targets, run.targets);
     ASSERT_EQ(decoded.stacks, reference.stacks);
 
     way.ranges = false;
     ASSERT_EQ(machine_.decode(trace, way).stacks, reference.stacks);
     way.stacks = false;
-    ASSERT_EQ(machine_.decode(trace, way).profile, profile);
+    const Decoded fastest = machine_.decode(trace, way);
+    ASSERT_EQ(fastest.profile, profile);
+    ASSERT_EQ(fastest.targets, run.targets);
   }
 }
 

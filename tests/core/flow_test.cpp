@@ -129,7 +129,7 @@ TEST_P(Packets, AReturnWithoutAnAddressPopsTheReturnStack) {
   machine_.units[0].configr |= 1U << 12;
   EXPECT_EQ(decode(from(kMain + 12).atoms("EEE")).path(),
             (Path{{7, kMain + 12, kMain + 16}, {7, kLeaf, kLeaf + 8}, {7, kMain + 16, kMain + 24}}));
-  Decoded emptied = decode(from(kMain + 12).atoms("E").sync().address(kLeaf, kUser).atoms("EE"));
+  const Decoded emptied = decode(from(kMain + 12).atoms("E").sync().address(kLeaf, kUser).atoms("EE"));
   EXPECT_EQ(emptied.gaps, (GapCounts{{GapKind::kNoPath, 1}}));
 }
 
@@ -146,6 +146,15 @@ TEST_P(Packets, CycleCountsAddTheThreshold) {
                        .cycles(5000))
                 .cycles,
             5615U);
+}
+
+TEST_P(Packets, BlocksShareACycleCountByTheirInstructions) {
+  machine_.units[0].configr |= 1U << 4;
+  // The first count reaches back before the trace.
+  TraceWriter trace =
+      TraceWriter().sync(100).address(kMain, kUser).atoms("E").cycles(900).atoms("NEE").cycles(20);
+  const Decoded decoded = machine_.decode(trace.bytes(), {.opencsd = GetParam(), .cycles = true});
+  EXPECT_EQ(decoded.block_cycles, (std::map<uint64_t, double>{{kMain, 60}, {kMain + 12, 20}, {kLeaf, 40}}));
 }
 
 TEST_P(Packets, Aarch32GoesToOpenCsd) {

@@ -34,7 +34,7 @@ test("a capture that is dropped with its binary shows what the emulator ran", as
 
 test("the file input takes them too, in either order", async ({ page }) => {
   await page.getByLabel("Open a capture").setInputFiles(ORDERS);
-  await expect(page.getByText("Kept orders as binaries")).toBeVisible();
+  await expect(page.getByText("Kept orders for the capture")).toBeVisible();
   await page.getByLabel("Open a capture").setInputFiles(saved("perf.data", orders.bytes));
   await expectCounts(page, orders.stays);
 });

@@ -77,3 +77,8 @@ export async function accessibilityFaults(page) {
   const { violations } = await page.evaluate(() => globalThis.axe.run());
   return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`);
 }
+
+export async function openDemo(page, name) {
+  await page.getByRole("link", { name }).click();
+  await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
+}

@@ -7,6 +7,7 @@ import {
   accessibilityFaults,
   dragOnTimeline,
   drop,
+  openDemo,
   openTab,
   rowsOf,
   saved,
@@ -15,18 +16,13 @@ import {
   test,
 } from "./page.ts";
 
-async function openDemo(page, name) {
-  await page.getByRole("link", { name }).click();
-  await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
-}
-
 const frameDetails = (page) => page.locator(".frame-details");
 
 test("the ETM demo is labelled, and its first insight leads to the slow request", async ({ page }) => {
   const [slow] = callsOf(buildEtmDemo().stays, DEMO_SERVER_PID, "rebuild_price_index");
   await openDemo(page, /ETM demo/);
   await expect(page.getByRole("banner").getByText("Simulated", { exact: true })).toBeVisible();
-  await page.getByRole("link", { name: /rebuild_price_index is rare and costly/ }).click();
+  await page.getByRole("link", { name: /rebuild_price_index, which runs only once/ }).click();
   await expect(page.getByRole("tab", { selected: true })).toHaveText("Flame graph");
   await expect(frameDetails(page)).toContainText(
     `rebuild_price_indexshopd${spelled(slow.instructions)} instructions`,
@@ -158,9 +154,15 @@ for (const colorScheme of ["light", "dark"]) {
       for (const name of await page.getByRole("tab").allTextContents()) {
         await openTab(page, name);
         await expect(page.getByRole("tabpanel").locator("table, canvas").first()).toBeVisible();
+        await expect(page.getByRole("progressbar")).toBeHidden();
         expect(await accessibilityFaults(page), name).toEqual([]);
         expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(900);
       }
+      await openTab(page, "Functions");
+      await page.getByRole("table").getByRole("link").first().click();
+      await expect(page.getByRole("table", { name: "Disassembly" })).toBeVisible();
+      await page.getByRole("button", { name: "Add filter" }).click();
+      expect(await accessibilityFaults(page)).toEqual([]);
       await page.getByRole("button", { name: "Sightline" }).click();
     }
   });

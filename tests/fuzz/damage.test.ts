@@ -45,6 +45,14 @@ async function survive(bytes, options, seed) {
     ).toBe(summary.count);
     expect(summary.tree?.total[0] ?? summary.count, `seed ${seed}`).toBe(summary.count);
     if (!summary.count) expect(capture.health().findings, `seed ${seed}`).not.toEqual([]);
+    if (summary.count && seed % 3 === 0) {
+      const queries =
+        summary.unit === "samples"
+          ? ["hotCode", "branches", "memory", "heatMap", "sharing", "diagnose"]
+          : ["hotCode", "branches"];
+      for (const name of queries) await capture.query(name, {}, {});
+      await capture.query("annotate", {}, { name: summary.functions[0].name });
+    }
     capture.close();
     return summary.count;
   } catch (error) {

@@ -12,11 +12,13 @@ import {
   functionCounts,
   instructionsOf,
   ORDERS_PID,
+  PROGRAMS,
   SAMPLED_PID,
   SHOPD_PID,
   speCapture,
   SYMFS,
 } from "../simulate/cases.ts";
+import { buildSpeDemo } from "../simulate/demos.ts";
 import { serverSession } from "../simulate/spe/cases.ts";
 import { drawSamples } from "../simulate/spe/draw.ts";
 import { Midr } from "../simulate/spe/models.ts";
@@ -131,6 +133,85 @@ test("a result with gaps has the status 0, and a warning on standard error", () 
   ]);
 });
 
+describe("the SPE demo", () => {
+  const { bytes, truth } = buildSpeDemo();
+  const of = (passes) => truth.filter(passes).length;
+
+  test.each([
+    ["source", () => true],
+    ["instruction", () => true],
+    ["branch", ({ op }) => op === "branch"],
+    ["level", ({ op }) => op === "load"],
+    ["node", ({ op }) => op === "load"],
+    ...["cacheline", "page", "data", "mapping"].map((by) => [by, (row) => row.data_va]),
+  ])("adds up by %s", (by, passes) => {
+    const { stdout } = sightline([
+      "report",
+      save(bytes),
+      "--symbols",
+      SYMFS,
+      "--by",
+      by,
+      "--format",
+      "tsv",
+      "--piece-bytes",
+      "900000",
+    ]);
+    expect(parseTsv(stdout).reduce((sum, { samples }) => sum + Number(samples), 0)).toBe(of(passes));
+  });
+
+  test("has its insights above a table for people", () => {
+    expect(sightline(["report", save(bytes), "--symbols", SYMFS]).stdout).toMatch(
+      /^1\. .*graph\.c:20.*DRAM[^]*\n\nfunction +binary/,
+    );
+  });
+
+  test("is filtered and scaled", () => {
+    const rows = table(
+      "report",
+      bytes,
+      "--by",
+      "binary",
+      "--op",
+      "load",
+      "--level",
+      "dram,peer",
+      "--min-latency",
+      "90",
+      "--el",
+      "0",
+      "--address",
+      "0+ffffffff",
+      "--estimate",
+    );
+    expect(rows).toMatchObject([
+      {
+        operations: String(
+          1024 * of(({ level, latency }) => ["dram", "peer"].includes(level) && latency >= 90),
+        ),
+      },
+    ]);
+  });
+
+  test("is annotated, for programs and for people", () => {
+    const rows = table("annotate", bytes, "--function", "follow_links");
+    expect(Object.keys(rows[0]).slice(0, 5)).toEqual(["address", "asm", "file", "lineno", "samples"]);
+    for (const { address, samples } of rows)
+      expect(Number(samples)).toBe(of(({ pc }) => `0x${pc}` === address));
+    const { stdout } = sightline([
+      "annotate",
+      save(bytes),
+      "--symbols",
+      SYMFS,
+      "--sources",
+      PROGRAMS,
+      "--function",
+      "follow_links",
+    ]);
+    expect(stdout).toMatch(/; graph\.c:20 .*->next;\n.*\n.*dram.*ldr x2, \[x2\]/);
+  });
+});
+
 test("names stay text in a spreadsheet and on a terminal", () => {
   const session = serverSession([Midr.NEOVERSE_N1]);
   session.file.comm({ pid: SAMPLED_PID, time: FIRST_SAMPLE_NS }, "=A1\t\x1b[2J\n");
@@ -156,6 +237,8 @@ describe("the status", () => {
       1,
       /nearest names are: handle_request/,
     ],
+    [["report", "FILE", "--by", "cacheline"], 1, /need SPE/],
+    [["report", "FILE", "--op", "lod"], 2, /other, load, store/],
     [["calls", "FILE"], 2, /--function/],
     [["report", "FILE", "--by", "colour"], 2, /function, binary, thread, cpu/],
     [["report", "FILE", "--cpu", "3-1"], 2, /0,2-3/],
@@ -192,7 +275,7 @@ test("--version names OpenCSD's, and --help every command", () => {
   expect(sightline(["--version"]).stdout).toMatch(/^sightline \d+\.\d+\.\d+\nOpenCSD 1\.5\.5\n$/);
   const help = sightline(["--help"]);
   expect(help.status).toBe(0);
-  for (const command of ["info", "report", "calls", "ranges", "samples", "open"])
+  for (const command of ["info", "report", "annotate", "calls", "ranges", "samples", "open"])
     expect(help.stdout).toContain(`\n  ${command} `);
 });
 

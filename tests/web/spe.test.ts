@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { insightsOf } from "../../web/engine/insights.ts";
 import { MOST_SORTED } from "../../web/engine/queries/sample-list.ts";
 import { ByteWriter } from "../simulate/bytes.ts";
 import {
@@ -162,13 +161,4 @@ test("losses and unknown models are findings", async () => {
     "spe-collisions",
   ]);
   expect(await findingIds(await open(buildSpeCase("spe-mixed-cpus").bytes))).toEqual(["unknown-cpu-model"]);
-});
-
-test("the insights find what the demo hides", async () => {
-  const insights = insightsOf(await (await open(buildSpeDemo().bytes)).summary());
-  expect(insights[0]).toMatchObject({ subject: "follow_links", claim: expect.stringContaining("DRAM") });
-  expect(insights[1]).toMatchObject({
-    subject: "count_filtered and count_scored",
-    claim: expect.stringContaining("sharing a cache line"),
-  });
 });

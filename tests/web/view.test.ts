@@ -25,6 +25,33 @@ test("a link of version 1 keeps its meaning", () => {
   });
 });
 
+test("so do its filters on samples and its marks", () => {
+  const link =
+    "v=1&tab=annotate&el=0,2&op=load,sve&level=dram&event=tlb-walk&latency=50&address=0xffff000000000000-0xffff000000000040&code=0x400&function=a%26b&binary=job&data=stats&mapping=%5Bheap%5D&estimate=1&line=128&annotate=walk&at=0x404";
+  const { view } = decodeView(link);
+  expect(view).toEqual({
+    tab: "annotate",
+    estimate: true,
+    lineSize: 128,
+    function: "walk",
+    at: 0x404n,
+    filter: {
+      els: [0, 2],
+      ops: ["load", "sve"],
+      levels: ["dram"],
+      events: ["tlb-walk"],
+      minLatency: 50,
+      addresses: [{ from: 0xffff000000000000n, until: 0xffff000000000040n }],
+      code: [{ from: 0x400n, until: 0x401n }],
+      functions: ["a&b"],
+      binaries: ["job"],
+      data: ["stats"],
+      mappings: ["[heap]"],
+    },
+  });
+  expect(encodeView(view)).toBe(link);
+});
+
 test("any view survives its link", () => {
   const text = fc.string({ minLength: 1, unit: "grapheme" });
   const filter = fc.record(

@@ -69,9 +69,14 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
   };
 }
 
-export function namesAmong<Name extends string>(names: readonly Name[]): (text: string, before?: Name[]) => Name[] {
+export function namesAmong<Name extends string>(
+  names: readonly Name[],
+): (text: string, before?: Name[]) => Name[] {
   return (text, before = []) => {
-    const given = text.toLowerCase().split(",").map((name) => name.trim() as Name);
+    const given = text
+      .toLowerCase()
+      .split(",")
+      .map((name) => name.trim() as Name);
     if (given.every((name) => names.includes(name))) return [...before, ...given];
     throw new InvalidArgumentError(`Give one or more of ${names.join(", ")}.`);
   };
@@ -79,7 +84,8 @@ export function namesAmong<Name extends string>(names: readonly Name[]): (text: 
 
 export function addressRanges(text: string, before: Interval[] = []): Interval[] {
   const ranges = parseAddresses(text);
-  if (!ranges) throw new InvalidArgumentError("Give hexadecimal START-END or START+SIZE, such as 0x420000+0x40.");
+  if (!ranges)
+    throw new InvalidArgumentError("Give hexadecimal START-END or START+SIZE, such as 0x420000+0x40.");
   return [...before, ...ranges];
 }
 

@@ -42,7 +42,9 @@ async function placeOfBinaries(host: Host, path: string): Promise<FileRef | Fold
 }
 
 export function sourcePlaces(paths: string[] = []): (FileRef | Folder)[] {
-  return paths.map((path) => (statusOf(path).isDirectory() ? folderAt(path) : fileAt(path, statusOf(path).size)));
+  return paths.map((path) =>
+    statusOf(path).isDirectory() ? folderAt(path) : fileAt(path, statusOf(path).size),
+  );
 }
 
 export async function openCapture(

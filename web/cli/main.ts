@@ -42,8 +42,16 @@ const program = new Command("sightline")
   .exitOverride();
 
 /** With `subject`, the command is about one function, and `--function` names it instead of filtering. */
-function captureCommand<Options>(name: string, about: string, action: (run: Run, options: Options) => Promise<void>, { own = [] as Option[], subject = false } = {}): void {
-  const command = program.command(name).description(about).argument("<file>", "a perf.data, or - for standard input");
+function captureCommand<Options>(
+  name: string,
+  about: string,
+  action: (run: Run, options: Options) => Promise<void>,
+  { own = [] as Option[], subject = false } = {},
+): void {
+  const command = program
+    .command(name)
+    .description(about)
+    .argument("<file>", "a perf.data, or - for standard input");
   for (const option of own) command.addOption(option);
   addCommonOptions(command).action((file: string, given: CommonOptions & Options) => {
     if (subject && given.function?.length !== 1) command.error("error: name one function with --function");
@@ -52,21 +60,29 @@ function captureCommand<Options>(name: string, about: string, action: (run: Run,
   });
 }
 
-const estimate = (): Option => new Option("--estimate", "scale samples by the sampling interval, to estimated operations");
-const size = (flags: string, about: string, sizes: readonly number[]): Option => new Option(flags, about).choices(sizes.map(String));
+const estimate = (): Option =>
+  new Option("--estimate", "scale samples by the sampling interval, to estimated operations");
+const size = (flags: string, about: string, sizes: readonly number[]): Option =>
+  new Option(flags, about).choices(sizes.map(String));
 
 captureCommand("info", "what the capture holds, and what is wrong with it", info);
 captureCommand("report", "instructions or samples by function, source line, data and more", report, {
   own: [
     new Option("--by <key>", "what a row stands for").choices(REPORT_KEYS).default("function"),
-    new Option("--limit <n>", `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`).argParser(wholeNumber(0, 2 ** 31)),
+    new Option(
+      "--limit <n>",
+      `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`,
+    ).argParser(wholeNumber(0, 2 ** 31)),
     size("--line-size <bytes>", "of a cache line", LINE_SIZES).default("64"),
     size("--page-size <bytes>", "of a page", [4096, 16384, 65536, 2097152]).default("4096"),
     estimate(),
     new Option("--no-insights", "leave them out of a table for people, which saves a pass"),
   ],
 });
-captureCommand("annotate", "a function's instructions and source lines, with their counts", annotate, { own: [estimate()], subject: true });
+captureCommand("annotate", "a function's instructions and source lines, with their counts", annotate, {
+  own: [estimate()],
+  subject: true,
+});
 captureCommand("calls", "every call of a function (ETM)", calls, { subject: true });
 captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
 captureCommand("samples", "every sample (SPE)", samples);

@@ -6,7 +6,16 @@ import type { Filter } from "../engine/filter.ts";
 import type { Control } from "../engine/host.ts";
 import { type Format, FORMATS } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
-import { addressRanges, namesAmong, parseIds, parseTimeFilter, repeated, type TimeFilter, timesOfShares, wholeNumber } from "./filters.ts";
+import {
+  addressRanges,
+  namesAmong,
+  parseIds,
+  parseTimeFilter,
+  repeated,
+  type TimeFilter,
+  timesOfShares,
+  wholeNumber,
+} from "./filters.ts";
 
 export interface CommonOptions {
   symbols?: string[];
@@ -40,7 +49,11 @@ export function addCommonOptions(command: Command): Command {
       "a binary, folder, sysroot, build-ID cache or `perf archive` tarball (repeatable)",
       repeated,
     )
-    .option("--sources <path>", "a folder or file of source code, matched by the end of its path (repeatable)", repeated)
+    .option(
+      "--sources <path>",
+      "a folder or file of source code, matched by the end of its path (repeatable)",
+      repeated,
+    )
     .addOption(new Option("--format <format>", "how results are written").choices(FORMATS).default("table"))
     .option("-o, --output <file>", "write to a file, not to standard output")
     .optionsGroup("Filters:")
@@ -53,7 +66,11 @@ export function addCommonOptions(command: Command): Command {
       parseTimeFilter,
     )
     .option("--el <list>", "only these exception levels", namesAmong(["0", "1", "2", "3"]))
-    .option("--function <name>", "only this function (repeatable); for `calls` and `annotate`, the one to show", repeated)
+    .option(
+      "--function <name>",
+      "only this function (repeatable); for `calls` and `annotate`, the one to show",
+      repeated,
+    )
     .option("--binary <name>", "only code in this binary (repeatable)", repeated)
     .optionsGroup("Filters on samples:")
     .option("--op <list>", "any of these operations, such as load,store or atomic or sve", namesAmong(TRAITS))
@@ -72,14 +89,24 @@ export function addCommonOptions(command: Command): Command {
     .option("--piece-bytes <n>", "for diagnosis; changes no result", wholeNumber(16, 2 ** 30));
 }
 
-export async function filterOf(
-  capture: Capture,
-  options: CommonOptions,
-  control: Control,
-): Promise<Filter> {
+export async function filterOf(capture: Capture, options: CommonOptions, control: Control): Promise<Filter> {
   const { time, minLatency, code, data } = options;
-  const filter: Filter = { cpus: options.cpu, pids: options.pid, tids: options.tid, els: options.el?.map(Number), functions: options.function, binaries: options.binary,
-    ops: options.op, levels: options.level, events: options.event, minLatency, addresses: options.address, code, data, mappings: options.mapping };
+  const filter: Filter = {
+    cpus: options.cpu,
+    pids: options.pid,
+    tids: options.tid,
+    els: options.el?.map(Number),
+    functions: options.function,
+    binaries: options.binary,
+    ops: options.op,
+    levels: options.level,
+    events: options.event,
+    minLatency,
+    addresses: options.address,
+    code,
+    data,
+    mappings: options.mapping,
+  };
   if (!time || "times" in time) return { ...filter, ...time };
   const { span, count, timeline } = await capture.summary({}, control);
   if (!count) return filter;
@@ -93,4 +120,3 @@ export async function filterOf(
   const [{ from, until }] = time.shares;
   return { ...filter, instructions: { from: Math.round(from * count), until: Math.round(until * count) } };
 }
-

@@ -56,7 +56,6 @@ async function sendFile(
 
 /** Returns the page's URL. */
 export async function serve(host: Host, site: string, port?: number, offer?: Offer): Promise<string> {
-  const pages = folderAt(site);
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const refuse = (status: number, why: string): void =>
       void response.writeHead(status, { "Content-Type": "text/plain" }).end(`${why}\n`);
@@ -78,7 +77,7 @@ export async function serve(host: Host, site: string, port?: number, offer?: Off
       if (/^\d+$/.test(name) && Number(name) < files.length)
         return sendFile(host, files[Number(name)], undefined, request, response);
     }
-    const page = await pages.find(path === "/" ? "index.html" : path);
+    const page = await folderAt(site).find(path === "/" ? "index.html" : path);
     return page
       ? sendFile(host, page, TYPES[extname(page.name)], request, response)
       : refuse(404, "Not found.");

@@ -21,7 +21,13 @@ import { type CaptureInfo, describeCapture } from "./info.ts";
 import { kindOf } from "./inputs.ts";
 import { type Call, listCalls } from "./queries/calls.ts";
 import type { QueryContext } from "./queries/context.ts";
-import { needsSamples, QUERIES, type QueryName, type QueryOptions, type QueryResult } from "./queries/index.ts";
+import {
+  needsSamples,
+  QUERIES,
+  type QueryName,
+  type QueryOptions,
+  type QueryResult,
+} from "./queries/index.ts";
 import { functionsNamed } from "./queries/names.ts";
 import { type Ranges, streamRanges } from "./queries/ranges.ts";
 import { resolveFilter } from "./queries/resolve.ts";
@@ -73,7 +79,14 @@ export class Capture {
     this.finder = new Finder(elves, host.localFiles);
     const scanner = new Scanner(recording, pieces, pool, options.decoder === "opencsd");
     const symbols = new Symbols(recording.images, this.finder, elves);
-    this.context = { core, recording, scanner, symbols, code: new Code(host, symbols), sources: new Sources(host) };
+    this.context = {
+      core,
+      recording,
+      scanner,
+      symbols,
+      code: new Code(host, symbols),
+      sources: new Sources(host),
+    };
     this.info = describeCapture(
       file.name,
       recording,
@@ -143,7 +156,8 @@ export class Capture {
       const elf = binary ?? refused;
       if (elf) files.push({ ...elf.file, name });
       const dwarf = binary && (await this.finder.findDwarf(image, binary));
-      for (const extra of new Set([debug?.file, dwarf])) if (extra && extra !== elf?.file) files.push({ ...extra, name: `${name}.debug` });
+      for (const extra of new Set([debug?.file, dwarf]))
+        if (extra && extra !== elf?.file) files.push({ ...extra, name: `${name}.debug` });
     }
     return files;
   }
@@ -153,10 +167,17 @@ export class Capture {
     return summarize(this.context, await resolveFilter(this.context, filter, control), control);
   }
 
-  async query<Name extends QueryName>(name: Name, filter: Filter, options: QueryOptions<Name>, control: Control = {}): Promise<QueryResult<Name>> {
+  async query<Name extends QueryName>(
+    name: Name,
+    filter: Filter,
+    options: QueryOptions<Name>,
+    control: Control = {},
+  ): Promise<QueryResult<Name>> {
     this.require(needsSamples(name) ? "spe" : undefined, "Reports on data and operations");
     control = this.bind(control);
-    const run = QUERIES[name] as (...args: [QueryContext, Filter, QueryOptions<Name>, Control]) => Promise<QueryResult<Name>>;
+    const run = QUERIES[name] as (
+      ...args: [QueryContext, Filter, QueryOptions<Name>, Control]
+    ) => Promise<QueryResult<Name>>;
     return run(this.context, await resolveFilter(this.context, filter, control), options, control);
   }
 
@@ -170,13 +191,22 @@ export class Capture {
     this.require("etm", "Calls");
     control = this.bind(control);
     const ids = functionsNamed(name, (await summarize(this.context, {}, passOf(control, 0, 2))).functions);
-    return listCalls(this.context, ids, await resolveFilter(this.context, filter, control), passOf(control, 1, 2));
+    return listCalls(
+      this.context,
+      ids,
+      await resolveFilter(this.context, filter, control),
+      passOf(control, 1, 2),
+    );
   }
 
   async *samples(filter: Filter = {}, control: Control = {}): AsyncGenerator<Sample[]> {
     this.require("spe", "Samples");
     control = this.bind(control);
-    yield* streamSamples(this.context, { filter: await resolveFilter(this.context, filter, control) }, control);
+    yield* streamSamples(
+      this.context,
+      { filter: await resolveFilter(this.context, filter, control) },
+      control,
+    );
   }
 
   async sampleList(

@@ -38,7 +38,10 @@ export interface Selection {
   times: AnyColumns;
   functions: readonly number[];
   exceptionLevels: number;
-  samples?: Record<"traits" | "levels" | "leastLatency", number> & { events: bigint } & Record<"addresses" | "code" | "objects", AnyColumns>;
+  samples?: Record<"traits" | "levels" | "leastLatency", number> & { events: bigint } & Record<
+      "addresses" | "code" | "objects",
+      AnyColumns
+    >;
   byInstructions: boolean;
   windows: AnyColumns;
 }
@@ -111,7 +114,7 @@ export type Samples = Table<
   | "level"
   | "virtualTop"
   | "physicalTop",
-  "pc" | "target" | "previousTarget" | "dataVa" | "dataPa" | "events" | "source" | "time"
+  "pc" | "offset" | "target" | "previousTarget" | "dataVa" | "dataPa" | "events" | "source" | "time"
 >;
 
 export interface SpeResult extends CommonResult {
@@ -167,7 +170,10 @@ export interface BinMerger extends Owned {
 
 export interface TallyMerger extends Owned {
   add(tallies: Record<string, Uint8Array>): void;
-  tables(): Record<string, { length: number; columns: Record<string, NumberColumn | BigUint64Array>; error?: number }>;
+  tables(): Record<
+    string,
+    { length: number; columns: Record<string, NumberColumn | BigUint64Array>; error?: number }
+  >;
 }
 
 export interface SparseFile extends Owned {
@@ -219,7 +225,10 @@ export interface Core {
   knowsDataSources(midr: number): boolean;
 }
 
-export function instantiate<Exports>(create: typeof createCore, module: WebAssembly.Module): Promise<Exports> {
+export function instantiate<Exports>(
+  create: typeof createCore,
+  module: WebAssembly.Module,
+): Promise<Exports> {
   return new Promise((resolve, reject) => {
     create({
       locateFile: (name) => name,

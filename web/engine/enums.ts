@@ -21,22 +21,74 @@ export type GapKind = (typeof GAP_KINDS)[number];
 
 /** Bits of what an operation is. core/spe/traits.h */
 export const TRAITS = [
-  ...OPERATIONS, "atomic", "exclusive", "acquire-release", "simd", "float", "sve", "sme", "predicated", "gather", "tag", "memcpy", "gcs", "conditional", "indirect", "call", "return",
+  ...OPERATIONS,
+  "atomic",
+  "exclusive",
+  "acquire-release",
+  "simd",
+  "float",
+  "sve",
+  "sme",
+  "predicated",
+  "gather",
+  "tag",
+  "memcpy",
+  "gcs",
+  "conditional",
+  "indirect",
+  "call",
+  "return",
 ] as const;
 export type Trait = (typeof TRAITS)[number];
 
-export const hasTrait = (traits: number, trait: Trait): boolean => (traits & (1 << TRAITS.indexOf(trait))) !== 0;
+export const hasTrait = (traits: number, trait: Trait): boolean =>
+  (traits & (1 << TRAITS.indexOf(trait))) !== 0;
 
 /** The bits of SPE's events packet. */
 export const EVENTS = {
-  exception: 0, retired: 1, "l1-access": 2, "l1-miss": 3, "tlb-access": 4, "tlb-walk": 5, "not-taken": 6, mispredict: 7, "llc-access": 8, "llc-miss": 9, remote: 10, misaligned: 11,
-  transactional: 16, "partial-predicate": 17, "empty-predicate": 18, "l2-access": 19, "l2-miss": 20, modified: 21, "recently-fetched": 22, snooped: 23, "streaming-sve": 24, smcu: 25,
+  exception: 0,
+  retired: 1,
+  "l1-access": 2,
+  "l1-miss": 3,
+  "tlb-access": 4,
+  "tlb-walk": 5,
+  "not-taken": 6,
+  mispredict: 7,
+  "llc-access": 8,
+  "llc-miss": 9,
+  remote: 10,
+  misaligned: 11,
+  transactional: 16,
+  "partial-predicate": 17,
+  "empty-predicate": 18,
+  "l2-access": 19,
+  "l2-miss": 20,
+  modified: 21,
+  "recently-fetched": 22,
+  snooped: 23,
+  "streaming-sve": 24,
+  smcu: 25,
 } as const;
 export type EventName = keyof typeof EVENTS;
 export const EVENT_NAMES = Object.keys(EVENTS) as EventName[];
 
 /** core/analysis/sample_sums.h. The loads of each level follow, and then their latencies. */
-export const SUMS = ["samples", "latency", "issue", "translation", "loads", "stores", "branches", "atomics", "atomicLatency", "tlbWalks", "walkLatency", "mispredicts", "mispredictLatency", "notTaken"] as const;
+export const SUMS = [
+  "samples",
+  "latency",
+  "issue",
+  "translation",
+  "loads",
+  "stores",
+  "branches",
+  "atomics",
+  "atomicLatency",
+  "tlbWalks",
+  "walkLatency",
+  "mispredicts",
+  "mispredictLatency",
+  "notTaken",
+] as const;
 
 /** How a block ends. core/coresight/a64.h */
 export const EXITS = ["barrier", "jump", "call", "indirect jump", "indirect call", "return", "none"] as const;

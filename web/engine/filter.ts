@@ -61,7 +61,16 @@ export interface InstructionWindow extends Interval<number> {
 
 const NO_FUNCTION = 0xffffffff;
 
-export function filtersSamples({ ops, levels, events, minLatency, addresses, code, data, mappings }: SampleFilter): boolean {
+export function filtersSamples({
+  ops,
+  levels,
+  events,
+  minLatency,
+  addresses,
+  code,
+  data,
+  mappings,
+}: SampleFilter): boolean {
   return !!minLatency || [ops, levels, events, addresses, code, data, mappings].some((list) => list?.length);
 }
 

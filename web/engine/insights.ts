@@ -4,7 +4,8 @@ import { stackOf } from "./queries/call-tree.ts";
 import type { Summary } from "./queries/summary.ts";
 import { threadReport } from "./tables/profile.ts";
 
-export type Evidence = { function: string; address?: bigint } | { stack: string[] } | { tid: number } | { line: bigint };
+export type Evidence =
+  { function: string; address?: bigint } | { stack: string[] } | { tid: number } | { line: bigint };
 
 export interface Insight {
   kind: string;
@@ -50,5 +51,7 @@ function busiestThread(summary: Summary): Insight | undefined {
 
 export function traceInsights(summary: Summary): Insight[] {
   if (summary.unit !== "instructions" || !summary.count) return [];
-  return [rareAndCostly(summary), hottest(summary), busiestThread(summary)].filter((insight) => insight !== undefined);
+  return [rareAndCostly(summary), hottest(summary), busiestThread(summary)].filter(
+    (insight) => insight !== undefined,
+  );
 }

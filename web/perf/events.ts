@@ -47,7 +47,11 @@ export class Events {
     const at = (offset: number): Fields => attr.copy().takeLast(attr.remaining - offset);
     const [sampleType, flags] = [at(24).u32(), at(40).u32()];
     const config = CONFIG_OFFSETS.map((offset) => (offset + 8 <= attr.remaining ? at(offset).u64() : 0n));
-    this.attributes.push({ type: at(0).u32(), config, period: flags & BY_FREQUENCY ? undefined : at(16).size() });
+    this.attributes.push({
+      type: at(0).u32(),
+      config,
+      period: flags & BY_FREQUENCY ? undefined : at(16).size(),
+    });
     const present = flags & SAMPLE_ID_ALL ? TRAILER_FIELDS.filter((field) => sampleType & field) : [];
     const trailer = {
       fields: present.reduce<number>((all, field) => all | field, 0),

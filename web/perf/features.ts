@@ -76,7 +76,8 @@ export class Features {
     fields.list(() => {
       const [node, , blocks] = fields.list(() => fields.size(), 3);
       const bitmap = fields.bytes(8 * Math.ceil(blocks / 64));
-      for (let block = 0; block < blocks; block++) if (bitmap[block >> 3] & (1 << (block & 7))) this.topology.blockNodes.set(block, node);
+      for (let block = 0; block < blocks; block++)
+        if (bitmap[block >> 3] & (1 << (block & 7))) this.topology.blockNodes.set(block, node);
     }, nodes);
   }
 

@@ -10,12 +10,19 @@ export interface Sampling {
 }
 
 /** Bits of `config`, as the driver publishes them. */
-const TYPE_FILTERS: [bit: bigint, name: string][] = [[32n, "branches"], [33n, "loads"], [34n, "stores"], [35n, "SIMD operations"], [36n, "floating-point operations"]];
+const TYPE_FILTERS: [bit: bigint, name: string][] = [
+  [32n, "branches"],
+  [33n, "loads"],
+  [34n, "stores"],
+  [35n, "SIMD operations"],
+  [36n, "floating-point operations"],
+];
 /** perf asks for retired operations alone by default, which is no bias. */
 const RETIRED = 2n;
 
 export function samplingOf(trace: TraceInfo | undefined, attributes: readonly Attribute[]): Sampling {
-  const event = trace?.kind === "spe" ? attributes.find(({ type }) => trace.pmuTypes.includes(type)) : undefined;
+  const event =
+    trace?.kind === "spe" ? attributes.find(({ type }) => trace.pmuTypes.includes(type)) : undefined;
   if (!trace || !event) return { filters: [] };
   const [types, events, latency, withoutEvents] = event.config;
   const filters = TYPE_FILTERS.filter(([bit]) => (types >> bit) & 1n).map(([, name]) => name);

@@ -6,7 +6,8 @@ const END = 2n ** 64n - 1n;
 /** Hexadecimal `START-END` (the end left out), `START+SIZE` or one address, with commas between. */
 export function parseAddresses(text: string): Interval[] | undefined {
   const ranges = text.split(",").map((part) => {
-    const [, start, sign, other] = /^\s*(?:0x)?([\da-f]{1,16})\s*(?:([-+])\s*(?:0x)?([\da-f]{1,16}))?\s*$/i.exec(part) ?? [];
+    const [, start, sign, other] =
+      /^\s*(?:0x)?([\da-f]{1,16})\s*(?:([-+])\s*(?:0x)?([\da-f]{1,16}))?\s*$/i.exec(part) ?? [];
     if (!start) return undefined;
     const [from, second] = [BigInt(`0x${start}`), BigInt(`0x${other ?? 1}`)];
     const until = sign === "-" ? second : from + second;

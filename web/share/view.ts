@@ -6,7 +6,17 @@ import { formatHex } from "../engine/format.ts";
 import { formatAddresses, parseAddresses } from "./ranges.ts";
 
 export const VIEW_VERSION = 1;
-export const TABS = ["overview", "functions", "flame", "annotate", "memory", "sharing", "branches", "operations", "samples"] as const;
+export const TABS = [
+  "overview",
+  "functions",
+  "flame",
+  "annotate",
+  "memory",
+  "sharing",
+  "branches",
+  "operations",
+  "samples",
+] as const;
 export type Tab = (typeof TABS)[number];
 
 export interface Sort {
@@ -55,7 +65,12 @@ const intervals = v.pipe(
 
 const addresses = v.pipe(v.string(), v.transform(parseAddresses));
 const number = v.pipe(v.string(), v.regex(/^\d{1,9}$/), v.transform(Number));
-const namesOf = <Name extends string>(names: readonly Name[]) => v.pipe(v.string(), v.transform((text) => text.split(",")), v.array(v.picklist(names)));
+const namesOf = <Name extends string>(names: readonly Name[]) =>
+  v.pipe(
+    v.string(),
+    v.transform((text) => text.split(",")),
+    v.array(v.picklist(names)),
+  );
 
 /** A value that makes no sense is left out, and the rest of the link still works. */
 const lenient = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
@@ -100,8 +115,24 @@ export function decodeView(fragment: string): { view: View; isNewer: boolean } {
     until: Number(got.instructions[0].until),
   };
   const all = (key: string): string[] | undefined => (params.has(key) ? params.getAll(key) : undefined);
-  const filter = withoutEmpty<Filter>({ cpus: got.cpu, pids: got.pid, tids: got.tid, times: got.time, instructions, els: got.el, ops: got.op, levels: got.level, events: got.event,
-    minLatency: got.latency || undefined, addresses: got.address, code: got.code, functions: all("function"), binaries: all("binary"), data: all("data"), mappings: all("mapping") });
+  const filter = withoutEmpty<Filter>({
+    cpus: got.cpu,
+    pids: got.pid,
+    tids: got.tid,
+    times: got.time,
+    instructions,
+    els: got.el,
+    ops: got.op,
+    levels: got.level,
+    events: got.event,
+    minLatency: got.latency || undefined,
+    addresses: got.address,
+    code: got.code,
+    functions: all("function"),
+    binaries: all("binary"),
+    data: all("data"),
+    mappings: all("mapping"),
+  });
   const view = withoutEmpty<View>({
     source: got.demo ? { demo: got.demo } : got.local ? { local: got.local } : undefined,
     tab: got.tab,
@@ -110,10 +141,10 @@ export function decodeView(fragment: string): { view: View; isNewer: boolean } {
     search: got.q || undefined,
     sort: got.sort ? { key: got.sort.replace(/^-/, ""), descending: got.sort.startsWith("-") } : undefined,
     focus: all("focus"),
- function: got.annotate || undefined,
- at: got.at?.[0].from,
- lineSize: got.line,
- estimate: got.estimate ? true : undefined,
+    function: got.annotate || undefined,
+    at: got.at?.[0].from,
+    lineSize: got.line,
+    estimate: got.estimate ? true : undefined,
     inverted: got.inverted ? true : undefined,
   });
   return { view, isNewer: (got.v ?? VIEW_VERSION) > VIEW_VERSION };
@@ -121,7 +152,8 @@ export function decodeView(fragment: string): { view: View; isNewer: boolean } {
 
 export function encodeView(view: View): string {
   const { source, tab, filter = {}, lanes, search, sort, inverted } = view;
-  const repeated = (key: string, values: readonly string[] = []): [string, string][] => values.map((value) => [key, value]);
+  const repeated = (key: string, values: readonly string[] = []): [string, string][] =>
+    values.map((value) => [key, value]);
   const spell = ({ from, until }: Interval<bigint | number>): string => `${from}-${until}`;
   const entries: [string, string | undefined][] = [
     ...Object.entries(source ?? {}),
@@ -131,11 +163,21 @@ export function encodeView(view: View): string {
     ["tid", filter.tids?.join()],
     ["time", filter.times?.map(spell).join()],
     ["instructions", filter.instructions && spell(filter.instructions)],
-    ["el", filter.els?.join()], ["op", filter.ops?.join()], ["level", filter.levels?.join()], ["event", filter.events?.join()],
+    ["el", filter.els?.join()],
+    ["op", filter.ops?.join()],
+    ["level", filter.levels?.join()],
+    ["event", filter.events?.join()],
     ["latency", filter.minLatency ? String(filter.minLatency) : undefined],
-    ["address", filter.addresses?.map(formatAddresses).join()], ["code", filter.code?.map(formatAddresses).join()],
-    ...repeated("function", filter.functions), ...repeated("binary", filter.binaries), ...repeated("data", filter.data), ...repeated("mapping", filter.mappings),
-    ["estimate", view.estimate ? "1" : undefined], ["line", view.lineSize?.toString()], ["annotate", view.function], ["at", view.at === undefined ? undefined : formatHex(view.at)],
+    ["address", filter.addresses?.map(formatAddresses).join()],
+    ["code", filter.code?.map(formatAddresses).join()],
+    ...repeated("function", filter.functions),
+    ...repeated("binary", filter.binaries),
+    ...repeated("data", filter.data),
+    ...repeated("mapping", filter.mappings),
+    ["estimate", view.estimate ? "1" : undefined],
+    ["line", view.lineSize?.toString()],
+    ["annotate", view.function],
+    ["at", view.at === undefined ? undefined : formatHex(view.at)],
     ["lanes", lanes],
     ["q", search],
     ["sort", sort && `${sort.descending ? "-" : ""}${sort.key}`],

@@ -13,13 +13,14 @@ const RECIPES = [
 ];
 
 function Waiting(): JSX.Element | null {
-  const names = givenBinaries.value.flatMap(({ files, folders }) =>
-    [...files, ...folders].map(({ name }) => name),
+  const names = givenBinaries.value.flatMap(({ files, sources, folders }) =>
+    [...files, ...sources, ...folders].map(({ name }) => name),
   );
   if (names.length) {
     return (
       <p class="waiting" role="status">
-        Kept {formatList(names)} as binaries. Now add the perf.data; if that is compressed, unpack it first.
+        Kept {formatList(names)} for the capture. Now add the perf.data; if that is compressed, unpack it
+        first.
       </p>
     );
   }

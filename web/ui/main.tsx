@@ -6,6 +6,8 @@ import "./styles/landing.css";
 import "./styles/workspace.css";
 import "./styles/tables.css";
 import "./styles/overview.css";
+import "./styles/annotate.css";
+import "./styles/memory.css";
 
 followSource();
 render(<App />, document.getElementById("app")!);

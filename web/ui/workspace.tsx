@@ -1,14 +1,19 @@
 import type { JSX } from "preact";
 import type { Tab } from "../share/view.ts";
-import { FilterChips } from "./filter-chips.tsx";
+import { FilterChips } from "./filters/chips.tsx";
 import { Link } from "./parts/links.tsx";
 import { Empty } from "./parts/text.tsx";
 import { answer, isBusy, type OpenCapture, type Progressive, whole } from "./state/capture.ts";
 import { changed, filter, navigate, onTab, view } from "./state/view.ts";
+import { AnnotateTab } from "./tabs/annotate.tsx";
+import { BranchesTab } from "./tabs/branches.tsx";
 import { FlameTab } from "./tabs/flame.tsx";
 import { FunctionsTab } from "./tabs/functions.tsx";
+import { MemoryTab } from "./tabs/memory.tsx";
+import { OperationsTab } from "./tabs/operations.tsx";
 import { OverviewTab } from "./tabs/overview.tsx";
 import { SamplesTab } from "./tabs/samples.tsx";
+import { SharingTab } from "./tabs/sharing.tsx";
 import { TimelineView } from "./timeline/timeline.tsx";
 
 interface TabSpec {
@@ -23,6 +28,11 @@ const OVERVIEW = { id: "overview", title: "Overview" } as const;
 const DETAILS: TabSpec[] = [
   { id: "functions", title: "Functions", traces: ["etm", "spe"], Body: FunctionsTab },
   { id: "flame", title: "Flame graph", traces: ["etm"], Body: FlameTab },
+  { id: "annotate", title: "Annotate", traces: ["etm", "spe"], Body: AnnotateTab },
+  { id: "memory", title: "Memory", traces: ["spe"], Body: MemoryTab },
+  { id: "sharing", title: "Sharing", traces: ["spe"], Body: SharingTab },
+  { id: "branches", title: "Branches", traces: ["etm", "spe"], Body: BranchesTab },
+  { id: "operations", title: "Operations and events", traces: ["spe"], Body: OperationsTab },
   { id: "samples", title: "Samples", traces: ["spe"], Body: SamplesTab },
 ];
 
@@ -84,9 +94,9 @@ export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
   return (
     <div class="workspace">
       {summary?.timeline?.binCount ? <TimelineView summary={summary} timeline={summary.timeline} /> : null}
+      {summary?.count ? <FilterChips /> : null}
       <div class="tab-bar">
         <TabList tabs={[OVERVIEW, ...details]} current={current} />
-        <FilterChips />
       </div>
       <div id="panel" role="tabpanel" aria-labelledby={`tab-${current}`} key={current}>
         {detail ? <Detail tab={detail} /> : <OverviewTab info={info} />}

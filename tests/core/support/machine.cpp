@@ -168,9 +168,10 @@ class Machine::Run {
   }
 
   bool try_piece(size_t origin) {
-    EtmPiece piece(
-        system_,
-        {.stacks = way_.stacks, .ranges = way_.ranges, .force_opencsd = way_.opencsd || needs_opencsd_});
+    EtmPiece piece(system_, {.stacks = way_.stacks,
+                             .ranges = way_.ranges,
+                             .force_opencsd = way_.opencsd || needs_opencsd_,
+                             .tallies = {.names = {"targets", way_.cycles ? "blocks" : ""}}});
     const size_t size = std::min(way_.piece_bytes, trace_.size() - origin);
     try {
       piece.begin_span({static_cast<double>(size), static_cast<double>(origin), 0, kThread, 0,
@@ -194,6 +195,13 @@ class Machine::Run {
     for (const FunctionCount& count : piece.profile())
       decoded_.profile[name_of(count.function)] += static_cast<uint64_t>(count.instructions);
     for (const Gap& gap : output.gaps.rows()) decoded_.gaps[gap.kind] += static_cast<uint64_t>(gap.count);
+    for (const TargetRow& row : output.tallies.targets.rows()) {
+      decoded_
+          .targets[{address_of(row.image, row.offset), address_of(row.target_image, row.target_offset)}] +=
+          static_cast<uint64_t>(row.count);
+    }
+    for (const BlockRow& row : output.tallies.blocks.rows())
+      decoded_.block_cycles[address_of(row.image, row.offset)] += row.cycles;
     size_t range = 0;
     const uint8_t* record = output.stack_records.data();
     for (const Stay& stay : output.stays) {
@@ -206,6 +214,13 @@ class Machine::Run {
         stays_[stay.cpu].emplace_back(JoinedStay{stay.tid, stay.space, stay.executed},
                                       Bytes(std::exchange(record, end), end));
     }
+  }
+
+  /// Zero for missing code.
+  uint64_t address_of(ImageId id, uint64_t offset) const {
+    return id < kFirstImage
+               ? 0
+               : machine_.code_[id - kFirstImage].start + offset - machine_.code_[id - kFirstImage].offset;
   }
 
   std::string name_of(FunctionId id) const {

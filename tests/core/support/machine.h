@@ -36,6 +36,10 @@ struct Decoded {
   /// A line for each stack in which instructions ran, such as "main;work 12". An inferred frame has a "?".
   std::string stacks;
   bool used_opencsd = false;
+  /// How often each indirect jump or call went to each address.
+  std::map<std::pair<uint64_t, uint64_t>, uint64_t> targets;
+  /// By the address at which a block begins.
+  std::map<uint64_t, double> block_cycles;
 
   const std::vector<Step>& path() { return paths[0]; }
 };
@@ -46,7 +50,7 @@ struct Way {
   size_t chunk_bytes = size_t{1} << 30;
   bool framed = false;
   /// Without ranges the walker keeps to its fast loop, and without stacks to its fastest.
-  bool ranges = true, stacks = true;
+  bool ranges = true, stacks = true, cycles = false;
 };
 
 constexpr int32_t kThread = 7;

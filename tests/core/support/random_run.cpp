@@ -94,11 +94,14 @@ class Wanderer {
     }
     const bool is_predicted =
         !return_stack_.empty() && return_stack_.back() == target && bit(target, 63) == bit(pc_, 63);
-    if (unit_.has_return_stack() && is_predicted && !branch.links && !owes_context_) {
+    const bool pops = unit_.has_return_stack() && is_predicted && !branch.links && !owes_context_;
+    const bool detours = !pops && one_in(30) && !unit_.has_return_stack();
+    if (!branch.returns) ++run_.targets[{pc_ - 4, detours ? 0 : target}];
+    if (pops) {
       return_stack_.pop_back();
       pc_ = target;
       popped_ = true;
-    } else if (one_in(30) && !unit_.has_return_stack()) {
+    } else if (detours) {
       jump(kNowhere);
       run_.trace.atoms("ENE");
       jump(target);

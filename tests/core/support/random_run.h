@@ -9,6 +9,8 @@ namespace sightline::test {
 struct RandomRun {
   TraceWriter trace;
   std::vector<Step> path;
+  /// As Decoded has them.
+  std::map<std::pair<uint64_t, uint64_t>, uint64_t> targets;
   uint64_t exceptions = 0, overflows = 0, cycles = 0;
 };
 

@@ -45,8 +45,10 @@ export const Feature = {
   CPUID: 9,
   CMDLINE: 11,
   EVENT_DESC: 12,
+  NUMA_TOPOLOGY: 14,
   PMU_MAPPINGS: 16,
   AUXTRACE: 18,
+  MEM_TOPOLOGY: 22,
   COMPRESSED: 27,
 } as const;
 

@@ -1,5 +1,5 @@
 /** How `perf record` was run, and on what machine; and the attributes and features that say so. */
-import { concat, padded, u32, u64 } from "../bytes.ts";
+import { concat, type Integer, padded, u32, u64 } from "../bytes.ts";
 import { Feature, PMU_TYPE, sizedString, TRACE_EVENT_ID, TRACKING_EVENT_ID } from "./records.ts";
 
 export interface Settings {
@@ -18,6 +18,9 @@ export interface Settings {
   cpuInTrailer: boolean;
   /** Whether build IDs are in the MMAP2 records instead of a feature section. */
   buildIdInMmap: boolean;
+  /** Of the trace event: `config`, `config1` and `config2`, and the sampling period. */
+  config: Integer[];
+  period: number;
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -31,6 +34,8 @@ export const DEFAULT_SETTINGS: Settings = {
   timed: true,
   cpuInTrailer: true,
   buildIdInMmap: false,
+  config: [],
+  period: 1,
 };
 
 export const ATTR_BYTES = 136;
@@ -63,11 +68,22 @@ export function eventsOf(settings: Settings): { name: string; attr: Uint8Array; 
     flags("disabled", "sample_id_all") | (settings.userOnly ? flags("exclude_kernel", "exclude_hv") : 0n);
   const tracking =
     flags("mmap", "comm", "task", "mmap2", "comm_exec") | (settings.buildIdInMmap ? flags("build_id") : 0n);
-  const attr = (type: number, config: number, bits: bigint) =>
-    padded(concat(u32(type, ATTR_BYTES), u64(config, 1, sampleType, FORMAT_ID, bits)), ATTR_BYTES);
+  const attr = (type: number, [config = 0, ...more]: Integer[], period: number, bits: bigint) =>
+    padded(
+      concat(u32(type, ATTR_BYTES), u64(config, period, sampleType, FORMAT_ID, bits, 0, ...more)),
+      ATTR_BYTES,
+    );
   return [
-    { name: eventName(settings), attr: attr(PMU_TYPE, 0, common), id: TRACE_EVENT_ID },
-    { name: "dummy:u", attr: attr(Software.TYPE, Software.DUMMY, common | tracking), id: TRACKING_EVENT_ID },
+    {
+      name: eventName(settings),
+      attr: attr(PMU_TYPE, settings.config, settings.period, common),
+      id: TRACE_EVENT_ID,
+    },
+    {
+      name: "dummy:u",
+      attr: attr(Software.TYPE, [Software.DUMMY], 1, common | tracking),
+      id: TRACKING_EVENT_ID,
+    },
   ];
 }
 

@@ -99,6 +99,17 @@ function intervalNs(samples: Sample[], index: number): number {
   return (SAMPLE_PERIOD * (BASE_CYCLES_PER_INSTRUCTION + stalled / (end - first) / OVERLAP)) / CYCLES_PER_NS;
 }
 
+const STACK_BYTES = 1 << 20;
+
+/** The program has no heap, so a thread's highest data address is on its stack. */
+function stackOf(instructions: SampledInstruction[], thread: number): number {
+  const top = instructions.reduce(
+    (most, each) => (each.thread === thread ? Math.max(most, each.dataAddress) : most),
+    0,
+  );
+  return (Math.floor(top / 4096) + 1) * 4096 - STACK_BYTES;
+}
+
 /** A job of four threads that meet between its phases: load, ingest, walk, refine, rank. */
 export function buildSpeDemo(): SpeCapture {
   const pid = DEMO_JOB_PID;
@@ -116,7 +127,12 @@ export function buildSpeDemo(): SpeCapture {
 
   const session = new SpeSession(
     threads.map(() => MIDR),
-    { userOnly: true, buildIdInMmap: true, options: `-c ${SAMPLE_PERIOD} -- recommend` },
+    {
+      userOnly: true,
+      buildIdInMmap: true,
+      period: SAMPLE_PERIOD,
+      options: `-d -c ${SAMPLE_PERIOD} -- recommend`,
+    },
   );
   const spawned = threads.slice(1);
   session.start(
@@ -125,6 +141,14 @@ export function buildSpeDemo(): SpeCapture {
     spawned.map(({ origin }) => origin.tid),
   );
   for (const { origin, name } of spawned) session.file.comm({ ...origin, time: START_NS + 3 }, name);
+
+  for (const { origin } of threads) {
+    const start = stackOf(recorded, origin.cpu);
+    session.file.mmap(
+      { pid, time: START_NS + 4 },
+      { path: origin.cpu ? "//anon" : "[stack]", start, length: STACK_BYTES, executable: false },
+    );
+  }
 
   let time = FIRST_SAMPLE_NS;
   for (const phase of upTo(threads[0].phases.length)) {

@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 import { Capture } from "../../../web/engine/capture.ts";
 import { fileAt, folderAt } from "../../../web/engine/node/files.ts";
 import { nodeHost } from "../../../web/engine/node/host.ts";
-import { SAMPLE_COLUMNS } from "../../../web/engine/tables.ts";
+import { SAMPLE_COLUMNS } from "../../../web/engine/tables/lists.ts";
 import { joinRanges, SYMFS } from "../../simulate/cases.ts";
 import { save } from "./files.ts";
 

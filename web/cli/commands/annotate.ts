@@ -8,13 +8,35 @@ import { type Run, writeTable } from "../run.ts";
 import { scaled, writeNotes } from "./report.ts";
 
 /** The counts come first, so that the code and its source line up at the right. */
-const FOR_PEOPLE = ["samples", "operations", "instructions", "latency_percent", "mean_latency", "p50", "p99", "waits_for", "tlb_walks", "mispredicts", "taken", "block_cycles", "ipc", "address", "asm"];
+const FOR_PEOPLE = [
+  "samples",
+  "operations",
+  "instructions",
+  "latency_percent",
+  "mean_latency",
+  "p50",
+  "p99",
+  "waits_for",
+  "tlb_walks",
+  "mispredicts",
+  "taken",
+  "block_cycles",
+  "ipc",
+  "address",
+  "asm",
+];
 
 function heading(instruction: AnnotatedInstruction): string {
   const [frame] = instruction.frames;
   if (!frame?.line) return "";
   const inlined = inlinedPath(instruction);
-  return [`${baseName(frame.file)}:${frame.line}`, instruction.source?.trim().replaceAll("\t", " "), inlined && `[inlined: ${inlined}]`].filter(Boolean).join("  ");
+  return [
+    `${baseName(frame.file)}:${frame.line}`,
+    instruction.source?.trim().replaceAll("\t", " "),
+    inlined && `[inlined: ${inlined}]`,
+  ]
+    .filter(Boolean)
+    .join("  ");
 }
 
 /** Each source line stands above its instructions. */
@@ -22,7 +44,11 @@ function listing(annotation: Annotation, all: Column<AnnotatedInstruction>[]): s
   const { instructions } = annotation;
   const columns = FOR_PEOPLE.flatMap((key) => all.filter((column) => column.key === key))
     .filter((column) => column.kind === "hex" || instructions.some((row) => column.value(row)))
-    .map((column) => (column.kind === "hex" ? column : { ...column, value: (row: AnnotatedInstruction) => column.value(row) || undefined }));
+    .map((column) =>
+      column.kind === "hex"
+        ? column
+        : { ...column, value: (row: AnnotatedInstruction) => column.value(row) || undefined },
+    );
   const [header, ...lines] = tableText("table", columns, instructions).split("\n");
   const indent = " ".repeat(Math.max(0, header.indexOf("address") - 2));
   const body = instructions.map((instruction, n) => {
@@ -35,7 +61,8 @@ function listing(annotation: Annotation, all: Column<AnnotatedInstruction>[]): s
 export async function annotate(run: Run, options: { subject: string; estimate?: boolean }): Promise<void> {
   const annotations = await run.capture.query("annotate", run.filter, { name: options.subject }, run.control);
   const { columns, rows, notes } = scaled(run, annotationReport(annotations), options.estimate);
-  if (run.format === "table") await run.write(annotations.map((annotation) => listing(annotation, columns)).join("\n"));
+  if (run.format === "table")
+    await run.write(annotations.map((annotation) => listing(annotation, columns)).join("\n"));
   else await writeTable(run, columns, [rows]);
   await writeNotes(run, notes);
 }

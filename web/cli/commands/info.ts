@@ -39,12 +39,7 @@ export async function info({ capture, filter, control, format, write }: Run): Pr
       last_time: timed ? String(timed.until - 1n) : null,
       cpus: cpus.map(({ cpu }) => cpu).sort((a, b) => a - b),
       threads: threads.map(({ pid, tid, name }) => ({ pid, tid, name })),
-      machine: Object.fromEntries(
-        Object.entries(machine).map(([key, value]) => [
-          snakeCase(key),
-          value,
-        ]),
-      ),
+      machine: Object.fromEntries(Object.entries(machine).map(([key, value]) => [snakeCase(key), value])),
       records,
       binaries: binaries.map(({ path, buildId, status, file }) => ({
         path,

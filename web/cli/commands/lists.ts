@@ -37,4 +37,3 @@ export function samples(run: Run): Promise<void> {
 export async function calls(run: Run, options: { subject: string }): Promise<void> {
   await writeTable(run, CALL_COLUMNS, [await run.capture.calls(options.subject, run.filter, run.control)]);
 }
-

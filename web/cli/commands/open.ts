@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { basename } from "node:path";
+import { isSourceName } from "../../engine/binaries/folders.ts";
 import type { Host } from "../../engine/host.ts";
 import { encodeView } from "../../share/view.ts";
 import { captureFile, openCapture, sourcePlaces } from "../inputs.ts";
@@ -8,10 +9,12 @@ import { type CommonOptions, filterOf } from "../options.ts";
 import { type Offer, type OfferedFile, serve } from "../server.ts";
 
 /** A source tree can hold keys and data too, and the page needs none of that. */
-const SOURCE_NAME = /\.([ch](c|h|pp|xx|\+\+)?|inc|inl|ipp|tcc|def|s|asm|rs|go|zig|swift|mm?|f(or|\d\d)?|cu|ad[bs]|d)$|\/include\/[^.]*$/i;
-
 async function sourceFiles(paths?: string[]): Promise<OfferedFile[]> {
-  const found = await Promise.all(sourcePlaces(paths).map(async (place) => ("list" in place ? (await place.list()).filter(({ name }) => SOURCE_NAME.test(name)) : [place])));
+  const found = await Promise.all(
+    sourcePlaces(paths).map(async (place) =>
+      "list" in place ? (await place.list()).filter(({ name }) => isSourceName(name)) : [place],
+    ),
+  );
   return found.flat().map((file) => ({ ...file, isSource: true }));
 }
 
@@ -40,7 +43,10 @@ export async function open(
     const capture = await openCapture(host, file, options);
     const token = randomBytes(16).toString("hex");
     const filter = await filterOf(capture, options, {});
-    const files = Promise.all([capture.binaryFiles(), sourceFiles(options.sources)]).then((found) => [{ ...file, name: basename(file.name) }, ...found.flat()]);
+    const files = Promise.all([capture.binaryFiles(), sourceFiles(options.sources)]).then((found) => [
+      { ...file, name: basename(file.name) },
+      ...found.flat(),
+    ]);
     offer = { token, files: files.finally(() => capture.close()) };
     fragment = `#${encodeView({ source: { local: token }, filter })}`;
   }

@@ -4,7 +4,16 @@ import type { QueryName, QueryOptions, QueryResult } from "../../engine/queries/
 import type { Summary } from "../../engine/queries/summary.ts";
 import { branchReport, instructionReport, sourceReport, targetReport } from "../../engine/tables/code.ts";
 import { estimated, type Report } from "../../engine/tables/columns.ts";
-import { cacheLineReport, dataReport, eventReport, levelReport, mappingReport, nodeReport, operationReport, pageReport } from "../../engine/tables/memory.ts";
+import {
+  cacheLineReport,
+  dataReport,
+  eventReport,
+  levelReport,
+  mappingReport,
+  nodeReport,
+  operationReport,
+  pageReport,
+} from "../../engine/tables/memory.ts";
 import { binaryReport, cpuReport, functionReport, threadReport } from "../../engine/tables/profile.ts";
 import { printable } from "../../export/text-tables.ts";
 import { InputError } from "../../perf/source.ts";
@@ -29,10 +38,18 @@ interface Sizes {
 
 type Maker = (run: Run, sizes: Sizes) => Promise<Report<unknown>>;
 
-const ofSummary = <Row>(make: (summary: Summary) => Report<Row>): Maker => async ({ capture, filter, control }) => make(await capture.summary(filter, control));
+const ofSummary =
+  <Row>(make: (summary: Summary) => Report<Row>): Maker =>
+  async ({ capture, filter, control }) =>
+    make(await capture.summary(filter, control));
 
-function ofQuery<Name extends QueryName, Row>(name: Name, make: (result: QueryResult<Name>) => Report<Row>, options?: QueryOptions<Name>): Maker {
-  return async ({ capture, filter, control }, sizes) => make(await capture.query(name, filter, { ...sizes, ...options } as QueryOptions<Name>, control));
+function ofQuery<Name extends QueryName, Row>(
+  name: Name,
+  make: (result: QueryResult<Name>) => Report<Row>,
+  options?: QueryOptions<Name>,
+): Maker {
+  return async ({ capture, filter, control }, sizes) =>
+    make(await capture.query(name, filter, { ...sizes, ...options } as QueryOptions<Name>, control));
 }
 
 const REPORTS = {
@@ -57,12 +74,16 @@ const REPORTS = {
 export const REPORT_KEYS = Object.keys(REPORTS);
 
 /** A table for people would not fit a terminal with these. */
-const ONLY_FOR_PROGRAMS = /^(file|lineno|latency|physical|mean_(issue|translation|rest)|(issue|translation|rest)_p\d\d|l[123]|peer|dram|remote|io)$/;
+const ONLY_FOR_PROGRAMS =
+  /^(file|lineno|latency|physical|mean_(issue|translation|rest)|(issue|translation|rest)_p\d\d|l[123]|peer|dram|remote|io)$/;
 
 export function scaled<Row>({ capture }: Run, report: Report<Row>, estimate = false): Report<Row> {
   if (!estimate || capture.info.trace !== "spe") return report;
   if (capture.info.interval) return estimated(report, capture.info.interval);
-  throw new InputError("This capture does not say its sampling interval.", "Leave --estimate out, or record with `-c`.");
+  throw new InputError(
+    "This capture does not say its sampling interval.",
+    "Leave --estimate out, or record with `-c`.",
+  );
 }
 
 /** Notes go with a table for people, and to standard error beside one for programs. */
@@ -75,7 +96,10 @@ export async function writeNotes(run: Run, notes: string[] = []): Promise<void> 
 
 async function writeInsights({ capture, filter, control, write }: Run, { lineSize }: Sizes): Promise<void> {
   const { insights, caveats } = await capture.query("diagnose", filter, { lineSize }, control);
-  const lines = [...insights.flatMap((insight, n) => [`${n + 1}. ${sentenceOf(insight)}`, `   ${insight.advice}`]), ...caveats];
+  const lines = [
+    ...insights.flatMap((insight, n) => [`${n + 1}. ${sentenceOf(insight)}`, `   ${insight.advice}`]),
+    ...caveats,
+  ];
   if (lines.length) await write(`${lines.map(printable).join("\n")}\n\n`);
 }
 
@@ -87,8 +111,14 @@ export async function report(run: Run, options: Options): Promise<void> {
   if (forPeople && options.insights && run.capture.info.trace === "spe") await writeInsights(run, sizes);
 
   const limit = (options.limit ?? (forPeople ? DEFAULT_LIMIT : 0)) || Infinity;
-  await writeTable(run, columns.filter(({ key }) => !forPeople || !ONLY_FOR_PROGRAMS.test(key)), [rows.slice(0, limit)]);
-  if (forPeople && rows.length > limit) await run.write(`... and ${formatCount(rows.length - limit)} more; --limit 0 shows all.\n`);
-  if (forPeople && !rows.length) await run.write("Nothing of this kind was decoded that passes the filters.\n");
+  await writeTable(
+    run,
+    columns.filter(({ key }) => !forPeople || !ONLY_FOR_PROGRAMS.test(key)),
+    [rows.slice(0, limit)],
+  );
+  if (forPeople && rows.length > limit)
+    await run.write(`... and ${formatCount(rows.length - limit)} more; --limit 0 shows all.\n`);
+  if (forPeople && !rows.length)
+    await run.write("Nothing of this kind was decoded that passes the filters.\n");
   await writeNotes(run, notes);
 }

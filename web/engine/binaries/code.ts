@@ -61,34 +61,67 @@ export class Code {
     const { name, binary: binaryName } = this.symbols.nameOf(this.symbols.functionAt(image, offset));
     const address = this.symbols.addressOf(image, offset);
     const opcode = await this.opcodeAt(binary, Number(offset));
-    const place: CodePlace = { function: name, binary: binaryName, address, frames: binary.debug?.framesAt(address) ?? [] };
+    const place: CodePlace = {
+      function: name,
+      binary: binaryName,
+      address,
+      frames: binary.debug?.framesAt(address) ?? [],
+    };
     if (opcode === undefined || !binary.inspector) return place;
 
     const { text, conditional, target, ...decoded } = binary.inspector.disassemble(opcode, address);
     const exit = EXITS[decoded.exit];
-    if (exit !== "jump" && exit !== "call") return { ...place, asm: text, exit: exit === "none" ? undefined : exit };
+    if (exit !== "jump" && exit !== "call")
+      return { ...place, asm: text, exit: exit === "none" ? undefined : exit };
     const targetOffset = this.symbols.offsetsOf(image, { from: target, until: target + 1n }).at(0)?.from;
-    const to = targetOffset === undefined ? undefined : this.symbols.nameOf(this.symbols.functionAt(image, targetOffset));
+    const to =
+      targetOffset === undefined
+        ? undefined
+        : this.symbols.nameOf(this.symbols.functionAt(image, targetOffset));
     const distance = target - (to?.address ?? target);
     const label = to ? ` <${to.name}${distance ? `+${formatHex(distance)}` : ""}>` : "";
     const asm = text.replace(/#(0x[\da-f]+|\d+)$/, formatHex(target)) + label;
-    return { ...place, asm, exit, conditional, target, callee: to && (to.name !== name || exit === "call") ? to.name : undefined };
+    return {
+      ...place,
+      asm,
+      exit,
+      conditional,
+      target,
+      callee: to && (to.name !== name || exit === "call") ? to.name : undefined,
+    };
   }
 
   /** Why a binary has no disassembly or no source lines, if that is so. Damage shows only once it has been met. */
   async problemOf(image: number): Promise<string | undefined> {
     const { problem, debug } = await this.open(image);
-    const damage = debug?.problem().replace(/^DW_DLE_\w+\W*(\(\d+\)\W*)?(?=\w)/, "").slice(0, 200);
+    const damage = debug
+      ?.problem()
+      .replace(/^DW_DLE_\w+\W*(\(\d+\)\W*)?(?=\w)/, "")
+      .slice(0, 200);
     const name = this.symbols.binaryName(image);
-    return problem ?? (damage ? `The DWARF of ${name} is damaged, so source lines may be missing (${damage}). Build or copy it again.` : undefined);
+    return (
+      problem ??
+      (damage
+        ? `The DWARF of ${name} is damaged, so source lines may be missing (${damage}). Build or copy it again.`
+        : undefined)
+    );
   }
 
   /** The variable, or with DWARF its field, that holds a byte. */
-  async fieldAt(image: number, address: bigint): Promise<{ name: string; address: bigint; size: number } | undefined> {
+  async fieldAt(
+    image: number,
+    address: bigint,
+  ): Promise<{ name: string; address: bigint; size: number } | undefined> {
     const variable = this.symbols.variableAt(image, address);
     if (!variable) return undefined;
     const field = (await this.open(image)).debug?.fieldAt(variable.address, address - variable.address);
-    return field?.size ? { name: variable.name + field.path, address: variable.address + BigInt(field.offset), size: field.size } : variable;
+    return field?.size
+      ? {
+          name: variable.name + field.path,
+          address: variable.address + BigInt(field.offset),
+          size: field.size,
+        }
+      : variable;
   }
 
   private open(image: number): Promise<OpenBinary> {
@@ -96,12 +129,20 @@ export class Code {
       const name = this.symbols.binaryName(image);
       const { binary, dwarf } = await this.symbols.filesOf(image);
       const opened: OpenBinary = { chunks: new Map() };
-      if (!binary) return { ...opened, problem: `There is no file for ${name}, so only the addresses that were seen are shown. Add its binary.` };
+      if (!binary)
+        return {
+          ...opened,
+          problem: `There is no file for ${name}, so only the addresses that were seen are shown. Add its binary.`,
+        };
       const inspector = await (this.inspector ??= loadInspector(this.host));
       if (binary.isAarch64) Object.assign(opened, { inspector, file: binary.file });
       else opened.problem = `${name} is AArch32 code, which Sightline does not disassemble.`;
-      opened.debug = (dwarf && (await parseFiles(this.host, inspector, [dwarf], ([elf]) => inspector.readDebugInfo(elf)))) ?? undefined;
-      if (!opened.debug) opened.problem ??= `${name} has no DWARF, so there are no source lines. Build it with \`-g\`, or add its debug file.`;
+      opened.debug =
+        (dwarf &&
+          (await parseFiles(this.host, inspector, [dwarf], ([elf]) => inspector.readDebugInfo(elf)))) ??
+        undefined;
+      if (!opened.debug)
+        opened.problem ??= `${name} has no DWARF, so there are no source lines. Build it with \`-g\`, or add its debug file.`;
       return opened;
     });
   }
@@ -110,7 +151,11 @@ export class Code {
     if (!file || offset % 4 || offset + 4 > file.size) return undefined;
     if (chunks.size > KEPT_CHUNKS) chunks.clear();
     const start = offset - (offset % CHUNK_BYTES);
-    const chunk = await getOrAdd(chunks, start, async () => new DataView((await readRange(this.host.open(file), start, CHUNK_BYTES)).buffer));
+    const chunk = await getOrAdd(
+      chunks,
+      start,
+      async () => new DataView((await readRange(this.host.open(file), start, CHUNK_BYTES)).buffer),
+    );
     return chunk.getUint32(offset - start, true);
   }
 }

@@ -12,23 +12,25 @@ export interface ElfFile extends Omit<ElfIdentity, "buildId"> {
 const LEAST_READ = 16 << 10;
 
 /** Runs a reader of a module's, and fetches the bytes that it asks for. */
-  export async function parseFiles<Answer extends object>(host: Host, module: Pick<Core, "SparseFile">, 
-    files: FileRef[],
-    step: (parts: SparseFile[]) => Answer | Need | null,
-  ): Promise<Answer | null> {
-    const parts = files.map(({ size }) => new module.SparseFile(size));
-    try {
-      for (;;) {
-        const answer = step(parts);
-        if (!answer || !("need" in answer)) return answer;
-        const { offset, size, debug } = answer.need;
-        const source = host.open(files[Number(debug)]);
-        parts[Number(debug)].supply(offset, await readRange(source, offset, Math.max(size, LEAST_READ)));
-      }
-    } finally {
-      for (const part of parts) part.delete();
+export async function parseFiles<Answer extends object>(
+  host: Host,
+  module: Pick<Core, "SparseFile">,
+  files: FileRef[],
+  step: (parts: SparseFile[]) => Answer | Need | null,
+): Promise<Answer | null> {
+  const parts = files.map(({ size }) => new module.SparseFile(size));
+  try {
+    for (;;) {
+      const answer = step(parts);
+      if (!answer || !("need" in answer)) return answer;
+      const { offset, size, debug } = answer.need;
+      const source = host.open(files[Number(debug)]);
+      parts[Number(debug)].supply(offset, await readRange(source, offset, Math.max(size, LEAST_READ)));
     }
+  } finally {
+    for (const part of parts) part.delete();
   }
+}
 
 export class ElfFiles {
   private readonly identities = new WeakMap<FileRef, Promise<ElfFile | undefined>>();

@@ -56,3 +56,8 @@ export class FilesByName {
     });
   }
 }
+
+const SOURCE_NAME =
+  /\.([ch](c|h|pp|xx|\+\+)?|inc|inl|ipp|tcc|def|s|asm|rs|go|zig|swift|mm?|f(or|\d\d)?|cu|ad[bs]|d)$|\/include\/[^.]*$/i;
+
+export const isSourceName = (path: string): boolean => SOURCE_NAME.test(path);

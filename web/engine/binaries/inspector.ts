@@ -21,10 +21,16 @@ export interface DebugInfo extends Owned {
 
 export interface Inspector extends Pick<Core, "SparseFile"> {
   readDebugInfo(file: SparseFile): DebugInfo | Need | null;
-  disassemble(opcode: number, address: bigint): { text: string; exit: number; conditional: boolean; target: bigint };
+  disassemble(
+    opcode: number,
+    address: bigint,
+  ): { text: string; exit: number; conditional: boolean; target: bigint };
 }
 
 export async function loadInspector(host: Host): Promise<Inspector> {
-  const [{ default: create }, module] = await Promise.all([import("#wasm/inspector.js"), host.inspectorModule()]);
+  const [{ default: create }, module] = await Promise.all([
+    import("#wasm/inspector.js"),
+    host.inspectorModule(),
+  ]);
   return instantiate<Inspector>(create, module);
 }

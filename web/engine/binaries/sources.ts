@@ -29,7 +29,10 @@ export class Sources {
     const parts = path.split("/");
     for (const folder of this.folders) {
       // A tree that is too large to list is still searched from its root.
-      for (const start of parts.keys()) candidates.push(...[await folder.find(parts.slice(start).join("/"))].filter((file) => file !== undefined));
+      for (const start of parts.keys())
+        candidates.push(
+          ...[await folder.find(parts.slice(start).join("/"))].filter((file) => file !== undefined),
+        );
       candidates.push(...((await this.byName.of(folder)).get(baseName(path)) ?? []));
     }
     return candidates.sort((a, b) => sharedSuffix(b.name, path) - sharedSuffix(a.name, path)).at(0);

@@ -29,13 +29,18 @@ export interface BinaryStatus extends Image {
   stripped?: boolean;
 }
 
+type CodeSegment = Record<"offset" | "address" | "size", bigint>;
+
 interface Functions extends ElfSymbols {
+  code: CodeSegment[];
   image: number;
   first: number;
 }
 
 const NO_FILE = {
-  codeSize: 0, bias: 0, firstFunction: 0,
+  codeSize: 0,
+  bias: 0,
+  firstFunction: 0,
   bounds: { offset: [], function: [], frame: [], shapeless: [] },
   segments: { offset: [], address: [], size: [], executable: [] },
   objects: { address: [], size: [] },
@@ -118,30 +123,42 @@ export class Symbols {
 
   functionAt(image: number, offset: bigint): number {
     const own = this.byImage.get(image);
-    return own ? own.first + own.bounds.function[lastAtOrBefore(own.bounds.offset, (start) => start <= offset)] : image;
+    return own
+      ? own.first + own.bounds.function[lastAtOrBefore(own.bounds.offset, (start) => start <= offset)]
+      : image;
   }
 
   /** The offsets of a function's code. */
   stretchesOf(id: number): Interval[] {
     if (id < this.images.length) return [];
     const { image, first, bounds } = this.functionsWith(id);
-    const code = this.segmentsOf(image).filter(({ executable }) => executable);
+    const code = this.segmentsOf(image);
     return [...bounds.function.keys()]
       .filter((n) => bounds.function[n] === id - first)
-      .flatMap((n) => code.map(({ offset, size }) => ({ from: later(offset, BigInt(bounds.offset[n])), until: earlier(offset + size, BigInt(bounds.offset[n + 1] ?? 2 ** 32)) })));
+      .flatMap((n) =>
+        code.map(({ offset, size }) => ({
+          from: later(offset, BigInt(bounds.offset[n])),
+          until: earlier(offset + size, BigInt(bounds.offset[n + 1] ?? 2 ** 32)),
+        })),
+      );
   }
 
   /** Without the binary, an address is an offset. */
   addressOf(image: number, offset: bigint): bigint {
-    const segment = this.segmentsOf(image).find((each) => each.executable && offset >= each.offset && offset < each.offset + each.size);
+    const segment = this.segmentsOf(image).find(
+      (each) => offset >= each.offset && offset < each.offset + each.size,
+    );
     return segment ? offset - segment.offset + segment.address : offset;
   }
 
   offsetsOf(image: number, { from, until }: Interval): Interval[] {
     if (!this.byImage.has(image)) return [{ from, until }];
     return this.segmentsOf(image)
-      .filter(({ executable, address, size }) => executable && from < address + size && address < until)
-      .map(({ offset, address, size }) => ({ from: later(from, address) - address + offset, until: earlier(until, address + size) - address + offset }));
+      .filter(({ address, size }) => from < address + size && address < until)
+      .map(({ offset, address, size }) => ({
+        from: later(from, address) - address + offset,
+        until: earlier(until, address + size) - address + offset,
+      }));
   }
 
   variableName(image: number, object: number): string | undefined {
@@ -152,7 +169,11 @@ export class Symbols {
     const own = this.byImage.get(image);
     const at = own ? lastAtOrBefore(own.objects.address, (start) => start <= address) : -1;
     if (!own || at < 0 || address >= own.objects.address[at] + own.objects.size[at]) return undefined;
-    return { name: own.variables.name(at), address: own.objects.address[at], size: Number(own.objects.size[at]) };
+    return {
+      name: own.variables.name(at),
+      address: own.objects.address[at],
+      size: Number(own.objects.size[at]),
+    };
   }
 
   statusOf(id: number): BinaryStatus {
@@ -167,9 +188,8 @@ export class Symbols {
     return { ...file, status: "found", matchedBy, stripped: !binary.hasSymtab && !debug };
   }
 
-  private segmentsOf(image: number): { offset: bigint; address: bigint; size: bigint; executable: number }[] {
-    const { offset, address, size, executable } = this.byImage.get(image)?.segments ?? NO_FILE.segments;
-    return Array.from(executable, (_, n) => ({ offset: offset[n], address: address[n], size: size[n], executable: executable[n] }));
+  private segmentsOf(image: number): CodeSegment[] {
+    return this.byImage.get(image)?.code ?? [];
   }
 
   private functionsWith(id: number): Functions {
@@ -189,7 +209,12 @@ export class Symbols {
     const { bounds, segments, objects, anchorOffset: bias = 0 } = symbols;
     const first = this.nextId;
     this.nextId += bounds.offset.length;
-    const functions = { ...symbols, image, first };
+    const all = Array.from(segments.offset, (offset, n) => ({
+      offset,
+      address: segments.address[n],
+      size: segments.size[n],
+    }));
+    const functions = { ...symbols, image, first, code: all.filter((_, n) => segments.executable[n]) };
     this.tables.push(functions);
     this.byImage.set(image, functions);
     return { image, code, codeSize: code.size, bias, firstFunction: first, bounds, segments, objects };

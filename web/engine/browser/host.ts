@@ -24,10 +24,20 @@ function compile(url: string): Promise<WebAssembly.Module> {
   return fetch(url)
     .then(async (response) => WebAssembly.compile(await response.arrayBuffer()))
     .catch(() => {
-      throw new InputError("A part of Sightline could not be loaded.", "Reload the page, in a browser from 2024 or later.");
+      throw new InputError(
+        "A part of Sightline could not be loaded.",
+        "Reload the page, in a browser from 2024 or later.",
+      );
     });
 }
 
 export async function browserHost(): Promise<Host> {
-  return { module: await compile(wasmUrl), inspectorModule: () => compile(inspectorUrl), cores: navigator.hardwareConcurrency, open: openFile, startWorker, spool };
+  return {
+    module: await compile(wasmUrl),
+    inspectorModule: () => compile(inspectorUrl),
+    cores: navigator.hardwareConcurrency,
+    open: openFile,
+    startWorker,
+    spool,
+  };
 }

@@ -87,7 +87,12 @@ export class Service {
     return answer(await capture.summary(filter, options));
   }
 
-  query(name: QueryName, filter: Filter, options: QueryOptions<QueryName>, onProgress: OnProgress): Promise<unknown> {
+  query(
+    name: QueryName,
+    filter: Filter,
+    options: QueryOptions<QueryName>,
+    onProgress: OnProgress,
+  ): Promise<unknown> {
     return this.#open().query(name, filter, options, this.#begin(name, onProgress));
   }
 

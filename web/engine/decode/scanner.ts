@@ -24,7 +24,15 @@ export interface Visit {
   counted: boolean;
 }
 
-const NO_TALLIES: TallyRequest = { names: [], lineBits: 6, pageBits: 12, blockBits: 0, watchedLines: [], heatRows: [], heatColumns: [] };
+const NO_TALLIES: TallyRequest = {
+  names: [],
+  lineBits: 6,
+  pageBits: 12,
+  blockBits: 0,
+  watchedLines: [],
+  heatRows: [],
+  heatColumns: [],
+};
 
 interface Step {
   piece: Piece;
@@ -133,7 +141,8 @@ export class Scanner {
       ranges,
       samples,
       watched,
-      forceOpenCsd: this.forceOpenCsd, tallies: { ...NO_TALLIES, ...ask.tallies },
+      forceOpenCsd: this.forceOpenCsd,
+      tallies: { ...NO_TALLIES, ...ask.tallies },
     };
 
     const cached = whole && isSummary(ask) ? this.index.cached(piece.index) : undefined;

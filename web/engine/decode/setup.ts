@@ -22,7 +22,15 @@ export const GUESS = -1;
 export function decoderSetup(recording: Recording): DecoderSetup {
   const { units = [], models = [] } = recording.trace ?? {};
   const mappings = (areCode: boolean): DecoderSetup["mappings"] =>
- toColumns(recording.mappings.filter(({ executable }) => executable === areCode), "space", "time", "start", "end", "offset", "image");
+    toColumns(
+      recording.mappings.filter(({ executable }) => executable === areCode),
+      "space",
+      "time",
+      "start",
+      "end",
+      "offset",
+      "image",
+    );
   return {
     imageCount: recording.images.length,
     clock: toColumns([recording.clock], "shift", "multiplier", "zero", "cycles", "mask"),

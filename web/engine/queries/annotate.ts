@@ -2,7 +2,15 @@ import { compare, getOrAdd, sum } from "../collections.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
-import { heatOf, type InstructionRow, measure, type Site, siteKey, tallySites, type Totals } from "./instructions.ts";
+import {
+  heatOf,
+  type InstructionRow,
+  measure,
+  type Site,
+  siteKey,
+  tallySites,
+  type Totals,
+} from "./instructions.ts";
 import { functionsNamed } from "./names.ts";
 import { summarize } from "./summary.ts";
 import { passOf } from "./tallies.ts";
@@ -46,22 +54,36 @@ const [CONTEXT_LINES, BRIDGED_LINES] = [2, 12];
 
 function markBlocks(instructions: AnnotatedInstruction[]): void {
   const targets = new Set(instructions.map(({ target }) => target));
-  const starts = [...instructions.keys()].filter((n) => n === 0 || instructions[n - 1].exit || targets.has(instructions[n].address));
+  const starts = [...instructions.keys()].filter(
+    (n) => n === 0 || instructions[n - 1].exit || targets.has(instructions[n].address),
+  );
   starts.forEach((start, n) => {
     const own = instructions.slice(start, starts[n + 1]);
-    const [cycles, timed] = [sum(own.map((each) => each.cycles ?? 0)), sum(own.map((each) => each.timed ?? 0))];
+    const [cycles, timed] = [
+      sum(own.map((each) => each.cycles ?? 0)),
+      sum(own.map((each) => each.timed ?? 0)),
+    ];
     instructions[start].block = cycles ? { cycles, ipc: timed / cycles } : {};
   });
 }
 
-async function excerptsOf({ sources }: QueryContext, instructions: AnnotatedInstruction[]): Promise<SourceExcerpt[]> {
+async function excerptsOf(
+  { sources }: QueryContext,
+  instructions: AnnotatedInstruction[],
+): Promise<SourceExcerpt[]> {
   const files = new Map<string, Map<number, SourceLine>>();
   for (const instruction of instructions) {
     // The function's own file comes first. A line counts an instruction once, however often it recurs.
-    const places = new Map(instruction.frames.toReversed().map(({ file, line }) => [`${file}:${line}`, { file, line }]));
+    const places = new Map(
+      instruction.frames.toReversed().map(({ file, line }) => [`${file}:${line}`, { file, line }]),
+    );
     for (const { file, line } of places.values()) {
       if (!line || !file) continue;
-      const own = getOrAdd(getOrAdd(files, file, () => new Map<number, SourceLine>()), line, () => ({ line, count: 0, heat: 0 }));
+      const own = getOrAdd(
+        getOrAdd(files, file, () => new Map<number, SourceLine>()),
+        line,
+        () => ({ line, count: 0, heat: 0 }),
+      );
       own.count += instruction.count;
       own.heat += heatOf(instruction);
     }
@@ -71,46 +93,88 @@ async function excerptsOf({ sources }: QueryContext, instructions: AnnotatedInst
   for (const [file, used] of files) {
     const text = await sources.linesOf(file);
     const numbers = [...used.keys()].sort((a, b) => a - b);
-    for (const each of instructions) if (each.frames[0]?.file === file) each.source = text?.[each.frames[0].line - 1];
-    if (!text) excerpts.push({ file, isFound: false, lines: [...used.values()].sort((a, b) => a.line - b.line) });
+    for (const each of instructions)
+      if (each.frames[0]?.file === file) each.source = text?.[each.frames[0].line - 1];
+    if (!text)
+      excerpts.push({ file, isFound: false, lines: [...used.values()].sort((a, b) => a.line - b.line) });
     for (let n = 0; text && n < numbers.length; n++) {
       const first = Math.max(1, numbers[n] - CONTEXT_LINES);
       while (numbers[n + 1] - numbers[n] <= BRIDGED_LINES) n++;
       const length = Math.max(numbers[n], Math.min(numbers[n] + CONTEXT_LINES, text.length)) - first + 1;
-      const lines = Array.from({ length }, (_, at) => ({ line: first + at, count: 0, heat: 0, ...used.get(first + at), text: text[first + at - 1] }));
+      const lines = Array.from({ length }, (_, at) => ({
+        line: first + at,
+        count: 0,
+        heat: 0,
+        ...used.get(first + at),
+        text: text[first + at - 1],
+      }));
       excerpts.push({ file, isFound: true, lines });
     }
   }
   return excerpts;
 }
 
-async function annotateOne(context: QueryContext, id: number, unit: Totals["unit"], sites: Map<string, Site>): Promise<Annotation> {
+async function annotateOne(
+  context: QueryContext,
+  id: number,
+  unit: Totals["unit"],
+  sites: Map<string, Site>,
+): Promise<Annotation> {
   const { code, symbols } = context;
   const { name, binary, image } = symbols.nameOf(id);
   const stretches = symbols.stretchesOf(id);
-  const offsets = new Set([...sites.values()].filter((site) => site.image === image && symbols.functionAt(image, site.offset) === id).map(({ offset }) => offset));
+  const offsets = new Set(
+    [...sites.values()]
+      .filter((site) => site.image === image && symbols.functionAt(image, site.offset) === id)
+      .map(({ offset }) => offset),
+  );
   for (const { from, until } of stretches) {
-    if (until - from <= 4n * MOST_INSTRUCTIONS) for (let offset = from; offset + 4n <= until; offset += 4n) offsets.add(offset);
+    if (until - from <= 4n * MOST_INSTRUCTIONS)
+      for (let offset = from; offset + 4n <= until; offset += 4n) offsets.add(offset);
   }
 
   const instructions: AnnotatedInstruction[] = [];
   for (const offset of [...offsets].sort(compare)) {
     const site = sites.get(siteKey(image, offset));
-    instructions.push({ ...(await code.placeOf(image, offset)), ...measure(site ? [site] : []), taken: site?.taken });
+    instructions.push({
+      ...(await code.placeOf(image, offset)),
+      ...measure(site ? [site] : []),
+      taken: site?.taken,
+    });
   }
   markBlocks(instructions);
   const sources = await excerptsOf(context, instructions);
-  const problem = (await code.problemOf(image)) ?? (sources.length ? undefined : `The DWARF of ${binary} has no lines for this function. Build all of it with \`-g\`.`);
-  const [count, latency] = [sum(instructions.map((each) => each.count)), sum(instructions.map(({ sums }) => sums?.latency ?? 0))];
+  const problem =
+    (await code.problemOf(image)) ??
+    (sources.length
+      ? undefined
+      : `The DWARF of ${binary} has no lines for this function. Build all of it with \`-g\`.`);
+  const [count, latency] = [
+    sum(instructions.map((each) => each.count)),
+    sum(instructions.map(({ sums }) => sums?.latency ?? 0)),
+  ];
   return { function: name, binary, unit, count, latency, problem, instructions, sources };
 }
 
 /** An annotation for each function of that name, the most counted first. */
-export async function annotate(context: QueryContext, filter: ResolvedFilter, { name }: { name: string }, control: Control): Promise<Annotation[]> {
+export async function annotate(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  { name }: { name: string },
+  control: Control,
+): Promise<Annotation[]> {
   const ids = functionsNamed(name, (await summarize(context, {}, passOf(control, 0, 2))).functions);
   // Trace counts every block anyway, and would only be slowed by a filter.
-  const functionIds = context.recording.trace?.kind === "spe" ? ids.filter((id) => filter.functionIds?.includes(id) ?? true) : filter.functionIds;
-  const { sites, unit } = await tallySites(context, { ...filter, functionIds }, "percentiles", passOf(control, 1, 2));
+  const functionIds =
+    context.recording.trace?.kind === "spe"
+      ? ids.filter((id) => filter.functionIds?.includes(id) ?? true)
+      : filter.functionIds;
+  const { sites, unit } = await tallySites(
+    context,
+    { ...filter, functionIds },
+    "percentiles",
+    passOf(control, 1, 2),
+  );
   const annotations: Annotation[] = [];
   for (const id of ids) annotations.push(await annotateOne(context, id, unit, sites));
   return annotations;

@@ -35,13 +35,23 @@ function kindOf({ exit, conditional }: CodePlace, { traits }: Site): string {
   if (exit) return conditional ? "conditional" : exit;
   if (traits === undefined) return "branch";
   if (hasTrait(traits, "return")) return "return";
-  return hasTrait(traits, "indirect") ? "indirect" : hasTrait(traits, "conditional") ? "conditional" : "direct";
+  return hasTrait(traits, "indirect")
+    ? "indirect"
+    : hasTrait(traits, "conditional")
+      ? "conditional"
+      : "direct";
 }
 
-export async function branches(context: QueryContext, filter: ResolvedFilter, { limit }: { limit?: number }, control: Control): Promise<Branches> {
+export async function branches(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  { limit }: { limit?: number },
+  control: Control,
+): Promise<Branches> {
   const { sites, unit, ...found } = await tallySites(context, filter, "targets", control);
   const bySite = new Map<string, typeof found.targets>();
-  for (const target of found.targets) getOrAdd(bySite, siteKey(target.image, target.offset), () => []).push(target);
+  for (const target of found.targets)
+    getOrAdd(bySite, siteKey(target.image, target.offset), () => []).push(target);
 
   const result: Branches = { unit, branches: [], targets: [] };
   for (const [key, site] of sites) {
@@ -51,17 +61,35 @@ export async function branches(context: QueryContext, filter: ResolvedFilter, { 
     const place = await context.code.placeOf(site.image, site.offset);
     const kind = kindOf(place, site);
     const targets = kind === "return" ? [] : (bySite.get(key) ?? []);
-    result.branches.push({ ...place, kind, count, taken: site.taken, mispredicts: site.sums?.mispredicts, targets: targets.length || undefined });
+    result.branches.push({
+      ...place,
+      kind,
+      count,
+      taken: site.taken,
+      mispredicts: site.sums?.mispredicts,
+      targets: targets.length || undefined,
+    });
     const all = targets.reduce((total, target) => total + target.count, 0);
     for (const target of targets) {
       const to = await context.code.placeOf(target.targetImage, target.targetOffset);
-      result.targets.push({ ...place, to, count: target.count, share: target.count / all, mispredicts: site.sums && target.mispredicts });
+      result.targets.push({
+        ...place,
+        to,
+        count: target.count,
+        share: target.count / all,
+        mispredicts: site.sums && target.mispredicts,
+      });
     }
   }
-  const inOrder = (a: CodePlace & { count: number }, b: typeof a): number => b.count - a.count || compare(a.binary, b.binary) || compare(a.address, b.address);
+  const inOrder = (a: CodePlace & { count: number }, b: typeof a): number =>
+    b.count - a.count || compare(a.binary, b.binary) || compare(a.address, b.address);
   return {
     unit,
-    branches: result.branches.sort((a, b) => (b.mispredicts ?? 0) - (a.mispredicts ?? 0) || inOrder(a, b)).slice(0, limit),
-    targets: result.targets.sort((a, b) => inOrder(a, b) || compare(a.to.address, b.to.address)).slice(0, limit),
+    branches: result.branches
+      .sort((a, b) => (b.mispredicts ?? 0) - (a.mispredicts ?? 0) || inOrder(a, b))
+      .slice(0, limit),
+    targets: result.targets
+      .sort((a, b) => inOrder(a, b) || compare(a.to.address, b.to.address))
+      .slice(0, limit),
   };
 }

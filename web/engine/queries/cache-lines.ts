@@ -48,7 +48,11 @@ function sharingOf(uses: Use[]): { sharing: Sharing; threads: number; used: bigi
     threads.set(tid, (threads.get(tid) ?? 0n) | maskOf(readBytes) | maskOf(writtenBytes));
   }
   for (const own of threads.values()) [shared, used] = [shared | (used & own), used | own];
-  return { sharing: threads.size < 2 || !written ? "none" : shared & written ? "true" : "false", threads: threads.size, used };
+  return {
+    sharing: threads.size < 2 || !written ? "none" : shared & written ? "true" : "false",
+    threads: threads.size,
+    used,
+  };
 }
 
 /** A virtual line of one process is one line. Those of several are one only where the physical address says so. */
@@ -57,7 +61,9 @@ function groupUses(uses: Use[]): Use[][][] {
   for (const use of uses) getOrAdd(virtual, `${use.space} ${use.line}`, () => []).push(use);
   const lines = new Map<string | bigint, Use[][]>();
   for (const [key, own] of virtual) {
-    const [{ rank, physical }] = own.sort((a, b) => compare(b.rank, a.rank) || compare(b.physical, a.physical));
+    const [{ rank, physical }] = own.sort(
+      (a, b) => compare(b.rank, a.rank) || compare(b.physical, a.physical),
+    );
     getOrAdd(lines, rank ? physical : key, () => []).push(own);
   }
   return [...lines.values()];
@@ -65,7 +71,9 @@ function groupUses(uses: Use[]): Use[][][] {
 
 function describe(context: QueryContext, views: Use[][]): CacheLine {
   const samplesOf = (uses: Use[]): number => sum(uses.map(({ samples }) => samples));
-  views.sort((a, b) => samplesOf(b) - samplesOf(a) || a[0].space - b[0].space || compare(a[0].line, b[0].line));
+  views.sort(
+    (a, b) => samplesOf(b) - samplesOf(a) || a[0].space - b[0].space || compare(a[0].line, b[0].line),
+  );
   const uses = views.flat();
   const [{ line, pid, rank, physical }] = uses;
   const { image, linkLine } = views[0].reduce((a, b) => (b.linkLine < a.linkLine ? b : a));
@@ -75,7 +83,10 @@ function describe(context: QueryContext, views: Use[][]): CacheLine {
     if ((used >> byte) & 1n) symbol = context.symbols.variableAt(image, linkLine + byte)?.name;
   }
   return {
-    ...(Object.fromEntries(SUMMED.map((name) => [name, sum(uses.map((use) => use[name]))])) as Record<(typeof SUMMED)[number], number>),
+    ...(Object.fromEntries(SUMMED.map((name) => [name, sum(uses.map((use) => use[name]))])) as Record<
+      (typeof SUMMED)[number],
+      number
+    >),
     ...sharing,
     line,
     pid,
@@ -100,6 +111,18 @@ export async function cacheLines(
   { lineSize = 64, limit }: { lineSize?: number; limit?: number },
   control: Control,
 ): Promise<CacheLines> {
-  const { lines, count, latency, errors } = await tally(context, filter, { names: ["lines"], lineBits: Math.log2(lineSize) }, control);
-  return { unit: "samples", count, latency, lineSize, lines: linesOf(context, lines).slice(0, limit), error: errors.lines };
+  const { lines, count, latency, errors } = await tally(
+    context,
+    filter,
+    { names: ["lines"], lineBits: Math.log2(lineSize) },
+    control,
+  );
+  return {
+    unit: "samples",
+    count,
+    latency,
+    lineSize,
+    lines: linesOf(context, lines).slice(0, limit),
+    error: errors.lines,
+  };
 }

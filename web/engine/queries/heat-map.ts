@@ -22,11 +22,21 @@ const SMALLEST_ROW = 8n;
 
 function bandsOf(extents: TallyRows["extents"][]): Band[] {
   const sorted = extents.toSorted((a, b) => compare(a.lowest, b.lowest));
-  const gaps = sorted.map((extent, n) => ({ n, size: n ? extent.lowest - sorted[n - 1].highest : 0n })).filter(({ size }) => size >= SMALLEST_GAP);
-  const cuts = gaps.sort((a, b) => compare(b.size, a.size)).slice(0, MOST_BANDS - 1).map(({ n }) => n).sort((a, b) => a - b);
+  const gaps = sorted
+    .map((extent, n) => ({ n, size: n ? extent.lowest - sorted[n - 1].highest : 0n }))
+    .filter(({ size }) => size >= SMALLEST_GAP);
+  const cuts = gaps
+    .sort((a, b) => compare(b.size, a.size))
+    .slice(0, MOST_BANDS - 1)
+    .map(({ n }) => n)
+    .sort((a, b) => a - b);
   return [0, ...cuts].map((start, n) => {
     const own = sorted.slice(start, cuts[n]);
-    return { from: own[0].lowest, until: own[own.length - 1].highest + 1n, count: sum(own.map(({ count }) => count)) };
+    return {
+      from: own[0].lowest,
+      until: own[own.length - 1].highest + 1n,
+      count: sum(own.map(({ count }) => count)),
+    };
   });
 }
 
@@ -43,21 +53,37 @@ function rowsOf({ from, until }: Band, most: number): HeatMap["rows"] {
 }
 
 /** One pass finds what addresses are in use, and a second fills the grid that is laid over them. */
-export async function heatMap(context: QueryContext, filter: ResolvedFilter, _: object, control: Control): Promise<HeatMap> {
+export async function heatMap(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  _: object,
+  control: Control,
+): Promise<HeatMap> {
   const { extents } = await tally(context, filter, { names: ["extents"] }, passOf(control, 0, 2));
-  if (!extents.length) return { rows: [], columns: [], counts: new Float64Array(), latencies: new Float64Array() };
+  if (!extents.length)
+    return { rows: [], columns: [], counts: new Float64Array(), latencies: new Float64Array() };
   const bands = bandsOf(extents);
   const weightOf = ({ from, until }: Band): number => Math.log2(Number(until - from) + 2) ** 2;
-  const rows = bands.flatMap((band) => rowsOf(band, Math.max(2, Math.floor((ROWS * weightOf(band)) / sum(bands.map(weightOf))))));
+  const rows = bands.flatMap((band) =>
+    rowsOf(band, Math.max(2, Math.floor((ROWS * weightOf(band)) / sum(bands.map(weightOf))))),
+  );
   const first = extents.map((extent) => extent.first).reduce(earlier);
   const span = extents.map((extent) => extent.last).reduce(later) + 1n - first;
   const length = Math.min(COLUMNS, Number(span));
   const edge = (n: number): bigint => first + (span * BigInt(n)) / BigInt(length);
   const columns = Array.from({ length }, (_, n) => ({ from: edge(n), until: edge(n + 1) }));
 
-  const request = { names: ["heat" as const], heatRows: rows.map(({ from }) => from), heatColumns: columns.map(({ from }) => from) };
-  const [counts, latencies] = [new Float64Array(rows.length * length), new Float64Array(rows.length * length)];
-  for (const { row, column, count, latency } of (await tally(context, filter, request, passOf(control, 1, 2))).heat) {
+  const request = {
+    names: ["heat" as const],
+    heatRows: rows.map(({ from }) => from),
+    heatColumns: columns.map(({ from }) => from),
+  };
+  const [counts, latencies] = [
+    new Float64Array(rows.length * length),
+    new Float64Array(rows.length * length),
+  ];
+  for (const { row, column, count, latency } of (await tally(context, filter, request, passOf(control, 1, 2)))
+    .heat) {
     counts[row * length + column] = count;
     latencies[row * length + column] = latency;
   }

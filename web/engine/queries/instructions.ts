@@ -44,24 +44,40 @@ export interface SourceRow extends Measured {
   line?: number;
   /** Of its most counted instruction. */
   address: bigint;
+  addresses: bigint[];
 }
 
 export const siteKey = (image: number, offset: bigint): string => `${image} ${offset}`;
 
-function addBlock(sites: Map<string, Site>, { image, offset, size, instructions, exit, runs, taken, cycles, timedRuns }: TallyRows["blocks"]): void {
+function addBlock(
+  sites: Map<string, Site>,
+  { image, offset, size, instructions, exit, runs, taken, cycles, timedRuns }: TallyRows["blocks"],
+): void {
   for (let n = 0; n < instructions; n++) {
     // Only Thumb code has instructions of two sizes. Its blocks are spread evenly.
     const at = offset + BigInt(2 * Math.floor((n * size) / instructions / 2));
     const site = getOrAdd(sites, siteKey(image, at), (): Site => ({ image, offset: at, count: 0 }));
     site.count += runs;
-    if (timedRuns) Object.assign(site, { cycles: (site.cycles ?? 0) + cycles / instructions, timed: (site.timed ?? 0) + timedRuns });
-    if (n === instructions - 1 && EXITS[exit] !== "none" && EXITS[exit] !== "barrier") site.taken = (site.taken ?? 0) + taken;
+    if (timedRuns)
+      Object.assign(site, {
+        cycles: (site.cycles ?? 0) + cycles / instructions,
+        timed: (site.timed ?? 0) + timedRuns,
+      });
+    if (n === instructions - 1 && EXITS[exit] !== "none" && EXITS[exit] !== "barrier")
+      site.taken = (site.taken ?? 0) + taken;
   }
 }
 
 export function sampledSite({ image, offset, traits, sums: values }: TallyRows["sites"]): Site {
   const sums = toSums(values);
-  return { image, offset, traits, sums, count: sums.samples, taken: sums.branches ? Math.max(0, sums.branches - sums.notTaken) : undefined };
+  return {
+    image,
+    offset,
+    traits,
+    sums,
+    count: sums.samples,
+    taken: sums.branches ? Math.max(0, sums.branches - sums.notTaken) : undefined,
+  };
 }
 
 /** The sites by `siteKey`, and the targets of indirect branches if they are asked for. */
@@ -73,12 +89,22 @@ export async function tallySites(
 ): Promise<Totals & { sites: Map<string, Site>; targets: TallyRows["targets"][] }> {
   const isTrace = context.recording.trace?.kind === "etm";
   const names = [isTrace ? "blocks" : "sites", extra === "targets" ? "targets" : "siteBuckets"] as const;
-  const { count, latency, blocks = [], sites: sampled = [], siteBuckets = [], targets = [] } = await tally(context, filter, { names: [...names] }, control);
+  const {
+    count,
+    latency,
+    blocks = [],
+    sites: sampled = [],
+    siteBuckets = [],
+    targets = [],
+  } = await tally(context, filter, { names: [...names] }, control);
   const sites = new Map(sampled.map((row) => [siteKey(row.image, row.offset), sampledSite(row)]));
   for (const block of blocks) addBlock(sites, block);
   for (const { image, offset, bucket, counts } of siteBuckets) {
     const site = sites.get(siteKey(image, offset));
-    if (site) (site.histograms ??= LATENCY_PARTS.map((): Histogram => new Map())).forEach((histogram, part) => addToBucket(histogram, bucket, counts[part]));
+    if (site)
+      (site.histograms ??= LATENCY_PARTS.map((): Histogram => new Map())).forEach((histogram, part) =>
+        addToBucket(histogram, bucket, counts[part]),
+      );
   }
   return { unit: isTrace ? "instructions" : "samples", count, latency, sites, targets };
 }
@@ -90,8 +116,14 @@ export function measure(sites: readonly Site[]): Measured {
   for (const { count, sums, cycles, timed = 0, histograms: own } of sites) {
     measured.count += count;
     if (sums) addSums((measured.sums ??= toSums()), sums);
-    if (cycles !== undefined) Object.assign(measured, { cycles: (measured.cycles ?? 0) + cycles, timed: (measured.timed ?? 0) + timed });
-    own?.forEach((histogram, part) => histogram.forEach((n, bucket) => addToBucket(histograms[part], bucket, n)));
+    if (cycles !== undefined)
+      Object.assign(measured, {
+        cycles: (measured.cycles ?? 0) + cycles,
+        timed: (measured.timed ?? 0) + timed,
+      });
+    own?.forEach((histogram, part) =>
+      histogram.forEach((n, bucket) => addToBucket(histograms[part], bucket, n)),
+    );
   }
   const [total, issue, translation, rest] = histograms[0].size ? histograms.map(percentilesOf) : [];
   return total ? { ...measured, percentiles: { total, issue, translation, rest } } : measured;
@@ -112,7 +144,12 @@ export interface HotCode extends Totals {
 }
 
 /** An inlined instruction belongs to its innermost line. Code without lines has a row for each function. */
-export async function hotCode(context: QueryContext, filter: ResolvedFilter, { limit }: { limit?: number }, control: Control): Promise<HotCode> {
+export async function hotCode(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  { limit }: { limit?: number },
+  control: Control,
+): Promise<HotCode> {
   const { sites, unit, count, latency } = await tallySites(context, filter, "percentiles", control);
   const placed: (Site & CodePlace)[] = [];
   for (const site of [...sites.values()].sort((a, b) => a.image - b.image || compare(a.offset, b.offset))) {
@@ -121,14 +158,32 @@ export async function hotCode(context: QueryContext, filter: ResolvedFilter, { l
   }
   const byLine = new Map<string, typeof placed>();
   for (const site of placed.sort(byHeat)) {
-    getOrAdd(byLine, JSON.stringify([site.image, site.function, site.frames[0]?.file, site.frames[0]?.line]), () => []).push(site);
+    getOrAdd(
+      byLine,
+      JSON.stringify([site.image, site.function, site.frames[0]?.file, site.frames[0]?.line]),
+      () => [],
+    ).push(site);
   }
   const lines = [...byLine.values()].map((own): SourceRow => {
     const [{ function: name, binary, address, frames }] = own;
-    return { function: name, binary, address, file: frames[0]?.file, line: frames[0]?.line, ...measure(own) };
+    return {
+      function: name,
+      binary,
+      address,
+      addresses: own.map((site) => site.address),
+      file: frames[0]?.file,
+      line: frames[0]?.line,
+      ...measure(own),
+    };
   });
-  const instructions = placed.slice(0, limit).map((site) => ({ ...site, ...measure([site]), histograms: undefined }));
-  const images = [...new Set(placed.map(({ image }) => image))].filter((image) => context.symbols.statusOf(image).status === "found");
-  const problems = (await Promise.all(images.map((image) => context.code.problemOf(image)))).filter((problem) => problem !== undefined);
+  const instructions = placed
+    .slice(0, limit)
+    .map((site) => ({ ...site, ...measure([site]), histograms: undefined }));
+  const images = [...new Set(placed.map(({ image }) => image))].filter(
+    (image) => context.symbols.statusOf(image).status === "found",
+  );
+  const problems = (await Promise.all(images.map((image) => context.code.problemOf(image)))).filter(
+    (problem) => problem !== undefined,
+  );
   return { unit, count, latency, instructions, lines: lines.sort(byHeat).slice(0, limit), problems };
 }

@@ -5,7 +5,15 @@ import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import type { Totals } from "./instructions.ts";
-import { addSums, addToBucket, type Histogram, type Percentiles, percentilesOf, type Sums, toSums } from "./sums.ts";
+import {
+  addSums,
+  addToBucket,
+  type Histogram,
+  type Percentiles,
+  percentilesOf,
+  type Sums,
+  toSums,
+} from "./sums.ts";
 import { tally, type TallyRows } from "./tallies.ts";
 
 export interface LevelRow extends Percentiles {
@@ -28,7 +36,12 @@ interface Summed {
 }
 
 export type DataRow = DataName & Summed;
-export type PageRow = DataName & Summed & { page: bigint; pid: number };
+export type PageRow = DataName &
+  Summed & {
+    page: bigint;
+    pid: number;
+    /** Whether other variables than `symbol` were accessed in it. */ several: boolean;
+  };
 
 /** Of loads. The nodes need the topology, and that of the memory also physical addresses. */
 export interface NodeRow extends Summed {
@@ -67,8 +80,13 @@ export function nameData({ symbols, recording }: QueryContext, image: number, ob
   const mapping = symbols.binaryName(image);
   const symbol = object < STACK ? symbols.variableName(image, object) : undefined;
   if (kind === "placeholder") return { mapping, kind: path === "[kernel]" ? "kernel" : "unknown" };
-  if (kind === "anonymous") return { mapping, kind: path === "[heap]" ? "heap" : path.startsWith("[stack") ? "stack" : "anonymous" };
-  return { symbol, mapping, kind: kind !== "file" ? "kernel" : symbols.statusOf(image).status === "found" ? "binary" : "file" };
+  if (kind === "anonymous")
+    return { mapping, kind: path === "[heap]" ? "heap" : path.startsWith("[stack") ? "stack" : "anonymous" };
+  return {
+    symbol,
+    mapping,
+    kind: kind !== "file" ? "kernel" : symbols.statusOf(image).status === "found" ? "binary" : "file",
+  };
 }
 
 function summed(values: Float64Array): Summed {
@@ -82,7 +100,9 @@ function merged<Row extends Summed>(rows: Row[], keyOf: (row: Row) => unknown[])
     const group = getOrAdd(groups, JSON.stringify(keyOf(row)), () => ({ ...row, count: 0, sums: toSums() }));
     group.count = addSums(group.sums, row.sums).samples;
   }
-  return [...groups].sort(([keyA, a], [keyB, b]) => b.sums.latency - a.sums.latency || compare(keyA, keyB)).map(([, row]) => row);
+  return [...groups]
+    .sort(([keyA, a], [keyB, b]) => b.sums.latency - a.sums.latency || compare(keyA, keyB))
+    .map(([, row]) => row);
 }
 
 function levelsOf(buckets: TallyRows["latencies"][]): LevelRow[] {
@@ -92,7 +112,9 @@ function levelsOf(buckets: TallyRows["latencies"][]): LevelRow[] {
     rows[level].latency += latency;
     addToBucket(rows[level].histogram, bucket, count);
   }
-  return [...rows.slice(1), rows[0]].filter(({ count }) => count).map((row) => ({ ...row, ...percentilesOf(row.histogram) }));
+  return [...rows.slice(1), rows[0]]
+    .filter(({ count }) => count)
+    .map((row) => ({ ...row, ...percentilesOf(row.histogram) }));
 }
 
 /** Without the node of the memory, the data source still tells a remote load. */
@@ -100,36 +122,78 @@ function nodesOf({ recording: { topology } }: QueryContext, rows: TallyRows["nod
   const parts = rows.flatMap(({ cpu, block, sums: values }): NodeRow[] => {
     const [cpuNode, memoryNode] = [topology.cpuNodes.get(cpu), topology.blockNodes.get(block)];
     const all = summed(values);
-    if (cpuNode !== undefined && memoryNode !== undefined) return [{ ...all, cpuNode, memoryNode, locality: cpuNode === memoryNode ? "local" : "remote" }];
+    if (cpuNode !== undefined && memoryNode !== undefined)
+      return [{ ...all, cpuNode, memoryNode, locality: cpuNode === memoryNode ? "local" : "remote" }];
     return LEVELS.flatMap((level, n): NodeRow[] => {
       const sums = toSums();
       sums.samples = sums.loads = sums.levels[n] = all.sums.levels[n];
       sums.latency = sums.latencies[n] = all.sums.latencies[n];
-      return sums.samples ? [{ count: sums.samples, sums, cpuNode, locality: level === "remote" || level === "unknown" ? level : "local" }] : [];
+      return sums.samples
+        ? [
+            {
+              count: sums.samples,
+              sums,
+              cpuNode,
+              locality: level === "remote" || level === "unknown" ? level : "local",
+            },
+          ]
+        : [];
     });
   });
   return merged(parts, ({ cpuNode, memoryNode, locality }) => [cpuNode, memoryNode, locality]);
 }
 
-export async function memory(context: QueryContext, filter: ResolvedFilter, options: MemoryOptions, control: Control): Promise<Memory> {
+export async function memory(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  options: MemoryOptions,
+  control: Control,
+): Promise<Memory> {
   const { parts = [...MEMORY_PARTS], pageSize = 4096, limit } = options;
-  const request = { names: parts, pageBits: Math.log2(pageSize), blockBits: context.recording.topology.blockBits };
-  const { count, latency, errors, latencies = [], pages = [], data = [], nodes = [] } = await tally(context, filter, request, control);
+  const request = {
+    names: parts,
+    pageBits: Math.log2(pageSize),
+    blockBits: context.recording.topology.blockBits,
+  };
+  const {
+    count,
+    latency,
+    errors,
+    latencies = [],
+    pages = [],
+    data = [],
+    nodes = [],
+  } = await tally(context, filter, request, control);
   const pageRows = pages
-    .map(({ page, pid, image, object, sums }) => ({ page, pid, ...nameData(context, image, object), ...summed(sums) }))
+    .map(({ page, pid, image, object, several, sums }) => ({
+      page,
+      pid,
+      several: several === 1,
+      ...nameData(context, image, object),
+      ...summed(sums),
+    }))
     .sort((a, b) => b.sums.latency - a.sums.latency || compare(a.page, b.page) || a.pid - b.pid);
-  const dataRows = data.map(({ image, object, sums }) => ({ ...nameData(context, image, object), ...summed(sums) }));
+  const dataRows = data.map(({ image, object, sums }) => ({
+    ...nameData(context, image, object),
+    ...summed(sums),
+  }));
   return {
     unit: "samples",
     count,
     latency,
     levels: levelsOf(latencies),
     pages: pageRows.slice(0, limit),
-    walkedPages: pageRows.filter(({ sums }) => sums.tlbWalks).sort((a, b) => b.sums.tlbWalks - a.sums.tlbWalks).slice(0, limit),
+    walkedPages: pageRows
+      .filter(({ sums }) => sums.tlbWalks)
+      .sort((a, b) => b.sums.tlbWalks - a.sums.tlbWalks)
+      .slice(0, limit),
     pageSize,
     pageError: errors.pages,
     data: merged(dataRows, ({ symbol, mapping }) => [symbol, mapping]).slice(0, limit),
-    mappings: merged(dataRows.map((row) => ({ ...row, symbol: undefined })), ({ mapping }) => [mapping]),
+    mappings: merged(
+      dataRows.map((row) => ({ ...row, symbol: undefined })),
+      ({ mapping }) => [mapping],
+    ),
     nodes: nodesOf(context, nodes),
   };
 }

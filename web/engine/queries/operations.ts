@@ -26,25 +26,44 @@ export interface Operations extends Totals {
 function candidatesFor(event: EventName): [among: string, traits: Trait[]] {
   if (event === "not-taken" || event === "mispredict") return ["branches", ["branch"]];
   if (event.endsWith("predicate")) return ["SVE and SME", ["sve", "sme"]];
-  const isOfAccess = /^(l1|l2|llc|tlb)-/.test(event) || ["remote", "misaligned", "modified", "recently-fetched", "snooped"].includes(event);
+  const isOfAccess =
+    /^(l1|l2|llc|tlb)-/.test(event) ||
+    ["remote", "misaligned", "modified", "recently-fetched", "snooped"].includes(event);
   return isOfAccess ? ["loads and stores", ["load", "store"]] : ["all", ["other", "load", "store", "branch"]];
 }
 
-export async function operations(context: QueryContext, filter: ResolvedFilter, _: object, control: Control): Promise<Operations> {
+export async function operations(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  _: object,
+  control: Control,
+): Promise<Operations> {
   const { kinds, count, latency } = await tally(context, filter, { names: ["kinds"] }, control);
   function row<Name>(name: Name, holds: (kind: TallyRows["kinds"]) => boolean): KindRow<Name> {
-    return kinds.filter(holds).reduce((all, kind) => ({ name, count: all.count + kind.count, latency: all.latency + kind.latency }), { name, count: 0, latency: 0 });
+    return kinds
+      .filter(holds)
+      .reduce((all, kind) => ({ name, count: all.count + kind.count, latency: all.latency + kind.latency }), {
+        name,
+        count: 0,
+        latency: 0,
+      });
   }
   const events = EVENT_NAMES.map((name) => {
     const has = ({ events }: TallyRows["kinds"]): boolean => ((events >> BigInt(EVENTS[name])) & 1n) === 1n;
     const [among, traits] = candidatesFor(name);
-    return { ...row(name, has), among, possible: row(name, (kind) => has(kind) || traits.some((trait) => hasTrait(kind.traits, trait))).count };
+    return {
+      ...row(name, has),
+      among,
+      possible: row(name, (kind) => has(kind) || traits.some((trait) => hasTrait(kind.traits, trait))).count,
+    };
   });
   return {
     unit: "samples",
     count,
     latency,
-    operations: TRAITS.map((name) => row(name, ({ traits }) => hasTrait(traits, name))).filter((each) => each.count),
+    operations: TRAITS.map((name) => row(name, ({ traits }) => hasTrait(traits, name))).filter(
+      (each) => each.count,
+    ),
     events: events.filter((each) => each.count),
   };
 }

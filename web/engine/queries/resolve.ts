@@ -15,44 +15,103 @@ function refuseUnknown(what: string, wanted: readonly string[] = [], known: (str
   const unknown = wanted.find((name) => !known.includes(name));
   if (unknown === undefined) return;
   const names = formatList([...new Set(known.filter((name) => name !== undefined))], 8);
-  throw new InputError(`No ${what} named ${unknown} was seen in this capture.`, names ? `It has ${names}.` : "Add its binaries.");
+  throw new InputError(
+    `No ${what} named ${unknown} was seen in this capture.`,
+    names ? `It has ${names}.` : "Add its binaries.",
+  );
 }
 
-async function resolveCode(context: QueryContext, { functions, binaries, code }: Filter, control: Control): Promise<Partial<ResolvedFilter>> {
+async function resolveCode(
+  context: QueryContext,
+  { functions, binaries, code }: Filter,
+  control: Control,
+): Promise<Partial<ResolvedFilter>> {
   if (!functions && !binaries?.length && !code?.length) return {};
   const { symbols, recording } = context;
   const all = (await summarize(context, {}, control)).functions;
   const pathOf = (image: number): string => recording.images[image].path;
-  refuseUnknown("binary", binaries?.filter((name) => !all.some(({ image }) => pathOf(image) === name)), all.map(({ binary }) => binary));
+  refuseUnknown(
+    "binary",
+    binaries?.filter((name) => !all.some(({ image }) => pathOf(image) === name)),
+    all.map(({ binary }) => binary),
+  );
   const names = new Set(all.map(({ name }) => name));
-  const [exact, others] = [new Set(functions), functions?.filter((name) => !names.has(name)).flatMap((name) => functionsNamed(name, all)) ?? []];
+  const [exact, others] = [
+    new Set(functions),
+    functions?.filter((name) => !names.has(name)).flatMap((name) => functionsNamed(name, all)) ?? [],
+  ];
   const rows = all
     .filter(({ id, name }) => !functions || exact.has(name) || others.includes(id))
-    .filter(({ binary, image }) => !binaries?.length || binaries.includes(binary) || binaries.includes(pathOf(image)));
-  const codeRanges = [...new Set(rows.map(({ image }) => image))].flatMap((image) => code?.flatMap((range) => symbols.offsetsOf(image, range).map((offsets) => ({ image, ...offsets }))) ?? []);
+    .filter(
+      ({ binary, image }) =>
+        !binaries?.length || binaries.includes(binary) || binaries.includes(pathOf(image)),
+    );
+  const codeRanges = [...new Set(rows.map(({ image }) => image))].flatMap(
+    (image) =>
+      code?.flatMap((range) => symbols.offsetsOf(image, range).map((offsets) => ({ image, ...offsets }))) ??
+      [],
+  );
   return {
     functionIds: rows.map(({ id }) => (recording.trace?.kind === "etm" ? symbols.frameOf(id) : id)),
     codeRanges: code?.length ? [NOTHING, ...codeRanges] : undefined,
   };
 }
 
-async function resolveData(context: QueryContext, { data, mappings }: Filter, control: Control): Promise<Partial<ResolvedFilter>> {
+async function resolveData(
+  context: QueryContext,
+  { data, mappings }: Filter,
+  control: Control,
+): Promise<Partial<ResolvedFilter>> {
   if (!data?.length && !mappings?.length) return {};
-  const rows = (await tally(context, {}, { names: ["data"] }, control)).data.map(({ image, object }) => ({ image, object, ...nameData(context, image, object) }));
-  refuseUnknown("variable", data, rows.map(({ symbol }) => symbol));
-  refuseUnknown("mapping", mappings, rows.map(({ mapping }) => mapping));
-  const chosen = rows.filter(({ symbol = "", mapping }) => (!data?.length || data.includes(symbol)) && (!mappings?.length || mappings.includes(mapping)));
-  return { objects: [NOTHING, ...chosen.map(({ image, object }) => ({ image, from: BigInt(object), until: BigInt(object + 1) }))] };
+  const rows = (await tally(context, {}, { names: ["data"] }, control)).data.map(({ image, object }) => ({
+    image,
+    object,
+    ...nameData(context, image, object),
+  }));
+  refuseUnknown(
+    "variable",
+    data,
+    rows.map(({ symbol }) => symbol),
+  );
+  refuseUnknown(
+    "mapping",
+    mappings,
+    rows.map(({ mapping }) => mapping),
+  );
+  const chosen = rows.filter(
+    ({ symbol = "", mapping }) =>
+      (!data?.length || data.includes(symbol)) && (!mappings?.length || mappings.includes(mapping)),
+  );
+  return {
+    objects: [
+      NOTHING,
+      ...chosen.map(({ image, object }) => ({ image, from: BigInt(object), until: BigInt(object + 1) })),
+    ],
+  };
 }
 
 /** Looks names up among what the capture has seen, and refuses what cannot apply to it. */
-export async function resolveFilter(context: QueryContext, filter: Filter, { signal }: Control): Promise<ResolvedFilter> {
+export async function resolveFilter(
+  context: QueryContext,
+  filter: Filter,
+  { signal }: Control,
+): Promise<ResolvedFilter> {
   const { timed, trace } = context.recording;
   if (trace?.kind === "etm" && filter.times?.length && !timed) {
-    throw new InputError("This capture has no times to filter by.", "Leave the filter out, or record with `-T`.");
+    throw new InputError(
+      "This capture has no times to filter by.",
+      "Leave the filter out, or record with `-T`.",
+    );
   }
   if (trace?.kind === "etm" && filtersSamples(filter)) {
-    throw new InputError("That filter needs SPE samples, and this capture holds instruction trace.", "Trace can be filtered by time, CPU, thread, exception level, function and binary.");
+    throw new InputError(
+      "That filter needs SPE samples, and this capture holds instruction trace.",
+      "Trace can be filtered by time, CPU, thread, exception level, function and binary.",
+    );
   }
-  return { ...filter, ...(await resolveCode(context, filter, { signal })), ...(await resolveData(context, filter, { signal })) };
+  return {
+    ...filter,
+    ...(await resolveCode(context, filter, { signal })),
+    ...(await resolveData(context, filter, { signal })),
+  };
 }

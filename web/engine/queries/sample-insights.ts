@@ -43,7 +43,8 @@ function levelCause(level: "dram" | "remote", name: string, advice: string): Cau
   return {
     kind: level,
     evidence: (sums) => [sums.levels[at], sums.latencies[at]],
-    atOne: (where, sums) => `is one load in ${where}, served from ${name}: ${plural(sums.levels[at], "sample")} of ${formatCount(sums.latencies[at] / sums.levels[at])} cycles on average.`,
+    atOne: (where, sums) =>
+      `is one load in ${where}, served from ${name}: ${plural(sums.levels[at], "sample")} of ${formatCount(sums.latencies[at] / sums.levels[at])} cycles on average.`,
     spread: `is loads served from ${name}`,
     advice,
   };
@@ -55,16 +56,19 @@ const CAUSES: Cause[] = [
   {
     kind: "tlb",
     evidence: (sums) => [sums.tlbWalks, sums.walkLatency],
-    atOne: (where, sums) => `is TLB walks for one access in ${where}, which walks in ${formatShare(sums.tlbWalks / sums.samples)} of its ${plural(sums.samples, "sample")}.`,
+    atOne: (where, sums) =>
+      `is TLB walks for one access in ${where}, which walks in ${formatShare(sums.tlbWalks / sums.samples)} of its ${plural(sums.samples, "sample")}.`,
     spread: "is TLB walks",
     advice: "Put that data on huge pages, or touch fewer pages.",
   },
   {
     kind: "mispredict",
-    evidence: (sums) => (sums.mispredicts >= 0.1 * sums.samples ? [sums.mispredicts, sums.mispredictLatency] : [0, 0]),
+    evidence: (sums) =>
+      sums.mispredicts >= 0.1 * sums.samples ? [sums.mispredicts, sums.mispredictLatency] : [0, 0],
     // The work that a mispredict throws away is in no sample's latency.
     notable: 0.01,
-    atOne: (where, sums) => `is one branch in ${where}, mispredicted in ${formatShare(sums.mispredicts / sums.samples)} of its ${plural(sums.samples, "sample")}.`,
+    atOne: (where, sums) =>
+      `is one branch in ${where}, mispredicted in ${formatShare(sums.mispredicts / sums.samples)} of its ${plural(sums.samples, "sample")}.`,
     spread: "is mispredicted branches",
     advice: "Make it predictable, as by sorting its input, or compute without a branch.",
   },
@@ -74,58 +78,123 @@ function where({ function: name, frames: [frame], address }: CodePlace): string 
   return `\`${name}\` (${frame?.line ? `${baseName(frame.file)}:${frame.line}` : formatHex(address)})`;
 }
 
-function insight(kind: string, share: number, text: string, advice: string, evidence: Insight["evidence"]): Insight {
+function insight(
+  kind: string,
+  share: number,
+  text: string,
+  advice: string,
+  evidence: Insight["evidence"],
+): Insight {
   return { kind, share, text: `of latency ${text}`, advice, evidence };
 }
 
-async function causeInsights(context: QueryContext, cause: Cause, sites: { image: number; offset: bigint; sums: Sums }[], latency: number): Promise<Insight[]> {
+async function causeInsights(
+  context: QueryContext,
+  cause: Cause,
+  sites: { image: number; offset: bigint; sums: Sums }[],
+  latency: number,
+): Promise<Insight[]> {
   const ranked = sites
-    .map((site) => ({ ...site, count: cause.evidence(site.sums)[0], share: cause.evidence(site.sums)[1] / latency }))
+    .map((site) => ({
+      ...site,
+      count: cause.evidence(site.sums)[0],
+      share: cause.evidence(site.sums)[1] / latency,
+    }))
     .filter(({ count }) => count > 0)
     .sort((a, b) => b.share - a.share || a.image - b.image || compare(a.offset, b.offset));
-  const notable = ranked.filter(({ count, share }) => count >= ENOUGH_AS_EVIDENCE && share >= (cause.notable ?? NOTABLE)).slice(0, 2);
+  const notable = ranked
+    .filter(({ count, share }) => count >= ENOUGH_AS_EVIDENCE && share >= (cause.notable ?? NOTABLE))
+    .slice(0, 2);
   const insights: Insight[] = [];
   for (const site of notable) {
     const place = await context.code.placeOf(site.image, site.offset);
-    insights.push(insight(cause.kind, site.share, cause.atOne(where(place), site.sums), cause.advice, { function: place.function, address: place.address }));
+    insights.push(
+      insight(cause.kind, site.share, cause.atOne(where(place), site.sums), cause.advice, {
+        function: place.function,
+        address: place.address,
+      }),
+    );
   }
   const [count, share] = [sum(ranked.map((site) => site.count)), sum(ranked.map((site) => site.share))];
   if (notable.length || count < ENOUGH_AS_EVIDENCE || share < NOTABLE_IF_SPREAD) return insights;
   const worst = await context.code.placeOf(ranked[0].image, ranked[0].offset);
   const text = `${cause.spread}, in ${plural(count, "sample")} of ${plural(ranked.length, "instruction")}. The worst is in ${where(worst)}.`;
-  return [insight(cause.kind, share, text, cause.advice, { function: worst.function, address: worst.address })];
+  return [
+    insight(cause.kind, share, text, cause.advice, { function: worst.function, address: worst.address }),
+  ];
 }
 
 /** The cycles that contention has cost, if the line shows any. */
 function contentionOf(line: CacheLine): number {
-  const [count, cycles] = line.sharing === "false" ? [line.count, line.latency] : line.sharing === "true" ? [line.atomics, line.atomicLatency] : [0, 0];
-  return count >= ENOUGH_AS_EVIDENCE && (cycles >= SLOW_CYCLES * count || line.peerLoads >= 0.1 * count) ? cycles : 0;
+  const [count, cycles] =
+    line.sharing === "false"
+      ? [line.count, line.latency]
+      : line.sharing === "true"
+        ? [line.atomics, line.atomicLatency]
+        : [0, 0];
+  return count >= ENOUGH_AS_EVIDENCE && (cycles >= SLOW_CYCLES * count || line.peerLoads >= 0.1 * count)
+    ? cycles
+    : 0;
 }
 
 function lineInsight(line: ContendedLine, latency: number): Insight {
-  const names = line.fields.length ? formatList(line.fields.map(({ name }) => `\`${name}\``)) : `the line at ${formatHex(line.line)}`;
-  const [share, threads, evidence] = [contentionOf(line) / latency, plural(line.threads, "thread"), { line: line.line }];
+  const names = line.fields.length
+    ? formatList(line.fields.map(({ name }) => `\`${name}\``))
+    : `the line at ${formatHex(line.line)}`;
+  const [share, threads, evidence] = [
+    contentionOf(line) / latency,
+    plural(line.threads, "thread"),
+    { line: line.line },
+  ];
   const code = `most of all in ${where(line.accesses[0])}`;
   return line.sharing === "false"
-    ? insight("false-sharing", share, `is false sharing of ${names} between ${threads}, ${code}.`, "Give each thread's data a cache line of its own.", evidence)
-    : insight("atomics", share, `is atomics on ${names}, for which ${threads} contend, ${code}.`, "Count in each thread and add up later, or take the lock less often.", evidence);
+    ? insight(
+        "false-sharing",
+        share,
+        `is false sharing of ${names} between ${threads}, ${code}.`,
+        "Give each thread's data a cache line of its own.",
+        evidence,
+      )
+    : insight(
+        "atomics",
+        share,
+        `is atomics on ${names}, for which ${threads} contend, ${code}.`,
+        "Count in each thread and add up later, or take the lock less often.",
+        evidence,
+      );
 }
 
 function caveatsOf({ losses, sampling }: Recording, count: number): string[] {
   return [
-    count < ENOUGH_IN_ALL && `${plural(count, "sample is", "samples are")} too few for an insight. Select more, or record for longer.`,
+    count < ENOUGH_IN_ALL &&
+      `${plural(count, "sample is", "samples are")} too few for an insight. Select more, or record for longer.`,
     losses.collidedAux > 0 && "Samples collided, so operations that follow slow ones are under-counted.",
-    sampling.filters.length > 0 && `The recording kept only ${formatList(sampling.filters, 9)}, so shares are of those and not of the whole program.`,
+    sampling.filters.length > 0 &&
+      `The recording kept only ${formatList(sampling.filters, 9)}, so shares are of those and not of the whole program.`,
   ].filter((caveat) => caveat !== false);
 }
 
-export async function diagnose(context: QueryContext, filter: ResolvedFilter, { lineSize = 64 }: { lineSize?: number }, control: Control): Promise<Diagnosis> {
-  const { sites, lines, count, latency } = await tally(context, filter, { names: ["sites", "lines"], lineBits: Math.log2(lineSize) }, passOf(control, 0, 2));
+export async function diagnose(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  { lineSize = 64 }: { lineSize?: number },
+  control: Control,
+): Promise<Diagnosis> {
+  const { sites, lines, count, latency } = await tally(
+    context,
+    filter,
+    { names: ["sites", "lines"], lineBits: Math.log2(lineSize) },
+    passOf(control, 0, 2),
+  );
   const caveats = caveatsOf(context.recording, count);
   if (count < ENOUGH_IN_ALL || !latency) return { insights: [], caveats };
 
-  const contended = linesOf(context, lines).filter((line) => contentionOf(line) >= NOTABLE * latency).slice(0, MOST_INSIGHTS);
-  const insights = (await describeLines(context, filter, contended, lineSize, passOf(control, 1, 2))).map((line) => lineInsight(line, latency));
+  const contended = linesOf(context, lines)
+    .filter((line) => contentionOf(line) >= NOTABLE * latency)
+    .slice(0, MOST_INSIGHTS);
+  const insights = (await describeLines(context, filter, contended, lineSize, passOf(control, 1, 2))).map(
+    (line) => lineInsight(line, latency),
+  );
   const summed = sites.map((site) => ({ ...site, sums: toSums(site.sums) }));
   for (const cause of CAUSES) insights.push(...(await causeInsights(context, cause, summed, latency)));
   return { insights: insights.sort((a, b) => b.share - a.share).slice(0, MOST_INSIGHTS), caveats };

@@ -26,6 +26,8 @@ export interface Sample {
   level?: Exclude<Level, "unknown">;
   function: string;
   binary: string;
+  /** The PC as the linker placed it. */
+  address: bigint;
 }
 
 /** Bits of `present`, as SpeField in core/spe/record.h has them. */
@@ -74,6 +76,8 @@ export const SAMPLE_FIELDS: { [Name in keyof Required<Sample>]: Reader<Sample[Na
   level: (samples, row) => (samples.level[row] ? (LEVELS[samples.level[row]] as Sample["level"]) : undefined),
   function: (samples, row, symbols) => symbols.nameOf(samples.function[row]).name,
   binary: (samples, row, symbols) => symbols.nameOf(samples.function[row]).binary,
+  address: (samples, row, symbols) =>
+    symbols.addressOf(symbols.nameOf(samples.function[row]).image, samples.offset[row]),
 };
 
 const READERS = Object.entries(SAMPLE_FIELDS);

@@ -44,7 +44,12 @@ export interface SharedLines extends Omit<CacheLines, "lines"> {
 
 const MOST_DESCRIBED = 20;
 
-async function fieldsOf({ code }: QueryContext, { linked }: CacheLine, lineSize: number, isUsed: (byte: number) => boolean): Promise<LineField[]> {
+async function fieldsOf(
+  { code }: QueryContext,
+  { linked }: CacheLine,
+  lineSize: number,
+  isUsed: (byte: number) => boolean,
+): Promise<LineField[]> {
   const fields: LineField[] = [];
   for (let byte = 0; linked && byte < lineSize; byte++) {
     const field = isUsed(byte) ? await code.fieldAt(linked.image, linked.address + BigInt(byte)) : undefined;
@@ -57,48 +62,101 @@ async function fieldsOf({ code }: QueryContext, { linked }: CacheLine, lineSize:
   return fields;
 }
 
-async function describe(context: QueryContext, line: CacheLine, lineSize: number, rows: TallyRows["accesses"][]): Promise<ContendedLine> {
+async function describe(
+  context: QueryContext,
+  line: CacheLine,
+  lineSize: number,
+  rows: TallyRows["accesses"][],
+): Promise<ContendedLine> {
   const nameOf = (tid: number): string => context.recording.names.get(tid) ?? "";
   const own = rows
     .map((row) => ({ ...row, start: Number(row.address % BigInt(lineSize)) }))
-    .filter(({ space, address, start }) => line.views.some((view) => view.space === space && view.line === address - BigInt(start)))
+    .filter(({ space, address, start }) =>
+      line.views.some((view) => view.space === space && view.line === address - BigInt(start)),
+    )
     .map((row) => ({ ...row, end: Math.min(row.start + row.size, lineSize) }))
     .sort((a, b) => a.tid - b.tid || a.start - b.start || a.image - b.image || compare(a.offset, b.offset));
-  const fields = await fieldsOf(context, line, lineSize, (byte) => own.some(({ start, end }) => byte >= start && byte < end));
+  const fields = await fieldsOf(context, line, lineSize, (byte) =>
+    own.some(({ start, end }) => byte >= start && byte < end),
+  );
 
   const bytes = new Map<number, ContendedLine["bytes"][number]>();
   const accesses = new Map<string, LineAccess>();
   for (const { tid, image, offset, start, end, count, writes, latency } of own) {
-    const thread = getOrAdd(bytes, tid, () => ({ tid, thread: nameOf(tid), reads: Array<number>(lineSize).fill(0), writes: Array<number>(lineSize).fill(0) }));
+    const thread = getOrAdd(bytes, tid, () => ({
+      tid,
+      thread: nameOf(tid),
+      reads: Array<number>(lineSize).fill(0),
+      writes: Array<number>(lineSize).fill(0),
+    }));
     for (let byte = start; byte < end; byte++) {
       thread.reads[byte] += count - writes;
       thread.writes[byte] += writes;
     }
     const place = await context.code.placeOf(image, offset);
-    const access = getOrAdd(accesses, `${tid} ${image} ${offset}`, () => ({ ...place, tid, thread: nameOf(tid), offset: start, size: 0, fields: [], count: 0, writes: 0, latency: 0 }));
-    const touched = fields.filter((field) => field.offset < end && start < field.offset + field.size).map(({ name }) => name);
+    const access = getOrAdd(accesses, `${tid} ${image} ${offset}`, () => ({
+      ...place,
+      tid,
+      thread: nameOf(tid),
+      offset: start,
+      size: 0,
+      fields: [],
+      count: 0,
+      writes: 0,
+      latency: 0,
+    }));
+    const touched = fields
+      .filter((field) => field.offset < end && start < field.offset + field.size)
+      .map(({ name }) => name);
     access.fields = [...new Set([...access.fields, ...touched])];
     access.size = Math.max(access.size, end - access.offset);
     access.count += count;
     access.writes += writes;
     access.latency += latency;
   }
-  return { ...line, fields, bytes: [...bytes.values()], accesses: [...accesses.values()].sort((a, b) => b.latency - a.latency) };
+  return {
+    ...line,
+    fields,
+    bytes: [...bytes.values()],
+    accesses: [...accesses.values()].sort((a, b) => b.latency - a.latency),
+  };
 }
 
 /** A pass that finds out who did what to these lines. */
-export async function describeLines(context: QueryContext, filter: ResolvedFilter, lines: CacheLine[], lineSize: number, control: Control): Promise<ContendedLine[]> {
+export async function describeLines(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  lines: CacheLine[],
+  lineSize: number,
+  control: Control,
+): Promise<ContendedLine[]> {
   if (!lines.length) return [];
   const watchedLines = lines.flatMap(({ views }) => views.map(({ line }) => line)).sort(compare);
-  const { accesses } = await tally(context, filter, { names: ["accesses"], lineBits: Math.log2(lineSize), watchedLines }, control);
+  const { accesses } = await tally(
+    context,
+    filter,
+    { names: ["accesses"], lineBits: Math.log2(lineSize), watchedLines },
+    control,
+  );
   const described: ContendedLine[] = [];
   for (const line of lines) described.push(await describe(context, line, lineSize, accesses));
   return described;
 }
 
-export async function sharing(context: QueryContext, filter: ResolvedFilter, { lineSize }: { lineSize?: number }, control: Control): Promise<SharedLines> {
+export async function sharing(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  { lineSize }: { lineSize?: number },
+  control: Control,
+): Promise<SharedLines> {
   const all = await cacheLines(context, filter, { lineSize }, passOf(control, 0, 2));
   const contended = all.lines.filter((line) => line.sharing !== "none");
-  const lines = await describeLines(context, filter, contended.slice(0, MOST_DESCRIBED), all.lineSize, passOf(control, 1, 2));
+  const lines = await describeLines(
+    context,
+    filter,
+    contended.slice(0, MOST_DESCRIBED),
+    all.lineSize,
+    passOf(control, 1, 2),
+  );
   return { ...all, contended: contended.length, lines };
 }

@@ -4,20 +4,36 @@ import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 
-type Row<Numbers extends string, Bigints extends string = never> = Record<Numbers, number> & Record<Bigints, bigint>;
+type Row<Numbers extends string, Bigints extends string = never> = Record<Numbers, number> &
+  Record<Bigints, bigint>;
 type WithSums = { sums: Float64Array };
 
 export interface TallyRows {
   sites: Row<"image" | "function" | "traits", "offset"> & WithSums;
   siteBuckets: Row<"image" | "bucket", "offset"> & { counts: Float64Array };
-  blocks: Row<"image" | "size" | "instructions" | "exit" | "runs" | "taken" | "cycles" | "timedRuns", "offset">;
+  blocks: Row<
+    "image" | "size" | "instructions" | "exit" | "runs" | "taken" | "cycles" | "timedRuns",
+    "offset"
+  >;
   targets: Row<"image" | "targetImage" | "count" | "mispredicts", "offset" | "targetOffset">;
   kinds: Row<"traits" | "count" | "latency", "events">;
   latencies: Row<"level" | "bucket" | "count" | "latency">;
-  lines: Row<"space" | "pid" | "tid" | "image" | "samples" | "latency" | "writes" | "peerLoads" | "atomics" | "atomicLatency", "line" | "linkLine" | "physical" | "rank"> &
+  lines: Row<
+    | "space"
+    | "pid"
+    | "tid"
+    | "image"
+    | "samples"
+    | "latency"
+    | "writes"
+    | "peerLoads"
+    | "atomics"
+    | "atomicLatency",
+    "line" | "linkLine" | "physical" | "rank"
+  > &
     Record<"readBytes" | "writtenBytes", BigUint64Array>;
   accesses: Row<"space" | "tid" | "image" | "size" | "count" | "writes" | "latency", "address" | "offset">;
-  pages: Row<"pid" | "image" | "object", "page"> & WithSums;
+  pages: Row<"pid" | "image" | "object" | "several", "page"> & WithSums;
   data: Row<"image" | "object"> & WithSums;
   nodes: Row<"cpu" | "block"> & WithSums;
   extents: Row<"count", "lowest" | "highest" | "first" | "last">;
@@ -46,14 +62,17 @@ export async function tally<Names extends TallyName>(
   try {
     for await (const { result: piece } of scanner.scan({ filter, tallies: request }, control)) {
       merger.add(piece.tallies);
-      for (const count of "stays" in piece ? piece.stays.instructions : piece.lanes.samples) result.count += count;
+      for (const count of "stays" in piece ? piece.stays.instructions : piece.lanes.samples)
+        result.count += count;
       for (const latency of "lanes" in piece ? piece.lanes.latency : []) result.latency += latency;
     }
     for (const [name, { length, columns, error }] of Object.entries(merger.tables())) {
       const rows = Array.from({ length }, (): Record<string, unknown> => ({}));
       for (const [key, column] of Object.entries(columns)) {
         const width = column.length / length;
-        rows.forEach((row, n) => (row[key] = width === 1 ? column[n] : column.subarray(n * width, (n + 1) * width)));
+        rows.forEach(
+          (row, n) => (row[key] = width === 1 ? column[n] : column.subarray(n * width, (n + 1) * width)),
+        );
       }
       result.errors[name] = error;
       Object.assign(result, { [name]: rows });

@@ -5,37 +5,88 @@ import { LEVELS } from "../enums.ts";
 import { formatHex } from "../format.ts";
 import type { AnnotatedInstruction, Annotation } from "../queries/annotate.ts";
 import type { Branches, BranchRow, TargetRow } from "../queries/branches.ts";
-import { type HotCode, type InstructionRow, LATENCY_PARTS, type LatencyPart, type Measured, type SourceRow, type Totals } from "../queries/instructions.ts";
-import { type Column, column, costColumns, field, LEVEL_NAMES, ratio, type Report, sumColumn, WAITS_FOR } from "./columns.ts";
+import {
+  type HotCode,
+  type InstructionRow,
+  LATENCY_PARTS,
+  type LatencyPart,
+  type Measured,
+  type SourceRow,
+  type Totals,
+} from "../queries/instructions.ts";
+import {
+  type Column,
+  column,
+  costColumns,
+  field,
+  LEVEL_NAMES,
+  ratio,
+  type Report,
+  sumColumn,
+  WAITS_FOR,
+} from "./columns.ts";
 
 export const PERCENTILES = ["p50", "p90", "p99"] as const;
 
 export function meanOf({ sums }: Measured, part: LatencyPart): number | undefined {
   if (!sums) return undefined;
   const { latency: total, issue, translation } = sums;
-  return ratio({ total, issue, translation, rest: Math.max(0, total - issue - translation) }[part], sums.samples);
+  return ratio(
+    { total, issue, translation, rest: Math.max(0, total - issue - translation) }[part],
+    sums.samples,
+  );
 }
 
 function measureColumns(totals: Totals, rows: readonly Measured[]): Column<Measured>[] {
   if (totals.unit === "instructions") {
-    const cycles = column<Measured>("cycles", "Cycles", "count", (row) => row.cycles && Math.round(row.cycles), "Its share of the trace's cycle counts");
+    const cycles = column<Measured>(
+      "cycles",
+      "Cycles",
+      "count",
+      (row) => row.cycles && Math.round(row.cycles),
+      "Its share of the trace's cycle counts",
+    );
     return [...costColumns(totals, "Executions"), ...(rows.some((row) => row.cycles) ? [cycles] : [])];
   }
   const parts = LATENCY_PARTS.flatMap((part) => [
-    ...(part === "total" ? [] : [column<Measured>(`mean_${part}`, `Mean ${part}`, "mean", (row) => meanOf(row, part))]),
-    ...PERCENTILES.map((p) => column<Measured>(part === "total" ? p : `${part}_${p}`, part === "total" ? p : `${p} ${part}`, "count", (row) => row.percentiles?.[part][p], "Cycles, within 1.6%")),
+    ...(part === "total"
+      ? []
+      : [column<Measured>(`mean_${part}`, `Mean ${part}`, "mean", (row) => meanOf(row, part))]),
+    ...PERCENTILES.map((p) =>
+      column<Measured>(
+        part === "total" ? p : `${part}_${p}`,
+        part === "total" ? p : `${p} ${part}`,
+        "count",
+        (row) => row.percentiles?.[part][p],
+        "Cycles, within 1.6%",
+      ),
+    ),
   ]);
-  const levels = LEVELS.slice(1).map((level, n) => column<Measured>(level, LEVEL_NAMES[level], "samples", ({ sums }) => sums?.levels[n + 1]));
-  return [...costColumns(totals), ...parts, WAITS_FOR, ...levels, sumColumn("tlbWalks", "TLB walks"), sumColumn("mispredicts", "Mispredicts")];
+  const levels = LEVELS.slice(1).map((level, n) =>
+    column<Measured>(level, LEVEL_NAMES[level], "samples", ({ sums }) => sums?.levels[n + 1]),
+  );
+  return [
+    ...costColumns(totals),
+    ...parts,
+    WAITS_FOR,
+    ...levels,
+    sumColumn("tlbWalks", "TLB walks"),
+    sumColumn("mispredicts", "Mispredicts"),
+  ];
 }
 
-function sourceColumns<Row>(placeOf: (row: Row) => { file?: string; line?: number } | undefined): Column<Row>[] {
+function sourceColumns<Row>(
+  placeOf: (row: Row) => { file?: string; line?: number } | undefined,
+): Column<Row>[] {
   const spell = (row: Row, shorten = (file: string) => file): string | undefined => {
     const { file, line } = placeOf(row) ?? {};
     return file ? `${shorten(file)}:${line}` : undefined;
   };
   return [
-    { ...column("source", "Source", "text", (row: Row) => spell(row)), label: (row) => spell(row, baseName) ?? "" },
+    {
+      ...column("source", "Source", "text", (row: Row) => spell(row)),
+      label: (row) => spell(row, baseName) ?? "",
+    },
     column("file", "File", "text", (row) => placeOf(row)?.file || undefined),
     column("lineno", "Line", "id", (row) => placeOf(row)?.line),
   ];
@@ -51,33 +102,66 @@ export const [ADDRESS, ASM, FUNCTION, BINARY] = [
 
 /** From the innermost call outwards: "mix at graph.c:23 < note at graph.c:31". */
 export function inlinedPath({ frames }: CodePlace): string | undefined {
-  return frames.slice(0, -1).map(({ inlined }, n) => `${inlined} at ${baseName(frames[n + 1].file)}:${frames[n + 1].line}`).join(" < ") || undefined;
+  return (
+    frames
+      .slice(0, -1)
+      .map(({ inlined }, n) => `${inlined} at ${baseName(frames[n + 1].file)}:${frames[n + 1].line}`)
+      .join(" < ") || undefined
+  );
 }
 
 export function sourceReport(code: HotCode): Report<SourceRow> {
   const [source, ...place] = sourceColumns<SourceRow>((row) => row);
-  return { columns: [source, FUNCTION, BINARY, ...measureColumns(code, code.lines), ...place], rows: code.lines, notes: code.problems };
+  return {
+    columns: [source, FUNCTION, BINARY, ...measureColumns(code, code.lines), ...place],
+    rows: code.lines,
+    notes: code.problems,
+  };
 }
 
 export function instructionReport(code: HotCode): Report<InstructionRow> {
-  return { columns: [ADDRESS, ASM, FUNCTION, BINARY, SOURCE, ...measureColumns(code, code.instructions), FILE, LINENO], rows: code.instructions, notes: code.problems };
+  return {
+    columns: [
+      ADDRESS,
+      ASM,
+      FUNCTION,
+      BINARY,
+      SOURCE,
+      ...measureColumns(code, code.instructions),
+      FILE,
+      LINENO,
+    ],
+    rows: code.instructions,
+    notes: code.problems,
+  };
 }
 
 export function annotationReport(annotations: Annotation[]): Report<AnnotatedInstruction> {
   const rows = annotations.flatMap(({ instructions }) => instructions);
-  const totals = annotations.reduce((all: Totals, each) => ({ unit: each.unit, count: all.count + each.count, latency: all.latency + each.latency }), { unit: "samples", count: 0, latency: 0 });
+  const totals = annotations.reduce(
+    (all: Totals, each) => ({
+      unit: each.unit,
+      count: all.count + each.count,
+      latency: all.latency + each.latency,
+    }),
+    { unit: "samples", count: 0, latency: 0 },
+  );
   const blocks: Column<AnnotatedInstruction>[] = [
     column("block_cycles", "Block cycles", "count", ({ block }) => block?.cycles && Math.round(block.cycles)),
     column("ipc", "IPC", "mean", ({ block }) => block?.ipc),
   ];
   return {
     columns: [
-      ADDRESS, ASM, FILE, LINENO,
+      ADDRESS,
+      ASM,
+      FILE,
+      LINENO,
       ...measureColumns(totals, rows),
       field("taken", "Taken", totals.unit === "samples" ? "samples" : "count"),
       ...(rows.some(({ block }) => block?.cycles) ? blocks : []),
       column("inlined", "Inlined", "text", inlinedPath),
-      FUNCTION, BINARY,
+      FUNCTION,
+      BINARY,
       column("text", "Source text", "text", ({ source }) => source?.trim()),
     ],
     rows,
@@ -85,11 +169,19 @@ export function annotationReport(annotations: Annotation[]): Report<AnnotatedIns
   };
 }
 
-function branchCounts({ unit }: Branches): Record<"count" | "mispredicts", Column<Pick<BranchRow, "count" | "mispredicts">>[]> {
-  if (unit === "instructions") return { count: [column(unit, "Executions", "count", (row) => row.count)], mispredicts: [] };
+function branchCounts({
+  unit,
+}: Branches): Record<"count" | "mispredicts", Column<Pick<BranchRow, "count" | "mispredicts">>[]> {
+  if (unit === "instructions")
+    return { count: [column(unit, "Executions", "count", (row) => row.count)], mispredicts: [] };
   return {
     count: [column(unit, "Samples", "samples", (row) => row.count)],
-    mispredicts: [field("mispredicts", "Mispredicts", "samples"), column("mispredict_percent", "Mispredict rate", "percent", (row) => ratio(100 * (row.mispredicts ?? 0), row.count))],
+    mispredicts: [
+      field("mispredicts", "Mispredicts", "samples"),
+      column("mispredict_percent", "Mispredict rate", "percent", (row) =>
+        ratio(100 * (row.mispredicts ?? 0), row.count),
+      ),
+    ],
   };
 }
 
@@ -97,11 +189,19 @@ export function branchReport(result: Branches): Report<BranchRow> {
   const { count, mispredicts } = branchCounts(result);
   return {
     columns: [
-      ADDRESS, ASM, FUNCTION, BINARY, SOURCE, field("kind", "Kind", "text"), ...count,
+      ADDRESS,
+      ASM,
+      FUNCTION,
+      BINARY,
+      SOURCE,
+      field("kind", "Kind", "text"),
+      ...count,
       field("taken", "Taken", result.unit === "samples" ? "samples" : "count"),
       column("taken_percent", "Taken rate", "percent", (row) => ratio(100 * row.taken, row.count)),
       ...mispredicts,
-      field("targets", "Targets", "id", "How many places an indirect branch went to"), FILE, LINENO,
+      field("targets", "Targets", "id", "How many places an indirect branch went to"),
+      FILE,
+      LINENO,
     ],
     rows: result.branches,
   };
@@ -111,8 +211,15 @@ export function targetReport(result: Branches): Report<TargetRow> {
   const { count, mispredicts } = branchCounts(result);
   return {
     columns: [
-      ADDRESS, ASM, FUNCTION, BINARY, SOURCE,
-      { ...column("target_function", "Goes to", "text", ({ to }: TargetRow) => to.function), label: ({ to, function: own }) => (to.function === own ? formatHex(to.address) : to.function) },
+      ADDRESS,
+      ASM,
+      FUNCTION,
+      BINARY,
+      SOURCE,
+      {
+        ...column("target_function", "Goes to", "text", ({ to }: TargetRow) => to.function),
+        label: ({ to, function: own }) => (to.function === own ? formatHex(to.address) : to.function),
+      },
       column("target", "Target", "hex", ({ to }) => to.address),
       ...count,
       column("percent", "Share", "percent", ({ share }) => 100 * share, "Of this branch's"),

@@ -44,29 +44,57 @@ export function cellText<Row>(column: Column<Row>, row: Row): string {
   return value === undefined ? "" : (column.label?.(row) ?? FOR_PEOPLE[column.kind](value as never));
 }
 
-export const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+export const snakeCase = (name: string): string =>
+  name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
 export const ratio = (part: number, whole: number): number | undefined => (whole ? part / whole : undefined);
 export const known = (id: number): number | undefined => (id < 0 ? undefined : id);
 
-export function column<Row>(key: string, title: string, kind: CellKind | "samples", value: (row: Row) => Cell, about?: string): Column<Row> {
-  return kind === "samples" ? { key, title, kind: "count", sampled: true, about, value } : { key, title, kind, about, value };
+export function column<Row>(
+  key: string,
+  title: string,
+  kind: CellKind | "samples",
+  value: (row: Row) => Cell,
+  about?: string,
+): Column<Row> {
+  return kind === "samples"
+    ? { key, title, kind: "count", sampled: true, about, value }
+    : { key, title, kind, about, value };
 }
 
-export function field<Row>(name: keyof Row & string, title: string, kind: CellKind | "samples", about?: string): Column<Row> {
+export function field<Row>(
+  name: keyof Row & string,
+  title: string,
+  kind: CellKind | "samples",
+  about?: string,
+): Column<Row> {
   return column(snakeCase(name), title, kind, (row: Row) => row[name] as Cell, about);
 }
 
-export function countColumns({ unit, count }: Pick<Totals, "unit" | "count">, instructions = "Instructions"): Column<{ count: number }>[] {
+export function countColumns(
+  { unit, count }: Pick<Totals, "unit" | "count">,
+  instructions = "Instructions",
+): Column<{ count: number }>[] {
   return [
-    unit === "samples" ? column(unit, "Samples", "samples", (row) => row.count) : column(unit, instructions, "count", (row) => row.count),
+    unit === "samples"
+      ? column(unit, "Samples", "samples", (row) => row.count)
+      : column(unit, instructions, "count", (row) => row.count),
     column("percent", "Share", "percent", (row) => ratio(100 * row.count, count), `Of all ${unit} in view`),
   ];
 }
 
-export function latencyColumns<Row extends { count: number }>({ latency }: Pick<Totals, "latency">, latencyOf: (row: Row) => number): Column<Row>[] {
+export function latencyColumns<Row extends { count: number }>(
+  { latency }: Pick<Totals, "latency">,
+  latencyOf: (row: Row) => number,
+): Column<Row>[] {
   return [
     column("latency", "Latency", "samples", latencyOf, "The samples' total latencies, added up, in cycles"),
-    column("latency_percent", "Latency share", "percent", (row) => ratio(100 * latencyOf(row), latency), "Of all latency in view"),
+    column(
+      "latency_percent",
+      "Latency share",
+      "percent",
+      (row) => ratio(100 * latencyOf(row), latency),
+      "Of all latency in view",
+    ),
     column("mean_latency", "Mean cycles", "mean", (row) => ratio(latencyOf(row), row.count)),
   ];
 }
@@ -75,15 +103,31 @@ export function sumColumn(name: keyof Omit<Sums, "levels" | "latencies">, title:
   return column(snakeCase(name), title, "samples", ({ sums }) => sums?.[name]);
 }
 
-export const WAITS_FOR = column<Counted>("waits_for", "Waits for", "text", ({ sums }) => sums && slowestLevel(sums), "The memory level that its loads spend most cycles on");
+export const WAITS_FOR = column<Counted>(
+  "waits_for",
+  "Waits for",
+  "text",
+  ({ sums }) => sums && slowestLevel(sums),
+  "The memory level that its loads spend most cycles on",
+);
 
 /** Count, share and latency: what every table of samples begins with. */
 export function costColumns(totals: Totals, instructions?: string): Column<Counted>[] {
-  return [...countColumns(totals, instructions), ...(totals.unit === "samples" ? latencyColumns<Counted>(totals, ({ sums }) => sums?.latency ?? 0) : [])];
+  return [
+    ...countColumns(totals, instructions),
+    ...(totals.unit === "samples" ? latencyColumns<Counted>(totals, ({ sums }) => sums?.latency ?? 0) : []),
+  ];
 }
 
 export const LEVEL_NAMES: Record<Level, string> = {
-  unknown: "Unknown", l1: "L1", l2: "L2", l3: "L3", peer: "Another core", dram: "DRAM", remote: "Another socket", io: "I/O",
+  unknown: "Unknown",
+  l1: "L1",
+  l2: "L2",
+  l3: "L3",
+  peer: "Another core",
+  dram: "DRAM",
+  remote: "Another socket",
+  io: "I/O",
 };
 
 /** Scales every count of samples by the sampling interval. */

@@ -6,14 +6,30 @@ import type { Totals } from "../queries/instructions.ts";
 import type { Counted } from "../queries/profile.ts";
 import type { FunctionRow, Lane, Summary } from "../queries/summary.ts";
 import { addSums, toSums } from "../queries/sums.ts";
-import { type Column, column, costColumns, countColumns, field, known, latencyColumns, type Report, sumColumn, WAITS_FOR } from "./columns.ts";
+import {
+  type Column,
+  column,
+  costColumns,
+  countColumns,
+  field,
+  known,
+  latencyColumns,
+  type Report,
+  sumColumn,
+  WAITS_FOR,
+} from "./columns.ts";
 
 export function totalsOf({ unit, count, lanes }: Summary): Totals {
   return { unit, count, latency: sum(lanes.map(({ cycles }) => cycles)) };
 }
 
 function profileColumns(summary: Summary, instructions?: string): Column<Counted>[] {
-  const mix = [sumColumn("loads", "Loads"), sumColumn("stores", "Stores"), sumColumn("branches", "Branches"), WAITS_FOR];
+  const mix = [
+    sumColumn("loads", "Loads"),
+    sumColumn("stores", "Stores"),
+    sumColumn("branches", "Branches"),
+    WAITS_FOR,
+  ];
   return [...costColumns(totalsOf(summary), instructions), ...(summary.unit === "samples" ? mix : [])];
 }
 
@@ -23,7 +39,12 @@ export function functionReport(summary: Summary): Report<FunctionRow> {
     field("calls", "Calls", "count", "Those whose beginning the trace shows"),
   ];
   return {
-    columns: [column("function", "Function", "text", (row) => row.name), field("binary", "Binary", "text"), ...profileColumns(summary, "Self instructions"), ...(summary.tree ? withTree : [])],
+    columns: [
+      column("function", "Function", "text", (row) => row.name),
+      field("binary", "Binary", "text"),
+      ...profileColumns(summary, "Self instructions"),
+      ...(summary.tree ? withTree : []),
+    ],
     rows: summary.functions,
   };
 }
@@ -42,7 +63,9 @@ export function binaryReport(summary: Summary): Report<BinaryRow> {
   }
   return {
     columns: [field("binary", "Binary", "text"), ...profileColumns(summary)],
-    rows: [...rows.values()].sort((a, b) => b.count - a.count || compare(a.binary, b.binary) || a.image - b.image),
+    rows: [...rows.values()].sort(
+      (a, b) => b.count - a.count || compare(a.binary, b.binary) || a.image - b.image,
+    ),
   };
 }
 
@@ -57,7 +80,13 @@ function laneReport(summary: Summary, keyOf: (lane: Lane) => string, names: Colu
     ...(summary.lanes.some(({ cycles }) => cycles > 0) ? [field<Lane>("cycles", "Cycles", "count")] : []),
   ];
   return {
-    columns: [...names, ...countColumns(summary), ...(summary.unit === "samples" ? latencyColumns<Lane>(totalsOf(summary), (row) => row.cycles) : ofTrace)],
+    columns: [
+      ...names,
+      ...countColumns(summary),
+      ...(summary.unit === "samples"
+        ? latencyColumns<Lane>(totalsOf(summary), (row) => row.cycles)
+        : ofTrace),
+    ],
     rows: [...rows.values()].sort((a, b) => b.count - a.count),
   };
 }
@@ -81,7 +110,11 @@ function reasonFor({ status, kind }: BinaryStatus): string {
 
 export function missingBinaryReport({ binaries }: Health): Report<BinaryStatus> {
   return {
-    columns: [field("path", "Path", "text"), column("build_id", "Build ID", "text", (row) => row.buildId ?? "Not recorded"), column("reason", "Reason", "text", reasonFor)],
+    columns: [
+      field("path", "Path", "text"),
+      column("build_id", "Build ID", "text", (row) => row.buildId ?? "Not recorded"),
+      column("reason", "Reason", "text", reasonFor),
+    ],
     rows: [...binaries.values()].filter(({ status }) => status === "missing" || status === "mismatch"),
   };
 }

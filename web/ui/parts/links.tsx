@@ -1,8 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { Lane } from "../../engine/queries/summary.ts";
+import type { Filter, Interval } from "../../engine/filter.ts";
 import type { View } from "../../share/view.ts";
-import { capture } from "../state/capture.ts";
-import { hrefOf, onTab, withFilter } from "../state/view.ts";
+import { hrefOf, onTab, view, withFilter } from "../state/view.ts";
 import { exactly } from "./search.ts";
 
 export function Link({
@@ -22,17 +21,61 @@ export function Link({
   );
 }
 
-/** Where the evidence about a function is. */
-export function viewOfFunction(name: string): View {
-  return onTab(capture.value?.trace === "spe" ? "samples" : "flame", { search: exactly(name) });
+export function viewOfCode({ function: name, address }: { function: string; address?: bigint }): View {
+  return onTab("annotate", { function: name, at: address });
 }
 
+/** The samples behind a row, within the selection. */
+export function viewOfSamples(narrower: Filter): View {
+  return onTab("samples", { filter: { ...view.value.filter, ...narrower } });
+}
+
+export const bytesAt = (from: bigint, size: number): Interval => ({ from, until: from + BigInt(size) });
+
+export function filterOfCode({ binary, address }: { binary: string; address: bigint }): Filter {
+  return { binaries: [binary], code: [bytesAt(address, 4)] };
+}
+
+/** What the rows that have these columns have. */
+type Linked = {
+  function: string;
+  address: bigint;
+  tid: number;
+  line: bigint;
+  page: bigint;
+  sharing: string;
+  dataVa: bigint;
+  to: Linked;
+};
+
+const toCode = (_: string, row: Linked): View => viewOfCode(row);
+
 /** Where a cell of a table leads, by the key of its column. */
-export const CELL_LINKS: Record<string, ((value: string, row: object) => View) | undefined> = {
-  function: viewOfFunction,
+const CELL_LINKS: Record<string, ((value: string, row: Linked) => View | undefined) | undefined> = {
+  function: (name, row) =>
+    viewOfCode({ function: name, address: "name" in (row as object) ? undefined : row.address }),
+  source: (_, row) => ("pc" in (row as object) ? undefined : viewOfCode(row)),
+  address: toCode,
+  pc: toCode,
+  target_function: (_, row) => viewOfCode(row.to),
   binary: (name) => onTab("functions", { search: exactly(name) }),
-  thread: (_, row) => withFilter({ tids: [(row as Lane).tid] }),
+  thread: (_, { tid }) => withFilter({ tids: [tid] }),
   cpu: (cpu) => withFilter({ cpus: [Number(cpu)] }),
   pid: (pid) => withFilter({ pids: [Number(pid)] }),
   tid: (tid) => withFilter({ tids: [Number(tid)] }),
+  symbol: (name) => withFilter({ data: [name] }),
+  mapping: (name) => withFilter({ mappings: [name] }),
+  data_va: (_, { dataVa }) => withFilter({ addresses: [bytesAt(dataVa & ~63n, 64)] }),
+  sharing: (_, { line, sharing }) => (sharing === "none" ? undefined : onTab("sharing", { at: line })),
 };
+
+/** `samplesOf` makes a count of samples a link to them. */
+export function linkOfCell<Row>(
+  key: string,
+  value: string,
+  row: Row,
+  samplesOf?: (row: Row) => Filter | undefined,
+): View | undefined {
+  const narrower = ["samples", "operations", "line", "page"].includes(key) ? samplesOf?.(row) : undefined;
+  return narrower ? viewOfSamples(narrower) : CELL_LINKS[key]?.(value, row as Linked);
+}

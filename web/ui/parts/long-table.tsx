@@ -50,6 +50,7 @@ export function LongTable<Row>({ length, rowsAt, ...table }: LongTableProps<Row>
     <Table
       {...table}
       rows={rowsAt(first, isPlain ? length : Math.min(visible + 1, length - first))}
+      scrolls
       first={first}
       length={length}
     />

@@ -1,5 +1,5 @@
 import { compareCells } from "../../engine/collections.ts";
-import { formatCell, type Report } from "../../engine/tables.ts";
+import { cellText, type Report } from "../../engine/tables/columns.ts";
 import type { Sort } from "../../share/view.ts";
 import { matcher } from "./search.ts";
 
@@ -8,7 +8,7 @@ export function arrangeRows<Row>({ columns, rows }: Report<Row>, search?: string
   const matches = matcher(search);
   const searched = columns.filter(({ kind }) => kind === "text" || kind === "id" || kind === "hex");
   const found = matches
-    ? rows.filter((row) => searched.some((column) => matches(formatCell(column.kind, column.value(row)))))
+    ? rows.filter((row) => searched.some((column) => matches(cellText(column, row))))
     : rows;
   const column = columns.find(({ key }) => key === sort?.key);
   return column && sort

@@ -1,32 +1,52 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { formatCount } from "../../engine/format.ts";
-import type { Report } from "../../engine/tables.ts";
+import type { Report } from "../../engine/tables/columns.ts";
 import { tableText } from "../../export/text-tables.ts";
 import type { Sort } from "../../share/view.ts";
+import { useScaled } from "../state/query.ts";
+import { Notes } from "./pending.tsx";
 import { arrangeRows } from "./report-rows.ts";
-import { Table } from "./table.tsx";
+import { Table, type TableProps } from "./table.tsx";
 import { Card } from "./text.tsx";
 import { SaveButtons } from "./toolbar.tsx";
 
-interface Props<Row> {
+interface Props<Row> extends Pick<TableProps<Row>, "samplesOf"> {
   title: string;
   report: Report<Row>;
   /** The columns to show. Copies have them all. */
   keys?: string[];
   wide?: boolean;
+  /** How many it shows at first. */
+  rows?: number;
+  intro?: ComponentChildren;
   children?: ComponentChildren;
 }
 
+/** What a query is asked for, at most. */
+export const MOST_ROWS = 2000;
 const [FIRST_ROWS, MORE_ROWS] = [8, 50];
 
+/** A page of cards, two abreast. */
+export function Cards({ children }: { children: ComponentChildren }): JSX.Element {
+  return (
+    <div class="overview">
+      <div class="cards">{children}</div>
+    </div>
+  );
+}
+
 /** A small table, which shows more of its rows on request. */
-export function TableCard<Row>({ title, report, keys, wide, children }: Props<Row>): JSX.Element {
+export function TableCard<Row>(props: Props<Row>): JSX.Element {
+  const { title, keys, wide, rows: firstRows = FIRST_ROWS, intro, samplesOf, children } = props;
+  const report = useScaled(props.report);
   const [sort, setSort] = useState<Sort>();
   const [search, setSearch] = useState("");
-  const [shown, setShown] = useState(FIRST_ROWS);
+  const [shown, setShown] = useState(firstRows);
   const rows = useMemo(() => arrangeRows(report, search, sort), [report, search, sort]);
-  const columns = report.columns.filter(({ key }) => keys?.includes(key) ?? true);
+  const columns = report.columns.filter(
+    ({ key }) => keys?.includes(key === "operations" ? "samples" : key) ?? true,
+  );
   const action = (
     <>
       {report.rows.length > FIRST_ROWS && (
@@ -44,6 +64,7 @@ export function TableCard<Row>({ title, report, keys, wide, children }: Props<Ro
   );
   return (
     <Card title={title} action={action} wide={wide}>
+      {intro}
       <div class="card-table">
         <Table
           label={title}
@@ -52,12 +73,21 @@ export function TableCard<Row>({ title, report, keys, wide, children }: Props<Ro
           length={rows.length}
           sort={sort}
           onSort={setSort}
+          samplesOf={samplesOf}
         />
       </div>
       {rows.length > shown && (
         <button class="quiet more" onClick={() => setShown(shown + MORE_ROWS)}>
           Show more of {formatCount(rows.length)}
         </button>
+      )}
+      <Notes notes={report.notes} />
+      {report.rows.length === MOST_ROWS && (
+        <Notes
+          notes={[
+            `These are the first ${formatCount(MOST_ROWS)} rows. \`sightline report\` writes them all.`,
+          ]}
+        />
       )}
       {children}
     </Card>

@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
-import { type CellKind, type Column, formatCell } from "../../engine/tables.ts";
+import type { Filter } from "../../engine/filter.ts";
+import { type CellKind, cellText, type Column } from "../../engine/tables/columns.ts";
 import type { Sort } from "../../share/view.ts";
-import { CELL_LINKS, Link } from "./links.tsx";
+import { capture } from "../state/capture.ts";
+import { Link, linkOfCell } from "./links.tsx";
 
 export interface TableProps<Row> {
   label: string;
@@ -9,9 +11,13 @@ export interface TableProps<Row> {
   /** A row that is still on its way is undefined. */
   rows: readonly (Row | undefined)[];
   sort?: Sort;
+  /** The filter that gives the samples behind a row. */
+  samplesOf?: (row: Row) => Filter | undefined;
   onSort: (sort: Sort) => void;
   /** For a window on a longer table: where it begins, and the whole length. */
   first?: number;
+  /** Whether other rows will take the place of these. */
+  scrolls?: boolean;
   length?: number;
 }
 
@@ -32,17 +38,20 @@ const LONG_TEXT: Record<string, number | undefined> = {
   thread: 12,
   path: 24,
   build_id: 40,
-  file: 20,
+  symbol: 16,
+  field: 18,
+  asm: 24,
+  target_function: 18,
 };
 const [LETTER_PX, DIGIT_PX] = [7.5, 8.5];
 const PADDING_PX = 25;
 
+function longestIn<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): number {
+  return rows.reduce((most, row) => Math.max(most, row ? cellText(column, row).length : 0), 0);
+}
+
 function widthOf<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): number {
-  const longest = rows.reduce(
-    (most, row) => Math.max(most, row ? formatCell(column.kind, column.value(row)).length : 0),
-    0,
-  );
-  const content = column.kind === "text" ? (LONG_TEXT[column.key] ?? longest) : longest;
+  const content = LONG_TEXT[column.key] ?? longestIn(column, rows);
   const step = column.kind === "text" || column.kind === "hex" ? LETTER_PX : DIGIT_PX;
   return (
     PADDING_PX +
@@ -50,10 +59,17 @@ function widthOf<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): 
   );
 }
 
-function Cell<Row>({ column, row }: { column: Column<Row>; row: Row | undefined }): JSX.Element {
+function Cell<Row>({
+  column,
+  row,
+  samplesOf,
+}: { column: Column<Row>; row: Row | undefined } & Pick<TableProps<Row>, "samplesOf">): JSX.Element {
   const value = row && column.value(row);
-  const text = formatCell(column.kind, value);
-  const target = row && text ? CELL_LINKS[column.key]?.(text, row) : undefined;
+  const text = row ? cellText(column, row) : "";
+  const target =
+    row && text
+      ? linkOfCell(column.key, String(value), row, capture.value?.trace === "spe" ? samplesOf : undefined)
+      : undefined;
   return (
     <td
       class={`${column.kind} of-${column.key}`}
@@ -75,14 +91,16 @@ export function Table<Row>({
   rows,
   sort,
   onSort,
+  samplesOf,
   first = 0,
+  scrolls,
   length = rows.length,
 }: TableProps<Row>): JSX.Element {
   const widths = columns.map((column) => widthOf(column, rows));
-  // The first column of names takes the room that is left.
-  const flexible = Math.max(
-    0,
-    columns.findIndex(({ key }) => key in LONG_TEXT),
+  // The first column whose names do not fit takes the room that is left. Otherwise all share it.
+  const flexible = columns.findIndex(
+    (column) =>
+      column.key in LONG_TEXT && (scrolls || longestIn(column, rows) > (LONG_TEXT[column.key] ?? 0)),
   );
   return (
     <table
@@ -117,7 +135,7 @@ export function Table<Row>({
         {rows.map((row, n) => (
           <tr key={n} aria-rowindex={first + n + 2}>
             {columns.map((column) => (
-              <Cell key={column.key} column={column} row={row} />
+              <Cell key={column.key} column={column} row={row} samplesOf={samplesOf} />
             ))}
           </tr>
         ))}

@@ -71,7 +71,7 @@ export async function openCapture(
   onOpen: () => Pick<OpenCapture, "source" | "title">,
 ): Promise<void> {
   const info = await callEngine((engine) => engine.open(file, job.onProgress));
-  for (const channel of ["whole", "selection", "samples"] as const) stopJob(channel);
+  for (const { channel } of jobs.peek()) if (channel !== "open") stopJob(channel);
   batch(() => {
     whole.value = selection.value = undefined;
     capture.value = { ...info, ...onOpen() };

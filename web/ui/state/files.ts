@@ -1,5 +1,6 @@
 /** What happens to the files that a user drops or picks. */
 import { signal } from "@preact/signals";
+import { isSourceName } from "../../engine/binaries/folders.ts";
 import { callEngine } from "../../engine/browser/client.ts";
 import { blobFile } from "../../engine/browser/files.ts";
 import type { Binaries } from "../../engine/browser/service.ts";
@@ -70,9 +71,10 @@ async function sortFiles(
     captures: sniffed
       .filter((_, n) => kinds[n] === "capture")
       .sort((a, b) => Number(a.name.endsWith(".old")) - Number(b.name.endsWith(".old"))),
-    others: loose.filter((_, n) => kinds[n] === "other"),
+    others: loose.filter((file, n) => kinds[n] === "other" && !isSourceName(file.name)),
     binaries: {
       files: sniffed.filter(isBinary),
+      sources: loose.filter((file, n) => kinds[n] === "other" && isSourceName(file.name)),
       folders: [...folders].map(([name, below]) => ({ name, files: below })),
     },
   };
@@ -93,7 +95,12 @@ function filesInUse(): string {
 async function addToOpenCapture(binaries: Binaries): Promise<void> {
   const before = whole.peek()?.isComplete ? filesInUse() : undefined;
   await addBinaries(binaries);
-  if (before !== filesInUse() || !whole.peek()?.isComplete) return;
+  const hasSources =
+    binaries.sources.length > 0 ||
+    binaries.folders.some(({ files }) => files.some(({ name }) => isSourceName(name)));
+  // A debug file changes no status, and is for the tab that shows source lines.
+  if (before !== filesInUse() || !whole.peek()?.isComplete || hasSources || view.peek().tab === "annotate")
+    return;
   const names = formatList([...binaries.files, ...binaries.folders].map(({ name }) => name));
   notify({
     tone: "info",
@@ -115,7 +122,7 @@ export async function receiveFiles(arriving: FileRef[] | Promise<FileRef[]>): Pr
         fix: "Drop a perf.data, binaries, or a folder with them.",
       });
     const { captures, others, binaries } = await sortFiles(files);
-    const hasBinaries = binaries.files.length + binaries.folders.length > 0;
+    const hasBinaries = binaries.files.length + binaries.sources.length + binaries.folders.length > 0;
     if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), binaries];
 
     // Opening a file that is nothing else tells why it is no capture either.

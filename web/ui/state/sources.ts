@@ -17,15 +17,20 @@ const DEMOS = v.array(
     about: v.string(),
     capture: v.string(),
     binaries: v.array(v.string()),
+    sources: v.array(v.string()),
   }),
 );
-const OFFER = v.pipe(v.array(v.object({ name: v.string(), size: v.number() })), v.minLength(1));
+const OFFER = v.pipe(
+  v.array(v.object({ name: v.string(), size: v.number(), isSource: v.optional(v.boolean()) })),
+  v.minLength(1),
+);
 
 export const demos = signal<v.InferOutput<typeof DEMOS>>([]);
 
 /** The capture comes first. */
 interface Fetched {
   files: FileRef[];
+  sources: FileRef[];
   title?: string;
 }
 
@@ -63,10 +68,13 @@ async function fetchDemo(id: string): Promise<Fetched> {
   if (!demo) throw NO_DEMO;
   const fetchFile = async (path: string): Promise<FileRef> =>
     blobFile(
-      path.replace(/.*\//, ""),
+      path.replace(/^[^/]*\//, ""),
       await download(`demos/${path}`, (response) => response.blob(), NO_DEMO),
     );
-  return { title: demo.title, files: await Promise.all([demo.capture, ...demo.binaries].map(fetchFile)) };
+  const [files, sources] = await Promise.all(
+    [[demo.capture, ...demo.binaries], demo.sources].map((paths) => Promise.all(paths.map(fetchFile))),
+  );
+  return { title: demo.title, files, sources };
 }
 
 async function fetchLocal(token: string): Promise<Fetched> {
@@ -79,21 +87,25 @@ async function fetchLocal(token: string): Promise<Fetched> {
     async (response) => v.parse(OFFER, await response.json()),
     gone,
   );
-  return {
-    files: offer.map((file, n) => ({
-      ...file,
-      start: 0,
-      location: { url: new URL(`local/${token}/${n}`, location.href).href },
-    })),
-  };
+  const all = offer.map((file, n) => ({
+    ...file,
+    start: 0,
+    location: { url: new URL(`local/${token}/${n}`, location.href).href },
+  }));
+  return { files: all.filter(({ isSource }) => !isSource), sources: all.filter(({ isSource }) => isSource) };
 }
 
 function openSource(source: NonNullable<View["source"]>): Promise<void> {
   notify(undefined);
   return runJob("open", "Loading", async (job) => {
-    const { files, title } = await ("demo" in source ? fetchDemo(source.demo) : fetchLocal(source.local));
+    const { files, sources, title } = await ("demo" in source
+      ? fetchDemo(source.demo)
+      : fetchLocal(source.local));
     if (job.isCurrent())
-      await openCapture(job, files[0], [{ files: files.slice(1), folders: [] }], () => ({ source, title }));
+      await openCapture(job, files[0], [{ files: files.slice(1), sources, folders: [] }], () => ({
+        source,
+        title,
+      }));
   });
 }
 

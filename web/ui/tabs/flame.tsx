@@ -6,14 +6,14 @@ import { type CallTree, stackOf } from "../../engine/queries/call-tree.ts";
 import { frameColor } from "../flame/draw.ts";
 import { FlameGraph } from "../flame/graph.tsx";
 import { findStack, type Layout, layOut, matchedTotal, nameOf } from "../flame/layout.ts";
-import { Link } from "../parts/links.tsx";
-import { exactly, matcher } from "../parts/search.ts";
+import { Link, viewOfCode } from "../parts/links.tsx";
+import { matcher } from "../parts/search.ts";
 import { Empty } from "../parts/text.tsx";
 import { SearchBox } from "../parts/toolbar.tsx";
 import type { Progressive } from "../state/capture.ts";
 import { reportError } from "../state/notices.ts";
 import { isDark } from "../state/theme.ts";
-import { changed, navigate, onTab, view } from "../state/view.ts";
+import { changed, navigate, view } from "../state/view.ts";
 
 const MOST_IN_LEGEND = 6;
 
@@ -51,9 +51,7 @@ function FrameDetails({
   ];
   return (
     <p class="frame-details" role="status">
-      <strong>
-        {node ? <Link to={onTab("functions", { search: exactly(name) })}>{name}</Link> : "All threads"}
-      </strong>
+      <strong>{node ? <Link to={viewOfCode({ function: name })}>{name}</Link> : "All threads"}</strong>
       {node > 0 && <span class="muted">{tree.functions[tree.function[node]].binary}</span>}
       <span>{facts.filter(Boolean).join(" · ")}</span>
     </p>

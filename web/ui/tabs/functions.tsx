@@ -1,18 +1,19 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatCount, plural } from "../../engine/format.ts";
-import { functionReport } from "../../engine/tables.ts";
+import { functionReport } from "../../engine/tables/profile.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { LongTable } from "../parts/long-table.tsx";
 import { arrangeRows } from "../parts/report-rows.ts";
 import { Empty } from "../parts/text.tsx";
 import { SaveButtons, SearchBox } from "../parts/toolbar.tsx";
 import type { Progressive } from "../state/capture.ts";
+import { useScaled } from "../state/query.ts";
 import { changed, navigate, view } from "../state/view.ts";
 
 export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): JSX.Element {
   const { search, sort: { key, descending } = { key: summary.unit, descending: true } } = view.value;
-  const report = useMemo(() => functionReport(summary), [summary]);
+  const report = useScaled(useMemo(() => functionReport(summary), [summary]));
   const rows = useMemo(
     () => arrangeRows(report, search, { key, descending }),
     [report, search, key, descending],
@@ -34,6 +35,7 @@ export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): 
           length={rows.length}
           rowsAt={(first, count) => rows.slice(first, first + count)}
           sort={{ key, descending }}
+          samplesOf={({ name, binary }) => ({ functions: [name], binaries: [binary] })}
           onSort={(sort) => navigate(changed({ sort }))}
         />
       ) : (

@@ -3,40 +3,15 @@ import { useMemo } from "preact/hooks";
 import type { Health } from "../../engine/capture.ts";
 import { formatBytes, formatCount, formatDuration } from "../../engine/format.ts";
 import { describeMachine } from "../../engine/info.ts";
-import type { Evidence, Insight } from "../../engine/insights.ts";
 import type { Summary } from "../../engine/queries/summary.ts";
-import { binaryReport, cpuReport, functionReport, levelReport, threadReport } from "../../engine/tables.ts";
-import type { View } from "../../share/view.ts";
-import { Link, viewOfFunction } from "../parts/links.tsx";
-import { TableCard } from "../parts/table-card.tsx";
+import { binaryReport, cpuReport, functionReport, threadReport } from "../../engine/tables/profile.ts";
+import { Link } from "../parts/links.tsx";
+import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Card, Empty } from "../parts/text.tsx";
 import { answer, isBusy, type OpenCapture, whole } from "../state/capture.ts";
-import { changed, filter, onTab, withFilter } from "../state/view.ts";
+import { changed, filter } from "../state/view.ts";
+import { Insights, SampleInsights } from "./insights.tsx";
 import { Findings, MissingBinaries } from "./problems.tsx";
-
-function viewOf(evidence: Evidence): View {
-  if ("function" in evidence) return viewOfFunction(evidence.function);
-  return "stack" in evidence
-    ? onTab("flame", { focus: evidence.stack })
-    : withFilter({ tids: [evidence.tid] });
-}
-
-function Insights({ insights }: { insights: Insight[] }): JSX.Element {
-  return (
-    <section class="insights wide" aria-label="Insights">
-      {insights.map(({ figure, measure, subject, claim, evidence }) => (
-        <Link key={subject} class="card insight" to={viewOf(evidence)}>
-          <span>
-            <span class="figure">{figure}</span> <span class="muted">{measure}</span>
-          </span>
-          <span>
-            <strong>{subject}</strong> {claim}
-          </span>
-        </Link>
-      ))}
-    </section>
-  );
-}
 
 function Breakdowns({ summary }: { summary: Summary }): JSX.Element {
   const reports = useMemo(
@@ -45,7 +20,6 @@ function Breakdowns({ summary }: { summary: Summary }): JSX.Element {
       binaries: binaryReport(summary),
       threads: threadReport(summary),
       cpus: cpuReport(summary),
-      levels: levelReport(summary),
     }),
     [summary],
   );
@@ -53,15 +27,32 @@ function Breakdowns({ summary }: { summary: Summary }): JSX.Element {
   return (
     <>
       <div class="column">
-        <TableCard title="Hottest functions" report={reports.functions} keys={["function", ...counts]} />
-        <TableCard title="Binaries" report={reports.binaries} keys={["binary", ...counts]} />
+        <TableCard
+          title="Hottest functions"
+          report={reports.functions}
+          keys={["function", ...counts]}
+          samplesOf={({ name, binary }) => ({ functions: [name], binaries: [binary] })}
+        />
+        <TableCard
+          title="Binaries"
+          report={reports.binaries}
+          keys={["binary", ...counts]}
+          samplesOf={({ binary }) => ({ binaries: [binary] })}
+        />
       </div>
       <div class="column">
-        {reports.levels.rows.length > 0 && (
-          <TableCard title="Where loads found their data" report={reports.levels} />
-        )}
-        <TableCard title="Threads" report={reports.threads} keys={["thread", "tid", ...counts]} />
-        <TableCard title="CPUs" report={reports.cpus} keys={["cpu", ...counts]} />
+        <TableCard
+          title="Threads"
+          report={reports.threads}
+          keys={["thread", "tid", ...counts]}
+          samplesOf={({ tid }) => ({ tids: [tid] })}
+        />
+        <TableCard
+          title="CPUs"
+          report={reports.cpus}
+          keys={["cpu", ...counts]}
+          samplesOf={({ cpu }) => ({ cpus: [cpu] })}
+        />
       </div>
     </>
   );
@@ -122,22 +113,21 @@ export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
   const [health, current] = [whole.value?.health, answer.value];
   const findings = health?.findings ?? info.findings;
   return (
-    <div class="overview">
-      <div class="cards">
-        {current?.insights.length ? <Insights insights={current.insights} /> : null}
-        {health && <MissingBinaries health={health} needsCode={info.trace === "etm"} />}
-        <Findings findings={findings.filter(({ severity }) => severity === "warning")} title="Problems" />
-        {current?.summary.count ? <Breakdowns summary={current.summary} /> : null}
-        {filter.value && current?.summary.count === 0 && !isBusy.value && (
-          <div class="card wide">
-            <Empty title="Nothing ran in this selection.">
-              <Link to={changed({ filter: undefined })}>Clear the filters</Link>
-            </Empty>
-          </div>
-        )}
-        <Facts info={info} health={health} />
-        <Findings findings={findings.filter(({ severity }) => severity === "note")} title="Good to know" />
-      </div>
-    </div>
+    <Cards>
+      {current?.insights.length ? <Insights insights={current.insights} /> : null}
+      {info.trace === "spe" && current?.summary.count ? <SampleInsights /> : null}
+      {health && <MissingBinaries health={health} needsCode={info.trace === "etm"} />}
+      <Findings findings={findings.filter(({ severity }) => severity === "warning")} title="Problems" />
+      {current?.summary.count ? <Breakdowns summary={current.summary} /> : null}
+      {filter.value && current?.summary.count === 0 && !isBusy.value && (
+        <div class="card wide">
+          <Empty title="Nothing ran in this selection.">
+            <Link to={changed({ filter: undefined })}>Clear the filters</Link>
+          </Empty>
+        </div>
+      )}
+      <Facts info={info} health={health} />
+      <Findings findings={findings.filter(({ severity }) => severity === "note")} title="Good to know" />
+    </Cards>
   );
 }

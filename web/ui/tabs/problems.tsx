@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Health } from "../../engine/capture.ts";
 import type { Finding } from "../../engine/findings.ts";
-import { missingBinaryReport } from "../../engine/tables.ts";
+import { missingBinaryReport } from "../../engine/tables/profile.ts";
 import { FileButton } from "../parts/file-button.tsx";
 import { TableCard } from "../parts/table-card.tsx";
 import { Card, Prose } from "../parts/text.tsx";

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { callEngine } from "../../engine/browser/client.ts";
 import { formatCount, plural } from "../../engine/format.ts";
-import { SAMPLE_COLUMNS } from "../../engine/tables.ts";
+import { SAMPLE_COLUMNS } from "../../engine/tables/lists.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { Link } from "../parts/links.tsx";
 import { LongTable } from "../parts/long-table.tsx";
@@ -56,7 +56,9 @@ export function SamplesTab(): JSX.Element {
   const [selection, all] = [filter.value, settled.value?.summary.functions];
   const within = useMemo(() => {
     const matches = matcher(search);
-    return { ...selection, functions: matches && all?.map(({ name }) => name).filter(matches) };
+    return matches
+      ? { ...selection, functions: (selection?.functions ?? all?.map(({ name }) => name))?.filter(matches) }
+      : { ...selection };
   }, [selection, search, all]);
   const by = SAMPLE_COLUMNS.find(({ key }) => key === sort.key)?.name;
   const order = useMemo(() => by && { by, descending: sort.descending }, [by, sort.descending]);

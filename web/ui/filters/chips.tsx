@@ -1,16 +1,20 @@
 import type { JSX } from "preact";
-import { formatCount, formatShare } from "../engine/format.ts";
-import type { View } from "../share/view.ts";
-import { answer, whole } from "./state/capture.ts";
-import { changed, filter, navigate, withFilter } from "./state/view.ts";
-import { describeInterval } from "./timeline/axis.ts";
+import { formatCount, formatShare } from "../../engine/format.ts";
+import { formatAddresses } from "../../share/ranges.ts";
+import type { View } from "../../share/view.ts";
+import { answer, capture, whole } from "../state/capture.ts";
+import { countScale } from "../state/query.ts";
+import { changed, filter, navigate, view, withFilter } from "../state/view.ts";
+import { describeInterval } from "../timeline/axis.ts";
+import { FilterEditor } from "./editor.tsx";
 
 interface Chip {
   label: string;
   without: View["filter"];
 }
 
-function chipsOf({ cpus, pids, tids, times, instructions }: NonNullable<View["filter"]>): Chip[] {
+function chipsOf(within: NonNullable<View["filter"]>): Chip[] {
+  const { cpus, pids, tids, times, instructions, minLatency } = within;
   const summary = whole.value?.summary;
   const nameOf = (tid: number): string => summary?.lanes.find((lane) => lane.tid === tid)?.name || "Thread";
   const each = <Item,>(key: string, items: readonly Item[] = [], label: (item: Item) => string): Chip[] =>
@@ -33,6 +37,19 @@ function chipsOf({ cpus, pids, tids, times, instructions }: NonNullable<View["fi
     ...each("cpus", cpus, (cpu) => (cpu < 0 ? "Unknown CPU" : `CPU ${cpu}`)),
     ...each("pids", pids, (pid) => `Process ${pid}`),
     ...each("tids", tids, (tid) => `${nameOf(tid)} ${tid}`),
+    ...each("els", within.els, (level) => `EL${level}`),
+    ...each("functions", within.functions, (name) => `Function ${name}`),
+    ...each("binaries", within.binaries, (name) => `Binary ${name}`),
+    ...each("code", within.code, (range) => `Code ${formatAddresses(range)}`),
+    ...each("ops", within.ops, (name) => `Operation ${name}`),
+    ...each("levels", within.levels, (name) => `Level ${name}`),
+    ...each("events", within.events, (name) => `Event ${name}`),
+    ...(minLatency
+      ? [{ label: `At least ${formatCount(minLatency)} cycles`, without: { minLatency: undefined } }]
+      : []),
+    ...each("addresses", within.addresses, (range) => `Data ${formatAddresses(range)}`),
+    ...each("data", within.data, (name) => `Variable ${name}`),
+    ...each("mappings", within.mappings, (name) => `Mapping ${name}`),
   ];
 }
 
@@ -41,6 +58,7 @@ export function FilterChips(): JSX.Element {
   const chips = filter.value ? chipsOf(filter.value) : [];
   return (
     <div class="chips" role="group" aria-label="Filters">
+      <FilterEditor />
       {chips.map(({ label, without }) => (
         <button
           key={label}
@@ -58,9 +76,23 @@ export function FilterChips(): JSX.Element {
       )}
       {all && selected && all.count > 0 && (
         <span class="muted count" role="status">
-          <strong>{formatCount(selected.count)}</strong> {selected.unit}
+          <strong>{formatCount(selected.count * countScale())}</strong>{" "}
+          {countScale() > 1 ? "estimated operations" : selected.unit}
           {chips.length > 0 && ` (${formatShare(selected.count / all.count)})`}
         </span>
+      )}
+      {capture.value?.interval && (
+        <label
+          class="check"
+          title={`One sample stands for about ${formatCount(capture.value.interval)} operations`}
+        >
+          <input
+            type="checkbox"
+            checked={view.value.estimate ?? false}
+            onChange={() => navigate(changed({ estimate: !view.value.estimate }))}
+          />{" "}
+          Estimate operations
+        </label>
       )}
     </div>
   );

@@ -1,0 +1,128 @@
+import { join } from "node:path";
+import { expect } from "@playwright/test";
+import { buildSpeCase, PROGRAMS, SYMFS } from "../simulate/cases.ts";
+import { buildSpeDemo } from "../simulate/demos.ts";
+import { load, other, sampled, times } from "../web/support/samples.ts";
+import { drop, openDemo, openTab, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";
+
+const insights = (page) => page.getByRole("region", { name: "Insights" });
+const markedLine = (page) => page.getByRole("region", { name: "Source" }).locator("[aria-current]");
+
+test("each of the SPE demo's insights leads to its source line in two clicks", async ({ page }) => {
+  await openDemo(page, /SPE demo/);
+  await expect(insights(page).getByRole("link")).toHaveCount(3);
+  for (const name of [/served from DRAM/, /TLB walks/]) {
+    await insights(page).getByRole("link", { name }).click();
+    await expect(markedLine(page)).toContainText("cursors[walk] = cursors[walk]->next");
+    await expect(page.getByRole("table", { name: "Disassembly" }).locator("[aria-current]")).toContainText(
+      "ldr x2, [x2]",
+    );
+    await page.goBack();
+  }
+  await insights(page)
+    .getByRole("link", { name: /false sharing/ })
+    .click();
+  await page
+    .getByRole("link", { name: /^events\.c:/ })
+    .first()
+    .click();
+  await expect(markedLine(page)).toContainText("stats.events_filtered++");
+});
+
+test("so do those of the ETM demo that name a function", async ({ page }) => {
+  await openDemo(page, /ETM demo/);
+  await insights(page)
+    .getByRole("link", { name: /hash_round/ })
+    .click();
+  await expect(markedLine(page)).toBeVisible();
+  await page.goBack();
+  await insights(page)
+    .getByRole("link", { name: /rebuild_price_index/ })
+    .click();
+  await page.getByRole("link", { name: "rebuild_price_index" }).click();
+  await expect(page.getByRole("region", { name: "Source" })).toContainText("rebuild_price_index(void)");
+});
+
+test("a program with nothing wrong gives no insight", async ({ page }) => {
+  await drop(page, saved("perf.data", sampled([times(900, other()), times(400, load(0x7000))])), SYMFS);
+  await expect(insights(page)).toContainText("Nothing stands out");
+  await expect(insights(page).getByRole("link")).toHaveCount(0);
+});
+
+test("lines show without sources, and their text once a folder is dropped", async ({ page }) => {
+  await drop(page, saved("perf.data", buildSpeCase("spe-sharing").bytes), join(SYMFS, "usr/bin/counters"));
+  await page
+    .getByRole("table", { name: "Hottest functions" })
+    .getByRole("link", { name: "count_miss" })
+    .click();
+  await expect(page.getByRole("table", { name: "Disassembly" })).toContainText("counters.c:");
+  await expect(page.getByText("Drop the folder of its sources")).toBeVisible();
+  await drop(page, PROGRAMS);
+  await expect(markedLine(page)).toContainText("stats.misses++");
+});
+
+test("a count in each view leads to just its samples", async ({ page }) => {
+  await openDemo(page, /SPE demo/);
+  for (const [tab, table] of [
+    ["Annotate", "Hottest lines"],
+    ["Annotate", "Hottest instructions"],
+    ["Memory", "Where loads found their data"],
+    ["Memory", "Variables"],
+    ["Memory", "Cache lines"],
+    ["Memory", "Pages of 4 KiB"],
+    ["Memory", "Mappings"],
+    ["Branches", "Branches"],
+    ["Operations and events", "Events"],
+  ]) {
+    await openTab(page, tab);
+    const [, { Samples: count }] = await rowsOf(page, table);
+    await page
+      .getByRole("table", { name: table, exact: true })
+      .getByRole("row")
+      .nth(2)
+      .getByRole("link", { name: count, exact: true })
+      .click();
+    await expect(page.getByText(`${count} samples.`), table).toBeVisible();
+    await page.goBack();
+  }
+});
+
+test("filters and estimates apply to every view, and live in the URL", async ({ page }) => {
+  const slow = buildSpeDemo().truth.filter(({ op, latency }) => op === "load" && latency >= 100).length;
+  await openDemo(page, /SPE demo/);
+  await page.getByRole("button", { name: "Add filter" }).click();
+  await page.getByLabel("Operation", { exact: true }).selectOption("load");
+  await page.getByLabel("Least latency").fill("soon");
+  await page.getByRole("button", { name: "Apply" }).click();
+  await expect(page.getByLabel("Least latency")).toHaveJSProperty(
+    "validationMessage",
+    "Give cycles, such as 100.",
+  );
+  await page.getByLabel("Least latency").fill("100");
+  await page.getByRole("button", { name: "Apply" }).click();
+  await expect(selectionCount(page)).toContainText(`${spelled(slow)} samples (`);
+
+  await openTab(page, "Operations and events");
+  await page.getByRole("checkbox", { name: "Estimate operations" }).check();
+  await page.reload();
+  await expect
+    .poll(() => rowsOf(page, "Operations"))
+    .toMatchObject([{ Operation: "load", Operations: spelled(1024 * slow) }]);
+});
+
+test("a drag on the heat map zooms in and selects", async ({ page }) => {
+  await openDemo(page, /SPE demo/);
+  await openTab(page, "Memory");
+  const map = page.getByRole("application", { name: "Heat map" });
+  await map.dragTo(map, { sourcePosition: { x: 250, y: 20 }, targetPosition: { x: 600, y: 90 } });
+  const [from, until] = /time=(\d+)-(\d+)/.exec(page.url()).slice(1).map(Number);
+  const [low, high] = /address=(\w+)-(\w+)/.exec(page.url()).slice(1).map(Number);
+  const inside = buildSpeDemo().truth.filter(
+    ({ time, data_va }) =>
+      time >= from && time < until && parseInt(data_va, 16) >= low && parseInt(data_va, 16) < high,
+  );
+  await expect(selectionCount(page)).toContainText(`${spelled(inside.length)} samples (`);
+  await expect.poll(() => rowsOf(page, "Variables")).toMatchObject([{ Variable: "graph_nodes" }]);
+  await page.getByRole("button", { name: "Zoom out" }).click();
+  await expect(page).not.toHaveURL(/address=/);
+});

@@ -1,0 +1,188 @@
+// Builds programs with both compilers, samples every instruction, and asks llvm-symbolizer about the same.
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join, normalize } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { PROGRAMS, speCapture } from "../simulate/cases.ts";
+import { Elf } from "../simulate/elf.ts";
+import { upTo } from "../simulate/lists.ts";
+import { START_NS } from "../simulate/perf/records.ts";
+import { sourcesOf } from "../simulate/sources.ts";
+import { Midr } from "../simulate/spe/models.ts";
+import { FIRST_SAMPLE_NS, SpeSession } from "../simulate/spe/session.ts";
+import { open } from "../web/support/engine.ts";
+import { scratch } from "../web/support/files.ts";
+
+const {
+  SIGHTLINE_CLANG = "clang",
+  SIGHTLINE_SYMBOLIZER = "llvm-symbolizer",
+  SIGHTLINE_OBJCOPY = "llvm-objcopy",
+} = process.env;
+const BIAS = 0x5500_0000_0000n;
+
+const COMPILERS = { GCC: ["aarch64-linux-gnu-gcc"], Clang: [SIGHTLINE_CLANG, "--target=aarch64-linux-gnu"] };
+const LANGUAGES = {
+  C: {
+    cwd: PROGRAMS,
+    args: [
+      "-I.",
+      "-ffreestanding",
+      "-nostdlib",
+      "-fPIE",
+      "-static-pie",
+      "-fno-builtin",
+      ...sourcesOf("shopd").filter((file) => !file.endsWith(".h")),
+    ],
+  },
+  "C++": {
+    cwd: fileURLToPath(new URL("programs", import.meta.url)),
+    args: [
+      "-std=c++20",
+      "-ffunction-sections",
+      "-Wl,--gc-sections",
+      "main.cpp",
+      "inventory.cpp",
+      "-lstdc++",
+      "-lm",
+    ],
+  },
+};
+
+function build(compiler, language, version) {
+  const path = join(scratch(), "program");
+  const [program, ...options] = COMPILERS[compiler];
+  const { cwd, args } = LANGUAGES[language];
+  execFileSync(program, [...options, "-O2", `-gdwarf-${version}`, "-Wl,--build-id", ...args, "-o", path], {
+    cwd,
+  });
+  return path;
+}
+
+function captureOf(path, samplesOf) {
+  const elf = new Elf(readFileSync(path));
+  const { code, buildId } = elf;
+  const session = new SpeSession([Midr.NEOVERSE_V2]);
+  session.file.mmap(
+    { pid: 9, time: START_NS },
+    { path: "/program", start: BIAS + code.address, length: code.bytes.length, offset: code.offset, buildId },
+  );
+  samplesOf(elf).forEach((samples, n) => {
+    session.file.comm({ pid: 9, tid: 9 + n, time: START_NS }, "worker");
+    session.play({ pid: 9, tid: 9 + n, time: FIRST_SAMPLE_NS + n * 1e9 }, samples);
+  });
+  return speCapture(session).bytes;
+}
+
+const spell = (frames) =>
+  frames
+    .filter(({ file }) => file)
+    .map(({ inlined, file, line }) => `${inlined ?? ""} ${normalize(file)}:${line}`)
+    .join(" < ");
+
+async function ourFrames(path, symbols) {
+  const everyInstruction = ({ symbols: all }) => [
+    all
+      .filter(({ isFunction }) => isFunction)
+      .flatMap(({ address, size }) =>
+        upTo(size / 4).map((n) => ({ pc: BIAS + address + BigInt(4 * n), op: "other", latency: 1 })),
+      ),
+  ];
+  const { instructions, problems } = await (
+    await open(captureOf(path, everyInstruction), { symbols })
+  ).query("hotCode", {}, {});
+  expect(problems).toEqual([]);
+  return new Map(instructions.map(({ address, frames }) => [`0x${address.toString(16)}`, spell(frames)]));
+}
+
+function theirFrames(path, addresses) {
+  const text = execFileSync(SIGHTLINE_SYMBOLIZER, ["--obj", path, "--output-style=JSON"], {
+    input: addresses.join("\n"),
+    encoding: "utf8",
+    maxBuffer: 1 << 28,
+  });
+  return new Map(
+    text
+      .trim()
+      .split("\n")
+      .map((line) => {
+        const { Address, Symbol: frames } = JSON.parse(line);
+        // Without a line table it gives the symbol table's file name, and line 0.
+        if (frames.length === 1 && !frames[0].Line && !frames[0].FileName.includes("/")) return [Address, ""];
+        return [
+          Address,
+          spell(
+            frames.map((frame, n) => ({
+              inlined: n < frames.length - 1 ? frame.FunctionName : undefined,
+              file: frame.FileName,
+              line: frame.Line,
+            })),
+          ),
+        ];
+      }),
+  );
+}
+
+function differences(ours, theirs) {
+  return [...theirs]
+    .filter(([address, frames]) => ours.get(address) !== frames)
+    .slice(0, 3)
+    .map(([address, frames]) => ({ address, theirs: frames, ours: ours.get(address) }));
+}
+
+const builds = Object.keys(COMPILERS).flatMap((compiler) =>
+  Object.keys(LANGUAGES).flatMap((language) => [4, 5].map((version) => [compiler, language, version])),
+);
+
+test.each(builds)(
+  "%s, %s, DWARF %i: every instruction has llvm-symbolizer's lines and inlined frames",
+  async (...how) => {
+    const path = build(...how);
+    const ours = await ourFrames(path, [path]);
+    const theirs = theirFrames(path, [...ours.keys()]);
+    expect([...theirs.values()].filter((frames) => frames.includes(" < ")).length).toBeGreaterThan(300);
+    expect(differences(ours, theirs)).toEqual([]);
+  },
+);
+
+test("so it has from compressed sections and from a separate debug file", async () => {
+  const path = build("GCC", "C++", 5);
+  const copy = (option, program = SIGHTLINE_OBJCOPY) => {
+    const out = join(scratch(), option.includes("keep") ? "program.debug" : "program");
+    execFileSync(program, [option, path, out]);
+    return out;
+  };
+  const theirs = theirFrames(path, [...(await ourFrames(path, [path])).keys()]);
+  for (const symbols of [
+    [copy("--compress-debug-sections=zlib")],
+    [copy("--compress-debug-sections=zstd")],
+    [copy("--compress-debug-sections=zlib-gnu", "aarch64-linux-gnu-objcopy")],
+    [copy("--strip-debug"), copy("--only-keep-debug")],
+    [copy("--strip-all"), copy("--only-keep-debug")],
+  ]) {
+    expect(differences(await ourFrames(path, symbols), theirs)).toEqual([]);
+  }
+});
+
+test.each(builds.filter(([, language]) => language === "C++"))(
+  "%s, %s, DWARF %i: fields are named through bases, atomics and arrays",
+  async (...how) => {
+    const path = build(...how);
+    const store = (elf, offset) => ({
+      pc: BIAS + elf.entry,
+      op: "store",
+      latency: 9,
+      dataVa: BIAS + elf.symbol("_ZN4shop8countersE").address + BigInt(offset),
+    });
+    // Each is stored to by two threads, wherever the linker has put the lines' ends.
+    const bytes = captureOf(path, (elf) =>
+      [0, 1].map(() => [0, 8, 16 + 4 * 7].map((offset) => store(elf, offset))),
+    );
+    const { lines } = await (await open(bytes, { symbols: [path] })).query("sharing", {}, {});
+    expect(lines.flatMap(({ fields }) => fields.map(({ name }) => name)).sort()).toEqual([
+      "shop::counters.cents",
+      "shop::counters.grid[1][2]",
+      "shop::counters.sold",
+    ]);
+  },
+);

@@ -1,0 +1,91 @@
+import { expect, test } from "vitest";
+import { sentenceOf } from "../../web/engine/insights.ts";
+import { buildSpeDemo } from "../simulate/demos.ts";
+import { upTo } from "../simulate/lists.ts";
+import { AuxFlag } from "../simulate/perf/records.ts";
+import { open } from "./support/engine.ts";
+import { counters, load, other, sampled, store, times } from "./support/samples.ts";
+
+const HEAP = 0x7000_0000;
+const [STATS, TOTAL] = ["stats", "total"].map((name) => counters.symbol(name).start);
+const calm = times(1000, other());
+const diagnose = async (threads, options) =>
+  (await open(sampled(threads, options))).query("diagnose", {}, {});
+const branch = (events) =>
+  other({ op: "branch", subclass: 1, events, latency: 20, pc: counters.symbol("add_total").start });
+
+test("the demo's are its pointer chase and its false sharing, with their true shares", async () => {
+  const { bytes, truth } = buildSpeDemo();
+  const latencyOf = (rows) => rows.reduce((sum, { latency }) => sum + Number(latency), 0);
+  const { insights, caveats } = await (await open(bytes)).query("diagnose", {}, {});
+  expect(insights.map(({ kind }) => kind)).toEqual(["dram", "false-sharing", "tlb"]);
+  expect(insights[0].share).toBeCloseTo(
+    latencyOf(truth.filter(({ level }) => level === "dram")) / latencyOf(truth),
+    9,
+  );
+  expect(sentenceOf(insights[0])).toMatch(
+    /^\d+\.\d% of latency is one load in `follow_links` \(graph\.c:20\), served from DRAM/,
+  );
+  expect(insights[1].text).toContain("`stats.events_filtered` and `stats.events_scored`");
+  expect(caveats).toEqual([]);
+});
+
+test.each([
+  ["remote", [times(30, load(HEAP, { source: 13, latency: 600 }))]],
+  ["tlb", [times(30, load(HEAP, { events: 0x36, latency: 90, translationLatency: 80 }))]],
+  ["mispredict", [[...times(30, branch(0x82)), ...times(60, branch(0x02))]]],
+  ["false-sharing", [0, 8].map((offset) => times(30, store(STATS + offset, { latency: 90 })))],
+  ["atomics", [0, 0].map(() => times(30, load(TOTAL, { subclass: 0x06, source: 9, latency: 120 })))],
+])("%s is found, alone, with a next step", async (kind, threads) => {
+  expect((await diagnose([...threads, calm])).insights).toMatchObject([
+    { kind, advice: expect.stringMatching(/\w+\.$/) },
+  ]);
+});
+
+test("a cause that is spread over many instructions is one insight", async () => {
+  const loads = upTo(40).map((n) =>
+    load(HEAP, { pc: counters.symbol("count_hit").start + 4 * (n % 10), source: 14, latency: 300 }),
+  );
+  expect((await diagnose([loads, calm])).insights).toMatchObject([
+    { kind: "dram", text: expect.stringContaining("in 40 samples of 10 instructions") },
+  ]);
+});
+
+test("there are at most five, the costliest first", async () => {
+  const threads = [0, 8].map((offset) =>
+    upTo(8).flatMap((line) => times(30, store(HEAP + 64 * line + offset, { latency: 100 + line }))),
+  );
+  expect(
+    (await diagnose(threads)).insights.map(({ evidence }) => Number(evidence.line - BigInt(HEAP)) / 64),
+  ).toEqual([7, 6, 5, 4, 3]);
+});
+
+test.each([
+  ["only cheap work", [calm, times(500, load(HEAP))]],
+  ["a shared line that costs nothing", [0, 8].map((offset) => times(500, store(STATS + offset)))],
+  ["an uncontended atomic", [calm, times(300, load(TOTAL, { subclass: 0x06, latency: 40 }))]],
+  ["a few slow loads", [calm, times(5, load(HEAP, { source: 14, latency: 900 }))]],
+  ["a predictable branch", [[...times(30, branch(0x82)), ...times(900, branch(0x02))]]],
+])("a program with %s has none", async (_, threads) => {
+  expect(await diagnose(threads)).toEqual({ insights: [], caveats: [] });
+});
+
+test("too few samples give none, and say so", async () => {
+  expect(await diagnose([times(150, load(HEAP, { source: 14, latency: 300 }))])).toEqual({
+    insights: [],
+    caveats: [expect.stringContaining("150 samples are too few")],
+  });
+});
+
+test("collisions and the filters of the recording are stated as bias", async () => {
+  const { caveats } = await diagnose([calm], {
+    flags: AuxFlag.COLLISION,
+    config: [(1n << 33n) | 1n, 0x0a, 50],
+  });
+  expect(caveats).toEqual([
+    expect.stringContaining("collided"),
+    expect.stringContaining(
+      "only loads, operations with the events 0xa and operations of at least 50 cycles",
+    ),
+  ]);
+});

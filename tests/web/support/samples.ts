@@ -1,0 +1,62 @@
+import { loadProgram, speCapture } from "../../simulate/cases.ts";
+import { upTo } from "../../simulate/lists.ts";
+import { Midr } from "../../simulate/spe/models.ts";
+import { FIRST_SAMPLE_NS, SpeSession } from "../../simulate/spe/session.ts";
+
+export const PID = 7300;
+export const counters = loadProgram("counters");
+
+function instructionIn(name, op) {
+  const { start, end } = counters.symbol(name);
+  return upTo((end - start) / 4)
+    .map((n) => start + 4 * n)
+    .find((pc) => counters.operationAt(pc) === op);
+}
+
+/** Both move 8 bytes. */
+export const load = (dataVa, more = {}) => ({
+  pc: instructionIn("count_hit", "load"),
+  op: "load",
+  dataVa,
+  latency: 8,
+  source: 0,
+  ...more,
+});
+export const store = (dataVa, more = {}) => ({
+  pc: instructionIn("count_hit", "store"),
+  op: "store",
+  dataVa,
+  latency: 8,
+  ...more,
+});
+export const other = (more = {}) => ({
+  pc: counters.symbol("count_miss").start,
+  op: "other",
+  latency: 8,
+  ...more,
+});
+export const times = (count, sample) => Array(count).fill(sample);
+
+/** A capture of `counters`. Thread n runs on CPU n; `pids` puts threads into other processes. */
+export function sampled(threads, { pids = [], prepare, flags, ...settings } = {}) {
+  const session = new SpeSession(
+    threads.map(() => Midr.NEOVERSE_V2),
+    settings,
+  );
+  const origins = threads.map((_, cpu) => ({
+    pid: pids[cpu] ?? PID,
+    tid: pids[cpu] ?? PID + cpu,
+    cpu,
+    time: FIRST_SAMPLE_NS,
+  }));
+  for (const pid of new Set(origins.map((origin) => origin.pid))) {
+    session.start(
+      pid,
+      "counters",
+      origins.filter((origin) => origin.pid === pid && origin.tid !== pid).map(({ tid }) => tid),
+    );
+  }
+  prepare?.(session.file);
+  threads.forEach((samples, n) => session.play(origins[n], samples, { flags, recordBytes: 0 }));
+  return speCapture(session).bytes;
+}

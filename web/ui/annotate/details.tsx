@@ -1,0 +1,93 @@
+import type { JSX } from "preact";
+import { baseName } from "../../engine/binaries/folders.ts";
+import { LEVELS } from "../../engine/enums.ts";
+import { formatCount, formatHex, formatShare, plural } from "../../engine/format.ts";
+import type { AnnotatedInstruction } from "../../engine/queries/annotate.ts";
+import { LATENCY_PARTS } from "../../engine/queries/instructions.ts";
+import { meanOf, PERCENTILES } from "../../engine/tables/code.ts";
+import { LEVEL_NAMES } from "../../engine/tables/columns.ts";
+import { filterOfCode, Link, viewOfSamples } from "../parts/links.tsx";
+
+const PART_TITLES = { total: "Total", issue: "Issue", translation: "Translation", rest: "The rest" };
+
+function Latencies({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element {
+  return (
+    <table
+      aria-label="Latency in cycles"
+      title="Percentiles are exact below 64 cycles, and within 1.6% above"
+    >
+      <thead>
+        <tr>
+          <th scope="col" class="text">
+            Cycles
+          </th>
+          {["Mean", ...PERCENTILES].map((title) => (
+            <th key={title} scope="col">
+              {title}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {LATENCY_PARTS.map((part) => (
+          <tr key={part}>
+            <th scope="row" class="text">
+              {PART_TITLES[part]}
+            </th>
+            <td>{meanOf(instruction, part)?.toFixed(1)}</td>
+            {PERCENTILES.map((p) => (
+              <td key={p}>{formatCount(instruction.percentiles?.[part][p] ?? 0)}</td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** All that is known of the selected instruction. */
+export function Details({
+  instruction,
+  unit,
+}: {
+  instruction: AnnotatedInstruction;
+  unit: string;
+}): JSX.Element {
+  const { address, asm, count, sums, frames, taken, conditional, cycles, timed } = instruction;
+  const share = (part: number): string => `${formatCount(part)} (${formatShare(part / count)})`;
+  const facts = [
+    ...LEVELS.flatMap((level, n) =>
+      n && sums?.levels[n] ? [`${LEVEL_NAMES[level]} ${share(sums.levels[n])}`] : [],
+    ),
+    !!sums?.tlbWalks && `TLB walks ${share(sums.tlbWalks)}`,
+    conditional && count > 0 && `Taken ${share(taken ?? 0)}`,
+    !!sums?.mispredicts && `Mispredicts ${share(sums.mispredicts)}`,
+    cycles && timed && `About ${(cycles / timed).toFixed(2)} cycles each`,
+  ];
+  const places = frames.map(
+    ({ inlined, file, line }) => `${inlined ?? instruction.function} at ${baseName(file)}:${line}`,
+  );
+  return (
+    <section class="details-strip" aria-label="Selected instruction">
+      <div class="grow">
+        <p>
+          <code>
+            <strong>{formatHex(address)}</strong> {asm}
+          </code>
+        </p>
+        <p class="muted">{places.join(", inlined into ")}</p>
+        <p>
+          {sums ? (
+            <Link to={viewOfSamples(filterOfCode(instruction))}>{plural(count, "sample")}</Link>
+          ) : unit === "samples" ? (
+            "No samples"
+          ) : (
+            `Ran ${plural(count, "time")}`
+          )}
+          {facts.filter(Boolean).map((fact) => ` · ${fact}`)}
+        </p>
+      </div>
+      {sums && <Latencies instruction={instruction} />}
+    </section>
+  );
+}

@@ -1,0 +1,64 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { SourceFrame } from "../../engine/binaries/inspector.ts";
+import { formatShare } from "../../engine/format.ts";
+import type { SourceExcerpt } from "../../engine/queries/annotate.ts";
+import { FileButton } from "../parts/file-button.tsx";
+import { heatStyle } from "./heat.ts";
+
+interface Props {
+  excerpts: SourceExcerpt[];
+  /** The function's heat. */
+  total: number;
+  /** Of the selected instruction. */
+  frames: SourceFrame[];
+  onSelect: (file: string, line: number) => void;
+}
+
+export function Source({ excerpts, total, frames, onSelect }: Props): JSX.Element {
+  const pane = useRef<HTMLDivElement>(null);
+  const hottest = excerpts.flatMap(({ lines }) => lines).reduce((most, { heat }) => Math.max(most, heat), 0);
+  useLayoutEffect(() => {
+    const [element, row] = [pane.current, pane.current?.querySelector(".selected")?.getBoundingClientRect()];
+    const box = element?.getBoundingClientRect();
+    if (element && box && row && (row.top < box.top || row.bottom > box.bottom))
+      element.scrollTop += row.top - box.top - box.height / 2;
+  }, [frames]);
+
+  return (
+    <div ref={pane} class="pane source" tabIndex={0} role="region" aria-label="Source">
+      {excerpts.some(({ isFound }) => !isFound) && (
+        <p class="card-foot">
+          <span class="grow muted">Drop the folder of its sources to see their text.</span>
+          <FileButton label="Add sources" folder />
+        </p>
+      )}
+      {excerpts.map(({ file, lines }, n) => (
+        <table key={n} aria-label={`${file} from line ${lines[0].line}`}>
+          <caption title={file}>{excerpts[n - 1]?.file === file ? "⋯" : file}</caption>
+          <tbody>
+            {lines.map(({ line, text, heat }) => {
+              const depth = frames.findIndex((frame) => frame.file === file && frame.line === line);
+              return (
+                <tr
+                  key={line}
+                  aria-current={depth === 0 || undefined}
+                  class={depth === 0 ? "selected" : depth > 0 ? "same-line" : undefined}
+                  onClick={() => onSelect(file, line)}
+                >
+                  <td class="share" style={heatStyle(heat, hottest)}>
+                    {heat ? formatShare(heat / total) : ""}
+                  </td>
+                  <th scope="row" class="number">
+                    {line}
+                  </th>
+                  <td class="text code">{text}</td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      ))}
+    </div>
+  );
+}

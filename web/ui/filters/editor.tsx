@@ -1,0 +1,145 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { EVENT_NAMES, LEVELS, TRAITS } from "../../engine/enums.ts";
+import type { Filter } from "../../engine/filter.ts";
+import { parseAddresses } from "../../share/ranges.ts";
+import { capture, whole } from "../state/capture.ts";
+import { navigate, view, withFilter } from "../state/view.ts";
+
+const MOST_SUGGESTED = 2000;
+
+interface Field {
+  key: keyof Filter;
+  label: string;
+  forTrace?: boolean;
+  /** With a hint it is typed in, and these are only suggested. */
+  choices?: readonly string[];
+  hint?: string;
+  /** Nothing for a text that makes no sense. */
+  parse(text: string): unknown;
+}
+
+function fieldsOf(): Field[] {
+  const functions = whole.value?.summary.functions ?? [];
+  const names = [...new Set(functions.map(({ name }) => name))];
+  const one = (text: string): string[] => [text];
+  const fields: Field[] = [
+    { key: "ops", label: "Operation", choices: TRAITS, parse: one },
+    { key: "levels", label: "Memory level", choices: LEVELS.slice(1), parse: one },
+    { key: "events", label: "Event", choices: EVENT_NAMES, parse: one },
+    {
+      key: "minLatency",
+      label: "Least latency",
+      hint: "cycles, such as 100",
+      parse: (text) => (/^\d{1,9}$/.test(text) ? Number(text) : undefined),
+    },
+    {
+      key: "els",
+      label: "Exception level",
+      forTrace: true,
+      choices: ["0", "1", "2", "3"],
+      parse: (text) => [Number(text)],
+    },
+    {
+      key: "functions",
+      label: "Function",
+      forTrace: true,
+      choices: names.slice(0, MOST_SUGGESTED),
+      hint: "the name of one that ran",
+      parse: (text) => (names.includes(text) ? [text] : undefined),
+    },
+    {
+      key: "binaries",
+      label: "Binary",
+      forTrace: true,
+      choices: [...new Set(functions.map(({ binary }) => binary))],
+      parse: one,
+    },
+    { key: "addresses", label: "Data address", hint: "0x4000-0x5000 or 0x4000+0x40", parse: parseAddresses },
+  ];
+  return fields.filter(({ forTrace }) => forTrace ?? capture.value?.trace === "spe");
+}
+
+function Form({ onDone }: { onDone: () => void }): JSX.Element {
+  const fields = fieldsOf();
+  function onSubmit(event: JSX.TargetedSubmitEvent<HTMLFormElement>): void {
+    event.preventDefault();
+    const changes: Record<string, unknown> = {};
+    for (const field of fields) {
+      const input = event.currentTarget.elements.namedItem(field.key) as HTMLInputElement;
+      if (!input.value.trim()) continue;
+      const [before, value] = [view.value.filter?.[field.key], field.parse(input.value.trim())];
+      if (value === undefined) {
+        input.setCustomValidity(`Give ${field.hint}.`);
+        return void input.reportValidity();
+      }
+      changes[field.key] =
+        Array.isArray(before) && Array.isArray(value)
+          ? [...new Set<unknown>([...(before as unknown[]), ...(value as unknown[])])]
+          : value;
+    }
+    navigate(withFilter(changes));
+    onDone();
+  }
+  return (
+    <form
+      class="card filter-form"
+      aria-label="New filter"
+      onSubmit={onSubmit}
+      onKeyDown={({ key }) => key === "Escape" && onDone()}
+    >
+      {fields.map(({ key, label, choices, hint }) => (
+        <div key={key}>
+          <label for={`filter-${key}`}>{label}</label>
+          {hint ? (
+            <input
+              id={`filter-${key}`}
+              name={key}
+              class="search"
+              placeholder={hint}
+              list={choices && `choices-${key}`}
+              autocomplete="off"
+              onInput={({ currentTarget }) => currentTarget.setCustomValidity("")}
+            />
+          ) : (
+            <select id={`filter-${key}`} name={key} class="search">
+              <option value="">Any</option>
+              {choices?.map((choice) => (
+                <option key={choice}>{choice}</option>
+              ))}
+            </select>
+          )}
+          {hint && choices && (
+            <datalist id={`choices-${key}`}>
+              {choices.map((choice) => (
+                <option key={choice} value={choice} />
+              ))}
+            </datalist>
+          )}
+        </div>
+      ))}
+      <p>
+        <button type="button" onClick={onDone}>
+          Cancel
+        </button>{" "}
+        <button class="button primary">Apply</button>
+      </p>
+    </form>
+  );
+}
+
+export function FilterEditor(): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  function close(): void {
+    setOpen(false);
+    document.getElementById("add-filter")?.focus();
+  }
+  return (
+    <div class="filter-editor">
+      <button id="add-filter" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        Add filter
+      </button>
+      {isOpen && <Form onDone={close} />}
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+import { useSignal } from "@preact/signals";
+import { useEffect, useMemo } from "preact/hooks";
+import { callEngine } from "../../engine/browser/client.ts";
+import type { QueryName, QueryOptions, QueryResult } from "../../engine/queries/index.ts";
+import { estimated, type Report } from "../../engine/tables/columns.ts";
+import { capture, settled } from "./capture.ts";
+import { runJob, stopJob } from "./jobs.ts";
+import { filter, view } from "./view.ts";
+
+/** The last answer to each query, so that coming back to a tab decodes nothing. */
+const remembered = new Map<QueryName, { inputs: unknown[]; result: unknown }>();
+
+/** Runs a query on the selection, and again when that changes. The old answer stays until the new one is there. */
+export function useQuery<Name extends QueryName>(
+  name: Name,
+  options: QueryOptions<Name>,
+  isWanted = true,
+): QueryResult<Name> | undefined {
+  const [pass, within, key] = [settled.value, filter.value, JSON.stringify(options)];
+  const inputs = [pass, within, key];
+  const last = remembered.get(name);
+  const known = last?.inputs.every((input, n) => input === inputs[n])
+    ? (last.result as QueryResult<Name>)
+    : undefined;
+  const shown = useSignal(known);
+  useEffect(() => {
+    if (known) shown.value = known;
+    if (known || !pass || !isWanted) return undefined;
+    void runJob(name, "Analysing", async ({ isCurrent, onProgress }) => {
+      const result = await callEngine((engine) => engine.query(name, within ?? {}, options, onProgress));
+      if (!isCurrent()) return;
+      remembered.set(name, { inputs, result });
+      shown.value = result as QueryResult<Name>;
+    });
+    return () => stopJob(name);
+  }, [name, isWanted, ...inputs]);
+  return known ?? shown.value;
+}
+
+/** The sampling interval if counts are shown as estimated operations, else 1. */
+export function countScale(): number {
+  return (view.value.estimate && capture.value?.interval) || 1;
+}
+
+export function useScaled<Row>(report: Report<Row>): Report<Row> {
+  const scale = countScale();
+  return useMemo(() => (scale === 1 ? report : estimated(report, scale)), [report, scale]);
+}

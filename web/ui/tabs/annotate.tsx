@@ -1,0 +1,173 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { formatCount, formatHex } from "../../engine/format.ts";
+import type { AnnotatedInstruction, Annotation } from "../../engine/queries/annotate.ts";
+import { heatOf } from "../../engine/queries/instructions.ts";
+import { annotationReport, instructionReport, sourceReport } from "../../engine/tables/code.ts";
+import { tableText } from "../../export/text-tables.ts";
+import { Details } from "../annotate/details.tsx";
+import { Disassembly } from "../annotate/disassembly.tsx";
+import { Source } from "../annotate/source.tsx";
+import { bytesAt, filterOfCode, Link, viewOfSamples } from "../parts/links.tsx";
+import { Notes, Pending } from "../parts/pending.tsx";
+import { exactly } from "../parts/search.ts";
+import { Cards, MOST_ROWS, TableCard } from "../parts/table-card.tsx";
+import { SaveButtons } from "../parts/toolbar.tsx";
+import { useQuery, useScaled } from "../state/query.ts";
+import { changed, navigate, onTab, view } from "../state/view.ts";
+
+const COUNT_KEYS = [
+  "latency_percent",
+  "samples",
+  "operations",
+  "mean_latency",
+  "instructions",
+  "block_cycles",
+  "ipc",
+];
+const SHORT_TITLES: Record<string, string> = {
+  latency_percent: "Latency",
+  mean_latency: "Mean",
+  block_cycles: "Cycles",
+};
+const HOT_KEYS = [
+  "function",
+  "samples",
+  "instructions",
+  "latency_percent",
+  "mean_latency",
+  "p99",
+  "waits_for",
+  "cycles",
+];
+
+function HotCode(): JSX.Element {
+  const code = useQuery("hotCode", { limit: MOST_ROWS });
+  const reports = useMemo(
+    () => code && { lines: sourceReport(code), instructions: { ...instructionReport(code), notes: [] } },
+    [code],
+  );
+  if (!reports) return <Pending />;
+  const keys = code?.unit === "samples" ? HOT_KEYS : [...HOT_KEYS, "percent"];
+  return (
+    <Cards>
+      <TableCard
+        title="Hottest lines"
+        wide
+        report={reports.lines}
+        keys={["source", ...keys]}
+        samplesOf={({ binary, addresses }) => ({
+          binaries: [binary],
+          code: addresses.map((address) => bytesAt(address, 4)),
+        })}
+      />
+      <TableCard
+        title="Hottest instructions"
+        wide
+        report={reports.instructions}
+        keys={["address", "asm", "source", ...keys]}
+        samplesOf={filterOfCode}
+      />
+    </Cards>
+  );
+}
+
+function hottestRow(
+  instructions: AnnotatedInstruction[],
+  among: (instruction: AnnotatedInstruction) => boolean,
+): number {
+  return instructions.reduce(
+    (best, each, row) =>
+      among(each) && (best < 0 || heatOf(each) > heatOf(instructions[best])) ? row : best,
+    -1,
+  );
+}
+
+function Listing({
+  annotation,
+  namesakes,
+}: {
+  annotation: Annotation;
+  namesakes: Annotation[];
+}): JSX.Element {
+  const { function: name, binary, instructions, sources, unit, count, latency } = annotation;
+  const report = useScaled(useMemo(() => annotationReport([annotation]), [annotation]));
+  const counts = COUNT_KEYS.flatMap((key) => report.columns.filter((column) => column.key === key)).map(
+    (column) => ({ ...column, title: SHORT_TITLES[column.key] ?? column.title }),
+  );
+  const marked = instructions.findIndex(({ address }) => address === view.value.at);
+  const selected = marked < 0 ? hottestRow(instructions, () => true) : marked;
+  const select = (row: number): void =>
+    void (row >= 0 && navigate(changed({ at: instructions[row].address }), { replace: true }));
+  return (
+    <>
+      <div class="toolbar">
+        <Link to={onTab("annotate")}>Hottest lines</Link>
+        <h2 title={name}>{name}</h2>
+        <span class="muted grow">
+          {binary} ·{" "}
+          {unit === "samples" ? (
+            <Link to={viewOfSamples({ functions: [name] })}>{formatCount(count)} samples</Link>
+          ) : (
+            <Link to={onTab("flame", { search: exactly(name) })}>{formatCount(count)} instructions</Link>
+          )}
+          {namesakes.map(
+            ({ instructions: [start], binary: other }, n) =>
+              start && (
+                <span key={n}>
+                  {" "}
+                  ·{" "}
+                  <Link to={changed({ at: start.address })}>
+                    namesake in {other} at {formatHex(start.address)}
+                  </Link>
+                </span>
+              ),
+          )}
+        </span>
+        <SaveButtons name="Annotation" tsv={() => tableText("tsv", report.columns, report.rows)} />
+      </div>
+      <Notes notes={report.notes} />
+      {selected >= 0 && (
+        <>
+          <div class="panes">
+            {sources.length > 0 && (
+              <Source
+                excerpts={sources}
+                total={latency || count}
+                frames={instructions[selected].frames}
+                onSelect={(file, line) =>
+                  select(
+                    hottestRow(instructions, ({ frames }) =>
+                      frames.some((frame) => frame.file === file && frame.line === line),
+                    ),
+                  )
+                }
+              />
+            )}
+            <Disassembly instructions={instructions} counts={counts} selected={selected} onSelect={select} />
+          </div>
+          <Details instruction={instructions[selected]} unit={unit} />
+        </>
+      )}
+    </>
+  );
+}
+
+function OneFunction({ name }: { name: string }): JSX.Element {
+  const annotations = useQuery("annotate", { name });
+  if (!annotations) return <Pending />;
+  const annotation =
+    annotations.find(({ instructions }) => instructions.some(({ address }) => address === view.value.at)) ??
+    annotations[0];
+  return (
+    <Listing
+      annotation={annotation}
+      namesakes={annotations.filter((other) => other !== annotation).slice(0, 3)}
+    />
+  );
+}
+
+export function AnnotateTab(): JSX.Element {
+  const name = view.value.function;
+  return name ? <OneFunction key={name} name={name} /> : <HotCode />;
+}

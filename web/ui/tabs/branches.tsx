@@ -1,0 +1,48 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { branchReport, targetReport } from "../../engine/tables/code.ts";
+import { filterOfCode } from "../parts/links.tsx";
+import { Pending } from "../parts/pending.tsx";
+import { Cards, MOST_ROWS, TableCard } from "../parts/table-card.tsx";
+import { Empty } from "../parts/text.tsx";
+import { useQuery } from "../state/query.ts";
+
+const COMMON = ["address", "function", "source", "samples", "instructions"];
+
+export function BranchesTab(): JSX.Element {
+  const result = useQuery("branches", { limit: MOST_ROWS });
+  const reports = useMemo(
+    () => result && { branches: branchReport(result), targets: targetReport(result) },
+    [result],
+  );
+  if (!reports) return <Pending />;
+  if (!reports.branches.rows.length)
+    return (
+      <Empty title="The selection has no branches.">
+        Remove a filter, or record without one on the type of operation.
+      </Empty>
+    );
+  return (
+    <Cards>
+      <TableCard
+        title="Branches"
+        wide
+        rows={12}
+        report={reports.branches}
+        keys={[...COMMON, "kind", "taken_percent", "mispredicts", "mispredict_percent"]}
+        samplesOf={filterOfCode}
+      />
+      {reports.targets.rows.length > 0 ? (
+        <TableCard
+          title="Targets of indirect branches"
+          wide
+          report={reports.targets}
+          keys={[...COMMON, "target_function", "percent", "mispredicts"]}
+          samplesOf={filterOfCode}
+        />
+      ) : (
+        <p class="wide muted">No indirect jump or call was seen. Returns are not listed by target.</p>
+      )}
+    </Cards>
+  );
+}

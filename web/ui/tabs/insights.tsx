@@ -1,0 +1,51 @@
+import type { JSX } from "preact";
+import { formatShare } from "../../engine/format.ts";
+import type { Evidence, Insight } from "../../engine/insights.ts";
+import type { View } from "../../share/view.ts";
+import { Link, viewOfCode } from "../parts/links.tsx";
+import { Notes } from "../parts/pending.tsx";
+import { Prose } from "../parts/text.tsx";
+import { useQuery } from "../state/query.ts";
+import { onTab, view, withFilter } from "../state/view.ts";
+
+function viewOf(evidence: Evidence): View {
+  if ("function" in evidence) return viewOfCode(evidence);
+  if ("line" in evidence) return onTab("sharing", { at: evidence.line });
+  return "stack" in evidence
+    ? onTab("flame", { focus: evidence.stack })
+    : withFilter({ tids: [evidence.tid] });
+}
+
+export function Insights({
+  insights,
+  caveats,
+  otherwise,
+}: {
+  insights: Insight[];
+  caveats?: string[];
+  otherwise?: string;
+}): JSX.Element {
+  return (
+    <section class="card insights wide" aria-label="Insights">
+      {insights.map(({ share, text, advice, evidence }) => (
+        <Link key={text} class="insight" to={viewOf(evidence)}>
+          <span class="figure">{formatShare(share)}</span>{" "}
+          <span>
+            <Prose text={text} /> {advice && <span class="muted advice">{advice}</span>}
+          </span>
+        </Link>
+      ))}
+      {!insights.length && otherwise && <p class="note">{otherwise}</p>}
+      <Notes notes={caveats} />
+    </section>
+  );
+}
+
+const ALL_WELL =
+  "Nothing stands out: no DRAM or remote load, shared line, TLB walk, mispredict or atomic takes a notable share of the latency.";
+
+export function SampleInsights(): JSX.Element {
+  const diagnosis = useQuery("diagnose", { lineSize: view.value.lineSize });
+  if (!diagnosis) return <Insights insights={[]} otherwise="Looking for what is slow…" />;
+  return <Insights {...diagnosis} otherwise={diagnosis.caveats.length ? "No insights." : ALL_WELL} />;
+}

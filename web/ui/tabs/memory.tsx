@@ -1,0 +1,121 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Filter } from "../../engine/filter.ts";
+import type { Memory, PageRow } from "../../engine/queries/memory.ts";
+import {
+  cacheLineReport,
+  dataReport,
+  levelReport,
+  mappingReport,
+  nodeReport,
+  pageReport,
+} from "../../engine/tables/memory.ts";
+import { filterOfLine, filterOfPage } from "../memory/filters.ts";
+import { AddressHeatMap } from "../memory/heat-map.tsx";
+import { Histograms } from "../memory/histograms.tsx";
+import { Pending } from "../parts/pending.tsx";
+import { Cards, MOST_ROWS, TableCard } from "../parts/table-card.tsx";
+import { Empty } from "../parts/text.tsx";
+import { useQuery } from "../state/query.ts";
+import { view } from "../state/view.ts";
+
+const COSTS = ["samples", "latency_percent", "mean_latency"];
+
+function Tables({ memory }: { memory: Memory }): JSX.Element {
+  const lines = useQuery("cacheLines", { lineSize: view.value.lineSize, limit: MOST_ROWS });
+  const lineReport = useMemo(() => lines && cacheLineReport(lines), [lines]);
+  const reports = useMemo(
+    () => ({
+      data: dataReport(memory),
+      mappings: mappingReport(memory),
+      pages: pageReport(memory),
+      walks: pageReport(memory, memory.walkedPages),
+      nodes: nodeReport(memory),
+    }),
+    [memory],
+  );
+  const ofPage = (row: PageRow): Filter => filterOfPage(row, memory.pageSize);
+  return (
+    <>
+      <TableCard
+        title="Variables"
+        wide
+        report={reports.data}
+        keys={["symbol", "mapping", ...COSTS, "loads", "stores", "waits_for", "tlb_walks"]}
+        samplesOf={({ symbol, mapping }) => (symbol ? { data: [symbol], mappings: [mapping] } : undefined)}
+      />
+      {lines && lineReport && (
+        <TableCard
+          title="Cache lines"
+          wide
+          report={lineReport}
+          keys={["line", "symbol", "sharing", ...COSTS, "threads", "writes", "pid"]}
+          samplesOf={(line) => filterOfLine(line, lines.lineSize)}
+        />
+      )}
+      <TableCard
+        title="Pages of 4 KiB"
+        wide
+        report={reports.pages}
+        keys={["page", "symbol", "mapping", ...COSTS, "waits_for", "pid"]}
+        samplesOf={ofPage}
+      />
+      {reports.walks.rows.length > 0 && (
+        <TableCard
+          title="TLB walks by page"
+          wide
+          report={reports.walks}
+          keys={["page", "symbol", "mapping", "samples", "tlb_walks", "walk_latency", "pid"]}
+          samplesOf={ofPage}
+        />
+      )}
+      <TableCard
+        title="Mappings"
+        wide
+        report={reports.mappings}
+        keys={["mapping", "kind", ...COSTS, "loads", "stores", "waits_for"]}
+        samplesOf={({ mapping }) => ({ mappings: [mapping] })}
+      />
+      <TableCard
+        title="Local and remote loads"
+        wide
+        report={reports.nodes}
+        keys={["locality", "cpu_node", "memory_node", ...COSTS, "from_memory"]}
+        samplesOf={({ locality, cpuNode }) =>
+          locality === "remote" && cpuNode === undefined ? { levels: ["remote"] } : undefined
+        }
+      />
+    </>
+  );
+}
+
+export function MemoryTab(): JSX.Element {
+  const memory = useQuery("memory", { limit: MOST_ROWS });
+  const map = useQuery("heatMap", {});
+  const levels = useMemo(() => memory && levelReport(memory), [memory]);
+  if (!memory || !levels) return <Pending />;
+  if (!memory.data.length && !memory.levels.length) {
+    return (
+      <Empty title="The selection has no loads or stores.">
+        Remove a filter, or record without one on the type of operation.
+      </Empty>
+    );
+  }
+  return (
+    <Cards>
+      {memory.levels.length > 0 && (
+        <>
+          <Histograms levels={memory.levels} />
+          <TableCard
+            title="Where loads found their data"
+            report={levels}
+            keys={["level", "samples", "latency_percent", "p50", "p99"]}
+            samplesOf={({ level }) => ({ ops: ["load"], levels: [level] })}
+          />
+        </>
+      )}
+      {map?.rows.length ? <AddressHeatMap map={map} /> : null}
+      <Tables memory={memory} />
+    </Cards>
+  );
+}

@@ -1,0 +1,59 @@
+import type { JSX } from "preact";
+import { plural } from "../../engine/format.ts";
+import { budgetNotes } from "../../engine/tables/memory.ts";
+import { LineCard } from "../memory/line-card.tsx";
+import { Notes, Pending } from "../parts/pending.tsx";
+import { Cards } from "../parts/table-card.tsx";
+import { Empty } from "../parts/text.tsx";
+import { useQuery } from "../state/query.ts";
+import { changed, navigate, view } from "../state/view.ts";
+
+export function SharingTab(): JSX.Element {
+  const { lineSize = 64, at } = view.value;
+  const result = useQuery("sharing", { lineSize });
+  if (!result) return <Pending />;
+  const { lines, contended } = result;
+  return (
+    <>
+      <div class="toolbar ruled">
+        <div class="segmented" role="group" aria-label="Size of a cache line">
+          {[64, 128].map((size) => (
+            <button
+              key={size}
+              aria-pressed={size === lineSize}
+              onClick={() => navigate(changed({ lineSize: size, at: undefined }))}
+            >
+              {size}-byte lines
+            </button>
+          ))}
+        </div>
+        <span class="muted grow">
+          {plural(contended, "contended line")}
+          {lines.length < contended && `, of which these are the ${lines.length} costliest`}
+        </span>
+        <span class="key muted">
+          <i class="read" /> Read <i class="written" /> Written <i class="read written" /> Both
+        </span>
+      </div>
+      <Notes notes={budgetNotes("cache lines", result.error)} />
+      {lines.length ? (
+        <Cards>
+          {lines.map((line) => (
+            <LineCard
+              key={`${line.pid} ${line.line}`}
+              line={line}
+              lineSize={result.lineSize}
+              latency={result.latency}
+              isMarked={line.line === at}
+            />
+          ))}
+        </Cards>
+      ) : (
+        <Empty title="No cache line is contended in this selection.">
+          A line is contended when several threads use it and at least one writes. A filter on one thread, or
+          on loads, hides that.
+        </Empty>
+      )}
+    </>
+  );
+}
