@@ -80,7 +80,8 @@ test("filters by CPU, thread, time and function apply together", async () => {
     wanted.map(line).sort(),
   );
   expect((await capture.summary(filter)).count).toBe(wanted.length);
-  expect((await capture.summary({ functions: ["absent"] })).count).toBe(0);
+  expect((await capture.summary({ functions: [] })).count).toBe(0);
+  await expect(capture.summary({ functions: ["absent"] })).rejects.toThrow(/No function named absent/);
 });
 
 test("a list gives any window of the samples, as recorded or sorted", async () => {

@@ -13,6 +13,17 @@ bool is_needed(std::string_view name) {
   return std::ranges::count(kNeeded, name.substr(name.find('_') + 1)) != 0;
 }
 
+uint64_t unpacked_size(const Elf& elf, const ElfSection& section, ByteView bytes) {
+  constexpr size_t kHeaderSize = 12;
+  constexpr uint64_t kLargest = uint64_t{1} << 30;
+  uint64_t size = 0;
+  if (bytes.size() >= kHeaderSize && section.compressed)
+    size = load<uint32_t>(&bytes[elf.is_64_bit() ? 8 : 4]);
+  if (bytes.size() >= kHeaderSize && elf.name_of(section).starts_with(".z"))
+    size = __builtin_bswap64(load<uint64_t>(&bytes[4]));
+  return std::max<uint64_t>(bytes.size(), std::min(size, kLargest));
+}
+
 }  // namespace
 
 File::File(const Elf& elf) : sections_(1), pointer_size_(elf.is_64_bit() ? 8 : 4) {
@@ -23,6 +34,7 @@ File::File(const Elf& elf) : sections_(1), pointer_size_(elf.is_64_bit() ? 8 : 4
   for (const auto& [section, bytes] : found) {
     const std::string name(elf.name_of(*section));
     if (bytes.size() != section->size) problem_ = name + " lies outside the file, or is larger than 1 GiB";
+    size_ += unpacked_size(elf, *section, bytes);
     sections_.push_back({name, section->compressed, {bytes.begin(), bytes.end()}});
   }
 
@@ -42,8 +54,7 @@ File::File(const Elf& elf) : sections_(1), pointer_size_(elf.is_64_bit() ? 8 : 4
   methods_.om_get_byte_order = [](void*) -> Dwarf_Small { return DW_END_little; };
   methods_.om_get_pointer_size =
       methods_.om_get_length_size = [](void* file) { return static_cast<File*>(file)->pointer_size_; };
-  // libdwarf checks sizes against this, also those of sections that it has decompressed.
-  methods_.om_get_filesize = [](void*) -> Dwarf_Unsigned { return uint64_t{1} << 31; };
+  methods_.om_get_filesize = [](void* file) -> Dwarf_Unsigned { return static_cast<File*>(file)->size_; };
   methods_.om_get_section_count = [](void* file) -> Dwarf_Unsigned {
     return static_cast<File*>(file)->sections_.size();
   };
@@ -65,8 +76,12 @@ void File::note(Dwarf_Error error) {
 std::vector<Die> File::units() {
   std::vector<Die> units;
   Dwarf_Die die = nullptr;
-  while (handle_ != nullptr && call(dwarf_next_cu_header_e, handle_, true, &die, nullptr, nullptr, nullptr,
-                                    nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr)) {
+  // None of the header's fields is needed, and libdwarf wants a place for each.
+  Dwarf_Unsigned wide = 0;
+  Dwarf_Half half = 0;
+  Dwarf_Sig8 signature{};
+  while (handle_ != nullptr && call(dwarf_next_cu_header_e, handle_, true, &die, &wide, &half, &wide, &half,
+                                    &half, &half, &signature, &wide, &wide, &half)) {
     units.emplace_back(*this, die);
   }
   return units;
@@ -215,8 +230,9 @@ std::vector<Range> Die::listed_ranges(const Attribute& list, uint64_t base) cons
   if (version() < 5) {
     Dwarf_Ranges* entries = nullptr;
     Dwarf_Signed count = 0;
-    if (!file_->call(dwarf_get_ranges_b, file_->handle(), place, handle(), nullptr, &entries, &count,
-                     nullptr))
+    Dwarf_Unsigned unused = 0;
+    if (!file_->call(dwarf_get_ranges_b, file_->handle(), place, handle(), &unused, &entries, &count,
+                     &unused))
       return ranges;
     for (const Dwarf_Ranges& entry : std::span(entries, static_cast<size_t>(count))) {
       if (entry.dwr_type == DW_RANGES_ADDRESS_SELECTION) base = entry.dwr_addr2;

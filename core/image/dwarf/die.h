@@ -53,6 +53,8 @@ class File {
   void note(Dwarf_Error error);
 
   std::vector<Section> sections_;
+  /// What libdwarf takes for the file's size. It checks offsets against it, and sizes its tables by it.
+  uint64_t size_ = 1;
   Dwarf_Small pointer_size_;
   Dwarf_Obj_Access_Methods_a methods_{};
   Dwarf_Obj_Access_Interface_a access_{};

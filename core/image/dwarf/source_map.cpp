@@ -15,6 +15,17 @@ std::string name_of(const Die& function) {
   return "[inlined]";
 }
 
+/// libdwarf 0.11 also sets the flag on a row that begins an epilogue.
+bool ends_sequence(File& file, Dwarf_Line line) {
+  Dwarf_Bool ends = 0;
+  Dwarf_Bool ends_prologue = 0;
+  Dwarf_Bool begins_epilogue = 0;
+  Dwarf_Unsigned unused = 0;
+  file.call(dwarf_lineendsequence, line, &ends);
+  file.call(dwarf_prologue_end_etc, line, &ends_prologue, &begins_epilogue, &unused, &unused);
+  return ends != 0 && begins_epilogue == 0;
+}
+
 }  // namespace
 
 SourceMap::SourceMap(const std::vector<Die>& units) {
@@ -99,16 +110,15 @@ void SourceMap::read_lines(Unit& unit) {
     Dwarf_Addr address = 0;
     Dwarf_Unsigned index = 0;
     Dwarf_Unsigned number = 0;
-    Dwarf_Bool ends = false;
     file.call(dwarf_lineaddr, line, &address);
     file.call(dwarf_line_srcfileno, line, &index);
     file.call(dwarf_lineno, line, &number);
-    file.call(dwarf_lineendsequence, line, &ends);
+    const bool ends = ends_sequence(file, line);
     // Of several rows at one address, the last holds.
     if (unit.rows.size() > sequence && unit.rows.back().address == address) unit.rows.pop_back();
     unit.rows.push_back(
-        {address, ends != 0 ? kNone : static_cast<uint32_t>(index), static_cast<uint32_t>(number)});
-    if (ends == 0) continue;
+        {address, ends ? kNone : static_cast<uint32_t>(index), static_cast<uint32_t>(number)});
+    if (!ends) continue;
     if (unit.rows[sequence].address == 0) unit.rows.resize(sequence);  // the linker discarded its code
     sequence = unit.rows.size();
   }
@@ -131,6 +141,10 @@ void SourceMap::read_scopes(Unit& unit, const Die& parent, std::vector<Scope>* i
     }
     Scope scope{die.ranges(base), is_call ? std::optional(die) : std::nullopt};
     read_scopes(unit, die, &scope.children, base, depth + 1);
+    // GCC can end a list of ranges early with an empty one, and then only the inner calls say where the outer
+    // is.
+    for (const Scope& child : scope.children)
+      scope.ranges.insert(scope.ranges.end(), child.ranges.begin(), child.ranges.end());
     if (!scope.ranges.empty()) (is_call ? *inlined : unit.functions).push_back(std::move(scope));
   }
 }
