@@ -1,8 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, functionCounts, loadProgram, PROGRAMS, SYMFS } from "../simulate/cases.ts";
+import { concat, u64, u8 } from "../simulate/bytes.ts";
+import { buildEtmCase, etmCapture, functionCounts, loadProgram, PROGRAMS, SYMFS } from "../simulate/cases.ts";
 import { buildSpeDemo } from "../simulate/demos.ts";
+import { EtmSession } from "../simulate/etm/session.ts";
+import { START_NS } from "../simulate/perf/records.ts";
 import { open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";
 import { counters, other, sampled } from "./support/samples.ts";
@@ -67,6 +70,33 @@ describe("trace", () => {
     expect([count, tree.total[0]]).toEqual(Array(2).fill(functionCounts(stays).get("handle_request")));
     expect((await capture.summary({ els: [1] })).count).toBe(0);
     await expect(capture.summary({ ops: ["load"] })).rejects.toThrow(/needs SPE/);
+  });
+});
+
+test("trace with cycle counts has cycles and IPC for each block", async () => {
+  const { start, end } = counters.symbol("count_hit");
+  const address = concat(
+    u8(0x85, (start >> 2) & 0x7f, (start >> 9) & 0x7f),
+    u64(start).subarray(2),
+    u8(0x30),
+  );
+  const [sync, traceInfoWithThreshold10, returnAndCount12] = [
+    concat(Buffer.alloc(11), u8(0x80)),
+    u8(1, 9, 1, 10),
+    u8(0xf7, 0x12, 0x90),
+  ];
+  const session = new EtmSession({ cycleCounts: true, pidIn: "none", timestamps: "none" });
+  session.start(9, "sieve");
+  session.file.mapBinary({ pid: 9, time: START_NS + 5 }, counters.path);
+  session.buffer(
+    { pid: 9, time: START_NS + 10 },
+    concat(sync, traceInfoWithThreshold10, address, ...Array(5).fill(returnAndCount12)),
+  );
+  const { instructions } = await annotate(await open(etmCapture(session).bytes), "count_hit");
+  // The first count reaches back before the trace, and is not used.
+  expect(instructions[0]).toMatchObject({
+    count: 5,
+    block: { cycles: expect.closeTo(48), ipc: expect.closeTo((end - start) / 4 / 12) },
   });
 });
 

@@ -35,6 +35,7 @@ test.each([
   ["tlb", [times(30, load(HEAP, { events: 0x36, latency: 90, translationLatency: 80 }))]],
   ["mispredict", [[...times(30, branch(0x82)), ...times(60, branch(0x02))]]],
   ["false-sharing", [0, 8].map((offset) => times(30, store(STATS + offset, { latency: 90 })))],
+  ["true-sharing", [times(30, store(TOTAL)), times(30, load(TOTAL, { source: 9, latency: 120 }))]],
   ["atomics", [0, 0].map(() => times(30, load(TOTAL, { subclass: 0x06, source: 9, latency: 120 })))],
 ])("%s is found, alone, with a next step", async (kind, threads) => {
   expect((await diagnose([...threads, calm])).insights).toMatchObject([

@@ -59,7 +59,12 @@ export async function openCapture(
     const isUnnamed = error instanceof InputError && !error.message.includes(file.name);
     throw isUnnamed ? new InputError(`${file.name}: ${error.message}`, error.fix) : error;
   });
-  await capture.addBinaries(places);
-  await capture.addSources(sources);
-  return capture;
+  try {
+    await capture.addBinaries(places);
+    await capture.addSources(sources);
+    return capture;
+  } catch (error) {
+    capture.close();
+    throw error;
+  }
 }

@@ -17,6 +17,8 @@ export interface System {
   /** `often` is after each slice, `sync` only at syncs and system calls, `zero` enabled but always 0. */
   timestamps: "often" | "sync" | "zero" | "none";
   nsPerTick: number;
+  /** Only sets the configuration bit. The packets are the caller's to write. */
+  cycleCounts?: boolean;
 }
 
 export const DEFAULT_SYSTEM: System = {
@@ -44,7 +46,7 @@ export const TRACERS = {
   },
 };
 
-const TRCCONFIGR = { vmid: 0x8080, cid: 0x40, none: 0, timestamps: 0x800 };
+const TRCCONFIGR = { vmid: 0x8080, cid: 0x40, none: 0, timestamps: 0x800, cycleCounts: 0x10 };
 const TIMESTAMP_FROM_VIRTUAL_COUNTER = 1;
 const FIRST_RESERVED_ID = 0x70;
 
@@ -69,7 +71,10 @@ export function traceIdOf(system: System, cpu: number): number {
 export function etmMetadata(system: System, snapshot = false): Integer[] {
   const { metadataVersion, cpus } = system;
   const { magic, registers } = TRACERS[system.tracer];
-  const config = TRCCONFIGR[system.pidIn] | (system.timestamps === "none" ? 0 : TRCCONFIGR.timestamps);
+  const config =
+    TRCCONFIGR[system.pidIn] |
+    (system.cycleCounts ? TRCCONFIGR.cycleCounts : 0) |
+    (system.timestamps === "none" ? 0 : TRCCONFIGR.timestamps);
   const blocks = upTo(cpus).flatMap((cpu) => {
     const values = [config, legacyId(cpu) % FIRST_RESERVED_ID, ...registers];
     if (metadataVersion >= 2) values.push(TIMESTAMP_FROM_VIRTUAL_COUNTER);

@@ -42,12 +42,15 @@ export async function open(
     const file = await captureFile(host, path);
     const capture = await openCapture(host, file, options);
     const token = randomBytes(16).toString("hex");
-    const filter = await filterOf(capture, options, {});
-    const files = Promise.all([capture.binaryFiles(), sourceFiles(options.sources)]).then((found) => [
-      { ...file, name: basename(file.name) },
-      ...found.flat(),
-    ]);
-    offer = { token, files: files.finally(() => capture.close()) };
+    const filtering = filterOf(capture, options, {});
+    const files = filtering
+      .then(() => Promise.all([capture.binaryFiles(), sourceFiles(options.sources)]))
+      .then((found) => [{ ...file, name: basename(file.name) }, ...found.flat()])
+      .finally(() => capture.close());
+    // Whoever waits for either hears of its failure.
+    files.catch(() => {});
+    const filter = await filtering;
+    offer = { token, files };
     fragment = `#${encodeView({ source: { local: token }, filter })}`;
   }
   const url = `${await serve(host, site, options.port, offer)}${fragment}`;

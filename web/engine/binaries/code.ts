@@ -61,11 +61,15 @@ export class Code {
     const { name, binary: binaryName } = this.symbols.nameOf(this.symbols.functionAt(image, offset));
     const address = this.symbols.addressOf(image, offset);
     const opcode = await this.opcodeAt(binary, Number(offset));
+    const frames = (binary.debug?.framesAt(address) ?? []).map((frame) => ({
+      ...frame,
+      file: frame.file.replace(/\/(\.\/)+/g, "/"),
+    }));
     const place: CodePlace = {
       function: name,
       binary: binaryName,
       address,
-      frames: binary.debug?.framesAt(address) ?? [],
+      frames,
     };
     if (opcode === undefined || !binary.inspector) return place;
 

@@ -124,15 +124,16 @@ async function causeInsights(
   ];
 }
 
+function isOfAtomics(line: CacheLine): boolean {
+  return line.sharing === "true" && line.atomics >= ENOUGH_AS_EVIDENCE;
+}
+
 /** The cycles that contention has cost, if the line shows any. */
 function contentionOf(line: CacheLine): number {
-  const [count, cycles] =
-    line.sharing === "false"
-      ? [line.count, line.latency]
-      : line.sharing === "true"
-        ? [line.atomics, line.atomicLatency]
-        : [0, 0];
-  return count >= ENOUGH_AS_EVIDENCE && (cycles >= SLOW_CYCLES * count || line.peerLoads >= 0.1 * count)
+  const [count, cycles] = isOfAtomics(line) ? [line.atomics, line.atomicLatency] : [line.count, line.latency];
+  // Data that one thread fills and another reads much later is truly shared too, and slow for other reasons.
+  const isSlow = cycles >= SLOW_CYCLES * count && (line.sharing === "false" || isOfAtomics(line));
+  return line.sharing !== "none" && count >= ENOUGH_AS_EVIDENCE && (isSlow || line.peerLoads >= 0.1 * count)
     ? cycles
     : 0;
 }
@@ -141,27 +142,31 @@ function lineInsight(line: ContendedLine, latency: number): Insight {
   const names = line.fields.length
     ? formatList(line.fields.map(({ name }) => `\`${name}\``))
     : `the line at ${formatHex(line.line)}`;
-  const [share, threads, evidence] = [
-    contentionOf(line) / latency,
-    plural(line.threads, "thread"),
-    { line: line.line },
-  ];
-  const code = `most of all in ${where(line.accesses[0])}`;
-  return line.sharing === "false"
-    ? insight(
-        "false-sharing",
-        share,
-        `is false sharing of ${names} between ${threads}, ${code}.`,
-        "Give each thread's data a cache line of its own.",
-        evidence,
-      )
-    : insight(
+  const threads = plural(line.threads, "thread");
+  const [kind, what, advice] = isOfAtomics(line)
+    ? [
         "atomics",
-        share,
-        `is atomics on ${names}, for which ${threads} contend, ${code}.`,
+        `atomics on ${names}, for which ${threads} contend`,
         "Count in each thread and add up later, or take the lock less often.",
-        evidence,
-      );
+      ]
+    : line.sharing === "false"
+      ? [
+          "false-sharing",
+          `false sharing of ${names} between ${threads}`,
+          "Give each thread's data a cache line of its own.",
+        ]
+      : [
+          "true-sharing",
+          `true sharing of ${names} between ${threads}`,
+          "Write it less often, or keep a copy for each thread.",
+        ];
+  return insight(
+    kind,
+    contentionOf(line) / latency,
+    `is ${what}, most of all in ${where(line.accesses[0])}.`,
+    advice,
+    { line: line.line },
+  );
 }
 
 function caveatsOf({ losses, sampling }: Recording, count: number): string[] {

@@ -185,15 +185,13 @@ function branchCounts({
   };
 }
 
+const BRANCH_PLACE = [ADDRESS, ASM, FUNCTION, BINARY, SOURCE];
+
 export function branchReport(result: Branches): Report<BranchRow> {
   const { count, mispredicts } = branchCounts(result);
   return {
     columns: [
-      ADDRESS,
-      ASM,
-      FUNCTION,
-      BINARY,
-      SOURCE,
+      ...BRANCH_PLACE,
       field("kind", "Kind", "text"),
       ...count,
       field("taken", "Taken", result.unit === "samples" ? "samples" : "count"),
@@ -211,11 +209,7 @@ export function targetReport(result: Branches): Report<TargetRow> {
   const { count, mispredicts } = branchCounts(result);
   return {
     columns: [
-      ADDRESS,
-      ASM,
-      FUNCTION,
-      BINARY,
-      SOURCE,
+      ...BRANCH_PLACE,
       {
         ...column("target_function", "Goes to", "text", ({ to }: TargetRow) => to.function),
         label: ({ to, function: own }) => (to.function === own ? formatHex(to.address) : to.function),

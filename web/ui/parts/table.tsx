@@ -35,7 +35,7 @@ const WIDTHS: Record<CellKind, number> = {
 const LONG_TEXT: Record<string, number | undefined> = {
   function: 24,
   binary: 14,
-  thread: 12,
+  thread: 15,
   path: 24,
   build_id: 40,
   symbol: 16,
