@@ -59,7 +59,12 @@ async function tidyAll() {
   await tidy(program, [
     ...filesIn(["core", "tests/core"], /\.cpp$/).map((file) => ["-p", native, file]),
     ...filesIn(["wasm"], /\.cpp$/).map((file) => [file, "--", ...bindingFlags]),
-    ...filesIn(["tests/simulate", "tests/oracles"], /\.cpp$/).map((file) => [file, "--", "-std=c++20"]),
+    ...filesIn(["tests/simulate", "tests/oracles"], /\.cpp$/).map((file) => [
+      file,
+      "--",
+      "-std=c++20",
+      "-Itests/simulate/programs",
+    ]),
   ]);
 }
 

@@ -35,9 +35,9 @@ val read_symbols(const SparseFile& binary, const SparseFile* debug, const std::s
         val symbols = val::object();
         symbols.set("segments", to_table(load_segments(*elf)));
         symbols.set("objects", to_table(variables.objects()));
-        symbols.set("variables", std::move(variables));
+        symbols.set("variables", val(std::move(variables)));
         symbols.set("bounds", to_table(table.bounds()));
-        symbols.set("table", std::move(table));
+        symbols.set("table", val(std::move(table)));
         if (offset) symbols.set("anchorOffset", static_cast<double>(*offset));
         return symbols;
       },

@@ -17,15 +17,18 @@ using emscripten::val;
 template <class Field>
 struct Element {
   using Type = Field;
+  static constexpr size_t kCount = 1;
 };
 template <class Field>
   requires std::is_enum_v<Field>
 struct Element<Field> {
   using Type = std::underlying_type_t<Field>;
+  static constexpr size_t kCount = 1;
 };
-template <class Item, size_t kCount>
-struct Element<std::array<Item, kCount>> {
+template <class Item, size_t kLength>
+struct Element<std::array<Item, kLength>> {
   using Type = Item;
+  static constexpr size_t kCount = kLength;
 };
 
 /// Valid until memory grows.
@@ -51,7 +54,7 @@ val to_table(const std::vector<Row>& rows) {
   val table = val::object();
   Row::columns([&]<class Field>(const char* name, Field Row::* member) {
     using Number = typename Element<Field>::Type;
-    constexpr size_t kWidth = sizeof(Field) / sizeof(Number);
+    constexpr size_t kWidth = Element<Field>::kCount;
     std::vector<Number> column(rows.size() * kWidth);
     for (size_t row = 0; row < rows.size(); ++row)
       std::memcpy(&column[row * kWidth], &(rows[row].*member), sizeof(Field));

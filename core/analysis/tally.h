@@ -86,7 +86,7 @@ void add_each(std::array<double, kCount>& into, const std::array<double, kCount>
 /// The bucket of a histogram of cycles: exact below 64, then 32 to an octave, so that a bucket's middle is
 /// within 1.6% of any value in it. Buckets are named by their least value.
 constexpr uint32_t latency_bucket(uint32_t cycles) {
-  const int dropped = std::max(0, static_cast<int>(std::bit_width(cycles)) - 6);
+  const int dropped = std::max(0, 26 - std::countl_zero(cycles));
   return cycles >> dropped << dropped;
 }
 

@@ -71,12 +71,18 @@ bool SampleTallier::passes(const SampleFilter& filter, const PlacedRecord& sampl
 }
 
 void SampleTallier::add(const PlacedRecord& sample) {
+  if (request_.names.size() == 1 && tallies_.accesses.enabled && !is_watched(sample.record)) return;
   const SampleSums sums = sums_of(sample);
   add_code(sample, sums);
   add_address(sample, sums);
   const bool needs_place =
       tallies_.lines.enabled || tallies_.accesses.enabled || tallies_.pages.enabled || tallies_.data.enabled;
   if (needs_place && sample.record.has(kDataVirtual)) add_place(sample, sums);
+}
+
+bool SampleTallier::is_watched(const SpeRecord& record) const {
+  const uint64_t line = record.data_address() >> request_.line_bits << request_.line_bits;
+  return record.has(kDataVirtual) && std::ranges::binary_search(request_.watched_lines, line);
 }
 
 Access SampleTallier::access_of(const PlacedRecord& sample) {
@@ -152,10 +158,6 @@ void SampleTallier::add_place(const PlacedRecord& sample, const SampleSums& sums
   const uint32_t line_size = 1U << request_.line_bits;
   const auto start = static_cast<uint32_t>(address & (line_size - 1));
   const uint64_t line = address - start;
-  const bool is_watched =
-      tallies_.accesses.enabled && std::ranges::binary_search(request_.watched_lines, line);
-  if (!is_watched && !tallies_.lines.enabled && !tallies_.pages.enabled && !tallies_.data.enabled) return;
-
   const Access access = access_of(sample);
   const DataPlace place = place_of(sample, access);
   const bool writes = sums[kStores] != 0 || access.updates;
@@ -171,7 +173,7 @@ void SampleTallier::add_place(const PlacedRecord& sample, const SampleSums& sums
   if (tallies_.pages.enabled)
     tallies_.pages.add(
         {space, pid, place.image, place.object, address >> request_.page_bits << request_.page_bits, sums});
-  if (is_watched) {
+  if (tallies_.accesses.enabled && is_watched(record)) {
     tallies_.accesses.add({space, sample.tid, sample.image, access.size, address,
                            images_.file_offset(sample.image, sample.mapped_offset), 1, writes ? 1.0 : 0.0,
                            sums[kTotalLatency]});

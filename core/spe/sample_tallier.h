@@ -31,6 +31,7 @@ class SampleTallier {
   Tallies& tallies() { return tallies_; }
 
  private:
+  bool is_watched(const SpeRecord& record) const;
   Access access_of(const PlacedRecord& sample);
   DataPlace place_of(const PlacedRecord& sample, const Access& access);
   void add_code(const PlacedRecord& sample, const SampleSums& sums);

@@ -44,11 +44,8 @@ test("the flame graph zooms, searches and inverts, by pointer and by keys", asyn
   await page.getByRole("searchbox").fill("INSERTION");
   await expect(page.getByText(/^Matches cover/)).toContainText(`${spelled(sorting)} instructions`);
   await page.getByRole("checkbox", { name: "Inverted" }).check();
-  await expect(async () => {
-    await graph.press("ArrowUp");
-    await graph.press("ArrowDown");
-    await expect(frameDetails(page)).toContainText("hash_round", { timeout: 200 });
-  }).toPass();
+  await graph.press("ArrowDown");
+  await expect(frameDetails(page)).toContainText("hash_round");
 });
 
 test("one selection drives every tab, and lives in the URL", async ({ page }) => {

@@ -37,5 +37,6 @@ __attribute__((noinline)) inline void sell(std::vector<Item>& items, const std::
 }
 
 long restock(std::vector<Item>& items);
+long audit(const std::vector<Item>& items);
 
 }  // namespace shop

@@ -73,6 +73,7 @@ void OnTranslate(uint64_t, Tb* tb) {
   if (!period) return qemu_plugin_register_vcpu_tb_exec_cb(tb, OnBlock, kNoRegisters, new Block(block));
   for (size_t i = 0; i < block.instructions; ++i) {
     Insn* instruction = qemu_plugin_tb_get_insn(tb, i);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): QEMU's callbacks carry their data in a pointer
     void* address = reinterpret_cast<void*>(block.address + 4 * i);
     qemu_plugin_register_vcpu_insn_exec_cb(instruction, OnInstruction, kNoRegisters, address);
     qemu_plugin_register_vcpu_mem_cb(instruction, OnAccess, kNoRegisters, kLoadsAndStores, nullptr);

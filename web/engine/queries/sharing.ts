@@ -4,6 +4,7 @@ import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import { type CacheLine, cacheLines, type CacheLines } from "./cache-lines.ts";
 import type { QueryContext } from "./context.ts";
+import { siteKey } from "./instructions.ts";
 import { passOf, tally, type TallyRows } from "./tallies.ts";
 
 /** Bytes of a line. */
@@ -70,19 +71,31 @@ async function describe(
 ): Promise<ContendedLine> {
   const nameOf = (tid: number): string => context.recording.names.get(tid) ?? "";
   const own = rows
-    .map((row) => ({ ...row, start: Number(row.address % BigInt(lineSize)) }))
-    .filter(({ space, address, start }) =>
-      line.views.some((view) => view.space === space && view.line === address - BigInt(start)),
+    .filter(({ space, address }) =>
+      line.views.some(
+        (view) => view.space === space && address >= view.line && address - view.line < lineSize,
+      ),
     )
-    .map((row) => ({ ...row, end: Math.min(row.start + row.size, lineSize) }))
-    .sort((a, b) => a.tid - b.tid || a.start - b.start || a.image - b.image || compare(a.offset, b.offset));
+    .map((row) => {
+      const start = Number(row.address % BigInt(lineSize));
+      return { row, start, end: Math.min(start + row.size, lineSize) };
+    })
+    .sort(
+      (a, b) =>
+        a.row.tid - b.row.tid ||
+        a.start - b.start ||
+        a.row.image - b.row.image ||
+        compare(a.row.offset, b.row.offset),
+    );
   const fields = await fieldsOf(context, line, lineSize, (byte) =>
     own.some(({ start, end }) => byte >= start && byte < end),
   );
 
   const bytes = new Map<number, ContendedLine["bytes"][number]>();
   const accesses = new Map<string, LineAccess>();
-  for (const { tid, image, offset, start, end, count, writes, latency } of own) {
+  const places = new Map<string, Promise<CodePlace>>();
+  for (const { row, start, end } of own) {
+    const { tid, image, offset, count, writes, latency } = row;
     const thread = getOrAdd(bytes, tid, () => ({
       tid,
       thread: nameOf(tid),
@@ -93,8 +106,9 @@ async function describe(
       thread.reads[byte] += count - writes;
       thread.writes[byte] += writes;
     }
-    const place = await context.code.placeOf(image, offset);
-    const access = getOrAdd(accesses, `${tid} ${image} ${offset}`, () => ({
+    const site = siteKey(image, offset);
+    const place = await getOrAdd(places, site, () => context.code.placeOf(image, offset));
+    const access = getOrAdd(accesses, `${tid} ${site}`, () => ({
       ...place,
       tid,
       thread: nameOf(tid),

@@ -18,17 +18,17 @@ import { changed, navigate, view } from "../state/view.ts";
 const MOST_IN_LEGEND = 6;
 
 function useInverted(tree: CallTree | undefined): CallTree | undefined {
-  const [inverted, setInverted] = useState<CallTree>();
+  const [done, setDone] = useState<{ of: CallTree; inverted: CallTree }>();
   useEffect(() => {
     let isWanted = true;
     if (tree)
       callEngine((engine) => engine.invert(tree)).then(
-        (result) => isWanted && setInverted(result),
+        (inverted) => isWanted && setDone({ of: tree, inverted }),
         reportError,
       );
     return () => void (isWanted = false);
   }, [tree]);
-  return inverted;
+  return done?.of === tree ? done?.inverted : undefined;
 }
 
 function FrameDetails({
@@ -78,7 +78,16 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
   );
 }
 
-function Graph({ tree, inverted }: { tree: CallTree; inverted: boolean }): JSX.Element {
+/** While it `isTurning`, the tree is still the upright one, and is not shown. */
+function Graph({
+  tree,
+  inverted,
+  isTurning,
+}: {
+  tree: CallTree;
+  inverted: boolean;
+  isTurning: boolean;
+}): JSX.Element {
   const { search, focus: stack = [] } = view.value;
   const layout = useMemo(() => layOut(tree), [tree]);
   const matched = useMemo(() => {
@@ -119,16 +128,22 @@ function Graph({ tree, inverted }: { tree: CallTree; inverted: boolean }): JSX.E
               : "No function matches")}
         </span>
       </div>
-      <FrameDetails layout={layout} node={cursor ?? focus} inverted={inverted} />
-      <FlameGraph
-        layout={layout}
-        focus={focus}
-        cursor={cursor}
-        matched={matched}
-        onCursor={(node) => node !== cursor && setPointed({ layout, node })}
-        onFocus={onFocus}
-      />
-      <Legend tree={tree} />
+      {isTurning ? (
+        <Empty title="Inverting…" />
+      ) : (
+        <>
+          <FrameDetails layout={layout} node={cursor ?? focus} inverted={inverted} />
+          <FlameGraph
+            layout={layout}
+            focus={focus}
+            cursor={cursor}
+            matched={matched}
+            onCursor={(node) => node !== cursor && setPointed({ layout, node })}
+            onFocus={onFocus}
+          />
+          <Legend tree={tree} />
+        </>
+      )}
     </>
   );
 }
@@ -138,7 +153,7 @@ export function FlameTab({ answer: { summary } }: { answer: Progressive }): JSX.
   const turned = useInverted(inverted ? summary.tree : undefined);
   const tree = inverted ? (turned ?? summary.tree) : summary.tree;
   return tree?.total[0] ? (
-    <Graph tree={tree} inverted={inverted} />
+    <Graph tree={tree} inverted={inverted} isTurning={inverted && !turned} />
   ) : (
     <Empty title="Joining the call stacks…" />
   );
