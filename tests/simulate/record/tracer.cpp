@@ -59,7 +59,7 @@ void OnInstruction(unsigned index, void* data) {
   if (!thread.sampling) return;
   thread.samples.push_back({index, address, 0, 0});
   // Without jitter the samples would fall in step with a loop.
-  thread.random = thread.random * 6364136223846793005 + 2 * index + 1;
+  thread.random = thread.random * 6364136223846793005 + uint64_t{2} * index + 1;
   thread.countdown = period - 128 + (thread.random >> 56);
 }
 
