@@ -39,6 +39,16 @@ test("the file input takes them too, in either order", async ({ page }) => {
   await expectCounts(page, orders.stays);
 });
 
+test("a binary that is dropped while the capture is still opening is not lost", async ({ page }) => {
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.context().route(/\.wasm$/, (route) => held.then(() => route.continue()));
+  await drop(page, saved("perf.data", orders.bytes));
+  await drop(page, ORDERS);
+  release();
+  await expectCounts(page, orders.stays);
+});
+
 test("missing binaries are listed with their build IDs, and the views refresh as they come", async ({
   page,
 }) => {

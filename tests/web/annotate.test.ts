@@ -121,6 +121,11 @@ test("a sampled instruction has its latencies in parts, its levels and its walks
   expect(chase.sums.levels[5]).toBe(rows.filter(({ level }) => level === "dram").length);
 });
 
+test("a function without samples can be annotated too", async () => {
+  const { count, instructions } = await annotate(await open(sampled([[other()]])), "add_total");
+  expect([count, instructions[0].address]).toEqual([0, BigInt(counters.symbol("add_total").start)]);
+});
+
 test("sampled branches have their rates and targets", async () => {
   const at = (name) => counters.symbol(name).start;
   const branch = (pc, subclass, events, target) => other({ pc, op: "branch", subclass, events, target });

@@ -30,7 +30,7 @@ function useDrop(): boolean {
     on("dragover", (data) => (data.dropEffect = "copy"));
     on("drop", (data) => {
       depth.value = 0;
-      void receiveFiles(droppedFiles(data));
+      receiveFiles(droppedFiles(data));
     });
     return () => listening.abort();
   }, [depth]);

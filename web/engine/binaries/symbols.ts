@@ -121,6 +121,13 @@ export class Symbols {
     return { binary, dwarf: binary && (await this.finder.findDwarf(this.images[image], binary)) };
   }
 
+  /** Among all symbols of the binaries that have been touched. It reads every name. */
+  idsNamed(name: string): number[] {
+    return [...this.byImage.values()].flatMap(({ first, bounds, table }) =>
+      [...bounds.function.keys()].filter((n) => table.name(n) === name).map((n) => first + n),
+    );
+  }
+
   functionAt(image: number, offset: bigint): number {
     const own = this.byImage.get(image);
     return own

@@ -163,7 +163,10 @@ export async function annotate(
   { name }: { name: string },
   control: Control,
 ): Promise<Annotation[]> {
-  const ids = functionsNamed(name, (await summarize(context, {}, passOf(control, 0, 2))).functions);
+  const { functions } = await summarize(context, {}, passOf(control, 0, 2));
+  // A function that is called can still have no samples.
+  const unseen = functions.some((row) => row.name === name) ? [] : context.symbols.idsNamed(name);
+  const ids = unseen.length ? unseen : functionsNamed(name, functions);
   // Trace counts every block anyway, and would only be slowed by a filter.
   const functionIds =
     context.recording.trace?.kind === "spe"

@@ -12,7 +12,7 @@ export function FileButton({
   folder?: boolean;
 }): JSX.Element {
   function onChange({ currentTarget: input }: JSX.TargetedEvent<HTMLInputElement>): void {
-    if (input.files?.length) void receiveFiles(pickedFiles(input.files));
+    if (input.files?.length) receiveFiles(pickedFiles(input.files));
     // So that the same file can be picked again.
     input.value = "";
   }

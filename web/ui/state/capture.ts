@@ -83,11 +83,6 @@ export async function openCapture(
   }
 }
 
-export async function addBinaries(binaries: Binaries): Promise<void> {
-  await callEngine((engine) => engine.addBinaries(binaries));
-  await decodeWhole();
-}
-
 export function closeCapture(): void {
   stopAllJobs();
   if (capture.peek()) callEngine((engine) => engine.close()).catch(reportError);

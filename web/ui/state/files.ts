@@ -6,7 +6,7 @@ import { blobFile } from "../../engine/browser/files.ts";
 import type { Binaries } from "../../engine/browser/service.ts";
 import { formatList } from "../../engine/format.ts";
 import type { FileRef } from "../../engine/host.ts";
-import { addBinaries, capture, closeCapture, openCapture, whole } from "./capture.ts";
+import { capture, closeCapture, decodeWhole, openCapture, whole } from "./capture.ts";
 import { type JobHandle, runJob } from "./jobs.ts";
 import { notice, notify, reportError } from "./notices.ts";
 import { navigate, view } from "./view.ts";
@@ -92,16 +92,15 @@ function filesInUse(): string {
   return JSON.stringify([...(whole.peek()?.health.binaries.values() ?? [])]);
 }
 
-async function addToOpenCapture(binaries: Binaries): Promise<void> {
-  const before = whole.peek()?.isComplete ? filesInUse() : undefined;
-  await addBinaries(binaries);
+/** Decodes again with binaries that have just been added, and says so if they were of no use. */
+async function refreshWith({ files, sources, folders }: Binaries, before: string | undefined): Promise<void> {
+  await decodeWhole();
   const hasSources =
-    binaries.sources.length > 0 ||
-    binaries.folders.some(({ files }) => files.some(({ name }) => isSourceName(name)));
+    sources.length > 0 || folders.some((folder) => folder.files.some(({ name }) => isSourceName(name)));
   // A debug file changes no status, and is for the tab that shows source lines.
   if (before !== filesInUse() || !whole.peek()?.isComplete || hasSources || view.peek().tab === "annotate")
     return;
-  const names = formatList([...binaries.files, ...binaries.folders].map(({ name }) => name));
+  const names = formatList([...files, ...folders].map(({ name }) => name));
   notify({
     tone: "info",
     message: `Nothing that this capture lacks is in ${names}.`,
@@ -109,37 +108,42 @@ async function addToOpenCapture(binaries: Binaries): Promise<void> {
   });
 }
 
-/** A capture opens. Binaries go to the capture that is open, or wait for one. */
-export async function receiveFiles(arriving: FileRef[] | Promise<FileRef[]>): Promise<void> {
-  notify(undefined);
-  let toAdd: Binaries | undefined;
-  await runJob("open", "Reading", async (job) => {
-    const files = await arriving;
-    if (!files.length)
-      return notify({
-        tone: "error",
-        message: "There are no files in what was dropped.",
-        fix: "Drop a perf.data, binaries, or a folder with them.",
-      });
-    const { captures, others, binaries } = await sortFiles(files);
-    const hasBinaries = binaries.files.length + binaries.sources.length + binaries.folders.length > 0;
-    if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), binaries];
+async function take(job: JobHandle, files: FileRef[]): Promise<void> {
+  if (!files.length)
+    return notify({
+      tone: "error",
+      message: "There are no files in what was dropped.",
+      fix: "Drop a perf.data, binaries, or a folder with them.",
+    });
+  const { captures, others, binaries } = await sortFiles(files);
+  const hasBinaries = binaries.files.length + binaries.sources.length + binaries.folders.length > 0;
+  if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), binaries];
 
-    // Opening a file that is nothing else tells why it is no capture either.
-    const file = captures.at(0) ?? (hasBinaries && capture.peek() ? undefined : others.at(0));
-    const unused = [...captures, ...others].filter((each) => each !== file).map(({ name }) => name);
-    if (file) await open(job, file).catch((error: unknown) => reportError(error, file.name));
-    else if (capture.peek()) toAdd = binaries;
-    if (unused.length && !notice.peek()) {
-      notify({
-        tone: "info",
-        message: `Left out ${formatList(unused)}.`,
-        fix: "Sightline takes one capture at a time, and its binaries.",
-      });
-    }
-  });
-  const binaries = toAdd;
-  if (binaries) await runJob("open", "Adding binaries", () => addToOpenCapture(binaries));
+  // Opening a file that is nothing else tells why it is no capture either.
+  const file = captures.at(0) ?? (hasBinaries && capture.peek() ? undefined : others.at(0));
+  if (file) {
+    await open(job, file).catch((error: unknown) => reportError(error, file.name));
+  } else if (capture.peek()) {
+    const before = whole.peek()?.isComplete ? filesInUse() : undefined;
+    await callEngine((engine) => engine.addBinaries(binaries));
+    void refreshWith(binaries, before);
+  }
+  const unused = [...captures, ...others].filter((each) => each !== file).map(({ name }) => name);
+  if (unused.length && !notice.peek()) {
+    notify({
+      tone: "info",
+      message: `Left out ${formatList(unused)}.`,
+      fix: "Sightline takes one capture at a time, and its binaries.",
+    });
+  }
+}
+
+let lastArrival = Promise.resolve();
+
+/** A capture opens. Binaries go to the capture that is open or being opened, or wait for one. */
+export function receiveFiles(arriving: FileRef[] | Promise<FileRef[]>): void {
+  notify(undefined);
+  lastArrival = lastArrival.then(() => runJob("open", "Reading", async (job) => take(job, await arriving)));
 }
 
 export function startOver(): void {
