@@ -33,7 +33,8 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
     processor_.setProtocolConfig(&config);
     processor_.getRawPacketMonAttachPt()->attach(this);
     processor_.getPacketOutAttachPt()->attach(this);
-    decoder_.setComponentOpMode(ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS);
+    // Unless it halts at an error, OpenCSD resets itself and then reads the element that it has just freed.
+    decoder_.setComponentOpMode(ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS | OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS);
     decoder_.setProtocolConfig(&config);
     decoder_.getTraceElemOutAttachPt()->attach(this);
     decoder_.getMemoryAccessAttachPt()->attach(&code_);
