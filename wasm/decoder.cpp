@@ -17,6 +17,18 @@ val to_bytes(Tallies& tallies) {
   return all;
 }
 
+val to_tables(const ReplayOutput& output) {
+  val tables = val::object();
+  tables.set("nodes", to_table(output.tree.nodes()));
+  tables.set("longest", to_table(output.tree.longest()));
+  tables.set("sketch", to_table(output.sketch));
+  tables.set("watched", to_table(output.watched));
+  tables.set("parts", to_table(output.parts));
+  tables.set("path", to_table(output.path));
+  tables.set("found", to_table(output.found ? std::vector{*output.found} : std::vector<Interval>{}));
+  return tables;
+}
+
 /// One worker's decoder for one capture. web/engine/core.ts has the types of its arguments and results.
 class Decoder {
  public:
@@ -55,9 +67,10 @@ class Decoder {
                                          .timeline = request["timeline"].as<bool>(),
                                          .stacks = request["stacks"].as<bool>(),
                                          .ranges = request["ranges"].as<bool>(),
-                                         .watched = from_array<Frame>(request["watched"]),
                                          .force_opencsd = request["forceOpenCsd"].as<bool>(),
-                                         .tallies = to_tally_request(request["tallies"])});
+                                         .tallies = to_tally_request(request["tallies"]),
+                                         .replay = to_replay_request(request["replay"])});
+    replays_ = !request["replay"].isUndefined();
   }
 
   void begin_spe(const val& spans, const val& request) {
@@ -101,6 +114,7 @@ class Decoder {
       result.set("stackRecords", to_array(output.stack_records));
       result.set("timeline", to_table(output.timeline.bins()));
       result.set("gaps", to_table(output.gaps.rows()));
+      if (replays_) result.set("replay", to_tables(output.replay));
     } else {
       SpeAnalyses& analyses = spe_->analyses();
       result.set("tallies", to_bytes(analyses.tallies()));
@@ -142,7 +156,7 @@ class Decoder {
   std::vector<Span> spans_;
   std::optional<EtmPiece> etm_;
   std::optional<SpePiece> spe_;
-  bool stuck_ = false;
+  bool stuck_ = false, replays_ = false;
 };
 
 }  // namespace

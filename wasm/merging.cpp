@@ -1,18 +1,11 @@
 #include <emscripten/bind.h>
 
-#include "core/analysis/stack_joiner.h"
 #include "core/analysis/tallies.h"
 #include "core/analysis/timeline.h"
 #include "wasm/columns.h"
 
 namespace sightline::wasm {
 namespace {
-
-void add_stays(StackJoiner& joiner, const val& stays, const val& records) {
-  const Bytes bytes = from_array<uint8_t>(records);
-  ByteView rest = bytes;
-  for (const JoinedStay& stay : from_table<JoinedStay>(stays)) joiner.add(stay, rest);
-}
 
 void add_bins(Timeline& timeline, const val& bins) {
   for (const TimelineBin& bin : from_table<TimelineBin>(bins)) {
@@ -42,15 +35,6 @@ val tables_of(Tallies& tallies) {
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(merging) {
-  emscripten::class_<StackJoiner>("StackJoiner")
-      .constructor(
-          +[](const val& watched) { return std::make_unique<StackJoiner>(from_array<Frame>(watched)); })
-      .function("add", &add_stays)
-      .function(
-          "tree", +[](const StackJoiner& joiner) { return to_table(joiner.tree()); })
-      .function(
-          "calls", +[](const StackJoiner& joiner) { return to_table(joiner.calls()); })
-      .function("reachedMaxDepth", &StackJoiner::reached_max_depth);
   emscripten::class_<Tallies>("Tallies")
       .constructor(+[](const val& names) {
         return std::make_unique<Tallies>(emscripten::vecFromJSArray<std::string>(names));

@@ -1,7 +1,7 @@
 // What a query asks of a piece, read from JavaScript.
 #pragma once
 
-#include "core/analysis/selection.h"
+#include "core/analysis/replay_request.h"
 #include "core/analysis/tallies.h"
 #include "wasm/columns.h"
 
@@ -38,6 +38,26 @@ inline TallyRequest to_tally_request(const val& request) {
           .watched_lines = from_array<uint64_t>(request["watchedLines"]),
           .heat_rows = from_array<uint64_t>(request["heatRows"]),
           .heat_columns = from_array<uint64_t>(request["heatColumns"])};
+}
+
+inline View to_view(const val& view) {
+  return {view["from"].as<double>(), view["until"].as<double>(), view["grain"].as<double>()};
+}
+
+inline std::optional<ReplayRequest> to_replay_request(const val& replay) {
+  if (replay.isUndefined()) return std::nullopt;
+  const val scale = replay["scale"];
+  ReplayRequest request{.scale = {static_cast<Axis>(scale["axis"].as<uint8_t>()), scale["origin"].as<Time>(),
+                                  scale["rate"].as<double>()},
+                        .window = {static_cast<uint64_t>(replay["from"].as<double>()),
+                                   static_cast<uint64_t>(replay["until"].as<double>())},
+                        .watched = from_array<FunctionId>(replay["watched"]),
+                        .path = replay["path"].as<bool>(),
+                        .sought = from_table<ImageRange>(replay["sought"])};
+  if (!replay["sketch"].isUndefined()) request.sketch = to_view(replay["sketch"]);
+  if (!replay["soughtAddress"].isUndefined()) request.sought_address = replay["soughtAddress"].as<uint64_t>();
+  request.enter(from_array<uint8_t>(replay["entries"]));
+  return request;
 }
 
 }  // namespace sightline::wasm

@@ -1,97 +1,55 @@
 #include "core/analysis/stack_joiner.h"
 
-#include <stdexcept>
+#include "core/base/records.h"
 
 namespace sightline {
-namespace {
 
-using stack_record::Anchor;
-using stack_record::Mark;
 using stack_record::Node;
 using stack_record::Section;
-
-template <class T>
-T take(ByteView& records) {
-  if (records.size() < sizeof(T)) throw std::length_error("a stack record is cut short");
-  const T value = load<T>(records.data());
-  records = records.subspan(sizeof(T));
-  return value;
-}
-
-Transfer resolve(Transfer transfer, Transfer pending) {
-  if (transfer == Transfer::kCarried) return pending;
-  return transfer == Transfer::kLateCarried ? interrupted(pending) : transfer;
-}
-
-/// At an anchor, a call begins when the thread left it and ends when the thread arrived there.
-Time interpolate(const std::vector<Anchor>& anchors, uint64_t position, bool is_start) {
-  if (anchors.empty()) return 0;
-  const auto after = std::ranges::lower_bound(anchors, position, {}, &Anchor::position);
-  if (after == anchors.end()) return anchors.back().left;
-  if (after->position == position && is_start) return after->left;
-  if (after == anchors.begin() || after->arrived <= after[-1].left) return after->arrived;
-  const Anchor& before = after[-1];
-  const double share = static_cast<double>(position - before.position) /
-                       static_cast<double>(after->position - before.position);
-  return before.left + static_cast<Time>(share * static_cast<double>(after->arrived - before.left));
-}
-
-}  // namespace
 
 void StackJoiner::add(const JoinedStay& stay, ByteView& records) {
   Thread& thread = threads_[stay.tid];
   const auto header = take<stack_record::Header>(records);
-  if (header.sections != 0 && stay.space != thread.space) {  // an exec, or another thread with the same ID
-    pop(thread, thread.frames.size(), thread.position, false);
+  // Another address space means an exec, or another thread with the same ID.
+  const bool drops =
+      header.sections != 0 && (stay.space != thread.space || thread.frames.size() > kRunawayDepth);
+  legs_.begin_stay(
+      stay.tid, stay.piece, header,
+      {thread.frames, std::exchange(thread.intact, thread.frames.size()), thread.pending, drops});
+  if (drops) {
+    pop(thread, thread.frames.size());
     thread.space = stay.space;
   }
-  for (uint32_t n = 0; n < header.sections; ++n) add_section(thread, stay.counted != 0, records);
-  for (uint32_t n = 0; n < header.anchors; ++n) {
-    auto anchor = take<Anchor>(records);
-    anchor.position += thread.position;
-    if (!thread.anchors.empty() && thread.anchors.back().position == anchor.position) {
-      thread.anchors.back().left = anchor.left;
-    } else {
-      thread.anchors.push_back(anchor);
-    }
+  for (uint32_t n = 0; n < header.sections; ++n) {
+    const auto section = take<Section>(records);
+    open_section(thread, section, stay.counted != 0 && section.counted);
+    graft(thread, section, stay.counted != 0, records);
   }
+  legs_.end_stay(header, static_cast<uint64_t>(stay.executed), records);
   thread.pending = resolve(header.closing, thread.pending);
-  thread.position += static_cast<uint64_t>(stay.executed);
-}
-
-void StackJoiner::add_section(Thread& thread, bool counted, ByteView& records) {
-  const auto section = take<Section>(records);
-  open_section(thread, section, counted && section.counted);
-  graft(thread, section, counted, records);
-  for (uint32_t n = 0; n < section.marks; ++n) {
-    auto mark = take<Mark>(records);
-    mark.position += thread.position;
-    mark.counted &= counted;
-    apply(thread, mark);
-  }
 }
 
 void StackJoiner::open_section(Thread& thread, const Section& section, bool counted) {
   const Frame frame = section.target.frame;
-  const uint64_t position = thread.position + section.position;
-  Move move{0, Move::kNewStack};
-  if (!thread.frames.empty()) {
-    move = plan_move(resolve(section.opening, thread.pending), section.target, thread.frames, true)
-               .value_or(move);
-  }
-  pop(thread, move.pops, position, move.push != Move::kNewStack);
+  const Move move = plan_whole_move(resolve(section.opening, thread.pending), section.target, thread.frames);
+  pop(thread, move.pops);
   if (move.push == Move::kNothing) return;
 
   if (move.push == Move::kNewStack) {
     thread.root = new_root();
     thread.inferred_callers = 0;
-    thread.stack_began = position;
+    legs_.lose_stack();
   } else if (move.push == Move::kCaller && ++thread.inferred_callers < kMaxDepth) {
     const uint32_t caller = std::exchange(thread.root, new_root());
     nodes_[caller] = {thread.root, frame};
     children_[pair_key(thread.root, frame)] = caller + 1;
+    legs_.reveal_caller(frame);
   }
-  const bool seen = move.push == Move::kSeen;
+  if (move.exception != kNoFrame) push(thread, move.exception, true, counted);
+  push(thread, frame, move.push == Move::kSeen, counted);
+}
+
+void StackJoiner::push(Thread& thread, Frame frame, bool seen, bool counted) {
   const uint32_t node =
       child(thread.nodes.empty() ? thread.root : thread.nodes.back(), frame, thread.nodes.size());
   if (thread.nodes.size() < kMaxDepth) {
@@ -100,8 +58,6 @@ void StackJoiner::open_section(Thread& thread, const Section& section, bool coun
   }
   thread.frames.push_back(frame);
   thread.nodes.push_back(node);
-  if (is_watched(frame))
-    apply(thread, {move.push == Move::kCaller ? thread.stack_began : position, frame, seen, counted});
 }
 
 void StackJoiner::graft(Thread& thread, const Section& section, bool counted, ByteView& records) {
@@ -111,8 +67,7 @@ void StackJoiner::graft(Thread& thread, const Section& section, bool counted, By
     uint32_t node;
     size_t depth;
   };
-  thread.frames.pop_back();  // the base frame, which the section's nodes begin with
-  thread.nodes.pop_back();
+  pop(thread, 1);  // the base frame, which the section's nodes begin with
   take<Node>(records);
   std::vector<Grafted> grafted{
       {0, kNoFrame, thread.nodes.empty() ? thread.root : thread.nodes.back(), thread.nodes.size()}};
@@ -138,24 +93,10 @@ void StackJoiner::graft(Thread& thread, const Section& section, bool counted, By
   }
 }
 
-void StackJoiner::pop(Thread& thread, size_t count, uint64_t position, bool seen) {
-  for (; count != 0; --count) {
-    if (is_watched(thread.frames.back())) apply(thread, {position, kNoFrame, seen});
-    thread.frames.pop_back();
-    thread.nodes.pop_back();
-  }
-}
-
-void StackJoiner::apply(Thread& thread, const Mark& mark) {
-  if (mark.frame != kNoFrame) {
-    thread.open_calls.push_back(thread.calls.size());
-    thread.calls.push_back({mark});
-  } else if (!thread.open_calls.empty()) {
-    WatchedCall& call = thread.calls[thread.open_calls.back()];
-    call.end = mark.position;
-    call.end_seen = mark.seen;
-    thread.open_calls.pop_back();
-  }
+void StackJoiner::pop(Thread& thread, size_t count) {
+  thread.frames.resize(thread.frames.size() - count);
+  thread.nodes.resize(thread.frames.size());
+  thread.intact = std::min(thread.intact, thread.frames.size());
 }
 
 uint32_t StackJoiner::new_root() {
@@ -201,25 +142,6 @@ std::vector<CallTreeNode> StackJoiner::tree() const {
     }
   }
   return tree;
-}
-
-std::vector<Call> StackJoiner::calls() const {
-  std::vector<Call> calls;
-  for (const auto& [tid, thread] : threads_) {
-    for (const WatchedCall& call : thread.calls) {
-      if (!call.start.counted) continue;
-      const uint64_t end = call.end.value_or(thread.position);
-      const Time began = interpolate(thread.anchors, call.start.position, true);
-      calls.push_back({.function = call.start.frame,
-                       .tid = tid,
-                       .instructions = static_cast<double>(end - call.start.position),
-                       .start = began,
-                       .end = std::max(began, interpolate(thread.anchors, end, false)),
-                       .start_seen = call.start.seen,
-                       .end_seen = call.end_seen});
-    }
-  }
-  return calls;
 }
 
 }  // namespace sightline

@@ -1,26 +1,27 @@
 #pragma once
 
-#include "core/analysis/stack_rules.h"
-#include "core/base/clock.h"
+#include "core/analysis/leg.h"
 
-/// What StackRecorder writes for one stay and StackJoiner reads: a Header, its sections, then its anchors.
-/// A section is a Section, its nodes, then its marks. Positions count instructions from the stay's start.
+/// What StayFollower writes for one stay and StackJoiner reads: a Header, its sections, then its knots.
+/// A section is a Section and then its nodes.
 namespace sightline::stack_record {
 
 struct Header {
+  StayPlace place;
   uint32_t sections = 0;
-  uint32_t anchors = 0;
+  std::array<uint32_t, kStampedAxes> knots{};
+  std::array<Rate, kStampedAxes> rates{};
+  uint64_t cycles = 0;
   Transfer closing = Transfer::kNone;
+  bool is_cut = false;
 };
 
 /// A run that needs to know only the top frame that it begins in. It opens with a move that needs more.
 struct Section {
-  uint64_t position = 0;
   Target target;
   Transfer opening = Transfer::kNone;
   bool counted = false;
   uint32_t nodes = 0;
-  uint32_t marks = 0;
   uint32_t top = 0;  ///< the node that is running at the end
 };
 
@@ -33,19 +34,5 @@ struct Node {
   bool seen = false;  ///< whether the trace shows it being entered
 };
 constexpr uint32_t kCallerNode = 0, kBaseNode = 1;
-
-/// A watched function begins (with its frame) or ends (with kNoFrame).
-struct Mark {
-  uint64_t position = 0;
-  Frame frame = kNoFrame;
-  bool seen = false;
-  bool counted = false;
-};
-
-/// The first and last timestamp at one position. They differ when the thread was off the CPU.
-struct Anchor {
-  uint64_t position = 0;
-  Time arrived = 0, left = 0;
-};
 
 }  // namespace sightline::stack_record

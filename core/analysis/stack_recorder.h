@@ -8,9 +8,6 @@ namespace sightline {
 /// Follows the calls of one stay, which begins on a stack that it does not know.
 class StackRecorder {
  public:
-  /// Each call of a `watched` function is marked.
-  explicit StackRecorder(const std::vector<Frame>& watched) : watched_(watched) {}
-
   /// Control arrives at `target` after `position` instructions.
   void move(Transfer transfer, const Target& target, uint64_t position) {
     if (transfer == Transfer::kNone && target.frame == top_frame_) return;
@@ -18,6 +15,7 @@ class StackRecorder {
     const auto planned = frames_.empty() ? std::nullopt : plan_move(transfer, target, frames_, false);
     if (!planned) return begin_section(transfer, target);
     for (uint32_t pops = planned->pops; pops != 0; --pops) pop();
+    if (planned->exception != kNoFrame) push(planned->exception, true);
     if (planned->push != Move::kNothing) push(target.frame, planned->push == Move::kSeen);
     top_frame_ = target.frame;
   }
@@ -28,10 +26,8 @@ class StackRecorder {
     counted_ = counted;
   }
 
-  void timestamp(Time time, uint64_t position);
-
-  /// Appends the stay's record and gets ready for the next stay.
-  void finish(Transfer closing, uint64_t position, Bytes& out);
+  /// Appends the header and the stay's sections, and gets ready for the next stay.
+  void finish(stack_record::Header header, uint64_t position, Bytes& out);
 
  private:
   void charge(uint64_t position) {
@@ -50,21 +46,16 @@ class StackRecorder {
     node.calls += seen && counted_ ? 1 : 0;
     node.seen |= seen;
     frames_.push_back(frame);
-    if (!watched_.empty()) mark(frame, frame, seen);
   }
 
   void pop() {
-    if (!watched_.empty()) mark(frames_.back(), kNoFrame, true);
     frames_.pop_back();
     top_ = nodes_[top_].parent;
   }
 
-  void mark(Frame of, Frame begins, bool seen);
-  void keep_nearby_anchors() { kept_anchors_ = anchors_.size() + 1; }
   void begin_section(Transfer opening, const Target& target);
   void end_section();
 
-  const std::vector<Frame>& watched_;
   bool counted_ = true;
   uint64_t position_ = 0;
   Frame top_frame_ = kNoFrame;
@@ -74,12 +65,9 @@ class StackRecorder {
   stack_record::Section section_;
   std::vector<stack_record::Node> nodes_;
   FlatMap<uint32_t> children_;
-  std::vector<stack_record::Mark> marks_;
 
   uint32_t section_count_ = 0;
   Bytes sections_;
-  std::vector<stack_record::Anchor> anchors_;
-  size_t kept_anchors_ = 1;
 };
 
 }  // namespace sightline

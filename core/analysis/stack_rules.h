@@ -13,6 +13,18 @@ using Frame = FunctionId;
 constexpr Frame kOpaque = Frame{1} << 31;
 constexpr Frame kNoFrame = ~Frame{0};
 
+/// Deeper frames are charged to their ancestor at this depth.
+constexpr size_t kMaxDepth = 1024;
+
+/// Why a thread's own code stood still. Of several reasons, the later one here is given. The order is that of
+/// PAUSES in web/engine.
+enum class Pause : uint8_t { kNone, kUntraced, kSystemCall, kInterrupt, kFault, kMissingCode, kOffCpu, kGap };
+
+/// A pause is drawn as a frame. That of an exception also lies below its handler, where the trace has that.
+constexpr Frame kFirstPause = kOpaque - 16;
+constexpr Frame frame_of(Pause pause) { return kFirstPause + static_cast<Frame>(pause); }
+constexpr bool is_pause(Frame frame) { return frame >= kFirstPause && frame < kOpaque; }
+
 /// How control left the last block. It takes effect when the next one runs, wherever that is decoded.
 enum class Transfer : uint8_t {
   kNone,
@@ -20,7 +32,9 @@ enum class Transfer : uint8_t {
   kIndirectJump,
   kCall,
   kReturn,
-  kException,
+  kSystemCall,
+  kInterrupt,
+  kFault,
   kResume,  ///< after something that was not traced
   kLateJump,
   kLateCall,
@@ -28,11 +42,20 @@ enum class Transfer : uint8_t {
   kLateCarried,
 };
 
+constexpr Pause pause_after(Transfer transfer) {
+  return transfer == Transfer::kSystemCall  ? Pause::kSystemCall
+         : transfer == Transfer::kInterrupt ? Pause::kInterrupt
+         : transfer == Transfer::kFault     ? Pause::kFault
+                                            : Pause::kUntraced;
+}
+
 /// What is left of a transfer when tracing pauses before its target runs.
 constexpr Transfer interrupted(Transfer transfer) {
   switch (transfer) {
     case Transfer::kNone:
-    case Transfer::kException:
+    case Transfer::kSystemCall:
+    case Transfer::kInterrupt:
+    case Transfer::kFault:
       return Transfer::kResume;
     case Transfer::kJump:
     case Transfer::kIndirectJump:
@@ -44,6 +67,12 @@ constexpr Transfer interrupted(Transfer transfer) {
     default:
       return transfer;
   }
+}
+
+/// `carried` is what ended the thread's previous stay.
+constexpr Transfer resolve(Transfer transfer, Transfer carried) {
+  if (transfer == Transfer::kCarried) return carried;
+  return transfer == Transfer::kLateCarried ? interrupted(carried) : transfer;
 }
 
 struct Target {
@@ -65,6 +94,7 @@ struct Move {
 
   uint32_t pops = 0;
   Push push = kNothing;
+  Frame exception = kNoFrame;  ///< pushed below the target
 };
 
 namespace stack_rules {
@@ -91,6 +121,16 @@ inline std::optional<Move> resume(const Target& target, std::span<const Frame> s
   return move && move->push == Move::kNewStack && !whole ? std::nullopt : move;
 }
 
+inline bool is_in_handler(std::span<const Frame> stack) {
+  return stack.size() > 2 && is_pause(stack[stack.size() - 2]);
+}
+
+inline std::optional<Move> leave_handler(const Target& target, std::span<const Frame> stack, bool whole) {
+  auto move = resume(target, stack.first(stack.size() - 2), whole);
+  if (move) move->pops += 2;
+  return move;
+}
+
 }  // namespace stack_rules
 
 /// The one definition of call stacks. `stack` is not empty. Unless it is `whole`, it is only the top of the
@@ -106,6 +146,8 @@ inline std::optional<Move> plan_move(Transfer transfer, const Target& target, st
     case Transfer::kCall:
       return kPush;
     case Transfer::kReturn:
+      if (stack.size() == 1 && !whole) return std::nullopt;
+      if (stack_rules::is_in_handler(stack)) return stack_rules::leave_handler(target, stack, whole);
       if (target.is_entry) return kReplaceInferred;  // into a signal handler or trampoline
       return stack_rules::unwind(stack, whole, target.frame,
                                  stack.size() == 1 ? Move{1, Move::kCaller} : kReplaceInferred);
@@ -115,8 +157,11 @@ inline std::optional<Move> plan_move(Transfer transfer, const Target& target, st
     case Transfer::kIndirectJump:
       if (stays) return Move{};
       return may_be_entry ? kReplace : stack_rules::unwind(stack, whole, target.frame, kReplaceInferred);
-    case Transfer::kException:
-      if (target.privileged && (target.frame & stack.back() & kOpaque) == 0) return kPush;
+    case Transfer::kSystemCall:
+    case Transfer::kInterrupt:
+    case Transfer::kFault:
+      if (target.privileged && (target.frame & stack.back() & kOpaque) == 0)
+        return Move{0, Move::kSeen, frame_of(pause_after(transfer))};
       break;
     case Transfer::kLateCall:
       if (may_be_entry) return kPush;
@@ -127,7 +172,16 @@ inline std::optional<Move> plan_move(Transfer transfer, const Target& target, st
     default:
       break;
   }
+  if (!stays && !target.privileged) {
+    if (stack.size() == 1 && !whole) return std::nullopt;
+    if (stack_rules::is_in_handler(stack)) return stack_rules::leave_handler(target, stack, whole);
+  }
   return stack_rules::resume(target, stack, whole);
+}
+
+inline Move plan_whole_move(Transfer transfer, const Target& target, std::span<const Frame> stack) {
+  constexpr Move kFirst{0, Move::kNewStack};
+  return stack.empty() ? kFirst : plan_move(transfer, target, stack, true).value_or(kFirst);
 }
 
 }  // namespace sightline

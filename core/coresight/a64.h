@@ -53,4 +53,10 @@ constexpr Branch classify_a64(uint32_t opcode, bool waits_are_branches) {
   return {};
 }
 
+/// B.AL and B.NV always branch.
+constexpr bool is_conditional_branch(uint32_t opcode) {
+  return classify_a64(opcode, false).exit == Exit::kJump && (opcode & 0x7c000000) != 0x14000000 &&
+         (opcode & 0xff00000e) != 0x5400000e;
+}
+
 }  // namespace sightline

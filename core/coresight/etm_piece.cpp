@@ -23,6 +23,7 @@ EtmPiece::Source::Source(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece
 
 EtmPiece::EtmPiece(EtmSystem& system, EtmRequest request)
     : system_(system), request_(std::move(request)), output_{Tallies(request_.tallies.names)} {
+  if (request_.replay) next_leg_ = request_.replay->legs.begin();
   system.images_.begin_piece();
   system.spaces_.trim();
   for (BlockGraph& graph : system.graphs_) graph.begin_piece();
@@ -32,7 +33,12 @@ void EtmPiece::begin_span(const Span& span) {
   span_ = span;
   own_left_ = static_cast<uint64_t>(span.size);
   phase_ = Phase::kOwn;
-  if (span.sink == Span::kRaw && activate(span.cpu) == nullptr) {
+  for (; request_.replay && next_leg_ != request_.replay->legs.end() && next_leg_->first.span == span_index_;
+       ++next_leg_)
+    ++legs_due_;
+  if (!has_legs_ahead()) {
+    phase_ = Phase::kOver;
+  } else if (span.sink == Span::kRaw && activate(span.cpu) == nullptr) {
     output_.gaps.add(GapKind::kUnknownTraceId, kUnknownImage, own_left_);
     phase_ = Phase::kOver;
   }
@@ -57,14 +63,14 @@ bool EtmPiece::feed(ByteView bytes) {
       source->stream.pump();
       wanted |= source->stream.wants_more();
     }
-    if (!wanted) phase_ = Phase::kOver;
+    if (!wanted || !has_legs_ahead()) phase_ = Phase::kOver;
   }
   return phase_ != Phase::kOver;
 }
 
 void EtmPiece::end_span() {
   for (Source* source : active_) {
-    source->stream.finish();
+    source->stream.finish(Pause::kOffCpu);
     source->active = false;
   }
   active_.clear();
@@ -138,7 +144,7 @@ void EtmPiece::take_frame(const uint8_t* frame) {
     return;
   }
   output_.gaps.add(GapKind::kBarrier);
-  for (Source* source : active_) source->stream.finish();
+  for (Source* source : active_) source->stream.finish(Pause::kGap);
   deframer_.reset();
 }
 

@@ -63,6 +63,8 @@ class EtmPiece {
     bool active = false;
   };
 
+  /// A replay reads a span only as far as its last leg.
+  bool has_legs_ahead() const { return !request_.replay || output_.replay.finished_legs < legs_due_; }
   Source* activate(int32_t cpu);
   StreamBuffer* open_input(uint8_t id, size_t count);
   void take(ByteView bytes);
@@ -73,6 +75,9 @@ class EtmPiece {
   EtmRequest request_;
   EtmOutput output_;
   std::map<int32_t, Source> sources_;
+
+  std::map<StayPlace, ReplayRequest::Leg>::const_iterator next_leg_;
+  size_t legs_due_ = 0;
 
   Span span_;
   uint32_t span_index_ = 0;

@@ -5,6 +5,14 @@ namespace {
 
 constexpr Mapping kNoMapping;
 
+/// By the type in an exception packet.
+Transfer transfer_of_exception(uint32_t type) {
+  constexpr uint32_t kCall = 2, kIrq = 14, kFiq = 15;
+  return type == kCall                  ? Transfer::kSystemCall
+         : type == kIrq || type == kFiq ? Transfer::kInterrupt
+                                        : Transfer::kFault;
+}
+
 }  // namespace
 
 Flow::Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces, BlockGraph& graph,
@@ -15,14 +23,12 @@ Flow::Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces
       request_(request),
       output_(output),
       clock_(syntax, clock),
-      stack_(request.watched),
+      follower_(request.stacks, request.replay ? &*request.replay : nullptr, output.stack_records,
+                output.replay),
       tallier_(output.tallies),
       shares_cycles_(output.tallies.blocks.enabled && unit_.has_cycle_counts()),
       watches_blocks_(request.ranges || request.selection.by_instructions ||
                       !request.selection.functions.empty() || shares_cycles_),
-      detours_(Block::kUnlinked | (request.stacks ? Block::kMovesStack : 0) |
-               (watches_blocks_ ? Block::kAlways : 0) |
-               (unit_.has_return_stack() ? Block::kPushesReturn : 0)),
       mapping_(&kNoMapping) {}
 
 void Flow::begin_span(const Span& span, uint32_t index) {
@@ -34,6 +40,7 @@ void Flow::begin_span(const Span& span, uint32_t index) {
   tallier_.lose_target();
   tallier_.lose_cycles();
   executed_ = stay_origin_ = dated_ = settled_ = 0;
+  stay_count_ = 0;
 
   const auto& windows = request_.selection.windows;
   const auto own = std::ranges::equal_range(windows, index, {}, &InstructionWindow::span);
@@ -41,9 +48,15 @@ void Flow::begin_span(const Span& span, uint32_t index) {
   window_ = window == own.end() ? InstructionWindow{} : *window;
 }
 
-void Flow::stop(const uint8_t* next, bool continues) {
-  if (stay_open_)
-    close_stay(clock_.dates_at(next).instructions, continues ? pending_ : interrupted(pending_));
+void Flow::stop(const uint8_t* next, Pause reason) {
+  if (!stay_open_) return;
+  const bool is_cut = reason == Pause::kNone;
+  pause(reason);
+  close_stay(clock_.dates_at(next).instructions, is_cut ? pending_ : interrupted(pending_), is_cut);
+}
+
+void Flow::pause(Pause pause) {
+  if (stay_open_ && follows_stack_) follower_.pause(pause, position());
 }
 
 void Flow::context(const ContextPayload& context, const uint8_t* next) {
@@ -52,18 +65,26 @@ void Flow::context(const ContextPayload& context, const uint8_t* next) {
                                                      : std::nullopt;
   exception_level_ = context.exception_level;
   mapping_ = &kNoMapping;
-  settle_thread(clock_.dates_at(next), thread ? static_cast<int32_t>(*thread) : tid_);
+  const int32_t tid = thread ? static_cast<int32_t>(*thread) : tid_;
+  if (std::exchange(stay_is_presumed_, false) && tid != tid_ && position() == 0 &&
+      pending_ == Transfer::kCarried) {
+    stay_open_ = false;
+    follower_.forget_stay();
+  }
+  settle_thread(clock_.dates_at(next), tid);
 }
 
 void Flow::trace_on(const uint8_t* next) {
   tallier_.lose_target();
   tallier_.lose_cycles();
   if (!stay_open_) return;
+  pause(pause_after(pending_));
   pending_ = interrupted(pending_);
   if (!clock_.enabled()) return;
   // The thread may have run elsewhere in the meantime, and stays are put in order whole.
   close_stay(clock_.last(), pending_);
   look_again(next);
+  stay_is_presumed_ = true;
 }
 
 bool Flow::look_again(const uint8_t* next) { return settle_thread(clock_.dates_at(next), tid_); }
@@ -80,14 +101,15 @@ bool Flow::settle_thread(const TraceClock::Dates& dates, int32_t tid) {
   }
   const bool opens = !stay_open_;
   if (opens) open_stay(dates.instructions);
-
-  const Selection& selection = request_.selection;
-  follows_time_ = view_.valid.until != kForever || !selection.times.empty();
-  selected_ = selection.has_thread(unit_.cpu, view_.pid, tid) &&
-              selection.has_exception_level(exception_level_) &&
-              selection.has_time(or_record_time(dates.instructions));
-  weigh();
+  select(dates.instructions);
   return changes || opens;
+}
+
+void Flow::select(Time date) {
+  const Selection& selection = request_.selection;
+  selected_ = selection.has_thread(unit_.cpu, view_.pid, tid_) &&
+              selection.has_exception_level(exception_level_) && selection.has_time(or_record_time(date));
+  weigh();
 }
 
 void Flow::weigh() {
@@ -97,7 +119,7 @@ void Flow::weigh() {
   if (counts == (weight_ != 0)) return;
   settle();
   weight_ = counts ? 1 : 0;
-  stack_.count(counts, position());
+  follower_.count(counts, position());
 }
 
 void Flow::open_stay(Time began) {
@@ -112,14 +134,20 @@ void Flow::open_stay(Time began) {
   stay_origin_ = executed_;
   pending_ = Transfer::kCarried;
   if (request_.timeline) lane_ = output_.timeline.lane(unit_.cpu, tid_);
+  follower_.begin_stay({span_index_, unit_.cpu, stay_count_++}, weight_ != 0);
+  follows_stack_ = follower_.wants_moves();
+  lists_blocks_ = follower_.wants_blocks();
+  detours_ = Block::kUnlinked | (follows_stack_ ? Block::kMovesStack : 0) |
+             (watches_blocks_ || lists_blocks_ ? Block::kAlways : 0) |
+             (unit_.has_return_stack() ? Block::kPushesReturn : 0);
 }
 
-void Flow::close_stay(Time date, Transfer closing) {
+void Flow::close_stay(Time date, Transfer closing, bool is_cut) {
   date_instructions(or_record_time(date));
-  stay_open_ = false;
+  stay_open_ = stay_is_presumed_ = false;
   stay_.executed = static_cast<double>(position());
   stay_.instructions = static_cast<double>(std::exchange(counted_, 0));
-  if (request_.stacks) stack_.finish(closing, position(), output_.stack_records);
+  follower_.end_stay(closing, is_cut, position());
   output_.ranges.insert(output_.ranges.end(), ranges_.begin(), ranges_.end());
   ranges_.clear();
   stay_.ranges_end = static_cast<uint32_t>(output_.ranges.size());
@@ -150,25 +178,33 @@ void Flow::watch(const Block& block, uint64_t address) {
   ranges_.back().end = address + block.size;
 }
 
+void Flow::list(const Block& block, uint64_t address) {
+  if (block.instructions == 0) return;
+  follower_.block(
+      {address, block.region->file_offset + block.offset, block.region->id, block.instructions, block.size},
+      position());
+}
+
 void Flow::fall_through(const Block& block) {
   const uint64_t start = position() - block.instructions;
   BlockGraph::for_each_function(block, [&](const FunctionBound&, uint64_t bytes, uint32_t before, uint32_t) {
-    stack_.move(Transfer::kNone, BlockGraph::target_at(*block.region, block.offset + bytes), start + before);
+    follower_.move(Transfer::kNone, BlockGraph::target_at(*block.region, block.offset + bytes),
+                   start + before);
   });
 }
 
-void Flow::exception(std::optional<uint64_t> start, uint64_t return_address) {
+void Flow::exception(uint32_t type, std::optional<uint64_t> start, uint64_t return_address) {
   tallier_.lose_target();
   if (!stay_open_) return;
   if (start && *start < return_address) {
     run_to(*start, return_address);
-  } else if (request_.stacks) {
+  } else if (follows_stack_) {
     // The last branch has reached its target, though nothing has run there.
     const Location at = locate(return_address);
     move_stack(BlockGraph::target_at(*at.region, return_address - at.base));
   }
   stay_.exceptions += static_cast<double>(weight_);
-  pending_ = Transfer::kException;
+  pending_ = transfer_of_exception(type);
 }
 
 void Flow::run_to(uint64_t start, uint64_t end) {
@@ -186,11 +222,13 @@ void Flow::run_to(uint64_t start, uint64_t end) {
 
 void Flow::cycles(uint32_t count) {
   if (stay_open_ && weight_ != 0) stay_.cycles += count;
+  if (stay_open_ && follows_stack_) follower_.cycles(count, position());
   if (shares_cycles_) tallier_.cycles(count);
 }
 
 void Flow::gap(GapKind kind, ImageId image) {
   if (weight_ != 0) output_.gaps.add(kind, image);
+  pause(kind == GapKind::kMissingCode ? Pause::kMissingCode : Pause::kGap);
   pending_ = Transfer::kResume;
   tallier_.lose_target();
   tallier_.lose_cycles();
@@ -200,6 +238,7 @@ void Flow::lose(std::optional<GapKind> reason) {
   if (reason) output_.gaps.add(*reason);
   tallier_.lose_target();
   tallier_.lose_cycles();
+  pause(Pause::kGap);
   if (stay_open_) close_stay(clock_.last(), Transfer::kResume);
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/analysis/gaps.h"
 #include "core/analysis/selection.h"
-#include "core/analysis/stack_recorder.h"
+#include "core/analysis/stay_follower.h"
 #include "core/analysis/timeline.h"
 #include "core/base/span.h"
 #include "core/coresight/block_tallier.h"
@@ -15,10 +15,9 @@ struct EtmRequest {
   bool timeline = false;
   bool stacks = false;
   bool ranges = false;
-  /// Functions whose every call is wanted. Needs `stacks`.
-  std::vector<Frame> watched;
   bool force_opencsd = false;
   TallyRequest tallies;
+  std::optional<ReplayRequest> replay;
 };
 
 /// One thread's unbroken stay on one CPU, within a piece.
@@ -68,6 +67,7 @@ struct EtmOutput {
   Bytes stack_records;
   Timeline timeline;
   Gaps gaps;
+  ReplayOutput replay;
 };
 
 /// A place in the code that a thread sees.
@@ -86,13 +86,15 @@ class Flow {
   TraceClock& clock() { return clock_; }
 
   void begin_span(const Span& span, uint32_t index);
-  /// The stream ends, or goes on in the next piece.
-  void stop(const uint8_t* next, bool continues);
+  /// The stream ends for a reason, or without one goes on in the next piece.
+  void stop(const uint8_t* next, Pause reason);
+  /// The packets up to `end` are only repeated from before the entry point.
+  void repeat_until(const uint8_t* end) { repeated_ = end; }
 
   void context(const ContextPayload& context, const uint8_t* next);
   void trace_on(const uint8_t* next);
   /// `start` is where execution stood, if that is known; what lies from there to `return_address` has run.
-  void exception(std::optional<uint64_t> start, uint64_t return_address);
+  void exception(uint32_t type, std::optional<uint64_t> start, uint64_t return_address);
   void cycles(uint32_t count);
   /// Part of the path is unknown.
   void gap(GapKind kind, ImageId image = kUnknownImage);
@@ -103,8 +105,10 @@ class Flow {
   bool timestamp(uint64_t ticks, const uint8_t* next) {
     if (!clock_.timestamp(ticks) || !stay_open_) return false;
     date_instructions(clock_.last());
-    if (request_.stacks) stack_.timestamp(clock_.last(), position());
-    return follows_time_ && look_again(next);
+    if (follows_stack_ && std::less{}(repeated_, next)) follower_.timestamp(clock_.last(), position());
+    if (view_.valid.until != kForever) return look_again(next);
+    if (!request_.selection.times.empty()) select(clock_.dates_at(next).instructions);
+    return false;
   }
 
   Location locate(uint64_t address) {
@@ -121,7 +125,8 @@ class Flow {
   bool arrive(const Block& block, uint64_t address) {
     reach(address);
     if (watches_blocks_) watch(block, address);
-    if (request_.stacks) move_stack(block.target);
+    if (follows_stack_) move_stack(block.target);
+    if (lists_blocks_) list(block, address);
     if (block.exit != Exit::kMissing) return true;
     gap(GapKind::kMissingCode, block.region->id);
     return false;
@@ -129,7 +134,7 @@ class Flow {
 
   /// The block has run and been counted.
   void leave(const Block& block, bool taken) {
-    if (block.spans_functions && request_.stacks) fall_through(block);
+    if (block.spans_functions && follows_stack_) fall_through(block);
     pending_ = block.transfers[taken];
     if (taken && weight_ != 0) tallier_.branched(block);
   }
@@ -153,7 +158,7 @@ class Flow {
 
   void move_stack(Target target) {
     target.privileged = exception_level_ != 0;
-    stack_.move(std::exchange(pending_, Transfer::kNone), target, position());
+    follower_.move(std::exchange(pending_, Transfer::kNone), target, position());
   }
 
   void date_instructions(Time date) {
@@ -178,11 +183,14 @@ class Flow {
   bool look_again(const uint8_t* next);
   bool settle_thread(const TraceClock::Dates& dates, int32_t tid);
   void open_stay(Time began);
-  void close_stay(Time date, Transfer closing);
+  void close_stay(Time date, Transfer closing, bool is_cut = false);
+  void pause(Pause pause);
+  void select(Time date);
   void weigh();
   void enter_mapping(uint64_t address);
   void reach_target(uint64_t address);
   void watch(const Block& block, uint64_t address);
+  void list(const Block& block, uint64_t address);
   void fall_through(const Block& block);
   void run_to(uint64_t start, uint64_t end);
 
@@ -192,11 +200,13 @@ class Flow {
   const EtmRequest& request_;
   EtmOutput& output_;
   TraceClock clock_;
-  StackRecorder stack_;
+  StayFollower follower_;
   BlockTallier tallier_;
   bool shares_cycles_;
   bool watches_blocks_;
-  uint8_t detours_;
+  bool follows_stack_ = false, lists_blocks_ = false;
+  uint8_t detours_ = Block::kUnlinked;
+  const uint8_t* repeated_ = nullptr;
 
   Span span_;
   uint32_t span_index_ = 0;
@@ -205,11 +215,13 @@ class Flow {
   int32_t tid_ = -1;
   uint8_t exception_level_ = 0;
   ThreadView view_;
-  bool follows_time_ = false;
   const Mapping* mapping_;
   Location location_{};
 
   bool stay_open_ = false;
+  /// Trace On has opened the stay, and no context has said yet that the thread is the same.
+  bool stay_is_presumed_ = false;
+  uint32_t stay_count_ = 0;
   Stay stay_;
   uint32_t lane_ = 0;
   std::vector<AddressRange> ranges_;

@@ -176,7 +176,8 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
         missing_code(element.st_addr);
         break;
       case OCSD_GEN_TRC_ELEM_EXCEPTION:
-        flow_.exception(std::exchange(exception_start_, std::nullopt), element.en_addr);
+        flow_.exception(element.exception_number, std::exchange(exception_start_, std::nullopt),
+                        element.en_addr);
         break;
       case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
         flow_.gap(GapKind::kNoPath);

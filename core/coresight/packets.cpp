@@ -195,7 +195,8 @@ ExceptionPayload PacketSyntax::exception(const uint8_t* packet) const {
   constexpr uint32_t kTransactionFailure = 0x18;
   const uint32_t type = bits(packet[1], 5, 1);
   return {.at_branch_target = bit(packet[1], 6) && !bit(packet[1], 0),
-          .has_address = !unit_.is_ete() || (type != kReset && type != kTransactionFailure)};
+          .has_address = !unit_.is_ete() || (type != kReset && type != kTransactionFailure),
+          .type = type};
 }
 
 std::optional<uint32_t> PacketSyntax::cycles_above_threshold(const uint8_t* packet,

@@ -52,6 +52,7 @@ struct ExceptionPayload {
   bool at_branch_target = false;
   /// ETE's reset and transaction failure have no address.
   bool has_address = true;
+  uint32_t type = 0;
 };
 
 /// The three addresses that packets are compressed against.

@@ -9,9 +9,9 @@ constexpr size_t kLookAhead = TraceClock::kLookAhead;
 
 }  // namespace
 
-void SourceStream::finish() {
+void SourceStream::finish(Pause reason) {
   advance(true);
-  if (state_ == State::kRunning) flow_.stop(buffer_.data() + buffer_.size(), false);
+  if (state_ == State::kRunning) flow_.stop(buffer_.data() + buffer_.size(), reason);
   decoder_->reset();
   buffer_.clear();
   state_ = State::kSeeking;
@@ -96,16 +96,18 @@ void SourceStream::decode_period(size_t end, bool is_last) {
       return;
     }
     begin = drop_path_packets(*entry);
+    flow_.repeat_until(buffer_.data() + *entry);
     state_ = State::kRunning;
   } else if (at_sync && span_end_ && begin_ >= *span_end_) {
     if (const auto entry = find_entry(end)) {
       decode(begin, *entry, false);
-      flow_.stop(buffer_.data() + *entry, true);
+      flow_.stop(buffer_.data() + *entry, Pause::kNone);
       state_ = State::kDone;
       return;
     }
   }
   decode(begin, end, is_last);
+  flow_.repeat_until(nullptr);
   begin_ = end;
 }
 

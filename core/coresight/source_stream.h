@@ -23,7 +23,7 @@ class SourceStream {
   void pump() { advance(false); }
   bool wants_more() const { return state_ != State::kDone; }
   /// Decodes the rest, and is then ready for other input.
-  void finish();
+  void finish(Pause reason);
 
  private:
   enum class State : uint8_t { kSeeking, kRunning, kDone };

@@ -222,7 +222,7 @@ class Walker final : public PeriodDecoder {
         flow_.reach(return_address);
       }
       const auto start = position();
-      flow_.exception(start, return_address);
+      flow_.exception(payload.type, start, return_address);
       if (start) go_to(return_address);
       return next;
     }

@@ -20,7 +20,7 @@ Disassembly Disassembler::disassemble(uint32_t opcode, uint64_t address) const {
   Disassembly result{.exit = branch.exit == Exit::kBarrier ? Exit::kNone : branch.exit};
   if (branch.exit == Exit::kJump || branch.exit == Exit::kCall) {
     result.target = address + static_cast<uint64_t>(int64_t{branch.displacement});
-    result.conditional = bits(opcode, 30, 26) != 0b00101;  // all but B and BL
+    result.conditional = is_conditional_branch(opcode);
   }
   cs_insn* instruction = nullptr;
   if (cs_disasm(handle_, reinterpret_cast<const uint8_t*>(&opcode), sizeof opcode, address, 1,

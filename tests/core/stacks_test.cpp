@@ -114,8 +114,8 @@ TEST_F(Stacks, RunawayDepthIsBoundedAndLosesNoInstruction) {
   TraceWriter trace = from("again");
   for (int call = 0; call < 3000; ++call) trace.atoms("NE");
   const std::string stacks = stacks_of(trace);
-  EXPECT_EQ(std::ranges::count(stacks, '\n'), StackJoiner::kMaxDepth);
-  EXPECT_TRUE(stacks.ends_with(" " + std::to_string(2 * (3000 - StackJoiner::kMaxDepth + 1)) + "\n"));
+  EXPECT_EQ(std::ranges::count(stacks, '\n'), kMaxDepth);
+  EXPECT_TRUE(stacks.ends_with(" " + std::to_string(2 * (3000 - kMaxDepth + 1)) + "\n"));
 }
 
 }  // namespace

@@ -27,6 +27,25 @@ class DebugInfo {
     return frames;
   }
 
+  val lines_at(uint64_t address, size_t instructions) {
+    std::vector<const std::string*> names;
+    std::vector<uint32_t> files(instructions);
+    std::vector<uint32_t> lines(instructions);
+    for (size_t n = 0; n < instructions; ++n) {
+      const auto [name, line] = sources_.line_at(address + 4 * uint64_t{n});
+      if (name == nullptr) continue;
+      files[n] = static_cast<uint32_t>(std::ranges::find(names, name) - names.begin());
+      if (files[n] == names.size()) names.push_back(name);
+      lines[n] = line;
+    }
+    val table = val::object();
+    table.set("names", val::array());
+    for (const std::string* name : names) table["names"].call<void>("push", *name);
+    table.set("file", to_array(files));
+    table.set("line", to_array(lines));
+    return table;
+  }
+
   val field_at(uint64_t address, uint64_t offset) {
     const auto found = variables_.field_at(address, offset);
     if (!found) return val::undefined();
@@ -70,8 +89,10 @@ EMSCRIPTEN_BINDINGS(inspector) {
       .smart_ptr<std::shared_ptr<DebugInfo>>("DebugInfoPointer")
       .function("problem", &DebugInfo::problem)
       .function("framesAt", &DebugInfo::frames_at)
+      .function("linesAt", &DebugInfo::lines_at)
       .function("fieldAt", &DebugInfo::field_at);
   emscripten::function("readDebugInfo", &read_debug_info);
+  emscripten::function("isConditional", &is_conditional_branch);
   emscripten::function("disassemble", &disassemble);
 }
 

@@ -4,14 +4,16 @@ import { fileURLToPath } from "node:url";
 import { Command, CommanderError, Option } from "commander";
 import { version } from "../../package.json";
 import { loadCore } from "../engine/core.ts";
+import { AXES } from "../engine/enums.ts";
 import type { Host } from "../engine/host.ts";
 import { nodeHost } from "../engine/node/host.ts";
 import { LINE_SIZES } from "../engine/queries/cache-lines.ts";
 import { printable } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
 import { annotate } from "./commands/annotate.ts";
+import { calls, DEFAULT_INSTRUCTIONS, instructions, why } from "./commands/calls.ts";
 import { info } from "./commands/info.ts";
-import { calls, ranges, samples } from "./commands/lists.ts";
+import { ranges, samples } from "./commands/lists.ts";
 import { DEFAULT_LIMIT, report, REPORT_KEYS } from "./commands/report.ts";
 import { wholeNumber } from "./filters.ts";
 import { addCommonOptions, type CommonOptions } from "./options.ts";
@@ -25,6 +27,7 @@ Examples:
   sightline report perf.data --symbols perf.data.tar.bz2
   sightline annotate perf.data --symbols ./job --sources . --function walk
   sightline calls perf.data --symbols ./server --function handle_request
+  sightline why perf.data --symbols ./server
   perf record -e arm_spe// -o - ./job | sightline samples - --format tsv
 
 The exit status is 0 when there is a result, even with gaps, 1 for input that
@@ -46,7 +49,7 @@ function captureCommand<Options>(
   name: string,
   about: string,
   action: (run: Run, options: Options) => Promise<void>,
-  { own = [] as Option[], subject = false } = {},
+  { own = [], subject }: { own?: Option[]; subject?: "required" | "optional" } = {},
 ): void {
   const command = program
     .command(name)
@@ -54,7 +57,9 @@ function captureCommand<Options>(
     .argument("<file>", "a perf.data, or - for standard input");
   for (const option of own) command.addOption(option);
   addCommonOptions(command).action((file: string, given: CommonOptions & Options) => {
-    if (subject && given.function?.length !== 1) command.error("error: name one function with --function");
+    const named = given.function?.length ?? 0;
+    if (subject && (named > 1 || (subject === "required" && named === 0)))
+      command.error("error: name one function with --function");
     const options = subject ? { ...given, function: undefined, subject: given.function?.[0] } : given;
     return runOnCapture(host(), file, { ...options, quiet: action === info }, (run) => action(run, options));
   });
@@ -62,6 +67,11 @@ function captureCommand<Options>(
 
 const estimate = (): Option =>
   new Option("--estimate", "scale samples by the sampling interval, to estimated operations");
+const axis = (): Option =>
+  new Option(
+    "--axis <unit>",
+    "what calls are measured in (default: the first that the trace allows)",
+  ).choices(AXES);
 const size = (flags: string, about: string, sizes: readonly number[]): Option =>
   new Option(flags, about).choices(sizes.map(String));
 
@@ -76,14 +86,43 @@ captureCommand("report", "instructions or samples by function, source line, data
     size("--line-size <bytes>", "of a cache line", LINE_SIZES).default("64"),
     size("--page-size <bytes>", "of a page", [4096, 16384, 65536, 2097152]).default("4096"),
     estimate(),
+    new Option(
+      "--inclusive",
+      "add calls, and instructions and time with callees, to the functions of a trace",
+    ),
+    axis(),
     new Option("--no-insights", "leave them out of a table for people, which saves a pass"),
   ],
 });
 captureCommand("annotate", "a function's instructions and source lines, with their counts", annotate, {
   own: [estimate()],
-  subject: true,
+  subject: "required",
 });
-captureCommand("calls", "every call of a function (ETM)", calls, { subject: true });
+captureCommand("calls", "every call of a function (ETM)", calls, {
+  own: [
+    axis(),
+    new Option("--slowest <n>", "only so many, the slowest first, with p50, p99 and max").argParser(
+      wholeNumber(1, 2000),
+    ),
+  ],
+  subject: "required",
+});
+captureCommand(
+  "why",
+  "a function's slowest call, or the one that stands out most, against the typical call (ETM)",
+  why,
+  { own: [axis()], subject: "optional" },
+);
+captureCommand("instructions", "what a thread ran, in order; by default, how it ended (ETM)", instructions, {
+  own: [
+    new Option("--from <position>", "after so many of the thread's instructions").argParser(
+      wholeNumber(0, Number.MAX_SAFE_INTEGER),
+    ),
+    new Option("--count <n>", `how many (default: ${DEFAULT_INSTRUCTIONS})`).argParser(
+      wholeNumber(1, Number.MAX_SAFE_INTEGER),
+    ),
+  ],
+});
 captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
 captureCommand("samples", "every sample (SPE)", samples);
 addCommonOptions(

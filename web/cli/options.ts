@@ -68,7 +68,7 @@ export function addCommonOptions(command: Command): Command {
     .option("--el <list>", "only these exception levels", namesAmong(["0", "1", "2", "3"]))
     .option(
       "--function <name>",
-      "only this function (repeatable); for `calls` and `annotate`, the one to show",
+      "only this function (repeatable); for `calls`, `why` and `annotate`, the one to show",
       repeated,
     )
     .option("--binary <name>", "only code in this binary (repeatable)", repeated)

@@ -7,6 +7,8 @@ import { Finder, searchPath } from "./binaries/finder.ts";
 import { listedFolder } from "./binaries/folders.ts";
 import { Sources } from "./binaries/sources.ts";
 import { type BinaryStatus, Symbols } from "./binaries/symbols.ts";
+import type { Call } from "./calls/call.ts";
+import { summarizeWhole } from "./calls/course.ts";
 import { type Core, createInflater, loadCore } from "./core.ts";
 import type { Gap } from "./decode/health-log.ts";
 import type { Assignment } from "./decode/piece-worker.ts";
@@ -14,27 +16,20 @@ import { defaultPieceBytes, planPieces } from "./decode/plan.ts";
 import { Pool } from "./decode/pool.ts";
 import { Scanner } from "./decode/scanner.ts";
 import { decoderSetup } from "./decode/setup.ts";
-import type { Filter } from "./filter.ts";
+import { type Filter, selectsAll } from "./filter.ts";
 import { type Finding, recordingFindings, traceFindings } from "./findings.ts";
 import type { Control, FileRef, Folder, Host } from "./host.ts";
 import { type CaptureInfo, describeCapture } from "./info.ts";
 import { kindOf } from "./inputs.ts";
-import { type Call, listCalls } from "./queries/calls.ts";
+import { Memo } from "./memo.ts";
 import type { QueryContext } from "./queries/context.ts";
-import {
-  needsSamples,
-  QUERIES,
-  type QueryName,
-  type QueryOptions,
-  type QueryResult,
-} from "./queries/index.ts";
-import { functionsNamed } from "./queries/names.ts";
+import { QUERIES, type QueryName, type QueryOptions, type QueryResult, traceFor } from "./queries/index.ts";
 import { type Ranges, streamRanges } from "./queries/ranges.ts";
 import { resolveFilter } from "./queries/resolve.ts";
 import { recordedSamples, type SampleList, type SampleOrder, sortedSamples } from "./queries/sample-list.ts";
 import { type Sample, streamSamples } from "./queries/samples.ts";
+import { Stacks } from "./queries/stacks.ts";
 import { summarize, type Summary, type SummaryOptions } from "./queries/summary.ts";
-import { passOf } from "./queries/tallies.ts";
 
 export interface OpenOptions extends Control {
   /** Workers; by default the least of the cores, the pieces and 16. */
@@ -86,6 +81,7 @@ export class Capture {
       symbols,
       code: new Code(host, symbols),
       sources: new Sources(host),
+      memo: new Memo(),
     };
     this.info = describeCapture(
       file.name,
@@ -125,6 +121,7 @@ export class Capture {
     if (!changed.size) return;
     this.epoch.abort();
     this.epoch = new AbortController();
+    this.context.memo.clear();
     this.context.scanner.invalidate(changed);
     this.assignWorkers();
   }
@@ -164,7 +161,16 @@ export class Capture {
 
   async summary(filter: Filter = {}, options: SummaryOptions = {}): Promise<Summary> {
     const control = this.bind(options);
-    return summarize(this.context, await resolveFilter(this.context, filter, control), control);
+    const resolved = await resolveFilter(this.context, filter, control);
+    if (!options.stacks || this.info.trace !== "etm" || !this.assignment)
+      return summarize(this.context, resolved, control);
+    if (selectsAll(resolved)) return summarizeWhole(this.context, control);
+    const stacks = new Stacks(this.context);
+    try {
+      return await summarize(this.context, resolved, control, stacks);
+    } finally {
+      stacks.close();
+    }
   }
 
   async query<Name extends QueryName>(
@@ -173,7 +179,8 @@ export class Capture {
     options: QueryOptions<Name>,
     control: Control = {},
   ): Promise<QueryResult<Name>> {
-    this.require(needsSamples(name) ? "spe" : undefined, "Reports on data and operations");
+    const kind = traceFor(name);
+    this.require(kind, kind === "spe" ? "Reports on data and operations" : "Calls, steps and coverage");
     control = this.bind(control);
     const run = QUERIES[name] as (
       ...args: [QueryContext, Filter, QueryOptions<Name>, Control]
@@ -188,15 +195,7 @@ export class Capture {
   }
 
   async calls(name: string, filter: Filter = {}, control: Control = {}): Promise<Call[]> {
-    this.require("etm", "Calls");
-    control = this.bind(control);
-    const ids = functionsNamed(name, (await summarize(this.context, {}, passOf(control, 0, 2))).functions);
-    return listCalls(
-      this.context,
-      ids,
-      await resolveFilter(this.context, filter, control),
-      passOf(control, 1, 2),
-    );
+    return (await this.query("listCalls", filter, { name }, control)).calls;
   }
 
   async *samples(filter: Filter = {}, control: Control = {}): AsyncGenerator<Sample[]> {
@@ -231,6 +230,7 @@ export class Capture {
 
   close(): void {
     this.epoch.abort();
+    this.context.memo.clear();
     this.pool.close();
   }
 

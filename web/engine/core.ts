@@ -1,9 +1,10 @@
 /** The types of the bindings in wasm/. A table's columns are those of the C++ row type that its comment names. */
 import createCore from "#wasm/sightline.js";
 import type { Inflater } from "../perf/source.ts";
+import type { LongCalls, Replayed, ReplayRequest, StackJoiner } from "./calls/rows.ts";
 import type { NumberColumn, Table } from "./columns.ts";
 
-type AnyColumns = Record<string, ArrayLike<number | bigint>>;
+export type AnyColumns = Record<string, ArrayLike<number | bigint>>;
 
 /** TimelineBin. */
 export type Bins = Table<"cpu" | "tid" | "weight", "time">;
@@ -63,7 +64,7 @@ export interface Request {
   stacks: boolean;
   ranges: boolean;
   samples: boolean;
-  watched: readonly number[];
+  replay?: ReplayRequest;
   forceOpenCsd: boolean;
   tallies: TallyRequest;
 }
@@ -96,6 +97,7 @@ export interface EtmResult extends CommonResult {
   >;
   ranges: Table<never, "start" | "end">;
   stackRecords: Uint8Array;
+  replay?: Replayed;
 }
 
 /** Sample. */
@@ -138,6 +140,14 @@ export interface Owned {
   delete(): void;
 }
 
+const finalizers = new FinalizationRegistry<Owned>((owned) => owned.delete());
+
+/** For what queries share, and none of them can know to be the last to need. */
+export function deleteWith<Owner extends object>(owner: Owner, owned: Owned): Owner {
+  finalizers.register(owner, owned);
+  return owner;
+}
+
 export interface Decoder extends Owned {
   describeImage(image: number, description: ImageDescription): void;
   supplyPage(image: number, page: number, bytes: Uint8Array): void;
@@ -153,13 +163,6 @@ export interface Decoder extends Owned {
   /** Page -1 is the image's description. */
   wanted(): Table<"image" | "page">;
   finish(): PieceResult;
-}
-
-export interface StackJoiner extends Owned {
-  add(stays: AnyColumns, records: Uint8Array): void;
-  tree(): Table<"parent" | "function" | "instructions" | "calls" | "seen">;
-  calls(): Table<"function" | "tid" | "instructions" | "startSeen" | "endSeen", "start" | "end">;
-  reachedMaxDepth(): boolean;
 }
 
 export interface BinMerger extends Owned {
@@ -212,7 +215,8 @@ export interface ElfSymbols {
 export interface Core {
   PAGE_BYTES: number;
   Decoder: new (setup: DecoderSetup) => Decoder;
-  StackJoiner: new (watched: readonly number[]) => StackJoiner;
+  StackJoiner: new () => StackJoiner;
+  LongCalls: new (legs: AnyColumns) => LongCalls;
   Timeline: new () => BinMerger;
   Tallies: new (names: readonly string[]) => TallyMerger;
   SparseFile: new (size: number) => SparseFile;

@@ -93,3 +93,23 @@ export const SUMS = [
 /** How a block ends. core/coresight/a64.h */
 export const EXITS = ["barrier", "jump", "call", "indirect jump", "indirect call", "return", "none"] as const;
 export type Exit = (typeof EXITS)[number];
+
+/** What calls are measured in. core/analysis/pace.h */
+export const AXES = ["time", "cycles", "instructions"] as const;
+export type Axis = (typeof AXES)[number];
+
+/** Why a thread's own code stood still. Each has a function ID, from FIRST_PAUSE on. core/analysis/stack_rules.h */
+export const PAUSES = [
+  "none",
+  "not traced",
+  "system call",
+  "interrupt",
+  "fault",
+  "missing code",
+  "off CPU",
+  "gap",
+] as const;
+export type Pause = (typeof PAUSES)[number];
+export const FIRST_PAUSE = 2 ** 31 - 16;
+export const isPause = (id: number): boolean => id >= FIRST_PAUSE;
+export const MAX_DEPTH = 1024;

@@ -1,23 +1,32 @@
-/** The few things about a selection that are worth saying first. queries/sample-insights.ts has those of SPE. */
+/** The few things about a selection that are worth saying first. Those that take a pass of their own are in
+ * queries/sample-insights.ts and calls/insights.ts. */
+import type { Call } from "./calls/call.ts";
 import { formatCount, formatShare, plural } from "./format.ts";
 import { stackOf } from "./queries/call-tree.ts";
 import type { Summary } from "./queries/summary.ts";
 import { threadReport } from "./tables/profile.ts";
 
 export type Evidence =
-  { function: string; address?: bigint } | { stack: string[] } | { tid: number } | { line: bigint };
+  | { function: string; address?: bigint }
+  | { stack: string[] }
+  | { tid: number }
+  | { line: bigint }
+  | { call: Call };
 
 export interface Insight {
   kind: string;
   /** The sentence begins with this, as a percentage, and goes on with `text`. Names are between backticks. */
   share: number;
+  /** In place of the percentage. */
+  figure?: string;
   text: string;
   /** The next step. */
   advice?: string;
   evidence: Evidence;
 }
 
-export const sentenceOf = ({ share, text }: Insight): string => `${formatShare(share)} ${text}`;
+export const sentenceOf = ({ share, figure = formatShare(share), text }: Insight): string =>
+  `${figure} ${text}`;
 
 /** Below this share, nothing is worth a sentence. */
 const NOTABLE = 0.05;
@@ -27,7 +36,10 @@ const RARE = 10;
 function rareAndCostly({ tree, count }: Summary): Insight | undefined {
   if (!tree) return undefined;
   const { calls, parent, total } = tree;
-  const costOf = (n: number): number => (calls[n] > 0 && calls[parent[n]] >= RARE * calls[n] ? total[n] : 0);
+  const costOf = (n: number): number =>
+    calls[n] > 0 && !tree.functions[tree.function[n]].isPause && calls[parent[n]] >= RARE * calls[n]
+      ? total[n]
+      : 0;
   const node = calls.reduce((best, _, n) => (costOf(n) > costOf(best) ? n : best), 0);
   if (costOf(node) < NOTABLE * count) return undefined;
   const stack = stackOf(tree, node);

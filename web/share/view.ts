@@ -1,6 +1,7 @@
 /** The whole view of the page as one small value, and its form in a URL's fragment. docs/page.md lists the keys. */
 import * as v from "valibot";
-import { EVENT_NAMES, LEVELS, TRAITS } from "../engine/enums.ts";
+import type { CallRef } from "../engine/calls/call.ts";
+import { AXES, type Axis, EVENT_NAMES, LEVELS, TRAITS } from "../engine/enums.ts";
 import type { Filter, Interval } from "../engine/filter.ts";
 import { formatHex } from "../engine/format.ts";
 import { formatAddresses, parseAddresses } from "./ranges.ts";
@@ -10,7 +11,10 @@ export const TABS = [
   "overview",
   "functions",
   "flame",
+  "calls",
+  "instructions",
   "annotate",
+  "coverage",
   "memory",
   "sharing",
   "branches",
@@ -44,6 +48,14 @@ export interface View {
   lineSize?: number;
   /** Whether samples are shown as estimated operations. */
   estimate?: boolean;
+  /** What calls are measured in, and the part of that axis that the chart shows. */
+  axis?: Axis;
+  zoom?: Interval<number>;
+  call?: CallRef;
+  /** The function whose calls, or whose callers and callees, are listed. */
+  subject?: { name: string; binary?: string };
+  /** The instruction that has been stepped to. A negative position counts from the thread's end. */
+  step?: { tid: number; position?: number };
 }
 
 const name = v.pipe(v.string(), v.regex(/^[\w-]+$/));
@@ -65,6 +77,13 @@ const intervals = v.pipe(
 
 const addresses = v.pipe(v.string(), v.transform(parseAddresses));
 const number = v.pipe(v.string(), v.regex(/^\d{1,9}$/), v.transform(Number));
+/** Numbers between colons. */
+const numbers = (pattern: RegExp) =>
+  v.pipe(
+    v.string(),
+    v.regex(pattern),
+    v.transform((text) => text.split(":").map(Number)),
+  );
 const namesOf = <Name extends string>(names: readonly Name[]) =>
   v.pipe(
     v.string(),
@@ -100,6 +119,17 @@ const FRAGMENT = v.object({
   at: lenient(addresses),
   line: lenient(v.pipe(v.picklist(["32", "64", "128"]), v.transform(Number))),
   estimate: lenient(v.literal("1")),
+  axis: lenient(v.picklist(AXES)),
+  zoom: lenient(
+    v.pipe(
+      numbers(/^-?\d{1,16}(\.\d+)?:-?\d{1,16}(\.\d+)?$/),
+      v.check(([from, until]) => from < until),
+    ),
+  ),
+  call: lenient(numbers(/^-?\d{1,10}:\d{1,16}:\d{1,9}$/)),
+  of: lenient(v.string()),
+  in: lenient(v.string()),
+  step: lenient(numbers(/^-?\d{1,10}(:-?\d{1,16})?$/)),
 });
 
 function withoutEmpty<Value extends object>(value: Value): Value {
@@ -146,12 +176,17 @@ export function decodeView(fragment: string): { view: View; isNewer: boolean } {
     lineSize: got.line,
     estimate: got.estimate ? true : undefined,
     inverted: got.inverted ? true : undefined,
+    axis: got.axis,
+    zoom: got.zoom && { from: got.zoom[0], until: got.zoom[1] },
+    call: got.call && { tid: got.call[0], position: got.call[1], depth: got.call[2] },
+    subject: got.of ? withoutEmpty({ name: got.of, binary: got.in || undefined }) : undefined,
+    step: got.step && withoutEmpty({ tid: got.step[0], position: got.step.at(1) }),
   });
   return { view, isNewer: (got.v ?? VIEW_VERSION) > VIEW_VERSION };
 }
 
 export function encodeView(view: View): string {
-  const { source, tab, filter = {}, lanes, search, sort, inverted } = view;
+  const { source, tab, filter = {}, lanes, search, sort, inverted, zoom, call, step } = view;
   const repeated = (key: string, values: readonly string[] = []): [string, string][] =>
     values.map((value) => [key, value]);
   const spell = ({ from, until }: Interval<bigint | number>): string => `${from}-${until}`;
@@ -183,9 +218,17 @@ export function encodeView(view: View): string {
     ["sort", sort && `${sort.descending ? "-" : ""}${sort.key}`],
     ["inverted", inverted ? "1" : undefined],
     ...repeated("focus", view.focus),
+    ["axis", view.axis],
+    ["zoom", zoom && [zoom.from, zoom.until].map((edge) => Number(edge.toFixed(2))).join(":")],
+    ["call", call && `${call.tid}:${call.position}:${call.depth}`],
+    ["of", view.subject?.name],
+    ["in", view.subject?.binary],
+    ["step", step && (step.position === undefined ? String(step.tid) : `${step.tid}:${step.position}`)],
   ];
   const present = entries.filter((entry): entry is [string, string] => !!entry[1]);
   return present.length
-    ? new URLSearchParams([["v", String(VIEW_VERSION)], ...present]).toString().replaceAll("%2C", ",")
+    ? new URLSearchParams([["v", String(VIEW_VERSION)], ...present])
+        .toString()
+        .replace(/%2C|%3A/g, decodeURIComponent)
     : "";
 }

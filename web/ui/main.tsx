@@ -8,6 +8,7 @@ import "./styles/tables.css";
 import "./styles/overview.css";
 import "./styles/annotate.css";
 import "./styles/memory.css";
+import "./styles/calls.css";
 
 followSource();
 render(<App />, document.getElementById("app")!);

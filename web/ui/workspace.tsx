@@ -7,8 +7,11 @@ import { answer, isBusy, type OpenCapture, type Progressive, whole } from "./sta
 import { changed, filter, navigate, onTab, view } from "./state/view.ts";
 import { AnnotateTab } from "./tabs/annotate.tsx";
 import { BranchesTab } from "./tabs/branches.tsx";
+import { CallsTab } from "./tabs/calls.tsx";
+import { CoverageTab } from "./tabs/coverage.tsx";
 import { FlameTab } from "./tabs/flame.tsx";
 import { FunctionsTab } from "./tabs/functions.tsx";
+import { InstructionsTab } from "./tabs/instructions.tsx";
 import { MemoryTab } from "./tabs/memory.tsx";
 import { OperationsTab } from "./tabs/operations.tsx";
 import { OverviewTab } from "./tabs/overview.tsx";
@@ -28,7 +31,10 @@ const OVERVIEW = { id: "overview", title: "Overview" } as const;
 const DETAILS: TabSpec[] = [
   { id: "functions", title: "Functions", traces: ["etm", "spe"], Body: FunctionsTab },
   { id: "flame", title: "Flame graph", traces: ["etm"], Body: FlameTab },
+  { id: "calls", title: "Calls", traces: ["etm"], Body: CallsTab },
+  { id: "instructions", title: "Instructions", traces: ["etm"], Body: InstructionsTab },
   { id: "annotate", title: "Annotate", traces: ["etm", "spe"], Body: AnnotateTab },
+  { id: "coverage", title: "Coverage", traces: ["etm"], Body: CoverageTab },
   { id: "memory", title: "Memory", traces: ["spe"], Body: MemoryTab },
   { id: "sharing", title: "Sharing", traces: ["spe"], Body: SharingTab },
   { id: "branches", title: "Branches", traces: ["etm", "spe"], Body: BranchesTab },

@@ -45,15 +45,29 @@ SourceMap::SourceMap(const std::vector<Die>& units) {
   std::erase_if(unit_ranges_, [](const auto& entry) { return entry.first.start >= entry.first.end; });
 }
 
-std::vector<SourceFrame> SourceMap::frames_at(uint64_t address) {
+std::pair<SourceMap::Unit*, const SourceMap::Row*> SourceMap::row_at(uint64_t address) {
   const auto after = std::ranges::upper_bound(unit_ranges_, address, {},
                                               [](const auto& entry) { return entry.first.start; });
   if (after == unit_ranges_.begin() || address >= after[-1].first.end) return {};
   Unit& unit = units_[after[-1].second];
-  if (!std::exchange(unit.is_read, true)) read(unit);
-
+  if (!std::exchange(unit.has_lines, true)) read_lines(unit);
   const auto row = std::ranges::upper_bound(unit.rows, address, {}, &Row::address);
   if (row == unit.rows.begin() || row[-1].file == kNone) return {};
+  return {&unit, &row[-1]};
+}
+
+SourceMap::Line SourceMap::line_at(uint64_t address) {
+  const auto [unit, row] = row_at(address);
+  return row == nullptr || row->file >= unit->files.size() ? Line{}
+                                                           : Line{&unit->files[row->file], row->line};
+}
+
+std::vector<SourceFrame> SourceMap::frames_at(uint64_t address) {
+  const auto [found, row] = row_at(address);
+  if (row == nullptr) return {};
+  Unit& unit = *found;
+  if (!std::exchange(unit.has_scopes, true))
+    read_scopes(unit, unit.die, nullptr, unit.die.low_pc().value_or(0), 0);
   const auto file = [&](uint64_t index) {
     return index < unit.files.size() ? unit.files[static_cast<size_t>(index)] : "";
   };
@@ -73,15 +87,10 @@ std::vector<SourceFrame> SourceMap::frames_at(uint64_t address) {
     }
     scopes = &scope->children;
   }
-  frames.back().file = file(row[-1].file);
-  frames.back().line = row[-1].line;
+  frames.back().file = file(row->file);
+  frames.back().line = row->line;
   std::ranges::reverse(frames);
   return frames;
-}
-
-void SourceMap::read(Unit& unit) {
-  read_lines(unit);
-  read_scopes(unit, unit.die, nullptr, unit.die.low_pc().value_or(0), 0);
 }
 
 void SourceMap::read_lines(Unit& unit) {

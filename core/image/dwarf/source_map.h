@@ -21,6 +21,13 @@ class SourceMap {
   /// Innermost first. Empty where there is no line table.
   std::vector<SourceFrame> frames_at(uint64_t address);
 
+  struct Line {
+    const std::string* file = nullptr;  ///< null where there is none
+    uint32_t line = 0;
+  };
+  /// Only the innermost, which is far quicker to find.
+  Line line_at(uint64_t address);
+
  private:
   static constexpr uint32_t kNone = ~uint32_t{0};
 
@@ -37,13 +44,13 @@ class SourceMap {
 
   struct Unit {
     Die die;
-    bool is_read = false;
+    bool has_lines = false, has_scopes = false;
     std::vector<std::string> files;
     std::vector<Row> rows;
     std::vector<Scope> functions;
   };
 
-  static void read(Unit& unit);
+  std::pair<Unit*, const Row*> row_at(uint64_t address);
   static void read_lines(Unit& unit);
   static void read_scopes(Unit& unit, const Die& parent, std::vector<Scope>* inlined, uint64_t base,
                           unsigned depth);

@@ -247,7 +247,7 @@ class Machine::Run {
   Images images_;
   AddressSpaces spaces_;
   EtmSystem system_;
-  StackJoiner joiner_{{}};
+  StackJoiner joiner_;
   std::map<int32_t, std::vector<std::pair<JoinedStay, Bytes>>> stays_;
   bool needs_opencsd_ = false;
   Decoded decoded_;

@@ -1,7 +1,7 @@
 /** The commands that list what happened, one row each time. */
 import type { Ranges } from "../../engine/queries/ranges.ts";
 import type { Column } from "../../engine/tables/columns.ts";
-import { CALL_COLUMNS, SAMPLE_COLUMNS } from "../../engine/tables/lists.ts";
+import { SAMPLE_COLUMNS } from "../../engine/tables/lists.ts";
 import { type Run, writeTable } from "../run.ts";
 
 const RANGES_IN_BATCH = 8192;
@@ -32,8 +32,4 @@ export function ranges(run: Run): Promise<void> {
 
 export function samples(run: Run): Promise<void> {
   return writeTable(run, SAMPLE_COLUMNS, run.capture.samples(run.filter, run.control));
-}
-
-export async function calls(run: Run, options: { subject: string }): Promise<void> {
-  await writeTable(run, CALL_COLUMNS, [await run.capture.calls(options.subject, run.filter, run.control)]);
 }

@@ -1,9 +1,12 @@
+import type { Axis } from "../../engine/enums.ts";
 import { formatCount } from "../../engine/format.ts";
 import { sentenceOf } from "../../engine/insights.ts";
 import type { QueryName, QueryOptions, QueryResult } from "../../engine/queries/index.ts";
 import type { Summary } from "../../engine/queries/summary.ts";
+import { edgeReport } from "../../engine/tables/calls.ts";
 import { branchReport, instructionReport, sourceReport, targetReport } from "../../engine/tables/code.ts";
 import { estimated, type Report } from "../../engine/tables/columns.ts";
+import { fileCoverageReport, functionCoverageReport } from "../../engine/tables/coverage.ts";
 import {
   cacheLineReport,
   dataReport,
@@ -28,15 +31,17 @@ interface Options {
   lineSize: string;
   pageSize: string;
   estimate?: boolean;
+  inclusive?: boolean;
+  axis?: Axis;
   insights: boolean;
 }
 
-interface Sizes {
+interface Settings extends Pick<Options, "inclusive" | "axis"> {
   lineSize: number;
   pageSize: number;
 }
 
-type Maker = (run: Run, sizes: Sizes) => Promise<Report<unknown>>;
+type Maker = (run: Run, settings: Settings) => Promise<Report<unknown>>;
 
 const ofSummary =
   <Row>(make: (summary: Summary) => Report<Row>): Maker =>
@@ -48,12 +53,17 @@ function ofQuery<Name extends QueryName, Row>(
   make: (result: QueryResult<Name>) => Report<Row>,
   options?: QueryOptions<Name>,
 ): Maker {
-  return async ({ capture, filter, control }, sizes) =>
-    make(await capture.query(name, filter, { ...sizes, ...options } as QueryOptions<Name>, control));
+  return async ({ capture, filter, control }, settings) =>
+    make(await capture.query(name, filter, { ...settings, ...options } as QueryOptions<Name>, control));
 }
 
+const byFunction: Maker = async ({ capture, filter, control }, { inclusive, axis }) => {
+  const times = inclusive ? await capture.query("functionTimes", filter, { axis }, control) : undefined;
+  return functionReport(await capture.summary(filter, { ...control, stacks: inclusive }), times);
+};
+
 const REPORTS = {
-  function: ofSummary(functionReport),
+  function: byFunction,
   binary: ofSummary(binaryReport),
   thread: ofSummary(threadReport),
   cpu: ofSummary(cpuReport),
@@ -61,6 +71,9 @@ const REPORTS = {
   instruction: ofQuery("hotCode", instructionReport),
   branch: ofQuery("branches", branchReport),
   target: ofQuery("branches", targetReport),
+  caller: ofQuery("functionTimes", edgeReport),
+  coverage: ofQuery("coverage", functionCoverageReport),
+  "file-coverage": ofQuery("coverage", fileCoverageReport),
   level: ofQuery("memory", levelReport, { parts: ["latencies"] }),
   cacheline: ofQuery("cacheLines", cacheLineReport),
   page: ofQuery("memory", (memory) => pageReport(memory), { parts: ["pages"] }),
@@ -75,7 +88,7 @@ export const REPORT_KEYS = Object.keys(REPORTS);
 
 /** A table for people would not fit a terminal with these. */
 const ONLY_FOR_PROGRAMS =
-  /^(file|lineno|latency|physical|mean_(issue|translation|rest)|(issue|translation|rest)_p\d\d|l[123]|peer|dram|remote|io)$/;
+  /^(file|lineno|latency|physical|mean_(issue|translation|rest)|(issue|translation|rest)_p\d\d|l[123]|peer|dram|remote|io|calle[re]_binary)$/;
 
 export function scaled<Row>({ capture }: Run, report: Report<Row>, estimate = false): Report<Row> {
   if (!estimate || capture.info.trace !== "spe") return report;
@@ -94,7 +107,10 @@ export async function writeNotes(run: Run, notes: string[] = []): Promise<void> 
   }
 }
 
-async function writeInsights({ capture, filter, control, write }: Run, { lineSize }: Sizes): Promise<void> {
+async function writeInsights(
+  { capture, filter, control, write }: Run,
+  { lineSize }: Settings,
+): Promise<void> {
   const { insights, caveats } = await capture.query("diagnose", filter, { lineSize }, control);
   const lines = [
     ...insights.flatMap((insight, n) => [`${n + 1}. ${sentenceOf(insight)}`, `   ${insight.advice}`]),
@@ -106,14 +122,19 @@ async function writeInsights({ capture, filter, control, write }: Run, { lineSiz
 export async function report(run: Run, options: Options): Promise<void> {
   run.capture.requireTrace();
   const forPeople = run.format === "table";
-  const sizes = { lineSize: Number(options.lineSize), pageSize: Number(options.pageSize) };
-  const { columns, rows, notes } = scaled(run, await REPORTS[options.by](run, sizes), options.estimate);
-  if (forPeople && options.insights && run.capture.info.trace === "spe") await writeInsights(run, sizes);
+  const settings = {
+    inclusive: options.inclusive,
+    axis: options.axis,
+    lineSize: Number(options.lineSize),
+    pageSize: Number(options.pageSize),
+  };
+  const { columns, rows, notes } = scaled(run, await REPORTS[options.by](run, settings), options.estimate);
+  if (forPeople && options.insights && run.capture.info.trace === "spe") await writeInsights(run, settings);
 
   const limit = (options.limit ?? (forPeople ? DEFAULT_LIMIT : 0)) || Infinity;
   await writeTable(
     run,
-    columns.filter(({ key }) => !forPeople || !ONLY_FOR_PROGRAMS.test(key)),
+    columns.filter(({ key }) => !forPeople || key === columns[0].key || !ONLY_FOR_PROGRAMS.test(key)),
     [rows.slice(0, limit)],
   );
   if (forPeople && rows.length > limit)

@@ -35,6 +35,8 @@ interface OpenBinary {
 const CHUNK_BYTES = 1 << 16;
 const KEPT_CHUNKS = 512;
 
+const tidy = (path: string): string => path.replace(/\/(\.\/)+/g, "/");
+
 /** Disassembly, source lines and the fields of variables. */
 export class Code {
   private inspector?: Promise<Inspector>;
@@ -63,7 +65,7 @@ export class Code {
     const opcode = await this.opcodeAt(binary, Number(offset));
     const frames = (binary.debug?.framesAt(address) ?? []).map((frame) => ({
       ...frame,
-      file: frame.file.replace(/\/(\.\/)+/g, "/"),
+      file: tidy(frame.file),
     }));
     const place: CodePlace = {
       function: name,
@@ -93,6 +95,23 @@ export class Code {
       target,
       callee: to && (to.name !== name || exit === "call") ? to.name : undefined,
     };
+  }
+
+  /** What coverage needs of each instruction between two offsets. */
+  async scan(
+    image: number,
+    from: bigint,
+    until: bigint,
+  ): Promise<{ conditional: boolean[]; files?: string[]; file?: Uint32Array; line?: Uint32Array }> {
+    const binary = await this.open(image);
+    const conditional: boolean[] = [];
+    for (let offset = Number(from); offset + 4 <= until; offset += 4) {
+      const opcode = await this.opcodeAt(binary, offset);
+      if (opcode === undefined || !binary.inspector) break;
+      conditional.push(binary.inspector.isConditional(opcode));
+    }
+    const lines = binary.debug?.linesAt(this.symbols.addressOf(image, from), conditional.length);
+    return { conditional, files: lines?.names.map(tidy), file: lines?.file, line: lines?.line };
   }
 
   /** Why a binary has no disassembly or no source lines, if that is so. Damage shows only once it has been met. */

@@ -16,11 +16,14 @@ export interface DebugInfo extends Owned {
   problem(): string;
   /** Innermost first. */
   framesAt(address: bigint): SourceFrame[];
+  /** The innermost line of each instruction, or 0. `file` indexes the names. */
+  linesAt(address: bigint, instructions: number): { names: string[]; file: Uint32Array; line: Uint32Array };
   fieldAt(variable: bigint, offset: bigint): { path: string; offset: number; size: number } | undefined;
 }
 
 export interface Inspector extends Pick<Core, "SparseFile"> {
   readDebugInfo(file: SparseFile): DebugInfo | Need | null;
+  isConditional(opcode: number): boolean;
   disassemble(
     opcode: number,
     address: bigint,

@@ -2,6 +2,7 @@ import type { Image } from "../../perf/tasks.ts";
 import { earlier, getOrAdd, lastAtOrBefore, later } from "../collections.ts";
 import type { ElfSymbols } from "../core.ts";
 import type { DescribedImage } from "../decode/piece-worker.ts";
+import { FIRST_PAUSE, isPause, PAUSES } from "../enums.ts";
 import type { Interval } from "../filter.ts";
 import type { FileRef } from "../host.ts";
 import type { ElfFile, ElfFiles } from "./elf-files.ts";
@@ -15,6 +16,8 @@ export interface FunctionName {
   image: number;
   /** The link-time address. */
   address?: bigint;
+  /** A system call, an interrupt, time off the CPU or the like, which stacks show as a frame. */
+  isPause?: boolean;
 }
 
 /** An image that the trace has touched, and what became of the search for its file. */
@@ -92,6 +95,7 @@ export class Symbols {
 
   nameOf(id: number): FunctionName {
     return getOrAdd(this.names, id, () => {
+      if (isPause(id)) return { name: `[${PAUSES[id - FIRST_PAUSE]}]`, binary: "", image: 0, isPause: true };
       if (id < this.images.length) {
         const binary = this.binaryName(id);
         return { name: binary.startsWith("[") ? binary : `[${binary}]`, binary, image: id };
@@ -109,7 +113,7 @@ export class Symbols {
 
   /** The function that this one stands for on a call stack: `foo` for `foo.cold`. */
   frameOf(id: number): number {
-    if (id < this.images.length) return id;
+    if (id < this.images.length || isPause(id)) return id;
     const { first, bounds } = this.functionsWith(id);
     return first + bounds.frame[id - first];
   }
@@ -137,17 +141,25 @@ export class Symbols {
 
   /** The offsets of a function's code. */
   stretchesOf(id: number): Interval[] {
-    if (id < this.images.length) return [];
-    const { image, first, bounds } = this.functionsWith(id);
-    const code = this.segmentsOf(image);
-    return [...bounds.function.keys()]
-      .filter((n) => bounds.function[n] === id - first)
-      .flatMap((n) =>
-        code.map(({ offset, size }) => ({
+    if (id < this.images.length || isPause(id)) return [];
+    return this.stretchesIn(this.functionsWith(id).image, id);
+  }
+
+  /** All of a binary's code by function, or `only` that of one. */
+  stretchesIn(image: number, only?: number): (Interval & { id: number; isNamed: () => boolean })[] {
+    const own = this.byImage.get(image);
+    if (!own) return [];
+    const { first, bounds, code, table } = own;
+    return Array.from(bounds.function).flatMap((index, n) =>
+      (only === undefined || only === first + index ? code : [])
+        .map(({ offset, size }) => ({
+          id: first + index,
+          isNamed: () => table.name(index) !== "",
           from: later(offset, BigInt(bounds.offset[n])),
           until: earlier(offset + size, BigInt(bounds.offset[n + 1] ?? 2 ** 32)),
-        })),
-      );
+        }))
+        .filter(({ from, until }) => from < until),
+    );
   }
 
   /** Without the binary, an address is an offset. */

@@ -10,9 +10,10 @@ import type { Pool } from "./pool.ts";
 import { GUESS, spanColumns } from "./setup.ts";
 
 /** What a query wants of each piece, besides the profile. */
-export interface Ask extends Partial<Pick<Request, "stacks" | "ranges" | "samples" | "watched">> {
+export interface Ask extends Partial<Pick<Request, "stacks" | "ranges" | "samples">> {
   filter: ResolvedFilter;
   tallies?: Partial<TallyRequest>;
+  replay?: (piece: number) => Request["replay"];
   /** Only these pieces, which an earlier scan has visited. */
   pieces?: ReadonlySet<number>;
 }
@@ -130,7 +131,7 @@ export class Scanner {
     run: (piece: Piece, request: Request) => Promise<PieceResult>,
   ): Started {
     const { piece, whole, position } = step;
-    const { stacks = false, ranges = false, samples = false, watched = [] } = ask;
+    const { stacks = false, ranges = false, samples = false } = ask;
     const filter = whole ? {} : ask.filter;
     const selection = toSelection(filter, this.index.windows(piece.index, filter, position));
     const timeline = isSummary(ask);
@@ -140,7 +141,7 @@ export class Scanner {
       stacks,
       ranges,
       samples,
-      watched,
+      replay: ask.replay?.(piece.index),
       forceOpenCsd: this.forceOpenCsd,
       tallies: { ...NO_TALLIES, ...ask.tallies },
     };
@@ -166,6 +167,7 @@ export class Scanner {
   }
 
   private learn({ piece, whole, request }: Started, ask: Ask, result: PieceResult): void {
+    if (ask.replay) return; // it reads only as far as it needs
     if (!isEtm(result)) this.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);
     this.health.note(piece.index, result, whole);
     if (!whole) return;
@@ -175,6 +177,6 @@ export class Scanner {
 }
 
 /** Results without detail are small enough to keep. */
-function isSummary({ ranges, samples, watched, tallies }: Ask): boolean {
-  return !ranges && !samples && !watched?.length && !tallies;
+function isSummary({ ranges, samples, replay, tallies }: Ask): boolean {
+  return !ranges && !samples && !replay && !tallies;
 }

@@ -2,6 +2,7 @@ import { compare, getOrAdd, sum } from "../collections.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
+import { type Covered, directionsRun } from "./coverage.ts";
 import {
   heatOf,
   type InstructionRow,
@@ -30,6 +31,8 @@ export interface SourceLine {
   /** Of its instructions, also those that were inlined there. */
   count: number;
   heat: number;
+  /** Of trace. A line has run `partly` if one of its branches went only one way. */
+  coverage?: "ran" | "partly" | "missed";
 }
 
 /** Lines that follow each other. Without the file they have no text, and are only those that have code. */
@@ -44,6 +47,8 @@ export interface Annotation extends Totals {
   function: string;
   binary: string;
   problem?: string;
+  /** Of trace. */
+  covered?: Covered;
   instructions: AnnotatedInstruction[];
   sources: SourceExcerpt[];
 }
@@ -114,6 +119,31 @@ async function excerptsOf(
   return excerpts;
 }
 
+/** Marks the lines, and counts as the coverage report does: an instruction belongs to its innermost line. */
+function cover(instructions: AnnotatedInstruction[], excerpts: SourceExcerpt[]): Covered {
+  const lines = new Map<string, { hasRun: boolean; isPartial: boolean }>();
+  const branches = instructions.filter(({ conditional }) => conditional);
+  for (const each of instructions) {
+    const [frame] = each.frames;
+    if (!frame?.line) continue;
+    const line = getOrAdd(lines, `${frame.file}:${frame.line}`, () => ({ hasRun: false, isPartial: false }));
+    line.hasRun ||= each.count > 0;
+    line.isPartial ||= !!each.conditional && directionsRun(each) < 2;
+  }
+  for (const { file, lines: shown } of excerpts) {
+    for (const each of shown) {
+      const line = lines.get(`${file}:${each.line}`);
+      if (line || each.count) each.coverage = !each.count ? "missed" : line?.isPartial ? "partly" : "ran";
+    }
+  }
+  return {
+    lines: lines.size,
+    linesRun: [...lines.values()].filter(({ hasRun }) => hasRun).length,
+    directions: 2 * branches.length,
+    directionsRun: sum(branches.map(directionsRun)),
+  };
+}
+
 async function annotateOne(
   context: QueryContext,
   id: number,
@@ -153,7 +183,8 @@ async function annotateOne(
     sum(instructions.map((each) => each.count)),
     sum(instructions.map(({ sums }) => sums?.latency ?? 0)),
   ];
-  return { function: name, binary, unit, count, latency, problem, instructions, sources };
+  const covered = unit === "instructions" ? cover(instructions, sources) : undefined;
+  return { function: name, binary, unit, count, latency, problem, covered, instructions, sources };
 }
 
 /** An annotation for each function of that name, the most counted first. */

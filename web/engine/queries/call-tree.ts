@@ -1,6 +1,6 @@
 import type { FunctionName, Symbols } from "../binaries/symbols.ts";
+import type { StackJoiner } from "../calls/rows.ts";
 import { compare, getOrAdd } from "../collections.ts";
-import type { StackJoiner } from "../core.ts";
 
 /** Node 0 is the root of all threads, and has no function. A parent comes before its children. */
 export interface CallTree {
@@ -90,15 +90,19 @@ export function callTreeOf(joiner: StackJoiner, symbols: Symbols): { tree: CallT
   };
 }
 
-/** By function: the instructions with callees, of which a recursive call's count once, and the calls. */
+/** By function: the instructions with callees, and the calls. What a recursive call does counts once, and
+ * exception handlers do not count. */
 export function totalsByFunction(tree: CallTree): { total: Float64Array; calls: Float64Array } {
   const [total, calls] = [new Float64Array(tree.functions.length), new Float64Array(tree.functions.length)];
+  const own = tree.self.slice();
+  for (let node = tree.parent.length - 1; node > 0; node--)
+    if (!tree.functions[tree.function[node]].isPause) own[tree.parent[node]] += own[node];
   const onPath = new Uint32Array(tree.functions.length);
   const path = [0];
   for (let node = 1; node < tree.parent.length; node++) {
     while (path.at(-1) !== tree.parent[node]) onPath[tree.function[path.pop()!]]--;
     const index = tree.function[node];
-    if (onPath[index]++ === 0) total[index] += tree.total[node];
+    if (onPath[index]++ === 0) total[index] += own[node];
     calls[index] += tree.calls[node];
     path.push(node);
   }

@@ -4,6 +4,7 @@ import type { Sources } from "../binaries/sources.ts";
 import type { Symbols } from "../binaries/symbols.ts";
 import type { Core } from "../core.ts";
 import type { Scanner } from "../decode/scanner.ts";
+import type { Memo } from "../memo.ts";
 
 /** What queries are made of. */
 export interface QueryContext {
@@ -13,4 +14,5 @@ export interface QueryContext {
   symbols: Symbols;
   code: Code;
   sources: Sources;
+  memo: Memo;
 }

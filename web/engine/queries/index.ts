@@ -1,6 +1,14 @@
+import { chart, chartPlan } from "../calls/chart.ts";
+import { explain } from "../calls/explain.ts";
+import { functionTimes } from "../calls/function-times.ts";
+import { callInsights } from "../calls/insights.ts";
+import { listing } from "../calls/listing.ts";
+import { listCalls, spread } from "../calls/spread.ts";
+import { firstExecution, step } from "../calls/steps.ts";
 import { annotate } from "./annotate.ts";
 import { branches } from "./branches.ts";
 import { cacheLines } from "./cache-lines.ts";
+import { coverage } from "./coverage.ts";
 import { heatMap } from "./heat-map.ts";
 import { hotCode } from "./instructions.ts";
 import { memory } from "./memory.ts";
@@ -8,13 +16,27 @@ import { operations } from "./operations.ts";
 import { diagnose } from "./sample-insights.ts";
 import { sharing } from "./sharing.ts";
 
-const OF_BOTH = { annotate, branches, hotCode };
+const OF_SAMPLES = { cacheLines, diagnose, heatMap, memory, operations, sharing };
+const OF_TRACE = {
+  callInsights,
+  chart,
+  chartPlan,
+  coverage,
+  explain,
+  firstExecution,
+  functionTimes,
+  listCalls,
+  listing,
+  spread,
+  step,
+};
 
 /** Each takes the context, a filter, its own options and a control, and gives plain data. */
-export const QUERIES = { ...OF_BOTH, cacheLines, diagnose, heatMap, memory, operations, sharing };
+export const QUERIES = { annotate, branches, hotCode, ...OF_SAMPLES, ...OF_TRACE };
 
 export type QueryName = keyof typeof QUERIES;
 export type QueryOptions<Name extends QueryName> = Parameters<(typeof QUERIES)[Name]>[2];
 export type QueryResult<Name extends QueryName> = Awaited<ReturnType<(typeof QUERIES)[Name]>>;
 
-export const needsSamples = (name: QueryName): boolean => !(name in OF_BOTH);
+export const traceFor = (name: QueryName): "etm" | "spe" | undefined =>
+  name in OF_SAMPLES ? "spe" : name in OF_TRACE ? "etm" : undefined;

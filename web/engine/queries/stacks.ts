@@ -1,5 +1,6 @@
+import type { StackJoiner } from "../calls/rows.ts";
 import { concatBytes } from "../columns.ts";
-import type { EtmResult, StackJoiner } from "../core.ts";
+import type { EtmResult } from "../core.ts";
 import type { Piece } from "../decode/plan.ts";
 import type { QueryContext } from "./context.ts";
 import { type OrderedStay, partOf, StayOrder } from "./stay-order.ts";
@@ -9,8 +10,8 @@ export class Stacks {
   readonly joiner: StackJoiner;
   private readonly order: StayOrder;
 
-  constructor({ core, recording, scanner }: QueryContext, watched: readonly number[] = []) {
-    this.joiner = new core.StackJoiner(watched);
+  constructor({ core, recording, scanner }: QueryContext) {
+    this.joiner = new core.StackJoiner();
     this.order = new StayOrder(recording, scanner.pieces);
   }
 
@@ -34,6 +35,7 @@ export class Stacks {
         tid: column("tid"),
         space: column("space"),
         executed: column("executed"),
+        piece: stays.map(({ piece }) => piece),
         counted: stays.map(({ counted }) => Number(counted)),
       },
       concatBytes(stays.map(({ result, row }) => partOf(result.stackRecords, result.stays.stackEnd, row))),

@@ -8,6 +8,7 @@ import type { Piece } from "../decode/plan.ts";
 /** A row of a piece's stays. */
 export interface OrderedStay {
   result: EtmResult;
+  piece: number;
   row: number;
   counted: boolean;
   time: bigint;
@@ -58,7 +59,7 @@ export class StayOrder {
       if (this.reached.segment !== segment) this.reached = { segment, times: new Map() };
       const time = later(began, this.reached.times.get(cpu[row]) ?? 0n);
       this.reached.times.set(cpu[row], time);
-      this.held.push({ result, row, counted, time, segment, cpu: cpu[row] });
+      this.held.push({ result, piece: piece.index, row, counted, time, segment, cpu: cpu[row] });
     });
     return this.release(this.floorAfter(piece));
   }

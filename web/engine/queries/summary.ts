@@ -7,7 +7,7 @@ import type { Control } from "../host.ts";
 import { type CallTree, callTreeOf, totalsByFunction } from "./call-tree.ts";
 import type { QueryContext } from "./context.ts";
 import { type Counted, Profile } from "./profile.ts";
-import { Stacks } from "./stacks.ts";
+import type { Stacks } from "./stacks.ts";
 import { type Timeline, TimelineBuilder } from "./timeline.ts";
 
 export interface FunctionRow extends FunctionName, Counted {
@@ -144,13 +144,14 @@ class SummaryBuilder {
   }
 }
 
+/** With `stacks`, which it fills, it has a call tree. */
 export async function summarize(
   context: QueryContext,
   filter: ResolvedFilter,
   options: SummaryOptions,
+  stacks?: Stacks,
 ): Promise<Summary> {
   const timeline = selectsAll(filter) ? new TimelineBuilder(context.core, context.recording) : undefined;
-  const stacks = options.stacks && context.recording.trace?.kind === "etm" ? new Stacks(context) : undefined;
   const builder = new SummaryBuilder(context, timeline, stacks);
   let nextPartial = performance.now() + PARTIAL_MS;
   try {
@@ -169,6 +170,5 @@ export async function summarize(
     return builder.build();
   } finally {
     timeline?.close();
-    stacks?.close();
   }
 }

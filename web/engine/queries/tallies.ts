@@ -1,5 +1,5 @@
 /** The core's tallies, by the names of core/analysis/tallies.h. */
-import type { TallyRequest } from "../core.ts";
+import type { TallyMerger, TallyRequest } from "../core.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
@@ -50,6 +50,20 @@ export type Tallies<Names extends TallyName> = { [Name in Names]: TallyRows[Name
   latency: number;
 };
 
+export function rowsOf<Name extends TallyName>({
+  length,
+  columns,
+}: ReturnType<TallyMerger["tables"]>[string]): TallyRows[Name][] {
+  const rows = Array.from({ length }, (): Record<string, unknown> => ({}));
+  for (const [key, column] of Object.entries(columns)) {
+    const width = column.length / length;
+    rows.forEach(
+      (row, n) => (row[key] = width === 1 ? column[n] : column.subarray(n * width, (n + 1) * width)),
+    );
+  }
+  return rows as TallyRows[Name][];
+}
+
 /** One pass over the selection. */
 export async function tally<Names extends TallyName>(
   { core, scanner }: QueryContext,
@@ -66,16 +80,9 @@ export async function tally<Names extends TallyName>(
         result.count += count;
       for (const latency of "lanes" in piece ? piece.lanes.latency : []) result.latency += latency;
     }
-    for (const [name, { length, columns, error }] of Object.entries(merger.tables())) {
-      const rows = Array.from({ length }, (): Record<string, unknown> => ({}));
-      for (const [key, column] of Object.entries(columns)) {
-        const width = column.length / length;
-        rows.forEach(
-          (row, n) => (row[key] = width === 1 ? column[n] : column.subarray(n * width, (n + 1) * width)),
-        );
-      }
-      result.errors[name] = error;
-      Object.assign(result, { [name]: rows });
+    for (const [name, table] of Object.entries(merger.tables())) {
+      result.errors[name] = table.error;
+      Object.assign(result, { [name]: rowsOf(table) });
     }
     return result as Tallies<Names>;
   } finally {

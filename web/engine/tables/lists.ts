@@ -1,17 +1,6 @@
-/** The columns of calls and of single samples. */
-import type { Call } from "../queries/calls.ts";
+/** The columns of single samples. */
 import type { Sample } from "../queries/samples.ts";
-import { type CellKind, type Column, field } from "./columns.ts";
-
-export const CALL_COLUMNS: Column<Call>[] = [
-  field("function", "Function", "text"),
-  field("tid", "TID", "id"),
-  field("instructions", "Instructions", "count"),
-  field("start", "Start", "time"),
-  field("duration", "Duration", "duration"),
-  field("unseen", "Unseen", "text"),
-  field("binary", "Binary", "text"),
-];
+import { type CellKind, field } from "./columns.ts";
 
 const SAMPLE_TITLES: [keyof Sample, title: string, CellKind, about?: string][] = [
   ["cpu", "CPU", "id"],

@@ -1,11 +1,13 @@
 /** Tables of a summary. */
 import type { BinaryStatus } from "../binaries/symbols.ts";
+import type { FunctionTimes } from "../calls/function-times.ts";
 import type { Health } from "../capture.ts";
 import { compare, getOrAdd, sum } from "../collections.ts";
 import type { Totals } from "../queries/instructions.ts";
 import type { Counted } from "../queries/profile.ts";
 import type { FunctionRow, Lane, Summary } from "../queries/summary.ts";
 import { addSums, toSums } from "../queries/sums.ts";
+import { lengthColumn, WORK } from "./calls.ts";
 import {
   type Column,
   column,
@@ -33,7 +35,21 @@ function profileColumns(summary: Summary, instructions?: string): Column<Counted
   return [...costColumns(totalsOf(summary), instructions), ...(summary.unit === "samples" ? mix : [])];
 }
 
-export function functionReport(summary: Summary): Report<FunctionRow> {
+function timeColumns({ axis, functions }: FunctionTimes): Column<FunctionRow>[] {
+  if (axis === "instructions") return [];
+  return [
+    lengthColumn(axis, `self_${axis}`, `Self ${axis}`, ({ id }) => functions.get(id)?.selfWork, WORK),
+    lengthColumn(
+      axis,
+      `total_${axis}`,
+      `${axis === "time" ? "Time" : "Cycles"} with callees`,
+      ({ id }) => functions.get(id)?.work,
+      WORK,
+    ),
+  ];
+}
+
+export function functionReport(summary: Summary, times?: FunctionTimes): Report<FunctionRow> {
   const withTree: Column<FunctionRow>[] = [
     field("total", "With callees", "count", "Instructions in it and in all that it calls"),
     field("calls", "Calls", "count", "Those whose beginning the trace shows"),
@@ -44,6 +60,7 @@ export function functionReport(summary: Summary): Report<FunctionRow> {
       field("binary", "Binary", "text"),
       ...profileColumns(summary, "Self instructions"),
       ...(summary.tree ? withTree : []),
+      ...(times ? timeColumns(times) : []),
     ],
     rows: summary.functions,
   };

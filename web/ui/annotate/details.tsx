@@ -7,6 +7,7 @@ import { LATENCY_PARTS } from "../../engine/queries/instructions.ts";
 import { meanOf, PERCENTILES } from "../../engine/tables/code.ts";
 import { LEVEL_NAMES } from "../../engine/tables/columns.ts";
 import { filterOfCode, Link, viewOfSamples } from "../parts/links.tsx";
+import { goToFirstExecution } from "../state/steps.ts";
 
 const PART_TITLES = { total: "Total", issue: "Issue", translation: "Translation", rest: "The rest" };
 
@@ -85,6 +86,14 @@ export function Details({
             `Ran ${plural(count, "time")}`
           )}
           {facts.filter(Boolean).map((fact) => ` · ${fact}`)}
+          {unit === "instructions" && count > 0 && (
+            <>
+              {" · "}
+              <button class="link" onClick={() => goToFirstExecution(instruction)}>
+                Step to its first execution
+              </button>
+            </>
+          )}
         </p>
       </div>
       {sums && <Latencies instruction={instruction} />}

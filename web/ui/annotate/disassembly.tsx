@@ -66,6 +66,13 @@ function Assembly({
   );
 }
 
+/** Only trace can say that a direction never ran. */
+function OneWay({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element | null {
+  const { conditional, count, sums, taken } = instruction;
+  if (!conditional || sums || !count || (taken && taken < count)) return null;
+  return <span class="one-way">{taken ? "always taken" : "never taken"}</span>;
+}
+
 /** Only the rows near the view are drawn, because a function can have thousands. */
 export function Disassembly({ instructions, counts, selected, onSelect }: Props): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
@@ -162,6 +169,7 @@ export function Disassembly({ instructions, counts, selected, onSelect }: Props)
                   </td>
                   <td class="text code" title={each.asm}>
                     <Assembly instruction={each} />
+                    <OneWay instruction={each} />
                   </td>
                   <td
                     class={each.frames.length > 1 ? "text place inlined" : "text place"}

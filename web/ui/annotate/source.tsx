@@ -15,6 +15,8 @@ interface Props {
   onSelect: (file: string, line: number) => void;
 }
 
+const COVERAGE = { ran: "Ran", partly: "Ran, but a branch went only one way", missed: "Did not run" };
+
 export function Source({ excerpts, total, frames, onSelect }: Props): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
   const hottest = excerpts.flatMap(({ lines }) => lines).reduce((most, { heat }) => Math.max(most, heat), 0);
@@ -37,7 +39,7 @@ export function Source({ excerpts, total, frames, onSelect }: Props): JSX.Elemen
         <table key={n} aria-label={`${file} from line ${lines[0].line}`}>
           <caption title={file}>{excerpts[n - 1]?.file === file ? "⋯" : file}</caption>
           <tbody>
-            {lines.map(({ line, text, heat }) => {
+            {lines.map(({ line, text, heat, coverage }) => {
               const depth = frames.findIndex((frame) => frame.file === file && frame.line === line);
               return (
                 <tr
@@ -47,9 +49,9 @@ export function Source({ excerpts, total, frames, onSelect }: Props): JSX.Elemen
                   onClick={() => onSelect(file, line)}
                 >
                   <td class="share" style={heatStyle(heat, hottest)}>
-                    {heat ? formatShare(heat / total) : ""}
+                    {heat ? formatShare(heat / total) : coverage === "missed" ? "not run" : ""}
                   </td>
-                  <th scope="row" class="number">
+                  <th scope="row" class={`number ${coverage ?? ""}`} title={coverage && COVERAGE[coverage]}>
                     {line}
                   </th>
                   <td class="text code">{text}</td>

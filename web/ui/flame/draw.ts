@@ -29,7 +29,7 @@ export function frameColor(image: number, name: string, dark: boolean): string {
   return dark ? `hsl(${hue} 46% ${29 + shade}%)` : `hsl(${hue} 68% ${76 + shade}%)`;
 }
 
-function drawLabel(
+export function drawLabel(
   context: CanvasRenderingContext2D,
   name: string,
   x: number,
@@ -52,7 +52,7 @@ export function drawFlame(context: CanvasRenderingContext2D, scene: Scene): void
     if (y < -FRAME_PX || y > scene.height) return;
     const name = nameOf(tree, node);
     const isMatch = node > 0 && matched?.[tree.function[node]];
-    const isFaded = node === 0 || isAncestor || matched;
+    const isFaded = node === 0 || tree.functions[tree.function[node]].isPause || isAncestor || matched;
     const box = [x, y, size > 3 ? size - 1 : size, FRAME_PX - 1] as const;
     context.fillStyle = isMatch
       ? colors.match

@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
+import type { Call } from "../../engine/calls/call.ts";
 import type { Filter, Interval } from "../../engine/filter.ts";
 import type { View } from "../../share/view.ts";
-import { hrefOf, onTab, view, withFilter } from "../state/view.ts";
+import { changed, hrefOf, onTab, view, withFilter } from "../state/view.ts";
 import { exactly } from "./search.ts";
 
 export function Link({
@@ -25,6 +26,20 @@ export function viewOfCode({ function: name, address }: { function: string; addr
   return onTab("annotate", { function: name, at: address });
 }
 
+/** The chart is zoomed to the call, with a margin. */
+export function viewOfCall({ tid, position, depth, from, length }: Call): View {
+  const margin = Math.max(1, length / 10);
+  return onTab("calls", {
+    call: { tid, position, depth },
+    zoom: { from: from - margin, until: from + length + margin },
+  });
+}
+
+export const viewOfCalls = (name: string, binary?: string): View =>
+  onTab("calls", { subject: { name, binary } });
+export const viewOfStep = (tid: number, position?: number): View =>
+  onTab("instructions", { step: { tid, position } });
+
 /** The samples behind a row, within the selection. */
 export function viewOfSamples(narrower: Filter): View {
   return onTab("samples", { filter: { ...view.value.filter, ...narrower } });
@@ -46,6 +61,11 @@ type Linked = {
   sharing: string;
   dataVa: bigint;
   to: Linked;
+  name: string;
+  binary: string;
+  isPause?: boolean;
+  callerBinary: string;
+  calleeBinary: string;
 };
 
 const toCode = (_: string, row: Linked): View => viewOfCode(row);
@@ -53,8 +73,15 @@ const toCode = (_: string, row: Linked): View => viewOfCode(row);
 /** Where a cell of a table leads, by the key of its column. */
 const CELL_LINKS: Record<string, ((value: string, row: Linked) => View | undefined) | undefined> = {
   function: (name, row) =>
-    viewOfCode({ function: name, address: "name" in (row as object) ? undefined : row.address }),
+    row.isPause
+      ? undefined
+      : viewOfCode({ function: name, address: "name" in (row as object) ? undefined : row.address }),
   source: (_, row) => ("pc" in (row as object) ? undefined : viewOfCode(row)),
+  calls: (count, { name, binary }) => (name && count !== "0" ? viewOfCalls(name, binary) : undefined),
+  total: (_, { name, binary }) => changed({ subject: { name, binary } }),
+  caller: (name, row) => changed({ subject: { name, binary: row.callerBinary } }),
+  callee: (name, row) => changed({ subject: { name, binary: row.calleeBinary } }),
+  file: (name) => onTab("coverage", { search: exactly(name) }),
   address: toCode,
   pc: toCode,
   target_function: (_, row) => viewOfCode(row.to),

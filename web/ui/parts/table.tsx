@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Filter } from "../../engine/filter.ts";
 import { type CellKind, cellText, type Column } from "../../engine/tables/columns.ts";
-import type { Sort } from "../../share/view.ts";
+import type { Sort, View } from "../../share/view.ts";
 import { capture } from "../state/capture.ts";
 import { Link, linkOfCell } from "./links.tsx";
 
@@ -13,6 +13,9 @@ export interface TableProps<Row> {
   sort?: Sort;
   /** The filter that gives the samples behind a row. */
   samplesOf?: (row: Row) => Filter | undefined;
+  /** Where a cell leads, if not where its column usually does. */
+  linkOf?: (key: string, row: Row) => View | undefined;
+  isCurrent?: (row: Row) => boolean;
   onSort: (sort: Sort) => void;
   /** For a window on a longer table: where it begins, and the whole length. */
   first?: number;
@@ -42,6 +45,9 @@ const LONG_TEXT: Record<string, number | undefined> = {
   field: 18,
   asm: 24,
   target_function: 18,
+  caller: 18,
+  callee: 18,
+  file: 16,
 };
 const [LETTER_PX, DIGIT_PX] = [7.5, 8.5];
 const PADDING_PX = 25;
@@ -63,12 +69,17 @@ function Cell<Row>({
   column,
   row,
   samplesOf,
-}: { column: Column<Row>; row: Row | undefined } & Pick<TableProps<Row>, "samplesOf">): JSX.Element {
+  linkOf,
+}: { column: Column<Row>; row: Row | undefined } & Pick<
+  TableProps<Row>,
+  "samplesOf" | "linkOf"
+>): JSX.Element {
   const value = row && column.value(row);
   const text = row ? cellText(column, row) : "";
   const target =
     row && text
-      ? linkOfCell(column.key, String(value), row, capture.value?.trace === "spe" ? samplesOf : undefined)
+      ? (linkOf?.(column.key, row) ??
+        linkOfCell(column.key, String(value), row, capture.value?.trace === "spe" ? samplesOf : undefined))
       : undefined;
   return (
     <td
@@ -92,6 +103,8 @@ export function Table<Row>({
   sort,
   onSort,
   samplesOf,
+  linkOf,
+  isCurrent,
   first = 0,
   scrolls,
   length = rows.length,
@@ -133,9 +146,9 @@ export function Table<Row>({
       </thead>
       <tbody>
         {rows.map((row, n) => (
-          <tr key={n} aria-rowindex={first + n + 2}>
+          <tr key={n} aria-rowindex={first + n + 2} aria-current={(row && isCurrent?.(row)) || undefined}>
             {columns.map((column) => (
-              <Cell key={column.key} column={column} row={row} samplesOf={samplesOf} />
+              <Cell key={column.key} column={column} row={row} samplesOf={samplesOf} linkOf={linkOf} />
             ))}
           </tr>
         ))}

@@ -10,6 +10,18 @@ import { filter, view } from "./view.ts";
 /** The last answer to each query, so that coming back to a tab decodes nothing. */
 const remembered = new Map<QueryName, { inputs: unknown[]; result: unknown }>();
 
+/** Runs a query on the selection. `onResult` is not called if it fails, is stopped, or another of its name begins. */
+export function runQuery<Name extends QueryName>(
+  name: Name,
+  options: QueryOptions<Name>,
+  onResult: (result: QueryResult<Name>) => void,
+): Promise<void> {
+  return runJob(name, "Analysing", async ({ isCurrent, onProgress }) => {
+    const result = await callEngine((engine) => engine.query(name, filter.peek() ?? {}, options, onProgress));
+    if (isCurrent()) onResult(result as QueryResult<Name>);
+  });
+}
+
 /** Runs a query on the selection, and again when that changes. The old answer stays until the new one is there. */
 export function useQuery<Name extends QueryName>(
   name: Name,
@@ -26,11 +38,9 @@ export function useQuery<Name extends QueryName>(
   useEffect(() => {
     if (known) shown.value = known;
     if (known || !pass || !isWanted) return undefined;
-    void runJob(name, "Analysing", async ({ isCurrent, onProgress }) => {
-      const result = await callEngine((engine) => engine.query(name, within ?? {}, options, onProgress));
-      if (!isCurrent()) return;
+    void runQuery(name, options, (result) => {
       remembered.set(name, { inputs, result });
-      shown.value = result as QueryResult<Name>;
+      shown.value = result;
     });
     return () => stopJob(name);
   }, [name, isWanted, ...inputs]);

@@ -44,6 +44,6 @@ export function withFilter(changes: View["filter"]): View {
 
 /** The selection goes along to another tab; a search or a zoom does not. */
 export function onTab(tab: Tab, settings: View = {}): View {
-  const { source, filter, lanes, estimate, lineSize } = view.value;
-  return { source, filter, lanes, estimate, lineSize, tab, ...settings };
+  const { source, filter, lanes, estimate, lineSize, axis } = view.value;
+  return { source, filter, lanes, estimate, lineSize, axis, tab, ...settings };
 }

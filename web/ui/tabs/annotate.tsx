@@ -4,11 +4,12 @@ import { formatCount, formatHex } from "../../engine/format.ts";
 import type { AnnotatedInstruction, Annotation } from "../../engine/queries/annotate.ts";
 import { heatOf } from "../../engine/queries/instructions.ts";
 import { annotationReport, instructionReport, sourceReport } from "../../engine/tables/code.ts";
+import { describeCoverage } from "../../engine/tables/coverage.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { Details } from "../annotate/details.tsx";
 import { Disassembly } from "../annotate/disassembly.tsx";
 import { Source } from "../annotate/source.tsx";
-import { bytesAt, filterOfCode, Link, viewOfSamples } from "../parts/links.tsx";
+import { bytesAt, filterOfCode, Link, viewOfCalls, viewOfSamples } from "../parts/links.tsx";
 import { Notes, Pending } from "../parts/pending.tsx";
 import { exactly } from "../parts/search.ts";
 import { Cards, MOST_ROWS, TableCard } from "../parts/table-card.tsx";
@@ -90,7 +91,7 @@ function Listing({
   annotation: Annotation;
   namesakes: Annotation[];
 }): JSX.Element {
-  const { function: name, binary, instructions, sources, unit, count, latency } = annotation;
+  const { function: name, binary, instructions, sources, unit, count, latency, covered } = annotation;
   const report = useScaled(useMemo(() => annotationReport([annotation]), [annotation]));
   const counts = COUNT_KEYS.flatMap((key) => report.columns.filter((column) => column.key === key)).map(
     (column) => ({ ...column, title: SHORT_TITLES[column.key] ?? column.title }),
@@ -111,6 +112,13 @@ function Listing({
           ) : (
             <Link to={onTab("flame", { search: exactly(name) })}>{formatCount(count)} instructions</Link>
           )}
+          {covered && count > 0 && (
+            <>
+              {" · "}
+              <Link to={viewOfCalls(name, binary)}>its calls</Link>
+            </>
+          )}
+          {covered && ` · ${describeCoverage(covered)}`}
           {namesakes.map(
             ({ instructions: [start], binary: other }, n) =>
               start && (

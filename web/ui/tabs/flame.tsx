@@ -59,7 +59,11 @@ function FrameDetails({
 }
 
 function Legend({ tree }: { tree: CallTree }): JSX.Element {
-  const binaries = useMemo(() => new Map(tree.functions.map(({ image, binary }) => [image, binary])), [tree]);
+  const binaries = useMemo(
+    () =>
+      new Map(tree.functions.filter(({ isPause }) => !isPause).map(({ image, binary }) => [image, binary])),
+    [tree],
+  );
   return (
     <p class="legend muted">
       {[...binaries].slice(0, MOST_IN_LEGEND).map(([image, name]) => (

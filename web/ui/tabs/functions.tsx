@@ -3,17 +3,20 @@ import { useMemo } from "preact/hooks";
 import { formatCount, plural } from "../../engine/format.ts";
 import { functionReport } from "../../engine/tables/profile.ts";
 import { tableText } from "../../export/text-tables.ts";
+import { Relatives } from "../calls/relatives.tsx";
 import { LongTable } from "../parts/long-table.tsx";
 import { arrangeRows } from "../parts/report-rows.ts";
 import { Empty } from "../parts/text.tsx";
 import { SaveButtons, SearchBox } from "../parts/toolbar.tsx";
 import type { Progressive } from "../state/capture.ts";
-import { useScaled } from "../state/query.ts";
+import { useQuery, useScaled } from "../state/query.ts";
 import { changed, navigate, view } from "../state/view.ts";
 
 export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): JSX.Element {
   const { search, sort: { key, descending } = { key: summary.unit, descending: true } } = view.value;
-  const report = useScaled(useMemo(() => functionReport(summary), [summary]));
+  const { subject, axis } = view.value;
+  const times = useQuery("functionTimes", { axis }, summary.unit === "instructions");
+  const report = useScaled(useMemo(() => functionReport(summary, times), [summary, times]));
   const rows = useMemo(
     () => arrangeRows(report, search, { key, descending }),
     [report, search, key, descending],
@@ -25,6 +28,7 @@ export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): 
         <span class="muted grow">
           {rows.length < report.rows.length && `${formatCount(rows.length)} of `}
           {plural(report.rows.length, "function")}
+          {summary.tree && !subject && ". A count with callees leads to the callers and callees."}
         </span>
         <SaveButtons name="Functions" tsv={() => tableText("tsv", report.columns, rows)} />
       </div>
@@ -41,6 +45,7 @@ export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): 
       ) : (
         <Empty title="No function in the selection has that name.">Try a part of it.</Empty>
       )}
+      {subject && times && <Relatives subject={subject} times={times} />}
     </>
   );
 }

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { formatShare } from "../../engine/format.ts";
 import type { Evidence, Insight } from "../../engine/insights.ts";
 import type { View } from "../../share/view.ts";
-import { Link, viewOfCode } from "../parts/links.tsx";
+import { Link, viewOfCall, viewOfCode } from "../parts/links.tsx";
 import { Notes } from "../parts/pending.tsx";
 import { Prose } from "../parts/text.tsx";
 import { useQuery } from "../state/query.ts";
@@ -10,6 +10,7 @@ import { onTab, view, withFilter } from "../state/view.ts";
 
 function viewOf(evidence: Evidence): View {
   if ("function" in evidence) return viewOfCode(evidence);
+  if ("call" in evidence) return viewOfCall(evidence.call);
   if ("line" in evidence) return onTab("sharing", { at: evidence.line });
   return "stack" in evidence
     ? onTab("flame", { focus: evidence.stack })
@@ -27,9 +28,9 @@ export function Insights({
 }): JSX.Element {
   return (
     <section class="card insights wide" aria-label="Insights">
-      {insights.map(({ share, text, advice, evidence }) => (
+      {insights.map(({ share, figure = formatShare(share), text, advice, evidence }) => (
         <Link key={text} class="insight" to={viewOf(evidence)}>
-          <span class="figure">{formatShare(share)}</span>{" "}
+          <span class="figure">{figure}</span>{" "}
           <span>
             <Prose text={text} /> {advice && <span class="muted advice">{advice}</span>}
           </span>
@@ -39,6 +40,14 @@ export function Insights({
       <Notes notes={caveats} />
     </section>
   );
+}
+
+const MOST_INSIGHTS = 5;
+
+/** Those of the summary are there at once. Those that take a replay come later, and say more. */
+export function TraceInsights({ first }: { first: Insight[] }): JSX.Element {
+  const later = useQuery("callInsights", { axis: view.value.axis }) ?? [];
+  return <Insights insights={[...later, ...first].slice(0, MOST_INSIGHTS)} />;
 }
 
 const ALL_WELL =

@@ -10,7 +10,7 @@ import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Card, Empty } from "../parts/text.tsx";
 import { answer, isBusy, type OpenCapture, whole } from "../state/capture.ts";
 import { changed, filter } from "../state/view.ts";
-import { Insights, SampleInsights } from "./insights.tsx";
+import { SampleInsights, TraceInsights } from "./insights.tsx";
 import { Findings, MissingBinaries } from "./problems.tsx";
 
 function Breakdowns({ summary }: { summary: Summary }): JSX.Element {
@@ -114,7 +114,7 @@ export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
   const findings = health?.findings ?? info.findings;
   return (
     <Cards>
-      {current?.insights.length ? <Insights insights={current.insights} /> : null}
+      {current?.insights.length ? <TraceInsights first={current.insights} /> : null}
       {info.trace === "spe" && current?.summary.count ? <SampleInsights /> : null}
       {health && <MissingBinaries health={health} needsCode={info.trace === "etm"} />}
       <Findings findings={findings.filter(({ severity }) => severity === "warning")} title="Problems" />

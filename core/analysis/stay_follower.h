@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/analysis/leg_replay.h"
+#include "core/analysis/stack_recorder.h"
+
+namespace sightline {
+
+/// Where one CPU's calls, pauses and stamps go. In a first pass that is a record of each stay, for
+/// StackJoiner. In a replay it is the leg that the stay belongs to, if that is wanted. Positions count from
+/// the stay's start.
+class StayFollower {
+ public:
+  StayFollower(bool records, const ReplayRequest* request, Bytes& out, ReplayOutput& replayed)
+      : records_(records && request == nullptr), request_(request), out_(out), replayed_(replayed) {}
+
+  /// Whether the running stay needs its moves, and its blocks.
+  bool wants_moves() const { return records_ || leg_; }
+  bool wants_blocks() const { return leg_ && request_->needs_blocks(); }
+
+  void begin_stay(const StayPlace& place, bool counted) {
+    header_.place = place;
+    if (request_ == nullptr || leg_) return;
+    const auto found = request_->legs.find(place);
+    if (found != request_->legs.end()) leg_.emplace(*request_, found->second, counted, replayed_);
+  }
+
+  void move(Transfer transfer, const Target& target, uint64_t position) {
+    if (records_) {
+      stack_.move(transfer, target, position);
+    } else if (leg_) {
+      leg_->move(transfer, target, position);
+    }
+  }
+
+  void count(bool counted, uint64_t position) {
+    if (records_) stack_.count(counted, position);
+    if (leg_) leg_->count(counted, position);
+  }
+
+  void pause(Pause pause, uint64_t position) {
+    if (records_) time_.add({.position = position, .pause = pause});
+    if (leg_) leg_->pause(pause, position);
+  }
+
+  void timestamp(Time time, uint64_t position) {
+    if (records_) time_.add({position, time, time});
+    if (leg_) leg_->timestamp(time, position);
+  }
+
+  void cycles(uint32_t count, uint64_t position) {
+    header_.cycles += count;
+    if (records_) cycles_.add({position, kFirstCycle + header_.cycles, kFirstCycle + header_.cycles});
+    if (leg_) leg_->cycles(count, position);
+  }
+
+  void block(const BlockVisit& block, uint64_t position) {
+    if (leg_) leg_->block(block, position);
+  }
+
+  /// A stay `is_cut` if it goes on in the next piece.
+  void end_stay(Transfer closing, bool is_cut, uint64_t position);
+  /// For a stay in which nothing has happened.
+  void forget_stay();
+
+ private:
+  bool records_;
+  const ReplayRequest* request_;
+  Bytes& out_;
+  ReplayOutput& replayed_;
+
+  stack_record::Header header_;
+  StackRecorder stack_;
+  PaceRecorder time_, cycles_;
+  std::optional<LegReplay> leg_;
+};
+
+}  // namespace sightline

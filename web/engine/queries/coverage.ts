@@ -1,0 +1,120 @@
+/** Which lines and which directions of branches ran. */
+import { compare, getOrAdd } from "../collections.ts";
+import type { ResolvedFilter } from "../filter.ts";
+import type { Control } from "../host.ts";
+import type { QueryContext } from "./context.ts";
+import { type Site, tallySites } from "./instructions.ts";
+
+/** A line has run if any of its instructions has. A conditional branch has two directions. */
+export type Covered = Record<"lines" | "linesRun" | "directions" | "directionsRun", number>;
+
+export interface FunctionCoverage extends Covered {
+  function: string;
+  binary: string;
+  file?: string;
+  instructions: number;
+  instructionsRun: number;
+}
+
+export interface FileCoverage extends Covered {
+  file: string;
+  /** Whether each line with code has run. */
+  ran: Map<number, boolean>;
+}
+
+export interface Coverage {
+  functions: FunctionCoverage[];
+  files: FileCoverage[];
+  notes: string[];
+}
+
+interface Counting {
+  row: FunctionCoverage;
+  lines: Map<string, boolean>;
+}
+
+/** Of a binary with more code, only the functions that ran are read. */
+const MOST_CODE_BYTES = 32 << 20;
+const NOTHING: Covered = { lines: 0, linesRun: 0, directions: 0, directionsRun: 0 };
+
+export const directionsRun = ({ count, taken = 0 }: Pick<Site, "count" | "taken">): number =>
+  Number(taken > 0) + Number(count > taken);
+
+function noteLine<Key>(row: Covered, ran: Map<Key, boolean>, line: Key, hasRun: boolean): void {
+  const known = ran.get(line);
+  if (known === undefined) row.lines++;
+  if (hasRun && !known) row.linesRun++;
+  ran.set(line, hasRun || !!known);
+}
+
+async function coverBinary(
+  { code, symbols }: QueryContext,
+  image: number,
+  sites: Map<number, Site>,
+  files: Map<string, FileCoverage>,
+  { functions, notes }: Coverage,
+  control: Control,
+): Promise<void> {
+  const stretches = symbols.stretchesIn(image);
+  const isLarge =
+    stretches.reduce((bytes, { from, until }) => bytes + Number(until - from), 0) > MOST_CODE_BYTES;
+  if (isLarge)
+    notes.push(`${symbols.binaryName(image)} is large, so only its functions that ran are counted.`);
+  const ran = new Set([...sites.values()].map(({ offset }) => symbols.functionAt(image, offset)));
+  const rows = new Map<number, Counting>();
+  for (const { id, from, until, isNamed } of stretches) {
+    control.signal?.throwIfAborted();
+    // What has no name and did not run is mostly padding and data.
+    const read = ran.has(id) || (isNamed() && !isLarge) ? await code.scan(image, from, until) : undefined;
+    if (!read?.conditional.length) continue;
+    const { name, binary } = symbols.nameOf(id);
+    const { row, lines } = getOrAdd(rows, id, (): Counting => ({
+      row: { function: name, binary, instructions: 0, instructionsRun: 0, ...NOTHING },
+      lines: new Map(),
+    }));
+    read.conditional.forEach((isConditional, n) => {
+      const site = sites.get(Number(from) + 4 * n);
+      const [line, file] = [read.line?.[n], read.files?.[read.file?.[n] ?? 0]];
+      const own =
+        line && file ? getOrAdd(files, file, () => ({ file, ran: new Map(), ...NOTHING })) : undefined;
+      row.instructions++;
+      row.instructionsRun += Number(!!site);
+      if (own && line) {
+        row.file ??= file;
+        noteLine(row, lines, `${line} ${file}`, !!site);
+        noteLine(own, own.ran, line, !!site);
+      }
+      for (const each of isConditional ? [row, ...(own ? [own] : [])] : []) {
+        each.directions += 2;
+        each.directionsRun += site ? directionsRun(site) : 0;
+      }
+    });
+  }
+  for (const { row } of rows.values()) functions.push(row);
+  const problem = await code.problemOf(image);
+  if (problem) notes.push(problem);
+}
+
+export async function coverage(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  _: object,
+  control: Control,
+): Promise<Coverage> {
+  const byImage = new Map<number, Map<number, Site>>();
+  for (const site of (await tallySites(context, filter, "percentiles", control)).sites.values())
+    if (site.count) getOrAdd(byImage, site.image, () => new Map()).set(Number(site.offset), site);
+  const files = new Map<string, FileCoverage>();
+  const result: Coverage = { functions: [], files: [], notes: [] };
+  for (const [image, sites] of [...byImage].sort(([a], [b]) => a - b))
+    await coverBinary(context, image, sites, files, result, control);
+  result.files = [...files.values()].sort((a, b) => compare(a.file, b.file));
+  result.functions.sort(
+    (a, b) =>
+      Number(!a.file) - Number(!b.file) ||
+      Number(!a.instructionsRun) - Number(!b.instructionsRun) ||
+      compare(a.binary, b.binary) ||
+      compare(a.function, b.function),
+  );
+  return result;
+}

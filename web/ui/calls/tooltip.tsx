@@ -1,0 +1,61 @@
+import type { JSX } from "preact";
+import type { FunctionName } from "../../engine/binaries/symbols.ts";
+import { unseenOf } from "../../engine/calls/call.ts";
+import { CallFlag } from "../../engine/calls/rows.ts";
+import type { Axis } from "../../engine/enums.ts";
+import { formatLength, plural } from "../../engine/format.ts";
+import type { Hit } from "./geometry.ts";
+
+/** As in calls.css. */
+const WIDTH_PX = 320;
+
+export const UNSEEN = {
+  start: "Inferred: the trace does not show it being called.",
+  end: "The trace does not show it returning.",
+  both: "Inferred: the trace shows neither its call nor its return.",
+};
+
+/** A tilde marks what is interpolated. */
+export const formatInterpolated = (axis: Axis, length: number): string =>
+  `${axis === "instructions" ? "" : "~"}${formatLength(axis, length)}`;
+
+interface Props {
+  axis: Axis;
+  hit: Hit;
+  name?: FunctionName;
+  left: number;
+  top: number;
+  width: number;
+}
+
+export function Tooltip({ axis, hit: { rows, row }, name, left, top, width }: Props): JSX.Element {
+  const [length, work, flags, count] = [
+    rows.end[row] - rows.start[row],
+    rows.work[row],
+    rows.flags[row],
+    rows.count[row],
+  ];
+  const isUntraced = flags & CallFlag.MISSING && !rows.instructions[row];
+  const unseen = unseenOf(flags);
+  const facts = [
+    (axis === "time" || !isUntraced) && formatInterpolated(axis, length),
+    !isUntraced && work < length && `${formatInterpolated(axis, work)} of work`,
+    isUntraced
+      ? "not in the trace, and no function's work"
+      : axis !== "instructions" && plural(rows.instructions[row], "instruction"),
+  ];
+  return (
+    <div
+      class="tooltip card"
+      role="status"
+      style={{ left: `${Math.max(0, Math.min(left, width - WIDTH_PX))}px`, top: `${top}px` }}
+    >
+      <p>
+        <strong>{name?.name}</strong> <span class="muted">{name?.binary}</span>
+      </p>
+      <p>{facts.filter(Boolean).join(" · ")}</p>
+      {unseen && <p class="muted">{UNSEEN[unseen]}</p>}
+      {count > 1 && <p class="muted">The longest of {plural(count, "call")} here. Zoom in to see them.</p>}
+    </div>
+  );
+}

@@ -1,0 +1,55 @@
+/** Steps along a thread. Each starts where the one before ended, so they wait for each other. */
+import { signal } from "@preact/signals";
+import type { CodePlace } from "../../engine/binaries/code.ts";
+import type { StepRequest } from "../../engine/calls/steps.ts";
+import { viewOfStep } from "../parts/links.tsx";
+import { runQuery } from "./query.ts";
+import { changed, navigate, view } from "./view.ts";
+
+/** Why the last step led nowhere. */
+export const deadEnd = signal<string>();
+
+/** A key that is held down repeats faster than a long step ends. */
+const MOST_WAITING = 8;
+let [queue, waiting] = [Promise.resolve(), 0];
+
+export function goTo(tid: number, position: number, replace = true): void {
+  deadEnd.value = undefined;
+  navigate(changed({ step: { tid, position } }), { replace });
+}
+
+function reasonOf({ kind, backwards }: Pick<StepRequest, "kind" | "backwards">): string {
+  if (kind === "address")
+    return `This thread does not run that address ${backwards ? "before" : "after"} here.`;
+  if (kind === "out") return `The trace does not show this call ${backwards ? "being made" : "returning"}.`;
+  return `The thread's trace ${backwards ? "begins" : "ends"} here.`;
+}
+
+/** `shown` is where the listing stands, for a view that does not say. */
+export function takeStep(
+  shown: { tid: number; position: number },
+  how: Omit<StepRequest, "tid" | "position">,
+): void {
+  if (waiting >= MOST_WAITING) return;
+  waiting++;
+  queue = queue.then(async () => {
+    const { tab, step } = view.peek();
+    const from =
+      step?.position !== undefined && step.position >= 0 ? { tid: step.tid, position: step.position } : shown;
+    if (tab === "instructions") {
+      await runQuery("step", { ...from, ...how }, (position) => {
+        if (position === undefined) deadEnd.value = reasonOf(how);
+        else if (view.peek().tab === tab) goTo(from.tid, position, how.kind !== "address");
+      });
+    }
+    waiting--;
+  });
+}
+
+export function goToFirstExecution({ address, binary }: CodePlace): void {
+  void runQuery(
+    "firstExecution",
+    { address, binary },
+    (found) => found && navigate(viewOfStep(found.tid, found.position)),
+  );
+}

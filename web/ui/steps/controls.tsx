@@ -1,0 +1,118 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Listing } from "../../engine/calls/listing.ts";
+import type { StepKind } from "../../engine/calls/steps.ts";
+import { formatCount, formatHex } from "../../engine/format.ts";
+import { deadEnd, goTo, takeStep } from "../state/steps.ts";
+import { changed, navigate } from "../state/view.ts";
+
+/** With Shift, a key steps back. */
+export const STEPS: { kind: StepKind; title: string; name: string; key: string }[] = [
+  { kind: "instruction", title: "Instruction", name: "by instruction", key: "I" },
+  { kind: "line", title: "Line", name: "by line", key: "L" },
+  { kind: "over", title: "Over", name: "over calls", key: "O" },
+  { kind: "out", title: "Out", name: "out of the call", key: "U" },
+];
+
+function Pair({
+  labels,
+  hints = labels,
+  onStep,
+  children,
+}: {
+  labels: string[];
+  hints?: string[];
+  onStep: (backwards: boolean) => void;
+  children: JSX.Element;
+}): JSX.Element {
+  return (
+    <span class="pair">
+      <button aria-label={labels[0]} title={hints[0]} onClick={() => onStep(true)}>
+        ←
+      </button>
+      {children}
+      <button aria-label={labels[1]} title={hints[1]} onClick={() => onStep(false)}>
+        →
+      </button>
+    </span>
+  );
+}
+
+export function StepControls({
+  listing: { thread, threads, position, rows },
+}: {
+  listing: Listing;
+}): JSX.Element {
+  const { tid, instructions } = thread;
+  const [typed, setTyped] = useState("");
+  function find(backwards: boolean): void {
+    const [isHex, digits] = /^\s*(?:0x)?([\da-f]{1,16})\s*$/i.exec(typed) ?? [];
+    if (typed.trim() && !isHex) deadEnd.value = "Give the address in hexadecimal, such as 0x400a10.";
+    else
+      takeStep(
+        { tid, position },
+        { kind: "address", backwards, address: digits ? BigInt(`0x${digits}`) : undefined },
+      );
+  }
+  return (
+    <>
+      <div class="toolbar steps">
+        {STEPS.map(({ kind, title, name, key }) => (
+          <Pair
+            key={kind}
+            labels={[`Step back ${name}`, `Step forward ${name}`]}
+            hints={[`Back ${name} (Shift+${key})`, `Forward ${name} (${key})`]}
+            onStep={(backwards) => takeStep({ tid, position }, { kind, backwards })}
+          >
+            <span>{title}</span>
+          </Pair>
+        ))}
+        <Pair
+          labels={["Previous execution", "Next execution"]}
+          hints={["Previous execution (Shift+N)", "Next execution (N)"]}
+          onStep={find}
+        >
+          <input
+            aria-label="Address to find"
+            title="An address, as linked or at run time"
+            placeholder={formatHex(rows.find((row) => row.position === position)?.address ?? 0n)}
+            value={typed}
+            spellcheck={false}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+            onKeyDown={(event) => event.key === "Enter" && find(event.shiftKey)}
+          />
+        </Pair>
+        <span class="grow dead-end" role="status">
+          {deadEnd.value}
+        </span>
+      </div>
+      <div class="toolbar steps">
+        <select
+          class="search"
+          aria-label="Thread"
+          value={tid}
+          onChange={(event) => navigate(changed({ step: { tid: Number(event.currentTarget.value) } }))}
+        >
+          {(threads.some((each) => each.tid === tid) ? threads : [thread, ...threads]).map((each) => (
+            <option key={each.tid} value={each.tid}>
+              {each.name || "Thread"} ({each.tid})
+            </option>
+          ))}
+        </select>
+        <button onClick={() => goTo(tid, 0, false)}>Start</button>
+        <input
+          type="range"
+          class="grow"
+          aria-label="Position in the thread"
+          max={instructions - 1}
+          value={position}
+          onChange={(event) => goTo(tid, Math.round(event.currentTarget.valueAsNumber))}
+        />
+        <button onClick={() => goTo(tid, instructions - 1, false)}>End of thread</button>
+        <span class="muted one-line">
+          Instruction {formatCount(position + 1)} of {formatCount(instructions)}
+        </span>
+      </div>
+    </>
+  );
+}
