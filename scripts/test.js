@@ -19,6 +19,7 @@ async function slow() {
   run(`${await buildNative({ sanitize: true })}/core_tests`, ["--gtest_brief=1"], { env });
   ensureProgram("zstd", { apt: ["zstd"], conda: ["zstd"] });
   ensureProgram("aarch64-linux-gnu-g++", { apt: ["g++-aarch64-linux-gnu"] });
+  ensureProgram("qemu-aarch64", { apt: ["qemu-user"] });
   const tools = {
     SIGHTLINE_CLANG: llvmTool("clang"),
     SIGHTLINE_SYMBOLIZER: llvmTool("llvm-symbolizer", "llvm"),

@@ -1,5 +1,7 @@
 #include "core/analysis/leg_index.h"
 
+#include <utility>
+
 #include "core/base/records.h"
 
 namespace sightline {

@@ -1,5 +1,7 @@
 #include "core/analysis/long_calls.h"
 
+#include <utility>
+
 namespace sightline {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "core/analysis/pace.h"
 
+#include <utility>
+
 namespace sightline {
 
 std::vector<Knot> PaceRecorder::finish(uint64_t position, Rate& rate) {

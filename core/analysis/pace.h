@@ -1,7 +1,9 @@
 // From a thread's positions, which count its instructions, to a clock: timestamps or cycle counts.
 #pragma once
 
+#include <array>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "core/analysis/stack_rules.h"

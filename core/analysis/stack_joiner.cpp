@@ -1,5 +1,7 @@
 #include "core/analysis/stack_joiner.h"
 
+#include <utility>
+
 #include "core/base/records.h"
 
 namespace sightline {

@@ -1,5 +1,7 @@
 #include "core/analysis/stack_recorder.h"
 
+#include <utility>
+
 #include "core/base/records.h"
 
 namespace sightline {

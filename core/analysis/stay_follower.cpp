@@ -1,5 +1,7 @@
 #include "core/analysis/stay_follower.h"
 
+#include <utility>
+
 #include "core/base/records.h"
 
 namespace sightline {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "core/analysis/tallies.h"
 #include "core/coresight/block_graph.h"
 

@@ -1,5 +1,7 @@
 #include "core/coresight/etm_piece.h"
 
+#include <utility>
+
 namespace sightline {
 
 EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, AddressSpaces& spaces,

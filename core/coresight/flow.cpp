@@ -1,5 +1,7 @@
 #include "core/coresight/flow.h"
 
+#include <utility>
+
 namespace sightline {
 namespace {
 

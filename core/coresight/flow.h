@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "core/analysis/gaps.h"
 #include "core/analysis/selection.h"
 #include "core/analysis/stay_follower.h"

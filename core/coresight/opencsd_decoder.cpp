@@ -1,7 +1,9 @@
 // The general decoder. It sits between OpenCSD's packet processor and its packet decoder, so that the flow
 // hears of each packet at the same point as it does from the walker.
 #include <opencsd/etmv4/trc_pkt_decode_etmv4i.h>
+
 #include <opencsd/etmv4/trc_pkt_proc_etmv4.h>
+#include <utility>
 
 #include "core/coresight/opencsd_code.h"
 #include "core/coresight/opencsd_config.h"

@@ -1,5 +1,7 @@
 #include "core/coresight/source_stream.h"
 
+#include <utility>
+
 namespace sightline {
 namespace {
 

@@ -1,5 +1,8 @@
 // The walker, our use of OpenCSD, stock OpenCSD and the known path must agree, however the trace is cut and
 // fed.
+#include <set>
+#include <sstream>
+
 #include "tests/core/support/paths.h"
 #include "tests/core/support/random_run.h"
 #include "tests/core/support/stock_opencsd.h"
@@ -22,6 +25,25 @@ TraceUnit unit_for(uint32_t seed) {
   if (seed % 24 >= 16) unit.configr |= 1U << 12;         // the return stack
   unit.dated = 1;
   return unit;
+}
+
+/// Adds up the lines of each stack, whichever of its frames are inferred.
+std::map<std::string, uint64_t> counts_of(std::string stacks) {
+  std::erase(stacks, '?');
+  std::map<std::string, uint64_t> counts;
+  std::istringstream stream(stacks);
+  for (std::string line; std::getline(stream, line);)
+    counts[line.substr(0, line.rfind(' '))] += std::stoull(line.substr(line.rfind(' ')));
+  return counts;
+}
+
+/// A pause between two moves can be drawn in either's frame, so the depth of what runs nothing is left out.
+std::multiset<std::string> lines_of(const std::string& calls) {
+  std::multiset<std::string> lines;
+  std::istringstream stream(calls);
+  for (std::string line; std::getline(stream, line);)
+    lines.insert(line.ends_with(" 0/0") ? line.substr(line.find_first_not_of(' ')) : line);
+  return lines;
 }
 
 class Differential : public testing::TestWithParam<uint32_t> {
@@ -90,6 +112,24 @@ TEST_P(Differential, RawTraceGivesTheKnownPath) {
   }
 }
 
+TEST_P(Differential, CallsDoNotDependOnWhereTheTraceIsCut) {
+  RandomRun run = random_run(machine_, machine_.units[0], GetParam(), kBranches);
+  const Axis axis = !machine_.units[0].has_timestamps() ? Axis::kInstructions
+                    : GetParam() % 3 == 0               ? Axis::kCycles
+                                                        : Axis::kTime;
+  const Decoded reference = machine_.decode(run.trace.bytes(), {.axis = axis});
+  ASSERT_EQ(counts_of(reference.replayed_stacks), counts_of(reference.stacks));
+  ASSERT_GT(lines_of(reference.calls).size(), 100U);
+  for (Way way : ways(false)) {
+    SCOPED_TRACE(describe(way));
+    way.axis = axis;
+    way.ranges = false;
+    const Decoded decoded = machine_.decode(run.trace.bytes(), way);
+    ASSERT_EQ(decoded.replayed_stacks, reference.replayed_stacks);
+    ASSERT_EQ(lines_of(decoded.calls), lines_of(reference.calls));
+  }
+}
+
 TEST_P(Differential, FramesOfThreeCpusGiveTheKnownPaths) {
   machine_.units.resize(3, machine_.units[0]);
   std::map<uint8_t, Bytes> sources;
@@ -121,8 +161,9 @@ TEST_P(Differential, DamageCostsOnlyTheTraceUpToTheNextSync) {
   for (int n = 0; n < 20; ++n) trace[random() % trace.size()] = static_cast<uint8_t>(random());
   trace.insert(trace.end(), after.trace.bytes().begin(), after.trace.bytes().end());
 
-  for (const Way& way : ways(false)) {
+  for (Way way : ways(false)) {
     SCOPED_TRACE(describe(way));
+    way.axis = Axis::kTime;  // a replay must survive it too
     const std::vector<Step> path = machine_.decode(trace, way).path();
     ASSERT_GE(path.size(), after.path.size());
     ASSERT_TRUE(same_path({after.path.begin() + 1, after.path.end()},

@@ -1,6 +1,7 @@
 // Trace from Juno boards and Arm's models, which comes with OpenCSD's source.
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "tests/core/support/paths.h"
 #include "tests/core/support/stock_opencsd.h"

@@ -79,7 +79,67 @@ TEST_F(Stacks, TheKernelRunsOnTopOfWhatItInterrupts) {
                           .atoms("E")
                           .address(at("leaf", 1), {kThread})
                           .atoms("E")),
-            "leaf? 2\nleaf?;handler 1\n");
+            "leaf? 2\nleaf?;[interrupt];handler 1\n");
+}
+
+TEST_F(Stacks, AnInterruptAtAFunctionsEntryReturnsToThatCall) {
+  EXPECT_EQ(stacks_of(from("main")
+                          .atoms("E")
+                          .address(at("leaf"))
+                          .exception(at("leaf"))
+                          .address(kKernel, {kThread, 1})
+                          .atoms("E")
+                          .address(at("leaf"), {kThread})
+                          .atoms("E")),
+            "main? 1\nmain?;leaf 2\nmain?;leaf;[interrupt];handler 1\n");
+}
+
+TEST_F(Stacks, ASignalHandlerRunsOnTopOfWhatTheKernelInterrupted) {
+  EXPECT_EQ(stacks_of(from("main")
+                          .atoms("E")
+                          .address(at("leaf"))
+                          .exception(at("leaf", 1))
+                          .address(kKernel, {kThread, 1})
+                          .atoms("E")
+                          .address(at("again"), {kThread})
+                          .atoms("EE")
+                          .address(at("stub"))
+                          .system_call(at("stub"))
+                          .address(kKernel, {kThread, 1})
+                          .atoms("E")
+                          .address(at("leaf", 1), {kThread})
+                          .atoms("E")),
+            "main? 1\nmain?;leaf 2\nmain?;leaf;[interrupt];handler 1\nmain?;leaf;again? "
+            "2\nmain?;leaf;stub?;[call];handler 1\n");
+}
+
+TEST_F(Stacks, AKernelThatWeLackIsLeftLikeOneThatWeHave) {
+  EXPECT_EQ(stacks_of(from("main")
+                          .atoms("E")
+                          .address(at("leaf"))
+                          .exception(at("leaf"))
+                          .address(kKernel + 0x9000, {kThread, 1})
+                          .atoms("NE")
+                          .address(at("leaf"), {kThread})
+                          .atoms("E")),
+            "main? 1\nmain?;leaf 2\n");
+}
+
+TEST_F(Stacks, AfterAGapTheStackIsKeptOnlyIfItHasTheFunction) {
+  const auto after_gap = [&](const std::string& function) {
+    return stacks_of(from("main")
+                         .atoms("E")
+                         .address(at("outer"))
+                         .atoms("E")
+                         .address(at("leaf"))
+                         .overflow()
+                         .sync()
+                         .trace_on()
+                         .address(at(function, 1), {kThread})
+                         .atoms("E"));
+  };
+  EXPECT_EQ(after_gap("outer"), "main? 1\nmain?;outer 2\n");
+  EXPECT_EQ(after_gap("leaf"), "leaf? 1\nmain? 1\nmain?;outer 1\n");
 }
 
 TEST_F(Stacks, EachThreadKeepsItsStackWhileAnotherRuns) {
@@ -116,6 +176,15 @@ TEST_F(Stacks, RunawayDepthIsBoundedAndLosesNoInstruction) {
   const std::string stacks = stacks_of(trace);
   EXPECT_EQ(std::ranges::count(stacks, '\n'), kMaxDepth);
   EXPECT_TRUE(stacks.ends_with(" " + std::to_string(2 * (3000 - kMaxDepth + 1)) + "\n"));
+}
+
+TEST_F(Stacks, AStackThatRunsAwayIsDroppedAndAReplayAgrees) {
+  TraceWriter trace = from("again");
+  for (size_t call = 0; call <= StackJoiner::kRunawayDepth; ++call) trace.atoms("NE");
+  trace.overflow().sync().trace_on().address(at("leaf"), {kThread}).atoms("E");
+  const Decoded decoded = machine_.decode(trace.bytes(), {.ranges = false, .axis = Axis::kInstructions});
+  EXPECT_TRUE(decoded.stacks.ends_with("\nleaf? 2\n"));
+  EXPECT_TRUE(decoded.replayed_stacks.ends_with("\nleaf 2\n"));
 }
 
 }  // namespace

@@ -34,6 +34,13 @@ function damaged(whole, seed) {
   return bytes;
 }
 
+async function followCalls(capture, { functions }) {
+  const { slowest } = await capture.query("spread", {}, { name: functions[0].name });
+  const call = slowest.find(({ instructions }) => instructions);
+  if (call) await capture.query("explain", {}, { call });
+  await capture.query("listing", {}, { position: -1, before: 500, after: 1 });
+}
+
 /** Returns how much was decoded. */
 async function survive(bytes, options, seed) {
   try {
@@ -49,9 +56,10 @@ async function survive(bytes, options, seed) {
       const queries =
         summary.unit === "samples"
           ? ["hotCode", "branches", "memory", "heatMap", "sharing", "diagnose"]
-          : ["hotCode", "branches"];
+          : ["hotCode", "branches", "coverage", "callInsights", "chartPlan", "functionTimes"];
       for (const name of queries) await capture.query(name, {}, {});
       await capture.query("annotate", {}, { name: summary.functions[0].name });
+      if (summary.unit === "instructions") await followCalls(capture, summary);
     }
     capture.close();
     return summary.count;

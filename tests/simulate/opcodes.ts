@@ -18,6 +18,9 @@ const FLOWS: readonly [mask: number, value: number, flow: Flow][] = [
   [0xfffffc1f, 0xd61f0000, "indirect-jump"], // BR
   [0xfffffc1f, 0xd63f0000, "indirect-call"], // BLR
   [0xfffffc1f, 0xd65f0000, "return"], // RET
+  [0xfffff800, 0xd71f0800, "indirect-jump"], // BRAA, BRAB
+  [0xfffff800, 0xd73f0800, "indirect-call"], // BLRAA, BLRAB
+  [0xfffffbff, 0xd65f0bff, "return"], // RETAA, RETAB
   [0xfffff0ff, 0xd50330df, "barrier"], // ISB
   [0xffe0001f, 0xd4000001, "syscall"], // SVC
 ];

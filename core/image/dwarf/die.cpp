@@ -1,5 +1,7 @@
 #include "core/image/dwarf/die.h"
 
+#include <utility>
+
 namespace sightline::dwarf {
 namespace {
 

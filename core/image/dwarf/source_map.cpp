@@ -1,5 +1,7 @@
 #include "core/image/dwarf/source_map.h"
 
+#include <utility>
+
 #include "core/image/code_symbols.h"
 
 namespace sightline::dwarf {

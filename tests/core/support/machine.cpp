@@ -2,7 +2,9 @@
 
 #include <fstream>
 #include <set>
+#include <utility>
 
+#include "core/analysis/long_calls.h"
 #include "core/analysis/stack_joiner.h"
 
 namespace sightline::test {
@@ -135,6 +137,7 @@ class Machine::Run {
       }
     }
     fold_stacks();
+    if (way_.axis) replay(*way_.axis);
     return decoded_;
   }
 
@@ -167,11 +170,12 @@ class Machine::Run {
     }
   }
 
-  bool try_piece(size_t origin) {
+  bool try_piece(size_t origin, std::optional<ReplayRequest> replay = {}) {
     EtmPiece piece(system_, {.stacks = way_.stacks,
                              .ranges = way_.ranges,
                              .force_opencsd = way_.opencsd || needs_opencsd_,
-                             .tallies = {.names = {"targets", way_.cycles ? "blocks" : ""}}});
+                             .tallies = {.names = {"targets", way_.cycles ? "blocks" : ""}},
+                             .replay = replay});
     const size_t size = std::min(way_.piece_bytes, trace_.size() - origin);
     try {
       piece.begin_span({static_cast<double>(size), static_cast<double>(origin), 0, kThread, 0,
@@ -186,11 +190,14 @@ class Machine::Run {
     }
     if (!images_.wanted().empty()) return false;
     needs_opencsd_ = false;
-    collect(piece);
+    if (replay)
+      replayed_ = std::move(piece.output().replay);
+    else
+      collect(piece, origin);
     return true;
   }
 
-  void collect(EtmPiece& piece) {
+  void collect(EtmPiece& piece, size_t origin) {
     const EtmOutput& output = piece.output();
     for (const FunctionCount& count : piece.profile())
       decoded_.profile[name_of(count.function)] += static_cast<uint64_t>(count.instructions);
@@ -211,7 +218,8 @@ class Machine::Run {
         extend(decoded_.paths[stay.cpu], {stay.tid, output.ranges[range].start, output.ranges[range].end});
       const uint8_t* end = output.stack_records.data() + stay.stack_end;
       if (way_.stacks)
-        stays_[stay.cpu].emplace_back(JoinedStay{stay.tid, stay.space, stay.executed},
+        stays_[stay.cpu].emplace_back(JoinedStay{stay.tid, stay.space, stay.executed, 1,
+                                                 static_cast<uint32_t>(origin / way_.piece_bytes)},
                                       Bytes(std::exchange(record, end), end));
     }
   }
@@ -224,6 +232,9 @@ class Machine::Run {
   }
 
   std::string name_of(FunctionId id) const {
+    constexpr std::array kPauses{"",        "[untraced]", "[call]", "[interrupt]",
+                                 "[fault]", "[no code]",  "[off]",  "[gap]"};
+    if (is_pause(id)) return kPauses.at(id - kFirstPause);
     if (id < kFunctionsPerImage) return id < kFirstImage ? "[missing]" : "[code]";
     return machine_.code_[id / kFunctionsPerImage - kFirstImage].names[id % kFunctionsPerImage];
   }
@@ -241,6 +252,49 @@ class Machine::Run {
     for (const std::string& line : lines) decoded_.stacks += line;
   }
 
+  void replay(Axis axis) {
+    LegIndex& index = joiner_.legs();
+    index.finish();
+    const Scale scale = index.scale(axis, 0);
+    const std::vector<LegRow> legs = index.rows(scale);
+    std::map<uint32_t, std::vector<uint32_t>> by_piece;
+    for (uint32_t leg = 0; leg < legs.size(); ++leg) by_piece[legs[leg].piece].push_back(leg);
+
+    LongCalls long_calls(legs);
+    std::vector<CallRow> calls;
+    std::map<std::string, uint64_t> counts;
+    for (const auto& [piece, own] : by_piece) {
+      ReplayRequest request{.scale = scale, .sketch = View{-HUGE_VAL, HUGE_VAL}};
+      request.enter(index.entries(own, axis));
+      while (!try_piece(piece * way_.piece_bytes, request)) supply();
+      long_calls.add(replayed_.parts, {});
+      std::ranges::copy(replayed_.sketch, std::back_inserter(calls));
+      std::vector<std::string> stacks(1);
+      for (const TimedNode& node : std::span(replayed_.tree.nodes()).subspan(1)) {
+        stacks.push_back(stacks[node.parent] + (node.parent == 0 ? "" : ";") + name_of(node.function));
+        if (node.instructions > 0) counts[stacks.back()] += static_cast<uint64_t>(node.instructions);
+      }
+    }
+    for (const auto& [stack, count] : counts)
+      decoded_.replayed_stacks += stack + " " + std::to_string(count) + "\n";
+    long_calls.finish();
+    std::ranges::copy(long_calls.all({}), std::back_inserter(calls));
+    list_calls(calls, legs);
+  }
+
+  void list_calls(std::vector<CallRow>& calls, const std::vector<LegRow>& legs) {
+    std::ranges::sort(calls, {}, [&](const CallRow& call) {
+      return std::tuple(legs[call.leg].tid, call.position, call.start, call.end_position > call.position,
+                        call.depth, call.function, call.flags & 3);
+    });
+    const auto whole = [](double number) { return std::to_string(static_cast<int64_t>(number)); };
+    for (const CallRow& call : calls) {
+      decoded_.calls += std::string(std::min<size_t>(call.depth, 100), ' ') + name_of(call.function) +
+                        (call.has(CallRow::kStartSeen) ? " " : "? ") + whole(call.start) + "-" +
+                        whole(call.end) + " " + whole(call.instructions) + "/" + whole(call.work) + "\n";
+    }
+  }
+
   const Machine& machine_;
   ByteView trace_;
   Way way_;
@@ -250,6 +304,7 @@ class Machine::Run {
   StackJoiner joiner_;
   std::map<int32_t, std::vector<std::pair<JoinedStay, Bytes>>> stays_;
   bool needs_opencsd_ = false;
+  ReplayOutput replayed_;
   Decoded decoded_;
 };
 

@@ -35,6 +35,9 @@ struct Decoded {
   uint64_t exceptions = 0, cycles = 0;
   /// A line for each stack in which instructions ran, such as "main;work 12". An inferred frame has a "?".
   std::string stacks;
+  /// With an axis: `stacks` as a replay finds them, and a line for each call and pause, indented by depth,
+  /// such as "work 10-25 4/12": from 10 to 25 on the axis, with 4 instructions that took 12.
+  std::string replayed_stacks, calls;
   bool used_opencsd = false;
   /// How often each indirect jump or call went to each address.
   std::map<std::pair<uint64_t, uint64_t>, uint64_t> targets;
@@ -51,6 +54,7 @@ struct Way {
   bool framed = false;
   /// Without ranges the walker keeps to its fast loop, and without stacks to its fastest.
   bool ranges = true, stacks = true, cycles = false;
+  std::optional<Axis> axis;
 };
 
 constexpr int32_t kThread = 7;

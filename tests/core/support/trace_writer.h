@@ -33,6 +33,7 @@ class TraceWriter {
   /// "E" is a branch taken, "N" one that is not. They are packed when another packet follows.
   TraceWriter& atoms(const std::string& atoms);
   TraceWriter& exception(uint64_t return_address, bool at_branch_target = false);
+  TraceWriter& system_call(uint64_t return_address) { return raw({0x06, 0x05}).address(return_address); }
   TraceWriter& timestamp(uint64_t ticks);
   TraceWriter& cycles(uint32_t above_threshold);
   TraceWriter& raw(const Bytes& packet);

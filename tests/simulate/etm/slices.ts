@@ -43,14 +43,16 @@ function encodeSlice(program: Program, path: Float64Array, first: number, maxByt
   return { program, path: path.subarray(first, at), packets: out.view(), instructions, endsInSyscall };
 }
 
-export const loadSlices = memoized((name: TracedProgram): readonly Slice[] => {
-  const { program, path } = loadRun(name);
+export function slicesOf({ program, path }: Run, maxBytes = SLICE_BYTES): Slice[] {
   const slices: Slice[] = [];
-  for (let at = 0; at < path.length; at += slices[slices.length - 1].path.length) {
-    slices.push(encodeSlice(program, path, at, name === "launcher" ? LAUNCHER_SLICE_BYTES : SLICE_BYTES));
-  }
+  for (let at = 0; at < path.length; at += slices[slices.length - 1].path.length)
+    slices.push(encodeSlice(program, path, at, maxBytes));
   return slices;
-});
+}
+
+export const loadSlices = memoized((name: TracedProgram): readonly Slice[] =>
+  slicesOf(loadRun(name), name === "launcher" ? LAUNCHER_SLICE_BYTES : SLICE_BYTES),
+);
 
 /** Cuts a run after each `read`, where the program would wait for its next input. */
 export function splitAtReads(slices: readonly Slice[]): Slice[][] {

@@ -144,3 +144,22 @@ export function callsOf(stays: readonly Stay[], tid: number, name = "handle_requ
   }
   return [...calls.values()];
 }
+
+/** Each instruction of a run. A frame is the same object for as long as its call lasts. */
+export function executedOf({
+  program,
+  path,
+}: Run): { pc: number; frames: readonly Frame[]; stack: string[] }[] {
+  const executed: ReturnType<typeof executedOf> = [];
+  const calls = new CallStack();
+  for (let at = 0; at < path.length; at += 2) {
+    for (let pc = path[at]; pc < path[at + 1]; pc += 4) {
+      const [frames, last] = [calls.step(program, pc), executed.at(-1)];
+      const isSame = last && last.frames.at(-1) === frames.at(-1);
+      executed.push(
+        isSame ? { ...last, pc } : { pc, frames: [...frames], stack: frames.map(({ name }) => name) },
+      );
+    }
+  }
+  return executed;
+}

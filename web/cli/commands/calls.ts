@@ -76,7 +76,7 @@ function forkLines(title: string, { branch, slow, typical }: Fork): string[] {
     "",
     `${title}: ${branch.asm ?? ""} at ${formatHex(branch.address)} in ${branch.function} ${cellText(SOURCE, branch)}`.trimEnd(),
     `  This call ${describeWay(slow)}. See --tid ${slow.tid} --from ${slow.position} of \`sightline instructions\`.`,
-    `  The typical call ${describeWay(typical)}.`,
+    `  A typical call ${describeWay(typical)}.`,
   ];
 }
 

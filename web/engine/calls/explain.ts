@@ -11,7 +11,7 @@ import { type Comparison, firstFork, type Fork } from "./fork.ts";
 import { Path } from "./path.ts";
 import { replay } from "./replay.ts";
 import type { CallRows } from "./rows.ts";
-import { spreadOf } from "./spread.ts";
+import { type Spread, spreadOf } from "./spread.ts";
 import { outlineOf } from "./survey.ts";
 import { graft, newNode, type TimedNode } from "./timed-tree.ts";
 
@@ -39,8 +39,8 @@ export interface Explanation {
   typical?: Call;
   /** Depth first, with the greatest excess first. */
   rows: Difference[];
-  /** The callees of the blamed one in which most of the excess goes on. */
-  spentIn?: string[];
+  /** The last callee of the blamed one that still has most of the excess. */
+  spentIn?: string;
   fork?: Comparison;
   /** In the function that decided on the blamed work, if that is another branch. */
   decidingFork?: Fork;
@@ -121,6 +121,20 @@ function chainOfExcess(root: Node): Node[] {
   return chain;
 }
 
+/** Of the callees that the typical call does not have, the first that is rarest in the trace. Else the last of all. */
+function culpritIn(chain: Node[], callsOf: (id: number) => number): number {
+  const rarity = chain.map(({ id, typical }) =>
+    typical.calls || typical.instructions ? Infinity : callsOf(id),
+  );
+  const rarest = Math.min(...rarity);
+  return rarest === Infinity ? chain.length - 1 : rarity.indexOf(rarest);
+}
+
+function medianOf({ sample }: Spread, besides: Call): Call | undefined {
+  const others = sample.filter((other) => !isSameCall(other, besides) && other.endPosition > other.position);
+  return others.at(Math.floor((others.length - 1) / 2));
+}
+
 function flatten({ children, ...row }: Node, rows: Difference[] = []): Difference[] {
   rows.push(row);
   for (const child of children) flatten(child, rows);
@@ -174,9 +188,8 @@ export async function explain(
   const call = await new Path(context, course, request.call.tid, control).callAt(request.call);
   if (isPause(call.id))
     throw new InputError(`${call.function} is no function.`, "Pick the handler above it.");
-  const { sample, count } = await spreadOf(context, course, [call.id], filter, control);
-  const others = sample.filter((other) => !isSameCall(other, call) && other.endPosition > other.position);
-  const typical = others.at(Math.floor((others.length - 1) / 2));
+  const spread = await spreadOf(context, course, [call.id], filter, control);
+  const [count, typical] = [spread.count, medianOf(spread, call)];
 
   const trees = await Promise.all(
     [call, typical].map(async (own) => own && treeOf(context, course, withPath(own), quietly)),
@@ -185,19 +198,21 @@ export async function explain(
   if (!typical) return { axis: course.axis, call, count, rows: flatten(root) };
 
   const fork = await firstFork(withPath(call), withPath(typical), false);
-  let spentIn: string[] | undefined;
+  let spentIn: string | undefined;
   let decidingFork: Fork | undefined;
   if (root.excess > LEAST_EXCESS * root.typical.length) {
-    // The first callee that the typical call does not have, else the last.
     const chain = chainOfExcess(root);
-    const novel = chain.findIndex(({ typical: usual }) => !usual.calls && !usual.instructions);
-    spentIn = novel > 0 ? chain.splice(novel + 1).map((node) => node.function) : [];
+    const { functions } = await outlineOf(context, course, quietly);
+    spentIn = chain.splice(culpritIn(chain, (id) => functions.get(id)?.calls ?? 0) + 1).at(-1)?.function;
     const blamed = chain[chain.length - 1];
     blamed.isBlamed = true;
     const decider = blamed.slow.calls > blamed.typical.calls ? (chain.at(-2) ?? root) : blamed;
-    const [slow, usual] = await Promise.all(
-      [call, typical].map((own) => longestWithin(context, course, own, decider, quietly)),
-    );
+    const slow = await longestWithin(context, course, call, decider, quietly);
+    const usual =
+      (await longestWithin(context, course, typical, decider, quietly)) ??
+      (slow && !isPause(slow.id)
+        ? medianOf(await spreadOf(context, course, [slow.id], filter, control), slow)
+        : undefined);
     const found = slow && usual && (await firstFork(withPath(slow), withPath(usual), true));
     if (typeof found === "object" && (typeof fork !== "object" || found.slow.position !== fork.slow.position))
       decidingFork = found;

@@ -137,7 +137,7 @@ export function spreadOf(
   control: Control,
 ): Promise<Spread> {
   const { symbols } = context;
-  return context.memo.get(["spread", 2], [course.axis, ids, filter], control, async (own) => {
+  return context.memo.get(["spread", 4], [course.axis, ids, filter], control, async (own) => {
     const [whole, partial] = [new Collector(), new Collector()];
     await watchCalls(context, course, ids, filter, own, (rows, counts) =>
       rows.flags.forEach((flags, row) => {

@@ -5,7 +5,7 @@ import type { Comparison, Way } from "../calls/fork.ts";
 import type { Edge, FunctionTimes } from "../calls/function-times.ts";
 import type { Executed } from "../calls/listing.ts";
 import type { Axis } from "../enums.ts";
-import { formatHex, formatLength, formatList, formatShare, plural } from "../format.ts";
+import { formatHex, formatLength, formatShare, plural } from "../format.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, SOURCE } from "./code.ts";
 import { cellText, type Column, column, field, type Report } from "./columns.ts";
 
@@ -75,7 +75,7 @@ export function differenceReport({ axis, rows }: Explanation): Report<Difference
 }
 
 /** Names are between backticks. */
-export function verdictOf({ axis, call, typical, rows, count, spentIn = [] }: Explanation): string {
+export function verdictOf({ axis, call, typical, rows, count, spentIn }: Explanation): string {
   const took = `This call of \`${call.function}\` took ${formatLength(axis, call.length)}`;
   if (!typical) return `${took}. The selection has no other to compare it with.`;
   const compared = `${took}, and the typical one of ${plural(count, "call")} ${formatLength(axis, typical.length)}.`;
@@ -83,12 +83,7 @@ export function verdictOf({ axis, call, typical, rows, count, spentIn = [] }: Ex
   if (!blamed) return `${compared} It is not slow.`;
   if (blamed.level === 0) return `${compared} No one callee makes up most of the difference.`;
   const { slow, typical: usual } = blamed;
-  const deeper = spentIn.length
-    ? ` It goes on into ${formatList(
-        spentIn.map((name) => `\`${name}\``),
-        5,
-      )}.`
-    : "";
+  const deeper = spentIn ? ` Most of that is in \`${spentIn}\`.` : "";
   const how = !usual.calls
     ? ", which the typical call does not have"
     : slow.calls > usual.calls

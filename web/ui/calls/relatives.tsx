@@ -25,6 +25,8 @@ export function Relatives({
       });
     return { callers: report("callee"), callees: report("caller") };
   }, [times, name, binary]);
+  const none = (rows: unknown[]): JSX.Element | false =>
+    !rows.length && <p class="note muted">The selection shows none.</p>;
   const counts = ["calls", "instructions", times.axis];
   return (
     <section class="relatives" aria-label="Callers and callees">
@@ -42,13 +44,12 @@ export function Relatives({
         </button>
       </div>
       <div class="cards">
-        <TableCard key={`to ${name}`} title="Callers" report={reports.callers} keys={["caller", ...counts]} />
-        <TableCard
-          key={`from ${name}`}
-          title="Callees"
-          report={reports.callees}
-          keys={["callee", ...counts]}
-        />
+        <TableCard key={`to ${name}`} title="Callers" report={reports.callers} keys={["caller", ...counts]}>
+          {none(reports.callers.rows)}
+        </TableCard>
+        <TableCard key={`from ${name}`} title="Callees" report={reports.callees} keys={["callee", ...counts]}>
+          {none(reports.callees.rows)}
+        </TableCard>
       </div>
     </section>
   );

@@ -26,7 +26,10 @@ export function Ruler({
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= 0.75 * rough) ?? 10);
   const first = Math.ceil(from / step);
-  const ticks = Array.from({ length: Math.ceil(until / step) - first }, (_, n) => (first + n) * step + 0);
+  const ticks = Array.from(
+    { length: Math.ceil(until / step) - first },
+    (_, n) => (first + n) * step + 0,
+  ).filter((tick) => ((until - tick) / (until - from)) * width > TICK_PX / 2);
   return (
     <div class="ruler chart-ruler" style={{ width: `${width}px` }}>
       {ticks.map((tick) => (

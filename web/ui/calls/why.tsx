@@ -27,7 +27,7 @@ function ForkNote({ title, fork: { branch, slow, typical } }: { title: string; f
       </Link>
       , <code>{branch.asm?.replace(/ <.*/, "")}</code>.{" "}
       <Link to={viewOfStep(slow.tid, slow.position)}>This call</Link> {describeWay(slow)};{" "}
-      <Link to={viewOfStep(typical.tid, typical.position)}>the typical one</Link> {describeWay(typical)}.
+      <Link to={viewOfStep(typical.tid, typical.position)}>a typical one</Link> {describeWay(typical)}.
     </p>
   );
 }

@@ -25,7 +25,7 @@ const LABEL_PADDING = 5;
 export function frameColor(image: number, name: string, dark: boolean): string {
   let hash = 7;
   for (const char of name) hash = (hash * 31 + char.charCodeAt(0)) >>> 0;
-  const [hue, shade] = [HUES[image % HUES.length] + (hash % 21) - 10, (hash >>> 5) % 9];
+  const [hue, shade] = [HUES[image % HUES.length] + (hash % 45) - 22, (hash >>> 5) % 9];
   return dark ? `hsl(${hue} 46% ${29 + shade}%)` : `hsl(${hue} 68% ${76 + shade}%)`;
 }
 

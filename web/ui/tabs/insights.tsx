@@ -47,7 +47,9 @@ const MOST_INSIGHTS = 5;
 /** Those of the summary are there at once. Those that take a replay come later, and say more. */
 export function TraceInsights({ first }: { first: Insight[] }): JSX.Element {
   const later = useQuery("callInsights", { axis: view.value.axis }) ?? [];
-  return <Insights insights={[...later, ...first].slice(0, MOST_INSIGHTS)} />;
+  const named = new Set(later.map(({ evidence }) => "function" in evidence && evidence.function));
+  const others = first.filter(({ evidence }) => !("function" in evidence && named.has(evidence.function)));
+  return <Insights insights={[...later, ...others].slice(0, MOST_INSIGHTS)} />;
 }
 
 const ALL_WELL =
