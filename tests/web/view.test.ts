@@ -52,6 +52,20 @@ test("so do its filters on samples and its marks", () => {
   expect(encodeView(view)).toBe(link);
 });
 
+test("so do its places in a trace", () => {
+  const link = "v=1&tab=calls&axis=cycles&zoom=10.5:2000&call=7:5000000000:3&of=ns::f&in=job&step=7:-1";
+  const { view } = decodeView(link);
+  expect(view).toEqual({
+    tab: "calls",
+    axis: "cycles",
+    zoom: { from: 10.5, until: 2000 },
+    call: { tid: 7, position: 5_000_000_000, depth: 3 },
+    subject: { name: "ns::f", binary: "job" },
+    step: { tid: 7, position: -1 },
+  });
+  expect(encodeView(view)).toBe(link);
+});
+
 test("any view survives its link", () => {
   const text = fc.string({ minLength: 1, unit: "grapheme" });
   const filter = fc.record(
