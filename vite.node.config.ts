@@ -1,9 +1,11 @@
 import { chmodSync, copyFileSync } from "node:fs";
 import { defineConfig } from "vite";
+import { define } from "./scripts/vite/engine-version.ts";
 
 /** The command line and its worker, with every dependency bundled. */
 export default defineConfig({
   publicDir: false,
+  define,
   ssr: { noExternal: true },
   build: {
     ssr: true,
@@ -20,6 +22,7 @@ export default defineConfig({
       writeBundle() {
         for (const name of ["sightline.wasm", "inspector.wasm"])
           copyFileSync(`build/wasm/${name}`, `dist/node/${name}`);
+        copyFileSync("public/licenses.txt", "dist/node/licenses.txt");
         chmodSync("dist/node/cli.js", 0o755);
       },
     },

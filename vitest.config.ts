@@ -1,6 +1,8 @@
 import { defineConfig } from "vitest/config";
+import { define } from "./scripts/vite/engine-version.ts";
 
 const project = (name: string, include: string[], seconds: number) => ({
+  define,
   test: { name, include, testTimeout: 1000 * seconds },
 });
 

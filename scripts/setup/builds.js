@@ -59,7 +59,7 @@ export async function buildProduct() {
   const env = await buildWasm();
   say("building the demos, the page and the command line");
   runPackage("tsx", ["tests/simulate/main.ts", "demos", "public/demos"], { quiet: true });
+  writeNotices(env);
   runPackage("vite", ["build"], { quiet: true });
   runPackage("vite", ["build", "--config", "vite.node.config.ts"], { quiet: true });
-  writeNotices(env);
 }

@@ -4,7 +4,7 @@ import { CACHE, output, ROOT } from "./shell.js";
 import { SOURCES } from "./sources.js";
 
 /**
- * Puts the licence of everything that NOTICES.md lists beside the page and the command line.
+ * Puts the licence of everything that NOTICES.md lists where the builds take it from.
  * @param {NodeJS.ProcessEnv} env in which Emscripten works
  */
 export function writeNotices(env) {
@@ -27,11 +27,21 @@ export function writeNotices(env) {
     ["Emscripten", join(emscripten, "LICENSE")],
     ["musl", join(emscripten, "system/lib/libc/musl/COPYRIGHT")],
     ["libc++ and libc++abi", join(emscripten, "system/lib/libcxx/LICENSE.TXT")],
-    ...["preact", "@preact/signals", "@preact/signals-core", "comlink", "commander"].map((name) => npm(name)),
+    ...[
+      "preact",
+      "@preact/signals",
+      "@preact/signals-core",
+      "comlink",
+      "commander",
+      "@zip.js/zip.js",
+      "devalue",
+      "idb",
+      "workbox-core",
+    ].map((name) => npm(name)),
     npm("valibot", "LICENSE.md"),
   ];
   const text = licences
     .map(([name, path]) => `${name}\n${"=".repeat(name.length)}\n\n${readFileSync(path, "utf8")}`)
     .join("\n\n");
-  for (const folder of ["dist/web", "dist/node"]) writeFileSync(join(ROOT, folder, "licenses.txt"), text);
+  writeFileSync(join(ROOT, "public/licenses.txt"), text);
 }

@@ -6,7 +6,6 @@ test("a link of version 1 keeps its meaning", () => {
   const link =
     "#v=1&demo=etm&tab=flame&cpu=0,2&pid=7&tid=8&time=9007199254740993-9007199254740995&lanes=threads&q=%22a+b%22&sort=-calls&inverted=1&focus=main&focus=f%28int,+int%29";
   expect(decodeView(link)).toEqual({
-    isNewer: false,
     view: {
       source: { demo: "etm" },
       tab: "flame",
@@ -88,9 +87,25 @@ test("any view survives its link", () => {
   );
 });
 
-test("what makes no sense in a link is left out, and a newer link is known as such", () => {
-  expect(decodeView("#v=9&tab=later&cpu=1&time=9-3&tid=x&demo=../x&%")).toEqual({
-    view: { filter: { cpus: [1] } },
-    isNewer: true,
+test("so do its capture and its hosted files", () => {
+  const link = "v=1&url=https://a.example/x%3Fy%3D1%26z&symbols=bin/&symbols=b.tar&capture=0123456789abcdef";
+  const { view } = decodeView(link);
+  expect(view).toEqual({
+    source: { url: "https://a.example/x?y=1&z", symbols: ["bin/", "b.tar"] },
+    fingerprint: "0123456789abcdef",
   });
+  expect(encodeView(view)).toBe(link);
+});
+
+test("what makes no sense in a link is named and left out", () => {
+  const { view, problem } = decodeView("#v=1&cpu=1&time=9-3&demo=../x&%");
+  expect(view).toEqual({ filter: { cpus: [1] } });
+  expect(problem.message).toContain("without its `demo` and `time`");
+});
+
+test.each([
+  ["#v=2&cpu=1", /newer Sightline/],
+  [`#v=1&cpu=1&q=${"a".repeat(1e6)}`, /longer than any/],
+])("a newer or an oversized link is refused", (link, message) => {
+  expect(decodeView(link)).toMatchObject({ view: {}, problem: { message: expect.stringMatching(message) } });
 });

@@ -46,6 +46,12 @@ class DebugInfo {
     return table;
   }
 
+  val files() const {
+    val names = val::array();
+    for (const std::string& name : sources_.files()) names.call<void>("push", name);
+    return names;
+  }
+
   val field_at(uint64_t address, uint64_t offset) {
     const auto found = variables_.field_at(address, offset);
     if (!found) return val::undefined();
@@ -90,6 +96,7 @@ EMSCRIPTEN_BINDINGS(inspector) {
       .function("problem", &DebugInfo::problem)
       .function("framesAt", &DebugInfo::frames_at)
       .function("linesAt", &DebugInfo::lines_at)
+      .function("files", &DebugInfo::files)
       .function("fieldAt", &DebugInfo::field_at);
   emscripten::function("readDebugInfo", &read_debug_info);
   emscripten::function("isConditional", &is_conditional_branch);

@@ -1,9 +1,10 @@
 import { createReadStream, type Stats, statSync } from "node:fs";
-import { Capture, type OpenOptions } from "../engine/capture.ts";
+import type { OpenOptions } from "../engine/capture.ts";
 import type { FileRef, Folder, Host } from "../engine/host.ts";
 import { kindOf } from "../engine/inputs.ts";
 import { cannotRead, fileAt, folderAt } from "../engine/node/files.ts";
 import { InputError } from "../perf/source.ts";
+import { openAny, type Opened } from "../share/bundle/read.ts";
 
 function statusOf(path: string): Stats {
   try {
@@ -51,18 +52,19 @@ export async function openCapture(
   host: Host,
   file: FileRef,
   options: OpenOptions & { symbols?: string[]; sources?: string[] },
-): Promise<Capture> {
+): Promise<Opened> {
   const places: (FileRef | Folder)[] = [];
   for (const path of options.symbols ?? []) places.push(await placeOfBinaries(host, path));
   const sources = sourcePlaces(options.sources);
-  const capture = await Capture.open(host, file, options).catch((error: unknown) => {
+  const opened = await openAny(host, file, options).catch((error: unknown) => {
     const isUnnamed = error instanceof InputError && !error.message.includes(file.name);
     throw isUnnamed ? new InputError(`${file.name}: ${error.message}`, error.fix) : error;
   });
+  const { capture } = opened;
   try {
     await capture.addBinaries(places);
     await capture.addSources(sources);
-    return capture;
+    return opened;
   } catch (error) {
     capture.close();
     throw error;

@@ -16,7 +16,7 @@ import { info } from "./commands/info.ts";
 import { ranges, samples } from "./commands/lists.ts";
 import { DEFAULT_LIMIT, report, REPORT_KEYS } from "./commands/report.ts";
 import { wholeNumber } from "./filters.ts";
-import { addCommonOptions, type CommonOptions } from "./options.ts";
+import { addCommonOptions, addSharingOptions, type CommonOptions, type SharingOptions } from "./options.ts";
 import { OutputClosed } from "./output.ts";
 import { type Run, runOnCapture } from "./run.ts";
 
@@ -28,6 +28,7 @@ Examples:
   sightline annotate perf.data --symbols ./job --sources . --function walk
   sightline calls perf.data --symbols ./server --function handle_request
   sightline why perf.data --symbols ./server
+  sightline bundle perf.data --symbols ./server -o slow.sightline
   perf record -e arm_spe// -o - ./job | sightline samples - --format tsv
 
 The exit status is 0 when there is a result, even with gaps, 1 for input that
@@ -35,6 +36,8 @@ cannot be used, and 2 for a wrong call.`;
 
 /** The build puts these beside the bundled script. */
 const beside = (path: string): URL => new URL(path, import.meta.url);
+const SITE = fileURLToPath(beside("../web"));
+const FILE = "a perf.data or a bundle, or - for standard input";
 const host = (): Host => nodeHost(beside("sightline.wasm"), beside("worker.js"));
 
 const program = new Command("sightline")
@@ -51,10 +54,7 @@ function captureCommand<Options>(
   action: (run: Run, options: Options) => Promise<void>,
   { own = [], subject }: { own?: Option[]; subject?: "required" | "optional" } = {},
 ): void {
-  const command = program
-    .command(name)
-    .description(about)
-    .argument("<file>", "a perf.data, or - for standard input");
+  const command = program.command(name).description(about).argument("<file>", FILE);
   for (const option of own) command.addOption(option);
   addCommonOptions(command).action((file: string, given: CommonOptions & Options) => {
     const named = given.function?.length ?? 0;
@@ -125,16 +125,35 @@ captureCommand("instructions", "what a thread ran, in order; by default, how it 
 });
 captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
 captureCommand("samples", "every sample (SPE)", samples);
+addSharingOptions(
+  program
+    .command("bundle")
+    .description("one file to pass on: a .sightline or, if -o ends with .html, a page that opens by itself")
+    .argument("<file>", FILE),
+).action(async (file: string, options: SharingOptions) => {
+  const { bundle } = await import("./commands/bundle.ts");
+  await bundle(host(), SITE, file, options);
+});
+addSharingOptions(
+  program
+    .command("publish")
+    .description("a static site in the folder that -o names: the page, and a bundle of each capture")
+    .argument("[files...]", "captures or bundles"),
+).action(async (files: string[], options: SharingOptions, command: Command) => {
+  const folder = options.output ?? command.error("error: name the site's folder with -o");
+  const { publish } = await import("./commands/publish.ts");
+  await publish(host(), SITE, files, folder, options);
+});
 addCommonOptions(
   program
     .command("open")
     .description("serve the page on this machine, with a capture if one is named")
-    .argument("[file]", "a perf.data, or - for standard input")
+    .argument("[file]", FILE)
     .option("--port <n>", "the port on loopback", wholeNumber(0, 65535))
     .option("--no-browser", "only print the address"),
 ).action(async (file: string | undefined, options: CommonOptions & { browser: boolean }) => {
   const { open } = await import("./commands/open.ts");
-  await open(host(), fileURLToPath(beside("../web")), file, options);
+  await open(host(), SITE, file, options);
 });
 
 // Exiting, unlike dying, removes temporary files.

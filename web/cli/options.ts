@@ -89,6 +89,19 @@ export function addCommonOptions(command: Command): Command {
     .option("--piece-bytes <n>", "for diagnosis; changes no result", wholeNumber(16, 2 ** 30));
 }
 
+export interface SharingOptions extends CommonOptions {
+  note?: string;
+  anonymous?: boolean;
+}
+
+export function addSharingOptions(command: Command): Command {
+  return addCommonOptions(
+    command
+      .option("--note <text>", "shown to whoever opens it")
+      .option("--anonymous", "remove the host name and the command line"),
+  );
+}
+
 export async function filterOf(capture: Capture, options: CommonOptions, control: Control): Promise<Filter> {
   const { time, minLatency, code, data } = options;
   const filter: Filter = {

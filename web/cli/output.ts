@@ -6,11 +6,12 @@ import { InputError } from "../perf/source.ts";
 /** The reader has had enough, as `head` has after its lines. */
 export class OutputClosed extends Error {}
 
-function cannotWrite(name: string, error: unknown): Error {
+export function cannotWrite(name: string, error: unknown): Error {
   const { code, message } = error as NodeJS.ErrnoException;
   if (code === "EPIPE") return new OutputClosed();
   const causes: Record<string, string | undefined> = {
     ENOENT: "its folder does not exist",
+    ENOTDIR: "a part of its path is a file",
     EISDIR: "it is a folder",
     EACCES: "permission is denied",
     ENOSPC: "the disk is full",
@@ -48,9 +49,9 @@ export class Output {
     return this.stream === process.stdout && process.stdout.isTTY;
   }
 
-  write(text: string): Promise<void> {
+  write(data: string | Uint8Array): Promise<void> {
     return new Promise((resolve, reject) => {
-      this.stream.write(text, (error) =>
+      this.stream.write(data, (error) =>
         error ? reject(cannotWrite(this.path ?? "the output", error)) : resolve(),
       );
     });

@@ -7,18 +7,19 @@ import type { Control, Host } from "../engine/host.ts";
 import type { Column } from "../engine/tables/columns.ts";
 import { type Format, printable, tableWriter } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
+import type { Opened } from "../share/bundle/read.ts";
 import { captureFile, openCapture } from "./inputs.ts";
 import { type CommonOptions, filterOf } from "./options.ts";
 import { Output } from "./output.ts";
 import { ProgressBar } from "./progress.ts";
 
 /** What a command works with. */
-export interface Run {
-  capture: Capture;
+export interface Run extends Opened {
+  host: Host;
   filter: Filter;
   control: Control;
   format: Format;
-  write: (text: string) => Promise<void>;
+  write: (data: string | Uint8Array) => Promise<void>;
 }
 
 const MOST_WARNINGS = 8;
@@ -72,17 +73,19 @@ export async function runOnCapture(
   const bar = new ProgressBar();
   let capture: Capture | undefined;
   try {
-    capture = await openCapture(host, await captureFile(host, path), {
+    const opened = await openCapture(host, await captureFile(host, path), {
       ...options,
       onProgress: bar.phase("Indexing"),
     });
+    capture = opened.capture;
     const control = { onProgress: bar.phase("Decoding") };
-    const write = (text: string): Promise<void> => {
+    const write = (data: string | Uint8Array): Promise<void> => {
       if (output.isTerminal) bar.clear();
-      return output.write(text);
+      return output.write(data);
     };
     await command({
-      capture,
+      ...opened,
+      host,
       filter: await filterOf(capture, options, control),
       control,
       format: options.format,

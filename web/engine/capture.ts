@@ -1,3 +1,4 @@
+import { fingerprintOf } from "../perf/fingerprint.ts";
 import { isDecodable, readRecording, type Recording } from "../perf/recording.ts";
 import { InputError } from "../perf/source.ts";
 import { openArchive } from "./binaries/archives.ts";
@@ -22,6 +23,7 @@ import type { Control, FileRef, Folder, Host } from "./host.ts";
 import { type CaptureInfo, describeCapture } from "./info.ts";
 import { kindOf } from "./inputs.ts";
 import { Memo } from "./memo.ts";
+import { type Cache, neededFiles, type Packed, type Packing } from "./packing.ts";
 import type { QueryContext } from "./queries/context.ts";
 import { QUERIES, type QueryName, type QueryOptions, type QueryResult, traceFor } from "./queries/index.ts";
 import { type Ranges, streamRanges } from "./queries/ranges.ts";
@@ -30,6 +32,7 @@ import { recordedSamples, type SampleList, type SampleOrder, sortedSamples } fro
 import { type Sample, streamSamples } from "./queries/samples.ts";
 import { Stacks } from "./queries/stacks.ts";
 import { summarize, type Summary, type SummaryOptions } from "./queries/summary.ts";
+import { passOf } from "./queries/tallies.ts";
 
 export interface OpenOptions extends Control {
   /** Workers; by default the least of the cores, the pieces and 16. */
@@ -37,6 +40,7 @@ export interface OpenOptions extends Control {
   /** For diagnosis: neither changes a result. */
   decoder?: "auto" | "opencsd";
   pieceBytes?: number;
+  packed?: Packed;
 }
 
 export interface Health {
@@ -59,20 +63,28 @@ export class Capture {
   private readonly archiveFindings: Finding[] = [];
   /** Aborted when the binaries change, because running queries would then mix old and new. */
   private epoch = new AbortController();
+  /** Answers that any new binary or debug file can change. */
+  private readonly answers = new Memo();
+  /** From a bundle, until binaries are added. */
+  private cache?: Cache;
 
   private constructor(
     private readonly host: Host,
     private readonly pool: Pool,
     core: Core,
-    file: FileRef,
-    recording: Recording,
+    readonly file: FileRef,
+    readonly recording: Recording,
+    fingerprint: string,
     options: OpenOptions,
   ) {
+    const { packed } = options;
+    if (!options.pieceBytes && options.decoder !== "opencsd") this.cache = packed?.cache;
     const pieces = planPieces(recording, options.pieceBytes ?? defaultPieceBytes(recording));
     pool.size = Math.max(1, Math.min(pool.size, pieces.length));
     const elves = new ElfFiles(host, core);
-    this.finder = new Finder(elves, host.localFiles);
-    const scanner = new Scanner(recording, pieces, pool, options.decoder === "opencsd");
+    // A bundle gives the same results on every machine.
+    this.finder = new Finder(elves, host.localFiles && !packed ? [host.localFiles] : []);
+    const scanner = new Scanner(recording, pieces, pool, options.decoder === "opencsd", this.cache?.learnt);
     const symbols = new Symbols(recording.images, this.finder, elves);
     this.context = {
       core,
@@ -85,11 +97,13 @@ export class Capture {
     };
     this.info = describeCapture(
       file.name,
+      fingerprint,
       recording,
       recordingFindings(recording, (midr) => core.knowsDataSources(midr)),
     );
     if (isDecodable(recording.trace))
       this.assignment = { kind: recording.trace.kind, capture: file, setup: decoderSetup(recording) };
+    if (packed) this.lookIn(packed);
     this.assignWorkers();
   }
 
@@ -99,14 +113,18 @@ export class Capture {
     try {
       if (file.size >= LARGE_FILE) pool.warm(Math.floor(file.size / (LARGE_FILE / 2)));
       const core = await loadCore(host.module);
-      const recording = await readRecording(host.open(file), {
-        zstd: () => createInflater(core, "zstd"),
-        onProgress(share) {
-          options.signal?.throwIfAborted();
-          options.onProgress?.(share);
-        },
-      });
-      return new Capture(host, pool, core, file, recording, options);
+      const source = host.open(file);
+      const recording =
+        options.packed?.cache?.recording ??
+        (await readRecording(source, {
+          zstd: () => createInflater(core, "zstd"),
+          onProgress(share) {
+            options.signal?.throwIfAborted();
+            options.onProgress?.(share);
+          },
+        }));
+      const fingerprint = options.packed?.fingerprint ?? (await fingerprintOf(source));
+      return new Capture(host, pool, core, file, recording, fingerprint, options);
     } catch (error) {
       pool.close();
       throw error;
@@ -115,9 +133,13 @@ export class Capture {
 
   /** Takes binaries, tarballs of them, and folders. Queries that are running are cancelled. */
   async addBinaries(places: readonly (FileRef | Folder)[]): Promise<void> {
+    if (!places.length) return;
     this.finder.add(await this.asFolders(places));
     await this.context.code.forget();
     const changed = await this.context.symbols.refresh();
+    for (const image of this.cache?.binaries.keys() ?? []) changed.add(image);
+    this.cache = undefined;
+    this.answers.clear();
     if (!changed.size) return;
     this.epoch.abort();
     this.epoch = new AbortController();
@@ -128,14 +150,29 @@ export class Capture {
 
   /** Takes source files, tarballs of them, and folders. */
   async addSources(places: readonly (FileRef | Folder)[]): Promise<void> {
-    this.context.sources.add(await this.asFolders(places));
+    if (places.length) this.context.sources.add(await this.asFolders(places));
+  }
+
+  /** Takes the files of a bundle. It must come before any query. */
+  lookIn({ binaries, sources }: Pick<Packed, "binaries" | "sources">): void {
+    this.finder.add([binaries]);
+    if (sources) this.context.sources.add([sources]);
+  }
+
+  /** All that another machine needs to give the same results. It takes the passes that the Overview takes. */
+  pack(control: Control = {}): Promise<Packing> {
+    return this.answers.get(["packing", 1], this.context.sources.count, this.bind(control), (own) =>
+      this.gather(own),
+    );
   }
 
   /** The problems that the queries so far have met. After a summary without a filter, that is all of them. */
   health(): Health {
     const { recording, scanner, symbols } = this.context;
     const trace = scanner.health.total();
-    const binaries = new Map(trace.images.map((image) => [image, symbols.statusOf(image)]));
+    const binaries = new Map(
+      trace.images.map((image) => [image, this.cache?.binaries.get(image) ?? symbols.statusOf(image)]),
+    );
     const decoding = traceFindings(recording, trace, binaries, scanner.pieces.length);
     return {
       findings: [...this.info.findings, ...this.archiveFindings, ...decoding],
@@ -150,7 +187,7 @@ export class Capture {
     for (const image of this.context.recording.images) {
       const { binary, debug, refused } = await this.finder.find(image);
       const name = searchPath(image);
-      const elf = binary ?? refused;
+      const elf = binary ?? (refused?.file && { file: refused.file });
       if (elf) files.push({ ...elf.file, name });
       const dwarf = binary && (await this.finder.findDwarf(image, binary));
       for (const extra of new Set([debug?.file, dwarf]))
@@ -162,6 +199,7 @@ export class Capture {
   async summary(filter: Filter = {}, options: SummaryOptions = {}): Promise<Summary> {
     const control = this.bind(options);
     const resolved = await resolveFilter(this.context, filter, control);
+    if (this.cache && options.stacks && selectsAll(resolved)) return this.cache.summary;
     if (!options.stacks || this.info.trace !== "etm" || !this.assignment)
       return summarize(this.context, resolved, control);
     if (selectsAll(resolved)) return summarizeWhole(this.context, control);
@@ -185,7 +223,13 @@ export class Capture {
     const run = QUERIES[name] as (
       ...args: [QueryContext, Filter, QueryOptions<Name>, Control]
     ) => Promise<QueryResult<Name>>;
-    return run(this.context, await resolveFilter(this.context, filter, control), options, control);
+    const resolved = await resolveFilter(this.context, filter, control);
+    if (name !== "diagnose" && name !== "callInsights") return run(this.context, resolved, options, control);
+    const isPlain = selectsAll(resolved) && Object.values(options).every((value) => value === undefined);
+    if (isPlain && this.cache?.insights) return this.cache.insights as QueryResult<Name>;
+    return this.answers.get([name, 2], [filter, options], control, (own) =>
+      run(this.context, resolved, options, own),
+    );
   }
 
   async *ranges(filter: Filter = {}, control: Control = {}): AsyncGenerator<Ranges> {
@@ -231,7 +275,19 @@ export class Capture {
   close(): void {
     this.epoch.abort();
     this.context.memo.clear();
+    this.answers.clear();
     this.pool.close();
+  }
+
+  private async gather(control: Control): Promise<Packing> {
+    const [first, second, third] = [0, 1, 2].map((pass) => passOf(control, pass, 3));
+    const summary = await this.summary({}, { ...first, stacks: true });
+    const name = this.info.trace === "spe" ? "diagnose" : "callInsights";
+    const insights = summary.count ? await this.query(name, {}, {}, second) : undefined;
+    const { binaries } = this.health();
+    const { learnt } = this.context.scanner;
+    const cache = { recording: this.recording, learnt, binaries, summary, insights };
+    return { ...(await neededFiles(this.context, [...binaries.keys()], third)), cache };
   }
 
   private assignWorkers(): void {

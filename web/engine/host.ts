@@ -1,11 +1,19 @@
 import type { ByteSource } from "../perf/source.ts";
+import type { Image } from "../perf/tasks.ts";
 import type { PieceWorker } from "./decode/piece-worker.ts";
+
+/** A file on a web server. Its `version` tells whether it has changed. */
+export interface Hosted {
+  url: string;
+  size: number;
+  version?: string;
+}
 
 /** A file, or a part of one, in a form that can be sent to a worker. */
 export interface FileRef {
   /** As the user knows it, with the folders that it came in. */
   name: string;
-  location: { blob: Blob } | { path: string } | { url: string };
+  location: { blob: Blob } | { path: string } | Hosted;
   start: number;
   size: number;
 }
@@ -17,6 +25,22 @@ export interface Folder {
   find(path: string): Promise<FileRef | undefined>;
   /** Every file, or as many as can be listed in reasonable time. */
   list(): Promise<FileRef[]>;
+  /** Of a folder that was made for a capture, and so knows which files serve which image. */
+  heldFor?(image: Image): Promise<Held | undefined>;
+}
+
+/** What the search for an image's files came to. */
+export interface Held {
+  files: FileRef[];
+  refused?: Refused;
+}
+
+/** A file of the right name and another build ID, which would give a plausible and wrong trace. */
+export interface Refused {
+  name: string;
+  buildId?: string;
+  /** A bundle leaves it behind. */
+  file?: FileRef;
 }
 
 type Remote<Service> = {
@@ -42,7 +66,7 @@ export interface Host {
   startWorker(alone: boolean): WorkerHandle;
   /** Stores input that cannot seek. */
   spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef>;
-  /** This machine's own files. One is used only if it has the recorded build ID. */
+  /** This machine's own files, or those that the browser has kept. One is used only if it has the recorded build ID. */
   localFiles?: Folder;
 }
 

@@ -9,6 +9,8 @@ import { plural } from "./format.ts";
 export interface CaptureInfo {
   name: string;
   size: number;
+  /** Tells captures apart, whatever their names. */
+  fingerprint: string;
   form: Recording["form"];
   trace: TraceKind | null;
   /** Such as "ETE" or "ETMv4.2". */
@@ -29,12 +31,18 @@ function traceNameOf({ trace }: Recording): string | undefined {
   return [...new Set(names)].join(", ") || undefined;
 }
 
-export function describeCapture(name: string, recording: Recording, findings: Finding[]): CaptureInfo {
+export function describeCapture(
+  name: string,
+  fingerprint: string,
+  recording: Recording,
+  findings: Finding[],
+): CaptureInfo {
   const { size, form, trace, traceBytes, segments, machine, records } = recording;
   const decodable = segments.length > 0;
   return {
     name,
     size,
+    fingerprint,
     form,
     trace: trace?.kind ?? null,
     traceName: traceNameOf(recording),

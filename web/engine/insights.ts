@@ -67,3 +67,12 @@ export function traceInsights(summary: Summary): Insight[] {
     (insight) => insight !== undefined,
   );
 }
+
+const MOST_INSIGHTS = 5;
+
+/** `later` ones have taken a pass of their own, and say more of a function than one of the `first`. */
+export function bestOf(first: Insight[], later: Insight[]): Insight[] {
+  const named = new Set(later.map(({ evidence }) => "function" in evidence && evidence.function));
+  const others = first.filter(({ evidence }) => !("function" in evidence && named.has(evidence.function)));
+  return [...later, ...others].slice(0, MOST_INSIGHTS);
+}

@@ -1,8 +1,9 @@
 import type { Events, Origin } from "./events.ts";
-import type { Features } from "./features.ts";
+import { type Features, PRIVATE_FEATURES } from "./features.ts";
 import { type Fields, parsesWhole, toHex } from "./fields.ts";
 import { Misc, RecordType } from "./record-types.ts";
 import type { AuxRecord, TraceBuffer } from "./segments.ts";
+import type { Extent } from "./source.ts";
 import type { MapEvent, TaskEvent } from "./tasks.ts";
 import { emptyTraceInfo, type HardwareId, parseMetadata, type TraceInfo } from "./trace-info.ts";
 
@@ -36,6 +37,7 @@ export class Collector {
   readonly buffers: TraceBuffer[] = [];
   readonly hardwareIds: HardwareId[] = [];
   readonly switches: Switch[] = [];
+  readonly privateExtents: Extent[] = [];
   /** When each CPU first traced. */
   readonly started = new Map<number, bigint>();
   clock: Clock = { shift: 0, multiplier: 1n, zero: 0n, cycles: 0n, mask: ALL_BITS };
@@ -68,7 +70,7 @@ export class Collector {
   private readonly perfRecords = new Map<number, (body: Fields, misc: number, end: number) => void>([
     [RecordType.ATTR, (body) => this.events.addRecord(body)],
     [RecordType.ID_INDEX, (body) => this.events.addIndex(body)],
-    [RecordType.FEATURE, (body) => this.features.add(body.size(), body)],
+    [RecordType.FEATURE, (body, _, end) => this.addFeature(body, end)],
     [RecordType.BUILD_ID, (body, misc) => this.features.addBuildId(misc, body)],
     [RecordType.TIME_CONV, (body) => this.setClock(body)],
     [RecordType.AUXTRACE_INFO, (body) => this.setInfo(body)],
@@ -173,6 +175,13 @@ export class Collector {
     body.skip(12);
     const [tid, cpu] = [body.i32(), body.i32()];
     if (size > 0) this.buffers.push({ offset, size, position, cpu, tid, time: this.now });
+  }
+
+  private addFeature(body: Fields, end: number): void {
+    const feature = body.size();
+    if (PRIVATE_FEATURES.includes(feature))
+      this.privateExtents.push({ offset: end - body.remaining, size: body.remaining });
+    this.features.add(feature, body);
   }
 
   private setClock(body: Fields): void {

@@ -22,6 +22,9 @@ export interface Topology {
   blockBits: number;
 }
 
+/** The sections of the host name and of the command line. */
+export const PRIVATE_FEATURES = [3, 11];
+
 export class Features {
   readonly topology: Topology = { cpuNodes: new Map(), blockNodes: new Map(), blockBits: 56 };
   readonly machine: Machine = {};
@@ -30,7 +33,7 @@ export class Features {
 
   private readonly parsers = new Map<number, (fields: Fields) => unknown>([
     [2, (fields) => this.addBuildIds(fields)],
-    [3, (fields) => (this.machine.host = fields.sizedText())],
+    [3, (fields) => (this.machine.host = fields.sizedText() || undefined)],
     [4, (fields) => (this.machine.kernel = fields.sizedText())],
     [5, (fields) => (this.machine.perfVersion = fields.sizedText())],
     [6, (fields) => (this.machine.architecture = fields.sizedText())],

@@ -1,6 +1,6 @@
 import type { Events } from "./events.ts";
 import { Fields, parsesWhole } from "./fields.ts";
-import { type ByteSource, InputError, readRange, startsWith } from "./source.ts";
+import { type ByteSource, type Extent, InputError, readRange, startsWith } from "./source.ts";
 
 export interface Header {
   /** `killed` is a file that perf never finished: it has records, but no sizes and no feature sections. */
@@ -100,6 +100,19 @@ async function readSection(source: ByteSource, place: Fields): Promise<Fields | 
   const [offset, size] = [place.size(), place.size()];
   if (size > LARGEST_SECTION || offset + size > source.size) return undefined;
   return Fields.of(await readRange(source, offset, size));
+}
+
+/** Where these feature sections lie, also if the file ends inside one. */
+export async function placesOfFeatures(
+  source: ByteSource,
+  header: Header,
+  wanted: number[],
+): Promise<Extent[]> {
+  const table = Fields.of(await readRange(source, header.dataEnd, header.features.length * SECTION_BYTES));
+  return header.features.flatMap((feature) => {
+    const place = table.remaining < SECTION_BYTES ? undefined : { offset: table.size(), size: table.size() };
+    return place && wanted.includes(feature) && place.offset >= header.dataEnd ? [place] : [];
+  });
 }
 
 /** Yields each wanted feature section. One that the file has lost has no fields. */

@@ -3,7 +3,7 @@ import type { Header } from "./header.ts";
 import { FIRST_SIMPLEPERF_TYPE, RecordType } from "./record-types.ts";
 import { type ByteSource, type Inflater, readRange } from "./source.ts";
 
-/** `end` is the file offset after the record, where an AUXTRACE record's trace begins. */
+/** `end` is the file offset after the record, where an AUXTRACE record's trace begins; NaN for a compressed one. */
 export type RecordHandler = (type: number, misc: number, body: Fields, end: number) => void;
 
 /** Why the records stop before they should, and at which file offset. */
@@ -73,7 +73,7 @@ class CompressedRecords {
     const start = end - body.remaining - HEADER_BYTES;
     try {
       const payload = body.bytes(type === RecordType.COMPRESSED2 ? body.size() : body.remaining);
-      for (const chunk of (this.inflater ??= this.options.zstd()).push(payload)) this.split(chunk, end);
+      for (const chunk of (this.inflater ??= this.options.zstd()).push(payload)) this.split(chunk);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       this.damagedAt = start;
@@ -84,13 +84,13 @@ class CompressedRecords {
     this.inflater?.close();
   }
 
-  private split(chunk: Uint8Array, end: number): void {
+  private split(chunk: Uint8Array): void {
     const bytes = new Uint8Array(this.rest.length + chunk.length);
     bytes.set(this.rest);
     bytes.set(chunk, this.rest.length);
     const stop = splitRecords(bytes, 0, (type, misc, body) => {
       if (type === RecordType.AUXTRACE) throw new RangeError("perf does not compress trace");
-      this.handle(type, misc, body, end);
+      this.handle(type, misc, body, NaN);
     });
     this.rest = bytes.subarray(stop.at);
     if (stop.damaged || this.rest.length > LARGEST_READ) throw new RangeError("not a record");

@@ -1,13 +1,13 @@
 import { type Clock, Collector, type Switch } from "./collector.ts";
 import { Events } from "./events.ts";
-import { Features, type Machine, type Topology } from "./features.ts";
+import { Features, type Machine, PRIVATE_FEATURES, type Topology } from "./features.ts";
 import { parsesWhole } from "./fields.ts";
-import { type Header, readFeatureSections, readHeader } from "./header.ts";
+import { type Header, placesOfFeatures, readFeatureSections, readHeader } from "./header.ts";
 import { type Break, type StreamOptions, streamRecords } from "./record-stream.ts";
 import { AuxFlag, recordName } from "./record-types.ts";
 import { type Sampling, samplingOf } from "./sampling.ts";
 import { matchSegments, type Segment } from "./segments.ts";
-import type { ByteSource } from "./source.ts";
+import type { ByteSource, Extent } from "./source.ts";
 import { replayTasks, type Tasks } from "./tasks.ts";
 import { applyHardwareIds, type TraceInfo } from "./trace-info.ts";
 
@@ -30,6 +30,8 @@ export interface Recording extends Tasks {
   form: Header["form"];
   size: number;
   machine: Machine;
+  /** Where the host name and the command line are. The offset of what is compressed is NaN. */
+  privateExtents: Extent[];
   topology: Topology;
   sampling: Sampling;
   /** Counts by name. */
@@ -72,6 +74,7 @@ export async function readRecording(source: ByteSource, options: StreamOptions):
     form: header.form,
     size: source.size,
     machine: features.machine,
+    privateExtents: [...found.privateExtents, ...(await placesOfFeatures(source, header, PRIVATE_FEATURES))],
     topology: features.topology,
     sampling: samplingOf(trace, events.attributes),
     records: Object.fromEntries(

@@ -5,6 +5,11 @@ export interface ByteSource {
   readInto(offset: number, target: Uint8Array): Promise<void>;
 }
 
+export interface Extent {
+  offset: number;
+  size: number;
+}
+
 /** The result is shorter than `size` where the source ends first. */
 export async function readRange(
   source: ByteSource,
@@ -14,6 +19,13 @@ export async function readRange(
   const bytes = new Uint8Array(Math.max(0, Math.min(size, source.size - offset)));
   if (bytes.length) await source.readInto(offset, bytes);
   return bytes;
+}
+
+export function sourceOfBytes(bytes: Uint8Array): ByteSource {
+  return {
+    size: bytes.length,
+    readInto: (offset, target) => Promise.resolve(target.set(bytes.subarray(offset, offset + target.length))),
+  };
 }
 
 export function startsWith(bytes: Uint8Array, magic: string, at = 0): boolean {

@@ -3,10 +3,13 @@ import * as v from "valibot";
 import type { CallRef } from "../engine/calls/call.ts";
 import { AXES, type Axis, EVENT_NAMES, LEVELS, TRAITS } from "../engine/enums.ts";
 import type { Filter, Interval } from "../engine/filter.ts";
-import { formatHex } from "../engine/format.ts";
+import { formatHex, formatList } from "../engine/format.ts";
+import { InputError } from "../perf/source.ts";
 import { formatAddresses, parseAddresses } from "./ranges.ts";
 
 export const VIEW_VERSION = 1;
+const LONGEST_FRAGMENT = 200_000;
+const COPY_AGAIN = "Copy all of the link, or ask for it again.";
 export const TABS = [
   "overview",
   "functions",
@@ -30,7 +33,11 @@ export interface Sort {
 
 export interface View {
   /** A capture that the page can fetch itself. A dropped one has none. */
-  source?: { demo: string } | { local: string };
+  source?: { demo: string } | { local: string } | { url: string; symbols?: string[] };
+  /** Of the capture that the view is of. */
+  fingerprint?: string;
+  /** Shown in place of a capture. */
+  snapshot?: string;
   tab?: Tab;
   filter?: Filter;
   /** What the timeline's rows are. */
@@ -98,6 +105,9 @@ const FRAGMENT = v.object({
   v: lenient(v.pipe(v.string(), v.transform(Number), v.integer())),
   demo: lenient(name),
   local: lenient(name),
+  url: lenient(v.string()),
+  capture: lenient(v.pipe(v.string(), v.regex(/^[\da-f]{16}$/))),
+  snapshot: lenient(v.string()),
   tab: lenient(v.picklist(TABS)),
   cpu: lenient(ids),
   pid: lenient(ids),
@@ -136,10 +146,22 @@ function withoutEmpty<Value extends object>(value: Value): Value {
   return Object.fromEntries(Object.entries(value).filter(([, each]) => each !== undefined)) as Value;
 }
 
-/** `isNewer` says that a later Sightline made the link, so that parts of it may be lost. */
-export function decodeView(fragment: string): { view: View; isNewer: boolean } {
+/** With a `problem`, the view is what can still be trusted of the link. */
+export function decodeView(fragment: string): { view: View; problem?: InputError } {
+  if (fragment.length > LONGEST_FRAGMENT)
+    return {
+      view: {},
+      problem: new InputError("This link is longer than any that Sightline makes.", COPY_AGAIN),
+    };
   const params = new URLSearchParams(fragment.replace(/^#/, ""));
   const got = v.parse(FRAGMENT, Object.fromEntries(params));
+  if ((got.v ?? VIEW_VERSION) > VIEW_VERSION) {
+    const fix = "Update Sightline, and open the link again.";
+    return {
+      view: {},
+      problem: new InputError("A newer Sightline made this link, and this one cannot read it.", fix),
+    };
+  }
   const instructions = got.instructions && {
     from: Number(got.instructions[0].from),
     until: Number(got.instructions[0].until),
@@ -164,7 +186,15 @@ export function decodeView(fragment: string): { view: View; isNewer: boolean } {
     mappings: all("mapping"),
   });
   const view = withoutEmpty<View>({
-    source: got.demo ? { demo: got.demo } : got.local ? { local: got.local } : undefined,
+    source: got.demo
+      ? { demo: got.demo }
+      : got.local
+        ? { local: got.local }
+        : got.url
+          ? withoutEmpty({ url: got.url, symbols: all("symbols") })
+          : undefined,
+    fingerprint: got.capture,
+    snapshot: got.snapshot || undefined,
     tab: got.tab,
     filter: Object.keys(filter).length ? filter : undefined,
     lanes: got.lanes,
@@ -182,7 +212,17 @@ export function decodeView(fragment: string): { view: View; isNewer: boolean } {
     subject: got.of ? withoutEmpty({ name: got.of, binary: got.in || undefined }) : undefined,
     step: got.step && withoutEmpty({ tid: got.step[0], position: got.step.at(1) }),
   });
-  return { view, isNewer: (got.v ?? VIEW_VERSION) > VIEW_VERSION };
+  const damaged = Object.entries(got).flatMap(([key, value]) =>
+    value === undefined && params.has(key) ? [`\`${key}\``] : [],
+  );
+  if (!damaged.length) return { view };
+  const message = `This link is damaged, and is shown without its ${formatList(damaged)}.`;
+  return { view, problem: new InputError(message, COPY_AGAIN) };
+}
+
+/** The view alone, without what says which capture it is of. */
+export function detached(view: View): View {
+  return withoutEmpty({ ...view, source: undefined, fingerprint: undefined, snapshot: undefined });
 }
 
 export function encodeView(view: View): string {
@@ -191,7 +231,11 @@ export function encodeView(view: View): string {
     values.map((value) => [key, value]);
   const spell = ({ from, until }: Interval<bigint | number>): string => `${from}-${until}`;
   const entries: [string, string | undefined][] = [
-    ...Object.entries(source ?? {}),
+    ...(source && "url" in source
+      ? [...repeated("url", [source.url]), ...repeated("symbols", source.symbols)]
+      : Object.entries(source ?? {})),
+    ["capture", view.fingerprint],
+    ["snapshot", view.snapshot],
     ["tab", tab],
     ["cpu", filter.cpus?.join()],
     ["pid", filter.pids?.join()],
@@ -229,6 +273,6 @@ export function encodeView(view: View): string {
   return present.length
     ? new URLSearchParams([["v", String(VIEW_VERSION)], ...present])
         .toString()
-        .replace(/%2C|%3A/g, decodeURIComponent)
+        .replace(/%2C|%3A|%2F/g, decodeURIComponent)
     : "";
 }

@@ -4,9 +4,11 @@ import { useEffect, useErrorBoundary } from "preact/hooks";
 import { Header } from "./header.tsx";
 import { Landing } from "./landing.tsx";
 import { Empty, Prose } from "./parts/text.tsx";
+import { SnapshotView } from "./share/snapshot-view.tsx";
 import { capture } from "./state/capture.ts";
 import { droppedFiles, receiveFiles } from "./state/files.ts";
 import { notice, notify } from "./state/notices.ts";
+import { view } from "./state/view.ts";
 import { Workspace } from "./workspace.tsx";
 
 /** Files can be dropped anywhere on the page. Returns whether some are over it. */
@@ -55,6 +57,23 @@ function NoticeBar(): JSX.Element | null {
   );
 }
 
+/** What the sender of a bundle wrote. The Overview keeps it too. */
+function NoteBar(): JSX.Element | null {
+  const dismissed = useSignal<unknown>();
+  const bundle = capture.value?.bundle;
+  if (!bundle?.note || dismissed.value === bundle || view.value.snapshot) return null;
+  return (
+    <div class="notice" role="note" aria-label="The sender's note">
+      <p class="sent" tabIndex={0}>
+        <strong>Note:</strong> {bundle.note}
+      </p>
+      <button class="quiet" aria-label="Dismiss the note" onClick={() => (dismissed.value = bundle)}>
+        ×
+      </button>
+    </div>
+  );
+}
+
 function Content(): JSX.Element {
   const [error, retry] = useErrorBoundary(console.error) as [unknown, () => void];
   if (error) {
@@ -64,6 +83,8 @@ function Content(): JSX.Element {
       </Empty>
     );
   }
+  const { snapshot } = view.value;
+  if (snapshot) return <SnapshotView key={snapshot} text={snapshot} />;
   return capture.value ? <Workspace info={capture.value} /> : <Landing />;
 }
 
@@ -80,6 +101,7 @@ export function App(): JSX.Element {
       <Header />
       <main>
         <NoticeBar />
+        <NoteBar />
         <Content />
       </main>
       {isDragging && <div class="drop-veil">Drop a capture, its binaries, or a folder</div>}

@@ -3,11 +3,17 @@ import { formatBytes, plural } from "../engine/format.ts";
 import { describeMachine } from "../engine/info.ts";
 import { FileButton } from "./parts/file-button.tsx";
 import { Link } from "./parts/links.tsx";
+import { ProgressBar } from "./parts/progress-bar.tsx";
+import { ShareButton } from "./share/dialog.tsx";
 import { capture, decodeWhole, type OpenCapture, whole } from "./state/capture.ts";
 import { startOver } from "./state/files.ts";
 import { jobs, stopAllJobs } from "./state/jobs.ts";
 import { isDark, toggleTheme } from "./state/theme.ts";
-import { onTab } from "./state/view.ts";
+import { takeUpdate, update } from "./state/updates.ts";
+import { onTab, view } from "./state/view.ts";
+
+/** A standalone page has it inline. */
+const ICON = document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href;
 
 function Progress(): JSX.Element | null {
   const job = jobs.value.at(-1);
@@ -19,23 +25,7 @@ function Progress(): JSX.Element | null {
       </button>
     );
   }
-  const percent = job.share === undefined ? undefined : Math.round(100 * job.share);
-  return (
-    <div class="progress">
-      <span>{job.label}</span>
-      <div
-        role="progressbar"
-        aria-label={job.label}
-        aria-valuenow={percent}
-        class={percent === undefined ? "track unknown" : "track"}
-      >
-        <div style={{ width: `${percent ?? 30}%` }} />
-      </div>
-      <button class="quiet" onClick={stopAllJobs}>
-        Stop
-      </button>
-    </div>
-  );
+  return <ProgressBar label={job.label} share={job.share} onStop={stopAllJobs} />;
 }
 
 function HealthBadge(): JSX.Element | null {
@@ -63,17 +53,27 @@ function CaptureTitle({ info }: { info: OpenCapture }): JSX.Element {
 }
 
 export function Header(): JSX.Element {
-  const info = capture.value;
+  const info = view.value.snapshot ? undefined : capture.value;
   return (
     <header class="top">
       <button class="quiet brand" onClick={startOver} title="Close the capture and start over">
-        <img src="icon.svg" alt="" width="22" height="22" /> Sightline
+        <img src={ICON} alt="" width="22" height="22" /> Sightline
       </button>
       {info ? <CaptureTitle info={info} /> : <div class="capture-title" />}
       <Progress />
-      <HealthBadge />
+      {info && <HealthBadge />}
+      {update.value && (
+        <button
+          class="badge"
+          title="A new version of Sightline is ready. What is open stays open."
+          onClick={() => void takeUpdate()}
+        >
+          Update Sightline
+        </button>
+      )}
       {info?.decodable && <FileButton label="Add binaries" />}
-      {info && <FileButton label="Open a capture" />}
+      {(info ?? view.value.snapshot) && <FileButton label="Open a capture" />}
+      {info && <ShareButton info={info} />}
       <button
         class="quiet"
         onClick={toggleTheme}

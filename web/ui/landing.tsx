@@ -2,8 +2,10 @@ import type { JSX } from "preact";
 import { formatList } from "../engine/format.ts";
 import { FileButton } from "./parts/file-button.tsx";
 import { Link } from "./parts/links.tsx";
-import { givenBinaries } from "./state/files.ts";
-import { demos } from "./state/sources.ts";
+import { PublishedCaptures, RecentCaptures } from "./share/lists.tsx";
+import { givenBinaries } from "./state/capture.ts";
+import { jobs } from "./state/jobs.ts";
+import { demos } from "./state/site.ts";
 import { view } from "./state/view.ts";
 
 const RECIPES = [
@@ -24,10 +26,11 @@ function Waiting(): JSX.Element | null {
       </p>
     );
   }
-  if (view.value.source || !Object.keys(view.value).length) return null;
+  if (view.value.source || jobs.value.length || !Object.keys(view.value).length) return null;
   return (
     <p class="waiting" role="status">
-      This link holds a view. Drop its capture to see it.
+      This link is a view of a capture that this browser does not have. Drop the capture, or its bundle, to
+      see it.
     </p>
   );
 }
@@ -41,7 +44,7 @@ export function Landing(): JSX.Element {
       </p>
 
       <div class="drop-zone">
-        <h2>Drop a perf.data here</h2>
+        <h2>Drop a perf.data or a bundle here</h2>
         <p class="muted">
           Add its binaries with it or later: files, a folder, or the tarball from <code>perf archive</code>.
         </p>
@@ -52,6 +55,9 @@ export function Landing(): JSX.Element {
         <Waiting />
         <p class="muted small">It is decoded in this browser. Nothing is uploaded.</p>
       </div>
+
+      <PublishedCaptures />
+      <RecentCaptures />
 
       {demos.value.length > 0 && (
         <section>

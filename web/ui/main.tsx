@@ -1,6 +1,10 @@
 import { render } from "preact";
 import { App } from "./app.tsx";
+import { isStandalone } from "./engine/embedded.ts";
+import { keepRecents } from "./state/recents.ts";
+import { listOffers } from "./state/site.ts";
 import { followSource } from "./state/sources.ts";
+import { workOffline } from "./state/updates.ts";
 import "./styles/base.css";
 import "./styles/landing.css";
 import "./styles/workspace.css";
@@ -9,6 +13,10 @@ import "./styles/overview.css";
 import "./styles/annotate.css";
 import "./styles/memory.css";
 import "./styles/calls.css";
+import "./styles/share.css";
 
+if (!isStandalone) listOffers();
 followSource();
+keepRecents();
+workOffline();
 render(<App />, document.getElementById("app")!);

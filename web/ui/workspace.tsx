@@ -42,6 +42,8 @@ const DETAILS: TabSpec[] = [
   { id: "samples", title: "Samples", traces: ["spe"], Body: SamplesTab },
 ];
 
+export const titleOf = (tab?: Tab): string => (DETAILS.find(({ id }) => id === tab) ?? OVERVIEW).title;
+
 function TabList({ tabs, current }: { tabs: Pick<TabSpec, "id" | "title">[]; current: Tab }): JSX.Element {
   function onKeyDown(event: KeyboardEvent): void {
     const at = tabs.findIndex(({ id }) => id === current);

@@ -1,5 +1,6 @@
 #include "core/image/dwarf/source_map.h"
 
+#include <iterator>
 #include <utility>
 
 #include "core/image/code_symbols.h"
@@ -26,6 +27,20 @@ bool ends_sequence(File& file, Dwarf_Line line) {
   file.call(dwarf_lineendsequence, line, &ends);
   file.call(dwarf_prologue_end_etc, line, &ends_prologue, &begins_epilogue, &unused, &unused);
   return ends != 0 && begins_epilogue == 0;
+}
+
+std::vector<std::string> files_of(const Die& unit) {
+  File& file = unit.file();
+  char** names = nullptr;
+  Dwarf_Signed count = 0;
+  std::vector<std::string> files;
+  if (!file.call(dwarf_srcfiles, unit.handle(), &names, &count)) return files;
+  for (char* name : std::span(names, static_cast<size_t>(count))) {
+    files.emplace_back(name);
+    dwarf_dealloc(file.handle(), name, DW_DLA_STRING);
+  }
+  dwarf_dealloc(file.handle(), static_cast<void*>(names), DW_DLA_LIST);
+  return files;
 }
 
 }  // namespace
@@ -95,6 +110,12 @@ std::vector<SourceFrame> SourceMap::frames_at(uint64_t address) {
   return frames;
 }
 
+std::set<std::string> SourceMap::files() const {
+  std::set<std::string> all;
+  for (const Unit& unit : units_) std::ranges::move(files_of(unit.die), std::inserter(all, all.end()));
+  return all;
+}
+
 void SourceMap::read_lines(Unit& unit) {
   File& file = unit.die.file();
   Dwarf_Unsigned version = 0;
@@ -104,17 +125,10 @@ void SourceMap::read_lines(Unit& unit) {
 
   // Before version 5, files are numbered from 1.
   if (version < 5) unit.files.emplace_back();
-  char** names = nullptr;
-  Dwarf_Signed count = 0;
-  if (file.call(dwarf_srcfiles, unit.die.handle(), &names, &count)) {
-    for (char* name : std::span(names, static_cast<size_t>(count))) {
-      unit.files.emplace_back(name);
-      dwarf_dealloc(file.handle(), name, DW_DLA_STRING);
-    }
-    dwarf_dealloc(file.handle(), static_cast<void*>(names), DW_DLA_LIST);
-  }
+  std::ranges::move(files_of(unit.die), std::back_inserter(unit.files));
 
   Dwarf_Line* lines = nullptr;
+  Dwarf_Signed count = 0;
   if (!file.call(dwarf_srclines_from_linecontext, context, &lines, &count)) count = 0;
   size_t sequence = 0;
   for (Dwarf_Line line : std::span(lines, static_cast<size_t>(count))) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "core/image/dwarf/die.h"
 
 namespace sightline::dwarf {
@@ -27,6 +29,9 @@ class SourceMap {
   };
   /// Only the innermost, which is far quicker to find.
   Line line_at(uint64_t address);
+
+  /// Every file that a line table names.
+  std::set<std::string> files() const;
 
  private:
   static constexpr uint32_t kNone = ~uint32_t{0};

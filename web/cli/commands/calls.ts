@@ -10,6 +10,7 @@ import {
   describeWay,
   differenceReport,
   EXECUTED_COLUMNS,
+  indentedDifferences,
   NO_FORK,
   verdictOf,
 } from "../../engine/tables/calls.ts";
@@ -90,7 +91,7 @@ function forksOf({ fork, decidingFork }: Explanation): string[] {
 export async function why(run: Run, { subject, axis }: { subject?: string; axis?: Axis }): Promise<void> {
   const call = await callToExplain(run, subject, axis);
   const explanation = await run.capture.query("explain", run.filter, { call, axis }, run.control);
-  const { columns, rows } = differenceReport(explanation);
+  const { columns, rows } = (run.format === "table" ? indentedDifferences : differenceReport)(explanation);
   if (run.format !== "table") {
     await writeTable(run, columns, [rows]);
     return writeNotes(run, [verdictOf(explanation), ...forksOf(explanation).filter(Boolean)]);
@@ -102,16 +103,8 @@ export async function why(run: Run, { subject, axis }: { subject?: string; axis?
       Math.max(row.slow.length, row.typical.length) >=
         LEAST_SHARE * Math.max(root.slow.length, root.typical.length),
   );
-  const indented = shown.map((row) => ({
-    ...row,
-    function: `${"  ".repeat(row.level)}${row.function}${row.isBlamed ? " <-" : ""}`,
-  }));
   await writeLines(run, [verdictOf(explanation), ""]);
-  await writeTable(
-    run,
-    columns.filter(({ key }) => !["level", "blamed", "binary"].includes(key)),
-    [indented],
-  );
+  await writeTable(run, columns, [shown]);
   await writeLines(run, forksOf(explanation));
 }
 

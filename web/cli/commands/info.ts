@@ -14,7 +14,7 @@ const FACT_COLUMNS: Column<Fact>[] = ["name", "value"].map((key, n) => ({
   value: (fact) => fact[n],
 }));
 
-export async function info({ capture, filter, control, format, write }: Run): Promise<void> {
+export async function info({ capture, bundle, filter, control, format, write }: Run): Promise<void> {
   const summary = await capture.summary(filter, control);
   const { name, size, form, trace, traceName, traceBytes, decodable, machine, records } = capture.info;
   const health = capture.health();
@@ -31,6 +31,8 @@ export async function info({ capture, filter, control, format, write }: Run): Pr
       file: name,
       size,
       form,
+      fingerprint: capture.info.fingerprint,
+      note: bundle?.note || null,
       trace,
       trace_bytes: traceBytes,
       sampling_interval: capture.info.interval ?? null,
@@ -54,6 +56,7 @@ export async function info({ capture, filter, control, format, write }: Run): Pr
 
   const facts: Fact[] = [
     ["File", `${name} (${formatBytes(size)})`],
+    ["Comment", bundle?.note],
     ["Trace", trace ? `${traceName ?? trace}, ${formatBytes(traceBytes)}` : "none"],
     [
       "Decoded",

@@ -40,11 +40,13 @@ export async function open(
   let fragment = "";
   if (path !== undefined) {
     const file = await captureFile(host, path);
-    const capture = await openCapture(host, file, options);
+    const { capture, bundle } = await openCapture(host, file, options);
     const token = randomBytes(16).toString("hex");
     const filtering = filterOf(capture, options, {});
     const files = filtering
-      .then(() => Promise.all([capture.binaryFiles(), sourceFiles(options.sources)]))
+      .then(() =>
+        Promise.all([bundle && !options.symbols ? [] : capture.binaryFiles(), sourceFiles(options.sources)]),
+      )
       .then((found) => [{ ...file, name: basename(file.name) }, ...found.flat()])
       .finally(() => capture.close());
     // Whoever waits for either hears of its failure.

@@ -114,6 +114,10 @@ export class Code {
     return { conditional, files: lines?.names.map(tidy), file: lines?.file, line: lines?.line };
   }
 
+  async sourceFiles(image: number): Promise<string[]> {
+    return (await this.open(image)).debug?.files() ?? [];
+  }
+
   /** Why a binary has no disassembly or no source lines, if that is so. Damage shows only once it has been met. */
   async problemOf(image: number): Promise<string | undefined> {
     const { problem, debug } = await this.open(image);

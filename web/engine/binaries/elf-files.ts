@@ -40,13 +40,17 @@ export class ElfFiles {
     private readonly core: Core,
   ) {}
 
-  /** Nothing for a file that is no little-endian ELF, or that cannot be read. */
+  /** Nothing for a file that is no little-endian ELF, or a local one that cannot be read. */
   identify(file: FileRef): Promise<ElfFile | undefined> {
     const identity =
       this.identities.get(file) ??
       parseFiles(this.host, this.core, [file], ([elf]) => this.core.identify(elf)).then(
         (found) => (found ? { ...found, file, buildId: toHex(found.buildId) || undefined } : undefined),
-        () => undefined,
+        (error: unknown) => {
+          if (!("url" in file.location)) return undefined;
+          this.identities.delete(file);
+          throw error;
+        },
       );
     this.identities.set(file, identity);
     return identity;

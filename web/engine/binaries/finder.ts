@@ -1,6 +1,6 @@
 import { sameBuildId } from "../../perf/features.ts";
 import type { Image } from "../../perf/tasks.ts";
-import type { FileRef, Folder } from "../host.ts";
+import type { FileRef, Folder, Refused } from "../host.ts";
 import type { ElfFile, ElfFiles } from "./elf-files.ts";
 import { baseName, FilesByName, sharedSuffix } from "./folders.ts";
 
@@ -8,8 +8,7 @@ export interface Match {
   binary?: ElfFile;
   /** A file with the symbols that were stripped from the binary. */
   debug?: ElfFile;
-  /** A file of the right name and another build ID, which would give a plausible and wrong trace. */
-  refused?: ElfFile;
+  refused?: Refused;
 }
 
 /** What Linux appends to the path of a mapped file that has since been replaced. */
@@ -40,7 +39,7 @@ export class Finder {
 
   constructor(
     private readonly elves: ElfFiles,
-    private readonly localFiles?: Folder,
+    private readonly localFiles: Folder[],
   ) {}
 
   /** The folders of a later call come first, so that a user can correct a wrong file. */
@@ -57,7 +56,8 @@ export class Finder {
       if (!elf?.isArm) continue;
       const wanted = image.buildId ?? match.binary?.buildId;
       if (wanted && elf.buildId && !sameBuildId(wanted, elf.buildId)) {
-        if (trust === "path" && image.buildId) match.refused ??= elf;
+        if (trust === "path" && image.buildId)
+          match.refused ??= { name: file.name, buildId: elf.buildId, file };
       } else if (wanted && elf.buildId) {
         if (elf.hasCode && (!match.binary || elf.hasSymtab)) match.binary = elf;
         else if (elf.hasSymtab) match.debug ??= elf;
@@ -107,6 +107,9 @@ export class Finder {
 
     if (image.buildId) yield* probe(this.folders, buildIdPaths(image.buildId), "build ID");
     for (const folder of this.folders) {
+      const held = await folder.heldFor?.(image);
+      match.refused ??= held?.refused;
+      for (const file of held?.files ?? []) yield [file, "path"];
       yield* probe([folder], [path], "path");
       if (match.binary) continue;
       const namesakes = (await this.byName.of(folder)).get(name) ?? [];
@@ -116,8 +119,10 @@ export class Finder {
         yield [file, "path"];
       }
     }
-    if (image.buildId && !match.binary && this.localFiles)
-      yield* probe([this.localFiles], [path], "build ID");
+    if (image.buildId && !match.binary) yield* probe(this.localFiles, [path], "build ID");
+    for (const folder of image.buildId ? this.localFiles : []) {
+      for (const file of (await folder.heldFor?.(image))?.files ?? []) yield [file, "build ID"];
+    }
 
     const buildId = image.buildId ?? match.binary?.buildId;
     if (!buildId) return;

@@ -18,6 +18,8 @@ export interface DebugInfo extends Owned {
   framesAt(address: bigint): SourceFrame[];
   /** The innermost line of each instruction, or 0. `file` indexes the names. */
   linesAt(address: bigint, instructions: number): { names: string[]; file: Uint32Array; line: Uint32Array };
+  /** Every source file that a line table names. */
+  files(): string[];
   fieldAt(variable: bigint, offset: bigint): { path: string; offset: number; size: number } | undefined;
 }
 

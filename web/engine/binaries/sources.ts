@@ -4,6 +4,8 @@ import { baseName, FilesByName, normalize, sharedSuffix } from "./folders.ts";
 
 const LARGEST_SOURCE = 32 << 20;
 
+export const sourcePath = (path: string): string => normalize(path.replaceAll("\\", "/"));
+
 /** Finds the source files that DWARF names, by the longest match at the end of the path. */
 export class Sources {
   private readonly folders: Folder[] = [];
@@ -17,11 +19,21 @@ export class Sources {
   }
 
   async linesOf(path: string): Promise<string[] | undefined> {
-    const file = await this.find(normalize(path.replaceAll("\\", "/")));
-    if (!file || file.size > LARGEST_SOURCE) return undefined;
+    const file = await this.fileOf(path);
+    if (!file) return undefined;
     const bytes = await readRange(this.host.open(file), 0, file.size);
     const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()];
     return new TextDecoder(encoding).decode(bytes).split(/\r\n|\r|\n/);
+  }
+
+  /** Of the places that are searched. */
+  get count(): number {
+    return this.folders.length;
+  }
+
+  async fileOf(path: string): Promise<FileRef | undefined> {
+    const file = await this.find(sourcePath(path));
+    return file && file.size <= LARGEST_SOURCE ? file : undefined;
   }
 
   private async find(path: string): Promise<FileRef | undefined> {

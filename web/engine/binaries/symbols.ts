@@ -4,7 +4,7 @@ import type { ElfSymbols } from "../core.ts";
 import type { DescribedImage } from "../decode/piece-worker.ts";
 import { FIRST_PAUSE, isPause, PAUSES } from "../enums.ts";
 import type { Interval } from "../filter.ts";
-import type { FileRef } from "../host.ts";
+import type { FileRef, Held } from "../host.ts";
 import type { ElfFile, ElfFiles } from "./elf-files.ts";
 import type { Finder, Match } from "./finder.ts";
 import { baseName } from "./folders.ts";
@@ -68,7 +68,13 @@ export class Symbols {
 
   /** Each binary is parsed once, however many workers ask. */
   describe(image: number): Promise<DescribedImage> {
-    return getOrAdd(this.described, image, () => this.load(image));
+    return getOrAdd(this.described, image, () =>
+      this.load(image).catch((error: unknown) => {
+        // A server that has failed may answer the next time.
+        this.described.delete(image);
+        throw error;
+      }),
+    );
   }
 
   /** Searches again for every image that has been asked for. Returns those whose files have changed. */
@@ -123,6 +129,18 @@ export class Symbols {
     await this.describe(image);
     const binary = this.matches.get(image)?.binary;
     return { binary, dwarf: binary && (await this.finder.findDwarf(this.images[image], binary)) };
+  }
+
+  /** The images that have been asked for. */
+  touched(): number[] {
+    return [...this.described.keys()].sort((a, b) => a - b);
+  }
+
+  /** All files that serve an image. */
+  async heldFor(image: number): Promise<Held> {
+    const { binary, dwarf } = await this.filesOf(image);
+    const { debug, refused } = this.matches.get(image) ?? {};
+    return { files: [...new Set([binary?.file, debug?.file, dwarf])].filter((file) => !!file), refused };
   }
 
   /** Among all symbols of the binaries that have been touched. It reads every name. */
@@ -199,10 +217,12 @@ export class Symbols {
     const image = { ...this.images[id], name: this.binaryName(id) };
     const { binary, debug, refused } = this.matches.get(id) ?? {};
     if (image.kind === "placeholder" || image.kind === "anonymous") return { ...image, status: "none" };
-    const elf = binary ?? refused;
-    if (!elf) return { ...image, status: "missing" };
-    const file = { ...image, file: elf.file.name, fileBuildId: elf.buildId };
-    if (!binary) return { ...file, status: "mismatch" };
+    if (!binary) {
+      return refused
+        ? { ...image, status: "mismatch", file: refused.name, fileBuildId: refused.buildId }
+        : { ...image, status: "missing" };
+    }
+    const file = { ...image, file: binary.file.name, fileBuildId: binary.buildId };
     const matchedBy = image.buildId && binary.buildId ? "build ID" : "path";
     return { ...file, status: "found", matchedBy, stripped: !binary.hasSymtab && !debug };
   }

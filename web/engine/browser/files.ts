@@ -1,5 +1,6 @@
 import { type ByteSource, InputError } from "../../perf/source.ts";
 import type { FileRef } from "../host.ts";
+import { readUrl } from "./http.ts";
 
 async function readBlob(name: string, blob: Blob, start: number, size: number): Promise<ArrayBuffer> {
   try {
@@ -12,28 +13,14 @@ async function readBlob(name: string, blob: Blob, start: number, size: number): 
   }
 }
 
-async function readUrl(name: string, url: string, start: number, size: number): Promise<ArrayBuffer> {
-  const bytes = await fetch(url, { headers: { Range: `bytes=${start}-${start + size - 1}` } })
-    .then((response) => (response.status === 206 ? response.arrayBuffer() : undefined))
-    .catch(() => undefined);
-  if (bytes?.byteLength === size) return bytes;
-  throw new InputError(
-    `The server no longer gives ${name}.`,
-    "Run `sightline open` again, or drop the file here.",
-  );
-}
-
 export function openFile({ name, location, start, size }: FileRef): ByteSource {
   if ("path" in location) throw new TypeError(`a browser cannot open ${location.path}`);
   return {
     size,
     async readInto(offset, target) {
       if (!target.length) return;
-      const reading =
-        "blob" in location
-          ? readBlob(name, location.blob, start + offset, target.length)
-          : readUrl(name, location.url, start + offset, target.length);
-      target.set(new Uint8Array(await reading));
+      if ("url" in location) return readUrl(location, start + offset, target);
+      target.set(new Uint8Array(await readBlob(name, location.blob, start + offset, target.length)));
     },
   };
 }

@@ -1,14 +1,15 @@
 import { wrap } from "comlink";
-import inspectorUrl from "#wasm/inspector.wasm?url";
-import wasmUrl from "#wasm/sightline.wasm?url";
 import { InputError } from "../../perf/source.ts";
 import type { PieceWorker } from "../decode/piece-worker.ts";
 import type { FileRef, Host, WorkerHandle } from "../host.ts";
 import { blobFile, openFile } from "./files.ts";
-import { failureOf } from "./threads.ts";
+import { failureOf, type Part, startThread } from "./threads.ts";
 
-function startWorker(): WorkerHandle {
-  const thread = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
+/** The engine is handed its parts, so that one HTML file can hold them. */
+export type Parts = Record<"core" | "inspector" | "worker", Part>;
+
+function startWorker(script: Part): WorkerHandle {
+  const thread = startThread(script);
   return { worker: wrap<PieceWorker>(thread), failure: failureOf(thread), stop: () => thread.terminate() };
 }
 
@@ -20,24 +21,24 @@ async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<F
 }
 
 /** Not streamed, because that fails on servers that do not know the type of a .wasm file. */
-function compile(url: string): Promise<WebAssembly.Module> {
-  return fetch(url)
-    .then(async (response) => WebAssembly.compile(await response.arrayBuffer()))
-    .catch(() => {
-      throw new InputError(
-        "A part of Sightline could not be loaded.",
-        "Reload the page, in a browser from 2024 or later.",
-      );
-    });
+async function compile(part: Part): Promise<WebAssembly.Module> {
+  try {
+    return await WebAssembly.compile(await (part instanceof Blob ? part : await fetch(part)).arrayBuffer());
+  } catch {
+    throw new InputError(
+      "A part of Sightline could not be loaded.",
+      "Reload the page, in a browser from 2024 or later.",
+    );
+  }
 }
 
-export async function browserHost(): Promise<Host> {
+export async function browserHost(parts: Parts): Promise<Host> {
   return {
-    module: await compile(wasmUrl),
-    inspectorModule: () => compile(inspectorUrl),
+    module: await compile(parts.core),
+    inspectorModule: () => compile(parts.inspector),
     cores: navigator.hardwareConcurrency,
     open: openFile,
-    startWorker,
+    startWorker: () => startWorker(parts.worker),
     spool,
   };
 }

@@ -1,8 +1,8 @@
 import { listedFolder } from "../binaries/folders.ts";
-import { Capture, type Health } from "../capture.ts";
+import type { Capture, Health } from "../capture.ts";
+import type { Axis } from "../enums.ts";
 import type { Filter } from "../filter.ts";
 import type { Control, FileRef, Folder, Host } from "../host.ts";
-import type { CaptureInfo } from "../info.ts";
 import { type InputKind, kindOf } from "../inputs.ts";
 import { type Insight, traceInsights } from "../insights.ts";
 import { type CallTree, invert } from "../queries/call-tree.ts";
@@ -10,6 +10,7 @@ import type { QueryName, QueryOptions } from "../queries/index.ts";
 import type { SampleList, SampleOrder } from "../queries/sample-list.ts";
 import type { Sample } from "../queries/samples.ts";
 import type { Summary } from "../queries/summary.ts";
+import { browserHost, type Parts } from "./host.ts";
 
 export interface Answer {
   summary: Summary;
@@ -26,34 +27,26 @@ export interface Binaries {
 }
 
 /** A new job cancels the one before it on the same channel. */
-export type Channel = "open" | "whole" | "selection" | "samples" | QueryName;
-type OnProgress = (share: number) => void;
+export type Channel =
+  "open" | "whole" | "selection" | "samples" | "plan" | "share" | "keep" | "insights" | QueryName;
+export type OnProgress = (share: number) => void;
 
 /** The engine as the page calls it. It runs in a worker, so that the main thread only draws. */
 export class Service {
-  readonly #host: Promise<Host>;
   readonly #running = new Map<Channel, AbortController>();
+  #parts?: Parts;
+  #host?: Promise<Host>;
   #capture?: Capture;
   #samples?: SampleList;
 
-  constructor(host: Promise<Host>) {
-    this.#host = host;
+  /** The first call. A later one says where the same parts are to be found from then on. */
+  useParts(parts: Parts): void {
+    this.#parts = Object.assign(this.#parts ?? {}, parts);
   }
 
   async kindsOf(files: FileRef[]): Promise<InputKind[]> {
-    const host = await this.#host;
+    const host = await this.host;
     return Promise.all(files.map((file) => kindOf(host, file)));
-  }
-
-  /** The capture that is open stays so if this fails. */
-  async open(file: FileRef, onProgress: OnProgress): Promise<CaptureInfo> {
-    const control = this.#begin("open", onProgress);
-    const capture = await Capture.open(await this.#host, file, control);
-    if (control.signal?.aborted) capture.close();
-    control.signal?.throwIfAborted();
-    this.close();
-    this.#capture = capture;
-    return capture.info;
   }
 
   close(): void {
@@ -63,8 +56,8 @@ export class Service {
 
   async addBinaries({ files, sources, folders }: Binaries): Promise<void> {
     const listed = folders.map((folder): Folder => listedFolder(folder.name, folder.files));
-    await this.#open().addSources([listedFolder("", sources), ...listed]);
-    await this.#open().addBinaries([...files, ...listed]);
+    await this.capture().addSources([...(sources.length ? [listedFolder("", sources)] : []), ...listed]);
+    await this.capture().addBinaries([...files, ...listed]);
   }
 
   async summary(
@@ -73,14 +66,14 @@ export class Service {
     onProgress: OnProgress,
     onPartial: (answer: Answer) => void,
   ): Promise<Answer> {
-    const capture = this.#open();
+    const capture = this.capture();
     const answer = (summary: Summary): Answer => ({
       summary,
       insights: traceInsights(summary),
       health: capture.health(),
     });
     const options = {
-      ...this.#begin(channel, onProgress),
+      ...this.begin(channel, onProgress),
       stacks: true,
       onPartial: (partial: Summary) => onPartial(answer(partial)),
     };
@@ -93,7 +86,15 @@ export class Service {
     options: QueryOptions<QueryName>,
     onProgress: OnProgress,
   ): Promise<unknown> {
-    return this.#open().query(name, filter, options, this.#begin(name, onProgress));
+    return this.capture().query(name, filter, options, this.begin(name, onProgress));
+  }
+
+  /** Those that take a pass of their own. */
+  async insights(filter: Filter, options: { axis?: Axis; lineSize?: number }): Promise<Insight[]> {
+    const [capture, control] = [this.capture(), this.begin("insights", () => {})];
+    return capture.info.trace === "spe"
+      ? (await capture.query("diagnose", filter, { lineSize: options.lineSize }, control)).insights
+      : capture.query("callInsights", filter, { axis: options.axis }, control);
   }
 
   invert(tree: CallTree): CallTree {
@@ -105,10 +106,10 @@ export class Service {
     order: SampleOrder | undefined,
     onProgress: OnProgress,
   ): Promise<Omit<SampleList, "rows">> {
-    const { selected, length } = (this.#samples = await this.#open().sampleList(
+    const { selected, length } = (this.#samples = await this.capture().sampleList(
       filter,
       order,
-      this.#begin("samples", onProgress),
+      this.begin("samples", onProgress),
     ));
     return { selected, length };
   }
@@ -122,12 +123,25 @@ export class Service {
     this.#running.get(channel)?.abort();
   }
 
-  #open(): Capture {
+  protected get host(): Promise<Host> {
+    if (!this.#parts) throw new Error("the engine has not been given its parts");
+    return (this.#host ??= browserHost(this.#parts));
+  }
+
+  /** Makes it the open capture, unless its job has been cancelled. */
+  protected adopt(capture: Capture, { signal }: Control): void {
+    if (signal?.aborted) capture.close();
+    signal?.throwIfAborted();
+    this.close();
+    this.#capture = capture;
+  }
+
+  protected capture(): Capture {
     if (!this.#capture) throw new DOMException("no capture is open", "AbortError");
     return this.#capture;
   }
 
-  #begin(channel: Channel, report: OnProgress): Control {
+  protected begin(channel: Channel, report: OnProgress): Control {
     this.cancel(channel);
     const controller = new AbortController();
     this.#running.set(channel, controller);

@@ -26,7 +26,7 @@ export function isDated(result: PieceResult): boolean {
 
 /** What decoding has met so far, whichever query it was for. */
 export class HealthLog {
-  private readonly pieces = new Map<number, TraceHealth>();
+  constructor(readonly pieces = new Map<number, TraceHealth>()) {}
 
   note(piece: number, result: PieceResult, whole: boolean): void {
     if (this.pieces.get(piece)?.wholePieces) return;

@@ -14,7 +14,7 @@ export interface Stretch {
 }
 
 /** What is kept of every piece that has been decoded whole. */
-interface Header {
+export interface Header {
   first: bigint;
   last: bigint;
   cpus: number[];
@@ -73,9 +73,10 @@ function relateIds(present: number[], wanted?: readonly number[]): Relation {
 
 /** The headers of the pieces, and as many of their results as the budget holds. */
 export class PieceIndex {
-  private readonly headers = new Map<number, Header>();
   private readonly cache = new Map<number, Cached & { bytes: number }>();
   private cachedBytes = 0;
+
+  constructor(readonly headers = new Map<number, Header>()) {}
 
   get size(): number {
     return this.headers.size;

@@ -3,8 +3,8 @@ import { sum } from "../collections.ts";
 import { isEtm, type PieceResult, type Request, type TallyRequest } from "../core.ts";
 import { type ResolvedFilter, selectsAll, toSelection } from "../filter.ts";
 import type { Control } from "../host.ts";
-import { HealthLog } from "./health-log.ts";
-import { PieceIndex } from "./piece-index.ts";
+import { HealthLog, type TraceHealth } from "./health-log.ts";
+import { type Header, PieceIndex } from "./piece-index.ts";
 import type { Piece } from "./plan.ts";
 import type { Pool } from "./pool.ts";
 import { GUESS, spanColumns } from "./setup.ts";
@@ -23,6 +23,14 @@ export interface Visit {
   result: PieceResult;
   /** False for a piece outside the filter, which is visited only to follow the call stacks through it. */
   counted: boolean;
+}
+
+/** What is kept of each piece that has been decoded. */
+export interface Learnt {
+  health: Map<number, TraceHealth>;
+  headers: Map<number, Header>;
+  /** How far an SPE record of the piece before reaches into it. */
+  skips: Map<number, number>;
 }
 
 const NO_TALLIES: TallyRequest = {
@@ -51,17 +59,19 @@ interface Started extends Step {
 
 /** Visits the pieces in order, while the workers decode ahead. */
 export class Scanner {
-  readonly health = new HealthLog();
-  private readonly index = new PieceIndex();
-  /** By piece: how far an SPE record of the piece before reaches into it. */
-  private readonly skips = new Map<number, number>();
+  readonly health: HealthLog;
+  private readonly index: PieceIndex;
 
   constructor(
     private readonly recording: Recording,
     readonly pieces: readonly Piece[],
     private readonly pool: Pool,
     private readonly forceOpenCsd: boolean,
-  ) {}
+    readonly learnt: Learnt = { health: new Map(), headers: new Map(), skips: new Map() },
+  ) {
+    this.health = new HealthLog(learnt.health);
+    this.index = new PieceIndex(learnt.headers);
+  }
 
   async *scan(ask: Ask, control: Control): AsyncGenerator<Visit> {
     // Positions are known only once every piece has been counted.
@@ -76,7 +86,7 @@ export class Scanner {
     const run = (piece: Piece, request: Request): Promise<PieceResult> => {
       const job = new AbortController();
       jobs.add(job);
-      const spans = spanColumns(this.recording, piece, this.skips.get(piece.index) ?? GUESS);
+      const spans = spanColumns(this.recording, piece, this.learnt.skips.get(piece.index) ?? GUESS);
       const result = this.pool.run({ spans, request }, job.signal);
       const forget = (): void => void jobs.delete(job);
       result.then(forget, forget);
@@ -155,20 +165,20 @@ export class Scanner {
         result: Promise.resolve(cached.result),
       };
     }
-    const guessed = piece.spans[0].origin > 0 && !this.skips.has(piece.index);
+    const guessed = piece.spans[0].origin > 0 && !this.learnt.skips.has(piece.index);
     return { ...step, request, guessed, result: run(piece, request) };
   }
 
   /** SPE has no sync packet, so after a cut a worker guesses where a record starts. */
   private guessHolds(piece: Piece, result: PieceResult): boolean {
     if (isEtm(result)) return true;
-    const skip = this.skips.get(piece.index) ?? 0;
+    const skip = this.learnt.skips.get(piece.index) ?? 0;
     return skip >= result.edges.leastSkip[0] && skip <= result.edges.mostSkip[0];
   }
 
   private learn({ piece, whole, request }: Started, ask: Ask, result: PieceResult): void {
     if (ask.replay) return; // it reads only as far as it needs
-    if (!isEtm(result)) this.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);
+    if (!isEtm(result)) this.learnt.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);
     this.health.note(piece.index, result, whole);
     if (!whole) return;
     this.index.note(piece.index, result);

@@ -74,6 +74,18 @@ export function differenceReport({ axis, rows }: Explanation): Report<Difference
   };
 }
 
+/** For people: the names show the tree, and which callee is blamed. */
+export function indentedDifferences(explanation: Explanation): Report<Difference> {
+  const { columns, rows } = differenceReport(explanation);
+  return {
+    columns: columns.filter(({ key }) => !["level", "blamed", "binary"].includes(key)),
+    rows: rows.map((row) => ({
+      ...row,
+      function: `${"  ".repeat(row.level)}${row.function}${row.isBlamed ? " <-" : ""}`,
+    })),
+  };
+}
+
 /** Names are between backticks. */
 export function verdictOf({ axis, call, typical, rows, count, spentIn }: Explanation): string {
   const took = `This call of \`${call.function}\` took ${formatLength(axis, call.length)}`;

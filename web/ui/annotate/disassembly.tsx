@@ -3,10 +3,11 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { formatHex } from "../../engine/format.ts";
 import type { AnnotatedInstruction } from "../../engine/queries/annotate.ts";
 import { heatOf } from "../../engine/queries/instructions.ts";
-import { SOURCE } from "../../engine/tables/code.ts";
+import { ADDRESS, ASM, SOURCE } from "../../engine/tables/code.ts";
 import { cellText, type Column } from "../../engine/tables/columns.ts";
 import { Link, viewOfCode } from "../parts/links.tsx";
 import { useSize } from "../parts/size.ts";
+import { useShown } from "../state/shown.ts";
 import { changed } from "../state/view.ts";
 import { type Arrow, arrowsOf, LANES } from "./arrows.ts";
 import { heatStyle } from "./heat.ts";
@@ -90,6 +91,12 @@ export function Disassembly({ instructions, counts, selected, onSelect }: Props)
     [instructions, rows, first, shown.length],
   );
   const line = SOURCE.value(instructions[selected]);
+  useShown<AnnotatedInstruction>(() => ({
+    title: `Instructions of ${instructions[0].function}`,
+    columns: [...counts, ADDRESS, ASM, SOURCE],
+    rows: instructions,
+    weight: heatOf,
+  }));
 
   useLayoutEffect(() => {
     const [element, y] = [scroller.current, selected * ROW_PX];

@@ -1,9 +1,13 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { baseName } from "../../engine/binaries/folders.ts";
 import type { SourceFrame } from "../../engine/binaries/inspector.ts";
 import { formatShare } from "../../engine/format.ts";
-import type { SourceExcerpt } from "../../engine/queries/annotate.ts";
+import type { SourceExcerpt, SourceLine } from "../../engine/queries/annotate.ts";
+import { column, field } from "../../engine/tables/columns.ts";
+import type { ShownTable } from "../../share/snapshot/make.ts";
 import { FileButton } from "../parts/file-button.tsx";
+import { useShown } from "../state/shown.ts";
 import { heatStyle } from "./heat.ts";
 
 interface Props {
@@ -17,9 +21,23 @@ interface Props {
 
 const COVERAGE = { ran: "Ran", partly: "Ran, but a branch went only one way", missed: "Did not run" };
 
+function sourceTable(excerpts: SourceExcerpt[], total: number): ShownTable<SourceLine & { file: string }> {
+  return {
+    title: "Source",
+    columns: [
+      column("percent", "Share", "percent", ({ heat }) => (heat ? (100 * heat) / total : undefined)),
+      column("place", "Line", "text", ({ file, line }) => `${baseName(file)}:${line}`),
+      field("text", "Text", "text"),
+    ],
+    rows: excerpts.flatMap(({ file, lines }) => lines.map((line) => ({ ...line, file }))),
+    weight: ({ heat }) => heat,
+  };
+}
+
 export function Source({ excerpts, total, frames, onSelect }: Props): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
   const hottest = excerpts.flatMap(({ lines }) => lines).reduce((most, { heat }) => Math.max(most, heat), 0);
+  useShown(() => sourceTable(excerpts, total));
   useLayoutEffect(() => {
     const [element, row] = [pane.current, pane.current?.querySelector(".selected")?.getBoundingClientRect()];
     const box = element?.getBoundingClientRect();

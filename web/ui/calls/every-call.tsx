@@ -12,6 +12,7 @@ import { LongTable } from "../parts/long-table.tsx";
 import { arrangeRows } from "../parts/report-rows.ts";
 import { SaveButtons } from "../parts/toolbar.tsx";
 import type { Zoom } from "./geometry.ts";
+import { useShown } from "../state/shown.ts";
 import { SpreadPlots } from "./spread-plots.tsx";
 
 const TITLES = { time: "Duration", cycles: "Cycles", instructions: "Length" };
@@ -42,6 +43,7 @@ export function EveryCall({
     () => arrangeRows({ columns, rows: slowest }, undefined, sort),
     [columns, slowest, sort],
   );
+  useShown(() => ({ title: `Calls of ${name}`, columns, rows, length: count }));
   const notes = [
     partial > 0 && partial < count && `The figures leave out ${formatCount(partial)} seen only in part.`,
     slowest.length < count && `The list has the slowest ${formatCount(slowest.length)}.`,

@@ -4,13 +4,20 @@ import type { Explanation } from "../../engine/calls/explain.ts";
 import type { Fork } from "../../engine/calls/fork.ts";
 import { isPause } from "../../engine/enums.ts";
 import { formatCount, formatDuration, formatHex } from "../../engine/format.ts";
-import { describeWay, differenceReport, NO_FORK, verdictOf } from "../../engine/tables/calls.ts";
+import {
+  describeWay,
+  differenceReport,
+  indentedDifferences,
+  NO_FORK,
+  verdictOf,
+} from "../../engine/tables/calls.ts";
 import { SOURCE } from "../../engine/tables/code.ts";
 import { cellText } from "../../engine/tables/columns.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { Link, viewOfCall, viewOfCode, viewOfStep } from "../parts/links.tsx";
 import { Prose } from "../parts/text.tsx";
 import { SaveButtons } from "../parts/toolbar.tsx";
+import { useShown } from "../state/shown.ts";
 import { UNSEEN } from "./tooltip.tsx";
 
 /** At first, the tree leaves out callees with less than this share of the longer call. */
@@ -100,6 +107,12 @@ function Differences({ explanation: { axis, rows, typical } }: { explanation: Ex
 export function Why({ explanation }: { explanation: Explanation }): JSX.Element {
   const { call, typical, fork, decidingFork } = explanation;
   const { columns, rows } = differenceReport(explanation);
+  useShown(() => ({
+    ...indentedDifferences(explanation),
+    title: "Why was it slow?",
+    notes: [verdictOf(explanation)],
+    weight: ({ slow, typical }) => Math.max(slow.length, typical.length),
+  }));
   return (
     <section class="why" aria-label="Why was it slow?">
       <div class="card-head">

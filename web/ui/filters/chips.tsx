@@ -13,7 +13,7 @@ interface Chip {
   without: View["filter"];
 }
 
-function chipsOf(within: NonNullable<View["filter"]>): Chip[] {
+export function chipsOf(within: NonNullable<View["filter"]>): Chip[] {
   const { cpus, pids, tids, times, instructions, minLatency } = within;
   const summary = whole.value?.summary;
   const nameOf = (tid: number): string => summary?.lanes.find((lane) => lane.tid === tid)?.name || "Thread";

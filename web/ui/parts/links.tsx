@@ -15,6 +15,8 @@ export function Link({
   title?: string;
   children: ComponentChildren;
 }): JSX.Element {
+  // A snapshot has no capture behind it.
+  if (view.value.snapshot) return <span {...rest}>{children}</span>;
   return (
     <a href={hrefOf(to)} {...rest}>
       {children}
@@ -103,6 +105,7 @@ export function linkOfCell<Row>(
   row: Row,
   samplesOf?: (row: Row) => Filter | undefined,
 ): View | undefined {
+  if (view.value.snapshot) return undefined;
   const narrower = ["samples", "operations", "line", "page"].includes(key) ? samplesOf?.(row) : undefined;
   return narrower ? viewOfSamples(narrower) : CELL_LINKS[key]?.(value, row as Linked);
 }

@@ -5,6 +5,7 @@ import type { Report } from "../../engine/tables/columns.ts";
 import { tableText } from "../../export/text-tables.ts";
 import type { Sort } from "../../share/view.ts";
 import { useScaled } from "../state/query.ts";
+import { useShown } from "../state/shown.ts";
 import { Notes } from "./pending.tsx";
 import { arrangeRows } from "./report-rows.ts";
 import { Table, type TableProps } from "./table.tsx";
@@ -47,6 +48,7 @@ export function TableCard<Row>(props: Props<Row>): JSX.Element {
   const columns = report.columns.filter(
     ({ key }) => keys?.includes(key === "operations" ? "samples" : key) ?? true,
   );
+  useShown(() => ({ title, columns, rows, notes: report.notes }));
   const action = (
     <>
       {report.rows.length > FIRST_ROWS && (

@@ -44,6 +44,7 @@ const LONG_TEXT: Record<string, number | undefined> = {
   symbol: 16,
   field: 18,
   asm: 24,
+  text: 40,
   target_function: 18,
   caller: 18,
   callee: 18,
@@ -113,7 +114,8 @@ export function Table<Row>({
   // The first column whose names do not fit takes the room that is left. Otherwise all share it.
   const flexible = columns.findIndex(
     (column) =>
-      column.key in LONG_TEXT && (scrolls || longestIn(column, rows) > (LONG_TEXT[column.key] ?? 0)),
+      Object.hasOwn(LONG_TEXT, column.key) &&
+      (scrolls || longestIn(column, rows) > (LONG_TEXT[column.key] ?? 0)),
   );
   return (
     <table

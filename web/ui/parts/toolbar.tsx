@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { capture } from "../state/capture.ts";
 import { notify, reportError } from "../state/notices.ts";
 import { changed, navigate, view } from "../state/view.ts";
+import { copyText, download } from "./saving.ts";
 
 export function SearchBox({ label }: { label: string }): JSX.Element {
   const { search = "" } = view.value;
@@ -21,14 +22,6 @@ export function SearchBox({ label }: { label: string }): JSX.Element {
   );
 }
 
-function download(name: string, text: string): void {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([text], { type: "text/tab-separated-values" }));
-  link.download = name;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-}
-
 /** `tsv` makes the table's text when it is wanted. */
 export function SaveButtons({
   name,
@@ -39,10 +32,7 @@ export function SaveButtons({
 }): JSX.Element {
   const copied = useSignal(false);
   async function copy(): Promise<void> {
-    const text = await tsv();
-    try {
-      await navigator.clipboard.writeText(text);
-    } catch {
+    if (!(await copyText(await tsv()))) {
       return notify({
         tone: "error",
         message: "The browser does not let this page use the clipboard.",
@@ -53,7 +43,10 @@ export function SaveButtons({
     setTimeout(() => (copied.value = false), 1500);
   }
   const save = async (): Promise<void> =>
-    download(`${capture.value?.name.replace(/.*\//, "")}.${name.toLowerCase()}.tsv`, await tsv());
+    download(
+      `${capture.value?.name.replace(/.*\//, "") ?? "snapshot"}.${name.toLowerCase()}.tsv`,
+      new Blob([await tsv()], { type: "text/tab-separated-values" }),
+    );
   return (
     <span class="save">
       <button class="quiet" aria-label={`Copy ${name}`} onClick={() => void copy().catch(reportError)}>

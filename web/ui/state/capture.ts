@@ -1,27 +1,33 @@
 /** The open capture, and the answers to the queries that every tab shares. */
 import { batch, computed, effect, type Signal, signal } from "@preact/signals";
 import { proxy } from "comlink";
-import { callEngine } from "../../engine/browser/client.ts";
+import { callEngine } from "../engine/client.ts";
 import type { Answer, Binaries } from "../../engine/browser/service.ts";
 import type { Filter } from "../../engine/filter.ts";
 import type { FileRef } from "../../engine/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
+import type { Opened } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";
 import { type JobHandle, jobs, runJob, stopAllJobs, stopJob } from "./jobs.ts";
 import { reportError } from "./notices.ts";
 import { filter } from "./view.ts";
 
-export interface OpenCapture extends CaptureInfo {
+export interface Origin {
   source?: View["source"];
   /** A demo's. */
   title?: string;
+  isRecent?: boolean;
 }
+
+export type OpenCapture = CaptureInfo & Pick<Opened, "bundle"> & Origin;
 
 export interface Progressive extends Answer {
   isComplete: boolean;
 }
 
 export const capture = signal<OpenCapture>();
+/** The binaries that the user has given, which also serve the next capture. */
+export const givenBinaries = signal<Binaries[]>([]);
 /** Without a filter. */
 export const whole = signal<Progressive>();
 const selection = signal<Progressive>();
@@ -67,17 +73,20 @@ effect(() => {
 export async function openCapture(
   job: JobHandle,
   file: FileRef,
-  binaries: Binaries[],
-  onOpen: () => Pick<OpenCapture, "source" | "title">,
+  binaries: (Binaries | URL)[],
+  onOpen: (info: OpenCapture) => Origin,
 ): Promise<void> {
   const info = await callEngine((engine) => engine.open(file, job.onProgress));
   for (const { channel } of jobs.peek()) if (channel !== "open") stopJob(channel);
   batch(() => {
     whole.value = selection.value = undefined;
-    capture.value = { ...info, ...onOpen() };
+    capture.value = { ...info, ...onOpen(info) };
   });
   try {
-    for (const each of binaries) await callEngine((engine) => engine.addBinaries(each));
+    for (const each of binaries) {
+      if (each instanceof URL) await callEngine((engine) => engine.addHosted(each.href)).catch(reportError);
+      else await callEngine((engine) => engine.addBinaries(each));
+    }
   } finally {
     if (job.isCurrent()) void decodeWhole();
   }

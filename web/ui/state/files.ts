@@ -1,18 +1,15 @@
 /** What happens to the files that a user drops or picks. */
-import { signal } from "@preact/signals";
 import { isSourceName } from "../../engine/binaries/folders.ts";
-import { callEngine } from "../../engine/browser/client.ts";
+import { callEngine } from "../engine/client.ts";
 import { blobFile } from "../../engine/browser/files.ts";
 import type { Binaries } from "../../engine/browser/service.ts";
 import { formatList } from "../../engine/format.ts";
 import type { FileRef } from "../../engine/host.ts";
-import { capture, closeCapture, decodeWhole, openCapture, whole } from "./capture.ts";
+import { capture, closeCapture, decodeWhole, givenBinaries, openCapture, whole } from "./capture.ts";
 import { type JobHandle, runJob } from "./jobs.ts";
 import { notice, notify, reportError } from "./notices.ts";
+import { arriveAt } from "./sources.ts";
 import { navigate, view } from "./view.ts";
-
-/** The binaries that the user has given, which also serve the next capture. */
-export const givenBinaries = signal<Binaries[]>([]);
 
 /** Only so many files at the top of a folder are looked into for a capture or a tarball. */
 const MOST_SNIFFED = 500;
@@ -69,7 +66,7 @@ async function sortFiles(
   return {
     // perf keeps the recording before as perf.data.old.
     captures: sniffed
-      .filter((_, n) => kinds[n] === "capture")
+      .filter((_, n) => kinds[n] === "capture" || kinds[n] === "bundle")
       .sort((a, b) => Number(a.name.endsWith(".old")) - Number(b.name.endsWith(".old"))),
     others: loose.filter((file, n) => kinds[n] === "other" && !isSourceName(file.name)),
     binaries: {
@@ -81,9 +78,8 @@ async function sortFiles(
 }
 
 function open(job: JobHandle, file: FileRef): Promise<void> {
-  return openCapture(job, file, givenBinaries.peek(), () => {
-    // A view that came with the URL was waiting for this capture.
-    if (capture.peek() ?? view.peek().source) navigate({});
+  return openCapture(job, file, givenBinaries.peek(), (info) => {
+    arriveAt(info);
     return {};
   });
 }

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { proxy } from "comlink";
-import { callEngine } from "../../engine/browser/client.ts";
+import { callEngine } from "../engine/client.ts";
 import type { Channel } from "../../engine/browser/service.ts";
 import { reportError } from "./notices.ts";
 

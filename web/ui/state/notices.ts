@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { isCancellation } from "../../engine/browser/client.ts";
+import { isCancellation } from "../engine/client.ts";
 import { InputError } from "../../perf/source.ts";
 
 export interface Notice {
@@ -15,17 +15,20 @@ export function notify(next: Notice | undefined): void {
 }
 
 /** `subject` names the file that the error is about. A cancellation is no error. */
-export function reportError(error: unknown, subject?: string): void {
-  if (isCancellation(error)) return;
+export function noticeOf(error: unknown, subject?: string): Notice | undefined {
+  if (isCancellation(error)) return undefined;
   if (error instanceof InputError) {
     const prefix = subject && !error.message.includes(subject) ? `${subject}: ` : "";
-    return notify({ tone: "error", message: prefix + error.message, fix: error.fix });
+    return { tone: "error", message: prefix + error.message, fix: error.fix };
   }
   console.error(error);
-  const message = `Sightline has failed: ${error instanceof Error ? error.message : String(error)}`;
-  notify({
+  return {
     tone: "error",
-    message,
+    message: `Sightline has failed: ${error instanceof Error ? error.message : String(error)}`,
     fix: "Reload the page. If it fails again, please report it, with the capture if you can.",
-  });
+  };
+}
+
+export function reportError(error: unknown, subject?: string): void {
+  notice.value = noticeOf(error, subject) ?? notice.peek();
 }

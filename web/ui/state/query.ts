@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
-import { callEngine } from "../../engine/browser/client.ts";
+import { callEngine } from "../engine/client.ts";
 import type { QueryName, QueryOptions, QueryResult } from "../../engine/queries/index.ts";
 import { estimated, type Report } from "../../engine/tables/columns.ts";
 import { capture, settled } from "./capture.ts";

@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { callEngine } from "../../engine/browser/client.ts";
+import { callEngine } from "../engine/client.ts";
 import type { Filter } from "../../engine/filter.ts";
 import type { SampleOrder } from "../../engine/queries/sample-list.ts";
 import type { Sample } from "../../engine/queries/samples.ts";

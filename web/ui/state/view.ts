@@ -1,15 +1,11 @@
 /** The view lives in the URL's fragment, so that Back, reload and links work. */
 import { computed, signal } from "@preact/signals";
 import { decodeView, encodeView, type Tab, type View } from "../../share/view.ts";
-import { notify } from "./notices.ts";
+import { reportError } from "./notices.ts";
 
 function read(): View {
-  const { view, isNewer } = decodeView(location.hash);
-  if (isNewer)
-    notify({
-      tone: "info",
-      message: "A newer Sightline made this link, so parts of its view may be missing.",
-    });
+  const { view, problem } = decodeView(location.hash);
+  if (problem) reportError(problem);
   return view;
 }
 
@@ -44,6 +40,6 @@ export function withFilter(changes: View["filter"]): View {
 
 /** The selection goes along to another tab; a search or a zoom does not. */
 export function onTab(tab: Tab, settings: View = {}): View {
-  const { source, filter, lanes, estimate, lineSize, axis } = view.value;
-  return { source, filter, lanes, estimate, lineSize, axis, tab, ...settings };
+  const { source, fingerprint, filter, lanes, estimate, lineSize, axis } = view.value;
+  return { source, fingerprint, filter, lanes, estimate, lineSize, axis, tab, ...settings };
 }

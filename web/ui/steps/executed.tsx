@@ -2,14 +2,18 @@ import type { JSX } from "preact";
 import { Fragment } from "preact";
 import type { Executed, Listing } from "../../engine/calls/listing.ts";
 import { formatCount } from "../../engine/format.ts";
+import { EXECUTED_COLUMNS } from "../../engine/tables/calls.ts";
 import { SOURCE } from "../../engine/tables/code.ts";
 import { cellText } from "../../engine/tables/columns.ts";
 import { formatInterpolated } from "../calls/tooltip.tsx";
 import { Link, viewOfCode } from "../parts/links.tsx";
+import { useShown } from "../state/shown.ts";
 
 /** As in annotate.css. */
 export const ROW_PX = 22;
 const [INDENT_PX, MOST_INDENTS] = [8, 6];
+
+const SHARED_KEYS = ["position", "pause", "address", "asm", "taken", "function", "source"];
 
 const heightOf = (rows: Executed[]): number =>
   ROW_PX * (rows.length + rows.filter(({ pause }) => pause).length);
@@ -39,6 +43,12 @@ export function ExecutedTable({
   onSelect: (position: number) => void;
 }): JSX.Element {
   const rows = fitting(listing, height);
+  useShown(() => ({
+    title: "Executed instructions",
+    columns: EXECUTED_COLUMNS.filter(({ key }) => SHARED_KEYS.includes(key)),
+    rows,
+    notes: [`The stack: ${listing.stack.map((call) => call.function).join(" > ")}`],
+  }));
   const least = Math.min(...rows.map(({ depth }) => depth));
   return (
     <table

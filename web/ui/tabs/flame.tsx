@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { callEngine } from "../../engine/browser/client.ts";
+import { callEngine } from "../engine/client.ts";
 import { formatCount, formatShare, plural } from "../../engine/format.ts";
 import { type CallTree, stackOf } from "../../engine/queries/call-tree.ts";
 import { frameColor } from "../flame/draw.ts";
@@ -12,6 +12,7 @@ import { Empty } from "../parts/text.tsx";
 import { SearchBox } from "../parts/toolbar.tsx";
 import type { Progressive } from "../state/capture.ts";
 import { reportError } from "../state/notices.ts";
+import { useShown } from "../state/shown.ts";
 import { isDark } from "../state/theme.ts";
 import { changed, navigate, view } from "../state/view.ts";
 
@@ -83,7 +84,7 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
 }
 
 /** While it `isTurning`, the tree is still the upright one, and is not shown. */
-function Graph({
+export function Graph({
   tree,
   inverted,
   isTurning,
@@ -106,6 +107,8 @@ function Graph({
   const cursor = pointed?.layout === layout ? pointed.node : undefined;
   const found = matched && matchedTotal(layout, matched);
 
+  useShown(() => ({ tree, focus, end: layout.end[focus], inverted }));
+
   function onFocus(node: number): void {
     setClicked({ layout, node });
     navigate(changed({ focus: stackOf(tree, node) }));
@@ -118,6 +121,7 @@ function Graph({
           <input
             type="checkbox"
             checked={inverted}
+            disabled={!!view.value.snapshot}
             onChange={() => navigate(changed({ inverted: !inverted, focus: undefined }))}
           />{" "}
           Inverted

@@ -10,6 +10,7 @@ import { Empty } from "../parts/text.tsx";
 import { SaveButtons, SearchBox } from "../parts/toolbar.tsx";
 import type { Progressive } from "../state/capture.ts";
 import { useQuery, useScaled } from "../state/query.ts";
+import { useShown } from "../state/shown.ts";
 import { changed, navigate, view } from "../state/view.ts";
 
 export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): JSX.Element {
@@ -21,6 +22,7 @@ export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): 
     () => arrangeRows(report, search, { key, descending }),
     [report, search, key, descending],
   );
+  useShown(() => ({ ...report, title: "Functions", rows }));
   return (
     <>
       <div class="toolbar">

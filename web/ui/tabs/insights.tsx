@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { formatShare } from "../../engine/format.ts";
-import type { Evidence, Insight } from "../../engine/insights.ts";
+import { bestOf, type Evidence, type Insight } from "../../engine/insights.ts";
 import type { View } from "../../share/view.ts";
 import { Link, viewOfCall, viewOfCode } from "../parts/links.tsx";
 import { Notes } from "../parts/pending.tsx";
@@ -17,6 +17,25 @@ function viewOf(evidence: Evidence): View {
     : withFilter({ tids: [evidence.tid] });
 }
 
+export function InsightText({
+  figure,
+  text,
+  advice,
+}: {
+  figure: string;
+  text: string;
+  advice?: string;
+}): JSX.Element {
+  return (
+    <>
+      <span class="figure">{figure}</span>{" "}
+      <span>
+        <Prose text={text} /> {advice && <span class="muted advice">{advice}</span>}
+      </span>
+    </>
+  );
+}
+
 export function Insights({
   insights,
   caveats,
@@ -30,10 +49,7 @@ export function Insights({
     <section class="card insights wide" aria-label="Insights">
       {insights.map(({ share, figure = formatShare(share), text, advice, evidence }) => (
         <Link key={text} class="insight" to={viewOf(evidence)}>
-          <span class="figure">{figure}</span>{" "}
-          <span>
-            <Prose text={text} /> {advice && <span class="muted advice">{advice}</span>}
-          </span>
+          <InsightText figure={figure} text={text} advice={advice} />
         </Link>
       ))}
       {!insights.length && otherwise && <p class="note">{otherwise}</p>}
@@ -42,14 +58,10 @@ export function Insights({
   );
 }
 
-const MOST_INSIGHTS = 5;
-
 /** Those of the summary are there at once. Those that take a replay come later, and say more. */
 export function TraceInsights({ first }: { first: Insight[] }): JSX.Element {
   const later = useQuery("callInsights", { axis: view.value.axis }) ?? [];
-  const named = new Set(later.map(({ evidence }) => "function" in evidence && evidence.function));
-  const others = first.filter(({ evidence }) => !("function" in evidence && named.has(evidence.function)));
-  return <Insights insights={[...later, ...others].slice(0, MOST_INSIGHTS)} />;
+  return <Insights insights={bestOf(first, later)} />;
 }
 
 const ALL_WELL =

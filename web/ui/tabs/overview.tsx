@@ -77,6 +77,7 @@ function Facts({ info, health }: { info: OpenCapture; health?: Health }): JSX.El
         : "None",
     ],
     ...describeMachine(info.machine),
+    ["Note", info.bundle?.note],
     [
       "Records",
       Object.entries(info.records)

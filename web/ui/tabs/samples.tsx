@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { callEngine } from "../../engine/browser/client.ts";
+import { callEngine } from "../engine/client.ts";
 import { formatCount, plural } from "../../engine/format.ts";
 import { SAMPLE_COLUMNS } from "../../engine/tables/lists.ts";
 import { tableText } from "../../export/text-tables.ts";
+import { MOST_ROWS } from "../../share/snapshot/format.ts";
 import { Link } from "../parts/links.tsx";
 import { LongTable } from "../parts/long-table.tsx";
 import { matcher } from "../parts/search.ts";
@@ -12,6 +13,7 @@ import { SaveButtons, SearchBox } from "../parts/toolbar.tsx";
 import { isBusy, settled } from "../state/capture.ts";
 import { notify } from "../state/notices.ts";
 import { useSamples } from "../state/samples.ts";
+import { useShown } from "../state/shown.ts";
 import { changed, filter, navigate, view } from "../state/view.ts";
 
 const SLOWEST_FIRST = { key: "latency", descending: true };
@@ -63,6 +65,12 @@ export function SamplesTab(): JSX.Element {
   const by = SAMPLE_COLUMNS.find(({ key }) => key === sort.key)?.name;
   const order = useMemo(() => by && { by, descending: sort.descending }, [by, sort.descending]);
   const list = useSamples(within, order);
+  useShown(async () => ({
+    title: "Samples",
+    columns: COLUMNS,
+    rows: await callEngine((engine) => engine.sampleRows(0, MOST_ROWS)),
+    length: list?.selected,
+  }));
 
   return (
     <>

@@ -1,0 +1,49 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { formatBytes, formatList, plural } from "../../engine/format.ts";
+import type { Host } from "../../engine/host.ts";
+import { printable } from "../../export/text-tables.ts";
+import { InputError } from "../../perf/source.ts";
+import { type BundlePlan, planBundle } from "../../share/bundle/write.ts";
+import { STANDALONE_PAGE, writeStandalone } from "../../share/standalone.ts";
+import { encodeView } from "../../share/view.ts";
+import type { SharingOptions } from "../options.ts";
+import { type Run, runOnCapture } from "../run.ts";
+
+/** The filters become the view. A bundle that is made from a bundle keeps what is not given anew. */
+export function planOf(
+  { host, capture, bundle, filter, control }: Run,
+  options: SharingOptions,
+): Promise<BundlePlan> {
+  const view = encodeView({ filter }) || bundle?.view;
+  const note = options.note ?? bundle?.note;
+  return planBundle(host, capture, { view, note, withSources: true, anonymous: options.anonymous }, control);
+}
+
+export function describe({ contents: { name, binaries, sources } }: BundlePlan, changed: string[]): string {
+  const files = `${plural(binaries.count, "binary or debug file", "binaries and debug files")} and ${plural(sources.count, "source file")}`;
+  const overwritten = changed.length ? ` The host name was also overwritten in ${formatList(changed)}.` : "";
+  return printable(`${name}, with ${files}.${overwritten}`);
+}
+
+export async function bundle(host: Host, site: string, path: string, options: SharingOptions): Promise<void> {
+  const { output = "-" } = options;
+  if (output === "-" && process.stdout.isTTY)
+    throw new InputError(
+      "A bundle is no text for a terminal.",
+      "Name its file with -o, such as -o slow.sightline.",
+    );
+  let [size, description] = [0, ""];
+  await runOnCapture(host, path, options, async (run) => {
+    const plan = await planOf(run, options);
+    const sink = (bytes: Uint8Array): Promise<void> => {
+      size += bytes.length;
+      return run.write(bytes);
+    };
+    const changed = /\.html?$/i.test(output)
+      ? await writeStandalone(readFileSync(join(site, STANDALONE_PAGE), "utf8"), plan, sink, run.control)
+      : await plan.write(sink, run.control);
+    description = describe(plan, changed);
+  });
+  console.error(`sightline: wrote ${formatBytes(size)}: ${description}`);
+}

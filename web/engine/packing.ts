@@ -1,0 +1,57 @@
+/** What a capture takes along to another machine, and is handed there. web/share/bundle stores it. */
+import type { Recording } from "../perf/recording.ts";
+import type { Image } from "../perf/tasks.ts";
+import { sourcePath } from "./binaries/sources.ts";
+import type { BinaryStatus } from "./binaries/symbols.ts";
+import type { Learnt } from "./decode/scanner.ts";
+import type { Control, FileRef, Folder, Held } from "./host.ts";
+import type { Insight } from "./insights.ts";
+import type { QueryContext } from "./queries/context.ts";
+import type { Diagnosis } from "./queries/sample-insights.ts";
+import type { Summary } from "./queries/summary.ts";
+import { tally } from "./queries/tallies.ts";
+
+/** The index, and all that the Overview shows. Only the engine that made it can use it. */
+export interface Cache {
+  recording: Recording;
+  learnt: Learnt;
+  binaries: Map<number, BinaryStatus>;
+  summary: Summary;
+  insights?: Diagnosis | Insight[];
+}
+
+export interface Packing {
+  binaries: (Held & { image: Image })[];
+  /** By the path that DWARF names. */
+  sources: Map<string, FileRef>;
+  cache: Cache;
+}
+
+export interface Packed {
+  fingerprint: string;
+  binaries: Folder;
+  sources?: Folder;
+  cache?: Cache;
+}
+
+/** The files of the images that ran or whose data was sampled, and of the sources only those that they name. */
+export async function neededFiles(
+  context: QueryContext,
+  ran: number[],
+  control: Control,
+): Promise<Omit<Packing, "cache">> {
+  const { recording, symbols, code } = context;
+  if (recording.trace?.kind === "spe" && ran.length) await tally(context, {}, { names: ["data"] }, control);
+  const binaries: Packing["binaries"] = [];
+  const sources: Packing["sources"] = new Map();
+  for (const image of [...new Set([...ran, ...symbols.touched()])].sort((a, b) => a - b)) {
+    control.signal?.throwIfAborted();
+    const held = await symbols.heldFor(image);
+    if (held.files.length || held.refused) binaries.push({ ...held, image: recording.images[image] });
+    for (const path of context.sources.count ? await code.sourceFiles(image) : []) {
+      const file = await context.sources.fileOf(path);
+      if (file) sources.set(sourcePath(path), file);
+    }
+  }
+  return { binaries, sources };
+}

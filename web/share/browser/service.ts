@@ -1,0 +1,137 @@
+import { blobFile } from "../../engine/browser/files.ts";
+import { hostedFile, hostedFolder } from "../../engine/browser/http.ts";
+import { type OnProgress, Service } from "../../engine/browser/service.ts";
+import type { Capture } from "../../engine/capture.ts";
+import { getOrAdd } from "../../engine/collections.ts";
+import type { Control, FileRef, Folder, Host } from "../../engine/host.ts";
+import type { CaptureInfo } from "../../engine/info.ts";
+import { kindOf } from "../../engine/inputs.ts";
+import { InputError } from "../../perf/source.ts";
+import { type Bundle, openAny, type Opened, readBundle } from "../bundle/read.ts";
+import { type BundleContents, type BundleOptions, type BundlePlan, planBundle } from "../bundle/write.ts";
+import { writeStandalone } from "../standalone.ts";
+import { keepRecent, LARGEST_KEPT, listRecents, recentBundle } from "./recents.ts";
+
+export interface Made {
+  /** Unless it went to a file. */
+  blob?: Blob;
+  /** The members in which the host name was overwritten. */
+  changed: string[];
+}
+
+type Writer = (sink: (bytes: Uint8Array) => Promise<void>) => Promise<string[]>;
+
+/** A browser keeps large Blobs on disk. */
+async function toBlob(write: Writer): Promise<Required<Made>> {
+  const parts: Blob[] = [];
+  const changed = await write((bytes) =>
+    Promise.resolve(void parts.push(new Blob([bytes as Uint8Array<ArrayBuffer>]))),
+  );
+  return { blob: new Blob(parts), changed };
+}
+
+/** The file is replaced only once it is complete. */
+async function toFile(write: Writer, handle: FileSystemFileHandle): Promise<Made> {
+  const file = await handle.createWritable();
+  try {
+    const changed = await write((bytes) => file.write(bytes as Uint8Array<ArrayBuffer>));
+    await file.close();
+    return { changed };
+  } catch (error) {
+    await file.abort();
+    throw error;
+  }
+}
+
+async function readRecent(host: Host, fingerprint: string): Promise<Bundle | undefined> {
+  const blob = await recentBundle(fingerprint);
+  return blob && readBundle(host, blobFile(fingerprint, blob)).catch(() => undefined);
+}
+
+/** The binaries of all recent captures, by build ID. */
+async function keptBinaries(host: Host): Promise<Folder> {
+  const recents = await listRecents();
+  const bundles = new Map<string, Promise<Bundle | undefined>>();
+  return {
+    name: "",
+    find: () => Promise.resolve(undefined),
+    list: () => Promise.resolve([]),
+    async heldFor(image) {
+      const key = recents.find(({ buildIds }) => buildIds.includes(image.buildId ?? ""))?.fingerprint;
+      const bundle = key ? await getOrAdd(bundles, key, () => readRecent(host, key)) : undefined;
+      return bundle?.binaries.heldFor?.(image).catch(() => undefined);
+    },
+  };
+}
+
+/** Adds bundles, hosted files and recent captures to the engine that the page calls. */
+export class SharingService extends Service {
+  /** The capture that is open stays so if this fails. */
+  async open(file: FileRef, onProgress: OnProgress): Promise<CaptureInfo & Pick<Opened, "bundle">> {
+    const control = this.begin("open", onProgress);
+    const host = await this.host;
+    const { capture, bundle } = await openAny(
+      { ...host, localFiles: await keptBinaries(host) },
+      file,
+      control,
+    );
+    const recent = bundle ? undefined : await readRecent(host, capture.info.fingerprint);
+    if (recent) capture.lookIn(recent);
+    this.adopt(capture, control);
+    return { ...capture.info, bundle };
+  }
+
+  hosted(url: string, onProgress: OnProgress): Promise<FileRef> {
+    return hostedFile(url, this.begin("open", onProgress));
+  }
+
+  /** A binary, a tarball or, with a slash at its end, a folder. */
+  async addHosted(url: string): Promise<void> {
+    const capture = this.capture();
+    const place = url.endsWith("/") ? await hostedFolder(url, {}) : await hostedFile(url);
+    if ("location" in place && !["binary", "archive"].includes(await kindOf(await this.host, place))) {
+      throw new InputError(
+        `${url} is neither an ELF binary nor a tarball.`,
+        "Correct `symbols` in the link. A folder's address ends with a slash.",
+      );
+    }
+    await capture.addBinaries([place]);
+  }
+
+  async describeBundle(options: BundleOptions, onProgress: OnProgress): Promise<BundleContents> {
+    const plan = await this.plan(this.capture(), options, this.begin("plan", onProgress));
+    return plan.contents;
+  }
+
+  /** With `page`, as one HTML file. */
+  async makeBundle(
+    options: BundleOptions,
+    { page, handle }: { page?: string; handle?: FileSystemFileHandle },
+    onProgress: OnProgress,
+  ): Promise<Made> {
+    const control = this.begin("share", onProgress);
+    const plan = await this.plan(this.capture(), options, { signal: control.signal });
+    const write: Writer = (sink) =>
+      page ? writeStandalone(page, plan, sink, control) : plan.write(sink, control);
+    return handle ? toFile(write, handle) : toBlob(write);
+  }
+
+  /** Returns whether the open capture is now among the recent ones. */
+  async keep(note?: string): Promise<boolean> {
+    const [capture, control] = [this.capture(), this.begin("keep", () => {})];
+    const { fingerprint, name, traceName, size } = capture.info;
+    if (size > LARGEST_KEPT) return false;
+    const plan = await this.plan(capture, { note, withSources: true }, control);
+    if (plan.contents.size > LARGEST_KEPT) return false;
+    const { blob } = await toBlob((sink) => plan.write(sink, control));
+    const { buildIds } = plan.contents;
+    return keepRecent(
+      { fingerprint, name, trace: traceName, size: blob.size, opened: Date.now(), buildIds },
+      blob,
+    );
+  }
+
+  private async plan(capture: Capture, options: BundleOptions, control: Control): Promise<BundlePlan> {
+    return planBundle(await this.host, capture, options, control);
+  }
+}

@@ -1,0 +1,27 @@
+/** A bundle's cache. Its name has the version of the engine that made it, and any other engine passes it over. */
+import { parse, stringify } from "devalue";
+import type { Cache } from "../../engine/packing.ts";
+import { inflate } from "../compression.ts";
+
+/** The build derives it from all code that a result depends on, so a corrected engine shows no old result. */
+declare const ENGINE_VERSION: string;
+
+export const CACHE_NAME = `cache/${ENGINE_VERSION}`;
+export const LARGEST_CACHE = 128 << 20;
+/** Beyond so many segments and mappings, the cache would be too large. */
+const MOST_INDEXED = 400_000;
+
+export function encodeCache(cache: Cache): string | undefined {
+  if (cache.recording.segments.length + cache.recording.mappings.length > MOST_INDEXED) return undefined;
+  const text = stringify(cache);
+  return text.length <= LARGEST_CACHE ? text : undefined;
+}
+
+export async function decodeCache(deflated: Uint8Array<ArrayBuffer>): Promise<Cache | undefined> {
+  const text = await inflate(deflated, LARGEST_CACHE);
+  try {
+    return text ? (parse(text) as Cache) : undefined;
+  } catch {
+    return undefined;
+  }
+}

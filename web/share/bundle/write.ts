@@ -1,0 +1,138 @@
+import { baseName, normalize } from "../../engine/binaries/folders.ts";
+import type { Capture } from "../../engine/capture.ts";
+import { getOrAdd, sum } from "../../engine/collections.ts";
+import { formatCount } from "../../engine/format.ts";
+import type { Control, FileRef, Host } from "../../engine/host.ts";
+import { MANIFEST_NAME } from "../../engine/inputs.ts";
+import type { Cache } from "../../engine/packing.ts";
+import { type ByteSource, InputError, sourceOfBytes } from "../../perf/source.ts";
+import { deflate } from "../compression.ts";
+import { CACHE_NAME, encodeCache } from "./cache.ts";
+import { BUNDLE_VERSION, LONGEST_NOTE, type Manifest, SOURCES_FOLDER } from "./manifest.ts";
+import { Redaction } from "./redaction.ts";
+import { type Member, writeZip } from "./zip.ts";
+
+export interface BundleOptions {
+  /** A URL's fragment. */
+  view?: string;
+  note?: string;
+  withSources?: boolean;
+  /** Without the host name and the command line. */
+  anonymous?: boolean;
+}
+
+export interface Share {
+  count: number;
+  size: number;
+}
+
+export interface BundleContents {
+  /** The capture's. */
+  name: string;
+  note: string;
+  /** Of the whole bundle, to within a few bytes for each member. */
+  size: number;
+  binaries: Share;
+  /** Those that there are, whether they are chosen or not. */
+  sources: Share;
+  buildIds: string[];
+}
+
+export interface BundlePlan {
+  contents: BundleContents;
+  /** Returns the files in which the host name was overwritten, besides its own field. */
+  write(sink: (bytes: Uint8Array) => Promise<void>, control?: Control): Promise<string[]>;
+}
+
+/** The two headers of a member, and its descriptor. */
+const HEADER_BYTES = 92;
+
+const shareOf = (files: FileRef[]): Share => ({
+  count: files.length,
+  size: sum(files.map(({ size }) => size)),
+});
+const plainName = (path: string): string => normalize(baseName(path.replaceAll("\\", "/"))) || "file";
+
+/** The cache names no file of this machine, and is as if it had been made from the bundle. */
+function portable(cache: Cache, binaries: Manifest["binaries"], anonymous = false): Cache {
+  const statuses = [...cache.binaries].map(([image, status]) => {
+    const held = binaries.find(({ path, buildId }) => path === status.path && buildId === status.buildId);
+    return [image, { ...status, file: held?.members.at(0) ?? held?.refused?.name }] as const;
+  });
+  const machine = { ...cache.recording.machine, ...(anonymous && { host: undefined, command: [] }) };
+  return { ...cache, binaries: new Map(statuses), recording: { ...cache.recording, machine } };
+}
+
+/** Says what a bundle would hold. Nothing is written until `write` is called. */
+export async function planBundle(
+  host: Host,
+  capture: Capture,
+  { view = "", note = "", withSources, anonymous }: BundleOptions,
+  control: Control = {},
+): Promise<BundlePlan> {
+  if (note.length > LONGEST_NOTE)
+    throw new InputError(`A note holds at most ${formatCount(LONGEST_NOTE)} characters.`, "Shorten it.");
+  const redaction = anonymous ? new Redaction(capture.recording) : undefined;
+  const packing = await capture.pack(control);
+  const clean = (text: string): string => redaction?.text(text) ?? text;
+  const member = (name: string, file: FileRef): Member => [
+    name,
+    redaction?.file(name, host.open(file)) ?? host.open(file),
+  ];
+
+  const files = new Map<FileRef, string>();
+  const binaries = packing.binaries.map(({ image, files: own, refused }) => ({
+    path: clean(image.path),
+    buildId: image.buildId,
+    members: own.map((file, n) =>
+      getOrAdd(
+        files,
+        file,
+        () => `binaries/${files.size}/${clean(plainName(image.path))}${n ? ".debug" : ""}`,
+      ),
+    ),
+    refused: refused && { name: clean(plainName(refused.name)), buildId: refused.buildId },
+  }));
+  const sources = new Map([...packing.sources].map(([path, file]) => [SOURCES_FOLDER + clean(path), file]));
+  const name = clean(plainName(capture.info.name));
+  const manifest: Manifest = {
+    version: BUNDLE_VERSION,
+    fingerprint: capture.info.fingerprint,
+    capture: `capture/${name}`,
+    view: clean(view),
+    note: clean(note),
+    binaries,
+  };
+  const trace: ByteSource = host.open(capture.file);
+  const members: Member[] = [
+    [MANIFEST_NAME, sourceOfBytes(new TextEncoder().encode(JSON.stringify(manifest, null, 2)))],
+    [manifest.capture, redaction?.capture(manifest.capture, trace) ?? trace],
+    ...[...files].map(([file, path]) => member(path, file)),
+    ...(withSources ? [...sources].map(([path, file]) => member(path, file)) : []),
+  ];
+  const text = encodeCache(portable(packing.cache, binaries, anonymous));
+  const cache: Member[] =
+    text && !redaction?.isIn(text) ? [[CACHE_NAME, sourceOfBytes(await deflate(text))]] : [];
+  const size = sum(
+    [...members, ...cache].map(([path, source]) => HEADER_BYTES + 2 * path.length + source.size),
+  );
+
+  return {
+    contents: {
+      name,
+      note: manifest.note,
+      size,
+      binaries: shareOf([...files.keys()]),
+      sources: shareOf([...sources.values()]),
+      buildIds: binaries.flatMap(({ buildId, members }) => (buildId && members.length ? [buildId] : [])),
+    },
+    async write(sink, writing = {}) {
+      let done = 0;
+      await writeZip([...members, ...cache], sink, (count) => {
+        writing.signal?.throwIfAborted();
+        writing.onProgress?.(Math.min(1, (done += count) / size));
+      });
+      return [...(redaction?.changed ?? [])];
+    },
+  };
+}

@@ -1,0 +1,52 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { OpenCapture } from "../state/capture.ts";
+import { FileWays } from "./file-ways.tsx";
+import { HostedLink, SnapshotLink, ViewLink } from "./link-ways.tsx";
+
+const isOnlyHere =
+  location.protocol === "file:" || /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
+
+function ShareDialog({ info, onClose }: { info: OpenCapture; onClose: () => void }): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} class="share" aria-label="Share" onClose={onClose}>
+      <div class="card-head">
+        <h2>Share</h2>
+        <span class="muted">Nothing leaves this machine unless you upload it or pass it on.</span>
+        <button class="quiet" aria-label="Close" onClick={() => dialog.current?.close()}>
+          ×
+        </button>
+      </div>
+      <div class="ways">
+        <div>
+          <ViewLink info={info} />
+          <SnapshotLink info={info} />
+          <HostedLink info={info} />
+          {isOnlyHere && (
+            <p class="way muted small">
+              This page's address works on this machine only. A colleague can put a link's part from # on
+              after the address of their own Sightline.
+            </p>
+          )}
+        </div>
+        <div>
+          <FileWays info={info} />
+        </div>
+      </div>
+    </dialog>
+  );
+}
+
+export function ShareButton({ info }: { info: OpenCapture }): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <button class="button primary" aria-haspopup="dialog" onClick={() => setOpen(true)}>
+        Share
+      </button>
+      {isOpen && <ShareDialog key={info.fingerprint} info={info} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
