@@ -1,4 +1,5 @@
 // `npm test`, or with --full the slow suites: sanitizers, longer searches, damage sweeps and other programs.
+import { delimiter } from "node:path";
 import { ensureBrowser } from "./setup/browser.js";
 import { buildNative, buildProduct } from "./setup/builds.js";
 import { llvmTool } from "./setup/llvm.js";
@@ -10,7 +11,7 @@ async function quick() {
   ensureProgram("bzip2", { apt: ["bzip2"], conda: ["bzip2"] });
   runPackage("vitest", ["run", "--project", "quick"]);
   ensureBrowser();
-  runPackage("playwright", ["test"]);
+  runPackage("playwright", ["test", "--project", "quick"]);
 }
 
 async function slow() {
@@ -20,12 +21,18 @@ async function slow() {
   ensureProgram("zstd", { apt: ["zstd"], conda: ["zstd"] });
   ensureProgram("aarch64-linux-gnu-g++", { apt: ["g++-aarch64-linux-gnu"] });
   ensureProgram("qemu-aarch64", { apt: ["qemu-user"] });
+  process.env.PATH += `${delimiter}/usr/sbin`;
+  ensureProgram("nginx", { apt: ["nginx"] });
+  ensureProgram("firefox-esr", { apt: ["firefox-esr"] });
+  ensureProgram("unzip", { apt: ["unzip"], conda: ["unzip"] });
   const tools = {
     SIGHTLINE_CLANG: llvmTool("clang"),
     SIGHTLINE_SYMBOLIZER: llvmTool("llvm-symbolizer", "llvm"),
     SIGHTLINE_OBJCOPY: llvmTool("llvm-objcopy", "llvm"),
   };
   runPackage("vitest", ["run", "--project", "slow"], { env: tools });
+  ensureBrowser();
+  runPackage("playwright", ["test", "--project", "slow"]);
 }
 
 await main(async () => {

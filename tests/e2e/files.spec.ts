@@ -3,7 +3,6 @@ import { expect } from "@playwright/test";
 import {
   buildEtmCase,
   buildSpeCase,
-  functionCounts,
   instructionsOf,
   loadProgram,
   SHOPD_PID,
@@ -12,19 +11,10 @@ import {
 import { writeEtmBenchmark } from "../simulate/benchmarks.ts";
 import { PerfData } from "../simulate/perf/perf-data.ts";
 import { startServer } from "../web/support/server.ts";
-import { drop, openTab, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";
+import { drop, expectCounts, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";
 
 const ORDERS = join(SYMFS, "usr/bin/orders");
 const orders = buildEtmCase("ete-orders");
-
-async function expectCounts(page, stays) {
-  await expect(selectionCount(page)).toHaveText(`${spelled(instructionsOf(stays))} instructions`);
-  await openTab(page, "Functions");
-  const shown = (await rowsOf(page, "Functions")).map((row) => [row.Function, row["Self instructions"]]);
-  expect(new Map(shown)).toEqual(
-    new Map([...functionCounts(stays)].map(([name, count]) => [name, spelled(count)])),
-  );
-}
 
 test("a capture that is dropped with its binary shows what the emulator ran", async ({ page }) => {
   await drop(page, ORDERS, saved("perf.data", orders.bytes));

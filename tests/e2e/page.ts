@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { test as base, expect } from "@playwright/test";
+import { functionCounts, instructionsOf } from "../simulate/cases.ts";
 import { startServer } from "../web/support/server.ts";
 
 /** `page` is at the built site. A test fails if the page logs an error or asks another server for anything. */
@@ -15,22 +16,38 @@ export const test = base.extend({
     { scope: "worker" },
   ],
   page: async ({ page, site }, use) => {
-    const faults = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on(
-      "console",
-      (message) =>
-        message.type() === "error" && !message.text().includes("404") && faults.push(message.text()),
-    );
-    page.on(
-      "request",
-      (request) => /^(blob:)?http:\/\/127\.0\.0\.1:/.test(request.url()) || faults.push(request.url()),
-    );
+    const faults = faultsOf(page);
     await page.goto(site);
     await use(page);
     expect(faults).toEqual([]);
   },
+  /** A page in a browser profile that has seen nothing yet. */
+  colleague: async ({ browser }, use) => {
+    const context = await browser.newContext();
+    const page = await context.newPage();
+    const faults = faultsOf(page);
+    await use(page);
+    await context.close();
+    expect(faults).toEqual([]);
+  },
 });
+
+/** A request that fails is the page's to report, and is no fault. */
+function faultsOf(page) {
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`));
+  page.on("console", (message) => {
+    if (message.type() === "error" && !/^Failed to load resource|blocked by CORS/.test(message.text()))
+      faults.push(message.text());
+  });
+  page.on(
+    "request",
+    (request) =>
+      /^(blob:|data:|file:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()),
+  );
+  return faults;
+}
 
 export function saved(name, bytes) {
   const path = test.info().outputPath(name);
@@ -81,4 +98,36 @@ export async function accessibilityFaults(page) {
 export async function openDemo(page, name) {
   await page.getByRole("link", { name }).click();
   await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
+}
+
+/** Returns the dialog. */
+export async function openShare(page) {
+  await page.getByRole("button", { name: "Share", exact: true }).first().click();
+  return page.getByRole("dialog", { name: "Share" });
+}
+
+export async function linkIn(dialog, name) {
+  const field = dialog.getByRole("textbox", { name });
+  await expect(field).not.toHaveValue("");
+  return field.inputValue();
+}
+
+export async function downloaded(page, button) {
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: button }).click(),
+  ]);
+  const path = test.info().outputPath(download.suggestedFilename());
+  await download.saveAs(path);
+  return path;
+}
+
+/** The Functions tab has what the emulator ran. */
+export async function expectCounts(page, stays) {
+  await expect(selectionCount(page)).toHaveText(`${spelled(instructionsOf(stays))} instructions`);
+  await openTab(page, "Functions");
+  const shown = new Map();
+  for (const { Function: name, "Self instructions": count } of await rowsOf(page, "Functions"))
+    shown.set(name, (shown.get(name) ?? 0) + Number(count.replaceAll(",", "")));
+  expect(shown).toEqual(functionCounts(stays));
 }

@@ -3,9 +3,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { InputError } from "../../web/perf/source.ts";
-import { buildEtmCase, buildSpeCase, SYMFS } from "../simulate/cases.ts";
+import { openAny } from "../../web/share/bundle/read.ts";
+import { buildEtmCase, buildSpeCase, functionCounts, SYMFS } from "../simulate/cases.ts";
 import { Random } from "../simulate/random.ts";
-import { open } from "../web/support/engine.ts";
+import { sightline } from "../web/support/cli.ts";
+import { countsOf, host, open, placeAt } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";
 
 const ROUNDS = 150;
@@ -98,4 +100,31 @@ test("damage to a binary", async () => {
       decoded++;
   }
   expect(decoded).toBeGreaterThan(ROUNDS / 4);
+});
+
+test("a damaged bundle is refused, or gives the right result", async () => {
+  const { bytes, stays } = buildEtmCase("ete-orders");
+  const path = join(scratch(), "whole.sightline");
+  sightline(["bundle", save(bytes), "--symbols", SYMFS, "-o", path]);
+  const outcomes = new Set();
+  for (let seed = 0; seed < 4 * ROUNDS; seed++) {
+    let capture;
+    try {
+      ({ capture } = await openAny(
+        host,
+        placeAt(save(damaged(readFileSync(path), seed), `${path}.damaged`)),
+      ));
+      for (const stacks of [true, false])
+        expect(countsOf(await capture.summary({}, { stacks })), `seed ${seed}`).toEqual(
+          functionCounts(stays),
+        );
+      outcomes.add("right");
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      outcomes.add("refused");
+    } finally {
+      capture?.close();
+    }
+  }
+  expect(outcomes.size).toBe(2);
 });

@@ -1,7 +1,9 @@
 // Linux perf reads the same simulated captures. SIGHTLINE_PERF names one that is built with OpenCSD.
 import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { buildEtmCase, buildSpeCase, SYMFS } from "../simulate/cases.ts";
+import { sightline } from "../web/support/cli.ts";
 import { allSamples, digest, open, rangeRows } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";
 
@@ -34,6 +36,18 @@ describe.skipIf(!PERF)("perf", () => {
       expect(digest(ours)).toEqual(digest(theirs));
     },
   );
+
+  test.each(["ete-orders", "ete-pipe"])("reads the capture in an anonymous bundle of %s", (name) => {
+    const { bytes } = buildEtmCase(name);
+    const bundle = join(scratch(), "a.sightline");
+    sightline(["bundle", save(bytes), "--anonymous", "-o", bundle]);
+    const unpacked = execFileSync("unzip", ["-p", bundle, "capture/*"]);
+    const [header, samples] = [["--header-only"], ["--itrace=i1000i", "-F", "ip"]].map((options) =>
+      [bytes, unpacked].map((own) => perfScript(own, ...options).join(" ")),
+    );
+    expect(header.map((text) => /simulated|record,-e/.test(text))).toEqual([true, false]);
+    expect(samples[1]).toBe(samples[0]);
+  });
 
   test.each(["spe-n1", "spe-mixed-cpus", "spe-switches", "spe-lossy"])(
     "finds the same threads, times and addresses in %s",

@@ -76,7 +76,9 @@ async function coverBinary(
       const site = sites.get(Number(from) + 4 * n);
       const [line, file] = [read.line?.[n], read.files?.[read.file?.[n] ?? 0]];
       const own =
-        line && file ? getOrAdd(files, file, () => ({ file, ran: new Map<number, boolean>(), ...NOTHING })) : undefined;
+        line && file
+          ? getOrAdd(files, file, () => ({ file, ran: new Map<number, boolean>(), ...NOTHING }))
+          : undefined;
       row.instructions++;
       row.instructionsRun += Number(!!site);
       if (own && line) {

@@ -43,7 +43,7 @@ export interface Scene {
 }
 
 const LONGEST_TEXT = 300;
-const DECIMALS = 2;
+const DECIMALS = [2, 4, 6];
 
 /** Gathers what is left out of one attempt. */
 class Trimmer {
@@ -110,9 +110,11 @@ class Trimmer {
   private cell<Row>(column: Column<Row>, row: Row): string | number | null {
     const value = column.value(row);
     if (value === undefined) return null;
-    return typeof value === "number" && !column.label
-      ? Number(value.toFixed(DECIMALS)) || Number(value.toPrecision(1))
-      : this.text(cellText(column, row));
+    const text = cellText(column, row);
+    if (typeof value !== "number" || column.label) return this.text(text);
+    // As few decimals as still read the same.
+    const roundings = DECIMALS.map((digits) => Number(value.toFixed(digits)));
+    return roundings.find((rounded) => cellText({ ...column, value: () => rounded }, row) === text) ?? value;
   }
 
   private heaviest(items: number[], weight: (item: number) => number): number[] {

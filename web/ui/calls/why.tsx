@@ -117,9 +117,9 @@ export function Why({ explanation }: { explanation: Explanation }): JSX.Element 
     <section class="why" aria-label="Why was it slow?">
       <div class="card-head">
         <h2>Why was it slow?</h2>
-        <Link to={viewOfCall(call)}>Zoom to it</Link>
+        <Link to={viewOfCall(call)}>Zoom</Link>
         <Link to={viewOfStep(call.tid, call.position)}>Step through it</Link>
-        {typical && <Link to={viewOfCall(typical)}>The typical call</Link>}
+        {typical && <Link to={viewOfCall(typical)}>Typical call</Link>}
         <SaveButtons name="Comparison" tsv={() => tableText("tsv", columns, rows)} />
       </div>
       <div class="scrolls" tabIndex={0} role="group" aria-label="Comparison">

@@ -67,7 +67,7 @@ export function LinkField({
       />
       <button
         disabled={!link}
-        aria-label={`Copy ${label.toLowerCase()}`}
+
         onClick={() => void (link && copy(link))}
       >
         <span aria-live="polite">{outcome && outcome.link === link ? outcome.text : "Copy link"}</span>
