@@ -8,6 +8,7 @@ const project = (name: string, include: string[], seconds: number) => ({
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     projects: [
       project("quick", ["tests/web/**/*.test.ts"], 120),
       project("slow", ["tests/{fuzz,oracles}/*.test.ts"], 900),

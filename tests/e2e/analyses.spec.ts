@@ -61,7 +61,7 @@ test("lines show without sources, and their text once a folder is dropped", asyn
   await expect(markedLine(page)).toContainText("stats.misses++");
 });
 
-test("a count in each view leads to just its samples", async ({ page }) => {
+test("a count in each view leads to just its samples @slow", async ({ page }) => {
   await openDemo(page, /SPE demo/);
   for (const [tab, table] of [
     ["Annotate", "Hottest lines"],

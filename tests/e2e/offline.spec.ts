@@ -74,7 +74,7 @@ function release(folder) {
   appendFileSync(join(folder, "assets/index-2.js"), "\nwindow.isNew = true;");
 }
 
-test("an update is offered, and neither this tab nor another loses its capture", async ({
+test("an update is offered, and neither this tab nor another loses its capture @slow", async ({
   page,
   context,
 }) => {

@@ -141,7 +141,7 @@ test("a table sorts, searches and copies", async ({ page, context }) => {
 });
 
 for (const colorScheme of ["light", "dark"]) {
-  test(`every view passes axe and fits 900 pixels in the ${colorScheme} theme`, async ({ page }) => {
+  test(`every view passes axe and fits 900 pixels in the ${colorScheme} theme @slow`, async ({ page }) => {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width: 900, height: 700 });
     await expect(page.getByRole("link", { name: /ETM demo/ })).toBeVisible();

@@ -44,9 +44,9 @@ export function Landing(): JSX.Element {
       </p>
 
       <div class="drop-zone">
-        <h2>Drop a perf.data or a bundle here</h2>
+        <h2>Drop a perf.data here</h2>
         <p class="muted">
-          Add its binaries with it or later: files, a folder, or the tarball from <code>perf archive</code>.
+          Add its binaries with it or later: files, a folder, or the tarball from <code>perf archive</code>. Or drop a bundle.
         </p>
         <div class="actions">
           <FileButton label="Open a capture" primary />
