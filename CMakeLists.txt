@@ -50,6 +50,19 @@ set(zlib_sources adler32.c crc32.c inffast.c inflate.c inftrees.c uncompr.c zuti
 list(TRANSFORM zlib_sources PREPEND ${ZLIB_SOURCE}/)
 add_third_party(zlib INCLUDE ${ZLIB_SOURCE} SOURCES ${zlib_sources})
 
+# The decoder of .xz streams.
+set(lzma ${XZ_SOURCE}/src/liblzma)
+set(lzma_sources common/common common/block_util common/block_decoder common/block_header_decoder
+  common/filter_common common/filter_decoder common/filter_flags_decoder common/index_hash common/stream_decoder
+  common/stream_flags_common common/stream_flags_decoder common/vli_decoder common/vli_size check/check
+  check/crc32_fast check/crc64_fast check/sha256 lz/lz_decoder lzma/lzma_decoder lzma/lzma2_decoder)
+list(TRANSFORM lzma_sources REPLACE ".+" "${lzma}/\\0.c")
+add_third_party(lzma INCLUDE ${lzma}/api SOURCES ${lzma_sources})
+target_include_directories(lzma PRIVATE ${XZ_SOURCE}/src/common ${lzma}/common ${lzma}/check ${lzma}/lz
+  ${lzma}/lzma ${lzma}/rangecoder ${lzma}/simple ${lzma}/delta)
+target_compile_definitions(lzma PRIVATE HAVE_STDBOOL_H HAVE_STDINT_H HAVE_INTTYPES_H HAVE_DECODER_LZMA2
+  HAVE_CHECK_CRC32 HAVE_CHECK_CRC64 HAVE_CHECK_SHA256 PUBLIC LZMA_API_STATIC)
+
 file(GLOB capstone_sources ${CAPSTONE_SOURCE}/*.c ${CAPSTONE_SOURCE}/arch/AArch64/*.c)
 add_third_party(capstone INCLUDE ${CAPSTONE_SOURCE}/include SOURCES ${capstone_sources})
 target_compile_definitions(capstone PRIVATE CAPSTONE_HAS_ARM64 CAPSTONE_USE_SYS_DYN_MEM)
@@ -67,7 +80,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC ${CMAKE_SOURCE_DIR})
 target_compile_options(core PRIVATE ${OWN_OPTIONS})
-target_link_libraries(core PUBLIC opencsd zstd bzip2 capstone dwarf)
+target_link_libraries(core PUBLIC opencsd zstd bzip2 lzma capstone dwarf)
 
 if(EMSCRIPTEN)
   function(add_module name folder)

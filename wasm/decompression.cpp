@@ -10,7 +10,9 @@ namespace {
 class Inflater {
  public:
   explicit Inflater(const std::string& format)
-      : decompressor_(format == "zstd" ? Decompressor::zstd() : Decompressor::bzip2()) {}
+      : decompressor_(format == "zstd" ? Decompressor::zstd()
+                      : format == "xz" ? Decompressor::xz()
+                                       : Decompressor::bzip2()) {}
 
   void feed(const val& bytes) {
     input_ = from_array<uint8_t>(bytes);

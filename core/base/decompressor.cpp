@@ -1,6 +1,7 @@
 #include "core/base/decompressor.h"
 
 #include <bzlib.h>
+#include <lzma.h>
 #include <zstd.h>
 
 #include <stdexcept>
@@ -53,9 +54,34 @@ class Bzip2 final : public Decompressor {
   bz_stream stream_{};
 };
 
+class Xz final : public Decompressor {
+ public:
+  Xz() : is_ready_(lzma_stream_decoder(&stream_, kMemoryLimit, LZMA_CONCATENATED) == LZMA_OK) {}
+  Xz(const Xz&) = delete;
+  Xz& operator=(const Xz&) = delete;
+  ~Xz() override { lzma_end(&stream_); }
+
+  Step run(ByteView input, std::span<uint8_t> output) override {
+    stream_.next_in = input.data();
+    stream_.avail_in = input.size();
+    stream_.next_out = output.data();
+    stream_.avail_out = output.size();
+    const lzma_ret status = is_ready_ ? lzma_code(&stream_, LZMA_RUN) : LZMA_MEM_ERROR;
+    return {input.size() - stream_.avail_in, output.size() - stream_.avail_out,
+            status != LZMA_OK && status != LZMA_BUF_ERROR};
+  }
+
+ private:
+  static constexpr uint64_t kMemoryLimit = uint64_t{512} << 20;
+
+  lzma_stream stream_{};
+  bool is_ready_;
+};
+
 }  // namespace
 
 std::unique_ptr<Decompressor> Decompressor::zstd() { return std::make_unique<Zstd>(); }
 std::unique_ptr<Decompressor> Decompressor::bzip2() { return std::make_unique<Bzip2>(); }
+std::unique_ptr<Decompressor> Decompressor::xz() { return std::make_unique<Xz>(); }
 
 }  // namespace sightline

@@ -17,6 +17,7 @@ class Decompressor {
 
   static std::unique_ptr<Decompressor> zstd();
   static std::unique_ptr<Decompressor> bzip2();
+  static std::unique_ptr<Decompressor> xz();
 
   virtual ~Decompressor() = default;
 

@@ -7,7 +7,7 @@ import { ensureNpmPackages, ensureProgram } from "./packages.js";
 import { ROOT, run, runPackage, say } from "./shell.js";
 import { ensureSources } from "./sources.js";
 
-const BUNDLED = /** @type {const} */ (["OPENCSD", "ZSTD", "BZIP2", "ZLIB", "CAPSTONE", "LIBDWARF"]);
+const BUNDLED = /** @type {const} */ (["OPENCSD", "ZSTD", "BZIP2", "ZLIB", "XZ", "CAPSTONE", "LIBDWARF"]);
 
 function ensureCmake() {
   ensureProgram("cmake", { apt: ["cmake"], conda: ["cmake"] });

@@ -20,6 +20,7 @@ export function writeNotices(env) {
     ["Zstandard", join(source("ZSTD"), "LICENSE")],
     ["bzip2", join(source("BZIP2"), "LICENSE")],
     ["zlib", join(source("ZLIB"), "LICENSE")],
+    ["liblzma", join(source("XZ"), "COPYING.0BSD")],
     ["Capstone", join(source("CAPSTONE"), "LICENSE.TXT")],
     ["Capstone's tables from LLVM", join(source("CAPSTONE"), "LICENSE_LLVM.TXT")],
     ["libdwarf", join(source("LIBDWARF"), "src/lib/libdwarf/LIBDWARFCOPYRIGHT")],

@@ -42,6 +42,13 @@ export const SOURCES = {
     compiled: /^(adler32|crc32|gzguts|inf[a-z]*|uncompr|zconf|zlib|zutil)\.[ch]$/,
     sha256: "70be541c8838d3a3c7be967e061547f9184a97bf493885f772f95e89580f4bb7",
   },
+  XZ: {
+    folder: "xz-5.8.1",
+    debian: "x/xz-utils/xz-utils_5.8.1.orig.tar.xz",
+    upstream: "https://github.com/tukaani-project/xz/releases/download/v5.8.1/xz-5.8.1.tar.xz",
+    compiled: /^src\/(liblzma|common)\/.*\.[ch]$/,
+    sha256: "b763d9ff99aa4eef1c08fc7aa2119811e3bf6728a8ff789ba5206dfb5507e9b3",
+  },
   CAPSTONE: {
     folder: "capstone-5.0.7",
     debian: "c/capstone/capstone_5.0.7.orig.tar.gz",

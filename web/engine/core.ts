@@ -221,7 +221,7 @@ export interface Core {
   Tallies: new (names: readonly string[]) => TallyMerger;
   SparseFile: new (size: number) => SparseFile;
   Inflater: new (
-    format: "zstd" | "bzip2",
+    format: "zstd" | "bzip2" | "xz",
   ) => Owned & { feed(bytes: Uint8Array): void; pull(): Uint8Array | null };
   identify(file: SparseFile): ElfIdentity | Need | null;
   readSymbols(binary: SparseFile, debug: SparseFile | null, anchor: string): ElfSymbols | Need | null;
@@ -246,7 +246,7 @@ export function loadCore(module: WebAssembly.Module): Promise<Core> {
   return instantiate(createCore, module);
 }
 
-export function createInflater(core: Core, format: "zstd" | "bzip2"): Inflater {
+export function createInflater(core: Core, format: "zstd" | "bzip2" | "xz"): Inflater {
   const inflater = new core.Inflater(format);
   return {
     *push(bytes) {

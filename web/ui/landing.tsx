@@ -46,7 +46,8 @@ export function Landing(): JSX.Element {
       <div class="drop-zone">
         <h2>Drop a perf.data here</h2>
         <p class="muted">
-          Add its binaries with it or later: files, a folder, or the tarball from <code>perf archive</code>. Or drop a bundle.
+          Add its binaries with it or later: files, a folder, or the tarball from <code>perf archive</code>.
+          Or drop a bundle.
         </p>
         <div class="actions">
           <FileButton label="Open a capture" primary />
