@@ -2,7 +2,8 @@ import { defineConfig } from "vitest/config";
 import { define } from "./scripts/vite/engine-version.ts";
 
 const project = (name: string, include: string[], seconds: number) => ({
-  define,
+  // Vitest empties what it is given.
+  define: { ...define },
   test: { name, include, testTimeout: 1000 * seconds },
 });
 

@@ -1,9 +1,17 @@
 #include "core/image/data_symbols.h"
+#include "core/image/kernel_module.h"
 #include "core/image/symbol_table.h"
 #include "wasm/sparse_file.h"
 
 namespace sightline::wasm {
 namespace {
+
+val extent_of(const ElfSection& section) {
+  val extent = val::object();
+  extent.set("offset", static_cast<double>(section.offset));
+  extent.set("size", static_cast<double>(section.size));
+  return extent;
+}
 
 val identify(const SparseFile& file) {
   return or_need([&] {
@@ -12,12 +20,32 @@ val identify(const SparseFile& file) {
     const ByteView id = elf->build_id();
     val identity = val::object();
     identity.set("buildId", to_array(Bytes(id.begin(), id.end())));
-    identity.set("isArm", elf->machine() == elf::kMachineAarch64 || elf->machine() == elf::kMachineArm);
+    identity.set("machine", elf->machine());
+    identity.set("isMade", elf->section_named(".sightline") != nullptr);
+    identity.set("isRelocatable", elf->is_relocatable());
+    for (const auto& [key, name] :
+         {std::pair("debugLink", ".gnu_debuglink"), {"debugData", ".gnu_debugdata"}}) {
+      if (const ElfSection* section = elf->section_named(name)) identity.set(key, extent_of(*section));
+    }
     identity.set("hasCode", elf->has_code());
     identity.set("hasSymtab", elf->has_section(elf::kSymtab));
     identity.set("hasDwarf", elf->has_dwarf());
     identity.set("isAarch64", elf->machine() == elf::kMachineAarch64);
     return identity;
+  });
+}
+
+val read_module(const SparseFile& file) {
+  return or_need([&] {
+    const auto elf = Elf::parse(file);
+    if (!elf) return val::null();
+    const KernelModule module(*elf);
+    val tables = val::object();
+    tables.set("sections", to_table(module.sections));
+    tables.set("symbols", to_table(module.symbols));
+    tables.set("branches", to_table(module.branches));
+    tables.set("names", val::array(module.names));
+    return tables;
   });
 }
 
@@ -38,6 +66,7 @@ val read_symbols(const SparseFile& binary, const SparseFile* debug, const std::s
         symbols.set("variables", val(std::move(variables)));
         symbols.set("bounds", to_table(table.bounds()));
         symbols.set("table", val(std::move(table)));
+        if (address) symbols.set("anchorAddress", *address);
         if (offset) symbols.set("anchorOffset", static_cast<double>(*offset));
         return symbols;
       },
@@ -53,6 +82,7 @@ EMSCRIPTEN_BINDINGS(binaries) {
       .function("name", &SymbolTable::name)
       .function("address", &SymbolTable::address);
   emscripten::function("identify", &identify);
+  emscripten::function("readModule", &read_module);
   emscripten::function("readSymbols", &read_symbols, emscripten::allow_raw_pointers());
 }
 

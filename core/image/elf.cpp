@@ -8,6 +8,7 @@ namespace {
 constexpr uint32_t kMagic = 0x464c457f;
 constexpr uint32_t kGnu = 0x00554e47;
 constexpr uint32_t kBuildIdNote = 3;
+constexpr uint16_t kRelocatable = 1;
 
 std::string_view string_at(ByteView table, uint32_t offset) {
   if (offset >= table.size()) return {};
@@ -44,6 +45,12 @@ std::optional<Elf> Elf::parse(const SparseFile& file) {
   elf.machine_ = load<uint16_t>(header.data() + 18);
   elf.read_segments(header.data());
   elf.read_sections(header.data());
+  elf.relocatable_ = load<uint16_t>(header.data() + 16) == kRelocatable;
+  // What `perf inject --jit` writes can have no program headers.
+  for (size_t n = 0; elf.segments_.empty() && !elf.relocatable_ && n < elf.sections_.size(); ++n) {
+    if (const ElfSection& text = elf.sections_[n]; text.executable)
+      elf.segments_.push_back({elf::kSegmentLoad, true, text.offset, text.address, text.size, text.size});
+  }
   return elf;
 }
 
@@ -80,7 +87,9 @@ void Elf::read_sections(const uint8_t* header) {
                          .address = word(entry, 12, 16),
                          .offset = word(entry, 16, 24),
                          .size = word(entry, 20, 32),
-                         .link = load<uint32_t>(entry + (wide_ ? 40 : 24))});
+                         .link = load<uint32_t>(entry + (wide_ ? 40 : 24)),
+                         .info = load<uint32_t>(entry + (wide_ ? 44 : 28)),
+                         .alignment = word(entry, 32, 48)});
   }
 }
 
@@ -113,6 +122,12 @@ bool Elf::has_dwarf() const {
     return section.type != elf::kNoBits &&
            (name_of(section) == ".debug_info" || name_of(section) == ".zdebug_info");
   });
+}
+
+const ElfSection* Elf::section_named(std::string_view name) const {
+  const auto found =
+      std::ranges::find(sections_, name, [&](const ElfSection& each) { return name_of(each); });
+  return found == sections_.end() || found->type == elf::kNoBits ? nullptr : &*found;
 }
 
 ByteView Elf::strings(uint32_t section) const {
@@ -163,6 +178,7 @@ std::vector<ElfRelocation> Elf::relocations(const ElfSection& table) const {
     const uint8_t* entry = entries.data() + at;
     relocations.push_back({.address = word(entry, 0, 0),
                            .symbol = static_cast<uint32_t>(word(entry, 4, 8) >> (wide_ ? 32 : 8)),
+                           .type = static_cast<uint32_t>(word(entry, 4, 8) & (wide_ ? 0xffffffff : 0xff)),
                            .addend = has_addend ? word(entry, 8, 16) : 0});
   }
   return relocations;

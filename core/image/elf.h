@@ -9,7 +9,7 @@
 namespace sightline {
 
 namespace elf {
-constexpr uint16_t kMachineArm = 40, kMachineAarch64 = 183;
+constexpr uint16_t kMachineArm = 40, kMachineX86 = 62, kMachineAarch64 = 183;
 constexpr uint32_t kSegmentLoad = 1, kSegmentNote = 4, kSegmentUnwindIndex = 0x6474e550;
 constexpr uint32_t kSymtab = 2, kRela = 4, kNote = 7, kNoBits = 8, kRel = 9, kDynsym = 11;
 constexpr uint8_t kNoType = 0, kObject = 1, kFunction = 2, kIndirectFunction = 10;
@@ -27,7 +27,8 @@ struct ElfSection {
   uint32_t name, type;
   bool executable, compressed;
   uint64_t address, offset, size;
-  uint32_t link;
+  uint32_t link, info;
+  uint64_t alignment;
 };
 
 struct ElfSymbol {
@@ -39,7 +40,7 @@ struct ElfSymbol {
 
 struct ElfRelocation {
   uint64_t address;
-  uint32_t symbol;
+  uint32_t symbol, type;
   uint64_t addend;
 };
 
@@ -49,6 +50,8 @@ class Elf {
   static std::optional<Elf> parse(const SparseFile& file);
 
   uint16_t machine() const { return machine_; }
+  /// An object file or a kernel module, whose sections have no addresses yet.
+  bool is_relocatable() const { return relocatable_; }
   bool is_64_bit() const { return wide_; }
   const std::vector<ElfSegment>& segments() const { return segments_; }
   const std::vector<ElfSection>& sections() const { return sections_; }
@@ -58,6 +61,7 @@ class Elf {
   bool has_code() const;
   bool has_section(uint32_t type) const;
   bool has_dwarf() const;
+  const ElfSection* section_named(std::string_view name) const;
   std::string_view name_of(const ElfSection& section) const;
   ByteView contents(const ElfSection& section) const;
   ByteView contents(const ElfSegment& segment) const;
@@ -75,7 +79,7 @@ class Elf {
   ByteView strings(uint32_t section) const;
 
   const SparseFile* file_;
-  bool wide_ = false;
+  bool wide_ = false, relocatable_ = false;
   uint16_t machine_ = 0;
   uint32_t section_names_ = 0;
   std::vector<ElfSegment> segments_;

@@ -45,6 +45,15 @@ std::optional<SlotLoad> match_arm(Words words, size_t at, uint64_t address) {
   return SlotLoad{slot + bits(words[next], 11, 0), bits(words[at - 4], 15, 0) == kThumbBxPc ? 4U : 0U};
 }
 
+// [endbr64;] [bnd] jmp *slot(%rip)
+std::optional<SlotLoad> match_x86(Words words, size_t at, uint64_t address) {
+  constexpr uint32_t kEndBranch = 0xfa1e0ff3, kBound = 0xf2, kJump = 0x25ff;
+  const size_t jump = at + (bits(words[at], 7, 0) == kBound ? 1 : 0);
+  if (bits(words[jump], 15, 0) != kJump) return std::nullopt;
+  const auto distance = static_cast<uint64_t>(signed_bits(words[jump + 2], 31, 0));
+  return SlotLoad{address + (jump - at) + 6 + distance, words[at - 4] == kEndBranch ? 4U : 0U};
+}
+
 std::unordered_map<uint64_t, PltStub> targets_by_slot(const Elf& elf) {
   std::unordered_map<uint64_t, PltStub> targets;
   for (const ElfSection& section : elf.sections()) {
@@ -64,12 +73,14 @@ std::unordered_map<uint64_t, PltStub> targets_by_slot(const Elf& elf) {
 }  // namespace
 
 std::vector<PltStub> find_plt_stubs(const Elf& elf) {
-  const auto match = elf.machine() == elf::kMachineArm ? match_arm : match_aarch64;
+  const auto match = elf.machine() == elf::kMachineArm   ? match_arm
+                     : elf.machine() == elf::kMachineX86 ? match_x86
+                                                         : match_aarch64;
   const auto targets = targets_by_slot(elf);
   std::vector<PltStub> stubs;
   for (const ElfSection& section : elf.sections()) {
     const std::string_view name = elf.name_of(section);
-    if (name != ".plt" && name != ".iplt") continue;
+    if (name != ".plt" && name != ".iplt" && name != ".plt.sec") continue;
     const Words words{elf.contents(section)};
     for (size_t at = 0; at < words.code.size(); at += 4) {
       const auto found = match(words, at, section.address + at);
@@ -78,7 +89,8 @@ std::vector<PltStub> find_plt_stubs(const Elf& elf) {
       PltStub stub = target->second;
       stub.address = section.address + at - found->prefix;
       stub.end = section.address + section.size;
-      if (!stubs.empty()) stubs.back().end = std::min(stubs.back().end, stub.address);
+      if (!stubs.empty() && stubs.back().address < stub.address)
+        stubs.back().end = std::min(stubs.back().end, stub.address);
       stubs.push_back(stub);
     }
   }

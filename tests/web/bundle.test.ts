@@ -5,7 +5,7 @@ import { InputError, readRange, sourceOfBytes } from "../../web/perf/source.ts";
 import { openAny } from "../../web/share/bundle/read.ts";
 import { Redaction } from "../../web/share/bundle/redaction.ts";
 import { planBundle } from "../../web/share/bundle/write.ts";
-import { listZip, startOf, writeZip } from "../../web/share/bundle/zip.ts";
+import { listZip, startOf, writeZip } from "../../web/engine/binaries/zip.ts";
 import { writeStandalone } from "../../web/share/standalone.ts";
 import {
   buildEtmCase,

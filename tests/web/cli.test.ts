@@ -226,10 +226,10 @@ test("names stay text in a spreadsheet and on a terminal", () => {
 describe("the status", () => {
   test.each([
     [["report", "absent.data"], 1, /does not exist/],
-    [["report", SYMFS], 1, /is a folder/],
+    [["report", SYMFS], 1, /has no capture at its top/],
     [["report", CLI], 1, /not a perf.data capture/],
     [["report", "FILE", "--symbols", "absent"], 1, /Cannot read absent/],
-    [["report", "FILE", "--symbols", CLI], 1, /neither an ELF binary nor a tarball/],
+    [["report", "FILE", "--symbols", CLI], 1, /neither an ELF binary, an archive nor/],
     [["report", "FILE", "-o", "absent/out"], 1, /folder does not exist/],
     [["samples", "FILE"], 1, /need SPE/],
     [

@@ -31,7 +31,7 @@ describe("a file that is no capture", () => {
     ["nothing", Buffer.alloc(0), /is empty/],
     ["text", Buffer.from("# Samples: 4K of event 'cycles'\n"), /not a perf.data capture/],
     ["a binary", Buffer.from("\x7fELF\x02\x01\x01"), /an ELF binary/],
-    ["gzip", Buffer.from([0x1f, 0x8b, 8]), /a gzip file/],
+    ["gzip", Buffer.from([0x1f, 0x8b, 8]), /an archive with no capture/],
     ["big-endian", concat(Buffer.from("2ELIFREP"), capture.subarray(8)), /big-endian/],
     ["half a header", capture.subarray(0, 50), /cut short/],
     ["half its attributes", capture.subarray(0, 200), /cut short/],

@@ -25,7 +25,7 @@ test("open offers the capture and only its binaries, by ranges", async () => {
   expect(url.hostname).toBe("127.0.0.1");
   expect(await (await fetch(`${url.origin}${files}/index.json`)).json()).toMatchObject([
     { name: "perf.data", size: bytes.length },
-    { name: "/usr/bin/orders" },
+    { serves: expect.stringContaining("/usr/bin/orders") },
   ]);
   const part = await fetch(`${url.origin}${files}/0`, { headers: { Range: "bytes=100-199" } });
   expect([part.status, Buffer.from(await part.arrayBuffer())]).toEqual([206, bytes.subarray(100, 200)]);

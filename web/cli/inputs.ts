@@ -1,8 +1,11 @@
 import { createReadStream, type Stats, statSync } from "node:fs";
+import { serversIn } from "../engine/binaries/debuginfod.ts";
 import type { OpenOptions } from "../engine/capture.ts";
+import { loadCore } from "../engine/core.ts";
 import type { FileRef, Folder, Host } from "../engine/host.ts";
-import { kindOf } from "../engine/inputs.ts";
+import { BINARY_KINDS, kindOf } from "../engine/inputs.ts";
 import { cannotRead, fileAt, folderAt } from "../engine/node/files.ts";
+import { findCapture, type Found } from "../engine/unpack/find-capture.ts";
 import { InputError } from "../perf/source.ts";
 import { openAny, type Opened } from "../share/bundle/read.ts";
 
@@ -15,30 +18,35 @@ function statusOf(path: string): Stats {
 }
 
 /** `-` is standard input. What cannot seek is spooled. */
-export async function captureFile(host: Host, path: string): Promise<FileRef> {
+async function placeAt(host: Host, path: string): Promise<FileRef | Folder> {
   if (path === "-") {
     if (process.stdin.isTTY)
       throw new InputError("Standard input is a terminal.", "Pipe a capture in, or name its file.");
     return host.spool("standard input", process.stdin);
   }
   const status = statusOf(path);
-  if (status.isDirectory()) {
-    throw new InputError(
-      `${path} is a folder.`,
-      "Name the capture in it: `perf record --kcore` calls that `data`.",
-    );
-  }
+  if (status.isDirectory()) return folderAt(path);
   return status.isFIFO() ? host.spool(path, createReadStream(path)) : fileAt(path, status.size);
 }
 
-async function placeOfBinaries(host: Host, path: string): Promise<FileRef | Folder> {
-  const status = statusOf(path);
-  if (status.isDirectory()) return folderAt(path);
-  const file = status.isFIFO() ? await host.spool(path, createReadStream(path)) : fileAt(path, status.size);
-  if (["binary", "archive"].includes(await kindOf(host, file))) return file;
+export async function findInput(host: Host, path: string): Promise<Found> {
+  const place = await placeAt(host, path);
+  const found = await findCapture(host, await loadCore(host.module), place);
+  if (found) return found;
+  // Opening it tells why it is no capture.
+  if ("location" in place) return { capture: place, places: [], notes: [] };
   throw new InputError(
-    `${path} is neither an ELF binary nor a tarball.`,
-    "Give --symbols a binary, a folder, or what `perf archive` made.",
+    `The folder ${path} has no capture at its top.`,
+    "Name the perf.data, or the folder that `perf record` wrote.",
+  );
+}
+
+async function placeOfBinaries(host: Host, path: string): Promise<FileRef | Folder> {
+  const place = await placeAt(host, path);
+  if ("list" in place || BINARY_KINDS.includes(await kindOf(host, place))) return place;
+  throw new InputError(
+    `${path} is neither an ELF binary, an archive nor a list of symbols.`,
+    "Give --symbols a binary, a folder, kallsyms, a perf-PID.map, or what `perf archive` made.",
   );
 }
 
@@ -50,18 +58,20 @@ export function sourcePlaces(paths: string[] = []): (FileRef | Folder)[] {
 
 export async function openCapture(
   host: Host,
-  file: FileRef,
+  { capture: file, places: beside, notes }: Found,
   options: OpenOptions & { symbols?: string[]; sources?: string[] },
 ): Promise<Opened> {
   const places: (FileRef | Folder)[] = [];
   for (const path of options.symbols ?? []) places.push(await placeOfBinaries(host, path));
   const sources = sourcePlaces(options.sources);
-  const opened = await openAny(host, file, options).catch((error: unknown) => {
+  const opened = await openAny(host, file, { ...options, notes }).catch((error: unknown) => {
     const isUnnamed = error instanceof InputError && !error.message.includes(file.name);
     throw isUnnamed ? new InputError(`${file.name}: ${error.message}`, error.fix) : error;
   });
   const { capture } = opened;
   try {
+    if (!opened.bundle) await capture.setServers(serversIn(process.env.DEBUGINFOD_URLS));
+    await capture.addBinaries(beside);
     await capture.addBinaries(places);
     await capture.addSources(sources);
     return opened;

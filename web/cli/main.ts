@@ -12,8 +12,9 @@ import { printable } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
 import { annotate } from "./commands/annotate.ts";
 import { calls, DEFAULT_INSTRUCTIONS, instructions, why } from "./commands/calls.ts";
+import { EXPORT_FORMATS, exportProfile } from "./commands/export.ts";
 import { info } from "./commands/info.ts";
-import { ranges, samples } from "./commands/lists.ts";
+import { binaries, ranges, samples } from "./commands/lists.ts";
 import { DEFAULT_LIMIT, report, REPORT_KEYS } from "./commands/report.ts";
 import { wholeNumber } from "./filters.ts";
 import { addCommonOptions, addSharingOptions, type CommonOptions, type SharingOptions } from "./options.ts";
@@ -37,7 +38,7 @@ cannot be used, and 2 for a wrong call.`;
 /** The build puts these beside the bundled script. */
 const beside = (path: string): URL => new URL(path, import.meta.url);
 const SITE = fileURLToPath(beside("../web"));
-const FILE = "a perf.data or a bundle, or - for standard input";
+const FILE = "a capture, its folder or archive, a bundle, or - for standard input";
 const host = (): Host => nodeHost(beside("sightline.wasm"), beside("worker.js"));
 
 const program = new Command("sightline")
@@ -52,11 +53,15 @@ function captureCommand<Options>(
   name: string,
   about: string,
   action: (run: Run, options: Options) => Promise<void>,
-  { own = [], subject }: { own?: Option[]; subject?: "required" | "optional" } = {},
+  {
+    own = [],
+    subject,
+    formats,
+  }: { own?: Option[]; formats?: readonly string[]; subject?: "required" | "optional" } = {},
 ): void {
   const command = program.command(name).description(about).argument("<file>", FILE);
   for (const option of own) command.addOption(option);
-  addCommonOptions(command).action((file: string, given: CommonOptions & Options) => {
+  addCommonOptions(command, formats).action((file: string, given: CommonOptions & Options) => {
     const named = given.function?.length ?? 0;
     if (subject && (named > 1 || (subject === "required" && named === 0)))
       command.error("error: name one function with --function");
@@ -123,6 +128,12 @@ captureCommand("instructions", "what a thread ran, in order; by default, how it 
     ),
   ],
 });
+captureCommand(
+  "binaries",
+  "each mapped file: whether it was found, what it offers, and what waits on it",
+  binaries,
+);
+captureCommand("export", "a profile for a compiler (ETM)", exportProfile, { formats: EXPORT_FORMATS });
 captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
 captureCommand("samples", "every sample (SPE)", samples);
 addSharingOptions(

@@ -4,6 +4,7 @@ import type { Capture } from "../engine/capture.ts";
 import { EVENT_NAMES, LEVELS, TRAITS } from "../engine/enums.ts";
 import type { Filter } from "../engine/filter.ts";
 import type { Control } from "../engine/host.ts";
+import { eventNamed } from "../engine/queries/plain-samples.ts";
 import { type Format, FORMATS } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
 import {
@@ -29,7 +30,7 @@ export interface CommonOptions {
   binary?: string[];
   op?: Filter["ops"];
   level?: Filter["levels"];
-  event?: Filter["events"];
+  event?: string[];
   minLatency?: number;
   address?: Filter["addresses"];
   code?: Filter["code"];
@@ -42,11 +43,13 @@ export interface CommonOptions {
   output?: string;
 }
 
-export function addCommonOptions(command: Command): Command {
+/** A command with `formats` of its own must be told one. */
+export function addCommonOptions(command: Command, formats?: readonly string[]): Command {
+  const format = new Option("--format <format>", "how results are written").choices(formats ?? FORMATS);
   return command
     .option(
       "--symbols <path>",
-      "a binary, folder, sysroot, build-ID cache or `perf archive` tarball (repeatable)",
+      "a binary, folder, sysroot, build-ID cache, archive or list of symbols (repeatable)",
       repeated,
     )
     .option(
@@ -54,7 +57,7 @@ export function addCommonOptions(command: Command): Command {
       "a folder or file of source code, matched by the end of its path (repeatable)",
       repeated,
     )
-    .addOption(new Option("--format <format>", "how results are written").choices(FORMATS).default("table"))
+    .addOption(formats ? format.makeOptionMandatory() : format.default("table"))
     .option("-o, --output <file>", "write to a file, not to standard output")
     .optionsGroup("Filters:")
     .option("--cpu <list>", "only these CPUs, such as 0,2-3", parseIds)
@@ -75,7 +78,11 @@ export function addCommonOptions(command: Command): Command {
     .optionsGroup("Filters on samples:")
     .option("--op <list>", "any of these operations, such as load,store or atomic or sve", namesAmong(TRAITS))
     .option("--level <list>", `loads served by any of ${LEVELS.slice(1).join(",")}`, namesAmong(LEVELS))
-    .option("--event <list>", "all of these events, such as tlb-walk or mispredict", namesAmong(EVENT_NAMES))
+    .option(
+      "--event <list>",
+      "the event of ordinary samples, such as cycles; or for SPE all of these, such as tlb-walk",
+      repeated,
+    )
     .option("--min-latency <cycles>", "at least this total latency", wholeNumber(0, 2 ** 31))
     .option("--address <range>", "data addresses: START-END or START+SIZE, in hexadecimal", addressRanges)
     .option("--code <range>", "instruction addresses, as `annotate` shows them", addressRanges)
@@ -102,6 +109,22 @@ export function addSharingOptions(command: Command): Command {
   );
 }
 
+/** A recorded event's name can have commas, so it is tried first. */
+function eventsOf({ recording, info }: Capture, given: string[] = []): Pick<Filter, "sampled" | "events"> {
+  if (!given.length) return {};
+  const event = given.length === 1 ? eventNamed(recording, given[0]) : undefined;
+  if (event || (info.trace !== "spe" && info.sampled.length)) return { sampled: event?.name ?? given.join() };
+  try {
+    return { events: given.flatMap((list) => namesAmong(EVENT_NAMES)(list)) };
+  } catch (error) {
+    const others = info.sampled.map(({ name }) => name).join(", ");
+    console.error(
+      `error: --event ${given.join()}: ${(error as Error).message}${others && ` Or one of ${others}.`}`,
+    );
+    throw error;
+  }
+}
+
 export async function filterOf(capture: Capture, options: CommonOptions, control: Control): Promise<Filter> {
   const { time, minLatency, code, data } = options;
   const filter: Filter = {
@@ -113,7 +136,7 @@ export async function filterOf(capture: Capture, options: CommonOptions, control
     binaries: options.binary,
     ops: options.op,
     levels: options.level,
-    events: options.event,
+    ...eventsOf(capture, options.event),
     minLatency,
     addresses: options.address,
     code,
@@ -121,7 +144,7 @@ export async function filterOf(capture: Capture, options: CommonOptions, control
     mappings: options.mapping,
   };
   if (!time || "times" in time) return { ...filter, ...time };
-  const { span, count, timeline } = await capture.summary({}, control);
+  const { span, count, timeline } = await capture.summary({ sampled: filter.sampled }, control);
   if (!count) return filter;
   if (span && timeline?.axis !== "instructions")
     return { ...filter, times: timesOfShares(time.shares, span) };

@@ -8,7 +8,7 @@ import type { Column } from "../engine/tables/columns.ts";
 import { type Format, printable, tableWriter } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
 import type { Opened } from "../share/bundle/read.ts";
-import { captureFile, openCapture } from "./inputs.ts";
+import { findInput, openCapture } from "./inputs.ts";
 import { type CommonOptions, filterOf } from "./options.ts";
 import { Output } from "./output.ts";
 import { ProgressBar } from "./progress.ts";
@@ -73,7 +73,7 @@ export async function runOnCapture(
   const bar = new ProgressBar();
   let capture: Capture | undefined;
   try {
-    const opened = await openCapture(host, await captureFile(host, path), {
+    const opened = await openCapture(host, await findInput(host, path), {
       ...options,
       onProgress: bar.phase("Indexing"),
     });

@@ -8,7 +8,7 @@ import type { FileRef, Host } from "../engine/host.ts";
 import { folderAt } from "../engine/node/files.ts";
 import { InputError, readRange } from "../perf/source.ts";
 
-export type OfferedFile = FileRef & { isSource?: boolean };
+export type OfferedFile = FileRef & { isSource?: boolean; serves?: string };
 
 /** Other users of the machine can reach loopback, so the files are behind a token. The capture is the first. */
 export interface Offer {
@@ -76,7 +76,11 @@ export async function serve(host: Host, site: string, port?: number, offer?: Off
       if (name === "index.json")
         return void response
           .setHeader("Content-Type", "application/json")
-          .end(JSON.stringify(files.map(({ name, size, isSource }) => ({ name, size, isSource }))));
+          .end(
+            JSON.stringify(
+              files.map(({ name, size, isSource, serves }) => ({ name, size, isSource, serves })),
+            ),
+          );
       if (/^\d+$/.test(name) && Number(name) < files.length)
         return sendFile(host, files[Number(name)], undefined, request, response);
     }

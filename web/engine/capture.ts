@@ -1,13 +1,15 @@
 import { fingerprintOf } from "../perf/fingerprint.ts";
 import { isDecodable, readRecording, type Recording } from "../perf/recording.ts";
 import { InputError } from "../perf/source.ts";
+import { imageKey } from "../perf/tasks.ts";
 import { openArchive } from "./binaries/archives.ts";
 import { Code } from "./binaries/code.ts";
-import { ElfFiles } from "./binaries/elf-files.ts";
-import { Finder, searchPath } from "./binaries/finder.ts";
+import { debuginfodFolder } from "./binaries/debuginfod.ts";
+import { Finder } from "./binaries/finder.ts";
 import { listedFolder } from "./binaries/folders.ts";
 import { Sources } from "./binaries/sources.ts";
 import { type BinaryStatus, Symbols } from "./binaries/symbols.ts";
+import { Workshop } from "./binaries/workshop.ts";
 import type { Call } from "./calls/call.ts";
 import { summarizeWhole } from "./calls/course.ts";
 import { type Core, createInflater, loadCore } from "./core.ts";
@@ -18,7 +20,7 @@ import { Pool } from "./decode/pool.ts";
 import { Scanner } from "./decode/scanner.ts";
 import { decoderSetup } from "./decode/setup.ts";
 import { type Filter, selectsAll } from "./filter.ts";
-import { type Finding, recordingFindings, traceFindings } from "./findings.ts";
+import { damagedArchive, type Finding, recordingFindings, traceFindings } from "./findings.ts";
 import type { Control, FileRef, Folder, Host } from "./host.ts";
 import { type CaptureInfo, describeCapture } from "./info.ts";
 import { kindOf } from "./inputs.ts";
@@ -26,6 +28,7 @@ import { Memo } from "./memo.ts";
 import { type Cache, neededFiles, type Packed, type Packing } from "./packing.ts";
 import type { QueryContext } from "./queries/context.ts";
 import { QUERIES, type QueryName, type QueryOptions, type QueryResult, traceFor } from "./queries/index.ts";
+import { sampledEventOf, summarizeSamples } from "./queries/plain-samples.ts";
 import { type Ranges, streamRanges } from "./queries/ranges.ts";
 import { resolveFilter } from "./queries/resolve.ts";
 import { recordedSamples, type SampleList, type SampleOrder, sortedSamples } from "./queries/sample-list.ts";
@@ -33,6 +36,7 @@ import { type Sample, streamSamples } from "./queries/samples.ts";
 import { Stacks } from "./queries/stacks.ts";
 import { summarize, type Summary, type SummaryOptions } from "./queries/summary.ts";
 import { passOf } from "./queries/tallies.ts";
+import { unpackTrace } from "./unpack/packed-trace.ts";
 
 export interface OpenOptions extends Control {
   /** Workers; by default the least of the cores, the pieces and 16. */
@@ -41,6 +45,8 @@ export interface OpenOptions extends Control {
   decoder?: "auto" | "opencsd";
   pieceBytes?: number;
   packed?: Packed;
+  /** What was met on the way to the capture. */
+  notes?: Finding[];
 }
 
 export interface Health {
@@ -60,7 +66,7 @@ export class Capture {
   private readonly context: QueryContext;
   private readonly finder: Finder;
   private readonly assignment?: Assignment;
-  private readonly archiveFindings: Finding[] = [];
+  private readonly notes: Finding[];
   /** Aborted when the binaries change, because running queries would then mix old and new. */
   private epoch = new AbortController();
   /** Answers that any new binary or debug file can change. */
@@ -75,18 +81,22 @@ export class Capture {
     readonly file: FileRef,
     readonly recording: Recording,
     fingerprint: string,
+    /** Where the segments lie. */
+    private readonly trace: FileRef,
     options: OpenOptions,
   ) {
-    const { packed } = options;
+    const { packed, notes = [] } = options;
+    this.notes = [...notes];
     if (!options.pieceBytes && options.decoder !== "opencsd") this.cache = packed?.cache;
     const pieces = planPieces(recording, options.pieceBytes ?? defaultPieceBytes(recording));
     pool.size = Math.max(1, Math.min(pool.size, pieces.length));
-    const elves = new ElfFiles(host, core);
     // A bundle gives the same results on every machine.
-    this.finder = new Finder(elves, host.localFiles && !packed ? [host.localFiles] : []);
+    this.finder = new Finder(new Workshop(packed ? { ...host, localFiles: [] } : host, core, recording));
     const scanner = new Scanner(recording, pieces, pool, options.decoder === "opencsd", this.cache?.learnt);
-    const symbols = new Symbols(recording.images, this.finder, elves);
+    const symbols = new Symbols(recording.images, this.finder);
     this.context = {
+      source: host.open(file),
+      sampledImages: new Set(),
       core,
       recording,
       scanner,
@@ -102,7 +112,7 @@ export class Capture {
       recordingFindings(recording, (midr) => core.knowsDataSources(midr)),
     );
     if (isDecodable(recording.trace))
-      this.assignment = { kind: recording.trace.kind, capture: file, setup: decoderSetup(recording) };
+      this.assignment = { kind: recording.trace.kind, capture: trace, setup: decoderSetup(recording) };
     if (packed) this.lookIn(packed);
     this.assignWorkers();
   }
@@ -114,17 +124,19 @@ export class Capture {
       if (file.size >= LARGE_FILE) pool.warm(Math.floor(file.size / (LARGE_FILE / 2)));
       const core = await loadCore(host.module);
       const source = host.open(file);
+      let trace = file;
       const recording =
         options.packed?.cache?.recording ??
         (await readRecording(source, {
           zstd: () => createInflater(core, "zstd"),
+          unpackTrace: async (buffers) => void (trace = await unpackTrace(host, core, file, buffers)),
           onProgress(share) {
             options.signal?.throwIfAborted();
             options.onProgress?.(share);
           },
         }));
       const fingerprint = options.packed?.fingerprint ?? (await fingerprintOf(source));
-      return new Capture(host, pool, core, file, recording, fingerprint, options);
+      return new Capture(host, pool, core, file, recording, fingerprint, trace, options);
     } catch (error) {
       pool.close();
       throw error;
@@ -134,7 +146,7 @@ export class Capture {
   /** Takes binaries, tarballs of them, and folders. Queries that are running are cancelled. */
   async addBinaries(places: readonly (FileRef | Folder)[]): Promise<void> {
     if (!places.length) return;
-    this.finder.add(await this.asFolders(places));
+    this.finder.shop.places.add(await this.asFolders(places));
     await this.context.code.forget();
     const changed = await this.context.symbols.refresh();
     for (const image of this.cache?.binaries.keys() ?? []) changed.add(image);
@@ -148,6 +160,14 @@ export class Capture {
     this.assignWorkers();
   }
 
+  /** The URLs of the debuginfod servers to ask from now on. */
+  setServers(urls: readonly string[]): Promise<void> {
+    this.finder.shop.places.servers.length = 0;
+    return this.addBinaries(
+      urls.map((url) => debuginfodFolder(this.host, url, (finding) => this.notes.push(finding))),
+    );
+  }
+
   /** Takes source files, tarballs of them, and folders. */
   async addSources(places: readonly (FileRef | Folder)[]): Promise<void> {
     if (places.length) this.context.sources.add(await this.asFolders(places));
@@ -155,7 +175,7 @@ export class Capture {
 
   /** Takes the files of a bundle. It must come before any query. */
   lookIn({ binaries, sources }: Pick<Packed, "binaries" | "sources">): void {
-    this.finder.add([binaries]);
+    this.finder.shop.places.add([binaries]);
     if (sources) this.context.sources.add([sources]);
   }
 
@@ -168,30 +188,31 @@ export class Capture {
 
   /** The problems that the queries so far have met. After a summary without a filter, that is all of them. */
   health(): Health {
-    const { recording, scanner, symbols } = this.context;
+    const { recording, scanner, symbols, sampledImages } = this.context;
     const trace = scanner.health.total();
     const binaries = new Map(
-      trace.images.map((image) => [image, this.cache?.binaries.get(image) ?? symbols.statusOf(image)]),
+      [...new Set([...trace.images, ...sampledImages, ...(this.cache?.binaries.keys() ?? [])])]
+        .sort((a, b) => a - b)
+        .map((image) => [image, this.cache?.binaries.get(image) ?? symbols.statusOf(image)]),
     );
     const decoding = traceFindings(recording, trace, binaries, scanner.pieces.length);
     return {
-      findings: [...this.info.findings, ...this.archiveFindings, ...decoding],
+      findings: [...this.info.findings, ...this.notes, ...decoding],
       binaries,
       gaps: trace.gaps,
     };
   }
 
-  /** The file of every recorded image that has one, whether it ran or not, under its recorded path. */
-  async binaryFiles(): Promise<FileRef[]> {
-    const files: FileRef[] = [];
-    for (const image of this.context.recording.images) {
-      const { binary, debug, refused } = await this.finder.find(image);
-      const name = searchPath(image);
-      const elf = binary ?? (refused?.file && { file: refused.file });
-      if (elf) files.push({ ...elf.file, name });
-      const dwarf = binary && (await this.finder.findDwarf(image, binary));
-      for (const extra of new Set([debug?.file, dwarf]))
-        if (extra && extra !== elf?.file) files.push({ ...extra, name: `${name}.debug` });
+  /** The files of every recorded image, whether it ran or not. Each says which image it `serves`. */
+  async binaryFiles(): Promise<(FileRef & { serves: string })[]> {
+    if (this.finder.shop.places.servers.length) await this.summary();
+    const ran = this.context.symbols.touched();
+    const files = [];
+    for (const [id, image] of this.recording.images.entries()) {
+      const match = await this.finder.find(image, ran.includes(id));
+      const dwarf = await this.finder.findDwarf(image, match, ran.includes(id));
+      for (const file of new Set([match.binary?.file ?? match.refused?.file, match.debug?.file, dwarf]))
+        if (file) files.push({ ...file, serves: imageKey(image) });
     }
     return files;
   }
@@ -199,7 +220,10 @@ export class Capture {
   async summary(filter: Filter = {}, options: SummaryOptions = {}): Promise<Summary> {
     const control = this.bind(options);
     const resolved = await resolveFilter(this.context, filter, control);
-    if (this.cache && options.stacks && selectsAll(resolved)) return this.cache.summary;
+    if (this.cache && options.stacks && selectsAll(resolved) && filter.sampled === undefined)
+      return this.cache.summary;
+    const event = sampledEventOf(this.recording, filter.sampled);
+    if (event) return summarizeSamples(this.context, event, resolved, control);
     if (!options.stacks || this.info.trace !== "etm" || !this.assignment)
       return summarize(this.context, resolved, control);
     if (selectsAll(resolved)) return summarizeWhole(this.context, control);
@@ -218,7 +242,12 @@ export class Capture {
     control: Control = {},
   ): Promise<QueryResult<Name>> {
     const kind = traceFor(name);
-    this.require(kind, kind === "spe" ? "Reports on data and operations" : "Calls, steps and coverage");
+    if (name !== "binaries")
+      this.require(
+        kind,
+        kind === "spe" ? "Reports on data and operations" : "Calls, steps and coverage",
+        filter,
+      );
     control = this.bind(control);
     const run = QUERIES[name] as (
       ...args: [QueryContext, Filter, QueryOptions<Name>, Control]
@@ -233,7 +262,7 @@ export class Capture {
   }
 
   async *ranges(filter: Filter = {}, control: Control = {}): AsyncGenerator<Ranges> {
-    this.require("etm", "Executed ranges");
+    this.require("etm", "Executed ranges", filter);
     control = this.bind(control);
     yield* streamRanges(this.context, await resolveFilter(this.context, filter, control), control);
   }
@@ -243,7 +272,7 @@ export class Capture {
   }
 
   async *samples(filter: Filter = {}, control: Control = {}): AsyncGenerator<Sample[]> {
-    this.require("spe", "Samples");
+    this.require("spe", "Samples", filter);
     control = this.bind(control);
     yield* streamSamples(
       this.context,
@@ -257,7 +286,7 @@ export class Capture {
     order: SampleOrder | undefined,
     control: Control = {},
   ): Promise<SampleList> {
-    this.require("spe", "Samples");
+    this.require("spe", "Samples", filter);
     control = this.bind(control);
     const resolved = await resolveFilter(this.context, filter, control);
     return order
@@ -283,10 +312,16 @@ export class Capture {
     const [first, second, third] = [0, 1, 2].map((pass) => passOf(control, pass, 3));
     const summary = await this.summary({}, { ...first, stacks: true });
     const name = this.info.trace === "spe" ? "diagnose" : "callInsights";
-    const insights = summary.count ? await this.query(name, {}, {}, second) : undefined;
+    const insights = summary.count && !summary.event ? await this.query(name, {}, {}, second) : undefined;
+    for (const { name } of this.info.sampled)
+      if (name !== summary.event) await this.summary({ sampled: name }, second);
     const { binaries } = this.health();
     const { learnt } = this.context.scanner;
-    const cache = { recording: this.recording, learnt, binaries, summary, insights };
+    // Unpacked trace lies in no member, so its index would be of no use.
+    const cache =
+      this.trace === this.file
+        ? { recording: this.recording, learnt, binaries, summary, insights }
+        : undefined;
     return { ...(await neededFiles(this.context, [...binaries.keys()], third)), cache };
   }
 
@@ -298,23 +333,21 @@ export class Capture {
     const folders = places.filter((place) => "list" in place);
     const loose: FileRef[] = [];
     for (const file of places.filter((place) => "location" in place)) {
-      if ((await kindOf(this.host, file)) === "archive") folders.push(await this.unpack(file));
-      else loose.push(file);
+      const kind = await kindOf(this.host, file);
+      if (kind === "archive" && !file.name.endsWith(".apk")) folders.push(await this.unpack(file));
+      else
+        loose.push(
+          kind === "kallsyms" && !file.name.endsWith("kallsyms")
+            ? { ...file, name: `${file.name}/kallsyms` }
+            : file,
+        );
     }
     return [listedFolder("", loose), ...folders];
   }
 
   private async unpack(file: FileRef): Promise<Folder> {
     const { folder, isWhole } = await openArchive(this.host, this.context.core, file);
-    if (!isWhole) {
-      const message = `${file.name} is damaged, cut short, or no tarball. ${(await folder.list()).length} of its files could be read.`;
-      this.archiveFindings.push({
-        id: "bad-archive",
-        severity: "warning",
-        message,
-        fix: "Copy it again, or run `perf archive` again.",
-      });
-    }
+    if (!isWhole) this.notes.push(damagedArchive(file.name, (await folder.list()).length));
     return folder;
   }
 
@@ -325,8 +358,14 @@ export class Capture {
     };
   }
 
-  private require(kind: "etm" | "spe" | undefined, what: string): void {
+  private require(kind: "etm" | "spe" | undefined, what: string, { sampled }: Filter): void {
     this.requireTrace();
+    if (sampled !== undefined) {
+      throw new InputError(
+        `That needs the trace, and ${sampled} has ordinary samples.`,
+        "They can be counted by function, binary, thread and CPU. For more, leave the event out.",
+      );
+    }
     if (!kind || this.info.trace === kind) return;
     throw kind === "etm"
       ? new InputError(

@@ -1,6 +1,6 @@
 /** The types of the bindings in wasm/. A table's columns are those of the C++ row type that its comment names. */
 import createCore from "#wasm/sightline.js";
-import type { Inflater } from "../perf/source.ts";
+import type { Extent, Inflater } from "../perf/source.ts";
 import type { LongCalls, Replayed, ReplayRequest, StackJoiner } from "./calls/rows.ts";
 import type { NumberColumn, Table } from "./columns.ts";
 
@@ -195,7 +195,13 @@ export interface Need {
 
 export interface ElfIdentity {
   buildId: Uint8Array;
-  isArm: boolean;
+  machine: number;
+  isRelocatable: boolean;
+  /** By `makeElf`. */
+  isMade: boolean;
+  /** The sections `.gnu_debuglink` and `.gnu_debugdata`. */
+  debugLink?: Extent;
+  debugData?: Extent;
   hasCode: boolean;
   hasSymtab: boolean;
   hasDwarf: boolean;
@@ -210,11 +216,25 @@ export interface ElfSymbols {
   objects: Table<never, "address" | "size">;
   variables: Owned & { name(object: number): string };
   anchorOffset?: number;
+  anchorAddress?: bigint;
+}
+
+/** KernelModule. */
+export interface ModuleTables {
+  sections: Table<"index" | "offset" | "size" | "alignment">;
+  symbols: Table<"section" | "value" | "size" | "isFunction">;
+  names: string[];
+  branches: Table<"section" | "symbol" | "offset" | "addend" | "shift" | "width">;
+}
+
+export interface Locator extends Owned {
+  locate(addresses: AnyColumns): Table<"image" | "offset">;
 }
 
 export interface Core {
   PAGE_BYTES: number;
   Decoder: new (setup: DecoderSetup) => Decoder;
+  Locator: new (setup: DecoderSetup) => Locator;
   StackJoiner: new () => StackJoiner;
   LongCalls: new (legs: AnyColumns) => LongCalls;
   Timeline: new () => BinMerger;
@@ -225,6 +245,7 @@ export interface Core {
   ) => Owned & { feed(bytes: Uint8Array): void; pull(): Uint8Array | null };
   identify(file: SparseFile): ElfIdentity | Need | null;
   readSymbols(binary: SparseFile, debug: SparseFile | null, anchor: string): ElfSymbols | Need | null;
+  readModule(file: SparseFile): ModuleTables | Need | null;
   openCsdVersion(): string;
   knowsDataSources(midr: number): boolean;
 }

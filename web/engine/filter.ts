@@ -27,6 +27,8 @@ export interface SampleFilter {
 
 /** What a query counts: what passes every filter, by any item of its list. An absent or empty list lets all through. */
 export interface Filter extends SampleFilter {
+  /** The event whose ordinary samples are counted, in place of the trace or of the first event. */
+  sampled?: string;
   cpus?: readonly number[];
   pids?: readonly number[];
   tids?: readonly number[];

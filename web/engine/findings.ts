@@ -26,6 +26,7 @@ const note = (id: string, message: string, fix: string): Finding => ({ id, sever
 
 const RECORD_ARM_TRACE =
   "On an Arm machine, record with `perf record -e cs_etm//u` for instruction trace, or `perf record -e arm_spe//` for samples.";
+const RECORD_KCORE = "Record as root with `perf record --kcore`, and open the folder that it writes.";
 const COPY_AGAIN = "Copy the file again, and compare its size and checksum with the original's.";
 const OTHER_TRACE: Record<string, string> = {
   intel_pt: "Intel PT trace",
@@ -98,7 +99,8 @@ function noTrace({ trace, records, machine, traceBytes }: Recording): Finding | 
       : []),
   ];
   const message = `This capture has no Arm trace. It holds ${formatList(contents) || "no samples either"}.`;
-  return warning("no-trace", message, RECORD_ARM_TRACE);
+  // Ordinary samples are a result, so nothing is amiss unless there is also trace that is not decoded.
+  return (records.SAMPLE && !trace ? note : warning)("no-trace", message, RECORD_ARM_TRACE);
 }
 
 function* bufferFindings({ losses, trace }: Recording): Generator<Finding> {
@@ -119,6 +121,11 @@ function* bufferFindings({ losses, trace }: Recording): Generator<Finding> {
     const message = `Samples collided in ${plural(losses.collidedAux, "buffer")}. Those behind slow operations were dropped, which biases the profile.`;
     yield warning("spe-collisions", message, "Sample less often, with a larger `-c`.");
   }
+}
+
+export function damagedArchive(name: string, files: number): Finding {
+  const message = `${name} is damaged, cut short, or no tarball. ${files} of its files could be read.`;
+  return warning("bad-archive", message, "Copy it again, or run `perf archive` again.");
 }
 
 /** What the container shows, before any trace is decoded. */
@@ -160,9 +167,11 @@ function* binaryFindings({ trace }: Recording, binaries: Iterable<BinaryStatus>)
       );
     } else if (binary.status === "missing") {
       const fix = {
-        kernel: "Add the `vmlinux` of that kernel, or record user space alone, with `/u`.",
-        module:
-          "Sightline does not load kernel modules. Record user space alone, with `/u`, to leave them out.",
+        kernel:
+          trace?.kind === "etm"
+            ? `Add the \`vmlinux\` of that kernel. ${RECORD_KCORE}`
+            : "Add its `vmlinux`, or a copy of /proc/kallsyms that root has made.",
+        module: `Add the module's \`.ko\`${trace?.kind === "etm" ? `. ${RECORD_KCORE}` : ", or a copy of /proc/kallsyms."}`,
       }[binary.kind as string];
       yield warning(
         "missing-binary",
@@ -262,6 +271,14 @@ export function traceFindings(
         "If that is the kernel, record as root, or record user space alone, with `/u`.",
       ),
     );
+  }
+  const kernel = [...binaries].find(([, { isUnpatched }]) => isUnpatched)?.[0];
+  if (kernel !== undefined && recording.trace?.kind === "etm") {
+    const places = countOf("code-mismatch", (image) => image === kernel);
+    const message = places
+      ? `The trace disagrees with vmlinux in ${plural(places, "place")}, because the kernel patches its own code as it boots and runs.`
+      : "The kernel is read from vmlinux. It patches its own code, so its path can be wrong where it has.";
+    findings.push((places ? warning : note)("kernel-patched", message, RECORD_KCORE));
   }
   for (const [kind, id, message, fix] of GAP_FINDINGS)
     if (countOf(kind)) findings.push(warning(id, message(countOf(kind)), fix));

@@ -25,6 +25,8 @@ export interface Folder {
   find(path: string): Promise<FileRef | undefined>;
   /** Every file, or as many as can be listed in reasonable time. */
   list(): Promise<FileRef[]>;
+  /** It is asked last, and only by build ID. */
+  isServer?: boolean;
   /** Of a folder that was made for a capture, and so knows which files serve which image. */
   heldFor?(image: Image): Promise<Held | undefined>;
 }
@@ -67,7 +69,11 @@ export interface Host {
   /** Stores input that cannot seek. */
   spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef>;
   /** This machine's own files, or those that the browser has kept. One is used only if it has the recorded build ID. */
-  localFiles?: Folder;
+  localFiles?: Folder[];
+  /** This machine's host name. */
+  name?: string;
+  /** Keeps what `download` gives, for good. */
+  cached(key: string, download: () => Promise<Response | undefined>): Promise<FileRef | undefined>;
 }
 
 /** How a caller follows and stops a long job. */

@@ -18,6 +18,8 @@ export interface CaptureInfo {
   traceBytes: number;
   /** Whether there is trace that Sightline decodes. */
   decodable: boolean;
+  /** The events that have ordinary samples. */
+  sampled: { name: string; samples: number }[];
   /** SPE: operations from one sample to the next, if the capture says. */
   interval?: number;
   machine: Machine;
@@ -48,6 +50,7 @@ export function describeCapture(
     traceName: traceNameOf(recording),
     traceBytes,
     decodable,
+    sampled: recording.sampled.map(({ name, samples }) => ({ name, samples })),
     interval: recording.sampling.interval,
     machine,
     records,
@@ -57,13 +60,15 @@ export function describeCapture(
 
 /** Labelled facts for people. Those that the capture does not give have no value. */
 export function describeMachine(machine: Machine): [label: string, value: string | undefined][] {
-  const { host, architecture, cpus, cpuName, cpuId, kernel, perfVersion, command, events } = machine;
+  const { host, architecture, cpus, cpuName, cpuId, kernel, perfVersion, command, events, android } = machine;
   const model = cpuName?.trim() || cpuModelName(Number(cpuId)) || cpuId;
   return [
-    ["Machine", [host, architecture, cpus && plural(cpus, "CPU"), model].filter(Boolean).join(", ")],
+    ["Machine", [host, android, architecture, cpus && plural(cpus, "CPU"), model].filter(Boolean).join(", ")],
     [
       "Software",
-      [kernel && `Linux ${kernel}`, perfVersion && `perf ${perfVersion}`].filter(Boolean).join(", "),
+      [kernel && `Linux ${kernel}`, perfVersion && `${android ? "simpleperf" : "perf"} ${perfVersion}`]
+        .filter(Boolean)
+        .join(", "),
     ],
     ["Command", command?.join(" ")],
     ["Events", events?.join(", ")],

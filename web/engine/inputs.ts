@@ -1,16 +1,19 @@
 import { isCapture } from "../perf/header.ts";
 import { readRange, startsWith } from "../perf/source.ts";
-import { isArchive } from "./binaries/archives.ts";
+import { isArchive, isZip } from "./binaries/archives.ts";
+import { listKindOf } from "./binaries/symbol-lists.ts";
 import { TAR_BLOCK } from "./binaries/tar.ts";
 import type { FileRef, Host } from "./host.ts";
 
-export type InputKind = "capture" | "bundle" | "binary" | "archive" | "other";
+export type InputKind = "capture" | "bundle" | "binary" | "archive" | "kallsyms" | "map" | "other";
+
+/** Those that help to name or follow code. */
+export const BINARY_KINDS: readonly InputKind[] = ["binary", "archive", "kallsyms", "map"];
 
 /** A bundle is a zip that begins with this member. */
 export const MANIFEST_NAME = "sightline-bundle.json";
 const FIRST_NAME_AT = 30;
 
-export const isZip = (start: Uint8Array): boolean => startsWith(start, "PK\x03\x04");
 export const isBundle = (start: Uint8Array): boolean =>
   isZip(start) && startsWith(start, MANIFEST_NAME, FIRST_NAME_AT);
 
@@ -20,5 +23,5 @@ export async function kindOf(host: Pick<Host, "open">, file: FileRef): Promise<I
   if (isCapture(start)) return "capture";
   if (isBundle(start)) return "bundle";
   if (startsWith(start, "\x7fELF")) return "binary";
-  return isArchive(start) ? "archive" : "other";
+  return isArchive(start) ? "archive" : (listKindOf(start) ?? "other");
 }

@@ -48,8 +48,8 @@ function rareAndCostly({ tree, count }: Summary): Insight | undefined {
   return { kind: "rare-call", share: total[node] / count, text, evidence: { stack } };
 }
 
-function hottest({ functions: [top], count }: Summary): Insight {
-  const text = `of instructions are in \`${top.name}\` itself: ${formatCount(top.count)}${top.calls ? `, in ${plural(top.calls, "call")}` : ""}.`;
+function hottest({ functions: [top], count, unit }: Summary): Insight {
+  const text = `of ${unit} are in \`${top.name}\` itself: ${formatCount(top.count)}${top.calls ? `, in ${plural(top.calls, "call")}` : ""}.`;
   return { kind: "hottest", share: top.count / count, text, evidence: { function: top.name } };
 }
 
@@ -57,12 +57,12 @@ function busiestThread(summary: Summary): Insight | undefined {
   const threads = threadReport(summary).rows;
   const [top] = threads;
   if (threads.length < 2 || top.count < (1.5 * summary.count) / threads.length) return undefined;
-  const text = `of instructions are of \`${top.name || "thread"}\` (${top.tid}), the busiest of ${plural(threads.length, "thread")}.`;
+  const text = `of ${summary.unit} are of \`${top.name || "thread"}\` (${top.tid}), the busiest of ${plural(threads.length, "thread")}.`;
   return { kind: "busiest-thread", share: top.count / summary.count, text, evidence: { tid: top.tid } };
 }
 
 export function traceInsights(summary: Summary): Insight[] {
-  if (summary.unit !== "instructions" || !summary.count) return [];
+  if ((summary.unit === "samples" && !summary.event) || !summary.count) return [];
   return [rareAndCostly(summary), hottest(summary), busiestThread(summary)].filter(
     (insight) => insight !== undefined,
   );

@@ -24,7 +24,7 @@ export interface Packing {
   binaries: (Held & { image: Image })[];
   /** By the path that DWARF names. */
   sources: Map<string, FileRef>;
-  cache: Cache;
+  cache?: Cache;
 }
 
 export interface Packed {

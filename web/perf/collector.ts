@@ -1,7 +1,7 @@
 import type { Events, Origin } from "./events.ts";
-import { type Features, PRIVATE_FEATURES } from "./features.ts";
+import { type Features, privatePart } from "./features.ts";
 import { type Fields, parsesWhole, toHex } from "./fields.ts";
-import { Misc, RecordType } from "./record-types.ts";
+import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
 import type { AuxRecord, TraceBuffer } from "./segments.ts";
 import type { Extent } from "./source.ts";
 import type { MapEvent, TaskEvent } from "./tasks.ts";
@@ -37,6 +37,8 @@ export class Collector {
   readonly buffers: TraceBuffer[] = [];
   readonly hardwareIds: HardwareId[] = [];
   readonly switches: Switch[] = [];
+  /** By event. */
+  readonly samples = new Map<number, number>();
   readonly privateExtents: Extent[] = [];
   /** When each CPU first traced. */
   readonly started = new Map<number, bigint>();
@@ -69,6 +71,11 @@ export class Collector {
 
   private readonly perfRecords = new Map<number, (body: Fields, misc: number, end: number) => void>([
     [RecordType.ATTR, (body) => this.events.addRecord(body)],
+    [RecordType.SAMPLE, (body) => this.countSample(body)],
+    [SimpleperfType.EVENT_ID, (body) => this.events.addIds(body)],
+    ...[SimpleperfType.KERNEL_SYMBOL, SimpleperfType.SPLIT, SimpleperfType.SPLIT_END].map(
+      (type) => [type, (body: Fields) => this.features.simpleperf.addRecord(type, body)] as const,
+    ),
     [RecordType.ID_INDEX, (body) => this.events.addIndex(body)],
     [RecordType.FEATURE, (body, _, end) => this.addFeature(body, end)],
     [RecordType.BUILD_ID, (body, misc) => this.features.addBuildId(misc, body)],
@@ -177,10 +184,14 @@ export class Collector {
     if (size > 0) this.buffers.push({ offset, size, position, cpu, tid, time: this.now });
   }
 
+  private countSample(body: Fields): void {
+    const event = this.events.eventOfSample(body);
+    this.samples.set(event, (this.samples.get(event) ?? 0) + 1);
+  }
+
   private addFeature(body: Fields, end: number): void {
     const feature = body.size();
-    if (PRIVATE_FEATURES.includes(feature))
-      this.privateExtents.push({ offset: end - body.remaining, size: body.remaining });
+    this.privateExtents.push(...privatePart(feature, { offset: end - body.remaining, size: body.remaining }));
     this.features.add(feature, body);
   }
 

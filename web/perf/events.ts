@@ -8,8 +8,22 @@ export interface Origin {
   time?: bigint;
 }
 
-const Sample = { TID: 2, TIME: 4, ID: 0x40, CPU: 0x80, STREAM_ID: 0x200, IDENTIFIER: 0x10000 } as const;
-const TRAILER_FIELDS = Object.values(Sample);
+/** Bits of `sample_type`. */
+export const Sample = {
+  IP: 1,
+  TID: 2,
+  TIME: 4,
+  ADDR: 8,
+  READ: 0x10,
+  CALLCHAIN: 0x20,
+  ID: 0x40,
+  CPU: 0x80,
+  PERIOD: 0x100,
+  STREAM_ID: 0x200,
+  IDENTIFIER: 0x10000,
+} as const;
+const TRAILER_FIELDS = [Sample.TID, Sample.TIME, Sample.ID, Sample.CPU, Sample.STREAM_ID, Sample.IDENTIFIER];
+const BEFORE_ID = [Sample.IP, Sample.TID, Sample.TIME, Sample.ADDR];
 const SAMPLE_ID_ALL = 1 << 18;
 const NO_TIME = 2n ** 64n - 1n;
 
@@ -20,6 +34,8 @@ export interface Attribute {
   config: bigint[];
   /** Absent where a frequency was asked for. */
   period?: number;
+  sampleType: number;
+  readFormat: number;
 }
 
 const BY_FREQUENCY = 1 << 10;
@@ -34,7 +50,7 @@ interface Trailer {
 export class Events {
   readonly attributes: Attribute[] = [];
   private readonly trailers: Trailer[] = [];
-  private readonly trailerById = new Map<number, Trailer>();
+  private readonly eventById = new Map<number, number>();
   private readonly placeById = new Map<number, { cpu: number; tid: number }>();
   private allAlike = true;
 
@@ -50,6 +66,8 @@ export class Events {
     this.attributes.push({
       type: at(0).u32(),
       config,
+      sampleType,
+      readFormat: at(32).u32(),
       period: flags & BY_FREQUENCY ? undefined : at(16).size(),
     });
     const present = flags & SAMPLE_ID_ALL ? TRAILER_FIELDS.filter((field) => sampleType & field) : [];
@@ -59,7 +77,26 @@ export class Events {
     };
     this.trailers.push(trailer);
     this.allAlike &&= trailer.fields === this.trailers[0].fields;
-    while (ids.remaining >= 8) this.trailerById.set(ids.size(), trailer);
+    while (ids.remaining >= 8) this.eventById.set(ids.size(), this.trailers.length - 1);
+  }
+
+  /** simpleperf's EVENT_ID record. */
+  addIds(record: Fields): void {
+    for (let count = record.size(); count > 0; count--) {
+      const event = record.size();
+      if (event < this.attributes.length) this.eventById.set(record.size(), event);
+    }
+  }
+
+  /** An index into `attributes`, or -1. All events have their ID at one place. */
+  eventOfSample(record: Fields): number {
+    if (this.attributes.length < 2) return this.attributes.length - 1;
+    const { sampleType } = this.attributes[0];
+    if (!(sampleType & (Sample.ID | Sample.IDENTIFIER))) return 0;
+    const fields = record.copy();
+    if (!(sampleType & Sample.IDENTIFIER))
+      fields.skip(8 * BEFORE_ID.filter((bit) => sampleType & bit).length);
+    return this.eventById.get(fields.size()) ?? -1;
   }
 
   /** A pipe's ATTR record. */
@@ -102,6 +139,6 @@ export class Events {
     const first = this.trailers.at(0) ?? { fields: 0, bytes: 0 };
     if (this.allAlike || !(first.fields & Sample.IDENTIFIER)) return first;
     // The records that perf makes up itself have the ID 0, and the first event's trailer.
-    return this.trailerById.get(record.copy().takeLast(8).size()) ?? first;
+    return this.trailers[this.eventById.get(record.copy().takeLast(8).size()) ?? 0];
   }
 }

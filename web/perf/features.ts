@@ -1,5 +1,7 @@
 import { type Fields, toHex } from "./fields.ts";
 import { Misc } from "./record-types.ts";
+import { Simpleperf, SimpleperfFeature } from "./simpleperf.ts";
+import type { Extent } from "./source.ts";
 
 /** What the feature sections say of the machine and of the `perf record` that ran on it. */
 export interface Machine {
@@ -13,6 +15,8 @@ export interface Machine {
   cpuId?: string;
   command?: string[];
   events?: string[];
+  /** Of simpleperf: the device, and the version of Android. */
+  android?: string;
 }
 
 /** NUMA nodes, by CPU and by block of physical memory. */
@@ -22,12 +26,22 @@ export interface Topology {
   blockBits: number;
 }
 
-/** The sections of the host name and of the command line. */
-export const PRIVATE_FEATURES = [3, 11];
+const [HOST_NAME, COMMAND_LINE] = [3, 11];
+
+/** What must become zeros for the host name and the command line to be empty. perf refuses a text of no bytes. */
+export function privatePart(feature: number, { offset, size }: Extent): Extent[] {
+  const kept = feature === HOST_NAME ? Math.min(size, 4) : 0;
+  return feature === HOST_NAME || feature === COMMAND_LINE
+    ? [{ offset: offset + kept, size: size - kept }]
+    : [];
+}
 
 export class Features {
   readonly topology: Topology = { cpuNodes: new Map(), blockNodes: new Map(), blockBits: 56 };
   readonly machine: Machine = {};
+  readonly simpleperf = new Simpleperf();
+  /** The records of what ran before a system-wide trace began. */
+  firstRecords?: Fields;
   /** In hexadecimal, by path. */
   readonly buildIds = new Map<string, string>();
 
@@ -44,6 +58,10 @@ export class Features {
     [12, (fields) => (this.machine.events = eventNames(fields))],
     [14, (fields) => fields.list(() => this.addCpuNode(fields))],
     [22, (fields) => this.addMemoryNodes(fields)],
+    [SimpleperfFeature.FILE, (fields) => this.simpleperf.addFiles(fields)],
+    [SimpleperfFeature.FILE2, (fields) => this.simpleperf.addFileMessages(fields)],
+    [SimpleperfFeature.META_INFO, (fields) => this.addDevice(fields)],
+    [SimpleperfFeature.INIT_MAP, (fields) => (this.firstRecords = fields)],
   ]);
 
   knows(feature: number): boolean {
@@ -61,6 +79,16 @@ export class Features {
     const id = entry.bytes(24);
     const size = misc & Misc.BUILD_ID_SIZE ? Math.min(id[20], 20) : 20;
     if (id.subarray(0, size).some(Boolean)) this.buildIds.set(entry.text(), toHex(id.subarray(0, size)));
+  }
+
+  private addDevice(fields: Fields): void {
+    this.simpleperf.addFacts(fields);
+    const { facts, eventNames } = this.simpleperf;
+    const [maker, model] = facts.get("product_props")?.split(":") ?? [];
+    const version = facts.get("android_version");
+    this.machine.android = [maker, model, `Android ${version ?? ""}`].filter(Boolean).join(" ").trim();
+    this.machine.perfVersion ??= facts.get("simpleperf_version");
+    if (eventNames.size) this.machine.events ??= [...eventNames.values()];
   }
 
   private addCpuNode(fields: Fields): void {

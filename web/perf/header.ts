@@ -1,4 +1,5 @@
 import type { Events } from "./events.ts";
+import { privatePart } from "./features.ts";
 import { Fields, parsesWhole } from "./fields.ts";
 import { type ByteSource, type Extent, InputError, readRange, startsWith } from "./source.ts";
 
@@ -23,11 +24,13 @@ const OTHER_FORMATS: [magic: string, name: string, fix: string][] = [
     "an ELF binary",
     "Open the perf.data that perf wrote, and add this file as one of its binaries.",
   ],
-  ["BZh", "a bzip2 archive", "If `perf archive` made it, it holds the binaries: open the perf.data with it."],
-  ["\x1f\x8b", "a gzip file", "Unpack it first."],
-  ["\xfd7zXZ", "an xz file", "Unpack it first."],
-  ["\x28\xb5\x2f\xfd", "a zstd file", "Unpack it first."],
-  ["PK\x03\x04", "a zip archive", "Unpack it first."],
+  ...["BZh", "\x1f\x8b", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "PK\x03\x04"].map(
+    (magic): [string, string, string] => [
+      magic,
+      "an archive with no capture in it",
+      "If `perf archive` made it, it holds the binaries: open the perf.data with it.",
+    ],
+  ),
 ];
 
 export function isCapture(start: Uint8Array): boolean {
@@ -50,7 +53,7 @@ function refuse(start: Uint8Array): InputError {
     );
   }
   const other = OTHER_FORMATS.find(([magic]) => startsWith(start, magic));
-  if (other) return new InputError(`This is ${other[1]}, not a perf.data capture.`, other[2]);
+  if (other) return new InputError(`This is not a perf.data capture, but ${other[1]}.`, other[2]);
   return new InputError(
     "This is not a perf.data capture: it does not begin with PERFILE2.",
     "Open the file that `perf record` wrote, not the text of `perf report` or `perf script`.",
@@ -102,16 +105,12 @@ async function readSection(source: ByteSource, place: Fields): Promise<Fields | 
   return Fields.of(await readRange(source, offset, size));
 }
 
-/** Where these feature sections lie, also if the file ends inside one. */
-export async function placesOfFeatures(
-  source: ByteSource,
-  header: Header,
-  wanted: number[],
-): Promise<Extent[]> {
+/** Also where the file ends inside one. */
+export async function privateExtentsOf(source: ByteSource, header: Header): Promise<Extent[]> {
   const table = Fields.of(await readRange(source, header.dataEnd, header.features.length * SECTION_BYTES));
   return header.features.flatMap((feature) => {
     const place = table.remaining < SECTION_BYTES ? undefined : { offset: table.size(), size: table.size() };
-    return place && wanted.includes(feature) && place.offset >= header.dataEnd ? [place] : [];
+    return place && place.offset >= header.dataEnd ? privatePart(feature, place) : [];
   });
 }
 

@@ -1,7 +1,7 @@
 import { Fields } from "./fields.ts";
 import type { Header } from "./header.ts";
 import { FIRST_SIMPLEPERF_TYPE, RecordType } from "./record-types.ts";
-import { type ByteSource, type Inflater, readRange } from "./source.ts";
+import { type ByteSource, type Inflater, readRange, startsWith } from "./source.ts";
 
 /** `end` is the file offset after the record, where an AUXTRACE record's trace begins; NaN for a compressed one. */
 export type RecordHandler = (type: number, misc: number, body: Fields, end: number) => void;
@@ -15,9 +15,10 @@ export interface Break {
 export interface StreamOptions {
   zstd(): Inflater;
   /** Called between reads, with the share of the file that is behind. Throw to stop. */
-  onProgress?(share: number): void;
+  onProgress?(share: number): void | Promise<void>;
 }
 
+export const ZSTD_MAGIC = "\x28\xb5\x2f\xfd";
 const HEADER_BYTES = 8;
 /** A read after a seek is small, because more trace may follow a few records on. */
 const [SMALLEST_READ, LARGEST_READ] = [32 << 10, 4 << 20];
@@ -39,7 +40,7 @@ function trailingBytes(type: number, body: Fields): number {
 }
 
 /** Hands on the whole records in `bytes`, which lie at `origin`. It can stop beyond their end. */
-function splitRecords(bytes: Uint8Array, origin: number, handle: RecordHandler): Stop {
+export function splitRecords(bytes: Uint8Array, origin: number, handle: RecordHandler): Stop {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let at = 0;
   while (at + HEADER_BYTES <= bytes.length) {
@@ -73,6 +74,8 @@ class CompressedRecords {
     const start = end - body.remaining - HEADER_BYTES;
     try {
       const payload = body.bytes(type === RecordType.COMPRESSED2 ? body.size() : body.remaining);
+      // Each thread of `perf record --threads` begins a frame of its own, and the one before is never closed.
+      if (startsWith(payload, ZSTD_MAGIC)) this.close();
       for (const chunk of (this.inflater ??= this.options.zstd()).push(payload)) this.split(chunk);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
@@ -82,6 +85,7 @@ class CompressedRecords {
 
   close(): void {
     this.inflater?.close();
+    this.inflater = undefined;
   }
 
   private split(chunk: Uint8Array): void {
@@ -121,7 +125,7 @@ export async function streamRecords(
   let damaged = false;
   try {
     for (let size = SMALLEST_READ; offset < end && !damaged;) {
-      options.onProgress?.(offset / end);
+      await options.onProgress?.(offset / end);
       const bytes = await readRange(source, offset, Math.min(size, end - offset));
       const stop = splitRecords(bytes, offset, handleOuter);
       if (stop.at === 0 && !stop.damaged && offset + bytes.length === end) break;

@@ -48,7 +48,16 @@ export const RecordType = {
 /** Android's simpleperf numbers its own records from here. */
 export const FIRST_SIMPLEPERF_TYPE = 0x8000;
 
-const NAMES = new Map<number, string>(Object.entries(RecordType).map(([name, type]) => [type, name]));
+export const SimpleperfType = {
+  KERNEL_SYMBOL: 0x8001,
+  SPLIT: 0x8004,
+  SPLIT_END: 0x8005,
+  EVENT_ID: 0x8006,
+} as const;
+
+const NAMES = new Map<number, string>(
+  Object.entries({ ...RecordType, ...SimpleperfType }).map(([name, type]) => [type, name]),
+);
 
 export function recordName(type: number): string {
   return NAMES.get(type) ?? `TYPE_${type}`;
@@ -58,6 +67,7 @@ export function recordName(type: number): string {
 export const Misc = {
   MODE: 7,
   MODE_KERNEL: 1,
+  MODE_USER: 2,
   MODE_GUEST_KERNEL: 4,
   MODE_GUEST_USER: 5,
   MMAP_DATA: 0x2000,

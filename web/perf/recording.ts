@@ -1,13 +1,15 @@
 import { type Clock, Collector, type Switch } from "./collector.ts";
+import { type SampledEvent, sampledEvents } from "./event-names.ts";
 import { Events } from "./events.ts";
-import { Features, type Machine, PRIVATE_FEATURES, type Topology } from "./features.ts";
+import { Features, type Machine, type Topology } from "./features.ts";
 import { parsesWhole } from "./fields.ts";
-import { type Header, placesOfFeatures, readFeatureSections, readHeader } from "./header.ts";
-import { type Break, type StreamOptions, streamRecords } from "./record-stream.ts";
-import { AuxFlag, recordName } from "./record-types.ts";
+import { type Header, privateExtentsOf, readFeatureSections, readHeader } from "./header.ts";
+import { type Break, splitRecords, type StreamOptions, streamRecords, ZSTD_MAGIC } from "./record-stream.ts";
+import { AuxFlag, recordName, RecordType } from "./record-types.ts";
 import { type Sampling, samplingOf } from "./sampling.ts";
-import { matchSegments, type Segment } from "./segments.ts";
-import type { ByteSource, Extent } from "./source.ts";
+import { matchSegments, type Segment, type TraceBuffer } from "./segments.ts";
+import { type Embedded, kernelStartOf } from "./simpleperf.ts";
+import { type ByteSource, type Extent, readRange, startsWith } from "./source.ts";
 import { replayTasks, type Tasks } from "./tasks.ts";
 import { applyHardwareIds, type TraceInfo } from "./trace-info.ts";
 
@@ -41,6 +43,9 @@ export interface Recording extends Tasks {
   clock: Clock;
   trace?: TraceInfo;
   traceBytes: number;
+  /** Those that have ordinary samples. */
+  sampled: SampledEvent[];
+  embedded: Embedded;
   segments: Segment[];
   switches: Switch[];
   losses: Losses;
@@ -50,8 +55,13 @@ export function isDecodable(trace: TraceInfo | undefined): trace is TraceInfo & 
   return (trace?.kind === "etm" || trace?.kind === "spe") && !trace.unsupported;
 }
 
+export interface IndexOptions extends StreamOptions {
+  /** Moves compressed buffers to where it has unpacked them. */
+  unpackTrace?(buffers: TraceBuffer[]): Promise<void>;
+}
+
 /** Throws an InputError if the file is no capture. Any other damage is counted in `losses`. */
-export async function readRecording(source: ByteSource, options: StreamOptions): Promise<Recording> {
+export async function readRecording(source: ByteSource, options: IndexOptions): Promise<Recording> {
   const [events, features] = [new Events(), new Features()];
   const header = await readHeader(source, events);
   let featureSections = 0;
@@ -61,7 +71,13 @@ export async function readRecording(source: ByteSource, options: StreamOptions):
   }
 
   const found = new Collector(events, features, source.size);
+  const { firstRecords: first, simpleperf } = features;
+  if (first) splitRecords(first.bytes(first.remaining), NaN, found.add.bind(found));
   const stop = await streamRecords(source, header, options, found.add.bind(found));
+  const isPacked =
+    features.machine.android && found.counts.has(RecordType.COMPRESSED) && found.buffers.length > 0;
+  if (isPacked && startsWith(await readRange(source, found.buffers[0].offset, 4), ZSTD_MAGIC))
+    await options.unpackTrace?.(found.buffers);
   const trace = found.info;
   if (trace) completeTrace(trace, found, features.machine, events.timed);
   const { segments, missing } = isDecodable(trace)
@@ -70,11 +86,11 @@ export async function readRecording(source: ByteSource, options: StreamOptions):
   const flagged = (flag: number): number => found.auxRecords.filter(({ flags }) => flags & flag).length;
 
   return {
-    ...replayTasks(found.taskEvents, features.buildIds),
+    ...replayTasks(found.taskEvents, features.buildIds, kernelStartOf(simpleperf.embedded)),
     form: header.form,
     size: source.size,
     machine: features.machine,
-    privateExtents: [...found.privateExtents, ...(await placesOfFeatures(source, header, PRIVATE_FEATURES))],
+    privateExtents: [...found.privateExtents, ...(await privateExtentsOf(source, header))],
     topology: features.topology,
     sampling: samplingOf(trace, events.attributes),
     records: Object.fromEntries(
@@ -84,6 +100,13 @@ export async function readRecording(source: ByteSource, options: StreamOptions):
     clock: found.clock,
     trace,
     traceBytes: found.buffers.reduce((sum, { size }) => sum + size, 0),
+    sampled: sampledEvents(
+      events.attributes,
+      found.samples,
+      features.machine.android ? [] : features.machine.events,
+      simpleperf.eventNames,
+    ),
+    embedded: simpleperf.embedded,
     segments,
     switches: events.timed ? found.switches : [],
     losses: {

@@ -7,7 +7,23 @@ export interface Image {
   buildId?: string;
   /** The kernel's mappings have offsets from this symbol. */
   anchor?: string;
+  /** Whether the recording says where that symbol was. */
+  isAnchored?: boolean;
+  /** Of the kernel, a module or JIT code: the address of its offset 0, and where it ends. */
+  start?: bigint;
+  end?: bigint;
+  /** Of JIT code. */
+  pid?: number;
+  /** Of a library that is mapped from an APK: the mapping's offset in that. */
+  packedAt?: number;
 }
+
+/** Tells images of one path apart. */
+export const variantOf = ({ pid, start, packedAt }: Image): string | undefined =>
+  pid === undefined ? packedAt?.toString() : `${pid} ${start}`;
+
+export const imageKey = (image: Image): string =>
+  JSON.stringify([image.path, image.buildId, variantOf(image)]);
 
 export interface Mapping {
   space: number;
@@ -70,6 +86,8 @@ const KERNEL = "[kernel.kallsyms]";
 const LAST_ADDRESS = 2n ** 64n - 1n;
 /** The first images, in the order of core/image/images.h. They stand for code that lies in no mapping. */
 const PLACEHOLDERS = ["[unknown]", "[kernel]", "[guest]"];
+/** The core's offsets have 32 bits, so the JIT code of a process is an image for each stretch of this size. */
+const JIT_WINDOW = 1n << 30n;
 const ANONYMOUS = /^(\/\/anon|\/anon_hugepage|\/dev\/zero|\/memfd:|\/SYSV|\[(?!vdso)|$)/;
 
 export function byTime(a: { time: bigint }, b: { time: bigint }): number {
@@ -89,7 +107,10 @@ class TaskReplay {
   private readonly imageByKey = new Map<string, number>();
   private readonly spacesWithCode = new Set<number>();
 
-  constructor(private readonly buildIds: ReadonlyMap<string, string>) {}
+  constructor(
+    private readonly buildIds: ReadonlyMap<string, string>,
+    private readonly kernelStart?: bigint,
+  ) {}
 
   apply(event: TaskEvent): void {
     const { names } = this.result;
@@ -129,24 +150,28 @@ class TaskReplay {
     let { start, offset } = event;
     const end = start + event.length > LAST_ADDRESS ? LAST_ADDRESS : start + event.length;
     const image = this.imageOf(event);
-    const { kind } = this.result.images[image];
-    // An anonymous mapping's offset is arbitrary. The kernel's is the address of its anchor.
-    if (kind === "anonymous") offset = start;
-    if (kind === "kernel") {
-      if (offset > start && offset < end) start = offset;
-      offset = offset === 0n ? 0n : BigInt.asUintN(64, start - offset);
-    }
+    const own = this.result.images[image];
+    if (own.kind === "kernel" || own.kind === "module") own.end = end;
+    if (own.kind === "kernel" && own.start! > start && own.start! < end) start = own.start!;
+    // These mappings' offsets are arbitrary, or the address of the kernel's anchor.
+    if (own.start !== undefined || own.kind === "anonymous")
+      offset = BigInt.asUintN(64, start - (own.start ?? 0n));
+    if (own.packedAt !== undefined) offset = 0n;
     if (executable && space !== KERNEL_SPACE) this.spacesWithCode.add(space);
     this.result.mappings.push({ space, time, start, end, offset, image, executable });
   }
 
-  private imageOf({ path, buildId, inKernel }: MapEvent): number {
+  private imageOf({ path, buildId, inKernel, executable, pid, start, offset }: MapEvent): number {
     const image: Image = { path, kind: inKernel ? "module" : ANONYMOUS.test(path) ? "anonymous" : "file" };
     if (inKernel && path.startsWith(KERNEL)) {
       Object.assign(image, { path: KERNEL, kind: "kernel", anchor: path.slice(KERNEL.length) || "_text" });
-    }
+      Object.assign(image, { start: offset || start || (this.kernelStart ?? 0n), isAnchored: offset > 0n });
+    } else if (inKernel) image.start = start;
+    else if (executable && image.kind === "anonymous")
+      Object.assign(image, { pid, start: start - (start % JIT_WINDOW) });
+    else if (executable && path.endsWith(".apk")) image.packedAt = Number(offset);
     image.buildId = buildId ?? this.buildIds.get(image.path);
-    const key = `${image.buildId} ${path}`;
+    const key = `${image.buildId} ${variantOf(image) ?? image.start} ${path}`;
     const id = this.imageByKey.get(key) ?? this.result.images.push(image) - 1;
     this.imageByKey.set(key, id);
     return id;
@@ -154,8 +179,12 @@ class TaskReplay {
 }
 
 /** The records of different CPUs are not in the order of their times, so this sorts `events` first. */
-export function replayTasks(events: TaskEvent[], buildIds: ReadonlyMap<string, string>): Tasks {
-  const replay = new TaskReplay(buildIds);
+export function replayTasks(
+  events: TaskEvent[],
+  buildIds: ReadonlyMap<string, string>,
+  kernelStart?: bigint,
+): Tasks {
+  const replay = new TaskReplay(buildIds, kernelStart);
   for (const event of events.sort(byTime)) replay.apply(event);
   return replay.result;
 }

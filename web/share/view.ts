@@ -23,6 +23,7 @@ export const TABS = [
   "branches",
   "operations",
   "samples",
+  "binaries",
 ] as const;
 export type Tab = (typeof TABS)[number];
 
@@ -40,6 +41,8 @@ export interface View {
   snapshot?: string;
   tab?: Tab;
   filter?: Filter;
+  /** The event whose ordinary samples are shown. */
+  sampled?: string;
   /** What the timeline's rows are. */
   lanes?: "cpus" | "threads";
   /** Of the tab's table or graph. */
@@ -115,6 +118,7 @@ const FRAGMENT = v.object({
   time: lenient(intervals),
   instructions: lenient(intervals),
   lanes: lenient(v.picklist(["cpus", "threads"])),
+  sampled: lenient(v.string()),
   q: lenient(v.string()),
   sort: lenient(name),
   inverted: lenient(v.literal("1")),
@@ -197,6 +201,7 @@ export function decodeView(fragment: string): { view: View; problem?: InputError
     snapshot: got.snapshot || undefined,
     tab: got.tab,
     filter: Object.keys(filter).length ? filter : undefined,
+    sampled: got.sampled || undefined,
     lanes: got.lanes,
     search: got.q || undefined,
     sort: got.sort ? { key: got.sort.replace(/^-/, ""), descending: got.sort.startsWith("-") } : undefined,
@@ -237,6 +242,7 @@ export function encodeView(view: View): string {
     ["capture", view.fingerprint],
     ["snapshot", view.snapshot],
     ["tab", tab],
+    ["sampled", view.sampled],
     ["cpu", filter.cpus?.join()],
     ["pid", filter.pids?.join()],
     ["tid", filter.tids?.join()],

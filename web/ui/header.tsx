@@ -71,7 +71,7 @@ export function Header(): JSX.Element {
           Update Sightline
         </button>
       )}
-      {info?.decodable && <FileButton label="Add binaries" />}
+      {info && (info.decodable || info.sampled.length > 0) && <FileButton label="Add binaries" />}
       {(info ?? view.value.snapshot) && <FileButton label="Open a capture" />}
       {info && <ShareButton info={info} />}
       <button

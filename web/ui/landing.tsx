@@ -21,8 +21,7 @@ function Waiting(): JSX.Element | null {
   if (names.length) {
     return (
       <p class="waiting" role="status">
-        Kept {formatList(names)} for the capture. Now add the perf.data; if that is compressed, unpack it
-        first.
+        Kept {formatList(names)} for the capture. Now add the perf.data.
       </p>
     );
   }

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { plural } from "../engine/format.ts";
 import type { Tab } from "../share/view.ts";
 import { FilterChips } from "./filters/chips.tsx";
 import { Link } from "./parts/links.tsx";
@@ -6,6 +7,7 @@ import { Empty } from "./parts/text.tsx";
 import { answer, isBusy, type OpenCapture, type Progressive, whole } from "./state/capture.ts";
 import { changed, filter, navigate, onTab, view } from "./state/view.ts";
 import { AnnotateTab } from "./tabs/annotate.tsx";
+import { BinariesTab } from "./tabs/binaries.tsx";
 import { BranchesTab } from "./tabs/branches.tsx";
 import { CallsTab } from "./tabs/calls.tsx";
 import { CoverageTab } from "./tabs/coverage.tsx";
@@ -22,15 +24,15 @@ import { TimelineView } from "./timeline/timeline.tsx";
 interface TabSpec {
   id: Tab;
   title: string;
-  /** The kinds of trace that have this tab. */
+  /** The kinds of trace that have this tab. `plain` stands for ordinary samples. */
   traces: string[];
   Body: (props: { answer: Progressive }) => JSX.Element;
 }
 
 const OVERVIEW = { id: "overview", title: "Overview" } as const;
 const DETAILS: TabSpec[] = [
-  { id: "functions", title: "Functions", traces: ["etm", "spe"], Body: FunctionsTab },
-  { id: "flame", title: "Flame graph", traces: ["etm"], Body: FlameTab },
+  { id: "functions", title: "Functions", traces: ["etm", "spe", "plain"], Body: FunctionsTab },
+  { id: "flame", title: "Flame graph", traces: ["etm", "plain"], Body: FlameTab },
   { id: "calls", title: "Calls", traces: ["etm"], Body: CallsTab },
   { id: "instructions", title: "Instructions", traces: ["etm"], Body: InstructionsTab },
   { id: "annotate", title: "Annotate", traces: ["etm", "spe"], Body: AnnotateTab },
@@ -40,6 +42,7 @@ const DETAILS: TabSpec[] = [
   { id: "branches", title: "Branches", traces: ["etm", "spe"], Body: BranchesTab },
   { id: "operations", title: "Operations and events", traces: ["spe"], Body: OperationsTab },
   { id: "samples", title: "Samples", traces: ["spe"], Body: SamplesTab },
+  { id: "binaries", title: "Binaries", traces: ["etm", "spe", "plain"], Body: BinariesTab },
 ];
 
 export const titleOf = (tab?: Tab): string => (DETAILS.find(({ id }) => id === tab) ?? OVERVIEW).title;
@@ -73,9 +76,32 @@ function TabList({ tabs, current }: { tabs: Pick<TabSpec, "id" | "title">[]; cur
   );
 }
 
-function Detail({ tab: { Body } }: { tab: TabSpec }): JSX.Element {
+function EventPicker({ info: { sampled, decodable, traceName } }: { info: OpenCapture }): JSX.Element | null {
+  if (sampled.length + Number(decodable) < 2) return null;
+  return (
+    <select
+      class="search events"
+      aria-label="Event"
+      value={view.value.sampled ?? (decodable ? "" : sampled[0].name)}
+      onChange={(event) =>
+        navigate(
+          onTab(view.value.tab ?? OVERVIEW.id, { sampled: event.currentTarget.value, filter: undefined }),
+        )
+      }
+    >
+      {decodable && <option value="">{traceName}</option>}
+      {sampled.map(({ name, samples }) => (
+        <option key={name} value={name}>
+          {name} ({plural(samples, "sample")})
+        </option>
+      ))}
+    </select>
+  );
+}
+
+function Detail({ tab: { id, Body } }: { tab: TabSpec }): JSX.Element {
   const current = answer.value;
-  if (current?.summary.count) return <Body answer={current} />;
+  if (current && (current.summary.count || id === "binaries")) return <Body answer={current} />;
   if (isBusy.value) return <Empty title="Decoding…" />;
   if (!current?.isComplete)
     return <Empty title="Decoding has stopped.">The header has a button to go on.</Empty>;
@@ -95,7 +121,8 @@ function Detail({ tab: { Body } }: { tab: TabSpec }): JSX.Element {
 }
 
 export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
-  const details = DETAILS.filter(({ traces }) => info.decodable && traces.includes(info.trace ?? ""));
+  const kind = info.decodable && !view.value.sampled ? info.trace : info.sampled.length ? "plain" : null;
+  const details = DETAILS.filter(({ traces }) => traces.includes(kind ?? ""));
   const detail = details.find(({ id }) => id === view.value.tab);
   const current = detail?.id ?? OVERVIEW.id;
   const summary = whole.value?.summary;
@@ -105,6 +132,7 @@ export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
       {summary?.count ? <FilterChips /> : null}
       <div class="tab-bar">
         <TabList tabs={[OVERVIEW, ...details]} current={current} />
+        <EventPicker info={info} />
       </div>
       <div id="panel" role="tabpanel" aria-labelledby={`tab-${current}`} key={current}>
         {detail ? <Detail tab={detail} /> : <OverviewTab info={info} />}

@@ -170,7 +170,7 @@ class Machine::Run {
     }
   }
 
-  bool try_piece(size_t origin, std::optional<ReplayRequest> replay = {}) {
+  bool try_piece(size_t origin, const std::optional<ReplayRequest>& replay = {}) {
     EtmPiece piece(system_, {.stacks = way_.stacks,
                              .ranges = way_.ranges,
                              .force_opencsd = way_.opencsd || needs_opencsd_,

@@ -15,7 +15,7 @@ export function planOf(
   { host, capture, bundle, filter, control }: Run,
   options: SharingOptions,
 ): Promise<BundlePlan> {
-  const view = encodeView({ filter }) || bundle?.view;
+  const view = encodeView({ filter, sampled: filter.sampled }) || bundle?.view;
   const note = options.note ?? bundle?.note;
   return planBundle(host, capture, { view, note, withSources: true, anonymous: options.anonymous }, control);
 }

@@ -36,13 +36,14 @@ export async function info({ capture, bundle, filter, control, format, write }: 
       trace,
       trace_bytes: traceBytes,
       sampling_interval: capture.info.interval ?? null,
-      ...(decodable ? { [unit]: count } : {}),
+      ...(decodable || summary.event ? { [unit]: count } : {}),
       first_time: timed ? String(timed.from) : null,
       last_time: timed ? String(timed.until - 1n) : null,
       cpus: cpus.map(({ cpu }) => cpu).sort((a, b) => a - b),
       threads: threads.map(({ pid, tid, name }) => ({ pid, tid, name })),
       machine: Object.fromEntries(Object.entries(machine).map(([key, value]) => [snakeCase(key), value])),
       records,
+      events: capture.info.sampled,
       binaries: binaries.map(({ path, buildId, status, file }) => ({
         path,
         build_id: buildId ?? null,
@@ -60,7 +61,7 @@ export async function info({ capture, bundle, filter, control, format, write }: 
     ["Trace", trace ? `${traceName ?? trace}, ${formatBytes(traceBytes)}` : "none"],
     [
       "Decoded",
-      decodable
+      decodable || summary.event
         ? `${formatCount(count)} ${unit} of ${plural(threads.length, "thread")} on ${plural(cpus.length, "CPU")}`
         : undefined,
     ],

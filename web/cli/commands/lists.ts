@@ -1,8 +1,10 @@
 /** The commands that list what happened, one row each time. */
 import type { Ranges } from "../../engine/queries/ranges.ts";
 import type { Column } from "../../engine/tables/columns.ts";
+import { binariesReport } from "../../engine/tables/binaries.ts";
 import { SAMPLE_COLUMNS } from "../../engine/tables/lists.ts";
 import { type Run, writeTable } from "../run.ts";
+import { writeNotes } from "./report.ts";
 
 const RANGES_IN_BATCH = 8192;
 
@@ -32,4 +34,16 @@ export function ranges(run: Run): Promise<void> {
 
 export function samples(run: Run): Promise<void> {
   return writeTable(run, SAMPLE_COLUMNS, run.capture.samples(run.filter, run.control));
+}
+
+export async function binaries(run: Run): Promise<void> {
+  const found = await run.capture.query("binaries", run.filter, {}, run.control);
+  const { columns, rows } = binariesReport(found);
+  const shown = columns.filter(({ key }) => run.format !== "table" || !key.endsWith("build_id"));
+  await writeTable(run, shown, [rows]);
+  if (found.command)
+    await writeNotes(run, [
+      "To collect the missing ones, run this where the capture was recorded:",
+      ...found.command.split("\n"),
+    ]);
 }

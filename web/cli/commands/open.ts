@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { isSourceName } from "../../engine/binaries/folders.ts";
 import type { Host } from "../../engine/host.ts";
 import { encodeView } from "../../share/view.ts";
-import { captureFile, openCapture, sourcePlaces } from "../inputs.ts";
+import { findInput, openCapture, sourcePlaces } from "../inputs.ts";
 import { type CommonOptions, filterOf } from "../options.ts";
 import { type Offer, type OfferedFile, serve } from "../server.ts";
 
@@ -39,21 +39,21 @@ export async function open(
   let offer: Offer | undefined;
   let fragment = "";
   if (path !== undefined) {
-    const file = await captureFile(host, path);
-    const { capture, bundle } = await openCapture(host, file, options);
+    const found = await findInput(host, path);
+    const { capture, bundle } = await openCapture(host, found, options);
     const token = randomBytes(16).toString("hex");
     const filtering = filterOf(capture, options, {});
     const files = filtering
       .then(() =>
         Promise.all([bundle && !options.symbols ? [] : capture.binaryFiles(), sourceFiles(options.sources)]),
       )
-      .then((found) => [{ ...file, name: basename(file.name) }, ...found.flat()])
+      .then((others) => [{ ...found.capture, name: basename(found.capture.name) }, ...others.flat()])
       .finally(() => capture.close());
     // Whoever waits for either hears of its failure.
     files.catch(() => {});
-    const filter = await filtering;
+    const { sampled, ...filter } = await filtering;
     offer = { token, files };
-    fragment = `#${encodeView({ source: { local: token }, filter })}`;
+    fragment = `#${encodeView({ source: { local: token }, filter, sampled })}`;
   }
   const url = `${await serve(host, site, options.port, offer)}${fragment}`;
   console.log(url);

@@ -1,7 +1,8 @@
 import type { Axis } from "../../engine/enums.ts";
-import { formatCount } from "../../engine/format.ts";
+import { formatCount, formatList } from "../../engine/format.ts";
 import { sentenceOf } from "../../engine/insights.ts";
 import type { QueryName, QueryOptions, QueryResult } from "../../engine/queries/index.ts";
+import { sampledEventOf } from "../../engine/queries/plain-samples.ts";
 import type { Summary } from "../../engine/queries/summary.ts";
 import { edgeReport } from "../../engine/tables/calls.ts";
 import { branchReport, instructionReport, sourceReport, targetReport } from "../../engine/tables/code.ts";
@@ -58,7 +59,10 @@ function ofQuery<Name extends QueryName, Row>(
 }
 
 const byFunction: Maker = async ({ capture, filter, control }, { inclusive, axis }) => {
-  const times = inclusive ? await capture.query("functionTimes", filter, { axis }, control) : undefined;
+  const times =
+    inclusive && capture.info.trace === "etm" && !filter.sampled
+      ? await capture.query("functionTimes", filter, { axis }, control)
+      : undefined;
   return functionReport(await capture.summary(filter, { ...control, stacks: inclusive }), times);
 };
 
@@ -90,8 +94,8 @@ export const REPORT_KEYS = Object.keys(REPORTS);
 const ONLY_FOR_PROGRAMS =
   /^(file|lineno|latency|physical|mean_(issue|translation|rest)|(issue|translation|rest)_p\d\d|l[123]|peer|dram|remote|io|calle[re]_binary)$/;
 
-export function scaled<Row>({ capture }: Run, report: Report<Row>, estimate = false): Report<Row> {
-  if (!estimate || capture.info.trace !== "spe") return report;
+export function scaled<Row>({ capture, filter }: Run, report: Report<Row>, estimate = false): Report<Row> {
+  if (!estimate || capture.info.trace !== "spe" || filter.sampled) return report;
   if (capture.info.interval) return estimated(report, capture.info.interval);
   throw new InputError(
     "This capture does not say its sampling interval.",
@@ -119,8 +123,15 @@ async function writeInsights(
   if (lines.length) await write(`${lines.map(printable).join("\n")}\n\n`);
 }
 
+function otherEvents({ capture }: Run, shown: string | undefined): string[] {
+  const others = capture.info.sampled.map(({ name }) => name).filter((name) => name !== shown);
+  const counted = shown ? `These are the samples of ${shown}. ` : "";
+  return others.length ? [`${counted}--event picks those of ${formatList(others, 8)}.`] : [];
+}
+
 export async function report(run: Run, options: Options): Promise<void> {
-  run.capture.requireTrace();
+  const event = sampledEventOf(run.capture.recording, run.filter.sampled);
+  if (!event) run.capture.requireTrace();
   const forPeople = run.format === "table";
   const settings = {
     inclusive: options.inclusive,
@@ -129,7 +140,8 @@ export async function report(run: Run, options: Options): Promise<void> {
     pageSize: Number(options.pageSize),
   };
   const { columns, rows, notes } = scaled(run, await REPORTS[options.by](run, settings), options.estimate);
-  if (forPeople && options.insights && run.capture.info.trace === "spe") await writeInsights(run, settings);
+  if (forPeople && !event && options.insights && run.capture.info.trace === "spe")
+    await writeInsights(run, settings);
 
   const limit = (options.limit ?? (forPeople ? DEFAULT_LIMIT : 0)) || Infinity;
   await writeTable(
@@ -141,5 +153,5 @@ export async function report(run: Run, options: Options): Promise<void> {
     await run.write(`... and ${formatCount(rows.length - limit)} more; --limit 0 shows all.\n`);
   if (forPeople && !rows.length)
     await run.write("Nothing of this kind was decoded that passes the filters.\n");
-  await writeNotes(run, notes);
+  await writeNotes(run, [...(notes ?? []), ...otherEvents(run, event?.name)]);
 }

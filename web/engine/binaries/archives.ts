@@ -1,24 +1,36 @@
 import { type ByteSource, InputError, readRange, startsWith } from "../../perf/source.ts";
 import { type Core, createInflater } from "../core.ts";
+import { formatBytes } from "../format.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
-import { listedFolder } from "./folders.ts";
+import { listedFolder, normalize } from "./folders.ts";
 import { isTar, listTar, TAR_BLOCK } from "./tar.ts";
+import { listZip, startOf } from "./zip.ts";
 
 const CHUNK_BYTES = 1 << 20;
+/** An archive unpacks to at most the larger of so many bytes and so many times its size, and never beyond the last. */
+const [FREE_BYTES, MOST_TIMES, MOST_BYTES] = [1e9, 1000, 200e9];
+const [STORED, DEFLATED] = [0, 8];
 
-type Compression = "bzip2" | "zstd" | "gzip";
+type Compression = "bzip2" | "zstd" | "xz" | "gzip" | "deflate-raw";
 
-function compressionOf(start: Uint8Array): Compression | undefined {
-  if (startsWith(start, "BZh")) return "bzip2";
-  if (startsWith(start, "\x28\xb5\x2f\xfd")) return "zstd";
-  return startsWith(start, "\x1f\x8b") ? "gzip" : undefined;
-}
+const MAGICS: [string, Compression][] = [
+  ["BZh", "bzip2"],
+  ["\x28\xb5\x2f\xfd", "zstd"],
+  ["\xfd7zXZ\0", "xz"],
+  ["\x1f\x8b", "gzip"],
+];
 
-export function isArchive(start: Uint8Array): boolean {
-  return isTar(start) || compressionOf(start) !== undefined;
-}
+const compressionOf = (start: Uint8Array): Compression | undefined =>
+  MAGICS.find(([magic]) => startsWith(start, magic))?.[1];
 
-async function* gunzip(source: ByteSource): AsyncGenerator<Uint8Array, void> {
+export const isZip = (start: Uint8Array): boolean => startsWith(start, "PK\x03\x04");
+export const isArchive = (start: Uint8Array): boolean =>
+  isTar(start) || isZip(start) || compressionOf(start) !== undefined;
+
+async function* inflateNatively(
+  source: ByteSource,
+  format: CompressionFormat,
+): AsyncGenerator<Uint8Array, void> {
   let offset = 0;
   const compressed = new ReadableStream<BufferSource>({
     async pull(controller) {
@@ -27,22 +39,23 @@ async function* gunzip(source: ByteSource): AsyncGenerator<Uint8Array, void> {
       offset += CHUNK_BYTES;
     },
   });
-  const reader = compressed.pipeThrough(new DecompressionStream("gzip")).getReader();
+  const reader = compressed.pipeThrough(new DecompressionStream(format)).getReader();
   for (;;) {
     const { value } = await reader.read().catch((error: unknown) => {
-      throw error instanceof InputError ? error : new RangeError("the gzip stream is damaged");
+      throw error instanceof InputError ? error : new RangeError("the stream is damaged");
     });
     if (!value) return;
     yield value;
   }
 }
 
-async function* inflate(
+export async function* inflate(
   core: Core,
   source: ByteSource,
   compression: Compression,
 ): AsyncGenerator<Uint8Array> {
-  if (compression === "gzip") return yield* gunzip(source);
+  if (compression === "gzip" || compression === "deflate-raw")
+    return yield* inflateNatively(source, compression);
   const inflater = createInflater(core, compression);
   try {
     for (let offset = 0; offset < source.size; offset += CHUNK_BYTES) {
@@ -53,29 +66,92 @@ async function* inflate(
   }
 }
 
-/** Opens a tarball, such as `perf archive` makes. What comes before any damage is kept. */
-export async function openArchive(
+/** Counts what one archive unpacks to, and whether all of it could be read. */
+export class Unpacking {
+  isWhole = true;
+  private readonly limit: number;
+  private size = 0;
+
+  constructor(private readonly archive: FileRef) {
+    this.limit = Math.min(MOST_BYTES, Math.max(FREE_BYTES, MOST_TIMES * archive.size));
+  }
+
+  /** What comes before any damage is kept. */
+  async *bounded(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    try {
+      for await (const chunk of chunks) {
+        if ((this.size += chunk.length) > this.limit) {
+          throw new InputError(
+            `${this.archive.name} unpacks to more than ${formatBytes(this.limit)}, the limit for an archive of its size.`,
+            "If you trust it, unpack it yourself, and open what is in it.",
+          );
+        }
+        yield chunk;
+      }
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      this.isWhole = false;
+    }
+  }
+}
+
+/** A file that is not compressed comes back as it is. */
+export async function decompress(
   host: Host,
   core: Core,
   file: FileRef,
-): Promise<{ folder: Folder; isWhole: boolean }> {
+  unpacking = new Unpacking(file),
+): Promise<{ file: FileRef; isWhole: boolean }> {
   const source = host.open(file);
   const compression = compressionOf(await readRange(source, 0, TAR_BLOCK));
-  let isWhole = true;
-  async function* untilDamage(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-    try {
-      yield* chunks;
-    } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-      isWhole = false;
-    }
-  }
-  const archive = compression
-    ? await host.spool(file.name, untilDamage(inflate(core, source, compression)))
+  const name = file.name.replace(/\.(gz|xz|zst|bz2)$/, "");
+  const plain = compression
+    ? await host.spool(name, unpacking.bounded(inflate(core, source, compression)))
     : file;
-  const listing = await listTar(archive, host.open(archive));
-  return {
-    folder: listedFolder(file.name, listing.files, listing.links),
-    isWhole: isWhole && listing.isWhole && archive.size > 0,
-  };
+  return { file: plain, isWhole: unpacking.isWhole };
+}
+
+async function unzip(host: Host, core: Core, zip: FileRef, unpacking: Unpacking): Promise<FileRef[]> {
+  const source = host.open(zip);
+  const entries = await listZip(source);
+  const files: FileRef[] = [];
+  for (const [path, entry] of entries ?? []) {
+    const start = entry.encrypted ? undefined : await startOf(source, entry);
+    const file = {
+      ...zip,
+      name: normalize(path.replaceAll("\\", "/")),
+      start: zip.start + (start ?? 0),
+      size: entry.compressedSize,
+    };
+    if (start !== undefined && entry.compressionMethod === STORED) files.push(file);
+    else if (start !== undefined && entry.compressionMethod === DEFLATED)
+      files.push(
+        await host.spool(file.name, unpacking.bounded(inflate(core, host.open(file), "deflate-raw"))),
+      );
+  }
+  unpacking.isWhole &&= files.length === entries?.size;
+  return files;
+}
+
+export interface Archive {
+  /** A compressed file that is no tarball is a folder of that one file. */
+  folder: Folder;
+  isWhole: boolean;
+}
+
+/** Nothing is written under a member's name, so no path can lead outside. */
+export async function openArchive(
+  host: Host,
+  core: Core,
+  archive: FileRef,
+  unpacking = new Unpacking(archive),
+): Promise<Archive> {
+  const { file } = await decompress(host, core, archive, unpacking);
+  const start = await readRange(host.open(file), 0, TAR_BLOCK);
+  if (isTar(start)) {
+    const { files, links, isWhole } = await listTar(file, host.open(file));
+    return { folder: listedFolder(archive.name, files, links), isWhole: unpacking.isWhole && isWhole };
+  }
+  const files = isZip(start) ? await unzip(host, core, file, unpacking) : file.size ? [file] : [];
+  return { folder: listedFolder(archive.name, files), isWhole: unpacking.isWhole && file.size > 0 };
 }

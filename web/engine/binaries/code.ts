@@ -156,14 +156,14 @@ export class Code {
       const name = this.symbols.binaryName(image);
       const { binary, dwarf } = await this.symbols.filesOf(image);
       const opened: OpenBinary = { chunks: new Map() };
-      if (!binary)
+      if (!binary?.hasCode)
         return {
           ...opened,
           problem: `There is no file for ${name}, so only the addresses that were seen are shown. Add its binary.`,
         };
       const inspector = await (this.inspector ??= loadInspector(this.host));
       if (binary.isAarch64) Object.assign(opened, { inspector, file: binary.file });
-      else opened.problem = `${name} is AArch32 code, which Sightline does not disassemble.`;
+      else opened.problem = `${name} is not AArch64 code, which is all that Sightline disassembles.`;
       opened.debug =
         (dwarf &&
           (await parseFiles(this.host, inspector, [dwarf], ([elf]) => inspector.readDebugInfo(elf)))) ??

@@ -32,6 +32,14 @@ export async function parseFiles<Answer extends object>(
   }
 }
 
+export function segmentsOf({
+  offset,
+  address,
+  size,
+}: ElfSymbols["segments"]): Record<"offset" | "address" | "size", bigint>[] {
+  return Array.from(offset, (own, n) => ({ offset: own, address: address[n], size: size[n] }));
+}
+
 export class ElfFiles {
   private readonly identities = new WeakMap<FileRef, Promise<ElfFile | undefined>>();
 
@@ -60,5 +68,33 @@ export class ElfFiles {
     return parseFiles(this.host, this.core, debug ? [binary, debug] : [binary], ([elf, extra]) =>
       this.core.readSymbols(elf, extra ?? null, anchor),
     );
+  }
+
+  async segments(file: FileRef): Promise<Record<"offset" | "address" | "size", bigint>[]> {
+    return (await this.look(file, "", ({ segments }) => segmentsOf(segments))) ?? [];
+  }
+
+  addressOf(file: FileRef, name: string): Promise<bigint | undefined> {
+    return this.look(file, name, ({ anchorAddress }) => anchorAddress);
+  }
+
+  async functions(file: FileRef): Promise<[name: string, address: bigint][]> {
+    const list = ({ table, bounds }: ElfSymbols): [string, bigint][] =>
+      Array.from(bounds.offset, (_, n) => [table.name(n), table.address(n)]);
+    return (await this.look(file, "", list)) ?? [];
+  }
+
+  private async look<Result>(
+    file: FileRef,
+    anchor: string,
+    read: (symbols: ElfSymbols) => Result,
+  ): Promise<Result | undefined> {
+    const symbols = await this.symbols(file, undefined, anchor);
+    try {
+      return symbols ? read(symbols) : undefined;
+    } finally {
+      symbols?.table.delete();
+      symbols?.variables.delete();
+    }
   }
 }

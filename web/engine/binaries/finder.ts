@@ -1,15 +1,25 @@
 import { sameBuildId } from "../../perf/features.ts";
 import type { Image } from "../../perf/tasks.ts";
-import type { FileRef, Folder, Refused } from "../host.ts";
-import type { ElfFile, ElfFiles } from "./elf-files.ts";
-import { baseName, FilesByName, sharedSuffix } from "./folders.ts";
+import type { FileRef, Refused } from "../host.ts";
+import { debugFileOf } from "./debug-files.ts";
+import type { ElfFile } from "./elf-files.ts";
+import { baseName, sharedSuffix } from "./folders.ts";
+import { kernelCode } from "./kernel.ts";
+import { namesOnly } from "./names-only.ts";
+import { packedLibraries } from "./packages.ts";
+import { buildIdPaths, filesAt } from "./places.ts";
+import type { Workshop } from "./workshop.ts";
 
 export interface Match {
+  /** One that has been made of a list of symbols has no code. */
   binary?: ElfFile;
   /** A file with the symbols that were stripped from the binary. */
   debug?: ElfFile;
   refused?: Refused;
 }
+
+/** With "build ID", a file needs one that matches. A bundle's files were chosen for this very image. */
+type Trust = "bundle" | "path" | "build ID";
 
 /** What Linux appends to the path of a mapped file that has since been replaced. */
 const DELETED = / \(deleted\)$/;
@@ -18,50 +28,68 @@ export function searchPath(image: Image): string {
   return image.kind === "kernel" ? "/boot/vmlinux" : image.path.replace(DELETED, "");
 }
 
-function buildIdPaths(buildId: string): string[] {
-  const paths = [...new Set([buildId, buildId.replace(/(00000000)+$/, "")])].map(
-    (id) => `.build-id/${id.slice(0, 2)}/${id.slice(2)}`,
+/** A module can be recorded as `[name]`, be compressed or not, and have `-` for `_`. */
+function namesOf(image: Image): string[] {
+  const name = baseName(searchPath(image));
+  if (image.kind !== "module") return [name];
+  const stem = name.replace(/^\[|\]$|\.ko(\.\w+)?$/g, "");
+  return [...new Set([stem, stem.replaceAll("_", "-")])].flatMap((each) =>
+    ["", ".xz", ".zst", ".gz"].map((end) => `${each}.ko${end}`),
   );
-  return paths.flatMap((path) => [
-    `${path}/elf`,
-    `${path}/vdso`,
-    path,
-    `${path}/debug`,
-    `${path}.debug`,
-    `usr/lib/debug/${path}.debug`,
-  ]);
 }
 
-/** Finds the file of a recorded image: by build ID, else by path. */
+async function* trusted(
+  files: AsyncIterable<FileRef> | Iterable<FileRef>,
+  trust: Trust,
+): AsyncGenerator<[FileRef, Trust]> {
+  for await (const file of files) yield [file, trust];
+}
+
+/** Finds the files of a recorded image: by build ID, else by path. What is found in no ELF file is made into one. */
 export class Finder {
-  private readonly folders: Folder[] = [];
-  private readonly byName = new FilesByName();
+  constructor(readonly shop: Workshop) {}
 
-  constructor(
-    private readonly elves: ElfFiles,
-    private readonly localFiles: Folder[],
-  ) {}
-
-  /** The folders of a later call come first, so that a user can correct a wrong file. */
-  add(folders: Folder[]): void {
-    this.folders.unshift(...folders);
+  /** A server is asked only for what `isNeeded`. */
+  async find(image: Image, isNeeded = true): Promise<Match> {
+    if (image.kind === "placeholder") return {};
+    const match = await this.search(image, isNeeded);
+    const isKernel = image.kind === "kernel" || image.kind === "module";
+    const made = isKernel
+      ? await kernelCode(this.shop, image, match, (other) => this.search(other))
+      : undefined;
+    if (made) return { binary: made };
+    const binary = match.binary?.isRelocatable ? undefined : match.binary;
+    if (binary?.hasCode)
+      return { binary, debug: match.debug ?? (await debugFileOf(this.shop, image, binary)) };
+    return { binary: (await namesOnly(this.shop, image)) ?? binary, refused: match.refused };
   }
 
-  async find(image: Image): Promise<Match> {
-    if (image.kind !== "file" && image.kind !== "kernel") return {};
+  /** The binary itself, its debug file, or another file of its build ID. */
+  async findDwarf(image: Image, { binary, debug }: Match, isNeeded = true): Promise<FileRef | undefined> {
+    const own = [binary, debug].find((elf) => elf?.hasDwarf);
+    if (own || !binary?.buildId || !binary.hasCode) return own?.file;
+    for await (const [file] of this.candidates({ ...image, buildId: binary.buildId }, { binary }, isNeeded)) {
+      const elf = await this.shop.elves.identify(file);
+      if (elf?.hasDwarf && !elf.isRelocatable && sameBuildId(elf.buildId ?? "", binary.buildId)) return file;
+    }
+    return undefined;
+  }
+
+  private async search(image: Image, isNeeded = true): Promise<Match> {
     const match: Match = {};
-    let unproven: ElfFile | undefined;
-    for await (const [file, trust] of this.candidates(image, match)) {
-      const elf = await this.elves.identify(file);
-      if (!elf?.isArm) continue;
+    let [unproven, names]: (ElfFile | undefined)[] = [];
+    for await (const [file, trust] of this.candidates(image, match, isNeeded)) {
+      const elf = await this.shop.identify(file, image.kind === "module");
+      if (!elf || !this.shop.fitsMachine(elf)) continue;
       const wanted = image.buildId ?? match.binary?.buildId;
+      if (trust === "bundle" && !elf.hasCode) names ??= elf;
       if (wanted && elf.buildId && !sameBuildId(wanted, elf.buildId)) {
-        if (trust === "path" && image.buildId)
+        if (trust !== "build ID" && image.buildId)
           match.refused ??= { name: file.name, buildId: elf.buildId, file };
       } else if (wanted && elf.buildId) {
         if (elf.hasCode && (!match.binary || elf.hasSymtab)) match.binary = elf;
-        else if (elf.hasSymtab) match.debug ??= elf;
-      } else if (trust === "path" && elf.hasCode) {
+        else if (elf.hasSymtab && !elf.isMade) match.debug ??= elf;
+      } else if (trust !== "build ID" && elf.hasCode) {
         // A file without a build ID serves for a recorded one only if nothing better turns up.
         if (image.buildId) unproven ??= elf;
         else match.binary ??= elf;
@@ -70,69 +98,46 @@ export class Finder {
       if (match.binary && match.debug) break;
     }
     match.binary ??= unproven;
-    return match.binary
-      ? { binary: match.binary, debug: match.binary.buildId ? match.debug : undefined }
-      : match;
+    if (!match.binary) return { binary: names, refused: match.refused };
+    return { binary: match.binary, debug: match.binary.buildId ? match.debug : undefined };
   }
 
-  /** The binary itself, or another file of its build ID. */
-  async findDwarf(image: Image, binary: ElfFile): Promise<FileRef | undefined> {
-    if (binary.hasDwarf || !binary.buildId) return binary.hasDwarf ? binary.file : undefined;
-    for await (const [file] of this.candidates({ ...image, buildId: binary.buildId }, { binary })) {
-      const elf = await this.elves.identify(file);
-      if (elf?.hasDwarf && elf.buildId === binary.buildId) return file;
-    }
-    return undefined;
-  }
-
-  /** From the cheap to the costly. With the trust "build ID" a file needs one that matches. */
-  private async *candidates(
-    image: Image,
-    match: Match,
-  ): AsyncGenerator<[FileRef, trust: "path" | "build ID"]> {
-    const path = searchPath(image);
-    const name = baseName(path);
-    async function* probe(
-      folders: Folder[],
-      paths: string[],
-      trust: "path" | "build ID",
-    ): AsyncGenerator<[FileRef, typeof trust]> {
-      for (const folder of folders) {
-        for (const each of paths) {
-          const file = await folder.find(each);
-          if (file) yield [file, trust];
-        }
-      }
-    }
-
-    if (image.buildId) yield* probe(this.folders, buildIdPaths(image.buildId), "build ID");
-    for (const folder of this.folders) {
+  /** From the cheap to the costly. */
+  private async *candidates(image: Image, match: Match, isNeeded = true): AsyncGenerator<[FileRef, Trust]> {
+    const { given, local, servers, byName } = this.shop.places;
+    const [path, names] = [searchPath(image), namesOf(image)];
+    if (image.buildId) yield* trusted(filesAt(given, buildIdPaths(image.buildId)), "build ID");
+    for (const folder of given) {
       const held = await folder.heldFor?.(image);
       match.refused ??= held?.refused;
-      for (const file of held?.files ?? []) yield [file, "path"];
-      yield* probe([folder], [path], "path");
+      yield* trusted(held?.files ?? [], "bundle");
+      if (image.kind === "anonymous") continue;
+      yield* trusted(filesAt([folder], [path]), "path");
       if (match.binary) continue;
-      const namesakes = (await this.byName.of(folder)).get(name) ?? [];
-      for (const file of namesakes.toSorted(
-        (a, b) => sharedSuffix(b.name, path) - sharedSuffix(a.name, path),
-      )) {
-        yield [file, "path"];
-      }
+      const files = await byName.of(folder);
+      const namesakes = names.flatMap((name) => files.get(name) ?? []);
+      yield* trusted(
+        namesakes.sort((a, b) => sharedSuffix(b.name, path) - sharedSuffix(a.name, path)),
+        "path",
+      );
     }
-    if (image.buildId && !match.binary) yield* probe(this.localFiles, [path], "build ID");
-    for (const folder of image.buildId ? this.localFiles : []) {
-      for (const file of (await folder.heldFor?.(image))?.files ?? []) yield [file, "build ID"];
-    }
+    if (!match.binary) yield* trusted(await packedLibraries(this.shop, image), "path");
 
     const buildId = image.buildId ?? match.binary?.buildId;
     if (!buildId) return;
-    if (!image.buildId) yield* probe(this.folders, buildIdPaths(buildId), "build ID");
-    for (const folder of this.folders) {
-      for (const [other, files] of await this.byName.of(folder)) {
+    if (!image.buildId) yield* trusted(filesAt(given, buildIdPaths(buildId)), "build ID");
+    yield* trusted(filesAt(local, [...(match.binary ? [] : [path]), ...buildIdPaths(buildId)]), "build ID");
+    for (const folder of local) yield* trusted((await folder.heldFor?.(image))?.files ?? [], "build ID");
+    for (const folder of given) {
+      for (const [other, files] of await byName.of(folder)) {
         // Many libraries are stripped, and that is no reason to open every file of a sysroot.
-        if (match.binary && !other.startsWith(name) && !other.endsWith("debug")) continue;
-        for (const file of files) yield [file, "build ID"];
+        if (!match.binary || other.startsWith(names[0]) || other.endsWith("debug"))
+          yield* trusted(files, "build ID");
       }
     }
+    yield* trusted(
+      filesAt(isNeeded ? servers : [], buildIdPaths(buildId, match.binary ? ["/debug"] : ["/elf", "/debug"])),
+      "build ID",
+    );
   }
 }

@@ -28,6 +28,9 @@ const Section = { CODE: 1, SYMBOLS: 2, STRINGS: 3, NOTE: 7, NO_BITS: 8 } as cons
 const [GLOBAL_FUNCTION, GLOBAL_LABEL, LOADED_CODE, READ_EXECUTE] = [0x12, 0x10, 6, 5];
 const [SECTIONS, PAGE_BYTES, CHUNK_BYTES] = [5, 4096, 4 << 20];
 
+/** The name of the table of strings, by which the core knows a made file. */
+const MARK = ".sightline";
+
 class Writer {
   readonly bytes: Uint8Array;
   at = 0;
@@ -58,7 +61,7 @@ class Writer {
 function tablesOf({ machine, buildId = "", address, size, symbols, code, offset = 0 }: ElfPlan): Uint8Array {
   const id = buildId.match(/../g)?.map((byte) => parseInt(byte, 16)) ?? [];
   const strings = new TextEncoder().encode(
-    `\0${symbols.map(({ name }) => `${name.replaceAll("\0", "")}\0`).join("")}`,
+    `\0${MARK}\0${symbols.map(({ name }) => `${name.replaceAll("\0", "")}\0`).join("")}`,
   );
   const symbolsAt = HEADER_BYTES + SEGMENT_BYTES + SECTIONS * SECTION_BYTES;
   const noteAt = symbolsAt + SYMBOL_BYTES * (symbols.length + 1);
@@ -88,16 +91,16 @@ function tablesOf({ machine, buildId = "", address, size, symbols, code, offset 
     type: number,
     at: number,
     length: number,
-    { flags = 0, start = 0n, link = 0, stride = 0 } = {},
-  ): void => out.put("4488884488", 0, type, flags, start, at, length, link, Number(link > 0), 1, stride);
+    { flags = 0, start = 0n, link = 0, stride = 0, name = 0 } = {},
+  ): void => out.put("4488884488", name, type, flags, start, at, length, link, Number(link > 0), 1, stride);
   section(0, 0, 0);
   section(code ? Section.CODE : Section.NO_BITS, codeAt, size, { flags: LOADED_CODE, start: address });
   section(Section.SYMBOLS, symbolsAt, noteAt - symbolsAt, { link: 3, stride: SYMBOL_BYTES });
-  section(Section.STRINGS, stringsAt, strings.length);
+  section(Section.STRINGS, stringsAt, strings.length, { name: 1 });
   section(Section.NOTE, noteAt, id.length && stringsAt - noteAt);
 
   out.at += SYMBOL_BYTES;
-  let nameAt = 1;
+  let nameAt = MARK.length + 2;
   for (const symbol of symbols) {
     out.put(
       "411288",
@@ -123,9 +126,9 @@ export async function makeElf(
 ): Promise<FileRef & { codeOffset: number }> {
   const tables = tablesOf(plan);
   const { code } = plan;
-  async function* chunks(): AsyncGenerator<Uint8Array> {
+  async function* chunks(): AsyncGenerator<Uint8Array, void> {
     yield tables;
-    if (code instanceof Uint8Array) return yield code;
+    if (code instanceof Uint8Array) return yield* [code];
     for (let at = 0; code && at < code.size; at += CHUNK_BYTES)
       yield await readRange(host.open(code), at, CHUNK_BYTES);
   }

@@ -1,6 +1,7 @@
 import { readRange } from "../../perf/source.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
 import { baseName, FilesByName, normalize, sharedSuffix } from "./folders.ts";
+import { linesOf, textOf } from "./symbol-lists.ts";
 
 const LARGEST_SOURCE = 32 << 20;
 
@@ -21,9 +22,7 @@ export class Sources {
   async linesOf(path: string): Promise<string[] | undefined> {
     const file = await this.fileOf(path);
     if (!file) return undefined;
-    const bytes = await readRange(this.host.open(file), 0, file.size);
-    const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()];
-    return new TextDecoder(encoding).decode(bytes).split(/\r\n|\r|\n/);
+    return linesOf(textOf(await readRange(this.host.open(file), 0, file.size)));
   }
 
   /** Of the places that are searched. */

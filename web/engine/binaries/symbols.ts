@@ -5,9 +5,10 @@ import type { DescribedImage } from "../decode/piece-worker.ts";
 import { FIRST_PAUSE, isPause, PAUSES } from "../enums.ts";
 import type { Interval } from "../filter.ts";
 import type { FileRef, Held } from "../host.ts";
-import type { ElfFile, ElfFiles } from "./elf-files.ts";
+import { type ElfFile, segmentsOf } from "./elf-files.ts";
 import type { Finder, Match } from "./finder.ts";
 import { baseName } from "./folders.ts";
+import { START } from "./workshop.ts";
 
 export interface FunctionName {
   /** Code without a symbol has a name in brackets. */
@@ -30,7 +31,13 @@ export interface BinaryStatus extends Image {
   fileBuildId?: string;
   matchedBy?: "build ID" | "path";
   stripped?: boolean;
+  /** Whether the code of a kernel is that of its file, and not what it had made of that. */
+  isUnpatched?: boolean;
 }
+
+const OFFERS = ["code", "symbols", "lines"] as const;
+export type Offer = (typeof OFFERS)[number];
+const PAGE_BYTES = 4096;
 
 type CodeSegment = Record<"offset" | "address" | "size", bigint>;
 
@@ -38,6 +45,7 @@ interface Functions extends ElfSymbols {
   code: CodeSegment[];
   image: number;
   first: number;
+  bias: number;
 }
 
 const NO_FILE = {
@@ -61,7 +69,6 @@ export class Symbols {
   constructor(
     private readonly images: readonly Image[],
     private readonly finder: Finder,
-    private readonly elves: ElfFiles,
   ) {
     this.nextId = images.length;
   }
@@ -127,8 +134,9 @@ export class Symbols {
   /** The binary, and the file that has its DWARF. */
   async filesOf(image: number): Promise<{ binary?: ElfFile; dwarf?: FileRef }> {
     await this.describe(image);
-    const binary = this.matches.get(image)?.binary;
-    return { binary, dwarf: binary && (await this.finder.findDwarf(this.images[image], binary)) };
+    const match = this.matches.get(image) ?? {};
+    const { binary } = match;
+    return { binary, dwarf: binary && (await this.finder.findDwarf(this.images[image], match)) };
   }
 
   /** The images that have been asked for. */
@@ -155,6 +163,12 @@ export class Symbols {
     return own
       ? own.first + own.bounds.function[lastAtOrBefore(own.bounds.offset, (start) => start <= offset)]
       : image;
+  }
+
+  /** By an offset as its mapping has it. */
+  functionAtMapped(image: number, offset: number): number {
+    const inFile = offset + (this.byImage.get(image)?.bias ?? 0);
+    return inFile < 0 ? image : this.functionAt(image, BigInt(inFile));
   }
 
   /** The offsets of a function's code. */
@@ -185,7 +199,8 @@ export class Symbols {
     const segment = this.segmentsOf(image).find(
       (each) => offset >= each.offset && offset < each.offset + each.size,
     );
-    return segment ? offset - segment.offset + segment.address : offset;
+    if (segment) return offset - segment.offset + segment.address;
+    return this.images[image].pid === undefined ? offset : offset + (this.images[image].start ?? 0n);
   }
 
   offsetsOf(image: number, { from, until }: Interval): Interval[] {
@@ -213,18 +228,39 @@ export class Symbols {
     };
   }
 
-  statusOf(id: number): BinaryStatus {
+  /** Only an image that `hasRun` has its symbols read. */
+  async survey(image: number, hasRun: boolean): Promise<{ status: BinaryStatus; offers: Offer[] }> {
+    if (hasRun) await this.describe(image);
+    const match =
+      (hasRun ? this.matches.get(image) : undefined) ?? (await this.finder.find(this.images[image], hasRun));
+    const { binary, debug } = match;
+    const hasLines =
+      binary?.hasDwarf ||
+      debug?.hasDwarf ||
+      (hasRun && !!(await this.finder.findDwarf(this.images[image], match)));
+    const has = { code: binary?.hasCode, symbols: binary?.hasSymtab || debug, lines: hasLines };
+    return { status: this.statusOf(image, match), offers: OFFERS.filter((offer) => has[offer]) };
+  }
+
+  statusOf(id: number, match = this.matches.get(id) ?? {}): BinaryStatus {
     const image = { ...this.images[id], name: this.binaryName(id) };
-    const { binary, debug, refused } = this.matches.get(id) ?? {};
-    if (image.kind === "placeholder" || image.kind === "anonymous") return { ...image, status: "none" };
-    if (!binary) {
+    const { binary, debug, refused } = match;
+    // Names alone are of no use to trace.
+    if (!binary || (!binary.hasCode && this.finder.shop.recording.trace?.kind === "etm")) {
+      if (image.kind === "placeholder" || image.kind === "anonymous") return { ...image, status: "none" };
       return refused
         ? { ...image, status: "mismatch", file: refused.name, fileBuildId: refused.buildId }
         : { ...image, status: "missing" };
     }
     const file = { ...image, file: binary.file.name, fileBuildId: binary.buildId };
     const matchedBy = image.buildId && binary.buildId ? "build ID" : "path";
-    return { ...file, status: "found", matchedBy, stripped: !binary.hasSymtab && !debug };
+    return {
+      ...file,
+      status: "found",
+      matchedBy,
+      stripped: !binary.hasSymtab && !debug,
+      isUnpatched: image.kind === "kernel" && !binary.isMade,
+    };
   }
 
   private segmentsOf(image: number): CodeSegment[] {
@@ -236,26 +272,36 @@ export class Symbols {
   }
 
   private async load(image: number): Promise<DescribedImage> {
-    const { anchor } = this.images[image];
+    const { anchor: named, start, packedAt } = this.images[image];
     const match = await this.finder.find(this.images[image]);
-    const code = match.binary?.file;
-    const symbols = code && (await this.elves.symbols(code, match.debug?.file, anchor));
+    const { binary } = match;
+    const anchor = binary?.isMade && start !== undefined ? START : named;
+    const symbols = binary && (await this.finder.shop.elves.symbols(binary.file, match.debug?.file, anchor));
     // Without its anchor, no one knows where the kernel was loaded.
     const isUsable = symbols && (!anchor || symbols.anchorOffset !== undefined);
     this.matches.set(image, isUsable ? match : { refused: match.refused });
-    if (!code || !isUsable) return { image, ...NO_FILE };
+    if (!binary || !isUsable) return { image, ...NO_FILE };
 
-    const { bounds, segments, objects, anchorOffset: bias = 0 } = symbols;
+    const { bounds, segments, objects } = symbols;
+    const code = segmentsOf(segments).filter((_, n) => segments.executable[n]);
+    // What is mapped from an APK begins with the page of its library's code.
+    const packed = packedAt === undefined ? 0 : Number(code.at(0)?.offset ?? 0n);
+    const bias = symbols.anchorOffset ?? packed - (packed % PAGE_BYTES);
     const first = this.nextId;
     this.nextId += bounds.offset.length;
-    const all = Array.from(segments.offset, (offset, n) => ({
-      offset,
-      address: segments.address[n],
-      size: segments.size[n],
-    }));
-    const functions = { ...symbols, image, first, code: all.filter((_, n) => segments.executable[n]) };
+    const functions = { ...symbols, image, first, code, bias };
     this.tables.push(functions);
     this.byImage.set(image, functions);
-    return { image, code, codeSize: code.size, bias, firstFunction: first, bounds, segments, objects };
+    const file = binary.hasCode ? binary.file : undefined;
+    return {
+      image,
+      code: file,
+      codeSize: file?.size ?? 0,
+      bias,
+      firstFunction: first,
+      bounds,
+      segments,
+      objects,
+    };
   }
 }

@@ -2,6 +2,8 @@ import { type ByteSource, InputError } from "../../perf/source.ts";
 import type { FileRef } from "../host.ts";
 import { readUrl } from "./http.ts";
 
+export const DOWNLOADS_CACHE = "sightline-downloads";
+
 async function readBlob(name: string, blob: Blob, start: number, size: number): Promise<ArrayBuffer> {
   try {
     return await blob.slice(start, start + size).arrayBuffer();

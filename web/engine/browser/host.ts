@@ -2,7 +2,7 @@ import { wrap } from "comlink";
 import { InputError } from "../../perf/source.ts";
 import type { PieceWorker } from "../decode/piece-worker.ts";
 import type { FileRef, Host, WorkerHandle } from "../host.ts";
-import { blobFile, openFile } from "./files.ts";
+import { blobFile, DOWNLOADS_CACHE, openFile } from "./files.ts";
 import { failureOf, type Part, startThread } from "./threads.ts";
 
 /** The engine is handed its parts, so that one HTML file can hold them. */
@@ -18,6 +18,19 @@ async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<F
   const parts: Blob[] = [];
   for await (const chunk of chunks) parts.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
   return blobFile(name, new Blob(parts));
+}
+
+/** Where the browser has no cache for the page, it is downloaded each time. */
+async function cached(
+  key: string,
+  download: () => Promise<Response | undefined>,
+): Promise<FileRef | undefined> {
+  const cache = await globalThis.caches?.open(DOWNLOADS_CACHE).catch(() => undefined);
+  const url = new URL(`/${key}`, self.origin === "null" ? "http://localhost" : self.origin);
+  const kept = await cache?.match(url);
+  const blob = await (kept ?? (await download()))?.blob();
+  if (blob && !kept) await cache?.put(url, new Response(blob)).catch(() => {});
+  return blob && blobFile(key, blob);
 }
 
 /** Not streamed, because that fails on servers that do not know the type of a .wasm file. */
@@ -40,5 +53,6 @@ export async function browserHost(parts: Parts): Promise<Host> {
     open: openFile,
     startWorker: () => startWorker(parts.worker),
     spool,
+    cached,
   };
 }

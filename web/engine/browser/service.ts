@@ -1,8 +1,10 @@
+import { type Image, imageKey } from "../../perf/tasks.ts";
 import { listedFolder } from "../binaries/folders.ts";
 import type { Capture, Health } from "../capture.ts";
+import { loadCore } from "../core.ts";
 import type { Axis } from "../enums.ts";
 import type { Filter } from "../filter.ts";
-import type { Control, FileRef, Folder, Host } from "../host.ts";
+import type { Control, FileRef, Folder, Held, Host } from "../host.ts";
 import { type InputKind, kindOf } from "../inputs.ts";
 import { type Insight, traceInsights } from "../insights.ts";
 import { type CallTree, invert } from "../queries/call-tree.ts";
@@ -10,6 +12,7 @@ import type { QueryName, QueryOptions } from "../queries/index.ts";
 import type { SampleList, SampleOrder } from "../queries/sample-list.ts";
 import type { Sample } from "../queries/samples.ts";
 import type { Summary } from "../queries/summary.ts";
+import { findCapture, type Found } from "../unpack/find-capture.ts";
 import { browserHost, type Parts } from "./host.ts";
 
 export interface Answer {
@@ -20,7 +23,8 @@ export interface Answer {
 
 /** Folders are searched for sources too. */
 export interface Binaries {
-  files: FileRef[];
+  /** `sightline open` says which image each `serves`. */
+  files: (FileRef & { serves?: string })[];
   sources: FileRef[];
   /** A file's name is its path below the folder. */
   folders: { name: string; files: FileRef[] }[];
@@ -49,6 +53,32 @@ export class Service {
     return Promise.all(files.map((file) => kindOf(host, file)));
   }
 
+  /** Looks for a capture in a folder or an archive. */
+  async findCapture(
+    place: FileRef | Binaries["folders"][number],
+  ): Promise<(Pick<Found, "capture" | "notes"> & { binaries: Binaries }) | undefined> {
+    const host = await this.host;
+    const found = await findCapture(
+      host,
+      await loadCore(host.module),
+      "files" in place ? listedFolder(place.name, place.files) : place,
+    );
+    if (!found) return undefined;
+    const folders = found.places
+      .filter((each) => "list" in each)
+      .map(async (folder) => ({ name: folder.name, files: await folder.list() }));
+    const binaries = {
+      files: found.places.filter((each) => "location" in each),
+      sources: [],
+      folders: await Promise.all(folders),
+    };
+    return { capture: found.capture, notes: found.notes, binaries };
+  }
+
+  setServers(urls: string[]): Promise<void> {
+    return this.capture().setServers(urls);
+  }
+
   close(): void {
     this.#capture?.close();
     this.#capture = this.#samples = undefined;
@@ -57,7 +87,14 @@ export class Service {
   async addBinaries({ files, sources, folders }: Binaries): Promise<void> {
     const listed = folders.map((folder): Folder => listedFolder(folder.name, folder.files));
     await this.capture().addSources([...(sources.length ? [listedFolder("", sources)] : []), ...listed]);
-    await this.capture().addBinaries([...files, ...listed]);
+    const chosen = files.filter(({ serves }) => serves);
+    const heldFor = (image: Image): Promise<Held> =>
+      Promise.resolve({ files: chosen.filter(({ serves }) => serves === imageKey(image)) });
+    await this.capture().addBinaries([
+      ...files.filter(({ serves }) => !serves),
+      ...(chosen.length ? [{ ...listedFolder("", []), heldFor }] : []),
+      ...listed,
+    ]);
   }
 
   async summary(
@@ -92,6 +129,7 @@ export class Service {
   /** Those that take a pass of their own. */
   async insights(filter: Filter, options: { axis?: Axis; lineSize?: number }): Promise<Insight[]> {
     const [capture, control] = [this.capture(), this.begin("insights", () => {})];
+    if (!capture.info.decodable || filter.sampled !== undefined) return [];
     return capture.info.trace === "spe"
       ? (await capture.query("diagnose", filter, { lineSize: options.lineSize }, control)).insights
       : capture.query("callInsights", filter, { axis: options.axis }, control);

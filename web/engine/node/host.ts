@@ -1,6 +1,15 @@
-import { createWriteStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
-import { availableParallelism, tmpdir } from "node:os";
-import { join } from "node:path";
+import {
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from "node:fs";
+import { availableParallelism, homedir, hostname, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { Worker } from "node:worker_threads";
 import { wrap } from "comlink";
@@ -23,6 +32,29 @@ async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<F
   return fileAt(path, statSync(path).size, name);
 }
 
+async function cached(
+  key: string,
+  download: () => Promise<Response | undefined>,
+): Promise<FileRef | undefined> {
+  const root =
+    process.env.SIGHTLINE_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "sightline");
+  const path = join(root, key);
+  if (!existsSync(path)) {
+    const body = (await download())?.body;
+    if (!body) return undefined;
+    const part = `${path}.${process.pid}.part`;
+    try {
+      mkdirSync(dirname(path), { recursive: true });
+    } catch {
+      return spool(key, body);
+    }
+    await pipeline(body, createWriteStream(part))
+      .then(() => renameSync(part, path))
+      .finally(() => rmSync(part, { force: true }));
+  }
+  return fileAt(path, statSync(path).size);
+}
+
 function startThread(script: URL): WorkerHandle {
   const thread = new Worker(script);
   const failure = new Promise<never>((_, reject) => thread.on("error", reject));
@@ -43,6 +75,8 @@ export function nodeHost(wasm: URL, workerScript?: URL): Host {
     open: openFile,
     startWorker: (alone) => (alone || !workerScript ? startInThisThread() : startThread(workerScript)),
     spool,
-    localFiles: folderAt("/"),
+    name: hostname(),
+    cached,
+    localFiles: ["/", process.env.PERF_BUILDID_DIR || join(homedir(), ".debug")].map(folderAt),
   };
 }

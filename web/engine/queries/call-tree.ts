@@ -16,6 +16,8 @@ export interface CallTree {
   inferred: Uint8Array;
   /** Whether stacks grew too deep, as unmatched calls make them, and were cut off. */
   capped: boolean;
+  /** Whether it counts samples, and no calls. */
+  isSampled?: boolean;
 }
 
 interface Node {
@@ -90,6 +92,37 @@ export function callTreeOf(joiner: StackJoiner, symbols: Symbols): { tree: CallT
   };
 }
 
+/** Gathers the call chains of samples. */
+export class ChainTree {
+  private readonly root = newNode(0);
+  private readonly indexes = new Map<number, number>();
+
+  /** Innermost first. */
+  add(ids: readonly number[]): void {
+    let node = this.root;
+    for (let depth = ids.length - 1; depth >= 0; depth--) {
+      const index = getOrAdd(this.indexes, ids[depth], () => this.indexes.size);
+      node = getOrAdd(node.children, index, () => ({ ...newNode(index), inferred: false }));
+    }
+    node.self++;
+  }
+
+  build(symbols: Symbols): { tree: CallTree; ids: number[] } {
+    const ids = [...this.indexes.keys()];
+    return {
+      tree: {
+        ...flatten(
+          this.root,
+          ids.map((id) => symbols.nameOf(id)),
+          false,
+        ),
+        isSampled: true,
+      },
+      ids,
+    };
+  }
+}
+
 /** By function: the instructions with callees, and the calls. What a recursive call does counts once, and
  * exception handlers do not count. */
 export function totalsByFunction(tree: CallTree): { total: Float64Array; calls: Float64Array } {
@@ -122,7 +155,7 @@ export function invert(tree: CallTree): CallTree {
     }
     node.self += tree.self[leaf];
   }
-  return flatten(root, tree.functions, tree.capped);
+  return { ...flatten(root, tree.functions, tree.capped), isSampled: tree.isSampled };
 }
 
 /** The names from the outermost frame to the node's. */

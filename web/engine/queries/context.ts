@@ -1,4 +1,5 @@
 import type { Recording } from "../../perf/recording.ts";
+import type { ByteSource } from "../../perf/source.ts";
 import type { Code } from "../binaries/code.ts";
 import type { Sources } from "../binaries/sources.ts";
 import type { Symbols } from "../binaries/symbols.ts";
@@ -9,6 +10,9 @@ import type { Memo } from "../memo.ts";
 /** What queries are made of. */
 export interface QueryContext {
   recording: Recording;
+  source: ByteSource;
+  /** Those that ordinary samples have been seen in. */
+  sampledImages: Set<number>;
   core: Core;
   scanner: Scanner;
   symbols: Symbols;

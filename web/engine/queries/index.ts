@@ -6,9 +6,11 @@ import { listing } from "../calls/listing.ts";
 import { listCalls, spread } from "../calls/spread.ts";
 import { firstExecution, step } from "../calls/steps.ts";
 import { annotate } from "./annotate.ts";
+import { binaries } from "./binaries.ts";
 import { branches } from "./branches.ts";
 import { cacheLines } from "./cache-lines.ts";
 import { coverage } from "./coverage.ts";
+import { edges } from "./edges.ts";
 import { heatMap } from "./heat-map.ts";
 import { hotCode } from "./instructions.ts";
 import { memory } from "./memory.ts";
@@ -22,6 +24,7 @@ const OF_TRACE = {
   chart,
   chartPlan,
   coverage,
+  edges,
   explain,
   firstExecution,
   functionTimes,
@@ -32,7 +35,7 @@ const OF_TRACE = {
 };
 
 /** Each takes the context, a filter, its own options and a control, and gives plain data. */
-export const QUERIES = { annotate, branches, hotCode, ...OF_SAMPLES, ...OF_TRACE };
+export const QUERIES = { annotate, binaries, branches, hotCode, ...OF_SAMPLES, ...OF_TRACE };
 
 export type QueryName = keyof typeof QUERIES;
 export type QueryOptions<Name extends QueryName> = Parameters<(typeof QUERIES)[Name]>[2];

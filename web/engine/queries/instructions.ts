@@ -31,6 +31,8 @@ export interface Site extends Measured {
 
 export interface Totals {
   unit: "instructions" | "samples";
+  /** Of ordinary samples. */
+  event?: string;
   count: number;
   latency: number;
 }

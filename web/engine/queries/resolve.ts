@@ -5,11 +5,22 @@ import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import { nameData } from "./memory.ts";
 import { functionsNamed } from "./names.ts";
-import { summarize } from "./summary.ts";
+import { sampledEventOf, summarizeSamples } from "./plain-samples.ts";
+import { summarize, type Summary } from "./summary.ts";
 import { tally } from "./tallies.ts";
 
 /** A range in which nothing lies, because an empty list would let everything through. */
 const NOTHING: ImageRange = { image: 0, from: 0n, until: 0n };
+
+/** Of the ordinary samples that the filter means, or else of the trace. */
+export function summarizeAny(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  control: Control,
+): Promise<Summary> {
+  const event = sampledEventOf(context.recording, filter.sampled);
+  return event ? summarizeSamples(context, event, filter, control) : summarize(context, filter, control);
+}
 
 function refuseUnknown(what: string, wanted: readonly string[] = [], known: (string | undefined)[]): void {
   const unknown = wanted.find((name) => !known.includes(name));
@@ -23,12 +34,12 @@ function refuseUnknown(what: string, wanted: readonly string[] = [], known: (str
 
 async function resolveCode(
   context: QueryContext,
-  { functions, binaries, code }: Filter,
+  { functions, binaries, code, sampled }: Filter,
   control: Control,
 ): Promise<Partial<ResolvedFilter>> {
   if (!functions && !binaries?.length && !code?.length) return {};
   const { symbols, recording } = context;
-  const all = (await summarize(context, {}, control)).functions;
+  const all = (await summarizeAny(context, { sampled }, control)).functions;
   const pathOf = (image: number): string => recording.images[image].path;
   refuseUnknown(
     "binary",
@@ -52,7 +63,9 @@ async function resolveCode(
       [],
   );
   return {
-    functionIds: rows.map(({ id }) => (recording.trace?.kind === "etm" ? symbols.frameOf(id) : id)),
+    functionIds: rows.map(({ id }) =>
+      recording.trace?.kind === "etm" && sampled === undefined ? symbols.frameOf(id) : id,
+    ),
     codeRanges: code?.length ? [NOTHING, ...codeRanges] : undefined,
   };
 }
@@ -97,6 +110,12 @@ export async function resolveFilter(
   { signal }: Control,
 ): Promise<ResolvedFilter> {
   const { timed, trace } = context.recording;
+  if (sampledEventOf(context.recording, filter.sampled) && (filtersSamples(filter) || filter.instructions)) {
+    throw new InputError(
+      "That filter needs SPE or trace, and these are ordinary samples.",
+      "They can be filtered by time, CPU, thread, exception level, function and binary.",
+    );
+  }
   if (trace?.kind === "etm" && filter.times?.length && !timed) {
     throw new InputError(
       "This capture has no times to filter by.",

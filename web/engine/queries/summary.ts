@@ -1,4 +1,5 @@
-import type { FunctionName } from "../binaries/symbols.ts";
+import type { Recording } from "../../perf/recording.ts";
+import type { FunctionName, Symbols } from "../binaries/symbols.ts";
 import { compare, earlier, getOrAdd, later, sum } from "../collections.ts";
 import { isEtm, type PieceResult } from "../core.ts";
 import { FOREVER } from "../enums.ts";
@@ -31,6 +32,8 @@ export interface Lane {
 
 export interface Summary {
   unit: "instructions" | "samples";
+  /** Of ordinary samples, which have no latency. */
+  event?: string;
   count: number;
   /** The most counted first. */
   functions: FunctionRow[];
@@ -51,6 +54,36 @@ export interface SummaryOptions extends Control {
 
 /** Partial summaries are at least this far apart, and take at most a tenth of the time. */
 const PARTIAL_MS = 200;
+
+export const byCount = (a: FunctionRow, b: FunctionRow): number =>
+  b.count - a.count ||
+  compare(a.name, b.name) ||
+  a.image - b.image ||
+  compare(a.address ?? 0n, b.address ?? 0n);
+
+export function laneOf({ names }: Recording, cpu: number, pid: number, tid: number): Lane {
+  return { cpu, pid, tid, name: names.get(tid) ?? names.get(pid) ?? "", count: 0, cycles: 0, exceptions: 0 };
+}
+
+export const sortedLanes = (lanes: Iterable<Lane>): Lane[] =>
+  Array.from(lanes, (lane) => ({ ...lane })).sort((a, b) => a.cpu - b.cpu || a.pid - b.pid || a.tid - b.tid);
+
+/** Gives the rows their counts with callees, and returns the tree. */
+export function withTotals(
+  rows: Map<number, FunctionRow>,
+  { tree, ids }: { tree: CallTree; ids: number[] },
+  symbols: Symbols,
+): CallTree {
+  const { total, calls } = totalsByFunction(tree);
+  ids.forEach((id, n) => {
+    if (total[n] === 0) return;
+    Object.assign(
+      getOrAdd(rows, id, () => ({ ...symbols.nameOf(id), id, count: 0 })),
+      { total: total[n], calls: calls[n] },
+    );
+  });
+  return tree;
+}
 
 class SummaryBuilder {
   private readonly profile = new Profile();
@@ -82,32 +115,14 @@ class SummaryBuilder {
     for (const [id, { count, sums }] of this.profile.counts) {
       if (count > 0) rows.set(id, { ...symbols.nameOf(id), id, count, sums: sums && structuredClone(sums) });
     }
-    const { tree, ids = [] } = this.stacks ? callTreeOf(this.stacks.joiner, symbols) : {};
-    if (tree) {
-      const { total, calls } = totalsByFunction(tree);
-      ids.forEach((id, n) => {
-        if (total[n] === 0) return;
-        Object.assign(
-          getOrAdd(rows, id, () => ({ ...symbols.nameOf(id), id, count: 0 })),
-          { total: total[n], calls: calls[n] },
-        );
-      });
-    }
-    const functions = [...rows.values()].sort(
-      (a, b) =>
-        b.count - a.count ||
-        compare(a.name, b.name) ||
-        a.image - b.image ||
-        compare(a.address ?? 0n, b.address ?? 0n),
-    );
+    const tree = this.stacks && withTotals(rows, callTreeOf(this.stacks.joiner, symbols), symbols);
+    const functions = [...rows.values()].sort(byCount);
     const hasTimes = recording.timed || recording.trace?.kind === "spe";
     return {
       unit: recording.trace?.kind === "etm" ? "instructions" : "samples",
       count: sum(functions.map(({ count }) => count)),
       functions,
-      lanes: [...this.lanes.values()]
-        .map((lane) => ({ ...lane }))
-        .sort((a, b) => a.cpu - b.cpu || a.pid - b.pid || a.tid - b.tid),
+      lanes: sortedLanes(this.lanes.values()),
       span: this.first <= this.last && hasTimes ? { from: this.first, until: this.last + 1n } : undefined,
       timeline: this.timeline?.build(),
       tree,
@@ -123,18 +138,9 @@ class SummaryBuilder {
     for (let row = 0; row < counts.length; row++) {
       if (!counts[row] && !cycles[row] && !exceptions?.[row]) continue;
       const [cpu, pid, tid] = [rows.cpu[row], rows.pid[row], rows.tid[row]];
-      const lane = getOrAdd(this.lanes, `${cpu} ${pid} ${tid}`, () => {
-        const { names } = this.context.recording;
-        return {
-          cpu,
-          pid,
-          tid,
-          name: names.get(tid) ?? names.get(pid) ?? "",
-          count: 0,
-          cycles: 0,
-          exceptions: 0,
-        };
-      });
+      const lane = getOrAdd(this.lanes, `${cpu} ${pid} ${tid}`, () =>
+        laneOf(this.context.recording, cpu, pid, tid),
+      );
       lane.count += counts[row];
       lane.cycles += cycles[row];
       lane.exceptions += exceptions?.[row] ?? 0;

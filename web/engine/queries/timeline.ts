@@ -23,6 +23,22 @@ export interface Timeline {
 /** As in core/analysis/timeline.h. */
 const MOST_BINS = 1024;
 
+export function binned(merger: BinMerger): Omit<Timeline, "axis" | "coarse"> {
+  const { cpu, tid, time, weight } = merger.bins();
+  const shift = BigInt(merger.shift());
+  const start = time.reduce((first, each) => (each < first ? each : first), time[0] ?? 0n);
+  const bin = Uint32Array.from(time, (each) => Number((each - start) >> shift));
+  return {
+    start,
+    binWidth: 2 ** merger.shift(),
+    binCount: bin.reduce((count, each) => Math.max(count, each + 1), 0),
+    cpu: Int32Array.from(cpu),
+    tid: Int32Array.from(tid),
+    bin,
+    weight: Float64Array.from(weight),
+  };
+}
+
 export class TimelineBuilder {
   private readonly byTime: BinMerger;
   private readonly byInstructions: BinMerger;
@@ -53,21 +69,7 @@ export class TimelineBuilder {
           ? "time"
           : "buffers";
     const merger = axis === "instructions" ? this.byInstructions : this.byTime;
-    const { cpu, tid, time, weight } = merger.bins();
-    const shift = BigInt(merger.shift());
-    const start = time.reduce((first, each) => (each < first ? each : first), time[0] ?? 0n);
-    const bin = Uint32Array.from(time, (each) => Number((each - start) >> shift));
-    return {
-      axis,
-      coarse: axis === "time" && !dated,
-      start,
-      binWidth: 2 ** merger.shift(),
-      binCount: bin.reduce((count, each) => Math.max(count, each + 1), 0),
-      cpu: Int32Array.from(cpu),
-      tid: Int32Array.from(tid),
-      bin,
-      weight: Float64Array.from(weight),
-    };
+    return { axis, coarse: axis === "time" && !dated, ...binned(merger) };
   }
 
   close(): void {

@@ -111,11 +111,14 @@ export const WAITS_FOR = column<Counted>(
   "The memory level that its loads spend most cycles on",
 );
 
+export const hasLatency = ({ unit, event }: Pick<Totals, "unit" | "event">): boolean =>
+  unit === "samples" && !event;
+
 /** Count, share and latency: what every table of samples begins with. */
 export function costColumns(totals: Totals, instructions?: string): Column<Counted>[] {
   return [
     ...countColumns(totals, instructions),
-    ...(totals.unit === "samples" ? latencyColumns<Counted>(totals, ({ sums }) => sums?.latency ?? 0) : []),
+    ...(hasLatency(totals) ? latencyColumns<Counted>(totals, ({ sums }) => sums?.latency ?? 0) : []),
   ];
 }
 

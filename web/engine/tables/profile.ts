@@ -14,6 +14,7 @@ import {
   costColumns,
   countColumns,
   field,
+  hasLatency,
   known,
   latencyColumns,
   type Report,
@@ -21,8 +22,8 @@ import {
   WAITS_FOR,
 } from "./columns.ts";
 
-export function totalsOf({ unit, count, lanes }: Summary): Totals {
-  return { unit, count, latency: sum(lanes.map(({ cycles }) => cycles)) };
+export function totalsOf({ unit, event, count, lanes }: Summary): Totals {
+  return { unit, event, count, latency: sum(lanes.map(({ cycles }) => cycles)) };
 }
 
 function profileColumns(summary: Summary, instructions?: string): Column<Counted>[] {
@@ -32,7 +33,7 @@ function profileColumns(summary: Summary, instructions?: string): Column<Counted
     sumColumn("branches", "Branches"),
     WAITS_FOR,
   ];
-  return [...costColumns(totalsOf(summary), instructions), ...(summary.unit === "samples" ? mix : [])];
+  return [...costColumns(totalsOf(summary), instructions), ...(hasLatency(summary) ? mix : [])];
 }
 
 function timeColumns({ axis, functions }: FunctionTimes): Column<FunctionRow>[] {
@@ -51,8 +52,10 @@ function timeColumns({ axis, functions }: FunctionTimes): Column<FunctionRow>[] 
 
 export function functionReport(summary: Summary, times?: FunctionTimes): Report<FunctionRow> {
   const withTree: Column<FunctionRow>[] = [
-    field("total", "With callees", "count", "Instructions in it and in all that it calls"),
-    field("calls", "Calls", "count", "Those whose beginning the trace shows"),
+    field("total", "With callees", "count", `The ${summary.unit} in it and in all that it calls`),
+    ...(summary.event
+      ? []
+      : [field<FunctionRow>("calls", "Calls", "count", "Those whose beginning the trace shows")]),
   ];
   return {
     columns: [
@@ -100,9 +103,8 @@ function laneReport(summary: Summary, keyOf: (lane: Lane) => string, names: Colu
     columns: [
       ...names,
       ...countColumns(summary),
-      ...(summary.unit === "samples"
-        ? latencyColumns<Lane>(totalsOf(summary), (row) => row.cycles)
-        : ofTrace),
+      ...(hasLatency(summary) ? latencyColumns<Lane>(totalsOf(summary), (row) => row.cycles) : []),
+      ...(summary.unit === "instructions" ? ofTrace : []),
     ],
     rows: [...rows.values()].sort((a, b) => b.count - a.count),
   };
@@ -122,7 +124,7 @@ export function cpuReport(summary: Summary): Report<Lane> {
 
 function reasonFor({ status, kind }: BinaryStatus): string {
   if (status === "mismatch") return "Another build was given";
-  return kind === "module" ? "Modules are not loaded" : kind === "kernel" ? "Needs vmlinux" : "Not found";
+  return kind === "kernel" ? "Needs kcore or vmlinux" : "Not found";
 }
 
 export function missingBinaryReport({ binaries }: Health): Report<BinaryStatus> {

@@ -1,5 +1,6 @@
 /** Recent captures, kept in the browser as bundles. Where storage is forbidden there are none. */
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
+import { DOWNLOADS_CACHE } from "../../engine/browser/files.ts";
 
 export interface Recent {
   fingerprint: string;
@@ -80,8 +81,9 @@ export async function keepRecent(recent: Recent, bundle: Blob): Promise<boolean>
   return isKept ?? false;
 }
 
-/** Without a fingerprint, all of them. */
+/** Without a fingerprint, all of them, and all that debuginfod has sent. */
 export async function forgetRecents(fingerprint?: string): Promise<void> {
+  if (!fingerprint) await globalThis.caches?.delete(DOWNLOADS_CACHE).catch(() => {});
   await using(async (database) => {
     for (const store of STORES)
       await (fingerprint ? database.delete(store, fingerprint) : database.clear(store));

@@ -3,9 +3,10 @@ import { hostedFile, hostedFolder } from "../../engine/browser/http.ts";
 import { type OnProgress, Service } from "../../engine/browser/service.ts";
 import type { Capture } from "../../engine/capture.ts";
 import { getOrAdd } from "../../engine/collections.ts";
+import type { Finding } from "../../engine/findings.ts";
 import type { Control, FileRef, Folder, Host } from "../../engine/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
-import { kindOf } from "../../engine/inputs.ts";
+import { BINARY_KINDS, kindOf } from "../../engine/inputs.ts";
 import { InputError } from "../../perf/source.ts";
 import { type Bundle, openAny, type Opened, readBundle } from "../bundle/read.ts";
 import { type BundleContents, type BundleOptions, type BundlePlan, planBundle } from "../bundle/write.ts";
@@ -57,6 +58,8 @@ async function keptBinaries(host: Host): Promise<Folder> {
     find: () => Promise.resolve(undefined),
     list: () => Promise.resolve([]),
     async heldFor(image) {
+      // What was made of a kernel or a module holds the addresses of one boot.
+      if (image.start !== undefined) return undefined;
       const key = recents.find(({ buildIds }) => buildIds.includes(image.buildId ?? ""))?.fingerprint;
       const bundle = key ? await getOrAdd(bundles, key, () => readRecent(host, key)) : undefined;
       return bundle?.binaries.heldFor?.(image).catch(() => undefined);
@@ -67,14 +70,17 @@ async function keptBinaries(host: Host): Promise<Folder> {
 /** Adds bundles, hosted files and recent captures to the engine that the page calls. */
 export class SharingService extends Service {
   /** The capture that is open stays so if this fails. */
-  async open(file: FileRef, onProgress: OnProgress): Promise<CaptureInfo & Pick<Opened, "bundle">> {
+  async open(
+    file: FileRef,
+    notes: Finding[],
+    onProgress: OnProgress,
+  ): Promise<CaptureInfo & Pick<Opened, "bundle">> {
     const control = this.begin("open", onProgress);
     const host = await this.host;
-    const { capture, bundle } = await openAny(
-      { ...host, localFiles: await keptBinaries(host) },
-      file,
-      control,
-    );
+    const { capture, bundle } = await openAny({ ...host, localFiles: [await keptBinaries(host)] }, file, {
+      ...control,
+      notes,
+    });
     const recent = bundle ? undefined : await readRecent(host, capture.info.fingerprint);
     if (recent) capture.lookIn(recent);
     this.adopt(capture, control);
@@ -89,7 +95,7 @@ export class SharingService extends Service {
   async addHosted(url: string): Promise<void> {
     const capture = this.capture();
     const place = url.endsWith("/") ? await hostedFolder(url, {}) : await hostedFile(url);
-    if ("location" in place && !["binary", "archive"].includes(await kindOf(await this.host, place))) {
+    if ("location" in place && !BINARY_KINDS.includes(await kindOf(await this.host, place))) {
       throw new InputError(
         `${url} is neither an ELF binary nor a tarball.`,
         "Correct `symbols` in the link. A folder's address ends with a slash.",

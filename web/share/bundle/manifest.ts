@@ -18,6 +18,8 @@ const MANIFEST = v.object({
     v.object({
       path: v.string(),
       buildId: v.optional(v.string()),
+      /** Of JIT code, or of a library in an APK. */
+      variant: v.optional(v.string()),
       members: v.array(v.string()),
       refused: v.optional(v.object({ name: v.string(), buildId: v.optional(v.string()) })),
     }),

@@ -1,14 +1,16 @@
 import type { FileEntry } from "@zip.js/zip.js";
+import { isZip } from "../../engine/binaries/archives.ts";
 import { baseName, normalize, sharedSuffix } from "../../engine/binaries/folders.ts";
 import { Capture, type OpenOptions } from "../../engine/capture.ts";
 import { getOrAdd } from "../../engine/collections.ts";
 import type { FileRef, Folder, Host } from "../../engine/host.ts";
-import { isBundle, isZip, MANIFEST_NAME } from "../../engine/inputs.ts";
+import { isBundle, MANIFEST_NAME } from "../../engine/inputs.ts";
 import type { Cache, Packed } from "../../engine/packing.ts";
 import { InputError, readRange } from "../../perf/source.ts";
+import { variantOf } from "../../perf/tasks.ts";
 import { CACHE_NAME, decodeCache, LARGEST_CACHE } from "./cache.ts";
 import { damagedBundle, LARGEST_MANIFEST, type Manifest, parseManifest, SOURCES_FOLDER } from "./manifest.ts";
-import { listZip, matchesChecksum, startOf } from "./zip.ts";
+import { listZip, matchesChecksum, startOf } from "../../engine/binaries/zip.ts";
 
 /** A local member up to this size is checked before it is used. Of a hosted one, only what is needed is read. */
 const LARGEST_CHECKED = 256 << 20;
@@ -62,8 +64,12 @@ function binariesOf(members: Members, { binaries }: Manifest): Folder {
   return {
     ...nothing,
     name: "",
-    async heldFor({ path, buildId }) {
-      const held = binaries.find((each) => each.buildId === buildId && (buildId || each.path === path));
+    async heldFor(image) {
+      const { path, buildId } = image;
+      const held = binaries.find(
+        (each) =>
+          each.buildId === buildId && each.variant === variantOf(image) && (buildId || each.path === path),
+      );
       const files = await Promise.all(held?.members.map((name) => members.get(name)) ?? []);
       return { files, refused: held?.refused };
     },

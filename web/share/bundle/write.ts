@@ -6,11 +6,12 @@ import type { Control, FileRef, Host } from "../../engine/host.ts";
 import { MANIFEST_NAME } from "../../engine/inputs.ts";
 import type { Cache } from "../../engine/packing.ts";
 import { type ByteSource, InputError, sourceOfBytes } from "../../perf/source.ts";
+import { variantOf } from "../../perf/tasks.ts";
 import { deflate } from "../compression.ts";
 import { CACHE_NAME, encodeCache } from "./cache.ts";
 import { BUNDLE_VERSION, LONGEST_NOTE, type Manifest, SOURCES_FOLDER } from "./manifest.ts";
 import { Redaction } from "./redaction.ts";
-import { type Member, writeZip } from "./zip.ts";
+import { type Member, writeZip } from "../../engine/binaries/zip.ts";
 
 export interface BundleOptions {
   /** A URL's fragment. */
@@ -56,7 +57,10 @@ const plainName = (path: string): string => normalize(baseName(path.replaceAll("
 /** The cache names no file of this machine, and is as if it had been made from the bundle. */
 function portable(cache: Cache, binaries: Manifest["binaries"], anonymous = false): Cache {
   const statuses = [...cache.binaries].map(([image, status]) => {
-    const held = binaries.find(({ path, buildId }) => path === status.path && buildId === status.buildId);
+    const held = binaries.find(
+      (each) =>
+        each.path === status.path && each.buildId === status.buildId && each.variant === variantOf(status),
+    );
     return [image, { ...status, file: held?.members.at(0) ?? held?.refused?.name }] as const;
   });
   const machine = { ...cache.recording.machine, ...(anonymous && { host: undefined, command: [] }) };
@@ -84,6 +88,7 @@ export async function planBundle(
   const binaries = packing.binaries.map(({ image, files: own, refused }) => ({
     path: clean(image.path),
     buildId: image.buildId,
+    variant: variantOf(image),
     members: own.map((file, n) =>
       getOrAdd(
         files,
@@ -110,7 +115,7 @@ export async function planBundle(
     ...[...files].map(([file, path]) => member(path, file)),
     ...(withSources ? [...sources].map(([path, file]) => member(path, file)) : []),
   ];
-  const text = encodeCache(portable(packing.cache, binaries, anonymous));
+  const text = packing.cache && encodeCache(portable(packing.cache, binaries, anonymous));
   const cache: Member[] =
     text && !redaction?.isIn(text) ? [[CACHE_NAME, sourceOfBytes(await deflate(text))]] : [];
   const size = sum(

@@ -38,6 +38,7 @@ const FLAME = v.pipe(
     /** Parent, function, total, self, calls, and whether it is inferred. */
     nodes: v.pipe(v.array(v.tuple([index, index, amount, amount, amount, index])), v.minLength(1)),
     inverted: v.boolean(),
+    isSampled: v.optional(v.boolean()),
   }),
   v.check(({ functions, nodes }) =>
     nodes.every(([parent, own], n) => n === 0 || (parent < n && own < functions.length)),

@@ -104,6 +104,7 @@ class Trimmer {
         .map(({ name, binary, image }) => [this.text(name), this.text(binary), image]),
       nodes: [[0, 0, tree.total[focus], 0, 0, 0], ...nodes],
       inverted,
+      isSampled: tree.isSampled,
     };
   }
 

@@ -21,7 +21,7 @@ export function reportOf({ columns, rows, notes }: SnapshotTable): Report<Row> {
   };
 }
 
-export function treeOf({ functions, nodes }: SnapshotFlame): CallTree {
+export function treeOf({ functions, nodes, isSampled }: SnapshotFlame): CallTree {
   const column = (n: number): number[] => nodes.map((node) => node[n]);
   return {
     functions: functions.map(([name, binary, image]) => ({ name, binary, image, isPause: !binary })),
@@ -32,5 +32,6 @@ export function treeOf({ functions, nodes }: SnapshotFlame): CallTree {
     calls: Float64Array.from(column(4)),
     inferred: Uint8Array.from(column(5)),
     capped: false,
+    isSampled,
   };
 }

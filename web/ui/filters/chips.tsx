@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { formatCount, formatShare } from "../../engine/format.ts";
 import { formatAddresses } from "../../share/ranges.ts";
 import type { View } from "../../share/view.ts";
-import { answer, capture, whole } from "../state/capture.ts";
+import { answer, capture, isPlain, whole } from "../state/capture.ts";
 import { countScale } from "../state/query.ts";
 import { changed, filter, navigate, view, withFilter } from "../state/view.ts";
 import { describeInterval } from "../timeline/axis.ts";
@@ -81,7 +81,7 @@ export function FilterChips(): JSX.Element {
           {chips.length > 0 && ` (${formatShare(selected.count / all.count)})`}
         </span>
       )}
-      {capture.value?.interval && (
+      {capture.value?.interval && !isPlain.value && (
         <label
           class="check"
           title={`One sample stands for about ${formatCount(capture.value.interval)} operations`}

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { EVENT_NAMES, LEVELS, TRAITS } from "../../engine/enums.ts";
 import type { Filter } from "../../engine/filter.ts";
 import { parseAddresses } from "../../share/ranges.ts";
-import { capture, whole } from "../state/capture.ts";
+import { capture, isPlain, whole } from "../state/capture.ts";
 import { navigate, view, withFilter } from "../state/view.ts";
 
 const MOST_SUGGESTED = 2000;
@@ -57,7 +57,7 @@ function fieldsOf(): Field[] {
     },
     { key: "addresses", label: "Data address", hint: "0x4000-0x5000 or 0x4000+0x40", parse: parseAddresses },
   ];
-  return fields.filter(({ forTrace }) => forTrace ?? capture.value?.trace === "spe");
+  return fields.filter(({ forTrace }) => forTrace ?? (capture.value?.trace === "spe" && !isPlain.value));
 }
 
 function Form({ onDone }: { onDone: () => void }): JSX.Element {

@@ -2,6 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import type { Call } from "../../engine/calls/call.ts";
 import type { Filter, Interval } from "../../engine/filter.ts";
 import type { View } from "../../share/view.ts";
+import { isPlain } from "../state/capture.ts";
 import { changed, hrefOf, onTab, view, withFilter } from "../state/view.ts";
 import { exactly } from "./search.ts";
 
@@ -25,6 +26,7 @@ export function Link({
 }
 
 export function viewOfCode({ function: name, address }: { function: string; address?: bigint }): View {
+  if (isPlain.value) return onTab("flame", { search: exactly(name) });
   return onTab("annotate", { function: name, at: address });
 }
 
@@ -80,7 +82,7 @@ const CELL_LINKS: Record<string, ((value: string, row: Linked) => View | undefin
       : viewOfCode({ function: name, address: "name" in (row as object) ? undefined : row.address }),
   source: (_, row) => ("pc" in (row as object) ? undefined : viewOfCode(row)),
   calls: (count, { name, binary }) => (name && count !== "0" ? viewOfCalls(name, binary) : undefined),
-  total: (_, { name, binary }) => changed({ subject: { name, binary } }),
+  total: (_, { name, binary }) => (isPlain.value ? undefined : changed({ subject: { name, binary } })),
   caller: (name, row) => changed({ subject: { name, binary: row.callerBinary } }),
   callee: (name, row) => changed({ subject: { name, binary: row.calleeBinary } }),
   file: (name) => onTab("coverage", { search: exactly(name) }),

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Filter } from "../../engine/filter.ts";
 import { type CellKind, cellText, type Column } from "../../engine/tables/columns.ts";
 import type { Sort, View } from "../../share/view.ts";
-import { capture } from "../state/capture.ts";
+import { capture, isPlain } from "../state/capture.ts";
 import { Link, linkOfCell } from "./links.tsx";
 
 export interface TableProps<Row> {
@@ -45,6 +45,7 @@ const LONG_TEXT: Record<string, number | undefined> = {
   field: 18,
   asm: 24,
   text: 40,
+  from: 24,
   target_function: 18,
   caller: 18,
   callee: 18,
@@ -80,7 +81,12 @@ function Cell<Row>({
   const target =
     row && text
       ? (linkOf?.(column.key, row) ??
-        linkOfCell(column.key, String(value), row, capture.value?.trace === "spe" ? samplesOf : undefined))
+        linkOfCell(
+          column.key,
+          String(value),
+          row,
+          capture.value?.trace === "spe" && !isPlain.value ? samplesOf : undefined,
+        ))
       : undefined;
   return (
     <td

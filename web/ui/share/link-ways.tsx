@@ -65,10 +65,10 @@ const PICTURES: Partial<Record<Tab, string>> = {
 };
 
 async function snapshotOf(info: OpenCapture): Promise<{ link: string; snapshot: Snapshot }> {
-  const { tab, filter, axis, lineSize, search } = view.peek();
+  const { tab, filter, sampled, axis, lineSize, search } = view.peek();
   const { summary, insights: first = [] } = answer.peek() ?? {};
   const later = summary?.count
-    ? await callEngine((engine) => engine.insights(filter ?? {}, { axis, lineSize }))
+    ? await callEngine((engine) => engine.insights({ ...filter, sampled }, { axis, lineSize }))
     : [];
   const isDemo = !!info.source && "demo" in info.source;
   const scene = {
@@ -76,7 +76,7 @@ async function snapshotOf(info: OpenCapture): Promise<{ link: string; snapshot: 
     about: [
       titleOf(tab),
       isDemo && "Simulated",
-      info.traceName,
+      summary?.event ?? info.traceName,
       summary && `${formatCount(summary.count)} ${summary.unit}`,
       ...chipsOf(filter ?? {})
         .slice(0, 12)

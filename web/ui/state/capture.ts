@@ -1,16 +1,18 @@
 /** The open capture, and the answers to the queries that every tab shares. */
-import { batch, computed, effect, type Signal, signal } from "@preact/signals";
+import { batch, computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { proxy } from "comlink";
 import { callEngine } from "../engine/client.ts";
 import type { Answer, Binaries } from "../../engine/browser/service.ts";
 import type { Filter } from "../../engine/filter.ts";
+import type { Finding } from "../../engine/findings.ts";
 import type { FileRef } from "../../engine/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
 import type { Opened } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";
 import { type JobHandle, jobs, runJob, stopAllJobs, stopJob } from "./jobs.ts";
 import { reportError } from "./notices.ts";
-import { filter } from "./view.ts";
+import { debuginfodUrls } from "./settings.ts";
+import { filter, sampled } from "./view.ts";
 
 export interface Origin {
   source?: View["source"];
@@ -33,6 +35,7 @@ export const whole = signal<Progressive>();
 const selection = signal<Progressive>();
 /** Within the filter. While a new one is decoded, the old answer stays. */
 export const answer = computed(() => (filter.value ? selection.value : whole.value));
+export const isPlain = computed(() => !!whole.value?.summary.event);
 export const isBusy = computed(() => jobs.value.length > 0);
 /** Changes when a pass over the whole capture has finished. Other queries wait for that, and then use its cache. */
 export const settled = computed(() => (whole.value?.isComplete ? whole.value : undefined));
@@ -51,7 +54,9 @@ function summarize(
         (partial: Answer) =>
           void (isCurrent() && !isDone && (into.value = { ...partial, isComplete: false })),
       );
-      const complete = await callEngine((engine) => engine.summary(channel, within, onProgress, onPartial));
+      const complete = await callEngine((engine) =>
+        engine.summary(channel, { ...within, sampled: sampled.peek() }, onProgress, onPartial),
+      );
       isDone = true;
       if (isCurrent()) into.value = { ...complete, isComplete: true };
     },
@@ -69,20 +74,33 @@ effect(() => {
   if (!filter.value) selection.value = undefined;
 });
 
+let shownEvent = sampled.peek();
+effect(() => {
+  if (sampled.value === shownEvent) return;
+  shownEvent = sampled.value;
+  untracked(() => {
+    if (!whole.value) return;
+    whole.value = selection.value = undefined;
+    void decodeWhole();
+  });
+});
+
 /** `onOpen` runs as the new capture replaces the old, which stays if this fails. */
 export async function openCapture(
   job: JobHandle,
   file: FileRef,
   binaries: (Binaries | URL)[],
   onOpen: (info: OpenCapture) => Origin,
+  notes: Finding[] = [],
 ): Promise<void> {
-  const info = await callEngine((engine) => engine.open(file, job.onProgress));
+  const info = await callEngine((engine) => engine.open(file, notes, job.onProgress));
   for (const { channel } of jobs.peek()) if (channel !== "open") stopJob(channel);
   batch(() => {
     whole.value = selection.value = undefined;
     capture.value = { ...info, ...onOpen(info) };
   });
   try {
+    if (!info.bundle) await callEngine((engine) => engine.setServers(debuginfodUrls.peek()));
     for (const each of binaries) {
       if (each instanceof URL) await callEngine((engine) => engine.addHosted(each.href)).catch(reportError);
       else await callEngine((engine) => engine.addBinaries(each));

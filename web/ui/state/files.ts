@@ -4,10 +4,13 @@ import { callEngine } from "../engine/client.ts";
 import { blobFile } from "../../engine/browser/files.ts";
 import type { Binaries } from "../../engine/browser/service.ts";
 import { formatList } from "../../engine/format.ts";
+import type { Finding } from "../../engine/findings.ts";
 import type { FileRef } from "../../engine/host.ts";
+import { BINARY_KINDS } from "../../engine/inputs.ts";
 import { capture, closeCapture, decodeWhole, givenBinaries, openCapture, whole } from "./capture.ts";
 import { type JobHandle, runJob } from "./jobs.ts";
 import { notice, notify, reportError } from "./notices.ts";
+import { debuginfodUrls, writeSetting } from "./settings.ts";
 import { arriveAt } from "./sources.ts";
 import { navigate, view } from "./view.ts";
 
@@ -61,27 +64,59 @@ async function sortFiles(
   }
   const isBinary = (file: FileRef, n: number): boolean =>
     depthOf(file) === 0
-      ? kinds[n] === "binary" || kinds[n] === "archive"
+      ? BINARY_KINDS.includes(kinds[n]) && !isSourceName(file.name)
       : kinds[n] === "archive" && file.name.includes(".tar");
   return {
     // perf keeps the recording before as perf.data.old.
-    captures: sniffed
+    captures: loose
       .filter((_, n) => kinds[n] === "capture" || kinds[n] === "bundle")
       .sort((a, b) => Number(a.name.endsWith(".old")) - Number(b.name.endsWith(".old"))),
     others: loose.filter((file, n) => kinds[n] === "other" && !isSourceName(file.name)),
     binaries: {
       files: sniffed.filter(isBinary),
-      sources: loose.filter((file, n) => kinds[n] === "other" && isSourceName(file.name)),
+      sources: loose.filter((file, n) => kinds[n] !== "binary" && isSourceName(file.name)),
       folders: [...folders].map(([name, below]) => ({ name, files: below })),
     },
   };
 }
 
-function open(job: JobHandle, file: FileRef): Promise<void> {
-  return openCapture(job, file, givenBinaries.peek(), (info) => {
-    arriveAt(info);
-    return {};
-  });
+function open(job: JobHandle, file: FileRef, beside: Binaries[] = [], notes?: Finding[]): Promise<void> {
+  return openCapture(
+    job,
+    file,
+    [...beside, ...givenBinaries.peek()],
+    (info) => {
+      arriveAt(info);
+      return {};
+    },
+    notes,
+  );
+}
+
+/** Opens the first capture that is inside one of the folders or archives, and returns whether there was one. */
+async function openInner(job: JobHandle, binaries: Binaries): Promise<boolean> {
+  for (const place of [...binaries.folders, ...binaries.files]) {
+    const found = await callEngine((engine) => engine.findCapture(place));
+    if (!found) continue;
+    const rest = {
+      ...binaries,
+      files: binaries.files.filter((file) => file !== place),
+      folders: binaries.folders.filter((folder) => folder !== place),
+    };
+    await open(job, found.capture, [found.binaries, rest], found.notes);
+    return true;
+  }
+  return false;
+}
+
+export function useServers(urls: string[]): void {
+  const added = urls.filter((url) => !debuginfodUrls.peek().includes(url));
+  debuginfodUrls.value = urls;
+  writeSetting("debuginfod", urls.join(" "));
+  callEngine((engine) => engine.setServers(urls)).then(
+    () => (added.length ? decodeWhole() : undefined),
+    reportError,
+  );
 }
 
 function filesInUse(): string {
@@ -112,6 +147,7 @@ async function take(job: JobHandle, files: FileRef[]): Promise<void> {
       fix: "Drop a perf.data, binaries, or a folder with them.",
     });
   const { captures, others, binaries } = await sortFiles(files);
+  if (!captures.length && (await openInner(job, binaries))) return;
   const hasBinaries = binaries.files.length + binaries.sources.length + binaries.folders.length > 0;
   if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), binaries];
 

@@ -3,9 +3,9 @@ import { useEffect, useMemo } from "preact/hooks";
 import { callEngine } from "../engine/client.ts";
 import type { QueryName, QueryOptions, QueryResult } from "../../engine/queries/index.ts";
 import { estimated, type Report } from "../../engine/tables/columns.ts";
-import { capture, settled } from "./capture.ts";
+import { capture, isPlain, settled } from "./capture.ts";
 import { runJob, stopJob } from "./jobs.ts";
-import { filter, view } from "./view.ts";
+import { filter, sampled, view } from "./view.ts";
 
 /** The last answer to each query, so that coming back to a tab decodes nothing. */
 const remembered = new Map<QueryName, { inputs: unknown[]; result: unknown }>();
@@ -17,7 +17,9 @@ export function runQuery<Name extends QueryName>(
   onResult: (result: QueryResult<Name>) => void,
 ): Promise<void> {
   return runJob(name, "Analysing", async ({ isCurrent, onProgress }) => {
-    const result = await callEngine((engine) => engine.query(name, filter.peek() ?? {}, options, onProgress));
+    const result = await callEngine((engine) =>
+      engine.query(name, { ...filter.peek(), sampled: sampled.peek() }, options, onProgress),
+    );
     if (isCurrent()) onResult(result as QueryResult<Name>);
   });
 }
@@ -49,7 +51,7 @@ export function useQuery<Name extends QueryName>(
 
 /** The sampling interval if counts are shown as estimated operations, else 1. */
 export function countScale(): number {
-  return (view.value.estimate && capture.value?.interval) || 1;
+  return (view.value.estimate && !isPlain.value && capture.value?.interval) || 1;
 }
 
 export function useScaled<Row>(report: Report<Row>): Report<Row> {

@@ -17,7 +17,14 @@ const DEMOS = v.array(
   }),
 );
 const OFFER = v.pipe(
-  v.array(v.object({ name: v.string(), size: v.number(), isSource: v.optional(v.boolean()) })),
+  v.array(
+    v.object({
+      name: v.string(),
+      size: v.number(),
+      isSource: v.optional(v.boolean()),
+      serves: v.optional(v.string()),
+    }),
+  ),
   v.minLength(1),
 );
 

@@ -16,6 +16,8 @@ addEventListener("hashchange", () => (view.value = read()));
 const filterKey = computed(() => encodeView({ filter: view.value.filter }));
 export const filter = computed(() => decodeView(filterKey.value).view.filter);
 
+export const sampled = computed(() => view.value.sampled);
+
 export function hrefOf(next: View): string {
   return `#${encodeView(next)}`;
 }
@@ -40,6 +42,6 @@ export function withFilter(changes: View["filter"]): View {
 
 /** The selection goes along to another tab; a search or a zoom does not. */
 export function onTab(tab: Tab, settings: View = {}): View {
-  const { source, fingerprint, filter, lanes, estimate, lineSize, axis } = view.value;
-  return { source, fingerprint, filter, lanes, estimate, lineSize, axis, tab, ...settings };
+  const { source, fingerprint, sampled, filter, lanes, estimate, lineSize, axis } = view.value;
+  return { source, fingerprint, sampled, filter, lanes, estimate, lineSize, axis, tab, ...settings };
 }

@@ -18,6 +18,8 @@ import { changed, navigate, view } from "../state/view.ts";
 
 const MOST_IN_LEGEND = 6;
 
+const unitOf = ({ isSampled }: CallTree): string => (isSampled ? "sample" : "instruction");
+
 function useInverted(tree: CallTree | undefined): CallTree | undefined {
   const [done, setDone] = useState<{ of: CallTree; inverted: CallTree }>();
   useEffect(() => {
@@ -43,7 +45,7 @@ function FrameDetails({
 }): JSX.Element {
   const name = nameOf(tree, node);
   const facts = [
-    `${plural(tree.total[node], "instruction")} (${formatShare(tree.total[node] / tree.total[0])})`,
+    `${plural(tree.total[node], unitOf(tree))} (${formatShare(tree.total[node] / tree.total[0])})`,
     node > 0 && !inverted && `${formatCount(tree.self[node])} itself`,
     tree.calls[node] > 0 &&
       !inverted &&
@@ -78,7 +80,7 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
         </span>
       )}
       {tree.capped && <span>Stacks deeper than 1,024 frames are cut off.</span>}
-      <span class="grow hint">Width is instructions. Click a frame to zoom.</span>
+      <span class="grow hint">Width is {unitOf(tree)}s. Click a frame to zoom.</span>
     </p>
   );
 }
@@ -132,7 +134,7 @@ export function Graph({
         <span class="muted grow" role="status">
           {found !== undefined &&
             (found
-              ? `Matches cover ${formatShare(found / tree.total[0])}: ${plural(found, "instruction")}`
+              ? `Matches cover ${formatShare(found / tree.total[0])}: ${plural(found, unitOf(tree))}`
               : "No function matches")}
         </span>
       </div>

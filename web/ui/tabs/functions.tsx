@@ -30,7 +30,10 @@ export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): 
         <span class="muted grow">
           {rows.length < report.rows.length && `${formatCount(rows.length)} of `}
           {plural(report.rows.length, "function")}
-          {summary.tree && !subject && ". A count with callees leads to the callers and callees."}
+          {summary.tree &&
+            !summary.event &&
+            !subject &&
+            ". A count with callees leads to the callers and callees."}
         </span>
         <SaveButtons name="Functions" tsv={() => tableText("tsv", report.columns, rows)} />
       </div>

@@ -5,6 +5,7 @@ import type { View } from "../../share/view.ts";
 import { Link, viewOfCall, viewOfCode } from "../parts/links.tsx";
 import { Notes } from "../parts/pending.tsx";
 import { Prose } from "../parts/text.tsx";
+import { isPlain } from "../state/capture.ts";
 import { useQuery } from "../state/query.ts";
 import { onTab, view, withFilter } from "../state/view.ts";
 
@@ -60,8 +61,8 @@ export function Insights({
 
 /** Those of the summary are there at once. Those that take a replay come later, and say more. */
 export function TraceInsights({ first }: { first: Insight[] }): JSX.Element {
-  const later = useQuery("callInsights", { axis: view.value.axis }) ?? [];
-  return <Insights insights={bestOf(first, later)} />;
+  const later = useQuery("callInsights", { axis: view.value.axis }, !isPlain.value) ?? [];
+  return <Insights insights={bestOf(first, isPlain.value ? [] : later)} />;
 }
 
 const ALL_WELL =

@@ -8,7 +8,7 @@ import { binaryReport, cpuReport, functionReport, threadReport } from "../../eng
 import { Link } from "../parts/links.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Card, Empty } from "../parts/text.tsx";
-import { answer, isBusy, type OpenCapture, whole } from "../state/capture.ts";
+import { answer, isBusy, isPlain, type OpenCapture, whole } from "../state/capture.ts";
 import { changed, filter } from "../state/view.ts";
 import { SampleInsights, TraceInsights } from "./insights.tsx";
 import { Findings, MissingBinaries } from "./problems.tsx";
@@ -116,7 +116,7 @@ export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
   return (
     <Cards>
       {current?.insights.length ? <TraceInsights first={current.insights} /> : null}
-      {info.trace === "spe" && current?.summary.count ? <SampleInsights /> : null}
+      {info.trace === "spe" && !isPlain.value && current?.summary.count ? <SampleInsights /> : null}
       {health && <MissingBinaries health={health} needsCode={info.trace === "etm"} />}
       <Findings findings={findings.filter(({ severity }) => severity === "warning")} title="Problems" />
       {current?.summary.count ? <Breakdowns summary={current.summary} /> : null}

@@ -1,0 +1,62 @@
+/** A debuginfod server, as a folder of build IDs. Only the user names one, and it learns only build IDs. */
+import { getOrAdd } from "../collections.ts";
+import type { Finding } from "../findings.ts";
+import type { FileRef, Folder, Host } from "../host.ts";
+
+/** A server may have to unpack a package first. */
+const PATIENCE_MS = 90_000;
+const KINDS: Record<string, string> = { elf: "executable", debug: "debuginfo" };
+
+/** As `DEBUGINFOD_URLS` has them: with spaces between. */
+export const serversIn = (text = ""): string[] =>
+  text.split(/\s+/).filter((url) => /^https?:\/\/./.test(url));
+
+/** After a failure it is not asked again. */
+export function debuginfodFolder(host: Host, url: string, report: (finding: Finding) => void): Folder {
+  const known = new Map<string, Promise<FileRef | undefined>>();
+  const name = url.replace(/\/\/[^/]*@/, "//").replace(/\/+$/, "");
+  let hasFailed = false;
+  async function download(path: string): Promise<Response | undefined> {
+    if (hasFailed) return undefined;
+    const patience = new AbortController();
+    const timer = setTimeout(() => patience.abort(), PATIENCE_MS);
+    const response = await fetch(`${name}/${path}`, { signal: patience.signal }).finally(() =>
+      clearTimeout(timer),
+    );
+    if (response.ok) return response;
+    await response.body?.cancel();
+    if (response.status !== 404) throw new RangeError(`it answers ${response.status}`);
+    return undefined;
+  }
+  function fail(error: unknown): undefined {
+    const cause =
+      error instanceof RangeError
+        ? error.message
+        : "it cannot be reached, broke off, or does not allow this page (CORS)";
+    const fix = "Check its address and the network. A server for the page needs `--cors`.";
+    if (!hasFailed)
+      report({
+        id: "debuginfod-failed",
+        severity: "warning",
+        message: `The debuginfod at ${name} gave nothing: ${cause}.`,
+        fix,
+      });
+    hasFailed = true;
+    return undefined;
+  }
+  return {
+    name,
+    isServer: true,
+    list: () => Promise.resolve([]),
+    find(wanted) {
+      const [, first, rest, kind] = /^\.build-id\/([\da-f]{2})\/([\da-f]+)\/(elf|debug)$/.exec(wanted) ?? [];
+      if (!kind) return Promise.resolve(undefined);
+      const path = `buildid/${first}${rest}/${KINDS[kind]}`;
+      return getOrAdd(known, path, () =>
+        host
+          .cached(path, () => download(path))
+          .then((file) => file && { ...file, name: `${name}/${path}` }, fail),
+      );
+    },
+  };
+}

@@ -1,0 +1,154 @@
+/** The code of the kernel and of its modules: as it ran, from kcore, or else linked from a module's file. */
+import { readRange } from "../../perf/source.ts";
+import type { Image } from "../../perf/tasks.ts";
+import { earlier, later } from "../collections.ts";
+import type { FileRef } from "../host.ts";
+import { type ElfFile, parseFiles } from "./elf-files.ts";
+import type { Match } from "./finder.ts";
+import type { MadeSymbol } from "./made-elf.ts";
+import { linkModule } from "./modules.ts";
+import { buildIdPaths, firstAt } from "./places.ts";
+import { type Kallsyms, parseKallsyms } from "./symbol-lists.ts";
+import { START, type Workshop } from "./workshop.ts";
+
+const LARGEST_TEXT = 1n << 30n;
+
+const kernelOf = ({ recording }: Workshop): Image | undefined =>
+  recording.images.find(({ kind }) => kind === "kernel");
+
+/** A list from another boot is moved to where the kernel lay, and its modules are left out. */
+function relocated(list: Kallsyms, kernel: Image | undefined): Kallsyms & { isThisBoot: boolean } {
+  const anchor = kernel?.isAnchored ? list.addresses.get(kernel.anchor ?? "") : undefined;
+  const shift = anchor === undefined ? 0n : (kernel?.start ?? anchor) - anchor;
+  if (!shift) return { ...list, isThisBoot: true };
+  return {
+    addresses: new Map([...list.addresses].map(([name, address]) => [name, address + shift])),
+    symbols: list.symbols
+      .filter(({ module }) => !module)
+      .map((symbol) => ({ ...symbol, address: symbol.address + shift })),
+    isThisBoot: false,
+  };
+}
+
+export async function kallsymsOf(
+  shop: Workshop,
+): Promise<(ReturnType<typeof relocated> & { name: string }) | undefined> {
+  const { places, recording } = shop;
+  const kernel = kernelOf(shop);
+  const cached = kernel?.buildId ? buildIdPaths(kernel.buildId, ["/kallsyms"]) : [];
+  const file =
+    (await places.named("kallsyms")).find(({ name }) => !name.includes("[kernel.")) ??
+    (await firstAt([...places.given, ...places.local], cached));
+  if (!file && !recording.embedded.kallsyms) return undefined;
+  return shop.once("kallsyms", [file], async () => ({
+    ...relocated(parseKallsyms(file ? await shop.text(file) : (recording.embedded.kallsyms ?? "")), kernel),
+    name: file?.name ?? "the capture",
+  }));
+}
+
+export function symbolsIn({ symbols }: Kallsyms, { kind, start = 0n, end = 0n }: Image): MadeSymbol[] {
+  return symbols.filter(({ address, module }) =>
+    kind === "kernel"
+      ? !module && address >= start - LARGEST_TEXT && address < start + LARGEST_TEXT
+      : address >= start && address < end,
+  );
+}
+
+/** How far the kernel ran from where it was linked. */
+async function shiftOf(
+  shop: Workshop,
+  { anchor = "", start = 0n }: Image,
+  vmlinux: ElfFile,
+): Promise<bigint | undefined> {
+  const address = await shop.once(vmlinux, ["anchor"], () =>
+    shop.elves.addressOf(vmlinux.file, vmlinux.isMade ? START : anchor),
+  );
+  return address === undefined ? undefined : start - address;
+}
+
+/** With `vmlinux`, it gets that file's addresses and build ID, and so its source lines. */
+async function fromKcore(
+  shop: Workshop,
+  image: Image,
+  kcore: FileRef,
+  list: Kallsyms,
+  vmlinux?: ElfFile,
+): Promise<ElfFile | undefined> {
+  const { start = 0n, end = 0n, buildId } = image;
+  const segment = (await shop.elves.segments(kcore)).find(
+    ({ address, size }) => start >= address && start < address + size,
+  );
+  if (!segment) return undefined;
+  const until = earlier(earlier(later(end, start), segment.address + segment.size), start + LARGEST_TEXT);
+  const offset = Number(segment.offset + start - segment.address);
+  const code = {
+    ...kcore,
+    start: kcore.start + offset,
+    size: Math.max(0, Math.min(Number(until - start), kcore.size - offset)),
+  };
+  const shift = (vmlinux && (await shiftOf(shop, image, vmlinux))) ?? 0n;
+  const symbols = symbolsIn(list, image)
+    .filter(({ address }) => address >= start && address < until)
+    .map((symbol) => ({ ...symbol, address: symbol.address - shift }));
+  const plan = {
+    buildId: vmlinux?.buildId ?? buildId,
+    address: start - shift,
+    size: code.size,
+    symbols,
+    code,
+  };
+  return shop.make(kcore.name, plan, start - shift);
+}
+
+async function fromModuleFile(
+  shop: Workshop,
+  image: Image,
+  module: ElfFile,
+  list?: Kallsyms,
+  vmlinux?: ElfFile,
+): Promise<ElfFile | undefined> {
+  const tables = await parseFiles(shop.host, shop.core, [module.file], ([elf]) => shop.core.readModule(elf));
+  const kernel = kernelOf(shop);
+  const shift = kernel && vmlinux && (await shiftOf(shop, kernel, vmlinux));
+  const exported = new Map(list?.symbols.map(({ name, address }) => [name, address]));
+  for (const [name, address] of list?.addresses ?? []) exported.set(name, address);
+  if (vmlinux && shift !== undefined)
+    for (const [name, address] of await shop.once(vmlinux, ["functions"], () =>
+      shop.elves.functions(vmlinux.file),
+    ))
+      exported.set(name, address + shift);
+  const source = shop.host.open(module.file);
+  const linked =
+    tables &&
+    (await linkModule(tables, image, list ? symbolsIn(list, image) : [], exported, (offset, size) =>
+      readRange(source, offset, size),
+    ));
+  return linked
+    ? shop.make(module.file.name, { ...linked, buildId: module.buildId }, image.start)
+    : undefined;
+}
+
+/** Nothing where `vmlinux` or a list of names has to do. */
+export async function kernelCode(
+  shop: Workshop,
+  image: Image,
+  { binary }: Match,
+  search: (image: Image) => Promise<Match>,
+): Promise<ElfFile | undefined> {
+  const [kcore] = await shop.places.named("kcore");
+  if (!kcore && !binary?.isRelocatable) return undefined;
+  const list = await kallsymsOf(shop);
+  const vmlinux = image.kind === "kernel" && binary?.hasCode && !binary.isMade ? binary : undefined;
+  const live =
+    kcore &&
+    list?.isThisBoot &&
+    (await shop.once(image, ["kcore", kcore, list, vmlinux], () =>
+      fromKcore(shop, image, kcore, list, vmlinux),
+    ));
+  if (live || !binary?.isRelocatable) return live || undefined;
+  const kernel = kernelOf(shop);
+  const linked = kernel && !list ? (await search(kernel)).binary : undefined;
+  return shop.once(image, ["module", binary, list, linked], () =>
+    fromModuleFile(shop, image, binary, list, linked),
+  );
+}

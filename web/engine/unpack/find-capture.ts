@@ -1,0 +1,95 @@
+/** Finds the capture in a folder or an archive, and keeps the rest as places for its binaries. */
+import { openArchive, Unpacking } from "../binaries/archives.ts";
+import { baseName } from "../binaries/folders.ts";
+import { compare } from "../collections.ts";
+import type { Core } from "../core.ts";
+import { damagedArchive, type Finding } from "../findings.ts";
+import type { FileRef, Folder, Host } from "../host.ts";
+import { kindOf } from "../inputs.ts";
+import { joinThreads } from "./threads.ts";
+
+export interface Found {
+  capture: FileRef;
+  places: (FileRef | Folder)[];
+  notes: Finding[];
+}
+
+/** Only so many files, the least deep ones, are looked into; and only so many archives inside each other. */
+const [MOST_SNIFFED, MOST_NESTED] = [500, 3];
+
+const depthOf = ({ name }: FileRef): number => name.split("/").length;
+/** perf keeps the recording before as perf.data.old. */
+const isOld = ({ name }: FileRef): number => Number(/\.old(\/|$)/.test(name));
+
+async function withThreads(host: Host, capture: FileRef, files: FileRef[]): Promise<FileRef> {
+  if (baseName(capture.name) !== "data") return capture;
+  const parts = files.filter(
+    ({ name }) => name.startsWith(capture.name) && /^\.\d+$/.test(name.slice(capture.name.length)),
+  );
+  return parts.length
+    ? joinThreads(
+        host,
+        capture,
+        parts.sort((a, b) => compare(a.name, b.name)),
+      )
+    : capture;
+}
+
+class Search {
+  private unpacking?: Unpacking;
+
+  constructor(
+    private readonly host: Host,
+    private readonly core: Core,
+  ) {}
+
+  async inFile(file: FileRef, nesting: number): Promise<Found | undefined> {
+    const kind = await kindOf(this.host, file);
+    if (kind === "capture" || kind === "bundle") return { capture: file, places: [], notes: [] };
+    if (kind !== "archive" || nesting >= MOST_NESTED) return undefined;
+    // An archive inside another shares its limit.
+    if (nesting === 0) this.unpacking = new Unpacking(file);
+    const { folder, isWhole } = await openArchive(this.host, this.core, file, this.unpacking);
+    const found = await this.inFolder(folder, nesting + 1, Infinity);
+    if (found && !isWhole) found.notes.push(damagedArchive(file.name, (await folder.list()).length));
+    return found;
+  }
+
+  async inFolder(folder: Folder, nesting: number, levels: number): Promise<Found | undefined> {
+    const files = await folder.list();
+    const top = files.reduce((least, file) => Math.min(least, depthOf(file)), Infinity);
+    const sniffed = files
+      .filter((file) => depthOf(file) < top + levels)
+      .sort((a, b) => isOld(a) - isOld(b) || depthOf(a) - depthOf(b) || compare(a.name, b.name))
+      .slice(0, MOST_SNIFFED);
+    const kinds = await Promise.all(sniffed.map((file) => kindOf(this.host, file).catch(() => "other")));
+    const archives = sniffed.filter(
+      (file, n) => kinds[n] === "archive" && !/\.(ko\.\w+|apk|jar)$/.test(file.name),
+    );
+    const places = [folder, ...archives.filter(({ name }) => /\.t(ar|gz|bz|xz)/.test(name))];
+
+    const capture = sniffed.find((_, n) => kinds[n] === "capture" || kinds[n] === "bundle");
+    if (capture) {
+      const name =
+        baseName(capture.name) === "data"
+          ? (capture.name.split("/").at(-2) ?? baseName(folder.name))
+          : capture.name;
+      return { capture: { ...(await withThreads(this.host, capture, files)), name }, places, notes: [] };
+    }
+    // A sysroot is full of compressed files, and none of them is a capture.
+    for (const archive of archives.filter(
+      ({ name }) => files.length === 1 || /perf|\.data/.test(baseName(name)),
+    )) {
+      const found = await this.inFile(archive, nesting);
+      if (found)
+        return { ...found, places: [...found.places, ...places.filter((place) => place !== archive)] };
+    }
+    return undefined;
+  }
+}
+
+/** Of a folder, only the top is looked at. */
+export function findCapture(host: Host, core: Core, place: FileRef | Folder): Promise<Found | undefined> {
+  const search = new Search(host, core);
+  return "list" in place ? search.inFolder(place, 0, 1) : search.inFile(place, 0);
+}

@@ -1,0 +1,39 @@
+/** `perf record --threads` writes the header to `data`, and each thread's records to `data.N`. */
+import { Events } from "../../perf/events.ts";
+import { readHeader } from "../../perf/header.ts";
+import { readRange } from "../../perf/source.ts";
+import { sum } from "../collections.ts";
+import type { FileRef, Host } from "../host.ts";
+
+const [DATA_SIZE_AT, SECTION_BYTES, CHUNK_BYTES] = [48, 16, 4 << 20];
+
+/** Joins them into one capture, with the parts behind the records of `data`. */
+export async function joinThreads(host: Host, data: FileRef, parts: FileRef[]): Promise<FileRef> {
+  const source = host.open(data);
+  const { form, dataStart, dataEnd, features } = await readHeader(source, new Events());
+  if (form === "pipe" || dataEnd > data.size) return data;
+  const added = BigInt(sum(parts.map(({ size }) => size)));
+  const [header, table] = [
+    await readRange(source, 0, dataStart),
+    await readRange(source, dataEnd, SECTION_BYTES * features.length),
+  ];
+  const grow = ({ buffer }: Uint8Array, at: number): void => {
+    const view = new DataView(buffer);
+    view.setBigUint64(at, view.getBigUint64(at, true) + added, true);
+  };
+  if (form === "file" && header.length >= DATA_SIZE_AT + 8) grow(header, DATA_SIZE_AT);
+  for (let at = 0; at + SECTION_BYTES <= table.length; at += SECTION_BYTES) grow(table, at);
+
+  async function* copy(file: FileRef, from = 0, until = file.size): AsyncGenerator<Uint8Array> {
+    for (let at = from; at < until; at += CHUNK_BYTES)
+      yield await readRange(host.open(file), at, Math.min(CHUNK_BYTES, until - at));
+  }
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    yield header;
+    yield* copy(data, dataStart, dataEnd);
+    for (const part of parts) yield* copy(part);
+    yield table;
+    yield* copy(data, dataEnd + table.length);
+  }
+  return host.spool(data.name, chunks());
+}
