@@ -27,10 +27,12 @@ function(add_third_party name)
   target_compile_options(${name} PRIVATE -O2 -w "-ffile-prefix-map=${CMAKE_SOURCE_DIR}=.")
 endfunction()
 
-# OpenCSD's ETMv4 and ETE decoder and what it stands on.
+# OpenCSD's decoders of instruction trace and what they stand on.
 set(ocsd ${OPENCSD_SOURCE}/decoder)
-file(GLOB ocsd_sources ${ocsd}/source/etmv4/*.cpp ${ocsd}/source/ete/*.cpp ${ocsd}/source/i_dec/*.cpp)
-foreach(part ocsd_error ocsd_gen_elem_stack ocsd_version trc_component trc_gen_elem trc_printable_elem
+file(GLOB ocsd_sources ${ocsd}/source/etmv4/*.cpp ${ocsd}/source/ete/*.cpp ${ocsd}/source/etmv3/*.cpp
+  ${ocsd}/source/ptm/*.cpp ${ocsd}/source/i_dec/*.cpp)
+foreach(part ocsd_code_follower ocsd_gen_elem_list
+             ocsd_error ocsd_gen_elem_stack ocsd_version trc_component trc_gen_elem trc_printable_elem
              trc_ret_stack mem_acc/trc_mem_acc_base mem_acc/trc_mem_acc_bufptr mem_acc/trc_mem_acc_cb
              mem_acc/trc_mem_acc_file)
   list(APPEND ocsd_sources ${ocsd}/source/${part}.cpp)
@@ -102,6 +104,14 @@ else()
   target_compile_options(gtest PRIVATE -O0)
   # The rest of the stock pipeline, which the tests use as an oracle.
   target_sources(opencsd PRIVATE ${ocsd}/source/trc_frame_deformatter.cpp)
+  file(GLOB_RECURSE lister_sources ${ocsd}/source/*.cpp ${ocsd}/tests/snapshot_parser_lib/*.cpp)
+  get_target_property(built_sources opencsd SOURCES)
+  list(REMOVE_ITEM lister_sources ${built_sources})
+  list(FILTER lister_sources EXCLUDE REGEX /c_api/)
+  add_executable(trc_pkt_lister EXCLUDE_FROM_ALL ${ocsd}/tests/source/trc_pkt_lister.cpp ${lister_sources})
+  target_include_directories(trc_pkt_lister PRIVATE ${ocsd}/tests/snapshot_parser_lib/include)
+  target_compile_options(trc_pkt_lister PRIVATE -w)
+  target_link_libraries(trc_pkt_lister PRIVATE opencsd)
   find_package(Threads REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/core/*.cpp)
   add_executable(core_tests ${test_sources})

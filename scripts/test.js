@@ -1,10 +1,12 @@
 // `npm test`, or with --full the slow suites: sanitizers, longer searches, damage sweeps and other programs.
 import { delimiter } from "node:path";
 import { ensureBrowser } from "./setup/browser.js";
-import { buildNative, buildProduct } from "./setup/builds.js";
+import { buildLister, buildNative, buildProduct } from "./setup/builds.js";
+import { programOfSid } from "./setup/debian.js";
 import { llvmTool } from "./setup/llvm.js";
 import { ensureProgram } from "./setup/packages.js";
 import { main, run, runPackage } from "./setup/shell.js";
+import { ensureSource, SOURCES } from "./setup/sources.js";
 
 async function quick() {
   run(`${await buildNative()}/core_tests`, ["--gtest_brief=1"]);
@@ -25,14 +27,20 @@ async function slow() {
   ensureProgram("nginx", { apt: ["nginx"] });
   ensureProgram("firefox-esr", { apt: ["firefox-esr"] });
   ensureProgram("unzip", { apt: ["unzip"], conda: ["unzip"] });
+  ensureProgram("zip", { apt: ["zip"], conda: ["zip"] });
+  ensureProgram("xz", { apt: ["xz-utils"], conda: ["xz"] });
   const tools = {
+    // Older ones cannot be kept to loopback.
+    SIGHTLINE_DEBUGINFOD: programOfSid("debuginfod") ?? "",
+    SIGHTLINE_LISTER: await buildLister(),
+    SIGHTLINE_OPENCSD: await ensureSource(SOURCES.OPENCSD),
     SIGHTLINE_CLANG: llvmTool("clang"),
     SIGHTLINE_SYMBOLIZER: llvmTool("llvm-symbolizer", "llvm"),
     SIGHTLINE_OBJCOPY: llvmTool("llvm-objcopy", "llvm"),
   };
   runPackage("vitest", ["run", "--project", "slow"], { env: tools });
   ensureBrowser();
-  runPackage("playwright", ["test", "--project", "slow"]);
+  runPackage("playwright", ["test", "--project", "slow"], { env: tools });
 }
 
 await main(async () => {

@@ -2,7 +2,20 @@
 
 #include <utility>
 
+#include "core/coresight/source_stream.h"
+
 namespace sightline {
+namespace {
+
+std::unique_ptr<TraceStream> make_stream(const PacketSyntax& syntax, BlockGraph& graph, Flow& flow,
+                                         bool force_opencsd) {
+  if (syntax.unit().is_etm3()) return make_etm3_stream(syntax.unit(), graph, flow);
+  const auto make_decoder =
+      force_opencsd || syntax.unit().is_speculative() ? make_opencsd_decoder : make_walker;
+  return std::make_unique<SourceStream>(syntax, flow, make_decoder(syntax, graph, flow));
+}
+
+}  // namespace
 
 EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, AddressSpaces& spaces,
                      Images& images)
@@ -18,10 +31,7 @@ EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, Ad
 
 EtmPiece::Source::Source(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece)
     : flow(syntax, piece.system_.clock_, piece.system_.spaces_, graph, piece.request_, piece.output_),
-      stream(syntax, flow,
-             piece.request_.force_opencsd || syntax.unit().is_speculative()
-                 ? make_opencsd_decoder(syntax, graph, flow)
-                 : make_walker(syntax, graph, flow)) {}
+      stream(make_stream(syntax, graph, flow, piece.request_.force_opencsd)) {}
 
 EtmPiece::EtmPiece(EtmSystem& system, EtmRequest request)
     : system_(system), request_(std::move(request)), output_{Tallies(request_.tallies.names)} {
@@ -62,8 +72,8 @@ bool EtmPiece::feed(ByteView bytes) {
     bool wanted =
         phase_ < Phase::kBeyond && (phase_ == Phase::kOwn || !active_.empty() || deframer_.has_source());
     for (Source* source : active_) {
-      source->stream.pump();
-      wanted |= source->stream.wants_more();
+      source->stream->pump();
+      wanted |= source->stream->wants_more();
     }
     if (!wanted || !has_legs_ahead()) phase_ = Phase::kOver;
   }
@@ -72,7 +82,7 @@ bool EtmPiece::feed(ByteView bytes) {
 
 void EtmPiece::end_span() {
   for (Source* source : active_) {
-    source->stream.finish(Pause::kOffCpu);
+    source->stream->finish(Pause::kOffCpu);
     source->active = false;
   }
   active_.clear();
@@ -118,13 +128,13 @@ StreamBuffer* EtmPiece::open_input(uint8_t id, size_t count) {
   if (!Deframer::is_source(id) || phase_ >= Phase::kBeyond) return nullptr;
   const auto cpu = system_.cpu_by_sink_and_id_.find({span_.sink, id});
   Source* source = cpu == system_.cpu_by_sink_and_id_.end() ? nullptr : activate(cpu->second);
-  if (source != nullptr) return inputs_[id] = &source->stream.input();
+  if (source != nullptr) return inputs_[id] = &source->stream->input();
   output_.gaps.add(GapKind::kUnknownTraceId, kUnknownImage, count);
   return nullptr;
 }
 
 void EtmPiece::take(ByteView bytes) {
-  if (span_.sink == Span::kRaw) return active_.front()->stream.input().append(bytes);
+  if (span_.sink == Span::kRaw) return active_.front()->stream->input().append(bytes);
   constexpr size_t kFrameSize = Deframer::kFrameSize;
   while (!bytes.empty() && phase_ != Phase::kOver) {
     const size_t count = std::min(bytes.size(), kFrameSize - partial_frame_.size());
@@ -146,13 +156,13 @@ void EtmPiece::take_frame(const uint8_t* frame) {
     return;
   }
   output_.gaps.add(GapKind::kBarrier);
-  for (Source* source : active_) source->stream.finish(Pause::kGap);
+  for (Source* source : active_) source->stream->finish(Pause::kGap);
   deframer_.reset();
 }
 
 void EtmPiece::mark_span_end() {
   phase_ = Phase::kBeyond;
-  for (Source* source : active_) source->stream.mark_span_end();
+  for (Source* source : active_) source->stream->mark_span_end();
 }
 
 }  // namespace sightline

@@ -3,7 +3,8 @@
 #include <map>
 
 #include "core/coresight/deframer.h"
-#include "core/coresight/source_stream.h"
+#include "core/coresight/period_decoder.h"
+#include "core/coresight/trace_stream.h"
 
 namespace sightline {
 
@@ -59,7 +60,7 @@ class EtmPiece {
   struct Source {
     Source(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece);
     Flow flow;
-    SourceStream stream;
+    std::unique_ptr<TraceStream> stream;
     bool active = false;
   };
 

@@ -36,7 +36,7 @@ Flow::Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces
 void Flow::begin_span(const Span& span, uint32_t index) {
   span_ = span;
   span_index_ = index;
-  tid_ = span.tid;
+  tid_ = span.tid == kAnyThread ? unit_.cpu + 1 : span.tid;
   view_ = {};
   clock_.begin_span(span.time);
   tallier_.lose_target();

@@ -113,6 +113,8 @@ class Flow {
     return false;
   }
 
+  bool is_kernel(uint64_t address) const { return address >= view_.kernel_start; }
+
   Location locate(uint64_t address) {
     if (!mapping_->contains(address)) enter_mapping(address);
     return location_;

@@ -3,27 +3,24 @@
 #include <deque>
 
 #include "core/coresight/period_decoder.h"
+#include "core/coresight/trace_stream.h"
 
 namespace sightline {
 
-/// One CPU's bytes within a span. Cuts them into periods at the syncs, and decides which of them the piece
+/// ETMv4 and ETE. Cuts the bytes into periods at the syncs, and decides which of them the piece
 /// owns: from the first entry point whose sync lies in the span, up to the first whose sync lies beyond it.
 ///
 /// An entry point is the packet after a sync from which a fresh decoder knows address and context. A running
 /// one needs the atoms before it, so the cut is there and not at the sync.
-class SourceStream {
+class SourceStream final : public TraceStream {
  public:
   SourceStream(const PacketSyntax& syntax, Flow& flow, std::unique_ptr<PeriodDecoder> decoder)
       : syntax_(syntax), flow_(flow), decoder_(std::move(decoder)) {}
 
-  StreamBuffer& input() { return buffer_; }
-  /// The input so far is the span's own; what follows is also the next piece's.
-  void mark_span_end() { span_end_ = buffer_.size(); }
-  /// Decodes what has enough input behind it.
-  void pump() { advance(false); }
-  bool wants_more() const { return state_ != State::kDone; }
-  /// Decodes the rest, and is then ready for other input.
-  void finish(Pause reason);
+  void mark_span_end() override { span_end_ = buffer_.size(); }
+  void pump() override { advance(false); }
+  bool wants_more() const override { return state_ != State::kDone; }
+  void finish(Pause reason) override;
 
  private:
   enum class State : uint8_t { kSeeking, kRunning, kDone };
@@ -41,7 +38,6 @@ class SourceStream {
   Flow& flow_;
   std::unique_ptr<PeriodDecoder> decoder_;
 
-  StreamBuffer buffer_;
   State state_ = State::kSeeking;
   bool in_sync_ = false;
   // Offsets in the buffer.

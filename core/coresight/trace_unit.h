@@ -4,7 +4,7 @@
 
 namespace sightline {
 
-/// One CPU's ETMv4 or ETE: its saved registers, and where its trace goes.
+/// One CPU's trace unit: its saved registers, and where its trace goes.
 struct TraceUnit {
   int32_t cpu = 0;
   int32_t sink = 0;
@@ -12,7 +12,11 @@ struct TraceUnit {
   uint32_t configr = 0, idr0 = 0, idr1 = 0, idr2 = 0, idr8 = 0;
   uint32_t devarch = 0;  ///< zero for ETMv4
   uint8_t dated = 0;     ///< whether its timestamps convert to perf's clock
+  /// Of ETMv3 and PTM. For those, `configr` says what ETMv4's would.
+  uint32_t etmcr = 0, etmccer = 0, etmidr = 0;
 
+  bool is_etm3() const { return etmidr != 0; }
+  bool is_ptm() const { return bits(etmidr, 11, 8) == 3; }
   bool is_ete() const { return devarch != 0; }
   /// 0x43 for ETMv4.3, 0x51 for ETE 1.1.
   uint32_t version() const {
@@ -46,6 +50,9 @@ struct TraceUnit {
     column("idr8", &TraceUnit::idr8);
     column("devarch", &TraceUnit::devarch);
     column("dated", &TraceUnit::dated);
+    column("etmcr", &TraceUnit::etmcr);
+    column("etmccer", &TraceUnit::etmccer);
+    column("etmidr", &TraceUnit::etmidr);
   }
 };
 

@@ -56,13 +56,19 @@ AddressSpaces::AddressSpaces(std::vector<Space> spaces, std::vector<Task> tasks,
   std::ranges::stable_sort(tasks_, {}, [](const Task& task) { return std::pair(task.tid, task.from); });
   std::ranges::stable_sort(events_, {},
                            [](const MappingEvent& event) { return std::pair(event.space, event.time); });
+  // A 32-bit kernel begins at 1 GiB or above. One whose place was hidden is mapped at 0.
+  for (const MappingEvent& event :
+       std::ranges::equal_range(events_, kKernelSpace, {}, &MappingEvent::space)) {
+    if (event.start >= uint64_t{1} << 30) kernel_start_ = std::min(kernel_start_, event.start);
+  }
   unmapped_ = {make_mapping(0, kEverything, 0, kUnknownImage)};
   guest_ = make_mapping(0, kEverything, 0, kGuestImage);
 }
 
 ThreadView AddressSpaces::view(int32_t tid, Time time) {
-  ThreadView view{.pid = tid, .valid = {}, .user = &unmapped_};
-  const auto lives = std::ranges::equal_range(tasks_, tid, {}, &Task::tid);
+  ThreadView view{.pid = tid, .valid = {}, .user = &unmapped_, .kernel_start = kernel_start_};
+  auto lives = std::ranges::equal_range(tasks_, tid, {}, &Task::tid);
+  if (lives.empty()) lives = std::ranges::equal_range(tasks_, kAnyThread, {}, &Task::tid);
   if (!lives.empty()) {
     const auto next = std::ranges::upper_bound(lives.begin() + 1, lives.end(), time, {}, &Task::from);
     const auto task = next - 1;

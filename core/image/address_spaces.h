@@ -66,6 +66,11 @@ struct Mapping {
 /// Sorted mappings that cover every address; the holes belong to a placeholder image.
 using MemoryMap = std::vector<Mapping>;
 
+constexpr uint64_t kUpperHalf = uint64_t{1} << 63;
+/// In trace that perf did not record. As a task, it stands for every thread that no record names. As a span's
+/// thread, it makes each CPU one, numbered from 1.
+constexpr int32_t kAnyThread = -2;
+
 /// What a thread sees for a stretch of time.
 struct ThreadView {
   int32_t pid = -1;
@@ -73,9 +78,10 @@ struct ThreadView {
   Interval valid{0, 0};
   const MemoryMap* user = nullptr;
   const MemoryMap* kernel = nullptr;
+  uint64_t kernel_start = kUpperHalf;
 
   const Mapping& mapping_at(uint64_t address) const {
-    const MemoryMap& map = bit(address, 63) ? *kernel : *user;
+    const MemoryMap& map = address >= kernel_start ? *kernel : *user;
     const Mapping* found = map.data();
     for (size_t count = map.size(); count > 1;) {
       const size_t half = count / 2;
@@ -119,6 +125,7 @@ class AddressSpaces {
   std::map<SpaceId, History> histories_;
   std::map<std::tuple<ImageId, uint64_t, uint64_t>, uint32_t> extents_;
   size_t cached_ = 0;
+  uint64_t kernel_start_ = kUpperHalf;
   MemoryMap unmapped_;
   Mapping guest_;
 };

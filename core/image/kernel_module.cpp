@@ -17,8 +17,9 @@ std::pair<uint8_t, uint8_t> field_of(uint32_t type) {
 KernelModule::KernelModule(const Elf& elf) {
   for (uint32_t index = 0; index < elf.sections().size(); ++index) {
     const ElfSection& section = elf.sections()[index];
-    if (section.executable && section.type != elf::kNoBits && !elf.name_of(section).starts_with(".init")) {
-      sections.push_back({index, static_cast<double>(section.offset), static_cast<double>(section.size),
+    if (section.executable && !elf.name_of(section).starts_with(".init")) {
+      sections.push_back({index, section.type == elf::kNoBits ? 0 : static_cast<double>(section.offset),
+                          static_cast<double>(section.size),
                           static_cast<double>(std::max<uint64_t>(section.alignment, 1))});
     }
     if (section.type != elf::kSymtab || !symbols.empty()) continue;

@@ -11,7 +11,8 @@ struct KernelModule {
   /// Code that stays after the module's initialization.
   struct Section {
     uint32_t index = 0;
-    double offset = 0, size = 0, alignment = 0;
+    double offset = 0;  ///< zero for one that the loader fills, such as its stubs
+    double size = 0, alignment = 0;
 
     static void columns(auto&& column) {
       column("index", &Section::index);

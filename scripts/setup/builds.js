@@ -55,6 +55,17 @@ export async function buildNative({ sanitize = false } = {}) {
   return folder;
 }
 
+/** @returns {Promise<string>} the path of OpenCSD's own decoder of snapshots, which tests compare with */
+export async function buildLister() {
+  const folder = await buildNative();
+  run(
+    "cmake",
+    ["--build", folder, "--target", "trc_pkt_lister", "--parallel", String(availableParallelism())],
+    { quiet: true },
+  );
+  return join(ROOT, folder, "trc_pkt_lister");
+}
+
 export async function buildProduct() {
   const env = await buildWasm();
   say("building the demos, the page and the command line");

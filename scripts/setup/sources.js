@@ -83,7 +83,7 @@ export async function ensureSources(names) {
 }
 
 /** @param {Source} source */
-async function ensureSource(source) {
+export async function ensureSource(source) {
   const folder = join(CACHE, "sources", source.folder);
   if (existsSync(folder)) return folder;
   say(`downloading ${source.folder} into ${folder}`);

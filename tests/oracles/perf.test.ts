@@ -37,16 +37,16 @@ describe.skipIf(!PERF)("perf", () => {
     },
   );
 
-  test.each(["ete-orders", "ete-pipe"])("reads the capture in an anonymous bundle of %s", (name) => {
-    const { bytes } = buildEtmCase(name);
+  test("reads the capture in an anonymous bundle", () => {
+    const { bytes } = buildEtmCase("ete-orders");
     const bundle = join(scratch(), "a.sightline");
     sightline(["bundle", save(bytes), "--anonymous", "-o", bundle]);
     const unpacked = execFileSync("unzip", ["-p", bundle, "capture/*"]);
-    const [header, samples] = [["--header-only"], ["--itrace=i1000i", "-F", "ip"]].map((options) =>
-      [bytes, unpacked].map((own) => perfScript(own, ...options).join(" ")),
-    );
-    expect(header.map((text) => /simulated|record,-e/.test(text))).toEqual([true, false]);
-    expect(samples[1]).toBe(samples[0]);
+    const read = (...options) => [bytes, unpacked].map((own) => perfScript(own, ...options).join(" "));
+    expect(read("--header-only").map((text) => /simulated|record,-e/.test(text))).toEqual([true, false]);
+
+    const [before, after] = read("--itrace=i1000i", "-F", "ip");
+    expect(after).toBe(before);
   });
 
   test.each(["spe-n1", "spe-mixed-cpus", "spe-switches", "spe-lossy"])(

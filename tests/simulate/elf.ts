@@ -22,14 +22,11 @@ export interface ElfSymbol {
 export class Elf {
   readonly entry: bigint;
   readonly buildId: Buffer;
-  /** The executable segment. */
-  readonly code: { address: bigint; offset: number; bytes: Buffer };
   readonly symbols: ElfSymbol[];
 
   constructor(private readonly data: Buffer) {
     this.entry = data.readBigUInt64LE(24);
     this.buildId = this.readBuildId();
-    this.code = this.readCode();
     this.symbols = this.readSymbols();
   }
 
@@ -60,7 +57,8 @@ export class Elf {
     return note.bytes.subarray(16, 16 + note.bytes.readUInt32LE(4));
   }
 
-  private readCode() {
+  /** The executable segment. */
+  get code(): { address: bigint; offset: number; bytes: Buffer } {
     const at = upTo(this.data.readUInt16LE(56))
       .map((n) => this.size(32) + 56 * n)
       .find((header) => this.data.readUInt32LE(header) === PT_LOAD && this.data[header + 4] & PF_X);

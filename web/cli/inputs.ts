@@ -1,13 +1,18 @@
 import { createReadStream, type Stats, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { decompress } from "../engine/binaries/archives.ts";
 import { serversIn } from "../engine/binaries/debuginfod.ts";
 import type { OpenOptions } from "../engine/capture.ts";
 import { loadCore } from "../engine/core.ts";
 import type { FileRef, Folder, Host } from "../engine/host.ts";
+import type { Placement } from "../engine/import/memory.ts";
+import { guessRaw, importRaw } from "../engine/import/raw.ts";
 import { BINARY_KINDS, kindOf } from "../engine/inputs.ts";
 import { cannotRead, fileAt, folderAt } from "../engine/node/files.ts";
 import { findCapture, type Found } from "../engine/unpack/find-capture.ts";
 import { InputError } from "../perf/source.ts";
 import { openAny, type Opened } from "../share/bundle/read.ts";
+import type { RawOptions } from "./raw-options.ts";
 
 function statusOf(path: string): Stats {
   try {
@@ -29,16 +34,52 @@ async function placeAt(host: Host, path: string): Promise<FileRef | Folder> {
   return status.isFIFO() ? host.spool(path, createReadStream(path)) : fileAt(path, status.size);
 }
 
-export async function findInput(host: Host, path: string): Promise<Found> {
-  const place = await placeAt(host, path);
-  const found = await findCapture(host, await loadCore(host.module), place);
+function fileNamed(path: string): FileRef {
+  if (statusOf(path).isFile()) return fileAt(path, statusOf(path).size);
+  throw new InputError(`${path} is not a file.`, "With --raw and --map, name each file itself.");
+}
+
+/** A snapshot's index stands for its folder. */
+async function findPerfOrSnapshot(host: Host, path: string, placements: Placement[]): Promise<Found> {
+  const [place, core] = [await placeAt(host, path), await loadCore(host.module)];
+  const isIndex = "location" in place && (await kindOf(host, place)) === "snapshot";
+  const found = await findCapture(host, core, isIndex ? folderAt(resolve(path, "..")) : place, placements);
   if (found) return found;
+  if ("list" in place)
+    throw new InputError(
+      `The folder ${path} has no capture at its top.`,
+      "Name the perf.data, the folder that `perf record` wrote, or that of a snapshot.ini.",
+    );
+  const guess = (await kindOf(host, place)) === "other" ? await guessRaw(host.open(place)) : undefined;
+  if (guess)
+    throw new InputError(
+      `${path} is not a perf.data capture, and looks like a raw dump.`,
+      `Add \`--raw ${guess.kind}\`, and \`--map ADDRESS:BINARY\` for each binary.`,
+    );
   // Opening it tells why it is no capture.
-  if ("location" in place) return { capture: place, places: [], notes: [] };
-  throw new InputError(
-    `The folder ${path} has no capture at its top.`,
-    "Name the perf.data, or the folder that `perf record` wrote.",
-  );
+  return { capture: place, places: [], notes: [] };
+}
+
+export async function findInput(
+  host: Host,
+  path: string,
+  { raw, map = [], traceId, register }: RawOptions,
+): Promise<Found> {
+  const placements = map.map(({ path, address }) => ({ file: fileNamed(path), address }));
+  if (!raw) {
+    const found = await findPerfOrSnapshot(host, path, placements);
+    if (!traceId && !register && (found.isImported || !map.length)) return found;
+    throw new InputError(
+      `${path} is not read as a raw dump.`,
+      "Add --raw, or leave out --map, --trace-id and --register. --symbols names a capture's binaries.",
+    );
+  }
+  const place = await placeAt(host, path);
+  const core = await loadCore(host.module);
+  const { file } = await decompress(host, core, "list" in place ? fileNamed(path) : place);
+  if ((await kindOf(host, file)) === "capture")
+    throw new InputError(`${path} is a perf.data capture, and no raw dump.`, "Leave out --raw.");
+  return importRaw(host, core, file, { kind: raw, traceIds: traceId, registers: register, placements });
 }
 
 async function placeOfBinaries(host: Host, path: string): Promise<FileRef | Folder> {

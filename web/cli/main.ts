@@ -38,7 +38,7 @@ cannot be used, and 2 for a wrong call.`;
 /** The build puts these beside the bundled script. */
 const beside = (path: string): URL => new URL(path, import.meta.url);
 const SITE = fileURLToPath(beside("../web"));
-const FILE = "a capture, its folder or archive, a bundle, or - for standard input";
+const FILE = "a capture, its folder or archive, a trace snapshot, a bundle, or - for standard input";
 const host = (): Host => nodeHost(beside("sightline.wasm"), beside("worker.js"));
 
 const program = new Command("sightline")

@@ -17,8 +17,9 @@ import {
   timesOfShares,
   wholeNumber,
 } from "./filters.ts";
+import { addRawOptions, type RawOptions } from "./raw-options.ts";
 
-export interface CommonOptions {
+export interface CommonOptions extends RawOptions {
   symbols?: string[];
   format: Format;
   cpu?: number[];
@@ -46,7 +47,7 @@ export interface CommonOptions {
 /** A command with `formats` of its own must be told one. */
 export function addCommonOptions(command: Command, formats?: readonly string[]): Command {
   const format = new Option("--format <format>", "how results are written").choices(formats ?? FORMATS);
-  return command
+  command
     .option(
       "--symbols <path>",
       "a binary, folder, sysroot, build-ID cache, archive or list of symbols (repeatable)",
@@ -94,6 +95,7 @@ export function addCommonOptions(command: Command, formats?: readonly string[]):
       new Option("--decoder <name>", "for diagnosis; changes no result").choices(["auto", "opencsd"]),
     )
     .option("--piece-bytes <n>", "for diagnosis; changes no result", wholeNumber(16, 2 ** 30));
+  return addRawOptions(command);
 }
 
 export interface SharingOptions extends CommonOptions {

@@ -68,12 +68,17 @@ export async function runOnCapture(
   options: CommonOptions & { quiet?: boolean },
   command: (run: Run) => Promise<void>,
 ): Promise<void> {
-  refuseToOverwrite(options.output, [path, ...(options.symbols ?? []), ...(options.sources ?? [])]);
+  refuseToOverwrite(options.output, [
+    path,
+    ...(options.map ?? []).map((each) => each.path),
+    ...(options.symbols ?? []),
+    ...(options.sources ?? []),
+  ]);
   const output = new Output(options.output === "-" ? undefined : options.output);
   const bar = new ProgressBar();
   let capture: Capture | undefined;
   try {
-    const opened = await openCapture(host, await findInput(host, path), {
+    const opened = await openCapture(host, await findInput(host, path, options), {
       ...options,
       onProgress: bar.phase("Indexing"),
     });

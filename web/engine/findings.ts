@@ -205,7 +205,7 @@ const GAP_FINDINGS: [GapKind, id: string, message: (count: number) => string, fi
     "unknown-trace-id",
     "unknown-trace-id",
     (n) => `${formatBytes(n)} of trace come from a source that the capture does not describe.`,
-    "Record with a perf that is as new as the kernel, and with no other tracing session running.",
+    "It can be STM's or ITM's. Else record with a perf that is as new as the kernel, and with no other tracing session running.",
   ],
   [
     "code-mismatch",
@@ -221,8 +221,22 @@ const GAP_FINDINGS: [GapKind, id: string, message: (count: number) => string, fi
   ],
 ];
 
-function timeFinding({ trace, timed }: Recording, { dated, decoded }: TraceHealth): Finding | undefined {
-  if (dated || !decoded || !trace) return undefined;
+function timeFinding(
+  { trace, timed, machine }: Recording,
+  { dated, decoded }: TraceHealth,
+): Finding | undefined {
+  if (!decoded || !trace) return undefined;
+  if (machine.importedFrom) {
+    const effect = dated
+      ? "its times are ticks of the counter, shown as nanoseconds"
+      : "it is not measured in time";
+    return note(
+      "no-timestamps",
+      `A ${machine.importedFrom} has no clock, so ${effect}.`,
+      "Record with perf for times.",
+    );
+  }
+  if (dated) return undefined;
   if (trace.kind === "spe") {
     const message = `The samples have no timestamps, so they are placed by ${timed ? "the times" : "the order"} of their buffers.`;
     return note("no-timestamps", message, "Record with `-e arm_spe/ts_enable=1/`.");
@@ -268,7 +282,9 @@ export function traceFindings(
       warning(
         "unmapped-code",
         message,
-        "If that is the kernel, record as root, or record user space alone, with `/u`.",
+        recording.machine.importedFrom
+          ? "Give each binary and its address, in the page's form or with `--map`."
+          : "If that is the kernel, record as root, or record user space alone, with `/u`.",
       ),
     );
   }

@@ -1,6 +1,6 @@
 import type { Machine } from "../perf/features.ts";
 import type { Recording } from "../perf/recording.ts";
-import type { TraceKind } from "../perf/trace-info.ts";
+import { protocolOf, type TraceKind } from "../perf/trace-info.ts";
 import { cpuModelName } from "./cpu-names.ts";
 import type { Finding } from "./findings.ts";
 import { plural } from "./format.ts";
@@ -29,7 +29,7 @@ export interface CaptureInfo {
 
 function traceNameOf({ trace }: Recording): string | undefined {
   if (trace?.kind === "spe") return "SPE";
-  const names = trace?.units.map(({ devarch, idr1 }) => (devarch ? "ETE" : `ETMv4.${(idr1 >> 4) & 15}`));
+  const names = trace?.units.map(protocolOf);
   return [...new Set(names)].join(", ") || undefined;
 }
 
@@ -70,6 +70,7 @@ export function describeMachine(machine: Machine): [label: string, value: string
         .filter(Boolean)
         .join(", "),
     ],
+    ["From", machine.importedFrom && `a ${machine.importedFrom}`],
     ["Command", command?.join(" ")],
     ["Events", events?.join(", ")],
   ];

@@ -1,11 +1,12 @@
 import { isCapture } from "../perf/header.ts";
 import { readRange, startsWith } from "../perf/source.ts";
 import { isArchive, isZip } from "./binaries/archives.ts";
-import { listKindOf } from "./binaries/symbol-lists.ts";
+import { listKindOf, textOf } from "./binaries/symbol-lists.ts";
 import { TAR_BLOCK } from "./binaries/tar.ts";
 import type { FileRef, Host } from "./host.ts";
 
-export type InputKind = "capture" | "bundle" | "binary" | "archive" | "kallsyms" | "map" | "other";
+export type InputKind =
+  "capture" | "bundle" | "binary" | "archive" | "kallsyms" | "map" | "snapshot" | "other";
 
 /** Those that help to name or follow code. */
 export const BINARY_KINDS: readonly InputKind[] = ["binary", "archive", "kallsyms", "map"];
@@ -23,5 +24,6 @@ export async function kindOf(host: Pick<Host, "open">, file: FileRef): Promise<I
   if (isCapture(start)) return "capture";
   if (isBundle(start)) return "bundle";
   if (startsWith(start, "\x7fELF")) return "binary";
+  if (/^\s*\[\s*snapshot\s*\]/im.test(textOf(start)) && !isArchive(start)) return "snapshot";
   return isArchive(start) ? "archive" : (listKindOf(start) ?? "other");
 }

@@ -24,7 +24,7 @@ export const Sample = {
 } as const;
 const TRAILER_FIELDS = [Sample.TID, Sample.TIME, Sample.ID, Sample.CPU, Sample.STREAM_ID, Sample.IDENTIFIER];
 const BEFORE_ID = [Sample.IP, Sample.TID, Sample.TIME, Sample.ADDR];
-const SAMPLE_ID_ALL = 1 << 18;
+export const SAMPLE_ID_ALL = 1 << 18;
 const NO_TIME = 2n ** 64n - 1n;
 
 /** What an event was asked to count. */

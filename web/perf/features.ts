@@ -17,6 +17,8 @@ export interface Machine {
   events?: string[];
   /** Of simpleperf: the device, and the version of Android. */
   android?: string;
+  /** Of trace that perf did not record: what it came as. */
+  importedFrom?: string;
 }
 
 /** NUMA nodes, by CPU and by block of physical memory. */
@@ -27,6 +29,8 @@ export interface Topology {
 }
 
 const [HOST_NAME, COMMAND_LINE] = [3, 11];
+/** The last is Sightline's own. */
+export const [ARCHITECTURE, CPU_ID, IMPORTED_FROM] = [6, 9, 255];
 
 /** What must become zeros for the host name and the command line to be empty. perf refuses a text of no bytes. */
 export function privatePart(feature: number, { offset, size }: Extent): Extent[] {
@@ -50,14 +54,15 @@ export class Features {
     [3, (fields) => (this.machine.host = fields.sizedText() || undefined)],
     [4, (fields) => (this.machine.kernel = fields.sizedText())],
     [5, (fields) => (this.machine.perfVersion = fields.sizedText())],
-    [6, (fields) => (this.machine.architecture = fields.sizedText())],
+    [ARCHITECTURE, (fields) => (this.machine.architecture = fields.sizedText())],
     [7, (fields) => (this.machine.cpus = Math.min(fields.u32(), fields.u32()))],
     [8, (fields) => (this.machine.cpuName = fields.sizedText())],
-    [9, (fields) => (this.machine.cpuId = fields.sizedText())],
+    [CPU_ID, (fields) => (this.machine.cpuId = fields.sizedText())],
     [11, (fields) => (this.machine.command = fields.list(() => fields.sizedText()))],
     [12, (fields) => (this.machine.events = eventNames(fields))],
     [14, (fields) => fields.list(() => this.addCpuNode(fields))],
     [22, (fields) => this.addMemoryNodes(fields)],
+    [IMPORTED_FROM, (fields) => (this.machine.importedFrom = fields.sizedText())],
     [SimpleperfFeature.FILE, (fields) => this.simpleperf.addFiles(fields)],
     [SimpleperfFeature.FILE2, (fields) => this.simpleperf.addFileMessages(fields)],
     [SimpleperfFeature.META_INFO, (fields) => this.addDevice(fields)],

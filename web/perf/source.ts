@@ -21,6 +21,17 @@ export async function readRange(
   return bytes;
 }
 
+const CHUNK_BYTES = 4 << 20;
+
+export async function* chunksOf(
+  source: ByteSource,
+  from = 0,
+  until = source.size,
+): AsyncGenerator<Uint8Array<ArrayBuffer>> {
+  for (let at = from; at < until; at += CHUNK_BYTES)
+    yield await readRange(source, at, Math.min(CHUNK_BYTES, until - at));
+}
+
 export function sourceOfBytes(bytes: Uint8Array): ByteSource {
   return {
     size: bytes.length,

@@ -81,6 +81,9 @@ export type TaskEvent =
   | (Thread & { kind: "name" | "exec"; name: string })
   | (Thread & { kind: "fork"; parentPid: number; parentTid: number; synthesized: boolean });
 
+/** See core/image/address_spaces.h. */
+export const ANY_THREAD = -2;
+const UPPER_HALF = 2n ** 63n;
 const KERNEL_SPACE = 0;
 const KERNEL = "[kernel.kallsyms]";
 const LAST_ADDRESS = 2n ** 64n - 1n;
@@ -114,7 +117,8 @@ class TaskReplay {
 
   apply(event: TaskEvent): void {
     const { names } = this.result;
-    if (event.kind === "map" && event.inKernel) return this.map(event, KERNEL_SPACE);
+    if (event.kind === "map" && (event.inKernel || (event.tid === ANY_THREAD && event.start >= UPPER_HALF)))
+      return this.map(event, KERNEL_SPACE);
     if (event.pid < 0) return;
     if (event.kind === "fork") {
       // perf describes what was already running by made-up forks, each followed by all of its mappings.

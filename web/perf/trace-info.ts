@@ -3,7 +3,7 @@ import type { Fields } from "./fields.ts";
 
 export type TraceKind = "etm" | "spe" | "intel_pt" | "intel_bts" | "s390_cpumsf" | "hisi_ptt" | "unknown";
 
-/** One CPU's ETMv4 or ETE, as core/coresight/trace_unit.h has it. */
+/** One CPU's trace unit, as core/coresight/trace_unit.h has it. */
 export interface TraceUnit {
   cpu: number;
   sink: number;
@@ -17,10 +17,19 @@ export interface TraceUnit {
   devarch: number;
   /** Whether its timestamps convert to perf's clock. */
   dated: boolean;
+  /** Of ETMv3 and PTM, else zero. For those, `configr` says what ETMv4's would. */
+  etmcr: number;
+  etmccer: number;
+  etmidr: number;
 }
 
 /** Bits of TRCCONFIGR. */
-export const Configr = { TIMESTAMPS: 1 << 11, RETURN_STACK: 1 << 12 } as const;
+export const Configr = {
+  CYCLE_COUNTS: 1 << 4,
+  CONTEXT_ID: 1 << 6,
+  TIMESTAMPS: 1 << 11,
+  RETURN_STACK: 1 << 12,
+} as const;
 
 export interface CpuModel {
   cpu: number;
@@ -44,9 +53,30 @@ export interface HardwareId {
   value: bigint;
 }
 
-const KINDS: TraceKind[] = ["unknown", "intel_pt", "intel_bts", "etm", "spe", "s390_cpumsf", "hisi_ptt"];
-const Magic = { ETM3: 0x30303030, ETM4: 0x40404040, ETE: 0x50505050, SPE: 0x10101010 } as const;
+export const KINDS: TraceKind[] = [
+  "unknown",
+  "intel_pt",
+  "intel_bts",
+  "etm",
+  "spe",
+  "s390_cpumsf",
+  "hisi_ptt",
+];
+export const Magic = { ETM3: 0x30303030, ETM4: 0x40404040, ETE: 0x50505050, SPE: 0x10101010 } as const;
 const VIRTUAL_COUNTER = 1;
+const Etmcr = { DATA: 0x10000c, CYCLE_COUNTS: 1 << 12, CONTEXT_ID: 3 << 14, TIMESTAMPS: 1 << 28 } as const;
+const BLANK_UNIT = {
+  sink: 0,
+  idr0: 0,
+  idr1: 0,
+  idr2: 0,
+  idr8: 0,
+  devarch: 0,
+  dated: false,
+  etmcr: 0,
+  etmccer: 0,
+  etmidr: 0,
+};
 
 /** Every value is a 64-bit word, of which few use the high half. */
 function word(fields: Fields): number {
@@ -62,6 +92,25 @@ export function parseMetadata(info: TraceInfo, fields: Fields): void {
   if (info.kind === "spe") parseSpe(info, fields);
 }
 
+const isPtm = (etmidr: number): boolean => ((etmidr >> 8) & 15) === 3;
+
+function addEtm3(info: TraceInfo, cpu: number, [etmcr, traceId, etmccer, etmidr]: number[]): void {
+  if (!etmidr) throw new RangeError("not a trace unit");
+  if (!isPtm(etmidr) && etmcr & Etmcr.DATA)
+    info.unsupported = "it is ETMv3 with data trace, and Sightline decodes instruction trace alone";
+  const configr =
+    (etmcr & Etmcr.CYCLE_COUNTS && Configr.CYCLE_COUNTS) |
+    (etmcr & Etmcr.TIMESTAMPS && Configr.TIMESTAMPS) |
+    ((etmcr & Etmcr.CONTEXT_ID) === Etmcr.CONTEXT_ID ? Configr.CONTEXT_ID : 0);
+  info.units.push({ ...BLANK_UNIT, cpu, traceId: traceId & 0x7f, configr, etmcr, etmccer, etmidr });
+}
+
+/** Such as "ETE", "ETMv4.2" or "PTM 1.1". */
+export function protocolOf({ devarch, idr1, etmidr }: TraceUnit): string {
+  if (etmidr) return `${isPtm(etmidr) ? "PTM 1" : "ETMv3"}.${(etmidr >> 4) & 15}`;
+  return devarch ? "ETE" : `ETMv4.${(idr1 >> 4) & 15}`;
+}
+
 function parseCoreSight(info: TraceInfo, fields: Fields): void {
   const [version, cpus] = fields.list(() => word(fields), 3);
   if (version > 2) {
@@ -71,19 +120,20 @@ function parseCoreSight(info: TraceInfo, fields: Fields): void {
   for (let n = 0; n < cpus; n++) {
     const [magic, cpu] = [word(fields), word(fields)];
     const count = version > 0 ? word(fields) : magic === Magic.ETM3 ? 4 : 7;
-    const [configr, traceId, idr0, idr1, idr2, idr8, , ...rest] = fields.list(() => word(fields), count);
+    const registers = fields.list(() => word(fields), count);
     if (magic === Magic.ETM3) {
-      info.unsupported = "it is ETMv3 or PTM trace, and Sightline decodes ETMv4 and ETE";
+      addEtm3(info, cpu, registers);
       continue;
     }
+    const [configr, traceId, idr0, idr1, idr2, idr8, , ...rest] = registers;
     const devarch = magic === Magic.ETE ? rest.shift() : 0;
     if ((magic !== Magic.ETM4 && magic !== Magic.ETE) || count < 7 || devarch === undefined) {
       throw new RangeError("not a trace unit");
     }
     const dated = rest[0] === VIRTUAL_COUNTER;
     info.units.push({
+      ...BLANK_UNIT,
       cpu,
-      sink: 0,
       traceId: traceId & 0x7f,
       configr,
       idr0,

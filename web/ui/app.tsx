@@ -2,6 +2,7 @@ import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
 import { Header } from "./header.tsx";
+import { ImportDialog } from "./import/dialog.tsx";
 import { Landing } from "./landing.tsx";
 import { Empty, Prose } from "./parts/text.tsx";
 import { SnapshotView } from "./share/snapshot-view.tsx";
@@ -104,6 +105,7 @@ export function App(): JSX.Element {
         <NoteBar />
         <Content />
       </main>
+      <ImportDialog />
       {isDragging && <div class="drop-veil">Drop a capture, its binaries, or a folder</div>}
     </>
   );

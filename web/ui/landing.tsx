@@ -46,7 +46,7 @@ export function Landing(): JSX.Element {
         <h2>Drop a perf.data here</h2>
         <p class="muted">
           Add its binaries with it or later: files, a folder, or the tarball from <code>perf archive</code>.
-          Or drop a bundle.
+          Or drop a bundle, an archive, a trace snapshot or a raw dump.
         </p>
         <div class="actions">
           <FileButton label="Open a capture" primary />

@@ -14,6 +14,7 @@ import "./styles/annotate.css";
 import "./styles/memory.css";
 import "./styles/calls.css";
 import "./styles/share.css";
+import "./styles/import.css";
 
 if (!isStandalone) listOffers();
 followSource();

@@ -1,4 +1,4 @@
-/** The ETMv4 and ETE packets that AArch64 code at EL0 gives rise to. */
+/** The ETMv4 and ETE packets that AArch64 code gives rise to. */
 import { ByteWriter } from "../bytes.ts";
 
 /** Where context packets carry the thread: `vmid` is perf's contextid2, `cid` its contextid1. */
@@ -75,6 +75,14 @@ export class PacketWriter extends ByteWriter {
     this.byte(Header.ADDRESS_64_WITH_CONTEXT).longAddress(address, 8).byte(CONTEXT_INFO[field]);
     if (field !== "none") this.integer(tid, 4);
     return this.remember(address);
+  }
+
+  /** Any 64-bit address, in full. With `context`, also the exception level and the VMID. */
+  farAddress(address: bigint, context?: { el: number; vmid: number }): this {
+    this.byte(context ? Header.ADDRESS_64_WITH_CONTEXT : Header.ADDRESS_64);
+    this.longAddress(Number(address & 0xffffffffn), 4).integer(Number(address >> 32n), 4);
+    this.history = [];
+    return context ? this.byte(CONTEXT_INFO.vmid | context.el).integer(context.vmid, 4) : this;
   }
 
   syscall(returnAddress: number): this {

@@ -149,6 +149,24 @@ export class PerfData {
     );
   }
 
+  mapModule({ path, start, length, buildId }: Mapping): this {
+    return this.mmap2({ pid: -1, tid: 0, time: 0 }, { path, start, length, buildId }, Misc.KERNEL);
+  }
+
+  /** An ordinary sample, with the default trailer. `chain` is its address, then those that its callers return to. */
+  sample(origin: Origin, chain: Integer[], eventId: number = TRACE_EVENT_ID): this {
+    const inKernel = (address: Integer) => BigInt(address) >> 63n > 0n;
+    const marked = chain.flatMap((address, n) =>
+      n > 0 && inKernel(address) === inKernel(chain[n - 1])
+        ? [address]
+        : [inKernel(address) ? -128 : -512, address],
+    );
+    const body = [u64(eventId, chain[0]), ids(origin), u64(origin.time), u32(origin.cpu ?? 0, 0)];
+    if (this.settings.callChains) body.push(u64(marked.length, ...marked));
+    const misc = inKernel(chain[0]) ? Misc.KERNEL : Misc.USER;
+    return this.raw(origin.time, encodeRecord(RecordType.SAMPLE, concat(...body), misc));
+  }
+
   /** With `other`, the next or the previous task, the record is a CPU-wide one. */
   contextSwitch(origin: Origin, direction: "in" | "out", other?: Task): this {
     const misc = direction === "out" ? Misc.SWITCH_OUT : 0;

@@ -16,6 +16,8 @@ export interface Settings {
   /** Whether the records' trailer has a time. */
   timed: boolean;
   cpuInTrailer: boolean;
+  /** Whether ordinary samples have them. */
+  callChains: boolean;
   /** Whether build IDs are in the MMAP2 records instead of a feature section. */
   buildIdInMmap: boolean;
   /** Of the trace event: `config`, `config1` and `config2`, and the sampling period. */
@@ -33,6 +35,7 @@ export const DEFAULT_SETTINGS: Settings = {
   perThread: false,
   timed: true,
   cpuInTrailer: true,
+  callChains: false,
   buildIdInMmap: false,
   config: [],
   period: 1,
@@ -40,7 +43,7 @@ export const DEFAULT_SETTINGS: Settings = {
 
 export const ATTR_BYTES = 136;
 
-const SampleType = { IP: 1, TID: 2, TIME: 4, CPU: 0x80, IDENTIFIER: 0x10000 };
+const SampleType = { IP: 1, TID: 2, TIME: 4, CALLCHAIN: 0x20, CPU: 0x80, IDENTIFIER: 0x10000 };
 const FORMAT_ID = 4;
 const Software = { TYPE: 1, DUMMY: 9 };
 const AttrBit = {
@@ -62,8 +65,14 @@ const flags = (...names: (keyof typeof AttrBit)[]) =>
 const eventName = ({ pmu, terms, userOnly }: Settings) => `${pmu}/${terms}/${userOnly ? "u" : ""}`;
 
 export function eventsOf(settings: Settings): { name: string; attr: Uint8Array; id: number }[] {
-  const { IP, TID, TIME, CPU, IDENTIFIER } = SampleType;
-  const sampleType = IP | TID | IDENTIFIER | (settings.timed ? TIME : 0) | (settings.cpuInTrailer ? CPU : 0);
+  const { IP, TID, TIME, CALLCHAIN, CPU, IDENTIFIER } = SampleType;
+  const sampleType =
+    IP |
+    TID |
+    IDENTIFIER |
+    (settings.timed ? TIME : 0) |
+    (settings.cpuInTrailer ? CPU : 0) |
+    (settings.callChains ? CALLCHAIN : 0);
   const common =
     flags("disabled", "sample_id_all") | (settings.userOnly ? flags("exclude_kernel", "exclude_hv") : 0n);
   const tracking =

@@ -41,6 +41,7 @@ export function buildFixtures(scratch: string): void {
   compile(ARM, inSymfs("usr/bin/shapes32"), "-fPIE -pie", ["fixtures/shapes32.c", library32]);
 
   compile(AARCH64, inSymfs("boot/vmlinux"), "-static -T fixtures/vmlinux.ld", ["fixtures/vmlinux.S"]);
+  compile(AARCH64, inSymfs("lib/modules/fake-device.ko"), "-r -Wa,--no-warn", ["fixtures/module.S"]);
 
   for (const path of ["lib/libshapes.so", "usr/bin/shapes", "usr/bin/shapes-bti"]) {
     listSymbols(AARCH64, path);

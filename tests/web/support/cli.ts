@@ -3,9 +3,10 @@ import { fileURLToPath } from "node:url";
 
 export const CLI = fileURLToPath(new URL("../../../dist/node/cli.js", import.meta.url));
 
-export function sightline(args, input) {
+export function sightline(args, input, env = {}) {
   return spawnSync(process.execPath, [CLI, ...args], {
     input,
+    env: { ...process.env, DEBUGINFOD_URLS: "", ...env },
     encoding: "utf8",
     maxBuffer: 1 << 28,
     timeout: 100_000,

@@ -6,6 +6,7 @@ import { CLI } from "./cli.ts";
 export async function startServer(...args) {
   const child = spawn(process.execPath, [CLI, "open", ...args, "--port", "0", "--no-browser"], {
     stdio: ["ignore", "pipe", "ignore"],
+    env: { ...process.env, DEBUGINFOD_URLS: "" },
   });
   for await (const url of createInterface(child.stdout)) return { url, stop: () => child.kill() };
   throw new Error("sightline open printed no URL");

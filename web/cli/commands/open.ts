@@ -39,7 +39,7 @@ export async function open(
   let offer: Offer | undefined;
   let fragment = "";
   if (path !== undefined) {
-    const found = await findInput(host, path);
+    const found = await findInput(host, path, options);
     const { capture, bundle } = await openCapture(host, found, options);
     const token = randomBytes(16).toString("hex");
     const filtering = filterOf(capture, options, {});

@@ -1,13 +1,13 @@
 /** The debug file that a binary names, or carries inside itself. */
 import { Fields } from "../../perf/fields.ts";
-import { readRange } from "../../perf/source.ts";
+import { chunksOf, readRange } from "../../perf/source.ts";
 import type { Image } from "../../perf/tasks.ts";
 import type { FileRef, Host } from "../host.ts";
 import { decompress } from "./archives.ts";
 import type { ElfFile } from "./elf-files.ts";
 import type { Workshop } from "./workshop.ts";
 
-const [LONGEST_LINK, CHUNK_BYTES] = [4096, 4 << 20];
+const LONGEST_LINK = 4096;
 
 async function crc32(host: Host, file: FileRef): Promise<number> {
   const table = Int32Array.from({ length: 256 }, (_, byte) => {
@@ -15,9 +15,8 @@ async function crc32(host: Host, file: FileRef): Promise<number> {
     return byte;
   });
   let crc = -1;
-  for (let at = 0; at < file.size; at += CHUNK_BYTES)
-    for (const byte of await readRange(host.open(file), at, CHUNK_BYTES))
-      crc = table[(crc ^ byte) & 255] ^ (crc >>> 8);
+  for await (const chunk of chunksOf(host.open(file)))
+    for (const byte of chunk) crc = table[(crc ^ byte) & 255] ^ (crc >>> 8);
   return ~crc >>> 0;
 }
 

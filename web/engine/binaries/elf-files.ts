@@ -32,12 +32,15 @@ export async function parseFiles<Answer extends object>(
   }
 }
 
-export function segmentsOf({
-  offset,
-  address,
-  size,
-}: ElfSymbols["segments"]): Record<"offset" | "address" | "size", bigint>[] {
-  return Array.from(offset, (own, n) => ({ offset: own, address: address[n], size: size[n] }));
+export type LoadSegment = Record<"offset" | "address" | "size", bigint> & { isCode: boolean };
+
+export function segmentsOf({ offset, address, size, executable }: ElfSymbols["segments"]): LoadSegment[] {
+  return Array.from(offset, (own, n) => ({
+    offset: own,
+    address: address[n],
+    size: size[n],
+    isCode: !!executable[n],
+  }));
 }
 
 export class ElfFiles {
@@ -70,7 +73,7 @@ export class ElfFiles {
     );
   }
 
-  async segments(file: FileRef): Promise<Record<"offset" | "address" | "size", bigint>[]> {
+  async segments(file: FileRef): Promise<LoadSegment[]> {
     return (await this.look(file, "", ({ segments }) => segmentsOf(segments))) ?? [];
   }
 

@@ -117,11 +117,16 @@ async function fromModuleFile(
       shop.elves.functions(vmlinux.file),
     ))
       exported.set(name, address + shift);
+  const noted = shop.recording.embedded.files.get(image.path);
+  const textAt = noted?.offset ? Number(noted.offset - noted.address) : undefined;
   const source = shop.host.open(module.file);
   const linked =
     tables &&
-    (await linkModule(tables, image, list ? symbolsIn(list, image) : [], exported, (offset, size) =>
-      readRange(source, offset, size),
+    (await linkModule(
+      tables,
+      image,
+      { loaded: list ? symbolsIn(list, image) : [], exported, textAt },
+      (offset, size) => readRange(source, offset, size),
     ));
   return linked
     ? shop.make(module.file.name, { ...linked, buildId: module.buildId }, image.start)

@@ -1,6 +1,7 @@
 /** Code and names that come in other forms are made into ELF files, which the core and bundles already know. */
-import { readRange } from "../../perf/source.ts";
+import { chunksOf } from "../../perf/source.ts";
 import type { FileRef, Host } from "../host.ts";
+import { Writer } from "./writer.ts";
 
 export const Machine = { ARM: 40, AARCH64: 183 } as const;
 
@@ -26,36 +27,10 @@ export interface ElfPlan {
 const [HEADER_BYTES, SEGMENT_BYTES, SECTION_BYTES, SYMBOL_BYTES] = [64, 56, 64, 24];
 const Section = { CODE: 1, SYMBOLS: 2, STRINGS: 3, NOTE: 7, NO_BITS: 8 } as const;
 const [GLOBAL_FUNCTION, GLOBAL_LABEL, LOADED_CODE, READ_EXECUTE] = [0x12, 0x10, 6, 5];
-const [SECTIONS, PAGE_BYTES, CHUNK_BYTES] = [5, 4096, 4 << 20];
+const [SECTIONS, PAGE_BYTES] = [5, 4096];
 
 /** The name of the table of strings, by which the core knows a made file. */
 const MARK = ".sightline";
-
-class Writer {
-  readonly bytes: Uint8Array;
-  at = 0;
-  private readonly view: DataView;
-
-  constructor(size: number) {
-    this.bytes = new Uint8Array(size);
-    this.view = new DataView(this.bytes.buffer);
-  }
-
-  /** Each digit of `widths` is the size of one value. */
-  put(widths: string, ...values: (number | bigint)[]): void {
-    values.forEach((value, n) => {
-      const width = Number(widths[n]);
-      if (width === 8) this.view.setBigUint64(this.at, BigInt(value), true);
-      else for (let byte = 0; byte < width; byte++) this.bytes[this.at + byte] = Number(value) >>> (8 * byte);
-      this.at += width;
-    });
-  }
-
-  append(bytes: Uint8Array | number[]): void {
-    this.bytes.set(bytes, this.at);
-    this.at += bytes.length;
-  }
-}
 
 /** All but the code, padded to a page. A name that begins with `$` marks a place, and is no function. */
 function tablesOf({ machine, buildId = "", address, size, symbols, code, offset = 0 }: ElfPlan): Uint8Array {
@@ -128,9 +103,7 @@ export async function makeElf(
   const { code } = plan;
   async function* chunks(): AsyncGenerator<Uint8Array, void> {
     yield tables;
-    if (code instanceof Uint8Array) return yield* [code];
-    for (let at = 0; code && at < code.size; at += CHUNK_BYTES)
-      yield await readRange(host.open(code), at, CHUNK_BYTES);
+    if (code) yield* code instanceof Uint8Array ? [code] : chunksOf(host.open(code));
   }
   return { ...(await host.spool(name, chunks())), codeOffset: tables.length };
 }

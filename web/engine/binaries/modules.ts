@@ -5,11 +5,21 @@ import type { ElfPlan, MadeSymbol } from "./made-elf.ts";
 
 const LARGEST_MODULE = 256 << 20;
 
-/** By section. Where kallsyms names one of its functions, that decides. Else it follows the section before. */
+/** What is known of the module in memory. */
+export interface Loading {
+  /** Its own symbols in kallsyms. */
+  loaded: MadeSymbol[];
+  /** All that it can call. */
+  exported: ReadonlyMap<string, bigint>;
+  /** How far from its start its code lay, as simpleperf notes it. */
+  textAt?: number;
+}
+
+/** By section. Where kallsyms or the capture tells its place, that decides. Else it follows the section before. */
 function layOut(
   { sections, symbols, names }: ModuleTables,
   start: bigint,
-  loaded: MadeSymbol[],
+  { loaded, textAt }: Loading,
 ): Map<number, number> {
   const counts = new Map<string, number>();
   for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
@@ -21,24 +31,25 @@ function layOut(
       (name, at) => symbols.section[at] === index && counts.get(name) === 1 && seen.has(name),
     );
     const aligned = Math.ceil(next / sections.alignment[n]) * sections.alignment[n];
-    const place = known < 0 ? aligned : (seen.get(names[known]) ?? 0) - symbols.value[known];
+    const told = n === sections.offset.findIndex(Boolean) ? textAt : undefined;
+    const place = known < 0 ? (told ?? aligned) : (seen.get(names[known]) ?? 0) - symbols.value[known];
     if (place >= 0 && place + sections.size[n] <= LARGEST_MODULE) places.set(index, place);
     next = Math.max(next, place + sections.size[n]);
   });
   return places;
 }
 
-/** `loaded` are the module's own symbols in kallsyms, and `exported` all that it can call. */
 export async function linkModule(
   tables: ModuleTables,
   { start = 0n }: Image,
-  loaded: MadeSymbol[],
-  exported: ReadonlyMap<string, bigint>,
+  loading: Loading,
   read: (offset: number, size: number) => Promise<Uint8Array>,
 ): Promise<Omit<ElfPlan, "machine"> | undefined> {
   const { sections, symbols, names, branches } = tables;
-  const places = layOut(tables, start, loaded);
-  const placed = [...sections.index.keys()].filter((n) => places.has(sections.index[n]));
+  const places = layOut(tables, start, loading);
+  const placed = [...sections.index.keys()].filter(
+    (n) => sections.offset[n] && places.has(sections.index[n]),
+  );
   const placeOf = (n: number): number => places.get(sections.index[n]) ?? 0;
   const code = new Uint8Array(placed.reduce((end, n) => Math.max(end, placeOf(n) + sections.size[n]), 0));
   if (!code.length) return undefined;
@@ -48,7 +59,7 @@ export async function linkModule(
   branches.offset.forEach((offset, n) => {
     const [at, symbol] = [(places.get(branches.section[n]) ?? NaN) + offset, branches.symbol[n]];
     if (!(at + 4 <= code.length)) return;
-    const outside = symbols.section[symbol] === 0 ? exported.get(names[symbol]) : undefined;
+    const outside = symbols.section[symbol] === 0 ? loading.exported.get(names[symbol]) : undefined;
     const target =
       outside === undefined
         ? (places.get(symbols.section[symbol]) ?? NaN) + symbols.value[symbol]

@@ -1,11 +1,10 @@
 /** Symbols as lines of text: the kernel's kallsyms, and the `perf-PID.map` of a JIT compiler. */
-import { compare, getOrAdd } from "../collections.ts";
+import { compare } from "../collections.ts";
 import type { MadeSymbol } from "./made-elf.ts";
 
 const KALLSYMS_LINE = /^\s*([\da-f]{8,16})\s+([a-z?])\s+(\S+)(?:\s+\[(\S+)\])?\s*$/i;
 const MAP_LINE = /^\s*(?:0x)?([\da-f]{1,16})\s+(?:0x)?([\da-f]{1,8})\s+(\S.*?)\s*$/i;
-/** Of code, and in the order in which perf prefers them as aliases. */
-const CODE_TYPES = "TtWw";
+const CODE_TYPE = /[tw]/i;
 
 export interface Kallsyms {
   /** Every name of the kernel's own. */
@@ -35,25 +34,17 @@ export function listKindOf(start: Uint8Array): "kallsyms" | "map" | undefined {
 /** Without the right to see them, all addresses are zero, and nothing is left. */
 export function parseKallsyms(text: string): Kallsyms {
   const addresses = new Map<string, bigint>();
-  const byAddress = new Map<bigint, { rank: number; name: string; module?: string }[]>();
+  const byAddress = new Map<bigint, Kallsyms["symbols"][number]>();
   for (const line of linesOf(text)) {
     const [, digits = "0", type = "", name = "", module] = KALLSYMS_LINE.exec(line) ?? [];
     const address = BigInt(`0x${digits}`);
     if (!address) continue;
     if (!module) addresses.set(name, address);
-    const rank = CODE_TYPES.indexOf(type);
-    if (rank >= 0 && !name.startsWith("$"))
-      getOrAdd(byAddress, address, () => []).push({ rank, name, module });
+    // Of several names for one address, perf shows the last.
+    if (CODE_TYPE.test(type) && !name.startsWith("$"))
+      byAddress.set(address, { name, address, size: 0, module });
   }
-  const symbols = [...byAddress]
-    .sort(([a], [b]) => compare(a, b))
-    .flatMap(([address, aliases]) => {
-      const best = Math.min(...aliases.map(({ rank }) => rank));
-      return aliases
-        .filter(({ rank }) => rank === best)
-        .map(({ name, module }) => ({ name, address, size: 0, module }));
-    });
-  return { addresses, symbols };
+  return { addresses, symbols: [...byAddress.values()].sort((a, b) => compare(a.address, b.address)) };
 }
 
 /** Where a compiler has used an address again, its last line counts. */

@@ -5,7 +5,7 @@ import type { DescribedImage } from "../decode/piece-worker.ts";
 import { FIRST_PAUSE, isPause, PAUSES } from "../enums.ts";
 import type { Interval } from "../filter.ts";
 import type { FileRef, Held } from "../host.ts";
-import { type ElfFile, segmentsOf } from "./elf-files.ts";
+import { type ElfFile, type LoadSegment, segmentsOf } from "./elf-files.ts";
 import type { Finder, Match } from "./finder.ts";
 import { baseName } from "./folders.ts";
 import { START } from "./workshop.ts";
@@ -39,10 +39,8 @@ const OFFERS = ["code", "symbols", "lines"] as const;
 export type Offer = (typeof OFFERS)[number];
 const PAGE_BYTES = 4096;
 
-type CodeSegment = Record<"offset" | "address" | "size", bigint>;
-
 interface Functions extends ElfSymbols {
-  code: CodeSegment[];
+  code: LoadSegment[];
   image: number;
   first: number;
   bias: number;
@@ -263,7 +261,7 @@ export class Symbols {
     };
   }
 
-  private segmentsOf(image: number): CodeSegment[] {
+  private segmentsOf(image: number): LoadSegment[] {
     return this.byImage.get(image)?.code ?? [];
   }
 
@@ -283,7 +281,7 @@ export class Symbols {
     if (!binary || !isUsable) return { image, ...NO_FILE };
 
     const { bounds, segments, objects } = symbols;
-    const code = segmentsOf(segments).filter((_, n) => segments.executable[n]);
+    const code = segmentsOf(segments).filter(({ isCode }) => isCode);
     // What is mapped from an APK begins with the page of its library's code.
     const packed = packedAt === undefined ? 0 : Number(code.at(0)?.offset ?? 0n);
     const bias = symbols.anchorOffset ?? packed - (packed % PAGE_BYTES);

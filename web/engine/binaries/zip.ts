@@ -56,13 +56,13 @@ export async function listZip(source: ByteSource): Promise<Map<string, FileEntry
   return entries && new Map(entries.flatMap((entry) => (entry.directory ? [] : [[entry.filename, entry]])));
 }
 
-/** Where a stored member's bytes begin. */
+/** Where a member's bytes begin. */
 export async function startOf(source: ByteSource, entry: FileEntry): Promise<number | undefined> {
   const header = await readRange(source, entry.offset, LOCAL_HEADER_BYTES);
   if (header.length < LOCAL_HEADER_BYTES || !startsWith(header, "PK\x03\x04")) return undefined;
   const lengths = Fields.of(header.subarray(LOCAL_HEADER_BYTES - 4));
   const start = entry.offset + LOCAL_HEADER_BYTES + lengths.u16() + lengths.u16();
-  return start + entry.uncompressedSize <= source.size ? start : undefined;
+  return start + entry.compressedSize <= source.size ? start : undefined;
 }
 
 export async function matchesChecksum(entry: FileEntry): Promise<boolean> {

@@ -5,6 +5,9 @@ import { loadCore } from "../core.ts";
 import type { Axis } from "../enums.ts";
 import type { Filter } from "../filter.ts";
 import type { Control, FileRef, Folder, Held, Host } from "../host.ts";
+import type { Placement } from "../import/memory.ts";
+import { guessRaw, importRaw, type RawGuess } from "../import/raw.ts";
+import type { RawSettings } from "../import/raw-settings.ts";
 import { type InputKind, kindOf } from "../inputs.ts";
 import { type Insight, traceInsights } from "../insights.ts";
 import { type CallTree, invert } from "../queries/call-tree.ts";
@@ -28,6 +31,17 @@ export interface Binaries {
   sources: FileRef[];
   /** A file's name is its path below the folder. */
   folders: { name: string; files: FileRef[] }[];
+}
+
+export type Place = FileRef | Binaries["folders"][number];
+export type Unpacked = Omit<Found, "places"> & { binaries: Binaries };
+
+async function forPage({ places, ...found }: Found): Promise<Unpacked> {
+  const folders = places
+    .filter((each) => "list" in each)
+    .map(async (folder) => ({ name: folder.name, files: await folder.list() }));
+  const files = places.filter((each) => "location" in each);
+  return { ...found, binaries: { files, sources: [], folders: await Promise.all(folders) } };
 }
 
 /** A new job cancels the one before it on the same channel. */
@@ -54,25 +68,20 @@ export class Service {
   }
 
   /** Looks for a capture in a folder or an archive. */
-  async findCapture(
-    place: FileRef | Binaries["folders"][number],
-  ): Promise<(Pick<Found, "capture" | "notes"> & { binaries: Binaries }) | undefined> {
+  async findCapture(place: Place, placements?: Placement[]): Promise<Unpacked | undefined> {
     const host = await this.host;
-    const found = await findCapture(
-      host,
-      await loadCore(host.module),
-      "files" in place ? listedFolder(place.name, place.files) : place,
-    );
-    if (!found) return undefined;
-    const folders = found.places
-      .filter((each) => "list" in each)
-      .map(async (folder) => ({ name: folder.name, files: await folder.list() }));
-    const binaries = {
-      files: found.places.filter((each) => "location" in each),
-      sources: [],
-      folders: await Promise.all(folders),
-    };
-    return { capture: found.capture, notes: found.notes, binaries };
+    const searched = "files" in place ? listedFolder(place.name, place.files) : place;
+    const found = await findCapture(host, await loadCore(host.module), searched, placements);
+    return found && forPage(found);
+  }
+
+  async guessRaw(file: FileRef): Promise<RawGuess | undefined> {
+    return guessRaw((await this.host).open(file));
+  }
+
+  async importRaw(file: FileRef, settings: RawSettings): Promise<Unpacked> {
+    const host = await this.host;
+    return forPage(await importRaw(host, await loadCore(host.module), file, settings));
   }
 
   setServers(urls: string[]): Promise<void> {

@@ -24,7 +24,10 @@ export function defaultPieceBytes(recording: Recording): number {
 /** Packs the segments, in the order of their times. The plan depends on the file alone. */
 export function planPieces({ segments, trace }: Recording, pieceBytes: number): Piece[] {
   // What speculative trace commits, and what a return stack holds, can depend on packets before an entry point.
-  const canCut = !trace?.units.some((unit) => unit.idr8 !== 0 || unit.configr & Configr.RETURN_STACK);
+  // ETMv3 and PTM are left to OpenCSD whole.
+  const canCut = !trace?.units.some(
+    (unit) => unit.etmidr || unit.idr8 || unit.configr & Configr.RETURN_STACK,
+  );
   const limit = Math.ceil(pieceBytes / FRAME_BYTES) * FRAME_BYTES;
   const pieces: Piece[] = [];
   let open: Piece | undefined;

@@ -5,6 +5,8 @@ import { compare } from "../collections.ts";
 import type { Core } from "../core.ts";
 import { damagedArchive, type Finding } from "../findings.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
+import type { Placement } from "../import/memory.ts";
+import { importSnapshot } from "../import/snapshot.ts";
 import { kindOf } from "../inputs.ts";
 import { joinThreads } from "./threads.ts";
 
@@ -12,6 +14,8 @@ export interface Found {
   capture: FileRef;
   places: (FileRef | Folder)[];
   notes: Finding[];
+  /** Whether it has been made of a trace snapshot or a raw dump. */
+  isImported?: boolean;
 }
 
 /** Only so many files, the least deep ones, are looked into; and only so many archives inside each other. */
@@ -20,6 +24,9 @@ const [MOST_SNIFFED, MOST_NESTED] = [500, 3];
 const depthOf = ({ name }: FileRef): number => name.split("/").length;
 /** perf keeps the recording before as perf.data.old. */
 const isOld = ({ name }: FileRef): number => Number(/\.old(\/|$)/.test(name));
+
+/** Long comments can hide its first section. */
+const isSnapshotName = ({ name }: FileRef): boolean => /(^|\/)snapshot\.ini$/i.test(name);
 
 async function withThreads(host: Host, capture: FileRef, files: FileRef[]): Promise<FileRef> {
   if (baseName(capture.name) !== "data") return capture;
@@ -41,6 +48,7 @@ class Search {
   constructor(
     private readonly host: Host,
     private readonly core: Core,
+    private readonly placements?: Placement[],
   ) {}
 
   async inFile(file: FileRef, nesting: number): Promise<Found | undefined> {
@@ -76,6 +84,11 @@ class Search {
           : capture.name;
       return { capture: { ...(await withThreads(this.host, capture, files)), name }, places, notes: [] };
     }
+    const index = sniffed.find((file, n) => kinds[n] === "snapshot" || isSnapshotName(file));
+    if (index) {
+      const found = await importSnapshot(this.host, this.core, folder, index, this.placements);
+      return { ...found, places: [...found.places, folder] };
+    }
     // A sysroot is full of compressed files, and none of them is a capture.
     for (const archive of archives.filter(
       ({ name }) => files.length === 1 || /perf|\.data/.test(baseName(name)),
@@ -88,8 +101,13 @@ class Search {
   }
 }
 
-/** Of a folder, only the top is looked at. */
-export function findCapture(host: Host, core: Core, place: FileRef | Folder): Promise<Found | undefined> {
-  const search = new Search(host, core);
+/** Of a folder, only the top is looked at. `placements` are for a trace snapshot. */
+export function findCapture(
+  host: Host,
+  core: Core,
+  place: FileRef | Folder,
+  placements?: Placement[],
+): Promise<Found | undefined> {
+  const search = new Search(host, core, placements);
   return "list" in place ? search.inFolder(place, 0, 1) : search.inFile(place, 0);
 }

@@ -1,11 +1,11 @@
 /** `perf record --threads` writes the header to `data`, and each thread's records to `data.N`. */
 import { Events } from "../../perf/events.ts";
 import { readHeader } from "../../perf/header.ts";
-import { readRange } from "../../perf/source.ts";
+import { chunksOf, readRange } from "../../perf/source.ts";
 import { sum } from "../collections.ts";
 import type { FileRef, Host } from "../host.ts";
 
-const [DATA_SIZE_AT, SECTION_BYTES, CHUNK_BYTES] = [48, 16, 4 << 20];
+const [DATA_SIZE_AT, SECTION_BYTES] = [48, 16];
 
 /** Joins them into one capture, with the parts behind the records of `data`. */
 export async function joinThreads(host: Host, data: FileRef, parts: FileRef[]): Promise<FileRef> {
@@ -24,16 +24,12 @@ export async function joinThreads(host: Host, data: FileRef, parts: FileRef[]): 
   if (form === "file" && header.length >= DATA_SIZE_AT + 8) grow(header, DATA_SIZE_AT);
   for (let at = 0; at + SECTION_BYTES <= table.length; at += SECTION_BYTES) grow(table, at);
 
-  async function* copy(file: FileRef, from = 0, until = file.size): AsyncGenerator<Uint8Array> {
-    for (let at = from; at < until; at += CHUNK_BYTES)
-      yield await readRange(host.open(file), at, Math.min(CHUNK_BYTES, until - at));
-  }
   async function* chunks(): AsyncGenerator<Uint8Array> {
     yield header;
-    yield* copy(data, dataStart, dataEnd);
-    for (const part of parts) yield* copy(part);
+    yield* chunksOf(source, dataStart, dataEnd);
+    for (const part of parts) yield* chunksOf(host.open(part));
     yield table;
-    yield* copy(data, dataEnd + table.length);
+    yield* chunksOf(source, dataEnd + table.length);
   }
   return host.spool(data.name, chunks());
 }

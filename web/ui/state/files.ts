@@ -6,8 +6,11 @@ import type { Binaries } from "../../engine/browser/service.ts";
 import { formatList } from "../../engine/format.ts";
 import type { Finding } from "../../engine/findings.ts";
 import type { FileRef } from "../../engine/host.ts";
+import type { RawSettings } from "../../engine/import/raw-settings.ts";
 import { BINARY_KINDS } from "../../engine/inputs.ts";
+import { InputError } from "../../perf/source.ts";
 import { capture, closeCapture, decodeWhole, givenBinaries, openCapture, whole } from "./capture.ts";
+import { addToImport, asked, type Import, imported } from "./imports.ts";
 import { type JobHandle, runJob } from "./jobs.ts";
 import { notice, notify, reportError } from "./notices.ts";
 import { debuginfodUrls, writeSetting } from "./settings.ts";
@@ -16,6 +19,7 @@ import { navigate, view } from "./view.ts";
 
 /** Only so many files at the top of a folder are looked into for a capture or a tarball. */
 const MOST_SNIFFED = 500;
+const MOST_GUESSED = 4;
 
 export function pickedFiles(list: FileList): FileRef[] {
   return Array.from(list, (file) => blobFile(file.webkitRelativePath || file.name, file));
@@ -49,13 +53,22 @@ export async function droppedFiles({ items }: DataTransfer): Promise<FileRef[]> 
   return (await Promise.all(found)).flat();
 }
 
-async function sortFiles(
-  files: FileRef[],
-): Promise<{ captures: FileRef[]; others: FileRef[]; binaries: Binaries }> {
+interface Sorted {
+  captures: FileRef[];
+  /** Loose ELF files, which are among `binaries` too. */
+  programs: FileRef[];
+  others: FileRef[];
+  binaries: Binaries;
+}
+
+async function sortFiles(files: FileRef[]): Promise<Sorted> {
   const depthOf = ({ name }: FileRef): number => name.split("/").length - 1;
   const loose = files.filter((file) => depthOf(file) === 0);
   const sniffed = [...loose, ...files.filter((file) => depthOf(file) === 1).slice(0, MOST_SNIFFED)];
   const kinds = await callEngine((engine) => engine.kindsOf(sniffed));
+  // The files of a snapshot can be picked without their folder.
+  if (loose.some((_, n) => kinds[n] === "snapshot"))
+    return sortFiles(files.map((file) => ({ ...file, name: `snapshot/${file.name}` })));
   const folders = new Map<string, FileRef[]>();
   for (const file of files.filter((each) => depthOf(each) > 0)) {
     const [top, ...below] = file.name.split("/");
@@ -71,6 +84,7 @@ async function sortFiles(
     captures: loose
       .filter((_, n) => kinds[n] === "capture" || kinds[n] === "bundle")
       .sort((a, b) => Number(a.name.endsWith(".old")) - Number(b.name.endsWith(".old"))),
+    programs: loose.filter((_, n) => kinds[n] === "binary"),
     others: loose.filter((file, n) => kinds[n] === "other" && !isSourceName(file.name)),
     binaries: {
       files: sniffed.filter(isBinary),
@@ -94,7 +108,7 @@ function open(job: JobHandle, file: FileRef, beside: Binaries[] = [], notes?: Fi
 }
 
 /** Opens the first capture that is inside one of the folders or archives, and returns whether there was one. */
-async function openInner(job: JobHandle, binaries: Binaries): Promise<boolean> {
+async function openInner(job: JobHandle, { binaries, programs }: Sorted): Promise<boolean> {
   for (const place of [...binaries.folders, ...binaries.files]) {
     const found = await callEngine((engine) => engine.findCapture(place));
     if (!found) continue;
@@ -104,9 +118,49 @@ async function openInner(job: JobHandle, binaries: Binaries): Promise<boolean> {
       folders: binaries.folders.filter((folder) => folder !== place),
     };
     await open(job, found.capture, [found.binaries, rest], found.notes);
+    if (found.isImported) imported.value = { place, files: [], fingerprint: capture.peek()?.fingerprint };
+    if (found.isImported && programs.length) addToImport({ place, files: [] }, programs);
     return true;
   }
   return false;
+}
+
+/** Shows the form for a raw dump, or for binaries that trace without mappings has been given. Returns whether it has. */
+async function ask({ programs, others }: Sorted): Promise<boolean> {
+  for (const place of others.slice(0, MOST_GUESSED)) {
+    const guess = await callEngine((engine) => engine.guessRaw(place));
+    if (!guess) continue;
+    const earlier = capture.peek() ? [] : givenBinaries.peek().flatMap(({ files }) => files);
+    const kinds = await callEngine((engine) => engine.kindsOf(earlier));
+    const files = earlier.filter((_, n) => kinds[n] === "binary");
+    addToImport({ place, guess, files }, [...programs, ...others.filter((file) => file !== place)]);
+    return true;
+  }
+  const last = imported.peek();
+  const job = asked.peek() ?? (last?.fingerprint === capture.peek()?.fingerprint ? last : undefined);
+  if (!job || !(programs.length + others.length)) return false;
+  addToImport(job, [...programs, ...others]);
+  return true;
+}
+
+/** The form stays until the capture is open, and is told what is in the way. */
+export function openImport(job: Import, settings: RawSettings, onProblem: (text: string) => void): void {
+  const { place, guess } = job;
+  void runJob("open", "Reading", async (handle) => {
+    try {
+      const found = await callEngine((engine) =>
+        guess && "location" in place
+          ? engine.importRaw(place, settings)
+          : engine.findCapture(place, settings.placements),
+      );
+      if (found) await open(handle, found.capture, [found.binaries], found.notes);
+      imported.value = { ...job, fingerprint: capture.peek()?.fingerprint };
+      asked.value = undefined;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      onProblem(`${error.message} ${error.fix}`);
+    }
+  });
 }
 
 export function useServers(urls: string[]): void {
@@ -146,8 +200,10 @@ async function take(job: JobHandle, files: FileRef[]): Promise<void> {
       message: "There are no files in what was dropped.",
       fix: "Drop a perf.data, binaries, or a folder with them.",
     });
-  const { captures, others, binaries } = await sortFiles(files);
-  if (!captures.length && (await openInner(job, binaries))) return;
+  const sorted = await sortFiles(files);
+  const { captures, others, binaries } = sorted;
+  if (!captures.length && ((await openInner(job, sorted)) || (await ask(sorted)))) return;
+  asked.value = undefined;
   const hasBinaries = binaries.files.length + binaries.sources.length + binaries.folders.length > 0;
   if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), binaries];
 

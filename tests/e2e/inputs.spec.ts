@@ -1,0 +1,95 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect } from "@playwright/test";
+import { buildEtmCase, instructionsOf, loadProgram, SYMFS } from "../simulate/cases.ts";
+import { ordersDump, ordersSnapshot } from "../simulate/etm/dumps.ts";
+import { PerfData } from "../simulate/perf/perf-data.ts";
+import { START_NS, TRACKING_EVENT_ID } from "../simulate/perf/records.ts";
+import {
+  accessibilityFaults,
+  drop,
+  expectCounts,
+  openTab,
+  rowsOf,
+  saved,
+  selectionCount,
+  spelled,
+  test,
+} from "./page.ts";
+
+const orders = loadProgram("orders");
+const [ORDERS, ADDRESS] = [join(SYMFS, orders.path), `0x${orders.bias.toString(16)}`];
+const { framed, stays } = ordersDump();
+
+function folderOf(name, files) {
+  mkdirSync(test.info().outputPath(name));
+  return dirname(Object.entries(files).map(([path, bytes]) => saved(join(name, path), bytes))[0]);
+}
+
+test("a raw dump is recognized, and a form asks where its binary lay", async ({ page }) => {
+  await drop(page, saved("tmc_etr0", framed), ORDERS);
+  const form = page.getByRole("dialog", { name: "Open a raw dump" });
+  await expect(form).toContainText("in frames, from 2 sources");
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await form.getByRole("textbox", { name: "orders" }).fill(ADDRESS);
+  await form.getByLabel("Add binaries").setInputFiles(saved("rom.bin", "code"));
+  await form.getByRole("button", { name: "Open" }).click();
+  await expect(form.getByRole("alert")).toContainText("rom.bin is no ELF file");
+  await form.getByRole("button", { name: "Leave out rom.bin" }).click();
+  await form.getByRole("button", { name: "Open" }).click();
+  await expectCounts(page, stays);
+
+  await drop(page, ORDERS);
+  await expect(form.getByRole("textbox", { name: "orders" })).toHaveValue(ADDRESS);
+  await form.getByLabel("Trace ID").selectOption("0x2a");
+  await form.getByRole("button", { name: "Open" }).click();
+  await expectCounts(page, stays.slice(1));
+});
+
+test("a snapshot's folder opens, and a binary gives it names", async ({ page }) => {
+  await drop(page, folderOf("board", ordersSnapshot(true)));
+  await expect(selectionCount(page)).toHaveText(`${spelled(instructionsOf(stays))} instructions`);
+  await drop(page, ORDERS);
+  await page.getByRole("textbox", { name: "orders" }).fill(ADDRESS);
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await expectCounts(page, stays);
+});
+
+test("a tarball with a capture and its binary opens", async ({ page }) => {
+  const capture = buildEtmCase("ete-orders");
+  const folder = folderOf("run", { first: capture.bytes, program: readFileSync(ORDERS) });
+  await drop(page, saved("packed", execFileSync("tar", ["-czf", "-", "-C", folder, "."])));
+  await expectCounts(page, capture.stays);
+});
+
+test("ordinary samples show for each event, and the Binaries tab says what they wait on", async ({
+  page,
+}) => {
+  const origin = { pid: 7, time: START_NS };
+  const file = new PerfData({ pmu: "cpu", terms: "cycles", callChains: true })
+    .exec(origin, "orders")
+    .mapBinary(origin, orders.path, orders.bias);
+  const [main, handler] = ["main", "handle_request"].map((name) => orders.symbol(name).start + 4);
+  for (const n of [1, 2, 3]) file.sample({ ...origin, time: START_NS + 1000 * n }, [handler, main]);
+  file.sample({ ...origin, time: START_NS + 5000 }, [main], TRACKING_EVENT_ID);
+  await drop(page, saved("perf.data", file.toBuffer()));
+  await openTab(page, "Binaries");
+  await expect
+    .poll(() => rowsOf(page, "Mapped files"))
+    .toMatchObject([{ Path: orders.path, Status: "Not found", Waiting: "3" }]);
+  await expect(page.getByText(`tar -czhf binaries.tar.gz ${orders.path}`)).toBeVisible();
+  expect(await accessibilityFaults(page)).toEqual([]);
+
+  await drop(page, ORDERS);
+  await expect
+    .poll(() => rowsOf(page, "Mapped files"))
+    .toMatchObject([{ Status: "Found", Offers: "code, symbols, lines" }]);
+  await openTab(page, "Functions");
+  await expect(page.getByRole("row", { name: /^handle_request orders 3 / })).toBeVisible();
+  await page.getByRole("combobox", { name: "Event" }).selectOption({ index: 1 });
+  await expect(selectionCount(page)).toHaveText("1 sample");
+  await openTab(page, "Flame graph");
+  await expect(page.getByRole("application", { name: "Flame graph" })).toBeVisible();
+});

@@ -1,0 +1,53 @@
+/** The options for trace that perf did not record. */
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseHex, RAW_KINDS, type RawKind } from "../engine/import/raw-settings.ts";
+
+export interface RawOptions {
+  raw?: RawKind;
+  map?: { path: string; address?: bigint }[];
+  traceId?: number[];
+  register?: Record<string, number>;
+}
+
+/** A single letter before the colon is a drive. */
+function parseMap(text: string, earlier: RawOptions["map"] = []): RawOptions["map"] {
+  const [, digits, path] = /^(?![a-z]:[\\/])([^:/\\]*):(.*)$/i.exec(text) ?? [];
+  if (digits === undefined) return [...earlier, { path: text }];
+  const address = parseHex(digits);
+  if (address === undefined || !path)
+    throw new InvalidArgumentError("Give ADDRESS:BINARY, such as 0x400000:./app.");
+  return [...earlier, { path, address }];
+}
+
+function parseTraceIds(text: string, earlier: number[] = []): number[] {
+  const ids = text.split(",").map(Number);
+  if (ids.every((id) => Number.isInteger(id) && id > 0 && id < 0x70)) return [...earlier, ...ids];
+  throw new InvalidArgumentError("A trace ID is from 1 to 111, or from 0x1 to 0x6f.");
+}
+
+function parseRegister(text: string, earlier: RawOptions["register"] = {}): RawOptions["register"] {
+  const [, name, digits = ""] = /^(\w+)=(.*)$/.exec(text) ?? [];
+  const value = parseHex(digits);
+  if (value === undefined || value >> 32n)
+    throw new InvalidArgumentError(
+      "Give NAME=VALUE, with 32 bits in hexadecimal, such as TRCCONFIGR=0x1001.",
+    );
+  return { ...earlier, [name.toUpperCase()]: Number(value) };
+}
+
+export function addRawOptions(command: Command): Command {
+  return command
+    .optionsGroup("Raw dumps:")
+    .addOption(new Option("--raw <kind>", "the file is a bare dump of a trace buffer").choices(RAW_KINDS))
+    .option(
+      "--map <address:binary>",
+      "where a binary's first byte was loaded; without an address, where it was linked (repeatable; also for snapshots)",
+      parseMap,
+    )
+    .option("--trace-id <list>", "only these sources (default: all that are found)", parseTraceIds)
+    .option(
+      "--register <name=value>",
+      "such as TRCCONFIGR=0x1001, or for SPE MIDR=0x413fd0c1 (repeatable)",
+      parseRegister,
+    );
+}
