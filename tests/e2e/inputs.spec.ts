@@ -40,7 +40,8 @@ test("a raw dump is recognized, and a form asks where its binary lay", async ({ 
   await form.getByRole("button", { name: "Open" }).click();
   await expectCounts(page, stays);
 
-  await drop(page, ORDERS);
+  await openTab(page, "Binaries");
+  await page.getByRole("button", { name: "Change addresses" }).click();
   await expect(form.getByRole("textbox", { name: "orders" })).toHaveValue(ADDRESS);
   await form.getByLabel("Trace ID").selectOption("0x2a");
   await form.getByRole("button", { name: "Open" }).click();

@@ -79,6 +79,18 @@ describe("the symbols in the capture name its samples", () => {
     });
   });
 
+  test("also of the code that ART has compiled, which have run-time addresses", async () => {
+    const jit = { path: "perf.data_jit_app_cache:100-900", start: 0x4ce0_2ac0, length: 0x80, marks: 0x4000 };
+    const file = sampled((own, origin) => own.mmap(origin, jit), [jit.start + 8]);
+    file.features.set(
+      Feature.FILE2,
+      sized(message([1, jit.path], [2, 2], [4, message([1, jit.start], [2, 0x80], [3, "Main.run"])])),
+    );
+    // Its tracing data once lay inside the record.
+    file.raw(0, encodeRecord(66, concat(u32(60), Buffer.alloc(60))));
+    expect(countsOf(await (await open(file.toBuffer())).summary())).toEqual(mapOf({ "Main.run": 1 }));
+  });
+
   test("and so does its kallsyms, which is split over records", async () => {
     const start = 0xffffffc000080000n;
     const file = sampled((own) => own.mapKernel({ start, length: 0x1000 }), [start + 0x104n]);

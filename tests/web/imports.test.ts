@@ -146,6 +146,7 @@ describe("a trace snapshot", () => {
     ["orders.bin", "../../gone.bin", /^0 .*lacks ..\/..\/gone.bin/],
     ["TRCIDR0=", "TRCIDR0=zero", /^1 .*"zero0x28000ea1" as TRCIDR0 of ETM_0/],
     ["TRCIDR2", "TRCIDR3", /^1 .*lacks TRCIDR2 of ETM_0/],
+    ["name=ETM_1", "name=", /^1 .*trace of etm_1, and no device/],
     ["=coresight", "=other", /^1 .*has the format "other"/],
   ])("with %s as %s says what is wrong", (before, after, message) => {
     expect(refusal(edited((text) => text.replace(before, after)))).toMatch(message);

@@ -27,7 +27,8 @@ type DatedOrigin = Required<Origin>;
 type KernelRecordParser = (body: Fields, origin: DatedOrigin, misc: number) => unknown;
 
 const ALL_BITS = 2n ** 64n - 1n;
-const PROT_EXEC = 4;
+/** The second is simpleperf's own. */
+const [PROT_EXEC, PROT_JIT] = [4, 0x4000];
 
 /** Keeps what each record says, in the order of the file. */
 export class Collector {
@@ -122,11 +123,12 @@ export class Collector {
     const inKernel = mode === Misc.MODE_KERNEL || pid === -1;
     let executable = !(misc & Misc.MMAP_DATA);
     let buildId: MapEvent["buildId"];
+    let protection = 0;
     if (isVersion2) {
       const identity = body.bytes(24);
       if (misc & Misc.MMAP_BUILD_ID && identity[0]) buildId = toHex(identity.subarray(4, 4 + identity[0]));
-      executable ||= (body.copy().u32() & PROT_EXEC) !== 0;
-      body.skip(8);
+      protection = body.take(8).u32();
+      executable ||= (protection & PROT_EXEC) !== 0;
     }
     const path = body.text();
     this.taskEvents.push({
@@ -141,6 +143,7 @@ export class Collector {
       buildId,
       executable,
       inKernel,
+      isJit: (protection & PROT_JIT) !== 0,
     });
   }
 

@@ -35,7 +35,9 @@ function isPlausible(type: number): boolean {
 /** The bytes after a record that its size does not count. */
 function trailingBytes(type: number, body: Fields): number {
   if (type === RecordType.AUXTRACE && body.remaining >= 8) return body.copy().size();
-  if (type === RecordType.TRACING_DATA && body.remaining >= 4) return Math.ceil(body.copy().u32() / 8) * 8;
+  // Old versions of simpleperf put this one's data inside it.
+  if (type === RecordType.TRACING_DATA && body.remaining >= 4 && body.remaining <= 8)
+    return Math.ceil(body.copy().u32() / 8) * 8;
   return 0;
 }
 

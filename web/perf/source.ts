@@ -27,7 +27,7 @@ export async function* chunksOf(
   source: ByteSource,
   from = 0,
   until = source.size,
-): AsyncGenerator<Uint8Array<ArrayBuffer>> {
+): AsyncGenerator<Uint8Array<ArrayBuffer>, void> {
   for (let at = from; at < until; at += CHUNK_BYTES)
     yield await readRange(source, at, Math.min(CHUNK_BYTES, until - at));
 }

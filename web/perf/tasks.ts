@@ -73,6 +73,8 @@ export interface MapEvent extends Thread {
   buildId?: string;
   executable: boolean;
   inKernel: boolean;
+  /** Of a file that only names JIT code, by its run-time addresses. */
+  isJit: boolean;
 }
 
 export type TaskEvent =
@@ -165,13 +167,13 @@ class TaskReplay {
     this.result.mappings.push({ space, time, start, end, offset, image, executable });
   }
 
-  private imageOf({ path, buildId, inKernel, executable, pid, start, offset }: MapEvent): number {
+  private imageOf({ path, buildId, inKernel, isJit, executable, pid, start, offset }: MapEvent): number {
     const image: Image = { path, kind: inKernel ? "module" : ANONYMOUS.test(path) ? "anonymous" : "file" };
     if (inKernel && path.startsWith(KERNEL)) {
       Object.assign(image, { path: KERNEL, kind: "kernel", anchor: path.slice(KERNEL.length) || "_text" });
       Object.assign(image, { start: offset || start || (this.kernelStart ?? 0n), isAnchored: offset > 0n });
     } else if (inKernel) image.start = start;
-    else if (executable && image.kind === "anonymous")
+    else if (isJit || (executable && image.kind === "anonymous"))
       Object.assign(image, { pid, start: start - (start % JIT_WINDOW) });
     else if (executable && path.endsWith(".apk")) image.packedAt = Number(offset);
     image.buildId = buildId ?? this.buildIds.get(image.path);

@@ -27,6 +27,8 @@ export interface Mapping {
   buildId?: Uint8Array;
   /** By default true. */
   executable?: boolean;
+  /** More bits of `prot`. */
+  marks?: number;
 }
 
 /** A trace buffer: a CPU's, or in per-thread mode a thread's. The other one of the two is -1. */
@@ -239,11 +241,14 @@ export class PerfData {
   }
 
   private mmap2(origin: Origin, mapping: Mapping, mode: number): this {
-    const { path, start, length, offset = 0, buildId, executable = true } = mapping;
+    const { path, start, length, offset = 0, buildId, executable = true, marks = 0 } = mapping;
     const inline = buildId && this.settings.buildIdInMmap;
     if (buildId && !inline) this.listBuildId(path, buildId, mode);
     const identity = inline ? concat(u32(buildId.length), padded(buildId, BUILD_ID_BYTES)) : FILE_IDENTITY;
-    const protection = u32(executable ? Protection.READ_EXECUTE : Protection.READ_WRITE, MAP_PRIVATE);
+    const protection = u32(
+      (executable ? Protection.READ_EXECUTE : Protection.READ_WRITE) | marks,
+      MAP_PRIVATE,
+    );
     const body = concat(ids(origin), u64(start, length, offset), identity, protection, cString(path));
     const misc = mode | (inline ? Misc.MMAP_BUILD_ID : 0) | (executable ? 0 : Misc.MMAP_DATA);
     return this.record(origin, RecordType.MMAP2, body, misc);

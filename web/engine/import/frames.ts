@@ -6,8 +6,6 @@ import { sum } from "../collections.ts";
 /** `frames` are as a sink writes them to memory. A trace `port` adds syncs, and a DSTREAM probe also footers. */
 export type Framing = "none" | "frames" | "port" | "dstream";
 
-type Chunks = AsyncIterable<Uint8Array>;
-
 const [DSTREAM_BLOCK, DSTREAM_DATA] = [512, 504];
 const FRAME_SYNC = 0xffffff7f | 0;
 const FIRST_RESERVED_ID = 0x70;
@@ -15,7 +13,7 @@ const [SYNC_ZEROS, SYNC_END, TRACE_INFO] = [11, 0x80, 0x01];
 const JUDGED_BYTES = 4 << 20;
 
 /** Frames as a sink would have written them. In a frame no even byte is 0xff, and in a sync every one is. */
-export async function* framesIn(source: ByteSource, framing: Framing): Chunks {
+export async function* framesIn(source: ByteSource, framing: Framing): AsyncGenerator<Uint8Array, void> {
   if (framing === "none" || framing === "frames") return yield* chunksOf(source);
   const frame = new Uint8Array(FRAME_BYTES);
   let [position, recent, filled, even] = [0, 0, -1, -1];

@@ -92,6 +92,13 @@ function buffersOf(snapshot: Snapshot, traces: Ini, devices: Ini[]): Buffer[] {
     )?.[0];
     return devices.map((device) => about(device, "name")).find((name) => name.toLowerCase() === key);
   };
+  const names = devices.map((device) => about(device, "name").toLowerCase());
+  const nameless = entriesOf(traces, "source_buffers").find(([source]) => !names.includes(source));
+  if (nameless)
+    throw new InputError(
+      `The snapshot has trace of ${nameless[0]}, and no device of that name.`,
+      "Check its device_list, and the name in each device's file.",
+    );
   const others: string[] = [];
   const sections = valueOf(traces, "trace_buffers", "buffers")?.split(",") ?? [];
   const buffers = sections.flatMap((section): Buffer[] => {
@@ -126,8 +133,8 @@ function buffersOf(snapshot: Snapshot, traces: Ini, devices: Ini[]): Buffer[] {
     throw others.length
       ? new InputError(message, fix)
       : new InputError(
-          "The snapshot has no buffer of instruction trace.",
-          "Capture trace before you save the snapshot.",
+          "The snapshot lists no buffer of instruction trace.",
+          "Check `metadata` in its [trace] section, and capture trace before you save it.",
         );
   if (others.length) snapshot.notes.push({ id: "unsupported-trace", severity: "note", message, fix });
   return buffers;

@@ -77,7 +77,11 @@ export function FilterChips(): JSX.Element {
       {all && selected && all.count > 0 && (
         <span class="muted count" role="status">
           <strong>{formatCount(selected.count * countScale())}</strong>{" "}
-          {countScale() > 1 ? "estimated operations" : selected.unit}
+          {countScale() > 1
+            ? "estimated operations"
+            : selected.count === 1
+              ? selected.unit.slice(0, -1)
+              : selected.unit}
           {chips.length > 0 && ` (${formatShare(selected.count / all.count)})`}
         </span>
       )}

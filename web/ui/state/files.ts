@@ -10,7 +10,7 @@ import type { RawSettings } from "../../engine/import/raw-settings.ts";
 import { BINARY_KINDS } from "../../engine/inputs.ts";
 import { InputError } from "../../perf/source.ts";
 import { capture, closeCapture, decodeWhole, givenBinaries, openCapture, whole } from "./capture.ts";
-import { addToImport, asked, type Import, imported } from "./imports.ts";
+import { addToImport, asked, type Import, imported, noteImport } from "./imports.ts";
 import { type JobHandle, runJob } from "./jobs.ts";
 import { notice, notify, reportError } from "./notices.ts";
 import { debuginfodUrls, writeSetting } from "./settings.ts";
@@ -118,7 +118,7 @@ async function openInner(job: JobHandle, { binaries, programs }: Sorted): Promis
       folders: binaries.folders.filter((folder) => folder !== place),
     };
     await open(job, found.capture, [found.binaries, rest], found.notes);
-    if (found.isImported) imported.value = { place, files: [], fingerprint: capture.peek()?.fingerprint };
+    if (found.isImported) noteImport({ place, files: [] });
     if (found.isImported && programs.length) addToImport({ place, files: [] }, programs);
     return true;
   }
@@ -136,8 +136,7 @@ async function ask({ programs, others }: Sorted): Promise<boolean> {
     addToImport({ place, guess, files }, [...programs, ...others.filter((file) => file !== place)]);
     return true;
   }
-  const last = imported.peek();
-  const job = asked.peek() ?? (last?.fingerprint === capture.peek()?.fingerprint ? last : undefined);
+  const job = asked.peek() ?? imported.peek();
   if (!job || !(programs.length + others.length)) return false;
   addToImport(job, [...programs, ...others]);
   return true;
@@ -154,7 +153,7 @@ export function openImport(job: Import, settings: RawSettings, onProblem: (text:
           : engine.findCapture(place, settings.placements),
       );
       if (found) await open(handle, found.capture, [found.binaries], found.notes);
-      imported.value = { ...job, fingerprint: capture.peek()?.fingerprint };
+      noteImport(job);
       asked.value = undefined;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

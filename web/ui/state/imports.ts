@@ -1,8 +1,9 @@
 /** A raw dump or a trace snapshot, and what the user says about it. */
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import type { Place } from "../../engine/browser/service.ts";
 import type { FileRef } from "../../engine/host.ts";
 import type { RawGuess } from "../../engine/import/raw.ts";
+import { capture, type OpenCapture } from "./capture.ts";
 
 export interface Import {
   place: Place;
@@ -16,8 +17,13 @@ export interface Import {
 
 /** The one whose form is shown. */
 export const asked = signal<Import>();
-/** The one that was opened last, with its capture's fingerprint. */
-export const imported = signal<Import & { fingerprint?: string }>();
+const last = signal<{ job: Import; into?: OpenCapture }>();
+/** The one that the open capture was made of. */
+export const imported = computed(() => (last.value?.into === capture.value ? last.value?.job : undefined));
+
+export function noteImport(job: Import): void {
+  last.value = { job, into: capture.peek() };
+}
 
 /** Shows the form with these files too. One replaces another of its name. */
 export function addToImport(job: Import, files: FileRef[]): void {

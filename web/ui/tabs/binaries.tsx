@@ -8,6 +8,7 @@ import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Card } from "../parts/text.tsx";
 import { whole } from "../state/capture.ts";
 import { useServers } from "../state/files.ts";
+import { asked, imported } from "../state/imports.ts";
 import { useQuery } from "../state/query.ts";
 import { debuginfodUrls } from "../state/settings.ts";
 import { Findings } from "./problems.tsx";
@@ -67,6 +68,7 @@ export function BinariesTab(): JSX.Element {
           <p class="grow muted">
             Files, folders, archives, APKs, kallsyms and perf-PID.map can be dropped anywhere.
           </p>
+          {imported.value && <button onClick={() => (asked.value = imported.value)}>Change addresses</button>}
           <FileButton label="Choose files" />
           <FileButton label="Choose a folder" folder />
         </div>

@@ -16,7 +16,7 @@ import { Findings, MissingBinaries } from "./problems.tsx";
 function Breakdowns({ summary }: { summary: Summary }): JSX.Element {
   const reports = useMemo(
     () => ({
-      functions: functionReport(summary),
+      functions: functionReport({ ...summary, functions: summary.functions.filter(({ count }) => count) }),
       binaries: binaryReport(summary),
       threads: threadReport(summary),
       cpus: cpuReport(summary),
