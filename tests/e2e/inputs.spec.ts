@@ -92,5 +92,5 @@ test("ordinary samples show for each event, and the Binaries tab says what they 
   await page.getByRole("combobox", { name: "Event" }).selectOption({ index: 1 });
   await expect(selectionCount(page)).toHaveText("1 sample");
   await openTab(page, "Flame graph");
-  await expect(page.getByRole("application", { name: "Flame graph" })).toBeVisible();
+  await expect(page.getByRole("application", { name: "Call stacks" })).toBeVisible();
 });

@@ -80,11 +80,14 @@ export function rowsOf(page, name) {
 }
 
 export async function dragOnTimeline(page, from, until) {
-  const { x, y, width } = await page.getByRole("application", { name: "Timeline" }).boundingBox();
+  const [timeline, before] = [page.getByRole("application", { name: "Timeline" }), page.url()];
+  await timeline.hover();
+  const { x, y, width } = await timeline.boundingBox();
   await page.mouse.move(x + from * width, y + 5);
   await page.mouse.down();
   await page.mouse.move(x + until * width, y + 5, { steps: 3 });
   await page.mouse.up();
+  if (from !== until) await expect(page).not.toHaveURL(before);
 }
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
