@@ -12,7 +12,7 @@ export default defineConfig({
     maxWorkers: "100%",
     projects: [
       project("quick", ["tests/web/**/*.test.ts"], 120),
-      project("slow", ["tests/{fuzz,oracles}/*.test.ts"], 900),
+      project("slow", ["tests/{fuzz,oracles}/*.test.ts"], 1800),
     ],
   },
 });

@@ -69,7 +69,8 @@ class Decoder {
                                          .ranges = request["ranges"].as<bool>(),
                                          .force_opencsd = request["forceOpenCsd"].as<bool>(),
                                          .tallies = to_tally_request(request["tallies"]),
-                                         .replay = to_replay_request(request["replay"])});
+                                         .replay = to_replay_request(request["replay"]),
+                                         .places = to_place_request(request["places"])});
     replays_ = !request["replay"].isUndefined();
   }
 
@@ -114,6 +115,9 @@ class Decoder {
       result.set("stackRecords", to_array(output.stack_records));
       result.set("timeline", to_table(output.timeline.bins()));
       result.set("gaps", to_table(output.gaps.rows()));
+      result.set("places", to_table(output.places.rows()));
+      result.set("bytes", to_table(std::vector{output.bytes}));
+      result.set("namesThreads", output.names_threads);
       if (replays_) result.set("replay", to_tables(output.replay));
     } else {
       SpeAnalyses& analyses = spe_->analyses();
@@ -124,6 +128,8 @@ class Decoder {
       result.set("edges", to_table(spe_->edges()));
       result.set("timeline", to_table(analyses.timeline().bins()));
       result.set("gaps", to_table(spe_->gaps().rows()));
+      result.set("places", to_table(spe_->places().rows()));
+      result.set("bytes", to_table(std::vector{spe_->bytes()}));
     }
     return result;
   }

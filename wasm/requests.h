@@ -1,6 +1,7 @@
 // What a query asks of a piece, read from JavaScript.
 #pragma once
 
+#include "core/analysis/places.h"
 #include "core/analysis/replay_request.h"
 #include "core/analysis/tallies.h"
 #include "wasm/columns.h"
@@ -38,6 +39,12 @@ inline TallyRequest to_tally_request(const val& request) {
           .watched_lines = from_array<uint64_t>(request["watchedLines"]),
           .heat_rows = from_array<uint64_t>(request["heatRows"]),
           .heat_columns = from_array<uint64_t>(request["heatColumns"])};
+}
+
+inline PlaceRequest to_place_request(const val& places) {
+  if (places.isUndefined()) return {};
+  return {static_cast<PlaceRequest::Sought>(places["sought"].as<uint8_t>()), places["span"].as<uint32_t>(),
+          places["cpu"].as<int32_t>(), places["value"].as<double>()};
 }
 
 inline View to_view(const val& view) {

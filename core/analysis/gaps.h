@@ -20,7 +20,7 @@ enum class GapKind : uint8_t {
 
 struct Gap {
   GapKind kind = GapKind::kMissingCode;
-  ImageId image = kUnknownImage;
+  ImageId image = kUnknownImage;  ///< for kUnknownTraceId, the trace ID
   double count = 0;
 
   bool operator==(const Gap&) const = default;
@@ -29,6 +29,22 @@ struct Gap {
     column("kind", &Gap::kind);
     column("image", &Gap::image);
     column("count", &Gap::count);
+  }
+};
+
+/// What became of a piece's bytes. A piece decodes from its first entry point to the next piece's, so what
+/// comes before a first sync shows only in the sum of all pieces: `written` less the other three.
+struct ByteCounts {
+  double written = 0;  ///< by known sources, within the piece's own spans
+  double decoded = 0, lost = 0, padding = 0;
+
+  bool operator==(const ByteCounts&) const = default;
+
+  static void columns(auto&& column) {
+    column("written", &ByteCounts::written);
+    column("decoded", &ByteCounts::decoded);
+    column("lost", &ByteCounts::lost);
+    column("padding", &ByteCounts::padding);
   }
 };
 

@@ -35,6 +35,7 @@ struct LegEntry {
 struct LegRow {
   int32_t tid = -1, cpu = -1;
   uint32_t piece = 0;
+  uint32_t span = 0, stay = 0;  ///< of its StayPlace
   double position = 0, executed = 0;
   double from = 0, until = 0;  ///< with the pause before it
   uint8_t dated = 0;
@@ -43,6 +44,8 @@ struct LegRow {
     column("tid", &LegRow::tid);
     column("cpu", &LegRow::cpu);
     column("piece", &LegRow::piece);
+    column("span", &LegRow::span);
+    column("stay", &LegRow::stay);
     column("position", &LegRow::position);
     column("executed", &LegRow::executed);
     column("from", &LegRow::from);

@@ -136,6 +136,8 @@ std::vector<LegRow> LegIndex::rows(const Scale& scale) const {
     rows.push_back({.tid = leg.tid,
                     .cpu = leg.place.cpu,
                     .piece = leg.piece,
+                    .span = leg.place.span,
+                    .stay = leg.place.number,
                     .position = static_cast<double>(leg.position),
                     .executed = static_cast<double>(leg.executed),
                     .from = reader.at(leg.position).arrived,

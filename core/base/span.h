@@ -19,6 +19,7 @@ struct Span {
   int32_t sink = kRaw;
   /// SPE: how many bytes belong to a record that began before.
   int32_t skip = 0;
+  double offset = 0;  ///< in the file
 
   static void columns(auto&& column) {
     column("size", &Span::size);
@@ -28,6 +29,7 @@ struct Span {
     column("time", &Span::time);
     column("sink", &Span::sink);
     column("skip", &Span::skip);
+    column("offset", &Span::offset);
   }
 };
 

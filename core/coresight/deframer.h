@@ -25,7 +25,8 @@ class Deframer {
   void reset() { id_ = kNoSource; }
   bool has_source() const { return is_source(id_); }
 
-  /// Calls `sink.write(id, bytes, count)`, where 16 bytes can be read at `bytes`, and `sink.id_begins()`.
+  /// Calls `sink.write(id, bytes, at, count)`, where 16 bytes can be read at `bytes + at`, and
+  /// `sink.id_begins()`.
   template <class Sink>
   void unpack(const uint8_t* frame, Sink& sink) {
     constexpr uint64_t kEvenBytes = 0x0001000100010001;
@@ -41,15 +42,15 @@ class Deframer {
     if (((low | high) & kEvenBytes) != 0) {
       for (size_t at = 0; at < 15; at += 2) {
         if (!bit(frame[at], 0)) continue;
-        sink.write(id_, data + start, at - start);
+        sink.write(id_, data, start, at - start);
         start = at + 1;
         // The flag of an ID says that one more byte belongs to the old source.
-        if (at < 14 && bit(flags, static_cast<unsigned>(at / 2))) sink.write(id_, data + start++, 1);
+        if (at < 14 && bit(flags, static_cast<unsigned>(at / 2))) sink.write(id_, data, start++, 1);
         id_ = frame[at] >> 1;
         sink.id_begins();
       }
     }
-    sink.write(id_, data + start, 15 - start);
+    sink.write(id_, data, start, 15 - start);
   }
 
  private:

@@ -7,6 +7,8 @@
 
 #include <utility>
 
+#include "core/coresight/opencsd_config.h"
+#include "core/coresight/opencsd_packets.h"
 #include "core/coresight/trace_stream.h"
 
 namespace sightline {
@@ -18,19 +20,15 @@ uint32_t exception_type(uint32_t number) {
   return number == kSecureCall || number == kHypervisorCall || number == kSystemCall ? kCall : number;
 }
 
-template <class Registers, class Config, class Processor, class Decoder>
-class Etm3Stream final : public TraceStream, ITrcGenElemIn {
+template <class Registers, class Config, class Processor, class Decoder, class Packet>
+class Etm3Stream final : public TraceStream, ITrcGenElemIn, IPktRawDataMon<Packet> {
  public:
   Etm3Stream(const TraceUnit& unit, BlockGraph& graph, Flow& flow) : flow_(flow), code_(graph, flow) {
-    Registers registers{};
-    registers.reg_idr = unit.etmidr;
-    registers.reg_ctrl = unit.etmcr;
-    registers.reg_ccer = unit.etmccer;
-    registers.arch_ver = ARCH_V7;
-    registers.core_prof = profile_CortexA;
+    const auto registers = etm3_registers<Registers>(unit);
     const Config config(&registers);
     processor_.setProtocolConfig(&config);
     processor_.getPacketOutAttachPt()->attach(&decoder_);
+    processor_.getRawPacketMonAttachPt()->attach(this);
     decoder_.setProtocolConfig(&config);
     decoder_.getTraceElemOutAttachPt()->attach(this);
     decoder_.getMemoryAccessAttachPt()->attach(&code_);
@@ -43,12 +41,17 @@ class Etm3Stream final : public TraceStream, ITrcGenElemIn {
   void pump() override {
     for (uint32_t done = 0, used = 0; done < buffer_.size(); done += std::max(used, 1U)) {
       const auto left = static_cast<uint32_t>(buffer_.size()) - done;
-      if (processor_.TraceDataIn(OCSD_OP_DATA, done, left, buffer_.data() + done, &used) <=
+      const auto index = static_cast<ocsd_trc_index_t>(dropped_ + done);
+      if (processor_.TraceDataIn(OCSD_OP_DATA, index, left, buffer_.data() + done, &used) <=
           OCSD_RESP_ERR_CONT)
         continue;
       lose(GapKind::kCorrupt);
       reset();
     }
+    constexpr uint64_t kLongestPacket = 64;
+    flow_.bytes().written += static_cast<double>(buffer_.size());
+    dropped_ += buffer_.size();
+    offsets_.forget_before(dropped_ - std::min(dropped_, kLongestPacket));
     buffer_.clear();
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
@@ -59,9 +62,24 @@ class Etm3Stream final : public TraceStream, ITrcGenElemIn {
     flow_.stop(nullptr, reason);
     reset();
     wants_more_ = true;
+    if (first_sync_)
+      flow_.bytes().lost += static_cast<double>(dropped_ - std::min(dropped_, *first_sync_ + used_));
+    flow_.bytes().decoded += static_cast<double>(used_);
+    first_sync_.reset();
+    offsets_.clear();
+    dropped_ = used_ = 0;
   }
 
  private:
+  void RawPacketDataMon(ocsd_datapath_op_t op, ocsd_trc_index_t index, const Packet* packet, uint32_t size,
+                        const uint8_t* /*bytes*/) override {
+    if (op != OCSD_OP_DATA) return;
+    const PacketClass kind = class_of(*packet);
+    if (kind == PacketClass::kUnsynced || kind == PacketClass::kInvalid) return;
+    first_sync_ = first_sync_.value_or(index);
+    used_ += size;
+  }
+
   void reset() {
     is_running_ = false;
     processor_.TraceDataIn(OCSD_OP_RESET, 0, 0, nullptr, nullptr);
@@ -84,10 +102,12 @@ class Etm3Stream final : public TraceStream, ITrcGenElemIn {
     flow_.reach(address);
   }
 
-  ocsd_datapath_resp_t TraceElemIn(ocsd_trc_index_t /*index*/, uint8_t /*trace_id*/,
+  ocsd_datapath_resp_t TraceElemIn(ocsd_trc_index_t index, uint8_t /*trace_id*/,
                                    const OcsdTraceElement& element) override {
     try {
+      flow_.enter_packet(offsets_.at(index));
       take(element);
+      flow_.leave_packet(nullptr);
     } catch (...) {  // OpenCSD would swallow it
       failure_ = std::current_exception();
     }
@@ -134,7 +154,8 @@ class Etm3Stream final : public TraceStream, ITrcGenElemIn {
   Processor processor_;
   Decoder decoder_;
   ContextPayload context_{.aarch64 = false};
-  uint64_t last_end_ = 0;
+  uint64_t last_end_ = 0, used_ = 0;
+  std::optional<uint64_t> first_sync_;
   bool wants_more_ = true, is_running_ = false, in_hypervisor_ = false;
   std::exception_ptr failure_;
 };
@@ -143,9 +164,10 @@ class Etm3Stream final : public TraceStream, ITrcGenElemIn {
 
 std::unique_ptr<TraceStream> make_etm3_stream(const TraceUnit& unit, BlockGraph& graph, Flow& flow) {
   if (unit.is_ptm())
-    return std::make_unique<Etm3Stream<ocsd_ptm_cfg, PtmConfig, TrcPktProcPtm, TrcPktDecodePtm>>(unit, graph,
-                                                                                                 flow);
-  return std::make_unique<Etm3Stream<ocsd_etmv3_cfg, EtmV3Config, TrcPktProcEtmV3, TrcPktDecodeEtmV3>>(
+    return std::make_unique<
+        Etm3Stream<ocsd_ptm_cfg, PtmConfig, TrcPktProcPtm, TrcPktDecodePtm, PtmTrcPacket>>(unit, graph, flow);
+  return std::make_unique<
+      Etm3Stream<ocsd_etmv3_cfg, EtmV3Config, TrcPktProcEtmV3, TrcPktDecodeEtmV3, EtmV3TrcPacket>>(
       unit, graph, flow);
 }
 

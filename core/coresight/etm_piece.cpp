@@ -34,7 +34,9 @@ EtmPiece::Source::Source(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece
       stream(make_stream(syntax, graph, flow, piece.request_.force_opencsd)) {}
 
 EtmPiece::EtmPiece(EtmSystem& system, EtmRequest request)
-    : system_(system), request_(std::move(request)), output_{Tallies(request_.tallies.names)} {
+    : system_(system),
+      request_(std::move(request)),
+      output_{.tallies = Tallies(request_.tallies.names), .places = Places(request_.places)} {
   if (request_.replay) next_leg_ = request_.replay->legs.begin();
   system.images_.begin_piece();
   system.spaces_.trim();
@@ -44,14 +46,16 @@ EtmPiece::EtmPiece(EtmSystem& system, EtmRequest request)
 void EtmPiece::begin_span(const Span& span) {
   span_ = span;
   own_left_ = static_cast<uint64_t>(span.size);
+  offset_ = static_cast<uint64_t>(span.offset);
+  lacks_id_ = span.origin == 0 && span.sink != Span::kRaw;
   phase_ = Phase::kOwn;
   for (; request_.replay && next_leg_ != request_.replay->legs.end() && next_leg_->first.span == span_index_;
        ++next_leg_)
     ++legs_due_;
-  if (!has_legs_ahead()) {
+  if (!has_work_ahead()) {
     phase_ = Phase::kOver;
   } else if (span.sink == Span::kRaw && activate(span.cpu) == nullptr) {
-    output_.gaps.add(GapKind::kUnknownTraceId, kUnknownImage, own_left_);
+    count_gap(GapKind::kUnknownTraceId, 0, own_left_);
     phase_ = Phase::kOver;
   }
 }
@@ -69,13 +73,13 @@ bool EtmPiece::feed(ByteView bytes) {
       phase_ = Phase::kAwaitingId;
       if (span_.sink == Span::kRaw) mark_span_end();
     }
-    bool wanted =
-        phase_ < Phase::kBeyond && (phase_ == Phase::kOwn || !active_.empty() || deframer_.has_source());
+    bool wanted = phase_ < Phase::kBeyond &&
+                  (phase_ == Phase::kOwn || !active_.empty() || deframer_.has_source() || lacks_id_);
     for (Source* source : active_) {
       source->stream->pump();
       wanted |= source->stream->wants_more();
     }
-    if (!wanted || !has_legs_ahead()) phase_ = Phase::kOver;
+    if (!wanted || !has_work_ahead()) phase_ = Phase::kOver;
   }
   return phase_ != Phase::kOver;
 }
@@ -86,6 +90,7 @@ void EtmPiece::end_span() {
     source->active = false;
   }
   active_.clear();
+  streams_ = {};
   inputs_ = {};
   deframer_.reset();
   partial_frame_.clear();
@@ -124,17 +129,36 @@ EtmPiece::Source* EtmPiece::activate(int32_t cpu) {
   return &source;
 }
 
-StreamBuffer* EtmPiece::open_input(uint8_t id, size_t count) {
-  if (!Deframer::is_source(id) || phase_ >= Phase::kBeyond) return nullptr;
-  const auto cpu = system_.cpu_by_sink_and_id_.find({span_.sink, id});
-  Source* source = cpu == system_.cpu_by_sink_and_id_.end() ? nullptr : activate(cpu->second);
-  if (source != nullptr) return inputs_[id] = &source->stream->input();
-  output_.gaps.add(GapKind::kUnknownTraceId, kUnknownImage, count);
-  return nullptr;
+void EtmPiece::count_gap(GapKind kind, uint32_t trace_id, uint64_t count) {
+  output_.gaps.add(kind, trace_id, count);
+  output_.places.gap(
+      {.span = span_index_, .offset = static_cast<double>(offset_), .gap = kind, .image = trace_id});
+}
+
+StreamBuffer* EtmPiece::open_input(uint8_t id, size_t at, size_t count) {
+  if (streams_[id] == nullptr) {
+    if (lacks_id_) output_.bytes.written += static_cast<double>(count);
+    if (!Deframer::is_source(id) || phase_ >= Phase::kBeyond) return nullptr;
+    const auto cpu = system_.cpu_by_sink_and_id_.find({span_.sink, id});
+    Source* source = cpu == system_.cpu_by_sink_and_id_.end() ? nullptr : activate(cpu->second);
+    if (source == nullptr) {
+      count_gap(GapKind::kUnknownTraceId, id, count);
+      return nullptr;
+    }
+    streams_[id] = source->stream.get();
+  }
+  if (!output_.places.enabled()) return inputs_[id] = &streams_[id]->input();
+  streams_[id]->offsets().append(offset_ + at, count);
+  return &streams_[id]->input();
 }
 
 void EtmPiece::take(ByteView bytes) {
-  if (span_.sink == Span::kRaw) return active_.front()->stream->input().append(bytes);
+  if (span_.sink == Span::kRaw) {
+    TraceStream& stream = *active_.front()->stream;
+    if (output_.places.enabled()) stream.offsets().append(offset_, bytes.size());
+    offset_ += bytes.size();
+    return stream.input().append(bytes);
+  }
   constexpr size_t kFrameSize = Deframer::kFrameSize;
   while (!bytes.empty() && phase_ != Phase::kOver) {
     const size_t count = std::min(bytes.size(), kFrameSize - partial_frame_.size());
@@ -149,15 +173,18 @@ void EtmPiece::take(ByteView bytes) {
 }
 
 void EtmPiece::take_frame(const uint8_t* frame) {
-  if (!Deframer::is_barrier(frame)) return deframer_.unpack(frame, *this);
-  // Everything starts afresh at a barrier, so what follows is wholly the piece's in which it lies.
-  if (phase_ != Phase::kOwn) {
+  if (!Deframer::is_barrier(frame)) {
+    deframer_.unpack(frame, *this);
+  } else if (phase_ != Phase::kOwn) {
+    // Everything starts afresh at a barrier, so what follows is wholly the piece's in which it lies.
     phase_ = Phase::kOver;
-    return;
+  } else {
+    count_gap(GapKind::kBarrier, 0, 1);
+    for (Source* source : active_) source->stream->finish(Pause::kGap);
+    deframer_.reset();
+    lacks_id_ = true;
   }
-  output_.gaps.add(GapKind::kBarrier);
-  for (Source* source : active_) source->stream->finish(Pause::kGap);
-  deframer_.reset();
+  offset_ += Deframer::kFrameSize;
 }
 
 void EtmPiece::mark_span_end() {

@@ -43,12 +43,13 @@ class EtmPiece {
   void tally_blocks();
 
   // For the deframer.
-  void write(uint8_t id, const uint8_t* bytes, size_t count) {
+  void write(uint8_t id, const uint8_t* bytes, size_t at, size_t count) {
     StreamBuffer* input = inputs_[id];
-    if (input == nullptr && (count == 0 || (input = open_input(id, count)) == nullptr)) return;
-    std::memcpy(input->extend(count), bytes, Deframer::kFrameSize);
+    if (input == nullptr && (count == 0 || (input = open_input(id, at, count)) == nullptr)) return;
+    std::memcpy(input->extend(count), bytes + at, Deframer::kFrameSize);
   }
   void id_begins() {
+    lacks_id_ = false;
     if (phase_ == Phase::kAwaitingId) mark_span_end();
   }
 
@@ -64,10 +65,14 @@ class EtmPiece {
     bool active = false;
   };
 
-  /// A replay reads a span only as far as its last leg.
-  bool has_legs_ahead() const { return !request_.replay || output_.replay.finished_legs < legs_due_; }
+  /// A replay reads a span only as far as its last leg, and a search as far as its place.
+  bool has_work_ahead() const {
+    return (!request_.replay || output_.replay.finished_legs < legs_due_) &&
+           output_.places.needs_span(span_index_);
+  }
+  void count_gap(GapKind kind, uint32_t trace_id, uint64_t count);
   Source* activate(int32_t cpu);
-  StreamBuffer* open_input(uint8_t id, size_t count);
+  StreamBuffer* open_input(uint8_t id, size_t at, size_t count);
   void take(ByteView bytes);
   void take_frame(const uint8_t* frame);
   void mark_span_end();
@@ -83,8 +88,13 @@ class EtmPiece {
   Span span_;
   uint32_t span_index_ = 0;
   uint64_t own_left_ = 0;
+  uint64_t offset_ = 0;  ///< in the file, of the next frame or byte
+  /// Nothing says whose the bytes before the first ID of a record, or after a barrier, are.
+  bool lacks_id_ = false;
   Phase phase_ = Phase::kOwn;
   std::vector<Source*> active_;
+  std::array<TraceStream*, 128> streams_{};
+  /// Those of `streams_` that need nothing but the bytes.
   std::array<StreamBuffer*, 128> inputs_{};
   Deframer deframer_;
   Bytes partial_frame_;

@@ -65,6 +65,7 @@ void Flow::context(const ContextPayload& context, const uint8_t* next) {
   const auto thread = unit_.thread_in_vmid()         ? context.vmid
                       : unit_.thread_in_context_id() ? context.context_id
                                                      : std::nullopt;
+  output_.names_threads |= thread.value_or(0) != 0;
   exception_level_ = context.exception_level;
   mapping_ = &kNoMapping;
   const int32_t tid = thread ? static_cast<int32_t>(*thread) : tid_;
@@ -160,7 +161,9 @@ void Flow::close_stay(Time date, Transfer closing, bool is_cut) {
 void Flow::enter_mapping(uint64_t address) {
   // The thread is in VMID only when the kernel is at EL2, and then EL1 belongs to a guest.
   const bool in_guest = exception_level_ == 1 && unit_.thread_in_vmid();
-  const Mapping& mapping = in_guest ? spaces_.guest() : view_.mapping_at(address);
+  // OpenCSD can ask for code before any context packet has chosen the view.
+  const ThreadView view = view_.user != nullptr ? view_ : spaces_.view(tid_, span_.time);
+  const Mapping& mapping = in_guest ? spaces_.guest() : view.mapping_at(address);
   mapping_ = &mapping;
   location_ = {&graph_.region(mapping), mapping.start};
 }
@@ -228,8 +231,13 @@ void Flow::cycles(uint32_t count) {
   if (shares_cycles_) tallier_.cycles(count);
 }
 
+void Flow::count_gap(GapKind kind, ImageId image) {
+  output_.gaps.add(kind, image);
+  output_.places.gap({span_index_, unit_.cpu, packet_.offset, static_cast<double>(executed_), kind, image});
+}
+
 void Flow::gap(GapKind kind, ImageId image) {
-  if (weight_ != 0) output_.gaps.add(kind, image);
+  if (weight_ != 0) count_gap(kind, image);
   pause(kind == GapKind::kMissingCode ? Pause::kMissingCode : Pause::kGap);
   pending_ = Transfer::kResume;
   tallier_.lose_target();
@@ -237,7 +245,7 @@ void Flow::gap(GapKind kind, ImageId image) {
 }
 
 void Flow::lose(std::optional<GapKind> reason) {
-  if (reason) output_.gaps.add(*reason);
+  if (reason) count_gap(*reason, kUnknownImage);
   tallier_.lose_target();
   tallier_.lose_cycles();
   pause(Pause::kGap);

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/analysis/gaps.h"
+#include "core/analysis/places.h"
 #include "core/analysis/selection.h"
 #include "core/analysis/stay_follower.h"
 #include "core/analysis/timeline.h"
@@ -20,6 +20,7 @@ struct EtmRequest {
   bool force_opencsd = false;
   TallyRequest tallies;
   std::optional<ReplayRequest> replay;
+  PlaceRequest places;
 };
 
 /// One thread's unbroken stay on one CPU, within a piece.
@@ -70,6 +71,9 @@ struct EtmOutput {
   Timeline timeline;
   Gaps gaps;
   ReplayOutput replay;
+  ByteCounts bytes;
+  Places places;
+  bool names_threads = false;  ///< whether any context packet has
 };
 
 /// A place in the code that a thread sees.
@@ -86,6 +90,17 @@ class Flow {
        const EtmRequest& request, EtmOutput& output);
 
   TraceClock& clock() { return clock_; }
+  ByteCounts& bytes() { return output_.bytes; }
+
+  /// Then the stream brackets each packet with the two calls below.
+  bool seeks_places() const { return output_.places.enabled(); }
+  void enter_packet(uint64_t offset) {
+    packet_ = {span_index_, unit_.cpu, static_cast<double>(offset), static_cast<double>(executed_)};
+  }
+  void leave_packet(const uint8_t* next) {
+    if (next == nullptr || std::less{}(repeated_, next))
+      output_.places.pass(packet_, static_cast<double>(executed_));
+  }
 
   void begin_span(const Span& span, uint32_t index);
   /// The stream ends for a reason, or without one goes on in the next piece.
@@ -189,6 +204,7 @@ class Flow {
   void open_stay(Time began);
   void close_stay(Time date, Transfer closing, bool is_cut = false);
   void pause(Pause pause);
+  void count_gap(GapKind kind, ImageId image);
   void select(Time date);
   void weigh();
   void enter_mapping(uint64_t address);
@@ -211,6 +227,7 @@ class Flow {
   bool follows_stack_ = false, lists_blocks_ = false;
   uint8_t detours_ = Block::kUnlinked;
   const uint8_t* repeated_ = nullptr;
+  Place packet_;
 
   Span span_;
   uint32_t span_index_ = 0;

@@ -14,6 +14,10 @@ ocsd_err_t OpenCsdCode::ReadTargetMemory(ocsd_vaddr_t address, uint8_t /*trace_i
 }
 
 ocsd_err_t OpenCsdCode::DecodeInstruction(ocsd_instr_info* instruction) {
+  // For an instruction set that it lacks, such as Jazelle, OpenCSD leaves these unset and then reads them.
+  instruction->next_isa = instruction->isa;
+  instruction->type = OCSD_INSTR_OTHER;
+  instruction->sub_type = OCSD_S_INSTR_NONE;
   const ocsd_err_t status = decoder_.DecodeInstruction(instruction);
   if (instruction->isa == ocsd_isa_aarch64 && is_register_compare_branch(instruction->opcode)) {
     // These are newer than OpenCSD 1.5.5.

@@ -29,4 +29,16 @@ inline EtmV4Config opencsd_config(const TraceUnit& unit) {
   return static_cast<const EtmV4Config&>(config);
 }
 
+/// Of ETMv3 or PTM.
+template <class Registers>
+Registers etm3_registers(const TraceUnit& unit) {
+  Registers registers{};
+  registers.reg_idr = unit.etmidr;
+  registers.reg_ctrl = unit.etmcr;
+  registers.reg_ccer = unit.etmccer;
+  registers.arch_ver = ARCH_V7;
+  registers.core_prof = profile_CortexA;
+  return registers;
+}
+
 }  // namespace sightline

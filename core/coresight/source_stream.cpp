@@ -11,11 +11,22 @@ constexpr size_t kLookAhead = TraceClock::kLookAhead;
 
 }  // namespace
 
+void SourceStream::mark_span_end() {
+  span_end_ = buffer_.size();
+  flow_.bytes().written += static_cast<double>(dropped_ + buffer_.size());
+}
+
 void SourceStream::finish(Pause reason) {
+  if (!span_end_) mark_span_end();
   advance(true);
-  if (state_ == State::kRunning) flow_.stop(buffer_.data() + buffer_.size(), reason);
+  if (state_ == State::kRunning) {
+    flow_.bytes().lost += static_cast<double>(buffer_.size() - begin_);
+    flow_.stop(buffer_.data() + buffer_.size(), reason);
+  }
   decoder_->reset();
   buffer_.clear();
+  offsets_.clear();
+  dropped_ = 0;
   state_ = State::kSeeking;
   in_sync_ = false;
   begin_ = searched_ = 0;
@@ -29,7 +40,10 @@ void SourceStream::advance(bool is_last) {
   flow_.clock().set_horizon(buffer_.data() + buffer_.size());
   while (state_ != State::kDone) {
     if (!in_sync_) {
-      begin_ = syncs_.empty() ? std::max(begin_, searched_) : syncs_.front();
+      const size_t resumed = syncs_.empty() ? std::max(begin_, searched_) : syncs_.front();
+      if (state_ == State::kRunning)
+        flow_.bytes().lost += static_cast<double>(resumed) - static_cast<double>(begin_);
+      begin_ = resumed;
       if (state_ == State::kSeeking && span_end_ && begin_ >= *span_end_) state_ = State::kDone;
       if (syncs_.empty() || state_ == State::kDone) break;
     }
@@ -108,26 +122,50 @@ void SourceStream::decode_period(size_t end, bool is_last) {
       return;
     }
   }
-  decode(begin, end, is_last);
+  const size_t stop = decode(begin, end, is_last);
+  flow_.bytes().decoded += static_cast<double>(stop - begin_);
+  (in_sync_ ? flow_.bytes().padding : flow_.bytes().lost) += static_cast<double>(end - stop);
   flow_.repeat_until(nullptr);
   begin_ = end;
 }
 
-void SourceStream::decode(size_t begin, size_t end, bool is_last) {
+/// Returns where the packets that could be used end.
+size_t SourceStream::decode(size_t begin, size_t end, bool is_last) {
   const uint8_t* const limit = buffer_.data() + end;
-  const uint8_t* stop = decoder_->decode({buffer_.data() + begin, limit});
+  const uint8_t* stop = flow_.seeks_places() ? decode_by_packet(buffer_.data() + begin, limit)
+                                             : decoder_->decode({buffer_.data() + begin, limit});
+  const auto used = static_cast<size_t>(stop - buffer_.data());
   in_sync_ = std::all_of(stop, limit, [](uint8_t byte) { return byte == 0; });
-  if (in_sync_) return;
+  if (in_sync_) return used;
 
   const PacketKind kind = syntax_.header(*stop).kind;
   const uint8_t extension = kind == PacketKind::kExtension && limit - stop >= 2 ? stop[1] : 0;
   constexpr ptrdiff_t kExceptionWithAddress = 21;
   const bool cut_short = kind == PacketKind::kException ? limit - stop < kExceptionWithAddress
                                                         : stop + syntax_.size(stop, limit) > limit;
-  if (is_last && cut_short) return;
+  if (is_last && cut_short) return used;
   decoder_->reset();
-  if (extension == kDiscardPayload) return flow_.lose(std::nullopt);
-  flow_.lose(extension == kOverflowPayload ? GapKind::kOverflow : GapKind::kCorrupt);
+  const GapKind reason = extension == kOverflowPayload ? GapKind::kOverflow : GapKind::kCorrupt;
+  flow_.lose(extension == kDiscardPayload ? std::nullopt : std::optional(reason));
+  return used;
+}
+
+const uint8_t* SourceStream::decode_by_packet(const uint8_t* packet, const uint8_t* limit) {
+  while (packet < limit) {
+    // An exception goes with its address.
+    const uint8_t* next = packet;
+    for (bool goes_on = true, is_first = true; goes_on && next < limit; is_first = false) {
+      const size_t size = syntax_.whole_size(next, limit);
+      goes_on = syntax_.header(*next).kind == (is_first ? PacketKind::kException : PacketKind::kContext);
+      next = size == 0 ? limit : next + size;
+    }
+    flow_.enter_packet(offsets_.at(dropped_ + static_cast<uint64_t>(packet - buffer_.data())));
+    const uint8_t* stop = decoder_->decode({packet, next});
+    flow_.leave_packet(next);
+    if (stop != next) return stop;
+    packet = next;
+  }
+  return limit;
 }
 
 /// Returns where the entry point's packet ends.
@@ -186,6 +224,7 @@ size_t SourceStream::drop_path_packets(size_t entry) {
 void SourceStream::drop_decoded() {
   const size_t count = std::min(begin_, searched_);
   buffer_.drop_front(count);
+  offsets_.forget_before(dropped_ += count);
   begin_ -= count;
   searched_ -= count;
   for (size_t& sync : syncs_) sync -= count;

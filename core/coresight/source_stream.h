@@ -17,7 +17,7 @@ class SourceStream final : public TraceStream {
   SourceStream(const PacketSyntax& syntax, Flow& flow, std::unique_ptr<PeriodDecoder> decoder)
       : syntax_(syntax), flow_(flow), decoder_(std::move(decoder)) {}
 
-  void mark_span_end() override { span_end_ = buffer_.size(); }
+  void mark_span_end() override;
   void pump() override { advance(false); }
   bool wants_more() const override { return state_ != State::kDone; }
   void finish(Pause reason) override;
@@ -29,7 +29,8 @@ class SourceStream final : public TraceStream {
   void find_syncs();
   std::optional<size_t> end_of_period(bool is_last) const;
   void decode_period(size_t end, bool is_last);
-  void decode(size_t begin, size_t end, bool is_last);
+  size_t decode(size_t begin, size_t end, bool is_last);
+  const uint8_t* decode_by_packet(const uint8_t* packet, const uint8_t* limit);
   std::optional<size_t> find_entry(size_t end) const;
   size_t drop_path_packets(size_t entry);
   void drop_decoded();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/coresight/flow.h"
+#include "core/coresight/source_offsets.h"
 
 namespace sightline {
 
@@ -10,6 +11,8 @@ class TraceStream {
   virtual ~TraceStream() = default;
 
   StreamBuffer& input() { return buffer_; }
+  /// Filled only while places are sought.
+  SourceOffsets& offsets() { return offsets_; }
   /// The input so far is the span's own; what follows is also the next piece's.
   virtual void mark_span_end() = 0;
   /// Decodes what has enough input behind it.
@@ -20,6 +23,8 @@ class TraceStream {
 
  protected:
   StreamBuffer buffer_;
+  SourceOffsets offsets_;
+  uint64_t dropped_ = 0;  ///< the source's bytes before the buffer
 };
 
 /// ETMv3 and PTM, through OpenCSD. Their trace is never cut, so a span is a whole record.

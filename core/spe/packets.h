@@ -55,6 +55,20 @@ constexpr std::array<SpePacket, 256> kSpePackets = [] {
   return packets;
 }();
 
+/// `position` is the header's in the trace.
+inline SpePacket describe_extended(const uint8_t* header, uint64_t position) {
+  const uint32_t high_index = bits(header[0], 1, 0);
+  if (header[1] == 0x00) {  // an alignment packet
+    const uint64_t alignment = uint64_t{2} << high_index;
+    return {.size = static_cast<uint8_t>(2 + (-(position + 2) & (alignment - 1))), .field = kUnknownIndex};
+  }
+  SpePacket packet = kSpePackets[header[1]];
+  if (packet.role != SpePacket::kField) packet = {};
+  if (high_index != 0 && packet.field != kUnknownPacket) packet.field = kUnknownIndex;
+  ++packet.size;
+  return packet;
+}
+
 /// Assembles records from packets. It can stop after any packet and go on with later bytes.
 class SpeParser {
  public:
@@ -119,19 +133,6 @@ class SpeParser {
     constexpr uint32_t kMayRepeat = 1U << kUnknownIndex | 1U << kUnknownPacket;
     return bit(present, kPc) && (repeated & ~kMayRepeat) == 0 &&
            (!bit(present, kUnknownPacket) || bit(present, kOperation));
-  }
-
-  static SpePacket describe_extended(const uint8_t* header, uint64_t position) {
-    const uint32_t high_index = bits(header[0], 1, 0);
-    if (header[1] == 0x00) {  // an alignment packet
-      const uint64_t alignment = uint64_t{2} << high_index;
-      return {.size = static_cast<uint8_t>(2 + (-(position + 2) & (alignment - 1))), .field = kUnknownIndex};
-    }
-    SpePacket packet = kSpePackets[header[1]];
-    if (packet.role != SpePacket::kField) packet = {};
-    if (high_index != 0 && packet.field != kUnknownPacket) packet.field = kUnknownIndex;
-    ++packet.size;
-    return packet;
   }
 
   SpeRecord record_;

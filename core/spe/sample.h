@@ -11,6 +11,7 @@ struct Sample {
   uint64_t pc = 0, target = 0, previous_target = 0, data_va = 0, data_pa = 0, events = 0, source = 0;
   uint64_t offset = 0;  ///< of the instruction, in its image's file
   Time time = 0;
+  double record = 0;  ///< where it begins, in the capture's file
   int32_t cpu = -1, pid = -1, tid = -1;
   FunctionId function = 0;
   uint16_t present = 0;  ///< a bit for each SpeField
@@ -31,6 +32,7 @@ struct Sample {
     column("events", &Sample::events);
     column("source", &Sample::source);
     column("time", &Sample::time);
+    column("record", &Sample::record);
     column("cpu", &Sample::cpu);
     column("pid", &Sample::pid);
     column("tid", &Sample::tid);

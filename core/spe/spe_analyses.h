@@ -44,7 +44,8 @@ class SpeAnalyses {
 
   void begin_span(const Span& span);
 
-  void add(const SpeRecord& record) {
+  /// `at` is where the record begins in its span.
+  void add(const SpeRecord& record, uint64_t at) {
     const bool dated = record.get(kTicks) != 0;
     const Time time = dated ? clock_.to_time(record.fields[kTicks]) : span_.time;
     const int32_t tid = thread_of(record, time);
@@ -74,8 +75,9 @@ class SpeAnalyses {
     lane.dated |= dated ? 1 : 0;
     profile_.add(function, record, level);
     if (request_.timeline) timeline_.add(timeline_lane_, time, 1);
-    if (request_.samples)
-      keep(record, dated ? time : 0, images_.file_offset(mapping.image, offset), function, level);
+    if (!request_.samples) return;
+    keep(record, dated ? time : 0, images_.file_offset(mapping.image, offset), function, level);
+    samples_.back().record = span_.offset + static_cast<double>(at);
   }
 
   const std::vector<SampleLane>& lanes() const { return lanes_; }

@@ -25,6 +25,11 @@ bool SpePiece::feed(ByteView bytes) {
 
 void SpePiece::end_span() {
   advance(true);
+  if (!parser_.between_records()) bytes_.lost += static_cast<double>(consumed_ + buffer_.size() - record_);
+  // All else is padding, but for the end of a record that began before the buffer.
+  bytes_.written += span_.size;
+  if (span_.origin == 0) unsynced_ += edges_.back().most_skip;
+  bytes_.padding = bytes_.written - bytes_.decoded - bytes_.lost - unsynced_;
   edges_.back().next_skip =
       std::max(0.0, std::max(static_cast<double>(consumed_), edges_.back().most_skip) - span_.size);
 }
@@ -64,19 +69,29 @@ void SpePiece::decode() {
   const auto own = static_cast<uint64_t>(span_.size);
   const uint8_t* const own_end = at + std::min<uint64_t>(buffer_.size(), own - std::min(own, consumed_));
   const uint64_t end_position = static_cast<uint64_t>(span_.origin) + consumed_ + buffer_.size();
+  const auto position = [&] { return consumed_ + static_cast<uint64_t>(at - buffer_.data()); };
+  uint64_t decoded = 0;
   for (;;) {
     if (parser_.between_records()) {
       if (at < own_end && *at == 0) at = SpeParser::skip_padding(at, own_end);
       if (at >= own_end) break;
+      record_ = position();
     }
     const SpeParser::Status status = parser_.parse(at, end, end_position);
     if (status == SpeParser::Status::kNeedsMore) break;
     if (status == SpeParser::Status::kRecord) {
-      analyses_.add(parser_.record());
+      analyses_.add(parser_.record(), record_);
+      decoded += position() - record_;
     } else {
       gaps_.add(GapKind::kCorrupt);
+      bytes_.lost += static_cast<double>(position() - record_);
+      places_.gap({.span = static_cast<uint32_t>(edges_.size() - 1),
+                   .cpu = span_.cpu,
+                   .offset = span_.offset + static_cast<double>(record_),
+                   .gap = GapKind::kCorrupt});
     }
   }
+  bytes_.decoded += static_cast<double>(decoded);
   consume(static_cast<size_t>(at - buffer_.data()));
   if (parser_.between_records() && consumed_ >= own) phase_ = Phase::kOver;
 }

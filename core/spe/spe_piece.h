@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/gaps.h"
+#include "core/analysis/places.h"
 #include "core/spe/packets.h"
 #include "core/spe/spe_analyses.h"
 
@@ -33,6 +33,8 @@ class SpePiece {
   SpeAnalyses& analyses() { return analyses_; }
   const std::vector<SpanEdges>& edges() const { return edges_; }
   const Gaps& gaps() const { return gaps_; }
+  const Places& places() const { return places_; }
+  const ByteCounts& bytes() const { return bytes_; }
 
  private:
   enum class Phase : uint8_t { kGuessing, kSkipping, kDecoding, kOver };
@@ -45,11 +47,15 @@ class SpePiece {
   SpeAnalyses analyses_;
   std::vector<SpanEdges> edges_;
   Gaps gaps_;
+  Places places_{{.sought = PlaceRequest::Sought::kGaps}};
+  ByteCounts bytes_;
+  double unsynced_ = 0;
 
   Span span_;
   Phase phase_ = Phase::kOver;
   StreamBuffer buffer_;
   uint64_t consumed_ = 0;  ///< the span's bytes before the buffer
+  uint64_t record_ = 0;    ///< and those before the record that is being read
   SpeParser parser_;
 };
 

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { ensureEmscripten } from "./emscripten.js";
+import { fuzzingCompilers } from "./llvm.js";
 import { writeNotices } from "./notices.js";
 import { ensureNpmPackages, ensureProgram } from "./packages.js";
 import { ROOT, run, runPackage, say } from "./shell.js";
@@ -53,6 +54,22 @@ export async function buildNative({ sanitize = false } = {}) {
   say(`building the core's tests in ${folder}`);
   cmake(folder, ["cmake", ...sources, `-DSIGHTLINE_SANITIZE=${sanitize ? "ON" : "OFF"}`]);
   return folder;
+}
+
+/** @returns {Promise<string>} the folder of the libFuzzer programs */
+export async function buildFuzzers() {
+  ensureCmake();
+  const [c, cxx] = fuzzingCompilers();
+  const sources = await ensureSources([...BUNDLED]);
+  say("building the fuzzers in build/fuzz");
+  cmake("build/fuzz", [
+    "cmake",
+    ...sources,
+    "-DSIGHTLINE_FUZZ=ON",
+    `-DCMAKE_C_COMPILER=${c}`,
+    `-DCMAKE_CXX_COMPILER=${cxx}`,
+  ]);
+  return join(ROOT, "build/fuzz");
 }
 
 /** @returns {Promise<string>} the path of OpenCSD's own decoder of snapshots, which tests compare with */

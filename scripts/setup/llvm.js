@@ -1,3 +1,4 @@
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { aptInstall, condaEnvironment } from "./packages.js";
 import { output, SetupError, which } from "./shell.js";
@@ -24,4 +25,21 @@ export function llvmTool(name, debianPackage = name) {
   throw new SetupError(
     `${versioned} is missing. Install it (on Debian: apt install ${debianPackage}-${LLVM}).`,
   );
+}
+
+/** @returns {[string, string]} Clang for C and for C++, with libFuzzer and the sanitizers' libraries */
+export function fuzzingCompilers() {
+  const clang = llvmTool("clang");
+  const libraries = join(output(clang, ["-print-resource-dir"]).trim(), "lib");
+  const hasFuzzer =
+    existsSync(libraries) &&
+    readdirSync(libraries, { recursive: true, encoding: "utf8" }).some((path) => path.includes("rt.fuzzer"));
+  if (hasFuzzer || (clang === `clang-${LLVM}` && aptInstall([`libclang-rt-${LLVM}-dev`])))
+    return [clang, clang.replace(/clang(?=(-\d+)?$)/, "clang++")];
+  const conda = condaEnvironment(
+    `fuzzing-${LLVM}`,
+    ["clang", "clangxx", "compiler-rt"].map((spec) => `${spec}=${LLVM}`),
+  );
+  if (conda) return [join(conda, "clang"), join(conda, "clang++")];
+  throw new SetupError(`libFuzzer is missing. Install it (on Debian: apt install libclang-rt-${LLVM}-dev).`);
 }

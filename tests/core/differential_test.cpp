@@ -93,6 +93,8 @@ TEST_P(Differential, RawTraceGivesTheKnownPath) {
     ASSERT_TRUE(same_path(run.path, decoded.path()));
     ASSERT_FALSE(decoded.used_opencsd);
     ASSERT_EQ(decoded.gaps, reference.gaps);
+    ASSERT_EQ(decoded.bytes, reference.bytes);
+    ASSERT_EQ(decoded.bytes.decoded + decoded.bytes.lost, trace.size());
     ASSERT_EQ(decoded.gaps[GapKind::kOverflow], run.overflows);
     ASSERT_EQ(decoded.gaps[GapKind::kCorrupt] + decoded.gaps[GapKind::kCodeMismatch] +
                   decoded.gaps[GapKind::kNoPath],
@@ -109,6 +111,21 @@ TEST_P(Differential, RawTraceGivesTheKnownPath) {
     const Decoded fastest = machine_.decode(trace, way);
     ASSERT_EQ(fastest.profile, profile);
     ASSERT_EQ(fastest.targets, run.targets);
+  }
+}
+
+TEST_P(Differential, PacketByPacketGivesTheSamePathAndWhereItOverflowed) {
+  RandomRun run = random_run(machine_, machine_.units[0], GetParam(), kBranches);
+  const Bytes& trace = run.trace.bytes();
+  for (Way way : ways(false)) {
+    SCOPED_TRACE(describe(way));
+    way.gap_places = true;
+    Decoded decoded = machine_.decode(trace, way);
+    ASSERT_TRUE(same_path(run.path, decoded.path()));
+    std::erase_if(decoded.gap_places, [](const Place& place) { return place.gap != GapKind::kOverflow; });
+    ASSERT_EQ(decoded.gap_places.size(), run.overflows);
+    for (const Place& place : decoded.gap_places)
+      ASSERT_EQ(load<uint16_t>(&trace.at(static_cast<size_t>(place.offset))), kOverflowPayload << 8);
   }
 }
 
@@ -134,12 +151,14 @@ TEST_P(Differential, FramesOfThreeCpusGiveTheKnownPaths) {
   machine_.units.resize(3, machine_.units[0]);
   std::map<uint8_t, Bytes> sources;
   std::vector<std::vector<Step>> paths;
+  size_t written = 0;
   for (uint32_t cpu = 0; cpu < 3; ++cpu) {
     TraceUnit& unit = machine_.units[cpu];
     unit.cpu = static_cast<int32_t>(cpu);
     unit.trace_id = 1 + 55 * cpu;
     RandomRun run = random_run(machine_, unit, 1000 * (cpu + 1) + GetParam(), kBranches / (1 + 2 * cpu));
     sources[static_cast<uint8_t>(unit.trace_id)] = run.trace.bytes();
+    written += run.trace.bytes().size();
     paths.push_back(run.path);
   }
   const Bytes trace = frames_of(sources, GetParam());
@@ -149,6 +168,8 @@ TEST_P(Differential, FramesOfThreeCpusGiveTheKnownPaths) {
   for (const Way& way : ways(true)) {
     SCOPED_TRACE(describe(way));
     Decoded decoded = machine_.decode(trace, way);
+    ASSERT_EQ(decoded.bytes.written, written);
+    ASSERT_EQ(decoded.bytes.decoded + decoded.bytes.lost, written);
     for (int32_t cpu = 0; cpu < 3; ++cpu) ASSERT_TRUE(same_path(paths[cpu], decoded.paths[cpu]));
   }
 }

@@ -115,6 +115,7 @@ test("a drag on the heat map zooms in and selects", async ({ page }) => {
   await openTab(page, "Memory");
   const map = page.getByRole("application", { name: "Heat map" });
   await map.dragTo(map, { sourcePosition: { x: 250, y: 20 }, targetPosition: { x: 600, y: 90 } });
+  await expect(page).toHaveURL(/address=/);
   const [from, until] = /time=(\d+)-(\d+)/.exec(page.url()).slice(1).map(Number);
   const [low, high] = /address=(\w+)-(\w+)/.exec(page.url()).slice(1).map(Number);
   const inside = buildSpeDemo().truth.filter(

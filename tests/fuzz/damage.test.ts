@@ -53,6 +53,9 @@ async function survive(bytes, options, seed) {
       `seed ${seed}`,
     ).toBe(summary.count);
     expect(summary.tree?.total[0] ?? summary.count, `seed ${seed}`).toBe(summary.count);
+    const { account } = await capture.query("checkup", {}, {});
+    expect(Math.min(...Object.values(account)), `seed ${seed}`).toBeGreaterThanOrEqual(0);
+    await capture.query("packets", {}, { offset: (seed * 7919) % bytes.length, before: 50, after: 50 });
     if (!summary.count) expect(capture.health().findings, `seed ${seed}`).not.toEqual([]);
     if (summary.count && seed % 3 === 0) {
       const queries =
@@ -78,6 +81,9 @@ test.each([
   "ete-snapshot",
   "etm4-legacy-v0",
   "etm4-per-thread-overlap",
+  "etm4-zero-timestamps",
+  "ete-killed",
+  "spe-every-packet",
   "spe-lossy",
   "spe-switches",
   "spe-zstd",

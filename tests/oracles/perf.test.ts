@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, buildSpeCase, SYMFS } from "../simulate/cases.ts";
-import { sightline } from "../web/support/cli.ts";
+import { buildEtmCase, buildSpeCase, SPE_CASES, SYMFS } from "../simulate/cases.ts";
+import { parseTsv, sightline } from "../web/support/cli.ts";
 import { allSamples, digest, open, rangeRows } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";
 
@@ -36,6 +36,49 @@ describe.skipIf(!PERF)("perf", () => {
       expect(digest(ours)).toEqual(digest(theirs));
     },
   );
+
+  test.each(SPE_CASES)("dumps the same packets of $name", ({ name, build }) => {
+    const path = save(build().bytes);
+    const options = { encoding: "utf8", maxBuffer: 1 << 30, stdio: ["ignore", "pipe", "ignore"] };
+    const text = execFileSync(PERF, ["--buildid-dir", scratch(), "report", "-D", "-i", path], options);
+    // We pad addresses, and perf does not.
+    const spell = (bytes, meaning) =>
+      `${bytes.trim()}: ${meaning
+        .trim()
+        .replace(/ +/g, " ")
+        .replace(/0x0+(?=\w)/, "0x")}`;
+    const theirs = text
+      .split(/^\. \.\.\. ARM SPE data.*$/m)
+      .slice(1)
+      .map((buffer) =>
+        [...buffer.matchAll(/^\. {2}([\da-f]{8}): ((?: [\da-f]{2})+) +(.*)$/gm)].map(
+          ([, at, bytes, meaning]) => `${parseInt(at, 16)} ${spell(bytes, meaning)}`,
+        ),
+      );
+
+    const ours = [];
+    let start = 0;
+    for (const { offset, size, kind, bytes, meaning } of parseTsv(
+      sightline(["dump", path, "--format", "tsv"]).stdout,
+    )) {
+      if (meaning.startsWith("AUXTRACE ")) start = (ours.push([]), Number(offset) + Number(size));
+      if (kind !== "record" && kind !== "file")
+        ours.at(-1).push(`${offset - start} ${spell(bytes, meaning)}`);
+    }
+    expect(ours.flat().length).toBeGreaterThan(500);
+    expect(ours.map(({ length }) => length)).toHaveLength(theirs.length);
+    const ourLines = new Set(ours.flatMap((rows, n) => rows.map((row) => `${n} ${row}`)));
+    const theirLines = new Set(theirs.flatMap((rows, n) => rows.map((row) => `${n} ${row}`)));
+    const only = (own, other) => [...own].filter((line) => !other.has(line)).slice(0, 20);
+    // perf takes a byte of its own padding for the rest of a packet that the hardware cut short.
+    const cut = [
+      ["1 12819 99 02: Cut short", "1 12821 00 00 00: PAD"],
+      ["1 12819 99 02 00: LAT 2 ISSUE", "1 12822 00 00: PAD"],
+    ];
+    expect([only(ourLines, theirLines), only(theirLines, ourLines)]).toEqual(
+      name === "spe-lossy" ? cut : [[], []],
+    );
+  });
 
   test("reads the capture in an anonymous bundle", () => {
     const { bytes } = buildEtmCase("ete-orders");

@@ -96,7 +96,7 @@ test("a record that is too short for its type is skipped and counted", async () 
   const { losses, names } = await read(
     new PerfData().raw(1, encodeRecord(RecordType.MMAP2, u64(1))).comm({ pid: 2, time: 3 }, "second"),
   );
-  expect([losses.malformedRecords, names.get(2)]).toEqual([1, "second"]);
+  expect([losses.malformedRecords.count, names.get(2)]).toEqual([1, "second"]);
 });
 
 test("text that perf printed after a pipe's records is no damage", async () => {

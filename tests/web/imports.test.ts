@@ -54,6 +54,16 @@ describe("a raw dump", () => {
     expect(parseTsv(threads.stdout)).toMatchObject([{ tid: "4100" }]);
   });
 
+  test("says which registers it has assumed", () => {
+    const { findings } = JSON.parse(
+      sightline(["info", save(raw), "--raw", "ete", ...MAP, "--format", "json"]).stdout,
+    );
+    expect(findings[0]).toMatchObject({
+      id: "assumed-registers",
+      message: expect.stringContaining("TRCIDR0="),
+    });
+  });
+
   test("can run code that is no ELF file", () => {
     const { address, bytes } = bareCode();
     const map = `${address.toString(16)}:${save(bytes)}`;
@@ -135,6 +145,14 @@ describe("a trace snapshot", () => {
     expect(reported(folder, ...MAP)).toEqual(functionCounts(stays));
   });
 
+  test.each([
+    ["name=ETM_1", "name=", ["missing-device", "unknown-trace-id"]],
+    ["orders.bin", "gone.bin", ["missing-dump", "unmapped-code"]],
+  ])("with %s as %s has the findings %j", (before, after, ids) => {
+    const { stdout } = sightline(["info", edited((text) => text.replace(before, after)), "--format", "json"]);
+    expect(JSON.parse(stdout).findings.map(({ id }) => id)).toEqual(expect.arrayContaining(ids));
+  });
+
   test("names the STM that it leaves out, and shows the rest", () => {
     const folder = edited((text) => text.replace(/(name=ETM_1\n.*\n)type=ETM4.2/, "$1type=STM"));
     expect(reported(folder)).toEqual(functionCounts(stays.slice(0, 1)));
@@ -146,7 +164,7 @@ describe("a trace snapshot", () => {
     ["orders.bin", "../../gone.bin", /^0 .*lacks ..\/..\/gone.bin/],
     ["TRCIDR0=", "TRCIDR0=zero", /^1 .*"zero0x28000ea1" as TRCIDR0 of ETM_0/],
     ["TRCIDR2", "TRCIDR3", /^1 .*lacks TRCIDR2 of ETM_0/],
-    ["name=ETM_1", "name=", /^1 .*trace of etm_1, and no device/],
+    [/name=ETM_\d/, "name=", /^1 .*trace of etm_0 and etm_1, and has no such device/],
     ["=coresight", "=other", /^1 .*has the format "other"/],
   ])("with %s as %s says what is wrong", (before, after, message) => {
     expect(refusal(edited((text) => text.replace(before, after)))).toMatch(message);

@@ -2,7 +2,7 @@
 import { InvalidArgumentError } from "commander";
 import { FOREVER } from "../engine/enums.ts";
 import type { Interval } from "../engine/filter.ts";
-import { parseAddresses } from "../share/ranges.ts";
+import { parseAddresses, parseOffset } from "../share/ranges.ts";
 
 /** Times, or shares of the capture's span. */
 export type TimeFilter = { times: Interval[] } | { shares: Interval<number>[] };
@@ -90,3 +90,9 @@ export function addressRanges(text: string, before: Interval[] = []): Interval[]
 }
 
 export const repeated = (text: string, before: string[] = []): string[] => [...before, text];
+
+export function fileOffset(text: string): number {
+  const offset = parseOffset(text);
+  if (offset === undefined) throw new InvalidArgumentError("Give a number of bytes, such as 4096 or 0x1000.");
+  return offset;
+}

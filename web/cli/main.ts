@@ -3,20 +3,24 @@ import { constants } from "node:os";
 import { fileURLToPath } from "node:url";
 import { Command, CommanderError, Option } from "commander";
 import { version } from "../../package.json";
+import { GOAL_NAMES } from "../engine/advice/recipes.ts";
 import { loadCore } from "../engine/core.ts";
 import { AXES } from "../engine/enums.ts";
 import type { Host } from "../engine/host.ts";
 import { nodeHost } from "../engine/node/host.ts";
+import { SOUGHT_KINDS } from "../engine/packets/packet.ts";
 import { LINE_SIZES } from "../engine/queries/cache-lines.ts";
 import { printable } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
 import { annotate } from "./commands/annotate.ts";
 import { calls, DEFAULT_INSTRUCTIONS, instructions, why } from "./commands/calls.ts";
+import type { DoctorOptions } from "./commands/doctor.ts";
+import { dump } from "./commands/dump.ts";
 import { EXPORT_FORMATS, exportProfile } from "./commands/export.ts";
 import { info } from "./commands/info.ts";
 import { binaries, ranges, samples } from "./commands/lists.ts";
 import { DEFAULT_LIMIT, report, REPORT_KEYS } from "./commands/report.ts";
-import { wholeNumber } from "./filters.ts";
+import { fileOffset, namesAmong, wholeNumber } from "./filters.ts";
 import { addCommonOptions, addSharingOptions, type CommonOptions, type SharingOptions } from "./options.ts";
 import { OutputClosed } from "./output.ts";
 import { type Run, runOnCapture } from "./run.ts";
@@ -24,6 +28,7 @@ import { type Run, runOnCapture } from "./run.ts";
 const Exit = { BAD_INPUT: 1, WRONG_CALL: 2 };
 const EXAMPLES = `
 Examples:
+  sightline doctor --goal memory -- ./job
   sightline open perf.data --symbols ./build
   sightline report perf.data --symbols perf.data.tar.bz2
   sightline annotate perf.data --symbols ./job --sources . --function walk
@@ -136,6 +141,34 @@ captureCommand(
 captureCommand("export", "a profile for a compiler (ETM)", exportProfile, { formats: EXPORT_FORMATS });
 captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
 captureCommand("samples", "every sample (SPE)", samples);
+captureCommand("dump", "the file's records, and the frames and packets of its trace", dump, {
+  own: [
+    new Option("--from <offset>", "in the file; hexadecimal with 0x").argParser(fileOffset),
+    new Option("--until <offset>", "up to this one").argParser(fileOffset),
+    new Option("--kind <list>", "such as overflow, sync, pc, record or MMAP2").argParser(
+      namesAmong(SOUGHT_KINDS),
+    ),
+    new Option("--count <n>", "the most rows").argParser(wholeNumber(1, Number.MAX_SAFE_INTEGER)),
+  ],
+});
+program
+  .command("doctor")
+  .description("whether this machine can record SPE or CoreSight, and the command to do it")
+  .argument("[program...]", "what is to be recorded, after --")
+  .addOption(
+    new Option("--goal <goal>", "what you want to learn (default: list them all)").choices(GOAL_NAMES),
+  )
+  .addOption(new Option("--per-thread", "record one thread").conflicts("allCpus"))
+  .option("-a, --all-cpus", "record the whole system")
+  .option("--kernel", "record the kernel too")
+  .option("--sysfs <folder>", "read this in place of /sys, and `proc` beside it", "/sys")
+  .addOption(
+    new Option("--format <format>", "how results are written").choices(["table", "json"]).default("table"),
+  )
+  .action(async (workload: string[], options: DoctorOptions) => {
+    const { doctor } = await import("./commands/doctor.ts");
+    doctor(workload, options);
+  });
 addSharingOptions(
   program
     .command("bundle")

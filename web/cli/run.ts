@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import type { Capture } from "../engine/capture.ts";
 import type { Filter } from "../engine/filter.ts";
-import type { Finding } from "../engine/findings.ts";
+import type { Finding } from "../engine/health/finding.ts";
 import type { Control, Host } from "../engine/host.ts";
 import type { Column } from "../engine/tables/columns.ts";
 import { type Format, printable, tableWriter } from "../export/text-tables.ts";
@@ -37,10 +37,11 @@ export async function writeTable<Row>(
 function warn(findings: Finding[]): void {
   const warnings = findings.filter(({ severity }) => severity === "warning");
   const shown = warnings.slice(0, MOST_WARNINGS);
-  shown.forEach(({ id, message, fix }, n) => {
+  shown.forEach(({ id, message, fix, command }, n) => {
     console.error(`sightline: warning: ${printable(message)}`);
-    if (shown[n + 1]?.id !== id)
-      console.error(`  ${fix}${id === "missing-binary" ? " Name it with --symbols." : ""}`);
+    if (shown[n + 1]?.id === id) return;
+    console.error(`  ${printable(fix)}${id === "missing-binary" ? " Name it with --symbols." : ""}`);
+    if (command) console.error(`  ${command}`);
   });
   if (warnings.length > shown.length)
     console.error(`sightline: \`sightline info\` lists ${warnings.length - shown.length} more.`);

@@ -8,26 +8,37 @@ import { debuginfodFolder } from "./binaries/debuginfod.ts";
 import { Finder } from "./binaries/finder.ts";
 import { listedFolder } from "./binaries/folders.ts";
 import { Sources } from "./binaries/sources.ts";
-import { type BinaryStatus, Symbols } from "./binaries/symbols.ts";
+import { Symbols } from "./binaries/symbols.ts";
 import { Workshop } from "./binaries/workshop.ts";
 import type { Call } from "./calls/call.ts";
 import { summarizeWhole } from "./calls/course.ts";
 import { type Core, createInflater, loadCore } from "./core.ts";
-import type { Gap } from "./decode/health-log.ts";
 import type { Assignment } from "./decode/piece-worker.ts";
 import { defaultPieceBytes, planPieces } from "./decode/plan.ts";
 import { Pool } from "./decode/pool.ts";
 import { Scanner } from "./decode/scanner.ts";
 import { decoderSetup } from "./decode/setup.ts";
 import { type Filter, selectsAll } from "./filter.ts";
-import { damagedArchive, type Finding, recordingFindings, traceFindings } from "./findings.ts";
+import { accountOf } from "./health/account.ts";
+import type { Finding, Health } from "./health/finding.ts";
+import { damagedArchive, recordingFindings } from "./health/of-container.ts";
+import { traceFindings } from "./health/of-trace.ts";
 import type { Control, FileRef, Folder, Host } from "./host.ts";
 import { type CaptureInfo, describeCapture } from "./info.ts";
 import { kindOf } from "./inputs.ts";
 import { Memo } from "./memo.ts";
+import type { Packet, PacketQuery } from "./packets/packet.ts";
+import { streamPackets } from "./packets/stream.ts";
 import { type Cache, neededFiles, type Packed, type Packing } from "./packing.ts";
 import type { QueryContext } from "./queries/context.ts";
-import { QUERIES, type QueryName, type QueryOptions, type QueryResult, traceFor } from "./queries/index.ts";
+import {
+  needsTrace,
+  QUERIES,
+  type QueryName,
+  type QueryOptions,
+  type QueryResult,
+  traceFor,
+} from "./queries/index.ts";
 import { sampledEventOf, summarizeSamples } from "./queries/plain-samples.ts";
 import { type Ranges, streamRanges } from "./queries/ranges.ts";
 import { resolveFilter } from "./queries/resolve.ts";
@@ -47,13 +58,6 @@ export interface OpenOptions extends Control {
   packed?: Packed;
   /** What was met on the way to the capture. */
   notes?: Finding[];
-}
-
-export interface Health {
-  findings: Finding[];
-  /** Those that the trace has touched, by image. */
-  binaries: Map<number, BinaryStatus>;
-  gaps: Gap[];
 }
 
 const MOST_JOBS = 16;
@@ -96,6 +100,8 @@ export class Capture {
     const symbols = new Symbols(recording.images, this.finder);
     this.context = {
       source: host.open(file),
+      trace: { source: host.open(trace), base: trace === file ? 0 : file.size },
+      health: () => this.health(),
       sampledImages: new Set(),
       core,
       recording,
@@ -195,11 +201,12 @@ export class Capture {
         .sort((a, b) => a - b)
         .map((image) => [image, this.cache?.binaries.get(image) ?? symbols.statusOf(image)]),
     );
-    const decoding = traceFindings(recording, trace, binaries, scanner.pieces.length);
+    const decoding = traceFindings(recording, scanner, trace, binaries);
     return {
       findings: [...this.info.findings, ...this.notes, ...decoding],
       binaries,
       gaps: trace.gaps,
+      account: accountOf(recording, scanner, trace),
     };
   }
 
@@ -242,7 +249,7 @@ export class Capture {
     control: Control = {},
   ): Promise<QueryResult<Name>> {
     const kind = traceFor(name);
-    if (name !== "binaries")
+    if (needsTrace(name))
       this.require(
         kind,
         kind === "spe" ? "Reports on data and operations" : "Calls, steps and coverage",
@@ -281,6 +288,11 @@ export class Capture {
     );
   }
 
+  /** The file's records, and the frames and packets of its trace. */
+  packets(query: PacketQuery = {}, control: Control = {}): AsyncGenerator<Packet[]> {
+    return streamPackets(this.context, query, control);
+  }
+
   async sampleList(
     filter: Filter,
     order: SampleOrder | undefined,
@@ -316,10 +328,10 @@ export class Capture {
     for (const { name } of this.info.sampled)
       if (name !== summary.event) await this.summary({ sampled: name }, second);
     const { binaries } = this.health();
-    const { learnt } = this.context.scanner;
+    const { learnt, lost } = this.context.scanner;
     // Unpacked trace lies in no member, so its index would be of no use.
     const cache =
-      this.trace === this.file
+      this.trace === this.file && !lost.size
         ? { recording: this.recording, learnt, binaries, summary, insights }
         : undefined;
     return { ...(await neededFiles(this.context, [...binaries.keys()], third)), cache };

@@ -57,6 +57,9 @@ export interface TallyRequest {
   heatColumns: readonly bigint[];
 }
 
+export const SOUGHT = ["nothing", "gaps", "offset", "instruction"] as const;
+export type PlaceRequest = Record<"sought" | "span" | "cpu" | "value", number>;
+
 /** EtmRequest and SpeRequest. */
 export interface Request {
   selection: Selection;
@@ -65,6 +68,7 @@ export interface Request {
   ranges: boolean;
   samples: boolean;
   replay?: ReplayRequest;
+  places?: PlaceRequest;
   forceOpenCsd: boolean;
   tallies: TallyRequest;
 }
@@ -73,6 +77,10 @@ interface CommonResult {
   images: Uint32Array;
   /** Gap. */
   gaps: Table<"kind" | "image" | "count">;
+  /** Place. */
+  places: Table<"span" | "cpu" | "offset" | "executed" | "gap" | "image">;
+  /** ByteCounts, in one row. */
+  bytes: Table<"written" | "decoded" | "lost" | "padding">;
   timeline: Bins;
   /** For a TallyMerger. */
   tallies: Record<string, Uint8Array>;
@@ -97,6 +105,7 @@ export interface EtmResult extends CommonResult {
   >;
   ranges: Table<never, "start" | "end">;
   stackRecords: Uint8Array;
+  namesThreads: boolean;
   replay?: Replayed;
 }
 
@@ -106,6 +115,7 @@ export type Samples = Table<
   | "pid"
   | "tid"
   | "function"
+  | "record"
   | "present"
   | "latency"
   | "issueLatency"

@@ -12,6 +12,36 @@ export const GAP_KINDS = [
   "no-path",
 ] as const;
 
+/** core/base/packet_list.h */
+export const PACKET_KINDS = [
+  "padding",
+  "unsynced",
+  "invalid",
+  "other",
+  "timestamp",
+  "context",
+  "frame",
+  "barrier",
+  "unknown-source",
+  "sync",
+  "trace-info",
+  "trace-on",
+  "atoms",
+  "address",
+  "exception",
+  "cycles",
+  "overflow",
+  "pc",
+  "target",
+  "data-address",
+  "physical-address",
+  "latency",
+  "operation",
+  "events",
+  "data-source",
+  "end",
+] as const;
+
 /** Later than any time. */
 export const FOREVER = 2n ** 64n - 1n;
 

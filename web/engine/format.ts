@@ -39,3 +39,17 @@ export function formatList(items: readonly string[], most = 3): string {
     items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
 }
+
+/** "0-3,8", as Linux spells a set of CPUs. */
+export function formatIds(ids: readonly number[]): string {
+  const sorted = [...new Set(ids)].sort((a, b) => a - b);
+  const runs: number[][] = [];
+  for (const id of sorted) {
+    if (runs.at(-1)?.at(-1) === id - 1) runs[runs.length - 1][1] = id;
+    else runs.push([id]);
+  }
+  return runs.map((run) => run.join("-")).join();
+}
+
+export const formatCpus = (cpus: readonly number[]): string =>
+  `CPU${new Set(cpus).size === 1 ? "" : "s"} ${formatIds(cpus)}`;

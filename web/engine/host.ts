@@ -9,11 +9,17 @@ export interface Hosted {
   version?: string;
 }
 
+/** A file of this machine. When it was last `modified` tells whether it has changed. */
+export interface Local {
+  path: string;
+  modified?: number;
+}
+
 /** A file, or a part of one, in a form that can be sent to a worker. */
 export interface FileRef {
   /** As the user knows it, with the folders that it came in. */
   name: string;
-  location: { blob: Blob } | { path: string } | Hosted;
+  location: { blob: Blob } | Local | Hosted;
   start: number;
   size: number;
 }

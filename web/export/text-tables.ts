@@ -1,8 +1,9 @@
 /** Tables as text, for people and for programs. Rows come in batches, so that they can be streamed. */
 import { formatHex } from "../engine/format.ts";
+import { UNPRINTABLE } from "../engine/shell.ts";
 import { type Cell, type CellKind, cellText, type Column } from "../engine/tables/columns.ts";
 
-export const FORMATS = ["table", "tsv", "json"] as const;
+export const FORMATS = ["table", "tsv", "csv", "json"] as const;
 export type Format = (typeof FORMATS)[number];
 
 export interface TableWriter<Row> {
@@ -13,7 +14,7 @@ export interface TableWriter<Row> {
 
 /** Names come from the capture, and must neither break a line nor steer a terminal. */
 export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (char) => {
+  return text.replace(UNPRINTABLE, (char) => {
     const code = char.charCodeAt(0);
     return code < 256 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u${code.toString(16)}`;
   });
@@ -37,13 +38,23 @@ function tsvCell(kind: CellKind, value: Cell): string | number {
   return typeof value === "string" ? printable(value).replace(/^ *[=+\-@"]/, "'$&") : plainValue(kind, value);
 }
 
-function tsvWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
-  let text = `${columns.map(({ key }) => key).join("\t")}\n`;
+/** All text is quoted, because some spreadsheets also split at a semicolon. */
+function csvCell(kind: CellKind, value: Cell): string | number {
+  const cell = tsvCell(kind, value);
+  return typeof value === "string" ? `"${String(cell).replaceAll('"', '""')}"` : cell;
+}
+
+function separatedWriter<Row>(
+  columns: readonly Column<Row>[],
+  separator: string,
+  cellOf: typeof tsvCell,
+): TableWriter<Row> {
+  let text = `${columns.map(({ key }) => key).join(separator)}\n`;
   const take = (): string => ([text] = ["", text])[1];
   return {
     rows(rows) {
       for (const row of rows)
-        text += `${columns.map((column) => tsvCell(column.kind, column.value(row))).join("\t")}\n`;
+        text += `${columns.map((column) => cellOf(column.kind, column.value(row))).join(separator)}\n`;
       return take();
     },
     end: take,
@@ -72,7 +83,7 @@ const WIDEST_COLUMN = 60;
 /** The first batch sets the widths, and later ones can only widen them. */
 function alignedWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
   let header = [columns.map(({ key }) => key)];
-  const widths = columns.map(() => 0);
+  const widths = columns.map(({ width = 0 }) => width);
   const pad = (cell: string, n: number): string =>
     columns[n].kind === "text" ? cell.padEnd(widths[n]) : cell.padStart(widths[n]);
   function rows(batch: readonly Row[]): string {
@@ -88,7 +99,9 @@ function alignedWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
 }
 
 export function tableWriter<Row>(format: Format, columns: readonly Column<Row>[]): TableWriter<Row> {
-  return { table: alignedWriter, tsv: tsvWriter, json: jsonWriter }[format](columns);
+  if (format === "tsv") return separatedWriter(columns, "\t", tsvCell);
+  if (format === "csv") return separatedWriter(columns, ",", csvCell);
+  return format === "json" ? jsonWriter(columns) : alignedWriter(columns);
 }
 
 export function tableText<Row>(

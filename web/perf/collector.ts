@@ -1,6 +1,8 @@
 import type { Events, Origin } from "./events.ts";
 import { type Features, privatePart } from "./features.ts";
 import { type Fields, parsesWhole, toHex } from "./fields.ts";
+import { HEADER_BYTES } from "./record-stream.ts";
+import { readBuffer } from "./record-text.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
 import type { AuxRecord, TraceBuffer } from "./segments.ts";
 import type { Extent } from "./source.ts";
@@ -26,6 +28,7 @@ export interface Switch {
 type DatedOrigin = Required<Origin>;
 type KernelRecordParser = (body: Fields, origin: DatedOrigin, misc: number) => unknown;
 
+const LANDMARK_BYTES = 1 << 20;
 const ALL_BITS = 2n ** 64n - 1n;
 /** The second is simpleperf's own. */
 const [PROT_EXEC, PROT_JIT] = [4, 0x4000];
@@ -48,9 +51,14 @@ export class Collector {
   lostRecords = 0;
   /** Records that are too short for their type. */
   malformed = 0;
+  /** The file offsets of the first of each. A compressed record has that of the record which holds it. */
+  readonly firstAt: Partial<Record<"info" | "lost" | "malformed", number>> = {};
+  /** Offsets of records from which the file can be read on. */
+  readonly landmarks: number[] = [];
 
   /** The newest time so far. In a recording without times, the records are numbered instead. */
   private now = 0n;
+  private offset = 0;
   private readonly seenThreads = new Set<number>();
   private readonly switchedCpus = new Set<number>();
 
@@ -59,7 +67,7 @@ export class Collector {
     [RecordType.MMAP2, (body, origin, misc) => this.addMapping(body, origin, misc, true)],
     [RecordType.COMM, (body, origin, misc) => this.addName(body, origin, misc)],
     [RecordType.FORK, (body, origin, misc) => this.addFork(body, origin, misc)],
-    [RecordType.LOST, (body) => (this.lostRecords += body.takeLast(8).size())],
+    [RecordType.LOST, (body) => this.addLost(body)],
     [RecordType.AUX, (body, origin) => this.addAux(body, origin)],
     [RecordType.ITRACE_START, (body, origin) => this.addStart(body, origin)],
     [RecordType.SWITCH, (_, origin, misc) => this.addSwitch(origin, misc, -1)],
@@ -93,13 +101,21 @@ export class Collector {
 
   add(type: number, misc: number, body: Fields, end: number): void {
     this.counts.set(type, (this.counts.get(type) ?? 0) + 1);
+    if (!Number.isNaN(end)) this.offset = end - body.remaining - HEADER_BYTES;
+    if (this.offset >= (this.landmarks.at(-1) ?? 0) + LANDMARK_BYTES) this.landmarks.push(this.offset);
     const [ofKernel, ofPerf] = [this.kernelRecords.get(type), this.perfRecords.get(type)];
     if (!ofKernel && !ofPerf) return;
     if (
       !parsesWhole(() => (ofKernel ? ofKernel(body, this.originOf(body), misc) : ofPerf?.(body, misc, end)))
     ) {
       this.malformed++;
+      this.firstAt.malformed ??= this.offset;
     }
+  }
+
+  private addLost(body: Fields): void {
+    this.lostRecords += body.takeLast(8).size();
+    this.firstAt.lost ??= this.offset;
   }
 
   private originOf(body: Fields): DatedOrigin {
@@ -160,7 +176,15 @@ export class Collector {
 
   private addAux(body: Fields, origin: DatedOrigin): void {
     const { cpu, tid, time } = origin;
-    this.auxRecords.push({ position: body.size(), size: body.size(), flags: body.u32(), cpu, tid, time });
+    this.auxRecords.push({
+      position: body.size(),
+      size: body.size(),
+      flags: body.u32(),
+      cpu,
+      tid,
+      time,
+      at: this.offset,
+    });
     this.see(origin);
   }
 
@@ -181,9 +205,8 @@ export class Collector {
   }
 
   private addBuffer(body: Fields, offset: number): void {
-    const [size, position] = [Math.min(body.size(), this.fileSize - offset), body.size()];
-    body.skip(12);
-    const [tid, cpu] = [body.i32(), body.i32()];
+    const { position, tid, cpu, size: stated } = readBuffer(body);
+    const size = Math.min(stated, this.fileSize - offset);
     if (size > 0) this.buffers.push({ offset, size, position, cpu, tid, time: this.now });
   }
 
@@ -209,6 +232,7 @@ export class Collector {
   }
 
   private setInfo(body: Fields): void {
+    this.firstAt.info ??= this.offset;
     const info = (this.info = emptyTraceInfo(body.take(8).u32()));
     // SPE's metadata only names the CPU models.
     if (!parsesWhole(() => parseMetadata(info, body)) && info.kind === "etm") info.units = [];

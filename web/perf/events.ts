@@ -99,6 +99,18 @@ export class Events {
     return this.eventById.get(fields.size()) ?? -1;
   }
 
+  /** Takes a sample's fields up to its CPU. */
+  headOfSample(record: Fields): Origin & { address?: bigint } {
+    const fields = this.attributes[this.eventOfSample(record)]?.sampleType ?? 0;
+    const skip = (...bits: number[]): number => record.skip(8 * bits.filter((bit) => fields & bit).length);
+    skip(Sample.IDENTIFIER);
+    const address = fields & Sample.IP ? record.u64() : undefined;
+    const [pid, tid] = fields & Sample.TID ? [record.i32(), record.i32()] : [-1, -1];
+    const time = fields & Sample.TIME ? record.u64() : undefined;
+    skip(Sample.ADDR, Sample.ID, Sample.STREAM_ID);
+    return { address, pid, tid, time, cpu: fields & Sample.CPU ? record.take(8).i32() : -1 };
+  }
+
   /** A pipe's ATTR record. */
   addRecord(record: Fields): void {
     const sizes = record.copy();

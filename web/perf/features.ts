@@ -21,8 +21,9 @@ export interface Machine {
   importedFrom?: string;
 }
 
-/** NUMA nodes, by CPU and by block of physical memory. */
+/** NUMA nodes, by CPU and by block of physical memory, and the PMUs' names by their event types. */
 export interface Topology {
+  pmuNames: Map<number, string>;
   cpuNodes: Map<number, number>;
   blockNodes: Map<number, number>;
   blockBits: number;
@@ -40,8 +41,26 @@ export function privatePart(feature: number, { offset, size }: Extent): Extent[]
     : [];
 }
 
+const MOST_CPUS = 1 << 16;
+const MOST_MEMORY_BLOCKS = 1 << 22;
+
+/** Such as "0-3,8". Throws a RangeError if it names more CPUs than any machine has. */
+export function parseCpuList(text: string): number[] {
+  const cpus: number[] = [];
+  for (const [, first, last = first] of text.matchAll(/(\d{1,5})(?:-(\d{1,5}))?/g)) {
+    for (let cpu = Number(first); cpu <= Number(last); cpu++)
+      if (cpus.push(cpu) > MOST_CPUS) throw new RangeError("not a list of CPUs");
+  }
+  return cpus;
+}
+
 export class Features {
-  readonly topology: Topology = { cpuNodes: new Map(), blockNodes: new Map(), blockBits: 56 };
+  readonly topology: Topology = {
+    pmuNames: new Map(),
+    cpuNodes: new Map(),
+    blockNodes: new Map(),
+    blockBits: 56,
+  };
   readonly machine: Machine = {};
   readonly simpleperf = new Simpleperf();
   /** The records of what ran before a system-wide trace began. */
@@ -61,6 +80,7 @@ export class Features {
     [11, (fields) => (this.machine.command = fields.list(() => fields.sizedText()))],
     [12, (fields) => (this.machine.events = eventNames(fields))],
     [14, (fields) => fields.list(() => this.addCpuNode(fields))],
+    [16, (fields) => fields.list(() => this.topology.pmuNames.set(fields.u32(), fields.sizedText()))],
     [22, (fields) => this.addMemoryNodes(fields)],
     [IMPORTED_FROM, (fields) => (this.machine.importedFrom = fields.sizedText())],
     [SimpleperfFeature.FILE, (fields) => this.simpleperf.addFiles(fields)],
@@ -99,9 +119,7 @@ export class Features {
   private addCpuNode(fields: Fields): void {
     const node = fields.u32();
     fields.skip(16);
-    for (const [, first, last = first] of fields.sizedText().matchAll(/(\d{1,5})(?:-(\d{1,5}))?/g)) {
-      for (let cpu = Number(first); cpu <= Number(last); cpu++) this.topology.cpuNodes.set(cpu, node);
-    }
+    for (const cpu of parseCpuList(fields.sizedText())) this.topology.cpuNodes.set(cpu, node);
   }
 
   /** Each node has a bitmap of its blocks. */
@@ -111,6 +129,7 @@ export class Features {
     this.topology.blockBits = blockBits;
     fields.list(() => {
       const [node, , blocks] = fields.list(() => fields.size(), 3);
+      if (blocks > MOST_MEMORY_BLOCKS) throw new RangeError("not a node");
       const bitmap = fields.bytes(8 * Math.ceil(blocks / 64));
       for (let block = 0; block < blocks; block++)
         if (bitmap[block >> 3] & (1 << (block & 7))) this.topology.blockNodes.set(block, node);

@@ -114,7 +114,7 @@ export async function privateExtentsOf(source: ByteSource, header: Header): Prom
   });
 }
 
-/** Yields each wanted feature section. One that the file has lost has no fields. */
+/** Yields each wanted feature section. Any that the file has lost is yielded too, with no fields. */
 export async function* readFeatureSections(
   source: ByteSource,
   header: Header,
@@ -122,7 +122,9 @@ export async function* readFeatureSections(
 ): AsyncGenerator<[feature: number, fields: Fields | undefined]> {
   const table = await readRange(source, header.dataEnd, header.features.length * SECTION_BYTES);
   for (const [index, feature] of header.features.entries()) {
-    if (wanted(feature))
-      yield [feature, await readSection(source, Fields.of(table.subarray(index * SECTION_BYTES)))];
+    const place = Fields.of(table.subarray(index * SECTION_BYTES));
+    if (wanted(feature)) yield [feature, await readSection(source, place)];
+    else if (place.remaining < SECTION_BYTES || place.size() + place.size() > source.size)
+      yield [feature, undefined];
   }
 }

@@ -19,7 +19,7 @@ export interface StreamOptions {
 }
 
 export const ZSTD_MAGIC = "\x28\xb5\x2f\xfd";
-const HEADER_BYTES = 8;
+export const HEADER_BYTES = 8;
 /** A read after a seek is small, because more trace may follow a few records on. */
 const [SMALLEST_READ, LARGEST_READ] = [32 << 10, 4 << 20];
 
@@ -110,12 +110,20 @@ async function isTextFrom(source: ByteSource, offset: number): Promise<boolean> 
 }
 
 /** Reads the records in one pass that seeks over the trace. */
-export async function streamRecords(
+export async function streamRecords(...args: Parameters<typeof walkRecords>): Promise<Break | undefined> {
+  for (const walk = walkRecords(...args); ;) {
+    const { done, value } = await walk.next();
+    if (done) return value;
+  }
+}
+
+/** The same, with a pause after each read. */
+export async function* walkRecords(
   source: ByteSource,
   header: Header,
   options: StreamOptions,
   handle: RecordHandler,
-): Promise<Break | undefined> {
+): AsyncGenerator<undefined, Break | undefined> {
   const compressed = new CompressedRecords(options, handle);
   const handleOuter: RecordHandler = (type, misc, body, end) => {
     handle(type, misc, body, end);
@@ -134,6 +142,7 @@ export async function streamRecords(
       damaged = stop.damaged || (stop.at === 0 && size === LARGEST_READ);
       offset += stop.at;
       size = stop.at > bytes.length ? SMALLEST_READ : Math.min(2 * size, LARGEST_READ);
+      yield;
     }
   } finally {
     compressed.close();

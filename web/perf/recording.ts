@@ -7,24 +7,32 @@ import { type Header, privateExtentsOf, readFeatureSections, readHeader } from "
 import { type Break, splitRecords, type StreamOptions, streamRecords, ZSTD_MAGIC } from "./record-stream.ts";
 import { AuxFlag, recordName, RecordType } from "./record-types.ts";
 import { type Sampling, samplingOf } from "./sampling.ts";
-import { matchSegments, type Segment, type TraceBuffer } from "./segments.ts";
+import { type AuxRecord, matchSegments, type Segment, type TraceBuffer } from "./segments.ts";
 import { type Embedded, kernelStartOf } from "./simpleperf.ts";
 import { type ByteSource, type Extent, readRange, startsWith } from "./source.ts";
 import { replayTasks, type Tasks } from "./tasks.ts";
 import { applyHardwareIds, type TraceInfo } from "./trace-info.ts";
+
+/** How much, and the file offset of the first. */
+export interface Loss {
+  count: number;
+  offset?: number;
+}
 
 /** What the container shows to be lost. */
 export interface Losses {
   /** Where the records stop early. */
   break?: Break;
   featureSections: number;
-  malformedRecords: number;
+  malformedRecords: Loss;
   /** Dropped by the kernel. */
-  records: number;
+  records: Loss;
   /** AUX records without their bytes, and those with the flag of that name. */
-  missingAux: number;
-  truncatedAux: number;
-  collidedAux: number;
+  missingAux: Loss;
+  truncatedAux: Loss;
+  collidedAux: Loss;
+  /** Bytes of trace without their AUX record. */
+  unannounced: Loss;
 }
 
 /** All that a perf.data says, but for the trace itself. */
@@ -42,7 +50,13 @@ export interface Recording extends Tasks {
   timed: boolean;
   clock: Clock;
   trace?: TraceInfo;
+  /** Of the record that describes the trace. */
+  traceInfoAt?: number;
   traceBytes: number;
+  /** Whether the buffers belong to threads, and not to CPUs. */
+  perThread: boolean;
+  /** Offsets of records from which the file can be read on. */
+  landmarks: number[];
   /** Those that have ordinary samples. */
   sampled: SampledEvent[];
   embedded: Embedded;
@@ -80,10 +94,10 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     await options.unpackTrace?.(found.buffers);
   const trace = found.info;
   if (trace) completeTrace(trace, found, features.machine, events.timed);
-  const { segments, missing } = isDecodable(trace)
+  const { segments, missing, unannounced } = isDecodable(trace)
     ? await matchSegments(source, trace, found)
-    : { segments: [], missing: 0 };
-  const flagged = (flag: number): number => found.auxRecords.filter(({ flags }) => flags & flag).length;
+    : { segments: [], missing: [], unannounced: [] };
+  const flagged = (flag: number): Loss => lossOf(found.auxRecords.filter(({ flags }) => flags & flag));
 
   return {
     ...replayTasks(found.taskEvents, features.buildIds, kernelStartOf(simpleperf.embedded)),
@@ -99,6 +113,12 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     timed: events.timed,
     clock: found.clock,
     trace,
+    traceInfoAt: found.firstAt.info,
+    perThread: found.buffers.every(({ cpu }) => cpu < 0),
+    // Compressed records can be read only from their start.
+    landmarks: [RecordType.COMPRESSED, RecordType.COMPRESSED2].some((type) => found.counts.has(type))
+      ? []
+      : found.landmarks,
     traceBytes: found.buffers.reduce((sum, { size }) => sum + size, 0),
     sampled: sampledEvents(
       events.attributes,
@@ -112,13 +132,21 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     losses: {
       break: stop,
       featureSections,
-      malformedRecords: found.malformed,
-      records: found.lostRecords,
-      missingAux: missing,
+      malformedRecords: { count: found.malformed, offset: found.firstAt.malformed },
+      records: { count: found.lostRecords, offset: found.firstAt.lost },
+      missingAux: lossOf(missing),
+      unannounced: {
+        count: unannounced.reduce((sum, { size }) => sum + size, 0),
+        offset: unannounced.at(0)?.offset,
+      },
       truncatedAux: flagged(AuxFlag.TRUNCATED),
       collidedAux: flagged(AuxFlag.COLLISION),
     },
   };
+}
+
+function lossOf(records: AuxRecord[]): Loss {
+  return { count: records.length, offset: records.at(0)?.at };
 }
 
 function completeTrace(trace: TraceInfo, found: Collector, machine: Machine, timed: boolean): void {

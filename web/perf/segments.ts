@@ -1,7 +1,7 @@
 /** Matches AUX records, which say what the hardware wrote, to the AUXTRACE buffers that hold the bytes. */
 import { AuxFlag } from "./record-types.ts";
 import { repeatedBytes } from "./snapshots.ts";
-import type { ByteSource } from "./source.ts";
+import { type ByteSource, type Extent, readRange } from "./source.ts";
 import { byTime } from "./tasks.ts";
 import type { TraceInfo } from "./trace-info.ts";
 
@@ -16,6 +16,8 @@ interface Stretch {
 
 export interface AuxRecord extends Stretch {
   flags: number;
+  /** Of the record itself, in the file. */
+  at: number;
 }
 
 export interface TraceBuffer extends Stretch {
@@ -46,12 +48,14 @@ export interface Matched {
   /** In the order of their times. */
   segments: Segment[];
   /** AUX records whose bytes are not in the file. */
-  missing: number;
+  missing: AuxRecord[];
+  /** CoreSight trace whose AUX record is not in the file. */
+  unannounced: Extent[];
 }
 
 export const RAW = -1;
 export const FRAME_BYTES = 16;
-/** Up to this, what lies between two of SPE's AUX records is taken for the driver's padding. */
+/** Up to this, what lies between two AUX records is taken for the driver's padding. */
 const LARGEST_PADDING = 4096;
 
 interface Queue {
@@ -62,7 +66,10 @@ interface Queue {
 const endOf = (stretch: Stretch): number => stretch.position + stretch.size;
 const isSnapshot = (record: AuxRecord): boolean => (record.flags & AuxFlag.OVERWRITE) !== 0;
 
-function groupByQueue(buffers: TraceBuffer[], records: AuxRecord[]): { queues: Queue[]; strays: number } {
+function groupByQueue(
+  buffers: TraceBuffer[],
+  records: AuxRecord[],
+): { queues: Queue[]; strays: AuxRecord[] } {
   const [byCpu, byThread] = [new Map<number, Queue>(), new Map<number, Queue>()];
   for (const buffer of buffers) {
     const [map, key] = buffer.cpu >= 0 ? [byCpu, buffer.cpu] : [byThread, buffer.tid];
@@ -71,7 +78,7 @@ function groupByQueue(buffers: TraceBuffer[], records: AuxRecord[]): { queues: Q
     queue.buffers.push(buffer);
   }
   const queues = [...byCpu.values(), ...byThread.values()];
-  let strays = 0;
+  const strays: AuxRecord[] = [];
   for (const record of records) {
     if (record.size === 0) continue;
     const isVague = byCpu.size ? record.cpu < 0 : record.tid < 0;
@@ -80,7 +87,7 @@ function groupByQueue(buffers: TraceBuffer[], records: AuxRecord[]): { queues: Q
       byThread.get(record.tid) ??
       (isVague && queues.length === 1 ? queues[0] : undefined);
     if (queue) queue.records.push(record);
-    else strays++;
+    else strays.push(record);
   }
   return { queues, strays };
 }
@@ -106,14 +113,14 @@ interface Part {
 }
 
 /** Gives each record to the buffer that holds most of it. Buffers overlap by their padding, or as snapshots. */
-function findParts({ buffers, records }: Queue): { parts: Map<TraceBuffer, Part[]>; missing: number } {
+function findParts({ buffers, records }: Queue): { parts: Map<TraceBuffer, Part[]>; missing: AuxRecord[] } {
   const parts = new Map(buffers.map((buffer) => [buffer, [] as Part[]]));
   const sorted = buffers.toSorted((a, b) => a.position - b.position);
   const wanted = records
     .map((record) => ({ record, from: record.position - (isSnapshot(record) ? record.size : 0) }))
     .sort((a, b) => a.from - b.from);
   let first = 0;
-  let missing = 0;
+  const missing: AuxRecord[] = [];
   for (const { record, from } of wanted) {
     const until = from + record.size;
     while (first < sorted.length && endOf(sorted[first]) <= from) first++;
@@ -126,12 +133,16 @@ function findParts({ buffers, records }: Queue): { parts: Map<TraceBuffer, Part[
     const start = Math.max(from, best?.position ?? 0);
     if (best) parts.get(best)?.push({ record, from: start, until: start + most });
     // A snapshot is meant to lose what came before it.
-    if (most < record.size && !isSnapshot(record)) missing++;
+    if (most < record.size && !isSnapshot(record)) missing.push(record);
   }
   return { parts, missing };
 }
 
-function matchCoreSight(queue: Queue, info: TraceInfo, segments: Segment[]): number {
+function matchCoreSight(
+  queue: Queue,
+  info: TraceInfo,
+  { segments, unannounced }: Omit<Matched, "missing">,
+): AuxRecord[] {
   const { parts, missing } = findParts(queue);
   const sinks = new Map(info.units.toReversed().map(({ cpu, sink }) => [cpu, sink]));
   const add = (buffer: TraceBuffer, from: number, until: number, record?: AuxRecord): void => {
@@ -144,19 +155,26 @@ function matchCoreSight(queue: Queue, info: TraceInfo, segments: Segment[]): num
     }
     if (segment.size > 0) segments.push(segment);
   };
+  const isWhole = queue.records.length > 0 && !queue.records.some(isSnapshot);
   for (const [buffer, own] of parts) {
     if (!queue.records.length) add(buffer, buffer.position, endOf(buffer));
-    for (const { record, from, until } of own) {
+    for (const [n, from] of [buffer.position, ...own.map(({ until }) => until)].entries()) {
+      const size = (own.at(n)?.from ?? endOf(buffer)) - from;
+      if (isWhole && size > LARGEST_PADDING)
+        unannounced.push({ offset: buffer.offset + from - buffer.position, size });
+    }
+    for (const [n, { record, from, until }] of own.entries()) {
       const lost = from - (record.position - (isSnapshot(record) ? record.size : 0));
       const toFrame = record.flags & AuxFlag.RAW ? 0 : (FRAME_BYTES - (lost % FRAME_BYTES)) % FRAME_BYTES;
-      add(buffer, from + toFrame, until, record);
+      // Only a damaged record reaches into the next.
+      add(buffer, from + toFrame, Math.min(until, own.at(n + 1)?.from ?? until), record);
     }
   }
   return missing;
 }
 
 /** SPE can be decoded from anywhere, so bytes whose AUX record was lost are not. */
-function matchSpe(queue: Queue, segments: Segment[]): number {
+function matchSpe(queue: Queue, segments: Segment[]): AuxRecord[] {
   const { parts, missing } = findParts(queue);
   for (const [buffer, own] of parts) {
     let covered = buffer.position;
@@ -206,6 +224,12 @@ function markOpenings(segments: Segment[], started: ReadonlyMap<number, bigint>)
   }
 }
 
+/** A driver can skip much of a buffer, which it fills with one byte. */
+async function isFiller(source: ByteSource, { offset, size }: Extent): Promise<boolean> {
+  const bytes = await readRange(source, offset + Math.floor(size / 2), 256);
+  return bytes.every((byte) => byte === bytes[0]);
+}
+
 export async function matchSegments(
   source: ByteSource,
   info: TraceInfo,
@@ -213,13 +237,15 @@ export async function matchSegments(
 ): Promise<Matched> {
   const { queues, strays } = groupByQueue(trace.buffers, trace.auxRecords);
   const segments: Segment[] = [];
-  let missing = strays;
+  const [missing, uncovered] = [[strays], [] as Extent[]];
   for (const queue of queues) {
-    if (info.kind === "etm") missing += matchCoreSight(queue, info, segments);
+    if (info.kind === "etm") missing.push(matchCoreSight(queue, info, { segments, unannounced: uncovered }));
     else if (holdsSnapshots(queue)) await takeSpeSnapshots(queue, source, segments);
-    else missing += matchSpe(queue, segments);
+    else missing.push(matchSpe(queue, segments));
   }
   segments.sort((a, b) => byTime(a, b) || a.offset - b.offset);
   markOpenings(segments, trace.started);
-  return { segments, missing };
+  const unannounced = [];
+  for (const extent of uncovered) if (!(await isFiller(source, extent))) unannounced.push(extent);
+  return { segments, missing: missing.flat(), unannounced };
 }

@@ -25,11 +25,19 @@ export interface TraceUnit {
 
 /** Bits of TRCCONFIGR. */
 export const Configr = {
+  BRANCH_BROADCAST: 1 << 3,
   CYCLE_COUNTS: 1 << 4,
   CONTEXT_ID: 1 << 6,
+  VMID: (1 << 7) | (1 << 15),
   TIMESTAMPS: 1 << 11,
   RETURN_STACK: 1 << 12,
 } as const;
+
+/** Whether a trace unit can trace all of CONTEXTIDR_EL1, and all of CONTEXTIDR_EL2. */
+export const tracesContext1 = (idr2: number): boolean => ((idr2 >> 5) & 31) === 4;
+export const tracesContext2 = (idr2: number): boolean => ((idr2 >> 10) & 31) >= 4 && ((idr2 >> 29) & 3) !== 0;
+export const tracesTimestamps = (idr0: number): boolean => ((idr0 >> 24) & 31) !== 0;
+export const tracesCycles = (idr0: number): boolean => (idr0 & 0x80) !== 0;
 
 export interface CpuModel {
   cpu: number;
@@ -43,6 +51,8 @@ export interface TraceInfo {
   /** SPE: the event types of its instances, and the longest of their least intervals. */
   pmuTypes: number[];
   leastInterval?: number;
+  /** SPE: the CPUs that have it, where the metadata says. */
+  samplers: { cpu: number; pmuType: number; leastInterval: number }[];
   /** Why the trace cannot be decoded, as the end of a sentence. */
   unsupported?: string;
 }
@@ -64,6 +74,7 @@ export const KINDS: TraceKind[] = [
 ];
 export const Magic = { ETM3: 0x30303030, ETM4: 0x40404040, ETE: 0x50505050, SPE: 0x10101010 } as const;
 const VIRTUAL_COUNTER = 1;
+const NO_PMU = 0xffffffff;
 const Etmcr = { DATA: 0x10000c, CYCLE_COUNTS: 1 << 12, CONTEXT_ID: 3 << 14, TIMESTAMPS: 1 << 28 } as const;
 const BLANK_UNIT = {
   sink: 0,
@@ -84,7 +95,7 @@ function word(fields: Fields): number {
 }
 
 export function emptyTraceInfo(type: number): TraceInfo {
-  return { kind: KINDS[type] ?? "unknown", units: [], models: [], pmuTypes: [] };
+  return { kind: KINDS[type] ?? "unknown", units: [], models: [], pmuTypes: [], samplers: [] };
 }
 
 export function parseMetadata(info: TraceInfo, fields: Fields): void {
@@ -106,7 +117,11 @@ function addEtm3(info: TraceInfo, cpu: number, [etmcr, traceId, etmccer, etmidr]
 }
 
 /** Such as "ETE", "ETMv4.2" or "PTM 1.1". */
-export function protocolOf({ devarch, idr1, etmidr }: TraceUnit): string {
+export function protocolOf({
+  devarch,
+  idr1,
+  etmidr,
+}: Pick<TraceUnit, "devarch" | "idr1" | "etmidr">): string {
   if (etmidr) return `${isPtm(etmidr) ? "PTM 1" : "ETMv3"}.${(etmidr >> 4) & 15}`;
   return devarch ? "ETE" : `ETMv4.${(idr1 >> 4) & 15}`;
 }
@@ -158,6 +173,7 @@ function parseSpe(info: TraceInfo, fields: Fields): void {
     if (magic !== Magic.SPE) throw new RangeError("not an SPE instance");
     info.pmuTypes.push(ownType);
     info.leastInterval = Math.max(info.leastInterval ?? 0, leastInterval);
+    if (ownType !== NO_PMU) info.samplers.push({ cpu, pmuType: ownType, leastInterval });
     if (midr) info.models.push({ cpu, midr });
   }
 }

@@ -19,3 +19,9 @@ export function parseAddresses(text: string): Interval[] | undefined {
 export function formatAddresses({ from, until }: Interval): string {
   return until === from + 1n ? formatHex(from) : `${formatHex(from)}-${formatHex(until)}`;
 }
+
+/** A file offset: decimal, or hexadecimal with 0x. */
+export function parseOffset(text: string): number | undefined {
+  const digits = text.trim().replaceAll(",", "");
+  return /^(\d{1,15}|0x[\da-f]{1,13})$/i.test(digits) ? Number(digits) : undefined;
+}

@@ -5,7 +5,7 @@ import { AXES, type Axis, EVENT_NAMES, LEVELS, TRAITS } from "../engine/enums.ts
 import type { Filter, Interval } from "../engine/filter.ts";
 import { formatHex, formatList } from "../engine/format.ts";
 import { InputError } from "../perf/source.ts";
-import { formatAddresses, parseAddresses } from "./ranges.ts";
+import { formatAddresses, parseAddresses, parseOffset } from "./ranges.ts";
 
 export const VIEW_VERSION = 1;
 const LONGEST_FRAGMENT = 200_000;
@@ -24,6 +24,8 @@ export const TABS = [
   "operations",
   "samples",
   "binaries",
+  "health",
+  "packets",
 ] as const;
 export type Tab = (typeof TABS)[number];
 
@@ -66,6 +68,8 @@ export interface View {
   subject?: { name: string; binary?: string };
   /** The instruction that has been stepped to. A negative position counts from the thread's end. */
   step?: { tid: number; position?: number };
+  /** The file offset of the packet that is marked. */
+  offset?: number;
 }
 
 const name = v.pipe(v.string(), v.regex(/^[\w-]+$/));
@@ -143,6 +147,7 @@ const FRAGMENT = v.object({
   call: lenient(numbers(/^-?\d{1,10}:\d{1,16}:\d{1,9}$/)),
   of: lenient(v.string()),
   in: lenient(v.string()),
+  offset: lenient(v.pipe(v.string(), v.transform(parseOffset))),
   step: lenient(numbers(/^-?\d{1,10}(:-?\d{1,16})?$/)),
 });
 
@@ -216,6 +221,7 @@ export function decodeView(fragment: string): { view: View; problem?: InputError
     call: got.call && { tid: got.call[0], position: got.call[1], depth: got.call[2] },
     subject: got.of ? withoutEmpty({ name: got.of, binary: got.in || undefined }) : undefined,
     step: got.step && withoutEmpty({ tid: got.step[0], position: got.step.at(1) }),
+    offset: got.offset,
   });
   const damaged = Object.entries(got).flatMap(([key, value]) =>
     value === undefined && params.has(key) ? [`\`${key}\``] : [],
@@ -274,6 +280,7 @@ export function encodeView(view: View): string {
     ["of", view.subject?.name],
     ["in", view.subject?.binary],
     ["step", step && (step.position === undefined ? String(step.tid) : `${step.tid}:${step.position}`)],
+    ["offset", view.offset === undefined ? undefined : formatHex(BigInt(view.offset))],
   ];
   const present = entries.filter((entry): entry is [string, string] => !!entry[1]);
   return present.length

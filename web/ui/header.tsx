@@ -32,7 +32,7 @@ function HealthBadge(): JSX.Element | null {
   if (!whole.value?.isComplete) return null;
   const warnings = whole.value.health.findings.filter(({ severity }) => severity === "warning").length;
   return (
-    <Link to={onTab("overview")} class={warnings ? "badge warning" : "badge good"}>
+    <Link to={onTab("health")} class={warnings ? "badge warning" : "badge good"}>
       {warnings ? plural(warnings, "problem") : "No problems"}
     </Link>
   );

@@ -2,17 +2,12 @@ import type { JSX } from "preact";
 import { formatList } from "../engine/format.ts";
 import { FileButton } from "./parts/file-button.tsx";
 import { Link } from "./parts/links.tsx";
+import { HowToRecord } from "./recipes.tsx";
 import { PublishedCaptures, RecentCaptures } from "./share/lists.tsx";
 import { givenBinaries } from "./state/capture.ts";
 import { jobs } from "./state/jobs.ts";
 import { demos } from "./state/site.ts";
 import { view } from "./state/view.ts";
-
-const RECIPES = [
-  ["Every instruction, with CoreSight", "perf record -e cs_etm/timestamp/u -T -- ./program"],
-  ["Latency and data addresses, with SPE", "perf record -e arm_spe/ts_enable=1/u -c 4096 -- ./program"],
-  ["The binaries that ran, as one file", "perf archive"],
-];
 
 function Waiting(): JSX.Element | null {
   const names = givenBinaries.value.flatMap(({ files, sources, folders }) =>
@@ -76,19 +71,7 @@ export function Landing(): JSX.Element {
         </section>
       )}
 
-      <section>
-        <h2>How to record</h2>
-        <dl class="card recipes">
-          {RECIPES.map(([goal, command]) => (
-            <div key={goal}>
-              <dt>{goal}</dt>
-              <dd>
-                <code>{command}</code>
-              </dd>
-            </div>
-          ))}
-        </dl>
-      </section>
+      <HowToRecord />
     </div>
   );
 }

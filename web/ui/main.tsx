@@ -13,6 +13,7 @@ import "./styles/overview.css";
 import "./styles/annotate.css";
 import "./styles/memory.css";
 import "./styles/calls.css";
+import "./styles/health.css";
 import "./styles/share.css";
 import "./styles/import.css";
 

@@ -13,10 +13,12 @@ import { CallsTab } from "./tabs/calls.tsx";
 import { CoverageTab } from "./tabs/coverage.tsx";
 import { FlameTab } from "./tabs/flame.tsx";
 import { FunctionsTab } from "./tabs/functions.tsx";
+import { HealthTab } from "./tabs/health.tsx";
 import { InstructionsTab } from "./tabs/instructions.tsx";
 import { MemoryTab } from "./tabs/memory.tsx";
 import { OperationsTab } from "./tabs/operations.tsx";
 import { OverviewTab } from "./tabs/overview.tsx";
+import { PacketsTab } from "./tabs/packets.tsx";
 import { SamplesTab } from "./tabs/samples.tsx";
 import { SharingTab } from "./tabs/sharing.tsx";
 import { TimelineView } from "./timeline/timeline.tsx";
@@ -45,7 +47,14 @@ const DETAILS: TabSpec[] = [
   { id: "binaries", title: "Binaries", traces: ["etm", "spe", "plain"], Body: BinariesTab },
 ];
 
-export const titleOf = (tab?: Tab): string => (DETAILS.find(({ id }) => id === tab) ?? OVERVIEW).title;
+/** Every capture has these, even if nothing of it can be decoded. */
+const OF_THE_FILE = [
+  { id: "health", title: "Health", Body: HealthTab },
+  { id: "packets", title: "Packets", Body: PacketsTab },
+] as const;
+
+export const titleOf = (tab?: Tab): string =>
+  ([...DETAILS, ...OF_THE_FILE].find(({ id }) => id === tab) ?? OVERVIEW).title;
 
 function TabList({ tabs, current }: { tabs: Pick<TabSpec, "id" | "title">[]; current: Tab }): JSX.Element {
   function onKeyDown(event: KeyboardEvent): void {
@@ -114,8 +123,8 @@ function Detail({ tab: { id, Body } }: { tab: TabSpec }): JSX.Element {
   }
   return (
     <Empty title="Nothing could be decoded.">
-      Instruction trace needs the binaries that ran. <Link to={onTab("overview")}>The Overview</Link> says
-      what is missing.
+      Instruction trace needs the binaries that ran. <Link to={onTab("health")}>Health</Link> says what is
+      missing.
     </Empty>
   );
 }
@@ -124,18 +133,22 @@ export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
   const kind = info.decodable && !view.value.sampled ? info.trace : info.sampled.length ? "plain" : null;
   const details = DETAILS.filter(({ traces }) => traces.includes(kind ?? ""));
   const detail = details.find(({ id }) => id === view.value.tab);
-  const current = detail?.id ?? OVERVIEW.id;
+  const { id, Body } = OF_THE_FILE.find((tab) => tab.id === view.value.tab) ?? {
+    ...OVERVIEW,
+    Body: OverviewTab,
+  };
+  const current = detail?.id ?? id;
   const summary = whole.value?.summary;
   return (
     <div class="workspace">
       {summary?.timeline?.binCount ? <TimelineView summary={summary} timeline={summary.timeline} /> : null}
       {summary?.count ? <FilterChips /> : null}
       <div class="tab-bar">
-        <TabList tabs={[OVERVIEW, ...details]} current={current} />
+        <TabList tabs={[OVERVIEW, ...details, ...OF_THE_FILE]} current={current} />
         <EventPicker info={info} />
       </div>
       <div id="panel" role="tabpanel" aria-labelledby={`tab-${current}`} key={current}>
-        {detail ? <Detail tab={detail} /> : <OverviewTab info={info} />}
+        {detail ? <Detail tab={detail} /> : <Body info={info} />}
       </div>
     </div>
   );

@@ -175,11 +175,13 @@ class Machine::Run {
                              .ranges = way_.ranges,
                              .force_opencsd = way_.opencsd || needs_opencsd_,
                              .tallies = {.names = {"targets", way_.cycles ? "blocks" : ""}},
-                             .replay = replay});
+                             .replay = replay,
+                             .places = {way_.gap_places ? PlaceRequest::Sought::kGaps
+                                                        : PlaceRequest::Sought::kNothing}});
     const size_t size = std::min(way_.piece_bytes, trace_.size() - origin);
     try {
       piece.begin_span({static_cast<double>(size), static_cast<double>(origin), 0, kThread, 0,
-                        way_.framed ? 0 : Span::kRaw});
+                        way_.framed ? 0 : Span::kRaw, 0, static_cast<double>(origin)});
       for (size_t at = origin; at < trace_.size(); at += way_.chunk_bytes) {
         if (!piece.feed(trace_.subspan(at, std::min(way_.chunk_bytes, trace_.size() - at)))) break;
       }
@@ -202,6 +204,8 @@ class Machine::Run {
     for (const FunctionCount& count : piece.profile())
       decoded_.profile[name_of(count.function)] += static_cast<uint64_t>(count.instructions);
     for (const Gap& gap : output.gaps.rows()) decoded_.gaps[gap.kind] += static_cast<uint64_t>(gap.count);
+    std::ranges::copy(output.places.rows(), std::back_inserter(decoded_.gap_places));
+    ByteCounts::columns([&](const char*, auto count) { decoded_.bytes.*count += output.bytes.*count; });
     for (const TargetRow& row : output.tallies.targets.rows()) {
       decoded_
           .targets[{address_of(row.image, row.offset), address_of(row.target_image, row.target_offset)}] +=

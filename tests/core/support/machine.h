@@ -32,6 +32,8 @@ struct Decoded {
   std::map<int32_t, std::vector<Step>> paths;  ///< by CPU
   std::map<std::string, uint64_t> profile;
   std::map<GapKind, uint64_t> gaps;
+  std::vector<Place> gap_places;
+  ByteCounts bytes;
   uint64_t exceptions = 0, cycles = 0;
   /// A line for each stack in which instructions ran, such as "main;work 12". An inferred frame has a "?".
   std::string stacks;
@@ -55,6 +57,7 @@ struct Way {
   /// Without ranges the walker keeps to its fast loop, and without stacks to its fastest.
   bool ranges = true, stacks = true, cycles = false;
   std::optional<Axis> axis;
+  bool gap_places = false;
 };
 
 constexpr int32_t kThread = 7;

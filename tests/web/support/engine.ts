@@ -63,3 +63,9 @@ export async function findingIds(capture) {
   await capture.summary();
   return capture.health().findings.map(({ id }) => id);
 }
+
+export async function allPackets(capture, query = {}) {
+  const packets = [];
+  for await (const batch of capture.packets(query)) for (const packet of batch) packets.push(packet);
+  return packets;
+}

@@ -1,6 +1,20 @@
-import { formatBytes, formatCount, formatDuration, formatTime, plural } from "../../engine/format.ts";
+import { getOrAdd } from "../../engine/collections.ts";
+import {
+  formatBytes,
+  formatCount,
+  formatCpus,
+  formatDuration,
+  formatIds,
+  formatShare,
+  formatTime,
+  plural,
+} from "../../engine/format.ts";
+import { type Finding, formatExtent } from "../../engine/health/finding.ts";
+import type { CpuRow, Topology } from "../../engine/health/topology.ts";
 import { describeMachine } from "../../engine/info.ts";
 import { type Column, snakeCase } from "../../engine/tables/columns.ts";
+import { accountReport } from "../../engine/tables/health.ts";
+import { formatOffset } from "../../engine/tables/packets.ts";
 import { cpuReport, threadReport } from "../../engine/tables/profile.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
 import type { Run } from "../run.ts";
@@ -14,10 +28,44 @@ const FACT_COLUMNS: Column<Fact>[] = ["name", "value"].map((key, n) => ({
   value: (fact) => fact[n],
 }));
 
+const snakeCased = (facts: object): object =>
+  Object.fromEntries(Object.entries(facts).map(([key, value]) => [snakeCase(key), value]));
+
+function topologyFacts({ cpus, setups }: Topology): Fact[] {
+  const groups = new Map<string, CpuRow[]>();
+  for (const row of cpus)
+    getOrAdd(groups, JSON.stringify([row.model, row.node, row.sink]), () => []).push(row);
+  const hex = (id: string): string => `0x${Number(id).toString(16)}`;
+  return [
+    ...Array.from(groups.values(), (rows): Fact => {
+      const [{ model, node, sink }] = rows;
+      const ids = formatIds(rows.flatMap(({ traceId }) => traceId ?? [])).replace(/\d+/g, hex);
+      const parts = [
+        model ?? "model not named",
+        node !== undefined && `node ${node}`,
+        sink === "own" ? "a sink each" : sink !== undefined && `sink ${sink}${ids && `, trace IDs ${ids}`}`,
+      ];
+      return ["Topology", `${formatCpus(rows.map(({ cpu }) => cpu))}: ${parts.filter(Boolean).join(", ")}`];
+    }),
+    ...setups.map(({ cpus: own, text }): Fact => ["Set-up", `${formatCpus(own)}: ${text}`]),
+  ];
+}
+
+function findingFacts({ id, severity, message, fix, command, extent, offset }: Finding): Fact[] {
+  const place = offset === undefined ? "" : `, at ${formatOffset(offset)}`;
+  return [
+    [severity === "warning" ? "Warning" : "Note", `${message} [${id}]`],
+    ["Extent", formatExtent(extent) + place],
+    ["Fix", fix],
+    ["Record", command],
+  ];
+}
+
 export async function info({ capture, bundle, filter, control, format, write }: Run): Promise<void> {
   const summary = await capture.summary(filter, control);
   const { name, size, form, trace, traceName, traceBytes, decodable, machine, records } = capture.info;
-  const health = capture.health();
+  const health = await capture.query("checkup", {}, {}, control);
+  const { account, topology } = health;
   const binaries = [...health.binaries.values()].filter(({ status }) => status !== "none");
   const { count, unit, span } = summary;
   const [threads, cpus] = [threadReport(summary).rows, cpuReport(summary).rows.filter(({ cpu }) => cpu >= 0)];
@@ -41,7 +89,7 @@ export async function info({ capture, bundle, filter, control, format, write }: 
       last_time: timed ? String(timed.until - 1n) : null,
       cpus: cpus.map(({ cpu }) => cpu).sort((a, b) => a - b),
       threads: threads.map(({ pid, tid, name }) => ({ pid, tid, name })),
-      machine: Object.fromEntries(Object.entries(machine).map(([key, value]) => [snakeCase(key), value])),
+      machine: snakeCased(machine),
       records,
       events: capture.info.sampled,
       binaries: binaries.map(({ path, buildId, status, file }) => ({
@@ -50,7 +98,25 @@ export async function info({ capture, bundle, filter, control, format, write }: 
         status,
         file: file ?? null,
       })),
-      findings: health.findings,
+      bytes: account && snakeCased(account),
+      topology: { cpus: topology.cpus.map(snakeCased), setups: topology.setups },
+      findings: health.findings.map(
+        ({ id, severity, message, fix, extent, offset = null, command = null }) => ({
+          id,
+          severity,
+          message,
+          fix,
+          command,
+          extent,
+          offset,
+        }),
+      ),
+      gaps: health.places.map(({ kind, offset, cpu = null, subject = null }) => ({
+        kind,
+        offset,
+        cpu,
+        subject,
+      })),
     };
     return write(`${JSON.stringify(result, null, 2)}\n`);
   }
@@ -65,12 +131,19 @@ export async function info({ capture, bundle, filter, control, format, write }: 
         ? `${formatCount(count)} ${unit} of ${plural(threads.length, "thread")} on ${plural(cpus.length, "CPU")}`
         : undefined,
     ],
+    ...(account && traceBytes ? accountReport(account).rows : [])
+      .filter(({ name, bytes }) => bytes || name === "decoded")
+      .map(({ fate, bytes }): Fact => [
+        "Bytes",
+        `${formatShare(bytes / traceBytes).padStart(6)} ${fate.toLowerCase()} (${formatCount(bytes)})`,
+      ]),
     [
       "Time",
       timed &&
         `${formatTime(timed.from)} to ${formatTime(timed.until - 1n)} (${formatDuration(Number(timed.until - timed.from))})`,
     ],
     ...describeMachine(machine),
+    ...topologyFacts(topology),
     [
       "Records",
       Object.entries(records)
@@ -81,12 +154,9 @@ export async function info({ capture, bundle, filter, control, format, write }: 
       "Binary",
       `${path}: ${status === "found" ? file : status}`,
     ]),
-    ...health.findings.flatMap(({ id, severity, message, fix }): Fact[] => [
-      [severity === "warning" ? "Warning" : "Note", `${message} [${id}]`],
-      ["Fix", fix],
-    ]),
+    ...health.findings.flatMap(findingFacts),
   ];
   const known = facts.filter(([, value]) => value);
-  if (format === "tsv") return write(tableText(format, FACT_COLUMNS, known));
+  if (format !== "table") return write(tableText(format, FACT_COLUMNS, known));
   return write(known.map(([label, value = ""]) => `${label.padEnd(9)} ${printable(value)}\n`).join(""));
 }

@@ -47,6 +47,10 @@ export class Code {
     private readonly symbols: Symbols,
   ) {}
 
+  tools(): Promise<Inspector> {
+    return (this.inspector ??= loadInspector(this.host));
+  }
+
   /** After binaries have been added, any of which may have better debug data. */
   async forget(): Promise<void> {
     const old = [...this.binaries.values()];
@@ -161,7 +165,7 @@ export class Code {
           ...opened,
           problem: `There is no file for ${name}, so only the addresses that were seen are shown. Add its binary.`,
         };
-      const inspector = await (this.inspector ??= loadInspector(this.host));
+      const inspector = await this.tools();
       if (binary.isAarch64) Object.assign(opened, { inspector, file: binary.file });
       else opened.problem = `${name} is not AArch64 code, which is all that Sightline disassembles.`;
       opened.debug =

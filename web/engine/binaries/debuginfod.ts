@@ -1,6 +1,6 @@
 /** A debuginfod server, as a folder of build IDs. Only the user names one, and it learns only build IDs. */
 import { getOrAdd } from "../collections.ts";
-import type { Finding } from "../findings.ts";
+import type { Finding } from "../health/finding.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
 
 /** A server may have to unpack a package first. */
@@ -40,6 +40,7 @@ export function debuginfodFolder(host: Host, url: string, report: (finding: Find
         severity: "warning",
         message: `The debuginfod at ${name} gave nothing: ${cause}.`,
         fix,
+        extent: { count: 1, unit: "server" },
       });
     hasFailed = true;
     return undefined;

@@ -1,5 +1,6 @@
-/** The types of wasm/inspector: Capstone and libdwarf, in a module that is loaded on first use. */
-import type { Core, Need, Owned, SparseFile } from "../core.ts";
+/** The types of wasm/inspector: Capstone, libdwarf and the packet lists, in a module that is loaded on first use. */
+import type { Table } from "../columns.ts";
+import type { AnyColumns, Core, Need, Owned, SparseFile } from "../core.ts";
 import { instantiate } from "../core.ts";
 import type { Host } from "../host.ts";
 
@@ -23,8 +24,27 @@ export interface DebugInfo extends Owned {
   fieldAt(variable: bigint, offset: bigint): { path: string; offset: number; size: number } | undefined;
 }
 
+/** PacketRow. `bytes` has the same number for each row, and each meaning ends with a tab. */
+export type PacketRows = Table<
+  "offset" | "kind" | "cpu" | "traceId" | "hasAddress" | "size" | "bytes",
+  "address"
+> & { meanings: string };
+
+export interface PacketFilter {
+  from: number;
+  kinds: number;
+  addresses: AnyColumns;
+}
+
+export interface PacketLister extends Owned {
+  feed(bytes: Uint8Array, isLast: boolean): PacketRows;
+  metUnsynced(): boolean;
+}
+
 export interface Inspector extends Pick<Core, "SparseFile"> {
   readDebugInfo(file: SparseFile): DebugInfo | Need | null;
+  listEtm(span: AnyColumns, units: AnyColumns, filter: PacketFilter): PacketLister;
+  listSpe(span: AnyColumns, midr: number, filter: PacketFilter): PacketLister;
   isConditional(opcode: number): boolean;
   disassemble(
     opcode: number,

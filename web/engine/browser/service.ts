@@ -1,9 +1,10 @@
 import { type Image, imageKey } from "../../perf/tasks.ts";
 import { listedFolder } from "../binaries/folders.ts";
-import type { Capture, Health } from "../capture.ts";
+import type { Capture } from "../capture.ts";
 import { loadCore } from "../core.ts";
 import type { Axis } from "../enums.ts";
 import type { Filter } from "../filter.ts";
+import type { Health } from "../health/finding.ts";
 import type { Control, FileRef, Folder, Held, Host } from "../host.ts";
 import type { Placement } from "../import/memory.ts";
 import { guessRaw, importRaw, type RawGuess } from "../import/raw.ts";

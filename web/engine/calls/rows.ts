@@ -22,7 +22,9 @@ export type CallRows = Table<
 export const CallFlag = { START_SEEN: 1, END_SEEN: 2, COUNTED: 4, NESTED: 8, MISSING: 16, OPENS: 32 };
 
 /** LegRow. */
-export type Legs = Table<"tid" | "cpu" | "piece" | "position" | "executed" | "from" | "until" | "dated">;
+export type Legs = Table<
+  "tid" | "cpu" | "piece" | "span" | "stay" | "position" | "executed" | "from" | "until" | "dated"
+>;
 
 /** Stretch. */
 export type Stretches = Table<

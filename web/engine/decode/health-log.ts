@@ -4,8 +4,20 @@ import { GAP_KINDS, type GapKind } from "../enums.ts";
 
 export interface Gap {
   kind: GapKind;
+  /** For an unknown trace ID, that ID. */
   image: number;
   count: number;
+}
+
+export type ByteCounts = Record<keyof PieceResult["bytes"], number>;
+
+function byteCounts(countOf: (name: keyof ByteCounts) => number): ByteCounts {
+  return {
+    written: countOf("written"),
+    decoded: countOf("decoded"),
+    lost: countOf("lost"),
+    padding: countOf("padding"),
+  };
 }
 
 export interface TraceHealth {
@@ -16,6 +28,10 @@ export interface TraceHealth {
   decoded: number;
   /** Whether there were timestamps that can be used. */
   dated: boolean;
+  /** Whether any context packet of instruction trace names a thread, and how many samples have none. */
+  namesThreads: boolean;
+  threadless: number;
+  bytes: ByteCounts;
   /** How many pieces have been seen without a filter. */
   wholePieces: number;
 }
@@ -40,6 +56,9 @@ export class HealthLog {
       images: [...result.images],
       decoded: sum(isEtm(result) ? result.stays.executed : result.lanes.samples),
       dated: isDated(result),
+      namesThreads: isEtm(result) && result.namesThreads,
+      threadless: isEtm(result) ? 0 : sum(result.lanes.samples.filter((_, row) => result.lanes.tid[row] < 0)),
+      bytes: byteCounts((name) => result.bytes[name][0]),
       wholePieces: Number(whole),
     });
   }
@@ -64,6 +83,9 @@ export class HealthLog {
       images: [...new Set(pieces.flatMap(({ images }) => images))].sort((a, b) => a - b),
       decoded: sum(pieces.map(({ decoded }) => decoded)),
       dated: pieces.some(({ dated }) => dated),
+      namesThreads: pieces.some(({ namesThreads }) => namesThreads),
+      threadless: sum(pieces.map(({ threadless }) => threadless)),
+      bytes: byteCounts((name) => sum(pieces.map(({ bytes }) => bytes[name]))),
       wholePieces: sum(pieces.map(({ wholePieces }) => wholePieces)),
     };
   }

@@ -34,6 +34,16 @@ export interface DescribedImage extends ImageDescription {
 export interface Outcome {
   result?: PieceResult;
   wanted: number[];
+  /** Why the core has broken down. The worker is then of no more use. */
+  crash?: string;
+}
+
+/** A trap, a C++ exception, or memory that cannot grow. */
+function crashOf(error: unknown): string | undefined {
+  if (error instanceof WebAssembly.RuntimeError || error instanceof RangeError) return error.message;
+  return Object.prototype.toString.call(error) === "[object WebAssembly.Exception]"
+    ? "it ran out of memory, or met a fault of its own"
+    : undefined;
 }
 
 const CHUNK_BYTES = 256 << 10;
@@ -84,7 +94,17 @@ export class PieceWorker {
     this.#cancelled = true;
   }
 
-  async decode({ spans, request }: Job, images: DescribedImage[]): Promise<Outcome> {
+  async decode(job: Job, images: DescribedImage[]): Promise<Outcome> {
+    try {
+      return await this.#decode(job, images);
+    } catch (error) {
+      const crash = crashOf(error);
+      if (crash === undefined) throw error;
+      return { wanted: [], crash };
+    }
+  }
+
+  async #decode({ spans, request }: Job, images: DescribedImage[]): Promise<Outcome> {
     const context = this.#context;
     if (!context) throw new Error("the worker has no capture");
     const { decoder } = context;

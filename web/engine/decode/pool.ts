@@ -1,3 +1,4 @@
+import { InputError } from "../../perf/source.ts";
 import type { PieceResult } from "../core.ts";
 import type { Host, WorkerHandle } from "../host.ts";
 import type { Assignment, DescribedImage, Job } from "./piece-worker.ts";
@@ -5,8 +6,19 @@ import type { Assignment, DescribedImage, Job } from "./piece-worker.ts";
 /** Finds a binary and its functions. */
 export type Describe = (image: number) => Promise<DescribedImage>;
 
+/** A worker has broken down on a job, and so has the next. */
+export class WorkerLost extends InputError {
+  constructor(readonly reason: string) {
+    super(
+      `A decoder broke down on a part of the trace: ${reason}.`,
+      "Free some memory, or use fewer `--jobs`. If it happens again, please report it, with the capture if you can.",
+    );
+  }
+}
+
 interface Member extends WorkerHandle {
   started: Promise<void>;
+  isRunning?: boolean;
   died?: Error;
   /** Rejects the call that is being waited for. */
   onDeath?(error: Error): void;
@@ -26,6 +38,7 @@ export class Pool {
   private readonly members: Member[] = [];
   private readonly idle: Member[] = [];
   private readonly waiting: ((member: Member) => void)[] = [];
+  private isClosed = false;
   private work?: Work;
 
   constructor(
@@ -44,8 +57,8 @@ export class Pool {
       };
       const die = (error: Error): void => member.onDeath?.((member.died = error));
       member.onDeath = () => {};
-      member.started.catch(die);
-      member.failure.catch(die);
+      member.started.then(() => (member.isRunning = true), die);
+      member.failure.catch((error: Error) => die(member.isRunning ? new WorkerLost(error.message) : error));
       this.members.push(member);
       this.idle.push(member);
     }
@@ -56,7 +69,25 @@ export class Pool {
     this.work = { assignment, describe, known: new Map() };
   }
 
+  /** A worker that breaks down is replaced. Its memory may have filled with earlier jobs, so the job has a second try. */
   async run(job: Job, signal: AbortSignal): Promise<PieceResult> {
+    try {
+      return await this.attempt(job, signal);
+    } catch (error) {
+      if (error instanceof WorkerLost) return this.attempt(job, signal);
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const member of this.members) {
+      member.onDeath?.((member.died = new Error("the capture has been closed")));
+      member.stop();
+    }
+  }
+
+  private async attempt(job: Job, signal: AbortSignal): Promise<PieceResult> {
     if (!this.idle.length) this.warm(this.members.length + 1);
     const member = this.idle.shift() ?? (await new Promise<Member>((resolve) => this.waiting.push(resolve)));
     const cancel = (): void => void member.worker.cancel();
@@ -69,17 +100,19 @@ export class Pool {
       });
     } finally {
       signal.removeEventListener("abort", cancel);
-      const next = this.waiting.shift();
-      if (next) next(member);
-      else this.idle.push(member);
+      this.release(member);
     }
   }
 
-  close(): void {
-    for (const member of this.members) {
-      member.onDeath?.((member.died = new Error("the capture has been closed")));
+  private release(member: Member): void {
+    if (member.died instanceof WorkerLost && !this.isClosed) {
       member.stop();
+      this.members.splice(this.members.indexOf(member), 1);
+      this.warm(this.members.length + 1);
+    } else {
+      this.idle.push(member);
     }
+    if (this.idle.length) this.waiting.shift()?.(this.idle.shift()!);
   }
 
   private async runOn(member: Member, job: Job, signal: AbortSignal): Promise<PieceResult> {
@@ -96,7 +129,8 @@ export class Pool {
       signal.throwIfAborted();
       const images = [...work.known.values()].filter(({ image }) => !member.described.has(image));
       for (const { image } of images) member.described.add(image);
-      const { result, wanted } = await member.worker.decode(job, images);
+      const { result, wanted, crash } = await member.worker.decode(job, images);
+      if (crash !== undefined) throw (member.died = new WorkerLost(crash));
       if (result) return result;
       for (const image of wanted) work.known.set(image, await work.describe(image));
     }

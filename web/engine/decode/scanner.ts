@@ -6,11 +6,11 @@ import type { Control } from "../host.ts";
 import { HealthLog, type TraceHealth } from "./health-log.ts";
 import { type Header, PieceIndex } from "./piece-index.ts";
 import type { Piece } from "./plan.ts";
-import type { Pool } from "./pool.ts";
+import { type Pool, WorkerLost } from "./pool.ts";
 import { GUESS, spanColumns } from "./setup.ts";
 
 /** What a query wants of each piece, besides the profile. */
-export interface Ask extends Partial<Pick<Request, "stacks" | "ranges" | "samples">> {
+export interface Ask extends Partial<Pick<Request, "stacks" | "ranges" | "samples" | "places">> {
   filter: ResolvedFilter;
   tallies?: Partial<TallyRequest>;
   replay?: (piece: number) => Request["replay"];
@@ -60,6 +60,8 @@ interface Started extends Step {
 /** Visits the pieces in order, while the workers decode ahead. */
 export class Scanner {
   readonly health: HealthLog;
+  /** The pieces on which workers broke down. One that was never decoded is a gap for good. */
+  readonly lost = new Map<number, { error: WorkerLost; isGap: boolean }>();
   private readonly index: PieceIndex;
 
   constructor(
@@ -86,8 +88,7 @@ export class Scanner {
     const run = (piece: Piece, request: Request): Promise<PieceResult> => {
       const job = new AbortController();
       jobs.add(job);
-      const spans = spanColumns(this.recording, piece, this.learnt.skips.get(piece.index) ?? GUESS);
-      const result = this.pool.run({ spans, request }, job.signal);
+      const result = this.decode(piece, request, ask, job.signal);
       const forget = (): void => void jobs.delete(job);
       result.then(forget, forget);
       return result;
@@ -118,6 +119,20 @@ export class Scanner {
   /** Forgets what was decoded with any of these images. */
   invalidate(images: ReadonlySet<number>): void {
     for (const piece of this.health.invalidate(images)) this.index.forget(piece);
+  }
+
+  private async decode(piece: Piece, request: Request, ask: Ask, signal: AbortSignal): Promise<PieceResult> {
+    const skip = this.learnt.skips.get(piece.index) ?? GUESS;
+    const run = (spans: Piece["spans"]): Promise<PieceResult> =>
+      this.pool.run({ spans: spanColumns(this.recording, { spans }, skip), request }, signal);
+    try {
+      if (!this.lost.get(piece.index)?.isGap) return await run(piece.spans);
+    } catch (error) {
+      // A query that comes back for a piece counts on what it has seen there.
+      if (!(error instanceof WorkerLost) || ask.pieces) throw error;
+      this.lost.set(piece.index, { error, isGap: !this.index.headers.has(piece.index) });
+    }
+    return run([]);
   }
 
   private select({ filter, stacks, pieces }: Ask): Step[] {
@@ -152,6 +167,7 @@ export class Scanner {
       ranges,
       samples,
       replay: ask.replay?.(piece.index),
+      places: ask.places,
       forceOpenCsd: this.forceOpenCsd,
       tallies: { ...NO_TALLIES, ...ask.tallies },
     };
@@ -171,14 +187,16 @@ export class Scanner {
 
   /** SPE has no sync packet, so after a cut a worker guesses where a record starts. */
   private guessHolds(piece: Piece, result: PieceResult): boolean {
-    if (isEtm(result)) return true;
+    if (isEtm(result) || !result.edges.leastSkip.length) return true;
     const skip = this.learnt.skips.get(piece.index) ?? 0;
     return skip >= result.edges.leastSkip[0] && skip <= result.edges.mostSkip[0];
   }
 
   private learn({ piece, whole, request }: Started, ask: Ask, result: PieceResult): void {
-    if (ask.replay) return; // it reads only as far as it needs
-    if (!isEtm(result)) this.learnt.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);
+    if (ask.replay ?? ask.places) return; // these read only as far as they need
+    if (this.lost.get(piece.index)?.isGap === false) return;
+    if (!isEtm(result) && result.edges.nextSkip.length)
+      this.learnt.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);
     this.health.note(piece.index, result, whole);
     if (!whole) return;
     this.index.note(piece.index, result);
@@ -187,6 +205,6 @@ export class Scanner {
 }
 
 /** Results without detail are small enough to keep. */
-function isSummary({ ranges, samples, replay, tallies }: Ask): boolean {
-  return !ranges && !samples && !replay && !tallies;
+function isSummary({ ranges, samples, replay, places, tallies }: Ask): boolean {
+  return !ranges && !samples && !replay && !places && !tallies;
 }

@@ -1,6 +1,7 @@
 import type { Recording } from "../../perf/recording.ts";
+import type { TraceUnit } from "../../perf/trace-info.ts";
 import { type Columns, toColumns } from "../columns.ts";
-import type { DecoderSetup } from "../core.ts";
+import type { AnyColumns, DecoderSetup } from "../core.ts";
 import type { Piece } from "./plan.ts";
 
 /** The row type Span of the core, with where its bytes are. */
@@ -18,6 +19,25 @@ export type SpanColumns = Columns<{
 }>;
 
 export const GUESS = -1;
+
+export function unitColumns(units: readonly TraceUnit[]): AnyColumns {
+  return toColumns(
+    units,
+    "cpu",
+    "sink",
+    "traceId",
+    "configr",
+    "idr0",
+    "idr1",
+    "idr2",
+    "idr8",
+    "devarch",
+    "dated",
+    "etmcr",
+    "etmccer",
+    "etmidr",
+  );
+}
 
 export function decoderSetup(recording: Recording): DecoderSetup {
   const { units = [], models = [] } = recording.trace ?? {};
@@ -38,29 +58,18 @@ export function decoderSetup(recording: Recording): DecoderSetup {
     tasks: toColumns(recording.tasks, "tid", "from", "pid", "space"),
     mappings: mappings(true),
     dataMappings: mappings(false),
-    units: toColumns(
-      units,
-      "cpu",
-      "sink",
-      "traceId",
-      "configr",
-      "idr0",
-      "idr1",
-      "idr2",
-      "idr8",
-      "devarch",
-      "dated",
-      "etmcr",
-      "etmccer",
-      "etmidr",
-    ),
+    units: unitColumns(units),
     models: toColumns(models, "cpu", "midr"),
     switches: toColumns(recording.switches, "cpu", "time", "tid"),
   };
 }
 
 /** `cutSkip` is how far an SPE record of the piece before reaches into this one. */
-export function spanColumns({ segments }: Recording, { spans }: Piece, cutSkip: number): SpanColumns {
+export function spanColumns(
+  { segments }: Recording,
+  { spans }: Pick<Piece, "spans">,
+  cutSkip: number,
+): SpanColumns {
   const own = spans.map(({ segment }) => segments[segment]);
   return {
     ...toColumns(spans, "size", "origin"),

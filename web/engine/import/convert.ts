@@ -7,7 +7,7 @@ import { ANY_THREAD } from "../../perf/tasks.ts";
 import { KINDS, Magic } from "../../perf/trace-info.ts";
 import { listedFolder } from "../binaries/folders.ts";
 import { Writer } from "../binaries/writer.ts";
-import type { Finding } from "../findings.ts";
+import type { Finding } from "../health/finding.ts";
 import type { FileRef, Host } from "../host.ts";
 import type { Found } from "../unpack/find-capture.ts";
 import { type Framing, framesIn } from "./frames.ts";

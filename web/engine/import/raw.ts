@@ -3,7 +3,7 @@ import { type ByteSource, InputError, readRange } from "../../perf/source.ts";
 import { Capture } from "../capture.ts";
 import { sum } from "../collections.ts";
 import type { Core } from "../core.ts";
-import type { Finding } from "../findings.ts";
+import type { Finding } from "../health/finding.ts";
 import { formatList } from "../format.ts";
 import type { FileRef, Host } from "../host.ts";
 import type { Found } from "../unpack/find-capture.ts";
@@ -118,7 +118,17 @@ function assumption(usual: Registers, given: Registers): Finding[] {
   const assumed = Object.entries(usual).filter(([name]) => name !== "MIDR" && !(name in given));
   const message = `The trace is read with ${assumed.map(([name, value]) => `${name}=${hex(value)}`).join(" ")}, which fit most cores that use no return stack.`;
   const fix = "If it makes no sense, give the values from `mgmt` and `trcidr` in /sys/bus/coresight/devices.";
-  return assumed.length ? [{ id: "assumed-registers", severity: "note", message, fix }] : [];
+  return assumed.length
+    ? [
+        {
+          id: "assumed-registers",
+          severity: "note",
+          message,
+          fix,
+          extent: { count: assumed.length, unit: "register" },
+        },
+      ]
+    : [];
 }
 
 export async function importRaw(

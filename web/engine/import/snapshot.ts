@@ -4,8 +4,9 @@ import { baseName, normalize } from "../binaries/folders.ts";
 import { textOf } from "../binaries/symbol-lists.ts";
 import { compare } from "../collections.ts";
 import type { Core } from "../core.ts";
-import type { Finding } from "../findings.ts";
+import type { Finding } from "../health/finding.ts";
 import { formatList } from "../format.ts";
+import { extent, note, warning } from "../health/finding.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
 import type { Found } from "../unpack/find-capture.ts";
 import { type Buffer, convert, type Protocol, REGISTERS, type Source } from "./convert.ts";
@@ -93,12 +94,14 @@ function buffersOf(snapshot: Snapshot, traces: Ini, devices: Ini[]): Buffer[] {
     return devices.map((device) => about(device, "name")).find((name) => name.toLowerCase() === key);
   };
   const names = devices.map((device) => about(device, "name").toLowerCase());
-  const nameless = entriesOf(traces, "source_buffers").find(([source]) => !names.includes(source));
-  if (nameless)
-    throw new InputError(
-      `The snapshot has trace of ${nameless[0]}, and no device of that name.`,
-      "Check its device_list, and the name in each device's file.",
-    );
+  const listed = entriesOf(traces, "source_buffers").map(([source]) => source);
+  const nameless = listed.filter((source) => !names.includes(source));
+  if (nameless.length) {
+    const message = `The snapshot lists trace of ${formatList(nameless)}, and has no such device.`;
+    const fix = "Check its device_list, and the name in each device's file.";
+    if (nameless.length === listed.length) throw new InputError(message, fix);
+    snapshot.notes.push(note("missing-device", { message, fix, extent: extent(nameless.length, "source") }));
+  }
   const others: string[] = [];
   const sections = valueOf(traces, "trace_buffers", "buffers")?.split(",") ?? [];
   const buffers = sections.flatMap((section): Buffer[] => {
@@ -136,7 +139,8 @@ function buffersOf(snapshot: Snapshot, traces: Ini, devices: Ini[]): Buffer[] {
           "The snapshot lists no buffer of instruction trace.",
           "Check `metadata` in its [trace] section, and capture trace before you save it.",
         );
-  if (others.length) snapshot.notes.push({ id: "unsupported-trace", severity: "note", message, fix });
+  if (others.length)
+    snapshot.notes.push(note("unsupported-trace", { message, fix, extent: extent(others.length, "source") }));
   return buffers;
 }
 
@@ -163,7 +167,9 @@ async function addDumps(snapshot: Snapshot, devices: Ini[], memory: Memory): Pro
   }
   if (!lost.size) return;
   const message = `The snapshot's folder lacks ${formatList([...lost].sort(compare))}, so what ran there cannot be followed.`;
-  snapshot.notes.push({ id: "missing-dump", severity: "warning", message, fix: WHOLE_FOLDER });
+  snapshot.notes.push(
+    warning("missing-dump", { message, fix: WHOLE_FOLDER, extent: extent(lost.size, "file") }),
+  );
 }
 
 /** `index` is the folder's `snapshot.ini`. `placements` lie over its dumps, and give them names. */

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type ByteSource, InputError } from "../../perf/source.ts";
 import { normalize } from "../binaries/folders.ts";
@@ -27,6 +27,11 @@ export function cannotRead(name: string, error: unknown): InputError {
 /** Reads are synchronous: from the page cache that is faster than a turn through the thread pool. */
 export function openFile({ name, location, start, size }: FileRef): ByteSource {
   if (!("path" in location)) throw new TypeError(`${name} is not a local file`);
+  const changed = (how: string): InputError =>
+    new InputError(
+      `${name} ${how} since it was opened.`,
+      "Wait until nothing writes to it, or work on a copy, and open it again.",
+    );
   const read = (offset: number, target: Uint8Array): void => {
     const descriptor = openSync(location.path, "r");
     try {
@@ -38,9 +43,11 @@ export function openFile({ name, location, start, size }: FileRef): ByteSource {
           Math.min(target.length - done, LARGEST_READ),
           start + offset + done,
         );
-        if (count === 0) throw new Error("it has shrunk since it was opened");
+        if (count === 0) throw changed("has shrunk");
         done += count;
       }
+      if (location.modified !== undefined && fstatSync(descriptor).mtimeMs !== location.modified)
+        throw changed("has changed");
     } finally {
       closeSync(descriptor);
     }
@@ -51,17 +58,20 @@ export function openFile({ name, location, start, size }: FileRef): ByteSource {
       try {
         return Promise.resolve(read(offset, target));
       } catch (error) {
-        return Promise.reject(cannotRead(name, error));
+        if (error instanceof InputError) return Promise.reject(error);
+        const isGone = (error as NodeJS.ErrnoException).code === "ENOENT" && location.modified !== undefined;
+        return Promise.reject(isGone ? changed("has been moved or deleted") : cannotRead(name, error));
       }
     },
   };
 }
 
 export function fileAt(path: string, size: number, name = path): FileRef {
-  return { name, location: { path: resolve(path) }, start: 0, size };
+  const modified = quietly(() => statSync(path).mtimeMs);
+  return { name, location: { path: resolve(path), modified }, start: 0, size };
 }
 
-function quietly<Result>(step: () => Result): Result | undefined {
+export function quietly<Result>(step: () => Result): Result | undefined {
   try {
     return step();
   } catch {

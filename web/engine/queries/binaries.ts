@@ -3,6 +3,7 @@ import { compare } from "../collections.ts";
 import type { BinaryStatus, Offer } from "../binaries/symbols.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
+import { quoted } from "../shell.ts";
 import type { QueryContext } from "./context.ts";
 import { summarizeAny } from "./resolve.ts";
 import { passOf } from "./tallies.ts";
@@ -24,9 +25,6 @@ export interface Binaries {
 
 /** Beyond so many, a file that nothing ran in is not searched for. */
 const MOST_SEARCHED = 2000;
-
-const quoted = (text: string): string =>
-  /^[\w./+@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
 function commandFor(missing: BinaryRow[], isAndroid: boolean): string | undefined {
   const paths = missing.flatMap(({ kind, path, pid }) =>

@@ -5,12 +5,16 @@ import type { Sources } from "../binaries/sources.ts";
 import type { Symbols } from "../binaries/symbols.ts";
 import type { Core } from "../core.ts";
 import type { Scanner } from "../decode/scanner.ts";
+import type { Health } from "../health/finding.ts";
 import type { Memo } from "../memo.ts";
 
 /** What queries are made of. */
 export interface QueryContext {
   recording: Recording;
   source: ByteSource;
+  /** Where the segments lie. Trace that had to be unpacked is shown as if it followed the file, from `base` on. */
+  trace: { source: ByteSource; base: number };
+  health(): Health;
   /** Those that ordinary samples have been seen in. */
   sampledImages: Set<number>;
   core: Core;

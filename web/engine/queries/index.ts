@@ -5,6 +5,9 @@ import { callInsights } from "../calls/insights.ts";
 import { listing } from "../calls/listing.ts";
 import { listCalls, spread } from "../calls/spread.ts";
 import { firstExecution, step } from "../calls/steps.ts";
+import { checkup } from "../health/checkup.ts";
+import { findPacket, packets } from "../packets/browse.ts";
+import { decodedAt, packetOfStep } from "../packets/links.ts";
 import { annotate } from "./annotate.ts";
 import { binaries } from "./binaries.ts";
 import { branches } from "./branches.ts";
@@ -18,6 +21,7 @@ import { operations } from "./operations.ts";
 import { diagnose } from "./sample-insights.ts";
 import { sharing } from "./sharing.ts";
 
+const OF_ANY_CAPTURE = { binaries, checkup, findPacket, packets };
 const OF_SAMPLES = { cacheLines, diagnose, heatMap, memory, operations, sharing };
 const OF_TRACE = {
   callInsights,
@@ -30,16 +34,26 @@ const OF_TRACE = {
   functionTimes,
   listCalls,
   listing,
+  packetOfStep,
   spread,
   step,
 };
 
 /** Each takes the context, a filter, its own options and a control, and gives plain data. */
-export const QUERIES = { annotate, binaries, branches, hotCode, ...OF_SAMPLES, ...OF_TRACE };
+export const QUERIES = {
+  annotate,
+  branches,
+  decodedAt,
+  hotCode,
+  ...OF_ANY_CAPTURE,
+  ...OF_SAMPLES,
+  ...OF_TRACE,
+};
 
 export type QueryName = keyof typeof QUERIES;
 export type QueryOptions<Name extends QueryName> = Parameters<(typeof QUERIES)[Name]>[2];
 export type QueryResult<Name extends QueryName> = Awaited<ReturnType<(typeof QUERIES)[Name]>>;
 
+export const needsTrace = (name: QueryName): boolean => !(name in OF_ANY_CAPTURE);
 export const traceFor = (name: QueryName): "etm" | "spe" | undefined =>
   name in OF_SAMPLES ? "spe" : name in OF_TRACE ? "etm" : undefined;

@@ -173,7 +173,8 @@ function caveatsOf({ losses, sampling }: Recording, count: number): string[] {
   return [
     count < ENOUGH_IN_ALL &&
       `${plural(count, "sample is", "samples are")} too few for an insight. Select more, or record for longer.`,
-    losses.collidedAux > 0 && "Samples collided, so operations that follow slow ones are under-counted.",
+    losses.collidedAux.count > 0 &&
+      "Samples collided, so operations that follow slow ones are under-counted.",
     sampling.filters.length > 0 &&
       `The recording kept only ${formatList(sampling.filters, 9)}, so shares are of those and not of the whole program.`,
   ].filter((caveat) => caveat !== false);

@@ -28,6 +28,8 @@ export interface Sample {
   binary: string;
   /** The PC as the linker placed it. */
   address: bigint;
+  /** Of its first packet, in the capture. */
+  offset: number;
 }
 
 /** Bits of `present`, as SpeField in core/spe/record.h has them. */
@@ -74,6 +76,7 @@ export const SAMPLE_FIELDS: { [Name in keyof Required<Sample>]: Reader<Sample[Na
   events: ifPresent("events", Has.EVENTS),
   source: ifPresent("source", Has.SOURCE),
   level: (samples, row) => (samples.level[row] ? (LEVELS[samples.level[row]] as Sample["level"]) : undefined),
+  offset: (samples, row) => samples.record[row],
   function: (samples, row, symbols) => symbols.nameOf(samples.function[row]).name,
   binary: (samples, row, symbols) => symbols.nameOf(samples.function[row]).binary,
   address: (samples, row, symbols) =>

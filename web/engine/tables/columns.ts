@@ -16,6 +16,8 @@ export interface Column<Row> {
   about?: string;
   /** Whether it counts samples, and so can be scaled to operations. */
   sampled?: boolean;
+  /** In characters, for a column that must keep still as rows go by. */
+  width?: number;
   value(row: Row): Cell;
   /** A shorter text for people. */
   label?(row: Row): string;

@@ -1,7 +1,7 @@
 /** Tables of a summary. */
 import type { BinaryStatus } from "../binaries/symbols.ts";
 import type { FunctionTimes } from "../calls/function-times.ts";
-import type { Health } from "../capture.ts";
+import type { Health } from "../health/finding.ts";
 import { compare, getOrAdd, sum } from "../collections.ts";
 import type { Totals } from "../queries/instructions.ts";
 import type { Counted } from "../queries/profile.ts";

@@ -3,7 +3,7 @@ import { hostedFile, hostedFolder } from "../../engine/browser/http.ts";
 import { type OnProgress, Service } from "../../engine/browser/service.ts";
 import type { Capture } from "../../engine/capture.ts";
 import { getOrAdd } from "../../engine/collections.ts";
-import type { Finding } from "../../engine/findings.ts";
+import type { Finding } from "../../engine/health/finding.ts";
 import type { Control, FileRef, Folder, Host } from "../../engine/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
 import { BINARY_KINDS, kindOf } from "../../engine/inputs.ts";

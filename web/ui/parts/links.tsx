@@ -44,6 +44,8 @@ export const viewOfCalls = (name: string, binary?: string): View =>
 export const viewOfStep = (tid: number, position?: number): View =>
   onTab("instructions", { step: { tid, position } });
 
+export const viewOfPacket = (offset: number): View => onTab("packets", { offset });
+
 /** The samples behind a row, within the selection. */
 export function viewOfSamples(narrower: Filter): View {
   return onTab("samples", { filter: { ...view.value.filter, ...narrower } });
@@ -86,6 +88,7 @@ const CELL_LINKS: Record<string, ((value: string, row: Linked) => View | undefin
   caller: (name, row) => changed({ subject: { name, binary: row.callerBinary } }),
   callee: (name, row) => changed({ subject: { name, binary: row.calleeBinary } }),
   file: (name) => onTab("coverage", { search: exactly(name) }),
+  offset: (offset) => viewOfPacket(Number(offset)),
   address: toCode,
   pc: toCode,
   target_function: (_, row) => viewOfCode(row.to),

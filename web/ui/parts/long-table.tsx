@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
+import { ROW_PX, rowsOfKey } from "./row-moves.ts";
 import { useSize } from "./size.ts";
 import { Table, type TableProps } from "./table.tsx";
 
@@ -8,8 +9,6 @@ export interface LongTableProps<Row> extends Omit<TableProps<Row>, "rows" | "fir
   rowsAt: (first: number, count: number) => (Row | undefined)[];
 }
 
-/** As in tables.css. */
-const ROW_PX = 26;
 /** Up to this many rows are all in the document, where the browser's own search finds them. */
 const MOST_PLAIN_ROWS = 400;
 /** Browsers cap the height of an element, so beyond this one pixel of scrolling is several rows. */
@@ -37,14 +36,6 @@ export function LongTable<Row>({ length, rowsAt, ...table }: LongTableProps<Row>
     setPosition(next);
     scroller.current.scrollTop = (next / lastPosition) * travel;
   }
-  const steps: Record<string, number> = {
-    ArrowDown: 1,
-    ArrowUp: -1,
-    PageDown: visible,
-    PageUp: -visible,
-    End: length,
-    Home: -length,
-  };
 
   const body = (
     <Table
@@ -63,7 +54,7 @@ export function LongTable<Row>({ length, rowsAt, ...table }: LongTableProps<Row>
       role="region"
       aria-label={`${table.label}, scrolling`}
       onScroll={onScroll}
-      onKeyDown={(event) => moveBy(steps[event.key], event)}
+      onKeyDown={(event) => moveBy(rowsOfKey(event.key, visible, length), event)}
       onWheel={(event) =>
         travel === TALLEST_PX && !event.shiftKey && !event.ctrlKey && moveBy(event.deltaY / ROW_PX, event)
       }

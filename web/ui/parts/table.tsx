@@ -16,7 +16,8 @@ export interface TableProps<Row> {
   /** Where a cell leads, if not where its column usually does. */
   linkOf?: (key: string, row: Row) => View | undefined;
   isCurrent?: (row: Row) => boolean;
-  onSort: (sort: Sort) => void;
+  /** Without it, the rows have an order of their own. */
+  onSort?: (sort: Sort) => void;
   /** For a window on a longer table: where it begins, and the whole length. */
   first?: number;
   /** Whether other rows will take the place of these. */
@@ -50,6 +51,7 @@ const LONG_TEXT: Record<string, number | undefined> = {
   caller: 18,
   callee: 18,
   file: 16,
+  meaning: 30,
 };
 const [LETTER_PX, DIGIT_PX] = [7.5, 8.5];
 const PADDING_PX = 25;
@@ -59,7 +61,7 @@ function longestIn<Row>(column: Column<Row>, rows: readonly (Row | undefined)[])
 }
 
 function widthOf<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): number {
-  const content = LONG_TEXT[column.key] ?? longestIn(column, rows);
+  const content = column.width ?? LONG_TEXT[column.key] ?? longestIn(column, rows);
   const step = column.kind === "text" || column.kind === "hex" ? LETTER_PX : DIGIT_PX;
   return (
     PADDING_PX +
@@ -144,9 +146,13 @@ export function Table<Row>({
                 style={n === flexible ? undefined : { width: `${widths[n]}px` }}
                 aria-sort={isSorted ? (sort.descending ? "descending" : "ascending") : undefined}
               >
-                <button title={about} onClick={() => onSort({ key, descending })}>
-                  {title}
-                </button>
+                {onSort ? (
+                  <button title={about} onClick={() => onSort({ key, descending })}>
+                    {title}
+                  </button>
+                ) : (
+                  <span title={about}>{title}</span>
+                )}
               </th>
             );
           })}

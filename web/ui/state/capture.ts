@@ -4,7 +4,7 @@ import { proxy } from "comlink";
 import { callEngine } from "../engine/client.ts";
 import type { Answer, Binaries } from "../../engine/browser/service.ts";
 import type { Filter } from "../../engine/filter.ts";
-import type { Finding } from "../../engine/findings.ts";
+import type { Finding } from "../../engine/health/finding.ts";
 import type { FileRef } from "../../engine/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
 import type { Opened } from "../../share/bundle/read.ts";

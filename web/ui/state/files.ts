@@ -4,7 +4,7 @@ import { callEngine } from "../engine/client.ts";
 import { blobFile } from "../../engine/browser/files.ts";
 import type { Binaries } from "../../engine/browser/service.ts";
 import { formatList } from "../../engine/format.ts";
-import type { Finding } from "../../engine/findings.ts";
+import type { Finding } from "../../engine/health/finding.ts";
 import type { FileRef } from "../../engine/host.ts";
 import type { RawSettings } from "../../engine/import/raw-settings.ts";
 import { BINARY_KINDS } from "../../engine/inputs.ts";

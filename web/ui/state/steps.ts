@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import type { CodePlace } from "../../engine/binaries/code.ts";
 import type { StepRequest } from "../../engine/calls/steps.ts";
-import { viewOfStep } from "../parts/links.tsx";
+import { viewOfPacket, viewOfStep } from "../parts/links.tsx";
 import { runQuery } from "./query.ts";
 import { changed, navigate, view } from "./view.ts";
 
@@ -52,4 +52,11 @@ export function goToFirstExecution({ address, binary }: CodePlace): void {
     { address, binary },
     (found) => found && navigate(viewOfStep(found.tid, found.position)),
   );
+}
+
+export function goToPacket(tid: number, position: number): void {
+  void runQuery("packetOfStep", { tid, position }, (offset) => {
+    if (offset === undefined) deadEnd.value = "No single packet shows this instruction.";
+    else navigate(viewOfPacket(offset));
+  });
 }

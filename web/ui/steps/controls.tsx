@@ -3,7 +3,8 @@ import { useState } from "preact/hooks";
 import type { Listing } from "../../engine/calls/listing.ts";
 import type { StepKind } from "../../engine/calls/steps.ts";
 import { formatCount, formatHex } from "../../engine/format.ts";
-import { deadEnd, goTo, takeStep } from "../state/steps.ts";
+import { Pair } from "../parts/pair.tsx";
+import { deadEnd, goTo, goToPacket, takeStep } from "../state/steps.ts";
 import { changed, navigate } from "../state/view.ts";
 
 /** With Shift, a key steps back. */
@@ -13,30 +14,6 @@ export const STEPS: { kind: StepKind; title: string; name: string; key: string }
   { kind: "over", title: "Over", name: "over calls", key: "O" },
   { kind: "out", title: "Out", name: "out of the call", key: "U" },
 ];
-
-function Pair({
-  labels,
-  hints = labels,
-  onStep,
-  children,
-}: {
-  labels: string[];
-  hints?: string[];
-  onStep: (backwards: boolean) => void;
-  children: JSX.Element;
-}): JSX.Element {
-  return (
-    <span class="pair">
-      <button aria-label={labels[0]} title={hints[0]} onClick={() => onStep(true)}>
-        ←
-      </button>
-      {children}
-      <button aria-label={labels[1]} title={hints[1]} onClick={() => onStep(false)}>
-        →
-      </button>
-    </span>
-  );
-}
 
 export function StepControls({
   listing: { thread, threads, position, rows },
@@ -85,6 +62,12 @@ export function StepControls({
         <span class="grow dead-end" role="status">
           {deadEnd.value}
         </span>
+        <button
+          title="The packet that shows this instruction to have run"
+          onClick={() => goToPacket(tid, position)}
+        >
+          Show packet
+        </button>
       </div>
       <div class="toolbar steps">
         <select

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { Listing } from "../../engine/calls/listing.ts";
 import { Pending } from "../parts/pending.tsx";
+import { rowsOfKey, useWheel } from "../parts/row-moves.ts";
 import { useSize } from "../parts/size.ts";
 import { useQuery } from "../state/query.ts";
 import { goTo, takeStep } from "../state/steps.ts";
@@ -17,7 +18,6 @@ const HELP =
 
 function Stepper({ listing }: { listing: Listing }): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
-  const wheeled = useRef(0);
   const { height } = useSize(pane);
   const { tid, instructions } = listing.thread;
 
@@ -29,14 +29,7 @@ function Stepper({ listing }: { listing: Listing }): JSX.Element {
   function onKeyDown(event: KeyboardEvent): void {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     const page = Math.floor(height / ROW_PX) - 2;
-    const rows = {
-      ArrowDown: 1,
-      ArrowUp: -1,
-      PageDown: page,
-      PageUp: -page,
-      End: instructions,
-      Home: -instructions,
-    }[event.key];
+    const rows = rowsOfKey(event.key, page, instructions);
     const letter = event.key.toUpperCase();
     const kind = letter === "N" ? "address" : STEPS.find(({ key }) => key === letter)?.kind;
     if (rows) moveBy(rows);
@@ -44,12 +37,7 @@ function Stepper({ listing }: { listing: Listing }): JSX.Element {
     else return;
     event.preventDefault();
   }
-  function onWheel(event: WheelEvent): void {
-    wheeled.current += event.deltaMode ? event.deltaY : event.deltaY / ROW_PX;
-    const rows = Math.trunc(wheeled.current);
-    wheeled.current -= rows;
-    if (rows) moveBy(rows);
-  }
+  const onWheel = useWheel(ROW_PX, moveBy);
 
   return (
     <>

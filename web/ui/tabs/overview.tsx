@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Health } from "../../engine/capture.ts";
+import type { Health } from "../../engine/health/finding.ts";
 import { formatBytes, formatCount, formatDuration } from "../../engine/format.ts";
 import { describeMachine } from "../../engine/info.ts";
 import type { Summary } from "../../engine/queries/summary.ts";

@@ -1,11 +1,13 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Health } from "../../engine/capture.ts";
-import type { Finding } from "../../engine/findings.ts";
+import { type Finding, formatExtent, type Health } from "../../engine/health/finding.ts";
+import { formatOffset } from "../../engine/tables/packets.ts";
 import { missingBinaryReport } from "../../engine/tables/profile.ts";
 import { FileButton } from "../parts/file-button.tsx";
+import { Link, viewOfPacket } from "../parts/links.tsx";
 import { TableCard } from "../parts/table-card.tsx";
 import { Card, Prose } from "../parts/text.tsx";
+import { onTab } from "../state/view.ts";
 
 export function MissingBinaries({
   health,
@@ -34,19 +36,54 @@ export function MissingBinaries({
   );
 }
 
-export function Findings({ title, findings }: { title: string; findings: Finding[] }): JSX.Element | null {
-  // Those have a table of their own.
-  const shown = findings.filter(({ id }) => id !== "missing-binary");
+function Whereabouts({ finding: { id, extent, offset, image } }: { finding: Finding }): JSX.Element {
+  return (
+    <span class="whereabouts">
+      <code>{id}</code>
+      <span>{formatExtent(extent)}</span>
+      {offset !== undefined && <Link to={viewOfPacket(offset)}>See it at {formatOffset(offset)}</Link>}
+      {image !== undefined && <Link to={onTab("binaries")}>See the binary</Link>}
+    </span>
+  );
+}
+
+/** Unless they are `detailed`, missing binaries are left to their own table. */
+export function Findings({
+  title,
+  findings,
+  detailed,
+}: {
+  title: string;
+  findings: Finding[];
+  detailed?: boolean;
+}): JSX.Element | null {
+  const shown = findings.filter(({ id }) => detailed || id !== "missing-binary");
   if (!shown.length) return null;
   return (
-    <Card title={title} wide>
+    <Card
+      title={title}
+      wide
+      action={
+        !detailed && (
+          <Link to={onTab("health")} class="card-link">
+            Details
+          </Link>
+        )
+      }
+    >
       <ul class="findings">
-        {shown.map(({ severity, message, fix }) => (
-          <li key={message} class={severity}>
-            <Prose text={message} />
+        {shown.map((finding) => (
+          <li key={finding.message} class={finding.severity}>
+            <Prose text={finding.message} />
             <span class="muted">
-              <Prose text={fix} />
+              <Prose text={finding.fix} />
             </span>
+            {detailed && finding.command && (
+              <pre class="command" tabIndex={0}>
+                {finding.command}
+              </pre>
+            )}
+            {detailed && <Whereabouts finding={finding} />}
           </li>
         ))}
       </ul>

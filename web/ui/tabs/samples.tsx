@@ -2,7 +2,9 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { callEngine } from "../engine/client.ts";
 import { formatCount, plural } from "../../engine/format.ts";
+import type { Sample } from "../../engine/queries/samples.ts";
 import { SAMPLE_COLUMNS } from "../../engine/tables/lists.ts";
+import { offsetColumn } from "../../engine/tables/packets.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { MOST_ROWS } from "../../share/snapshot/format.ts";
 import { Link } from "../parts/links.tsx";
@@ -40,7 +42,10 @@ const SHOWN = [
   "source",
   "el",
 ];
-const COLUMNS = SHOWN.flatMap((key) => SAMPLE_COLUMNS.filter((column) => column.key === key));
+const COLUMNS = [
+  ...SHOWN.flatMap((key) => SAMPLE_COLUMNS.filter((column) => column.key === key)),
+  { ...offsetColumn<Sample>(), title: "Packets" },
+];
 
 async function samplesAsTsv(length: number): Promise<string> {
   if (length > MOST_SAVED) {

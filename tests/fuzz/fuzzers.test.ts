@@ -1,0 +1,98 @@
+// SIGHTLINE_FUZZERS is the folder of the libFuzzer programs. Without SIGHTLINE_FUZZ_SECONDS each makes a short,
+// seeded run. What they have found is in `found`, and is tried first.
+import { execFile, execFileSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { ByteWriter, concat, u32, u8 } from "../simulate/bytes.ts";
+import { ordersDump } from "../simulate/etm/dumps.ts";
+import { formatFrames } from "../simulate/etm/frames.ts";
+import { upTo } from "../simulate/lists.ts";
+import { everyKindOfSample } from "../simulate/spe/every-packet.ts";
+import { writeSample } from "../simulate/spe/sample.ts";
+import { binary, folderOf } from "../web/support/recorded.ts";
+
+const { SIGHTLINE_FUZZERS: FOLDER, SIGHTLINE_FUZZ_SECONDS: SECONDS } = process.env;
+
+/** With the two bytes of options that tests/fuzz/input.h explains. */
+function traces() {
+  const etm4 = ordersDump().raw.subarray(0, 600);
+  const etm3 = concat(u8(0, 0, 0, 0, 0, 0x80, 0x08), u32(0x15a), u8(0x21), u32(0x25c), u8(0xb8, 0x35, 0x88));
+  return upTo(32).map((n) => {
+    const [unit, way] = [(37 * n) & 127, (58 * n) & 255];
+    const data = unit & 2 ? etm3 : etm4;
+    return concat(u8(unit, way), way & 2 ? formatFrames([{ traceId: 0x10, data }]) : data);
+  });
+}
+
+function samples(...options) {
+  return everyKindOfSample(0x401000).map((sample) => {
+    const out = new ByteWriter().bytes(u8(...options));
+    for (const ticks of [1, 200, 3000]) writeSample(out, sample, { context: 7, ticks, size: 64 });
+    return out.view();
+  });
+}
+
+const FUZZERS = [
+  { name: "etm", runs: 10_000, seeds: traces },
+  { name: "spe", runs: 20_000, seeds: () => samples(2) },
+  { name: "packets", runs: 10_000, seeds: () => [...traces(), ...samples(0, 5)] },
+  {
+    name: "elf",
+    runs: 20_000,
+    seeds: () =>
+      [
+        "usr/bin/shapes",
+        "usr/bin/shapes32",
+        "usr/bin/shapes-bti",
+        "lib/libshapes.so",
+        "lib/modules/fake-device.ko",
+        "boot/vmlinux",
+      ].map(binary),
+  },
+  {
+    name: "dwarf",
+    runs: 5_000,
+    seeds: () => ["usr/bin/counters", "usr/bin/orders", "debug/libshapes.so.debug"].map(binary),
+  },
+  {
+    name: "decompressor",
+    runs: 10_000,
+    seeds: () =>
+      ["zstd", "bzip2", "xz"].map((program, n) =>
+        concat(u8(n), execFileSync(program, { input: binary("boot/vmlinux") })),
+      ),
+  },
+];
+
+test.skipIf(!FOLDER).each(FUZZERS)(
+  "$name",
+  async ({ name, runs, seeds }) => {
+    const found = fileURLToPath(new URL(`found/${name}`, import.meta.url));
+    const corpora = [folderOf({ ...seeds() }), ...(existsSync(found) ? [found] : [])];
+    const length = SECONDS ? [`-max_total_time=${SECONDS}`] : [`-runs=${runs}`, "-seed=1", "-reload=0"];
+    const limits = [
+      "-timeout=25",
+      "-print_funcs=0",
+      "-malloc_limit_mb=1100",
+      `-artifact_prefix=${FOLDER}/${name}-`,
+    ];
+    // LeakSanitizer needs ptrace, which many containers forbid.
+    const options = { env: { ...process.env, ASAN_OPTIONS: "detect_leaks=0" }, maxBuffer: 1 << 28 };
+    const { stderr } = await promisify(execFile)(
+      join(FOLDER, `${name}_fuzzer`),
+      [...length, ...limits, ...corpora],
+      options,
+    ).catch((failure) => failure);
+    expect(stderr.slice(-6000)).toMatch(/\nDone \d+ runs.*\n$/);
+    if (SECONDS)
+      console.log(
+        name,
+        stderr.split("\n").findLast((line) => line.includes("DONE")),
+      );
+    expect(readdirSync(corpora[0]).length, "it finds new paths").toBeGreaterThan(seeds().length);
+  },
+  1000 * (600 + Number(SECONDS ?? 0)),
+);

@@ -1,0 +1,42 @@
+/** Simulated captures with one thing wrong each. */
+import { concat, u8 } from "../../simulate/bytes.ts";
+import { etmCapture, ORDERS_PID } from "../../simulate/cases.ts";
+import { formatFrames } from "../../simulate/etm/frames.ts";
+import { PacketWriter } from "../../simulate/etm/packets.ts";
+import { EtmSession } from "../../simulate/etm/session.ts";
+import { encodeStay } from "../../simulate/etm/stay.ts";
+import { traceIdOf } from "../../simulate/etm/system.ts";
+import { START_NS } from "../../simulate/perf/records.ts";
+
+export const ORIGIN = { pid: ORDERS_PID, cpu: 0, time: START_NS + 1e6 };
+export const OVERFLOW = u8(0x00, 0x05);
+/** No protocol has a packet with this header. */
+export const RESERVED = u8(0x8f);
+
+/** `orders`, with `write` for the records of its trace. It gets a whole stay's bytes. */
+export function written(write, system = {}, settings = {}) {
+  const session = new EtmSession(system, settings);
+  const slices = session.start(ORDERS_PID, "orders");
+  session.announce({ ...ORIGIN, time: START_NS + 10 });
+  const encoded = encodeStay(session.system, { ...ORIGIN, slices }, START_NS + 20_000);
+  const traceId = traceIdOf(session.system, 0);
+  const framed = (data) => (session.system.tracer === "ete" ? data : formatFrames([{ traceId, data }]));
+  write({
+    session,
+    ...encoded,
+    traceId,
+    buffer: (data, flags) => session.buffer(ORIGIN, framed(data), flags),
+  });
+  return { bytes: etmCapture(session).bytes, ...encoded };
+}
+
+/** `packet` stands where the second sync would. What follows it is lost up to the third. */
+export function interruptedBy(packet, system) {
+  return written(({ trace, syncs, buffer }) => {
+    const [, { offset }] = syncs;
+    buffer(concat(trace.subarray(0, offset), packet, trace.subarray(offset + 12)));
+  }, system);
+}
+
+export const startAt = (address) =>
+  new PacketWriter().sync().traceOn().addressWithContext(address, ORDERS_PID, "vmid");

@@ -1,0 +1,55 @@
+import type { JSX } from "preact";
+import { formatCount, plural } from "../../engine/format.ts";
+import type { Packet } from "../../engine/packets/packet.ts";
+import type { Sample } from "../../engine/queries/samples.ts";
+import { GAP_NAMES } from "../../engine/tables/health.ts";
+import { formatOffset } from "../../engine/tables/packets.ts";
+import { filterOfCode, Link, viewOfCode, viewOfStep } from "../parts/links.tsx";
+import { whole } from "../state/capture.ts";
+import { useQuery } from "../state/query.ts";
+import { onTab } from "../state/view.ts";
+
+function SampleLinks({ sample }: { sample: Sample }): JSX.Element {
+  const { cpu, time } = sample;
+  const filter = {
+    ...(cpu === undefined ? {} : { cpus: [cpu] }),
+    ...(time === undefined ? filterOfCode(sample) : { times: [{ from: time, until: time + 1n }] }),
+  };
+  return (
+    <span>
+      <Link to={onTab("samples", { filter })}>Show the sample</Link>, in{" "}
+      <Link to={viewOfCode(sample)}>{sample.function}</Link>
+    </span>
+  );
+}
+
+function Decoded({ packet: { offset, cpu } }: { packet: Packet }): JSX.Element | null {
+  const { sample, step } = useQuery("decodedAt", { offset, cpu }) ?? {};
+  if (sample) return <SampleLinks sample={sample} />;
+  return step ? (
+    <Link to={viewOfStep(step.tid, step.position)}>
+      Show instruction {formatCount(step.position + 1)} of thread {step.tid}
+    </Link>
+  ) : null;
+}
+
+/** The marked packet in full, and what was decoded from it. */
+export function PacketDetails({ packet }: { packet?: Packet }): JSX.Element {
+  const places = useQuery("checkup", {}, !!packet && !!whole.value?.health.gaps.length)?.places;
+  if (!packet) return <p class="packet-details muted">Choose an offset to see what was decoded from it.</p>;
+  const gap = places?.find(({ offset }) => offset === packet.offset);
+  const isOfTrace = !["file", "record", "padding", "unsynced", "unknown-source", "frame", "barrier"].includes(
+    packet.kind,
+  );
+  const isOfSample = isOfTrace && (packet.kind !== "invalid" || whole.value?.summary.unit === "instructions");
+  return (
+    <section class="packet-details" aria-label="Marked packet">
+      <code>{formatOffset(packet.offset)}</code>
+      <span class="grow">
+        {packet.meaning} <span class="muted">({plural(packet.size, "byte")})</span>
+      </span>
+      {gap && <Link to={onTab("health")}>A gap begins here: {GAP_NAMES[gap.kind].toLowerCase()}</Link>}
+      {isOfSample && <Decoded key={packet.offset} packet={packet} />}
+    </section>
+  );
+}

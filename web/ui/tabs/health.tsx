@@ -1,0 +1,79 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { formatBytes, formatCpus } from "../../engine/format.ts";
+import type { Account } from "../../engine/health/account.ts";
+import type { Checkup } from "../../engine/health/checkup.ts";
+import { accountReport, cpuTopologyReport, gapReport } from "../../engine/tables/health.ts";
+import { Pending } from "../parts/pending.tsx";
+import { Cards, TableCard } from "../parts/table-card.tsx";
+import { Card } from "../parts/text.tsx";
+import type { OpenCapture } from "../state/capture.ts";
+import { useQuery } from "../state/query.ts";
+import { Findings } from "./problems.tsx";
+
+function Bytes({ account, total }: { account: Account; total: number }): JSX.Element {
+  const report = useMemo(() => accountReport(account), [account]);
+  return (
+    <TableCard
+      title="Trace bytes"
+      wide
+      report={report}
+      intro={<p class="note muted">What became of all {formatBytes(total)} of the trace.</p>}
+    />
+  );
+}
+
+function Results({
+  info,
+  checkup: { findings, account, places, topology },
+}: {
+  info: OpenCapture;
+  checkup: Checkup;
+}): JSX.Element {
+  const [gaps, cpus] = useMemo(
+    () => [gapReport(places), cpuTopologyReport(topology.cpus)] as const,
+    [places, topology],
+  );
+  const warnings = findings.filter(({ severity }) => severity === "warning");
+  return (
+    <Cards>
+      {!warnings.length && (
+        <p class="card wide all-well">
+          <strong>No problems.</strong> Nothing was found to be lost, damaged or missing.
+        </p>
+      )}
+      <Findings title="Problems" findings={warnings} detailed />
+      {account && info.traceBytes > 0 && <Bytes account={account} total={info.traceBytes} />}
+      <Findings
+        title="Good to know"
+        findings={findings.filter(({ severity }) => severity === "note")}
+        detailed
+      />
+      {places.length > 0 && <TableCard title="Gaps" wide report={gaps} />}
+      {topology.cpus.length > 0 && (
+        <>
+          <div class="column">
+            <TableCard title="Topology" report={cpus} />
+          </div>
+          <div class="column">
+            <Card title="How it was set up">
+              <dl class="facts setups">
+                {topology.setups.map(({ cpus: own, text }) => (
+                  <div key={text}>
+                    <dt>{formatCpus(own)}</dt>
+                    <dd>{text}</dd>
+                  </div>
+                ))}
+              </dl>
+            </Card>
+          </div>
+        </>
+      )}
+    </Cards>
+  );
+}
+
+export function HealthTab({ info }: { info: OpenCapture }): JSX.Element {
+  const checkup = useQuery("checkup", {});
+  return checkup ? <Results info={info} checkup={checkup} /> : <Pending />;
+}
