@@ -47,6 +47,17 @@ PacketClass class_of(const EtmV4ITrcPacket& packet, PacketKind kind) {
   }
 }
 
+/// OpenCSD writes "NAME : what it is; fields". Where there are fields, they line up after the name alone.
+std::string aligned(std::string text) {
+  constexpr size_t kNameWidth = 20;
+  text.erase(text.find_last_not_of("; ") + 1);
+  const size_t name = text.find(" : ");
+  if (name == std::string::npos) return text;
+  const size_t fields = text.find("; ", name);
+  const size_t end = fields == std::string::npos ? name + 3 : text.find_first_not_of("; ", fields);
+  return text.replace(name, end - name, kNameWidth + 1 - std::min(name, kNameWidth), ' ');
+}
+
 template <class Processor, class Parsed>
 class Namer final : public PacketNamer, IPktRawDataMon<Parsed> {
  public:
@@ -85,7 +96,7 @@ class Namer final : public PacketNamer, IPktRawDataMon<Parsed> {
     Packet packet{.size = size, .describe = [parsed] {
                     std::string text;
                     parsed->toString(text);
-                    return text.erase(text.find_last_not_of("; ") + 1);
+                    return aligned(text);
                   }};
     if constexpr (std::is_same_v<Parsed, EtmV4ITrcPacket>) {
       packet.kind = class_of(*parsed, syntax_.header(bytes[0]).kind);

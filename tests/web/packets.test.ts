@@ -150,6 +150,15 @@ describe("dump", () => {
     expect(lines.some((line) => /( 00){5,16} +PAD$/.test(line))).toBe(true);
   });
 
+  test("lines up the addresses of instruction trace too", () => {
+    const lines = sightline(["dump", save(build("ete-orders").bytes), "--kind", "address"])
+      .stdout.split("\n")
+      .slice(1, -1);
+    expect(new Set(lines.map((line) => line.search(/Addr=0x[\dA-F]{16}\b/)))).toEqual(
+      new Set([lines[0].indexOf("Addr=")]),
+    );
+  });
+
   test("selects by kind, CPU and offset, and refuses what it cannot", () => {
     const { bytes, truth } = build("spe-n1");
     const dump = (...args) => sightline(["dump", save(bytes), "--format", "tsv", ...args]);
@@ -160,6 +169,9 @@ describe("dump", () => {
     expect(parseTsv(dump("--from", pcs[9].offset, "--until", pcs[11].offset, "--kind", "pc").stdout)).toEqual(
       pcs.slice(9, 11),
     );
+    expect(parseTsv(dump("--kind", "mmap2").stdout)).toMatchObject([
+      { meaning: expect.stringContaining("shopd") },
+    ]);
     expect([dump("--kind", "pcs").status, dump("--from", "x").status, dump("--op", "load").status]).toEqual([
       2, 2, 1,
     ]);

@@ -76,8 +76,8 @@ export function namesAmong<Name extends string>(
     const given = text
       .toLowerCase()
       .split(",")
-      .map((name) => name.trim() as Name);
-    if (given.every((name) => names.includes(name))) return [...before, ...given];
+      .map((name) => names.find((each) => each.toLowerCase() === name.trim()));
+    if (given.every((name) => name !== undefined)) return [...before, ...given];
     throw new InvalidArgumentError(`Give one or more of ${names.join(", ")}.`);
   };
 }

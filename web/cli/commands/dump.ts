@@ -25,6 +25,6 @@ export function dump(run: Run, { from, until, kind, count = Infinity }: DumpOpti
       if ((count -= batch.length) <= 0) return;
     }
   }
-  const forPeople = packetColumns(run.capture.info.trace === "etm");
+  const forPeople = packetColumns(run.capture.info.trace === "etm", 16);
   return writeTable(run, run.format === "table" ? forPeople : PACKET_COLUMNS, batches());
 }

@@ -46,10 +46,10 @@ export function accountReport(account: Account): Report<FateRow> {
 export function gapReport(rows: GapPlace[]): Report<GapPlace> {
   return {
     columns: [
-      offsetColumn(),
       column("gap", "Gap", "text", ({ kind }) => GAP_NAMES[kind]),
       field("subject", "In", "text"),
       field("cpu", "CPU", "id"),
+      offsetColumn(),
     ],
     rows,
     notes: ["These are the first few of each kind. The findings count them all."],

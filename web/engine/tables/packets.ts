@@ -32,17 +32,17 @@ export const PACKET_COLUMNS: Column<Packet>[] = [
   field("meaning", "Meaning", "text"),
 ];
 
-const SHOWN_BYTES = 16;
-const WIDTHS: Record<string, number | undefined> = { kind: 16, bytes: 3 * SHOWN_BYTES };
-
-/** For people. The meaning has the address, and only CoreSight has sinks. */
-export function packetColumns(hasSinks: boolean): Column<Packet>[] {
+/** For people, with so many of a row's bytes. The meaning has the address, and only CoreSight has sinks. */
+export function packetColumns(hasSinks: boolean, shownBytes: number): Column<Packet>[] {
   const hidden = ["size", "address", ...(hasSinks ? [] : ["sink", "trace_id"])];
   const label = ({ bytes, size }: Packet): string =>
-    bytes.slice(0, 3 * SHOWN_BYTES - 1) + (size > SHOWN_BYTES ? "…" : "");
+    bytes.slice(0, 3 * shownBytes - 1) + (size > shownBytes ? "…" : "");
+  const changes: Record<string, Partial<Column<Packet>>> = {
+    kind: { width: hasSinks ? 14 : 16 },
+    bytes: { width: 3 * shownBytes, label },
+  };
   return PACKET_COLUMNS.filter(({ key }) => !hidden.includes(key)).map((own) => ({
     ...own,
-    width: WIDTHS[own.key],
-    ...(own.key === "bytes" ? { label } : {}),
+    ...changes[own.key],
   }));
 }

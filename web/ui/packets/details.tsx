@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { formatCount, plural } from "../../engine/format.ts";
-import type { Packet } from "../../engine/packets/packet.ts";
+import { type Packet, SHOWN_BYTES } from "../../engine/packets/packet.ts";
 import type { Sample } from "../../engine/queries/samples.ts";
 import { GAP_NAMES } from "../../engine/tables/health.ts";
 import { formatOffset } from "../../engine/tables/packets.ts";
@@ -46,7 +46,15 @@ export function PacketDetails({ packet }: { packet?: Packet }): JSX.Element {
     <section class="packet-details" aria-label="Marked packet">
       <code>{formatOffset(packet.offset)}</code>
       <span class="grow">
-        {packet.meaning} <span class="muted">({plural(packet.size, "byte")})</span>
+        {packet.meaning}{" "}
+        <span class="muted">
+          ({plural(packet.size, "byte")}:{" "}
+          <code>
+            {packet.bytes}
+            {packet.size > SHOWN_BYTES && "…"}
+          </code>
+          )
+        </span>
       </span>
       {gap && <Link to={onTab("health")}>A gap begins here: {GAP_NAMES[gap.kind].toLowerCase()}</Link>}
       {isOfSample && <Decoded key={packet.offset} packet={packet} />}

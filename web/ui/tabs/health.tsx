@@ -34,7 +34,9 @@ function Results({
     () => [gapReport(places), cpuTopologyReport(topology.cpus)] as const,
     [places, topology],
   );
-  const warnings = findings.filter(({ severity }) => severity === "warning");
+  const warnings = findings
+    .filter(({ severity }) => severity === "warning")
+    .sort((a, b) => Number(a.id === "missing-binary") - Number(b.id === "missing-binary"));
   return (
     <Cards>
       {!warnings.length && (
@@ -42,8 +44,8 @@ function Results({
           <strong>No problems.</strong> Nothing was found to be lost, damaged or missing.
         </p>
       )}
-      <Findings title="Problems" findings={warnings} detailed />
       {account && info.traceBytes > 0 && <Bytes account={account} total={info.traceBytes} />}
+      <Findings title="Problems" findings={warnings} detailed />
       <Findings
         title="Good to know"
         findings={findings.filter(({ severity }) => severity === "note")}

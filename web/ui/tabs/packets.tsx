@@ -16,6 +16,8 @@ import { useShown } from "../state/shown.ts";
 import { view } from "../state/view.ts";
 
 const ROWS_ABOVE = 4;
+/** Enough for a header and an address. The marked packet shows the rest. */
+const SHOWN_BYTES = 9;
 
 /** The packet that begins at the offset, which comes after its frame, or else the row that holds it. */
 function markedAmong(rows: Packet[], marked: number | undefined): Packet | undefined {
@@ -27,7 +29,7 @@ function markedAmong(rows: Packet[], marked: number | undefined): Packet | undef
 export function PacketsTab({ info }: { info: OpenCapture }): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
   const scroller = useMemo(() => new PacketScroller(), [info]);
-  const columns = useMemo(() => packetColumns(info.trace === "etm"), [info]);
+  const columns = useMemo(() => packetColumns(info.trace === "etm", SHOWN_BYTES), [info]);
   scroller.visible = Math.max(1, Math.floor(useSize(pane).height / ROW_PX) - 1);
   const { rows = [], top = 0, length = info.size } = scroller.window.value ?? {};
   const shown = rows.slice(top, top + scroller.visible);
