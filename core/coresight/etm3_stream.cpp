@@ -10,6 +10,7 @@
 #include "core/coresight/opencsd_config.h"
 #include "core/coresight/opencsd_packets.h"
 #include "core/coresight/trace_stream.h"
+#include "core/coresight/zeroed.h"
 
 namespace sightline {
 namespace {
@@ -21,7 +22,7 @@ uint32_t exception_type(uint32_t number) {
 }
 
 template <class Registers, class Config, class Processor, class Decoder, class Packet>
-class Etm3Stream final : public TraceStream, ITrcGenElemIn, IPktRawDataMon<Packet> {
+class Etm3Stream final : public TraceStream, public Zeroed, ITrcGenElemIn, IPktRawDataMon<Packet> {
  public:
   Etm3Stream(const TraceUnit& unit, BlockGraph& graph, Flow& flow) : flow_(flow), code_(graph, flow) {
     const auto registers = etm3_registers<Registers>(unit);

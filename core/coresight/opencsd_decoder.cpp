@@ -9,6 +9,8 @@
 #include "core/coresight/opencsd_config.h"
 #include "core/coresight/period_decoder.h"
 #include "core/coresight/return_stack.h"
+#include "core/coresight/speculation_guard.h"
+#include "core/coresight/zeroed.h"
 
 namespace sightline {
 namespace {
@@ -27,7 +29,11 @@ ContextPayload context_of(const ocsd_pe_context& context) {
           context.ctxt_id_valid != 0 ? std::optional(context.context_id) : std::nullopt};
 }
 
-class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktDataIn<Packet>, ITrcGenElemIn {
+class OpenCsdDecoder final : public PeriodDecoder,
+                             public Zeroed,
+                             IPktRawDataMon<Packet>,
+                             IPktDataIn<Packet>,
+                             ITrcGenElemIn {
  public:
   OpenCsdDecoder(const PacketSyntax& syntax, BlockGraph& graph, Flow& flow)
       : syntax_(syntax), flow_(flow), code_(graph, flow), speculative_(syntax.unit().is_speculative()) {
@@ -57,6 +63,8 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
     decoder_.PacketDataIn(OCSD_OP_RESET, 0, nullptr);
     lost_ = true;
     has_context_ = in_exception_ = false;
+    held_q_.reset();
+    guard_ = {};
     empty_return_stack();
   }
 
@@ -89,6 +97,16 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
       return false;
     const bool is_address = kind == PacketKind::kAddress || kind == PacketKind::kAddressWithContext;
     if (in_exception_ && !is_address && kind != PacketKind::kContext) return false;
+
+    if (speculative_ && !guard_.admits(packet, kind)) return false;
+
+    if (held_q_ && (kind == PacketKind::kAtoms || kind == PacketKind::kException || kind == PacketKind::kQ))
+      return false;
+    if (held_q_ && is_address && !forward_held_q(packet)) return false;
+    if (kind == PacketKind::kQ && packet.Q_pkt.addr_present == 0) {
+      held_q_ = packet;
+      return true;
+    }
 
     if (kind == PacketKind::kTimestamp) flow_.timestamp(packet.getTS(), next_);
     if (kind == PacketKind::kCycleCount) flow_.cycles(packet.getCC());
@@ -123,6 +141,16 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
     const bool ok = decoder_.PacketDataIn(OCSD_OP_DATA, 0, &packet) <= OCSD_RESP_WARN_CONT;
     if (std::exchange(met_missing_code_, false) && !in_exception_) clear_opencsd_return_stack();
     return ok;
+  }
+
+  /// OpenCSD frees a Q element whose address comes in a packet of its own, and then reads it. So it gets both
+  /// in one.
+  bool forward_held_q(const Packet& address) {
+    Packet q = *std::exchange(held_q_, std::nullopt);
+    q.Q_pkt.addr_present = 1;
+    q.v_addr = address.v_addr;
+    q.v_addr_ISA = address.v_addr_ISA;
+    return forward(q);
   }
 
   bool forward_atom_by_atom(const Packet& packet) {
@@ -232,6 +260,8 @@ class OpenCsdDecoder final : public PeriodDecoder, IPktRawDataMon<Packet>, IPktD
   const uint8_t* next_ = nullptr;
   const uint8_t* stop_ = nullptr;
   std::exception_ptr failure_;
+  std::optional<Packet> held_q_;
+  SpeculationGuard guard_;
 
   // What OpenCSD knows and does not tell.
   bool has_context_ = false;

@@ -10,6 +10,7 @@
 #include "core/coresight/opencsd_config.h"
 #include "core/coresight/opencsd_packets.h"
 #include "core/coresight/packets.h"
+#include "core/coresight/zeroed.h"
 
 namespace sightline {
 namespace {
@@ -59,7 +60,7 @@ std::string aligned(std::string text) {
 }
 
 template <class Processor, class Parsed>
-class Namer final : public PacketNamer, IPktRawDataMon<Parsed> {
+class Namer final : public PacketNamer, public Zeroed, IPktRawDataMon<Parsed> {
  public:
   Namer(const auto& config, const TraceUnit& unit, Handler handler)
       : syntax_(unit), handler_(std::move(handler)) {

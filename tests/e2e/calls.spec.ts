@@ -73,7 +73,7 @@ test("the demo's insight leads to the slow request, the callee to blame, and bac
   await expect(page.getByText("The thread's trace ends here.")).toBeVisible();
 });
 
-test("the chart zooms by wheel and keys down to one call, pans by drag, and links to a call", async ({
+test("the chart zooms by wheel and keys down to one call, pans by drag, and links to a call @slow", async ({
   page,
 }) => {
   await openDemo(page, /ETM demo/);

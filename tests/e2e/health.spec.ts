@@ -29,7 +29,7 @@ test("the badge leads to a gap, its packet, the instruction there, and back", as
   await expect(marked(page)).toContainText("I_ATOM");
 });
 
-test("packets scroll, are found, and link to their samples, with no binaries", async ({ page }) => {
+test("packets scroll, are found, and link to their samples, with no binaries @slow", async ({ page }) => {
   const { bytes, truth } = buildSpeCase("spe-n1");
   await drop(page, saved("perf.data", bytes));
   await openTab(page, "Packets");

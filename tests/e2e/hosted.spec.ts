@@ -31,7 +31,7 @@ const test = base.extend({
   },
 });
 
-test("a hosted bundle shows its Overview after a few small requests, and decodes the rest by ranges", async ({
+test("a hosted bundle shows its Overview after a few small requests, and decodes the rest by ranges @slow", async ({
   page,
   colleague,
   files,

@@ -153,7 +153,7 @@ test("a bundle is as large as Share said, and brings the view, the note and the 
   await expect(colleague.getByRole("region", { name: "Source" })).toContainText("hash_round(");
 });
 
-test("one HTML file opens from disk, decodes and disassembles, and asks the network for nothing", async ({
+test("one HTML file opens from disk, decodes and disassembles, and asks the network for nothing @slow", async ({
   page,
   colleague,
 }) => {

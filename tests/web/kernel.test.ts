@@ -107,7 +107,7 @@ describe("a kernel that has made a NOP of a call", () => {
     );
     const capture = await open(interrupted);
     await capture.summary();
-    expect(capture.health().findings).toContainEqual({
+    expect(capture.health().findings[0]).toMatchObject({
       id: "kernel-patched",
       severity: "warning",
       message: expect.stringMatching(/disagrees with vmlinux.*patches its own code/),

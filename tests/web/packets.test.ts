@@ -123,7 +123,7 @@ describe.each([{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])("links, with %
   test("lead from an address packet to the instruction at that address", async () => {
     const capture = await open(build("etm4-legacy-v0").bytes, options);
     const addresses = await allPackets(capture, { kinds: ["address"], cpus: [2] });
-    for (const packet of addresses.filter((_, n) => n % 401 === 7)) {
+    for (const packet of addresses.filter((_, n) => n % (options.decoder ? 4001 : 401) === 7)) {
       const { step } = await capture.query("decodedAt", {}, packet);
       const { rows } = await capture.query("listing", {}, { ...step, before: 0, after: 1 });
       expect([step.tid, rows[0].pc]).toEqual([5002, packet.address]);

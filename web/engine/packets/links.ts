@@ -90,8 +90,9 @@ async function stepAt(
   const own = legsIn(course, best.at, cpu);
   let left = best.executed;
   for (const leg of own) {
+    const last = (course.threads.get(tid[leg])?.instructions ?? 1) - 1;
     if (left < executed[leg] || leg === own.at(-1))
-      return { tid: tid[leg], position: position[leg] + Math.min(left, executed[leg] - 1) };
+      return { tid: tid[leg], position: Math.min(position[leg] + left, last) };
     left -= executed[leg];
   }
   return undefined;
