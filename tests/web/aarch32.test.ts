@@ -6,7 +6,7 @@ import { PacketWriter } from "../simulate/etm/packets.ts";
 import { TRACERS } from "../simulate/etm/system.ts";
 import { PerfData } from "../simulate/perf/perf-data.ts";
 import { AuxtraceType, START_NS } from "../simulate/perf/records.ts";
-import { countsOf, findingIds, open, rangeRows } from "./support/engine.ts";
+import { allPackets, countsOf, findingIds, open, rangeRows } from "./support/engine.ts";
 import { mapOf, PID } from "./support/recorded.ts";
 
 const BASE = 0x10000;
@@ -105,6 +105,10 @@ test.each([
   expect(new Set((await rangeRows(capture)).map(({ tid }) => tid))).toEqual(new Set([PID]));
   expect(await capture.calls("thumb_square")).toHaveLength(1);
   expect(await findingIds(capture)).toEqual(["no-timestamps"]);
+
+  const addresses = await allPackets(capture, { kinds: ["address"] });
+  expect(addresses.map(({ address }) => Number(address))).toEqual(LEGS.map(({ address }) => address & ~1));
+  expect(capture.health().account).toMatchObject({ decoded: data.length, beforeSync: 0, lost: 0 });
 });
 
 test("data trace is named as such", async () => {
@@ -112,4 +116,9 @@ test("data trace is named as such", async () => {
   expect(capture.info.findings).toMatchObject([
     { id: "unsupported-trace", message: expect.stringContaining("data trace") },
   ]);
+});
+
+test("a PTM's return stack is in its set-up", async () => {
+  const capture = await open(captureOf(ptm, legacy(FOUR_BYTE_CONTEXT | (1 << 29), 0x411cf312)));
+  expect((await capture.query("checkup", {}, {})).topology.setups[0].text).toContain("On: return stack.");
 });

@@ -157,6 +157,10 @@ test("trace that `-z` has compressed is decoded, with the first mappings in a fe
   file.features.set(Feature.META_INFO, META_INFO).set(Feature.INIT_MAP, concat(...first));
   const capture = await open(session.finish().toBuffer({ compression: "COMPRESSED" }));
   expect(countsOf(await capture.summary())).toEqual(functionCounts(session.stays));
+
+  const offset = await capture.query("packetOfStep", {}, { tid: PID, position: 0 });
+  const { rows } = await capture.query("packets", {}, { offset, before: 0, after: 1 });
+  expect([offset > capture.file.size, rows]).toMatchObject([true, [{ offset, kind: "atoms" }]]);
 });
 
 test("the AutoFDO profile has what the emulator ran", () => {

@@ -75,7 +75,14 @@ export const KINDS: TraceKind[] = [
 export const Magic = { ETM3: 0x30303030, ETM4: 0x40404040, ETE: 0x50505050, SPE: 0x10101010 } as const;
 const VIRTUAL_COUNTER = 1;
 const NO_PMU = 0xffffffff;
-const Etmcr = { DATA: 0x10000c, CYCLE_COUNTS: 1 << 12, CONTEXT_ID: 3 << 14, TIMESTAMPS: 1 << 28 } as const;
+const Etmcr = {
+  BRANCH_BROADCAST: 1 << 8,
+  RETURN_STACK: 1 << 29,
+  DATA: 0x10000c,
+  CYCLE_COUNTS: 1 << 12,
+  CONTEXT_ID: 3 << 14,
+  TIMESTAMPS: 1 << 28,
+} as const;
 const BLANK_UNIT = {
   sink: 0,
   idr0: 0,
@@ -115,6 +122,12 @@ function addEtm3(info: TraceInfo, cpu: number, [etmcr, traceId, etmccer, etmidr]
     ((etmcr & Etmcr.CONTEXT_ID) === Etmcr.CONTEXT_ID ? Configr.CONTEXT_ID : 0);
   info.units.push({ ...BLANK_UNIT, cpu, traceId: traceId & 0x7f, configr, etmcr, etmccer, etmidr });
 }
+
+/** With the bits of ETMv3 and PTM that OpenCSD alone acts on, and `configr` therefore lacks. */
+export const optionsOf = ({ configr, etmcr }: TraceUnit): number =>
+  configr |
+  (etmcr & Etmcr.RETURN_STACK && Configr.RETURN_STACK) |
+  (etmcr & Etmcr.BRANCH_BROADCAST && Configr.BRANCH_BROADCAST);
 
 /** Such as "ETE", "ETMv4.2" or "PTM 1.1". */
 export function protocolOf({

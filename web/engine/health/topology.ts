@@ -3,6 +3,7 @@ import type { Recording } from "../../perf/recording.ts";
 import { RAW } from "../../perf/segments.ts";
 import {
   Configr,
+  optionsOf,
   protocolOf,
   tracesContext1,
   tracesContext2,
@@ -50,7 +51,7 @@ function describeUnit(unit: TraceUnit): string {
   ] as const;
   const [on, off] = [true, false].map((state) =>
     options
-      .filter(([bit]) => !!(unit.configr & bit) === state)
+      .filter(([bit]) => !!(optionsOf(unit) & bit) === state)
       .map(([, name]) => name)
       .join(", "),
   );
