@@ -57,7 +57,7 @@ struct PacketRow {
 
   void append(ByteView more) {
     if (size < kShownBytes)
-      std::ranges::copy(more.first(std::min(more.size(), kShownBytes - size)), bytes.begin() + size);
+      std::ranges::copy(more.first(std::min(more.size(), kShownBytes - size)), &bytes[size]);
     size += static_cast<uint32_t>(more.size());
   }
 

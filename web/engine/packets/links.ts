@@ -81,7 +81,6 @@ async function stepAt(
   for (const at of spansUpTo(context, offset)) {
     const place = await seek(context, at, cpu, ["offset", offset], control);
     if (place) best = { at, executed: place.executed };
-    else if (best) break;
     if (place?.offset === offset) break;
   }
   if (!best) return undefined;
