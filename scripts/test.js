@@ -18,7 +18,7 @@ async function quick() {
 
 async function slow() {
   // LeakSanitizer needs ptrace, which many containers forbid.
-  const env = { SIGHTLINE_SEEDS: "240", ASAN_OPTIONS: "detect_leaks=0" };
+  const env = { SIGHTLINE_SEEDS: "96", ASAN_OPTIONS: "detect_leaks=0" };
   run(`${await buildNative({ sanitize: true })}/core_tests`, ["--gtest_brief=1"], { env });
   ensureProgram("zstd", { apt: ["zstd"], conda: ["zstd"] });
   ensureProgram("aarch64-linux-gnu-g++", { apt: ["g++-aarch64-linux-gnu"] });

@@ -87,7 +87,7 @@ test("a capture without Arm trace opens to its overview, and its text stays text
   await drop(page, saved("perf.data", new PerfData({ pmu: "cycles", options }).toBuffer()));
   await expect(page.getByText("This capture has no Arm trace")).toBeVisible();
   await expect(page.getByText(options)).toBeVisible();
-  await expect(page.getByRole("tab")).toHaveText(["Overview"]);
+  await expect(page.getByRole("tab")).toHaveText(["Overview", "Health", "Packets"]);
 });
 
 test("a large capture shows its progress, stops, and goes on", async ({ page }) => {
