@@ -4,7 +4,8 @@ import { define } from "./scripts/vite/engine-version.ts";
 const project = (name: string, include: string[], seconds: number) => ({
   // Vitest empties what it is given.
   define: { ...define },
-  test: { name, include, testTimeout: 1000 * seconds },
+  // Removing a test's files can take as long as making them.
+  test: { name, include, testTimeout: 1000 * seconds, hookTimeout: 1000 * seconds },
 });
 
 export default defineConfig({
