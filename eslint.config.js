@@ -3,14 +3,17 @@ import { defineConfig } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-/** Imports point one way: ui, cli -> export, share -> engine -> perf, wasm. */
+const FRONT_ENDS = ["ui", "cli", "library"];
+
+/** Imports point one way: ui, cli, library -> export, share -> engine -> perf, wasm. */
 const FORBIDDEN = {
-  perf: ["engine", "export", "share", "ui", "cli"],
-  engine: ["export", "share", "ui", "cli"],
-  export: ["share", "ui", "cli"],
-  share: ["export", "ui", "cli"],
-  ui: ["cli", "engine/node"],
-  cli: ["ui", "engine/browser"],
+  perf: ["engine", "export", "share", ...FRONT_ENDS],
+  engine: ["export", "share", ...FRONT_ENDS],
+  export: ["share", ...FRONT_ENDS],
+  share: ["export", ...FRONT_ENDS],
+  ui: ["cli", "library", "engine/node"],
+  cli: ["ui", "library", "engine/browser"],
+  library: ["ui", "cli"],
 };
 
 function layer(files, folders, { node, wasm }) {
@@ -42,5 +45,6 @@ export default defineConfig(
   Object.entries(FORBIDDEN).map(([name, folders]) =>
     layer(`web/${name}/**`, folders, { node: name === "cli", wasm: name === "engine" }),
   ),
+  layer("web/library/node.ts", FORBIDDEN.library, { node: true, wasm: false }),
   layer("web/engine/node/**", FORBIDDEN.engine, { node: true, wasm: true }),
 );

@@ -2,7 +2,7 @@ import { chmodSync, copyFileSync } from "node:fs";
 import { defineConfig } from "vite";
 import { define } from "./scripts/vite/engine-version.ts";
 
-/** The command line and its worker, with every dependency bundled. */
+/** The command line, the library for Node and their worker, with every dependency bundled. */
 export default defineConfig({
   publicDir: false,
   define,
@@ -12,7 +12,7 @@ export default defineConfig({
     target: "node20",
     outDir: "dist/node",
     rolldownOptions: {
-      input: { cli: "web/cli/main.ts", worker: "web/engine/node/worker.ts" },
+      input: { cli: "web/cli/main.ts", library: "web/library/node.ts", worker: "web/engine/node/worker.ts" },
       output: { chunkFileNames: "[name]-[hash].js" },
     },
   },

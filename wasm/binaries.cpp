@@ -80,6 +80,7 @@ EMSCRIPTEN_BINDINGS(binaries) {
   emscripten::class_<DataSymbols>("DataSymbols").function("name", &DataSymbols::name);
   emscripten::class_<SymbolTable>("SymbolTable")
       .function("name", &SymbolTable::name)
+      .function("symbol", &SymbolTable::symbol)
       .function("address", &SymbolTable::address);
   emscripten::function("identify", &identify);
   emscripten::function("readModule", &read_module);

@@ -67,6 +67,7 @@ class Decoder {
                                          .timeline = request["timeline"].as<bool>(),
                                          .stacks = request["stacks"].as<bool>(),
                                          .ranges = request["ranges"].as<bool>(),
+                                         .names_ranges = request["namesRanges"].as<bool>(),
                                          .force_opencsd = request["forceOpenCsd"].as<bool>(),
                                          .tallies = to_tally_request(request["tallies"]),
                                          .replay = to_replay_request(request["replay"]),

@@ -80,7 +80,7 @@ struct BlockRow {
   }
 };
 
-/// Where an indirect branch went.
+/// Where a branch went.
 struct TargetRow {
   ImageId image = 0, target_image = 0;
   uint64_t offset = 0, target_offset = 0;

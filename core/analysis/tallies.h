@@ -20,6 +20,8 @@ struct Tallies {
   Tally<SiteBucketRow> site_buckets;
   Tally<BlockRow> blocks;
   Tally<TargetRow> targets;
+  /// Of every sampled branch that was taken.
+  Tally<TargetRow> jumps;
   Tally<KindRow> kinds;
   Tally<LatencyRow> latencies;
   Tally<LineRow> lines;
@@ -39,6 +41,7 @@ struct Tallies {
     visit("siteBuckets", site_buckets);
     visit("blocks", blocks);
     visit("targets", targets);
+    visit("jumps", jumps);
     visit("kinds", kinds);
     visit("latencies", latencies);
     visit("lines", lines);

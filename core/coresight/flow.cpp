@@ -179,7 +179,26 @@ void Flow::watch(const Block& block, uint64_t address) {
   weigh();
   if (shares_cycles_ && block.size != 0) tallier_.run(block, weight_ != 0);
   if (!request_.ranges || weight_ == 0 || block.size == 0) return;
+  if (request_.names_ranges) return name_range(block, address);
   if (ranges_.empty() || ranges_.back().end != address) ranges_.push_back({address});
+  ranges_.back().end = address + block.size;
+}
+
+void Flow::name_range(const Block& block, uint64_t address) {
+  const auto begin = [&](FunctionId function, uint64_t bytes, uint32_t instructions) {
+    if (bytes != 0) ranges_.back().end = address + bytes;
+    if (ranges_.empty() || ranges_.back().end != address + bytes || ranges_.back().function != function)
+      ranges_.push_back({address + bytes, 0, block.region->file_offset + block.offset + bytes, function});
+    ranges_.back().instructions += instructions;
+  };
+  const Image& image = *block.region->image;
+  if (image.functions.empty()) {
+    begin(block.region->id, 0, block.instructions);
+  } else {
+    BlockGraph::for_each_function(block, [&](const FunctionBound& bound, uint64_t bytes, uint32_t, uint32_t count) {
+      begin(image.first_function + bound.function, bytes, count);
+    });
+  }
   ranges_.back().end = address + block.size;
 }
 

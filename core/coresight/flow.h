@@ -17,6 +17,8 @@ struct EtmRequest {
   bool timeline = false;
   bool stacks = false;
   bool ranges = false;
+  /// Then a range also ends where its function does, and says what it is of.
+  bool names_ranges = false;
   bool force_opencsd = false;
   TallyRequest tallies;
   std::optional<ReplayRequest> replay;
@@ -54,12 +56,19 @@ struct Stay {
 
 struct AddressRange {
   uint64_t start = 0, end = 0;
+  // Of a named range. The offset is its start's, in the image's file.
+  uint64_t offset = 0;
+  FunctionId function = 0;
+  uint32_t instructions = 0;
 
   bool operator==(const AddressRange&) const = default;
 
   static void columns(auto&& column) {
     column("start", &AddressRange::start);
     column("end", &AddressRange::end);
+    column("offset", &AddressRange::offset);
+    column("function", &AddressRange::function);
+    column("instructions", &AddressRange::instructions);
   }
 };
 
@@ -210,6 +219,7 @@ class Flow {
   void enter_mapping(uint64_t address);
   void reach_target(uint64_t address);
   void watch(const Block& block, uint64_t address);
+  void name_range(const Block& block, uint64_t address);
   void list(const Block& block, uint64_t address);
   void fall_through(const Block& block);
   void run_to(uint64_t start, uint64_t end);

@@ -16,6 +16,8 @@ class SymbolTable {
   const std::vector<FunctionBound>& bounds() const { return bounds_; }
   /// Demangled. Empty for code that has no symbol.
   std::string name(uint32_t function) const;
+  /// As the linker knows it.
+  std::string symbol(uint32_t function) const { return std::string(raw_name(function)); }
   /// The link-time address.
   uint64_t address(uint32_t function) const { return entries_.at(function).address; }
 

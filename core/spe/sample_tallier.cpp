@@ -123,12 +123,16 @@ void SampleTallier::add_code(const PlacedRecord& sample, const SampleSums& sums)
       tallies_.site_buckets.add(row);
     }
   }
-  if (tallies_.targets.enabled && (traits & trait::kIndirect) != 0 && record.has(kTarget)) {
+  const bool is_target = tallies_.targets.enabled && (traits & trait::kIndirect) != 0;
+  const bool is_jump = tallies_.jumps.enabled && sums[kBranches] != 0 && sums[kNotTaken] == 0;
+  if ((is_target || is_jump) && record.has(kTarget)) {
     const uint64_t target = record.instruction_address(kTarget);
     const Mapping& mapping = sample.view.mapping_at(target);
     const uint64_t target_offset =
         images_.file_offset(mapping.image, target - mapping.start + mapping.offset);
-    tallies_.targets.add({sample.image, mapping.image, offset, target_offset, 1, sums[kMispredicts]});
+    const TargetRow row{sample.image, mapping.image, offset, target_offset, 1, sums[kMispredicts]};
+    if (is_target) tallies_.targets.add(row);
+    if (is_jump) tallies_.jumps.add(row);
   }
 }
 

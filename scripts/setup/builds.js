@@ -85,9 +85,10 @@ export async function buildLister() {
 
 export async function buildProduct() {
   const env = await buildWasm();
-  say("building the demos, the page and the command line");
+  say("building the demos, the page, the command line and the library");
   runPackage("tsx", ["tests/simulate/main.ts", "demos", "public/demos"], { quiet: true });
   writeNotices(env);
   runPackage("vite", ["build"], { quiet: true });
-  runPackage("vite", ["build", "--config", "vite.node.config.ts"], { quiet: true });
+  for (const config of ["vite.node.config.ts", "vite.library.config.ts"])
+    runPackage("vite", ["build", "--config", config], { quiet: true });
 }

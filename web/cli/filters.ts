@@ -69,6 +69,11 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
   };
 }
 
+export function percentage(text: string): number {
+  if (/^(\d+\.?\d*|\.\d+)%?$/.test(text)) return parseFloat(text);
+  throw new InvalidArgumentError("Give a percentage, such as 5 or 0.5.");
+}
+
 export function namesAmong<Name extends string>(
   names: readonly Name[],
 ): (text: string, before?: Name[]) => Name[] {

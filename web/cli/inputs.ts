@@ -1,4 +1,3 @@
-import { createReadStream, type Stats, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { decompress } from "../engine/binaries/archives.ts";
 import { serversIn } from "../engine/binaries/debuginfod.ts";
@@ -8,30 +7,18 @@ import type { FileRef, Folder, Host } from "../engine/host.ts";
 import type { Placement } from "../engine/import/memory.ts";
 import { guessRaw, importRaw } from "../engine/import/raw.ts";
 import { BINARY_KINDS, kindOf } from "../engine/inputs.ts";
-import { cannotRead, fileAt, folderAt } from "../engine/node/files.ts";
+import { fileAt, folderAt, placeAt as placeAtPath, statusOf } from "../engine/node/files.ts";
 import { findCapture, type Found } from "../engine/unpack/find-capture.ts";
 import { InputError } from "../perf/source.ts";
 import { openAny, type Opened } from "../share/bundle/read.ts";
 import type { RawOptions } from "./raw-options.ts";
 
-function statusOf(path: string): Stats {
-  try {
-    return statSync(path);
-  } catch (error) {
-    throw cannotRead(path, error);
-  }
-}
-
-/** `-` is standard input. What cannot seek is spooled. */
-async function placeAt(host: Host, path: string): Promise<FileRef | Folder> {
-  if (path === "-") {
-    if (process.stdin.isTTY)
-      throw new InputError("Standard input is a terminal.", "Pipe a capture in, or name its file.");
-    return host.spool("standard input", process.stdin);
-  }
-  const status = statusOf(path);
-  if (status.isDirectory()) return folderAt(path);
-  return status.isFIFO() ? host.spool(path, createReadStream(path)) : fileAt(path, status.size);
+/** `-` is standard input. */
+function placeAt(host: Host, path: string): Promise<FileRef | Folder> {
+  if (path !== "-") return placeAtPath(host, path);
+  if (process.stdin.isTTY)
+    throw new InputError("Standard input is a terminal.", "Pipe a capture in, or name its file.");
+  return host.spool("standard input", process.stdin);
 }
 
 function fileNamed(path: string): FileRef {

@@ -4,28 +4,32 @@ import { fileURLToPath } from "node:url";
 import { Command, CommanderError, Option } from "commander";
 import { version } from "../../package.json";
 import { GOAL_NAMES } from "../engine/advice/recipes.ts";
+import { COMPARED } from "../engine/compare/change.ts";
 import { loadCore } from "../engine/core.ts";
 import { AXES } from "../engine/enums.ts";
 import type { Host } from "../engine/host.ts";
 import { nodeHost } from "../engine/node/host.ts";
 import { SOUGHT_KINDS } from "../engine/packets/packet.ts";
 import { LINE_SIZES } from "../engine/queries/cache-lines.ts";
+import { REPORT_KEYS } from "../engine/tables/reports.ts";
+import { EXPORT_FORMATS } from "../export/formats.ts";
 import { printable } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
 import { annotate } from "./commands/annotate.ts";
 import { calls, DEFAULT_INSTRUCTIONS, instructions, why } from "./commands/calls.ts";
+import type { DiffOptions } from "./commands/diff.ts";
 import type { DoctorOptions } from "./commands/doctor.ts";
 import { dump } from "./commands/dump.ts";
-import { EXPORT_FORMATS, exportProfile } from "./commands/export.ts";
+import type { ExportCall } from "./commands/export.ts";
 import { info } from "./commands/info.ts";
 import { binaries, ranges, samples } from "./commands/lists.ts";
-import { DEFAULT_LIMIT, report, REPORT_KEYS } from "./commands/report.ts";
-import { fileOffset, namesAmong, wholeNumber } from "./filters.ts";
+import { DEFAULT_LIMIT, report } from "./commands/report.ts";
+import { fileOffset, namesAmong, parseTimeFilter, percentage, repeated, wholeNumber } from "./filters.ts";
 import { addCommonOptions, addSharingOptions, type CommonOptions, type SharingOptions } from "./options.ts";
 import { OutputClosed } from "./output.ts";
 import { type Run, runOnCapture } from "./run.ts";
 
-const Exit = { BAD_INPUT: 1, WRONG_CALL: 2 };
+const Exit = { BAD_INPUT: 1, WRONG_CALL: 2, REGRESSION: 3 };
 const EXAMPLES = `
 Examples:
   sightline doctor --goal memory -- ./job
@@ -34,11 +38,13 @@ Examples:
   sightline annotate perf.data --symbols ./job --sources . --function walk
   sightline calls perf.data --symbols ./server --function handle_request
   sightline why perf.data --symbols ./server
+  sightline diff old.data new.data --symbols ./builds --fail-above 5
+  sightline export perf.data --symbols ./server --format bolt -o server.bolt.txt
   sightline bundle perf.data --symbols ./server -o slow.sightline
   perf record -e arm_spe// -o - ./job | sightline samples - --format tsv
 
 The exit status is 0 when there is a result, even with gaps, 1 for input that
-cannot be used, and 2 for a wrong call.`;
+cannot be used, 2 for a wrong call, and 3 when \`diff\` finds a regression.`;
 
 /** The build puts these beside the bundled script. */
 const beside = (path: string): URL => new URL(path, import.meta.url);
@@ -58,15 +64,11 @@ function captureCommand<Options>(
   name: string,
   about: string,
   action: (run: Run, options: Options) => Promise<void>,
-  {
-    own = [],
-    subject,
-    formats,
-  }: { own?: Option[]; formats?: readonly string[]; subject?: "required" | "optional" } = {},
+  { own = [], subject }: { own?: Option[]; subject?: "required" | "optional" } = {},
 ): void {
   const command = program.command(name).description(about).argument("<file>", FILE);
   for (const option of own) command.addOption(option);
-  addCommonOptions(command, formats).action((file: string, given: CommonOptions & Options) => {
+  addCommonOptions(command).action((file: string, given: CommonOptions & Options) => {
     const named = given.function?.length ?? 0;
     if (subject && (named > 1 || (subject === "required" && named === 0)))
       command.error("error: name one function with --function");
@@ -82,6 +84,10 @@ const axis = (): Option =>
     "--axis <unit>",
     "what calls are measured in (default: the first that the trace allows)",
   ).choices(AXES);
+const limit = (): Option =>
+  new Option("--limit <n>", `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`).argParser(
+    wholeNumber(0, 2 ** 31),
+  );
 const size = (flags: string, about: string, sizes: readonly number[]): Option =>
   new Option(flags, about).choices(sizes.map(String));
 
@@ -89,10 +95,7 @@ captureCommand("info", "what the capture holds, and what is wrong with it", info
 captureCommand("report", "instructions or samples by function, source line, data and more", report, {
   own: [
     new Option("--by <key>", "what a row stands for").choices(REPORT_KEYS).default("function"),
-    new Option(
-      "--limit <n>",
-      `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`,
-    ).argParser(wholeNumber(0, 2 ** 31)),
+    limit(),
     size("--line-size <bytes>", "of a cache line", LINE_SIZES).default("64"),
     size("--page-size <bytes>", "of a page", [4096, 16384, 65536, 2097152]).default("4096"),
     estimate(),
@@ -138,7 +141,6 @@ captureCommand(
   "each mapped file: whether it was found, what it offers, and what waits on it",
   binaries,
 );
-captureCommand("export", "a profile for a compiler (ETM)", exportProfile, { formats: EXPORT_FORMATS });
 captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
 captureCommand("samples", "every sample (SPE)", samples);
 captureCommand("dump", "the file's records, and the frames and packets of its trace", dump, {
@@ -150,6 +152,38 @@ captureCommand("dump", "the file's records, and the frames and packets of its tr
     ),
     new Option("--count <n>", "the most rows").argParser(wholeNumber(1, Number.MAX_SAFE_INTEGER)),
   ],
+});
+addCommonOptions(
+  program
+    .command("export")
+    .description("a file for a compiler, a coverage tool, a viewer or a database")
+    .argument("<files...>", "captures or bundles, which are added up")
+    .addOption(axis())
+    .option("--shortest <n>", "for perfetto: leave out calls shorter than this, on the axis", wholeNumber(0, 2 ** 53)),
+  EXPORT_FORMATS,
+).action(async (files: string[], options: ExportCall) => {
+  const { exportCaptures } = await import("./commands/export.ts");
+  await exportCaptures(host(), files, options);
+});
+addCommonOptions(
+  program
+    .command("diff")
+    .description("what changed from one capture to another, or between two times of one")
+    .argument("<a>", "the capture before")
+    .argument("[b]", "the capture after")
+    .addOption(new Option("--by <key>", "what a row stands for").choices(COMPARED).default("function"))
+    .addOption(limit())
+    .option("--fail-above <percent>", "exit with 3 if a total has grown by more, beyond sampling noise", percentage)
+    .option("--normalize", "scale A to B's total, to compare shares")
+    .option("--time-a <range>", "--time, for A alone", parseTimeFilter)
+    .option("--time-b <range>", "--time, for B alone", parseTimeFilter)
+    .option("--symbols-a <path>", "--symbols, for A alone", repeated)
+    .option("--symbols-b <path>", "--symbols, for B alone", repeated),
+).action(async (a: string, b: string | undefined, options: DiffOptions, command: Command) => {
+  if (b === undefined && !(options.timeA && options.timeB))
+    command.error("error: name two captures, or two times of one with --time-a and --time-b");
+  const { diff } = await import("./commands/diff.ts");
+  if (!(await diff(host(), a, b, options))) process.exitCode = Exit.REGRESSION;
 });
 program
   .command("doctor")

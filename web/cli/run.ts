@@ -62,51 +62,88 @@ function refuseToOverwrite(output: string | undefined, inputs: string[]): void {
   }
 }
 
-/** Opens the capture, runs `command`, and then warns of what decoding met, unless it is `quiet`. */
-export async function runOnCapture(
+type RunOptions = CommonOptions & { quiet?: boolean };
+
+/** One command's output, progress and captures. */
+class Session {
+  private readonly bar = new ProgressBar();
+  private readonly captures = new Set<Capture>();
+  /** What decoding met in the captures that have been closed. */
+  private readonly findings: Finding[] = [];
+
+  constructor(
+    private readonly host: Host,
+    private readonly output: Output,
+    private readonly hasSeveral: boolean,
+  ) {}
+
+  readonly write = (data: string | Uint8Array): Promise<void> => {
+    if (this.output.isTerminal) this.bar.clear();
+    return this.output.write(data);
+  };
+
+  async open(path: string, options: CommonOptions): Promise<Run> {
+    const { host, bar, write } = this;
+    const opened = await openCapture(host, await findInput(host, path, options), {
+      ...options,
+      onProgress: bar.phase("Indexing"),
+    });
+    this.captures.add(opened.capture);
+    const control = { onProgress: bar.phase("Decoding") };
+    const filter = await filterOf(opened.capture, options, control);
+    return { ...opened, host, filter, control, format: options.format, write };
+  }
+
+  close({ capture }: Pick<Run, "capture">): void {
+    const prefix = this.hasSeveral ? `${capture.info.name}: ` : "";
+    for (const finding of capture.health().findings)
+      this.findings.push({ ...finding, message: prefix + finding.message });
+    this.captures.delete(capture);
+    capture.close();
+  }
+
+  /** Returns the findings of all captures. */
+  end(): Finding[] {
+    this.bar.clear();
+    for (const capture of this.captures) this.close({ capture });
+    return this.findings;
+  }
+}
+
+/** Runs `command`, and then warns of what decoding met, unless it is `quiet`. */
+export async function withSession<Result>(
   host: Host,
-  path: string,
-  options: CommonOptions & { quiet?: boolean },
-  command: (run: Run) => Promise<void>,
-): Promise<void> {
+  inputs: string[],
+  options: RunOptions,
+  command: (session: Session) => Promise<Result>,
+): Promise<Result> {
   refuseToOverwrite(options.output, [
-    path,
+    ...inputs,
     ...(options.map ?? []).map((each) => each.path),
     ...(options.symbols ?? []),
     ...(options.sources ?? []),
   ]);
   const output = new Output(options.output === "-" ? undefined : options.output);
-  const bar = new ProgressBar();
-  let capture: Capture | undefined;
+  const session = new Session(host, output, new Set(inputs).size > 1);
   try {
-    const opened = await openCapture(host, await findInput(host, path, options), {
-      ...options,
-      onProgress: bar.phase("Indexing"),
-    });
-    capture = opened.capture;
-    const control = { onProgress: bar.phase("Decoding") };
-    const write = (data: string | Uint8Array): Promise<void> => {
-      if (output.isTerminal) bar.clear();
-      return output.write(data);
-    };
-    await command({
-      ...opened,
-      host,
-      filter: await filterOf(capture, options, control),
-      control,
-      format: options.format,
-      write,
-    });
+    const result = await command(session);
     await output.commit();
-    bar.clear();
-    if (!options.quiet) warn(capture.health().findings);
+    const findings = session.end();
+    if (!options.quiet) warn(findings);
+    return result;
   } catch (error) {
-    bar.clear();
+    const findings = session.end();
     // A missing binary is the likeliest reason why a function is not found.
-    if (error instanceof InputError && capture)
-      warn(capture.health().findings.filter(({ message }) => message !== error.message));
+    if (error instanceof InputError) warn(findings.filter(({ message }) => !error.message.endsWith(message)));
     throw error;
-  } finally {
-    capture?.close();
   }
+}
+
+export function runOnCapture(
+  host: Host,
+  path: string,
+  options: RunOptions,
+  command: (run: Run) => Promise<void>,
+): Promise<void> {
+  return withSession(host, [path], options, async (session) => command(await session.open(path, options)));
 }

@@ -8,11 +8,11 @@ import { debuginfodFolder } from "./binaries/debuginfod.ts";
 import { Finder } from "./binaries/finder.ts";
 import { listedFolder } from "./binaries/folders.ts";
 import { Sources } from "./binaries/sources.ts";
-import { Symbols } from "./binaries/symbols.ts";
+import { type Names, Symbols } from "./binaries/symbols.ts";
 import { Workshop } from "./binaries/workshop.ts";
 import type { Call } from "./calls/call.ts";
 import { summarizeWhole } from "./calls/course.ts";
-import { type Core, createInflater, loadCore } from "./core.ts";
+import { type Core, createInflater, loadCore, type Samples } from "./core.ts";
 import type { Assignment } from "./decode/piece-worker.ts";
 import { defaultPieceBytes, planPieces } from "./decode/plan.ts";
 import { Pool } from "./decode/pool.ts";
@@ -43,7 +43,7 @@ import { sampledEventOf, summarizeSamples } from "./queries/plain-samples.ts";
 import { type Ranges, streamRanges } from "./queries/ranges.ts";
 import { resolveFilter } from "./queries/resolve.ts";
 import { recordedSamples, type SampleList, type SampleOrder, sortedSamples } from "./queries/sample-list.ts";
-import { type Sample, streamSamples } from "./queries/samples.ts";
+import { type Sample, sampleColumns, streamSamples } from "./queries/samples.ts";
 import { Stacks } from "./queries/stacks.ts";
 import { summarize, type Summary, type SummaryOptions } from "./queries/summary.ts";
 import { passOf } from "./queries/tallies.ts";
@@ -58,6 +58,13 @@ export interface OpenOptions extends Control {
   packed?: Packed;
   /** What was met on the way to the capture. */
   notes?: Finding[];
+}
+
+/** A part of a capture, and how the work on it is followed. */
+export interface Selected {
+  capture: Capture;
+  filter: Filter;
+  control: Control;
 }
 
 const MOST_JOBS = 16;
@@ -268,10 +275,10 @@ export class Capture {
     );
   }
 
-  async *ranges(filter: Filter = {}, control: Control = {}): AsyncGenerator<Ranges> {
+  async *ranges(filter: Filter = {}, options: Control & { named?: boolean } = {}): AsyncGenerator<Ranges> {
     this.require("etm", "Executed ranges", filter);
-    control = this.bind(control);
-    yield* streamRanges(this.context, await resolveFilter(this.context, filter, control), control);
+    const control = this.bind(options);
+    yield* streamRanges(this.context, await resolveFilter(this.context, filter, control), control, options.named);
   }
 
   async calls(name: string, filter: Filter = {}, control: Control = {}): Promise<Call[]> {
@@ -286,6 +293,19 @@ export class Capture {
       { filter: await resolveFilter(this.context, filter, control) },
       control,
     );
+  }
+
+  /** The same as columns, which `names` explains. */
+  async *sampleColumns(filter: Filter = {}, control: Control = {}): AsyncGenerator<Samples> {
+    this.require("spe", "Samples", filter);
+    control = this.bind(control);
+    const ask = { filter: await resolveFilter(this.context, filter, control) };
+    for await (const [, samples] of sampleColumns(this.context, ask, control)) yield samples;
+  }
+
+  /** What the IDs of functions and images in results stand for. */
+  get names(): Names {
+    return this.context.symbols;
   }
 
   /** The file's records, and the frames and packets of its trace. */

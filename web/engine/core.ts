@@ -66,6 +66,7 @@ export interface Request {
   timeline: boolean;
   stacks: boolean;
   ranges: boolean;
+  namesRanges: boolean;
   samples: boolean;
   replay?: ReplayRequest;
   places?: PlaceRequest;
@@ -103,7 +104,8 @@ export interface EtmResult extends CommonResult {
     | "stackEnd",
     "began" | "first" | "last"
   >;
-  ranges: Table<never, "start" | "end">;
+  /** AddressRange. */
+  ranges: Table<"function" | "instructions", "start" | "end" | "offset">;
   stackRecords: Uint8Array;
   namesThreads: boolean;
   replay?: Replayed;
@@ -195,6 +197,7 @@ export interface SparseFile extends Owned {
 
 export interface SymbolTable extends Owned {
   name(index: number): string;
+  symbol(index: number): string;
   address(index: number): bigint;
 }
 

@@ -1,7 +1,7 @@
 import type { Attribute } from "./events.ts";
 
 /** An event that has ordinary samples. */
-export interface SampledEvent {
+export interface SampledEvent extends Pick<Attribute, "period" | "frequency"> {
   name: string;
   samples: number;
   /** Among the file's attributes. Several can share a name. */
@@ -30,7 +30,7 @@ export function sampledEvents(
   byConfig: ReadonlyMap<string, string> = new Map(),
 ): SampledEvent[] {
   const events = new Map<string, SampledEvent>();
-  attributes.forEach(({ type, config: [config] }, index) => {
+  attributes.forEach(({ type, config: [config], period, frequency }, index) => {
     const samples = counts.get(index);
     if (!samples) return;
     const name =
@@ -39,7 +39,7 @@ export function sampledEvents(
       GENERIC[type]?.[Number(config)] ||
       `type${type}/0x${config.toString(16)}/`;
     const event = events.get(name) ?? { name, samples: 0, indexes: [] };
-    events.set(name, { name, samples: event.samples + samples, indexes: [...event.indexes, index] });
+    events.set(name, { name, samples: event.samples + samples, indexes: [...event.indexes, index], period, frequency });
   });
   return [...events.values()];
 }

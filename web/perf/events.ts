@@ -32,8 +32,9 @@ export interface Attribute {
   type: number;
   /** `config` to `config3`. */
   config: bigint[];
-  /** Absent where a frequency was asked for. */
+  /** One of the two was asked for. */
   period?: number;
+  frequency?: number;
   sampleType: number;
   readFormat: number;
 }
@@ -69,6 +70,7 @@ export class Events {
       sampleType,
       readFormat: at(32).u32(),
       period: flags & BY_FREQUENCY ? undefined : at(16).size(),
+      frequency: flags & BY_FREQUENCY ? at(16).size() : undefined,
     });
     const present = flags & SAMPLE_ID_ALL ? TRAILER_FIELDS.filter((field) => sampleType & field) : [];
     const trailer = {

@@ -1,15 +1,31 @@
-import { autofdoText } from "../../export/autofdo.ts";
+import type { Selected } from "../../engine/capture.ts";
+import type { Host } from "../../engine/host.ts";
+import { exportTo } from "../../export/export.ts";
+import type { ExportOptions } from "../../export/exporter.ts";
+import { type ExportFormat, specOf } from "../../export/formats.ts";
+import { printable } from "../../export/text-tables.ts";
 import { InputError } from "../../perf/source.ts";
-import type { Run } from "../run.ts";
+import type { CommonOptions } from "../options.ts";
+import { withSession } from "../run.ts";
 
-export const EXPORT_FORMATS = ["autofdo"] as const;
+export type ExportCall = Omit<CommonOptions, "format"> & ExportOptions & { format: ExportFormat };
 
-export async function exportProfile({ capture, filter, control, write }: Run): Promise<void> {
-  const binaries = await capture.query("edges", filter, {}, control);
-  if (!binaries.length)
-    throw new InputError(
-      "Nothing ran in the selection, so there is no profile.",
-      "Name the binaries with --symbols, or widen the filters.",
-    );
-  for (const binary of binaries) await write(autofdoText(binary));
+export async function exportCaptures(host: Host, paths: string[], call: ExportCall): Promise<void> {
+  const { format, output = "-" } = call;
+  const { title, isText, suffix } = specOf(format);
+  if (!isText && output === "-" && process.stdout.isTTY)
+    throw new InputError(`${title} is no text for a terminal.`, `Name its file with -o, such as -o run.${suffix}.`);
+  const options = { ...call, format: "tsv" as const };
+  const notes = await withSession(host, paths, options, (session) => {
+    // One at a time, so that any number of them fit into memory.
+    async function* captures(): AsyncGenerator<Selected> {
+      for (const path of paths) {
+        const run = await session.open(path, options);
+        yield run;
+        session.close(run);
+      }
+    }
+    return exportTo(session.write, format, captures(), call);
+  });
+  for (const note of notes) console.error(`sightline: note: ${printable(note)}`);
 }

@@ -1,24 +1,9 @@
 import type { Axis } from "../../engine/enums.ts";
 import { formatCount, formatList } from "../../engine/format.ts";
 import { sentenceOf } from "../../engine/insights.ts";
-import type { QueryName, QueryOptions, QueryResult } from "../../engine/queries/index.ts";
 import { sampledEventOf } from "../../engine/queries/plain-samples.ts";
-import type { Summary } from "../../engine/queries/summary.ts";
-import { edgeReport } from "../../engine/tables/calls.ts";
-import { branchReport, instructionReport, sourceReport, targetReport } from "../../engine/tables/code.ts";
 import { estimated, type Report } from "../../engine/tables/columns.ts";
-import { fileCoverageReport, functionCoverageReport } from "../../engine/tables/coverage.ts";
-import {
-  cacheLineReport,
-  dataReport,
-  eventReport,
-  levelReport,
-  mappingReport,
-  nodeReport,
-  operationReport,
-  pageReport,
-} from "../../engine/tables/memory.ts";
-import { binaryReport, cpuReport, functionReport, threadReport } from "../../engine/tables/profile.ts";
+import { type ReportKey, REPORTS, type Settings } from "../../engine/tables/reports.ts";
 import { printable } from "../../export/text-tables.ts";
 import { InputError } from "../../perf/source.ts";
 import { type Run, writeTable } from "../run.ts";
@@ -27,7 +12,7 @@ import { type Run, writeTable } from "../run.ts";
 export const DEFAULT_LIMIT = 50;
 
 interface Options {
-  by: keyof typeof REPORTS;
+  by: ReportKey;
   limit?: number;
   lineSize: string;
   pageSize: string;
@@ -36,59 +21,6 @@ interface Options {
   axis?: Axis;
   insights: boolean;
 }
-
-interface Settings extends Pick<Options, "inclusive" | "axis"> {
-  lineSize: number;
-  pageSize: number;
-}
-
-type Maker = (run: Run, settings: Settings) => Promise<Report<unknown>>;
-
-const ofSummary =
-  <Row>(make: (summary: Summary) => Report<Row>): Maker =>
-  async ({ capture, filter, control }) =>
-    make(await capture.summary(filter, control));
-
-function ofQuery<Name extends QueryName, Row>(
-  name: Name,
-  make: (result: QueryResult<Name>) => Report<Row>,
-  options?: QueryOptions<Name>,
-): Maker {
-  return async ({ capture, filter, control }, settings) =>
-    make(await capture.query(name, filter, { ...settings, ...options } as QueryOptions<Name>, control));
-}
-
-const byFunction: Maker = async ({ capture, filter, control }, { inclusive, axis }) => {
-  const times =
-    inclusive && capture.info.trace === "etm" && !filter.sampled
-      ? await capture.query("functionTimes", filter, { axis }, control)
-      : undefined;
-  return functionReport(await capture.summary(filter, { ...control, stacks: inclusive }), times);
-};
-
-const REPORTS = {
-  function: byFunction,
-  binary: ofSummary(binaryReport),
-  thread: ofSummary(threadReport),
-  cpu: ofSummary(cpuReport),
-  source: ofQuery("hotCode", sourceReport),
-  instruction: ofQuery("hotCode", instructionReport),
-  branch: ofQuery("branches", branchReport),
-  target: ofQuery("branches", targetReport),
-  caller: ofQuery("functionTimes", edgeReport),
-  coverage: ofQuery("coverage", functionCoverageReport),
-  "file-coverage": ofQuery("coverage", fileCoverageReport),
-  level: ofQuery("memory", levelReport, { parts: ["latencies"] }),
-  cacheline: ofQuery("cacheLines", cacheLineReport),
-  page: ofQuery("memory", (memory) => pageReport(memory), { parts: ["pages"] }),
-  data: ofQuery("memory", dataReport, { parts: ["data"] }),
-  mapping: ofQuery("memory", mappingReport, { parts: ["data"] }),
-  node: ofQuery("memory", nodeReport, { parts: ["nodes"] }),
-  operation: ofQuery("operations", operationReport),
-  event: ofQuery("operations", eventReport),
-};
-
-export const REPORT_KEYS = Object.keys(REPORTS);
 
 /** A table for people would not fit a terminal with these. */
 const ONLY_FOR_PROGRAMS =
@@ -129,6 +61,20 @@ function otherEvents({ capture }: Run, shown: string | undefined): string[] {
   return others.length ? [`${counted}--event picks those of ${formatList(others, 8)}.`] : [];
 }
 
+export async function writeReport<Row>(run: Run, { columns, rows }: Report<Row>, most?: number): Promise<void> {
+  const forPeople = run.format === "table";
+  const limit = (most ?? (forPeople ? DEFAULT_LIMIT : 0)) || Infinity;
+  await writeTable(
+    run,
+    columns.filter(({ key }) => !forPeople || key === columns[0].key || !ONLY_FOR_PROGRAMS.test(key)),
+    [rows.slice(0, limit)],
+  );
+  if (forPeople && rows.length > limit)
+    await run.write(`... and ${formatCount(rows.length - limit)} more; --limit 0 shows all.\n`);
+  if (forPeople && !rows.length)
+    await run.write("Nothing of this kind was decoded that passes the filters.\n");
+}
+
 export async function report(run: Run, options: Options): Promise<void> {
   const event = sampledEventOf(run.capture.recording, run.filter.sampled);
   if (!event) run.capture.requireTrace();
@@ -143,15 +89,6 @@ export async function report(run: Run, options: Options): Promise<void> {
   if (forPeople && !event && options.insights && run.capture.info.trace === "spe")
     await writeInsights(run, settings);
 
-  const limit = (options.limit ?? (forPeople ? DEFAULT_LIMIT : 0)) || Infinity;
-  await writeTable(
-    run,
-    columns.filter(({ key }) => !forPeople || key === columns[0].key || !ONLY_FOR_PROGRAMS.test(key)),
-    [rows.slice(0, limit)],
-  );
-  if (forPeople && rows.length > limit)
-    await run.write(`... and ${formatCount(rows.length - limit)} more; --limit 0 shows all.\n`);
-  if (forPeople && !rows.length)
-    await run.write("Nothing of this kind was decoded that passes the filters.\n");
+  await writeReport(run, { columns, rows }, options.limit);
   await writeNotes(run, [...(notes ?? []), ...otherEvents(run, event?.name)]);
 }

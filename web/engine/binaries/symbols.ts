@@ -35,6 +35,15 @@ export interface BinaryStatus extends Image {
   isUnpatched?: boolean;
 }
 
+/** What tells a binary from others, in any capture. */
+export interface BinaryIdentity {
+  name: string;
+  path: string;
+  buildId?: string;
+}
+
+export type Names = Pick<Symbols, "nameOf" | "symbolOf" | "identityOf" | "addressOf">;
+
 const OFFERS = ["code", "symbols", "lines"] as const;
 export type Offer = (typeof OFFERS)[number];
 const PAGE_BYTES = 4096;
@@ -120,6 +129,18 @@ export class Symbols {
         address,
       };
     });
+  }
+
+  /** Not demangled. */
+  symbolOf(id: number): string {
+    if (id < this.images.length || isPause(id)) return this.nameOf(id).name;
+    const { first, table } = this.functionsWith(id);
+    return table.symbol(id - first) || this.nameOf(id).name;
+  }
+
+  identityOf(image: number): BinaryIdentity {
+    const { name, path, buildId, fileBuildId, status } = this.statusOf(image);
+    return { name, path, buildId: status === "found" ? (fileBuildId ?? buildId) : buildId };
   }
 
   /** The function that this one stands for on a call stack: `foo` for `foo.cold`. */
@@ -261,7 +282,8 @@ export class Symbols {
     };
   }
 
-  private segmentsOf(image: number): LoadSegment[] {
+  /** Those with code. None without the binary. */
+  segmentsOf(image: number): LoadSegment[] {
     return this.byImage.get(image)?.code ?? [];
   }
 

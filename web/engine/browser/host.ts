@@ -6,7 +6,7 @@ import { blobFile, DOWNLOADS_CACHE, openFile } from "./files.ts";
 import { failureOf, type Part, startThread } from "./threads.ts";
 
 /** The engine is handed its parts, so that one HTML file can hold them. */
-export type Parts = Record<"core" | "inspector" | "worker", Part>;
+export type Parts = Record<"core" | "worker", Part> & { inspector: Part | (() => Promise<Part>) };
 
 function startWorker(script: Part): WorkerHandle {
   const thread = startThread(script);
@@ -48,7 +48,7 @@ async function compile(part: Part): Promise<WebAssembly.Module> {
 export async function browserHost(parts: Parts): Promise<Host> {
   return {
     module: await compile(parts.core),
-    inspectorModule: () => compile(parts.inspector),
+    inspectorModule: async () => compile(typeof parts.inspector === "function" ? await parts.inspector() : parts.inspector),
     cores: navigator.hardwareConcurrency,
     open: openFile,
     startWorker: () => startWorker(parts.worker),

@@ -21,7 +21,7 @@ export async function* replay(
   course: Course,
   { legs, wants, filter = {}, tallies }: ReplayAsk,
   control: Control,
-): AsyncGenerator<Replayed & Pick<EtmResult, "tallies">> {
+): AsyncGenerator<Replayed & Pick<EtmResult, "tallies"> & { piece: number }> {
   const byPiece = new Map<number, number[]>();
   for (const leg of legs) getOrAdd(byPiece, course.legs.piece[leg], () => []).push(leg);
   const requestOf = (piece: number): ReplayRequest => {
@@ -38,6 +38,6 @@ export async function* replay(
     };
   };
   const ask = { filter, tallies, replay: requestOf, pieces: new Set(byPiece.keys()) };
-  for await (const { result } of scanner.scan(ask, control))
-    if (isEtm(result) && result.replay) yield { ...result.replay, tallies: result.tallies };
+  for await (const { piece, result } of scanner.scan(ask, control))
+    if (isEtm(result) && result.replay) yield { ...result.replay, tallies: result.tallies, piece: piece.index };
 }

@@ -50,7 +50,7 @@ export function legsOf({ legs, threads }: Course, { tids, cpus }: ResolvedFilter
 }
 
 /** Finds the long calls that begin inside a filter, by the parts with which they begin. */
-class Beginnings {
+export class Beginnings {
   private readonly counted = new Set<string>();
 
   add({ parts }: Replayed): void {

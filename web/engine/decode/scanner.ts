@@ -10,7 +10,7 @@ import { type Pool, WorkerLost } from "./pool.ts";
 import { GUESS, spanColumns } from "./setup.ts";
 
 /** What a query wants of each piece, besides the profile. */
-export interface Ask extends Partial<Pick<Request, "stacks" | "ranges" | "samples" | "places">> {
+export interface Ask extends Partial<Pick<Request, "stacks" | "ranges" | "namesRanges" | "samples" | "places">> {
   filter: ResolvedFilter;
   tallies?: Partial<TallyRequest>;
   replay?: (piece: number) => Request["replay"];
@@ -156,7 +156,7 @@ export class Scanner {
     run: (piece: Piece, request: Request) => Promise<PieceResult>,
   ): Started {
     const { piece, whole, position } = step;
-    const { stacks = false, ranges = false, samples = false } = ask;
+    const { stacks = false, ranges = false, namesRanges = false, samples = false } = ask;
     const filter = whole ? {} : ask.filter;
     const selection = toSelection(filter, this.index.windows(piece.index, filter, position));
     const timeline = isSummary(ask);
@@ -165,6 +165,7 @@ export class Scanner {
       timeline,
       stacks,
       ranges,
+      namesRanges,
       samples,
       replay: ask.replay?.(piece.index),
       places: ask.places,

@@ -1,9 +1,9 @@
-import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { closeSync, createReadStream, fstatSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type ByteSource, InputError } from "../../perf/source.ts";
 import { normalize } from "../binaries/folders.ts";
 import { getOrAdd } from "../collections.ts";
-import type { FileRef, Folder } from "../host.ts";
+import type { FileRef, Folder, Host } from "../host.ts";
 
 /** Beyond this, a folder is searched by path and by build-ID tree only. */
 const MOST_LISTED = 100_000;
@@ -108,4 +108,19 @@ export function folderAt(root: string): Folder {
     find: (path) => Promise.resolve(find(join(root, normalize(path))) ?? undefined),
     list: () => Promise.resolve(list()),
   };
+}
+
+export function statusOf(path: string): Stats {
+  try {
+    return statSync(path);
+  } catch (error) {
+    throw cannotRead(path, error);
+  }
+}
+
+/** What cannot seek is spooled. */
+export async function placeAt(host: Host, path: string): Promise<FileRef | Folder> {
+  const status = statusOf(path);
+  if (status.isDirectory()) return folderAt(path);
+  return status.isFIFO() ? host.spool(path, createReadStream(path)) : fileAt(path, status.size);
 }

@@ -55,10 +55,24 @@ async function cached(
   return fileAt(path, statSync(path).size);
 }
 
+/** A thread keeps the process alive only while it is being waited for. */
 function startThread(script: URL): WorkerHandle {
-  const thread = new Worker(script);
+  // Some of the options that a program may have been started with, such as --input-type, stop a worker.
+  const thread = new Worker(script, { execArgv: [] });
   const failure = new Promise<never>((_, reject) => thread.on("error", reject));
-  return { worker: wrap<PieceWorker>(nodeEndpoint(thread)), failure, stop: () => void thread.terminate() };
+  const remote = wrap<PieceWorker>(nodeEndpoint(thread));
+  let calls = 0;
+  function awaited<Result>(call: Promise<Result>): Promise<Result> {
+    if (calls++ === 0) thread.ref();
+    return call.finally(() => --calls || thread.unref());
+  }
+  const worker: WorkerHandle["worker"] = {
+    start: (...args) => awaited(remote.start(...args)),
+    assign: (...args) => awaited(remote.assign(...args)),
+    decode: (...args) => awaited(remote.decode(...args)),
+    cancel: () => awaited(remote.cancel()),
+  };
+  return { worker, failure, stop: () => void thread.terminate() };
 }
 
 function startInThisThread(): WorkerHandle {

@@ -158,6 +158,49 @@ export function invert(tree: CallTree): CallTree {
   return { ...flatten(root, tree.functions, tree.capped), isSampled: tree.isSampled };
 }
 
+/** A frame for each function, for samples that have no stacks. */
+export function flatTree(functions: (FunctionName & { count: number })[]): CallTree {
+  const root = newNode(0);
+  functions.forEach(({ count }, n) => root.children.set(n, { ...newNode(n), self: count, inferred: false }));
+  return { ...flatten(root, functions, false), isSampled: true };
+}
+
+const keyOf = ({ name, binary }: FunctionName): string => `${binary}\0${name}`;
+
+/** Adds trees up. Frames are one where `rename` gives them the same name and binary. */
+export function mergeTrees(
+  trees: readonly CallTree[],
+  rename: (name: FunctionName) => FunctionName = (name) => name,
+): CallTree {
+  const [root, functions, indexes] = [newNode(0), [] as FunctionName[], new Map<string, number>()];
+  for (const tree of trees) {
+    const own = tree.functions.map(rename).map((name) => getOrAdd(indexes, keyOf(name), () => functions.push(name) - 1));
+    const nodes = [root];
+    for (let n = 1; n < tree.parent.length; n++) {
+      const index = own[tree.function[n]];
+      const node = getOrAdd(nodes[tree.parent[n]].children, index, () => newNode(index));
+      node.self += tree.self[n];
+      node.calls += tree.calls[n];
+      node.inferred &&= tree.inferred[n] === 1;
+      nodes.push(node);
+    }
+  }
+  const isCapped = trees.some(({ capped }) => capped);
+  return { ...flatten(root, functions, isCapped), isSampled: trees[0]?.isSampled };
+}
+
+/** For each node of a merged tree, the node of another that has the same stack, or -1. */
+export function counterparts(tree: CallTree, other: CallTree): Int32Array {
+  const indexes = new Map(other.functions.map((name, n) => [keyOf(name), n]));
+  const own = tree.functions.map((name) => indexes.get(keyOf(name)));
+  const children = new Map<string, number>();
+  for (let n = 1; n < other.parent.length; n++) children.set(`${other.parent[n]} ${other.function[n]}`, n);
+  const found = new Int32Array(tree.parent.length);
+  for (let n = 1; n < found.length; n++)
+    found[n] = children.get(`${found[tree.parent[n]]} ${own[tree.function[n]]}`) ?? -1;
+  return found;
+}
+
 /** The names from the outermost frame to the node's. */
 export function stackOf(tree: CallTree, node: number): string[] {
   const names: string[] = [];

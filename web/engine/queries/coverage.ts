@@ -47,54 +47,50 @@ function noteLine<Key>(row: Covered, ran: Map<Key, boolean>, line: Key, hasRun: 
   ran.set(line, hasRun || !!known);
 }
 
-async function coverBinary(
-  { code, symbols }: QueryContext,
-  image: number,
-  sites: Map<number, Site>,
-  files: Map<string, FileCoverage>,
-  { functions, notes }: Coverage,
+export interface CodeStretch {
+  id: number;
+  image: number;
+  /** The offset of its first instruction. */
+  from: bigint;
+  /** One that has not run has no site. */
+  instructions: { isConditional: boolean; source?: { file: string; line: number }; site?: Site }[];
+}
+
+/** Visits the code of each binary that ran, function by function. Returns what a reader must know of it. */
+export async function visitCode(
+  context: QueryContext,
+  filter: ResolvedFilter,
   control: Control,
-): Promise<void> {
-  const stretches = symbols.stretchesIn(image);
-  const isLarge =
-    stretches.reduce((bytes, { from, until }) => bytes + Number(until - from), 0) > MOST_CODE_BYTES;
-  if (isLarge)
-    notes.push(`${symbols.binaryName(image)} is large, so only its functions that ran are counted.`);
-  const ran = new Set([...sites.values()].map(({ offset }) => symbols.functionAt(image, offset)));
-  const rows = new Map<number, Counting>();
-  for (const { id, from, until, isNamed } of stretches) {
-    control.signal?.throwIfAborted();
-    // What has no name and did not run is mostly padding and data.
-    const read = ran.has(id) || (isNamed() && !isLarge) ? await code.scan(image, from, until) : undefined;
-    if (!read?.conditional.length) continue;
-    const { name, binary } = symbols.nameOf(id);
-    const { row, lines } = getOrAdd(rows, id, (): Counting => ({
-      row: { function: name, binary, instructions: 0, instructionsRun: 0, ...NOTHING },
-      lines: new Map(),
-    }));
-    read.conditional.forEach((isConditional, n) => {
-      const site = sites.get(Number(from) + 4 * n);
-      const [line, file] = [read.line?.[n], read.files?.[read.file?.[n] ?? 0]];
-      const own =
-        line && file
-          ? getOrAdd(files, file, () => ({ file, ran: new Map<number, boolean>(), ...NOTHING }))
-          : undefined;
-      row.instructions++;
-      row.instructionsRun += Number(!!site);
-      if (own && line) {
-        row.file ??= file;
-        noteLine(row, lines, `${line} ${file}`, !!site);
-        noteLine(own, own.ran, line, !!site);
-      }
-      for (const each of isConditional ? [row, ...(own ? [own] : [])] : []) {
-        each.directions += 2;
-        each.directionsRun += site ? directionsRun(site) : 0;
-      }
-    });
+  visit: (stretch: CodeStretch) => void | Promise<void>,
+): Promise<string[]> {
+  const { code, symbols } = context;
+  const byImage = new Map<number, Map<number, Site>>();
+  for (const site of (await tallySites(context, filter, "percentiles", control)).sites.values())
+    if (site.count) getOrAdd(byImage, site.image, () => new Map()).set(Number(site.offset), site);
+  const notes: string[] = [];
+  for (const [image, sites] of [...byImage].sort(([a], [b]) => a - b)) {
+    const stretches = symbols.stretchesIn(image);
+    const isLarge =
+      stretches.reduce((bytes, { from, until }) => bytes + Number(until - from), 0) > MOST_CODE_BYTES;
+    if (isLarge)
+      notes.push(`${symbols.binaryName(image)} is large, so only its functions that ran are counted.`);
+    const ran = new Set([...sites.values()].map(({ offset }) => symbols.functionAt(image, offset)));
+    for (const { id, from, until, isNamed } of stretches) {
+      control.signal?.throwIfAborted();
+      // What has no name and did not run is mostly padding and data.
+      const read = ran.has(id) || (isNamed() && !isLarge) ? await code.scan(image, from, until) : undefined;
+      if (!read?.conditional.length) continue;
+      const instructions = read.conditional.map((isConditional, n) => {
+        const [line, file] = [read.line?.[n], read.files?.[read.file?.[n] ?? 0]];
+        const source = line && file ? { file, line } : undefined;
+        return { isConditional, source, site: sites.get(Number(from) + 4 * n) };
+      });
+      await visit({ id, image, from, instructions });
+    }
+    const problem = await code.problemOf(image);
+    if (problem) notes.push(problem);
   }
-  for (const { row } of rows.values()) functions.push(row);
-  const problem = await code.problemOf(image);
-  if (problem) notes.push(problem);
+  return notes;
 }
 
 export async function coverage(
@@ -103,20 +99,36 @@ export async function coverage(
   _: object,
   control: Control,
 ): Promise<Coverage> {
-  const byImage = new Map<number, Map<number, Site>>();
-  for (const site of (await tallySites(context, filter, "percentiles", control)).sites.values())
-    if (site.count) getOrAdd(byImage, site.image, () => new Map()).set(Number(site.offset), site);
-  const files = new Map<string, FileCoverage>();
-  const result: Coverage = { functions: [], files: [], notes: [] };
-  for (const [image, sites] of [...byImage].sort(([a], [b]) => a - b))
-    await coverBinary(context, image, sites, files, result, control);
-  result.files = [...files.values()].sort((a, b) => compare(a.file, b.file));
-  result.functions.sort(
+  const [files, rows] = [new Map<string, FileCoverage>(), new Map<number, Counting>()];
+  const notes = await visitCode(context, filter, control, ({ id, instructions }) => {
+    const { name, binary } = context.symbols.nameOf(id);
+    const { row, lines } = getOrAdd(rows, id, (): Counting => ({
+      row: { function: name, binary, instructions: 0, instructionsRun: 0, ...NOTHING },
+      lines: new Map(),
+    }));
+    for (const { isConditional, source, site } of instructions) {
+      const own =
+        source &&
+        getOrAdd(files, source.file, () => ({ file: source.file, ran: new Map<number, boolean>(), ...NOTHING }));
+      row.instructions++;
+      row.instructionsRun += Number(!!site);
+      if (own) {
+        row.file ??= source.file;
+        noteLine(row, lines, `${source.line} ${source.file}`, !!site);
+        noteLine(own, own.ran, source.line, !!site);
+      }
+      for (const each of isConditional ? [row, ...(own ? [own] : [])] : []) {
+        each.directions += 2;
+        each.directionsRun += site ? directionsRun(site) : 0;
+      }
+    }
+  });
+  const functions = Array.from(rows.values(), ({ row }) => row).sort(
     (a, b) =>
       Number(!a.file) - Number(!b.file) ||
       Number(!a.instructionsRun) - Number(!b.instructionsRun) ||
       compare(a.binary, b.binary) ||
       compare(a.function, b.function),
   );
-  return result;
+  return { functions, files: [...files.values()].sort((a, b) => compare(a.file, b.file)), notes };
 }

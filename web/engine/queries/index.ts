@@ -3,6 +3,7 @@ import { explain } from "../calls/explain.ts";
 import { functionTimes } from "../calls/function-times.ts";
 import { callInsights } from "../calls/insights.ts";
 import { listing } from "../calls/listing.ts";
+import { allCalls, slices } from "../calls/slices.ts";
 import { listCalls, spread } from "../calls/spread.ts";
 import { firstExecution, step } from "../calls/steps.ts";
 import { checkup } from "../health/checkup.ts";
@@ -12,10 +13,13 @@ import { annotate } from "./annotate.ts";
 import { binaries } from "./binaries.ts";
 import { branches } from "./branches.ts";
 import { cacheLines } from "./cache-lines.ts";
+import { controlFlow } from "./control-flow.ts";
+import { costs } from "./costs.ts";
 import { coverage } from "./coverage.ts";
 import { edges } from "./edges.ts";
 import { heatMap } from "./heat-map.ts";
 import { hotCode } from "./instructions.ts";
+import { lineCounts } from "./line-counts.ts";
 import { memory } from "./memory.ts";
 import { operations } from "./operations.ts";
 import { diagnose } from "./sample-insights.ts";
@@ -24,6 +28,7 @@ import { sharing } from "./sharing.ts";
 const OF_ANY_CAPTURE = { binaries, checkup, findPacket, packets };
 const OF_SAMPLES = { cacheLines, diagnose, heatMap, memory, operations, sharing };
 const OF_TRACE = {
+  allCalls,
   callInsights,
   chart,
   chartPlan,
@@ -32,17 +37,21 @@ const OF_TRACE = {
   explain,
   firstExecution,
   functionTimes,
+  lineCounts,
   listCalls,
   listing,
   packetOfStep,
+  slices,
   spread,
   step,
 };
 
-/** Each takes the context, a filter, its own options and a control, and gives plain data. */
+/** Each takes the context, a filter, its own options and a control, and gives plain data. Only `allCalls` and `slices` stream. */
 export const QUERIES = {
   annotate,
   branches,
+  controlFlow,
+  costs,
   decodedAt,
   hotCode,
   ...OF_ANY_CAPTURE,

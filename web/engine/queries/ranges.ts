@@ -1,26 +1,36 @@
-import { isEtm } from "../core.ts";
+import { type EtmResult, isEtm } from "../core.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import { type OrderedStay, partOf, StayOrder } from "./stay-order.ts";
 
-/** What one thread ran on one CPU, in order. An `end` is exclusive. */
-export interface Ranges {
+type Columns = EtmResult["ranges"];
+
+/** What one thread ran on one CPU, in order. An `end` is exclusive. Only named ranges have the other columns. */
+export interface Ranges extends Columns {
   cpu: number;
   pid: number;
   tid: number;
-  start: BigUint64Array;
-  end: BigUint64Array;
+}
+
+function partWith(ranges: Ranges, part: <Column extends Columns[keyof Columns]>(column: Column) => Column): Ranges {
+  const { start, end, offset, function: id, instructions } = ranges;
+  return {
+    ...ranges,
+    start: part(start),
+    end: part(end),
+    offset: part(offset),
+    function: part(id),
+    instructions: part(instructions),
+  };
 }
 
 function* batches(stays: OrderedStay[]): Generator<Ranges> {
   for (const { result, row, cpu } of stays) {
     const { pid, tid, rangesEnd } = result.stays;
-    const [start, end] = [
-      partOf(result.ranges.start, rangesEnd, row),
-      partOf(result.ranges.end, rangesEnd, row),
-    ];
-    if (start.length) yield { cpu, pid: pid[row], tid: tid[row], start, end };
+    const all = { ...result.ranges, cpu, pid: pid[row], tid: tid[row] };
+    const own = partWith(all, (column) => partOf(column, rangesEnd, row));
+    if (own.start.length) yield own;
   }
 }
 
@@ -32,12 +42,14 @@ class Seams {
   private readonly last = new Map<number, Ranges>();
 
   *pass(ranges: Ranges): Generator<Ranges> {
-    const { start, end } = ranges;
     const held = this.last.get(ranges.tid);
-    if (held?.cpu === ranges.cpu && held.end[0] === start[0]) start[0] = held.start[0];
-    else if (held) yield held;
-    if (start.length > 1) yield { ...ranges, start: start.subarray(0, -1), end: end.subarray(0, -1) };
-    this.last.set(ranges.tid, { ...ranges, start: start.slice(-1), end: end.slice(-1) });
+    if (held?.cpu === ranges.cpu && held.end[0] === ranges.start[0] && held.function[0] === ranges.function[0]) {
+      ranges.start[0] = held.start[0];
+      ranges.offset[0] = held.offset[0];
+      ranges.instructions[0] += held.instructions[0];
+    } else if (held) yield held;
+    if (ranges.start.length > 1) yield partWith(ranges, (column) => column.subarray(0, -1) as typeof column);
+    this.last.set(ranges.tid, partWith(ranges, (column) => column.slice(-1) as typeof column));
   }
 
   finish(): Iterable<Ranges> {
@@ -45,15 +57,16 @@ class Seams {
   }
 }
 
-/** Each thread's ranges come in the order in which they ran. */
+/** Each thread's ranges come in the order in which they ran. Named ones also end where their function does. */
 export async function* streamRanges(
   { recording, scanner }: QueryContext,
   filter: ResolvedFilter,
   control: Control,
+  namesRanges = false,
 ): AsyncGenerator<Ranges> {
   const order = new StayOrder(recording, scanner.pieces);
   const seams = new Seams();
-  for await (const { piece, result } of scanner.scan({ filter, ranges: true }, control)) {
+  for await (const { piece, result } of scanner.scan({ filter, ranges: true, namesRanges }, control)) {
     if (isEtm(result))
       for (const ranges of batches(order.add(piece, result, true))) yield* seams.pass(ranges);
   }

@@ -1,4 +1,4 @@
-import type { Symbols } from "../binaries/symbols.ts";
+import type { Names } from "../binaries/symbols.ts";
 import { isEtm, type Samples } from "../core.ts";
 import { type Level, LEVELS, type Operation, OPERATIONS } from "../enums.ts";
 import type { Ask } from "../decode/scanner.ts";
@@ -45,7 +45,7 @@ const Has = {
   SOURCE: 4096,
 };
 
-type Reader<Value> = (samples: Samples, row: number, symbols: Symbols) => Value;
+type Reader<Value> = (samples: Samples, row: number, symbols: Names) => Value;
 
 function ifPresent<Name extends keyof Samples>(
   name: Name,
@@ -85,7 +85,7 @@ export const SAMPLE_FIELDS: { [Name in keyof Required<Sample>]: Reader<Sample[Na
 
 const READERS = Object.entries(SAMPLE_FIELDS);
 
-export function sampleAt(samples: Samples, row: number, symbols: Symbols): Sample {
+export function sampleAt(samples: Samples, row: number, symbols: Names): Sample {
   const sample: Record<string, unknown> = {};
   for (const [name, read] of READERS) sample[name] = read(samples, row, symbols);
   return sample as unknown as Sample;

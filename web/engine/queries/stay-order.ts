@@ -1,6 +1,7 @@
 import type { Recording } from "../../perf/recording.ts";
 import { Configr } from "../../perf/trace-info.ts";
 import { compare, earlier, later } from "../collections.ts";
+import type { NumberColumn } from "../columns.ts";
 import { type EtmResult } from "../core.ts";
 import { FOREVER } from "../enums.ts";
 import type { Piece } from "../decode/plan.ts";
@@ -17,7 +18,7 @@ export interface OrderedStay {
 }
 
 /** A stay's part of a column of the piece that `ends` divides. */
-export function partOf<Column extends Uint8Array | BigUint64Array>(
+export function partOf<Column extends NumberColumn | BigUint64Array>(
   column: Column,
   ends: ArrayLike<number>,
   row: number,

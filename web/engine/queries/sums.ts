@@ -43,6 +43,12 @@ export function addToBucket(histogram: Histogram, bucket: number, count: number)
 /** As `latency_bucket` in core/analysis/tally.h makes them. */
 const widthOf = (bucket: number): number => 2 ** Math.max(0, 26 - Math.clz32(bucket));
 
+export function sumOfSquares(histogram: Histogram): number {
+  let squares = 0;
+  for (const [bucket, count] of histogram) squares += count * (bucket + Math.floor(widthOf(bucket) / 2)) ** 2;
+  return squares;
+}
+
 /** By nearest rank. Exact below 64 cycles, and within 1.6% above. */
 export function percentilesOf(histogram: Histogram): Percentiles {
   const buckets = [...histogram].sort(([a], [b]) => a - b);

@@ -16,6 +16,7 @@ export interface TallyRows {
     "offset"
   >;
   targets: Row<"image" | "targetImage" | "count" | "mispredicts", "offset" | "targetOffset">;
+  jumps: TallyRows["targets"];
   kinds: Row<"traits" | "count" | "latency", "events">;
   latencies: Row<"level" | "bucket" | "count" | "latency">;
   lines: Row<

@@ -18,6 +18,8 @@ export interface Column<Row> {
   sampled?: boolean;
   /** In characters, for a column that must keep still as rows go by. */
   width?: number;
+  /** What people are shown for no value. */
+  absent?: string;
   value(row: Row): Cell;
   /** A shorter text for people. */
   label?(row: Row): string;
@@ -43,7 +45,8 @@ const FOR_PEOPLE: Record<CellKind, (value: never) => string> = {
 
 export function cellText<Row>(column: Column<Row>, row: Row): string {
   const value = column.value(row);
-  return value === undefined ? "" : (column.label?.(row) ?? FOR_PEOPLE[column.kind](value as never));
+  if (value === undefined) return column.absent ?? "";
+  return column.label?.(row) ?? FOR_PEOPLE[column.kind](value as never);
 }
 
 export const snakeCase = (name: string): string =>

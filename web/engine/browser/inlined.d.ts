@@ -1,0 +1,5 @@
+/** vite.library.config.ts makes these. */
+declare module "part:*" {
+  const base64: string;
+  export default base64;
+}

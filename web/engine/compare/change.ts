@@ -1,0 +1,84 @@
+/** What a comparison gives. */
+import type { Level } from "../enums.ts";
+import { formatCount, formatShare } from "../format.ts";
+import type { CallTree } from "../queries/call-tree.ts";
+
+export const COMPARED = ["function", "binary", "source", "level", "stack"] as const;
+export type Compared = (typeof COMPARED)[number];
+
+export interface Change {
+  before: number;
+  after: number;
+  /** The difference that sampling alone can make. Exact counts have none. */
+  noise?: number;
+}
+
+/** What a row stands for. */
+export interface Subject {
+  function?: string;
+  binary?: string;
+  file?: string;
+  /** In the later build, if it ran there. */
+  line?: number;
+  level?: Level;
+  stack?: string[];
+}
+
+export interface Changes {
+  count: Change;
+  /** Of SPE samples, in cycles. */
+  latency?: Change;
+}
+
+export type ChangeRow = Subject & Changes;
+
+export interface Comparison {
+  /** Samples are scaled to `operations` or `events` where the captures say their intervals. */
+  unit: "instructions" | "operations" | "events" | "samples";
+  by: Compared;
+  names: Record<"before" | "after", string>;
+  total: Changes;
+  /** The greatest change first, and those within noise last. */
+  rows: ChangeRow[];
+  /** By stack: the later call tree, and for each node what it and its callees were before. */
+  flame?: { tree: CallTree; changes: Change[] };
+  notes: string[];
+}
+
+export const difference = ({ before, after }: Change): number => after - before;
+export const isNoise = (change: Change): boolean =>
+  change.noise !== undefined && Math.abs(difference(change)) <= change.noise;
+export const isChanged = (change: Change): boolean => difference(change) !== 0 && !isNoise(change);
+/** Infinite for what is new. */
+export const growth = (change: Change): number => difference(change) && difference(change) / change.before;
+
+/** Samples are judged by their latency, unless only their count has changed. */
+export const leading = ({ count, latency }: Changes): Change =>
+  latency && (isChanged(latency) || !isChanged(count)) ? latency : count;
+
+export const signed = (value: number, format: (size: number) => string = formatCount): string =>
+  `${value > 0 ? "+" : value < 0 ? "-" : ""}${format(Math.abs(value))}`;
+
+export function formatGrowth(change: Change): string {
+  if (!change.before && change.after) return "new";
+  return change.before && !change.after ? "gone" : signed(growth(change), formatShare);
+}
+
+/** The totals, each with its name for people. */
+export function totalsOf({ unit, total }: Comparison): [string, Change][] {
+  const count: [string, Change] = [unit[0].toUpperCase() + unit.slice(1), total.count];
+  return total.latency ? [count, ["Latency in cycles", total.latency]] : [count];
+}
+
+export function describeTotal([what, change]: [string, Change]): string {
+  const { before, after } = change;
+  const remark = isNoise(change) ? ", within sampling noise" : "";
+  return `${what}: ${formatCount(before)} before, ${formatCount(after)} after (${formatGrowth(change)}${remark}).`;
+}
+
+/** The totals that have grown by more than `percent`, and by more than sampling can explain. */
+export function regressions(comparison: Comparison, percent: number): [string, Change][] {
+  return totalsOf(comparison).filter(
+    ([, change]) => isChanged(change) && 100 * difference(change) > percent * change.before,
+  );
+}

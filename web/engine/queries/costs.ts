@@ -1,0 +1,60 @@
+/** What each instruction cost, with its function and its lines: what profiles are exported and compared from. */
+import type { SourceFrame } from "../binaries/inspector.ts";
+import { compare, getOrAdd } from "../collections.ts";
+import type { ResolvedFilter } from "../filter.ts";
+import type { Control } from "../host.ts";
+import type { QueryContext } from "./context.ts";
+import { tallySites } from "./instructions.ts";
+import { sumOfSquares } from "./sums.ts";
+
+export interface Cost {
+  /** Instructions or samples. */
+  count: number;
+  /** Of SPE samples, in cycles: the sum of their latencies, and of the squares of those. */
+  latency: number;
+  squares: number;
+}
+
+export interface SiteCost extends Cost {
+  /** Its function. */
+  id: number;
+  address: bigint;
+  /** Innermost first. */
+  frames: SourceFrame[];
+  /** Where its function begins. */
+  entry?: SourceFrame;
+}
+
+/** Without `lines`, no DWARF is read. */
+export async function costs(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  { lines }: { lines?: boolean },
+  control: Control,
+): Promise<SiteCost[]> {
+  const { code, symbols } = context;
+  const { sites } = await tallySites(context, filter, "percentiles", control);
+  const entries = new Map<number, Promise<SourceFrame | undefined>>();
+  const entryOf = async (id: number): Promise<SourceFrame | undefined> => {
+    const { image, address } = symbols.nameOf(symbols.frameOf(id));
+    const start = address === undefined ? undefined : symbols.offsetsOf(image, { from: address, until: address + 1n }).at(0);
+    return start && (await code.placeOf(image, start.from)).frames.at(-1);
+  };
+  const rows: SiteCost[] = [];
+  for (const site of [...sites.values()].sort((a, b) => a.image - b.image || compare(a.offset, b.offset))) {
+    control.signal?.throwIfAborted();
+    const { image, offset, count, sums, histograms } = site;
+    if (!count) continue;
+    const id = symbols.functionAt(image, offset);
+    rows.push({
+      id,
+      address: symbols.addressOf(image, offset),
+      frames: lines ? (await code.placeOf(image, offset)).frames : [],
+      entry: lines ? await getOrAdd(entries, id, () => entryOf(id)) : undefined,
+      count,
+      latency: sums?.latency ?? 0,
+      squares: histograms ? sumOfSquares(histograms[0]) : 0,
+    });
+  }
+  return rows;
+}

@@ -1,0 +1,77 @@
+/** Every report, by what a row stands for. */
+import type { Selected } from "../capture.ts";
+import type { Axis } from "../enums.ts";
+import type { QueryName, QueryOptions, QueryResult } from "../queries/index.ts";
+import type { Summary } from "../queries/summary.ts";
+import { edgeReport } from "./calls.ts";
+import { branchReport, instructionReport, sourceReport, targetReport } from "./code.ts";
+import type { Report } from "./columns.ts";
+import { fileCoverageReport, functionCoverageReport } from "./coverage.ts";
+import {
+  cacheLineReport,
+  dataReport,
+  eventReport,
+  levelReport,
+  mappingReport,
+  nodeReport,
+  operationReport,
+  pageReport,
+} from "./memory.ts";
+import { binaryReport, cpuReport, functionReport, threadReport } from "./profile.ts";
+
+export interface Settings {
+  inclusive?: boolean;
+  axis?: Axis;
+  lineSize?: number;
+  pageSize?: number;
+}
+
+type Maker = (selected: Selected, settings: Settings) => Promise<Report<unknown>>;
+
+const ofSummary =
+  <Row>(make: (summary: Summary) => Report<Row>): Maker =>
+  async ({ capture, filter, control }) =>
+    make(await capture.summary(filter, control));
+
+function ofQuery<Name extends QueryName, Row>(
+  name: Name,
+  make: (result: QueryResult<Name>) => Report<Row>,
+  options?: QueryOptions<Name>,
+): Maker {
+  return async ({ capture, filter, control }, settings) =>
+    make(await capture.query(name, filter, { ...settings, ...options } as QueryOptions<Name>, control));
+}
+
+const byFunction: Maker = async ({ capture, filter, control }, { inclusive, axis }) => {
+  const times =
+    inclusive && capture.info.trace === "etm" && !filter.sampled
+      ? await capture.query("functionTimes", filter, { axis }, control)
+      : undefined;
+  return functionReport(await capture.summary(filter, { ...control, stacks: inclusive }), times);
+};
+
+export const REPORTS = {
+  function: byFunction,
+  binary: ofSummary(binaryReport),
+  thread: ofSummary(threadReport),
+  cpu: ofSummary(cpuReport),
+  source: ofQuery("hotCode", sourceReport),
+  instruction: ofQuery("hotCode", instructionReport),
+  branch: ofQuery("branches", branchReport),
+  target: ofQuery("branches", targetReport),
+  caller: ofQuery("functionTimes", edgeReport),
+  coverage: ofQuery("coverage", functionCoverageReport),
+  "file-coverage": ofQuery("coverage", fileCoverageReport),
+  level: ofQuery("memory", levelReport, { parts: ["latencies"] }),
+  cacheline: ofQuery("cacheLines", cacheLineReport),
+  page: ofQuery("memory", (memory) => pageReport(memory), { parts: ["pages"] }),
+  data: ofQuery("memory", dataReport, { parts: ["data"] }),
+  mapping: ofQuery("memory", mappingReport, { parts: ["data"] }),
+  node: ofQuery("memory", nodeReport, { parts: ["nodes"] }),
+  operation: ofQuery("operations", operationReport),
+  event: ofQuery("operations", eventReport),
+};
+
+export type ReportKey = keyof typeof REPORTS;
+export const REPORT_KEYS = Object.keys(REPORTS) as ReportKey[];
+

@@ -1,0 +1,28 @@
+/** The library's entry in a browser. Its build holds the engine's parts, so that a bundler needs no settings. */
+import { blobFile } from "../engine/browser/files.ts";
+import { browserHost } from "../engine/browser/host.ts";
+import { hostedFile, hostedFolder } from "../engine/browser/http.ts";
+import { inlineParts } from "../engine/browser/inline-parts.ts";
+import type { Host } from "../engine/host.ts";
+import { installErrorTransfer } from "../engine/transfer-errors.ts";
+import { OpenCapture } from "./capture.ts";
+import { openOn, type Platform } from "./open.ts";
+import type * as Api from "./sightline.js";
+
+let host: Promise<Host> | undefined;
+
+const BROWSER: Platform = {
+  host() {
+    installErrorTransfer();
+    return (host ??= inlineParts().then(browserHost));
+  },
+  named(place, control) {
+    const { href } = new URL(place, location.href);
+    return href.endsWith("/") ? hostedFolder(href, control) : hostedFile(href, control);
+  },
+  held: (name, blob) => Promise.resolve(blobFile(name, blob)),
+};
+
+export const open: typeof Api.open = (input, options) => openOn(BROWSER, input, options);
+export const diff: typeof Api.diff = OpenCapture.diff;
+export { InputError } from "../perf/source.ts";
