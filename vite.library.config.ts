@@ -28,6 +28,11 @@ export default defineConfig({
         const name = readdirSync(ASSETS).find((each) => PARTS[id.slice("\0part-".length)].test(each));
         return `export default "${readFileSync(`${ASSETS}/${name}`, "base64")}";`;
       },
+      // Emscripten's loader names its module, which would put a second copy into the build.
+      transform: (code, id) =>
+        id.includes("build/wasm/")
+          ? code.replace(/new URL\(("\w+\.wasm"),import\.meta\.url\)\.href/, "$1")
+          : undefined,
       writeBundle() {
         copyFileSync("web/library/sightline.d.ts", "dist/sightline.d.ts");
         copyFileSync("public/licenses.txt", "dist/browser/licenses.txt");

@@ -29,6 +29,9 @@ async function slow() {
   ensureProgram("unzip", { apt: ["unzip"], conda: ["unzip"] });
   ensureProgram("zip", { apt: ["zip"], conda: ["zip"] });
   ensureProgram("xz", { apt: ["xz-utils"], conda: ["xz"] });
+  ensureProgram("genhtml", { apt: ["lcov"] });
+  ensureProgram("go", { apt: ["golang-go"] });
+  ensureProgram("duckdb", { apt: ["duckdb"], conda: ["duckdb-cli"] });
   const tools = {
     // Older ones cannot be kept to loopback.
     SIGHTLINE_DEBUGINFOD: programOfSid("debuginfod") ?? "",
@@ -37,6 +40,8 @@ async function slow() {
     SIGHTLINE_OPENCSD: await ensureSource(SOURCES.OPENCSD),
     SIGHTLINE_CLANG: llvmTool("clang"),
     SIGHTLINE_SYMBOLIZER: llvmTool("llvm-symbolizer", "llvm"),
+    SIGHTLINE_PROFGEN: llvmTool("llvm-profgen", "llvm"),
+    SIGHTLINE_BOLT: llvmTool("llvm-bolt", "bolt"),
     SIGHTLINE_OBJCOPY: llvmTool("llvm-objcopy", "llvm"),
   };
   runPackage("vitest", ["run", "--project", "slow"], { env: tools });

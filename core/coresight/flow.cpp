@@ -195,9 +195,10 @@ void Flow::name_range(const Block& block, uint64_t address) {
   if (image.functions.empty()) {
     begin(block.region->id, 0, block.instructions);
   } else {
-    BlockGraph::for_each_function(block, [&](const FunctionBound& bound, uint64_t bytes, uint32_t, uint32_t count) {
-      begin(image.first_function + bound.function, bytes, count);
-    });
+    BlockGraph::for_each_function(block,
+                                  [&](const FunctionBound& bound, uint64_t bytes, uint32_t, uint32_t count) {
+                                    begin(image.first_function + bound.function, bytes, count);
+                                  });
   }
   ranges_.back().end = address + block.size;
 }

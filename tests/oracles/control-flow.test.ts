@@ -1,80 +1,29 @@
 // Runs a dynamically linked C++ program under QEMU, and compares its stacks with those of glibc's `backtrace`.
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { etmCapture } from "../simulate/cases.ts";
 import { Elf } from "../simulate/elf.ts";
-import { EtmSession, EXEC_NS } from "../simulate/etm/session.ts";
-import { slicesOf } from "../simulate/etm/slices.ts";
-import { chunks } from "../simulate/lists.ts";
-import { flowOf } from "../simulate/opcodes.ts";
-import { TRACER_SOURCE } from "../simulate/paths.ts";
-import { START_NS } from "../simulate/perf/records.ts";
 import { open } from "../web/support/engine.ts";
+import { emulate, PID, run, traceOf } from "./emulated.ts";
 
-const PID = 77;
 const SOURCE = fileURLToPath(new URL("programs/control_flow.cpp", import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "sightline-test-"));
 const binary = join(folder, "control_flow");
-const run = (program, ...args) => execFileSync(program, args, { encoding: "utf8" });
 let bytes, symbols, expected;
 
-function emulate() {
-  run(
-    "aarch64-linux-gnu-g++",
-    ..."-O2 -g -std=c++20 -march=armv8.3-a -mbranch-protection=pac-ret -Wl,-z,lazy".split(" "),
-    SOURCE,
-    "-o",
-    binary,
-  );
-  run("g++", ..."-O2 -std=c++20 -shared -fPIC".split(" "), TRACER_SOURCE, "-o", join(folder, "tracer.so"));
-  const sysroot = dirname(dirname(run("aarch64-linux-gnu-g++", "-print-file-name=libc.so.6").trim()));
-  const plugin = `${join(folder, "tracer.so")},out=${join(folder, "blocks")}`;
-  const output = run("qemu-aarch64", "-cpu", "max,pauth-impdef=on", "-L", sysroot, "-plugin", plugin, binary);
-  const mappings = [...output.matchAll(/^(\w+)-(\w+) r-xp (\w+) \S+ \d+ *(.*)$/gm)].map(([, ...cells]) => {
-    const [start, end, offset] = cells.slice(0, 3).map((cell) => parseInt(cell, 16));
-    return { start, end, offset, path: cells[3], file: cells[3] && readFileSync(cells[3]) };
-  });
+beforeAll(() => {
+  const flags = "-O2 -g -std=c++20 -march=armv8.3-a -mbranch-protection=pac-ret -Wl,-z,lazy";
+  run("aarch64-linux-gnu-g++", [...flags.split(" "), SOURCE, "-o", binary]);
+  const emulated = emulate(binary);
+  const { mappingAt, output } = emulated;
+  bytes = traceOf(emulated);
+  symbols = emulated.files;
   const probes = [...output.matchAll(/^probe (\S+) (.*)$/gm)].map(([, label, rest]) => [
     label,
     rest.split(" ").map(Number),
   ]);
-  return { mappings, probes, blocks: readFileSync(join(folder, "blocks")) };
-}
-
-beforeAll(() => {
-  const { mappings, probes, blocks } = emulate();
-  const mappingAt = (pc) => mappings.find(({ start, end }) => pc >= start && pc < end);
-  // The one mapping without a file is the emulator's return from a signal: a move and a system call.
-  const flowAt = (pc) => {
-    const { start, offset, file } = mappingAt(pc);
-    return file ? flowOf(file.readUInt32LE(pc - start + offset)) : pc === start ? "next" : "syscall";
-  };
-  const path = [];
-  for (let at = 0; at < blocks.length; at += 16) {
-    const start = Number(blocks.readBigUInt64LE(at));
-    const end = start + 4 * blocks.readUInt32LE(at + 8);
-    if (path.at(-1) === start && flowAt(start - 4) !== "syscall") path[path.length - 1] = end;
-    else path.push(start, end);
-  }
-
-  const session = new EtmSession({ cpus: 3 });
-  session.file.exec({ pid: PID, time: START_NS, cpu: 0 }, "control_flow");
-  for (const { start, end, offset, path: name } of mappings)
-    session.file.mmap(
-      { pid: PID, time: START_NS + 1, cpu: 0 },
-      { path: name || "//anon", start, length: end - start, offset },
-    );
-  const stays = chunks(slicesOf({ program: { flowAt }, path: Float64Array.from(path) }), 7);
-  stays.reduce(
-    (time, slices, n) => session.stay([{ pid: PID, cpu: n % 3, slices }], time),
-    START_NS + EXEC_NS,
-  );
-  ({ bytes } = etmCapture(session));
-  symbols = mappings.flatMap(({ path: name }) => name || []);
 
   const own = new Elf(readFileSync(binary)).symbols.filter(({ isFunction }) => isFunction);
   const nameAt = (pc) => {

@@ -3,19 +3,14 @@ import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { buildEtmCase, functionCounts, SYMFS } from "../simulate/cases.ts";
 import { parseTsv } from "../web/support/cli.ts";
 import { save, scratch } from "../web/support/files.ts";
+import { npm, ROOT } from "./npm.ts";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const { bytes, stays } = buildEtmCase("ete-orders");
-/** What `npm test` has set would otherwise reach the npm that is started here. */
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache))/.test(name)),
-);
-const npm = (cwd, ...args) => execFileSync("npm", args, { cwd, env, encoding: "utf8", stdio: "pipe" });
 
 /** With nothing but Node on the PATH. */
 async function expectToWork(command) {

@@ -15,13 +15,15 @@ export interface DemoEntry {
   title: string;
   about: string;
   capture: string;
+  /** A later run, with a regression. */
+  rerun: string;
   binaries: string[];
   sources: string[];
 }
 
 interface Demo extends Pick<DemoEntry, "id" | "title" | "about"> {
   programs: ProgramName[];
-  build(): { bytes: Buffer };
+  build(options?: { isRerun: boolean }): { bytes: Buffer };
 }
 
 const DEMOS: Demo[] = [
@@ -43,7 +45,7 @@ const DEMOS: Demo[] = [
   },
 ];
 
-/** Writes each demo's capture, binaries and sources into `folder`, with an index.json that lists them. */
+/** Writes each demo's captures, binaries and sources into `folder`, with an index.json that lists them. */
 export function writeDemos(folder: string): DemoEntry[] {
   function place(path: string, write: (file: string) => void): string {
     const file = join(folder, path);
@@ -58,6 +60,7 @@ export function writeDemos(folder: string): DemoEntry[] {
     title,
     about,
     capture: place(`${id}/perf.data`, (file) => writeFileSync(file, build().bytes)),
+    rerun: place(`${id}/later.data`, (file) => writeFileSync(file, build({ isRerun: true }).bytes)),
     binaries: programs.map((name) => copy(join(SYMFS, "usr/bin", name), `${id}/${name}`)),
     sources: [...new Set(programs.flatMap(sourcesOf))].map((path) =>
       copy(join(PROGRAMS, path), `${id}${SOURCE_ROOT}/${path}`),

@@ -85,9 +85,10 @@ const axis = (): Option =>
     "what calls are measured in (default: the first that the trace allows)",
   ).choices(AXES);
 const limit = (): Option =>
-  new Option("--limit <n>", `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`).argParser(
-    wholeNumber(0, 2 ** 31),
-  );
+  new Option(
+    "--limit <n>",
+    `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`,
+  ).argParser(wholeNumber(0, 2 ** 31));
 const size = (flags: string, about: string, sizes: readonly number[]): Option =>
   new Option(flags, about).choices(sizes.map(String));
 
@@ -159,7 +160,11 @@ addCommonOptions(
     .description("a file for a compiler, a coverage tool, a viewer or a database")
     .argument("<files...>", "captures or bundles, which are added up")
     .addOption(axis())
-    .option("--shortest <n>", "for perfetto: leave out calls shorter than this, on the axis", wholeNumber(0, 2 ** 53)),
+    .option(
+      "--shortest <n>",
+      "for perfetto: leave out calls shorter than this, on the axis",
+      wholeNumber(0, 2 ** 53),
+    ),
   EXPORT_FORMATS,
 ).action(async (files: string[], options: ExportCall) => {
   const { exportCaptures } = await import("./commands/export.ts");
@@ -173,7 +178,11 @@ addCommonOptions(
     .argument("[b]", "the capture after")
     .addOption(new Option("--by <key>", "what a row stands for").choices(COMPARED).default("function"))
     .addOption(limit())
-    .option("--fail-above <percent>", "exit with 3 if a total has grown by more, beyond sampling noise", percentage)
+    .option(
+      "--fail-above <percent>",
+      "exit with 3 if a total has grown by more, beyond sampling noise",
+      percentage,
+    )
     .option("--normalize", "scale A to B's total, to compare shares")
     .option("--time-a <range>", "--time, for A alone", parseTimeFilter)
     .option("--time-b <range>", "--time, for B alone", parseTimeFilter)

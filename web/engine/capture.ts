@@ -278,7 +278,12 @@ export class Capture {
   async *ranges(filter: Filter = {}, options: Control & { named?: boolean } = {}): AsyncGenerator<Ranges> {
     this.require("etm", "Executed ranges", filter);
     const control = this.bind(options);
-    yield* streamRanges(this.context, await resolveFilter(this.context, filter, control), control, options.named);
+    yield* streamRanges(
+      this.context,
+      await resolveFilter(this.context, filter, control),
+      control,
+      options.named,
+    );
   }
 
   async calls(name: string, filter: Filter = {}, control: Control = {}): Promise<Call[]> {

@@ -27,6 +27,15 @@ export interface CaptureInfo {
   findings: Finding[];
 }
 
+/** `plain` stands for ordinary samples. */
+export type CaptureKind = "etm" | "spe" | "plain";
+
+/** What the capture shows, with the event that is `sampled`. */
+export function kindShown(info: CaptureInfo, sampled?: string): CaptureKind | undefined {
+  if (info.decodable && sampled === undefined) return info.trace === "spe" ? "spe" : "etm";
+  return info.sampled.length ? "plain" : undefined;
+}
+
 function traceNameOf({ trace }: Recording): string | undefined {
   if (trace?.kind === "spe") return "SPE";
   const names = trace?.units.map(protocolOf);

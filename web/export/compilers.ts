@@ -19,7 +19,7 @@ const paddedId = (buildId: string): string => buildId.padEnd(BUILD_ID_DIGITS, "0
 const label = ({ name, buildId }: BinaryEdges): string => (buildId ? `${name} (${buildId})` : name);
 
 /** Adds captures up by build ID, or without one by path. */
-class Binaries<Binary extends BinaryEdges & Partial<Pick<BinaryFlow, "straight">>> {
+class Binaries<Binary extends BinaryEdges & Partial<Pick<BinaryFlow, "straight" | "steps">>> {
   private readonly all = new Map<string, Binary>();
   private readonly chosen = new Set<string>();
   private wanted: readonly string[] = [];
@@ -30,16 +30,21 @@ class Binaries<Binary extends BinaryEdges & Partial<Pick<BinaryFlow, "straight">
     for (const binary of await query({ ...rest, filter: { ...filter, binaries: undefined } })) {
       const key = binary.buildId ? paddedId(binary.buildId) : binary.path;
       const known = this.all.get(key);
-      const sum = (part: "ranges" | "branches" | "straight"): Edge[] =>
+      const sum = (part: "ranges" | "branches" | "straight" | "steps"): Edge[] =>
         mergedEdges([...(known?.[part] ?? []), ...(binary[part] ?? [])]);
       this.all.set(key, {
         ...(known ?? binary),
         ranges: sum("ranges"),
         branches: sum("branches"),
         straight: sum("straight"),
+        steps: sum("steps"),
       });
       for (const name of this.wanted)
-        if (name === binary.name || name === binary.path || (binary.buildId && sameBuildId(name, binary.buildId)))
+        if (
+          name === binary.name ||
+          name === binary.path ||
+          (binary.buildId && sameBuildId(name, binary.buildId))
+        )
           this.chosen.add(key).add(`name ${name}`);
     }
   }
@@ -50,7 +55,10 @@ class Binaries<Binary extends BinaryEdges & Partial<Pick<BinaryFlow, "straight">
     if (unknown !== undefined)
       throw new InputError(
         `No binary named ${unknown} ran in the selection, or its file is missing.`,
-        `There is code of ${formatList([...this.all.values()].map(({ name }) => name), 8)}.`,
+        `There is code of ${formatList(
+          [...this.all.values()].map(({ name }) => name),
+          8,
+        )}.`,
       );
     return [...this.all]
       .filter(([key]) => !this.wanted.length || this.chosen.has(key))
@@ -87,7 +95,9 @@ function ofOneBinary(target: Target, lines: (flow: BinaryFlow) => Iterable<strin
   const binaries = new Binaries<BinaryFlow>();
   return {
     add: (selected) =>
-      binaries.add(selected, ({ capture, filter, control }) => capture.query("controlFlow", filter, {}, control)),
+      binaries.add(selected, ({ capture, filter, control }) =>
+        capture.query("controlFlow", filter, {}, control),
+      ),
     finish() {
       const [flow, ...others] = binaries.picked();
       if (others.length)
@@ -117,8 +127,8 @@ export function llvmProfgen(target: Target): Exporter {
 
 /** BOLT takes address 0 for any outside the binary. */
 export function bolt(target: Target): Exporter {
-  return ofOneBinary(target, function* ({ branches, straight }) {
-    for (const { from, to, count, mispredicts = 0 } of branches)
+  return ofOneBinary(target, function* ({ branches, straight, steps }) {
+    for (const { from, to, count, mispredicts = 0 } of [...branches, ...steps])
       yield `B ${hex(from)} ${hex(to)} ${count} ${mispredicts}`;
     for (const { from, to, count } of straight) yield `F ${hex(from)} ${hex(to)} ${count}`;
   });

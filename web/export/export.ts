@@ -1,10 +1,11 @@
 import type { Selected } from "../engine/capture.ts";
+import { kindShown } from "../engine/info.ts";
 import { sampledEventOf } from "../engine/queries/plain-samples.ts";
 import { InputError } from "../perf/source.ts";
 import { autofdo, bolt, llvmProfgen } from "./compilers.ts";
 import type { Exporter, ExportOptions, Sink, Target } from "./exporter.ts";
 import { folded } from "./folded.ts";
-import { type ExportFormat, KIND_NAMES, kindShown, specOf, whyNot } from "./formats.ts";
+import { type ExportFormat, KIND_NAMES, specOf, whyNot } from "./formats.ts";
 import { lcov } from "./lcov.ts";
 import { parquet } from "./parquet.ts";
 import { perfetto } from "./perfetto.ts";
@@ -59,7 +60,9 @@ export async function exportTo(
         "Export each kind to a file of its own.",
       );
     if (interval !== first.interval && format !== "parquet")
-      notes.add(`The captures have different sampling intervals, and each sample counts once in ${specOf(format).title}.`);
+      notes.add(
+        `The captures have different sampling intervals, and each sample counts once in ${specOf(format).title}.`,
+      );
     signal = selected.control.signal;
     await exporter.add(selected);
   }

@@ -1,10 +1,7 @@
 /** The formats of other tools, and which captures can give them. */
 import { formatList } from "../engine/format.ts";
-import type { CaptureInfo } from "../engine/info.ts";
+import type { CaptureKind } from "../engine/info.ts";
 import { InputError } from "../perf/source.ts";
-
-/** `plain` stands for ordinary samples. */
-export type CaptureKind = "etm" | "spe" | "plain";
 
 export interface FormatSpec {
   title: string;
@@ -99,12 +96,6 @@ export const KIND_NAMES: Record<CaptureKind, string> = {
   plain: "ordinary samples",
 };
 const EVENTS: Partial<Record<CaptureKind, string>> = { etm: "cs_etm//u", spe: "arm_spe//" };
-
-/** What the capture shows, with the event that is `sampled`. */
-export function kindShown(info: CaptureInfo, sampled?: string): CaptureKind | undefined {
-  if (info.decodable && sampled === undefined) return info.trace === "spe" ? "spe" : "etm";
-  return info.sampled.length ? "plain" : undefined;
-}
 
 export function whyNot(format: ExportFormat, name: string, kind: CaptureKind): InputError | undefined {
   const { title, needs, kinds } = specOf(format);

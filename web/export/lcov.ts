@@ -69,7 +69,9 @@ export function lcov(target: Target): Exporter {
     finish() {
       const [problem] = problems;
       if (!files.size)
-        throw problem ? new InputError("LCOV needs source lines, and the code that ran has none.", problem) : NOTHING_RAN;
+        throw problem
+          ? new InputError("LCOV needs source lines, and the code that ran has none.", problem)
+          : NOTHING_RAN;
       for (const note of problems) target.note(note);
       return writeLines(target.write, records());
     },

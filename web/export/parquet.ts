@@ -53,12 +53,22 @@ const threadName = ({ recording: { names } }: Capture, pid: number, tid: number)
 
 function sampleFields(capture: Capture): Field<Samples>[] {
   const own = (type: keyof typeof TYPES, ...names: (keyof Sample)[]): Field<Samples>[] =>
-    names.map((name) => [snakeCase(name), type, (batch) => (row) => SAMPLE_FIELDS[name](batch, row, capture.names)]);
+    names.map((name) => [
+      snakeCase(name),
+      type,
+      (batch) => (row) => SAMPLE_FIELDS[name](batch, row, capture.names),
+    ]);
   const { interval } = capture.info;
   return [
     ...captureFields(capture),
     ...own("int", "cpu", "pid", "tid"),
-    ["thread", "text", ({ pid, tid }) => (row) => threadName(capture, pid[row], tid[row])],
+    [
+      "thread",
+      "text",
+      ({ pid, tid }) =>
+        (row) =>
+          threadName(capture, pid[row], tid[row]),
+    ],
     ...codeFields(capture),
     ...own("long", "time"),
     ...own("unsigned", "pc"),
@@ -76,8 +86,18 @@ function rangeFields(capture: Capture): Field<Ranges>[] {
   const positions = new Map<number, number>();
   return [
     ...captureFields(capture),
-    ...(["cpu", "pid", "tid"] as const).map((name): Field<Ranges> => [name, "int", (batch) => () => known(batch[name])]),
-    ["thread", "text", ({ pid, tid }) => () => threadName(capture, pid, tid)],
+    ...(["cpu", "pid", "tid"] as const).map((name): Field<Ranges> => [
+      name,
+      "int",
+      (batch) => () => known(batch[name]),
+    ]),
+    [
+      "thread",
+      "text",
+      ({ pid, tid }) =>
+        () =>
+          threadName(capture, pid, tid),
+    ],
     ...codeFields(capture),
     [
       "position",
@@ -118,7 +138,11 @@ export function parquet({ write }: Target): Exporter {
     for await (const batch of batches) {
       const { length } = batch.function;
       if (!file && length) {
-        const elements = fields.map(([name, type]) => ({ name, ...TYPES[type], repetition_type: "OPTIONAL" as const }));
+        const elements = fields.map(([name, type]) => ({
+          name,
+          ...TYPES[type],
+          repetition_type: "OPTIONAL" as const,
+        }));
         const schema = [{ name: "root", num_children: fields.length }, ...elements];
         file = new ParquetWriter({ writer: bytes, schema });
         columnData = fields.map(([name]) => ({ name, data: [] }));

@@ -41,7 +41,9 @@ function eventWriter({ axis, origin, threads }: Slices): (mark: Mark) => string 
     const micros = Math.floor(nanos / 1000);
     const time = `${startMicros + micros}.${String(nanos - 1000 * micros).padStart(3, "0")}`;
     // speedscope pairs events by their names, so an end has one too.
-    const label = getOrAdd(labels, call.id, () => members({ name: call.function, cat: call.binary || "pause" }));
+    const label = getOrAdd(labels, call.id, () =>
+      members({ name: call.function, cat: call.binary || "pause" }),
+    );
     return `{"ph":"${isEnd ? "E" : "B"}",${ids.get(call.tid)},"ts":${time},${label}}`;
   };
 }
@@ -53,7 +55,10 @@ export function perfetto(target: Target): Exporter {
   return {
     async add({ capture, filter, control }) {
       if (isUsed)
-        throw new InputError("A Perfetto trace has the clock of one capture.", "Export each capture by itself.");
+        throw new InputError(
+          "A Perfetto trace has the clock of one capture.",
+          "Export each capture by itself.",
+        );
       isUsed = true;
       const slices = await capture.query("slices", filter, target.options, control);
       const { axis, threads, undated } = slices;
@@ -62,7 +67,9 @@ export function perfetto(target: Target): Exporter {
       for await (const marks of marksOf(slices)) {
         if (!marks.length) continue;
         for (const { call } of marks) seen.add(call.tid);
-        await write(`${size ? "," : '{"displayTimeUnit":"ns","traceEvents":['}\n${marks.map(eventOf).join(",\n")}`);
+        await write(
+          `${size ? "," : '{"displayTimeUnit":"ns","traceEvents":['}\n${marks.map(eventOf).join(",\n")}`,
+        );
       }
       if (!size) throw NOTHING_RAN;
       const metadata = names(threads.filter(({ tid }) => seen.has(tid)));
@@ -70,9 +77,13 @@ export function perfetto(target: Target): Exporter {
       if (axis !== "time")
         target.note(`The calls are measured in ${axis}, and a viewer shows each of those as a nanosecond.`);
       if (undated.length)
-        target.note(`Left out ${plural(undated.length, "thread")} without any ${axis === "time" ? "timestamp" : "cycle count"}.`);
+        target.note(
+          `Left out ${plural(undated.length, "thread")} without any ${axis === "time" ? "timestamp" : "cycle count"}.`,
+        );
       if (size > LARGE_BYTES)
-        target.note(`${formatBytes(size)} may be too much for a viewer. Select less time, or leave out the shortest calls.`);
+        target.note(
+          `${formatBytes(size)} may be too much for a viewer. Select less time, or leave out the shortest calls.`,
+        );
     },
     finish: () => Promise.resolve(),
   };

@@ -12,9 +12,9 @@ import {
 import type { FunctionName, Names } from "../engine/binaries/symbols.ts";
 import type { Selected } from "../engine/capture.ts";
 import { getOrAdd } from "../engine/collections.ts";
+import { kindShown } from "../engine/info.ts";
 import type { CallTree } from "../engine/queries/call-tree.ts";
 import { type Exporter, NOTHING_RAN, type Sink, type Target } from "./exporter.ts";
-import { kindShown } from "./formats.ts";
 
 const SAMPLES_IN_BATCH = 2048;
 
@@ -92,7 +92,9 @@ export function pprof({ write }: Target): Exporter {
   let gzip: ReturnType<typeof gzipInto> | undefined;
   let head: ProfileInput = {};
   const put = (part: ProfileInput): Promise<void> =>
-    (gzip ??= gzipInto(write)).write(new Profile({ stringTable: new StringTable(emptyTableToken), ...part }).encode());
+    (gzip ??= gzipInto(write)).write(
+      new Profile({ stringTable: new StringTable(emptyTableToken), ...part }).encode(),
+    );
 
   /** SPE has no stacks. Its samples keep their instruction, and its line in the function. */
   async function ofSpe({ capture, filter, control }: Selected): Promise<SampleInput[]> {

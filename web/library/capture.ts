@@ -17,7 +17,16 @@ import { bytesOf } from "./streams.ts";
 const rowsOf = <Row>({ columns, rows }: Report<Row>): Api.Row[] =>
   rows.map((row) => Object.fromEntries(columns.map((column) => [column.key, column.value(row)])));
 
-function publicCall({ function: name, binary, tid, depth, instructions, start, duration, unseen }: Call): Api.Call {
+function publicCall({
+  function: name,
+  binary,
+  tid,
+  depth,
+  instructions,
+  start,
+  duration,
+  unseen,
+}: Call): Api.Call {
   return { function: name, binary, tid: known(tid), depth, instructions, start, duration, unseen };
 }
 
@@ -28,11 +37,23 @@ export class OpenCapture implements Api.Capture {
 
   constructor(capture: Capture) {
     const { name, size, trace, sampled, interval, machine } = capture.info;
-    this.info = { name, size, trace, events: sampled.map((event) => event.name), interval, host: machine.host };
+    this.info = {
+      name,
+      size,
+      trace,
+      events: sampled.map((event) => event.name),
+      interval,
+      host: machine.host,
+    };
     this.#capture = capture;
   }
 
-  static async diff(this: void, before: Api.Capture, after: Api.Capture, options: Api.DiffOptions = {}): Promise<Api.Row[]> {
+  static async diff(
+    this: void,
+    before: Api.Capture,
+    after: Api.Capture,
+    options: Api.DiffOptions = {},
+  ): Promise<Api.Row[]> {
     if (!(before instanceof OpenCapture && after instanceof OpenCapture))
       throw new TypeError("diff takes two captures that `open` gave.");
     const by = checkedName("key of a diff", options.by ?? "function", COMPARED);
@@ -51,7 +72,9 @@ export class OpenCapture implements Api.Capture {
   async findings(options?: Api.Control): Promise<Api.Finding[]> {
     const { capture, control } = this.#select(options);
     await capture.summary({}, control);
-    return capture.health().findings.map(({ id, severity, message, fix }) => ({ id, severity, message, fix }));
+    return capture
+      .health()
+      .findings.map(({ id, severity, message, fix }) => ({ id, severity, message, fix }));
   }
 
   async *samples(options?: Api.QueryOptions): AsyncGenerator<Api.Sample> {

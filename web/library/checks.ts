@@ -26,7 +26,9 @@ export function checkedFilter(given: unknown = {}): Filter {
   if (!result.success) {
     const [issue] = result.issues;
     const isUnknown = issue.expected === "never" && issue.path?.length === 1;
-    const cause = isUnknown ? `there is no such key. Use ${Object.keys(FILTER.entries).join(", ")}` : issue.message;
+    const cause = isUnknown
+      ? `there is no such key. Use ${Object.keys(FILTER.entries).join(", ")}`
+      : issue.message;
     throw new TypeError(`${["filter", v.getDotPath(issue)].filter(Boolean).join(".")}: ${cause}.`);
   }
   const { event, functions, ...rest } = result.output;

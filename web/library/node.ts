@@ -17,7 +17,10 @@ const NODE: Platform = {
   host: () => Promise.resolve(host()),
   named(place) {
     if (/^https?:\/\//.test(String(place)))
-      throw new InputError(`In Node, ${String(place)} is not fetched.`, "Fetch it, and pass its Blob or its path.");
+      throw new InputError(
+        `In Node, ${String(place)} is not fetched.`,
+        "Fetch it, and pass its Blob or its path.",
+      );
     return placeAt(host(), typeof place === "string" ? place : fileURLToPath(place));
   },
   held: (name, blob) => host().spool(name, blob.stream()),

@@ -15,7 +15,12 @@ export interface Platform {
   held(name: string, blob: Blob): Promise<FileRef>;
 }
 
-function placeOf(platform: Platform, input: Api.Input, name: string, control: Control): Promise<FileRef | Folder> {
+function placeOf(
+  platform: Platform,
+  input: Api.Input,
+  name: string,
+  control: Control,
+): Promise<FileRef | Folder> {
   if (typeof input === "string" || input instanceof URL) return platform.named(input, control);
   if (input instanceof Blob) return platform.held("name" in input ? String(input.name) : name, input);
   if (input instanceof ArrayBuffer || ArrayBuffer.isView(input))
@@ -23,7 +28,11 @@ function placeOf(platform: Platform, input: Api.Input, name: string, control: Co
   throw new TypeError("A file is given as a string, a URL, a Blob or bytes.");
 }
 
-async function binariesAt(platform: Platform, inputs: readonly Api.Input[], control: Control): Promise<(FileRef | Folder)[]> {
+async function binariesAt(
+  platform: Platform,
+  inputs: readonly Api.Input[],
+  control: Control,
+): Promise<(FileRef | Folder)[]> {
   const places: (FileRef | Folder)[] = [];
   for (const input of inputs) {
     const place = await placeOf(platform, input, `symbols[${places.length}]`, control);
@@ -51,7 +60,12 @@ export async function openOn(
   const file = found?.capture ?? ("location" in place ? place : undefined);
   if (!file)
     throw new InputError(`The folder ${place.name} has no capture at its top.`, "Name the perf.data itself.");
-  const { capture } = await openAny(host, file, { jobs: checkedJobs(jobs), signal, onProgress, notes: found?.notes });
+  const { capture } = await openAny(host, file, {
+    jobs: checkedJobs(jobs),
+    signal,
+    onProgress,
+    notes: found?.notes,
+  });
   try {
     await capture.addBinaries(found?.places ?? []);
     await capture.addBinaries(binaries);

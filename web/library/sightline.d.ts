@@ -54,7 +54,8 @@ export interface Info {
   name: string;
   /** In bytes. */
   size: number;
-  trace: "etm" | "spe" | "intel_pt" | null;
+  /** `etm`, `spe`, or the name of a kind that is not decoded, such as `intel_pt`. */
+  trace: string | null;
   /** The events that have ordinary samples. */
   events: string[];
   /** Of SPE: the operations from one sample to the next. */

@@ -39,7 +39,13 @@ export function sampledEvents(
       GENERIC[type]?.[Number(config)] ||
       `type${type}/0x${config.toString(16)}/`;
     const event = events.get(name) ?? { name, samples: 0, indexes: [] };
-    events.set(name, { name, samples: event.samples + samples, indexes: [...event.indexes, index], period, frequency });
+    events.set(name, {
+      name,
+      samples: event.samples + samples,
+      indexes: [...event.indexes, index],
+      period,
+      frequency,
+    });
   });
   return [...events.values()];
 }

@@ -1,6 +1,7 @@
 /** The whole view of the page as one small value, and its form in a URL's fragment. docs/page.md lists the keys. */
 import * as v from "valibot";
 import type { CallRef } from "../engine/calls/call.ts";
+import { type Compared, COMPARED } from "../engine/compare/change.ts";
 import { AXES, type Axis, EVENT_NAMES, LEVELS, TRAITS } from "../engine/enums.ts";
 import type { Filter, Interval } from "../engine/filter.ts";
 import { formatHex, formatList } from "../engine/format.ts";
@@ -23,11 +24,15 @@ export const TABS = [
   "branches",
   "operations",
   "samples",
+  "compare",
   "binaries",
   "health",
   "packets",
 ] as const;
 export type Tab = (typeof TABS)[number];
+
+/** In place of a fingerprint: the later run that each demo has. */
+export const RERUN = "rerun";
 
 export interface Sort {
   key: string;
@@ -70,6 +75,12 @@ export interface View {
   step?: { tid: number; position?: number };
   /** The file offset of the packet that is marked. */
   offset?: number;
+  /** What is compared: the selection with the capture of this fingerprint, or else an earlier range with it. */
+  against?: string;
+  before?: Pick<Filter, "times" | "instructions">;
+  swapped?: boolean;
+  by?: Compared;
+  normalize?: boolean;
 }
 
 const name = v.pipe(v.string(), v.regex(/^[\w-]+$/));
@@ -148,6 +159,12 @@ const FRAGMENT = v.object({
   of: lenient(v.string()),
   in: lenient(v.string()),
   offset: lenient(v.pipe(v.string(), v.transform(parseOffset))),
+  against: lenient(v.pipe(v.string(), v.regex(/^([\da-f]{16}|rerun)$/))),
+  before: lenient(intervals),
+  "before-instructions": lenient(intervals),
+  swapped: lenient(v.literal("1")),
+  by: lenient(v.picklist(COMPARED)),
+  normalize: lenient(v.literal("1")),
   step: lenient(numbers(/^-?\d{1,10}(:-?\d{1,16})?$/)),
 });
 
@@ -171,10 +188,9 @@ export function decodeView(fragment: string): { view: View; problem?: InputError
       problem: new InputError("A newer Sightline made this link, and this one cannot read it.", fix),
     };
   }
-  const instructions = got.instructions && {
-    from: Number(got.instructions[0].from),
-    until: Number(got.instructions[0].until),
-  };
+  const [instructions, earlier] = [got.instructions, got["before-instructions"]].map(
+    (list) => list && { from: Number(list[0].from), until: Number(list[0].until) },
+  );
   const all = (key: string): string[] | undefined => (params.has(key) ? params.getAll(key) : undefined);
   const filter = withoutEmpty<Filter>({
     cpus: got.cpu,
@@ -222,6 +238,11 @@ export function decodeView(fragment: string): { view: View; problem?: InputError
     subject: got.of ? withoutEmpty({ name: got.of, binary: got.in || undefined }) : undefined,
     step: got.step && withoutEmpty({ tid: got.step[0], position: got.step.at(1) }),
     offset: got.offset,
+    against: got.against,
+    before: got.before ? { times: got.before } : earlier && { instructions: earlier },
+    swapped: got.swapped ? true : undefined,
+    by: got.by,
+    normalize: got.normalize ? true : undefined,
   });
   const damaged = Object.entries(got).flatMap(([key, value]) =>
     value === undefined && params.has(key) ? [`\`${key}\``] : [],
@@ -281,6 +302,12 @@ export function encodeView(view: View): string {
     ["in", view.subject?.binary],
     ["step", step && (step.position === undefined ? String(step.tid) : `${step.tid}:${step.position}`)],
     ["offset", view.offset === undefined ? undefined : formatHex(BigInt(view.offset))],
+    ["against", view.against],
+    ["before", view.before?.times?.map(spell).join()],
+    ["before-instructions", view.before?.instructions && spell(view.before.instructions)],
+    ["swapped", view.swapped ? "1" : undefined],
+    ["by", view.by],
+    ["normalize", view.normalize ? "1" : undefined],
   ];
   const present = entries.filter((entry): entry is [string, string] => !!entry[1]);
   return present.length

@@ -1,10 +1,11 @@
 import type { JSX } from "preact";
 import { formatBytes, plural } from "../engine/format.ts";
-import { describeMachine } from "../engine/info.ts";
+import { describeMachine, kindShown } from "../engine/info.ts";
 import { FileButton } from "./parts/file-button.tsx";
 import { Link } from "./parts/links.tsx";
 import { ProgressBar } from "./parts/progress-bar.tsx";
 import { ShareButton } from "./share/dialog.tsx";
+import { ExportButton } from "./share/export-dialog.tsx";
 import { capture, decodeWhole, type OpenCapture, whole } from "./state/capture.ts";
 import { startOver } from "./state/files.ts";
 import { jobs, stopAllJobs } from "./state/jobs.ts";
@@ -71,8 +72,9 @@ export function Header(): JSX.Element {
           Update Sightline
         </button>
       )}
-      {info && (info.decodable || info.sampled.length > 0) && <FileButton label="Add binaries" />}
+      {info && kindShown(info) && <FileButton label="Add binaries" />}
       {(info ?? view.value.snapshot) && <FileButton label="Open a capture" />}
+      {info && kindShown(info) && <ExportButton info={info} />}
       {info && <ShareButton info={info} />}
       <button
         class="quiet"

@@ -1,6 +1,7 @@
 import { render } from "preact";
 import { App } from "./app.tsx";
 import { isStandalone } from "./engine/embedded.ts";
+import { followOther } from "./state/other.ts";
 import { keepRecents } from "./state/recents.ts";
 import { listOffers } from "./state/site.ts";
 import { followSource } from "./state/sources.ts";
@@ -16,9 +17,11 @@ import "./styles/calls.css";
 import "./styles/health.css";
 import "./styles/share.css";
 import "./styles/import.css";
+import "./styles/compare.css";
 
 if (!isStandalone) listOffers();
 followSource();
+followOther();
 keepRecents();
 workOffline();
 render(<App />, document.getElementById("app")!);

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { plural } from "../engine/format.ts";
+import { kindShown } from "../engine/info.ts";
 import type { Tab } from "../share/view.ts";
 import { FilterChips } from "./filters/chips.tsx";
 import { Link } from "./parts/links.tsx";
@@ -10,6 +11,7 @@ import { AnnotateTab } from "./tabs/annotate.tsx";
 import { BinariesTab } from "./tabs/binaries.tsx";
 import { BranchesTab } from "./tabs/branches.tsx";
 import { CallsTab } from "./tabs/calls.tsx";
+import { CompareTab } from "./tabs/compare.tsx";
 import { CoverageTab } from "./tabs/coverage.tsx";
 import { FlameTab } from "./tabs/flame.tsx";
 import { FunctionsTab } from "./tabs/functions.tsx";
@@ -44,6 +46,7 @@ const DETAILS: TabSpec[] = [
   { id: "branches", title: "Branches", traces: ["etm", "spe"], Body: BranchesTab },
   { id: "operations", title: "Operations and events", traces: ["spe"], Body: OperationsTab },
   { id: "samples", title: "Samples", traces: ["spe"], Body: SamplesTab },
+  { id: "compare", title: "Compare", traces: ["etm", "spe", "plain"], Body: CompareTab },
   { id: "binaries", title: "Binaries", traces: ["etm", "spe", "plain"], Body: BinariesTab },
 ];
 
@@ -130,7 +133,7 @@ function Detail({ tab: { id, Body } }: { tab: TabSpec }): JSX.Element {
 }
 
 export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
-  const kind = info.decodable && !view.value.sampled ? info.trace : info.sampled.length ? "plain" : null;
+  const kind = kindShown(info, view.value.sampled);
   const details = DETAILS.filter(({ traces }) => traces.includes(kind ?? ""));
   const detail = details.find(({ id }) => id === view.value.tab);
   const { id, Body } = OF_THE_FILE.find((tab) => tab.id === view.value.tab) ?? {

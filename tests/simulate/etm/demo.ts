@@ -23,8 +23,17 @@ interface Process {
   maxSleepNs: number;
 }
 
+/** The regression of the later run: the slow request comes so many more times. */
+const MORE_SLOW_REQUESTS = 4;
+
+function repeatSlowest(work: Slice[][]): void {
+  const instructionsIn = (slices: Slice[]) => slices.reduce((sum, slice) => sum + slice.instructions, 0);
+  const [slowest] = work.toSorted((a, b) => instructionsIn(b) - instructionsIn(a));
+  for (const n of upTo(MORE_SLOW_REQUESTS)) work.splice(60 * (n + 1), 0, slowest);
+}
+
 /** A server and a log compressor that sleep between inputs, and often wake on another CPU. */
-export function buildEtmDemo(): EtmCapture {
+export function buildEtmDemo({ isRerun = false } = {}): EtmCapture {
   const session = new EtmSession({ cpus: CPUS }, { options: "-a", buildIdInMmap: true });
   const random = new Random(7);
   const start = (pid: number, name: TracedProgram, time: number, cpu: number) => ({
@@ -37,6 +46,7 @@ export function buildEtmDemo(): EtmCapture {
     { ...start(DEMO_SERVER_PID, "shopd", START_NS, 0), maxBurst: 8, maxSleepNs: 14_000 },
     { ...start(DEMO_LOGGER_PID, "logpack", START_NS + 250_000, 3), maxBurst: 3, maxSleepNs: 260_000 },
   ];
+  if (isRerun) repeatSlowest(processes[0].work);
   const freeAt = upTo(CPUS).map(() => 0);
 
   while (processes.length) {

@@ -58,12 +58,23 @@ const LOCALITIES: Record<string, Locality> = {
     walkChance: 0.002,
   },
 };
+/** The regression of the later run: the workers' data no longer fits the caches. */
+const SPILLED: Record<string, Locality> = {
+  workers: {
+    levels: [
+      ["l1", 80],
+      ["l2", 6],
+      ["dram", 14],
+    ],
+    walkChance: 0.002,
+  },
+};
 const CACHED: Locality = { levels: [["l1", 1]], walkChance: 0 };
 
-function costModel(program: Program): (instruction: SampledInstruction) => Sample {
-  const random = new Random(3);
+function costModel(program: Program, isRerun: boolean): (instruction: SampledInstruction) => Sample {
+  const random = new Random(isRerun ? 4 : 3);
   const sources = sourcesOf(MIDR);
-  const variables = Object.entries(LOCALITIES).map(([name, locality]) => ({
+  const variables = Object.entries({ ...LOCALITIES, ...(isRerun && SPILLED) }).map(([name, locality]) => ({
     ...program.symbol(name),
     locality,
   }));
@@ -92,11 +103,11 @@ function phasesOf(instructions: SampledInstruction[], barrier: number): SampledI
 }
 
 /** Samples are a number of instructions apart, so they thin out in time where the thread stalls. */
-function intervalNs(samples: Sample[], index: number): number {
+function intervalNs(samples: Sample[], index: number, period: number): number {
   const [first, end] = [Math.max(0, index - WINDOW / 2), Math.min(samples.length, index + WINDOW / 2)];
   let stalled = 0;
   for (let n = first; n < end; n++) stalled += Math.max(0, samples[n].latency - HIDDEN_CYCLES);
-  return (SAMPLE_PERIOD * (BASE_CYCLES_PER_INSTRUCTION + stalled / (end - first) / OVERLAP)) / CYCLES_PER_NS;
+  return (period * (BASE_CYCLES_PER_INSTRUCTION + stalled / (end - first) / OVERLAP)) / CYCLES_PER_NS;
 }
 
 const STACK_BYTES = 1 << 20;
@@ -110,11 +121,13 @@ function stackOf(instructions: SampledInstruction[], thread: number): number {
   return (Math.floor(top / 4096) + 1) * 4096 - STACK_BYTES;
 }
 
-/** A job of four threads that meet between its phases: load, ingest, walk, refine, rank. */
-export function buildSpeDemo(): SpeCapture {
+/** A job of four threads that meet between its phases: load, ingest, walk, refine, rank. The later run samples half as often. */
+export function buildSpeDemo({ isRerun = false } = {}): SpeCapture {
   const pid = DEMO_JOB_PID;
   const program = loadProgram("recommend");
-  const cost = costModel(program);
+  const cost = costModel(program, isRerun);
+  const stride = isRerun ? 2 : 1;
+  const period = stride * SAMPLE_PERIOD;
   const recorded = loadSampledInstructions();
   const threads = DEMO_THREAD_NAMES.map((name, cpu) => ({
     name,
@@ -130,8 +143,8 @@ export function buildSpeDemo(): SpeCapture {
     {
       userOnly: true,
       buildIdInMmap: true,
-      period: SAMPLE_PERIOD,
-      options: `-d -c ${SAMPLE_PERIOD} -- recommend`,
+      period,
+      options: `-d -c ${period} -- recommend`,
     },
   );
   const spawned = threads.slice(1);
@@ -153,9 +166,11 @@ export function buildSpeDemo(): SpeCapture {
   let time = FIRST_SAMPLE_NS;
   for (const phase of upTo(threads[0].phases.length)) {
     const ends = threads.map(({ origin, phases }) => {
-      const samples = phases[phase].map(cost);
+      const samples = phases[phase].filter((_, n) => n % stride === 0).map(cost);
       if (!samples.length) return time;
-      return session.play({ ...origin, time }, samples, { intervalNs: (_, n) => intervalNs(samples, n) });
+      return session.play({ ...origin, time }, samples, {
+        intervalNs: (_, n) => intervalNs(samples, n, period),
+      });
     });
     time = Math.max(...ends);
   }

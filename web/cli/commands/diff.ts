@@ -1,4 +1,10 @@
-import { type Compared, describeTotal, formatGrowth, regressions, totalsOf } from "../../engine/compare/change.ts";
+import {
+  type Compared,
+  describeTotal,
+  formatGrowth,
+  regressions,
+  totalsOf,
+} from "../../engine/compare/change.ts";
 import { compareRuns } from "../../engine/compare/compare.ts";
 import type { Host } from "../../engine/host.ts";
 import { changeReport } from "../../engine/tables/changes.ts";
@@ -19,7 +25,12 @@ export interface DiffOptions extends CommonOptions {
 }
 
 /** Returns whether the gate lets the second run pass. */
-export async function diff(host: Host, pathA: string, pathB: string | undefined, options: DiffOptions): Promise<boolean> {
+export async function diff(
+  host: Host,
+  pathA: string,
+  pathB: string | undefined,
+  options: DiffOptions,
+): Promise<boolean> {
   const { time, symbols = [], symbolsA = [], symbolsB = [], failAbove } = options;
   const a = { ...options, time: options.timeA ?? time, symbols: [...symbols, ...symbolsA] };
   const b = { ...options, time: options.timeB ?? time, symbols: [...symbols, ...symbolsB] };
@@ -31,12 +42,15 @@ export async function diff(host: Host, pathA: string, pathB: string | undefined,
         ? { ...before, filter: await filterOf(before.capture, b, before.control) }
         : await session.open(pathB, b);
     const comparison = await compareRuns(before, after, options);
-    if (options.format === "table") await after.write(`${totalsOf(comparison).map(describeTotal).join("\n")}\n\n`);
+    if (options.format === "table")
+      await after.write(`${totalsOf(comparison).map(describeTotal).join("\n")}\n\n`);
     await writeReport(after, changeReport(comparison), options.limit);
     await writeNotes(after, comparison.notes);
     return failAbove === undefined ? [] : regressions(comparison, failAbove);
   });
   for (const [what, change] of failures)
-    console.error(`sightline: regression: ${what.toLowerCase()} ${formatGrowth(change)}, above the limit of ${failAbove}%.`);
+    console.error(
+      `sightline: regression: ${what.toLowerCase()} ${formatGrowth(change)}, above the limit of ${failAbove}%.`,
+    );
   return !failures.length;
 }

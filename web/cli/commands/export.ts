@@ -14,7 +14,10 @@ export async function exportCaptures(host: Host, paths: string[], call: ExportCa
   const { format, output = "-" } = call;
   const { title, isText, suffix } = specOf(format);
   if (!isText && output === "-" && process.stdout.isTTY)
-    throw new InputError(`${title} is no text for a terminal.`, `Name its file with -o, such as -o run.${suffix}.`);
+    throw new InputError(
+      `${title} is no text for a terminal.`,
+      `Name its file with -o, such as -o run.${suffix}.`,
+    );
   const options = { ...call, format: "tsv" as const };
   const notes = await withSession(host, paths, options, (session) => {
     // One at a time, so that any number of them fit into memory.

@@ -61,7 +61,11 @@ function otherEvents({ capture }: Run, shown: string | undefined): string[] {
   return others.length ? [`${counted}--event picks those of ${formatList(others, 8)}.`] : [];
 }
 
-export async function writeReport<Row>(run: Run, { columns, rows }: Report<Row>, most?: number): Promise<void> {
+export async function writeReport<Row>(
+  run: Run,
+  { columns, rows }: Report<Row>,
+  most?: number,
+): Promise<void> {
   const forPeople = run.format === "table";
   const limit = (most ?? (forPeople ? DEFAULT_LIMIT : 0)) || Infinity;
   await writeTable(

@@ -34,6 +34,8 @@ interface OpenBinary {
 
 const CHUNK_BYTES = 1 << 16;
 const KEPT_CHUNKS = 512;
+/** The top seven bits of BR, BLR, RET and their kin. */
+const BRANCH_TO_REGISTER = 0x6b;
 
 const tidy = (path: string): string => path.replace(/\/(\.\/)+/g, "/");
 
@@ -116,6 +118,16 @@ export class Code {
     }
     const lines = binary.debug?.linesAt(this.symbols.addressOf(image, from), conditional.length);
     return { conditional, files: lines?.names.map(tidy), file: lines?.file, line: lines?.line };
+  }
+
+  async hasIndirectJump(image: number, from: bigint, until: bigint): Promise<boolean> {
+    const binary = await this.open(image);
+    for (let offset = Number(from); offset + 4 <= until; offset += 4) {
+      const opcode = await this.opcodeAt(binary, offset);
+      if (opcode === undefined || opcode >>> 25 !== BRANCH_TO_REGISTER) continue;
+      if (EXITS[binary.inspector?.disassemble(opcode, 0n).exit ?? 0] === "indirect jump") return true;
+    }
+    return false;
   }
 
   async sourceFiles(image: number): Promise<string[]> {

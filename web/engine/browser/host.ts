@@ -48,7 +48,8 @@ async function compile(part: Part): Promise<WebAssembly.Module> {
 export async function browserHost(parts: Parts): Promise<Host> {
   return {
     module: await compile(parts.core),
-    inspectorModule: async () => compile(typeof parts.inspector === "function" ? await parts.inspector() : parts.inspector),
+    inspectorModule: async () =>
+      compile(typeof parts.inspector === "function" ? await parts.inspector() : parts.inspector),
     cores: navigator.hardwareConcurrency,
     open: openFile,
     startWorker: () => startWorker(parts.worker),

@@ -10,5 +10,9 @@ function blobOf({ default: base64 }: { default: string }): Blob {
 /** The parts as the library's build holds them: in modules of their own, which load when they are needed. */
 export async function inlineParts(): Promise<Parts> {
   const [core, worker] = await Promise.all([import("part:core"), import("part:worker")]);
-  return { core: blobOf(core), worker: blobOf(worker), inspector: () => import("part:inspector").then(blobOf) };
+  return {
+    core: blobOf(core),
+    worker: blobOf(worker),
+    inspector: () => import("part:inspector").then(blobOf),
+  };
 }

@@ -45,9 +45,31 @@ async function forPage({ places, ...found }: Found): Promise<Unpacked> {
   return { ...found, binaries: { files, sources: [], folders: await Promise.all(folders) } };
 }
 
+/** The folders come last. */
+export function placesOf({ files, folders }: Binaries): (FileRef | Folder)[] {
+  const chosen = files.filter(({ serves }) => serves);
+  const heldFor = (image: Image): Promise<Held> =>
+    Promise.resolve({ files: chosen.filter(({ serves }) => serves === imageKey(image)) });
+  return [
+    ...files.filter(({ serves }) => !serves),
+    ...(chosen.length ? [{ ...listedFolder("", []), heldFor }] : []),
+    ...folders.map((folder) => listedFolder(folder.name, folder.files)),
+  ];
+}
+
 /** A new job cancels the one before it on the same channel. */
 export type Channel =
-  "open" | "whole" | "selection" | "samples" | "plan" | "share" | "keep" | "insights" | QueryName;
+  | "open"
+  | "whole"
+  | "selection"
+  | "samples"
+  | "plan"
+  | "share"
+  | "keep"
+  | "insights"
+  | "other"
+  | "compare"
+  | QueryName;
 export type OnProgress = (share: number) => void;
 
 /** The engine as the page calls it. It runs in a worker, so that the main thread only draws. */
@@ -94,17 +116,12 @@ export class Service {
     this.#capture = this.#samples = undefined;
   }
 
-  async addBinaries({ files, sources, folders }: Binaries): Promise<void> {
-    const listed = folders.map((folder): Folder => listedFolder(folder.name, folder.files));
-    await this.capture().addSources([...(sources.length ? [listedFolder("", sources)] : []), ...listed]);
-    const chosen = files.filter(({ serves }) => serves);
-    const heldFor = (image: Image): Promise<Held> =>
-      Promise.resolve({ files: chosen.filter(({ serves }) => serves === imageKey(image)) });
-    await this.capture().addBinaries([
-      ...files.filter(({ serves }) => !serves),
-      ...(chosen.length ? [{ ...listedFolder("", []), heldFor }] : []),
-      ...listed,
-    ]);
+  async addBinaries(binaries: Binaries): Promise<void> {
+    const { sources } = binaries;
+    const places = placesOf(binaries);
+    const folders = places.slice(places.length - binaries.folders.length);
+    await this.capture().addSources([...(sources.length ? [listedFolder("", sources)] : []), ...folders]);
+    await this.capture().addBinaries(places);
   }
 
   async summary(

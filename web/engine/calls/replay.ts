@@ -39,5 +39,6 @@ export async function* replay(
   };
   const ask = { filter, tallies, replay: requestOf, pieces: new Set(byPiece.keys()) };
   for await (const { piece, result } of scanner.scan(ask, control))
-    if (isEtm(result) && result.replay) yield { ...result.replay, tallies: result.tallies, piece: piece.index };
+    if (isEtm(result) && result.replay)
+      yield { ...result.replay, tallies: result.tallies, piece: piece.index };
 }

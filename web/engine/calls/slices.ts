@@ -74,23 +74,31 @@ async function* callsIn(
 ): AsyncGenerator<Call[]> {
   const { legs } = course;
   const long = (await outlineOf(context, course, control)).long.all(watched ?? []);
-  const threads = threadsIn(course, filter).map(({ tid }) => ({ tid, own: course.threads.get(tid)?.legs ?? [], next: 0 }));
+  const threads = threadsIn(course, filter).map(({ tid }) => ({
+    tid,
+    own: course.threads.get(tid)?.legs ?? [],
+    next: 0,
+  }));
   const tids = new Set(threads.map(({ tid }) => tid));
   const wanted = legsOf(course, filter).filter(
     (leg) => tids.has(legs.tid[leg]) && legs.until[leg] >= window.from && legs.from[leg] <= window.until,
   );
-  const isNarrow = looksInside(filter) || !!filter.cpus?.length || !!filter.times?.length || !!filter.instructions;
+  const isNarrow =
+    looksInside(filter) || !!filter.cpus?.length || !!filter.times?.length || !!filter.instructions;
   const beginnings = new Beginnings();
   const counts = ([rows, row]: Row): boolean =>
     !isNarrow ||
-    (rows === long ? beginnings.has(rows, row) : rows.flags[row] === PAUSE_FLAGS || !!(rows.flags[row] & CallFlag.COUNTED));
+    (rows === long
+      ? beginnings.has(rows, row)
+      : rows.flags[row] === PAUSE_FLAGS || !!(rows.flags[row] & CallFlag.COUNTED));
 
   const byLeg = new Map<number, Row[]>();
   function gather(rows: CallRows): void {
     rows.leg.forEach((leg, row) => {
       const [start, end] = [rows.start[row], rows.end[row]];
       const isShown = end - start >= shortest && end > window.from && start < window.until;
-      if (isShown && (watched || rows.depth[row] < MAX_DEPTH)) getOrAdd(byLeg, leg, () => []).push([rows, row]);
+      if (isShown && (watched || rows.depth[row] < MAX_DEPTH))
+        getOrAdd(byLeg, leg, () => []).push([rows, row]);
     });
   }
 
@@ -99,10 +107,15 @@ async function* callsIn(
   function* release(): Generator<Call[]> {
     const calls: Call[] = [];
     for (const thread of threads) {
-      for (; thread.next < thread.own.length && !awaited.has(legs.piece[thread.own[thread.next]]); thread.next++) {
+      for (
+        ;
+        thread.next < thread.own.length && !awaited.has(legs.piece[thread.own[thread.next]]);
+        thread.next++
+      ) {
         const leg = thread.own[thread.next];
         for (const [rows, row] of (byLeg.get(leg) ?? []).filter(counts).sort(inOrder))
-          if (calls.push(toCall(context.symbols, course, rows, row)) === CALLS_IN_BATCH) yield calls.splice(0);
+          if (calls.push(toCall(context.symbols, course, rows, row)) === CALLS_IN_BATCH)
+            yield calls.splice(0);
         byLeg.delete(leg);
       }
     }
@@ -128,7 +141,11 @@ async function prepare(context: QueryContext, axis: Axis | undefined, control: C
 }
 
 const streamOf = (control: Control, index: number, streams: number): Control =>
-  passOf({ ...control, onProgress: (share) => control.onProgress?.(PREPARATION + (1 - PREPARATION) * share) }, index, streams);
+  passOf(
+    { ...control, onProgress: (share) => control.onProgress?.(PREPARATION + (1 - PREPARATION) * share) },
+    index,
+    streams,
+  );
 
 /** Those that begin inside the filter: of one function, or of all. */
 export async function allCalls(

@@ -1,10 +1,22 @@
 /** What a comparison gives. */
 import type { Level } from "../enums.ts";
-import { formatCount, formatShare } from "../format.ts";
+import { formatCount } from "../format.ts";
+import type { CaptureKind } from "../info.ts";
 import type { CallTree } from "../queries/call-tree.ts";
 
 export const COMPARED = ["function", "binary", "source", "level", "stack"] as const;
 export type Compared = (typeof COMPARED)[number];
+
+const KINDS: Partial<Record<Compared, [kinds: CaptureKind[], problem: string]>> = {
+  source: [["etm", "spe"], "Ordinary samples are not counted by source line."],
+  level: [["spe"], "Only SPE samples have memory levels."],
+  stack: [["etm", "plain"], "SPE samples have no call stacks."],
+};
+
+export function whyNotBy(kind: CaptureKind, by: Compared): string | undefined {
+  const [kinds, problem] = KINDS[by] ?? [];
+  return kinds?.includes(kind) ? undefined : problem;
+}
 
 export interface Change {
   before: number;
@@ -49,6 +61,8 @@ export const difference = ({ before, after }: Change): number => after - before;
 export const isNoise = (change: Change): boolean =>
   change.noise !== undefined && Math.abs(difference(change)) <= change.noise;
 export const isChanged = (change: Change): boolean => difference(change) !== 0 && !isNoise(change);
+export const trendOf = (change: Change): "grown" | "shrunk" | "steady" =>
+  !isChanged(change) ? "steady" : difference(change) > 0 ? "grown" : "shrunk";
 /** Infinite for what is new. */
 export const growth = (change: Change): number => difference(change) && difference(change) / change.before;
 
@@ -61,7 +75,8 @@ export const signed = (value: number, format: (size: number) => string = formatC
 
 export function formatGrowth(change: Change): string {
   if (!change.before && change.after) return "new";
-  return change.before && !change.after ? "gone" : signed(growth(change), formatShare);
+  if (change.before && !change.after) return "gone";
+  return signed(100 * growth(change), (percent) => `${percent.toFixed(percent && percent < 0.1 ? 2 : 1)}%`);
 }
 
 /** The totals, each with its name for people. */

@@ -16,6 +16,7 @@ import {
   isChanged,
   leading,
   type Subject,
+  whyNotBy,
 } from "./change.ts";
 import { addCosts, counted, type Entry, measure, type Measures } from "./measure.ts";
 import { renamedBinaries, stableName } from "./names.ts";
@@ -32,14 +33,6 @@ const NOISE_DEVIATIONS = 3;
 /** Ranges of time that differ by more get a remark. */
 const ALIKE_LENGTHS = 0.1;
 
-const KINDS: Partial<Record<Compared, [kinds: Scales["kind"][], problem: string]>> = {
-  source: [["etm", "spe"], "Ordinary samples are not counted by source line."],
-  level: [["spe"], "Only SPE samples have memory levels."],
-  stack: [["etm", "plain"], "SPE samples have no call stacks."],
-};
-
-export const canCompare = (kind: Scales["kind"], by: Compared): boolean => KINDS[by]?.[0].includes(kind) ?? true;
-
 type Weigh = (before: Cost, after: Cost) => Changes;
 
 /** Samples come as a Poisson process: the variance of a sum is the sum of its terms' squares. */
@@ -47,7 +40,10 @@ function weigher({ kind, factors: [a, b] }: Scales): Weigh {
   const change = (before: Cost, after: Cost, sum: keyof Cost, squares: keyof Cost): Change => ({
     before: Math.round(a * before[sum]),
     after: Math.round(b * after[sum]),
-    noise: kind === "etm" ? undefined : NOISE_DEVIATIONS * Math.sqrt(a * a * before[squares] + b * b * after[squares]),
+    noise:
+      kind === "etm"
+        ? undefined
+        : NOISE_DEVIATIONS * Math.sqrt(a * a * before[squares] + b * b * after[squares]),
   });
   return (before, after) => ({
     count: change(before, after, "count", "count"),
@@ -59,7 +55,10 @@ function subjectOf(by: Compared, entry: Entry, binary = ""): [key: string, Subje
   if (by === "level") return [entry.level ?? "", { level: entry.level }];
   if (by === "binary") return [binary, { binary }];
   const name = stableName(entry.function ?? "");
-  return [`${binary}\0${name}\0${entry.place}`, { function: name, binary, file: entry.file, line: entry.line }];
+  return [
+    `${binary}\0${name}\0${entry.place}`,
+    { function: name, binary, file: entry.file, line: entry.line },
+  ];
 }
 
 function rowsOf(by: Compared, sides: Measures[], renamed: Map<string, string>, weigh: Weigh): ChangeRow[] {
@@ -75,7 +74,11 @@ function rowsOf(by: Compared, sides: Measures[], renamed: Map<string, string>, w
   return Array.from(rows.values(), ({ subject, costs }) => ({ ...subject, ...weigh(...costs) }));
 }
 
-function stacksOf(trees: CallTree[], renamed: Map<string, string>, weigh: Weigh): Pick<Comparison, "rows" | "flame"> {
+function stacksOf(
+  trees: CallTree[],
+  renamed: Map<string, string>,
+  weigh: Weigh,
+): Pick<Comparison, "rows" | "flame"> {
   const rename = (own: FunctionName): FunctionName => ({
     ...own,
     name: stableName(own.name),
@@ -110,14 +113,23 @@ function inOrder(a: ChangeRow, b: ChangeRow): number {
   );
 }
 
-function remarks(sides: Measures[], renamed: Map<string, string>, isOneRun: boolean, normalize = false): string[] {
+function remarks(
+  sides: Measures[],
+  renamed: Map<string, string>,
+  isOneRun: boolean,
+  normalize = false,
+): string[] {
   const notes = [...renamed].map(([from, to]) => `${from} is taken for an earlier build of ${to}.`);
   const known = new Set(sides[0].functions.map(({ name }) => stableName(name)));
   if (!isOneRun && !sides[1].functions.some(({ name }) => known.has(stableName(name))))
-    notes.push("The two runs have no function in common. They are of different programs, or one lacks its binaries.");
+    notes.push(
+      "The two runs have no function in common. They are of different programs, or one lacks its binaries.",
+    );
   const [a, b] = sides.map(({ span }) => span && Number(span.until - span.from));
   if (isOneRun && !normalize && a && b && Math.abs(a - b) > ALIKE_LENGTHS * Math.max(a, b))
-    notes.push(`The ranges are ${formatDuration(a)} and ${formatDuration(b)} long. Normalizing compares their shares.`);
+    notes.push(
+      `The ranges are ${formatDuration(a)} and ${formatDuration(b)} long. Normalizing compares their shares.`,
+    );
   return notes;
 }
 
@@ -127,7 +139,8 @@ export async function compareRuns(
   { by = "function", normalize }: CompareOptions = {},
 ): Promise<Comparison> {
   const scales = scalesOf(before, after);
-  if (!canCompare(scales.kind, by)) throw new InputError(KINDS[by]?.[1] ?? "", "Compare by function.");
+  const problem = whyNotBy(scales.kind, by);
+  if (problem) throw new InputError(problem, "Compare by function.");
   const sides: Measures[] = [];
   for (const side of [before, after]) {
     const { name } = side.capture.info;

@@ -39,12 +39,25 @@ function lineOf({ frames: [frame], entry }: SiteCost): Pick<Entry, "file" | "lin
   return { file, line, place: `${baseName(file)} ${entry?.file === file ? `+${line - entry.line}` : line}` };
 }
 
-export async function measure({ capture, filter, control }: Selected, kind: Scales["kind"], by: Compared): Promise<Measures> {
+export async function measure(
+  { capture, filter, control }: Selected,
+  kind: Scales["kind"],
+  by: Compared,
+): Promise<Measures> {
   const needsSites = kind === "spe" || by === "source";
-  const [first, second, third] = [0, 1, 2].map((pass) => passOf(control, pass, 1 + Number(needsSites) + Number(by === "level")));
-  const { functions, count, span, tree } = await capture.summary(filter, { ...first, stacks: by === "stack" });
+  const [first, second, third] = [0, 1, 2].map((pass) =>
+    passOf(control, pass, 1 + Number(needsSites) + Number(by === "level")),
+  );
+  const { functions, count, span, tree } = await capture.summary(filter, {
+    ...first,
+    stacks: by === "stack",
+  });
   if (!needsSites) {
-    const entries = functions.map(({ name, binary, count }) => ({ function: name, binary, ...counted(count) }));
+    const entries = functions.map(({ name, binary, count }) => ({
+      function: name,
+      binary,
+      ...counted(count),
+    }));
     return { total: counted(count), functions, entries, span, tree };
   }
   const sites = await capture.query("costs", filter, { lines: by === "source" }, second);

@@ -1,12 +1,13 @@
 /** Names that stay the same when a program is built again. */
 import type { FunctionName } from "../binaries/symbols.ts";
 
-const CLONE = /(?:isra|constprop|part|cold|llvm|lto_priv|localalias|specialized|__uniq|warm)/.source;
+const CLONE = /(?:\.(?:isra|constprop|part|llvm|lto_priv|specialized|__uniq|cold)\.\d+|\.cold|\.localalias)+/
+  .source;
 const SUFFIXES = new RegExp(
   [
     // A demangler puts them in brackets, or in parentheses.
-    ` (?:\\[clone \\.[^\\]]*\\]|\\(\\.${CLONE}[^)]*\\))`,
-    `(?:\\.${CLONE}(?:\\.\\d+)*)+$`,
+    ` (?:\\[clone \\.[^\\]]*\\]|\\(${CLONE}\\))`,
+    `${CLONE}$`,
     // Rust's hash.
     "::h[\\da-f]{16}(?=$| )",
   ].join("|"),

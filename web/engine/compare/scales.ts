@@ -2,11 +2,12 @@
 import { InputError } from "../../perf/source.ts";
 import type { Selected } from "../capture.ts";
 import { formatCount, formatList } from "../format.ts";
+import type { CaptureKind } from "../info.ts";
 import { sampledEventOf } from "../queries/plain-samples.ts";
 import type { Comparison } from "./change.ts";
 
 export interface Scales extends Pick<Comparison, "unit" | "notes"> {
-  kind: "etm" | "spe" | "plain";
+  kind: CaptureKind;
   factors: [before: number, after: number];
 }
 
@@ -52,7 +53,9 @@ export function scalesOf(before: Selected, after: Selected): Scales {
   if (a.holds !== b.holds) refuse(`${a.name} holds ${a.holds}, and ${b.name} holds ${b.holds}`);
   if (kind === "etm") return { kind, unit: "instructions", factors: [1, 1], notes: [] };
   if (a.filters !== b.filters)
-    refuse(`${a.name} has samples of ${a.filters || "all operations"}, and ${b.name} of ${b.filters || "all operations"}`);
+    refuse(
+      `${a.name} has samples of ${a.filters || "all operations"}, and ${b.name} of ${b.filters || "all operations"}`,
+    );
 
   const rates = `${a.name} ${rateOf(a)}, and ${b.name} ${rateOf(b)}`;
   if (a.period && b.period) {
@@ -64,6 +67,9 @@ export function scalesOf(before: Selected, after: Selected): Scales {
     return { kind, unit: "samples", factors: [b.frequency / a.frequency, 1], notes };
   }
   if (rateOf(a) !== rateOf(b)) refuse(rates);
-  const notes = before.capture === after.capture ? [] : ["Neither capture says its sampling interval. They are taken to be equal."];
+  const notes =
+    before.capture === after.capture
+      ? []
+      : ["Neither capture says its sampling interval. They are taken to be equal."];
   return { kind, unit: "samples", factors: [1, 1], notes };
 }

@@ -10,7 +10,9 @@ import { type Pool, WorkerLost } from "./pool.ts";
 import { GUESS, spanColumns } from "./setup.ts";
 
 /** What a query wants of each piece, besides the profile. */
-export interface Ask extends Partial<Pick<Request, "stacks" | "ranges" | "namesRanges" | "samples" | "places">> {
+export interface Ask extends Partial<
+  Pick<Request, "stacks" | "ranges" | "namesRanges" | "samples" | "places">
+> {
   filter: ResolvedFilter;
   tallies?: Partial<TallyRequest>;
   replay?: (piece: number) => Request["replay"];

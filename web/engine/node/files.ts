@@ -1,4 +1,13 @@
-import { closeSync, createReadStream, fstatSync, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  createReadStream,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { type ByteSource, InputError } from "../../perf/source.ts";
 import { normalize } from "../binaries/folders.ts";

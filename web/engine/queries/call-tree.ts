@@ -174,7 +174,9 @@ export function mergeTrees(
 ): CallTree {
   const [root, functions, indexes] = [newNode(0), [] as FunctionName[], new Map<string, number>()];
   for (const tree of trees) {
-    const own = tree.functions.map(rename).map((name) => getOrAdd(indexes, keyOf(name), () => functions.push(name) - 1));
+    const own = tree.functions
+      .map(rename)
+      .map((name) => getOrAdd(indexes, keyOf(name), () => functions.push(name) - 1));
     const nodes = [root];
     for (let n = 1; n < tree.parent.length; n++) {
       const index = own[tree.function[n]];

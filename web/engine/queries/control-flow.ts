@@ -15,6 +15,8 @@ export interface BinaryFlow extends BinaryEdges {
   codeStart: bigint;
   /** Straight runs within a function: the ranges, and the steps past a branch that is not taken or a call. */
   straight: Edge[];
+  /** In a function with an indirect jump, in their place: each step from one block to the next. */
+  steps: Edge[];
   isDisassembled: boolean;
 }
 
@@ -65,6 +67,7 @@ class Graphs {
         ranges: [],
         branches: [],
         straight: [],
+        steps: [],
         isDisassembled: true,
       }))
     );
@@ -127,7 +130,8 @@ async function addTrace(
     graphs.branch(row, targetOf(row), { count: row.count });
     arrivals.add(targetOf(row), -row.count);
   }
-  for (const { last, next, count } of interrupted) graphs.straight(last, next.offset, arrivals.take(next, count));
+  for (const { last, next, count } of interrupted)
+    graphs.straight(last, next.offset, arrivals.take(next, count));
 }
 
 async function addSamples(
@@ -148,6 +152,29 @@ async function addSamples(
   }
 }
 
+/** A tool that cannot follow an indirect jump has no graph of its function, and no use for a straight run in it. */
+async function splitRuns(
+  { code, symbols }: QueryContext,
+  image: number,
+  flow: BinaryFlow,
+  control: Control,
+): Promise<void> {
+  const functionOf = ({ from = 0n }: Edge): number =>
+    symbols.frameOf(symbols.functionAt(image, symbols.offsetsOf(image, { from, until: from + 1n })[0].from));
+  const [ran, jumping] = [new Set(flow.straight.map(functionOf)), new Set<number>()];
+  for (const { id, from, until } of symbols.stretchesIn(image)) {
+    control.signal?.throwIfAborted();
+    const frame = symbols.frameOf(id);
+    if (ran.has(frame) && (await code.hasIndirectJump(image, from, until))) jumping.add(frame);
+  }
+  const starts = new Set(flow.ranges.map(({ from }) => from));
+  for (const { from = 0n, to = 0n, count } of flow.straight.filter((run) => jumping.has(functionOf(run)))) {
+    for (let at = from + 4n; at <= to; at += 4n)
+      if (starts.has(at) || !starts.size) flow.steps.push({ from: at - 4n, to: at, count });
+  }
+  flow.straight = flow.straight.filter((run) => !jumping.has(functionOf(run)));
+}
+
 export async function controlFlow(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -156,9 +183,22 @@ export async function controlFlow(
 ): Promise<BinaryFlow[]> {
   const graphs = new Graphs(context);
   if (context.recording.trace?.kind === "etm")
-    await addTrace(context, graphs, await tally(context, filter, { names: ["blocks", "targets"] }, control), control);
-  else await addSamples(context, graphs, await tally(context, filter, { names: ["sites", "jumps"] }, control), control);
-  for (const [image, flow] of graphs.binaries)
+    await addTrace(
+      context,
+      graphs,
+      await tally(context, filter, { names: ["blocks", "targets"] }, control),
+      control,
+    );
+  else
+    await addSamples(
+      context,
+      graphs,
+      await tally(context, filter, { names: ["sites", "jumps"] }, control),
+      control,
+    );
+  for (const [image, flow] of graphs.binaries) {
     flow.isDisassembled = !!(await context.symbols.filesOf(image)).binary?.isAarch64;
+    await splitRuns(context, image, flow, control);
+  }
   return [...graphs.binaries.values()];
 }

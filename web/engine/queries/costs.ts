@@ -37,7 +37,10 @@ export async function costs(
   const entries = new Map<number, Promise<SourceFrame | undefined>>();
   const entryOf = async (id: number): Promise<SourceFrame | undefined> => {
     const { image, address } = symbols.nameOf(symbols.frameOf(id));
-    const start = address === undefined ? undefined : symbols.offsetsOf(image, { from: address, until: address + 1n }).at(0);
+    const start =
+      address === undefined
+        ? undefined
+        : symbols.offsetsOf(image, { from: address, until: address + 1n }).at(0);
     return start && (await code.placeOf(image, start.from)).frames.at(-1);
   };
   const rows: SiteCost[] = [];

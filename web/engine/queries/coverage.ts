@@ -109,7 +109,11 @@ export async function coverage(
     for (const { isConditional, source, site } of instructions) {
       const own =
         source &&
-        getOrAdd(files, source.file, () => ({ file: source.file, ran: new Map<number, boolean>(), ...NOTHING }));
+        getOrAdd(files, source.file, () => ({
+          file: source.file,
+          ran: new Map<number, boolean>(),
+          ...NOTHING,
+        }));
       row.instructions++;
       row.instructionsRun += Number(!!site);
       if (own) {

@@ -44,7 +44,8 @@ export async function lineCounts(
     for (const [own, lines] of most)
       for (const [line, count] of lines) own.lines.set(line, (own.lines.get(line) ?? 0) + count);
 
-    const isEntry = symbols.frameOf(id) === id && symbols.nameOf(id).address === symbols.addressOf(image, from);
+    const isEntry =
+      symbols.frameOf(id) === id && symbols.nameOf(id).address === symbols.addressOf(image, from);
     const entry = isEntry && most.size ? (await code.placeOf(image, from)).frames.at(-1) : undefined;
     if (!entry?.line) return;
     getOrAdd(of(entry.file).functions, symbols.symbolOf(id), () => ({ line: entry.line, count: 0 })).count +=

@@ -13,7 +13,10 @@ export interface Ranges extends Columns {
   tid: number;
 }
 
-function partWith(ranges: Ranges, part: <Column extends Columns[keyof Columns]>(column: Column) => Column): Ranges {
+function partWith(
+  ranges: Ranges,
+  part: <Column extends Columns[keyof Columns]>(column: Column) => Column,
+): Ranges {
   const { start, end, offset, function: id, instructions } = ranges;
   return {
     ...ranges,
@@ -43,13 +46,20 @@ class Seams {
 
   *pass(ranges: Ranges): Generator<Ranges> {
     const held = this.last.get(ranges.tid);
-    if (held?.cpu === ranges.cpu && held.end[0] === ranges.start[0] && held.function[0] === ranges.function[0]) {
+    if (
+      held?.cpu === ranges.cpu &&
+      held.end[0] === ranges.start[0] &&
+      held.function[0] === ranges.function[0]
+    ) {
       ranges.start[0] = held.start[0];
       ranges.offset[0] = held.offset[0];
       ranges.instructions[0] += held.instructions[0];
     } else if (held) yield held;
     if (ranges.start.length > 1) yield partWith(ranges, (column) => column.subarray(0, -1) as typeof column);
-    this.last.set(ranges.tid, partWith(ranges, (column) => column.slice(-1) as typeof column));
+    this.last.set(
+      ranges.tid,
+      partWith(ranges, (column) => column.slice(-1) as typeof column),
+    );
   }
 
   finish(): Iterable<Ranges> {

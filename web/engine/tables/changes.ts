@@ -10,6 +10,7 @@ import {
   growth,
   isNoise,
   signed,
+  trendOf,
 } from "../compare/change.ts";
 import { type Column, column, field, LEVEL_NAMES, type Report } from "./columns.ts";
 
@@ -20,7 +21,10 @@ const SUBJECTS: Record<Compared, Column<ChangeRow>[]> = {
   function: [FUNCTION, BINARY],
   binary: [BINARY],
   source: [
-    column("source", "Source", "text", ({ file, line }) => file && `${baseName(file)}:${line}`),
+    {
+      ...column("source", "Source", "text", ({ file, line }) => file && `${baseName(file)}:${line}`),
+      width: 18,
+    },
     FUNCTION,
     BINARY,
     field("file", "File", "text"),
@@ -48,21 +52,38 @@ function changeColumns(
     column(`${prefix}after`, after, "count", (row) => changeOf(row).after),
     {
       ...column(`${prefix}change`, "Change", "count", (row) => difference(changeOf(row))),
+      tone: (row) => trendOf(changeOf(row)),
       label: (row) => signed(difference(changeOf(row))),
     },
     {
-      ...column(`${prefix}percent`, "Change %", "mean", (row) => (Number.isFinite(growth(changeOf(row))) ? 100 * growth(changeOf(row)) : undefined)),
+      ...column(`${prefix}percent`, "Change %", "mean", (row) =>
+        Number.isFinite(growth(changeOf(row))) ? 100 * growth(changeOf(row)) : undefined,
+      ),
       label: (row) => formatGrowth(changeOf(row)),
+      tone: (row) => trendOf(changeOf(row)),
       absent: "new",
     },
-    ...(isSampled ? [{ ...noise, label: (row: ChangeRow) => (isNoise(changeOf(row)) ? "noise" : "") }] : []),
+    ...(isSampled
+      ? [
+          {
+            ...noise,
+            tone: () => "steady",
+            label: (row: ChangeRow) => (isNoise(changeOf(row)) ? "noise" : ""),
+          },
+        ]
+      : []),
   ];
 }
 
 export function changeReport({ by, unit, total, rows, notes }: Comparison): Report<ChangeRow> {
   const name = unit[0].toUpperCase() + unit.slice(1);
   const isSampled = total.count.noise !== undefined;
-  const ofLatency = changeColumns("latency_", ["Latency before", "Latency after"], true, (row) => row.latency ?? row.count);
+  const ofLatency = changeColumns(
+    "latency_",
+    ["Latency before", "Latency after"],
+    true,
+    (row) => row.latency ?? row.count,
+  );
   return {
     columns: [
       ...SUBJECTS[by],

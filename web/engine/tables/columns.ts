@@ -21,6 +21,8 @@ export interface Column<Row> {
   /** What people are shown for no value. */
   absent?: string;
   value(row: Row): Cell;
+  /** The class of its cell on the page. */
+  tone?(row: Row): string;
   /** A shorter text for people. */
   label?(row: Row): string;
 }

@@ -74,4 +74,3 @@ export const REPORTS = {
 
 export type ReportKey = keyof typeof REPORTS;
 export const REPORT_KEYS = Object.keys(REPORTS) as ReportKey[];
-

@@ -1,7 +1,7 @@
 import { blobFile } from "../../engine/browser/files.ts";
 import { hostedFile, hostedFolder } from "../../engine/browser/http.ts";
 import { type OnProgress, Service } from "../../engine/browser/service.ts";
-import type { Capture } from "../../engine/capture.ts";
+import type { Capture, OpenOptions } from "../../engine/capture.ts";
 import { getOrAdd } from "../../engine/collections.ts";
 import type { Finding } from "../../engine/health/finding.ts";
 import type { Control, FileRef, Folder, Host } from "../../engine/host.ts";
@@ -23,12 +23,12 @@ export interface Made {
 type Writer = (sink: (bytes: Uint8Array) => Promise<void>) => Promise<string[]>;
 
 /** A browser keeps large Blobs on disk. */
-async function toBlob(write: Writer): Promise<Required<Made>> {
+export async function toBlob<Result>(
+  write: (sink: (data: string | Uint8Array) => Promise<void>) => Promise<Result>,
+): Promise<{ blob: Blob; result: Result }> {
   const parts: Blob[] = [];
-  const changed = await write((bytes) =>
-    Promise.resolve(void parts.push(new Blob([bytes as Uint8Array<ArrayBuffer>]))),
-  );
-  return { blob: new Blob(parts), changed };
+  const result = await write((data) => Promise.resolve(void parts.push(new Blob([data as BlobPart]))));
+  return { blob: new Blob(parts), result };
 }
 
 /** The file is replaced only once it is complete. */
@@ -76,13 +76,7 @@ export class SharingService extends Service {
     onProgress: OnProgress,
   ): Promise<CaptureInfo & Pick<Opened, "bundle">> {
     const control = this.begin("open", onProgress);
-    const host = await this.host;
-    const { capture, bundle } = await openAny({ ...host, localFiles: [await keptBinaries(host)] }, file, {
-      ...control,
-      notes,
-    });
-    const recent = bundle ? undefined : await readRecent(host, capture.info.fingerprint);
-    if (recent) capture.lookIn(recent);
+    const { capture, bundle } = await this.openKnown(file, { ...control, notes });
     this.adopt(capture, control);
     return { ...capture.info, bundle };
   }
@@ -119,7 +113,9 @@ export class SharingService extends Service {
     const plan = await this.plan(this.capture(), options, { signal: control.signal });
     const write: Writer = (sink) =>
       page ? writeStandalone(page, plan, sink, control) : plan.write(sink, control);
-    return handle ? toFile(write, handle) : toBlob(write);
+    if (handle) return toFile(write, handle);
+    const { blob, result } = await toBlob(write);
+    return { blob, changed: result };
   }
 
   /** Returns whether the open capture is now among the recent ones. */
@@ -135,6 +131,15 @@ export class SharingService extends Service {
       { fingerprint, name, trace: traceName, size: blob.size, opened: Date.now(), buildIds },
       blob,
     );
+  }
+
+  /** With the binaries that this browser has kept. */
+  protected async openKnown(file: FileRef, options: OpenOptions): Promise<Opened> {
+    const host = await this.host;
+    const opened = await openAny({ ...host, localFiles: [await keptBinaries(host)] }, file, options);
+    const recent = opened.bundle ? undefined : await readRecent(host, opened.capture.info.fingerprint);
+    if (recent) opened.capture.lookIn(recent);
+    return opened;
   }
 
   private async plan(capture: Capture, options: BundleOptions, control: Control): Promise<BundlePlan> {

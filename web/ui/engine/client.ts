@@ -2,11 +2,11 @@ import { type Remote, wrap } from "comlink";
 import { PART_URLS } from "../../engine/browser/parts.ts";
 import { failureOf, type Part, startThread } from "../../engine/browser/threads.ts";
 import { installErrorTransfer } from "../../engine/transfer-errors.ts";
-import type { SharingService } from "../../share/browser/service.ts";
 import coordinator from "./coordinator.ts?worker&url";
 import { embeddedFile, isStandalone } from "./embedded.ts";
+import type { PageService } from "./service.ts";
 
-type Engine = Remote<SharingService>;
+type Engine = Remote<PageService>;
 type Parts = Record<keyof typeof URLS, Part>;
 
 const URLS = { coordinator, ...PART_URLS };
@@ -34,7 +34,7 @@ async function connect(): Promise<{ engine: Engine }> {
   ));
   const thread = startThread(coordinator);
   failure = failureOf(thread);
-  const engine = wrap<SharingService>(thread);
+  const engine = wrap<PageService>(thread);
   void engine.useParts(others);
   return { engine };
 }

@@ -1,6 +1,6 @@
 import { expose } from "comlink";
 import { installErrorTransfer } from "../../engine/transfer-errors.ts";
-import { SharingService } from "../../share/browser/service.ts";
+import { PageService } from "./service.ts";
 
 installErrorTransfer();
-expose(new SharingService());
+expose(new PageService());

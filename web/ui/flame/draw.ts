@@ -9,6 +9,8 @@ export interface Scene {
   cursor?: number;
   /** By function, during a search. */
   matched?: readonly boolean[];
+  /** By node, in place of the colours of the binaries. */
+  fills?: readonly (string | undefined)[];
   width: number;
   height: number;
   scrollTop: number;
@@ -54,11 +56,10 @@ export function drawFlame(context: CanvasRenderingContext2D, scene: Scene): void
     const isMatch = node > 0 && matched?.[tree.function[node]];
     const isFaded = node === 0 || tree.functions[tree.function[node]].isPause || isAncestor || matched;
     const box = [x, y, size > 3 ? size - 1 : size, FRAME_PX - 1] as const;
-    context.fillStyle = isMatch
-      ? colors.match
-      : isFaded
-        ? colors.faded
-        : frameColor(tree.functions[tree.function[node]].image, name, scene.dark);
+    const fill = scene.fills
+      ? scene.fills[node]
+      : !isFaded && frameColor(tree.functions[tree.function[node]].image, name, scene.dark);
+    context.fillStyle = isMatch ? colors.match : fill || colors.faded;
     context.fillRect(...box);
     if (node === scene.cursor || tree.inferred[node]) {
       context.strokeStyle = colors.cursor;

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { prepareCanvas, useSize } from "../parts/size.ts";
 import { colorOf, isDark } from "../state/theme.ts";
-import { drawFlame, FRAME_PX } from "./draw.ts";
+import { drawFlame, FRAME_PX, type Scene } from "./draw.ts";
 import { childrenOf, type Layout, nodeAt } from "./layout.ts";
 
 interface Props {
@@ -10,6 +10,7 @@ interface Props {
   focus: number;
   cursor?: number;
   matched?: readonly boolean[];
+  fills?: Scene["fills"];
   onCursor: (node: number | undefined) => void;
   onFocus: (node: number) => void;
 }
@@ -25,7 +26,7 @@ function neighbour(layout: Layout, node: number, key: string): number | undefine
 }
 
 /** The canvas is only as large as what is in view, because a stack can be a thousand frames deep. */
-export function FlameGraph({ layout, focus, cursor, matched, onCursor, onFocus }: Props): JSX.Element {
+export function FlameGraph({ layout, focus, cursor, matched, fills, onCursor, onFocus }: Props): JSX.Element {
   const [scroller, canvas] = [useRef<HTMLDivElement>(null), useRef<HTMLCanvasElement>(null)];
   const { width, height } = useSize(scroller);
   const [scrollTop, setScrollTop] = useState(0);
@@ -40,8 +41,8 @@ export function FlameGraph({ layout, focus, cursor, matched, onCursor, onFocus }
       cursor: colorOf("--text"),
     };
     if (context)
-      drawFlame(context, { layout, focus, cursor, matched, width, height, scrollTop, dark, colors });
-  }, [canvas, layout, focus, cursor, matched, width, height, scrollTop, dark]);
+      drawFlame(context, { layout, focus, cursor, matched, fills, width, height, scrollTop, dark, colors });
+  }, [canvas, layout, focus, cursor, matched, fills, width, height, scrollTop, dark]);
 
   const nodeUnder = ({ offsetX, offsetY }: MouseEvent): number | undefined =>
     nodeAt(

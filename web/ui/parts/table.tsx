@@ -92,7 +92,7 @@ function Cell<Row>({
       : undefined;
   return (
     <td
-      class={`${column.kind} of-${column.key}`}
+      class={`${column.kind} of-${column.key} ${(row && column.tone?.(row)) ?? ""}`}
       title={column.kind === "text" && text.length > 12 ? text : undefined}
     >
       {column.kind === "percent" && text && (

@@ -1,24 +1,20 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { OpenCapture } from "../state/capture.ts";
 import { FileWays } from "./file-ways.tsx";
 import { HostedLink, SnapshotLink, ViewLink } from "./link-ways.tsx";
+import { Modal } from "./modal.tsx";
 
 const isOnlyHere =
   location.protocol === "file:" || /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
 
 function ShareDialog({ info, onClose }: { info: OpenCapture; onClose: () => void }): JSX.Element {
-  const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
-    <dialog ref={dialog} class="share" aria-label="Share" onClose={onClose}>
-      <div class="card-head">
-        <h2>Share</h2>
-        <span class="muted">Nothing leaves this machine unless you upload it or pass it on.</span>
-        <button class="quiet" aria-label="Close" onClick={() => dialog.current?.close()}>
-          ×
-        </button>
-      </div>
+    <Modal
+      title="Share"
+      remark="Nothing leaves this machine unless you upload it or pass it on."
+      onClose={onClose}
+    >
       <div class="ways">
         <div>
           <ViewLink info={info} />
@@ -35,7 +31,7 @@ function ShareDialog({ info, onClose }: { info: OpenCapture; onClose: () => void
           <FileWays info={info} />
         </div>
       </div>
-    </dialog>
+    </Modal>
   );
 }
 

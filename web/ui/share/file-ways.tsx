@@ -12,12 +12,11 @@ import { LARGEST_EMBEDDED, STANDALONE_PAGE, standaloneSize } from "../../share/s
 import { detached, encodeView } from "../../share/view.ts";
 import { callEngine } from "../engine/client.ts";
 import { isStandalone } from "../engine/embedded.ts";
-import { ProgressBar } from "../parts/progress-bar.tsx";
 import { download } from "../parts/saving.ts";
 import { type OpenCapture, settled } from "../state/capture.ts";
 import { view } from "../state/view.ts";
-import { type Steps, type Task, useTask, type Work } from "./use-task.ts";
-import { LinkField, linkTo, Problem, useWork, Way } from "./way.tsx";
+import { type Steps, useTask, type Work } from "./use-task.ts";
+import { linkTo, Outcome, Problem, useWork, Way } from "./way.tsx";
 
 /** A larger one goes straight to its file, where the browser can do that. */
 const LARGEST_BLOB = 1e9;
@@ -49,27 +48,6 @@ function describe({ name, binaries, sources }: BundleContents, withSources: bool
 
 const remark = ({ changed }: Made): string =>
   changed.length ? ` The host name was also overwritten in ${formatList(changed)}.` : "";
-
-function Outcome({
-  task: { progress, done, problem },
-  onStop,
-}: {
-  task: Task;
-  onStop: () => void;
-}): JSX.Element {
-  return (
-    <>
-      {progress && <ProgressBar {...progress} onStop={onStop} />}
-      {done && (
-        <p class="done" role="status">
-          {done.message}
-        </p>
-      )}
-      {done?.link && <LinkField label="Link to the upload" link={done.link} copies />}
-      <Problem notice={problem} />
-    </>
-  );
-}
 
 export function FileWays({ info }: { info: OpenCapture }): JSX.Element {
   const [note, setNote] = useState(info.bundle?.note ?? "");

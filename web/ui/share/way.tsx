@@ -2,9 +2,11 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { encodeView, type View } from "../../share/view.ts";
+import { ProgressBar } from "../parts/progress-bar.tsx";
 import { copyText } from "../parts/saving.ts";
 import { Prose } from "../parts/text.tsx";
 import { type Notice, noticeOf } from "../state/notices.ts";
+import type { Task } from "./use-task.ts";
 
 export const linkTo = (view: View): string => `${location.href.replace(/#.*/, "")}#${encodeView(view)}`;
 
@@ -85,6 +87,27 @@ export function Problem({ notice }: { notice?: Notice }): JSX.Element | null {
       </strong>{" "}
       <Prose text={notice.fix ?? ""} />
     </p>
+  );
+}
+
+export function Outcome({
+  task: { progress, done, problem },
+  onStop,
+}: {
+  task: Task;
+  onStop: () => void;
+}): JSX.Element {
+  return (
+    <>
+      {progress && <ProgressBar {...progress} onStop={onStop} />}
+      {done && (
+        <p class="done" role="status">
+          <Prose text={done.message} />
+        </p>
+      )}
+      {done?.link && <LinkField label="Link to the upload" link={done.link} copies />}
+      <Problem notice={problem} />
+    </>
   );
 }
 

@@ -30,6 +30,9 @@ export interface Progressive extends Answer {
 export const capture = signal<OpenCapture>();
 /** The binaries that the user has given, which also serve the next capture. */
 export const givenBinaries = signal<Binaries[]>([]);
+/** The files of the capture that the open one has replaced. */
+export const previous = signal<{ file: FileRef; binaries: Binaries[] }>();
+let present: typeof previous.value;
 /** Without a filter. */
 export const whole = signal<Progressive>();
 const selection = signal<Progressive>();
@@ -97,6 +100,8 @@ export async function openCapture(
   for (const { channel } of jobs.peek()) if (channel !== "open") stopJob(channel);
   batch(() => {
     whole.value = selection.value = undefined;
+    if (info.fingerprint !== capture.peek()?.fingerprint) previous.value = present;
+    present = { file, binaries: binaries.filter((each): each is Binaries => !(each instanceof URL)) };
     capture.value = { ...info, ...onOpen(info) };
   });
   try {
@@ -113,5 +118,5 @@ export async function openCapture(
 export function closeCapture(): void {
   stopAllJobs();
   if (capture.peek()) callEngine((engine) => engine.close()).catch(reportError);
-  batch(() => (capture.value = whole.value = selection.value = undefined));
+  batch(() => (capture.value = whole.value = selection.value = previous.value = present = undefined));
 }

@@ -2,7 +2,7 @@
 import { isSourceName } from "../../engine/binaries/folders.ts";
 import { callEngine } from "../engine/client.ts";
 import { blobFile } from "../../engine/browser/files.ts";
-import type { Binaries } from "../../engine/browser/service.ts";
+import type { Binaries, Place } from "../../engine/browser/service.ts";
 import { formatList } from "../../engine/format.ts";
 import type { Finding } from "../../engine/health/finding.ts";
 import type { FileRef } from "../../engine/host.ts";
@@ -13,6 +13,7 @@ import { capture, closeCapture, decodeWhole, givenBinaries, openCapture, whole }
 import { addToImport, asked, type Import, imported, noteImport } from "./imports.ts";
 import { type JobHandle, runJob } from "./jobs.ts";
 import { notice, notify, reportError } from "./notices.ts";
+import { type Candidate, compareWith } from "./other.ts";
 import { debuginfodUrls, writeSetting } from "./settings.ts";
 import { arriveAt } from "./sources.ts";
 import { navigate, view } from "./view.ts";
@@ -107,8 +108,10 @@ function open(job: JobHandle, file: FileRef, beside: Binaries[] = [], notes?: Fi
   );
 }
 
-/** Opens the first capture that is inside one of the folders or archives, and returns whether there was one. */
-async function openInner(job: JobHandle, { binaries, programs }: Sorted): Promise<boolean> {
+/** The first capture that is inside one of the folders or archives. */
+async function findInner(
+  binaries: Binaries,
+): Promise<(Candidate & { place: Place; isImported?: boolean }) | undefined> {
   for (const place of [...binaries.folders, ...binaries.files]) {
     const found = await callEngine((engine) => engine.findCapture(place));
     if (!found) continue;
@@ -117,12 +120,30 @@ async function openInner(job: JobHandle, { binaries, programs }: Sorted): Promis
       files: binaries.files.filter((file) => file !== place),
       folders: binaries.folders.filter((folder) => folder !== place),
     };
-    await open(job, found.capture, [found.binaries, rest], found.notes);
-    if (found.isImported) noteImport({ place, files: [] });
-    if (found.isImported && programs.length) addToImport({ place, files: [] }, programs);
-    return true;
+    return { ...found, file: found.capture, binaries: [found.binaries, rest], place };
   }
-  return false;
+  return undefined;
+}
+
+/** Returns whether there was one. */
+async function openInner(job: JobHandle, { binaries, programs }: Sorted): Promise<boolean> {
+  const found = await findInner(binaries);
+  if (!found) return false;
+  const { place } = found;
+  await open(job, found.file, found.binaries, found.notes);
+  if (found.isImported) noteImport({ place, files: [] });
+  if (found.isImported && programs.length) addToImport({ place, files: [] }, programs);
+  return true;
+}
+
+/** On the Compare tab a capture is the second one, and the binaries that come with it are its own. */
+async function openSecond({ captures, others, binaries }: Sorted): Promise<boolean> {
+  if (view.peek().tab !== "compare" || !capture.peek() || captures.length > 1) return false;
+  const inner = captures.length ? undefined : await findInner(binaries);
+  const file = captures.at(0) ?? (binaries.files.length + binaries.folders.length ? undefined : others.at(0));
+  const second = inner ?? (file && { file, binaries: [binaries] });
+  if (second) await compareWith(second);
+  return !!second;
 }
 
 /** Shows the form for a raw dump, or for binaries that trace without mappings has been given. Returns whether it has. */
@@ -201,6 +222,7 @@ async function take(job: JobHandle, files: FileRef[]): Promise<void> {
     });
   const sorted = await sortFiles(files);
   const { captures, others, binaries } = sorted;
+  if (await openSecond(sorted)) return;
   if (!captures.length && ((await openInner(job, sorted)) || (await ask(sorted)))) return;
   asked.value = undefined;
   const hasBinaries = binaries.files.length + binaries.sources.length + binaries.folders.length > 0;
@@ -208,19 +230,24 @@ async function take(job: JobHandle, files: FileRef[]): Promise<void> {
 
   // Opening a file that is nothing else tells why it is no capture either.
   const file = captures.at(0) ?? (hasBinaries && capture.peek() ? undefined : others.at(0));
+  const second = captures.at(1);
   if (file) {
-    await open(job, file).catch((error: unknown) => reportError(error, file.name));
+    await open(job, file)
+      .then(() => second && compareWith({ file: second, binaries: [] }, second.name.endsWith(".old")))
+      .catch((error: unknown) => reportError(error, file.name));
   } else if (capture.peek()) {
     const before = whole.peek()?.isComplete ? filesInUse() : undefined;
     await callEngine((engine) => engine.addBinaries(binaries));
     void refreshWith(binaries, before);
   }
-  const unused = [...captures, ...others].filter((each) => each !== file).map(({ name }) => name);
+  const unused = [...captures, ...others]
+    .filter((each) => each !== file && each !== second)
+    .map(({ name }) => name);
   if (unused.length && !notice.peek()) {
     notify({
       tone: "info",
       message: `Left out ${formatList(unused)}.`,
-      fix: "Sightline takes one capture at a time, and its binaries.",
+      fix: "Sightline takes a capture, a second to compare it with, and their binaries.",
     });
   }
 }

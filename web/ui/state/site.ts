@@ -12,6 +12,7 @@ const DEMOS = v.array(
     title: v.string(),
     about: v.string(),
     capture: v.string(),
+    rerun: v.optional(v.string()),
     binaries: v.array(v.string()),
     sources: v.array(v.string()),
   }),
@@ -67,14 +68,20 @@ async function listDemos(): Promise<typeof demos.value> {
   return demos.peek();
 }
 
+async function fetchFile(path: string): Promise<FileRef> {
+  const blob = await download(`demos/${path}`, (response) => response.blob(), NO_DEMO);
+  return blobFile(path.replace(/^[^/]*\//, ""), blob);
+}
+
+export async function fetchRerun(id: string): Promise<FileRef> {
+  const path = (await listDemos()).find((each) => each.id === id)?.rerun;
+  if (!path) throw NO_DEMO;
+  return fetchFile(path);
+}
+
 export async function fetchDemo(id: string): Promise<Fetched> {
   const demo = (await listDemos()).find((each) => each.id === id);
   if (!demo) throw NO_DEMO;
-  const fetchFile = async (path: string): Promise<FileRef> =>
-    blobFile(
-      path.replace(/^[^/]*\//, ""),
-      await download(`demos/${path}`, (response) => response.blob(), NO_DEMO),
-    );
   const [files, sources] = await Promise.all(
     [[demo.capture, ...demo.binaries], demo.sources].map((paths) => Promise.all(paths.map(fetchFile))),
   );

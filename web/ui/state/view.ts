@@ -40,8 +40,22 @@ export function withFilter(changes: View["filter"]): View {
   return changed({ filter: { ...view.value.filter, ...changes } });
 }
 
-/** The selection goes along to another tab; a search or a zoom does not. */
+/** The selection and what is compared go along to another tab; a search or a zoom does not. */
 export function onTab(tab: Tab, settings: View = {}): View {
   const { source, fingerprint, sampled, filter, lanes, estimate, lineSize, axis } = view.value;
-  return { source, fingerprint, sampled, filter, lanes, estimate, lineSize, axis, tab, ...settings };
+  const { against, before, swapped, normalize } = view.value;
+  const compared = { against, before, swapped, normalize };
+  return {
+    source,
+    fingerprint,
+    sampled,
+    filter,
+    lanes,
+    estimate,
+    lineSize,
+    axis,
+    ...compared,
+    tab,
+    ...settings,
+  };
 }

@@ -1,0 +1,232 @@
+// A program runs under QEMU, and its profile goes to the tools that optimise it and measure its coverage.
+import { spawnSync } from "node:child_process";
+import { copyFileSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { afterAll, describe, expect, test } from "vitest";
+import { Elf } from "../simulate/elf.ts";
+import { memoized } from "../simulate/lists.ts";
+import { parseTsv, sightline } from "../web/support/cli.ts";
+import { save, scratch } from "../web/support/files.ts";
+import { emulate, qemu, run, samplesOf, traceOf } from "./emulated.ts";
+
+const { SIGHTLINE_CLANG: CLANG, SIGHTLINE_PROFGEN: PROFGEN, SIGHTLINE_BOLT: BOLT } = process.env;
+const SOURCE = join(import.meta.dirname, "programs/interpreter.c");
+const TURNS = 2000;
+/** By the program's text. */
+const CALLS = { main: 1, step: TURNS, dispatch: TURNS, add: (3 * TURNS) / 4, mix: TURNS / 4 };
+const folder = mkdtempSync(join(tmpdir(), "sightline-test-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const LINKING = { PIE: ["-fPIE", "-pie"], "fixed-address": ["-fno-pie", "-no-pie"] };
+const clang = (linking, ...args) =>
+  run(CLANG, [
+    "--target=aarch64-linux-gnu",
+    "-O2",
+    "-g",
+    "-fdebug-info-for-profiling",
+    ...LINKING[linking],
+    SOURCE,
+    ...args,
+  ]);
+
+const built = memoized((linking) => {
+  const binary = join(folder, linking);
+  clang(linking, "-Wl,--emit-relocs,--build-id", "-o", binary);
+  return { binary, emulated: emulate(binary) };
+});
+
+function exported(format, { binary, emulated }, captures, ...options) {
+  const output = join(scratch(), format);
+  const symbols = emulated.files.flatMap((file) => ["--symbols", file]);
+  const args = [...captures.map((bytes) => save(bytes)), ...symbols, "--binary", binary, "--format", format];
+  const { status, stderr } = sightline(["export", ...args, "-o", output, ...options]);
+  expect(status, stderr).toBe(0);
+  return output;
+}
+
+const resultOf = (output) => /^result .*/m.exec(output)[0];
+
+function sampleProfile(program, captures) {
+  const [input, output] = [exported("llvm-profgen", program, captures), join(scratch(), "profile")];
+  const args = [
+    `--binary=${program.binary}`,
+    `--unsymbolized-profile=${input}`,
+    "--format=text",
+    `--output=${output}`,
+  ];
+  expect(spawnSync(PROFGEN, args, { encoding: "utf8" }).status).toBe(0);
+  const text = readFileSync(output, "utf8");
+  const entries = Object.fromEntries(
+    [...text.matchAll(/^(\w+):\d+:(\d+)$/gm)].map(([, name, count]) => [name, Number(count)]),
+  );
+  return { output, text, entries };
+}
+
+describe.each(Object.keys(LINKING))("%s", (linking) => {
+  test("llvm-profgen counts every call, and clang optimises with that", () => {
+    const program = built(linking);
+    const { output, text, entries } = sampleProfile(program, [traceOf(program.emulated)]);
+    expect(entries).toMatchObject(CALLS);
+    expect(entries.compare).toBeGreaterThan(64);
+    expect(text).toContain(`add:${CALLS.add} mix:${CALLS.mix}`);
+
+    const use = `-fprofile-sample-use=${output}`;
+    const code = clang(linking, use, "-S", "-emit-llvm", "-o", "-");
+    const profileOfStep = /^define .*@step\(.*!prof (!\d+)/m.exec(code)[1];
+    // clang adds one.
+    expect(code).toContain(`${profileOfStep} = !{!"function_entry_count", i64 ${TURNS + 1}}`);
+    const optimised = join(scratch(), "optimised");
+    clang(linking, use, "-o", optimised);
+    expect(resultOf(qemu(optimised))).toBe(resultOf(program.emulated.output));
+  });
+
+  function optimise(program, captures) {
+    const [profile, optimised] = ["fdata", "optimised"].map((name) => join(scratch(), name));
+    // It does what its name says, so it must be called by its own.
+    const perf2bolt = join(dirname(realpathSync(run("which", [BOLT]).trim())), "perf2bolt");
+    const log = run(perf2bolt, [
+      program.binary,
+      "--pa",
+      "-p",
+      exported("bolt", program, captures),
+      "-o",
+      profile,
+    ]);
+    const flags = ["-reorder-blocks=ext-tsp", "-reorder-functions=hfsort", "-split-functions", "-dyno-stats"];
+    const report = run(BOLT, [program.binary, `-data=${profile}`, ...flags, "-o", optimised]);
+    expect(report).not.toMatch(/invalid \(possibly stale\) profile/);
+    expect(report).toMatch(/reordering modified layout of [1-9]/);
+    expect(resultOf(qemu(optimised))).toBe(resultOf(program.emulated.output));
+    const edges = readFileSync(profile, "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => line.split(" "));
+    const entriesOf = (name) =>
+      edges
+        .filter((edge) => edge[4] === name && edge[5] === "0")
+        .reduce((sum, edge) => sum + Number(edge[7]), 0);
+    return { log, edges, entriesOf };
+  }
+
+  test.each([
+    ["whole", {}],
+    ["strobed", { slicesPerStay: 1, strobe: 3 }],
+  ])("perf2bolt finds no mismatch in %s trace, and what BOLT makes of it runs", (kind, options) => {
+    const program = built(linking);
+    const { log, edges, entriesOf } = optimise(program, [traceOf(program.emulated, options)]);
+    expect(log).toMatch(/traces mismatching disassembled function contents: 0\b/);
+    expect(log).toMatch(/Out of range traces involving unknown regions: 0\b/);
+    if (kind === "strobed")
+      return expect(entriesOf("step")).toSatisfy((calls) => calls > TURNS / 6 && calls < TURNS / 2);
+    expect(Object.fromEntries(Object.keys(CALLS).map((name) => [name, entriesOf(name)]))).toEqual(CALLS);
+
+    // Each conditional branch that ran is left as often, by its two ways together, as the emulator ran it.
+    const { path, program: code, mappings } = program.emulated;
+    const { address, size } = new Elf(readFileSync(program.binary)).symbol("step");
+    const start =
+      Number(address) + (linking === "PIE" ? mappings.find((each) => each.path === program.binary).start : 0);
+    const ran = new Map();
+    for (let at = 0; at < path.length; at += 2)
+      for (let pc = Math.max(start, path[at]); pc < Math.min(start + size, path[at + 1]); pc += 4)
+        if (code.flowAt(pc) === "conditional")
+          ran.set((pc - start).toString(16), (ran.get((pc - start).toString(16)) ?? 0) + 1);
+    const leaving = (offset) =>
+      edges
+        .filter((edge) => edge[1] === "step" && edge[2] === offset)
+        .reduce((sum, edge) => sum + Number(edge[7]), 0);
+    expect(ran.size).toBeGreaterThan(1);
+    expect(new Map([...ran.keys()].map((offset) => [offset, leaving(offset)]))).toEqual(ran);
+  });
+
+  test("BOLT takes sampled branches", () => {
+    const program = built(linking);
+    const { bytes, samples } = samplesOf(program.emulated, 4);
+    const { edges, entriesOf } = optimise(program, [bytes]);
+    const { address } = new Elf(readFileSync(program.binary)).symbol("step");
+    const bias =
+      linking === "PIE" ? program.emulated.mappings.find((each) => each.path === program.binary).start : 0;
+    expect(entriesOf("step")).toBe(samples.filter(({ target }) => target === bias + Number(address)).length);
+    expect(edges.some((edge) => Number(edge[6]) > 0)).toBe(true);
+  });
+});
+
+test("captures add up by build ID, wherever the binary lay", () => {
+  const program = built("PIE");
+  const moved = join(folder, "moved");
+  copyFileSync(program.binary, moved);
+  const captures = [traceOf(program.emulated), traceOf(emulate(moved, ["500"]))];
+  expect(sampleProfile(program, captures).entries).toMatchObject({ main: 2, step: TURNS + 500 });
+});
+
+test("`diff` matches the functions and lines of a rebuild that has another name, and code above them", () => {
+  const { binary, emulated } = built("PIE");
+  const source = save(
+    `int extra(int n) {\n  return n * n;\n}\n${readFileSync(SOURCE, "utf8")}`,
+    join(scratch(), "interpreter.c"),
+  );
+  const rebuilt = join(folder, "rebuilt");
+  run(CLANG, [
+    "--target=aarch64-linux-gnu",
+    "-O2",
+    "-g",
+    "-fdebug-info-for-profiling",
+    source,
+    "-o",
+    rebuilt,
+  ]);
+  const captures = [emulated, emulate(rebuilt, [String(2 * TURNS)])].map((each) => save(traceOf(each)));
+  const { stdout, stderr } = sightline([
+    "diff",
+    ...captures,
+    "--symbols",
+    binary,
+    "--symbols",
+    rebuilt,
+    "--by",
+    "source",
+    "--format",
+    "tsv",
+  ]);
+  expect(stderr).toContain("PIE is taken for an earlier build of rebuilt.");
+  const lines = parseTsv(stdout).filter((row) => row.function === "step" && row.lineno);
+  expect(lines.length).toBeGreaterThan(3);
+  expect(new Set(lines.map(({ percent }) => percent))).toEqual(new Set(["100"]));
+});
+
+test("genhtml takes the coverage, whose lines and calls are gcov's", () => {
+  const cwd = scratch();
+  const gcc = (...args) => run("aarch64-linux-gnu-gcc", ["-O0", "-g", SOURCE, ...args], { cwd });
+  gcc("--coverage", "-o", "counted");
+  qemu(join(cwd, "counted"));
+  const [expected] = JSON.parse(
+    run("aarch64-linux-gnu-gcov", ["--json-format", "--stdout", "counted-interpreter.gcda"], { cwd }),
+  ).files;
+
+  const binary = join(cwd, "plain");
+  gcc("-o", binary);
+  const emulated = emulate(binary);
+  const info = exported("lcov", { binary, emulated }, [traceOf(emulated)]);
+  const text = readFileSync(info, "utf8");
+  const lines = new Map(
+    [...text.matchAll(/^DA:(\d+),(\d+)$/gm)].map(([, line, count]) => [Number(line), Number(count)]),
+  );
+  // gcov counts a label, which has no instruction, and not a closing brace, which has a function's last ones.
+  const source = readFileSync(SOURCE, "utf8").split("\n");
+  const isStatement = ([line]) => !/^\s*(case \d+:|default:|})$/.test(source[line - 1]);
+  const counted = expected.lines.map(({ line_number, count }) => [line_number, count]);
+  expect([...lines].filter(isStatement)).toEqual(counted.filter(isStatement));
+  expect(counted.filter(([, count]) => !count)).toHaveLength(4);
+  expect(new Set(text.match(/^FNDA:.*/gm))).toEqual(
+    new Set(expected.functions.map(({ name, execution_count }) => `FNDA:${execution_count},${name}`)),
+  );
+
+  const { status, stdout, stderr } = spawnSync(
+    "genhtml",
+    [info, "--branch-coverage", "-o", join(cwd, "html")],
+    { encoding: "utf8" },
+  );
+  expect([status, stderr]).toEqual([0, ""]);
+  expect(stdout).toContain(`(${[...lines.values()].filter(Boolean).length} of ${lines.size} lines)`);
+  expect(stdout).toMatch(/\(7 of 8 functions\)[^]*\(\d+ of \d+ branches\)/);
+});

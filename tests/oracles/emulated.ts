@@ -1,0 +1,93 @@
+// Runs a program under QEMU, and makes simulated captures of what it did. It must print its /proc/self/maps.
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { etmCapture, speCapture } from "../simulate/cases.ts";
+import { Elf } from "../simulate/elf.ts";
+import { EtmSession, EXEC_NS } from "../simulate/etm/session.ts";
+import { slicesOf } from "../simulate/etm/slices.ts";
+import { chunks } from "../simulate/lists.ts";
+import { flowOf, operationOf } from "../simulate/opcodes.ts";
+import { TRACER_SOURCE } from "../simulate/paths.ts";
+import { START_NS } from "../simulate/perf/records.ts";
+import { Random } from "../simulate/random.ts";
+import { plainSample } from "../simulate/spe/costs.ts";
+import { Midr } from "../simulate/spe/models.ts";
+import { FIRST_SAMPLE_NS, SpeSession } from "../simulate/spe/session.ts";
+
+export const PID = 77;
+
+export const run = (program, args, options = {}) =>
+  execFileSync(program, args, { encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28, ...options });
+
+export function qemu(binary, args = [], options = []) {
+  const sysroot = dirname(dirname(run("aarch64-linux-gnu-g++", ["-print-file-name=libc.so.6"]).trim()));
+  return run("qemu-aarch64", ["-cpu", "max,pauth-impdef=on", "-L", sysroot, ...options, binary, ...args]);
+}
+
+export function emulate(binary, args = []) {
+  const [tracer, out] = ["tracer.so", "blocks"].map((name) => join(dirname(binary), name));
+  if (!existsSync(tracer))
+    run("g++", [..."-O2 -std=c++20 -shared -fPIC".split(" "), TRACER_SOURCE, "-o", tracer]);
+  const output = qemu(binary, args, ["-plugin", `${tracer},out=${out}`]);
+  const mappings = [...output.matchAll(/^(\w+)-(\w+) r-xp (\w+) \S+ \d+ *(.*)$/gm)].map(([, ...cells]) => {
+    const [start, end, offset] = cells.slice(0, 3).map((cell) => parseInt(cell, 16));
+    return { start, end, offset, path: cells[3], file: cells[3] && readFileSync(cells[3]) };
+  });
+  const mappingAt = (pc) => mappings.find(({ start, end }) => pc >= start && pc < end);
+  const opcodeAt = (pc) => {
+    const { start, offset, file } = mappingAt(pc);
+    return file ? file.readUInt32LE(pc - start + offset) : undefined;
+  };
+  // The one mapping without a file is the emulator's return from a signal: a move and a system call.
+  const flowAt = (pc) =>
+    mappingAt(pc).file ? flowOf(opcodeAt(pc)) : pc === mappingAt(pc).start ? "next" : "syscall";
+  const [blocks, path] = [readFileSync(out), []];
+  for (let at = 0; at < blocks.length; at += 16) {
+    const start = Number(blocks.readBigUInt64LE(at));
+    const end = start + 4 * blocks.readUInt32LE(at + 8);
+    if (path.at(-1) === start && flowAt(start - 4) !== "syscall") path[path.length - 1] = end;
+    else path.push(start, end);
+  }
+  return {
+    name: basename(binary),
+    output,
+    mappings,
+    mappingAt,
+    files: mappings.flatMap((mapping) => mapping.path || []),
+    program: { flowAt, operationAt: (pc) => operationOf(opcodeAt(pc) ?? 0) },
+    path: Float64Array.from(path),
+  };
+}
+
+function start(file, { name, mappings }) {
+  file.exec({ pid: PID, time: START_NS, cpu: 0 }, name);
+  for (const { start, end, offset, path, file: bytes } of mappings) {
+    const buildId = bytes ? new Elf(bytes).buildId : undefined;
+    const mapping = { path: path || "//anon", start, length: end - start, offset, buildId };
+    file.mmap({ pid: PID, time: START_NS + 1, cpu: 0 }, mapping);
+  }
+}
+
+/** The thread moves from CPU to CPU. With `strobe`, only one stay in so many is traced. */
+export function traceOf(emulated, { slicesPerStay = 7, strobe = 1 } = {}) {
+  const session = new EtmSession({ cpus: 3 });
+  start(session.file, emulated);
+  chunks(slicesOf(emulated), slicesPerStay)
+    .filter((_, n) => n % strobe === 0)
+    .reduce((time, slices, n) => session.stay([{ pid: PID, cpu: n % 3, slices }], time), START_NS + EXEC_NS);
+  return etmCapture(session).bytes;
+}
+
+/** One instruction in `period`. */
+export function samplesOf(emulated, period) {
+  const { program, path } = emulated;
+  const [session, random, samples] = [new SpeSession([Midr.NEOVERSE_V2]), new Random(5), []];
+  start(session.file, emulated);
+  for (let at = 0; at + 2 < path.length; at += 2)
+    for (let pc = path[at]; pc < path[at + 1]; pc += 4)
+      if (random.chance(1 / period))
+        samples.push(plainSample(program, pc, pc + 4 < path[at + 1] ? pc + 4 : path[at + 2], random));
+  session.play({ pid: PID, cpu: 0, time: FIRST_SAMPLE_NS }, samples);
+  return { bytes: speCapture(session).bytes, samples };
+}

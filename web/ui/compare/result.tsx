@@ -1,0 +1,121 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import {
+  type ChangeRow,
+  type Comparison,
+  difference,
+  formatGrowth,
+  isChanged,
+  isNoise,
+  leading,
+  totalsOf,
+  trendOf,
+} from "../../engine/compare/change.ts";
+import { formatCount } from "../../engine/format.ts";
+import { changeReport } from "../../engine/tables/changes.ts";
+import { cellText } from "../../engine/tables/columns.ts";
+import { tableText } from "../../export/text-tables.ts";
+import type { View } from "../../share/view.ts";
+import type { Compared } from "../engine/service.ts";
+import { LongTable } from "../parts/long-table.tsx";
+import { Notes } from "../parts/pending.tsx";
+import { arrangeRows } from "../parts/report-rows.ts";
+import { exactly } from "../parts/search.ts";
+import { Empty, Prose } from "../parts/text.tsx";
+import { SaveButtons } from "../parts/toolbar.tsx";
+import { isPlain } from "../state/capture.ts";
+import { useShown } from "../state/shown.ts";
+import { changed, navigate, view } from "../state/view.ts";
+import { ChangeFlame } from "./flame.tsx";
+
+/** Copies have them too. */
+const HIDDEN = ["file", "lineno", "latency_change"];
+/** They come after those of latency, by which samples are ranked. */
+const OF_COUNT = ["before", "after", "change", "percent", "noise"];
+
+function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
+  const { columns, rows } = changeReport(comparison);
+  const worst = rows.find((row) => isChanged(leading(row)) && difference(leading(row)) > 0);
+  const name =
+    worst && (comparison.by === "stack" ? worst.function : cellText(columns[0], worst) || worst.function);
+  return (
+    <dl class="changes" aria-label="Totals">
+      {totalsOf(comparison).map(([what, change]) => (
+        <div key={what}>
+          <dt>{what}</dt>
+          <dd>
+            <strong class={trendOf(change)}>{formatGrowth(change)}</strong>{" "}
+            <span class="muted">
+              {formatCount(change.before)} → {formatCount(change.after)}
+              {isNoise(change) && ", within noise"}
+            </span>
+          </dd>
+        </div>
+      ))}
+      <div class="grow">
+        <dt>Grew most</dt>
+        <dd>
+          <strong>{name ?? "Nothing"}</strong>{" "}
+          {worst && <span class="muted">{formatGrowth(leading(worst))}</span>}
+        </dd>
+      </div>
+    </dl>
+  );
+}
+
+/** A function leads to its lines, and a binary to its functions. */
+function linkOf({ by }: Comparison, key: string, row: ChangeRow): View | undefined {
+  if (key === "binary" && row.binary)
+    return changed({ by: "function", search: exactly(row.binary), sort: undefined });
+  if (key !== "function" || by !== "function" || !row.function) return undefined;
+  return changed({ by: isPlain.value ? "stack" : "source", search: exactly(row.function), sort: undefined });
+}
+
+export function Result({
+  comparison,
+  controls,
+}: {
+  comparison: Compared;
+  controls: JSX.Element;
+}): JSX.Element {
+  const { search, sort } = view.value;
+  const { flame, unit, names, warnings } = comparison;
+  const report = useMemo(() => changeReport(comparison), [comparison]);
+  const rows = useMemo(() => arrangeRows(report, search, sort), [report, search, sort]);
+  const columns = report.columns
+    .filter(({ key }) => !HIDDEN.includes(key) && (key !== "change" || !comparison.total.latency))
+    .sort((a, b) => Number(OF_COUNT.includes(a.key)) - Number(OF_COUNT.includes(b.key)));
+  useShown(() => ({ ...report, title: `From ${names.before} to ${names.after}`, columns, rows }));
+  return (
+    <>
+      <Totals comparison={comparison} />
+      <div class="toolbar">
+        {controls}
+        <SaveButtons name="Changes" tsv={() => tableText("tsv", report.columns, rows)} />
+      </div>
+      {flame ? (
+        <ChangeFlame flame={flame} unit={unit} />
+      ) : rows.length ? (
+        <LongTable
+          label="Changes"
+          columns={columns}
+          length={rows.length}
+          rowsAt={(first, count) => rows.slice(first, first + count)}
+          sort={sort}
+          linkOf={(key, row) => linkOf(comparison, key, row)}
+          onSort={(next) => navigate(changed({ sort: next }))}
+        />
+      ) : (
+        <Empty title="No row has that name.">Try a part of it.</Empty>
+      )}
+      <div class="compare-notes" tabIndex={warnings.length ? 0 : undefined}>
+        <Notes notes={report.notes} />
+        {warnings.map(({ message, fix }) => (
+          <p key={message} class="note warning">
+            The second capture: <Prose text={`${message} ${fix}`} />
+          </p>
+        ))}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,86 @@
+/** The second capture, which the open one is compared with. The view names it, as `against`. */
+import { computed, effect, signal, untracked } from "@preact/signals";
+import { blobFile } from "../../engine/browser/files.ts";
+import type { Binaries } from "../../engine/browser/service.ts";
+import type { Filter } from "../../engine/filter.ts";
+import type { Finding } from "../../engine/health/finding.ts";
+import type { FileRef } from "../../engine/host.ts";
+import type { CaptureInfo } from "../../engine/info.ts";
+import { recentBundle } from "../../share/browser/recents.ts";
+import { RERUN, type View } from "../../share/view.ts";
+import { callEngine } from "../engine/client.ts";
+import { isStandalone } from "../engine/embedded.ts";
+import { capture, givenBinaries, type OpenCapture, settled } from "./capture.ts";
+import { runJob } from "./jobs.ts";
+import { fetchRerun } from "./site.ts";
+import { navigate, onTab, view } from "./view.ts";
+
+export interface Candidate {
+  file: FileRef;
+  binaries: Binaries[];
+  notes?: Finding[];
+}
+
+const held = signal<{ info: CaptureInfo; key: string; beside: OpenCapture }>();
+const against = computed(() => view.value.against);
+
+export const other = computed(() =>
+  held.value && held.value.beside === capture.value && held.value.key === against.value
+    ? held.value.info
+    : undefined,
+);
+
+/** Times, CPUs and threads mean nothing in another run. */
+export function filterOfOther(filter: Filter = {}): Filter {
+  const own = {
+    times: undefined,
+    instructions: undefined,
+    cpus: undefined,
+    pids: undefined,
+    tids: undefined,
+  };
+  return { ...filter, ...own, addresses: undefined, code: undefined };
+}
+
+function load(
+  find: () => Promise<Candidate | undefined>,
+  key?: string,
+  onOpen?: (key: string) => void,
+): Promise<void> {
+  return runJob("other", "Reading", async ({ isCurrent, onProgress }) => {
+    const [beside, found] = [capture.peek(), await find()];
+    if (!beside || !found || !isCurrent()) return;
+    const binaries = [...givenBinaries.peek(), ...found.binaries];
+    const info = await callEngine((engine) =>
+      engine.openOther(found.file, binaries, found.notes ?? [], onProgress),
+    );
+    held.value = { info, key: key ?? info.fingerprint, beside };
+    onOpen?.(key ?? info.fingerprint);
+  });
+}
+
+/** With `isEarlier`, it is the run before, and the open capture the one after. */
+export function compareWith(candidate: Candidate, isEarlier = false): Promise<void> {
+  const show = (key: string): View =>
+    onTab("compare", { against: key, before: undefined, swapped: isEarlier });
+  return load(
+    () => Promise.resolve(candidate),
+    undefined,
+    (key) => navigate(show(key)),
+  );
+}
+
+async function named(key: string, { source }: OpenCapture): Promise<Candidate | undefined> {
+  if (key === RERUN)
+    return source && "demo" in source ? { file: await fetchRerun(source.demo), binaries: [] } : undefined;
+  const bundle = isStandalone ? undefined : await recentBundle(key);
+  return bundle && { file: blobFile("that this browser has kept", bundle), binaries: [] };
+}
+
+/** Opens the capture that the view names, where the page can get at it. One that is held stays so, for Back. */
+export function followOther(): void {
+  effect(() => {
+    const [key, open] = [against.value, settled.value && capture.value];
+    if (key && open && !other.peek()) untracked(() => void load(() => named(key, open), key));
+  });
+}

@@ -1,0 +1,153 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { type Compared as Key, whyNotBy } from "../../engine/compare/change.ts";
+import type { Filter } from "../../engine/filter.ts";
+import { kindShown } from "../../engine/info.ts";
+import { encodeView, RERUN } from "../../share/view.ts";
+import { Result } from "../compare/result.tsx";
+import { Setup } from "../compare/setup.tsx";
+import { callEngine } from "../engine/client.ts";
+import type { Compared, Side } from "../engine/service.ts";
+import { chipsOf } from "../filters/chips.tsx";
+import { Pending } from "../parts/pending.tsx";
+import { Empty, Prose } from "../parts/text.tsx";
+import { SearchBox } from "../parts/toolbar.tsx";
+import { capture, settled } from "../state/capture.ts";
+import { jobs, runJob, stopJob } from "../state/jobs.ts";
+import { type Notice, noticeOf } from "../state/notices.ts";
+import { filterOfOther, other } from "../state/other.ts";
+import { changed, filter, navigate, view } from "../state/view.ts";
+
+const TITLES: [Key, string][] = [
+  ["function", "Functions"],
+  ["source", "Source lines"],
+  ["level", "Memory levels"],
+  ["binary", "Binaries"],
+  ["stack", "Flame graph"],
+];
+
+type Named = Side & { name: string };
+
+const hasRange = (within?: Filter): boolean => !!(within?.times ?? within?.instructions);
+const rangeName = ({ times, instructions }: Filter = {}): string =>
+  chipsOf({ times, instructions })
+    .map(({ label }) => label)
+    .join(", ");
+
+/** Before and after. */
+function sidesOf(): [Named, Named] | undefined {
+  const { before, against, swapped, sampled } = view.value;
+  const own = { ...filter.value, sampled };
+  const open = capture.value?.title ?? capture.value?.name ?? "";
+  const sides: [Named, Named] | undefined = other.value
+    ? [
+        { filter: own, name: [open, rangeName(own)].filter(Boolean).join(", ") },
+        {
+          filter: filterOfOther(own),
+          isOther: true,
+          name: against === RERUN ? "A later run" : other.value.name,
+        },
+      ]
+    : before && [
+        { filter: { ...own, times: undefined, instructions: undefined, ...before }, name: rangeName(before) },
+        { filter: own, name: rangeName(own) || "not selected yet" },
+      ];
+  return swapped && sides ? [sides[1], sides[0]] : sides;
+}
+
+function useComparison(
+  sides: [Side, Side] | undefined,
+  by: Key,
+  normalize?: boolean,
+): { result?: Compared; problem?: Notice } {
+  const [outcome, setOutcome] = useState<{ result?: Compared; problem?: Notice }>({});
+  const key = sides?.map((side) => `${side.isOther} ${encodeView({ filter: side.filter })}`).join();
+  const [pass, second] = [settled.value, other.value];
+  useEffect(() => {
+    if (!sides || !pass) return setOutcome({});
+    void runJob("compare", "Comparing", async ({ isCurrent, onProgress }) => {
+      const next = await callEngine((engine) => engine.compare(sides, { by, normalize }, onProgress)).then(
+        (result) => ({ result }),
+        (error: unknown) => ({ problem: noticeOf(error) }),
+      );
+      if (isCurrent()) setOutcome(next);
+    });
+    return () => stopJob("compare");
+  }, [key, by, normalize, pass, second]);
+  return outcome;
+}
+
+function Controls({ keys, by }: { keys: [Key, string][]; by: Key }): JSX.Element {
+  const { normalize } = view.value;
+  return (
+    <>
+      <div class="segmented" role="group" aria-label="Compare by">
+        {keys.map(([key, title]) => (
+          <button
+            key={key}
+            aria-pressed={key === by}
+            onClick={() => navigate(changed({ by: key, search: undefined, sort: undefined }))}
+          >
+            {title}
+          </button>
+        ))}
+      </div>
+      <SearchBox label="Search the changes" />
+      <label class="check grow" title="Scales Before to the total of After, so that shares are compared">
+        <input
+          type="checkbox"
+          checked={!!normalize}
+          onChange={() => navigate(changed({ normalize: !normalize }))}
+        />{" "}
+        Normalize
+      </label>
+    </>
+  );
+}
+
+export function CompareTab(): JSX.Element {
+  const { by: wanted, normalize, swapped, sampled } = view.value;
+  const kind = (capture.value && kindShown(capture.value, sampled)) ?? "plain";
+  const keys = TITLES.filter(([key]) => !whyNotBy(kind, key));
+  const [by] = keys.find(([key]) => key === wanted) ?? keys[0];
+  const sides = sidesOf();
+  const isComplete = !!other.value || hasRange(filter.value);
+  const { result, problem } = useComparison(isComplete ? sides : undefined, by, normalize);
+  if (!sides) return jobs.value.some(({ channel }) => channel === "other") ? <Pending /> : <Setup />;
+  const stop = {
+    against: undefined,
+    before: undefined,
+    swapped: undefined,
+    search: undefined,
+    focus: undefined,
+  };
+  return (
+    <>
+      <div class="toolbar ruled sides" role="group" aria-label="What is compared">
+        {sides.map(({ name }, n) => (
+          <span key={n} class="side" title={name}>
+            <span class="muted">{n ? "After" : "Before"}</span> <strong>{name}</strong>
+          </span>
+        ))}
+        <button onClick={() => navigate(changed({ swapped: !swapped }))}>Swap</button>
+        <span class="grow" />
+        <button class="quiet" onClick={() => navigate(changed(stop))}>
+          Stop comparing
+        </button>
+      </div>
+      {!isComplete ? (
+        <Empty title="Now select the second range.">Drag on the timeline.</Empty>
+      ) : problem ? (
+        <div role="alert">
+          <Empty title={problem.message}>
+            <Prose text={problem.fix ?? ""} />
+          </Empty>
+        </div>
+      ) : result ? (
+        <Result comparison={result} controls={<Controls keys={keys} by={by} />} />
+      ) : (
+        <Pending />
+      )}
+    </>
+  );
+}
