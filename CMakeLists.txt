@@ -129,8 +129,13 @@ else()
   find_package(Threads REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/core/*.cpp)
   add_executable(core_tests ${test_sources})
+  add_executable(core_bench EXCLUDE_FROM_ALL tests/bench/native.cpp tests/core/support/machine.cpp
+    tests/core/support/stock_opencsd.cpp)
   target_compile_options(core_tests PRIVATE ${OWN_OPTIONS} -O1)
-  target_compile_definitions(core_tests PRIVATE FIXTURES="${CMAKE_SOURCE_DIR}/tests/simulate"
-    OPENCSD_TESTS="${ocsd}/tests")
-  target_link_libraries(core_tests PRIVATE core gtest Threads::Threads)
+  target_compile_options(core_bench PRIVATE ${OWN_OPTIONS})
+  foreach(target core_tests core_bench)
+    target_compile_definitions(${target} PRIVATE FIXTURES="${CMAKE_SOURCE_DIR}/tests/simulate"
+      OPENCSD_TESTS="${ocsd}/tests")
+    target_link_libraries(${target} PRIVATE core gtest Threads::Threads)
+  endforeach()
 endif()

@@ -57,7 +57,7 @@ async function tidyAll() {
   ];
   say("running clang-tidy");
   await tidy(program, [
-    ...filesIn(["core", "tests/core"], /\.cpp$/).map((file) => ["-p", native, file]),
+    ...filesIn(["core", "tests/core", "tests/bench"], /\.cpp$/).map((file) => ["-p", native, file]),
     ...filesIn(["tests/fuzz"], /\.cpp$/).map((file) => [file, "--", "-std=c++20", "-I.", ...includes]),
     ...filesIn(["wasm"], /\.cpp$/).map((file) => [file, "--", ...bindingFlags]),
     ...filesIn(["tests/simulate", "tests/oracles"], /\.cpp$/).map((file) => [

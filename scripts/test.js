@@ -1,7 +1,7 @@
 // `npm test`, or with --full the slow suites: sanitizers, fuzzers, longer searches, damage sweeps and other programs.
 import { delimiter } from "node:path";
 import { ensureBrowser } from "./setup/browser.js";
-import { buildFuzzers, buildLister, buildNative, buildProduct } from "./setup/builds.js";
+import { buildFuzzers, buildNative, buildProduct, buildProgram } from "./setup/builds.js";
 import { programOfSid } from "./setup/debian.js";
 import { llvmTool } from "./setup/llvm.js";
 import { ensureProgram } from "./setup/packages.js";
@@ -36,7 +36,7 @@ async function slow() {
     // Older ones cannot be kept to loopback.
     SIGHTLINE_DEBUGINFOD: programOfSid("debuginfod") ?? "",
     SIGHTLINE_FUZZERS: await buildFuzzers(),
-    SIGHTLINE_LISTER: await buildLister(),
+    SIGHTLINE_LISTER: await buildProgram("trc_pkt_lister"),
     SIGHTLINE_OPENCSD: await ensureSource(SOURCES.OPENCSD),
     SIGHTLINE_CLANG: llvmTool("clang"),
     SIGHTLINE_SYMBOLIZER: llvmTool("llvm-symbolizer", "llvm"),

@@ -72,15 +72,14 @@ export async function buildFuzzers() {
   return join(ROOT, "build/fuzz");
 }
 
-/** @returns {Promise<string>} the path of OpenCSD's own decoder of snapshots, which tests compare with */
-export async function buildLister() {
+/**
+ * @param {"trc_pkt_lister" | "core_bench"} target OpenCSD's own decoder of snapshots, or the benchmark's native part
+ * @returns {Promise<string>} its path
+ */
+export async function buildProgram(target) {
   const folder = await buildNative();
-  run(
-    "cmake",
-    ["--build", folder, "--target", "trc_pkt_lister", "--parallel", String(availableParallelism())],
-    { quiet: true },
-  );
-  return join(ROOT, folder, "trc_pkt_lister");
+  run("cmake", ["--build", folder, "--target", target, "--parallel", String(availableParallelism())], { quiet: true });
+  return join(ROOT, folder, target);
 }
 
 export async function buildProduct() {

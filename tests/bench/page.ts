@@ -1,0 +1,91 @@
+/** Times the page in Chromium, by its own clock. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { chromium } from "@playwright/test";
+import config from "../../playwright.config.ts";
+import { dragOnTimeline, drop, openTab } from "../e2e/page.ts";
+import { startServer } from "../web/support/server.ts";
+import { SITE } from "../web/support/static.ts";
+
+/** Runs in the page. It notes when, after the user's last action, the count first changes and each job ends. */
+const WATCH = `
+  const times = (window.times = { longest: 0 });
+  const count = () => document.querySelector("[aria-label=Filters] [role=status] strong")?.textContent;
+  const job = () => document.querySelector("header [role=progressbar]")?.getAttribute("aria-label");
+  let before;
+  for (const type of ["drop", "pointerup", "hashchange"])
+    addEventListener(type, () => {
+      before = count();
+      Object.assign(times, { start: performance.now(), first: 0, counted: 0, idle: 0 });
+    }, true);
+  new MutationObserver(() => {
+    const now = performance.now() - times.start;
+    if (count() && count() !== before) times.first ||= now;
+    const isCounting = ["Reading", "Decoding", "Selecting"].includes(job());
+    times.counted = isCounting || !times.first ? 0 : times.counted || now;
+    times.idle = job() ? 0 : times.idle || now;
+  }).observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["aria-label"] });
+  new PerformanceObserver((list) => {
+    for (const { duration } of list.getEntries()) times.longest = Math.max(times.longest, duration);
+  }).observe({ type: "longtask" });`;
+
+const compressed = (paths) =>
+  Math.round([...paths].reduce((sum, path) => sum + gzipSync(readFileSync(join(SITE, path)), { level: 9 }).length, 0) / 1000);
+
+/** Opens a capture, selects, filters and visits `tabs`. Times are in milliseconds. */
+export async function explore(files, { filters = [], tabs = [], screenshots = "" } = {}) {
+  const server = await startServer();
+  const browser = await chromium.launch(config.use.launchOptions);
+  try {
+    const page = await browser.newPage({ viewport: { width: 1600, height: 1000 }, serviceWorkers: "block" });
+    page.setDefaultTimeout(1_800_000);
+    const fetched = new Set();
+    page.context().on("request", (request) => /\.(js|wasm)$/.test(request.url()) && fetched.add(new URL(request.url()).pathname));
+    await page.addInitScript(WATCH);
+    await page.goto(server.url);
+    await page.getByText("Drop a perf.data here").waitFor();
+    const kilobytes = { landing: compressed(fetched) };
+    const when = async (name) => {
+      await page.waitForFunction((key) => globalThis.times[key] > 0, name, { polling: 100 });
+      return Math.round(await page.evaluate((key) => globalThis.times[key], name));
+    };
+    const settled = async () => {
+      do await page.waitForTimeout(400);
+      while (await page.locator("header [role=progressbar]").count());
+      return when("idle");
+    };
+    const outcome = async () => ({ first: await when("first"), complete: await when("counted") });
+
+    await drop(page, ...files);
+    await when("first");
+    kilobytes.result = compressed([...fetched].filter((path) => !path.includes("inspector")));
+    const opening = { ...(await outcome()), insights: await settled() };
+
+    const selections = [];
+    for (const [from, until] of [[0.1, 0.6], [0.42, 0.44], [0.2, 0.95]]) {
+      await dragOnTimeline(page, from, until);
+      selections.push(await outcome());
+    }
+    const filtered = [];
+    for (const filter of filters) {
+      await page.evaluate((text) => (location.hash = location.hash.replace(/(capture=\w+).*/, `$1&${text}`)), filter);
+      await page.waitForTimeout(50);
+      filtered.push(await outcome());
+    }
+    const longestTask = Math.round(await page.evaluate(() => globalThis.times.longest));
+
+    const visits = {};
+    await page.evaluate(() => (location.hash = location.hash.replace(/(capture=\w+).*/, "$1")));
+    for (const tab of tabs) {
+      await openTab(page, tab);
+      visits[tab] = await settled();
+      if (await page.getByRole("alert").count()) throw new Error(await page.getByRole("alert").textContent());
+      if (screenshots) await page.screenshot({ path: join(screenshots, `${tab}.png`) });
+    }
+    return { kilobytes, opening, selections, filtered, longestTask, visits };
+  } finally {
+    await browser.close();
+    server.stop();
+  }
+}

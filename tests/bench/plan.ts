@@ -1,0 +1,27 @@
+/** What native.cpp needs to know of a capture: the tables that a worker is given. */
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { AnyColumns } from "../../web/engine/core.ts";
+import { decoderSetup, spanColumns } from "../../web/engine/decode/setup.ts";
+import { fileAt, openFile } from "../../web/engine/node/files.ts";
+import { readRecording } from "../../web/perf/recording.ts";
+
+function tableText(table: AnyColumns): string {
+  const columns = Object.entries(table).map(([name, values]) =>
+    [name, ...Array.from(values, (value) => BigInt.asUintN(64, BigInt(value ?? 0)))].join(" "),
+  );
+  return [Object.values(table)[0].length, columns.length, ...columns].join("\n");
+}
+
+/** Each segment is a piece, so that nothing is cut. */
+export async function planOf(capture: string, symfs: string): Promise<string> {
+  const recording = await readRecording(openFile(fileAt(capture, statSync(capture).size)), {
+    zstd() {
+      throw new Error("the native benchmark takes no compressed capture");
+    },
+  });
+  const { clock, spaces, tasks, mappings, units, models } = decoderSetup(recording);
+  const paths = recording.images.map(({ kind, path }) => (kind === "file" && existsSync(join(symfs, path)) ? join(symfs, path) : "-"));
+  const pieces = recording.segments.map(({ size }, segment) => spanColumns(recording, { spans: [{ segment, origin: 0, size }] }, 0));
+  return [...[clock, spaces, tasks, mappings, units, models].map(tableText), paths.length, ...paths, ...pieces.map(tableText), "0 0\n"].join("\n");
+}
