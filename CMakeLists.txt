@@ -95,6 +95,8 @@ if(EMSCRIPTEN)
     # module, so the glue needs no Node support to run there.
     target_link_options(${name} PRIVATE -O2 -fwasm-exceptions -msimd128 --no-entry -sMODULARIZE -sEXPORT_ES6
       -sENVIRONMENT=web -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH
+      # Or the hot loops are inlined into their callers, where they run short of registers.
+      -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=19
       -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -sINCOMING_MODULE_JS_API=instantiateWasm,locateFile)
   endfunction()
   add_module(sightline wasm)

@@ -42,7 +42,7 @@ EMSCRIPTEN_BINDINGS(merging) {
       .function("add", &add_tallies)
       .function("tables", &tables_of);
   emscripten::class_<Timeline>("Timeline")
-      .constructor<>()
+      .constructor<unsigned>()
       .function("add", &add_bins)
       .function(
           "bins", +[](Timeline& timeline) { return to_table(timeline.bins()); })

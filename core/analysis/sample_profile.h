@@ -28,19 +28,24 @@ struct SampleTally {
 
 class SampleProfile {
  public:
-  void add(uint32_t function, const SpeRecord& record, MemoryLevel level) {
+  /// Never zero.
+  [[gnu::noinline]] uint32_t number_of(uint32_t function) {
     uint32_t& number = numbers_[function];
     if (number == 0) {
       tallies_.push_back({function});
       number = static_cast<uint32_t>(tallies_.size());
     }
+    return number;
+  }
+
+  void add(uint32_t number, const SpeRecord& record, MemoryLevel level) {
     SampleTally& tally = tallies_[number - 1];
     const uint64_t events = record.get(kEvents);
     tally.tlb_walks += bits(events, spe_event::kTlbWalk, spe_event::kTlbWalk);
     tally.mispredicts += bits(events, spe_event::kMispredicted, spe_event::kMispredicted);
     ++tally.operations[static_cast<size_t>(record.operation())];
     ++tally.levels[static_cast<size_t>(level)];
-    tally.latencies[static_cast<size_t>(level)] += static_cast<uint32_t>(record.get(kLatency));
+    tally.latencies[static_cast<size_t>(level)] += static_cast<int32_t>(record.get(kLatency));
   }
 
   const std::vector<SampleTally>& tallies() const { return tallies_; }

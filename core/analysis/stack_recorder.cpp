@@ -6,6 +6,15 @@
 
 namespace sightline {
 
+uint32_t StackRecorder::child_of_top(Frame frame) {
+  uint32_t& child = children_[pair_key(top_, frame)];
+  if (child == 0) {
+    child = static_cast<uint32_t>(nodes_.size());
+    nodes_.push_back({top_, frame});
+  }
+  return child;
+}
+
 void StackRecorder::begin_section(Transfer opening, const Target& target) {
   end_section();
   section_ = {.target = target, .opening = opening, .counted = counted_};

@@ -20,6 +20,21 @@ class StackRecorder {
     top_frame_ = target.frame;
   }
 
+  /// The same for what plan_move makes of a plain call, return or jump within a function. Returns false for all else.
+  [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
+    if (transfer == Transfer::kCall && !frames_.empty()) {
+      charge(position);
+      push(target.frame, true);
+    } else if (transfer == Transfer::kReturn && frames_.size() > 1 && frames_.end()[-2] == target.frame && !target.is_entry) {
+      charge(position);
+      pop();
+    } else {
+      return transfer <= Transfer::kIndirectJump && target.frame == top_frame_;
+    }
+    top_frame_ = target.frame;
+    return true;
+  }
+
   /// Whether instructions from `position` on are in the selection. The stack is followed either way.
   void count(bool counted, uint64_t position) {
     charge(position);
@@ -35,13 +50,9 @@ class StackRecorder {
     position_ = position;
   }
 
-  void push(Frame frame, bool seen) {
-    uint32_t& child = children_[pair_key(top_, frame)];
-    if (child == 0) {
-      child = static_cast<uint32_t>(nodes_.size());
-      nodes_.push_back({top_, frame});
-    }
-    top_ = child;
+  [[gnu::always_inline]] void push(Frame frame, bool seen) {
+    const uint32_t* child = children_.find_at_once(pair_key(top_, frame));
+    top_ = child != nullptr ? *child : child_of_top(frame);
     stack_record::Node& node = nodes_[top_];
     node.calls += seen && counted_ ? 1 : 0;
     node.seen |= seen;
@@ -53,6 +64,7 @@ class StackRecorder {
     top_ = nodes_[top_].parent;
   }
 
+  uint32_t child_of_top(Frame frame);
   void begin_section(Transfer opening, const Target& target);
   void end_section();
 

@@ -24,6 +24,11 @@ class StayFollower {
     if (found != request_->legs.end()) leg_.emplace(*request_, found->second, counted, replayed_);
   }
 
+  /// The common moves of a first pass. For any other it returns false, and `move` must be called.
+  [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
+    return records_ && stack_.try_move(transfer, target, position);
+  }
+
   void move(Transfer transfer, const Target& target, uint64_t position) {
     if (records_) {
       stack_.move(transfer, target, position);

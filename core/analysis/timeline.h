@@ -29,6 +29,8 @@ class Timeline {
   static constexpr unsigned kBinBits = 10;
   static constexpr uint64_t kBins = uint64_t{1} << kBinBits;
 
+  explicit Timeline(unsigned least_shift = 0) : shift_(least_shift) {}
+
   uint32_t lane(int32_t cpu, int32_t tid);
 
   void add(uint32_t lane, Time time, uint64_t weight) {

@@ -25,6 +25,12 @@ class FlatMap {
     return slot->value;
   }
 
+  /// The value if it lies in the first slot that is tried, as most do. Small enough to be inlined into a hot loop.
+  Value* find_at_once(uint64_t key) {
+    Slot& slot = slots_[home_of(key)];
+    return slot.key == key ? &slot.value : nullptr;
+  }
+
   size_t size() const { return size_; }
 
   void clear() {
@@ -50,8 +56,10 @@ class FlatMap {
     Value value{};
   };
 
+  size_t home_of(uint64_t key) const { return static_cast<size_t>(key * 0x9e3779b97f4a7c15 >> shift_); }
+
   Slot& probe(uint64_t key) {
-    auto at = static_cast<size_t>(key * 0x9e3779b97f4a7c15 >> shift_);
+    size_t at = home_of(key);
     while (slots_[at].key != key && slots_[at].key != kEmpty) at = (at + 1) & (slots_.size() - 1);
     return slots_[at];
   }

@@ -127,16 +127,18 @@ void BlockGraph::link(Block& block, bool taken) {
 
 void BlockGraph::begin_piece() {
   constexpr size_t kBlockBudget = size_t{1} << 20;
+  strides_.settle();
   if (blocks_.size() > kBlockBudget) {
+    strides_.clear();
     regions_.clear();
     blocks_.clear();
   }
   for (Block& block : blocks_) block.hits = {};
 }
 
-std::vector<FunctionCount> BlockGraph::profile() const {
+std::vector<FunctionCount> BlockGraph::profile() {
   FlatMap<uint64_t> totals;
-  for (const Block& block : blocks_) {
+  for (const Block& block : blocks()) {
     const uint64_t hits = block.hits[0] + block.hits[1];
     if (hits == 0) continue;
     const Image& image = *block.region->image;

@@ -3,44 +3,11 @@
 #include <array>
 #include <deque>
 
-#include "core/analysis/stack_rules.h"
 #include "core/base/flat_map.h"
-#include "core/coresight/a64.h"
+#include "core/coresight/strides.h"
 #include "core/image/address_spaces.h"
 
 namespace sightline {
-
-struct Region;
-
-/// Instructions that run one after the other, up to the next one that an atom resolves. Arrays of two are
-/// indexed by that atom: not taken, taken.
-struct Block {
-  /// Why the walker cannot simply step along an edge.
-  enum Detour : uint8_t {
-    kUnlinked = 1,
-    kMovesStack = 2,
-    kPushesReturn = 4,
-    kAlways = 8,  ///< set on every edge, for queries that must see every block
-  };
-
-  std::array<Block*, 2> next{};
-  std::array<uint8_t, 2> detours{};
-  std::array<Transfer, 2> transfers{};
-  uint32_t instructions = 0;
-  std::array<uint64_t, 2> hits{};
-
-  uint32_t offset = 0;  ///< in its region
-  uint32_t size = 0;
-  int32_t jump = 0;  ///< bytes from its end to the target of a direct branch
-  Exit exit = Exit::kMissing;
-  bool spans_functions = false;
-  Target target;
-  Region* region = nullptr;
-
-  bool ends_in_atom() const { return exit < Exit::kNone; }
-  bool links() const { return exit == Exit::kCall || exit == Exit::kIndirectCall; }
-  bool is_indirect() const { return exit >= Exit::kIndirectJump && exit <= Exit::kReturn; }
-};
 
 /// The code behind one extent of an image. Every process that maps it shares its blocks and their counters.
 struct Region {
@@ -128,8 +95,13 @@ class BlockGraph {
   /// Zeroes the counters, and forgets the blocks if they have outgrown their budget.
   void begin_piece();
   /// Instructions by function since `begin_piece`.
-  std::vector<FunctionCount> profile() const;
-  const std::deque<Block>& blocks() const { return blocks_; }
+  std::vector<FunctionCount> profile();
+  const std::deque<Block>& blocks() {
+    strides_.settle();
+    return blocks_;
+  }
+
+  Strides& strides() { return strides_; }
 
  private:
   Region& open_region(const Mapping& mapping);
@@ -140,6 +112,7 @@ class BlockGraph {
   bool waits_are_branches_;
   std::vector<std::unique_ptr<Region>> regions_;
   std::deque<Block> blocks_;
+  Strides strides_;
 };
 
 }  // namespace sightline

@@ -99,14 +99,14 @@ void EtmPiece::end_span() {
 
 std::vector<FunctionCount> EtmPiece::profile() const {
   std::vector<FunctionCount> profile;
-  for (const BlockGraph& graph : system_.graphs_)
+  for (BlockGraph& graph : system_.graphs_)
     std::ranges::copy(graph.profile(), std::back_inserter(profile));
   return profile;
 }
 
 void EtmPiece::tally_blocks() {
   if (!output_.tallies.blocks.enabled) return;
-  for (const BlockGraph& graph : system_.graphs_) {
+  for (BlockGraph& graph : system_.graphs_) {
     for (const Block& block : graph.blocks()) {
       BlockRow row = BlockTallier::row_of(block);
       row.runs = static_cast<double>(block.hits[0] + block.hits[1]);

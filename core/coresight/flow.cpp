@@ -31,7 +31,8 @@ Flow::Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces
       shares_cycles_(output.tallies.blocks.enabled && unit_.has_cycle_counts()),
       watches_blocks_(request.ranges || request.selection.by_instructions ||
                       !request.selection.functions.empty() || shares_cycles_),
-      mapping_(&kNoMapping) {}
+      mapping_(&kNoMapping),
+ other_mapping_(&kNoMapping) {}
 
 void Flow::begin_span(const Span& span, uint32_t index) {
   span_ = span;
@@ -67,7 +68,7 @@ void Flow::context(const ContextPayload& context, const uint8_t* next) {
                                                      : std::nullopt;
   output_.names_threads |= thread.value_or(0) != 0;
   exception_level_ = context.exception_level;
-  mapping_ = &kNoMapping;
+  mapping_ = other_mapping_ = &kNoMapping;
   const int32_t tid = thread ? static_cast<int32_t>(*thread) : tid_;
   if (std::exchange(stay_is_presumed_, false) && tid != tid_ && position() == 0 &&
       pending_ == Transfer::kCarried) {
@@ -97,7 +98,7 @@ bool Flow::settle_thread(const TraceClock::Dates& dates, int32_t tid) {
   const bool changes = tid != tid_ || !view_.valid.contains(mapped_at);
   if (changes) {
     view_ = spaces_.view(tid, mapped_at);
-    mapping_ = &kNoMapping;
+    mapping_ = other_mapping_ = &kNoMapping;
     if (stay_open_ && (tid != tid_ || view_.space != stay_.space))
       close_stay(dates.instructions, interrupted(pending_));
     tid_ = tid;
@@ -159,6 +160,9 @@ void Flow::close_stay(Time date, Transfer closing, bool is_cut) {
 }
 
 void Flow::enter_mapping(uint64_t address) {
+  std::swap(mapping_, other_mapping_);
+  std::swap(location_, other_location_);
+  if (mapping_->contains(address)) return;
   // The thread is in VMID only when the kernel is at EL2, and then EL1 belongs to a guest.
   const bool in_guest = exception_level_ == 1 && unit_.thread_in_vmid();
   // OpenCSD can ask for code before any context packet has chosen the view.

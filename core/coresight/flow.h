@@ -77,7 +77,7 @@ struct EtmOutput {
   std::vector<Stay> stays;
   std::vector<AddressRange> ranges;
   Bytes stack_records;
-  Timeline timeline;
+  Timeline timeline{0};
   Gaps gaps;
   ReplayOutput replay;
   ByteCounts bytes;
@@ -181,12 +181,22 @@ class Flow {
   uint64_t weight() const { return weight_; }
   void add_executed(uint64_t instructions) { executed_ += instructions; }
 
+  /// Whether strides will do: nothing needs to hear of single blocks, or of where branches go.
+  bool takes_strides() const { return (detours_ & ~Block::kMovesStack) == Block::kUnlinked && !output_.tallies.targets.enabled; }
+  bool follows_stack() const { return follows_stack_; }
+  /// For strides, in place of `leave` and `arrive`. A move comes before its stride's instructions are added.
+  void move_within(const Stride::Move& move) { follow(move.transfer, move.target, move.instructions); }
+  void leave_by(Transfer transfer) { pending_ = transfer; }
+  void move_stack(const Target& target) { follow(std::exchange(pending_, Transfer::kNone), target, 0); }
+
  private:
   uint64_t position() const { return executed_ - stay_origin_; }
 
-  void move_stack(Target target) {
-    target.privileged = exception_level_ != 0;
-    follower_.move(std::exchange(pending_, Transfer::kNone), target, position());
+  [[gnu::always_inline]] void follow(Transfer transfer, const Target& target, uint32_t ahead) {
+    if (follower_.try_move(transfer, target, position() + ahead)) return;
+    Target placed = target;
+    placed.privileged = exception_level_ != 0;
+    follower_.move(transfer, placed, position() + ahead);
   }
 
   void date_instructions(Time date) {
@@ -246,8 +256,9 @@ class Flow {
   int32_t tid_ = -1;
   uint8_t exception_level_ = 0;
   ThreadView view_;
-  const Mapping* mapping_;
-  Location location_{};
+  /// Calls go back and forth between a program and a library, so the one before is kept too.
+  const Mapping *mapping_, *other_mapping_;
+  Location location_{}, other_location_{};
 
   bool stay_open_ = false;
   /// Trace On has opened the stay, and no context has said yet that the thread is the same.

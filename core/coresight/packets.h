@@ -61,14 +61,15 @@ class AddressHistory {
   void clear() { addresses_ = {}; }
 
   /// Reads the AArch64 address of a whole packet.
-  uint64_t read(AddressForm form, const uint8_t* packet) {
+  [[gnu::always_inline]] uint64_t read(AddressForm form, const uint8_t* packet) {
     uint64_t address = addresses_[0];
     const uint64_t low = uint64_t{packet[1] & 0x7fU} << 2;
-    if (form == AddressForm::kMatch) {
+    if (form == AddressForm::kShort) {
+      // Whether there is a second byte cannot be predicted, so it makes a mask.
+      const uint64_t carried = 0x1ff | (packet[1] >> 7U) * 0x1fe00U;
+      address = (address & ~carried) | ((uint64_t{packet[2]} << 9 | low) & carried);
+    } else if (form == AddressForm::kMatch) {
       address = addresses_[packet[0] & 3];
-    } else if (form == AddressForm::kShort) {
-      address = bit(packet[1], 7) ? (address & ~uint64_t{0x1ffff}) | uint64_t{packet[2]} << 9 | low
-                                  : (address & ~uint64_t{0x1ff}) | low;
     } else {
       const uint64_t carried = form == AddressForm::kLong64 ? ~uint64_t{0} : 0xffffffff;
       const uint64_t high = load<uint64_t>(packet + 1) & carried & ~uint64_t{0xffff};
@@ -96,9 +97,13 @@ class PacketSyntax {
   size_t size(const uint8_t* packet, const uint8_t* end) const {
     const PacketHeader& header = headers_[*packet];
     if (header.size != 0) return header.size;
-    if (header.kind == PacketKind::kAddress) return bit(packet[1], 7) ? 3 : 2;
+    if (header.kind == PacketKind::kAddress) return address_size(header, packet);
     if (*packet == kPlainTimestamp) return 1 + timestamp_size(packet + 1);
     return variable_size(packet, end);
+  }
+
+  static size_t address_size(const PacketHeader& header, const uint8_t* packet) {
+    return header.size != 0 ? header.size : 2 + (packet[1] >> 7U);
   }
 
   /// The size of a packet that is valid and whole, else zero.

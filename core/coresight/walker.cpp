@@ -1,5 +1,5 @@
 // The fast decoder, for AArch64 trace without speculation: an atom is one step along an edge of the block
-// graph.
+// graph, and a packet of them one stride.
 #include "core/coresight/period_decoder.h"
 #include "core/coresight/return_stack.h"
 
@@ -17,7 +17,13 @@ class Walker final : public PeriodDecoder {
     while (packet < end) {
       const PacketHeader& header = syntax_.header(*packet);
       if (header.atoms != 0) {
-        packet = walk(header.atoms, packet + 1, end);
+        if (!flow_.takes_strides()) {
+          packet = walk(header.atoms, packet + 1, end);
+        } else if (state_ != State::kRunning && !enter_graph()) {
+          ++packet;
+        } else {
+          packet = flow_.follows_stack() ? stride<true>(packet, end) : stride<false>(packet, end);
+        }
         continue;
       }
       const uint8_t* next = packet + syntax_.whole_size(packet, end);
@@ -51,6 +57,65 @@ class Walker final : public PeriodDecoder {
     kReturning,  ///< after an indirect branch: at the top of the return stack, unless an address follows
     kLost,
   };
+
+  static bool has_atoms(const uint8_t* packet, const uint8_t* end) {
+    return packet < end && *packet >= Strides::kFirstHeader;
+  }
+
+  /// The hot loop: atom packets a stride at a time, and the addresses that indirect branches lead to. It begins while
+  /// running, at an atom packet, and returns the first packet that it leaves to `decode`.
+  template <bool kFollowsStack>
+  [[gnu::noinline]] const uint8_t* stride(const uint8_t* packet, const uint8_t* end) {
+    Strides& strides = graph_.strides();
+    const uint64_t weight = flow_.weight();
+    for (Block* block = block_;;) {
+      const uint32_t atoms = syntax_.header(*packet).atoms;
+      Stride* const stride = strides.find(*block, *packet++, atoms);
+      if (stride == nullptr || (kFollowsStack && stride->spans_functions)) [[unlikely]] {
+        block_ = block;
+        return walk(atoms, packet, packet);
+      }
+      stride->count += weight;
+      if constexpr (kFollowsStack) {
+        for (const Stride::Move& move : std::span(strides.moves_of(*stride), stride->moves)) flow_.move_within(move);
+        flow_.leave_by(stride->transfer);
+      }
+      flow_.add_executed(stride->instructions);
+      if (stride->next != nullptr) {
+        block = stride->next;
+        const bool moves = kFollowsStack && stride->moves_stack;
+        if (!has_atoms(packet, end)) {
+          block_ = block;
+          state_ = moves ? State::kLinked : State::kRunning;
+          return packet;
+        }
+        if (!moves) continue;
+      } else if (block = follow_address(packet, end); block == nullptr) {
+        return packet;
+      }
+      if constexpr (kFollowsStack) flow_.move_stack(block->target);
+    }
+  }
+
+  /// After an indirect branch. Returns the block that an address leads to, if atoms follow. Else it sets the state.
+  [[gnu::always_inline]] Block* follow_address(const uint8_t*& packet, const uint8_t* end) {
+    constexpr ptrdiff_t kLongestAddress = 9;
+    const PacketHeader& header = syntax_.header(*packet);
+    if (end - packet <= kLongestAddress || header.kind != PacketKind::kAddress || header.thumb) {
+      state_ = State::kLost;
+      return nullptr;
+    }
+    const uint64_t address = history_.read(header.address, packet);
+    packet += PacketSyntax::address_size(header, packet);
+    if (*packet >= Strides::kFirstHeader) {
+      const Location at = flow_.locate(address);
+      Block& block = graph_.block_at(*at.region, address - at.base);
+      base_ = at.base;
+      if (block.ends_in_atom()) return &block;
+    }
+    go_to(address);
+    return nullptr;
+  }
 
   /// Follows `atoms` and the atom packets from `packet` on. Returns the first other packet.
   const uint8_t* walk(uint32_t atoms, const uint8_t* packet, const uint8_t* end) {

@@ -17,17 +17,18 @@ class DataSources {
   bool is_known() const { return is_known_; }
 
   MemoryLevel level_of(const SpeRecord& record) const {
-    if (record.operation() != Operation::kLoad) return MemoryLevel::kUnknown;
-    const uint64_t source = record.fields[kDataSource];
-    if (record.has(kDataSource) && source < levels_.size() && levels_[source] != MemoryLevel::kUnknown)
-      return levels_[source];
-    return level_by_events(record.get(kEvents));
+    // Loads come at random among the other operations, so this takes no branch on that.
+    const auto is_load = static_cast<unsigned>(record.operation() == Operation::kLoad);
+    const uint64_t source = std::min<uint64_t>(record.get(kDataSource), levels_.size() - 1);
+    const unsigned level = static_cast<unsigned>(levels_[static_cast<size_t>(source)]) * (is_load & bits(record.present, kDataSource, kDataSource));
+    return level < is_load ? level_by_events(record.get(kEvents)) : static_cast<MemoryLevel>(level);
   }
 
  private:
   static MemoryLevel level_by_events(uint64_t events);
 
-  std::array<MemoryLevel, 32> levels_{};
+  /// The last is unknown, and stands for all higher values.
+  std::array<MemoryLevel, 33> levels_{};
   bool is_known_ = true;
 };
 

@@ -89,7 +89,8 @@ class SpeParser {
   /// Reads to the end of one record and moves `cursor` past what it used. Alignment packets count from
   /// `end_position`, which is where `end` lies in the trace.
   Status parse(const uint8_t*& cursor, const uint8_t* end, uint64_t end_position) {
-    uint32_t present = inside_ ? record_.present : 0;
+    if (!inside_) record_ = {};
+    uint32_t present = record_.present;
     uint32_t repeated = inside_ ? repeated_ : 0;
     const uint8_t* at = cursor;
     bool ended = false;

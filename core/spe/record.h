@@ -36,18 +36,19 @@ enum SpeField : uint8_t {
   kSpeFieldCount,
 };
 
-/// One sampled operation, as its packets' payloads. Only the fields that are `present` hold a value.
+/// One sampled operation, as its packets' payloads. A field that is not `present` is zero.
 struct SpeRecord {
   uint32_t present = 0;
   std::array<uint64_t, kSpeFieldCount> fields{};
+  uint64_t at = 0;  ///< where it begins in its span
 
   bool has(SpeField field) const { return bit(present, field); }
-  uint64_t get(SpeField field) const { return has(field) ? fields[field] : 0; }
+  uint64_t get(SpeField field) const { return fields[field]; }
 
   uint8_t exception_level() const { return static_cast<uint8_t>(bits(fields[kPc], 62, 61)); }
 
   Operation operation() const {
-    constexpr std::array kByClassAndBit0{Operation::kOther, Operation::kOther,  Operation::kLoad,
+    static constexpr std::array kByClassAndBit0{Operation::kOther, Operation::kOther,  Operation::kLoad,
                                          Operation::kStore, Operation::kBranch, Operation::kBranch,
                                          Operation::kOther, Operation::kOther};
     const uint64_t type = get(kOperation);
@@ -57,7 +58,7 @@ struct SpeRecord {
   /// The top byte holds NS and EL. A non-secure kernel or hypervisor lives at the top of memory.
   uint64_t instruction_address(SpeField field) const {
     const uint32_t state = bits(get(field), 63, 61);
-    return (get(field) & kAddressBits) | (state == 0b101 || state == 0b110 ? ~kAddressBits : 0);
+    return (get(field) & kAddressBits) | uint64_t{bits(0b0110'0000, state, state)} * ~kAddressBits;
   }
 
   /// The top byte holds the pointer's tag.

@@ -4,6 +4,7 @@
 #include "core/analysis/selection.h"
 #include "core/analysis/timeline.h"
 #include "core/base/span.h"
+#include "core/spe/code_cache.h"
 #include "core/spe/sample.h"
 #include "core/spe/sample_tallier.h"
 #include "core/spe/spe_system.h"
@@ -13,6 +14,8 @@ namespace sightline {
 struct SpeRequest {
   Selection selection;
   bool timeline = false;
+  /// The timeline's bins are at least 2 to the power of this wide.
+  unsigned least_shift = 0;
   bool samples = false;
   TallyRequest tallies;
 };
@@ -44,41 +47,7 @@ class SpeAnalyses {
 
   void begin_span(const Span& span);
 
-  /// `at` is where the record begins in its span.
-  void add(const SpeRecord& record, uint64_t at) {
-    const bool dated = record.get(kTicks) != 0;
-    const Time time = dated ? clock_.to_time(record.fields[kTicks]) : span_.time;
-    const int32_t tid = thread_of(record, time);
-    if (tid != tid_ || !view_.valid.contains(time)) enter_thread(tid, time);
-    const Selection& selection = request_.selection;
-    if (!thread_selected_ || !selection.has_time(time)) return;
-
-    const uint64_t pc = record.instruction_address(kPc);
-    // Only a kernel at EL2 writes CONTEXTIDR_EL2, and then EL1 belongs to a guest.
-    const bool in_guest = record.has(kContextEl2) && record.exception_level() == 1;
-    const Mapping& mapping = in_guest ? spaces_.guest() : view_.mapping_at(pc);
-    const uint64_t offset = pc - mapping.start + mapping.offset;
-    const FunctionId function = images_.function_at(mapping.image, offset);
-    if (!selection.has_function(function) || !selection.has_exception_level(record.exception_level())) return;
-    const MemoryLevel level = sources_->level_of(record);
-    if (selection.samples || tallier_.is_enabled()) {
-      const PlacedRecord placed{record, view_, span_.cpu, tid, time, mapping.image, offset, function, level};
-      if (selection.samples && !tallier_.passes(*selection.samples, placed)) return;
-      if (tallier_.is_enabled()) tallier_.add(placed);
-    }
-
-    SampleLane& lane = lanes_[lane_];
-    lane.first = std::min(lane.first, time);
-    lane.last = std::max(lane.last, time);
-    lane.samples += 1;
-    lane.latency += static_cast<uint32_t>(record.get(kLatency));
-    lane.dated |= dated ? 1 : 0;
-    profile_.add(function, record, level);
-    if (request_.timeline) timeline_.add(timeline_lane_, time, 1);
-    if (!request_.samples) return;
-    keep(record, dated ? time : 0, images_.file_offset(mapping.image, offset), function, level);
-    samples_.back().record = span_.offset + static_cast<double>(at);
-  }
+  void add(std::span<const SpeRecord> records);
 
   const std::vector<SampleLane>& lanes() const { return lanes_; }
   const SampleProfile& profile() const { return profile_; }
@@ -96,6 +65,9 @@ class SpeAnalyses {
   }
 
   void enter_thread(int32_t tid, Time time);
+  void enter_code(CodeStretch& code, uint64_t pc, bool in_guest);
+  /// All that a summary without filters does not need. Returns whether the record is selected.
+  bool look_closer(const SpeRecord& record, Time time, const CodeStretch& code, MemoryLevel level);
   void keep(const SpeRecord& record, Time time, uint64_t offset, FunctionId function, MemoryLevel level);
 
   const SpeSystem& system_;
@@ -104,17 +76,22 @@ class SpeAnalyses {
   Images& images_;
   SpeRequest request_;
   SampleTallier tallier_;
+  bool looks_closer_;
 
   Span span_;
   const DataSources* sources_ = nullptr;
   SpeSystem::Tenure tenure_;
   int32_t tid_ = -1;
   ThreadView view_;
+  /// Even, so that a guest can have the next.
+  uint32_t view_number_ = 0;
   bool thread_selected_ = false;
   size_t lane_ = 0;
   uint32_t timeline_lane_ = 0;
 
   std::map<std::tuple<int32_t, int32_t, int32_t>, size_t> lane_numbers_;
+  std::map<std::pair<const MemoryMap*, const MemoryMap*>, uint32_t> view_numbers_;
+  CodeCache code_;
   std::vector<SampleLane> lanes_;
   SampleProfile profile_;
   Timeline timeline_;

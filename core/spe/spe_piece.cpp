@@ -14,11 +14,21 @@ void SpePiece::begin_span(const Span& span) {
 }
 
 bool SpePiece::feed(ByteView bytes) {
-  // Small steps keep the buffer in the cache.
-  constexpr size_t kStep = size_t{16} << 10;
-  for (size_t at = 0; at < bytes.size() && phase_ != Phase::kOver; at += kStep) {
-    buffer_.append(bytes.subspan(at, std::min(kStep, bytes.size() - at)));
+  // The parser looks a little past its end. So the last bytes, and what is left of a packet, go through the buffer.
+  constexpr size_t kStep = 512;
+  while (!bytes.empty() && phase_ != Phase::kOver) {
+    if (phase_ == Phase::kDecoding && bytes.size() > kStep && buffer_.size() == 0) {
+      const size_t used = decode(bytes.first(bytes.size() - StreamBuffer::kSlack));
+      consumed_ += used;
+      bytes = bytes.subspan(used);
+      if (phase_ == Phase::kOver) break;
+    }
+    const size_t count = std::min(kStep, bytes.size());
+    buffer_.append(bytes.first(count));
     advance(false);
+    const size_t left = phase_ == Phase::kDecoding && count < bytes.size() && buffer_.size() < count ? buffer_.size() : 0;
+    if (left != 0) buffer_.clear();
+    bytes = bytes.subspan(count - left);
   }
   return phase_ != Phase::kOver;
 }
@@ -41,7 +51,7 @@ void SpePiece::advance(bool is_last) {
     consume(static_cast<size_t>(std::min<uint64_t>(buffer_.size(), start - consumed_)));
     if (consumed_ == start) phase_ = Phase::kDecoding;
   }
-  if (phase_ == Phase::kDecoding) decode();
+  if (phase_ == Phase::kDecoding) consume(decode({buffer_.data(), buffer_.size()}));
 }
 
 void SpePiece::guess(bool is_last) {
@@ -63,24 +73,52 @@ void SpePiece::guess(bool is_last) {
   phase_ = Phase::kSkipping;
 }
 
-void SpePiece::decode() {
-  const uint8_t* at = buffer_.data();
-  const uint8_t* const end = at + buffer_.size();
+/// The hot loop: the records that begin before `until`, for as long as their layouts are known.
+[[gnu::noinline]] const uint8_t* SpePiece::decode_known(const uint8_t* at, const uint8_t* until, uint64_t position, uint64_t& decoded) {
+  const uint8_t* const start = at;
+  // Two short loops over a batch keep more records in flight than one long one.
+  for (size_t count = batch_.size(); count == batch_.size();) {
+    size_t bytes = 0;
+    for (count = 0; count < batch_.size() && at < until; ++count) {
+      const size_t size = layouts_.read(at, batch_[count]);
+      if (size == 0) break;
+      batch_[count].at = position + static_cast<uint64_t>(at - start);
+      bytes += size;
+      at += size;
+      if (*at == 0 && at < until) at = SpeParser::skip_padding(at, until);
+    }
+    analyses_.add(std::span(batch_).first(count));
+    decoded += bytes;
+  }
+  return at;
+}
+
+size_t SpePiece::decode(ByteView bytes) {
+  const uint8_t* at = bytes.data();
+  const uint8_t* const end = at + bytes.size();
   const auto own = static_cast<uint64_t>(span_.size);
-  const uint8_t* const own_end = at + std::min<uint64_t>(buffer_.size(), own - std::min(own, consumed_));
-  const uint64_t end_position = static_cast<uint64_t>(span_.origin) + consumed_ + buffer_.size();
-  const auto position = [&] { return consumed_ + static_cast<uint64_t>(at - buffer_.data()); };
+  const uint8_t* const own_end = at + std::min<uint64_t>(bytes.size(), own - std::min(own, consumed_));
+  const uint8_t* const known_end = std::min(own_end, end - std::min(bytes.size(), SpeLayouts::kWindow));
+  const uint64_t end_position = static_cast<uint64_t>(span_.origin) + consumed_ + bytes.size();
+  const auto position = [&] { return consumed_ + static_cast<uint64_t>(at - bytes.data()); };
   uint64_t decoded = 0;
   for (;;) {
+    const uint8_t* unknown = nullptr;
     if (parser_.between_records()) {
+      if (at < own_end && *at == 0) at = SpeParser::skip_padding(at, own_end);
+      at = decode_known(at, known_end, position(), decoded);
       if (at < own_end && *at == 0) at = SpeParser::skip_padding(at, own_end);
       if (at >= own_end) break;
       record_ = position();
+      if (at < known_end) unknown = at;
     }
     const SpeParser::Status status = parser_.parse(at, end, end_position);
     if (status == SpeParser::Status::kNeedsMore) break;
     if (status == SpeParser::Status::kRecord) {
-      analyses_.add(parser_.record(), record_);
+      if (unknown != nullptr) layouts_.learn({unknown, at});
+      batch_[0] = parser_.record();
+      batch_[0].at = record_;
+      analyses_.add(std::span(batch_).first(1));
       decoded += position() - record_;
     } else {
       gaps_.add(GapKind::kCorrupt);
@@ -92,8 +130,8 @@ void SpePiece::decode() {
     }
   }
   bytes_.decoded += static_cast<double>(decoded);
-  consume(static_cast<size_t>(at - buffer_.data()));
-  if (parser_.between_records() && consumed_ >= own) phase_ = Phase::kOver;
+  if (parser_.between_records() && position() >= own) phase_ = Phase::kOver;
+  return static_cast<size_t>(at - bytes.data());
 }
 
 void SpePiece::consume(size_t count) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/places.h"
+#include "core/spe/layouts.h"
 #include "core/spe/packets.h"
 #include "core/spe/spe_analyses.h"
 
@@ -41,7 +42,9 @@ class SpePiece {
 
   void advance(bool is_last);
   void guess(bool is_last);
-  void decode();
+  /// Returns how many of the bytes it has used. They follow those that are `consumed_`.
+  size_t decode(ByteView bytes);
+  const uint8_t* decode_known(const uint8_t* at, const uint8_t* until, uint64_t position, uint64_t& decoded);
   void consume(size_t count);
 
   SpeAnalyses analyses_;
@@ -57,6 +60,8 @@ class SpePiece {
   uint64_t consumed_ = 0;  ///< the span's bytes before the buffer
   uint64_t record_ = 0;    ///< and those before the record that is being read
   SpeParser parser_;
+  SpeLayouts layouts_;
+  std::array<SpeRecord, 64> batch_;
 };
 
 }  // namespace sightline

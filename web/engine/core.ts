@@ -64,6 +64,7 @@ export type PlaceRequest = Record<"sought" | "span" | "cpu" | "value", number>;
 export interface Request {
   selection: Selection;
   timeline: boolean;
+  leastShift: number;
   stacks: boolean;
   ranges: boolean;
   namesRanges: boolean;
@@ -250,7 +251,7 @@ export interface Core {
   Locator: new (setup: DecoderSetup) => Locator;
   StackJoiner: new () => StackJoiner;
   LongCalls: new (legs: AnyColumns) => LongCalls;
-  Timeline: new () => BinMerger;
+  Timeline: new (leastShift: number) => BinMerger;
   Tallies: new (names: readonly string[]) => TallyMerger;
   SparseFile: new (size: number) => SparseFile;
   Inflater: new (

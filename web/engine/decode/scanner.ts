@@ -5,7 +5,7 @@ import { type ResolvedFilter, selectsAll, toSelection } from "../filter.ts";
 import type { Control } from "../host.ts";
 import { HealthLog, type TraceHealth } from "./health-log.ts";
 import { type Header, PieceIndex } from "./piece-index.ts";
-import type { Piece } from "./plan.ts";
+import { leastShiftOf, type Piece } from "./plan.ts";
 import { type Pool, WorkerLost } from "./pool.ts";
 import { GUESS, spanColumns } from "./setup.ts";
 
@@ -165,6 +165,7 @@ export class Scanner {
     const request = {
       selection,
       timeline,
+      leastShift: leastShiftOf(this.recording),
       stacks,
       ranges,
       namesRanges,

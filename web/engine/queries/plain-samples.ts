@@ -136,7 +136,7 @@ export async function summarizeSamples(
   control: Control & { stacks?: boolean },
 ): Promise<Summary> {
   const { core, recording, symbols, source } = context;
-  const [locator, bins] = [new core.Locator(decoderSetup(recording)), new core.Timeline()];
+  const [locator, bins] = [new core.Locator(decoderSetup(recording)), new core.Timeline(0)];
   const gatherer = new Gatherer(context, locator, filter.functionIds && new Set(filter.functionIds));
   let batch: Timed[] = [];
   let [seen, isTimed] = [0n, true];

@@ -2,6 +2,7 @@ import type { Recording } from "../../perf/recording.ts";
 import { type BinMerger, type Core, type EtmResult, isEtm, type PieceResult } from "../core.ts";
 import { isDated } from "../decode/health-log.ts";
 import { stretchesOf } from "../decode/piece-index.ts";
+import { leastShiftOf } from "../decode/plan.ts";
 
 /** Activity along the capture, for each thread on each CPU. */
 export interface Timeline {
@@ -49,8 +50,8 @@ export class TimelineBuilder {
     core: Core,
     private readonly recording: Recording,
   ) {
-    this.byTime = new core.Timeline();
-    this.byInstructions = new core.Timeline();
+    this.byTime = new core.Timeline(leastShiftOf(recording));
+    this.byInstructions = new core.Timeline(0);
   }
 
   add(result: PieceResult): void {
