@@ -21,11 +21,20 @@ class Tally {
   bool enabled = false;
 
   void add(const Row& row) {
-    if (rows_.size() * 2 >= slots_.size()) rehash(std::max<size_t>(1024, slots_.size() * 2));
-    uint32_t& slot = probe(row.key());
+    uint32_t& slot = slot_of(row.key());
     if (slot != 0) return rows_[slot - 1].merge(row);
     rows_.push_back(row);
     slot = static_cast<uint32_t>(rows_.size());
+  }
+
+  /// For a wide row, of which a sample changes little. `make` gives it empty.
+  Row& row_of(const TallyKey& key, auto make) {
+    uint32_t& slot = slot_of(key);
+    if (slot == 0) {
+      rows_.push_back(make());
+      slot = static_cast<uint32_t>(rows_.size());
+    }
+    return rows_[slot - 1];
   }
 
   /// Adds the `bytes()` of a piece.
@@ -47,10 +56,18 @@ class Tally {
   double error() const { return error_; }
 
  private:
+  /// The operator would call memcmp.
+  static bool differ(const TallyKey& a, const TallyKey& b) { return ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2])) != 0; }
+
+  uint32_t& slot_of(const TallyKey& key) {
+    if (rows_.size() * 2 >= slots_.size()) rehash(std::max<size_t>(1024, slots_.size() * 2));
+    return probe(key);
+  }
+
   uint32_t& probe(const TallyKey& key) {
     constexpr uint64_t kMix = 0x9e3779b97f4a7c15;
     auto at = static_cast<size_t>((((key[0] * kMix + key[1]) * kMix + key[2]) * kMix) >> shift_);
-    while (slots_[at] != 0 && rows_[slots_[at] - 1].key() != key) at = (at + 1) & (slots_.size() - 1);
+    while (slots_[at] != 0 && differ(rows_[slots_[at] - 1].key(), key)) at = (at + 1) & (slots_.size() - 1);
     return slots_[at];
   }
 

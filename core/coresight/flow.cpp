@@ -179,7 +179,8 @@ void Flow::reach_target(uint64_t address) {
 }
 
 void Flow::watch(const Block& block, uint64_t address) {
-  in_function_ = request_.selection.has_function(block.target.frame & ~kOpaque);
+  if (std::exchange(watched_frame_, block.target.frame) != block.target.frame)
+    in_function_ = request_.selection.has_function(block.target.frame & ~kOpaque);
   weigh();
   if (shares_cycles_ && block.size != 0) tallier_.run(block, weight_ != 0);
   if (!request_.ranges || weight_ == 0 || block.size == 0) return;

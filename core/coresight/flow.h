@@ -128,7 +128,7 @@ class Flow {
   void lose(std::optional<GapKind> reason);
 
   /// Returns whether addresses may now mean other code.
-  bool timestamp(uint64_t ticks, const uint8_t* next) {
+  [[gnu::always_inline]] bool timestamp(uint64_t ticks, const uint8_t* next) {
     if (!clock_.timestamp(ticks) || !stay_open_) return false;
     date_instructions(clock_.last());
     if (follows_stack_ && std::less{}(repeated_, next)) follower_.timestamp(clock_.last(), position());
@@ -185,9 +185,9 @@ class Flow {
   bool takes_strides() const { return (detours_ & ~Block::kMovesStack) == Block::kUnlinked && !output_.tallies.targets.enabled; }
   bool follows_stack() const { return follows_stack_; }
   /// For strides, in place of `leave` and `arrive`. A move comes before its stride's instructions are added.
-  void move_within(const Stride::Move& move) { follow(move.transfer, move.target, move.instructions); }
+  [[gnu::always_inline]] void move_within(const Stride::Move& move) { follow(move.transfer, move.target, move.instructions); }
   void leave_by(Transfer transfer) { pending_ = transfer; }
-  void move_stack(const Target& target) { follow(std::exchange(pending_, Transfer::kNone), target, 0); }
+  [[gnu::always_inline]] void move_stack(const Target& target) { follow(std::exchange(pending_, Transfer::kNone), target, 0); }
 
  private:
   uint64_t position() const { return executed_ - stay_origin_; }
@@ -270,6 +270,7 @@ class Flow {
   Transfer pending_ = Transfer::kCarried;
 
   bool selected_ = true, in_function_ = true;
+  Frame watched_frame_ = kNoFrame;  ///< the one that `in_function_` is of
   uint64_t weight_ = 1;  ///< 1 inside the selection, else 0
   // Instructions since the span began: all, and as of the stay's start, the last date and the last `settle`.
   uint64_t executed_ = 0, stay_origin_ = 0, dated_ = 0, settled_ = 0;

@@ -112,8 +112,15 @@ class PacketSyntax {
     return bytes <= static_cast<size_t>(end - packet) ? bytes : 0;
   }
 
+  static constexpr uint8_t kPlainTimestamp = 0x02;
+
+  static size_t timestamp_size(const uint8_t* field) {
+    return static_cast<size_t>(std::countr_zero(~load<uint64_t>(field) & 0x8080808080808080)) / 8 + 1;
+  }
+
   /// A packet carries only the low bits that have changed since `previous`.
-  static uint64_t timestamp(const uint8_t* packet, uint64_t previous) {
+  [[gnu::always_inline]] static uint64_t timestamp(const uint8_t* packet, uint64_t previous) {
+    if (!bit(packet[1], 7)) return (previous & ~uint64_t{0x7f}) | packet[1];
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 56;) {
       const uint8_t byte = *++packet;
@@ -132,12 +139,6 @@ class PacketSyntax {
   static uint32_t cycle_threshold(const uint8_t* trace_info, const uint8_t* end);
 
  private:
-  static constexpr uint8_t kPlainTimestamp = 0x02;
-
-  static size_t timestamp_size(const uint8_t* field) {
-    return static_cast<size_t>(std::countr_zero(~load<uint64_t>(field) & 0x8080808080808080)) / 8 + 1;
-  }
-
   void define(unsigned first, unsigned last, PacketKind kind, uint8_t size);
   void define_addresses(PacketKind kind, AddressForm form, unsigned first, unsigned last, uint8_t size);
   void define_atoms();

@@ -50,6 +50,8 @@ class Walker final : public PeriodDecoder {
   }
 
  private:
+  static constexpr ptrdiff_t kLongestAddress = 9, kLongestTimestamp = 10;
+
   enum class State : uint8_t {
     kRunning,    ///< at `block_`
     kLinked,     ///< at `block_`, of which the flow has not heard yet
@@ -87,7 +89,8 @@ class Walker final : public PeriodDecoder {
         if (!has_atoms(packet, end)) {
           block_ = block;
           state_ = moves ? State::kLinked : State::kRunning;
-          return packet;
+          if (!pass_timestamp(packet, end) || !has_atoms(packet, end)) return packet;
+          state_ = State::kRunning;
         }
         if (!moves) continue;
       } else if (block = follow_address(packet, end); block == nullptr) {
@@ -97,9 +100,18 @@ class Walker final : public PeriodDecoder {
     }
   }
 
+  /// Hardware writes one after most atom packets. Returns whether there was one, and the graph still holds.
+  [[gnu::always_inline]] bool pass_timestamp(const uint8_t*& packet, const uint8_t* end) {
+    if (end - packet <= kLongestTimestamp || *packet != PacketSyntax::kPlainTimestamp) return false;
+    const uint64_t ticks = PacketSyntax::timestamp(packet, flow_.clock().ticks());
+    packet += 1 + PacketSyntax::timestamp_size(packet + 1);
+    if (!flow_.timestamp(ticks, packet)) return true;
+    leave_graph();
+    return false;
+  }
+
   /// After an indirect branch. Returns the block that an address leads to, if atoms follow. Else it sets the state.
   [[gnu::always_inline]] Block* follow_address(const uint8_t*& packet, const uint8_t* end) {
-    constexpr ptrdiff_t kLongestAddress = 9;
     const PacketHeader& header = syntax_.header(*packet);
     if (end - packet <= kLongestAddress || header.kind != PacketKind::kAddress || header.thumb) {
       state_ = State::kLost;

@@ -10,6 +10,7 @@ void Images::describe(ImageId id, Image image) {
 
 void Images::supply_page(ImageId id, uint32_t page, Bytes bytes) {
   page_bytes_ += bytes.size();
+  last_page_ = kNoPage;
   pages_[pair_key(id, page)] = std::move(bytes);
 }
 
@@ -21,13 +22,16 @@ void Images::touch(ImageId id) {
 
 ByteView Images::code(ImageId id, uint64_t offset) {
   const auto page = static_cast<uint32_t>(offset >> kPageBits);
-  const auto found = pages_.find(pair_key(id, page));
-  if (found == pages_.end()) {
-    wanted_.insert({id, static_cast<int32_t>(page)});
-    return {};
+  if (pair_key(id, page) != last_page_.first) {
+    const auto found = pages_.find(pair_key(id, page));
+    if (found == pages_.end()) {
+      wanted_.insert({id, static_cast<int32_t>(page)});
+      return {};
+    }
+    last_page_ = {found->first, found->second};
   }
-  return ByteView(found->second)
-      .subspan(std::min<size_t>(bits(offset, kPageBits - 1, 0), found->second.size()));
+  const ByteView bytes = last_page_.second;
+  return bytes.subspan(std::min<size_t>(bits(offset, kPageBits - 1, 0), bytes.size()));
 }
 
 void Images::begin_piece() {
@@ -35,6 +39,7 @@ void Images::begin_piece() {
   // A piece that is decoded again needs the pages that it has just been given.
   if (wanted_.empty() && page_bytes_ > kPageBudget) {
     pages_.clear();
+    last_page_ = kNoPage;
     page_bytes_ = 0;
   }
   wanted_.clear();

@@ -84,10 +84,13 @@ class Images {
     bool touched = false;
   };
 
+  static constexpr std::pair<uint64_t, ByteView> kNoPage{~uint64_t{0}, {}};
+
   void touch(ImageId id);
 
   std::vector<Slot> slots_;
   std::unordered_map<uint64_t, Bytes> pages_;
+  std::pair<uint64_t, ByteView> last_page_ = kNoPage;
   size_t page_bytes_ = 0;
   std::set<Want> wanted_;
   std::vector<ImageId> touched_;

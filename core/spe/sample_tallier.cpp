@@ -8,25 +8,30 @@ uint32_t cycles_of(const SpeRecord& record, SpeField counter) {
   return static_cast<uint32_t>(record.get(counter));
 }
 
-SampleSums sums_of(const PlacedRecord& sample) {
-  const SpeRecord& record = sample.record;
-  const uint32_t traits = traits_of(record);
-  const uint64_t events = record.get(kEvents);
-  const double latency = cycles_of(record, kLatency);
-  const double translation = cycles_of(record, kTranslationLatency);
-  SampleSums sums{1, latency, static_cast<double>(cycles_of(record, kIssueLatency)), translation};
+/// Whether each holds cannot be predicted, so it is a factor and no branch.
+void add_to(SampleSums& sums, const Amounts& own) {
   const auto count = [&](bool holds, size_t counter, size_t cycles_counter, double cycles) {
-    if (holds) std::tie(sums[counter], sums[cycles_counter]) = std::pair(1, cycles);
+    const double factor = static_cast<int>(holds);
+    sums[counter] += factor;
+    sums[cycles_counter] += factor * cycles;
   };
-  const auto level = static_cast<size_t>(sample.level);
-  sums[kLoads] = (traits & trait::kLoad) != 0 ? 1 : 0;
-  sums[kStores] = (traits & trait::kStore) != 0 ? 1 : 0;
-  sums[kBranches] = (traits & trait::kBranch) != 0 ? 1 : 0;
-  sums[kNotTaken] = bit(events, spe_event::kNotTaken) ? 1 : 0;
-  count((traits & (trait::kAtomic | trait::kExclusive)) != 0, kAtomics, kAtomicLatency, latency);
-  count(bit(events, spe_event::kTlbWalk), kTlbWalks, kWalkLatency, translation);
-  count(bit(events, spe_event::kMispredicted), kMispredicts, kMispredictLatency, latency);
-  count((traits & trait::kLoad) != 0, kLevelLoads + level, kLevelLatency + level, latency);
+  sums[kSamples] += 1;
+  sums[kTotalLatency] += own.latency;
+  sums[kIssue] += own.issue;
+  sums[kTranslation] += own.translation;
+  sums[kLoads] += static_cast<int>(own.is(trait::kLoad));
+  sums[kStores] += static_cast<int>(own.is(trait::kStore));
+  sums[kBranches] += static_cast<int>(own.is(trait::kBranch));
+  sums[kNotTaken] += static_cast<int>(own.has(spe_event::kNotTaken));
+  count(own.is(trait::kAtomic | trait::kExclusive), kAtomics, kAtomicLatency, own.latency);
+  count(own.has(spe_event::kTlbWalk), kTlbWalks, kWalkLatency, own.translation);
+  count(own.has(spe_event::kMispredicted), kMispredicts, kMispredictLatency, own.latency);
+  count(own.is(trait::kLoad), kLevelLoads + own.level, kLevelLatency + own.level, own.latency);
+}
+
+SampleSums sums_of(const Amounts& own) {
+  SampleSums sums{};
+  add_to(sums, own);
   return sums;
 }
 
@@ -72,12 +77,14 @@ bool SampleTallier::passes(const SampleFilter& filter, const PlacedRecord& sampl
 
 void SampleTallier::add(const PlacedRecord& sample) {
   if (request_.names.size() == 1 && tallies_.accesses.enabled && !is_watched(sample.record)) return;
-  const SampleSums sums = sums_of(sample);
-  add_code(sample, sums);
-  add_address(sample, sums);
+  const SpeRecord& record = sample.record;
+  const auto cycles = [&](SpeField counter) { return static_cast<double>(static_cast<int32_t>(cycles_of(record, counter))); };
+  const Amounts own{traits_of(record), record.get(kEvents), static_cast<size_t>(sample.level), cycles(kLatency), cycles(kIssueLatency), cycles(kTranslationLatency)};
+  add_code(sample, own);
+  add_address(sample, own);
   const bool needs_place =
       tallies_.lines.enabled || tallies_.accesses.enabled || tallies_.pages.enabled || tallies_.data.enabled;
-  if (needs_place && sample.record.has(kDataVirtual)) add_place(sample, sums);
+  if (needs_place && sample.record.has(kDataVirtual)) add_place(sample, own);
 }
 
 bool SampleTallier::is_watched(const SpeRecord& record) const {
@@ -108,45 +115,49 @@ DataPlace SampleTallier::place_of(const PlacedRecord& sample, const Access& acce
   return place;
 }
 
-void SampleTallier::add_code(const PlacedRecord& sample, const SampleSums& sums) {
+void SampleTallier::add_code(const PlacedRecord& sample, const Amounts& own) {
   const SpeRecord& record = sample.record;
-  const uint32_t traits = traits_of(record);
+  const uint32_t traits = own.traits;
   const uint64_t offset = images_.file_offset(sample.image, sample.mapped_offset);
-  if (tallies_.sites.enabled) tallies_.sites.add({sample.image, sample.function, offset, traits, sums});
-  if (tallies_.kinds.enabled) tallies_.kinds.add({traits, record.get(kEvents), 1, sums[kTotalLatency]});
+  if (tallies_.sites.enabled) {
+    SiteRow& site = tallies_.sites.row_of({sample.image, offset}, [&] { return SiteRow{sample.image, sample.function, offset}; });
+    site.traits |= traits;
+    add_to(site.sums, own);
+  }
+  if (tallies_.kinds.enabled) tallies_.kinds.add({traits, record.get(kEvents), 1, own.latency});
   if (tallies_.site_buckets.enabled) {
-    const double rest = std::max(0.0, sums[kTotalLatency] - sums[kIssue] - sums[kTranslation]);
+    const double rest = std::max(0.0, own.latency - own.issue - own.translation);
     size_t part = 0;
-    for (const double cycles : {sums[kTotalLatency], sums[kIssue], sums[kTranslation], rest}) {
+    for (const double cycles : {own.latency, own.issue, own.translation, rest}) {
       SiteBucketRow row{sample.image, latency_bucket(static_cast<uint32_t>(cycles)), offset};
       row.counts[part++] = 1;
       tallies_.site_buckets.add(row);
     }
   }
   const bool is_target = tallies_.targets.enabled && (traits & trait::kIndirect) != 0;
-  const bool is_jump = tallies_.jumps.enabled && sums[kBranches] != 0 && sums[kNotTaken] == 0;
+  const bool is_jump = tallies_.jumps.enabled && own.is(trait::kBranch) && !own.has(spe_event::kNotTaken);
   if ((is_target || is_jump) && record.has(kTarget)) {
     const uint64_t target = record.instruction_address(kTarget);
     const Mapping& mapping = sample.view.mapping_at(target);
     const uint64_t target_offset =
         images_.file_offset(mapping.image, target - mapping.start + mapping.offset);
-    const TargetRow row{sample.image, mapping.image, offset, target_offset, 1, sums[kMispredicts]};
+    const TargetRow row{sample.image, mapping.image, offset, target_offset, 1, own.has(spe_event::kMispredicted) ? 1.0 : 0.0};
     if (is_target) tallies_.targets.add(row);
     if (is_jump) tallies_.jumps.add(row);
   }
 }
 
-void SampleTallier::add_address(const PlacedRecord& sample, const SampleSums& sums) {
+void SampleTallier::add_address(const PlacedRecord& sample, const Amounts& own) {
   const SpeRecord& record = sample.record;
-  const double latency = sums[kTotalLatency];
-  if (tallies_.latencies.enabled && sums[kLoads] != 0)
+  const double latency = own.latency;
+  if (tallies_.latencies.enabled && own.is(trait::kLoad))
     tallies_.latencies.add({sample.level, latency_bucket(cycles_of(record, kLatency)), 1, latency});
-  if (tallies_.nodes.enabled && sums[kLoads] != 0) {
+  if (tallies_.nodes.enabled && own.is(trait::kLoad)) {
     tallies_.nodes.add({sample.cpu,
                         record.has(kDataPhysical)
                             ? static_cast<double>(record.physical_address() >> request_.block_bits)
                             : -1,
-                        sums});
+                        sums_of(own)});
   }
   if (!record.has(kDataVirtual)) return;
   const uint64_t address = record.data_address();
@@ -156,7 +167,7 @@ void SampleTallier::add_address(const PlacedRecord& sample, const SampleSums& su
                        index_among(request_.heat_columns, sample.time), 1, latency});
 }
 
-void SampleTallier::add_place(const PlacedRecord& sample, const SampleSums& sums) {
+void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
   const SpeRecord& record = sample.record;
   const uint64_t address = record.data_address();
   const uint32_t line_size = 1U << request_.line_bits;
@@ -164,7 +175,7 @@ void SampleTallier::add_place(const PlacedRecord& sample, const SampleSums& sums
   const uint64_t line = address - start;
   const Access access = access_of(sample);
   const DataPlace place = place_of(sample, access);
-  const bool writes = sums[kStores] != 0 || access.updates;
+  const bool writes = own.is(trait::kStore) || access.updates;
   const bool in_kernel = bit(address, 63);
   const int32_t pid = in_kernel ? -1 : sample.view.pid;
   // A thread that no record names has no space, and must not be taken for the kernel or for another such
@@ -173,14 +184,14 @@ void SampleTallier::add_place(const PlacedRecord& sample, const SampleSums& sums
                         : sample.view.space != kKernelSpace ? sample.view.space
                                                             : ~static_cast<SpaceId>(std::max(pid, 0));
 
-  if (tallies_.data.enabled) tallies_.data.add({place.image, place.object, sums});
+  if (tallies_.data.enabled) tallies_.data.add({place.image, place.object, sums_of(own)});
   if (tallies_.pages.enabled)
     tallies_.pages.add(
-        {space, pid, place.image, place.object, address >> request_.page_bits << request_.page_bits, sums});
+        {space, pid, place.image, place.object, address >> request_.page_bits << request_.page_bits, sums_of(own)});
   if (tallies_.accesses.enabled && is_watched(record)) {
     tallies_.accesses.add({space, sample.tid, sample.image, access.size, address,
                            images_.file_offset(sample.image, sample.mapped_offset), 1, writes ? 1.0 : 0.0,
-                           sums[kTotalLatency]});
+                           own.latency});
   }
   if (!tallies_.lines.enabled) return;
   LineRow row{space, pid, sample.tid, place.image, line};
@@ -191,10 +202,10 @@ void SampleTallier::add_place(const PlacedRecord& sample, const SampleSums& sums
   }
   (writes ? row.written_bytes : row.read_bytes) = byte_mask(start, std::min(line_size, start + access.size));
   row.samples = 1;
-  row.latency = sums[kTotalLatency];
+  row.latency = own.latency;
   row.writes = writes ? 1 : 0;
   row.peer_loads = sample.level == MemoryLevel::kPeer ? 1 : 0;
-  row.atomics = sums[kAtomics] != 0 || access.updates ? 1 : 0;
+  row.atomics = own.is(trait::kAtomic | trait::kExclusive) || access.updates ? 1 : 0;
   row.atomic_latency = row.atomics * row.latency;
   tallies_.lines.add(row);
 }

@@ -19,6 +19,17 @@ struct PlacedRecord {
   MemoryLevel level;
 };
 
+/// What one sample adds to SampleSums.
+struct Amounts {
+  uint32_t traits = 0;
+  uint64_t events = 0;
+  size_t level = 0;
+  double latency = 0, issue = 0, translation = 0;
+
+  bool is(uint32_t any_trait) const { return (traits & any_trait) != 0; }
+  bool has(unsigned event) const { return bit(events, event); }
+};
+
 /// The part of decoding that a plain profile does without: filters on single samples, and the tallies.
 class SampleTallier {
  public:
@@ -34,9 +45,9 @@ class SampleTallier {
   bool is_watched(const SpeRecord& record) const;
   Access access_of(const PlacedRecord& sample);
   DataPlace place_of(const PlacedRecord& sample, const Access& access);
-  void add_code(const PlacedRecord& sample, const SampleSums& sums);
-  void add_address(const PlacedRecord& sample, const SampleSums& sums);
-  void add_place(const PlacedRecord& sample, const SampleSums& sums);
+  void add_code(const PlacedRecord& sample, const Amounts& own);
+  void add_address(const PlacedRecord& sample, const Amounts& own);
+  void add_place(const PlacedRecord& sample, const Amounts& own);
 
   AddressSpaces& data_spaces_;
   Images& images_;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
 import config from "../../playwright.config.ts";
-import { dragOnTimeline, drop, openTab } from "../e2e/page.ts";
+import { drop, openTab } from "../e2e/page.ts";
 import { startServer } from "../web/support/server.ts";
 import { SITE } from "../web/support/static.ts";
 
@@ -12,7 +12,7 @@ import { SITE } from "../web/support/static.ts";
 const WATCH = `
   const times = (window.times = { longest: 0 });
   const count = () => document.querySelector("[aria-label=Filters] [role=status] strong")?.textContent;
-  const job = () => document.querySelector("header [role=progressbar]")?.getAttribute("aria-label");
+  const job = () => document.querySelector("header [role=progressbar]");
   let before;
   for (const type of ["drop", "pointerup", "hashchange"])
     addEventListener(type, () => {
@@ -22,16 +22,24 @@ const WATCH = `
   new MutationObserver(() => {
     const now = performance.now() - times.start;
     if (count() && count() !== before) times.first ||= now;
-    const isCounting = ["Reading", "Decoding", "Selecting"].includes(job());
+    const isCounting = document.querySelector("[aria-label=Filters] [aria-busy=true]");
     times.counted = isCounting || !times.first ? 0 : times.counted || now;
     times.idle = job() ? 0 : times.idle || now;
-  }).observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["aria-label"] });
+  }).observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["aria-busy"] });
   new PerformanceObserver((list) => {
     for (const { duration } of list.getEntries()) times.longest = Math.max(times.longest, duration);
   }).observe({ type: "longtask" });`;
 
 const compressed = (paths) =>
   Math.round([...paths].reduce((sum, path) => sum + gzipSync(readFileSync(join(SITE, path)), { level: 9 }).length, 0) / 1000);
+
+async function drag(page, from, until) {
+  const { x, y, width } = await page.getByRole("application", { name: "Timeline" }).boundingBox();
+  await page.mouse.move(x + from * width, y + 5);
+  await page.mouse.down();
+  await page.mouse.move(x + until * width, y + 5, { steps: 3 });
+  await page.mouse.up();
+}
 
 /** Opens a capture, selects, filters and visits `tabs`. Times are in milliseconds. */
 export async function explore(files, { filters = [], tabs = [], screenshots = "" } = {}) {
@@ -64,7 +72,7 @@ export async function explore(files, { filters = [], tabs = [], screenshots = ""
 
     const selections = [];
     for (const [from, until] of [[0.1, 0.6], [0.42, 0.44], [0.2, 0.95]]) {
-      await dragOnTimeline(page, from, until);
+      await drag(page, from, until);
       selections.push(await outcome());
     }
     const filtered = [];

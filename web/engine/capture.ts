@@ -56,6 +56,8 @@ export interface OpenOptions extends Control {
   decoder?: "auto" | "opencsd";
   pieceBytes?: number;
   packed?: Packed;
+  /** For a preview: the capture is taken to end after so many bytes. */
+  firstBytes?: number;
   /** What was met on the way to the capture. */
   notes?: Finding[];
 }
@@ -141,6 +143,7 @@ export class Capture {
       const recording =
         options.packed?.cache?.recording ??
         (await readRecording(source, {
+          firstBytes: options.firstBytes,
           zstd: () => createInflater(core, "zstd"),
           unpackTrace: async (buffers) => void (trace = await unpackTrace(host, core, file, buffers)),
           onProgress(share) {

@@ -70,6 +70,8 @@ export function isDecodable(trace: TraceInfo | undefined): trace is TraceInfo & 
 }
 
 export interface IndexOptions extends StreamOptions {
+  /** Takes the records to end after so many bytes. */
+  firstBytes?: number;
   /** Moves compressed buffers to where it has unpacked them. */
   unpackTrace?(buffers: TraceBuffer[]): Promise<void>;
 }
@@ -87,7 +89,8 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
   const found = new Collector(events, features, source.size);
   const { firstRecords: first, simpleperf } = features;
   if (first) splitRecords(first.bytes(first.remaining), NaN, found.add.bind(found));
-  const stop = await streamRecords(source, header, options, found.add.bind(found));
+  const dataEnd = Math.min(header.dataEnd, header.dataStart + (options.firstBytes ?? Infinity));
+  const stop = await streamRecords(source, { ...header, dataEnd }, options, found.add.bind(found));
   const isPacked =
     features.machine.android && found.counts.has(RecordType.COMPRESSED) && found.buffers.length > 0;
   if (isPacked && startsWith(await readRange(source, found.buffers[0].offset, 4), ZSTD_MAGIC))

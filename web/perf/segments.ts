@@ -65,6 +65,7 @@ interface Queue {
 
 const endOf = (stretch: Stretch): number => stretch.position + stretch.size;
 const isSnapshot = (record: AuxRecord): boolean => (record.flags & AuxFlag.OVERWRITE) !== 0;
+const startOf = (record: AuxRecord): number => record.position - (isSnapshot(record) ? record.size : 0);
 
 function groupByQueue(
   buffers: TraceBuffer[],
@@ -116,19 +117,20 @@ interface Part {
 function findParts({ buffers, records }: Queue): { parts: Map<TraceBuffer, Part[]>; missing: AuxRecord[] } {
   const parts = new Map(buffers.map((buffer) => [buffer, [] as Part[]]));
   const sorted = buffers.toSorted((a, b) => a.position - b.position);
-  const wanted = records
-    .map((record) => ({ record, from: record.position - (isSnapshot(record) ? record.size : 0) }))
-    .sort((a, b) => a.from - b.from);
+  const wanted = records.toSorted((a, b) => startOf(a) - startOf(b));
   let first = 0;
   const missing: AuxRecord[] = [];
-  for (const { record, from } of wanted) {
+  for (const record of wanted) {
+    const from = startOf(record);
     const until = from + record.size;
     while (first < sorted.length && endOf(sorted[first]) <= from) first++;
     let best: TraceBuffer | undefined;
     let most = 0;
     for (let at = first; at < sorted.length && sorted[at].position < until; at++) {
       const held = Math.min(until, endOf(sorted[at])) - Math.max(from, sorted[at].position);
-      if (held > 0 && held >= most) [best, most] = [sorted[at], held];
+      if (held <= 0 || held < most) continue;
+      best = sorted[at];
+      most = held;
     }
     const start = Math.max(from, best?.position ?? 0);
     if (best) parts.get(best)?.push({ record, from: start, until: start + most });
@@ -158,13 +160,14 @@ function matchCoreSight(
   const isWhole = queue.records.length > 0 && !queue.records.some(isSnapshot);
   for (const [buffer, own] of parts) {
     if (!queue.records.length) add(buffer, buffer.position, endOf(buffer));
-    for (const [n, from] of [buffer.position, ...own.map(({ until }) => until)].entries()) {
-      const size = (own.at(n)?.from ?? endOf(buffer)) - from;
-      if (isWhole && size > LARGEST_PADDING)
-        unannounced.push({ offset: buffer.offset + from - buffer.position, size });
+    for (let n = 0; isWhole && n <= own.length; n++) {
+      const from = n ? own[n - 1].until : buffer.position;
+      const size = (n < own.length ? own[n].from : endOf(buffer)) - from;
+      if (size > LARGEST_PADDING) unannounced.push({ offset: buffer.offset + from - buffer.position, size });
     }
-    for (const [n, { record, from, until }] of own.entries()) {
-      const lost = from - (record.position - (isSnapshot(record) ? record.size : 0));
+    for (let n = 0; n < own.length; n++) {
+      const { record, from, until } = own[n];
+      const lost = from - startOf(record);
       const toFrame = record.flags & AuxFlag.RAW ? 0 : (FRAME_BYTES - (lost % FRAME_BYTES)) % FRAME_BYTES;
       // Only a damaged record reaches into the next.
       add(buffer, from + toFrame, Math.min(until, own.at(n + 1)?.from ?? until), record);

@@ -3,6 +3,8 @@ export interface ByteSource {
   readonly size: number;
   /** Fills `target`, which must lie within the source. */
   readInto(offset: number, target: Uint8Array): Promise<void>;
+  /** Fills `target` with one extent after the other. For a source whose every read is dear. */
+  gatherInto?(extents: readonly Extent[], target: Uint8Array): Promise<void>;
 }
 
 export interface Extent {

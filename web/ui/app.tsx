@@ -1,6 +1,7 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
+import { warmEngine } from "./engine/client.ts";
 import { Header } from "./header.tsx";
 import { ImportDialog } from "./import/dialog.tsx";
 import { Landing } from "./landing.tsx";
@@ -28,7 +29,7 @@ function useDrop(): boolean {
       };
       addEventListener(type, listener, { signal: listening.signal });
     };
-    on("dragenter", () => depth.value++);
+    on("dragenter", () => depth.value++ || warmEngine());
     on("dragleave", () => (depth.value = Math.max(0, depth.value - 1)));
     on("dragover", (data) => (data.dropEffect = "copy"));
     on("drop", (data) => {

@@ -1,6 +1,6 @@
 import { type Image, imageKey } from "../../perf/tasks.ts";
 import { listedFolder } from "../binaries/folders.ts";
-import type { Capture } from "../capture.ts";
+import { Capture } from "../capture.ts";
 import { loadCore } from "../core.ts";
 import type { Axis } from "../enums.ts";
 import type { Filter } from "../filter.ts";
@@ -9,6 +9,7 @@ import type { Control, FileRef, Folder, Held, Host } from "../host.ts";
 import type { Placement } from "../import/memory.ts";
 import { guessRaw, importRaw, type RawGuess } from "../import/raw.ts";
 import type { RawSettings } from "../import/raw-settings.ts";
+import type { CaptureInfo } from "../info.ts";
 import { type InputKind, kindOf } from "../inputs.ts";
 import { type Insight, traceInsights } from "../insights.ts";
 import { type CallTree, invert } from "../queries/call-tree.ts";
@@ -72,6 +73,8 @@ export type Channel =
   | QueryName;
 export type OnProgress = (share: number) => void;
 
+const PREVIEW_BYTES = 8 << 20;
+
 /** The engine as the page calls it. It runs in a worker, so that the main thread only draws. */
 export class Service {
   readonly #running = new Map<Channel, AbortController>();
@@ -83,6 +86,37 @@ export class Service {
   /** The first call. A later one says where the same parts are to be found from then on. */
   useParts(parts: Parts): void {
     this.#parts = Object.assign(this.#parts ?? {}, parts);
+  }
+
+  /** Compiles the core ahead of its first use. */
+  async warm(): Promise<void> {
+    await this.host;
+  }
+
+  /**
+   * What the start of a file holds, to be shown while all of it is indexed. If there is any, the open capture is
+   * closed. Nothing is said of problems, which may only be those of a file that ends early.
+   */
+  async preview(file: FileRef, binaries: Binaries[]): Promise<{ info: CaptureInfo; answer: Answer } | undefined> {
+    const { signal } = this.begin("open", () => {});
+    const enough = new AbortController();
+    let capture: Capture | undefined;
+    let summary: Summary | undefined;
+    try {
+      capture = await Capture.open(await this.host, file, { signal, firstBytes: PREVIEW_BYTES, jobs: 1 });
+      for (const each of binaries) await capture.addBinaries(placesOf(each));
+      const onPartial = (partial: Summary): void => enough.abort((summary = partial));
+      summary = await capture.summary({}, { signal: AbortSignal.any([signal!, enough.signal]), onPartial });
+    } catch {
+      // Opening the whole file tells what is wrong.
+      signal?.throwIfAborted();
+    } finally {
+      capture?.close();
+    }
+    if (!capture || !summary?.count) return undefined;
+    this.close();
+    const health = { ...capture.health(), findings: [], binaries: new Map() };
+    return { info: { ...capture.info, traceBytes: file.size, records: {}, findings: [] }, answer: { summary, insights: [], health } };
   }
 
   async kindsOf(files: FileRef[]): Promise<InputKind[]> {

@@ -44,7 +44,7 @@ const JOINED = ["joined", 1] as const;
 async function join(context: QueryContext, options: SummaryOptions): Promise<Joined> {
   const stacks = new Stacks(context);
   const joined = deleteWith({ joiner: stacks.joiner }, stacks.joiner);
-  const summary = await summarize(context, {}, options, stacks);
+  const summary = await summarize(context, {}, { ...options, timeline: true }, stacks);
   joined.joiner.finish();
   return Object.assign(joined, { summary });
 }

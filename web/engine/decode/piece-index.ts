@@ -20,13 +20,15 @@ export interface Header {
   cpus: number[];
   pids: number[];
   tids: number[];
-  stretches: Omit<Stretch, "stays">[];
+  /** Of its stays. */
+  stays?: Pick<EtmResult["stays"], "span" | "cpu" | "executed">;
   executed: number;
 }
 
 export interface Cached {
   result: PieceResult;
   hasStacks: boolean;
+  hasTimeline: boolean;
 }
 
 export type Relation = "outside" | "partly" | "inside";
@@ -34,7 +36,7 @@ export type Relation = "outside" | "partly" | "inside";
 const CACHE_BYTES = 256 << 20;
 
 /** The axis of trace without time is its instructions: by piece, then in this order. */
-export function stretchesOf({ stays }: EtmResult): Stretch[] {
+export function stretchesOf({ stays }: Required<Pick<Header, "stays">>): Stretch[] {
   const stretches = new Map<number, Stretch>();
   stays.span.forEach((span, row) => {
     const cpu = stays.cpu[row];
@@ -47,17 +49,15 @@ export function stretchesOf({ stays }: EtmResult): Stretch[] {
 
 function headerOf(result: PieceResult): Header {
   const rows = isEtm(result) ? result.stays : result.lanes;
-  const stretches = isEtm(result)
-    ? stretchesOf(result).map(({ span, cpu, executed }) => ({ span, cpu, executed }))
-    : [];
+  const stays = isEtm(result) ? { span: result.stays.span, cpu: result.stays.cpu, executed: result.stays.executed } : undefined;
   return {
     first: rows.first.reduce(earlier, FOREVER),
     last: rows.last.reduce(later, 0n),
     cpus: [...new Set(rows.cpu)],
     pids: [...new Set(rows.pid)],
     tids: [...new Set(rows.tid)],
-    stretches,
-    executed: sum(stretches.map(({ executed }) => executed)),
+    stays,
+    executed: sum(stays?.executed ?? []),
   };
 }
 
@@ -138,7 +138,8 @@ export class PieceIndex {
     if (!filter.instructions) return [];
     let { from, until } = filter.instructions;
     [from, until] = [from - position, until - position];
-    return (this.headers.get(piece)?.stretches ?? []).map(({ span, cpu, executed }) => {
+    const { stays } = this.headers.get(piece) ?? {};
+    return (stays ? stretchesOf({ stays }) : []).map(({ span, cpu, executed }) => {
       const window = { span, cpu, from, until };
       [from, until] = [from - executed, until - executed];
       return window;

@@ -18,20 +18,22 @@ interface Read {
 /** Brings a piece's bytes into the decoder's input. */
 export class PieceReader {
   /** For each span: where its bytes are in the input, and how many. */
-  readonly starts: number[] = [];
-  readonly sizes: number[] = [];
+  readonly starts: Uint32Array;
+  readonly sizes: Uint32Array;
   private loaded = 0;
 
   constructor(
     private readonly source: ByteSource,
     private readonly decoder: Decoder,
     private readonly spans: SpanColumns,
-  ) {}
+  ) {
+    [this.starts, this.sizes] = [new Uint32Array(spans.size.length), new Uint32Array(spans.size.length)];
+  }
 
   async load(): Promise<void> {
     const { offset, size, limit } = this.spans;
     const reads: Read[] = [];
-    for (const n of Array.from(offset, (_, n) => n).sort((a, b) => offset[a] - offset[b])) {
+    for (const n of new Uint32Array(offset.length).map((_, n) => n).sort((a, b) => offset[a] - offset[b])) {
       this.sizes[n] = Math.min(size[n] + OVERRUN_BYTES, WINDOW_BYTES, limit[n] - offset[n]);
       let read = reads.at(-1);
       if (!read || offset[n] > read.offset + read.size + Math.min(NEAR_BYTES, 4 * size[n])) {
@@ -42,6 +44,7 @@ export class PieceReader {
       this.loaded = read.at + read.size;
     }
     const input = this.decoder.input(this.loaded);
+    if (this.source.gatherInto && reads.length) return this.source.gatherInto(reads, input);
     await Promise.all(
       reads.map((read) => this.source.readInto(read.offset, input.subarray(read.at, read.at + read.size))),
     );

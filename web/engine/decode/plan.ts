@@ -16,9 +16,15 @@ export interface Piece {
   size: number;
 }
 
-/** Trace is denser than samples. Both sizes take a worker some tens of milliseconds. */
-export function defaultPieceBytes(recording: Recording): number {
-  return recording.trace?.kind === "spe" ? 8 << 20 : 2 << 20;
+const PIECES_OF_LONG_CAPTURE = 48;
+
+/**
+ * Trace is denser than samples, and both sizes take a worker about ten milliseconds. A long capture has larger
+ * pieces, because each costs a read, a message and a merge.
+ */
+export function defaultPieceBytes({ trace, traceBytes }: Recording): number {
+  const least = trace?.kind === "spe" ? 8 << 20 : 2 << 20;
+  return traceBytes > PIECES_OF_LONG_CAPTURE * least ? 2 * least : least;
 }
 
 const MANY_SEGMENTS = 32;

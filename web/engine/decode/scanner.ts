@@ -11,7 +11,7 @@ import { GUESS, spanColumns } from "./setup.ts";
 
 /** What a query wants of each piece, besides the profile. */
 export interface Ask extends Partial<
-  Pick<Request, "stacks" | "ranges" | "namesRanges" | "samples" | "places">
+  Pick<Request, "timeline" | "stacks" | "ranges" | "namesRanges" | "samples" | "places">
 > {
   filter: ResolvedFilter;
   tallies?: Partial<TallyRequest>;
@@ -44,6 +44,8 @@ const NO_TALLIES: TallyRequest = {
   heatRows: [],
   heatColumns: [],
 };
+
+const MOST_DETAILS_AHEAD = 4;
 
 interface Step {
   piece: Piece;
@@ -85,6 +87,8 @@ export class Scanner {
     const steps = this.select(ask);
     const total = sum(steps.map(({ piece }) => piece.size));
     const ahead: Started[] = [];
+    // Details are as large as their pieces, and mostly wait for whoever takes them.
+    const mostAhead = ask.samples || ask.ranges ? Math.min(this.pool.size, MOST_DETAILS_AHEAD) : 2 * this.pool.size;
     const jobs = new Set<AbortController>();
     const stop = (): void => jobs.forEach((job) => job.abort(control.signal?.reason));
     const run = (piece: Piece, request: Request): Promise<PieceResult> => {
@@ -100,7 +104,7 @@ export class Scanner {
     try {
       for (let next = 0, done = 0; ;) {
         control.signal?.throwIfAborted();
-        while (next < steps.length && ahead.length <= 2 * this.pool.size)
+        while (next < steps.length && ahead.length <= mostAhead)
           ahead.push(this.start(steps[next++], ask, run));
         const step = ahead.shift();
         if (!step) return;
@@ -161,7 +165,7 @@ export class Scanner {
     const { stacks = false, ranges = false, namesRanges = false, samples = false } = ask;
     const filter = whole ? {} : ask.filter;
     const selection = toSelection(filter, this.index.windows(piece.index, filter, position));
-    const timeline = isSummary(ask);
+    const { timeline = false } = ask;
     const request = {
       selection,
       timeline,
@@ -177,10 +181,10 @@ export class Scanner {
     };
 
     const cached = whole && isSummary(ask) ? this.index.cached(piece.index) : undefined;
-    if (cached && (cached.hasStacks || !stacks)) {
+    if (cached && (cached.hasStacks || !stacks) && (cached.hasTimeline || !timeline)) {
       return {
         ...step,
-        request: { ...request, stacks: cached.hasStacks },
+        request: { ...request, stacks: cached.hasStacks, timeline: cached.hasTimeline },
         guessed: false,
         result: Promise.resolve(cached.result),
       };
@@ -204,7 +208,7 @@ export class Scanner {
     this.health.note(piece.index, result, whole);
     if (!whole) return;
     this.index.note(piece.index, result);
-    if (isSummary(ask)) this.index.keep(piece.index, { result, hasStacks: request.stacks });
+    if (isSummary(ask)) this.index.keep(piece.index, { result, hasStacks: request.stacks, hasTimeline: request.timeline });
   }
 }
 

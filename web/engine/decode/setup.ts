@@ -70,12 +70,22 @@ export function spanColumns(
   { spans }: Pick<Piece, "spans">,
   cutSkip: number,
 ): SpanColumns {
-  const own = spans.map(({ segment }) => segments[segment]);
-  return {
-    ...toColumns(spans, "size", "origin"),
-    ...toColumns(own, "cpu", "tid", "time", "sink"),
-    skip: spans.map(({ origin }, n) => (origin > 0 ? cutSkip : own[n].ragged ? GUESS : 0)),
-    offset: spans.map(({ origin }, n) => own[n].offset + origin),
-    limit: own.map(({ offset, size }) => offset + size),
-  };
+  // Typed arrays cross to a worker as one copy, and a piece can have tens of thousands of spans.
+  const { length } = spans;
+  const [size, origin, offset, limit] = [0, 1, 2, 3].map(() => new Float64Array(length));
+  const [cpu, tid, sink, skip] = [0, 1, 2, 3].map(() => new Int32Array(length));
+  const time = new BigUint64Array(length);
+  spans.forEach((span, n) => {
+    const own = segments[span.segment];
+    size[n] = span.size;
+    origin[n] = span.origin;
+    offset[n] = own.offset + span.origin;
+    limit[n] = own.offset + own.size;
+    cpu[n] = own.cpu;
+    tid[n] = own.tid;
+    sink[n] = own.sink;
+    time[n] = own.time;
+    skip[n] = span.origin > 0 ? cutSkip : own.ragged ? GUESS : 0;
+  });
+  return { size, origin, offset, limit, cpu, tid, sink, skip, time };
 }

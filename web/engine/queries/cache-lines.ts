@@ -99,8 +99,9 @@ function describe(context: QueryContext, views: Use[][]): CacheLine {
   };
 }
 
-export function linesOf(context: QueryContext, uses: Use[]): CacheLine[] {
+export function linesOf(context: QueryContext, uses: Use[], leastLatency = 0): CacheLine[] {
   return groupUses(uses)
+    .filter((views) => sum(views.flat().map(({ latency }) => latency)) >= leastLatency)
     .map((views) => describe(context, views))
     .sort((a, b) => b.latency - a.latency || b.count - a.count || compare(a.line, b.line) || a.pid - b.pid);
 }

@@ -9,6 +9,8 @@ export interface Counted {
   sums?: Sums;
 }
 
+const nothing = (): Counted => ({ count: 0, sums: undefined });
+
 /** Counts by function ID. Of the sums, it keeps only those that cost decoding next to nothing. */
 export class Profile {
   readonly counts = new Map<number, Counted>();
@@ -21,7 +23,9 @@ export class Profile {
     profile.function.forEach((id, row) => {
       const counted = this.of(id);
       const sums = (counted.sums ??= toSums());
-      const [others, loads, stores, branches] = profile.operations.subarray(row * OPERATIONS.length);
+      const { operations } = profile;
+      const at = row * OPERATIONS.length;
+      const [others, loads, stores, branches] = [operations[at], operations[at + 1], operations[at + 2], operations[at + 3]];
       counted.count = sums.samples += others + loads + stores + branches;
       sums.loads += loads;
       sums.stores += stores;
@@ -40,6 +44,6 @@ export class Profile {
   }
 
   private of(id: number): Counted {
-    return getOrAdd(this.counts, id, () => ({ count: 0 }));
+    return getOrAdd(this.counts, id, nothing);
   }
 }

@@ -195,7 +195,7 @@ export async function diagnose(
   const caveats = caveatsOf(context.recording, count);
   if (count < ENOUGH_IN_ALL || !latency) return { insights: [], caveats };
 
-  const contended = linesOf(context, lines)
+  const contended = linesOf(context, lines, NOTABLE * latency)
     .filter((line) => contentionOf(line) >= NOTABLE * latency)
     .slice(0, MOST_INSIGHTS);
   const insights = (await describeLines(context, filter, contended, lineSize, passOf(control, 1, 2))).map(

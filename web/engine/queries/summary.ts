@@ -9,6 +9,7 @@ import { type CallTree, callTreeOf, totalsByFunction } from "./call-tree.ts";
 import type { QueryContext } from "./context.ts";
 import { type Counted, Profile } from "./profile.ts";
 import type { Stacks } from "./stacks.ts";
+import { addSums, toSums } from "./sums.ts";
 import { type Timeline, TimelineBuilder } from "./timeline.ts";
 
 export interface FunctionRow extends FunctionName, Counted {
@@ -48,12 +49,17 @@ export interface Summary {
 export interface SummaryOptions extends Control {
   /** Whether to build the call tree of instruction trace. */
   stacks?: boolean;
+  /** False saves the work for one. */
+  timeline?: boolean;
   /** Called now and then with the summary so far. */
   onPartial?(summary: Summary): void;
 }
 
 /** Partial summaries are at least this far apart, and take at most a tenth of the time. */
 const PARTIAL_MS = 200;
+/** With more than these, the first partial summary comes sooner. */
+const FEW_PIECES = 4;
+const CPU_STRIDE = 509;
 
 export const byCount = (a: FunctionRow, b: FunctionRow): number =>
   b.count - a.count ||
@@ -87,7 +93,8 @@ export function withTotals(
 
 class SummaryBuilder {
   private readonly profile = new Profile();
-  private readonly lanes = new Map<string, Lane>();
+  /** By a number that few of them share. */
+  private readonly lanes = new Map<number, Lane[]>();
   private first = FOREVER;
   private last = 0n;
 
@@ -109,11 +116,13 @@ class SummaryBuilder {
     }
   }
 
-  build(): Summary {
+  build(isFinal: boolean): Summary {
     const { symbols, recording } = this.context;
     const rows = new Map<number, FunctionRow>();
     for (const [id, { count, sums }] of this.profile.counts) {
-      if (count > 0) rows.set(id, { ...symbols.nameOf(id), id, count, sums: sums && structuredClone(sums) });
+      if (count === 0) continue;
+      const { name, binary, image, address } = symbols.nameOf(id);
+      rows.set(id, { name, binary, image, address, id, count, sums: sums && !isFinal ? addSums(toSums(), sums) : sums });
     }
     const tree = this.stacks && withTotals(rows, callTreeOf(this.stacks.joiner, symbols), symbols);
     const functions = [...rows.values()].sort(byCount);
@@ -122,11 +131,16 @@ class SummaryBuilder {
       unit: recording.trace?.kind === "etm" ? "instructions" : "samples",
       count: sum(functions.map(({ count }) => count)),
       functions,
-      lanes: sortedLanes(this.lanes.values()),
+      lanes: sortedLanes([...this.lanes.values()].flat()),
       span: this.first <= this.last && hasTimes ? { from: this.first, until: this.last + 1n } : undefined,
       timeline: this.timeline?.build(),
       tree,
     };
+  }
+
+  private laneFor(cpu: number, pid: number, tid: number): Lane {
+    const alike = getOrAdd(this.lanes, tid * CPU_STRIDE + cpu, () => []);
+    return alike.find((lane) => lane.cpu === cpu && lane.pid === pid && lane.tid === tid) ?? alike[alike.push(laneOf(this.context.recording, cpu, pid, tid)) - 1];
   }
 
   private addLanes(
@@ -135,12 +149,11 @@ class SummaryBuilder {
     cycles: ArrayLike<number>,
     exceptions?: ArrayLike<number>,
   ): void {
+    let lane: Lane | undefined;
     for (let row = 0; row < counts.length; row++) {
       if (!counts[row] && !cycles[row] && !exceptions?.[row]) continue;
       const [cpu, pid, tid] = [rows.cpu[row], rows.pid[row], rows.tid[row]];
-      const lane = getOrAdd(this.lanes, `${cpu} ${pid} ${tid}`, () =>
-        laneOf(this.context.recording, cpu, pid, tid),
-      );
+      if (lane?.cpu !== cpu || lane.pid !== pid || lane.tid !== tid) lane = this.laneFor(cpu, pid, tid);
       lane.count += counts[row];
       lane.cycles += cycles[row];
       lane.exceptions += exceptions?.[row] ?? 0;
@@ -157,23 +170,25 @@ export async function summarize(
   options: SummaryOptions,
   stacks?: Stacks,
 ): Promise<Summary> {
-  const timeline = selectsAll(filter) ? new TimelineBuilder(context.core, context.recording) : undefined;
+  const wantsTimeline = options.timeline !== false;
+  const timeline = wantsTimeline && selectsAll(filter) ? new TimelineBuilder(context.core, context.recording) : undefined;
   const builder = new SummaryBuilder(context, timeline, stacks);
-  let nextPartial = performance.now() + PARTIAL_MS;
+  const isLong = context.scanner.pieces.length > FEW_PIECES;
+  let nextPartial = performance.now() + (!isLong ? PARTIAL_MS : timeline ? 0 : PARTIAL_MS / 2);
   try {
     for await (const { piece, result, counted } of context.scanner.scan(
-      { filter, stacks: !!stacks },
+      { filter, stacks: !!stacks, timeline: !!timeline },
       options,
     )) {
       if (counted) builder.add(result);
       if (isEtm(result)) stacks?.add(piece, result, counted);
       const now = performance.now();
-      if (!options.onPartial || now < nextPartial) continue;
-      options.onPartial(builder.build());
+      if (!options.onPartial || !counted || now < nextPartial) continue;
+      options.onPartial(builder.build(false));
       nextPartial = performance.now() + Math.max(PARTIAL_MS, 9 * (performance.now() - now));
     }
     stacks?.finish();
-    return builder.build();
+    return builder.build(true);
   } finally {
     timeline?.close();
   }

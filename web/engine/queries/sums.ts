@@ -3,14 +3,29 @@ import { type Level, LEVELS, SUMS } from "../enums.ts";
 /** Sums over SPE samples. Latencies are in cycles. The lists are of loads, in the order of LEVELS. */
 export type Sums = Record<(typeof SUMS)[number], number> & { levels: number[]; latencies: number[] };
 
+const NO_VALUES = Array<number>(SUMS.length + 2 * LEVELS.length).fill(0);
+
 /** `values` are as the core lays them out. Without them, all is zero. */
-export function toSums(values: ArrayLike<number> = []): Sums {
-  const sums = {
-    levels: LEVELS.map((_, n) => values[SUMS.length + n] ?? 0),
-    latencies: LEVELS.map((_, n) => values[SUMS.length + LEVELS.length + n] ?? 0),
-  } as Sums;
-  SUMS.forEach((name, n) => (sums[name] = values[n] ?? 0));
-  return sums;
+export function toSums(values: ArrayLike<number> = NO_VALUES): Sums {
+  // A literal, because there can be a million of these, and one that is filled by name is slow and large.
+  return {
+    samples: values[0],
+    latency: values[1],
+    issue: values[2],
+    translation: values[3],
+    loads: values[4],
+    stores: values[5],
+    branches: values[6],
+    atomics: values[7],
+    atomicLatency: values[8],
+    tlbWalks: values[9],
+    walkLatency: values[10],
+    mispredicts: values[11],
+    mispredictLatency: values[12],
+    notTaken: values[13],
+    levels: LEVELS.map((_, n) => values[SUMS.length + n]),
+    latencies: LEVELS.map((_, n) => values[SUMS.length + LEVELS.length + n]),
+  };
 }
 
 export function addSums(into: Sums, from: Sums): Sums {

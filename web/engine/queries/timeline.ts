@@ -1,4 +1,5 @@
 import type { Recording } from "../../perf/recording.ts";
+import { earlier } from "../collections.ts";
 import { type BinMerger, type Core, type EtmResult, isEtm, type PieceResult } from "../core.ts";
 import { isDated } from "../decode/health-log.ts";
 import { stretchesOf } from "../decode/piece-index.ts";
@@ -26,17 +27,19 @@ const MOST_BINS = 1024;
 
 export function binned(merger: BinMerger): Omit<Timeline, "axis" | "coarse"> {
   const { cpu, tid, time, weight } = merger.bins();
-  const shift = BigInt(merger.shift());
-  const start = time.reduce((first, each) => (each < first ? each : first), time[0] ?? 0n);
-  const bin = Uint32Array.from(time, (each) => Number((each - start) >> shift));
+  const start = time.reduce(earlier, time[0] ?? 0n);
+  // There can be a million rows, so they are read in halves and not as bigints. A bin's width makes this exact.
+  const halves = new Uint32Array(time.buffer, time.byteOffset, 2 * time.length);
+  const [low, high, width] = [Number(start & 0xffffffffn), Number(start >> 32n), 2 ** merger.shift()];
+  const bin = new Uint32Array(time.length).map((_, row) => Math.round(((halves[2 * row + 1] - high) * 2 ** 32 + halves[2 * row] - low) / width));
   return {
     start,
     binWidth: 2 ** merger.shift(),
     binCount: bin.reduce((count, each) => Math.max(count, each + 1), 0),
-    cpu: Int32Array.from(cpu),
-    tid: Int32Array.from(tid),
+    cpu: new Int32Array(cpu),
+    tid: new Int32Array(tid),
     bin,
-    weight: Float64Array.from(weight),
+    weight: new Float64Array(weight),
   };
 }
 

@@ -31,7 +31,7 @@ type Maker = (selected: Selected, settings: Settings) => Promise<Report<unknown>
 const ofSummary =
   <Row>(make: (summary: Summary) => Report<Row>): Maker =>
   async ({ capture, filter, control }) =>
-    make(await capture.summary(filter, control));
+    make(await capture.summary(filter, { ...control, timeline: false }));
 
 function ofQuery<Name extends QueryName, Row>(
   name: Name,
@@ -47,7 +47,7 @@ const byFunction: Maker = async ({ capture, filter, control }, { inclusive, axis
     inclusive && capture.info.trace === "etm" && !filter.sampled
       ? await capture.query("functionTimes", filter, { axis }, control)
       : undefined;
-  return functionReport(await capture.summary(filter, { ...control, stacks: inclusive }), times);
+  return functionReport(await capture.summary(filter, { ...control, stacks: inclusive, timeline: false }), times);
 };
 
 export const REPORTS = {

@@ -53,6 +53,11 @@ export function callEngine<Result>(call: (engine: Engine) => Promise<Result>): P
   });
 }
 
+/** For when a file is about to come. Whatever goes wrong is reported once it does. */
+export function warmEngine(): void {
+  callEngine((engine) => engine.warm()).catch(() => {});
+}
+
 /** An update in another tab removes this version's files, so it takes them into memory first. */
 export async function holdParts(): Promise<void> {
   const held = await loadParts(async (url) => {

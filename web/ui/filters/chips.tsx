@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { formatCount, formatShare } from "../../engine/format.ts";
 import { formatAddresses } from "../../share/ranges.ts";
 import type { View } from "../../share/view.ts";
-import { answer, capture, isPlain, whole } from "../state/capture.ts";
+import { answer, capture, isCounting, isPlain, whole } from "../state/capture.ts";
 import { countScale } from "../state/query.ts";
 import { changed, filter, navigate, view, withFilter } from "../state/view.ts";
 import { describeInterval } from "../timeline/axis.ts";
@@ -75,7 +75,7 @@ export function FilterChips(): JSX.Element {
         </button>
       )}
       {all && selected && all.count > 0 && (
-        <span class="muted count" role="status">
+        <span class="muted count" role="status" aria-busy={isCounting.value}>
           <strong>{formatCount(selected.count * countScale())}</strong>{" "}
           {countScale() > 1
             ? "estimated operations"

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { warmEngine } from "../engine/client.ts";
 import { pickedFiles, receiveFiles } from "../state/files.ts";
 
 /** Whatever it is labelled, it takes captures and binaries alike. */
@@ -19,7 +20,7 @@ export function FileButton({
   return (
     <label class={primary ? "button primary" : "button"}>
       {label}
-      <input type="file" multiple onChange={onChange} {...(folder ? { webkitdirectory: true } : {})} />
+      <input type="file" multiple onClick={warmEngine} onChange={onChange} {...(folder ? { webkitdirectory: true } : {})} />
     </label>
   );
 }

@@ -40,6 +40,7 @@ const selection = signal<Progressive>();
 export const answer = computed(() => (filter.value ? selection.value : whole.value));
 export const isPlain = computed(() => !!whole.value?.summary.event);
 export const isBusy = computed(() => jobs.value.length > 0);
+export const isCounting = computed(() => jobs.value.some(({ channel }) => ["open", "whole", "selection"].includes(channel)));
 /** Changes when a pass over the whole capture has finished. Other queries wait for that, and then use its cache. */
 export const settled = computed(() => (whole.value?.isComplete ? whole.value : undefined));
 
@@ -88,6 +89,9 @@ effect(() => {
   });
 });
 
+/** A smaller file is indexed before a preview of it would be there. */
+const LEAST_PREVIEWED = 1 << 30;
+
 /** `onOpen` runs as the new capture replaces the old, which stays if this fails. */
 export async function openCapture(
   job: JobHandle,
@@ -96,14 +100,25 @@ export async function openCapture(
   onOpen: (info: OpenCapture) => Origin,
   notes: Finding[] = [],
 ): Promise<void> {
-  const info = await callEngine((engine) => engine.open(file, notes, job.onProgress));
-  for (const { channel } of jobs.peek()) if (channel !== "open") stopJob(channel);
-  batch(() => {
-    whole.value = selection.value = undefined;
-    if (info.fingerprint !== capture.peek()?.fingerprint) previous.value = present;
-    present = { file, binaries: binaries.filter((each): each is Binaries => !(each instanceof URL)) };
-    capture.value = { ...info, ...onOpen(info) };
+  const local = binaries.filter((each): each is Binaries => !(each instanceof URL));
+  function show(info: CaptureInfo, first?: Progressive): void {
+    for (const { channel } of jobs.peek()) if (channel !== "open") stopJob(channel);
+    batch(() => {
+      [whole.value, selection.value] = [first, undefined];
+      if (info.fingerprint !== capture.peek()?.fingerprint) previous.value = present;
+      present = { file, binaries: local };
+      capture.value = { ...info, ...onOpen(info) };
+    });
+  }
+  const preview = file.size >= LEAST_PREVIEWED ? await callEngine((engine) => engine.preview(file, local)) : undefined;
+  const first = preview && { ...preview.answer, isComplete: false };
+  if (preview) show(preview.info, first);
+  const info = await callEngine((engine) => engine.open(file, notes, job.onProgress)).catch((error: unknown) => {
+    // The engine has no capture behind a preview.
+    if (first && whole.peek() === first) batch(() => (capture.value = whole.value = undefined));
+    throw error;
   });
+  show(info, first);
   try {
     if (!info.bundle) await callEngine((engine) => engine.setServers(debuginfodUrls.peek()));
     for (const each of binaries) {
