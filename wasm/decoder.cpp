@@ -80,7 +80,7 @@ class Decoder {
     spe_.emplace(SpeAnalyses(spe_system_, clock_, spaces_, data_spaces_, images_,
                              {.selection = to_selection(request["selection"]),
                               .timeline = request["timeline"].as<bool>(),
- .least_shift = request["leastShift"].as<unsigned>(),
+                              .least_shift = request["leastShift"].as<unsigned>(),
                               .samples = request["samples"].as<bool>(),
                               .tallies = to_tally_request(request["tallies"])}));
   }

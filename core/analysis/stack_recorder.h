@@ -20,12 +20,14 @@ class StackRecorder {
     top_frame_ = target.frame;
   }
 
-  /// The same for what plan_move makes of a plain call, return, tail call or jump within a function. Returns false for all else.
+  /// The same for what plan_move makes of a plain call, return, tail call or jump within a function. Returns
+  /// false for all else.
   [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
     if (transfer == Transfer::kCall && !frames_.empty()) {
       charge(position);
       push(target.frame, true);
-    } else if (transfer == Transfer::kReturn && frames_.size() > 1 && frames_.end()[-2] == target.frame && !target.is_entry) {
+    } else if (transfer == Transfer::kReturn && frames_.size() > 1 && frames_.end()[-2] == target.frame &&
+               !target.is_entry) {
       charge(position);
       pop();
     } else if (transfer > Transfer::kIndirectJump || target.frame == top_frame_) {

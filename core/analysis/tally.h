@@ -57,7 +57,9 @@ class Tally {
 
  private:
   /// The operator would call memcmp.
-  static bool differ(const TallyKey& a, const TallyKey& b) { return ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2])) != 0; }
+  static bool differ(const TallyKey& a, const TallyKey& b) {
+    return ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2])) != 0;
+  }
 
   uint32_t& slot_of(const TallyKey& key) {
     if (rows_.size() * 2 >= slots_.size()) rehash(std::max<size_t>(1024, slots_.size() * 2));

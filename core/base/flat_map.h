@@ -25,7 +25,8 @@ class FlatMap {
     return slot->value;
   }
 
-  /// The value if it lies in the first slot that is tried, as most do. Small enough to be inlined into a hot loop.
+  /// The value if it lies in the first slot that is tried, as most do. Small enough to be inlined into a hot
+  /// loop.
   Value* find_at_once(uint64_t key) {
     Slot& slot = slots_[home_of(key)];
     return slot.key == key ? &slot.value : nullptr;

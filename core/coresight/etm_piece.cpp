@@ -99,8 +99,7 @@ void EtmPiece::end_span() {
 
 std::vector<FunctionCount> EtmPiece::profile() const {
   std::vector<FunctionCount> profile;
-  for (BlockGraph& graph : system_.graphs_)
-    std::ranges::copy(graph.profile(), std::back_inserter(profile));
+  for (BlockGraph& graph : system_.graphs_) std::ranges::copy(graph.profile(), std::back_inserter(profile));
   return profile;
 }
 

@@ -32,7 +32,7 @@ Flow::Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces
       watches_blocks_(request.ranges || request.selection.by_instructions ||
                       !request.selection.functions.empty() || shares_cycles_),
       mapping_(&kNoMapping),
- other_mapping_(&kNoMapping) {}
+      other_mapping_(&kNoMapping) {}
 
 void Flow::begin_span(const Span& span, uint32_t index) {
   span_ = span;

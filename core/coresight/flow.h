@@ -182,12 +182,18 @@ class Flow {
   void add_executed(uint64_t instructions) { executed_ += instructions; }
 
   /// Whether strides will do: nothing needs to hear of single blocks, or of where branches go.
-  bool takes_strides() const { return (detours_ & ~Block::kMovesStack) == Block::kUnlinked && !output_.tallies.targets.enabled; }
+  bool takes_strides() const {
+    return (detours_ & ~Block::kMovesStack) == Block::kUnlinked && !output_.tallies.targets.enabled;
+  }
   bool follows_stack() const { return follows_stack_; }
   /// For strides, in place of `leave` and `arrive`. A move comes before its stride's instructions are added.
-  [[gnu::always_inline]] void move_within(const Stride::Move& move) { follow(move.transfer, move.target, move.instructions); }
+  [[gnu::always_inline]] void move_within(const Stride::Move& move) {
+    follow(move.transfer, move.target, move.instructions);
+  }
   void leave_by(Transfer transfer) { pending_ = transfer; }
-  [[gnu::always_inline]] void move_stack(const Target& target) { follow(std::exchange(pending_, Transfer::kNone), target, 0); }
+  [[gnu::always_inline]] void move_stack(const Target& target) {
+    follow(std::exchange(pending_, Transfer::kNone), target, 0);
+  }
 
  private:
   uint64_t position() const { return executed_ - stay_origin_; }
@@ -271,7 +277,7 @@ class Flow {
 
   bool selected_ = true, in_function_ = true;
   Frame watched_frame_ = kNoFrame;  ///< the one that `in_function_` is of
-  uint64_t weight_ = 1;  ///< 1 inside the selection, else 0
+  uint64_t weight_ = 1;             ///< 1 inside the selection, else 0
   // Instructions since the span began: all, and as of the stay's start, the last date and the last `settle`.
   uint64_t executed_ = 0, stay_origin_ = 0, dated_ = 0, settled_ = 0;
   uint64_t counted_ = 0, undated_ = 0;

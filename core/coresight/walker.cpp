@@ -64,8 +64,8 @@ class Walker final : public PeriodDecoder {
     return packet < end && *packet >= Strides::kFirstHeader;
   }
 
-  /// The hot loop: atom packets a stride at a time, and the addresses that indirect branches lead to. It begins while
-  /// running, at an atom packet, and returns the first packet that it leaves to `decode`.
+  /// The hot loop: atom packets a stride at a time, and the addresses that indirect branches lead to. It
+  /// begins while running, at an atom packet, and returns the first packet that it leaves to `decode`.
   template <bool kFollowsStack>
   [[gnu::noinline]] const uint8_t* stride(const uint8_t* packet, const uint8_t* end) {
     Strides& strides = graph_.strides();
@@ -79,7 +79,8 @@ class Walker final : public PeriodDecoder {
       }
       stride->count += weight;
       if constexpr (kFollowsStack) {
-        for (const Stride::Move& move : std::span(strides.moves_of(*stride), stride->moves)) flow_.move_within(move);
+        for (const Stride::Move& move : std::span(strides.moves_of(*stride), stride->moves))
+          flow_.move_within(move);
         flow_.leave_by(stride->transfer);
       }
       flow_.add_executed(stride->instructions);
@@ -110,7 +111,8 @@ class Walker final : public PeriodDecoder {
     return false;
   }
 
-  /// After an indirect branch. Returns the block that an address leads to, if atoms follow. Else it sets the state.
+  /// After an indirect branch. Returns the block that an address leads to, if atoms follow. Else it sets the
+  /// state.
   [[gnu::always_inline]] Block* follow_address(const uint8_t*& packet, const uint8_t* end) {
     const PacketHeader& header = syntax_.header(*packet);
     if (end - packet <= kLongestAddress || header.kind != PacketKind::kAddress || header.thumb) {

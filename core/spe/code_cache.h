@@ -22,7 +22,8 @@ class CodeCache {
  public:
   /// It may be another's: see `holds`.
   CodeStretch& slot_of(uint64_t address, uint32_t view) {
-    return slots_[(static_cast<uint32_t>(address >> kGrainBits) + view * kViewStride) * 0x9e3779b1U >> (32 - kBits)];
+    return slots_[(static_cast<uint32_t>(address >> kGrainBits) + view * kViewStride) * 0x9e3779b1U >>
+                  (32 - kBits)];
   }
 
   static bool holds(const CodeStretch& stretch, uint64_t address, uint32_t view) {
@@ -31,7 +32,10 @@ class CodeCache {
 
   static CodeStretch look_up(Images& images, const Mapping& mapping, uint64_t address, uint32_t view) {
     constexpr uint64_t kGrain = uint64_t{1} << kGrainBits;
-    CodeStretch stretch{.view = view, .to_offset = mapping.offset - mapping.start, .image = mapping.image, .function = mapping.image};
+    CodeStretch stretch{.view = view,
+                        .to_offset = mapping.offset - mapping.start,
+                        .image = mapping.image,
+                        .function = mapping.image};
     uint64_t before = std::min(address - mapping.start, kGrain);
     uint64_t after = std::min(mapping.size - (address - mapping.start), kGrain);
     if (const Image* image = images.find(mapping.image); image != nullptr && !image->functions.empty()) {

@@ -20,7 +20,8 @@ class DataSources {
     // Loads come at random among the other operations, so this takes no branch on that.
     const auto is_load = static_cast<unsigned>(record.operation() == Operation::kLoad);
     const uint64_t source = std::min<uint64_t>(record.get(kDataSource), levels_.size() - 1);
-    const unsigned level = static_cast<unsigned>(levels_[static_cast<size_t>(source)]) * (is_load & bits(record.present, kDataSource, kDataSource));
+    const unsigned level = static_cast<unsigned>(levels_[static_cast<size_t>(source)]) *
+                           (is_load & bits(record.present, kDataSource, kDataSource));
     return level < is_load ? level_by_events(record.get(kEvents)) : static_cast<MemoryLevel>(level);
   }
 

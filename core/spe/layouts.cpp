@@ -31,7 +31,8 @@ void SpeLayouts::choose_forks() {
   std::array<uint32_t, kLongest> partings{};
   for (const Layout& one : layouts_) {
     for (const Layout& other : layouts_) {
-      const auto at = static_cast<size_t>(std::ranges::mismatch(one.pattern, other.pattern).in1 - one.pattern.begin());
+      const auto at =
+          static_cast<size_t>(std::ranges::mismatch(one.pattern, other.pattern).in1 - one.pattern.begin());
       if (at < kLongest) ++partings[at];
     }
   }

@@ -6,8 +6,8 @@
 
 namespace sightline {
 
-/// A CPU writes its records in a handful of layouts. One that has been parsed packet by packet is learnt, and is from
-/// then on recognised and read whole, without a branch that depends on the kind of operation.
+/// A CPU writes its records in a handful of layouts. One that has been parsed packet by packet is learnt, and
+/// is from then on recognised and read whole, without a branch that depends on the kind of operation.
 class SpeLayouts {
  public:
   /// `read` looks at so many bytes.

@@ -49,8 +49,8 @@ struct SpeRecord {
 
   Operation operation() const {
     static constexpr std::array kByClassAndBit0{Operation::kOther, Operation::kOther,  Operation::kLoad,
-                                         Operation::kStore, Operation::kBranch, Operation::kBranch,
-                                         Operation::kOther, Operation::kOther};
+                                                Operation::kStore, Operation::kBranch, Operation::kBranch,
+                                                Operation::kOther, Operation::kOther};
     const uint64_t type = get(kOperation);
     return kByClassAndBit0[bits(type, 9, 8) << 1 | bits(type, 0, 0)];
   }

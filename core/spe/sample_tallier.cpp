@@ -78,8 +78,11 @@ bool SampleTallier::passes(const SampleFilter& filter, const PlacedRecord& sampl
 void SampleTallier::add(const PlacedRecord& sample) {
   if (request_.names.size() == 1 && tallies_.accesses.enabled && !is_watched(sample.record)) return;
   const SpeRecord& record = sample.record;
-  const auto cycles = [&](SpeField counter) { return static_cast<double>(static_cast<int32_t>(cycles_of(record, counter))); };
-  const Amounts own{traits_of(record), record.get(kEvents), static_cast<size_t>(sample.level), cycles(kLatency), cycles(kIssueLatency), cycles(kTranslationLatency)};
+  const auto cycles = [&](SpeField counter) {
+    return static_cast<double>(static_cast<int32_t>(cycles_of(record, counter)));
+  };
+  const Amounts own{traits_of(record), record.get(kEvents),   static_cast<size_t>(sample.level),
+                    cycles(kLatency),  cycles(kIssueLatency), cycles(kTranslationLatency)};
   add_code(sample, own);
   add_address(sample, own);
   const bool needs_place =
@@ -120,7 +123,8 @@ void SampleTallier::add_code(const PlacedRecord& sample, const Amounts& own) {
   const uint32_t traits = own.traits;
   const uint64_t offset = images_.file_offset(sample.image, sample.mapped_offset);
   if (tallies_.sites.enabled) {
-    SiteRow& site = tallies_.sites.row_of({sample.image, offset}, [&] { return SiteRow{sample.image, sample.function, offset}; });
+    SiteRow& site = tallies_.sites.row_of({sample.image, offset},
+                                          [&] { return SiteRow{sample.image, sample.function, offset}; });
     site.traits |= traits;
     add_to(site.sums, own);
   }
@@ -141,7 +145,8 @@ void SampleTallier::add_code(const PlacedRecord& sample, const Amounts& own) {
     const Mapping& mapping = sample.view.mapping_at(target);
     const uint64_t target_offset =
         images_.file_offset(mapping.image, target - mapping.start + mapping.offset);
-    const TargetRow row{sample.image, mapping.image, offset, target_offset, 1, own.has(spe_event::kMispredicted) ? 1.0 : 0.0};
+    const TargetRow row{
+        sample.image, mapping.image, offset, target_offset, 1, own.has(spe_event::kMispredicted) ? 1.0 : 0.0};
     if (is_target) tallies_.targets.add(row);
     if (is_jump) tallies_.jumps.add(row);
   }
@@ -186,8 +191,8 @@ void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
 
   if (tallies_.data.enabled) tallies_.data.add({place.image, place.object, sums_of(own)});
   if (tallies_.pages.enabled)
-    tallies_.pages.add(
-        {space, pid, place.image, place.object, address >> request_.page_bits << request_.page_bits, sums_of(own)});
+    tallies_.pages.add({space, pid, place.image, place.object,
+                        address >> request_.page_bits << request_.page_bits, sums_of(own)});
   if (tallies_.accesses.enabled && is_watched(record)) {
     tallies_.accesses.add({space, sample.tid, sample.image, access.size, address,
                            images_.file_offset(sample.image, sample.mapped_offset), 1, writes ? 1.0 : 0.0,

@@ -10,8 +10,9 @@ SpeAnalyses::SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpa
       images_(images),
       request_(std::move(request)),
       tallier_(data_spaces, images, request_.tallies),
-      looks_closer_(tallier_.is_enabled() || request_.samples || request_.selection.samples || !request_.selection.times.empty() ||
-                    !request_.selection.functions.empty() || request_.selection.exception_levels != 0),
+      looks_closer_(tallier_.is_enabled() || request_.samples || request_.selection.samples ||
+                    !request_.selection.times.empty() || !request_.selection.functions.empty() ||
+                    request_.selection.exception_levels != 0),
       timeline_(request_.least_shift) {
   images.begin_piece();
   spaces.trim();
@@ -35,7 +36,8 @@ void SpeAnalyses::add(std::span<const SpeRecord> records) {
 
     const uint64_t pc = record.instruction_address(kPc);
     // Only a kernel at EL2 writes CONTEXTIDR_EL2, and then EL1 belongs to a guest.
-    const uint32_t in_guest = bits(record.present, kContextEl2, kContextEl2) & (record.exception_level() == 1 ? 1 : 0);
+    const uint32_t in_guest =
+        bits(record.present, kContextEl2, kContextEl2) & (record.exception_level() == 1 ? 1 : 0);
     CodeStretch& code = code_.slot_of(pc, view_number_);
     if (!CodeCache::holds(code, pc, view_number_ + in_guest)) enter_code(code, pc, in_guest != 0);
     const MemoryLevel level = sources_->level_of(record);
@@ -54,18 +56,22 @@ void SpeAnalyses::add(std::span<const SpeRecord> records) {
 }
 
 [[gnu::noinline]] void SpeAnalyses::enter_code(CodeStretch& code, uint64_t pc, bool in_guest) {
-  code = CodeCache::look_up(images_, in_guest ? spaces_.guest() : view_.mapping_at(pc), pc, view_number_ + (in_guest ? 1 : 0));
+  code = CodeCache::look_up(images_, in_guest ? spaces_.guest() : view_.mapping_at(pc), pc,
+                            view_number_ + (in_guest ? 1 : 0));
 }
 
-[[gnu::noinline]] bool SpeAnalyses::look_closer(const SpeRecord& record, Time time, const CodeStretch& code, MemoryLevel level) {
+[[gnu::noinline]] bool SpeAnalyses::look_closer(const SpeRecord& record, Time time, const CodeStretch& code,
+                                                MemoryLevel level) {
   const Selection& selection = request_.selection;
-  if (!selection.has_function(code.function) || !selection.has_exception_level(record.exception_level())) return false;
+  if (!selection.has_function(code.function) || !selection.has_exception_level(record.exception_level()))
+    return false;
   const uint64_t offset = record.instruction_address(kPc) + code.to_offset;
   const PlacedRecord placed{record, view_, span_.cpu, tid_, time, code.image, offset, code.function, level};
   if (selection.samples && !tallier_.passes(*selection.samples, placed)) return false;
   if (tallier_.is_enabled()) tallier_.add(placed);
   if (request_.samples)
-    keep(record, record.get(kTicks) != 0 ? time : 0, images_.file_offset(code.image, offset), code.function, level);
+    keep(record, record.get(kTicks) != 0 ? time : 0, images_.file_offset(code.image, offset), code.function,
+         level);
   return true;
 }
 
@@ -74,7 +80,8 @@ void SpeAnalyses::add(std::span<const SpeRecord> records) {
   view_ = spaces_.view(tid, time);
   thread_selected_ = request_.selection.has_thread(span_.cpu, view_.pid, tid);
   if (!thread_selected_) return;
-  view_number_ = view_numbers_.try_emplace({view_.user, view_.kernel}, 2 * view_numbers_.size() + 2).first->second;
+  view_number_ =
+      view_numbers_.try_emplace({view_.user, view_.kernel}, 2 * view_numbers_.size() + 2).first->second;
   const auto [number, is_new] = lane_numbers_.try_emplace({span_.cpu, view_.pid, tid}, lanes_.size());
   if (is_new) lanes_.push_back({span_.cpu, view_.pid, tid});
   lane_ = number->second;

@@ -14,7 +14,8 @@ void SpePiece::begin_span(const Span& span) {
 }
 
 bool SpePiece::feed(ByteView bytes) {
-  // The parser looks a little past its end. So the last bytes, and what is left of a packet, go through the buffer.
+  // The parser looks a little past its end. So the last bytes, and what is left of a packet, go through the
+  // buffer.
   constexpr size_t kStep = 512;
   while (!bytes.empty() && phase_ != Phase::kOver) {
     if (phase_ == Phase::kDecoding && bytes.size() > kStep && buffer_.size() == 0) {
@@ -26,7 +27,8 @@ bool SpePiece::feed(ByteView bytes) {
     const size_t count = std::min(kStep, bytes.size());
     buffer_.append(bytes.first(count));
     advance(false);
-    const size_t left = phase_ == Phase::kDecoding && count < bytes.size() && buffer_.size() < count ? buffer_.size() : 0;
+    const size_t left =
+        phase_ == Phase::kDecoding && count < bytes.size() && buffer_.size() < count ? buffer_.size() : 0;
     if (left != 0) buffer_.clear();
     bytes = bytes.subspan(count - left);
   }
@@ -74,7 +76,8 @@ void SpePiece::guess(bool is_last) {
 }
 
 /// The hot loop: the records that begin before `until`, for as long as their layouts are known.
-[[gnu::noinline]] const uint8_t* SpePiece::decode_known(const uint8_t* at, const uint8_t* until, uint64_t position, uint64_t& decoded) {
+[[gnu::noinline]] const uint8_t* SpePiece::decode_known(const uint8_t* at, const uint8_t* until,
+                                                        uint64_t position, uint64_t& decoded) {
   const uint8_t* const start = at;
   // Two short loops over a batch keep more records in flight than one long one.
   for (size_t count = batch_.size(); count == batch_.size();) {

@@ -78,7 +78,9 @@ export async function buildFuzzers() {
  */
 export async function buildProgram(target) {
   const folder = await buildNative();
-  run("cmake", ["--build", folder, "--target", target, "--parallel", String(availableParallelism())], { quiet: true });
+  run("cmake", ["--build", folder, "--target", target, "--parallel", String(availableParallelism())], {
+    quiet: true,
+  });
   return join(ROOT, folder, target);
 }
 

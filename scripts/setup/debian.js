@@ -6,10 +6,11 @@ import { debianMirror } from "./sources.js";
 
 /**
  * Unpacks a package of Debian sid into the cache, with its own libraries. The system is not changed.
- * @param {string} name of the package, and of its program
+ * @param {string} name of the package
+ * @param {string} [command] its program
  * @returns {string | undefined} a script that starts it, or nothing on a machine without a Debian mirror
  */
-export function programOfSid(name) {
+export function programOfSid(name, command = name) {
   const folder = join(CACHE, `sid-${name}`);
   const [launcher, root, work] = [name, "root", "apt"].map((each) => join(folder, each));
   if (existsSync(launcher)) return launcher;
@@ -41,7 +42,7 @@ export function programOfSid(name) {
 
   const libraries = join(root, "usr/lib", `${machine()}-linux-gnu`);
   const loader = join(libraries, readdirSync(libraries).find((each) => each.startsWith("ld-linux")) ?? "");
-  const program = ["usr/bin", "usr/sbin"].map((each) => join(root, each, name)).find(existsSync);
+  const program = ["usr/bin", "usr/sbin"].map((each) => join(root, each, command)).find(existsSync);
   writeFileSync(launcher, `#!/bin/sh\nexec "${loader}" --library-path "${libraries}" "${program}" "$@"\n`, {
     mode: 0o755,
   });

@@ -1,58 +1,156 @@
-/** `npm run bench [-- MEGABYTES]`: times `report --by function` beside `perf report`, in one run. */
-import { execFileSync } from "node:child_process";
+/** `npm run bench -- [peers] [shapes] [memory] [page] [--repeat FILE --symbols PATH]`. docs/performance.md explains it. */
 import { mkdtempSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { buildProgram } from "../../scripts/setup/builds.js";
+import { programOfSid } from "../../scripts/setup/debian.js";
 import { writeEtmBenchmark, writeSpeBenchmark } from "../simulate/benchmarks.ts";
+import { writeCrowd, writeOneBuffer, writeTinyRecords } from "../simulate/etm/shapes.ts";
 import { SYMFS } from "../simulate/paths.ts";
+import { repeatTrace } from "../simulate/repeat.ts";
+import { writeManySymbols, writeScattered } from "../simulate/spe/shapes.ts";
+import { planOf } from "./plan.ts";
+import { plainReading, scalingOfProcesses, sightline, type Timed, timed, totalOf } from "./timing.ts";
 
-const PERF = process.env.SIGHTLINE_PERF ?? "perf";
-const MEGABYTES = Number(process.argv[2] ?? 64);
-
-/** On trace, perf gets its fastest mode: it ignores timestamps and keeps one instruction in a thousand. */
-const WORKLOADS: [name: string, itrace: string, write: (path: string) => unknown][] = [
-  ["ETE", "Zi1000i", (path) => writeEtmBenchmark(MEGABYTES, path)],
-  ["ETMv4, framed", "Zi1000i", (path) => writeEtmBenchmark(MEGABYTES, path, { framed: true })],
-  ["SPE", "i1i", (path) => writeSpeBenchmark(16 * MEGABYTES, path)],
-];
-
-function seconds(program: string, args: string[]): number {
-  const start = performance.now();
-  execFileSync(program, args, { stdio: ["ignore", "ignore", "pipe"] });
-  return (performance.now() - start) / 1000;
-}
-
+const { positionals, values } = parseArgs({
+  allowPositionals: true,
+  options: { repeat: { type: "string" }, symbols: { type: "string" } },
+});
 const folder = mkdtempSync(join(tmpdir(), "sightline-bench-"));
 const capture = join(folder, "perf.data");
-try {
-  for (const [name, itrace, write] of WORKLOADS) {
-    write(capture);
-    const runs = [1, 2, 3].map(() =>
-      seconds(process.execPath, ["dist/node/cli.js", "report", capture, "--symbols", SYMFS]),
-    );
-    const ours = runs.sort((a, b) => a - b)[1];
-    const theirs = seconds(PERF, [
-      "--buildid-dir",
-      folder,
-      "report",
-      "-i",
-      capture,
-      "--symfs",
-      SYMFS,
-      "--stdio",
-      `--itrace=${itrace}`,
-      "--sort",
-      "dso,sym",
-    ]);
-    const megabytes = Math.round(statSync(capture).size / 1e6);
-    console.log(
-      `${name}, ${megabytes} MB: Sightline ${ours.toFixed(2)} s, perf ${theirs.toFixed(1)} s, ratio ${(theirs / ours).toFixed(1)}`,
-    );
-  }
-} catch (error) {
-  console.error(
-    `${String(error)}\nThe benchmark needs a perf that is built with OpenCSD. Name it in SIGHTLINE_PERF.`,
+
+/** Each writes the capture, and returns how many instructions or samples it holds. */
+const etm =
+  (megabytes: number, framed = false) =>
+  (): number =>
+    writeEtmBenchmark(megabytes, capture, { framed }).instructions;
+const spe = (megabytes: number) => (): number => writeSpeBenchmark(megabytes, capture).samples;
+
+const reportOf = (symbols = SYMFS): string[] => ["report", capture, "--symbols", symbols, "--format", "tsv"];
+const fixed = (value: number): string => value.toFixed(value < 10 ? 2 : 1);
+
+function check(what: string, count: number, expected: number | undefined): void {
+  if (expected !== undefined && count !== expected)
+    throw new Error(`${what} counted ${count}, and the capture holds ${expected}`);
+}
+
+function measure(name: string, write: () => number | undefined, symbols?: string): Timed & { count: number } {
+  const expected = write();
+  const [size, reading] = [statSync(capture).size / 1e6, plainReading(capture)];
+  const ours = sightline(...reportOf(symbols));
+  check("Sightline", totalOf(ours), expected);
+  console.log(
+    `\n${name}, ${Math.round(size)} MB: ${fixed(ours.seconds)} s, ${Math.round(size / ours.seconds)} MB/s, peak ${ours.megabytes} MB; plain reading ${fixed(reading)} s`,
   );
+  return { ...ours, count: totalOf(ours) };
+}
+
+function beside(name: string, seconds: number, ours: Timed): void {
+  console.log(`  ${name}: ${fixed(seconds)} s, ${fixed(seconds / ours.seconds)} times as long`);
+}
+
+async function scaling(symbols?: string): Promise<void> {
+  const [one, two] = ["1", "2"].map((jobs) => sightline(...reportOf(symbols), "--jobs", jobs).seconds);
+  const processes = await scalingOfProcesses([...reportOf(symbols), "--jobs", "1"], one);
+  console.log(
+    `  one worker: ${fixed(one)} s; two are ${fixed(one / two)} times as fast, and two processes ${fixed(processes)} times`,
+  );
+}
+
+/** On trace, perf gets its fastest mode: it ignores timestamps and keeps one instruction in a thousand. */
+async function peers(): Promise<void> {
+  const perf = process.env.SIGHTLINE_PERF ?? programOfSid("linux-perf", "perf");
+  if (!perf) throw new Error("There is no perf that is built with OpenCSD. Name one in SIGHTLINE_PERF.");
+  const native = await buildProgram("core_bench");
+  const workloads = [
+    ["ETE", "Zi1000i", etm(128)],
+    ["ETMv4 in frames", "Zi1000i", etm(128, true)],
+    ["SPE", "i1i", spe(2048)],
+  ] as const;
+  for (const [name, itrace, write] of workloads) {
+    const ours = measure(name, write);
+    const options = ["-i", capture, "--symfs", SYMFS, "--stdio", `--itrace=${itrace}`, "--sort", "dso,sym"];
+    beside("perf", timed(perf, ["--buildid-dir", folder, "report", ...options]).seconds, ours);
+    const plan = await planOf(capture, SYMFS);
+    const limits = {
+      core: "the native build, one thread",
+      ...(name !== "SPE" && { opencsd: "OpenCSD alone, native" }),
+    };
+    for (const [mode, label] of Object.entries(limits)) {
+      const { seconds, output } = timed(native, [mode, capture], plan);
+      check(label, Number(output), ours.count);
+      beside(label, seconds, ours);
+    }
+    await scaling();
+  }
+}
+
+async function shapes(): Promise<void> {
+  const { repeat, symbols } = values;
+  if (repeat) measure(`${repeat}, repeated`, () => void repeatTrace(repeat, 100, capture), symbols);
+  measure("A million tiny AUX records", () => writeTinyRecords(1e6, capture).count);
+  measure("One buffer", () => writeOneBuffer(1024, capture).count);
+  await scaling();
+  measure("288 CPUs and 10,000 processes", () => writeCrowd(10_000, capture).count);
+  measure(
+    "A million symbols",
+    () => writeManySymbols(1e6, capture, join(folder, "bin")).count,
+    join(folder, "bin"),
+  );
+  measure("Data addresses that never repeat", () => writeScattered(8e6, capture).count);
+  for (const by of ["cacheline", "page"]) {
+    const { seconds, megabytes } = sightline(...reportOf(), "--by", by, "--limit", "50");
+    console.log(`  by ${by}: ${fixed(seconds)} s, peak ${megabytes} MB`);
+  }
+}
+
+function memory(): void {
+  for (const [name, write, megabytes] of [
+    ["ETE", etm, 1280],
+    ["SPE", spe, 10_240],
+  ] as const) {
+    const [tenth, whole] = [megabytes / 10, megabytes].map((size) => measure(name, write(size)));
+    console.log(`  ${fixed(whole.seconds / tenth.seconds)} times as long as a tenth of it`);
+  }
+}
+
+async function page(): Promise<void> {
+  const { explore } = await import("./page.ts");
+  const workloads = [
+    ["ETE", etm(128), "cpu=1", ["Flame graph", "Calls"]],
+    ["SPE", spe(2048), "op=load", []],
+    ["SPE", spe(10_240), "cpu=1", ["Functions", "Samples", "Packets"]],
+  ] as const;
+  for (const [name, write, filter, tabs] of workloads) {
+    const plain = measure(name, write);
+    const ours =
+      name === "ETE" ? sightline("export", capture, "--symbols", SYMFS, "--format", "folded") : plain;
+    const { kilobytes, opening, selections, filtered, longestTask, visits } = await explore(
+      [capture, SYMFS],
+      { filters: [filter], tabs },
+    );
+    const spell = (all: typeof selections): string =>
+      all.map(({ first, complete }) => `${first}/${complete}`).join(", ");
+    if (ours !== plain) beside("the command line with the call tree", ours.seconds, plain);
+    beside("Chromium, to the Overview", opening.complete / 1000, ours);
+    console.log(`  first results after ${opening.first} ms, and insights after ${opening.insights} ms; longest task ${longestTask || "under 50"} ms
+  first/complete, in ms: times ${spell(selections)}; ${filter} ${spell(filtered)}; tabs ${JSON.stringify(visits)}
+  fetched, gzipped: ${kilobytes.landing} kB for the drop zone, ${kilobytes.result} kB for a result`);
+  }
+}
+
+const PARTS: Record<string, () => void | Promise<void>> = { peers, shapes, memory, page };
+try {
+  const unknown = positionals.find((name) => !(name in PARTS));
+  if (unknown)
+    throw new Error(`${unknown} is no part of the benchmark. It has ${Object.keys(PARTS).join(", ")}.`);
+  console.log(
+    `${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}. Captures are simulated unless they are named.`,
+  );
+  for (const name of positionals.length ? positionals : Object.keys(PARTS)) await PARTS[name]();
+} catch (error) {
+  console.error(String(error));
   process.exitCode = 1;
 } finally {
   rmSync(folder, { recursive: true });

@@ -75,7 +75,8 @@ class Capture {
 };
 
 /// All processes must have one program at one address.
-double count_by_opencsd(Machine& machine, const std::vector<TraceUnit>& units, const Span& span, ByteView trace) {
+double count_by_opencsd(Machine& machine, const std::vector<TraceUnit>& units, const Span& span,
+                        ByteView trace) {
   machine.units = units;
   std::erase_if(machine.units, [&](const TraceUnit& unit) {
     return span.sink == Span::kRaw ? unit.cpu != span.cpu : unit.sink != span.sink;
@@ -105,7 +106,8 @@ double run(bool by_opencsd, Capture capture) {
   EtmSystem etm(units, clock, code, images);
   const SpeSystem spe(models, {});
   Machine machine;
-  if (by_opencsd) machine.map(mappings.at(0).start - mappings[0].offset, read_file(paths.at(mappings[0].image)));
+  if (by_opencsd)
+    machine.map(mappings.at(0).start - mappings[0].offset, read_file(paths.at(mappings[0].image)));
 
   double count = 0;
   for (auto spans = next_table<Span>(); !spans.empty(); spans = next_table<Span>()) {
@@ -129,7 +131,8 @@ double run(bool by_opencsd, Capture capture) {
 
 int main(int argc, char** argv) try {
   if (argc != 3) return 2;
-  const double count = sightline::test::run(argv[1] == std::string("opencsd"), sightline::test::Capture(argv[2]));
+  const double count =
+      sightline::test::run(argv[1] == std::string("opencsd"), sightline::test::Capture(argv[2]));
   std::cout << static_cast<uint64_t>(count) << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
 import config from "../../playwright.config.ts";
-import { drop, openTab } from "../e2e/page.ts";
+import { drop } from "../e2e/page.ts";
 import { startServer } from "../web/support/server.ts";
 import { SITE } from "../web/support/static.ts";
 
@@ -27,14 +27,21 @@ const WATCH = `
     times.idle = job() ? 0 : times.idle || now;
   }).observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["aria-busy"] });
   new PerformanceObserver((list) => {
-    for (const { duration } of list.getEntries()) times.longest = Math.max(times.longest, duration);
+    if (times.start) for (const { duration } of list.getEntries()) times.longest = Math.max(times.longest, duration);
   }).observe({ type: "longtask" });`;
 
+const ZOOMS = 24;
+
 const compressed = (paths) =>
-  Math.round([...paths].reduce((sum, path) => sum + gzipSync(readFileSync(join(SITE, path)), { level: 9 }).length, 0) / 1000);
+  Math.round(
+    [...paths].reduce((sum, path) => sum + gzipSync(readFileSync(join(SITE, path)), { level: 9 }).length, 0) /
+      1000,
+  );
 
 async function drag(page, from, until) {
-  const { x, y, width } = await page.getByRole("application", { name: "Timeline" }).boundingBox();
+  const { x, y, width } = await page.evaluate(() =>
+    document.querySelector("[aria-label=Timeline]").getBoundingClientRect().toJSON(),
+  );
   await page.mouse.move(x + from * width, y + 5);
   await page.mouse.down();
   await page.mouse.move(x + until * width, y + 5, { steps: 3 });
@@ -49,7 +56,12 @@ export async function explore(files, { filters = [], tabs = [], screenshots = ""
     const page = await browser.newPage({ viewport: { width: 1600, height: 1000 }, serviceWorkers: "block" });
     page.setDefaultTimeout(1_800_000);
     const fetched = new Set();
-    page.context().on("request", (request) => /\.(js|wasm)$/.test(request.url()) && fetched.add(new URL(request.url()).pathname));
+    page
+      .context()
+      .on(
+        "request",
+        (request) => /\.(js|wasm)$/.test(request.url()) && fetched.add(new URL(request.url()).pathname),
+      );
     await page.addInitScript(WATCH);
     await page.goto(server.url);
     await page.getByText("Drop a perf.data here").waitFor();
@@ -71,26 +83,39 @@ export async function explore(files, { filters = [], tabs = [], screenshots = ""
     const opening = { ...(await outcome()), insights: await settled() };
 
     const selections = [];
-    for (const [from, until] of [[0.1, 0.6], [0.42, 0.44], [0.2, 0.95]]) {
+    for (const [from, until] of [
+      [0.1, 0.6],
+      [0.42, 0.44],
+      [0.2, 0.95],
+    ]) {
       await drag(page, from, until);
       selections.push(await outcome());
     }
     const filtered = [];
     for (const filter of filters) {
-      await page.evaluate((text) => (location.hash = location.hash.replace(/(capture=\w+).*/, `$1&${text}`)), filter);
+      await page.evaluate(
+        (text) => (location.hash = location.hash.replace(/(capture=\w+).*/, `$1&${text}`)),
+        filter,
+      );
       await page.waitForTimeout(50);
       filtered.push(await outcome());
     }
-    const longestTask = Math.round(await page.evaluate(() => globalThis.times.longest));
 
     const visits = {};
     await page.evaluate(() => (location.hash = location.hash.replace(/(capture=\w+).*/, "$1")));
     for (const tab of tabs) {
-      await openTab(page, tab);
+      // Finding things by role would be a long task of the test's own.
+      await page.locator(`[role=tab]:text-is("${tab}")`).click();
       visits[tab] = await settled();
-      if (await page.getByRole("alert").count()) throw new Error(await page.getByRole("alert").textContent());
+      if (await page.locator("[role=alert]").count())
+        throw new Error(await page.locator("[role=alert]").textContent());
+      for (let zoom = 0; tab === "Calls" && zoom < ZOOMS; zoom++) {
+        await page.locator("[aria-label='Flame chart']").press("w");
+        await page.waitForTimeout(150);
+      }
       if (screenshots) await page.screenshot({ path: join(screenshots, `${tab}.png`) });
     }
+    const longestTask = Math.round(await page.evaluate(() => globalThis.times.longest));
     return { kilobytes, opening, selections, filtered, longestTask, visits };
   } finally {
     await browser.close();

@@ -21,7 +21,17 @@ export async function planOf(capture: string, symfs: string): Promise<string> {
     },
   });
   const { clock, spaces, tasks, mappings, units, models } = decoderSetup(recording);
-  const paths = recording.images.map(({ kind, path }) => (kind === "file" && existsSync(join(symfs, path)) ? join(symfs, path) : "-"));
-  const pieces = recording.segments.map(({ size }, segment) => spanColumns(recording, { spans: [{ segment, origin: 0, size }] }, 0));
-  return [...[clock, spaces, tasks, mappings, units, models].map(tableText), paths.length, ...paths, ...pieces.map(tableText), "0 0\n"].join("\n");
+  const paths = recording.images.map(({ kind, path }) =>
+    kind === "file" && existsSync(join(symfs, path)) ? join(symfs, path) : "-",
+  );
+  const pieces = recording.segments.map(({ size }, segment) =>
+    spanColumns(recording, { spans: [{ segment, origin: 0, size }] }, 0),
+  );
+  return [
+    ...[clock, spaces, tasks, mappings, units, models].map(tableText),
+    paths.length,
+    ...paths,
+    ...pieces.map(tableText),
+    "0 0\n",
+  ].join("\n");
 }

@@ -67,6 +67,37 @@ Sample only(const Records& records, uint32_t midr = kNeoverseN1) {
   return result.samples.at(0);
 }
 
+// More layouts than are learnt, some too long for that, and payloads that look like headers.
+TEST(Spe, RecordsOfManyLayoutsKeepTheirOwnFields) {
+  using Fields = std::tuple<uint64_t, uint64_t, uint16_t, uint64_t, Operation>;
+  for (const unsigned kinds : {3U, 16U, 64U}) {
+    std::mt19937_64 random(kinds);
+    Records records;
+    std::vector<Fields> expected;
+    while (expected.size() < 3000) {
+      const uint64_t kind = random() % kinds;
+      const uint64_t pc = random() >> 9;
+      const uint64_t address = bit(kind, 1) ? 0x49b2'9871'0100 + random() % 4 : 0;
+      const auto latency = static_cast<uint16_t>(bit(kind, 2) ? random() : 0);
+      const uint64_t events = random() & (bit(kind, 3) ? 0xffffffff : 0xffff);
+      records.pc(pc).packet({static_cast<uint8_t>(bit(kind, 0) ? 0x49 : 0x4a)}, 0, 1);
+      records.packet({static_cast<uint8_t>(bit(kind, 3) ? 0x62 : 0x52)}, events, bit(kind, 3) ? 4 : 2);
+      records.packet(Bytes(kind / 16 * 40));
+      if (bit(kind, 1)) records.packet({0xb2}, address, 8);
+      if (bit(kind, 2)) records.packet({0x98}, latency, 2);
+      records.end().packet(Bytes(random() % 3));
+      expected.emplace_back(pc, address, latency, events,
+                            bit(kind, 0) ? Operation::kLoad : Operation::kBranch);
+    }
+    for (const size_t chunk_bytes : {size_t{1} << 30, size_t{1031}, size_t{7}}) {
+      std::vector<Fields> got;
+      for (const Sample& each : decode(records.bytes, kNeoverseN1, 1U << 30, chunk_bytes).samples)
+        got.emplace_back(each.pc, each.data_va, each.latency, each.events, each.operation);
+      EXPECT_TRUE(got == expected) << kinds << " kinds, in chunks of " << chunk_bytes;
+    }
+  }
+}
+
 TEST(Spe, KernelAndHypervisorAddressesGetTheirTopByte) {
   EXPECT_EQ(only(Records().pc(0x400000).end()).pc, 0x400000U);
   EXPECT_EQ(only(Records().pc(0xff800008001000, 1).end()).pc, 0xffff800008001000U);

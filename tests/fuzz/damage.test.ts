@@ -49,7 +49,7 @@ async function survive(bytes, options, seed) {
     const capture = await open(bytes, options);
     const summary = await capture.summary({}, { stacks: true });
     expect(
-      summary.lanes.reduce((sum, { count }) => sum + count, 0),
+      summary.threads.reduce((sum, { count }) => sum + count, 0),
       `seed ${seed}`,
     ).toBe(summary.count);
     expect(summary.tree?.total[0] ?? summary.count, `seed ${seed}`).toBe(summary.count);

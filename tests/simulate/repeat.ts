@@ -23,7 +23,9 @@ export function repeatTrace(from: string, megabytes: number, path: string): numb
   const each = records.reduce((sum, { bytes }) => sum + bytes.length, 0);
   const copies = Math.ceil((megabytes * 1e6) / each);
 
-  const features = file.subarray(FEATURES_AT, FEATURES_AT + 32).reduce((sum, byte) => sum + byte.toString(2).replaceAll("0", "").length, 0);
+  const features = file
+    .subarray(FEATURES_AT, FEATURES_AT + 32)
+    .reduce((sum, byte) => sum + byte.toString(2).replaceAll("0", "").length, 0);
   add(file, DATA_AT + 8, (copies - 1) * each);
   for (let n = 0; n < features; n++) add(file, start + size + SECTION_BYTES * n, (copies - 1) * each);
   const out = openSync(path, "w");

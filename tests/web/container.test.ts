@@ -218,8 +218,8 @@ describe("tasks", () => {
     const slices = session.start(ORDERS_PID, "sieve");
     session.file.fork({ pid: 9000, time: START_NS + 50 }, { pid: ORDERS_PID });
     session.stay([{ pid: 9000, cpu: 1, slices }], START_NS + 100);
-    const { lanes } = await (await open(etmCapture(session).bytes)).summary();
-    expect(lanes).toMatchObject([
+    const { threads } = await (await open(etmCapture(session).bytes)).summary();
+    expect(threads).toMatchObject([
       { pid: 9000, name: loadProgram("sieve").name, count: instructionsOf(session.stays) },
     ]);
   });

@@ -45,7 +45,7 @@ import { resolveFilter } from "./queries/resolve.ts";
 import { recordedSamples, type SampleList, type SampleOrder, sortedSamples } from "./queries/sample-list.ts";
 import { type Sample, sampleColumns, streamSamples } from "./queries/samples.ts";
 import { Stacks } from "./queries/stacks.ts";
-import { summarize, type Summary, type SummaryOptions } from "./queries/summary.ts";
+import { glance, summarize, type Summary, type SummaryOptions } from "./queries/summary.ts";
 import { passOf } from "./queries/tallies.ts";
 import { unpackTrace } from "./unpack/packed-trace.ts";
 
@@ -244,9 +244,12 @@ export class Capture {
     if (!options.stacks || this.info.trace !== "etm" || !this.assignment)
       return summarize(this.context, resolved, control);
     if (selectsAll(resolved)) return summarizeWhole(this.context, control);
+    const shown = await glance(this.context, resolved, control);
+    const onPartial =
+      control.onPartial && ((partial: Summary) => partial.count >= shown && control.onPartial?.(partial));
     const stacks = new Stacks(this.context);
     try {
-      return await summarize(this.context, resolved, control, stacks);
+      return await summarize(this.context, resolved, { ...control, onPartial }, stacks);
     } finally {
       stacks.close();
     }

@@ -18,7 +18,8 @@ function* endless(slices: readonly Slice[]): Generator<Slice, never> {
   for (const requests = rest.slice(0, -1).flat(); ;) yield* requests;
 }
 
-const take = (slices: Iterator<Slice>, count: number): Slice[] => upTo(count).map(() => slices.next().value as Slice);
+const take = (slices: Iterator<Slice>, count: number): Slice[] =>
+  upTo(count).map(() => slices.next().value as Slice);
 
 /** Processes take turns on the CPUs, and each stay is an AUX record. */
 function writeTurns(
@@ -31,7 +32,11 @@ function writeTurns(
   let [count, time] = [0, START_NS + EXEC_NS];
   session.file.writeFile(path, {}, (flush) => {
     for (let n = 0; n < stays; n++) {
-      const guest = { pid: FIRST_PID + (n % processes), cpu: n % cpus, slices: take(runs[n % processes], slicesEach) };
+      const guest = {
+        pid: FIRST_PID + (n % processes),
+        cpu: n % cpus,
+        slices: take(runs[n % processes], slicesEach),
+      };
       time = session.stay([guest], time);
       count += instructionsOf(session.stays.splice(0));
       if (n % STAYS_IN_ROUND === 0) flush();
@@ -43,7 +48,11 @@ function writeTurns(
 
 /** As from the context switches of a busy system. */
 export function writeTinyRecords(stays: number, path: string): { count: number } {
-  return writeTurns(path, { cpus: 16, processes: 61, stays, slicesEach: 1 }, slicesOf(loadRun("shopd"), TINY_SLICE_BYTES));
+  return writeTurns(
+    path,
+    { cpus: 16, processes: 61, stays, slicesEach: 1 },
+    slicesOf(loadRun("shopd"), TINY_SLICE_BYTES),
+  );
 }
 
 export function writeCrowd(processes: number, path: string): { count: number } {
@@ -58,7 +67,11 @@ export function writeOneBuffer(megabytes: number, path: string): { count: number
   let [count, bytes, time] = [0, 0, START_NS + EXEC_NS];
   session.announce({ pid: FIRST_PID, cpu: 1, time });
   while (bytes < megabytes * 2 ** 20) {
-    const { stay, trace, end } = encodeStay(session.system, { pid: FIRST_PID, cpu: 1, slices: take(run, 2000) }, time);
+    const { stay, trace, end } = encodeStay(
+      session.system,
+      { pid: FIRST_PID, cpu: 1, slices: take(run, 2000) },
+      time,
+    );
     parts.push(trace);
     [count, bytes, time] = [count + instructionsOf([stay]), bytes + trace.length, end];
   }

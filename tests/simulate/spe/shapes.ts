@@ -15,7 +15,12 @@ const CPUS = 4;
 const SAMPLES_IN_BUFFER = 65_536;
 const [TEXT, FUNCTION_BYTES] = [0x400000, 64];
 
-function play(session: SpeSession, count: number, path: string, change: (sample: Sample, n: number) => Sample): { count: number } {
+function play(
+  session: SpeSession,
+  count: number,
+  path: string,
+  change: (sample: Sample, n: number) => Sample,
+): { count: number } {
   const drawn = drawSamples(SAMPLES_IN_BUFFER, 1);
   let time = FIRST_SAMPLE_NS;
   session.file.writeFile(path, {}, (flush) => {
@@ -44,10 +49,21 @@ export function writeManySymbols(functions: number, path: string, folder: string
   const symbols = upTo(functions).map((n) => {
     const [space, name] = [`module${n % 997}`, `operation${n}`];
     const address = BigInt(TEXT + FUNCTION_BYTES * n);
-    return { name: `_ZN${space.length}${space}6Widget${name.length}${name}EPKcm`, address, size: FUNCTION_BYTES };
+    return {
+      name: `_ZN${space.length}${space}6Widget${name.length}${name}EPKcm`,
+      address,
+      size: FUNCTION_BYTES,
+    };
   });
   const [size, buildId] = [FUNCTION_BYTES * functions, "5a".repeat(20)];
-  const plan = { machine: Machine.AARCH64, buildId, address: BigInt(TEXT), size, symbols, code: new Uint8Array(size) };
+  const plan = {
+    machine: Machine.AARCH64,
+    buildId,
+    address: BigInt(TEXT),
+    size,
+    symbols,
+    code: new Uint8Array(size),
+  };
   const tables = tablesOf(plan);
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, "giant"), Buffer.concat([tables, plan.code]));
@@ -55,12 +71,21 @@ export function writeManySymbols(functions: number, path: string, folder: string
   const session = new SpeSession(MODELS);
   const origin = { pid: SAMPLED_PID, time: START_NS };
   session.file.exec(origin, "giant");
-  session.file.mmap(origin, { path: "/giant", start: TEXT, length: size, offset: tables.length, buildId: Buffer.from(buildId, "hex") });
+  session.file.mmap(origin, {
+    path: "/giant",
+    start: TEXT,
+    length: size,
+    offset: tables.length,
+    buildId: Buffer.from(buildId, "hex"),
+  });
   for (const cpu of upTo(CPUS).slice(1)) session.file.fork({ ...origin, tid: SAMPLED_PID + cpu }, origin);
   const random = new Random(9);
   const place = (sample: Sample): Sample => {
     const rank = Math.floor(functions ** (random.fraction() ** 2));
-    return { ...sample, pc: TEXT + FUNCTION_BYTES * ((rank * 7919) % functions) + (Number(sample.pc) % FUNCTION_BYTES) };
+    return {
+      ...sample,
+      pc: TEXT + FUNCTION_BYTES * ((rank * 7919) % functions) + (Number(sample.pc) % FUNCTION_BYTES),
+    };
   };
   return play(session, 2 * functions, path, place);
 }

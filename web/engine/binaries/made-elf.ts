@@ -33,7 +33,15 @@ const [SECTIONS, PAGE_BYTES] = [5, 4096];
 const MARK = ".sightline";
 
 /** All but the code, padded to a page. A name that begins with `$` marks a place, and is no function. */
-export function tablesOf({ machine, buildId = "", address, size, symbols, code, offset = 0 }: ElfPlan): Uint8Array {
+export function tablesOf({
+  machine,
+  buildId = "",
+  address,
+  size,
+  symbols,
+  code,
+  offset = 0,
+}: ElfPlan): Uint8Array {
   const id = buildId.match(/../g)?.map((byte) => parseInt(byte, 16)) ?? [];
   const strings = new TextEncoder().encode(
     `\0${MARK}\0${symbols.map(({ name }) => `${name.replaceAll("\0", "")}\0`).join("")}`,

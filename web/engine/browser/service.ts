@@ -97,7 +97,10 @@ export class Service {
    * What the start of a file holds, to be shown while all of it is indexed. If there is any, the open capture is
    * closed. Nothing is said of problems, which may only be those of a file that ends early.
    */
-  async preview(file: FileRef, binaries: Binaries[]): Promise<{ info: CaptureInfo; answer: Answer } | undefined> {
+  async preview(
+    file: FileRef,
+    binaries: Binaries[],
+  ): Promise<{ info: CaptureInfo; answer: Answer } | undefined> {
     const { signal } = this.begin("open", () => {});
     const enough = new AbortController();
     let capture: Capture | undefined;
@@ -116,7 +119,10 @@ export class Service {
     if (!capture || !summary?.count) return undefined;
     this.close();
     const health = { ...capture.health(), findings: [], binaries: new Map() };
-    return { info: { ...capture.info, traceBytes: file.size, records: {}, findings: [] }, answer: { summary, insights: [], health } };
+    return {
+      info: { ...capture.info, traceBytes: file.size, records: {}, findings: [] },
+      answer: { summary, insights: [], health },
+    };
   }
 
   async kindsOf(files: FileRef[]): Promise<InputKind[]> {

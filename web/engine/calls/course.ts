@@ -57,8 +57,8 @@ export async function summarizeWhole(context: QueryContext, options: SummaryOpti
   return summary;
 }
 
-function threadsOf(legs: Legs, { lanes }: Summary): Course["threads"] {
-  const names = new Map(lanes.map((lane) => [lane.tid, lane]));
+function threadsOf(legs: Legs, summary: Summary): Course["threads"] {
+  const names = new Map(summary.threads.map((lane) => [lane.tid, lane]));
   const threads: Course["threads"] = new Map();
   legs.tid.forEach((tid, leg) => {
     const thread = getOrAdd(threads, tid, () => ({

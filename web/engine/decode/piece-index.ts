@@ -49,7 +49,9 @@ export function stretchesOf({ stays }: Required<Pick<Header, "stays">>): Stretch
 
 function headerOf(result: PieceResult): Header {
   const rows = isEtm(result) ? result.stays : result.lanes;
-  const stays = isEtm(result) ? { span: result.stays.span, cpu: result.stays.cpu, executed: result.stays.executed } : undefined;
+  const stays = isEtm(result)
+    ? { span: result.stays.span, cpu: result.stays.cpu, executed: result.stays.executed }
+    : undefined;
   return {
     first: rows.first.reduce(earlier, FOREVER),
     last: rows.last.reduce(later, 0n),

@@ -49,7 +49,7 @@ function crashOf(error: unknown): string | undefined {
 const CHUNK_BYTES = 256 << 10;
 /** Reading a small binary whole costs less than finding out, a pass at a time, which pages run. */
 const EAGER_PAGES = 4;
-const YIELD_MS = 100;
+const YIELD_MS = 40;
 
 interface Context {
   kind: Assignment["kind"];

@@ -33,11 +33,11 @@ interface Work {
   known: Map<number, DescribedImage>;
 }
 
-/** Runs jobs on workers that it starts as they are needed, first come, first served. */
+/** Runs jobs on workers that it starts as they are needed, first come, first served, but for the urgent ones. */
 export class Pool {
   private readonly members: Member[] = [];
   private readonly idle: Member[] = [];
-  private readonly waiting: ((member: Member) => void)[] = [];
+  private readonly waiting: { isUrgent: boolean; take(member: Member): void }[] = [];
   private isClosed = false;
   private work?: Work;
 
@@ -70,11 +70,11 @@ export class Pool {
   }
 
   /** A worker that breaks down is replaced. Its memory may have filled with earlier jobs, so the job has a second try. */
-  async run(job: Job, signal: AbortSignal): Promise<PieceResult> {
+  async run(job: Job, signal: AbortSignal, isUrgent = false): Promise<PieceResult> {
     try {
-      return await this.attempt(job, signal);
+      return await this.attempt(job, signal, isUrgent);
     } catch (error) {
-      if (error instanceof WorkerLost) return this.attempt(job, signal);
+      if (error instanceof WorkerLost) return this.attempt(job, signal, isUrgent);
       throw error;
     }
   }
@@ -87,9 +87,10 @@ export class Pool {
     }
   }
 
-  private async attempt(job: Job, signal: AbortSignal): Promise<PieceResult> {
+  private async attempt(job: Job, signal: AbortSignal, isUrgent: boolean): Promise<PieceResult> {
     if (!this.idle.length) this.warm(this.members.length + 1);
-    const member = this.idle.shift() ?? (await new Promise<Member>((resolve) => this.waiting.push(resolve)));
+    const member =
+      this.idle.shift() ?? (await new Promise<Member>((take) => this.waiting.push({ isUrgent, take })));
     const cancel = (): void => void member.worker.cancel();
     signal.addEventListener("abort", cancel);
     try {
@@ -112,7 +113,11 @@ export class Pool {
     } else {
       this.idle.push(member);
     }
-    if (this.idle.length) this.waiting.shift()?.(this.idle.shift()!);
+    const next = Math.max(
+      0,
+      this.waiting.findIndex(({ isUrgent }) => isUrgent),
+    );
+    if (this.idle.length) this.waiting.splice(next, 1)[0]?.take(this.idle.shift()!);
   }
 
   private async runOn(member: Member, job: Job, signal: AbortSignal): Promise<PieceResult> {

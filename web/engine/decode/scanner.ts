@@ -88,7 +88,8 @@ export class Scanner {
     const total = sum(steps.map(({ piece }) => piece.size));
     const ahead: Started[] = [];
     // Details are as large as their pieces, and mostly wait for whoever takes them.
-    const mostAhead = ask.samples || ask.ranges ? Math.min(this.pool.size, MOST_DETAILS_AHEAD) : 2 * this.pool.size;
+    const mostAhead =
+      ask.samples || ask.ranges ? Math.min(this.pool.size, MOST_DETAILS_AHEAD) : 2 * this.pool.size;
     const jobs = new Set<AbortController>();
     const stop = (): void => jobs.forEach((job) => job.abort(control.signal?.reason));
     const run = (piece: Piece, request: Request): Promise<PieceResult> => {
@@ -130,7 +131,7 @@ export class Scanner {
   private async decode(piece: Piece, request: Request, ask: Ask, signal: AbortSignal): Promise<PieceResult> {
     const skip = this.learnt.skips.get(piece.index) ?? GUESS;
     const run = (spans: Piece["spans"]): Promise<PieceResult> =>
-      this.pool.run({ spans: spanColumns(this.recording, { spans }, skip), request }, signal);
+      this.pool.run({ spans: spanColumns(this.recording, { spans }, skip), request }, signal, isSummary(ask));
     try {
       if (!this.lost.get(piece.index)?.isGap) return await run(piece.spans);
     } catch (error) {
@@ -208,7 +209,8 @@ export class Scanner {
     this.health.note(piece.index, result, whole);
     if (!whole) return;
     this.index.note(piece.index, result);
-    if (isSummary(ask)) this.index.keep(piece.index, { result, hasStacks: request.stacks, hasTimeline: request.timeline });
+    if (isSummary(ask))
+      this.index.keep(piece.index, { result, hasStacks: request.stacks, hasTimeline: request.timeline });
   }
 }
 

@@ -13,15 +13,8 @@ import { formatList } from "../format.ts";
 import type { Control } from "../host.ts";
 import { ChainTree } from "./call-tree.ts";
 import type { QueryContext } from "./context.ts";
-import {
-  byCount,
-  type FunctionRow,
-  type Lane,
-  laneOf,
-  sortedLanes,
-  type Summary,
-  withTotals,
-} from "./summary.ts";
+import { Lanes } from "./lanes.ts";
+import { byCount, type FunctionRow, type Summary, withTotals } from "./summary.ts";
 import { binned } from "./timeline.ts";
 
 const GUEST_IMAGE = 2;
@@ -66,7 +59,7 @@ function passes(
 
 class Gatherer {
   readonly counts = new Map<number, number>();
-  readonly lanes = new Map<string, Lane>();
+  readonly lanes: Lanes;
   readonly chains = new ChainTree();
   first = FOREVER;
   last = 0n;
@@ -77,7 +70,9 @@ class Gatherer {
     private readonly context: QueryContext,
     private readonly locator: Locator,
     private readonly wanted?: ReadonlySet<number>,
-  ) {}
+  ) {
+    this.lanes = new Lanes(context.recording.names);
+  }
 
   /** Returns those that count. */
   async add(samples: Timed[]): Promise<Timed[]> {
@@ -89,8 +84,7 @@ class Gatherer {
       const { cpu, pid, tid, time } = sample;
       this.counts.set(stack[0], (this.counts.get(stack[0]) ?? 0) + 1);
       this.chains.add(stack);
-      getOrAdd(this.lanes, `${cpu} ${pid} ${tid}`, () => laneOf(this.context.recording, cpu, pid, tid))
-        .count++;
+      this.lanes.add(cpu, pid, tid, 1);
       [this.first, this.last] = [earlier(this.first, time), later(this.last, time)];
       return true;
     });
@@ -165,7 +159,7 @@ export async function summarizeSamples(
       event: event.name,
       count: [...counts.values()].reduce((all, count) => all + count, 0),
       functions: [...rows.values()].sort(byCount),
-      lanes: sortedLanes(lanes.values()),
+      ...lanes.build(),
       span: first <= last ? { from: first, until: last + 1n } : undefined,
       timeline: selectsAll(filter)
         ? { axis: isTimed ? "time" : "buffers", coarse: false, ...binned(bins) }

@@ -25,7 +25,12 @@ export class Profile {
       const sums = (counted.sums ??= toSums());
       const { operations } = profile;
       const at = row * OPERATIONS.length;
-      const [others, loads, stores, branches] = [operations[at], operations[at + 1], operations[at + 2], operations[at + 3]];
+      const [others, loads, stores, branches] = [
+        operations[at],
+        operations[at + 1],
+        operations[at + 2],
+        operations[at + 3],
+      ];
       counted.count = sums.samples += others + loads + stores + branches;
       sums.loads += loads;
       sums.stores += stores;

@@ -1,4 +1,3 @@
-import type { Recording } from "../../perf/recording.ts";
 import type { FunctionName, Symbols } from "../binaries/symbols.ts";
 import { compare, earlier, getOrAdd, later, sum } from "../collections.ts";
 import { isEtm, type PieceResult } from "../core.ts";
@@ -7,6 +6,7 @@ import { type Interval, type ResolvedFilter, selectsAll } from "../filter.ts";
 import type { Control } from "../host.ts";
 import { type CallTree, callTreeOf, totalsByFunction } from "./call-tree.ts";
 import type { QueryContext } from "./context.ts";
+import { type Lane, Lanes } from "./lanes.ts";
 import { type Counted, Profile } from "./profile.ts";
 import type { Stacks } from "./stacks.ts";
 import { addSums, toSums } from "./sums.ts";
@@ -19,18 +19,6 @@ export interface FunctionRow extends FunctionName, Counted {
   calls?: number;
 }
 
-/** One thread on one CPU. What is not known is -1. */
-export interface Lane {
-  cpu: number;
-  pid: number;
-  tid: number;
-  name: string;
-  count: number;
-  /** For samples the sum of their latencies, for trace what its cycle counts add up to. */
-  cycles: number;
-  exceptions: number;
-}
-
 export interface Summary {
   unit: "instructions" | "samples";
   /** Of ordinary samples, which have no latency. */
@@ -38,7 +26,8 @@ export interface Summary {
   count: number;
   /** The most counted first. */
   functions: FunctionRow[];
-  lanes: Lane[];
+  threads: Lane[];
+  cpus: Lane[];
   /** From the first counted instruction or sample to the last. */
   span?: Interval;
   /** Only without a filter. */
@@ -59,20 +48,12 @@ export interface SummaryOptions extends Control {
 const PARTIAL_MS = 200;
 /** With more than these, the first partial summary comes sooner. */
 const FEW_PIECES = 4;
-const CPU_STRIDE = 509;
 
 export const byCount = (a: FunctionRow, b: FunctionRow): number =>
   b.count - a.count ||
   compare(a.name, b.name) ||
   a.image - b.image ||
   compare(a.address ?? 0n, b.address ?? 0n);
-
-export function laneOf({ names }: Recording, cpu: number, pid: number, tid: number): Lane {
-  return { cpu, pid, tid, name: names.get(tid) ?? names.get(pid) ?? "", count: 0, cycles: 0, exceptions: 0 };
-}
-
-export const sortedLanes = (lanes: Iterable<Lane>): Lane[] =>
-  Array.from(lanes, (lane) => ({ ...lane })).sort((a, b) => a.cpu - b.cpu || a.pid - b.pid || a.tid - b.tid);
 
 /** Gives the rows their counts with callees, and returns the tree. */
 export function withTotals(
@@ -93,8 +74,7 @@ export function withTotals(
 
 class SummaryBuilder {
   private readonly profile = new Profile();
-  /** By a number that few of them share. */
-  private readonly lanes = new Map<number, Lane[]>();
+  private readonly lanes: Lanes;
   private first = FOREVER;
   private last = 0n;
 
@@ -102,7 +82,9 @@ class SummaryBuilder {
     private readonly context: QueryContext,
     private readonly timeline?: TimelineBuilder,
     private readonly stacks?: Stacks,
-  ) {}
+  ) {
+    this.lanes = new Lanes(context.recording.names);
+  }
 
   add(result: PieceResult): void {
     this.timeline?.add(result);
@@ -122,7 +104,15 @@ class SummaryBuilder {
     for (const [id, { count, sums }] of this.profile.counts) {
       if (count === 0) continue;
       const { name, binary, image, address } = symbols.nameOf(id);
-      rows.set(id, { name, binary, image, address, id, count, sums: sums && !isFinal ? addSums(toSums(), sums) : sums });
+      rows.set(id, {
+        name,
+        binary,
+        image,
+        address,
+        id,
+        count,
+        sums: sums && !isFinal ? addSums(toSums(), sums) : sums,
+      });
     }
     const tree = this.stacks && withTotals(rows, callTreeOf(this.stacks.joiner, symbols), symbols);
     const functions = [...rows.values()].sort(byCount);
@@ -131,16 +121,11 @@ class SummaryBuilder {
       unit: recording.trace?.kind === "etm" ? "instructions" : "samples",
       count: sum(functions.map(({ count }) => count)),
       functions,
-      lanes: sortedLanes([...this.lanes.values()].flat()),
+      ...this.lanes.build(),
       span: this.first <= this.last && hasTimes ? { from: this.first, until: this.last + 1n } : undefined,
       timeline: this.timeline?.build(),
       tree,
     };
-  }
-
-  private laneFor(cpu: number, pid: number, tid: number): Lane {
-    const alike = getOrAdd(this.lanes, tid * CPU_STRIDE + cpu, () => []);
-    return alike.find((lane) => lane.cpu === cpu && lane.pid === pid && lane.tid === tid) ?? alike[alike.push(laneOf(this.context.recording, cpu, pid, tid)) - 1];
   }
 
   private addLanes(
@@ -149,14 +134,16 @@ class SummaryBuilder {
     cycles: ArrayLike<number>,
     exceptions?: ArrayLike<number>,
   ): void {
-    let lane: Lane | undefined;
     for (let row = 0; row < counts.length; row++) {
       if (!counts[row] && !cycles[row] && !exceptions?.[row]) continue;
-      const [cpu, pid, tid] = [rows.cpu[row], rows.pid[row], rows.tid[row]];
-      if (lane?.cpu !== cpu || lane.pid !== pid || lane.tid !== tid) lane = this.laneFor(cpu, pid, tid);
-      lane.count += counts[row];
-      lane.cycles += cycles[row];
-      lane.exceptions += exceptions?.[row] ?? 0;
+      this.lanes.add(
+        rows.cpu[row],
+        rows.pid[row],
+        rows.tid[row],
+        counts[row],
+        cycles[row],
+        exceptions?.[row],
+      );
       this.first = earlier(this.first, rows.first[row]);
       this.last = later(this.last, rows.last[row]);
     }
@@ -171,10 +158,11 @@ export async function summarize(
   stacks?: Stacks,
 ): Promise<Summary> {
   const wantsTimeline = options.timeline !== false;
-  const timeline = wantsTimeline && selectsAll(filter) ? new TimelineBuilder(context.core, context.recording) : undefined;
+  const timeline =
+    wantsTimeline && selectsAll(filter) ? new TimelineBuilder(context.core, context.recording) : undefined;
   const builder = new SummaryBuilder(context, timeline, stacks);
   const isLong = context.scanner.pieces.length > FEW_PIECES;
-  let nextPartial = performance.now() + (!isLong ? PARTIAL_MS : timeline ? 0 : PARTIAL_MS / 2);
+  let nextPartial = performance.now() + (!isLong ? PARTIAL_MS : timeline ? 0 : PARTIAL_MS / 4);
   try {
     for await (const { piece, result, counted } of context.scanner.scan(
       { filter, stacks: !!stacks, timeline: !!timeline },
@@ -192,4 +180,26 @@ export async function summarize(
   } finally {
     timeline?.close();
   }
+}
+
+/**
+ * Stacks must be followed from the start of the trace before a selection has any count. So a long capture first
+ * gives one partial summary without them. Returns its count.
+ */
+export async function glance(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  options: SummaryOptions,
+): Promise<number> {
+  if (!options.onPartial || context.scanner.pieces.length <= FEW_PIECES) return 0;
+  const enough = new AbortController();
+  const signal = AbortSignal.any([enough.signal, ...(options.signal ? [options.signal] : [])]);
+  let summary: Summary | undefined;
+  const onPartial = (partial: Summary): void => void (partial.count && enough.abort((summary = partial)));
+  summary = await summarize(context, filter, { signal, onPartial }).catch((error: unknown) => {
+    if (!summary) throw error;
+    return summary;
+  });
+  options.onPartial(summary);
+  return summary.count;
 }

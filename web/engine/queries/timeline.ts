@@ -31,7 +31,9 @@ export function binned(merger: BinMerger): Omit<Timeline, "axis" | "coarse"> {
   // There can be a million rows, so they are read in halves and not as bigints. A bin's width makes this exact.
   const halves = new Uint32Array(time.buffer, time.byteOffset, 2 * time.length);
   const [low, high, width] = [Number(start & 0xffffffffn), Number(start >> 32n), 2 ** merger.shift()];
-  const bin = new Uint32Array(time.length).map((_, row) => Math.round(((halves[2 * row + 1] - high) * 2 ** 32 + halves[2 * row] - low) / width));
+  const bin = new Uint32Array(time.length).map((_, row) =>
+    Math.round(((halves[2 * row + 1] - high) * 2 ** 32 + halves[2 * row] - low) / width),
+  );
   return {
     start,
     binWidth: 2 ** merger.shift(),

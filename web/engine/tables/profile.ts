@@ -5,7 +5,8 @@ import type { Health } from "../health/finding.ts";
 import { compare, getOrAdd, sum } from "../collections.ts";
 import type { Totals } from "../queries/instructions.ts";
 import type { Counted } from "../queries/profile.ts";
-import type { FunctionRow, Lane, Summary } from "../queries/summary.ts";
+import type { Lane } from "../queries/lanes.ts";
+import type { FunctionRow, Summary } from "../queries/summary.ts";
 import { addSums, toSums } from "../queries/sums.ts";
 import { lengthColumn, WORK } from "./calls.ts";
 import {
@@ -22,8 +23,8 @@ import {
   WAITS_FOR,
 } from "./columns.ts";
 
-export function totalsOf({ unit, event, count, lanes }: Summary): Totals {
-  return { unit, event, count, latency: sum(lanes.map(({ cycles }) => cycles)) };
+export function totalsOf({ unit, event, count, cpus }: Summary): Totals {
+  return { unit, event, count, latency: sum(cpus.map(({ cycles }) => cycles)) };
 }
 
 function profileColumns(summary: Summary, instructions?: string): Column<Counted>[] {
@@ -89,15 +90,10 @@ export function binaryReport(summary: Summary): Report<BinaryRow> {
   };
 }
 
-function laneReport(summary: Summary, keyOf: (lane: Lane) => string, names: Column<Lane>[]): Report<Lane> {
-  const rows = new Map<string, Lane>();
-  for (const lane of summary.lanes) {
-    const row = getOrAdd(rows, keyOf(lane), () => ({ ...lane, count: 0, cycles: 0, exceptions: 0 }));
-    for (const name of ["count", "cycles", "exceptions"] as const) row[name] += lane[name];
-  }
+function laneReport(summary: Summary, rows: Lane[], names: Column<Lane>[]): Report<Lane> {
   const ofTrace: Column<Lane>[] = [
     field("exceptions", "Exceptions", "count", "System calls, interrupts and faults"),
-    ...(summary.lanes.some(({ cycles }) => cycles > 0) ? [field<Lane>("cycles", "Cycles", "count")] : []),
+    ...(rows.some(({ cycles }) => cycles > 0) ? [field<Lane>("cycles", "Cycles", "count")] : []),
   ];
   return {
     columns: [
@@ -106,12 +102,12 @@ function laneReport(summary: Summary, keyOf: (lane: Lane) => string, names: Colu
       ...(hasLatency(summary) ? latencyColumns<Lane>(totalsOf(summary), (row) => row.cycles) : []),
       ...(summary.unit === "instructions" ? ofTrace : []),
     ],
-    rows: [...rows.values()].sort((a, b) => b.count - a.count),
+    rows,
   };
 }
 
 export function threadReport(summary: Summary): Report<Lane> {
-  return laneReport(summary, ({ pid, tid }) => `${pid} ${tid}`, [
+  return laneReport(summary, summary.threads, [
     column("thread", "Thread", "text", (row) => row.name),
     column("pid", "PID", "id", (row) => known(row.pid)),
     column("tid", "TID", "id", (row) => known(row.tid)),
@@ -119,7 +115,7 @@ export function threadReport(summary: Summary): Report<Lane> {
 }
 
 export function cpuReport(summary: Summary): Report<Lane> {
-  return laneReport(summary, ({ cpu }) => String(cpu), [column("cpu", "CPU", "id", (row) => known(row.cpu))]);
+  return laneReport(summary, summary.cpus, [column("cpu", "CPU", "id", (row) => known(row.cpu))]);
 }
 
 function reasonFor({ status, kind }: BinaryStatus): string {

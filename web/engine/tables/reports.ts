@@ -47,7 +47,10 @@ const byFunction: Maker = async ({ capture, filter, control }, { inclusive, axis
     inclusive && capture.info.trace === "etm" && !filter.sampled
       ? await capture.query("functionTimes", filter, { axis }, control)
       : undefined;
-  return functionReport(await capture.summary(filter, { ...control, stacks: inclusive, timeline: false }), times);
+  return functionReport(
+    await capture.summary(filter, { ...control, stacks: inclusive, timeline: false }),
+    times,
+  );
 };
 
 export const REPORTS = {

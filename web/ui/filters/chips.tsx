@@ -16,7 +16,7 @@ interface Chip {
 export function chipsOf(within: NonNullable<View["filter"]>): Chip[] {
   const { cpus, pids, tids, times, instructions, minLatency } = within;
   const summary = whole.value?.summary;
-  const nameOf = (tid: number): string => summary?.lanes.find((lane) => lane.tid === tid)?.name || "Thread";
+  const nameOf = (tid: number): string => summary?.threads.find((lane) => lane.tid === tid)?.name || "Thread";
   const each = <Item,>(key: string, items: readonly Item[] = [], label: (item: Item) => string): Chip[] =>
     items.length > 4
       ? [{ label: `${label(items[0])} and ${items.length - 1} more`, without: { [key]: undefined } }]

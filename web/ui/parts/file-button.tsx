@@ -20,7 +20,13 @@ export function FileButton({
   return (
     <label class={primary ? "button primary" : "button"}>
       {label}
-      <input type="file" multiple onClick={warmEngine} onChange={onChange} {...(folder ? { webkitdirectory: true } : {})} />
+      <input
+        type="file"
+        multiple
+        onClick={warmEngine}
+        onChange={onChange}
+        {...(folder ? { webkitdirectory: true } : {})}
+      />
     </label>
   );
 }

@@ -8,9 +8,9 @@ export function useSize(element: RefObject<HTMLElement>): { width: number; heigh
     const target = element.current;
     if (!target) return undefined;
     const measure = (): void => setSize({ width: target.clientWidth, height: target.clientHeight });
+    // Measuring at once would lay the page out in the task that has just built it.
     const observer = new ResizeObserver(measure);
     observer.observe(target);
-    measure();
     return () => observer.disconnect();
   }, [element]);
   return size;

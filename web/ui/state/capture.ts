@@ -40,7 +40,9 @@ const selection = signal<Progressive>();
 export const answer = computed(() => (filter.value ? selection.value : whole.value));
 export const isPlain = computed(() => !!whole.value?.summary.event);
 export const isBusy = computed(() => jobs.value.length > 0);
-export const isCounting = computed(() => jobs.value.some(({ channel }) => ["open", "whole", "selection"].includes(channel)));
+export const isCounting = computed(() =>
+  jobs.value.some(({ channel }) => ["open", "whole", "selection"].includes(channel)),
+);
 /** Changes when a pass over the whole capture has finished. Other queries wait for that, and then use its cache. */
 export const settled = computed(() => (whole.value?.isComplete ? whole.value : undefined));
 
@@ -90,7 +92,7 @@ effect(() => {
 });
 
 /** A smaller file is indexed before a preview of it would be there. */
-const LEAST_PREVIEWED = 1 << 30;
+const LEAST_PREVIEWED = 3e9;
 
 /** `onOpen` runs as the new capture replaces the old, which stays if this fails. */
 export async function openCapture(
@@ -110,14 +112,17 @@ export async function openCapture(
       capture.value = { ...info, ...onOpen(info) };
     });
   }
-  const preview = file.size >= LEAST_PREVIEWED ? await callEngine((engine) => engine.preview(file, local)) : undefined;
+  const preview =
+    file.size >= LEAST_PREVIEWED ? await callEngine((engine) => engine.preview(file, local)) : undefined;
   const first = preview && { ...preview.answer, isComplete: false };
   if (preview) show(preview.info, first);
-  const info = await callEngine((engine) => engine.open(file, notes, job.onProgress)).catch((error: unknown) => {
-    // The engine has no capture behind a preview.
-    if (first && whole.peek() === first) batch(() => (capture.value = whole.value = undefined));
-    throw error;
-  });
+  const info = await callEngine((engine) => engine.open(file, notes, job.onProgress)).catch(
+    (error: unknown) => {
+      // The engine has no capture behind a preview.
+      if (first && whole.peek() === first) batch(() => (capture.value = whole.value = undefined));
+      throw error;
+    },
+  );
   show(info, first);
   try {
     if (!info.bundle) await callEngine((engine) => engine.setServers(debuginfodUrls.peek()));

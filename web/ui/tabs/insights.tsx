@@ -5,7 +5,7 @@ import type { View } from "../../share/view.ts";
 import { Link, viewOfCall, viewOfCode } from "../parts/links.tsx";
 import { Notes } from "../parts/pending.tsx";
 import { Prose } from "../parts/text.tsx";
-import { isPlain } from "../state/capture.ts";
+import { isCounting, isPlain } from "../state/capture.ts";
 import { useQuery } from "../state/query.ts";
 import { onTab, view, withFilter } from "../state/view.ts";
 
@@ -59,9 +59,10 @@ export function Insights({
   );
 }
 
-/** Those of the summary are there at once. Those that take a replay come later, and say more. */
+/** Those of the summary are there at once. Those that take a replay say more, and wait for the counts. */
 export function TraceInsights({ first }: { first: Insight[] }): JSX.Element {
-  const later = useQuery("callInsights", { axis: view.value.axis }, !isPlain.value) ?? [];
+  const later =
+    useQuery("callInsights", { axis: view.value.axis }, !isPlain.value && !isCounting.value) ?? [];
   return <Insights insights={bestOf(first, isPlain.value ? [] : later)} />;
 }
 
@@ -69,7 +70,7 @@ const ALL_WELL =
   "Nothing stands out: no DRAM or remote load, shared line, TLB walk, mispredict or atomic takes a notable share of the latency.";
 
 export function SampleInsights(): JSX.Element {
-  const diagnosis = useQuery("diagnose", { lineSize: view.value.lineSize });
+  const diagnosis = useQuery("diagnose", { lineSize: view.value.lineSize }, !isCounting.value);
   if (!diagnosis) return <Insights insights={[]} otherwise="Looking for what is slow…" />;
   return <Insights {...diagnosis} otherwise={diagnosis.caveats.length ? "No insights." : ALL_WELL} />;
 }

@@ -5,6 +5,7 @@ import { formatBytes, formatCount, formatDuration } from "../../engine/format.ts
 import { describeMachine } from "../../engine/info.ts";
 import type { Summary } from "../../engine/queries/summary.ts";
 import { binaryReport, cpuReport, functionReport, threadReport } from "../../engine/tables/profile.ts";
+import { Later } from "../parts/later.tsx";
 import { Link } from "../parts/links.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Card, Empty } from "../parts/text.tsx";
@@ -27,32 +28,40 @@ function Breakdowns({ summary }: { summary: Summary }): JSX.Element {
   return (
     <>
       <div class="column">
-        <TableCard
-          title="Hottest functions"
-          report={reports.functions}
-          keys={["function", ...counts]}
-          samplesOf={({ name, binary }) => ({ functions: [name], binaries: [binary] })}
-        />
-        <TableCard
-          title="Binaries"
-          report={reports.binaries}
-          keys={["binary", ...counts]}
-          samplesOf={({ binary }) => ({ binaries: [binary] })}
-        />
+        <Later>
+          <TableCard
+            title="Hottest functions"
+            report={reports.functions}
+            keys={["function", ...counts]}
+            samplesOf={({ name, binary }) => ({ functions: [name], binaries: [binary] })}
+          />
+        </Later>
+        <Later>
+          <TableCard
+            title="Binaries"
+            report={reports.binaries}
+            keys={["binary", ...counts]}
+            samplesOf={({ binary }) => ({ binaries: [binary] })}
+          />
+        </Later>
       </div>
       <div class="column">
-        <TableCard
-          title="Threads"
-          report={reports.threads}
-          keys={["thread", "tid", ...counts]}
-          samplesOf={({ tid }) => ({ tids: [tid] })}
-        />
-        <TableCard
-          title="CPUs"
-          report={reports.cpus}
-          keys={["cpu", ...counts]}
-          samplesOf={({ cpu }) => ({ cpus: [cpu] })}
-        />
+        <Later>
+          <TableCard
+            title="Threads"
+            report={reports.threads}
+            keys={["thread", "tid", ...counts]}
+            samplesOf={({ tid }) => ({ tids: [tid] })}
+          />
+        </Later>
+        <Later>
+          <TableCard
+            title="CPUs"
+            report={reports.cpus}
+            keys={["cpu", ...counts]}
+            samplesOf={({ cpu }) => ({ cpus: [cpu] })}
+          />
+        </Later>
       </div>
     </>
   );

@@ -12,6 +12,7 @@ export interface TimelineLane {
 
 /** Of more lanes than this, the busiest are shown. */
 const MOST_LANES = 300;
+const LANES_FOR_PEAK = 32;
 
 export function lanesOf(
   summary: Summary,
@@ -19,7 +20,7 @@ export function lanesOf(
   by: "cpus" | "threads",
   filter: View["filter"] = {},
 ): { lanes: TimelineLane[]; hidden: number } {
-  const threads = new Map(summary.lanes.map((lane) => [lane.tid, lane]));
+  const threads = new Map(summary.threads.map((lane) => [lane.tid, lane]));
   const ids = by === "cpus" ? timeline.cpu : timeline.tid;
   const totals = new Map<number, number>();
   ids.forEach((id, row) => totals.set(id, (totals.get(id) ?? 0) + timeline.weight[row]));
@@ -61,7 +62,10 @@ export function drawLanes(
   colors: Record<"all" | "selected", string>,
 ): void {
   // A few spikes are cut off, or they would flatten all the rest.
-  const heights = Float32Array.from(lanes.flatMap(({ all }) => [...all.filter(Boolean)])).sort();
+  const stride = Math.ceil(lanes.length / LANES_FOR_PEAK);
+  const heights = Float32Array.from(
+    lanes.flatMap(({ all }, n) => (n % stride ? [] : [...all.filter(Boolean)])),
+  ).sort();
   const peak = heights[Math.floor(0.98 * heights.length)];
   lanes.forEach((lane, n) => {
     const floor = (n + 1) * laneHeight - 1;

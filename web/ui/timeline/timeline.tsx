@@ -128,7 +128,7 @@ export function TimelineView({ summary, timeline }: { summary: Summary; timeline
   const within = filter.value;
   const { lanes, hidden } = useMemo(
     () => lanesOf(summary, timeline, by, within),
-    [summary, timeline, by, within],
+    [summary, timeline, by, [within?.cpus, within?.pids, within?.tids].join(" ")],
   );
   const key = by === "cpus" ? "cpus" : "tids";
   const chosen = within?.[key] ?? [];

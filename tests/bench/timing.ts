@@ -1,0 +1,63 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync, readSync } from "node:fs";
+
+export const CLI = "dist/node/cli.js";
+/** Has Node print its peak memory, in kilobytes, as it ends. */
+const PEAK =
+  'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+
+export interface Timed {
+  seconds: number;
+  output: string;
+  megabytes: number;
+}
+
+export function timed(program: string, args: string[], input?: string): Timed {
+  const start = performance.now();
+  const { status, error, stdout, stderr } = spawnSync(program, args, {
+    input,
+    encoding: "utf8",
+    maxBuffer: 2 ** 29 - 24,
+  });
+  if (status !== 0) throw new Error(`${program} failed: ${error?.message ?? stderr}`);
+  const megabytes = Math.round(Number(/^peak (\d+)$(?![^]*^peak)/m.exec(stderr)?.[1]) / 1024);
+  return { seconds: (performance.now() - start) / 1000, output: stdout, megabytes };
+}
+
+/** The median of three. */
+export function median(run: () => Timed): Timed {
+  return [run(), run(), run()].sort((a, b) => a.seconds - b.seconds)[1];
+}
+
+export const sightline = (...args: string[]): Timed =>
+  median(() => timed(process.execPath, ["--import", PEAK, CLI, ...args]));
+
+/** How much faster two such processes get through twice the work than one gets through it alone. */
+export async function scalingOfProcesses(args: string[], alone: number): Promise<number> {
+  const start = performance.now();
+  await Promise.all(
+    [0, 1].map(() => once(spawn(process.execPath, [CLI, ...args], { stdio: "ignore" }), "exit")),
+  );
+  return (2 * alone * 1000) / (performance.now() - start);
+}
+
+/** It also brings the file into the page cache. */
+export function plainReading(path: string): number {
+  const buffer = Buffer.allocUnsafe(1 << 20);
+  const once = (): number => {
+    const [start, file] = [performance.now(), openSync(path, "r")];
+    while (readSync(file, buffer));
+    closeSync(file);
+    return (performance.now() - start) / 1000;
+  };
+  return Math.min(once(), once());
+}
+
+/** Of the counts in a report by function. */
+export function totalOf({ output }: Timed): number {
+  return output
+    .split("\n")
+    .slice(1, -1)
+    .reduce((sum, line) => sum + Number(line.split("\t", 3)[2]), 0);
+}
