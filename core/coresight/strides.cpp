@@ -62,7 +62,8 @@ void Strides::resize(unsigned bits) {
 void Strides::settle() {
   for (auto [slot, atoms, block] : known_) {
     const uint64_t count = std::exchange(slots_[slot].count, 0);
-    for (; count != 0 && atoms != 1; atoms >>= 1) {
+    if (count == 0) continue;
+    for (; atoms != 1; atoms >>= 1) {
       block->hits[atoms & 1] += count;
       block = block->next[atoms & 1];
     }
