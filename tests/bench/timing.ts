@@ -3,9 +3,8 @@ import { once } from "node:events";
 import { closeSync, openSync, readSync } from "node:fs";
 
 export const CLI = "dist/node/cli.js";
-/** Has Node print its peak memory, in kilobytes, as it ends. */
-const PEAK =
-  'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+/** Has Node print its peak memory as it ends. `maxRSS` would begin at that of this process, which is large. */
+const PEAK = `data:text/javascript,import{readFileSync}from"node:fs";process.on("exit",()=>console.error("peak",readFileSync("/proc/self/status","utf8").split("VmHWM:")[1].trim().split(" ")[0]))`;
 
 export interface Timed {
   seconds: number;

@@ -87,7 +87,7 @@ test("a count in each view leads to just its samples @slow", async ({ page }) =>
   }
 });
 
-test("filters and estimates apply to every view, and live in the URL", async ({ page }) => {
+test("filters and estimates apply to every view, and live in the URL @slow", async ({ page }) => {
   const slow = buildSpeDemo().truth.filter(({ op, latency }) => op === "load" && latency >= 100).length;
   await openDemo(page, /SPE demo/);
   await page.getByRole("button", { name: "Add filter" }).click();

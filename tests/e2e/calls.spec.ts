@@ -114,7 +114,7 @@ test("the chart zooms by wheel and keys down to one call, pans by drag, and link
   await expect(page.getByText("The axis is each thread's own instructions.")).toBeVisible();
 });
 
-test("Functions leads to callers and callees, and Coverage to the lines that did not run", async ({
+test("Functions leads to callers and callees, and Coverage to the lines that did not run @slow", async ({
   page,
 }) => {
   await openDemo(page, /ETM demo/);

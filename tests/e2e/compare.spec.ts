@@ -78,7 +78,7 @@ test("a capture that is dropped on the tab is compared, with its interval and it
   );
 });
 
-test("perf.data and perf.data.old are compared when dropped together, and so is a capture with the one it replaced", async ({
+test("perf.data and perf.data.old are compared when dropped together, and so is a capture with the one it replaced @slow", async ({
   page,
 }) => {
   const [now, old] = [
@@ -113,7 +113,7 @@ test("two ranges of time are compared", async ({ page }) => {
   await expect(page.getByRole("heading", { name: "Between two times" })).toBeVisible();
 });
 
-test("each export of the page is the command line's, within the selection", async ({ page, site }) => {
+test("each export of the page is the command line's, within the selection @slow", async ({ page, site }) => {
   await page.goto(`${site}#demo=etm&cpu=3`);
   await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
   await page.getByRole("button", { name: "Export" }).click();

@@ -118,7 +118,7 @@ test("a file that changes midway is not mixed with what was read before", async 
   await expect(page.getByRole("table").first()).toBeVisible();
 });
 
-test("a published site lists its bundles under any path, and an upload that fails says why", async ({
+test("a published site lists its bundles under any path, and an upload that fails says why @slow", async ({
   colleague,
   files,
 }) => {

@@ -27,7 +27,7 @@ function folderOf(name, files) {
   return dirname(Object.entries(files).map(([path, bytes]) => saved(join(name, path), bytes))[0]);
 }
 
-test("a raw dump is recognized, and a form asks where its binary lay", async ({ page }) => {
+test("a raw dump is recognized, and a form asks where its binary lay @slow", async ({ page }) => {
   await drop(page, saved("tmc_etr0", framed), ORDERS);
   const form = page.getByRole("dialog", { name: "Open a raw dump" });
   await expect(form).toContainText("in frames, from 2 sources");

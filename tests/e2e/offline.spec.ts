@@ -31,7 +31,7 @@ async function expectDisassembly(page, name) {
   await expect(page.getByRole("table", { name: "Disassembly" })).toContainText("ret");
 }
 
-test("after one visit, everything works with the server gone", async ({ page }) => {
+test("after one visit, everything works with the server gone @slow", async ({ page }) => {
   const server = await visit(page, SITE);
   server.stop();
   await page.goto(`${server.url}?from=chat`);

@@ -61,7 +61,10 @@ test("a view link lands on the same view, and only with the same capture", async
   await expectCpu2(colleague);
 });
 
-test("recent captures open from a link, lend their binaries, and can be cleared", async ({ page, site }) => {
+test("recent captures open from a link, lend their binaries, and can be cleared @slow", async ({
+  page,
+  site,
+}) => {
   await dropAndKeep(page, site, saved("first.data", percpu.bytes), SYMFS);
   const link = `${page.url()}&tab=flame&cpu=2`;
   await page.goto(site);
@@ -85,7 +88,7 @@ test("recent captures open from a link, lend their binaries, and can be cleared"
   await expect(page.getByRole("table", { name: "Missing binaries" })).toBeVisible();
 });
 
-test("a snapshot link shows the table, the flame graph or the function, without the capture", async ({
+test("a snapshot link shows the table, the flame graph or the function, without the capture @slow", async ({
   page,
   colleague,
 }) => {
@@ -124,7 +127,7 @@ test("a snapshot link shows the table, the flame graph or the function, without 
   );
 });
 
-test("a bundle is as large as Share said, and brings the view, the note and the sources", async ({
+test("a bundle is as large as Share said, and brings the view, the note and the sources @slow", async ({
   page,
   colleague,
   site,
