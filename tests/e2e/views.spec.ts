@@ -142,6 +142,7 @@ test("a table sorts, searches and copies", async ({ page, context }) => {
 
 for (const colorScheme of ["light", "dark"]) {
   test(`every view passes axe and fits 900 pixels in the ${colorScheme} theme @slow`, async ({ page }) => {
+    test.slow();
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width: 900, height: 700 });
     await expect(page.getByRole("link", { name: /ETM demo/ })).toBeVisible();
@@ -150,6 +151,10 @@ for (const colorScheme of ["light", "dark"]) {
       await openDemo(page, demo);
       for (const name of await page.getByRole("tab").allTextContents()) {
         await openTab(page, name);
+        if (name === "Compare") {
+          expect(await accessibilityFaults(page), "before a comparison").toEqual([]);
+          await page.getByRole("link", { name: "Compare with a later run" }).click();
+        }
         await expect(page.getByRole("tabpanel").locator("table, canvas").first()).toBeVisible();
         await expect(page.getByRole("progressbar")).toBeHidden();
         expect(await accessibilityFaults(page), name).toEqual([]);
