@@ -94,7 +94,7 @@ export async function openCapture(
   const sources = sourcePlaces(options.sources);
   const opened = await openAny(host, file, { ...options, notes }).catch((error: unknown) => {
     const isUnnamed = error instanceof InputError && !error.message.includes(file.name);
-    throw isUnnamed ? new InputError(`${file.name}: ${error.message}`, error.fix) : error;
+    throw isUnnamed ? error.about(file.name) : error;
   });
   const { capture } = opened;
   try {

@@ -55,6 +55,11 @@ export class InputError extends Error {
   ) {
     super(message);
   }
+
+  /** Says which of several files is meant. */
+  about(file: string): InputError {
+    return new InputError(`${file}: ${this.message}`, this.fix);
+  }
 }
 
 /** A streaming decompressor. `push` yields the output in chunks, and throws if the input is damaged. */

@@ -145,7 +145,7 @@ export async function compareRuns(
   for (const side of [before, after]) {
     const { name } = side.capture.info;
     const measures = await measure(side, scales.kind, by).catch((error: unknown) => {
-      throw error instanceof InputError ? new InputError(`${name}: ${error.message}`, error.fix) : error;
+      throw error instanceof InputError ? error.about(name) : error;
     });
     if (!measures.total.count)
       throw new InputError(

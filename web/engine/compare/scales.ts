@@ -28,7 +28,7 @@ function samplerOf({ capture, filter }: Selected): Sampler {
   try {
     capture.requireTrace();
   } catch (error) {
-    throw error instanceof InputError ? new InputError(`${name}: ${error.message}`, error.fix) : error;
+    throw error instanceof InputError ? error.about(name) : error;
   }
   const filters = formatList(capture.recording.sampling.filters, 8);
   return trace === "spe"
