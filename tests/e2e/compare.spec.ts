@@ -33,6 +33,8 @@ test("two runs of the ETM demo show the planted regression, down to its line and
   expect(await accessibilityFaults(page)).toEqual([]);
   await page.getByRole("link", { name: "Compare with a later run" }).click();
   await expect(totals(page)).toContainText("Grew mostinsertion_sort +400.0%");
+  const percent = page.getByRole("cell", { name: "+400.0%" }).first();
+  expect(await percent.evaluate((cell) => cell.scrollWidth - cell.clientWidth), "clipped").toBe(0);
   const [before, after] = [false, true].map((isRerun) =>
     functionCounts(buildEtmDemo({ isRerun }).stays).get("insertion_sort"),
   );

@@ -56,8 +56,11 @@ const LONG_TEXT: Record<string, number | undefined> = {
 const [LETTER_PX, DIGIT_PX] = [7.5, 8.5];
 const PADDING_PX = 25;
 
+/** A percent sign takes the room of two digits. */
+const lengthOf = (text: string): number => text.length + Number(text.endsWith("%"));
+
 function longestIn<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): number {
-  return rows.reduce((most, row) => Math.max(most, row ? cellText(column, row).length : 0), 0);
+  return rows.reduce((most, row) => Math.max(most, row ? lengthOf(cellText(column, row)) : 0), 0);
 }
 
 function widthOf<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): number {
