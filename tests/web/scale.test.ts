@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { readingAhead } from "../../web/engine/browser/blocks.ts";
+import { readingAhead } from "../../web/engine/decode/blocks.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { Pool } from "../../web/engine/decode/pool.ts";
 import { fingerprintOf } from "../../web/perf/fingerprint.ts";

@@ -65,6 +65,8 @@ export class Features {
   readonly simpleperf = new Simpleperf();
   /** The records of what ran before a system-wide trace began. */
   firstRecords?: Fields;
+  /** The file offsets of the AUXTRACE records. */
+  readonly bufferRecords: number[] = [];
   /** In hexadecimal, by path. */
   readonly buildIds = new Map<string, string>();
 
@@ -81,6 +83,7 @@ export class Features {
     [12, (fields) => (this.machine.events = eventNames(fields))],
     [14, (fields) => fields.list(() => this.addCpuNode(fields))],
     [16, (fields) => fields.list(() => this.topology.pmuNames.set(fields.u32(), fields.sizedText()))],
+    [18, (fields) => this.addBufferRecords(fields)],
     [22, (fields) => this.addMemoryNodes(fields)],
     [IMPORTED_FROM, (fields) => (this.machine.importedFrom = fields.sizedText())],
     [SimpleperfFeature.FILE, (fields) => this.simpleperf.addFiles(fields)],
@@ -104,6 +107,12 @@ export class Features {
     const id = entry.bytes(24);
     const size = misc & Misc.BUILD_ID_SIZE ? Math.min(id[20], 20) : 20;
     if (id.subarray(0, size).some(Boolean)) this.buildIds.set(entry.text(), toHex(id.subarray(0, size)));
+  }
+
+  /** A count, then offsets and sizes. Nothing depends on them, so damage here is no loss. */
+  private addBufferRecords(fields: Fields): void {
+    fields.skip(Math.min(8, fields.remaining));
+    for (; fields.remaining >= 16; fields.skip(8)) this.bufferRecords.push(Number(fields.u64()));
   }
 
   private addDevice(fields: Fields): void {

@@ -1,4 +1,5 @@
 import { Fields } from "./fields.ts";
+import { Foresight } from "./foresight.ts";
 import type { Header } from "./header.ts";
 import { FIRST_SIMPLEPERF_TYPE, RecordType } from "./record-types.ts";
 import { type ByteSource, type Inflater, readRange, startsWith } from "./source.ts";
@@ -14,6 +15,8 @@ export interface Break {
 
 export interface StreamOptions {
   zstd(): Inflater;
+  /** Where the AUXTRACE records are said to lie. */
+  bufferRecords?: readonly number[];
   /** Called between reads, with the share of the file that is behind. Throw to stop. */
   onProgress?(share: number): void | Promise<void>;
 }
@@ -22,6 +25,8 @@ export const ZSTD_MAGIC = "\x28\xb5\x2f\xfd";
 export const HEADER_BYTES = 8;
 /** A read after a seek is small, because more trace may follow a few records on. */
 const [SMALLEST_READ, LARGEST_READ] = [32 << 10, 4 << 20];
+/** Where every read is dear, less trace than this is read through rather than skipped. */
+const LEAST_DEAR_SEEK = 192 << 10;
 
 interface Stop {
   at: number;
@@ -131,17 +136,20 @@ export async function* walkRecords(
   };
 
   const end = Math.min(header.dataEnd, source.size);
+  const foresight = new Foresight(source, options.bufferRecords ?? [], end);
+  const leastSeek = source.gatherInto ? LEAST_DEAR_SEEK : 0;
   let offset = header.dataStart;
   let damaged = false;
   try {
     for (let size = SMALLEST_READ; offset < end && !damaged;) {
       await options.onProgress?.(offset / end);
-      const bytes = await readRange(source, offset, Math.min(size, end - offset));
+      const foreseen = size === SMALLEST_READ ? await foresight.from(offset) : undefined;
+      const bytes = foreseen ?? (await readRange(source, offset, Math.min(size, end - offset)));
       const stop = splitRecords(bytes, offset, handleOuter);
       if (stop.at === 0 && !stop.damaged && offset + bytes.length === end) break;
       damaged = stop.damaged || (stop.at === 0 && size === LARGEST_READ);
       offset += stop.at;
-      size = stop.at > bytes.length ? SMALLEST_READ : Math.min(2 * size, LARGEST_READ);
+      size = stop.at > bytes.length + leastSeek ? SMALLEST_READ : Math.min(2 * size, LARGEST_READ);
       yield;
     }
   } finally {

@@ -4,7 +4,7 @@ export interface ByteSource {
   /** Fills `target`, which must lie within the source. */
   readInto(offset: number, target: Uint8Array): Promise<void>;
   /** Fills `target` with one extent after the other. For a source whose every read is dear. */
-  gatherInto?(extents: readonly Extent[], target: Uint8Array): Promise<void>;
+  gatherInto?: (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
 }
 
 export interface Extent {

@@ -1,20 +1,13 @@
 import { type ByteSource, type Extent, InputError } from "../../perf/source.ts";
 import type { FileRef } from "../host.ts";
-import { readingAhead } from "./blocks.ts";
+import { readBlob } from "./blobs.ts";
 import { readUrl } from "./http.ts";
 
 export const DOWNLOADS_CACHE = "sightline-downloads";
 
-/** Only workers have it. */
-declare const FileReaderSync: (new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer }) | undefined;
-
-/** Waiting is the fastest way that is safe. A stream into a buffer of our own is faster still, but Chromium can stall it. */
-async function readBlob(name: string, blob: Blob, target: Uint8Array, mayWait = false): Promise<void> {
+async function readLocal(name: string, blob: Blob, target: Uint8Array): Promise<void> {
   try {
-    const reader = mayWait && typeof FileReaderSync !== "undefined" ? new FileReaderSync() : undefined;
-    const bytes = reader?.readAsArrayBuffer(blob) ?? (await blob.arrayBuffer());
-    if (bytes.byteLength < target.length) throw new RangeError("the file has shrunk");
-    target.set(new Uint8Array(bytes));
+    await readBlob(blob, target);
   } catch {
     throw new InputError(
       `The browser cannot read ${name}: it has changed or moved, or it belongs to another user.`,
@@ -35,10 +28,9 @@ export function openFile({ name, location, start, size }: FileRef): ByteSource {
   return {
     size,
     readInto: async (offset, target) =>
-      void (target.length && (await readBlob(name, part({ offset, size: target.length }), target))),
-    gatherInto: readingAhead(size, (extents, target) =>
-      readBlob(name, extents.length === 1 ? part(extents[0]) : new Blob(extents.map(part)), target, true),
-    ),
+      void (target.length && (await readLocal(name, part({ offset, size: target.length }), target))),
+    gatherInto: (extents, target) =>
+      readLocal(name, extents.length === 1 ? part(extents[0]) : new Blob(extents.map(part)), target),
   };
 }
 

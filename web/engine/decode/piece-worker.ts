@@ -11,6 +11,7 @@ import {
   type Request,
 } from "../core.ts";
 import type { FileRef } from "../host.ts";
+import { readingAhead } from "./blocks.ts";
 import { PieceReader } from "./piece-reader.ts";
 import type { SpanColumns } from "./setup.ts";
 
@@ -79,10 +80,10 @@ export class PieceWorker {
     const core = await this.#core;
     if (!core) throw new Error("the worker has not been started");
     this.#context?.decoder.delete();
-    const decoder = new core.Decoder(setup);
+    const [decoder, source] = [new core.Decoder(setup), this.#open(capture)];
     this.#context = {
       kind,
-      source: this.#open(capture),
+      source: { ...source, gatherInto: source.gatherInto && readingAhead(source.size, source.gatherInto) },
       decoder,
       pageBytes: core.PAGE_BYTES,
       code: new Map(),
