@@ -31,6 +31,22 @@ struct SiteRow {
   }
 };
 
+/// The same, without the sums. A program's rows then fit in a CPU's cache.
+struct SiteCountRow {
+  ImageId image = 0;
+  uint64_t offset = 0;
+  double count = 0;
+
+  TallyKey key() const { return {image, offset}; }
+  void merge(const SiteCountRow& other) { count += other.count; }
+
+  static void columns(auto&& column) {
+    column("image", &SiteCountRow::image);
+    column("offset", &SiteCountRow::offset);
+    column("count", &SiteCountRow::count);
+  }
+};
+
 /// One bucket of an instruction's histograms: of its total latency, issue, translation, and the rest.
 struct SiteBucketRow {
   ImageId image = 0;

@@ -17,6 +17,9 @@ struct TallyRequest {
 /// The analyses that a query can ask for by name. web/engine/queries/tallies.ts has the types of their rows.
 struct Tallies {
   Tally<SiteRow> sites;
+  Tally<SiteCountRow> site_counts;
+  /// Of only the samples that were mispredicted, walked the TLB, or came from DRAM or another socket.
+  Tally<SiteRow> mishaps;
   Tally<SiteBucketRow> site_buckets;
   Tally<BlockRow> blocks;
   Tally<TargetRow> targets;
@@ -26,6 +29,8 @@ struct Tallies {
   Tally<LatencyRow> latencies;
   Tally<LineRow> lines;
   Tally<AccessRow> accesses;
+  /// The same for all threads and bytes of a line together.
+  Tally<AccessRow> line_sites;
   Tally<PageRow> pages;
   Tally<DataRow> data;
   Tally<NodeRow> nodes;
@@ -38,6 +43,8 @@ struct Tallies {
 
   void for_each(auto&& visit) {
     visit("sites", sites);
+    visit("siteCounts", site_counts);
+    visit("mishaps", mishaps);
     visit("siteBuckets", site_buckets);
     visit("blocks", blocks);
     visit("targets", targets);
@@ -46,6 +53,7 @@ struct Tallies {
     visit("latencies", latencies);
     visit("lines", lines);
     visit("accesses", accesses);
+    visit("lineSites", line_sites);
     visit("pages", pages);
     visit("data", data);
     visit("nodes", nodes);

@@ -4,7 +4,7 @@
 
 namespace sightline {
 
-/// The code around an address: a stretch of one function in one mapping.
+/// The code around an address: a stretch of one function in one mapping, within one aligned grain.
 struct CodeStretch {
   uint64_t start = 0;
   uint32_t size = 0;
@@ -14,12 +14,15 @@ struct CodeStretch {
   ImageId image = 0;
   FunctionId function = 0;
   /// The user's own. Zero in a new stretch.
-  uint32_t note = 0;
+  uint32_t profile_row = 0, run = 0;
 };
 
 /// Finding a function takes a chain of a dozen loads, each waiting for the last. This takes one.
 class CodeCache {
  public:
+  static constexpr unsigned kGrainBits = 7;
+  static constexpr uint32_t kGrain = 1U << kGrainBits;
+
   /// It may be another's: see `holds`.
   CodeStretch& slot_of(uint64_t address, uint32_t view) {
     return slots_[(static_cast<uint32_t>(address >> kGrainBits) + view * kViewStride) * 0x9e3779b1U >>
@@ -31,13 +34,12 @@ class CodeCache {
   }
 
   static CodeStretch look_up(Images& images, const Mapping& mapping, uint64_t address, uint32_t view) {
-    constexpr uint64_t kGrain = uint64_t{1} << kGrainBits;
     CodeStretch stretch{.view = view,
                         .to_offset = mapping.offset - mapping.start,
                         .image = mapping.image,
                         .function = mapping.image};
-    uint64_t before = std::min(address - mapping.start, kGrain);
-    uint64_t after = std::min(mapping.size - (address - mapping.start), kGrain);
+    uint64_t before = std::min(address - mapping.start, address % kGrain);
+    uint64_t after = std::min(mapping.size - (address - mapping.start), kGrain - address % kGrain);
     if (const Image* image = images.find(mapping.image); image != nullptr && !image->functions.empty()) {
       const uint64_t offset = address + stretch.to_offset + image->bias;
       const uint32_t index = image->functions.index_at(offset);
@@ -51,7 +53,7 @@ class CodeCache {
   }
 
  private:
-  static constexpr unsigned kBits = 12, kGrainBits = 7;
+  static constexpr unsigned kBits = 12;
   static constexpr uint32_t kViewStride = 0x10001;
 
   std::vector<CodeStretch> slots_ = std::vector<CodeStretch>(size_t{1} << kBits);

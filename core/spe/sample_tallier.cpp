@@ -29,6 +29,19 @@ void add_to(SampleSums& sums, const Amounts& own) {
   count(own.is(trait::kLoad), kLevelLoads + own.level, kLevelLatency + own.level, own.latency);
 }
 
+void add_site(Tally<SiteRow>& sites, const PlacedRecord& sample, uint64_t offset, const Amounts& own) {
+  SiteRow& site =
+      sites.row_of({sample.image, offset}, [&] { return SiteRow{sample.image, sample.function, offset}; });
+  site.traits |= own.traits;
+  add_to(site.sums, own);
+}
+
+bool is_mishap(const PlacedRecord& sample) {
+  constexpr uint64_t kSlowing = 1U << spe_event::kTlbWalk | 1U << spe_event::kMispredicted;
+  return (sample.record.get(kEvents) & kSlowing) != 0 || sample.level == MemoryLevel::kDram ||
+         sample.level == MemoryLevel::kRemote;
+}
+
 SampleSums sums_of(const Amounts& own) {
   SampleSums sums{};
   add_to(sums, own);
@@ -76,18 +89,18 @@ bool SampleTallier::passes(const SampleFilter& filter, const PlacedRecord& sampl
 }
 
 void SampleTallier::add(const PlacedRecord& sample) {
-  if (request_.names.size() == 1 && tallies_.accesses.enabled && !is_watched(sample.record)) return;
+  if (request_.names.size() == 1 && watches_ && !is_watched(sample.record)) return;
   const SpeRecord& record = sample.record;
   const auto cycles = [&](SpeField counter) {
     return static_cast<double>(static_cast<int32_t>(cycles_of(record, counter)));
   };
   const Amounts own{traits_of(record), record.get(kEvents),   static_cast<size_t>(sample.level),
                     cycles(kLatency),  cycles(kIssueLatency), cycles(kTranslationLatency)};
-  add_code(sample, own);
-  add_address(sample, own);
-  const bool needs_place =
-      tallies_.lines.enabled || tallies_.accesses.enabled || tallies_.pages.enabled || tallies_.data.enabled;
-  if (needs_place && sample.record.has(kDataVirtual)) add_place(sample, own);
+  if (tallies_.mishaps.enabled && is_mishap(sample))
+    add_site(tallies_.mishaps, sample, images_.file_offset(sample.image, sample.mapped_offset), own);
+  if (needs_code_) add_code(sample, own);
+  if (needs_address_) add_address(sample, own);
+  if (needs_place_ && sample.record.has(kDataVirtual)) add_place(sample, own);
 }
 
 bool SampleTallier::is_watched(const SpeRecord& record) const {
@@ -122,12 +135,7 @@ void SampleTallier::add_code(const PlacedRecord& sample, const Amounts& own) {
   const SpeRecord& record = sample.record;
   const uint32_t traits = own.traits;
   const uint64_t offset = images_.file_offset(sample.image, sample.mapped_offset);
-  if (tallies_.sites.enabled) {
-    SiteRow& site = tallies_.sites.row_of({sample.image, offset},
-                                          [&] { return SiteRow{sample.image, sample.function, offset}; });
-    site.traits |= traits;
-    add_to(site.sums, own);
-  }
+  if (tallies_.sites.enabled) add_site(tallies_.sites, sample, offset, own);
   if (tallies_.kinds.enabled) tallies_.kinds.add({traits, record.get(kEvents), 1, own.latency});
   if (tallies_.site_buckets.enabled) {
     const double rest = std::max(0.0, own.latency - own.issue - own.translation);
@@ -193,10 +201,13 @@ void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
   if (tallies_.pages.enabled)
     tallies_.pages.add({space, pid, place.image, place.object,
                         address >> request_.page_bits << request_.page_bits, sums_of(own)});
-  if (tallies_.accesses.enabled && is_watched(record)) {
-    tallies_.accesses.add({space, sample.tid, sample.image, access.size, address,
-                           images_.file_offset(sample.image, sample.mapped_offset), 1, writes ? 1.0 : 0.0,
-                           own.latency});
+  if (watches_ && is_watched(record)) {
+    const uint64_t offset = images_.file_offset(sample.image, sample.mapped_offset);
+    const double written = writes ? 1 : 0;
+    if (tallies_.accesses.enabled)
+      tallies_.accesses.add({space, sample.tid, sample.image, access.size, address, offset, 1, written, own.latency});
+    if (tallies_.line_sites.enabled)
+      tallies_.line_sites.add({space, -1, sample.image, 0, line, offset, 1, written, own.latency});
   }
   if (!tallies_.lines.enabled) return;
   LineRow row{space, pid, sample.tid, place.image, line};

@@ -49,8 +49,8 @@ void SpeAnalyses::add(std::span<const SpeRecord> records) {
     lane.samples += 1;
     lane.latency += static_cast<int32_t>(record.get(kLatency));
     lane.dated |= dated ? 1 : 0;
-    if (code.note == 0) code.note = profile_.number_of(code.function);
-    profile_.add(code.note, record, level);
+    if (code.profile_row == 0) code.profile_row = profile_.number_of(code.function);
+    profile_.add(code.profile_row, record, level);
     if (request_.timeline) timeline_.add(timeline_lane_, time, 1);
   }
 }
@@ -60,7 +60,7 @@ void SpeAnalyses::add(std::span<const SpeRecord> records) {
                             view_number_ + (in_guest ? 1 : 0));
 }
 
-[[gnu::noinline]] bool SpeAnalyses::look_closer(const SpeRecord& record, Time time, const CodeStretch& code,
+[[gnu::noinline]] bool SpeAnalyses::look_closer(const SpeRecord& record, Time time, CodeStretch& code,
                                                 MemoryLevel level) {
   const Selection& selection = request_.selection;
   if (!selection.has_function(code.function) || !selection.has_exception_level(record.exception_level()))
@@ -69,10 +69,26 @@ void SpeAnalyses::add(std::span<const SpeRecord> records) {
   const PlacedRecord placed{record, view_, span_.cpu, tid_, time, code.image, offset, code.function, level};
   if (selection.samples && !tallier_.passes(*selection.samples, placed)) return false;
   if (tallier_.is_enabled()) tallier_.add(placed);
+  if (tallier_.tallies().site_counts.enabled) count_site(code, record.instruction_address(kPc));
   if (request_.samples)
     keep(record, record.get(kTicks) != 0 ? time : 0, images_.file_offset(code.image, offset), code.function,
          level);
   return true;
+}
+
+void SpeAnalyses::count_site(CodeStretch& code, uint64_t pc) {
+  static_assert(SiteCounter::kRunBytes == CodeCache::kGrain);
+  const auto byte = static_cast<uint32_t>(pc % CodeCache::kGrain);
+  const auto offset = [&] { return images_.file_offset(code.image, pc + code.to_offset); };
+  if (byte % SiteCounter::kInstructionBytes != 0) [[unlikely]]
+    return tallier_.tallies().site_counts.add({code.image, offset(), 1});
+  if (code.run == 0) code.run = site_counter_.number_of(code.image, offset() - byte);
+  site_counter_.count(code.run, byte);
+}
+
+Tallies& SpeAnalyses::tallies() {
+  site_counter_.move_into(tallier_.tallies().site_counts);
+  return tallier_.tallies();
 }
 
 [[gnu::noinline]] void SpeAnalyses::enter_thread(int32_t tid, Time time) {

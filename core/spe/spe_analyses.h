@@ -7,6 +7,7 @@
 #include "core/spe/code_cache.h"
 #include "core/spe/sample.h"
 #include "core/spe/sample_tallier.h"
+#include "core/spe/site_counter.h"
 #include "core/spe/spe_system.h"
 
 namespace sightline {
@@ -51,7 +52,7 @@ class SpeAnalyses {
 
   const std::vector<SampleLane>& lanes() const { return lanes_; }
   const SampleProfile& profile() const { return profile_; }
-  Tallies& tallies() { return tallier_.tallies(); }
+  Tallies& tallies();
   Timeline& timeline() { return timeline_; }
   const std::vector<Sample>& samples() const { return samples_; }
 
@@ -67,7 +68,8 @@ class SpeAnalyses {
   void enter_thread(int32_t tid, Time time);
   void enter_code(CodeStretch& code, uint64_t pc, bool in_guest);
   /// All that a summary without filters does not need. Returns whether the record is selected.
-  bool look_closer(const SpeRecord& record, Time time, const CodeStretch& code, MemoryLevel level);
+  bool look_closer(const SpeRecord& record, Time time, CodeStretch& code, MemoryLevel level);
+  void count_site(CodeStretch& code, uint64_t pc);
   void keep(const SpeRecord& record, Time time, uint64_t offset, FunctionId function, MemoryLevel level);
 
   const SpeSystem& system_;
@@ -94,6 +96,7 @@ class SpeAnalyses {
   CodeCache code_;
   std::vector<SampleLane> lanes_;
   SampleProfile profile_;
+  SiteCounter site_counter_;
   Timeline timeline_;
   std::vector<Sample> samples_;
 };

@@ -43,16 +43,13 @@ export async function writeNotes(run: Run, notes: string[] = []): Promise<void> 
   }
 }
 
-async function writeInsights(
-  { capture, filter, control, write }: Run,
-  { lineSize }: Settings,
-): Promise<void> {
+async function insightsOf({ capture, filter, control }: Run, { lineSize }: Settings): Promise<string> {
   const { insights, caveats } = await capture.query("diagnose", filter, { lineSize }, control);
   const lines = [
     ...insights.flatMap((insight, n) => [`${n + 1}. ${sentenceOf(insight)}`, `   ${insight.advice}`]),
     ...caveats,
   ];
-  if (lines.length) await write(`${lines.map(printable).join("\n")}\n\n`);
+  return lines.length ? `${lines.map(printable).join("\n")}\n\n` : "";
 }
 
 function otherEvents({ capture }: Run, shown: string | undefined): string[] {
@@ -89,9 +86,11 @@ export async function report(run: Run, options: Options): Promise<void> {
     lineSize: Number(options.lineSize),
     pageSize: Number(options.pageSize),
   };
+  const hasInsights = forPeople && !event && options.insights && run.capture.info.trace === "spe";
+  // Their pass leaves all that a profile needs.
+  const early = hasInsights && options.by === "function" ? await insightsOf(run, settings) : undefined;
   const { columns, rows, notes } = scaled(run, await REPORTS[options.by](run, settings), options.estimate);
-  if (forPeople && !event && options.insights && run.capture.info.trace === "spe")
-    await writeInsights(run, settings);
+  if (hasInsights) await run.write(early ?? (await insightsOf(run, settings)));
 
   await writeReport(run, { columns, rows }, options.limit);
   await writeNotes(run, [...(notes ?? []), ...otherEvents(run, event?.name)]);

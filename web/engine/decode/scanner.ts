@@ -18,6 +18,8 @@ export interface Ask extends Partial<
   replay?: (piece: number) => Request["replay"];
   /** Only these pieces, which an earlier scan has visited. */
   pieces?: ReadonlySet<number>;
+  /** For a forecast: only the last of each so many pieces, of which nothing is checked or kept. */
+  every?: number;
 }
 
 export interface Visit {
@@ -137,12 +139,13 @@ export class Scanner {
     } catch (error) {
       // A query that comes back for a piece counts on what it has seen there.
       if (!(error instanceof WorkerLost) || ask.pieces) throw error;
+      if (ask.every) return run([]);
       this.lost.set(piece.index, { error, isGap: !this.index.headers.has(piece.index) });
     }
     return run([]);
   }
 
-  private select({ filter, stacks, pieces }: Ask): Step[] {
+  private select({ filter, stacks, pieces, every = 1 }: Ask): Step[] {
     const steps: Step[] = [];
     const threads = { pids: filter.pids, tids: filter.tids };
     let position = 0;
@@ -154,7 +157,7 @@ export class Scanner {
         steps.push({ piece, counted, whole: relation !== "partly", position });
       position += this.index.executed(piece.index);
     }
-    return steps;
+    return steps.filter((_, n) => (n + 1) % every === 0);
   }
 
   private start(
@@ -190,7 +193,7 @@ export class Scanner {
         result: Promise.resolve(cached.result),
       };
     }
-    const guessed = piece.spans[0].origin > 0 && !this.learnt.skips.has(piece.index);
+    const guessed = piece.spans[0].origin > 0 && !ask.every && !this.learnt.skips.has(piece.index);
     return { ...step, request, guessed, result: run(piece, request) };
   }
 
@@ -202,15 +205,18 @@ export class Scanner {
   }
 
   private learn({ piece, whole, request }: Started, ask: Ask, result: PieceResult): void {
-    if (ask.replay ?? ask.places) return; // these read only as far as they need
+    if (ask.replay ?? ask.places ?? ask.every) return; // these read only as far as they need
     if (this.lost.get(piece.index)?.isGap === false) return;
     if (!isEtm(result) && result.edges.nextSkip.length)
       this.learnt.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);
     this.health.note(piece.index, result, whole);
     if (!whole) return;
     this.index.note(piece.index, result);
-    if (isSummary(ask))
-      this.index.keep(piece.index, { result, hasStacks: request.stacks, hasTimeline: request.timeline });
+    const has = { hasStacks: request.stacks, hasTimeline: request.timeline };
+    if (isSummary(ask)) this.index.keep(piece.index, { result, ...has });
+    // A report after the insights then needs no pass of its own.
+    else if (!isEtm(result) && !ask.samples && !this.index.cached(piece.index))
+      this.index.keep(piece.index, { result: { ...result, tallies: {} }, ...has });
   }
 }
 

@@ -24,6 +24,8 @@ export interface CacheLine extends Record<(typeof SUMMED)[number], number> {
   sharing: Sharing;
   count: number;
   threads: number;
+  /** A bit for each byte. */
+  usedBytes: bigint;
   /** Each process's name for it. */
   views: { space: number; pid: number; line: bigint }[];
   /** For a binary's own data. */
@@ -88,6 +90,7 @@ function describe(context: QueryContext, views: Use[][]): CacheLine {
       number
     >),
     ...sharing,
+    usedBytes: used,
     line,
     pid,
     physical: rank ? physical : undefined,
@@ -99,12 +102,22 @@ function describe(context: QueryContext, views: Use[][]): CacheLine {
   };
 }
 
+function latencyOf(views: Use[][]): number {
+  let total = 0;
+  for (const uses of views) for (const { latency } of uses) total += latency;
+  return total;
+}
+
 export function linesOf(context: QueryContext, uses: Use[], leastLatency = 0): CacheLine[] {
   return groupUses(uses)
-    .filter((views) => sum(views.flat().map(({ latency }) => latency)) >= leastLatency)
+    .filter((views) => !leastLatency || latencyOf(views) >= leastLatency)
     .map((views) => describe(context, views))
     .sort((a, b) => b.latency - a.latency || b.count - a.count || compare(a.line, b.line) || a.pid - b.pid);
 }
+
+/** For `watchedLines`. */
+export const addressesOf = (lines: CacheLine[]): bigint[] =>
+  lines.flatMap(({ views }) => views.map(({ line }) => line)).sort(compare);
 
 export async function cacheLines(
   context: QueryContext,

@@ -9,10 +9,12 @@ import { formatCount, formatHex, formatList, formatShare, plural } from "../form
 import type { Control } from "../host.ts";
 import type { Insight } from "../insights.ts";
 import { type CacheLine, linesOf } from "./cache-lines.ts";
+import { costliestPlaces, forecastLines } from "./contention.ts";
 import type { QueryContext } from "./context.ts";
-import { type ContendedLine, describeLines } from "./sharing.ts";
+import { siteKey } from "./instructions.ts";
+import { fieldsOf, type LineField } from "./sharing.ts";
 import { type Sums, toSums } from "./sums.ts";
-import { passOf, tally } from "./tallies.ts";
+import { tally } from "./tallies.ts";
 
 export interface Diagnosis {
   insights: Insight[];
@@ -30,7 +32,7 @@ const SLOW_CYCLES = 30;
 /** Something that can go wrong at an instruction. */
 interface Cause {
   kind: string;
-  /** The samples that show it, and their cycles. */
+  /** The samples that show it, and their cycles. But for `samples`, the sums are only of the tally `mishaps`. */
   evidence(sums: Sums): [count: number, cycles: number];
   notable?: number;
   atOne(where: string, sums: Sums): string;
@@ -138,9 +140,9 @@ function contentionOf(line: CacheLine): number {
     : 0;
 }
 
-function lineInsight(line: ContendedLine, latency: number): Insight {
-  const names = line.fields.length
-    ? formatList(line.fields.map(({ name }) => `\`${name}\``))
+function lineInsight(line: CacheLine, fields: LineField[], place: CodePlace, latency: number): Insight {
+  const names = fields.length
+    ? formatList(fields.map(({ name }) => `\`${name}\``))
     : `the line at ${formatHex(line.line)}`;
   const threads = plural(line.threads, "thread");
   const [kind, what, advice] = isOfAtomics(line)
@@ -163,7 +165,7 @@ function lineInsight(line: ContendedLine, latency: number): Insight {
   return insight(
     kind,
     contentionOf(line) / latency,
-    `is ${what}, most of all in ${where(line.accesses[0])}.`,
+    `is ${what}, most of all in ${where(place)}.`,
     advice,
     { line: line.line },
   );
@@ -186,11 +188,13 @@ export async function diagnose(
   { lineSize = 64 }: { lineSize?: number },
   control: Control,
 ): Promise<Diagnosis> {
-  const { sites, lines, count, latency } = await tally(
+  const lineBits = Math.log2(lineSize);
+  const watchedLines = await forecastLines(context, filter, lineBits, NOTABLE / 2, control);
+  const { siteCounts, mishaps, lines, lineSites, count, latency } = await tally(
     context,
     filter,
-    { names: ["sites", "lines"], lineBits: Math.log2(lineSize) },
-    passOf(control, 0, 2),
+    { names: ["siteCounts", "mishaps", "lines", "lineSites"], lineBits, watchedLines },
+    control,
   );
   const caveats = caveatsOf(context.recording, count);
   if (count < ENOUGH_IN_ALL || !latency) return { insights: [], caveats };
@@ -198,10 +202,16 @@ export async function diagnose(
   const contended = linesOf(context, lines, NOTABLE * latency)
     .filter((line) => contentionOf(line) >= NOTABLE * latency)
     .slice(0, MOST_INSIGHTS);
-  const insights = (await describeLines(context, filter, contended, lineSize, passOf(control, 1, 2))).map(
-    (line) => lineInsight(line, latency),
-  );
-  const summed = sites.map((site) => ({ ...site, sums: toSums(site.sums) }));
+  const places = await costliestPlaces(context, filter, contended, { lineBits, watchedLines, lineSites }, control);
+  const insights: Insight[] = [];
+  for (const [n, line] of contended.entries())
+    insights.push(lineInsight(line, await fieldsOf(context, line, lineSize), places[n], latency));
+  const counts = new Map(siteCounts.map((site) => [siteKey(site.image, site.offset), site.count]));
+  const summed = mishaps.map(({ image, offset, sums }) => ({
+    image,
+    offset,
+    sums: { ...toSums(sums), samples: counts.get(siteKey(image, offset)) ?? 0 },
+  }));
   for (const cause of CAUSES) insights.push(...(await causeInsights(context, cause, summed, latency)));
   return { insights: insights.sort((a, b) => b.share - a.share).slice(0, MOST_INSIGHTS), caveats };
 }

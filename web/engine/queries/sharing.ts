@@ -2,7 +2,7 @@ import type { CodePlace } from "../binaries/code.ts";
 import { compare, getOrAdd } from "../collections.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
-import { type CacheLine, cacheLines, type CacheLines } from "./cache-lines.ts";
+import { addressesOf, type CacheLine, cacheLines, type CacheLines } from "./cache-lines.ts";
 import type { QueryContext } from "./context.ts";
 import { siteKey } from "./instructions.ts";
 import { passOf, tally, type TallyRows } from "./tallies.ts";
@@ -45,12 +45,13 @@ export interface SharedLines extends Omit<CacheLines, "lines"> {
 
 const MOST_DESCRIBED = 20;
 
-async function fieldsOf(
+/** Those that were accessed. */
+export async function fieldsOf(
   { code }: QueryContext,
-  { linked }: CacheLine,
+  { linked, usedBytes }: CacheLine,
   lineSize: number,
-  isUsed: (byte: number) => boolean,
 ): Promise<LineField[]> {
+  const isUsed = (byte: number): boolean => ((usedBytes >> BigInt(byte)) & 1n) === 1n;
   const fields: LineField[] = [];
   for (let byte = 0; linked && byte < lineSize; byte++) {
     const field = isUsed(byte) ? await code.fieldAt(linked.image, linked.address + BigInt(byte)) : undefined;
@@ -63,98 +64,104 @@ async function fieldsOf(
   return fields;
 }
 
-async function describe(
-  context: QueryContext,
-  line: CacheLine,
-  lineSize: number,
-  rows: TallyRows["accesses"][],
-): Promise<ContendedLine> {
-  const nameOf = (tid: number): string => context.recording.names.get(tid) ?? "";
-  const own = rows
-    .filter(({ space, address }) =>
-      line.views.some(
-        (view) => view.space === space && address >= view.line && address - view.line < lineSize,
-      ),
-    )
-    .map((row) => {
-      const start = Number(row.address % BigInt(lineSize));
-      return { row, start, end: Math.min(start + row.size, lineSize) };
-    })
+type AccessRow = TallyRows["accesses"];
+/** A row, and the bytes of the line that it touches. */
+type Touch = { row: AccessRow; start: number; end: number };
+
+function touchesOf({ views }: CacheLine, lineSize: number, rows: AccessRow[]): Touch[] {
+  const touches: Touch[] = [];
+  for (const { space, line } of views) {
+    const until = line + BigInt(lineSize);
+    for (const row of rows) {
+      if (row.space !== space || row.address < line || row.address >= until) continue;
+      const start = Number(row.address - line);
+      touches.push({ row, start, end: Math.min(start + row.size, lineSize) });
+    }
+  }
+  return touches;
+}
+
+function bytesByThread(touches: Touch[], lineSize: number): Omit<ContendedLine["bytes"][number], "thread">[] {
+  const threads = new Map<number, Record<"reads" | "writes", number[]>>();
+  const zeros = (): number[] => Array<number>(lineSize).fill(0);
+  for (const { row, start, end } of touches) {
+    const { reads, writes } = getOrAdd(threads, row.tid, () => ({ reads: zeros(), writes: zeros() }));
+    for (let byte = start; byte < end; byte++) {
+      reads[byte] += row.count - row.writes;
+      writes[byte] += row.writes;
+    }
+  }
+  return [...threads].sort(([a], [b]) => a - b).map(([tid, bytes]) => ({ tid, ...bytes }));
+}
+
+/** One thread's touches with one instruction. */
+interface Group extends Touch, Pick<AccessRow, "count" | "writes" | "latency"> {
+  touches: Touch[];
+}
+
+/** The costliest first. */
+function groupTouches(touches: Touch[]): Group[] {
+  const byOffset = new Map<bigint, Map<number, Group>>();
+  for (const touch of touches) {
+    const { row, start, end } = touch;
+    const own = getOrAdd(byOffset, row.offset, () => new Map<number, Group>());
+    const group = getOrAdd(own, row.image * 2 ** 32 + (row.tid >>> 0), () => ({
+      row,
+      start,
+      end,
+      count: 0,
+      writes: 0,
+      latency: 0,
+      touches: [],
+    }));
+    group.touches.push(touch);
+    group.start = Math.min(group.start, start);
+    group.end = Math.max(group.end, end);
+    group.count += row.count;
+    group.writes += row.writes;
+    group.latency += row.latency;
+  }
+  return [...byOffset.values()]
+    .flatMap((own) => [...own.values()])
     .sort(
       (a, b) =>
+        b.latency - a.latency ||
         a.row.tid - b.row.tid ||
         a.start - b.start ||
         a.row.image - b.row.image ||
         compare(a.row.offset, b.row.offset),
     );
-  const fields = await fieldsOf(context, line, lineSize, (byte) =>
-    own.some(({ start, end }) => byte >= start && byte < end),
-  );
+}
 
-  const bytes = new Map<number, ContendedLine["bytes"][number]>();
-  const accesses = new Map<string, LineAccess>();
+async function describe(
+  context: QueryContext,
+  line: CacheLine,
+  lineSize: number,
+  rows: AccessRow[],
+): Promise<ContendedLine> {
+  const nameOf = (tid: number): string => context.recording.names.get(tid) ?? "";
+  const all = touchesOf(line, lineSize, rows);
+  const bytes = bytesByThread(all, lineSize).map((own) => ({ ...own, thread: nameOf(own.tid) }));
+  const fields = await fieldsOf(context, line, lineSize);
+
+  const accesses: LineAccess[] = [];
   const places = new Map<string, Promise<CodePlace>>();
-  for (const { row, start, end } of own) {
-    const { tid, image, offset, count, writes, latency } = row;
-    const thread = getOrAdd(bytes, tid, () => ({
-      tid,
-      thread: nameOf(tid),
-      reads: Array<number>(lineSize).fill(0),
-      writes: Array<number>(lineSize).fill(0),
-    }));
-    for (let byte = start; byte < end; byte++) {
-      thread.reads[byte] += count - writes;
-      thread.writes[byte] += writes;
-    }
-    const site = siteKey(image, offset);
-    const place = await getOrAdd(places, site, () => context.code.placeOf(image, offset));
-    const access = getOrAdd(accesses, `${tid} ${site}`, () => ({
-      ...place,
+  for (const { row, start, end, touches, ...sums } of groupTouches(all)) {
+    const { tid, image, offset } = row;
+    const touched = fields.filter((field) =>
+      touches.some((touch) => field.offset < touch.end && touch.start < field.offset + field.size),
+    );
+    accesses.push({
+      ...(await getOrAdd(places, siteKey(image, offset), () => context.code.placeOf(image, offset))),
       tid,
       thread: nameOf(tid),
       offset: start,
-      size: 0,
-      fields: [],
-      count: 0,
-      writes: 0,
-      latency: 0,
-    }));
-    const touched = fields
-      .filter((field) => field.offset < end && start < field.offset + field.size)
-      .map(({ name }) => name);
-    access.fields = [...new Set([...access.fields, ...touched])];
-    access.size = Math.max(access.size, end - access.offset);
-    access.count += count;
-    access.writes += writes;
-    access.latency += latency;
+      size: end - start,
+      fields: [...new Set(touched.map(({ name }) => name))],
+      ...sums,
+    });
   }
-  return {
-    ...line,
-    fields,
-    bytes: [...bytes.values()],
-    accesses: [...accesses.values()].sort((a, b) => b.latency - a.latency),
-  };
-}
-
-/** A pass that finds out who did what to these lines. */
-export async function describeLines(
-  context: QueryContext,
-  filter: ResolvedFilter,
-  lines: CacheLine[],
-  lineSize: number,
-  control: Control,
-): Promise<ContendedLine[]> {
-  if (!lines.length) return [];
-  const watchedLines = lines.flatMap(({ views }) => views.map(({ line }) => line)).sort(compare);
-  const { accesses } = await tally(
-    context,
-    filter,
-    { names: ["accesses"], lineBits: Math.log2(lineSize), watchedLines },
-    control,
-  );
-  const described: ContendedLine[] = [];
-  for (const line of lines) described.push(await describe(context, line, lineSize, accesses));
-  return described;
+  return { ...line, fields, bytes, accesses };
 }
 
 export async function sharing(
@@ -165,12 +172,12 @@ export async function sharing(
 ): Promise<SharedLines> {
   const all = await cacheLines(context, filter, { lineSize }, passOf(control, 0, 2));
   const contended = all.lines.filter((line) => line.sharing !== "none");
-  const lines = await describeLines(
-    context,
-    filter,
-    contended.slice(0, MOST_DESCRIBED),
-    all.lineSize,
-    passOf(control, 1, 2),
-  );
+  const described = contended.slice(0, MOST_DESCRIBED);
+  const request = { lineBits: Math.log2(all.lineSize), watchedLines: addressesOf(described) };
+  const { accesses } = described.length
+    ? await tally(context, filter, { names: ["accesses"], ...request }, passOf(control, 1, 2))
+    : { accesses: [] };
+  const lines: ContendedLine[] = [];
+  for (const line of described) lines.push(await describe(context, line, all.lineSize, accesses));
   return { ...all, contended: contended.length, lines };
 }

@@ -1,5 +1,6 @@
 /** The core's tallies, by the names of core/analysis/tallies.h. */
 import type { TallyMerger, TallyRequest } from "../core.ts";
+import type { Ask } from "../decode/scanner.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
@@ -10,6 +11,8 @@ type WithSums = { sums: Float64Array };
 
 export interface TallyRows {
   sites: Row<"image" | "function" | "traits", "offset"> & WithSums;
+  siteCounts: Row<"image" | "count", "offset">;
+  mishaps: TallyRows["sites"];
   siteBuckets: Row<"image" | "bucket", "offset"> & { counts: Float64Array };
   blocks: Row<
     "image" | "size" | "instructions" | "exit" | "runs" | "taken" | "cycles" | "timedRuns",
@@ -34,6 +37,7 @@ export interface TallyRows {
   > &
     Record<"readBytes" | "writtenBytes", BigUint64Array>;
   accesses: Row<"space" | "tid" | "image" | "size" | "count" | "writes" | "latency", "address" | "offset">;
+  lineSites: TallyRows["accesses"];
   pages: Row<"pid" | "image" | "object" | "several", "page"> & WithSums;
   data: Row<"image" | "object"> & WithSums;
   nodes: Row<"cpu" | "block"> & WithSums;
@@ -55,12 +59,14 @@ export function rowsOf<Name extends TallyName>({
   length,
   columns,
 }: ReturnType<TallyMerger["tables"]>[string]): TallyRows[Name][] {
-  const rows = Array.from({ length }, (): Record<string, unknown> => ({}));
-  for (const [key, column] of Object.entries(columns)) {
+  const entries = Object.entries(columns);
+  // Rows that are copies of one are small and quick to fill.
+  const empty: Record<string, unknown> = Object.fromEntries(entries.map(([key]) => [key, undefined]));
+  const rows = Array.from({ length }, () => ({ ...empty }));
+  for (const [key, column] of entries) {
     const width = column.length / length;
-    rows.forEach(
-      (row, n) => (row[key] = width === 1 ? column[n] : column.subarray(n * width, (n + 1) * width)),
-    );
+    for (let n = 0; n < length; n++)
+      rows[n][key] = width === 1 ? column[n] : column.subarray(n * width, (n + 1) * width);
   }
   return rows as TallyRows[Name][];
 }
@@ -71,11 +77,12 @@ export async function tally<Names extends TallyName>(
   filter: ResolvedFilter,
   request: Partial<TallyRequest> & { names: Names[] },
   control: Control,
+  { every }: Pick<Ask, "every"> = {},
 ): Promise<Tallies<Names>> {
   const merger = new core.Tallies(request.names);
   const result = { errors: {} as Record<string, number | undefined>, count: 0, latency: 0 };
   try {
-    for await (const { result: piece } of scanner.scan({ filter, tallies: request }, control)) {
+    for await (const { result: piece } of scanner.scan({ filter, tallies: request, every }, control)) {
       merger.add(piece.tallies);
       for (const count of "stays" in piece ? piece.stays.instructions : piece.lanes.samples)
         result.count += count;

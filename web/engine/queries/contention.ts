@@ -1,0 +1,62 @@
+/** The instruction that has waited longest for a cache line, without a pass of its own where that can be helped. */
+import type { CodePlace } from "../binaries/code.ts";
+import { compare } from "../collections.ts";
+import type { ResolvedFilter } from "../filter.ts";
+import type { Control } from "../host.ts";
+import { addressesOf, type CacheLine, linesOf } from "./cache-lines.ts";
+import type { QueryContext } from "./context.ts";
+import { siteKey } from "./instructions.ts";
+import { tally, type TallyRows } from "./tallies.ts";
+
+/** With fewer pieces than this there is no forecast, and a second pass is short. */
+const FORECAST_EVERY = 32;
+const MOST_WATCHED = 20;
+
+/** What a pass has noted of the lines that it was told to watch. */
+export interface Watched {
+  lineBits: number;
+  watchedLines: readonly bigint[];
+  lineSites: TallyRows["lineSites"][];
+}
+
+/** The lines that will be worth watching, by a small part of the selection: contended, with `leastShare` of the latency. */
+export async function forecastLines(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  lineBits: number,
+  leastShare: number,
+  { signal }: Control,
+): Promise<bigint[]> {
+  const every = FORECAST_EVERY;
+  const { lines, latency } = await tally(context, filter, { names: ["lines"], lineBits }, { signal }, { every });
+  const contended = linesOf(context, lines, leastShare * latency).filter(({ sharing }) => sharing !== "none");
+  return addressesOf(contended.slice(0, MOST_WATCHED));
+}
+
+/** One for each line. It takes a pass unless all have been watched. */
+export async function costliestPlaces(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  lines: CacheLine[],
+  watched: Watched,
+  control: Control,
+): Promise<CodePlace[]> {
+  const [watchedLines, { lineBits }] = [addressesOf(lines), watched];
+  const { lineSites } = watchedLines.every((line) => watched.watchedLines.includes(line))
+    ? watched
+    : await tally(context, filter, { names: ["lineSites"], lineBits, watchedLines }, control);
+  const places: CodePlace[] = [];
+  for (const { views } of lines) {
+    const sites = new Map<string, TallyRows["lineSites"]>();
+    for (const site of lineSites) {
+      if (!views.some(({ space, line }) => space === site.space && line === site.address)) continue;
+      const key = siteKey(site.image, site.offset);
+      sites.set(key, { ...site, latency: site.latency + (sites.get(key)?.latency ?? 0) });
+    }
+    const [{ image, offset }] = [...sites.values()].sort(
+      (a, b) => b.latency - a.latency || a.image - b.image || compare(a.offset, b.offset),
+    );
+    places.push(await context.code.placeOf(image, offset));
+  }
+  return places;
+}
