@@ -74,6 +74,8 @@ export type Channel =
 export type OnProgress = (share: number) => void;
 
 const PREVIEW_BYTES = 8 << 20;
+/** Each report has the page drawn again. */
+const PROGRESS_MS = 150;
 
 /** The engine as the page calls it. It runs in a worker, so that the main thread only draws. */
 export class Service {
@@ -250,8 +252,12 @@ export class Service {
     this.cancel(channel);
     const controller = new AbortController();
     this.#running.set(channel, controller);
-    let reported = 0;
-    const onProgress = (share: number): void => void (share - reported >= 0.01 && report((reported = share)));
+    let reported = -Infinity;
+    const onProgress = (share: number): void => {
+      if (performance.now() - reported < PROGRESS_MS) return;
+      reported = performance.now();
+      report(share);
+    };
     return { signal: controller.signal, onProgress };
   }
 }

@@ -50,7 +50,7 @@ function crashOf(error: unknown): string | undefined {
 const CHUNK_BYTES = 256 << 10;
 /** Reading a small binary whole costs less than finding out, a pass at a time, which pages run. */
 const EAGER_PAGES = 4;
-const YIELD_MS = 40;
+const YIELD_MS = 25;
 
 interface Context {
   kind: Assignment["kind"];
@@ -113,6 +113,7 @@ export class PieceWorker {
     for (const image of images) await this.#describe(context, image);
     const reader = new PieceReader(context.source, decoder, spans);
     await reader.load();
+    if (this.#isCancelled()) return { wanted: [] };
 
     for (;;) {
       if (context.kind === "etm") decoder.beginEtm(spans, request);
@@ -128,6 +129,11 @@ export class PieceWorker {
     }
     const result = decoder.finish();
     return transfer({ result, wanted: [] }, buffersOf(result));
+  }
+
+  /** A message can change it during any wait. */
+  #isCancelled(): boolean {
+    return this.#cancelled;
   }
 
   async #feed(
@@ -155,7 +161,7 @@ export class PieceWorker {
         if (fed >= 2 * firstWant) return undefined;
         if (performance.now() - yielded < YIELD_MS) continue;
         await new Promise((resolve) => setTimeout(resolve));
-        if (this.#cancelled) return "cancelled";
+        if (this.#isCancelled()) return "cancelled";
         yielded = performance.now();
       }
       if (!decoder.endSpan()) return "needs OpenCSD";

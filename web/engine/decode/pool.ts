@@ -22,6 +22,8 @@ interface Member extends WorkerHandle {
   died?: Error;
   /** Rejects the call that is being waited for. */
   onDeath?(error: Error): void;
+  /** Of the job that it has. One that is not urgent can be told to give way. */
+  job?: "urgent" | "ordinary" | "giving way";
   work?: Work;
   described: Set<number>;
 }
@@ -33,7 +35,7 @@ interface Work {
   known: Map<number, DescribedImage>;
 }
 
-/** Runs jobs on workers that it starts as they are needed, first come, first served, but for the urgent ones. */
+/** Runs jobs on workers that it starts as they are needed, first come, first served. Others give way to urgent ones. */
 export class Pool {
   private readonly members: Member[] = [];
   private readonly idle: Member[] = [];
@@ -88,24 +90,37 @@ export class Pool {
   }
 
   private async attempt(job: Job, signal: AbortSignal, isUrgent: boolean): Promise<PieceResult> {
-    if (!this.idle.length) this.warm(this.members.length + 1);
-    const member =
-      this.idle.shift() ?? (await new Promise<Member>((take) => this.waiting.push({ isUrgent, take })));
-    const cancel = (): void => void member.worker.cancel();
-    signal.addEventListener("abort", cancel);
-    try {
-      return await new Promise((resolve, reject) => {
-        if (member.died) throw member.died;
-        member.onDeath = reject;
-        this.runOn(member, job, signal).then(resolve, reject);
-      });
-    } finally {
-      signal.removeEventListener("abort", cancel);
-      this.release(member);
+    for (let isResumed = false; ; isResumed = true) {
+      if (!this.idle.length) this.warm(this.members.length + 1);
+      const member = this.idle.shift() ?? (await this.waitForMember(isUrgent, isResumed));
+      const cancel = (): void => void member.worker.cancel();
+      member.job = isUrgent ? "urgent" : "ordinary";
+      signal.addEventListener("abort", cancel);
+      try {
+        const result = await new Promise<PieceResult | undefined>((resolve, reject) => {
+          if (member.died) throw member.died;
+          member.onDeath = reject;
+          this.runOn(member, job, signal).then(resolve, reject);
+        });
+        if (result) return result;
+      } finally {
+        signal.removeEventListener("abort", cancel);
+        this.release(member);
+      }
     }
   }
 
+  private waitForMember(isUrgent: boolean, isResumed: boolean): Promise<Member> {
+    const busy = isUrgent && this.members.find(({ job, died }) => job === "ordinary" && !died);
+    if (busy) {
+      busy.job = "giving way";
+      void busy.worker.cancel();
+    }
+    return new Promise((take) => this.waiting.splice(isResumed ? 0 : Infinity, 0, { isUrgent, take }));
+  }
+
   private release(member: Member): void {
+    member.job = undefined;
     if (member.died instanceof WorkerLost && !this.isClosed) {
       member.stop();
       this.members.splice(this.members.indexOf(member), 1);
@@ -120,7 +135,8 @@ export class Pool {
     if (this.idle.length) this.waiting.splice(next, 1)[0]?.take(this.idle.shift()!);
   }
 
-  private async runOn(member: Member, job: Job, signal: AbortSignal): Promise<PieceResult> {
+  /** Has no result if it gives way. */
+  private async runOn(member: Member, job: Job, signal: AbortSignal): Promise<PieceResult | undefined> {
     const { work } = this;
     if (!work) throw new Error("the pool has no capture");
     signal.throwIfAborted();
@@ -132,6 +148,7 @@ export class Pool {
     }
     for (;;) {
       signal.throwIfAborted();
+      if (member.job === "giving way") return undefined;
       const images = [...work.known.values()].filter(({ image }) => !member.described.has(image));
       for (const { image } of images) member.described.add(image);
       const { result, wanted, crash } = await member.worker.decode(job, images);

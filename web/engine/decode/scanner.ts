@@ -4,7 +4,7 @@ import { isEtm, type PieceResult, type Request, type TallyRequest } from "../cor
 import { type ResolvedFilter, selectsAll, toSelection } from "../filter.ts";
 import type { Control } from "../host.ts";
 import { HealthLog, type TraceHealth } from "./health-log.ts";
-import { type Header, PieceIndex } from "./piece-index.ts";
+import { type Cached, type Header, PieceIndex } from "./piece-index.ts";
 import { leastShiftOf, type Piece } from "./plan.ts";
 import { type Pool, WorkerLost } from "./pool.ts";
 import { GUESS, spanColumns } from "./setup.ts";
@@ -20,6 +20,8 @@ export interface Ask extends Partial<
   pieces?: ReadonlySet<number>;
   /** For a forecast: only the last of each so many pieces, of which nothing is checked or kept. */
   every?: number;
+  /** The pieces whose results are at hand come first. */
+  inAnyOrder?: boolean;
 }
 
 export interface Visit {
@@ -27,6 +29,8 @@ export interface Visit {
   result: PieceResult;
   /** False for a piece outside the filter, which is visited only to follow the call stacks through it. */
   counted: boolean;
+  /** Whether another follows that needs no decoding, or none. Only with `inAnyOrder`. */
+  nextIsAtHand: boolean;
 }
 
 /** What is kept of each piece that has been decoded. */
@@ -86,8 +90,10 @@ export class Scanner {
     if (ask.filter.instructions && this.index.size < this.pieces.length) {
       for await (const visit of this.scan({ filter: {} }, control)) void visit;
     }
-    const steps = this.select(ask);
-    const total = sum(steps.map(({ piece }) => piece.size));
+    const all = this.select(ask);
+    const total = sum(all.map(({ piece }) => piece.size));
+    const comesFirst = (step: Step): boolean => !!ask.inAnyOrder && !!this.cached(step, ask);
+    const steps = all.filter((step) => !comesFirst(step));
     const ahead: Started[] = [];
     // Details are as large as their pieces, and mostly wait for whoever takes them.
     const mostAhead =
@@ -104,19 +110,21 @@ export class Scanner {
     };
 
     control.signal?.addEventListener("abort", stop);
+    const first = all.filter(comesFirst).map((step) => this.start(step, ask, run));
     try {
       for (let next = 0, done = 0; ;) {
         control.signal?.throwIfAborted();
         while (next < steps.length && ahead.length <= mostAhead)
           ahead.push(this.start(steps[next++], ask, run));
-        const step = ahead.shift();
+        const step = first.shift() ?? ahead.shift();
         if (!step) return;
         let result = await step.result;
         if (step.guessed && !this.guessHolds(step.piece, result))
           result = await run(step.piece, step.request);
         control.signal?.throwIfAborted();
         this.learn(step, ask, result);
-        yield { piece: step.piece, result, counted: step.counted };
+        const nextIsAtHand = !!ask.inAnyOrder && (first.length > 0 || steps.length === 0);
+        yield { piece: step.piece, result, counted: step.counted, nextIsAtHand };
         control.onProgress?.((done += step.piece.size) / total);
       }
     } finally {
@@ -184,8 +192,8 @@ export class Scanner {
       tallies: { ...NO_TALLIES, ...ask.tallies },
     };
 
-    const cached = whole && isSummary(ask) ? this.index.cached(piece.index) : undefined;
-    if (cached && (cached.hasStacks || !stacks) && (cached.hasTimeline || !timeline)) {
+    const cached = this.cached(step, ask);
+    if (cached) {
       return {
         ...step,
         request: { ...request, stacks: cached.hasStacks, timeline: cached.hasTimeline },
@@ -195,6 +203,11 @@ export class Scanner {
     }
     const guessed = piece.spans[0].origin > 0 && !ask.every && !this.learnt.skips.has(piece.index);
     return { ...step, request, guessed, result: run(piece, request) };
+  }
+
+  private cached({ piece, whole }: Step, ask: Ask): Cached | undefined {
+    const cached = whole && isSummary(ask) ? this.index.cached(piece.index) : undefined;
+    return cached && (cached.hasStacks || !ask.stacks) && (cached.hasTimeline || !ask.timeline) ? cached : undefined;
   }
 
   /** SPE has no sync packet, so after a cut a worker guesses where a record starts. */

@@ -36,34 +36,44 @@ const newNode = (index: number): Node => ({
   children: new Map(),
 });
 
+/** Each function's place in the order of names. Equal ones share it. */
+function ranksOf(functions: FunctionName[]): Uint32Array {
+  const order = (a: number, b: number): number =>
+    compare(functions[a].name, functions[b].name) ||
+    functions[a].image - functions[b].image ||
+    compare(functions[a].address ?? 0n, functions[b].address ?? 0n);
+  const [sorted, ranks] = [[...functions.keys()].sort(order), new Uint32Array(functions.length)];
+  for (let n = 1; n < sorted.length; n++)
+    ranks[sorted[n]] = ranks[sorted[n - 1]] + Number(order(sorted[n - 1], sorted[n]) !== 0);
+  return ranks;
+}
+
 /** Lists the nodes depth first, with children by name, and leaves out those in which nothing ran. */
 function flatten(root: Node, functions: FunctionName[], capped: boolean): CallTree {
-  const order = (a: Node, b: Node): number => {
-    const [left, right] = [functions[a.function], functions[b.function]];
-    return (
-      compare(left.name, right.name) ||
-      left.image - right.image ||
-      compare(left.address ?? 0n, right.address ?? 0n)
-    );
-  };
-  const all: { node: Node; parent: number; total: number; place: number }[] = [];
-  for (const open = [{ node: root, parent: 0 }]; open.length;) {
-    const { node, parent } = open.pop()!;
-    const index = all.push({ node, parent, total: node.self, place: 0 }) - 1;
-    for (const child of [...node.children.values()].sort(order).reverse())
-      open.push({ node: child, parent: index });
+  const ranks = ranksOf(functions);
+  const [nodes, parents] = [[] as Node[], [] as number[]];
+  for (const [open, openParents] = [[root], [0]]; open.length;) {
+    const node = open.pop()!;
+    parents.push(openParents.pop()!);
+    const index = nodes.push(node) - 1;
+    if (!node.children.size) continue;
+    for (const child of [...node.children.values()].sort((a, b) => ranks[a.function] - ranks[b.function]).reverse()) {
+      open.push(child);
+      openParents.push(index);
+    }
   }
-  for (let n = all.length - 1; n > 0; n--) all[all[n].parent].total += all[n].total;
-  const kept = all.filter(({ total }, n) => total > 0 || n === 0);
-  kept.forEach((entry, n) => (entry.place = n));
+  const totals = new Float64Array(nodes.map(({ self }) => self));
+  for (let n = nodes.length - 1; n > 0; n--) totals[parents[n]] += totals[n];
+  const [kept, places] = [[] as number[], new Uint32Array(nodes.length)];
+  totals.forEach((total, n) => (total > 0 || n === 0) && (places[n] = kept.push(n) - 1));
   return {
     functions,
-    parent: Uint32Array.from(kept, ({ parent }) => all[parent].place),
-    function: Uint32Array.from(kept, ({ node }) => node.function),
-    self: Float64Array.from(kept, ({ node }) => node.self),
-    total: Float64Array.from(kept, ({ total }) => total),
-    calls: Float64Array.from(kept, ({ node }) => node.calls),
-    inferred: Uint8Array.from(kept, ({ node }, n) => Number(node.inferred && n > 0)),
+    parent: new Uint32Array(kept.map((n) => places[parents[n]])),
+    function: new Uint32Array(kept.map((n) => nodes[n].function)),
+    self: new Float64Array(kept.map((n) => nodes[n].self)),
+    total: new Float64Array(kept.map((n) => totals[n])),
+    calls: new Float64Array(kept.map((n) => nodes[n].calls)),
+    inferred: new Uint8Array(kept.map((n) => Number(nodes[n].inferred && n > 0))),
     capped,
   };
 }

@@ -44,8 +44,8 @@ export interface SummaryOptions extends Control {
   onPartial?(summary: Summary): void;
 }
 
-/** Partial summaries are at least this far apart, and take at most a tenth of the time. */
-const PARTIAL_MS = 200;
+/** Partial summaries come ever further apart, since drawing them slows decoding. They take at most a tenth of the time. */
+const [PARTIAL_MS, LONGEST_PARTIAL_MS] = [250, 1000];
 /** With more than these, the first partial summary comes sooner. */
 const FEW_PIECES = 4;
 
@@ -162,18 +162,17 @@ export async function summarize(
     wantsTimeline && selectsAll(filter) ? new TimelineBuilder(context.core, context.recording) : undefined;
   const builder = new SummaryBuilder(context, timeline, stacks);
   const isLong = context.scanner.pieces.length > FEW_PIECES;
-  let nextPartial = performance.now() + (!isLong ? PARTIAL_MS : timeline ? 0 : PARTIAL_MS / 4);
+  let [nextPartial, pause] = [isLong ? 0 : performance.now() + PARTIAL_MS, PARTIAL_MS];
+  const ask = { filter, stacks: !!stacks, timeline: !!timeline, inAnyOrder: !stacks && !timeline };
   try {
-    for await (const { piece, result, counted } of context.scanner.scan(
-      { filter, stacks: !!stacks, timeline: !!timeline },
-      options,
-    )) {
+    for await (const { piece, result, counted, nextIsAtHand } of context.scanner.scan(ask, options)) {
       if (counted) builder.add(result);
       if (isEtm(result)) stacks?.add(piece, result, counted);
       const now = performance.now();
-      if (!options.onPartial || !counted || now < nextPartial) continue;
+      if (!options.onPartial || !counted || nextIsAtHand || now < nextPartial) continue;
       options.onPartial(builder.build(false));
-      nextPartial = performance.now() + Math.max(PARTIAL_MS, 9 * (performance.now() - now));
+      nextPartial = performance.now() + Math.max(pause, 9 * (performance.now() - now));
+      pause = Math.min(2 * pause, LONGEST_PARTIAL_MS);
     }
     stacks?.finish();
     return builder.build(true);
