@@ -44,7 +44,7 @@ LegReplay::LegReplay(const ReplayRequest& request, const ReplayRequest::Leg& leg
 
 void LegReplay::pause(Pause pause, uint64_t position) {
   add_knot(Axis::kTime, {.position = origin_ + position, .pause = pause});
-  log({origin_ + position, {}, Event::kPause, static_cast<uint8_t>(pause)});
+  log(origin_ + position, Event::kPause, static_cast<uint8_t>(pause));
 }
 
 void LegReplay::cycles(uint32_t count, uint64_t position) {
@@ -58,7 +58,7 @@ void LegReplay::block(const BlockVisit& block, uint64_t position) {
   if (position >= window.until || position + block.instructions <= window.from) return;
   if (request_.path) {
     blocks_.push_back(block);
-    log({position, {}, Event::kBlock});
+    log(position, Event::kBlock);
     // The last block needs an end, and no later one will give it.
     if (position + block.instructions >= window.until) last_block_end_ = position + block.instructions;
   }
@@ -109,12 +109,13 @@ void LegReplay::sweep(uint64_t until) {
   next_sweep_ = 2 * events_.size() + kEventsInSweep;
 }
 
-void LegReplay::advance(uint64_t position) {
-  if (position_ < last_block_end_ && last_block_end_ < position) step_to(last_block_end_);
-  step_to(position);
+[[gnu::always_inline]] inline void LegReplay::advance(uint64_t position) {
+  do {
+    step_to(position_ < last_block_end_ && last_block_end_ < position ? last_block_end_ : position);
+  } while (position_ != position);
 }
 
-void LegReplay::step_to(uint64_t position) {
+[[gnu::always_inline]] inline void LegReplay::step_to(uint64_t position) {
   if (pause_ != Pause::kNone) report_pause();
   const Reading then = pace_.at(position);
   if (request_.path) report_stretch(position, then);
@@ -135,7 +136,16 @@ void LegReplay::step_to(uint64_t position) {
   pause_depth_ = frames_.size();
 }
 
-void LegReplay::apply(Transfer transfer, const Target& target) {
+/// Plain calls and returns, as plan_move has them.
+[[gnu::always_inline]] inline void LegReplay::apply(Transfer transfer, const Target& target) {
+  const size_t known = frames_.size() - unrevealed_;
+  if (transfer == Transfer::kCall && known > 0) return push(target.frame, CallRow::kOpens | CallRow::kStartSeen);
+  if (transfer == Transfer::kReturn && known > 1 && frames_.end()[-2] == target.frame && !target.is_entry)
+    return pop(true);
+  apply_rare(transfer, target);
+}
+
+[[gnu::noinline]] void LegReplay::apply_rare(Transfer transfer, const Target& target) {
   const auto known = std::span<const Frame>(frames_).subspan(unrevealed_);
   const Move move = plan_whole_move(transfer, target, known);
   if (move.push == Move::kNewStack) {
@@ -212,7 +222,7 @@ void LegReplay::drop_stack() {
   unrevealed_ = 0;
 }
 
-void LegReplay::report(const CallRow& call) {
+[[gnu::always_inline]] inline void LegReplay::report(const CallRow& call) {
   if (!sketch_ && request_.watched.empty()) return;
   if (call.end_position < static_cast<double>(request_.window.from) ||
       call.position >= static_cast<double>(request_.window.until)) {
@@ -223,7 +233,7 @@ void LegReplay::report(const CallRow& call) {
     output_.watched.push_back(call);
 }
 
-void LegReplay::report_pause() {
+[[gnu::noinline]] void LegReplay::report_pause() {
   const double end = std::max(now_.arrived, now_.left);
   if (counted_ && request_.window.contains(position_) && position_ != request_.window.from &&
       pause_depth_ != 0) {
@@ -245,7 +255,7 @@ void LegReplay::report_pause() {
           .until = end});
 }
 
-void LegReplay::report_stretch(uint64_t end, const Reading& then) {
+[[gnu::noinline]] void LegReplay::report_stretch(uint64_t end, const Reading& then) {
   const uint64_t done = position_ - block_position_;
   if (done >= block_.instructions) return;
   const uint64_t until = std::min<uint64_t>(end - block_position_, block_.instructions);

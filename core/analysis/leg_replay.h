@@ -17,12 +17,12 @@ class LegReplay {
  public:
   LegReplay(const ReplayRequest& request, const ReplayRequest::Leg& leg, bool counted, ReplayOutput& output);
 
-  void move(Transfer transfer, const Target& target, uint64_t position) {
-    if (transfer == Transfer::kNone && target.frame == last_frame_) return;
+  [[gnu::noinline]] void move(Transfer transfer, const Target& target, uint64_t position) {
+    if (transfer <= Transfer::kIndirectJump && target.frame == last_frame_) return;
     last_frame_ = target.frame;
-    log({origin_ + position, target, Event::kMove, static_cast<uint8_t>(resolve(transfer, carried_))});
+    log(origin_ + position, Event::kMove, static_cast<uint8_t>(resolve(transfer, carried_)), target);
   }
-  void count(bool counted, uint64_t position) { log({origin_ + position, {}, Event::kCount, counted}); }
+  void count(bool counted, uint64_t position) { log(origin_ + position, Event::kCount, counted); }
   void pause(Pause pause, uint64_t position);
   void timestamp(Time time, uint64_t position) { add_knot(Axis::kTime, {origin_ + position, time, time}); }
   void cycles(uint32_t count, uint64_t position);
@@ -48,8 +48,13 @@ class LegReplay {
     double start = 0, instructions = 0, work = 0;
   };
 
-  void log(const Event& event) {
-    events_.push_back(event);
+  [[gnu::always_inline]] void log(uint64_t position, Event::Kind kind, uint8_t value = 0, const Target& target = {}) {
+    // Filled in place: a copy would wait for the narrow writes that made its source.
+    Event& event = events_.emplace_back();
+    event.position = position;
+    event.target = target;
+    event.kind = kind;
+    event.value = value;
     if (events_.size() >= next_sweep_) sweep(pace_.known_until());
   }
   void add_knot(Axis axis, const Knot& knot) {
@@ -61,6 +66,7 @@ class LegReplay {
   void advance(uint64_t position);
   void step_to(uint64_t position);
   void apply(Transfer transfer, const Target& target);
+  void apply_rare(Transfer transfer, const Target& target);
   void push(Frame frame, uint8_t flags);
   void pop(bool seen);
   void drop_stack();

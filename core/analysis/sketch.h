@@ -19,7 +19,7 @@ class Sketch {
   Sketch(const View& view, std::vector<CallRow>& rows) : view_(view), rows_(rows) {}
 
   /// The calls of each depth come in order.
-  void add(const CallRow& call) {
+  [[gnu::always_inline]] void add(const CallRow& call) {
     if (call.until < view_.from || call.from > view_.until || call.depth >= kMaxDepth) return;
     if (call.until - call.from >= view_.grain) return rows_.push_back(call);
     if (call.depth >= open_.size()) open_.resize(call.depth + 1);

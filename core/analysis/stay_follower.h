@@ -24,9 +24,12 @@ class StayFollower {
     if (found != request_->legs.end()) leg_.emplace(*request_, found->second, counted, replayed_);
   }
 
-  /// The common moves of a first pass. For any other it returns false, and `move` must be called.
+  /// The common moves, which need no `privileged`. For any other it returns false, and `move` must be called.
   [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
-    return records_ && stack_.try_move(transfer, target, position);
+    if (records_) return stack_.try_move(transfer, target, position);
+    if (!leg_ || transfer > Transfer::kReturn) return false;
+    leg_->move(transfer, target, position);
+    return true;
   }
 
   void move(Transfer transfer, const Target& target, uint64_t position) {

@@ -9,6 +9,7 @@ namespace sightline {
 class TimedTree {
  public:
   uint32_t child(uint32_t parent, Frame frame) {
+    if (const uint32_t* known = children_.find_at_once(pair_key(parent, frame))) return *known;
     uint32_t& number = children_[pair_key(parent, frame)];
     if (number == 0) number = add(parent, frame & ~kOpaque);
     return number;
