@@ -12,8 +12,9 @@ export default defineConfig({
     target: "node20",
     outDir: "dist/node",
     rolldownOptions: {
-      input: { cli: "web/cli/main.ts", library: "web/library/node.ts", worker: "web/engine/node/worker.ts" },
-      output: { chunkFileNames: "[name]-[hash].js" },
+      input: { cli: "web/cli/start.ts", library: "web/library/node.ts", worker: "web/engine/node/worker.ts" },
+      // Node would read them at each start. licenses.txt has the legal ones.
+      output: { chunkFileNames: "[name]-[hash].js", comments: false },
     },
   },
   plugins: [

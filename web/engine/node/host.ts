@@ -11,13 +11,11 @@ import {
 import { availableParallelism, homedir, hostname, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { Worker } from "node:worker_threads";
-import { wrap } from "comlink";
-import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
 import { PieceWorker } from "../decode/piece-worker.ts";
 import type { FileRef, Host, WorkerHandle } from "../host.ts";
 import { installErrorTransfer } from "../transfer-errors.ts";
 import { fileAt, folderAt, openFile } from "./files.ts";
+import { startThread } from "./threads.ts";
 
 let spoolFolder: string | undefined;
 let spooled = 0;
@@ -53,26 +51,6 @@ async function cached(
       .finally(() => rmSync(part, { force: true }));
   }
   return fileAt(path, statSync(path).size);
-}
-
-/** A thread keeps the process alive only while it is being waited for. */
-function startThread(script: URL): WorkerHandle {
-  // Some of the options that a program may have been started with, such as --input-type, stop a worker.
-  const thread = new Worker(script, { execArgv: [] });
-  const failure = new Promise<never>((_, reject) => thread.on("error", reject));
-  const remote = wrap<PieceWorker>(nodeEndpoint(thread));
-  let calls = 0;
-  function awaited<Result>(call: Promise<Result>): Promise<Result> {
-    if (calls++ === 0) thread.ref();
-    return call.finally(() => --calls || thread.unref());
-  }
-  const worker: WorkerHandle["worker"] = {
-    start: (...args) => awaited(remote.start(...args)),
-    assign: (...args) => awaited(remote.assign(...args)),
-    decode: (...args) => awaited(remote.decode(...args)),
-    cancel: () => awaited(remote.cancel()),
-  };
-  return { worker, failure, stop: () => void thread.terminate() };
 }
 
 function startInThisThread(): WorkerHandle {
