@@ -139,7 +139,8 @@ void LegReplay::sweep(uint64_t until) {
 /// Plain calls and returns, as plan_move has them.
 [[gnu::always_inline]] inline void LegReplay::apply(Transfer transfer, const Target& target) {
   const size_t known = frames_.size() - unrevealed_;
-  if (transfer == Transfer::kCall && known > 0) return push(target.frame, CallRow::kOpens | CallRow::kStartSeen);
+  if (transfer == Transfer::kCall && known > 0)
+    return push(target.frame, CallRow::kOpens | CallRow::kStartSeen);
   if (transfer == Transfer::kReturn && known > 1 && frames_.end()[-2] == target.frame && !target.is_entry)
     return pop(true);
   apply_rare(transfer, target);

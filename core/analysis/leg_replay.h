@@ -48,7 +48,8 @@ class LegReplay {
     double start = 0, instructions = 0, work = 0;
   };
 
-  [[gnu::always_inline]] void log(uint64_t position, Event::Kind kind, uint8_t value = 0, const Target& target = {}) {
+  [[gnu::always_inline]] void log(uint64_t position, Event::Kind kind, uint8_t value = 0,
+                                  const Target& target = {}) {
     // Filled in place: a copy would wait for the narrow writes that made its source.
     Event& event = events_.emplace_back();
     event.position = position;

@@ -205,7 +205,8 @@ void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
     const uint64_t offset = images_.file_offset(sample.image, sample.mapped_offset);
     const double written = writes ? 1 : 0;
     if (tallies_.accesses.enabled)
-      tallies_.accesses.add({space, sample.tid, sample.image, access.size, address, offset, 1, written, own.latency});
+      tallies_.accesses.add(
+          {space, sample.tid, sample.image, access.size, address, offset, 1, written, own.latency});
     if (tallies_.line_sites.enabled)
       tallies_.line_sites.add({space, -1, sample.image, 0, line, offset, 1, written, own.latency});
   }

@@ -55,11 +55,10 @@ class SampleTallier {
   Tallies tallies_;
   bool needs_code_ = tallies_.sites.enabled || tallies_.kinds.enabled || tallies_.site_buckets.enabled ||
                      tallies_.targets.enabled || tallies_.jumps.enabled;
-  bool needs_address_ =
-      tallies_.latencies.enabled || tallies_.nodes.enabled || tallies_.extents.enabled || tallies_.heat.enabled;
+  bool needs_address_ = tallies_.latencies.enabled || tallies_.nodes.enabled || tallies_.extents.enabled ||
+                        tallies_.heat.enabled;
   bool watches_ = tallies_.accesses.enabled || tallies_.line_sites.enabled;
-  bool needs_place_ =
-      tallies_.lines.enabled || watches_ || tallies_.pages.enabled || tallies_.data.enabled;
+  bool needs_place_ = tallies_.lines.enabled || watches_ || tallies_.pages.enabled || tallies_.data.enabled;
   int32_t data_tid_ = -1;
   ThreadView data_view_;
 };

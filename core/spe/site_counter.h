@@ -4,8 +4,8 @@
 
 namespace sightline {
 
-/// Counts samples by instruction. A table that is searched for each sample would take longer than decoding it,
-/// so each run of instructions has a plain array, which the caller remembers by its number.
+/// Counts samples by instruction. A table that is searched for each sample would take longer than decoding
+/// it, so each run of instructions has a plain array, which the caller remembers by its number.
 class SiteCounter {
  public:
   static constexpr uint32_t kRunBytes = 128, kInstructionBytes = 4;

@@ -25,9 +25,3 @@ export function buffersOf(value: object): ArrayBuffer[] {
     part && typeof part === "object" ? buffersOf(part) : [],
   );
 }
-
-export function concatBytes(parts: readonly Uint8Array[]): Uint8Array {
-  const bytes = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  parts.reduce((at, part) => (bytes.set(part, at), at + part.length), 0);
-  return bytes;
-}

@@ -90,7 +90,12 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
   const { firstRecords: first, simpleperf, bufferRecords } = features;
   if (first) splitRecords(first.bytes(first.remaining), NaN, found.add.bind(found));
   const dataEnd = Math.min(header.dataEnd, header.dataStart + (options.firstBytes ?? Infinity));
-  const stop = await streamRecords(source, { ...header, dataEnd }, { ...options, bufferRecords }, found.add.bind(found));
+  const stop = await streamRecords(
+    source,
+    { ...header, dataEnd },
+    { ...options, bufferRecords },
+    found.add.bind(found),
+  );
   const isPacked =
     features.machine.android && found.counts.has(RecordType.COMPRESSED) && found.buffers.length > 0;
   if (isPacked && startsWith(await readRange(source, found.buffers[0].offset, 4), ZSTD_MAGIC))

@@ -1,7 +1,5 @@
 /** The fastest ways to a Blob's bytes. Each read is a call to another process. */
 
-
-
 const LEAST_STREAMED = 256 << 10;
 const SCRATCH_BYTES = 1 << 20;
 const STALL_MS = 500;

@@ -16,14 +16,24 @@ import { type CallTree, invert } from "../queries/call-tree.ts";
 import type { QueryName, QueryOptions } from "../queries/index.ts";
 import type { SampleList, SampleOrder } from "../queries/sample-list.ts";
 import type { Sample } from "../queries/samples.ts";
-import type { Summary } from "../queries/summary.ts";
+import type { FunctionRow, Summary } from "../queries/summary.ts";
+import { type BinaryRow, binaryRows } from "../tables/profile.ts";
 import { findCapture, type Found } from "../unpack/find-capture.ts";
 import { browserHost, type Parts } from "./host.ts";
+import { type Parcel, PARCEL_ROWS, toParcel } from "./parcels.ts";
 
 export interface Answer {
   summary: Summary;
   insights: Insight[];
   health: Health;
+  binaries: BinaryRow[];
+}
+
+/** An answer whose summary has no functions yet. */
+export interface Sent extends Answer {
+  first: Parcel;
+  /** How many more there are to fetch. */
+  parcels: number;
 }
 
 /** Folders are searched for sources too. */
@@ -80,6 +90,7 @@ const PROGRESS_MS = 150;
 /** The engine as the page calls it. It runs in a worker, so that the main thread only draws. */
 export class Service {
   readonly #running = new Map<Channel, AbortController>();
+  readonly #functions = new Map<Channel, FunctionRow[]>();
   #parts?: Parts;
   #host?: Promise<Host>;
   #capture?: Capture;
@@ -123,7 +134,7 @@ export class Service {
     const health = { ...capture.health(), findings: [], binaries: new Map() };
     return {
       info: { ...capture.info, traceBytes: file.size, records: {}, findings: [] },
-      answer: { summary, insights: [], health },
+      answer: { summary, insights: [], health, binaries: binaryRows(summary) },
     };
   }
 
@@ -156,6 +167,7 @@ export class Service {
   close(): void {
     this.#capture?.close();
     this.#capture = this.#samples = undefined;
+    this.#functions.clear();
   }
 
   async addBinaries(binaries: Binaries): Promise<void> {
@@ -170,20 +182,32 @@ export class Service {
     channel: Channel,
     filter: Filter,
     onProgress: OnProgress,
-    onPartial: (answer: Answer) => void,
-  ): Promise<Answer> {
+    onPartial: (answer: Sent) => void,
+  ): Promise<Sent> {
     const capture = this.capture();
-    const answer = (summary: Summary): Answer => ({
-      summary,
+    const send = (summary: Summary): Sent => ({
+      summary: { ...summary, functions: [] },
       insights: traceInsights(summary),
       health: capture.health(),
+      binaries: binaryRows(summary),
+      first: toParcel(summary.functions.slice(0, PARCEL_ROWS)),
+      parcels: Math.max(0, Math.ceil(summary.functions.length / PARCEL_ROWS) - 1),
     });
     const options = {
       ...this.begin(channel, onProgress),
       stacks: true,
-      onPartial: (partial: Summary) => onPartial(answer(partial)),
+      onPartial: (partial: Summary) => onPartial(send(partial)),
     };
-    return answer(await capture.summary(filter, options));
+    const summary = await capture.summary(filter, options);
+    options.signal?.throwIfAborted();
+    this.#functions.set(channel, summary.functions);
+    return send(summary);
+  }
+
+  /** Of the last summary on the channel, from 1 on. */
+  parcel(channel: Channel, number: number): Parcel {
+    const functions = this.#functions.get(channel) ?? [];
+    return toParcel(functions.slice(number * PARCEL_ROWS, (number + 1) * PARCEL_ROWS));
   }
 
   query(

@@ -207,7 +207,9 @@ export class Scanner {
 
   private cached({ piece, whole }: Step, ask: Ask): Cached | undefined {
     const cached = whole && isSummary(ask) ? this.index.cached(piece.index) : undefined;
-    return cached && (cached.hasStacks || !ask.stacks) && (cached.hasTimeline || !ask.timeline) ? cached : undefined;
+    return cached && (cached.hasStacks || !ask.stacks) && (cached.hasTimeline || !ask.timeline)
+      ? cached
+      : undefined;
   }
 
   /** SPE has no sync packet, so after a cut a worker guesses where a record starts. */

@@ -5,7 +5,7 @@ import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import type { Totals } from "./instructions.ts";
 import { nameData } from "./memory.ts";
-import { tally, type TallyRows } from "./tallies.ts";
+import { rowsOf, tallyColumns, type TallyRows, type TallyTable } from "./tallies.ts";
 
 type Use = TallyRows["lines"];
 const SUMMED = ["latency", "writes", "peerLoads", "atomics", "atomicLatency"] as const;
@@ -102,16 +102,33 @@ function describe(context: QueryContext, views: Use[][]): CacheLine {
   };
 }
 
-function latencyOf(views: Use[][]): number {
-  let total = 0;
-  for (const uses of views) for (const { latency } of uses) total += latency;
-  return total;
+const BUCKET_BITS = 16;
+
+/**
+ * The uses that can belong to a line with so much latency, and a few others. Addresses are hashed, and
+ * whatever shares a bucket is added up, so a sum is never too small.
+ */
+function costlyUses({ length, columns }: TallyTable, leastLatency: number): number[] {
+  const bucketsOf = ({ buffer, byteOffset }: ArrayBufferView): Uint32Array => {
+    const halves = new Uint32Array(buffer, byteOffset, 2 * length);
+    return new Uint32Array(length).map(
+      (_, row) => Math.imul(halves[2 * row] ^ halves[2 * row + 1], 0x9e3779b1) >>> (32 - BUCKET_BITS),
+    );
+  };
+  const [virtual, physical] = [bucketsOf(columns.line), bucketsOf(columns.physical)];
+  const [ofVirtual, ofPhysical, most] = [0, 1, 2].map(() => new Float64Array(2 ** BUCKET_BITS));
+  virtual.forEach((bucket, row) => (most[bucket] = ofVirtual[bucket] += Number(columns.latency[row])));
+  const placed = [...virtual.keys()].filter((row) => columns.rank[row]);
+  for (const row of placed) ofPhysical[physical[row]] += ofVirtual[virtual[row]];
+  for (const row of placed) most[virtual[row]] = Math.max(most[virtual[row]], ofPhysical[physical[row]]);
+  return [...virtual.keys()].filter((row) => most[virtual[row]] >= leastLatency);
 }
 
-export function linesOf(context: QueryContext, uses: Use[], leastLatency = 0): CacheLine[] {
-  return groupUses(uses)
-    .filter((views) => !leastLatency || latencyOf(views) >= leastLatency)
+/** The costliest first. */
+export function linesOf(context: QueryContext, table: TallyTable, leastLatency = 0): CacheLine[] {
+  return groupUses(rowsOf<"lines">(table, leastLatency ? costlyUses(table, leastLatency) : undefined))
     .map((views) => describe(context, views))
+    .filter(({ latency }) => latency >= leastLatency)
     .sort((a, b) => b.latency - a.latency || b.count - a.count || compare(a.line, b.line) || a.pid - b.pid);
 }
 
@@ -125,18 +142,14 @@ export async function cacheLines(
   { lineSize = 64, limit }: { lineSize?: number; limit?: number },
   control: Control,
 ): Promise<CacheLines> {
-  const { lines, count, latency, errors } = await tally(
-    context,
-    filter,
-    { names: ["lines"], lineBits: Math.log2(lineSize) },
-    control,
-  );
+  const tallies = { names: ["lines" as const], lineBits: Math.log2(lineSize) };
+  const { tables, count, latency } = await tallyColumns(context, { filter, tallies }, control);
   return {
     unit: "samples",
     count,
     latency,
     lineSize,
-    lines: linesOf(context, lines).slice(0, limit),
-    error: errors.lines,
+    lines: linesOf(context, tables.lines).slice(0, limit),
+    error: tables.lines.error,
   };
 }

@@ -57,7 +57,9 @@ function flatten(root: Node, functions: FunctionName[], capped: boolean): CallTr
     parents.push(openParents.pop()!);
     const index = nodes.push(node) - 1;
     if (!node.children.size) continue;
-    for (const child of [...node.children.values()].sort((a, b) => ranks[a.function] - ranks[b.function]).reverse()) {
+    for (const child of [...node.children.values()]
+      .sort((a, b) => ranks[a.function] - ranks[b.function])
+      .reverse()) {
       open.push(child);
       openParents.push(index);
     }

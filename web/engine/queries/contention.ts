@@ -6,7 +6,7 @@ import type { Control } from "../host.ts";
 import { addressesOf, type CacheLine, linesOf } from "./cache-lines.ts";
 import type { QueryContext } from "./context.ts";
 import { siteKey } from "./instructions.ts";
-import { tally, type TallyRows } from "./tallies.ts";
+import { tally, tallyColumns, type TallyRows } from "./tallies.ts";
 
 /** With fewer pieces than this there is no forecast, and a second pass is short. */
 const FORECAST_EVERY = 32;
@@ -27,9 +27,11 @@ export async function forecastLines(
   leastShare: number,
   { signal }: Control,
 ): Promise<bigint[]> {
-  const every = FORECAST_EVERY;
-  const { lines, latency } = await tally(context, filter, { names: ["lines"], lineBits }, { signal }, { every });
-  const contended = linesOf(context, lines, leastShare * latency).filter(({ sharing }) => sharing !== "none");
+  const ask = { filter, tallies: { names: ["lines" as const], lineBits }, every: FORECAST_EVERY };
+  const { tables, latency } = await tallyColumns(context, ask, { signal });
+  const contended = linesOf(context, tables.lines, leastShare * latency).filter(
+    ({ sharing }) => sharing !== "none",
+  );
   return addressesOf(contended.slice(0, MOST_WATCHED));
 }
 

@@ -2,7 +2,7 @@
 import type { Recording } from "../../perf/recording.ts";
 import type { CodePlace } from "../binaries/code.ts";
 import { baseName } from "../binaries/folders.ts";
-import { compare, sum } from "../collections.ts";
+import { compare, getOrAdd, sum } from "../collections.ts";
 import { LEVELS } from "../enums.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import { formatCount, formatHex, formatList, formatShare, plural } from "../format.ts";
@@ -11,10 +11,9 @@ import type { Insight } from "../insights.ts";
 import { type CacheLine, linesOf } from "./cache-lines.ts";
 import { costliestPlaces, forecastLines } from "./contention.ts";
 import type { QueryContext } from "./context.ts";
-import { siteKey } from "./instructions.ts";
 import { fieldsOf, type LineField } from "./sharing.ts";
 import { type Sums, toSums } from "./sums.ts";
-import { tally } from "./tallies.ts";
+import { rowsOf, tallyColumns, type TallyTable } from "./tallies.ts";
 
 export interface Diagnosis {
   insights: Insight[];
@@ -28,6 +27,12 @@ const [ENOUGH_IN_ALL, ENOUGH_AS_EVIDENCE] = [200, 20];
 const [NOTABLE, NOTABLE_IF_SPREAD] = [0.03, 0.1];
 /** A mean that no access to a line in the core's own caches has. */
 const SLOW_CYCLES = 30;
+
+interface Site {
+  image: number;
+  offset: bigint;
+  sums: Sums;
+}
 
 /** Something that can go wrong at an instruction. */
 interface Cause {
@@ -90,19 +95,35 @@ function insight(
   return { kind, share, text: `of latency ${text}`, advice, evidence };
 }
 
+/** The instructions that have had any mishap, with the count of all their samples. */
+function sitesOf({ mishaps, siteCounts }: Record<"mishaps" | "siteCounts", TallyTable>): Site[] {
+  const sites = rowsOf<"mishaps">(mishaps).map(({ image, offset, sums }) => ({
+    image,
+    offset,
+    sums: toSums(sums),
+  }));
+  const byOffset = new Map<number | bigint, Site[]>();
+  for (const site of sites) getOrAdd(byOffset, site.offset, () => []).push(site);
+  const { image, offset, count } = siteCounts.columns;
+  for (let row = 0; row < siteCounts.length; row++) {
+    const site = byOffset.get(offset[row])?.find((each) => each.image === image[row]);
+    if (site) site.sums.samples = Number(count[row]);
+  }
+  return sites;
+}
+
 async function causeInsights(
   context: QueryContext,
   cause: Cause,
-  sites: { image: number; offset: bigint; sums: Sums }[],
+  sites: Site[],
   latency: number,
 ): Promise<Insight[]> {
   const ranked = sites
-    .map((site) => ({
-      ...site,
-      count: cause.evidence(site.sums)[0],
-      share: cause.evidence(site.sums)[1] / latency,
-    }))
-    .filter(({ count }) => count > 0)
+    .filter(({ sums }) => cause.evidence(sums)[0] > 0)
+    .map((site) => {
+      const [count, cycles] = cause.evidence(site.sums);
+      return { ...site, count, share: cycles / latency };
+    })
     .sort((a, b) => b.share - a.share || a.image - b.image || compare(a.offset, b.offset));
   const notable = ranked
     .filter(({ count, share }) => count >= ENOUGH_AS_EVIDENCE && share >= (cause.notable ?? NOTABLE))
@@ -162,13 +183,9 @@ function lineInsight(line: CacheLine, fields: LineField[], place: CodePlace, lat
           `true sharing of ${names} between ${threads}`,
           "Write it less often, or keep a copy for each thread.",
         ];
-  return insight(
-    kind,
-    contentionOf(line) / latency,
-    `is ${what}, most of all in ${where(place)}.`,
-    advice,
-    { line: line.line },
-  );
+  return insight(kind, contentionOf(line) / latency, `is ${what}, most of all in ${where(place)}.`, advice, {
+    line: line.line,
+  });
 }
 
 function caveatsOf({ losses, sampling }: Recording, count: number): string[] {
@@ -190,28 +207,27 @@ export async function diagnose(
 ): Promise<Diagnosis> {
   const lineBits = Math.log2(lineSize);
   const watchedLines = await forecastLines(context, filter, lineBits, NOTABLE / 2, control);
-  const { siteCounts, mishaps, lines, lineSites, count, latency } = await tally(
-    context,
-    filter,
-    { names: ["siteCounts", "mishaps", "lines", "lineSites"], lineBits, watchedLines },
-    control,
-  );
+  const names = ["siteCounts", "mishaps", "lines", "lineSites"] as const;
+  const ask = { filter, tallies: { names: [...names], lineBits, watchedLines } };
+  const { tables, count, latency } = await tallyColumns(context, ask, control);
   const caveats = caveatsOf(context.recording, count);
   if (count < ENOUGH_IN_ALL || !latency) return { insights: [], caveats };
 
-  const contended = linesOf(context, lines, NOTABLE * latency)
+  const contended = linesOf(context, tables.lines, NOTABLE * latency)
     .filter((line) => contentionOf(line) >= NOTABLE * latency)
     .slice(0, MOST_INSIGHTS);
-  const places = await costliestPlaces(context, filter, contended, { lineBits, watchedLines, lineSites }, control);
+  const lineSites = rowsOf<"lineSites">(tables.lineSites);
+  const places = await costliestPlaces(
+    context,
+    filter,
+    contended,
+    { lineBits, watchedLines, lineSites },
+    control,
+  );
   const insights: Insight[] = [];
   for (const [n, line] of contended.entries())
     insights.push(lineInsight(line, await fieldsOf(context, line, lineSize), places[n], latency));
-  const counts = new Map(siteCounts.map((site) => [siteKey(site.image, site.offset), site.count]));
-  const summed = mishaps.map(({ image, offset, sums }) => ({
-    image,
-    offset,
-    sums: { ...toSums(sums), samples: counts.get(siteKey(image, offset)) ?? 0 },
-  }));
+  const summed = sitesOf(tables);
   for (const cause of CAUSES) insights.push(...(await causeInsights(context, cause, summed, latency)));
   return { insights: insights.sort((a, b) => b.share - a.share).slice(0, MOST_INSIGHTS), caveats };
 }

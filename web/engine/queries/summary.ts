@@ -40,12 +40,14 @@ export interface SummaryOptions extends Control {
   stacks?: boolean;
   /** False saves the work for one. */
   timeline?: boolean;
-  /** Called now and then with the summary so far. */
+  /** Called now and then with the summary so far, which may lack its least counted functions. */
   onPartial?(summary: Summary): void;
 }
 
 /** Partial summaries come ever further apart, since drawing them slows decoding. They take at most a tenth of the time. */
 const [PARTIAL_MS, LONGEST_PARTIAL_MS] = [250, 1000];
+/** Naming and sorting more would hold up the rest. */
+const PARTIAL_FUNCTIONS = 4000;
 /** With more than these, the first partial summary comes sooner. */
 const FEW_PIECES = 4;
 
@@ -101,8 +103,12 @@ class SummaryBuilder {
   build(isFinal: boolean): Summary {
     const { symbols, recording } = this.context;
     const rows = new Map<number, FunctionRow>();
+    const counts = Float64Array.from(this.profile.counts.values(), ({ count }) => count);
+    const least =
+      isFinal || counts.length <= PARTIAL_FUNCTIONS ? 0 : counts.sort()[counts.length - PARTIAL_FUNCTIONS];
+    let ties = 0;
     for (const [id, { count, sums }] of this.profile.counts) {
-      if (count === 0) continue;
+      if (count === 0 || count < least || (count === least && ties++ >= PARTIAL_FUNCTIONS)) continue;
       const { name, binary, image, address } = symbols.nameOf(id);
       rows.set(id, {
         name,
@@ -119,7 +125,7 @@ class SummaryBuilder {
     const hasTimes = recording.timed || recording.trace?.kind === "spe";
     return {
       unit: recording.trace?.kind === "etm" ? "instructions" : "samples",
-      count: sum(functions.map(({ count }) => count)),
+      count: sum(counts),
       functions,
       ...this.lanes.build(),
       span: this.first <= this.last && hasTimes ? { from: this.first, until: this.last + 1n } : undefined,

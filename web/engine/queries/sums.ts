@@ -3,7 +3,8 @@ import { type Level, LEVELS, SUMS } from "../enums.ts";
 /** Sums over SPE samples. Latencies are in cycles. The lists are of loads, in the order of LEVELS. */
 export type Sums = Record<(typeof SUMS)[number], number> & { levels: number[]; latencies: number[] };
 
-const NO_VALUES = Array<number>(SUMS.length + 2 * LEVELS.length).fill(0);
+export const SUM_COUNT = SUMS.length + 2 * LEVELS.length;
+const NO_VALUES = Array<number>(SUM_COUNT).fill(0);
 
 /** `values` are as the core lays them out. Without them, all is zero. */
 export function toSums(values: ArrayLike<number> = NO_VALUES): Sums {
@@ -26,6 +27,13 @@ export function toSums(values: ArrayLike<number> = NO_VALUES): Sums {
     levels: LEVELS.map((_, n) => values[SUMS.length + n]),
     latencies: LEVELS.map((_, n) => values[SUMS.length + LEVELS.length + n]),
   };
+}
+
+/** The reverse of `toSums`. */
+export function writeSums(sums: Sums, values: Float64Array, at: number): void {
+  SUMS.forEach((name, n) => (values[at + n] = sums[name]));
+  values.set(sums.levels, at + SUMS.length);
+  values.set(sums.latencies, at + SUMS.length + LEVELS.length);
 }
 
 export function addSums(into: Sums, from: Sums): Sums {

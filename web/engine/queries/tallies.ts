@@ -1,4 +1,5 @@
 /** The core's tallies, by the names of core/analysis/tallies.h. */
+import { sum } from "../collections.ts";
 import type { TallyMerger, TallyRequest } from "../core.ts";
 import type { Ask } from "../decode/scanner.ts";
 import type { ResolvedFilter } from "../filter.ts";
@@ -55,47 +56,64 @@ export type Tallies<Names extends TallyName> = { [Name in Names]: TallyRows[Name
   latency: number;
 };
 
-export function rowsOf<Name extends TallyName>({
-  length,
-  columns,
-}: ReturnType<TallyMerger["tables"]>[string]): TallyRows[Name][] {
+export type TallyTable = ReturnType<TallyMerger["tables"]>[string];
+
+/** All rows, or those that are `chosen`. */
+export function rowsOf<Name extends TallyName>(
+  { length, columns }: TallyTable,
+  chosen?: number[],
+): TallyRows[Name][] {
   const entries = Object.entries(columns);
   // Rows that are copies of one are small and quick to fill.
   const empty: Record<string, unknown> = Object.fromEntries(entries.map(([key]) => [key, undefined]));
-  const rows = Array.from({ length }, () => ({ ...empty }));
+  const rows = Array.from({ length: chosen?.length ?? length }, () => ({ ...empty }));
   for (const [key, column] of entries) {
     const width = column.length / length;
-    for (let n = 0; n < length; n++)
-      rows[n][key] = width === 1 ? column[n] : column.subarray(n * width, (n + 1) * width);
+    for (let at = 0; at < rows.length; at++) {
+      const n = chosen ? chosen[at] : at;
+      rows[at][key] = width === 1 ? column[n] : column.subarray(n * width, (n + 1) * width);
+    }
   }
   return rows as TallyRows[Name][];
 }
 
-/** One pass over the selection. */
-export async function tally<Names extends TallyName>(
+type Asked<Names> = Partial<Omit<TallyRequest, "names">> & { names: Names[] };
+
+/** One pass over the selection. The tables are left as columns, for those who need few of their rows. */
+export async function tallyColumns<Names extends TallyName>(
   { core, scanner }: QueryContext,
-  filter: ResolvedFilter,
-  request: Partial<TallyRequest> & { names: Names[] },
+  ask: Pick<Ask, "filter" | "every"> & { tallies: Asked<Names> },
   control: Control,
-  { every }: Pick<Ask, "every"> = {},
-): Promise<Tallies<Names>> {
-  const merger = new core.Tallies(request.names);
-  const result = { errors: {} as Record<string, number | undefined>, count: 0, latency: 0 };
+): Promise<{ tables: Record<Names, TallyTable>; count: number; latency: number }> {
+  const merger = new core.Tallies(ask.tallies.names);
+  let [count, latency] = [0, 0];
   try {
-    for await (const { result: piece } of scanner.scan({ filter, tallies: request, every }, control)) {
+    for await (const { result: piece } of scanner.scan(ask, control)) {
       merger.add(piece.tallies);
-      for (const count of "stays" in piece ? piece.stays.instructions : piece.lanes.samples)
-        result.count += count;
-      for (const latency of "lanes" in piece ? piece.lanes.latency : []) result.latency += latency;
+      count += sum("stays" in piece ? piece.stays.instructions : piece.lanes.samples);
+      if ("lanes" in piece) latency += sum(piece.lanes.latency);
     }
-    for (const [name, table] of Object.entries(merger.tables())) {
-      result.errors[name] = table.error;
-      Object.assign(result, { [name]: rowsOf(table) });
-    }
-    return result as Tallies<Names>;
+    return { tables: merger.tables() as Record<Names, TallyTable>, count, latency };
   } finally {
     merger.delete();
   }
+}
+
+/** One pass over the selection. */
+export async function tally<Names extends TallyName>(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  tallies: Asked<Names>,
+  control: Control,
+): Promise<Tallies<Names>> {
+  const { tables, ...totals } = await tallyColumns(context, { filter, tallies }, control);
+  const each = (make: (table: TallyTable) => unknown): object =>
+    Object.fromEntries(tallies.names.map((name: Names) => [name, make(tables[name])]));
+  return {
+    ...totals,
+    ...each((table) => rowsOf(table)),
+    errors: each(({ error }) => error),
+  } as Tallies<Names>;
 }
 
 /** The control of one of several passes. */

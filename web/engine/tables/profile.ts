@@ -75,19 +75,20 @@ export interface BinaryRow extends Counted {
   binary: string;
 }
 
-export function binaryReport(summary: Summary): Report<BinaryRow> {
+export function binaryRows(summary: Summary): BinaryRow[] {
   const rows = new Map<number, BinaryRow>();
   for (const { image, binary, count, sums } of summary.functions) {
     const row = getOrAdd(rows, image, (): BinaryRow => ({ image, binary, count: 0 }));
     row.count += count;
     if (sums) addSums((row.sums ??= toSums()), sums);
   }
-  return {
-    columns: [field("binary", "Binary", "text"), ...profileColumns(summary)],
-    rows: [...rows.values()].sort(
-      (a, b) => b.count - a.count || compare(a.binary, b.binary) || a.image - b.image,
-    ),
-  };
+  return [...rows.values()].sort(
+    (a, b) => b.count - a.count || compare(a.binary, b.binary) || a.image - b.image,
+  );
+}
+
+export function binaryReport(summary: Summary, rows = binaryRows(summary)): Report<BinaryRow> {
+  return { columns: [field("binary", "Binary", "text"), ...profileColumns(summary)], rows };
 }
 
 function laneReport(summary: Summary, rows: Lane[], names: Column<Lane>[]): Report<Lane> {

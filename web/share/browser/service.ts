@@ -13,6 +13,9 @@ import { type BundleContents, type BundleOptions, type BundlePlan, planBundle } 
 import { writeStandalone } from "../standalone.ts";
 import { keepRecent, LARGEST_KEPT, listRecents, recentBundle } from "./recents.ts";
 
+/** Nothing is answered while a recent capture's cache is written, and the user has not asked for that. */
+const MOST_CACHED = 10_000;
+
 export interface Made {
   /** Unless it went to a file. */
   blob?: Blob;
@@ -123,7 +126,7 @@ export class SharingService extends Service {
     const [capture, control] = [this.capture(), this.begin("keep", () => {})];
     const { fingerprint, name, traceName, size } = capture.info;
     if (size > LARGEST_KEPT) return false;
-    const plan = await this.plan(capture, { note, withSources: true }, control);
+    const plan = await this.plan(capture, { note, withSources: true, mostCached: MOST_CACHED }, control);
     if (plan.contents.size > LARGEST_KEPT) return false;
     const { blob } = await toBlob((sink) => plan.write(sink, control));
     const { buildIds } = plan.contents;

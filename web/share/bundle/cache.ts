@@ -1,5 +1,6 @@
 /** A bundle's cache. Its name has the version of the engine that made it, and any other engine passes it over. */
 import { parse, stringify } from "devalue";
+import { sum } from "../../engine/collections.ts";
 import type { Cache } from "../../engine/packing.ts";
 import { inflate } from "../compression.ts";
 
@@ -8,11 +9,13 @@ declare const ENGINE_VERSION: string;
 
 export const CACHE_NAME = `cache/${ENGINE_VERSION}`;
 export const LARGEST_CACHE = 128 << 20;
-/** Beyond so many segments and mappings, the cache would be too large. */
-const MOST_INDEXED = 400_000;
+/** Beyond so many segments, mappings, functions and threads, the cache would be too large. */
+const MOST_OBJECTS = 400_000;
 
-export function encodeCache(cache: Cache): string | undefined {
-  if (cache.recording.segments.length + cache.recording.mappings.length > MOST_INDEXED) return undefined;
+export function encodeCache(cache: Cache, mostObjects = MOST_OBJECTS): string | undefined {
+  const { recording, summary } = cache;
+  const lists = [recording.segments, recording.mappings, summary.functions, summary.threads];
+  if (sum(lists.map(({ length }) => length)) > mostObjects) return undefined;
   const text = stringify(cache);
   return text.length <= LARGEST_CACHE ? text : undefined;
 }

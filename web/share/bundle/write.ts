@@ -20,6 +20,8 @@ export interface BundleOptions {
   withSources?: boolean;
   /** Without the host name and the command line. */
   anonymous?: boolean;
+  /** A cache of more objects is left out. */
+  mostCached?: number;
 }
 
 export interface Share {
@@ -71,7 +73,7 @@ function portable(cache: Cache, binaries: Manifest["binaries"], anonymous = fals
 export async function planBundle(
   host: Host,
   capture: Capture,
-  { view = "", note = "", withSources, anonymous }: BundleOptions,
+  { view = "", note = "", withSources, anonymous, mostCached }: BundleOptions,
   control: Control = {},
 ): Promise<BundlePlan> {
   if (note.length > LONGEST_NOTE)
@@ -115,7 +117,7 @@ export async function planBundle(
     ...[...files].map(([file, path]) => member(path, file)),
     ...(withSources ? [...sources].map(([path, file]) => member(path, file)) : []),
   ];
-  const text = packing.cache && encodeCache(portable(packing.cache, binaries, anonymous));
+  const text = packing.cache && encodeCache(portable(packing.cache, binaries, anonymous), mostCached);
   const cache: Member[] =
     text && !redaction?.isIn(text) ? [[CACHE_NAME, sourceOfBytes(await deflate(text))]] : [];
   const size = sum(

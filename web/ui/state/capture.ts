@@ -2,11 +2,13 @@
 import { batch, computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { proxy } from "comlink";
 import { callEngine } from "../engine/client.ts";
-import type { Answer, Binaries } from "../../engine/browser/service.ts";
+import { fromParcel } from "../../engine/browser/parcels.ts";
+import type { Answer, Binaries, Sent } from "../../engine/browser/service.ts";
 import type { Filter } from "../../engine/filter.ts";
 import type { Finding } from "../../engine/health/finding.ts";
 import type { FileRef } from "../../engine/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
+import type { FunctionRow } from "../../engine/queries/summary.ts";
 import type { Opened } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";
 import { type JobHandle, jobs, runJob, stopAllJobs, stopJob } from "./jobs.ts";
@@ -56,15 +58,26 @@ function summarize(
     channel === "whole" ? "Decoding" : "Selecting",
     async ({ isCurrent, onProgress }) => {
       let isDone = false;
+      const show = (
+        { summary, insights, health, binaries }: Sent,
+        functions: FunctionRow[],
+        isComplete: boolean,
+      ): void => {
+        if (isCurrent())
+          into.value = { summary: { ...summary, functions }, insights, health, binaries, isComplete };
+      };
       const onPartial = proxy(
-        (partial: Answer) =>
-          void (isCurrent() && !isDone && (into.value = { ...partial, isComplete: false })),
+        (partial: Sent) => void (isDone || show(partial, fromParcel(partial.first), false)),
       );
-      const complete = await callEngine((engine) =>
+      const sent = await callEngine((engine) =>
         engine.summary(channel, { ...within, sampled: sampled.peek() }, onProgress, onPartial),
       );
       isDone = true;
-      if (isCurrent()) into.value = { ...complete, isComplete: true };
+      const functions = fromParcel(sent.first);
+      if (sent.parcels) show(sent, [...functions], false);
+      for (let number = 1; number <= sent.parcels && isCurrent(); number++)
+        functions.push(...fromParcel(await callEngine((engine) => engine.parcel(channel, number))));
+      show(sent, functions, true);
     },
   );
 }

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import type { Answer } from "../../engine/browser/service.ts";
 import type { Health } from "../../engine/health/finding.ts";
 import { formatBytes, formatCount, formatDuration } from "../../engine/format.ts";
 import { describeMachine } from "../../engine/info.ts";
-import type { Summary } from "../../engine/queries/summary.ts";
 import { binaryReport, cpuReport, functionReport, threadReport } from "../../engine/tables/profile.ts";
 import { Later } from "../parts/later.tsx";
 import { Link } from "../parts/links.tsx";
@@ -14,15 +14,18 @@ import { changed, filter } from "../state/view.ts";
 import { SampleInsights, TraceInsights } from "./insights.tsx";
 import { Findings, MissingBinaries } from "./problems.tsx";
 
-function Breakdowns({ summary }: { summary: Summary }): JSX.Element {
+function Breakdowns({ summary, binaries }: Pick<Answer, "summary" | "binaries">): JSX.Element {
   const reports = useMemo(
     () => ({
-      functions: functionReport({ ...summary, functions: summary.functions.filter(({ count }) => count) }),
-      binaries: binaryReport(summary),
+      functions: functionReport({
+        ...summary,
+        functions: summary.functions.slice(0, summary.functions.findLastIndex(({ count }) => count) + 1),
+      }),
+      binaries: binaryReport(summary, binaries),
       threads: threadReport(summary),
       cpus: cpuReport(summary),
     }),
-    [summary],
+    [summary, binaries],
   );
   const counts = [summary.unit, "percent"];
   return (
@@ -128,7 +131,7 @@ export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
       {info.trace === "spe" && !isPlain.value && current?.summary.count ? <SampleInsights /> : null}
       {health && <MissingBinaries health={health} needsCode={info.trace === "etm"} />}
       <Findings findings={findings.filter(({ severity }) => severity === "warning")} title="Problems" />
-      {current?.summary.count ? <Breakdowns summary={current.summary} /> : null}
+      {current?.summary.count ? <Breakdowns summary={current.summary} binaries={current.binaries} /> : null}
       {filter.value && current?.summary.count === 0 && !isBusy.value && (
         <div class="card wide">
           <Empty title="Nothing ran in this selection.">

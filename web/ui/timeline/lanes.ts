@@ -5,68 +5,67 @@ import type { View } from "../../share/view.ts";
 export interface TimelineLane {
   id: number;
   label: string;
-  /** By bin: all of its activity, and what passes the filters on CPUs and threads. */
-  all: Float32Array;
-  selected: Float32Array;
 }
+
+/** A lane by bin: all of its activity, and what passes the filters on CPUs and threads. */
+export type Activity = Record<"all" | "selected", Float32Array>;
+export type LaneKind = "cpus" | "threads";
 
 /** Of more lanes than this, the busiest are shown. */
 const MOST_LANES = 300;
-const LANES_FOR_PEAK = 32;
 
-export function lanesOf(
+export function lanesOf(summary: Summary, by: LaneKind): { lanes: TimelineLane[]; hidden: number } {
+  const own = new Map<number, TimelineLane>();
+  // They come busiest first. A thread's ID can be used again in another process.
+  for (const { cpu, tid, name, count } of summary[by]) {
+    const id = by === "cpus" ? cpu : tid;
+    if (count && !own.has(id))
+      own.set(id, { id, label: id < 0 ? "Unknown" : by === "cpus" ? `CPU ${id}` : `${name} ${id}`.trim() });
+  }
+  const lanes = [...own.values()].slice(0, MOST_LANES);
+  if (by === "cpus") lanes.sort((a, b) => a.id - b.id);
+  return { lanes, hidden: own.size - lanes.length };
+}
+
+export function activityOf(
   summary: Summary,
   timeline: Timeline,
-  by: "cpus" | "threads",
-  filter: View["filter"] = {},
-): { lanes: TimelineLane[]; hidden: number } {
-  const threads = new Map(summary.threads.map((lane) => [lane.tid, lane]));
-  const ids = by === "cpus" ? timeline.cpu : timeline.tid;
-  const totals = new Map<number, number>();
-  ids.forEach((id, row) => totals.set(id, (totals.get(id) ?? 0) + timeline.weight[row]));
-  const busiest = [...totals].sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, MOST_LANES);
-  if (by === "cpus") busiest.sort((a, b) => a[0] - b[0]);
-
-  const lanes = new Map<number, TimelineLane>();
-  for (const [id] of busiest) {
-    const label =
-      id < 0 ? "Unknown" : by === "cpus" ? `CPU ${id}` : `${threads.get(id)?.name ?? ""} ${id}`.trim();
-    lanes.set(id, {
-      id,
-      label,
-      all: new Float32Array(timeline.binCount),
-      selected: new Float32Array(timeline.binCount),
-    });
-  }
+  by: LaneKind,
+  lanes: TimelineLane[],
+  { cpus, tids, pids }: NonNullable<View["filter"]> = {},
+): Activity[] {
+  const bins = (): Float32Array => new Float32Array(timeline.binCount);
+  const activities = new Map(lanes.map(({ id }) => [id, { all: bins(), selected: bins() }]));
+  const processes = new Map(pids?.length ? summary.threads.map(({ tid, pid }) => [tid, pid]) : []);
   const allows = (list: readonly number[] | undefined, id: number): boolean =>
     !list?.length || list.includes(id);
-  ids.forEach((id, row) => {
-    const [lane, bin, tid] = [lanes.get(id), timeline.bin[row], timeline.tid[row]];
-    if (!lane) return;
-    lane.all[bin] += timeline.weight[row];
-    const passes =
-      allows(filter.cpus, timeline.cpu[row]) &&
-      allows(filter.tids, tid) &&
-      allows(filter.pids, threads.get(tid)?.pid ?? tid);
-    if (passes) lane.selected[bin] += timeline.weight[row];
-  });
-  return { lanes: [...lanes.values()], hidden: totals.size - lanes.size };
+  const { cpu, tid, bin, weight } = timeline;
+  const ids = by === "cpus" ? cpu : tid;
+  for (let row = 0; row < ids.length; row++) {
+    const activity = activities.get(ids[row]);
+    if (!activity) continue;
+    activity.all[bin[row]] += weight[row];
+    if (allows(cpus, cpu[row]) && allows(tids, tid[row]) && allows(pids, processes.get(tid[row]) ?? tid[row]))
+      activity.selected[bin[row]] += weight[row];
+  }
+  return [...activities.values()];
+}
+
+/** The height of a full lane. A few spikes are cut off, or they would flatten all the rest. */
+export function peakOf(activities: Activity[]): number {
+  const heights = new Float32Array(activities.flatMap(({ all }) => [...all.filter(Boolean)])).sort();
+  return heights[Math.floor(0.98 * heights.length)];
 }
 
 /** Draws each lane as an area, all to one scale. */
 export function drawLanes(
   context: CanvasRenderingContext2D,
-  lanes: TimelineLane[],
+  lanes: Activity[],
+  peak: number,
   width: number,
   laneHeight: number,
   colors: Record<"all" | "selected", string>,
 ): void {
-  // A few spikes are cut off, or they would flatten all the rest.
-  const stride = Math.ceil(lanes.length / LANES_FOR_PEAK);
-  const heights = Float32Array.from(
-    lanes.flatMap(({ all }, n) => (n % stride ? [] : [...all.filter(Boolean)])),
-  ).sort();
-  const peak = heights[Math.floor(0.98 * heights.length)];
   lanes.forEach((lane, n) => {
     const floor = (n + 1) * laneHeight - 1;
     for (const part of ["all", "selected"] as const) {

@@ -8,10 +8,12 @@ import { prepareCanvas, useSize } from "../parts/size.ts";
 import { colorOf, isDark } from "../state/theme.ts";
 import { changed, filter, navigate, view, withFilter } from "../state/view.ts";
 import { extentOf, filterFor, formatPosition, selectionsOf, ticksOf } from "./axis.ts";
-import { drawLanes, lanesOf, type TimelineLane } from "./lanes.ts";
+import { type Activity, activityOf, drawLanes, lanesOf, peakOf } from "./lanes.ts";
 
 /** As in workspace.css. */
 const LANE_PX = 20;
+/** Fewer than half of these are in view. They move on by half, as the lanes scroll. */
+const DRAWN_LANES = 20;
 const TICK_PX = 110;
 /** A shorter drag is a click, which clears the selection. */
 const LEAST_DRAG_PX = 3;
@@ -33,16 +35,27 @@ function afterKey(
   return { from: start, until: start + size };
 }
 
-function Plot({ timeline, lanes }: { timeline: Timeline; lanes: TimelineLane[] }): JSX.Element {
+interface PlotProps {
+  timeline: Timeline;
+  /** Of the lanes from `first` on. */
+  activities: Activity[];
+  first: number;
+  peak: number;
+}
+
+function Plot({ timeline, activities, first, peak }: PlotProps): JSX.Element {
   const [area, canvas] = [useRef<HTMLDivElement>(null), useRef<HTMLCanvasElement>(null)];
   const { width } = useSize(area);
   const [drag, setDrag] = useState<[anchor: number, at: number]>();
   const [extent, dark] = [extentOf(timeline), isDark.value];
   useLayoutEffect(() => {
-    const context = prepareCanvas(canvas.current, width, lanes.length * LANE_PX);
+    const context = prepareCanvas(canvas.current, width, activities.length * LANE_PX);
     if (context)
-      drawLanes(context, lanes, width, LANE_PX, { all: colorOf("--faded"), selected: colorOf("--plot") });
-  }, [canvas, lanes, width, dark]);
+      drawLanes(context, activities, peak, width, LANE_PX, {
+        all: colorOf("--faded"),
+        selected: colorOf("--plot"),
+      });
+  }, [canvas, activities, peak, width, dark]);
 
   const clamp = (position: number): number => Math.max(0, Math.min(position, extent));
   const positionOf = ({ clientX }: PointerEvent): number =>
@@ -88,7 +101,7 @@ function Plot({ timeline, lanes }: { timeline: Timeline; lanes: TimelineLane[] }
       onPointerCancel={() => setDrag(undefined)}
       onKeyDown={onKeyDown}
     >
-      <canvas ref={canvas} />
+      <canvas ref={canvas} style={{ top: `${first * LANE_PX}px` }} />
       {selections.map(({ from, until }, n) => (
         <div
           key={n}
@@ -126,10 +139,21 @@ function Ruler({ timeline }: { timeline: Timeline }): JSX.Element {
 export function TimelineView({ summary, timeline }: { summary: Summary; timeline: Timeline }): JSX.Element {
   const by = view.value.lanes ?? (timeline.cpu[0] < 0 ? "threads" : "cpus");
   const within = filter.value;
-  const { lanes, hidden } = useMemo(
-    () => lanesOf(summary, timeline, by, within),
-    [summary, timeline, by, [within?.cpus, within?.pids, within?.tids].join(" ")],
+  const { lanes, hidden } = useMemo(() => lanesOf(summary, by), [summary, by]);
+  const [scrolled, setScrolled] = useState(0);
+  const first = Math.max(0, Math.min(scrolled, lanes.length - DRAWN_LANES));
+  const activities = useMemo(
+    () => activityOf(summary, timeline, by, lanes.slice(first, first + DRAWN_LANES), within),
+    [summary, timeline, by, lanes, first, [within?.cpus, within?.pids, within?.tids].join(" ")],
   );
+  // One scale for all lanes, wherever they are scrolled to.
+  const peak = useMemo(() => {
+    const stride = Math.ceil(lanes.length / DRAWN_LANES);
+    const spread = lanes.filter((_, n) => n % stride === 0);
+    return peakOf(stride > 1 ? activityOf(summary, timeline, by, spread) : activities);
+  }, [summary, timeline, by, lanes]);
+  const onScroll = ({ currentTarget }: JSX.TargetedEvent<HTMLElement>): void =>
+    setScrolled((DRAWN_LANES / 2) * Math.floor(currentTarget.scrollTop / LANE_PX / (DRAWN_LANES / 2)));
   const key = by === "cpus" ? "cpus" : "tids";
   const chosen = within?.[key] ?? [];
   const toggle = (id: number): void =>
@@ -149,7 +173,7 @@ export function TimelineView({ summary, timeline }: { summary: Summary; timeline
         </div>
         <Ruler timeline={timeline} />
       </div>
-      <div class="timeline-body">
+      <div class="timeline-body" onScroll={onScroll}>
         <div class="lane-labels">
           {lanes.map(({ id, label }) => (
             <button
@@ -162,7 +186,7 @@ export function TimelineView({ summary, timeline }: { summary: Summary; timeline
             </button>
           ))}
         </div>
-        <Plot timeline={timeline} lanes={lanes} />
+        <Plot timeline={timeline} activities={activities} first={first} peak={peak} />
         {hidden > 0 && <p class="muted small">{plural(hidden, "quieter row")} not shown</p>}
       </div>
     </section>
