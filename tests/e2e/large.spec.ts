@@ -2,6 +2,9 @@ import { truncateSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { writeSpeBenchmark } from "../simulate/benchmarks.ts";
 import { SYMFS } from "../simulate/cases.ts";
+import { writeCrowd } from "../simulate/etm/shapes.ts";
+import { writeManySymbols } from "../simulate/spe/shapes.ts";
+import { parseTsv, sightline } from "../web/support/cli.ts";
 import { drop, openTab, rowsOf, selectionCount, spelled, test } from "./page.ts";
 
 test("a large file shows its start while it is indexed, and then all of it", async ({ page }) => {
@@ -21,4 +24,50 @@ test("a large file shows its start while it is indexed, and then all of it", asy
   await expect(page.getByRole("table", { name: "CPUs" })).toHaveAttribute("aria-rowcount", "7");
   await openTab(page, "Functions");
   expect((await rowsOf(page, "Functions")).length).toBeGreaterThan(10);
+});
+
+test(
+  "the least of very many functions reaches the page, with its sums",
+  { tag: "@slow" },
+  async ({ page }) => {
+    const [path, folder] = ["perf.data", "bin"].map((name) => test.info().outputPath(name));
+    writeManySymbols(60_000, path, folder);
+    const expected = parseTsv(sightline(["report", path, "--symbols", folder, "--format", "tsv"]).stdout);
+    expect(expected.length).toBeGreaterThan(12_000);
+    await drop(page, path, folder);
+    await openTab(page, "Functions");
+    await expect(page.getByRole("table", { name: "Functions" })).toHaveAttribute(
+      "aria-rowcount",
+      String(expected.length + 1),
+    );
+    const last = expected.findLast(({ loads }) => loads === "1");
+    await page.getByRole("searchbox").fill(/operation\d+\(/.exec(last.function)[0].slice(0, -1));
+    await expect
+      .poll(() => rowsOf(page, "Functions"))
+      .toContainEqual(
+        expect.objectContaining({ Function: last.function, Samples: last.samples, Loads: "1" }),
+      );
+  },
+);
+
+test("the lanes of a crowd are drawn as they scroll into view", { tag: "@slow" }, async ({ page }) => {
+  const path = test.info().outputPath("perf.data");
+  writeCrowd(300, path);
+  await drop(page, path, SYMFS);
+  const labelOf = (cpu) =>
+    page.getByRole("region", { name: "Activity" }).getByRole("button", { name: `CPU ${cpu}`, exact: true });
+  for (const cpu of [0, 19, 150, 287]) {
+    const label = labelOf(cpu);
+    await label.click();
+    // Only the chosen CPU's lane has the colour of a selection.
+    const colouredBeside = (button) => {
+      const canvas = document.querySelector("[aria-label=Timeline] canvas");
+      const top = Math.round(button.getBoundingClientRect().top - canvas.getBoundingClientRect().top);
+      const { data } = canvas.getContext("2d").getImageData(0, top, canvas.width, 20);
+      return data.some((red, at) => at % 4 === 0 && data[at + 2] > red + 80);
+    };
+    await expect.poll(() => label.evaluate(colouredBeside)).toBe(true);
+    await expect.poll(() => labelOf(cpu ^ 1).evaluate(colouredBeside)).toBe(false);
+    await label.click();
+  }
 });

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { PieceWorker } from "../../web/engine/decode/piece-worker.ts";
 import { sentenceOf } from "../../web/engine/insights.ts";
 import { buildSpeDemo } from "../simulate/demos.ts";
 import { upTo } from "../simulate/lists.ts";
@@ -41,6 +42,40 @@ test.each([
   expect((await diagnose([...threads, calm])).insights).toMatchObject([
     { kind, advice: expect.stringMatching(/\w+\.$/) },
   ]);
+});
+
+test("a rate of mishaps is of all the instruction's samples", async () => {
+  const { insights } = await diagnose([[...times(30, branch(0x82)), ...times(90, branch(0x02))], calm]);
+  expect(insights[0].text).toContain("mispredicted in 25.0% of its 120 samples");
+});
+
+test("a line that processes share by its physical address is found, though none spends much on it", async () => {
+  const sharers = upTo(8).map((n) =>
+    times(4, store(HEAP + 4096 * n + 8 * n, { dataPa: 0x9000 + 8 * n, latency: 40 })),
+  );
+  const { insights } = await diagnose([...sharers, calm], { pids: upTo(8).map((n) => 9000 + n) });
+  expect(insights).toMatchObject([{ kind: "false-sharing", share: (32 * 40) / (32 * 40 + 8000) }]);
+});
+
+test.each([
+  ["all along takes one pass", 1, (sharer) => upTo(400).flatMap(() => [sharer, other()])],
+  ["only at the start takes two", 2, (sharer) => [...times(20, sharer), ...times(780, other())]],
+])("a line that is contended %s, and a report none more", async (_, passes, samplesOf) => {
+  const sharers = upTo(2).map((n) => store(STATS + 8 * n, { latency: 90 }));
+  const slower = { ...sharers[1], pc: counters.symbol("add_total").start, latency: 95 };
+  const bytes = sampled([sharers[0], slower].map(samplesOf));
+  const capture = await open(bytes, { pieceBytes: 256 });
+  let pieces = 0;
+  await (await open(bytes, { pieceBytes: 256 })).summary({}, { onProgress: () => pieces++ });
+  const decode = vi.spyOn(PieceWorker.prototype, "decode");
+  onTestFinished(() => decode.mockRestore());
+  const { insights } = await capture.query("diagnose", {}, {});
+  expect((await capture.summary({}, { timeline: false })).count).toBe(1600);
+  expect(Math.floor(decode.mock.calls.length / pieces)).toBe(passes);
+  expect(insights).toMatchObject([
+    { kind: "false-sharing", text: expect.stringContaining("most of all in `add_total`") },
+  ]);
+  expect(insights).toEqual((await (await open(bytes)).query("diagnose", {}, {})).insights);
 });
 
 test("a cause that is spread over many instructions is one insight", async () => {

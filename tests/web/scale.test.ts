@@ -1,17 +1,16 @@
 // What makes large captures fast changes no result. tests/bench times it.
-import { statSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { readingAhead } from "../../web/engine/decode/blocks.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { Pool } from "../../web/engine/decode/pool.ts";
 import { fingerprintOf } from "../../web/perf/fingerprint.ts";
 import { sourceOfBytes } from "../../web/perf/source.ts";
-import { buildEtmCase, SHOPD_PID, SYMFS } from "../simulate/cases.ts";
+import { writeSpeBenchmark } from "../simulate/benchmarks.ts";
+import { buildEtmCase, buildSpeCase, SHOPD_PID, SYMFS } from "../simulate/cases.ts";
 import { writeCrowd, writeOneBuffer, writeTinyRecords } from "../simulate/etm/shapes.ts";
-import { upTo } from "../simulate/lists.ts";
 import { writeManySymbols, writeScattered } from "../simulate/spe/shapes.ts";
+import { parseTsv, sightline } from "./support/cli.ts";
 import { host, open, placeAt } from "./support/engine.ts";
 import { scratch } from "./support/files.ts";
 
@@ -54,48 +53,67 @@ test("a selection has a count before its stacks are joined, which never goes bac
   ]);
 });
 
-test("an urgent job goes before those that wait", async () => {
+test("an urgent job goes first, and a running one gives way and is taken up again", async () => {
   const order = [];
+  let cancel;
   const worker = {
     start: async () => {},
     assign: async () => {},
-    decode: async (job) => (order.push(job), { result: {} }),
+    cancel: () => cancel({ wanted: [] }),
+    decode: (job) =>
+      order.push(job) === 1 ? new Promise((resolve) => (cancel = resolve)) : Promise.resolve({ result: job }),
   };
   const pool = new Pool({ startWorker: () => ({ worker, failure: new Promise(() => {}) }) }, 1);
   pool.assign({}, undefined);
-  const { signal } = new AbortController();
-  await Promise.all(
-    ["first", "second", "urgent", "urgent too"].map((job) => pool.run(job, signal, job.startsWith("urgent"))),
-  );
-  expect(order).toEqual(["first", "urgent", "urgent too", "second"]);
+  const run = (job) => pool.run(job, new AbortController().signal, job.startsWith("urgent"));
+  const running = ["first", "second"].map(run);
+  await expect.poll(() => order).toEqual(["first"]);
+  const results = await Promise.all([...running, ...["urgent", "urgent too"].map(run)]);
+  expect(results).toEqual(["first", "second", "urgent", "urgent too"]);
+  expect(order).toEqual(["first", "urgent", "urgent too", "first", "second"]);
 });
 
-test("scattered reads give the file's bytes, and those that follow them need no more", async () => {
-  const file = Buffer.from(Uint32Array.from({ length: 2_500_003 }, (_, n) => n).buffer);
-  const bytesOf = (extents) =>
-    Buffer.concat(extents.map(({ offset, size }) => file.subarray(offset, offset + size)));
-  let reads = 0;
-  const gather = readingAhead(
-    file.length,
-    async (extents, target) => (reads++, target.set(bytesOf(extents))),
+test("a time selection first shows the pieces that lie wholly in it", async () => {
+  const { bytes, truth } = buildSpeCase("spe-n1");
+  const capture = await open(bytes, { pieceBytes: 4096 });
+  const { span } = await capture.summary();
+  const [from, until] = [1n, 9n].map((tenths) => span.from + (tenths * (span.until - span.from)) / 10n);
+  const partials = [];
+  const { count } = await capture.summary(
+    { times: [{ from, until }] },
+    { onPartial: (partial) => partials.push(partial.count) },
   );
-  async function isRight(extents) {
-    const target = Buffer.alloc(bytesOf(extents).length);
-    await gather(extents, target);
-    return target.equals(bytesOf(extents));
-  }
-  for (const step of upTo(5))
-    expect(await isRight(upTo(38).map((n) => ({ offset: n * 2 ** 18 + 1000 * step, size: 1000 })))).toBe(
-      true,
-    );
-  expect(reads).toBe(1);
-  const extent = fc
-    .tuple(fc.nat(file.length - 1), fc.integer({ min: 1, max: 50_000 }))
-    .map(([offset, size]) => ({ offset, size: Math.min(size, file.length - offset) }));
-  await fc.assert(fc.asyncProperty(fc.array(extent, { minLength: 20, maxLength: 60 }), isRight), {
-    numRuns: 50,
-    seed: 1,
-  });
+  expect(count).toBe(truth.filter(({ time }) => BigInt(time) >= from && BigInt(time) < until).length);
+  expect([partials[0] > count / 2, partials[0] < count]).toEqual([true, true]);
+});
+
+test("a partial summary of very many functions names the most counted, and counts them all", async () => {
+  const folder = scratch();
+  const path = join(folder, "perf.data");
+  writeManySymbols(60_000, path, folder);
+  const capture = await Capture.open(host, placeAt(path), { pieceBytes: statSync(path).size >> 3 });
+  onTestFinished(() => capture.close());
+  await capture.addBinaries([placeAt(folder)]);
+  const whole = await capture.summary();
+  // All pieces but the last are at hand.
+  const times = [{ from: 0n, until: whole.span.until - 1n }];
+  const partials = [];
+  await capture.summary({ times }, { onPartial: (partial) => partials.push(partial) });
+  const [{ functions, count, cpus }] = partials;
+  expect([functions[0].name, functions.length < whole.functions.length / 2]).toEqual([
+    whole.functions[0].name,
+    true,
+  ]);
+  expect(count).toBe(cpus.reduce((sum, cpu) => sum + cpu.count, 0));
+});
+
+test("workers that start early for a large file count it, and hold up no error", () => {
+  const path = join(scratch(), "perf.data");
+  const { samples } = writeSpeBenchmark(17, path);
+  const { stdout } = sightline(["report", path, "--by", "cpu", "--format", "tsv", "--jobs", "3"]);
+  expect(parseTsv(stdout).reduce((sum, row) => sum + Number(row.samples), 0)).toBe(samples);
+  writeFileSync(path, "no capture", { flag: "r+" });
+  expect(sightline(["report", path, "--jobs", "3"]).status).toBe(1);
 });
 
 test("the fingerprint is FNV-1a, by its definition", async () => {

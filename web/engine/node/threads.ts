@@ -12,9 +12,10 @@ function newThread(script: URL): WorkerHandle {
   const thread = new Worker(script, { execArgv: [] });
   const failure = new Promise<never>((_, reject) => thread.on("error", reject));
   failure.catch(() => {});
+  const remote = wrap<PieceWorker>(nodeEndpoint(thread));
+  // Only now, because listening to it undoes this.
   thread.unref();
   let calls = 0;
-  const remote = wrap<PieceWorker>(nodeEndpoint(thread));
   function awaited<Result>(call: Promise<Result>): Promise<Result> {
     if (calls++ === 0) thread.ref();
     return call.finally(() => --calls || thread.unref());

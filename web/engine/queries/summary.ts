@@ -88,6 +88,10 @@ class SummaryBuilder {
     this.lanes = new Lanes(context.recording.names);
   }
 
+  get isEmpty(): boolean {
+    return this.profile.counts.size === 0;
+  }
+
   add(result: PieceResult): void {
     this.timeline?.add(result);
     if (isEtm(result)) {
@@ -174,6 +178,8 @@ export async function summarize(
     for await (const { piece, result, counted, nextIsAtHand } of context.scanner.scan(ask, options)) {
       if (counted) builder.add(result);
       if (isEtm(result)) stacks?.add(piece, result, counted);
+      // A selection that is empty so far would look as if it were.
+      if (builder.isEmpty && !selectsAll(filter)) continue;
       const now = performance.now();
       if (!options.onPartial || !counted || nextIsAtHand || now < nextPartial) continue;
       options.onPartial(builder.build(false));
