@@ -1,12 +1,10 @@
 import { fingerprintOf } from "../perf/fingerprint.ts";
 import { isDecodable, readRecording, type Recording } from "../perf/recording.ts";
-import { InputError } from "../perf/source.ts";
 import { imageKey } from "../perf/tasks.ts";
-import { openArchive } from "./binaries/archives.ts";
 import { Code } from "./binaries/code.ts";
 import { debuginfodFolder } from "./binaries/debuginfod.ts";
 import { Finder } from "./binaries/finder.ts";
-import { listedFolder } from "./binaries/folders.ts";
+import { asFolders } from "./binaries/given.ts";
 import { Sources } from "./binaries/sources.ts";
 import { type Names, Symbols } from "./binaries/symbols.ts";
 import { Workshop } from "./binaries/workshop.ts";
@@ -21,11 +19,10 @@ import { decoderSetup } from "./decode/setup.ts";
 import { type Filter, selectsAll } from "./filter.ts";
 import { accountOf } from "./health/account.ts";
 import type { Finding, Health } from "./health/finding.ts";
-import { damagedArchive, recordingFindings } from "./health/of-container.ts";
+import { recordingFindings } from "./health/of-container.ts";
 import { traceFindings } from "./health/of-trace.ts";
 import type { Control, FileRef, Folder, Host } from "./host.ts";
 import { type CaptureInfo, describeCapture } from "./info.ts";
-import { kindOf } from "./inputs.ts";
 import { Memo } from "./memo.ts";
 import type { Packet, PacketQuery } from "./packets/packet.ts";
 import { streamPackets } from "./packets/stream.ts";
@@ -47,6 +44,7 @@ import { type Sample, sampleColumns, streamSamples } from "./queries/samples.ts"
 import { Stacks } from "./queries/stacks.ts";
 import { glance, summarize, type Summary, type SummaryOptions } from "./queries/summary.ts";
 import { passOf } from "./queries/tallies.ts";
+import { requireKind, requireTrace } from "./requirements.ts";
 import { unpackTrace } from "./unpack/packed-trace.ts";
 
 export interface OpenOptions extends Control {
@@ -263,7 +261,8 @@ export class Capture {
   ): Promise<QueryResult<Name>> {
     const kind = traceFor(name);
     if (needsTrace(name))
-      this.require(
+      requireKind(
+        this,
         kind,
         kind === "spe" ? "Reports on data and operations" : "Calls, steps and coverage",
         filter,
@@ -282,7 +281,7 @@ export class Capture {
   }
 
   async *ranges(filter: Filter = {}, options: Control & { named?: boolean } = {}): AsyncGenerator<Ranges> {
-    this.require("etm", "Executed ranges", filter);
+    requireKind(this, "etm", "Executed ranges", filter);
     const control = this.bind(options);
     yield* streamRanges(
       this.context,
@@ -297,7 +296,7 @@ export class Capture {
   }
 
   async *samples(filter: Filter = {}, control: Control = {}): AsyncGenerator<Sample[]> {
-    this.require("spe", "Samples", filter);
+    requireKind(this, "spe", "Samples", filter);
     control = this.bind(control);
     yield* streamSamples(
       this.context,
@@ -308,7 +307,7 @@ export class Capture {
 
   /** The same as columns, which `names` explains. */
   async *sampleColumns(filter: Filter = {}, control: Control = {}): AsyncGenerator<Samples> {
-    this.require("spe", "Samples", filter);
+    requireKind(this, "spe", "Samples", filter);
     control = this.bind(control);
     const ask = { filter: await resolveFilter(this.context, filter, control) };
     for await (const [, samples] of sampleColumns(this.context, ask, control)) yield samples;
@@ -329,7 +328,7 @@ export class Capture {
     order: SampleOrder | undefined,
     control: Control = {},
   ): Promise<SampleList> {
-    this.require("spe", "Samples", filter);
+    requireKind(this, "spe", "Samples", filter);
     control = this.bind(control);
     const resolved = await resolveFilter(this.context, filter, control);
     return order
@@ -339,9 +338,7 @@ export class Capture {
 
   /** Throws the reason if the capture is not of Arm trace that can be decoded. */
   requireTrace(): void {
-    if (this.assignment) return;
-    const cause = this.info.findings.find(({ id }) => id === "no-trace" || id === "unsupported-trace");
-    if (cause) throw new InputError(cause.message, cause.fix);
+    requireTrace(this);
   }
 
   close(): void {
@@ -372,26 +369,8 @@ export class Capture {
     if (this.assignment) this.pool.assign(this.assignment, (image) => this.context.symbols.describe(image));
   }
 
-  private async asFolders(places: readonly (FileRef | Folder)[]): Promise<Folder[]> {
-    const folders = places.filter((place) => "list" in place);
-    const loose: FileRef[] = [];
-    for (const file of places.filter((place) => "location" in place)) {
-      const kind = await kindOf(this.host, file);
-      if (kind === "archive" && !file.name.endsWith(".apk")) folders.push(await this.unpack(file));
-      else
-        loose.push(
-          kind === "kallsyms" && !file.name.endsWith("kallsyms")
-            ? { ...file, name: `${file.name}/kallsyms` }
-            : file,
-        );
-    }
-    return [listedFolder("", loose), ...folders];
-  }
-
-  private async unpack(file: FileRef): Promise<Folder> {
-    const { folder, isWhole } = await openArchive(this.host, this.context.core, file);
-    if (!isWhole) this.notes.push(damagedArchive(file.name, (await folder.list()).length));
-    return folder;
+  private asFolders(places: readonly (FileRef | Folder)[]): Promise<Folder[]> {
+    return asFolders(this.host, this.context.core, places, this.notes);
   }
 
   private bind<Options extends Control>(options: Options): Options {
@@ -399,25 +378,5 @@ export class Capture {
       ...options,
       signal: options.signal ? AbortSignal.any([options.signal, this.epoch.signal]) : this.epoch.signal,
     };
-  }
-
-  private require(kind: "etm" | "spe" | undefined, what: string, { sampled }: Filter): void {
-    this.requireTrace();
-    if (sampled !== undefined) {
-      throw new InputError(
-        `That needs the trace, and ${sampled} has ordinary samples.`,
-        "They can be counted by function, binary, thread and CPU. For more, leave the event out.",
-      );
-    }
-    if (!kind || this.info.trace === kind) return;
-    throw kind === "etm"
-      ? new InputError(
-          `${what} need instruction trace, and this capture holds SPE samples.`,
-          "List its samples instead, or record with `perf record -e cs_etm//u`.",
-        )
-      : new InputError(
-          `${what} need SPE, and this capture holds instruction trace.`,
-          "List its ranges instead, or record with `perf record -e arm_spe//`.",
-        );
   }
 }

@@ -220,7 +220,8 @@ export class Scanner {
   }
 
   private learn({ piece, whole, request }: Started, ask: Ask, result: PieceResult): void {
-    if (ask.replay ?? ask.places ?? ask.every) return; // these read only as far as they need
+    // These read only as far as they need, or unchecked.
+    if (ask.replay ?? ask.places ?? ask.every) return;
     if (this.lost.get(piece.index)?.isGap === false) return;
     if (!isEtm(result) && result.edges.nextSkip.length)
       this.learnt.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);

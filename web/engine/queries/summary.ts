@@ -178,7 +178,7 @@ export async function summarize(
     for await (const { piece, result, counted, nextIsAtHand } of context.scanner.scan(ask, options)) {
       if (counted) builder.add(result);
       if (isEtm(result)) stacks?.add(piece, result, counted);
-      // A selection that is empty so far would look as if it were.
+      // A partial count of zero would pass for the answer.
       if (builder.isEmpty && !selectsAll(filter)) continue;
       const now = performance.now();
       if (!options.onPartial || !counted || nextIsAtHand || now < nextPartial) continue;
