@@ -11,7 +11,7 @@ import { SYMFS } from "../simulate/paths.ts";
 import { repeatTrace } from "../simulate/repeat.ts";
 import { writeManySymbols, writeScattered } from "../simulate/spe/shapes.ts";
 import { planOf } from "./plan.ts";
-import { plainReading, scalingOfProcesses, sightline, type Timed, timed, totalOf } from "./timing.ts";
+import { plainReading, sightline, type Timed, timed, together, totalOf } from "./timing.ts";
 
 const { positionals, values } = parseArgs({
   allowPositionals: true,
@@ -50,11 +50,19 @@ function beside(name: string, seconds: number, ours: Timed): void {
   console.log(`  ${name}: ${fixed(seconds)} s, ${fixed(seconds / ours.seconds)} times as long`);
 }
 
-async function scaling(symbols?: string): Promise<void> {
-  const [one, two] = ["1", "2"].map((jobs) => sightline(...reportOf(symbols), "--jobs", jobs).seconds);
-  const processes = await scalingOfProcesses([...reportOf(symbols), "--jobs", "1"], one);
+/** In turns, so that a slow spell of the machine hits all alike. Two processes do twice the work. */
+async function scaling(): Promise<void> {
+  const [one, two] = ["1", "2"].map((jobs) => [...reportOf(), "--jobs", jobs]);
+  const rounds: number[][] = [];
+  while (rounds.length < 3) {
+    const alone = await together(one);
+    rounds.push([alone, alone / (await together(two)), (2 * alone) / (await together(one, one))]);
+  }
+  const [seconds, workers, processes] = [0, 1, 2].map((n) =>
+    fixed(rounds.map((round) => round[n]).sort((a, b) => a - b)[1]),
+  );
   console.log(
-    `  one worker: ${fixed(one)} s; two are ${fixed(one / two)} times as fast, and two processes ${fixed(processes)} times`,
+    `  one worker: ${seconds} s; two are ${workers} times as fast, and two processes ${processes} times`,
   );
 }
 
@@ -105,42 +113,54 @@ async function shapes(): Promise<void> {
   }
 }
 
-function memory(): void {
+async function memory(): Promise<void> {
   for (const [name, write, megabytes] of [
     ["ETE", etm, 1280],
     ["SPE", spe, 10_240],
   ] as const) {
     const [tenth, whole] = [megabytes / 10, megabytes].map((size) => measure(name, write(size)));
     console.log(`  ${fixed(whole.seconds / tenth.seconds)} times as long as a tenth of it`);
+    await scaling();
   }
 }
 
 async function page(): Promise<void> {
-  const { explore } = await import("./page.ts");
-  const workloads = [
-    ["ETE", etm(128), "cpu=1", ["Flame graph", "Calls"]],
-    ["SPE", spe(2048), "op=load", []],
-    ["SPE", spe(10_240), "cpu=1", ["Functions", "Samples", "Packets"]],
-  ] as const;
-  for (const [name, write, filter, tabs] of workloads) {
-    const plain = measure(name, write);
-    const ours =
-      name === "ETE" ? sightline("export", capture, "--symbols", SYMFS, "--format", "folded") : plain;
-    const { kilobytes, opening, selections, filtered, longestTask, visits } = await explore(
-      [capture, SYMFS],
-      { filters: [filter], tabs },
-    );
+  const [{ explore }, { readingInChromium }] = [await import("./page.ts"), await import("./reading.ts")];
+  const bin = join(folder, "bin");
+  const workloads: [string, () => number, { filter: string; tabs?: string[]; symbols?: string }][] = [
+    ["ETE", etm(128), { filter: "cpu=1", tabs: ["Flame graph", "Calls"] }],
+    ["SPE", spe(2048), { filter: "op=load" }],
+    ["SPE", spe(10_240), { filter: "cpu=1", tabs: ["Functions", "Samples", "Packets"] }],
+    ["ETE of 288 CPUs and 10,000 processes", () => writeCrowd(10_000, capture).count, { filter: "cpu=1" }],
+    [
+      "SPE of a million symbols",
+      () => writeManySymbols(1e6, capture, bin).count,
+      { filter: "cpu=1", symbols: bin },
+    ],
+  ];
+  for (const [name, write, { filter, tabs, symbols = SYMFS }] of workloads) {
+    const plain = measure(name, write, symbols);
+    const [isTrace, given] = [name.startsWith("ETE"), [capture, "--symbols", symbols]];
+    const withTree = isTrace ? sightline("export", ...given, "--format", "folded") : plain;
+    // The passes that the page's insights take.
+    const withInsights = sightline("report", ...given, ...(isTrace ? ["--inclusive"] : []));
+    if (isTrace) beside("the command line with the call tree", withTree.seconds, plain);
+    beside(`the command line with ${isTrace ? "times of calls" : "insights"}`, withInsights.seconds, plain);
+    beside("Chromium, only reading the file", await readingInChromium(capture), withTree);
+
+    const seen = await explore([capture, symbols], { filters: [filter], tabs });
+    const { kilobytes, opening, selections, filtered, longestTask, visits } = seen;
     const spell = (all: typeof selections): string =>
       all.map(({ first, complete }) => `${first}/${complete}`).join(", ");
-    if (ours !== plain) beside("the command line with the call tree", ours.seconds, plain);
-    beside("Chromium, to the Overview", opening.complete / 1000, ours);
-    console.log(`  first results after ${opening.first} ms, and insights after ${opening.insights} ms; longest task ${longestTask || "under 50"} ms
+    beside("Chromium, to the Overview", opening.complete / 1000, withTree);
+    beside("Chromium, to its insights", opening.insights / 1000, withInsights);
+    console.log(`  first results after ${opening.first} ms; longest task ${longestTask || "under 50"} ms
   first/complete, in ms: times ${spell(selections)}; ${filter} ${spell(filtered)}; tabs ${JSON.stringify(visits)}
   fetched, gzipped: ${kilobytes.landing} kB for the drop zone, ${kilobytes.result} kB for a result`);
   }
 }
 
-const PARTS: Record<string, () => void | Promise<void>> = { peers, shapes, memory, page };
+const PARTS: Record<string, () => Promise<void>> = { peers, shapes, memory, page };
 try {
   const unknown = positionals.find((name) => !(name in PARTS));
   if (unknown)

@@ -32,13 +32,14 @@ export function median(run: () => Timed): Timed {
 export const sightline = (...args: string[]): Timed =>
   median(() => timed(process.execPath, ["--import", PEAK, CLI, ...args]));
 
-/** How much faster two such processes get through twice the work than one gets through it alone. */
-export async function scalingOfProcesses(args: string[], alone: number): Promise<number> {
+/** Seconds until all of these runs, started together, have ended. */
+export async function together(...runs: string[][]): Promise<number> {
   const start = performance.now();
-  await Promise.all(
-    [0, 1].map(() => once(spawn(process.execPath, [CLI, ...args], { stdio: "ignore" }), "exit")),
+  const ends = await Promise.all(
+    runs.map((args) => once(spawn(process.execPath, [CLI, ...args], { stdio: "ignore" }), "exit")),
   );
-  return (2 * alone * 1000) / (performance.now() - start);
+  if (ends.some(([status]) => status !== 0)) throw new Error("Sightline failed");
+  return (performance.now() - start) / 1000;
 }
 
 /** It also brings the file into the page cache. */
