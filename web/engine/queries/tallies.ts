@@ -93,7 +93,7 @@ export async function tallyColumns<Names extends TallyName>(
       count += sum("stays" in piece ? piece.stays.instructions : piece.lanes.samples);
       if ("lanes" in piece) latency += sum(piece.lanes.latency);
     }
-    return { tables: merger.tables() as Record<Names, TallyTable>, count, latency };
+    return { tables: merger.tables(), count, latency };
   } finally {
     merger.delete();
   }
