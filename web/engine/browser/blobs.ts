@@ -9,7 +9,7 @@ let spare: ArrayBuffer | undefined;
 
 /**
  * Twice as fast as `arrayBuffer`, whose fresh pages cost more than the reading. Returns how far it has come:
- * not every browser has such streams, and Chromium's can stall.
+ * not every browser has such streams.
  */
 async function streamInto(blob: Blob, target: Uint8Array): Promise<number> {
   let [done, doneBefore] = [0, -1];
@@ -18,11 +18,11 @@ async function streamInto(blob: Blob, target: Uint8Array): Promise<number> {
   spare = undefined;
   try {
     const reader = blob.stream().getReader({ mode: "byob" });
+    // It also holds the reader: Chromium collects a stream that nothing holds, and a waiting read then never ends.
     watchdog = setInterval(() => {
       if (done === doneBefore) reader.cancel().catch(() => {});
       doneBefore = done;
     }, STALL_MS);
-    // The stream's end is not waited for.
     while (done < target.length) {
       const { value } = await reader.read(new Uint8Array(scratch));
       if (!value?.length) return done;
