@@ -82,6 +82,7 @@ class Decoder {
                               .timeline = request["timeline"].as<bool>(),
                               .least_shift = request["leastShift"].as<unsigned>(),
                               .samples = request["samples"].as<bool>(),
+                              .least_listed = request["leastListed"].as<uint32_t>(),
                               .tallies = to_tally_request(request["tallies"])}));
   }
 

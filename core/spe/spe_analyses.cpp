@@ -70,7 +70,7 @@ void SpeAnalyses::add(std::span<const SpeRecord> records) {
   if (selection.samples && !tallier_.passes(*selection.samples, placed)) return false;
   if (tallier_.is_enabled()) tallier_.add(placed);
   if (tallier_.tallies().site_counts.enabled) count_site(code, record.instruction_address(kPc));
-  if (request_.samples)
+  if (request_.samples && record.get(kLatency) >= request_.least_listed)
     keep(record, record.get(kTicks) != 0 ? time : 0, images_.file_offset(code.image, offset), code.function,
          level);
   return true;

@@ -18,6 +18,8 @@ struct SpeRequest {
   /// The timeline's bins are at least 2 to the power of this wide.
   unsigned least_shift = 0;
   bool samples = false;
+  /// Samples of less latency are counted, and not listed.
+  uint32_t least_listed = 0;
   TallyRequest tallies;
 };
 

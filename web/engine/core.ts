@@ -69,6 +69,7 @@ export interface Request {
   ranges: boolean;
   namesRanges: boolean;
   samples: boolean;
+  leastListed: number;
   replay?: ReplayRequest;
   places?: PlaceRequest;
   forceOpenCsd: boolean;

@@ -15,6 +15,8 @@ export interface Ask extends Partial<
 > {
   filter: ResolvedFilter;
   tallies?: Partial<TallyRequest>;
+  /** The latency that a sample needs to be listed. It is asked for each piece. */
+  leastListed?: () => number;
   replay?: (piece: number) => Request["replay"];
   /** Only these pieces, which an earlier scan has visited. */
   pieces?: ReadonlySet<number>;
@@ -186,6 +188,7 @@ export class Scanner {
       ranges,
       namesRanges,
       samples,
+      leastListed: ask.leastListed?.() ?? 0,
       replay: ask.replay?.(piece.index),
       places: ask.places,
       forceOpenCsd: this.forceOpenCsd,

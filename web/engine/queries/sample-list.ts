@@ -41,7 +41,12 @@ export async function sortedSamples(
   let best: { key?: Key; sample?: Sample; row: number }[] = [];
   let selected = 0;
   const prune = (): unknown => (best = best.sort((a, b) => inOrder(a.key, b.key)).slice(0, MOST_SORTED));
-  for await (const [, samples] of sampleColumns(context, { filter }, control)) {
+  // In the usual order, workers keep back what is already out of the running.
+  const isSlowestFirst = order.by === "latency" && order.descending;
+  const leastListed = (): number => (isSlowestFirst ? Number(best.at(MOST_SORTED - 1)?.key ?? 0) : 0);
+  for await (const { result } of context.scanner.scan({ filter, samples: true, leastListed }, control)) {
+    if (isEtm(result)) continue;
+    const { samples, lanes } = result;
     let last = best.at(MOST_SORTED - 1);
     for (let row = 0; row < samples.pc.length; row++) {
       const key = keyOf(samples, row, symbols);
@@ -52,7 +57,7 @@ export async function sortedSamples(
     }
     prune();
     for (const entry of best) entry.sample ??= sampleAt(samples, entry.row, symbols);
-    selected += samples.pc.length;
+    selected += sum(lanes.samples);
   }
   const rows = best.flatMap(({ sample }) => sample ?? []);
   return {
