@@ -24,8 +24,9 @@ val tables_of(Tallies& tallies) {
   tallies.for_each([&](const char* name, const auto& tally) {
     if (!tally.enabled) return;
     val table = val::object();
-    table.set("length", tally.rows().size());
-    table.set("columns", to_table(tally.rows()));
+    const auto& rows = tally.rows();
+    table.set("length", rows.size());
+    table.set("columns", to_table(rows));
     if (tally.approximate()) table.set("error", tally.error());
     tables.set(name, table);
   });

@@ -54,9 +54,6 @@ struct SiteBucketRow {
   uint64_t offset = 0;
   std::array<double, 4> counts{};
 
-  TallyKey key() const { return {image, offset, bucket}; }
-  void merge(const SiteBucketRow& other) { add_each(counts, other.counts); }
-
   static void columns(auto&& column) {
     column("image", &SiteBucketRow::image);
     column("bucket", &SiteBucketRow::bucket);

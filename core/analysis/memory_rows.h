@@ -123,10 +123,14 @@ struct PageRow {
   TallyKey key() const { return {page, space}; }
   double cost() const { return sums[kTotalLatency] + sums[kSamples]; }
   void merge(const PageRow& other) {
-    several |= other.several | (other.object != object ? 1 : 0);
-    if (std::tie(other.object, image) < std::tie(object, other.image))
-      std::tie(image, object) = std::tie(other.image, other.object);
+    several |= other.several;
+    note(other.image, other.object);
     add_each(sums, other.sums);
+  }
+  void note(ImageId other_image, uint32_t other_object) {
+    several |= other_object != object ? 1 : 0;
+    if (std::tie(other_object, image) < std::tie(object, other_image))
+      std::tie(image, object) = std::tie(other_image, other_object);
   }
 
   static void columns(auto&& column) {
@@ -161,7 +165,10 @@ struct NodeRow {
   double block = -1;
   SampleSums sums{};
 
-  TallyKey key() const { return {static_cast<uint32_t>(cpu), static_cast<uint64_t>(block + 1)}; }
+  static TallyKey key_of(int32_t cpu, double block) {
+    return {static_cast<uint32_t>(cpu), static_cast<uint64_t>(block + 1)};
+  }
+  TallyKey key() const { return key_of(cpu, block); }
   void merge(const NodeRow& other) { add_each(sums, other.sums); }
 
   static void columns(auto&& column) {

@@ -4,6 +4,7 @@
 
 #include "core/analysis/code_rows.h"
 #include "core/analysis/memory_rows.h"
+#include "core/analysis/site_histograms.h"
 
 namespace sightline {
 
@@ -20,7 +21,7 @@ struct Tallies {
   Tally<SiteCountRow> site_counts;
   /// Of only the samples that were mispredicted, walked the TLB, or came from DRAM or another socket.
   Tally<SiteRow> mishaps;
-  Tally<SiteBucketRow> site_buckets;
+  SiteHistograms site_buckets;
   Tally<BlockRow> blocks;
   Tally<TargetRow> targets;
   /// Of every sampled branch that was taken.

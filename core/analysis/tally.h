@@ -102,10 +102,12 @@ void add_each(std::array<double, kCount>& into, const std::array<double, kCount>
   for (size_t n = 0; n < kCount; ++n) into[n] += from[n];
 }
 
+constexpr int bits_dropped(uint32_t cycles) { return std::max(0, 26 - std::countl_zero(cycles)); }
+
 /// The bucket of a histogram of cycles: exact below 64, then 32 to an octave, so that a bucket's middle is
 /// within 1.6% of any value in it. Buckets are named by their least value.
 constexpr uint32_t latency_bucket(uint32_t cycles) {
-  const int dropped = std::max(0, 26 - std::countl_zero(cycles));
+  const int dropped = bits_dropped(cycles);
   return cycles >> dropped << dropped;
 }
 

@@ -3,6 +3,8 @@
 namespace sightline {
 namespace {
 
+constexpr size_t kMostHeld = size_t{1} << 19;
+
 /// A counter has 16 bits.
 uint32_t cycles_of(const SpeRecord& record, SpeField counter) {
   return static_cast<uint32_t>(record.get(counter));
@@ -36,16 +38,17 @@ void add_site(Tally<SiteRow>& sites, const PlacedRecord& sample, uint64_t offset
   add_to(site.sums, own);
 }
 
+std::array<uint32_t, SiteHistograms::kParts> parts_of(const Amounts& own) {
+  const auto latency = static_cast<uint32_t>(own.latency);
+  const auto issue = static_cast<uint32_t>(own.issue);
+  const auto translation = static_cast<uint32_t>(own.translation);
+  return {latency, issue, translation, latency - std::min(latency, issue + translation)};
+}
+
 bool is_mishap(const PlacedRecord& sample) {
   constexpr uint64_t kSlowing = 1U << spe_event::kTlbWalk | 1U << spe_event::kMispredicted;
   return (sample.record.get(kEvents) & kSlowing) != 0 || sample.level == MemoryLevel::kDram ||
          sample.level == MemoryLevel::kRemote;
-}
-
-SampleSums sums_of(const Amounts& own) {
-  SampleSums sums{};
-  add_to(sums, own);
-  return sums;
 }
 
 std::array<uint64_t, 2> byte_mask(uint32_t from, uint32_t until) {
@@ -91,11 +94,13 @@ bool SampleTallier::passes(const SampleFilter& filter, const PlacedRecord& sampl
 void SampleTallier::add(const PlacedRecord& sample) {
   if (request_.names.size() == 1 && watches_ && !is_watched(sample.record)) return;
   const SpeRecord& record = sample.record;
-  const auto cycles = [&](SpeField counter) {
-    return static_cast<double>(static_cast<int32_t>(cycles_of(record, counter)));
-  };
-  const Amounts own{traits_of(record), record.get(kEvents),   static_cast<size_t>(sample.level),
-                    cycles(kLatency),  cycles(kIssueLatency), cycles(kTranslationLatency)};
+  const auto cycles = [&](SpeField counter) { return static_cast<int32_t>(cycles_of(record, counter)); };
+  const Amounts own{traits_of(record),
+                    static_cast<uint16_t>(record.get(kEvents)),
+                    static_cast<uint16_t>(sample.level),
+                    cycles(kLatency),
+                    cycles(kIssueLatency),
+                    cycles(kTranslationLatency)};
   if (tallies_.mishaps.enabled && is_mishap(sample))
     add_site(tallies_.mishaps, sample, images_.file_offset(sample.image, sample.mapped_offset), own);
   if (needs_code_) add_code(sample, own);
@@ -135,17 +140,12 @@ void SampleTallier::add_code(const PlacedRecord& sample, const Amounts& own) {
   const SpeRecord& record = sample.record;
   const uint32_t traits = own.traits;
   const uint64_t offset = images_.file_offset(sample.image, sample.mapped_offset);
-  if (tallies_.sites.enabled) add_site(tallies_.sites, sample, offset, own);
-  if (tallies_.kinds.enabled) tallies_.kinds.add({traits, record.get(kEvents), 1, own.latency});
-  if (tallies_.site_buckets.enabled) {
-    const double rest = std::max(0.0, own.latency - own.issue - own.translation);
-    size_t part = 0;
-    for (const double cycles : {own.latency, own.issue, own.translation, rest}) {
-      SiteBucketRow row{sample.image, latency_bucket(static_cast<uint32_t>(cycles)), offset};
-      row.counts[part++] = 1;
-      tallies_.site_buckets.add(row);
-    }
+  if (tallies_.sites.enabled || tallies_.site_buckets.enabled) {
+    held_.add({sample.image, sample.function, offset}, own);
+    if (held_.size() == kMostHeld) add_held();
   }
+  if (tallies_.kinds.enabled)
+    tallies_.kinds.add({traits, record.get(kEvents), 1, static_cast<double>(own.latency)});
   const bool is_target = tallies_.targets.enabled && (traits & trait::kIndirect) != 0;
   const bool is_jump = tallies_.jumps.enabled && own.is(trait::kBranch) && !own.has(spe_event::kNotTaken);
   if ((is_target || is_jump) && record.has(kTarget)) {
@@ -160,17 +160,35 @@ void SampleTallier::add_code(const PlacedRecord& sample, const Amounts& own) {
   }
 }
 
+void SampleTallier::add_held() {
+  held_.drain([&](const auto& site, std::span<const Amounts> samples) {
+    if (tallies_.sites.enabled) {
+      SiteRow row{site.image, site.function, site.offset};
+      for (const Amounts& own : samples) {
+        row.traits |= own.traits;
+        add_to(row.sums, own);
+      }
+      tallies_.sites.add(row);
+    }
+    if (!tallies_.site_buckets.enabled) return;
+    for (const Amounts& own : samples) tallies_.site_buckets.add(parts_of(own));
+    tallies_.site_buckets.end_site(site.image, site.offset);
+  });
+}
+
 void SampleTallier::add_address(const PlacedRecord& sample, const Amounts& own) {
   const SpeRecord& record = sample.record;
   const double latency = own.latency;
   if (tallies_.latencies.enabled && own.is(trait::kLoad))
     tallies_.latencies.add({sample.level, latency_bucket(cycles_of(record, kLatency)), 1, latency});
   if (tallies_.nodes.enabled && own.is(trait::kLoad)) {
-    tallies_.nodes.add({sample.cpu,
-                        record.has(kDataPhysical)
-                            ? static_cast<double>(record.physical_address() >> request_.block_bits)
-                            : -1,
-                        sums_of(own)});
+    const double block = record.has(kDataPhysical)
+                             ? static_cast<double>(record.physical_address() >> request_.block_bits)
+                             : -1;
+    add_to(
+        tallies_.nodes.row_of(NodeRow::key_of(sample.cpu, block), [&] { return NodeRow{sample.cpu, block}; })
+            .sums,
+        own);
   }
   if (!record.has(kDataVirtual)) return;
   const uint64_t address = record.data_address();
@@ -189,6 +207,7 @@ void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
   const Access access = access_of(sample);
   const DataPlace place = place_of(sample, access);
   const bool writes = own.is(trait::kStore) || access.updates;
+  const double latency = own.latency;
   const bool in_kernel = bit(address, 63);
   const int32_t pid = in_kernel ? -1 : sample.view.pid;
   // A thread that no record names has no space, and must not be taken for the kernel or for another such
@@ -197,18 +216,26 @@ void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
                         : sample.view.space != kKernelSpace ? sample.view.space
                                                             : ~static_cast<SpaceId>(std::max(pid, 0));
 
-  if (tallies_.data.enabled) tallies_.data.add({place.image, place.object, sums_of(own)});
-  if (tallies_.pages.enabled)
-    tallies_.pages.add({space, pid, place.image, place.object,
-                        address >> request_.page_bits << request_.page_bits, sums_of(own)});
+  if (tallies_.data.enabled) {
+    DataRow& row =
+        tallies_.data.row_of({place.image, place.object}, [&] { return DataRow{place.image, place.object}; });
+    add_to(row.sums, own);
+  }
+  if (tallies_.pages.enabled) {
+    const uint64_t page = address >> request_.page_bits << request_.page_bits;
+    PageRow& row = tallies_.pages.row_of(
+        {page, space}, [&] { return PageRow{space, pid, place.image, place.object, page}; });
+    row.note(place.image, place.object);
+    add_to(row.sums, own);
+  }
   if (watches_ && is_watched(record)) {
     const uint64_t offset = images_.file_offset(sample.image, sample.mapped_offset);
     const double written = writes ? 1 : 0;
     if (tallies_.accesses.enabled)
       tallies_.accesses.add(
-          {space, sample.tid, sample.image, access.size, address, offset, 1, written, own.latency});
+          {space, sample.tid, sample.image, access.size, address, offset, 1, written, latency});
     if (tallies_.line_sites.enabled)
-      tallies_.line_sites.add({space, -1, sample.image, 0, line, offset, 1, written, own.latency});
+      tallies_.line_sites.add({space, -1, sample.image, 0, line, offset, 1, written, latency});
   }
   if (!tallies_.lines.enabled) return;
   LineRow row{space, pid, sample.tid, place.image, line};
@@ -219,7 +246,7 @@ void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
   }
   (writes ? row.written_bytes : row.read_bytes) = byte_mask(start, std::min(line_size, start + access.size));
   row.samples = 1;
-  row.latency = own.latency;
+  row.latency = latency;
   row.writes = writes ? 1 : 0;
   row.peer_loads = sample.level == MemoryLevel::kPeer ? 1 : 0;
   row.atomics = own.is(trait::kAtomic | trait::kExclusive) || access.updates ? 1 : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/samples_by_site.h"
 #include "core/analysis/selection.h"
 #include "core/analysis/tallies.h"
 #include "core/spe/access.h"
@@ -22,9 +23,9 @@ struct PlacedRecord {
 /// What one sample adds to SampleSums.
 struct Amounts {
   uint32_t traits = 0;
-  uint64_t events = 0;
-  size_t level = 0;
-  double latency = 0, issue = 0, translation = 0;
+  uint16_t events = 0;  ///< the low ones
+  uint16_t level = 0;
+  int32_t latency = 0, issue = 0, translation = 0;
 
   bool is(uint32_t any_trait) const { return (traits & any_trait) != 0; }
   bool has(unsigned event) const { return bit(events, event); }
@@ -39,6 +40,8 @@ class SampleTallier {
   bool passes(const SampleFilter& filter, const PlacedRecord& sample);
   bool is_enabled() const { return !request_.names.empty(); }
   void add(const PlacedRecord& sample);
+  /// Brings the tallies up to date.
+  void add_held();
   Tallies& tallies() { return tallies_; }
 
  private:
@@ -53,6 +56,7 @@ class SampleTallier {
   Images& images_;
   TallyRequest request_;
   Tallies tallies_;
+  SamplesBySite<Amounts> held_;
   bool needs_code_ = tallies_.sites.enabled || tallies_.kinds.enabled || tallies_.site_buckets.enabled ||
                      tallies_.targets.enabled || tallies_.jumps.enabled;
   bool needs_address_ = tallies_.latencies.enabled || tallies_.nodes.enabled || tallies_.extents.enabled ||

@@ -87,6 +87,7 @@ void SpeAnalyses::count_site(CodeStretch& code, uint64_t pc) {
 }
 
 Tallies& SpeAnalyses::tallies() {
+  tallier_.add_held();
   site_counter_.move_into(tallier_.tallies().site_counts);
   return tallier_.tallies();
 }

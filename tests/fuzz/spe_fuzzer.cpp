@@ -23,5 +23,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     piece.feed(trace.subspan(at, std::min(step, trace.size() - at)));
   piece.end_span();
   require(piece.bytes().padding >= 0, "no byte is used twice");
+  SiteHistograms total;
+  total.merge(piece.analyses().tallies().site_buckets.bytes());
+  for (const SiteBucketRow& row : total.rows())
+    require(latency_bucket(row.bucket) == row.bucket, "a bucket has its least value for a name");
   return 0;
 }

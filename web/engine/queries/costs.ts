@@ -5,6 +5,7 @@ import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import { tallySites } from "./instructions.ts";
+import { histogramOf } from "./site-histograms.ts";
 import { sumOfSquares } from "./sums.ts";
 
 export interface Cost {
@@ -46,7 +47,7 @@ export async function costs(
   const rows: SiteCost[] = [];
   for (const site of [...sites.values()].sort((a, b) => a.image - b.image || compare(a.offset, b.offset))) {
     control.signal?.throwIfAborted();
-    const { image, offset, count, sums, histograms } = site;
+    const { image, offset, count, sums } = site;
     if (!count) continue;
     const id = symbols.functionAt(image, offset);
     rows.push({
@@ -56,7 +57,7 @@ export async function costs(
       entry: lines ? await getOrAdd(entries, id, () => entryOf(id)) : undefined,
       count,
       latency: sums?.latency ?? 0,
-      squares: histograms ? sumOfSquares(histograms[0]) : 0,
+      squares: sumOfSquares(histogramOf([site], "total")),
     });
   }
   return rows;

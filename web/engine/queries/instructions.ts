@@ -6,11 +6,15 @@ import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import type { Counted } from "./profile.ts";
-import { addSums, addToBucket, type Histogram, type Percentiles, percentilesOf, toSums } from "./sums.ts";
-import { tally, type TallyRows } from "./tallies.ts";
-
-export const LATENCY_PARTS = ["total", "issue", "translation", "rest"] as const;
-export type LatencyPart = (typeof LATENCY_PARTS)[number];
+import {
+  type Buckets,
+  bucketsBySite,
+  histogramOf,
+  LATENCY_PARTS,
+  type LatencyPart,
+} from "./site-histograms.ts";
+import { addSums, type Percentiles, percentilesOf, toSums } from "./sums.ts";
+import { asRows, tallyColumns, type TallyRows } from "./tallies.ts";
 
 export interface Measured extends Counted {
   percentiles?: Record<LatencyPart, Percentiles>;
@@ -26,7 +30,7 @@ export interface Site extends Measured {
   /** Of a branch. */
   taken?: number;
   traits?: number;
-  histograms?: Histogram[];
+  buckets?: Buckets;
 }
 
 export interface Totals {
@@ -91,22 +95,24 @@ export async function tallySites(
 ): Promise<Totals & { sites: Map<string, Site>; targets: TallyRows["targets"][] }> {
   const isTrace = context.recording.trace?.kind === "etm";
   const names = [isTrace ? "blocks" : "sites", extra === "targets" ? "targets" : "siteBuckets"] as const;
+  const columns = await tallyColumns(context, { filter, tallies: { names: [...names] } }, control);
   const {
     count,
     latency,
     blocks = [],
     sites: sampled = [],
-    siteBuckets = [],
     targets = [],
-  } = await tally(context, filter, { names: [...names] }, control);
+  } = asRows(
+    columns,
+    names.filter((name) => name !== "siteBuckets"),
+  );
   const sites = new Map(sampled.map((row) => [siteKey(row.image, row.offset), sampledSite(row)]));
   for (const block of blocks) addBlock(sites, block);
-  for (const { image, offset, bucket, counts } of siteBuckets) {
+  for (const [image, offset, buckets] of extra === "percentiles"
+    ? bucketsBySite(columns.tables.siteBuckets)
+    : []) {
     const site = sites.get(siteKey(image, offset));
-    if (site)
-      (site.histograms ??= LATENCY_PARTS.map((): Histogram => new Map())).forEach((histogram, part) =>
-        addToBucket(histogram, bucket, counts[part]),
-      );
+    if (site) site.buckets = buckets;
   }
   return { unit: isTrace ? "instructions" : "samples", count, latency, sites, targets };
 }
@@ -114,8 +120,7 @@ export async function tallySites(
 /** What several sites add up to. */
 export function measure(sites: readonly Site[]): Measured {
   const measured: Measured = { count: 0 };
-  const histograms = LATENCY_PARTS.map((): Histogram => new Map());
-  for (const { count, sums, cycles, timed = 0, histograms: own } of sites) {
+  for (const { count, sums, cycles, timed = 0 } of sites) {
     measured.count += count;
     if (sums) addSums((measured.sums ??= toSums()), sums);
     if (cycles !== undefined)
@@ -123,12 +128,12 @@ export function measure(sites: readonly Site[]): Measured {
         cycles: (measured.cycles ?? 0) + cycles,
         timed: (measured.timed ?? 0) + timed,
       });
-    own?.forEach((histogram, part) =>
-      histogram.forEach((n, bucket) => addToBucket(histograms[part], bucket, n)),
-    );
   }
-  const [total, issue, translation, rest] = histograms[0].size ? histograms.map(percentilesOf) : [];
-  return total ? { ...measured, percentiles: { total, issue, translation, rest } } : measured;
+  if (!sites.some(({ buckets }) => buckets)) return measured;
+  const [total, issue, translation, rest] = LATENCY_PARTS.map((part) =>
+    percentilesOf(histogramOf(sites, part)),
+  );
+  return { ...measured, percentiles: { total, issue, translation, rest } };
 }
 
 /** Samples are ranked by their latency, and trace by its count. */
@@ -180,7 +185,7 @@ export async function hotCode(
   });
   const instructions = placed
     .slice(0, limit)
-    .map((site) => ({ ...site, ...measure([site]), histograms: undefined }));
+    .map((site) => ({ ...site, ...measure([site]), buckets: undefined }));
   const images = [...new Set(placed.map(({ image }) => image))].filter(
     (image) => context.symbols.statusOf(image).status === "found",
   );

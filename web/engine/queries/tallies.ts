@@ -77,6 +77,12 @@ export function rowsOf<Name extends TallyName>(
   return rows as TallyRows[Name][];
 }
 
+export interface Columns<Names extends TallyName> {
+  tables: Record<Names, TallyTable>;
+  count: number;
+  latency: number;
+}
+
 type Asked<Names> = Partial<Omit<TallyRequest, "names">> & { names: Names[] };
 
 /** One pass over the selection. The tables are left as columns, for those who need few of their rows. */
@@ -84,7 +90,7 @@ export async function tallyColumns<Names extends TallyName>(
   { core, scanner }: QueryContext,
   ask: Pick<Ask, "filter" | "every"> & { tallies: Asked<Names> },
   control: Control,
-): Promise<{ tables: Record<Names, TallyTable>; count: number; latency: number }> {
+): Promise<Columns<Names>> {
   const merger = new core.Tallies(ask.tallies.names);
   let [count, latency] = [0, 0];
   try {
@@ -106,9 +112,15 @@ export async function tally<Names extends TallyName>(
   tallies: Asked<Names>,
   control: Control,
 ): Promise<Tallies<Names>> {
-  const { tables, ...totals } = await tallyColumns(context, { filter, tallies }, control);
+  return asRows(await tallyColumns(context, { filter, tallies }, control), tallies.names);
+}
+
+export function asRows<Names extends TallyName>(
+  { tables, ...totals }: Columns<Names>,
+  names: Names[],
+): Tallies<Names> {
   const each = (make: (table: TallyTable) => unknown): object =>
-    Object.fromEntries(tallies.names.map((name: Names) => [name, make(tables[name])]));
+    Object.fromEntries(names.map((name: Names) => [name, make(tables[name])]));
   return {
     ...totals,
     ...each((table) => rowsOf(table)),

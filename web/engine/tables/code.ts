@@ -5,15 +5,8 @@ import { LEVELS } from "../enums.ts";
 import { formatHex } from "../format.ts";
 import type { AnnotatedInstruction, Annotation } from "../queries/annotate.ts";
 import type { Branches, BranchRow, TargetRow } from "../queries/branches.ts";
-import {
-  type HotCode,
-  type InstructionRow,
-  LATENCY_PARTS,
-  type LatencyPart,
-  type Measured,
-  type SourceRow,
-  type Totals,
-} from "../queries/instructions.ts";
+import type { HotCode, InstructionRow, Measured, SourceRow, Totals } from "../queries/instructions.ts";
+import { LATENCY_PARTS, type LatencyPart } from "../queries/site-histograms.ts";
 import {
   type Column,
   column,

@@ -3,7 +3,7 @@ import { baseName } from "../../engine/binaries/folders.ts";
 import { LEVELS } from "../../engine/enums.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../engine/format.ts";
 import type { AnnotatedInstruction } from "../../engine/queries/annotate.ts";
-import { LATENCY_PARTS } from "../../engine/queries/instructions.ts";
+import { LATENCY_PARTS } from "../../engine/queries/site-histograms.ts";
 import { meanOf, PERCENTILES } from "../../engine/tables/code.ts";
 import { LEVEL_NAMES } from "../../engine/tables/columns.ts";
 import { filterOfCode, Link, viewOfSamples } from "../parts/links.tsx";
