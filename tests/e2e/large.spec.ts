@@ -71,3 +71,22 @@ test("the lanes of a crowd are drawn as they scroll into view", { tag: "@slow" }
     await label.click();
   }
 });
+
+test(
+  "all the contended lines of a large capture are drawn, each with its costliest accesses",
+  { tag: "@slow" },
+  async ({ page }) => {
+    const path = test.info().outputPath("perf.data");
+    writeSpeBenchmark(40, path);
+    const lines = parseTsv(
+      sightline(["report", path, "--symbols", SYMFS, "--by", "cacheline", "--format", "tsv"]).stdout,
+    ).filter(({ sharing }) => sharing !== "none");
+    expect(lines.length).toBeGreaterThan(2);
+    await drop(page, path, SYMFS);
+    await openTab(page, "Sharing");
+    await expect(page.getByRole("heading", { name: / at 0x/ })).toHaveText(
+      lines.slice(0, 20).map(({ line }) => new RegExp(`${line}$`)),
+    );
+    await expect(page.getByText(/^These are the 500 costliest of [\d,]+ rows/).first()).toBeVisible();
+  },
+);

@@ -92,6 +92,15 @@ describe("a cache line", () => {
     });
   });
 
+  test("that is contended can list only its costliest accesses, and says how many it omits", async () => {
+    const capture = await open(buildSpeCase("spe-sharing").bytes);
+    const [all] = (await capture.query("sharing", {}, {})).lines;
+    const [few] = (await capture.query("sharing", {}, { mostAccesses: 1 })).lines;
+    expect(all.omitted).toBe(0);
+    expect(all.accesses.length).toBeGreaterThan(1);
+    expect(few).toEqual({ ...all, accesses: all.accesses.slice(0, 1), omitted: all.accesses.length - 1 });
+  });
+
   test("that is costly survives addresses that never repeat, in a table that says it is approximate", async () => {
     const samples = upTo(260_000).map((n) => (n % 100 ? load(HEAP + 4096 * n) : store(HEAP - 64)));
     const capture = await open(sampled([samples]), { pieceBytes: 1 << 20 });

@@ -1,7 +1,7 @@
 // What makes large captures fast changes no result. tests/bench times it.
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Capture } from "../../web/engine/capture.ts";
 import { Pool } from "../../web/engine/decode/pool.ts";
 import { fingerprintOf } from "../../web/perf/fingerprint.ts";
@@ -122,4 +122,49 @@ test("the fingerprint is FNV-1a, by its definition", async () => {
   for (const byte of Buffer.concat([Buffer.from("5000"), bytes, bytes.subarray(2500), bytes]))
     hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
   expect(await fingerprintOf(sourceOfBytes(bytes))).toBe(hash.toString(16).padStart(16, "0"));
+});
+
+test("the queries about data that share a pass give what each gives alone, and decode less", async () => {
+  const { bytes } = buildSpeCase("spe-sharing");
+  const names = ["memory", "cacheLines", "heatMap"];
+  const decoded = vi.spyOn(Pool.prototype, "run");
+  onTestFinished(() => decoded.mockRestore());
+  const capture = await open(bytes);
+  async function ask(filter, options) {
+    decoded.mockClear();
+    const answers = await Promise.all(names.map((name) => capture.query(name, filter, options)));
+    return { answers, passes: decoded.mock.calls.length };
+  }
+  for (const [filter, lineSize] of [
+    [{}, 64],
+    [{}, 128],
+    [{ ops: ["store"] }, 128],
+  ]) {
+    const { answers, passes } = await ask(filter, { lineSize });
+    expect(passes).toBe(4);
+    expect(await ask(filter, { lineSize, sharesPass: true })).toEqual({ answers, passes: 2 });
+  }
+});
+
+test("an instruction's sums and percentiles are the same in a piece of any size", async () => {
+  const path = join(scratch(), "perf.data");
+  // More samples than the core holds back at once.
+  const { samples } = writeSpeBenchmark(40, path);
+  const [small, whole] = [1 << 20, 64 << 20].map(
+    (bytes) =>
+      sightline([
+        "report",
+        path,
+        "--symbols",
+        SYMFS,
+        "--by",
+        "instruction",
+        "--format",
+        "tsv",
+        "--piece-bytes",
+        String(bytes),
+      ]).stdout,
+  );
+  expect(parseTsv(whole).reduce((sum, row) => sum + Number(row.samples), 0)).toBe(samples);
+  expect(whole).toBe(small);
 });

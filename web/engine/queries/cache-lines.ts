@@ -3,9 +3,10 @@ import { FOREVER } from "../enums.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
+import { type DataOptions, DEFAULT_LINE_SIZE, tallyData } from "./data-pass.ts";
 import type { Totals } from "./instructions.ts";
 import { nameData } from "./memory.ts";
-import { rowsOf, tallyColumns, type TallyRows, type TallyTable } from "./tallies.ts";
+import { rowsOf, type TallyRows, type TallyTable } from "./tallies.ts";
 
 type Use = TallyRows["lines"];
 const SUMMED = ["latency", "writes", "peerLoads", "atomics", "atomicLatency"] as const;
@@ -139,11 +140,11 @@ export const addressesOf = (lines: CacheLine[]): bigint[] =>
 export async function cacheLines(
   context: QueryContext,
   filter: ResolvedFilter,
-  { lineSize = 64, limit }: { lineSize?: number; limit?: number },
+  options: DataOptions & { limit?: number },
   control: Control,
 ): Promise<CacheLines> {
-  const tallies = { names: ["lines" as const], lineBits: Math.log2(lineSize) };
-  const { tables, count, latency } = await tallyColumns(context, { filter, tallies }, control);
+  const { lineSize = DEFAULT_LINE_SIZE, limit } = options;
+  const { tables, count, latency } = await tallyData(context, filter, ["lines"], options, control);
   return {
     unit: "samples",
     count,

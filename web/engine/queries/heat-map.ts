@@ -2,7 +2,8 @@ import { compare, earlier, later, sum } from "../collections.ts";
 import type { Interval, ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
-import { passOf, tally, type TallyRows } from "./tallies.ts";
+import { type DataOptions, tallyData } from "./data-pass.ts";
+import { asRows, passOf, tally, type TallyRows } from "./tallies.ts";
 
 /** Exact counts of the selection's accesses. The addresses that nothing touched between bands are left out. */
 export interface HeatMap {
@@ -56,10 +57,12 @@ function rowsOf({ from, until }: Band, most: number): HeatMap["rows"] {
 export async function heatMap(
   context: QueryContext,
   filter: ResolvedFilter,
-  _: object,
+  options: DataOptions,
   control: Control,
 ): Promise<HeatMap> {
-  const { extents } = await tally(context, filter, { names: ["extents"] }, passOf(control, 0, 2));
+  const { extents } = asRows(await tallyData(context, filter, ["extents"], options, passOf(control, 0, 2)), [
+    "extents",
+  ]);
   if (!extents.length)
     return { rows: [], columns: [], counts: new Float64Array(), latencies: new Float64Array() };
   const bands = bandsOf(extents);

@@ -4,6 +4,7 @@ import { type Level, LEVELS } from "../enums.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
+import { type DataOptions, DEFAULT_PAGE_SIZE, tallyData } from "./data-pass.ts";
 import type { Totals } from "./instructions.ts";
 import {
   addSums,
@@ -14,7 +15,7 @@ import {
   type Sums,
   toSums,
 } from "./sums.ts";
-import { tally, type TallyRows } from "./tallies.ts";
+import { asRows, type TallyRows } from "./tallies.ts";
 
 export interface LevelRow extends Percentiles {
   level: Level;
@@ -65,9 +66,8 @@ export interface Memory extends Totals {
   nodes: NodeRow[];
 }
 
-export interface MemoryOptions {
+export interface MemoryOptions extends DataOptions {
   parts?: (typeof MEMORY_PARTS)[number][];
-  pageSize?: number;
   limit?: number;
 }
 
@@ -149,12 +149,7 @@ export async function memory(
   options: MemoryOptions,
   control: Control,
 ): Promise<Memory> {
-  const { parts = [...MEMORY_PARTS], pageSize = 4096, limit } = options;
-  const request = {
-    names: parts,
-    pageBits: Math.log2(pageSize),
-    blockBits: context.recording.topology.blockBits,
-  };
+  const { parts = [...MEMORY_PARTS], pageSize = DEFAULT_PAGE_SIZE, limit } = options;
   const {
     count,
     latency,
@@ -163,7 +158,7 @@ export async function memory(
     pages = [],
     data = [],
     nodes = [],
-  } = await tally(context, filter, request, control);
+  } = asRows(await tallyData(context, filter, parts, options, control), parts);
   const pageRows = pages
     .map(({ page, pid, image, object, several, sums }) => ({
       page,

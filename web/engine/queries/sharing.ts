@@ -35,6 +35,8 @@ export interface ContendedLine extends CacheLine {
   bytes: { tid: number; thread: string; reads: number[]; writes: number[] }[];
   /** The costliest first. */
   accesses: LineAccess[];
+  /** How many more there are, beyond `mostAccesses`. */
+  omitted: number;
 }
 
 export interface SharedLines extends Omit<CacheLines, "lines"> {
@@ -138,6 +140,7 @@ async function describe(
   line: CacheLine,
   lineSize: number,
   rows: AccessRow[],
+  mostAccesses?: number,
 ): Promise<ContendedLine> {
   const nameOf = (tid: number): string => context.recording.names.get(tid) ?? "";
   const all = touchesOf(line, lineSize, rows);
@@ -146,7 +149,8 @@ async function describe(
 
   const accesses: LineAccess[] = [];
   const places = new Map<string, Promise<CodePlace>>();
-  for (const { row, start, end, touches, ...sums } of groupTouches(all)) {
+  const groups = groupTouches(all);
+  for (const { row, start, end, touches, ...sums } of groups.slice(0, mostAccesses)) {
     const { tid, image, offset } = row;
     const touched = fields.filter((field) =>
       touches.some((touch) => field.offset < touch.end && touch.start < field.offset + field.size),
@@ -161,13 +165,13 @@ async function describe(
       ...sums,
     });
   }
-  return { ...line, fields, bytes, accesses };
+  return { ...line, fields, bytes, accesses, omitted: groups.length - accesses.length };
 }
 
 export async function sharing(
   context: QueryContext,
   filter: ResolvedFilter,
-  { lineSize }: { lineSize?: number },
+  { lineSize, mostAccesses }: { lineSize?: number; mostAccesses?: number },
   control: Control,
 ): Promise<SharedLines> {
   const all = await cacheLines(context, filter, { lineSize }, passOf(control, 0, 2));
@@ -178,6 +182,7 @@ export async function sharing(
     ? await tally(context, filter, { names: ["accesses"], ...request }, passOf(control, 1, 2))
     : { accesses: [] };
   const lines: ContendedLine[] = [];
-  for (const line of described) lines.push(await describe(context, line, all.lineSize, accesses));
+  for (const line of described)
+    lines.push(await describe(context, line, all.lineSize, accesses, mostAccesses));
   return { ...all, contended: contended.length, lines };
 }

@@ -76,8 +76,13 @@ export function LineCard({
   isMarked: boolean;
 }): JSX.Element {
   const card = useRef<HTMLDivElement>(null);
-  const report = useMemo(() => ({ columns: LINE_ACCESS_COLUMNS, rows: line.accesses }), [line]);
+  const report = useMemo(() => {
+    const { accesses: rows, omitted } = line;
+    const limited = `These are the ${formatCount(rows.length)} costliest of ${formatCount(rows.length + omitted)} rows. Filter by thread or function to see others.`;
+    return { columns: LINE_ACCESS_COLUMNS, rows, notes: omitted ? [limited] : [] };
+  }, [line]);
   useLayoutEffect(() => void (isMarked && card.current?.scrollIntoView({ block: "nearest" })), [isMarked]);
+  const bytes = useMemo(() => <Bytes line={line} lineSize={lineSize} />, [line, lineSize]);
   const hidden = line.bytes.length - MOST_THREADS;
   const intro = (
     <>
@@ -90,7 +95,7 @@ export function LineCard({
         {formatCount(line.latency / line.count)} cycles on average.{" "}
         <span class="muted">{ADVICE[line.sharing]}</span>
       </p>
-      <Bytes line={line} lineSize={lineSize} />
+      {bytes}
       {hidden > 0 && <p class="note muted">The table has {plural(hidden, "more thread")}.</p>}
     </>
   );

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Filter } from "../../engine/filter.ts";
+import type { DataOptions } from "../../engine/queries/data-pass.ts";
 import type { Memory, PageRow } from "../../engine/queries/memory.ts";
 import {
   cacheLineReport,
@@ -13,6 +14,7 @@ import {
 import { filterOfLine, filterOfPage } from "../memory/filters.ts";
 import { AddressHeatMap } from "../memory/heat-map.tsx";
 import { Histograms } from "../memory/histograms.tsx";
+import { Later } from "../parts/later.tsx";
 import { Pending } from "../parts/pending.tsx";
 import { Cards, MOST_ROWS, TableCard } from "../parts/table-card.tsx";
 import { Empty } from "../parts/text.tsx";
@@ -21,8 +23,10 @@ import { view } from "../state/view.ts";
 
 const COSTS = ["samples", "latency_percent", "mean_latency"];
 
+const sharedPass = (): DataOptions => ({ lineSize: view.value.lineSize, sharesPass: true });
+
 function Tables({ memory }: { memory: Memory }): JSX.Element {
-  const lines = useQuery("cacheLines", { lineSize: view.value.lineSize, limit: MOST_ROWS });
+  const lines = useQuery("cacheLines", { ...sharedPass(), limit: MOST_ROWS });
   const lineReport = useMemo(() => lines && cacheLineReport(lines), [lines]);
   const reports = useMemo(
     () => ({
@@ -90,8 +94,8 @@ function Tables({ memory }: { memory: Memory }): JSX.Element {
 }
 
 export function MemoryTab(): JSX.Element {
-  const memory = useQuery("memory", { limit: MOST_ROWS });
-  const map = useQuery("heatMap", {});
+  const memory = useQuery("memory", { ...sharedPass(), limit: MOST_ROWS });
+  const map = useQuery("heatMap", sharedPass());
   const levels = useMemo(() => memory && levelReport(memory), [memory]);
   if (!memory || !levels) return <Pending />;
   if (!memory.data.length && !memory.levels.length) {
@@ -115,7 +119,9 @@ export function MemoryTab(): JSX.Element {
         </>
       )}
       {map?.rows.length ? <AddressHeatMap map={map} /> : null}
-      <Tables memory={memory} />
+      <Later>
+        <Tables memory={memory} />
+      </Later>
     </Cards>
   );
 }

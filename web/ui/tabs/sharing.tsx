@@ -2,15 +2,20 @@ import type { JSX } from "preact";
 import { plural } from "../../engine/format.ts";
 import { budgetNotes } from "../../engine/tables/memory.ts";
 import { LineCard } from "../memory/line-card.tsx";
+import { useOneByOne } from "../parts/later.tsx";
 import { Notes, Pending } from "../parts/pending.tsx";
 import { Cards } from "../parts/table-card.tsx";
 import { Empty } from "../parts/text.tsx";
 import { useQuery } from "../state/query.ts";
 import { changed, navigate, view } from "../state/view.ts";
 
+/** Of each line. A hot one can have 100,000 pairs of thread and instruction. */
+const MOST_ACCESSES = 500;
+
 export function SharingTab(): JSX.Element {
   const { lineSize = 64, at } = view.value;
-  const result = useQuery("sharing", { lineSize });
+  const result = useQuery("sharing", { lineSize, mostAccesses: MOST_ACCESSES });
+  const drawn = useOneByOne(result?.lines.length ?? 0);
   if (!result) return <Pending />;
   const { lines, contended } = result;
   return (
@@ -38,7 +43,7 @@ export function SharingTab(): JSX.Element {
       <Notes notes={budgetNotes("cache lines", result.error)} />
       {lines.length ? (
         <Cards>
-          {lines.map((line) => (
+          {lines.slice(0, drawn).map((line) => (
             <LineCard
               key={`${line.pid} ${line.line}`}
               line={line}
