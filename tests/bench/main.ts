@@ -149,12 +149,12 @@ async function page(): Promise<void> {
     beside("Chromium, only reading the file", await readingInChromium(capture), withTree);
 
     const seen = await explore([capture, symbols], { filters: [filter], tabs });
-    const { kilobytes, opening, selections, filtered, longestTask, visits } = seen;
+    const { kilobytes, opening, selections, filtered, longestTasks, visits } = seen;
     const spell = (all: typeof selections): string =>
       all.map(({ first, complete }) => `${first}/${complete}`).join(", ");
     beside("Chromium, to the Overview", opening.complete / 1000, withTree);
     beside("Chromium, to its insights", opening.insights / 1000, withInsights);
-    console.log(`  first results after ${opening.first} ms; longest task ${longestTask || "under 50"} ms
+    console.log(`  first results after ${opening.first} ms; longest tasks, or 0 if under 50 ms: ${JSON.stringify(longestTasks)}
   first/complete, in ms: times ${spell(selections)}; ${filter} ${spell(filtered)}; tabs ${JSON.stringify(visits)}
   fetched, gzipped: ${kilobytes.landing} kB for the drop zone, ${kilobytes.result} kB for a result`);
   }

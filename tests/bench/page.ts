@@ -75,12 +75,18 @@ export async function explore(files, { filters = [], tabs = [], screenshots = ""
       while (await page.locator("header [role=progressbar]").count());
       return when("idle");
     };
+    const longestTasks = {};
+    const endPhase = async (name) => {
+      longestTasks[name] = Math.round(await page.evaluate(() => globalThis.times.longest));
+      await page.evaluate(() => (globalThis.times.longest = 0));
+    };
     const outcome = async () => ({ first: await when("first"), complete: await when("counted") });
 
     await drop(page, ...files);
     await when("first");
     kilobytes.result = compressed([...fetched].filter((path) => !path.includes("inspector")));
     const opening = { ...(await outcome()), insights: await settled() };
+    await endPhase("loading");
 
     const selections = [];
     for (const [from, until] of [
@@ -100,6 +106,7 @@ export async function explore(files, { filters = [], tabs = [], screenshots = ""
       await page.waitForTimeout(50);
       filtered.push(await outcome());
     }
+    await endPhase("selecting");
 
     const visits = {};
     await page.evaluate(() => (location.hash = location.hash.replace(/(capture=\w+).*/, "$1")));
@@ -113,10 +120,10 @@ export async function explore(files, { filters = [], tabs = [], screenshots = ""
         await page.locator("[aria-label='Flame chart']").press("w");
         await page.waitForTimeout(150);
       }
+      await endPhase(tab);
       if (screenshots) await page.screenshot({ path: join(screenshots, `${tab}.png`) });
     }
-    const longestTask = Math.round(await page.evaluate(() => globalThis.times.longest));
-    return { kilobytes, opening, selections, filtered, longestTask, visits };
+    return { kilobytes, opening, selections, filtered, longestTasks, visits };
   } finally {
     await browser.close();
     server.stop();
