@@ -168,3 +168,31 @@ test("an instruction's sums and percentiles are the same in a piece of any size"
   expect(parseTsv(whole).reduce((sum, row) => sum + Number(row.samples), 0)).toBe(samples);
   expect(whole).toBe(small);
 });
+
+test.each([
+  ["samples", () => buildSpeCase("spe-sharing").bytes],
+  ["trace", () => buildEtmCase("ete-percpu").bytes],
+])("with a limit, the hot code and the branches of %s are the first of all", async (_, build) => {
+  const capture = await open(build());
+  const [code, branches] = [await capture.query("hotCode", {}, {}), await capture.query("branches", {}, {})];
+  expect(Math.min(code.instructions.length, code.lines.length)).toBeGreaterThan(1);
+  expect(await capture.query("hotCode", {}, { limit: 1 })).toEqual({
+    ...code,
+    instructions: code.instructions.slice(0, 1),
+    lines: code.lines.slice(0, 1),
+    omitted: { instructions: code.instructions.length - 1, lines: code.lines.length - 1 },
+  });
+  expect(await capture.query("branches", {}, { limit: 2 })).toEqual({
+    ...branches,
+    branches: branches.branches.slice(0, 2),
+    targets: branches.targets.slice(0, 2),
+  });
+});
+
+test.each(["instruction", "source"])("a table by %s says how many rows it leaves out", (by) => {
+  const path = join(scratch(), "perf.data");
+  writeFileSync(path, buildEtmCase("ete-percpu").bytes);
+  const report = (...more) => sightline(["report", path, "--symbols", SYMFS, "--by", by, ...more]).stdout;
+  const { length } = parseTsv(report("--format", "tsv"));
+  expect(report("--limit", "3")).toContain(`... and ${(length - 3).toLocaleString("en")} more;`);
+});

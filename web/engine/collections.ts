@@ -14,6 +14,12 @@ export function sum(values: Iterable<number>): number {
   return total;
 }
 
+export function batchesOf<Item>(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, n) =>
+    items.slice(n * size, (n + 1) * size),
+  );
+}
+
 export const earlier = (a: bigint, b: bigint): bigint => (a < b ? a : b);
 export const later = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 

@@ -1,3 +1,4 @@
+import { batchesOf } from "../../engine/collections.ts";
 import type { Axis } from "../../engine/enums.ts";
 import { formatCount, formatList } from "../../engine/format.ts";
 import { sentenceOf } from "../../engine/insights.ts";
@@ -10,6 +11,7 @@ import { type Run, writeTable } from "../run.ts";
 
 /** A table for people stops here, unless it is told otherwise. */
 export const DEFAULT_LIMIT = 50;
+const ROWS_PER_WRITE = 1000;
 
 interface Options {
   by: ReportKey;
@@ -58,20 +60,24 @@ function otherEvents({ capture }: Run, shown: string | undefined): string[] {
   return others.length ? [`${counted}--event picks those of ${formatList(others, 8)}.`] : [];
 }
 
+const limitOf = ({ format }: Run, most?: number): number =>
+  (most ?? (format === "table" ? DEFAULT_LIMIT : 0)) || Infinity;
+
 export async function writeReport<Row>(
   run: Run,
-  { columns, rows }: Report<Row>,
+  { columns, rows, omitted = 0 }: Report<Row>,
   most?: number,
 ): Promise<void> {
   const forPeople = run.format === "table";
-  const limit = (most ?? (forPeople ? DEFAULT_LIMIT : 0)) || Infinity;
+  const limit = limitOf(run, most);
   await writeTable(
     run,
     columns.filter(({ key }) => !forPeople || key === columns[0].key || !ONLY_FOR_PROGRAMS.test(key)),
-    [rows.slice(0, limit)],
+    // A table for people takes its widths from the first batch.
+    forPeople ? [rows.slice(0, limit)] : batchesOf(rows.slice(0, limit), ROWS_PER_WRITE),
   );
-  if (forPeople && rows.length > limit)
-    await run.write(`... and ${formatCount(rows.length - limit)} more; --limit 0 shows all.\n`);
+  const more = rows.length + omitted - limit;
+  if (forPeople && more > 0) await run.write(`... and ${formatCount(more)} more; --limit 0 shows all.\n`);
   if (forPeople && !rows.length)
     await run.write("Nothing of this kind was decoded that passes the filters.\n");
 }
@@ -85,13 +91,14 @@ export async function report(run: Run, options: Options): Promise<void> {
     axis: options.axis,
     lineSize: Number(options.lineSize),
     pageSize: Number(options.pageSize),
+    mostRows: limitOf(run, options.limit),
   };
   const hasInsights = forPeople && !event && options.insights && run.capture.info.trace === "spe";
   // Their pass leaves all that a profile needs.
   const early = hasInsights && options.by === "function" ? await insightsOf(run, settings) : undefined;
-  const { columns, rows, notes } = scaled(run, await REPORTS[options.by](run, settings), options.estimate);
+  const { notes, ...table } = scaled(run, await REPORTS[options.by](run, settings), options.estimate);
   if (hasInsights) await run.write(early ?? (await insightsOf(run, settings)));
 
-  await writeReport(run, { columns, rows }, options.limit);
+  await writeReport(run, table, options.limit);
   await writeNotes(run, [...(notes ?? []), ...otherEvents(run, event?.name)]);
 }

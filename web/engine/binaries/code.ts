@@ -39,6 +39,10 @@ const BRANCH_TO_REGISTER = 0x6b;
 
 const tidy = (path: string): string => path.replace(/\/(\.\/)+/g, "/");
 
+function framesAt({ debug }: OpenBinary, address: bigint): SourceFrame[] {
+  return (debug?.framesAt(address) ?? []).map((frame) => ({ ...frame, file: tidy(frame.file) }));
+}
+
 /** Disassembly, source lines and the fields of variables. */
 export class Code {
   private inspector?: Promise<Inspector>;
@@ -69,15 +73,11 @@ export class Code {
     const { name, binary: binaryName } = this.symbols.nameOf(this.symbols.functionAt(image, offset));
     const address = this.symbols.addressOf(image, offset);
     const opcode = await this.opcodeAt(binary, Number(offset));
-    const frames = (binary.debug?.framesAt(address) ?? []).map((frame) => ({
-      ...frame,
-      file: tidy(frame.file),
-    }));
     const place: CodePlace = {
       function: name,
       binary: binaryName,
       address,
-      frames,
+      frames: framesAt(binary, address),
     };
     if (opcode === undefined || !binary.inspector) return place;
 
@@ -101,6 +101,11 @@ export class Code {
       target,
       callee: to && (to.name !== name || exit === "call") ? to.name : undefined,
     };
+  }
+
+  /** The `frames` of a place alone. */
+  async framesOf(image: number, offset: bigint): Promise<SourceFrame[]> {
+    return framesAt(await this.open(image), this.symbols.addressOf(image, offset));
   }
 
   /** What coverage needs of each instruction between two offsets. */

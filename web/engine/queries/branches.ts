@@ -4,7 +4,15 @@ import { hasTrait } from "../enums.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
-import { type Site, siteKey, tallySites, type Totals } from "./instructions.ts";
+import {
+  byPlace,
+  locate,
+  type Located,
+  type Site,
+  siteKey,
+  tallySites,
+  type Totals,
+} from "./instructions.ts";
 
 export interface BranchRow extends CodePlace {
   kind: string;
@@ -42,10 +50,19 @@ function kindOf({ exit, conditional }: CodePlace, { traits }: Site): string {
       : "direct";
 }
 
+interface Ranked extends Located {
+  site: Site;
+  count: number;
+  taken: number;
+}
+
+const inOrder = (a: Located & { count: number }, b: typeof a): number => b.count - a.count || byPlace(a, b);
+
+/** Only the branches within the limit, and those with targets, are described. */
 export async function branches(
   context: QueryContext,
   filter: ResolvedFilter,
-  { limit }: { limit?: number },
+  { limit = Infinity }: { limit?: number },
   control: Control,
 ): Promise<Branches> {
   const { sites, unit, ...found } = await tallySites(context, filter, "targets", control);
@@ -53,26 +70,34 @@ export async function branches(
   for (const target of found.targets)
     getOrAdd(bySite, siteKey(target.image, target.offset), () => []).push(target);
 
-  const result: Branches = { unit, branches: [], targets: [] };
-  for (const [key, site] of sites) {
-    const count = site.sums?.branches ?? site.count;
-    if (site.taken === undefined || !count) continue;
+  const ranked: Ranked[] = [];
+  for (const site of sites.values()) {
+    const [count, { taken }] = [site.sums?.branches ?? site.count, site];
+    if (taken !== undefined && count) ranked.push({ ...locate(context, site), site, count, taken });
+  }
+  ranked.sort((a, b) => (b.site.sums?.mispredicts ?? 0) - (a.site.sums?.mispredicts ?? 0) || inOrder(a, b));
+
+  const [rows, targetRows]: [BranchRow[], TargetRow[]] = [[], []];
+  for (const { site, count, taken } of ranked) {
+    const seen = bySite.get(siteKey(site.image, site.offset)) ?? [];
+    if (rows.length >= limit && !seen.length) continue;
     control.signal?.throwIfAborted();
     const place = await context.code.placeOf(site.image, site.offset);
     const kind = kindOf(place, site);
-    const targets = kind === "return" ? [] : (bySite.get(key) ?? []);
-    result.branches.push({
-      ...place,
-      kind,
-      count,
-      taken: site.taken,
-      mispredicts: site.sums?.mispredicts,
-      targets: targets.length || undefined,
-    });
+    const targets = kind === "return" ? [] : seen;
+    if (rows.length < limit)
+      rows.push({
+        ...place,
+        kind,
+        count,
+        taken,
+        mispredicts: site.sums?.mispredicts,
+        targets: targets.length || undefined,
+      });
     const all = targets.reduce((total, target) => total + target.count, 0);
     for (const target of targets) {
       const to = await context.code.placeOf(target.targetImage, target.targetOffset);
-      result.targets.push({
+      targetRows.push({
         ...place,
         to,
         count: target.count,
@@ -81,15 +106,6 @@ export async function branches(
       });
     }
   }
-  const inOrder = (a: CodePlace & { count: number }, b: typeof a): number =>
-    b.count - a.count || compare(a.binary, b.binary) || compare(a.address, b.address);
-  return {
-    unit,
-    branches: result.branches
-      .sort((a, b) => (b.mispredicts ?? 0) - (a.mispredicts ?? 0) || inOrder(a, b))
-      .slice(0, limit),
-    targets: result.targets
-      .sort((a, b) => inOrder(a, b) || compare(a.to.address, b.to.address))
-      .slice(0, limit),
-  };
+  targetRows.sort((a, b) => inOrder(a, b) || compare(a.to.address, b.to.address));
+  return { unit, branches: rows, targets: targetRows.slice(0, limit) };
 }

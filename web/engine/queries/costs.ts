@@ -42,7 +42,7 @@ export async function costs(
       address === undefined
         ? undefined
         : symbols.offsetsOf(image, { from: address, until: address + 1n }).at(0);
-    return start && (await code.placeOf(image, start.from)).frames.at(-1);
+    return start && (await code.framesOf(image, start.from)).at(-1);
   };
   const rows: SiteCost[] = [];
   for (const site of [...sites.values()].sort((a, b) => a.image - b.image || compare(a.offset, b.offset))) {
@@ -53,7 +53,7 @@ export async function costs(
     rows.push({
       id,
       address: symbols.addressOf(image, offset),
-      frames: lines ? (await code.placeOf(image, offset)).frames : [],
+      frames: lines ? await code.framesOf(image, offset) : [],
       entry: lines ? await getOrAdd(entries, id, () => entryOf(id)) : undefined,
       count,
       latency: sums?.latency ?? 0,

@@ -18,7 +18,7 @@ import { costs } from "./costs.ts";
 import { coverage } from "./coverage.ts";
 import { edges } from "./edges.ts";
 import { heatMap } from "./heat-map.ts";
-import { hotCode } from "./instructions.ts";
+import { hotCode } from "./hot-code.ts";
 import { lineCounts } from "./line-counts.ts";
 import { memory } from "./memory.ts";
 import { operations } from "./operations.ts";

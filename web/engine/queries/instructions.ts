@@ -1,4 +1,4 @@
-/** Counts for each instruction and each source line. */
+/** Counts for each instruction. */
 import type { CodePlace } from "../binaries/code.ts";
 import { compare, getOrAdd } from "../collections.ts";
 import { EXITS } from "../enums.ts";
@@ -42,16 +42,6 @@ export interface Totals {
 }
 
 export type InstructionRow = CodePlace & Measured;
-
-export interface SourceRow extends Measured {
-  function: string;
-  binary: string;
-  file?: string;
-  line?: number;
-  /** Of its most counted instruction. */
-  address: bigint;
-  addresses: bigint[];
-}
 
 export const siteKey = (image: number, offset: bigint): string => `${image} ${offset}`;
 
@@ -122,7 +112,7 @@ export function measure(sites: readonly Site[]): Measured {
   const measured: Measured = { count: 0 };
   for (const { count, sums, cycles, timed = 0 } of sites) {
     measured.count += count;
-    if (sums) addSums((measured.sums ??= toSums()), sums);
+    if (sums) measured.sums = sites.length === 1 ? sums : addSums(measured.sums ?? toSums(), sums);
     if (cycles !== undefined)
       Object.assign(measured, {
         cycles: (measured.cycles ?? 0) + cycles,
@@ -133,64 +123,19 @@ export function measure(sites: readonly Site[]): Measured {
   const [total, issue, translation, rest] = LATENCY_PARTS.map((part) =>
     percentilesOf(histogramOf(sites, part)),
   );
-  return { ...measured, percentiles: { total, issue, translation, rest } };
+  measured.percentiles = { total, issue, translation, rest };
+  return measured;
 }
 
 /** Samples are ranked by their latency, and trace by its count. */
 export const heatOf = ({ sums, count }: Counted): number => sums?.latency || count;
 
-export function byHeat(a: Counted & Pick<CodePlace, "binary" | "address">, b: typeof a): number {
-  return heatOf(b) - heatOf(a) || compare(a.binary, b.binary) || compare(a.address, b.address);
+export type Located = Pick<CodePlace, "binary" | "address">;
+
+/** Enough to sort by, at a fraction of the cost of a `CodePlace`. */
+export function locate({ symbols }: QueryContext, { image, offset }: Site): Located {
+  return { binary: symbols.binaryName(image), address: symbols.addressOf(image, offset) };
 }
 
-export interface HotCode extends Totals {
-  instructions: InstructionRow[];
-  lines: SourceRow[];
-  /** Why some binaries have no source lines. */
-  problems: string[];
-}
-
-/** An inlined instruction belongs to its innermost line. Code without lines has a row for each function. */
-export async function hotCode(
-  context: QueryContext,
-  filter: ResolvedFilter,
-  { limit }: { limit?: number },
-  control: Control,
-): Promise<HotCode> {
-  const { sites, unit, count, latency } = await tallySites(context, filter, "percentiles", control);
-  const placed: (Site & CodePlace)[] = [];
-  for (const site of [...sites.values()].sort((a, b) => a.image - b.image || compare(a.offset, b.offset))) {
-    control.signal?.throwIfAborted();
-    if (site.count) placed.push({ ...site, ...(await context.code.placeOf(site.image, site.offset)) });
-  }
-  const byLine = new Map<string, typeof placed>();
-  for (const site of placed.sort(byHeat)) {
-    getOrAdd(
-      byLine,
-      JSON.stringify([site.image, site.function, site.frames[0]?.file, site.frames[0]?.line]),
-      () => [],
-    ).push(site);
-  }
-  const lines = [...byLine.values()].map((own): SourceRow => {
-    const [{ function: name, binary, address, frames }] = own;
-    return {
-      function: name,
-      binary,
-      address,
-      addresses: own.map((site) => site.address),
-      file: frames[0]?.file,
-      line: frames[0]?.line,
-      ...measure(own),
-    };
-  });
-  const instructions = placed
-    .slice(0, limit)
-    .map((site) => ({ ...site, ...measure([site]), buckets: undefined }));
-  const images = [...new Set(placed.map(({ image }) => image))].filter(
-    (image) => context.symbols.statusOf(image).status === "found",
-  );
-  const problems = (await Promise.all(images.map((image) => context.code.problemOf(image)))).filter(
-    (problem) => problem !== undefined,
-  );
-  return { unit, count, latency, instructions, lines: lines.sort(byHeat).slice(0, limit), problems };
-}
+export const byPlace = (a: Located, b: Located): number =>
+  compare(a.binary, b.binary) || compare(a.address, b.address);

@@ -5,7 +5,8 @@ import { LEVELS } from "../enums.ts";
 import { formatHex } from "../format.ts";
 import type { AnnotatedInstruction, Annotation } from "../queries/annotate.ts";
 import type { Branches, BranchRow, TargetRow } from "../queries/branches.ts";
-import type { HotCode, InstructionRow, Measured, SourceRow, Totals } from "../queries/instructions.ts";
+import type { HotCode, SourceRow } from "../queries/hot-code.ts";
+import type { InstructionRow, Measured, Totals } from "../queries/instructions.ts";
 import { LATENCY_PARTS, type LatencyPart } from "../queries/site-histograms.ts";
 import {
   type Column,
@@ -30,7 +31,7 @@ export function meanOf({ sums }: Measured, part: LatencyPart): number | undefine
   );
 }
 
-function measureColumns(totals: Totals, rows: readonly Measured[]): Column<Measured>[] {
+function measureColumns(totals: Totals, hasCycles: boolean): Column<Measured>[] {
   if (totals.unit === "instructions") {
     const cycles = column<Measured>(
       "cycles",
@@ -39,7 +40,7 @@ function measureColumns(totals: Totals, rows: readonly Measured[]): Column<Measu
       (row) => row.cycles && Math.round(row.cycles),
       "Its share of the trace's cycle counts",
     );
-    return [...costColumns(totals, "Executions"), ...(rows.some((row) => row.cycles) ? [cycles] : [])];
+    return [...costColumns(totals, "Executions"), ...(hasCycles ? [cycles] : [])];
   }
   const parts = LATENCY_PARTS.flatMap((part) => [
     ...(part === "total"
@@ -106,25 +107,18 @@ export function inlinedPath({ frames }: CodePlace): string | undefined {
 export function sourceReport(code: HotCode): Report<SourceRow> {
   const [source, ...place] = sourceColumns<SourceRow>((row) => row);
   return {
-    columns: [source, FUNCTION, BINARY, ...measureColumns(code, code.lines), ...place],
+    columns: [source, FUNCTION, BINARY, ...measureColumns(code, code.hasCycles), ...place],
     rows: code.lines,
+    omitted: code.omitted.lines,
     notes: code.problems,
   };
 }
 
 export function instructionReport(code: HotCode): Report<InstructionRow> {
   return {
-    columns: [
-      ADDRESS,
-      ASM,
-      FUNCTION,
-      BINARY,
-      SOURCE,
-      ...measureColumns(code, code.instructions),
-      FILE,
-      LINENO,
-    ],
+    columns: [ADDRESS, ASM, FUNCTION, BINARY, SOURCE, ...measureColumns(code, code.hasCycles), FILE, LINENO],
     rows: code.instructions,
+    omitted: code.omitted.instructions,
     notes: code.problems,
   };
 }
@@ -149,7 +143,10 @@ export function annotationReport(annotations: Annotation[]): Report<AnnotatedIns
       ASM,
       FILE,
       LINENO,
-      ...measureColumns(totals, rows),
+      ...measureColumns(
+        totals,
+        rows.some((row) => row.cycles),
+      ),
       field("taken", "Taken", totals.unit === "samples" ? "samples" : "count"),
       ...(rows.some(({ block }) => block?.cycles) ? blocks : []),
       column("inlined", "Inlined", "text", inlinedPath),

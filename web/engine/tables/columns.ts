@@ -30,6 +30,8 @@ export interface Column<Row> {
 export interface Report<Row> {
   columns: Column<Row>[];
   rows: Row[];
+  /** How many more rows there are, which were not asked for. */
+  omitted?: number;
   /** What a reader must know of its rows. */
   notes?: string[];
 }

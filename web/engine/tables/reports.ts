@@ -1,6 +1,7 @@
 /** Every report, by what a row stands for. */
 import type { Selected } from "../capture.ts";
 import type { Axis } from "../enums.ts";
+import type { HotCode } from "../queries/hot-code.ts";
 import type { QueryName, QueryOptions, QueryResult } from "../queries/index.ts";
 import type { Summary } from "../queries/summary.ts";
 import { edgeReport } from "./calls.ts";
@@ -24,6 +25,8 @@ export interface Settings {
   axis?: Axis;
   lineSize?: number;
   pageSize?: number;
+  /** A report may leave out the rows beyond it, if it counts them as `omitted`. */
+  mostRows?: number;
 }
 
 type Maker = (selected: Selected, settings: Settings) => Promise<Report<unknown>>;
@@ -42,6 +45,11 @@ function ofQuery<Name extends QueryName, Row>(
     make(await capture.query(name, filter, { ...settings, ...options } as QueryOptions<Name>, control));
 }
 
+const ofHotCode =
+  <Row>(only: "instructions" | "lines", make: (code: HotCode) => Report<Row>): Maker =>
+  (selected, settings) =>
+    ofQuery("hotCode", make, { only, limit: settings.mostRows })(selected, settings);
+
 const byFunction: Maker = async ({ capture, filter, control }, { inclusive, axis }) => {
   const times =
     inclusive && capture.info.trace === "etm" && !filter.sampled
@@ -58,8 +66,8 @@ export const REPORTS = {
   binary: ofSummary(binaryReport),
   thread: ofSummary(threadReport),
   cpu: ofSummary(cpuReport),
-  source: ofQuery("hotCode", sourceReport),
-  instruction: ofQuery("hotCode", instructionReport),
+  source: ofHotCode("lines", sourceReport),
+  instruction: ofHotCode("instructions", instructionReport),
   branch: ofQuery("branches", branchReport),
   target: ofQuery("branches", targetReport),
   caller: ofQuery("functionTimes", edgeReport),
