@@ -72,6 +72,22 @@ test("the lanes of a crowd are drawn as they scroll into view", { tag: "@slow" }
   }
 });
 
+test("a filter reaches the threads that are too many to choose from", { tag: "@slow" }, async ({ page }) => {
+  const path = test.info().outputPath("perf.data");
+  writeCrowd(600, path);
+  const tids = parseTsv(
+    sightline(["report", path, "--symbols", SYMFS, "--by", "thread", "--format", "tsv"]).stdout,
+  ).map(({ tid }) => tid);
+  await drop(page, path, SYMFS);
+  await openTab(page, "Instructions");
+  const choice = page.getByRole("combobox", { name: "Thread" });
+  await expect(choice.locator("option").last()).toHaveText(`A filter reaches ${tids.length - 500} more`);
+  const listed = await choice.locator("option").evaluateAll((options) => options.map(({ value }) => value));
+  const other = tids.find((tid) => !listed.includes(tid));
+  await page.evaluate((tid) => (location.hash += `&tid=${tid}`), other);
+  await expect(choice).toHaveValue(other);
+});
+
 test(
   "all the contended lines of a large capture are drawn, each with its costliest accesses",
   { tag: "@slow" },

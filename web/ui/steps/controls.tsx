@@ -15,6 +15,30 @@ export const STEPS: { kind: StepKind; title: string; name: string; key: string }
   { kind: "out", title: "Out", name: "out of the call", key: "U" },
 ];
 
+/** The browser lays out every option, open or not. */
+const MOST_THREADS = 500;
+
+function ThreadChoice({ thread, threads }: Pick<Listing, "thread" | "threads">): JSX.Element {
+  const isCurrent = ({ tid }: typeof thread): boolean => tid === thread.tid;
+  const first = threads.slice(0, MOST_THREADS);
+  const more = threads.slice(MOST_THREADS).filter((each) => !isCurrent(each)).length;
+  return (
+    <select
+      class="search"
+      aria-label="Thread"
+      value={thread.tid}
+      onChange={(event) => navigate(changed({ step: { tid: Number(event.currentTarget.value) } }))}
+    >
+      {(first.some(isCurrent) ? first : [thread, ...first]).map(({ tid, name }) => (
+        <option key={tid} value={tid}>
+          {name || "Thread"} ({tid})
+        </option>
+      ))}
+      {more > 0 && <option disabled>A filter reaches {formatCount(more)} more</option>}
+    </select>
+  );
+}
+
 export function StepControls({
   listing: { thread, threads, position, rows },
 }: {
@@ -70,18 +94,7 @@ export function StepControls({
         </button>
       </div>
       <div class="toolbar steps">
-        <select
-          class="search"
-          aria-label="Thread"
-          value={tid}
-          onChange={(event) => navigate(changed({ step: { tid: Number(event.currentTarget.value) } }))}
-        >
-          {(threads.some((each) => each.tid === tid) ? threads : [thread, ...threads]).map((each) => (
-            <option key={each.tid} value={each.tid}>
-              {each.name || "Thread"} ({each.tid})
-            </option>
-          ))}
-        </select>
+        <ThreadChoice thread={thread} threads={threads} />
         <button onClick={() => goTo(tid, 0, false)}>Start</button>
         <input
           type="range"
