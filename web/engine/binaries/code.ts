@@ -1,5 +1,5 @@
 import { readRange } from "../../perf/source.ts";
-import { getOrAdd } from "../collections.ts";
+import { compare, getOrAdd } from "../collections.ts";
 import { type Exit, EXITS } from "../enums.ts";
 import { formatHex } from "../format.ts";
 import type { FileRef, Host } from "../host.ts";
@@ -23,6 +23,13 @@ export interface CodePlace {
   /** Innermost first. Empty without DWARF. */
   frames: SourceFrame[];
 }
+
+interface Spot {
+  image: number;
+  offset: bigint;
+}
+
+export const inFileOrder = (a: Spot, b: Spot): number => a.image - b.image || compare(a.offset, b.offset);
 
 interface OpenBinary {
   file?: FileRef;
@@ -101,6 +108,16 @@ export class Code {
       target,
       callee: to && (to.name !== name || exit === "call") ? to.name : undefined,
     };
+  }
+
+  /** Read in the order of their addresses, because only so much of a large binary is kept. */
+  async placesOf(spots: readonly Spot[], signal?: AbortSignal): Promise<CodePlace[]> {
+    const places = Array<CodePlace>(spots.length);
+    for (const n of [...spots.keys()].sort((a, b) => inFileOrder(spots[a], spots[b]))) {
+      signal?.throwIfAborted();
+      places[n] = await this.placeOf(spots[n].image, spots[n].offset);
+    }
+    return places;
   }
 
   /** The `frames` of a place alone. */

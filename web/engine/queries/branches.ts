@@ -77,14 +77,19 @@ export async function branches(
   }
   ranked.sort((a, b) => (b.site.sums?.mispredicts ?? 0) - (a.site.sums?.mispredicts ?? 0) || inOrder(a, b));
 
+  const targetsOf = ({ image, offset }: Site): typeof found.targets =>
+    bySite.get(siteKey(image, offset)) ?? [];
+  const described = ranked.filter(({ site }, n) => n < limit || targetsOf(site).length);
+  const places = await context.code.placesOf(
+    described.map(({ site }) => site),
+    control.signal,
+  );
   const [rows, targetRows]: [BranchRow[], TargetRow[]] = [[], []];
-  for (const { site, count, taken } of ranked) {
-    const seen = bySite.get(siteKey(site.image, site.offset)) ?? [];
-    if (rows.length >= limit && !seen.length) continue;
+  for (const [n, { site, count, taken }] of described.entries()) {
     control.signal?.throwIfAborted();
-    const place = await context.code.placeOf(site.image, site.offset);
+    const place = places[n];
     const kind = kindOf(place, site);
-    const targets = kind === "return" ? [] : seen;
+    const targets = kind === "return" ? [] : targetsOf(site);
     if (rows.length < limit)
       rows.push({
         ...place,

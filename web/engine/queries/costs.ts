@@ -1,6 +1,7 @@
 /** What each instruction cost, with its function and its lines: what profiles are exported and compared from. */
+import { inFileOrder } from "../binaries/code.ts";
 import type { SourceFrame } from "../binaries/inspector.ts";
-import { compare, getOrAdd } from "../collections.ts";
+import { getOrAdd } from "../collections.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
@@ -45,7 +46,7 @@ export async function costs(
     return start && (await code.framesOf(image, start.from)).at(-1);
   };
   const rows: SiteCost[] = [];
-  for (const site of [...sites.values()].sort((a, b) => a.image - b.image || compare(a.offset, b.offset))) {
+  for (const site of [...sites.values()].sort(inFileOrder)) {
     control.signal?.throwIfAborted();
     const { image, offset, count, sums } = site;
     if (!count) continue;

@@ -1,5 +1,6 @@
 /** The instructions and source lines that cost most. A large program has a million, so only those that are asked for are described. */
-import { compare, getOrAdd } from "../collections.ts";
+import { inFileOrder } from "../binaries/code.ts";
+import { getOrAdd } from "../collections.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
@@ -57,9 +58,7 @@ async function linesOf(
 ): Promise<Line[]> {
   const lines = new Map<string, Line>();
   // Debug data is read fastest in the order of the addresses.
-  for (const member of ranked.toSorted(
-    ({ site: a }, { site: b }) => a.image - b.image || compare(a.offset, b.offset),
-  )) {
+  for (const member of ranked.toSorted((a, b) => inFileOrder(a.site, b.site))) {
     signal?.throwIfAborted();
     const {
       binary,
@@ -121,11 +120,10 @@ export async function hotCode(
   const allLines = only === "instructions" ? [] : await linesOf(context, ranked, control);
   const lines = allLines.slice(0, limit).map(describeLine);
   const allInstructions = only === "lines" ? [] : ranked;
-  const instructions: InstructionRow[] = [];
-  for (const { site } of allInstructions.slice(0, limit)) {
-    control.signal?.throwIfAborted();
-    instructions.push(Object.assign(await code.placeOf(site.image, site.offset), measure([site])));
-  }
+  const shown = allInstructions.slice(0, limit).map(({ site }) => site);
+  const instructions = (await code.placesOf(shown, control.signal)).map((place, n) =>
+    Object.assign(place, measure([shown[n]])),
+  );
 
   const images = new Set(ranked.map(({ site }) => site.image));
   const problems = await Promise.all(
