@@ -69,7 +69,7 @@ void SiteHistograms::merge(ByteView bytes) {
   using Header = std::array<uint64_t, 2>;
   while (bytes.size() >= sizeof(Header)) {
     const auto header = load<Header>(bytes.data());
-    const Total site{static_cast<ImageId>(header[1] >> 32), header[0], {}};
+    Total site{static_cast<ImageId>(header[1] >> 32), header[0], {}};
     const ByteView entries =
         bytes.subspan(sizeof(Header), static_cast<uint32_t>(header[1]) * sizeof(uint64_t));
     add_entries(totals_.row_of(site.key(), [&] { return site; }).entries, entries);
