@@ -1,45 +1,22 @@
 // Expected values are what the simulator was told to write.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { RecordCommand } from "../../web/engine/advice/record-command.ts";
 import { concat, u32, u64, u8 } from "../simulate/bytes.ts";
-import {
-  buildEtmCase,
-  buildSpeCase,
-  ETM_CASES,
-  functionCounts,
-  loadProgram,
-  SAMPLED_PID,
-  SPE_CASES,
-  speCapture,
-  SYMFS,
-} from "../simulate/cases.ts";
+import { buildEtmCase, buildSpeCase, loadProgram, SYMFS } from "../simulate/cases.ts";
 import { formatFrames } from "../simulate/etm/frames.ts";
 import { etmMetadata, TRACERS } from "../simulate/etm/system.ts";
 import { PerfData } from "../simulate/perf/perf-data.ts";
 import { AuxFlag, AuxtraceType, encodeRecord, RecordType, START_NS } from "../simulate/perf/records.ts";
-import { serverSession } from "../simulate/spe/cases.ts";
-import { drawSamples } from "../simulate/spe/draw.ts";
 import { Midr } from "../simulate/spe/models.ts";
-import { FIRST_SAMPLE_NS } from "../simulate/spe/session.ts";
 import { sightline } from "./support/cli.ts";
-import { countsOf, open } from "./support/engine.ts";
+import { open } from "./support/engine.ts";
 import { save } from "./support/files.ts";
 import { interruptedBy, ORIGIN, OVERFLOW, RESERVED, startAt, written } from "./support/flawed.ts";
+import { checkup, FRAMED, sampled, total } from "./support/health.ts";
 import { binary, folderOf } from "./support/recorded.ts";
 
-const FRAMED = { tracer: "etm4" };
-const WAYS = [{}, { pieceBytes: 512 }, { pieceBytes: 4096, decoder: "opencsd" }];
 const handler = loadProgram("orders").symbol("handle_request").start;
 const whole = ({ trace, buffer }) => buffer(trace);
-const checkup = async (bytes, options) => (await open(bytes, options)).query("checkup", {}, {});
-const total = (account) => Object.values(account).reduce((a, b) => a + b);
-
-function sampled(options, settings, midr = Midr.NEOVERSE_V2, who = { pid: SAMPLED_PID }) {
-  const session = serverSession([midr], settings);
-  session.play({ ...who, time: FIRST_SAMPLE_NS }, drawSamples(50, 1), options);
-  return speCapture(session).bytes;
-}
 
 /** Changes a register in the metadata of the first CPU. */
 function withRegister(bytes, from, to) {
@@ -346,51 +323,6 @@ describe("findings", () => {
   });
 });
 
-describe("every byte is accounted for", () => {
-  test.each([...ETM_CASES, ...SPE_CASES])("in $name, however it is cut", async ({ build }) => {
-    const { bytes } = build();
-    const [first, ...others] = await Promise.all(
-      WAYS.map(async (way) => (await checkup(bytes, way)).account),
-    );
-    expect(others).toEqual([first, first]);
-    expect(Math.min(...Object.values(first))).toBeGreaterThanOrEqual(0);
-    expect(first.decoded).toBeGreaterThan(total(first) / 2);
-  });
-
-  describe.each([{}, FRAMED])("with %o", (system) => {
-    test.each(WAYS)("a start between two syncs, %o", async (way) => {
-      const { bytes, trace, syncs } = written(({ trace, buffer }) => buffer(trace.subarray(100)), system);
-      const { account } = await checkup(bytes, way);
-      const { offset } = syncs[1];
-      expect(account).toMatchObject({ beforeSync: offset - 100, decoded: trace.length - offset, lost: 0 });
-    });
-
-    test.each(WAYS)("damage costs the trace up to the next sync, and nothing else, %o", async (way) => {
-      const { bytes, trace, syncs, stay } = interruptedBy(RESERVED, system);
-      const capture = await open(bytes, way);
-      const { account, places } = await capture.query("checkup", {}, {});
-      const lost = syncs[2].offset - syncs[1].offset;
-      expect(account).toMatchObject({
-        lost: lost - 12 + RESERVED.length,
-        decoded: trace.length - lost,
-        beforeSync: 0,
-      });
-      // A frame keeps the lowest bit of some bytes elsewhere.
-      expect(places.map(({ kind, offset }) => [kind, bytes[offset] | 1])).toEqual([["corrupt", RESERVED[0]]]);
-      const slices = stay.slices.toSpliced(syncs[1].slice, syncs[2].slice - syncs[1].slice);
-      expect(countsOf(await capture.summary())).toEqual(functionCounts([{ ...stay, slices }]));
-    });
-  });
-
-  test("an SPE record that is cut short is lost, and what lies between records is padding", async () => {
-    const { account } = await checkup(
-      sampled({ flags: AuxFlag.PARTIAL, tail: u8(0, 0, 0, 0xb0, 1, 2, 3, 4) }),
-    );
-    expect(account).toMatchObject({ lost: 5, beforeSync: 0, unknownSource: 0 });
-    expect(account.decoded + account.padding).toBe(50 * 64 + 3);
-  });
-});
-
 test("the topology has each CPU's sink and trace ID, and its set-up in words", async () => {
   const { topology } = await checkup(buildEtmCase("etm4-288-cpus").bytes);
   expect(topology.cpus).toHaveLength(288);
@@ -424,22 +356,4 @@ test("`info` gives the account and the findings, also with a filter", () => {
   expect(sightline(args).stdout).toMatch(
     /^Bytes +\d+\.\d% decoded[^]*^Set-up +CPU 0: ETE[^]*^Record +perf record/m,
   );
-});
-
-test.each([
-  [
-    "/usr/bin/perf record -aT -ecs_etm/@tmc_etr0,cycacc/k -m,8M sleep -m 1",
-    "perf record -a -T -e cs_etm/@tmc_etr0,timestamp=1/k -m ,64M -- sleep -m 1",
-  ],
-  [
-    "perf record --event=cs_etm// --filter start --mmap-pages 64,32768 -Se -z3 --kcore -p 5",
-    "perf record -e cs_etm/timestamp=1/ --filter start -Se -z3 --kcore -p 5 -m 64,512M",
-  ],
-  [
-    "perf record -e {cycles,cs_etm/timestamp=0/u} -o - -- ./a;b",
-    "perf record -e '{cycles,cs_etm/timestamp=1/u}' -o - -m ,64M -- './a;b'",
-  ],
-])("`%s` is corrected and keeps the rest", (given, expected) => {
-  const command = RecordCommand.parse(given.split(" ")).terms({ timestamp: 1, cycacc: undefined });
-  expect(command.enlarge("trace", 64).toString()).toBe(expected);
 });

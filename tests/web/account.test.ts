@@ -1,0 +1,55 @@
+// Expected values are what the simulator was told to write.
+import { describe, expect, test } from "vitest";
+import { u8 } from "../simulate/bytes.ts";
+import { ETM_CASES, functionCounts, SPE_CASES } from "../simulate/cases.ts";
+import { AuxFlag } from "../simulate/perf/records.ts";
+import { countsOf, open } from "./support/engine.ts";
+import { interruptedBy, RESERVED, written } from "./support/flawed.ts";
+import { checkup, FRAMED, sampled, total } from "./support/health.ts";
+
+const WAYS = [{}, { pieceBytes: 512 }, { pieceBytes: 4096, decoder: "opencsd" }];
+
+describe("every byte is accounted for", () => {
+  test.each([...ETM_CASES, ...SPE_CASES])("in $name, however it is cut", async ({ build }) => {
+    const { bytes } = build();
+    const [first, ...others] = await Promise.all(
+      WAYS.map(async (way) => (await checkup(bytes, way)).account),
+    );
+    expect(others).toEqual([first, first]);
+    expect(Math.min(...Object.values(first))).toBeGreaterThanOrEqual(0);
+    expect(first.decoded).toBeGreaterThan(total(first) / 2);
+  });
+
+  describe.each([{}, FRAMED])("with %o", (system) => {
+    test.each(WAYS)("a start between two syncs, %o", async (way) => {
+      const { bytes, trace, syncs } = written(({ trace, buffer }) => buffer(trace.subarray(100)), system);
+      const { account } = await checkup(bytes, way);
+      const { offset } = syncs[1];
+      expect(account).toMatchObject({ beforeSync: offset - 100, decoded: trace.length - offset, lost: 0 });
+    });
+
+    test.each(WAYS)("damage costs the trace up to the next sync, and nothing else, %o", async (way) => {
+      const { bytes, trace, syncs, stay } = interruptedBy(RESERVED, system);
+      const capture = await open(bytes, way);
+      const { account, places } = await capture.query("checkup", {}, {});
+      const lost = syncs[2].offset - syncs[1].offset;
+      expect(account).toMatchObject({
+        lost: lost - 12 + RESERVED.length,
+        decoded: trace.length - lost,
+        beforeSync: 0,
+      });
+      // A frame keeps the lowest bit of some bytes elsewhere.
+      expect(places.map(({ kind, offset }) => [kind, bytes[offset] | 1])).toEqual([["corrupt", RESERVED[0]]]);
+      const slices = stay.slices.toSpliced(syncs[1].slice, syncs[2].slice - syncs[1].slice);
+      expect(countsOf(await capture.summary())).toEqual(functionCounts([{ ...stay, slices }]));
+    });
+  });
+
+  test("an SPE record that is cut short is lost, and what lies between records is padding", async () => {
+    const { account } = await checkup(
+      sampled({ flags: AuxFlag.PARTIAL, tail: u8(0, 0, 0, 0xb0, 1, 2, 3, 4) }),
+    );
+    expect(account).toMatchObject({ lost: 5, beforeSync: 0, unknownSource: 0 });
+    expect(account.decoded + account.padding).toBe(50 * 64 + 3);
+  });
+});

@@ -1,0 +1,41 @@
+// The truth is what QEMU executed, instruction by instruction.
+import { expect, test } from "vitest";
+import { etmCapture, instructionsOf, loadRun, ORDERS_PID } from "../simulate/cases.ts";
+import { EtmSession } from "../simulate/etm/session.ts";
+import { executedOf } from "../simulate/etm/truth.ts";
+import { loadProgram } from "../simulate/program.ts";
+import { open } from "./support/engine.ts";
+
+const tid = ORDERS_PID;
+const orders = loadProgram("orders");
+const executed = executedOf(loadRun("orders"));
+
+test("coverage has the instructions and branch directions that the emulator ran, and the functions that it did not", async () => {
+  const session = new EtmSession();
+  session.run(tid, "orders", [0], { maxSlices: 12 });
+  const { bytes, stays } = etmCapture(session);
+  const ran = executed.slice(0, instructionsOf(stays) + 1).map(({ pc }) => pc);
+  const capture = await open(bytes);
+  const { functions, files } = await capture.query("coverage", {}, {});
+  for (const row of functions) {
+    const { start, end } = orders.symbol(row.function);
+    const all = Array.from({ length: (end - start) / 4 }, (_, n) => start + 4 * n);
+    const steps = ran.slice(0, -1).flatMap((pc, n) => (pc >= start && pc < end ? [[pc, ran[n + 1]]] : []));
+    expect(row).toMatchObject({
+      instructions: all.length,
+      instructionsRun: new Set(steps.map(([pc]) => pc)).size,
+      directions: 2 * all.filter((pc) => orders.flowAt(pc) === "conditional").length,
+      directionsRun: new Set(steps.filter(([pc]) => orders.flowAt(pc) === "conditional").map(String)).size,
+    });
+  }
+  expect(functions.find((row) => row.function === "sort")).toMatchObject({
+    linesRun: 0,
+    file: "/src/orders.c",
+  });
+  const { ran: lines } = files.find(({ file }) => file === "/src/orders.c");
+  expect([lines.get(27), lines.get(36), lines.get(2)]).toEqual([false, true, undefined]);
+
+  const [{ covered, sources }] = await capture.query("annotate", {}, { name: "lookup" });
+  expect(functions.find((row) => row.function === "lookup")).toMatchObject(covered);
+  expect(sources[0].lines.find(({ line }) => line === 36).coverage).toBe("partly");
+});
