@@ -3,8 +3,8 @@ import { findBrowser } from "./scripts/setup/browser.js";
 
 export default defineConfig({
   projects: [
-    { name: "quick", testDir: "tests/e2e", grepInvert: /@slow/ },
-    { name: "slow", testDir: "tests", testMatch: "*.spec.ts", grep: /@slow|oracles/ },
+    { name: "quick", testDir: "tests/e2e", grep: /@quick/ },
+    { name: "slow", testDir: "tests", testMatch: "*.spec.ts", grepInvert: /@quick/ },
   ],
   fullyParallel: true,
   forbidOnly: true,

@@ -4,8 +4,15 @@ import { define } from "./scripts/vite/engine-version.ts";
 const project = (name: string, include: string[], seconds: number) => ({
   // Vitest empties what it is given.
   define: { ...define },
-  // Removing a test's files can take as long as making them.
-  test: { name, include, testTimeout: 1000 * seconds, hookTimeout: 1000 * seconds },
+  test: {
+    name,
+    include,
+    testTimeout: 1000 * seconds,
+    // Removing a test's files can take as long as making them.
+    hookTimeout: 1000 * seconds,
+    // The simulator makes millions of short-lived objects.
+    execArgv: ["--min-semi-space-size=64", "--max-semi-space-size=128"],
+  },
 });
 
 export default defineConfig({
@@ -13,7 +20,7 @@ export default defineConfig({
     maxWorkers: "100%",
     projects: [
       project("quick", ["tests/web/**/*.test.ts"], 120),
-      project("slow", ["tests/{fuzz,oracles}/*.test.ts"], 1800),
+      project("slow", ["tests/{sweeps,fuzz,oracles}/*.test.ts"], 1800),
     ],
   },
 });

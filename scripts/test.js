@@ -1,4 +1,4 @@
-// `npm test`, or with --full the slow suites: sanitizers, fuzzers, longer searches, damage sweeps and other programs.
+// `npm test`, or with --full the slow suites: sanitizers, fuzzers, longer searches, sweeps, most browser tests and other programs.
 import { delimiter } from "node:path";
 import { ensureBrowser } from "./setup/browser.js";
 import { buildFuzzers, buildNative, buildProduct, buildProgram } from "./setup/builds.js";

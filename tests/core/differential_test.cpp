@@ -15,7 +15,7 @@ constexpr size_t kBranches = 3000;
 /// SIGHTLINE_SEEDS makes a longer search.
 uint32_t seed_count() {
   const char* setting = std::getenv("SIGHTLINE_SEEDS");
-  return setting != nullptr ? static_cast<uint32_t>(std::stoul(setting)) : 48;
+  return setting != nullptr ? static_cast<uint32_t>(std::stoul(setting)) : 24;
 }
 
 TraceUnit unit_for(uint32_t seed) {

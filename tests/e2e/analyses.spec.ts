@@ -8,7 +8,7 @@ import { drop, openDemo, openTab, rowsOf, saved, selectionCount, spelled, test }
 const insights = (page) => page.getByRole("region", { name: "Insights" });
 const markedLine = (page) => page.getByRole("region", { name: "Source" }).locator("[aria-current]");
 
-test("each of the SPE demo's insights leads to its source line in two clicks", async ({ page }) => {
+test("each of the SPE demo's insights leads to its source line in two clicks @quick", async ({ page }) => {
   await openDemo(page, /SPE demo/);
   await expect(insights(page).getByRole("link")).toHaveCount(3);
   for (const name of [/served from DRAM/, /TLB walks/]) {
@@ -61,7 +61,7 @@ test("lines show without sources, and their text once a folder is dropped", asyn
   await expect(markedLine(page)).toContainText("stats.misses++");
 });
 
-test("a count in each view leads to just its samples @slow", async ({ page }) => {
+test("a count in each view leads to just its samples", async ({ page }) => {
   await openDemo(page, /SPE demo/);
   for (const [tab, table] of [
     ["Annotate", "Hottest lines"],
@@ -87,7 +87,7 @@ test("a count in each view leads to just its samples @slow", async ({ page }) =>
   }
 });
 
-test("filters and estimates apply to every view, and live in the URL @slow", async ({ page }) => {
+test("filters and estimates apply to every view, and live in the URL", async ({ page }) => {
   const slow = buildSpeDemo().truth.filter(({ op, latency }) => op === "load" && latency >= 100).length;
   await openDemo(page, /SPE demo/);
   await page.getByRole("button", { name: "Add filter" }).click();

@@ -73,7 +73,7 @@ test("the demo's insight leads to the slow request, the callee to blame, and bac
   await expect(page.getByText("The thread's trace ends here.")).toBeVisible();
 });
 
-test("the chart zooms by wheel and keys down to one call, pans by drag, and links to a call @slow", async ({
+test("the chart zooms by wheel and keys down to one call, pans by drag, and links to a call", async ({
   page,
 }) => {
   await openDemo(page, /ETM demo/);
@@ -114,7 +114,7 @@ test("the chart zooms by wheel and keys down to one call, pans by drag, and link
   await expect(page.getByText("The axis is each thread's own instructions.")).toBeVisible();
 });
 
-test("Functions leads to callers and callees, and Coverage to the lines that did not run @slow", async ({
+test("Functions leads to callers and callees, and Coverage to the lines that did not run", async ({
   page,
 }) => {
   await openDemo(page, /ETM demo/);

@@ -61,7 +61,7 @@ test("two runs of the ETM demo show the planted regression, down to its line and
   await expect(totals(page)).toContainText("Grew mostNothing");
 });
 
-test("a capture that is dropped on the tab is compared, with its interval and its noise", async ({
+test("a capture that is dropped on the tab is compared, with its interval and its noise @quick", async ({
   page,
 }) => {
   await openDemo(page, "SPE demo");
@@ -80,7 +80,7 @@ test("a capture that is dropped on the tab is compared, with its interval and it
   );
 });
 
-test("perf.data and perf.data.old are compared when dropped together, and so is a capture with the one it replaced @slow", async ({
+test("perf.data and perf.data.old are compared when dropped together, and so is a capture with the one it replaced", async ({
   page,
 }) => {
   const [now, old] = [
@@ -115,7 +115,7 @@ test("two ranges of time are compared", async ({ page }) => {
   await expect(page.getByRole("heading", { name: "Between two times" })).toBeVisible();
 });
 
-test("each export of the page is the command line's, within the selection @slow", async ({ page, site }) => {
+test("each export of the page is the command line's, within the selection", async ({ page, site }) => {
   await page.goto(`${site}#demo=etm&cpu=3`);
   await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
   await page.getByRole("button", { name: "Export" }).click();

@@ -16,7 +16,7 @@ import { drop, expectCounts, rowsOf, saved, selectionCount, spelled, test } from
 const ORDERS = join(SYMFS, "usr/bin/orders");
 const orders = buildEtmCase("ete-orders");
 
-test("a capture that is dropped with its binary shows what the emulator ran", async ({ page }) => {
+test("a capture that is dropped with its binary shows what the emulator ran @quick", async ({ page }) => {
   await drop(page, ORDERS, saved("perf.data", orders.bytes));
   await expectCounts(page, orders.stays);
   await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
@@ -65,7 +65,7 @@ test("missing binaries are listed with their build IDs, and the views refresh as
   await expect(page.getByRole("table", { name: "Missing binaries" })).toBeHidden();
 });
 
-test("a file that is no capture gets its cause, and the open capture stays", async ({ page }) => {
+test("a file that is no capture gets its cause, and the open capture stays @quick", async ({ page }) => {
   await drop(page, saved("notes.txt", "# Samples: 4K"));
   await expect(page.getByRole("alert")).toContainText("notes.txt: This is not a perf.data capture");
   await drop(page, ORDERS, saved("perf.data", orders.bytes));

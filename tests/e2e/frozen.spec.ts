@@ -17,13 +17,13 @@ async function expectWhole(page) {
   await expect(page.getByRole("region", { name: "Source" })).toContainText("handle_request(");
 }
 
-test("a bundle of version 1 opens whole, on the page and on the command line", async ({ page }) => {
+test("a bundle of version 1 opens whole, on the page and on the command line @quick", async ({ page }) => {
   await drop(page, frozen("v1.sightline"));
   await expectWhole(page);
   expect(sightline(["report", frozen("v1.sightline")]).stdout).toMatch(/^sort +orders +534,155/m);
 });
 
-test("a view link of version 1 finds its capture in storage of version 1", async ({ page, site }) => {
+test("a view link of version 1 finds its capture in storage of version 1 @quick", async ({ page, site }) => {
   await page.evaluate(
     async (bytes) => {
       const fingerprint = "fa21643a8e525243";
@@ -50,7 +50,7 @@ test("a view link of version 1 finds its capture in storage of version 1", async
   await expectWhole(page);
 });
 
-test("the fingerprint of a capture is that of version 1", () => {
+test("the fingerprint of a capture is that of version 1 @quick", () => {
   const bundle = readFileSync(frozen("v1.sightline"));
   const capture = bundle.subarray(bundle.indexOf("PERFILE2")).subarray(0, 132_228);
   expect(LINKS.view).toContain(
@@ -58,7 +58,7 @@ test("the fingerprint of a capture is that of version 1", () => {
   );
 });
 
-test("snapshots of version 1 open", async ({ page, site }) => {
+test("snapshots of version 1 open @quick", async ({ page, site }) => {
   await page.goto(site + LINKS.tableSnapshot);
   await expect.poll(() => rowsOf(page, "Functions")).toMatchObject([ROW]);
   await expect(page.getByRole("region", { name: "Insights" })).toContainText("handle_request");

@@ -9,7 +9,7 @@ const ORDERS = join(SYMFS, "usr/bin/orders");
 const marked = (page) => page.getByRole("region", { name: "Marked packet" });
 const offsets = async (page) => (await rowsOf(page, "Packets")).map(({ Offset }) => Number(Offset));
 
-test("the badge leads to a gap, its packet, the instruction there, and back", async ({ page }) => {
+test("the badge leads to a gap, its packet, the instruction there, and back @quick", async ({ page }) => {
   await drop(page, saved("perf.data", interruptedBy(OVERFLOW, { tracer: "etm4" }).bytes), ORDERS);
   await page.getByRole("link", { name: "1 problem" }).click();
   await expect(page.getByText("The trace unit overflowed 1 time")).toBeVisible();
@@ -29,7 +29,7 @@ test("the badge leads to a gap, its packet, the instruction there, and back", as
   await expect(marked(page)).toContainText("I_ATOM");
 });
 
-test("packets scroll, are found, and link to their samples, with no binaries @slow", async ({ page }) => {
+test("packets scroll, are found, and link to their samples, with no binaries", async ({ page }) => {
   const { bytes, truth } = buildSpeCase("spe-n1");
   await drop(page, saved("perf.data", bytes));
   await openTab(page, "Packets");

@@ -31,7 +31,7 @@ const test = base.extend({
   },
 });
 
-test("a hosted bundle shows its Overview after a few small requests, and decodes the rest by ranges @slow", async ({
+test("a hosted bundle shows its Overview after a few small requests, and decodes the rest by ranges", async ({
   page,
   colleague,
   files,
@@ -118,7 +118,7 @@ test("a file that changes midway is not mixed with what was read before", async 
   await expect(page.getByRole("table").first()).toBeVisible();
 });
 
-test("a published site lists its bundles under any path, and an upload that fails says why @slow", async ({
+test("a published site lists its bundles under any path, and an upload that fails says why", async ({
   colleague,
   files,
 }) => {

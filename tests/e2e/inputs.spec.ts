@@ -27,7 +27,7 @@ function folderOf(name, files) {
   return dirname(Object.entries(files).map(([path, bytes]) => saved(join(name, path), bytes))[0]);
 }
 
-test("a raw dump is recognized, and a form asks where its binary lay @slow", async ({ page }) => {
+test("a raw dump is recognized, and a form asks where its binary lay", async ({ page }) => {
   await drop(page, saved("tmc_etr0", framed), ORDERS);
   const form = page.getByRole("dialog", { name: "Open a raw dump" });
   await expect(form).toContainText("in frames, from 2 sources");
@@ -48,7 +48,7 @@ test("a raw dump is recognized, and a form asks where its binary lay @slow", asy
   await expectCounts(page, stays.slice(1));
 });
 
-test("a snapshot's folder opens, and a binary gives it names", async ({ page }) => {
+test("a snapshot's folder opens, and a binary gives it names @quick", async ({ page }) => {
   await drop(page, folderOf("board", ordersSnapshot(true)));
   await expect(selectionCount(page)).toHaveText(`${spelled(instructionsOf(stays))} instructions`);
   await drop(page, ORDERS);

@@ -26,31 +26,25 @@ test("a large file shows its start while it is indexed, and then all of it", asy
   expect((await rowsOf(page, "Functions")).length).toBeGreaterThan(10);
 });
 
-test(
-  "the least of very many functions reaches the page, with its sums",
-  { tag: "@slow" },
-  async ({ page }) => {
-    const [path, folder] = ["perf.data", "bin"].map((name) => test.info().outputPath(name));
-    writeManySymbols(60_000, path, folder);
-    const expected = parseTsv(sightline(["report", path, "--symbols", folder, "--format", "tsv"]).stdout);
-    expect(expected.length).toBeGreaterThan(12_000);
-    await drop(page, path, folder);
-    await openTab(page, "Functions");
-    await expect(page.getByRole("table", { name: "Functions" })).toHaveAttribute(
-      "aria-rowcount",
-      String(expected.length + 1),
-    );
-    const last = expected.findLast(({ loads }) => loads === "1");
-    await page.getByRole("searchbox").fill(/operation\d+\(/.exec(last.function)[0].slice(0, -1));
-    await expect
-      .poll(() => rowsOf(page, "Functions"))
-      .toContainEqual(
-        expect.objectContaining({ Function: last.function, Samples: last.samples, Loads: "1" }),
-      );
-  },
-);
+test("the least of very many functions reaches the page, with its sums", async ({ page }) => {
+  const [path, folder] = ["perf.data", "bin"].map((name) => test.info().outputPath(name));
+  writeManySymbols(60_000, path, folder);
+  const expected = parseTsv(sightline(["report", path, "--symbols", folder, "--format", "tsv"]).stdout);
+  expect(expected.length).toBeGreaterThan(12_000);
+  await drop(page, path, folder);
+  await openTab(page, "Functions");
+  await expect(page.getByRole("table", { name: "Functions" })).toHaveAttribute(
+    "aria-rowcount",
+    String(expected.length + 1),
+  );
+  const last = expected.findLast(({ loads }) => loads === "1");
+  await page.getByRole("searchbox").fill(/operation\d+\(/.exec(last.function)[0].slice(0, -1));
+  await expect
+    .poll(() => rowsOf(page, "Functions"))
+    .toContainEqual(expect.objectContaining({ Function: last.function, Samples: last.samples, Loads: "1" }));
+});
 
-test("the lanes of a crowd are drawn as they scroll into view", { tag: "@slow" }, async ({ page }) => {
+test("the lanes of a crowd are drawn as they scroll into view", async ({ page }) => {
   const path = test.info().outputPath("perf.data");
   writeCrowd(300, path);
   await drop(page, path, SYMFS);
@@ -72,7 +66,7 @@ test("the lanes of a crowd are drawn as they scroll into view", { tag: "@slow" }
   }
 });
 
-test("a filter reaches the threads that are too many to choose from", { tag: "@slow" }, async ({ page }) => {
+test("a filter reaches the threads that are too many to choose from", async ({ page }) => {
   const path = test.info().outputPath("perf.data");
   writeCrowd(600, path);
   const tids = parseTsv(
@@ -88,21 +82,19 @@ test("a filter reaches the threads that are too many to choose from", { tag: "@s
   await expect(choice).toHaveValue(other);
 });
 
-test(
-  "all the contended lines of a large capture are drawn, each with its costliest accesses",
-  { tag: "@slow" },
-  async ({ page }) => {
-    const path = test.info().outputPath("perf.data");
-    writeSpeBenchmark(40, path);
-    const lines = parseTsv(
-      sightline(["report", path, "--symbols", SYMFS, "--by", "cacheline", "--format", "tsv"]).stdout,
-    ).filter(({ sharing }) => sharing !== "none");
-    expect(lines.length).toBeGreaterThan(2);
-    await drop(page, path, SYMFS);
-    await openTab(page, "Sharing");
-    await expect(page.getByRole("heading", { name: / at 0x/ })).toHaveText(
-      lines.slice(0, 20).map(({ line }) => new RegExp(`${line}$`)),
-    );
-    await expect(page.getByText(/^These are the 500 costliest of [\d,]+ rows/).first()).toBeVisible();
-  },
-);
+test("all the contended lines of a large capture are drawn, each with its costliest accesses", async ({
+  page,
+}) => {
+  const path = test.info().outputPath("perf.data");
+  writeSpeBenchmark(40, path);
+  const lines = parseTsv(
+    sightline(["report", path, "--symbols", SYMFS, "--by", "cacheline", "--format", "tsv"]).stdout,
+  ).filter(({ sharing }) => sharing !== "none");
+  expect(lines.length).toBeGreaterThan(2);
+  await drop(page, path, SYMFS);
+  await openTab(page, "Sharing");
+  await expect(page.getByRole("heading", { name: / at 0x/ })).toHaveText(
+    lines.slice(0, 20).map(({ line }) => new RegExp(`${line}$`)),
+  );
+  await expect(page.getByText(/^These are the 500 costliest of [\d,]+ rows/).first()).toBeVisible();
+});

@@ -31,7 +31,7 @@ async function expectDisassembly(page, name) {
   await expect(page.getByRole("table", { name: "Disassembly" })).toContainText("ret");
 }
 
-test("after one visit, everything works with the server gone @slow", async ({ page }) => {
+test("after one visit, everything works with the server gone", async ({ page }) => {
   const server = await visit(page, SITE);
   server.stop();
   await page.goto(`${server.url}?from=chat`);
@@ -74,7 +74,7 @@ function release(folder) {
   appendFileSync(join(folder, "assets/index-2.js"), "\nwindow.isNew = true;");
 }
 
-test("an update is offered, and neither this tab nor another loses its capture @slow", async ({
+test("an update is offered, and neither this tab nor another loses its capture", async ({
   page,
   context,
 }) => {

@@ -61,10 +61,7 @@ test("a view link lands on the same view, and only with the same capture", async
   await expectCpu2(colleague);
 });
 
-test("recent captures open from a link, lend their binaries, and can be cleared @slow", async ({
-  page,
-  site,
-}) => {
+test("recent captures open from a link, lend their binaries, and can be cleared", async ({ page, site }) => {
   await dropAndKeep(page, site, saved("first.data", percpu.bytes), SYMFS);
   const link = `${page.url()}&tab=flame&cpu=2`;
   await page.goto(site);
@@ -88,7 +85,7 @@ test("recent captures open from a link, lend their binaries, and can be cleared 
   await expect(page.getByRole("table", { name: "Missing binaries" })).toBeVisible();
 });
 
-test("a snapshot link shows the table, the flame graph or the function, without the capture @slow", async ({
+test("a snapshot link shows the table, the flame graph or the function, without the capture", async ({
   page,
   colleague,
 }) => {
@@ -127,7 +124,7 @@ test("a snapshot link shows the table, the flame graph or the function, without 
   );
 });
 
-test("a bundle is as large as Share said, and brings the view, the note and the sources @slow", async ({
+test("a bundle is as large as Share said, and brings the view, the note and the sources", async ({
   page,
   colleague,
   site,
@@ -156,7 +153,7 @@ test("a bundle is as large as Share said, and brings the view, the note and the 
   await expect(colleague.getByRole("region", { name: "Source" })).toContainText("hash_round(");
 });
 
-test("one HTML file opens from disk, decodes and disassembles, and asks the network for nothing @slow", async ({
+test("one HTML file opens from disk, decodes and disassembles, and asks the network for nothing", async ({
   page,
   colleague,
 }) => {
@@ -206,7 +203,10 @@ test("a newer, damaged or oversized link is refused", async ({ page, site }) => 
   }
 });
 
-test("the policy of both pages forbids scripts that are not Sightline's", async ({ browser, site }) => {
+test("the policy of both pages forbids scripts that are not Sightline's @quick", async ({
+  browser,
+  site,
+}) => {
   for (const url of [site, pathToFileURL(join(PROGRAMS, "../../../dist/web/standalone.html")).href]) {
     const page = await browser.newPage();
     await page.goto(url);

@@ -18,7 +18,7 @@ import {
 
 const frameDetails = (page) => page.locator(".frame-details");
 
-test("the ETM demo is labelled, and its first insight leads to the slow request", async ({ page }) => {
+test("the ETM demo is labelled, and its first insight leads to the slow request @quick", async ({ page }) => {
   const [slow] = callsOf(buildEtmDemo().stays, DEMO_SERVER_PID, "rebuild_price_index");
   await openDemo(page, /ETM demo/);
   await expect(page.getByRole("banner").getByText("Simulated", { exact: true })).toBeVisible();
@@ -48,7 +48,7 @@ test("the flame graph zooms, searches and inverts, by pointer and by keys", asyn
   await expect(frameDetails(page)).toContainText("hash_round");
 });
 
-test("one selection drives every tab, and lives in the URL", async ({ page }) => {
+test("one selection drives every tab, and lives in the URL @quick", async ({ page }) => {
   const { stays } = buildEtmDemo();
   const logger = `${spelled(instructionsOf(stays.filter(({ tid }) => tid === DEMO_LOGGER_PID)))} instructions`;
   await openDemo(page, /ETM demo/);
@@ -141,7 +141,7 @@ test("a table sorts, searches and copies", async ({ page, context }) => {
 });
 
 for (const colorScheme of ["light", "dark"]) {
-  test(`every view passes axe and fits 900 pixels in the ${colorScheme} theme @slow`, async ({ page }) => {
+  test(`every view passes axe and fits 900 pixels in the ${colorScheme} theme`, async ({ page }) => {
     test.slow();
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width: 900, height: 700 });

@@ -25,7 +25,7 @@ test.beforeAll(() => {
 });
 test.afterAll(() => app.remove());
 
-test("@slow each example for Node prints what its comments say", () => {
+test("each example for Node prints what its comments say", () => {
   const examples = examplesIn(DOCS, "js");
   expect(examples.length).toBeGreaterThan(3);
   for (const code of examples) {
@@ -37,7 +37,7 @@ test("@slow each example for Node prints what its comments say", () => {
   expect(existsSync(join(app.path, "dram.parquet"))).toBe(true);
 });
 
-test("@slow the example for a browser has the right types, and runs in a Vite app", async ({ page }) => {
+test("the example for a browser has the right types, and runs in a Vite app", async ({ page }) => {
   const root = app.path;
   write(root, "main.ts", examplesIn(DOCS, "ts")[0]);
   write(

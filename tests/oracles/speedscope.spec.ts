@@ -40,16 +40,16 @@ async function understood(page, name, ...options) {
 
 const truth = foldedStacks(loadRun("orders"));
 
-test("@slow speedscope finds the emulator's stacks in the folded ones", async ({ page }) => {
+test("speedscope finds the emulator's stacks in the folded ones", async ({ page }) => {
   expect(await understood(page, "run.folded", "--format", "folded")).toEqual(truth);
 });
 
-test("@slow speedscope finds them in the calls, by instructions", async ({ page }) => {
+test("speedscope finds them in the calls, by instructions", async ({ page }) => {
   const weights = await understood(page, "run.json", "--format", "perfetto", "--axis", "instructions");
   expect(new Map([...weights].map(([stack, micros]) => [stack, Math.round(1000 * micros)]))).toEqual(truth);
 });
 
-test("@slow speedscope finds no other stack in the calls by time", async ({ page }) => {
+test("speedscope finds no other stack in the calls by time", async ({ page }) => {
   const stacks = [...(await understood(page, "run.json", "--format", "perfetto")).keys()];
   expect(stacks.length).toBeGreaterThan(truth.size / 2);
   expect(stacks.filter((stack) => !truth.has(stack.replace(/;\[.*\]$/, "")))).toEqual([]);

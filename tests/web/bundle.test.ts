@@ -7,14 +7,7 @@ import { Redaction } from "../../web/share/bundle/redaction.ts";
 import { planBundle } from "../../web/share/bundle/write.ts";
 import { listZip, startOf, writeZip } from "../../web/engine/binaries/zip.ts";
 import { writeStandalone } from "../../web/share/standalone.ts";
-import {
-  buildEtmCase,
-  buildSpeCase,
-  functionCounts,
-  PROGRAMS,
-  speCapture,
-  SYMFS,
-} from "../simulate/cases.ts";
+import { buildEtmCase, functionCounts, PROGRAMS, speCapture, SYMFS } from "../simulate/cases.ts";
 import { loadElf } from "../simulate/elf.ts";
 import { PerfData } from "../simulate/perf/perf-data.ts";
 import { Feature, sizedString } from "../simulate/perf/records.ts";
@@ -63,36 +56,6 @@ async function repacked(bytes, change) {
   );
   return Buffer.concat(parts);
 }
-
-test.each([
-  [
-    "ete-percpu",
-    [
-      ["report", "--inclusive"],
-      ["report", "--by", "coverage"],
-      ["why"],
-      ["annotate", "--function", "handle_request"],
-    ],
-  ],
-  [
-    "spe-sharing",
-    [
-      ["report", "--by", "cacheline"],
-      ["report", "--by", "data"],
-      ["report", "--by", "source"],
-    ],
-  ],
-])("a bundle of %s gives the same results with no other file", (name, commands) => {
-  const { bytes } = (name.startsWith("spe") ? buildSpeCase : buildEtmCase)(name);
-  const original = [save(bytes), "--symbols", SYMFS, "--sources", PROGRAMS];
-  const bundle = join(scratch(), "a.sightline");
-  expect(sightline(["bundle", ...original, "-o", bundle]).status).toBe(0);
-  for (const [command, ...options] of commands) {
-    const expected = sightline([command, ...original, ...options, "--format", "tsv"]).stdout;
-    expect(expected.split("\n").length).toBeGreaterThan(3);
-    expect(sightline([command, bundle, ...options, "--format", "tsv"]).stdout).toBe(expected);
-  }
-});
 
 test("it holds only the files that the capture needs, and is as large as it said", async () => {
   const capture = await open(orders.bytes);

@@ -1,5 +1,4 @@
 // The truth is what QEMU executed, instruction by instruction.
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import {
   buildEtmCase,
@@ -33,36 +32,6 @@ test.each(["often", "sync"])(
     expect(calls.filter(({ duration, work }) => duration - work > 880)).toHaveLength(37);
   },
 );
-
-test("no answer about calls depends on where the trace is cut, or on the decoder", async () => {
-  const answers = async (options) => {
-    const capture = await open(percpu.bytes, options);
-    const { calls } = await capture.query("listCalls", {}, { name: "handle_request" });
-    const slow = calls.reduce((a, b) => (b.length > a.length ? b : a));
-    const all = [
-      calls,
-      await capture.calls("discount"),
-      await capture.query("explain", {}, { call: slow }),
-      (await capture.query("functionTimes", {}, {})).edges.filter(({ instructions }) => instructions),
-      await capture.query("callInsights", {}, {}),
-    ];
-    // Functions are numbered in the order in which their binaries are met.
-    return JSON.stringify(
-      all,
-      (key, value) => (key === "id" ? undefined : typeof value === "bigint" ? String(value) : value),
-      1,
-    );
-  };
-  const whole = await answers({});
-  const ways = fc.record({
-    pieceBytes: fc.integer({ min: 100, max: 40_000 }),
-    decoder: fc.constantFrom("auto", "auto", "opencsd"),
-  });
-  await fc.assert(
-    fc.asyncProperty(ways, async (options) => void expect(await answers(options)).toBe(whole)),
-    { seed: 2, numRuns: 6 },
-  );
-});
 
 describe("every call of a function", () => {
   test("has the emulator's count, percentiles and order", async () => {

@@ -16,6 +16,7 @@ import {
 } from "../simulate/cases.ts";
 import { EtmSession } from "../simulate/etm/session.ts";
 import { countsOf, digest, open, rangeRows } from "./support/engine.ts";
+import { describeTraces, QUICK_CASES } from "./support/whole.ts";
 
 function folded(tree) {
   return new Map(
@@ -23,18 +24,7 @@ function folded(tree) {
   );
 }
 
-describe.each(ETM_CASES)("$name", ({ build }) => {
-  test.each([{}, { pieceBytes: 4096 }, { decoder: "opencsd" }])(
-    "decodes to what ran, with %o",
-    async (options) => {
-      const { bytes, truth, stays } = build();
-      const capture = await open(bytes, options);
-      expect(digest(await rangeRows(capture))).toEqual(digest(truth));
-      expect(countsOf(await capture.summary())).toEqual(functionCounts(stays));
-      expect(capture.health().gaps).toEqual([]);
-    },
-  );
-});
+describeTraces(ETM_CASES.slice(0, QUICK_CASES));
 
 test.each(["ete-percpu", "ete-per-thread-migrate", "etm4-per-thread-overlap"])(
   "a thread of %s has its ranges in order across CPUs",

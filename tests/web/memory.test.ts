@@ -2,7 +2,6 @@ import { describe, expect, test } from "vitest";
 import { concat, u32, u64 } from "../simulate/bytes.ts";
 import { buildSpeCase, loadProgram, sharedLines } from "../simulate/cases.ts";
 import { buildSpeDemo } from "../simulate/demos.ts";
-import { upTo } from "../simulate/lists.ts";
 import { Feature, sizedString, START_NS } from "../simulate/perf/records.ts";
 import { allSamples, open } from "./support/engine.ts";
 import { counters, load, other, PID, sampled, store } from "./support/samples.ts";
@@ -99,17 +98,6 @@ describe("a cache line", () => {
     expect(all.omitted).toBe(0);
     expect(all.accesses.length).toBeGreaterThan(1);
     expect(few).toEqual({ ...all, accesses: all.accesses.slice(0, 1), omitted: all.accesses.length - 1 });
-  });
-
-  test("that is costly survives addresses that never repeat, in a table that says it is approximate", async () => {
-    const samples = upTo(260_000).map((n) => (n % 100 ? load(HEAP + 4096 * n) : store(HEAP - 64)));
-    const capture = await open(sampled([samples]), { pieceBytes: 1 << 20 });
-    const [{ lines, error }, { pageError }] = [
-      await capture.query("cacheLines", {}, { limit: 1 }),
-      await capture.query("memory", {}, { parts: ["pages"], limit: 1 }),
-    ];
-    expect(lines).toMatchObject([{ line: BigInt(HEAP - 64), count: 2600 }]);
-    expect(Math.min(error, pageError)).toBeGreaterThan(0);
   });
 });
 

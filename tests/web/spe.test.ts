@@ -1,14 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { MOST_SORTED } from "../../web/engine/queries/sample-list.ts";
 import { ByteWriter } from "../simulate/bytes.ts";
-import {
-  buildSpeCase,
-  loadProgram,
-  SAMPLE_COLUMNS,
-  SAMPLED_PID,
-  SPE_CASES,
-  speCapture,
-} from "../simulate/cases.ts";
+import { buildSpeCase, loadProgram, SAMPLED_PID, SPE_CASES, speCapture } from "../simulate/cases.ts";
 import { buildSpeDemo } from "../simulate/demos.ts";
 import { AuxFlag } from "../simulate/perf/records.ts";
 import { serverSession } from "../simulate/spe/cases.ts";
@@ -17,30 +10,9 @@ import { Midr } from "../simulate/spe/models.ts";
 import { writeSample } from "../simulate/spe/sample.ts";
 import { FIRST_SAMPLE_NS } from "../simulate/spe/session.ts";
 import { allSamples, findingIds, open, sampleRow } from "./support/engine.ts";
+import { describeSamples, expectTruth, line, QUICK_CASES } from "./support/whole.ts";
 
-const line = (row) =>
-  SAMPLE_COLUMNS.slice(0, -1)
-    .map((key) => row[key])
-    .join(" ");
-
-async function expectTruth(capture, truth) {
-  const levels = new Map((await allSamples(capture)).map(sampleRow).map((row) => [line(row), row.level]));
-  expect(
-    (await allSamples(capture)).map(sampleRow).map(line).sort().join("\n") ===
-      truth.map(line).sort().join("\n"),
-  ).toBe(true);
-  expect(truth.filter((row) => row.level !== "*" && levels.get(line(row)) !== row.level)).toEqual([]);
-}
-
-describe.each(SPE_CASES)("$name", ({ build }) => {
-  test.each([{}, { pieceBytes: 1000 }])(
-    "decodes to the samples that were written, with %o",
-    async (options) => {
-      const { bytes, truth } = build();
-      await expectTruth(await open(bytes, options), truth);
-    },
-  );
-});
+describeSamples(SPE_CASES.slice(0, QUICK_CASES));
 
 test("the profile adds up each function's samples and latency", async () => {
   const { bytes, truth } = buildSpeCase("spe-n1");

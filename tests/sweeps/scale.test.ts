@@ -10,9 +10,9 @@ import { writeSpeBenchmark } from "../simulate/benchmarks.ts";
 import { buildEtmCase, buildSpeCase, SHOPD_PID, SYMFS } from "../simulate/cases.ts";
 import { writeCrowd, writeOneBuffer, writeTinyRecords } from "../simulate/etm/shapes.ts";
 import { writeManySymbols, writeScattered } from "../simulate/spe/shapes.ts";
-import { parseTsv, sightline } from "./support/cli.ts";
-import { host, open, placeAt } from "./support/engine.ts";
-import { scratch } from "./support/files.ts";
+import { parseTsv, sightline } from "../web/support/cli.ts";
+import { host, open, placeAt } from "../web/support/engine.ts";
+import { scratch } from "../web/support/files.ts";
 
 test.each([
   ["tiny records", (path) => writeTinyRecords(5000, path)],

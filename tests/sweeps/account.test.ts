@@ -3,9 +3,9 @@ import { describe, expect, test } from "vitest";
 import { u8 } from "../simulate/bytes.ts";
 import { ETM_CASES, functionCounts, SPE_CASES } from "../simulate/cases.ts";
 import { AuxFlag } from "../simulate/perf/records.ts";
-import { countsOf, open } from "./support/engine.ts";
-import { interruptedBy, RESERVED, written } from "./support/flawed.ts";
-import { checkup, FRAMED, sampled, total } from "./support/health.ts";
+import { countsOf, open } from "../web/support/engine.ts";
+import { interruptedBy, RESERVED, written } from "../web/support/flawed.ts";
+import { checkup, FRAMED, sampled, total } from "../web/support/health.ts";
 
 const WAYS = [{}, { pieceBytes: 512 }, { pieceBytes: 4096, decoder: "opencsd" }];
 

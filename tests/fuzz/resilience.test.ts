@@ -7,10 +7,10 @@ import { Capture } from "../../web/engine/capture.ts";
 import { quoted } from "../../web/engine/shell.ts";
 import { buildEtmCase, buildSpeCase, instructionsOf, SYMFS } from "../simulate/cases.ts";
 import { AuxFlag } from "../simulate/perf/records.ts";
-import { sightline } from "./support/cli.ts";
-import { host, open, placeAt } from "./support/engine.ts";
-import { save } from "./support/files.ts";
-import { ORIGIN, written } from "./support/flawed.ts";
+import { sightline } from "../web/support/cli.ts";
+import { host, open, placeAt } from "../web/support/engine.ts";
+import { save } from "../web/support/files.ts";
+import { ORIGIN, written } from "../web/support/flawed.ts";
 
 /** `(func (export "trap") unreachable)` */
 const TRAP = Buffer.from("0061736d0100000001040160000003020100070801047472617000000a05010300000b", "hex");

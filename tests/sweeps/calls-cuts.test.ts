@@ -1,0 +1,36 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { buildEtmCase } from "../simulate/cases.ts";
+import { open } from "../web/support/engine.ts";
+
+const percpu = buildEtmCase("ete-percpu");
+
+test("no answer about calls depends on where the trace is cut, or on the decoder", async () => {
+  const answers = async (options) => {
+    const capture = await open(percpu.bytes, options);
+    const { calls } = await capture.query("listCalls", {}, { name: "handle_request" });
+    const slow = calls.reduce((a, b) => (b.length > a.length ? b : a));
+    const all = [
+      calls,
+      await capture.calls("discount"),
+      await capture.query("explain", {}, { call: slow }),
+      (await capture.query("functionTimes", {}, {})).edges.filter(({ instructions }) => instructions),
+      await capture.query("callInsights", {}, {}),
+    ];
+    // Functions are numbered in the order in which their binaries are met.
+    return JSON.stringify(
+      all,
+      (key, value) => (key === "id" ? undefined : typeof value === "bigint" ? String(value) : value),
+      1,
+    );
+  };
+  const whole = await answers({});
+  const ways = fc.record({
+    pieceBytes: fc.integer({ min: 100, max: 40_000 }),
+    decoder: fc.constantFrom("auto", "auto", "opencsd"),
+  });
+  await fc.assert(
+    fc.asyncProperty(ways, async (options) => void expect(await answers(options)).toBe(whole)),
+    { seed: 2, numRuns: 6 },
+  );
+});

@@ -1,0 +1,5 @@
+import { ETM_CASES, SPE_CASES } from "../simulate/cases.ts";
+import { describeSamples, describeTraces, QUICK_CASES } from "../web/support/whole.ts";
+
+describeTraces(ETM_CASES.slice(QUICK_CASES));
+describeSamples(SPE_CASES.slice(QUICK_CASES));
