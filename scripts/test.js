@@ -2,14 +2,15 @@
 import { delimiter } from "node:path";
 import { ensureBrowser } from "./setup/browser.js";
 import { buildFuzzers, buildNative, buildProduct, buildProgram } from "./setup/builds.js";
+import { runCoreTests } from "./setup/core-tests.js";
 import { programOfSid } from "./setup/debian.js";
 import { llvmTool } from "./setup/llvm.js";
 import { ensureProgram } from "./setup/packages.js";
-import { main, run, runPackage } from "./setup/shell.js";
+import { main, runPackage } from "./setup/shell.js";
 import { ensureSource, SOURCES } from "./setup/sources.js";
 
 async function quick() {
-  run(`${await buildNative()}/core_tests`, ["--gtest_brief=1"]);
+  await runCoreTests(await buildNative());
   ensureProgram("bzip2", { apt: ["bzip2"], conda: ["bzip2"] });
   runPackage("vitest", ["run", "--project", "quick"]);
   ensureBrowser();
@@ -19,7 +20,7 @@ async function quick() {
 async function slow() {
   // LeakSanitizer needs ptrace, which many containers forbid.
   const env = { SIGHTLINE_SEEDS: "96", ASAN_OPTIONS: "detect_leaks=0" };
-  run(`${await buildNative({ sanitize: true })}/core_tests`, ["--gtest_brief=1"], { env });
+  await runCoreTests(await buildNative({ sanitize: true }), env);
   ensureProgram("zstd", { apt: ["zstd"], conda: ["zstd"] });
   ensureProgram("aarch64-linux-gnu-g++", { apt: ["g++-aarch64-linux-gnu"] });
   ensureProgram("qemu-aarch64", { apt: ["qemu-user"] });

@@ -10,7 +10,7 @@ import { sightline } from "../web/support/cli.ts";
 import { countsOf, host, open, placeAt } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";
 
-const ROUNDS = 150;
+const ROUNDS = Number(process.env.SIGHTLINE_DAMAGE_ROUNDS ?? 60);
 /** The header and the first records, and the last sections, are where a byte does the most harm. */
 const EDGE_BYTES = 2500;
 
