@@ -1,14 +1,8 @@
 // The bytes in the file, and the simulator's truth, are what the list must agree with.
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, buildSpeCase, ORDERS_PID } from "../simulate/cases.ts";
+import { ORDERS_PID } from "../simulate/cases.ts";
 import { allPackets, allSamples, open } from "../web/support/engine.ts";
-
-const build = (name) => (name.startsWith("spe") ? buildSpeCase : buildEtmCase)(name);
-const spelled = (bytes) =>
-  Buffer.from(bytes)
-    .toString("hex")
-    .replace(/..(?=.)/g, "$& ");
-const bare = (bytes, options) => open(bytes, { symbols: [], ...options });
+import { bare, build, spelled } from "../web/support/packets.ts";
 
 describe.each([
   "ete-percpu",

@@ -1,18 +1,12 @@
 // The bytes in the file, and the simulator's truth, are what the list must agree with.
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, buildSpeCase, loadProgram } from "../simulate/cases.ts";
+import { loadProgram } from "../simulate/cases.ts";
 import { traceIdOf } from "../simulate/etm/system.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
-import { allPackets, open } from "./support/engine.ts";
+import { allPackets } from "./support/engine.ts";
 import { save } from "./support/files.ts";
 import { interruptedBy, OVERFLOW, written } from "./support/flawed.ts";
-
-const build = (name) => (name.startsWith("spe") ? buildSpeCase : buildEtmCase)(name);
-const spelled = (bytes) =>
-  Buffer.from(bytes)
-    .toString("hex")
-    .replace(/..(?=.)/g, "$& ");
-const bare = (bytes, options) => open(bytes, { symbols: [], ...options });
+import { bare, build, spelled } from "./support/packets.ts";
 
 test("the packets in frames are those that the source wrote", async () => {
   const { bytes, trace } = written(({ trace, buffer }) => buffer(trace), { tracer: "etm4" });
