@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <tuple>
+#include <utility>
 
 #include "core/image/plt.h"
 
@@ -20,18 +21,22 @@ bool names_code(const ElfSymbol& symbol) {
 }
 
 std::vector<CodeSymbol> read_symbol_tables(const Elf& binary, const Elf* debug) {
-  std::vector<ElfSymbol> symbols;
+  std::vector<std::pair<const Elf*, const ElfSection*>> tables;
   for (const uint32_t type : {elf::kSymtab, elf::kDynsym}) {
     for (const Elf* file : {debug, &binary}) {
       if (file == nullptr) continue;
-      const auto& sections = file->sections();
-      const auto table = std::ranges::find(sections, type, &ElfSection::type);
-      if (table == sections.end()) continue;
-      for (const ElfSymbol& symbol : file->symbols(*table)) {
-        if (symbol.section < sections.size() && sections[symbol.section].executable && names_code(symbol)) {
-          symbols.push_back(symbol);
-        }
-      }
+      const auto table = std::ranges::find(file->sections(), type, &ElfSection::type);
+      if (table == file->sections().end()) continue;
+      file->require_symbols(*table);
+      tables.emplace_back(file, &*table);
+    }
+  }
+  std::vector<ElfSymbol> symbols;
+  for (const auto& [file, table] : tables) {
+    const auto& sections = file->sections();
+    for (const ElfSymbol& symbol : file->symbols(*table)) {
+      if (symbol.section < sections.size() && sections[symbol.section].executable && names_code(symbol))
+        symbols.push_back(symbol);
     }
   }
   drop_aliases(symbols);
@@ -70,25 +75,27 @@ std::vector<uint64_t> read_unwind_index(const Elf& binary) {
   return starts;
 }
 
-void sort_by_address(std::vector<CodeSymbol>& symbols) {
-  std::ranges::stable_sort(symbols, {}, &CodeSymbol::address);
+/// `symbols` is in the order of addresses, and stays so.
+void merge_into(std::vector<CodeSymbol>& symbols, std::vector<CodeSymbol> more) {
+  std::ranges::stable_sort(more, {}, &CodeSymbol::address);
+  const auto added = symbols.insert(symbols.end(), more.begin(), more.end());
+  std::ranges::inplace_merge(symbols, added, {}, &CodeSymbol::address);
 }
 
-void add_stubs(const Elf& binary, std::vector<CodeSymbol>& symbols) {
+void add_stubs(const std::vector<PltStub>& found, std::vector<CodeSymbol>& symbols) {
   std::vector<CodeSymbol> stubs;
-  for (const PltStub& stub : find_plt_stubs(binary)) {
+  for (const PltStub& stub : found) {
     std::string_view name = stub.target;
     const auto resolver = std::ranges::lower_bound(symbols, stub.resolver, {}, &CodeSymbol::address);
     if (name.empty() && resolver != symbols.end() && resolver->address == stub.resolver)
       name = resolver->name;
     stubs.push_back({stub.address, stub.end, name, !name.empty()});
   }
-  symbols.insert(symbols.end(), stubs.begin(), stubs.end());
-  sort_by_address(symbols);
+  merge_into(symbols, std::move(stubs));
 }
 
-void add_unnamed_functions(const Elf& binary, std::vector<CodeSymbol>& symbols) {
-  const std::vector<uint64_t> starts = read_unwind_index(binary);
+void add_unnamed_functions(const std::vector<uint64_t>& starts, std::vector<CodeSymbol>& symbols) {
+  std::vector<CodeSymbol> unnamed;
   const size_t named = symbols.size();
   size_t next = 0;
   uint64_t covered = 0;
@@ -98,9 +105,9 @@ void add_unnamed_functions(const Elf& binary, std::vector<CodeSymbol>& symbols) 
     if (starts[at] < covered) continue;
     uint64_t end = at + 1 < starts.size() ? starts[at + 1] : ~uint64_t{0};
     if (next < named) end = std::min(end, symbols[next].address);
-    if (end > starts[at]) symbols.push_back({starts[at], end, "", false});
+    if (end > starts[at]) unnamed.push_back({starts[at], end, "", false});
   }
-  sort_by_address(symbols);
+  merge_into(symbols, std::move(unnamed));
 }
 
 }  // namespace
@@ -111,17 +118,28 @@ void drop_aliases(std::vector<ElfSymbol>& symbols) {
                       symbol.binding != elf::kGlobal, symbol.name.find_first_not_of('_'),
                       ~symbol.name.size());
   };
-  std::ranges::stable_sort(symbols, [&](const ElfSymbol& a, const ElfSymbol& b) {
-    return a.address != b.address ? a.address < b.address : rank(a) < rank(b);
-  });
-  const auto aliases = std::ranges::unique(symbols, {}, &ElfSymbol::address);
-  symbols.erase(aliases.begin(), aliases.end());
+  // Symbols are large, so only their places are sorted. Of equal ranks, the first wins.
+  std::vector<std::pair<uint64_t, uint32_t>> order(symbols.size());
+  for (uint32_t at = 0; at < order.size(); ++at) order[at] = {symbols[at].address, at};
+  std::ranges::sort(order);
+  std::vector<ElfSymbol> kept;
+  kept.reserve(order.size());
+  for (const auto& [address, at] : order) {
+    if (kept.empty() || kept.back().address != address)
+      kept.push_back(symbols[at]);
+    else if (rank(symbols[at]) < rank(kept.back()))
+      kept.back() = symbols[at];
+  }
+  symbols = std::move(kept);
 }
 
 std::vector<CodeSymbol> find_code_symbols(const Elf& binary, const Elf* debug) {
+  // Each part of the file that is not there yet starts this over, so the costly step comes last.
+  const std::vector<PltStub> stubs = find_plt_stubs(binary);
+  const std::vector<uint64_t> starts = read_unwind_index(binary);
   std::vector<CodeSymbol> symbols = read_symbol_tables(binary, debug);
-  add_stubs(binary, symbols);
-  add_unnamed_functions(binary, symbols);
+  add_stubs(stubs, symbols);
+  add_unnamed_functions(starts, symbols);
   return symbols;
 }
 

@@ -146,6 +146,11 @@ ByteView Elf::contents(const ElfSegment& segment) const {
   return file_->read(segment.offset, segment.file_size);
 }
 
+void Elf::require_symbols(const ElfSection& table) const {
+  contents(table);
+  strings(table.link);
+}
+
 std::vector<ElfSymbol> Elf::symbols(const ElfSection& table) const {
   const size_t stride = wide_ ? 24 : 16;
   const ByteView entries = contents(table);

@@ -65,6 +65,8 @@ class Elf {
   std::string_view name_of(const ElfSection& section) const;
   ByteView contents(const ElfSection& section) const;
   ByteView contents(const ElfSegment& segment) const;
+  /// Asks for the bytes that `symbols` will need.
+  void require_symbols(const ElfSection& table) const;
   std::vector<ElfSymbol> symbols(const ElfSection& table) const;
   std::vector<ElfRelocation> relocations(const ElfSection& table) const;
   std::optional<uint64_t> offset_of(uint64_t address) const;

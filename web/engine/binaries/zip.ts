@@ -1,36 +1,15 @@
 /** Zip archives whose members are stored, so that they can be read by ranges. */
-import {
-  configure,
-  type FileEntry,
-  Reader,
-  ZipReader,
-  ZipWriter,
-} from "@zip.js/zip.js/lib/zip-core-custom.js";
+import type { FileEntry } from "@zip.js/zip.js";
 import { Fields } from "../../perf/fields.ts";
 import { type ByteSource, InputError, readRange, startsWith } from "../../perf/source.ts";
-
-configure({ useWebWorkers: false, chunkSize: 1 << 20 });
+import type * as ZipLibrary from "./zip-library.ts";
 
 const LOCAL_HEADER_BYTES = 30;
-const LARGEST_DIRECTORY = 64 << 20;
 /** The same contents make the same bytes. */
 const WRITING = { level: 0, lastModDate: new Date(2000, 0, 1), extendedTimestamp: false };
 
-class SourceReader extends Reader<ByteSource> {
-  constructor(
-    private readonly source: ByteSource,
-    private readonly onRead?: (size: number) => void,
-  ) {
-    super(source);
-    this.size = source.size;
-  }
-
-  override async readUint8Array(offset: number, size: number): Promise<Uint8Array<ArrayBuffer>> {
-    if (size > LARGEST_DIRECTORY || offset < 0) throw new RangeError("not a part of a zip");
-    this.onRead?.(size);
-    return readRange(this.source, offset, size);
-  }
-}
+/** It is as large as the rest of the engine, and most runs meet no zip. */
+const library = (): Promise<typeof ZipLibrary> => import("./zip-library.ts");
 
 export type Member = [name: string, source: ByteSource];
 
@@ -40,6 +19,7 @@ export async function writeZip(
   write: (bytes: Uint8Array) => Promise<void>,
   onRead: (size: number) => void,
 ): Promise<void> {
+  const { SourceReader, ZipWriter } = await library();
   const zip = new ZipWriter(new WritableStream<Uint8Array>({ write }), WRITING);
   for (const [name, source] of members) await zip.add(name, new SourceReader(source, onRead));
   await zip.close();
@@ -52,6 +32,7 @@ function unlessDamaged(error: unknown): undefined {
 }
 
 export async function listZip(source: ByteSource): Promise<Map<string, FileEntry> | undefined> {
+  const { SourceReader, ZipReader } = await library();
   const entries = await new ZipReader(new SourceReader(source)).getEntries().catch(unlessDamaged);
   return entries && new Map(entries.flatMap((entry) => (entry.directory ? [] : [[entry.filename, entry]])));
 }
