@@ -2,11 +2,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { chromium } from "@playwright/test";
-import config from "../../playwright.config.ts";
 import { drop } from "../e2e/page.ts";
 import { startServer } from "../web/support/server.ts";
 import { SITE } from "../web/support/static.ts";
+import { launchChromium } from "./chromium.ts";
 
 /** Runs in the page. It notes when, after the user's last action, the count first changes and each job ends. */
 const WATCH = `
@@ -51,7 +50,7 @@ async function drag(page, from, until) {
 /** Opens a capture, selects, filters and visits `tabs`. Times are in milliseconds. */
 export async function explore(files, { filters = [], tabs = [], screenshots = "" } = {}) {
   const server = await startServer();
-  const browser = await chromium.launch(config.use.launchOptions);
+  const browser = await launchChromium();
   try {
     const page = await browser.newPage({ viewport: { width: 1600, height: 1000 }, serviceWorkers: "block" });
     page.setDefaultTimeout(1_800_000);

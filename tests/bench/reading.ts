@@ -1,8 +1,7 @@
 /** How fast Chromium hands over a file, in the way that the engine asks for it. */
 import { readFileSync } from "node:fs";
-import { chromium } from "@playwright/test";
 import ts from "typescript";
-import config from "../../playwright.config.ts";
+import { launchChromium } from "./chromium.ts";
 
 const READER = ts.transpile(readFileSync("web/engine/browser/blobs.ts", "utf8").replace("export ", ""), {
   target: ts.ScriptTarget.ES2023,
@@ -20,7 +19,7 @@ onmessage = async ({ data: [file, first, step] }) => {
 
 /** In seconds, with a worker on each core. */
 export async function readingInChromium(path: string): Promise<number> {
-  const browser = await chromium.launch(config.use.launchOptions);
+  const browser = await launchChromium();
   try {
     const page = await browser.newPage();
     await page.setContent("<input type=file>");

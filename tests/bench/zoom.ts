@@ -2,13 +2,12 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { chromium } from "@playwright/test";
-import config from "../../playwright.config.ts";
 import { drop } from "../e2e/page.ts";
 import { writeEtmBenchmark } from "../simulate/benchmarks.ts";
 import { SYMFS } from "../simulate/paths.ts";
 import { Random } from "../simulate/random.ts";
 import { startServer } from "../web/support/server.ts";
+import { launchChromium } from "./chromium.ts";
 
 const ZOOMS_EACH = 8;
 const folder = mkdtempSync(join(tmpdir(), "sightline-bench-"));
@@ -31,7 +30,7 @@ function timeZoom(zoom) {
 }
 
 const server = await startServer();
-const browser = await chromium.launch(config.use.launchOptions);
+const browser = await launchChromium();
 try {
   const page = await browser.newPage({ viewport: { width: 1600, height: 1000 } });
   page.setDefaultTimeout(600_000);
