@@ -136,3 +136,29 @@ test("Functions leads to callers and callees, and Coverage to the lines that did
   await click(page, "Step to its first execution");
   await expect(stackOf(page).first()).toHaveText("parse_request");
 });
+
+for (const deviceScaleFactor of [1, 1.5]) {
+  test.describe(`at ${deviceScaleFactor} screen pixels to one`, () => {
+    test.use({ deviceScaleFactor });
+
+    test("a call is painted where it is pointed at, in the colours of the theme", async ({ page }) => {
+      await openDemo(page, /ETM demo/);
+      await openTab(page, "Calls");
+      await page.getByRole("searchbox").fill("handle_request");
+      const colorAt = (y) =>
+        chartOf(page)
+          .locator("canvas")
+          .evaluate((canvas, top) => {
+            const [left, down] = [0.59 * canvas.width, top * devicePixelRatio];
+            const { data } = canvas.getContext("2d").getImageData(left, down, 1, 1);
+            return `#${[...data].map((part) => part.toString(16).padStart(2, "0")).join("")}`;
+          }, y);
+      // Above the labels.
+      const [title, caller, between, call] = [-0.5, 2.1, 3.97, 3.1].map((row) => TITLE_PX + row * ROW_PX);
+      const colors = () => Promise.all([title, caller, between, call].map(colorAt));
+      await expect.poll(colors).toEqual(["#00000000", "#dfe3e9ff", "#00000000", "#ffcf4dff"]);
+      await click(page, "Use the dark theme");
+      await expect.poll(colors).toEqual(["#00000000", "#303843ff", "#00000000", "#e6b53cff"]);
+    });
+  });
+}

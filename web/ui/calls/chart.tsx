@@ -83,7 +83,7 @@ export function FlameChart({
     if (context && chart)
       drawChart(context, {
         chart,
-        tracks,
+        tracks: inView,
         zoom,
         selected,
         pointed: current,

@@ -28,7 +28,8 @@ export function tracksOf({ threads }: ChartPlan, folded: ReadonlySet<number>): T
   return threads
     .filter(({ isDated }) => isDated)
     .map((thread) => {
-      const [top, isFolded] = [bottom, folded.has(thread.tid)];
+      const top = bottom;
+      const isFolded = folded.has(thread.tid);
       bottom += TITLE_PX + (isFolded ? 0 : thread.depth * ROW_PX + TRACK_GAP_PX);
       return { thread, top, bottom, isFolded };
     });

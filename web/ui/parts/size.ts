@@ -24,9 +24,16 @@ export function prepareCanvas(
 ): CanvasRenderingContext2D | undefined {
   const context = canvas?.getContext("2d");
   if (!canvas || !context) return undefined;
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
+  const [across, down] = [width, height].map((length) => Math.round(length * devicePixelRatio));
+  if (canvas.width === across && canvas.height === down) context.reset();
+  else Object.assign(canvas, { width: across, height: down });
   Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
   context.scale(devicePixelRatio, devicePixelRatio);
   return context;
+}
+
+/** Rounds CSS pixels to those of the screen, where a rectangle needs no smoothing. */
+export function pixelSnapper(): (length: number) => number {
+  const ratio = devicePixelRatio;
+  return (length) => Math.round(length * ratio) / ratio;
 }

@@ -1,4 +1,5 @@
 import { computed, effect, signal } from "@preact/signals";
+import { getOrAdd } from "../../engine/collections.ts";
 import { readSetting, writeSetting } from "./settings.ts";
 
 const system = matchMedia("(prefers-color-scheme: dark)");
@@ -16,7 +17,12 @@ export function toggleTheme(): void {
   writeSetting("theme", next);
 }
 
-/** For canvases, which cannot use the style sheet's variables themselves. */
+const colors = new Map<string, string>();
+
+/** For canvases, which cannot use the style sheet's variables. Each is read once, since that restyles the page. */
 export function colorOf(variable: string): string {
-  return getComputedStyle(document.documentElement).getPropertyValue(variable);
+  const root = document.documentElement;
+  return getOrAdd(colors, `${root.dataset.theme} ${variable}`, () =>
+    getComputedStyle(root).getPropertyValue(variable),
+  );
 }

@@ -109,7 +109,7 @@ function Calls({ plan, summary }: { plan: ChartPlan; summary: Summary }): JSX.El
   const { search, call, subject } = view.value;
   const [folded, setFolded] = useState<ReadonlySet<number>>(new Set());
   const tracks = useMemo(() => tracksOf(plan, folded), [plan, folded]);
-  const extent = tracks.length ? extentOf(tracks) : { from: 0, until: 1 };
+  const extent = useMemo(() => (tracks.length ? extentOf(tracks) : { from: 0, until: 1 }), [tracks]);
   const [zoom, changeZoom] = useZoom(plan, extent);
   const matches = useMemo(() => matcher(search), [search]);
 
