@@ -98,3 +98,21 @@ test("all the contended lines of a large capture are drawn, each with its costli
   );
   await expect(page.getByText(/^These are the 500 costliest of [\d,]+ rows/).first()).toBeVisible();
 });
+
+test("a large capture's cards and rows, which come a frame apart, all arrive", async ({ page }) => {
+  const path = test.info().outputPath("perf.data");
+  writeSpeBenchmark(40, path);
+  const expected = parseTsv(sightline(["report", path, "--symbols", SYMFS, "--format", "tsv"]).stdout).map(
+    (row) => [row.function, spelled(Number(row.samples))],
+  );
+  const shownIn = async (table) => (await rowsOf(page, table)).map((row) => [row.Function, row.Samples]);
+  await drop(page, path, SYMFS);
+  await expect.poll(() => shownIn("Hottest functions")).toEqual(expected.slice(0, 8));
+  for (const name of ["Binaries", "Threads", "CPUs"])
+    await expect(page.getByRole("table", { name, exact: true })).toBeVisible();
+
+  await openTab(page, "Functions");
+  await expect.poll(async () => (await shownIn("Functions")).slice(0, 12)).toEqual(expected.slice(0, 12));
+  await page.getByRole("region", { name: "Functions, scrolling" }).press("End");
+  await expect.poll(async () => (await shownIn("Functions")).slice(-12)).toEqual(expected.slice(-12));
+});

@@ -3,6 +3,7 @@ import { plural } from "../engine/format.ts";
 import { kindShown } from "../engine/info.ts";
 import type { Tab } from "../share/view.ts";
 import { FilterChips } from "./filters/chips.tsx";
+import { Later } from "./parts/later.tsx";
 import { Link } from "./parts/links.tsx";
 import { Empty } from "./parts/text.tsx";
 import { answer, isBusy, type OpenCapture, type Progressive, whole } from "./state/capture.ts";
@@ -144,7 +145,11 @@ export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
   const summary = whole.value?.summary;
   return (
     <div class="workspace">
-      {summary?.timeline?.binCount ? <TimelineView summary={summary} timeline={summary.timeline} /> : null}
+      {summary?.timeline?.binCount ? (
+        <Later>
+          <TimelineView summary={summary} timeline={summary.timeline} />
+        </Later>
+      ) : null}
       {summary?.count ? <FilterChips /> : null}
       <div class="tab-bar">
         <TabList tabs={[OVERVIEW, ...details, ...OF_THE_FILE]} current={current} />

@@ -1,23 +1,149 @@
-/** A summary can have 100,000 functions. The page gets them in parcels, each of which it takes in within a frame. */
-import type { FunctionRow } from "../queries/summary.ts";
-import { SUM_COUNT, toSums, writeSums } from "../queries/sums.ts";
+/**
+ * A summary can have 100,000 functions and 10,000 threads. As objects, they would hold the page up as they arrive
+ * and again in each collection of garbage. So they travel in columns, and the functions in parcels, one to a task.
+ */
+import { getOrAdd } from "../collections.ts";
+import { isPause } from "../enums.ts";
+import type { Lane } from "../queries/lanes.ts";
+import type { FunctionRow, Summary } from "../queries/summary.ts";
+import { SUM_COUNT, type Sums, toSums, writeSums } from "../queries/sums.ts";
 
 export const PARCEL_ROWS = 4000;
 
-export interface Parcel {
-  rows: Omit<FunctionRow, "sums">[];
-  /** Of every row, or of none. As objects, they would take most of the time. */
+/** What a row lacks is NaN. */
+type Numbers<Key extends string> = Record<Key, Float64Array>;
+
+function columnsOf<Key extends string>(
+  rows: readonly Partial<Record<Key, number>>[],
+  keys: Key[],
+): Numbers<Key> {
+  const columnOf = (key: Key): Float64Array => new Float64Array(rows.map((row) => row[key] ?? NaN));
+  return Object.fromEntries(keys.map((key) => [key, columnOf(key)])) as Numbers<Key>;
+}
+
+const orNothing = (value: number): number | undefined => (Number.isNaN(value) ? undefined : value);
+
+export interface Parcel extends Numbers<"id" | "image" | "count" | "total" | "calls"> {
+  /** One after the other. */
+  names: string;
+  nameEnds: Uint32Array;
+  binaries: string[];
+  /** An index of `binaries`. */
+  binary: Uint32Array;
+  addresses: BigUint64Array;
+  hasAddress: Uint8Array;
+  /** A row without them begins with NaN. */
   sums?: Float64Array;
 }
 
-export function toParcel(functions: readonly FunctionRow[]): Parcel {
-  if (!functions.every(({ sums }) => sums)) return { rows: [...functions] };
-  const all = new Float64Array(functions.length * SUM_COUNT);
-  const rows = functions.map(({ sums, ...row }, n) => (writeSums(sums!, all, n * SUM_COUNT), row));
-  return { rows, sums: all };
+function sumsOf(functions: readonly FunctionRow[]): Float64Array | undefined {
+  if (!functions.some(({ sums }) => sums)) return undefined;
+  const all = new Float64Array(functions.length * SUM_COUNT).fill(NaN);
+  functions.forEach(({ sums }, n) => sums && writeSums(sums, all, n * SUM_COUNT));
+  return all;
 }
 
-export function fromParcel({ rows, sums }: Parcel): FunctionRow[] {
-  if (sums) rows.forEach((row: FunctionRow, n) => (row.sums = toSums(sums.subarray(n * SUM_COUNT))));
-  return rows;
+export function toParcel(functions: readonly FunctionRow[]): Parcel {
+  const binaries = new Map<string, number>();
+  const binary = new Uint32Array(functions.map((row) => getOrAdd(binaries, row.binary, () => binaries.size)));
+  let end = 0;
+  return {
+    ...columnsOf(functions, ["id", "image", "count", "total", "calls"]),
+    names: functions.map(({ name }) => name).join(""),
+    nameEnds: new Uint32Array(functions.map(({ name }) => (end += name.length))),
+    binaries: [...binaries.keys()],
+    binary,
+    addresses: new BigUint64Array(functions.map(({ address }) => address ?? 0n)),
+    hasAddress: new Uint8Array(functions.map(({ address }) => Number(address !== undefined))),
+    sums: sumsOf(functions),
+  };
+}
+
+/** Reads its parcel on demand, so spreading or cloning one loses its fields. */
+class ParcelRow implements Record<keyof FunctionRow, unknown> {
+  constructor(
+    private readonly parcel: Parcel,
+    private readonly at: number,
+  ) {}
+
+  get id(): number {
+    return this.parcel.id[this.at];
+  }
+  get name(): string {
+    const { names, nameEnds } = this.parcel;
+    return names.slice(this.at && nameEnds[this.at - 1], nameEnds[this.at]);
+  }
+  get image(): number {
+    return this.parcel.image[this.at];
+  }
+  get binary(): string {
+    return this.parcel.binaries[this.parcel.binary[this.at]];
+  }
+  get isPause(): true | undefined {
+    return isPause(this.id) || undefined;
+  }
+  get address(): bigint | undefined {
+    return this.parcel.hasAddress[this.at] ? this.parcel.addresses[this.at] : undefined;
+  }
+  get count(): number {
+    return this.parcel.count[this.at];
+  }
+  get total(): number | undefined {
+    return orNothing(this.parcel.total[this.at]);
+  }
+  get calls(): number | undefined {
+    return orNothing(this.parcel.calls[this.at]);
+  }
+  get sums(): Sums | undefined {
+    const values = this.parcel.sums?.subarray(this.at * SUM_COUNT);
+    return values && !Number.isNaN(values[0]) ? toSums(values) : undefined;
+  }
+}
+
+export function fromParcel(parcel: Parcel): FunctionRow[] {
+  return Array.from(parcel.id, (_, at) => new ParcelRow(parcel, at));
+}
+
+interface LaneColumns extends Numbers<Exclude<keyof Lane, "name">> {
+  names: string[];
+}
+
+function toLaneColumns(lanes: readonly Lane[]): LaneColumns {
+  return {
+    ...columnsOf(lanes, ["cpu", "pid", "tid", "count", "cycles", "exceptions"]),
+    names: lanes.map(({ name }) => name),
+  };
+}
+
+function fromLaneColumns({ names, cpu, pid, tid, count, cycles, exceptions }: LaneColumns): Lane[] {
+  return names.map((name, n) => ({
+    cpu: cpu[n],
+    pid: pid[n],
+    tid: tid[n],
+    name,
+    count: count[n],
+    cycles: cycles[n],
+    exceptions: exceptions[n],
+  }));
+}
+
+export interface PackedSummary extends Omit<Summary, "functions" | "threads"> {
+  threads: LaneColumns;
+  first: Parcel;
+  /** How many more there are to fetch. */
+  parcels: number;
+}
+
+export function packSummary({ functions, threads, ...rest }: Summary): PackedSummary {
+  return {
+    ...rest,
+    threads: toLaneColumns(threads),
+    first: toParcel(functions.slice(0, PARCEL_ROWS)),
+    parcels: Math.max(0, Math.ceil(functions.length / PARCEL_ROWS) - 1),
+  };
+}
+
+/** With the functions of the first parcel. */
+export function unpackSummary({ threads, first, parcels: _, ...rest }: PackedSummary): Summary {
+  return { ...rest, threads: fromLaneColumns(threads), functions: fromParcel(first) };
 }

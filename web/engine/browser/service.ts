@@ -20,7 +20,7 @@ import type { FunctionRow, Summary } from "../queries/summary.ts";
 import { type BinaryRow, binaryRows } from "../tables/profile.ts";
 import { findCapture, type Found } from "../unpack/find-capture.ts";
 import { browserHost, type Parts } from "./host.ts";
-import { type Parcel, PARCEL_ROWS, toParcel } from "./parcels.ts";
+import { type PackedSummary, packSummary, type Parcel, PARCEL_ROWS, toParcel } from "./parcels.ts";
 
 export interface Answer {
   summary: Summary;
@@ -29,11 +29,8 @@ export interface Answer {
   binaries: BinaryRow[];
 }
 
-/** An answer whose summary has no functions yet. */
-export interface Sent extends Answer {
-  first: Parcel;
-  /** How many more there are to fetch. */
-  parcels: number;
+export interface Sent extends Omit<Answer, "summary"> {
+  summary: PackedSummary;
 }
 
 /** Folders are searched for sources too. */
@@ -113,7 +110,7 @@ export class Service {
   async preview(
     file: FileRef,
     binaries: Binaries[],
-  ): Promise<{ info: CaptureInfo; answer: Answer } | undefined> {
+  ): Promise<{ info: CaptureInfo; answer: Sent } | undefined> {
     const { signal } = this.begin("open", () => {});
     const enough = new AbortController();
     let capture: Capture | undefined;
@@ -134,7 +131,7 @@ export class Service {
     const health = { ...capture.health(), findings: [], binaries: new Map() };
     return {
       info: { ...capture.info, traceBytes: file.size, records: {}, findings: [] },
-      answer: { summary, insights: [], health, binaries: binaryRows(summary) },
+      answer: { summary: packSummary(summary), insights: [], health, binaries: binaryRows(summary) },
     };
   }
 
@@ -186,12 +183,10 @@ export class Service {
   ): Promise<Sent> {
     const capture = this.capture();
     const send = (summary: Summary): Sent => ({
-      summary: { ...summary, functions: [] },
+      summary: packSummary(summary),
       insights: traceInsights(summary),
       health: capture.health(),
       binaries: binaryRows(summary),
-      first: toParcel(summary.functions.slice(0, PARCEL_ROWS)),
-      parcels: Math.max(0, Math.ceil(summary.functions.length / PARCEL_ROWS) - 1),
     });
     const options = {
       ...this.begin(channel, onProgress),

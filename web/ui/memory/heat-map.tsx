@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Filter } from "../../engine/filter.ts";
 import { formatBytes, formatCount, formatHex, plural } from "../../engine/format.ts";
 import type { HeatMap } from "../../engine/queries/heat-map.ts";
 import { formatAddresses } from "../../share/ranges.ts";
+import { useTurn } from "../parts/later.tsx";
 import { Link, viewOfSamples } from "../parts/links.tsx";
 import { prepareCanvas, useSize } from "../parts/size.ts";
 import { Card } from "../parts/text.tsx";
@@ -31,8 +32,9 @@ function draw(
   ];
   context.fillStyle = colorOf("--hot");
   values.forEach((value, at) => {
+    if (!value) return;
     const [row, column] = [Math.floor(at / columns.length), at % columns.length];
-    context.globalAlpha = value && 0.1 + 0.9 * (Math.log1p(value) / scale) ** 2;
+    context.globalAlpha = 0.1 + 0.9 * (Math.log1p(value) / scale) ** 2;
     context.fillRect(x(column), y(row), x(column + 1) - x(column), y(row + 1) - y(row));
   });
   context.globalAlpha = 1;
@@ -92,7 +94,7 @@ export function AddressHeatMap({ map }: { map: HeatMap }): JSX.Element {
   const { cursor, anchor } = pointed?.map === map ? pointed : { cursor: undefined, anchor: undefined };
   const { rows, columns } = map;
   const [dark, timeline] = [isDark.value, whole.value?.summary.timeline];
-  useLayoutEffect(() => {
+  useTurn(() => {
     const context = prepareCanvas(canvas.current, width, HEIGHT_PX);
     if (context) draw(context, map, byLatency ? map.latencies : map.counts, width);
   }, [canvas, map, byLatency, width, dark]);

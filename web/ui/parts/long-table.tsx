@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
+import { isLargeCapture, useGrowing } from "./later.tsx";
 import { ROW_PX, rowsOfKey } from "./row-moves.ts";
 import { useSize } from "./size.ts";
 import { Table, type TableProps } from "./table.tsx";
@@ -9,8 +10,9 @@ export interface LongTableProps<Row> extends Omit<TableProps<Row>, "rows" | "fir
   rowsAt: (first: number, count: number) => (Row | undefined)[];
 }
 
-/** Up to this many rows are all in the document, where the browser's own search finds them. */
+/** Of a small capture, up to this many rows are all in the document, where the browser's own search finds them. */
 const MOST_PLAIN_ROWS = 400;
+const ROWS_A_FRAME = 8;
 /** Browsers cap the height of an element, so beyond this one pixel of scrolling is several rows. */
 const TALLEST_PX = 4_000_000;
 
@@ -19,11 +21,12 @@ export function LongTable<Row>({ length, rowsAt, ...table }: LongTableProps<Row>
   const scroller = useRef<HTMLDivElement>(null);
   const { height } = useSize(scroller);
   const [position, setPosition] = useState(0);
-  const isPlain = length <= MOST_PLAIN_ROWS;
+  const isPlain = length <= (isLargeCapture() ? ROWS_A_FRAME : MOST_PLAIN_ROWS);
   const visible = Math.max(1, Math.floor(height / ROW_PX) - 1);
   const lastPosition = Math.max(0, length - visible);
   const travel = Math.min(lastPosition * ROW_PX, TALLEST_PX);
   const first = isPlain ? 0 : Math.round(Math.min(position, lastPosition));
+  const drawn = useGrowing(isPlain ? length : Math.min(visible + 1, length - first), ROWS_A_FRAME);
 
   function onScroll({ currentTarget: { scrollTop } }: JSX.TargetedEvent<HTMLDivElement>): void {
     const isOurs = Math.abs(scrollTop - (position / lastPosition) * travel) <= 1;
@@ -37,15 +40,7 @@ export function LongTable<Row>({ length, rowsAt, ...table }: LongTableProps<Row>
     scroller.current.scrollTop = (next / lastPosition) * travel;
   }
 
-  const body = (
-    <Table
-      {...table}
-      rows={rowsAt(first, isPlain ? length : Math.min(visible + 1, length - first))}
-      scrolls
-      first={first}
-      length={length}
-    />
-  );
+  const body = <Table {...table} rows={rowsAt(first, drawn)} scrolls first={first} length={length} />;
   return (
     <div
       ref={scroller}

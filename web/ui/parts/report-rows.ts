@@ -1,7 +1,19 @@
 import { compareCells } from "../../engine/collections.ts";
+import { formatCount } from "../../engine/format.ts";
 import { cellText, type Report } from "../../engine/tables/columns.ts";
 import type { Sort } from "../../share/view.ts";
 import { matcher } from "./search.ts";
+
+const MOST_ROWS = 2000;
+/** The limit of a query for a card. The one row more tells whether any are left out. */
+export const ASKED_ROWS = MOST_ROWS + 1;
+
+/** For the report of a query with that limit. */
+export function cutShort<Row>(report: Report<Row>): Report<Row> {
+  if (report.rows.length <= MOST_ROWS) return report;
+  const note = `These are the first ${formatCount(MOST_ROWS)} rows. \`sightline report\` writes them all.`;
+  return { ...report, rows: report.rows.slice(0, MOST_ROWS), notes: [...(report.notes ?? []), note] };
+}
 
 /** The rows that have a name or an ID like `search`, in the order of `sort`. */
 export function arrangeRows<Row>({ columns, rows }: Report<Row>, search?: string, sort?: Sort): Row[] {
@@ -11,7 +23,10 @@ export function arrangeRows<Row>({ columns, rows }: Report<Row>, search?: string
     ? rows.filter((row) => searched.some((column) => matches(cellText(column, row))))
     : rows;
   const column = columns.find(({ key }) => key === sort?.key);
-  return column && sort
-    ? found.toSorted((a, b) => compareCells(column.value(a), column.value(b), sort.descending))
-    : found;
+  if (!column || !sort) return found;
+  const values = found.map((row) => column.value(row));
+  return found
+    .map((_, n) => n)
+    .sort((a, b) => compareCells(values[a], values[b], sort.descending))
+    .map((n) => found[n]);
 }

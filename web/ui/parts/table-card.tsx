@@ -6,6 +6,7 @@ import { tableText } from "../../export/text-tables.ts";
 import type { Sort } from "../../share/view.ts";
 import { useScaled } from "../state/query.ts";
 import { useShown } from "../state/shown.ts";
+import { Later } from "./later.tsx";
 import { Notes } from "./pending.tsx";
 import { arrangeRows } from "./report-rows.ts";
 import { Table, type TableProps } from "./table.tsx";
@@ -24,8 +25,6 @@ interface Props<Row> extends Pick<TableProps<Row>, "samplesOf"> {
   children?: ComponentChildren;
 }
 
-/** What a query is asked for, at most. */
-export const MOST_ROWS = 2000;
 const [FIRST_ROWS, MORE_ROWS] = [8, 50];
 
 /** A page of cards, two abreast. */
@@ -39,6 +38,14 @@ export function Cards({ children }: { children: ComponentChildren }): JSX.Elemen
 
 /** A small table, which shows more of its rows on request. */
 export function TableCard<Row>(props: Props<Row>): JSX.Element {
+  return (
+    <Later>
+      <CardWithTable {...props} />
+    </Later>
+  );
+}
+
+function CardWithTable<Row>(props: Props<Row>): JSX.Element {
   const { title, keys, wide, rows: firstRows = FIRST_ROWS, intro, samplesOf, children } = props;
   const report = useScaled(props.report);
   const [sort, setSort] = useState<Sort>();
@@ -84,13 +91,6 @@ export function TableCard<Row>(props: Props<Row>): JSX.Element {
         </button>
       )}
       <Notes notes={report.notes} />
-      {report.rows.length === MOST_ROWS && (
-        <Notes
-          notes={[
-            `These are the first ${formatCount(MOST_ROWS)} rows. \`sightline report\` writes them all.`,
-          ]}
-        />
-      )}
       {children}
     </Card>
   );

@@ -163,7 +163,11 @@ export function Table<Row>({
       </thead>
       <tbody>
         {rows.map((row, n) => (
-          <tr key={n} aria-rowindex={first + n + 2} aria-current={(row && isCurrent?.(row)) || undefined}>
+          <tr
+            key={first + n}
+            aria-rowindex={first + n + 2}
+            aria-current={(row && isCurrent?.(row)) || undefined}
+          >
             {columns.map((column) => (
               <Cell key={column.key} column={column} row={row} samplesOf={samplesOf} linkOf={linkOf} />
             ))}

@@ -2,13 +2,12 @@
 import { batch, computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { proxy } from "comlink";
 import { callEngine } from "../engine/client.ts";
-import { fromParcel } from "../../engine/browser/parcels.ts";
+import { fromParcel, unpackSummary } from "../../engine/browser/parcels.ts";
 import type { Answer, Binaries, Sent } from "../../engine/browser/service.ts";
 import type { Filter } from "../../engine/filter.ts";
 import type { Finding } from "../../engine/health/finding.ts";
 import type { FileRef } from "../../engine/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
-import type { FunctionRow } from "../../engine/queries/summary.ts";
 import type { Opened } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";
 import { type JobHandle, jobs, runJob, stopAllJobs, stopJob } from "./jobs.ts";
@@ -48,6 +47,12 @@ export const isCounting = computed(() =>
 /** Changes when a pass over the whole capture has finished. Other queries wait for that, and then use its cache. */
 export const settled = computed(() => (whole.value?.isComplete ? whole.value : undefined));
 
+const received = (sent: Sent): Progressive => ({
+  ...sent,
+  summary: unpackSummary(sent.summary),
+  isComplete: false,
+});
+
 function summarize(
   channel: "whole" | "selection",
   within: Filter,
@@ -58,26 +63,18 @@ function summarize(
     channel === "whole" ? "Decoding" : "Selecting",
     async ({ isCurrent, onProgress }) => {
       let isDone = false;
-      const show = (
-        { summary, insights, health, binaries }: Sent,
-        functions: FunctionRow[],
-        isComplete: boolean,
-      ): void => {
-        if (isCurrent())
-          into.value = { summary: { ...summary, functions }, insights, health, binaries, isComplete };
-      };
-      const onPartial = proxy(
-        (partial: Sent) => void (isDone || show(partial, fromParcel(partial.first), false)),
-      );
+      const show = (next: Progressive): void => void (isCurrent() && (into.value = next));
+      const onPartial = proxy((partial: Sent) => void (isDone || show(received(partial))));
       const sent = await callEngine((engine) =>
         engine.summary(channel, { ...within, sampled: sampled.peek() }, onProgress, onPartial),
       );
       isDone = true;
-      const functions = fromParcel(sent.first);
-      if (sent.parcels) show(sent, [...functions], false);
-      for (let number = 1; number <= sent.parcels && isCurrent(); number++)
+      const [start, { parcels }] = [received(sent), sent.summary];
+      if (parcels) show(start);
+      const functions = [...start.summary.functions];
+      for (let number = 1; number <= parcels && isCurrent(); number++)
         functions.push(...fromParcel(await callEngine((engine) => engine.parcel(channel, number))));
-      show(sent, functions, true);
+      show({ ...start, summary: { ...start.summary, functions }, isComplete: true });
     },
   );
 }
@@ -127,7 +124,7 @@ export async function openCapture(
   }
   const preview =
     file.size >= LEAST_PREVIEWED ? await callEngine((engine) => engine.preview(file, local)) : undefined;
-  const first = preview && { ...preview.answer, isComplete: false };
+  const first = preview && received(preview.answer);
   if (preview) show(preview.info, first);
   const info = await callEngine((engine) => engine.open(file, notes, job.onProgress)).catch(
     (error: unknown) => {

@@ -12,7 +12,8 @@ import { Source } from "../annotate/source.tsx";
 import { bytesAt, filterOfCode, Link, viewOfCalls, viewOfSamples } from "../parts/links.tsx";
 import { Notes, Pending } from "../parts/pending.tsx";
 import { exactly } from "../parts/search.ts";
-import { Cards, MOST_ROWS, TableCard } from "../parts/table-card.tsx";
+import { ASKED_ROWS, cutShort } from "../parts/report-rows.ts";
+import { Cards, TableCard } from "../parts/table-card.tsx";
 import { SaveButtons } from "../parts/toolbar.tsx";
 import { useQuery, useScaled } from "../state/query.ts";
 import { changed, navigate, onTab, view } from "../state/view.ts";
@@ -43,9 +44,13 @@ const HOT_KEYS = [
 ];
 
 function HotCode(): JSX.Element {
-  const code = useQuery("hotCode", { limit: MOST_ROWS });
+  const code = useQuery("hotCode", { limit: ASKED_ROWS });
   const reports = useMemo(
-    () => code && { lines: sourceReport(code), instructions: { ...instructionReport(code), notes: [] } },
+    () =>
+      code && {
+        lines: cutShort(sourceReport(code)),
+        instructions: cutShort({ ...instructionReport(code), notes: [] }),
+      },
     [code],
   );
   if (!reports) return <Pending />;

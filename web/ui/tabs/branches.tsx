@@ -3,16 +3,17 @@ import { useMemo } from "preact/hooks";
 import { branchReport, targetReport } from "../../engine/tables/code.ts";
 import { filterOfCode } from "../parts/links.tsx";
 import { Pending } from "../parts/pending.tsx";
-import { Cards, MOST_ROWS, TableCard } from "../parts/table-card.tsx";
+import { ASKED_ROWS, cutShort } from "../parts/report-rows.ts";
+import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Empty } from "../parts/text.tsx";
 import { useQuery } from "../state/query.ts";
 
 const COMMON = ["address", "function", "source", "samples", "instructions"];
 
 export function BranchesTab(): JSX.Element {
-  const result = useQuery("branches", { limit: MOST_ROWS });
+  const result = useQuery("branches", { limit: ASKED_ROWS });
   const reports = useMemo(
-    () => result && { branches: branchReport(result), targets: targetReport(result) },
+    () => result && { branches: cutShort(branchReport(result)), targets: cutShort(targetReport(result)) },
     [result],
   );
   if (!reports) return <Pending />;

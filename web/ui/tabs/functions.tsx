@@ -18,8 +18,10 @@ export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): 
   const { subject, axis } = view.value;
   const times = useQuery("functionTimes", { axis }, summary.unit === "instructions");
   const report = useScaled(useMemo(() => functionReport(summary, times), [summary, times]));
+  // They come with the most counted first.
+  const isInOrder = key === summary.unit && descending;
   const rows = useMemo(
-    () => arrangeRows(report, search, { key, descending }),
+    () => arrangeRows(report, search, isInOrder ? undefined : { key, descending }),
     [report, search, key, descending],
   );
   useShown(() => ({ ...report, title: "Functions", rows }));

@@ -14,9 +14,9 @@ import {
 import { filterOfLine, filterOfPage } from "../memory/filters.ts";
 import { AddressHeatMap } from "../memory/heat-map.tsx";
 import { Histograms } from "../memory/histograms.tsx";
-import { Later } from "../parts/later.tsx";
 import { Pending } from "../parts/pending.tsx";
-import { Cards, MOST_ROWS, TableCard } from "../parts/table-card.tsx";
+import { ASKED_ROWS, cutShort } from "../parts/report-rows.ts";
+import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Empty } from "../parts/text.tsx";
 import { useQuery } from "../state/query.ts";
 import { view } from "../state/view.ts";
@@ -26,14 +26,14 @@ const COSTS = ["samples", "latency_percent", "mean_latency"];
 const sharedPass = (): DataOptions => ({ lineSize: view.value.lineSize, sharesPass: true });
 
 function Tables({ memory }: { memory: Memory }): JSX.Element {
-  const lines = useQuery("cacheLines", { ...sharedPass(), limit: MOST_ROWS });
-  const lineReport = useMemo(() => lines && cacheLineReport(lines), [lines]);
+  const lines = useQuery("cacheLines", { ...sharedPass(), limit: ASKED_ROWS });
+  const lineReport = useMemo(() => lines && cutShort(cacheLineReport(lines)), [lines]);
   const reports = useMemo(
     () => ({
-      data: dataReport(memory),
+      data: cutShort(dataReport(memory)),
       mappings: mappingReport(memory),
-      pages: pageReport(memory),
-      walks: pageReport(memory, memory.walkedPages),
+      pages: cutShort(pageReport(memory)),
+      walks: cutShort(pageReport(memory, memory.walkedPages)),
       nodes: nodeReport(memory),
     }),
     [memory],
@@ -94,7 +94,7 @@ function Tables({ memory }: { memory: Memory }): JSX.Element {
 }
 
 export function MemoryTab(): JSX.Element {
-  const memory = useQuery("memory", { ...sharedPass(), limit: MOST_ROWS });
+  const memory = useQuery("memory", { ...sharedPass(), limit: ASKED_ROWS });
   const map = useQuery("heatMap", sharedPass());
   const levels = useMemo(() => memory && levelReport(memory), [memory]);
   if (!memory || !levels) return <Pending />;
@@ -119,9 +119,7 @@ export function MemoryTab(): JSX.Element {
         </>
       )}
       {map?.rows.length ? <AddressHeatMap map={map} /> : null}
-      <Later>
-        <Tables memory={memory} />
-      </Later>
+      <Tables memory={memory} />
     </Cards>
   );
 }

@@ -5,7 +5,6 @@ import type { Health } from "../../engine/health/finding.ts";
 import { formatBytes, formatCount, formatDuration } from "../../engine/format.ts";
 import { describeMachine } from "../../engine/info.ts";
 import { binaryReport, cpuReport, functionReport, threadReport } from "../../engine/tables/profile.ts";
-import { Later } from "../parts/later.tsx";
 import { Link } from "../parts/links.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Card, Empty } from "../parts/text.tsx";
@@ -31,40 +30,32 @@ function Breakdowns({ summary, binaries }: Pick<Answer, "summary" | "binaries">)
   return (
     <>
       <div class="column">
-        <Later>
-          <TableCard
-            title="Hottest functions"
-            report={reports.functions}
-            keys={["function", ...counts]}
-            samplesOf={({ name, binary }) => ({ functions: [name], binaries: [binary] })}
-          />
-        </Later>
-        <Later>
-          <TableCard
-            title="Binaries"
-            report={reports.binaries}
-            keys={["binary", ...counts]}
-            samplesOf={({ binary }) => ({ binaries: [binary] })}
-          />
-        </Later>
+        <TableCard
+          title="Hottest functions"
+          report={reports.functions}
+          keys={["function", ...counts]}
+          samplesOf={({ name, binary }) => ({ functions: [name], binaries: [binary] })}
+        />
+        <TableCard
+          title="Binaries"
+          report={reports.binaries}
+          keys={["binary", ...counts]}
+          samplesOf={({ binary }) => ({ binaries: [binary] })}
+        />
       </div>
       <div class="column">
-        <Later>
-          <TableCard
-            title="Threads"
-            report={reports.threads}
-            keys={["thread", "tid", ...counts]}
-            samplesOf={({ tid }) => ({ tids: [tid] })}
-          />
-        </Later>
-        <Later>
-          <TableCard
-            title="CPUs"
-            report={reports.cpus}
-            keys={["cpu", ...counts]}
-            samplesOf={({ cpu }) => ({ cpus: [cpu] })}
-          />
-        </Later>
+        <TableCard
+          title="Threads"
+          report={reports.threads}
+          keys={["thread", "tid", ...counts]}
+          samplesOf={({ tid }) => ({ tids: [tid] })}
+        />
+        <TableCard
+          title="CPUs"
+          report={reports.cpus}
+          keys={["cpu", ...counts]}
+          samplesOf={({ cpu }) => ({ cpus: [cpu] })}
+        />
       </div>
     </>
   );

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { plural } from "../../engine/format.ts";
 import { budgetNotes } from "../../engine/tables/memory.ts";
 import { LineCard } from "../memory/line-card.tsx";
-import { useOneByOne } from "../parts/later.tsx";
+import { useGrowing } from "../parts/later.tsx";
 import { Notes, Pending } from "../parts/pending.tsx";
 import { Cards } from "../parts/table-card.tsx";
 import { Empty } from "../parts/text.tsx";
@@ -15,7 +15,7 @@ const MOST_ACCESSES = 500;
 export function SharingTab(): JSX.Element {
   const { lineSize = 64, at } = view.value;
   const result = useQuery("sharing", { lineSize, mostAccesses: MOST_ACCESSES });
-  const drawn = useOneByOne(result?.lines.length ?? 0);
+  const drawn = useGrowing(result?.lines.length ?? 0);
   if (!result) return <Pending />;
   const { lines, contended } = result;
   return (

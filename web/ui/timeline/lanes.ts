@@ -1,13 +1,14 @@
 import type { Summary } from "../../engine/queries/summary.ts";
 import type { Timeline } from "../../engine/queries/timeline.ts";
 import type { View } from "../../share/view.ts";
+import { pixelSnapper } from "../parts/size.ts";
 
 export interface TimelineLane {
   id: number;
   label: string;
 }
 
-/** A lane by bin: all of its activity, and what passes the filters on CPUs and threads. */
+/** A lane by bin: all of its activity, and what passes the filters on CPUs and threads. They may be one array. */
 export type Activity = Record<"all" | "selected", Float32Array>;
 export type LaneKind = "cpus" | "threads";
 
@@ -15,16 +16,18 @@ export type LaneKind = "cpus" | "threads";
 const MOST_LANES = 300;
 
 export function lanesOf(summary: Summary, by: LaneKind): { lanes: TimelineLane[]; hidden: number } {
-  const own = new Map<number, TimelineLane>();
+  const ids = new Set<number>();
+  const lanes: TimelineLane[] = [];
   // They come busiest first. A thread's ID can be used again in another process.
   for (const { cpu, tid, name, count } of summary[by]) {
     const id = by === "cpus" ? cpu : tid;
-    if (count && !own.has(id))
-      own.set(id, { id, label: id < 0 ? "Unknown" : by === "cpus" ? `CPU ${id}` : `${name} ${id}`.trim() });
+    if (!count || ids.has(id)) continue;
+    ids.add(id);
+    if (lanes.length < MOST_LANES)
+      lanes.push({ id, label: id < 0 ? "Unknown" : by === "cpus" ? `CPU ${id}` : `${name} ${id}`.trim() });
   }
-  const lanes = [...own.values()].slice(0, MOST_LANES);
   if (by === "cpus") lanes.sort((a, b) => a.id - b.id);
-  return { lanes, hidden: own.size - lanes.length };
+  return { lanes, hidden: ids.size - lanes.length };
 }
 
 export function activityOf(
@@ -34,8 +37,13 @@ export function activityOf(
   lanes: TimelineLane[],
   { cpus, tids, pids }: NonNullable<View["filter"]> = {},
 ): Activity[] {
-  const bins = (): Float32Array => new Float32Array(timeline.binCount);
-  const activities = new Map(lanes.map(({ id }) => [id, { all: bins(), selected: bins() }]));
+  const isFiltered = !!(cpus?.length || tids?.length || pids?.length);
+  const activities = new Map(
+    lanes.map(({ id }) => {
+      const all = new Float32Array(timeline.binCount);
+      return [id, { all, selected: isFiltered ? all.slice() : all }];
+    }),
+  );
   const processes = new Map(pids?.length ? summary.threads.map(({ tid, pid }) => [tid, pid]) : []);
   const allows = (list: readonly number[] | undefined, id: number): boolean =>
     !list?.length || list.includes(id);
@@ -45,6 +53,7 @@ export function activityOf(
     const activity = activities.get(ids[row]);
     if (!activity) continue;
     activity.all[bin[row]] += weight[row];
+    if (!isFiltered) continue;
     if (allows(cpus, cpu[row]) && allows(tids, tid[row]) && allows(pids, processes.get(tid[row]) ?? tid[row]))
       activity.selected[bin[row]] += weight[row];
   }
@@ -53,8 +62,29 @@ export function activityOf(
 
 /** The height of a full lane. A few spikes are cut off, or they would flatten all the rest. */
 export function peakOf(activities: Activity[]): number {
-  const heights = new Float32Array(activities.flatMap(({ all }) => [...all.filter(Boolean)])).sort();
-  return heights[Math.floor(0.98 * heights.length)];
+  const bins = activities[0]?.all.length ?? 0;
+  const heights = new Float32Array(activities.length * bins);
+  activities.forEach(({ all }, n) => heights.set(all, n * bins));
+  const zeros = heights.sort().lastIndexOf(0) + 1;
+  return heights[zeros + Math.floor(0.98 * (heights.length - zeros))];
+}
+
+/** A bar for each run of bins of one height. On whole pixels, they fill far faster than a path. */
+function drawBars(
+  context: CanvasRenderingContext2D,
+  weights: Float32Array,
+  heightOf: (weight: number) => number,
+  width: number,
+  floor: number,
+): void {
+  const [step, toPixel] = [width / weights.length, pixelSnapper()];
+  for (let bin = 0; bin < weights.length;) {
+    const left = toPixel(bin * step);
+    const height = heightOf(weights[bin]);
+    do bin++;
+    while (bin < weights.length && heightOf(weights[bin]) === height);
+    if (height) context.fillRect(left, floor - height, toPixel(bin * step) - left || 1, height);
+  }
 }
 
 /** Draws each lane as an area, all to one scale. */
@@ -66,22 +96,14 @@ export function drawLanes(
   laneHeight: number,
   colors: Record<"all" | "selected", string>,
 ): void {
-  lanes.forEach((lane, n) => {
-    const floor = (n + 1) * laneHeight - 1;
-    for (const part of ["all", "selected"] as const) {
-      const step = width / lane[part].length;
-      context.beginPath();
-      context.moveTo(0, floor);
-      lane[part].forEach((weight, bin, weights) => {
-        if (weight === 0 && !weights[bin - 1]) return;
-        const top = floor - (weight ? Math.max(1.5, Math.min(1, weight / peak) * (laneHeight - 4)) : 0);
-        if (!weights[bin - 1]) context.lineTo(bin * step, floor);
-        context.lineTo(bin * step, top);
-        context.lineTo((bin + 1) * step, top);
-      });
-      context.lineTo(width, floor);
-      context.fillStyle = colors[part];
-      context.fill();
-    }
-  });
+  const toPixel = pixelSnapper();
+  const heightOf = (weight: number): number =>
+    weight && toPixel(Math.max(1.5, Math.min(1, weight / peak) * (laneHeight - 4)));
+  for (const part of ["all", "selected"] as const) {
+    context.fillStyle = colors[part];
+    lanes.forEach((lane, n) => {
+      if (part === "selected" || lane.all !== lane.selected)
+        drawBars(context, lane[part], heightOf, width, (n + 1) * laneHeight - 1);
+    });
+  }
 }

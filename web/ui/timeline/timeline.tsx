@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import type { Interval } from "../../engine/filter.ts";
 import { plural } from "../../engine/format.ts";
 import type { Summary } from "../../engine/queries/summary.ts";
 import type { Timeline } from "../../engine/queries/timeline.ts";
+import { useTurn } from "../parts/later.tsx";
 import { prepareCanvas, useSize } from "../parts/size.ts";
 import { colorOf, isDark } from "../state/theme.ts";
 import { changed, filter, navigate, view, withFilter } from "../state/view.ts";
@@ -48,7 +49,7 @@ function Plot({ timeline, activities, first, peak }: PlotProps): JSX.Element {
   const { width } = useSize(area);
   const [drag, setDrag] = useState<[anchor: number, at: number]>();
   const [extent, dark] = [extentOf(timeline), isDark.value];
-  useLayoutEffect(() => {
+  useTurn(() => {
     const context = prepareCanvas(canvas.current, width, activities.length * LANE_PX);
     if (context)
       drawLanes(context, activities, peak, width, LANE_PX, {
