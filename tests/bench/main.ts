@@ -20,14 +20,25 @@ const { positionals, values } = parseArgs({
 const folder = mkdtempSync(join(tmpdir(), "sightline-bench-"));
 const capture = join(folder, "perf.data");
 
-/** Each writes the capture, and returns how many instructions or samples it holds. */
+/** Writes the capture, or a share of it elsewhere, and returns how many instructions or samples that holds. */
+type Writer = (share?: number, path?: string) => number;
 const etm =
-  (megabytes: number, framed = false) =>
-  (): number =>
-    writeEtmBenchmark(megabytes, capture, { framed }).instructions;
-const spe = (megabytes: number) => (): number => writeSpeBenchmark(megabytes, capture).samples;
+  (megabytes: number, framed = false): Writer =>
+  (share = 1, path = capture) =>
+    writeEtmBenchmark(share * megabytes, path, { framed }).instructions;
+const spe =
+  (megabytes: number): Writer =>
+  (share = 1, path = capture) =>
+    writeSpeBenchmark(share * megabytes, path).samples;
 
-const reportOf = (symbols = SYMFS): string[] => ["report", capture, "--symbols", symbols, "--format", "tsv"];
+const reportOf = (symbols = SYMFS, path = capture): string[] => [
+  "report",
+  path,
+  "--symbols",
+  symbols,
+  "--format",
+  "tsv",
+];
 const fixed = (value: number): string => value.toFixed(value < 10 ? 2 : 1);
 
 function check(what: string, count: number, expected: number | undefined): void {
@@ -50,19 +61,27 @@ function beside(name: string, seconds: number, ours: Timed): void {
   console.log(`  ${name}: ${fixed(seconds)} s, ${fixed(seconds / ours.seconds)} times as long`);
 }
 
-/** In turns, so that a slow spell of the machine hits all alike. Two processes do twice the work. */
-async function scaling(): Promise<void> {
+/** In turns, so that a slow spell of the machine hits all alike. With `write`, two processes also share the work. */
+async function scaling(write?: Writer): Promise<void> {
+  const path = join(folder, "half.data");
+  write?.(0.5, path);
+  const half = [...reportOf(SYMFS, path), "--jobs", "1"];
   const [one, two] = ["1", "2"].map((jobs) => [...reportOf(), "--jobs", jobs]);
   const rounds: number[][] = [];
-  while (rounds.length < 3) {
+  while (rounds.length < (write ? 7 : 3)) {
     const alone = await together(one);
-    rounds.push([alone, alone / (await together(two)), (2 * alone) / (await together(one, one))]);
+    rounds.push([
+      alone,
+      alone / (await together(two)),
+      (2 * alone) / (await together(one, one)),
+      write ? alone / (await together(half, half)) : 0,
+    ]);
   }
-  const [seconds, workers, processes] = [0, 1, 2].map((n) =>
-    fixed(rounds.map((round) => round[n]).sort((a, b) => a - b)[1]),
+  const [seconds, workers, wholes, halves] = [0, 1, 2, 3].map((n) =>
+    fixed(rounds.map((round) => round[n]).sort((a, b) => a - b)[rounds.length >> 1]),
   );
   console.log(
-    `  one worker: ${seconds} s; two are ${workers} times as fast, and two processes ${processes} times`,
+    `  one worker: ${seconds} s; two are ${workers} times as fast, two processes with all of it each ${wholes} times${write ? `, and with a half each ${halves} times` : ""}`,
   );
 }
 
@@ -90,7 +109,7 @@ async function peers(): Promise<void> {
       check(label, Number(output), ours.count);
       beside(label, seconds, ours);
     }
-    await scaling();
+    await scaling(write);
   }
 }
 
