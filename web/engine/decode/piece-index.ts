@@ -1,8 +1,8 @@
-import { earlier, getOrAdd, later, sum } from "../collections.ts";
+import { getOrAdd, sum } from "../collections.ts";
 import { buffersOf } from "../columns.ts";
 import { type EtmResult, isEtm, type PieceResult } from "../core.ts";
-import { FOREVER } from "../enums.ts";
 import { type InstructionWindow, looksInside, type ResolvedFilter } from "../filter.ts";
+import { timesOf } from "./times.ts";
 
 /** All of one CPU's instructions in one span. */
 export interface Stretch {
@@ -47,17 +47,23 @@ export function stretchesOf({ stays }: Required<Pick<Header, "stays">>): Stretch
   return [...stretches].sort(([a], [b]) => a - b).map(([, stretch]) => stretch);
 }
 
+/** IDs come in long runs. */
+function distinct(ids: ArrayLike<number>): number[] {
+  const seen = new Set<number>();
+  for (let row = 0; row < ids.length; row++) if (row === 0 || ids[row] !== ids[row - 1]) seen.add(ids[row]);
+  return [...seen];
+}
+
 function headerOf(result: PieceResult): Header {
   const rows = isEtm(result) ? result.stays : result.lanes;
   const stays = isEtm(result)
     ? { span: result.stays.span, cpu: result.stays.cpu, executed: result.stays.executed }
     : undefined;
   return {
-    first: rows.first.reduce(earlier, FOREVER),
-    last: rows.last.reduce(later, 0n),
-    cpus: [...new Set(rows.cpu)],
-    pids: [...new Set(rows.pid)],
-    tids: [...new Set(rows.tid)],
+    ...timesOf(rows),
+    cpus: distinct(rows.cpu),
+    pids: distinct(rows.pid),
+    tids: distinct(rows.tid),
     stays,
     executed: sum(stays?.executed ?? []),
   };

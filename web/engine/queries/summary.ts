@@ -1,6 +1,7 @@
 import type { FunctionName, Symbols } from "../binaries/symbols.ts";
 import { compare, earlier, getOrAdd, later, sum } from "../collections.ts";
 import { isEtm, type PieceResult } from "../core.ts";
+import { type Times, timesOf } from "../decode/times.ts";
 import { FOREVER } from "../enums.ts";
 import { type Interval, type ResolvedFilter, selectsAll } from "../filter.ts";
 import type { Control } from "../host.ts";
@@ -139,13 +140,14 @@ class SummaryBuilder {
   }
 
   private addLanes(
-    rows: Record<"cpu" | "pid" | "tid", ArrayLike<number>> & Record<"first" | "last", BigUint64Array>,
+    rows: Record<"cpu" | "pid" | "tid", ArrayLike<number>> & Times<BigUint64Array>,
     counts: ArrayLike<number>,
     cycles: ArrayLike<number>,
     exceptions?: ArrayLike<number>,
   ): void {
+    const hasAny = (row: number): boolean => !!(counts[row] || cycles[row] || exceptions?.[row]);
     for (let row = 0; row < counts.length; row++) {
-      if (!counts[row] && !cycles[row] && !exceptions?.[row]) continue;
+      if (!hasAny(row)) continue;
       this.lanes.add(
         rows.cpu[row],
         rows.pid[row],
@@ -154,9 +156,10 @@ class SummaryBuilder {
         cycles[row],
         exceptions?.[row],
       );
-      this.first = earlier(this.first, rows.first[row]);
-      this.last = later(this.last, rows.last[row]);
     }
+    const { first, last } = timesOf(rows, hasAny);
+    this.first = earlier(this.first, first);
+    this.last = later(this.last, last);
   }
 }
 
