@@ -48,7 +48,8 @@ try {
   const [, amount, unit] = /([\d.]+) (\S+) in view/.exec(await page.getByText(/ in view$/).textContent());
   const extent = amount * 1000 ** ["ns", "µs", "ms", "s"].indexOf(unit);
   const random = new Random(1);
-  for (const factor of [2, 8, 16, 32, 64, 128, 1e3, 1e4, 1e6]) {
+  // The slowest zoom is the first that the summaries are too coarse for, so these lie close together.
+  for (const factor of [2, 8, 13, 19, 26, 38, 64, 128, 1e3, 1e4, 1e6]) {
     const times = [];
     for (let n = 0; n < ZOOMS_EACH; n++) {
       const from = (random.between(0, 1e6) / 1e6) * extent * (1 - 1 / factor);

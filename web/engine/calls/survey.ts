@@ -34,7 +34,7 @@ export interface Outline extends Survey {
 }
 
 /** The grains of all sketches together, and of one piece's. Each has a row for every depth. */
-const [ALL_GRAINS, PIECE_GRAINS] = [50_000, 1024];
+const [ALL_GRAINS, PIECE_GRAINS] = [50_000, 2048];
 const WHOLE = CallFlag.START_SEEN | CallFlag.END_SEEN;
 
 /** Gets the rows that count, of a table of calls. */
