@@ -18,6 +18,11 @@ export function toColumns<Row extends object, Key extends keyof Row>(
   >;
 }
 
+/** The low and the high half of each row of a 64-bit column, since reading a million bigints is slow. */
+export function halvesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint32Array {
+  return new Uint32Array(buffer, byteOffset, byteLength / Uint32Array.BYTES_PER_ELEMENT);
+}
+
 /** The memory of every typed array in `value`, which is made of tables. */
 export function buffersOf(value: object): ArrayBuffer[] {
   if (ArrayBuffer.isView(value)) return [value.buffer as ArrayBuffer];

@@ -1,10 +1,10 @@
+import { halvesOf } from "../columns.ts";
 import { FOREVER } from "../enums.ts";
 
 export type Times<Time> = Record<"first" | "last", Time>;
 
-/** Orders the rows of a column by its halves, since reading a million of them as bigints is slow. */
 function orderOf(times: BigUint64Array): (a: number, b: number) => number {
-  const halves = new Uint32Array(times.buffer, times.byteOffset, 2 * times.length);
+  const halves = halvesOf(times);
   return (a, b) => halves[2 * a + 1] - halves[2 * b + 1] || halves[2 * a] - halves[2 * b];
 }
 

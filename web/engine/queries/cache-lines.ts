@@ -1,4 +1,5 @@
 import { compare, getOrAdd, sum } from "../collections.ts";
+import { halvesOf } from "../columns.ts";
 import { FOREVER } from "../enums.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
@@ -110,8 +111,8 @@ const BUCKET_BITS = 16;
  * whatever shares a bucket is added up, so a sum is never too small.
  */
 function costlyUses({ length, columns }: TallyTable, leastLatency: number): number[] {
-  const bucketsOf = ({ buffer, byteOffset }: ArrayBufferView): Uint32Array => {
-    const halves = new Uint32Array(buffer, byteOffset, 2 * length);
+  const bucketsOf = (addresses: ArrayBufferView): Uint32Array => {
+    const halves = halvesOf(addresses);
     return new Uint32Array(length).map(
       (_, row) => Math.imul(halves[2 * row] ^ halves[2 * row + 1], 0x9e3779b1) >>> (32 - BUCKET_BITS),
     );

@@ -1,5 +1,6 @@
 import type { Recording } from "../../perf/recording.ts";
 import { earlier } from "../collections.ts";
+import { halvesOf } from "../columns.ts";
 import { type BinMerger, type Core, type EtmResult, isEtm, type PieceResult } from "../core.ts";
 import { isDated } from "../decode/health-log.ts";
 import { stretchesOf } from "../decode/piece-index.ts";
@@ -28,8 +29,8 @@ const MOST_BINS = 1024;
 export function binned(merger: BinMerger): Omit<Timeline, "axis" | "coarse"> {
   const { cpu, tid, time, weight } = merger.bins();
   const start = time.reduce(earlier, time[0] ?? 0n);
-  // There can be a million rows, so they are read in halves and not as bigints. A bin's width makes this exact.
-  const halves = new Uint32Array(time.buffer, time.byteOffset, 2 * time.length);
+  // A bin's width makes the arithmetic on halves exact.
+  const halves = halvesOf(time);
   const [low, high, width] = [Number(start & 0xffffffffn), Number(start >> 32n), 2 ** merger.shift()];
   const bin = new Uint32Array(time.length).map((_, row) =>
     Math.round(((halves[2 * row + 1] - high) * 2 ** 32 + halves[2 * row] - low) / width),
