@@ -1,7 +1,7 @@
 /** `npm run bench:zoom [-- FILE SYMBOLS]`: times zooms of the flame chart in Chromium, beside a whole decode. */
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { drop } from "../e2e/page.ts";
 import { writeEtmBenchmark } from "../simulate/benchmarks.ts";
 import { SYMFS } from "../simulate/paths.ts";
@@ -18,11 +18,11 @@ if (process.argv.length < 3) writeEtmBenchmark(128, capture);
 function timeZoom(zoom) {
   const chart = document.querySelector("[aria-label='Flame chart']");
   const start = performance.now();
-  return new Promise((done) => {
+  return new Promise((resolve) => {
     const observer = new MutationObserver(() => {
       if (chart.getAttribute("aria-busy") === "true") return;
       observer.disconnect();
-      requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+      requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
     });
     observer.observe(chart, { attributeFilter: ["aria-busy"] });
     location.hash = `v=1&tab=calls&zoom=${zoom}`;
@@ -36,7 +36,7 @@ try {
   page.setDefaultTimeout(600_000);
   await page.goto(`${server.url}#v=1&tab=calls`);
   const start = performance.now();
-  await drop(page, resolve(capture), resolve(symbols));
+  await drop(page, capture, symbols);
   await page.getByRole("link", { name: /problem/ }).waitFor();
   const decode = performance.now() - start;
   await page.getByRole("tab", { name: "Calls" }).click();

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { resolve } from "node:path";
 import { test as base, expect } from "@playwright/test";
 import { functionCounts, instructionsOf } from "../simulate/cases.ts";
 import { startServer } from "../web/support/server.ts";
@@ -63,7 +64,7 @@ export async function drop(page, ...files) {
       type,
       x: 400,
       y: 400,
-      data: { items: [], files, dragOperationsMask: 1 },
+      data: { items: [], files: files.map((path) => resolve(path)), dragOperationsMask: 1 },
     });
   }
 }
