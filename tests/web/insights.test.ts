@@ -44,6 +44,32 @@ test.each([
   ]);
 });
 
+const atomic = (address, latency) => load(address, { subclass: 0x06, latency });
+
+test.each([
+  ["a few cheap atomics do not hide its true sharing", 10, "true-sharing", 20 * 10 + 300 * 120 + 30 * 10],
+  ["nor do atomics that cost less than its loads", 200, "true-sharing", 20 * 200 + 300 * 120 + 30 * 10],
+  ["atomics that cost most are named", 2000, "atomics", 20 * 2000],
+])("on a line with loads from another core, %s", async (_, latency, kind, cycles) => {
+  const writer = [...times(20, atomic(TOTAL, latency)), ...times(30, store(TOTAL, { latency: 10 }))];
+  const reader = times(300, load(TOTAL, { source: 9, latency: 120 }));
+  const all = 20 * latency + 300 * 120 + 30 * 10 + 8000;
+  expect((await diagnose([writer, reader, calm])).insights).toMatchObject([{ kind, share: cycles / all }]);
+});
+
+test("the five lines are those whose contention costs most, whatever else they cost", async () => {
+  const withCheapAtomics = (line) => [
+    ...times(20, atomic(HEAP + 64 * line, 150)),
+    ...times(600, load(HEAP + 64 * line, { latency: 10 })),
+  ];
+  const threads = upTo(2).map(() => [
+    ...upTo(5).flatMap(withCheapAtomics),
+    ...times(20, atomic(HEAP + 64 * 5, 300)),
+  ]);
+  const { insights } = await diagnose(threads);
+  expect(insights.map(({ evidence }) => Number(evidence.line - BigInt(HEAP)) / 64)).toEqual([5, 0, 1, 2, 3]);
+});
+
 test("a rate of mishaps is of all the instruction's samples", async () => {
   const { insights } = await diagnose([[...times(30, branch(0x82)), ...times(90, branch(0x02))], calm]);
   expect(insights[0].text).toContain("mispredicted in 25.0% of its 120 samples");

@@ -147,45 +147,54 @@ async function causeInsights(
   ];
 }
 
-function isOfAtomics(line: CacheLine): boolean {
-  return line.sharing === "true" && line.atomics >= ENOUGH_AS_EVIDENCE;
+interface Contention {
+  line: CacheLine;
+  kind: keyof typeof CONTENTIONS;
+  cycles: number;
 }
 
-/** The cycles that contention has cost, if the line shows any. */
-function contentionOf(line: CacheLine): number {
-  const [count, cycles] = isOfAtomics(line) ? [line.atomics, line.atomicLatency] : [line.count, line.latency];
+const CONTENTIONS = {
+  atomics: {
+    what: (names: string, threads: string) => `atomics on ${names}, for which ${threads} contend`,
+    advice: "Count in each thread and add up later, or take the lock less often.",
+  },
+  "false-sharing": {
+    what: (names: string, threads: string) => `false sharing of ${names} between ${threads}`,
+    advice: "Give each thread's data a cache line of its own.",
+  },
+  "true-sharing": {
+    what: (names: string, threads: string) => `true sharing of ${names} between ${threads}`,
+    advice: "Write it less often, or keep a copy for each thread.",
+  },
+};
+
+/** What threads that contend for the line have lost, if that is `leastCycles` or more. */
+function contentionOf(line: CacheLine, leastCycles: number): Contention | undefined {
+  if (line.sharing === "none") return undefined;
+  const shows = (count: number, cycles: number, slownessCounts: boolean): boolean =>
+    count >= ENOUGH_AS_EVIDENCE &&
+    cycles >= leastCycles &&
+    (line.peerLoads >= 0.1 * count || (slownessCounts && cycles >= SLOW_CYCLES * count));
+  const ofAtomics = line.sharing === "true" && shows(line.atomics, line.atomicLatency, true);
   // Data that one thread fills and another reads much later is truly shared too, and slow for other reasons.
-  const isSlow = cycles >= SLOW_CYCLES * count && (line.sharing === "false" || isOfAtomics(line));
-  return line.sharing !== "none" && count >= ENOUGH_AS_EVIDENCE && (isSlow || line.peerLoads >= 0.1 * count)
-    ? cycles
-    : 0;
+  const ofAll = shows(line.count, line.latency, line.sharing === "false");
+  if (ofAtomics && (!ofAll || 2 * line.atomicLatency >= line.latency))
+    return { line, kind: "atomics", cycles: line.atomicLatency };
+  return ofAll ? { line, kind: `${line.sharing}-sharing`, cycles: line.latency } : undefined;
 }
 
-function lineInsight(line: CacheLine, fields: LineField[], place: CodePlace, latency: number): Insight {
+function lineInsight(
+  { line, kind, cycles }: Contention,
+  fields: LineField[],
+  place: CodePlace,
+  latency: number,
+): Insight {
   const names = fields.length
     ? formatList(fields.map(({ name }) => `\`${name}\``))
     : `the line at ${formatHex(line.line)}`;
-  const threads = plural(line.threads, "thread");
-  const [kind, what, advice] = isOfAtomics(line)
-    ? [
-        "atomics",
-        `atomics on ${names}, for which ${threads} contend`,
-        "Count in each thread and add up later, or take the lock less often.",
-      ]
-    : line.sharing === "false"
-      ? [
-          "false-sharing",
-          `false sharing of ${names} between ${threads}`,
-          "Give each thread's data a cache line of its own.",
-        ]
-      : [
-          "true-sharing",
-          `true sharing of ${names} between ${threads}`,
-          "Write it less often, or keep a copy for each thread.",
-        ];
-  return insight(kind, contentionOf(line) / latency, `is ${what}, most of all in ${where(place)}.`, advice, {
-    line: line.line,
-  });
+  const { what, advice } = CONTENTIONS[kind];
+  const text = `is ${what(names, plural(line.threads, "thread"))}, most of all in ${where(place)}.`;
+  return insight(kind, cycles / latency, text, advice, { line: line.line });
 }
 
 function caveatsOf({ losses, sampling }: Recording, count: number): string[] {
@@ -214,19 +223,20 @@ export async function diagnose(
   if (count < ENOUGH_IN_ALL || !latency) return { insights: [], caveats };
 
   const contended = linesOf(context, tables.lines, NOTABLE * latency)
-    .filter((line) => contentionOf(line) >= NOTABLE * latency)
+    .flatMap((line) => contentionOf(line, NOTABLE * latency) ?? [])
+    .sort((a, b) => b.cycles - a.cycles)
     .slice(0, MOST_INSIGHTS);
   const lineSites = rowsOf<"lineSites">(tables.lineSites);
   const places = await costliestPlaces(
     context,
     filter,
-    contended,
+    contended.map(({ line }) => line),
     { lineBits, watchedLines, lineSites },
     control,
   );
   const insights: Insight[] = [];
-  for (const [n, line] of contended.entries())
-    insights.push(lineInsight(line, await fieldsOf(context, line, lineSize), places[n], latency));
+  for (const [n, each] of contended.entries())
+    insights.push(lineInsight(each, await fieldsOf(context, each.line, lineSize), places[n], latency));
   const summed = sitesOf(tables);
   for (const cause of CAUSES) insights.push(...(await causeInsights(context, cause, summed, latency)));
   return { insights: insights.sort((a, b) => b.share - a.share).slice(0, MOST_INSIGHTS), caveats };
