@@ -49,6 +49,16 @@ test("a program with nothing wrong gives no insight", async ({ page }) => {
   await expect(insights(page).getByRole("link")).toHaveCount(0);
 });
 
+for (const [subclass, reason] of [
+  [1, "None of these is an indirect jump or call."],
+  [2, "The capture does not say where these indirect branches went."],
+])
+  test(`branches without targets say why: ${reason}`, async ({ page }) => {
+    await drop(page, saved("perf.data", sampled([times(5, other({ op: "branch", subclass }))])), SYMFS);
+    await openTab(page, "Branches");
+    await expect(page.getByText(reason)).toBeVisible();
+  });
+
 test("lines show without sources, and their text once a folder is dropped", async ({ page }) => {
   await drop(page, saved("perf.data", buildSpeCase("spe-sharing").bytes), join(SYMFS, "usr/bin/counters"));
   await page

@@ -42,7 +42,11 @@ export function BranchesTab(): JSX.Element {
           samplesOf={filterOfCode}
         />
       ) : (
-        <p class="wide muted">No indirect jump or call was seen. Returns are not listed by target.</p>
+        <p class="wide muted">
+          {reports.branches.rows.some(({ kind }) => kind.startsWith("indirect"))
+            ? "The capture does not say where these indirect branches went."
+            : "None of these is an indirect jump or call. Returns are not listed by target."}
+        </p>
       )}
     </Cards>
   );
