@@ -73,18 +73,29 @@ test("an urgent job goes first, and a running one gives way and is taken up agai
   expect(order).toEqual(["first", "urgent", "urgent too", "first", "second"]);
 });
 
-test("a time selection first shows the pieces that lie wholly in it", async () => {
+/** From now on, each look at the clock takes so many milliseconds. */
+function setPace(step) {
+  let now = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += step));
+  onTestFinished(() => clock.mockRestore());
+}
+
+test.each([
+  ["the pieces that lie wholly in it", 0, (first, count) => first > count / 2 && first < count],
+  ["some of them, if they are slow to add up", 25, (first, count) => first > 0 && first < count / 2],
+])("a time selection first shows %s", async (_, step, isExpected) => {
   const { bytes, truth } = buildSpeCase("spe-n1");
   const capture = await open(bytes, { pieceBytes: 4096 });
   const { span } = await capture.summary();
   const [from, until] = [1n, 9n].map((tenths) => span.from + (tenths * (span.until - span.from)) / 10n);
   const partials = [];
+  setPace(step);
   const { count } = await capture.summary(
     { times: [{ from, until }] },
     { onPartial: (partial) => partials.push(partial.count) },
   );
   expect(count).toBe(truth.filter(({ time }) => BigInt(time) >= from && BigInt(time) < until).length);
-  expect([partials[0] > count / 2, partials[0] < count]).toEqual([true, true]);
+  expect(partials[0]).toSatisfy((first) => isExpected(first, count));
 });
 
 test("a partial summary of very many functions names the most counted, and counts them all", async () => {
@@ -98,6 +109,7 @@ test("a partial summary of very many functions names the most counted, and count
   // All pieces but the last are at hand.
   const times = [{ from: 0n, until: whole.span.until - 1n }];
   const partials = [];
+  setPace(0);
   await capture.summary({ times }, { onPartial: (partial) => partials.push(partial) });
   const [{ functions, count, cpus }] = partials;
   expect([functions[0].name, functions.length < whole.functions.length / 2]).toEqual([

@@ -231,6 +231,7 @@ export class Scanner {
     this.health.note(piece.index, result, whole);
     if (!whole) return;
     this.index.note(piece.index, result);
+    if (this.index.cached(piece.index)?.result === result) return;
     const has = { hasStacks: request.stacks, hasTimeline: request.timeline };
     if (isSummary(ask)) this.index.keep(piece.index, { result, ...has });
     // A report after the insights then needs no pass of its own.

@@ -47,6 +47,8 @@ export interface SummaryOptions extends Control {
 
 /** Partial summaries come ever further apart, since drawing them slows decoding. They take at most a tenth of the time. */
 const [PARTIAL_MS, LONGEST_PARTIAL_MS] = [250, 1000];
+/** For so long, the first one waits for the pieces that need no decoding. */
+const AT_HAND_MS = 60;
 /** Naming and sorting more would hold up the rest. */
 const PARTIAL_FUNCTIONS = 4000;
 /** With more than these, the first partial summary comes sooner. */
@@ -176,6 +178,7 @@ export async function summarize(
   const builder = new SummaryBuilder(context, timeline, stacks);
   const isLong = context.scanner.pieces.length > FEW_PIECES;
   let [nextPartial, pause] = [isLong ? 0 : performance.now() + PARTIAL_MS, PARTIAL_MS];
+  const waitsUntil = performance.now() + AT_HAND_MS;
   const ask = { filter, stacks: !!stacks, timeline: !!timeline, inAnyOrder: !stacks && !timeline };
   try {
     for await (const { piece, result, counted, nextIsAtHand } of context.scanner.scan(ask, options)) {
@@ -184,7 +187,7 @@ export async function summarize(
       // A partial count of zero would pass for the answer.
       if (builder.isEmpty && !selectsAll(filter)) continue;
       const now = performance.now();
-      if (!options.onPartial || !counted || nextIsAtHand || now < nextPartial) continue;
+      if (!options.onPartial || !counted || now < nextPartial || (nextIsAtHand && now < waitsUntil)) continue;
       options.onPartial(builder.build(false));
       nextPartial = performance.now() + Math.max(pause, 9 * (performance.now() - now));
       pause = Math.min(2 * pause, LONGEST_PARTIAL_MS);
