@@ -40,7 +40,8 @@ class Decoder {
         data_spaces_(from_table<Space>(setup["spaces"]), from_table<Task>(setup["tasks"]),
                      from_table<MappingEvent>(setup["dataMappings"])),
         etm_system_(from_table<TraceUnit>(setup["units"]), clock_, spaces_, images_),
-        spe_system_(from_table<CpuModel>(setup["models"]), from_table<Switch>(setup["switches"])) {}
+        spe_system_(from_table<CpuModel>(setup["models"]), from_table<Switch>(setup["switches"]),
+                    setup["sharesClock"].as<bool>()) {}
 
   void describe_image(ImageId id, const val& image) {
     images_.describe(id, {.code_size = static_cast<uint64_t>(image["codeSize"].as<double>()),
@@ -82,6 +83,7 @@ class Decoder {
                               .timeline = request["timeline"].as<bool>(),
                               .least_shift = request["leastShift"].as<unsigned>(),
                               .samples = request["samples"].as<bool>(),
+                              .lists_speculative = request["listsSpeculative"].as<bool>(),
                               .least_listed = request["leastListed"].as<uint32_t>(),
                               .tallies = to_tally_request(request["tallies"])}));
   }

@@ -16,7 +16,8 @@ inline std::optional<SampleFilter> to_sample_filter(const val& filter) {
                       .least_latency = filter["leastLatency"].as<uint32_t>(),
                       .addresses = from_table<Interval>(filter["addresses"]),
                       .code = from_table<ImageRange>(filter["code"]),
-                      .objects = from_table<ImageRange>(filter["objects"])};
+                      .objects = from_table<ImageRange>(filter["objects"]),
+                      .speculative = filter["speculative"].as<bool>()};
 }
 
 inline Selection to_selection(const val& selection) {

@@ -47,12 +47,13 @@ struct SiteCountRow {
   }
 };
 
-/// One bucket of an instruction's histograms: of its total latency, issue, translation, and the rest.
+/// One bucket of an instruction's histograms: of its total latency, issue, translation, the rest, and
+/// execution.
 struct SiteBucketRow {
   ImageId image = 0;
   uint32_t bucket = 0;
   uint64_t offset = 0;
-  std::array<double, 4> counts{};
+  std::array<double, 5> counts{};
 
   static void columns(auto&& column) {
     column("image", &SiteBucketRow::image);
@@ -119,12 +120,13 @@ struct TargetRow {
 struct KindRow {
   uint32_t traits = 0;
   uint64_t events = 0;
-  double count = 0, latency = 0;
+  double count = 0, latency = 0, execution = 0;
 
   TallyKey key() const { return {traits, events}; }
   void merge(const KindRow& other) {
     count += other.count;
     latency += other.latency;
+    execution += other.execution;
   }
 
   static void columns(auto&& column) {
@@ -132,6 +134,7 @@ struct KindRow {
     column("events", &KindRow::events);
     column("count", &KindRow::count);
     column("latency", &KindRow::latency);
+    column("execution", &KindRow::execution);
   }
 };
 

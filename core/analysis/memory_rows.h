@@ -7,16 +7,19 @@
 
 namespace sightline {
 
-/// One bucket of the latencies of the loads from one level.
+/// One bucket of two histograms of the loads from one level: by total latency, and by execution latency.
 struct LatencyRow {
   MemoryLevel level = MemoryLevel::kUnknown;
   uint32_t bucket = 0;
   double count = 0, latency = 0;
+  double execution_count = 0, execution = 0;
 
   TallyKey key() const { return {static_cast<uint64_t>(level), bucket}; }
   void merge(const LatencyRow& other) {
     count += other.count;
     latency += other.latency;
+    execution_count += other.execution_count;
+    execution += other.execution;
   }
 
   static void columns(auto&& column) {
@@ -24,6 +27,8 @@ struct LatencyRow {
     column("bucket", &LatencyRow::bucket);
     column("count", &LatencyRow::count);
     column("latency", &LatencyRow::latency);
+    column("executionCount", &LatencyRow::execution_count);
+    column("execution", &LatencyRow::execution);
   }
 };
 
@@ -38,10 +43,15 @@ struct LineRow {
   /// page that a child has copied on write is then its own.
   uint64_t physical = 0, rank = 0;
   std::array<uint64_t, 2> read_bytes{}, written_bytes{};
-  double samples = 0, latency = 0, writes = 0, peer_loads = 0, atomics = 0, atomic_latency = 0;
+  int32_t lowest_cpu = -1, highest_cpu = -1;
+  double samples = 0, latency = 0, execution = 0, writes = 0, atomics = 0, atomic_execution = 0;
+  /// The samples of each kind of LineTransfer, and the execution latency of both kinds together.
+  double peer_loads = 0, probable_transfers = 0, transfer_execution = 0;
+  /// Of the loads from another socket.
+  double remote_execution = 0;
 
   TallyKey key() const { return {line, pair_key(space, static_cast<uint32_t>(tid))}; }
-  double cost() const { return latency + samples; }
+  double cost() const { return execution + samples; }
   void merge(const LineRow& other) {
     if (std::tie(other.rank, other.physical) > std::tie(rank, physical))
       std::tie(rank, physical) = std::tie(other.rank, other.physical);
@@ -50,12 +60,18 @@ struct LineRow {
       read_bytes[half] |= other.read_bytes[half];
       written_bytes[half] |= other.written_bytes[half];
     }
+    lowest_cpu = std::min(lowest_cpu, other.lowest_cpu);
+    highest_cpu = std::max(highest_cpu, other.highest_cpu);
     samples += other.samples;
     latency += other.latency;
+    execution += other.execution;
     writes += other.writes;
-    peer_loads += other.peer_loads;
     atomics += other.atomics;
-    atomic_latency += other.atomic_latency;
+    atomic_execution += other.atomic_execution;
+    peer_loads += other.peer_loads;
+    probable_transfers += other.probable_transfers;
+    transfer_execution += other.transfer_execution;
+    remote_execution += other.remote_execution;
   }
 
   static void columns(auto&& column) {
@@ -69,12 +85,18 @@ struct LineRow {
     column("rank", &LineRow::rank);
     column("readBytes", &LineRow::read_bytes);
     column("writtenBytes", &LineRow::written_bytes);
+    column("lowestCpu", &LineRow::lowest_cpu);
+    column("highestCpu", &LineRow::highest_cpu);
     column("samples", &LineRow::samples);
     column("latency", &LineRow::latency);
+    column("execution", &LineRow::execution);
     column("writes", &LineRow::writes);
-    column("peerLoads", &LineRow::peer_loads);
     column("atomics", &LineRow::atomics);
-    column("atomicLatency", &LineRow::atomic_latency);
+    column("atomicExecution", &LineRow::atomic_execution);
+    column("peerLoads", &LineRow::peer_loads);
+    column("probableTransfers", &LineRow::probable_transfers);
+    column("transferExecution", &LineRow::transfer_execution);
+    column("remoteExecution", &LineRow::remote_execution);
   }
 };
 
@@ -85,7 +107,7 @@ struct AccessRow {
   ImageId image = 0;
   uint32_t size = 0;
   uint64_t address = 0, offset = 0;
-  double count = 0, writes = 0, latency = 0;
+  double count = 0, writes = 0, execution = 0;
 
   // No image is so large that its offset reaches the bits of the ID.
   TallyKey key() const {
@@ -95,7 +117,7 @@ struct AccessRow {
     size = std::max(size, other.size);
     count += other.count;
     writes += other.writes;
-    latency += other.latency;
+    execution += other.execution;
   }
 
   static void columns(auto&& column) {
@@ -107,7 +129,7 @@ struct AccessRow {
     column("offset", &AccessRow::offset);
     column("count", &AccessRow::count);
     column("writes", &AccessRow::writes);
-    column("latency", &AccessRow::latency);
+    column("execution", &AccessRow::execution);
   }
 };
 
@@ -121,7 +143,7 @@ struct PageRow {
   uint8_t several = 0;
 
   TallyKey key() const { return {page, space}; }
-  double cost() const { return sums[kTotalLatency] + sums[kSamples]; }
+  double cost() const { return sums[kExecution] + sums[kSamples]; }
   void merge(const PageRow& other) {
     several |= other.several;
     note(other.image, other.object);
@@ -159,21 +181,24 @@ struct DataRow {
   }
 };
 
-/// The loads of one CPU from one block of physical memory. The block is -1 without a physical address.
+/// The loads of one CPU from one level and one block of physical memory. The block is -1 without a physical
+/// address.
 struct NodeRow {
   int32_t cpu = -1;
   double block = -1;
+  MemoryLevel level = MemoryLevel::kUnknown;
   SampleSums sums{};
 
-  static TallyKey key_of(int32_t cpu, double block) {
-    return {static_cast<uint32_t>(cpu), static_cast<uint64_t>(block + 1)};
+  static TallyKey key_of(int32_t cpu, double block, MemoryLevel level) {
+    return {static_cast<uint32_t>(cpu), static_cast<uint64_t>(block + 1), static_cast<uint64_t>(level)};
   }
-  TallyKey key() const { return key_of(cpu, block); }
+  TallyKey key() const { return key_of(cpu, block, level); }
   void merge(const NodeRow& other) { add_each(sums, other.sums); }
 
   static void columns(auto&& column) {
     column("cpu", &NodeRow::cpu);
     column("block", &NodeRow::block);
+    column("level", &NodeRow::level);
     column("sums", &NodeRow::sums);
   }
 };
@@ -203,19 +228,19 @@ struct ExtentRow {
 
 struct HeatRow {
   uint32_t row = 0, column = 0;
-  double count = 0, latency = 0;
+  double count = 0, execution = 0;
 
   TallyKey key() const { return {row, column}; }
   void merge(const HeatRow& other) {
     count += other.count;
-    latency += other.latency;
+    execution += other.execution;
   }
 
   static void columns(auto&& column) {
     column("row", &HeatRow::row);
     column("column", &HeatRow::column);
     column("count", &HeatRow::count);
-    column("latency", &HeatRow::latency);
+    column("execution", &HeatRow::execution);
   }
 };
 

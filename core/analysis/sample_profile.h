@@ -11,18 +11,23 @@ namespace sightline {
 struct SampleTally {
   uint32_t function = 0;
   uint32_t tlb_walks = 0, mispredicts = 0;
+  /// Operations that did not retire. They are in none of the other sums.
+  uint32_t speculative = 0;
+  double latency = 0;
   std::array<uint32_t, 4> operations{};
-  /// Of loads. The latency of all other operations is under kUnknown.
+  /// Of loads. The execution latency of all other operations is under kUnknown.
   std::array<uint32_t, kMemoryLevels> levels{};
-  std::array<double, kMemoryLevels> latencies{};
+  std::array<double, kMemoryLevels> executions{};
 
   static void columns(auto&& column) {
     column("function", &SampleTally::function);
     column("tlbWalks", &SampleTally::tlb_walks);
     column("mispredicts", &SampleTally::mispredicts);
+    column("speculative", &SampleTally::speculative);
+    column("latency", &SampleTally::latency);
     column("operations", &SampleTally::operations);
     column("levels", &SampleTally::levels);
-    column("latencies", &SampleTally::latencies);
+    column("executions", &SampleTally::executions);
   }
 };
 
@@ -45,8 +50,11 @@ class SampleProfile {
     tally.mispredicts += bits(events, spe_event::kMispredicted, spe_event::kMispredicted);
     ++tally.operations[static_cast<size_t>(record.operation())];
     ++tally.levels[static_cast<size_t>(level)];
-    tally.latencies[static_cast<size_t>(level)] += static_cast<int32_t>(record.get(kLatency));
+    tally.latency += static_cast<int32_t>(record.get(kLatency));
+    tally.executions[static_cast<size_t>(level)] += record.execution_latency();
   }
+
+  void add_speculative(uint32_t number) { ++tallies_[number - 1].speculative; }
 
   const std::vector<SampleTally>& tallies() const { return tallies_; }
 

@@ -9,21 +9,20 @@ namespace sightline {
 enum Sum : uint8_t {
   kSamples,
   kTotalLatency,
+  kExecution,  ///< total less issue
   kIssue,
   kTranslation,
   kLoads,
   kStores,
   kBranches,
   kAtomics,
-  kAtomicLatency,
   kTlbWalks,
   kWalkLatency,  ///< the translation latency of those
   kMispredicts,
-  kMispredictLatency,
   kNotTaken,
-  kLevelLoads,                                  ///< one for each level
-  kLevelLatency = kLevelLoads + kMemoryLevels,  ///< likewise
-  kSumCount = kLevelLatency + kMemoryLevels,
+  kLevelLoads,                                    ///< one for each level
+  kLevelExecution = kLevelLoads + kMemoryLevels,  ///< likewise
+  kSumCount = kLevelExecution + kMemoryLevels,
 };
 
 /// What is added up for an instruction, a page or any other group of samples.

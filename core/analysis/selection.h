@@ -44,6 +44,8 @@ struct SampleFilter {
   uint32_t least_latency = 0;
   std::vector<Interval> addresses;  ///< of data
   std::vector<ImageRange> code, objects;
+  /// Counts the operations that did not retire, in place of those that did.
+  bool speculative = false;
 };
 
 /// What a query counts. An empty list lets everything through.

@@ -26,6 +26,7 @@ constexpr uint32_t bucket_at(uint32_t index) {
 static_assert(SiteHistograms::kCells == (index_of(kMostCycles) + 1) * kParts);
 
 constexpr unsigned kCountBits = 53;
+static_assert(SiteHistograms::kCells <= uint64_t{1} << (64 - kCountBits));
 
 uint32_t cell_of(uint64_t entry) { return static_cast<uint32_t>(entry >> kCountBits); }
 uint64_t count_of(uint64_t entry) { return entry & ((uint64_t{1} << kCountBits) - 1); }

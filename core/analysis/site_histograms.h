@@ -10,7 +10,7 @@ namespace sightline {
 /// instruction's buckets lie together, so that the CPU's cache is not missed for each.
 class SiteHistograms {
  public:
-  static constexpr size_t kParts = 4;
+  static constexpr size_t kParts = 5;
   /// A cell is one bucket of one part.
   static constexpr size_t kCells = 384 * kParts;
 

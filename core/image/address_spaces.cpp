@@ -81,6 +81,11 @@ ThreadView AddressSpaces::view(int32_t tid, Time time) {
   return view;
 }
 
+bool AddressSpaces::knows(int32_t tid) const {
+  return std::ranges::binary_search(tasks_, tid, {}, &Task::tid) ||
+         std::ranges::binary_search(tasks_, kAnyThread, {}, &Task::tid);
+}
+
 AddressSpaces::History& AddressSpaces::history(SpaceId space) {
   const auto [found, is_new] = histories_.try_emplace(space);
   History& history = found->second;

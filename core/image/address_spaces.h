@@ -102,6 +102,8 @@ class AddressSpaces {
 
   /// The view holds until `trim`.
   ThreadView view(int32_t tid, Time time);
+  /// Whether any of perf's records names the thread.
+  bool knows(int32_t tid) const;
   /// What a guest's code is looked up in.
   const Mapping& guest() const { return guest_; }
   /// Keeps the cached maps within their budget.

@@ -38,16 +38,36 @@ DataSources::DataSources(uint32_t midr) {
       for (const uint8_t value : values) levels_[value] = level;
     }
   };
+  // These are the values that perf's util/arm-spe.c marks as a snoop of a peer or a hit on a modified line.
+  const auto define_peers = [&](Values values) {
+    for (const uint8_t value : values) peer_sources_ |= uint64_t{1} << value;
+  };
   const uint32_t cpu = model(bits(midr, 31, 24), bits(midr, 15, 4));
   if (std::ranges::count(kCommonEncoding, cpu) != 0) {
     define({0}, {8}, {11}, {9, 10, 12}, {14}, {13}, {});
+    define_peers({9, 10, 12, 13});
   } else if (cpu == model(kAmpere, 0xac4)) {
     define({8}, {9}, {3}, {0}, {7}, {5}, {});
+    define_peers({0, 5});
   } else if (cpu == model(kHiSilicon, 0xd06)) {  // HIP12
     define({18}, {16, 17}, {2, 3}, {0, 1, 4, 5}, {8}, {6, 7, 9}, {13});
+    define_peers({0, 1, 3, 4, 5, 6, 7, 17});
   } else {
     is_known_ = false;
   }
+}
+
+LineTransfer DataSources::transfer_of(const SpeRecord& record) const {
+  const uint64_t events = record.get(kEvents);
+  const bool is_snooped = bit(events, spe_event::kDataSnooped);
+  const bool is_load = record.operation() == Operation::kLoad;
+  if (is_load && is_snooped) return LineTransfer::kFromPeer;
+  const auto source = static_cast<unsigned>(std::min<uint64_t>(record.get(kDataSource), levels_.size() - 1));
+  if (is_load && record.has(kDataSource) && levels_[source] != MemoryLevel::kUnknown)
+    return bit(peer_sources_, source) ? LineTransfer::kFromPeer : LineTransfer::kNone;
+  const MemoryLevel level = level_by_events(events);
+  const bool is_probable = is_snooped || level == MemoryLevel::kL3 || level == MemoryLevel::kRemote;
+  return is_probable ? LineTransfer::kProbable : LineTransfer::kNone;
 }
 
 MemoryLevel DataSources::level_by_events(uint64_t events) {

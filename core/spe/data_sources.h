@@ -8,6 +8,15 @@ namespace sightline {
 enum class MemoryLevel : uint8_t { kUnknown, kL1, kL2, kL3, kPeer, kDram, kRemote, kIo };
 constexpr size_t kMemoryLevels = 8;
 
+/// What a sample says about its cache line having moved from one core to another.
+enum class LineTransfer : uint8_t {
+  kNone,
+  /// The data came from beyond the core's own caches and not from DRAM, and no data source says more.
+  kProbable,
+  /// The data came from another core's cache.
+  kFromPeer,
+};
+
 /// What one CPU model means by its data-source values.
 class DataSources {
  public:
@@ -25,11 +34,15 @@ class DataSources {
     return level < is_load ? level_by_events(record.get(kEvents)) : static_cast<MemoryLevel>(level);
   }
 
+  LineTransfer transfer_of(const SpeRecord& record) const;
+
  private:
   static MemoryLevel level_by_events(uint64_t events);
 
   /// The last is unknown, and stands for all higher values.
   std::array<MemoryLevel, 33> levels_{};
+  /// A bit for each value that stands for another core's cache, in this socket or another.
+  uint64_t peer_sources_ = 0;
   bool is_known_ = true;
 };
 

@@ -124,16 +124,17 @@ class SpeParser {
     record_.present = present;
     repeated_ = repeated;
     inside_ = !ended;
-    return !ended ? Status::kNeedsMore : is_sound(present, repeated) ? Status::kRecord : Status::kCorrupt;
+    return !ended ? Status::kNeedsMore : is_sound(record_, repeated) ? Status::kRecord : Status::kCorrupt;
   }
 
  private:
   /// SPE has no checksum. Damage shows as fields that come twice, or as unknown packets in a record that
-  /// lacks the basic ones.
-  static bool is_sound(uint32_t present, uint32_t repeated) {
+  /// lacks the basic ones. Only an operation that did not retire may lack its PC.
+  static bool is_sound(const SpeRecord& record, uint32_t repeated) {
     constexpr uint32_t kMayRepeat = 1U << kUnknownIndex | 1U << kUnknownPacket;
-    return bit(present, kPc) && (repeated & ~kMayRepeat) == 0 &&
-           (!bit(present, kUnknownPacket) || bit(present, kOperation));
+    if ((repeated & ~kMayRepeat) != 0) return false;
+    if (!record.has(kPc)) return record.is_speculative() && !record.has(kUnknownPacket);
+    return !record.has(kUnknownPacket) || record.has(kOperation);
   }
 
   SpeRecord record_;

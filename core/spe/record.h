@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "core/base/bytes.h"
@@ -11,8 +12,9 @@ enum class Operation : uint8_t { kOther, kLoad, kStore, kBranch };
 
 /// Bits of the events packet.
 namespace spe_event {
-constexpr unsigned kL1Access = 2, kL1Refill = 3, kTlbWalk = 5, kNotTaken = 6, kMispredicted = 7,
-                   kLastLevelAccess = 8, kLastLevelMiss = 9, kRemote = 10, kL2Access = 19, kL2Miss = 20;
+constexpr unsigned kRetired = 1, kL1Access = 2, kL1Refill = 3, kTlbWalk = 5, kNotTaken = 6, kMispredicted = 7,
+                   kLastLevelAccess = 8, kLastLevelMiss = 9, kRemote = 10, kL2Access = 19, kL2Miss = 20,
+                   kDataSnooped = 23;
 }
 
 /// The packets that a record can have, each with its index. A value is also a bit of `SpeRecord::present`.
@@ -46,6 +48,22 @@ struct SpeRecord {
   uint64_t get(SpeField field) const { return fields[field]; }
 
   uint8_t exception_level() const { return static_cast<uint8_t>(bits(fields[kPc], 62, 61)); }
+
+  /// Whether the operation did not retire, as one on the wrong path of a mispredicted branch does not.
+  bool is_speculative() const { return has(kEvents) && !bit(fields[kEvents], spe_event::kRetired); }
+
+  /// The cycles from issue to completion. The total also has the wait for the operands, which is the fault of
+  /// the operations that produce them.
+  int32_t execution_latency() const {
+    return std::max(0, static_cast<int32_t>(fields[kLatency]) - static_cast<int32_t>(fields[kIssueLatency]));
+  }
+
+  /// The events packet, without the not-taken bit that some cores set on unconditional branches.
+  uint64_t events() const {
+    constexpr uint64_t kClassAndConditional = 0x301, kUnconditionalBranch = 0x200;
+    const bool is_always_taken = (fields[kOperation] & kClassAndConditional) == kUnconditionalBranch;
+    return fields[kEvents] & ~(uint64_t{is_always_taken} << spe_event::kNotTaken);
+  }
 
   Operation operation() const {
     static constexpr std::array kByClassAndBit0{Operation::kOther, Operation::kOther,  Operation::kLoad,

@@ -19,16 +19,17 @@ void add_to(SampleSums& sums, const Amounts& own) {
   };
   sums[kSamples] += 1;
   sums[kTotalLatency] += own.latency;
+  sums[kExecution] += own.execution();
   sums[kIssue] += own.issue;
   sums[kTranslation] += own.translation;
   sums[kLoads] += static_cast<int>(own.is(trait::kLoad));
   sums[kStores] += static_cast<int>(own.is(trait::kStore));
   sums[kBranches] += static_cast<int>(own.is(trait::kBranch));
   sums[kNotTaken] += static_cast<int>(own.has(spe_event::kNotTaken));
-  count(own.is(trait::kAtomic | trait::kExclusive), kAtomics, kAtomicLatency, own.latency);
+  sums[kAtomics] += static_cast<int>(own.is(trait::kAtomic | trait::kExclusive));
+  sums[kMispredicts] += static_cast<int>(own.has(spe_event::kMispredicted));
   count(own.has(spe_event::kTlbWalk), kTlbWalks, kWalkLatency, own.translation);
-  count(own.has(spe_event::kMispredicted), kMispredicts, kMispredictLatency, own.latency);
-  count(own.is(trait::kLoad), kLevelLoads + own.level, kLevelLatency + own.level, own.latency);
+  count(own.is(trait::kLoad), kLevelLoads + own.level, kLevelExecution + own.level, own.execution());
 }
 
 void add_site(Tally<SiteRow>& sites, const PlacedRecord& sample, uint64_t offset, const Amounts& own) {
@@ -42,7 +43,8 @@ std::array<uint32_t, SiteHistograms::kParts> parts_of(const Amounts& own) {
   const auto latency = static_cast<uint32_t>(own.latency);
   const auto issue = static_cast<uint32_t>(own.issue);
   const auto translation = static_cast<uint32_t>(own.translation);
-  return {latency, issue, translation, latency - std::min(latency, issue + translation)};
+  return {latency, issue, translation, latency - std::min(latency, issue + translation),
+          static_cast<uint32_t>(own.execution())};
 }
 
 bool is_mishap(const PlacedRecord& sample) {
@@ -73,7 +75,7 @@ bool SampleTallier::passes(const SampleFilter& filter, const PlacedRecord& sampl
   const bool has_data = record.has(kDataVirtual);
   return (filter.traits == 0 || (filter.traits & traits_of(record)) != 0) &&
          (filter.levels == 0 || bit(filter.levels, static_cast<unsigned>(sample.level))) &&
-         (record.get(kEvents) & filter.events) == filter.events &&
+         (record.events() & filter.events) == filter.events &&
          cycles_of(record, kLatency) >= filter.least_latency &&
          any_or_empty(
              filter.addresses,
@@ -96,7 +98,7 @@ void SampleTallier::add(const PlacedRecord& sample) {
   const SpeRecord& record = sample.record;
   const auto cycles = [&](SpeField counter) { return static_cast<int32_t>(cycles_of(record, counter)); };
   const Amounts own{traits_of(record),
-                    static_cast<uint16_t>(record.get(kEvents)),
+                    static_cast<uint16_t>(record.events()),
                     static_cast<uint16_t>(sample.level),
                     cycles(kLatency),
                     cycles(kIssueLatency),
@@ -129,8 +131,8 @@ Access SampleTallier::access_of(const PlacedRecord& sample) {
 }
 
 DataPlace SampleTallier::place_of(const PlacedRecord& sample, const Access& access) {
-  if (sample.tid != data_tid_ || !data_view_.valid.contains(sample.time))
-    data_view_ = data_spaces_.view(data_tid_ = sample.tid, sample.time);
+  if (sample.tid != data_tid_ || !data_view_.valid.contains(sample.lookup_time))
+    data_view_ = data_spaces_.view(data_tid_ = sample.tid, sample.lookup_time);
   DataPlace place = locate_data(sample.view, data_view_, images_, sample.record.data_address());
   if (place.image == kUnknownImage && access.on_stack) place.object = DataPlace::kStack;
   return place;
@@ -145,7 +147,8 @@ void SampleTallier::add_code(const PlacedRecord& sample, const Amounts& own) {
     if (held_.size() == kMostHeld) add_held();
   }
   if (tallies_.kinds.enabled)
-    tallies_.kinds.add({traits, record.get(kEvents), 1, static_cast<double>(own.latency)});
+    tallies_.kinds.add(
+        {traits, record.events(), 1, static_cast<double>(own.latency), static_cast<double>(own.execution())});
   const bool is_target = tallies_.targets.enabled && (traits & trait::kIndirect) != 0;
   const bool is_jump = tallies_.jumps.enabled && own.is(trait::kBranch) && !own.has(spe_event::kNotTaken);
   if ((is_target || is_jump) && record.has(kTarget)) {
@@ -178,24 +181,31 @@ void SampleTallier::add_held() {
 
 void SampleTallier::add_address(const PlacedRecord& sample, const Amounts& own) {
   const SpeRecord& record = sample.record;
-  const double latency = own.latency;
-  if (tallies_.latencies.enabled && own.is(trait::kLoad))
-    tallies_.latencies.add({sample.level, latency_bucket(cycles_of(record, kLatency)), 1, latency});
+  const double execution = own.execution();
+  if (tallies_.latencies.enabled && own.is(trait::kLoad)) {
+    tallies_.latencies.add({.level = sample.level,
+                            .bucket = latency_bucket(static_cast<uint32_t>(own.latency)),
+                            .count = 1,
+                            .latency = static_cast<double>(own.latency)});
+    tallies_.latencies.add({.level = sample.level,
+                            .bucket = latency_bucket(static_cast<uint32_t>(own.execution())),
+                            .execution_count = 1,
+                            .execution = execution});
+  }
   if (tallies_.nodes.enabled && own.is(trait::kLoad)) {
     const double block = record.has(kDataPhysical)
                              ? static_cast<double>(record.physical_address() >> request_.block_bits)
                              : -1;
-    add_to(
-        tallies_.nodes.row_of(NodeRow::key_of(sample.cpu, block), [&] { return NodeRow{sample.cpu, block}; })
-            .sums,
-        own);
+    NodeRow& row = tallies_.nodes.row_of(NodeRow::key_of(sample.cpu, block, sample.level),
+                                         [&] { return NodeRow{sample.cpu, block, sample.level}; });
+    add_to(row.sums, own);
   }
   if (!record.has(kDataVirtual)) return;
   const uint64_t address = record.data_address();
   if (tallies_.extents.enabled) tallies_.extents.add({address, address, sample.time, sample.time, 1});
   if (tallies_.heat.enabled)
     tallies_.heat.add({index_among(request_.heat_rows, address),
-                       index_among(request_.heat_columns, sample.time), 1, latency});
+                       index_among(request_.heat_columns, sample.time), 1, execution});
 }
 
 void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
@@ -207,7 +217,7 @@ void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
   const Access access = access_of(sample);
   const DataPlace place = place_of(sample, access);
   const bool writes = own.is(trait::kStore) || access.updates;
-  const double latency = own.latency;
+  const double execution = own.execution();
   const bool in_kernel = bit(address, 63);
   const int32_t pid = in_kernel ? -1 : sample.view.pid;
   // A thread that no record names has no space, and must not be taken for the kernel or for another such
@@ -233,9 +243,9 @@ void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
     const double written = writes ? 1 : 0;
     if (tallies_.accesses.enabled)
       tallies_.accesses.add(
-          {space, sample.tid, sample.image, access.size, address, offset, 1, written, latency});
+          {space, sample.tid, sample.image, access.size, address, offset, 1, written, execution});
     if (tallies_.line_sites.enabled)
-      tallies_.line_sites.add({space, -1, sample.image, 0, line, offset, 1, written, latency});
+      tallies_.line_sites.add({space, -1, sample.image, 0, line, offset, 1, written, execution});
   }
   if (!tallies_.lines.enabled) return;
   LineRow row{space, pid, sample.tid, place.image, line};
@@ -245,12 +255,18 @@ void SampleTallier::add_place(const PlacedRecord& sample, const Amounts& own) {
     row.rank = (writes ? uint64_t{1} << 63 : 0) | sample.time >> 1 | 1;
   }
   (writes ? row.written_bytes : row.read_bytes) = byte_mask(start, std::min(line_size, start + access.size));
+  row.lowest_cpu = row.highest_cpu = sample.cpu;
   row.samples = 1;
-  row.latency = latency;
+  row.latency = own.latency;
+  row.execution = execution;
   row.writes = writes ? 1 : 0;
-  row.peer_loads = sample.level == MemoryLevel::kPeer ? 1 : 0;
   row.atomics = own.is(trait::kAtomic | trait::kExclusive) || access.updates ? 1 : 0;
-  row.atomic_latency = row.atomics * row.latency;
+  row.atomic_execution = row.atomics * execution;
+  const LineTransfer transfer = sample.sources.transfer_of(record);
+  row.peer_loads = transfer == LineTransfer::kFromPeer ? 1 : 0;
+  row.probable_transfers = transfer == LineTransfer::kProbable ? 1 : 0;
+  row.transfer_execution = transfer == LineTransfer::kNone ? 0 : execution;
+  row.remote_execution = sample.level == MemoryLevel::kRemote ? execution : 0;
   tallies_.lines.add(row);
 }
 

@@ -11,9 +11,11 @@ namespace sightline {
 /// A record, with what its thread's mappings say of it.
 struct PlacedRecord {
   const SpeRecord& record;
+  const DataSources& sources;
   const ThreadView& view;
   int32_t cpu, tid;
-  Time time;
+  /// When it was sampled, and the time on the clock of perf's records at which its mappings are looked up.
+  Time time, lookup_time;
   ImageId image;
   uint64_t mapped_offset;
   FunctionId function;
@@ -27,6 +29,7 @@ struct Amounts {
   uint16_t level = 0;
   int32_t latency = 0, issue = 0, translation = 0;
 
+  int32_t execution() const { return std::max(0, latency - issue); }
   bool is(uint32_t any_trait) const { return (traits & any_trait) != 0; }
   bool has(unsigned event) const { return bit(events, event); }
 };

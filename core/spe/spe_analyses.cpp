@@ -13,6 +13,7 @@ SpeAnalyses::SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpa
       looks_closer_(tallier_.is_enabled() || request_.samples || request_.selection.samples ||
                     !request_.selection.times.empty() || !request_.selection.functions.empty() ||
                     request_.selection.exception_levels != 0),
+      counts_speculative_(request_.selection.samples && request_.selection.samples->speculative),
       timeline_(request_.least_shift) {
   images.begin_piece();
   spaces.trim();
@@ -28,10 +29,12 @@ void SpeAnalyses::begin_span(const Span& span) {
 
 void SpeAnalyses::add(std::span<const SpeRecord> records) {
   for (const SpeRecord& record : records) {
+    const bool is_counted = record.is_speculative() == counts_speculative_;
+    if (!is_counted && counts_speculative_) continue;
     const bool dated = record.get(kTicks) != 0;
     const Time time = dated ? clock_.to_time(record.get(kTicks)) : span_.time;
     const int32_t tid = thread_of(record, time);
-    if (tid != tid_ || !view_.valid.contains(time)) enter_thread(tid, time);
+    if (tid != tid_ || !view_.valid.contains(lookup_time(time))) enter_thread(tid, lookup_time(time));
     if (!thread_selected_ || (looks_closer_ && !request_.selection.has_time(time))) continue;
 
     const uint64_t pc = record.instruction_address(kPc);
@@ -41,15 +44,21 @@ void SpeAnalyses::add(std::span<const SpeRecord> records) {
     CodeStretch& code = code_.slot_of(pc, view_number_);
     if (!CodeCache::holds(code, pc, view_number_ + in_guest)) enter_code(code, pc, in_guest != 0);
     const MemoryLevel level = sources_->level_of(record);
-    if (looks_closer_ && !look_closer(record, time, code, level)) continue;
+    if (looks_closer_ && !look_closer(record, time, code, level, is_counted)) continue;
 
     SampleLane& lane = lanes_[lane_];
     lane.first = std::min(lane.first, time);
     lane.last = std::max(lane.last, time);
-    lane.samples += 1;
-    lane.latency += static_cast<int32_t>(record.get(kLatency));
     lane.dated |= dated ? 1 : 0;
     if (code.profile_row == 0) code.profile_row = profile_.number_of(code.function);
+    if (!is_counted) {
+      lane.speculative += 1;
+      profile_.add_speculative(code.profile_row);
+      continue;
+    }
+    lane.samples += 1;
+    lane.latency += static_cast<int32_t>(record.get(kLatency));
+    lane.execution += record.execution_latency();
     profile_.add(code.profile_row, record, level);
     if (request_.timeline) timeline_.add(timeline_lane_, time, 1);
   }
@@ -61,16 +70,18 @@ void SpeAnalyses::add(std::span<const SpeRecord> records) {
 }
 
 [[gnu::noinline]] bool SpeAnalyses::look_closer(const SpeRecord& record, Time time, CodeStretch& code,
-                                                MemoryLevel level) {
+                                                MemoryLevel level, bool is_counted) {
   const Selection& selection = request_.selection;
   if (!selection.has_function(code.function) || !selection.has_exception_level(record.exception_level()))
     return false;
   const uint64_t offset = record.instruction_address(kPc) + code.to_offset;
-  const PlacedRecord placed{record, view_, span_.cpu, tid_, time, code.image, offset, code.function, level};
+  const PlacedRecord placed{record,     *sources_, view_,         span_.cpu, tid_, time, lookup_time(time),
+                            code.image, offset,    code.function, level};
   if (selection.samples && !tallier_.passes(*selection.samples, placed)) return false;
-  if (tallier_.is_enabled()) tallier_.add(placed);
-  if (tallier_.tallies().site_counts.enabled) count_site(code, record.instruction_address(kPc));
-  if (request_.samples && record.get(kLatency) >= request_.least_listed)
+  if (is_counted && tallier_.is_enabled()) tallier_.add(placed);
+  if (is_counted && tallier_.tallies().site_counts.enabled) count_site(code, record.instruction_address(kPc));
+  const bool is_listed = request_.samples && (is_counted || request_.lists_speculative);
+  if (is_listed && static_cast<uint32_t>(record.execution_latency()) >= request_.least_listed)
     keep(record, record.get(kTicks) != 0 ? time : 0, images_.file_offset(code.image, offset), code.function,
          level);
   return true;

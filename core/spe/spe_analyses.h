@@ -18,7 +18,9 @@ struct SpeRequest {
   /// The timeline's bins are at least 2 to the power of this wide.
   unsigned least_shift = 0;
   bool samples = false;
-  /// Samples of less latency are counted, and not listed.
+  /// Whether the list has the operations that did not retire too.
+  bool lists_speculative = false;
+  /// Samples of less execution latency are counted, and not listed.
   uint32_t least_listed = 0;
   TallyRequest tallies;
 };
@@ -27,7 +29,9 @@ struct SpeRequest {
 struct SampleLane {
   int32_t cpu = -1, pid = -1, tid = -1;
   Time first = kForever, last = 0;  ///< by timestamp, or else by the AUX record
-  double samples = 0, latency = 0;
+  double samples = 0, latency = 0, execution = 0;
+  /// Operations that did not retire. They are in none of the other sums.
+  double speculative = 0;
   uint8_t dated = 0;
 
   static void columns(auto&& column) {
@@ -38,6 +42,8 @@ struct SampleLane {
     column("last", &SampleLane::last);
     column("samples", &SampleLane::samples);
     column("latency", &SampleLane::latency);
+    column("execution", &SampleLane::execution);
+    column("speculative", &SampleLane::speculative);
     column("dated", &SampleLane::dated);
   }
 };
@@ -59,18 +65,35 @@ class SpeAnalyses {
   const std::vector<Sample>& samples() const { return samples_; }
 
  private:
+  /// A context packet holds the host's ID of a thread. In a PID namespace perf's records know it by another,
+  /// and then they must say who ran.
   int32_t thread_of(const SpeRecord& record, Time time) {
-    if (record.has(kContextEl2)) return static_cast<int32_t>(record.fields[kContextEl2]);
-    if (record.has(kContextEl1)) return static_cast<int32_t>(record.fields[kContextEl1]);
-    if (!record.has(kTicks)) return span_.tid;
+    if (!record.has(kContextEl2) && !record.has(kContextEl1)) return scheduled_thread(record, time);
+    const auto context =
+        static_cast<int32_t>(record.fields[record.has(kContextEl2) ? kContextEl2 : kContextEl1]);
+    if (context != context_) {
+      context_ = context;
+      knows_context_ = spaces_.knows(context);
+    }
+    if (knows_context_) return context;
+    const int32_t scheduled = scheduled_thread(record, time);
+    return scheduled >= 0 ? scheduled : context;
+  }
+
+  /// Who ran by the switch records, or else by the AUX record.
+  int32_t scheduled_thread(const SpeRecord& record, Time time) {
+    if (!record.has(kTicks) || !system_.shares_clock()) return span_.tid;
     if (!tenure_.during.contains(time)) tenure_ = system_.tenure(span_.cpu, time);
     return tenure_.tid >= 0 ? tenure_.tid : span_.tid;
   }
 
+  /// The time on the clock of perf's records at which a sample's thread and mappings are looked up.
+  Time lookup_time(Time time) const { return system_.shares_clock() ? time : span_.time; }
+
   void enter_thread(int32_t tid, Time time);
   void enter_code(CodeStretch& code, uint64_t pc, bool in_guest);
   /// All that a summary without filters does not need. Returns whether the record is selected.
-  bool look_closer(const SpeRecord& record, Time time, CodeStretch& code, MemoryLevel level);
+  bool look_closer(const SpeRecord& record, Time time, CodeStretch& code, MemoryLevel level, bool is_counted);
   void count_site(CodeStretch& code, uint64_t pc);
   void keep(const SpeRecord& record, Time time, uint64_t offset, FunctionId function, MemoryLevel level);
 
@@ -81,10 +104,14 @@ class SpeAnalyses {
   SpeRequest request_;
   SampleTallier tallier_;
   bool looks_closer_;
+  bool counts_speculative_;
 
   Span span_;
   const DataSources* sources_ = nullptr;
   SpeSystem::Tenure tenure_;
+  /// The ID in the last context packet, and whether perf's records name that thread.
+  int32_t context_ = -1;
+  bool knows_context_ = false;
   int32_t tid_ = -1;
   ThreadView view_;
   /// Even, so that a guest can have the next.

@@ -118,7 +118,8 @@ size_t SpePiece::decode(ByteView bytes) {
     const SpeParser::Status status = parser_.parse(at, end, end_position);
     if (status == SpeParser::Status::kNeedsMore) break;
     if (status == SpeParser::Status::kRecord) {
-      if (unknown != nullptr) layouts_.learn({unknown, at});
+      // Whether a record without a PC is sound depends on its events, which a layout does not check.
+      if (unknown != nullptr && parser_.record().has(kPc)) layouts_.learn({unknown, at});
       batch_[0] = parser_.record();
       batch_[0].at = record_;
       analyses_.add(std::span(batch_).first(1));

@@ -2,8 +2,8 @@
 
 namespace sightline {
 
-SpeSystem::SpeSystem(const std::vector<CpuModel>& models, std::vector<Switch> switches)
-    : switches_(std::move(switches)) {
+SpeSystem::SpeSystem(const std::vector<CpuModel>& models, std::vector<Switch> switches, bool shares_clock)
+    : switches_(std::move(switches)), shares_clock_(shares_clock) {
   for (const CpuModel& model : models) sources_.try_emplace(model.cpu, model.midr);
   sources_.try_emplace(-1, 0);
   std::ranges::stable_sort(switches_, {}, [](const Switch& at) { return std::pair(at.cpu, at.time); });

@@ -38,14 +38,17 @@ class SpeSystem {
     Interval during{0, 0};
   };
 
-  SpeSystem(const std::vector<CpuModel>& models, std::vector<Switch> switches);
+  SpeSystem(const std::vector<CpuModel>& models, std::vector<Switch> switches, bool shares_clock = true);
 
+  /// Whether SPE's timestamps are on the clock of perf's other records. `perf record -k` gives those another.
+  bool shares_clock() const { return shares_clock_; }
   const DataSources& data_sources(int32_t cpu) const;
   Tenure tenure(int32_t cpu, Time time) const;
 
  private:
   std::map<int32_t, DataSources> sources_;
   std::vector<Switch> switches_;
+  bool shares_clock_;
 };
 
 }  // namespace sightline

@@ -108,6 +108,7 @@ test("a sampled instruction has its latencies in parts, its levels and its walks
     total: (row) => +row.latency,
     issue: (row) => +row.issue_latency,
     translation: (row) => +row.translation_latency,
+    execution: (row) => row.latency - row.issue_latency,
     rest: (row) => row.latency - row.issue_latency - row.translation_latency,
   };
   for (const [part, cyclesOf] of Object.entries(parts)) {

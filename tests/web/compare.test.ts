@@ -4,6 +4,8 @@ import { compareRuns } from "../../web/engine/compare/compare.ts";
 import { renamedBinaries, stableName } from "../../web/engine/compare/names.ts";
 import { buildEtmCase, functionCounts, instructionsOf, speCapture, SYMFS } from "../simulate/cases.ts";
 import { buildEtmDemo, buildSpeDemo } from "../simulate/demos.ts";
+import { waitingFor } from "../simulate/spe/costs.ts";
+import { issueLatencyOf } from "../simulate/spe/sample.ts";
 import { SAMPLED_PID, serverSession } from "../simulate/spe/cases.ts";
 import { drawSamples } from "../simulate/spe/draw.ts";
 import { Midr } from "../simulate/spe/models.ts";
@@ -73,15 +75,29 @@ describe("samples", () => {
   });
 
   test("as many operations that wait longer are a regression", async () => {
-    const slower = (sample) => ({ ...sample, latency: 2 * sample.latency });
+    const slower = (sample) => ({
+      ...sample,
+      latency: 2 * sample.latency,
+      issueLatency: 2 * issueLatencyOf(sample),
+    });
     const comparison = await compareRuns(
       await side(sampled(5000, 1)),
       await side(sampled(5000, 1, {}, slower)),
     );
     expect([90, 110].map((percent) => regressions(comparison, percent).map(([what]) => what))).toEqual([
-      ["Latency in cycles"],
+      ["Execution latency in cycles"],
       [],
     ]);
+  });
+
+  test("a longer wait to issue is no regression of the operation that waits", async () => {
+    const waiting = (sample) => waitingFor(sample, 100);
+    const comparison = await compareRuns(
+      await side(sampled(5000, 1)),
+      await side(sampled(5000, 1, {}, waiting)),
+    );
+    expect(comparison.total.latency.after).toBeGreaterThan(2 * comparison.total.latency.before);
+    expect(regressions(comparison, 1)).toEqual([]);
   });
 
   test("the later run of the demo takes from DRAM what came from L1", async () => {

@@ -3,8 +3,19 @@ import { concat, u32, u64 } from "../simulate/bytes.ts";
 import { buildSpeCase, loadProgram, sharedLines } from "../simulate/cases.ts";
 import { buildSpeDemo } from "../simulate/demos.ts";
 import { Feature, sizedString, START_NS } from "../simulate/perf/records.ts";
+import { Midr } from "../simulate/spe/models.ts";
 import { allSamples, open } from "./support/engine.ts";
-import { counters, load, other, PID, sampled, store } from "./support/samples.ts";
+import {
+  counters,
+  load,
+  other,
+  missingStore,
+  peerLoad,
+  PID,
+  sampled,
+  store,
+  times,
+} from "./support/samples.ts";
 
 const HEAP = 0x7000_0000;
 const demo = buildSpeDemo();
@@ -33,20 +44,43 @@ describe("a cache line", () => {
   });
 
   test.each([
-    ["one thread", [[load(HEAP), store(HEAP + 8)]], "none"],
-    ["only reads", [[load(HEAP)], [load(HEAP)]], "none"],
-    ["different bytes", [[store(HEAP)], [load(HEAP + 8)]], "false"],
-    ["the same bytes", [[store(HEAP)], [load(HEAP)]], "true"],
-    ["bytes that overlap by the opcode's width", [[store(HEAP)], [load(HEAP + 7)]], "true"],
-    ["common reads beside a private write", [[load(HEAP), store(HEAP + 32)], [load(HEAP)]], "false"],
-    ["an atomic that counts as a load", [[load(HEAP, { subclass: 0x06 })], [load(HEAP)]], "true"],
-    ["tagged pointers", [[store(HEAP, { tag: 3 })], [load(HEAP, { tag: 9 })]], "true"],
+    ["one thread", [[peerLoad(HEAP), store(HEAP + 8)]], "none"],
+    ["only reads", [[peerLoad(HEAP)], [peerLoad(HEAP)]], "none"],
+    ["different bytes", [[store(HEAP)], [peerLoad(HEAP + 8)]], "false"],
+    ["the same bytes", [[store(HEAP)], [peerLoad(HEAP)]], "true"],
+    ["bytes that overlap by the opcode's width", [[store(HEAP)], [peerLoad(HEAP + 7)]], "true"],
+    ["common reads beside a private write", [[load(HEAP), store(HEAP + 32)], [peerLoad(HEAP)]], "false"],
+    ["an atomic that counts as a load", [[load(HEAP, { subclass: 0x06 })], [peerLoad(HEAP)]], "true"],
+    ["tagged pointers", [[store(HEAP, { tag: 3 })], [peerLoad(HEAP, { tag: 9 })]], "true"],
+    ["loads that all hit L1", [times(50, store(HEAP)), times(50, load(HEAP + 8))], "none"],
+    ["loads that all come from DRAM", [[store(HEAP)], times(50, load(HEAP + 8, { source: 14 }))], "none"],
+    [
+      "a load whose data was snooped",
+      [[store(HEAP)], [load(HEAP + 8, { source: undefined, events: 0x80_0002 })]],
+      "false",
+    ],
+    [
+      "stores that keep fetching it",
+      [times(3, missingStore(HEAP)), times(3, missingStore(HEAP + 8))],
+      "false",
+    ],
+    ["stores that fetch it once each", [[missingStore(HEAP)], [missingStore(HEAP + 8)]], "none"],
   ])("with %s is classified", async (_, threads, sharing) => {
     expect(await linesOf(sampled(threads))).toMatchObject([{ line: BigInt(HEAP), sharing }]);
   });
 
+  test.each([
+    ["Neoverse's other socket", Midr.NEOVERSE_V2, 13],
+    ["AmpereOne's other chip", Midr.AMPERE_ONE, 5],
+    ["HIP12's modified line in L3", Midr.HISILICON_HIP12, 3],
+    ["HIP12's modified line in L2", Midr.HISILICON_HIP12, 17],
+  ])("that comes from %s comes from a peer", async (_, midr, source) => {
+    const bytes = sampled([[store(HEAP)], times(4, load(HEAP, { source }))], { midr });
+    expect(await linesOf(bytes)).toMatchObject([{ sharing: "true", peerLoads: 4 }]);
+  });
+
   test("can have 128 bytes", async () => {
-    const bytes = sampled([[store(HEAP + 56)], [store(HEAP + 64)], [load(HEAP + 120)]]);
+    const bytes = sampled([[store(HEAP + 56)], [store(HEAP + 64)], [peerLoad(HEAP + 120)]]);
     expect((await linesOf(bytes)).map(({ sharing }) => sharing).sort()).toEqual(["false", "none"]);
     expect(await linesOf(bytes, { lineSize: 128 })).toMatchObject([
       { sharing: "false", threads: 3, count: 3 },
@@ -60,7 +94,7 @@ describe("a cache line", () => {
     ["one page at two addresses", [0x9000, 0x9008], [0, 0x10008], ["false"]],
   ])("of two processes with %s", async (_, physical, offsets, expected) => {
     const bytes = sampled(
-      [0, 1].map((n) => [store(HEAP + offsets[n], { dataPa: physical[n] })]),
+      [0, 1].map((n) => times(3, missingStore(HEAP + offsets[n], { dataPa: physical[n] }))),
       { pids: [PID, 8000] },
     );
     expect((await linesOf(bytes)).map(({ sharing }) => sharing)).toEqual(expected);
@@ -69,7 +103,7 @@ describe("a cache line", () => {
   test("of the kernel is one for all processes", async () => {
     const kernel = { dataVa: 0xffff_0000_1234_0000n, el: 2 };
     expect(
-      await linesOf(sampled([[store(0, kernel)], [store(0, kernel)]], { pids: [PID, 8000] })),
+      await linesOf(sampled([[store(0, kernel)], [peerLoad(0, kernel)]], { pids: [PID, 8000] })),
     ).toMatchObject([{ sharing: "true", mapping: "[kernel]" }]);
   });
 
@@ -113,7 +147,9 @@ describe("the demo's memory", () => {
       expect(row.count).toBe(latencies.length);
       for (const percent of [50, 90, 99]) {
         const exact = latencies[Math.ceil((percent * latencies.length) / 100) - 1];
-        expect(Math.abs(row[`p${percent}`] - exact)).toBeLessThanOrEqual(exact < 64 ? 0 : 0.016 * exact);
+        expect(Math.abs(row.percentiles.total[`p${percent}`] - exact)).toBeLessThanOrEqual(
+          exact < 64 ? 0 : 0.016 * exact,
+        );
       }
     }
   });

@@ -16,13 +16,23 @@ const row = fc
     image: fc.nat(2),
     address: maybe(fc.bigInt(0n, 2n ** 64n - 1n)),
     count,
+    speculative: maybe(count),
     total: maybe(count),
     calls: maybe(count),
     sums: maybe(fc.array(count, { minLength: SUM_COUNT, maxLength: SUM_COUNT }).map(toSums)),
   })
   .map((fields) => ({ ...fields, isPause: fields.id === FIRST_PAUSE || undefined }));
 const id = fc.integer({ min: -1 });
-const lane = fc.record({ cpu: id, pid: id, tid: id, name, count, cycles: count, exceptions: count });
+const lane = fc.record({
+  cpu: id,
+  pid: id,
+  tid: id,
+  name,
+  count,
+  cycles: count,
+  execution: count,
+  exceptions: count,
+});
 const summaryOf = (functions, threads = []) => ({ unit: "samples", count: 7, functions, threads, cpus: [] });
 
 test("a summary reaches the page as it was", () => {

@@ -59,16 +59,16 @@ test("filters by CPU, thread, time and function apply together", async () => {
 test("a list gives any window of the samples, as recorded or sorted", async () => {
   const { bytes, truth } = buildSpeDemo();
   const capture = await open(bytes, { pieceBytes: 100_000 });
-  const all = await allSamples(capture);
+  const all = await allSamples(capture, { events: ["retired"] });
   const recorded = await capture.sampleList({}, undefined);
   expect(recorded.length).toBe(truth.length);
   for (const from of [50_000, 0, 1500, truth.length - 10])
     expect(await recorded.rows(from, 2000)).toEqual(all.slice(from, from + 2000));
 
-  const slowest = await capture.sampleList({}, { by: "latency", descending: true });
+  const slowest = await capture.sampleList({}, { by: "executionLatency", descending: true });
   expect([slowest.selected, slowest.length]).toEqual([truth.length, MOST_SORTED]);
   expect(await slowest.rows(MOST_SORTED - 500, 1000)).toEqual(
-    all.toSorted((a, b) => b.latency - a.latency).slice(MOST_SORTED - 500, MOST_SORTED),
+    all.toSorted((a, b) => b.executionLatency - a.executionLatency).slice(MOST_SORTED - 500, MOST_SORTED),
   );
 });
 

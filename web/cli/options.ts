@@ -1,7 +1,7 @@
 /** The options of every command that reads a capture. */
 import { type Command, Option } from "commander";
 import type { Capture } from "../engine/capture.ts";
-import { EVENT_NAMES, LEVELS, TRAITS } from "../engine/enums.ts";
+import { EVENT_FILTERS, LEVELS, TRAITS } from "../engine/enums.ts";
 import type { Filter } from "../engine/filter.ts";
 import type { Control } from "../engine/host.ts";
 import { eventNamed } from "../engine/queries/plain-samples.ts";
@@ -117,7 +117,7 @@ function eventsOf({ recording, info }: Capture, given: string[] = []): Pick<Filt
   const event = given.length === 1 ? eventNamed(recording, given[0]) : undefined;
   if (event || (info.trace !== "spe" && info.sampled.length)) return { sampled: event?.name ?? given.join() };
   try {
-    return { events: given.flatMap((list) => namesAmong(EVENT_NAMES)(list)) };
+    return { events: given.flatMap((list) => namesAmong(EVENT_FILTERS)(list)) };
   } catch (error) {
     const others = info.sampled.map(({ name }) => name).join(", ");
     console.error(

@@ -295,12 +295,13 @@ export class Capture {
     return (await this.query("listCalls", filter, { name }, control)).calls;
   }
 
+  /** Every record that passes the filter, whether its operation retired or not. */
   async *samples(filter: Filter = {}, control: Control = {}): AsyncGenerator<Sample[]> {
     requireKind(this, "spe", "Samples", filter);
     control = this.bind(control);
     yield* streamSamples(
       this.context,
-      { filter: await resolveFilter(this.context, filter, control) },
+      { filter: await resolveFilter(this.context, filter, control), listsSpeculative: true },
       control,
     );
   }
@@ -309,7 +310,7 @@ export class Capture {
   async *sampleColumns(filter: Filter = {}, control: Control = {}): AsyncGenerator<Samples> {
     requireKind(this, "spe", "Samples", filter);
     control = this.bind(control);
-    const ask = { filter: await resolveFilter(this.context, filter, control) };
+    const ask = { filter: await resolveFilter(this.context, filter, control), listsSpeculative: true };
     for await (const [, samples] of sampleColumns(this.context, ask, control)) yield samples;
   }
 

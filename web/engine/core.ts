@@ -21,6 +21,8 @@ export interface DecoderSetup {
   units: AnyColumns;
   models: AnyColumns;
   switches: AnyColumns;
+  /** Whether the timestamps in the trace are on the clock of perf's other records. */
+  sharesClock: boolean;
 }
 
 export interface ImageDescription {
@@ -39,10 +41,10 @@ export interface Selection {
   times: AnyColumns;
   functions: readonly number[];
   exceptionLevels: number;
-  samples?: Record<"traits" | "levels" | "leastLatency", number> & { events: bigint } & Record<
-      "addresses" | "code" | "objects",
-      AnyColumns
-    >;
+  samples?: Record<"traits" | "levels" | "leastLatency", number> & {
+    events: bigint;
+    speculative: boolean;
+  } & Record<"addresses" | "code" | "objects", AnyColumns>;
   byInstructions: boolean;
   windows: AnyColumns;
 }
@@ -69,6 +71,7 @@ export interface Request {
   ranges: boolean;
   namesRanges: boolean;
   samples: boolean;
+  listsSpeculative: boolean;
   leastListed: number;
   replay?: ReplayRequest;
   places?: PlaceRequest;
@@ -135,9 +138,21 @@ export type Samples = Table<
 
 export interface SpeResult extends CommonResult {
   /** SampleTally. The last three have a number for each operation or level. */
-  profile: Table<"function" | "tlbWalks" | "mispredicts" | "operations" | "levels" | "latencies">;
+  profile: Table<
+    | "function"
+    | "tlbWalks"
+    | "mispredicts"
+    | "speculative"
+    | "latency"
+    | "operations"
+    | "levels"
+    | "executions"
+  >;
   /** SampleLane. */
-  lanes: Table<"cpu" | "pid" | "tid" | "samples" | "latency" | "dated", "first" | "last">;
+  lanes: Table<
+    "cpu" | "pid" | "tid" | "samples" | "latency" | "execution" | "speculative" | "dated",
+    "first" | "last"
+  >;
   samples: Samples;
   /** SpanEdges. */
   edges: Table<"leastSkip" | "mostSkip" | "nextSkip">;

@@ -101,22 +101,24 @@ export const EVENTS = {
 } as const;
 export type EventName = keyof typeof EVENTS;
 export const EVENT_NAMES = Object.keys(EVENTS) as EventName[];
+/** What samples can be selected by. `speculative` has no bit: it selects the operations that did not retire. */
+export const EVENT_FILTERS = [...EVENT_NAMES, "speculative"] as const;
+export type EventFilter = (typeof EVENT_FILTERS)[number];
 
-/** core/analysis/sample_sums.h. The loads of each level follow, and then their latencies. */
+/** core/analysis/sample_sums.h. The loads of each level follow, and then their execution latencies. */
 export const SUMS = [
   "samples",
   "latency",
+  "execution",
   "issue",
   "translation",
   "loads",
   "stores",
   "branches",
   "atomics",
-  "atomicLatency",
   "tlbWalks",
   "walkLatency",
   "mispredicts",
-  "mispredictLatency",
   "notTaken",
 ] as const;
 

@@ -1,6 +1,6 @@
 import { toColumns } from "./columns.ts";
 import type { Selection } from "./core.ts";
-import { type EventName, EVENTS, type Level, LEVELS, type Trait, TRAITS } from "./enums.ts";
+import { type EventFilter, EVENTS, type Level, LEVELS, type Trait, TRAITS } from "./enums.ts";
 
 /** Half-open. */
 export interface Interval<Position = bigint> {
@@ -13,7 +13,7 @@ export interface SampleFilter {
   ops?: readonly Trait[];
   levels?: readonly Level[];
   /** A sample must have all of these. */
-  events?: readonly EventName[];
+  events?: readonly EventFilter[];
   /** In cycles. */
   minLatency?: number;
   /** Of data. */
@@ -92,7 +92,8 @@ export function toSelection(filter: ResolvedFilter, windows: readonly Instructio
   const samples = {
     traits: maskOf(filter.ops?.map((name) => TRAITS.indexOf(name))),
     levels: maskOf(filter.levels?.map((name) => LEVELS.indexOf(name))),
-    events: BigInt(maskOf(filter.events?.map((name) => EVENTS[name]))),
+    events: BigInt(maskOf(filter.events?.flatMap((name) => (name === "speculative" ? [] : EVENTS[name])))),
+    speculative: filter.events?.includes("speculative") ?? false,
     leastLatency: filter.minLatency ?? 0,
     addresses: toColumns(filter.addresses ?? [], "from", "until"),
     code: toColumns(filter.codeRanges ?? [], "image", "from", "until"),

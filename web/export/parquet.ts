@@ -79,6 +79,7 @@ function sampleFields(capture: Capture): Field<Samples>[] {
     ...own("unsigned", "events", "source"),
     ...own("text", "level"),
     ["sampling_interval", "long", () => () => (interval === undefined ? undefined : BigInt(interval))],
+    ...own("int", "executionLatency"),
   ];
 }
 

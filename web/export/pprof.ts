@@ -100,15 +100,19 @@ export function pprof({ write }: Target): Exporter {
   async function ofSpe({ capture, filter, control }: Selected): Promise<SampleInput[]> {
     const { names, info } = capture;
     head = {
-      sampleType: [valueType("samples", "count"), valueType("latency", "cycles")],
+      sampleType: [
+        valueType("samples", "count"),
+        valueType("latency", "cycles"),
+        valueType("execution_latency", "cycles"),
+      ],
       defaultSampleType: tables.strings.dedup("samples"),
       periodType: valueType("operations", "count"),
       period: info.interval,
     };
     return (await capture.query("costs", filter, { lines: true }, control)).map(
-      ({ id, address, frames, count, latency }) => ({
+      ({ id, address, frames, count, latency, execution }) => ({
         locationId: [tables.locate(names, { ...names.nameOf(id), address }, frames.at(-1))],
-        value: [count, latency],
+        value: [count, latency, execution],
       }),
     );
   }

@@ -99,8 +99,11 @@ function alignedWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
 }
 
 export function tableWriter<Row>(format: Format, columns: readonly Column<Row>[]): TableWriter<Row> {
-  if (format === "tsv") return separatedWriter(columns, "\t", tsvCell);
-  if (format === "csv") return separatedWriter(columns, ",", csvCell);
+  const byPosition = columns.toSorted(
+    (a, b) => Number(a.isAppended ?? false) - Number(b.isAppended ?? false),
+  );
+  if (format === "tsv") return separatedWriter(byPosition, "\t", tsvCell);
+  if (format === "csv") return separatedWriter(byPosition, ",", csvCell);
   return format === "json" ? jsonWriter(columns) : alignedWriter(columns);
 }
 

@@ -104,6 +104,8 @@ export interface Sample {
   latency?: number;
   issueLatency?: number;
   translationLatency?: number;
+  /** The total less issue: what the operation took once its operands were ready. */
+  executionLatency?: number;
   /** The bits of the events packet, and the CPU's own number for the data source. */
   events?: bigint;
   source?: bigint;

@@ -20,6 +20,10 @@ export const Sample = {
   CPU: 0x80,
   PERIOD: 0x100,
   STREAM_ID: 0x200,
+  RAW: 0x400,
+  BRANCH_STACK: 0x800,
+  REGS_USER: 0x1000,
+  STACK_USER: 0x2000,
   IDENTIFIER: 0x10000,
 } as const;
 const TRAILER_FIELDS = [Sample.TID, Sample.TIME, Sample.ID, Sample.CPU, Sample.STREAM_ID, Sample.IDENTIFIER];
@@ -37,9 +41,12 @@ export interface Attribute {
   frequency?: number;
   sampleType: number;
   readFormat: number;
+  /** Whether its records have the clock of `perf record -k`, and not perf's own. */
+  usesClockId: boolean;
 }
 
 const BY_FREQUENCY = 1 << 10;
+const USE_CLOCKID = 1 << 25;
 const CONFIG_OFFSETS = [8, 56, 64, 128];
 
 interface Trailer {
@@ -69,6 +76,7 @@ export class Events {
       config,
       sampleType,
       readFormat: at(32).u32(),
+      usesClockId: (flags & USE_CLOCKID) !== 0,
       period: flags & BY_FREQUENCY ? undefined : at(16).size(),
       frequency: flags & BY_FREQUENCY ? at(16).size() : undefined,
     });
@@ -128,6 +136,14 @@ export class Events {
       const [cpu, , tid] = record.list(() => record.i32(), 4);
       this.placeById.set(id, { cpu, tid });
     }
+  }
+
+  /** Whether an event of one of these types was opened for all threads of a CPU, as `-a` and `-C` do. */
+  isCpuWide(types: readonly number[]): boolean {
+    return [...this.placeById].some(([id, { cpu, tid }]) => {
+      const event = this.eventById.get(id);
+      return cpu >= 0 && tid < 0 && event !== undefined && types.includes(this.attributes[event].type);
+    });
   }
 
   /** Cuts the trailer off a record of the kernel's. */

@@ -7,6 +7,7 @@ import { type Header, privateExtentsOf, readFeatureSections, readHeader } from "
 import { type Break, splitRecords, type StreamOptions, streamRecords, ZSTD_MAGIC } from "./record-stream.ts";
 import { AuxFlag, recordName, RecordType } from "./record-types.ts";
 import { type Sampling, samplingOf } from "./sampling.ts";
+import { keepProvenThreads } from "./segment-threads.ts";
 import { type AuxRecord, matchSegments, type Segment, type TraceBuffer } from "./segments.ts";
 import { type Embedded, kernelStartOf } from "./simpleperf.ts";
 import { type ByteSource, type Extent, readRange, startsWith } from "./source.ts";
@@ -49,6 +50,8 @@ export interface Recording extends Tasks {
   /** Whether times are nanoseconds. Otherwise they only number the records. */
   timed: boolean;
   clock: Clock;
+  /** Whether `perf record -k` has given the records another clock than the one that `clock` converts to. */
+  usesClockId: boolean;
   trace?: TraceInfo;
   /** Of the record that describes the trace. */
   traceInfoAt?: number;
@@ -101,10 +104,16 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
   if (isPacked && startsWith(await readRange(source, found.buffers[0].offset, 4), ZSTD_MAGIC))
     await options.unpackTrace?.(found.buffers);
   const trace = found.info;
-  if (trace) completeTrace(trace, found, features.machine, events.timed);
+  if (trace) completeTrace(trace, found, features.machine, events);
   const { segments, missing, unannounced } = isDecodable(trace)
     ? await matchSegments(source, trace, found)
     : { segments: [], missing: [], unannounced: [] };
+  const switches = events.timed ? found.switches : [];
+  const usesClockId = events.attributes.some((event) => event.usesClockId);
+  if (trace?.kind === "spe") {
+    const isCpuWide = events.isCpuWide(trace.pmuTypes) || found.counts.has(RecordType.SWITCH_CPU_WIDE);
+    if (isCpuWide || usesClockId) keepProvenThreads(segments, switches, isCpuWide);
+  }
   const flagged = (flag: number): Loss => lossOf(found.auxRecords.filter(({ flags }) => flags & flag));
 
   return {
@@ -114,12 +123,13 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     machine: features.machine,
     privateExtents: [...found.privateExtents, ...(await privateExtentsOf(source, header))],
     topology: features.topology,
-    sampling: samplingOf(trace, events.attributes),
+    sampling: samplingOf(trace, events.attributes, features.machine.kernel),
     records: Object.fromEntries(
       [...found.counts].sort(([a], [b]) => a - b).map(([type, n]) => [recordName(type), n]),
     ),
     timed: events.timed,
     clock: found.clock,
+    usesClockId,
     trace,
     traceInfoAt: found.firstAt.info,
     perThread: found.buffers.every(({ cpu }) => cpu < 0),
@@ -136,7 +146,7 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     ),
     embedded: simpleperf.embedded,
     segments,
-    switches: events.timed ? found.switches : [],
+    switches,
     losses: {
       break: stop,
       featureSections,
@@ -157,11 +167,21 @@ function lossOf(records: AuxRecord[]): Loss {
   return { count: records.length, offset: records.at(0)?.at };
 }
 
-function completeTrace(trace: TraceInfo, found: Collector, machine: Machine, timed: boolean): void {
+function completeTrace(
+  trace: TraceInfo,
+  found: Collector,
+  machine: Machine,
+  { timed, attributes }: Events,
+): void {
   applyHardwareIds(trace, found.hardwareIds);
   // Timestamps cannot be compared with the numbers of records.
   if (!timed) for (const unit of trace.units) unit.dated = false;
-  // A per-thread buffer has no CPU, so it is read as one of the first model.
-  const midr = trace.models.at(0)?.midr ?? Number(machine.cpuId);
+  // A per-thread buffer has no CPU, so it is read as one of the model whose SPE instance was recorded.
+  const recorded =
+    trace.samplers.find(({ pmuType }) => attributes.some(({ type }) => type === pmuType)) ??
+    trace.samplers.at(0);
+  const midr =
+    (trace.models.find(({ cpu }) => cpu === recorded?.cpu) ?? trace.models.at(0))?.midr ??
+    Number(machine.cpuId);
   if (trace.kind === "spe" && midr) trace.models.push({ cpu: -1, midr });
 }

@@ -7,6 +7,8 @@ export interface Sampling {
   interval?: number;
   /** What the hardware was told to keep, in words. */
   filters: string[];
+  /** Whether it was asked to sample at a fixed interval, without jitter. */
+  isPeriodic?: boolean;
 }
 
 /** Bits of `config`, as the driver publishes them. */
@@ -20,7 +22,33 @@ const TYPE_FILTERS: [bit: bigint, name: string][] = [
 /** perf asks for retired operations alone by default, which is no bias. */
 const RETIRED = 2n;
 
-export function samplingOf(trace: TraceInfo | undefined, attributes: readonly Attribute[]): Sampling {
+const JITTER = 1n << 16n;
+/** PMSIRR_EL1.INTERVAL has no low eight bits. */
+const INTERVAL_STEP = 256;
+
+/** Until Linux 6.17 the driver raised a short period to the least that the CPU recommends. */
+function raisesShortPeriods(kernel: string | undefined): boolean | undefined {
+  const version = /^(\d+)\.(\d+)/.exec(kernel ?? "");
+  if (!version) return undefined;
+  const [major, minor] = [Number(version[1]), Number(version[2])];
+  return major < 6 || (major === 6 && minor < 17);
+}
+
+/** What the driver has made of the period that was asked for. */
+function intervalOf(period = 0, leastInterval = 0, kernel?: string): number | undefined {
+  if (!period) return leastInterval || undefined;
+  const asAsked = Math.max(INTERVAL_STEP, period - (period % INTERVAL_STEP));
+  if (period >= Math.max(leastInterval, INTERVAL_STEP)) return asAsked;
+  const isRaised = raisesShortPeriods(kernel);
+  if (isRaised === undefined) return undefined;
+  return isRaised ? leastInterval || undefined : asAsked;
+}
+
+export function samplingOf(
+  trace: TraceInfo | undefined,
+  attributes: readonly Attribute[],
+  kernel?: string,
+): Sampling {
   const event =
     trace?.kind === "spe" ? attributes.find(({ type }) => trace.pmuTypes.includes(type)) : undefined;
   if (!trace || !event) return { filters: [] };
@@ -29,7 +57,6 @@ export function samplingOf(trace: TraceInfo | undefined, attributes: readonly At
   if (events & ~RETIRED) filters.push(`operations with the events 0x${events.toString(16)}`);
   if (withoutEvents) filters.push(`operations without the events 0x${withoutEvents.toString(16)}`);
   if (latency & 0xffffn) filters.push(`operations of at least ${latency & 0xffffn} cycles`);
-  // The driver raises a period to the CPU's least, which is never under 256.
-  const interval = Math.max(event.period ?? 0, trace.leastInterval ?? 0);
-  return { interval: interval >= 256 ? interval : undefined, filters };
+  const interval = intervalOf(event.period, trace.leastInterval, kernel);
+  return { interval, filters, isPeriodic: !(types & JITTER) };
 }

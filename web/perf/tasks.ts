@@ -111,6 +111,8 @@ class TaskReplay {
   private readonly taskByTid = new Map<number, Task>();
   private readonly imageByKey = new Map<string, number>();
   private readonly spacesWithCode = new Set<number>();
+  /** By space: the code of its program, which is the first file that it has mapped to run. */
+  private readonly programs = new Map<number, Mapping[]>();
 
   constructor(
     private readonly buildIds: ReadonlyMap<string, string>,
@@ -147,6 +149,7 @@ class TaskReplay {
   private newSpace({ pid, time }: Thread, parent = KERNEL_SPACE): number {
     const space = this.result.spaces.push({ parent, forked: time }) - 1;
     if (this.spacesWithCode.has(parent)) this.spacesWithCode.add(space);
+    this.programs.set(space, this.programs.get(parent) ?? []);
     this.spaceByPid.set(pid, space);
     return space;
   }
@@ -164,7 +167,24 @@ class TaskReplay {
       offset = BigInt.asUintN(64, start - (own.start ?? 0n));
     if (own.packedAt !== undefined) offset = 0n;
     if (executable && space !== KERNEL_SPACE) this.spacesWithCode.add(space);
-    this.result.mappings.push({ space, time, start, end, offset, image, executable });
+    const mapping = { space, time, start, end, offset, image, executable };
+    this.result.mappings.push(mapping);
+    if (executable && space !== KERNEL_SPACE) this.keepProgram(mapping, own.kind);
+  }
+
+  /**
+   * To run from huge pages, a program copies its code to anonymous memory at the same addresses. The code is still
+   * that of its file, so the file's mapping is put back over such memory.
+   */
+  private keepProgram(mapping: Mapping, kind: Image["kind"]): void {
+    const { space, time, image, start, end } = mapping;
+    const program = this.programs.get(space) ?? [];
+    if (kind === "file" && (program.at(0)?.image ?? image) === image)
+      this.programs.set(space, [...program, mapping]);
+    if (kind !== "anonymous") return;
+    for (const code of program) {
+      if (code.start < end && start < code.end) this.result.mappings.push({ ...code, space, time });
+    }
   }
 
   private imageOf({ path, buildId, inKernel, isJit, executable, pid, start, offset }: MapEvent): number {

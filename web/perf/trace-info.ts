@@ -74,6 +74,7 @@ export const KINDS: TraceKind[] = [
 ];
 export const Magic = { ETM3: 0x30303030, ETM4: 0x40404040, ETE: 0x50505050, SPE: 0x10101010 } as const;
 const VIRTUAL_COUNTER = 1;
+const SIMPLEPERF_SPE_VERSION = 1;
 const NO_PMU = 0xffffffff;
 const Etmcr = {
   BRANCH_BROADCAST: 1 << 8,
@@ -174,20 +175,38 @@ function parseCoreSight(info: TraceInfo, fields: Fields): void {
   }
 }
 
+function addSpeCpu(info: TraceInfo, cpu: number, midr: number, pmuType: number, leastInterval: number): void {
+  if (midr) info.models.push({ cpu, midr });
+  if (pmuType === NO_PMU) return;
+  info.pmuTypes.push(pmuType);
+  info.leastInterval = Math.max(info.leastInterval ?? 0, leastInterval);
+  info.samplers.push({ cpu, pmuType, leastInterval });
+}
+
+/** The layout is that of `AuxTraceInfoRecord` for SPE, in simpleperf's record.h. */
+function parseSimpleperfSpe(info: TraceInfo, fields: Fields): void {
+  const [cpus, pmuType] = [fields.u32(), fields.u32()];
+  info.pmuTypes.push(pmuType);
+  // Whether it was a snapshot.
+  fields.skip(8);
+  for (let n = 0; n < cpus; n++) {
+    const [, cpu, midr, hasSpe, leastInterval] = fields.list(() => word(fields), 5);
+    addSpeCpu(info, cpu, midr, hasSpe ? pmuType : NO_PMU, leastInterval);
+  }
+}
+
 function parseSpe(info: TraceInfo, fields: Fields): void {
-  // Version 1 is two words, and has neither a version nor models.
+  // perf's first form is two words, and has neither a version nor models. Its next has the version 2.
   if (fields.remaining <= 16) return void info.pmuTypes.push(word(fields));
-  const [, headerWords, pmuType, cpus] = fields.list(() => word(fields), 4);
+  if (word(fields) === SIMPLEPERF_SPE_VERSION) return parseSimpleperfSpe(info, fields);
+  const [headerWords, pmuType, cpus] = fields.list(() => word(fields), 3);
   info.pmuTypes.push(pmuType);
   fields.skip(8 * (headerWords - 4));
   for (let n = 0; n < cpus; n++) {
     const [magic, cpu] = [word(fields), word(fields)];
     const [midr, ownType, leastInterval = 0] = fields.list(() => word(fields), word(fields));
     if (magic !== Magic.SPE) throw new RangeError("not an SPE instance");
-    info.pmuTypes.push(ownType);
-    info.leastInterval = Math.max(info.leastInterval ?? 0, leastInterval);
-    if (ownType !== NO_PMU) info.samplers.push({ cpu, pmuType: ownType, leastInterval });
-    if (midr) info.models.push({ cpu, midr });
+    addSpeCpu(info, cpu, midr, ownType, leastInterval);
   }
 }
 

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import type { CallRef } from "../engine/calls/call.ts";
 import { type Compared, COMPARED } from "../engine/compare/change.ts";
-import { AXES, type Axis, EVENT_NAMES, LEVELS, TRAITS } from "../engine/enums.ts";
+import { AXES, type Axis, EVENT_FILTERS, LEVELS, TRAITS } from "../engine/enums.ts";
 import type { Filter, Interval } from "../engine/filter.ts";
 import { formatHex, formatList } from "../engine/format.ts";
 import { InputError } from "../perf/source.ts";
@@ -140,7 +140,7 @@ const FRAGMENT = v.object({
   el: lenient(v.pipe(namesOf(["0", "1", "2", "3"]), v.mapItems(Number))),
   op: lenient(namesOf(TRAITS)),
   level: lenient(namesOf(LEVELS)),
-  event: lenient(namesOf(EVENT_NAMES)),
+  event: lenient(namesOf(EVENT_FILTERS)),
   latency: lenient(number),
   address: lenient(addresses),
   code: lenient(addresses),

@@ -3,7 +3,7 @@ import { concat, cString, type Integer, padded, roundUp, u32, u64, u8 } from "..
 import { loadElf } from "../elf.ts";
 import { Container, type Entry, type Layout } from "./container.ts";
 import { encodeRecord, Feature, Misc, RecordType, TRACE_EVENT_ID, TRACKING_EVENT_ID } from "./records.ts";
-import { DEFAULT_SETTINGS, featuresOf, type Settings } from "./settings.ts";
+import { DEFAULT_SETTINGS, featuresOf, type Settings, STACK_COPY_BYTES } from "./settings.ts";
 import { FileSink, MemorySink, type Sink } from "./sinks.ts";
 
 export interface Task {
@@ -17,6 +17,12 @@ export interface Origin extends Task {
   time: Integer;
   /** By default 0. */
   cpu?: number;
+}
+
+/** What an ordinary sample has if the settings ask for it. */
+export interface SampleDetails {
+  period?: number;
+  stack?: Uint8Array;
 }
 
 export interface Mapping {
@@ -52,6 +58,7 @@ const BUILD_ID_BYTES = 20;
 const KERNEL = "[kernel.kallsyms]";
 const Protection = { READ_WRITE: 3, READ_EXECUTE: 5 };
 const MAP_PRIVATE = 2;
+const REGS_ABI_64 = 2;
 /** Device, inode and generation. */
 const FILE_IDENTITY = concat(u32(259, 2), u64(1000, 0));
 
@@ -156,7 +163,7 @@ export class PerfData {
   }
 
   /** An ordinary sample, with the default trailer. `chain` is its address, then those that its callers return to. */
-  sample(origin: Origin, chain: Integer[], eventId: number = TRACE_EVENT_ID): this {
+  sample(origin: Origin & SampleDetails, chain: Integer[], eventId: number = TRACE_EVENT_ID): this {
     const inKernel = (address: Integer) => BigInt(address) >> 63n > 0n;
     const marked = chain.flatMap((address, n) =>
       n > 0 && inKernel(address) === inKernel(chain[n - 1])
@@ -164,7 +171,17 @@ export class PerfData {
         : [inKernel(address) ? -128 : -512, address],
     );
     const body = [u64(eventId, chain[0]), ids(origin), u64(origin.time), u32(origin.cpu ?? 0, 0)];
+    if (this.settings.samplePeriods) body.push(u64(origin.period ?? 1));
     if (this.settings.callChains) body.push(u64(marked.length, ...marked));
+    if (this.settings.stackCopies) {
+      const { stack = u8() } = origin;
+      body.push(u64(REGS_ABI_64, 0, 0, 0, chain[0]));
+      body.push(
+        u64(STACK_COPY_BYTES),
+        concat(stack, new Uint8Array(STACK_COPY_BYTES - stack.length)),
+        u64(stack.length),
+      );
+    }
     const misc = inKernel(chain[0]) ? Misc.KERNEL : Misc.USER;
     return this.raw(origin.time, encodeRecord(RecordType.SAMPLE, concat(...body), misc));
   }

@@ -23,6 +23,16 @@ export interface Settings {
   /** Of the trace event: `config`, `config1` and `config2`, and the sampling period. */
   config: Integer[];
   period: number;
+  /** Samples a second, in place of the period. */
+  frequency?: number;
+  /** Whether each ordinary sample says its own period. */
+  samplePeriods: boolean;
+  /** Whether ordinary samples have the user's registers and a copy of the stack, as with `--call-graph dwarf`. */
+  stackCopies: boolean;
+  /** Whether the records have the clock of `perf record -k`. */
+  clockId: boolean;
+  /** The kernel's release. */
+  kernel: string;
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -39,11 +49,28 @@ export const DEFAULT_SETTINGS: Settings = {
   buildIdInMmap: false,
   config: [],
   period: 1,
+  samplePeriods: false,
+  stackCopies: false,
+  clockId: false,
+  kernel: "6.12.0",
 };
 
 export const ATTR_BYTES = 136;
+/** `sample_regs_user` for x29, x30, sp and pc, and `sample_stack_user`. */
+const USER_REGISTERS = 0xfn << 29n;
+export const STACK_COPY_BYTES = 256;
 
-const SampleType = { IP: 1, TID: 2, TIME: 4, CALLCHAIN: 0x20, CPU: 0x80, IDENTIFIER: 0x10000 };
+const SampleType = {
+  IP: 1,
+  TID: 2,
+  TIME: 4,
+  CALLCHAIN: 0x20,
+  CPU: 0x80,
+  PERIOD: 0x100,
+  REGS_USER: 0x1000,
+  STACK_USER: 0x2000,
+  IDENTIFIER: 0x10000,
+};
 const FORMAT_ID = 4;
 const Software = { TYPE: 1, DUMMY: 9 };
 const AttrBit = {
@@ -52,10 +79,12 @@ const AttrBit = {
   exclude_hv: 6n,
   mmap: 8n,
   comm: 9n,
+  freq: 10n,
   task: 13n,
   sample_id_all: 18n,
   mmap2: 23n,
   comm_exec: 24n,
+  use_clockid: 25n,
   build_id: 34n,
 };
 
@@ -65,27 +94,45 @@ const flags = (...names: (keyof typeof AttrBit)[]) =>
 const eventName = ({ pmu, terms, userOnly }: Settings) => `${pmu}/${terms}/${userOnly ? "u" : ""}`;
 
 export function eventsOf(settings: Settings): { name: string; attr: Uint8Array; id: number }[] {
-  const { IP, TID, TIME, CALLCHAIN, CPU, IDENTIFIER } = SampleType;
+  const { IP, TID, TIME, CALLCHAIN, CPU, PERIOD, REGS_USER, STACK_USER, IDENTIFIER } = SampleType;
   const sampleType =
     IP |
     TID |
     IDENTIFIER |
     (settings.timed ? TIME : 0) |
     (settings.cpuInTrailer ? CPU : 0) |
+    (settings.samplePeriods ? PERIOD : 0) |
+    (settings.stackCopies ? REGS_USER | STACK_USER : 0) |
     (settings.callChains ? CALLCHAIN : 0);
   const common =
-    flags("disabled", "sample_id_all") | (settings.userOnly ? flags("exclude_kernel", "exclude_hv") : 0n);
+    flags("disabled", "sample_id_all") |
+    (settings.userOnly ? flags("exclude_kernel", "exclude_hv") : 0n) |
+    (settings.clockId ? flags("use_clockid") : 0n);
   const tracking =
     flags("mmap", "comm", "task", "mmap2", "comm_exec") | (settings.buildIdInMmap ? flags("build_id") : 0n);
-  const attr = (type: number, [config = 0, ...more]: Integer[], period: number, bits: bigint) =>
+  const stack = settings.stackCopies ? [USER_REGISTERS, STACK_COPY_BYTES] : [];
+  const attr = (
+    type: number,
+    [config = 0, config1 = 0, config2 = 0]: Integer[],
+    period: number,
+    bits: bigint,
+  ) =>
     padded(
-      concat(u32(type, ATTR_BYTES), u64(config, period, sampleType, FORMAT_ID, bits, 0, ...more)),
+      concat(
+        u32(type, ATTR_BYTES),
+        u64(config, period, sampleType, FORMAT_ID, bits, 0, config1, config2, 0, ...stack),
+      ),
       ATTR_BYTES,
     );
   return [
     {
       name: eventName(settings),
-      attr: attr(PMU_TYPE, settings.config, settings.period, common),
+      attr: attr(
+        PMU_TYPE,
+        settings.config,
+        settings.frequency ?? settings.period,
+        common | (settings.frequency ? flags("freq") : 0n),
+      ),
       id: TRACE_EVENT_ID,
     },
     {
@@ -104,7 +151,7 @@ export function featuresOf(settings: Settings): Map<number, Uint8Array> {
   const pmus = [u32(Software.TYPE), sizedString("software"), u32(PMU_TYPE), sizedString(settings.pmu)];
   return new Map([
     [Feature.HOSTNAME, sizedString("simulated")],
-    [Feature.OSRELEASE, sizedString("6.12.0")],
+    [Feature.OSRELEASE, sizedString(settings.kernel)],
     [Feature.VERSION, sizedString("6.12.0")],
     [Feature.ARCH, sizedString("aarch64")],
     [Feature.NRCPUS, u32(settings.cpus, settings.cpus)],

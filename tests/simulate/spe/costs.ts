@@ -2,7 +2,7 @@
 import type { Program } from "../program.ts";
 import type { Random } from "../random.ts";
 import { type Level, TYPICAL_LATENCY } from "./models.ts";
-import { ACCESS_EVENTS, type Sample, SpeEvent } from "./sample.ts";
+import { ACCESS_EVENTS, eventsOf, issueLatencyOf, type Sample, SpeEvent } from "./sample.ts";
 
 const { RETIRED, L1_REFILL, TLB_WALK, NOT_TAKEN, MISPREDICTED, LLC_ACCESS, LLC_MISS, REMOTE } = SpeEvent;
 
@@ -73,4 +73,14 @@ export function plainSample(program: Program, pc: number, nextPc: number, random
     latency: random.between(4, 12) + (mispredicted ? 11 : 0),
     events: RETIRED | (conditional && nextPc === pc + 4 ? NOT_TAKEN : 0) | (mispredicted ? MISPREDICTED : 0),
   };
+}
+
+/** The same operation when it must wait so many more cycles for an operand before it can issue. */
+export function waitingFor(sample: Sample, cycles: number): Sample {
+  return { ...sample, latency: sample.latency + cycles, issueLatency: issueLatencyOf(sample) + cycles };
+}
+
+/** The same operation on the wrong path of a mispredicted branch. */
+export function unretired(sample: Sample): Sample {
+  return { ...sample, events: eventsOf(sample) & ~BigInt(RETIRED) };
 }

@@ -9,10 +9,10 @@ import {
   SAMPLE_PERIOD,
   type SampledInstruction,
 } from "../runs.ts";
-import { loadSample, plainSample, storeSample } from "./costs.ts";
+import { loadSample, plainSample, storeSample, unretired, waitingFor } from "./costs.ts";
 import { type Level, Midr, sourcesOf } from "./models.ts";
-import type { Sample } from "./sample.ts";
-import { FIRST_SAMPLE_NS, SpeSession } from "./session.ts";
+import { executionLatencyOf, isRetired, type Sample } from "./sample.ts";
+import { FIRST_SAMPLE_NS, SpeConfig, SpeSession } from "./session.ts";
 
 export const DEMO_JOB_PID = 3180;
 /** Thread n has the ID DEMO_JOB_PID + n and runs on CPU n. */
@@ -92,6 +92,36 @@ function costModel(program: Program, isRerun: boolean): (instruction: SampledIns
   };
 }
 
+/** So many instructions after a load, up to the next branch, are taken to need its result. */
+const DEPENDENTS = 6;
+/** The share of sampled operations that ran on a wrong path. */
+const UNRETIRED_SHARE = 0.02;
+
+/**
+ * Adds what an out-of-order core does around the program's own work. What follows a load waits to issue for as long
+ * as that load last took, and some operations never retire.
+ */
+function pipelineModel(program: Program, seed: number): (sample: Sample) => Sample[] {
+  const random = new Random(seed);
+  const lastExecution = new Map<number, number>();
+  function waitAt(pc: number): number {
+    for (let earlier = pc - 4; earlier >= pc - 4 * DEPENDENTS; earlier -= 4) {
+      if (program.operationAt(earlier) === "branch") break;
+      const cycles = lastExecution.get(earlier) ?? 0;
+      if (cycles > HIDDEN_CYCLES) return cycles;
+    }
+    return 0;
+  }
+  return (sample) => {
+    const pc = Number(sample.pc);
+    if (sample.op === "load") lastExecution.set(pc, executionLatencyOf(sample));
+    const delayed = waitingFor(sample, waitAt(pc));
+    return sample.op !== "store" && random.chance(UNRETIRED_SHARE)
+      ? [delayed, unretired(delayed)]
+      : [delayed];
+  };
+}
+
 /** Cuts a thread's instructions at its barriers. Those are recorded as marks, and are no samples. */
 function phasesOf(instructions: SampledInstruction[], barrier: number): SampledInstruction[][] {
   const phases: SampledInstruction[][] = [[]];
@@ -106,7 +136,7 @@ function phasesOf(instructions: SampledInstruction[], barrier: number): SampledI
 function intervalNs(samples: Sample[], index: number, period: number): number {
   const [first, end] = [Math.max(0, index - WINDOW / 2), Math.min(samples.length, index + WINDOW / 2)];
   let stalled = 0;
-  for (let n = first; n < end; n++) stalled += Math.max(0, samples[n].latency - HIDDEN_CYCLES);
+  for (let n = first; n < end; n++) stalled += Math.max(0, executionLatencyOf(samples[n]) - HIDDEN_CYCLES);
   return (period * (BASE_CYCLES_PER_INSTRUCTION + stalled / (end - first) / OVERLAP)) / CYCLES_PER_NS;
 }
 
@@ -121,11 +151,15 @@ function stackOf(instructions: SampledInstruction[], thread: number): number {
   return (Math.floor(top / 4096) + 1) * 4096 - STACK_BYTES;
 }
 
-/** A job of four threads that meet between its phases: load, ingest, walk, refine, rank. The later run samples half as often. */
+/**
+ * A job of four threads that meet between its phases: load, ingest, walk, refine, rank. The later run samples half as
+ * often. The truth has only the operations that retired.
+ */
 export function buildSpeDemo({ isRerun = false } = {}): SpeCapture {
   const pid = DEMO_JOB_PID;
   const program = loadProgram("recommend");
   const cost = costModel(program, isRerun);
+  const pipeline = pipelineModel(program, isRerun ? 6 : 5);
   const stride = isRerun ? 2 : 1;
   const period = stride * SAMPLE_PERIOD;
   const recorded = loadSampledInstructions();
@@ -143,6 +177,8 @@ export function buildSpeDemo({ isRerun = false } = {}): SpeCapture {
     {
       userOnly: true,
       buildIdInMmap: true,
+      terms: "ts_enable=1,jitter=1",
+      config: [SpeConfig.TS_ENABLE | SpeConfig.JITTER],
       period,
       options: `-d -c ${period} -- recommend`,
     },
@@ -166,7 +202,10 @@ export function buildSpeDemo({ isRerun = false } = {}): SpeCapture {
   let time = FIRST_SAMPLE_NS;
   for (const phase of upTo(threads[0].phases.length)) {
     const ends = threads.map(({ origin, phases }) => {
-      const samples = phases[phase].filter((_, n) => n % stride === 0).map(cost);
+      const samples = phases[phase]
+        .filter((_, n) => n % stride === 0)
+        .map(cost)
+        .flatMap(pipeline);
       if (!samples.length) return time;
       return session.play({ ...origin, time }, samples, {
         intervalNs: (_, n) => intervalNs(samples, n, period),
@@ -175,5 +214,6 @@ export function buildSpeDemo({ isRerun = false } = {}): SpeCapture {
     time = Math.max(...ends);
   }
   for (const { origin } of threads.toReversed()) session.file.exit({ ...origin, time });
-  return speCapture(session);
+  const capture = speCapture(session);
+  return { ...capture, truth: capture.truth.filter((_, n) => isRetired(session.played[n].sample)) };
 }

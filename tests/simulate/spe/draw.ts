@@ -54,3 +54,20 @@ export function drawSamples(count: number, seed: number, options: DrawOptions = 
 
   return upTo(count).map(() => (random.chance(kernelShare) ? inKernel(draw()) : draw()));
 }
+
+/**
+ * The PCs that SPE picks in a loop of `body`. Without jitter, an interval that is a multiple of the loop's length
+ * picks the same one each time.
+ */
+export function pickInLoop(
+  body: readonly number[],
+  interval: number,
+  count: number,
+  jitter?: Random,
+): number[] {
+  let executed = 0;
+  return upTo(count).map(() => {
+    executed += interval + (jitter?.between(0, 256) ?? 0);
+    return body[executed % body.length];
+  });
+}

@@ -19,6 +19,8 @@ export const ACCESS_EVENTS = SpeEvent.RETIRED | SpeEvent.L1_ACCESS | SpeEvent.TL
 
 export interface Sample {
   pc: Integer;
+  /** Leaves the PC packet out, as a core may for an operation that does not complete. */
+  omitsPc?: boolean;
   op: Operation;
   /** Total, in cycles. */
   latency: number;
@@ -75,6 +77,10 @@ export const eventsOf = (sample: Sample): bigint => BigInt(sample.events ?? SpeE
 
 export const issueLatencyOf = (sample: Sample): number => sample.issueLatency ?? sample.latency >> 2;
 
+export const executionLatencyOf = (sample: Sample): number => sample.latency - issueLatencyOf(sample);
+
+export const isRetired = (sample: Sample): boolean => (eventsOf(sample) & BigInt(SpeEvent.RETIRED)) !== 0n;
+
 export function translationLatencyOf(sample: Sample): number | undefined {
   if (sample.dataVa === undefined) return undefined;
   return sample.translationLatency ?? (eventsOf(sample) & BigInt(SpeEvent.TLB_WALK) ? 35 : 1);
@@ -99,7 +105,7 @@ function writeEvents(out: ByteWriter, events: bigint): void {
 export function writeSample(out: ByteWriter, sample: Sample, { context, ticks, size = 0 }: Stamp = {}): void {
   const start = out.length;
   const state = NON_SECURE | ((sample.el ?? 0) << 5);
-  writeAddress(out, Header.PC, sample.pc, state);
+  writeAddress(out, Header.PC, sample.omitsPc ? undefined : sample.pc, state);
   if (context !== undefined) out.byte(Header.CONTEXT_EL2).integer(context, 4);
   out.byte(OPERATION_HEADERS[sample.op]).byte((sample.subclass ?? 0) | Number(sample.op === "store"));
   writeEvents(out, eventsOf(sample));

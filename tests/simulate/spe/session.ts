@@ -9,21 +9,30 @@ import type { PlayedSample } from "./truth.ts";
 export interface SpeSettings extends Partial<Settings> {
   /** Version 1 names no CPU models. By default 2. */
   metadataVersion?: 1 | 2;
+  /** The words of the AUXTRACE_INFO record, in place of those that perf would write. */
+  metadata?: Integer[];
 }
 
 export interface PlayOptions {
   /** Whether records have a context packet, and a timestamp. By default they have both. */
   context?: boolean;
   timestamps?: boolean;
+  /** The ID in the context packets, if it is not the thread's own, as in a PID namespace. */
+  hostTid?: number;
   /** The size that records are padded to: by default 64. */
   recordBytes?: number;
   /** Of the AUX record. */
   flags?: number;
+  /** How far the clock of the records is ahead of that of the samples. */
+  clockOffsetNs?: number;
   /** Bytes after the last whole record. */
   tail?: Uint8Array;
   /** The time from the sample before. By default a microsecond. */
   intervalNs?: (sample: Sample, index: number) => number;
 }
+
+/** Bits of the event's `config`. */
+export const SpeConfig = { TS_ENABLE: 1, JITTER: 1 << 16 } as const;
 
 export const NS_PER_TICK = 40;
 /** When threads can first be sampled: after the records that `start` writes. */
@@ -52,11 +61,14 @@ export class SpeSession {
   /** `midrs` has the model of each CPU. */
   constructor(
     readonly midrs: readonly number[],
-    { metadataVersion = 2, ...settings }: SpeSettings = {},
+    { metadataVersion = 2, metadata, ...settings }: SpeSettings = {},
   ) {
     this.file = new PerfData({ pmu: "arm_spe_0", cpus: midrs.length, midr: midrs[0], ...settings });
     this.file.timeConv(NS_PER_TICK, TIME_ZERO);
-    this.file.auxtraceInfo(AuxtraceType.ARM_SPE, speMetadata(midrs, metadataVersion, !settings.perThread));
+    this.file.auxtraceInfo(
+      AuxtraceType.ARM_SPE,
+      metadata ?? speMetadata(midrs, metadataVersion, !settings.perThread),
+    );
   }
 
   /** Writes the records of an exec, and of the threads that the program then starts. */
@@ -86,11 +98,15 @@ export class SpeSession {
     samples.forEach((sample, n) => {
       time += Math.round(intervalNs?.(sample, n) ?? 1000);
       const ticks = timestamps ? ticksAt(time) : undefined;
-      writeSample(out, sample, { context: context ? tid : undefined, ticks, size: recordBytes });
+      writeSample(out, sample, {
+        context: context ? (options.hostTid ?? tid) : undefined,
+        ticks,
+        size: recordBytes,
+      });
       this.played.push({ ...who, sample, time: ticks && TIME_ZERO + ticks * NS_PER_TICK });
     });
     if (tail) out.bytes(tail);
-    this.buffer({ ...origin, time: time + NS_PER_TICK }, out.view(), flags);
+    this.buffer({ ...origin, time: time + NS_PER_TICK + (options.clockOffsetNs ?? 0) }, out.view(), flags);
     return time + 10 * NS_PER_TICK;
   }
 }

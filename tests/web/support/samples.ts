@@ -1,6 +1,7 @@
 import { loadProgram, speCapture } from "../../simulate/cases.ts";
 import { upTo } from "../../simulate/lists.ts";
 import { Midr } from "../../simulate/spe/models.ts";
+import { ACCESS_EVENTS, SpeEvent } from "../../simulate/spe/sample.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../simulate/spe/session.ts";
 
 export const PID = 7300;
@@ -29,6 +30,10 @@ export const store = (dataVa, more = {}) => ({
   latency: 8,
   ...more,
 });
+/** A load that another core's cache served, and a store that had to fetch its line from beyond the core. */
+export const peerLoad = (dataVa, more = {}) => load(dataVa, { source: 9, ...more });
+export const missingStore = (dataVa, more = {}) =>
+  store(dataVa, { events: ACCESS_EVENTS | SpeEvent.L1_REFILL | SpeEvent.LLC_ACCESS, ...more });
 export const other = (more = {}) => ({
   pc: counters.symbol("count_miss").start,
   op: "other",
@@ -38,9 +43,9 @@ export const other = (more = {}) => ({
 export const times = (count, sample) => Array(count).fill(sample);
 
 /** A capture of `counters`. Thread n runs on CPU n; `pids` puts threads into other processes. */
-export function sampled(threads, { pids = [], prepare, flags, ...settings } = {}) {
+export function sampled(threads, { pids = [], midr = Midr.NEOVERSE_V2, prepare, flags, ...settings } = {}) {
   const session = new SpeSession(
-    threads.map(() => Midr.NEOVERSE_V2),
+    threads.map(() => midr),
     settings,
   );
   const origins = threads.map((_, cpu) => ({

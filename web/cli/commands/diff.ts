@@ -24,6 +24,8 @@ export interface DiffOptions extends CommonOptions {
   symbolsB?: string[];
 }
 
+const ONLY_FOR_PROGRAMS = /^(file|lineno|latency_.*)$/;
+
 /** Returns whether the gate lets the second run pass. */
 export async function diff(
   host: Host,
@@ -44,7 +46,7 @@ export async function diff(
     const comparison = await compareRuns(before, after, options);
     if (options.format === "table")
       await after.write(`${totalsOf(comparison).map(describeTotal).join("\n")}\n\n`);
-    await writeReport(after, changeReport(comparison), options.limit);
+    await writeReport(after, changeReport(comparison), options.limit, ONLY_FOR_PROGRAMS);
     await writeNotes(after, comparison.notes);
     return failAbove === undefined ? [] : regressions(comparison, failAbove);
   });

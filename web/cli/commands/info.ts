@@ -67,7 +67,8 @@ export async function info({ capture, bundle, filter, control, format, write }: 
   const health = await capture.query("checkup", {}, {}, control);
   const { account, topology } = health;
   const binaries = [...health.binaries.values()].filter(({ status }) => status !== "none");
-  const { count, unit, span } = summary;
+  const { unit, span, speculative = 0 } = summary;
+  const count = summary.count + speculative;
   const [threads, cpus] = [threadReport(summary).rows, cpuReport(summary).rows.filter(({ cpu }) => cpu >= 0)];
   const timed =
     span && summary.timeline?.axis !== "buffers" && summary.timeline?.axis !== "instructions"
@@ -85,6 +86,7 @@ export async function info({ capture, bundle, filter, control, format, write }: 
       trace_bytes: traceBytes,
       sampling_interval: capture.info.interval ?? null,
       ...(decodable || summary.event ? { [unit]: count } : {}),
+      ...(trace === "spe" && !summary.event ? { speculative_samples: speculative } : {}),
       first_time: timed ? String(timed.from) : null,
       last_time: timed ? String(timed.until - 1n) : null,
       cpus: cpus.map(({ cpu }) => cpu).sort((a, b) => a - b),

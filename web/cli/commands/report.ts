@@ -26,7 +26,7 @@ interface Options {
 
 /** A table for people would not fit a terminal with these. */
 const ONLY_FOR_PROGRAMS =
-  /^(file|lineno|latency|physical|mean_(issue|translation|rest)|(issue|translation|rest)_p\d\d|l[123]|peer|dram|remote|io|calle[re]_binary)$/;
+  /^(file|lineno|(execution_)?latency|latency_percent|p\d\d|physical|mean_(issue|translation|rest)|(issue|translation|rest)_p\d\d|l[123]|peer|dram|remote|io|calle[re]_binary)$/;
 
 export function scaled<Row>({ capture, filter }: Run, report: Report<Row>, estimate = false): Report<Row> {
   if (!estimate || capture.info.trace !== "spe" || filter.sampled) return report;
@@ -67,12 +67,13 @@ export async function writeReport<Row>(
   run: Run,
   { columns, rows, omitted = 0 }: Report<Row>,
   most?: number,
+  onlyForPrograms = ONLY_FOR_PROGRAMS,
 ): Promise<void> {
   const forPeople = run.format === "table";
   const limit = limitOf(run, most);
   await writeTable(
     run,
-    columns.filter(({ key }) => !forPeople || key === columns[0].key || !ONLY_FOR_PROGRAMS.test(key)),
+    columns.filter(({ key }) => !forPeople || key === columns[0].key || !onlyForPrograms.test(key)),
     // A table for people takes its widths from the first batch.
     forPeople ? [rows.slice(0, limit)] : batchesOf(rows.slice(0, limit), ROWS_PER_WRITE),
   );

@@ -23,7 +23,7 @@ function columnsOf<Key extends string>(
 
 const orNothing = (value: number): number | undefined => (Number.isNaN(value) ? undefined : value);
 
-export interface Parcel extends Numbers<"id" | "image" | "count" | "total" | "calls"> {
+export interface Parcel extends Numbers<"id" | "image" | "count" | "speculative" | "total" | "calls"> {
   /** One after the other. */
   names: string;
   nameEnds: Uint32Array;
@@ -48,7 +48,7 @@ export function toParcel(functions: readonly FunctionRow[]): Parcel {
   const binary = new Uint32Array(functions.map((row) => getOrAdd(binaries, row.binary, () => binaries.size)));
   let end = 0;
   return {
-    ...columnsOf(functions, ["id", "image", "count", "total", "calls"]),
+    ...columnsOf(functions, ["id", "image", "count", "speculative", "total", "calls"]),
     names: functions.map(({ name }) => name).join(""),
     nameEnds: new Uint32Array(functions.map(({ name }) => (end += name.length))),
     binaries: [...binaries.keys()],
@@ -88,6 +88,9 @@ class ParcelRow implements Record<keyof FunctionRow, unknown> {
   get count(): number {
     return this.parcel.count[this.at];
   }
+  get speculative(): number | undefined {
+    return orNothing(this.parcel.speculative[this.at]);
+  }
   get total(): number | undefined {
     return orNothing(this.parcel.total[this.at]);
   }
@@ -110,12 +113,21 @@ interface LaneColumns extends Numbers<Exclude<keyof Lane, "name">> {
 
 function toLaneColumns(lanes: readonly Lane[]): LaneColumns {
   return {
-    ...columnsOf(lanes, ["cpu", "pid", "tid", "count", "cycles", "exceptions"]),
+    ...columnsOf(lanes, ["cpu", "pid", "tid", "count", "cycles", "execution", "exceptions"]),
     names: lanes.map(({ name }) => name),
   };
 }
 
-function fromLaneColumns({ names, cpu, pid, tid, count, cycles, exceptions }: LaneColumns): Lane[] {
+function fromLaneColumns({
+  names,
+  cpu,
+  pid,
+  tid,
+  count,
+  cycles,
+  execution,
+  exceptions,
+}: LaneColumns): Lane[] {
   return names.map((name, n) => ({
     cpu: cpu[n],
     pid: pid[n],
@@ -123,6 +135,7 @@ function fromLaneColumns({ names, cpu, pid, tid, count, cycles, exceptions }: La
     name,
     count: count[n],
     cycles: cycles[n],
+    execution: execution[n],
     exceptions: exceptions[n],
   }));
 }

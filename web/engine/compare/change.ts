@@ -38,8 +38,9 @@ export interface Subject {
 
 export interface Changes {
   count: Change;
-  /** Of SPE samples, in cycles. */
+  /** Of SPE samples, in cycles: the total latency, and that less the wait to issue. */
   latency?: Change;
+  execution?: Change;
 }
 
 export type ChangeRow = Subject & Changes;
@@ -66,9 +67,9 @@ export const trendOf = (change: Change): "grown" | "shrunk" | "steady" =>
 /** Infinite for what is new. */
 export const growth = (change: Change): number => difference(change) && difference(change) / change.before;
 
-/** Samples are judged by their latency, unless only their count has changed. */
-export const leading = ({ count, latency }: Changes): Change =>
-  latency && (isChanged(latency) || !isChanged(count)) ? latency : count;
+/** Samples are judged by their execution latency, unless only their count has changed. */
+export const leading = ({ count, execution }: Changes): Change =>
+  execution && (isChanged(execution) || !isChanged(count)) ? execution : count;
 
 export const signed = (value: number, format: (size: number) => string = formatCount): string =>
   `${value > 0 ? "+" : value < 0 ? "-" : ""}${format(Math.abs(value))}`;
@@ -82,7 +83,7 @@ export function formatGrowth(change: Change): string {
 /** The totals, each with its name for people. */
 export function totalsOf({ unit, total }: Comparison): [string, Change][] {
   const count: [string, Change] = [unit[0].toUpperCase() + unit.slice(1), total.count];
-  return total.latency ? [count, ["Latency in cycles", total.latency]] : [count];
+  return total.execution ? [count, ["Execution latency in cycles", total.execution]] : [count];
 }
 
 export function describeTotal([what, change]: [string, Change]): string {

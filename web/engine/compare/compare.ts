@@ -47,7 +47,8 @@ function weigher({ kind, factors: [a, b] }: Scales): Weigh {
   });
   return (before, after) => ({
     count: change(before, after, "count", "count"),
-    latency: kind === "spe" ? change(before, after, "latency", "squares") : undefined,
+    latency: kind === "spe" ? change(before, after, "latency", "latencySquares") : undefined,
+    execution: kind === "spe" ? change(before, after, "execution", "executionSquares") : undefined,
   });
 }
 
@@ -102,7 +103,7 @@ function stacksOf(
 }
 
 function inOrder(a: ChangeRow, b: ChangeRow): number {
-  const size = ({ count, latency }: Changes): number => Math.abs(difference(latency ?? count));
+  const size = ({ count, execution }: Changes): number => Math.abs(difference(execution ?? count));
   const nameOf = (row: Subject): string => [row.function, row.binary, row.file, row.level, row.stack].join();
   return (
     Number(isChanged(leading(b))) - Number(isChanged(leading(a))) ||

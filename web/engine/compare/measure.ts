@@ -23,14 +23,22 @@ export interface Measures {
   tree?: CallTree;
 }
 
-export function addCosts(into: Cost, { count, latency, squares }: Cost): Cost {
-  into.count += count;
-  into.latency += latency;
-  into.squares += squares;
+export function addCosts(into: Cost, from: Cost): Cost {
+  into.count += from.count;
+  into.latency += from.latency;
+  into.latencySquares += from.latencySquares;
+  into.execution += from.execution;
+  into.executionSquares += from.executionSquares;
   return into;
 }
 
-export const counted = (count = 0): Cost => ({ count, latency: 0, squares: 0 });
+export const counted = (count = 0): Cost => ({
+  count,
+  latency: 0,
+  latencySquares: 0,
+  execution: 0,
+  executionSquares: 0,
+});
 
 /** A line is counted from its function's first, so that an edit above the function does not move it. */
 function lineOf({ frames: [frame], entry }: SiteCost): Pick<Entry, "file" | "line" | "place"> {
@@ -64,7 +72,12 @@ export async function measure(
   const measures = { total: sites.reduce(addCosts, counted()), functions, span };
   if (by === "level") {
     const { levels } = await capture.query("memory", filter, { parts: ["latencies"] }, third);
-    return { ...measures, entries: levels.map((row) => ({ ...row, squares: sumOfSquares(row.histogram) })) };
+    const entries = levels.map((row) => ({
+      ...row,
+      latencySquares: sumOfSquares(row.histograms.total),
+      executionSquares: sumOfSquares(row.histograms.execution),
+    }));
+    return { ...measures, entries };
   }
   const entries = sites.map((site) => {
     const { name, binary } = capture.names.nameOf(site.id);

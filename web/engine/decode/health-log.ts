@@ -26,6 +26,8 @@ export interface TraceHealth {
   images: number[];
   /** Instructions or samples. */
   decoded: number;
+  /** The SPE samples among those whose operation did not retire. */
+  speculative: number;
   /** Whether there were timestamps that can be used. */
   dated: boolean;
   /** Whether any context packet of instruction trace names a thread, and how many samples have none. */
@@ -47,6 +49,7 @@ export class HealthLog {
   note(piece: number, result: PieceResult, whole: boolean): void {
     if (this.pieces.get(piece)?.wholePieces) return;
     const { kind, image, count } = result.gaps;
+    const speculative = isEtm(result) ? 0 : sum(result.lanes.speculative);
     this.pieces.set(piece, {
       gaps: Array.from(count, (_, row) => ({
         kind: GAP_KINDS[kind[row]],
@@ -54,7 +57,8 @@ export class HealthLog {
         count: count[row],
       })),
       images: [...result.images],
-      decoded: sum(isEtm(result) ? result.stays.executed : result.lanes.samples),
+      decoded: sum(isEtm(result) ? result.stays.executed : result.lanes.samples) + speculative,
+      speculative,
       dated: isDated(result),
       namesThreads: isEtm(result) && result.namesThreads,
       threadless: isEtm(result) ? 0 : sum(result.lanes.samples.filter((_, row) => result.lanes.tid[row] < 0)),
@@ -82,6 +86,7 @@ export class HealthLog {
       gaps: [...gaps.values()],
       images: [...new Set(pieces.flatMap(({ images }) => images))].sort((a, b) => a - b),
       decoded: sum(pieces.map(({ decoded }) => decoded)),
+      speculative: sum(pieces.map(({ speculative }) => speculative)),
       dated: pieces.some(({ dated }) => dated),
       namesThreads: pieces.some(({ namesThreads }) => namesThreads),
       threadless: sum(pieces.map(({ threadless }) => threadless)),

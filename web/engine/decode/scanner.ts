@@ -11,11 +11,11 @@ import { GUESS, spanColumns } from "./setup.ts";
 
 /** What a query wants of each piece, besides the profile. */
 export interface Ask extends Partial<
-  Pick<Request, "timeline" | "stacks" | "ranges" | "namesRanges" | "samples" | "places">
+  Pick<Request, "timeline" | "stacks" | "ranges" | "namesRanges" | "samples" | "listsSpeculative" | "places">
 > {
   filter: ResolvedFilter;
   tallies?: Partial<TallyRequest>;
-  /** The latency that a sample needs to be listed. It is asked for each piece. */
+  /** The execution latency that a sample needs to be listed. It is asked for each piece. */
   leastListed?: () => number;
   replay?: (piece: number) => Request["replay"];
   /** Only these pieces, which an earlier scan has visited. */
@@ -188,6 +188,7 @@ export class Scanner {
       ranges,
       namesRanges,
       samples,
+      listsSpeculative: ask.listsSpeculative ?? false,
       leastListed: ask.leastListed?.() ?? 0,
       replay: ask.replay?.(piece.index),
       places: ask.places,

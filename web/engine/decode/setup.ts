@@ -61,6 +61,7 @@ export function decoderSetup(recording: Recording): DecoderSetup {
     units: unitColumns(units),
     models: toColumns(models, "cpu", "midr"),
     switches: toColumns(recording.switches, "cpu", "time", "tid"),
+    sharesClock: !recording.usesClockId,
   };
 }
 

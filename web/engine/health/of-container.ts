@@ -134,7 +134,8 @@ function* bufferFindings(recording: Recording): Generator<Finding> {
   }
   if (collidedAux.count && trace.kind === "spe") {
     yield warning("spe-collisions", {
-      message: `Samples collided in ${plural(collidedAux.count, "buffer")}. Those behind slow operations were dropped, which biases the profile.`,
+      message:
+        "Samples collided, so some of those behind slow operations were dropped, which biases the profile. The capture does not say how many: the driver flags a whole buffer, whether it had one collision or thousands.",
       fix: "Sample less often, with a larger `-c`.",
       command: corrected(recording, (command) =>
         command.remove("-F").set("-c", String(4 * (sampling.interval ?? 4096))),
@@ -153,7 +154,10 @@ function* bufferFindings(recording: Recording): Generator<Finding> {
 
 function unknownModel(recording: Recording, knowsModel: (midr: number) => boolean): Finding | undefined {
   if (recording.trace?.kind !== "spe") return undefined;
-  const { models } = recording.trace;
+  const { samplers } = recording.trace;
+  const hasSpe = (cpu: number): boolean =>
+    cpu < 0 || !samplers.length || samplers.some((each) => each.cpu === cpu);
+  const models = recording.trace.models.filter(({ cpu }) => hasSpe(cpu));
   const unknown = models.filter(({ midr }) => !knowsModel(midr));
   if (models.length && !unknown.length) return undefined;
   const cause = unknown.length

@@ -13,6 +13,19 @@ import { corrected, extent, type Finding, note, ofWholeTrace, recordedCommand, w
 
 const cpusOf = (units: TraceUnit[]): string => formatCpus(units.map(({ cpu }) => cpu));
 
+function otherClock(recording: Recording): Finding {
+  const hasSwitches = recording.switches.length > 0;
+  const effect = hasSwitches
+    ? "The context switches therefore cannot say which thread a sample is of."
+    : "Their times cannot be compared with those of other tools.";
+  return (hasSwitches ? warning : note)("spe-other-clock", {
+    message: `The records have the clock that \`-k\` chose, and the samples have perf's own. ${effect}`,
+    fix: "Record without `-k` or `--clockid`.",
+    command: corrected(recording, (command) => command.remove("-k")),
+    ...ofWholeTrace(recording),
+  });
+}
+
 export function timeFinding(recording: Recording, { dated, decoded }: TraceHealth): Finding | undefined {
   const { trace, timed, machine } = recording;
   if (!decoded || !trace) return undefined;
@@ -24,7 +37,7 @@ export function timeFinding(recording: Recording, { dated, decoded }: TraceHealt
       : "it is not measured in time";
     return found(`A ${machine.importedFrom} has no clock, so ${effect}.`, "Record with perf for times.");
   }
-  if (dated) return undefined;
+  if (dated) return trace.kind === "spe" && recording.usesClockId ? otherClock(recording) : undefined;
   if (trace.kind === "spe") {
     return found(
       `The samples have no timestamps, so they are placed by ${timed ? "the times" : "the order"} of their buffers.`,
@@ -67,7 +80,9 @@ function threadlessSamples(recording: Recording, count: number): Finding {
   return warning("no-context-id", {
     message: `Nothing names the thread of ${plural(count, "sample")}, so their code cannot be named either.`,
     fix: "Record as root on a kernel with CONFIG_PID_IN_CONTEXTIDR, or with timestamps and `--switch-events`.",
-    command: corrected(recording, (command) => command.terms({ ts_enable: 1 }).set("--switch-events")),
+    command: corrected(recording, (command) =>
+      command.terms({ ts_enable: 1 }).remove("-k").set("--switch-events"),
+    ),
     extent: extent(count, "sample"),
     offset: recording.traceInfoAt,
   });

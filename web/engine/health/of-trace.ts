@@ -4,7 +4,7 @@ import type { BinaryStatus } from "../binaries/symbols.ts";
 import { sum } from "../collections.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
 import type { Scanner } from "../decode/scanner.ts";
-import { formatBytes, formatList, plural } from "../format.ts";
+import { formatBytes, formatCount, formatList, plural } from "../format.ts";
 import {
   corrected,
   extent,
@@ -191,6 +191,18 @@ function lostPieces({ segments }: Recording, { lost, pieces }: Scanner): Finding
   ];
 }
 
+function speculativeFinding(recording: Recording, { speculative, decoded }: TraceHealth): Finding[] {
+  if (!speculative) return [];
+  return [
+    note("spe-speculative", {
+      message: `${formatCount(speculative)} of ${plural(decoded, "sample")} are of operations that did not retire, such as those behind a mispredicted branch. They are counted apart from the program's own work.`,
+      fix: "Select the event `speculative` to see them. To leave them out of the file, record with `event_filter=2`.",
+      command: corrected(recording, (command) => command.terms({ event_filter: 2 })),
+      extent: extent(speculative, "sample"),
+    }),
+  ];
+}
+
 export function traceFindings(
   recording: Recording,
   scanner: Scanner,
@@ -217,5 +229,6 @@ export function traceFindings(
   return findings.concat(
     (isWhole ? threadFinding(recording, health) : undefined) ?? [],
     timeFinding(recording, health) ?? [],
+    isWhole ? speculativeFinding(recording, health) : [],
   );
 }

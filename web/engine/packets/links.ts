@@ -106,7 +106,7 @@ async function sampleAround(
     const segment = context.recording.segments[piece.spans[span].segment];
     for await (const [, samples] of sampleColumns(
       context,
-      { filter: {}, pieces: new Set([piece.index]) },
+      { filter: {}, pieces: new Set([piece.index]), listsSpeculative: true },
       control,
     )) {
       const rows = [...samples.record.keys()].filter(

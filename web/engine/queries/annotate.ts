@@ -3,17 +3,11 @@ import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import { type Covered, directionsRun } from "./coverage.ts";
-import {
-  heatOf,
-  type InstructionRow,
-  measure,
-  type Site,
-  siteKey,
-  tallySites,
-  type Totals,
-} from "./instructions.ts";
+import { type InstructionRow, measure, type Site, siteKey, tallySites, type Totals } from "./instructions.ts";
 import { functionsNamed } from "./names.ts";
+import { weightOf } from "./profile.ts";
 import { summarize } from "./summary.ts";
+import { sumOfSums } from "./sums.ts";
 import { passOf } from "./tallies.ts";
 
 export interface AnnotatedInstruction extends InstructionRow {
@@ -90,7 +84,7 @@ async function excerptsOf(
         () => ({ line, count: 0, heat: 0 }),
       );
       own.count += instruction.count;
-      own.heat += heatOf(instruction);
+      own.heat += weightOf(instruction);
     }
   }
 
@@ -179,12 +173,10 @@ async function annotateOne(
     (sources.length
       ? undefined
       : `The DWARF of ${binary} has no lines for this function. Build all of it with \`-g\`.`);
-  const [count, latency] = [
-    sum(instructions.map((each) => each.count)),
-    sum(instructions.map(({ sums }) => sums?.latency ?? 0)),
-  ];
+  const count = sum(instructions.map((each) => each.count));
+  const { latency, execution } = sumOfSums(instructions);
   const covered = unit === "instructions" ? cover(instructions, sources) : undefined;
-  return { function: name, binary, unit, count, latency, problem, covered, instructions, sources };
+  return { function: name, binary, unit, count, latency, execution, problem, covered, instructions, sources };
 }
 
 /** An annotation for each function of that name, the most counted first. */

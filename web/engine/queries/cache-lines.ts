@@ -10,9 +10,20 @@ import { nameData } from "./memory.ts";
 import { rowsOf, type TallyRows, type TallyTable } from "./tallies.ts";
 
 type Use = TallyRows["lines"];
-const SUMMED = ["latency", "writes", "peerLoads", "atomics", "atomicLatency"] as const;
+const SUMMED = [
+  "latency",
+  "execution",
+  "writes",
+  "atomics",
+  "atomicExecution",
+  "peerLoads",
+  "probableTransfers",
+  "transferExecution",
+  "remoteExecution",
+] as const;
 
 export const LINE_SIZES = [32, 64, 128] as const;
+/** A line is `none` unless the samples show that it moved between cores. */
 export type Sharing = "false" | "true" | "none";
 
 export interface CacheLine extends Record<(typeof SUMMED)[number], number> {
@@ -44,6 +55,18 @@ export interface CacheLines extends Totals {
 
 const maskOf = ([low, high]: BigUint64Array): bigint => low | (high << 64n);
 
+/** Where no data source can name a peer, a line must come from afar this often before it is taken to have moved. */
+export const ENOUGH_TRANSFERS = 5;
+
+/** Threads that take turns on one CPU, or that never miss their own caches, do not contend. */
+function hasMovedBetweenCores(uses: Use[]): boolean {
+  if (uses.some(({ peerLoads }) => peerLoads > 0)) return true;
+  const [{ lowestCpu: first }] = uses;
+  const isOnOneCpu =
+    first >= 0 && uses.every(({ lowestCpu, highestCpu }) => lowestCpu === first && highestCpu === first);
+  return !isOnOneCpu && sum(uses.map(({ probableTransfers }) => probableTransfers)) >= ENOUGH_TRANSFERS;
+}
+
 function sharingOf(uses: Use[]): { sharing: Sharing; threads: number; used: bigint } {
   const threads = new Map<number, bigint>();
   let [written, used, shared] = [0n, 0n, 0n];
@@ -52,8 +75,9 @@ function sharingOf(uses: Use[]): { sharing: Sharing; threads: number; used: bigi
     threads.set(tid, (threads.get(tid) ?? 0n) | maskOf(readBytes) | maskOf(writtenBytes));
   }
   for (const own of threads.values()) [shared, used] = [shared | (used & own), used | own];
+  const isContended = threads.size >= 2 && written !== 0n && hasMovedBetweenCores(uses);
   return {
-    sharing: threads.size < 2 || !written ? "none" : shared & written ? "true" : "false",
+    sharing: !isContended ? "none" : shared & written ? "true" : "false",
     threads: threads.size,
     used,
   };
@@ -107,10 +131,10 @@ function describe(context: QueryContext, views: Use[][]): CacheLine {
 const BUCKET_BITS = 16;
 
 /**
- * The uses that can belong to a line with so much latency, and a few others. Addresses are hashed, and
+ * The uses that can belong to a line with so much execution latency, and a few others. Addresses are hashed, and
  * whatever shares a bucket is added up, so a sum is never too small.
  */
-function costlyUses({ length, columns }: TallyTable, leastLatency: number): number[] {
+function costlyUses({ length, columns }: TallyTable, leastExecution: number): number[] {
   const bucketsOf = (addresses: ArrayBufferView): Uint32Array => {
     const halves = halvesOf(addresses);
     return new Uint32Array(length).map(
@@ -119,19 +143,21 @@ function costlyUses({ length, columns }: TallyTable, leastLatency: number): numb
   };
   const [virtual, physical] = [bucketsOf(columns.line), bucketsOf(columns.physical)];
   const [ofVirtual, ofPhysical, most] = [0, 1, 2].map(() => new Float64Array(2 ** BUCKET_BITS));
-  virtual.forEach((bucket, row) => (most[bucket] = ofVirtual[bucket] += Number(columns.latency[row])));
+  virtual.forEach((bucket, row) => (most[bucket] = ofVirtual[bucket] += Number(columns.execution[row])));
   const placed = [...virtual.keys()].filter((row) => columns.rank[row]);
   for (const row of placed) ofPhysical[physical[row]] += ofVirtual[virtual[row]];
   for (const row of placed) most[virtual[row]] = Math.max(most[virtual[row]], ofPhysical[physical[row]]);
-  return [...virtual.keys()].filter((row) => most[virtual[row]] >= leastLatency);
+  return [...virtual.keys()].filter((row) => most[virtual[row]] >= leastExecution);
 }
 
 /** The costliest first. */
-export function linesOf(context: QueryContext, table: TallyTable, leastLatency = 0): CacheLine[] {
-  return groupUses(rowsOf<"lines">(table, leastLatency ? costlyUses(table, leastLatency) : undefined))
+export function linesOf(context: QueryContext, table: TallyTable, leastExecution = 0): CacheLine[] {
+  return groupUses(rowsOf<"lines">(table, leastExecution ? costlyUses(table, leastExecution) : undefined))
     .map((views) => describe(context, views))
-    .filter(({ latency }) => latency >= leastLatency)
-    .sort((a, b) => b.latency - a.latency || b.count - a.count || compare(a.line, b.line) || a.pid - b.pid);
+    .filter(({ execution }) => execution >= leastExecution)
+    .sort(
+      (a, b) => b.execution - a.execution || b.count - a.count || compare(a.line, b.line) || a.pid - b.pid,
+    );
 }
 
 /** For `watchedLines`. */
@@ -145,11 +171,10 @@ export async function cacheLines(
   control: Control,
 ): Promise<CacheLines> {
   const { lineSize = DEFAULT_LINE_SIZE, limit } = options;
-  const { tables, count, latency } = await tallyData(context, filter, ["lines"], options, control);
+  const { tables, ...totals } = await tallyData(context, filter, ["lines"], options, control);
   return {
     unit: "samples",
-    count,
-    latency,
+    ...totals,
     lineSize,
     lines: linesOf(context, tables.lines).slice(0, limit),
     error: tables.lines.error,

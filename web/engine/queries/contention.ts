@@ -19,7 +19,7 @@ export interface Watched {
   lineSites: TallyRows["lineSites"][];
 }
 
-/** The lines that will be worth watching, by a small part of the selection: contended, with `leastShare` of the latency. */
+/** The lines that will be worth watching, by a small part of the selection: contended, with `leastShare` of the execution latency. */
 export async function forecastLines(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -28,8 +28,8 @@ export async function forecastLines(
   { signal }: Control,
 ): Promise<bigint[]> {
   const ask = { filter, tallies: { names: ["lines" as const], lineBits }, every: FORECAST_EVERY };
-  const { tables, latency } = await tallyColumns(context, ask, { signal });
-  const contended = linesOf(context, tables.lines, leastShare * latency).filter(
+  const { tables, execution } = await tallyColumns(context, ask, { signal });
+  const contended = linesOf(context, tables.lines, leastShare * execution).filter(
     ({ sharing }) => sharing !== "none",
   );
   return addressesOf(contended.slice(0, MOST_WATCHED));
@@ -53,10 +53,10 @@ export async function costliestPlaces(
     for (const site of lineSites) {
       if (!views.some(({ space, line }) => space === site.space && line === site.address)) continue;
       const key = siteKey(site.image, site.offset);
-      sites.set(key, { ...site, latency: site.latency + (sites.get(key)?.latency ?? 0) });
+      sites.set(key, { ...site, execution: site.execution + (sites.get(key)?.execution ?? 0) });
     }
     const [{ image, offset }] = [...sites.values()].sort(
-      (a, b) => b.latency - a.latency || a.image - b.image || compare(a.offset, b.offset),
+      (a, b) => b.execution - a.execution || a.image - b.image || compare(a.offset, b.offset),
     );
     places.push(await context.code.placeOf(image, offset));
   }

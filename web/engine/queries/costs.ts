@@ -12,9 +12,11 @@ import { sumOfSquares } from "./sums.ts";
 export interface Cost {
   /** Instructions or samples. */
   count: number;
-  /** Of SPE samples, in cycles: the sum of their latencies, and of the squares of those. */
+  /** Of SPE samples, in cycles: the sums of their total and execution latencies, and of the squares of those. */
   latency: number;
-  squares: number;
+  latencySquares: number;
+  execution: number;
+  executionSquares: number;
 }
 
 export interface SiteCost extends Cost {
@@ -58,7 +60,9 @@ export async function costs(
       entry: lines ? await getOrAdd(entries, id, () => entryOf(id)) : undefined,
       count,
       latency: sums?.latency ?? 0,
-      squares: sumOfSquares(histogramOf([site], "total")),
+      latencySquares: sumOfSquares(histogramOf([site], "total")),
+      execution: sums?.execution ?? 0,
+      executionSquares: sumOfSquares(histogramOf([site], "execution")),
     });
   }
   return rows;

@@ -12,7 +12,7 @@ export interface HeatMap {
   columns: Interval[];
   /** Row by row. */
   counts: Float64Array;
-  latencies: Float64Array;
+  executions: Float64Array;
 }
 
 type Band = Interval & { count: number };
@@ -64,7 +64,7 @@ export async function heatMap(
     "extents",
   ]);
   if (!extents.length)
-    return { rows: [], columns: [], counts: new Float64Array(), latencies: new Float64Array() };
+    return { rows: [], columns: [], counts: new Float64Array(), executions: new Float64Array() };
   const bands = bandsOf(extents);
   const weightOf = ({ from, until }: Band): number => Math.log2(Number(until - from) + 2) ** 2;
   const rows = bands.flatMap((band) =>
@@ -81,14 +81,15 @@ export async function heatMap(
     heatRows: rows.map(({ from }) => from),
     heatColumns: columns.map(({ from }) => from),
   };
-  const [counts, latencies] = [
+  const [counts, executions] = [
     new Float64Array(rows.length * length),
     new Float64Array(rows.length * length),
   ];
-  for (const { row, column, count, latency } of (await tally(context, filter, request, passOf(control, 1, 2)))
-    .heat) {
+  for (const { row, column, count, execution } of (
+    await tally(context, filter, request, passOf(control, 1, 2))
+  ).heat) {
     counts[row * length + column] = count;
-    latencies[row * length + column] = latency;
+    executions[row * length + column] = execution;
   }
-  return { rows, columns, counts, latencies };
+  return { rows, columns, counts, executions };
 }

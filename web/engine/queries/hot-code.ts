@@ -6,7 +6,6 @@ import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import {
   byPlace,
-  heatOf,
   type InstructionRow,
   type Located,
   locate,
@@ -16,6 +15,7 @@ import {
   tallySites,
   type Totals,
 } from "./instructions.ts";
+import { heaviestFirst } from "./profile.ts";
 
 export interface SourceRow extends Measured {
   function: string;
@@ -41,11 +41,10 @@ export interface HotCode extends Totals {
 
 interface Ranked extends Located {
   site: Site;
-  heat: number;
 }
 
 interface Line extends Located, Pick<SourceRow, "function" | "file" | "line" | "count"> {
-  latency: number;
+  execution: number;
   /** The hottest first. */
   members: Ranked[];
 }
@@ -74,22 +73,22 @@ async function linesOf(
       file,
       line,
       count: 0,
-      latency: 0,
+      execution: 0,
       members: [],
     }));
     own.count += count;
-    own.latency += sums?.latency ?? 0;
+    own.execution += sums?.execution ?? 0;
     own.members.push(member);
   }
   for (const own of lines.values()) own.address = own.members.sort(byHeat)[0].address;
   return [...lines.values()].sort(
     (a, b) =>
-      (b.latency || b.count) - (a.latency || a.count) || byPlace(a, b) || byHeat(a.members[0], b.members[0]),
+      b.execution - a.execution || b.count - a.count || byPlace(a, b) || byHeat(a.members[0], b.members[0]),
   );
 }
 
 function byHeat(a: Ranked, b: Ranked): number {
-  return b.heat - a.heat || byPlace(a, b) || a.site.image - b.site.image;
+  return heaviestFirst(a.site, b.site) || byPlace(a, b) || a.site.image - b.site.image;
 }
 
 function describeLine({ function: name, binary, address, file, line, members }: Line): SourceRow {
@@ -108,12 +107,17 @@ export async function hotCode(
   control: Control,
 ): Promise<HotCode> {
   const { code, symbols } = context;
-  const { sites, unit, count, latency } = await tallySites(context, filter, "percentiles", control);
+  const { sites, unit, count, latency, execution } = await tallySites(
+    context,
+    filter,
+    "percentiles",
+    control,
+  );
   const ranked = [...sites.values()]
     .filter((site) => site.count)
     .map((site): Ranked => {
       const { binary, address } = locate(context, site);
-      return { binary, address, site, heat: heatOf(site) };
+      return { binary, address, site };
     })
     .sort(byHeat);
 
@@ -135,6 +139,7 @@ export async function hotCode(
     unit,
     count,
     latency,
+    execution,
     instructions,
     lines,
     omitted: {

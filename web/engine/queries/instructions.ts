@@ -14,7 +14,7 @@ import {
   type LatencyPart,
 } from "./site-histograms.ts";
 import { addSums, type Percentiles, percentilesOf, toSums } from "./sums.ts";
-import { asRows, tallyColumns, type TallyRows } from "./tallies.ts";
+import { asRows, type SampleTotals, tallyColumns, type TallyRows } from "./tallies.ts";
 
 export interface Measured extends Counted {
   percentiles?: Record<LatencyPart, Percentiles>;
@@ -33,12 +33,10 @@ export interface Site extends Measured {
   buckets?: Buckets;
 }
 
-export interface Totals {
+export interface Totals extends SampleTotals {
   unit: "instructions" | "samples";
   /** Of ordinary samples. */
   event?: string;
-  count: number;
-  latency: number;
 }
 
 export type InstructionRow = CodePlace & Measured;
@@ -89,6 +87,7 @@ export async function tallySites(
   const {
     count,
     latency,
+    execution,
     blocks = [],
     sites: sampled = [],
     targets = [],
@@ -104,7 +103,7 @@ export async function tallySites(
     const site = sites.get(siteKey(image, offset));
     if (site) site.buckets = buckets;
   }
-  return { unit: isTrace ? "instructions" : "samples", count, latency, sites, targets };
+  return { unit: isTrace ? "instructions" : "samples", count, latency, execution, sites, targets };
 }
 
 /** What several sites add up to. */
@@ -120,15 +119,12 @@ export function measure(sites: readonly Site[]): Measured {
       });
   }
   if (!sites.some(({ buckets }) => buckets)) return measured;
-  const [total, issue, translation, rest] = LATENCY_PARTS.map((part) =>
+  const [total, issue, translation, rest, execution] = LATENCY_PARTS.map((part) =>
     percentilesOf(histogramOf(sites, part)),
   );
-  measured.percentiles = { total, issue, translation, rest };
+  measured.percentiles = { total, issue, translation, rest, execution };
   return measured;
 }
-
-/** Samples are ranked by their latency, and trace by its count. */
-export const heatOf = ({ sums, count }: Counted): number => sums?.latency || count;
 
 export type Located = Pick<CodePlace, "binary" | "address">;
 

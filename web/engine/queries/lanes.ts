@@ -1,27 +1,40 @@
 import type { Recording } from "../../perf/recording.ts";
 import { getOrAdd } from "../collections.ts";
 
+/** What is added up for a thread or a CPU. */
+export interface LaneAmounts {
+  count: number;
+  /** For SPE samples the sum of their total latencies, for trace what its cycle counts add up to. */
+  cycles: number;
+  /** Of SPE samples. */
+  execution: number;
+  /** Of instruction trace. */
+  exceptions: number;
+}
+
 /** A thread with the lowest of its CPUs, or a CPU. What is not known is -1. */
-export interface Lane {
+export interface Lane extends LaneAmounts {
   cpu: number;
   pid: number;
   tid: number;
   name: string;
-  count: number;
-  /** For samples the sum of their latencies, for trace what its cycle counts add up to. */
-  cycles: number;
-  exceptions: number;
 }
 
-const busiestFirst = (lanes: Iterable<Lane>): Lane[] =>
-  Array.from(lanes, (lane) => ({ ...lane })).sort(
-    (a, b) => b.count - a.count || a.cpu - b.cpu || a.pid - b.pid || a.tid - b.tid,
-  );
+function emptyLane(cpu: number, pid: number, tid: number, name: string): Lane {
+  return { cpu, pid, tid, name, count: 0, cycles: 0, execution: 0, exceptions: 0 };
+}
 
-function addTo(lane: Lane, count: number, cycles: number, exceptions: number): void {
-  lane.count += count;
-  lane.cycles += cycles;
-  lane.exceptions += exceptions;
+const busiestFirst = (a: Lane, b: Lane): number =>
+  b.execution - a.execution || b.count - a.count || a.cpu - b.cpu || a.pid - b.pid || a.tid - b.tid;
+
+const sortedCopies = (lanes: Iterable<Lane>): Lane[] =>
+  Array.from(lanes, (lane) => ({ ...lane })).sort(busiestFirst);
+
+function addTo(lane: Lane, amounts: Partial<LaneAmounts>): void {
+  lane.count += amounts.count ?? 0;
+  lane.cycles += amounts.cycles ?? 0;
+  lane.execution += amounts.execution ?? 0;
+  lane.exceptions += amounts.exceptions ?? 0;
 }
 
 /** Counts by thread and by CPU. */
@@ -35,39 +48,26 @@ export class Lanes {
 
   constructor(private readonly names: Recording["names"]) {}
 
-  add(cpu: number, pid: number, tid: number, count: number, cycles = 0, exceptions = 0): void {
+  add(cpu: number, pid: number, tid: number, amounts: Partial<LaneAmounts>): void {
     if (this.thread?.tid !== tid || this.thread.pid !== pid) this.thread = this.threadOf(cpu, pid, tid);
-    if (this.cpu?.cpu !== cpu) this.cpu = this.cpuOf(cpu);
+    if (this.cpu?.cpu !== cpu) this.cpu = getOrAdd(this.cpus, cpu, () => emptyLane(cpu, -1, -1, ""));
     this.thread.cpu = Math.min(this.thread.cpu, cpu);
-    addTo(this.thread, count, cycles, exceptions);
-    addTo(this.cpu, count, cycles, exceptions);
+    addTo(this.thread, amounts);
+    addTo(this.cpu, amounts);
   }
 
   build(): Record<"threads" | "cpus", Lane[]> {
     return {
-      threads: busiestFirst([...this.threads.values()].flat()),
-      cpus: busiestFirst(this.cpus.values()),
+      threads: sortedCopies([...this.threads.values()].flat()),
+      cpus: sortedCopies(this.cpus.values()),
     };
   }
 
   private threadOf(cpu: number, pid: number, tid: number): Lane {
     const known = this.threads.get(tid)?.find((lane) => lane.pid === pid);
     if (known) return known;
-    const name = this.names.get(tid) ?? this.names.get(pid) ?? "";
-    const lane = { cpu, pid, tid, name, count: 0, cycles: 0, exceptions: 0 };
+    const lane = emptyLane(cpu, pid, tid, this.names.get(tid) ?? this.names.get(pid) ?? "");
     getOrAdd(this.threads, tid, () => []).push(lane);
     return lane;
-  }
-
-  private cpuOf(cpu: number): Lane {
-    return getOrAdd(this.cpus, cpu, () => ({
-      cpu,
-      pid: -1,
-      tid: -1,
-      name: "",
-      count: 0,
-      cycles: 0,
-      exceptions: 0,
-    }));
   }
 }

@@ -6,6 +6,7 @@ import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import { type DataOptions, DEFAULT_PAGE_SIZE, tallyData } from "./data-pass.ts";
 import type { Totals } from "./instructions.ts";
+import { heaviestFirst } from "./profile.ts";
 import {
   addSums,
   addToBucket,
@@ -15,13 +16,12 @@ import {
   type Sums,
   toSums,
 } from "./sums.ts";
-import { asRows, type TallyRows } from "./tallies.ts";
+import { asRows, type SampleTotals, type TallyRows } from "./tallies.ts";
 
-export interface LevelRow extends Percentiles {
+export interface LevelRow extends SampleTotals {
   level: Level;
-  count: number;
-  latency: number;
-  histogram: Histogram;
+  histograms: Record<"total" | "execution", Histogram>;
+  percentiles: Record<"total" | "execution", Percentiles>;
 }
 
 export interface DataName {
@@ -101,44 +101,49 @@ function merged<Row extends Summed>(rows: Row[], keyOf: (row: Row) => unknown[])
     group.count = addSums(group.sums, row.sums).samples;
   }
   return [...groups]
-    .sort(([keyA, a], [keyB, b]) => b.sums.latency - a.sums.latency || compare(keyA, keyB))
+    .sort(([keyA, a], [keyB, b]) => heaviestFirst(a, b) || compare(keyA, keyB))
     .map(([, row]) => row);
 }
 
 function levelsOf(buckets: TallyRows["latencies"][]): LevelRow[] {
-  const rows = LEVELS.map((level) => ({ level, count: 0, latency: 0, histogram: new Map<number, number>() }));
-  for (const { level, bucket, count, latency } of buckets) {
-    rows[level].count += count;
-    rows[level].latency += latency;
-    addToBucket(rows[level].histogram, bucket, count);
+  const rows = LEVELS.map((level) => ({
+    level,
+    count: 0,
+    latency: 0,
+    execution: 0,
+    histograms: { total: new Map<number, number>(), execution: new Map<number, number>() },
+  }));
+  for (const { level, bucket, count, latency, executionCount, execution } of buckets) {
+    const row = rows[level];
+    row.count += count;
+    row.latency += latency;
+    row.execution += execution;
+    addToBucket(row.histograms.total, bucket, count);
+    addToBucket(row.histograms.execution, bucket, executionCount);
   }
   return [...rows.slice(1), rows[0]]
     .filter(({ count }) => count)
-    .map((row) => ({ ...row, ...percentilesOf(row.histogram) }));
+    .map((row) => ({
+      ...row,
+      percentiles: {
+        total: percentilesOf(row.histograms.total),
+        execution: percentilesOf(row.histograms.execution),
+      },
+    }));
 }
 
 /** Without the node of the memory, the data source still tells a remote load. */
 function nodesOf({ recording: { topology } }: QueryContext, rows: TallyRows["nodes"][]): NodeRow[] {
-  const parts = rows.flatMap(({ cpu, block, sums: values }): NodeRow[] => {
+  const parts = rows.map(({ cpu, block, level, sums }): NodeRow => {
     const [cpuNode, memoryNode] = [topology.cpuNodes.get(cpu), topology.blockNodes.get(block)];
-    const all = summed(values);
     if (cpuNode !== undefined && memoryNode !== undefined)
-      return [{ ...all, cpuNode, memoryNode, locality: cpuNode === memoryNode ? "local" : "remote" }];
-    return LEVELS.flatMap((level, n): NodeRow[] => {
-      const sums = toSums();
-      sums.samples = sums.loads = sums.levels[n] = all.sums.levels[n];
-      sums.latency = sums.latencies[n] = all.sums.latencies[n];
-      return sums.samples
-        ? [
-            {
-              count: sums.samples,
-              sums,
-              cpuNode,
-              locality: level === "remote" || level === "unknown" ? level : "local",
-            },
-          ]
-        : [];
-    });
+      return { ...summed(sums), cpuNode, memoryNode, locality: cpuNode === memoryNode ? "local" : "remote" };
+    const source = LEVELS[level];
+    return {
+      ...summed(sums),
+      cpuNode,
+      locality: source === "remote" || source === "unknown" ? source : "local",
+    };
   });
   return merged(parts, ({ cpuNode, memoryNode, locality }) => [cpuNode, memoryNode, locality]);
 }
@@ -153,6 +158,7 @@ export async function memory(
   const {
     count,
     latency,
+    execution,
     errors,
     latencies = [],
     pages = [],
@@ -167,7 +173,7 @@ export async function memory(
       ...nameData(context, image, object),
       ...summed(sums),
     }))
-    .sort((a, b) => b.sums.latency - a.sums.latency || compare(a.page, b.page) || a.pid - b.pid);
+    .sort((a, b) => heaviestFirst(a, b) || compare(a.page, b.page) || a.pid - b.pid);
   const dataRows = data.map(({ image, object, sums }) => ({
     ...nameData(context, image, object),
     ...summed(sums),
@@ -176,6 +182,7 @@ export async function memory(
     unit: "samples",
     count,
     latency,
+    execution,
     levels: levelsOf(latencies),
     pages: pageRows.slice(0, limit),
     walkedPages: pageRows

@@ -1,14 +1,13 @@
+import { sum } from "../collections.ts";
 import { type EventName, EVENT_NAMES, EVENTS, hasTrait, type Trait, TRAITS } from "../enums.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import type { Totals } from "./instructions.ts";
-import { tally, type TallyRows } from "./tallies.ts";
+import { type SampleTotals, tally, type TallyRows } from "./tallies.ts";
 
-export interface KindRow<Name> {
+export interface KindRow<Name> extends SampleTotals {
   name: Name;
-  count: number;
-  latency: number;
 }
 
 export interface EventRow extends KindRow<EventName> {
@@ -38,15 +37,15 @@ export async function operations(
   _: object,
   control: Control,
 ): Promise<Operations> {
-  const { kinds, count, latency } = await tally(context, filter, { names: ["kinds"] }, control);
+  const { kinds, count, latency, execution } = await tally(context, filter, { names: ["kinds"] }, control);
   function row<Name>(name: Name, holds: (kind: TallyRows["kinds"]) => boolean): KindRow<Name> {
-    return kinds
-      .filter(holds)
-      .reduce((all, kind) => ({ name, count: all.count + kind.count, latency: all.latency + kind.latency }), {
-        name,
-        count: 0,
-        latency: 0,
-      });
+    const own = kinds.filter(holds);
+    return {
+      name,
+      count: sum(own.map((kind) => kind.count)),
+      latency: sum(own.map((kind) => kind.latency)),
+      execution: sum(own.map((kind) => kind.execution)),
+    };
   }
   const events = EVENT_NAMES.map((name) => {
     const has = ({ events }: TallyRows["kinds"]): boolean => ((events >> BigInt(EVENTS[name])) & 1n) === 1n;
@@ -61,6 +60,7 @@ export async function operations(
     unit: "samples",
     count,
     latency,
+    execution,
     operations: TRAITS.map((name) => row(name, ({ traits }) => hasTrait(traits, name))).filter(
       (each) => each.count,
     ),

@@ -14,7 +14,7 @@ import type { Control } from "../host.ts";
 import { ChainTree } from "./call-tree.ts";
 import type { QueryContext } from "./context.ts";
 import { Lanes } from "./lanes.ts";
-import { byCount, type FunctionRow, type Summary, withTotals } from "./summary.ts";
+import { byWeight, type FunctionRow, type Summary, withTotals } from "./summary.ts";
 import { binned } from "./timeline.ts";
 
 const GUEST_IMAGE = 2;
@@ -84,7 +84,7 @@ class Gatherer {
       const { cpu, pid, tid, time } = sample;
       this.counts.set(stack[0], (this.counts.get(stack[0]) ?? 0) + 1);
       this.chains.add(stack);
-      this.lanes.add(cpu, pid, tid, 1);
+      this.lanes.add(cpu, pid, tid, { count: 1 });
       [this.first, this.last] = [earlier(this.first, time), later(this.last, time)];
       return true;
     });
@@ -158,7 +158,7 @@ export async function summarizeSamples(
       unit: "samples",
       event: event.name,
       count: [...counts.values()].reduce((all, count) => all + count, 0),
-      functions: [...rows.values()].sort(byCount),
+      functions: [...rows.values()].sort(byWeight),
       ...lanes.build(),
       span: first <= last ? { from: first, until: last + 1n } : undefined,
       timeline: selectsAll(filter)

@@ -7,9 +7,17 @@ export interface Counted {
   /** Instructions or samples. */
   count: number;
   sums?: Sums;
+  /** SPE samples of operations that did not retire. They are in neither `count` nor `sums`. */
+  speculative?: number;
 }
 
-const nothing = (): Counted => ({ count: 0, sums: undefined });
+/** What rows are ranked by: the execution latency of SPE samples, and else the count. */
+export const weightOf = ({ sums, count }: Counted): number => sums?.execution ?? count;
+
+export const heaviestFirst = (a: Counted, b: Counted): number =>
+  weightOf(b) - weightOf(a) || b.count - a.count;
+
+const nothing = (): Counted => ({ count: 0, sums: undefined, speculative: undefined });
 
 /** Counts by function ID. Of the sums, it keeps only those that cost decoding next to nothing. */
 export class Profile {
@@ -37,13 +45,15 @@ export class Profile {
       sums.branches += branches;
       sums.tlbWalks += profile.tlbWalks[row];
       sums.mispredicts += profile.mispredicts[row];
+      sums.latency += profile.latency[row];
+      counted.speculative = (counted.speculative ?? 0) + profile.speculative[row];
       for (let level = 0; level < LEVELS.length; level++) {
-        const latency = profile.latencies[row * LEVELS.length + level];
-        sums.latency += latency;
+        const execution = profile.executions[row * LEVELS.length + level];
+        sums.execution += execution;
         // The core puts all that is no load under the unknown level.
         if (level === 0) continue;
         sums.levels[level] += profile.levels[row * LEVELS.length + level];
-        sums.latencies[level] += latency;
+        sums.executions[level] += execution;
       }
     });
   }

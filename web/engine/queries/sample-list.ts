@@ -42,7 +42,7 @@ export async function sortedSamples(
   let selected = 0;
   const prune = (): unknown => (best = best.sort((a, b) => inOrder(a.key, b.key)).slice(0, MOST_SORTED));
   // In the usual order, workers keep back what is already out of the running.
-  const isSlowestFirst = order.by === "latency" && order.descending;
+  const isSlowestFirst = order.by === "executionLatency" && order.descending;
   const leastListed = (): number => (isSlowestFirst ? Number(best.at(MOST_SORTED - 1)?.key ?? 0) : 0);
   for await (const { result } of context.scanner.scan({ filter, samples: true, leastListed }, control)) {
     if (isEtm(result)) continue;

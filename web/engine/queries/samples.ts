@@ -21,6 +21,8 @@ export interface Sample {
   latency?: number;
   issueLatency?: number;
   translationLatency?: number;
+  /** The total less issue. */
+  executionLatency?: number;
   events?: bigint;
   source?: bigint;
   level?: Exclude<Level, "unknown">;
@@ -73,6 +75,10 @@ export const SAMPLE_FIELDS: { [Name in keyof Required<Sample>]: Reader<Sample[Na
   latency: ifPresent("latency", Has.LATENCY),
   issueLatency: ifPresent("issueLatency", Has.ISSUE),
   translationLatency: ifPresent("translationLatency", Has.TRANSLATION),
+  executionLatency: (samples, row) =>
+    samples.present[row] & Has.LATENCY
+      ? Math.max(0, samples.latency[row] - samples.issueLatency[row])
+      : undefined,
   events: ifPresent("events", Has.EVENTS),
   source: ifPresent("source", Has.SOURCE),
   level: (samples, row) => (samples.level[row] ? (LEVELS[samples.level[row]] as Sample["level"]) : undefined),

@@ -25,7 +25,7 @@ export interface LineAccess extends CodePlace {
   fields: string[];
   count: number;
   writes: number;
-  latency: number;
+  execution: number;
 }
 
 export interface ContendedLine extends CacheLine {
@@ -97,7 +97,7 @@ function bytesByThread(touches: Touch[], lineSize: number): Omit<ContendedLine["
 }
 
 /** One thread's touches with one instruction. */
-interface Group extends Touch, Pick<AccessRow, "count" | "writes" | "latency"> {
+interface Group extends Touch, Pick<AccessRow, "count" | "writes" | "execution"> {
   touches: Touch[];
 }
 
@@ -113,7 +113,7 @@ function groupTouches(touches: Touch[]): Group[] {
       end,
       count: 0,
       writes: 0,
-      latency: 0,
+      execution: 0,
       touches: [],
     }));
     group.touches.push(touch);
@@ -121,13 +121,13 @@ function groupTouches(touches: Touch[]): Group[] {
     group.end = Math.max(group.end, end);
     group.count += row.count;
     group.writes += row.writes;
-    group.latency += row.latency;
+    group.execution += row.execution;
   }
   return [...byOffset.values()]
     .flatMap((own) => [...own.values()])
     .sort(
       (a, b) =>
-        b.latency - a.latency ||
+        b.execution - a.execution ||
         a.row.tid - b.row.tid ||
         a.start - b.start ||
         a.row.image - b.row.image ||

@@ -2,7 +2,7 @@
 import { addToBucket, type Histogram } from "./sums.ts";
 import type { TallyTable } from "./tallies.ts";
 
-export const LATENCY_PARTS = ["total", "issue", "translation", "rest"] as const;
+export const LATENCY_PARTS = ["total", "issue", "translation", "rest", "execution"] as const;
 export type LatencyPart = (typeof LATENCY_PARTS)[number];
 
 /** One instruction's rows of the table. */

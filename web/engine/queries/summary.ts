@@ -7,8 +7,8 @@ import { type Interval, type ResolvedFilter, selectsAll } from "../filter.ts";
 import type { Control } from "../host.ts";
 import { type CallTree, callTreeOf, totalsByFunction } from "./call-tree.ts";
 import type { QueryContext } from "./context.ts";
-import { type Lane, Lanes } from "./lanes.ts";
-import { type Counted, Profile } from "./profile.ts";
+import { type Lane, type LaneAmounts, Lanes } from "./lanes.ts";
+import { type Counted, heaviestFirst, Profile, weightOf } from "./profile.ts";
 import type { Stacks } from "./stacks.ts";
 import { addSums, toSums } from "./sums.ts";
 import { type Timeline, TimelineBuilder } from "./timeline.ts";
@@ -25,7 +25,9 @@ export interface Summary {
   /** Of ordinary samples, which have no latency. */
   event?: string;
   count: number;
-  /** The most counted first. */
+  /** SPE samples of operations that did not retire. They are in no other count. */
+  speculative?: number;
+  /** The heaviest first. */
   functions: FunctionRow[];
   threads: Lane[];
   cpus: Lane[];
@@ -54,8 +56,8 @@ const PARTIAL_FUNCTIONS = 4000;
 /** With more than these, the first partial summary comes sooner. */
 const FEW_PIECES = 4;
 
-export const byCount = (a: FunctionRow, b: FunctionRow): number =>
-  b.count - a.count ||
+export const byWeight = (a: FunctionRow, b: FunctionRow): number =>
+  heaviestFirst(a, b) ||
   compare(a.name, b.name) ||
   a.image - b.image ||
   compare(a.address ?? 0n, b.address ?? 0n);
@@ -82,6 +84,7 @@ class SummaryBuilder {
   private readonly lanes: Lanes;
   private first = FOREVER;
   private last = 0n;
+  private speculative = 0;
 
   constructor(
     private readonly context: QueryContext,
@@ -100,10 +103,12 @@ class SummaryBuilder {
     if (isEtm(result)) {
       const { stays } = result;
       this.profile.addInstructions(result);
-      this.addLanes(stays, stays.instructions, stays.cycles, stays.exceptions);
+      this.addLanes(stays, { count: stays.instructions, cycles: stays.cycles, exceptions: stays.exceptions });
     } else {
+      const { lanes } = result;
       this.profile.addSamples(result);
-      this.addLanes(result.lanes, result.lanes.samples, result.lanes.latency);
+      this.addLanes(lanes, { count: lanes.samples, cycles: lanes.latency, execution: lanes.execution });
+      this.speculative += sum(lanes.speculative);
     }
   }
 
@@ -111,11 +116,15 @@ class SummaryBuilder {
     const { symbols, recording } = this.context;
     const rows = new Map<number, FunctionRow>();
     const counts = Float64Array.from(this.profile.counts.values(), ({ count }) => count);
+    const weights = Float64Array.from(this.profile.counts.values(), weightOf);
     const least =
-      isFinal || counts.length <= PARTIAL_FUNCTIONS ? 0 : counts.sort()[counts.length - PARTIAL_FUNCTIONS];
+      isFinal || weights.length <= PARTIAL_FUNCTIONS ? 0 : weights.sort()[weights.length - PARTIAL_FUNCTIONS];
     let ties = 0;
-    for (const [id, { count, sums }] of this.profile.counts) {
-      if (count === 0 || count < least || (count === least && ties++ >= PARTIAL_FUNCTIONS)) continue;
+    for (const [id, counted] of this.profile.counts) {
+      const { count, sums, speculative } = counted;
+      if (count === 0 && !speculative) continue;
+      const weight = weightOf(counted);
+      if (!isFinal && (weight < least || (weight === least && ties++ >= PARTIAL_FUNCTIONS))) continue;
       const { name, binary, image, address } = symbols.nameOf(id);
       rows.set(id, {
         name,
@@ -124,15 +133,17 @@ class SummaryBuilder {
         address,
         id,
         count,
+        speculative,
         sums: sums && !isFinal ? addSums(toSums(), sums) : sums,
       });
     }
     const tree = this.stacks && withTotals(rows, callTreeOf(this.stacks.joiner, symbols), symbols);
-    const functions = [...rows.values()].sort(byCount);
+    const functions = [...rows.values()].sort(byWeight);
     const hasTimes = recording.timed || recording.trace?.kind === "spe";
     return {
       unit: recording.trace?.kind === "etm" ? "instructions" : "samples",
       count: sum(counts),
+      speculative: this.speculative || undefined,
       functions,
       ...this.lanes.build(),
       span: this.first <= this.last && hasTimes ? { from: this.first, until: this.last + 1n } : undefined,
@@ -143,21 +154,22 @@ class SummaryBuilder {
 
   private addLanes(
     rows: Record<"cpu" | "pid" | "tid", ArrayLike<number>> & Times<BigUint64Array>,
-    counts: ArrayLike<number>,
-    cycles: ArrayLike<number>,
-    exceptions?: ArrayLike<number>,
+    {
+      count,
+      cycles,
+      execution,
+      exceptions,
+    }: Record<"count" | "cycles", ArrayLike<number>> & Partial<Record<keyof LaneAmounts, ArrayLike<number>>>,
   ): void {
-    const hasAny = (row: number): boolean => !!(counts[row] || cycles[row] || exceptions?.[row]);
-    for (let row = 0; row < counts.length; row++) {
+    const hasAny = (row: number): boolean => !!(count[row] || cycles[row] || exceptions?.[row]);
+    for (let row = 0; row < count.length; row++) {
       if (!hasAny(row)) continue;
-      this.lanes.add(
-        rows.cpu[row],
-        rows.pid[row],
-        rows.tid[row],
-        counts[row],
-        cycles[row],
-        exceptions?.[row],
-      );
+      this.lanes.add(rows.cpu[row], rows.pid[row], rows.tid[row], {
+        count: count[row],
+        cycles: cycles[row],
+        execution: execution?.[row],
+        exceptions: exceptions?.[row],
+      });
     }
     const { first, last } = timesOf(rows, hasAny);
     this.first = earlier(this.first, first);

@@ -1,7 +1,10 @@
 import { type Level, LEVELS, SUMS } from "../enums.ts";
 
-/** Sums over SPE samples. Latencies are in cycles. The lists are of loads, in the order of LEVELS. */
-export type Sums = Record<(typeof SUMS)[number], number> & { levels: number[]; latencies: number[] };
+/**
+ * Sums over SPE samples. Latencies are in cycles: `latency` is the total, and `execution` the total less issue. The
+ * lists hold the number and the execution latency of loads, in the order of LEVELS.
+ */
+export type Sums = Record<(typeof SUMS)[number], number> & { levels: number[]; executions: number[] };
 
 export const SUM_COUNT = SUMS.length + 2 * LEVELS.length;
 const NO_VALUES = Array<number>(SUM_COUNT).fill(0);
@@ -12,20 +15,19 @@ export function toSums(values: ArrayLike<number> = NO_VALUES): Sums {
   return {
     samples: values[0],
     latency: values[1],
-    issue: values[2],
-    translation: values[3],
-    loads: values[4],
-    stores: values[5],
-    branches: values[6],
-    atomics: values[7],
-    atomicLatency: values[8],
+    execution: values[2],
+    issue: values[3],
+    translation: values[4],
+    loads: values[5],
+    stores: values[6],
+    branches: values[7],
+    atomics: values[8],
     tlbWalks: values[9],
     walkLatency: values[10],
     mispredicts: values[11],
-    mispredictLatency: values[12],
-    notTaken: values[13],
+    notTaken: values[12],
     levels: LEVELS.map((_, n) => values[SUMS.length + n]),
-    latencies: LEVELS.map((_, n) => values[SUMS.length + LEVELS.length + n]),
+    executions: LEVELS.map((_, n) => values[SUMS.length + LEVELS.length + n]),
   };
 }
 
@@ -33,14 +35,14 @@ export function toSums(values: ArrayLike<number> = NO_VALUES): Sums {
 export function writeSums(sums: Sums, values: Float64Array, at: number): void {
   SUMS.forEach((name, n) => (values[at + n] = sums[name]));
   values.set(sums.levels, at + SUMS.length);
-  values.set(sums.latencies, at + SUMS.length + LEVELS.length);
+  values.set(sums.executions, at + SUMS.length + LEVELS.length);
 }
 
 export function addSums(into: Sums, from: Sums): Sums {
   for (const name of SUMS) into[name] += from[name];
   LEVELS.forEach((_, n) => {
     into.levels[n] += from.levels[n];
-    into.latencies[n] += from.latencies[n];
+    into.executions[n] += from.executions[n];
   });
   return into;
 }
@@ -50,9 +52,9 @@ export function sumOfSums(rows: readonly { sums?: Sums }[]): Sums {
 }
 
 /** The level for which loads have waited longest in all. */
-export function slowestLevel({ latencies }: Sums): Level | undefined {
-  const most = Math.max(...latencies.slice(1));
-  return most > 0 ? LEVELS[latencies.indexOf(most, 1)] : undefined;
+export function slowestLevel({ executions }: Sums): Level | undefined {
+  const most = Math.max(...executions.slice(1));
+  return most > 0 ? LEVELS[executions.indexOf(most, 1)] : undefined;
 }
 
 /** Counts by the least value of each bucket. */

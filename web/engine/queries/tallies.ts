@@ -21,40 +21,50 @@ export interface TallyRows {
   >;
   targets: Row<"image" | "targetImage" | "count" | "mispredicts", "offset" | "targetOffset">;
   jumps: TallyRows["targets"];
-  kinds: Row<"traits" | "count" | "latency", "events">;
-  latencies: Row<"level" | "bucket" | "count" | "latency">;
+  kinds: Row<"traits" | "count" | "latency" | "execution", "events">;
+  latencies: Row<"level" | "bucket" | "count" | "latency" | "executionCount" | "execution">;
   lines: Row<
     | "space"
     | "pid"
     | "tid"
     | "image"
+    | "lowestCpu"
+    | "highestCpu"
     | "samples"
     | "latency"
+    | "execution"
     | "writes"
-    | "peerLoads"
     | "atomics"
-    | "atomicLatency",
+    | "atomicExecution"
+    | "peerLoads"
+    | "probableTransfers"
+    | "transferExecution"
+    | "remoteExecution",
     "line" | "linkLine" | "physical" | "rank"
   > &
     Record<"readBytes" | "writtenBytes", BigUint64Array>;
-  accesses: Row<"space" | "tid" | "image" | "size" | "count" | "writes" | "latency", "address" | "offset">;
+  accesses: Row<"space" | "tid" | "image" | "size" | "count" | "writes" | "execution", "address" | "offset">;
   lineSites: TallyRows["accesses"];
   pages: Row<"pid" | "image" | "object" | "several", "page"> & WithSums;
   data: Row<"image" | "object"> & WithSums;
-  nodes: Row<"cpu" | "block"> & WithSums;
+  nodes: Row<"cpu" | "block" | "level"> & WithSums;
   extents: Row<"count", "lowest" | "highest" | "first" | "last">;
-  heat: Row<"row" | "column" | "count" | "latency">;
+  heat: Row<"row" | "column" | "count" | "execution">;
 }
 
 export type TallyName = keyof TallyRows;
 
+/** Of all that passes the filter. The latencies are those of SPE samples, in cycles. */
+export interface SampleTotals {
+  count: number;
+  latency: number;
+  execution: number;
+}
+
 export type Tallies<Names extends TallyName> = { [Name in Names]: TallyRows[Name][] } & {
   /** For a table that has outgrown its budget: about the most cycles that a row has lost. */
   errors: Partial<Record<Names, number>>;
-  /** Of all that passes the filter. */
-  count: number;
-  latency: number;
-};
+} & SampleTotals;
 
 export type TallyTable = ReturnType<TallyMerger["tables"]>[string];
 
@@ -77,10 +87,8 @@ export function rowsOf<Name extends TallyName>(
   return rows as TallyRows[Name][];
 }
 
-export interface Columns<Names extends TallyName> {
+export interface Columns<Names extends TallyName> extends SampleTotals {
   tables: Record<Names, TallyTable>;
-  count: number;
-  latency: number;
 }
 
 type Asked<Names> = Partial<Omit<TallyRequest, "names">> & { names: Names[] };
@@ -92,14 +100,16 @@ export async function tallyColumns<Names extends TallyName>(
   control: Control,
 ): Promise<Columns<Names>> {
   const merger = new core.Tallies(ask.tallies.names);
-  let [count, latency] = [0, 0];
+  let [count, latency, execution] = [0, 0, 0];
   try {
     for await (const { result: piece } of scanner.scan(ask, control)) {
       merger.add(piece.tallies);
       count += sum("stays" in piece ? piece.stays.instructions : piece.lanes.samples);
-      if ("lanes" in piece) latency += sum(piece.lanes.latency);
+      if ("stays" in piece) continue;
+      latency += sum(piece.lanes.latency);
+      execution += sum(piece.lanes.execution);
     }
-    return { tables: merger.tables(), count, latency };
+    return { tables: merger.tables(), count, latency, execution };
   } finally {
     merger.delete();
   }

@@ -12,7 +12,7 @@ import {
   signed,
   trendOf,
 } from "../compare/change.ts";
-import { type Column, column, field, LEVEL_NAMES, type Report } from "./columns.ts";
+import { appended, type Column, column, field, LEVEL_NAMES, type Report } from "./columns.ts";
 
 const FUNCTION = field<ChangeRow>("function", "Function", "text");
 const BINARY = field<ChangeRow>("binary", "Binary", "text");
@@ -80,14 +80,21 @@ export function changeReport({ by, unit, total, rows, notes }: Comparison): Repo
   const isSampled = total.count.noise !== undefined;
   const ofLatency = changeColumns(
     "latency_",
-    ["Latency before", "Latency after"],
+    ["Total latency before", "Total latency after"],
     true,
     (row) => row.latency ?? row.count,
+  );
+  const ofExecution = changeColumns(
+    "execution_",
+    ["Execution before", "Execution after"],
+    true,
+    (row) => row.execution ?? row.count,
   );
   return {
     columns: [
       ...SUBJECTS[by],
       ...changeColumns("", [`${name} before`, `${name} after`], isSampled, (row) => row.count),
+      ...(total.execution ? ofExecution.map(appended) : []),
       ...(total.latency ? ofLatency : []),
     ],
     rows,

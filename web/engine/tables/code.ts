@@ -8,7 +8,9 @@ import type { Branches, BranchRow, TargetRow } from "../queries/branches.ts";
 import type { HotCode, SourceRow } from "../queries/hot-code.ts";
 import type { InstructionRow, Measured, Totals } from "../queries/instructions.ts";
 import { LATENCY_PARTS, type LatencyPart } from "../queries/site-histograms.ts";
+import type { Percentiles } from "../queries/sums.ts";
 import {
+  appended,
   type Column,
   column,
   costColumns,
@@ -24,11 +26,28 @@ export const PERCENTILES = ["p50", "p90", "p99"] as const;
 
 export function meanOf({ sums }: Measured, part: LatencyPart): number | undefined {
   if (!sums) return undefined;
-  const { latency: total, issue, translation } = sums;
+  const { latency: total, issue, translation, execution } = sums;
   return ratio(
-    { total, issue, translation, rest: Math.max(0, total - issue - translation) }[part],
+    { total, issue, translation, execution, rest: Math.max(0, total - issue - translation) }[part],
     sums.samples,
   );
+}
+
+/** Those of the total latency have no prefix. */
+export function percentileColumns<Row>(
+  part: LatencyPart,
+  percentilesOf: (row: Row) => Percentiles | undefined,
+): Column<Row>[] {
+  const columns = PERCENTILES.map((p) =>
+    column(
+      part === "total" ? p : `${part}_${p}`,
+      `${p} ${part}`,
+      "count",
+      (row: Row) => percentilesOf(row)?.[p],
+      "Cycles, within 1.6%",
+    ),
+  );
+  return part === "execution" ? columns.map(appended) : columns;
 }
 
 function measureColumns(totals: Totals, hasCycles: boolean): Column<Measured>[] {
@@ -43,18 +62,11 @@ function measureColumns(totals: Totals, hasCycles: boolean): Column<Measured>[] 
     return [...costColumns(totals, "Executions"), ...(hasCycles ? [cycles] : [])];
   }
   const parts = LATENCY_PARTS.flatMap((part) => [
-    ...(part === "total"
+    // The means of these two are among the cost columns.
+    ...(part === "total" || part === "execution"
       ? []
       : [column<Measured>(`mean_${part}`, `Mean ${part}`, "mean", (row) => meanOf(row, part))]),
-    ...PERCENTILES.map((p) =>
-      column<Measured>(
-        part === "total" ? p : `${part}_${p}`,
-        part === "total" ? p : `${p} ${part}`,
-        "count",
-        (row) => row.percentiles?.[part][p],
-        "Cycles, within 1.6%",
-      ),
-    ),
+    ...percentileColumns<Measured>(part, (row) => row.percentiles?.[part]),
   ]);
   const levels = LEVELS.slice(1).map((level, n) =>
     column<Measured>(level, LEVEL_NAMES[level], "samples", ({ sums }) => sums?.levels[n + 1]),
@@ -130,8 +142,9 @@ export function annotationReport(annotations: Annotation[]): Report<AnnotatedIns
       unit: each.unit,
       count: all.count + each.count,
       latency: all.latency + each.latency,
+      execution: all.execution + each.execution,
     }),
-    { unit: "samples", count: 0, latency: 0 },
+    { unit: "samples", count: 0, latency: 0, execution: 0 },
   );
   const blocks: Column<AnnotatedInstruction>[] = [
     column("block_cycles", "Block cycles", "count", ({ block }) => block?.cycles && Math.round(block.cycles)),

@@ -16,6 +16,8 @@ export interface Column<Row> {
   about?: string;
   /** Whether it counts samples, and so can be scaled to operations. */
   sampled?: boolean;
+  /** Whether TSV and CSV have it after all the others, so that each older column keeps its position. */
+  isAppended?: boolean;
   /** In characters, for a column that must keep still as rows go by. */
   width?: number;
   /** What people are shown for no value. */
@@ -79,6 +81,8 @@ export function field<Row>(
   return column(snakeCase(name), title, kind, (row: Row) => row[name] as Cell, about);
 }
 
+export const appended = <Row>(own: Column<Row>): Column<Row> => ({ ...own, isAppended: true });
+
 export function countColumns(
   { unit, count }: Pick<Totals, "unit" | "count">,
   instructions = "Instructions",
@@ -91,24 +95,64 @@ export function countColumns(
   ];
 }
 
+type Latencies = Pick<Totals, "latency" | "execution">;
+
 export function latencyColumns<Row extends { count: number }>(
-  { latency }: Pick<Totals, "latency">,
-  latencyOf: (row: Row) => number,
+  totals: Latencies,
+  latenciesOf: (row: Row) => Latencies | undefined,
 ): Column<Row>[] {
+  const executionOf = (row: Row): number => latenciesOf(row)?.execution ?? 0;
+  const latencyOf = (row: Row): number => latenciesOf(row)?.latency ?? 0;
+  const ofExecution = [
+    column(
+      "execution_latency",
+      "Execution latency",
+      "samples",
+      executionOf,
+      "The samples' cycles from issue to completion, added up",
+    ),
+    column(
+      "execution_percent",
+      "Execution %",
+      "percent",
+      (row: Row) => ratio(100 * executionOf(row), totals.execution),
+      "Of all execution latency in view: the cycles from issue to completion",
+    ),
+    column(
+      "mean_execution",
+      "Mean execution",
+      "mean",
+      (row: Row) => ratio(executionOf(row), row.count),
+      "Cycles from issue to completion",
+    ),
+  ];
   return [
-    column("latency", "Latency", "samples", latencyOf, "The samples' total latencies, added up, in cycles"),
+    ...ofExecution.map(appended),
+    column(
+      "latency",
+      "Total latency",
+      "samples",
+      latencyOf,
+      "The samples' total latencies, added up, in cycles",
+    ),
     column(
       "latency_percent",
-      "Latency share",
+      "Total latency %",
       "percent",
-      (row) => ratio(100 * latencyOf(row), latency),
-      "Of all latency in view",
+      (row) => ratio(100 * latencyOf(row), totals.latency),
+      "Of all total latency in view",
     ),
-    column("mean_latency", "Mean cycles", "mean", (row) => ratio(latencyOf(row), row.count)),
+    column(
+      "mean_latency",
+      "Mean total",
+      "mean",
+      (row) => ratio(latencyOf(row), row.count),
+      "Cycles, with the wait to issue",
+    ),
   ];
 }
 
-export function sumColumn(name: keyof Omit<Sums, "levels" | "latencies">, title: string): Column<Counted> {
+export function sumColumn(name: keyof Omit<Sums, "levels" | "executions">, title: string): Column<Counted> {
   return column(snakeCase(name), title, "samples", ({ sums }) => sums?.[name]);
 }
 
@@ -127,7 +171,7 @@ export const hasLatency = ({ unit, event }: Pick<Totals, "unit" | "event">): boo
 export function costColumns(totals: Totals, instructions?: string): Column<Counted>[] {
   return [
     ...countColumns(totals, instructions),
-    ...(hasLatency(totals) ? latencyColumns<Counted>(totals, ({ sums }) => sums?.latency ?? 0) : []),
+    ...(hasLatency(totals) ? latencyColumns<Counted>(totals, ({ sums }) => sums) : []),
   ];
 }
 

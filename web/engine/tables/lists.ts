@@ -12,7 +12,7 @@ const SAMPLE_TITLES: [keyof Sample, title: string, CellKind, about?: string][] =
   ["target", "Target", "hex"],
   ["dataVa", "Data address", "hex"],
   ["dataPa", "Physical address", "hex"],
-  ["latency", "Latency", "count", "Cycles in all"],
+  ["latency", "Total", "count", "Cycles from dispatch to completion"],
   ["issueLatency", "Issue", "count", "Cycles from dispatch to issue"],
   ["translationLatency", "Translation", "count", "Cycles in address translation"],
   ["events", "Events", "hex"],
@@ -20,6 +20,7 @@ const SAMPLE_TITLES: [keyof Sample, title: string, CellKind, about?: string][] =
   ["level", "Level", "text", "Where a load's data came from"],
   ["function", "Function", "text"],
   ["binary", "Binary", "text"],
+  ["executionLatency", "Execution", "count", "Cycles from issue to completion"],
 ];
 
 export const SAMPLE_COLUMNS = SAMPLE_TITLES.map(([name, ...rest]) => ({

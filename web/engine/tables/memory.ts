@@ -7,7 +7,8 @@ import type { DataName, DataRow, LevelRow, Memory, NodeRow, PageRow } from "../q
 import type { EventRow, KindRow, Operations } from "../queries/operations.ts";
 import type { Counted } from "../queries/profile.ts";
 import type { LineAccess } from "../queries/sharing.ts";
-import { ADDRESS, ASM, FUNCTION, PERCENTILES, SOURCE } from "./code.ts";
+import type { SampleTotals } from "../queries/tallies.ts";
+import { ADDRESS, ASM, FUNCTION, percentileColumns, SOURCE } from "./code.ts";
 import {
   type Column,
   column,
@@ -27,11 +28,8 @@ const SYMBOL = field<Pick<DataName, "symbol">>("symbol", "Variable", "text");
 const MAPPING = field<Pick<DataName, "mapping">>("mapping", "Mapping", "text");
 const PID = column<{ pid: number }>("pid", "PID", "id", ({ pid }) => known(pid));
 
-function plainCosts(totals: Totals): Column<{ count: number; latency: number }>[] {
-  return [
-    ...countColumns(totals),
-    ...latencyColumns<{ count: number; latency: number }>(totals, ({ latency }) => latency),
-  ];
+function plainCosts(totals: Totals): Column<SampleTotals>[] {
+  return [...countColumns(totals), ...latencyColumns<SampleTotals>(totals, (row) => row)];
 }
 
 function accessColumns(totals: Totals): Column<Counted>[] {
@@ -69,7 +67,8 @@ export function levelReport(memory: Memory): Report<LevelRow> {
     columns: [
       level,
       ...plainCosts(memory),
-      ...PERCENTILES.map((p) => field<LevelRow>(p, p, "count", "Cycles, within 1.6%")),
+      ...percentileColumns<LevelRow>("execution", (row) => row.percentiles.execution),
+      ...percentileColumns<LevelRow>("total", (row) => row.percentiles.total),
     ],
     rows: memory.levels,
   };
@@ -157,7 +156,7 @@ export const LINE_ACCESS_COLUMNS: Column<LineAccess>[] = [
   ADDRESS,
   column("reads", "Reads", "samples", ({ count, writes }) => count - writes),
   field("writes", "Writes", "samples"),
-  column("mean_latency", "Mean cycles", "mean", ({ latency, count }) => ratio(latency, count)),
+  column("mean_execution", "Mean execution", "mean", ({ execution, count }) => ratio(execution, count)),
 ];
 
 export function operationReport(result: Operations): Report<KindRow<Trait>> {

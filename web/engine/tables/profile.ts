@@ -4,12 +4,13 @@ import type { FunctionTimes } from "../calls/function-times.ts";
 import type { Health } from "../health/finding.ts";
 import { compare, getOrAdd, sum } from "../collections.ts";
 import type { Totals } from "../queries/instructions.ts";
-import type { Counted } from "../queries/profile.ts";
+import { type Counted, heaviestFirst } from "../queries/profile.ts";
 import type { Lane } from "../queries/lanes.ts";
 import type { FunctionRow, Summary } from "../queries/summary.ts";
 import { addSums, toSums } from "../queries/sums.ts";
 import { lengthColumn, WORK } from "./calls.ts";
 import {
+  appended,
   type Column,
   column,
   costColumns,
@@ -24,8 +25,18 @@ import {
 } from "./columns.ts";
 
 export function totalsOf({ unit, event, count, cpus }: Summary): Totals {
-  return { unit, event, count, latency: sum(cpus.map(({ cycles }) => cycles)) };
+  const latency = sum(cpus.map(({ cycles }) => cycles));
+  return { unit, event, count, latency, execution: sum(cpus.map(({ execution }) => execution)) };
 }
+
+const SPECULATIVE = appended(
+  field<Counted>(
+    "speculative",
+    "Speculative",
+    "samples",
+    "Operations that did not retire. No other column counts them.",
+  ),
+);
 
 function profileColumns(summary: Summary, instructions?: string): Column<Counted>[] {
   const mix = [
@@ -33,6 +44,7 @@ function profileColumns(summary: Summary, instructions?: string): Column<Counted
     sumColumn("stores", "Stores"),
     sumColumn("branches", "Branches"),
     WAITS_FOR,
+    ...(summary.speculative ? [SPECULATIVE] : []),
   ];
   return [...costColumns(totalsOf(summary), instructions), ...(hasLatency(summary) ? mix : [])];
 }
@@ -77,13 +89,14 @@ export interface BinaryRow extends Counted {
 
 export function binaryRows(summary: Summary): BinaryRow[] {
   const rows = new Map<number, BinaryRow>();
-  for (const { image, binary, count, sums } of summary.functions) {
+  for (const { image, binary, count, sums, speculative } of summary.functions) {
     const row = getOrAdd(rows, image, (): BinaryRow => ({ image, binary, count: 0 }));
     row.count += count;
+    if (speculative !== undefined) row.speculative = (row.speculative ?? 0) + speculative;
     if (sums) addSums((row.sums ??= toSums()), sums);
   }
   return [...rows.values()].sort(
-    (a, b) => b.count - a.count || compare(a.binary, b.binary) || a.image - b.image,
+    (a, b) => heaviestFirst(a, b) || compare(a.binary, b.binary) || a.image - b.image,
   );
 }
 
@@ -100,7 +113,9 @@ function laneReport(summary: Summary, rows: Lane[], names: Column<Lane>[]): Repo
     columns: [
       ...names,
       ...countColumns(summary),
-      ...(hasLatency(summary) ? latencyColumns<Lane>(totalsOf(summary), (row) => row.cycles) : []),
+      ...(hasLatency(summary)
+        ? latencyColumns<Lane>(totalsOf(summary), ({ cycles, execution }) => ({ latency: cycles, execution }))
+        : []),
       ...(summary.unit === "instructions" ? ofTrace : []),
     ],
     rows,

@@ -3,13 +3,20 @@ import { baseName } from "../../engine/binaries/folders.ts";
 import { LEVELS } from "../../engine/enums.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../engine/format.ts";
 import type { AnnotatedInstruction } from "../../engine/queries/annotate.ts";
-import { LATENCY_PARTS } from "../../engine/queries/site-histograms.ts";
+import type { LatencyPart } from "../../engine/queries/site-histograms.ts";
 import { meanOf, PERCENTILES } from "../../engine/tables/code.ts";
 import { LEVEL_NAMES } from "../../engine/tables/columns.ts";
 import { filterOfCode, Link, viewOfSamples } from "../parts/links.tsx";
 import { goToFirstExecution } from "../state/steps.ts";
 
-const PART_TITLES = { total: "Total", issue: "Issue", translation: "Translation", rest: "The rest" };
+/** The total is issue and execution, and execution is translation and the rest. */
+const PARTS: [LatencyPart, title: string][] = [
+  ["total", "Total"],
+  ["issue", "Wait to issue"],
+  ["execution", "Execution"],
+  ["translation", "of which translation"],
+  ["rest", "and the rest"],
+];
 
 function Latencies({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element {
   return (
@@ -30,10 +37,10 @@ function Latencies({ instruction }: { instruction: AnnotatedInstruction }): JSX.
         </tr>
       </thead>
       <tbody>
-        {LATENCY_PARTS.map((part) => (
+        {PARTS.map(([part, title]) => (
           <tr key={part}>
             <th scope="row" class="text">
-              {PART_TITLES[part]}
+              {title}
             </th>
             <td>{meanOf(instruction, part)?.toFixed(1)}</td>
             {PERCENTILES.map((p) => (

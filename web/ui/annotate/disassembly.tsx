@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { formatHex } from "../../engine/format.ts";
 import type { AnnotatedInstruction } from "../../engine/queries/annotate.ts";
-import { heatOf } from "../../engine/queries/instructions.ts";
+import { weightOf } from "../../engine/queries/profile.ts";
 import { ADDRESS, ASM, SOURCE } from "../../engine/tables/code.ts";
 import { cellText, type Column } from "../../engine/tables/columns.ts";
 import { Link, viewOfCode } from "../parts/links.tsx";
@@ -81,7 +81,7 @@ export function Disassembly({ instructions, counts, selected, onSelect }: Props)
   const [top, setTop] = useState(0);
   const rows = useMemo(() => new Map(instructions.map(({ address }, row) => [address, row])), [instructions]);
   const hottest = useMemo(
-    () => instructions.reduce((most, each) => Math.max(most, heatOf(each)), 0),
+    () => instructions.reduce((most, each) => Math.max(most, weightOf(each)), 0),
     [instructions],
   );
   const first = Math.max(0, (Math.floor(top / ROW_PX / SPARE_ROWS) - 1) * SPARE_ROWS);
@@ -95,7 +95,7 @@ export function Disassembly({ instructions, counts, selected, onSelect }: Props)
     title: `Instructions of ${instructions[0].function}`,
     columns: [...counts, ADDRESS, ASM, SOURCE],
     rows: instructions,
-    weight: heatOf,
+    weight: weightOf,
   }));
 
   useLayoutEffect(() => {
@@ -164,7 +164,7 @@ export function Disassembly({ instructions, counts, selected, onSelect }: Props)
                   onClick={({ target }) => target instanceof HTMLAnchorElement || onSelect(first + n)}
                 >
                   {counts.map((column, at) => (
-                    <td key={column.key} style={at === 0 ? heatStyle(heatOf(each), hottest) : undefined}>
+                    <td key={column.key} style={at === 0 ? heatStyle(weightOf(each), hottest) : undefined}>
                       {column.value(each) ? cellText(column, each) : ""}
                     </td>
                   ))}

@@ -29,8 +29,8 @@ import { changed, navigate, view } from "../state/view.ts";
 import { ChangeFlame } from "./flame.tsx";
 
 /** Copies have them too. */
-const HIDDEN = ["file", "lineno", "latency_change"];
-/** They come after those of latency, by which samples are ranked. */
+const HIDDEN = /^(file|lineno|latency_.*|execution_change)$/;
+/** They come after those of execution latency, by which samples are ranked. */
 const OF_COUNT = ["before", "after", "change", "percent", "noise"];
 
 function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
@@ -83,7 +83,7 @@ export function Result({
   const report = useMemo(() => changeReport(comparison), [comparison]);
   const rows = useMemo(() => arrangeRows(report, search, sort), [report, search, sort]);
   const columns = report.columns
-    .filter(({ key }) => !HIDDEN.includes(key) && (key !== "change" || !comparison.total.latency))
+    .filter(({ key }) => !HIDDEN.test(key) && (key !== "change" || !comparison.total.execution))
     .sort((a, b) => Number(OF_COUNT.includes(a.key)) - Number(OF_COUNT.includes(b.key)));
   useShown(() => ({ ...report, title: `From ${names.before} to ${names.after}`, columns, rows }));
   return (

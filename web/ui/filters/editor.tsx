@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { EVENT_NAMES, LEVELS, TRAITS } from "../../engine/enums.ts";
+import { EVENT_FILTERS, LEVELS, TRAITS } from "../../engine/enums.ts";
 import type { Filter } from "../../engine/filter.ts";
 import { parseAddresses } from "../../share/ranges.ts";
 import { capture, isPlain, whole } from "../state/capture.ts";
@@ -26,7 +26,7 @@ function fieldsOf(): Field[] {
   const fields: Field[] = [
     { key: "ops", label: "Operation", choices: TRAITS, parse: one },
     { key: "levels", label: "Memory level", choices: LEVELS.slice(1), parse: one },
-    { key: "events", label: "Event", choices: EVENT_NAMES, parse: one },
+    { key: "events", label: "Event", choices: EVENT_FILTERS, parse: one },
     {
       key: "minLatency",
       label: "Least latency",

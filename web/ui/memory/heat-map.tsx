@@ -80,7 +80,7 @@ function describe(map: HeatMap, cell: Cell): string {
     times: [time],
   } = filterOf(map, cell, cell);
   const mean = map.counts[at]
-    ? ` of ${formatCount(map.latencies[at] / map.counts[at])} cycles on average`
+    ? ` of ${formatCount(map.executions[at] / map.counts[at])} cycles on average`
     : "";
   return `${formatAddresses(range)} (${formatBytes(Number(range.until - range.from))}), ${describeInterval(whole.value?.summary.timeline, time)}: ${plural(map.counts[at], "sample")}${mean}`;
 }
@@ -96,7 +96,7 @@ export function AddressHeatMap({ map }: { map: HeatMap }): JSX.Element {
   const [dark, timeline] = [isDark.value, whole.value?.summary.timeline];
   useTurn(() => {
     const context = prepareCanvas(canvas.current, width, HEIGHT_PX);
-    if (context) draw(context, map, byLatency ? map.latencies : map.counts, width);
+    if (context) draw(context, map, byLatency ? map.executions : map.counts, width);
   }, [canvas, map, byLatency, width, dark]);
 
   const clamp = (row: number, column: number): Cell => [
@@ -141,7 +141,7 @@ export function AddressHeatMap({ map }: { map: HeatMap }): JSX.Element {
       </button>
       <div class="segmented" role="group" aria-label="Colour by">
         <button aria-pressed={byLatency} onClick={() => setByLatency(true)}>
-          Latency
+          Execution latency
         </button>
         <button aria-pressed={!byLatency} onClick={() => setByLatency(false)}>
           Samples

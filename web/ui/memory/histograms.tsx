@@ -11,18 +11,19 @@ const barOf = (cycles: number): number => Math.floor(BARS_PER_OCTAVE * Math.log2
 const startOf = (bar: number): number => Math.ceil(2 ** (bar / BARS_PER_OCTAVE));
 
 export function Histograms({ levels }: { levels: LevelRow[] }): JSX.Element {
-  const used = levels.flatMap(({ histogram }) => [...histogram.keys()].map(barOf));
+  const used = levels.flatMap(({ histograms }) => [...histograms.execution.keys()].map(barOf));
   const first = BARS_PER_OCTAVE * Math.floor(Math.min(...used) / BARS_PER_OCTAVE);
   const length = BARS_PER_OCTAVE * (Math.floor(Math.max(...used) / BARS_PER_OCTAVE) + 1) - first;
   return (
     <Card
-      title="Load latency by level"
+      title="Execution latency of loads, by level"
       action={<span class="muted small">cycles, each row to its own scale</span>}
     >
       <div class="histograms">
-        {levels.map(({ level, histogram, p50, p99 }) => {
+        {levels.map(({ level, histograms, percentiles }) => {
+          const { p50, p99 } = percentiles.execution;
           const bars = Array<number>(length).fill(0);
-          histogram.forEach((count, bucket) => (bars[barOf(bucket) - first] += count));
+          histograms.execution.forEach((count, bucket) => (bars[barOf(bucket) - first] += count));
           const tallest = Math.max(...bars);
           return (
             <div key={level}>

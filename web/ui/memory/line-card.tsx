@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { formatCount, formatHex, formatShare, plural } from "../../engine/format.ts";
+import { ENOUGH_AS_EVIDENCE } from "../../engine/queries/sample-causes.ts";
 import type { ContendedLine } from "../../engine/queries/sharing.ts";
 import { LINE_ACCESS_COLUMNS } from "../../engine/tables/memory.ts";
 import { Link, viewOfSamples } from "../parts/links.tsx";
@@ -67,12 +68,13 @@ function Bytes({ line, lineSize }: { line: ContendedLine; lineSize: number }): J
 export function LineCard({
   line,
   lineSize,
-  latency,
+  execution,
   isMarked,
 }: {
   line: ContendedLine;
   lineSize: number;
-  latency: number;
+  /** The execution latency of the whole selection. */
+  execution: number;
   isMarked: boolean;
 }): JSX.Element {
   const card = useRef<HTMLDivElement>(null);
@@ -90,10 +92,12 @@ export function LineCard({
         <span class={line.sharing === "false" ? "badge warning" : "badge"}>
           {line.sharing === "false" ? "False" : "True"} sharing
         </span>{" "}
-        <strong>{formatShare(line.latency / latency)}</strong> of latency, in{" "}
+        <strong>{formatShare(line.execution / execution)}</strong> of execution latency, in{" "}
         <Link to={viewOfSamples(filterOfLine(line, lineSize))}>{plural(line.count, "sample")}</Link> of{" "}
-        {formatCount(line.latency / line.count)} cycles on average.{" "}
-        <span class="muted">{ADVICE[line.sharing]}</span>
+        {formatCount(line.execution / line.count)} cycles on average.{" "}
+        <span class="muted">
+          {line.count >= ENOUGH_AS_EVIDENCE ? ADVICE[line.sharing] : "These are too few samples to act on."}
+        </span>
       </p>
       {bytes}
       {hidden > 0 && <p class="note muted">The table has {plural(hidden, "more thread")}.</p>}
@@ -104,7 +108,7 @@ export function LineCard({
       <TableCard
         title={`${line.symbol ?? line.mapping} at ${formatHex(line.line)}`}
         report={report}
-        keys={["thread", "bytes", "field", "function", "source", "reads", "writes", "mean_latency"]}
+        keys={["thread", "bytes", "field", "function", "source", "reads", "writes", "mean_execution"]}
         intro={intro}
       />
     </div>

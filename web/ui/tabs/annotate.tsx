@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatCount, formatHex } from "../../engine/format.ts";
 import type { AnnotatedInstruction, Annotation } from "../../engine/queries/annotate.ts";
-import { heatOf } from "../../engine/queries/instructions.ts";
+import { weightOf } from "../../engine/queries/profile.ts";
 import { annotationReport, instructionReport, sourceReport } from "../../engine/tables/code.ts";
 import { describeCoverage } from "../../engine/tables/coverage.ts";
 import { tableText } from "../../export/text-tables.ts";
@@ -19,26 +19,26 @@ import { useQuery, useScaled } from "../state/query.ts";
 import { changed, navigate, onTab, view } from "../state/view.ts";
 
 const COUNT_KEYS = [
-  "latency_percent",
+  "execution_percent",
   "samples",
   "operations",
-  "mean_latency",
+  "mean_execution",
   "instructions",
   "block_cycles",
   "ipc",
 ];
 const SHORT_TITLES: Record<string, string> = {
-  latency_percent: "Latency",
-  mean_latency: "Mean",
+  execution_percent: "Execution",
+  mean_execution: "Mean",
   block_cycles: "Cycles",
 };
 const HOT_KEYS = [
   "function",
   "samples",
   "instructions",
-  "latency_percent",
-  "mean_latency",
-  "p99",
+  "execution_percent",
+  "mean_execution",
+  "execution_p99",
   "waits_for",
   "cycles",
 ];
@@ -84,7 +84,7 @@ function hottestRow(
 ): number {
   return instructions.reduce(
     (best, each, row) =>
-      among(each) && (best < 0 || heatOf(each) > heatOf(instructions[best])) ? row : best,
+      among(each) && (best < 0 || weightOf(each) > weightOf(instructions[best])) ? row : best,
     -1,
   );
 }
@@ -96,7 +96,7 @@ function Listing({
   annotation: Annotation;
   namesakes: Annotation[];
 }): JSX.Element {
-  const { function: name, binary, instructions, sources, unit, count, latency, covered } = annotation;
+  const { function: name, binary, instructions, sources, unit, count, execution, covered } = annotation;
   const report = useScaled(useMemo(() => annotationReport([annotation]), [annotation]));
   const counts = COUNT_KEYS.flatMap((key) => report.columns.filter((column) => column.key === key)).map(
     (column) => ({ ...column, title: SHORT_TITLES[column.key] ?? column.title }),
@@ -146,7 +146,7 @@ function Listing({
             {sources.length > 0 && (
               <Source
                 excerpts={sources}
-                total={latency || count}
+                total={execution || count}
                 frames={instructions[selected].frames}
                 onSelect={(file, line) =>
                   select(

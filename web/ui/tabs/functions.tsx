@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatCount, plural } from "../../engine/format.ts";
+import { hasLatency } from "../../engine/tables/columns.ts";
 import { functionReport } from "../../engine/tables/profile.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { Relatives } from "../calls/relatives.tsx";
@@ -13,18 +14,26 @@ import { useQuery, useScaled } from "../state/query.ts";
 import { useShown } from "../state/shown.ts";
 import { changed, navigate, view } from "../state/view.ts";
 
+/** The table has no room for these, unless a link sorts by one. */
+const ONLY_IN_COPIES = ["execution_latency", "latency", "latency_percent"];
+
 export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): JSX.Element {
-  const { search, sort: { key, descending } = { key: summary.unit, descending: true } } = view.value;
+  const weightKey = hasLatency(summary) ? "execution_percent" : summary.unit;
+  const { search, sort: { key, descending } = { key: weightKey, descending: true } } = view.value;
   const { subject, axis } = view.value;
   const times = useQuery("functionTimes", { axis }, summary.unit === "instructions");
   const report = useScaled(useMemo(() => functionReport(summary, times), [summary, times]));
-  // They come with the most counted first.
-  const isInOrder = key === summary.unit && descending;
+  const columns = useMemo(
+    () => report.columns.filter((column) => column.key === key || !ONLY_IN_COPIES.includes(column.key)),
+    [report, key],
+  );
+  // They come with the heaviest first.
+  const isInOrder = key === weightKey && descending;
   const rows = useMemo(
     () => arrangeRows(report, search, isInOrder ? undefined : { key, descending }),
     [report, search, key, descending],
   );
-  useShown(() => ({ ...report, title: "Functions", rows }));
+  useShown(() => ({ ...report, columns, title: "Functions", rows }));
   return (
     <>
       <div class="toolbar">
@@ -42,7 +51,7 @@ export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): 
       {rows.length ? (
         <LongTable
           label="Functions"
-          columns={report.columns}
+          columns={columns}
           length={rows.length}
           rowsAt={(first, count) => rows.slice(first, first + count)}
           sort={{ key, descending }}

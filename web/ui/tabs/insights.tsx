@@ -67,7 +67,7 @@ export function TraceInsights({ first }: { first: Insight[] }): JSX.Element {
 }
 
 const ALL_WELL =
-  "Nothing stands out: no DRAM or remote load, shared line, TLB walk, mispredict or atomic takes a notable share of the latency.";
+  "Nothing stands out: no DRAM or remote load, shared line, TLB walk, mispredict or atomic takes a notable share of the execution latency.";
 
 export function SampleInsights(): JSX.Element {
   const diagnosis = useQuery("diagnose", { lineSize: view.value.lineSize }, !isCounting.value);

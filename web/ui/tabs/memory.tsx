@@ -21,7 +21,7 @@ import { Empty } from "../parts/text.tsx";
 import { useQuery } from "../state/query.ts";
 import { view } from "../state/view.ts";
 
-const COSTS = ["samples", "latency_percent", "mean_latency"];
+const COSTS = ["samples", "execution_percent", "mean_execution"];
 
 const sharedPass = (): DataOptions => ({ lineSize: view.value.lineSize, sharesPass: true });
 
@@ -113,7 +113,7 @@ export function MemoryTab(): JSX.Element {
           <TableCard
             title="Where loads found their data"
             report={levels}
-            keys={["level", "samples", "latency_percent", "p50", "p99"]}
+            keys={["level", "samples", "execution_percent", "execution_p50", "execution_p99"]}
             samplesOf={({ level }) => ({ ops: ["load"], levels: [level] })}
           />
         </>

@@ -21,7 +21,7 @@ export function OperationsTab(): JSX.Element {
         wide
         rows={Infinity}
         report={reports.operations}
-        keys={["operation", "samples", "percent", "latency_percent", "mean_latency"]}
+        keys={["operation", "samples", "percent", "execution_percent", "mean_execution"]}
         samplesOf={({ name }) => ({ ops: [name] })}
       />
       <TableCard
@@ -29,7 +29,7 @@ export function OperationsTab(): JSX.Element {
         wide
         rows={Infinity}
         report={reports.events}
-        keys={["event", "samples", "rate", "among", "latency_percent", "mean_latency"]}
+        keys={["event", "samples", "rate", "among", "execution_percent", "mean_execution"]}
         samplesOf={({ name }) => ({ events: [...new Set([...events, name])] })}
       />
     </Cards>

@@ -4,6 +4,7 @@ import type { Answer } from "../../engine/browser/service.ts";
 import type { Health } from "../../engine/health/finding.ts";
 import { formatBytes, formatCount, formatDuration } from "../../engine/format.ts";
 import { describeMachine } from "../../engine/info.ts";
+import { hasLatency } from "../../engine/tables/columns.ts";
 import { binaryReport, cpuReport, functionReport, threadReport } from "../../engine/tables/profile.ts";
 import { Link } from "../parts/links.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";
@@ -26,7 +27,7 @@ function Breakdowns({ summary, binaries }: Pick<Answer, "summary" | "binaries">)
     }),
     [summary, binaries],
   );
-  const counts = [summary.unit, "percent"];
+  const counts = [summary.unit, hasLatency(summary) ? "execution_percent" : "percent"];
   return (
     <>
       <div class="column">

@@ -18,7 +18,7 @@ import { useSamples } from "../state/samples.ts";
 import { useShown } from "../state/shown.ts";
 import { changed, filter, navigate, view } from "../state/view.ts";
 
-const SLOWEST_FIRST = { key: "latency", descending: true };
+const SLOWEST_FIRST = { key: "execution_latency", descending: true };
 /** No column has this key. */
 const AS_RECORDED = { key: "recorded", descending: false };
 const MOST_SAVED = 100_000;
@@ -30,6 +30,7 @@ const SHOWN = [
   "tid",
   "function",
   "op",
+  "execution_latency",
   "latency",
   "issue_latency",
   "translation_latency",

@@ -48,7 +48,7 @@ export function SharingTab(): JSX.Element {
               key={`${line.pid} ${line.line}`}
               line={line}
               lineSize={result.lineSize}
-              latency={result.latency}
+              execution={result.execution}
               isMarked={line.line === at}
             />
           ))}
