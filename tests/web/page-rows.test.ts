@@ -17,6 +17,8 @@ const row = fc
     address: maybe(fc.bigInt(0n, 2n ** 64n - 1n)),
     count,
     speculative: maybe(count),
+    period: maybe(count),
+    totalPeriod: maybe(count),
     total: maybe(count),
     calls: maybe(count),
     sums: maybe(fc.array(count, { minLength: SUM_COUNT, maxLength: SUM_COUNT }).map(toSums)),
@@ -31,6 +33,7 @@ const lane = fc.record({
   count,
   cycles: count,
   execution: count,
+  period: count,
   exceptions: count,
 });
 const summaryOf = (functions, threads = []) => ({ unit: "samples", count: 7, functions, threads, cpus: [] });

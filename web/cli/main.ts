@@ -28,7 +28,7 @@ import { addCommonOptions, addSharingOptions, type CommonOptions, type SharingOp
 import { OutputClosed } from "./output.ts";
 import { type Run, runOnCapture } from "./run.ts";
 
-const Exit = { BAD_INPUT: 1, WRONG_CALL: 2, REGRESSION: 3 };
+const Exit = { BAD_INPUT: 1, WRONG_CALL: 2, REGRESSION: 3, UNDECIDED: 4 };
 const EXAMPLES = `
 Examples:
   sightline doctor --goal memory -- ./job
@@ -43,7 +43,8 @@ Examples:
   perf record -e arm_spe// -o - ./job | sightline samples - --format tsv
 
 The exit status is 0 when there is a result, even with gaps, 1 for input that
-cannot be used, 2 for a wrong call, and 3 when \`diff\` finds a regression.`;
+cannot be used, 2 for a wrong call, 3 when \`diff\` finds a regression, and 4
+when what a capture lacks could hide one.`;
 
 /** The build puts these beside the bundled script. */
 const beside = (path: string): URL => new URL(path, import.meta.url);
@@ -179,7 +180,7 @@ addCommonOptions(
     .addOption(limit())
     .option(
       "--fail-above <percent>",
-      "exit with 3 if a total has grown by more, beyond sampling noise",
+      "exit with 3 if a total has grown by more, beyond sampling noise, and with 4 if that cannot be told",
       percentage,
     )
     .option("--normalize", "scale A to B's total, to compare shares")
@@ -191,7 +192,9 @@ addCommonOptions(
   if (b === undefined && !(options.timeA && options.timeB))
     command.error("error: name two captures, or two times of one with --time-a and --time-b");
   const { diff } = await import("./commands/diff.ts");
-  if (!(await diff(host(), a, b, options))) process.exitCode = Exit.REGRESSION;
+  const { regressions, doubts } = await diff(host(), a, b, options);
+  if (regressions.length) process.exitCode = Exit.REGRESSION;
+  else if (doubts.length) process.exitCode = Exit.UNDECIDED;
 });
 program
   .command("doctor")
@@ -243,7 +246,7 @@ addCommonOptions(
 });
 
 // Exiting, unlike dying, removes temporary files.
-for (const signal of ["SIGINT", "SIGTERM"] as const)
+for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"] as const)
   process.on(signal, () => process.exit(128 + constants.signals[signal]));
 
 try {

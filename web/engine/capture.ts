@@ -20,6 +20,7 @@ import { type Filter, selectsAll } from "./filter.ts";
 import { accountOf } from "./health/account.ts";
 import type { Finding, Health } from "./health/finding.ts";
 import { recordingFindings } from "./health/of-container.ts";
+import { unnamedFinding } from "./health/of-samples.ts";
 import { traceFindings } from "./health/of-trace.ts";
 import type { Control, FileRef, Folder, Host } from "./host.ts";
 import { type CaptureInfo, describeCapture } from "./info.ts";
@@ -110,6 +111,7 @@ export class Capture {
       trace: { source: host.open(trace), base: trace === file ? 0 : file.size },
       health: () => this.health(),
       sampledImages: new Set(),
+      latest: {},
       core,
       recording,
       scanner,
@@ -167,6 +169,7 @@ export class Capture {
     this.cache = undefined;
     this.answers.clear();
     if (!changed.size) return;
+    this.context.latest.whole = undefined;
     this.epoch.abort();
     this.epoch = new AbortController();
     this.context.memo.clear();
@@ -210,8 +213,11 @@ export class Capture {
         .map((image) => [image, this.cache?.binaries.get(image) ?? symbols.statusOf(image)]),
     );
     const decoding = traceFindings(recording, scanner, trace, binaries);
+    // Samples without a thread have no name either, and a finding of their own says why.
+    const whole = trace.threadless ? undefined : (this.context.latest.whole ?? this.cache?.summary);
+    const unnamed = unnamedFinding(recording, whole, binaries);
     return {
-      findings: [...this.info.findings, ...this.notes, ...decoding],
+      findings: [...this.info.findings, ...this.notes, ...decoding, ...(unnamed ? [unnamed] : [])],
       binaries,
       gaps: trace.gaps,
       account: accountOf(recording, scanner, trace),

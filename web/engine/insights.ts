@@ -3,8 +3,8 @@
 import type { Call } from "./calls/call.ts";
 import { formatCount, formatShare, plural } from "./format.ts";
 import { stackOf } from "./queries/call-tree.ts";
+import { weightOf } from "./queries/profile.ts";
 import type { Summary } from "./queries/summary.ts";
-import { threadReport } from "./tables/profile.ts";
 
 export type Evidence =
   | { function: string; address?: bigint }
@@ -48,17 +48,25 @@ function rareAndCostly({ tree, count }: Summary): Insight | undefined {
   return { kind: "rare-call", share: total[node] / count, text, evidence: { stack } };
 }
 
-function hottest({ functions: [top], count, unit }: Summary): Insight {
-  const text = `of ${unit} are in \`${top.name}\` itself: ${formatCount(top.count)}${top.calls ? `, in ${plural(top.calls, "call")}` : ""}.`;
-  return { kind: "hottest", share: top.count / count, text, evidence: { function: top.name } };
+function hottest({ functions: [top], count, period, unit, event }: Summary): Insight {
+  const amount = event ? plural(top.count, "sample") : formatCount(top.count);
+  const text = `of ${event ?? unit} are in \`${top.name}\` itself: ${amount}${top.calls ? `, in ${plural(top.calls, "call")}` : ""}.`;
+  return {
+    kind: "hottest",
+    share: weightOf(top) / (period ?? count),
+    text,
+    evidence: { function: top.name },
+  };
 }
 
 function busiestThread(summary: Summary): Insight | undefined {
-  const threads = threadReport(summary).rows;
+  const { threads, event, unit, count, period } = summary;
+  if (threads.length < 2) return undefined;
   const [top] = threads;
-  if (threads.length < 2 || top.count < (1.5 * summary.count) / threads.length) return undefined;
-  const text = `of ${summary.unit} are of \`${top.name || "thread"}\` (${top.tid}), the busiest of ${plural(threads.length, "thread")}.`;
-  return { kind: "busiest-thread", share: top.count / summary.count, text, evidence: { tid: top.tid } };
+  const share = period === undefined ? top.count / count : top.period / period;
+  if (share < 1.5 / threads.length) return undefined;
+  const text = `of ${event ?? unit} are of \`${top.name || "thread"}\` (${top.tid}), the busiest of ${plural(threads.length, "thread")}.`;
+  return { kind: "busiest-thread", share, text, evidence: { tid: top.tid } };
 }
 
 export function traceInsights(summary: Summary): Insight[] {

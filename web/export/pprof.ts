@@ -14,6 +14,7 @@ import type { Selected } from "../engine/capture.ts";
 import { getOrAdd } from "../engine/collections.ts";
 import { kindShown } from "../engine/info.ts";
 import type { CallTree } from "../engine/queries/call-tree.ts";
+import { isClockEvent } from "../perf/event-names.ts";
 import { type Exporter, NOTHING_RAN, type Sink, type Target } from "./exporter.ts";
 
 const SAMPLES_IN_BATCH = 2048;
@@ -66,7 +67,7 @@ function* samplesOfTree(tables: Tables, names: Names, tree: CallTree): Generator
     const locationId: number[] = [];
     for (let at = node; at !== 0; at = tree.parent[at])
       locationId.push((ids[tree.function[at]] ??= tables.locate(names, tree.functions[tree.function[at]])));
-    yield { locationId, value: [self] };
+    yield { locationId, value: tree.samples ? [tree.samples.count[node], Math.round(self)] : [self] };
   }
 }
 
@@ -118,8 +119,11 @@ export function pprof({ write }: Target): Exporter {
   }
 
   async function ofStacks({ capture, filter, control }: Selected): Promise<Iterable<SampleInput>> {
-    const { tree, unit } = await capture.summary(filter, { ...control, stacks: true });
+    const { tree, unit, event } = await capture.summary(filter, { ...control, stacks: true });
     head = { sampleType: [valueType(unit, "count")] };
+    // Readers show the last type unless they are told otherwise.
+    if (event)
+      head.sampleType?.push(valueType(event, tree?.event && isClockEvent(event) ? "nanoseconds" : "count"));
     return tree ? samplesOfTree(tables, capture.names, tree) : [];
   }
 

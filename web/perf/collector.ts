@@ -49,10 +49,11 @@ export class Collector {
   clock: Clock = { shift: 0, multiplier: 1n, zero: 0n, cycles: 0n, mask: ALL_BITS };
   info?: TraceInfo;
   lostRecords = 0;
+  lostSamples = 0;
   /** Records that are too short for their type. */
   malformed = 0;
   /** The file offsets of the first of each. A compressed record has that of the record which holds it. */
-  readonly firstAt: Partial<Record<"info" | "lost" | "malformed", number>> = {};
+  readonly firstAt: Partial<Record<"info" | "lost" | "lostSamples" | "malformed", number>> = {};
   /** Offsets of records from which the file can be read on. */
   readonly landmarks: number[] = [];
 
@@ -68,6 +69,7 @@ export class Collector {
     [RecordType.COMM, (body, origin, misc) => this.addName(body, origin, misc)],
     [RecordType.FORK, (body, origin, misc) => this.addFork(body, origin, misc)],
     [RecordType.LOST, (body) => this.addLost(body)],
+    [RecordType.LOST_SAMPLES, (body, _, misc) => this.addLostSamples(body, misc)],
     [RecordType.AUX, (body, origin) => this.addAux(body, origin)],
     [RecordType.ITRACE_START, (body, origin) => this.addStart(body, origin)],
     [RecordType.SWITCH, (_, origin, misc) => this.addSwitch(origin, misc, -1)],
@@ -116,6 +118,13 @@ export class Collector {
   private addLost(body: Fields): void {
     this.lostRecords += body.takeLast(8).size();
     this.firstAt.lost ??= this.offset;
+  }
+
+  private addLostSamples(body: Fields, misc: number): void {
+    // Those that a BPF filter has dropped were not wanted.
+    if (misc & Misc.LOST_SAMPLES_BPF) return;
+    this.lostSamples += body.size();
+    this.firstAt.lostSamples ??= this.offset;
   }
 
   private originOf(body: Fields): DatedOrigin {

@@ -1,9 +1,13 @@
-import type { Attribute } from "./events.ts";
+import { type Attribute, Sample } from "./events.ts";
 
 /** An event that has ordinary samples. */
 export interface SampledEvent extends Pick<Attribute, "period" | "frequency"> {
   name: string;
   samples: number;
+  /** Whether the capture says how many events each sample stands for. */
+  hasPeriods: boolean;
+  /** The `--call-graph` mode of stacks that its samples hold and that Sightline does not read. */
+  unreadStacks?: "dwarf" | "lbr";
   /** Among the file's attributes. Several can share a name. */
   indexes: number[];
 }
@@ -30,7 +34,15 @@ export function sampledEvents(
   byConfig: ReadonlyMap<string, string> = new Map(),
 ): SampledEvent[] {
   const events = new Map<string, SampledEvent>();
-  attributes.forEach(({ type, config: [config], period, frequency }, index) => {
+  attributes.forEach((attribute, index) => {
+    const {
+      type,
+      config: [config],
+      period,
+      frequency,
+      sampleType,
+      hasBranchCallStack,
+    } = attribute;
     const samples = counts.get(index);
     if (!samples) return;
     const name =
@@ -45,7 +57,12 @@ export function sampledEvents(
       indexes: [...event.indexes, index],
       period,
       frequency,
+      hasPeriods: !!period || (sampleType & Sample.PERIOD) !== 0,
+      unreadStacks: sampleType & Sample.STACK_USER ? "dwarf" : hasBranchCallStack ? "lbr" : undefined,
     });
   });
   return [...events.values()];
 }
+
+/** The periods of these events are nanoseconds. */
+export const isClockEvent = (name: string): boolean => /\b(cpu|task)-clock\b/.test(name);

@@ -43,10 +43,14 @@ export interface Attribute {
   readFormat: number;
   /** Whether its records have the clock of `perf record -k`, and not perf's own. */
   usesClockId: boolean;
+  /** Whether its branch records are a call stack, as with `--call-graph lbr`. */
+  hasBranchCallStack: boolean;
 }
 
 const BY_FREQUENCY = 1 << 10;
 const USE_CLOCKID = 1 << 25;
+/** Where `branch_sample_type` is, and its bit PERF_SAMPLE_BRANCH_CALL_STACK. */
+const [BRANCH_TYPE_OFFSET, BRANCH_CALL_STACK] = [72, 1 << 11];
 const CONFIG_OFFSETS = [8, 56, 64, 128];
 
 interface Trailer {
@@ -71,12 +75,14 @@ export class Events {
     const at = (offset: number): Fields => attr.copy().takeLast(attr.remaining - offset);
     const [sampleType, flags] = [at(24).u32(), at(40).u32()];
     const config = CONFIG_OFFSETS.map((offset) => (offset + 8 <= attr.remaining ? at(offset).u64() : 0n));
+    const hasBranches = (sampleType & Sample.BRANCH_STACK) !== 0 && attr.remaining > BRANCH_TYPE_OFFSET;
     this.attributes.push({
       type: at(0).u32(),
       config,
       sampleType,
       readFormat: at(32).u32(),
       usesClockId: (flags & USE_CLOCKID) !== 0,
+      hasBranchCallStack: hasBranches && (at(BRANCH_TYPE_OFFSET).u32() & BRANCH_CALL_STACK) !== 0,
       period: flags & BY_FREQUENCY ? undefined : at(16).size(),
       frequency: flags & BY_FREQUENCY ? at(16).size() : undefined,
     });

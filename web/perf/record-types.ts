@@ -76,6 +76,7 @@ export const Misc = {
   SWITCH_OUT: 0x2000,
   MMAP_BUILD_ID: 0x4000,
   BUILD_ID_SIZE: 0x8000,
+  LOST_SAMPLES_BPF: 0x8000,
 } as const;
 
 export const AuxFlag = { TRUNCATED: 1, OVERWRITE: 2, PARTIAL: 4, COLLISION: 8, RAW: 0x100 } as const;

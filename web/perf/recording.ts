@@ -28,6 +28,8 @@ export interface Losses {
   malformedRecords: Loss;
   /** Dropped by the kernel. */
   records: Loss;
+  /** In a capture of ordinary samples, those that the kernel or the hardware dropped. */
+  samples: Loss;
   /** AUX records without their bytes, and those with the flag of that name. */
   missingAux: Loss;
   truncatedAux: Loss;
@@ -152,6 +154,7 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
       featureSections,
       malformedRecords: { count: found.malformed, offset: found.firstAt.malformed },
       records: { count: found.lostRecords, offset: found.firstAt.lost },
+      samples: lostSamplesOf(found),
       missingAux: lossOf(missing),
       unannounced: {
         count: unannounced.reduce((sum, { size }) => sum + size, 0),
@@ -161,6 +164,11 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
       collidedAux: flagged(AuxFlag.COLLISION),
     },
   };
+}
+
+/** When it finishes, perf repeats the counts of the LOST records in LOST_SAMPLES, so the two do not add up. */
+function lostSamplesOf({ lostRecords, lostSamples, firstAt }: Collector): Loss {
+  return { count: Math.max(lostRecords, lostSamples), offset: firstAt.lost ?? firstAt.lostSamples };
 }
 
 function lossOf(records: AuxRecord[]): Loss {

@@ -12,6 +12,8 @@ export interface PlainSample {
   tid: number;
   cpu: number;
   time?: bigint;
+  /** How many events it stands for: one, if the capture does not say. */
+  period: number;
   /** The sampled address, then those that its callers return to. */
   frames: Frame[];
 }
@@ -57,7 +59,8 @@ function addCallers(body: Fields, frames: Frame[]): void {
   }
 }
 
-function parseSample({ sampleType, readFormat }: Attribute, misc: number, body: Fields): PlainSample {
+function parseSample(attribute: Attribute, misc: number, body: Fields): PlainSample {
+  const { sampleType, readFormat } = attribute;
   const skip = (...bits: number[]): number => body.skip(8 * bits.filter((bit) => sampleType & bit).length);
   skip(Sample.IDENTIFIER);
   const frames = [
@@ -67,14 +70,14 @@ function parseSample({ sampleType, readFormat }: Attribute, misc: number, body: 
   const time = sampleType & Sample.TIME ? body.u64() : undefined;
   skip(Sample.ADDR, Sample.ID, Sample.STREAM_ID);
   const cpu = sampleType & Sample.CPU ? body.take(8).i32() : -1;
+  const period = sampleType & Sample.PERIOD ? Number(body.u64()) : attribute.period || 1;
   if (sampleType & Sample.CALLCHAIN) {
     parsesWhole(() => {
-      skip(Sample.PERIOD);
       if (sampleType & Sample.READ) skipCounts(body, readFormat);
       addCallers(body, frames);
     });
   }
-  return { pid, tid, cpu, time, frames };
+  return { pid, tid, cpu, time, period, frames };
 }
 
 /** Hands on the samples of these events, in the order of the file. */

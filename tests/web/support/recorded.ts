@@ -17,11 +17,13 @@ export function folderOf(files) {
   return root;
 }
 
-/** `perf record -g`, with a sample for each call chain or address. `map` writes the mappings. */
-export function sampled(map, chains) {
-  const file = new PerfData({ pmu: "cpu", terms: "cycles", callChains: true });
+/** `perf record -g`, with a sample for each call chain or address. `map` writes the mappings, and `details` gives what else sample n has. */
+export function sampled(map, chains, { details = () => ({}), ...settings } = {}) {
+  const file = new PerfData({ pmu: "cpu", terms: "cycles", callChains: true, ...settings });
   map(file.exec({ pid: PID, time: START_NS }, "job"), { pid: PID, time: START_NS + 1 });
-  chains.forEach((chain, n) => file.sample({ pid: PID, time: START_NS + 1000 * (n + 1) }, [chain].flat()));
+  chains.forEach((chain, n) =>
+    file.sample({ pid: PID, time: START_NS + 1000 * (n + 1), ...details(n) }, [chain].flat()),
+  );
   return file;
 }
 

@@ -1,13 +1,9 @@
-import {
-  type Compared,
-  describeTotal,
-  formatGrowth,
-  regressions,
-  totalsOf,
-} from "../../engine/compare/change.ts";
+import { type Compared, describeTotal, formatGrowth, totalsOf } from "../../engine/compare/change.ts";
 import { compareRuns } from "../../engine/compare/compare.ts";
+import { gate, type Verdict } from "../../engine/compare/gate.ts";
 import type { Host } from "../../engine/host.ts";
 import { changeReport } from "../../engine/tables/changes.ts";
+import { printable } from "../../export/text-tables.ts";
 import type { TimeFilter } from "../filters.ts";
 import { type CommonOptions, filterOf } from "../options.ts";
 import { withSession } from "../run.ts";
@@ -26,33 +22,50 @@ export interface DiffOptions extends CommonOptions {
 
 const ONLY_FOR_PROGRAMS = /^(file|lineno|latency_.*)$/;
 
-/** Returns whether the gate lets the second run pass. */
+const MOST_DOUBTS = 5;
+
+function writeVerdict({ regressions, doubts }: Verdict, limit?: number): void {
+  for (const [what, change] of regressions)
+    console.error(
+      `sightline: regression: ${what.toLowerCase()} ${formatGrowth(change)}, above the limit of ${limit}%.`,
+    );
+  if (!doubts.length) return;
+  console.error(
+    `sightline: cannot tell whether there is a regression above ${limit}%, because a capture is incomplete.`,
+  );
+  for (const { message, fix } of doubts.slice(0, MOST_DOUBTS))
+    console.error(`  ${printable(message)}\n    ${printable(fix)}`);
+}
+
+/** Without `--fail-above`, the verdict has neither regressions nor doubts. */
 export async function diff(
   host: Host,
   pathA: string,
   pathB: string | undefined,
   options: DiffOptions,
-): Promise<boolean> {
+): Promise<Verdict> {
   const { time, symbols = [], symbolsA = [], symbolsB = [], failAbove } = options;
   const a = { ...options, time: options.timeA ?? time, symbols: [...symbols, ...symbolsA] };
   const b = { ...options, time: options.timeB ?? time, symbols: [...symbols, ...symbolsB] };
   const inputs = [pathA, pathB ?? pathA, ...symbolsA, ...symbolsB];
-  const failures = await withSession(host, inputs, options, async (session) => {
+  const verdict = await withSession(host, inputs, options, async (session) => {
     const before = await session.open(pathA, a);
     const after =
       pathB === undefined
         ? { ...before, filter: await filterOf(before.capture, b, before.control) }
         : await session.open(pathB, b);
-    const comparison = await compareRuns(before, after, options);
+    const found: Verdict =
+      failAbove === undefined
+        ? { comparison: await compareRuns(before, after, options), regressions: [], doubts: [] }
+        : await gate(before, after, failAbove, options);
+    const { comparison } = found;
+    if (!comparison) return found;
     if (options.format === "table")
       await after.write(`${totalsOf(comparison).map(describeTotal).join("\n")}\n\n`);
     await writeReport(after, changeReport(comparison), options.limit, ONLY_FOR_PROGRAMS);
     await writeNotes(after, comparison.notes);
-    return failAbove === undefined ? [] : regressions(comparison, failAbove);
+    return found;
   });
-  for (const [what, change] of failures)
-    console.error(
-      `sightline: regression: ${what.toLowerCase()} ${formatGrowth(change)}, above the limit of ${failAbove}%.`,
-    );
-  return !failures.length;
+  writeVerdict(verdict, failAbove);
+  return verdict;
 }

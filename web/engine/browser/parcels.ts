@@ -23,7 +23,9 @@ function columnsOf<Key extends string>(
 
 const orNothing = (value: number): number | undefined => (Number.isNaN(value) ? undefined : value);
 
-export interface Parcel extends Numbers<"id" | "image" | "count" | "speculative" | "total" | "calls"> {
+export interface Parcel extends Numbers<
+  "id" | "image" | "count" | "period" | "speculative" | "total" | "totalPeriod" | "calls"
+> {
   /** One after the other. */
   names: string;
   nameEnds: Uint32Array;
@@ -48,7 +50,16 @@ export function toParcel(functions: readonly FunctionRow[]): Parcel {
   const binary = new Uint32Array(functions.map((row) => getOrAdd(binaries, row.binary, () => binaries.size)));
   let end = 0;
   return {
-    ...columnsOf(functions, ["id", "image", "count", "speculative", "total", "calls"]),
+    ...columnsOf(functions, [
+      "id",
+      "image",
+      "count",
+      "period",
+      "speculative",
+      "total",
+      "totalPeriod",
+      "calls",
+    ]),
     names: functions.map(({ name }) => name).join(""),
     nameEnds: new Uint32Array(functions.map(({ name }) => (end += name.length))),
     binaries: [...binaries.keys()],
@@ -88,6 +99,12 @@ class ParcelRow implements Record<keyof FunctionRow, unknown> {
   get count(): number {
     return this.parcel.count[this.at];
   }
+  get period(): number | undefined {
+    return orNothing(this.parcel.period[this.at]);
+  }
+  get totalPeriod(): number | undefined {
+    return orNothing(this.parcel.totalPeriod[this.at]);
+  }
   get speculative(): number | undefined {
     return orNothing(this.parcel.speculative[this.at]);
   }
@@ -113,7 +130,7 @@ interface LaneColumns extends Numbers<Exclude<keyof Lane, "name">> {
 
 function toLaneColumns(lanes: readonly Lane[]): LaneColumns {
   return {
-    ...columnsOf(lanes, ["cpu", "pid", "tid", "count", "cycles", "execution", "exceptions"]),
+    ...columnsOf(lanes, ["cpu", "pid", "tid", "count", "cycles", "execution", "period", "exceptions"]),
     names: lanes.map(({ name }) => name),
   };
 }
@@ -126,6 +143,7 @@ function fromLaneColumns({
   count,
   cycles,
   execution,
+  period,
   exceptions,
 }: LaneColumns): Lane[] {
   return names.map((name, n) => ({
@@ -136,6 +154,7 @@ function fromLaneColumns({
     count: count[n],
     cycles: cycles[n],
     execution: execution[n],
+    period: period[n],
     exceptions: exceptions[n],
   }));
 }

@@ -18,7 +18,16 @@ import {
   type Subject,
   whyNotBy,
 } from "./change.ts";
-import { addCosts, counted, type Entry, measure, type Measures } from "./measure.ts";
+import {
+  addCosts,
+  counted,
+  type Entry,
+  measure,
+  type Measures,
+  measureWithCallees,
+  selfCost,
+  totalCosts,
+} from "./measure.ts";
 import { renamedBinaries, stableName } from "./names.ts";
 import { type Scales, scalesOf } from "./scales.ts";
 
@@ -26,12 +35,18 @@ export interface CompareOptions {
   by?: Compared;
   /** Scales the earlier side to the later one's count, so that shares are compared. */
   normalize?: boolean;
+  /** Where there are stacks, a filter by function then also lets through what those functions call. */
+  withCallees?: boolean;
 }
 
 /** Standard deviations. One row in 370 passes them by chance. */
 const NOISE_DEVIATIONS = 3;
 /** Ranges of time that differ by more get a remark. */
 const ALIKE_LENGTHS = 0.1;
+
+const CALLEES_IN_ALL = "The totals and the rows include all that the chosen functions call.";
+const CALLEES_IN_TOTALS =
+  "The totals include all that the chosen functions call. The lines are only their own.";
 
 type Weigh = (before: Cost, after: Cost) => Changes;
 
@@ -46,7 +61,7 @@ function weigher({ kind, factors: [a, b] }: Scales): Weigh {
         : NOISE_DEVIATIONS * Math.sqrt(a * a * before[squares] + b * b * after[squares]),
   });
   return (before, after) => ({
-    count: change(before, after, "count", "count"),
+    count: change(before, after, "count", "countSquares"),
     latency: kind === "spe" ? change(before, after, "latency", "latencySquares") : undefined,
     execution: kind === "spe" ? change(before, after, "execution", "executionSquares") : undefined,
   });
@@ -92,12 +107,13 @@ function stacksOf(
     .filter((node) => both.self[node])
     .map((node) => {
       const { name, binary } = both.functions[both.function[node]];
-      const changes = weigh(counted(before.self[inBefore[node]]), counted(after.self[inAfter[node]]));
+      const changes = weigh(selfCost(before, inBefore[node]), selfCost(after, inAfter[node]));
       return { stack: stackOf(both, node), function: name, binary, ...changes };
     });
+  const [totalsBefore, totalsAfter] = [before, after].map(totalCosts);
   const changes = Array.from(
     counterparts(after, before),
-    (old, node) => weigh(counted(before.total[old]), counted(after.total[node])).count,
+    (old, node) => weigh(old < 0 ? counted() : totalsBefore[old], totalsAfter[node]).count,
   );
   return { rows, flame: { tree: after, changes } };
 }
@@ -137,17 +153,20 @@ function remarks(
 export async function compareRuns(
   before: Selected,
   after: Selected,
-  { by = "function", normalize }: CompareOptions = {},
+  { by = "function", normalize, withCallees }: CompareOptions = {},
 ): Promise<Comparison> {
   const scales = scalesOf(before, after);
   const problem = whyNotBy(scales.kind, by);
   if (problem) throw new InputError(problem, "Compare by function.");
+  const hasCallees = withCallees && scales.kind !== "spe" && !!after.filter.functions;
   const sides: Measures[] = [];
   for (const side of [before, after]) {
     const { name } = side.capture.info;
-    const measures = await measure(side, scales.kind, by).catch((error: unknown) => {
-      throw error instanceof InputError ? error.about(name) : error;
-    });
+    const measures = await (hasCallees ? measureWithCallees : measure)(side, scales.kind, by).catch(
+      (error: unknown) => {
+        throw error instanceof InputError ? error.about(name) : error;
+      },
+    );
     if (!measures.total.count)
       throw new InputError(
         `There is nothing to compare: nothing ran in the ${sides.length ? "second" : "first"} selection, of ${name}.`,
@@ -175,6 +194,7 @@ export async function compareRuns(
     notes: [
       ...scales.notes,
       ...remarks(sides, renamed, isOneRun, normalize),
+      ...(hasCallees ? [by === "source" ? CALLEES_IN_TOTALS : CALLEES_IN_ALL] : []),
       ...(normalize ? [`What ran before is scaled to the same number of ${scales.unit}.`] : []),
     ],
   };

@@ -18,6 +18,7 @@ interface Sampler {
   holds: string;
   period?: number;
   frequency?: number;
+  hasPeriods?: boolean;
   filters: string;
 }
 
@@ -58,9 +59,13 @@ export function scalesOf(before: Selected, after: Selected): Scales {
     );
 
   const rates = `${a.name} ${rateOf(a)}, and ${b.name} ${rateOf(b)}`;
+  // Ordinary samples are weighed by their periods already.
+  if (a.hasPeriods && b.hasPeriods) return { kind, unit: "events", factors: [1, 1], notes: [] };
+  if (a.hasPeriods || b.hasPeriods)
+    refuse(`only ${(a.hasPeriods ? a : b).name} says how many events its samples stand for`);
   if (a.period && b.period) {
     const notes = a.period === b.period ? [] : [`${rates}. Each is scaled by its own interval.`];
-    return { kind, unit: kind === "spe" ? "operations" : "events", factors: [a.period, b.period], notes };
+    return { kind, unit: "operations", factors: [a.period, b.period], notes };
   }
   if (a.frequency && b.frequency) {
     const notes = a.frequency === b.frequency ? [] : [`${rates}. The first is scaled to the second's rate.`];

@@ -10,6 +10,7 @@ import {
   warning,
   withLargerTraceBuffer,
 } from "./finding.ts";
+import { lostSamplesFinding, unreadStacksFinding } from "./of-samples.ts";
 
 const RECORD_ARM_TRACE =
   "On an Arm machine, record with `perf record -e cs_etm//u` for instruction trace, or `perf record -e arm_spe//` for samples. `sightline doctor` says which it has.";
@@ -184,6 +185,8 @@ export function recordingFindings(recording: Recording, knowsModel: (midr: numbe
   return [
     endFinding(recording),
     ...recordFindings(recording),
+    lostSamplesFinding(recording),
+    unreadStacksFinding(recording),
     noTrace(recording),
     ...bufferFindings(recording),
     unknownModel(recording, knowsModel),

@@ -8,7 +8,7 @@ export interface CallTree {
   parent: Uint32Array;
   /** An index into `functions`. */
   function: Uint32Array;
-  /** Instructions, without and with those of the callees. */
+  /** Instructions, or the periods of samples, without and with those of the callees. */
   self: Float64Array;
   total: Float64Array;
   calls: Float64Array;
@@ -18,11 +18,26 @@ export interface CallTree {
   capped: boolean;
   /** Whether it counts samples, and no calls. */
   isSampled?: boolean;
+  /** The event that the periods count. Without it, each sample counts as one. */
+  event?: string;
+  /** Of ordinary samples, without callees: how many they are, and the sum of the squares of their periods. */
+  samples?: Record<"count" | "squares", Float64Array>;
 }
+
+/** What a tree counts. */
+type Measure = Pick<CallTree, "isSampled" | "event"> & { hasSamples?: boolean };
+
+const measureOf = ({ isSampled, event, samples }: CallTree): Measure => ({
+  isSampled,
+  event,
+  hasSamples: !!samples,
+});
 
 interface Node {
   function: number;
   self: number;
+  samples: number;
+  squares: number;
   calls: number;
   inferred: boolean;
   children: Map<number, Node>;
@@ -31,10 +46,19 @@ interface Node {
 const newNode = (index: number): Node => ({
   function: index,
   self: 0,
+  samples: 0,
+  squares: 0,
   calls: 0,
   inferred: true,
   children: new Map(),
 });
+
+/** Adds what ran in one node of a tree itself. */
+function addSelf(node: Node, { self, samples }: CallTree, index: number): void {
+  node.self += self[index];
+  node.samples += samples?.count[index] ?? 0;
+  node.squares += samples?.squares[index] ?? 0;
+}
 
 /** Each function's place in the order of names. Equal ones share it. */
 function ranksOf(functions: FunctionName[]): Uint32Array {
@@ -49,7 +73,12 @@ function ranksOf(functions: FunctionName[]): Uint32Array {
 }
 
 /** Lists the nodes depth first, with children by name, and leaves out those in which nothing ran. */
-function flatten(root: Node, functions: FunctionName[], capped: boolean): CallTree {
+function flatten(
+  root: Node,
+  functions: FunctionName[],
+  capped: boolean,
+  { hasSamples, ...measure }: Measure = {},
+): CallTree {
   const ranks = ranksOf(functions);
   const [nodes, parents] = [[] as Node[], [] as number[]];
   for (const [open, openParents] = [[root], [0]]; open.length;) {
@@ -77,6 +106,13 @@ function flatten(root: Node, functions: FunctionName[], capped: boolean): CallTr
     calls: new Float64Array(kept.map((n) => nodes[n].calls)),
     inferred: new Uint8Array(kept.map((n) => Number(nodes[n].inferred && n > 0))),
     capped,
+    ...measure,
+    samples: hasSamples
+      ? {
+          count: new Float64Array(kept.map((n) => nodes[n].samples)),
+          squares: new Float64Array(kept.map((n) => nodes[n].squares)),
+        }
+      : undefined,
   };
 }
 
@@ -110,36 +146,32 @@ export class ChainTree {
   private readonly indexes = new Map<number, number>();
 
   /** Innermost first. */
-  add(ids: readonly number[]): void {
+  add(ids: readonly number[], period: number): void {
     let node = this.root;
     for (let depth = ids.length - 1; depth >= 0; depth--) {
       const index = getOrAdd(this.indexes, ids[depth], () => this.indexes.size);
       node = getOrAdd(node.children, index, () => ({ ...newNode(index), inferred: false }));
     }
-    node.self++;
+    node.self += period;
+    node.samples++;
+    node.squares += period ** 2;
   }
 
-  build(symbols: Symbols): { tree: CallTree; ids: number[] } {
+  build(symbols: Symbols, event?: string): { tree: CallTree; ids: number[] } {
     const ids = [...this.indexes.keys()];
-    return {
-      tree: {
-        ...flatten(
-          this.root,
-          ids.map((id) => symbols.nameOf(id)),
-          false,
-        ),
-        isSampled: true,
-      },
-      ids,
-    };
+    const functions = ids.map((id) => symbols.nameOf(id));
+    return { tree: flatten(this.root, functions, false, { isSampled: true, event, hasSamples: true }), ids };
   }
 }
 
 /** By function: the instructions with callees, and the calls. What a recursive call does counts once, and
  * exception handlers do not count. */
-export function totalsByFunction(tree: CallTree): { total: Float64Array; calls: Float64Array } {
+export function totalsByFunction(
+  tree: CallTree,
+  self = tree.self,
+): { total: Float64Array; calls: Float64Array } {
   const [total, calls] = [new Float64Array(tree.functions.length), new Float64Array(tree.functions.length)];
-  const own = tree.self.slice();
+  const own = self.slice();
   for (let node = tree.parent.length - 1; node > 0; node--)
     if (!tree.functions[tree.function[node]].isPause) own[tree.parent[node]] += own[node];
   const onPath = new Uint32Array(tree.functions.length);
@@ -165,16 +197,37 @@ export function invert(tree: CallTree): CallTree {
       node.calls += tree.calls[leaf];
       node.inferred &&= tree.inferred[at] === 1;
     }
-    node.self += tree.self[leaf];
+    addSelf(node, tree, leaf);
   }
-  return { ...flatten(root, tree.functions, tree.capped), isSampled: tree.isSampled };
+  return flatten(root, tree.functions, tree.capped, measureOf(tree));
+}
+
+/**
+ * Only what ran in the chosen functions and their callees, with the outermost of them as the roots. What interrupts
+ * them is not their work, and is left out.
+ */
+export function under(tree: CallTree, isChosen: (name: FunctionName) => boolean): CallTree {
+  const [root, chosen] = [newNode(0), tree.functions.map(isChosen)];
+  const nodes: (Node | undefined)[] = [undefined];
+  for (let n = 1; n < tree.parent.length; n++) {
+    const index = tree.function[n];
+    const caller = tree.functions[index].isPause ? undefined : nodes[tree.parent[n]];
+    const parent = caller ?? (chosen[index] ? root : undefined);
+    const node = parent && getOrAdd(parent.children, index, () => newNode(index));
+    nodes.push(node);
+    if (!node) continue;
+    addSelf(node, tree, n);
+    node.calls += tree.calls[n];
+    node.inferred &&= tree.inferred[n] === 1;
+  }
+  return flatten(root, tree.functions, tree.capped, measureOf(tree));
 }
 
 /** A frame for each function, for samples that have no stacks. */
 export function flatTree(functions: (FunctionName & { count: number })[]): CallTree {
   const root = newNode(0);
   functions.forEach(({ count }, n) => root.children.set(n, { ...newNode(n), self: count, inferred: false }));
-  return { ...flatten(root, functions, false), isSampled: true };
+  return flatten(root, functions, false, { isSampled: true });
 }
 
 const keyOf = ({ name, binary }: FunctionName): string => `${binary}\0${name}`;
@@ -193,14 +246,14 @@ export function mergeTrees(
     for (let n = 1; n < tree.parent.length; n++) {
       const index = own[tree.function[n]];
       const node = getOrAdd(nodes[tree.parent[n]].children, index, () => newNode(index));
-      node.self += tree.self[n];
+      addSelf(node, tree, n);
       node.calls += tree.calls[n];
       node.inferred &&= tree.inferred[n] === 1;
       nodes.push(node);
     }
   }
   const isCapped = trees.some(({ capped }) => capped);
-  return { ...flatten(root, functions, isCapped), isSampled: trees[0]?.isSampled };
+  return flatten(root, functions, isCapped, trees.length ? measureOf(trees[0]) : {});
 }
 
 /** For each node of a merged tree, the node of another that has the same stack, or -1. */

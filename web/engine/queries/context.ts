@@ -7,6 +7,7 @@ import type { Core } from "../core.ts";
 import type { Scanner } from "../decode/scanner.ts";
 import type { Health } from "../health/finding.ts";
 import type { Memo } from "../memo.ts";
+import type { Summary } from "./summary.ts";
 
 /** What queries are made of. */
 export interface QueryContext {
@@ -17,6 +18,8 @@ export interface QueryContext {
   health(): Health;
   /** Those that ordinary samples have been seen in. */
   sampledImages: Set<number>;
+  /** The last summary without a filter, from which findings on the profile are made. */
+  latest: { whole?: Summary };
   core: Core;
   scanner: Scanner;
   symbols: Symbols;

@@ -10,8 +10,9 @@ import { histogramOf } from "./site-histograms.ts";
 import { sumOfSquares } from "./sums.ts";
 
 export interface Cost {
-  /** Instructions or samples. */
+  /** Instructions, SPE samples, or the period of ordinary samples; and the sum of the squares of its terms. */
   count: number;
+  countSquares: number;
   /** Of SPE samples, in cycles: the sums of their total and execution latencies, and of the squares of those. */
   latency: number;
   latencySquares: number;
@@ -59,6 +60,7 @@ export async function costs(
       frames: lines ? await code.framesOf(image, offset) : [],
       entry: lines ? await getOrAdd(entries, id, () => entryOf(id)) : undefined,
       count,
+      countSquares: count,
       latency: sums?.latency ?? 0,
       latencySquares: sumOfSquares(histogramOf([site], "total")),
       execution: sums?.execution ?? 0,

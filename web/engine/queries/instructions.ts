@@ -37,6 +37,7 @@ export interface Totals extends SampleTotals {
   unit: "instructions" | "samples";
   /** Of ordinary samples. */
   event?: string;
+  period?: number;
 }
 
 export type InstructionRow = CodePlace & Measured;

@@ -8,6 +8,8 @@ export interface LaneAmounts {
   cycles: number;
   /** Of SPE samples. */
   execution: number;
+  /** Of ordinary samples. */
+  period: number;
   /** Of instruction trace. */
   exceptions: number;
 }
@@ -21,11 +23,16 @@ export interface Lane extends LaneAmounts {
 }
 
 function emptyLane(cpu: number, pid: number, tid: number, name: string): Lane {
-  return { cpu, pid, tid, name, count: 0, cycles: 0, execution: 0, exceptions: 0 };
+  return { cpu, pid, tid, name, count: 0, cycles: 0, execution: 0, period: 0, exceptions: 0 };
 }
 
 const busiestFirst = (a: Lane, b: Lane): number =>
-  b.execution - a.execution || b.count - a.count || a.cpu - b.cpu || a.pid - b.pid || a.tid - b.tid;
+  b.execution - a.execution ||
+  b.period - a.period ||
+  b.count - a.count ||
+  a.cpu - b.cpu ||
+  a.pid - b.pid ||
+  a.tid - b.tid;
 
 const sortedCopies = (lanes: Iterable<Lane>): Lane[] =>
   Array.from(lanes, (lane) => ({ ...lane })).sort(busiestFirst);
@@ -34,6 +41,7 @@ function addTo(lane: Lane, amounts: Partial<LaneAmounts>): void {
   lane.count += amounts.count ?? 0;
   lane.cycles += amounts.cycles ?? 0;
   lane.execution += amounts.execution ?? 0;
+  lane.period += amounts.period ?? 0;
   lane.exceptions += amounts.exceptions ?? 0;
 }
 

@@ -3,7 +3,7 @@ import type { SampledEvent } from "../../perf/event-names.ts";
 import type { Recording } from "../../perf/recording.ts";
 import { type Frame, type PlainSample, streamSamples } from "../../perf/samples.ts";
 import { InputError } from "../../perf/source.ts";
-import { earlier, getOrAdd, later } from "../collections.ts";
+import { earlier, getOrAdd, later, sum } from "../collections.ts";
 import { toColumns } from "../columns.ts";
 import { createInflater, type Locator } from "../core.ts";
 import { decoderSetup } from "../decode/setup.ts";
@@ -58,7 +58,7 @@ function passes(
 }
 
 class Gatherer {
-  readonly counts = new Map<number, number>();
+  readonly counts = new Map<number, { count: number; period: number }>();
   readonly lanes: Lanes;
   readonly chains = new ChainTree();
   first = FOREVER;
@@ -81,10 +81,12 @@ class Gatherer {
     return samples.filter((sample) => {
       const stack = ids.slice(next, (next += sample.frames.length));
       if (this.wanted?.has(stack[0]) === false) return false;
-      const { cpu, pid, tid, time } = sample;
-      this.counts.set(stack[0], (this.counts.get(stack[0]) ?? 0) + 1);
-      this.chains.add(stack);
-      this.lanes.add(cpu, pid, tid, { count: 1 });
+      const { cpu, pid, tid, time, period } = sample;
+      const own = getOrAdd(this.counts, stack[0], () => ({ count: 0, period: 0 }));
+      own.count++;
+      own.period += period;
+      this.chains.add(stack, period);
+      this.lanes.add(cpu, pid, tid, { count: 1, period });
       [this.first, this.last] = [earlier(this.first, time), later(this.last, time)];
       return true;
     });
@@ -138,7 +140,7 @@ export async function summarizeSamples(
     control.signal?.throwIfAborted();
     control.onProgress?.(share);
     const counted = await gatherer.add(batch);
-    bins.add({ ...toColumns(counted, "cpu", "tid", "time"), weight: counted.map(() => 1) });
+    bins.add({ ...toColumns(counted, "cpu", "tid", "time"), weight: counted.map(({ period }) => period) });
     batch = [];
   }
   try {
@@ -151,13 +153,16 @@ export async function summarizeSamples(
     await flush(1);
     const { counts, lanes, chains, first, last } = gatherer;
     const rows = new Map(
-      [...counts].map(([id, count]): [number, FunctionRow] => [id, { ...symbols.nameOf(id), id, count }]),
+      [...counts].map(([id, own]): [number, FunctionRow] => [id, { ...symbols.nameOf(id), id, ...own }]),
     );
-    const tree = control.stacks ? withTotals(rows, chains.build(symbols), symbols) : undefined;
-    return {
+    const tree = control.stacks
+      ? withTotals(rows, chains.build(symbols, event.hasPeriods ? event.name : undefined), symbols)
+      : undefined;
+    const summary: Summary = {
       unit: "samples",
       event: event.name,
-      count: [...counts.values()].reduce((all, count) => all + count, 0),
+      count: sum([...counts.values()].map(({ count }) => count)),
+      period: sum([...counts.values()].map(({ period }) => period)),
       functions: [...rows.values()].sort(byWeight),
       ...lanes.build(),
       span: first <= last ? { from: first, until: last + 1n } : undefined,
@@ -166,6 +171,8 @@ export async function summarizeSamples(
         : undefined,
       tree,
     };
+    if (selectsAll(filter)) context.latest.whole = summary;
+    return summary;
   } finally {
     locator.delete();
     bins.delete();

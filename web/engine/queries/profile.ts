@@ -7,12 +7,14 @@ export interface Counted {
   /** Instructions or samples. */
   count: number;
   sums?: Sums;
+  /** Of ordinary samples: the sum of their periods. */
+  period?: number;
   /** SPE samples of operations that did not retire. They are in neither `count` nor `sums`. */
   speculative?: number;
 }
 
-/** What rows are ranked by: the execution latency of SPE samples, and else the count. */
-export const weightOf = ({ sums, count }: Counted): number => sums?.execution ?? count;
+/** What rows are ranked by: the execution latency of SPE samples, the period of ordinary ones, and else the count. */
+export const weightOf = ({ sums, period, count }: Counted): number => sums?.execution ?? period ?? count;
 
 export const heaviestFirst = (a: Counted, b: Counted): number =>
   weightOf(b) - weightOf(a) || b.count - a.count;

@@ -18,6 +18,8 @@ export interface FunctionRow extends FunctionName, Counted {
   /** With a call tree: instructions with those of the callees, and the calls that the trace shows. */
   total?: number;
   calls?: number;
+  /** Of ordinary samples: the period with that of the callees. `total` counts the samples. */
+  totalPeriod?: number;
 }
 
 export interface Summary {
@@ -25,6 +27,8 @@ export interface Summary {
   /** Of ordinary samples, which have no latency. */
   event?: string;
   count: number;
+  /** Of ordinary samples: the sum of their periods. */
+  period?: number;
   /** SPE samples of operations that did not retire. They are in no other count. */
   speculative?: number;
   /** The heaviest first. */
@@ -69,11 +73,15 @@ export function withTotals(
   symbols: Symbols,
 ): CallTree {
   const { total, calls } = totalsByFunction(tree);
+  const samples = tree.samples && totalsByFunction(tree, tree.samples.count).total;
   ids.forEach((id, n) => {
-    if (total[n] === 0) return;
+    if ((samples ?? total)[n] === 0) return;
     Object.assign(
       getOrAdd(rows, id, () => ({ ...symbols.nameOf(id), id, count: 0 })),
-      { total: total[n], calls: calls[n] },
+      { calls: calls[n] },
+      samples
+        ? { total: samples[n], totalPeriod: total[n], period: rows.get(id)?.period ?? 0 }
+        : { total: total[n] },
     );
   });
   return tree;
@@ -205,7 +213,9 @@ export async function summarize(
       pause = Math.min(2 * pause, LONGEST_PARTIAL_MS);
     }
     stacks?.finish();
-    return builder.build(true);
+    const summary = builder.build(true);
+    if (selectsAll(filter)) context.latest.whole = summary;
+    return summary;
   } finally {
     timeline?.close();
   }

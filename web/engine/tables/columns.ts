@@ -84,14 +84,36 @@ export function field<Row>(
 export const appended = <Row>(own: Column<Row>): Column<Row> => ({ ...own, isAppended: true });
 
 export function countColumns(
-  { unit, count }: Pick<Totals, "unit" | "count">,
+  { unit, count, event, period = 0 }: Pick<Totals, "unit" | "count" | "event" | "period">,
   instructions = "Instructions",
-): Column<{ count: number }>[] {
-  return [
+): Column<Counted>[] {
+  const counted: Column<Counted> =
     unit === "samples"
       ? column(unit, "Samples", "samples", (row) => row.count)
-      : column(unit, instructions, "count", (row) => row.count),
-    column("percent", "Share", "percent", (row) => ratio(100 * row.count, count), `Of all ${unit} in view`),
+      : column(unit, instructions, "count", (row) => row.count);
+  if (!event)
+    return [
+      counted,
+      column("percent", "Share", "percent", (row) => ratio(100 * row.count, count), `Of all ${unit} in view`),
+    ];
+  return [
+    counted,
+    column(
+      "percent",
+      "Share",
+      "percent",
+      (row) => ratio(100 * (row.period ?? 0), period),
+      `Of the period of all samples of ${event} in view`,
+    ),
+    appended(
+      column(
+        "period",
+        "Period",
+        "count",
+        (row: Counted) => row.period ?? 0,
+        `How many ${event} the samples stand for`,
+      ),
+    ),
   ];
 }
 

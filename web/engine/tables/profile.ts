@@ -24,9 +24,9 @@ import {
   WAITS_FOR,
 } from "./columns.ts";
 
-export function totalsOf({ unit, event, count, cpus }: Summary): Totals {
+export function totalsOf({ unit, event, count, period, cpus }: Summary): Totals {
   const latency = sum(cpus.map(({ cycles }) => cycles));
-  return { unit, event, count, latency, execution: sum(cpus.map(({ execution }) => execution)) };
+  return { unit, event, count, period, latency, execution: sum(cpus.map(({ execution }) => execution)) };
 }
 
 const SPECULATIVE = appended(
@@ -67,7 +67,16 @@ export function functionReport(summary: Summary, times?: FunctionTimes): Report<
   const withTree: Column<FunctionRow>[] = [
     field("total", "With callees", "count", `The ${summary.unit} in it and in all that it calls`),
     ...(summary.event
-      ? []
+      ? [
+          appended(
+            field<FunctionRow>(
+              "totalPeriod",
+              "Period with callees",
+              "count",
+              "The period of the samples in it and in all that it calls",
+            ),
+          ),
+        ]
       : [field<FunctionRow>("calls", "Calls", "count", "Those whose beginning the trace shows")]),
   ];
   return {
@@ -89,9 +98,10 @@ export interface BinaryRow extends Counted {
 
 export function binaryRows(summary: Summary): BinaryRow[] {
   const rows = new Map<number, BinaryRow>();
-  for (const { image, binary, count, sums, speculative } of summary.functions) {
+  for (const { image, binary, count, sums, period, speculative } of summary.functions) {
     const row = getOrAdd(rows, image, (): BinaryRow => ({ image, binary, count: 0 }));
     row.count += count;
+    if (period !== undefined) row.period = (row.period ?? 0) + period;
     if (speculative !== undefined) row.speculative = (row.speculative ?? 0) + speculative;
     if (sums) addSums((row.sums ??= toSums()), sums);
   }

@@ -39,6 +39,8 @@ const FLAME = v.pipe(
     nodes: v.pipe(v.array(v.tuple([index, index, amount, amount, amount, index])), v.minLength(1)),
     inverted: v.boolean(),
     isSampled: v.optional(v.boolean()),
+    /** What the totals count, if they are the periods of samples. */
+    event: v.optional(v.string()),
   }),
   v.check(({ functions, nodes }) =>
     nodes.every(([parent, own], n) => n === 0 || (parent < n && own < functions.length)),

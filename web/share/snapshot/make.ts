@@ -105,6 +105,7 @@ class Trimmer {
       nodes: [[0, 0, tree.total[focus], 0, 0, 0], ...nodes],
       inverted,
       isSampled: tree.isSampled,
+      event: tree.event,
     };
   }
 

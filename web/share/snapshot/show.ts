@@ -21,7 +21,7 @@ export function reportOf({ columns, rows, notes }: SnapshotTable): Report<Row> {
   };
 }
 
-export function treeOf({ functions, nodes, isSampled }: SnapshotFlame): CallTree {
+export function treeOf({ functions, nodes, isSampled, event }: SnapshotFlame): CallTree {
   const column = (n: number): number[] => nodes.map((node) => node[n]);
   return {
     functions: functions.map(([name, binary, image]) => ({ name, binary, image, isPause: !binary })),
@@ -33,5 +33,6 @@ export function treeOf({ functions, nodes, isSampled }: SnapshotFlame): CallTree
     inferred: Uint8Array.from(column(5)),
     capped: false,
     isSampled,
+    event,
   };
 }

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { callEngine } from "../engine/client.ts";
-import { formatCount, formatShare, plural } from "../../engine/format.ts";
+import { formatCount, formatDuration, formatShare, plural } from "../../engine/format.ts";
 import { type CallTree, stackOf } from "../../engine/queries/call-tree.ts";
+import { isClockEvent } from "../../perf/event-names.ts";
 import { frameColor } from "../flame/draw.ts";
 import { FlameGraph } from "../flame/graph.tsx";
 import { findStack, type Layout, layOut, matchedTotal, nameOf } from "../flame/layout.ts";
@@ -19,6 +20,11 @@ import { changed, navigate, view } from "../state/view.ts";
 const MOST_IN_LEGEND = 6;
 
 const unitOf = ({ isSampled }: CallTree): string => (isSampled ? "sample" : "instruction");
+
+function formatWeight(tree: CallTree, weight: number): string {
+  if (!tree.event) return plural(weight, unitOf(tree));
+  return isClockEvent(tree.event) ? formatDuration(weight) : `${formatCount(weight)} ${tree.event}`;
+}
 
 function useInverted(tree: CallTree | undefined): CallTree | undefined {
   const [done, setDone] = useState<{ of: CallTree; inverted: CallTree }>();
@@ -45,8 +51,10 @@ function FrameDetails({
 }): JSX.Element {
   const name = nameOf(tree, node);
   const facts = [
-    `${plural(tree.total[node], unitOf(tree))} (${formatShare(tree.total[node] / tree.total[0])})`,
-    node > 0 && !inverted && `${formatCount(tree.self[node])} itself`,
+    `${formatWeight(tree, tree.total[node])} (${formatShare(tree.total[node] / tree.total[0])})`,
+    node > 0 &&
+      !inverted &&
+      `${tree.event ? formatWeight(tree, tree.self[node]) : formatCount(tree.self[node])} itself`,
     tree.calls[node] > 0 &&
       !inverted &&
       `${plural(tree.calls[node], "call")} of ${formatCount(tree.total[node] / tree.calls[node])} on average`,
@@ -80,7 +88,7 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
         </span>
       )}
       {tree.capped && <span>Stacks deeper than 1,024 frames are cut off.</span>}
-      <span class="grow hint">Width is {unitOf(tree)}s. Click a frame to zoom.</span>
+      <span class="grow hint">Width is {tree.event ?? `${unitOf(tree)}s`}. Click a frame to zoom.</span>
     </p>
   );
 }
@@ -134,7 +142,7 @@ export function Graph({
         <span class="muted grow" role="status">
           {found !== undefined &&
             (found
-              ? `Matches cover ${formatShare(found / tree.total[0])}: ${plural(found, unitOf(tree))}`
+              ? `Matches cover ${formatShare(found / tree.total[0])}: ${formatWeight(tree, found)}`
               : "No function matches")}
         </span>
       </div>

@@ -18,7 +18,7 @@ import { changed, navigate, view } from "../state/view.ts";
 const ONLY_IN_COPIES = ["execution_latency", "latency", "latency_percent"];
 
 export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): JSX.Element {
-  const weightKey = hasLatency(summary) ? "execution_percent" : summary.unit;
+  const weightKey = hasLatency(summary) ? "execution_percent" : summary.event ? "period" : summary.unit;
   const { search, sort: { key, descending } = { key: weightKey, descending: true } } = view.value;
   const { subject, axis } = view.value;
   const times = useQuery("functionTimes", { axis }, summary.unit === "instructions");

@@ -1,0 +1,69 @@
+/** What a profile of samples lacks: lost samples, stacks that are not read, and names. */
+import type { Recording } from "../../perf/recording.ts";
+import type { BinaryStatus } from "../binaries/symbols.ts";
+import { getOrAdd, sum } from "../collections.ts";
+import { formatCount, formatList, formatShare, plural } from "../format.ts";
+import type { FunctionRow, Summary } from "../queries/summary.ts";
+import { corrected, extent, type Finding, warning } from "./finding.ts";
+
+export function lostSamplesFinding(recording: Recording): Finding | undefined {
+  const { count, offset } = recording.losses.samples;
+  if (!count || !recording.sampled.length) return undefined;
+  const taken = count + sum(recording.sampled.map(({ samples }) => samples));
+  return warning("lost-samples", {
+    message: `${formatCount(count)} of ${plural(taken, "sample")} (${formatShare(count / taken)}) were lost while recording. Samples are lost in bursts, so what ran in the busiest moments is under-counted.`,
+    fix: "Record with a larger data buffer (`-m SIZE`), or sample less often.",
+    command: corrected(recording, (command) => command.enlarge("data", 16)),
+    extent: extent(count, "sample"),
+    offset,
+  });
+}
+
+export function unreadStacksFinding(recording: Recording): Finding | undefined {
+  const events = recording.sampled.filter(({ unreadStacks }) => unreadStacks);
+  if (!events.length) return undefined;
+  return warning("stacks-not-read", {
+    message: `The stacks were recorded with \`--call-graph ${events[0].unreadStacks}\`, which Sightline does not read. Callers in user space are missing, so a function's own count is right and its count with callees is too low.`,
+    fix: "Build with `-fno-omit-frame-pointer`, and record with `--call-graph fp`.",
+    command: corrected(recording, (command) => command.remove("-g").set("--call-graph", "fp")),
+    extent: extent(sum(events.map(({ samples }) => samples)), "sample"),
+  });
+}
+
+/** Code without a symbol is named by its place, between brackets. */
+export const isUnnamed = ({ name }: Pick<FunctionRow, "name">): boolean =>
+  name.startsWith("[") && name.endsWith("]");
+
+function howToName(recording: Recording, image: number): string {
+  const { kind } = recording.images[image];
+  if (kind === "anonymous")
+    return "If that is JIT code, add the `/tmp/perf-PID.map` that its runtime can write.";
+  if (kind === "placeholder")
+    return "The capture does not say what was mapped there. Record as root for the kernel, and start the program under perf.";
+  return "Add the unstripped binaries or their debug files, or name a debuginfod server that has them.";
+}
+
+/** Binaries that are missing have findings of their own, so their samples do not count here. */
+export function unnamedFinding(
+  recording: Recording,
+  summary: Summary | undefined,
+  binaries: ReadonlyMap<number, BinaryStatus>,
+): Finding | undefined {
+  if (summary?.unit !== "samples") return undefined;
+  const byImage = new Map<number, { image: number; binary: string; count: number }>();
+  for (const row of summary.functions.filter(isUnnamed)) {
+    const { image, binary } = row;
+    const status = binaries.get(image)?.status;
+    if (status === "missing" || status === "mismatch") continue;
+    getOrAdd(byImage, image, () => ({ image, binary, count: 0 })).count += row.count;
+  }
+  const places = [...byImage.values()].sort((a, b) => b.count - a.count);
+  const count = sum(places.map((place) => place.count));
+  if (2 * count <= summary.count) return undefined;
+  const names = formatList([...new Set(places.map(({ binary }) => binary))], 3);
+  return warning("mostly-unnamed", {
+    message: `${formatShare(count / summary.count)} of the samples have no function name. They are in ${names}.`,
+    fix: howToName(recording, places[0].image),
+    extent: extent(count, "sample"),
+  });
+}
