@@ -38,17 +38,11 @@ class BlockTallier {
     since_count_.emplace_back(&block, counts);
   }
 
-  /// A cycle count covers several blocks. They share it by their instructions.
-  void cycles(uint32_t count) {
-    double instructions = 0;
-    for (const auto& [block, counts] : since_count_) instructions += block->instructions;
-    for (const auto& [block, counts] : since_count_) {
-      if (!counts || !is_whole_) continue;
-      BlockRow row = row_of(*block);
-      row.cycles = count * (block->instructions / instructions);
-      row.timed_runs = 1;
-      tallies_.blocks.add(row);
-    }
+  /// A count is reported after the first block by whose end `threshold` cycles have passed. The blocks before
+  /// that one therefore took less than the threshold together. Within that bound, the blocks share the count
+  /// by their instructions.
+  void cycles(uint32_t count, uint32_t threshold) {
+    if (is_whole_ && !since_count_.empty() && threshold <= kCoarsestThreshold) share(count, threshold);
     since_count_.clear();
     is_whole_ = true;
   }
@@ -61,6 +55,26 @@ class BlockTallier {
 
  private:
   static constexpr size_t kLongestStretch = 1U << 16;
+  /// Above this a count covers too many blocks to say what any of them cost.
+  static constexpr uint32_t kCoarsestThreshold = 16;
+
+  void share(uint32_t count, uint32_t threshold) {
+    double instructions = 0;
+    for (const auto& [block, counts] : since_count_) instructions += block->instructions;
+    const double earlier_instructions = instructions - since_count_.back().first->instructions;
+    double earlier_cycles = count * (earlier_instructions / instructions);
+    if (threshold != 0) earlier_cycles = std::min(earlier_cycles, threshold - 1.0);
+    for (size_t n = 0; n < since_count_.size(); ++n) {
+      const auto& [block, counts] = since_count_[n];
+      if (!counts) continue;
+      BlockRow row = row_of(*block);
+      const bool is_last = n + 1 == since_count_.size();
+      row.cycles =
+          is_last ? count - earlier_cycles : earlier_cycles * (block->instructions / earlier_instructions);
+      row.timed_runs = 1;
+      tallies_.blocks.add(row);
+    }
+  }
 
   Tallies& tallies_;
   const Block* branch_ = nullptr;

@@ -147,7 +147,7 @@ class Etm3Stream final : public TraceStream, public Zeroed, ITrcGenElemIn, IPktR
       default:
         break;
     }
-    if (element.has_cc != 0) flow_.cycles(element.cycle_count);
+    if (element.has_cc != 0) flow_.cycles(element.cycle_count, 0);
   }
 
   Flow& flow_;

@@ -250,10 +250,10 @@ void Flow::run_to(uint64_t start, uint64_t end) {
   }
 }
 
-void Flow::cycles(uint32_t count) {
+void Flow::cycles(uint32_t count, uint32_t threshold) {
   if (stay_open_ && weight_ != 0) stay_.cycles += count;
   if (stay_open_ && follows_stack_) follower_.cycles(count, position());
-  if (shares_cycles_) tallier_.cycles(count);
+  if (shares_cycles_) tallier_.cycles(count, threshold);
 }
 
 void Flow::count_gap(GapKind kind, ImageId image) {

@@ -121,7 +121,8 @@ class Flow {
   void trace_on(const uint8_t* next);
   /// `start` is where execution stood, if that is known; what lies from there to `return_address` has run.
   void exception(uint32_t type, std::optional<uint64_t> start, uint64_t return_address);
-  void cycles(uint32_t count);
+  /// The trace unit reports a count only once it has reached `threshold`.
+  void cycles(uint32_t count, uint32_t threshold);
   /// Part of the path is unknown.
   void gap(GapKind kind, ImageId image = kUnknownImage);
   /// Nothing more is known until the next sync and context.

@@ -30,6 +30,29 @@ ocsd_err_t OpenCsdCode::DecodeInstruction(ocsd_instr_info* instruction) {
   return status;
 }
 
+ocsd_instr_info OpenCsdCode::instruction_at(uint64_t address, ocsd_isa isa) {
+  ocsd_instr_info instruction{};
+  instruction.pe_type = {ARCH_AA64, profile_CortexA};
+  instruction.isa = isa;
+  instruction.instr_addr = address;
+  uint32_t size = sizeof instruction.opcode;
+  ReadTargetMemory(address, 0, OCSD_MEM_SPACE_ANY, &size, reinterpret_cast<uint8_t*>(&instruction.opcode));
+  DecodeInstruction(&instruction);
+  return instruction;
+}
+
+void OpenCsdCode::cut_before(ocsd_generic_trace_elem& range, uint64_t address) {
+  range.en_addr = range.st_addr;
+  range.num_instr_range = 0;
+  range.last_i_type = OCSD_INSTR_OTHER;
+  for (;;) {
+    const uint8_t size = instruction_at(range.en_addr, range.isa).instr_size;
+    if (size == 0 || range.en_addr + size > address) return;
+    range.en_addr += size;
+    ++range.num_instr_range;
+  }
+}
+
 BlockGraph::Ending OpenCsdCode::ending_of(const ocsd_generic_trace_elem& range) {
   const bool links = range.last_i_subtype == OCSD_S_INSTR_BR_LINK;
   if (range.last_i_type == OCSD_INSTR_BR_INDIRECT) {
@@ -39,13 +62,7 @@ BlockGraph::Ending OpenCsdCode::ending_of(const ocsd_generic_trace_elem& range) 
   }
   if (range.last_i_type != OCSD_INSTR_BR) return {Exit::kBarrier};
 
-  ocsd_instr_info last{};
-  last.pe_type = {ARCH_AA64, profile_CortexA};
-  last.isa = range.isa;
-  last.instr_addr = range.en_addr - range.last_instr_sz;
-  uint32_t size = sizeof last.opcode;
-  ReadTargetMemory(last.instr_addr, 0, OCSD_MEM_SPACE_ANY, &size, reinterpret_cast<uint8_t*>(&last.opcode));
-  DecodeInstruction(&last);
+  const ocsd_instr_info last = instruction_at(range.en_addr - range.last_instr_sz, range.isa);
   return {links ? Exit::kCall : Exit::kJump, static_cast<int32_t>(last.branch_addr - range.en_addr)};
 }
 

@@ -20,6 +20,8 @@ class OpenCsdCode final : public ITargetMemAccess, public IInstrDecode {
 
   /// Reports an instruction range to the flow, and returns how it ended.
   Exit run(const ocsd_generic_trace_elem& range);
+  /// Shortens a range to the instructions that lie wholly before `address`.
+  void cut_before(ocsd_generic_trace_elem& range, uint64_t address);
   /// Reports that OpenCSD found no code at `address`.
   void miss(uint64_t address);
 
@@ -29,6 +31,7 @@ class OpenCsdCode final : public ITargetMemAccess, public IInstrDecode {
   ocsd_err_t DecodeInstruction(ocsd_instr_info* instruction) override;
 
  private:
+  ocsd_instr_info instruction_at(uint64_t address, ocsd_isa isa);
   BlockGraph::Ending ending_of(const ocsd_generic_trace_elem& range);
 
   BlockGraph& graph_;

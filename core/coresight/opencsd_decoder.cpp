@@ -109,8 +109,11 @@ class OpenCsdDecoder final : public PeriodDecoder,
     }
 
     if (kind == PacketKind::kTimestamp) flow_.timestamp(packet.getTS(), next_);
-    if (kind == PacketKind::kCycleCount) flow_.cycles(packet.getCC());
-    if (kind == PacketKind::kTraceInfo) flow_.clock().trace_info();
+    if (kind == PacketKind::kCycleCount) flow_.cycles(packet.getCC(), cycle_threshold_);
+    if (kind == PacketKind::kTraceInfo) {
+      cycle_threshold_ = packet.getCCThreshold();
+      flow_.clock().trace_info();
+    }
     // Speculative packets may yet be cancelled. The flow hears of those from the elements.
     if (speculative_) return forward(packet);
 
@@ -139,6 +142,7 @@ class OpenCsdDecoder final : public PeriodDecoder,
     // OpenCSD reads code for some packets even when it has no context, or only a stale address.
     code_.hide(!speculative_ && (!has_context_ || (in_exception_ && lost_)));
     const bool ok = decoder_.PacketDataIn(OCSD_OP_DATA, 0, &packet) <= OCSD_RESP_WARN_CONT;
+    release_range();
     if (std::exchange(met_missing_code_, false) && !in_exception_) clear_opencsd_return_stack();
     return ok;
   }
@@ -198,6 +202,7 @@ class OpenCsdDecoder final : public PeriodDecoder,
 
   ocsd_datapath_resp_t TraceElemIn(ocsd_trc_index_t /*index*/, uint8_t /*trace_id*/,
                                    const OcsdTraceElement& element) override {
+    if (holds_back(element)) return OCSD_RESP_CONT;
     switch (element.getType()) {
       case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
         range(element);
@@ -225,7 +230,40 @@ class OpenCsdDecoder final : public PeriodDecoder,
     return OCSD_RESP_CONT;
   }
 
-  void range(const OcsdTraceElement& element) {
+  /// OpenCSD walks up to an exception's return address until an instruction ends exactly there. If the
+  /// address lies inside an AArch32 instruction, it walks on to the end of the code and reports missing code.
+  /// So such a range waits until the exception's element shows whether it has gone too far.
+  bool holds_back(const OcsdTraceElement& element) {
+    const ocsd_gen_trc_elem_t type = element.getType();
+    if (type == OCSD_GEN_TRC_ELEM_ADDR_NACC && held_range_ && !held_range_ends_in_missing_code_ &&
+        element.st_addr == held_range_->en_addr) {
+      held_range_ends_in_missing_code_ = true;
+      return true;
+    }
+    const bool has_overrun = type == OCSD_GEN_TRC_ELEM_EXCEPTION && held_range_ &&
+                             held_range_ends_in_missing_code_ &&
+                             Interval{held_range_->st_addr, held_range_->en_addr}.contains(element.en_addr);
+    if (has_overrun) {
+      code_.cut_before(*held_range_, element.en_addr);
+      held_range_ends_in_missing_code_ = false;
+    }
+    release_range();
+    if (has_overrun) flow_.gap(GapKind::kCodeMismatch, flow_.locate(element.en_addr).region->id);
+    const bool can_overrun = type == OCSD_GEN_TRC_ELEM_INSTR_RANGE && element.isa != ocsd_isa_aarch64 &&
+                             (in_exception_ || speculative_);
+    if (can_overrun) held_range_ = element;
+    return can_overrun;
+  }
+
+  void release_range() {
+    if (!held_range_) return;
+    const ocsd_generic_trace_elem held = *held_range_;
+    held_range_.reset();
+    range(held);
+    if (std::exchange(held_range_ends_in_missing_code_, false)) missing_code(held.en_addr);
+  }
+
+  void range(const ocsd_generic_trace_elem& element) {
     if (in_exception_ && element.isa == ocsd_isa_aarch64) {  // the flow checks it against the code
       exception_start_ = element.st_addr;
       return;
@@ -261,7 +299,11 @@ class OpenCsdDecoder final : public PeriodDecoder,
   const uint8_t* stop_ = nullptr;
   std::exception_ptr failure_;
   std::optional<Packet> held_q_;
+  std::optional<ocsd_generic_trace_elem> held_range_;
+  bool held_range_ends_in_missing_code_ = false;
   SpeculationGuard guard_;
+
+  uint32_t cycle_threshold_ = 0;
 
   // What OpenCSD knows and does not tell.
   bool has_context_ = false;

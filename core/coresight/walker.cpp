@@ -269,7 +269,7 @@ class Walker final : public PeriodDecoder {
         break;
       case PacketKind::kCycleCount:
         if (const auto count = syntax_.cycles_above_threshold(packet, next))
-          flow_.cycles(cycle_threshold_ + *count);
+          flow_.cycles(cycle_threshold_ + *count, cycle_threshold_);
         break;
       case PacketKind::kSourceAddress:
         source_address(read_address(packet));

@@ -148,13 +148,45 @@ TEST_P(Packets, CycleCountsAddTheThreshold) {
             5615U);
 }
 
-TEST_P(Packets, BlocksShareACycleCountByTheirInstructions) {
-  machine_.units[0].configr |= 1U << 4;
+/// The cycles of three blocks, of 3, 1 and 2 instructions, that one count covers.
+std::map<uint64_t, double> block_cycles(Machine& machine, bool opencsd, uint32_t threshold, uint32_t count) {
+  machine.units[0].configr |= 1U << 4;
   // The first count reaches back before the trace.
-  TraceWriter trace =
-      TraceWriter().sync(100).address(kMain, kUser).atoms("E").cycles(900).atoms("NEE").cycles(20);
-  const Decoded decoded = machine_.decode(trace.bytes(), {.opencsd = GetParam(), .cycles = true});
-  EXPECT_EQ(decoded.block_cycles, (std::map<uint64_t, double>{{kMain, 60}, {kMain + 12, 20}, {kLeaf, 40}}));
+  TraceWriter trace = TraceWriter()
+                          .sync(threshold)
+                          .address(kMain, kUser)
+                          .atoms("E")
+                          .cycles(900)
+                          .atoms("NEE")
+                          .cycles(count - threshold);
+  return machine.decode(trace.bytes(), {.opencsd = opencsd, .cycles = true}).block_cycles;
+}
+
+TEST_P(Packets, BlocksShareACycleCountByTheirInstructions) {
+  EXPECT_EQ(block_cycles(machine_, GetParam(), 12, 12),
+            (std::map<uint64_t, double>{{kMain, 6}, {kMain + 12, 2}, {kLeaf, 4}}));
+}
+
+TEST_P(Packets, TheBlockThatPassesTheThresholdHasTheExcess) {
+  const auto cycles = block_cycles(machine_, GetParam(), 4, 103);
+  EXPECT_EQ(cycles.at(kMain), 100);
+  EXPECT_DOUBLE_EQ(cycles.at(kMain + 12) + cycles.at(kLeaf), 3);
+}
+
+TEST_P(Packets, ACoarseCycleCountTimesNoBlock) {
+  EXPECT_TRUE(block_cycles(machine_, GetParam(), 256, 300).empty());
+}
+
+TEST_P(Packets, AnExceptionInsideAThumbInstructionEndsTheRangeBeforeIt) {
+  // Two of `nop`, then `nop.w`, then more of `nop`.
+  constexpr uint32_t kTwoNops = 0xbf00bf00, kWideNop = 0x8000f3af;
+  machine_.map(0x8000, {{"thumb", {kTwoNops, kWideNop, kTwoNops, kTwoNops}}});
+  // Short addresses of instruction set 1, which is Thumb, and an IRQ between them.
+  const Bytes start{0x96, 0x00}, irq{0x06, 0x1d}, inside{0x96, 0x03};
+  Decoded decoded =
+      decode(from(0x8000, {.thread = kThread, .aarch64 = false}).raw(start).raw(irq).raw(inside));
+  EXPECT_EQ(decoded.path(), (Path{{7, 0x8000, 0x8004}}));
+  EXPECT_EQ(decoded.gaps, (GapCounts{{GapKind::kCodeMismatch, 1}}));
 }
 
 TEST_P(Packets, Aarch32GoesToOpenCsd) {

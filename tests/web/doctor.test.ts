@@ -1,7 +1,8 @@
 // On made-up trees, laid out as Linux lays out /sys and /proc.
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { usualCommand } from "../../web/engine/advice/recipes.ts";
 import { upTo } from "../simulate/lists.ts";
 import { sightline } from "./support/cli.ts";
 import { scratch } from "./support/files.ts";
@@ -28,10 +29,10 @@ const spe = (n, cpus, interval) => ({
 function machine({ units, terms = NEW_TERMS, files = {} }) {
   const all = { [`${PMUS}/software/type`]: "1\n", ...files };
   const links = {};
-  for (const [cpu, { idr0 = 0x28000ea1, idr2 = BOTH, sink = 0 }] of (units ?? []).entries()) {
+  for (const [cpu, { idr0 = 0x28000ea1, idr2 = BOTH, sink = 0, source = 1 }] of (units ?? []).entries()) {
     for (const [name, value] of Object.entries({ trcidr0: idr0, trcidr1: 0x4100f423, trcidr2: idr2 }))
       all[`${DEVICES}/etm${cpu}/trcidr/${name}`] = `0x${value.toString(16)}\n`;
-    all[`${DEVICES}/etm${cpu}/ts_source`] = "1\n";
+    all[`${DEVICES}/etm${cpu}/ts_source`] = `${source}\n`;
     links[`${PMUS}/cs_etm/cpu${cpu}`] = `${DEVICES}/etm${cpu}`;
     links[`${DEVICES}/etm${cpu}/connections/out:0`] = `${DEVICES}/funnel${sink}`;
     if (sink === null) continue;
@@ -78,7 +79,7 @@ describe("SPE", () => {
     const result = doctor({ files }, "--goal", "branches", "--", "./my job");
     const event = "ts_enable=1,jitter=1,branch_filter=1/u";
     expect(result.command).toBe(
-      `perf record -e arm_spe_0/${event} -e arm_spe_1/${event} -c 8192 -- './my job'`,
+      `perf record -e arm_spe_0/${event} -e arm_spe_1/${event} -c 8192 -d --no-buildid-mmap -- './my job'`,
     );
     expect(result.problems[0]).toMatchObject({
       id: "spe-cpus",
@@ -121,6 +122,48 @@ describe("SPE", () => {
   );
 });
 
+describe("an older machine", () => {
+  const withSpe = (files) => ({
+    files: { ...spe(0, "0", 256), "sys/devices/system/cpu/online": "0\n", ...files },
+  });
+
+  test.each([
+    ["6.8.0", true],
+    ["6.12.0", false],
+  ])("with Linux %s needs root for physical addresses at any paranoid level: %s", (release, needsRoot) => {
+    const files = { "proc/sys/kernel/osrelease": release, "proc/sys/kernel/perf_event_paranoid": "-1" };
+    const { command, ids } = doctor(withSpe(files), "--goal", "memory");
+    expect([command.startsWith("sudo "), ids.includes("permissions")]).toEqual([needsRoot, needsRoot]);
+  });
+
+  test("is not given an option that its perf lacks", () => {
+    expect(doctor(withSpe({ "proc/sys/kernel/osrelease": "5.10.0" })).command).not.toContain("buildid");
+  });
+
+  test.each([
+    ["0x00000000413fd0c1", true],
+    ["0x00000000414fd0c1", false],
+    ["0x00000000410fd4f0", false],
+  ])("with the MIDR %s has Neoverse N1's erratum: %s", (midr, hasIt) => {
+    const files = { "sys/devices/system/cpu/cpu0/regs/identification/midr_el1": `${midr}\n` };
+    expect(doctor(withSpe(files)).ids.includes("spe-erratum")).toBe(hasIt);
+  });
+});
+
+test("the manual records trace and SPE with the commands that the page gives", () => {
+  const pages = [
+    "README.md",
+    ...readdirSync("docs")
+      .filter((name) => name.endsWith(".md"))
+      .map((name) => `docs/${name}`),
+  ];
+  const commands = pages.flatMap(
+    (page) => readFileSync(page, "utf8").match(/(sudo )?perf record -e (cs_etm|arm_spe).* -- /g) ?? [],
+  );
+  const usual = ["trace", "latency"].map((goal) => usualCommand(goal).replace("./program", ""));
+  expect(new Set(commands)).toEqual(new Set(usual));
+});
+
 describe("CoreSight", () => {
   test.each([
     [NEW_TERMS, [BOTH, BOTH], [], 1],
@@ -140,7 +183,9 @@ describe("CoreSight", () => {
     expect(own.map(({ id, message }) => [id, /on CPU 1,/.test(message)])).toEqual(
       refused.map((id) => [id, true]),
     );
-    expect(command).toBe(`perf record -e cs_etm/timestamp=1,contextid=${asked}/u -T -m ,16M -- ./program`);
+    expect(command).toBe(
+      `perf record -e cs_etm/timestamp=1,contextid=${asked}/u -T -m ,16M --no-buildid-mmap -- ./program`,
+    );
   });
 
   test.each([
@@ -149,13 +194,15 @@ describe("CoreSight", () => {
     ["config:28", 1],
   ])("for one thread asks for all ones in %s", (timestamp, value) => {
     const { command } = doctor({ terms: { ...NEW_TERMS, timestamp }, units: [{}] }, "--per-thread");
-    expect(command).toBe(`perf record -e cs_etm/timestamp=${value}/u -T -m ,16M --per-thread -- ./program`);
+    expect(command).toBe(
+      `perf record -e cs_etm/timestamp=${value}/u -T -m ,16M --per-thread --no-buildid-mmap -- ./program`,
+    );
   });
 
   test("turns timestamps off where a CPU has none", () => {
     const { command, ids } = doctor({ units: [{}, { idr0: 0x20000ea1 }] });
     expect(ids).toContain("timestamp");
-    expect(command).toMatch(/timestamp=0,contextid=1\/u -m/);
+    expect(command).toMatch(/timestamp=0,contextid=1\/u -T -m/);
   });
 
   test.each([
@@ -170,6 +217,26 @@ describe("CoreSight", () => {
     expect(problems.filter(({ id }) => id === "trace-ids").map(({ message }) => message)).toEqual(
       warning ? [expect.stringContaining(warning)] : [],
     );
+  });
+
+  test("asks for no timestamps that do not follow perf's clock", () => {
+    const { command, ids } = doctor({ units: [{ source: -1 }] });
+    expect([ids.includes("timestamp-source"), command]).toEqual([
+      true,
+      expect.stringContaining("timestamp=0"),
+    ]);
+  });
+
+  test("asks for cycle counts that can time a block, or says that the kernel has none", () => {
+    const terms = { ...NEW_TERMS, cycacc: "config:12" };
+    const current = doctor(
+      { units: [{}], terms: { ...terms, cc_threshold: "config3:0-11" } },
+      "--goal",
+      "cycles",
+    );
+    expect(current.command).toContain("cycacc=1,cc_threshold=4/");
+    const old = doctor({ units: [{}], terms }, "--goal", "cycles");
+    expect([old.command.includes("cc_threshold"), old.ids.includes("cc-threshold")]).toEqual([false, true]);
   });
 
   test("cannot record without a sink", () => {

@@ -40,7 +40,7 @@ Examples:
   sightline diff old.data new.data --symbols ./builds --fail-above 5
   sightline export perf.data --symbols ./server --format bolt -o server.bolt.txt
   sightline bundle perf.data --symbols ./server -o slow.sightline
-  perf record -e arm_spe// -o - ./job | sightline samples - --format tsv
+  xzcat perf.data.xz | sightline samples - --format tsv
 
 The exit status is 0 when there is a result, even with gaps, 1 for input that
 cannot be used, 2 for a wrong call, 3 when \`diff\` finds a regression, and 4

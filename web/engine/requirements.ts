@@ -1,6 +1,7 @@
 /** Why a capture cannot answer a query. */
 import { isDecodable, type Recording } from "../perf/recording.ts";
 import { InputError } from "../perf/source.ts";
+import { usualCommand } from "./advice/recipes.ts";
 import type { Filter } from "./filter.ts";
 import type { CaptureInfo } from "./info.ts";
 
@@ -34,10 +35,10 @@ export function requireKind(
   throw kind === "etm"
     ? new InputError(
         `${what} need instruction trace, and this capture holds SPE samples.`,
-        "List its samples instead, or record with `perf record -e cs_etm//u`.",
+        `List its samples instead, or record with \`${usualCommand("trace")}\`.`,
       )
     : new InputError(
         `${what} need SPE, and this capture holds instruction trace.`,
-        "List its ranges instead, or record with `perf record -e arm_spe//`.",
+        `List its ranges instead, or record with \`${usualCommand("latency")}\`.`,
       );
 }

@@ -1,4 +1,5 @@
 /** The formats of other tools, and which captures can give them. */
+import { usualCommand } from "../engine/advice/recipes.ts";
 import { formatList } from "../engine/format.ts";
 import type { CaptureKind } from "../engine/info.ts";
 import { InputError } from "../perf/source.ts";
@@ -95,7 +96,6 @@ export const KIND_NAMES: Record<CaptureKind, string> = {
   spe: "SPE samples",
   plain: "ordinary samples",
 };
-const EVENTS: Partial<Record<CaptureKind, string>> = { etm: "cs_etm//u", spe: "arm_spe//" };
 
 export function whyNot(format: ExportFormat, name: string, kind: CaptureKind): InputError | undefined {
   const { title, needs, kinds } = specOf(format);
@@ -103,6 +103,6 @@ export function whyNot(format: ExportFormat, name: string, kind: CaptureKind): I
   const others = EXPORT_FORMATS.filter((each) => specOf(each).kinds.includes(kind));
   return new InputError(
     `${title} needs ${needs}, which the ${KIND_NAMES[kind]} of ${name} do${kind === "etm" ? "es" : ""} not show.`,
-    `Record with \`perf record -e ${EVENTS[kinds[0]]}\`. This capture gives ${formatList(others, 8)}.`,
+    `Record with \`${usualCommand(kinds[0] === "spe" ? "latency" : "trace")}\`. This capture gives ${formatList(others, 8)}.`,
   );
 }

@@ -11,7 +11,7 @@ export function HowToRecord(): JSX.Element {
       GOALS[goal].needs === "spe" ? "SPE" : "CoreSight",
       commandFor({ goal, scope, kernel }, TYPICAL),
     ]),
-    ["The binaries that ran, as one file", "", "perf archive"],
+    ["The binaries that ran, as one file. It needs sudo if the recording did.", "", "perf archive"],
     ["What this machine can record, and the commands that fit it", "", "sightline doctor"],
   ];
   return (

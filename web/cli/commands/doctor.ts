@@ -1,7 +1,15 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { abilitiesOf, type Check, examine } from "../../engine/advice/doctor.ts";
-import { commandFor, type Goal, GOAL_NAMES, GOALS, type Wish } from "../../engine/advice/recipes.ts";
+import {
+  archiveCommandFor,
+  commandFor,
+  type Goal,
+  GOAL_NAMES,
+  GOALS,
+  type Wish,
+  WITHOUT_PERF_ARCHIVE,
+} from "../../engine/advice/recipes.ts";
 import { PMUS, readPublished, type Tree } from "../../engine/advice/sysfs.ts";
 import { quietly } from "../../engine/node/files.ts";
 import { printable } from "../../export/text-tables.ts";
@@ -75,7 +83,7 @@ export function doctor(
     ...describe(checks, "permissions", ""),
     ...commands.flatMap(({ goal, about, command }) => [`${about} (--goal ${goal}):`, `  ${command}`]),
     ...(commands.length
-      ? ["", "Then `perf archive` collects the binaries."]
+      ? ["", `Then \`${archiveCommandFor(wishes, can)}\` collects the binaries.`, WITHOUT_PERF_ARCHIVE]
       : ["Ordinary samples can still be recorded: perf record -g -- ./program"]),
   ];
   console.log(

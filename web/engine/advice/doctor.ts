@@ -1,7 +1,7 @@
 /** What a machine can record, and what is in the way. */
 import { tracesContext1, tracesContext2, tracesCycles, tracesTimestamps } from "../../perf/trace-info.ts";
 import { formatCount, formatCpus, formatList, plural } from "../format.ts";
-import { type Abilities, paranoidFor, type Wish } from "./recipes.ts";
+import { type Abilities, isBefore, needsCapability, paranoidFor, type Wish } from "./recipes.ts";
 import { type Published, type Tracer, widthOf } from "./sysfs.ts";
 
 export interface Check {
@@ -43,7 +43,18 @@ function* withoutCpus(id: string, what: string, online: number[], having: number
     );
 }
 
-function* checkSpe({ spe, described, kpti, cpus }: Published): Generator<Verdict> {
+/** Neoverse N1 before r4p1. The fields are those of MIDR_EL1. */
+function overSamplesBranchTargets(midr: number): boolean {
+  const [implementer, variant, part, revision] = [
+    midr >>> 24,
+    (midr >> 20) & 15,
+    (midr >> 4) & 0xfff,
+    midr & 15,
+  ];
+  return implementer === 0x41 && part === 0xd0c && (variant < 4 || (variant === 4 && revision < 1));
+}
+
+function* checkSpe({ spe, described, kpti, cpus, midrs }: Published): Generator<Verdict> {
   for (const { name, cpus: own, leastInterval } of spe) {
     const interval = leastInterval
       ? `, at intervals of ${formatCount(leastInterval)} operations or more`
@@ -56,6 +67,13 @@ function* checkSpe({ spe, described, kpti, cpus }: Published): Generator<Verdict
     cpus,
     spe.flatMap((each) => each.cpus),
   );
+  if (spe.length && midrs.some(overSamplesBranchTargets)) {
+    yield warning(
+      "spe-erratum",
+      "Neoverse N1 before r4p1 samples the targets of branches too often (erratum 1694299).",
+      "Do not compare the counts of neighbouring instructions. Each one's latency is right.",
+    );
+  }
   if (spe.length) return;
   if (kpti) {
     yield blocked(
@@ -139,7 +157,7 @@ function* checkTimestamps(coresight: CoreSight): Generator<Verdict> {
     yield warning(
       "timestamp-source",
       `The timestamps of ${cpusOf(undated)} are not known to follow perf's clock.`,
-      "That takes Armv8.4 and a recent kernel. Without it, calls are measured in instructions or cycles.",
+      "That takes Armv8.4 and a recent kernel. Record with `timestamp=0`. Calls are measured in instructions or cycles.",
     );
   }
 }
@@ -174,10 +192,8 @@ function* checkSinks({ tracers, sinks }: CoreSight, kernel: Published["kernel"])
       `${unplaced.length} sources share ${shared.length} sinks, and a sink has ${TRACE_IDS} trace IDs.`,
       fix,
     );
-  const isBefore = (major: number, minor: number): boolean =>
-    !!kernel && (kernel[0] - major || kernel[1] - minor) < 0;
   // The oldest kernels derive the ID from the CPU's number.
-  const most = isBefore(6, 3) ? 48 : isBefore(6, 12) ? TRACE_IDS : Infinity;
+  const most = isBefore(kernel, 6, 3) ? 48 : isBefore(kernel, 6, 12) ? TRACE_IDS : Infinity;
   if (tracers.length > most) {
     yield warning(
       "trace-ids",
@@ -229,11 +245,16 @@ function* checkCoreSight({ coresight, described, cpus, kernel }: Published): Gen
     tracesCycles,
   );
   if (uncounted.length) yield warning("cycacc", `There are no cycle counts on ${cpusOf(uncounted)}.`);
+  else if (coresight.terms.has("cycacc") && !coresight.terms.has("cc_threshold")) {
+    yield warning(
+      "cc-threshold",
+      "This kernel counts cycles in steps of 256 or more, which can time a call and not a block.",
+      "Linux 6.7 has the term `cc_threshold`.",
+    );
+  }
 }
 
-function checkPermissions({ paranoid, isPrivileged }: Published, wishes: Wish[]): Verdict[] {
-  if (isPrivileged) return [ok("permissions", "This user may record everything.")];
-  if (paranoid === undefined) return [];
+function checkParanoid(paranoid: number, wishes: Wish[]): Verdict[] {
   const refused = wishes.filter((wish) => paranoid > paranoidFor(wish));
   if (!refused.length) return [ok("permissions", `perf_event_paranoid is ${paranoid}, which allows it.`)];
   const what = refused.length === wishes.length ? "it" : `${plural(refused.length, "goal")} of these`;
@@ -247,7 +268,23 @@ function checkPermissions({ paranoid, isPrivileged }: Published, wishes: Wish[])
   ];
 }
 
-export function abilitiesOf({ spe, coresight, paranoid, isPrivileged }: Published): Abilities {
+function checkPermissions(published: Published, wishes: Wish[]): Verdict[] {
+  const { paranoid, isPrivileged } = published;
+  if (isPrivileged) return [ok("permissions", "This user may record everything.")];
+  if (paranoid === undefined) return [];
+  const others = wishes.filter((wish) => !needsCapability(wish, published));
+  const physical = warning(
+    "permissions",
+    "Before Linux 6.12, physical addresses need CAP_PERFMON, whatever perf_event_paranoid is.",
+    "Record with `sudo`.",
+  );
+  return [
+    ...(others.length ? checkParanoid(paranoid, others) : []),
+    ...(others.length < wishes.length ? [physical] : []),
+  ];
+}
+
+export function abilitiesOf({ spe, coresight, paranoid, isPrivileged, kernel }: Published): Abilities {
   const instances = spe.map(({ name, leastInterval = 0 }) => ({ name, leastInterval }));
   return {
     spe: instances.length ? { instances } : undefined,
@@ -257,11 +294,13 @@ export function abilitiesOf({ spe, coresight, paranoid, isPrivileged }: Publishe
             threadIds: coresight.terms.has("contextid")
               ? !withoutContext("contextid", coresight).length
               : undefined,
-            timestampBits: timestampBits(coresight),
+            timestampBits: coresight.tracers.every(({ dated }) => dated) ? timestampBits(coresight) : 0,
+            setsCycleThreshold: coresight.terms.has("cc_threshold"),
             cycles: coresight.tracers.every(({ idr0 }) => idr0 === undefined || tracesCycles(idr0)),
           }
         : undefined,
     paranoid: isPrivileged ? undefined : paranoid,
+    kernel,
   };
 }
 

@@ -37,6 +37,8 @@ export interface Published {
   /** What the firmware describes, whether or not a driver has taken it. */
   described: { spe: boolean; coresight: boolean };
   cpus: number[];
+  /** The models of those whose MIDR_EL1 can be read. */
+  midrs: number[];
   kpti: boolean;
   kernel?: [major: number, minor: number];
   paranoid?: number;
@@ -121,6 +123,7 @@ export function readPublished(sys: Tree, proc: Tree): Published {
   const devices = ["platform", "amba", "acpi"].flatMap((bus) => sys.list(`bus/${bus}/devices`) ?? []);
   const release = /^(\d+)\.(\d+)/.exec(proc.read("sys/kernel/osrelease") ?? "");
   const capabilities = BigInt(`0x${/^CapEff:\s*([\da-f]+)/m.exec(proc.read("self/status") ?? "")?.[1] ?? 0}`);
+  const cpus = cpusAt(sys, "devices/system/cpu/online");
   return {
     spe: (sys.list(PMUS) ?? [])
       .filter((name) => /^arm_spe(_\d+)?$/.test(name))
@@ -135,7 +138,10 @@ export function readPublished(sys: Tree, proc: Tree): Published {
       spe: devices.some((name) => /(^|[^a-z])spe([^a-z]|$)/.test(name)),
       coresight: devices.some((name) => /(^|[^a-z])(etm|ete|ptm|trbe)([^a-z]|$)|^ARMHC500/.test(name)),
     },
-    cpus: cpusAt(sys, "devices/system/cpu/online"),
+    cpus,
+    midrs: cpus.flatMap(
+      (cpu) => numberAt(sys, `devices/system/cpu/cpu${cpu}/regs/identification/midr_el1`) ?? [],
+    ),
     kpti:
       /PTI/.test(sys.read("devices/system/cpu/vulnerabilities/meltdown") ?? "") ||
       /(^|\s)kpti=(1|on|y)/.test(proc.read("cmdline") ?? ""),

@@ -13,7 +13,7 @@ import {
 import { lostSamplesFinding, unreadStacksFinding } from "./of-samples.ts";
 
 const RECORD_ARM_TRACE =
-  "On an Arm machine, record with `perf record -e cs_etm//u` for instruction trace, or `perf record -e arm_spe//` for samples. `sightline doctor` says which it has.";
+  "On an Arm machine, `sightline doctor` says whether it has CoreSight (`cs_etm`) or SPE (`arm_spe`), and how to record them.";
 const COPY_AGAIN = "Copy the file again, and compare its size and checksum with the original's.";
 const OTHER_TRACE: Record<string, string> = {
   intel_pt: "Intel PT trace",

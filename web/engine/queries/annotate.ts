@@ -1,3 +1,4 @@
+import { Configr } from "../../perf/trace-info.ts";
 import { compare, getOrAdd, sum } from "../collections.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { Control } from "../host.ts";
@@ -41,6 +42,8 @@ export interface Annotation extends Totals {
   function: string;
   binary: string;
   problem?: string;
+  /** Why a trace with cycle counts has none for these blocks. */
+  cyclesNote?: string;
   /** Of trace. */
   covered?: Covered;
   instructions: AnnotatedInstruction[];
@@ -138,6 +141,16 @@ function cover(instructions: AnnotatedInstruction[], excerpts: SourceExcerpt[]):
   };
 }
 
+function untimedBlocks(
+  { recording }: QueryContext,
+  instructions: AnnotatedInstruction[],
+): string | undefined {
+  const countsCycles = recording.trace?.units.some(({ configr }) => configr & Configr.CYCLE_COUNTS);
+  if (!countsCycles || !instructions.some(({ count }) => count) || instructions.some(({ timed }) => timed))
+    return undefined;
+  return "The trace's cycle counts are too far apart to time these blocks. `sightline doctor --goal cycles` gives a command that records finer ones.";
+}
+
 async function annotateOne(
   context: QueryContext,
   id: number,
@@ -173,10 +186,23 @@ async function annotateOne(
     (sources.length
       ? undefined
       : `The DWARF of ${binary} has no lines for this function. Build all of it with \`-g\`.`);
+  const cyclesNote = untimedBlocks(context, instructions);
   const count = sum(instructions.map((each) => each.count));
   const { latency, execution } = sumOfSums(instructions);
   const covered = unit === "instructions" ? cover(instructions, sources) : undefined;
-  return { function: name, binary, unit, count, latency, execution, problem, covered, instructions, sources };
+  return {
+    function: name,
+    binary,
+    unit,
+    count,
+    latency,
+    execution,
+    problem,
+    cyclesNote,
+    covered,
+    instructions,
+    sources,
+  };
 }
 
 /** An annotation for each function of that name, the most counted first. */

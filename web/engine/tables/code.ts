@@ -168,7 +168,9 @@ export function annotationReport(annotations: Annotation[]): Report<AnnotatedIns
       column("text", "Source text", "text", ({ source }) => source?.trim()),
     ],
     rows,
-    notes: [...new Set(annotations.flatMap(({ problem }) => problem ?? []))],
+    notes: [
+      ...new Set(annotations.flatMap(({ problem, cyclesNote }) => [problem ?? [], cyclesNote ?? []].flat())),
+    ],
   };
 }
 
