@@ -22,6 +22,7 @@ val identify(const SparseFile& file) {
     identity.set("buildId", to_array(Bytes(id.begin(), id.end())));
     identity.set("machine", elf->machine());
     identity.set("isMade", elf->section_named(".sightline") != nullptr);
+    identity.set("isTruncated", elf->is_truncated());
     identity.set("isRelocatable", elf->is_relocatable());
     for (const auto& [key, name] :
          {std::pair("debugLink", ".gnu_debuglink"), {"debugData", ".gnu_debugdata"}}) {

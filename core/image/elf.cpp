@@ -46,6 +46,21 @@ std::optional<Elf> Elf::parse(const SparseFile& file) {
   elf.read_segments(header.data());
   elf.read_sections(header.data());
   elf.relocatable_ = load<uint16_t>(header.data() + 16) == kRelocatable;
+  // A separate debug file keeps program headers that no longer fit its contents, so sections decide.
+  const auto lies_beyond = [&](uint64_t offset, uint64_t size) {
+    return size != 0 && (offset > file.size() || size > file.size() - offset);
+  };
+  const bool lacks_section_table =
+      elf.sections_.empty() && load<uint16_t>(header.data() + (elf.wide_ ? 60 : 48)) != 0;
+  elf.truncated_ =
+      lacks_section_table ||
+      std::ranges::any_of(elf.sections_,
+                          [&](const ElfSection& section) {
+                            return section.type != elf::kNoBits && lies_beyond(section.offset, section.size);
+                          }) ||
+      (elf.sections_.empty() && std::ranges::any_of(elf.segments_, [&](const ElfSegment& segment) {
+         return segment.type == elf::kSegmentLoad && lies_beyond(segment.offset, segment.file_size);
+       }));
   // What `perf inject --jit` writes can have no program headers.
   for (size_t n = 0; elf.segments_.empty() && !elf.relocatable_ && n < elf.sections_.size(); ++n) {
     if (const ElfSection& text = elf.sections_[n]; text.executable)

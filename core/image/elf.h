@@ -52,6 +52,8 @@ class Elf {
   uint16_t machine() const { return machine_; }
   /// An object file or a kernel module, whose sections have no addresses yet.
   bool is_relocatable() const { return relocatable_; }
+  /// Whether the file ends before its headers say that it does.
+  bool is_truncated() const { return truncated_; }
   bool is_64_bit() const { return wide_; }
   const std::vector<ElfSegment>& segments() const { return segments_; }
   const std::vector<ElfSection>& sections() const { return sections_; }
@@ -81,7 +83,7 @@ class Elf {
   ByteView strings(uint32_t section) const;
 
   const SparseFile* file_;
-  bool wide_ = false, relocatable_ = false;
+  bool wide_ = false, relocatable_ = false, truncated_ = false;
   uint16_t machine_ = 0;
   uint32_t section_names_ = 0;
   std::vector<ElfSegment> segments_;

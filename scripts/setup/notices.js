@@ -32,6 +32,7 @@ export function writeNotices(env) {
       "preact",
       "@preact/signals",
       "@preact/signals-core",
+      "@noble/hashes",
       "comlink",
       "commander",
       "@zip.js/zip.js",

@@ -9,7 +9,7 @@
 namespace sightline::test {
 namespace {
 
-using Counts = std::map<std::tuple<ImageId, uint64_t, uint32_t>, std::array<double, 4>>;
+using Counts = std::map<std::tuple<ImageId, uint64_t, uint32_t>, std::array<double, SiteHistograms::kParts>>;
 
 Counts counts_of(const SiteHistograms& total) {
   Counts counts;
@@ -29,7 +29,7 @@ TEST(SiteHistograms, PiecesAddUpToAPlainCount) {
       const ImageId image = below(2);
       const uint64_t offset = uint64_t{below(1 + below(20 * piece))} << 31;
       for (uint32_t left = 1 + below(5); left > 0; --left) {
-        const std::array cycles{below(1U << below(17)), below(70), below(2), 0xffff - below(3)};
+        const std::array cycles{below(1U << below(17)), below(70), below(2), 0xffff - below(3), below(900)};
         part.add(cycles);
         for (size_t at = 0; at < cycles.size(); ++at)
           ++truth[{image, offset, latency_bucket(cycles[at])}][at];
@@ -53,7 +53,7 @@ TEST(SiteHistograms, HasABucketForEveryValueOfACounter) {
   Counts truth;
   SiteHistograms part;
   for (uint32_t cycles = 0; cycles <= 0xffff; ++cycles) {
-    part.add({cycles, cycles, cycles, cycles});
+    part.add({cycles, cycles, cycles, cycles, cycles});
     for (double& count : truth[{0, 0, latency_bucket(cycles)}]) ++count;
   }
   part.end_site(0, 0);

@@ -170,6 +170,19 @@ describe("sources", () => {
   });
 
   test.each([
+    ["recommend/graph.c", true],
+    ["home/src/recommend/graph.c", true],
+    ["Recommend/GRAPH.C", true],
+    ["graph.c", true],
+    ["payments/graph.c", false],
+    ["vendor/recommend/graph.c", false],
+  ])("at %s are taken for /src/recommend/graph.c: %s", async (path, isTaken) => {
+    const root = scratch();
+    save(GRAPH, join(root, path));
+    expect((await guiltyLine(root)).source).toBe(isTaken ? LINE : undefined);
+  });
+
+  test.each([
     ["CRLF", GRAPH.replaceAll("\n", "\r\n")],
     ["a byte-order mark", `\ufeff${GRAPH}`],
     ["UTF-16", Buffer.from(`\ufeff${GRAPH}`, "utf16le")],

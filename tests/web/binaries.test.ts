@@ -1,7 +1,18 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { once } from "node:events";
+import {
+  closeSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeSync,
+} from "node:fs";
+import { createServer } from "node:http";
 import { dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import {
   buildEtmCase,
   functionCounts,
@@ -70,6 +81,115 @@ test("another build is refused and named", async () => {
   expect(capture.health().findings).toMatchObject([
     { id: "build-id-mismatch", message: expect.stringContaining(buildId) },
   ]);
+});
+
+describe("a file that cannot be used is named, with the reason", () => {
+  function changed(change) {
+    const bytes = Buffer.from(binary("usr/bin/orders"));
+    return save(change(bytes) ?? bytes, join(scratch(), "orders"));
+  }
+  async function findingOf(capture) {
+    expect((await capture.summary()).count).toBe(0);
+    const [finding, ...others] = capture.health().findings;
+    expect(others).toEqual([]);
+    return `${finding.id}: ${finding.message}`;
+  }
+
+  test.each([
+    [
+      "has no build ID",
+      (bytes) => void bytes.write("BSD", bytes.indexOf("GNU\0")),
+      /^build-id-mismatch: .* has no build ID/,
+    ],
+    ["lacks its last byte", (bytes) => bytes.subarray(0, -1), /^unusable-binary: .*orders is cut short/],
+    [
+      "lacks its second half",
+      (bytes) => bytes.subarray(0, bytes.length >> 1),
+      /^unusable-binary: .* is cut short/,
+    ],
+    ["has only its first bytes", (bytes) => bytes.subarray(0, 20), /^unusable-binary: .* is cut short/],
+    [
+      "is for x86-64",
+      (bytes) => void bytes.writeUInt16LE(62, 18),
+      /^unusable-binary: .* is for x86-64, but .* aarch64/,
+    ],
+  ])("if it %s", async (_, change, expected) => {
+    expect(await findingOf(await open(orders.bytes, { symbols: [changed(change)] }))).toMatch(expected);
+  });
+
+  test("if it cannot be read", async () => {
+    const path = changed(() => undefined);
+    const capture = await open(orders.bytes, { symbols: [path] });
+    rmSync(path);
+    expect(await findingOf(capture)).toMatch(/^unusable-binary: .*orders cannot be read/);
+  });
+
+  test("unless a whole copy is there too", () =>
+    expectWhole([changed((bytes) => bytes.subarray(0, -1)), SYMFS]));
+});
+
+describe("a binary is found", () => {
+  test.each([
+    ["--format=gnu"],
+    ["--format=posix"],
+    ["--sparse-version=0.0 --format=posix"],
+    ["--sparse-version=0.1 --format=posix"],
+  ])("as a sparse member of a tarball (%s)", (options) => {
+    const path = save(binary("usr/bin/orders"), join(scratch(), "orders"));
+    const descriptor = openSync(path, "r+");
+    // More parts than a header has room for.
+    for (let part = 1; part <= 30; part++) writeSync(descriptor, "data", part << 16);
+    closeSync(descriptor);
+    const tarball = join(scratch(), "sparse.tar");
+    execFileSync("tar", ["-cSf", tarball, ...options.split(" "), "-C", dirname(path), "orders"]);
+    expect(statSync(tarball).size).toBeLessThan(statSync(path).size / 4);
+    return expectWhole([tarball]);
+  });
+
+  test("in an archive inside a folder", () =>
+    expectWhole([dirname(save(readFileSync(archive("--bzip2")), join(scratch(), "PERF.DATA.TAR.BZ2")))]));
+});
+
+describe("debuginfod", () => {
+  async function serve(answer) {
+    const server = createServer((request, response) => answer(response, request));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => server.close());
+    return `http://127.0.0.1:${server.address().port}`;
+  }
+  async function ask(url) {
+    const capture = await open(orders.bytes, { symbols: [] });
+    await capture.setServers([url]);
+    const { count } = await capture.summary();
+    return { capture, count, messages: capture.health().findings.map(({ message }) => message) };
+  }
+  const sendBinary = (response) => response.end(binary("usr/bin/orders"));
+  beforeEach(() => {
+    vi.stubEnv("SIGHTLINE_CACHE", scratch());
+    return () => vi.unstubAllEnvs();
+  });
+
+  test.each([
+    ["a web page", (response) => response.end("<html>Log in</html>"), /no ELF file/],
+    ["half a file", (response) => response.end(binary("usr/bin/orders").subarray(0, 5000)), /cut short/],
+    ["another build", (response) => response.end(binary("usr/bin/shopd")), /another build ID/],
+    ["401", (response) => response.writeHead(401).end(), /401, and so wants a login/],
+    ["500", (response) => response.writeHead(500).end(), /answers 500/],
+  ])("that answers with %s is a finding, and spoils no later run", async (_, answer, expected) => {
+    expect((await ask(await serve(answer))).messages[0]).toMatch(expected);
+    expect(await ask(await serve(sendBinary))).toMatchObject({
+      count: instructionsOf(orders.stays),
+      messages: [],
+    });
+  });
+
+  test("serves two runs at once on an empty cache", async () => {
+    const url = await serve((response) => setTimeout(() => sendBinary(response), 50));
+    for (const { capture, messages } of await Promise.all([ask(url), ask(url), ask(url)])) {
+      const [{ instructions }] = await capture.query("annotate", {}, { name: "handle_request" });
+      expect([messages, instructions.every(({ asm }) => asm)]).toEqual([[], true]);
+    }
+  });
 });
 
 test("a damaged tarball is a finding", async () => {

@@ -46,7 +46,9 @@ class DebugInfo {
     return table;
   }
 
-  val files() const {
+  std::string checksum_of(const std::string& path) { return sources_.checksum_of(path); }
+
+  val files() {
     val names = val::array();
     for (const std::string& name : sources_.files()) names.call<void>("push", name);
     return names;
@@ -97,6 +99,7 @@ EMSCRIPTEN_BINDINGS(inspector) {
       .function("framesAt", &DebugInfo::frames_at)
       .function("linesAt", &DebugInfo::lines_at)
       .function("files", &DebugInfo::files)
+      .function("checksumOf", &DebugInfo::checksum_of)
       .function("fieldAt", &DebugInfo::field_at);
   emscripten::function("readDebugInfo", &read_debug_info);
   emscripten::function("isConditional", &is_conditional_branch);

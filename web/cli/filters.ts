@@ -1,5 +1,5 @@
 /** Filters, spelled as perf spells them. */
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, type Option } from "commander";
 import { FOREVER } from "../engine/enums.ts";
 import type { Interval } from "../engine/filter.ts";
 import { parseAddresses, parseOffset } from "../share/ranges.ts";
@@ -85,6 +85,18 @@ export function namesAmong<Name extends string>(
     if (given.every((name) => name !== undefined)) return [...before, ...given];
     throw new InvalidArgumentError(`Give one or more of ${names.join(", ")}.`);
   };
+}
+
+/** Such as `0,1` or `EL0`. */
+export function exceptionLevels(text: string, before: string[] = []): string[] {
+  return namesAmong<string>(["0", "1", "2", "3"])(text.replace(/el(?=\d)/gi, ""), before);
+}
+
+/** Lets an option with choices take them in any letter case. */
+export function acceptAnyCase(option: Option): void {
+  const { argChoices, parseArg } = option;
+  if (argChoices && parseArg)
+    option.argParser((text, before: unknown) => parseArg(text.toLowerCase(), before));
 }
 
 export function addressRanges(text: string, before: Interval[] = []): Interval[] {

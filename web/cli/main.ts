@@ -23,7 +23,15 @@ import type { ExportCall } from "./commands/export.ts";
 import { info } from "./commands/info.ts";
 import { binaries, ranges, samples } from "./commands/lists.ts";
 import { DEFAULT_LIMIT, report } from "./commands/report.ts";
-import { fileOffset, namesAmong, parseTimeFilter, percentage, repeated, wholeNumber } from "./filters.ts";
+import {
+  acceptAnyCase,
+  fileOffset,
+  namesAmong,
+  parseTimeFilter,
+  percentage,
+  repeated,
+  wholeNumber,
+} from "./filters.ts";
 import { addCommonOptions, addSharingOptions, type CommonOptions, type SharingOptions } from "./options.ts";
 import { OutputClosed } from "./output.ts";
 import { type Run, runOnCapture } from "./run.ts";
@@ -244,6 +252,8 @@ addCommonOptions(
   const { open } = await import("./commands/open.ts");
   await open(host(), SITE, file, options);
 });
+
+for (const command of program.commands) command.options.forEach(acceptAnyCase);
 
 // Exiting, unlike dying, removes temporary files.
 for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"] as const)

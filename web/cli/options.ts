@@ -1,5 +1,6 @@
 /** The options of every command that reads a capture. */
 import { type Command, Option } from "commander";
+import { baseName } from "../engine/binaries/folders.ts";
 import type { Capture } from "../engine/capture.ts";
 import { EVENT_FILTERS, LEVELS, TRAITS } from "../engine/enums.ts";
 import type { Filter } from "../engine/filter.ts";
@@ -9,6 +10,7 @@ import { type Format, FORMATS } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
 import {
   addressRanges,
+  exceptionLevels,
   namesAmong,
   parseIds,
   parseTimeFilter,
@@ -69,7 +71,7 @@ export function addCommonOptions(command: Command, formats?: readonly string[]):
       "only START,STOP in seconds, or a share such as 0%-10% or 10%/2",
       parseTimeFilter,
     )
-    .option("--el <list>", "only these exception levels", namesAmong(["0", "1", "2", "3"]))
+    .option("--el <list>", "only these exception levels", exceptionLevels)
     .option(
       "--function <name>",
       "only this function (repeatable); for `calls`, `why` and `annotate`, the one to show",
@@ -129,13 +131,20 @@ function eventsOf({ recording, info }: Capture, given: string[] = []): Pick<Filt
 
 export async function filterOf(capture: Capture, options: CommonOptions, control: Control): Promise<Filter> {
   const { time, minLatency, code, data } = options;
+  const files = capture.recording.images.flatMap(({ path, buildId }) => [
+    path,
+    baseName(path),
+    buildId ?? path,
+  ]);
+  const asRecorded = (name: string): string =>
+    files.includes(name) ? name : (files.find((each) => each.toLowerCase() === name.toLowerCase()) ?? name);
   const filter: Filter = {
     cpus: options.cpu,
     pids: options.pid,
     tids: options.tid,
     els: options.el?.map(Number),
     functions: options.function,
-    binaries: options.binary,
+    binaries: options.binary?.map(asRecorded),
     ops: options.op,
     levels: options.level,
     ...eventsOf(capture, options.event),
@@ -143,7 +152,7 @@ export async function filterOf(capture: Capture, options: CommonOptions, control
     addresses: options.address,
     code,
     data,
-    mappings: options.mapping,
+    mappings: options.mapping?.map(asRecorded),
   };
   if (!time || "times" in time) return { ...filter, ...time };
   const { span, count, timeline } = await capture.summary({ sampled: filter.sampled }, control);

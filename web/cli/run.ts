@@ -8,6 +8,7 @@ import type { Column } from "../engine/tables/columns.ts";
 import { type Format, printable, tableWriter } from "../export/text-tables.ts";
 import { InputError } from "../perf/source.ts";
 import type { Opened } from "../share/bundle/read.ts";
+import { noteIfEmpty } from "./empty-selection.ts";
 import { findInput, openCapture } from "./inputs.ts";
 import { type CommonOptions, filterOf } from "./options.ts";
 import { Output } from "./output.ts";
@@ -30,8 +31,13 @@ export async function writeTable<Row>(
   batches: AsyncIterable<Row[]> | Row[][],
 ): Promise<void> {
   const writer = tableWriter(run.format, columns);
-  for await (const rows of batches) await run.write(writer.rows(rows));
+  let count = 0;
+  for await (const rows of batches) {
+    count += rows.length;
+    await run.write(writer.rows(rows));
+  }
   await run.write(writer.end());
+  if (!count) await noteIfEmpty(run);
 }
 
 function warn(findings: Finding[]): void {

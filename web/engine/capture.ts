@@ -105,7 +105,8 @@ export class Capture {
     // A bundle gives the same results on every machine.
     this.finder = new Finder(new Workshop(packed ? { ...host, localFiles: [] } : host, core, recording));
     const scanner = new Scanner(recording, pieces, pool, options.decoder === "opencsd", this.cache?.learnt);
-    const symbols = new Symbols(recording.images, this.finder);
+    const symbols = new Symbols(recording.images, this.finder, this.cache?.functionIds);
+    const code = new Code(host, symbols);
     this.context = {
       source: host.open(file),
       trace: { source: host.open(trace), base: trace === file ? 0 : file.size },
@@ -116,8 +117,8 @@ export class Capture {
       recording,
       scanner,
       symbols,
-      code: new Code(host, symbols),
-      sources: new Sources(host),
+      code,
+      sources: new Sources(host, code),
       memo: new Memo(),
     };
     this.info = describeCapture(
@@ -180,9 +181,7 @@ export class Capture {
   /** The URLs of the debuginfod servers to ask from now on. */
   setServers(urls: readonly string[]): Promise<void> {
     this.finder.shop.places.servers.length = 0;
-    return this.addBinaries(
-      urls.map((url) => debuginfodFolder(this.host, url, (finding) => this.notes.push(finding))),
-    );
+    return this.addBinaries(urls.map((url) => debuginfodFolder(this.finder.shop, url)));
   }
 
   /** Takes source files, tarballs of them, and folders. */
@@ -217,7 +216,13 @@ export class Capture {
     const whole = trace.threadless ? undefined : (this.context.latest.whole ?? this.cache?.summary);
     const unnamed = unnamedFinding(recording, whole, binaries);
     return {
-      findings: [...this.info.findings, ...this.notes, ...decoding, ...(unnamed ? [unnamed] : [])],
+      findings: [
+        ...this.info.findings,
+        ...this.notes,
+        ...this.finder.shop.notes,
+        ...decoding,
+        ...(unnamed ? [unnamed] : []),
+      ],
       binaries,
       gaps: trace.gaps,
       account: accountOf(recording, scanner, trace),
@@ -367,7 +372,14 @@ export class Capture {
     // Unpacked trace lies in no member, so its index would be of no use.
     const cache =
       this.trace === this.file && !lost.size
-        ? { recording: this.recording, learnt, binaries, summary, insights }
+        ? {
+            recording: this.recording,
+            learnt,
+            binaries,
+            functionIds: this.context.symbols.functionIds,
+            summary,
+            insights,
+          }
         : undefined;
     return { ...(await neededFiles(this.context, [...binaries.keys()], third)), cache };
   }

@@ -227,6 +227,7 @@ export interface ElfIdentity {
   buildId: Uint8Array;
   machine: number;
   isRelocatable: boolean;
+  isTruncated: boolean;
   /** By `makeElf`. */
   isMade: boolean;
   /** The sections `.gnu_debuglink` and `.gnu_debugdata`. */

@@ -31,6 +31,10 @@ export interface Folder {
   find(path: string): Promise<FileRef | undefined>;
   /** Every file, or as many as can be listed in reasonable time. */
   list(): Promise<FileRef[]>;
+  /** Where a listed file lies below the folder, if its name has more than that. */
+  pathOf?(file: FileRef): string;
+  /** Why a search in it has failed, if that was for another reason than that the file is not there. */
+  problem?: string;
   /** It is asked last, and only by build ID. */
   isServer?: boolean;
   /** Of a folder that was made for a capture, and so knows which files serve which image. */
@@ -43,10 +47,12 @@ export interface Held {
   refused?: Refused;
 }
 
-/** A file of the right name and another build ID, which would give a plausible and wrong trace. */
+/** A file that seems to be an image's, and cannot be used for it. */
 export interface Refused {
   name: string;
   buildId?: string;
+  /** Why, as sentences, unless it is for its build ID. Another build would give a plausible and wrong trace. */
+  problem?: { cause: string; fix: string };
   /** A bundle leaves it behind. */
   file?: FileRef;
 }
@@ -64,6 +70,13 @@ export interface WorkerHandle {
   stop(): void;
 }
 
+export interface Download {
+  /** Nothing if there is no such file. */
+  request(): Promise<Response | undefined>;
+  /** Throws if the file is not what was asked for. Such a file is not kept. */
+  check(file: FileRef): Promise<void>;
+}
+
 /** What the engine needs of the browser or of Node. */
 export interface Host {
   module: WebAssembly.Module;
@@ -78,8 +91,8 @@ export interface Host {
   localFiles?: Folder[];
   /** This machine's host name. */
   name?: string;
-  /** Keeps what `download` gives, for good. */
-  cached(key: string, download: () => Promise<Response | undefined>): Promise<FileRef | undefined>;
+  /** Keeps what is downloaded, for good. */
+  cached(key: string, source: Download): Promise<FileRef | undefined>;
 }
 
 /** How a caller follows and stops a long job. */

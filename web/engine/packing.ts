@@ -1,8 +1,7 @@
 /** What a capture takes along to another machine, and is handed there. web/share/bundle stores it. */
 import type { Recording } from "../perf/recording.ts";
 import type { Image } from "../perf/tasks.ts";
-import { sourcePath } from "./binaries/sources.ts";
-import type { BinaryStatus } from "./binaries/symbols.ts";
+import type { BinaryStatus, FunctionIds } from "./binaries/symbols.ts";
 import type { Learnt } from "./decode/scanner.ts";
 import type { Control, FileRef, Folder, Held } from "./host.ts";
 import type { Insight } from "./insights.ts";
@@ -16,6 +15,8 @@ export interface Cache {
   recording: Recording;
   learnt: Learnt;
   binaries: Map<number, BinaryStatus>;
+  /** The summary has IDs of functions, and these say how they were given out. */
+  functionIds: FunctionIds;
   summary: Summary;
   insights?: Diagnosis | Insight[];
 }
@@ -50,7 +51,7 @@ export async function neededFiles(
     if (held.files.length || held.refused) binaries.push({ ...held, image: recording.images[image] });
     for (const path of context.sources.count ? await code.sourceFiles(image) : []) {
       const file = await context.sources.fileOf(path);
-      if (file) sources.set(sourcePath(path), file);
+      if (file) sources.set(path, file);
     }
   }
   return { binaries, sources };

@@ -43,6 +43,20 @@ std::vector<std::string> files_of(const Die& unit) {
   return files;
 }
 
+std::string checksum_at(File& file, Dwarf_Line_Context context, size_t index) {
+  const char* name = nullptr;
+  Dwarf_Unsigned unused = 0;
+  Dwarf_Form_Data16* md5 = nullptr;
+  file.call(dwarf_srclines_files_data_b, context, static_cast<Dwarf_Signed>(index), &name, &unused, &unused,
+            &unused, &md5);
+  // The GNU assembler writes zeros for a file whose checksum it was not told.
+  if (md5 == nullptr || std::ranges::all_of(md5->fd_data, [](uint8_t byte) { return byte == 0; })) return {};
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  for (const uint8_t byte : md5->fd_data) text += {kDigits[byte >> 4], kDigits[byte & 15]};
+  return text;
+}
+
 }  // namespace
 
 SourceMap::SourceMap(const std::vector<Die>& units) {
@@ -110,10 +124,28 @@ std::vector<SourceFrame> SourceMap::frames_at(uint64_t address) {
   return frames;
 }
 
-std::set<std::string> SourceMap::files() const {
+const std::map<std::string, size_t>& SourceMap::first_units() {
+  if (first_units_) return *first_units_;
+  std::map<std::string, size_t>& first = first_units_.emplace();
+  for (size_t unit = 0; unit < units_.size(); ++unit) {
+    for (std::string& path : files_of(units_[unit].die)) first.try_emplace(std::move(path), unit);
+  }
+  return first;
+}
+
+std::set<std::string> SourceMap::files() {
   std::set<std::string> all;
-  for (const Unit& unit : units_) std::ranges::move(files_of(unit.die), std::inserter(all, all.end()));
+  for (const auto& [path, unit] : first_units()) all.insert(all.end(), path);
   return all;
+}
+
+std::string SourceMap::checksum_of(const std::string& path) {
+  const auto found = first_units().find(path);
+  if (found == first_units().end()) return {};
+  Unit& unit = units_[found->second];
+  if (!std::exchange(unit.has_lines, true)) read_lines(unit);
+  const auto index = static_cast<size_t>(std::ranges::find(unit.files, path) - unit.files.begin());
+  return index < unit.checksums.size() ? unit.checksums[index] : std::string();
 }
 
 void SourceMap::read_lines(Unit& unit) {
@@ -126,6 +158,8 @@ void SourceMap::read_lines(Unit& unit) {
   // Before version 5, files are numbered from 1.
   if (version < 5) unit.files.emplace_back();
   std::ranges::move(files_of(unit.die), std::back_inserter(unit.files));
+  for (size_t index = 0; version >= 5 && index < unit.files.size(); ++index)
+    unit.checksums.push_back(checksum_at(file, context, index));
 
   Dwarf_Line* lines = nullptr;
   Dwarf_Signed count = 0;

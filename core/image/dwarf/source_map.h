@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "core/image/dwarf/die.h"
@@ -31,7 +32,9 @@ class SourceMap {
   Line line_at(uint64_t address);
 
   /// Every file that a line table names.
-  std::set<std::string> files() const;
+  std::set<std::string> files();
+  /// The MD5 of one of those in hexadecimal, or nothing if its line table has none.
+  std::string checksum_of(const std::string& path);
 
  private:
   static constexpr uint32_t kNone = ~uint32_t{0};
@@ -51,17 +54,22 @@ class SourceMap {
     Die die;
     bool has_lines = false, has_scopes = false;
     std::vector<std::string> files;
+    /// Of DWARF 5, in the order of `files`.
+    std::vector<std::string> checksums;
     std::vector<Row> rows;
     std::vector<Scope> functions;
   };
 
   std::pair<Unit*, const Row*> row_at(uint64_t address);
+  const std::map<std::string, size_t>& first_units();
   static void read_lines(Unit& unit);
   static void read_scopes(Unit& unit, const Die& parent, std::vector<Scope>* inlined, uint64_t base,
                           unsigned depth);
 
   std::vector<Unit> units_;
   std::vector<std::pair<Range, size_t>> unit_ranges_;
+  /// For each source file, the first unit that names it.
+  std::optional<std::map<std::string, size_t>> first_units_;
 };
 
 }  // namespace sightline::dwarf

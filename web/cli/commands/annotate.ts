@@ -4,6 +4,7 @@ import type { AnnotatedInstruction, Annotation } from "../../engine/queries/anno
 import { annotationReport, inlinedPath } from "../../engine/tables/code.ts";
 import type { Column } from "../../engine/tables/columns.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
+import { noteIfEmpty } from "../empty-selection.ts";
 import { type Run, writeTable } from "../run.ts";
 import { scaled, writeNotes } from "./report.ts";
 
@@ -65,4 +66,5 @@ export async function annotate(run: Run, options: { subject: string; estimate?: 
     await run.write(annotations.map((annotation) => listing(annotation, columns)).join("\n"));
   else await writeTable(run, columns, [rows]);
   await writeNotes(run, notes);
+  if (!annotations.some(({ count }) => count)) await noteIfEmpty(run);
 }

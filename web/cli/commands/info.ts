@@ -17,6 +17,7 @@ import { accountReport } from "../../engine/tables/health.ts";
 import { formatOffset } from "../../engine/tables/packets.ts";
 import { cpuReport, threadReport } from "../../engine/tables/profile.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
+import { noteIfEmpty } from "../empty-selection.ts";
 import type { Run } from "../run.ts";
 
 type Fact = [name: string, value: string | undefined];
@@ -69,6 +70,7 @@ export async function info({ capture, bundle, filter, control, format, write }: 
   const binaries = [...health.binaries.values()].filter(({ status }) => status !== "none");
   const { unit, span, speculative = 0 } = summary;
   const count = summary.count + speculative;
+  if (!count) await noteIfEmpty({ capture, filter, control });
   const [threads, cpus] = [threadReport(summary).rows, cpuReport(summary).rows.filter(({ cpu }) => cpu >= 0)];
   const timed =
     span && summary.timeline?.axis !== "buffers" && summary.timeline?.axis !== "instructions"

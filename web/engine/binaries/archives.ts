@@ -3,12 +3,14 @@ import { type Core, createInflater } from "../core.ts";
 import { formatBytes } from "../format.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
 import { listedFolder, normalize } from "./folders.ts";
-import { isTar, listTar, TAR_BLOCK } from "./tar.ts";
+import { isTar, listTar, TAR_BLOCK, withHoles } from "./tar.ts";
 import { listZip, startOf } from "./zip.ts";
 
 const CHUNK_BYTES = 1 << 20;
 /** An archive unpacks to at most the larger of so many bytes and so many times its size, and never beyond the last. */
 const [FREE_BYTES, MOST_TIMES, MOST_BYTES] = [1e9, 1000, 200e9];
+/** Archives inside each other. */
+export const MOST_NESTED = 3;
 const [STORED, DEFLATED] = [0, 8];
 
 type Compression = "bzip2" | "zstd" | "xz" | "gzip" | "deflate-raw";
@@ -104,7 +106,7 @@ export async function decompress(
 ): Promise<{ file: FileRef; isWhole: boolean }> {
   const source = host.open(file);
   const compression = compressionOf(await readRange(source, 0, TAR_BLOCK));
-  const name = file.name.replace(/\.(gz|xz|zst|bz2)$/, "");
+  const name = file.name.replace(/\.(gz|xz|zst|bz2)$/i, "");
   const plain = compression
     ? await host.spool(name, unpacking.bounded(inflate(core, source, compression)))
     : file;
@@ -139,6 +141,16 @@ export interface Archive {
   isWhole: boolean;
 }
 
+/** An archive often has one folder around all of its files, which can have any name. */
+function archiveFolder(archive: FileRef, files: FileRef[], links?: ReadonlyMap<string, string>): Folder {
+  const top = files.at(0)?.name.match(/^[^/]*\//)?.[0] ?? "";
+  const isWrapped = files.every(({ name }) => name.startsWith(top));
+  return {
+    ...listedFolder(archive.name, files, links),
+    pathOf: ({ name }) => name.slice(isWrapped ? top.length : 0),
+  };
+}
+
 /** Nothing is written under a member's name, so no path can lead outside. */
 export async function openArchive(
   host: Host,
@@ -149,9 +161,13 @@ export async function openArchive(
   const { file } = await decompress(host, core, archive, unpacking);
   const start = await readRange(host.open(file), 0, TAR_BLOCK);
   if (isTar(start)) {
-    const { files, links, isWhole } = await listTar(file, host.open(file));
-    return { folder: listedFolder(archive.name, files, links), isWhole: unpacking.isWhole && isWhole };
+    const { files, sparse, links, isWhole } = await listTar(file, host.open(file));
+    for (const member of sparse)
+      files.push(
+        await host.spool(member.data.name, unpacking.bounded(withHoles(host.open(member.data), member))),
+      );
+    return { folder: archiveFolder(archive, files, links), isWhole: unpacking.isWhole && isWhole };
   }
   const files = isZip(start) ? await unzip(host, core, file, unpacking) : file.size ? [file] : [];
-  return { folder: listedFolder(archive.name, files), isWhole: unpacking.isWhole && file.size > 0 };
+  return { folder: archiveFolder(archive, files), isWhole: unpacking.isWhole && file.size > 0 };
 }

@@ -4,6 +4,7 @@ import { type Exit, EXITS } from "../enums.ts";
 import { formatHex } from "../format.ts";
 import type { FileRef, Host } from "../host.ts";
 import { parseFiles } from "./elf-files.ts";
+import { sourcePath } from "./folders.ts";
 import { type DebugInfo, type Inspector, loadInspector, type SourceFrame } from "./inspector.ts";
 import type { Symbols } from "./symbols.ts";
 
@@ -36,6 +37,8 @@ interface OpenBinary {
   inspector?: Inspector;
   debug?: DebugInfo;
   problem?: string;
+  /** How its DWARF spells each source file, by `sourcePath`. */
+  spellings?: Map<string, string>;
   chunks: Map<number, Promise<DataView>>;
 }
 
@@ -153,7 +156,21 @@ export class Code {
   }
 
   async sourceFiles(image: number): Promise<string[]> {
-    return (await this.open(image)).debug?.files() ?? [];
+    return [...(await this.spellingsOf(image)).keys()];
+  }
+
+  /** The source files that the binaries which ran were built from. */
+  async allSourceFiles(): Promise<string[]> {
+    return (await Promise.all(this.symbols.touched().map((image) => this.sourceFiles(image)))).flat();
+  }
+
+  /** The MD5s that the binaries which ran record for a source file. Clang writes them, and GCC does not. */
+  async checksumsOf(path: string): Promise<string[]> {
+    const checksums = this.symbols.touched().map(async (image) => {
+      const spelled = (await this.spellingsOf(image)).get(path);
+      return spelled ? ((await this.open(image)).debug?.checksumOf(spelled) ?? "") : "";
+    });
+    return (await Promise.all(checksums)).filter(Boolean);
   }
 
   /** Why a binary has no disassembly or no source lines, if that is so. Damage shows only once it has been met. */
@@ -187,6 +204,11 @@ export class Code {
           size: field.size,
         }
       : variable;
+  }
+
+  private async spellingsOf(image: number): Promise<Map<string, string>> {
+    const binary = await this.open(image);
+    return (binary.spellings ??= new Map(binary.debug?.files().map((path) => [sourcePath(path), path])));
   }
 
   private open(image: number): Promise<OpenBinary> {

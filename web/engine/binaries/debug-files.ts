@@ -38,7 +38,7 @@ async function linkedFile(
   );
   for (const other of [...(await shop.places.named(Fields.of(link).text())), ...held.flat()]) {
     const elf = await shop.elves.identify(other);
-    if (!elf?.hasSymtab || other === file) continue;
+    if (!elf?.hasSymtab || elf.isTruncated || other === file) continue;
     const sum = (): Promise<number> => shop.once(other, ["sum"], () => crc32(shop.host, other));
     if (buildId ? elf.buildId === buildId : (await sum()) === Fields.of(link.subarray(-4)).u32()) return elf;
   }

@@ -1,7 +1,9 @@
 /** A debuginfod server, as a folder of build IDs. Only the user names one, and it learns only build IDs. */
+import { sameBuildId } from "../../perf/features.ts";
+import { InputError } from "../../perf/source.ts";
 import { getOrAdd } from "../collections.ts";
-import type { Finding } from "../health/finding.ts";
-import type { FileRef, Folder, Host } from "../host.ts";
+import type { FileRef, Folder } from "../host.ts";
+import type { Workshop } from "./workshop.ts";
 
 /** A server may have to unpack a package first. */
 const PATIENCE_MS = 90_000;
@@ -12,7 +14,7 @@ export const serversIn = (text = ""): string[] =>
   text.split(/\s+/).filter((url) => /^https?:\/\/./.test(url));
 
 /** After a failure it is not asked again. */
-export function debuginfodFolder(host: Host, url: string, report: (finding: Finding) => void): Folder {
+export function debuginfodFolder({ host, elves, notes }: Workshop, url: string): Folder {
   const known = new Map<string, Promise<FileRef | undefined>>();
   const name = url.replace(/\/\/[^/]*@/, "//").replace(/\/+$/, "");
   let hasFailed = false;
@@ -25,17 +27,25 @@ export function debuginfodFolder(host: Host, url: string, report: (finding: Find
     );
     if (response.ok) return response;
     await response.body?.cancel();
-    if (response.status !== 404) throw new RangeError(`it answers ${response.status}`);
-    return undefined;
+    if (response.status === 404) return undefined;
+    const hint = [401, 403].includes(response.status) ? ", and so wants a login" : "";
+    throw new RangeError(`it answers ${response.status}${hint}`);
+  }
+  async function check(file: FileRef, buildId: string): Promise<void> {
+    const elf = await elves.identify(file);
+    if (!elf) throw new RangeError("what it sends is no ELF file, and may be a proxy's login page");
+    if (elf.isTruncated) throw new RangeError("the file that it sends is cut short");
+    if (!sameBuildId(elf.buildId ?? "", buildId)) throw new RangeError("it sends a file of another build ID");
   }
   function fail(error: unknown): undefined {
+    if (error instanceof InputError) throw error;
     const cause =
       error instanceof RangeError
         ? error.message
         : "it cannot be reached, broke off, or does not allow this page (CORS)";
     const fix = "Check its address and the network. A server for the page needs `--cors`.";
     if (!hasFailed)
-      report({
+      notes.push({
         id: "debuginfod-failed",
         severity: "warning",
         message: `The debuginfod at ${name} gave nothing: ${cause}.`,
@@ -55,7 +65,7 @@ export function debuginfodFolder(host: Host, url: string, report: (finding: Find
       const path = `buildid/${first}${rest}/${KINDS[kind]}`;
       return getOrAdd(known, path, () =>
         host
-          .cached(path, () => download(path))
+          .cached(path, { request: () => download(path), check: (file) => check(file, first + rest) })
           .then((file) => file && { ...file, name: `${name}/${path}` }, fail),
       );
     },

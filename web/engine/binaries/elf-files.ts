@@ -1,5 +1,5 @@
 import { toHex } from "../../perf/fields.ts";
-import { readRange } from "../../perf/source.ts";
+import { InputError, readRange } from "../../perf/source.ts";
 import type { Core, ElfIdentity, ElfSymbols, Need, SparseFile } from "../core.ts";
 import type { FileRef, Host } from "../host.ts";
 
@@ -45,6 +45,7 @@ export function segmentsOf({ offset, address, size, executable }: ElfSymbols["se
 
 export class ElfFiles {
   private readonly identities = new WeakMap<FileRef, Promise<ElfFile | undefined>>();
+  private readonly errors = new WeakMap<FileRef, InputError>();
 
   constructor(
     private readonly host: Host,
@@ -58,6 +59,7 @@ export class ElfFiles {
       parseFiles(this.host, this.core, [file], ([elf]) => this.core.identify(elf)).then(
         (found) => (found ? { ...found, file, buildId: toHex(found.buildId) || undefined } : undefined),
         (error: unknown) => {
+          if (error instanceof InputError) this.errors.set(file, error);
           if (!("url" in file.location)) return undefined;
           this.identities.delete(file);
           throw error;
@@ -65,6 +67,11 @@ export class ElfFiles {
       );
     this.identities.set(file, identity);
     return identity;
+  }
+
+  /** Why `identify` could not read the file. */
+  errorOf(file: FileRef): InputError | undefined {
+    return this.errors.get(file);
   }
 
   symbols(binary: FileRef, debug: FileRef | undefined, anchor = ""): Promise<ElfSymbols | null> {

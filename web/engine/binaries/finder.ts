@@ -8,6 +8,7 @@ import { kernelCode } from "./kernel.ts";
 import { namesOnly } from "./names-only.ts";
 import { packedLibraries } from "./packages.ts";
 import { buildIdPaths, filesAt } from "./places.ts";
+import { ofAnotherArchitecture, ofAnotherBuild, truncated, unreadable, unsearchable } from "./refusals.ts";
 import type { Workshop } from "./workshop.ts";
 
 export interface Match {
@@ -15,12 +16,14 @@ export interface Match {
   binary?: ElfFile;
   /** A file with the symbols that were stripped from the binary. */
   debug?: ElfFile;
+  /** Beside a binary, it is a fuller copy that is cut short. */
   refused?: Refused;
 }
 
 /** With "build ID", a file needs one that matches. A bundle's files were chosen for this very image. */
 type Trust = "bundle" | "path" | "build ID";
 
+const ELF_HEADER_BYTES = 52;
 /** What Linux appends to the path of a mapped file that has since been replaced. */
 const DELETED = / \(deleted\)$/;
 
@@ -52,6 +55,12 @@ export class Finder {
   /** A server is asked only for what `isNeeded`. */
   async find(image: Image, isNeeded = true): Promise<Match> {
     if (image.kind === "placeholder") return {};
+    const match = await this.findInPlaces(image, isNeeded);
+    if (match.binary || !isNeeded || !(await this.shop.openArchivesInFolders())) return match;
+    return this.findInPlaces(image, isNeeded);
+  }
+
+  private async findInPlaces(image: Image, isNeeded: boolean): Promise<Match> {
     const match = await this.search(image, isNeeded);
     const isKernel = image.kind === "kernel" || image.kind === "module";
     const made = isKernel
@@ -59,8 +68,10 @@ export class Finder {
       : undefined;
     if (made) return { binary: made };
     const binary = match.binary?.isRelocatable ? undefined : match.binary;
-    if (binary?.hasCode)
-      return { binary, debug: match.debug ?? (await debugFileOf(this.shop, image, binary)) };
+    if (binary?.hasCode) {
+      const debug = match.debug ?? (await debugFileOf(this.shop, image, binary));
+      return { binary, debug, refused: debug ? undefined : match.refused };
+    }
     return { binary: (await namesOnly(this.shop, image)) ?? binary, refused: match.refused };
   }
 
@@ -70,36 +81,63 @@ export class Finder {
     if (own || !binary?.buildId || !binary.hasCode) return own?.file;
     for await (const [file] of this.candidates({ ...image, buildId: binary.buildId }, { binary }, isNeeded)) {
       const elf = await this.shop.elves.identify(file);
-      if (elf?.hasDwarf && !elf.isRelocatable && sameBuildId(elf.buildId ?? "", binary.buildId)) return file;
+      if (
+        elf?.hasDwarf &&
+        !elf.isTruncated &&
+        !elf.isRelocatable &&
+        sameBuildId(elf.buildId ?? "", binary.buildId)
+      )
+        return file;
     }
     return undefined;
   }
 
   private async search(image: Image, isNeeded = true): Promise<Match> {
     const match: Match = {};
-    let [unproven, names]: (ElfFile | undefined)[] = [];
+    let names: ElfFile | undefined;
+    let cutCopy: Refused | undefined;
     for await (const [file, trust] of this.candidates(image, match, isNeeded)) {
       const elf = await this.shop.identify(file, image.kind === "module");
-      if (!elf || !this.shop.fitsMachine(elf)) continue;
       const wanted = image.buildId ?? match.binary?.buildId;
-      if (trust === "bundle" && !elf.hasCode) names ??= elf;
-      if (wanted && elf.buildId && !sameBuildId(wanted, elf.buildId)) {
-        if (trust !== "build ID" && image.buildId)
-          match.refused ??= { name: file.name, buildId: elf.buildId, file };
-      } else if (wanted && elf.buildId) {
-        if (elf.hasCode && (!match.binary || elf.hasSymtab)) match.binary = elf;
-        else if (elf.hasSymtab && !elf.isMade) match.debug ??= elf;
-      } else if (trust !== "build ID" && elf.hasCode) {
-        // A file without a build ID serves for a recorded one only if nothing better turns up.
-        if (image.buildId) unproven ??= elf;
-        else match.binary ??= elf;
+      const isProven = !!wanted && !!elf?.buildId && sameBuildId(wanted, elf.buildId);
+      if (!isProven && trust === "build ID") {
+        if (!elf && namesOf(image).includes(baseName(file.name))) match.refused ??= this.whyNoElf(file);
+      } else if (!elf) {
+        match.refused ??= this.whyNoElf(file);
+      } else if (!this.shop.fitsMachine(elf)) {
+        match.refused ??= ofAnotherArchitecture(elf, this.shop.recording);
+      } else if (elf.isTruncated && (isProven || !wanted || !elf.buildId)) {
+        cutCopy ??= truncated(file);
+      } else {
+        if (trust === "bundle" && !elf.hasCode) names ??= elf;
+        if (isProven && elf.hasCode && (!match.binary || elf.hasSymtab)) match.binary = elf;
+        else if (isProven && elf.hasSymtab && !elf.isMade) match.debug ??= elf;
+        // A file without a build ID is not the one whose ID was recorded.
+        else if (!isProven && image.buildId) match.refused ??= ofAnotherBuild(elf);
+        else if (!isProven && elf.hasCode) match.binary ??= elf;
       }
       if (match.binary?.hasSymtab) return { binary: match.binary };
       if (match.binary && match.debug) break;
     }
-    match.binary ??= unproven;
-    if (!match.binary) return { binary: names, refused: match.refused };
-    return { binary: match.binary, debug: match.binary.buildId ? match.debug : undefined };
+    if (match.binary)
+      return {
+        binary: match.binary,
+        debug: match.binary.buildId ? match.debug : undefined,
+        refused: cutCopy,
+      };
+    const failed = this.shop.places.given.find(({ problem }) => problem);
+    const canHaveFile = image.kind !== "anonymous";
+    return {
+      binary: names,
+      refused: cutCopy ?? match.refused ?? (failed && canHaveFile ? unsearchable(failed) : undefined),
+    };
+  }
+
+  /** Nothing for a file that is simply of another kind, such as a script of the same name. */
+  private whyNoElf(file: FileRef): Refused | undefined {
+    const error = this.shop.elves.errorOf(file);
+    if (error) return unreadable(file, error);
+    return file.size < ELF_HEADER_BYTES ? truncated(file) : undefined;
   }
 
   /** From the cheap to the costly. */
@@ -114,8 +152,7 @@ export class Finder {
       if (image.kind === "anonymous") continue;
       yield* trusted(filesAt([folder], [path]), "path");
       if (match.binary) continue;
-      const files = await byName.of(folder);
-      const namesakes = names.flatMap((name) => files.get(name) ?? []);
+      const namesakes = (await Promise.all(names.map((name) => byName.named(folder, name)))).flat();
       yield* trusted(
         namesakes.sort((a, b) => sharedSuffix(b.name, path) - sharedSuffix(a.name, path)),
         "path",
@@ -131,7 +168,7 @@ export class Finder {
     for (const folder of given) {
       for (const [other, files] of await byName.of(folder)) {
         // Many libraries are stripped, and that is no reason to open every file of a sysroot.
-        if (!match.binary || other.startsWith(names[0]) || other.endsWith("debug"))
+        if (!match.binary || other.startsWith(names[0].toLowerCase()) || other.endsWith("debug"))
           yield* trusted(files, "build ID");
       }
     }

@@ -15,6 +15,8 @@ export function normalize(path: string): string {
   return parts.join("/");
 }
 
+export const sourcePath = (path: string): string => normalize(path.replaceAll("\\", "/"));
+
 const MOST_LINKS = 32;
 
 /** Files whose names are paths. `links` are symbolic ones, from their paths to their targets. */
@@ -44,16 +46,25 @@ export function sharedSuffix(a: string, b: string): number {
   return differs < 0 ? left.length : differs;
 }
 
-/** Lists each folder once. */
+/** Lists each folder once. The keys are base names in lower case, as copying can change a name's case. */
 export class FilesByName {
   private readonly listings = new Map<Folder, Promise<Map<string, FileRef[]>>>();
 
   of(folder: Folder): Promise<Map<string, FileRef[]>> {
     return getOrAdd(this.listings, folder, async () => {
       const byName = new Map<string, FileRef[]>();
-      for (const file of await folder.list()) getOrAdd(byName, baseName(file.name), () => []).push(file);
+      for (const file of await folder.list())
+        getOrAdd(byName, baseName(file.name).toLowerCase(), () => []).push(file);
       return byName;
     });
+  }
+
+  /** In any letter case, and those in the same case first. */
+  async named(folder: Folder, name: string): Promise<FileRef[]> {
+    const isExact = (file: FileRef): number => Number(baseName(file.name) === name);
+    return ((await this.of(folder)).get(name.toLowerCase()) ?? []).toSorted(
+      (a, b) => isExact(b) - isExact(a),
+    );
   }
 }
 

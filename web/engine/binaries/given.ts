@@ -5,7 +5,7 @@ import { damagedArchive } from "../health/of-container.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
 import { kindOf } from "../inputs.ts";
 import { openArchive } from "./archives.ts";
-import { listedFolder } from "./folders.ts";
+import { baseName, listedFolder } from "./folders.ts";
 
 /** The loose files come first. What is wrong with an archive goes into `notes`. */
 export async function asFolders(
@@ -18,14 +18,14 @@ export async function asFolders(
   const loose: FileRef[] = [];
   for (const file of places.filter((place) => "location" in place)) {
     const kind = await kindOf(host, file);
-    if (kind === "archive" && !file.name.endsWith(".apk")) {
+    if (kind === "archive" && !/\.apk$/i.test(file.name)) {
       const { folder, isWhole } = await openArchive(host, core, file);
       if (!isWhole) notes.push(damagedArchive(file.name, (await folder.list()).length));
       folders.push(folder);
     } else {
-      const isUnnamed = kind === "kallsyms" && !file.name.endsWith("kallsyms");
+      const isUnnamed = kind === "kallsyms" && baseName(file.name) !== "kallsyms";
       loose.push(isUnnamed ? { ...file, name: `${file.name}/kallsyms` } : file);
     }
   }
-  return [listedFolder("", loose), ...folders];
+  return [{ ...listedFolder("", loose), pathOf: ({ name }) => baseName(name) }, ...folders];
 }

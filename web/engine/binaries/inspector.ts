@@ -21,6 +21,8 @@ export interface DebugInfo extends Owned {
   linesAt(address: bigint, instructions: number): { names: string[]; file: Uint32Array; line: Uint32Array };
   /** Every source file that a line table names. */
   files(): string[];
+  /** The MD5 of one of those in hexadecimal, or nothing. */
+  checksumOf(path: string): string;
   fieldAt(variable: bigint, offset: bigint): { path: string; offset: number; size: number } | undefined;
 }
 

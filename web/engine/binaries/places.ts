@@ -48,8 +48,7 @@ export class Places {
   async named(...names: string[]): Promise<FileRef[]> {
     const found: FileRef[] = [];
     for (const folder of this.given) {
-      const files = await this.byName.of(folder);
-      for (const name of names) found.push(...(files.get(name) ?? []));
+      for (const name of names) found.push(...(await this.byName.named(folder, name)));
     }
     return found;
   }

@@ -4,7 +4,7 @@ import type { ElfSymbols } from "../core.ts";
 import type { DescribedImage } from "../decode/piece-worker.ts";
 import { FIRST_PAUSE, isPause, PAUSES } from "../enums.ts";
 import type { Interval } from "../filter.ts";
-import type { FileRef, Held } from "../host.ts";
+import type { FileRef, Held, Refused } from "../host.ts";
 import { type ElfFile, type LoadSegment, segmentsOf } from "./elf-files.ts";
 import type { Finder, Match } from "./finder.ts";
 import { baseName } from "./folders.ts";
@@ -29,6 +29,8 @@ export interface BinaryStatus extends Image {
   file?: string;
   /** Of that file. */
   fileBuildId?: string;
+  /** A file that was given for it and cannot be used, for another reason than its build ID. */
+  unusable?: NonNullable<Refused["problem"]> & { file: string };
   matchedBy?: "build ID" | "path";
   stripped?: boolean;
   /** Whether the code of a kernel is that of its file, and not what it had made of that. */
@@ -64,6 +66,12 @@ const NO_FILE = {
   objects: { address: [], size: [] },
 };
 
+/** The IDs that have been given to the functions of each image. */
+export interface FunctionIds {
+  next: number;
+  byImage: Map<number, { first: number; count: number }>;
+}
+
 /** Gives every function an ID, and every ID its name. An image without symbols is one function, of the image's ID. */
 export class Symbols {
   private readonly described = new Map<number, Promise<DescribedImage>>();
@@ -71,13 +79,24 @@ export class Symbols {
   private readonly tables: Functions[] = [];
   private readonly byImage = new Map<number, Functions>();
   private readonly names = new Map<number, FunctionName>();
+  private readonly reserved: FunctionIds["byImage"];
   private nextId: number;
 
   constructor(
     private readonly images: readonly Image[],
     private readonly finder: Finder,
+    earlier?: FunctionIds,
   ) {
-    this.nextId = images.length;
+    this.nextId = earlier?.next ?? images.length;
+    this.reserved = new Map(earlier?.byImage);
+  }
+
+  /** With these, another instance gives the same functions the same IDs, in whichever order it loads them. */
+  get functionIds(): FunctionIds {
+    const ranges = [...this.byImage].map(
+      ([image, { first, bounds }]) => [image, { first, count: bounds.offset.length }] as const,
+    );
+    return { next: this.nextId, byImage: new Map([...this.reserved, ...ranges]) };
   }
 
   /** Each binary is parsed once, however many workers ask. */
@@ -264,11 +283,12 @@ export class Symbols {
   statusOf(id: number, match = this.matches.get(id) ?? {}): BinaryStatus {
     const image = { ...this.images[id], name: this.binaryName(id) };
     const { binary, debug, refused } = match;
+    const unusable = refused?.problem && { ...refused.problem, file: refused.name };
     // Names alone are of no use to trace.
     if (!binary || (!binary.hasCode && this.finder.shop.recording.trace?.kind === "etm")) {
       if (image.kind === "placeholder" || image.kind === "anonymous") return { ...image, status: "none" };
       return refused
-        ? { ...image, status: "mismatch", file: refused.name, fileBuildId: refused.buildId }
+        ? { ...image, status: "mismatch", file: refused.name, fileBuildId: refused.buildId, unusable }
         : { ...image, status: "missing" };
     }
     const file = { ...image, file: binary.file.name, fileBuildId: binary.buildId };
@@ -277,6 +297,7 @@ export class Symbols {
       ...file,
       status: "found",
       matchedBy,
+      unusable,
       stripped: !binary.hasSymtab && !debug,
       isUnpatched: image.kind === "kernel" && !binary.isMade,
     };
@@ -289,6 +310,14 @@ export class Symbols {
 
   private functionsWith(id: number): Functions {
     return this.tables[lastAtOrBefore(this.tables, ({ first }) => first <= id)];
+  }
+
+  private allocateIds(image: number, count: number): number {
+    const reserved = this.reserved.get(image);
+    this.reserved.delete(image);
+    if (reserved?.count === count) return reserved.first;
+    this.nextId += count;
+    return this.nextId - count;
   }
 
   private async load(image: number): Promise<DescribedImage> {
@@ -307,10 +336,9 @@ export class Symbols {
     // What is mapped from an APK begins with the page of its library's code.
     const packed = packedAt === undefined ? 0 : Number(code.at(0)?.offset ?? 0n);
     const bias = symbols.anchorOffset ?? packed - (packed % PAGE_BYTES);
-    const first = this.nextId;
-    this.nextId += bounds.offset.length;
+    const first = this.allocateIds(image, bounds.offset.length);
     const functions = { ...symbols, image, first, code, bias };
-    this.tables.push(functions);
+    this.tables.splice(this.tables.findLastIndex((table) => table.first <= first) + 1, 0, functions);
     this.byImage.set(image, functions);
     const file = binary.hasCode ? binary.file : undefined;
     return {

@@ -2,9 +2,11 @@ import type { Recording } from "../../perf/recording.ts";
 import { readRange } from "../../perf/source.ts";
 import { getOrAdd } from "../collections.ts";
 import type { Core } from "../core.ts";
+import { extent, type Finding, warning } from "../health/finding.ts";
 import type { FileRef, Host } from "../host.ts";
 import { decompress } from "./archives.ts";
 import { type ElfFile, ElfFiles } from "./elf-files.ts";
+import { InnerArchives } from "./inner-archives.ts";
 import { type ElfPlan, Machine, makeElf } from "./made-elf.ts";
 import { Places } from "./places.ts";
 import { textOf } from "./symbol-lists.ts";
@@ -15,6 +17,9 @@ const LARGEST_LIST = 256 << 20;
 export class Workshop {
   readonly elves: ElfFiles;
   readonly places: Places;
+  /** What is wrong with the places and files that were searched. */
+  readonly notes: Finding[] = [];
+  private readonly inner: InnerArchives;
   private readonly made = new Map<unknown, { inputs: unknown[]; result: Promise<unknown> }[]>();
 
   constructor(
@@ -24,6 +29,12 @@ export class Workshop {
   ) {
     this.elves = new ElfFiles(host, core);
     this.places = new Places(host.localFiles ?? []);
+    this.inner = new InnerArchives(host, core, this.places, this.notes);
+  }
+
+  /** Makes the archives inside the given folders places too. Returns whether there are any. */
+  openArchivesInFolders(): Promise<boolean> {
+    return this.inner.open();
   }
 
   /** The same inputs give the very same file, which is how a search knows that nothing has changed. */
@@ -36,7 +47,7 @@ export class Workshop {
 
   async identify(file: FileRef, mayBeCompressed: boolean): Promise<ElfFile | undefined> {
     const elf = await this.elves.identify(file);
-    if (elf || !mayBeCompressed || !/\.ko\.\w+$|\/elf$/.test(file.name)) return elf;
+    if (elf || !mayBeCompressed || !/\.ko\.\w+$|\/elf$/i.test(file.name)) return elf;
     const plain = await this.once(file, ["plain"], () => decompress(this.host, this.core, file));
     return plain.isWhole ? this.elves.identify(plain.file) : undefined;
   }
@@ -52,8 +63,17 @@ export class Workshop {
     );
   }
 
+  /** Of a list of symbols. One that is too large is empty, since half a list would give wrong names. */
   async text(file: FileRef): Promise<string> {
-    return textOf(await readRange(this.host.open(file), 0, LARGEST_LIST));
+    if (file.size <= LARGEST_LIST) return textOf(await readRange(this.host.open(file), 0, file.size));
+    this.notes.push(
+      warning("list-too-large", {
+        message: `${file.name} is larger than the ${LARGEST_LIST >> 20} MiB that a list of symbols may have, and was not read.`,
+        fix: "Check that it is the right file, or take out the lines of code that did not run.",
+        extent: extent(file.size, "byte"),
+      }),
+    );
+    return "";
   }
 
   /** `start` is the address of the mapping's offset 0. */

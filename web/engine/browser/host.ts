@@ -1,7 +1,7 @@
 import { wrap } from "comlink";
 import { InputError } from "../../perf/source.ts";
 import type { PieceWorker } from "../decode/piece-worker.ts";
-import type { FileRef, Host, WorkerHandle } from "../host.ts";
+import type { Download, FileRef, Host, WorkerHandle } from "../host.ts";
 import { blobFile, DOWNLOADS_CACHE, openFile } from "./files.ts";
 import { failureOf, type Part, startThread } from "./threads.ts";
 
@@ -21,16 +21,25 @@ async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<F
 }
 
 /** Where the browser has no cache for the page, it is downloaded each time. */
-async function cached(
-  key: string,
-  download: () => Promise<Response | undefined>,
-): Promise<FileRef | undefined> {
+async function cached(key: string, source: Download): Promise<FileRef | undefined> {
   const cache = await globalThis.caches?.open(DOWNLOADS_CACHE).catch(() => undefined);
   const url = new URL(`/${key}`, self.origin === "null" ? "http://localhost" : self.origin);
-  const kept = await cache?.match(url);
-  const blob = await (kept ?? (await download()))?.blob();
-  if (blob && !kept) await cache?.put(url, new Response(blob)).catch(() => {});
-  return blob && blobFile(key, blob);
+  const keptBlob = await (await cache?.match(url))?.blob();
+  const kept = keptBlob && blobFile(key, keptBlob);
+  if (
+    kept &&
+    (await source.check(kept).then(
+      () => true,
+      () => false,
+    ))
+  )
+    return kept;
+  const blob = await (await source.request())?.blob();
+  if (!blob) return undefined;
+  const file = blobFile(key, blob);
+  await source.check(file);
+  await cache?.put(url, new Response(blob)).catch(() => {});
+  return file;
 }
 
 /** Not streamed, because that fails on servers that do not know the type of a .wasm file. */

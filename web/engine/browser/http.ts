@@ -40,10 +40,12 @@ function needsLogin(url: string, how: string): InputError {
   );
 }
 
+class NoSuchFile extends InputError {}
+
 function refusal(url: string, { status }: Response): InputError {
   if (status === 401 || status === 403) return needsLogin(url, `refuses access (${status})`);
   if (status === 404 || status === 410) {
-    return new InputError(
+    return new NoSuchFile(
       `There is no file at ${url} (${status}).`,
       "Check the link. If the file was removed, ask for it again.",
     );
@@ -190,11 +192,17 @@ export async function hostedFolder(url: string, control: Control): Promise<Folde
   const known = new Map<string, Promise<FileRef | undefined>>();
   const find = (path: string): Promise<FileRef | undefined> =>
     getOrAdd(known, path, () =>
-      hostedFile(url + normalize(path).split("/").map(encodeURIComponent).join("/")).catch(() => undefined),
+      hostedFile(url + normalize(path).split("/").map(encodeURIComponent).join("/")).catch(
+        (error: unknown) => {
+          if (error instanceof InputError && !(error instanceof NoSuchFile)) folder.problem ??= error.message;
+          return undefined;
+        },
+      ),
     );
-  return {
+  const folder: Folder = {
     name: url,
     find: async (path) => (await find(path)) ?? (path.startsWith("/") ? find(baseName(path)) : undefined),
     list: () => Promise.resolve([]),
   };
+  return folder;
 }

@@ -51,7 +51,7 @@ function withMore(
 function missingBinaries({ capture }: Selected): Doubt[] {
   return capture
     .health()
-    .findings.filter(({ id }) => id === "missing-binary" || id === "build-id-mismatch")
+    .findings.filter(({ id }) => ["missing-binary", "build-id-mismatch", "unusable-binary"].includes(id))
     .map(({ message, fix }) => ({ message: `${capture.info.name}: ${message}`, fix }));
 }
 

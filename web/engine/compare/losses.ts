@@ -28,7 +28,7 @@ const UNBOUNDED_IN_TRACE = new Set([
 /** Those whose bytes are in the account, as lost. */
 const LOST_BYTES = new Set(["corrupt-trace", "aux-unannounced"]);
 /** Those after which instruction trace cannot be followed. */
-const MISSING_CODE = new Set(["missing-binary", "build-id-mismatch", "unmapped-code"]);
+const MISSING_CODE = new Set(["missing-binary", "build-id-mismatch", "unusable-binary", "unmapped-code"]);
 const UNKNOWN_IMAGE = 0;
 
 /** Whether the file ends before its records do, or lacks some of them. */

@@ -40,15 +40,26 @@ function* binaryFindings(recording: Recording, health: TraceHealth, binaries: Bi
   const isTrace = recording.trace?.kind === "etm";
   const effect = isTrace ? "what ran in it cannot be followed" : "its samples have no function names";
   for (const [image, binary] of binaries) {
-    if (binary.status !== "mismatch" && binary.status !== "missing") continue;
+    const { status, unusable } = binary;
+    if (status !== "mismatch" && status !== "missing" && !unusable) continue;
     const gaps: Gaps = { kind: "missing-code", images: [image] };
     const entries = countOf(health, gaps);
     const about = entries
       ? { image, gaps, extent: extent(entries, "gap") }
       : { image, extent: extent(1, "file") };
-    if (binary.status === "mismatch") {
+    if (unusable) {
+      const consequence = status === "found" ? "some of its functions have no names" : effect;
+      yield warning(status === "found" ? "unusable-debug-file" : "unusable-binary", {
+        message: `${unusable.file} ${unusable.cause}. It was not used for ${describeBinary(binary)}, so ${consequence}.`,
+        fix: unusable.fix,
+        ...about,
+      });
+      continue;
+    }
+    if (status === "mismatch") {
+      const identity = binary.fileBuildId ? `the build ID ${binary.fileBuildId}` : "no build ID";
       yield warning("build-id-mismatch", {
-        message: `${binary.file} has the build ID ${binary.fileBuildId}, and is not the ${describeBinary(binary)} that ran. It was not used, so ${effect}.`,
+        message: `${binary.file} has ${identity}, and is not the ${describeBinary(binary)} that ran. It was not used, so ${effect}.`,
         fix: "Add the very build that was recorded. `perf archive` on the recording machine collects it.",
         ...about,
       });

@@ -60,7 +60,12 @@ class Snapshot {
   }
 
   async ini(file: FileRef): Promise<Ini> {
-    return parseIni(textOf(await readRange(this.host.open(file), 0, LARGEST_INI)));
+    if (file.size > LARGEST_INI)
+      throw new InputError(
+        `${file.name} is larger than the ${LARGEST_INI >> 20} MiB that a snapshot's .ini may have.`,
+        "Check that it is the right file.",
+      );
+    return parseIni(textOf(await readRange(this.host.open(file), 0, file.size)));
   }
 }
 

@@ -1,5 +1,7 @@
 import {
+  accessSync,
   closeSync,
+  constants,
   createReadStream,
   fstatSync,
   openSync,
@@ -8,7 +10,7 @@ import {
   type Stats,
   statSync,
 } from "node:fs";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { type ByteSource, InputError } from "../../perf/source.ts";
 import { normalize } from "../binaries/folders.ts";
 import { getOrAdd } from "../collections.ts";
@@ -116,6 +118,7 @@ export function folderAt(root: string): Folder {
     name: root,
     find: (path) => Promise.resolve(find(join(root, normalize(path))) ?? undefined),
     list: () => Promise.resolve(list()),
+    pathOf: ({ name }) => relative(root, name),
   };
 }
 
@@ -127,9 +130,15 @@ export function statusOf(path: string): Stats {
   }
 }
 
-/** What cannot seek is spooled. */
+/** What cannot seek is spooled. So is a file of no size, as those in /proc seem to be. */
 export async function placeAt(host: Host, path: string): Promise<FileRef | Folder> {
   const status = statusOf(path);
+  try {
+    accessSync(path, constants.R_OK);
+  } catch (error) {
+    throw cannotRead(path, error);
+  }
   if (status.isDirectory()) return folderAt(path);
-  return status.isFIFO() ? host.spool(path, createReadStream(path)) : fileAt(path, status.size);
+  const isStream = status.isFIFO() || (status.isFile() && status.size === 0);
+  return isStream ? host.spool(path, createReadStream(path)) : fileAt(path, status.size);
 }

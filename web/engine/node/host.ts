@@ -1,6 +1,7 @@
+import { randomUUID } from "node:crypto";
 import {
+  copyFileSync,
   createWriteStream,
-  existsSync,
   mkdirSync,
   mkdtempSync,
   readFileSync,
@@ -9,48 +10,77 @@ import {
   statSync,
 } from "node:fs";
 import { availableParallelism, homedir, hostname, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { InputError } from "../../perf/source.ts";
 import { PieceWorker } from "../decode/piece-worker.ts";
-import type { FileRef, Host, WorkerHandle } from "../host.ts";
+import type { Download, FileRef, Host, WorkerHandle } from "../host.ts";
 import { installErrorTransfer } from "../transfer-errors.ts";
-import { fileAt, folderAt, openFile } from "./files.ts";
+import { fileAt, folderAt, openFile, quietly } from "./files.ts";
 import { startThread } from "./threads.ts";
 
 let spoolFolder: string | undefined;
 let spooled = 0;
 
-async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
-  if (!spoolFolder) {
-    const folder = (spoolFolder = mkdtempSync(join(tmpdir(), "sightline-")));
-    process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-  }
-  const path = join(spoolFolder, String(spooled++));
-  await pipeline(chunks, createWriteStream(path));
-  return fileAt(path, statSync(path).size, name);
+function cannotSpool(name: string, error: unknown): unknown {
+  const { code, syscall, message } = error as NodeJS.ErrnoException;
+  if (!syscall || syscall === "read") return error;
+  const cause = ["ENOSPC", "EDQUOT", "EFBIG"].includes(code ?? "")
+    ? "is full"
+    : `cannot be written (${message})`;
+  return new InputError(
+    `${name} must be stored first, and the temporary folder ${tmpdir()} ${cause}.`,
+    "Make room there, or name another folder in TMPDIR.",
+  );
 }
 
-async function cached(
-  key: string,
-  download: () => Promise<Response | undefined>,
-): Promise<FileRef | undefined> {
+async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
+  let path: string | undefined;
+  try {
+    if (!spoolFolder) {
+      const folder = (spoolFolder = mkdtempSync(join(tmpdir(), "sightline-")));
+      process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+    }
+    path = join(spoolFolder, String(spooled++));
+    await pipeline(chunks, createWriteStream(path, { mode: 0o600 }));
+    return fileAt(path, statSync(path).size, name);
+  } catch (error) {
+    if (path) rmSync(path, { force: true });
+    throw cannotSpool(name, error);
+  }
+}
+
+/** Another run can store the same file at the same time, so its time of change is not watched. */
+function sharedFile(path: string): FileRef {
+  return { name: path, location: { path: resolve(path) }, start: 0, size: statSync(path).size };
+}
+
+async function cached(key: string, source: Download): Promise<FileRef | undefined> {
   const root =
     process.env.SIGHTLINE_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "sightline");
   const path = join(root, key);
-  if (!existsSync(path)) {
-    const body = (await download())?.body;
-    if (!body) return undefined;
-    const part = `${path}.${process.pid}.part`;
-    try {
-      mkdirSync(dirname(path), { recursive: true });
-    } catch {
-      return spool(key, body);
-    }
-    await pipeline(body, createWriteStream(part))
-      .then(() => renameSync(part, path))
-      .finally(() => rmSync(part, { force: true }));
-  }
-  return fileAt(path, statSync(path).size);
+  const kept = quietly(() => sharedFile(path));
+  if (
+    kept &&
+    (await source.check(kept).then(
+      () => true,
+      () => false,
+    ))
+  )
+    return kept;
+  const body = (await source.request())?.body;
+  if (!body) return undefined;
+  const file = await spool(key, body);
+  await source.check(file);
+  // The download serves this run whether or not the cache can be written.
+  const part = `${path}.${randomUUID()}.part`;
+  quietly(() => {
+    mkdirSync(dirname(path), { recursive: true });
+    if ("path" in file.location) copyFileSync(file.location.path, part);
+    renameSync(part, path);
+  });
+  quietly(() => rmSync(part, { force: true }));
+  return file;
 }
 
 function startInThisThread(): WorkerHandle {

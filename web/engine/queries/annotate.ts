@@ -1,6 +1,8 @@
 import { Configr } from "../../perf/trace-info.ts";
+import { baseName } from "../binaries/folders.ts";
 import { compare, getOrAdd, sum } from "../collections.ts";
 import type { ResolvedFilter } from "../filter.ts";
+import { formatList } from "../format.ts";
 import type { Control } from "../host.ts";
 import type { QueryContext } from "./context.ts";
 import { type Covered, directionsRun } from "./coverage.ts";
@@ -141,6 +143,12 @@ function cover(instructions: AnnotatedInstruction[], excerpts: SourceExcerpt[]):
   };
 }
 
+function editedSources({ sources }: QueryContext, excerpts: SourceExcerpt[]): string | undefined {
+  const names = excerpts.filter(({ file }) => sources.isEdited(file)).map(({ file }) => baseName(file));
+  if (!names.length) return undefined;
+  return `The checksum of ${formatList(names)} is not that of the source which was compiled, so its text is not shown. Add the sources of that build.`;
+}
+
 function untimedBlocks(
   { recording }: QueryContext,
   instructions: AnnotatedInstruction[],
@@ -184,7 +192,7 @@ async function annotateOne(
   const problem =
     (await code.problemOf(image)) ??
     (sources.length
-      ? undefined
+      ? editedSources(context, sources)
       : `The DWARF of ${binary} has no lines for this function. Build all of it with \`-g\`.`);
   const cyclesNote = untimedBlocks(context, instructions);
   const count = sum(instructions.map((each) => each.count));

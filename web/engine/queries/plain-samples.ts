@@ -21,7 +21,9 @@ const GUEST_IMAGE = 2;
 
 /** `cycles` also names `cycles:u` and `cpu/cycles/`, if only one event has such a name. */
 export function eventNamed({ sampled }: Recording, name: string): SampledEvent | undefined {
-  const alike = sampled.filter((event) => event.name.split(/[:/]/).includes(name));
+  const alike = sampled.filter((event) =>
+    [event.name, ...event.name.split(/[:/]/)].some((part) => part.toLowerCase() === name.toLowerCase()),
+  );
   return sampled.find((event) => event.name === name) ?? (alike.length === 1 ? alike[0] : undefined);
 }
 

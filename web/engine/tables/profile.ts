@@ -1,4 +1,5 @@
 /** Tables of a summary. */
+import { baseName } from "../binaries/folders.ts";
 import type { BinaryStatus } from "../binaries/symbols.ts";
 import type { FunctionTimes } from "../calls/function-times.ts";
 import type { Health } from "../health/finding.ts";
@@ -144,7 +145,8 @@ export function cpuReport(summary: Summary): Report<Lane> {
   return laneReport(summary, summary.cpus, [column("cpu", "CPU", "id", (row) => known(row.cpu))]);
 }
 
-function reasonFor({ status, kind }: BinaryStatus): string {
+function reasonFor({ status, kind, unusable }: BinaryStatus): string {
+  if (unusable) return `${baseName(unusable.file) || unusable.file} ${unusable.cause}`;
   if (status === "mismatch") return "Another build was given";
   return kind === "kernel" ? "Needs kcore or vmlinux" : "Not found";
 }

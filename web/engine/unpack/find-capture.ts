@@ -1,5 +1,5 @@
 /** Finds the capture in a folder or an archive, and keeps the rest as places for its binaries. */
-import { openArchive, Unpacking } from "../binaries/archives.ts";
+import { MOST_NESTED, openArchive, Unpacking } from "../binaries/archives.ts";
 import { baseName } from "../binaries/folders.ts";
 import { compare } from "../collections.ts";
 import type { Core } from "../core.ts";
@@ -19,12 +19,12 @@ export interface Found {
   isImported?: boolean;
 }
 
-/** Only so many files, the least deep ones, are looked into; and only so many archives inside each other. */
-const [MOST_SNIFFED, MOST_NESTED] = [500, 3];
+/** Only so many files, the least deep ones, are looked into. */
+const MOST_SNIFFED = 500;
 
 const depthOf = ({ name }: FileRef): number => name.split("/").length;
 /** perf keeps the recording before as perf.data.old. */
-const isOld = ({ name }: FileRef): number => Number(/\.old(\/|$)/.test(name));
+const isOld = ({ name }: FileRef): number => Number(/\.old(\/|$)/i.test(name));
 
 /** Long comments can hide its first section. */
 const isSnapshotName = ({ name }: FileRef): boolean => /(^|\/)snapshot\.ini$/i.test(name);
@@ -73,9 +73,9 @@ class Search {
       .slice(0, MOST_SNIFFED);
     const kinds = await Promise.all(sniffed.map((file) => kindOf(this.host, file).catch(() => "other")));
     const archives = sniffed.filter(
-      (file, n) => kinds[n] === "archive" && !/\.(ko\.\w+|apk|jar)$/.test(file.name),
+      (file, n) => kinds[n] === "archive" && !/\.(ko\.\w+|apk|jar)$/i.test(file.name),
     );
-    const places = [folder, ...archives.filter(({ name }) => /\.t(ar|gz|bz|xz)/.test(name))];
+    const places = [folder, ...archives.filter(({ name }) => /\.t(ar|gz|bz|xz)/i.test(name))];
 
     const capture = sniffed.find((_, n) => kinds[n] === "capture" || kinds[n] === "bundle");
     if (capture) {
@@ -92,7 +92,7 @@ class Search {
     }
     // A sysroot is full of compressed files, and none of them is a capture.
     for (const archive of archives.filter(
-      ({ name }) => files.length === 1 || /perf|\.data/.test(baseName(name)),
+      ({ name }) => files.length === 1 || /perf|\.data/i.test(baseName(name)),
     )) {
       const found = await this.inFile(archive, nesting);
       if (found)

@@ -21,7 +21,13 @@ const MANIFEST = v.object({
       /** Of JIT code, or of a library in an APK. */
       variant: v.optional(v.string()),
       members: v.array(v.string()),
-      refused: v.optional(v.object({ name: v.string(), buildId: v.optional(v.string()) })),
+      refused: v.optional(
+        v.object({
+          name: v.string(),
+          buildId: v.optional(v.string()),
+          problem: v.optional(v.object({ cause: v.string(), fix: v.string() })),
+        }),
+      ),
     }),
   ),
 });

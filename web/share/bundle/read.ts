@@ -1,6 +1,6 @@
 import type { FileEntry } from "@zip.js/zip.js";
 import { isZip } from "../../engine/binaries/archives.ts";
-import { baseName, normalize, sharedSuffix } from "../../engine/binaries/folders.ts";
+import { baseName, normalize } from "../../engine/binaries/folders.ts";
 import { Capture, type OpenOptions } from "../../engine/capture.ts";
 import { getOrAdd } from "../../engine/collections.ts";
 import type { FileRef, Folder, Host } from "../../engine/host.ts";
@@ -11,6 +11,7 @@ import { variantOf } from "../../perf/tasks.ts";
 import { CACHE_NAME, decodeCache, LARGEST_CACHE } from "./cache.ts";
 import { damagedBundle, LARGEST_MANIFEST, type Manifest, parseManifest, SOURCES_FOLDER } from "./manifest.ts";
 import { listZip, matchesChecksum, startOf } from "../../engine/binaries/zip.ts";
+import { isRedactionOf } from "./redaction.ts";
 
 /** A local member up to this size is checked before it is used. Of a hosted one, only what is needed is read. */
 const LARGEST_CHECKED = 256 << 20;
@@ -76,14 +77,15 @@ function binariesOf(members: Members, { binaries }: Manifest): Folder {
   };
 }
 
+/** Each source lies at the path that DWARF names. Anonymizing may have overwritten a host name in that. */
 function sourcesOf(members: Members): Folder | undefined {
   const byName = new Map<string, string[]>();
   for (const name of members.entries.keys())
     if (name.startsWith(SOURCES_FOLDER)) getOrAdd(byName, baseName(name), () => []).push(name);
   const find = (path: string): Promise<FileRef | undefined> => {
     const exact = SOURCES_FOLDER + normalize(path);
-    const [best] =
-      byName.get(baseName(path))?.toSorted((a, b) => sharedSuffix(b, exact) - sharedSuffix(a, exact)) ?? [];
+    const names = byName.get(baseName(path)) ?? [];
+    const best = names.includes(exact) ? exact : names.find((name) => isRedactionOf(name, exact));
     return best ? members.get(best) : Promise.resolve(undefined);
   };
   return byName.size ? { ...nothing, name: "", find } : undefined;

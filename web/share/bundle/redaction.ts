@@ -10,6 +10,15 @@ const FILLER = "x";
 const isLetter = (byte: number | undefined): boolean =>
   byte !== undefined && /[A-Za-z\d]/.test(String.fromCharCode(byte));
 
+/** Whether `redacted` is `original` with a word overwritten. */
+export function isRedactionOf(redacted: string, original: string): boolean {
+  return (
+    redacted.length === original.length &&
+    redacted.includes(FILLER.repeat(SHORTEST_SOUGHT)) &&
+    redacted.split("").every((char, n) => char === original[n] || char === FILLER)
+  );
+}
+
 export class Redaction {
   /** The files in which the name has been overwritten, besides its own field. */
   readonly changed = new Set<string>();

@@ -63,7 +63,8 @@ function portable(cache: Cache, binaries: Manifest["binaries"], anonymous = fals
       (each) =>
         each.path === status.path && each.buildId === status.buildId && each.variant === variantOf(status),
     );
-    return [image, { ...status, file: held?.members.at(0) ?? held?.refused?.name }] as const;
+    const unusable = held?.refused?.problem && { ...held.refused.problem, file: held.refused.name };
+    return [image, { ...status, file: held?.members.at(0) ?? held?.refused?.name, unusable }] as const;
   });
   const machine = { ...cache.recording.machine, ...(anonymous && { host: undefined, command: [] }) };
   return { ...cache, binaries: new Map(statuses), recording: { ...cache.recording, machine } };
@@ -87,6 +88,7 @@ export async function planBundle(
   ];
 
   const files = new Map<FileRef, string>();
+  // The details in parentheses can name places of this machine.
   const binaries = packing.binaries.map(({ image, files: own, refused }) => ({
     path: clean(image.path),
     buildId: image.buildId,
@@ -98,7 +100,11 @@ export async function planBundle(
         () => `binaries/${files.size}/${clean(plainName(image.path))}${n ? ".debug" : ""}`,
       ),
     ),
-    refused: refused && { name: clean(plainName(refused.name)), buildId: refused.buildId },
+    refused: refused && {
+      name: clean(plainName(refused.name)),
+      buildId: refused.buildId,
+      problem: refused.problem && { ...refused.problem, cause: refused.problem.cause.replace(/ \(.*/s, "") },
+    },
   }));
   const sources = new Map([...packing.sources].map(([path, file]) => [SOURCES_FOLDER + clean(path), file]));
   const name = clean(plainName(capture.info.name));

@@ -84,7 +84,7 @@ async function sortFiles(files: FileRef[]): Promise<Sorted> {
     // perf keeps the recording before as perf.data.old.
     captures: loose
       .filter((_, n) => kinds[n] === "capture" || kinds[n] === "bundle")
-      .sort((a, b) => Number(a.name.endsWith(".old")) - Number(b.name.endsWith(".old"))),
+      .sort((a, b) => Number(/\.old$/i.test(a.name)) - Number(/\.old$/i.test(b.name))),
     programs: loose.filter((_, n) => kinds[n] === "binary"),
     others: loose.filter((file, n) => kinds[n] === "other" && !isSourceName(file.name)),
     binaries: {
@@ -233,7 +233,7 @@ async function take(job: JobHandle, files: FileRef[]): Promise<void> {
   const second = captures.at(1);
   if (file) {
     await open(job, file)
-      .then(() => second && compareWith({ file: second, binaries: [] }, second.name.endsWith(".old")))
+      .then(() => second && compareWith({ file: second, binaries: [] }, /\.old$/i.test(second.name)))
       .catch((error: unknown) => reportError(error, file.name));
   } else if (capture.peek()) {
     const before = whole.peek()?.isComplete ? filesInUse() : undefined;

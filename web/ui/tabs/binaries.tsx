@@ -13,7 +13,15 @@ import { useQuery } from "../state/query.ts";
 import { debuginfodUrls } from "../state/settings.ts";
 import { Findings } from "./problems.tsx";
 
-const ABOUT_BINARIES = ["build-id-mismatch", "debuginfod-failed", "bad-archive", "kernel-patched"];
+const ABOUT_BINARIES = [
+  "build-id-mismatch",
+  "unusable-binary",
+  "unusable-debug-file",
+  "list-too-large",
+  "debuginfod-failed",
+  "bad-archive",
+  "kernel-patched",
+];
 
 function Servers(): JSX.Element {
   const [text, setText] = useState(debuginfodUrls.value.join(" "));

@@ -1,0 +1,72 @@
+/** Archives that lie in the given folders. Unpacking is slow, so they are opened only once a binary is missing. */
+import { InputError } from "../../perf/source.ts";
+import type { Core } from "../core.ts";
+import type { Finding } from "../health/finding.ts";
+import { damagedArchive } from "../health/of-container.ts";
+import type { FileRef, Folder, Host } from "../host.ts";
+import { kindOf } from "../inputs.ts";
+import { MOST_NESTED, openArchive } from "./archives.ts";
+import type { Places } from "./places.ts";
+
+const ARCHIVE_NAME = /\.(tar(\.\w+)?|t[gbx]z2?|tzst|zip)$/i;
+/** In each folder, the least deep ones. */
+const MOST_OPENED = 20;
+
+const depthOf = ({ name }: FileRef): number => name.split("/").length;
+
+export class InnerArchives {
+  /** How many archives deep each folder is that has been searched or opened. */
+  private readonly nesting = new Map<Folder, number>();
+  private readonly searched = new Set<Folder>();
+  private opening = Promise.resolve();
+
+  constructor(
+    private readonly host: Host,
+    private readonly core: Core,
+    private readonly places: Places,
+    private readonly notes: Finding[],
+  ) {}
+
+  /** Returns whether any has been opened, by this call or an earlier one. */
+  async open(): Promise<boolean> {
+    const next = this.opening.then(() => this.openNew());
+    this.opening = next.catch(() => {});
+    await next;
+    return this.nesting.size > 0;
+  }
+
+  private async openNew(): Promise<void> {
+    // The loop also reaches the folders that it adds.
+    for (const folder of this.places.given) {
+      const nesting = this.nesting.get(folder) ?? 0;
+      if (this.searched.has(folder) || nesting >= MOST_NESTED) continue;
+      this.searched.add(folder);
+      const archives = [...(await this.places.byName.of(folder)).values()]
+        .flat()
+        .filter(
+          ({ name }) => ARCHIVE_NAME.test(name) && !this.places.given.some((each) => each.name === name),
+        )
+        .sort((a, b) => depthOf(a) - depthOf(b));
+      for (const file of archives.slice(0, MOST_OPENED)) {
+        const inner = await this.openOne(file);
+        if (!inner) continue;
+        this.nesting.set(inner, nesting + 1);
+        this.places.given.push(inner);
+      }
+    }
+  }
+
+  /** The user has not named this archive, so a failure is a finding and no refusal. */
+  private async openOne(file: FileRef): Promise<Folder | undefined> {
+    try {
+      if ((await kindOf(this.host, file)) !== "archive") return undefined;
+      const { folder, isWhole } = await openArchive(this.host, this.core, file);
+      if (!isWhole) this.notes.push(damagedArchive(file.name, (await folder.list()).length));
+      return folder;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      this.notes.push({ ...damagedArchive(file.name, 0), message: error.message, fix: error.fix });
+      return undefined;
+    }
+  }
+}
