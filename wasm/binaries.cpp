@@ -13,6 +13,22 @@ val extent_of(const ElfSection& section) {
   return extent;
 }
 
+/// The compressed data of each section that has any, after its header.
+val compressed_streams(const Elf& elf) {
+  // GNU's own header is as long as Elf32_Chdr.
+  constexpr uint64_t kElf32ChdrBytes = 12, kElf64ChdrBytes = 24;
+  const val streams = val::array();
+  for (ElfSection section : elf.sections()) {
+    const bool is_gnu = elf.name_of(section).starts_with(".zdebug_");
+    const uint64_t header_bytes = is_gnu || !elf.is_64_bit() ? kElf32ChdrBytes : kElf64ChdrBytes;
+    if (!(section.compressed || is_gnu) || section.size < header_bytes) continue;
+    section.offset += header_bytes;
+    section.size -= header_bytes;
+    streams.call<void>("push", extent_of(section));
+  }
+  return streams;
+}
+
 val identify(const SparseFile& file) {
   return or_need([&] {
     const auto elf = Elf::parse(file);
@@ -28,6 +44,7 @@ val identify(const SparseFile& file) {
          {std::pair("debugLink", ".gnu_debuglink"), {"debugData", ".gnu_debugdata"}}) {
       if (const ElfSection* section = elf->section_named(name)) identity.set(key, extent_of(*section));
     }
+    identity.set("compressed", compressed_streams(*elf));
     identity.set("hasCode", elf->has_code());
     identity.set("hasSymtab", elf->has_section(elf::kSymtab));
     identity.set("hasDwarf", elf->has_dwarf());

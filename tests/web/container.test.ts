@@ -79,17 +79,17 @@ describe("a capture that is cut short", () => {
   });
 });
 
-test("a record of no size ends the records, with its offset", async () => {
+test("a record of no size is skipped, with its offset", async () => {
   const file = new PerfData()
     .comm({ pid: 1, time: 1 }, "first")
     .raw(2, concat(u32(3, 0)))
     .comm({ pid: 2, time: 3 }, "second");
   const { losses, records } = await read(file);
-  expect(records).toEqual({ COMM: 1 });
-  expect(losses.break.kind).toBe("damaged");
-  expect([...file.toBuffer().subarray(losses.break.offset, losses.break.offset + 8)]).toEqual([
-    3, 0, 0, 0, 0, 0, 0, 0,
+  expect([records.COMM, losses.break]).toEqual([2, undefined]);
+  const skipped = losses.skipped.map(({ offset, size }) => [
+    ...file.toBuffer().subarray(offset, offset + size),
   ]);
+  expect(skipped).toEqual([[3, 0, 0, 0, 0, 0, 0, 0]]);
 });
 
 test("a record that is too short for its type is skipped and counted", async () => {

@@ -57,7 +57,7 @@ export function addCommonOptions(command: Command, formats?: readonly string[]):
     )
     .option(
       "--sources <path>",
-      "a folder or file of source code, matched by the end of its path (repeatable)",
+      "a folder or file of source code, matched by checksum or path (repeatable)",
       repeated,
     )
     .addOption(formats ? format.makeOptionMandatory() : format.default("table"))
@@ -106,11 +106,19 @@ export interface SharingOptions extends CommonOptions {
 }
 
 export function addSharingOptions(command: Command): Command {
-  return addCommonOptions(
+  addCommonOptions(
     command
       .option("--note <text>", "shown to whoever opens it")
-      .option("--anonymous", "remove the host name and the command line"),
+      .option("--anonymous", "remove the host name and the command line, or refuse"),
   );
+  for (const option of command.options) {
+    if (!option.helpGroupHeading?.startsWith("Filters")) continue;
+    option.helpGroup("The view that opens first. The bundle still holds all of the capture:");
+    option.description = option.description
+      .replace(/^only /, "show ")
+      .replace(/;.*`annotate`, the one to show$/, "");
+  }
+  return command;
 }
 
 /** A recorded event's name can have commas, so it is tried first. */

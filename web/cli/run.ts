@@ -1,5 +1,4 @@
 /** What all commands that read a capture have in common. */
-import { statSync } from "node:fs";
 import type { Capture } from "../engine/capture.ts";
 import type { Filter } from "../engine/filter.ts";
 import type { Finding } from "../engine/health/finding.ts";
@@ -12,6 +11,7 @@ import { noteIfEmpty } from "./empty-selection.ts";
 import { findInput, openCapture } from "./inputs.ts";
 import { type CommonOptions, filterOf } from "./options.ts";
 import { Output } from "./output.ts";
+import { permissionsOf, refuseToOverwrite, refuseToOverwriteBinaries } from "./own-inputs.ts";
 import { ProgressBar } from "./progress.ts";
 
 /** What a command works with. */
@@ -53,21 +53,6 @@ function warn(findings: Finding[]): void {
     console.error(`sightline: \`sightline info\` lists ${warnings.length - shown.length} more.`);
 }
 
-function refuseToOverwrite(output: string | undefined, inputs: string[]): void {
-  const identity = (path: string): string | undefined => {
-    try {
-      const status = statSync(path);
-      return status.isFile() ? `${status.dev} ${status.ino}` : undefined;
-    } catch {
-      return undefined;
-    }
-  };
-  const target = output === undefined ? undefined : identity(output);
-  if (target && inputs.some((input) => identity(input) === target)) {
-    throw new InputError(`${output} is also an input, and would be lost.`, "Choose another place with -o.");
-  }
-}
-
 type RunOptions = CommonOptions & { quiet?: boolean };
 
 /** One command's output, progress and captures. */
@@ -95,6 +80,9 @@ class Session {
       onProgress: bar.phase("Indexing"),
     });
     this.captures.add(opened.capture);
+    const { output } = this;
+    if (output.path !== undefined) await refuseToOverwriteBinaries(output.path, opened.capture);
+    output.derivesFrom(permissionsOf(path, opened.capture));
     const control = { onProgress: bar.phase("Decoding") };
     const filter = await filterOf(opened.capture, options, control);
     return { ...opened, host, filter, control, format: options.format, write };
@@ -123,13 +111,15 @@ export async function withSession<Result>(
   options: RunOptions,
   command: (session: Session) => Promise<Result>,
 ): Promise<Result> {
-  refuseToOverwrite(options.output, [
+  const path = options.output === "-" ? undefined : options.output;
+  const named = [
     ...inputs,
     ...(options.map ?? []).map((each) => each.path),
     ...(options.symbols ?? []),
     ...(options.sources ?? []),
-  ]);
-  const output = new Output(options.output === "-" ? undefined : options.output);
+  ];
+  if (path !== undefined) await refuseToOverwrite(host, path, named);
+  const output = new Output(path);
   const session = new Session(host, output, new Set(inputs).size > 1);
   try {
     const result = await command(session);

@@ -164,6 +164,17 @@ export class Capture {
   async addBinaries(places: readonly (FileRef | Folder)[]): Promise<void> {
     if (!places.length) return;
     this.finder.shop.places.add(await this.asFolders(places));
+    await this.searchAgain();
+  }
+
+  /** Takes the files of another bundle of this capture, for whatever has not been given otherwise. */
+  async fallBackOn({ binaries, sources }: Pick<Packed, "binaries" | "sources">): Promise<void> {
+    this.finder.shop.places.given.push(binaries);
+    if (sources) this.context.sources.addLast(sources);
+    await this.searchAgain();
+  }
+
+  private async searchAgain(): Promise<void> {
     await this.context.code.forget();
     const changed = await this.context.symbols.refresh();
     for (const image of this.cache?.binaries.keys() ?? []) changed.add(image);

@@ -233,6 +233,8 @@ export interface ElfIdentity {
   /** The sections `.gnu_debuglink` and `.gnu_debugdata`. */
   debugLink?: Extent;
   debugData?: Extent;
+  /** The zlib or zstd streams of its compressed sections. */
+  compressed: Extent[];
   hasCode: boolean;
   hasSymtab: boolean;
   hasDwarf: boolean;

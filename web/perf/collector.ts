@@ -1,7 +1,7 @@
 import type { Events, Origin } from "./events.ts";
 import { type Features, privatePart } from "./features.ts";
 import { type Fields, parsesWhole, toHex } from "./fields.ts";
-import { HEADER_BYTES } from "./record-stream.ts";
+import { HEADER_BYTES } from "./record-header.ts";
 import { readBuffer } from "./record-text.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
 import type { AuxRecord, TraceBuffer } from "./segments.ts";
@@ -241,8 +241,10 @@ export class Collector {
   }
 
   private setInfo(body: Fields): void {
-    this.firstAt.info ??= this.offset;
+    // A capture has one. Any other is a record whose type is damaged.
+    if (this.info) throw new RangeError("a second AUXTRACE_INFO");
     const info = (this.info = emptyTraceInfo(body.take(8).u32()));
+    this.firstAt.info = this.offset;
     // SPE's metadata only names the CPU models.
     if (!parsesWhole(() => parseMetadata(info, body)) && info.kind === "etm") info.units = [];
     if (info.kind === "etm" && !info.units.length) {

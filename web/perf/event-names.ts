@@ -1,4 +1,4 @@
-import { type Attribute, Sample } from "./events.ts";
+import { type Attribute, Branch, Sample } from "./events.ts";
 
 /** An event that has ordinary samples. */
 export interface SampledEvent extends Pick<Attribute, "period" | "frequency"> {
@@ -41,8 +41,9 @@ export function sampledEvents(
       period,
       frequency,
       sampleType,
-      hasBranchCallStack,
+      branchType,
     } = attribute;
+    const hasBranchCallStack = sampleType & Sample.BRANCH_STACK && branchType & Branch.CALL_STACK;
     const samples = counts.get(index);
     if (!samples) return;
     const name =

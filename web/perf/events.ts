@@ -26,6 +26,8 @@ export const Sample = {
   STACK_USER: 0x2000,
   IDENTIFIER: 0x10000,
 } as const;
+/** Bits of `branch_sample_type`. */
+export const Branch = { CALL_STACK: 1 << 11, HW_INDEX: 1 << 17, COUNTERS: 1 << 19 } as const;
 const TRAILER_FIELDS = [Sample.TID, Sample.TIME, Sample.ID, Sample.CPU, Sample.STREAM_ID, Sample.IDENTIFIER];
 const BEFORE_ID = [Sample.IP, Sample.TID, Sample.TIME, Sample.ADDR];
 export const SAMPLE_ID_ALL = 1 << 18;
@@ -43,14 +45,14 @@ export interface Attribute {
   readFormat: number;
   /** Whether its records have the clock of `perf record -k`, and not perf's own. */
   usesClockId: boolean;
-  /** Whether its branch records are a call stack, as with `--call-graph lbr`. */
-  hasBranchCallStack: boolean;
+  /** `branch_sample_type` and `sample_regs_user`. */
+  branchType: number;
+  userRegisters: bigint;
 }
 
 const BY_FREQUENCY = 1 << 10;
 const USE_CLOCKID = 1 << 25;
-/** Where `branch_sample_type` is, and its bit PERF_SAMPLE_BRANCH_CALL_STACK. */
-const [BRANCH_TYPE_OFFSET, BRANCH_CALL_STACK] = [72, 1 << 11];
+const [BRANCH_TYPE_OFFSET, USER_REGISTERS_OFFSET] = [72, 80];
 const CONFIG_OFFSETS = [8, 56, 64, 128];
 
 interface Trailer {
@@ -74,15 +76,17 @@ export class Events {
   add(attr: Fields, ids: Fields): void {
     const at = (offset: number): Fields => attr.copy().takeLast(attr.remaining - offset);
     const [sampleType, flags] = [at(24).u32(), at(40).u32()];
-    const config = CONFIG_OFFSETS.map((offset) => (offset + 8 <= attr.remaining ? at(offset).u64() : 0n));
-    const hasBranches = (sampleType & Sample.BRANCH_STACK) !== 0 && attr.remaining > BRANCH_TYPE_OFFSET;
+    // Older kernels have shorter attributes.
+    const wordAt = (offset: number): bigint => (offset + 8 <= attr.remaining ? at(offset).u64() : 0n);
+    const config = CONFIG_OFFSETS.map(wordAt);
     this.attributes.push({
       type: at(0).u32(),
       config,
       sampleType,
       readFormat: at(32).u32(),
       usesClockId: (flags & USE_CLOCKID) !== 0,
-      hasBranchCallStack: hasBranches && (at(BRANCH_TYPE_OFFSET).u32() & BRANCH_CALL_STACK) !== 0,
+      branchType: Number(BigInt.asUintN(32, wordAt(BRANCH_TYPE_OFFSET))),
+      userRegisters: wordAt(USER_REGISTERS_OFFSET),
       period: flags & BY_FREQUENCY ? undefined : at(16).size(),
       frequency: flags & BY_FREQUENCY ? at(16).size() : undefined,
     });

@@ -1,8 +1,10 @@
 import { Fields } from "./fields.ts";
 import { Foresight } from "./foresight.ts";
 import type { Header } from "./header.ts";
-import { FIRST_SIMPLEPERF_TYPE, RecordType } from "./record-types.ts";
-import { type ByteSource, type Inflater, readRange, startsWith } from "./source.ts";
+import { HEADER_BYTES, headerAt, trailingBytes } from "./record-header.ts";
+import { RecordSearch } from "./record-search.ts";
+import { RecordType } from "./record-types.ts";
+import { type ByteSource, type Extent, type Inflater, readRange, startsWith } from "./source.ts";
 
 /** `end` is the file offset after the record, where an AUXTRACE record's trace begins; NaN for a compressed one. */
 export type RecordHandler = (type: number, misc: number, body: Fields, end: number) => void;
@@ -17,50 +19,61 @@ export interface StreamOptions {
   zstd(): Inflater;
   /** Where the AUXTRACE records are said to lie. */
   bufferRecords?: readonly number[];
+  /** Called with damaged bytes, after which the records go on. */
+  onSkip?(skipped: Extent): void;
   /** Called between reads, with the share of the file that is behind. Throw to stop. */
   onProgress?(share: number): void | Promise<void>;
 }
 
 export const ZSTD_MAGIC = "\x28\xb5\x2f\xfd";
-export const HEADER_BYTES = 8;
 /** A read after a seek is small, because more trace may follow a few records on. */
 const [SMALLEST_READ, LARGEST_READ] = [32 << 10, 4 << 20];
 /** Where every read is dear, less trace than this is read through rather than skipped. */
 const LEAST_DEAR_SEEK = 192 << 10;
+/** No trace buffer is larger. */
+const LARGEST_BUFFER = 2 ** 32;
+const FIRST_SIMPLEPERF_FEATURE = 128;
 
 interface Stop {
   at: number;
   damaged: boolean;
 }
 
-function isPlausible(type: number): boolean {
-  return type !== 0 && (type & ~FIRST_SIMPLEPERF_TYPE) >>> 0 < 256;
+/** What a record can have. One that goes beyond it is damaged. */
+interface Bounds {
+  largestRecord: number;
+  /** The file offset up to which its trace can reach. */
+  farthest: number;
 }
 
-/** The bytes after a record that its size does not count. */
-function trailingBytes(type: number, body: Fields): number {
-  if (type === RecordType.AUXTRACE && body.remaining >= 8) return body.copy().size();
-  // Old versions of simpleperf put this one's data inside it.
-  if (type === RecordType.TRACING_DATA && body.remaining >= 4 && body.remaining <= 8)
-    return Math.ceil(body.copy().u32() / 8) * 8;
-  return 0;
+function boundsOf({ form, features, dataEnd }: Header, fileSize: number): Bounds {
+  const mayBeSimpleperf =
+    form === "killed" || features.some((feature) => feature >= FIRST_SIMPLEPERF_FEATURE);
+  return {
+    largestRecord: mayBeSimpleperf ? LARGEST_READ : 0xffff,
+    // Only a finished file says where its records end.
+    farthest: form === "file" ? Math.max(dataEnd, fileSize) : fileSize + LARGEST_BUFFER,
+  };
 }
 
 /** Hands on the whole records in `bytes`, which lie at `origin`. It can stop beyond their end. */
-export function splitRecords(bytes: Uint8Array, origin: number, handle: RecordHandler): Stop {
+export function splitRecords(
+  bytes: Uint8Array,
+  origin: number,
+  handle: RecordHandler,
+  { largestRecord, farthest }: Bounds = { largestRecord: LARGEST_READ, farthest: Infinity },
+): Stop {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let at = 0;
   while (at + HEADER_BYTES <= bytes.length) {
-    const type = view.getUint32(at, true);
-    const misc = view.getUint16(at + 4, true);
-    // simpleperf keeps the high half of the size in `misc`.
-    const size = view.getUint16(at + 6, true) + (type >= FIRST_SIMPLEPERF_TYPE ? misc * 0x10000 : 0);
-    if (size < HEADER_BYTES || !isPlausible(type)) return { at, damaged: true };
-    if (at + size > bytes.length) break;
-    const body = new Fields(view, at + HEADER_BYTES, at + size);
-    const trailing = trailingBytes(type, body);
-    handle(type, misc, body, origin + at + size);
-    at += size + trailing;
+    const header = headerAt(view, at);
+    if (!header || header.size > largestRecord) return { at, damaged: true };
+    const end = at + header.size;
+    if (end > bytes.length) break;
+    const trailing = trailingBytes(header, view, at);
+    if (origin + end + trailing > farthest) return { at, damaged: true };
+    handle(header.type, header.misc, new Fields(view, at + HEADER_BYTES, end), origin + end);
+    at = end + trailing;
   }
   return { at, damaged: false };
 }
@@ -138,6 +151,9 @@ export async function* walkRecords(
   const end = Math.min(header.dataEnd, source.size);
   const foresight = new Foresight(source, options.bufferRecords ?? [], end);
   const leastSeek = source.gatherInto ? LEAST_DEAR_SEEK : 0;
+  const search = new RecordSearch(source, end, options.bufferRecords);
+  const bounds = boundsOf(header, source.size);
+  const mayBeCut = header.form !== "file" || header.dataEnd > source.size;
   let offset = header.dataStart;
   let damaged = false;
   try {
@@ -145,11 +161,16 @@ export async function* walkRecords(
       await options.onProgress?.(offset / end);
       const foreseen = size === SMALLEST_READ ? await foresight.from(offset) : undefined;
       const bytes = foreseen ?? (await readRange(source, offset, Math.min(size, end - offset)));
-      const stop = splitRecords(bytes, offset, handleOuter);
-      if (stop.at === 0 && !stop.damaged && offset + bytes.length === end) break;
-      damaged = stop.damaged || (stop.at === 0 && size === LARGEST_READ);
+      const stop = splitRecords(bytes, offset, handleOuter, bounds);
+      const reachesBeyondEnd = stop.at === 0 && !stop.damaged && offset + bytes.length === end;
+      damaged = stop.damaged;
       offset += stop.at;
       size = stop.at > bytes.length + leastSeek ? SMALLEST_READ : Math.min(2 * size, LARGEST_READ);
+      const next = damaged || reachesBeyondEnd ? await search.after(offset) : undefined;
+      if (next !== undefined) {
+        options.onSkip?.({ offset, size: next - offset });
+        [offset, damaged] = [next, false];
+      } else if (reachesBeyondEnd) break;
       yield;
     }
   } finally {
@@ -159,6 +180,6 @@ export async function* walkRecords(
   if (compressed.damagedAt !== undefined) return { kind: "damaged", offset: compressed.damagedAt };
   if (offset === header.dataEnd) return undefined;
   if (header.form === "pipe" && offset < end && (await isTextFrom(source, offset))) return undefined;
-  const isCut = !damaged && (header.form !== "file" || header.dataEnd > source.size);
+  const isCut = !damaged && mayBeCut;
   return isCut ? { kind: "cut", offset: source.size } : { kind: "damaged", offset: Math.min(offset, end) };
 }

@@ -53,11 +53,14 @@ export const SimpleperfType = {
   SPLIT: 0x8004,
   SPLIT_END: 0x8005,
   EVENT_ID: 0x8006,
+  UNWINDING_RESULT: 0x8008,
 } as const;
 
 const NAMES = new Map<number, string>(
   Object.entries({ ...RecordType, ...SimpleperfType }).map(([name, type]) => [type, name]),
 );
+
+export const isKnownType = (type: number): boolean => NAMES.has(type);
 
 export function recordName(type: number): string {
   return NAMES.get(type) ?? `TYPE_${type}`;

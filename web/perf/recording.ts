@@ -5,12 +5,13 @@ import { Features, type Machine, type Topology } from "./features.ts";
 import { parsesWhole } from "./fields.ts";
 import { type Header, privateExtentsOf, readFeatureSections, readHeader } from "./header.ts";
 import { type Break, splitRecords, type StreamOptions, streamRecords, ZSTD_MAGIC } from "./record-stream.ts";
-import { AuxFlag, recordName, RecordType } from "./record-types.ts";
+import { AuxFlag, recordName, RecordType, SimpleperfType } from "./record-types.ts";
 import { type Sampling, samplingOf } from "./sampling.ts";
 import { keepProvenThreads } from "./segment-threads.ts";
 import { type AuxRecord, matchSegments, type Segment, type TraceBuffer } from "./segments.ts";
 import { type Embedded, kernelStartOf } from "./simpleperf.ts";
 import { type ByteSource, type Extent, readRange, startsWith } from "./source.ts";
+import { copiesStacks } from "./stack-copies.ts";
 import { replayTasks, type Tasks } from "./tasks.ts";
 import { applyHardwareIds, type TraceInfo } from "./trace-info.ts";
 
@@ -24,6 +25,8 @@ export interface Loss {
 export interface Losses {
   /** Where the records stop early. */
   break?: Break;
+  /** Damaged bytes, after which the records go on. */
+  skipped: Extent[];
   featureSections: number;
   malformedRecords: Loss;
   /** Dropped by the kernel. */
@@ -64,6 +67,8 @@ export interface Recording extends Tasks {
   landmarks: number[];
   /** Those that have ordinary samples. */
   sampled: SampledEvent[];
+  /** Whether it can hold raw stack memory. */
+  hasStackCopies: boolean;
   embedded: Embedded;
   segments: Segment[];
   switches: Switch[];
@@ -95,10 +100,11 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
   const { firstRecords: first, simpleperf, bufferRecords } = features;
   if (first) splitRecords(first.bytes(first.remaining), NaN, found.add.bind(found));
   const dataEnd = Math.min(header.dataEnd, header.dataStart + (options.firstBytes ?? Infinity));
+  const skipped: Extent[] = [];
   const stop = await streamRecords(
     source,
     { ...header, dataEnd },
-    { ...options, bufferRecords },
+    { ...options, bufferRecords, onSkip: (extent) => void skipped.push(extent) },
     found.add.bind(found),
   );
   const isPacked =
@@ -146,11 +152,13 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
       features.machine.android ? [] : features.machine.events,
       simpleperf.eventNames,
     ),
+    hasStackCopies: events.attributes.some(copiesStacks) || found.counts.has(SimpleperfType.UNWINDING_RESULT),
     embedded: simpleperf.embedded,
     segments,
     switches,
     losses: {
       break: stop,
+      skipped,
       featureSections,
       malformedRecords: { count: found.malformed, offset: found.firstAt.malformed },
       records: { count: found.lostRecords, offset: found.firstAt.lost },

@@ -38,7 +38,7 @@ function placeOf(misc: number): Frame["place"] {
   return mode === Misc.MODE_KERNEL ? "kernel" : mode > Misc.MODE_USER ? "guest" : "user";
 }
 
-function skipCounts(body: Fields, format: number): void {
+export function skipCounts(body: Fields, format: number): void {
   const words = (...bits: number[]): number => bits.filter((bit) => format & bit).length;
   const values = format & Read.GROUP ? body.size() : 1;
   body.skip(8 * (words(Read.ENABLED, Read.RUNNING) + values * (1 + words(Read.ID, Read.LOST))));

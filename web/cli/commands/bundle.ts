@@ -7,6 +7,7 @@ import { InputError } from "../../perf/source.ts";
 import { type BundlePlan, planBundle } from "../../share/bundle/write.ts";
 import { STANDALONE_PAGE, writeStandalone } from "../../share/standalone.ts";
 import { encodeView } from "../../share/view.ts";
+import { noteIfEmpty } from "../empty-selection.ts";
 import type { SharingOptions } from "../options.ts";
 import { type Run, runOnCapture } from "../run.ts";
 
@@ -20,10 +21,28 @@ export function planOf(
   return planBundle(host, capture, { view, note, withSources: true, anonymous: options.anonymous }, control);
 }
 
-export function describe({ contents: { name, binaries, sources } }: BundlePlan, changed: string[]): string {
+const MOST_LISTED = 12;
+
+/** What the bundle holds, for its maker to read before passing it on. */
+export function describe({ contents }: BundlePlan, changed: string[]): string {
+  const { name, binaries, sources, processes, namesMachine, lacksStackCopies } = contents;
   const files = `${plural(binaries.count, "binary or debug file", "binaries and debug files")} and ${plural(sources.count, "source file")}`;
-  const overwritten = changed.length ? ` The host name was also overwritten in ${formatList(changed)}.` : "";
-  return printable(`${name}, with ${files}.${overwritten}`);
+  const listed = (title: string, names: string[]): string | false =>
+    names.length > 0 && `  ${title}: ${formatList(names, MOST_LISTED)}.`;
+  const lines = [
+    `${name}, with ${files}.`,
+    listed("All of the capture, whatever the filters, with the processes", processes),
+    listed("Binaries", binaries.paths),
+    listed("Sources", sources.paths),
+    namesMachine && "  The host name and the command line. --anonymous removes them.",
+    lacksStackCopies &&
+      "  The copies of the stacks are left out, since they hold the program's data and environment.",
+    changed.length > 0 && `  The host name was also overwritten in ${formatList(changed)}.`,
+  ];
+  return lines
+    .filter((line) => line !== false)
+    .map(printable)
+    .join("\n");
 }
 
 export async function bundle(host: Host, site: string, path: string, options: SharingOptions): Promise<void> {
@@ -44,6 +63,7 @@ export async function bundle(host: Host, site: string, path: string, options: Sh
       ? await writeStandalone(readFileSync(join(site, STANDALONE_PAGE), "utf8"), plan, sink, run.control)
       : await plan.write(sink, run.control);
     description = describe(plan, changed);
+    await noteIfEmpty(run);
   });
   console.error(`sightline: wrote ${formatBytes(size)}: ${description}`);
 }

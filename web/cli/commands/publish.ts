@@ -1,13 +1,32 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import {
+  constants,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import * as v from "valibot";
 import type { Host } from "../../engine/host.ts";
+import { fileAt } from "../../engine/node/files.ts";
+import { quoted } from "../../engine/shell.ts";
 import { InputError } from "../../perf/source.ts";
+import { readBundle } from "../../share/bundle/read.ts";
+import { bundledName } from "../../share/bundle/write.ts";
 import { BUNDLE_SUFFIX, type Published, PUBLISHED, PUBLISHED_INDEX, safeName } from "../../share/site.ts";
 import type { SharingOptions } from "../options.ts";
 import { cannotWrite, Output } from "../output.ts";
-import { runOnCapture } from "../run.ts";
+import { permissionsOf } from "../own-inputs.ts";
+import { type Run, runOnCapture } from "../run.ts";
 import { describe, planOf } from "./bundle.ts";
+
+/** A lock is held for as long as copying the page takes. */
+const ABANDONED_LOCK_MS = 60_000;
+const LOCK_POLL_MS = 20;
 
 /** What has been published there before. A folder with another site in it is refused. */
 function publishedIn(folder: string, site: string): Published[] {
@@ -38,6 +57,42 @@ async function writeIndex(folder: string, bundles: Published[]): Promise<void> {
   await output.commit();
 }
 
+/** Another `publish` can work on the same folder, so the page and the index change under a lock. */
+async function withLock(folder: string, work: () => Promise<void>): Promise<void> {
+  const lock = join(folder, `${PUBLISHED_INDEX}.lock`);
+  for (;;) {
+    try {
+      mkdirSync(lock);
+      break;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    }
+    const age = Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
+    if (age > ABANDONED_LOCK_MS) rmSync(lock, { recursive: true, force: true });
+    await setTimeout(LOCK_POLL_MS);
+  }
+  const release = (): void => rmSync(lock, { recursive: true, force: true });
+  process.on("exit", release);
+  try {
+    await work();
+  } finally {
+    process.off("exit", release);
+    release();
+  }
+}
+
+/** Links to it may have been sent, so what it holds is carried over into the bundle that replaces it. */
+async function carryOver(run: Run, target: string): Promise<Run> {
+  const size = statSync(target, { throwIfNoEntry: false })?.size;
+  const earlier = size ? await readBundle(run.host, fileAt(target, size)).catch(() => undefined) : undefined;
+  if (earlier?.fingerprint !== run.capture.info.fingerprint) return run;
+  await run.capture.fallBackOn(earlier);
+  return {
+    ...run,
+    bundle: { view: run.bundle?.view || earlier.view, note: run.bundle?.note || earlier.note },
+  };
+}
+
 async function addBundle(
   host: Host,
   path: string,
@@ -46,15 +101,21 @@ async function addBundle(
 ): Promise<Published> {
   let published: Published | undefined;
   await runOnCapture(host, path, { ...options, output: undefined }, async (run) => {
-    const plan = await planOf(run, options);
     const { fingerprint, traceName } = run.capture.info;
-    const { name, note } = plan.contents;
+    const name = bundledName(run.capture, options.anonymous);
     const file = `${safeName(name)}-${fingerprint.slice(0, 8)}${BUNDLE_SUFFIX}`;
     const target = join(folder, dirname(PUBLISHED_INDEX), file);
+    const plan = await planOf(await carryOver(run, target), options);
+    const { note } = plan.contents;
     const output = new Output(target);
+    output.derivesFrom(permissionsOf(path, run.capture));
     const changed = await plan.write((bytes) => output.write(bytes), run.control);
     await output.commit();
     console.error(`sightline: wrote ${target}: ${describe(plan, changed)}`);
+    if (!(statSync(target).mode & constants.S_IROTH))
+      console.error(
+        `  Like its capture, it is not readable by everyone. A web server may need \`chmod a+r ${quoted(target)}\`.`,
+      );
     // The name of a bundle, or of a capture's folder, tells one perf.data from the next.
     const given = run.bundle
       ? basename(path, BUNDLE_SUFFIX)
@@ -75,18 +136,22 @@ export async function publish(
   folder: string,
   options: SharingOptions,
 ): Promise<void> {
-  let bundles = publishedIn(folder, site);
+  // Nothing is written into a folder that is refused.
+  publishedIn(folder, site);
   try {
     mkdirSync(join(folder, dirname(PUBLISHED_INDEX)), { recursive: true });
-    await writeIndex(folder, bundles);
-    cpSync(site, folder, { recursive: true, filter: (from) => from !== join(site, PUBLISHED_INDEX) });
+    await withLock(folder, async () => {
+      await writeIndex(folder, publishedIn(folder, site));
+      cpSync(site, folder, { recursive: true, filter: (from) => from !== join(site, PUBLISHED_INDEX) });
+    });
   } catch (error) {
     throw error instanceof InputError ? error : cannotWrite(folder, error);
   }
   for (const path of paths) {
     const added = await addBundle(host, path, folder, options);
-    bundles = [...bundles.filter(({ file }) => file !== added.file), added];
-    await writeIndex(folder, bundles);
+    await withLock(folder, () =>
+      writeIndex(folder, [...publishedIn(folder, site).filter(({ file }) => file !== added.file), added]),
+    );
   }
   console.error(`sightline: the site is in ${folder}. Copy it to any folder of any web server.`);
 }

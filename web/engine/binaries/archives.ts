@@ -13,7 +13,7 @@ const [FREE_BYTES, MOST_TIMES, MOST_BYTES] = [1e9, 1000, 200e9];
 export const MOST_NESTED = 3;
 const [STORED, DEFLATED] = [0, 8];
 
-type Compression = "bzip2" | "zstd" | "xz" | "gzip" | "deflate-raw";
+type Compression = "bzip2" | "zstd" | "xz" | "gzip" | "deflate" | "deflate-raw";
 
 const MAGICS: [string, Compression][] = [
   ["BZh", "bzip2"],
@@ -22,7 +22,7 @@ const MAGICS: [string, Compression][] = [
   ["\x1f\x8b", "gzip"],
 ];
 
-const compressionOf = (start: Uint8Array): Compression | undefined =>
+export const compressionOf = (start: Uint8Array): Compression | undefined =>
   MAGICS.find(([magic]) => startsWith(start, magic))?.[1];
 
 export const isZip = (start: Uint8Array): boolean => startsWith(start, "PK\x03\x04");
@@ -56,7 +56,7 @@ export async function* inflate(
   source: ByteSource,
   compression: Compression,
 ): AsyncGenerator<Uint8Array> {
-  if (compression === "gzip" || compression === "deflate-raw")
+  if (compression === "gzip" || compression === "deflate" || compression === "deflate-raw")
     return yield* inflateNatively(source, compression);
   const inflater = createInflater(core, compression);
   try {

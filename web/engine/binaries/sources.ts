@@ -45,6 +45,11 @@ export class Sources {
     this.folders.unshift(...folders);
   }
 
+  /** It loses against any equal match. */
+  addLast(folder: Folder): void {
+    this.folders.push(folder);
+  }
+
   async linesOf(path: string): Promise<string[] | undefined> {
     const file = await this.fileOf(path);
     return file && linesOf(textOf(await this.read(file)));

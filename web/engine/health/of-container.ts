@@ -1,5 +1,6 @@
 /** What the container shows, before any trace is decoded. */
 import { isDecodable, type Loss, type Recording } from "../../perf/recording.ts";
+import { sum } from "../collections.ts";
 import { formatBytes, formatCount, formatList, plural } from "../format.ts";
 import {
   corrected,
@@ -50,6 +51,18 @@ function endFinding({ form, size, losses }: Recording): Finding | undefined {
     ? `The file is cut short at byte ${formatCount(size)}. What comes before is shown.`
     : `The end of the file is cut short or damaged: ${plural(losses.featureSections, "section")} about the machine and the build IDs cannot be read.`;
   return warning("file-truncated", { message, fix: COPY_AGAIN, ...atEnd });
+}
+
+function skipFinding({ losses: { skipped } }: Recording): Finding | undefined {
+  if (!skipped.length) return undefined;
+  const [{ offset }] = skipped;
+  const bytes = sum(skipped.map(({ size }) => size));
+  const where = skipped.length > 1 ? `in ${formatCount(skipped.length)} places, the first at` : "at";
+  return warning("file-damaged", {
+    message: `The records are damaged ${where} byte ${formatCount(offset)}. ${plural(bytes, "byte")} up to the next sound records were skipped, with any mappings or trace in them. All else is shown.`,
+    fix: COPY_AGAIN,
+    ...placed({ count: bytes, offset }, "byte"),
+  });
 }
 
 function* recordFindings(recording: Recording): Generator<Finding> {
@@ -183,6 +196,7 @@ export function damagedArchive(name: string, files: number): Finding {
 
 export function recordingFindings(recording: Recording, knowsModel: (midr: number) => boolean): Finding[] {
   return [
+    skipFinding(recording),
     endFinding(recording),
     ...recordFindings(recording),
     lostSamplesFinding(recording),

@@ -2,7 +2,8 @@
 import { Events } from "../../perf/events.ts";
 import { type Fields, parsesWhole } from "../../perf/fields.ts";
 import { type Header, readHeader } from "../../perf/header.ts";
-import { HEADER_BYTES, splitRecords, walkRecords } from "../../perf/record-stream.ts";
+import { HEADER_BYTES } from "../../perf/record-header.ts";
+import { splitRecords, walkRecords } from "../../perf/record-stream.ts";
 import { describeRecord, readBuffer } from "../../perf/record-text.ts";
 import { recordName, RecordType } from "../../perf/record-types.ts";
 import type { Segment } from "../../perf/segments.ts";
@@ -97,7 +98,11 @@ class PacketStream {
       landmarks[lastAtOrBefore(landmarks, (at) => at <= this.from)] ?? this.layout.header.dataStart;
     const found: RawRecord[] = [];
     let offset = dataStart;
-    const options = { zstd: () => createInflater(core, "zstd") };
+    const skipped: Extent[] = [];
+    const options = {
+      zstd: () => createInflater(core, "zstd"),
+      onSkip: (extent: Extent) => void skipped.push(extent),
+    };
     const walk = walkRecords(
       source,
       { ...this.layout.header, dataStart },
@@ -122,6 +127,8 @@ class PacketStream {
         if (buffer && !trace.base) yield* this.buffer(buffer, buffer.queue);
       }
       yield batch;
+      for (const extent of skipped.splice(0))
+        yield await this.stretch("invalid", extent, "Damaged, and skipped");
       this.control.onProgress?.(offset / lengthOf(this.context));
       if (offset >= this.until) return;
     }

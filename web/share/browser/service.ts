@@ -11,7 +11,7 @@ import { InputError } from "../../perf/source.ts";
 import { type Bundle, openAny, type Opened, readBundle } from "../bundle/read.ts";
 import { type BundleContents, type BundleOptions, type BundlePlan, planBundle } from "../bundle/write.ts";
 import { writeStandalone } from "../standalone.ts";
-import { keepRecent, LARGEST_KEPT, listRecents, recentBundle } from "./recents.ts";
+import { keepRecent, LARGEST_KEPT, listRecents, recentBundle, touchRecent } from "./recents.ts";
 
 /** Nothing is answered while a recent capture's cache is written, and the user has not asked for that. */
 const MOST_CACHED = 10_000;
@@ -52,6 +52,24 @@ async function readRecent(host: Host, fingerprint: string): Promise<Bundle | und
   return blob && readBundle(host, blobFile(fingerprint, blob)).catch(() => undefined);
 }
 
+/** Whether the copy that is kept has anything that `blob` lacks: a file, stack copies, or the host name. */
+async function isLessThanRecent(
+  host: Host,
+  fingerprint: string,
+  blob: Blob,
+  namesMachine: boolean,
+): Promise<boolean> {
+  const [kept, fresh] = [
+    await readRecent(host, fingerprint),
+    await readBundle(host, blobFile(fingerprint, blob)),
+  ];
+  if (!kept || !fresh) return false;
+  if (kept.captureSize > fresh.captureSize || kept.files.some((file) => !fresh.files.includes(file)))
+    return true;
+  // An anonymous copy with the same files has nothing to add.
+  return !namesMachine && fresh.files.length === kept.files.length;
+}
+
 /** The binaries of all recent captures, by build ID. */
 async function keptBinaries(host: Host): Promise<Folder> {
   const recents = await listRecents();
@@ -72,6 +90,9 @@ async function keptBinaries(host: Host): Promise<Folder> {
 
 /** Adds bundles, hosted files and recent captures to the engine that the page calls. */
 export class SharingService extends Service {
+  /** The others have been given all that their recent copy holds, and so can always replace it. */
+  readonly #fromBundles = new WeakSet<Capture>();
+
   /** The capture that is open stays so if this fails. */
   async open(
     file: FileRef,
@@ -126,10 +147,21 @@ export class SharingService extends Service {
     const [capture, control] = [this.capture(), this.begin("keep", () => {})];
     const { fingerprint, name, traceName, size } = capture.info;
     if (size > LARGEST_KEPT) return false;
-    const plan = await this.plan(capture, { note, withSources: true, mostCached: MOST_CACHED }, control);
+    const plan = await this.plan(
+      capture,
+      { note, withSources: true, isPrivate: true, mostCached: MOST_CACHED },
+      control,
+    );
     if (plan.contents.size > LARGEST_KEPT) return false;
     const { blob } = await toBlob((sink) => plan.write(sink, control));
-    const { buildIds } = plan.contents;
+    const { buildIds, namesMachine } = plan.contents;
+    if (
+      this.#fromBundles.has(capture) &&
+      (await isLessThanRecent(await this.host, fingerprint, blob, namesMachine))
+    ) {
+      await touchRecent(fingerprint);
+      return true;
+    }
     return keepRecent(
       { fingerprint, name, trace: traceName, size: blob.size, opened: Date.now(), buildIds },
       blob,
@@ -142,6 +174,7 @@ export class SharingService extends Service {
     const opened = await openAny({ ...host, localFiles: [await keptBinaries(host)] }, file, options);
     const recent = opened.bundle ? undefined : await readRecent(host, opened.capture.info.fingerprint);
     if (recent) opened.capture.lookIn(recent);
+    if (opened.bundle) this.#fromBundles.add(opened.capture);
     return opened;
   }
 

@@ -1,9 +1,11 @@
 /** The team store: a web server that takes bundles by PUT. */
 import * as v from "valibot";
+import { openFile } from "../../engine/browser/files.ts";
+import { hostedFile } from "../../engine/browser/http.ts";
 import { formatBytes } from "../../engine/format.ts";
 import type { Control } from "../../engine/host.ts";
 import { toHex } from "../../perf/fields.ts";
-import { InputError } from "../../perf/source.ts";
+import { InputError, readRange } from "../../perf/source.ts";
 import { BUNDLE_SUFFIX, safeName, SETTINGS, SETTINGS_FILE } from "../site.ts";
 
 /** The URLs of folders. */
@@ -12,6 +14,8 @@ export interface Store {
   download: string;
 }
 
+/** A zip ends with the checksums of its members. */
+const COMPARED_BYTES = 4096;
 const KEEP = "Nothing was lost: you can still download the bundle.";
 
 function folderUrl(path: string): string {
@@ -59,10 +63,8 @@ function refusal(host: string, status: number, size: number): InputError {
   );
 }
 
-/** Returns the bundle's URL, which no one can guess. Only XMLHttpRequest reports an upload's progress. */
-export function upload(store: Store, name: string, bundle: Blob, control: Control): Promise<string> {
-  const file = `${toHex(crypto.getRandomValues(new Uint8Array(12)))}-${safeName(name)}${BUNDLE_SUFFIX}`;
-  const target = new URL(file, store.upload);
+/** Only XMLHttpRequest reports an upload's progress. */
+function put(target: URL, bundle: Blob, control: Control): Promise<void> {
   return new Promise((resolve, reject) => {
     control.signal?.throwIfAborted();
     const request = new XMLHttpRequest();
@@ -73,11 +75,39 @@ export function upload(store: Store, name: string, bundle: Blob, control: Contro
       const isLogin = status === 200 && (responseURL !== target.href || /<form/i.test(request.responseText));
       if (control.signal?.aborted) reject(control.signal.reason as Error);
       else if (isLogin) reject(refusal(target.host, 401, bundle.size));
-      else if (status >= 200 && status < 300) resolve(new URL(file, store.download).href);
+      else if (status >= 200 && status < 300) resolve();
       else reject(refusal(target.host, status, bundle.size));
     };
     control.signal?.addEventListener("abort", () => request.abort());
     request.open("PUT", target);
     request.send(bundle);
   });
+}
+
+/** Many servers answer 200 to a PUT that they ignore, so the bundle is read back as a colleague would. */
+async function requireStored(url: string, bundle: Blob, { signal }: Control): Promise<void> {
+  const from = Math.max(0, bundle.size - COMPARED_BYTES);
+  let cause = "The file there is not the one that was sent.";
+  try {
+    const stored = await hostedFile(url, { signal });
+    const end =
+      stored.size === bundle.size ? await readRange(openFile(stored), from, COMPARED_BYTES) : undefined;
+    if (end && toHex(end) === toHex(new Uint8Array(await bundle.slice(from).arrayBuffer()))) return;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    cause = error.message;
+  }
+  throw new InputError(
+    `${new URL(url).host} accepted the upload, but does not serve the bundle. ${cause}`,
+    `Ask its owner whether it stores what is PUT there. ${KEEP}`,
+  );
+}
+
+/** Returns the bundle's URL, which no one can guess. */
+export async function upload(store: Store, name: string, bundle: Blob, control: Control): Promise<string> {
+  const file = `${toHex(crypto.getRandomValues(new Uint8Array(12)))}-${safeName(name)}${BUNDLE_SUFFIX}`;
+  await put(new URL(file, store.upload), bundle, control);
+  const url = new URL(file, store.download).href;
+  await requireStored(url, bundle, control);
+  return url;
 }

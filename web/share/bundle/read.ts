@@ -93,6 +93,10 @@ function sourcesOf(members: Members): Folder | undefined {
 
 export interface Bundle extends Omit<Packed, "cache">, Pick<Manifest, "view" | "note"> {
   capture(): Promise<FileRef>;
+  /** Of the capture's member. */
+  captureSize: number;
+  /** A key for each binary, debug file and source, which is equal for the same file in another bundle. */
+  files: string[];
   /** Nothing if it is of another version, or damaged. */
   cache(): Promise<Cache | undefined>;
 }
@@ -117,6 +121,13 @@ export async function readBundle(host: Host, file: FileRef): Promise<Bundle | un
     note: manifest.note,
     binaries: binariesOf(members, manifest),
     sources: sourcesOf(members),
+    captureSize: entries.get(manifest.capture)?.uncompressedSize ?? 0,
+    files: [
+      ...manifest.binaries.flatMap(({ path, buildId, variant, members: names }) =>
+        names.map((name) => `${buildId ?? path} ${variant} ${entries.get(name)?.uncompressedSize}`),
+      ),
+      ...[...entries.keys()].filter((name) => name.startsWith(SOURCES_FOLDER)),
+    ],
     capture: async () => ({ ...(await members.get(manifest.capture)), name: baseName(manifest.capture) }),
     cache: () => members.read(CACHE_NAME, LARGEST_CACHE).then(decodeCache, () => undefined),
   };

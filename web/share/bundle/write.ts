@@ -5,12 +5,15 @@ import { formatCount } from "../../engine/format.ts";
 import type { Control, FileRef, Host } from "../../engine/host.ts";
 import { MANIFEST_NAME } from "../../engine/inputs.ts";
 import type { Cache } from "../../engine/packing.ts";
-import { type ByteSource, InputError, sourceOfBytes } from "../../perf/source.ts";
+import type { Recording } from "../../perf/recording.ts";
+import { InputError, sourceOfBytes } from "../../perf/source.ts";
 import { variantOf } from "../../perf/tasks.ts";
 import { deflate } from "../compression.ts";
 import { CACHE_NAME, encodeCache } from "./cache.ts";
 import { BUNDLE_VERSION, LONGEST_NOTE, type Manifest, SOURCES_FOLDER } from "./manifest.ts";
 import { Redaction } from "./redaction.ts";
+import { refuseIfNameRemains } from "./remaining-name.ts";
+import { sharedCapture } from "./shared-capture.ts";
 import { type Member, writeZip } from "../../engine/binaries/zip.ts";
 
 export interface BundleOptions {
@@ -20,6 +23,8 @@ export interface BundleOptions {
   withSources?: boolean;
   /** Without the host name and the command line. */
   anonymous?: boolean;
+  /** For a copy that stays on this machine: the capture is kept as it is, with its stack copies. */
+  isPrivate?: boolean;
   /** A cache of more objects is left out. */
   mostCached?: number;
 }
@@ -27,6 +32,8 @@ export interface BundleOptions {
 export interface Share {
   count: number;
   size: number;
+  /** As they were recorded, or as DWARF has them. */
+  paths: string[];
 }
 
 export interface BundleContents {
@@ -39,6 +46,12 @@ export interface BundleContents {
   /** Those that there are, whether they are chosen or not. */
   sources: Share;
   buildIds: string[];
+  /** The names of all processes in the capture, whatever the view. */
+  processes: string[];
+  /** Whether it has the host name or the command line. */
+  namesMachine: boolean;
+  /** Whether stack copies have been taken out of the capture. */
+  lacksStackCopies: boolean;
 }
 
 export interface BundlePlan {
@@ -50,11 +63,23 @@ export interface BundlePlan {
 /** The two headers of a member, and its descriptor. */
 const HEADER_BYTES = 92;
 
-const shareOf = (files: FileRef[]): Share => ({
+const shareOf = (files: FileRef[], paths: string[]): Share => ({
   count: files.length,
+  paths,
   size: sum(files.map(({ size }) => size)),
 });
 const plainName = (path: string): string => normalize(baseName(path.replaceAll("\\", "/"))) || "file";
+
+/** The capture's name inside a bundle. */
+export function bundledName({ info, recording }: Capture, anonymous = false): string {
+  const name = plainName(info.name);
+  return anonymous ? new Redaction(recording).text(name) : name;
+}
+
+function processesOf({ tasks, names }: Recording): string[] {
+  const pids = new Set(tasks.map(({ pid }) => pid).filter((pid) => pid > 0));
+  return [...pids].map((pid) => `${names.get(pid) ?? "process"} (${pid})`);
+}
 
 /** The cache names no file of this machine, and is as if it had been made from the bundle. */
 function portable(cache: Cache, binaries: Manifest["binaries"], anonymous = false): Cache {
@@ -74,17 +99,20 @@ function portable(cache: Cache, binaries: Manifest["binaries"], anonymous = fals
 export async function planBundle(
   host: Host,
   capture: Capture,
-  { view = "", note = "", withSources, anonymous, mostCached }: BundleOptions,
+  { view = "", note = "", withSources, anonymous = false, isPrivate, mostCached }: BundleOptions,
   control: Control = {},
 ): Promise<BundlePlan> {
   if (note.length > LONGEST_NOTE)
     throw new InputError(`A note holds at most ${formatCount(LONGEST_NOTE)} characters.`, "Shorten it.");
-  const redaction = anonymous ? new Redaction(capture.recording) : undefined;
   const packing = await capture.pack(control);
+  const shared = isPrivate
+    ? { source: host.open(capture.file), recording: capture.recording }
+    : await sharedCapture(host, capture, anonymous, control);
+  const redaction = anonymous ? new Redaction(shared.recording) : undefined;
   const clean = (text: string): string => redaction?.text(text) ?? text;
-  const member = (name: string, file: FileRef): Member => [
+  const member = (kind: "binaryFile" | "textFile", name: string, file: FileRef): Member => [
     name,
-    redaction?.file(name, host.open(file)) ?? host.open(file),
+    redaction?.[kind](name, host.open(file)) ?? host.open(file),
   ];
 
   const files = new Map<FileRef, string>();
@@ -107,7 +135,7 @@ export async function planBundle(
     },
   }));
   const sources = new Map([...packing.sources].map(([path, file]) => [SOURCES_FOLDER + clean(path), file]));
-  const name = clean(plainName(capture.info.name));
+  const name = bundledName(capture, anonymous);
   const manifest: Manifest = {
     version: BUNDLE_VERSION,
     fingerprint: capture.info.fingerprint,
@@ -116,27 +144,39 @@ export async function planBundle(
     note: clean(note),
     binaries,
   };
-  const trace: ByteSource = host.open(capture.file);
+  if (redaction) {
+    const included = { binaries: [...files.keys()], sources: withSources ? [...sources.values()] : [] };
+    await refuseIfNameRemains(host, redaction, shared, included);
+  }
   const members: Member[] = [
     [MANIFEST_NAME, sourceOfBytes(new TextEncoder().encode(JSON.stringify(manifest, null, 2)))],
-    [manifest.capture, redaction?.capture(manifest.capture, trace) ?? trace],
-    ...[...files].map(([file, path]) => member(path, file)),
-    ...(withSources ? [...sources].map(([path, file]) => member(path, file)) : []),
+    [manifest.capture, redaction?.capture(manifest.capture, shared.source) ?? shared.source],
+    ...[...files].map(([file, path]) => member("binaryFile", path, file)),
+    ...(withSources ? [...sources].map(([path, file]) => member("textFile", path, file)) : []),
   ];
-  const text = packing.cache && encodeCache(portable(packing.cache, binaries, anonymous), mostCached);
+  // The cache has offsets into the capture as it was opened.
+  const fitting = shared.recording === capture.recording ? packing.cache : undefined;
+  const text = fitting && encodeCache(portable(fitting, binaries, anonymous), mostCached);
   const cache: Member[] =
     text && !redaction?.isIn(text) ? [[CACHE_NAME, sourceOfBytes(await deflate(text))]] : [];
   const size = sum(
     [...members, ...cache].map(([path, source]) => HEADER_BYTES + 2 * path.length + source.size),
   );
 
+  const { machine, hasStackCopies } = capture.recording;
   return {
     contents: {
       name,
       note: manifest.note,
       size,
-      binaries: shareOf([...files.keys()]),
-      sources: shareOf([...sources.values()]),
+      binaries: shareOf(
+        [...files.keys()],
+        binaries.filter(({ members }) => members.length).map(({ path }) => path),
+      ),
+      sources: shareOf([...sources.values()], [...packing.sources.keys()].map(clean)),
+      processes: processesOf(capture.recording).map(clean),
+      namesMachine: !anonymous && !!(machine.host ?? machine.command?.length),
+      lacksStackCopies: hasStackCopies && !isPrivate,
       buildIds: binaries.flatMap(({ buildId, members }) => (buildId && members.length ? [buildId] : [])),
     },
     async write(sink, writing = {}) {
