@@ -5,6 +5,7 @@ import { expect } from "@playwright/test";
 import { functionCounts, SYMFS } from "../simulate/cases.ts";
 import { buildEtmDemo } from "../simulate/demos.ts";
 import { sightline } from "../web/support/cli.ts";
+import { other, sampled } from "../web/support/samples.ts";
 import { SITE } from "../web/support/static.ts";
 import {
   accessibilityFaults,
@@ -160,4 +161,34 @@ test("an export that the capture cannot give says why", async ({ page }) => {
   const way = page.getByRole("region", { name: "LCOV" });
   await expect(way).toContainText("LCOV needs every instruction that ran");
   await expect(way.getByRole("button")).toBeDisabled();
+});
+
+test("a filter applies to both captures, or there is no figure", async ({ page, site }) => {
+  const captures = ["spe/perf.data", "spe/later.data"].map(demo);
+  const [, before, after] = /^Operations: (\S+) before, (\S+) after/.exec(
+    sightline(["diff", ...captures, "--cpu", "1"]).stdout,
+  );
+  await page.goto(`${site}#demo=spe&tab=compare`);
+  await page.getByRole("link", { name: "Compare with a later run" }).click();
+  await page.getByRole("button", { name: "CPU 1", exact: true }).click();
+  await expect(totals(page)).toContainText(new RegExp(`${before}.*${after}`));
+
+  await page.getByRole("button", { name: "Export" }).click();
+  await page.getByLabel("the second capture").check();
+  const folded = sightline([
+    "export",
+    ...captures,
+    "--symbols",
+    SYMFS,
+    "--cpu",
+    "1",
+    "--format",
+    "folded",
+  ]).stdout;
+  expect(readFileSync(await downloaded(page, "Download Folded stacks"), "utf8")).toBe(folded);
+
+  await page.keyboard.press("Escape");
+  await drop(page, saved("other.data", sampled([[other()]], { period: 1024 })));
+  await expect(page.getByRole("alert")).toContainText("nothing ran in the second selection");
+  await expect(totals(page)).toBeHidden();
 });

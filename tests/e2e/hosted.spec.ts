@@ -3,6 +3,7 @@ import { cpSync, statSync, utimesSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { writeEtmBenchmark } from "../simulate/benchmarks.ts";
 import { buildEtmCase, SYMFS } from "../simulate/cases.ts";
+import { buildSpeDemo } from "../simulate/demos.ts";
 import { sightline } from "../web/support/cli.ts";
 import { serveFolder } from "../web/support/static.ts";
 import {
@@ -145,6 +146,7 @@ test("a published site lists its bundles under any path, and an upload that fail
   for (const [status, body, message] of [
     [413, "", "takes no file as large"],
     [200, "<form>", "Log in there"],
+    [200, "", "accepted the upload, but does not serve the bundle"],
     [405, "", "whether it allows PUT"],
   ]) {
     files.settings.intercept = (request, response) =>
@@ -158,4 +160,47 @@ test("a published site lists its bundles under any path, and an upload that fail
   await expect(dialog.getByRole("progressbar", { name: "Uploading" })).toBeVisible();
   await dialog.getByRole("button", { name: "Stop" }).click();
   await expect(dialog.getByRole("button", { name: "Upload" })).toBeEnabled();
+});
+
+test("a folder of binaries on a server that refuses or fails is not taken for an empty one", async ({
+  page,
+  site,
+  files,
+}) => {
+  saved("perf.data", percpu.bytes);
+  for (const [status, cause] of [
+    [401, "refuses access (401)"],
+    [500, "answers 500"],
+  ]) {
+    files.settings.intercept = (request, response) =>
+      request.url.startsWith("/symbols/") && response.writeHead(status, CORS).end();
+    await page.goto("about:blank");
+    await page.goto(`${site}#url=${files.url}perf.data&symbols=${files.url}symbols/`);
+    await expect(page.getByRole("table", { name: "Missing binaries" })).toContainText(cause);
+  }
+});
+
+test("after Stop, the result of the selection before does not stand for this one", async ({
+  page,
+  site,
+  files,
+}) => {
+  const { bytes, truth } = buildSpeDemo();
+  saved("perf.data", bytes);
+  await page.goto(`${site}#url=${files.url}perf.data&tab=operations`);
+  const operations = page.getByRole("table", { name: "Operations", exact: true });
+  await expect(operations).toBeVisible();
+  const held = [];
+  files.settings.intercept = (_, response) => held.push(response);
+  await page.getByRole("button", { name: "CPU 1", exact: true }).click();
+  await page.getByRole("button", { name: "Stop" }).click();
+  await expect(page.getByText("Stopped before it finished.")).toBeVisible();
+  await expect(operations).toBeHidden();
+  await expect(selectionCount(page)).toBeHidden();
+
+  files.settings.intercept = undefined;
+  for (const response of held) response.writeHead(503, CORS).end();
+  await page.getByRole("button", { name: "Resume" }).click();
+  await expect(selectionCount(page)).toContainText(spelled(truth.filter(({ cpu }) => cpu === "1").length));
+  await expect(operations).toBeVisible();
 });

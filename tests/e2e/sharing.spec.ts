@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { expect } from "@playwright/test";
 import { buildEtmCase, instructionsOf, PROGRAMS, SYMFS } from "../simulate/cases.ts";
 import { PerfData } from "../simulate/perf/perf-data.ts";
+import { sightline } from "../web/support/cli.ts";
 import {
   accessibilityFaults,
   downloaded,
@@ -85,6 +86,26 @@ test("recent captures open from a link, lend their binaries, and can be cleared"
   await expect(page.getByRole("table", { name: "Missing binaries" })).toBeVisible();
 });
 
+test("a bundle without binaries does not replace the recent copy that has them", async ({ page, site }) => {
+  const [capture, bundle] = [saved("first.data", percpu.bytes), test.info().outputPath("bare.sightline")];
+  sightline(["bundle", capture, "-o", bundle]);
+  await dropAndKeep(page, site, capture, SYMFS);
+  await page.goto(site);
+  const lastOpened = () =>
+    page.evaluate(async () => {
+      const result = (request) =>
+        new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+      const database = await result(globalThis.indexedDB.open("sightline"));
+      return (await result(database.transaction("recents").objectStore("recents").getAll()))[0].opened;
+    });
+  const before = await lastOpened();
+  await drop(page, bundle);
+  await expect.poll(lastOpened).toBeGreaterThan(before);
+  await page.goto(site);
+  await recentList(page).getByRole("link", { name: "first.data" }).click();
+  await expectCounts(page, percpu.stays);
+});
+
 test("a snapshot link shows the table, the flame graph or the function, without the capture", async ({
   page,
   colleague,
@@ -114,7 +135,17 @@ test("a snapshot link shows the table, the flame graph or the function, without 
   await expect
     .poll(() => addresses(colleague, "Instructions of hash_round"))
     .toEqual(await addresses(page, "Disassembly"));
-  await expect(colleague.getByRole("table", { name: "Source" })).toContainText("hash_round(");
+  const source = colleague.getByRole("table", { name: "Source" });
+  await expect(source).toContainText(".c:");
+  await expect(source).not.toContainText("hash_round(");
+  const dialog = await openShare(page);
+  await dialog.getByLabel("Include sources").check();
+  await expect(dialog.getByRole("region", { name: "Snapshot link" })).not.toContainText(
+    "the text of the sources",
+  );
+  await colleague.goto(await linkIn(dialog, "Snapshot link"));
+  await page.keyboard.press("Escape");
+  await expect(source).toContainText("hash_round(");
 
   await openTab(page, "Flame graph");
   await send();

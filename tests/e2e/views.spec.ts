@@ -5,6 +5,7 @@ import { buildEtmDemo, buildSpeDemo, DEMO_LOGGER_PID, DEMO_SERVER_PID } from "..
 import { parseTsv } from "../web/support/cli.ts";
 import {
   accessibilityFaults,
+  downloaded,
   dragOnTimeline,
   drop,
   openDemo,
@@ -96,16 +97,16 @@ test("samples come slowest first, by function, and to the very last as recorded"
   const inFunction = truth.filter(
     ({ pc }) => loadProgram("recommend").functionAt(parseInt(pc, 16)) === "count_scored",
   );
-  const slowest = (rows) => spelled(Math.max(...rows.map(({ latency }) => Number(latency))));
+  const slowest = (rows) => spelled(Math.max(...rows.map((row) => row.latency - row.issue_latency)));
   const firstRow = async () => (await rowsOf(page, "Samples"))[0];
   await openDemo(page, /SPE demo/);
   await openTab(page, "Samples");
   await expect
     .poll(firstRow)
-    .toMatchObject({ Function: "follow_links", Latency: slowest(truth), Level: "dram" });
+    .toMatchObject({ Function: "follow_links", Execution: slowest(truth), Level: "dram" });
 
   await page.getByRole("searchbox").fill("count_sc");
-  await expect.poll(firstRow).toMatchObject({ Function: "count_scored", Latency: slowest(inFunction) });
+  await expect.poll(firstRow).toMatchObject({ Function: "count_scored", Execution: slowest(inFunction) });
   const download = page.waitForEvent("download");
   await page.getByRole("button", { name: "Download Samples" }).click();
   const times = (rows) => rows.map(({ time }) => time).sort();
@@ -169,3 +170,25 @@ for (const colorScheme of ["light", "dark"]) {
     }
   });
 }
+
+test("a filter that is refused leaves no result of the one before", async ({ page, site }) => {
+  await page.goto(`${site}#demo=spe&tab=functions&cpu=1`);
+  await expect(page.getByRole("columnheader", { name: "Execution %" })).toHaveAttribute(
+    "aria-sort",
+    "descending",
+  );
+  await page.goto(`${site}#demo=spe&tab=functions&data=no_such_variable`);
+  await expect(page.getByRole("alert")).toContainText("no_such_variable");
+  await expect(page.getByText("There is no result for this selection.")).toBeVisible();
+  await expect(page.getByRole("table", { name: "Functions" })).toBeHidden();
+  await expect(selectionCount(page)).toBeHidden();
+});
+
+test("a download of samples says how many it has left out", async ({ page, site }) => {
+  await page.goto(`${site}#demo=spe&tab=samples`);
+  await expect(page.getByRole("table", { name: "Samples" })).toBeVisible();
+  await downloaded(page, "Download Samples");
+  await expect(
+    page.getByText(`Took only the first 20,000 of ${spelled(buildSpeDemo().truth.length)} samples.`),
+  ).toBeVisible();
+});

@@ -5,6 +5,7 @@ import type { Tab } from "../share/view.ts";
 import { FilterChips } from "./filters/chips.tsx";
 import { Later } from "./parts/later.tsx";
 import { Link } from "./parts/links.tsx";
+import { PartialWarning, Pending } from "./parts/pending.tsx";
 import { Empty } from "./parts/text.tsx";
 import { answer, isBusy, type OpenCapture, type Progressive, whole } from "./state/capture.ts";
 import { changed, filter, navigate, onTab, view } from "./state/view.ts";
@@ -115,9 +116,7 @@ function EventPicker({ info: { sampled, decodable, traceName } }: { info: OpenCa
 function Detail({ tab: { id, Body } }: { tab: TabSpec }): JSX.Element {
   const current = answer.value;
   if (current && (current.summary.count || id === "binaries")) return <Body answer={current} />;
-  if (isBusy.value) return <Empty title="Decoding…" />;
-  if (!current?.isComplete)
-    return <Empty title="Decoding has stopped.">The header has a button to go on.</Empty>;
+  if (isBusy.value || !current?.isComplete) return <Pending title="Decoding…" />;
   if (filter.value && whole.value?.summary.count) {
     return (
       <Empty title="Nothing ran in this selection.">
@@ -155,6 +154,7 @@ export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
         <TabList tabs={[OVERVIEW, ...details, ...OF_THE_FILE]} current={current} />
         <EventPicker info={info} />
       </div>
+      <PartialWarning />
       <div id="panel" role="tabpanel" aria-labelledby={`tab-${current}`} key={current}>
         {detail ? <Detail tab={detail} /> : <Body info={info} />}
       </div>

@@ -170,7 +170,7 @@ export async function compareRuns(
     if (!measures.total.count)
       throw new InputError(
         `There is nothing to compare: nothing ran in the ${sides.length ? "second" : "first"} selection, of ${name}.`,
-        "Add its binaries, or widen the filters.",
+        "Add its binaries, or widen the filters. They apply to both sides, and times, threads and addresses differ from run to run.",
       );
     sides.push(measures);
   }

@@ -39,8 +39,11 @@ interface Cause {
   notable?: number;
   /** Whether its cycles are an estimate, so that its sentence gives a share of operations in their place. */
   isEstimated?: boolean;
-  /** What it is at many instructions, and at one. */
+  /** What it is at many instructions. */
   many: string;
+  /** The words before `one`, where that instruction has all of it. */
+  ofOne?: string;
+  /** Describes an instruction that has it. */
   one(where: string, sums: Sums): string;
   advice: string;
 }
@@ -64,8 +67,9 @@ export const CAUSES: Cause[] = [
     kind: "tlb",
     evidence: (sums) => [sums.tlbWalks, sums.walkLatency],
     many: "TLB walks",
+    ofOne: "TLB walks for",
     one: (where, sums) =>
-      `TLB walks for one access in ${where}, which walks in ${formatShare(sums.tlbWalks / sums.samples)} of its ${plural(sums.samples, "sample")}`,
+      `one access in ${where}, which walks in ${formatShare(sums.tlbWalks / sums.samples)} of its ${plural(sums.samples, "sample")}`,
     advice: "Put that data on huge pages, or touch fewer pages.",
   },
   {
@@ -75,8 +79,9 @@ export const CAUSES: Cause[] = [
     notable: 0.01,
     isEstimated: true,
     many: "mispredicts of branches that often miss",
+    ofOne: "mispredicts of",
     one: (where, sums) =>
-      `mispredicts of one branch in ${where}, mispredicted in ${formatShare(sums.mispredicts / sums.samples)} of its ${plural(sums.samples, "sample")}`,
+      `one branch in ${where}, mispredicted in ${formatShare(sums.mispredicts / sums.samples)} of its ${plural(sums.samples, "sample")}`,
     advice: "Make it predictable, as by sorting its input, or compute without a branch.",
   },
 ];
@@ -139,7 +144,7 @@ export async function causeInsight(
     const atOne = cause.one(describePlace(place), named.sums);
     text =
       guilty.length === 1
-        ? `${lead} ${atOne}.`
+        ? `${[lead, cause.ofOne, atOne].filter(Boolean).join(" ")}.`
         : `${inAll} The largest part, ${formatShare(shareOf(named))}, is ${atOne}.`;
   }
   const evidence = { function: place.function, address: place.address };

@@ -19,6 +19,8 @@ export interface ShownTable<Row> extends Report<Row> {
   title: string;
   /** If there are more than `rows`. */
   length?: number;
+  /** The key of a column that has the text of source lines. */
+  sourceText?: string;
   /** With it, the heaviest rows are kept, in their order. Without, the first. */
   weight?(row: Row): number;
 }
@@ -38,6 +40,8 @@ export interface Scene {
   about: string[];
   insights: Insight[];
   shown: Shown[];
+  /** Whether the text of source lines goes along. */
+  withSources?: boolean;
   /** What the tab has that no snapshot can hold. */
   omitted: string[];
 }
@@ -49,7 +53,10 @@ const DECIMALS = [2, 4, 6];
 class Trimmer {
   readonly omitted = new Set<string>();
 
-  constructor(private readonly limit: number) {}
+  constructor(
+    private readonly limit: number,
+    private readonly withSources: boolean,
+  ) {}
 
   text(text: string): string {
     if (text.length <= LONGEST_TEXT) return text;
@@ -58,7 +65,9 @@ class Trimmer {
   }
 
   table<Row>(shown: ShownTable<Row>): SnapshotTable {
-    const { title, columns, rows, notes = [], length = rows.length } = shown;
+    const { title, rows, notes = [], length = rows.length } = shown;
+    const columns = shown.columns.filter(({ key }) => this.withSources || key !== shown.sourceText);
+    if (columns.length < shown.columns.length) this.omitted.add("the text of the sources");
     const kept = this.heaviest([...rows.keys()], (n) => shown.weight?.(rows[n]) ?? 0);
     if (kept.length < length) {
       const which = shown.weight ? "coldest" : "last";
@@ -129,11 +138,11 @@ class Trimmer {
 }
 
 function trimmed(
-  { title, about, insights, shown, omitted }: Scene,
+  { title, about, insights, shown, omitted, withSources = false }: Scene,
   limit: number,
   mostTables: number,
 ): Snapshot {
-  const trim = new Trimmer(limit);
+  const trim = new Trimmer(limit, withSources);
   const flame = shown.find((part) => "tree" in part);
   const tables = shown.filter((part) => "rows" in part);
   if (tables.length > mostTables) trim.omitted.add(`the last ${plural(tables.length - mostTables, "table")}`);

@@ -31,6 +31,7 @@ function sourceTable(excerpts: SourceExcerpt[], total: number): ShownTable<Sourc
     ],
     rows: excerpts.flatMap(({ file, lines }) => lines.map((line) => ({ ...line, file }))),
     weight: ({ heat }) => heat,
+    sourceText: "text",
   };
 }
 

@@ -11,6 +11,7 @@ import { passOf } from "../../engine/queries/tallies.ts";
 import { exportTo } from "../../export/export.ts";
 import type { ExportOptions } from "../../export/exporter.ts";
 import type { ExportFormat } from "../../export/formats.ts";
+import { InputError } from "../../perf/source.ts";
 import { SharingService, toBlob } from "../../share/browser/service.ts";
 
 /** A selection of the open capture, or of the other one. */
@@ -22,6 +23,21 @@ export interface Side {
 export interface Compared extends Comparison {
   /** Of the other capture, which has no Health tab. */
   warnings: Finding[];
+}
+
+/** An address is another instruction in another build, so a filter by address cannot apply to both. */
+function requireSameCode([first, second]: (Selected | undefined)[]): void {
+  if (!first?.filter.code?.length || !second) return;
+  const { binaries } = first.filter;
+  const builds = new Set(second.capture.recording.images.map(({ buildId }) => buildId));
+  const rebuilt = [...first.capture.health().binaries.values()].find(
+    ({ name, buildId }) => buildId && !builds.has(buildId) && (!binaries?.length || binaries.includes(name)),
+  );
+  if (!rebuilt) return;
+  throw new InputError(
+    `The filter by instruction address cannot apply to both captures, because they have different builds of ${rebuilt.name}.`,
+    "Remove it, or filter by function.",
+  );
 }
 
 export class PageService extends SharingService {
@@ -68,6 +84,7 @@ export class PageService extends SharingService {
 
   async compare(sides: [Side, Side], options: CompareOptions, onProgress: OnProgress): Promise<Compared> {
     const [before, after] = this.#select(sides, "compare", onProgress);
+    requireSameCode([before, after]);
     const comparison = await compareRuns(before, after, options);
     const findings = sides.some(({ isOther }) => isOther) ? (this.#other?.health().findings ?? []) : [];
     return { ...comparison, warnings: findings.filter(({ severity }) => severity === "warning") };
@@ -81,6 +98,14 @@ export class PageService extends SharingService {
     onProgress: OnProgress,
   ): Promise<{ blob: Blob; notes: string[] }> {
     const captures = this.#select(sides, "share", onProgress);
+    requireSameCode(captures);
+    for (const { capture, filter, control } of captures.slice(1)) {
+      if ((await capture.summary(filter, { signal: control.signal })).count) continue;
+      throw new InputError(
+        `Nothing in ${capture.info.name} passes the filters, so it cannot be added.`,
+        "Times, threads and addresses differ from run to run. Remove those filters, or export one capture.",
+      );
+    }
     const { blob, result } = await toBlob((write) => exportTo(write, format, captures, options));
     return { blob, notes: result };
   }

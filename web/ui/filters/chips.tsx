@@ -82,7 +82,9 @@ export function FilterChips(): JSX.Element {
             : selected.count === 1
               ? selected.unit.slice(0, -1)
               : selected.unit}
-          {chips.length > 0 && ` (${formatShare(selected.count / all.count)})`}
+          {!answer.value?.isComplete && !isCounting.value && " so far"}
+          {chips.length > 0 &&
+            ` (${formatShare((selected.period ?? selected.count) / (all.period ?? all.count))})`}
         </span>
       )}
       {capture.value?.interval && !isPlain.value && (

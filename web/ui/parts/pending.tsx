@@ -1,13 +1,27 @@
 import type { JSX } from "preact";
-import { isBusy } from "../state/capture.ts";
+import { answer, isBusy, resume } from "../state/capture.ts";
+import { interruption } from "../state/jobs.ts";
 import { Empty, Prose } from "./text.tsx";
 
-/** Stands in for the answer to a query. */
-export function Pending(): JSX.Element {
-  return isBusy.value ? (
-    <Empty title="Analysing…" />
-  ) : (
-    <Empty title="This view has not been worked out.">Change the selection, or open the tab again.</Empty>
+/** Stands in for the answer to a query. `title` says what is being done. */
+export function Pending({ title = "Analysing…" }: { title?: string }): JSX.Element {
+  if (isBusy.value) return <Empty title={title} />;
+  const hasFailed = interruption.value === "failed";
+  return (
+    <Empty title={hasFailed ? "There is no result for this selection." : "Stopped before it finished."}>
+      <button onClick={resume}>{hasFailed ? "Try again" : "Resume"}</button>
+    </Empty>
+  );
+}
+
+/** Stands above what has been decoded of a capture, once the rest has been stopped. */
+export function PartialWarning(): JSX.Element | null {
+  if (isBusy.value || !answer.value?.summary.count || answer.value.isComplete) return null;
+  return (
+    <p class="note partial" role="status">
+      <span class="badge warning">Partial</span> Decoding stopped before it finished, so these counts are of a
+      part of the capture. <button onClick={resume}>Resume</button>
+    </p>
   );
 }
 

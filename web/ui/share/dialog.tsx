@@ -9,6 +9,7 @@ const isOnlyHere =
   location.protocol === "file:" || /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
 
 function ShareDialog({ info, onClose }: { info: OpenCapture; onClose: () => void }): JSX.Element {
+  const [withSources, setWithSources] = useState(false);
   return (
     <Modal
       title="Share"
@@ -18,7 +19,7 @@ function ShareDialog({ info, onClose }: { info: OpenCapture; onClose: () => void
       <div class="ways">
         <div>
           <ViewLink info={info} />
-          <SnapshotLink info={info} />
+          <SnapshotLink info={info} withSources={withSources} />
           <HostedLink info={info} />
           {isOnlyHere && (
             <p class="way muted small">
@@ -28,7 +29,7 @@ function ShareDialog({ info, onClose }: { info: OpenCapture; onClose: () => void
           )}
         </div>
         <div>
-          <FileWays info={info} />
+          <FileWays info={info} withSources={withSources} setWithSources={setWithSources} />
         </div>
       </div>
     </Modal>

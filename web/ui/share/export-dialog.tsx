@@ -11,7 +11,7 @@ import { chipsOf } from "../filters/chips.tsx";
 import { download } from "../parts/saving.ts";
 import { Prose } from "../parts/text.tsx";
 import { answer, type OpenCapture, settled } from "../state/capture.ts";
-import { filterOfOther, other } from "../state/other.ts";
+import { other } from "../state/other.ts";
 import { filter, view } from "../state/view.ts";
 import { Modal } from "./modal.tsx";
 import { useTask, type Work } from "./use-task.ts";
@@ -43,10 +43,7 @@ function ExportDialog({ info, onClose }: { info: OpenCapture; onClose: () => voi
     async ({ begin, signal }) => {
       const { suffix, isOfOneBinary } = specOf(format);
       const own = { ...filter.value, sampled, ...(isOfOneBinary && binary ? { binaries: [binary] } : {}) };
-      const sides: Side[] = [
-        { filter: own },
-        ...(withOther ? [{ filter: filterOfOther(own), isOther: true }] : []),
-      ];
+      const sides: Side[] = [{ filter: own }, ...(withOther ? [{ filter: own, isOther: true }] : [])];
       const onProgress = proxy(begin("Exporting"));
       const { blob, notes } = await callEngine((engine) =>
         engine.export(format, sides, { axis }, onProgress),

@@ -33,7 +33,12 @@ async function fetchPage(): Promise<string | undefined> {
   );
 }
 
-function describe({ name, binaries, sources }: BundleContents, withSources: boolean): string {
+function describe(contents: BundleContents, withSources: boolean): string {
+  const { name, binaries, sources, processes, lacksStackCopies } = contents;
+  const whole = processes.length
+    ? ` It has all of the capture, whatever the filters: ${formatList(processes, 4)}.`
+    : "";
+  const stacks = lacksStackCopies ? " The copies of the stacks are left out." : "";
   const parts = [
     name,
     `${plural(binaries.count, "binary or debug file", "binaries and debug files")} (${formatBytes(binaries.size)})`,
@@ -43,15 +48,21 @@ function describe({ name, binaries, sources }: BundleContents, withSources: bool
   return `${formatList(
     parts.filter((part) => part !== false),
     4,
-  )}. It gives the same results with no other file.`;
+  )}. It gives the same results with no other file.${whole}${stacks}`;
 }
 
 const remark = ({ changed }: Made): string =>
   changed.length ? ` The host name was also overwritten in ${formatList(changed)}.` : "";
 
-export function FileWays({ info }: { info: OpenCapture }): JSX.Element {
+interface Props {
+  info: OpenCapture;
+  /** It holds for a snapshot too. */
+  withSources: boolean;
+  setWithSources: (withSources: boolean) => void;
+}
+
+export function FileWays({ info, withSources, setWithSources }: Props): JSX.Element {
   const [note, setNote] = useState(info.bundle?.note ?? "");
-  const [withSources, setWithSources] = useState(false);
   const [anonymous, setAnonymous] = useState(false);
   const options: BundleOptions = { view: encodeView(detached(view.value)), note, withSources, anonymous };
   const pass = settled.value;

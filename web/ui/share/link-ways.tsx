@@ -64,7 +64,10 @@ const PICTURES: Partial<Record<Tab, string>> = {
   sharing: "the drawings of the cache lines",
 };
 
-async function snapshotOf(info: OpenCapture): Promise<{ link: string; snapshot: Snapshot }> {
+async function snapshotOf(
+  info: OpenCapture,
+  withSources: boolean,
+): Promise<{ link: string; snapshot: Snapshot }> {
   const { tab, filter, sampled, axis, lineSize, search } = view.peek();
   const { summary, insights: first = [] } = answer.peek() ?? {};
   const later = summary?.count
@@ -85,6 +88,7 @@ async function snapshotOf(info: OpenCapture): Promise<{ link: string; snapshot: 
     ].filter((text): text is string => !!text),
     insights: bestOf(first, later),
     shown: await allShown(),
+    withSources,
     omitted: [tab && PICTURES[tab], "the timeline and the other tabs"].filter((text) => text !== undefined),
   };
   const { text, snapshot } = await makeSnapshot(
@@ -103,9 +107,18 @@ function contentsOf({ insights, tables, flame, omitted }: Snapshot): string {
   return `It holds ${formatList(parts, 5) || "only the title"}, and needs no capture. Left out: ${omitted.join("; ")}.`;
 }
 
-export function SnapshotLink({ info }: { info: OpenCapture }): JSX.Element {
+export function SnapshotLink({
+  info,
+  withSources,
+}: {
+  info: OpenCapture;
+  withSources: boolean;
+}): JSX.Element {
   const isReady = !isBusy.value && !!answer.value?.isComplete;
-  const { result, problem } = useWork(async () => (isReady ? snapshotOf(info) : undefined), [isReady]);
+  const { result, problem } = useWork(
+    async () => (isReady ? snapshotOf(info, withSources) : undefined),
+    [isReady, withSources],
+  );
   return (
     <Way
       title="Snapshot link"

@@ -10,7 +10,7 @@ import type { FileRef } from "../../engine/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
 import type { Opened } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";
-import { type JobHandle, jobs, runJob, stopAllJobs, stopJob } from "./jobs.ts";
+import { attempt, type JobHandle, jobs, runJob, stopAllJobs, stopJob } from "./jobs.ts";
 import { reportError } from "./notices.ts";
 import { debuginfodUrls } from "./settings.ts";
 import { filter, sampled } from "./view.ts";
@@ -37,8 +37,6 @@ let present: typeof previous.value;
 /** Without a filter. */
 export const whole = signal<Progressive>();
 const selection = signal<Progressive>();
-/** Within the filter. While a new one is decoded, the old answer stays. */
-export const answer = computed(() => (filter.value ? selection.value : whole.value));
 export const isPlain = computed(() => !!whole.value?.summary.event);
 export const isBusy = computed(() => jobs.value.length > 0);
 export const isCounting = computed(() =>
@@ -46,6 +44,11 @@ export const isCounting = computed(() =>
 );
 /** Changes when a pass over the whole capture has finished. Other queries wait for that, and then use its cache. */
 export const settled = computed(() => (whole.value?.isComplete ? whole.value : undefined));
+/** Within the filter. While a new one is decoded, the old answer stays. */
+export const answer = computed(() => {
+  if (!filter.value) return whole.value;
+  return settled.value || isCounting.value ? selection.value : undefined;
+});
 
 const received = (sent: Sent): Progressive => ({
   ...sent,
@@ -61,7 +64,9 @@ function summarize(
   return runJob(
     channel,
     channel === "whole" ? "Decoding" : "Selecting",
-    async ({ isCurrent, onProgress }) => {
+    async ({ isCurrent, onProgress, ifAbandoned }) => {
+      // What has been decoded of the whole capture stays, and is marked as a part.
+      if (channel === "selection") ifAbandoned(() => (into.value = undefined));
       let isDone = false;
       const show = (next: Progressive): void => void (isCurrent() && (into.value = next));
       const onPartial = proxy((partial: Sent) => void (isDone || show(received(partial))));
@@ -84,7 +89,14 @@ export function decodeWhole(): Promise<void> {
   return summarize("whole", {}, whole);
 }
 
+/** Does again what was stopped or has failed. */
+export function resume(): void {
+  if (settled.peek()) attempt.value++;
+  else void decodeWhole();
+}
+
 effect(() => {
+  void attempt.value;
   if (filter.value && settled.value) return void summarize("selection", filter.value, selection);
   stopJob("selection");
   if (!filter.value) selection.value = undefined;

@@ -8,15 +8,23 @@ export interface Job {
   channel: Channel;
   label: string;
   share?: number;
+  onAbandon?: () => void;
 }
 
 /** What is running, oldest first. */
 export const jobs = signal<readonly Job[]>([]);
 
+/** How the last job ended that was left without a result. */
+export const interruption = signal<"stopped" | "failed">("stopped");
+/** Goes up when the user asks for that work to be done again. */
+export const attempt = signal(0);
+
 export interface JobHandle {
   /** False once it has been stopped, or replaced by a newer job on its channel. */
   isCurrent: () => boolean;
   onProgress: (share: number) => void;
+  /** `forget` is called if the user stops the job or it fails, so that no earlier result stands for its own. */
+  ifAbandoned: (forget: () => void) => void;
 }
 
 function drop(channel: Channel): void {
@@ -38,9 +46,12 @@ export async function runJob(
     jobs.value = [...jobs.peek()];
   });
   try {
-    await work({ isCurrent, onProgress });
+    await work({ isCurrent, onProgress, ifAbandoned: (forget) => (job.onAbandon = forget) });
   } catch (error) {
-    if (isCurrent()) reportError(error, subject);
+    if (!isCurrent()) return;
+    reportError(error, subject);
+    interruption.value = "failed";
+    job.onAbandon?.();
   } finally {
     if (isCurrent()) drop(channel);
   }
@@ -53,5 +64,9 @@ export function stopJob(channel: Channel): void {
 }
 
 export function stopAllJobs(): void {
-  for (const { channel } of jobs.peek()) stopJob(channel);
+  interruption.value = "stopped";
+  for (const { channel, onAbandon } of jobs.peek()) {
+    stopJob(channel);
+    onAbandon?.();
+  }
 }

@@ -2,7 +2,6 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { blobFile } from "../../engine/browser/files.ts";
 import type { Binaries } from "../../engine/browser/service.ts";
-import type { Filter } from "../../engine/filter.ts";
 import type { Finding } from "../../engine/health/finding.ts";
 import type { FileRef } from "../../engine/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
@@ -29,18 +28,6 @@ export const other = computed(() =>
     ? held.value.info
     : undefined,
 );
-
-/** Times, CPUs and threads mean nothing in another run. */
-export function filterOfOther(filter: Filter = {}): Filter {
-  const own = {
-    times: undefined,
-    instructions: undefined,
-    cpus: undefined,
-    pids: undefined,
-    tids: undefined,
-  };
-  return { ...filter, ...own, addresses: undefined, code: undefined };
-}
 
 function load(
   find: () => Promise<Candidate | undefined>,

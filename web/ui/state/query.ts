@@ -3,8 +3,8 @@ import { useEffect, useMemo } from "preact/hooks";
 import { callEngine } from "../engine/client.ts";
 import type { QueryName, QueryOptions, QueryResult } from "../../engine/queries/index.ts";
 import { estimated, type Report } from "../../engine/tables/columns.ts";
-import { capture, isPlain, settled } from "./capture.ts";
-import { runJob, stopJob } from "./jobs.ts";
+import { capture, isCounting, isPlain, settled } from "./capture.ts";
+import { attempt, runJob, stopJob } from "./jobs.ts";
 import { filter, sampled, view } from "./view.ts";
 
 /** The last answer to each query, so that coming back to a tab decodes nothing. */
@@ -15,8 +15,10 @@ export function runQuery<Name extends QueryName>(
   name: Name,
   options: QueryOptions<Name>,
   onResult: (result: QueryResult<Name>) => void,
+  onAbandon?: () => void,
 ): Promise<void> {
-  return runJob(name, "Analysing", async ({ isCurrent, onProgress }) => {
+  return runJob(name, "Analysing", async ({ isCurrent, onProgress, ifAbandoned }) => {
+    if (onAbandon) ifAbandoned(onAbandon);
     const result = await callEngine((engine) =>
       engine.query(name, { ...filter.peek(), sampled: sampled.peek() }, options, onProgress),
     );
@@ -24,7 +26,7 @@ export function runQuery<Name extends QueryName>(
   });
 }
 
-/** Runs a query on the selection, and again when that changes. The old answer stays until the new one is there. */
+/** Runs a query on the selection, and again when that changes. The old answer stays only while the new one is worked out. */
 export function useQuery<Name extends QueryName>(
   name: Name,
   options: QueryOptions<Name>,
@@ -40,13 +42,14 @@ export function useQuery<Name extends QueryName>(
   useEffect(() => {
     if (known) shown.value = known;
     if (known || !pass || !isWanted) return undefined;
-    void runQuery(name, options, (result) => {
+    const show = (result: QueryResult<Name>): void => {
       remembered.set(name, { inputs, result });
       shown.value = result;
-    });
+    };
+    void runQuery(name, options, show, () => (shown.value = undefined));
     return () => stopJob(name);
-  }, [name, isWanted, ...inputs]);
-  return known ?? shown.value;
+  }, [name, isWanted, attempt.value, ...inputs]);
+  return known ?? (pass || isCounting.value ? shown.value : undefined);
 }
 
 /** The sampling interval if counts are shown as estimated operations, else 1. */

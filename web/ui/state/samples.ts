@@ -4,8 +4,8 @@ import { callEngine } from "../engine/client.ts";
 import type { Filter } from "../../engine/filter.ts";
 import type { SampleOrder } from "../../engine/queries/sample-list.ts";
 import type { Sample } from "../../engine/queries/samples.ts";
-import { settled } from "./capture.ts";
-import { runJob, stopJob } from "./jobs.ts";
+import { isCounting, settled } from "./capture.ts";
+import { attempt, runJob, stopJob } from "./jobs.ts";
 import { reportError } from "./notices.ts";
 
 export interface SampleWindow {
@@ -42,15 +42,16 @@ export function useSamples(filter: Filter, order: SampleOrder | undefined): Samp
         (_, n) => pageAt(Math.floor((first + n) / PAGE_ROWS))?.[(first + n) % PAGE_ROWS],
       );
 
-    void runJob("samples", "Listing samples", async ({ onProgress }) => {
+    void runJob("samples", "Listing samples", async ({ isCurrent, onProgress, ifAbandoned }) => {
+      ifAbandoned(() => (list.value = undefined));
       const counts = await callEngine((engine) => engine.listSamples(filter, order, onProgress));
       pages.set(0, await callEngine((engine) => engine.sampleRows(0, PAGE_ROWS)));
-      if (isWanted) list.value = { ...counts, rowsAt };
+      if (isWanted && isCurrent()) list.value = { ...counts, rowsAt };
     });
     return () => {
       isWanted = false;
       stopJob("samples");
     };
-  }, [filter, order, pass, list]);
-  return list.value;
+  }, [filter, order, pass, list, attempt.value]);
+  return pass || isCounting.value ? list.value : undefined;
 }

@@ -13,9 +13,9 @@ import { Pending } from "../parts/pending.tsx";
 import { Empty, Prose } from "../parts/text.tsx";
 import { SearchBox } from "../parts/toolbar.tsx";
 import { capture, settled } from "../state/capture.ts";
-import { jobs, runJob, stopJob } from "../state/jobs.ts";
+import { attempt, jobs, runJob, stopJob } from "../state/jobs.ts";
 import { type Notice, noticeOf } from "../state/notices.ts";
-import { filterOfOther, other } from "../state/other.ts";
+import { other } from "../state/other.ts";
 import { changed, filter, navigate, view } from "../state/view.ts";
 
 const TITLES: [Key, string][] = [
@@ -39,14 +39,11 @@ function sidesOf(): [Named, Named] | undefined {
   const { before, against, swapped, sampled } = view.value;
   const own = { ...filter.value, sampled };
   const open = capture.value?.title ?? capture.value?.name ?? "";
+  const withRange = (name: string): string => [name, rangeName(own)].filter(Boolean).join(", ");
   const sides: [Named, Named] | undefined = other.value
     ? [
-        { filter: own, name: [open, rangeName(own)].filter(Boolean).join(", ") },
-        {
-          filter: filterOfOther(own),
-          isOther: true,
-          name: against === RERUN ? "A later run" : other.value.name,
-        },
+        { filter: own, name: withRange(open) },
+        { filter: own, isOther: true, name: withRange(against === RERUN ? "A later run" : other.value.name) },
       ]
     : before && [
         { filter: { ...own, times: undefined, instructions: undefined, ...before }, name: rangeName(before) },
@@ -65,7 +62,8 @@ function useComparison(
   const [pass, second] = [settled.value, other.value];
   useEffect(() => {
     if (!sides || !pass) return setOutcome({});
-    void runJob("compare", "Comparing", async ({ isCurrent, onProgress }) => {
+    void runJob("compare", "Comparing", async ({ isCurrent, onProgress, ifAbandoned }) => {
+      ifAbandoned(() => setOutcome({}));
       const next = await callEngine((engine) => engine.compare(sides, { by, normalize }, onProgress)).then(
         (result) => ({ result }),
         (error: unknown) => ({ problem: noticeOf(error) }),
@@ -73,7 +71,7 @@ function useComparison(
       if (isCurrent()) setOutcome(next);
     });
     return () => stopJob("compare");
-  }, [key, by, normalize, pass, second]);
+  }, [key, by, normalize, pass, second, attempt.value]);
   return outcome;
 }
 

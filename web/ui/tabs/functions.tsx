@@ -14,8 +14,8 @@ import { useQuery, useScaled } from "../state/query.ts";
 import { useShown } from "../state/shown.ts";
 import { changed, navigate, view } from "../state/view.ts";
 
-/** The table has no room for these, unless a link sorts by one. */
-const ONLY_IN_COPIES = ["execution_latency", "latency", "latency_percent"];
+/** The table of SPE has no room for these, unless a link sorts by one. */
+const ONLY_IN_COPIES = ["percent", "execution_latency", "latency", "latency_percent"];
 
 export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): JSX.Element {
   const weightKey = hasLatency(summary) ? "execution_percent" : summary.event ? "period" : summary.unit;
@@ -24,7 +24,10 @@ export function FunctionsTab({ answer: { summary } }: { answer: Progressive }): 
   const times = useQuery("functionTimes", { axis }, summary.unit === "instructions");
   const report = useScaled(useMemo(() => functionReport(summary, times), [summary, times]));
   const columns = useMemo(
-    () => report.columns.filter((column) => column.key === key || !ONLY_IN_COPIES.includes(column.key)),
+    () =>
+      report.columns.filter(
+        (column) => !hasLatency(summary) || column.key === key || !ONLY_IN_COPIES.includes(column.key),
+      ),
     [report, key],
   );
   // They come with the heaviest first.

@@ -3,9 +3,9 @@ import { formatShare } from "../../engine/format.ts";
 import { bestOf, type Evidence, type Insight } from "../../engine/insights.ts";
 import type { View } from "../../share/view.ts";
 import { Link, viewOfCall, viewOfCode } from "../parts/links.tsx";
-import { Notes } from "../parts/pending.tsx";
+import { Notes, Pending } from "../parts/pending.tsx";
 import { Prose } from "../parts/text.tsx";
-import { isCounting, isPlain } from "../state/capture.ts";
+import { isBusy, isCounting, isPlain } from "../state/capture.ts";
 import { useQuery } from "../state/query.ts";
 import { onTab, view, withFilter } from "../state/view.ts";
 
@@ -71,6 +71,13 @@ const ALL_WELL =
 
 export function SampleInsights(): JSX.Element {
   const diagnosis = useQuery("diagnose", { lineSize: view.value.lineSize }, !isCounting.value);
-  if (!diagnosis) return <Insights insights={[]} otherwise="Looking for what is slow…" />;
+  if (!diagnosis && isBusy.value) return <Insights insights={[]} otherwise="Looking for what is slow…" />;
+  if (!diagnosis) {
+    return (
+      <section class="card wide" aria-label="Insights">
+        <Pending />
+      </section>
+    );
+  }
   return <Insights {...diagnosis} otherwise={diagnosis.caveats.length ? "No insights." : ALL_WELL} />;
 }

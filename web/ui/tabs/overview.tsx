@@ -7,6 +7,7 @@ import { describeMachine } from "../../engine/info.ts";
 import { hasLatency } from "../../engine/tables/columns.ts";
 import { binaryReport, cpuReport, functionReport, threadReport } from "../../engine/tables/profile.ts";
 import { Link } from "../parts/links.tsx";
+import { Pending } from "../parts/pending.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Card, Empty } from "../parts/text.tsx";
 import { answer, isBusy, isPlain, type OpenCapture, whole } from "../state/capture.ts";
@@ -129,6 +130,11 @@ export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
           <Empty title="Nothing ran in this selection.">
             <Link to={changed({ filter: undefined })}>Clear the filters</Link>
           </Empty>
+        </div>
+      )}
+      {filter.value && !current && !isBusy.value && (
+        <div class="card wide">
+          <Pending />
         </div>
       )}
       <Facts info={info} health={health} />

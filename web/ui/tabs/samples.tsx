@@ -9,12 +9,13 @@ import { tableText } from "../../export/text-tables.ts";
 import { MOST_ROWS } from "../../share/snapshot/format.ts";
 import { Link } from "../parts/links.tsx";
 import { LongTable } from "../parts/long-table.tsx";
+import { Pending } from "../parts/pending.tsx";
 import { matcher } from "../parts/search.ts";
 import { Empty } from "../parts/text.tsx";
 import { SaveButtons, SearchBox } from "../parts/toolbar.tsx";
-import { isBusy, settled } from "../state/capture.ts";
+import { settled } from "../state/capture.ts";
 import { notify } from "../state/notices.ts";
-import { useSamples } from "../state/samples.ts";
+import { type SampleWindow, useSamples } from "../state/samples.ts";
 import { useShown } from "../state/shown.ts";
 import { changed, filter, navigate, view } from "../state/view.ts";
 
@@ -48,15 +49,16 @@ const COLUMNS = [
   { ...offsetColumn<Sample>(), title: "Packets" },
 ];
 
-async function samplesAsTsv(length: number): Promise<string> {
-  if (length > MOST_SAVED) {
+async function samplesAsTsv({ length = 0, selected = 0 }: Partial<SampleWindow> = {}): Promise<string> {
+  const saved = Math.min(length, MOST_SAVED);
+  if (saved < selected) {
     notify({
       tone: "info",
-      message: `Took the first ${formatCount(MOST_SAVED)} samples.`,
+      message: `Took only the first ${formatCount(saved)} of ${plural(selected, "sample")}.`,
       fix: "`sightline samples --format tsv` writes them all.",
     });
   }
-  return tableText("tsv", SAMPLE_COLUMNS, await callEngine((engine) => engine.sampleRows(0, MOST_SAVED)));
+  return tableText("tsv", SAMPLE_COLUMNS, await callEngine((engine) => engine.sampleRows(0, saved)));
 }
 
 export function SamplesTab(): JSX.Element {
@@ -91,7 +93,7 @@ export function SamplesTab(): JSX.Element {
             "In the order of their buffers."
           )}
         </span>
-        <SaveButtons name="Samples" tsv={() => samplesAsTsv(list?.length ?? 0)} />
+        <SaveButtons name="Samples" tsv={() => samplesAsTsv(list)} />
       </div>
       {list?.length ? (
         <LongTable
@@ -106,7 +108,7 @@ export function SamplesTab(): JSX.Element {
       ) : list ? (
         <Empty title="No sample in the selection is of a function with that name.">Try a part of it.</Empty>
       ) : (
-        <Empty title={isBusy.value ? "Listing samples…" : "The samples have not been listed."} />
+        <Pending title="Listing samples…" />
       )}
     </>
   );
