@@ -6,6 +6,7 @@ namespace sightline::dwarf {
 namespace {
 
 constexpr uint64_t kCompressedFlag = 0x800;
+constexpr uint64_t kLargestUnpacked = uint64_t{1} << 30;
 
 /// Location lists, macros and frames are large, and say nothing that we show.
 bool is_needed(std::string_view name) {
@@ -17,13 +18,12 @@ bool is_needed(std::string_view name) {
 
 uint64_t unpacked_size(const Elf& elf, const ElfSection& section, ByteView bytes) {
   constexpr size_t kHeaderSize = 12;
-  constexpr uint64_t kLargest = uint64_t{1} << 30;
   uint64_t size = 0;
   if (bytes.size() >= kHeaderSize && section.compressed)
     size = load<uint32_t>(&bytes[elf.is_64_bit() ? 8 : 4]);
   if (bytes.size() >= kHeaderSize && elf.name_of(section).starts_with(".z"))
     size = __builtin_bswap64(load<uint64_t>(&bytes[4]));
-  return std::max<uint64_t>(bytes.size(), std::min(size, kLargest));
+  return std::max<uint64_t>(bytes.size(), size);
 }
 
 }  // namespace
@@ -35,8 +35,13 @@ File::File(const Elf& elf) : sections_(1), pointer_size_(elf.is_64_bit() ? 8 : 4
   }
   for (const auto& [section, bytes] : found) {
     const std::string name(elf.name_of(*section));
-    if (bytes.size() != section->size) problem_ = name + " lies outside the file, or is larger than 1 GiB";
-    size_ += unpacked_size(elf, *section, bytes);
+    const uint64_t size = unpacked_size(elf, *section, bytes);
+    if (bytes.size() != section->size || size > kLargestUnpacked) {
+      problem_ = name + " lies outside the file, or is larger than 1 GiB";
+      sections_.push_back({name, section->compressed, {}});
+      continue;
+    }
+    size_ += size;
     sections_.push_back({name, section->compressed, {bytes.begin(), bytes.end()}});
   }
 

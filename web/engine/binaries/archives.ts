@@ -10,7 +10,7 @@ const CHUNK_BYTES = 1 << 20;
 /** An archive unpacks to at most the larger of so many bytes and so many times its size, and never beyond the last. */
 const [FREE_BYTES, MOST_TIMES, MOST_BYTES] = [1e9, 1000, 200e9];
 /** Archives inside each other. */
-export const MOST_NESTED = 3;
+const MOST_NESTED = 3;
 const [STORED, DEFLATED] = [0, 8];
 
 type Compression = "bzip2" | "zstd" | "xz" | "gzip" | "deflate" | "deflate-raw";
@@ -68,13 +68,24 @@ export async function* inflate(
   }
 }
 
-/** Counts what one archive unpacks to, and whether all of it could be read. */
+/** For each member of an opened archive, the unpacking that it came from. */
+const origins = new WeakMap<FileRef, Unpacking>();
+
+/** Whether a file lies inside so many archives that it is not opened as another. */
+export const isTooDeep = (file: FileRef): boolean => (origins.get(file)?.nesting ?? 0) >= MOST_NESTED;
+
+/** Counts what one archive unpacks to, and whether all of it could be read. An archive inside another shares its limit. */
 export class Unpacking {
   isWhole = true;
+  /** It is 1 for an archive that lies in no other. */
+  readonly nesting: number;
+  private readonly outer?: Unpacking;
   private readonly limit: number;
   private size = 0;
 
   constructor(private readonly archive: FileRef) {
+    this.outer = origins.get(archive);
+    this.nesting = (this.outer?.nesting ?? 0) + 1;
     this.limit = Math.min(MOST_BYTES, Math.max(FREE_BYTES, MOST_TIMES * archive.size));
   }
 
@@ -82,18 +93,23 @@ export class Unpacking {
   async *bounded(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
       for await (const chunk of chunks) {
-        if ((this.size += chunk.length) > this.limit) {
-          throw new InputError(
-            `${this.archive.name} unpacks to more than ${formatBytes(this.limit)}, the limit for an archive of its size.`,
-            "If you trust it, unpack it yourself, and open what is in it.",
-          );
-        }
+        this.count(chunk.length);
         yield chunk;
       }
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       this.isWhole = false;
     }
+  }
+
+  private count(bytes: number): void {
+    if (this.outer) return this.outer.count(bytes);
+    this.size += bytes;
+    if (this.size <= this.limit) return;
+    throw new InputError(
+      `${this.archive.name} unpacks to more than ${formatBytes(this.limit)}, the limit for an archive of its size.`,
+      "If you trust it, unpack it yourself, and open what is in it.",
+    );
   }
 }
 
@@ -152,11 +168,18 @@ function archiveFolder(archive: FileRef, files: FileRef[], links?: ReadonlyMap<s
 }
 
 /** Nothing is written under a member's name, so no path can lead outside. */
-export async function openArchive(
+export async function openArchive(host: Host, core: Core, archive: FileRef): Promise<Archive> {
+  const unpacking = new Unpacking(archive);
+  const opened = await unpackArchive(host, core, archive, unpacking);
+  for (const member of await opened.folder.list()) origins.set(member, unpacking);
+  return opened;
+}
+
+async function unpackArchive(
   host: Host,
   core: Core,
   archive: FileRef,
-  unpacking = new Unpacking(archive),
+  unpacking: Unpacking,
 ): Promise<Archive> {
   const { file } = await decompress(host, core, archive, unpacking);
   const start = await readRange(host.open(file), 0, TAR_BLOCK);

@@ -5,7 +5,7 @@ import type { Finding } from "../health/finding.ts";
 import { damagedArchive } from "../health/of-container.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
 import { kindOf } from "../inputs.ts";
-import { MOST_NESTED, openArchive } from "./archives.ts";
+import { isTooDeep, openArchive } from "./archives.ts";
 import type { Places } from "./places.ts";
 
 const ARCHIVE_NAME = /\.(tar(\.\w+)?|t[gbx]z2?|tzst|zip)$/i;
@@ -15,9 +15,8 @@ const MOST_OPENED = 20;
 const depthOf = ({ name }: FileRef): number => name.split("/").length;
 
 export class InnerArchives {
-  /** How many archives deep each folder is that has been searched or opened. */
-  private readonly nesting = new Map<Folder, number>();
   private readonly searched = new Set<Folder>();
+  private hasOpened = false;
   private opening = Promise.resolve();
 
   constructor(
@@ -32,14 +31,13 @@ export class InnerArchives {
     const next = this.opening.then(() => this.openNew());
     this.opening = next.catch(() => {});
     await next;
-    return this.nesting.size > 0;
+    return this.hasOpened;
   }
 
   private async openNew(): Promise<void> {
     // The loop also reaches the folders that it adds.
     for (const folder of this.places.given) {
-      const nesting = this.nesting.get(folder) ?? 0;
-      if (this.searched.has(folder) || nesting >= MOST_NESTED) continue;
+      if (this.searched.has(folder)) continue;
       this.searched.add(folder);
       const archives = [...(await this.places.byName.of(folder)).values()]
         .flat()
@@ -50,7 +48,7 @@ export class InnerArchives {
       for (const file of archives.slice(0, MOST_OPENED)) {
         const inner = await this.openOne(file);
         if (!inner) continue;
-        this.nesting.set(inner, nesting + 1);
+        this.hasOpened = true;
         this.places.given.push(inner);
       }
     }
@@ -59,7 +57,7 @@ export class InnerArchives {
   /** The user has not named this archive, so a failure is a finding and no refusal. */
   private async openOne(file: FileRef): Promise<Folder | undefined> {
     try {
-      if ((await kindOf(this.host, file)) !== "archive") return undefined;
+      if ((await kindOf(this.host, file)) !== "archive" || isTooDeep(file)) return undefined;
       const { folder, isWhole } = await openArchive(this.host, this.core, file);
       if (!isWhole) this.notes.push(damagedArchive(file.name, (await folder.list()).length));
       return folder;

@@ -4,6 +4,7 @@ import type { FileRef } from "../host.ts";
 import { normalize } from "./folders.ts";
 
 export const TAR_BLOCK = 512;
+/** Of a long name, an extended header or a sparse map. The listing ends at a longer one, as it does at damage. */
 const LONGEST_HEADER = 1 << 20;
 const CHUNK_BYTES = 1 << 20;
 const NUMBER_BYTES = 12;
@@ -44,14 +45,19 @@ const roundUp = (size: number): number => Math.ceil(size / TAR_BLOCK) * TAR_BLOC
 /** Offsets and sizes by turns, and how many bytes after the header they take. */
 type SparseMap = { numbers: number[]; bytes: number };
 
-/** A byte after the entries says whether another block of them follows. */
-async function readGnuMap(source: ByteSource, header: Uint8Array, start: number): Promise<SparseMap> {
+/** A byte after the entries says whether another block of them follows. Nothing if the map is too long. */
+async function readGnuMap(
+  source: ByteSource,
+  header: Uint8Array,
+  start: number,
+): Promise<SparseMap | undefined> {
   const map: SparseMap = { numbers: [], bytes: 0 };
   let [block, entries]: [Uint8Array, number] = [header.subarray(GnuSparse.MAP_AT), GnuSparse.ENTRIES];
   for (;;) {
     for (let n = 0; n < 2 * entries && block[n * NUMBER_BYTES]; n++)
       map.numbers.push(numberAt(block, n * NUMBER_BYTES));
-    if (!block[2 * entries * NUMBER_BYTES] || map.bytes >= LONGEST_HEADER) return map;
+    if (!block[2 * entries * NUMBER_BYTES]) return map;
+    if (map.bytes >= LONGEST_HEADER) return undefined;
     [block, entries] = [
       await readRange(source, start + map.bytes, TAR_BLOCK),
       GnuSparse.ENTRIES_IN_EXTENSION,
@@ -60,12 +66,21 @@ async function readGnuMap(source: ByteSource, header: Uint8Array, start: number)
   }
 }
 
-/** In version 1.0 of the POSIX form, the data begins with the number of entries and those, one number to a line. */
-async function readLeadingMap(source: ByteSource, start: number, size: number): Promise<SparseMap> {
+/**
+ * In version 1.0 of the POSIX form, the data begins with the number of entries and those, one number to a line.
+ * Nothing if the map is too long, or lacks some of them.
+ */
+async function readLeadingMap(
+  source: ByteSource,
+  start: number,
+  size: number,
+): Promise<SparseMap | undefined> {
   const lines = Fields.of(await readRange(source, start, Math.min(size, LONGEST_HEADER)))
     .text()
     .split("\n");
   const own = lines.slice(0, 1 + 2 * Number(lines[0]));
+  // What follows the last line break is no whole number.
+  if (own.length === lines.length) return undefined;
   return { numbers: own.slice(1).map(Number), bytes: roundUp(own.join("\n").length + 1) };
 }
 
@@ -97,12 +112,14 @@ export async function listTar(archive: FileRef, source: ByteSource): Promise<Tar
     const size = long.size ? Number(long.size) : numberAt(header, SIZE_AT);
     const type = text(156, 1);
     const gnuMap = type === "S" ? await readGnuMap(source, header, offset + TAR_BLOCK) : undefined;
+    if (type === "S" && !gnuMap) return listing;
     const start = offset + TAR_BLOCK + (gnuMap?.bytes ?? 0);
     if (!isTar(header) || !(size >= 0) || start + size > source.size) return listing;
     offset = start + roundUp(size);
 
     if (["L", "K", "x"].includes(type)) {
-      const body = Fields.of(await readRange(source, start, Math.min(size, LONGEST_HEADER))).text();
+      if (size > LONGEST_HEADER) return listing;
+      const body = Fields.of(await readRange(source, start, size)).text();
       if (type !== "x") long[type === "L" ? "path" : "linkpath"] = body;
       else {
         for (const [, key, value] of body.matchAll(/^\d+ ([\w.]+)=(.*)$/gm)) long[key] = value;
@@ -115,8 +132,9 @@ export async function listTar(archive: FileRef, source: ByteSource): Promise<Tar
     const name = normalize(long["GNU.sparse.name"] ?? long.path ?? `${prefix}/${text(0, 100)}`);
     const target = long.linkpath ?? text(157, 100);
     const file = { ...archive, name, start: archive.start + start, size };
-    const leadingMap =
-      long["GNU.sparse.major"] === "1" ? await readLeadingMap(source, start, size) : undefined;
+    const hasLeadingMap = long["GNU.sparse.major"] === "1";
+    const leadingMap = hasLeadingMap ? await readLeadingMap(source, start, size) : undefined;
+    if (hasLeadingMap && !leadingMap) return listing;
     const numbers = (gnuMap ?? leadingMap)?.numbers ?? long["GNU.sparse.map"]?.split(",").map(Number);
     if (numbers) {
       const skipped = Math.min(size, leadingMap?.bytes ?? 0);

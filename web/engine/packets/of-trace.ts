@@ -83,7 +83,7 @@ export async function* segmentPackets(
     (query.until ?? Infinity) - base,
   ];
 
-  for (let back = NEAR_SYNC, isSynced = false; !isSynced; back *= 8) {
+  for (let back = NEAR_SYNC, isSynced = false; !isSynced; back = Math.min(8 * back, FURTHEST_SYNC)) {
     const origin = Math.max(0, Math.floor((from - back - segment.offset) / FRAME_BYTES) * FRAME_BYTES);
     const lister = await openLister(context, index, origin, from, query);
     try {

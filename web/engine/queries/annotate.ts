@@ -173,8 +173,9 @@ async function annotateOne(
       .filter((site) => site.image === image && symbols.functionAt(image, site.offset) === id)
       .map(({ offset }) => offset),
   );
-  for (const { from, until } of stretches) {
-    if (until - from <= 4n * MOST_INSTRUCTIONS)
+  const codeBytes = stretches.reduce((bytes, { from, until }) => bytes + until - from, 0n);
+  if (codeBytes <= 4n * MOST_INSTRUCTIONS) {
+    for (const { from, until } of stretches)
       for (let offset = from; offset + 4n <= until; offset += 4n) offsets.add(offset);
   }
 

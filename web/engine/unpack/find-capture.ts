@@ -1,5 +1,5 @@
 /** Finds the capture in a folder or an archive, and keeps the rest as places for its binaries. */
-import { MOST_NESTED, openArchive, Unpacking } from "../binaries/archives.ts";
+import { isTooDeep, openArchive } from "../binaries/archives.ts";
 import { baseName } from "../binaries/folders.ts";
 import { compare } from "../collections.ts";
 import type { Core } from "../core.ts";
@@ -44,27 +44,23 @@ async function withThreads(host: Host, capture: FileRef, files: FileRef[]): Prom
 }
 
 class Search {
-  private unpacking?: Unpacking;
-
   constructor(
     private readonly host: Host,
     private readonly core: Core,
     private readonly placements?: Placement[],
   ) {}
 
-  async inFile(file: FileRef, nesting: number): Promise<Found | undefined> {
+  async inFile(file: FileRef): Promise<Found | undefined> {
     const kind = await kindOf(this.host, file);
     if (kind === "capture" || kind === "bundle") return { capture: file, places: [], notes: [] };
-    if (kind !== "archive" || nesting >= MOST_NESTED) return undefined;
-    // An archive inside another shares its limit.
-    if (nesting === 0) this.unpacking = new Unpacking(file);
-    const { folder, isWhole } = await openArchive(this.host, this.core, file, this.unpacking);
-    const found = await this.inFolder(folder, nesting + 1, Infinity);
+    if (kind !== "archive") return undefined;
+    const { folder, isWhole } = await openArchive(this.host, this.core, file);
+    const found = await this.inFolder(folder, Infinity);
     if (found && !isWhole) found.notes.push(damagedArchive(file.name, (await folder.list()).length));
     return found;
   }
 
-  async inFolder(folder: Folder, nesting: number, levels: number): Promise<Found | undefined> {
+  async inFolder(folder: Folder, levels: number): Promise<Found | undefined> {
     const files = await folder.list();
     const top = files.reduce((least, file) => Math.min(least, depthOf(file)), Infinity);
     const sniffed = files
@@ -73,7 +69,7 @@ class Search {
       .slice(0, MOST_SNIFFED);
     const kinds = await Promise.all(sniffed.map((file) => kindOf(this.host, file).catch(() => "other")));
     const archives = sniffed.filter(
-      (file, n) => kinds[n] === "archive" && !/\.(ko\.\w+|apk|jar)$/i.test(file.name),
+      (file, n) => kinds[n] === "archive" && !isTooDeep(file) && !/\.(ko\.\w+|apk|jar)$/i.test(file.name),
     );
     const places = [folder, ...archives.filter(({ name }) => /\.t(ar|gz|bz|xz)/i.test(name))];
 
@@ -94,7 +90,7 @@ class Search {
     for (const archive of archives.filter(
       ({ name }) => files.length === 1 || /perf|\.data/i.test(baseName(name)),
     )) {
-      const found = await this.inFile(archive, nesting);
+      const found = await this.inFile(archive);
       if (found)
         return { ...found, places: [...found.places, ...places.filter((place) => place !== archive)] };
     }
@@ -110,5 +106,5 @@ export function findCapture(
   placements?: Placement[],
 ): Promise<Found | undefined> {
   const search = new Search(host, core, placements);
-  return "list" in place ? search.inFolder(place, 0, 1) : search.inFile(place, 0);
+  return "list" in place ? search.inFolder(place, 1) : search.inFile(place);
 }
