@@ -230,3 +230,29 @@ test("genhtml takes the coverage, whose lines and calls are gcov's", () => {
   expect(stdout).toContain(`(${[...lines.values()].filter(Boolean).length} of ${lines.size} lines)`);
   expect(stdout).toMatch(/\(7 of 8 functions\)[^]*\(\d+ of \d+ branches\)/);
 });
+
+test("a source file is known by the checksum that clang has recorded", () => {
+  const { emulated } = built("PIE");
+  const text = readFileSync(SOURCE, "utf8");
+  function annotate(path, content) {
+    const sources = scratch();
+    save(content, join(sources, path));
+    const symbols = emulated.files.flatMap((file) => ["--symbols", file]);
+    return sightline([
+      "annotate",
+      save(traceOf(emulated)),
+      ...symbols,
+      "--sources",
+      sources,
+      "--function",
+      "mix",
+    ]).stdout;
+  }
+  const hasText = (listing) => /; interpreter\.c:\d+ {2}\w/.test(listing);
+  expect(hasText(annotate("elsewhere/interpreter.c", text))).toBe(true);
+  const edited = annotate("programs/interpreter.c", `// A new line.\n${text}`);
+  expect([hasText(edited), edited]).toEqual([
+    false,
+    expect.stringContaining("The checksum of interpreter.c"),
+  ]);
+});

@@ -17,32 +17,83 @@ const keyOf = (name, binary) =>
 /** A stray sample can lie anywhere, such as in a BPF program or a stub, which the two spell differently. */
 const usual = (counts) => new Map([...counts].filter(([, count]) => count >= 3));
 
+/** Builds a program and records it in a folder of its own, which is also perf's home. */
+function record(program, options, skip, more = {}) {
+  const cwd = scratch();
+  const env = { HOME: cwd, DEBUGINFOD_URLS: "", ...more };
+  const perf = (...args) =>
+    spawnSync(PERF, args, { cwd, env: { ...process.env, ...env }, encoding: "utf8", maxBuffer: 1 << 28 });
+  const source = join(import.meta.dirname, `programs/${program}.cpp`);
+  execFileSync("c++", ["-O1", "-fno-omit-frame-pointer", "-pthread", source, "-o", program], { cwd });
+  const recording = perf("record", ...options, `./${program}`);
+  skip(
+    recording.status !== 0 &&
+      /perf_event_paranoid|permi|not supported|perf_event_open/i.test(recording.stderr),
+    "perf may not record here",
+  );
+  return { cwd, env, perf };
+}
+
+/** Of the program's own functions, by perf. */
+function periodsIn(perf, file, binary) {
+  const { stdout } = perf(
+    "report",
+    "-f",
+    "-i",
+    file,
+    "--stdio",
+    "--no-children",
+    "-g",
+    "none",
+    "-t",
+    "\t",
+    "-F",
+    "period,dso,sym",
+    "--sort",
+    "dso,sym",
+  );
+  const rows = [...stdout.matchAll(/^ *(\d+) *\t(\S+) *\t\[.\] ([a-z]\w*) *$/gm)];
+  return Object.fromEntries(
+    rows.filter((row) => row[2] === binary).map(([, period, , name]) => [name, period]),
+  );
+}
+
+test.skipIf(!PERF)("a burst of page faults and a trickle have the periods of `perf report`", ({ skip }) => {
+  const { cwd, env, perf } = record("faults", ["-e", "page-faults"], skip);
+  const { burst, trickle } = periodsIn(perf, "perf.data", "faults");
+  const rows = parseTsv(
+    sightline(["report", join(cwd, "perf.data"), "--format", "tsv"], undefined, env).stdout,
+  );
+  expect(rows.slice(0, 2)).toMatchObject([
+    { function: "burst", period: burst },
+    { function: "trickle", period: trickle },
+  ]);
+});
+
+test.skipIf(!PERF).for([[[]], [["-z"]]])(
+  "a bundle of `perf record --call-graph dwarf` %j lacks the environment, and perf reads its capture",
+  ([options], { skip }) => {
+    const secret = "correct-horse-battery";
+    const { cwd, env, perf } = record(
+      "faults",
+      ["-e", "page-faults", "--call-graph", "dwarf,32768", ...options],
+      skip,
+      { SECRET: secret },
+    );
+    expect(options.includes("-z") || readFileSync(join(cwd, "perf.data")).includes(secret)).toBe(true);
+    sightline(["bundle", join(cwd, "perf.data"), "-o", join(cwd, "run.sightline")], undefined, env);
+    expect(readFileSync(join(cwd, "run.sightline")).includes(secret)).toBe(false);
+    execFileSync("unzip", ["-q", "run.sightline", "capture/*"], { cwd });
+    const periods = periodsIn(perf, "capture/perf.data", "faults");
+    expect(Object.keys(periods)).toContain("burst");
+    expect(periods).toEqual(periodsIn(perf, "perf.data", "faults"));
+  },
+);
+
 test.skipIf(!PERF).for([[[]], [["--threads"]], [["-z"]]])(
   "each function has the samples of `perf report` after `perf record -g` %j",
   ([options], { skip }) => {
-    const cwd = scratch();
-    const env = { HOME: cwd, DEBUGINFOD_URLS: "" };
-    const perf = (...args) =>
-      spawnSync(PERF, args, { cwd, env: { ...process.env, ...env }, encoding: "utf8", maxBuffer: 1 << 28 });
-    execFileSync(
-      "c++",
-      [
-        "-O1",
-        "-fno-omit-frame-pointer",
-        "-pthread",
-        join(import.meta.dirname, "programs/busy.cpp"),
-        "-o",
-        "busy",
-      ],
-      { cwd },
-    );
-    const recording = perf("record", "-e", "cpu-clock", "-g", ...options, "./busy");
-    skip(
-      recording.status !== 0 &&
-        /perf_event_paranoid|permi|not supported|perf_event_open/i.test(recording.stderr),
-      "perf may not record here",
-    );
-
+    const { cwd, env, perf } = record("busy", ["-e", "cpu-clock", "-g", ...options], skip);
     const report = perf(
       "report",
       "--stdio",

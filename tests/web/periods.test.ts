@@ -98,6 +98,11 @@ describe("a finding says", () => {
     expect((await finding(file, "stacks-not-read")).command).toContain("--call-graph fp");
   });
 
+  test("nothing of stacks that the recorder has unwound, as simpleperf does", async () => {
+    const file = sampled(mapShopd, [[at("hash_round"), at("main")]], { stackCopies: true });
+    expect(await finding(file, "stacks-not-read")).toBeUndefined();
+  });
+
   test("that most samples have no name", async () => {
     const withUnmapped = (count) => sampled(mapShopd, [...chains, ...times(count, 0x7000_0000)]);
     expect((await finding(withUnmapped(110), "mostly-unnamed")).message).toMatch(/^55\.0% .* in \[unknown\]/);

@@ -1,11 +1,13 @@
-import type { Events, Origin } from "./events.ts";
+import type { Attribute, Events, Origin } from "./events.ts";
 import { type Features, privatePart } from "./features.ts";
 import { type Fields, parsesWhole, toHex } from "./fields.ts";
 import { HEADER_BYTES } from "./record-header.ts";
 import { readBuffer } from "./record-text.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
+import { parseSample } from "./samples.ts";
 import type { AuxRecord, TraceBuffer } from "./segments.ts";
 import type { Extent } from "./source.ts";
+import { copiesStacks } from "./stack-copies.ts";
 import type { MapEvent, TaskEvent } from "./tasks.ts";
 import { emptyTraceInfo, type HardwareId, parseMetadata, type TraceInfo } from "./trace-info.ts";
 
@@ -43,6 +45,8 @@ export class Collector {
   readonly switches: Switch[] = [];
   /** By event. */
   readonly samples = new Map<number, number>();
+  /** The events with stack copies whose call chains have callers in user space, as simpleperf unwinds them. */
+  readonly unwound = new Set<number>();
   readonly privateExtents: Extent[] = [];
   /** When each CPU first traced. */
   readonly started = new Map<number, bigint>();
@@ -82,7 +86,7 @@ export class Collector {
 
   private readonly perfRecords = new Map<number, (body: Fields, misc: number, end: number) => void>([
     [RecordType.ATTR, (body) => this.events.addRecord(body)],
-    [RecordType.SAMPLE, (body) => this.countSample(body)],
+    [RecordType.SAMPLE, (body, misc) => this.countSample(body, misc)],
     [SimpleperfType.EVENT_ID, (body) => this.events.addIds(body)],
     ...[SimpleperfType.KERNEL_SYMBOL, SimpleperfType.SPLIT, SimpleperfType.SPLIT_END].map(
       (type) => [type, (body: Fields) => this.features.simpleperf.addRecord(type, body)] as const,
@@ -219,9 +223,13 @@ export class Collector {
     if (size > 0) this.buffers.push({ offset, size, position, cpu, tid, time: this.now });
   }
 
-  private countSample(body: Fields): void {
+  private countSample(body: Fields, misc: number): void {
     const event = this.events.eventOfSample(body);
     this.samples.set(event, (this.samples.get(event) ?? 0) + 1);
+    const attribute = this.events.attributes[event] as Attribute | undefined;
+    if (!attribute || !copiesStacks(attribute) || this.unwound.has(event)) return;
+    const { frames } = parseSample(attribute, misc, body);
+    if (frames.some(({ place, isReturn }) => place === "user" && isReturn)) this.unwound.add(event);
   }
 
   private addFeature(body: Fields, end: number): void {

@@ -29,7 +29,7 @@ const GENERIC = [
 /** `names` are in the order of the attributes. simpleperf's are by `type,config`. */
 export function sampledEvents(
   attributes: readonly Attribute[],
-  counts: ReadonlyMap<number, number>,
+  { samples: counts, unwound }: { samples: ReadonlyMap<number, number>; unwound: ReadonlySet<number> },
   names: readonly string[] = [],
   byConfig: ReadonlyMap<string, string> = new Map(),
 ): SampledEvent[] {
@@ -59,7 +59,12 @@ export function sampledEvents(
       period,
       frequency,
       hasPeriods: !!period || (sampleType & Sample.PERIOD) !== 0,
-      unreadStacks: sampleType & Sample.STACK_USER ? "dwarf" : hasBranchCallStack ? "lbr" : undefined,
+      unreadStacks:
+        sampleType & Sample.STACK_USER && !unwound.has(index)
+          ? "dwarf"
+          : hasBranchCallStack
+            ? "lbr"
+            : undefined,
     });
   });
   return [...events.values()];

@@ -148,7 +148,7 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     traceBytes: found.buffers.reduce((sum, { size }) => sum + size, 0),
     sampled: sampledEvents(
       events.attributes,
-      found.samples,
+      found,
       features.machine.android ? [] : features.machine.events,
       simpleperf.eventNames,
     ),

@@ -59,7 +59,7 @@ function addCallers(body: Fields, frames: Frame[]): void {
   }
 }
 
-function parseSample(attribute: Attribute, misc: number, body: Fields): PlainSample {
+export function parseSample(attribute: Attribute, misc: number, body: Fields): PlainSample {
   const { sampleType, readFormat } = attribute;
   const skip = (...bits: number[]): number => body.skip(8 * bits.filter((bit) => sampleType & bit).length);
   skip(Sample.IDENTIFIER);
