@@ -60,7 +60,7 @@ async function tidyAll() {
     ...filesIn(["core", "tests/core", "tests/bench"], /\.cpp$/).map((file) => ["-p", native, file]),
     ...filesIn(["tests/fuzz"], /\.cpp$/).map((file) => [file, "--", "-std=c++20", "-I.", ...includes]),
     ...filesIn(["wasm"], /\.cpp$/).map((file) => [file, "--", ...bindingFlags]),
-    ...filesIn(["tests/simulate", "tests/oracles"], /\.cpp$/).map((file) => [
+    ...filesIn(["tools/simulator", "tests/oracles"], /\.cpp$/).map((file) => [
       file,
       "--",
       "-std=c++20",
@@ -75,7 +75,7 @@ await main(async () => {
 
   run(llvmTool("clang-format"), [
     ...(fix ? ["-i"] : ["--dry-run", "--Werror"]),
-    ...filesIn(["core", "wasm", "tests"], /\.(c|cpp|h)$/),
+    ...filesIn(["core", "wasm", "tests", "tools"], /\.(c|cpp|h)$/),
   ]);
   runPackage("prettier", [fix ? "--write" : "--check", "--log-level=warn", "."]);
   if (fix) return;

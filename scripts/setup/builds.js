@@ -87,7 +87,7 @@ export async function buildProgram(target) {
 export async function buildProduct() {
   const env = await buildWasm();
   say("building the demos, the page, the command line and the library");
-  runPackage("tsx", ["tests/simulate/main.ts", "demos", "public/demos"], { quiet: true });
+  runPackage("tsx", ["tools/simulator/main.ts", "demos", "public/demos"], { quiet: true });
   writeNotices(env);
   runPackage("vite", ["build"], { quiet: true });
   for (const config of ["vite.node.config.ts", "vite.library.config.ts"])

@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { buildProgram } from "../../scripts/setup/builds.js";
 import { programOfSid } from "../../scripts/setup/debian.js";
-import { writeEtmBenchmark, writeSpeBenchmark } from "../simulate/benchmarks.ts";
-import { writeCrowd, writeOneBuffer, writeTinyRecords } from "../simulate/etm/shapes.ts";
-import { SYMFS } from "../simulate/paths.ts";
-import { repeatTrace } from "../simulate/repeat.ts";
-import { writeManySymbols, writeScattered } from "../simulate/spe/shapes.ts";
+import { writeEtmBenchmark, writeSpeBenchmark } from "../../tools/simulator/benchmarks.ts";
+import { writeCrowd, writeOneBuffer, writeTinyRecords } from "../../tools/simulator/etm/shapes.ts";
+import { SYMFS } from "../../tools/simulator/paths.ts";
+import { repeatTrace } from "../../tools/simulator/repeat.ts";
+import { writeManySymbols, writeScattered } from "../../tools/simulator/spe/shapes.ts";
 import { planOf } from "./plan.ts";
 import { plainReading, sightline, type Timed, timed, together, totalOf } from "./timing.ts";
 

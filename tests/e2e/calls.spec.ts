@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
-import { callsOf } from "../simulate/cases.ts";
-import { buildEtmDemo, DEMO_SERVER_PID } from "../simulate/etm/demo.ts";
+import { callsOf } from "../../tools/simulator/cases.ts";
+import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/etm/demo.ts";
 import { accessibilityFaults, openDemo, openTab, rowsOf, spelled, test } from "./page.ts";
 
 const { stays } = buildEtmDemo();

@@ -7,9 +7,9 @@ import {
   loadProgram,
   SHOPD_PID,
   SYMFS,
-} from "../simulate/cases.ts";
-import { writeEtmBenchmark } from "../simulate/benchmarks.ts";
-import { PerfData } from "../simulate/perf/perf-data.ts";
+} from "../../tools/simulator/cases.ts";
+import { writeEtmBenchmark } from "../../tools/simulator/benchmarks.ts";
+import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { startServer } from "../web/support/server.ts";
 import { drop, expectCounts, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";
 

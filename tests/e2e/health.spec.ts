@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect } from "@playwright/test";
-import { buildSpeCase, SYMFS } from "../simulate/cases.ts";
-import { AuxFlag } from "../simulate/perf/records.ts";
+import { buildSpeCase, SYMFS } from "../../tools/simulator/cases.ts";
+import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { interruptedBy, ORIGIN, OVERFLOW, written } from "../web/support/flawed.ts";
 import { accessibilityFaults, drop, openTab, rowsOf, saved, test } from "./page.ts";
 

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, statSync, utimesSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { writeEtmBenchmark } from "../simulate/benchmarks.ts";
-import { buildEtmCase, SYMFS } from "../simulate/cases.ts";
-import { buildSpeDemo } from "../simulate/demos.ts";
+import { writeEtmBenchmark } from "../../tools/simulator/benchmarks.ts";
+import { buildEtmCase, SYMFS } from "../../tools/simulator/cases.ts";
+import { buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { sightline } from "../web/support/cli.ts";
 import { serveFolder } from "../web/support/static.ts";
 import {

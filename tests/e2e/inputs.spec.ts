@@ -2,10 +2,10 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "@playwright/test";
-import { buildEtmCase, instructionsOf, loadProgram, SYMFS } from "../simulate/cases.ts";
-import { ordersDump, ordersSnapshot } from "../simulate/etm/dumps.ts";
-import { PerfData } from "../simulate/perf/perf-data.ts";
-import { START_NS, TRACKING_EVENT_ID } from "../simulate/perf/records.ts";
+import { buildEtmCase, instructionsOf, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
+import { ordersDump, ordersSnapshot } from "../../tools/simulator/etm/dumps.ts";
+import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
+import { START_NS, TRACKING_EVENT_ID } from "../../tools/simulator/perf/records.ts";
 import {
   accessibilityFaults,
   drop,

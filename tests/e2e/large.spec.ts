@@ -1,9 +1,9 @@
 import { truncateSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { writeSpeBenchmark } from "../simulate/benchmarks.ts";
-import { SYMFS } from "../simulate/cases.ts";
-import { writeCrowd } from "../simulate/etm/shapes.ts";
-import { writeManySymbols } from "../simulate/spe/shapes.ts";
+import { writeSpeBenchmark } from "../../tools/simulator/benchmarks.ts";
+import { SYMFS } from "../../tools/simulator/cases.ts";
+import { writeCrowd } from "../../tools/simulator/etm/shapes.ts";
+import { writeManySymbols } from "../../tools/simulator/spe/shapes.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { drop, openTab, rowsOf, selectionCount, spelled, test } from "./page.ts";
 

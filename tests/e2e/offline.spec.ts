@@ -9,7 +9,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { chromium, expect } from "@playwright/test";
-import { buildEtmCase, SYMFS } from "../simulate/cases.ts";
+import { buildEtmCase, SYMFS } from "../../tools/simulator/cases.ts";
 import { serveFolder, SITE } from "../web/support/static.ts";
 import { downloaded, drop, expectCounts, openDemo, openShare, openTab, saved, test } from "./page.ts";
 

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { test as base, expect } from "@playwright/test";
-import { functionCounts, instructionsOf } from "../simulate/cases.ts";
+import { functionCounts, instructionsOf } from "../../tools/simulator/cases.ts";
 import { startServer } from "../web/support/server.ts";
 
 /** `page` is at the built site. A test fails if the page logs an error or asks another server for anything. */

@@ -2,8 +2,8 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect } from "@playwright/test";
-import { buildEtmCase, instructionsOf, PROGRAMS, SYMFS } from "../simulate/cases.ts";
-import { PerfData } from "../simulate/perf/perf-data.ts";
+import { buildEtmCase, instructionsOf, PROGRAMS, SYMFS } from "../../tools/simulator/cases.ts";
+import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { sightline } from "../web/support/cli.ts";
 import {
   accessibilityFaults,

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { buildEtmCase, callsOf, instructionsOf, loadProgram, SYMFS } from "../simulate/cases.ts";
-import { buildEtmDemo, buildSpeDemo, DEMO_LOGGER_PID, DEMO_SERVER_PID } from "../simulate/demos.ts";
+import { buildEtmCase, callsOf, instructionsOf, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
+import { buildEtmDemo, buildSpeDemo, DEMO_LOGGER_PID, DEMO_SERVER_PID } from "../../tools/simulator/demos.ts";
 import { parseTsv } from "../web/support/cli.ts";
 import {
   accessibilityFaults,

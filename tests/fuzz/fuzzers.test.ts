@@ -6,12 +6,12 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { ByteWriter, concat, u32, u8 } from "../simulate/bytes.ts";
-import { ordersDump } from "../simulate/etm/dumps.ts";
-import { formatFrames } from "../simulate/etm/frames.ts";
-import { upTo } from "../simulate/lists.ts";
-import { everyKindOfSample } from "../simulate/spe/every-packet.ts";
-import { writeSample } from "../simulate/spe/sample.ts";
+import { ByteWriter, concat, u32, u8 } from "../../tools/simulator/bytes.ts";
+import { ordersDump } from "../../tools/simulator/etm/dumps.ts";
+import { formatFrames } from "../../tools/simulator/etm/frames.ts";
+import { upTo } from "../../tools/simulator/lists.ts";
+import { everyKindOfSample } from "../../tools/simulator/spe/every-packet.ts";
+import { writeSample } from "../../tools/simulator/spe/sample.ts";
 import { binary, folderOf } from "../web/support/recorded.ts";
 
 const { SIGHTLINE_FUZZERS: FOLDER, SIGHTLINE_FUZZ_SECONDS: SECONDS } = process.env;

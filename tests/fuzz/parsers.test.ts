@@ -23,8 +23,8 @@ import { InputError, sourceOfBytes } from "../../web/perf/source.ts";
 import { parseManifest } from "../../web/share/bundle/manifest.ts";
 import { decodeSnapshot } from "../../web/share/snapshot/format.ts";
 import { decodeView } from "../../web/share/view.ts";
-import { buildEtmCase, buildSpeCase, SYMFS } from "../simulate/cases.ts";
-import { ordersDump } from "../simulate/etm/dumps.ts";
+import { buildEtmCase, buildSpeCase, SYMFS } from "../../tools/simulator/cases.ts";
+import { ordersDump } from "../../tools/simulator/etm/dumps.ts";
 import { open } from "../web/support/engine.ts";
 import { sampled } from "../web/support/recorded.ts";
 

@@ -4,8 +4,8 @@ import { copyFileSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "n
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { Elf } from "../simulate/elf.ts";
-import { memoized } from "../simulate/lists.ts";
+import { Elf } from "../../tools/simulator/elf.ts";
+import { memoized } from "../../tools/simulator/lists.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { save, scratch } from "../web/support/files.ts";
 import { emulate, qemu, run, samplesOf, traceOf } from "./emulated.ts";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Elf } from "../simulate/elf.ts";
+import { Elf } from "../../tools/simulator/elf.ts";
 import { open } from "../web/support/engine.ts";
 import { emulate, PID, run, traceOf } from "./emulated.ts";
 

@@ -2,18 +2,18 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { etmCapture, speCapture } from "../simulate/cases.ts";
-import { Elf } from "../simulate/elf.ts";
-import { EtmSession, EXEC_NS } from "../simulate/etm/session.ts";
-import { slicesOf } from "../simulate/etm/slices.ts";
-import { chunks } from "../simulate/lists.ts";
-import { flowOf, operationOf } from "../simulate/opcodes.ts";
-import { TRACER_SOURCE } from "../simulate/paths.ts";
-import { START_NS } from "../simulate/perf/records.ts";
-import { Random } from "../simulate/random.ts";
-import { plainSample } from "../simulate/spe/costs.ts";
-import { Midr } from "../simulate/spe/models.ts";
-import { FIRST_SAMPLE_NS, SpeSession } from "../simulate/spe/session.ts";
+import { etmCapture, speCapture } from "../../tools/simulator/cases.ts";
+import { Elf } from "../../tools/simulator/elf.ts";
+import { EtmSession, EXEC_NS } from "../../tools/simulator/etm/session.ts";
+import { slicesOf } from "../../tools/simulator/etm/slices.ts";
+import { chunks } from "../../tools/simulator/lists.ts";
+import { flowOf, operationOf } from "../../tools/simulator/opcodes.ts";
+import { TRACER_SOURCE } from "../../tools/simulator/paths.ts";
+import { START_NS } from "../../tools/simulator/perf/records.ts";
+import { Random } from "../../tools/simulator/random.ts";
+import { plainSample } from "../../tools/simulator/spe/costs.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
+import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
 
 export const PID = 77;
 

@@ -6,7 +6,7 @@ import { expect, test } from "@playwright/test";
 import puppeteer from "puppeteer-core";
 import { which } from "../../scripts/setup/shell.js";
 import { saved, spelled } from "../e2e/page.ts";
-import { buildEtmCase, instructionsOf, SYMFS } from "../simulate/cases.ts";
+import { buildEtmCase, instructionsOf, SYMFS } from "../../tools/simulator/cases.ts";
 import { serveFolder, SITE } from "../web/support/static.ts";
 
 const { bytes, stays } = buildEtmCase("ete-orders");

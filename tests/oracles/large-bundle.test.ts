@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { buildEtmCase, functionCounts, SYMFS } from "../simulate/cases.ts";
+import { buildEtmCase, functionCounts, SYMFS } from "../../tools/simulator/cases.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { save, scratch } from "../web/support/files.ts";
 

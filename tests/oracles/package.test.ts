@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
-import { buildEtmCase, functionCounts, SYMFS } from "../simulate/cases.ts";
+import { buildEtmCase, functionCounts, SYMFS } from "../../tools/simulator/cases.ts";
 import { parseTsv } from "../web/support/cli.ts";
 import { save, scratch } from "../web/support/files.ts";
 import { npm, ROOT } from "./npm.ts";

@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Capture } from "../../web/engine/capture.ts";
-import { buildEtmCase, functionCounts, loadProgram, SYMFS } from "../simulate/cases.ts";
+import { buildEtmCase, functionCounts, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
 import { sightline } from "../web/support/cli.ts";
 import { countsOf, host, placeAt } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";

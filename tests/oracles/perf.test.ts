@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, buildSpeCase, SPE_CASES, SYMFS } from "../simulate/cases.ts";
+import { buildEtmCase, buildSpeCase, SPE_CASES, SYMFS } from "../../tools/simulator/cases.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { allSamples, digest, open, rangeRows } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";

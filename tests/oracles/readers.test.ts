@@ -2,8 +2,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, buildSpeCase, functionCounts, loadProgram, SYMFS } from "../simulate/cases.ts";
-import { buildEtmDemo, buildSpeDemo } from "../simulate/demos.ts";
+import {
+  buildEtmCase,
+  buildSpeCase,
+  functionCounts,
+  loadProgram,
+  SYMFS,
+} from "../../tools/simulator/cases.ts";
+import { buildEtmDemo, buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { examplesIn } from "../web/support/docs.ts";
 import { save, scratch } from "../web/support/files.ts";

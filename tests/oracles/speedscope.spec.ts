@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@playwright/test";
 import { saved } from "../e2e/page.ts";
-import { buildEtmCase, foldedStacks, loadRun, SYMFS } from "../simulate/cases.ts";
+import { buildEtmCase, foldedStacks, loadRun, SYMFS } from "../../tools/simulator/cases.ts";
 import { sightline } from "../web/support/cli.ts";
 import { serveFolder } from "../web/support/static.ts";
 import { ROOT } from "./npm.ts";

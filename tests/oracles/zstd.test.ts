@@ -1,10 +1,10 @@
 // The simulator only stores its zstd blocks. Here the reference program compresses them.
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { concat } from "../simulate/bytes.ts";
-import { chunks, upTo } from "../simulate/lists.ts";
-import { PerfData } from "../simulate/perf/perf-data.ts";
-import { encodeRecord, RecordType } from "../simulate/perf/records.ts";
+import { concat } from "../../tools/simulator/bytes.ts";
+import { chunks, upTo } from "../../tools/simulator/lists.ts";
+import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
+import { encodeRecord, RecordType } from "../../tools/simulator/perf/records.ts";
 import { open } from "../web/support/engine.ts";
 
 test("records that zstd compressed are read across the records that carry them", async () => {

@@ -1,8 +1,8 @@
 // Expected values are what the simulator was told to write.
 import { describe, expect, test } from "vitest";
-import { u8 } from "../simulate/bytes.ts";
-import { ETM_CASES, functionCounts, SPE_CASES } from "../simulate/cases.ts";
-import { AuxFlag } from "../simulate/perf/records.ts";
+import { u8 } from "../../tools/simulator/bytes.ts";
+import { ETM_CASES, functionCounts, SPE_CASES } from "../../tools/simulator/cases.ts";
+import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { countsOf, open } from "../web/support/engine.ts";
 import { interruptedBy, RESERVED, written } from "../web/support/flawed.ts";
 import { checkup, FRAMED, sampled, total } from "../web/support/health.ts";

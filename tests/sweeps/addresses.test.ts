@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { upTo } from "../simulate/lists.ts";
+import { upTo } from "../../tools/simulator/lists.ts";
 import { open } from "../web/support/engine.ts";
 import { load, sampled, store } from "../web/support/samples.ts";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { buildEtmCase, buildSpeCase, PROGRAMS, SYMFS } from "../simulate/cases.ts";
+import { buildEtmCase, buildSpeCase, PROGRAMS, SYMFS } from "../../tools/simulator/cases.ts";
 import { sightline } from "../web/support/cli.ts";
 import { save, scratch } from "../web/support/files.ts";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { buildEtmCase } from "../simulate/cases.ts";
+import { buildEtmCase } from "../../tools/simulator/cases.ts";
 import { open } from "../web/support/engine.ts";
 
 const percpu = buildEtmCase("ete-percpu");

@@ -1,4 +1,4 @@
-import { ETM_CASES, SPE_CASES } from "../simulate/cases.ts";
+import { ETM_CASES, SPE_CASES } from "../../tools/simulator/cases.ts";
 import { describeSamples, describeTraces, QUICK_CASES } from "../web/support/whole.ts";
 
 describeTraces(ETM_CASES.slice(QUICK_CASES));

@@ -1,6 +1,6 @@
 // The bytes in the file, and the simulator's truth, are what the list must agree with.
 import { describe, expect, test } from "vitest";
-import { ORDERS_PID } from "../simulate/cases.ts";
+import { ORDERS_PID } from "../../tools/simulator/cases.ts";
 import { allPackets, allSamples, open } from "../web/support/engine.ts";
 import { bare, build, spelled } from "../web/support/packets.ts";
 

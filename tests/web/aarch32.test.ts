@@ -1,11 +1,11 @@
 // One path through the Arm and Thumb code of fixtures/shapes32.c, in each protocol.
 import { expect, test } from "vitest";
-import { concat, u32, u8 } from "../simulate/bytes.ts";
-import { formatFrames } from "../simulate/etm/frames.ts";
-import { PacketWriter } from "../simulate/etm/packets.ts";
-import { TRACERS } from "../simulate/etm/system.ts";
-import { PerfData } from "../simulate/perf/perf-data.ts";
-import { AuxtraceType, START_NS } from "../simulate/perf/records.ts";
+import { concat, u32, u8 } from "../../tools/simulator/bytes.ts";
+import { formatFrames } from "../../tools/simulator/etm/frames.ts";
+import { PacketWriter } from "../../tools/simulator/etm/packets.ts";
+import { TRACERS } from "../../tools/simulator/etm/system.ts";
+import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
+import { AuxtraceType, START_NS } from "../../tools/simulator/perf/records.ts";
 import { allPackets, countsOf, findingIds, open, rangeRows } from "./support/engine.ts";
 import { mapOf, PID } from "./support/recorded.ts";
 

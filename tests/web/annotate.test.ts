@@ -1,11 +1,18 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { concat, u64, u8 } from "../simulate/bytes.ts";
-import { buildEtmCase, etmCapture, functionCounts, loadProgram, PROGRAMS, SYMFS } from "../simulate/cases.ts";
-import { buildSpeDemo } from "../simulate/demos.ts";
-import { EtmSession } from "../simulate/etm/session.ts";
-import { START_NS } from "../simulate/perf/records.ts";
+import { concat, u64, u8 } from "../../tools/simulator/bytes.ts";
+import {
+  buildEtmCase,
+  etmCapture,
+  functionCounts,
+  loadProgram,
+  PROGRAMS,
+  SYMFS,
+} from "../../tools/simulator/cases.ts";
+import { buildSpeDemo } from "../../tools/simulator/demos.ts";
+import { EtmSession } from "../../tools/simulator/etm/session.ts";
+import { START_NS } from "../../tools/simulator/perf/records.ts";
 import { open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";
 import { counters, other, sampled } from "./support/samples.ts";

@@ -22,11 +22,11 @@ import {
   SHOPD_PID,
   speCapture,
   SYMFS,
-} from "../simulate/cases.ts";
-import { loadElf } from "../simulate/elf.ts";
-import { START_NS } from "../simulate/perf/records.ts";
-import { Midr } from "../simulate/spe/models.ts";
-import { FIRST_SAMPLE_NS, SpeSession } from "../simulate/spe/session.ts";
+} from "../../tools/simulator/cases.ts";
+import { loadElf } from "../../tools/simulator/elf.ts";
+import { START_NS } from "../../tools/simulator/perf/records.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
+import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
 import { allSamples, countsOf, findingIds, open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";
 

@@ -8,13 +8,20 @@ import { Redaction } from "../../web/share/bundle/redaction.ts";
 import { planBundle } from "../../web/share/bundle/write.ts";
 import { listZip, startOf, writeZip } from "../../web/engine/binaries/zip.ts";
 import { writeStandalone } from "../../web/share/standalone.ts";
-import { u32, u64 } from "../simulate/bytes.ts";
-import { buildEtmCase, functionCounts, loadProgram, PROGRAMS, speCapture, SYMFS } from "../simulate/cases.ts";
-import { loadElf } from "../simulate/elf.ts";
-import { PerfData } from "../simulate/perf/perf-data.ts";
-import { Feature, RecordType, sizedString } from "../simulate/perf/records.ts";
-import { Midr } from "../simulate/spe/models.ts";
-import { SpeSession } from "../simulate/spe/session.ts";
+import { u32, u64 } from "../../tools/simulator/bytes.ts";
+import {
+  buildEtmCase,
+  functionCounts,
+  loadProgram,
+  PROGRAMS,
+  speCapture,
+  SYMFS,
+} from "../../tools/simulator/cases.ts";
+import { loadElf } from "../../tools/simulator/elf.ts";
+import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
+import { Feature, RecordType, sizedString } from "../../tools/simulator/perf/records.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
+import { SpeSession } from "../../tools/simulator/spe/session.ts";
 import { sightline } from "./support/cli.ts";
 import { countsOf, findingIds, host, open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";

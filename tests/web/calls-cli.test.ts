@@ -1,7 +1,7 @@
 // The truth is what QEMU executed, instruction by instruction.
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, callsOf, loadRun, ORDERS_PID, SYMFS } from "../simulate/cases.ts";
-import { executedOf } from "../simulate/etm/truth.ts";
+import { buildEtmCase, callsOf, loadRun, ORDERS_PID, SYMFS } from "../../tools/simulator/cases.ts";
+import { executedOf } from "../../tools/simulator/etm/truth.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { save } from "./support/files.ts";
 

@@ -8,11 +8,11 @@ import {
   instructionsOf,
   loadRun,
   ORDERS_PID,
-} from "../simulate/cases.ts";
+} from "../../tools/simulator/cases.ts";
 import { framesNamed } from "../../web/engine/calls/spread.ts";
-import { buildEtmDemo, DEMO_SERVER_PID } from "../simulate/etm/demo.ts";
-import { EtmSession } from "../simulate/etm/session.ts";
-import { executedOf } from "../simulate/etm/truth.ts";
+import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/etm/demo.ts";
+import { EtmSession } from "../../tools/simulator/etm/session.ts";
+import { executedOf } from "../../tools/simulator/etm/truth.ts";
 import { open } from "./support/engine.ts";
 
 const tid = ORDERS_PID;

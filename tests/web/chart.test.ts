@@ -1,11 +1,11 @@
 // The truth is what QEMU executed, instruction by instruction.
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, etmCapture, loadRun, ORDERS_PID } from "../simulate/cases.ts";
-import { concat, u64, u8 } from "../simulate/bytes.ts";
-import { EtmSession } from "../simulate/etm/session.ts";
-import { executedOf } from "../simulate/etm/truth.ts";
-import { START_NS } from "../simulate/perf/records.ts";
-import { loadProgram } from "../simulate/program.ts";
+import { buildEtmCase, etmCapture, loadRun, ORDERS_PID } from "../../tools/simulator/cases.ts";
+import { concat, u64, u8 } from "../../tools/simulator/bytes.ts";
+import { EtmSession } from "../../tools/simulator/etm/session.ts";
+import { executedOf } from "../../tools/simulator/etm/truth.ts";
+import { START_NS } from "../../tools/simulator/perf/records.ts";
+import { loadProgram } from "../../tools/simulator/program.ts";
 import { open } from "./support/engine.ts";
 
 const tid = ORDERS_PID;

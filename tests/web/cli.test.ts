@@ -17,12 +17,12 @@ import {
   SHOPD_PID,
   speCapture,
   SYMFS,
-} from "../simulate/cases.ts";
-import { buildSpeDemo } from "../simulate/demos.ts";
-import { serverSession } from "../simulate/spe/cases.ts";
-import { drawSamples } from "../simulate/spe/draw.ts";
-import { Midr } from "../simulate/spe/models.ts";
-import { FIRST_SAMPLE_NS } from "../simulate/spe/session.ts";
+} from "../../tools/simulator/cases.ts";
+import { buildSpeDemo } from "../../tools/simulator/demos.ts";
+import { serverSession } from "../../tools/simulator/spe/cases.ts";
+import { drawSamples } from "../../tools/simulator/spe/draw.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
+import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
 import { CLI, parseTsv, sightline } from "./support/cli.ts";
 import { digest } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";

@@ -2,14 +2,20 @@ import { describe, expect, test } from "vitest";
 import { isChanged, regressions } from "../../web/engine/compare/change.ts";
 import { compareRuns } from "../../web/engine/compare/compare.ts";
 import { renamedBinaries, stableName } from "../../web/engine/compare/names.ts";
-import { buildEtmCase, functionCounts, instructionsOf, speCapture, SYMFS } from "../simulate/cases.ts";
-import { buildEtmDemo, buildSpeDemo } from "../simulate/demos.ts";
-import { waitingFor } from "../simulate/spe/costs.ts";
-import { issueLatencyOf } from "../simulate/spe/sample.ts";
-import { SAMPLED_PID, serverSession } from "../simulate/spe/cases.ts";
-import { drawSamples } from "../simulate/spe/draw.ts";
-import { Midr } from "../simulate/spe/models.ts";
-import { FIRST_SAMPLE_NS } from "../simulate/spe/session.ts";
+import {
+  buildEtmCase,
+  functionCounts,
+  instructionsOf,
+  speCapture,
+  SYMFS,
+} from "../../tools/simulator/cases.ts";
+import { buildEtmDemo, buildSpeDemo } from "../../tools/simulator/demos.ts";
+import { waitingFor } from "../../tools/simulator/spe/costs.ts";
+import { issueLatencyOf } from "../../tools/simulator/spe/sample.ts";
+import { SAMPLED_PID, serverSession } from "../../tools/simulator/spe/cases.ts";
+import { drawSamples } from "../../tools/simulator/spe/draw.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
+import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { open } from "./support/engine.ts";
 import { save } from "./support/files.ts";

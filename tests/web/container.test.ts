@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { readRecording } from "../../web/perf/recording.ts";
-import { concat, u32, u64 } from "../simulate/bytes.ts";
+import { concat, u32, u64 } from "../../tools/simulator/bytes.ts";
 import {
   buildEtmCase,
   buildSpeCase,
@@ -8,10 +8,10 @@ import {
   instructionsOf,
   loadProgram,
   ORDERS_PID,
-} from "../simulate/cases.ts";
-import { EtmSession } from "../simulate/etm/session.ts";
-import { PerfData } from "../simulate/perf/perf-data.ts";
-import { AuxFlag, encodeRecord, RecordType, START_NS } from "../simulate/perf/records.ts";
+} from "../../tools/simulator/cases.ts";
+import { EtmSession } from "../../tools/simulator/etm/session.ts";
+import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
+import { AuxFlag, encodeRecord, RecordType, START_NS } from "../../tools/simulator/perf/records.ts";
 import { allSamples, findingIds, open } from "./support/engine.ts";
 
 function sourceOf(bytes) {

@@ -1,9 +1,9 @@
 // The truth is what QEMU executed, instruction by instruction.
 import { expect, test } from "vitest";
-import { etmCapture, instructionsOf, loadRun, ORDERS_PID } from "../simulate/cases.ts";
-import { EtmSession } from "../simulate/etm/session.ts";
-import { executedOf } from "../simulate/etm/truth.ts";
-import { loadProgram } from "../simulate/program.ts";
+import { etmCapture, instructionsOf, loadRun, ORDERS_PID } from "../../tools/simulator/cases.ts";
+import { EtmSession } from "../../tools/simulator/etm/session.ts";
+import { executedOf } from "../../tools/simulator/etm/truth.ts";
+import { loadProgram } from "../../tools/simulator/program.ts";
 import { open } from "./support/engine.ts";
 
 const tid = ORDERS_PID;

@@ -13,8 +13,8 @@ import {
   loadRun,
   ORDERS_PID,
   SHOPD_PID,
-} from "../simulate/cases.ts";
-import { EtmSession } from "../simulate/etm/session.ts";
+} from "../../tools/simulator/cases.ts";
+import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { countsOf, digest, open, rangeRows } from "./support/engine.ts";
 import { describeTraces, QUICK_CASES } from "./support/whole.ts";
 

@@ -18,8 +18,8 @@ import {
   PROGRAMS,
   SHOPD_PID,
   SYMFS,
-} from "../simulate/cases.ts";
-import { buildEtmDemo, DEMO_SERVER_PID } from "../simulate/demos.ts";
+} from "../../tools/simulator/cases.ts";
+import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/demos.ts";
 import { CLI, sightline } from "./support/cli.ts";
 import { countsOf, open } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";

@@ -1,9 +1,9 @@
 /** `diff --fail-above` passes only where the captures show that there is no regression. */
 import { describe, expect, test } from "vitest";
-import { u64 } from "../simulate/bytes.ts";
-import { loadProgram, SYMFS } from "../simulate/cases.ts";
-import { buildEtmDemo } from "../simulate/demos.ts";
-import { RecordType, START_NS } from "../simulate/perf/records.ts";
+import { u64 } from "../../tools/simulator/bytes.ts";
+import { loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
+import { buildEtmDemo } from "../../tools/simulator/demos.ts";
+import { RecordType, START_NS } from "../../tools/simulator/perf/records.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { save } from "./support/files.ts";
 import { binary, folderOf, PID, sampled } from "./support/recorded.ts";

@@ -1,13 +1,19 @@
 // Expected values are what the simulator was told to write.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { concat, u32, u64, u8 } from "../simulate/bytes.ts";
-import { buildEtmCase, buildSpeCase, loadProgram, SYMFS } from "../simulate/cases.ts";
-import { formatFrames } from "../simulate/etm/frames.ts";
-import { etmMetadata, TRACERS } from "../simulate/etm/system.ts";
-import { PerfData } from "../simulate/perf/perf-data.ts";
-import { AuxFlag, AuxtraceType, encodeRecord, RecordType, START_NS } from "../simulate/perf/records.ts";
-import { Midr } from "../simulate/spe/models.ts";
+import { concat, u32, u64, u8 } from "../../tools/simulator/bytes.ts";
+import { buildEtmCase, buildSpeCase, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
+import { formatFrames } from "../../tools/simulator/etm/frames.ts";
+import { etmMetadata, TRACERS } from "../../tools/simulator/etm/system.ts";
+import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
+import {
+  AuxFlag,
+  AuxtraceType,
+  encodeRecord,
+  RecordType,
+  START_NS,
+} from "../../tools/simulator/perf/records.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
 import { sightline } from "./support/cli.ts";
 import { open } from "./support/engine.ts";
 import { save } from "./support/files.ts";

@@ -1,11 +1,17 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { ByteWriter, concat, u8 } from "../simulate/bytes.ts";
-import { buildEtmCase, functionCounts, instructionsOf, loadProgram, SYMFS } from "../simulate/cases.ts";
-import { bareCode, ordersDump, ordersSnapshot } from "../simulate/etm/dumps.ts";
-import { chunks } from "../simulate/lists.ts";
-import { writeSample } from "../simulate/spe/sample.ts";
+import { ByteWriter, concat, u8 } from "../../tools/simulator/bytes.ts";
+import {
+  buildEtmCase,
+  functionCounts,
+  instructionsOf,
+  loadProgram,
+  SYMFS,
+} from "../../tools/simulator/cases.ts";
+import { bareCode, ordersDump, ordersSnapshot } from "../../tools/simulator/etm/dumps.ts";
+import { chunks } from "../../tools/simulator/lists.ts";
+import { writeSample } from "../../tools/simulator/spe/sample.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { save, scratch } from "./support/files.ts";
 import { folderOf, mapOf, reported, SAVED_AS } from "./support/recorded.ts";

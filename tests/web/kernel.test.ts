@@ -2,12 +2,12 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { concat, padded, u16, u32, u64 } from "../simulate/bytes.ts";
-import { SYMFS } from "../simulate/cases.ts";
-import { loadElf } from "../simulate/elf.ts";
-import { PacketWriter } from "../simulate/etm/packets.ts";
-import { EtmSession } from "../simulate/etm/session.ts";
-import { START_NS } from "../simulate/perf/records.ts";
+import { concat, padded, u16, u32, u64 } from "../../tools/simulator/bytes.ts";
+import { SYMFS } from "../../tools/simulator/cases.ts";
+import { loadElf } from "../../tools/simulator/elf.ts";
+import { PacketWriter } from "../../tools/simulator/etm/packets.ts";
+import { EtmSession } from "../../tools/simulator/etm/session.ts";
+import { START_NS } from "../../tools/simulator/perf/records.ts";
 import { sightline } from "./support/cli.ts";
 import { countsOf, findingIds, open } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";

@@ -4,8 +4,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
-import { writeEtmBenchmark } from "../simulate/benchmarks.ts";
-import { buildEtmCase, buildSpeCase, callsOf, functionCounts, SHOPD_PID, SYMFS } from "../simulate/cases.ts";
+import { writeEtmBenchmark } from "../../tools/simulator/benchmarks.ts";
+import {
+  buildEtmCase,
+  buildSpeCase,
+  callsOf,
+  functionCounts,
+  SHOPD_PID,
+  SYMFS,
+} from "../../tools/simulator/cases.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { save, scratch } from "./support/files.ts";
 

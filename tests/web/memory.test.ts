@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { concat, u32, u64 } from "../simulate/bytes.ts";
-import { buildSpeCase, loadProgram, sharedLines } from "../simulate/cases.ts";
-import { buildSpeDemo } from "../simulate/demos.ts";
-import { Feature, sizedString, START_NS } from "../simulate/perf/records.ts";
-import { Midr } from "../simulate/spe/models.ts";
+import { concat, u32, u64 } from "../../tools/simulator/bytes.ts";
+import { buildSpeCase, loadProgram, sharedLines } from "../../tools/simulator/cases.ts";
+import { buildSpeDemo } from "../../tools/simulator/demos.ts";
+import { Feature, sizedString, START_NS } from "../../tools/simulator/perf/records.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
 import { allSamples, open } from "./support/engine.ts";
 import {
   counters,

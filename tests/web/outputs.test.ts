@@ -5,8 +5,8 @@ import { chmodSync, openSync, readdirSync, readFileSync, statSync } from "node:f
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test, vi } from "vitest";
-import { buildEtmCase, functionCounts, PROGRAMS, SYMFS } from "../simulate/cases.ts";
-import { upTo } from "../simulate/lists.ts";
+import { buildEtmCase, functionCounts, PROGRAMS, SYMFS } from "../../tools/simulator/cases.ts";
+import { upTo } from "../../tools/simulator/lists.ts";
 import { CLI, parseTsv, sightline } from "./support/cli.ts";
 import { save, scratch } from "./support/files.ts";
 import { binary, folderOf, reported } from "./support/recorded.ts";

@@ -1,7 +1,7 @@
 // The bytes in the file, and the simulator's truth, are what the list must agree with.
 import { describe, expect, test } from "vitest";
-import { loadProgram } from "../simulate/cases.ts";
-import { traceIdOf } from "../simulate/etm/system.ts";
+import { loadProgram } from "../../tools/simulator/cases.ts";
+import { traceIdOf } from "../../tools/simulator/etm/system.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { allPackets } from "./support/engine.ts";
 import { save } from "./support/files.ts";

@@ -5,11 +5,11 @@ import { readBlob } from "../../web/engine/browser/blobs.ts";
 import { readingAhead } from "../../web/engine/decode/blocks.ts";
 import { readRecording } from "../../web/perf/recording.ts";
 import { sourceOfBytes } from "../../web/perf/source.ts";
-import { speCapture } from "../simulate/cases.ts";
-import { upTo } from "../simulate/lists.ts";
-import { SAMPLED_PID, serverSession } from "../simulate/spe/cases.ts";
-import { Midr } from "../simulate/spe/models.ts";
-import { FIRST_SAMPLE_NS } from "../simulate/spe/session.ts";
+import { speCapture } from "../../tools/simulator/cases.ts";
+import { upTo } from "../../tools/simulator/lists.ts";
+import { SAMPLED_PID, serverSession } from "../../tools/simulator/spe/cases.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
+import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
 
 const file = Buffer.from(Uint32Array.from({ length: 2_500_003 }, (_, n) => n).buffer);
 const bytesOf = (bytes, extents) =>

@@ -1,11 +1,11 @@
 // Ordinary samples, and the lists of symbols that name them.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadProgram, speCapture, SYMFS } from "../simulate/cases.ts";
-import { loadElf } from "../simulate/elf.ts";
-import { START_NS, TRACKING_EVENT_ID } from "../simulate/perf/records.ts";
-import { Midr } from "../simulate/spe/models.ts";
-import { FIRST_SAMPLE_NS, SpeSession } from "../simulate/spe/session.ts";
+import { loadProgram, speCapture, SYMFS } from "../../tools/simulator/cases.ts";
+import { loadElf } from "../../tools/simulator/elf.ts";
+import { START_NS, TRACKING_EVENT_ID } from "../../tools/simulator/perf/records.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
+import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { countsOf, open } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { buildEtmCase, SYMFS } from "../simulate/cases.ts";
+import { buildEtmCase, SYMFS } from "../../tools/simulator/cases.ts";
 import { sightline } from "./support/cli.ts";
 import { save } from "./support/files.ts";
 import { startServer } from "./support/server.ts";

@@ -1,9 +1,9 @@
 /** Which operations are the program's own work, and which of them are blamed for its latency. */
 import { describe, expect, test } from "vitest";
-import { SYMFS } from "../simulate/cases.ts";
-import { upTo } from "../simulate/lists.ts";
-import { unretired, waitingFor } from "../simulate/spe/costs.ts";
-import { SpeEvent } from "../simulate/spe/sample.ts";
+import { SYMFS } from "../../tools/simulator/cases.ts";
+import { upTo } from "../../tools/simulator/lists.ts";
+import { unretired, waitingFor } from "../../tools/simulator/spe/costs.ts";
+import { SpeEvent } from "../../tools/simulator/spe/sample.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { allSamples, findingIds, open } from "./support/engine.ts";
 import { save } from "./support/files.ts";

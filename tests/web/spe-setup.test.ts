@@ -1,9 +1,9 @@
 /** SPE captures whose threads, models or interval cannot be read off the samples. */
 import { describe, expect, test } from "vitest";
-import { speCapture } from "../simulate/cases.ts";
-import { PMU_TYPE, START_NS } from "../simulate/perf/records.ts";
-import { Midr } from "../simulate/spe/models.ts";
-import { FIRST_SAMPLE_NS, SpeSession } from "../simulate/spe/session.ts";
+import { speCapture } from "../../tools/simulator/cases.ts";
+import { PMU_TYPE, START_NS } from "../../tools/simulator/perf/records.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
+import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
 import { allSamples, countsOf, findingIds, open } from "./support/engine.ts";
 import { counters, other, peerLoad, PID, sampled, times } from "./support/samples.ts";
 

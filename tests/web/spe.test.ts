@@ -1,14 +1,20 @@
 import { describe, expect, test } from "vitest";
 import { MOST_SORTED } from "../../web/engine/queries/sample-list.ts";
-import { ByteWriter } from "../simulate/bytes.ts";
-import { buildSpeCase, loadProgram, SAMPLED_PID, SPE_CASES, speCapture } from "../simulate/cases.ts";
-import { buildSpeDemo } from "../simulate/demos.ts";
-import { AuxFlag } from "../simulate/perf/records.ts";
-import { serverSession } from "../simulate/spe/cases.ts";
-import { drawSamples } from "../simulate/spe/draw.ts";
-import { Midr } from "../simulate/spe/models.ts";
-import { writeSample } from "../simulate/spe/sample.ts";
-import { FIRST_SAMPLE_NS } from "../simulate/spe/session.ts";
+import { ByteWriter } from "../../tools/simulator/bytes.ts";
+import {
+  buildSpeCase,
+  loadProgram,
+  SAMPLED_PID,
+  SPE_CASES,
+  speCapture,
+} from "../../tools/simulator/cases.ts";
+import { buildSpeDemo } from "../../tools/simulator/demos.ts";
+import { AuxFlag } from "../../tools/simulator/perf/records.ts";
+import { serverSession } from "../../tools/simulator/spe/cases.ts";
+import { drawSamples } from "../../tools/simulator/spe/draw.ts";
+import { Midr } from "../../tools/simulator/spe/models.ts";
+import { writeSample } from "../../tools/simulator/spe/sample.ts";
+import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
 import { allSamples, findingIds, open, sampleRow } from "./support/engine.ts";
 import { describeSamples, expectTruth, line, QUICK_CASES } from "./support/whole.ts";
 

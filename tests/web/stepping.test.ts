@@ -1,8 +1,8 @@
 // The truth is what QEMU executed, instruction by instruction.
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, loadRun, ORDERS_PID, PROGRAMS } from "../simulate/cases.ts";
-import { executedOf } from "../simulate/etm/truth.ts";
-import { loadProgram } from "../simulate/program.ts";
+import { buildEtmCase, loadRun, ORDERS_PID, PROGRAMS } from "../../tools/simulator/cases.ts";
+import { executedOf } from "../../tools/simulator/etm/truth.ts";
+import { loadProgram } from "../../tools/simulator/program.ts";
 import { open, placeAt } from "./support/engine.ts";
 
 const tid = ORDERS_PID;

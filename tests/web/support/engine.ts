@@ -4,7 +4,7 @@ import { Capture } from "../../../web/engine/capture.ts";
 import { fileAt, folderAt } from "../../../web/engine/node/files.ts";
 import { nodeHost } from "../../../web/engine/node/host.ts";
 import { SAMPLE_COLUMNS } from "../../../web/engine/tables/lists.ts";
-import { joinRanges, SYMFS } from "../../simulate/cases.ts";
+import { joinRanges, SYMFS } from "../../../tools/simulator/cases.ts";
 import { save } from "./files.ts";
 
 export const host = nodeHost(new URL("../../../build/wasm/sightline.wasm", import.meta.url));

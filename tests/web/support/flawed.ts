@@ -1,12 +1,12 @@
 /** Simulated captures with one thing wrong each. */
-import { concat, u8 } from "../../simulate/bytes.ts";
-import { etmCapture, ORDERS_PID } from "../../simulate/cases.ts";
-import { formatFrames } from "../../simulate/etm/frames.ts";
-import { PacketWriter } from "../../simulate/etm/packets.ts";
-import { EtmSession } from "../../simulate/etm/session.ts";
-import { encodeStay } from "../../simulate/etm/stay.ts";
-import { traceIdOf } from "../../simulate/etm/system.ts";
-import { START_NS } from "../../simulate/perf/records.ts";
+import { concat, u8 } from "../../../tools/simulator/bytes.ts";
+import { etmCapture, ORDERS_PID } from "../../../tools/simulator/cases.ts";
+import { formatFrames } from "../../../tools/simulator/etm/frames.ts";
+import { PacketWriter } from "../../../tools/simulator/etm/packets.ts";
+import { EtmSession } from "../../../tools/simulator/etm/session.ts";
+import { encodeStay } from "../../../tools/simulator/etm/stay.ts";
+import { traceIdOf } from "../../../tools/simulator/etm/system.ts";
+import { START_NS } from "../../../tools/simulator/perf/records.ts";
 
 export const ORIGIN = { pid: ORDERS_PID, cpu: 0, time: START_NS + 1e6 };
 export const OVERFLOW = u8(0x00, 0x05);

@@ -1,9 +1,9 @@
 /** What the tests of findings and of the account of bytes share. */
-import { SAMPLED_PID, speCapture } from "../../simulate/cases.ts";
-import { serverSession } from "../../simulate/spe/cases.ts";
-import { drawSamples } from "../../simulate/spe/draw.ts";
-import { Midr } from "../../simulate/spe/models.ts";
-import { FIRST_SAMPLE_NS } from "../../simulate/spe/session.ts";
+import { SAMPLED_PID, speCapture } from "../../../tools/simulator/cases.ts";
+import { serverSession } from "../../../tools/simulator/spe/cases.ts";
+import { drawSamples } from "../../../tools/simulator/spe/draw.ts";
+import { Midr } from "../../../tools/simulator/spe/models.ts";
+import { FIRST_SAMPLE_NS } from "../../../tools/simulator/spe/session.ts";
 import { open } from "./engine.ts";
 
 export const FRAMED = { tracer: "etm4" };

@@ -1,6 +1,6 @@
 /** Inputs at the sizes of docs/limits.md, which take next to no room on the disk. */
 import { truncateSync } from "node:fs";
-import { concat, padded } from "../../simulate/bytes.ts";
+import { concat, padded } from "../../../tools/simulator/bytes.ts";
 
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;

@@ -1,5 +1,5 @@
 /** What the tests of the packet list share. */
-import { buildEtmCase, buildSpeCase } from "../../simulate/cases.ts";
+import { buildEtmCase, buildSpeCase } from "../../../tools/simulator/cases.ts";
 import { open } from "./engine.ts";
 
 export const build = (name) => (name.startsWith("spe") ? buildSpeCase : buildEtmCase)(name);

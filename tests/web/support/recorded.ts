@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { SYMFS } from "../../simulate/cases.ts";
-import { PerfData } from "../../simulate/perf/perf-data.ts";
-import { START_NS } from "../../simulate/perf/records.ts";
+import { SYMFS } from "../../../tools/simulator/cases.ts";
+import { PerfData } from "../../../tools/simulator/perf/perf-data.ts";
+import { START_NS } from "../../../tools/simulator/perf/records.ts";
 import { parseTsv, sightline } from "./cli.ts";
 import { save, scratch } from "./files.ts";
 

@@ -1,8 +1,8 @@
-import { loadProgram, speCapture } from "../../simulate/cases.ts";
-import { upTo } from "../../simulate/lists.ts";
-import { Midr } from "../../simulate/spe/models.ts";
-import { ACCESS_EVENTS, SpeEvent } from "../../simulate/spe/sample.ts";
-import { FIRST_SAMPLE_NS, SpeSession } from "../../simulate/spe/session.ts";
+import { loadProgram, speCapture } from "../../../tools/simulator/cases.ts";
+import { upTo } from "../../../tools/simulator/lists.ts";
+import { Midr } from "../../../tools/simulator/spe/models.ts";
+import { ACCESS_EVENTS, SpeEvent } from "../../../tools/simulator/spe/sample.ts";
+import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
 
 export const PID = 7300;
 export const counters = loadProgram("counters");

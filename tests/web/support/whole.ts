@@ -1,6 +1,6 @@
 /** Whole captures against the simulator's truth. `npm test` takes the first of each kind, and tests/sweeps the rest. */
 import { beforeAll, describe, expect, test } from "vitest";
-import { functionCounts, SAMPLE_COLUMNS } from "../../simulate/cases.ts";
+import { functionCounts, SAMPLE_COLUMNS } from "../../../tools/simulator/cases.ts";
 import { allSamples, countsOf, digest, open, rangeRows, sampleRow } from "./engine.ts";
 
 export const QUICK_CASES = 2;

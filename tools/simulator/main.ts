@@ -5,7 +5,7 @@ import { ETM_CASES, SPE_CASES } from "./cases.ts";
 import { writeDemos } from "./demos.ts";
 import { record } from "./record/record.ts";
 
-const USAGE = `Writes simulated Arm trace captures. Their binaries are in tests/simulate/symfs.
+const USAGE = `Writes simulated Arm trace captures. Their binaries are in tools/simulator/symfs.
 
   npm run simulate -- demos DIR                   the two demos, with binaries, sources and index.json
   npm run simulate -- cases DIR                   the capture of every test case
