@@ -105,7 +105,7 @@ elseif(SIGHTLINE_FUZZ)
   # The machine that tests decode on, without the tests.
   add_library(machine STATIC tests/core/support/machine.cpp)
   target_compile_options(machine PUBLIC ${OWN_OPTIONS})
-  target_compile_definitions(machine PRIVATE FIXTURES="${CMAKE_SOURCE_DIR}/tests/simulate")
+  target_compile_definitions(machine PRIVATE FIXTURES="${CMAKE_SOURCE_DIR}/tools/simulator")
   target_link_libraries(machine PUBLIC core)
   file(GLOB fuzzers CONFIGURE_DEPENDS tests/fuzz/*.cpp)
   foreach(source ${fuzzers})
@@ -136,7 +136,7 @@ else()
   target_compile_options(core_tests PRIVATE ${OWN_OPTIONS} -O1)
   target_compile_options(core_bench PRIVATE ${OWN_OPTIONS})
   foreach(target core_tests core_bench)
-    target_compile_definitions(${target} PRIVATE FIXTURES="${CMAKE_SOURCE_DIR}/tests/simulate"
+    target_compile_definitions(${target} PRIVATE FIXTURES="${CMAKE_SOURCE_DIR}/tools/simulator"
       OPENCSD_TESTS="${ocsd}/tests")
     target_link_libraries(${target} PRIVATE core gtest Threads::Threads)
   endforeach()

@@ -64,7 +64,7 @@ async function tidyAll() {
       file,
       "--",
       "-std=c++20",
-      "-Itests/simulate/programs",
+      "-Itools/simulator/programs",
     ]),
   ]);
 }
