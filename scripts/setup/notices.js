@@ -40,10 +40,13 @@ export function writeNotices(env) {
       "idb",
       "hyparquet",
       "hyparquet-writer",
+      "pbf",
       "pprof-format",
       "workbox-core",
     ].map((name) => npm(name)),
     npm("valibot", "LICENSE.md"),
+    // These four have one author and one licence, which only the last two include.
+    ["sirv, @polka/url, mrmime and totalist", join(ROOT, "node_modules/mrmime/license")],
   ];
   const text = licences
     .map(([name, path]) => `${name}\n${"=".repeat(name.length)}\n\n${readFileSync(path, "utf8")}`)

@@ -1,17 +1,17 @@
-import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { CACHE, ROOT, SetupError, run, say, which } from "./shell.js";
 
+/** Installs the npm packages, unless each is there at the version that package.json pins. */
 export function ensureNpmPackages() {
-  const wanted = createHash("sha256")
-    .update(readFileSync(join(ROOT, "package-lock.json")))
-    .digest("hex");
-  const stamp = join(ROOT, "node_modules", ".sightline-lock");
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  const manifest = (/** @type {string} */ folder) => {
+    const path = join(ROOT, folder, "package.json");
+    return existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : {};
+  };
+  const pinned = Object.entries(manifest(".").devDependencies);
+  if (pinned.every(([name, version]) => manifest(`node_modules/${name}`).version === version)) return;
   say("installing the npm packages");
   run("npm", ["install", "--include=dev", "--ignore-scripts", "--no-save"], { quiet: true });
-  writeFileSync(stamp, wanted);
 }
 
 /**
