@@ -19,7 +19,7 @@ export default defineConfig({
   test: {
     maxWorkers: "100%",
     projects: [
-      project("quick", ["tests/web/**/*.test.ts"], 120),
+      project("quick", ["tests/{web,scripts}/**/*.test.ts"], 120),
       project("slow", ["tests/{sweeps,fuzz,oracles}/*.test.ts"], 1800),
     ],
   },

@@ -79,6 +79,7 @@ await main(async () => {
   ]);
   runPackage("prettier", [fix ? "--write" : "--check", "--log-level=warn", "."]);
   if (fix) return;
+  run(process.execPath, ["scripts/check-layers.js"]);
   runPackage("tsc", []);
   runPackage("eslint", ["--max-warnings=0", "."]);
   await tidyAll();

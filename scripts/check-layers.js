@@ -1,0 +1,37 @@
+// Checks that imports and includes point down the layers, and that no file or folder is on a cycle.
+//
+//   node scripts/check-layers.js [PATH...]    With paths, reports only what the files under them import.
+import { findCycles } from "./layers/cycles.js";
+import { readImports } from "./layers/imports.js";
+import { brokenRule } from "./layers/rules.js";
+
+/** @param {import("./layers/imports.js").Import} anImport */
+function describe({ file, line, target }) {
+  return `${file}:${line} imports ${target}`;
+}
+
+const paths = process.argv.slice(2);
+
+/** @param {{ file: string }} anImport */
+function isSelected({ file }) {
+  return paths.length === 0 || paths.some((path) => file.startsWith(path));
+}
+
+const imports = readImports(process.cwd());
+const problems = [];
+
+for (const each of imports.filter(isSelected)) {
+  const rule = brokenRule(each);
+  if (rule) problems.push(`${describe(each)}: ${rule}`);
+}
+
+// An import that breaks a rule has to go anyway, so the cycles that it closes are not reported as well.
+for (const { entries, weakestLink } of findCycles(imports.filter((each) => !brokenRule(each)))) {
+  if (!weakestLink.some(isSelected)) continue;
+  const heading = `Cycle: ${[...entries, entries[0]].join(" -> ")}. Its link with the fewest imports is:`;
+  problems.push([heading, ...weakestLink.map(describe)].join("\n  "));
+}
+
+for (const problem of problems) console.log(problem);
+console.log(`Checked ${imports.length} imports and includes. Problems: ${problems.length}.`);
+process.exitCode = problems.length > 0 ? 1 : 0;

@@ -1,0 +1,81 @@
+// The layers of the project, and the rules for which file may import or include which.
+
+/** The folders, lowest first. A file may use its own folder and those in earlier rows. */
+const LAYERS = [
+  ["core/base"],
+  ["core/arch"],
+  ["core/symbols"],
+  ["core/aggregates"],
+  ["core/stacks"],
+  ["core/sources"],
+  ["wasm"],
+  ["web/core"],
+  ["web/io"],
+  ["web/perf"],
+  ["web/symbols"],
+  ["web/engine"],
+  ["web/analyses"],
+  ["web/export", "web/share"],
+  ["web/ui", "web/cli", "web/library"],
+  ["tools", "scripts"],
+  ["tests"],
+];
+
+const FRONT_END = /^web\/(ui|cli|library)\//;
+/** All that a front end may import from the engine: its index, and the script that a host starts as a worker. */
+const ENGINE_ENTRY = /^web\/engine\/(index|(.+\/)?worker)\.ts$/;
+/** The files under `web` that never run in a browser. */
+const NODE_ONLY = /^web\/cli\/|\/node(\/|\.ts$)/;
+
+/** @param {string} path */
+function layerOf(path) {
+  return LAYERS.flat().find((folder) => path.startsWith(`${folder}/`));
+}
+
+/** @param {string} layer */
+function heightOf(layer) {
+  return LAYERS.findIndex((row) => row.includes(layer));
+}
+
+/**
+ * @param {string} path
+ * @returns {string | undefined} the source of trace or samples that the file belongs to, such as "spe"
+ */
+function sourceOf(path) {
+  return /^core\/sources\/([^/]+)\//.exec(path)?.[1];
+}
+
+/**
+ * @param {string} file
+ * @param {string} target
+ */
+function brokenRuleForPackage(file, target) {
+  if (!file.startsWith("web/")) return undefined;
+  if (target.startsWith("node:") && !NODE_ONLY.test(file)) {
+    return "this file also runs in a browser. Code for Node belongs in a folder named node.";
+  }
+  if (/^#wasm\/.*\.js$/.test(target) && layerOf(file) !== "web/core") {
+    return "only web/core loads the WebAssembly modules.";
+  }
+  return undefined;
+}
+
+/**
+ * @param {import("./imports.js").Import} anImport
+ * @returns {string | undefined} why the import is not allowed, if it is not
+ */
+export function brokenRule({ file, target, isPackage }) {
+  if (isPackage) return brokenRuleForPackage(file, target);
+
+  const from = layerOf(file);
+  const to = layerOf(target);
+  if (!from || !to) return `${from ? target : file} is in none of the layers of scripts/layers/rules.js.`;
+  if (from !== to && heightOf(to) >= heightOf(from)) return `${to} is not below ${from}.`;
+  if (FRONT_END.test(file) && to === "web/engine" && !ENGINE_ENTRY.test(target)) {
+    return `${from} reaches the engine only through web/engine/index.ts.`;
+  }
+  if (sourceOf(file) && sourceOf(target) && sourceOf(file) !== sourceOf(target)) {
+    return "one source must not include another.";
+  }
+  return undefined;
+}
