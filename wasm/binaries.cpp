@@ -1,6 +1,6 @@
-#include "core/image/data_symbols.h"
-#include "core/image/kernel_module.h"
-#include "core/image/symbol_table.h"
+#include "core/symbols/data_symbols.h"
+#include "core/symbols/kernel_module.h"
+#include "core/symbols/symbol_table.h"
 #include "wasm/sparse_file.h"
 
 namespace sightline::wasm {

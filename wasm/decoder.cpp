@@ -1,18 +1,18 @@
 #include <emscripten/bind.h>
 
-#include "core/coresight/etm_piece.h"
-#include "core/spe/spe_piece.h"
+#include "core/sources/coresight/etm_piece.h"
+#include "core/sources/spe/spe_piece.h"
 #include "wasm/requests.h"
 
 namespace sightline::wasm {
 namespace {
 
 /// Rows go to the coordinator as they lie in memory, because it has the same layout.
-val to_bytes(Tallies& tallies) {
+val to_bytes(Aggregates& aggregates) {
   val all = val::object();
-  tallies.for_each([&](const char* name, const auto& tally) {
-    if (tally.enabled)
-      all.set(name, view_of(tally.bytes().data(), tally.bytes().size()).template call<val>("slice"));
+  aggregates.for_each([&](const char* name, const auto& aggregate) {
+    if (aggregate.enabled)
+      all.set(name, view_of(aggregate.bytes().data(), aggregate.bytes().size()).template call<val>("slice"));
   });
   return all;
 }
@@ -21,7 +21,7 @@ val to_tables(const ReplayOutput& output) {
   val tables = val::object();
   tables.set("nodes", to_table(output.tree.nodes()));
   tables.set("longest", to_table(output.tree.longest()));
-  tables.set("sketch", to_table(output.sketch));
+  tables.set("detail", to_table(output.detail));
   tables.set("watched", to_table(output.watched));
   tables.set("parts", to_table(output.parts));
   tables.set("path", to_table(output.path));
@@ -29,7 +29,7 @@ val to_tables(const ReplayOutput& output) {
   return tables;
 }
 
-/// One worker's decoder for one capture. web/engine/core.ts has the types of its arguments and results.
+/// One worker's decoder for one capture. web/core/module.ts has the types of its arguments and results.
 class Decoder {
  public:
   explicit Decoder(const val& setup)
@@ -70,9 +70,9 @@ class Decoder {
                                          .ranges = request["ranges"].as<bool>(),
                                          .names_ranges = request["namesRanges"].as<bool>(),
                                          .force_opencsd = request["forceOpenCsd"].as<bool>(),
-                                         .tallies = to_tally_request(request["tallies"]),
+                                         .aggregates = to_aggregate_request(request["aggregates"]),
                                          .replay = to_replay_request(request["replay"]),
-                                         .places = to_place_request(request["places"])});
+                                         .locations = to_location_request(request["locations"])});
     replays_ = !request["replay"].isUndefined();
   }
 
@@ -81,11 +81,11 @@ class Decoder {
     spe_.emplace(SpeAnalyses(spe_system_, clock_, spaces_, data_spaces_, images_,
                              {.selection = to_selection(request["selection"]),
                               .timeline = request["timeline"].as<bool>(),
-                              .least_shift = request["leastShift"].as<unsigned>(),
+                              .min_shift = request["minShift"].as<unsigned>(),
                               .samples = request["samples"].as<bool>(),
                               .lists_speculative = request["listsSpeculative"].as<bool>(),
-                              .least_listed = request["leastListed"].as<uint32_t>(),
-                              .tallies = to_tally_request(request["tallies"])}));
+                              .min_listed = request["minListed"].as<uint32_t>(),
+                              .aggregates = to_aggregate_request(request["aggregates"])}));
   }
 
   void begin_span(size_t index) {
@@ -111,29 +111,29 @@ class Decoder {
     val result = val::object();
     result.set("images", to_array(images_.touched()));
     if (etm_) {
-      etm_->tally_blocks();
+      etm_->aggregate_blocks();
       EtmOutput& output = etm_->output();
-      result.set("tallies", to_bytes(output.tallies));
+      result.set("aggregates", to_bytes(output.aggregates));
       result.set("profile", to_table(etm_->profile()));
-      result.set("stays", to_table(output.stays));
+      result.set("slices", to_table(output.slices));
       result.set("ranges", to_table(output.ranges));
       result.set("stackRecords", to_array(output.stack_records));
       result.set("timeline", to_table(output.timeline.bins()));
       result.set("gaps", to_table(output.gaps.rows()));
-      result.set("places", to_table(output.places.rows()));
+      result.set("locations", to_table(output.locations.rows()));
       result.set("bytes", to_table(std::vector{output.bytes}));
       result.set("namesThreads", output.names_threads);
       if (replays_) result.set("replay", to_tables(output.replay));
     } else {
       SpeAnalyses& analyses = spe_->analyses();
-      result.set("tallies", to_bytes(analyses.tallies()));
-      result.set("profile", to_table(analyses.profile().tallies()));
-      result.set("lanes", to_table(analyses.lanes()));
+      result.set("aggregates", to_bytes(analyses.aggregates()));
+      result.set("profile", to_table(analyses.profile().aggregates()));
+      result.set("threads", to_table(analyses.threads()));
       result.set("samples", to_table(analyses.samples()));
       result.set("edges", to_table(spe_->edges()));
       result.set("timeline", to_table(analyses.timeline().bins()));
       result.set("gaps", to_table(spe_->gaps().rows()));
-      result.set("places", to_table(spe_->places().rows()));
+      result.set("locations", to_table(spe_->locations().rows()));
       result.set("bytes", to_table(std::vector{spe_->bytes()}));
     }
     return result;

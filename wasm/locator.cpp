@@ -1,6 +1,6 @@
 #include <emscripten/bind.h>
 
-#include "core/image/address_spaces.h"
+#include "core/symbols/address_spaces.h"
 #include "wasm/columns.h"
 
 namespace sightline::wasm {
@@ -21,13 +21,13 @@ struct Address {
   }
 };
 
-struct Place {
+struct TraceLocation {
   ImageId image = kUnknownImage;
   double offset = 0;  ///< as mapped; the kernel's can be negative
 
   static void columns(auto&& column) {
-    column("image", &Place::image);
-    column("offset", &Place::offset);
+    column("image", &TraceLocation::image);
+    column("offset", &TraceLocation::offset);
   }
 };
 
@@ -39,7 +39,7 @@ class Locator {
                 from_table<MappingEvent>(setup["mappings"])) {}
 
   val locate(const val& addresses) {
-    std::vector<Place> places;
+    std::vector<TraceLocation> locations;
     ThreadView view;
     int32_t tid = -1;
     for (const Address& each : from_table<Address>(addresses)) {
@@ -54,9 +54,9 @@ class Locator {
       side.user = side.kernel = each.in_kernel != 0 ? view.kernel : view.user;
       const Mapping& mapping = side.mapping_at(each.address);
       const auto offset = static_cast<int64_t>(each.address - mapping.start + mapping.offset);
-      places.push_back({mapping.image, static_cast<double>(offset)});
+      locations.push_back({mapping.image, static_cast<double>(offset)});
     }
-    return to_table(places);
+    return to_table(locations);
   }
 
  private:

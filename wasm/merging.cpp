@@ -1,7 +1,7 @@
 #include <emscripten/bind.h>
 
-#include "core/analysis/tallies.h"
-#include "core/analysis/timeline.h"
+#include "core/aggregates/aggregates.h"
+#include "core/aggregates/timeline.h"
 #include "wasm/columns.h"
 
 namespace sightline::wasm {
@@ -13,21 +13,21 @@ void add_bins(Timeline& timeline, const val& bins) {
   }
 }
 
-void add_tallies(Tallies& tallies, const val& piece) {
-  tallies.for_each([&](const char* name, auto& tally) {
-    if (tally.enabled) tally.merge(from_array<uint8_t>(piece[name]));
+void add_aggregates(Aggregates& aggregates, const val& piece) {
+  aggregates.for_each([&](const char* name, auto& aggregate) {
+    if (aggregate.enabled) aggregate.merge(from_array<uint8_t>(piece[name]));
   });
 }
 
-val tables_of(Tallies& tallies) {
+val tables_of(Aggregates& aggregates) {
   val tables = val::object();
-  tallies.for_each([&](const char* name, const auto& tally) {
-    if (!tally.enabled) return;
+  aggregates.for_each([&](const char* name, const auto& aggregate) {
+    if (!aggregate.enabled) return;
     val table = val::object();
-    const auto& rows = tally.rows();
+    const auto& rows = aggregate.rows();
     table.set("length", rows.size());
     table.set("columns", to_table(rows));
-    if (tally.approximate()) table.set("error", tally.error());
+    if (aggregate.approximate()) table.set("error", aggregate.error());
     tables.set(name, table);
   });
   return tables;
@@ -36,11 +36,11 @@ val tables_of(Tallies& tallies) {
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(merging) {
-  emscripten::class_<Tallies>("Tallies")
+  emscripten::class_<Aggregates>("Aggregates")
       .constructor(+[](const val& names) {
-        return std::make_unique<Tallies>(emscripten::vecFromJSArray<std::string>(names));
+        return std::make_unique<Aggregates>(emscripten::vecFromJSArray<std::string>(names));
       })
-      .function("add", &add_tallies)
+      .function("add", &add_aggregates)
       .function("tables", &tables_of);
   emscripten::class_<Timeline>("Timeline")
       .constructor<unsigned>()

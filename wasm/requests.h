@@ -1,9 +1,9 @@
 // What a query asks of a piece, read from JavaScript.
 #pragma once
 
-#include "core/analysis/places.h"
-#include "core/analysis/replay_request.h"
-#include "core/analysis/tallies.h"
+#include "core/aggregates/aggregates.h"
+#include "core/aggregates/trace_locations.h"
+#include "core/stacks/replay_request.h"
 #include "wasm/columns.h"
 
 namespace sightline::wasm {
@@ -13,7 +13,7 @@ inline std::optional<SampleFilter> to_sample_filter(const val& filter) {
   return SampleFilter{.traits = filter["traits"].as<uint32_t>(),
                       .levels = filter["levels"].as<uint32_t>(),
                       .events = filter["events"].as<uint64_t>(),
-                      .least_latency = filter["leastLatency"].as<uint32_t>(),
+                      .min_latency = filter["minLatency"].as<uint32_t>(),
                       .addresses = from_table<Interval>(filter["addresses"]),
                       .code = from_table<ImageRange>(filter["code"]),
                       .objects = from_table<ImageRange>(filter["objects"]),
@@ -32,7 +32,7 @@ inline Selection to_selection(const val& selection) {
           .windows = from_table<InstructionWindow>(selection["windows"])};
 }
 
-inline TallyRequest to_tally_request(const val& request) {
+inline AggregateRequest to_aggregate_request(const val& request) {
   return {.names = emscripten::vecFromJSArray<std::string>(request["names"]),
           .line_bits = request["lineBits"].as<unsigned>(),
           .page_bits = request["pageBits"].as<unsigned>(),
@@ -42,10 +42,10 @@ inline TallyRequest to_tally_request(const val& request) {
           .heat_columns = from_array<uint64_t>(request["heatColumns"])};
 }
 
-inline PlaceRequest to_place_request(const val& places) {
-  if (places.isUndefined()) return {};
-  return {static_cast<PlaceRequest::Sought>(places["sought"].as<uint8_t>()), places["span"].as<uint32_t>(),
-          places["cpu"].as<int32_t>(), places["value"].as<double>()};
+inline LocationRequest to_location_request(const val& locations) {
+  if (locations.isUndefined()) return {};
+  return {static_cast<LocationRequest::Sought>(locations["sought"].as<uint8_t>()),
+          locations["span"].as<uint32_t>(), locations["cpu"].as<int32_t>(), locations["value"].as<double>()};
 }
 
 inline View to_view(const val& view) {
@@ -62,7 +62,7 @@ inline std::optional<ReplayRequest> to_replay_request(const val& replay) {
                         .watched = from_array<FunctionId>(replay["watched"]),
                         .path = replay["path"].as<bool>(),
                         .sought = from_table<ImageRange>(replay["sought"])};
-  if (!replay["sketch"].isUndefined()) request.sketch = to_view(replay["sketch"]);
+  if (!replay["detail"].isUndefined()) request.detail = to_view(replay["detail"]);
   if (!replay["soughtAddress"].isUndefined()) request.sought_address = replay["soughtAddress"].as<uint64_t>();
   request.enter(from_array<uint8_t>(replay["entries"]));
   return request;

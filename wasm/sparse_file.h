@@ -3,7 +3,7 @@
 
 #include <emscripten/bind.h>
 
-#include "core/image/sparse_file.h"
+#include "core/symbols/sparse_file.h"
 #include "wasm/columns.h"
 
 namespace sightline::wasm {

@@ -133,9 +133,9 @@ class PacketLister {
 };
 
 /// Such as "0x002a".
-inline std::string hex(uint64_t value, size_t least_digits = 1) {
+inline std::string hex(uint64_t value, size_t min_digits = 1) {
   std::string digits;
-  for (; value != 0 || digits.size() < least_digits; value >>= 4)
+  for (; value != 0 || digits.size() < min_digits; value >>= 4)
     digits.insert(digits.begin(), "0123456789abcdef"[value & 15]);
   return "0x" + digits;
 }

@@ -4,7 +4,11 @@ import { join } from "node:path";
 import { ROOT } from "../setup/shell.js";
 
 /** All that a result, or its form in a bundle's cache, depends on. */
-const FOLDERS = ["core", "wasm", "web/perf", "web/engine"];
+const FOLDERS = [
+  "core",
+  "wasm",
+  ...["base", "core", "io", "perf", "symbols", "engine", "analyses"].map((name) => `web/${name}`),
+];
 const FILES = ["scripts/setup/sources.js", "web/share/bundle/cache.ts"];
 
 function hashOfEngine(): string {

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <iostream>
 
-#include "core/coresight/etm_piece.h"
-#include "core/spe/spe_piece.h"
+#include "core/sources/coresight/etm_piece.h"
+#include "core/sources/spe/spe_piece.h"
 #include "tests/core/support/stock_opencsd.h"
 
 namespace sightline::test {
@@ -116,7 +116,7 @@ double run(bool by_opencsd, Capture capture) {
     } else if (units.empty()) {
       SpePiece piece(SpeAnalyses(spe, clock, code, data, images, {}));
       capture.feed(piece, spans);
-      for (const SampleLane& lane : piece.analyses().lanes()) count += lane.samples;
+      for (const ThreadSamples& lane : piece.analyses().threads()) count += lane.samples;
     } else {
       EtmPiece piece(etm, {});
       capture.feed(piece, spans);

@@ -1,9 +1,9 @@
 /** What native.cpp needs to know of a capture: the tables that a worker is given. */
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { AnyColumns } from "../../web/engine/core.ts";
+import type { AnyColumns } from "../../web/core/module.ts";
 import { decoderSetup, spanColumns } from "../../web/engine/decode/setup.ts";
-import { fileAt, openFile } from "../../web/engine/node/files.ts";
+import { fileAt, openFile } from "../../web/io/node/files.ts";
 import { readRecording } from "../../web/perf/recording.ts";
 
 function tableText(table: AnyColumns): string {

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import ts from "typescript";
 import { launchChromium } from "./chromium.ts";
 
-const READER = ts.transpile(readFileSync("web/engine/browser/blobs.ts", "utf8").replace("export ", ""), {
+const READER = ts.transpile(readFileSync("web/io/browser/blobs.ts", "utf8").replace("export ", ""), {
   target: ts.ScriptTarget.ES2023,
 });
 /** Reads every `step`th slice, and drops the bytes. */

@@ -1,4 +1,4 @@
-#include "core/coresight/a64.h"
+#include "core/arch/a64.h"
 
 #include <gtest/gtest.h>
 

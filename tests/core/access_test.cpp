@@ -1,4 +1,4 @@
-#include "core/spe/access.h"
+#include "core/arch/memory_access.h"
 
 #include <gtest/gtest.h>
 

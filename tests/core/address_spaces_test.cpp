@@ -1,4 +1,4 @@
-#include "core/image/address_spaces.h"
+#include "core/symbols/address_spaces.h"
 
 #include <gtest/gtest.h>
 

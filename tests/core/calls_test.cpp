@@ -136,13 +136,13 @@ TEST_F(Calls, OfCallersThatOnlyAReturnRevealsBeginWithTheTrace) {
             "main? 100-140 4/40\n work? 100-120 2/20\n");
 }
 
-TEST(Sketch, KeepsLongCallsAndTheLongestShortOneOfEachGrain) {
+TEST(LevelOfDetail, KeepsLongCallsAndTheLongestShortOneOfEachGrain) {
   std::vector<CallRow> rows;
-  Sketch sketch({.from = 10, .until = 100, .grain = 8}, rows);
+  LevelOfDetail detail({.from = 10, .until = 100, .resolution = 8}, rows);
   for (const auto& [start, end] :
        {std::pair(0, 5), {16, 17}, {18, 22}, {22, 23}, {24, 25}, {26, 60}, {101, 200}}) {
     const auto [from, until] = std::pair<double, double>(start, end);
-    sketch.add({.start = from, .end = until, .from = from, .until = until});
+    detail.add({.start = from, .end = until, .from = from, .until = until});
   }
   std::vector<std::array<double, 4>> got;
   std::ranges::transform(rows, std::back_inserter(got), [](const CallRow& row) {

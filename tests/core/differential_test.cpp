@@ -119,12 +119,13 @@ TEST_P(Differential, PacketByPacketGivesTheSamePathAndWhereItOverflowed) {
   const Bytes& trace = run.trace.bytes();
   for (Way way : ways(false)) {
     SCOPED_TRACE(describe(way));
-    way.gap_places = true;
+    way.gap_locations = true;
     Decoded decoded = machine_.decode(trace, way);
     ASSERT_TRUE(same_path(run.path, decoded.path()));
-    std::erase_if(decoded.gap_places, [](const Place& place) { return place.gap != GapKind::kOverflow; });
-    ASSERT_EQ(decoded.gap_places.size(), run.overflows);
-    for (const Place& place : decoded.gap_places)
+    std::erase_if(decoded.gap_locations,
+                  [](const TraceLocation& place) { return place.gap != GapKind::kOverflow; });
+    ASSERT_EQ(decoded.gap_locations.size(), run.overflows);
+    for (const TraceLocation& place : decoded.gap_locations)
       ASSERT_EQ(load<uint16_t>(&trace.at(static_cast<size_t>(place.offset))), kOverflowPayload << 8);
   }
 }

@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include "core/image/dwarf/source_map.h"
-#include "core/image/dwarf/variables.h"
+#include "core/symbols/dwarf/source_map.h"
+#include "core/symbols/dwarf/variables.h"
 #include "tests/core/support/machine.h"
 
 namespace sightline::test {

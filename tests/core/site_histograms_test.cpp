@@ -1,4 +1,4 @@
-#include "core/analysis/site_histograms.h"
+#include "core/aggregates/site_histograms.h"
 
 #include <gtest/gtest.h>
 

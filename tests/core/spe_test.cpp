@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "core/spe/spe_piece.h"
+#include "core/sources/spe/spe_piece.h"
 
 namespace sightline::test {
 namespace {
@@ -51,7 +51,7 @@ Result decode(ByteView bytes, uint32_t midr = kNeoverseN1, size_t piece_bytes = 
       }
       piece.end_span();
       const SpanEdges edges = piece.edges().front();
-      if (true_skip < edges.least_skip || true_skip > edges.most_skip) continue;
+      if (true_skip < edges.min_skip || true_skip > edges.max_skip) continue;
       true_skip = edges.next_skip;
       std::ranges::copy(piece.analyses().samples(), std::back_inserter(result.samples));
       for (const Gap& gap : piece.gaps().rows()) result.corrupt += gap.count;

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/analysis/stack_joiner.h"
+#include "core/stacks/stack_joiner.h"
 #include "tests/core/support/machine.h"
 #include "tests/core/support/opcodes.h"
 #include "tests/core/support/trace_writer.h"

@@ -3,18 +3,18 @@
 #include <map>
 #include <random>
 
-#include "core/analysis/memory_rows.h"
+#include "core/aggregates/memory_rows.h"
 
 namespace sightline::test {
 namespace {
 
-TEST(Tally, KeepsToItsBudgetAndStatesItsError) {
+TEST(Aggregate, KeepsToItsBudgetAndStatesItsError) {
   constexpr size_t kBudget = 500;
   std::mt19937_64 random(1);
   std::map<uint64_t, double> truth;
-  Tally<LineRow> total;
+  Aggregate<LineRow> total;
   for (int piece = 0; piece < 40; ++piece) {
-    Tally<LineRow> part;
+    Aggregate<LineRow> part;
     for (int n = 0; n < 2000; ++n) {
       const LineRow row{.line = n % 4 == 0 ? random() % 20 : random(),
                         .samples = 1,
@@ -33,7 +33,7 @@ TEST(Tally, KeepsToItsBudgetAndStatesItsError) {
   for (uint64_t hot = 0; hot < 20; ++hot) EXPECT_EQ(kept[hot], truth[hot]);
 }
 
-TEST(Tally, ALatencyBucketIsNarrow) {
+TEST(Aggregate, ALatencyBucketIsNarrow) {
   for (uint32_t cycles = 0; cycles <= 0xffff; ++cycles) {
     ASSERT_LE(latency_bucket(cycles), cycles);
     ASSERT_LE(cycles - latency_bucket(cycles), cycles < 64 ? 0 : cycles / 32);

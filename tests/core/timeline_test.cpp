@@ -1,4 +1,4 @@
-#include "core/analysis/timeline.h"
+#include "core/aggregates/timeline.h"
 
 #include <gtest/gtest.h>
 

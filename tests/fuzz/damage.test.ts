@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { InputError } from "../../web/perf/source.ts";
+import { InputError } from "../../web/io/byte-source.ts";
 import { openAny } from "../../web/share/bundle/read.ts";
 import { buildEtmCase, buildSpeCase, functionCounts, SYMFS } from "../../tools/simulator/cases.ts";
 import { Random } from "../../tools/simulator/random.ts";
@@ -37,7 +37,7 @@ function damaged(whole, seed) {
 }
 
 async function followCalls(capture, { functions }) {
-  const { slowest } = await capture.query("spread", {}, { name: functions[0].name });
+  const { slowest } = await capture.query("durationHistogram", {}, { name: functions[0].name });
   const call = slowest.find(({ instructions }) => instructions);
   if (call) await capture.query("explain", {}, { call });
   await capture.query("listing", {}, { position: -1, before: 500, after: 1 });
@@ -53,7 +53,7 @@ async function survive(bytes, options, seed) {
       `seed ${seed}`,
     ).toBe(summary.count);
     expect(summary.tree?.total[0] ?? summary.count, `seed ${seed}`).toBe(summary.count);
-    const { account } = await capture.query("checkup", {}, {});
+    const { account } = await capture.query("healthReport", {}, {});
     expect(Math.min(...Object.values(account)), `seed ${seed}`).toBeGreaterThanOrEqual(0);
     await capture.query("packets", {}, { offset: (seed * 7919) % bytes.length, before: 50, after: 50 });
     if (!summary.count) expect(capture.health().findings, `seed ${seed}`).not.toEqual([]);

@@ -1,6 +1,6 @@
 // Headers, symbols, stubs and modules.
-#include "core/image/data_symbols.h"
-#include "core/image/kernel_module.h"
+#include "core/symbols/data_symbols.h"
+#include "core/symbols/kernel_module.h"
 #include "tests/fuzz/input.h"
 
 using namespace sightline;

@@ -24,7 +24,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                              .ranges = bit(way, 4),
                              .cycles = bit(way, 5),
                              .axis = bit(way, 6) ? std::optional(Axis::kInstructions) : std::nullopt,
-                             .gap_places = bit(way, 7)});
+                             .gap_locations = bit(way, 7)});
   const ByteCounts& bytes = decoded.bytes;
   require(bytes.written <= static_cast<double>(trace.size()), "no byte is written twice");
   require(unit.is_etm3() || bytes.decoded + bytes.lost + bytes.padding <= bytes.written,

@@ -1,6 +1,6 @@
 // The packet lists. Two bytes of options, then trace.
-#include "core/coresight/etm_lister.h"
-#include "core/spe/spe_lister.h"
+#include "core/sources/coresight/etm_lister.h"
+#include "core/sources/spe/spe_lister.h"
 #include "tests/fuzz/input.h"
 
 using namespace sightline;

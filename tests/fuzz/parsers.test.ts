@@ -4,22 +4,22 @@ import { readFileSync } from "node:fs";
 import { deflateSync, inflateSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { abilitiesOf, examine } from "../../web/engine/advice/doctor.ts";
-import { commandFor } from "../../web/engine/advice/recipes.ts";
-import { RecordCommand } from "../../web/engine/advice/record-command.ts";
-import { readPublished } from "../../web/engine/advice/sysfs.ts";
-import { parseJitMap, parseKallsyms, textOf } from "../../web/engine/binaries/symbol-lists.ts";
-import { listTar } from "../../web/engine/binaries/tar.ts";
-import { listZip, startOf } from "../../web/engine/binaries/zip.ts";
-import { framesIn } from "../../web/engine/import/frames.ts";
-import { parseIni } from "../../web/engine/import/ini.ts";
-import { guessRaw } from "../../web/engine/import/raw.ts";
+import { abilitiesOf, examine } from "../../web/perf/advice/doctor.ts";
+import { commandFor } from "../../web/perf/advice/recipes.ts";
+import { RecordCommand } from "../../web/perf/advice/record-command.ts";
+import { readPublished } from "../../web/perf/advice/sysfs.ts";
+import { parseJitMap, parseKallsyms, textOf } from "../../web/symbols/symbol-lists.ts";
+import { listTar } from "../../web/io/archives/tar.ts";
+import { listZip, startOf } from "../../web/io/archives/zip.ts";
+import { framesIn } from "../../web/importers/frames.ts";
+import { parseIni } from "../../web/importers/ini.ts";
+import { guessRaw } from "../../web/importers/raw.ts";
 import { Events } from "../../web/perf/events.ts";
 import { Features } from "../../web/perf/features.ts";
-import { Fields, parsesWhole } from "../../web/perf/fields.ts";
+import { Fields, parsesWhole } from "../../web/io/fields.ts";
 import { describeRecord } from "../../web/perf/record-text.ts";
 import { readRecording } from "../../web/perf/recording.ts";
-import { InputError, sourceOfBytes } from "../../web/perf/source.ts";
+import { InputError, sourceOfBytes } from "../../web/io/byte-source.ts";
 import { parseManifest } from "../../web/share/bundle/manifest.ts";
 import { decodeSnapshot } from "../../web/share/snapshot/format.ts";
 import { decodeView } from "../../web/share/view.ts";
@@ -32,7 +32,7 @@ const SETTINGS = { seed: 1, numRuns: 1500 };
 const frozen = (name) => new URL(`../frozen/${name}`, import.meta.url).pathname;
 const text = (parse) => (bytes) => parse(textOf(bytes));
 
-/** Overwrites a few places, mostly near either end, with small and with huge numbers, and may cut the end off. */
+/** Overwrites a few locations, mostly near either end, with small and with huge numbers, and may cut the end off. */
 function mutationsOf(good) {
   const near = fc.nat(Math.min(good.length, 1500) - 1);
   const place = fc.oneof(

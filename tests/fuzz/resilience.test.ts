@@ -4,7 +4,7 @@ import { rmSync, truncateSync, utimesSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Capture } from "../../web/engine/capture.ts";
-import { quoted } from "../../web/engine/shell.ts";
+import { quoted } from "../../web/base/shell.ts";
 import { buildEtmCase, buildSpeCase, instructionsOf, SYMFS } from "../../tools/simulator/cases.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { sightline } from "../web/support/cli.ts";
@@ -61,7 +61,7 @@ describe.each(Object.entries(BREAKDOWNS))("after %s", (_, breakDown) => {
     const { capture, counts } = await openFragile(bytes, bytes.length / 2, breakDown);
     const { count } = await capture.summary();
     expect(count).toBe(truth.length - counts.bytes / 64);
-    const { findings, account } = await capture.query("checkup", {}, {});
+    const { findings, account } = await capture.query("healthReport", {}, {});
     expect(findings).toMatchObject([{ id: "decoder-failed", extent: { count: counts.bytes } }]);
     expect(account.lost).toBe(counts.bytes);
     const list = await capture.sampleList({}, undefined);

@@ -1,5 +1,5 @@
 // Records and their tallies. A byte of options, then packets.
-#include "core/spe/spe_piece.h"
+#include "core/sources/spe/spe_piece.h"
 #include "tests/fuzz/input.h"
 
 using namespace sightline;
@@ -11,11 +11,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const SpeSystem system({{0, bit(options, 0) ? 0x413fd0c1 : 0xc00fac40}}, {{0, 100, 41}});
   AddressSpaces spaces({{}}, {}, {});
   Images images(3);
-  SpePiece piece(SpeAnalyses(system, {}, spaces, spaces, images,
-                             {.timeline = true,
-                              .samples = true,
-                              .tallies = {.names = {"sites", "siteBuckets", "targets", "kinds", "latencies",
-                                                    "lines", "pages", "data", "nodes", "extents"}}}));
+  SpePiece piece(
+      SpeAnalyses(system, {}, spaces, spaces, images,
+                  {.timeline = true,
+                   .samples = true,
+                   .aggregates = {.names = {"sites", "siteBuckets", "targets", "kinds", "latencies", "lines",
+                                            "pages", "data", "nodes", "extents"}}}));
   piece.begin_span(
       {.size = static_cast<double>(trace.size()), .cpu = 0, .skip = bit(options, 1) ? Span::kGuess : 0});
   const size_t step = bit(options, 2) ? 5 : trace.size();
@@ -24,7 +25,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   piece.end_span();
   require(piece.bytes().padding >= 0, "no byte is used twice");
   SiteHistograms total;
-  total.merge(piece.analyses().tallies().site_buckets.bytes());
+  total.merge(piece.analyses().aggregates().site_buckets.bytes());
   for (const SiteBucketRow& row : total.rows())
     require(latency_bucket(row.bucket) == row.bucket, "a bucket has its least value for a name");
   return 0;

@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sum } from "../../web/engine/collections.ts";
+import { sum } from "../../web/base/collections.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { scratch } from "../web/support/files.ts";
 

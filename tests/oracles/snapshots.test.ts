@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { getOrAdd } from "../../web/engine/collections.ts";
+import { getOrAdd } from "../../web/base/collections.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { scratch } from "../web/support/files.ts";
 

@@ -5,7 +5,7 @@ import { ETM_CASES, functionCounts, SPE_CASES } from "../../tools/simulator/case
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { countsOf, open } from "../web/support/engine.ts";
 import { interruptedBy, RESERVED, written } from "../web/support/flawed.ts";
-import { checkup, FRAMED, sampled, total } from "../web/support/health.ts";
+import { healthReport, FRAMED, sampled, total } from "../web/support/health.ts";
 
 const WAYS = [{}, { pieceBytes: 512 }, { pieceBytes: 4096, decoder: "opencsd" }];
 
@@ -13,7 +13,7 @@ describe("every byte is accounted for", () => {
   test.each([...ETM_CASES, ...SPE_CASES])("in $name, however it is cut", async ({ build }) => {
     const { bytes } = build();
     const [first, ...others] = await Promise.all(
-      WAYS.map(async (way) => (await checkup(bytes, way)).account),
+      WAYS.map(async (way) => (await healthReport(bytes, way)).account),
     );
     expect(others).toEqual([first, first]);
     expect(Math.min(...Object.values(first))).toBeGreaterThanOrEqual(0);
@@ -23,7 +23,7 @@ describe("every byte is accounted for", () => {
   describe.each([{}, FRAMED])("with %o", (system) => {
     test.each(WAYS)("a start between two syncs, %o", async (way) => {
       const { bytes, trace, syncs } = written(({ trace, buffer }) => buffer(trace.subarray(100)), system);
-      const { account } = await checkup(bytes, way);
+      const { account } = await healthReport(bytes, way);
       const { offset } = syncs[1];
       expect(account).toMatchObject({ beforeSync: offset - 100, decoded: trace.length - offset, lost: 0 });
     });
@@ -31,7 +31,7 @@ describe("every byte is accounted for", () => {
     test.each(WAYS)("damage costs the trace up to the next sync, and nothing else, %o", async (way) => {
       const { bytes, trace, syncs, stay } = interruptedBy(RESERVED, system);
       const capture = await open(bytes, way);
-      const { account, places } = await capture.query("checkup", {}, {});
+      const { account, places } = await capture.query("healthReport", {}, {});
       const lost = syncs[2].offset - syncs[1].offset;
       expect(account).toMatchObject({
         lost: lost - 12 + RESERVED.length,
@@ -46,7 +46,7 @@ describe("every byte is accounted for", () => {
   });
 
   test("an SPE record that is cut short is lost, and what lies between records is padding", async () => {
-    const { account } = await checkup(
+    const { account } = await healthReport(
       sampled({ flags: AuxFlag.PARTIAL, tail: u8(0, 0, 0, 0xb0, 1, 2, 3, 4) }),
     );
     expect(account).toMatchObject({ lost: 5, beforeSync: 0, unknownSource: 0 });

@@ -3,7 +3,7 @@ import { linkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Capture } from "../../web/engine/capture.ts";
-import { folderAt } from "../../web/engine/node/files.ts";
+import { folderAt } from "../../web/io/node/files.ts";
 import { encodeCache } from "../../web/share/bundle/cache.ts";
 import { concat, u16, u32, u64 } from "../../tools/simulator/bytes.ts";
 import { loadProgram } from "../../tools/simulator/cases.ts";

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Capture } from "../../web/engine/capture.ts";
 import { Pool } from "../../web/engine/decode/pool.ts";
 import { fingerprintOf } from "../../web/perf/fingerprint.ts";
-import { sourceOfBytes } from "../../web/perf/source.ts";
+import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { writeSpeBenchmark } from "../../tools/simulator/benchmarks.ts";
 import { buildEtmCase, buildSpeCase, SHOPD_PID, SYMFS } from "../../tools/simulator/cases.ts";
 import { writeCrowd, writeOneBuffer, writeTinyRecords } from "../../tools/simulator/etm/shapes.ts";

@@ -11,7 +11,7 @@ import { mapOf, PID } from "./support/recorded.ts";
 
 const BASE = 0x10000;
 /** From each address, with bit 0 for Thumb: the instructions and the branches up to the next indirect one. */
-const LEGS = [
+const SEGMENTS = [
   [0x25c, 14, 4],
   [0x234, 2, 1],
   [0x251, 9, 3],
@@ -47,8 +47,8 @@ const etm3 = concat(
   SYNC,
   CONTEXT_ID,
   TRACE_ON,
-  u32(LEGS[0].address),
-  ...LEGS.flatMap(({ address, instructions }, n) => [
+  u32(SEGMENTS[0].address),
+  ...SEGMENTS.flatMap(({ address, instructions }, n) => [
     ...(n ? [branchTo(address)] : []),
     u8(0x80 | (instructions << 2)),
   ]),
@@ -56,16 +56,16 @@ const etm3 = concat(
 /** A branch address stands for its atom too. */
 const ptm = concat(
   SYNC,
-  u32(LEGS[0].address),
+  u32(SEGMENTS[0].address),
   TRACE_ON,
   CONTEXT_ID,
-  ...LEGS.flatMap(({ branches }, n) => [
+  ...SEGMENTS.flatMap(({ branches }, n) => [
     Buffer.alloc(branches - 1, 0x84),
-    LEGS[n + 1] ? branchTo(LEGS[n + 1].address) : u8(0x84),
+    SEGMENTS[n + 1] ? branchTo(SEGMENTS[n + 1].address) : u8(0x84),
   ]),
 );
 const etm4 = new PacketWriter().sync().traceOn();
-LEGS.forEach(({ address, branches }, n) => {
+SEGMENTS.forEach(({ address, branches }, n) => {
   const low =
     address & 1 ? [(address >> 1) & 0x7f, address >> 8] : [(address >> 2) & 0x7f, (address >> 9) & 0x7f];
   etm4.bytes(u8((n ? 0x9a : 0x82) + (address & 1), ...low, address >> 16, 0));
@@ -107,7 +107,9 @@ test.each([
   expect(await findingIds(capture)).toEqual(["no-timestamps"]);
 
   const addresses = await allPackets(capture, { kinds: ["address"] });
-  expect(addresses.map(({ address }) => Number(address))).toEqual(LEGS.map(({ address }) => address & ~1));
+  expect(addresses.map(({ address }) => Number(address))).toEqual(
+    SEGMENTS.map(({ address }) => address & ~1),
+  );
   expect(capture.health().account).toMatchObject({ decoded: data.length, beforeSync: 0, lost: 0 });
 });
 
@@ -120,5 +122,7 @@ test("data trace is named as such", async () => {
 
 test("a PTM's return stack is in its set-up", async () => {
   const capture = await open(captureOf(ptm, legacy(FOUR_BYTE_CONTEXT | (1 << 29), 0x411cf312)));
-  expect((await capture.query("checkup", {}, {})).topology.setups[0].text).toContain("On: return stack.");
+  expect((await capture.query("healthReport", {}, {})).topology.setups[0].text).toContain(
+    "On: return stack.",
+  );
 });

@@ -1,8 +1,8 @@
 // What simpleperf adds, laid out as its record_file_format.h and record_file.proto describe it.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { writeZip } from "../../web/engine/binaries/zip.ts";
-import { sourceOfBytes } from "../../web/perf/source.ts";
+import { writeZip } from "../../web/io/archives/zip.ts";
+import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { concat, u32, u64, u8 } from "../../tools/simulator/bytes.ts";
 import { buildEtmCase, functionCounts, loadProgram, loadRun, SYMFS } from "../../tools/simulator/cases.ts";
 import { loadElf } from "../../tools/simulator/elf.ts";

@@ -27,9 +27,9 @@ describe("trace", () => {
   const path = truth.flatMap(({ start, end }) =>
     Array.from({ length: (end - start) / 4 }, (_, n) => start + 4 * n),
   );
-  const tallied = (keys) =>
+  const aggregated = (keys) =>
     keys.reduce((counts, key) => counts.set(key, (counts.get(key) ?? 0) + 1), new Map());
-  const runs = tallied(path);
+  const runs = aggregated(path);
   const ran = ({ address }) => program.bias + Number(address);
 
   test.each([{}, { pieceBytes: 512 }, { decoder: "opencsd" }])(
@@ -41,7 +41,7 @@ describe("trace", () => {
       expect(lines.reduce((sum, { count }) => sum + count, 0)).toBe(path.length);
 
       const { branches, targets } = await capture.query("branches", {}, {});
-      const taken = tallied(
+      const taken = aggregated(
         path.filter((pc, n) => program.flowAt(pc) === "conditional" && path[n + 1] !== pc + 4),
       );
       expect(
@@ -51,7 +51,7 @@ describe("trace", () => {
             .map((row) => [ran(row), row.taken]),
         ),
       ).toEqual(taken);
-      const indirect = tallied(
+      const indirect = aggregated(
         path.flatMap((pc, n) => (program.flowAt(pc).startsWith("indirect") ? [`${pc} ${path[n + 1]}`] : [])),
       );
       expect(indirect.size).toBeGreaterThan(0);

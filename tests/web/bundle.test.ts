@@ -2,11 +2,11 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { InputError, readRange, sourceOfBytes } from "../../web/perf/source.ts";
+import { InputError, readRange, sourceOfBytes } from "../../web/io/byte-source.ts";
 import { openAny } from "../../web/share/bundle/read.ts";
 import { Redaction } from "../../web/share/bundle/redaction.ts";
 import { planBundle } from "../../web/share/bundle/write.ts";
-import { listZip, startOf, writeZip } from "../../web/engine/binaries/zip.ts";
+import { listZip, startOf, writeZip } from "../../web/io/archives/zip.ts";
 import { writeStandalone } from "../../web/share/standalone.ts";
 import { u32, u64 } from "../../tools/simulator/bytes.ts";
 import {

@@ -9,7 +9,7 @@ import {
   loadRun,
   ORDERS_PID,
 } from "../../tools/simulator/cases.ts";
-import { framesNamed } from "../../web/engine/calls/spread.ts";
+import { framesNamed } from "../../web/analyses/calls/duration-histogram.ts";
 import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/etm/demo.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { executedOf } from "../../tools/simulator/etm/truth.ts";
@@ -40,7 +40,7 @@ describe("every call of a function", () => {
       .sort((a, b) => b - a);
     const spread = await (
       await open(percpu.bytes)
-    ).query("spread", {}, { name: "handle_request", binary: "orders", axis: "instructions" });
+    ).query("durationHistogram", {}, { name: "handle_request", binary: "orders", axis: "instructions" });
     expect(spread).toMatchObject({
       count: 40,
       p50: lengths[20],
@@ -57,7 +57,7 @@ describe("every call of a function", () => {
     const count = callsOf(stays, DEMO_SERVER_PID, "compare_prices").length;
     const spread = await (
       await open(bytes)
-    ).query("spread", {}, { name: "compare_prices", axis: "instructions" });
+    ).query("durationHistogram", {}, { name: "compare_prices", axis: "instructions" });
     expect(spread).toMatchObject({ count, isSampled: true, p50: 6 });
     expect(Math.abs(spread.sample.length / count - 0.5)).toBeLessThan(0.02);
   });

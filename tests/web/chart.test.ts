@@ -17,7 +17,7 @@ async function chartOf(capture, from, until, decodes = true) {
   const { threads, names, isCoarse } = await capture.query(
     "chart",
     {},
-    { axis: "instructions", tids: [tid], from, until, grains: 500, decodes },
+    { axis: "instructions", tids: [tid], from, until, resolutions: 500, decodes },
   );
   const rows = threads.get(tid);
   const calls = [...rows.depth].map((depth, n) => ({

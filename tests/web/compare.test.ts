@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { isChanged, regressions } from "../../web/engine/compare/change.ts";
-import { compareRuns } from "../../web/engine/compare/compare.ts";
-import { renamedBinaries, stableName } from "../../web/engine/compare/names.ts";
+import { isChanged, regressions } from "../../web/analyses/compare/change.ts";
+import { compareRuns } from "../../web/analyses/compare/compare.ts";
+import { renamedBinaries, stableName } from "../../web/analyses/compare/names.ts";
 import {
   buildEtmCase,
   functionCounts,

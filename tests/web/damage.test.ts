@@ -1,8 +1,8 @@
 /** One flipped bit in a record's header costs what that record stood for, and not the rest of the file. */
 import { expect, test } from "vitest";
-import { createInflater, loadCore } from "../../web/engine/core.ts";
+import { createInflater, loadCore } from "../../web/core/module.ts";
 import { readRecording } from "../../web/perf/recording.ts";
-import { sourceOfBytes } from "../../web/perf/source.ts";
+import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";

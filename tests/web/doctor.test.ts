@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { usualCommand } from "../../web/engine/advice/recipes.ts";
+import { usualCommand } from "../../web/perf/advice/recipes.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { sightline } from "./support/cli.ts";
 import { scratch } from "./support/files.ts";

@@ -1,7 +1,7 @@
 // The truth is what QEMU executed.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { invert, stackOf } from "../../web/engine/queries/call-tree.ts";
+import { invert, stackOf } from "../../web/engine/stacks/call-tree.ts";
 import {
   buildEtmCase,
   callsOf,

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { sum } from "../../web/engine/collections.ts";
+import { sum } from "../../web/base/collections.ts";
 import { exportTo } from "../../web/export/export.ts";
 import { EXPORT_FORMATS } from "../../web/export/formats.ts";
 import {

@@ -18,7 +18,7 @@ import { sightline } from "./support/cli.ts";
 import { open } from "./support/engine.ts";
 import { save } from "./support/files.ts";
 import { interruptedBy, ORIGIN, OVERFLOW, RESERVED, startAt, written } from "./support/flawed.ts";
-import { checkup, FRAMED, sampled, total } from "./support/health.ts";
+import { healthReport, FRAMED, sampled, total } from "./support/health.ts";
 import { binary, folderOf } from "./support/recorded.ts";
 
 const handler = loadProgram("orders").symbol("handle_request").start;
@@ -291,7 +291,7 @@ describe("findings", () => {
     async ({ id, make, options, count, unit = "byte", at, command, says = "", isPlaced = true }) => {
       const bytes = make();
       const capture = await open(bytes, options?.());
-      const { findings, account } = await capture.query("checkup", {}, {});
+      const { findings, account } = await capture.query("healthReport", {}, {});
       expect(findings.map((each) => each.id)).toEqual([id]);
       const [finding] = findings;
       expect(finding.message).toContain(says);
@@ -317,7 +317,7 @@ describe("findings", () => {
     "spe-switches",
     "spe-sharing",
   ])("%s, which is clean, raises none", async (name) => {
-    const { findings, places, account } = await checkup(
+    const { findings, places, account } = await healthReport(
       (name.startsWith("spe") ? buildSpeCase : buildEtmCase)(name).bytes,
     );
     expect([findings, places, account.lost, account.unknownSource]).toEqual([[], [], 0, 0]);
@@ -330,7 +330,7 @@ describe("findings", () => {
 });
 
 test("the topology has each CPU's sink and trace ID, and its set-up in words", async () => {
-  const { topology } = await checkup(buildEtmCase("etm4-288-cpus").bytes);
+  const { topology } = await healthReport(buildEtmCase("etm4-288-cpus").bytes);
   expect(topology.cpus).toHaveLength(288);
   expect(topology.cpus[1]).toMatchObject({
     cpu: 1,
@@ -343,7 +343,7 @@ test("the topology has each CPU's sink and trace ID, and its set-up in words", a
   expect(topology.setups.map(({ text }) => text)).toEqual([
     "ETMv4.2. On: timestamps on perf's clock. Off: cycle counts, return stack, branch broadcast. The thread is traced from CONTEXTIDR_EL2.",
   ]);
-  const mixed = await checkup(buildSpeCase("spe-mixed-cpus").bytes);
+  const mixed = await healthReport(buildSpeCase("spe-mixed-cpus").bytes);
   expect(mixed.topology.cpus.slice(0, 2)).toMatchObject([
     { model: "Neoverse V2", unit: "arm_spe_0" },
     { model: "AmpereOne", unit: "arm_spe_0" },

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { PieceWorker } from "../../web/engine/decode/piece-worker.ts";
-import { sentenceOf } from "../../web/engine/insights.ts";
+import { sentenceOf } from "../../web/analyses/common/insight.ts";
 import { buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";

@@ -2,10 +2,10 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Unpacking } from "../../web/engine/binaries/archives.ts";
+import { Unpacking } from "../../web/io/archives/archives.ts";
 import { Capture } from "../../web/engine/capture.ts";
-import { loadCore } from "../../web/engine/core.ts";
-import { findCapture } from "../../web/engine/unpack/find-capture.ts";
+import { loadCore } from "../../web/core/module.ts";
+import { findCapture } from "../../web/importers/find-capture.ts";
 import { concat, u16, u32 } from "../../tools/simulator/bytes.ts";
 import { loadProgram } from "../../tools/simulator/cases.ts";
 import { upTo } from "../../tools/simulator/lists.ts";

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { Sources } from "../../web/engine/binaries/sources.ts";
+import { Sources } from "../../web/symbols/sources.ts";
 import { concat, cString, u16, u32, u64, u8 } from "../../tools/simulator/bytes.ts";
 import { loadProgram, speCapture } from "../../tools/simulator/cases.ts";
 import { loadElf } from "../../tools/simulator/elf.ts";

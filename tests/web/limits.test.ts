@@ -2,10 +2,10 @@
 import { deflateSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Capture } from "../../web/engine/capture.ts";
-import { loadCore } from "../../web/engine/core.ts";
-import { findCapture } from "../../web/engine/unpack/find-capture.ts";
+import { loadCore } from "../../web/core/module.ts";
+import { findCapture } from "../../web/importers/find-capture.ts";
 import { readRecording } from "../../web/perf/recording.ts";
-import { InputError } from "../../web/perf/source.ts";
+import { InputError } from "../../web/io/byte-source.ts";
 import { decodeCache, encodeCache } from "../../web/share/bundle/cache.ts";
 import { parseManifest } from "../../web/share/bundle/manifest.ts";
 import { planBundle } from "../../web/share/bundle/write.ts";
@@ -19,7 +19,7 @@ import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.t
 import { findingIds, host, open, placeAt } from "./support/engine.ts";
 import { save } from "./support/files.ts";
 import { ORIGIN, startAt, written } from "./support/flawed.ts";
-import { checkup } from "./support/health.ts";
+import { healthReport } from "./support/health.ts";
 import { grown, MIB } from "./support/large.ts";
 import { folderOf, PID, sampled } from "./support/recorded.ts";
 
@@ -173,7 +173,7 @@ describe("gaps", () => {
         buffer(trace.view());
       }
     });
-    const { findings, places } = await checkup(bytes, options);
+    const { findings, places } = await healthReport(bytes, options);
     return { missing: findings.filter(({ id }) => id === "missing-binary"), places };
   }
 
@@ -232,8 +232,8 @@ describe("a bundle", () => {
   });
 
   test("has no cache beyond a lower limit, such as that of a recent capture", async () => {
-    expect((await bundleOf({ mostCached: 10_000 })).includes("cache/")).toBe(true);
-    expect((await bundleOf({ mostCached: 1 })).includes("cache/")).toBe(false);
+    expect((await bundleOf({ maxCached: 10_000 })).includes("cache/")).toBe(true);
+    expect((await bundleOf({ maxCached: 1 })).includes("cache/")).toBe(false);
   });
 
   test("passes over a cache that unpacks to more than 128 MiB", async () => {

@@ -128,7 +128,7 @@ describe("a cache line", () => {
   test("that is contended can list only its costliest accesses, and says how many it omits", async () => {
     const capture = await open(buildSpeCase("spe-sharing").bytes);
     const [all] = (await capture.query("sharing", {}, {})).lines;
-    const [few] = (await capture.query("sharing", {}, { mostAccesses: 1 })).lines;
+    const [few] = (await capture.query("sharing", {}, { maxAccesses: 1 })).lines;
     expect(all.omitted).toBe(0);
     expect(all.accesses.length).toBeGreaterThan(1);
     expect(few).toEqual({ ...all, accesses: all.accesses.slice(0, 1), omitted: all.accesses.length - 1 });

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { packSummary, PARCEL_ROWS, unpackSummary } from "../../web/engine/browser/parcels.ts";
-import { FIRST_PAUSE } from "../../web/engine/enums.ts";
-import { SUM_COUNT, toSums } from "../../web/engine/queries/sums.ts";
+import { packSummary, BATCH_ROWS, unpackSummary } from "../../web/ui/service/column-batches.ts";
+import { FIRST_PAUSE } from "../../web/core/enums.ts";
+import { SUM_COUNT, toSums } from "../../web/core/sums.ts";
 import { ASKED_ROWS, cutShort } from "../../web/ui/parts/report-rows.ts";
 
 const count = fc.maxSafeNat();
@@ -52,10 +52,10 @@ test("a summary reaches the page as it was", () => {
 
 test.each([
   [0, 0],
-  [PARCEL_ROWS, 0],
-  [PARCEL_ROWS + 1, 1],
-])("%i functions leave %i parcels to fetch", (length, parcels) => {
-  expect(packSummary(summaryOf(Array(length).fill(fc.sample(row, 1)[0]))).parcels).toBe(parcels);
+  [BATCH_ROWS, 0],
+  [BATCH_ROWS + 1, 1],
+])("%i functions leave %i parcels to fetch", (length, batches) => {
+  expect(packSummary(summaryOf(Array(length).fill(fc.sample(row, 1)[0]))).batches).toBe(batches);
 });
 
 test("a card says that it has only the first rows if, and only if, there are more", () => {

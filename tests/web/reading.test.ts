@@ -1,10 +1,10 @@
 // The ways around a browser's dear reads give the file's bytes.
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { readBlob } from "../../web/engine/browser/blobs.ts";
-import { readingAhead } from "../../web/engine/decode/blocks.ts";
+import { readBlob } from "../../web/io/browser/blobs.ts";
+import { readingAhead } from "../../web/io/read-ahead.ts";
 import { readRecording } from "../../web/perf/recording.ts";
-import { sourceOfBytes } from "../../web/perf/source.ts";
+import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { speCapture } from "../../tools/simulator/cases.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { SAMPLED_PID, serverSession } from "../../tools/simulator/spe/cases.ts";

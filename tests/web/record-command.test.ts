@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { RecordCommand } from "../../web/engine/advice/record-command.ts";
+import { RecordCommand } from "../../web/perf/advice/record-command.ts";
 
 test.each([
   [

@@ -1,6 +1,6 @@
 import { deflateSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { cellText, field } from "../../web/engine/tables/columns.ts";
+import { cellText, field } from "../../web/analyses/common/columns.ts";
 import { beyondQuota } from "../../web/share/browser/recents.ts";
 import { decodeSnapshot } from "../../web/share/snapshot/format.ts";
 import { makeSnapshot } from "../../web/share/snapshot/make.ts";

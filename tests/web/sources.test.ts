@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Sources } from "../../web/engine/binaries/sources.ts";
+import { Sources } from "../../web/symbols/sources.ts";
 import { host, placeAt } from "./support/engine.ts";
 import { folderOf } from "./support/recorded.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { MOST_SORTED } from "../../web/engine/queries/sample-list.ts";
+import { MAX_SORTED } from "../../web/analyses/samples/sample-list.ts";
 import { ByteWriter } from "../../tools/simulator/bytes.ts";
 import {
   buildSpeCase,
@@ -72,9 +72,9 @@ test("a list gives any window of the samples, as recorded or sorted", async () =
     expect(await recorded.rows(from, 2000)).toEqual(all.slice(from, from + 2000));
 
   const slowest = await capture.sampleList({}, { by: "executionLatency", descending: true });
-  expect([slowest.selected, slowest.length]).toEqual([truth.length, MOST_SORTED]);
-  expect(await slowest.rows(MOST_SORTED - 500, 1000)).toEqual(
-    all.toSorted((a, b) => b.executionLatency - a.executionLatency).slice(MOST_SORTED - 500, MOST_SORTED),
+  expect([slowest.selected, slowest.length]).toEqual([truth.length, MAX_SORTED]);
+  expect(await slowest.rows(MAX_SORTED - 500, 1000)).toEqual(
+    all.toSorted((a, b) => b.executionLatency - a.executionLatency).slice(MAX_SORTED - 500, MAX_SORTED),
   );
 });
 

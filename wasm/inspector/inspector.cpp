@@ -1,8 +1,8 @@
-// The second module, which is loaded when code is first looked at. web/engine/binaries/inspector.ts has its
+// The second module, which is loaded when code is first looked at. web/core/inspector.ts has its
 // types.
-#include "core/image/disassembler.h"
-#include "core/image/dwarf/source_map.h"
-#include "core/image/dwarf/variables.h"
+#include "core/arch/disassembler.h"
+#include "core/symbols/dwarf/source_map.h"
+#include "core/symbols/dwarf/variables.h"
 #include "wasm/sparse_file.h"
 
 namespace sightline::wasm {

@@ -1,8 +1,8 @@
 #include <emscripten/bind.h>
 
 #include "core/base/clock.h"
-#include "core/coresight/etm_lister.h"
-#include "core/spe/spe_lister.h"
+#include "core/sources/coresight/etm_lister.h"
+#include "core/sources/spe/spe_lister.h"
 #include "wasm/columns.h"
 
 namespace sightline::wasm {

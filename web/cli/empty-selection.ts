@@ -1,10 +1,10 @@
 /** Says why the filters have let nothing through. */
 import type { Selected } from "../engine/capture.ts";
-import { selectsAll } from "../engine/filter.ts";
-import { formatIds, formatTime } from "../engine/format.ts";
-import type { Summary } from "../engine/queries/summary.ts";
+import { selectsAll } from "../engine/filters/filter.ts";
+import { formatIds, formatTime } from "../base/format.ts";
+import type { Summary } from "../engine/summary/summary.ts";
 
-const MOST_IDS = 12;
+const MAX_IDS = 12;
 
 function causeOf({ filter }: Selected, { cpus, threads, span }: Summary): string | undefined {
   const lists = [
@@ -15,9 +15,9 @@ function causeOf({ filter }: Selected, { cpus, threads, span }: Summary): string
   for (const [option, what, wanted, all] of lists) {
     if (!wanted?.length || wanted.some((id) => all.includes(id))) continue;
     const known = [...new Set(all.filter((id) => id >= 0))];
-    const more = known.length > MOST_IDS ? " and others" : "";
+    const more = known.length > MAX_IDS ? " and others" : "";
     return known.length
-      ? `${option} names none of the ${what} that ran: ${formatIds(known.slice(0, MOST_IDS))}${more}.`
+      ? `${option} names none of the ${what} that ran: ${formatIds(known.slice(0, MAX_IDS))}${more}.`
       : `The capture does not say on which ${what} it ran.`;
   }
   if (

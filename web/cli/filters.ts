@@ -1,20 +1,20 @@
 /** Filters, spelled as perf spells them. */
 import { InvalidArgumentError, type Option } from "commander";
-import { FOREVER } from "../engine/enums.ts";
-import type { Interval } from "../engine/filter.ts";
+import { FOREVER } from "../core/enums.ts";
+import type { Interval } from "../engine/filters/filter.ts";
 import { parseAddresses, parseOffset } from "../share/ranges.ts";
 
 /** Times, or shares of the capture's span. */
 export type TimeFilter = { times: Interval[] } | { shares: Interval<number>[] };
 
-const MOST_IDS = 1 << 16;
+const MAX_IDS = 1 << 16;
 
 /** `0,2-3`. A repeated option adds to the list. */
 export function parseIds(text: string, before: number[] = []): number[] {
   const ids = text.split(",").flatMap((part) => {
     const match = /^\s*(\d{1,10})(?:-(\d{1,10}))?\s*$/.exec(part);
     const [first, last] = [Number(match?.[1]), Number(match?.[2] ?? match?.[1])];
-    if (!(last >= first && last - first < MOST_IDS && last < 2 ** 31)) {
+    if (!(last >= first && last - first < MAX_IDS && last < 2 ** 31)) {
       throw new InvalidArgumentError("Give numbers and ranges, such as 0,2-3.");
     }
     return Array.from({ length: last - first + 1 }, (_, n) => first + n);

@@ -1,15 +1,15 @@
 import { resolve } from "node:path";
-import { decompress } from "../engine/binaries/archives.ts";
-import { serversIn } from "../engine/binaries/debuginfod.ts";
+import { decompress } from "../io/archives/archives.ts";
+import { serversIn } from "../symbols/debuginfod.ts";
 import type { OpenOptions } from "../engine/capture.ts";
-import { loadCore } from "../engine/core.ts";
-import type { FileRef, Folder, Host } from "../engine/host.ts";
-import type { Placement } from "../engine/import/memory.ts";
-import { guessRaw, importRaw } from "../engine/import/raw.ts";
-import { BINARY_KINDS, kindOf } from "../engine/inputs.ts";
-import { fileAt, folderAt, placeAt as placeAtPath, statusOf } from "../engine/node/files.ts";
-import { findCapture, type Found } from "../engine/unpack/find-capture.ts";
-import { InputError } from "../perf/source.ts";
+import { loadCore } from "../core/module.ts";
+import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { Placement } from "../importers/memory.ts";
+import { guessRaw, importRaw } from "../importers/raw.ts";
+import { BINARY_KINDS, kindOf } from "../symbols/file-kinds.ts";
+import { fileAt, folderAt, placeAt as placeAtPath, statusOf } from "../io/node/files.ts";
+import { findCapture, type Found } from "../importers/find-capture.ts";
+import { InputError } from "../io/byte-source.ts";
 import { openAny, type Opened } from "../share/bundle/read.ts";
 import type { RawOptions } from "./raw-options.ts";
 

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { InputError } from "../perf/source.ts";
+import { InputError } from "../io/byte-source.ts";
 
 /** The reader has had enough, as `head` has after its lines. */
 export class OutputClosed extends Error {}

@@ -1,6 +1,6 @@
 /** The options for trace that perf did not record. */
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { parseHex, RAW_KINDS, type RawKind } from "../engine/import/raw-settings.ts";
+import { parseHex, RAW_KINDS, type RawKind } from "../importers/raw-settings.ts";
 
 export interface RawOptions {
   raw?: RawKind;

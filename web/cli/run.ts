@@ -1,11 +1,11 @@
 /** What all commands that read a capture have in common. */
 import type { Capture } from "../engine/capture.ts";
-import type { Filter } from "../engine/filter.ts";
+import type { Filter } from "../engine/filters/filter.ts";
 import type { Finding } from "../engine/health/finding.ts";
-import type { Control, Host } from "../engine/host.ts";
-import type { Column } from "../engine/tables/columns.ts";
+import type { Control, Host } from "../io/host.ts";
+import type { Column } from "../analyses/common/columns.ts";
 import { type Format, printable, tableWriter } from "../export/text-tables.ts";
-import { InputError } from "../perf/source.ts";
+import { InputError } from "../io/byte-source.ts";
 import type { Opened } from "../share/bundle/read.ts";
 import { noteIfEmpty } from "./empty-selection.ts";
 import { findInput, openCapture } from "./inputs.ts";
@@ -23,7 +23,7 @@ export interface Run extends Opened {
   write: (data: string | Uint8Array) => Promise<void>;
 }
 
-const MOST_WARNINGS = 8;
+const MAX_WARNINGS = 8;
 
 export async function writeTable<Row>(
   run: Run,
@@ -42,7 +42,7 @@ export async function writeTable<Row>(
 
 function warn(findings: Finding[]): void {
   const warnings = findings.filter(({ severity }) => severity === "warning");
-  const shown = warnings.slice(0, MOST_WARNINGS);
+  const shown = warnings.slice(0, MAX_WARNINGS);
   shown.forEach(({ id, message, fix, command }, n) => {
     console.error(`sightline: warning: ${printable(message)}`);
     if (shown[n + 1]?.id === id) return;

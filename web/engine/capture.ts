@@ -1,34 +1,34 @@
 import { fingerprintOf } from "../perf/fingerprint.ts";
 import { isDecodable, readRecording, type Recording } from "../perf/recording.ts";
 import { imageKey } from "../perf/tasks.ts";
-import { Code } from "./binaries/code.ts";
-import { debuginfodFolder } from "./binaries/debuginfod.ts";
-import { Finder } from "./binaries/finder.ts";
-import { asFolders } from "./binaries/given.ts";
-import { Sources } from "./binaries/sources.ts";
-import { type Names, Symbols } from "./binaries/symbols.ts";
-import { Workshop } from "./binaries/workshop.ts";
-import type { Call } from "./calls/call.ts";
-import { summarizeWhole } from "./calls/course.ts";
-import { type Core, createInflater, loadCore, type Samples } from "./core.ts";
+import { Code } from "../symbols/code.ts";
+import { debuginfodFolder } from "../symbols/debuginfod.ts";
+import { Finder } from "../symbols/finder.ts";
+import { asFolders } from "../symbols/given.ts";
+import { Sources } from "../symbols/sources.ts";
+import { type Names, Symbols } from "../symbols/symbols.ts";
+import { BinaryResolver } from "../symbols/binary-resolver.ts";
+import type { Call } from "../analyses/calls/call.ts";
+import { summarizeWhole } from "../analyses/calls/thread-index.ts";
+import { type Core, createInflater, loadCore, type Samples } from "../core/module.ts";
 import type { Assignment } from "./decode/piece-worker.ts";
 import { defaultPieceBytes, planPieces } from "./decode/plan.ts";
 import { Pool } from "./decode/pool.ts";
 import { Scanner } from "./decode/scanner.ts";
 import { decoderSetup } from "./decode/setup.ts";
-import { type Filter, selectsAll } from "./filter.ts";
+import { type Filter, selectsAll } from "./filters/filter.ts";
 import { accountOf } from "./health/account.ts";
 import type { Finding, Health } from "./health/finding.ts";
 import { recordingFindings } from "./health/of-container.ts";
 import { unnamedFinding } from "./health/of-samples.ts";
 import { traceFindings } from "./health/of-trace.ts";
-import type { Control, FileRef, Folder, Host } from "./host.ts";
+import type { Control, FileRef, Folder, Host } from "../io/host.ts";
 import { type CaptureInfo, describeCapture } from "./info.ts";
 import { Memo } from "./memo.ts";
-import type { Packet, PacketQuery } from "./packets/packet.ts";
-import { streamPackets } from "./packets/stream.ts";
-import { type Cache, neededFiles, type Packed, type Packing } from "./packing.ts";
-import type { QueryContext } from "./queries/context.ts";
+import type { Packet, PacketQuery } from "../analyses/packets/packet.ts";
+import { streamPackets } from "../analyses/packets/stream.ts";
+import { type Cache, neededFiles, type Packed, type Packing } from "../share/bundle/packing.ts";
+import type { QueryContext } from "./context.ts";
 import {
   needsTrace,
   QUERIES,
@@ -36,17 +36,22 @@ import {
   type QueryOptions,
   type QueryResult,
   traceFor,
-} from "./queries/index.ts";
-import { sampledEventOf, summarizeSamples } from "./queries/plain-samples.ts";
-import { type Ranges, streamRanges } from "./queries/ranges.ts";
-import { resolveFilter } from "./queries/resolve.ts";
-import { recordedSamples, type SampleList, type SampleOrder, sortedSamples } from "./queries/sample-list.ts";
-import { type Sample, sampleColumns, streamSamples } from "./queries/samples.ts";
-import { Stacks } from "./queries/stacks.ts";
-import { glance, summarize, type Summary, type SummaryOptions } from "./queries/summary.ts";
-import { passOf } from "./queries/tallies.ts";
+} from "../analyses/index.ts";
+import { sampledEventOf, summarizeSamples } from "./summary/perf-samples.ts";
+import { type Ranges, streamRanges } from "../analyses/ranges/query.ts";
+import { resolveFilter } from "./filters/resolve.ts";
+import {
+  recordedSamples,
+  type SampleList,
+  type SampleOrder,
+  sortedSamples,
+} from "../analyses/samples/sample-list.ts";
+import { type Sample, sampleColumns, streamSamples } from "../analyses/samples/query.ts";
+import { Stacks } from "./stacks/stacks.ts";
+import { previewSummary, summarize, type Summary, type SummaryOptions } from "./summary/summary.ts";
+import { passOf } from "./aggregates.ts";
 import { requireKind, requireTrace } from "./requirements.ts";
-import { unpackTrace } from "./unpack/packed-trace.ts";
+import { unpackTrace } from "./packed-trace.ts";
 
 export interface OpenOptions extends Control {
   /** Workers; by default the least of the cores, the pieces and 16. */
@@ -68,7 +73,7 @@ export interface Selected {
   control: Control;
 }
 
-const MOST_JOBS = 16;
+const MAX_JOBS = 16;
 /** A file this large is likely to have trace for every worker, so they start while it is indexed. */
 const LARGE_FILE = 16 << 20;
 
@@ -103,8 +108,16 @@ export class Capture {
     const pieces = planPieces(recording, options.pieceBytes ?? defaultPieceBytes(recording));
     pool.size = Math.max(1, Math.min(pool.size, pieces.length));
     // A bundle gives the same results on every machine.
-    this.finder = new Finder(new Workshop(packed ? { ...host, localFiles: [] } : host, core, recording));
-    const scanner = new Scanner(recording, pieces, pool, options.decoder === "opencsd", this.cache?.learnt);
+    this.finder = new Finder(
+      new BinaryResolver(packed ? { ...host, localFiles: [] } : host, core, recording),
+    );
+    const scanner = new Scanner(
+      recording,
+      pieces,
+      pool,
+      options.decoder === "opencsd",
+      this.cache?.pieceNotes,
+    );
     const symbols = new Symbols(recording.images, this.finder, this.cache?.functionIds);
     const code = new Code(host, symbols);
     this.context = {
@@ -135,7 +148,7 @@ export class Capture {
 
   /** Indexes the file, and decodes nothing yet. Throws an InputError if it is no capture. */
   static async open(host: Host, file: FileRef, options: OpenOptions = {}): Promise<Capture> {
-    const pool = new Pool(host, options.jobs ?? Math.min(host.cores, MOST_JOBS));
+    const pool = new Pool(host, options.jobs ?? Math.min(host.cores, MAX_JOBS));
     try {
       if (file.size >= LARGE_FILE) pool.warm(Math.floor(file.size / (LARGE_FILE / 2)));
       const core = await loadCore(host.module);
@@ -163,13 +176,13 @@ export class Capture {
   /** Takes binaries, tarballs of them, and folders. Queries that are running are cancelled. */
   async addBinaries(places: readonly (FileRef | Folder)[]): Promise<void> {
     if (!places.length) return;
-    this.finder.shop.places.add(await this.asFolders(places));
+    this.finder.resolver.places.add(await this.asFolders(places));
     await this.searchAgain();
   }
 
   /** Takes the files of another bundle of this capture, for whatever has not been given otherwise. */
   async fallBackOn({ binaries, sources }: Pick<Packed, "binaries" | "sources">): Promise<void> {
-    this.finder.shop.places.given.push(binaries);
+    this.finder.resolver.places.given.push(binaries);
     if (sources) this.context.sources.addLast(sources);
     await this.searchAgain();
   }
@@ -191,8 +204,8 @@ export class Capture {
 
   /** The URLs of the debuginfod servers to ask from now on. */
   setServers(urls: readonly string[]): Promise<void> {
-    this.finder.shop.places.servers.length = 0;
-    return this.addBinaries(urls.map((url) => debuginfodFolder(this.finder.shop, url)));
+    this.finder.resolver.places.servers.length = 0;
+    return this.addBinaries(urls.map((url) => debuginfodFolder(this.finder.resolver, url)));
   }
 
   /** Takes source files, tarballs of them, and folders. */
@@ -202,7 +215,7 @@ export class Capture {
 
   /** Takes the files of a bundle. It must come before any query. */
   lookIn({ binaries, sources }: Pick<Packed, "binaries" | "sources">): void {
-    this.finder.shop.places.add([binaries]);
+    this.finder.resolver.places.add([binaries]);
     if (sources) this.context.sources.add([sources]);
   }
 
@@ -230,7 +243,7 @@ export class Capture {
       findings: [
         ...this.info.findings,
         ...this.notes,
-        ...this.finder.shop.notes,
+        ...this.finder.resolver.notes,
         ...decoding,
         ...(unnamed ? [unnamed] : []),
       ],
@@ -242,7 +255,7 @@ export class Capture {
 
   /** The files of every recorded image, whether it ran or not. Each says which image it `serves`. */
   async binaryFiles(): Promise<(FileRef & { serves: string })[]> {
-    if (this.finder.shop.places.servers.length) await this.summary();
+    if (this.finder.resolver.places.servers.length) await this.summary();
     const ran = this.context.symbols.touched();
     const files = [];
     for (const [id, image] of this.recording.images.entries()) {
@@ -264,7 +277,7 @@ export class Capture {
     if (!options.stacks || this.info.trace !== "etm" || !this.assignment)
       return summarize(this.context, resolved, control);
     if (selectsAll(resolved)) return summarizeWhole(this.context, control);
-    const shown = await glance(this.context, resolved, control);
+    const shown = await previewSummary(this.context, resolved, control);
     const onPartial =
       control.onPartial && ((partial: Summary) => partial.count >= shown && control.onPartial?.(partial));
     const stacks = new Stacks(this.context);
@@ -379,13 +392,13 @@ export class Capture {
     for (const { name } of this.info.sampled)
       if (name !== summary.event) await this.summary({ sampled: name }, second);
     const { binaries } = this.health();
-    const { learnt, lost } = this.context.scanner;
+    const { pieceNotes, lost } = this.context.scanner;
     // Unpacked trace lies in no member, so its index would be of no use.
     const cache =
       this.trace === this.file && !lost.size
         ? {
             recording: this.recording,
-            learnt,
+            pieceNotes,
             binaries,
             functionIds: this.context.symbols.functionIds,
             summary,

@@ -1,5 +1,5 @@
-import { getOrAdd } from "./collections.ts";
-import type { Control } from "./host.ts";
+import { getOrAdd } from "../base/collections.ts";
+import type { Control } from "../io/host.ts";
 
 interface Work {
   result: Promise<unknown>;

@@ -1,8 +1,8 @@
 /** Why a capture cannot answer a query. */
 import { isDecodable, type Recording } from "../perf/recording.ts";
-import { InputError } from "../perf/source.ts";
-import { usualCommand } from "./advice/recipes.ts";
-import type { Filter } from "./filter.ts";
+import { InputError } from "../io/byte-source.ts";
+import { usualCommand } from "../perf/advice/recipes.ts";
+import type { Filter } from "./filters/filter.ts";
 import type { CaptureInfo } from "./info.ts";
 
 interface Indexed {

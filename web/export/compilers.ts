@@ -1,11 +1,11 @@
 /** Profiles for compilers and optimisers. docs/formats.md has their layouts. */
 import type { Selected } from "../engine/capture.ts";
-import { compare } from "../engine/collections.ts";
-import { formatList } from "../engine/format.ts";
-import type { BinaryFlow } from "../engine/queries/control-flow.ts";
-import { type BinaryEdges, type Edge, mergedEdges } from "../engine/queries/edges.ts";
+import { compare } from "../base/collections.ts";
+import { formatList } from "../base/format.ts";
+import type { BinaryFlow } from "../analyses/control-flow/query.ts";
+import { type BinaryEdges, type Edge, mergedEdges } from "../analyses/control-flow/edges.ts";
 import { sameBuildId } from "../perf/features.ts";
-import { InputError } from "../perf/source.ts";
+import { InputError } from "../io/byte-source.ts";
 import { type Exporter, NOTHING_RAN, type Target, writeLines } from "./exporter.ts";
 import { printable } from "./text-tables.ts";
 

@@ -1,11 +1,11 @@
 /** What the writers of all formats have in common. */
-import type { SliceOptions } from "../engine/calls/slices.ts";
+import type { CallSliceOptions } from "../analyses/calls/call-slices.ts";
 import type { Selected } from "../engine/capture.ts";
-import { InputError } from "../perf/source.ts";
+import { InputError } from "../io/byte-source.ts";
 
 export type Sink = (data: string | Uint8Array) => Promise<void>;
 
-export type ExportOptions = SliceOptions;
+export type ExportOptions = CallSliceOptions;
 
 export interface Target {
   write: Sink;

@@ -1,8 +1,8 @@
 /** The formats of other tools, and which captures can give them. */
-import { usualCommand } from "../engine/advice/recipes.ts";
-import { formatList } from "../engine/format.ts";
+import { usualCommand } from "../perf/advice/recipes.ts";
+import { formatList } from "../base/format.ts";
 import type { CaptureKind } from "../engine/info.ts";
-import { InputError } from "../perf/source.ts";
+import { InputError } from "../io/byte-source.ts";
 
 export interface FormatSpec {
   title: string;

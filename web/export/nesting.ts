@@ -1,9 +1,9 @@
 /** Calls as beginnings and ends that are properly nested. */
-import type { Call } from "../engine/calls/call.ts";
-import type { Slices } from "../engine/calls/slices.ts";
-import { getOrAdd } from "../engine/collections.ts";
-import { isPause } from "../engine/enums.ts";
-import type { Interval } from "../engine/filter.ts";
+import type { Call } from "../analyses/calls/call.ts";
+import type { CallSlices } from "../analyses/calls/call-slices.ts";
+import { getOrAdd } from "../base/collections.ts";
+import { isPause } from "../core/enums.ts";
+import type { Interval } from "../engine/filters/filter.ts";
 
 export interface Mark {
   call: Call;
@@ -43,7 +43,7 @@ class Nest {
   }
 }
 
-export async function* marksOf({ windows }: Slices): AsyncGenerator<Mark[]> {
+export async function* marksOf({ windows }: CallSlices): AsyncGenerator<Mark[]> {
   for (const window of windows) {
     const nests = new Map<number, Nest>();
     const marks: Mark[] = [];

@@ -1,13 +1,13 @@
 /** A row for each SPE sample or executed range. The columns are kept for good; docs/exports.md lists them. */
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { ParquetWriter } from "hyparquet-writer/src/parquet-writer.js";
-import { baseName } from "../engine/binaries/folders.ts";
+import { baseName } from "../io/folders.ts";
 import type { Capture, Selected } from "../engine/capture.ts";
-import { getOrAdd } from "../engine/collections.ts";
-import type { Samples } from "../engine/core.ts";
-import type { Ranges } from "../engine/queries/ranges.ts";
-import { type Sample, SAMPLE_FIELDS } from "../engine/queries/samples.ts";
-import { known, snakeCase } from "../engine/tables/columns.ts";
+import { getOrAdd } from "../base/collections.ts";
+import type { Samples } from "../core/module.ts";
+import type { Ranges } from "../analyses/ranges/query.ts";
+import { type Sample, SAMPLE_FIELDS } from "../analyses/samples/query.ts";
+import { known, snakeCase } from "../analyses/common/columns.ts";
 import { type Exporter, NOTHING_RAN, type Target } from "./exporter.ts";
 
 const ROWS_IN_GROUP = 100_000;

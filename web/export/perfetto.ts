@@ -1,9 +1,9 @@
 /** Trace Event JSON. A call is a B and an E event: readers add a duration in floating point, which breaks nesting. */
-import type { Slices } from "../engine/calls/slices.ts";
-import type { Thread } from "../engine/calls/course.ts";
-import { getOrAdd } from "../engine/collections.ts";
-import { formatBytes, plural } from "../engine/format.ts";
-import { InputError } from "../perf/source.ts";
+import type { CallSlices } from "../analyses/calls/call-slices.ts";
+import type { Thread } from "../analyses/calls/thread-index.ts";
+import { getOrAdd } from "../base/collections.ts";
+import { formatBytes, plural } from "../base/format.ts";
+import { InputError } from "../io/byte-source.ts";
 import { type Exporter, NOTHING_RAN, type Target } from "./exporter.ts";
 import { type Mark, marksOf } from "./nesting.ts";
 
@@ -30,7 +30,7 @@ function names(threads: readonly Thread[]): object[] {
   ];
 }
 
-function eventWriter({ axis, origin, threads }: Slices): (mark: Mark) => string {
+function eventWriter({ axis, origin, threads }: CallSlices): (mark: Mark) => string {
   const start = axis === "time" ? origin : 0n;
   const [startMicros, startNanos] = [Number(start / 1000n), Number(start % 1000n)];
   const members = (value: object): string => JSON.stringify(value).slice(1, -1);
@@ -60,7 +60,7 @@ export function perfetto(target: Target): Exporter {
           "Export each capture by itself.",
         );
       isUsed = true;
-      const slices = await capture.query("slices", filter, target.options, control);
+      const slices = await capture.query("callSlices", filter, target.options, control);
       const { axis, threads, undated } = slices;
       const eventOf = eventWriter(slices);
       const seen = new Set<number>();

@@ -1,7 +1,7 @@
 /** Tables as text, for people and for programs. Rows come in batches, so that they can be streamed. */
-import { formatHex } from "../engine/format.ts";
-import { UNPRINTABLE } from "../engine/shell.ts";
-import { type Cell, type CellKind, cellText, type Column } from "../engine/tables/columns.ts";
+import { formatHex } from "../base/format.ts";
+import { UNPRINTABLE } from "../base/shell.ts";
+import { type Cell, type CellKind, cellText, type Column } from "../analyses/common/columns.ts";
 
 export const FORMATS = ["table", "tsv", "csv", "json"] as const;
 export type Format = (typeof FORMATS)[number];

@@ -1,10 +1,10 @@
 /** The library's entry in a browser. Its build holds the engine's parts, so that a bundler needs no settings. */
-import { blobFile } from "../engine/browser/files.ts";
-import { browserHost } from "../engine/browser/host.ts";
-import { hostedFile, hostedFolder } from "../engine/browser/http.ts";
-import { inlineParts } from "../engine/browser/inline-parts.ts";
-import type { Host } from "../engine/host.ts";
-import { installErrorTransfer } from "../engine/transfer-errors.ts";
+import { blobFile } from "../io/browser/files.ts";
+import { browserHost } from "../io/browser/host.ts";
+import { hostedFile, hostedFolder } from "../io/browser/http.ts";
+import { inlineParts } from "./inline-parts.ts";
+import type { Host } from "../io/host.ts";
+import { installErrorTransfer } from "../io/transfer-errors.ts";
 import { OpenCapture } from "./capture.ts";
 import { openOn, type Platform } from "./open.ts";
 import type * as Api from "./sightline.js";
@@ -25,4 +25,4 @@ const BROWSER: Platform = {
 
 export const open: typeof Api.open = (input, options) => openOn(BROWSER, input, options);
 export const diff: typeof Api.diff = OpenCapture.diff;
-export { InputError } from "../perf/source.ts";
+export { InputError } from "../io/byte-source.ts";

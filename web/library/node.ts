@@ -1,9 +1,9 @@
 /** The library's entry in Node. */
 import { fileURLToPath } from "node:url";
-import type { Host } from "../engine/host.ts";
-import { placeAt } from "../engine/node/files.ts";
-import { nodeHost } from "../engine/node/host.ts";
-import { InputError } from "../perf/source.ts";
+import type { Host } from "../io/host.ts";
+import { placeAt } from "../io/node/files.ts";
+import { nodeHost } from "../io/node/host.ts";
+import { InputError } from "../io/byte-source.ts";
 import { OpenCapture } from "./capture.ts";
 import { openOn, type Platform } from "./open.ts";
 import type * as Api from "./sightline.js";

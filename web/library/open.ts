@@ -1,8 +1,8 @@
-import { loadCore } from "../engine/core.ts";
-import type { Control, FileRef, Folder, Host } from "../engine/host.ts";
-import { BINARY_KINDS, kindOf } from "../engine/inputs.ts";
-import { findCapture } from "../engine/unpack/find-capture.ts";
-import { InputError } from "../perf/source.ts";
+import { loadCore } from "../core/module.ts";
+import type { Control, FileRef, Folder, Host } from "../io/host.ts";
+import { BINARY_KINDS, kindOf } from "../symbols/file-kinds.ts";
+import { findCapture } from "../importers/find-capture.ts";
+import { InputError } from "../io/byte-source.ts";
 import { openAny } from "../share/bundle/read.ts";
 import { OpenCapture } from "./capture.ts";
 import { checkedJobs } from "./checks.ts";

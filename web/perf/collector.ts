@@ -1,12 +1,12 @@
 import type { Attribute, Events, Origin } from "./events.ts";
 import { type Features, privatePart } from "./features.ts";
-import { type Fields, parsesWhole, toHex } from "./fields.ts";
+import { type Fields, parsesWhole, toHex } from "../io/fields.ts";
 import { HEADER_BYTES } from "./record-header.ts";
 import { readBuffer } from "./record-text.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
 import { parseSample } from "./samples.ts";
 import type { AuxRecord, TraceBuffer } from "./segments.ts";
-import type { Extent } from "./source.ts";
+import type { Extent } from "../io/byte-source.ts";
 import { copiesStacks } from "./stack-copies.ts";
 import type { MapEvent, TaskEvent } from "./tasks.ts";
 import { emptyTraceInfo, type HardwareId, parseMetadata, type TraceInfo } from "./trace-info.ts";
@@ -30,7 +30,7 @@ export interface Switch {
 type DatedOrigin = Required<Origin>;
 type KernelRecordParser = (body: Fields, origin: DatedOrigin, misc: number) => unknown;
 
-const LANDMARK_BYTES = 1 << 20;
+const SEEK_POINT_BYTES = 1 << 20;
 const ALL_BITS = 2n ** 64n - 1n;
 /** The second is simpleperf's own. */
 const [PROT_EXEC, PROT_JIT] = [4, 0x4000];
@@ -59,7 +59,7 @@ export class Collector {
   /** The file offsets of the first of each. A compressed record has that of the record which holds it. */
   readonly firstAt: Partial<Record<"info" | "lost" | "lostSamples" | "malformed", number>> = {};
   /** Offsets of records from which the file can be read on. */
-  readonly landmarks: number[] = [];
+  readonly seekPoints: number[] = [];
 
   /** The newest time so far. In a recording without times, the records are numbered instead. */
   private now = 0n;
@@ -108,7 +108,7 @@ export class Collector {
   add(type: number, misc: number, body: Fields, end: number): void {
     this.counts.set(type, (this.counts.get(type) ?? 0) + 1);
     if (!Number.isNaN(end)) this.offset = end - body.remaining - HEADER_BYTES;
-    if (this.offset >= (this.landmarks.at(-1) ?? 0) + LANDMARK_BYTES) this.landmarks.push(this.offset);
+    if (this.offset >= (this.seekPoints.at(-1) ?? 0) + SEEK_POINT_BYTES) this.seekPoints.push(this.offset);
     const [ofKernel, ofPerf] = [this.kernelRecords.get(type), this.perfRecords.get(type)];
     if (!ofKernel && !ofPerf) return;
     if (

@@ -1,4 +1,4 @@
-import type { Fields } from "./fields.ts";
+import type { Fields } from "../io/fields.ts";
 
 /** Whose record it is, and when and where it was made. What the trailer does not say is -1, or undefined. */
 export interface Origin {

@@ -1,7 +1,7 @@
-import { type Fields, toHex } from "./fields.ts";
+import { type Fields, toHex } from "../io/fields.ts";
 import { Misc } from "./record-types.ts";
 import { Simpleperf, SimpleperfFeature } from "./simpleperf.ts";
-import type { Extent } from "./source.ts";
+import type { Extent } from "../io/byte-source.ts";
 
 /** What the feature sections say of the machine and of the `perf record` that ran on it. */
 export interface Machine {
@@ -41,15 +41,15 @@ export function privatePart(feature: number, { offset, size }: Extent): Extent[]
     : [];
 }
 
-const MOST_CPUS = 1 << 16;
-const MOST_MEMORY_BLOCKS = 1 << 22;
+const MAX_CPUS = 1 << 16;
+const MAX_MEMORY_BLOCKS = 1 << 22;
 
 /** Such as "0-3,8". Throws a RangeError if it names more CPUs than any machine has. */
 export function parseCpuList(text: string): number[] {
   const cpus: number[] = [];
   for (const [, first, last = first] of text.matchAll(/(\d{1,5})(?:-(\d{1,5}))?/g)) {
     for (let cpu = Number(first); cpu <= Number(last); cpu++)
-      if (cpus.push(cpu) > MOST_CPUS) throw new RangeError("not a list of CPUs");
+      if (cpus.push(cpu) > MAX_CPUS) throw new RangeError("not a list of CPUs");
   }
   return cpus;
 }
@@ -138,7 +138,7 @@ export class Features {
     this.topology.blockBits = blockBits;
     fields.list(() => {
       const [node, , blocks] = fields.list(() => fields.size(), 3);
-      if (blocks > MOST_MEMORY_BLOCKS) throw new RangeError("not a node");
+      if (blocks > MAX_MEMORY_BLOCKS) throw new RangeError("not a node");
       const bitmap = fields.bytes(8 * Math.ceil(blocks / 64));
       for (let block = 0; block < blocks; block++)
         if (bitmap[block >> 3] & (1 << (block & 7))) this.topology.blockNodes.set(block, node);

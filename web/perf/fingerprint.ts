@@ -1,4 +1,4 @@
-import { type ByteSource, readRange } from "./source.ts";
+import { type ByteSource, readRange } from "../io/byte-source.ts";
 
 const SAMPLE_BYTES = 8 << 10;
 /** In halves of 32 bits. The prime is 2^40 + 0x1b3. */

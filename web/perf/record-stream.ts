@@ -1,10 +1,10 @@
-import { Fields } from "./fields.ts";
-import { Foresight } from "./foresight.ts";
+import { Fields } from "../io/fields.ts";
+import { AuxtracePrefetcher } from "./auxtrace-prefetcher.ts";
 import type { Header } from "./header.ts";
 import { HEADER_BYTES, headerAt, trailingBytes } from "./record-header.ts";
 import { RecordSearch } from "./record-search.ts";
 import { RecordType } from "./record-types.ts";
-import { type ByteSource, type Extent, type Inflater, readRange, startsWith } from "./source.ts";
+import { type ByteSource, type Extent, type Inflater, readRange, startsWith } from "../io/byte-source.ts";
 
 /** `end` is the file offset after the record, where an AUXTRACE record's trace begins; NaN for a compressed one. */
 export type RecordHandler = (type: number, misc: number, body: Fields, end: number) => void;
@@ -29,7 +29,7 @@ export const ZSTD_MAGIC = "\x28\xb5\x2f\xfd";
 /** A read after a seek is small, because more trace may follow a few records on. */
 const [SMALLEST_READ, LARGEST_READ] = [32 << 10, 4 << 20];
 /** Where every read is dear, less trace than this is read through rather than skipped. */
-const LEAST_DEAR_SEEK = 192 << 10;
+const MIN_DEAR_SEEK = 192 << 10;
 /** No trace buffer is larger. */
 const LARGEST_BUFFER = 2 ** 32;
 const FIRST_SIMPLEPERF_FEATURE = 128;
@@ -149,8 +149,8 @@ export async function* walkRecords(
   };
 
   const end = Math.min(header.dataEnd, source.size);
-  const foresight = new Foresight(source, options.bufferRecords ?? [], end);
-  const leastSeek = source.gatherInto ? LEAST_DEAR_SEEK : 0;
+  const prefetcher = new AuxtracePrefetcher(source, options.bufferRecords ?? [], end);
+  const minSeek = source.gatherInto ? MIN_DEAR_SEEK : 0;
   const search = new RecordSearch(source, end, options.bufferRecords);
   const bounds = boundsOf(header, source.size);
   const mayBeCut = header.form !== "file" || header.dataEnd > source.size;
@@ -159,13 +159,13 @@ export async function* walkRecords(
   try {
     for (let size = SMALLEST_READ; offset < end && !damaged;) {
       await options.onProgress?.(offset / end);
-      const foreseen = size === SMALLEST_READ ? await foresight.from(offset) : undefined;
+      const foreseen = size === SMALLEST_READ ? await prefetcher.from(offset) : undefined;
       const bytes = foreseen ?? (await readRange(source, offset, Math.min(size, end - offset)));
       const stop = splitRecords(bytes, offset, handleOuter, bounds);
       const reachesBeyondEnd = stop.at === 0 && !stop.damaged && offset + bytes.length === end;
       damaged = stop.damaged;
       offset += stop.at;
-      size = stop.at > bytes.length + leastSeek ? SMALLEST_READ : Math.min(2 * size, LARGEST_READ);
+      size = stop.at > bytes.length + minSeek ? SMALLEST_READ : Math.min(2 * size, LARGEST_READ);
       const next = damaged || reachesBeyondEnd ? await search.after(offset) : undefined;
       if (next !== undefined) {
         options.onSkip?.({ offset, size: next - offset });

@@ -2,7 +2,7 @@ import { type Clock, Collector, type Switch } from "./collector.ts";
 import { type SampledEvent, sampledEvents } from "./event-names.ts";
 import { Events } from "./events.ts";
 import { Features, type Machine, type Topology } from "./features.ts";
-import { parsesWhole } from "./fields.ts";
+import { parsesWhole } from "../io/fields.ts";
 import { type Header, privateExtentsOf, readFeatureSections, readHeader } from "./header.ts";
 import { type Break, splitRecords, type StreamOptions, streamRecords, ZSTD_MAGIC } from "./record-stream.ts";
 import { AuxFlag, recordName, RecordType, SimpleperfType } from "./record-types.ts";
@@ -10,7 +10,7 @@ import { type Sampling, samplingOf } from "./sampling.ts";
 import { keepProvenThreads } from "./segment-threads.ts";
 import { type AuxRecord, matchSegments, type Segment, type TraceBuffer } from "./segments.ts";
 import { type Embedded, kernelStartOf } from "./simpleperf.ts";
-import { type ByteSource, type Extent, readRange, startsWith } from "./source.ts";
+import { type ByteSource, type Extent, readRange, startsWith } from "../io/byte-source.ts";
 import { copiesStacks } from "./stack-copies.ts";
 import { replayTasks, type Tasks } from "./tasks.ts";
 import { applyHardwareIds, type TraceInfo } from "./trace-info.ts";
@@ -64,7 +64,7 @@ export interface Recording extends Tasks {
   /** Whether the buffers belong to threads, and not to CPUs. */
   perThread: boolean;
   /** Offsets of records from which the file can be read on. */
-  landmarks: number[];
+  seekPoints: number[];
   /** Those that have ordinary samples. */
   sampled: SampledEvent[];
   /** Whether it can hold raw stack memory. */
@@ -142,9 +142,9 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     traceInfoAt: found.firstAt.info,
     perThread: found.buffers.every(({ cpu }) => cpu < 0),
     // Compressed records can be read only from their start.
-    landmarks: [RecordType.COMPRESSED, RecordType.COMPRESSED2].some((type) => found.counts.has(type))
+    seekPoints: [RecordType.COMPRESSED, RecordType.COMPRESSED2].some((type) => found.counts.has(type))
       ? []
-      : found.landmarks,
+      : found.seekPoints,
     traceBytes: found.buffers.reduce((sum, { size }) => sum + size, 0),
     sampled: sampledEvents(
       events.attributes,

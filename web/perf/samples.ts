@@ -1,13 +1,13 @@
 /** Ordinary samples, which are read again for each query and never kept. */
 import { type Attribute, Events, Sample } from "./events.ts";
-import { type Fields, parsesWhole } from "./fields.ts";
+import { type Fields, parsesWhole } from "../io/fields.ts";
 import { readHeader } from "./header.ts";
 import { type StreamOptions, streamRecords } from "./record-stream.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
-import type { ByteSource } from "./source.ts";
+import type { ByteSource } from "../io/byte-source.ts";
 
 /** What the event did not record is -1, or undefined. */
-export interface PlainSample {
+export interface PerfSample {
   pid: number;
   tid: number;
   cpu: number;
@@ -59,7 +59,7 @@ function addCallers(body: Fields, frames: Frame[]): void {
   }
 }
 
-export function parseSample(attribute: Attribute, misc: number, body: Fields): PlainSample {
+export function parseSample(attribute: Attribute, misc: number, body: Fields): PerfSample {
   const { sampleType, readFormat } = attribute;
   const skip = (...bits: number[]): number => body.skip(8 * bits.filter((bit) => sampleType & bit).length);
   skip(Sample.IDENTIFIER);
@@ -85,7 +85,7 @@ export async function streamSamples(
   source: ByteSource,
   wanted: readonly number[],
   options: StreamOptions,
-  handle: (sample: PlainSample) => void,
+  handle: (sample: PerfSample) => void,
 ): Promise<void> {
   const events = new Events();
   await streamRecords(source, await readHeader(source, events), options, (type, misc, body) => {

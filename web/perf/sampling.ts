@@ -35,13 +35,13 @@ function raisesShortPeriods(kernel: string | undefined): boolean | undefined {
 }
 
 /** What the driver has made of the period that was asked for. */
-function intervalOf(period = 0, leastInterval = 0, kernel?: string): number | undefined {
-  if (!period) return leastInterval || undefined;
+function intervalOf(period = 0, minInterval = 0, kernel?: string): number | undefined {
+  if (!period) return minInterval || undefined;
   const asAsked = Math.max(INTERVAL_STEP, period - (period % INTERVAL_STEP));
-  if (period >= Math.max(leastInterval, INTERVAL_STEP)) return asAsked;
+  if (period >= Math.max(minInterval, INTERVAL_STEP)) return asAsked;
   const isRaised = raisesShortPeriods(kernel);
   if (isRaised === undefined) return undefined;
-  return isRaised ? leastInterval || undefined : asAsked;
+  return isRaised ? minInterval || undefined : asAsked;
 }
 
 export function samplingOf(
@@ -57,6 +57,6 @@ export function samplingOf(
   if (events & ~RETIRED) filters.push(`operations with the events 0x${events.toString(16)}`);
   if (withoutEvents) filters.push(`operations without the events 0x${withoutEvents.toString(16)}`);
   if (latency & 0xffffn) filters.push(`operations of at least ${latency & 0xffffn} cycles`);
-  const interval = intervalOf(event.period, trace.leastInterval, kernel);
+  const interval = intervalOf(event.period, trace.minInterval, kernel);
   return { interval, filters, isPeriodic: !(types & JITTER) };
 }

@@ -1,5 +1,5 @@
 /** What Android's simpleperf adds to the container: facts about the device, symbols, and the kernel's names. */
-import { Fields } from "./fields.ts";
+import { Fields } from "../io/fields.ts";
 import { SimpleperfType } from "./record-types.ts";
 
 export const SimpleperfFeature = { FILE: 128, META_INFO: 129, FILE2: 132, INIT_MAP: 134 } as const;

@@ -1,4 +1,4 @@
-import { type ByteSource, readRange } from "./source.ts";
+import { type ByteSource, readRange } from "../io/byte-source.ts";
 
 interface Extent {
   offset: number;
@@ -7,11 +7,11 @@ interface Extent {
 
 const WINDOW_BYTES = 4 << 20;
 /** Equal runs shorter than this could be chance. */
-const [LEAST_PROOF, MOST_PROOF] = [64, 16 << 10];
+const [MIN_PROOF, MAX_PROOF] = [64, 16 << 10];
 
 /** How many bytes at the start of a snapshot of a ring buffer were the end of the snapshot before. */
 export async function repeatedBytes(source: ByteSource, before: Extent, next: Extent): Promise<number> {
-  const head = await readRange(source, next.offset, Math.min(next.size, MOST_PROOF));
+  const head = await readRange(source, next.offset, Math.min(next.size, MAX_PROOF));
   // Padding would match anywhere.
   const mark = head.findIndex(Boolean);
   if (mark < 0) return 0;
@@ -19,9 +19,9 @@ export async function repeatedBytes(source: ByteSource, before: Extent, next: Ex
     const bytes = await readRange(
       source,
       before.offset + from,
-      Math.min(WINDOW_BYTES + MOST_PROOF, before.size - from),
+      Math.min(WINDOW_BYTES + MAX_PROOF, before.size - from),
     );
-    const last = Math.min(WINDOW_BYTES - 1, bytes.length - mark - LEAST_PROOF);
+    const last = Math.min(WINDOW_BYTES - 1, bytes.length - mark - MIN_PROOF);
     for (let at = 0; at <= last; at++) {
       if (bytes[at + mark] !== head[mark]) continue;
       const proof = bytes.subarray(at, at + head.length);

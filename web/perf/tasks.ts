@@ -1,4 +1,4 @@
-/** Threads, processes and their mappings over time. core/image/address_spaces.h looks them up. */
+/** Threads, processes and their mappings over time. core/symbols/address_spaces.h looks them up. */
 
 /** A mapped file, or a name that stands for memory without one. */
 export interface Image {
@@ -83,13 +83,13 @@ export type TaskEvent =
   | (Thread & { kind: "name" | "exec"; name: string })
   | (Thread & { kind: "fork"; parentPid: number; parentTid: number; synthesized: boolean });
 
-/** See core/image/address_spaces.h. */
+/** See core/symbols/address_spaces.h. */
 export const ANY_THREAD = -2;
 const UPPER_HALF = 2n ** 63n;
 const KERNEL_SPACE = 0;
 const KERNEL = "[kernel.kallsyms]";
 const LAST_ADDRESS = 2n ** 64n - 1n;
-/** The first images, in the order of core/image/images.h. They stand for code that lies in no mapping. */
+/** The first images, in the order of core/symbols/images.h. They stand for code that lies in no mapping. */
 const PLACEHOLDERS = ["[unknown]", "[kernel]", "[guest]"];
 /** The core's offsets have 32 bits, so the JIT code of a process is an image for each stretch of this size. */
 const JIT_WINDOW = 1n << 30n;

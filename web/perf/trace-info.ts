@@ -1,9 +1,9 @@
 /** The AUXTRACE_INFO record: what kind of trace the capture holds, and how the hardware was set up. */
-import type { Fields } from "./fields.ts";
+import type { Fields } from "../io/fields.ts";
 
 export type TraceKind = "etm" | "spe" | "intel_pt" | "intel_bts" | "s390_cpumsf" | "hisi_ptt" | "unknown";
 
-/** One CPU's trace unit, as core/coresight/trace_unit.h has it. */
+/** One CPU's trace unit, as core/sources/coresight/trace_unit.h has it. */
 export interface TraceUnit {
   cpu: number;
   sink: number;
@@ -50,9 +50,9 @@ export interface TraceInfo {
   models: CpuModel[];
   /** SPE: the event types of its instances, and the longest of their least intervals. */
   pmuTypes: number[];
-  leastInterval?: number;
+  minInterval?: number;
   /** SPE: the CPUs that have it, where the metadata says. */
-  samplers: { cpu: number; pmuType: number; leastInterval: number }[];
+  samplers: { cpu: number; pmuType: number; minInterval: number }[];
   /** Why the trace cannot be decoded, as the end of a sentence. */
   unsupported?: string;
 }
@@ -175,12 +175,12 @@ function parseCoreSight(info: TraceInfo, fields: Fields): void {
   }
 }
 
-function addSpeCpu(info: TraceInfo, cpu: number, midr: number, pmuType: number, leastInterval: number): void {
+function addSpeCpu(info: TraceInfo, cpu: number, midr: number, pmuType: number, minInterval: number): void {
   if (midr) info.models.push({ cpu, midr });
   if (pmuType === NO_PMU) return;
   info.pmuTypes.push(pmuType);
-  info.leastInterval = Math.max(info.leastInterval ?? 0, leastInterval);
-  info.samplers.push({ cpu, pmuType, leastInterval });
+  info.minInterval = Math.max(info.minInterval ?? 0, minInterval);
+  info.samplers.push({ cpu, pmuType, minInterval });
 }
 
 /** The layout is that of `AuxTraceInfoRecord` for SPE, in simpleperf's record.h. */
@@ -190,8 +190,8 @@ function parseSimpleperfSpe(info: TraceInfo, fields: Fields): void {
   // Whether it was a snapshot.
   fields.skip(8);
   for (let n = 0; n < cpus; n++) {
-    const [, cpu, midr, hasSpe, leastInterval] = fields.list(() => word(fields), 5);
-    addSpeCpu(info, cpu, midr, hasSpe ? pmuType : NO_PMU, leastInterval);
+    const [, cpu, midr, hasSpe, minInterval] = fields.list(() => word(fields), 5);
+    addSpeCpu(info, cpu, midr, hasSpe ? pmuType : NO_PMU, minInterval);
   }
 }
 
@@ -204,9 +204,9 @@ function parseSpe(info: TraceInfo, fields: Fields): void {
   fields.skip(8 * (headerWords - 4));
   for (let n = 0; n < cpus; n++) {
     const [magic, cpu] = [word(fields), word(fields)];
-    const [midr, ownType, leastInterval = 0] = fields.list(() => word(fields), word(fields));
+    const [midr, ownType, minInterval = 0] = fields.list(() => word(fields), word(fields));
     if (magic !== Magic.SPE) throw new RangeError("not an SPE instance");
-    addSpeCpu(info, cpu, midr, ownType, leastInterval);
+    addSpeCpu(info, cpu, midr, ownType, minInterval);
   }
 }
 

@@ -1,5 +1,5 @@
-import type { Interval } from "../engine/filter.ts";
-import { formatHex } from "../engine/format.ts";
+import type { Interval } from "../engine/filters/filter.ts";
+import { formatHex } from "../base/format.ts";
 
 const END = 2n ** 64n - 1n;
 

@@ -1,11 +1,11 @@
 /** The whole view of the page as one small value, and its form in a URL's fragment. docs/page.md lists the keys. */
 import * as v from "valibot";
-import type { CallRef } from "../engine/calls/call.ts";
-import { type Compared, COMPARED } from "../engine/compare/change.ts";
-import { AXES, type Axis, EVENT_FILTERS, LEVELS, TRAITS } from "../engine/enums.ts";
-import type { Filter, Interval } from "../engine/filter.ts";
-import { formatHex, formatList } from "../engine/format.ts";
-import { InputError } from "../perf/source.ts";
+import type { CallRef } from "../analyses/calls/call.ts";
+import { type Compared, COMPARED } from "../analyses/compare/change.ts";
+import { AXES, type Axis, EVENT_FILTERS, LEVELS, TRAITS } from "../core/enums.ts";
+import type { Filter, Interval } from "../engine/filters/filter.ts";
+import { formatHex, formatList } from "../base/format.ts";
+import { InputError } from "../io/byte-source.ts";
 import { formatAddresses, parseAddresses, parseOffset } from "./ranges.ts";
 
 export const VIEW_VERSION = 1;

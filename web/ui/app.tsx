@@ -1,7 +1,7 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
-import { warmEngine } from "./engine/client.ts";
+import { warmEngine } from "./service/client.ts";
 import { Header } from "./header.tsx";
 import { ImportDialog } from "./import/dialog.tsx";
 import { Landing } from "./landing.tsx";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { formatBytes, plural } from "../engine/format.ts";
+import { formatBytes, plural } from "../base/format.ts";
 import { describeMachine, kindShown } from "../engine/info.ts";
 import { FileButton } from "./parts/file-button.tsx";
 import { Link } from "./parts/links.tsx";

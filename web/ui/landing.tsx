@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { formatList } from "../engine/format.ts";
+import { formatList } from "../base/format.ts";
 import { FileButton } from "./parts/file-button.tsx";
 import { Link } from "./parts/links.tsx";
 import { HowToRecord } from "./recipes.tsx";

@@ -1,6 +1,6 @@
 import { render } from "preact";
 import { App } from "./app.tsx";
-import { isStandalone } from "./engine/embedded.ts";
+import { isStandalone } from "./service/embedded.ts";
 import { followOther } from "./state/other.ts";
 import { keepRecents } from "./state/recents.ts";
 import { listOffers } from "./state/site.ts";

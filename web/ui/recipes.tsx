@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { commandFor, GOAL_NAMES, GOALS, type Scope, SCOPES, TYPICAL } from "../engine/advice/recipes.ts";
+import { commandFor, GOAL_NAMES, GOALS, type Scope, SCOPES, TYPICAL } from "../perf/advice/recipes.ts";
 
 export function HowToRecord(): JSX.Element {
   const [scope, setScope] = useState<Scope>("program");

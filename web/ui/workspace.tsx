@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { plural } from "../engine/format.ts";
+import { plural } from "../base/format.ts";
 import { kindShown } from "../engine/info.ts";
 import type { Tab } from "../share/view.ts";
 import { FilterChips } from "./filters/chips.tsx";

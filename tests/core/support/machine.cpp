@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "core/analysis/long_calls.h"
-#include "core/analysis/stack_joiner.h"
+#include "core/stacks/long_calls.h"
+#include "core/stacks/stack_joiner.h"
 
 namespace sightline::test {
 namespace {
@@ -130,10 +130,10 @@ class Machine::Run {
       while (!try_piece(origin)) supply();
     }
     // Without time, a thread's stays on two CPUs have no order but this.
-    for (const auto& [cpu, stays] : stays_) {
-      for (const auto& [stay, records] : stays) {
+    for (const auto& [cpu, slices] : slices_) {
+      for (const auto& [slice, records] : slices) {
         ByteView rest = records;
-        joiner_.add(stay, rest);
+        joiner_.add(slice, rest);
       }
     }
     fold_stacks();
@@ -174,10 +174,10 @@ class Machine::Run {
     EtmPiece piece(system_, {.stacks = way_.stacks,
                              .ranges = way_.ranges,
                              .force_opencsd = way_.opencsd || needs_opencsd_,
-                             .tallies = {.names = {"targets", way_.cycles ? "blocks" : ""}},
+                             .aggregates = {.names = {"targets", way_.cycles ? "blocks" : ""}},
                              .replay = replay,
-                             .places = {way_.gap_places ? PlaceRequest::Sought::kGaps
-                                                        : PlaceRequest::Sought::kNothing}});
+                             .locations = {way_.gap_locations ? LocationRequest::Sought::kGaps
+                                                              : LocationRequest::Sought::kNothing}});
     const size_t size = std::min(way_.piece_bytes, trace_.size() - origin);
     try {
       piece.begin_span({static_cast<double>(size), static_cast<double>(origin), 0, kThread, 0,
@@ -204,27 +204,27 @@ class Machine::Run {
     for (const FunctionCount& count : piece.profile())
       decoded_.profile[name_of(count.function)] += static_cast<uint64_t>(count.instructions);
     for (const Gap& gap : output.gaps.rows()) decoded_.gaps[gap.kind] += static_cast<uint64_t>(gap.count);
-    std::ranges::copy(output.places.rows(), std::back_inserter(decoded_.gap_places));
+    std::ranges::copy(output.locations.rows(), std::back_inserter(decoded_.gap_locations));
     ByteCounts::columns([&](const char*, auto count) { decoded_.bytes.*count += output.bytes.*count; });
-    for (const TargetRow& row : output.tallies.targets.rows()) {
+    for (const TargetRow& row : output.aggregates.targets.rows()) {
       decoded_
           .targets[{address_of(row.image, row.offset), address_of(row.target_image, row.target_offset)}] +=
           static_cast<uint64_t>(row.count);
     }
-    for (const BlockRow& row : output.tallies.blocks.rows())
+    for (const BlockRow& row : output.aggregates.blocks.rows())
       decoded_.block_cycles[address_of(row.image, row.offset)] += row.cycles;
     size_t range = 0;
     const uint8_t* record = output.stack_records.data();
-    for (const Stay& stay : output.stays) {
-      decoded_.exceptions += static_cast<uint64_t>(stay.exceptions);
-      decoded_.cycles += static_cast<uint64_t>(stay.cycles);
-      for (; range < stay.ranges_end; ++range)
-        extend(decoded_.paths[stay.cpu], {stay.tid, output.ranges[range].start, output.ranges[range].end});
-      const uint8_t* end = output.stack_records.data() + stay.stack_end;
+    for (const ThreadSlice& slice : output.slices) {
+      decoded_.exceptions += static_cast<uint64_t>(slice.exceptions);
+      decoded_.cycles += static_cast<uint64_t>(slice.cycles);
+      for (; range < slice.ranges_end; ++range)
+        extend(decoded_.paths[slice.cpu], {slice.tid, output.ranges[range].start, output.ranges[range].end});
+      const uint8_t* end = output.stack_records.data() + slice.stack_end;
       if (way_.stacks)
-        stays_[stay.cpu].emplace_back(JoinedStay{stay.tid, stay.space, stay.executed, 1,
-                                                 static_cast<uint32_t>(origin / way_.piece_bytes)},
-                                      Bytes(std::exchange(record, end), end));
+        slices_[slice.cpu].emplace_back(JoinedSlice{slice.tid, slice.space, slice.executed, 1,
+                                                    static_cast<uint32_t>(origin / way_.piece_bytes)},
+                                        Bytes(std::exchange(record, end), end));
     }
   }
 
@@ -257,22 +257,23 @@ class Machine::Run {
   }
 
   void replay(Axis axis) {
-    LegIndex& index = joiner_.legs();
+    ReplayIndex& index = joiner_.segments();
     index.finish();
     const Scale scale = index.scale(axis, 0);
-    const std::vector<LegRow> legs = index.rows(scale);
+    const std::vector<ReplaySegmentRow> segments = index.rows(scale);
     std::map<uint32_t, std::vector<uint32_t>> by_piece;
-    for (uint32_t leg = 0; leg < legs.size(); ++leg) by_piece[legs[leg].piece].push_back(leg);
+    for (uint32_t segment = 0; segment < segments.size(); ++segment)
+      by_piece[segments[segment].piece].push_back(segment);
 
-    LongCalls long_calls(legs);
+    LongCalls long_calls(segments);
     std::vector<CallRow> calls;
     std::map<std::string, uint64_t> counts;
     for (const auto& [piece, own] : by_piece) {
-      ReplayRequest request{.scale = scale, .sketch = View{-HUGE_VAL, HUGE_VAL}};
+      ReplayRequest request{.scale = scale, .detail = View{-HUGE_VAL, HUGE_VAL}};
       request.enter(index.entries(own, axis));
       while (!try_piece(piece * way_.piece_bytes, request)) supply();
       long_calls.add(replayed_.parts, {});
-      std::ranges::copy(replayed_.sketch, std::back_inserter(calls));
+      std::ranges::copy(replayed_.detail, std::back_inserter(calls));
       std::vector<std::string> stacks(1);
       for (const TimedNode& node : std::span(replayed_.tree.nodes()).subspan(1)) {
         stacks.push_back(stacks[node.parent] + (node.parent == 0 ? "" : ";") + name_of(node.function));
@@ -283,13 +284,13 @@ class Machine::Run {
       decoded_.replayed_stacks += stack + " " + std::to_string(count) + "\n";
     long_calls.finish();
     std::ranges::copy(long_calls.all({}), std::back_inserter(calls));
-    list_calls(calls, legs);
+    list_calls(calls, segments);
   }
 
-  void list_calls(std::vector<CallRow>& calls, const std::vector<LegRow>& legs) {
+  void list_calls(std::vector<CallRow>& calls, const std::vector<ReplaySegmentRow>& segments) {
     std::ranges::sort(calls, {}, [&](const CallRow& call) {
-      return std::tuple(legs[call.leg].tid, call.position, call.start, call.end_position > call.position,
-                        call.depth, call.function, call.flags & 3);
+      return std::tuple(segments[call.segment].tid, call.position, call.start,
+                        call.end_position > call.position, call.depth, call.function, call.flags & 3);
     });
     const auto whole = [](double number) { return std::to_string(static_cast<int64_t>(number)); };
     for (const CallRow& call : calls) {
@@ -306,7 +307,7 @@ class Machine::Run {
   AddressSpaces spaces_;
   EtmSystem system_;
   StackJoiner joiner_;
-  std::map<int32_t, std::vector<std::pair<JoinedStay, Bytes>>> stays_;
+  std::map<int32_t, std::vector<std::pair<JoinedSlice, Bytes>>> slices_;
   bool needs_opencsd_ = false;
   ReplayOutput replayed_;
   Decoded decoded_;

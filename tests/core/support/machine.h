@@ -4,8 +4,8 @@
 #include <ostream>
 #include <string>
 
-#include "core/coresight/etm_piece.h"
-#include "core/image/symbol_table.h"
+#include "core/sources/coresight/etm_piece.h"
+#include "core/symbols/symbol_table.h"
 
 namespace sightline::test {
 
@@ -32,7 +32,7 @@ struct Decoded {
   std::map<int32_t, std::vector<Step>> paths;  ///< by CPU
   std::map<std::string, uint64_t> profile;
   std::map<GapKind, uint64_t> gaps;
-  std::vector<Place> gap_places;
+  std::vector<TraceLocation> gap_locations;
   ByteCounts bytes;
   uint64_t exceptions = 0, cycles = 0;
   /// A line for each stack in which instructions ran, such as "main;work 12". An inferred frame has a "?".
@@ -57,7 +57,7 @@ struct Way {
   /// Without ranges the walker keeps to its fast loop, and without stacks to its fastest.
   bool ranges = true, stacks = true, cycles = false;
   std::optional<Axis> axis;
-  bool gap_places = false;
+  bool gap_locations = false;
 };
 
 constexpr int32_t kThread = 7;

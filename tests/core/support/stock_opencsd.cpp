@@ -9,7 +9,7 @@
 
 #include <list>
 
-#include "core/coresight/opencsd_config.h"
+#include "core/sources/coresight/opencsd_config.h"
 
 namespace sightline::test {
 namespace {

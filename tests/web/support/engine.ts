@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { Capture } from "../../../web/engine/capture.ts";
-import { fileAt, folderAt } from "../../../web/engine/node/files.ts";
-import { nodeHost } from "../../../web/engine/node/host.ts";
-import { SAMPLE_COLUMNS } from "../../../web/engine/tables/lists.ts";
+import { fileAt, folderAt } from "../../../web/io/node/files.ts";
+import { nodeHost } from "../../../web/io/node/host.ts";
+import { SAMPLE_COLUMNS } from "../../../web/analyses/samples/columns.ts";
 import { joinRanges, SYMFS } from "../../../tools/simulator/cases.ts";
 import { save } from "./files.ts";
 

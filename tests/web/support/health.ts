@@ -7,7 +7,8 @@ import { FIRST_SAMPLE_NS } from "../../../tools/simulator/spe/session.ts";
 import { open } from "./engine.ts";
 
 export const FRAMED = { tracer: "etm4" };
-export const checkup = async (bytes, options) => (await open(bytes, options)).query("checkup", {}, {});
+export const healthReport = async (bytes, options) =>
+  (await open(bytes, options)).query("healthReport", {}, {});
 export const total = (account) => Object.values(account).reduce((a, b) => a + b);
 
 export function sampled(options, settings, midr = Midr.NEOVERSE_V2, who = { pid: SAMPLED_PID }) {

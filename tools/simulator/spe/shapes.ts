@@ -1,7 +1,7 @@
 /** Samples in shapes that are harder on an analysis than the benchmark's. */
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Machine, tablesOf } from "../../../web/engine/binaries/made-elf.ts";
+import { Machine, tablesOf } from "../../../web/symbols/made-elf.ts";
 import { upTo } from "../lists.ts";
 import { START_NS } from "../perf/records.ts";
 import { Random } from "../random.ts";

@@ -1,8 +1,8 @@
-import { baseName } from "../../engine/binaries/folders.ts";
-import { formatCount } from "../../engine/format.ts";
-import type { AnnotatedInstruction, Annotation } from "../../engine/queries/annotate.ts";
-import { annotationReport, inlinedPath } from "../../engine/tables/code.ts";
-import type { Column } from "../../engine/tables/columns.ts";
+import { baseName } from "../../io/folders.ts";
+import { formatCount } from "../../base/format.ts";
+import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/query.ts";
+import { annotationReport, inlinedPath } from "../../analyses/hot-code/columns.ts";
+import type { Column } from "../../analyses/common/columns.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
 import { noteIfEmpty } from "../empty-selection.ts";
 import { type Run, writeTable } from "../run.ts";

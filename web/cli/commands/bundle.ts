@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatBytes, formatList, plural } from "../../engine/format.ts";
-import type { Host } from "../../engine/host.ts";
+import { formatBytes, formatList, plural } from "../../base/format.ts";
+import type { Host } from "../../io/host.ts";
 import { printable } from "../../export/text-tables.ts";
-import { InputError } from "../../perf/source.ts";
+import { InputError } from "../../io/byte-source.ts";
 import { type BundlePlan, planBundle } from "../../share/bundle/write.ts";
 import { STANDALONE_PAGE, writeStandalone } from "../../share/standalone.ts";
 import { encodeView } from "../../share/view.ts";
@@ -21,14 +21,14 @@ export function planOf(
   return planBundle(host, capture, { view, note, withSources: true, anonymous: options.anonymous }, control);
 }
 
-const MOST_LISTED = 12;
+const MAX_LISTED = 12;
 
 /** What the bundle holds, for its maker to read before passing it on. */
 export function describe({ contents }: BundlePlan, changed: string[]): string {
   const { name, binaries, sources, processes, namesMachine, lacksStackCopies } = contents;
   const files = `${plural(binaries.count, "binary or debug file", "binaries and debug files")} and ${plural(sources.count, "source file")}`;
   const listed = (title: string, names: string[]): string | false =>
-    names.length > 0 && `  ${title}: ${formatList(names, MOST_LISTED)}.`;
+    names.length > 0 && `  ${title}: ${formatList(names, MAX_LISTED)}.`;
   const lines = [
     `${name}, with ${files}.`,
     listed("All of the capture, whatever the filters, with the processes", processes),

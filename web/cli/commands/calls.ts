@@ -1,10 +1,10 @@
 /** The commands that follow calls and instructions through a trace. */
-import type { Call } from "../../engine/calls/call.ts";
-import type { Explanation } from "../../engine/calls/explain.ts";
-import type { Fork } from "../../engine/calls/fork.ts";
-import type { Executed } from "../../engine/calls/listing.ts";
-import type { Axis } from "../../engine/enums.ts";
-import { formatCount, formatHex, formatLength, plural } from "../../engine/format.ts";
+import type { Call } from "../../analyses/calls/call.ts";
+import type { Explanation } from "../../analyses/calls/explain.ts";
+import type { Fork } from "../../analyses/calls/fork.ts";
+import type { Executed } from "../../analyses/calls/listing.ts";
+import type { Axis } from "../../core/enums.ts";
+import { formatCount, formatHex, formatLength, plural } from "../../base/format.ts";
 import {
   callColumns,
   describeWay,
@@ -13,18 +13,18 @@ import {
   indentedDifferences,
   NO_FORK,
   verdictOf,
-} from "../../engine/tables/calls.ts";
-import { SOURCE } from "../../engine/tables/code.ts";
-import { cellText } from "../../engine/tables/columns.ts";
+} from "../../analyses/calls/columns.ts";
+import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import { cellText } from "../../analyses/common/columns.ts";
 import { printable } from "../../export/text-tables.ts";
-import { InputError } from "../../perf/source.ts";
+import { InputError } from "../../io/byte-source.ts";
 import { type Run, writeTable } from "../run.ts";
 import { writeNotes } from "./report.ts";
 
 export const DEFAULT_INSTRUCTIONS = 40;
 const INSTRUCTIONS_IN_BATCH = 8192;
 /** For people, the tree leaves out callees with less than this share of both calls. */
-const LEAST_SHARE = 0.01;
+const MIN_SHARE = 0.01;
 
 const writeLines = (run: Run, lines: string[]): Promise<void> =>
   run.write(`${lines.map(printable).join("\n")}\n`);
@@ -39,7 +39,7 @@ export async function calls(
     return writeTable(run, callColumns(axis), [all]);
   }
   const { axis, slowest, count, p50, p99, max } = await run.capture.query(
-    "spread",
+    "durationHistogram",
     run.filter,
     subject,
     run.control,
@@ -57,7 +57,7 @@ async function callToExplain(
   axis?: Axis,
 ): Promise<Call> {
   if (name !== undefined) {
-    const { slowest } = await capture.query("spread", filter, { name, axis }, control);
+    const { slowest } = await capture.query("durationHistogram", filter, { name, axis }, control);
     const call =
       slowest.find(({ unseen }) => !unseen) ??
       slowest.find(({ endPosition, position }) => endPosition > position);
@@ -101,7 +101,7 @@ export async function why(run: Run, { subject, axis }: { subject?: string; axis?
     (row) =>
       row.isBlamed ||
       Math.max(row.slow.length, row.typical.length) >=
-        LEAST_SHARE * Math.max(root.slow.length, root.typical.length),
+        MIN_SHARE * Math.max(root.slow.length, root.typical.length),
   );
   await writeLines(run, [verdictOf(explanation), ""]);
   await writeTable(run, columns, [shown]);

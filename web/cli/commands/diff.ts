@@ -1,8 +1,8 @@
-import { type Compared, describeTotal, formatGrowth, totalsOf } from "../../engine/compare/change.ts";
-import { compareRuns } from "../../engine/compare/compare.ts";
-import { gate, type Verdict } from "../../engine/compare/gate.ts";
-import type { Host } from "../../engine/host.ts";
-import { changeReport } from "../../engine/tables/changes.ts";
+import { type Compared, describeTotal, formatGrowth, totalsOf } from "../../analyses/compare/change.ts";
+import { compareRuns } from "../../analyses/compare/compare.ts";
+import { gate, type Verdict } from "../../analyses/compare/gate.ts";
+import type { Host } from "../../io/host.ts";
+import { changeReport } from "../../analyses/compare/columns.ts";
 import { printable } from "../../export/text-tables.ts";
 import type { TimeFilter } from "../filters.ts";
 import { type CommonOptions, filterOf } from "../options.ts";
@@ -22,7 +22,7 @@ export interface DiffOptions extends CommonOptions {
 
 const ONLY_FOR_PROGRAMS = /^(file|lineno|latency_.*)$/;
 
-const MOST_DOUBTS = 5;
+const MAX_DOUBTS = 5;
 
 function writeVerdict({ regressions, doubts }: Verdict, limit?: number): void {
   for (const [what, change] of regressions)
@@ -33,7 +33,7 @@ function writeVerdict({ regressions, doubts }: Verdict, limit?: number): void {
   console.error(
     `sightline: cannot tell whether there is a regression above ${limit}%, because a capture is incomplete.`,
   );
-  for (const { message, fix } of doubts.slice(0, MOST_DOUBTS))
+  for (const { message, fix } of doubts.slice(0, MAX_DOUBTS))
     console.error(`  ${printable(message)}\n    ${printable(fix)}`);
 }
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { abilitiesOf, type Check, examine } from "../../engine/advice/doctor.ts";
+import { abilitiesOf, type Check, examine } from "../../perf/advice/doctor.ts";
 import {
   archiveCommandFor,
   commandFor,
@@ -9,11 +9,11 @@ import {
   GOALS,
   type Wish,
   WITHOUT_PERF_ARCHIVE,
-} from "../../engine/advice/recipes.ts";
-import { PMUS, readPublished, type Tree } from "../../engine/advice/sysfs.ts";
-import { quietly } from "../../engine/node/files.ts";
+} from "../../perf/advice/recipes.ts";
+import { PMUS, readPublished, type Tree } from "../../perf/advice/sysfs.ts";
+import { quietly } from "../../io/node/files.ts";
 import { printable } from "../../export/text-tables.ts";
-import { InputError } from "../../perf/source.ts";
+import { InputError } from "../../io/byte-source.ts";
 
 export interface DoctorOptions {
   sysfs: string;

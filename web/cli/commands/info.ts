@@ -1,4 +1,4 @@
-import { getOrAdd } from "../../engine/collections.ts";
+import { getOrAdd } from "../../base/collections.ts";
 import {
   formatBytes,
   formatCount,
@@ -8,14 +8,14 @@ import {
   formatShare,
   formatTime,
   plural,
-} from "../../engine/format.ts";
+} from "../../base/format.ts";
 import { type Finding, formatExtent } from "../../engine/health/finding.ts";
-import type { CpuRow, Topology } from "../../engine/health/topology.ts";
+import type { CpuRow, Topology } from "../../analyses/health/topology.ts";
 import { describeMachine } from "../../engine/info.ts";
-import { type Column, snakeCase } from "../../engine/tables/columns.ts";
-import { accountReport } from "../../engine/tables/health.ts";
-import { formatOffset } from "../../engine/tables/packets.ts";
-import { cpuReport, threadReport } from "../../engine/tables/profile.ts";
+import { type Column, snakeCase } from "../../analyses/common/columns.ts";
+import { accountReport } from "../../analyses/health/columns.ts";
+import { formatOffset } from "../../analyses/packets/columns.ts";
+import { cpuReport, threadReport } from "../../analyses/profile/columns.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
 import { noteIfEmpty } from "../empty-selection.ts";
 import type { Run } from "../run.ts";
@@ -65,7 +65,7 @@ function findingFacts({ id, severity, message, fix, command, extent, offset }: F
 export async function info({ capture, bundle, filter, control, format, write }: Run): Promise<void> {
   const summary = await capture.summary(filter, control);
   const { name, size, form, trace, traceName, traceBytes, decodable, machine, records } = capture.info;
-  const health = await capture.query("checkup", {}, {}, control);
+  const health = await capture.query("healthReport", {}, {}, control);
   const { account, topology } = health;
   const binaries = [...health.binaries.values()].filter(({ status }) => status !== "none");
   const { unit, span, speculative = 0 } = summary;

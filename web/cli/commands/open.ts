@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { basename } from "node:path";
-import { isSourceName } from "../../engine/binaries/folders.ts";
-import type { Host } from "../../engine/host.ts";
+import { isSourceName } from "../../io/folders.ts";
+import type { Host } from "../../io/host.ts";
 import { encodeView } from "../../share/view.ts";
 import { findInput, openCapture, sourcePlaces } from "../inputs.ts";
 import { type CommonOptions, filterOf } from "../options.ts";

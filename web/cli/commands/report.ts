@@ -1,12 +1,12 @@
-import { batchesOf } from "../../engine/collections.ts";
-import type { Axis } from "../../engine/enums.ts";
-import { formatCount, formatList } from "../../engine/format.ts";
-import { sentenceOf } from "../../engine/insights.ts";
-import { sampledEventOf } from "../../engine/queries/plain-samples.ts";
-import { estimated, type Report } from "../../engine/tables/columns.ts";
-import { type ReportKey, REPORTS, type Settings } from "../../engine/tables/reports.ts";
+import { batchesOf } from "../../base/collections.ts";
+import type { Axis } from "../../core/enums.ts";
+import { formatCount, formatList } from "../../base/format.ts";
+import { sentenceOf } from "../../analyses/common/insight.ts";
+import { sampledEventOf } from "../../engine/summary/perf-samples.ts";
+import { estimated, type Report } from "../../analyses/common/columns.ts";
+import { type ReportKey, REPORTS, type Settings } from "../../analyses/reports.ts";
 import { printable } from "../../export/text-tables.ts";
-import { InputError } from "../../perf/source.ts";
+import { InputError } from "../../io/byte-source.ts";
 import { type Run, writeTable } from "../run.ts";
 
 /** A table for people stops here, unless it is told otherwise. */
@@ -92,7 +92,7 @@ export async function report(run: Run, options: Options): Promise<void> {
     axis: options.axis,
     lineSize: Number(options.lineSize),
     pageSize: Number(options.pageSize),
-    mostRows: limitOf(run, options.limit),
+    maxRows: limitOf(run, options.limit),
   };
   const hasInsights = forPeople && !event && options.insights && run.capture.info.trace === "spe";
   // Their pass leaves all that a profile needs.

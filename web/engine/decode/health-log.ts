@@ -1,6 +1,6 @@
-import { getOrAdd, sum } from "../collections.ts";
-import { isEtm, type PieceResult } from "../core.ts";
-import { GAP_KINDS, type GapKind } from "../enums.ts";
+import { getOrAdd, sum } from "../../base/collections.ts";
+import { isEtm, type PieceResult } from "../../core/module.ts";
+import { GAP_KINDS, type GapKind } from "../../core/enums.ts";
 
 export interface Gap {
   kind: GapKind;
@@ -39,7 +39,7 @@ export interface TraceHealth {
 }
 
 export function isDated(result: PieceResult): boolean {
-  return isEtm(result) ? result.stays.began.some(Boolean) : result.lanes.dated.some(Boolean);
+  return isEtm(result) ? result.slices.began.some(Boolean) : result.threads.dated.some(Boolean);
 }
 
 /** What decoding has met so far, whichever query it was for. */
@@ -49,7 +49,7 @@ export class HealthLog {
   note(piece: number, result: PieceResult, whole: boolean): void {
     if (this.pieces.get(piece)?.wholePieces) return;
     const { kind, image, count } = result.gaps;
-    const speculative = isEtm(result) ? 0 : sum(result.lanes.speculative);
+    const speculative = isEtm(result) ? 0 : sum(result.threads.speculative);
     this.pieces.set(piece, {
       gaps: Array.from(count, (_, row) => ({
         kind: GAP_KINDS[kind[row]],
@@ -57,11 +57,13 @@ export class HealthLog {
         count: count[row],
       })),
       images: [...result.images],
-      decoded: sum(isEtm(result) ? result.stays.executed : result.lanes.samples) + speculative,
+      decoded: sum(isEtm(result) ? result.slices.executed : result.threads.samples) + speculative,
       speculative,
       dated: isDated(result),
       namesThreads: isEtm(result) && result.namesThreads,
-      threadless: isEtm(result) ? 0 : sum(result.lanes.samples.filter((_, row) => result.lanes.tid[row] < 0)),
+      threadless: isEtm(result)
+        ? 0
+        : sum(result.threads.samples.filter((_, row) => result.threads.tid[row] < 0)),
       bytes: byteCounts((name) => result.bytes[name][0]),
       wholePieces: Number(whole),
     });

@@ -1,7 +1,7 @@
-import { getOrAdd, sum } from "../collections.ts";
-import { buffersOf } from "../columns.ts";
-import { type EtmResult, isEtm, type PieceResult } from "../core.ts";
-import { type InstructionWindow, looksInside, type ResolvedFilter } from "../filter.ts";
+import { getOrAdd, sum } from "../../base/collections.ts";
+import { buffersOf } from "../../core/columns.ts";
+import { type EtmResult, isEtm, type PieceResult } from "../../core/module.ts";
+import { type InstructionWindow, looksInside, type ResolvedFilter } from "../filters/filter.ts";
 import { timesOf } from "./times.ts";
 
 /** All of one CPU's instructions in one span. */
@@ -10,7 +10,7 @@ export interface Stretch {
   cpu: number;
   executed: number;
   /** Its rows in the piece's stays. */
-  stays: number[];
+  slices: number[];
 }
 
 /** What is kept of every piece that has been decoded whole. */
@@ -21,7 +21,7 @@ export interface Header {
   pids: number[];
   tids: number[];
   /** Of its stays. */
-  stays?: Pick<EtmResult["stays"], "span" | "cpu" | "executed">;
+  slices?: Pick<EtmResult["slices"], "span" | "cpu" | "executed">;
   executed: number;
 }
 
@@ -36,13 +36,13 @@ export type Relation = "outside" | "partly" | "inside";
 const CACHE_BYTES = 256 << 20;
 
 /** The axis of trace without time is its instructions: by piece, then in this order. */
-export function stretchesOf({ stays }: Required<Pick<Header, "stays">>): Stretch[] {
+export function stretchesOf({ slices }: Required<Pick<Header, "slices">>): Stretch[] {
   const stretches = new Map<number, Stretch>();
-  stays.span.forEach((span, row) => {
-    const cpu = stays.cpu[row];
-    const stretch = getOrAdd(stretches, span * 2 ** 32 + cpu, () => ({ span, cpu, executed: 0, stays: [] }));
-    stretch.executed += stays.executed[row];
-    stretch.stays.push(row);
+  slices.span.forEach((span, row) => {
+    const cpu = slices.cpu[row];
+    const stretch = getOrAdd(stretches, span * 2 ** 32 + cpu, () => ({ span, cpu, executed: 0, slices: [] }));
+    stretch.executed += slices.executed[row];
+    stretch.slices.push(row);
   });
   return [...stretches].sort(([a], [b]) => a - b).map(([, stretch]) => stretch);
 }
@@ -55,17 +55,17 @@ function distinct(ids: ArrayLike<number>): number[] {
 }
 
 function headerOf(result: PieceResult): Header {
-  const rows = isEtm(result) ? result.stays : result.lanes;
-  const stays = isEtm(result)
-    ? { span: result.stays.span, cpu: result.stays.cpu, executed: result.stays.executed }
+  const rows = isEtm(result) ? result.slices : result.threads;
+  const slices = isEtm(result)
+    ? { span: result.slices.span, cpu: result.slices.cpu, executed: result.slices.executed }
     : undefined;
   return {
     ...timesOf(rows),
     cpus: distinct(rows.cpu),
     pids: distinct(rows.pid),
     tids: distinct(rows.tid),
-    stays,
-    executed: sum(stays?.executed ?? []),
+    slices,
+    executed: sum(slices?.executed ?? []),
   };
 }
 
@@ -146,8 +146,8 @@ export class PieceIndex {
     if (!filter.instructions) return [];
     let { from, until } = filter.instructions;
     [from, until] = [from - position, until - position];
-    const { stays } = this.headers.get(piece) ?? {};
-    return (stays ? stretchesOf({ stays }) : []).map(({ span, cpu, executed }) => {
+    const { slices } = this.headers.get(piece) ?? {};
+    return (slices ? stretchesOf({ slices }) : []).map(({ span, cpu, executed }) => {
       const window = { span, cpu, from, until };
       [from, until] = [from - executed, until - executed];
       return window;

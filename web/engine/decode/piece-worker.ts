@@ -1,6 +1,6 @@
 import { transfer } from "comlink";
-import { type ByteSource, readRange } from "../../perf/source.ts";
-import { buffersOf } from "../columns.ts";
+import { type ByteSource, readRange } from "../../io/byte-source.ts";
+import { buffersOf } from "../../core/columns.ts";
 import {
   type Core,
   type Decoder,
@@ -9,9 +9,9 @@ import {
   loadCore,
   type PieceResult,
   type Request,
-} from "../core.ts";
-import type { FileRef } from "../host.ts";
-import { readingAhead } from "./blocks.ts";
+} from "../../core/module.ts";
+import type { FileRef } from "../../io/host.ts";
+import { readingAhead } from "../../io/read-ahead.ts";
 import { PieceReader } from "./piece-reader.ts";
 import type { SpanColumns } from "./setup.ts";
 

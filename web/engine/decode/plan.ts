@@ -33,7 +33,7 @@ const MANY_SEGMENTS = 32;
  * Samples span at least the time in which the middle half of their segments were closed. Bins that are a
  * 2,048th of that would be merged anyway, so a piece need make none finer.
  */
-export function leastShiftOf({ segments, trace, timed }: Recording): number {
+export function minShiftOf({ segments, trace, timed }: Recording): number {
   if (trace?.kind !== "spe" || !timed || segments.length < MANY_SEGMENTS) return 0;
   const [early, late] = [0.25, 0.75].map((share) => segments[Math.floor(share * segments.length)].time);
   return Math.max(0, (late - early).toString(2).length - 12);

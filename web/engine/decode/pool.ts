@@ -1,6 +1,6 @@
-import { InputError } from "../../perf/source.ts";
-import type { PieceResult } from "../core.ts";
-import type { Host, WorkerHandle } from "../host.ts";
+import { InputError } from "../../io/byte-source.ts";
+import type { PieceResult } from "../../core/module.ts";
+import type { Host, WorkerHandle } from "../../io/host.ts";
 import type { Assignment, DescribedImage, Job } from "./piece-worker.ts";
 
 /** Finds a binary and its functions. */

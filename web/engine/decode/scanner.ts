@@ -1,22 +1,25 @@
 import type { Recording } from "../../perf/recording.ts";
-import { sum } from "../collections.ts";
-import { isEtm, type PieceResult, type Request, type TallyRequest } from "../core.ts";
-import { type ResolvedFilter, selectsAll, toSelection } from "../filter.ts";
-import type { Control } from "../host.ts";
+import { sum } from "../../base/collections.ts";
+import { isEtm, type PieceResult, type Request, type AggregateRequest } from "../../core/module.ts";
+import { type ResolvedFilter, selectsAll, toSelection } from "../filters/filter.ts";
+import type { Control } from "../../io/host.ts";
 import { HealthLog, type TraceHealth } from "./health-log.ts";
 import { type Cached, type Header, PieceIndex } from "./piece-index.ts";
-import { leastShiftOf, type Piece } from "./plan.ts";
+import { minShiftOf, type Piece } from "./plan.ts";
 import { type Pool, WorkerLost } from "./pool.ts";
 import { GUESS, spanColumns } from "./setup.ts";
 
 /** What a query wants of each piece, besides the profile. */
-export interface Ask extends Partial<
-  Pick<Request, "timeline" | "stacks" | "ranges" | "namesRanges" | "samples" | "listsSpeculative" | "places">
+export interface ScanRequest extends Partial<
+  Pick<
+    Request,
+    "timeline" | "stacks" | "ranges" | "namesRanges" | "samples" | "listsSpeculative" | "locations"
+  >
 > {
   filter: ResolvedFilter;
-  tallies?: Partial<TallyRequest>;
+  aggregates?: Partial<AggregateRequest>;
   /** The execution latency that a sample needs to be listed. It is asked for each piece. */
-  leastListed?: () => number;
+  minListed?: () => number;
   replay?: (piece: number) => Request["replay"];
   /** Only these pieces, which an earlier scan has visited. */
   pieces?: ReadonlySet<number>;
@@ -36,14 +39,14 @@ export interface Visit {
 }
 
 /** What is kept of each piece that has been decoded. */
-export interface Learnt {
+export interface PieceNotes {
   health: Map<number, TraceHealth>;
   headers: Map<number, Header>;
   /** How far an SPE record of the piece before reaches into it. */
   skips: Map<number, number>;
 }
 
-const NO_TALLIES: TallyRequest = {
+const NO_AGGREGATES: AggregateRequest = {
   names: [],
   lineBits: 6,
   pageBits: 12,
@@ -53,7 +56,7 @@ const NO_TALLIES: TallyRequest = {
   heatColumns: [],
 };
 
-const MOST_DETAILS_AHEAD = 4;
+const MAX_DETAILS_AHEAD = 4;
 
 interface Step {
   piece: Piece;
@@ -81,13 +84,13 @@ export class Scanner {
     readonly pieces: readonly Piece[],
     private readonly pool: Pool,
     private readonly forceOpenCsd: boolean,
-    readonly learnt: Learnt = { health: new Map(), headers: new Map(), skips: new Map() },
+    readonly pieceNotes: PieceNotes = { health: new Map(), headers: new Map(), skips: new Map() },
   ) {
-    this.health = new HealthLog(learnt.health);
-    this.index = new PieceIndex(learnt.headers);
+    this.health = new HealthLog(pieceNotes.health);
+    this.index = new PieceIndex(pieceNotes.headers);
   }
 
-  async *scan(ask: Ask, control: Control): AsyncGenerator<Visit> {
+  async *scan(ask: ScanRequest, control: Control): AsyncGenerator<Visit> {
     // Positions are known only once every piece has been counted.
     if (ask.filter.instructions && this.index.size < this.pieces.length) {
       for await (const visit of this.scan({ filter: {} }, control)) void visit;
@@ -98,8 +101,8 @@ export class Scanner {
     const steps = all.filter((step) => !comesFirst(step));
     const ahead: Started[] = [];
     // Details are as large as their pieces, and mostly wait for whoever takes them.
-    const mostAhead =
-      ask.samples || ask.ranges ? Math.min(this.pool.size, MOST_DETAILS_AHEAD) : 2 * this.pool.size;
+    const maxAhead =
+      ask.samples || ask.ranges ? Math.min(this.pool.size, MAX_DETAILS_AHEAD) : 2 * this.pool.size;
     const jobs = new Set<AbortController>();
     const stop = (): void => jobs.forEach((job) => job.abort(control.signal?.reason));
     const run = (piece: Piece, request: Request): Promise<PieceResult> => {
@@ -116,7 +119,7 @@ export class Scanner {
     try {
       for (let next = 0, done = 0; ;) {
         control.signal?.throwIfAborted();
-        while (next < steps.length && ahead.length <= mostAhead)
+        while (next < steps.length && ahead.length <= maxAhead)
           ahead.push(this.start(steps[next++], ask, run));
         const step = first.shift() ?? ahead.shift();
         if (!step) return;
@@ -140,8 +143,13 @@ export class Scanner {
     for (const piece of this.health.invalidate(images)) this.index.forget(piece);
   }
 
-  private async decode(piece: Piece, request: Request, ask: Ask, signal: AbortSignal): Promise<PieceResult> {
-    const skip = this.learnt.skips.get(piece.index) ?? GUESS;
+  private async decode(
+    piece: Piece,
+    request: Request,
+    ask: ScanRequest,
+    signal: AbortSignal,
+  ): Promise<PieceResult> {
+    const skip = this.pieceNotes.skips.get(piece.index) ?? GUESS;
     const run = (spans: Piece["spans"]): Promise<PieceResult> =>
       this.pool.run({ spans: spanColumns(this.recording, { spans }, skip), request }, signal, isSummary(ask));
     try {
@@ -155,7 +163,7 @@ export class Scanner {
     return run([]);
   }
 
-  private select({ filter, stacks, pieces, every = 1 }: Ask): Step[] {
+  private select({ filter, stacks, pieces, every = 1 }: ScanRequest): Step[] {
     const steps: Step[] = [];
     const threads = { pids: filter.pids, tids: filter.tids };
     let position = 0;
@@ -172,7 +180,7 @@ export class Scanner {
 
   private start(
     step: Step,
-    ask: Ask,
+    ask: ScanRequest,
     run: (piece: Piece, request: Request) => Promise<PieceResult>,
   ): Started {
     const { piece, whole, position } = step;
@@ -183,17 +191,17 @@ export class Scanner {
     const request = {
       selection,
       timeline,
-      leastShift: leastShiftOf(this.recording),
+      minShift: minShiftOf(this.recording),
       stacks,
       ranges,
       namesRanges,
       samples,
       listsSpeculative: ask.listsSpeculative ?? false,
-      leastListed: ask.leastListed?.() ?? 0,
+      minListed: ask.minListed?.() ?? 0,
       replay: ask.replay?.(piece.index),
-      places: ask.places,
+      locations: ask.locations,
       forceOpenCsd: this.forceOpenCsd,
-      tallies: { ...NO_TALLIES, ...ask.tallies },
+      aggregates: { ...NO_AGGREGATES, ...ask.aggregates },
     };
 
     const cached = this.cached(step, ask);
@@ -205,11 +213,11 @@ export class Scanner {
         result: Promise.resolve(cached.result),
       };
     }
-    const guessed = piece.spans[0].origin > 0 && !ask.every && !this.learnt.skips.has(piece.index);
+    const guessed = piece.spans[0].origin > 0 && !ask.every && !this.pieceNotes.skips.has(piece.index);
     return { ...step, request, guessed, result: run(piece, request) };
   }
 
-  private cached({ piece, whole }: Step, ask: Ask): Cached | undefined {
+  private cached({ piece, whole }: Step, ask: ScanRequest): Cached | undefined {
     const cached = whole && isSummary(ask) ? this.index.cached(piece.index) : undefined;
     return cached && (cached.hasStacks || !ask.stacks) && (cached.hasTimeline || !ask.timeline)
       ? cached
@@ -218,17 +226,17 @@ export class Scanner {
 
   /** SPE has no sync packet, so after a cut a worker guesses where a record starts. */
   private guessHolds(piece: Piece, result: PieceResult): boolean {
-    if (isEtm(result) || !result.edges.leastSkip.length) return true;
-    const skip = this.learnt.skips.get(piece.index) ?? 0;
-    return skip >= result.edges.leastSkip[0] && skip <= result.edges.mostSkip[0];
+    if (isEtm(result) || !result.edges.minSkip.length) return true;
+    const skip = this.pieceNotes.skips.get(piece.index) ?? 0;
+    return skip >= result.edges.minSkip[0] && skip <= result.edges.maxSkip[0];
   }
 
-  private learn({ piece, whole, request }: Started, ask: Ask, result: PieceResult): void {
+  private learn({ piece, whole, request }: Started, ask: ScanRequest, result: PieceResult): void {
     // These read only as far as they need, or unchecked.
-    if (ask.replay ?? ask.places ?? ask.every) return;
+    if (ask.replay ?? ask.locations ?? ask.every) return;
     if (this.lost.get(piece.index)?.isGap === false) return;
     if (!isEtm(result) && result.edges.nextSkip.length)
-      this.learnt.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);
+      this.pieceNotes.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);
     this.health.note(piece.index, result, whole);
     if (!whole) return;
     this.index.note(piece.index, result);
@@ -237,11 +245,11 @@ export class Scanner {
     if (isSummary(ask)) this.index.keep(piece.index, { result, ...has });
     // A report after the insights then needs no pass of its own.
     else if (!isEtm(result) && !ask.samples && !this.index.cached(piece.index))
-      this.index.keep(piece.index, { result: { ...result, tallies: {} }, ...has });
+      this.index.keep(piece.index, { result: { ...result, aggregates: {} }, ...has });
   }
 }
 
 /** Results without detail are small enough to keep. */
-function isSummary({ ranges, samples, replay, places, tallies }: Ask): boolean {
-  return !ranges && !samples && !replay && !places && !tallies;
+function isSummary({ ranges, samples, replay, locations, aggregates }: ScanRequest): boolean {
+  return !ranges && !samples && !replay && !locations && !aggregates;
 }

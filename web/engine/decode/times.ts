@@ -1,5 +1,5 @@
-import { halvesOf } from "../columns.ts";
-import { FOREVER } from "../enums.ts";
+import { halvesOf } from "../../core/columns.ts";
+import { FOREVER } from "../../core/enums.ts";
 
 export type Times<Time> = Record<"first" | "last", Time>;
 

@@ -1,9 +1,9 @@
 import { isDecodable, type Recording } from "../../perf/recording.ts";
-import { sum } from "../collections.ts";
+import { sum } from "../../base/collections.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
 import type { Scanner } from "../decode/scanner.ts";
 
-export const FATES = {
+export const BYTE_STATUSES = {
   decoded: ["Decoded", "Read as packets. To follow their path also takes the binaries."],
   padding: ["Padding", "Filler, the frames' own bytes, and what a snapshot repeats."],
   beforeSync: [
@@ -18,7 +18,7 @@ export const FATES = {
 } as const;
 
 /** What became of every byte of the trace. They add up to its size. */
-export type Account = Record<keyof typeof FATES, number>;
+export type Account = Record<keyof typeof BYTE_STATUSES, number>;
 
 export function accountOf(
   recording: Recording,

@@ -1,10 +1,10 @@
 /** The problems of a capture, each with what to do about it. docs/findings.md lists them. */
 import type { Recording } from "../../perf/recording.ts";
-import { RecordCommand } from "../advice/record-command.ts";
-import type { BinaryStatus } from "../binaries/symbols.ts";
+import { RecordCommand } from "../../perf/advice/record-command.ts";
+import type { BinaryStatus } from "../../symbols/symbols.ts";
 import type { Gap } from "../decode/health-log.ts";
-import type { GapKind } from "../enums.ts";
-import { formatBytes, plural } from "../format.ts";
+import type { GapKind } from "../../core/enums.ts";
+import { formatBytes, plural } from "../../base/format.ts";
 import type { Account } from "./account.ts";
 
 export interface Finding {

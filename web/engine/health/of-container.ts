@@ -1,7 +1,7 @@
 /** What the container shows, before any trace is decoded. */
 import { isDecodable, type Loss, type Recording } from "../../perf/recording.ts";
-import { sum } from "../collections.ts";
-import { formatBytes, formatCount, formatList, plural } from "../format.ts";
+import { sum } from "../../base/collections.ts";
+import { formatBytes, formatCount, formatList, plural } from "../../base/format.ts";
 import {
   corrected,
   extent,

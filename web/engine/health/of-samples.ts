@@ -1,9 +1,9 @@
 /** What a profile of samples lacks: lost samples, stacks that are not read, and names. */
 import type { Recording } from "../../perf/recording.ts";
-import type { BinaryStatus } from "../binaries/symbols.ts";
-import { getOrAdd, sum } from "../collections.ts";
-import { formatCount, formatList, formatShare, plural } from "../format.ts";
-import type { FunctionRow, Summary } from "../queries/summary.ts";
+import type { BinaryStatus } from "../../symbols/symbols.ts";
+import { getOrAdd, sum } from "../../base/collections.ts";
+import { formatCount, formatList, formatShare, plural } from "../../base/format.ts";
+import type { FunctionRow, Summary } from "../summary/summary.ts";
 import { corrected, extent, type Finding, warning } from "./finding.ts";
 
 export function lostSamplesFinding(recording: Recording): Finding | undefined {

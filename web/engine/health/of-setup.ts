@@ -8,7 +8,7 @@ import {
   type TraceUnit,
 } from "../../perf/trace-info.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
-import { formatCpus, plural } from "../format.ts";
+import { formatCpus, plural } from "../../base/format.ts";
 import { corrected, extent, type Finding, note, ofWholeTrace, recordedCommand, warning } from "./finding.ts";
 
 const cpusOf = (units: TraceUnit[]): string => formatCpus(units.map(({ cpu }) => cpu));

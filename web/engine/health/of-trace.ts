@@ -1,10 +1,10 @@
 /** What decoding has shown. */
 import type { Recording } from "../../perf/recording.ts";
-import type { BinaryStatus } from "../binaries/symbols.ts";
-import { sum } from "../collections.ts";
+import type { BinaryStatus } from "../../symbols/symbols.ts";
+import { sum } from "../../base/collections.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
 import type { Scanner } from "../decode/scanner.ts";
-import { formatBytes, formatCount, formatList, plural } from "../format.ts";
+import { formatBytes, formatCount, formatList, plural } from "../../base/format.ts";
 import {
   corrected,
   extent,

@@ -1,6 +1,6 @@
 /** Recent captures, kept in the browser as bundles. Where storage is forbidden there are none. */
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
-import { DOWNLOADS_CACHE } from "../../engine/browser/files.ts";
+import { DOWNLOADS_CACHE } from "../../io/browser/files.ts";
 
 export interface Recent {
   fingerprint: string;
@@ -18,7 +18,7 @@ interface Schema extends DBSchema {
   bundles: { key: string; value: Blob };
 }
 
-export const [QUOTA, LARGEST_KEPT, MOST_KEPT] = [1e9, 250e6, 20];
+export const [QUOTA, LARGEST_KEPT, MAX_KEPT] = [1e9, 250e6, 20];
 const STORES = ["recents", "bundles"] as const;
 
 async function using<Result>(
@@ -57,7 +57,7 @@ export async function touchRecent(fingerprint: string): Promise<void> {
 /** Those that must go, the oldest ones, for the rest to fit. */
 export function beyondQuota(newestFirst: Recent[], quota: number): Recent[] {
   let size = 0;
-  return newestFirst.filter((recent, n) => (size += recent.size) > quota || n >= MOST_KEPT);
+  return newestFirst.filter((recent, n) => (size += recent.size) > quota || n >= MAX_KEPT);
 }
 
 /** Returns whether it has been kept. */

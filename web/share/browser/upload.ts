@@ -1,11 +1,11 @@
 /** The team store: a web server that takes bundles by PUT. */
 import * as v from "valibot";
-import { openFile } from "../../engine/browser/files.ts";
-import { hostedFile } from "../../engine/browser/http.ts";
-import { formatBytes } from "../../engine/format.ts";
-import type { Control } from "../../engine/host.ts";
-import { toHex } from "../../perf/fields.ts";
-import { InputError, readRange } from "../../perf/source.ts";
+import { openFile } from "../../io/browser/files.ts";
+import { hostedFile } from "../../io/browser/http.ts";
+import { formatBytes } from "../../base/format.ts";
+import type { Control } from "../../io/host.ts";
+import { toHex } from "../../io/fields.ts";
+import { InputError, readRange } from "../../io/byte-source.ts";
 import { BUNDLE_SUFFIX, safeName, SETTINGS, SETTINGS_FILE } from "../site.ts";
 
 /** The URLs of folders. */
@@ -50,7 +50,7 @@ function refusal(host: string, status: number, size: number): InputError {
   if (status === 413)
     return new InputError(
       `${host} takes no file as large as ${formatBytes(size)}.`,
-      `Ask its owner to raise the limit. ${KEEP}`,
+      `ScanRequest its owner to raise the limit. ${KEEP}`,
     );
   if (status === 401 || status === 403)
     return new InputError(
@@ -59,7 +59,7 @@ function refusal(host: string, status: number, size: number): InputError {
     );
   return new InputError(
     `${host} did not store the bundle (${status}).`,
-    `Ask its owner whether it allows PUT there. ${KEEP}`,
+    `ScanRequest its owner whether it allows PUT there. ${KEEP}`,
   );
 }
 
@@ -99,7 +99,7 @@ async function requireStored(url: string, bundle: Blob, { signal }: Control): Pr
   }
   throw new InputError(
     `${new URL(url).host} accepted the upload, but does not serve the bundle. ${cause}`,
-    `Ask its owner whether it stores what is PUT there. ${KEEP}`,
+    `ScanRequest its owner whether it stores what is PUT there. ${KEEP}`,
   );
 }
 

@@ -1,7 +1,7 @@
 /** A bundle's cache. Its name has the version of the engine that made it, and any other engine passes it over. */
 import { parse, stringify } from "devalue";
-import { sum } from "../../engine/collections.ts";
-import type { Cache } from "../../engine/packing.ts";
+import { sum } from "../../base/collections.ts";
+import type { Cache } from "./packing.ts";
 import { inflate } from "../compression.ts";
 
 /** The build derives it from all code that a result depends on, so a corrected engine shows no old result. */
@@ -10,12 +10,12 @@ declare const ENGINE_VERSION: string;
 export const CACHE_NAME = `cache/${ENGINE_VERSION}`;
 export const LARGEST_CACHE = 128 << 20;
 /** Beyond so many segments, mappings, functions and threads, the cache would be too large. */
-const MOST_OBJECTS = 400_000;
+const MAX_OBJECTS = 400_000;
 
-export function encodeCache(cache: Cache, mostObjects = MOST_OBJECTS): string | undefined {
+export function encodeCache(cache: Cache, maxObjects = MAX_OBJECTS): string | undefined {
   const { recording, summary } = cache;
   const lists = [recording.segments, recording.mappings, summary.functions, summary.threads];
-  if (sum(lists.map(({ length }) => length)) > mostObjects) return undefined;
+  if (sum(lists.map(({ length }) => length)) > maxObjects) return undefined;
   const text = stringify(cache);
   return text.length <= LARGEST_CACHE ? text : undefined;
 }

@@ -1,16 +1,16 @@
 import type { FileEntry } from "@zip.js/zip.js";
-import { isZip } from "../../engine/binaries/archives.ts";
-import { baseName, normalize } from "../../engine/binaries/folders.ts";
+import { isZip } from "../../io/archives/archives.ts";
+import { baseName, normalize } from "../../io/folders.ts";
 import { Capture, type OpenOptions } from "../../engine/capture.ts";
-import { getOrAdd } from "../../engine/collections.ts";
-import type { FileRef, Folder, Host } from "../../engine/host.ts";
-import { isBundle, MANIFEST_NAME } from "../../engine/inputs.ts";
-import type { Cache, Packed } from "../../engine/packing.ts";
-import { InputError, readRange } from "../../perf/source.ts";
+import { getOrAdd } from "../../base/collections.ts";
+import type { FileRef, Folder, Host } from "../../io/host.ts";
+import { isBundle, MANIFEST_NAME } from "../../symbols/file-kinds.ts";
+import type { Cache, Packed } from "./packing.ts";
+import { InputError, readRange } from "../../io/byte-source.ts";
 import { variantOf } from "../../perf/tasks.ts";
 import { CACHE_NAME, decodeCache, LARGEST_CACHE } from "./cache.ts";
 import { damagedBundle, LARGEST_MANIFEST, type Manifest, parseManifest, SOURCES_FOLDER } from "./manifest.ts";
-import { listZip, matchesChecksum, startOf } from "../../engine/binaries/zip.ts";
+import { listZip, matchesChecksum, startOf } from "../../io/archives/zip.ts";
 import { isRedactionOf } from "./redaction.ts";
 
 /** A local member up to this size is checked before it is used. Of a hosted one, only what is needed is read. */

@@ -1,11 +1,11 @@
 /** Finds the host name where a Redaction cannot overwrite it. An anonymous bundle is then refused. */
-import { compressionOf, inflate, Unpacking } from "../../engine/binaries/archives.ts";
-import { ElfFiles } from "../../engine/binaries/elf-files.ts";
-import { textOf } from "../../engine/binaries/symbol-lists.ts";
-import { loadCore } from "../../engine/core.ts";
-import { formatList } from "../../engine/format.ts";
-import type { FileRef, Host } from "../../engine/host.ts";
-import { chunksOf, InputError, readRange } from "../../perf/source.ts";
+import { compressionOf, inflate, Unpacking } from "../../io/archives/archives.ts";
+import { ElfFiles } from "../../symbols/elf-files.ts";
+import { textOf } from "../../symbols/symbol-lists.ts";
+import { loadCore } from "../../core/module.ts";
+import { formatList } from "../../base/format.ts";
+import type { FileRef, Host } from "../../io/host.ts";
+import { chunksOf, InputError, readRange } from "../../io/byte-source.ts";
 import { blanked, type Redaction } from "./redaction.ts";
 import type { SharedCapture } from "./shared-capture.ts";
 

@@ -1,10 +1,10 @@
 /** The capture as a shared file holds it. */
 import type { Capture } from "../../engine/capture.ts";
-import { createInflater, loadCore } from "../../engine/core.ts";
-import type { Control, Host } from "../../engine/host.ts";
+import { createInflater, loadCore } from "../../core/module.ts";
+import type { Control, Host } from "../../io/host.ts";
 import { readRecording, type Recording } from "../../perf/recording.ts";
 import { rewriteRecords, withRecords } from "../../perf/rewrite.ts";
-import { type ByteSource, InputError } from "../../perf/source.ts";
+import { type ByteSource, InputError } from "../../io/byte-source.ts";
 
 export interface SharedCapture {
   source: ByteSource;

@@ -1,12 +1,12 @@
-import { baseName, normalize } from "../../engine/binaries/folders.ts";
+import { baseName, normalize } from "../../io/folders.ts";
 import type { Capture } from "../../engine/capture.ts";
-import { getOrAdd, sum } from "../../engine/collections.ts";
-import { formatCount } from "../../engine/format.ts";
-import type { Control, FileRef, Host } from "../../engine/host.ts";
-import { MANIFEST_NAME } from "../../engine/inputs.ts";
-import type { Cache } from "../../engine/packing.ts";
+import { getOrAdd, sum } from "../../base/collections.ts";
+import { formatCount } from "../../base/format.ts";
+import type { Control, FileRef, Host } from "../../io/host.ts";
+import { MANIFEST_NAME } from "../../symbols/file-kinds.ts";
+import type { Cache } from "./packing.ts";
 import type { Recording } from "../../perf/recording.ts";
-import { InputError, sourceOfBytes } from "../../perf/source.ts";
+import { InputError, sourceOfBytes } from "../../io/byte-source.ts";
 import { variantOf } from "../../perf/tasks.ts";
 import { deflate } from "../compression.ts";
 import { CACHE_NAME, encodeCache } from "./cache.ts";
@@ -14,7 +14,7 @@ import { BUNDLE_VERSION, LONGEST_NOTE, type Manifest, SOURCES_FOLDER } from "./m
 import { Redaction } from "./redaction.ts";
 import { refuseIfNameRemains } from "./remaining-name.ts";
 import { sharedCapture } from "./shared-capture.ts";
-import { type Member, writeZip } from "../../engine/binaries/zip.ts";
+import { type Member, writeZip } from "../../io/archives/zip.ts";
 
 export interface BundleOptions {
   /** A URL's fragment. */
@@ -26,7 +26,7 @@ export interface BundleOptions {
   /** For a copy that stays on this machine: the capture is kept as it is, with its stack copies. */
   isPrivate?: boolean;
   /** A cache of more objects is left out. */
-  mostCached?: number;
+  maxCached?: number;
 }
 
 export interface Share {
@@ -99,7 +99,7 @@ function portable(cache: Cache, binaries: Manifest["binaries"], anonymous = fals
 export async function planBundle(
   host: Host,
   capture: Capture,
-  { view = "", note = "", withSources, anonymous = false, isPrivate, mostCached }: BundleOptions,
+  { view = "", note = "", withSources, anonymous = false, isPrivate, maxCached }: BundleOptions,
   control: Control = {},
 ): Promise<BundlePlan> {
   if (note.length > LONGEST_NOTE)
@@ -156,7 +156,7 @@ export async function planBundle(
   ];
   // The cache has offsets into the capture as it was opened.
   const fitting = shared.recording === capture.recording ? packing.cache : undefined;
-  const text = fitting && encodeCache(portable(fitting, binaries, anonymous), mostCached);
+  const text = fitting && encodeCache(portable(fitting, binaries, anonymous), maxCached);
   const cache: Member[] =
     text && !redaction?.isIn(text) ? [[CACHE_NAME, sourceOfBytes(await deflate(text))]] : [];
   const size = sum(

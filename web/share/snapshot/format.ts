@@ -1,13 +1,13 @@
 /** What a snapshot link holds. It is stored data, so it depends on none of the engine's types. */
 import * as v from "valibot";
-import { InputError } from "../../perf/source.ts";
+import { InputError } from "../../io/byte-source.ts";
 import { deflate, fromBase64, inflate, toBase64 } from "../compression.ts";
 
 export const SNAPSHOT_VERSION = 1;
 export const LONGEST_SNAPSHOT = 8000;
 export const LARGEST_INFLATED = 1 << 20;
-export const MOST_TABLES = 24;
-export const MOST_ROWS = 2000;
+export const MAX_TABLES = 24;
+export const MAX_ROWS = 2000;
 
 const texts = v.array(v.string());
 const amount = v.pipe(v.number(), v.minValue(0));
@@ -27,7 +27,7 @@ const TABLE = v.object({
     v.maxLength(64),
   ),
   /** A text is shown as it is, and a number as its column's kind has it. */
-  rows: v.pipe(v.array(v.array(v.nullable(v.union([v.string(), v.number()])))), v.maxLength(MOST_ROWS)),
+  rows: v.pipe(v.array(v.array(v.nullable(v.union([v.string(), v.number()])))), v.maxLength(MAX_ROWS)),
   notes: texts,
 });
 
@@ -53,7 +53,7 @@ const SNAPSHOT = v.object({
   /** The view, the kind of trace, and the selection. */
   about: texts,
   insights: v.array(v.object({ figure: v.string(), text: v.string(), advice: v.optional(v.string()) })),
-  tables: v.pipe(v.array(TABLE), v.maxLength(MOST_TABLES)),
+  tables: v.pipe(v.array(TABLE), v.maxLength(MAX_TABLES)),
   flame: v.optional(FLAME),
   omitted: texts,
 });

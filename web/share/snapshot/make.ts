@@ -1,14 +1,14 @@
 /** Fits what a tab shows into a link, and says what did not fit. */
-import { getOrAdd } from "../../engine/collections.ts";
-import { formatCount, formatShare, plural } from "../../engine/format.ts";
-import type { Insight } from "../../engine/insights.ts";
-import type { CallTree } from "../../engine/queries/call-tree.ts";
-import { cellText, type Column, type Report } from "../../engine/tables/columns.ts";
-import { InputError } from "../../perf/source.ts";
+import { getOrAdd } from "../../base/collections.ts";
+import { formatCount, formatShare, plural } from "../../base/format.ts";
+import type { Insight } from "../../analyses/common/insight.ts";
+import type { CallTree } from "../../engine/stacks/call-tree.ts";
+import { cellText, type Column, type Report } from "../../analyses/common/columns.ts";
+import { InputError } from "../../io/byte-source.ts";
 import {
   encodeSnapshot,
-  MOST_ROWS,
-  MOST_TABLES,
+  MAX_ROWS,
+  MAX_TABLES,
   type Snapshot,
   SNAPSHOT_VERSION,
   type SnapshotFlame,
@@ -140,12 +140,12 @@ class Trimmer {
 function trimmed(
   { title, about, insights, shown, omitted, withSources = false }: Scene,
   limit: number,
-  mostTables: number,
+  maxTables: number,
 ): Snapshot {
   const trim = new Trimmer(limit, withSources);
   const flame = shown.find((part) => "tree" in part);
   const tables = shown.filter((part) => "rows" in part);
-  if (tables.length > mostTables) trim.omitted.add(`the last ${plural(tables.length - mostTables, "table")}`);
+  if (tables.length > maxTables) trim.omitted.add(`the last ${plural(tables.length - maxTables, "table")}`);
   return {
     version: SNAPSHOT_VERSION,
     title: trim.text(title),
@@ -155,7 +155,7 @@ function trimmed(
       text: trim.text(text),
       advice,
     })),
-    tables: tables.slice(0, mostTables).map((table) => trim.table(table)),
+    tables: tables.slice(0, maxTables).map((table) => trim.table(table)),
     flame: flame && trim.flame(flame),
     omitted: [...trim.omitted, ...omitted],
   };
@@ -166,11 +166,11 @@ export async function makeSnapshot(
   scene: Scene,
   room: number,
 ): Promise<{ text: string; snapshot: Snapshot }> {
-  for (let mostTables = MOST_TABLES; mostTables > 0; mostTables >>= 1) {
+  for (let maxTables = MAX_TABLES; maxTables > 0; maxTables >>= 1) {
     let best: { text: string; snapshot: Snapshot } | undefined;
-    for (let [low, high] = [1, MOST_ROWS]; low <= high;) {
+    for (let [low, high] = [1, MAX_ROWS]; low <= high;) {
       const limit = (low + high) >> 1;
-      const snapshot = trimmed(scene, limit, mostTables);
+      const snapshot = trimmed(scene, limit, maxTables);
       const text = await encodeSnapshot(snapshot);
       if (text && text.length <= room) [best, low] = [{ text, snapshot }, limit + 1];
       else high = limit - 1;

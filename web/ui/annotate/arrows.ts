@@ -1,4 +1,4 @@
-import type { AnnotatedInstruction } from "../../engine/queries/annotate.ts";
+import type { AnnotatedInstruction } from "../../analyses/annotate/query.ts";
 
 /** A branch within the function, from one row to another. */
 export interface Arrow {

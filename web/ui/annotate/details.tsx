@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
-import { baseName } from "../../engine/binaries/folders.ts";
-import { LEVELS } from "../../engine/enums.ts";
-import { formatCount, formatHex, formatShare, plural } from "../../engine/format.ts";
-import type { AnnotatedInstruction } from "../../engine/queries/annotate.ts";
-import type { LatencyPart } from "../../engine/queries/site-histograms.ts";
-import { meanOf, PERCENTILES } from "../../engine/tables/code.ts";
-import { LEVEL_NAMES } from "../../engine/tables/columns.ts";
+import { baseName } from "../../io/folders.ts";
+import { LEVELS } from "../../core/enums.ts";
+import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
+import type { AnnotatedInstruction } from "../../analyses/annotate/query.ts";
+import type { LatencyPart } from "../../analyses/common/site-histograms.ts";
+import { meanOf, PERCENTILES } from "../../analyses/hot-code/columns.ts";
+import { LEVEL_NAMES } from "../../analyses/common/columns.ts";
 import { filterOfCode, Link, viewOfSamples } from "../parts/links.tsx";
 import { goToFirstExecution } from "../state/steps.ts";
 

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { formatHex } from "../../engine/format.ts";
-import type { AnnotatedInstruction } from "../../engine/queries/annotate.ts";
-import { weightOf } from "../../engine/queries/profile.ts";
-import { ADDRESS, ASM, SOURCE } from "../../engine/tables/code.ts";
-import { cellText, type Column } from "../../engine/tables/columns.ts";
+import { formatHex } from "../../base/format.ts";
+import type { AnnotatedInstruction } from "../../analyses/annotate/query.ts";
+import { weightOf } from "../../engine/summary/profile.ts";
+import { ADDRESS, ASM, SOURCE } from "../../analyses/hot-code/columns.ts";
+import { cellText, type Column } from "../../analyses/common/columns.ts";
 import { Link, viewOfCode } from "../parts/links.tsx";
 import { useSize } from "../parts/size.ts";
 import { useShown } from "../state/shown.ts";

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Chart, ChartPlan } from "../../engine/calls/chart.ts";
+import type { Chart, ChartPlan } from "../../analyses/calls/chart.ts";
 import { stopJob } from "../state/jobs.ts";
 import { runQuery } from "../state/query.ts";
 import { panned, type Zoom } from "./geometry.ts";
@@ -22,7 +22,13 @@ export function useChart(
   useEffect(() => {
     if (!width) return undefined;
     const [from, until] = [panned(zoom, -MARGIN).from, panned(zoom, MARGIN).until];
-    const request = { axis: plan.axis, tids, from, until, grains: ((1 + 2 * MARGIN) * width) / GRAIN_PX };
+    const request = {
+      axis: plan.axis,
+      tids,
+      from,
+      until,
+      resolutions: ((1 + 2 * MARGIN) * width) / GRAIN_PX,
+    };
     const show = (chart: Chart): void => setGot({ chart, plan, key });
     void runQuery("chart", { ...request, decodes: false }, (chart) => {
       // What was decoded for a view nearby is better to look at than the summaries.

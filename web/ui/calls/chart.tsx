@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { CallRef } from "../../engine/calls/call.ts";
-import type { Chart, ChartPlan } from "../../engine/calls/chart.ts";
-import { formatCount } from "../../engine/format.ts";
+import type { CallRef } from "../../analyses/calls/call.ts";
+import type { Chart, ChartPlan } from "../../analyses/calls/chart.ts";
+import { formatCount } from "../../base/format.ts";
 import { prepareCanvas, useSize } from "../parts/size.ts";
 import { isDark } from "../state/theme.ts";
 import { useChart } from "./chart-data.ts";
@@ -34,7 +34,7 @@ interface Props {
 
 const HELP =
   "The wheel, W and S zoom. A drag, A and D pan. The arrow keys move between calls. A click or Enter picks a call, and a double click or F zooms to it.";
-const LEAST_DRAG_PX = 4;
+const MIN_DRAG_PX = 4;
 const [WHEEL_PX, KEY_FACTOR, KEY_SHARE] = [400, 1.5, 0.2];
 
 const zoomOf = ({ rows, row }: Hit): Zoom =>
@@ -138,7 +138,7 @@ export function FlameChart({
     pointer.current.share = event.offsetX / width;
     if (!drag) return setPointed(hitUnder(event));
     const [x, y] = [drag.x - event.clientX, drag.y - event.clientY];
-    if (!drag.hasMoved && Math.hypot(x, y) < LEAST_DRAG_PX) return;
+    if (!drag.hasMoved && Math.hypot(x, y) < MIN_DRAG_PX) return;
     pointer.current.drag = { x: event.clientX, y: event.clientY, hasMoved: true };
     setPointed(undefined);
     scroller.current?.scrollBy(0, y);

@@ -1,11 +1,11 @@
-import type { CallRef } from "../../engine/calls/call.ts";
-import type { Chart } from "../../engine/calls/chart.ts";
-import { CallFlag, type CallRows } from "../../engine/calls/rows.ts";
-import { getOrAdd } from "../../engine/collections.ts";
-import { FIRST_PAUSE, isPause, type Pause, PAUSES } from "../../engine/enums.ts";
+import type { CallRef } from "../../analyses/calls/call.ts";
+import type { Chart } from "../../analyses/calls/chart.ts";
+import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
+import { getOrAdd } from "../../base/collections.ts";
+import { FIRST_PAUSE, isPause, type Pause, PAUSES } from "../../core/enums.ts";
 import { drawLabel, frameColor } from "../flame/draw.ts";
 import { colorOf } from "../state/theme.ts";
-import { type Hit, LEAST_PX, ROW_PX, TITLE_PX, type Track, type Zoom } from "./geometry.ts";
+import { type Hit, MIN_PX, ROW_PX, TITLE_PX, type Track, type Zoom } from "./geometry.ts";
 import { Strips } from "./strips.ts";
 
 export interface Scene {
@@ -86,7 +86,7 @@ function layersOf(scene: Scene, plain: Strips): Layers {
   function add(tid: number, rows: CallRows, row: number, y: number): void {
     const id = rows.function[row];
     const x = Math.max(-2, (rows.from[row] - zoom.from) * scale);
-    const size = Math.max(LEAST_PX, Math.min(width + 2, (rows.until[row] - zoom.from) * scale) - x);
+    const size = Math.max(MIN_PX, Math.min(width + 2, (rows.until[row] - zoom.from) * scale) - x);
     const isOne = rows.count[row] === 1;
     const isInferred = !(rows.flags[row] & CallFlag.START_SEEN);
     const filled = isOne && size > 4 ? size - 1 : size;

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type Call, type CallRef, isSameCall } from "../../engine/calls/call.ts";
-import type { Spread } from "../../engine/calls/spread.ts";
-import { formatCount, formatLength, plural } from "../../engine/format.ts";
-import { callColumns, lengthColumn, WORK } from "../../engine/tables/calls.ts";
-import { column, field } from "../../engine/tables/columns.ts";
+import { type Call, type CallRef, isSameCall } from "../../analyses/calls/call.ts";
+import type { DurationHistogram } from "../../analyses/calls/duration-histogram.ts";
+import { formatCount, formatLength, plural } from "../../base/format.ts";
+import { callColumns, lengthColumn, WORK } from "../../analyses/calls/columns.ts";
+import { column, field } from "../../analyses/common/columns.ts";
 import { tableText } from "../../export/text-tables.ts";
 import type { Sort } from "../../share/view.ts";
 import { Link, viewOfCall, viewOfCalls, viewOfCode } from "../parts/links.tsx";
@@ -13,7 +13,7 @@ import { arrangeRows } from "../parts/report-rows.ts";
 import { SaveButtons } from "../parts/toolbar.tsx";
 import type { Zoom } from "./geometry.ts";
 import { useShown } from "../state/shown.ts";
-import { SpreadPlots } from "./spread-plots.tsx";
+import { DurationPlots } from "./spread-plots.tsx";
 
 const TITLES = { time: "Duration", cycles: "Cycles", instructions: "Length" };
 
@@ -22,7 +22,7 @@ export function EveryCall({
   extent,
   selected,
 }: {
-  spread: Spread;
+  spread: DurationHistogram;
   extent: Zoom;
   selected?: CallRef;
 }): JSX.Element {
@@ -73,7 +73,7 @@ export function EveryCall({
           ))}
         </span>
       </p>
-      {count > 1 && <SpreadPlots spread={spread} extent={extent} selected={selected} />}
+      {count > 1 && <DurationPlots spread={spread} extent={extent} selected={selected} />}
       <LongTable
         label="Calls, slowest first"
         columns={columns}

@@ -1,11 +1,11 @@
 /** Where things are in the flame chart. */
-import type { Chart, ChartPlan } from "../../engine/calls/chart.ts";
-import type { CallRows } from "../../engine/calls/rows.ts";
-import type { Interval } from "../../engine/filter.ts";
+import type { Chart, ChartPlan } from "../../analyses/calls/chart.ts";
+import type { CallRows } from "../../core/stack-rows.ts";
+import type { Interval } from "../../engine/filters/filter.ts";
 
 export const [ROW_PX, TITLE_PX] = [18, 24];
 /** What is thinner is drawn, and can be pointed at, this wide. */
-export const LEAST_PX = 1;
+export const MIN_PX = 1;
 const [TRACK_GAP_PX, REACH_PX] = [6, 3];
 
 export type Zoom = Interval<number>;
@@ -41,17 +41,17 @@ export function extentOf(tracks: Track[]): Zoom {
 }
 
 /** The least part of an axis that the chart zooms to. */
-const LEAST_LENGTH = 4;
+const MIN_LENGTH = 4;
 
 export function within(extent: Zoom, { from, until }: Zoom): Zoom {
-  const length = Math.min(Math.max(until - from, LEAST_LENGTH), extent.until - extent.from);
+  const length = Math.min(Math.max(until - from, MIN_LENGTH), extent.until - extent.from);
   const start = Math.max(extent.from, Math.min(from, extent.until - length));
   return { from: start, until: start + length };
 }
 
 /** What lies at `share` of the width stays there. */
 export function zoomed({ from, until }: Zoom, factor: number, share: number): Zoom {
-  const length = Math.max(LEAST_LENGTH, (until - from) * factor);
+  const length = Math.max(MIN_LENGTH, (until - from) * factor);
   const start = from + share * (until - from - length);
   return { from: start, until: start + length };
 }

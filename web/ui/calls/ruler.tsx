@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Axis } from "../../engine/enums.ts";
+import type { Axis } from "../../core/enums.ts";
 import type { Zoom } from "./geometry.ts";
 
 const TICK_PX = 150;

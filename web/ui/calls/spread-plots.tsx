@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { type Call, type CallRef, isSameCall } from "../../engine/calls/call.ts";
-import type { Spread } from "../../engine/calls/spread.ts";
-import { formatDuration, formatRounded, plural } from "../../engine/format.ts";
+import { type Call, type CallRef, isSameCall } from "../../analyses/calls/call.ts";
+import type { DurationHistogram } from "../../analyses/calls/duration-histogram.ts";
+import { formatDuration, formatRounded, plural } from "../../base/format.ts";
 import { viewOfCall } from "../parts/links.tsx";
 import { prepareCanvas, useSize } from "../parts/size.ts";
 import { colorOf, isDark } from "../state/theme.ts";
@@ -15,12 +15,12 @@ const BARS = 23;
 const REACH_PX = 10;
 
 /** A scatter over the axis and, beside it, a histogram. They share one logarithmic scale of length. */
-export function SpreadPlots({
+export function DurationPlots({
   spread,
   extent,
   selected,
 }: {
-  spread: Spread;
+  spread: DurationHistogram;
   extent: Zoom;
   selected?: CallRef;
 }): JSX.Element {

@@ -1,4 +1,4 @@
-import { getOrAdd } from "../../engine/collections.ts";
+import { getOrAdd } from "../../base/collections.ts";
 
 /**
  * Rows of coloured boxes, each kept as one line of the screen's pixels and stretched when it is drawn. A chart has

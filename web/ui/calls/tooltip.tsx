@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import type { FunctionName } from "../../engine/binaries/symbols.ts";
-import { unseenOf } from "../../engine/calls/call.ts";
-import { CallFlag } from "../../engine/calls/rows.ts";
-import type { Axis } from "../../engine/enums.ts";
-import { formatLength, plural } from "../../engine/format.ts";
+import type { FunctionName } from "../../symbols/symbols.ts";
+import { unseenOf } from "../../analyses/calls/call.ts";
+import { CallFlag } from "../../core/stack-rows.ts";
+import type { Axis } from "../../core/enums.ts";
+import { formatLength, plural } from "../../base/format.ts";
 import type { Hit } from "./geometry.ts";
 
 /** As in calls.css. */

@@ -1,18 +1,18 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Explanation } from "../../engine/calls/explain.ts";
-import type { Fork } from "../../engine/calls/fork.ts";
-import { isPause } from "../../engine/enums.ts";
-import { formatCount, formatDuration, formatHex } from "../../engine/format.ts";
+import type { Explanation } from "../../analyses/calls/explain.ts";
+import type { Fork } from "../../analyses/calls/fork.ts";
+import { isPause } from "../../core/enums.ts";
+import { formatCount, formatDuration, formatHex } from "../../base/format.ts";
 import {
   describeWay,
   differenceReport,
   indentedDifferences,
   NO_FORK,
   verdictOf,
-} from "../../engine/tables/calls.ts";
-import { SOURCE } from "../../engine/tables/code.ts";
-import { cellText } from "../../engine/tables/columns.ts";
+} from "../../analyses/calls/columns.ts";
+import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import { cellText } from "../../analyses/common/columns.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { Link, viewOfCall, viewOfCode, viewOfStep } from "../parts/links.tsx";
 import { Prose } from "../parts/text.tsx";
@@ -21,8 +21,8 @@ import { useShown } from "../state/shown.ts";
 import { UNSEEN } from "./tooltip.tsx";
 
 /** At first, the tree leaves out callees with less than this share of the longer call. */
-const LEAST_SHARE = 0.01;
-const MOST_ROWS = 2000;
+const MIN_SHARE = 0.01;
+const MAX_ROWS = 2000;
 const INDENT_PX = 12;
 
 function ForkNote({ title, fork: { branch, slow, typical } }: { title: string; fork: Fork }): JSX.Element {
@@ -43,8 +43,8 @@ function Differences({ explanation: { axis, rows, typical } }: { explanation: Ex
   const [showsAll, setShowsAll] = useState(false);
   const longer = Math.max(rows[0].slow.length, rows[0].typical.length);
   const shown = rows
-    .filter((row) => showsAll || Math.max(row.slow.length, row.typical.length) >= LEAST_SHARE * longer)
-    .slice(0, MOST_ROWS);
+    .filter((row) => showsAll || Math.max(row.slow.length, row.typical.length) >= MIN_SHARE * longer)
+    .slice(0, MAX_ROWS);
   const format = axis === "time" ? formatDuration : formatCount;
   return (
     <>
@@ -79,7 +79,7 @@ function Differences({ explanation: { axis, rows, typical } }: { explanation: Ex
                 {row.isBlamed && <span class="badge warning">to blame</span>}
               </td>
               {typical && (
-                <td class={row.excess > LEAST_SHARE * longer ? "excess" : "muted"}>
+                <td class={row.excess > MIN_SHARE * longer ? "excess" : "muted"}>
                   {row.excess ? `${row.excess > 0 ? "+" : "−"}${format(Math.abs(row.excess))}` : "0"}
                 </td>
               )}

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { ChartPlan } from "../../engine/calls/chart.ts";
+import type { ChartPlan } from "../../analyses/calls/chart.ts";
 import { changed, filter, navigate, view } from "../state/view.ts";
 import { within, type Zoom } from "./geometry.ts";
 

@@ -7,9 +7,9 @@ import {
   formatGrowth,
   isChanged,
   isNoise,
-} from "../../engine/compare/change.ts";
-import { formatCount } from "../../engine/format.ts";
-import { stackOf } from "../../engine/queries/call-tree.ts";
+} from "../../analyses/compare/change.ts";
+import { formatCount } from "../../base/format.ts";
+import { stackOf } from "../../engine/stacks/call-tree.ts";
 import { FlameGraph } from "../flame/graph.tsx";
 import { findStack, layOut, nameOf } from "../flame/layout.ts";
 import { matcher } from "../parts/search.ts";

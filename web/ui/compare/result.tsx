@@ -10,13 +10,13 @@ import {
   leading,
   totalsOf,
   trendOf,
-} from "../../engine/compare/change.ts";
-import { formatCount } from "../../engine/format.ts";
-import { changeReport } from "../../engine/tables/changes.ts";
-import { cellText } from "../../engine/tables/columns.ts";
+} from "../../analyses/compare/change.ts";
+import { formatCount } from "../../base/format.ts";
+import { changeReport } from "../../analyses/compare/columns.ts";
+import { cellText } from "../../analyses/common/columns.ts";
 import { tableText } from "../../export/text-tables.ts";
 import type { View } from "../../share/view.ts";
-import type { Compared } from "../engine/service.ts";
+import type { Compared } from "../service/page-service.ts";
 import { LongTable } from "../parts/long-table.tsx";
 import { Notes } from "../parts/pending.tsx";
 import { arrangeRows } from "../parts/report-rows.ts";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { formatCount, formatShare } from "../../engine/format.ts";
+import { formatCount, formatShare } from "../../base/format.ts";
 import { formatAddresses } from "../../share/ranges.ts";
 import type { View } from "../../share/view.ts";
 import { answer, capture, isCounting, isPlain, whole } from "../state/capture.ts";

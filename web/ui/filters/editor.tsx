@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { EVENT_FILTERS, LEVELS, TRAITS } from "../../engine/enums.ts";
-import type { Filter } from "../../engine/filter.ts";
+import { EVENT_FILTERS, LEVELS, TRAITS } from "../../core/enums.ts";
+import type { Filter } from "../../engine/filters/filter.ts";
 import { parseAddresses } from "../../share/ranges.ts";
 import { capture, isPlain, whole } from "../state/capture.ts";
 import { navigate, view, withFilter } from "../state/view.ts";
 
-const MOST_SUGGESTED = 2000;
+const MAX_SUGGESTED = 2000;
 
 interface Field {
   key: keyof Filter;
@@ -44,7 +44,7 @@ function fieldsOf(): Field[] {
       key: "functions",
       label: "Function",
       forTrace: true,
-      choices: names.slice(0, MOST_SUGGESTED),
+      choices: names.slice(0, MAX_SUGGESTED),
       hint: "the name of one that ran",
       parse: (text) => (names.includes(text) ? [text] : undefined),
     },

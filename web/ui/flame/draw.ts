@@ -20,7 +20,7 @@ export interface Scene {
 
 /** By image. The first three are for code that lies in no mapping. */
 const HUES = [340, 28, 310, 208, 150, 42, 268, 186, 88, 8, 236];
-const LEAST_PX = 0.4;
+const MIN_PX = 0.4;
 const LABEL_PADDING = 5;
 
 /** A binary has a hue, and its functions differ a little from each other. */
@@ -77,7 +77,7 @@ export function drawFlame(context: CanvasRenderingContext2D, scene: Scene): void
   const scale = width / tree.total[focus];
   for (let node = focus; node < end[focus];) {
     const size = tree.total[node] * scale;
-    if (size >= LEAST_PX) frame(node, (left[node] - left[focus]) * scale, size, false);
-    node = size >= LEAST_PX ? node + 1 : end[node];
+    if (size >= MIN_PX) frame(node, (left[node] - left[focus]) * scale, size, false);
+    node = size >= MIN_PX ? node + 1 : end[node];
   }
 }

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { RawGuess } from "../../engine/import/raw.ts";
+import type { RawGuess } from "../../importers/raw.ts";
 import {
   parseHex,
   RAW_KINDS,
   type RawKind,
   type RawSettings,
   USUAL_REGISTERS,
-} from "../../engine/import/raw-settings.ts";
+} from "../../importers/raw-settings.ts";
 import { openImport, pickedFiles } from "../state/files.ts";
 import { addToImport, asked, type Import } from "../state/imports.ts";
 import { Prose } from "../parts/text.tsx";

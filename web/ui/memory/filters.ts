@@ -1,6 +1,6 @@
-import type { Filter } from "../../engine/filter.ts";
-import type { CacheLine } from "../../engine/queries/cache-lines.ts";
-import type { PageRow } from "../../engine/queries/memory.ts";
+import type { Filter } from "../../engine/filters/filter.ts";
+import type { CacheLine } from "../../analyses/memory/cache-lines.ts";
+import type { PageRow } from "../../analyses/memory/query.ts";
 import { bytesAt } from "../parts/links.tsx";
 
 /** The kernel's memory is of no process. */

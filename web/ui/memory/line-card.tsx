@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { formatCount, formatHex, formatShare, plural } from "../../engine/format.ts";
-import { ENOUGH_AS_EVIDENCE } from "../../engine/queries/sample-causes.ts";
-import type { ContendedLine } from "../../engine/queries/sharing.ts";
-import { LINE_ACCESS_COLUMNS } from "../../engine/tables/memory.ts";
+import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
+import { ENOUGH_AS_EVIDENCE } from "../../analyses/sample-insights/causes.ts";
+import type { ContendedLine } from "../../analyses/contention/query.ts";
+import { LINE_ACCESS_COLUMNS } from "../../analyses/memory/columns.ts";
 import { Link, viewOfSamples } from "../parts/links.tsx";
 import { TableCard } from "../parts/table-card.tsx";
 import { filterOfLine } from "./filters.ts";
 
-const MOST_THREADS = 16;
+const MAX_THREADS = 16;
 const ADVICE = {
   false: "The threads use different bytes. Give each thread's data a line of its own.",
   true: "The threads use the same bytes. Write them less often, or keep a copy for each thread.",
@@ -47,7 +47,7 @@ function Bytes({ line, lineSize }: { line: ContendedLine; lineSize: number }): J
           </div>
         </>
       )}
-      {line.bytes.slice(0, MOST_THREADS).flatMap(({ tid, thread, reads, writes }) => [
+      {line.bytes.slice(0, MAX_THREADS).flatMap(({ tid, thread, reads, writes }) => [
         <span key={`name ${tid}`} class="thread">
           {thread} {tid}
         </span>,
@@ -85,7 +85,7 @@ export function LineCard({
   }, [line]);
   useLayoutEffect(() => void (isMarked && card.current?.scrollIntoView({ block: "nearest" })), [isMarked]);
   const bytes = useMemo(() => <Bytes line={line} lineSize={lineSize} />, [line, lineSize]);
-  const hidden = line.bytes.length - MOST_THREADS;
+  const hidden = line.bytes.length - MAX_THREADS;
   const intro = (
     <>
       <p class="note">

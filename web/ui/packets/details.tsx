@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import { formatCount, plural } from "../../engine/format.ts";
-import { type Packet, SHOWN_BYTES } from "../../engine/packets/packet.ts";
-import type { Sample } from "../../engine/queries/samples.ts";
-import { GAP_NAMES } from "../../engine/tables/health.ts";
-import { formatOffset } from "../../engine/tables/packets.ts";
+import { formatCount, plural } from "../../base/format.ts";
+import { type Packet, SHOWN_BYTES } from "../../analyses/packets/packet.ts";
+import type { Sample } from "../../analyses/samples/query.ts";
+import { GAP_NAMES } from "../../analyses/health/columns.ts";
+import { formatOffset } from "../../analyses/packets/columns.ts";
 import { filterOfCode, Link, viewOfCode, viewOfStep } from "../parts/links.tsx";
 import { whole } from "../state/capture.ts";
 import { useQuery } from "../state/query.ts";
@@ -35,7 +35,7 @@ function Decoded({ packet: { offset, cpu } }: { packet: Packet }): JSX.Element |
 
 /** The marked packet in full, and what was decoded from it. */
 export function PacketDetails({ packet }: { packet?: Packet }): JSX.Element {
-  const places = useQuery("checkup", {}, !!packet && !!whole.value?.health.gaps.length)?.places;
+  const places = useQuery("healthReport", {}, !!packet && !!whole.value?.health.gaps.length)?.places;
   if (!packet) return <p class="packet-details muted">Choose an offset to see what was decoded from it.</p>;
   const gap = places?.find(({ offset }) => offset === packet.offset);
   const isOfTrace = !["file", "record", "padding", "unsynced", "unknown-source", "frame", "barrier"].includes(

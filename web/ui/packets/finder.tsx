@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { PACKET_KINDS } from "../../engine/enums.ts";
+import { PACKET_KINDS } from "../../core/enums.ts";
 import { parseAddresses, parseOffset } from "../../share/ranges.ts";
 import { viewOfPacket } from "../parts/links.tsx";
 import { Pair } from "../parts/pair.tsx";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { warmEngine } from "../engine/client.ts";
+import { warmEngine } from "../service/client.ts";
 import { pickedFiles, receiveFiles } from "../state/files.ts";
 
 /** Whatever it is labelled, it takes captures and binaries alike. */

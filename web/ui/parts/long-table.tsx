@@ -11,7 +11,7 @@ export interface LongTableProps<Row> extends Omit<TableProps<Row>, "rows" | "fir
 }
 
 /** Of a small capture, up to this many rows are all in the document, where the browser's own search finds them. */
-const MOST_PLAIN_ROWS = 400;
+const MAX_PLAIN_ROWS = 400;
 const ROWS_A_FRAME = 8;
 /** Browsers cap the height of an element, so beyond this one pixel of scrolling is several rows. */
 const TALLEST_PX = 4_000_000;
@@ -21,7 +21,7 @@ export function LongTable<Row>({ length, rowsAt, ...table }: LongTableProps<Row>
   const scroller = useRef<HTMLDivElement>(null);
   const { height } = useSize(scroller);
   const [position, setPosition] = useState(0);
-  const isPlain = length <= (isLargeCapture() ? ROWS_A_FRAME : MOST_PLAIN_ROWS);
+  const isPlain = length <= (isLargeCapture() ? ROWS_A_FRAME : MAX_PLAIN_ROWS);
   const visible = Math.max(1, Math.floor(height / ROW_PX) - 1);
   const lastPosition = Math.max(0, length - visible);
   const travel = Math.min(lastPosition * ROW_PX, TALLEST_PX);

@@ -1,18 +1,18 @@
-import { compareCells } from "../../engine/collections.ts";
-import { formatCount } from "../../engine/format.ts";
-import { cellText, type Report } from "../../engine/tables/columns.ts";
+import { compareCells } from "../../base/collections.ts";
+import { formatCount } from "../../base/format.ts";
+import { cellText, type Report } from "../../analyses/common/columns.ts";
 import type { Sort } from "../../share/view.ts";
 import { matcher } from "./search.ts";
 
-const MOST_ROWS = 2000;
+const MAX_ROWS = 2000;
 /** The limit of a query for a card. The one row more tells whether any are left out. */
-export const ASKED_ROWS = MOST_ROWS + 1;
+export const ASKED_ROWS = MAX_ROWS + 1;
 
 /** For the report of a query with that limit. */
 export function cutShort<Row>(report: Report<Row>): Report<Row> {
-  if (report.rows.length <= MOST_ROWS) return report;
-  const note = `These are the first ${formatCount(MOST_ROWS)} rows. \`sightline report\` writes them all.`;
-  return { ...report, rows: report.rows.slice(0, MOST_ROWS), notes: [...(report.notes ?? []), note] };
+  if (report.rows.length <= MAX_ROWS) return report;
+  const note = `These are the first ${formatCount(MAX_ROWS)} rows. \`sightline report\` writes them all.`;
+  return { ...report, rows: report.rows.slice(0, MAX_ROWS), notes: [...(report.notes ?? []), note] };
 }
 
 /** The rows that have a name or an ID like `search`, in the order of `sort`. */

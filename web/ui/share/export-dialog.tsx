@@ -1,12 +1,12 @@
 import { proxy } from "comlink";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { baseName } from "../../engine/binaries/folders.ts";
-import { formatBytes } from "../../engine/format.ts";
+import { baseName } from "../../io/folders.ts";
+import { formatBytes } from "../../base/format.ts";
 import { kindShown } from "../../engine/info.ts";
 import { EXPORT_FORMATS, type ExportFormat, specOf, whyNot } from "../../export/formats.ts";
-import { callEngine } from "../engine/client.ts";
-import type { Side } from "../engine/service.ts";
+import { callEngine } from "../service/client.ts";
+import type { Side } from "../service/page-service.ts";
 import { chipsOf } from "../filters/chips.tsx";
 import { download } from "../parts/saving.ts";
 import { Prose } from "../parts/text.tsx";

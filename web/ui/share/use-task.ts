@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { callEngine } from "../engine/client.ts";
+import { callEngine } from "../service/client.ts";
 import { type Notice, noticeOf } from "../state/notices.ts";
 
 export interface Steps {

@@ -1,12 +1,12 @@
 /** The open capture, and the answers to the queries that every tab shares. */
 import { batch, computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { proxy } from "comlink";
-import { callEngine } from "../engine/client.ts";
-import { fromParcel, unpackSummary } from "../../engine/browser/parcels.ts";
-import type { Answer, Binaries, Sent } from "../../engine/browser/service.ts";
-import type { Filter } from "../../engine/filter.ts";
+import { callEngine } from "../service/client.ts";
+import { fromColumnBatch, unpackSummary } from "../service/column-batches.ts";
+import type { Answer, Binaries, Sent } from "../service/capture-service.ts";
+import type { Filter } from "../../engine/filters/filter.ts";
 import type { Finding } from "../../engine/health/finding.ts";
-import type { FileRef } from "../../engine/host.ts";
+import type { FileRef } from "../../io/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
 import type { Opened } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";
@@ -74,11 +74,13 @@ function summarize(
         engine.summary(channel, { ...within, sampled: sampled.peek() }, onProgress, onPartial),
       );
       isDone = true;
-      const [start, { parcels }] = [received(sent), sent.summary];
-      if (parcels) show(start);
+      const [start, { batches }] = [received(sent), sent.summary];
+      if (batches) show(start);
       const functions = [...start.summary.functions];
-      for (let number = 1; number <= parcels && isCurrent(); number++)
-        functions.push(...fromParcel(await callEngine((engine) => engine.parcel(channel, number))));
+      for (let number = 1; number <= batches && isCurrent(); number++)
+        functions.push(
+          ...fromColumnBatch(await callEngine((engine) => engine.functionBatch(channel, number))),
+        );
       show({ ...start, summary: { ...start.summary, functions }, isComplete: true });
     },
   );
@@ -114,7 +116,7 @@ effect(() => {
 });
 
 /** A smaller file is indexed before a preview of it would be there. */
-const LEAST_PREVIEWED = 3e9;
+const MIN_PREVIEWED = 3e9;
 
 /** `onOpen` runs as the new capture replaces the old, which stays if this fails. */
 export async function openCapture(
@@ -135,7 +137,7 @@ export async function openCapture(
     });
   }
   const preview =
-    file.size >= LEAST_PREVIEWED ? await callEngine((engine) => engine.preview(file, local)) : undefined;
+    file.size >= MIN_PREVIEWED ? await callEngine((engine) => engine.preview(file, local)) : undefined;
   const first = preview && received(preview.answer);
   if (preview) show(preview.info, first);
   const info = await callEngine((engine) => engine.open(file, notes, job.onProgress)).catch(

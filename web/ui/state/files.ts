@@ -1,14 +1,14 @@
 /** What happens to the files that a user drops or picks. */
-import { isSourceName } from "../../engine/binaries/folders.ts";
-import { callEngine } from "../engine/client.ts";
-import { blobFile } from "../../engine/browser/files.ts";
-import type { Binaries, Place } from "../../engine/browser/service.ts";
-import { formatList } from "../../engine/format.ts";
+import { isSourceName } from "../../io/folders.ts";
+import { callEngine } from "../service/client.ts";
+import { blobFile } from "../../io/browser/files.ts";
+import type { Binaries, Place } from "../service/capture-service.ts";
+import { formatList } from "../../base/format.ts";
 import type { Finding } from "../../engine/health/finding.ts";
-import type { FileRef } from "../../engine/host.ts";
-import type { RawSettings } from "../../engine/import/raw-settings.ts";
-import { BINARY_KINDS } from "../../engine/inputs.ts";
-import { InputError } from "../../perf/source.ts";
+import type { FileRef } from "../../io/host.ts";
+import type { RawSettings } from "../../importers/raw-settings.ts";
+import { BINARY_KINDS } from "../../symbols/file-kinds.ts";
+import { InputError } from "../../io/byte-source.ts";
 import { capture, closeCapture, decodeWhole, givenBinaries, openCapture, whole } from "./capture.ts";
 import { addToImport, asked, type Import, imported, noteImport } from "./imports.ts";
 import { type JobHandle, runJob } from "./jobs.ts";
@@ -19,8 +19,8 @@ import { arriveAt } from "./sources.ts";
 import { navigate, view } from "./view.ts";
 
 /** Only so many files at the top of a folder are looked into for a capture or a tarball. */
-const MOST_SNIFFED = 500;
-const MOST_GUESSED = 4;
+const MAX_SNIFFED = 500;
+const MAX_GUESSED = 4;
 
 export function pickedFiles(list: FileList): FileRef[] {
   return Array.from(list, (file) => blobFile(file.webkitRelativePath || file.name, file));
@@ -65,7 +65,7 @@ interface Sorted {
 async function sortFiles(files: FileRef[]): Promise<Sorted> {
   const depthOf = ({ name }: FileRef): number => name.split("/").length - 1;
   const loose = files.filter((file) => depthOf(file) === 0);
-  const sniffed = [...loose, ...files.filter((file) => depthOf(file) === 1).slice(0, MOST_SNIFFED)];
+  const sniffed = [...loose, ...files.filter((file) => depthOf(file) === 1).slice(0, MAX_SNIFFED)];
   const kinds = await callEngine((engine) => engine.kindsOf(sniffed));
   // The files of a snapshot can be picked without their folder.
   if (loose.some((_, n) => kinds[n] === "snapshot"))
@@ -148,7 +148,7 @@ async function openSecond({ captures, others, binaries }: Sorted): Promise<boole
 
 /** Shows the form for a raw dump, or for binaries that trace without mappings has been given. Returns whether it has. */
 async function ask({ programs, others }: Sorted): Promise<boolean> {
-  for (const place of others.slice(0, MOST_GUESSED)) {
+  for (const place of others.slice(0, MAX_GUESSED)) {
     const guess = await callEngine((engine) => engine.guessRaw(place));
     if (!guess) continue;
     const earlier = capture.peek() ? [] : givenBinaries.peek().flatMap(({ files }) => files);

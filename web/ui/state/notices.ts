@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
-import { isCancellation } from "../engine/client.ts";
-import { InputError } from "../../perf/source.ts";
+import { isCancellation } from "../service/client.ts";
+import { InputError } from "../../io/byte-source.ts";
 
 export interface Notice {
   tone: "error" | "info";

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
-import type { PacketWindow } from "../../engine/packets/browse.ts";
-import { callEngine } from "../engine/client.ts";
+import type { PacketWindow } from "../../analyses/packets/browse.ts";
+import { callEngine } from "../service/client.ts";
 import { runJob } from "./jobs.ts";
 
 /** Rows that are fetched on either side, and how near their end the next are fetched. */

@@ -1,8 +1,8 @@
 /** Each capture that is dropped is kept in the browser, with the binaries and sources that it used. */
 import { effect, signal } from "@preact/signals";
 import { forgetRecents, listRecents, type Recent, touchRecent } from "../../share/browser/recents.ts";
-import { callEngine } from "../engine/client.ts";
-import { isStandalone } from "../engine/embedded.ts";
+import { callEngine } from "../service/client.ts";
+import { isStandalone } from "../service/embedded.ts";
 import { capture, givenBinaries, settled } from "./capture.ts";
 
 export const recents = signal<Recent[]>([]);

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { serversIn } from "../../engine/binaries/debuginfod.ts";
+import { serversIn } from "../../symbols/debuginfod.ts";
 
 /** Storage can be forbidden, and a choice then lasts until the page is closed. */
 export function readSetting(name: string): string | undefined {

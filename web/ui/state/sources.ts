@@ -1,11 +1,11 @@
 /** Keeps the open capture the one that the URL names, and the URL that of the open capture. */
 import { computed, effect, untracked } from "@preact/signals";
-import { blobFile } from "../../engine/browser/files.ts";
-import { InputError } from "../../perf/source.ts";
+import { blobFile } from "../../io/browser/files.ts";
+import { InputError } from "../../io/byte-source.ts";
 import { recentBundle } from "../../share/browser/recents.ts";
 import { decodeView, detached, encodeView, type View } from "../../share/view.ts";
-import { callEngine } from "../engine/client.ts";
-import { embeddedBundle, isStandalone } from "../engine/embedded.ts";
+import { callEngine } from "../service/client.ts";
+import { embeddedBundle, isStandalone } from "../service/embedded.ts";
 import { capture, closeCapture, givenBinaries, type OpenCapture, openCapture } from "./capture.ts";
 import { type JobHandle, runJob, stopJob } from "./jobs.ts";
 import { notify } from "./notices.ts";

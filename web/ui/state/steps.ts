@@ -1,7 +1,7 @@
 /** Steps along a thread. Each starts where the one before ended, so they wait for each other. */
 import { signal } from "@preact/signals";
-import type { CodePlace } from "../../engine/binaries/code.ts";
-import type { StepRequest } from "../../engine/calls/steps.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
+import type { StepRequest } from "../../analyses/calls/steps.ts";
 import { viewOfPacket, viewOfStep } from "../parts/links.tsx";
 import { runQuery } from "./query.ts";
 import { changed, navigate, view } from "./view.ts";
@@ -10,7 +10,7 @@ import { changed, navigate, view } from "./view.ts";
 export const deadEnd = signal<string>();
 
 /** A key that is held down repeats faster than a long step ends. */
-const MOST_WAITING = 8;
+const MAX_WAITING = 8;
 let [queue, waiting] = [Promise.resolve(), 0];
 
 export function goTo(tid: number, position: number, replace = true): void {
@@ -30,7 +30,7 @@ export function takeStep(
   shown: { tid: number; position: number },
   how: Omit<StepRequest, "tid" | "position">,
 ): void {
-  if (waiting >= MOST_WAITING) return;
+  if (waiting >= MAX_WAITING) return;
   waiting++;
   queue = queue.then(async () => {
     const { tab, step } = view.peek();
@@ -46,7 +46,7 @@ export function takeStep(
   });
 }
 
-export function goToFirstExecution({ address, binary }: CodePlace): void {
+export function goToFirstExecution({ address, binary }: InstructionInfo): void {
   void runQuery(
     "firstExecution",
     { address, binary },

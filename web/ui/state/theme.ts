@@ -1,5 +1,5 @@
 import { computed, effect, signal } from "@preact/signals";
-import { getOrAdd } from "../../engine/collections.ts";
+import { getOrAdd } from "../../base/collections.ts";
 import { readSetting, writeSetting } from "./settings.ts";
 
 const system = matchMedia("(prefers-color-scheme: dark)");

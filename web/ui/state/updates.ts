@@ -1,7 +1,7 @@
 /** The service worker, which keeps the site for use offline. A new version waits until the user takes it. */
 import { signal } from "@preact/signals";
-import { holdParts } from "../engine/client.ts";
-import { isStandalone } from "../engine/embedded.ts";
+import { holdParts } from "../service/client.ts";
+import { isStandalone } from "../service/embedded.ts";
 import { notify } from "./notices.ts";
 import { survivesReload } from "./recents.ts";
 

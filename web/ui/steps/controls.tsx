@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Listing } from "../../engine/calls/listing.ts";
-import type { StepKind } from "../../engine/calls/steps.ts";
-import { formatCount, formatHex } from "../../engine/format.ts";
+import type { Listing } from "../../analyses/calls/listing.ts";
+import type { StepKind } from "../../analyses/calls/steps.ts";
+import { formatCount, formatHex } from "../../base/format.ts";
 import { Pair } from "../parts/pair.tsx";
 import { deadEnd, goTo, goToPacket, takeStep } from "../state/steps.ts";
 import { changed, navigate } from "../state/view.ts";
@@ -16,12 +16,12 @@ export const STEPS: { kind: StepKind; title: string; name: string; key: string }
 ];
 
 /** The browser lays out every option, open or not. */
-const MOST_THREADS = 500;
+const MAX_THREADS = 500;
 
 function ThreadChoice({ thread, threads }: Pick<Listing, "thread" | "threads">): JSX.Element {
   const isCurrent = ({ tid }: typeof thread): boolean => tid === thread.tid;
-  const first = threads.slice(0, MOST_THREADS);
-  const more = threads.slice(MOST_THREADS).filter((each) => !isCurrent(each)).length;
+  const first = threads.slice(0, MAX_THREADS);
+  const more = threads.slice(MAX_THREADS).filter((each) => !isCurrent(each)).length;
   return (
     <select
       class="search"

@@ -1,17 +1,17 @@
 import type { JSX } from "preact";
 import { Fragment } from "preact";
-import type { Executed, Listing } from "../../engine/calls/listing.ts";
-import { formatCount } from "../../engine/format.ts";
-import { EXECUTED_COLUMNS } from "../../engine/tables/calls.ts";
-import { SOURCE } from "../../engine/tables/code.ts";
-import { cellText } from "../../engine/tables/columns.ts";
+import type { Executed, Listing } from "../../analyses/calls/listing.ts";
+import { formatCount } from "../../base/format.ts";
+import { EXECUTED_COLUMNS } from "../../analyses/calls/columns.ts";
+import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import { cellText } from "../../analyses/common/columns.ts";
 import { formatInterpolated } from "../calls/tooltip.tsx";
 import { Link, viewOfCode } from "../parts/links.tsx";
 import { useShown } from "../state/shown.ts";
 
 /** As in annotate.css. */
 export const ROW_PX = 22;
-const [INDENT_PX, MOST_INDENTS] = [8, 6];
+const [INDENT_PX, MAX_INDENTS] = [8, 6];
 
 const SHARED_KEYS = ["position", "pause", "address", "asm", "taken", "function", "source"];
 
@@ -100,7 +100,7 @@ export function ExecutedTable({
                 <td
                   class="text"
                   title={row.function}
-                  style={{ paddingLeft: `${6 + Math.min(row.depth - least, MOST_INDENTS) * INDENT_PX}px` }}
+                  style={{ paddingLeft: `${6 + Math.min(row.depth - least, MAX_INDENTS) * INDENT_PX}px` }}
                 >
                   {entersFunction || isCurrent ? (
                     <Link to={viewOfCode(row)}>{row.function}</Link>

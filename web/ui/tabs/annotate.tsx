@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { formatCount, formatHex } from "../../engine/format.ts";
-import type { AnnotatedInstruction, Annotation } from "../../engine/queries/annotate.ts";
-import { weightOf } from "../../engine/queries/profile.ts";
-import { annotationReport, instructionReport, sourceReport } from "../../engine/tables/code.ts";
-import { describeCoverage } from "../../engine/tables/coverage.ts";
+import { formatCount, formatHex } from "../../base/format.ts";
+import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/query.ts";
+import { weightOf } from "../../engine/summary/profile.ts";
+import { annotationReport, instructionReport, sourceReport } from "../../analyses/hot-code/columns.ts";
+import { describeCoverage } from "../../analyses/coverage/columns.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { Details } from "../annotate/details.tsx";
 import { Disassembly } from "../annotate/disassembly.tsx";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { branchReport, targetReport } from "../../engine/tables/code.ts";
+import { branchReport, targetReport } from "../../analyses/hot-code/columns.ts";
 import { filterOfCode } from "../parts/links.tsx";
 import { Pending } from "../parts/pending.tsx";
 import { ASKED_ROWS, cutShort } from "../parts/report-rows.ts";

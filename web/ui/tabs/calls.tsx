@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { CallRef } from "../../engine/calls/call.ts";
-import type { ChartPlan } from "../../engine/calls/chart.ts";
-import { type Axis, isPause, MAX_DEPTH } from "../../engine/enums.ts";
-import { formatCount, formatLength, plural } from "../../engine/format.ts";
-import type { Summary } from "../../engine/queries/summary.ts";
+import type { CallRef } from "../../analyses/calls/call.ts";
+import type { ChartPlan } from "../../analyses/calls/chart.ts";
+import { type Axis, isPause, MAX_DEPTH } from "../../core/enums.ts";
+import { formatCount, formatLength, plural } from "../../base/format.ts";
+import type { Summary } from "../../engine/summary/summary.ts";
 import { FlameChart } from "../calls/chart.tsx";
 import { PAUSE_COLORS } from "../calls/draw.ts";
 import { EveryCall } from "../calls/every-call.tsx";
@@ -32,7 +32,7 @@ const LEGEND = {
   "Interrupt or fault": PAUSE_COLORS.interrupt,
   Gap: PAUSE_COLORS.gap,
 };
-const MOST_SUGGESTIONS = 3;
+const MAX_SUGGESTIONS = 3;
 const NO_CALL: CallRef = { tid: 0, position: 0, depth: 0 };
 
 function Details({ extent }: { extent: Zoom }): JSX.Element {
@@ -40,7 +40,7 @@ function Details({ extent }: { extent: Zoom }): JSX.Element {
   const explanation = useQuery("explain", { call: call ?? NO_CALL, axis }, !!call);
   const picked = call && explanation?.call;
   const subject = picked ? { name: picked.function, binary: picked.binary } : view.value.subject;
-  const spread = useQuery("spread", { name: "", ...subject, axis }, !!subject);
+  const spread = useQuery("durationHistogram", { name: "", ...subject, axis }, !!subject);
   return (
     <div class="call-details">
       {subject && spread ? <EveryCall spread={spread} extent={extent} selected={call} /> : <Pending />}
@@ -75,13 +75,13 @@ function Matches({
   return (
     <>
       {found.length ? "Every call of " : "No function matches"}
-      {found.slice(0, MOST_SUGGESTIONS).map(({ id, name, binary }, n) => (
+      {found.slice(0, MAX_SUGGESTIONS).map(({ id, name, binary }, n) => (
         <span key={id}>
           {n > 0 && ", "}
           <Link to={changed({ subject: { name, binary }, call: undefined })}>{name}</Link>
         </span>
       ))}
-      {found.length > MOST_SUGGESTIONS && ` and ${formatCount(found.length - MOST_SUGGESTIONS)} more`}
+      {found.length > MAX_SUGGESTIONS && ` and ${formatCount(found.length - MAX_SUGGESTIONS)} more`}
     </>
   );
 }

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { type Compared as Key, whyNotBy } from "../../engine/compare/change.ts";
-import type { Filter } from "../../engine/filter.ts";
+import { type Compared as Key, whyNotBy } from "../../analyses/compare/change.ts";
+import type { Filter } from "../../engine/filters/filter.ts";
 import { kindShown } from "../../engine/info.ts";
 import { encodeView, RERUN } from "../../share/view.ts";
 import { Result } from "../compare/result.tsx";
 import { Setup } from "../compare/setup.tsx";
-import { callEngine } from "../engine/client.ts";
-import type { Compared, Side } from "../engine/service.ts";
+import { callEngine } from "../service/client.ts";
+import type { Compared, Side } from "../service/page-service.ts";
 import { chipsOf } from "../filters/chips.tsx";
 import { Pending } from "../parts/pending.tsx";
 import { Empty, Prose } from "../parts/text.tsx";

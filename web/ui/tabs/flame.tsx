@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { callEngine } from "../engine/client.ts";
-import { formatCount, formatDuration, formatShare, plural } from "../../engine/format.ts";
-import { type CallTree, stackOf } from "../../engine/queries/call-tree.ts";
+import { callEngine } from "../service/client.ts";
+import { formatCount, formatDuration, formatShare, plural } from "../../base/format.ts";
+import { type CallTree, stackOf } from "../../engine/stacks/call-tree.ts";
 import { isClockEvent } from "../../perf/event-names.ts";
 import { frameColor } from "../flame/draw.ts";
 import { FlameGraph } from "../flame/graph.tsx";
@@ -17,7 +17,7 @@ import { useShown } from "../state/shown.ts";
 import { isDark } from "../state/theme.ts";
 import { changed, navigate, view } from "../state/view.ts";
 
-const MOST_IN_LEGEND = 6;
+const MAX_IN_LEGEND = 6;
 
 const unitOf = ({ isSampled }: CallTree): string => (isSampled ? "sample" : "instruction");
 
@@ -77,7 +77,7 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
   );
   return (
     <p class="legend muted">
-      {[...binaries].slice(0, MOST_IN_LEGEND).map(([image, name]) => (
+      {[...binaries].slice(0, MAX_IN_LEGEND).map(([image, name]) => (
         <span key={image}>
           <i style={{ background: frameColor(image, "", isDark.value) }} /> {name}
         </span>

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { formatBytes, formatCpus } from "../../engine/format.ts";
+import { formatBytes, formatCpus } from "../../base/format.ts";
 import type { Account } from "../../engine/health/account.ts";
-import type { Checkup } from "../../engine/health/checkup.ts";
-import { accountReport, cpuTopologyReport, gapReport } from "../../engine/tables/health.ts";
+import type { HealthReport } from "../../analyses/health/query.ts";
+import { accountReport, cpuTopologyReport, gapReport } from "../../analyses/health/columns.ts";
 import { Pending } from "../parts/pending.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Card } from "../parts/text.tsx";
@@ -25,10 +25,10 @@ function Bytes({ account, total }: { account: Account; total: number }): JSX.Ele
 
 function Results({
   info,
-  checkup: { findings, account, places, topology },
+  healthReport: { findings, account, places, topology },
 }: {
   info: OpenCapture;
-  checkup: Checkup;
+  healthReport: HealthReport;
 }): JSX.Element {
   const [gaps, cpus] = useMemo(
     () => [gapReport(places), cpuTopologyReport(topology.cpus)] as const,
@@ -76,6 +76,6 @@ function Results({
 }
 
 export function HealthTab({ info }: { info: OpenCapture }): JSX.Element {
-  const checkup = useQuery("checkup", {});
-  return checkup ? <Results info={info} checkup={checkup} /> : <Pending />;
+  const healthReport = useQuery("healthReport", {});
+  return healthReport ? <Results info={info} healthReport={healthReport} /> : <Pending />;
 }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import type { Listing } from "../../engine/calls/listing.ts";
+import type { Listing } from "../../analyses/calls/listing.ts";
 import { Pending } from "../parts/pending.tsx";
 import { rowsOfKey, useWheel } from "../parts/row-moves.ts";
 import { useSize } from "../parts/size.ts";

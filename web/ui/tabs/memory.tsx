@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Filter } from "../../engine/filter.ts";
-import type { DataOptions } from "../../engine/queries/data-pass.ts";
-import type { Memory, PageRow } from "../../engine/queries/memory.ts";
+import type { Filter } from "../../engine/filters/filter.ts";
+import type { DataOptions } from "../../analyses/memory/data-pass.ts";
+import type { Memory, PageRow } from "../../analyses/memory/query.ts";
 import {
   cacheLineReport,
   dataReport,
@@ -10,7 +10,7 @@ import {
   mappingReport,
   nodeReport,
   pageReport,
-} from "../../engine/tables/memory.ts";
+} from "../../analyses/memory/columns.ts";
 import { filterOfLine, filterOfPage } from "../memory/filters.ts";
 import { AddressHeatMap } from "../memory/heat-map.tsx";
 import { Histograms } from "../memory/histograms.tsx";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { eventReport, operationReport } from "../../engine/tables/memory.ts";
+import { eventReport, operationReport } from "../../analyses/memory/columns.ts";
 import { Pending } from "../parts/pending.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";
 import { useQuery } from "../state/query.ts";

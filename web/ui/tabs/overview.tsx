@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Answer } from "../../engine/browser/service.ts";
+import type { Answer } from "../service/capture-service.ts";
 import type { Health } from "../../engine/health/finding.ts";
-import { formatBytes, formatCount, formatDuration } from "../../engine/format.ts";
+import { formatBytes, formatCount, formatDuration } from "../../base/format.ts";
 import { describeMachine } from "../../engine/info.ts";
-import { hasLatency } from "../../engine/tables/columns.ts";
-import { binaryReport, cpuReport, functionReport, threadReport } from "../../engine/tables/profile.ts";
+import { hasLatency } from "../../analyses/common/columns.ts";
+import { binaryReport, cpuReport, functionReport, threadReport } from "../../analyses/profile/columns.ts";
 import { Link } from "../parts/links.tsx";
 import { Pending } from "../parts/pending.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { type Finding, formatExtent, type Health } from "../../engine/health/finding.ts";
-import { formatOffset } from "../../engine/tables/packets.ts";
-import { missingBinaryReport } from "../../engine/tables/profile.ts";
+import { formatOffset } from "../../analyses/packets/columns.ts";
+import { missingBinaryReport } from "../../analyses/profile/columns.ts";
 import { FileButton } from "../parts/file-button.tsx";
 import { Link, viewOfPacket } from "../parts/links.tsx";
 import { TableCard } from "../parts/table-card.tsx";

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { callEngine } from "../engine/client.ts";
-import { formatCount, plural } from "../../engine/format.ts";
-import type { Sample } from "../../engine/queries/samples.ts";
-import { SAMPLE_COLUMNS } from "../../engine/tables/lists.ts";
-import { offsetColumn } from "../../engine/tables/packets.ts";
+import { callEngine } from "../service/client.ts";
+import { formatCount, plural } from "../../base/format.ts";
+import type { Sample } from "../../analyses/samples/query.ts";
+import { SAMPLE_COLUMNS } from "../../analyses/samples/columns.ts";
+import { offsetColumn } from "../../analyses/packets/columns.ts";
 import { tableText } from "../../export/text-tables.ts";
-import { MOST_ROWS } from "../../share/snapshot/format.ts";
+import { MAX_ROWS } from "../../share/snapshot/format.ts";
 import { Link } from "../parts/links.tsx";
 import { LongTable } from "../parts/long-table.tsx";
 import { Pending } from "../parts/pending.tsx";
@@ -22,7 +22,7 @@ import { changed, filter, navigate, view } from "../state/view.ts";
 const SLOWEST_FIRST = { key: "execution_latency", descending: true };
 /** No column has this key. */
 const AS_RECORDED = { key: "recorded", descending: false };
-const MOST_SAVED = 100_000;
+const MAX_SAVED = 100_000;
 
 /** What a reader asks first comes first. */
 const SHOWN = [
@@ -50,7 +50,7 @@ const COLUMNS = [
 ];
 
 async function samplesAsTsv({ length = 0, selected = 0 }: Partial<SampleWindow> = {}): Promise<string> {
-  const saved = Math.min(length, MOST_SAVED);
+  const saved = Math.min(length, MAX_SAVED);
   if (saved < selected) {
     notify({
       tone: "info",
@@ -76,7 +76,7 @@ export function SamplesTab(): JSX.Element {
   useShown(async () => ({
     title: "Samples",
     columns: COLUMNS,
-    rows: await callEngine((engine) => engine.sampleRows(0, MOST_ROWS)),
+    rows: await callEngine((engine) => engine.sampleRows(0, MAX_ROWS)),
     length: list?.selected,
   }));
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { plural } from "../../engine/format.ts";
-import { budgetNotes } from "../../engine/tables/memory.ts";
+import { plural } from "../../base/format.ts";
+import { budgetNotes } from "../../analyses/memory/columns.ts";
 import { LineCard } from "../memory/line-card.tsx";
 import { useGrowing } from "../parts/later.tsx";
 import { Notes, Pending } from "../parts/pending.tsx";
@@ -10,11 +10,11 @@ import { useQuery } from "../state/query.ts";
 import { changed, navigate, view } from "../state/view.ts";
 
 /** Of each line. A hot one can have 100,000 pairs of thread and instruction. */
-const MOST_ACCESSES = 500;
+const MAX_ACCESSES = 500;
 
 export function SharingTab(): JSX.Element {
   const { lineSize = 64, at } = view.value;
-  const result = useQuery("sharing", { lineSize, mostAccesses: MOST_ACCESSES });
+  const result = useQuery("sharing", { lineSize, maxAccesses: MAX_ACCESSES });
   const drawn = useGrowing(result?.lines.length ?? 0);
   if (!result) return <Pending />;
   const { lines, contended } = result;

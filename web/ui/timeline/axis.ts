@@ -1,6 +1,6 @@
-import type { Interval } from "../../engine/filter.ts";
-import { formatCount, formatDuration, formatRounded } from "../../engine/format.ts";
-import type { Timeline } from "../../engine/queries/timeline.ts";
+import type { Interval } from "../../engine/filters/filter.ts";
+import { formatCount, formatDuration, formatRounded } from "../../base/format.ts";
+import type { Timeline } from "../../engine/summary/timeline.ts";
 import type { View } from "../../share/view.ts";
 
 /** Positions count from the start of the timeline, and so fit a double. */

@@ -1,5 +1,5 @@
-import type { Summary } from "../../engine/queries/summary.ts";
-import type { Timeline } from "../../engine/queries/timeline.ts";
+import type { Summary } from "../../engine/summary/summary.ts";
+import type { Timeline } from "../../engine/summary/timeline.ts";
 import type { View } from "../../share/view.ts";
 import { pixelSnapper } from "../parts/size.ts";
 
@@ -13,7 +13,7 @@ export type Activity = Record<"all" | "selected", Float32Array>;
 export type LaneKind = "cpus" | "threads";
 
 /** Of more lanes than this, the busiest are shown. */
-const MOST_LANES = 300;
+const MAX_LANES = 300;
 
 export function lanesOf(summary: Summary, by: LaneKind): { lanes: TimelineLane[]; hidden: number } {
   const ids = new Set<number>();
@@ -23,7 +23,7 @@ export function lanesOf(summary: Summary, by: LaneKind): { lanes: TimelineLane[]
     const id = by === "cpus" ? cpu : tid;
     if (!count || ids.has(id)) continue;
     ids.add(id);
-    if (lanes.length < MOST_LANES)
+    if (lanes.length < MAX_LANES)
       lanes.push({ id, label: id < 0 ? "Unknown" : by === "cpus" ? `CPU ${id}` : `${name} ${id}`.trim() });
   }
   if (by === "cpus") lanes.sort((a, b) => a.id - b.id);

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { Interval } from "../../engine/filter.ts";
-import { plural } from "../../engine/format.ts";
-import type { Summary } from "../../engine/queries/summary.ts";
-import type { Timeline } from "../../engine/queries/timeline.ts";
+import type { Interval } from "../../engine/filters/filter.ts";
+import { plural } from "../../base/format.ts";
+import type { Summary } from "../../engine/summary/summary.ts";
+import type { Timeline } from "../../engine/summary/timeline.ts";
 import { useTurn } from "../parts/later.tsx";
 import { prepareCanvas, useSize } from "../parts/size.ts";
 import { colorOf, isDark } from "../state/theme.ts";
@@ -17,7 +17,7 @@ const LANE_PX = 20;
 const DRAWN_LANES = 20;
 const TICK_PX = 110;
 /** A shorter drag is a click, which clears the selection. */
-const LEAST_DRAG_PX = 3;
+const MIN_DRAG_PX = 3;
 const HELP =
   "Drag to select. Or press + and - to narrow and widen the selection, the arrows to move it, and Escape to clear it.";
 
@@ -78,7 +78,7 @@ function Plot({ timeline, activities, first, peak }: PlotProps): JSX.Element {
   function onPointerUp(event: PointerEvent): void {
     if (!drag) return;
     const [from, until] = [drag[0], positionOf(event)].sort((a, b) => a - b);
-    select(((until - from) / extent) * width >= LEAST_DRAG_PX ? { from, until } : undefined);
+    select(((until - from) / extent) * width >= MIN_DRAG_PX ? { from, until } : undefined);
     setDrag(undefined);
   }
   function onKeyDown(event: KeyboardEvent): void {

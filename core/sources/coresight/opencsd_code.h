@@ -1,0 +1,43 @@
+#pragma once
+
+#include <opencsd/trc_gen_elem_types.h>
+// These need the types above.
+#include <common/ocsd_version.h>
+#include <i_dec/trc_i_decode.h>
+#include <interfaces/trc_tgt_mem_access_i.h>
+
+#include "core/sources/coresight/flow.h"
+
+namespace sightline {
+
+/// The traced code as OpenCSD reads it, and OpenCSD's ranges as blocks of the graph.
+class OpenCsdCode final : public ITargetMemAccess, public IInstrDecode {
+ public:
+  OpenCsdCode(BlockGraph& graph, Flow& flow) : graph_(graph), flow_(flow) {}
+
+  /// While the code is hidden, every read fails.
+  void hide(bool hidden) { hidden_ = hidden; }
+
+  /// Reports an instruction range to the flow, and returns how it ended.
+  Exit run(const ocsd_generic_trace_elem& range);
+  /// Shortens a range to the instructions that lie wholly before `address`.
+  void cut_before(ocsd_generic_trace_elem& range, uint64_t address);
+  /// Reports that OpenCSD found no code at `address`.
+  void miss(uint64_t address);
+
+  ocsd_err_t ReadTargetMemory(ocsd_vaddr_t address, uint8_t trace_id, ocsd_mem_space_acc_t space,
+                              uint32_t* size, uint8_t* out) override;
+  void InvalidateMemAccCache(uint8_t /*trace_id*/) override {}
+  ocsd_err_t DecodeInstruction(ocsd_instr_info* instruction) override;
+
+ private:
+  ocsd_instr_info instruction_at(uint64_t address, ocsd_isa isa);
+  BlockGraph::Ending ending_of(const ocsd_generic_trace_elem& range);
+
+  BlockGraph& graph_;
+  Flow& flow_;
+  TrcIDecode decoder_;
+  bool hidden_ = false;
+};
+
+}  // namespace sightline

@@ -1,0 +1,50 @@
+#include "core/symbols/images.h"
+
+#include "core/base/flat_map.h"
+
+namespace sightline {
+
+void Images::describe(ImageId id, Image image) {
+  slots_.at(id).image = std::make_unique<Image>(std::move(image));
+}
+
+void Images::supply_page(ImageId id, uint32_t page, Bytes bytes) {
+  page_bytes_ += bytes.size();
+  last_page_ = kNoPage;
+  pages_[pair_key(id, page)] = std::move(bytes);
+}
+
+void Images::touch(ImageId id) {
+  slots_[id].touched = true;
+  touched_.push_back(id);
+  if (!slots_[id].image) wanted_.insert({id});
+}
+
+ByteView Images::code(ImageId id, uint64_t offset) {
+  const auto page = static_cast<uint32_t>(offset >> kPageBits);
+  if (pair_key(id, page) != last_page_.first) {
+    const auto found = pages_.find(pair_key(id, page));
+    if (found == pages_.end()) {
+      wanted_.insert({id, static_cast<int32_t>(page)});
+      return {};
+    }
+    last_page_ = {found->first, found->second};
+  }
+  const ByteView bytes = last_page_.second;
+  return bytes.subspan(std::min<size_t>(bits(offset, kPageBits - 1, 0), bytes.size()));
+}
+
+void Images::begin_piece() {
+  constexpr size_t kPageBudget = size_t{128} << 20;
+  // A piece that is decoded again needs the pages that it has just been given.
+  if (wanted_.empty() && page_bytes_ > kPageBudget) {
+    pages_.clear();
+    last_page_ = kNoPage;
+    page_bytes_ = 0;
+  }
+  wanted_.clear();
+  for (const ImageId id : touched_) slots_[id].touched = false;
+  touched_.clear();
+}
+
+}  // namespace sightline

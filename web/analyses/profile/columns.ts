@@ -1,0 +1,166 @@
+/** Tables of a summary. */
+import { baseName } from "../../io/folders.ts";
+import type { BinaryStatus } from "../../symbols/symbols.ts";
+import type { FunctionTimes } from "../calls/function-times.ts";
+import type { Health } from "../../engine/health/finding.ts";
+import { compare, getOrAdd, sum } from "../../base/collections.ts";
+import type { Totals } from "../common/sites.ts";
+import { type Counted, heaviestFirst } from "../../engine/summary/profile.ts";
+import type { Activity } from "../../engine/summary/activity.ts";
+import type { FunctionRow, Summary } from "../../engine/summary/summary.ts";
+import { addSums, toSums } from "../../core/sums.ts";
+import { lengthColumn, WORK } from "../calls/columns.ts";
+import {
+  appended,
+  type Column,
+  column,
+  costColumns,
+  countColumns,
+  field,
+  hasLatency,
+  known,
+  latencyColumns,
+  type Report,
+  sumColumn,
+  WAITS_FOR,
+} from "../common/columns.ts";
+
+export function totalsOf({ unit, event, count, period, cpus }: Summary): Totals {
+  const latency = sum(cpus.map(({ cycles }) => cycles));
+  return { unit, event, count, period, latency, execution: sum(cpus.map(({ execution }) => execution)) };
+}
+
+const SPECULATIVE = appended(
+  field<Counted>(
+    "speculative",
+    "Speculative",
+    "samples",
+    "Operations that did not retire. No other column counts them.",
+  ),
+);
+
+function profileColumns(summary: Summary, instructions?: string): Column<Counted>[] {
+  const mix = [
+    sumColumn("loads", "Loads"),
+    sumColumn("stores", "Stores"),
+    sumColumn("branches", "Branches"),
+    WAITS_FOR,
+    ...(summary.speculative ? [SPECULATIVE] : []),
+  ];
+  return [...costColumns(totalsOf(summary), instructions), ...(hasLatency(summary) ? mix : [])];
+}
+
+function timeColumns({ axis, functions }: FunctionTimes): Column<FunctionRow>[] {
+  if (axis === "instructions") return [];
+  return [
+    lengthColumn(axis, `self_${axis}`, `Self ${axis}`, ({ id }) => functions.get(id)?.selfWork, WORK),
+    lengthColumn(
+      axis,
+      `total_${axis}`,
+      `${axis === "time" ? "Time" : "Cycles"} with callees`,
+      ({ id }) => functions.get(id)?.work,
+      WORK,
+    ),
+  ];
+}
+
+export function functionReport(summary: Summary, times?: FunctionTimes): Report<FunctionRow> {
+  const withTree: Column<FunctionRow>[] = [
+    field("total", "With callees", "count", `The ${summary.unit} in it and in all that it calls`),
+    ...(summary.event
+      ? [
+          appended(
+            field<FunctionRow>(
+              "totalPeriod",
+              "Period with callees",
+              "count",
+              "The period of the samples in it and in all that it calls",
+            ),
+          ),
+        ]
+      : [field<FunctionRow>("calls", "Calls", "count", "Those whose beginning the trace shows")]),
+  ];
+  return {
+    columns: [
+      column("function", "Function", "text", (row) => row.name),
+      field("binary", "Binary", "text"),
+      ...profileColumns(summary, "Self instructions"),
+      ...(summary.tree ? withTree : []),
+      ...(times ? timeColumns(times) : []),
+    ],
+    rows: summary.functions,
+  };
+}
+
+export interface BinaryRow extends Counted {
+  image: number;
+  binary: string;
+}
+
+export function binaryRows(summary: Summary): BinaryRow[] {
+  const rows = new Map<number, BinaryRow>();
+  for (const { image, binary, count, sums, period, speculative } of summary.functions) {
+    const row = getOrAdd(rows, image, (): BinaryRow => ({ image, binary, count: 0 }));
+    row.count += count;
+    if (period !== undefined) row.period = (row.period ?? 0) + period;
+    if (speculative !== undefined) row.speculative = (row.speculative ?? 0) + speculative;
+    if (sums) addSums((row.sums ??= toSums()), sums);
+  }
+  return [...rows.values()].sort(
+    (a, b) => heaviestFirst(a, b) || compare(a.binary, b.binary) || a.image - b.image,
+  );
+}
+
+export function binaryReport(summary: Summary, rows = binaryRows(summary)): Report<BinaryRow> {
+  return { columns: [field("binary", "Binary", "text"), ...profileColumns(summary)], rows };
+}
+
+function activityReport(summary: Summary, rows: Activity[], names: Column<Activity>[]): Report<Activity> {
+  const ofTrace: Column<Activity>[] = [
+    field("exceptions", "Exceptions", "count", "System calls, interrupts and faults"),
+    ...(rows.some(({ cycles }) => cycles > 0) ? [field<Activity>("cycles", "Cycles", "count")] : []),
+  ];
+  return {
+    columns: [
+      ...names,
+      ...countColumns(summary),
+      ...(hasLatency(summary)
+        ? latencyColumns<Activity>(totalsOf(summary), ({ cycles, execution }) => ({
+            latency: cycles,
+            execution,
+          }))
+        : []),
+      ...(summary.unit === "instructions" ? ofTrace : []),
+    ],
+    rows,
+  };
+}
+
+export function threadReport(summary: Summary): Report<Activity> {
+  return activityReport(summary, summary.threads, [
+    column("thread", "Thread", "text", (row) => row.name),
+    column("pid", "PID", "id", (row) => known(row.pid)),
+    column("tid", "TID", "id", (row) => known(row.tid)),
+  ]);
+}
+
+export function cpuReport(summary: Summary): Report<Activity> {
+  return activityReport(summary, summary.cpus, [column("cpu", "CPU", "id", (row) => known(row.cpu))]);
+}
+
+function reasonFor({ status, kind, unusable }: BinaryStatus): string {
+  if (unusable) return `${baseName(unusable.file) || unusable.file} ${unusable.cause}`;
+  if (status === "mismatch") return "Another build was given";
+  return kind === "kernel" ? "Needs kcore or vmlinux" : "Not found";
+}
+
+export function missingBinaryReport({ binaries }: Health): Report<BinaryStatus> {
+  return {
+    columns: [
+      field("path", "Path", "text"),
+      column("build_id", "Build ID", "text", (row) => row.buildId ?? "Not recorded"),
+      column("reason", "Reason", "text", reasonFor),
+    ],
+    rows: [...binaries.values()].filter(({ status }) => status === "missing" || status === "mismatch"),
+  };
+}

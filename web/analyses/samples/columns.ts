@@ -1,0 +1,29 @@
+/** The columns of single samples. */
+import type { Sample } from "./query.ts";
+import { type CellKind, field } from "../common/columns.ts";
+
+const SAMPLE_TITLES: [keyof Sample, title: string, CellKind, about?: string][] = [
+  ["cpu", "CPU", "id"],
+  ["tid", "TID", "id"],
+  ["time", "Time", "time", "Seconds on perf's clock"],
+  ["pc", "PC", "hex"],
+  ["el", "EL", "id", "Exception level"],
+  ["op", "Op", "text"],
+  ["target", "Target", "hex"],
+  ["dataVa", "Data address", "hex"],
+  ["dataPa", "Physical address", "hex"],
+  ["latency", "Total", "count", "Cycles from dispatch to completion"],
+  ["issueLatency", "Issue", "count", "Cycles from dispatch to issue"],
+  ["translationLatency", "Translation", "count", "Cycles in address translation"],
+  ["events", "Events", "hex"],
+  ["source", "Source", "id", "The CPU's own number for where the data came from"],
+  ["level", "Level", "text", "Where a load's data came from"],
+  ["function", "Function", "text"],
+  ["binary", "Binary", "text"],
+  ["executionLatency", "Execution", "count", "Cycles from issue to completion"],
+];
+
+export const SAMPLE_COLUMNS = SAMPLE_TITLES.map(([name, ...rest]) => ({
+  name,
+  ...field<Sample>(name, ...rest),
+}));

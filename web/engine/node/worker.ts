@@ -1,9 +1,0 @@
-import { parentPort } from "node:worker_threads";
-import { expose } from "comlink";
-import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
-import { PieceWorker } from "../decode/piece-worker.ts";
-import { installErrorTransfer } from "../transfer-errors.ts";
-import { openFile } from "./files.ts";
-
-installErrorTransfer();
-if (parentPort) expose(new PieceWorker(openFile), nodeEndpoint(parentPort));
