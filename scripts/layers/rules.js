@@ -9,21 +9,21 @@ const LAYERS = [
   ["core/stacks"],
   ["core/sources"],
   ["wasm"],
+  ["web/base"],
   ["web/core"],
   ["web/io"],
   ["web/perf"],
   ["web/symbols"],
   ["web/engine"],
-  ["web/analyses"],
+  ["web/importers", "web/analyses"],
   ["web/export", "web/share"],
   ["web/ui", "web/cli", "web/library"],
   ["tools", "scripts"],
   ["tests"],
 ];
 
-const FRONT_END = /^web\/(ui|cli|library)\//;
-/** All that a front end may import from the engine: its index, and the script that a host starts as a worker. */
-const ENGINE_ENTRY = /^web\/engine\/(index|(.+\/)?worker)\.ts$/;
+/** All that other folders may import from the engine: its index, and the scripts that a host starts as workers. */
+const ENGINE_ENTRY = /^web\/engine\/(index|workers\/.+)\.ts$/;
 /** The files under `web` that never run in a browser. */
 const NODE_ONLY = /^web\/cli\/|\/node(\/|\.ts$)/;
 
@@ -67,11 +67,13 @@ function brokenRuleForPackage(file, target) {
 export function brokenRule({ file, target, isPackage }) {
   if (isPackage) return brokenRuleForPackage(file, target);
 
+  if (target === "package.json") return undefined;
+
   const from = layerOf(file);
   const to = layerOf(target);
   if (!from || !to) return `${from ? target : file} is in none of the layers of scripts/layers/rules.js.`;
   if (from !== to && heightOf(to) >= heightOf(from)) return `${to} is not below ${from}.`;
-  if (FRONT_END.test(file) && to === "web/engine" && !ENGINE_ENTRY.test(target)) {
+  if (file.startsWith("web/") && from !== to && to === "web/engine" && !ENGINE_ENTRY.test(target)) {
     return `${from} reaches the engine only through web/engine/index.ts.`;
   }
   if (sourceOf(file) && sourceOf(target) && sourceOf(file) !== sourceOf(target)) {

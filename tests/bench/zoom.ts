@@ -2,10 +2,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { drop } from "../e2e/page.ts";
 import { writeEtmBenchmark } from "../../tools/simulator/benchmarks.ts";
 import { SYMFS } from "../../tools/simulator/paths.ts";
 import { Random } from "../../tools/simulator/random.ts";
+import { drop } from "../e2e/page.ts";
 import { startServer } from "../web/support/server.ts";
 import { launchChromium } from "./chromium.ts";
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect } from "@playwright/test";
+import { writeEtmBenchmark } from "../../tools/simulator/benchmarks.ts";
 import {
   buildEtmCase,
   buildSpeCase,
@@ -8,7 +9,6 @@ import {
   SHOPD_PID,
   SYMFS,
 } from "../../tools/simulator/cases.ts";
-import { writeEtmBenchmark } from "../../tools/simulator/benchmarks.ts";
 import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { startServer } from "../web/support/server.ts";
 import { drop, expectCounts, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";

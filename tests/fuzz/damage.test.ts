@@ -2,10 +2,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { InputError } from "../../web/io/byte-source.ts";
-import { openAny } from "../../web/share/bundle/read.ts";
 import { buildEtmCase, buildSpeCase, functionCounts, SYMFS } from "../../tools/simulator/cases.ts";
 import { Random } from "../../tools/simulator/random.ts";
+import { InputError } from "../../web/base/input-error.ts";
+import { openAny } from "../../web/share/bundle/read.ts";
 import { sightline } from "../web/support/cli.ts";
 import { countsOf, host, open, placeAt } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";

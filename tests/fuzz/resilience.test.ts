@@ -3,10 +3,10 @@ import { execFileSync } from "node:child_process";
 import { rmSync, truncateSync, utimesSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Capture } from "../../web/engine/capture.ts";
-import { quoted } from "../../web/base/shell.ts";
 import { buildEtmCase, buildSpeCase, instructionsOf, SYMFS } from "../../tools/simulator/cases.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
+import { quoted } from "../../web/base/shell.ts";
+import { Capture } from "../../web/engine/capture.ts";
 import { sightline } from "../web/support/cli.ts";
 import { host, open, placeAt } from "../web/support/engine.ts";
 import { save } from "../web/support/files.ts";
@@ -30,8 +30,8 @@ const BREAKDOWNS = {
 /** Its workers break down on the piece that holds `offset`, so many `times`. */
 async function openFragile(bytes, offset, breakDown, times = Infinity) {
   const counts = { started: 0, stopped: 0, bytes: 0 };
-  function startWorker(alone) {
-    const { worker } = host.startWorker(alone);
+  function startWorker(createHere, isOnlyOne) {
+    const { worker } = host.startWorker(createHere, isOnlyOne);
     let die;
     const decode = worker.decode.bind(worker);
     worker.decode = async (given, images) => {

@@ -4,8 +4,8 @@ import { once } from "node:events";
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
-import { expectCounts, openTab, rowsOf, saved, test } from "../e2e/page.ts";
 import { buildEtmCase, functionCounts, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
+import { expectCounts, openTab, rowsOf, saved, test } from "../e2e/page.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { serveFolder } from "../web/support/static.ts";
 

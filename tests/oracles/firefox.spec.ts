@@ -5,8 +5,8 @@ import { pathToFileURL } from "node:url";
 import { expect, test } from "@playwright/test";
 import puppeteer from "puppeteer-core";
 import { which } from "../../scripts/setup/shell.js";
-import { saved, spelled } from "../e2e/page.ts";
 import { buildEtmCase, instructionsOf, SYMFS } from "../../tools/simulator/cases.ts";
+import { saved, spelled } from "../e2e/page.ts";
 import { serveFolder, SITE } from "../web/support/static.ts";
 
 const { bytes, stays } = buildEtmCase("ete-orders");

@@ -5,8 +5,8 @@ import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, w
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
-import { drop, expectCounts, linkIn, openShare, saved, test as base } from "../e2e/page.ts";
 import { buildEtmCase, SYMFS } from "../../tools/simulator/cases.ts";
+import { drop, expectCounts, linkIn, openShare, saved, test as base } from "../e2e/page.ts";
 import { sightline } from "../web/support/cli.ts";
 import { serveFolder } from "../web/support/static.ts";
 

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@playwright/test";
-import { saved } from "../e2e/page.ts";
 import { buildEtmCase, foldedStacks, loadRun, SYMFS } from "../../tools/simulator/cases.ts";
+import { saved } from "../e2e/page.ts";
 import { sightline } from "../web/support/cli.ts";
 import { serveFolder } from "../web/support/static.ts";
 import { ROOT } from "./npm.ts";

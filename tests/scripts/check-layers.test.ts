@@ -41,7 +41,7 @@ test("a project that keeps the rules passes", () => {
     "core/sources/registry.cpp": '#include "core/sources/spe/decoder.h"',
     "web/io/node/files.ts": 'import "node:fs";',
     "web/ui/main.tsx":
-      'import "../engine/index.ts"; import url from "../engine/browser/worker.ts?worker&url";',
+      'import "../engine/index.ts"; import url from "../engine/workers/browser.ts?worker&url";',
   });
   expect(stdout).toBe("Checked 6 imports and includes. Problems: 0.\n");
   expect(status).toBe(0);

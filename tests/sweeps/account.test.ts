@@ -5,7 +5,7 @@ import { ETM_CASES, functionCounts, SPE_CASES } from "../../tools/simulator/case
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { countsOf, open } from "../web/support/engine.ts";
 import { interruptedBy, RESERVED, written } from "../web/support/flawed.ts";
-import { healthReport, FRAMED, sampled, total } from "../web/support/health.ts";
+import { FRAMED, healthReport, sampled, total } from "../web/support/health.ts";
 
 const WAYS = [{}, { pieceBytes: 512 }, { pieceBytes: 4096, decoder: "opencsd" }];
 

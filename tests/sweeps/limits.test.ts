@@ -2,12 +2,12 @@
 import { linkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { Capture } from "../../web/engine/capture.ts";
-import { folderAt } from "../../web/io/node/files.ts";
-import { encodeCache } from "../../web/share/bundle/cache.ts";
 import { concat, u16, u32, u64 } from "../../tools/simulator/bytes.ts";
 import { loadProgram } from "../../tools/simulator/cases.ts";
 import { PacketWriter } from "../../tools/simulator/etm/packets.ts";
+import { Capture } from "../../web/engine/capture.ts";
+import { folderAt } from "../../web/io/node/files.ts";
+import { encodeCache } from "../../web/share/bundle/cache.ts";
 import { allPackets, countsOf, host, open, placeAt } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";
 import { startAt, written } from "../web/support/flawed.ts";

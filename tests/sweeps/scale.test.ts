@@ -2,14 +2,14 @@
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Capture } from "../../web/engine/capture.ts";
-import { Pool } from "../../web/engine/decode/pool.ts";
-import { fingerprintOf } from "../../web/perf/fingerprint.ts";
-import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { writeSpeBenchmark } from "../../tools/simulator/benchmarks.ts";
 import { buildEtmCase, buildSpeCase, SHOPD_PID, SYMFS } from "../../tools/simulator/cases.ts";
 import { writeCrowd, writeOneBuffer, writeTinyRecords } from "../../tools/simulator/etm/shapes.ts";
 import { writeManySymbols, writeScattered } from "../../tools/simulator/spe/shapes.ts";
+import { Capture } from "../../web/engine/capture.ts";
+import { Pool } from "../../web/engine/decode/pool.ts";
+import { sourceOfBytes } from "../../web/io/byte-source.ts";
+import { fingerprintOf } from "../../web/perf/fingerprint.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { host, open, placeAt } from "../web/support/engine.ts";
 import { scratch } from "../web/support/files.ts";

@@ -1,14 +1,14 @@
 // What simpleperf adds, laid out as its record_file_format.h and record_file.proto describe it.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { writeZip } from "../../web/io/archives/zip.ts";
-import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { concat, u32, u64, u8 } from "../../tools/simulator/bytes.ts";
 import { buildEtmCase, functionCounts, loadProgram, loadRun, SYMFS } from "../../tools/simulator/cases.ts";
 import { loadElf } from "../../tools/simulator/elf.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { encodeRecord, RecordType } from "../../tools/simulator/perf/records.ts";
 import { OpenZstdFrame } from "../../tools/simulator/perf/zstd.ts";
+import { writeZip } from "../../web/io/archives/zip.ts";
+import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { sightline } from "./support/cli.ts";
 import { countsOf, open } from "./support/engine.ts";
 import { save } from "./support/files.ts";

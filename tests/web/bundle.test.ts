@@ -2,12 +2,6 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { InputError, readRange, sourceOfBytes } from "../../web/io/byte-source.ts";
-import { openAny } from "../../web/share/bundle/read.ts";
-import { Redaction } from "../../web/share/bundle/redaction.ts";
-import { planBundle } from "../../web/share/bundle/write.ts";
-import { listZip, startOf, writeZip } from "../../web/io/archives/zip.ts";
-import { writeStandalone } from "../../web/share/standalone.ts";
 import { u32, u64 } from "../../tools/simulator/bytes.ts";
 import {
   buildEtmCase,
@@ -22,6 +16,13 @@ import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { Feature, RecordType, sizedString } from "../../tools/simulator/perf/records.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { SpeSession } from "../../tools/simulator/spe/session.ts";
+import { InputError } from "../../web/base/input-error.ts";
+import { listZip, startOf, writeZip } from "../../web/io/archives/zip.ts";
+import { readRange, sourceOfBytes } from "../../web/io/byte-source.ts";
+import { openAny } from "../../web/share/bundle/read.ts";
+import { Redaction } from "../../web/share/bundle/redaction.ts";
+import { planBundle } from "../../web/share/bundle/write.ts";
+import { writeStandalone } from "../../web/share/standalone.ts";
 import { sightline } from "./support/cli.ts";
 import { countsOf, findingIds, host, open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";
@@ -127,7 +128,7 @@ describe("the cache", () => {
     let workers = 0;
     const { capture } = await reopen(bytes, {
       ...host,
-      startWorker: () => (workers++, host.startWorker(true)),
+      startWorker: (createHere) => (workers++, host.startWorker(createHere, true)),
     });
     const counts = countsOf(await capture.summary({}, { stacks: true }));
     const insights = (await capture.query("callInsights", {}, {})).map(({ text }) => text);

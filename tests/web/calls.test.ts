@@ -9,10 +9,10 @@ import {
   loadRun,
   ORDERS_PID,
 } from "../../tools/simulator/cases.ts";
-import { framesNamed } from "../../web/analyses/calls/duration-histogram.ts";
 import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/etm/demo.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { executedOf } from "../../tools/simulator/etm/truth.ts";
+import { framesNamed } from "../../web/analyses/calls/duration-histogram.ts";
 import { open } from "./support/engine.ts";
 
 const tid = ORDERS_PID;

@@ -1,7 +1,7 @@
 // The truth is what QEMU executed, instruction by instruction.
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, etmCapture, loadRun, ORDERS_PID } from "../../tools/simulator/cases.ts";
 import { concat, u64, u8 } from "../../tools/simulator/bytes.ts";
+import { buildEtmCase, etmCapture, loadRun, ORDERS_PID } from "../../tools/simulator/cases.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { executedOf } from "../../tools/simulator/etm/truth.ts";
 import { START_NS } from "../../tools/simulator/perf/records.ts";

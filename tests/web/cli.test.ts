@@ -3,8 +3,6 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { parseTimeFilter } from "../../web/cli/filters.ts";
-import { ProgressBar } from "../../web/cli/progress.ts";
 import {
   buildEtmCase,
   buildSpeCase,
@@ -23,6 +21,8 @@ import { serverSession } from "../../tools/simulator/spe/cases.ts";
 import { drawSamples } from "../../tools/simulator/spe/draw.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
+import { parseTimeFilter } from "../../web/cli/filters.ts";
+import { ProgressBar } from "../../web/cli/progress.ts";
 import { CLI, parseTsv, sightline } from "./support/cli.ts";
 import { digest } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";

@@ -1,7 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { isChanged, regressions } from "../../web/analyses/compare/change.ts";
-import { compareRuns } from "../../web/analyses/compare/compare.ts";
-import { renamedBinaries, stableName } from "../../web/analyses/compare/names.ts";
 import {
   buildEtmCase,
   functionCounts,
@@ -10,12 +7,15 @@ import {
   SYMFS,
 } from "../../tools/simulator/cases.ts";
 import { buildEtmDemo, buildSpeDemo } from "../../tools/simulator/demos.ts";
-import { waitingFor } from "../../tools/simulator/spe/costs.ts";
-import { issueLatencyOf } from "../../tools/simulator/spe/sample.ts";
 import { SAMPLED_PID, serverSession } from "../../tools/simulator/spe/cases.ts";
+import { waitingFor } from "../../tools/simulator/spe/costs.ts";
 import { drawSamples } from "../../tools/simulator/spe/draw.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
+import { issueLatencyOf } from "../../tools/simulator/spe/sample.ts";
 import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
+import { isChanged, regressions } from "../../web/analyses/compare/change.ts";
+import { compareRuns } from "../../web/analyses/compare/compare.ts";
+import { renamedBinaries, stableName } from "../../web/analyses/compare/names.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { open } from "./support/engine.ts";
 import { save } from "./support/files.ts";

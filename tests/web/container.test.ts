@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { readRecording } from "../../web/perf/recording.ts";
 import { concat, u32, u64 } from "../../tools/simulator/bytes.ts";
 import {
   buildEtmCase,
@@ -12,6 +11,7 @@ import {
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { AuxFlag, encodeRecord, RecordType, START_NS } from "../../tools/simulator/perf/records.ts";
+import { readRecording } from "../../web/perf/recording.ts";
 import { allSamples, findingIds, open } from "./support/engine.ts";
 
 function sourceOf(bytes) {

@@ -1,14 +1,15 @@
 /** One flipped bit in a record's header costs what that record stood for, and not the rest of the file. */
 import { expect, test } from "vitest";
-import { createInflater, loadCore } from "../../web/core/module.ts";
-import { readRecording } from "../../web/perf/recording.ts";
-import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
+import { createInflater } from "../../web/core/inflater.ts";
+import { loadCore } from "../../web/core/module.ts";
+import { sourceOfBytes } from "../../web/io/byte-source.ts";
+import { readRecording } from "../../web/perf/recording.ts";
 import { allPackets, host, open } from "./support/engine.ts";
-import { counters, load, other, PID, times } from "./support/samples.ts";
 import { sampled } from "./support/recorded.ts";
+import { counters, load, other, PID, times } from "./support/samples.ts";
 
 const [BUFFERS, SAMPLES_IN_BUFFER] = [40, 500];
 const core = await loadCore(host.module);

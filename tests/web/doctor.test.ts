@@ -2,8 +2,8 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { usualCommand } from "../../web/perf/advice/recipes.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
+import { usualCommand } from "../../web/perf/advice/recipes.ts";
 import { sightline } from "./support/cli.ts";
 import { scratch } from "./support/files.ts";
 import { folderOf } from "./support/recorded.ts";

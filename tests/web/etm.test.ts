@@ -1,7 +1,6 @@
 // The truth is what QEMU executed.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { invert, stackOf } from "../../web/engine/stacks/call-tree.ts";
 import {
   buildEtmCase,
   callsOf,
@@ -15,6 +14,7 @@ import {
   SHOPD_PID,
 } from "../../tools/simulator/cases.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
+import { invert, stackOf } from "../../web/engine/stacks/call-tree.ts";
 import { countsOf, digest, open, rangeRows } from "./support/engine.ts";
 import { describeTraces, QUICK_CASES } from "./support/whole.ts";
 

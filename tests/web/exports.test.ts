@@ -4,9 +4,6 @@ import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { sum } from "../../web/base/collections.ts";
-import { exportTo } from "../../web/export/export.ts";
-import { EXPORT_FORMATS } from "../../web/export/formats.ts";
 import {
   buildEtmCase,
   buildSpeCase,
@@ -20,6 +17,9 @@ import {
   SYMFS,
 } from "../../tools/simulator/cases.ts";
 import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/demos.ts";
+import { sum } from "../../web/base/collections.ts";
+import { exportTo } from "../../web/export/export.ts";
+import { EXPORT_FORMATS } from "../../web/export/formats.ts";
 import { CLI, sightline } from "./support/cli.ts";
 import { countsOf, open } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";

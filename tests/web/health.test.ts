@@ -18,7 +18,7 @@ import { sightline } from "./support/cli.ts";
 import { open } from "./support/engine.ts";
 import { save } from "./support/files.ts";
 import { interruptedBy, ORIGIN, OVERFLOW, RESERVED, startAt, written } from "./support/flawed.ts";
-import { healthReport, FRAMED, sampled, total } from "./support/health.ts";
+import { FRAMED, healthReport, sampled, total } from "./support/health.ts";
 import { binary, folderOf } from "./support/recorded.ts";
 
 const handler = loadProgram("orders").symbol("handle_request").start;

@@ -1,12 +1,12 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { PieceWorker } from "../../web/engine/decode/piece-worker.ts";
-import { sentenceOf } from "../../web/analyses/common/insight.ts";
 import { buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { Random } from "../../tools/simulator/random.ts";
 import { pickInLoop } from "../../tools/simulator/spe/draw.ts";
 import { SpeConfig } from "../../tools/simulator/spe/session.ts";
+import { sentenceOf } from "../../web/analyses/common/insight.ts";
+import { PieceWorker } from "../../web/engine/decode/piece-worker.ts";
 import { open } from "./support/engine.ts";
 import { counters, load, missingStore, other, peerLoad, sampled, store, times } from "./support/samples.ts";
 

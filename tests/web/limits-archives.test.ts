@@ -2,13 +2,13 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Unpacking } from "../../web/io/archives/archives.ts";
-import { Capture } from "../../web/engine/capture.ts";
-import { loadCore } from "../../web/core/module.ts";
-import { findCapture } from "../../web/importers/find-capture.ts";
 import { concat, u16, u32 } from "../../tools/simulator/bytes.ts";
 import { loadProgram } from "../../tools/simulator/cases.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
+import { loadCore } from "../../web/core/module.ts";
+import { Capture } from "../../web/engine/capture.ts";
+import { findCapture } from "../../web/importers/find-capture.ts";
+import { Unpacking } from "../../web/io/archives/archives.ts";
 import { findingIds, host, open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";
 import { grown, MIB, tarMember, tarNumber, tarOf } from "./support/large.ts";

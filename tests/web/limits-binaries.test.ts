@@ -2,7 +2,6 @@
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { Sources } from "../../web/symbols/sources.ts";
 import { concat, cString, u16, u32, u64, u8 } from "../../tools/simulator/bytes.ts";
 import { loadProgram, speCapture } from "../../tools/simulator/cases.ts";
 import { loadElf } from "../../tools/simulator/elf.ts";
@@ -10,6 +9,7 @@ import { upTo } from "../../tools/simulator/lists.ts";
 import { START_NS } from "../../tools/simulator/perf/records.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
+import { Sources } from "../../web/symbols/sources.ts";
 import { countsOf, host, open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";
 import { GIB, grown, MIB } from "./support/large.ts";

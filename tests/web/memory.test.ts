@@ -8,8 +8,8 @@ import { allSamples, open } from "./support/engine.ts";
 import {
   counters,
   load,
-  other,
   missingStore,
+  other,
   peerLoad,
   PID,
   sampled,

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { packSummary, BATCH_ROWS, unpackSummary } from "../../web/ui/service/column-batches.ts";
 import { FIRST_PAUSE } from "../../web/core/enums.ts";
 import { SUM_COUNT, toSums } from "../../web/core/sums.ts";
 import { ASKED_ROWS, cutShort } from "../../web/ui/parts/report-rows.ts";
+import { BATCH_ROWS, packSummary, unpackSummary } from "../../web/ui/service/column-batches.ts";
 
 const count = fc.maxSafeNat();
 const maybe = (value) => fc.option(value, { nil: undefined });

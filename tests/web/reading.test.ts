@@ -1,15 +1,15 @@
 // The ways around a browser's dear reads give the file's bytes.
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { readBlob } from "../../web/io/browser/blobs.ts";
-import { readingAhead } from "../../web/io/read-ahead.ts";
-import { readRecording } from "../../web/perf/recording.ts";
-import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { speCapture } from "../../tools/simulator/cases.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { SAMPLED_PID, serverSession } from "../../tools/simulator/spe/cases.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
+import { readBlob } from "../../web/io/browser/blobs.ts";
+import { sourceOfBytes } from "../../web/io/byte-source.ts";
+import { readingAhead } from "../../web/io/read-ahead.ts";
+import { readRecording } from "../../web/perf/recording.ts";
 
 const file = Buffer.from(Uint32Array.from({ length: 2_500_003 }, (_, n) => n).buffer);
 const bytesOf = (bytes, extents) =>

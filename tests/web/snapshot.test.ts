@@ -1,11 +1,11 @@
 import { deflateSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { Random } from "../../tools/simulator/random.ts";
 import { cellText, field } from "../../web/analyses/common/columns.ts";
 import { beyondQuota } from "../../web/share/browser/recents.ts";
 import { decodeSnapshot } from "../../web/share/snapshot/format.ts";
 import { makeSnapshot } from "../../web/share/snapshot/make.ts";
 import { reportOf, treeOf } from "../../web/share/snapshot/show.ts";
-import { Random } from "../../tools/simulator/random.ts";
 
 const random = new Random(1);
 const noise = (length) => Array.from({ length }, () => random.between(0, 36).toString(36)).join("");

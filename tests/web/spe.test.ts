@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { MAX_SORTED } from "../../web/analyses/samples/sample-list.ts";
 import { ByteWriter } from "../../tools/simulator/bytes.ts";
 import {
   buildSpeCase,
@@ -15,6 +14,7 @@ import { drawSamples } from "../../tools/simulator/spe/draw.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { writeSample } from "../../tools/simulator/spe/sample.ts";
 import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
+import { MAX_SORTED } from "../../web/analyses/samples/sample-list.ts";
 import { allSamples, findingIds, open, sampleRow } from "./support/engine.ts";
 import { describeSamples, expectTruth, line, QUICK_CASES } from "./support/whole.ts";
 

@@ -1,13 +1,13 @@
 /** Every report, by what a row stands for. */
-import type { Selected } from "../engine/capture.ts";
 import type { Axis } from "../core/enums.ts";
-import type { HotCode } from "./hot-code/query.ts";
-import type { QueryName, QueryOptions, QueryResult } from "./index.ts";
+import type { Selected } from "../engine/capture.ts";
 import type { Summary } from "../engine/summary/summary.ts";
 import { edgeReport } from "./calls/columns.ts";
-import { branchReport, instructionReport, sourceReport, targetReport } from "./hot-code/columns.ts";
 import type { Report } from "./common/columns.ts";
 import { fileCoverageReport, functionCoverageReport } from "./coverage/columns.ts";
+import { branchReport, instructionReport, sourceReport, targetReport } from "./hot-code/columns.ts";
+import type { HotCode } from "./hot-code/query.ts";
+import type { QueryName, QueryOptions, QueryResult } from "./index.ts";
 import {
   cacheLineReport,
   dataReport,

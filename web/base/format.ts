@@ -1,5 +1,4 @@
 /** Numbers for people. They are the same in every locale, so that they can be quoted and searched for. */
-import type { Axis } from "../core/enums.ts";
 
 export function formatCount(count: number | bigint): string {
   return (typeof count === "number" ? Math.round(count) : count).toString().replace(/\B(?=(\d{3})+$)/g, ",");
@@ -22,9 +21,6 @@ function scaled(value: number, units: string[]): string {
 export const formatBytes = (bytes: number): string => scaled(bytes, [" B", " kB", " MB", " GB", " TB"]);
 export const formatDuration = (ns: number): string => scaled(ns, [" ns", " µs", " ms", " s"]);
 export const formatRounded = (count: number): string => scaled(count, ["", "k", "M", "G", "T"]);
-
-export const formatLength = (axis: Axis, length: number): string =>
-  axis === "time" ? formatDuration(length) : plural(Math.round(length), axis.slice(0, -1));
 
 /** Seconds, as perf prints a time and as `--time` takes it. */
 export function formatTime(ns: bigint): string {

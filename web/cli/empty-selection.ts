@@ -1,7 +1,7 @@
 /** Says why the filters have let nothing through. */
+import { formatIds, formatTime } from "../base/format.ts";
 import type { Selected } from "../engine/capture.ts";
 import { selectsAll } from "../engine/filters/filter.ts";
-import { formatIds, formatTime } from "../base/format.ts";
 import type { Summary } from "../engine/summary/summary.ts";
 
 const MAX_IDS = 12;

@@ -1,7 +1,7 @@
 /** Filters, spelled as perf spells them. */
 import { InvalidArgumentError, type Option } from "commander";
+import type { Interval } from "../base/interval.ts";
 import { FOREVER } from "../core/enums.ts";
-import type { Interval } from "../engine/filters/filter.ts";
 import { parseAddresses, parseOffset } from "../share/ranges.ts";
 
 /** Times, or shares of the capture's span. */

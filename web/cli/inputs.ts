@@ -1,16 +1,16 @@
 import { resolve } from "node:path";
-import { decompress } from "../io/archives/archives.ts";
-import { serversIn } from "../symbols/debuginfod.ts";
-import type { OpenOptions } from "../engine/capture.ts";
+import { InputError } from "../base/input-error.ts";
 import { loadCore } from "../core/module.ts";
-import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { OpenOptions } from "../engine/capture.ts";
+import { findCapture, type Found } from "../importers/find-capture.ts";
 import type { Placement } from "../importers/memory.ts";
 import { guessRaw, importRaw } from "../importers/raw.ts";
-import { BINARY_KINDS, kindOf } from "../symbols/file-kinds.ts";
+import { decompress } from "../io/archives/archives.ts";
+import type { FileRef, Folder, Host } from "../io/host.ts";
 import { fileAt, folderAt, placeAt as placeAtPath, statusOf } from "../io/node/files.ts";
-import { findCapture, type Found } from "../importers/find-capture.ts";
-import { InputError } from "../io/byte-source.ts";
 import { openAny, type Opened } from "../share/bundle/read.ts";
+import { serversIn } from "../symbols/debuginfod.ts";
+import { BINARY_KINDS, kindOf } from "../symbols/file-kinds.ts";
 import type { RawOptions } from "./raw-options.ts";
 
 /** `-` is standard input. */

@@ -1,13 +1,13 @@
 /** The options of every command that reads a capture. */
 import { type Command, Option } from "commander";
-import { baseName } from "../io/folders.ts";
-import type { Capture } from "../engine/capture.ts";
+import type { Control } from "../base/control.ts";
+import { InputError } from "../base/input-error.ts";
 import { EVENT_FILTERS, LEVELS, TRAITS } from "../core/enums.ts";
+import type { Capture } from "../engine/capture.ts";
 import type { Filter } from "../engine/filters/filter.ts";
-import type { Control } from "../io/host.ts";
 import { eventNamed } from "../engine/summary/perf-samples.ts";
 import { type Format, FORMATS } from "../export/text-tables.ts";
-import { InputError } from "../io/byte-source.ts";
+import { baseName } from "../io/folders.ts";
 import {
   addressRanges,
   exceptionLevels,

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { InputError } from "../io/byte-source.ts";
+import { InputError } from "../base/input-error.ts";
 
 /** The reader has had enough, as `head` has after its lines. */
 export class OutputClosed extends Error {}

@@ -1,12 +1,12 @@
 /** The files that a command reads, which its output must neither replace nor lay open. */
 import { fstatSync, realpathSync, type Stats, statSync } from "node:fs";
 import { relative } from "node:path";
-import { isSourceName } from "../io/folders.ts";
+import { InputError } from "../base/input-error.ts";
 import type { Capture } from "../engine/capture.ts";
+import { isSourceName } from "../io/folders.ts";
 import type { Host } from "../io/host.ts";
-import { type InputKind, kindOf } from "../symbols/file-kinds.ts";
 import { fileAt, quietly } from "../io/node/files.ts";
-import { InputError } from "../io/byte-source.ts";
+import { type InputKind, kindOf } from "../symbols/file-kinds.ts";
 
 /** What no command writes. A compressed file can also be an earlier export. */
 const NEVER_WRITTEN: readonly InputKind[] = ["capture", "binary", "kallsyms", "snapshot"];

@@ -1,11 +1,12 @@
 /** What all commands that read a capture have in common. */
+import type { Column } from "../analyses/common/columns.ts";
+import type { Control } from "../base/control.ts";
+import { InputError } from "../base/input-error.ts";
 import type { Capture } from "../engine/capture.ts";
 import type { Filter } from "../engine/filters/filter.ts";
-import type { Finding } from "../engine/health/finding.ts";
-import type { Control, Host } from "../io/host.ts";
-import type { Column } from "../analyses/common/columns.ts";
 import { type Format, printable, tableWriter } from "../export/text-tables.ts";
-import { InputError } from "../io/byte-source.ts";
+import type { Host } from "../io/host.ts";
+import type { Finding } from "../perf/finding.ts";
 import type { Opened } from "../share/bundle/read.ts";
 import { noteIfEmpty } from "./empty-selection.ts";
 import { findInput, openCapture } from "./inputs.ts";

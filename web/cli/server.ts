@@ -4,9 +4,10 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { InputError } from "../base/input-error.ts";
+import { readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import { folderAt } from "../io/node/files.ts";
-import { InputError, readRange } from "../io/byte-source.ts";
 
 export type OfferedFile = FileRef & { isSource?: boolean; serves?: string };
 

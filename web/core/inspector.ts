@@ -1,8 +1,6 @@
 /** The types of wasm/inspector: Capstone, libdwarf and the packet lists, in a module that is loaded on first use. */
 import type { Table } from "./columns.ts";
-import type { AnyColumns, Core, Need, Owned, SparseFile } from "./module.ts";
-import { instantiate } from "./module.ts";
-import type { Host } from "../io/host.ts";
+import { type AnyColumns, type Core, instantiate, type Need, type Owned, type SparseFile } from "./module.ts";
 
 export interface SourceFrame {
   /** The function that was inlined. The outermost frame has none. */
@@ -54,7 +52,9 @@ export interface Inspector extends Pick<Core, "SparseFile"> {
   ): { text: string; exit: number; conditional: boolean; target: bigint };
 }
 
-export async function loadInspector(host: Host): Promise<Inspector> {
+export async function loadInspector(host: {
+  inspectorModule(): Promise<WebAssembly.Module>;
+}): Promise<Inspector> {
   const [{ default: create }, module] = await Promise.all([
     import("#wasm/inspector.js"),
     host.inspectorModule(),

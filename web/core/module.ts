@@ -1,8 +1,8 @@
 /** The types of the bindings in wasm/. A table's columns are those of the C++ row type that its comment names. */
 import createCore from "#wasm/sightline.js";
-import type { Extent, Inflater } from "../io/byte-source.ts";
-import type { LongCalls, Replayed, ReplayRequest, StackJoiner } from "./stack-rows.ts";
+import type { Extent } from "../base/interval.ts";
 import type { NumberColumn, Table } from "./columns.ts";
+import type { LongCalls, Replayed, ReplayRequest, StackJoiner } from "./stack-rows.ts";
 
 export type AnyColumns = Record<string, ArrayLike<number | bigint>>;
 
@@ -298,18 +298,4 @@ export function instantiate<Exports>(
 /** The module is compiled once, and each thread makes an instance of its own. */
 export function loadCore(module: WebAssembly.Module): Promise<Core> {
   return instantiate(createCore, module);
-}
-
-export function createInflater(core: Core, format: "zstd" | "bzip2" | "xz"): Inflater {
-  const inflater = new core.Inflater(format);
-  return {
-    *push(bytes) {
-      inflater.feed(bytes);
-      for (let chunk = inflater.pull(); chunk?.length !== 0; chunk = inflater.pull()) {
-        if (!chunk) throw new RangeError(`the ${format} stream is damaged`);
-        yield chunk;
-      }
-    },
-    close: () => inflater.delete(),
-  };
 }

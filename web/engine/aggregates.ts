@@ -1,10 +1,10 @@
 /** The core's tallies, by the names of core/aggregates/aggregates.h. */
 import { sum } from "../base/collections.ts";
+import type { Control } from "../base/control.ts";
 import type { AggregateMerger, AggregateRequest } from "../core/module.ts";
+import type { QueryContext } from "./context.ts";
 import type { ScanRequest } from "./decode/scanner.ts";
 import type { ResolvedFilter } from "./filters/filter.ts";
-import type { Control } from "../io/host.ts";
-import type { QueryContext } from "./context.ts";
 
 type Row<Numbers extends string, Bigints extends string = never> = Record<Numbers, number> &
   Record<Bigints, bigint>;
@@ -136,9 +136,4 @@ export function asRows<Names extends AggregateName>(
     ...each((table) => rowsOf(table)),
     errors: each(({ error }) => error),
   } as Aggregates<Names>;
-}
-
-/** The control of one of several passes. */
-export function passOf(control: Control, index: number, passes: number): Control {
-  return { ...control, onProgress: (share) => control.onProgress?.((index + share) / passes) };
 }

@@ -1,34 +1,5 @@
-import { fingerprintOf } from "../perf/fingerprint.ts";
-import { isDecodable, readRecording, type Recording } from "../perf/recording.ts";
-import { imageKey } from "../perf/tasks.ts";
-import { Code } from "../symbols/code.ts";
-import { debuginfodFolder } from "../symbols/debuginfod.ts";
-import { Finder } from "../symbols/finder.ts";
-import { asFolders } from "../symbols/given.ts";
-import { Sources } from "../symbols/sources.ts";
-import { type Names, Symbols } from "../symbols/symbols.ts";
-import { BinaryResolver } from "../symbols/binary-resolver.ts";
 import type { Call } from "../analyses/calls/call.ts";
 import { summarizeWhole } from "../analyses/calls/thread-index.ts";
-import { type Core, createInflater, loadCore, type Samples } from "../core/module.ts";
-import type { Assignment } from "./decode/piece-worker.ts";
-import { defaultPieceBytes, planPieces } from "./decode/plan.ts";
-import { Pool } from "./decode/pool.ts";
-import { Scanner } from "./decode/scanner.ts";
-import { decoderSetup } from "./decode/setup.ts";
-import { type Filter, selectsAll } from "./filters/filter.ts";
-import { accountOf } from "./health/account.ts";
-import type { Finding, Health } from "./health/finding.ts";
-import { recordingFindings } from "./health/of-container.ts";
-import { unnamedFinding } from "./health/of-samples.ts";
-import { traceFindings } from "./health/of-trace.ts";
-import type { Control, FileRef, Folder, Host } from "../io/host.ts";
-import { type CaptureInfo, describeCapture } from "./info.ts";
-import { Memo } from "./memo.ts";
-import type { Packet, PacketQuery } from "../analyses/packets/packet.ts";
-import { streamPackets } from "../analyses/packets/stream.ts";
-import { type Cache, neededFiles, type Packed, type Packing } from "../share/bundle/packing.ts";
-import type { QueryContext } from "./context.ts";
 import {
   needsTrace,
   QUERIES,
@@ -37,21 +8,52 @@ import {
   type QueryResult,
   traceFor,
 } from "../analyses/index.ts";
-import { sampledEventOf, summarizeSamples } from "./summary/perf-samples.ts";
+import type { Packet, PacketQuery } from "../analyses/packets/packet.ts";
+import { streamPackets } from "../analyses/packets/stream.ts";
 import { type Ranges, streamRanges } from "../analyses/ranges/query.ts";
-import { resolveFilter } from "./filters/resolve.ts";
+import { type Sample, sampleColumns, streamSamples } from "../analyses/samples/query.ts";
 import {
   recordedSamples,
   type SampleList,
   type SampleOrder,
   sortedSamples,
 } from "../analyses/samples/sample-list.ts";
-import { type Sample, sampleColumns, streamSamples } from "../analyses/samples/query.ts";
-import { Stacks } from "./stacks/stacks.ts";
-import { previewSummary, summarize, type Summary, type SummaryOptions } from "./summary/summary.ts";
-import { passOf } from "./aggregates.ts";
-import { requireKind, requireTrace } from "./requirements.ts";
+import { type Control, passOf } from "../base/control.ts";
+import { createInflater } from "../core/inflater.ts";
+import { type Core, loadCore, type Samples } from "../core/module.ts";
+import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { Finding } from "../perf/finding.ts";
+import { fingerprintOf } from "../perf/fingerprint.ts";
+import { isDecodable, readRecording, type Recording } from "../perf/recording.ts";
+import { imageKey } from "../perf/tasks.ts";
+import { type Cache, neededFiles, type Packed, type Packing } from "../share/bundle/packing.ts";
+import { BinaryResolver } from "../symbols/binary-resolver.ts";
+import { Code } from "../symbols/code.ts";
+import { debuginfodFolder } from "../symbols/debuginfod.ts";
+import { Finder } from "../symbols/finder.ts";
+import { asFolders } from "../symbols/given.ts";
+import { Sources } from "../symbols/sources.ts";
+import { type Names, Symbols } from "../symbols/symbols.ts";
+import type { QueryContext } from "./context.ts";
+import type { Assignment } from "./decode/piece-worker.ts";
+import { defaultPieceBytes, planPieces } from "./decode/plan.ts";
+import { Pool } from "./decode/pool.ts";
+import { Scanner } from "./decode/scanner.ts";
+import { decoderSetup } from "./decode/setup.ts";
+import { type Filter, selectsAll } from "./filters/filter.ts";
+import { resolveFilter } from "./filters/resolve.ts";
+import { accountOf } from "./health/account.ts";
+import type { Health } from "./health/finding.ts";
+import { recordingFindings } from "./health/of-container.ts";
+import { unnamedFinding } from "./health/of-samples.ts";
+import { traceFindings } from "./health/of-trace.ts";
+import { type CaptureInfo, describeCapture } from "./info.ts";
+import { Memo } from "./memo.ts";
 import { unpackTrace } from "./packed-trace.ts";
+import { requireKind, requireTrace } from "./requirements.ts";
+import { Stacks } from "./stacks/stacks.ts";
+import { sampledEventOf, summarizeSamples } from "./summary/perf-samples.ts";
+import { previewSummary, summarize, type Summary, type SummaryOptions } from "./summary/summary.ts";
 
 export interface OpenOptions extends Control {
   /** Workers; by default the least of the cores, the pieces and 16. */

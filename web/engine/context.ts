@@ -1,9 +1,9 @@
-import type { Recording } from "../perf/recording.ts";
+import type { Core } from "../core/module.ts";
 import type { ByteSource } from "../io/byte-source.ts";
+import type { Recording } from "../perf/recording.ts";
 import type { Code } from "../symbols/code.ts";
 import type { Sources } from "../symbols/sources.ts";
 import type { Symbols } from "../symbols/symbols.ts";
-import type { Core } from "../core/module.ts";
 import type { Scanner } from "./decode/scanner.ts";
 import type { Health } from "./health/finding.ts";
 import type { Memo } from "./memo.ts";

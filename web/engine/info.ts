@@ -1,9 +1,9 @@
+import { plural } from "../base/format.ts";
+import { cpuModelName } from "../perf/cpu-names.ts";
 import type { Machine } from "../perf/features.ts";
+import type { Finding } from "../perf/finding.ts";
 import type { Recording } from "../perf/recording.ts";
 import { protocolOf, type TraceKind } from "../perf/trace-info.ts";
-import { cpuModelName } from "../perf/cpu-names.ts";
-import type { Finding } from "./health/finding.ts";
-import { plural } from "../base/format.ts";
 
 /** What a capture holds, as far as its container says. */
 export interface CaptureInfo {

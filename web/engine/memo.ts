@@ -1,5 +1,5 @@
 import { getOrAdd } from "../base/collections.ts";
-import type { Control } from "../io/host.ts";
+import type { Control } from "../base/control.ts";
 
 interface Work {
   result: Promise<unknown>;

@@ -1,7 +1,7 @@
-import type { TraceBuffer } from "../perf/segments.ts";
-import { inflate, Unpacking } from "../io/archives/archives.ts";
 import type { Core } from "../core/module.ts";
+import { inflate, Unpacking } from "../io/archives/archives.ts";
 import type { FileRef, Host } from "../io/host.ts";
+import type { TraceBuffer } from "../perf/segments.ts";
 
 /** simpleperf's `-z` makes each buffer a zstd frame. They are unpacked into one file, and moved there. */
 export function unpackTrace(host: Host, core: Core, file: FileRef, buffers: TraceBuffer[]): Promise<FileRef> {

@@ -1,7 +1,7 @@
 /** Why a capture cannot answer a query. */
-import { isDecodable, type Recording } from "../perf/recording.ts";
-import { InputError } from "../io/byte-source.ts";
+import { InputError } from "../base/input-error.ts";
 import { usualCommand } from "../perf/advice/recipes.ts";
+import { isDecodable, type Recording } from "../perf/recording.ts";
 import type { Filter } from "./filters/filter.ts";
 import type { CaptureInfo } from "./info.ts";
 

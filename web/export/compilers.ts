@@ -1,11 +1,11 @@
 /** Profiles for compilers and optimisers. docs/formats.md has their layouts. */
-import type { Selected } from "../engine/capture.ts";
+import { type BinaryEdges, type Edge, mergedEdges } from "../analyses/control-flow/edges.ts";
+import type { BinaryFlow } from "../analyses/control-flow/query.ts";
 import { compare } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
-import type { BinaryFlow } from "../analyses/control-flow/query.ts";
-import { type BinaryEdges, type Edge, mergedEdges } from "../analyses/control-flow/edges.ts";
+import { InputError } from "../base/input-error.ts";
+import type { Selected } from "../engine/capture.ts";
 import { sameBuildId } from "../perf/features.ts";
-import { InputError } from "../io/byte-source.ts";
 import { type Exporter, NOTHING_RAN, type Target, writeLines } from "./exporter.ts";
 import { printable } from "./text-tables.ts";
 

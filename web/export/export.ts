@@ -1,7 +1,7 @@
+import { InputError } from "../base/input-error.ts";
 import type { Selected } from "../engine/capture.ts";
 import { kindShown } from "../engine/info.ts";
 import { sampledEventOf } from "../engine/summary/perf-samples.ts";
-import { InputError } from "../io/byte-source.ts";
 import { autofdo, bolt, llvmProfgen } from "./compilers.ts";
 import type { Exporter, ExportOptions, Sink, Target } from "./exporter.ts";
 import { folded } from "./folded.ts";

@@ -1,8 +1,8 @@
 /** The formats of other tools, and which captures can give them. */
-import { usualCommand } from "../perf/advice/recipes.ts";
 import { formatList } from "../base/format.ts";
+import { InputError } from "../base/input-error.ts";
 import type { CaptureKind } from "../engine/info.ts";
-import { InputError } from "../io/byte-source.ts";
+import { usualCommand } from "../perf/advice/recipes.ts";
 
 export interface FormatSpec {
   title: string;

@@ -1,7 +1,7 @@
 /** LCOV's tracefile. */
-import { compare, getOrAdd } from "../base/collections.ts";
 import type { FileCounts } from "../analyses/coverage/line-counts.ts";
-import { InputError } from "../io/byte-source.ts";
+import { compare, getOrAdd } from "../base/collections.ts";
+import { InputError } from "../base/input-error.ts";
 import { type Exporter, NOTHING_RAN, type Target, writeLines } from "./exporter.ts";
 import { printable } from "./text-tables.ts";
 

@@ -1,9 +1,9 @@
 /** Calls as beginnings and ends that are properly nested. */
-import type { Call } from "../analyses/calls/call.ts";
 import type { CallSlices } from "../analyses/calls/call-slices.ts";
+import type { Call } from "../analyses/calls/call.ts";
 import { getOrAdd } from "../base/collections.ts";
+import type { Interval } from "../base/interval.ts";
 import { isPause } from "../core/enums.ts";
-import type { Interval } from "../engine/filters/filter.ts";
 
 export interface Mark {
   call: Call;

@@ -1,13 +1,13 @@
 /** A row for each SPE sample or executed range. The columns are kept for good; docs/exports.md lists them. */
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { ParquetWriter } from "hyparquet-writer/src/parquet-writer.js";
-import { baseName } from "../io/folders.ts";
-import type { Capture, Selected } from "../engine/capture.ts";
-import { getOrAdd } from "../base/collections.ts";
-import type { Samples } from "../core/module.ts";
+import { known, snakeCase } from "../analyses/common/columns.ts";
 import type { Ranges } from "../analyses/ranges/query.ts";
 import { type Sample, SAMPLE_FIELDS } from "../analyses/samples/query.ts";
-import { known, snakeCase } from "../analyses/common/columns.ts";
+import { getOrAdd } from "../base/collections.ts";
+import type { Samples } from "../core/module.ts";
+import type { Capture, Selected } from "../engine/capture.ts";
+import { baseName } from "../io/folders.ts";
 import { type Exporter, NOTHING_RAN, type Target } from "./exporter.ts";
 
 const ROWS_IN_GROUP = 100_000;

@@ -3,7 +3,7 @@ import type { CallSlices } from "../analyses/calls/call-slices.ts";
 import type { Thread } from "../analyses/calls/thread-index.ts";
 import { getOrAdd } from "../base/collections.ts";
 import { formatBytes, plural } from "../base/format.ts";
-import { InputError } from "../io/byte-source.ts";
+import { InputError } from "../base/input-error.ts";
 import { type Exporter, NOTHING_RAN, type Target } from "./exporter.ts";
 import { type Mark, marksOf } from "./nesting.ts";
 

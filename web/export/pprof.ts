@@ -9,12 +9,12 @@ import {
   type SampleInput,
   StringTable,
 } from "pprof-format";
-import type { FunctionName, Names } from "../symbols/symbols.ts";
-import type { Selected } from "../engine/capture.ts";
 import { getOrAdd } from "../base/collections.ts";
+import type { Selected } from "../engine/capture.ts";
 import { kindShown } from "../engine/info.ts";
 import type { CallTree } from "../engine/stacks/call-tree.ts";
 import { isClockEvent } from "../perf/event-names.ts";
+import type { FunctionName, Names } from "../symbols/symbols.ts";
 import { type Exporter, NOTHING_RAN, type Sink, type Target } from "./exporter.ts";
 
 const SAMPLES_IN_BATCH = 2048;

@@ -1,7 +1,7 @@
 /** Tables as text, for people and for programs. Rows come in batches, so that they can be streamed. */
+import { type Cell, type CellKind, cellText, type Column } from "../analyses/common/columns.ts";
 import { formatHex } from "../base/format.ts";
 import { UNPRINTABLE } from "../base/shell.ts";
-import { type Cell, type CellKind, cellText, type Column } from "../analyses/common/columns.ts";
 
 export const FORMATS = ["table", "tsv", "csv", "json"] as const;
 export type Format = (typeof FORMATS)[number];

@@ -1,16 +1,16 @@
 /** Trace from elsewhere is made into a perf.data, so that everything else, and a bundle, knows one container. */
+import { chunksOf } from "../io/byte-source.ts";
+import { Writer } from "../io/byte-writer.ts";
+import { listedFolder } from "../io/folders.ts";
+import type { FileRef, Host } from "../io/host.ts";
 import { Sample, SAMPLE_ID_ALL } from "../perf/events.ts";
 import { ARCHITECTURE, CPU_ID, IMPORTED_FROM } from "../perf/features.ts";
+import type { Finding } from "../perf/finding.ts";
 import { AuxFlag, Misc, RecordType } from "../perf/record-types.ts";
-import { chunksOf } from "../io/byte-source.ts";
 import { ANY_THREAD } from "../perf/tasks.ts";
 import { KINDS, Magic } from "../perf/trace-info.ts";
-import { listedFolder } from "../io/folders.ts";
-import { Writer } from "../io/byte-writer.ts";
-import type { Finding } from "../engine/health/finding.ts";
-import type { FileRef, Host } from "../io/host.ts";
 import type { Found } from "./find-capture.ts";
-import { type Framing, framesIn } from "./frames.ts";
+import { framesIn, type Framing } from "./frames.ts";
 import type { Loaded } from "./memory.ts";
 
 export type Protocol = keyof Omit<typeof Magic, "SPE">;

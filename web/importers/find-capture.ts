@@ -1,14 +1,14 @@
 /** Finds the capture in a folder or an archive, and keeps the rest as places for its binaries. */
-import { isTooDeep, openArchive } from "../io/archives/archives.ts";
-import { baseName } from "../io/folders.ts";
 import { compare } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
-import type { Finding } from "../engine/health/finding.ts";
-import { damagedArchive } from "../engine/health/of-container.ts";
+import { isTooDeep, openArchive } from "../io/archives/archives.ts";
+import { baseName } from "../io/folders.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { Finding } from "../perf/finding.ts";
+import { kindOf } from "../symbols/file-kinds.ts";
+import { damagedArchive } from "../symbols/given.ts";
 import type { Placement } from "./memory.ts";
 import { importSnapshot } from "./snapshot.ts";
-import { kindOf } from "../symbols/file-kinds.ts";
 import { joinThreads } from "./thread-files.ts";
 
 export interface Found {

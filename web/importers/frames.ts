@@ -1,7 +1,7 @@
 /** Finds out how a dump of instruction trace is framed, and which sources it has. core/coresight decodes it. */
-import { FRAME_BYTES } from "../perf/segments.ts";
-import { type ByteSource, chunksOf } from "../io/byte-source.ts";
 import { sum } from "../base/collections.ts";
+import { type ByteSource, chunksOf } from "../io/byte-source.ts";
+import { FRAME_BYTES } from "../perf/segments.ts";
 
 /** `frames` are as a sink writes them to memory. A trace `port` adds syncs, and a DSTREAM probe also footers. */
 export type Framing = "none" | "frames" | "port" | "dstream";

@@ -1,10 +1,11 @@
 /** The code of a trace that comes without perf's mappings. */
-import { InputError, readRange, startsWith } from "../io/byte-source.ts";
-import { type ElfFile, ElfFiles } from "../symbols/elf-files.ts";
-import { baseName, normalize } from "../io/folders.ts";
-import { Machine, makeElf } from "../symbols/made-elf.ts";
+import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
+import { readRange, startsWith } from "../io/byte-source.ts";
+import { baseName, normalize } from "../io/folders.ts";
 import type { FileRef, Host } from "../io/host.ts";
+import { type ElfFile, ElfFiles } from "../symbols/elf-files.ts";
+import { Machine, makeElf } from "../symbols/made-elf.ts";
 
 /** A binary, and where its first byte was loaded. Without an address, an ELF file lies where it was linked. */
 export interface Placement {

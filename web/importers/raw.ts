@@ -1,13 +1,14 @@
 /** A dump of a sink's buffer or of SPE's, with nothing around it. */
-import { type ByteSource, InputError, readRange } from "../io/byte-source.ts";
-import { Capture } from "../engine/capture.ts";
 import { sum } from "../base/collections.ts";
-import type { Core } from "../core/module.ts";
-import type { Finding } from "../engine/health/finding.ts";
 import { formatList } from "../base/format.ts";
+import { InputError } from "../base/input-error.ts";
+import type { Core } from "../core/module.ts";
+import { Capture } from "../engine/capture.ts";
+import { type ByteSource, readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
-import type { Found } from "./find-capture.ts";
+import type { Finding } from "../perf/finding.ts";
 import { type Buffer, convert } from "./convert.ts";
+import type { Found } from "./find-capture.ts";
 import { type Framing, framingOf, traceIdsIn } from "./frames.ts";
 import { Memory } from "./memory.ts";
 import { FIRST_ETM4_REGISTERS, type RawKind, type RawSettings, USUAL_REGISTERS } from "./raw-settings.ts";

@@ -1,15 +1,15 @@
 /** Arm's trace snapshots: a folder whose `snapshot.ini` lists cores, their memory, trace units and buffers. */
-import { InputError, readRange } from "../io/byte-source.ts";
-import { baseName, normalize } from "../io/folders.ts";
-import { textOf } from "../symbols/symbol-lists.ts";
 import { compare } from "../base/collections.ts";
-import type { Core } from "../core/module.ts";
-import type { Finding } from "../engine/health/finding.ts";
 import { formatList } from "../base/format.ts";
-import { extent, note, warning } from "../engine/health/finding.ts";
+import { InputError } from "../base/input-error.ts";
+import type { Core } from "../core/module.ts";
+import { readRange } from "../io/byte-source.ts";
+import { baseName, normalize } from "../io/folders.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
-import type { Found } from "./find-capture.ts";
+import { extent, type Finding, note, warning } from "../perf/finding.ts";
+import { textOf } from "../symbols/symbol-lists.ts";
 import { type Buffer, convert, type Protocol, REGISTERS, type Source } from "./convert.ts";
+import type { Found } from "./find-capture.ts";
 import type { Framing } from "./frames.ts";
 import { entriesOf, type Ini, parseIni, valueOf } from "./ini.ts";
 import { Memory, type Placement } from "./memory.ts";

@@ -1,9 +1,9 @@
 /** `perf record --threads` writes the header to `data`, and each thread's records to `data.N`. */
+import { sum } from "../base/collections.ts";
+import { chunksOf, readRange } from "../io/byte-source.ts";
+import type { FileRef, Host } from "../io/host.ts";
 import { Events } from "../perf/events.ts";
 import { readHeader } from "../perf/header.ts";
-import { chunksOf, readRange } from "../io/byte-source.ts";
-import { sum } from "../base/collections.ts";
-import type { FileRef, Host } from "../io/host.ts";
 
 const [DATA_SIZE_AT, SECTION_BYTES] = [48, 16];
 

@@ -1,3 +1,5 @@
+import type { Extent } from "../base/interval.ts";
+
 /** Files, URLs and members of archives are all read by ranges, and never whole. */
 export interface ByteSource {
   readonly size: number;
@@ -5,11 +7,6 @@ export interface ByteSource {
   readInto(offset: number, target: Uint8Array): Promise<void>;
   /** Fills `target` with one extent after the other. For a source whose every read is dear. */
   gatherInto?: (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
-}
-
-export interface Extent {
-  offset: number;
-  size: number;
 }
 
 /** The result is shorter than `size` where the source ends first. */
@@ -43,27 +40,4 @@ export function sourceOfBytes(bytes: Uint8Array): ByteSource {
 
 export function startsWith(bytes: Uint8Array, magic: string, at = 0): boolean {
   return [...magic].every((char, n) => bytes[at + n] === char.charCodeAt(0));
-}
-
-/** Input that cannot be used. The message names the cause, and `fix` the next step. */
-export class InputError extends Error {
-  override readonly name = "InputError";
-
-  constructor(
-    message: string,
-    readonly fix: string,
-  ) {
-    super(message);
-  }
-
-  /** Says which of several files is meant. */
-  about(file: string): InputError {
-    return new InputError(`${file}: ${this.message}`, this.fix);
-  }
-}
-
-/** A streaming decompressor. `push` yields the output in chunks, and throws if the input is damaged. */
-export interface Inflater {
-  push(bytes: Uint8Array): Iterable<Uint8Array>;
-  close(): void;
 }

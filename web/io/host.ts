@@ -1,6 +1,4 @@
 import type { ByteSource } from "./byte-source.ts";
-import type { Image } from "../perf/tasks.ts";
-import type { PieceWorker } from "../engine/decode/piece-worker.ts";
 
 /** A file on a web server. Its `version` tells whether it has changed. */
 export interface Hosted {
@@ -37,24 +35,6 @@ export interface Folder {
   problem?: string;
   /** It is asked last, and only by build ID. */
   isServer?: boolean;
-  /** Of a folder that was made for a capture, and so knows which files serve which image. */
-  heldFor?(image: Image): Promise<Held | undefined>;
-}
-
-/** What the search for an image's files came to. */
-export interface Held {
-  files: FileRef[];
-  refused?: Refused;
-}
-
-/** A file that seems to be an image's, and cannot be used for it. */
-export interface Refused {
-  name: string;
-  buildId?: string;
-  /** Why, as sentences, unless it is for its build ID. Another build would give a plausible and wrong trace. */
-  problem?: { cause: string; fix: string };
-  /** A bundle leaves it behind. */
-  file?: FileRef;
 }
 
 type Remote<Service> = {
@@ -63,8 +43,8 @@ type Remote<Service> = {
     : never;
 };
 
-export interface WorkerHandle {
-  worker: Remote<PieceWorker>;
+export interface WorkerHandle<Service> {
+  worker: Remote<Service>;
   /** Rejects if the worker dies. */
   failure: Promise<never>;
   stop(): void;
@@ -83,8 +63,11 @@ export interface Host {
   inspectorModule(): Promise<WebAssembly.Module>;
   cores: number;
   open(file: FileRef): ByteSource;
-  /** `alone` says that there will be no other, so that it need not have a thread. */
-  startWorker(alone: boolean): WorkerHandle;
+  /**
+   * Starts a thread that runs the worker's script, which exposes a `Service`. If the worker will be the only one,
+   * the host may save the thread, and call `createHere` instead.
+   */
+  startWorker<Service>(createHere: () => Service, isOnlyOne: boolean): WorkerHandle<Service>;
   /** Stores input that cannot seek. */
   spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef>;
   /** This machine's own files, or those that the browser has kept. One is used only if it has the recorded build ID. */
@@ -93,11 +76,4 @@ export interface Host {
   name?: string;
   /** Keeps what is downloaded, for good. */
   cached(key: string, source: Download): Promise<FileRef | undefined>;
-}
-
-/** How a caller follows and stops a long job. */
-export interface Control {
-  signal?: AbortSignal;
-  /** `share` goes from 0 to 1. */
-  onProgress?(share: number): void;
 }

@@ -1,4 +1,4 @@
-import type { Extent } from "./byte-source.ts";
+import type { Extent } from "../base/interval.ts";
 
 type Gather = (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
 

@@ -1,5 +1,5 @@
 import { transferHandlers } from "comlink";
-import { InputError } from "./byte-source.ts";
+import { InputError } from "../base/input-error.ts";
 
 /** Comlink keeps only an error's name, message and stack. This lets an InputError keep its `fix`. */
 export function installErrorTransfer(): void {

@@ -2,10 +2,10 @@
 import { blobFile } from "../io/browser/files.ts";
 import { browserHost } from "../io/browser/host.ts";
 import { hostedFile, hostedFolder } from "../io/browser/http.ts";
-import { inlineParts } from "./inline-parts.ts";
 import type { Host } from "../io/host.ts";
 import { installErrorTransfer } from "../io/transfer-errors.ts";
 import { OpenCapture } from "./capture.ts";
+import { inlineParts } from "./inline-parts.ts";
 import { openOn, type Platform } from "./open.ts";
 import type * as Api from "./sightline.js";
 
@@ -25,4 +25,4 @@ const BROWSER: Platform = {
 
 export const open: typeof Api.open = (input, options) => openOn(BROWSER, input, options);
 export const diff: typeof Api.diff = OpenCapture.diff;
-export { InputError } from "../io/byte-source.ts";
+export { InputError } from "../base/input-error.ts";

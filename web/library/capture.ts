@@ -1,13 +1,13 @@
 /** The library's view of a capture: a few methods that are kept for good, over the engine's many that are not. */
 import type { Call } from "../analyses/calls/call.ts";
-import type { Capture, Selected } from "../engine/capture.ts";
-import { COMPARED } from "../analyses/compare/change.ts";
-import { compareRuns } from "../analyses/compare/compare.ts";
-import { sampledEventOf } from "../engine/summary/perf-samples.ts";
-import { passOf } from "../engine/aggregates.ts";
-import { changeReport } from "../analyses/compare/columns.ts";
 import { known, type Report } from "../analyses/common/columns.ts";
+import { COMPARED } from "../analyses/compare/change.ts";
+import { changeReport } from "../analyses/compare/columns.ts";
+import { compareRuns } from "../analyses/compare/compare.ts";
 import { REPORT_KEYS, REPORTS } from "../analyses/reports.ts";
+import { passOf } from "../base/control.ts";
+import type { Capture, Selected } from "../engine/capture.ts";
+import { sampledEventOf } from "../engine/summary/perf-samples.ts";
 import { exportTo } from "../export/export.ts";
 import { EXPORT_FORMATS } from "../export/formats.ts";
 import { checkedFilter, checkedName } from "./checks.ts";

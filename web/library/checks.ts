@@ -1,8 +1,8 @@
 /** What callers pass is checked, because a misspelled filter would otherwise count everything. */
 import * as v from "valibot";
+import { formatList } from "../base/format.ts";
 import { LEVELS, OPERATIONS } from "../core/enums.ts";
 import type { Filter } from "../engine/filters/filter.ts";
-import { formatList } from "../base/format.ts";
 
 const list = <Item extends v.GenericSchema>(item: Item) => v.optional(v.array(item));
 const whole = v.pipe(v.number(), v.integer());

@@ -1,9 +1,9 @@
 /** The library's entry in Node. */
 import { fileURLToPath } from "node:url";
+import { InputError } from "../base/input-error.ts";
 import type { Host } from "../io/host.ts";
 import { placeAt } from "../io/node/files.ts";
 import { nodeHost } from "../io/node/host.ts";
-import { InputError } from "../io/byte-source.ts";
 import { OpenCapture } from "./capture.ts";
 import { openOn, type Platform } from "./open.ts";
 import type * as Api from "./sightline.js";

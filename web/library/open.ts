@@ -1,9 +1,10 @@
+import type { Control } from "../base/control.ts";
+import { InputError } from "../base/input-error.ts";
 import { loadCore } from "../core/module.ts";
-import type { Control, FileRef, Folder, Host } from "../io/host.ts";
-import { BINARY_KINDS, kindOf } from "../symbols/file-kinds.ts";
 import { findCapture } from "../importers/find-capture.ts";
-import { InputError } from "../io/byte-source.ts";
+import type { FileRef, Folder, Host } from "../io/host.ts";
 import { openAny } from "../share/bundle/read.ts";
+import { BINARY_KINDS, kindOf } from "../symbols/file-kinds.ts";
 import { OpenCapture } from "./capture.ts";
 import { checkedJobs } from "./checks.ts";
 import type * as Api from "./sightline.js";

@@ -1,4 +1,5 @@
-import type { ByteSource, Extent } from "../io/byte-source.ts";
+import type { Extent } from "../base/interval.ts";
+import type { ByteSource } from "../io/byte-source.ts";
 
 /** Of an AUXTRACE record, without its trace. */
 const RECORD_BYTES = 48;

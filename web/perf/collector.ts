@@ -1,12 +1,12 @@
+import type { Extent } from "../base/interval.ts";
+import { type Fields, parsesWhole, toHex } from "../io/fields.ts";
 import type { Attribute, Events, Origin } from "./events.ts";
 import { type Features, privatePart } from "./features.ts";
-import { type Fields, parsesWhole, toHex } from "../io/fields.ts";
 import { HEADER_BYTES } from "./record-header.ts";
 import { readBuffer } from "./record-text.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
 import { parseSample } from "./samples.ts";
 import type { AuxRecord, TraceBuffer } from "./segments.ts";
-import type { Extent } from "../io/byte-source.ts";
 import { copiesStacks } from "./stack-copies.ts";
 import type { MapEvent, TaskEvent } from "./tasks.ts";
 import { emptyTraceInfo, type HardwareId, parseMetadata, type TraceInfo } from "./trace-info.ts";

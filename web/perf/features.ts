@@ -1,7 +1,7 @@
+import type { Extent } from "../base/interval.ts";
 import { type Fields, toHex } from "../io/fields.ts";
 import { Misc } from "./record-types.ts";
 import { Simpleperf, SimpleperfFeature } from "./simpleperf.ts";
-import type { Extent } from "../io/byte-source.ts";
 
 /** What the feature sections say of the machine and of the `perf record` that ran on it. */
 export interface Machine {

@@ -1,7 +1,9 @@
+import { InputError } from "../base/input-error.ts";
+import type { Extent } from "../base/interval.ts";
+import { type ByteSource, readRange, startsWith } from "../io/byte-source.ts";
+import { Fields, parsesWhole } from "../io/fields.ts";
 import type { Events } from "./events.ts";
 import { privatePart } from "./features.ts";
-import { Fields, parsesWhole } from "../io/fields.ts";
-import { type ByteSource, type Extent, InputError, readRange, startsWith } from "../io/byte-source.ts";
 
 export interface Header {
   /** `killed` is a file that perf never finished: it has records, but no sizes and no feature sections. */

@@ -1,7 +1,7 @@
 /** Finds where the records go on after a damaged one. perf.data has no sync mark, so several must follow each other. */
+import { type ByteSource, readRange } from "../io/byte-source.ts";
 import { HEADER_BYTES, headerAt, type RecordHeader, trailingBytes } from "./record-header.ts";
 import { FIRST_SIMPLEPERF_TYPE, isKnownType, RecordType } from "./record-types.ts";
-import { type ByteSource, readRange } from "../io/byte-source.ts";
 
 /** So many in a row do not occur by chance in trace or in a stack copy. */
 const RECORDS_TO_CHECK = 8;

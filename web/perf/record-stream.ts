@@ -1,10 +1,12 @@
+import type { Extent } from "../base/interval.ts";
+import type { Inflater } from "../core/inflater.ts";
+import { type ByteSource, readRange, startsWith } from "../io/byte-source.ts";
 import { Fields } from "../io/fields.ts";
 import { AuxtracePrefetcher } from "./auxtrace-prefetcher.ts";
 import type { Header } from "./header.ts";
 import { HEADER_BYTES, headerAt, trailingBytes } from "./record-header.ts";
 import { RecordSearch } from "./record-search.ts";
 import { RecordType } from "./record-types.ts";
-import { type ByteSource, type Extent, type Inflater, readRange, startsWith } from "../io/byte-source.ts";
 
 /** `end` is the file offset after the record, where an AUXTRACE record's trace begins; NaN for a compressed one. */
 export type RecordHandler = (type: number, misc: number, body: Fields, end: number) => void;

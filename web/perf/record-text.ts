@@ -1,6 +1,6 @@
 /** What a record says, in a line. */
-import type { Events, Origin } from "./events.ts";
 import { type Fields, parsesWhole, toHex } from "../io/fields.ts";
+import type { Events, Origin } from "./events.ts";
 import { AuxFlag, Misc, recordName, RecordType } from "./record-types.ts";
 import { emptyTraceInfo } from "./trace-info.ts";
 

@@ -1,11 +1,12 @@
 /** Writes a capture anew for sharing: without stack copies, and with its compressed records unpacked. perf can read it. */
-import { Events } from "./events.ts";
+import type { Extent } from "../base/interval.ts";
+import { type ByteSource, chunksOf, readRange } from "../io/byte-source.ts";
 import { Fields, parsesWhole } from "../io/fields.ts";
+import { Events } from "./events.ts";
 import { type Header, readHeader } from "./header.ts";
 import { encodeHeader, HEADER_BYTES, trailingBytes } from "./record-header.ts";
 import { type StreamOptions, walkRecords } from "./record-stream.ts";
 import { RecordType, SimpleperfType } from "./record-types.ts";
-import { type ByteSource, chunksOf, type Extent, readRange } from "../io/byte-source.ts";
 import { copiesStacks, withoutStack } from "./stack-copies.ts";
 
 /** Offsets in the file's header. */

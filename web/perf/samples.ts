@@ -1,10 +1,10 @@
 /** Ordinary samples, which are read again for each query and never kept. */
-import { type Attribute, Events, Sample } from "./events.ts";
+import type { ByteSource } from "../io/byte-source.ts";
 import { type Fields, parsesWhole } from "../io/fields.ts";
+import { type Attribute, Events, Sample } from "./events.ts";
 import { readHeader } from "./header.ts";
 import { type StreamOptions, streamRecords } from "./record-stream.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
-import type { ByteSource } from "../io/byte-source.ts";
 
 /** What the event did not record is -1, or undefined. */
 export interface PerfSample {

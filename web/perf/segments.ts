@@ -1,7 +1,8 @@
 /** Matches AUX records, which say what the hardware wrote, to the AUXTRACE buffers that hold the bytes. */
+import type { Extent } from "../base/interval.ts";
+import { type ByteSource, readRange } from "../io/byte-source.ts";
 import { AuxFlag } from "./record-types.ts";
 import { repeatedBytes } from "./snapshots.ts";
-import { type ByteSource, type Extent, readRange } from "../io/byte-source.ts";
 import { byTime } from "./tasks.ts";
 import type { TraceInfo } from "./trace-info.ts";
 

@@ -1,6 +1,6 @@
 /** With `--call-graph dwarf`, each sample holds raw stack memory: local variables, the command line, the environment. */
-import { type Attribute, Branch, Sample } from "./events.ts";
 import { Fields, parsesWhole } from "../io/fields.ts";
+import { type Attribute, Branch, Sample } from "./events.ts";
 import { skipCounts } from "./samples.ts";
 
 const WORDS_BEFORE_READ = [

@@ -1,5 +1,5 @@
-import type { Interval } from "../engine/filters/filter.ts";
 import { formatHex } from "../base/format.ts";
+import type { Interval } from "../base/interval.ts";
 
 const END = 2n ** 64n - 1n;
 

@@ -1,7 +1,7 @@
 /** One HTML file: the build's standalone page, followed by a bundle in Base64. It has no other text of the user's. */
+import type { Control } from "../base/control.ts";
 import { formatBytes } from "../base/format.ts";
-import type { Control } from "../io/host.ts";
-import { InputError } from "../io/byte-source.ts";
+import { InputError } from "../base/input-error.ts";
 import type { BundlePlan } from "./bundle/write.ts";
 import { toBase64 } from "./compression.ts";
 

@@ -2,10 +2,11 @@
 import * as v from "valibot";
 import type { CallRef } from "../analyses/calls/call.ts";
 import { type Compared, COMPARED } from "../analyses/compare/change.ts";
-import { AXES, type Axis, EVENT_FILTERS, LEVELS, TRAITS } from "../core/enums.ts";
-import type { Filter, Interval } from "../engine/filters/filter.ts";
 import { formatHex, formatList } from "../base/format.ts";
-import { InputError } from "../io/byte-source.ts";
+import { InputError } from "../base/input-error.ts";
+import type { Interval } from "../base/interval.ts";
+import { AXES, type Axis, EVENT_FILTERS, LEVELS, TRAITS } from "../core/enums.ts";
+import type { Filter } from "../engine/filters/filter.ts";
 import { formatAddresses, parseAddresses, parseOffset } from "./ranges.ts";
 
 export const VIEW_VERSION = 1;

@@ -1,10 +1,10 @@
-import type { Recording } from "../perf/recording.ts";
-import { readRange } from "../io/byte-source.ts";
 import { getOrAdd } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
-import { extent, type Finding, warning } from "../engine/health/finding.ts";
-import type { FileRef, Host } from "../io/host.ts";
 import { decompress } from "../io/archives/archives.ts";
+import { readRange } from "../io/byte-source.ts";
+import type { FileRef, Host } from "../io/host.ts";
+import { extent, type Finding, warning } from "../perf/finding.ts";
+import type { Recording } from "../perf/recording.ts";
 import { type ElfFile, ElfFiles } from "./elf-files.ts";
 import { InnerArchives } from "./inner-archives.ts";
 import { type ElfPlan, Machine, makeElf } from "./made-elf.ts";

@@ -1,11 +1,11 @@
-import { readRange } from "../io/byte-source.ts";
 import { compare, getOrAdd } from "../base/collections.ts";
-import { type Exit, EXITS } from "../core/enums.ts";
 import { formatHex } from "../base/format.ts";
+import { type Exit, EXITS } from "../core/enums.ts";
+import { type DebugInfo, type Inspector, loadInspector, type SourceFrame } from "../core/inspector.ts";
+import { readRange } from "../io/byte-source.ts";
+import { sourcePath } from "../io/folders.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import { parseFiles } from "./elf-files.ts";
-import { sourcePath } from "../io/folders.ts";
-import { type DebugInfo, type Inspector, loadInspector, type SourceFrame } from "../core/inspector.ts";
 import type { Symbols } from "./symbols.ts";
 
 /** An instruction, as people name it. */

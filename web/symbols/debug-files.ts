@@ -1,11 +1,11 @@
 /** The debug file that a binary names, or carries inside itself. */
-import { Fields } from "../io/fields.ts";
-import { chunksOf, readRange } from "../io/byte-source.ts";
-import type { Image } from "../perf/tasks.ts";
-import type { FileRef, Host } from "../io/host.ts";
 import { decompress } from "../io/archives/archives.ts";
-import type { ElfFile } from "./elf-files.ts";
+import { chunksOf, readRange } from "../io/byte-source.ts";
+import { Fields } from "../io/fields.ts";
+import type { FileRef, Host } from "../io/host.ts";
+import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
+import type { ElfFile } from "./elf-files.ts";
 
 const LONGEST_LINK = 4096;
 

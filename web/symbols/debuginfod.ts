@@ -1,8 +1,8 @@
 /** A debuginfod server, as a folder of build IDs. Only the user names one, and it learns only build IDs. */
-import { sameBuildId } from "../perf/features.ts";
-import { InputError } from "../io/byte-source.ts";
 import { getOrAdd } from "../base/collections.ts";
+import { InputError } from "../base/input-error.ts";
 import type { FileRef, Folder } from "../io/host.ts";
+import { sameBuildId } from "../perf/features.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
 
 /** A server may have to unpack a package first. */

@@ -1,6 +1,7 @@
-import { toHex } from "../io/fields.ts";
-import { InputError, readRange } from "../io/byte-source.ts";
+import { InputError } from "../base/input-error.ts";
 import type { Core, ElfIdentity, ElfSymbols, Need, SparseFile } from "../core/module.ts";
+import { readRange } from "../io/byte-source.ts";
+import { toHex } from "../io/fields.ts";
 import type { FileRef, Host } from "../io/host.ts";
 
 export interface ElfFile extends Omit<ElfIdentity, "buildId"> {

@@ -1,9 +1,9 @@
-import { isCapture } from "../perf/header.ts";
-import { readRange, startsWith } from "../io/byte-source.ts";
 import { isArchive, isZip } from "../io/archives/archives.ts";
-import { listKindOf, textOf } from "./symbol-lists.ts";
 import { TAR_BLOCK } from "../io/archives/tar.ts";
+import { readRange, startsWith } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
+import { isCapture } from "../perf/header.ts";
+import { listKindOf, textOf } from "./symbol-lists.ts";
 
 export type InputKind =
   "capture" | "bundle" | "binary" | "archive" | "kallsyms" | "map" | "snapshot" | "other";

@@ -1,15 +1,16 @@
+import { baseName, sharedSuffix } from "../io/folders.ts";
+import type { FileRef } from "../io/host.ts";
 import { sameBuildId } from "../perf/features.ts";
 import type { Image } from "../perf/tasks.ts";
-import type { FileRef, Refused } from "../io/host.ts";
+import type { Refused } from "./binary-folder.ts";
+import type { BinaryResolver } from "./binary-resolver.ts";
 import { debugFileOf } from "./debug-files.ts";
 import type { ElfFile } from "./elf-files.ts";
-import { baseName, sharedSuffix } from "../io/folders.ts";
 import { kernelCode } from "./kernel.ts";
 import { namesOnly } from "./names-only.ts";
 import { packedLibraries } from "./packages.ts";
-import { buildIdPaths, filesAt } from "./search-path.ts";
 import { ofAnotherArchitecture, ofAnotherBuild, truncated, unreadable, unsearchable } from "./refusals.ts";
-import type { BinaryResolver } from "./binary-resolver.ts";
+import { buildIdPaths, filesAt } from "./search-path.ts";
 
 export interface Match {
   /** One that has been made of a list of symbols has no code. */

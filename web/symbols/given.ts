@@ -1,11 +1,10 @@
 /** What a user gives as binaries or sources, as folders to search. */
 import type { Core } from "../core/module.ts";
-import type { Finding } from "../engine/health/finding.ts";
-import { damagedArchive } from "../engine/health/of-container.ts";
-import type { FileRef, Folder, Host } from "../io/host.ts";
-import { kindOf } from "./file-kinds.ts";
 import { openArchive } from "../io/archives/archives.ts";
 import { baseName, listedFolder } from "../io/folders.ts";
+import type { FileRef, Folder, Host } from "../io/host.ts";
+import { extent, type Finding, warning } from "../perf/finding.ts";
+import { kindOf } from "./file-kinds.ts";
 
 /** The loose files come first. What is wrong with an archive goes into `notes`. */
 export async function asFolders(
@@ -28,4 +27,12 @@ export async function asFolders(
     }
   }
   return [{ ...listedFolder("", loose), pathOf: ({ name }) => baseName(name) }, ...folders];
+}
+
+export function damagedArchive(name: string, files: number): Finding {
+  return warning("bad-archive", {
+    message: `${name} is damaged, cut short, or no tarball. ${files} of its files could be read.`,
+    fix: "Copy it again, or run `perf archive` again.",
+    extent: extent(1, "file"),
+  });
 }

@@ -1,11 +1,11 @@
 /** Archives that lie in the given folders. Unpacking is slow, so they are opened only once a binary is missing. */
-import { InputError } from "../io/byte-source.ts";
+import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
-import type { Finding } from "../engine/health/finding.ts";
-import { damagedArchive } from "../engine/health/of-container.ts";
-import type { FileRef, Folder, Host } from "../io/host.ts";
-import { kindOf } from "./file-kinds.ts";
 import { isTooDeep, openArchive } from "../io/archives/archives.ts";
+import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { Finding } from "../perf/finding.ts";
+import { kindOf } from "./file-kinds.ts";
+import { damagedArchive } from "./given.ts";
 import type { Places } from "./search-path.ts";
 
 const ARCHIVE_NAME = /\.(tar(\.\w+)?|t[gbx]z2?|tzst|zip)$/i;

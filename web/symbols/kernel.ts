@@ -1,15 +1,15 @@
 /** The code of the kernel and of its modules: as it ran, from kcore, or else linked from a module's file. */
-import { readRange } from "../io/byte-source.ts";
-import type { Image } from "../perf/tasks.ts";
 import { earlier, later } from "../base/collections.ts";
+import { readRange } from "../io/byte-source.ts";
 import type { FileRef } from "../io/host.ts";
+import type { Image } from "../perf/tasks.ts";
+import { type BinaryResolver, START } from "./binary-resolver.ts";
 import { type ElfFile, parseFiles } from "./elf-files.ts";
 import type { Match } from "./finder.ts";
 import type { MadeSymbol } from "./made-elf.ts";
 import { linkModule } from "./modules.ts";
 import { buildIdPaths, firstAt } from "./search-path.ts";
 import { type Kallsyms, parseKallsyms } from "./symbol-lists.ts";
-import { START, type BinaryResolver } from "./binary-resolver.ts";
 
 const LARGEST_TEXT = 1n << 30n;
 

@@ -1,7 +1,7 @@
 /** Code and names that come in other forms are made into ELF files, which the core and bundles already know. */
 import { chunksOf } from "../io/byte-source.ts";
-import type { FileRef, Host } from "../io/host.ts";
 import { Writer } from "../io/byte-writer.ts";
+import type { FileRef, Host } from "../io/host.ts";
 
 export const Machine = { ARM: 40, AARCH64: 183 } as const;
 

@@ -1,6 +1,6 @@
 /** Does to a kernel module's code what the loader did: lays its sections out, and aims its branches. */
-import type { Image } from "../perf/tasks.ts";
 import type { ModuleTables } from "../core/module.ts";
+import type { Image } from "../perf/tasks.ts";
 import type { ElfPlan, MadeSymbol } from "./made-elf.ts";
 
 const LARGEST_MODULE = 256 << 20;

@@ -1,12 +1,12 @@
 /** Where there is no code, a list of symbols still gives samples their names. */
-import type { Image } from "../perf/tasks.ts";
 import { earlier, later } from "../base/collections.ts";
+import type { Image } from "../perf/tasks.ts";
+import type { BinaryResolver } from "./binary-resolver.ts";
 import type { ElfFile } from "./elf-files.ts";
 import { kallsymsOf, symbolsIn } from "./kernel.ts";
 import type { MadeSymbol } from "./made-elf.ts";
 import { firstAt } from "./search-path.ts";
 import { parseJitMap } from "./symbol-lists.ts";
-import type { BinaryResolver } from "./binary-resolver.ts";
 
 /** The core's offsets have 32 bits. */
 const REACH = 2n ** 32n - 1n;

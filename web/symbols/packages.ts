@@ -1,9 +1,9 @@
 /** Android maps libraries straight from an app's APK, in which they are stored without compression. */
-import type { Image } from "../perf/tasks.ts";
-import type { FileRef } from "../io/host.ts";
-import { baseName, sharedSuffix } from "../io/folders.ts";
-import type { BinaryResolver } from "./binary-resolver.ts";
 import { listZip, startOf } from "../io/archives/zip.ts";
+import { baseName, sharedSuffix } from "../io/folders.ts";
+import type { FileRef } from "../io/host.ts";
+import type { Image } from "../perf/tasks.ts";
+import type { BinaryResolver } from "./binary-resolver.ts";
 
 async function librariesIn({ host }: BinaryResolver, apk: FileRef): Promise<FileRef[]> {
   const source = host.open(apk);

@@ -1,7 +1,8 @@
 /** Why a file that was given for an image is not used. */
+import type { InputError } from "../base/input-error.ts";
+import type { FileRef, Folder } from "../io/host.ts";
 import type { Recording } from "../perf/recording.ts";
-import type { InputError } from "../io/byte-source.ts";
-import type { FileRef, Folder, Refused } from "../io/host.ts";
+import type { Refused } from "./binary-folder.ts";
 import type { ElfFile } from "./elf-files.ts";
 import { Machine } from "./made-elf.ts";
 

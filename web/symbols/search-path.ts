@@ -1,5 +1,6 @@
-import type { FileRef, Folder } from "../io/host.ts";
 import { FilesByName } from "../io/folders.ts";
+import type { FileRef } from "../io/host.ts";
+import type { BinaryFolder } from "./binary-folder.ts";
 
 export function buildIdPaths(buildId: string, kinds = ["/elf", "/vdso", "", "/debug", ".debug"]): string[] {
   return [...new Set([buildId, buildId.replace(/(00000000)+$/, "")])]
@@ -10,7 +11,7 @@ export function buildIdPaths(buildId: string, kinds = ["/elf", "/vdso", "", "/de
     ]);
 }
 
-export async function* filesAt(folders: readonly Folder[], paths: string[]): AsyncGenerator<FileRef> {
+export async function* filesAt(folders: readonly BinaryFolder[], paths: string[]): AsyncGenerator<FileRef> {
   for (const folder of folders) {
     for (const path of paths) {
       const file = await folder.find(path);
@@ -19,7 +20,10 @@ export async function* filesAt(folders: readonly Folder[], paths: string[]): Asy
   }
 }
 
-export async function firstAt(folders: readonly Folder[], paths: string[]): Promise<FileRef | undefined> {
+export async function firstAt(
+  folders: readonly BinaryFolder[],
+  paths: string[],
+): Promise<FileRef | undefined> {
   for await (const file of filesAt(folders, paths)) return file;
   return undefined;
 }
@@ -27,14 +31,14 @@ export async function firstAt(folders: readonly Folder[], paths: string[]): Prom
 /** Where files are looked for. */
 export class Places {
   /** What the user has given. Those of a later call come first, so that a wrong file can be corrected. */
-  readonly given: Folder[] = [];
-  readonly servers: Folder[] = [];
+  readonly given: BinaryFolder[] = [];
+  readonly servers: BinaryFolder[] = [];
   readonly byName = new FilesByName();
 
   /** A file of `local` ones, or of a server's, is used only if it has the recorded build ID. */
-  constructor(readonly local: Folder[]) {}
+  constructor(readonly local: BinaryFolder[]) {}
 
-  add(folders: Folder[]): void {
+  add(folders: BinaryFolder[]): void {
     this.given.unshift(...folders.filter(({ isServer }) => !isServer));
     this.servers.push(...folders.filter(({ isServer }) => isServer));
   }

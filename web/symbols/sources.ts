@@ -1,10 +1,10 @@
 /** Finds the source files that DWARF names, among those that the user has given. */
 import { md5 } from "@noble/hashes/legacy.js";
-import { toHex } from "../io/fields.ts";
 import { readRange } from "../io/byte-source.ts";
+import { toHex } from "../io/fields.ts";
+import { baseName, FilesByName, sharedSuffix, sourcePath } from "../io/folders.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
 import type { Code } from "./code.ts";
-import { baseName, FilesByName, sharedSuffix, sourcePath } from "../io/folders.ts";
 import { linesOf, textOf } from "./symbol-lists.ts";
 
 const LARGEST_SOURCE = 32 << 20;

@@ -1,14 +1,14 @@
-import type { Image } from "../perf/tasks.ts";
 import { earlier, getOrAdd, lastAtOrBefore, later } from "../base/collections.ts";
-import type { ElfSymbols } from "../core/module.ts";
-import type { DescribedImage } from "../engine/decode/piece-worker.ts";
+import type { Interval } from "../base/interval.ts";
 import { FIRST_PAUSE, isPause, PAUSES } from "../core/enums.ts";
-import type { Interval } from "../engine/filters/filter.ts";
-import type { FileRef, Held, Refused } from "../io/host.ts";
+import type { ElfSymbols, ImageDescription } from "../core/module.ts";
+import { baseName } from "../io/folders.ts";
+import type { FileRef } from "../io/host.ts";
+import type { Image } from "../perf/tasks.ts";
+import type { Held, Refused } from "./binary-folder.ts";
+import { START } from "./binary-resolver.ts";
 import { type ElfFile, type LoadSegment, segmentsOf } from "./elf-files.ts";
 import type { Finder, Match } from "./finder.ts";
-import { baseName } from "../io/folders.ts";
-import { START } from "./binary-resolver.ts";
 
 export interface FunctionName {
   /** Code without a symbol has a name in brackets. */
@@ -353,4 +353,9 @@ export class Symbols {
       objects,
     };
   }
+}
+
+export interface DescribedImage extends ImageDescription {
+  image: number;
+  code?: FileRef;
 }

@@ -1,11 +1,11 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
-import { warmEngine } from "./service/client.ts";
 import { Header } from "./header.tsx";
 import { ImportDialog } from "./import/dialog.tsx";
 import { Landing } from "./landing.tsx";
 import { Empty, Prose } from "./parts/text.tsx";
+import { warmEngine } from "./service/client.ts";
 import { SnapshotView } from "./share/snapshot-view.tsx";
 import { capture } from "./state/capture.ts";
 import { droppedFiles, receiveFiles } from "./state/files.ts";

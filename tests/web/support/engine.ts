@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { onTestFinished } from "vitest";
+import { joinRanges, SYMFS } from "../../../tools/simulator/cases.ts";
+import { SAMPLE_COLUMNS } from "../../../web/analyses/samples/columns.ts";
 import { Capture } from "../../../web/engine/capture.ts";
 import { fileAt, folderAt } from "../../../web/io/node/files.ts";
 import { nodeHost } from "../../../web/io/node/host.ts";
-import { SAMPLE_COLUMNS } from "../../../web/analyses/samples/columns.ts";
-import { joinRanges, SYMFS } from "../../../tools/simulator/cases.ts";
 import { save } from "./files.ts";
 
 export const host = nodeHost(new URL("../../../build/wasm/sightline.wasm", import.meta.url));

@@ -1,24 +1,23 @@
-import { Configr } from "../../perf/trace-info.ts";
-import { baseName } from "../../io/folders.ts";
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { type Control, passOf } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
-import type { Control } from "../../io/host.ts";
+import { sumOfSums } from "../../core/sums.ts";
 import type { QueryContext } from "../../engine/context.ts";
-import { type Covered, directionsRun } from "../coverage/query.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { functionsNamed } from "../../engine/filters/function-names.ts";
+import { weightOf } from "../../engine/summary/profile.ts";
+import { summarize } from "../../engine/summary/summary.ts";
+import { baseName } from "../../io/folders.ts";
+import { Configr } from "../../perf/trace-info.ts";
 import {
+  aggregateSites,
   type InstructionRow,
   measure,
   type Site,
   siteKey,
-  aggregateSites,
   type Totals,
 } from "../common/sites.ts";
-import { functionsNamed } from "../../engine/filters/function-names.ts";
-import { weightOf } from "../../engine/summary/profile.ts";
-import { summarize } from "../../engine/summary/summary.ts";
-import { sumOfSums } from "../../core/sums.ts";
-import { passOf } from "../../engine/aggregates.ts";
+import { type Covered, directionsRun } from "../coverage/query.ts";
 
 export interface AnnotatedInstruction extends InstructionRow {
   /** Of a branch. */

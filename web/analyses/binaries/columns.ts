@@ -1,5 +1,5 @@
-import type { Binaries, BinaryRow } from "./query.ts";
 import { column, field, type Report } from "../common/columns.ts";
+import type { Binaries, BinaryRow } from "./query.ts";
 
 const STATUS = { found: "Found", missing: "Not found", mismatch: "Refused", none: "No file" };
 

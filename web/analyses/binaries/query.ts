@@ -1,12 +1,11 @@
 /** Every file that was mapped as code, and what became of the search for it. */
 import { compare } from "../../base/collections.ts";
-import type { BinaryStatus, Offer } from "../../symbols/symbols.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
+import { type Control, passOf } from "../../base/control.ts";
 import { quoted } from "../../base/shell.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
 import { summarizeAny } from "../../engine/filters/resolve.ts";
-import { passOf } from "../../engine/aggregates.ts";
+import type { BinaryStatus, Offer } from "../../symbols/symbols.ts";
 
 export interface BinaryRow extends BinaryStatus {
   offers: Offer[];

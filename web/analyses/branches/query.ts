@@ -1,16 +1,16 @@
-import type { InstructionInfo } from "../../symbols/code.ts";
 import { compare, getOrAdd } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
 import { hasTrait } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
 import {
+  aggregateSites,
   byPlace,
   locate,
   type Located,
   type Site,
   siteKey,
-  aggregateSites,
   type Totals,
 } from "../common/sites.ts";
 

@@ -1,17 +1,17 @@
 /** All calls as a stream, each thread's in the order in which they began. */
 import { compare, getOrAdd } from "../../base/collections.ts";
+import { type Control, passOf } from "../../base/control.ts";
+import type { Interval } from "../../base/interval.ts";
 import { type Axis, isPause, MAX_DEPTH } from "../../core/enums.ts";
-import { type Interval, looksInside, type ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
+import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
 import type { QueryContext } from "../../engine/context.ts";
-import { passOf } from "../../engine/aggregates.ts";
+import { looksInside, type ResolvedFilter } from "../../engine/filters/filter.ts";
 import { type Call, toCall } from "./call.ts";
 import { threadsIn } from "./chart.ts";
-import { type ThreadIndex, threadIndexOf, type Thread } from "./thread-index.ts";
-import { replay } from "./replay.ts";
-import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
 import { framesNamed } from "./duration-histogram.ts";
-import { Beginnings, segmentsOf, outlineOf } from "./survey.ts";
+import { replay } from "./replay.ts";
+import { Beginnings, outlineOf, segmentsOf } from "./survey.ts";
+import { type Thread, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 export interface CallSliceOptions {
   axis?: Axis;

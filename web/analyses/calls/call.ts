@@ -1,6 +1,6 @@
+import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
 import type { Symbols } from "../../symbols/symbols.ts";
 import type { ThreadIndex } from "./thread-index.ts";
-import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
 
 /** Names a call for good. A position counts its thread's instructions before it. */
 export interface CallRef {

@@ -1,13 +1,13 @@
 /** The flame chart. */
-import type { FunctionName } from "../../symbols/symbols.ts";
+import type { Control } from "../../base/control.ts";
 import { type Axis, MAX_DEPTH } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import { type ThreadIndex, threadIndexOf, type Thread } from "./thread-index.ts";
-import { replay } from "./replay.ts";
 import type { CallRows } from "../../core/stack-rows.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { FunctionName } from "../../symbols/symbols.ts";
+import { replay } from "./replay.ts";
 import { outlineOf } from "./survey.ts";
+import { type Thread, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 export interface ChartPlan extends Pick<ThreadIndex, "axis" | "axes"> {
   /** On the axis of time, where it begins on perf's clock. */

@@ -1,13 +1,14 @@
 /** Tables of calls, and of what ran in order. */
+import { formatHex, formatShare, plural } from "../../base/format.ts";
+import type { Axis } from "../../core/enums.ts";
+import { cellText, type Column, column, field, type Report } from "../common/columns.ts";
+import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, SOURCE } from "../hot-code/columns.ts";
 import type { Call } from "./call.ts";
 import type { Difference, Explanation } from "./explain.ts";
 import type { Comparison, Way } from "./fork.ts";
+import { formatLength } from "./format.ts";
 import type { Edge, FunctionTimes } from "./function-times.ts";
 import type { Executed } from "./listing.ts";
-import type { Axis } from "../../core/enums.ts";
-import { formatHex, formatLength, formatShare, plural } from "../../base/format.ts";
-import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, SOURCE } from "../hot-code/columns.ts";
-import { cellText, type Column, column, field, type Report } from "../common/columns.ts";
 
 /** A length on the axis, in nanoseconds, cycles or instructions. */
 export function lengthColumn<Row>(

@@ -1,15 +1,14 @@
 /** Every call of a function: as a list, or as much of one as a page can show. */
-import { InputError } from "../../io/byte-source.ts";
-import type { Axis } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { type Control, passOf } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
-import type { Control } from "../../io/host.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Axis } from "../../core/enums.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
 import { functionsNamed } from "../../engine/filters/function-names.ts";
-import { passOf } from "../../engine/aggregates.ts";
 import { type Call, inOrderOfStart, toCall, unseenOf } from "./call.ts";
-import { type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 import { watchCalls } from "./survey.ts";
+import { type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 export interface Subject {
   name: string;

@@ -1,18 +1,18 @@
 /** Why was it slow? One call against the typical call of its function. */
-import { InputError } from "../../io/byte-source.ts";
 import { compare, sum } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import { InputError } from "../../base/input-error.ts";
 import { type Axis, isPause } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
+import type { CallRows } from "../../core/stack-rows.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
 import { type Call, type CallRef, isSameCall, toCall } from "./call.ts";
-import { type ThreadIndex, threadIndexOf, segmentsAt } from "./thread-index.ts";
+import { type DurationHistogram, durationHistogramOf } from "./duration-histogram.ts";
 import { type Comparison, firstFork, type Fork } from "./fork.ts";
 import { Path } from "./path.ts";
 import { replay } from "./replay.ts";
-import type { CallRows } from "../../core/stack-rows.ts";
-import { type DurationHistogram, durationHistogramOf } from "./duration-histogram.ts";
 import { outlineOf } from "./survey.ts";
+import { segmentsAt, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 import { graft, newNode, type TimedNode } from "./timed-tree.ts";
 
 /** With callees and pauses. */

@@ -1,15 +1,16 @@
 /** The insights of instruction trace that need a replay: calls that stand out, and hot loops. */
-import { baseName } from "../../io/folders.ts";
 import { compare, earlier, later, sum } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import { formatCount, plural } from "../../base/format.ts";
 import { type Axis, EXITS } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import { formatCount, formatLength, plural } from "../../base/format.ts";
-import type { Control } from "../../io/host.ts";
-import type { Insight } from "../common/insight.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { baseName } from "../../io/folders.ts";
+import type { Insight } from "../common/insight.ts";
 import type { Call } from "./call.ts";
-import { type ThreadIndex, threadIndexOf } from "./thread-index.ts";
+import { formatLength } from "./format.ts";
 import { type Survey, surveyOf } from "./survey.ts";
+import { type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 const MOST_OF_A_KIND = 2;
 /** A call stands out among at least so many, by so many times their mean, and by so many instructions' time. */

@@ -1,15 +1,15 @@
 /** What a thread ran, in order. */
-import { InputError } from "../../io/byte-source.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
 import { lastAtOrBefore } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import { InputError } from "../../base/input-error.ts";
 import type { Axis } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
 import type { Call } from "./call.ts";
 import { threadsIn } from "./chart.ts";
-import { type ThreadIndex, threadIndexOf, segmentsAt, type Thread } from "./thread-index.ts";
 import { Path, type Step } from "./path.ts";
+import { segmentsAt, type Thread, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 export interface Executed extends Step, InstructionInfo {
   tid: number;

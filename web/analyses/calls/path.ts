@@ -1,15 +1,15 @@
-import { InputError } from "../../io/byte-source.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
 import { getOrAdd, lastAtOrBefore } from "../../base/collections.ts";
-import { type Pause, PAUSES } from "../../core/enums.ts";
+import type { Control } from "../../base/control.ts";
 import { formatCount, formatList } from "../../base/format.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import { type Call, type CallRef, toCall } from "./call.ts";
-import { type ThreadIndex, segmentsAt } from "./thread-index.ts";
-import { replay } from "./replay.ts";
+import { InputError } from "../../base/input-error.ts";
+import { type Pause, PAUSES } from "../../core/enums.ts";
 import type { CallRows, Stretches } from "../../core/stack-rows.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
+import { type Call, type CallRef, toCall } from "./call.ts";
+import { replay } from "./replay.ts";
 import { outlineOf } from "./survey.ts";
+import { segmentsAt, type ThreadIndex } from "./thread-index.ts";
 
 /** One execution of an instruction. */
 export interface Step {

@@ -1,11 +1,11 @@
 import { getOrAdd } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
 import { type EtmResult, isEtm } from "../../core/module.ts";
-import type { ScanRequest } from "../../engine/decode/scanner.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ThreadIndex } from "./thread-index.ts";
 import type { Replayed, ReplayRequest } from "../../core/stack-rows.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import type { ScanRequest } from "../../engine/decode/scanner.ts";
+import type { ThreadIndex } from "./thread-index.ts";
 
 export type Wants = Partial<Omit<ReplayRequest, "entries" | "scale">>;
 

@@ -1,12 +1,12 @@
 /** Moving along a thread's path, as a debugger would, in both directions. */
+import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
-import type { ImageRange, ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ImageRange, ResolvedFilter } from "../../engine/filters/filter.ts";
 import { threadsIn } from "./chart.ts";
-import { type ThreadIndex, threadIndexOf, segmentsAt } from "./thread-index.ts";
 import { Path } from "./path.ts";
 import { replay } from "./replay.ts";
+import { segmentsAt, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 export type StepKind = "instruction" | "line" | "over" | "out" | "address";
 

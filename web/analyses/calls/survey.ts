@@ -1,16 +1,16 @@
 /** Passes that replay all of a selection. */
 import { sum } from "../../base/collections.ts";
-import { deleteWith } from "../../core/module.ts";
+import type { Control } from "../../base/control.ts";
 import { AXES, isPause } from "../../core/enums.ts";
-import { type ResolvedFilter, selectsAll } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import { rowsOf, type AggregateRows } from "../../engine/aggregates.ts";
-import { type Call, inOrderOfStart, toCall } from "./call.ts";
-import type { ThreadIndex } from "./thread-index.ts";
-import { replay, type ReplayScan } from "./replay.ts";
+import { deleteWith } from "../../core/module.ts";
 import { CallFlag, type CallRows, type LongCalls, type Replayed } from "../../core/stack-rows.ts";
-import { graft, newNode, totalsOf, type Totals } from "./timed-tree.ts";
+import { type AggregateRows, rowsOf } from "../../engine/aggregates.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import { type ResolvedFilter, selectsAll } from "../../engine/filters/filter.ts";
+import { type Call, inOrderOfStart, toCall } from "./call.ts";
+import { replay, type ReplayScan } from "./replay.ts";
+import type { ThreadIndex } from "./thread-index.ts";
+import { graft, newNode, type Totals, totalsOf } from "./timed-tree.ts";
 
 /** Of a function's calls that the trace shows whole, and that lie in no other call of it. */
 export interface CallSums {

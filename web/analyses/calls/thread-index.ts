@@ -1,13 +1,13 @@
 /** Where each thread's trace lies: its legs, on one axis. docs/architecture.md explains them. */
-import { InputError } from "../../io/byte-source.ts";
 import { getOrAdd, lastAtOrBefore } from "../../base/collections.ts";
-import { deleteWith } from "../../core/module.ts";
+import type { Control } from "../../base/control.ts";
+import { InputError } from "../../base/input-error.ts";
 import { AXES, type Axis } from "../../core/enums.ts";
-import type { Control } from "../../io/host.ts";
+import { deleteWith } from "../../core/module.ts";
+import type { ReplaySegments, Scale, StackJoiner } from "../../core/stack-rows.ts";
 import type { QueryContext } from "../../engine/context.ts";
 import { Stacks } from "../../engine/stacks/stacks.ts";
 import { summarize, type Summary, type SummaryOptions } from "../../engine/summary/summary.ts";
-import type { ReplaySegments, Scale, StackJoiner } from "../../core/stack-rows.ts";
 
 export interface Thread {
   tid: number;

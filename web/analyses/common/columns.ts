@@ -1,9 +1,9 @@
 /** The tables that both front ends show. A column's key is its name in TSV and JSON, and is kept for good. */
-import type { Level } from "../../core/enums.ts";
 import { formatCount, formatDuration, formatHex, formatShare, formatTime } from "../../base/format.ts";
-import type { Totals } from "./sites.ts";
-import type { Counted } from "../../engine/summary/profile.ts";
+import type { Level } from "../../core/enums.ts";
 import { slowestLevel, type Sums } from "../../core/sums.ts";
+import type { Counted } from "../../engine/summary/profile.ts";
+import type { Totals } from "./sites.ts";
 
 export type Cell = string | number | bigint | undefined;
 export type CellKind = "text" | "id" | "count" | "percent" | "mean" | "hex" | "time" | "duration";

@@ -1,11 +1,13 @@
 /** Counts for each instruction. */
-import type { InstructionInfo } from "../../symbols/code.ts";
 import { compare, getOrAdd } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
 import { EXITS } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
+import { addSums, type Percentiles, percentilesOf, toSums } from "../../core/sums.ts";
+import { aggregateColumns, type AggregateRows, asRows, type SampleTotals } from "../../engine/aggregates.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
 import type { Counted } from "../../engine/summary/profile.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
 import {
   type Buckets,
   bucketsBySite,
@@ -13,8 +15,6 @@ import {
   LATENCY_PARTS,
   type LatencyPart,
 } from "./site-histograms.ts";
-import { addSums, type Percentiles, percentilesOf, toSums } from "../../core/sums.ts";
-import { asRows, type SampleTotals, aggregateColumns, type AggregateRows } from "../../engine/aggregates.ts";
 
 export interface Measured extends Counted {
   percentiles?: Record<LatencyPart, Percentiles>;

@@ -1,6 +1,6 @@
 /** What a comparison gives. */
-import type { Level } from "../../core/enums.ts";
 import { formatCount } from "../../base/format.ts";
+import type { Level } from "../../core/enums.ts";
 import type { CaptureKind } from "../../engine/info.ts";
 import type { CallTree } from "../../engine/stacks/call-tree.ts";
 

@@ -1,5 +1,6 @@
 /** The table of a comparison. */
 import { baseName } from "../../io/folders.ts";
+import { appended, type Column, column, field, LEVEL_NAMES, type Report } from "../common/columns.ts";
 import {
   type Change,
   type ChangeRow,
@@ -12,7 +13,6 @@ import {
   signed,
   trendOf,
 } from "./change.ts";
-import { appended, type Column, column, field, LEVEL_NAMES, type Report } from "../common/columns.ts";
 
 const FUNCTION = field<ChangeRow>("function", "Function", "text");
 const BINARY = field<ChangeRow>("binary", "Binary", "text");

@@ -1,10 +1,10 @@
 /** Two runs, or two parts of one, side by side. */
-import { InputError } from "../../io/byte-source.ts";
-import type { FunctionName } from "../../symbols/symbols.ts";
-import type { Selected } from "../../engine/capture.ts";
 import { compare, getOrAdd } from "../../base/collections.ts";
 import { formatDuration } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Selected } from "../../engine/capture.ts";
 import { type CallTree, counterparts, mergeTrees, stackOf } from "../../engine/stacks/call-tree.ts";
+import type { FunctionName } from "../../symbols/symbols.ts";
 import type { Cost } from "../hot-code/costs.ts";
 import {
   type Change,

@@ -1,13 +1,13 @@
 /** One side of a comparison. */
+import { passOf } from "../../base/control.ts";
+import type { Interval } from "../../base/interval.ts";
+import { sumOfSquares } from "../../core/sums.ts";
+import type { Selected } from "../../engine/capture.ts";
+import { functionsNamed } from "../../engine/filters/function-names.ts";
+import { type CallTree, under } from "../../engine/stacks/call-tree.ts";
 import { baseName } from "../../io/folders.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
-import type { Selected } from "../../engine/capture.ts";
-import type { Interval } from "../../engine/filters/filter.ts";
-import { type CallTree, under } from "../../engine/stacks/call-tree.ts";
 import type { Cost, SiteCost } from "../hot-code/costs.ts";
-import { functionsNamed } from "../../engine/filters/function-names.ts";
-import { sumOfSquares } from "../../core/sums.ts";
-import { passOf } from "../../engine/aggregates.ts";
 import type { Compared, Subject } from "./change.ts";
 import type { Scales } from "./scales.ts";
 

@@ -1,7 +1,7 @@
 /** Whether two captures can be compared, and what one count of each stands for. */
-import { InputError } from "../../io/byte-source.ts";
-import type { Selected } from "../../engine/capture.ts";
 import { formatCount, formatList } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Selected } from "../../engine/capture.ts";
 import type { CaptureKind } from "../../engine/info.ts";
 import { sampledEventOf } from "../../engine/summary/perf-samples.ts";
 import type { Comparison } from "./change.ts";

@@ -1,11 +1,11 @@
-import type { InstructionInfo } from "../../symbols/code.ts";
 import { compare, getOrAdd } from "../../base/collections.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
-import { addressesOf, type CacheLine, cacheLines, type CacheLines } from "../memory/cache-lines.ts";
+import { type Control, passOf } from "../../base/control.ts";
+import { aggregate, type AggregateRows } from "../../engine/aggregates.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
 import { siteKey } from "../common/sites.ts";
-import { passOf, aggregate, type AggregateRows } from "../../engine/aggregates.ts";
+import { addressesOf, type CacheLine, cacheLines, type CacheLines } from "../memory/cache-lines.ts";
 
 /** Bytes of a line. */
 export interface LineField {

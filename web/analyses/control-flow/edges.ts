@@ -1,11 +1,11 @@
 /** The ranges that ran and the branches that were taken, by binary: what compilers are fed. */
-import type { BinaryIdentity } from "../../symbols/symbols.ts";
 import { compare, getOrAdd } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
 import { type Exit, EXITS } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../../engine/context.ts";
 import { aggregate, type AggregateRows } from "../../engine/aggregates.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { BinaryIdentity } from "../../symbols/symbols.ts";
 
 /** A range's `to` is its last instruction. A branch lacks the end that is not known, or lies in another binary. */
 export interface Edge {

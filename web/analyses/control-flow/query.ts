@@ -1,13 +1,13 @@
 /** Every edge of each binary's control-flow graph, in link-time addresses: what LLVM's tools are fed. */
 import { getOrAdd } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
 import { EXITS } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import { type BinaryEdges, DIRECT, directTarget, type Edge, lastOf } from "./edges.ts";
-import { siteKey } from "../common/sites.ts";
 import { toSums } from "../../core/sums.ts";
 import { aggregate, type AggregateRows } from "../../engine/aggregates.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { siteKey } from "../common/sites.ts";
+import { type BinaryEdges, DIRECT, directTarget, type Edge, lastOf } from "./edges.ts";
 
 /** Returns are left out of the branches: they go where the calls came from. */
 export interface BinaryFlow extends BinaryEdges {

@@ -1,8 +1,8 @@
-import { baseName } from "../../io/folders.ts";
 import { formatCount, plural } from "../../base/format.ts";
-import type { Coverage, Covered, FileCoverage, FunctionCoverage } from "./query.ts";
-import { BINARY, FUNCTION } from "../hot-code/columns.ts";
+import { baseName } from "../../io/folders.ts";
 import { type Column, column, field, ratio, type Report } from "../common/columns.ts";
+import { BINARY, FUNCTION } from "../hot-code/columns.ts";
+import type { Coverage, Covered, FileCoverage, FunctionCoverage } from "./query.ts";
 
 const COVERED: Column<Covered>[] = [
   field("linesRun", "Lines run", "count"),

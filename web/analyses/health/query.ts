@@ -1,13 +1,13 @@
 /** The health of the whole capture, with where its gaps are. */
 import { sum } from "../../base/collections.ts";
-import { SOUGHT } from "../../core/module.ts";
+import { type Control, passOf } from "../../base/control.ts";
 import { GAP_KINDS, type GapKind } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
+import { SOUGHT } from "../../core/module.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
 import { summarizeAny } from "../../engine/filters/resolve.ts";
-import { passOf } from "../../engine/aggregates.ts";
-import { extent, type Finding, type Health } from "../../engine/health/finding.ts";
+import type { Health } from "../../engine/health/finding.ts";
+import { extent, type Finding } from "../../perf/finding.ts";
 import { type Topology, topologyOf } from "./topology.ts";
 
 export interface GapLocation {

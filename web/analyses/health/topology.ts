@@ -1,4 +1,7 @@
 /** The CPUs that traced or sampled, and how each was set up. */
+import { getOrAdd } from "../../base/collections.ts";
+import { formatCount, formatList } from "../../base/format.ts";
+import { cpuModelName } from "../../perf/cpu-names.ts";
 import type { Recording } from "../../perf/recording.ts";
 import { RAW } from "../../perf/segments.ts";
 import {
@@ -9,9 +12,6 @@ import {
   tracesContext2,
   type TraceUnit,
 } from "../../perf/trace-info.ts";
-import { getOrAdd } from "../../base/collections.ts";
-import { cpuModelName } from "../../perf/cpu-names.ts";
-import { formatCount, formatList } from "../../base/format.ts";
 
 export interface CpuRow {
   cpu: number;

@@ -1,14 +1,11 @@
 /** Tables of source lines, instructions and branches. */
-import type { InstructionInfo } from "../../symbols/code.ts";
-import { baseName } from "../../io/folders.ts";
-import { LEVELS } from "../../core/enums.ts";
 import { formatHex } from "../../base/format.ts";
+import { LEVELS } from "../../core/enums.ts";
+import type { Percentiles } from "../../core/sums.ts";
+import { baseName } from "../../io/folders.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
 import type { AnnotatedInstruction, Annotation } from "../annotate/query.ts";
 import type { Branches, BranchRow, TargetRow } from "../branches/query.ts";
-import type { HotCode, SourceRow } from "./query.ts";
-import type { InstructionRow, Measured, Totals } from "../common/sites.ts";
-import { LATENCY_PARTS, type LatencyPart } from "../common/site-histograms.ts";
-import type { Percentiles } from "../../core/sums.ts";
 import {
   appended,
   type Column,
@@ -21,6 +18,9 @@ import {
   sumColumn,
   WAITS_FOR,
 } from "../common/columns.ts";
+import { LATENCY_PARTS, type LatencyPart } from "../common/site-histograms.ts";
+import type { InstructionRow, Measured, Totals } from "../common/sites.ts";
+import type { HotCode, SourceRow } from "./query.ts";
 
 export const PERCENTILES = ["p50", "p90", "p99"] as const;
 

@@ -1,13 +1,13 @@
 /** What each instruction cost, with its function and its lines: what profiles are exported and compared from. */
-import { inFileOrder } from "../../symbols/code.ts";
-import type { SourceFrame } from "../../core/inspector.ts";
 import { getOrAdd } from "../../base/collections.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import { aggregateSites } from "../common/sites.ts";
-import { histogramOf } from "../common/site-histograms.ts";
+import type { Control } from "../../base/control.ts";
+import type { SourceFrame } from "../../core/inspector.ts";
 import { sumOfSquares } from "../../core/sums.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { inFileOrder } from "../../symbols/code.ts";
+import { histogramOf } from "../common/site-histograms.ts";
+import { aggregateSites } from "../common/sites.ts";
 
 export interface Cost {
   /** Instructions, SPE samples, or the period of ordinary samples; and the sum of the squares of its terms. */

@@ -1,21 +1,21 @@
 /** The instructions and source lines that cost most. A large program has a million, so only those that are asked for are described. */
-import { inFileOrder } from "../../symbols/code.ts";
 import { getOrAdd } from "../../base/collections.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
+import type { Control } from "../../base/control.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { heaviestFirst } from "../../engine/summary/profile.ts";
+import { inFileOrder } from "../../symbols/code.ts";
 import {
+  aggregateSites,
   byPlace,
   type InstructionRow,
-  type Located,
   locate,
+  type Located,
   measure,
   type Measured,
   type Site,
-  aggregateSites,
   type Totals,
 } from "../common/sites.ts";
-import { heaviestFirst } from "../../engine/summary/profile.ts";
 
 export interface SourceRow extends Measured {
   function: string;

@@ -1,13 +1,13 @@
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
 import { halvesOf } from "../../core/columns.ts";
 import { FOREVER } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
+import { type AggregateRows, type AggregateTable, rowsOf } from "../../engine/aggregates.ts";
 import type { QueryContext } from "../../engine/context.ts";
-import { type DataOptions, DEFAULT_LINE_SIZE, aggregateData } from "./data-pass.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
 import type { Totals } from "../common/sites.ts";
+import { aggregateData, type DataOptions, DEFAULT_LINE_SIZE } from "./data-pass.ts";
 import { nameData } from "./query.ts";
-import { rowsOf, type AggregateRows, type AggregateTable } from "../../engine/aggregates.ts";
 
 type Use = AggregateRows["lines"];
 const SUMMED = [

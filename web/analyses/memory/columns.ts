@@ -1,14 +1,8 @@
 /** Tables of data, and of kinds of operation. */
-import { LEVELS, type Trait } from "../../core/enums.ts";
 import { formatCount, formatList } from "../../base/format.ts";
-import type { CacheLine, CacheLines } from "./cache-lines.ts";
-import type { Totals } from "../common/sites.ts";
-import type { DataName, DataRow, LevelRow, Memory, NodeRow, PageRow } from "./query.ts";
-import type { EventRow, KindRow, Operations } from "../operations/query.ts";
-import type { Counted } from "../../engine/summary/profile.ts";
-import type { LineAccess } from "../contention/query.ts";
+import { LEVELS, type Trait } from "../../core/enums.ts";
 import type { SampleTotals } from "../../engine/aggregates.ts";
-import { ADDRESS, ASM, FUNCTION, percentileColumns, SOURCE } from "../hot-code/columns.ts";
+import type { Counted } from "../../engine/summary/profile.ts";
 import {
   type Column,
   column,
@@ -23,6 +17,12 @@ import {
   sumColumn,
   WAITS_FOR,
 } from "../common/columns.ts";
+import type { Totals } from "../common/sites.ts";
+import type { LineAccess } from "../contention/query.ts";
+import { ADDRESS, ASM, FUNCTION, percentileColumns, SOURCE } from "../hot-code/columns.ts";
+import type { EventRow, KindRow, Operations } from "../operations/query.ts";
+import type { CacheLine, CacheLines } from "./cache-lines.ts";
+import type { DataName, DataRow, LevelRow, Memory, NodeRow, PageRow } from "./query.ts";
 
 const SYMBOL = field<Pick<DataName, "symbol">>("symbol", "Variable", "text");
 const MAPPING = field<Pick<DataName, "mapping">>("mapping", "Mapping", "text");

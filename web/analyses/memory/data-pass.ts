@@ -1,8 +1,8 @@
 /** The pass of the queries about data, which those that are shown together can share. */
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
+import type { Control } from "../../base/control.ts";
+import { aggregateColumns, type Columns } from "../../engine/aggregates.ts";
 import type { QueryContext } from "../../engine/context.ts";
-import { type Columns, aggregateColumns } from "../../engine/aggregates.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
 
 const ALL = ["latencies", "pages", "data", "nodes", "lines", "extents"] as const;
 type Name = (typeof ALL)[number];

@@ -1,12 +1,7 @@
 /** Where data came from, and which data it was. */
 import { compare, getOrAdd } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
 import { type Level, LEVELS } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import { type DataOptions, DEFAULT_PAGE_SIZE, aggregateData } from "./data-pass.ts";
-import type { Totals } from "../common/sites.ts";
-import { heaviestFirst } from "../../engine/summary/profile.ts";
 import {
   addSums,
   addToBucket,
@@ -16,7 +11,12 @@ import {
   type Sums,
   toSums,
 } from "../../core/sums.ts";
-import { asRows, type SampleTotals, type AggregateRows } from "../../engine/aggregates.ts";
+import { type AggregateRows, asRows, type SampleTotals } from "../../engine/aggregates.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { heaviestFirst } from "../../engine/summary/profile.ts";
+import type { Totals } from "../common/sites.ts";
+import { aggregateData, type DataOptions, DEFAULT_PAGE_SIZE } from "./data-pass.ts";
 
 export interface LevelRow extends SampleTotals {
   level: Level;

@@ -1,10 +1,10 @@
 import { sum } from "../../base/collections.ts";
-import { type EventName, EVENT_NAMES, EVENTS, hasTrait, type Trait, TRAITS } from "../../core/enums.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
+import type { Control } from "../../base/control.ts";
+import { EVENT_NAMES, type EventName, EVENTS, hasTrait, type Trait, TRAITS } from "../../core/enums.ts";
+import { aggregate, type AggregateRows, type SampleTotals } from "../../engine/aggregates.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
 import type { Totals } from "../common/sites.ts";
-import { type SampleTotals, aggregate, type AggregateRows } from "../../engine/aggregates.ts";
 
 export interface KindRow<Name> extends SampleTotals {
   name: Name;

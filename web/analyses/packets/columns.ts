@@ -1,5 +1,5 @@
-import type { Packet } from "./packet.ts";
 import { type Column, column, field } from "../common/columns.ts";
+import type { Packet } from "./packet.ts";
 
 const padded = (value: bigint | number, digits: number): string =>
   `0x${value.toString(16).padStart(digits, "0")}`;

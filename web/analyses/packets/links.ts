@@ -1,11 +1,11 @@
 /** From a packet to what was decoded from it, and back. */
-import { type ThreadIndex, threadIndexOf, segmentsAt } from "../calls/thread-index.ts";
 import { lastAtOrBefore, sum } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
 import { SOUGHT } from "../../core/module.ts";
+import type { QueryContext } from "../../engine/context.ts";
 import type { Piece } from "../../engine/decode/plan.ts";
 import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../../engine/context.ts";
+import { segmentsAt, type ThreadIndex, threadIndexOf } from "../calls/thread-index.ts";
 import { type Sample, sampleAt, sampleColumns } from "../samples/query.ts";
 
 export interface Decoded {

@@ -1,12 +1,12 @@
 /** The packets of a segment, from any offset on. */
-import { FRAME_BYTES, RAW, type Segment } from "../../perf/segments.ts";
-import { readRange } from "../../io/byte-source.ts";
-import type { PacketLister, PacketRows } from "../../core/inspector.ts";
+import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
-import { GUESS, spanColumns, unitColumns } from "../../engine/decode/setup.ts";
 import { PACKET_KINDS } from "../../core/enums.ts";
-import type { Control } from "../../io/host.ts";
+import type { PacketLister, PacketRows } from "../../core/inspector.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import { GUESS, spanColumns, unitColumns } from "../../engine/decode/setup.ts";
+import { readRange } from "../../io/byte-source.ts";
+import { FRAME_BYTES, RAW, type Segment } from "../../perf/segments.ts";
 import { among, type Packet, type PacketQuery, SHOWN_BYTES, spellBytes } from "./packet.ts";
 
 /** A packet can be read only from a sync before it, which is usually this near. */

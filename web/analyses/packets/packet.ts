@@ -1,6 +1,6 @@
-import { RecordType } from "../../perf/record-types.ts";
 import { PACKET_KINDS } from "../../core/enums.ts";
 import type { Filter } from "../../engine/filters/filter.ts";
+import { RecordType } from "../../perf/record-types.ts";
 
 /** A record of the file, a frame, or a packet of trace. */
 export interface Packet {

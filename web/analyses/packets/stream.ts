@@ -1,18 +1,19 @@
 /** The file's records in order, each buffer followed by its packets. It needs no binaries. */
-import { Events } from "../../perf/events.ts";
+import { lastAtOrBefore } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import { formatTime, plural } from "../../base/format.ts";
+import type { Extent } from "../../base/interval.ts";
+import { createInflater } from "../../core/inflater.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import { readRange } from "../../io/byte-source.ts";
 import { type Fields, parsesWhole } from "../../io/fields.ts";
+import { Events } from "../../perf/events.ts";
 import { type Header, readHeader } from "../../perf/header.ts";
 import { HEADER_BYTES } from "../../perf/record-header.ts";
 import { splitRecords, walkRecords } from "../../perf/record-stream.ts";
 import { describeRecord, readBuffer } from "../../perf/record-text.ts";
 import { recordName, RecordType } from "../../perf/record-types.ts";
 import type { Segment } from "../../perf/segments.ts";
-import { type Extent, readRange } from "../../io/byte-source.ts";
-import { lastAtOrBefore } from "../../base/collections.ts";
-import { createInflater } from "../../core/module.ts";
-import { formatTime, plural } from "../../base/format.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../../engine/context.ts";
 import { kindMask, segmentPackets } from "./of-trace.ts";
 import { among, type Packet, type PacketQuery, SHOWN_BYTES, spellBytes } from "./packet.ts";
 

@@ -1,15 +1,14 @@
 /** Tables of a summary. */
+import { compare, getOrAdd, sum } from "../../base/collections.ts";
+import { addSums, toSums } from "../../core/sums.ts";
+import type { Health } from "../../engine/health/finding.ts";
+import type { Activity } from "../../engine/summary/activity.ts";
+import { type Counted, heaviestFirst } from "../../engine/summary/profile.ts";
+import type { FunctionRow, Summary } from "../../engine/summary/summary.ts";
 import { baseName } from "../../io/folders.ts";
 import type { BinaryStatus } from "../../symbols/symbols.ts";
-import type { FunctionTimes } from "../calls/function-times.ts";
-import type { Health } from "../../engine/health/finding.ts";
-import { compare, getOrAdd, sum } from "../../base/collections.ts";
-import type { Totals } from "../common/sites.ts";
-import { type Counted, heaviestFirst } from "../../engine/summary/profile.ts";
-import type { Activity } from "../../engine/summary/activity.ts";
-import type { FunctionRow, Summary } from "../../engine/summary/summary.ts";
-import { addSums, toSums } from "../../core/sums.ts";
 import { lengthColumn, WORK } from "../calls/columns.ts";
+import type { FunctionTimes } from "../calls/function-times.ts";
 import {
   appended,
   type Column,
@@ -24,6 +23,7 @@ import {
   sumColumn,
   WAITS_FOR,
 } from "../common/columns.ts";
+import type { Totals } from "../common/sites.ts";
 
 export function totalsOf({ unit, event, count, period, cpus }: Summary): Totals {
   const latency = sum(cpus.map(({ cycles }) => cycles));

@@ -1,7 +1,7 @@
+import type { Control } from "../../base/control.ts";
 import { type EtmResult, isEtm } from "../../core/module.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
 import { type OrderedSlice, partOf, SliceOrder } from "../../engine/stacks/slice-order.ts";
 
 type Columns = EtmResult["ranges"];

@@ -1,13 +1,13 @@
 /** The insights on what can go wrong at an instruction. Each cause has at most one, with its whole share. */
-import type { InstructionInfo } from "../../symbols/code.ts";
-import { baseName } from "../../io/folders.ts";
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
-import { LEVELS } from "../../core/enums.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
-import type { Insight } from "../common/insight.ts";
-import type { QueryContext } from "../../engine/context.ts";
+import { LEVELS } from "../../core/enums.ts";
 import { type Sums, toSums } from "../../core/sums.ts";
-import { rowsOf, type SampleTotals, type AggregateTable } from "../../engine/aggregates.ts";
+import { type AggregateTable, rowsOf, type SampleTotals } from "../../engine/aggregates.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import { baseName } from "../../io/folders.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
+import type { Insight } from "../common/insight.ts";
 
 /** Nothing is blamed, and no advice is given, on fewer samples. */
 export const ENOUGH_AS_EVIDENCE = 20;

@@ -1,12 +1,12 @@
 /** The instruction that has waited longest for a cache line, without a pass of its own where that can be helped. */
-import type { InstructionInfo } from "../../symbols/code.ts";
 import { compare } from "../../base/collections.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Control } from "../../io/host.ts";
-import { addressesOf, type CacheLine, linesOf } from "../memory/cache-lines.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import { siteKey } from "../common/sites.ts";
+import type { Control } from "../../base/control.ts";
 import { aggregate, aggregateColumns, type AggregateRows } from "../../engine/aggregates.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
+import { siteKey } from "../common/sites.ts";
+import { addressesOf, type CacheLine, linesOf } from "../memory/cache-lines.ts";
 
 /** With fewer pieces than this there is no forecast, and a second pass is short. */
 const FORECAST_EVERY = 32;

@@ -1,14 +1,15 @@
 /** What is wrong with a sampled program. docs/spe.md states the thresholds. */
+import { sum } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import { formatHex, formatList, plural } from "../../base/format.ts";
+import { aggregateColumns, rowsOf } from "../../engine/aggregates.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import type { ResolvedFilter } from "../../engine/filters/filter.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
-import { sum } from "../../base/collections.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import { formatHex, formatList, plural } from "../../base/format.ts";
-import type { Control } from "../../io/host.ts";
 import type { Insight } from "../common/insight.ts";
+import { fieldsOf, type LineField } from "../contention/query.ts";
 import { type CacheLine, ENOUGH_TRANSFERS, linesOf } from "../memory/cache-lines.ts";
-import { costliestPlaces, forecastLines } from "./contended-lines.ts";
-import type { QueryContext } from "../../engine/context.ts";
 import {
   causeInsight,
   CAUSES,
@@ -18,8 +19,7 @@ import {
   type Ranked,
   sitesOf,
 } from "./causes.ts";
-import { fieldsOf, type LineField } from "../contention/query.ts";
-import { rowsOf, aggregateColumns } from "../../engine/aggregates.ts";
+import { costliestPlaces, forecastLines } from "./contended-lines.ts";
 
 export interface Diagnosis {
   insights: Insight[];

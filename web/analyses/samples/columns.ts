@@ -1,6 +1,6 @@
 /** The columns of single samples. */
-import type { Sample } from "./query.ts";
 import { type CellKind, field } from "../common/columns.ts";
+import type { Sample } from "./query.ts";
 
 const SAMPLE_TITLES: [keyof Sample, title: string, CellKind, about?: string][] = [
   ["cpu", "CPU", "id"],

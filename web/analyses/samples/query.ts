@@ -1,9 +1,9 @@
-import type { Names } from "../../symbols/symbols.ts";
-import { isEtm, type Samples } from "../../core/module.ts";
+import type { Control } from "../../base/control.ts";
 import { type Level, LEVELS, type Operation, OPERATIONS } from "../../core/enums.ts";
-import type { ScanRequest } from "../../engine/decode/scanner.ts";
-import type { Control } from "../../io/host.ts";
+import { isEtm, type Samples } from "../../core/module.ts";
 import type { QueryContext } from "../../engine/context.ts";
+import type { ScanRequest } from "../../engine/decode/scanner.ts";
+import type { Names } from "../../symbols/symbols.ts";
 
 /** What a record does not say is absent. */
 export interface Sample {

@@ -1,9 +1,9 @@
-import { baseName } from "../../io/folders.ts";
-import { formatCount } from "../../base/format.ts";
 import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/query.ts";
-import { annotationReport, inlinedPath } from "../../analyses/hot-code/columns.ts";
 import type { Column } from "../../analyses/common/columns.ts";
+import { annotationReport, inlinedPath } from "../../analyses/hot-code/columns.ts";
+import { formatCount } from "../../base/format.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
+import { baseName } from "../../io/folders.ts";
 import { noteIfEmpty } from "../empty-selection.ts";
 import { type Run, writeTable } from "../run.ts";
 import { scaled, writeNotes } from "./report.ts";

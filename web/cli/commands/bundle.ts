@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatBytes, formatList, plural } from "../../base/format.ts";
-import type { Host } from "../../io/host.ts";
+import { InputError } from "../../base/input-error.ts";
 import { printable } from "../../export/text-tables.ts";
-import { InputError } from "../../io/byte-source.ts";
+import type { Host } from "../../io/host.ts";
 import { type BundlePlan, planBundle } from "../../share/bundle/write.ts";
 import { STANDALONE_PAGE, writeStandalone } from "../../share/standalone.ts";
 import { encodeView } from "../../share/view.ts";

@@ -1,10 +1,5 @@
 /** The commands that follow calls and instructions through a trace. */
 import type { Call } from "../../analyses/calls/call.ts";
-import type { Explanation } from "../../analyses/calls/explain.ts";
-import type { Fork } from "../../analyses/calls/fork.ts";
-import type { Executed } from "../../analyses/calls/listing.ts";
-import type { Axis } from "../../core/enums.ts";
-import { formatCount, formatHex, formatLength, plural } from "../../base/format.ts";
 import {
   callColumns,
   describeWay,
@@ -14,10 +9,16 @@ import {
   NO_FORK,
   verdictOf,
 } from "../../analyses/calls/columns.ts";
-import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import type { Explanation } from "../../analyses/calls/explain.ts";
+import type { Fork } from "../../analyses/calls/fork.ts";
+import { formatLength } from "../../analyses/calls/format.ts";
+import type { Executed } from "../../analyses/calls/listing.ts";
 import { cellText } from "../../analyses/common/columns.ts";
+import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import { formatCount, formatHex, plural } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Axis } from "../../core/enums.ts";
 import { printable } from "../../export/text-tables.ts";
-import { InputError } from "../../io/byte-source.ts";
 import { type Run, writeTable } from "../run.ts";
 import { writeNotes } from "./report.ts";
 

@@ -1,9 +1,9 @@
 import { type Compared, describeTotal, formatGrowth, totalsOf } from "../../analyses/compare/change.ts";
+import { changeReport } from "../../analyses/compare/columns.ts";
 import { compareRuns } from "../../analyses/compare/compare.ts";
 import { gate, type Verdict } from "../../analyses/compare/gate.ts";
-import type { Host } from "../../io/host.ts";
-import { changeReport } from "../../analyses/compare/columns.ts";
 import { printable } from "../../export/text-tables.ts";
+import type { Host } from "../../io/host.ts";
 import type { TimeFilter } from "../filters.ts";
 import { type CommonOptions, filterOf } from "../options.ts";
 import { withSession } from "../run.ts";

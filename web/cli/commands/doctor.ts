@@ -1,5 +1,8 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { InputError } from "../../base/input-error.ts";
+import { printable } from "../../export/text-tables.ts";
+import { quietly } from "../../io/node/files.ts";
 import { abilitiesOf, type Check, examine } from "../../perf/advice/doctor.ts";
 import {
   archiveCommandFor,
@@ -11,9 +14,6 @@ import {
   WITHOUT_PERF_ARCHIVE,
 } from "../../perf/advice/recipes.ts";
 import { PMUS, readPublished, type Tree } from "../../perf/advice/sysfs.ts";
-import { quietly } from "../../io/node/files.ts";
-import { printable } from "../../export/text-tables.ts";
-import { InputError } from "../../io/byte-source.ts";
 
 export interface DoctorOptions {
   sysfs: string;

@@ -1,6 +1,6 @@
-import type { Packet } from "../../analyses/packets/packet.ts";
 import { PACKET_COLUMNS, packetColumns } from "../../analyses/packets/columns.ts";
-import { InputError } from "../../io/byte-source.ts";
+import type { Packet } from "../../analyses/packets/packet.ts";
+import { InputError } from "../../base/input-error.ts";
 import { type Run, writeTable } from "../run.ts";
 
 export interface DumpOptions {

@@ -1,10 +1,10 @@
+import { InputError } from "../../base/input-error.ts";
 import type { Selected } from "../../engine/capture.ts";
-import type { Host } from "../../io/host.ts";
 import { exportTo } from "../../export/export.ts";
 import type { ExportOptions } from "../../export/exporter.ts";
 import { type ExportFormat, specOf } from "../../export/formats.ts";
 import { printable } from "../../export/text-tables.ts";
-import { InputError } from "../../io/byte-source.ts";
+import type { Host } from "../../io/host.ts";
 import type { CommonOptions } from "../options.ts";
 import { withSession } from "../run.ts";
 

@@ -1,3 +1,8 @@
+import { type Column, snakeCase } from "../../analyses/common/columns.ts";
+import { accountReport } from "../../analyses/health/columns.ts";
+import type { CpuRow, Topology } from "../../analyses/health/topology.ts";
+import { formatOffset } from "../../analyses/packets/columns.ts";
+import { cpuReport, threadReport } from "../../analyses/profile/columns.ts";
 import { getOrAdd } from "../../base/collections.ts";
 import {
   formatBytes,
@@ -9,14 +14,9 @@ import {
   formatTime,
   plural,
 } from "../../base/format.ts";
-import { type Finding, formatExtent } from "../../engine/health/finding.ts";
-import type { CpuRow, Topology } from "../../analyses/health/topology.ts";
 import { describeMachine } from "../../engine/info.ts";
-import { type Column, snakeCase } from "../../analyses/common/columns.ts";
-import { accountReport } from "../../analyses/health/columns.ts";
-import { formatOffset } from "../../analyses/packets/columns.ts";
-import { cpuReport, threadReport } from "../../analyses/profile/columns.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
+import { type Finding, formatExtent } from "../../perf/finding.ts";
 import { noteIfEmpty } from "../empty-selection.ts";
 import type { Run } from "../run.ts";
 

@@ -1,7 +1,7 @@
 /** The commands that list what happened, one row each time. */
-import type { Ranges } from "../../analyses/ranges/query.ts";
-import type { Column } from "../../analyses/common/columns.ts";
 import { binariesReport } from "../../analyses/binaries/columns.ts";
+import type { Column } from "../../analyses/common/columns.ts";
+import type { Ranges } from "../../analyses/ranges/query.ts";
 import { SAMPLE_COLUMNS } from "../../analyses/samples/columns.ts";
 import { type Run, writeTable } from "../run.ts";
 import { writeNotes } from "./report.ts";

@@ -11,10 +11,10 @@ import {
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import * as v from "valibot";
+import { InputError } from "../../base/input-error.ts";
+import { quoted } from "../../base/shell.ts";
 import type { Host } from "../../io/host.ts";
 import { fileAt } from "../../io/node/files.ts";
-import { quoted } from "../../base/shell.ts";
-import { InputError } from "../../io/byte-source.ts";
 import { readBundle } from "../../share/bundle/read.ts";
 import { bundledName } from "../../share/bundle/write.ts";
 import { BUNDLE_SUFFIX, type Published, PUBLISHED, PUBLISHED_INDEX, safeName } from "../../share/site.ts";

@@ -1,12 +1,12 @@
-import { batchesOf } from "../../base/collections.ts";
-import type { Axis } from "../../core/enums.ts";
-import { formatCount, formatList } from "../../base/format.ts";
-import { sentenceOf } from "../../analyses/common/insight.ts";
-import { sampledEventOf } from "../../engine/summary/perf-samples.ts";
 import { estimated, type Report } from "../../analyses/common/columns.ts";
+import { sentenceOf } from "../../analyses/common/insight.ts";
 import { type ReportKey, REPORTS, type Settings } from "../../analyses/reports.ts";
+import { batchesOf } from "../../base/collections.ts";
+import { formatCount, formatList } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Axis } from "../../core/enums.ts";
+import { sampledEventOf } from "../../engine/summary/perf-samples.ts";
 import { printable } from "../../export/text-tables.ts";
-import { InputError } from "../../io/byte-source.ts";
 import { type Run, writeTable } from "../run.ts";
 
 /** A table for people stops here, unless it is told otherwise. */

@@ -1,6 +1,6 @@
 import { getOrAdd, sum } from "../../base/collections.ts";
-import { isEtm, type PieceResult } from "../../core/module.ts";
 import { GAP_KINDS, type GapKind } from "../../core/enums.ts";
+import { isEtm, type PieceResult } from "../../core/module.ts";
 
 export interface Gap {
   kind: GapKind;

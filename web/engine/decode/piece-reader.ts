@@ -1,5 +1,5 @@
-import type { ByteSource } from "../../io/byte-source.ts";
 import type { Decoder } from "../../core/module.ts";
+import type { ByteSource } from "../../io/byte-source.ts";
 import type { SpanColumns } from "./setup.ts";
 
 /** A decoder reads past a span's end up to the next entry point, which is rarely further than this. */

@@ -1,17 +1,17 @@
 import { transfer } from "comlink";
-import { type ByteSource, readRange } from "../../io/byte-source.ts";
 import { buffersOf } from "../../core/columns.ts";
 import {
   type Core,
   type Decoder,
   type DecoderSetup,
-  type ImageDescription,
   loadCore,
   type PieceResult,
   type Request,
 } from "../../core/module.ts";
+import { type ByteSource, readRange } from "../../io/byte-source.ts";
 import type { FileRef } from "../../io/host.ts";
 import { readingAhead } from "../../io/read-ahead.ts";
+import type { DescribedImage } from "../../symbols/symbols.ts";
 import { PieceReader } from "./piece-reader.ts";
 import type { SpanColumns } from "./setup.ts";
 
@@ -24,11 +24,6 @@ export interface Assignment {
 export interface Job {
   spans: SpanColumns;
   request: Request;
-}
-
-export interface DescribedImage extends ImageDescription {
-  image: number;
-  code?: FileRef;
 }
 
 /** Without a result, the job is to be sent again with the descriptions of these images. */

@@ -1,7 +1,8 @@
-import { InputError } from "../../io/byte-source.ts";
+import { InputError } from "../../base/input-error.ts";
 import type { PieceResult } from "../../core/module.ts";
 import type { Host, WorkerHandle } from "../../io/host.ts";
-import type { Assignment, DescribedImage, Job } from "./piece-worker.ts";
+import type { DescribedImage } from "../../symbols/symbols.ts";
+import { type Assignment, type Job, PieceWorker } from "./piece-worker.ts";
 
 /** Finds a binary and its functions. */
 export type Describe = (image: number) => Promise<DescribedImage>;
@@ -16,7 +17,7 @@ export class WorkerLost extends InputError {
   }
 }
 
-interface Member extends WorkerHandle {
+interface Member extends WorkerHandle<PieceWorker> {
   started: Promise<void>;
   isRunning?: boolean;
   died?: Error;
@@ -51,7 +52,10 @@ export class Pool {
   /** Starts workers ahead of their first job. */
   warm(count: number): void {
     while (this.members.length < Math.min(count, this.size)) {
-      const handle = this.host.startWorker(this.size === 1);
+      const handle = this.host.startWorker(
+        () => new PieceWorker((file) => this.host.open(file)),
+        this.size === 1,
+      );
       const member: Member = {
         ...handle,
         started: handle.worker.start(this.host.module),

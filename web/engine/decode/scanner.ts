@@ -1,8 +1,8 @@
-import type { Recording } from "../../perf/recording.ts";
 import { sum } from "../../base/collections.ts";
-import { isEtm, type PieceResult, type Request, type AggregateRequest } from "../../core/module.ts";
+import type { Control } from "../../base/control.ts";
+import { type AggregateRequest, isEtm, type PieceResult, type Request } from "../../core/module.ts";
+import type { Recording } from "../../perf/recording.ts";
 import { type ResolvedFilter, selectsAll, toSelection } from "../filters/filter.ts";
-import type { Control } from "../../io/host.ts";
 import { HealthLog, type TraceHealth } from "./health-log.ts";
 import { type Cached, type Header, PieceIndex } from "./piece-index.ts";
 import { minShiftOf, type Piece } from "./plan.ts";

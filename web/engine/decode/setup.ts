@@ -1,7 +1,7 @@
-import type { Recording } from "../../perf/recording.ts";
-import type { TraceUnit } from "../../perf/trace-info.ts";
 import { type Columns, toColumns } from "../../core/columns.ts";
 import type { AnyColumns, DecoderSetup } from "../../core/module.ts";
+import type { Recording } from "../../perf/recording.ts";
+import type { TraceUnit } from "../../perf/trace-info.ts";
 import type { Piece } from "./plan.ts";
 
 /** The row type Span of the core, with where its bytes are. */

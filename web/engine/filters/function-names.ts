@@ -1,4 +1,4 @@
-import { InputError } from "../../io/byte-source.ts";
+import { InputError } from "../../base/input-error.ts";
 import type { FunctionRow } from "../summary/summary.ts";
 
 const SUGGESTIONS = 5;

@@ -1,13 +1,13 @@
-import { InputError } from "../../io/byte-source.ts";
-import { type Filter, filtersSamples, type ImageRange, type ResolvedFilter } from "./filter.ts";
-import { formatList } from "../../base/format.ts";
-import type { Control } from "../../io/host.ts";
-import type { QueryContext } from "../context.ts";
 import { nameData } from "../../analyses/memory/query.ts";
-import { functionsNamed } from "./function-names.ts";
+import type { Control } from "../../base/control.ts";
+import { formatList } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import { aggregate } from "../aggregates.ts";
+import type { QueryContext } from "../context.ts";
 import { sampledEventOf, summarizeSamples } from "../summary/perf-samples.ts";
 import { summarize, type Summary } from "../summary/summary.ts";
-import { aggregate } from "../aggregates.ts";
+import { type Filter, filtersSamples, type ImageRange, type ResolvedFilter } from "./filter.ts";
+import { functionsNamed } from "./function-names.ts";
 
 /** A range in which nothing lies, because an empty list would let everything through. */
 const NOTHING: ImageRange = { image: 0, from: 0n, until: 0n };

@@ -1,5 +1,5 @@
-import { isDecodable, type Recording } from "../../perf/recording.ts";
 import { sum } from "../../base/collections.ts";
+import { isDecodable, type Recording } from "../../perf/recording.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
 import type { Scanner } from "../decode/scanner.ts";
 

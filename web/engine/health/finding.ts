@@ -1,30 +1,10 @@
 /** The problems of a capture, each with what to do about it. docs/findings.md lists them. */
-import type { Recording } from "../../perf/recording.ts";
 import { RecordCommand } from "../../perf/advice/record-command.ts";
+import { extent, type Finding } from "../../perf/finding.ts";
+import type { Recording } from "../../perf/recording.ts";
 import type { BinaryStatus } from "../../symbols/symbols.ts";
 import type { Gap } from "../decode/health-log.ts";
-import type { GapKind } from "../../core/enums.ts";
-import { formatBytes, plural } from "../../base/format.ts";
 import type { Account } from "./account.ts";
-
-export interface Finding {
-  /** Stable, for scripts. */
-  id: string;
-  /** A warning says that results are incomplete; a note, that they are less detailed. */
-  severity: "warning" | "note";
-  message: string;
-  fix: string;
-  /** How much it is about. The unit is a noun in the singular. */
-  extent: { count: number; unit: string };
-  /** Where in the file it first shows. */
-  offset?: number;
-  /** The capture's own `perf record`, corrected. */
-  command?: string;
-  /** The gaps that it stands for. Finding their offsets takes a pass, which a checkup makes. */
-  gaps?: { kind: GapKind; images?: number[] };
-  /** The binary that it is about. */
-  image?: number;
-}
 
 export interface Health {
   findings: Finding[];
@@ -34,15 +14,6 @@ export interface Health {
   /** Once all of the trace has been seen. */
   account?: Account;
 }
-
-type Details = Omit<Finding, "id" | "severity">;
-
-export const warning = (id: string, details: Details): Finding => ({ id, severity: "warning", ...details });
-export const note = (id: string, details: Details): Finding => ({ id, severity: "note", ...details });
-export const extent = (count: number, unit: string): Finding["extent"] => ({ count, unit });
-
-export const formatExtent = ({ count, unit }: Finding["extent"]): string =>
-  unit === "byte" ? formatBytes(count) : plural(count, unit);
 
 /** Where the capture has lost its command line, a plain one stands in. Nothing if perf did not record it. */
 export function recordedCommand({

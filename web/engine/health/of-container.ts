@@ -1,16 +1,9 @@
 /** What the container shows, before any trace is decoded. */
-import { isDecodable, type Loss, type Recording } from "../../perf/recording.ts";
 import { sum } from "../../base/collections.ts";
 import { formatBytes, formatCount, formatList, plural } from "../../base/format.ts";
-import {
-  corrected,
-  extent,
-  type Finding,
-  note,
-  ofWholeTrace,
-  warning,
-  withLargerTraceBuffer,
-} from "./finding.ts";
+import { extent, type Finding, note, warning } from "../../perf/finding.ts";
+import { isDecodable, type Loss, type Recording } from "../../perf/recording.ts";
+import { corrected, ofWholeTrace, withLargerTraceBuffer } from "./finding.ts";
 import { lostSamplesFinding, unreadStacksFinding } from "./of-samples.ts";
 
 const RECORD_ARM_TRACE =
@@ -183,14 +176,6 @@ function unknownModel(recording: Recording, knowsModel: (midr: number) => boolea
     fix: "Look the raw `source` values up in the CPU's manual.",
     ...ofWholeTrace(recording),
     ...(cpus ? { extent: extent(cpus, "CPU") } : {}),
-  });
-}
-
-export function damagedArchive(name: string, files: number): Finding {
-  return warning("bad-archive", {
-    message: `${name} is damaged, cut short, or no tarball. ${files} of its files could be read.`,
-    fix: "Copy it again, or run `perf archive` again.",
-    extent: extent(1, "file"),
   });
 }
 

@@ -1,10 +1,11 @@
 /** What a profile of samples lacks: lost samples, stacks that are not read, and names. */
-import type { Recording } from "../../perf/recording.ts";
-import type { BinaryStatus } from "../../symbols/symbols.ts";
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { formatCount, formatList, formatShare, plural } from "../../base/format.ts";
+import { extent, type Finding, warning } from "../../perf/finding.ts";
+import type { Recording } from "../../perf/recording.ts";
+import type { BinaryStatus } from "../../symbols/symbols.ts";
 import type { FunctionRow, Summary } from "../summary/summary.ts";
-import { corrected, extent, type Finding, warning } from "./finding.ts";
+import { corrected } from "./finding.ts";
 
 export function lostSamplesFinding(recording: Recording): Finding | undefined {
   const { count, offset } = recording.losses.samples;

@@ -1,4 +1,6 @@
 /** What the trace lacks because of how it was set up: times, and threads. */
+import { formatCpus, plural } from "../../base/format.ts";
+import { extent, type Finding, note, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
 import {
   Configr,
@@ -8,8 +10,7 @@ import {
   type TraceUnit,
 } from "../../perf/trace-info.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
-import { formatCpus, plural } from "../../base/format.ts";
-import { corrected, extent, type Finding, note, ofWholeTrace, recordedCommand, warning } from "./finding.ts";
+import { corrected, ofWholeTrace, recordedCommand } from "./finding.ts";
 
 const cpusOf = (units: TraceUnit[]): string => formatCpus(units.map(({ cpu }) => cpu));
 

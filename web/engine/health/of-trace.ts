@@ -1,19 +1,12 @@
 /** What decoding has shown. */
+import { sum } from "../../base/collections.ts";
+import { formatBytes, formatCount, formatList, plural } from "../../base/format.ts";
+import { extent, type Finding, note, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { BinaryStatus } from "../../symbols/symbols.ts";
-import { sum } from "../../base/collections.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
 import type { Scanner } from "../decode/scanner.ts";
-import { formatBytes, formatCount, formatList, plural } from "../../base/format.ts";
-import {
-  corrected,
-  extent,
-  type Finding,
-  note,
-  ofWholeTrace,
-  warning,
-  withLargerTraceBuffer,
-} from "./finding.ts";
+import { corrected, ofWholeTrace, withLargerTraceBuffer } from "./finding.ts";
 import { threadFinding, timeFinding } from "./of-setup.ts";
 
 type Binaries = ReadonlyMap<number, BinaryStatus>;

@@ -1,6 +1,6 @@
-import type { FunctionName, Symbols } from "../../symbols/symbols.ts";
-import type { StackJoiner } from "../../core/stack-rows.ts";
 import { compare, getOrAdd } from "../../base/collections.ts";
+import type { StackJoiner } from "../../core/stack-rows.ts";
+import type { FunctionName, Symbols } from "../../symbols/symbols.ts";
 
 /** Node 0 is the root of all threads, and has no function. A parent comes before its children. */
 export interface CallTree {

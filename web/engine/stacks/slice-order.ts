@@ -1,9 +1,9 @@
-import type { Recording } from "../../perf/recording.ts";
-import { Configr } from "../../perf/trace-info.ts";
 import { compare, earlier, later } from "../../base/collections.ts";
 import type { NumberColumn } from "../../core/columns.ts";
-import { type EtmResult } from "../../core/module.ts";
 import { FOREVER } from "../../core/enums.ts";
+import type { EtmResult } from "../../core/module.ts";
+import type { Recording } from "../../perf/recording.ts";
+import { Configr } from "../../perf/trace-info.ts";
 import type { Piece } from "../decode/plan.ts";
 
 /** A row of a piece's stays. */

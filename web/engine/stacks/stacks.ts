@@ -1,7 +1,7 @@
-import type { StackJoiner } from "../../core/stack-rows.ts";
 import type { EtmResult } from "../../core/module.ts";
-import type { Piece } from "../decode/plan.ts";
+import type { StackJoiner } from "../../core/stack-rows.ts";
 import type { QueryContext } from "../context.ts";
+import type { Piece } from "../decode/plan.ts";
 import { type OrderedSlice, partOf, SliceOrder } from "./slice-order.ts";
 
 const BATCH_BYTES = 256 << 10;

@@ -1,5 +1,5 @@
-import type { Recording } from "../../perf/recording.ts";
 import { getOrAdd } from "../../base/collections.ts";
+import type { Recording } from "../../perf/recording.ts";
 
 /** What is added up for a thread or a CPU. */
 export interface ActivityAmounts {

@@ -1,6 +1,6 @@
 import { getOrAdd } from "../../base/collections.ts";
-import type { EtmResult, SpeResult } from "../../core/module.ts";
 import { LEVELS, OPERATIONS } from "../../core/enums.ts";
+import type { EtmResult, SpeResult } from "../../core/module.ts";
 import { type Sums, toSums } from "../../core/sums.ts";
 
 export interface Counted {

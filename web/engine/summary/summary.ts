@@ -1,16 +1,17 @@
-import type { FunctionName, Symbols } from "../../symbols/symbols.ts";
 import { compare, earlier, getOrAdd, later, sum } from "../../base/collections.ts";
-import { isEtm, type PieceResult } from "../../core/module.ts";
-import { type Times, timesOf } from "../decode/times.ts";
+import type { Control } from "../../base/control.ts";
+import type { Interval } from "../../base/interval.ts";
 import { FOREVER } from "../../core/enums.ts";
-import { type Interval, type ResolvedFilter, selectsAll } from "../filters/filter.ts";
-import type { Control } from "../../io/host.ts";
-import { type CallTree, callTreeOf, totalsByFunction } from "../stacks/call-tree.ts";
+import { isEtm, type PieceResult } from "../../core/module.ts";
+import { addSums, toSums } from "../../core/sums.ts";
+import type { FunctionName, Symbols } from "../../symbols/symbols.ts";
 import type { QueryContext } from "../context.ts";
+import { type Times, timesOf } from "../decode/times.ts";
+import { type ResolvedFilter, selectsAll } from "../filters/filter.ts";
+import { type CallTree, callTreeOf, totalsByFunction } from "../stacks/call-tree.ts";
+import type { Stacks } from "../stacks/stacks.ts";
 import { type Activity, type ActivityAmounts, ActivityByThreadAndCpu } from "./activity.ts";
 import { type Counted, heaviestFirst, Profile, weightOf } from "./profile.ts";
-import type { Stacks } from "../stacks/stacks.ts";
-import { addSums, toSums } from "../../core/sums.ts";
 import { type Timeline, TimelineBuilder } from "./timeline.ts";
 
 export interface FunctionRow extends FunctionName, Counted {

@@ -1,7 +1,7 @@
-import type { Recording } from "../../perf/recording.ts";
 import { earlier } from "../../base/collections.ts";
 import { halvesOf } from "../../core/columns.ts";
 import { type BinMerger, type Core, type EtmResult, isEtm, type PieceResult } from "../../core/module.ts";
+import type { Recording } from "../../perf/recording.ts";
 import { isDated } from "../decode/health-log.ts";
 import { stretchesOf } from "../decode/piece-index.ts";
 import { minShiftOf } from "../decode/plan.ts";

@@ -1,8 +1,10 @@
-import { type ByteSource, InputError, readRange, startsWith } from "../byte-source.ts";
-import { type Core, createInflater } from "../../core/module.ts";
 import { formatBytes } from "../../base/format.ts";
-import type { FileRef, Folder, Host } from "../host.ts";
+import { InputError } from "../../base/input-error.ts";
+import { createInflater } from "../../core/inflater.ts";
+import type { Core } from "../../core/module.ts";
+import { type ByteSource, readRange, startsWith } from "../byte-source.ts";
 import { listedFolder, normalize } from "../folders.ts";
+import type { FileRef, Folder, Host } from "../host.ts";
 import { isTar, listTar, TAR_BLOCK, withHoles } from "./tar.ts";
 import { listZip, startOf } from "./zip.ts";
 

@@ -1,7 +1,8 @@
+import type { Extent } from "../../base/interval.ts";
+import { type ByteSource, readRange, startsWith } from "../byte-source.ts";
 import { Fields } from "../fields.ts";
-import { type ByteSource, type Extent, readRange, startsWith } from "../byte-source.ts";
-import type { FileRef } from "../host.ts";
 import { normalize } from "../folders.ts";
+import type { FileRef } from "../host.ts";
 
 export const TAR_BLOCK = 512;
 /** Of a long name, an extended header or a sparse map. The listing ends at a longer one, as it does at damage. */

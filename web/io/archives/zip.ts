@@ -1,7 +1,8 @@
 /** Zip archives whose members are stored, so that they can be read by ranges. */
 import type { FileEntry } from "@zip.js/zip.js";
+import { InputError } from "../../base/input-error.ts";
+import { type ByteSource, readRange, startsWith } from "../byte-source.ts";
 import { Fields } from "../fields.ts";
-import { type ByteSource, InputError, readRange, startsWith } from "../byte-source.ts";
 import type * as ZipLibrary from "./zip-library.ts";
 
 const LOCAL_HEADER_BYTES = 30;

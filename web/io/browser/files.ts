@@ -1,4 +1,6 @@
-import { type ByteSource, type Extent, InputError } from "../byte-source.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Extent } from "../../base/interval.ts";
+import type { ByteSource } from "../byte-source.ts";
 import type { FileRef } from "../host.ts";
 import { readBlob } from "./blobs.ts";
 import { readUrl } from "./http.ts";

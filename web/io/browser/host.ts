@@ -1,6 +1,5 @@
 import { wrap } from "comlink";
-import { InputError } from "../byte-source.ts";
-import type { PieceWorker } from "../../engine/decode/piece-worker.ts";
+import { InputError } from "../../base/input-error.ts";
 import type { Download, FileRef, Host, WorkerHandle } from "../host.ts";
 import { blobFile, DOWNLOADS_CACHE, openFile } from "./files.ts";
 import { failureOf, type Part, startThread } from "./threads.ts";
@@ -8,9 +7,13 @@ import { failureOf, type Part, startThread } from "./threads.ts";
 /** The engine is handed its parts, so that one HTML file can hold them. */
 export type Parts = Record<"core" | "worker", Part> & { inspector: Part | (() => Promise<Part>) };
 
-function startWorker(script: Part): WorkerHandle {
+function startWorker<Service>(script: Part): WorkerHandle<Service> {
   const thread = startThread(script);
-  return { worker: wrap<PieceWorker>(thread), failure: failureOf(thread), stop: () => thread.terminate() };
+  return {
+    worker: wrap(thread) as WorkerHandle<Service>["worker"],
+    failure: failureOf(thread),
+    stop: () => thread.terminate(),
+  };
 }
 
 /** A browser keeps large Blobs on disk. */

@@ -1,8 +1,9 @@
 /** Files on a web server, read by range requests. */
-import { InputError } from "../byte-source.ts";
-import { baseName, normalize } from "../folders.ts";
 import { getOrAdd } from "../../base/collections.ts";
-import type { Control, FileRef, Folder, Hosted } from "../host.ts";
+import type { Control } from "../../base/control.ts";
+import { InputError } from "../../base/input-error.ts";
+import { baseName, normalize } from "../folders.ts";
+import type { FileRef, Folder, Hosted } from "../host.ts";
 
 /** Small reads come close together, and a request costs more than this many bytes. */
 const BLOCK_BYTES = 128 << 10;

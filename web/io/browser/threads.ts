@@ -1,4 +1,4 @@
-import { InputError } from "../byte-source.ts";
+import { InputError } from "../../base/input-error.ts";
 
 /** A script or a module of the engine's: its URL, or its bytes. */
 export type Part = string | Blob;

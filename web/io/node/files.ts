@@ -11,9 +11,10 @@ import {
   statSync,
 } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { type ByteSource, InputError } from "../byte-source.ts";
-import { normalize } from "../folders.ts";
 import { getOrAdd } from "../../base/collections.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { ByteSource } from "../byte-source.ts";
+import { normalize } from "../folders.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
 
 /** Beyond this, a folder is searched by path and by build-ID tree only. */

@@ -12,8 +12,7 @@ import {
 import { availableParallelism, homedir, hostname, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { InputError } from "../byte-source.ts";
-import { PieceWorker } from "../../engine/decode/piece-worker.ts";
+import { InputError } from "../../base/input-error.ts";
 import type { Download, FileRef, Host, WorkerHandle } from "../host.ts";
 import { installErrorTransfer } from "../transfer-errors.ts";
 import { fileAt, folderAt, openFile, quietly } from "./files.ts";
@@ -83,8 +82,12 @@ async function cached(key: string, source: Download): Promise<FileRef | undefine
   return file;
 }
 
-function startInThisThread(): WorkerHandle {
-  return { worker: new PieceWorker(openFile), failure: new Promise(() => {}), stop: () => {} };
+function inThisThread<Service>(service: Service): WorkerHandle<Service> {
+  return {
+    worker: service as WorkerHandle<Service>["worker"],
+    failure: new Promise(() => {}),
+    stop: () => {},
+  };
 }
 
 /** Without a worker's script, all decoding is done in the calling thread. */
@@ -95,7 +98,8 @@ export function nodeHost(wasm: URL, workerScript?: URL): Host {
     inspectorModule: () => WebAssembly.compile(readFileSync(new URL("inspector.wasm", wasm))),
     cores: availableParallelism(),
     open: openFile,
-    startWorker: (alone) => (alone || !workerScript ? startInThisThread() : startThread(workerScript)),
+    startWorker: (createHere, isOnlyOne) =>
+      isOnlyOne || !workerScript ? inThisThread(createHere()) : startThread(workerScript),
     spool,
     name: hostname(),
     cached,

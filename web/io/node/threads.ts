@@ -1,18 +1,19 @@
 import { Worker } from "node:worker_threads";
 import { wrap } from "comlink";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
-import type { PieceWorker } from "../../engine/decode/piece-worker.ts";
 import type { WorkerHandle } from "../host.ts";
 
-const early: WorkerHandle[] = [];
+type Methods = Record<string, (...args: unknown[]) => Promise<unknown>>;
+
+const early: WorkerHandle<Methods>[] = [];
 
 /** A thread keeps the process alive only while it is being waited for. */
-function newThread(script: URL): WorkerHandle {
+function newThread(script: URL): WorkerHandle<Methods> {
   // Some of the options that a program may have been started with, such as --input-type, stop a worker.
   const thread = new Worker(script, { execArgv: [] });
   const failure = new Promise<never>((_, reject) => thread.on("error", reject));
   failure.catch(() => {});
-  const remote = wrap<PieceWorker>(nodeEndpoint(thread));
+  const remote = wrap<Methods>(nodeEndpoint(thread));
   // Only now, because listening to it undoes this.
   thread.unref();
   let calls = 0;
@@ -20,12 +21,15 @@ function newThread(script: URL): WorkerHandle {
     if (calls++ === 0) thread.ref();
     return call.finally(() => --calls || thread.unref());
   }
-  const worker: WorkerHandle["worker"] = {
-    start: (...args) => awaited(remote.start(...args)),
-    assign: (...args) => awaited(remote.assign(...args)),
-    decode: (...args) => awaited(remote.decode(...args)),
-    cancel: () => awaited(remote.cancel()),
-  };
+  const worker = new Proxy<Methods>(
+    {},
+    {
+      get:
+        (_, method: string) =>
+        (...args: unknown[]) =>
+          awaited(remote[method](...args)),
+    },
+  );
   return { worker, failure, stop: () => void thread.terminate() };
 }
 
@@ -34,6 +38,6 @@ export function startEarly(script: URL, count: number): void {
   while (early.length < count) early.push(newThread(script));
 }
 
-export function startThread(script: URL): WorkerHandle {
-  return early.shift() ?? newThread(script);
+export function startThread<Service>(script: URL): WorkerHandle<Service> {
+  return (early.shift() ?? newThread(script)) as WorkerHandle<Service>;
 }

@@ -1,6 +1,6 @@
 /** What a machine can record, and what is in the way. */
-import { tracesContext1, tracesContext2, tracesCycles, tracesTimestamps } from "../trace-info.ts";
 import { formatCount, formatCpus, formatList, plural } from "../../base/format.ts";
+import { tracesContext1, tracesContext2, tracesCycles, tracesTimestamps } from "../trace-info.ts";
 import { type Abilities, isBefore, needsCapability, paranoidFor, type Wish } from "./recipes.ts";
 import { type Published, type Tracer, widthOf } from "./sysfs.ts";
 

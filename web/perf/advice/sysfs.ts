@@ -1,8 +1,8 @@
 /** What the kernel publishes about SPE and CoreSight. */
-import { parseCpuList } from "../features.ts";
-import { parsesWhole } from "../../io/fields.ts";
-import { protocolOf } from "../trace-info.ts";
 import { compare } from "../../base/collections.ts";
+import { parsesWhole } from "../../io/fields.ts";
+import { parseCpuList } from "../features.ts";
+import { protocolOf } from "../trace-info.ts";
 
 /** A tree such as /sys. What cannot be read is absent. */
 export interface Tree {

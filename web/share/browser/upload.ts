@@ -1,11 +1,12 @@
 /** The team store: a web server that takes bundles by PUT. */
 import * as v from "valibot";
+import type { Control } from "../../base/control.ts";
+import { formatBytes } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
 import { openFile } from "../../io/browser/files.ts";
 import { hostedFile } from "../../io/browser/http.ts";
-import { formatBytes } from "../../base/format.ts";
-import type { Control } from "../../io/host.ts";
+import { readRange } from "../../io/byte-source.ts";
 import { toHex } from "../../io/fields.ts";
-import { InputError, readRange } from "../../io/byte-source.ts";
 import { BUNDLE_SUFFIX, safeName, SETTINGS, SETTINGS_FILE } from "../site.ts";
 
 /** The URLs of folders. */

@@ -1,8 +1,8 @@
 /** A bundle's cache. Its name has the version of the engine that made it, and any other engine passes it over. */
 import { parse, stringify } from "devalue";
 import { sum } from "../../base/collections.ts";
-import type { Cache } from "./packing.ts";
 import { inflate } from "../compression.ts";
+import type { Cache } from "./packing.ts";
 
 /** The build derives it from all code that a result depends on, so a corrected engine shows no old result. */
 declare const ENGINE_VERSION: string;

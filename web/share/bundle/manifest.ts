@@ -1,6 +1,6 @@
 /** The first member of a bundle, which says what the others are. docs/sharing.md describes the format. */
 import * as v from "valibot";
-import { InputError } from "../../io/byte-source.ts";
+import { InputError } from "../../base/input-error.ts";
 
 export const BUNDLE_VERSION = 1;
 export const LARGEST_MANIFEST = 16 << 20;

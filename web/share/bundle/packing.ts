@@ -1,14 +1,16 @@
 /** What a capture takes along to another machine, and is handed there. web/share/bundle stores it. */
+import type { Insight } from "../../analyses/common/insight.ts";
+import type { Diagnosis } from "../../analyses/sample-insights/query.ts";
+import type { Control } from "../../base/control.ts";
+import { aggregate } from "../../engine/aggregates.ts";
+import type { QueryContext } from "../../engine/context.ts";
+import type { PieceNotes } from "../../engine/decode/scanner.ts";
+import type { Summary } from "../../engine/summary/summary.ts";
+import type { FileRef, Folder } from "../../io/host.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { Image } from "../../perf/tasks.ts";
+import type { BinaryFolder, Held } from "../../symbols/binary-folder.ts";
 import type { BinaryStatus, FunctionIds } from "../../symbols/symbols.ts";
-import type { PieceNotes } from "../../engine/decode/scanner.ts";
-import type { Control, FileRef, Folder, Held } from "../../io/host.ts";
-import type { Insight } from "../../analyses/common/insight.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { Diagnosis } from "../../analyses/sample-insights/query.ts";
-import type { Summary } from "../../engine/summary/summary.ts";
-import { aggregate } from "../../engine/aggregates.ts";
 
 /** The index, and all that the Overview shows. Only the engine that made it can use it. */
 export interface Cache {
@@ -30,7 +32,7 @@ export interface Packing {
 
 export interface Packed {
   fingerprint: string;
-  binaries: Folder;
+  binaries: BinaryFolder;
   sources?: Folder;
   cache?: Cache;
 }

@@ -1,16 +1,18 @@
 import type { FileEntry } from "@zip.js/zip.js";
-import { isZip } from "../../io/archives/archives.ts";
-import { baseName, normalize } from "../../io/folders.ts";
-import { Capture, type OpenOptions } from "../../engine/capture.ts";
 import { getOrAdd } from "../../base/collections.ts";
+import { InputError } from "../../base/input-error.ts";
+import { Capture, type OpenOptions } from "../../engine/capture.ts";
+import { isZip } from "../../io/archives/archives.ts";
+import { listZip, matchesChecksum, startOf } from "../../io/archives/zip.ts";
+import { readRange } from "../../io/byte-source.ts";
+import { baseName, normalize } from "../../io/folders.ts";
 import type { FileRef, Folder, Host } from "../../io/host.ts";
-import { isBundle, MANIFEST_NAME } from "../../symbols/file-kinds.ts";
-import type { Cache, Packed } from "./packing.ts";
-import { InputError, readRange } from "../../io/byte-source.ts";
 import { variantOf } from "../../perf/tasks.ts";
+import type { BinaryFolder } from "../../symbols/binary-folder.ts";
+import { isBundle, MANIFEST_NAME } from "../../symbols/file-kinds.ts";
 import { CACHE_NAME, decodeCache, LARGEST_CACHE } from "./cache.ts";
 import { damagedBundle, LARGEST_MANIFEST, type Manifest, parseManifest, SOURCES_FOLDER } from "./manifest.ts";
-import { listZip, matchesChecksum, startOf } from "../../io/archives/zip.ts";
+import type { Cache, Packed } from "./packing.ts";
 import { isRedactionOf } from "./redaction.ts";
 
 /** A local member up to this size is checked before it is used. Of a hosted one, only what is needed is read. */
@@ -61,7 +63,7 @@ class Members {
 
 const nothing = { find: () => Promise.resolve(undefined), list: () => Promise.resolve([]) };
 
-function binariesOf(members: Members, { binaries }: Manifest): Folder {
+function binariesOf(members: Members, { binaries }: Manifest): BinaryFolder {
   return {
     ...nothing,
     name: "",

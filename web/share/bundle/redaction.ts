@@ -1,7 +1,8 @@
 /** Takes the host name and the command line out of a bundle. Every byte keeps its place. */
 import { lastAtOrBefore } from "../../base/collections.ts";
+import type { Extent } from "../../base/interval.ts";
+import { type ByteSource, readRange } from "../../io/byte-source.ts";
 import type { Recording } from "../../perf/recording.ts";
-import { type ByteSource, type Extent, readRange } from "../../io/byte-source.ts";
 
 /** A shorter name occurs by chance in machine code, which overwriting it would change. */
 const SHORTEST_OVERWRITTEN = 5;

@@ -1,11 +1,12 @@
 /** Finds the host name where a Redaction cannot overwrite it. An anonymous bundle is then refused. */
+import { formatList } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import { loadCore } from "../../core/module.ts";
 import { compressionOf, inflate, Unpacking } from "../../io/archives/archives.ts";
+import { chunksOf, readRange } from "../../io/byte-source.ts";
+import type { FileRef, Host } from "../../io/host.ts";
 import { ElfFiles } from "../../symbols/elf-files.ts";
 import { textOf } from "../../symbols/symbol-lists.ts";
-import { loadCore } from "../../core/module.ts";
-import { formatList } from "../../base/format.ts";
-import type { FileRef, Host } from "../../io/host.ts";
-import { chunksOf, InputError, readRange } from "../../io/byte-source.ts";
 import { blanked, type Redaction } from "./redaction.ts";
 import type { SharedCapture } from "./shared-capture.ts";
 

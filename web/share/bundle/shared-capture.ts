@@ -1,10 +1,13 @@
 /** The capture as a shared file holds it. */
+import type { Control } from "../../base/control.ts";
+import { InputError } from "../../base/input-error.ts";
+import { createInflater } from "../../core/inflater.ts";
+import { loadCore } from "../../core/module.ts";
 import type { Capture } from "../../engine/capture.ts";
-import { createInflater, loadCore } from "../../core/module.ts";
-import type { Control, Host } from "../../io/host.ts";
+import type { ByteSource } from "../../io/byte-source.ts";
+import type { Host } from "../../io/host.ts";
 import { readRecording, type Recording } from "../../perf/recording.ts";
 import { rewriteRecords, withRecords } from "../../perf/rewrite.ts";
-import { type ByteSource, InputError } from "../../io/byte-source.ts";
 
 export interface SharedCapture {
   source: ByteSource;

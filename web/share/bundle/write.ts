@@ -1,20 +1,22 @@
-import { baseName, normalize } from "../../io/folders.ts";
-import type { Capture } from "../../engine/capture.ts";
 import { getOrAdd, sum } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
 import { formatCount } from "../../base/format.ts";
-import type { Control, FileRef, Host } from "../../io/host.ts";
-import { MANIFEST_NAME } from "../../symbols/file-kinds.ts";
-import type { Cache } from "./packing.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Capture } from "../../engine/capture.ts";
+import { type Member, writeZip } from "../../io/archives/zip.ts";
+import { sourceOfBytes } from "../../io/byte-source.ts";
+import { baseName, normalize } from "../../io/folders.ts";
+import type { FileRef, Host } from "../../io/host.ts";
 import type { Recording } from "../../perf/recording.ts";
-import { InputError, sourceOfBytes } from "../../io/byte-source.ts";
 import { variantOf } from "../../perf/tasks.ts";
+import { MANIFEST_NAME } from "../../symbols/file-kinds.ts";
 import { deflate } from "../compression.ts";
 import { CACHE_NAME, encodeCache } from "./cache.ts";
 import { BUNDLE_VERSION, LONGEST_NOTE, type Manifest, SOURCES_FOLDER } from "./manifest.ts";
+import type { Cache } from "./packing.ts";
 import { Redaction } from "./redaction.ts";
 import { refuseIfNameRemains } from "./remaining-name.ts";
 import { sharedCapture } from "./shared-capture.ts";
-import { type Member, writeZip } from "../../io/archives/zip.ts";
 
 export interface BundleOptions {
   /** A URL's fragment. */

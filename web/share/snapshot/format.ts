@@ -1,6 +1,6 @@
 /** What a snapshot link holds. It is stored data, so it depends on none of the engine's types. */
 import * as v from "valibot";
-import { InputError } from "../../io/byte-source.ts";
+import { InputError } from "../../base/input-error.ts";
 import { deflate, fromBase64, inflate, toBase64 } from "../compression.ts";
 
 export const SNAPSHOT_VERSION = 1;

@@ -1,10 +1,10 @@
 /** Fits what a tab shows into a link, and says what did not fit. */
+import { cellText, type Column, type Report } from "../../analyses/common/columns.ts";
+import type { Insight } from "../../analyses/common/insight.ts";
 import { getOrAdd } from "../../base/collections.ts";
 import { formatCount, formatShare, plural } from "../../base/format.ts";
-import type { Insight } from "../../analyses/common/insight.ts";
+import { InputError } from "../../base/input-error.ts";
 import type { CallTree } from "../../engine/stacks/call-tree.ts";
-import { cellText, type Column, type Report } from "../../analyses/common/columns.ts";
-import { InputError } from "../../io/byte-source.ts";
 import {
   encodeSnapshot,
   MAX_ROWS,

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
-import { baseName } from "../../io/folders.ts";
-import { LEVELS } from "../../core/enums.ts";
-import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
 import type { AnnotatedInstruction } from "../../analyses/annotate/query.ts";
+import { LEVEL_NAMES } from "../../analyses/common/columns.ts";
 import type { LatencyPart } from "../../analyses/common/site-histograms.ts";
 import { meanOf, PERCENTILES } from "../../analyses/hot-code/columns.ts";
-import { LEVEL_NAMES } from "../../analyses/common/columns.ts";
+import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
+import { LEVELS } from "../../core/enums.ts";
+import { baseName } from "../../io/folders.ts";
 import { filterOfCode, Link, viewOfSamples } from "../parts/links.tsx";
 import { goToFirstExecution } from "../state/steps.ts";
 

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { baseName } from "../../io/folders.ts";
-import type { SourceFrame } from "../../core/inspector.ts";
-import { formatShare } from "../../base/format.ts";
 import type { SourceExcerpt, SourceLine } from "../../analyses/annotate/query.ts";
 import { column, field } from "../../analyses/common/columns.ts";
+import { formatShare } from "../../base/format.ts";
+import type { SourceFrame } from "../../core/inspector.ts";
+import { baseName } from "../../io/folders.ts";
 import type { ShownTable } from "../../share/snapshot/make.ts";
 import { FileButton } from "../parts/file-button.tsx";
 import { useShown } from "../state/shown.ts";

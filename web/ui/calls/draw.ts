@@ -1,8 +1,8 @@
 import type { CallRef } from "../../analyses/calls/call.ts";
 import type { Chart } from "../../analyses/calls/chart.ts";
-import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
 import { getOrAdd } from "../../base/collections.ts";
 import { FIRST_PAUSE, isPause, type Pause, PAUSES } from "../../core/enums.ts";
+import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
 import { drawLabel, frameColor } from "../flame/draw.ts";
 import { colorOf } from "../state/theme.ts";
 import { type Hit, MIN_PX, ROW_PX, TITLE_PX, type Track, type Zoom } from "./geometry.ts";

@@ -1,18 +1,19 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { type Call, type CallRef, isSameCall } from "../../analyses/calls/call.ts";
-import type { DurationHistogram } from "../../analyses/calls/duration-histogram.ts";
-import { formatCount, formatLength, plural } from "../../base/format.ts";
 import { callColumns, lengthColumn, WORK } from "../../analyses/calls/columns.ts";
+import type { DurationHistogram } from "../../analyses/calls/duration-histogram.ts";
+import { formatLength } from "../../analyses/calls/format.ts";
 import { column, field } from "../../analyses/common/columns.ts";
+import { formatCount, plural } from "../../base/format.ts";
 import { tableText } from "../../export/text-tables.ts";
 import type { Sort } from "../../share/view.ts";
 import { Link, viewOfCall, viewOfCalls, viewOfCode } from "../parts/links.tsx";
 import { LongTable } from "../parts/long-table.tsx";
 import { arrangeRows } from "../parts/report-rows.ts";
 import { SaveButtons } from "../parts/toolbar.tsx";
-import type { Zoom } from "./geometry.ts";
 import { useShown } from "../state/shown.ts";
+import type { Zoom } from "./geometry.ts";
 import { DurationPlots } from "./spread-plots.tsx";
 
 const TITLES = { time: "Duration", cycles: "Cycles", instructions: "Length" };

@@ -1,7 +1,7 @@
 /** Where things are in the flame chart. */
 import type { Chart, ChartPlan } from "../../analyses/calls/chart.ts";
+import type { Interval } from "../../base/interval.ts";
 import type { CallRows } from "../../core/stack-rows.ts";
-import type { Interval } from "../../engine/filters/filter.ts";
 
 export const [ROW_PX, TITLE_PX] = [18, 24];
 /** What is thinner is drawn, and can be pointed at, this wide. */

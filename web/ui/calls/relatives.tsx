@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { FunctionTimes } from "../../analyses/calls/function-times.ts";
 import { edgeReport } from "../../analyses/calls/columns.ts";
+import type { FunctionTimes } from "../../analyses/calls/function-times.ts";
 import type { View } from "../../share/view.ts";
 import { Link, viewOfCalls, viewOfCode } from "../parts/links.tsx";
 import { TableCard } from "../parts/table-card.tsx";

@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
-import type { FunctionName } from "../../symbols/symbols.ts";
 import { unseenOf } from "../../analyses/calls/call.ts";
-import { CallFlag } from "../../core/stack-rows.ts";
+import { formatLength } from "../../analyses/calls/format.ts";
+import { plural } from "../../base/format.ts";
 import type { Axis } from "../../core/enums.ts";
-import { formatLength, plural } from "../../base/format.ts";
+import { CallFlag } from "../../core/stack-rows.ts";
+import type { FunctionName } from "../../symbols/symbols.ts";
 import type { Hit } from "./geometry.ts";
 
 /** As in calls.css. */

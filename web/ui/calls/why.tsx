@@ -1,9 +1,5 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Explanation } from "../../analyses/calls/explain.ts";
-import type { Fork } from "../../analyses/calls/fork.ts";
-import { isPause } from "../../core/enums.ts";
-import { formatCount, formatDuration, formatHex } from "../../base/format.ts";
 import {
   describeWay,
   differenceReport,
@@ -11,8 +7,12 @@ import {
   NO_FORK,
   verdictOf,
 } from "../../analyses/calls/columns.ts";
-import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import type { Explanation } from "../../analyses/calls/explain.ts";
+import type { Fork } from "../../analyses/calls/fork.ts";
 import { cellText } from "../../analyses/common/columns.ts";
+import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import { formatCount, formatDuration, formatHex } from "../../base/format.ts";
+import { isPause } from "../../core/enums.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { Link, viewOfCall, viewOfCode, viewOfStep } from "../parts/links.tsx";
 import { Prose } from "../parts/text.tsx";

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { cellText } from "../../analyses/common/columns.ts";
 import {
   type ChangeRow,
   type Comparison,
@@ -11,18 +12,17 @@ import {
   totalsOf,
   trendOf,
 } from "../../analyses/compare/change.ts";
-import { formatCount } from "../../base/format.ts";
 import { changeReport } from "../../analyses/compare/columns.ts";
-import { cellText } from "../../analyses/common/columns.ts";
+import { formatCount } from "../../base/format.ts";
 import { tableText } from "../../export/text-tables.ts";
 import type { View } from "../../share/view.ts";
-import type { Compared } from "../service/page-service.ts";
 import { LongTable } from "../parts/long-table.tsx";
 import { Notes } from "../parts/pending.tsx";
 import { arrangeRows } from "../parts/report-rows.ts";
 import { exactly } from "../parts/search.ts";
 import { Empty, Prose } from "../parts/text.tsx";
 import { SaveButtons } from "../parts/toolbar.tsx";
+import type { Compared } from "../service/page-service.ts";
 import { isPlain } from "../state/capture.ts";
 import { useShown } from "../state/shown.ts";
 import { changed, navigate, view } from "../state/view.ts";

@@ -1,6 +1,5 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { RawGuess } from "../../importers/raw.ts";
 import {
   parseHex,
   RAW_KINDS,
@@ -8,9 +7,10 @@ import {
   type RawSettings,
   USUAL_REGISTERS,
 } from "../../importers/raw-settings.ts";
+import type { RawGuess } from "../../importers/raw.ts";
+import { Prose } from "../parts/text.tsx";
 import { openImport, pickedFiles } from "../state/files.ts";
 import { addToImport, asked, type Import } from "../state/imports.ts";
-import { Prose } from "../parts/text.tsx";
 
 const KIND_NAMES: Record<RawKind, string> = { etm4: "ETMv4", ete: "ETE", spe: "SPE" };
 const [ADDRESS, REGISTER] = [

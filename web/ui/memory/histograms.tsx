@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import { formatCount, plural } from "../../base/format.ts";
-import type { LevelRow } from "../../analyses/memory/query.ts";
 import { LEVEL_NAMES } from "../../analyses/common/columns.ts";
+import type { LevelRow } from "../../analyses/memory/query.ts";
+import { formatCount, plural } from "../../base/format.ts";
 import { Link, viewOfSamples } from "../parts/links.tsx";
 import { Card } from "../parts/text.tsx";
 

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
-import { ENOUGH_AS_EVIDENCE } from "../../analyses/sample-insights/causes.ts";
 import type { ContendedLine } from "../../analyses/contention/query.ts";
 import { LINE_ACCESS_COLUMNS } from "../../analyses/memory/columns.ts";
+import { ENOUGH_AS_EVIDENCE } from "../../analyses/sample-insights/causes.ts";
+import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
 import { Link, viewOfSamples } from "../parts/links.tsx";
 import { TableCard } from "../parts/table-card.tsx";
 import { filterOfLine } from "./filters.ts";

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import { formatCount, plural } from "../../base/format.ts";
-import { type Packet, SHOWN_BYTES } from "../../analyses/packets/packet.ts";
-import type { Sample } from "../../analyses/samples/query.ts";
 import { GAP_NAMES } from "../../analyses/health/columns.ts";
 import { formatOffset } from "../../analyses/packets/columns.ts";
+import { type Packet, SHOWN_BYTES } from "../../analyses/packets/packet.ts";
+import type { Sample } from "../../analyses/samples/query.ts";
+import { formatCount, plural } from "../../base/format.ts";
 import { filterOfCode, Link, viewOfCode, viewOfStep } from "../parts/links.tsx";
 import { whole } from "../state/capture.ts";
 import { useQuery } from "../state/query.ts";

@@ -1,6 +1,6 @@
+import { cellText, type Report } from "../../analyses/common/columns.ts";
 import { compareCells } from "../../base/collections.ts";
 import { formatCount } from "../../base/format.ts";
-import { cellText, type Report } from "../../analyses/common/columns.ts";
 import type { Sort } from "../../share/view.ts";
 import { matcher } from "./search.ts";
 

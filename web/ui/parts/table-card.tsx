@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { formatCount } from "../../base/format.ts";
 import type { Report } from "../../analyses/common/columns.ts";
+import { formatCount } from "../../base/format.ts";
 import { tableText } from "../../export/text-tables.ts";
 import type { Sort } from "../../share/view.ts";
 import { useScaled } from "../state/query.ts";

@@ -1,30 +1,32 @@
-import { type Image, imageKey } from "../../perf/tasks.ts";
-import { listedFolder } from "../../io/folders.ts";
-import { Capture } from "../../engine/capture.ts";
-import { loadCore } from "../../core/module.ts";
+import { type Insight, traceInsights } from "../../analyses/common/insight.ts";
+import type { QueryName, QueryOptions } from "../../analyses/index.ts";
+import { type BinaryRow, binaryRows } from "../../analyses/profile/columns.ts";
+import type { Sample } from "../../analyses/samples/query.ts";
+import type { SampleList, SampleOrder } from "../../analyses/samples/sample-list.ts";
+import type { Control } from "../../base/control.ts";
 import type { Axis } from "../../core/enums.ts";
+import { loadCore } from "../../core/module.ts";
+import { Capture } from "../../engine/capture.ts";
 import type { Filter } from "../../engine/filters/filter.ts";
 import type { Health } from "../../engine/health/finding.ts";
-import type { Control, FileRef, Folder, Held, Host } from "../../io/host.ts";
-import type { Placement } from "../../importers/memory.ts";
-import { guessRaw, importRaw, type RawGuess } from "../../importers/raw.ts";
-import type { RawSettings } from "../../importers/raw-settings.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
-import { type InputKind, kindOf } from "../../symbols/file-kinds.ts";
-import { type Insight, traceInsights } from "../../analyses/common/insight.ts";
 import { type CallTree, invert } from "../../engine/stacks/call-tree.ts";
-import type { QueryName, QueryOptions } from "../../analyses/index.ts";
-import type { SampleList, SampleOrder } from "../../analyses/samples/sample-list.ts";
-import type { Sample } from "../../analyses/samples/query.ts";
 import type { FunctionRow, Summary } from "../../engine/summary/summary.ts";
-import { type BinaryRow, binaryRows } from "../../analyses/profile/columns.ts";
 import { findCapture, type Found } from "../../importers/find-capture.ts";
+import type { Placement } from "../../importers/memory.ts";
+import type { RawSettings } from "../../importers/raw-settings.ts";
+import { guessRaw, importRaw, type RawGuess } from "../../importers/raw.ts";
 import { browserHost, type Parts } from "../../io/browser/host.ts";
+import { listedFolder } from "../../io/folders.ts";
+import type { FileRef, Host } from "../../io/host.ts";
+import { type Image, imageKey } from "../../perf/tasks.ts";
+import type { BinaryFolder, Held } from "../../symbols/binary-folder.ts";
+import { type InputKind, kindOf } from "../../symbols/file-kinds.ts";
 import {
+  BATCH_ROWS,
+  type ColumnBatch,
   type PackedSummary,
   packSummary,
-  type ColumnBatch,
-  BATCH_ROWS,
   toColumnBatch,
 } from "./column-batches.ts";
 
@@ -60,7 +62,7 @@ async function forPage({ places, ...found }: Found): Promise<Unpacked> {
 }
 
 /** The folders come last. */
-export function placesOf({ files, folders }: Binaries): (FileRef | Folder)[] {
+export function placesOf({ files, folders }: Binaries): (FileRef | BinaryFolder)[] {
   const chosen = files.filter(({ serves }) => serves);
   const heldFor = (image: Image): Promise<Held> =>
     Promise.resolve({ files: chosen.filter(({ serves }) => serves === imageKey(image)) });

@@ -1,10 +1,10 @@
 import { type Remote, wrap } from "comlink";
-import { PART_URLS } from "./parts.ts";
 import { failureOf, type Part, startThread } from "../../io/browser/threads.ts";
 import { installErrorTransfer } from "../../io/transfer-errors.ts";
 import coordinator from "./coordinator.ts?worker&url";
 import { embeddedFile, isStandalone } from "./embedded.ts";
 import type { PageService } from "./page-service.ts";
+import { PART_URLS } from "./parts.ts";
 
 type Engine = Remote<PageService>;
 type Parts = Record<keyof typeof URLS, Part>;

@@ -4,9 +4,9 @@
  */
 import { getOrAdd } from "../../base/collections.ts";
 import { isPause } from "../../core/enums.ts";
+import { SUM_COUNT, type Sums, toSums, writeSums } from "../../core/sums.ts";
 import type { Activity } from "../../engine/summary/activity.ts";
 import type { FunctionRow, Summary } from "../../engine/summary/summary.ts";
-import { SUM_COUNT, type Sums, toSums, writeSums } from "../../core/sums.ts";
 
 export const BATCH_ROWS = 4000;
 

@@ -1,17 +1,17 @@
 /** Adds exports and a second capture to the engine that the page calls. */
-import { type Binaries, type OnProgress, placesOf } from "./capture-service.ts";
-import type { Capture, Selected } from "../../engine/capture.ts";
 import type { Comparison } from "../../analyses/compare/change.ts";
 import { type CompareOptions, compareRuns } from "../../analyses/compare/compare.ts";
+import { passOf } from "../../base/control.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Capture, Selected } from "../../engine/capture.ts";
 import type { Filter } from "../../engine/filters/filter.ts";
-import type { Finding } from "../../engine/health/finding.ts";
-import type { FileRef } from "../../io/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
-import { passOf } from "../../engine/aggregates.ts";
 import { exportTo } from "../../export/export.ts";
 import type { ExportOptions } from "../../export/exporter.ts";
 import type { ExportFormat } from "../../export/formats.ts";
-import { InputError } from "../../io/byte-source.ts";
+import type { FileRef } from "../../io/host.ts";
+import type { Finding } from "../../perf/finding.ts";
+import { type Binaries, type OnProgress, placesOf } from "./capture-service.ts";
 import { SharingService, toBlob } from "./sharing-service.ts";
 
 /** A selection of the open capture, or of the other one. */

@@ -1,13 +1,19 @@
+import { getOrAdd } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Capture, OpenOptions } from "../../engine/capture.ts";
+import type { CaptureInfo } from "../../engine/info.ts";
 import { blobFile } from "../../io/browser/files.ts";
 import { hostedFile, hostedFolder } from "../../io/browser/http.ts";
-import { type OnProgress, Service } from "./capture-service.ts";
-import type { Capture, OpenOptions } from "../../engine/capture.ts";
-import { getOrAdd } from "../../base/collections.ts";
-import type { Finding } from "../../engine/health/finding.ts";
-import type { Control, FileRef, Folder, Host } from "../../io/host.ts";
-import type { CaptureInfo } from "../../engine/info.ts";
-import { BINARY_KINDS, kindOf } from "../../symbols/file-kinds.ts";
-import { InputError } from "../../io/byte-source.ts";
+import type { FileRef, Host } from "../../io/host.ts";
+import type { Finding } from "../../perf/finding.ts";
+import {
+  keepRecent,
+  LARGEST_KEPT,
+  listRecents,
+  recentBundle,
+  touchRecent,
+} from "../../share/browser/recents.ts";
 import { type Bundle, openAny, type Opened, readBundle } from "../../share/bundle/read.ts";
 import {
   type BundleContents,
@@ -16,13 +22,9 @@ import {
   planBundle,
 } from "../../share/bundle/write.ts";
 import { writeStandalone } from "../../share/standalone.ts";
-import {
-  keepRecent,
-  LARGEST_KEPT,
-  listRecents,
-  recentBundle,
-  touchRecent,
-} from "../../share/browser/recents.ts";
+import type { BinaryFolder } from "../../symbols/binary-folder.ts";
+import { BINARY_KINDS, kindOf } from "../../symbols/file-kinds.ts";
+import { type OnProgress, Service } from "./capture-service.ts";
 
 /** Nothing is answered while a recent capture's cache is written, and the user has not asked for that. */
 const MAX_CACHED = 10_000;
@@ -82,7 +84,7 @@ async function isLessThanRecent(
 }
 
 /** The binaries of all recent captures, by build ID. */
-async function keptBinaries(host: Host): Promise<Folder> {
+async function keptBinaries(host: Host): Promise<BinaryFolder> {
   const recents = await listRecents();
   const bundles = new Map<string, Promise<Bundle | undefined>>();
   return {

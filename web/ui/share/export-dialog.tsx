@@ -1,15 +1,15 @@
 import { proxy } from "comlink";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { baseName } from "../../io/folders.ts";
 import { formatBytes } from "../../base/format.ts";
 import { kindShown } from "../../engine/info.ts";
 import { EXPORT_FORMATS, type ExportFormat, specOf, whyNot } from "../../export/formats.ts";
-import { callEngine } from "../service/client.ts";
-import type { Side } from "../service/page-service.ts";
+import { baseName } from "../../io/folders.ts";
 import { chipsOf } from "../filters/chips.tsx";
 import { download } from "../parts/saving.ts";
 import { Prose } from "../parts/text.tsx";
+import { callEngine } from "../service/client.ts";
+import type { Side } from "../service/page-service.ts";
 import { answer, type OpenCapture, settled } from "../state/capture.ts";
 import { other } from "../state/other.ts";
 import { filter, view } from "../state/view.ts";

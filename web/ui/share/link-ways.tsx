@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { formatCount, formatList, plural } from "../../base/format.ts";
 import { bestOf } from "../../analyses/common/insight.ts";
+import { formatCount, formatList, plural } from "../../base/format.ts";
 import { LONGEST_SNAPSHOT, type Snapshot } from "../../share/snapshot/format.ts";
 import { makeSnapshot } from "../../share/snapshot/make.ts";
 import { detached, type Tab } from "../../share/view.ts";
-import { callEngine } from "../service/client.ts";
 import { chipsOf } from "../filters/chips.tsx";
+import { callEngine } from "../service/client.ts";
 import { answer, isBusy, type OpenCapture } from "../state/capture.ts";
 import { allShown } from "../state/shown.ts";
 import { view } from "../state/view.ts";

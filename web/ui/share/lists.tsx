@@ -1,7 +1,7 @@
 /** The first screen's lists of captures. */
 import type { JSX } from "preact";
-import { formatBytes } from "../../base/format.ts";
 import { sum } from "../../base/collections.ts";
+import { formatBytes } from "../../base/format.ts";
 import { LARGEST_KEPT, QUOTA } from "../../share/browser/recents.ts";
 import { PUBLISHED_INDEX } from "../../share/site.ts";
 import { Link } from "../parts/links.tsx";

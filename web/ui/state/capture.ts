@@ -1,15 +1,15 @@
 /** The open capture, and the answers to the queries that every tab shares. */
 import { batch, computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { proxy } from "comlink";
-import { callEngine } from "../service/client.ts";
-import { fromColumnBatch, unpackSummary } from "../service/column-batches.ts";
-import type { Answer, Binaries, Sent } from "../service/capture-service.ts";
 import type { Filter } from "../../engine/filters/filter.ts";
-import type { Finding } from "../../engine/health/finding.ts";
-import type { FileRef } from "../../io/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
+import type { FileRef } from "../../io/host.ts";
+import type { Finding } from "../../perf/finding.ts";
 import type { Opened } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";
+import type { Answer, Binaries, Sent } from "../service/capture-service.ts";
+import { callEngine } from "../service/client.ts";
+import { fromColumnBatch, unpackSummary } from "../service/column-batches.ts";
 import { attempt, type JobHandle, jobs, runJob, stopAllJobs, stopJob } from "./jobs.ts";
 import { reportError } from "./notices.ts";
 import { debuginfodUrls } from "./settings.ts";

@@ -1,14 +1,14 @@
 /** What happens to the files that a user drops or picks. */
-import { isSourceName } from "../../io/folders.ts";
-import { callEngine } from "../service/client.ts";
-import { blobFile } from "../../io/browser/files.ts";
-import type { Binaries, Place } from "../service/capture-service.ts";
 import { formatList } from "../../base/format.ts";
-import type { Finding } from "../../engine/health/finding.ts";
-import type { FileRef } from "../../io/host.ts";
+import { InputError } from "../../base/input-error.ts";
 import type { RawSettings } from "../../importers/raw-settings.ts";
+import { blobFile } from "../../io/browser/files.ts";
+import { isSourceName } from "../../io/folders.ts";
+import type { FileRef } from "../../io/host.ts";
+import type { Finding } from "../../perf/finding.ts";
 import { BINARY_KINDS } from "../../symbols/file-kinds.ts";
-import { InputError } from "../../io/byte-source.ts";
+import type { Binaries, Place } from "../service/capture-service.ts";
+import { callEngine } from "../service/client.ts";
 import { capture, closeCapture, decodeWhole, givenBinaries, openCapture, whole } from "./capture.ts";
 import { addToImport, asked, type Import, imported, noteImport } from "./imports.ts";
 import { type JobHandle, runJob } from "./jobs.ts";

@@ -1,8 +1,8 @@
 /** A raw dump or a trace snapshot, and what the user says about it. */
 import { computed, signal } from "@preact/signals";
-import type { Place } from "../service/capture-service.ts";
-import type { FileRef } from "../../io/host.ts";
 import type { RawGuess } from "../../importers/raw.ts";
+import type { FileRef } from "../../io/host.ts";
+import type { Place } from "../service/capture-service.ts";
 import { capture, type OpenCapture } from "./capture.ts";
 
 export interface Import {

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { proxy } from "comlink";
-import { callEngine } from "../service/client.ts";
 import type { Channel } from "../service/capture-service.ts";
+import { callEngine } from "../service/client.ts";
 import { reportError } from "./notices.ts";
 
 export interface Job {

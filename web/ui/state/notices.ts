@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
+import { InputError } from "../../base/input-error.ts";
 import { isCancellation } from "../service/client.ts";
-import { InputError } from "../../io/byte-source.ts";
 
 export interface Notice {
   tone: "error" | "info";

@@ -1,12 +1,12 @@
 /** The second capture, which the open one is compared with. The view names it, as `against`. */
 import { computed, effect, signal, untracked } from "@preact/signals";
-import { blobFile } from "../../io/browser/files.ts";
-import type { Binaries } from "../service/capture-service.ts";
-import type { Finding } from "../../engine/health/finding.ts";
-import type { FileRef } from "../../io/host.ts";
 import type { CaptureInfo } from "../../engine/info.ts";
+import { blobFile } from "../../io/browser/files.ts";
+import type { FileRef } from "../../io/host.ts";
+import type { Finding } from "../../perf/finding.ts";
 import { recentBundle } from "../../share/browser/recents.ts";
 import { RERUN, type View } from "../../share/view.ts";
+import type { Binaries } from "../service/capture-service.ts";
 import { callEngine } from "../service/client.ts";
 import { isStandalone } from "../service/embedded.ts";
 import { capture, givenBinaries, type OpenCapture, settled } from "./capture.ts";

@@ -1,8 +1,8 @@
 import { useSignal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
-import { callEngine } from "../service/client.ts";
-import type { QueryName, QueryOptions, QueryResult } from "../../analyses/index.ts";
 import { estimated, type Report } from "../../analyses/common/columns.ts";
+import type { QueryName, QueryOptions, QueryResult } from "../../analyses/index.ts";
+import { callEngine } from "../service/client.ts";
 import { capture, isCounting, isPlain, settled } from "./capture.ts";
 import { attempt, runJob, stopJob } from "./jobs.ts";
 import { filter, sampled, view } from "./view.ts";

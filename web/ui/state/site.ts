@@ -1,9 +1,9 @@
 /** The captures that the page's own server offers: demos, published bundles, and what `sightline open` serves. */
 import { signal } from "@preact/signals";
 import * as v from "valibot";
+import { InputError } from "../../base/input-error.ts";
 import { blobFile } from "../../io/browser/files.ts";
 import type { FileRef } from "../../io/host.ts";
-import { InputError } from "../../io/byte-source.ts";
 import { type Published, PUBLISHED, PUBLISHED_INDEX } from "../../share/site.ts";
 
 const DEMOS = v.array(

@@ -1,7 +1,7 @@
 /** Keeps the open capture the one that the URL names, and the URL that of the open capture. */
 import { computed, effect, untracked } from "@preact/signals";
+import { InputError } from "../../base/input-error.ts";
 import { blobFile } from "../../io/browser/files.ts";
-import { InputError } from "../../io/byte-source.ts";
 import { recentBundle } from "../../share/browser/recents.ts";
 import { decodeView, detached, encodeView, type View } from "../../share/view.ts";
 import { callEngine } from "../service/client.ts";

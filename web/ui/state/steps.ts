@@ -1,7 +1,7 @@
 /** Steps along a thread. Each starts where the one before ended, so they wait for each other. */
 import { signal } from "@preact/signals";
-import type { InstructionInfo } from "../../symbols/code.ts";
 import type { StepRequest } from "../../analyses/calls/steps.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
 import { viewOfPacket, viewOfStep } from "../parts/links.tsx";
 import { runQuery } from "./query.ts";
 import { changed, navigate, view } from "./view.ts";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Listing } from "../../analyses/calls/listing.ts";
-import { isPause } from "../../core/enums.ts";
 import { formatTime } from "../../base/format.ts";
+import { isPause } from "../../core/enums.ts";
 import { UNSEEN } from "../calls/tooltip.tsx";
 import { FileButton } from "../parts/file-button.tsx";
 import { Link, viewOfCall } from "../parts/links.tsx";

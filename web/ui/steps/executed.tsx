@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { Fragment } from "preact";
-import type { Executed, Listing } from "../../analyses/calls/listing.ts";
-import { formatCount } from "../../base/format.ts";
 import { EXECUTED_COLUMNS } from "../../analyses/calls/columns.ts";
-import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import type { Executed, Listing } from "../../analyses/calls/listing.ts";
 import { cellText } from "../../analyses/common/columns.ts";
+import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import { formatCount } from "../../base/format.ts";
 import { formatInterpolated } from "../calls/tooltip.tsx";
 import { Link, viewOfCode } from "../parts/links.tsx";
 import { useShown } from "../state/shown.ts";

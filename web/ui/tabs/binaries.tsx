@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { serversIn } from "../../symbols/debuginfod.ts";
 import { binariesReport } from "../../analyses/binaries/columns.ts";
+import { serversIn } from "../../symbols/debuginfod.ts";
 import { FileButton } from "../parts/file-button.tsx";
 import { Pending } from "../parts/pending.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { sum } from "../../base/collections.ts";
 import {
   describeCoverage,
   fileCoverageReport,
   functionCoverageReport,
 } from "../../analyses/coverage/columns.ts";
+import { sum } from "../../base/collections.ts";
 import { Link } from "../parts/links.tsx";
 import { Notes, Pending } from "../parts/pending.tsx";
 import { matcher } from "../parts/search.ts";

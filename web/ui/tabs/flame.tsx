@@ -1,6 +1,5 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { callEngine } from "../service/client.ts";
 import { formatCount, formatDuration, formatShare, plural } from "../../base/format.ts";
 import { type CallTree, stackOf } from "../../engine/stacks/call-tree.ts";
 import { isClockEvent } from "../../perf/event-names.ts";
@@ -11,6 +10,7 @@ import { Link, viewOfCode } from "../parts/links.tsx";
 import { matcher } from "../parts/search.ts";
 import { Empty } from "../parts/text.tsx";
 import { SearchBox } from "../parts/toolbar.tsx";
+import { callEngine } from "../service/client.ts";
 import type { Progressive } from "../state/capture.ts";
 import { reportError } from "../state/notices.ts";
 import { useShown } from "../state/shown.ts";

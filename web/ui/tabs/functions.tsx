@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { formatCount, plural } from "../../base/format.ts";
 import { hasLatency } from "../../analyses/common/columns.ts";
 import { functionReport } from "../../analyses/profile/columns.ts";
+import { formatCount, plural } from "../../base/format.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { Relatives } from "../calls/relatives.tsx";
 import { LongTable } from "../parts/long-table.tsx";

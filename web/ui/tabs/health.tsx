@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { accountReport, cpuTopologyReport, gapReport } from "../../analyses/health/columns.ts";
+import type { HealthReport } from "../../analyses/health/query.ts";
 import { formatBytes, formatCpus } from "../../base/format.ts";
 import type { Account } from "../../engine/health/account.ts";
-import type { HealthReport } from "../../analyses/health/query.ts";
-import { accountReport, cpuTopologyReport, gapReport } from "../../analyses/health/columns.ts";
 import { Pending } from "../parts/pending.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Card } from "../parts/text.tsx";

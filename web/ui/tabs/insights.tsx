@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { formatShare } from "../../base/format.ts";
 import { bestOf, type Evidence, type Insight } from "../../analyses/common/insight.ts";
+import { formatShare } from "../../base/format.ts";
 import type { View } from "../../share/view.ts";
 import { Link, viewOfCall, viewOfCode } from "../parts/links.tsx";
 import { Notes, Pending } from "../parts/pending.tsx";

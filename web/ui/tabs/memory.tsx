@@ -1,8 +1,5 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Filter } from "../../engine/filters/filter.ts";
-import type { DataOptions } from "../../analyses/memory/data-pass.ts";
-import type { Memory, PageRow } from "../../analyses/memory/query.ts";
 import {
   cacheLineReport,
   dataReport,
@@ -11,6 +8,9 @@ import {
   nodeReport,
   pageReport,
 } from "../../analyses/memory/columns.ts";
+import type { DataOptions } from "../../analyses/memory/data-pass.ts";
+import type { Memory, PageRow } from "../../analyses/memory/query.ts";
+import type { Filter } from "../../engine/filters/filter.ts";
 import { filterOfLine, filterOfPage } from "../memory/filters.ts";
 import { AddressHeatMap } from "../memory/heat-map.tsx";
 import { Histograms } from "../memory/histograms.tsx";

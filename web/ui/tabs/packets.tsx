@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import { formatBytes } from "../../base/format.ts";
-import type { Packet } from "../../analyses/packets/packet.ts";
 import { PACKET_COLUMNS, packetColumns } from "../../analyses/packets/columns.ts";
+import type { Packet } from "../../analyses/packets/packet.ts";
+import { formatBytes } from "../../base/format.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { PacketDetails } from "../packets/details.tsx";
 import { PacketFinder } from "../packets/finder.tsx";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { plural } from "../../base/format.ts";
 import { budgetNotes } from "../../analyses/memory/columns.ts";
+import { plural } from "../../base/format.ts";
 import { LineCard } from "../memory/line-card.tsx";
 import { useGrowing } from "../parts/later.tsx";
 import { Notes, Pending } from "../parts/pending.tsx";

@@ -1,5 +1,5 @@
-import type { Interval } from "../../engine/filters/filter.ts";
 import { formatCount, formatDuration, formatRounded } from "../../base/format.ts";
+import type { Interval } from "../../base/interval.ts";
 import type { Timeline } from "../../engine/summary/timeline.ts";
 import type { View } from "../../share/view.ts";
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { Interval } from "../../engine/filters/filter.ts";
 import { plural } from "../../base/format.ts";
+import type { Interval } from "../../base/interval.ts";
 import type { Summary } from "../../engine/summary/summary.ts";
 import type { Timeline } from "../../engine/summary/timeline.ts";
 import { useTurn } from "../parts/later.tsx";
