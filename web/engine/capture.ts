@@ -143,7 +143,12 @@ export class Capture {
       recordingFindings(recording, (midr) => core.knowsDataSources(midr)),
     );
     if (isDecodable(recording.trace))
-      this.assignment = { kind: recording.trace.kind, capture: trace, setup: decoderSetup(recording) };
+      this.assignment = {
+        kind: recording.trace.kind,
+        needsCode: recording.trace.kind === "etm",
+        capture: trace,
+        setup: decoderSetup(recording),
+      };
     if (packed) this.lookIn(packed);
     this.assignWorkers();
   }

@@ -17,6 +17,7 @@ import type { SpanColumns } from "./setup.ts";
 
 export interface Assignment {
   kind: "etm" | "spe";
+  needsCode: boolean;
   capture: FileRef;
   setup: DecoderSetup;
 }
@@ -49,6 +50,7 @@ const YIELD_MS = 25;
 
 interface Context {
   kind: Assignment["kind"];
+  needsCode: boolean;
   source: ByteSource;
   decoder: Decoder;
   pageBytes: number;
@@ -71,13 +73,14 @@ export class PieceWorker {
   }
 
   /** Forgets all binaries. */
-  async assign({ kind, capture, setup }: Assignment): Promise<void> {
+  async assign({ kind, needsCode, capture, setup }: Assignment): Promise<void> {
     const core = await this.#core;
     if (!core) throw new Error("the worker has not been started");
     this.#context?.decoder.delete();
     const [decoder, source] = [new core.Decoder(setup), this.#open(capture)];
     this.#context = {
       kind,
+      needsCode,
       source: { ...source, gatherInto: source.gatherInto && readingAhead(source.size, source.gatherInto) },
       decoder,
       pageBytes: core.PAGE_BYTES,
@@ -169,7 +172,7 @@ export class PieceWorker {
     if (!code) return;
     context.code.set(image, code);
     const pages = Math.ceil(code.size / context.pageBytes);
-    if (context.kind !== "etm" || pages > EAGER_PAGES) return;
+    if (!context.needsCode || pages > EAGER_PAGES) return;
     for (let page = 0; page < pages; page++) await this.#supply(context, image, page);
   }
 
