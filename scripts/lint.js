@@ -43,7 +43,7 @@ async function tidyAll() {
   const native = await buildNative();
   const env = await buildWasm();
   const includes =
-    readFileSync(join(ROOT, "build/wasm/CMakeFiles/inspector.dir/includes_CXX.rsp"), "utf8")
+    readFileSync(join(ROOT, "build/wasm/wasm/CMakeFiles/inspector.dir/includes_CXX.rsp"), "utf8")
       .match(/-isystem \S+/g)
       ?.flatMap((flag) => flag.replaceAll('"', "").split(" ")) ?? [];
   const sysroot = /--sysroot=\S+/.exec(output("em++", ["--cflags"], env))?.[0] ?? "";
@@ -80,6 +80,7 @@ await main(async () => {
   runPackage("prettier", [fix ? "--write" : "--check", "--log-level=warn", "."]);
   if (fix) return;
   run(process.execPath, ["scripts/check-layers.js"]);
+  await buildWasm();
   runPackage("tsc", []);
   runPackage("eslint", ["--max-warnings=0", "."]);
   await tidyAll();

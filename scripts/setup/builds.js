@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { ensureEmscripten } from "./emscripten.js";
 import { fuzzingCompilers } from "./llvm.js";
 import { writeNotices } from "./notices.js";
@@ -36,6 +36,8 @@ export async function buildWasm() {
   ensureNpmPackages();
   ensureCmake();
   const env = await ensureEmscripten();
+  // Emscripten runs `tsc` to write the modules' TypeScript declarations.
+  env.PATH = `${env.PATH ?? process.env.PATH}${delimiter}${join(ROOT, "node_modules", ".bin")}`;
   const sources = await ensureSources([...BUNDLED]);
   say("building the core for WebAssembly (a few minutes the first time)");
   cmake("build/wasm", ["emcmake", "cmake", ...sources], env);
