@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/sources/spe/record.h"
+#include "core/arch/spe_record.h"
 
 namespace sightline {
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "core/base/flat_map.h"
+#include "core/sources/coresight/etm_output.h"
 #include "core/sources/coresight/strides.h"
 #include "core/symbols/address_spaces.h"
 
@@ -21,16 +22,6 @@ struct Region {
   std::vector<std::unique_ptr<Page>> pages;
   FlatMap<Block*> by_range;
   Block missing;
-};
-
-struct FunctionCount {
-  FunctionId function = 0;
-  double instructions = 0;
-
-  static void columns(auto&& column) {
-    column("function", &FunctionCount::function);
-    column("instructions", &FunctionCount::instructions);
-  }
 };
 
 /// Each basic block is decoded once and counts how often each of its edges is taken.

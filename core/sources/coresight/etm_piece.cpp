@@ -30,15 +30,16 @@ EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, Ad
 }
 
 EtmPiece::Source::Source(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece)
-    : flow(syntax, piece.system_.clock_, piece.system_.spaces_, graph, piece.request_, piece.output_),
-      stream(make_stream(syntax, graph, flow, piece.request_.force_opencsd)) {}
+    : flow(syntax, piece.system_.clock_, piece.system_.spaces_, graph, piece.request_, piece.options_,
+           piece.output_),
+      stream(make_stream(syntax, graph, flow, piece.options_.force_opencsd)) {}
 
-EtmPiece::EtmPiece(EtmSystem& system, EtmRequest request)
+EtmPiece::EtmPiece(EtmSystem& system, PieceRequest request, EtmOptions options)
     : system_(system),
       request_(std::move(request)),
-      output_{.aggregates = Aggregates(request_.aggregates.names),
-              .locations = TraceLocations(request_.locations)} {
-  if (request_.replay) next_segment_ = request_.replay->segments.begin();
+      options_(std::move(options)),
+      output_(request_, options_.locations) {
+  if (options_.replay) next_segment_ = options_.replay->segments.begin();
   system.images_.begin_piece();
   system.spaces_.trim();
   for (BlockGraph& graph : system.graphs_) graph.begin_piece();
@@ -50,7 +51,7 @@ void EtmPiece::begin_span(const Span& span) {
   offset_ = static_cast<uint64_t>(span.offset);
   lacks_id_ = span.origin == 0 && span.sink != Span::kRaw;
   phase_ = Phase::kOwn;
-  for (; request_.replay && next_segment_ != request_.replay->segments.end() &&
+  for (; options_.replay && next_segment_ != options_.replay->segments.end() &&
          next_segment_->first.span == span_index_;
        ++next_segment_)
     ++segments_due_;
@@ -103,6 +104,12 @@ std::vector<FunctionCount> EtmPiece::profile() const {
   std::vector<FunctionCount> profile;
   for (BlockGraph& graph : system_.graphs_) std::ranges::copy(graph.profile(), std::back_inserter(profile));
   return profile;
+}
+
+EtmOutput& EtmPiece::finish() {
+  aggregate_blocks();
+  output_.profile = profile();
+  return output_;
 }
 
 void EtmPiece::aggregate_blocks() {

@@ -25,15 +25,27 @@ class EtmSystem {
   std::array<BlockGraph, 2> graphs_;
 };
 
-/// Decodes the spans of one piece. `feed` and `end_span` can throw NeedsOpenCsd.
-class EtmPiece {
- public:
-  EtmPiece(EtmSystem& system, EtmRequest request);
+struct EtmRequest {
+  Selection selection;
+  bool timeline = false, stacks = false, ranges = false, names_ranges = false, force_opencsd = false;
+  AggregateRequest aggregates;
+  std::optional<ReplayRequest> replay;
+  LocationRequest locations;
+};
 
-  void begin_span(const Span& span);
-  /// Returns whether it wants the bytes that follow.
-  bool feed(ByteView bytes);
-  void end_span();
+/// Decodes the spans of one piece. `feed` and `end_span` can throw NeedsOpenCsd.
+class EtmPiece final : public PieceDecoder {
+ public:
+  EtmPiece(EtmSystem& system, PieceRequest request, EtmOptions options);
+  EtmPiece(EtmSystem& system, EtmRequest all)
+      : EtmPiece(system, {all.selection, all.timeline, all.aggregates},
+                 {all.stacks, all.ranges, all.names_ranges, all.force_opencsd, std::move(all.replay),
+                  all.locations}) {}
+
+  void begin_span(const Span& span) override;
+  bool feed(ByteView bytes) override;
+  void end_span() override;
+  EtmOutput& finish() override;
 
   EtmOutput& output() { return output_; }
   /// A function can have two rows.
@@ -67,7 +79,7 @@ class EtmPiece {
 
   /// A replay reads a span only as far as its last leg, and a search as far as its place.
   bool has_work_ahead() const {
-    return (!request_.replay || output_.replay.finished_segments < segments_due_) &&
+    return (!options_.replay || output_.replay.finished_segments < segments_due_) &&
            output_.locations.needs_span(span_index_);
   }
   void count_gap(GapKind kind, uint32_t trace_id, uint64_t count);
@@ -78,7 +90,8 @@ class EtmPiece {
   void mark_span_end();
 
   EtmSystem& system_;
-  EtmRequest request_;
+  PieceRequest request_;
+  EtmOptions options_;
   EtmOutput output_;
   std::map<int32_t, Source> sources_;
 

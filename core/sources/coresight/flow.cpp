@@ -18,18 +18,19 @@ Transfer transfer_of_exception(uint32_t type) {
 }  // namespace
 
 Flow::Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces, BlockGraph& graph,
-           const EtmRequest& request, EtmOutput& output)
+           const PieceRequest& request, const EtmOptions& options, EtmOutput& output)
     : unit_(syntax.unit()),
       spaces_(spaces),
       graph_(graph),
       request_(request),
+      options_(options),
       output_(output),
       clock_(syntax, clock),
-      follower_(request.stacks, request.replay ? &*request.replay : nullptr, output.stack_records,
+      follower_(options.stacks, options.replay ? &*options.replay : nullptr, output.stack_records,
                 output.replay),
       aggregator_(output.aggregates),
       shares_cycles_(output.aggregates.blocks.enabled && unit_.has_cycle_counts()),
-      watches_blocks_(request.ranges || request.selection.by_instructions ||
+      watches_blocks_(options.ranges || request.selection.by_instructions ||
                       !request.selection.functions.empty() || shares_cycles_),
       mapping_(&kNoMapping),
       other_mapping_(&kNoMapping) {}
@@ -183,8 +184,8 @@ void Flow::watch(const Block& block, uint64_t address) {
     in_function_ = request_.selection.has_function(block.target.frame & ~kOpaque);
   weigh();
   if (shares_cycles_ && block.size != 0) aggregator_.run(block, weight_ != 0);
-  if (!request_.ranges || weight_ == 0 || block.size == 0) return;
-  if (request_.names_ranges) return name_range(block, address);
+  if (!options_.ranges || weight_ == 0 || block.size == 0) return;
+  if (options_.names_ranges) return name_range(block, address);
   if (ranges_.empty() || ranges_.back().end != address) ranges_.push_back({address});
   ranges_.back().end = address + block.size;
 }

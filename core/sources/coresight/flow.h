@@ -7,83 +7,11 @@
 #include "core/aggregates/trace_locations.h"
 #include "core/base/span.h"
 #include "core/sources/coresight/block_aggregator.h"
+#include "core/sources/coresight/etm_output.h"
 #include "core/sources/coresight/trace_clock.h"
 #include "core/stacks/slice_follower.h"
 
 namespace sightline {
-
-struct EtmRequest {
-  Selection selection;
-  bool timeline = false;
-  bool stacks = false;
-  bool ranges = false;
-  /// Then a range also ends where its function does, and says what it is of.
-  bool names_ranges = false;
-  bool force_opencsd = false;
-  AggregateRequest aggregates;
-  std::optional<ReplayRequest> replay;
-  LocationRequest locations;
-};
-
-/// One thread's unbroken stay on one CPU, within a piece.
-struct ThreadSlice {
-  uint32_t span = 0;
-  int32_t cpu = -1, pid = -1, tid = -1;
-  SpaceId space = 0;
-  Time began = 0;                   ///< zero without timestamps
-  Time first = kForever, last = 0;  ///< the dates of its instructions, by timestamp or else by its record
-  double executed = 0;
-  double instructions = 0, cycles = 0, exceptions = 0;  ///< within the selection
-  uint32_t ranges_end = 0, stack_end = 0;               ///< where its part of EtmOutput ends
-
-  static void columns(auto&& column) {
-    column("span", &ThreadSlice::span);
-    column("cpu", &ThreadSlice::cpu);
-    column("pid", &ThreadSlice::pid);
-    column("tid", &ThreadSlice::tid);
-    column("space", &ThreadSlice::space);
-    column("began", &ThreadSlice::began);
-    column("first", &ThreadSlice::first);
-    column("last", &ThreadSlice::last);
-    column("executed", &ThreadSlice::executed);
-    column("instructions", &ThreadSlice::instructions);
-    column("cycles", &ThreadSlice::cycles);
-    column("exceptions", &ThreadSlice::exceptions);
-    column("rangesEnd", &ThreadSlice::ranges_end);
-    column("stackEnd", &ThreadSlice::stack_end);
-  }
-};
-
-struct AddressRange {
-  uint64_t start = 0, end = 0;
-  // Of a named range. The offset is its start's, in the image's file.
-  uint64_t offset = 0;
-  FunctionId function = 0;
-  uint32_t instructions = 0;
-
-  bool operator==(const AddressRange&) const = default;
-
-  static void columns(auto&& column) {
-    column("start", &AddressRange::start);
-    column("end", &AddressRange::end);
-    column("offset", &AddressRange::offset);
-    column("function", &AddressRange::function);
-    column("instructions", &AddressRange::instructions);
-  }
-};
-
-struct EtmOutput {
-  Aggregates aggregates;
-  std::vector<ThreadSlice> slices;
-  std::vector<AddressRange> ranges;
-  Bytes stack_records;
-  Timeline timeline{0};
-  Gaps gaps;
-  ReplayOutput replay;
-  ByteCounts bytes;
-  TraceLocations locations;
-  bool names_threads = false;  ///< whether any context packet has
-};
 
 /// A place in the code that a thread sees.
 struct Location {
@@ -96,7 +24,7 @@ struct Location {
 class Flow {
  public:
   Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces, BlockGraph& graph,
-       const EtmRequest& request, EtmOutput& output);
+       const PieceRequest& request, const EtmOptions& options, EtmOutput& output);
 
   TraceClock& clock() { return clock_; }
   ByteCounts& bytes() { return output_.bytes; }
@@ -244,7 +172,8 @@ class Flow {
   const TraceUnit& unit_;
   AddressSpaces& spaces_;
   BlockGraph& graph_;
-  const EtmRequest& request_;
+  const PieceRequest& request_;
+  const EtmOptions& options_;
   EtmOutput& output_;
   TraceClock clock_;
   SliceFollower follower_;

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/sources/spe/record.h"
+#include "core/arch/spe_record.h"
 
 namespace sightline {
 

@@ -9,12 +9,13 @@ SpeAnalyses::SpeAnalyses(const SpeSystem& system, const Clock& clock, AddressSpa
       spaces_(spaces),
       images_(images),
       request_(std::move(request)),
+      output_({.aggregates = request_.aggregates}, {.sought = LocationRequest::Sought::kGaps},
+              request_.min_shift),
       aggregator_(data_spaces, images, request_.aggregates),
       looks_closer_(aggregator_.is_enabled() || request_.samples || request_.selection.samples ||
                     !request_.selection.times.empty() || !request_.selection.functions.empty() ||
                     request_.selection.exception_levels != 0),
-      counts_speculative_(request_.selection.samples && request_.selection.samples->speculative),
-      timeline_(request_.min_shift) {
+      counts_speculative_(request_.selection.samples && request_.selection.samples->speculative) {
   images.begin_piece();
   spaces.trim();
   data_spaces.trim();
@@ -46,21 +47,21 @@ void SpeAnalyses::add(std::span<const SpeRecord> records) {
     const MemoryLevel level = sources_->level_of(record);
     if (looks_closer_ && !look_closer(record, time, code, level, is_counted)) continue;
 
-    ThreadSamples& lane = threads_[lane_];
+    ThreadSamples& lane = output_.threads[lane_];
     lane.first = std::min(lane.first, time);
     lane.last = std::max(lane.last, time);
     lane.dated |= dated ? 1 : 0;
-    if (code.profile_row == 0) code.profile_row = profile_.number_of(code.function);
+    if (code.profile_row == 0) code.profile_row = output_.profile.number_of(code.function);
     if (!is_counted) {
       lane.speculative += 1;
-      profile_.add_speculative(code.profile_row);
+      output_.profile.add_speculative(code.profile_row);
       continue;
     }
     lane.samples += 1;
     lane.latency += static_cast<int32_t>(record.get(kLatency));
     lane.execution += record.execution_latency();
-    profile_.add(code.profile_row, record, level);
-    if (request_.timeline) timeline_.add(timeline_lane_, time, 1);
+    output_.profile.add(code.profile_row, record, level);
+    if (request_.timeline) output_.timeline.add(timeline_lane_, time, 1);
   }
 }
 
@@ -111,38 +112,39 @@ Aggregates& SpeAnalyses::aggregates() {
   if (!thread_selected_) return;
   view_number_ =
       view_numbers_.try_emplace({view_.user, view_.kernel}, 2 * view_numbers_.size() + 2).first->second;
-  const auto [number, is_new] = lane_numbers_.try_emplace({span_.cpu, view_.pid, tid}, threads_.size());
-  if (is_new) threads_.push_back({span_.cpu, view_.pid, tid});
+  const auto [number, is_new] =
+      lane_numbers_.try_emplace({span_.cpu, view_.pid, tid}, output_.threads.size());
+  if (is_new) output_.threads.push_back({span_.cpu, view_.pid, tid});
   lane_ = number->second;
-  if (request_.timeline) timeline_lane_ = timeline_.lane(span_.cpu, tid);
+  if (request_.timeline) timeline_lane_ = output_.timeline.lane(span_.cpu, tid);
 }
 
 void SpeAnalyses::keep(const SpeRecord& record, Time time, uint64_t offset, FunctionId function,
                        MemoryLevel level) {
-  samples_.push_back({.pc = record.instruction_address(kPc),
-                      .target = record.instruction_address(kTarget),
-                      .previous_target = record.instruction_address(kPreviousTarget),
-                      .data_va = record.data_address(),
-                      .data_pa = record.physical_address(),
-                      .events = record.get(kEvents),
-                      .source = record.get(kDataSource),
-                      .offset = offset,
-                      .time = time,
-                      .cpu = span_.cpu,
-                      .pid = view_.pid,
-                      .tid = tid_,
-                      .function = function,
-                      .present = static_cast<uint16_t>(record.present),
-                      .latency = static_cast<uint16_t>(record.get(kLatency)),
-                      .issue_latency = static_cast<uint16_t>(record.get(kIssueLatency)),
-                      .translation_latency = static_cast<uint16_t>(record.get(kTranslationLatency)),
-                      .operation = record.operation(),
-                      .subclass = static_cast<uint8_t>(record.get(kOperation)),
-                      .exception_level = record.exception_level(),
-                      .level = level,
-                      .virtual_top = static_cast<uint8_t>(record.get(kDataVirtual) >> 56),
-                      .physical_top = static_cast<uint8_t>(record.get(kDataPhysical) >> 56)});
-  samples_.back().record = span_.offset + static_cast<double>(record.at);
+  output_.samples.push_back({.pc = record.instruction_address(kPc),
+                             .target = record.instruction_address(kTarget),
+                             .previous_target = record.instruction_address(kPreviousTarget),
+                             .data_va = record.data_address(),
+                             .data_pa = record.physical_address(),
+                             .events = record.get(kEvents),
+                             .source = record.get(kDataSource),
+                             .offset = offset,
+                             .time = time,
+                             .cpu = span_.cpu,
+                             .pid = view_.pid,
+                             .tid = tid_,
+                             .function = function,
+                             .present = static_cast<uint16_t>(record.present),
+                             .latency = static_cast<uint16_t>(record.get(kLatency)),
+                             .issue_latency = static_cast<uint16_t>(record.get(kIssueLatency)),
+                             .translation_latency = static_cast<uint16_t>(record.get(kTranslationLatency)),
+                             .operation = record.operation(),
+                             .subclass = static_cast<uint8_t>(record.get(kOperation)),
+                             .exception_level = record.exception_level(),
+                             .level = level,
+                             .virtual_top = static_cast<uint8_t>(record.get(kDataVirtual) >> 56),
+                             .physical_top = static_cast<uint8_t>(record.get(kDataPhysical) >> 56)});
+  output_.samples.back().record = span_.offset + static_cast<double>(record.at);
 }
 
 }  // namespace sightline

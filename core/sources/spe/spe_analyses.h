@@ -5,9 +5,9 @@
 #include "core/aggregates/timeline.h"
 #include "core/base/span.h"
 #include "core/sources/spe/code_cache.h"
-#include "core/sources/spe/sample.h"
 #include "core/sources/spe/sample_aggregator.h"
 #include "core/sources/spe/site_counter.h"
+#include "core/sources/spe/spe_output.h"
 #include "core/sources/spe/spe_system.h"
 
 namespace sightline {
@@ -25,29 +25,6 @@ struct SpeRequest {
   AggregateRequest aggregates;
 };
 
-/// One thread's selected samples on one CPU, within a piece.
-struct ThreadSamples {
-  int32_t cpu = -1, pid = -1, tid = -1;
-  Time first = kForever, last = 0;  ///< by timestamp, or else by the AUX record
-  double samples = 0, latency = 0, execution = 0;
-  /// Operations that did not retire. They are in none of the other sums.
-  double speculative = 0;
-  uint8_t dated = 0;
-
-  static void columns(auto&& column) {
-    column("cpu", &ThreadSamples::cpu);
-    column("pid", &ThreadSamples::pid);
-    column("tid", &ThreadSamples::tid);
-    column("first", &ThreadSamples::first);
-    column("last", &ThreadSamples::last);
-    column("samples", &ThreadSamples::samples);
-    column("latency", &ThreadSamples::latency);
-    column("execution", &ThreadSamples::execution);
-    column("speculative", &ThreadSamples::speculative);
-    column("dated", &ThreadSamples::dated);
-  }
-};
-
 /// Gives each record its thread, time and function, and feeds those that are selected to the analyses.
 class SpeAnalyses {
  public:
@@ -58,11 +35,12 @@ class SpeAnalyses {
 
   void add(std::span<const SpeRecord> records);
 
-  const std::vector<ThreadSamples>& threads() const { return threads_; }
-  const SampleProfile& profile() const { return profile_; }
+  SpeOutput& output() { return output_; }
+  const std::vector<ThreadSamples>& threads() const { return output_.threads; }
+  const SampleProfile& profile() const { return output_.profile; }
   Aggregates& aggregates();
-  Timeline& timeline() { return timeline_; }
-  const std::vector<Sample>& samples() const { return samples_; }
+  Timeline& timeline() { return output_.timeline; }
+  const std::vector<Sample>& samples() const { return output_.samples; }
 
  private:
   /// A context packet holds the host's ID of a thread. In a PID namespace perf's records know it by another,
@@ -102,6 +80,7 @@ class SpeAnalyses {
   AddressSpaces& spaces_;
   Images& images_;
   SpeRequest request_;
+  SpeOutput output_;
   SampleAggregator aggregator_;
   bool looks_closer_;
   bool counts_speculative_;
@@ -123,11 +102,7 @@ class SpeAnalyses {
   std::map<std::tuple<int32_t, int32_t, int32_t>, size_t> lane_numbers_;
   std::map<std::pair<const MemoryMap*, const MemoryMap*>, uint32_t> view_numbers_;
   CodeCache code_;
-  std::vector<ThreadSamples> threads_;
-  SampleProfile profile_;
   SiteCounter site_counter_;
-  Timeline timeline_;
-  std::vector<Sample> samples_;
 };
 
 }  // namespace sightline

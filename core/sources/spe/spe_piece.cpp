@@ -7,7 +7,7 @@ void SpePiece::begin_span(const Span& span) {
   analyses_.begin_span(span);
   phase_ = span.skip == Span::kGuess ? Phase::kGuessing : Phase::kSkipping;
   const double skip = std::max(span.skip, 0);
-  edges_.push_back({skip, skip});
+  output_.edges.push_back({skip, skip});
   buffer_.clear();
   consumed_ = 0;
   parser_.reset();
@@ -37,19 +37,20 @@ bool SpePiece::feed(ByteView bytes) {
 
 void SpePiece::end_span() {
   advance(true);
-  if (!parser_.between_records()) bytes_.lost += static_cast<double>(consumed_ + buffer_.size() - record_);
+  if (!parser_.between_records())
+    output_.bytes.lost += static_cast<double>(consumed_ + buffer_.size() - record_);
   // All else is padding, but for the end of a record that began before the buffer.
-  bytes_.written += span_.size;
-  if (span_.origin == 0) unsynced_ += edges_.back().max_skip;
-  bytes_.padding = bytes_.written - bytes_.decoded - bytes_.lost - unsynced_;
-  edges_.back().next_skip =
-      std::max(0.0, std::max(static_cast<double>(consumed_), edges_.back().max_skip) - span_.size);
+  output_.bytes.written += span_.size;
+  if (span_.origin == 0) unsynced_ += output_.edges.back().max_skip;
+  output_.bytes.padding = output_.bytes.written - output_.bytes.decoded - output_.bytes.lost - unsynced_;
+  output_.edges.back().next_skip =
+      std::max(0.0, std::max(static_cast<double>(consumed_), output_.edges.back().max_skip) - span_.size);
 }
 
 void SpePiece::advance(bool is_last) {
   if (phase_ == Phase::kGuessing) guess(is_last);
   if (phase_ == Phase::kSkipping) {
-    const auto start = static_cast<uint64_t>(edges_.back().max_skip);
+    const auto start = static_cast<uint64_t>(output_.edges.back().max_skip);
     consume(static_cast<size_t>(std::min<uint64_t>(buffer_.size(), start - consumed_)));
     if (consumed_ == start) phase_ = Phase::kDecoding;
   }
@@ -71,7 +72,7 @@ void SpePiece::guess(bool is_last) {
   const auto skip = [&](size_t offset) { return static_cast<double>(std::min(own, consumed_ + offset)); };
   // A guess that lies beyond the span says nothing that could be checked.
   const bool is_beyond = consumed_ + start > own;
-  edges_.back() = {is_beyond ? span_.size : padding == 0 ? 0 : skip(padding), skip(start)};
+  output_.edges.back() = {is_beyond ? span_.size : padding == 0 ? 0 : skip(padding), skip(start)};
   phase_ = Phase::kSkipping;
 }
 
@@ -125,15 +126,15 @@ size_t SpePiece::decode(ByteView bytes) {
       analyses_.add(std::span(batch_).first(1));
       decoded += position() - record_;
     } else {
-      gaps_.add(GapKind::kCorrupt);
-      bytes_.lost += static_cast<double>(position() - record_);
-      locations_.gap({.span = static_cast<uint32_t>(edges_.size() - 1),
-                      .cpu = span_.cpu,
-                      .offset = span_.offset + static_cast<double>(record_),
-                      .gap = GapKind::kCorrupt});
+      output_.gaps.add(GapKind::kCorrupt);
+      output_.bytes.lost += static_cast<double>(position() - record_);
+      output_.locations.gap({.span = static_cast<uint32_t>(output_.edges.size() - 1),
+                             .cpu = span_.cpu,
+                             .offset = span_.offset + static_cast<double>(record_),
+                             .gap = GapKind::kCorrupt});
     }
   }
-  bytes_.decoded += static_cast<double>(decoded);
+  output_.bytes.decoded += static_cast<double>(decoded);
   if (parser_.between_records() && position() >= own) phase_ = Phase::kOver;
   return static_cast<size_t>(at - bytes.data());
 }

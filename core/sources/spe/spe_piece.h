@@ -7,35 +7,29 @@
 
 namespace sightline {
 
-/// Where a span's records began and ended, so that the host can check a guess against the span before.
-struct SpanEdges {
-  /// Any skip from `min_skip` to `max_skip` gives the records that were decoded.
-  double min_skip = 0, max_skip = 0;
-  /// The skip of the span that follows.
-  double next_skip = 0;
-
-  static void columns(auto&& column) {
-    column("minSkip", &SpanEdges::min_skip);
-    column("maxSkip", &SpanEdges::max_skip);
-    column("nextSkip", &SpanEdges::next_skip);
-  }
-};
-
 /// Decodes the spans of one piece. A span owns the records whose first packet lies in it.
-class SpePiece {
+class SpePiece final : public PieceDecoder {
  public:
+  SpePiece(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces, AddressSpaces& data_spaces,
+           Images& images, PieceRequest request, SpeOptions options)
+      : analyses_(system, clock, spaces, data_spaces, images,
+                  {std::move(request.selection), request.timeline, options.min_shift, options.samples,
+                   options.lists_speculative, options.min_listed, std::move(request.aggregates)}) {}
   explicit SpePiece(SpeAnalyses analyses) : analyses_(std::move(analyses)) {}
 
-  void begin_span(const Span& span);
-  /// Returns whether it wants the bytes that follow.
-  bool feed(ByteView bytes);
-  void end_span();
+  void begin_span(const Span& span) override;
+  bool feed(ByteView bytes) override;
+  void end_span() override;
+  SpeOutput& finish() override {
+    output_.aggregates = std::move(analyses_.aggregates());
+    return output_;
+  }
 
   SpeAnalyses& analyses() { return analyses_; }
-  const std::vector<SpanEdges>& edges() const { return edges_; }
-  const Gaps& gaps() const { return gaps_; }
-  const TraceLocations& locations() const { return locations_; }
-  const ByteCounts& bytes() const { return bytes_; }
+  const std::vector<SpanEdges>& edges() const { return output_.edges; }
+  const Gaps& gaps() const { return output_.gaps; }
+  const TraceLocations& locations() const { return output_.locations; }
+  const ByteCounts& bytes() const { return output_.bytes; }
 
  private:
   enum class Phase : uint8_t { kGuessing, kSkipping, kDecoding, kOver };
@@ -48,10 +42,7 @@ class SpePiece {
   void consume(size_t count);
 
   SpeAnalyses analyses_;
-  std::vector<SpanEdges> edges_;
-  Gaps gaps_;
-  TraceLocations locations_{{.sought = LocationRequest::Sought::kGaps}};
-  ByteCounts bytes_;
+  SpeOutput& output_ = analyses_.output();
   double unsynced_ = 0;
 
   Span span_;

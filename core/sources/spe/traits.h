@@ -1,7 +1,7 @@
 // What the class and subclass of an operation packet say.
 #pragma once
 
-#include "core/sources/spe/record.h"
+#include "core/arch/spe_record.h"
 
 namespace sightline {
 

@@ -1,0 +1,107 @@
+// What a query can ask of CoreSight trace beyond what every source offers, and the tables that answer it.
+// Both are for one piece, the few megabytes of trace that one worker decodes.
+
+#pragma once
+
+#include "core/sources/piece_decoder.h"
+#include "core/stacks/replay_request.h"
+#include "core/symbols/address_spaces.h"
+
+namespace sightline {
+
+struct EtmOptions {
+  /// Whether to record the calls of each thread slice in `EtmOutput::stack_records`.
+  bool stacks = false;
+  /// Whether to list the executed address ranges in `EtmOutput::ranges`.
+  bool ranges = false;
+  /// Whether a range also ends where its function does, and carries its function and file offset.
+  bool names_ranges = false;
+  /// Whether OpenCSD decodes even the trace that the walker, our fast AArch64 decoder, could.
+  bool force_opencsd = false;
+  /// The thread slices to follow again on their whole call stacks, which a first pass has worked out.
+  std::optional<ReplayRequest> replay;
+  /// The packets or gaps whose file offsets are wanted.
+  LocationRequest locations;
+};
+
+/// One thread's uninterrupted run on one CPU, within a piece.
+struct ThreadSlice {
+  /// The index of its span, the part of an AUX record that lies within the piece.
+  uint32_t span = 0;
+  int32_t cpu = -1, pid = -1, tid = -1;
+  SpaceId space = 0;
+  /// When the slice began. Zero means that the trace has no timestamps.
+  Time began = 0;
+  /// The times of its first and last instructions, from timestamps or else from the AUX record.
+  Time first = kForever, last = 0;
+  /// The number of instructions that ran, whether or not the query selects them.
+  double executed = 0;
+  /// These count only what the query selects.
+  double instructions = 0, cycles = 0, exceptions = 0;
+  /// Where the slice's parts of `EtmOutput::ranges` and `EtmOutput::stack_records` end.
+  uint32_t ranges_end = 0, stack_end = 0;
+
+  static void columns(auto&& column) {
+    column("span", &ThreadSlice::span);
+    column("cpu", &ThreadSlice::cpu);
+    column("pid", &ThreadSlice::pid);
+    column("tid", &ThreadSlice::tid);
+    column("space", &ThreadSlice::space);
+    column("began", &ThreadSlice::began);
+    column("first", &ThreadSlice::first);
+    column("last", &ThreadSlice::last);
+    column("executed", &ThreadSlice::executed);
+    column("instructions", &ThreadSlice::instructions);
+    column("cycles", &ThreadSlice::cycles);
+    column("exceptions", &ThreadSlice::exceptions);
+    column("rangesEnd", &ThreadSlice::ranges_end);
+    column("stackEnd", &ThreadSlice::stack_end);
+  }
+};
+
+/// Instructions at consecutive addresses that ran one after the other. `end` is exclusive.
+struct AddressRange {
+  uint64_t start = 0, end = 0;
+  // The remaining fields are filled only for `EtmOptions::names_ranges`.
+  /// The offset of `start` in its binary.
+  uint64_t offset = 0;
+  FunctionId function = 0;
+  uint32_t instructions = 0;
+
+  bool operator==(const AddressRange&) const = default;
+
+  static void columns(auto&& column) {
+    column("start", &AddressRange::start);
+    column("end", &AddressRange::end);
+    column("offset", &AddressRange::offset);
+    column("function", &AddressRange::function);
+    column("instructions", &AddressRange::instructions);
+  }
+};
+
+/// The number of selected instructions that ran in one function.
+struct FunctionCount {
+  FunctionId function = 0;
+  double instructions = 0;
+
+  static void columns(auto&& column) {
+    column("function", &FunctionCount::function);
+    column("instructions", &FunctionCount::instructions);
+  }
+};
+
+struct EtmOutput : PieceOutput {
+  using PieceOutput::PieceOutput;
+
+  /// A function has two rows if it ran both on cores that trace WFI as a branch and on cores that do not.
+  std::vector<FunctionCount> profile;
+  std::vector<ThreadSlice> slices;
+  std::vector<AddressRange> ranges;
+  /// The calls of each slice, in the format of core/stacks/stack_record.h.
+  Bytes stack_records;
+  ReplayOutput replay;
+  /// Whether any context packet has carried a thread ID.
+  bool names_threads = false;
+};
+
+}  // namespace sightline

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "core/aggregates/sample_profile.h"
+#include "core/arch/data_sources.h"
+#include "core/sources/piece_decoder.h"
+
+namespace sightline {
+
+struct SpeOptions {
+  /// The timeline's bins are at least 2 to the power of this many nanoseconds wide.
+  unsigned min_shift = 0;
+  /// Whether to list single samples in `SpeOutput::samples`.
+  bool samples = false;
+  /// Whether that list also has the operations that did not retire.
+  bool lists_speculative = false;
+  /// A sample whose execution latency is below this many cycles is counted, but not listed.
+  uint32_t min_listed = 0;
+};
+
+/// A record, with its thread, time and function.
+struct Sample {
+  uint64_t pc = 0, target = 0, previous_target = 0, data_va = 0, data_pa = 0, events = 0, source = 0;
+  uint64_t offset = 0;  ///< of the instruction, in its image's file
+  Time time = 0;
+  double record = 0;  ///< where it begins, in the capture's file
+  int32_t cpu = -1, pid = -1, tid = -1;
+  FunctionId function = 0;
+  uint16_t present = 0;  ///< a bit for each SpeField
+  uint16_t latency = 0, issue_latency = 0, translation_latency = 0;
+  Operation operation = Operation::kOther;
+  uint8_t subclass = 0;
+  uint8_t exception_level = 0;
+  MemoryLevel level = MemoryLevel::kUnknown;
+  uint8_t virtual_top = 0, physical_top = 0;  ///< the top bytes of the data addresses, with their tags
+
+  static void columns(auto&& column) {
+    column("pc", &Sample::pc);
+    column("offset", &Sample::offset);
+    column("target", &Sample::target);
+    column("previousTarget", &Sample::previous_target);
+    column("dataVa", &Sample::data_va);
+    column("dataPa", &Sample::data_pa);
+    column("events", &Sample::events);
+    column("source", &Sample::source);
+    column("time", &Sample::time);
+    column("record", &Sample::record);
+    column("cpu", &Sample::cpu);
+    column("pid", &Sample::pid);
+    column("tid", &Sample::tid);
+    column("function", &Sample::function);
+    column("present", &Sample::present);
+    column("latency", &Sample::latency);
+    column("issueLatency", &Sample::issue_latency);
+    column("translationLatency", &Sample::translation_latency);
+    column("operation", &Sample::operation);
+    column("subclass", &Sample::subclass);
+    column("el", &Sample::exception_level);
+    column("level", &Sample::level);
+    column("virtualTop", &Sample::virtual_top);
+    column("physicalTop", &Sample::physical_top);
+  }
+};
+
+/// One thread's selected samples on one CPU, within a piece.
+struct ThreadSamples {
+  int32_t cpu = -1, pid = -1, tid = -1;
+  Time first = kForever, last = 0;  ///< by timestamp, or else by the AUX record
+  double samples = 0, latency = 0, execution = 0;
+  /// Operations that did not retire. They are in none of the other sums.
+  double speculative = 0;
+  uint8_t dated = 0;
+
+  static void columns(auto&& column) {
+    column("cpu", &ThreadSamples::cpu);
+    column("pid", &ThreadSamples::pid);
+    column("tid", &ThreadSamples::tid);
+    column("first", &ThreadSamples::first);
+    column("last", &ThreadSamples::last);
+    column("samples", &ThreadSamples::samples);
+    column("latency", &ThreadSamples::latency);
+    column("execution", &ThreadSamples::execution);
+    column("speculative", &ThreadSamples::speculative);
+    column("dated", &ThreadSamples::dated);
+  }
+};
+
+/// Where a span's records began and ended, so that the host can check a guess against the span before.
+struct SpanEdges {
+  /// Any skip from `min_skip` to `max_skip` gives the records that were decoded.
+  double min_skip = 0, max_skip = 0;
+  /// The skip of the span that follows.
+  double next_skip = 0;
+
+  static void columns(auto&& column) {
+    column("minSkip", &SpanEdges::min_skip);
+    column("maxSkip", &SpanEdges::max_skip);
+    column("nextSkip", &SpanEdges::next_skip);
+  }
+};
+
+struct SpeOutput : PieceOutput {
+  using PieceOutput::PieceOutput;
+
+  SampleProfile profile;
+  std::vector<ThreadSamples> threads;
+  std::vector<Sample> samples;
+  /// There is one row for each span of the piece.
+  std::vector<SpanEdges> edges;
+};
+
+}  // namespace sightline
