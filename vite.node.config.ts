@@ -12,7 +12,7 @@ export default defineConfig({
     target: "node20",
     outDir: "dist/node",
     rolldownOptions: {
-      input: { cli: "web/cli/start.ts", library: "web/library/node.ts", worker: "web/engine/workers/node.ts" },
+      input: { cli: "web/cli/start.ts", library: "web/library/node.ts", worker: "web/engine/workers/node/worker.ts" },
       // Node would read them at each start. licenses.txt has the legal ones.
       output: { chunkFileNames: "[name]-[hash].js", comments: false },
     },

@@ -15,7 +15,7 @@ struct AggregateRequest {
   std::vector<uint64_t> watched_lines, heat_rows, heat_columns;
 };
 
-/// The analyses that a query can ask for by name. web/engine/aggregates.ts has the types of their rows.
+/// The analyses that a query can ask for by name. web/engine/query/aggregates.ts has the types of their rows.
 struct Aggregates {
   Aggregate<SiteRow> sites;
   Aggregate<SiteCountRow> site_counts;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { buildEtmCase, buildSpeCase, functionCounts, SYMFS } from "../../tools/simulator/cases.ts";
 import { Random } from "../../tools/simulator/random.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { InputError } from "../../web/base/input-error.ts";
 import { openAny } from "../../web/share/bundle/read.ts";
 import { sightline } from "../web/support/cli.ts";
@@ -37,10 +38,10 @@ function damaged(whole, seed) {
 }
 
 async function followCalls(capture, { functions }) {
-  const { slowest } = await capture.query("durationHistogram", {}, { name: functions[0].name });
+  const { slowest } = await capture.query(QUERIES.durationHistogram, {}, { name: functions[0].name });
   const call = slowest.find(({ instructions }) => instructions);
-  if (call) await capture.query("explain", {}, { call });
-  await capture.query("listing", {}, { position: -1, before: 500, after: 1 });
+  if (call) await capture.query(QUERIES.explain, {}, { call });
+  await capture.query(QUERIES.listing, {}, { position: -1, before: 500, after: 1 });
 }
 
 /** Returns how much was decoded. */
@@ -53,17 +54,17 @@ async function survive(bytes, options, seed) {
       `seed ${seed}`,
     ).toBe(summary.count);
     expect(summary.tree?.total[0] ?? summary.count, `seed ${seed}`).toBe(summary.count);
-    const { account } = await capture.query("healthReport", {}, {});
+    const { account } = await capture.query(QUERIES.healthReport, {}, {});
     expect(Math.min(...Object.values(account)), `seed ${seed}`).toBeGreaterThanOrEqual(0);
-    await capture.query("packets", {}, { offset: (seed * 7919) % bytes.length, before: 50, after: 50 });
+    await capture.query(QUERIES.packets, {}, { offset: (seed * 7919) % bytes.length, before: 50, after: 50 });
     if (!summary.count) expect(capture.health().findings, `seed ${seed}`).not.toEqual([]);
     if (summary.count && seed % 3 === 0) {
       const queries =
         summary.unit === "samples"
           ? ["hotCode", "branches", "memory", "heatMap", "sharing", "diagnose"]
           : ["hotCode", "branches", "coverage", "callInsights", "chartPlan", "functionTimes"];
-      for (const name of queries) await capture.query(name, {}, {});
-      await capture.query("annotate", {}, { name: summary.functions[0].name });
+      for (const name of queries) await capture.query(QUERIES[name], {}, {});
+      await capture.query(QUERIES.annotate, {}, { name: summary.functions[0].name });
       if (summary.unit === "instructions") await followCalls(capture, summary);
     }
     capture.close();

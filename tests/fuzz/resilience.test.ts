@@ -5,10 +5,11 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { buildEtmCase, buildSpeCase, instructionsOf, SYMFS } from "../../tools/simulator/cases.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { quoted } from "../../web/base/shell.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { sightline } from "../web/support/cli.ts";
-import { host, open, placeAt } from "../web/support/engine.ts";
+import { callsOf, host, open, placeAt } from "../web/support/engine.ts";
 import { save } from "../web/support/files.ts";
 import { ORIGIN, written } from "../web/support/flawed.ts";
 
@@ -51,7 +52,7 @@ async function openFragile(bytes, offset, breakDown, times = Infinity) {
     jobs: 2,
   });
   onTestFinished(() => capture.close());
-  await capture.addBinaries([placeAt(SYMFS)]);
+  await capture.programFiles.addBinaries([placeAt(SYMFS)]);
   return { capture, counts };
 }
 
@@ -61,10 +62,10 @@ describe.each(Object.entries(BREAKDOWNS))("after %s", (_, breakDown) => {
     const { capture, counts } = await openFragile(bytes, bytes.length / 2, breakDown);
     const { count } = await capture.summary();
     expect(count).toBe(truth.length - counts.bytes / 64);
-    const { findings, account } = await capture.query("healthReport", {}, {});
+    const { findings, account } = await capture.query(QUERIES.healthReport, {}, {});
     expect(findings).toMatchObject([{ id: "decoder-failed", extent: { count: counts.bytes } }]);
     expect(account.lost).toBe(counts.bytes);
-    const list = await capture.sampleList({}, undefined);
+    const list = await capture.query(QUERIES.sampleList, {}, {});
     expect(await list.rows(0, count)).toHaveLength(count);
     expect(counts).toMatchObject({ started: 4, stopped: 2 });
   });
@@ -78,7 +79,7 @@ describe.each(Object.entries(BREAKDOWNS))("after %s", (_, breakDown) => {
       true,
       count,
     ]);
-    expect((await capture.calls("handle_request")).length).toBeGreaterThan(10);
+    expect((await callsOf(capture, "handle_request")).length).toBeGreaterThan(10);
   });
 
   test("nothing is lost if the next worker succeeds", async () => {

@@ -5,7 +5,8 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Elf } from "../../tools/simulator/elf.ts";
-import { open } from "../web/support/engine.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
+import { callsOf, open } from "../web/support/engine.ts";
 import { emulate, PID, run, traceOf } from "./emulated.ts";
 
 const SOURCE = fileURLToPath(new URL("programs/control_flow.cpp", import.meta.url));
@@ -44,14 +45,14 @@ beforeAll(() => {
 afterAll(() => rmSync(folder, { recursive: true }));
 
 const stackAt = async (capture, position) =>
-  (await capture.query("listing", {}, { tid: PID, position, before: 0, after: 1 })).stack;
+  (await capture.query(QUERIES.listing, {}, { tid: PID, position, before: 0, after: 1 })).stack;
 
 test.each([{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])(
   "stacks are the unwinder's, with %o",
   async (options) => {
     const capture = await open(bytes, { symbols, ...options });
     const got = [];
-    for (const [n, { position }] of (await capture.calls("probe")).entries()) {
+    for (const [n, { position }] of (await callsOf(capture, "probe")).entries()) {
       const stack = await stackAt(capture, position);
       got.push([
         expected[n]?.[0],
@@ -67,7 +68,7 @@ test.each([{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])(
 
 test("a stub, the resolver and the function that it binds replace each other", async () => {
   const capture = await open(bytes, { symbols });
-  const [[stub], [sort]] = [await capture.calls("qsort@plt"), await capture.calls("qsort")];
+  const [[stub], [sort]] = [await callsOf(capture, "qsort@plt"), await callsOf(capture, "qsort")];
   const between = await stackAt(capture, stub.endPosition + 20);
   expect([between[stub.depth].binary, sort.depth, sort.unseen]).toEqual([
     "ld-linux-aarch64.so.1",
@@ -78,7 +79,7 @@ test("a stub, the resolver and the function that it binds replace each other", a
 
 test("a signal handler is inferred, and a call that throws is seen whole", async () => {
   const capture = await open(bytes, { symbols });
-  const [[handler], [thrower]] = [await capture.calls("on_signal"), await capture.calls("thrower")];
+  const [[handler], [thrower]] = [await callsOf(capture, "on_signal"), await callsOf(capture, "thrower")];
   const inferred = (await stackAt(capture, handler.position)).filter(({ unseen }) => unseen === "start");
   expect([inferred.map((call) => call.function), thrower.unseen]).toEqual([["on_signal"], undefined]);
 });

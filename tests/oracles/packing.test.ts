@@ -114,7 +114,7 @@ describe("little is read", () => {
       },
     });
     const capture = await Capture.open({ ...host, open }, placeAt(save(orders.bytes)));
-    await capture.addBinaries([placeAt(place)]);
+    await capture.programFiles.addBinaries([placeAt(place)]);
     expect(countsOf(await capture.summary())).toEqual(truth);
     capture.close();
     return [...read].filter(([name]) => name.startsWith(place)).map(([, size]) => size);

@@ -11,6 +11,7 @@ import { START_NS } from "../../tools/simulator/perf/records.ts";
 import { sourcesOf } from "../../tools/simulator/sources.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { open } from "../web/support/engine.ts";
 import { scratch } from "../web/support/files.ts";
 
@@ -90,7 +91,7 @@ async function ourFrames(path, symbols) {
   ];
   const { instructions, problems } = await (
     await open(captureOf(path, everyInstruction), { symbols })
-  ).query("hotCode", {}, {});
+  ).query(QUERIES.hotCode, {}, {});
   expect(problems).toEqual([]);
   return new Map(instructions.map(({ address, frames }) => [`0x${address.toString(16)}`, spell(frames)]));
 }
@@ -178,7 +179,7 @@ test.each(builds.filter(([, language]) => language === "C++"))(
     const bytes = captureOf(path, (elf) =>
       [0, 1].map(() => [0, 8, 16 + 4 * 7].map((offset) => store(elf, offset))),
     );
-    const { lines } = await (await open(bytes, { symbols: [path] })).query("sharing", {}, {});
+    const { lines } = await (await open(bytes, { symbols: [path] })).query(QUERIES.sharing, {}, {});
     expect(lines.flatMap(({ fields }) => fields.map(({ name }) => name)).sort()).toEqual([
       "shop::counters.cents",
       "shop::counters.grid[1][2]",

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { u8 } from "../../tools/simulator/bytes.ts";
 import { ETM_CASES, functionCounts, SPE_CASES } from "../../tools/simulator/cases.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { countsOf, open } from "../web/support/engine.ts";
 import { interruptedBy, RESERVED, written } from "../web/support/flawed.ts";
 import { FRAMED, healthReport, sampled, total } from "../web/support/health.ts";
@@ -31,7 +32,7 @@ describe("every byte is accounted for", () => {
     test.each(WAYS)("damage costs the trace up to the next sync, and nothing else, %o", async (way) => {
       const { bytes, trace, syncs, stay } = interruptedBy(RESERVED, system);
       const capture = await open(bytes, way);
-      const { account, places } = await capture.query("healthReport", {}, {});
+      const { account, places } = await capture.query(QUERIES.healthReport, {}, {});
       const lost = syncs[2].offset - syncs[1].offset;
       expect(account).toMatchObject({
         lost: lost - 12 + RESERVED.length,

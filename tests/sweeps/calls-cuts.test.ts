@@ -1,21 +1,22 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildEtmCase } from "../../tools/simulator/cases.ts";
-import { open } from "../web/support/engine.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
+import { callsOf, open } from "../web/support/engine.ts";
 
 const percpu = buildEtmCase("ete-percpu");
 
 test("no answer about calls depends on where the trace is cut, or on the decoder", async () => {
   const answers = async (options) => {
     const capture = await open(percpu.bytes, options);
-    const { calls } = await capture.query("listCalls", {}, { name: "handle_request" });
+    const { calls } = await capture.query(QUERIES.listCalls, {}, { name: "handle_request" });
     const slow = calls.reduce((a, b) => (b.length > a.length ? b : a));
     const all = [
       calls,
-      await capture.calls("discount"),
-      await capture.query("explain", {}, { call: slow }),
-      (await capture.query("functionTimes", {}, {})).edges.filter(({ instructions }) => instructions),
-      await capture.query("callInsights", {}, {}),
+      await callsOf(capture, "discount"),
+      await capture.query(QUERIES.explain, {}, { call: slow }),
+      (await capture.query(QUERIES.functionTimes, {}, {})).edges.filter(({ instructions }) => instructions),
+      await capture.query(QUERIES.callInsights, {}, {}),
     ];
     // Functions are numbered in the order in which their binaries are met.
     return JSON.stringify(

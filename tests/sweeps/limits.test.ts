@@ -70,7 +70,7 @@ test("only the first GiB of the kernel's text is taken from kcore", async () => 
   const bytes = sampled((file) => file.mapKernel({ start: TEXT, length: 2 * GIB }), [TEXT]).toBuffer();
   const capture = await Capture.open({ ...host, spool: spoolWithHole }, placeAt(save(bytes)), {});
   onTestFinished(() => capture.close());
-  await capture.addBinaries([placeAt(folder)]);
+  await capture.programFiles.addBinaries([placeAt(folder)]);
   await capture.summary();
   expect(codeSizes).toEqual([GIB]);
 });

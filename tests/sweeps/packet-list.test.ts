@@ -1,6 +1,7 @@
 // The bytes in the file, and the simulator's truth, are what the list must agree with.
 import { describe, expect, test } from "vitest";
 import { ORDERS_PID } from "../../tools/simulator/cases.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { allPackets, allSamples, open } from "../web/support/engine.ts";
 import { bare, build, spelled } from "../web/support/packets.ts";
 
@@ -39,7 +40,7 @@ describe.each([
     const rows = await allPackets(capture);
     for (const share of [0, 0.003, 0.2, 0.41, 0.66, 0.9, 0.999, 1]) {
       const offset = Math.floor(share * bytes.length);
-      const window = await capture.query("packets", {}, { offset, before: 50, after: 50 });
+      const window = await capture.query(QUERIES.packets, {}, { offset, before: 50, after: 50 });
       const first = rows.filter((row) => row.offset < offset).length - window.index;
       expect(window.rows.length).toBeGreaterThanOrEqual(50);
       expect(window.rows).toEqual(rows.slice(first, first + window.rows.length));
@@ -54,17 +55,17 @@ describe.each([{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])("links, with %
       const capture = await open(build(name).bytes, options);
       const rows = await allPackets(capture);
       const tid = ORDERS_PID;
-      const { thread } = await capture.query("listing", {}, { tid, before: 0, after: 1 });
+      const { thread } = await capture.query(QUERIES.listing, {}, { tid, before: 0, after: 1 });
       for (const share of [0, 0.1, 0.37, 0.5, 0.81, 0.999]) {
         const position = Math.floor(share * thread.instructions);
-        const offset = await capture.query("packetOfStep", {}, { tid, position });
+        const offset = await capture.query(QUERIES.packetOfStep, {}, { tid, position });
         const packet = rows.findLast((row) => row.offset === offset);
         expect(["atoms", "exception"]).toContain(packet.kind);
         const next = rows.find(
           (row) => row.offset > offset && row.cpu === packet.cpu && row.kind === "atoms",
         );
         const [{ step }, after] = await Promise.all(
-          [packet, next].map((row) => capture.query("decodedAt", {}, row)),
+          [packet, next].map((row) => capture.query(QUERIES.decodedAt, {}, row)),
         );
         expect([step.tid, step.position <= position, after.step.position > position]).toEqual([
           tid,
@@ -79,8 +80,8 @@ describe.each([{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])("links, with %
     const capture = await open(build("etm4-legacy-v0").bytes, options);
     const addresses = await allPackets(capture, { kinds: ["address"], cpus: [2] });
     for (const packet of addresses.filter((_, n) => n % (options.decoder ? 4001 : 401) === 7)) {
-      const { step } = await capture.query("decodedAt", {}, packet);
-      const { rows } = await capture.query("listing", {}, { ...step, before: 0, after: 1 });
+      const { step } = await capture.query(QUERIES.decodedAt, {}, packet);
+      const { rows } = await capture.query(QUERIES.listing, {}, { ...step, before: 0, after: 1 });
       expect([step.tid, rows[0].pc]).toEqual([5002, packet.address]);
     }
   });
@@ -88,9 +89,13 @@ describe.each([{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])("links, with %
   test("lead from a sample to its packets and back", async () => {
     const capture = await open(build("spe-n1").bytes, options);
     for (const sample of (await allSamples(capture)).filter((_, n) => n % 2999 === 5)) {
-      const { rows } = await capture.query("packets", {}, { offset: sample.offset, before: 0, after: 4 });
+      const { rows } = await capture.query(
+        QUERIES.packets,
+        {},
+        { offset: sample.offset, before: 0, after: 4 },
+      );
       expect(rows[0]).toMatchObject({ kind: "pc", address: sample.pc, cpu: sample.cpu });
-      expect(await capture.query("decodedAt", {}, rows[3])).toEqual({ sample });
+      expect(await capture.query(QUERIES.decodedAt, {}, rows[3])).toEqual({ sample });
     }
   });
 });

@@ -6,6 +6,7 @@ import { writeSpeBenchmark } from "../../tools/simulator/benchmarks.ts";
 import { buildEtmCase, buildSpeCase, SHOPD_PID, SYMFS } from "../../tools/simulator/cases.ts";
 import { writeCrowd, writeOneBuffer, writeTinyRecords } from "../../tools/simulator/etm/shapes.ts";
 import { writeManySymbols, writeScattered } from "../../tools/simulator/spe/shapes.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { Pool } from "../../web/engine/decode/pool.ts";
 import { sourceOfBytes } from "../../web/io/byte-source.ts";
@@ -27,7 +28,7 @@ test.each([
   const pieceBytes = Math.ceil(statSync(path).size / 8);
   const capture = await Capture.open(host, placeAt(path), { pieceBytes });
   onTestFinished(() => capture.close());
-  await capture.addBinaries([SYMFS, folder].map(placeAt));
+  await capture.programFiles.addBinaries([SYMFS, folder].map(placeAt));
   let pieces = 0;
   const { functions, threads, cpus } = await capture.summary(
     {},
@@ -104,7 +105,7 @@ test("a partial summary of very many functions names the most counted, and count
   writeManySymbols(60_000, path, folder);
   const capture = await Capture.open(host, placeAt(path), { pieceBytes: statSync(path).size >> 3 });
   onTestFinished(() => capture.close());
-  await capture.addBinaries([placeAt(folder)]);
+  await capture.programFiles.addBinaries([placeAt(folder)]);
   const whole = await capture.summary();
   // All pieces but the last are at hand.
   const times = [{ from: 0n, until: whole.span.until - 1n }];
@@ -144,7 +145,7 @@ test("the queries about data that share a pass give what each gives alone, and d
   const capture = await open(bytes);
   async function ask(filter, options) {
     decoded.mockClear();
-    const answers = await Promise.all(names.map((name) => capture.query(name, filter, options)));
+    const answers = await Promise.all(names.map((name) => capture.query(QUERIES[name], filter, options)));
     return { answers, passes: decoded.mock.calls.length };
   }
   for (const [filter, lineSize] of [
@@ -186,15 +187,18 @@ test.each([
   ["trace", () => buildEtmCase("ete-percpu").bytes],
 ])("with a limit, the hot code and the branches of %s are the first of all", async (_, build) => {
   const capture = await open(build());
-  const [code, branches] = [await capture.query("hotCode", {}, {}), await capture.query("branches", {}, {})];
+  const [code, branches] = [
+    await capture.query(QUERIES.hotCode, {}, {}),
+    await capture.query(QUERIES.branches, {}, {}),
+  ];
   expect(Math.min(code.instructions.length, code.lines.length)).toBeGreaterThan(1);
-  expect(await capture.query("hotCode", {}, { limit: 1 })).toEqual({
+  expect(await capture.query(QUERIES.hotCode, {}, { limit: 1 })).toEqual({
     ...code,
     instructions: code.instructions.slice(0, 1),
     lines: code.lines.slice(0, 1),
     omitted: { instructions: code.instructions.length - 1, lines: code.lines.length - 1 },
   });
-  expect(await capture.query("branches", {}, { limit: 2 })).toEqual({
+  expect(await capture.query(QUERIES.branches, {}, { limit: 2 })).toEqual({
     ...branches,
     branches: branches.branches.slice(0, 2),
     targets: branches.targets.slice(0, 2),

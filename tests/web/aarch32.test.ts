@@ -6,7 +6,8 @@ import { PacketWriter } from "../../tools/simulator/etm/packets.ts";
 import { TRACERS } from "../../tools/simulator/etm/system.ts";
 import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { AuxtraceType, START_NS } from "../../tools/simulator/perf/records.ts";
-import { allPackets, countsOf, findingIds, open, rangeRows } from "./support/engine.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
+import { allPackets, callsOf, countsOf, findingIds, open, rangeRows } from "./support/engine.ts";
 import { mapOf, PID } from "./support/recorded.ts";
 
 const BASE = 0x10000;
@@ -103,7 +104,7 @@ test.each([
   const summary = await capture.summary({}, { stacks: true });
   expect([capture.info.traceName, countsOf(summary)]).toEqual([name, TRUTH]);
   expect(new Set((await rangeRows(capture)).map(({ tid }) => tid))).toEqual(new Set([PID]));
-  expect(await capture.calls("thumb_square")).toHaveLength(1);
+  expect(await callsOf(capture, "thumb_square")).toHaveLength(1);
   expect(await findingIds(capture)).toEqual(["no-timestamps"]);
 
   const addresses = await allPackets(capture, { kinds: ["address"] });
@@ -122,7 +123,7 @@ test("data trace is named as such", async () => {
 
 test("a PTM's return stack is in its set-up", async () => {
   const capture = await open(captureOf(ptm, legacy(FOUR_BYTE_CONTEXT | (1 << 29), 0x411cf312)));
-  expect((await capture.query("healthReport", {}, {})).topology.setups[0].text).toContain(
+  expect((await capture.query(QUERIES.healthReport, {}, {})).topology.setups[0].text).toContain(
     "On: return stack.",
   );
 });

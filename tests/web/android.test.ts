@@ -7,6 +7,7 @@ import { loadElf } from "../../tools/simulator/elf.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { encodeRecord, RecordType } from "../../tools/simulator/perf/records.ts";
 import { OpenZstdFrame } from "../../tools/simulator/perf/zstd.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { writeZip } from "../../web/io/archives/zip.ts";
 import { sourceOfBytes } from "../../web/io/byte-source.ts";
 import { sightline } from "./support/cli.ts";
@@ -158,8 +159,8 @@ test("trace that `-z` has compressed is decoded, with the first mappings in a fe
   const capture = await open(session.finish().toBuffer({ compression: "COMPRESSED" }));
   expect(countsOf(await capture.summary())).toEqual(functionCounts(session.stays));
 
-  const offset = await capture.query("packetOfStep", {}, { tid: PID, position: 0 });
-  const { rows } = await capture.query("packets", {}, { offset, before: 0, after: 1 });
+  const offset = await capture.query(QUERIES.packetOfStep, {}, { tid: PID, position: 0 });
+  const { rows } = await capture.query(QUERIES.packets, {}, { offset, before: 0, after: 1 });
   expect([offset > capture.file.size, rows]).toMatchObject([true, [{ offset, kind: "atoms" }]]);
 });
 

@@ -13,13 +13,15 @@ import {
 import { buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { START_NS } from "../../tools/simulator/perf/records.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";
 import { counters, other, sampled } from "./support/samples.ts";
 
 const demo = buildSpeDemo();
 const GRAPH = readFileSync(join(PROGRAMS, "recommend/graph.c"), "utf8");
-const annotate = async (capture, name, filter = {}) => (await capture.query("annotate", filter, { name }))[0];
+const annotate = async (capture, name, filter = {}) =>
+  (await capture.query(QUERIES.annotate, filter, { name }))[0];
 
 describe("trace", () => {
   const { bytes, truth, stays } = buildEtmCase("ete-orders");
@@ -36,11 +38,11 @@ describe("trace", () => {
     "has the emulator's count for each instruction, branch and target, with %o",
     async (options) => {
       const capture = await open(bytes, options);
-      const { instructions, lines } = await capture.query("hotCode", {}, {});
+      const { instructions, lines } = await capture.query(QUERIES.hotCode, {}, {});
       expect(new Map(instructions.map((row) => [ran(row), row.count]))).toEqual(runs);
       expect(lines.reduce((sum, { count }) => sum + count, 0)).toBe(path.length);
 
-      const { branches, targets } = await capture.query("branches", {}, {});
+      const { branches, targets } = await capture.query(QUERIES.branches, {}, {});
       const taken = aggregated(
         path.filter((pc, n) => program.flowAt(pc) === "conditional" && path[n + 1] !== pc + 4),
       );
@@ -142,7 +144,7 @@ test("sampled branches have their rates and targets", async () => {
     .concat(
       ["add_total", "add_total", "read_limit"].map((name) => branch(at("count_miss"), 2, 0x02, at(name))),
     );
-  const { branches, targets } = await (await open(sampled([samples]))).query("branches", {}, {});
+  const { branches, targets } = await (await open(sampled([samples]))).query(QUERIES.branches, {}, {});
   expect(branches).toMatchObject([
     { kind: "conditional", count: 4, taken: 2, mispredicts: 1 },
     { kind: "indirect", count: 3, taken: 3, targets: 2 },
@@ -156,7 +158,7 @@ test("sampled branches have their rates and targets", async () => {
 describe("sources", () => {
   async function guiltyLine(...places) {
     const capture = await open(demo.bytes);
-    await capture.addSources(places.map(placeAt));
+    await capture.programFiles.addSources(places.map(placeAt));
     return (await annotate(capture, "follow_links")).instructions.find(({ asm }) => asm === "ldr x2, [x2]");
   }
   const LINE = GRAPH.split("\n")[19];

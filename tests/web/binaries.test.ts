@@ -27,6 +27,7 @@ import { loadElf } from "../../tools/simulator/elf.ts";
 import { START_NS } from "../../tools/simulator/perf/records.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { allSamples, countsOf, findingIds, open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";
 
@@ -159,7 +160,7 @@ describe("debuginfod", () => {
   }
   async function ask(url) {
     const capture = await open(orders.bytes, { symbols: [] });
-    await capture.setServers([url]);
+    await capture.programFiles.setDebuginfodServers([url]);
     const { count } = await capture.summary();
     return { capture, count, messages: capture.health().findings.map(({ message }) => message) };
   }
@@ -186,7 +187,7 @@ describe("debuginfod", () => {
   test("serves two runs at once on an empty cache", async () => {
     const url = await serve((response) => setTimeout(() => sendBinary(response), 50));
     for (const { capture, messages } of await Promise.all([ask(url), ask(url), ask(url)])) {
-      const [{ instructions }] = await capture.query("annotate", {}, { name: "handle_request" });
+      const [{ instructions }] = await capture.query(QUERIES.annotate, {}, { name: "handle_request" });
       expect([messages, instructions.every(({ asm }) => asm)]).toEqual([[], true]);
     }
   });
@@ -203,12 +204,12 @@ test("binaries that come later fill in what was missing", async () => {
   const { bytes, stays } = buildEtmCase("ete-percpu");
   const capture = await open(bytes, { symbols: [], pieceBytes: 8192 });
   expect(await findingIds(capture)).toEqual(["missing-binary", "missing-binary"]);
-  await capture.addBinaries([placeAt(join(SYMFS, "usr/bin/shopd"))]);
+  await capture.programFiles.addBinaries([placeAt(join(SYMFS, "usr/bin/shopd"))]);
   expect((await capture.summary()).count).toBe(instructionsOf(stays.filter(({ tid }) => tid === SHOPD_PID)));
   expect([...capture.health().binaries.values()].filter(({ status }) => status === "missing")).toMatchObject([
     { path: "/usr/bin/orders", buildId },
   ]);
-  await capture.addBinaries([placeAt(join(SYMFS, "usr/bin/orders"))]);
+  await capture.programFiles.addBinaries([placeAt(join(SYMFS, "usr/bin/orders"))]);
   expect(countsOf(await capture.summary({}, { stacks: true }))).toEqual(functionCounts(stays));
   expect(capture.health().gaps).toEqual([]);
 });

@@ -16,6 +16,7 @@ import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { Feature, RecordType, sizedString } from "../../tools/simulator/perf/records.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { SpeSession } from "../../tools/simulator/spe/session.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { InputError } from "../../web/base/input-error.ts";
 import { listZip, startOf, writeZip } from "../../web/io/archives/zip.ts";
 import { readRange, sourceOfBytes } from "../../web/io/byte-source.ts";
@@ -70,7 +71,7 @@ async function repacked(bytes, change) {
 
 test("it holds only the files that the capture needs, and is as large as it said", async () => {
   const capture = await open(orders.bytes);
-  await capture.addSources([placeAt(PROGRAMS)]);
+  await capture.programFiles.addSources([placeAt(PROGRAMS)]);
   const { bytes, contents } = await bundleOf(capture, {
     withSources: true,
     note: "a note",
@@ -106,10 +107,10 @@ test("a separate debug file goes along", async () => {
   const capture = await open(speCapture(session).bytes, {
     symbols: [join(SYMFS, "stripped"), join(SYMFS, "debug")],
   });
-  const [expected] = (await capture.query("hotCode", {}, {})).instructions;
+  const [expected] = (await capture.query(QUERIES.hotCode, {}, {})).instructions;
   expect(expected.frames).not.toEqual([]);
   const again = (await reopen((await bundleOf(capture)).bytes)).capture;
-  expect((await again.query("hotCode", {}, {})).instructions).toEqual([expected]);
+  expect((await again.query(QUERIES.hotCode, {}, {})).instructions).toEqual([expected]);
 });
 
 test("a refused binary stays behind, its finding does not, and the right one can still be added", async () => {
@@ -118,7 +119,7 @@ test("a refused binary stays behind, its finding does not, and the right one can
   expect(contents.binaries.count).toBe(0);
   const { capture } = await reopen(bytes);
   expect(await findingIds(capture)).toEqual(["build-id-mismatch"]);
-  await capture.addBinaries([placeAt(SYMFS)]);
+  await capture.programFiles.addBinaries([placeAt(SYMFS)]);
   expect(countsOf(await capture.summary({}, { stacks: true }))).toEqual(functionCounts(orders.stays));
   expect(await findingIds(capture)).toEqual([]);
 });
@@ -131,7 +132,7 @@ describe("the cache", () => {
       startWorker: (createHere) => (workers++, host.startWorker(createHere, true)),
     });
     const counts = countsOf(await capture.summary({}, { stacks: true }));
-    const insights = (await capture.query("callInsights", {}, {})).map(({ text }) => text);
+    const insights = (await capture.query(QUERIES.callInsights, {}, {})).map(({ text }) => text);
     expect(counts).toEqual(functionCounts(orders.stays));
     expect(insights[0]).toContain("handle_request");
     return workers;
@@ -217,12 +218,12 @@ describe("a capture with stack copies", () => {
 test("a cache fits its bundle, in whichever order the binaries came", async () => {
   const capture = await open(orders.bytes);
   await capture.summary();
-  await capture.addBinaries([
+  await capture.programFiles.addBinaries([
     placeAt(save(readFileSync(join(SYMFS, "usr/bin/orders")), join(scratch(), "usr/bin/orders"))),
   ]);
   const timesOf = async (own) => {
     const { functions } = await own.summary({}, { stacks: true });
-    const times = await own.query("functionTimes", {}, {});
+    const times = await own.query(QUERIES.functionTimes, {}, {});
     return functions.map(({ id, name }) => [name, times.functions.get(id)?.work]);
   };
   const expected = await timesOf(await open(orders.bytes));

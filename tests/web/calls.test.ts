@@ -13,6 +13,7 @@ import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/etm/demo.ts
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { executedOf } from "../../tools/simulator/etm/truth.ts";
 import { framesNamed } from "../../web/analyses/calls/duration-histogram.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { open } from "./support/engine.ts";
 
 const tid = ORDERS_PID;
@@ -25,7 +26,7 @@ test.each(["often", "sync"])(
   async (timestamps) => {
     const session = new EtmSession({ cpus: 2, timestamps });
     session.run(tid, "orders", [0, 1], { slicesPerStay: 25 });
-    const calls = await (await open(etmCapture(session).bytes)).calls("handle_request");
+    const calls = await callsOf(await open(etmCapture(session).bytes), "handle_request");
     // The simulated CPU takes 0.4 ns for an instruction, and 900 ns for the `write` of a request that is accepted.
     for (const { instructions, work } of calls)
       expect(Math.abs(work - 0.4 * instructions)).toBeLessThan(10 + 0.004 * instructions);
@@ -40,7 +41,11 @@ describe("every call of a function", () => {
       .sort((a, b) => b - a);
     const spread = await (
       await open(percpu.bytes)
-    ).query("durationHistogram", {}, { name: "handle_request", binary: "orders", axis: "instructions" });
+    ).query(
+      QUERIES.durationHistogram,
+      {},
+      { name: "handle_request", binary: "orders", axis: "instructions" },
+    );
     expect(spread).toMatchObject({
       count: 40,
       p50: lengths[20],
@@ -57,7 +62,7 @@ describe("every call of a function", () => {
     const count = callsOf(stays, DEMO_SERVER_PID, "compare_prices").length;
     const spread = await (
       await open(bytes)
-    ).query("durationHistogram", {}, { name: "compare_prices", axis: "instructions" });
+    ).query(QUERIES.durationHistogram, {}, { name: "compare_prices", axis: "instructions" });
     expect(spread).toMatchObject({ count, isSampled: true, p50: 6 });
     expect(Math.abs(spread.sample.length / count - 0.5)).toBeLessThan(0.02);
   });
@@ -74,17 +79,17 @@ describe("every call of a function", () => {
 
   test("begins inside the filter, wherever it ends", async () => {
     const capture = await open(percpu.bytes, { pieceBytes: 4096 });
-    const all = await capture.calls("handle_request", own);
+    const all = await callsOf(capture, "handle_request", own);
     const times = [{ from: all[21].start - 450n, until: all[23].start + 20_000n }];
-    expect(await capture.calls("handle_request", { ...own, times })).toEqual(all.slice(21, 24));
+    expect(await callsOf(capture, "handle_request", { ...own, times })).toEqual(all.slice(21, 24));
   });
 });
 
 describe("why was it slow?", () => {
   test("blames the callee that only the slow call has, and finds the branch that led to it", async () => {
     const capture = await open(percpu.bytes);
-    const [{ evidence }] = await capture.query("callInsights", own, {});
-    const { call, typical, rows, fork, decidingFork } = await capture.query("explain", own, {
+    const [{ evidence }] = await capture.query(QUERIES.callInsights, own, {});
+    const { call, typical, rows, fork, decidingFork } = await capture.query(QUERIES.explain, own, {
       call: evidence.call,
     });
     const truth = callsOf(percpu.stays, tid);
@@ -114,8 +119,12 @@ describe("why was it slow?", () => {
 
   test("looks past an earlier difference, and past callees that other calls have too", async () => {
     const capture = await open(buildEtmDemo().bytes);
-    const [{ evidence }] = await capture.query("callInsights", {}, {});
-    const { rows, spentIn, fork, decidingFork } = await capture.query("explain", {}, { call: evidence.call });
+    const [{ evidence }] = await capture.query(QUERIES.callInsights, {}, {});
+    const { rows, spentIn, fork, decidingFork } = await capture.query(
+      QUERIES.explain,
+      {},
+      { call: evidence.call },
+    );
     expect([rows.find(({ isBlamed }) => isBlamed).function, spentIn]).toEqual([
       "rebuild_price_index",
       "insertion_sort",
@@ -125,9 +134,9 @@ describe("why was it slow?", () => {
 
   test("says so when there is nothing to compare with, or no such call", async () => {
     const capture = await open(percpu.bytes);
-    const [call] = await capture.calls("rebuild_prices");
-    expect((await capture.query("explain", {}, { call })).typical).toBeUndefined();
-    await expect(capture.query("explain", {}, { call: { ...call, depth: 99 } })).rejects.toThrow(
+    const [call] = await callsOf(capture, "rebuild_prices");
+    expect((await capture.query(QUERIES.explain, {}, { call })).typical).toBeUndefined();
+    await expect(capture.query(QUERIES.explain, {}, { call: { ...call, depth: 99 } })).rejects.toThrow(
       "no call at depth 99",
     );
   });
@@ -137,7 +146,7 @@ test("a hot loop is named with the emulator's share", async () => {
   const session = new EtmSession();
   session.run(9, "sieve", [0]);
   const { bytes, stays } = etmCapture(session);
-  const insights = await (await open(bytes)).query("callInsights", {}, {});
+  const insights = await (await open(bytes)).query(QUERIES.callInsights, {}, {});
   const { share, text, evidence } = insights.find(({ kind }) => kind === "hot-loop");
   const length = Number(/(\d+) instructions, repeated/.exec(text)[1]);
   const inLoop = executedOf(loadRun("sieve")).filter(
@@ -147,7 +156,7 @@ test("a hot loop is named with the emulator's share", async () => {
 });
 
 test("callers and callees have the emulator's instructions, and recursion counts once", async () => {
-  const { edges, functions } = await (await open(percpu.bytes)).query("functionTimes", own, {});
+  const { edges, functions } = await (await open(percpu.bytes)).query(QUERIES.functionTimes, own, {});
   const expected = new Map();
   for (const [stack, count] of foldedStacks(loadRun("orders"))) {
     const names = stack.split(";");

@@ -6,6 +6,7 @@ import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { executedOf } from "../../tools/simulator/etm/truth.ts";
 import { START_NS } from "../../tools/simulator/perf/records.ts";
 import { loadProgram } from "../../tools/simulator/program.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { open } from "./support/engine.ts";
 
 const tid = ORDERS_PID;
@@ -15,7 +16,7 @@ const firstIn = (name) => executed.findIndex(({ stack }) => stack.at(-1) === nam
 
 async function chartOf(capture, from, until, decodes = true) {
   const { threads, names, isCoarse } = await capture.query(
-    "chart",
+    QUERIES.chart,
     {},
     { axis: "instructions", tids: [tid], from, until, resolutions: 500, decodes },
   );
@@ -64,8 +65,8 @@ describe("the chart", () => {
     ["etm4-per-thread", ["instructions"]],
   ])("of %s offers the axes %o", async (name, axes) => {
     const capture = await open(buildEtmCase(name).bytes);
-    expect(await capture.query("chartPlan", {}, {})).toMatchObject({ axis: axes[0], axes });
-    await expect(capture.query("chartPlan", {}, { axis: "cycles" })).rejects.toThrow("no cycle counts");
+    expect(await capture.query(QUERIES.chartPlan, {}, {})).toMatchObject({ axis: axes[0], axes });
+    await expect(capture.query(QUERIES.chartPlan, {}, { axis: "cycles" })).rejects.toThrow("no cycle counts");
   });
 
   test("is in cycles where there are counts and no timestamps", async () => {
@@ -89,7 +90,7 @@ describe("the chart", () => {
     );
     const { axis, calls } = await (
       await open(etmCapture(session).bytes)
-    ).query("listCalls", {}, { name: "count_hit" });
+    ).query(QUERIES.listCalls, {}, { name: "count_hit" });
     expect([axis, calls.map(({ length }) => length)]).toEqual(["cycles", [12, 12, 12, 12, 12]]);
   });
 });

@@ -4,6 +4,7 @@ import { etmCapture, instructionsOf, loadRun, ORDERS_PID } from "../../tools/sim
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { executedOf } from "../../tools/simulator/etm/truth.ts";
 import { loadProgram } from "../../tools/simulator/program.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { open } from "./support/engine.ts";
 
 const tid = ORDERS_PID;
@@ -16,7 +17,7 @@ test("coverage has the instructions and branch directions that the emulator ran,
   const { bytes, stays } = etmCapture(session);
   const ran = executed.slice(0, instructionsOf(stays) + 1).map(({ pc }) => pc);
   const capture = await open(bytes);
-  const { functions, files } = await capture.query("coverage", {}, {});
+  const { functions, files } = await capture.query(QUERIES.coverage, {}, {});
   for (const row of functions) {
     const { start, end } = orders.symbol(row.function);
     const all = Array.from({ length: (end - start) / 4 }, (_, n) => start + 4 * n);
@@ -35,7 +36,7 @@ test("coverage has the instructions and branch directions that the emulator ran,
   const { ran: lines } = files.find(({ file }) => file === "/src/orders.c");
   expect([lines.get(27), lines.get(36), lines.get(2)]).toEqual([false, true, undefined]);
 
-  const [{ covered, sources }] = await capture.query("annotate", {}, { name: "lookup" });
+  const [{ covered, sources }] = await capture.query(QUERIES.annotate, {}, { name: "lookup" });
   expect(functions.find((row) => row.function === "lookup")).toMatchObject(covered);
   expect(sources[0].lines.find(({ line }) => line === 36).coverage).toBe("partly");
 });

@@ -66,7 +66,7 @@ describe("call stacks", () => {
       const { tree } = await capture.summary({}, { stacks: true });
       return {
         tree: [folded(tree), tree.calls, tree.inferred],
-        calls: await capture.calls("handle_request"),
+        calls: await callsOf(capture, "handle_request"),
       };
     };
     const whole = await results({});
@@ -92,7 +92,7 @@ describe("call stacks", () => {
 describe("calls", () => {
   test("have the emulator's instructions and times", async () => {
     const { bytes, stays } = buildEtmCase("ete-percpu");
-    const calls = await (await open(bytes)).calls("handle_request", { tids: [ORDERS_PID] });
+    const calls = await callsOf(await open(bytes), "handle_request", { tids: [ORDERS_PID] });
     const truth = callsOf(stays, ORDERS_PID);
     expect(calls.map(({ instructions }) => instructions)).toEqual(
       truth.map(({ instructions }) => instructions),
@@ -106,16 +106,16 @@ describe("calls", () => {
 
   test("have no times without timestamps, and say which ends the trace lacks", async () => {
     const untimed = await open(buildEtmCase("etm4-per-thread").bytes);
-    expect(new Set((await untimed.calls("handle_request")).map(({ start }) => start))).toEqual(
+    expect(new Set((await callsOf(untimed, "handle_request")).map(({ start }) => start))).toEqual(
       new Set([undefined]),
     );
     const snapshot = await open(buildEtmCase("ete-snapshot").bytes);
-    expect((await snapshot.calls("serve")).map(({ unseen }) => unseen)).toEqual(["both"]);
+    expect((await callsOf(snapshot, "serve")).map(({ unseen }) => unseen)).toEqual(["both"]);
   });
 
   test("of an unknown name get the nearest names", async () => {
     const capture = await open(buildEtmCase("ete-orders").bytes);
-    await expect(capture.calls("handel_request")).rejects.toMatchObject({
+    await expect(callsOf(capture, "handel_request")).rejects.toMatchObject({
       fix: "The nearest names are: handle_request.",
     });
   });

@@ -14,6 +14,7 @@ import {
   START_NS,
 } from "../../tools/simulator/perf/records.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { sightline } from "./support/cli.ts";
 import { open } from "./support/engine.ts";
 import { save } from "./support/files.ts";
@@ -291,7 +292,7 @@ describe("findings", () => {
     async ({ id, make, options, count, unit = "byte", at, command, says = "", isPlaced = true }) => {
       const bytes = make();
       const capture = await open(bytes, options?.());
-      const { findings, account } = await capture.query("healthReport", {}, {});
+      const { findings, account } = await capture.query(QUERIES.healthReport, {}, {});
       expect(findings.map((each) => each.id)).toEqual([id]);
       const [finding] = findings;
       expect(finding.message).toContain(says);

@@ -6,6 +6,7 @@ import { Random } from "../../tools/simulator/random.ts";
 import { pickInLoop } from "../../tools/simulator/spe/draw.ts";
 import { SpeConfig } from "../../tools/simulator/spe/session.ts";
 import { sentenceOf } from "../../web/analyses/common/insight.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { PieceWorker } from "../../web/engine/decode/piece-worker.ts";
 import { open } from "./support/engine.ts";
 import { counters, load, missingStore, other, peerLoad, sampled, store, times } from "./support/samples.ts";
@@ -14,14 +15,14 @@ const HEAP = 0x7000_0000;
 const [STATS, TOTAL] = ["stats", "total"].map((name) => counters.symbol(name).start);
 const calm = times(1000, other());
 const diagnose = async (threads, options) =>
-  (await open(sampled(threads, options))).query("diagnose", {}, {});
+  (await open(sampled(threads, options))).query(QUERIES.diagnose, {}, {});
 const branch = (events) =>
   other({ op: "branch", subclass: 1, events, latency: 20, pc: counters.symbol("add_total").start });
 
 test("the demo's are its pointer chase and its false sharing, with their true shares", async () => {
   const { bytes, truth } = buildSpeDemo();
   const latencyOf = (rows) => rows.reduce((sum, row) => sum + (row.latency - row.issue_latency), 0);
-  const { insights, caveats } = await (await open(bytes)).query("diagnose", {}, {});
+  const { insights, caveats } = await (await open(bytes)).query(QUERIES.diagnose, {}, {});
   expect(insights.map(({ kind }) => kind)).toEqual(["dram", "tlb", "false-sharing"]);
   expect(insights[0].share).toBeCloseTo(
     latencyOf(truth.filter(({ level }) => level === "dram")) / latencyOf(truth),
@@ -103,13 +104,13 @@ test.each([
   await (await open(bytes, { pieceBytes: 256 })).summary({}, { onProgress: () => pieces++ });
   const decode = vi.spyOn(PieceWorker.prototype, "decode");
   onTestFinished(() => decode.mockRestore());
-  const { insights } = await capture.query("diagnose", {}, {});
+  const { insights } = await capture.query(QUERIES.diagnose, {}, {});
   expect((await capture.summary({}, { timeline: false })).count).toBe(1600);
   expect(Math.floor(decode.mock.calls.length / pieces)).toBe(passes);
   expect(insights).toMatchObject([
     { kind: "false-sharing", text: expect.stringContaining("most of all in `add_total`") },
   ]);
-  expect(insights).toEqual((await (await open(bytes)).query("diagnose", {}, {})).insights);
+  expect(insights).toEqual((await (await open(bytes)).query(QUERIES.diagnose, {}, {})).insights);
 });
 
 test("a cause that is spread over many instructions is one insight", async () => {

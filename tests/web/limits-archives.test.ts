@@ -61,7 +61,7 @@ describe("what an archive unpacks to", () => {
     const capture = await Capture.open({ ...host, spool: spoolAsHole }, placeAt(save(CAPTURE)), {});
     onTestFinished(() => capture.close());
     const inner = tarOf(holeOf(0.6e9));
-    await capture.addBinaries([
+    await capture.programFiles.addBinaries([
       placeAt(saveArchive(tarOf(tarMember("a.tar", inner), tarMember("b.tar", inner)))),
     ]);
     await capture.summary();

@@ -9,6 +9,7 @@ import { upTo } from "../../tools/simulator/lists.ts";
 import { START_NS } from "../../tools/simulator/perf/records.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { Sources } from "../../web/symbols/sources.ts";
 import { countsOf, host, open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";
@@ -120,7 +121,7 @@ describe("a binary", () => {
   async function annotationWith(path) {
     const [annotation] = await (
       await open(bytes, { symbols: [path] })
-    ).query("annotate", {}, { name: "main" });
+    ).query(QUERIES.annotate, {}, { name: "main" });
     return annotation;
   }
 

@@ -8,6 +8,7 @@ import { upTo } from "../../tools/simulator/lists.ts";
 import { Feature, sizedString, START_NS } from "../../tools/simulator/perf/records.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { InputError } from "../../web/base/input-error.ts";
 import { loadCore } from "../../web/core/module.ts";
 import { Capture } from "../../web/engine/capture.ts";
@@ -141,7 +142,7 @@ describe("an annotated function", () => {
     const capture = await open(speCapture(session).bytes, {
       symbols: [folderOf({ [`perf-${PID}.map`]: map })],
     });
-    const [{ instructions }] = await capture.query("annotate", {}, { name: "long" });
+    const [{ instructions }] = await capture.query(QUERIES.annotate, {}, { name: "long" });
     return instructions.length;
   }
 

@@ -4,6 +4,7 @@ import { buildSpeCase, loadProgram, sharedLines } from "../../tools/simulator/ca
 import { buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { Feature, sizedString, START_NS } from "../../tools/simulator/perf/records.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { allSamples, open } from "./support/engine.ts";
 import {
   counters,
@@ -23,7 +24,7 @@ const accesses = demo.truth
   .filter((row) => row.data_va)
   .map((row) => ({ ...row, address: parseInt(row.data_va, 16) }));
 const linesOf = async (bytes, options = {}) =>
-  (await (await open(bytes)).query("cacheLines", {}, options)).lines;
+  (await (await open(bytes)).query(QUERIES.cacheLines, {}, options)).lines;
 
 function countBy(rows, keyOf) {
   const counts = new Map();
@@ -109,7 +110,9 @@ describe("a cache line", () => {
 
   test("that is contended shows its fields, bytes and code", async () => {
     const { bytes, truth } = buildSpeCase("spe-sharing");
-    const { lines, contended } = await (await open(bytes, { pieceBytes: 20_000 })).query("sharing", {}, {});
+    const { lines, contended } = await (
+      await open(bytes, { pieceBytes: 20_000 })
+    ).query(QUERIES.sharing, {}, {});
     const misses = truth.filter((row) => parseInt(row.data_va, 16) === counters.symbol("stats").start + 8);
     expect(contended).toBe(2);
     expect(lines[0].fields).toEqual([
@@ -127,8 +130,8 @@ describe("a cache line", () => {
 
   test("that is contended can list only its costliest accesses, and says how many it omits", async () => {
     const capture = await open(buildSpeCase("spe-sharing").bytes);
-    const [all] = (await capture.query("sharing", {}, {})).lines;
-    const [few] = (await capture.query("sharing", {}, { maxAccesses: 1 })).lines;
+    const [all] = (await capture.query(QUERIES.sharing, {}, {})).lines;
+    const [few] = (await capture.query(QUERIES.sharing, {}, { maxAccesses: 1 })).lines;
     expect(all.omitted).toBe(0);
     expect(all.accesses.length).toBeGreaterThan(1);
     expect(few).toEqual({ ...all, accesses: all.accesses.slice(0, 1), omitted: all.accesses.length - 1 });
@@ -137,7 +140,7 @@ describe("a cache line", () => {
 
 describe("the demo's memory", () => {
   test("has percentiles within 1.6% for each level", async () => {
-    const { levels } = await (await open(demo.bytes)).query("memory", {}, {});
+    const { levels } = await (await open(demo.bytes)).query(QUERIES.memory, {}, {});
     expect(levels.map(({ level }) => level)).toEqual(["l1", "l2", "l3", "peer", "dram"]);
     for (const row of levels) {
       const latencies = demo.truth
@@ -157,7 +160,7 @@ describe("the demo's memory", () => {
   test("adds up by page, variable and mapping, however it is cut", async () => {
     const [memory, cut] = await Promise.all(
       [{}, { pieceBytes: 30_000 }].map(async (options) =>
-        (await open(demo.bytes, options)).query("memory", {}, {}),
+        (await open(demo.bytes, options)).query(QUERIES.memory, {}, {}),
       ),
     );
     expect(cut).toEqual(memory);
@@ -181,7 +184,7 @@ describe("the demo's memory", () => {
 
   test("has a heat map whose every cell is the filter of its ranges", async () => {
     const capture = await open(demo.bytes, { pieceBytes: 500_000 });
-    const { rows, columns, counts } = await capture.query("heatMap", {}, {});
+    const { rows, columns, counts } = await capture.query(QUERIES.heatMap, {}, {});
     const inside = ({ from, until }, value) => value >= from && value < until;
     const expected = countBy(
       accesses,
@@ -212,7 +215,7 @@ test("recorded mappings name the heap and files", async () => {
     );
   const { mappings } = await (
     await open(sampled([[load(HEAP), load(HEAP + 4096), load(HEAP + 8192)]], { prepare }))
-  ).query("memory", {}, {});
+  ).query(QUERIES.memory, {}, {});
   expect(mappings.map(({ mapping, kind }) => `${mapping} ${kind}`).sort()).toEqual([
     "[heap] heap",
     "[unknown] unknown",
@@ -234,7 +237,7 @@ test("loads are local or remote by NUMA node, or without a topology by their sou
     features.set(Feature.MEM_TOPOLOGY, u64(1, BLOCK, 2, 0, 1, 1, 1, 1, 66, 66, 0, 2));
   };
   const nodesOf = async (options) =>
-    (await (await open(sampled(threads, options))).query("memory", {}, {})).nodes.map(
+    (await (await open(sampled(threads, options))).query(QUERIES.memory, {}, {})).nodes.map(
       ({ cpuNode, memoryNode, locality, count }) => [cpuNode, memoryNode, locality, count],
     );
   expect(await nodesOf({ prepare })).toEqual([
@@ -257,7 +260,7 @@ test("operations and events are told apart", async () => {
     other({ subclass: 0x04 }),
     other({ op: "branch", subclass: 0x0a, events: 0x82 }),
   ];
-  const { operations, events } = await (await open(sampled([samples]))).query("operations", {}, {});
+  const { operations, events } = await (await open(sampled([samples]))).query(QUERIES.operations, {}, {});
   expect(Object.fromEntries(operations.map(({ name, count }) => [name, count]))).toEqual({
     other: 2,
     load: 2,
@@ -311,7 +314,7 @@ describe("filters on samples", () => {
     expect([
       (await capture.summary(filter)).count,
       (await allSamples(capture, filter)).length,
-      (await capture.query("operations", filter, {})).count,
+      (await capture.query(QUERIES.operations, filter, {})).count,
     ]).toEqual([expected, expected, expected]);
   });
 

@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { loadProgram } from "../../tools/simulator/cases.ts";
 import { traceIdOf } from "../../tools/simulator/etm/system.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { allPackets } from "./support/engine.ts";
 import { save } from "./support/files.ts";
@@ -30,7 +31,8 @@ test("the packets in frames are those that the source wrote", async () => {
 test("a search goes by kind or address, in both directions", async () => {
   const { bytes } = interruptedBy(OVERFLOW);
   const capture = await bare(bytes);
-  const find = (offset, backwards, what) => capture.query("findPacket", {}, { offset, backwards, ...what });
+  const find = (offset, backwards, what) =>
+    capture.query(QUERIES.findPacket, {}, { offset, backwards, ...what });
   const overflow = await find(0, false, { kinds: ["overflow"] });
   expect(overflow.bytes).toBe(spelled(OVERFLOW));
   expect(await find(bytes.length, true, { kinds: ["overflow"] })).toEqual(overflow);

@@ -4,6 +4,7 @@ import { SYMFS } from "../../tools/simulator/cases.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { unretired, waitingFor } from "../../tools/simulator/spe/costs.ts";
 import { SpeEvent } from "../../tools/simulator/spe/sample.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { allSamples, findingIds, open } from "./support/engine.ts";
 import { save } from "./support/files.ts";
@@ -28,7 +29,7 @@ describe("operations that wait for a slow load", () => {
   });
 
   test("do not hide it from the insights", async () => {
-    expect((await (await open(bytes)).query("diagnose", {}, {})).insights).toMatchObject([
+    expect((await (await open(bytes)).query(QUERIES.diagnose, {}, {})).insights).toMatchObject([
       { kind: "dram", share: 6000 / 6800, evidence: { function: "count_hit" } },
     ]);
   });
@@ -50,8 +51,8 @@ describe("operations that did not retire", () => {
       { function: "count_hit", samples: "0", execution_latency: "0", speculative: "110" },
     ]);
     const capture = await open(bytes);
-    expect((await capture.query("diagnose", {}, {})).insights).toEqual([]);
-    expect((await capture.query("memory", {}, {})).levels).toEqual([]);
+    expect((await capture.query(QUERIES.diagnose, {}, {})).insights).toEqual([]);
+    expect((await capture.query(QUERIES.memory, {}, {})).levels).toEqual([]);
     expect(await findingIds(capture)).toEqual(["spe-speculative"]);
   });
 

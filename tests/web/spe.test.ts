@@ -14,6 +14,7 @@ import { drawSamples } from "../../tools/simulator/spe/draw.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { writeSample } from "../../tools/simulator/spe/sample.ts";
 import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { MAX_SORTED } from "../../web/analyses/samples/sample-list.ts";
 import { allSamples, findingIds, open, sampleRow } from "./support/engine.ts";
 import { describeSamples, expectTruth, line, QUICK_CASES } from "./support/whole.ts";
@@ -66,12 +67,16 @@ test("a list gives any window of the samples, as recorded or sorted", async () =
   const { bytes, truth } = buildSpeDemo();
   const capture = await open(bytes, { pieceBytes: 100_000 });
   const all = await allSamples(capture, { events: ["retired"] });
-  const recorded = await capture.sampleList({}, undefined);
+  const recorded = await capture.query(QUERIES.sampleList, {}, {});
   expect(recorded.length).toBe(truth.length);
   for (const from of [50_000, 0, 1500, truth.length - 10])
     expect(await recorded.rows(from, 2000)).toEqual(all.slice(from, from + 2000));
 
-  const slowest = await capture.sampleList({}, { by: "executionLatency", descending: true });
+  const slowest = await capture.query(
+    QUERIES.sampleList,
+    {},
+    { order: { by: "executionLatency", descending: true } },
+  );
   expect([slowest.selected, slowest.length]).toEqual([truth.length, MAX_SORTED]);
   expect(await slowest.rows(MAX_SORTED - 500, 1000)).toEqual(
     all.toSorted((a, b) => b.executionLatency - a.executionLatency).slice(MAX_SORTED - 500, MAX_SORTED),

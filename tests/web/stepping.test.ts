@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { buildEtmCase, loadRun, ORDERS_PID, PROGRAMS } from "../../tools/simulator/cases.ts";
 import { executedOf } from "../../tools/simulator/etm/truth.ts";
 import { loadProgram } from "../../tools/simulator/program.ts";
+import { QUERIES } from "../../web/analyses/index.ts";
 import { open, placeAt } from "./support/engine.ts";
 
 const tid = ORDERS_PID;
@@ -16,11 +17,11 @@ const firstIn = (name) => executed.findIndex(({ stack }) => stack.at(-1) === nam
 describe("stepping", () => {
   const stepper = async () => {
     const capture = await open(percpu.bytes, { pieceBytes: 4096 });
-    await capture.addSources([placeAt(PROGRAMS)]);
+    await capture.programFiles.addSources([placeAt(PROGRAMS)]);
     const step = (position, kind, backwards = false, address = undefined) =>
-      capture.query("step", {}, { tid, position, kind, backwards, address });
+      capture.query(QUERIES.step, {}, { tid, position, kind, backwards, address });
     const listAt = (position, before = 0, after = 1) =>
-      capture.query("listing", {}, { tid, position, before, after });
+      capture.query(QUERIES.listing, {}, { tid, position, before, after });
     return { capture, step, listAt };
   };
 
@@ -44,7 +45,9 @@ describe("stepping", () => {
     const [row] = (await listAt(after)).rows;
     expect([row.pause, Math.abs(row.pauseLength - 900) < 3]).toEqual(["system call", true]);
     const times = [{ from: row.time - 400n, until: row.time + 400n }];
-    expect((await capture.query("listing", { ...own, times }, { before: 0, after: 1 })).position).toBe(after);
+    expect((await capture.query(QUERIES.listing, { ...own, times }, { before: 0, after: 1 })).position).toBe(
+      after,
+    );
   });
 
   test("goes out of a call in both directions, and stops at the ends", async () => {

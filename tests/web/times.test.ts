@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { FOREVER } from "../../web/core/enums.ts";
-import { timesOf } from "../../web/engine/decode/times.ts";
+import { timesOf } from "../../web/engine/counts/times.ts";
 
 const half = fc.constantFrom(0n, 1n, 2n ** 31n, 2n ** 32n - 1n);
 const time = fc.tuple(half, half).map(([high, low]) => (high << 32n) | low);

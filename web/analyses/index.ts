@@ -1,68 +1,65 @@
-import { annotate } from "./annotate/query.ts";
-import { binaries } from "./binaries/query.ts";
-import { branches } from "./branches/query.ts";
-import { allCalls, callSlices } from "./calls/call-slices.ts";
-import { chart, chartPlan } from "./calls/chart.ts";
-import { durationHistogram, listCalls } from "./calls/duration-histogram.ts";
-import { explain } from "./calls/explain.ts";
-import { functionTimes } from "./calls/function-times.ts";
-import { callInsights } from "./calls/insights.ts";
-import { listing } from "./calls/listing.ts";
-import { firstExecution, step } from "./calls/steps.ts";
-import { sharing } from "./contention/query.ts";
-import { edges } from "./control-flow/edges.ts";
-import { controlFlow } from "./control-flow/query.ts";
-import { lineCounts } from "./coverage/line-counts.ts";
-import { coverage } from "./coverage/query.ts";
-import { healthReport } from "./health/query.ts";
-import { costs } from "./hot-code/costs.ts";
-import { hotCode } from "./hot-code/query.ts";
-import { cacheLines } from "./memory/cache-lines.ts";
-import { heatMap } from "./memory/heat-map.ts";
-import { memory } from "./memory/query.ts";
-import { operations } from "./operations/query.ts";
-import { findPacket, packets } from "./packets/browse.ts";
-import { decodedAt, packetOfStep } from "./packets/links.ts";
-import { diagnose } from "./sample-insights/query.ts";
+// The list of all analyses, and with it every query and every report that Sightline has.
+// To add an analysis, give it a folder with an index.ts like the others, and add it to the list.
+import { ANNOTATE } from "./annotate/index.ts";
+import { BINARIES } from "./binaries/index.ts";
+import { BRANCHES } from "./branches/index.ts";
+import { CALLS } from "./calls/index.ts";
+import type { Analysis } from "./common/analysis.ts";
+import { CONTENTION } from "./contention/index.ts";
+import { CONTROL_FLOW } from "./control-flow/index.ts";
+import { COVERAGE } from "./coverage/index.ts";
+import { HEALTH } from "./health/index.ts";
+import { HOT_CODE } from "./hot-code/index.ts";
+import { MEMORY } from "./memory/index.ts";
+import { OPERATIONS_AND_EVENTS } from "./operations/index.ts";
+import { PACKETS } from "./packets/index.ts";
+import { PROFILE } from "./profile/index.ts";
+import { RANGES } from "./ranges/index.ts";
+import { SAMPLE_INSIGHTS } from "./sample-insights/index.ts";
+import { SAMPLES } from "./samples/index.ts";
 
-const OF_ANY_CAPTURE = { binaries, healthReport, findPacket, packets };
-const OF_SAMPLES = { cacheLines, diagnose, heatMap, memory, operations, sharing };
-const OF_TRACE = {
-  allCalls,
-  callInsights,
-  chart,
-  chartPlan,
-  coverage,
-  edges,
-  explain,
-  firstExecution,
-  functionTimes,
-  lineCounts,
-  listCalls,
-  listing,
-  packetOfStep,
-  callSlices,
-  durationHistogram,
-  step,
-};
+/** The help lists the reports in this order. */
+const ANALYSES = [
+  PROFILE,
+  HOT_CODE,
+  BRANCHES,
+  CALLS,
+  COVERAGE,
+  MEMORY,
+  OPERATIONS_AND_EVENTS,
+  ANNOTATE,
+  BINARIES,
+  CONTENTION,
+  CONTROL_FLOW,
+  HEALTH,
+  PACKETS,
+  RANGES,
+  SAMPLE_INSIGHTS,
+  SAMPLES,
+] as const satisfies Analysis[];
 
-/** Each takes the context, a filter, its own options and a control, and gives plain data. Only `allCalls` and `callSlices` stream. */
-export const QUERIES = {
-  annotate,
-  branches,
-  controlFlow,
-  costs,
-  decodedAt,
-  hotCode,
-  ...OF_ANY_CAPTURE,
-  ...OF_SAMPLES,
-  ...OF_TRACE,
-};
+/** Turns the union `A | B` into the intersection `A & B`. */
+type Intersection<Union> = (Union extends unknown ? (member: Union) => void : never) extends (
+  all: infer All,
+) => void
+  ? All
+  : never;
 
+/** The queries or the reports of all analyses, as one object. */
+type Merged<Part extends keyof Analysis> = Intersection<
+  Extract<(typeof ANALYSES)[number], Record<Part, unknown>>[Part]
+>;
+
+function merged<Part extends keyof Analysis>(part: Part): Merged<Part> {
+  return Object.assign({}, ...ANALYSES.map((analysis: Analysis) => analysis[part])) as Merged<Part>;
+}
+
+export const QUERIES = merged("queries");
 export type QueryName = keyof typeof QUERIES;
-export type QueryOptions<Name extends QueryName> = Parameters<(typeof QUERIES)[Name]>[2];
-export type QueryResult<Name extends QueryName> = Awaited<ReturnType<(typeof QUERIES)[Name]>>;
+export type QueryOptions<Name extends QueryName> = Parameters<(typeof QUERIES)[Name]["run"]>[2];
+export type QueryResult<Name extends QueryName> = Awaited<ReturnType<(typeof QUERIES)[Name]["run"]>>;
 
-export const needsTrace = (name: QueryName): boolean => !(name in OF_ANY_CAPTURE);
-export const traceFor = (name: QueryName): "etm" | "spe" | undefined =>
-  name in OF_SAMPLES ? "spe" : name in OF_TRACE ? "etm" : undefined;
+/** The reports, by the key that follows `report --by`. */
+export const REPORTS = merged("reports");
+export type ReportKey = keyof typeof REPORTS;
+export const REPORT_KEYS = Object.keys(REPORTS) as ReportKey[];

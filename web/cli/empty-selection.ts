@@ -1,8 +1,6 @@
 /** Says why the filters have let nothing through. */
 import { formatIds, formatTime } from "../base/format.ts";
-import type { Selected } from "../engine/capture.ts";
-import { selectsAll } from "../engine/filters/filter.ts";
-import type { Summary } from "../engine/summary/summary.ts";
+import { type Selected, selectsAll, type Summary } from "../engine/index.ts";
 
 const MAX_IDS = 12;
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { InputError } from "../base/input-error.ts";
 import { loadCore } from "../core/module.ts";
-import type { OpenOptions } from "../engine/capture.ts";
+import type { OpenOptions } from "../engine/index.ts";
 import { findCapture, type Found } from "../importers/find-capture.ts";
 import type { Placement } from "../importers/memory.ts";
 import { guessRaw, importRaw } from "../importers/raw.ts";
@@ -98,10 +98,11 @@ export async function openCapture(
   });
   const { capture } = opened;
   try {
-    if (!opened.bundle) await capture.setServers(serversIn(process.env.DEBUGINFOD_URLS));
-    await capture.addBinaries(beside);
-    await capture.addBinaries(places);
-    await capture.addSources(sources);
+    if (!opened.bundle)
+      await capture.programFiles.setDebuginfodServers(serversIn(process.env.DEBUGINFOD_URLS));
+    await capture.programFiles.addBinaries(beside);
+    await capture.programFiles.addBinaries(places);
+    await capture.programFiles.addSources(sources);
     return opened;
   } catch (error) {
     capture.close();

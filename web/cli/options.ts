@@ -3,9 +3,7 @@ import { type Command, Option } from "commander";
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
 import { EVENT_FILTERS, LEVELS, TRAITS } from "../core/enums.ts";
-import type { Capture } from "../engine/capture.ts";
-import type { Filter } from "../engine/filters/filter.ts";
-import { eventNamed } from "../engine/summary/perf-samples.ts";
+import { type Capture, eventNamed, type Filter } from "../engine/index.ts";
 import { type Format, FORMATS } from "../export/text-tables.ts";
 import { baseName } from "../io/folders.ts";
 import {

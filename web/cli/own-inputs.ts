@@ -2,7 +2,7 @@
 import { fstatSync, realpathSync, type Stats, statSync } from "node:fs";
 import { relative } from "node:path";
 import { InputError } from "../base/input-error.ts";
-import type { Capture } from "../engine/capture.ts";
+import type { Capture } from "../engine/index.ts";
 import { isSourceName } from "../io/folders.ts";
 import type { Host } from "../io/host.ts";
 import { fileAt, quietly } from "../io/node/files.ts";
@@ -50,7 +50,7 @@ export async function refuseToOverwrite(
 /** Of the files that were found without being named: in a build-ID cache, or at their recorded paths. */
 export async function refuseToOverwriteBinaries(output: string, capture: Capture): Promise<void> {
   if (!statusAt(output)?.isFile()) return;
-  const files = [capture.file, ...(await capture.binaryFiles())];
+  const files = [capture.file, ...(await capture.programFiles.listBinaries())];
   refuseIfAmong(
     output,
     files.flatMap(({ location }) => ("path" in location ? location.path : [])),

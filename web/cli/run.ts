@@ -2,8 +2,7 @@
 import type { Column } from "../analyses/common/columns.ts";
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
-import type { Capture } from "../engine/capture.ts";
-import type { Filter } from "../engine/filters/filter.ts";
+import type { Capture, Filter } from "../engine/index.ts";
 import { type Format, printable, tableWriter } from "../export/text-tables.ts";
 import type { Host } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";

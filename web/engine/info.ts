@@ -1,30 +1,50 @@
+// What is known about a capture once its perf.data has been indexed, before any of its trace is decoded.
+
 import { plural } from "../base/format.ts";
 import { cpuModelName } from "../perf/cpu-names.ts";
 import type { Machine } from "../perf/features.ts";
 import type { Finding } from "../perf/finding.ts";
 import type { Recording } from "../perf/recording.ts";
 import { protocolOf, type TraceKind } from "../perf/trace-info.ts";
+import type { Source } from "./source.ts";
+import { traceSourceOf } from "./sources/index.ts";
+import { PERF_SAMPLES } from "./sources/perf-samples.ts";
 
-/** What a capture holds, as far as its container says. */
+/** This is plain data, so that it can be sent between threads. */
 export interface CaptureInfo {
   name: string;
+  /** The size of the file in bytes. */
   size: number;
-  /** Tells captures apart, whatever their names. */
+  /** A hash of the file that tells captures apart, whatever their names. */
   fingerprint: string;
   form: Recording["form"];
+  /** The kind of AUX trace that was recorded, also if Sightline cannot decode it. It is for showing to users. */
   trace: TraceKind | null;
-  /** Such as "ETE" or "ETMv4.2". */
+  /** The protocol of the trace, such as "ETE" or "ETMv4.2". */
   traceName?: string;
   traceBytes: number;
-  /** Whether there is trace that Sightline decodes. */
+  /** The source that decodes this kind of trace, if Sightline has one. */
+  traceSource?: Source;
+  /** Whether there are any bytes of trace for that source to decode. */
   decodable: boolean;
   /** The events that have ordinary samples. */
   sampled: { name: string; samples: number }[];
-  /** SPE: operations from one sample to the next, if the capture says. */
+  /** The number of operations from one SPE sample to the next, if the capture says. */
   interval?: number;
   machine: Machine;
+  /** How many records the file has, by the name of their type. */
   records: Record<string, number>;
+  /** The problems that the records and the recording's settings show. */
   findings: Finding[];
+}
+
+/**
+ * Returns the source whose data a filter means, given the event that it names, if any. That is the trace, or else the
+ * ordinary samples. A capture with neither has no source.
+ */
+export function shownSource(info: CaptureInfo, sampledEvent?: string): Source | undefined {
+  if (info.decodable && sampledEvent === undefined) return info.traceSource;
+  return info.sampled.length > 0 ? PERF_SAMPLES : undefined;
 }
 
 /** `plain` stands for ordinary samples. */
@@ -36,10 +56,14 @@ export function kindShown(info: CaptureInfo, sampled?: string): CaptureKind | un
   return info.sampled.length ? "plain" : undefined;
 }
 
-function traceNameOf({ trace }: Recording): string | undefined {
-  if (trace?.kind === "spe") return "SPE";
-  const names = trace?.units.map(protocolOf);
-  return [...new Set(names)].join(", ") || undefined;
+function traceNameOf(recording: Recording): string | undefined {
+  const protocols = new Set(recording.trace?.units.map(protocolOf));
+  return recording.trace?.kind === "spe" ? "SPE" : [...protocols].join(", ") || undefined;
+}
+
+/** Leaves out the methods of a source that is decoded in pieces, which could not be sent to another thread. */
+function asPlainData({ has, unit, name, holds, listCommand, recordingGoal }: Source): Source {
+  return { has, unit, name, holds, listCommand, recordingGoal };
 }
 
 export function describeCapture(
@@ -49,7 +73,7 @@ export function describeCapture(
   findings: Finding[],
 ): CaptureInfo {
   const { size, form, trace, traceBytes, segments, machine, records } = recording;
-  const decodable = segments.length > 0;
+  const traceSource = traceSourceOf(recording);
   return {
     name,
     size,
@@ -58,7 +82,8 @@ export function describeCapture(
     trace: trace?.kind ?? null,
     traceName: traceNameOf(recording),
     traceBytes,
-    decodable,
+    traceSource: traceSource && asPlainData(traceSource),
+    decodable: segments.length > 0,
     sampled: recording.sampled.map(({ name, samples }) => ({ name, samples })),
     interval: recording.sampling.interval,
     machine,
@@ -67,18 +92,16 @@ export function describeCapture(
   };
 }
 
-/** Labelled facts for people. Those that the capture does not give have no value. */
+/** Returns labelled facts about the recording machine, for people. A fact that the capture lacks has no value. */
 export function describeMachine(machine: Machine): [label: string, value: string | undefined][] {
   const { host, architecture, cpus, cpuName, cpuId, kernel, perfVersion, command, events, android } = machine;
-  const model = cpuName?.trim() || cpuModelName(Number(cpuId)) || cpuId;
+  const cpuModel = cpuName?.trim() || cpuModelName(Number(cpuId)) || cpuId;
+  const hardware = [host, android, architecture, cpus && plural(cpus, "CPU"), cpuModel];
+  const recorder = android ? "simpleperf" : "perf";
+  const software = [kernel && `Linux ${kernel}`, perfVersion && `${recorder} ${perfVersion}`];
   return [
-    ["Machine", [host, android, architecture, cpus && plural(cpus, "CPU"), model].filter(Boolean).join(", ")],
-    [
-      "Software",
-      [kernel && `Linux ${kernel}`, perfVersion && `${android ? "simpleperf" : "perf"} ${perfVersion}`]
-        .filter(Boolean)
-        .join(", "),
-    ],
+    ["Machine", hardware.filter(Boolean).join(", ")],
+    ["Software", software.filter(Boolean).join(", ")],
     ["From", machine.importedFrom && `a ${machine.importedFrom}`],
     ["Command", command?.join(" ")],
     ["Events", events?.join(", ")],

@@ -1,10 +1,11 @@
 /** Profiles for compilers and optimisers. docs/formats.md has their layouts. */
 import { type BinaryEdges, type Edge, mergedEdges } from "../analyses/control-flow/edges.ts";
 import type { BinaryFlow } from "../analyses/control-flow/query.ts";
+import { QUERIES } from "../analyses/index.ts";
 import { compare } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
-import type { Selected } from "../engine/capture.ts";
+import type { Selected } from "../engine/index.ts";
 import { sameBuildId } from "../perf/features.ts";
 import { type Exporter, NOTHING_RAN, type Target, writeLines } from "./exporter.ts";
 import { printable } from "./text-tables.ts";
@@ -86,7 +87,9 @@ export function autofdo({ write }: Target): Exporter {
   }
   return {
     add: (selected) =>
-      binaries.add(selected, ({ capture, filter, control }) => capture.query("edges", filter, {}, control)),
+      binaries.add(selected, ({ capture, filter, control }) =>
+        capture.query(QUERIES.edges, filter, {}, control),
+      ),
     finish: () => writeLines(write, lines()),
   };
 }
@@ -96,7 +99,7 @@ function ofOneBinary(target: Target, lines: (flow: BinaryFlow) => Iterable<strin
   return {
     add: (selected) =>
       binaries.add(selected, ({ capture, filter, control }) =>
-        capture.query("controlFlow", filter, {}, control),
+        capture.query(QUERIES.controlFlow, filter, {}, control),
       ),
     finish() {
       const [flow, ...others] = binaries.picked();

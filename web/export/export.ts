@@ -1,7 +1,5 @@
 import { InputError } from "../base/input-error.ts";
-import type { Selected } from "../engine/capture.ts";
-import { kindShown } from "../engine/info.ts";
-import { sampledEventOf } from "../engine/summary/perf-samples.ts";
+import { kindShown, refuseUnlessDecodable, sampledEventOf, type Selected } from "../engine/index.ts";
 import { autofdo, bolt, llvmProfgen } from "./compilers.ts";
 import type { Exporter, ExportOptions, Sink, Target } from "./exporter.ts";
 import { folded } from "./folded.ts";
@@ -25,7 +23,7 @@ const EXPORTERS: Record<ExportFormat, (target: Target) => Exporter> = {
 /** Returns what its counts are of. */
 function check(format: ExportFormat, { capture, filter }: Selected): string {
   const kind = kindShown(capture.info, filter.sampled);
-  if (!kind) capture.requireTrace();
+  if (!kind) refuseUnlessDecodable(capture, {});
   const refusal = kind && whyNot(format, capture.info.name, kind);
   if (refusal) throw refusal;
   const event = sampledEventOf(capture.recording, filter.sampled);

@@ -1,7 +1,7 @@
 /** What the writers of all formats have in common. */
 import type { CallSliceOptions } from "../analyses/calls/call-slices.ts";
 import { InputError } from "../base/input-error.ts";
-import type { Selected } from "../engine/capture.ts";
+import type { Selected } from "../engine/index.ts";
 
 export type Sink = (data: string | Uint8Array) => Promise<void>;
 

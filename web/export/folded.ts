@@ -1,5 +1,5 @@
 /** A line for each stack: its frames, outermost first and between semicolons, and its count or period. */
-import { type CallTree, flatTree, mergeTrees, stackOf } from "../engine/stacks/call-tree.ts";
+import { type CallTree, flatTree, mergeTrees, stackOf } from "../engine/index.ts";
 import { type Exporter, NOTHING_RAN, type Target, writeLines } from "./exporter.ts";
 import { printable } from "./text-tables.ts";
 

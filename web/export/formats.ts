@@ -1,7 +1,7 @@
 /** The formats of other tools, and which captures can give them. */
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
-import type { CaptureKind } from "../engine/info.ts";
+import type { CaptureKind } from "../engine/index.ts";
 import { usualCommand } from "../perf/advice/recipes.ts";
 
 export interface FormatSpec {

@@ -1,5 +1,6 @@
 /** LCOV's tracefile. */
 import type { FileCounts } from "../analyses/coverage/line-counts.ts";
+import { QUERIES } from "../analyses/index.ts";
 import { compare, getOrAdd } from "../base/collections.ts";
 import { InputError } from "../base/input-error.ts";
 import { type Exporter, NOTHING_RAN, type Target, writeLines } from "./exporter.ts";
@@ -54,7 +55,7 @@ export function lcov(target: Target): Exporter {
   }
   return {
     async add({ capture, filter, control }) {
-      const result = await capture.query("lineCounts", filter, {}, control);
+      const result = await capture.query(QUERIES.lineCounts, filter, {}, control);
       for (const note of result.notes) problems.add(note);
       for (const own of result.files) {
         // genhtml reads the sources, so a file is named where it was found.

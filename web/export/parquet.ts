@@ -2,11 +2,12 @@
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { ParquetWriter } from "hyparquet-writer/src/parquet-writer.js";
 import { known, snakeCase } from "../analyses/common/columns.ts";
+import { QUERIES } from "../analyses/index.ts";
 import type { Ranges } from "../analyses/ranges/query.ts";
 import { type Sample, SAMPLE_FIELDS } from "../analyses/samples/query.ts";
 import { getOrAdd } from "../base/collections.ts";
 import type { Samples } from "../core/module.ts";
-import type { Capture, Selected } from "../engine/capture.ts";
+import type { Capture, Selected } from "../engine/index.ts";
 import { baseName } from "../io/folders.ts";
 import { type Exporter, NOTHING_RAN, type Target } from "./exporter.ts";
 
@@ -161,10 +162,10 @@ export function parquet({ write }: Target): Exporter {
   }
 
   return {
-    add: ({ capture, filter, control }: Selected) =>
+    add: async ({ capture, filter, control }: Selected) =>
       capture.info.trace === "spe"
-        ? addAll(sampleFields(capture), capture.sampleColumns(filter, control))
-        : addAll(rangeFields(capture), capture.ranges(filter, { ...control, named: true })),
+        ? addAll(sampleFields(capture), await capture.query(QUERIES.sampleColumns, filter, {}, control))
+        : addAll(rangeFields(capture), await capture.query(QUERIES.ranges, filter, { named: true }, control)),
     async finish() {
       if (!file) throw NOTHING_RAN;
       await endGroup();

@@ -1,6 +1,7 @@
 /** Trace Event JSON. A call is a B and an E event: readers add a duration in floating point, which breaks nesting. */
 import type { CallSlices } from "../analyses/calls/call-slices.ts";
 import type { Thread } from "../analyses/calls/thread-index.ts";
+import { QUERIES } from "../analyses/index.ts";
 import { getOrAdd } from "../base/collections.ts";
 import { formatBytes, plural } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
@@ -60,7 +61,7 @@ export function perfetto(target: Target): Exporter {
           "Export each capture by itself.",
         );
       isUsed = true;
-      const slices = await capture.query("callSlices", filter, target.options, control);
+      const slices = await capture.query(QUERIES.callSlices, filter, target.options, control);
       const { axis, threads, undated } = slices;
       const eventOf = eventWriter(slices);
       const seen = new Set<number>();

@@ -9,10 +9,9 @@ import {
   type SampleInput,
   StringTable,
 } from "pprof-format";
+import { QUERIES } from "../analyses/index.ts";
 import { getOrAdd } from "../base/collections.ts";
-import type { Selected } from "../engine/capture.ts";
-import { kindShown } from "../engine/info.ts";
-import type { CallTree } from "../engine/stacks/call-tree.ts";
+import { type CallTree, kindShown, type Selected } from "../engine/index.ts";
 import { isClockEvent } from "../perf/event-names.ts";
 import type { FunctionName, Names } from "../symbols/symbols.ts";
 import { type Exporter, NOTHING_RAN, type Sink, type Target } from "./exporter.ts";
@@ -110,7 +109,7 @@ export function pprof({ write }: Target): Exporter {
       periodType: valueType("operations", "count"),
       period: info.interval,
     };
-    return (await capture.query("costs", filter, { lines: true }, control)).map(
+    return (await capture.query(QUERIES.costs, filter, { lines: true }, control)).map(
       ({ id, address, frames, count, latency, execution }) => ({
         locationId: [tables.locate(names, { ...names.nameOf(id), address }, frames.at(-1))],
         value: [count, latency, execution],

@@ -3,7 +3,7 @@ import { sum } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
-import { Capture } from "../engine/capture.ts";
+import { Capture } from "../engine/index.ts";
 import { type ByteSource, readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";

@@ -4,15 +4,14 @@ import { known, type Report } from "../analyses/common/columns.ts";
 import { COMPARED } from "../analyses/compare/change.ts";
 import { changeReport } from "../analyses/compare/columns.ts";
 import { compareRuns } from "../analyses/compare/compare.ts";
-import { REPORT_KEYS, REPORTS } from "../analyses/reports.ts";
+import { QUERIES, REPORT_KEYS, REPORTS } from "../analyses/index.ts";
 import { passOf } from "../base/control.ts";
-import type { Capture, Selected } from "../engine/capture.ts";
-import { sampledEventOf } from "../engine/summary/perf-samples.ts";
+import { type Capture, refuseUnlessDecodable, type Selected } from "../engine/index.ts";
 import { exportTo } from "../export/export.ts";
 import { EXPORT_FORMATS } from "../export/formats.ts";
 import { checkedFilter, checkedName } from "./checks.ts";
-import type * as Api from "./sightline.js";
 import { bytesOf } from "./streams.ts";
+import type * as Api from "./sightline.js";
 
 const rowsOf = <Row>({ columns, rows }: Report<Row>): Api.Row[] =>
   rows.map((row) => Object.fromEntries(columns.map((column) => [column.key, column.value(row)])));
@@ -65,7 +64,7 @@ export class OpenCapture implements Api.Capture {
   async report(by: Api.ReportKey = "function", options?: Api.QueryOptions): Promise<Api.Row[]> {
     const make = REPORTS[checkedName("report", by, REPORT_KEYS)];
     const selected = this.#select(options);
-    if (!sampledEventOf(this.#capture.recording, selected.filter.sampled)) this.#capture.requireTrace();
+    refuseUnlessDecodable(this.#capture, selected.filter);
     return rowsOf(await make(selected, {}));
   }
 
@@ -79,7 +78,7 @@ export class OpenCapture implements Api.Capture {
 
   async *samples(options?: Api.QueryOptions): AsyncGenerator<Api.Sample> {
     const { capture, filter, control } = this.#select(options);
-    for await (const batch of capture.samples(filter, control)) {
+    for await (const batch of await capture.query(QUERIES.samples, filter, {}, control)) {
       // eslint-disable-next-line @typescript-eslint/no-unused-vars -- these two are the page's
       for (const { address, offset, ...sample } of batch) {
         control.signal?.throwIfAborted();
@@ -90,7 +89,7 @@ export class OpenCapture implements Api.Capture {
 
   async *ranges(options?: Api.QueryOptions): AsyncGenerator<Api.Range> {
     const { capture, filter, control } = this.#select(options);
-    for await (const batch of capture.ranges(filter, { ...control, named: true })) {
+    for await (const batch of await capture.query(QUERIES.ranges, filter, { named: true }, control)) {
       const [cpu, pid, tid] = [batch.cpu, known(batch.pid), known(batch.tid)];
       for (let row = 0; row < batch.start.length; row++) {
         control.signal?.throwIfAborted();
@@ -105,7 +104,7 @@ export class OpenCapture implements Api.Capture {
     const { capture, filter, control } = this.#select(options);
     if (name !== undefined && typeof name !== "string")
       throw new TypeError("calls takes the name of a function, or undefined, before its options.");
-    for await (const batch of await capture.query("allCalls", filter, { name }, control)) {
+    for await (const batch of await capture.query(QUERIES.allCalls, filter, { name }, control)) {
       for (const call of batch) {
         control.signal?.throwIfAborted();
         yield publicCall(call);

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { formatList } from "../base/format.ts";
 import { LEVELS, OPERATIONS } from "../core/enums.ts";
-import type { Filter } from "../engine/filters/filter.ts";
+import type { Filter } from "../engine/index.ts";
 
 const list = <Item extends v.GenericSchema>(item: Item) => v.optional(v.array(item));
 const whole = v.pipe(v.number(), v.integer());

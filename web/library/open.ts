@@ -68,8 +68,8 @@ export async function openOn(
     notes: found?.notes,
   });
   try {
-    await capture.addBinaries(found?.places ?? []);
-    await capture.addBinaries(binaries);
+    await capture.programFiles.addBinaries(found?.places ?? []);
+    await capture.programFiles.addBinaries(binaries);
     signal?.throwIfAborted();
     return new OpenCapture(capture);
   } catch (error) {

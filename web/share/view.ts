@@ -6,7 +6,7 @@ import { formatHex, formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Interval } from "../base/interval.ts";
 import { AXES, type Axis, EVENT_FILTERS, LEVELS, TRAITS } from "../core/enums.ts";
-import type { Filter } from "../engine/filters/filter.ts";
+import type { Filter } from "../engine/index.ts";
 import { formatAddresses, parseAddresses, parseOffset } from "./ranges.ts";
 
 export const VIEW_VERSION = 1;

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { formatBytes, plural } from "../base/format.ts";
-import { describeMachine, kindShown } from "../engine/info.ts";
+import { describeMachine, kindShown } from "../engine/index.ts";
 import { FileButton } from "./parts/file-button.tsx";
 import { Link } from "./parts/links.tsx";
 import { ProgressBar } from "./parts/progress-bar.tsx";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { plural } from "../base/format.ts";
-import { kindShown } from "../engine/info.ts";
+import { kindShown } from "../engine/index.ts";
 import type { Tab } from "../share/view.ts";
 import { FilterChips } from "./filters/chips.tsx";
 import { Later } from "./parts/later.tsx";

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { joinRanges, SYMFS } from "../../../tools/simulator/cases.ts";
+import { QUERIES } from "../../../web/analyses/index.ts";
 import { SAMPLE_COLUMNS } from "../../../web/analyses/samples/columns.ts";
 import { Capture } from "../../../web/engine/capture.ts";
 import { fileAt, folderAt } from "../../../web/io/node/files.ts";
@@ -17,13 +18,13 @@ export function placeAt(path) {
 export async function open(bytes, { symbols = [SYMFS], ...options } = {}) {
   const capture = await Capture.open(host, placeAt(save(bytes)), options);
   onTestFinished(() => capture.close());
-  await capture.addBinaries(symbols.map(placeAt));
+  await capture.programFiles.addBinaries(symbols.map(placeAt));
   return capture;
 }
 
 export async function rangeRows(capture, filter = {}) {
   const rows = [];
-  for await (const { cpu, tid, start, end } of capture.ranges(filter)) {
+  for await (const { cpu, tid, start, end } of await capture.query(QUERIES.ranges, filter, {})) {
     start.forEach((address, n) => rows.push({ cpu, tid, start: Number(address), end: Number(end[n]) }));
   }
   return rows;
@@ -37,9 +38,13 @@ export function digest(rows) {
     .sort();
 }
 
+export async function callsOf(capture, name, filter = {}) {
+  return (await capture.query(QUERIES.listCalls, filter, { name })).calls;
+}
+
 export async function allSamples(capture, filter = {}) {
   const samples = [];
-  for await (const batch of capture.samples(filter)) samples.push(...batch);
+  for await (const batch of await capture.query(QUERIES.samples, filter, {})) samples.push(...batch);
   return samples;
 }
 
@@ -66,6 +71,7 @@ export async function findingIds(capture) {
 
 export async function allPackets(capture, query = {}) {
   const packets = [];
-  for await (const batch of capture.packets(query)) for (const packet of batch) packets.push(packet);
+  for await (const batch of await capture.query(QUERIES.packetStream, {}, query))
+    for (const packet of batch) packets.push(packet);
   return packets;
 }

@@ -2,11 +2,13 @@ import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
 import { sumOfSums } from "../../core/sums.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import { functionsNamed } from "../../engine/filters/function-names.ts";
-import { weightOf } from "../../engine/summary/profile.ts";
-import { summarize } from "../../engine/summary/summary.ts";
+import {
+  functionsNamed,
+  type QueryContext,
+  type ResolvedFilter,
+  summarizeTrace,
+  weightOf,
+} from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import { Configr } from "../../perf/trace-info.ts";
 import {
@@ -227,7 +229,7 @@ export async function annotate(
   { name }: { name: string },
   control: Control,
 ): Promise<Annotation[]> {
-  const { functions } = await summarize(context, {}, passOf(control, 0, 2));
+  const { functions } = await summarizeTrace(context, {}, passOf(control, 0, 2));
   // A function that is called can still have no samples.
   const unseen = functions.some((row) => row.name === name) ? [] : context.symbols.idsNamed(name);
   const ids = unseen.length ? unseen : functionsNamed(name, functions);

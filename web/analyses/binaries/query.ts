@@ -2,9 +2,7 @@
 import { compare } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import { quoted } from "../../base/shell.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import { summarizeAny } from "../../engine/filters/resolve.ts";
+import { type QueryContext, type ResolvedFilter, summarize } from "../../engine/index.ts";
 import type { BinaryStatus, Offer } from "../../symbols/symbols.ts";
 
 export interface BinaryRow extends BinaryStatus {
@@ -51,7 +49,7 @@ export async function binaries(
   control: Control,
 ): Promise<Binaries> {
   const { recording, symbols, scanner } = context;
-  const { unit, functions } = await summarizeAny(context, filter, passOf(control, 0, 2));
+  const { unit, functions } = await summarize(context, filter, passOf(control, 0, 2));
   const [counts, entries] = [new Map<number, number>(), new Map<number, number>()];
   for (const { image, count } of functions) counts.set(image, (counts.get(image) ?? 0) + count);
   for (const { kind, image, count } of scanner.health.total().gaps)

@@ -1,8 +1,7 @@
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { hasTrait } from "../../core/enums.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import {
   aggregateSites,

@@ -2,8 +2,7 @@
 import type { Control } from "../../base/control.ts";
 import { type Axis, MAX_DEPTH } from "../../core/enums.ts";
 import type { CallRows } from "../../core/stack-rows.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 import { replay } from "./replay.ts";
 import { outlineOf } from "./survey.ts";

@@ -1,8 +1,7 @@
 import { compare } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { Axis } from "../../core/enums.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import { surveyOf } from "./survey.ts";
 import { threadIndexOf } from "./thread-index.ts";
 import type { Inclusive, Totals } from "./timed-tree.ts";

@@ -4,7 +4,7 @@ import { formatCount, formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import { type Pause, PAUSES } from "../../core/enums.ts";
 import type { CallRows, Stretches } from "../../core/stack-rows.ts";
-import type { QueryContext } from "../../engine/context.ts";
+import type { QueryContext } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import { type Call, type CallRef, toCall } from "./call.ts";
 import { replay } from "./replay.ts";

@@ -3,8 +3,7 @@ import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
 import { type EtmResult, isEtm } from "../../core/module.ts";
 import type { Replayed, ReplayRequest } from "../../core/stack-rows.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ScanRequest } from "../../engine/decode/scanner.ts";
+import type { QueryContext, ScanRequest } from "../../engine/index.ts";
 import type { ThreadIndex } from "./thread-index.ts";
 
 export type Wants = Partial<Omit<ReplayRequest, "entries" | "scale">>;

@@ -1,8 +1,7 @@
 /** Moving along a thread's path, as a debugger would, in both directions. */
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ImageRange, ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { ImageRange, QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import { threadsIn } from "./chart.ts";
 import { Path } from "./path.ts";
 import { replay } from "./replay.ts";

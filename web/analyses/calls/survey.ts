@@ -4,9 +4,13 @@ import type { Control } from "../../base/control.ts";
 import { AXES, isPause } from "../../core/enums.ts";
 import { deleteWith } from "../../core/module.ts";
 import { CallFlag, type CallRows, type LongCalls, type Replayed } from "../../core/stack-rows.ts";
-import { type AggregateRows, rowsOf } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import { type ResolvedFilter, selectsAll } from "../../engine/filters/filter.ts";
+import {
+  type AggregateRows,
+  type QueryContext,
+  type ResolvedFilter,
+  rowsOf,
+  selectsAll,
+} from "../../engine/index.ts";
 import { type Call, inOrderOfStart, toCall } from "./call.ts";
 import { replay, type ReplayScan } from "./replay.ts";
 import type { ThreadIndex } from "./thread-index.ts";

@@ -3,11 +3,8 @@ import { getOrAdd, lastAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import { AXES, type Axis } from "../../core/enums.ts";
-import { deleteWith } from "../../core/module.ts";
-import type { ReplaySegments, Scale, StackJoiner } from "../../core/stack-rows.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import { Stacks } from "../../engine/stacks/stacks.ts";
-import { summarize, type Summary, type SummaryOptions } from "../../engine/summary/summary.ts";
+import type { ReplaySegments, Scale } from "../../core/stack-rows.ts";
+import { followAllStacks, type QueryContext, type Summary } from "../../engine/index.ts";
 
 export interface Thread {
   tid: number;
@@ -31,30 +28,6 @@ export interface ThreadIndex {
   threads: Map<number, Thread & { segments: number[] }>;
   summary: Summary;
   entries(segments: readonly number[]): Uint8Array;
-}
-
-/** A pass over the whole trace, and the joiner that has followed it. */
-interface Joined {
-  summary: Summary;
-  joiner: StackJoiner;
-}
-
-const JOINED = ["joined", 1] as const;
-
-async function join(context: QueryContext, options: SummaryOptions): Promise<Joined> {
-  const stacks = new Stacks(context);
-  const joined = deleteWith({ joiner: stacks.joiner }, stacks.joiner);
-  const summary = await summarize(context, {}, { ...options, timeline: true }, stacks);
-  joined.joiner.finish();
-  return Object.assign(joined, { summary });
-}
-
-/** The summary of the whole trace with its call tree. Queries about calls then need no first pass of their own. */
-export async function summarizeWhole(context: QueryContext, options: SummaryOptions): Promise<Summary> {
-  const { summary } = await context.memo.get(JOINED, 0, options, (own) =>
-    join(context, { ...options, ...own }),
-  );
-  return summary;
 }
 
 function threadsOf(segments: ReplaySegments, summary: Summary): ThreadIndex["threads"] {
@@ -90,7 +63,7 @@ export async function threadIndexOf(
   wanted: Axis | undefined,
   control: Control,
 ): Promise<ThreadIndex> {
-  const joined = await context.memo.get(JOINED, 0, control, (own) => join(context, own));
+  const joined = await followAllStacks(context, control);
   const axes = AXES.filter((axis, n) => axis === "instructions" || joined.joiner.hasStamps(n));
   const axis = wanted ?? axes[0];
   if (!axes.includes(axis)) {

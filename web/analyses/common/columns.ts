@@ -2,7 +2,7 @@
 import { formatCount, formatDuration, formatHex, formatShare, formatTime } from "../../base/format.ts";
 import type { Level } from "../../core/enums.ts";
 import { slowestLevel, type Sums } from "../../core/sums.ts";
-import type { Counted } from "../../engine/summary/profile.ts";
+import type { Counted } from "../../engine/index.ts";
 import type { Totals } from "./sites.ts";
 
 export type Cell = string | number | bigint | undefined;

@@ -1,9 +1,7 @@
 /** The few things about a selection that are worth saying first. Those that take a pass of their own are in
  * queries/sample-insights.ts and calls/insights.ts. */
 import { formatCount, formatShare, plural } from "../../base/format.ts";
-import { stackOf } from "../../engine/stacks/call-tree.ts";
-import { weightOf } from "../../engine/summary/profile.ts";
-import type { Summary } from "../../engine/summary/summary.ts";
+import { stackOf, type Summary, weightOf } from "../../engine/index.ts";
 import type { Call } from "../calls/call.ts";
 
 export type Evidence =

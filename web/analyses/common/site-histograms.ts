@@ -1,6 +1,6 @@
 /** The latency histograms of instructions. They stay in the core's columns, because there can be millions of buckets. */
 import { addToBucket, type Histogram } from "../../core/sums.ts";
-import type { AggregateTable } from "../../engine/aggregates.ts";
+import type { AggregateTable } from "../../engine/index.ts";
 
 export const LATENCY_PARTS = ["total", "issue", "translation", "rest", "execution"] as const;
 export type LatencyPart = (typeof LATENCY_PARTS)[number];

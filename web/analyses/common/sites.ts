@@ -3,10 +3,15 @@ import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { EXITS } from "../../core/enums.ts";
 import { addSums, type Percentiles, percentilesOf, toSums } from "../../core/sums.ts";
-import { aggregateColumns, type AggregateRows, asRows, type SampleTotals } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import type { Counted } from "../../engine/summary/profile.ts";
+import {
+  aggregateColumns,
+  type AggregateRows,
+  asRows,
+  type Counted,
+  type QueryContext,
+  type ResolvedFilter,
+  type SampleTotals,
+} from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import {
   type Buckets,

@@ -1,8 +1,7 @@
 /** What a comparison gives. */
 import { formatCount } from "../../base/format.ts";
 import type { Level } from "../../core/enums.ts";
-import type { CaptureKind } from "../../engine/info.ts";
-import type { CallTree } from "../../engine/stacks/call-tree.ts";
+import type { CallTree, CaptureKind } from "../../engine/index.ts";
 
 export const COMPARED = ["function", "binary", "source", "level", "stack"] as const;
 export type Compared = (typeof COMPARED)[number];

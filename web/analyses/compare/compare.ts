@@ -2,8 +2,7 @@
 import { compare, getOrAdd } from "../../base/collections.ts";
 import { formatDuration } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
-import type { Selected } from "../../engine/capture.ts";
-import { type CallTree, counterparts, mergeTrees, stackOf } from "../../engine/stacks/call-tree.ts";
+import { type CallTree, counterparts, mergeTrees, type Selected, stackOf } from "../../engine/index.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 import type { Cost } from "../hot-code/costs.ts";
 import {

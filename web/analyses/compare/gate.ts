@@ -1,7 +1,7 @@
 /** The regression gate: whether the later run costs more than a limit allows, or whether that cannot be told. */
 import { sum } from "../../base/collections.ts";
 import { InputError } from "../../base/input-error.ts";
-import type { Selected } from "../../engine/capture.ts";
+import type { Selected } from "../../engine/index.ts";
 import { type Change, type Comparison, regressions, totalsOf } from "./change.ts";
 import { type CompareOptions, compareRuns } from "./compare.ts";
 import { type Loss, lossesOf } from "./losses.ts";

@@ -1,9 +1,6 @@
 /** What a capture lacks of the run that it recorded, and how much work that can hide. */
 import { sum } from "../../base/collections.ts";
-import type { Selected } from "../../engine/capture.ts";
-import type { Health } from "../../engine/health/finding.ts";
-import type { CaptureKind } from "../../engine/info.ts";
-import type { Summary } from "../../engine/summary/summary.ts";
+import type { CaptureKind, Health, Selected, Summary } from "../../engine/index.ts";
 import type { Finding } from "../../perf/finding.ts";
 
 /** Work that is counted nowhere. An amount is infinite where the capture sets no bound on it. */

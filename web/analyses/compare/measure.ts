@@ -2,12 +2,12 @@
 import { passOf } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import { sumOfSquares } from "../../core/sums.ts";
-import type { Selected } from "../../engine/capture.ts";
-import { functionsNamed } from "../../engine/filters/function-names.ts";
-import { type CallTree, under } from "../../engine/stacks/call-tree.ts";
+import { type CallTree, functionsNamed, type Selected, under } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 import type { Cost, SiteCost } from "../hot-code/costs.ts";
+import { HOT_CODE } from "../hot-code/index.ts";
+import { MEMORY } from "../memory/index.ts";
 import type { Compared, Subject } from "./change.ts";
 import type { Scales } from "./scales.ts";
 
@@ -119,10 +119,10 @@ export async function measure(
     }));
     return { total: counted(count), functions, entries, span, tree };
   }
-  const sites = await capture.query("costs", filter, { lines: by === "source" }, second);
+  const sites = await capture.query(HOT_CODE.queries.costs, filter, { lines: by === "source" }, second);
   const measures = { total: sites.reduce(addCosts, counted()), functions, span };
   if (by === "level") {
-    const { levels } = await capture.query("memory", filter, { parts: ["latencies"] }, third);
+    const { levels } = await capture.query(MEMORY.queries.memory, filter, { parts: ["latencies"] }, third);
     const entries = levels.map((row) => ({
       ...row,
       countSquares: row.count,

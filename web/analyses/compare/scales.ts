@@ -1,9 +1,12 @@
 /** Whether two captures can be compared, and what one count of each stands for. */
 import { formatCount, formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
-import type { Selected } from "../../engine/capture.ts";
-import type { CaptureKind } from "../../engine/info.ts";
-import { sampledEventOf } from "../../engine/summary/perf-samples.ts";
+import {
+  type CaptureKind,
+  refuseUnlessDecodable,
+  sampledEventOf,
+  type Selected,
+} from "../../engine/index.ts";
 import type { Comparison } from "./change.ts";
 
 export interface Scales extends Pick<Comparison, "unit" | "notes"> {
@@ -27,7 +30,7 @@ function samplerOf({ capture, filter }: Selected): Sampler {
   const event = sampledEventOf(capture.recording, filter.sampled);
   if (event) return { ...event, name, kind: "plain", holds: `samples of ${event.name}`, filters: "" };
   try {
-    capture.requireTrace();
+    refuseUnlessDecodable(capture, filter);
   } catch (error) {
     throw error instanceof InputError ? error.about(name) : error;
   }

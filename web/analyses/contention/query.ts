@@ -1,8 +1,6 @@
 import { compare, getOrAdd } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
-import { aggregate, type AggregateRows } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { aggregate, type AggregateRows, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import { siteKey } from "../common/sites.ts";
 import { addressesOf, type CacheLine, cacheLines, type CacheLines } from "../memory/cache-lines.ts";

@@ -2,9 +2,7 @@
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { type Exit, EXITS } from "../../core/enums.ts";
-import { aggregate, type AggregateRows } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { aggregate, type AggregateRows, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import type { BinaryIdentity } from "../../symbols/symbols.ts";
 
 /** A range's `to` is its last instruction. A branch lacks the end that is not known, or lies in another binary. */

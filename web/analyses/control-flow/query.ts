@@ -3,9 +3,7 @@ import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { EXITS } from "../../core/enums.ts";
 import { toSums } from "../../core/sums.ts";
-import { aggregate, type AggregateRows } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { aggregate, type AggregateRows, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import { siteKey } from "../common/sites.ts";
 import { type BinaryEdges, DIRECT, directTarget, type Edge, lastOf } from "./edges.ts";
 

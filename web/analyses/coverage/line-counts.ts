@@ -1,8 +1,7 @@
 /** How often each function, line and direction of a branch ran, by source file. */
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { FileRef } from "../../io/host.ts";
 import { visitCode } from "./query.ts";
 

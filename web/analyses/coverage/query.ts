@@ -1,8 +1,7 @@
 /** Which lines and which directions of branches ran. */
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import { aggregateSites, type Site } from "../common/sites.ts";
 
 /** A line has run if any of its instructions has. A conditional branch has two directions. */

@@ -1,6 +1,6 @@
 import { sum } from "../../base/collections.ts";
 import type { GapKind } from "../../core/enums.ts";
-import { type Account, BYTE_STATUSES } from "../../engine/health/account.ts";
+import { type Account, BYTE_STATUSES } from "../../engine/index.ts";
 import { column, field, ratio, type Report } from "../common/columns.ts";
 import { offsetColumn, traceIdColumn } from "../packets/columns.ts";
 import type { GapLocation } from "./query.ts";

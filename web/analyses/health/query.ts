@@ -3,10 +3,7 @@ import { sum } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import { GAP_KINDS, type GapKind } from "../../core/enums.ts";
 import { SOUGHT } from "../../core/module.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import { summarizeAny } from "../../engine/filters/resolve.ts";
-import type { Health } from "../../engine/health/finding.ts";
+import { type Health, type QueryContext, type ResolvedFilter, summarize } from "../../engine/index.ts";
 import { extent, type Finding } from "../../perf/finding.ts";
 import { type Topology, topologyOf } from "./topology.ts";
 
@@ -87,7 +84,7 @@ export async function healthReport(
     findings.some(({ image, gaps }) => image !== undefined && !gaps);
   const before = context.health();
   const needsPass = !before.account || hasUncounted(before) || !context.scanner.pieces.length;
-  const summary = needsPass ? await summarizeAny(context, {}, passOf(control, 0, 2)) : undefined;
+  const summary = needsPass ? await summarize(context, {}, passOf(control, 0, 2)) : undefined;
   const health = context.health();
   const places = await findGaps(context, piecesWithGaps(context, health.findings), passOf(control, 1, 2));
 

@@ -1,9 +1,7 @@
 /** The instructions and source lines that cost most. A large program has a million, so only those that are asked for are described. */
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import { heaviestFirst } from "../../engine/summary/profile.ts";
+import { heaviestFirst, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import { inFileOrder } from "../../symbols/code.ts";
 import {
   aggregateSites,

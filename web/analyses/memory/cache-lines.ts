@@ -2,12 +2,16 @@ import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { halvesOf } from "../../core/columns.ts";
 import { FOREVER } from "../../core/enums.ts";
-import { type AggregateRows, type AggregateTable, rowsOf } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import {
+  type AggregateRows,
+  type AggregateTable,
+  nameData,
+  type QueryContext,
+  type ResolvedFilter,
+  rowsOf,
+} from "../../engine/index.ts";
 import type { Totals } from "../common/sites.ts";
 import { aggregateData, type DataOptions, DEFAULT_LINE_SIZE } from "./data-pass.ts";
-import { nameData } from "./query.ts";
 
 type Use = AggregateRows["lines"];
 const SUMMED = [

@@ -1,11 +1,10 @@
 /** Tables of data, and of kinds of operation. */
 import { formatCount, formatList } from "../../base/format.ts";
 import { LEVELS, type Trait } from "../../core/enums.ts";
-import type { SampleTotals } from "../../engine/aggregates.ts";
-import type { Counted } from "../../engine/summary/profile.ts";
+import type { Counted, DataName, SampleTotals } from "../../engine/index.ts";
 import {
-  type Column,
   column,
+  type Column,
   costColumns,
   countColumns,
   field,
@@ -22,7 +21,7 @@ import type { LineAccess } from "../contention/query.ts";
 import { ADDRESS, ASM, FUNCTION, percentileColumns, SOURCE } from "../hot-code/columns.ts";
 import type { EventRow, KindRow, Operations } from "../operations/query.ts";
 import type { CacheLine, CacheLines } from "./cache-lines.ts";
-import type { DataName, DataRow, LevelRow, Memory, NodeRow, PageRow } from "./query.ts";
+import type { DataRow, LevelRow, Memory, NodeRow, PageRow } from "./query.ts";
 
 const SYMBOL = field<Pick<DataName, "symbol">>("symbol", "Variable", "text");
 const MAPPING = field<Pick<DataName, "mapping">>("mapping", "Mapping", "text");

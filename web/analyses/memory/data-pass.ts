@@ -1,8 +1,11 @@
 /** The pass of the queries about data, which those that are shown together can share. */
 import type { Control } from "../../base/control.ts";
-import { aggregateColumns, type Columns } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import {
+  aggregateColumns,
+  type AggregateColumns,
+  type QueryContext,
+  type ResolvedFilter,
+} from "../../engine/index.ts";
 
 const ALL = ["latencies", "pages", "data", "nodes", "lines", "extents"] as const;
 type Name = (typeof ALL)[number];
@@ -22,7 +25,7 @@ export function aggregateData<Names extends Name>(
   names: Names[],
   { lineSize = DEFAULT_LINE_SIZE, pageSize = DEFAULT_PAGE_SIZE, sharesPass }: DataOptions,
   control: Control,
-): Promise<Columns<Names>> {
+): Promise<AggregateColumns<Names>> {
   const sizes = {
     lineBits: Math.log2(lineSize),
     pageBits: Math.log2(pageSize),

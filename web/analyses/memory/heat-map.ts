@@ -1,9 +1,13 @@
 import { compare, earlier, later, sum } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
-import { aggregate, type AggregateRows, asRows } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import {
+  aggregate,
+  type AggregateRows,
+  asRows,
+  type QueryContext,
+  type ResolvedFilter,
+} from "../../engine/index.ts";
 import { aggregateData, type DataOptions } from "./data-pass.ts";
 
 /** Exact counts of the selection's accesses. The addresses that nothing touched between bands are left out. */

@@ -11,10 +11,16 @@ import {
   type Sums,
   toSums,
 } from "../../core/sums.ts";
-import { type AggregateRows, asRows, type SampleTotals } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import { heaviestFirst } from "../../engine/summary/profile.ts";
+import {
+  type AggregateRows,
+  asRows,
+  type DataName,
+  heaviestFirst,
+  nameData,
+  type QueryContext,
+  type ResolvedFilter,
+  type SampleTotals,
+} from "../../engine/index.ts";
 import type { Totals } from "../common/sites.ts";
 import { aggregateData, type DataOptions, DEFAULT_PAGE_SIZE } from "./data-pass.ts";
 
@@ -22,13 +28,6 @@ export interface LevelRow extends SampleTotals {
   level: Level;
   histograms: Record<"total" | "execution", Histogram>;
   percentiles: Record<"total" | "execution", Percentiles>;
-}
-
-export interface DataName {
-  /** A variable. */
-  symbol?: string;
-  mapping: string;
-  kind: "binary" | "heap" | "stack" | "anonymous" | "file" | "kernel" | "unknown";
 }
 
 interface Summed {
@@ -69,24 +68,6 @@ export interface Memory extends Totals {
 export interface MemoryOptions extends DataOptions {
   parts?: (typeof MEMORY_PARTS)[number][];
   limit?: number;
-}
-
-/** DataPlace::kStack in the core. Higher values are no variable either. */
-const STACK = 0xfffffffe;
-
-export function nameData({ symbols, recording }: QueryContext, image: number, object: number): DataName {
-  if (object === STACK) return { mapping: "[stack]", kind: "stack" };
-  const { kind, path } = recording.images[image];
-  const mapping = symbols.binaryName(image);
-  const symbol = object < STACK ? symbols.variableName(image, object) : undefined;
-  if (kind === "placeholder") return { mapping, kind: path === "[kernel]" ? "kernel" : "unknown" };
-  if (kind === "anonymous")
-    return { mapping, kind: path === "[heap]" ? "heap" : path.startsWith("[stack") ? "stack" : "anonymous" };
-  return {
-    symbol,
-    mapping,
-    kind: kind !== "file" ? "kernel" : symbols.statusOf(image).status === "found" ? "binary" : "file",
-  };
 }
 
 function summed(values: Float64Array): Summed {

@@ -1,9 +1,13 @@
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { EVENT_NAMES, type EventName, EVENTS, hasTrait, type Trait, TRAITS } from "../../core/enums.ts";
-import { aggregate, type AggregateRows, type SampleTotals } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import {
+  aggregate,
+  type AggregateRows,
+  type QueryContext,
+  type ResolvedFilter,
+  type SampleTotals,
+} from "../../engine/index.ts";
 import type { Totals } from "../common/sites.ts";
 
 export interface KindRow<Name> extends SampleTotals {

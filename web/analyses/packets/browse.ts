@@ -1,7 +1,6 @@
 /** Looking around in the packets. A position is a file offset, so nothing has to be counted first. */
 import type { Control } from "../../base/control.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { Packet, PacketQuery } from "./packet.ts";
 import { lengthOf, streamPackets } from "./stream.ts";
 

@@ -2,9 +2,7 @@
 import { lastAtOrBefore, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { SOUGHT } from "../../core/module.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { Piece } from "../../engine/decode/plan.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { Piece, QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import { segmentsAt, type ThreadIndex, threadIndexOf } from "../calls/thread-index.ts";
 import { type Sample, sampleAt, sampleColumns } from "../samples/query.ts";
 

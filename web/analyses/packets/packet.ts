@@ -1,5 +1,5 @@
 import { PACKET_KINDS } from "../../core/enums.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
+import type { Filter } from "../../engine/index.ts";
 import { RecordType } from "../../perf/record-types.ts";
 
 /** A record of the file, a frame, or a packet of trace. */

@@ -4,7 +4,7 @@ import type { Control } from "../../base/control.ts";
 import { formatTime, plural } from "../../base/format.ts";
 import type { Extent } from "../../base/interval.ts";
 import { createInflater } from "../../core/inflater.ts";
-import type { QueryContext } from "../../engine/context.ts";
+import type { QueryContext } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { type Fields, parsesWhole } from "../../io/fields.ts";
 import { Events } from "../../perf/events.ts";
@@ -37,7 +37,11 @@ const YIELD_MS = 100;
 /** A pipe begins with its attributes. */
 const ATTRIBUTE_BYTES = 1 << 20;
 
-export function layoutOf({ source, recording: { segments }, memo }: QueryContext): Promise<Layout> {
+export function layoutOf({
+  fileBytes: source,
+  recording: { segments },
+  memo,
+}: QueryContext): Promise<Layout> {
   return memo.get(["layout", 1], 0, {}, async () => {
     const events = new Events();
     const header = await readHeader(source, events);
@@ -74,7 +78,7 @@ class PacketStream {
   }
 
   async *all(): AsyncGenerator<Packet[]> {
-    const { source, trace, recording } = this.context;
+    const { fileBytes: source, trace, recording } = this.context;
     const { dataStart, dataEnd } = this.layout.header;
     const stop = recording.losses.break;
     yield await this.stretch(
@@ -93,7 +97,7 @@ class PacketStream {
   }
 
   private async *records(): AsyncGenerator<Packet[]> {
-    const { source, core, recording, trace } = this.context;
+    const { fileBytes: source, core, recording, trace } = this.context;
     const { seekPoints } = recording;
     const dataStart =
       seekPoints[lastAtOrBefore(seekPoints, (at) => at <= this.from)] ?? this.layout.header.dataStart;
@@ -223,7 +227,7 @@ class PacketStream {
       [cpus, this.tids, times, addresses].some((list) => list?.length) ||
       (kinds?.length && !kinds.includes(kind));
     if (size <= 0 || offset < this.from || offset >= this.until || isFiltered) return [];
-    const { source, trace } = this.context;
+    const { fileBytes: source, trace } = this.context;
     const bytes = await (offset < source.size
       ? readRange(source, offset, Math.min(size, SHOWN_BYTES))
       : readRange(trace.source, offset - trace.base, Math.min(size, SHOWN_BYTES)));

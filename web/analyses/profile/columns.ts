@@ -1,18 +1,22 @@
 /** Tables of a summary. */
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import { addSums, toSums } from "../../core/sums.ts";
-import type { Health } from "../../engine/health/finding.ts";
-import type { Activity } from "../../engine/summary/activity.ts";
-import { type Counted, heaviestFirst } from "../../engine/summary/profile.ts";
-import type { FunctionRow, Summary } from "../../engine/summary/summary.ts";
+import {
+  type Activity,
+  type Counted,
+  type FunctionRow,
+  type Health,
+  heaviestFirst,
+  type Summary,
+} from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import type { BinaryStatus } from "../../symbols/symbols.ts";
 import { lengthColumn, WORK } from "../calls/columns.ts";
 import type { FunctionTimes } from "../calls/function-times.ts";
 import {
   appended,
-  type Column,
   column,
+  type Column,
   costColumns,
   countColumns,
   field,

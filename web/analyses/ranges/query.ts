@@ -1,8 +1,12 @@
 import type { Control } from "../../base/control.ts";
 import { type EtmResult, isEtm } from "../../core/module.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
-import { type OrderedSlice, partOf, SliceOrder } from "../../engine/stacks/slice-order.ts";
+import {
+  type OrderedSlice,
+  partOf,
+  type QueryContext,
+  type ResolvedFilter,
+  SliceOrder,
+} from "../../engine/index.ts";
 
 type Columns = EtmResult["ranges"];
 

@@ -1,9 +1,13 @@
 /** The instruction that has waited longest for a cache line, without a pass of its own where that can be helped. */
 import { compare } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import { aggregate, aggregateColumns, type AggregateRows } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import {
+  aggregate,
+  aggregateColumns,
+  type AggregateRows,
+  type QueryContext,
+  type ResolvedFilter,
+} from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import { siteKey } from "../common/sites.ts";
 import { addressesOf, type CacheLine, linesOf } from "../memory/cache-lines.ts";

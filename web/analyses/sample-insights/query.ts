@@ -2,9 +2,7 @@
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { formatHex, formatList, plural } from "../../base/format.ts";
-import { aggregateColumns, rowsOf } from "../../engine/aggregates.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import { aggregateColumns, type QueryContext, type ResolvedFilter, rowsOf } from "../../engine/index.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import type { Insight } from "../common/insight.ts";

@@ -1,8 +1,7 @@
 import type { Control } from "../../base/control.ts";
 import { type Level, LEVELS, type Operation, OPERATIONS } from "../../core/enums.ts";
 import { isEtm, type Samples } from "../../core/module.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ScanRequest } from "../../engine/decode/scanner.ts";
+import type { QueryContext, ScanRequest } from "../../engine/index.ts";
 import type { Names } from "../../symbols/symbols.ts";
 
 /** What a record does not say is absent. */

@@ -1,8 +1,7 @@
 import { compareCells, lastAtOrBefore, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { isEtm, type Samples } from "../../core/module.ts";
-import type { QueryContext } from "../../engine/context.ts";
-import type { ResolvedFilter } from "../../engine/filters/filter.ts";
+import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import { type Sample, SAMPLE_FIELDS, sampleAt, sampleColumns } from "./query.ts";
 
 export interface SampleOrder {

@@ -1,6 +1,7 @@
 import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/query.ts";
 import type { Column } from "../../analyses/common/columns.ts";
 import { annotationReport, inlinedPath } from "../../analyses/hot-code/columns.ts";
+import { QUERIES } from "../../analyses/index.ts";
 import { formatCount } from "../../base/format.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
 import { baseName } from "../../io/folders.ts";
@@ -60,7 +61,12 @@ function listing(annotation: Annotation, all: Column<AnnotatedInstruction>[]): s
 }
 
 export async function annotate(run: Run, options: { subject: string; estimate?: boolean }): Promise<void> {
-  const annotations = await run.capture.query("annotate", run.filter, { name: options.subject }, run.control);
+  const annotations = await run.capture.query(
+    QUERIES.annotate,
+    run.filter,
+    { name: options.subject },
+    run.control,
+  );
   const { columns, rows, notes } = scaled(run, annotationReport(annotations), options.estimate);
   if (run.format === "table")
     await run.write(annotations.map((annotation) => listing(annotation, columns)).join("\n"));

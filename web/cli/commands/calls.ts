@@ -15,6 +15,7 @@ import { formatLength } from "../../analyses/calls/format.ts";
 import type { Executed } from "../../analyses/calls/listing.ts";
 import { cellText } from "../../analyses/common/columns.ts";
 import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import { QUERIES } from "../../analyses/index.ts";
 import { formatCount, formatHex, plural } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Axis } from "../../core/enums.ts";
@@ -36,11 +37,11 @@ export async function calls(
 ): Promise<void> {
   const subject = { name: options.subject, axis: options.axis };
   if (options.slowest === undefined) {
-    const { axis, calls: all } = await run.capture.query("listCalls", run.filter, subject, run.control);
+    const { axis, calls: all } = await run.capture.query(QUERIES.listCalls, run.filter, subject, run.control);
     return writeTable(run, callColumns(axis), [all]);
   }
   const { axis, slowest, count, p50, p99, max } = await run.capture.query(
-    "durationHistogram",
+    QUERIES.durationHistogram,
     run.filter,
     subject,
     run.control,
@@ -58,14 +59,14 @@ async function callToExplain(
   axis?: Axis,
 ): Promise<Call> {
   if (name !== undefined) {
-    const { slowest } = await capture.query("durationHistogram", filter, { name, axis }, control);
+    const { slowest } = await capture.query(QUERIES.durationHistogram, filter, { name, axis }, control);
     const call =
       slowest.find(({ unseen }) => !unseen) ??
       slowest.find(({ endPosition, position }) => endPosition > position);
     if (call) return call;
     throw new InputError(`No call of ${name} begins in the selection.`, "Widen the filters.");
   }
-  for (const { evidence } of await capture.query("callInsights", filter, { axis }, control))
+  for (const { evidence } of await capture.query(QUERIES.callInsights, filter, { axis }, control))
     if ("call" in evidence) return evidence.call;
   throw new InputError(
     "No call stands out from the others of its function.",
@@ -91,7 +92,7 @@ function forksOf({ fork, decidingFork }: Explanation): string[] {
 
 export async function why(run: Run, { subject, axis }: { subject?: string; axis?: Axis }): Promise<void> {
   const call = await callToExplain(run, subject, axis);
-  const explanation = await run.capture.query("explain", run.filter, { call, axis }, run.control);
+  const explanation = await run.capture.query(QUERIES.explain, run.filter, { call, axis }, run.control);
   const { columns, rows } = (run.format === "table" ? indentedDifferences : differenceReport)(explanation);
   if (run.format !== "table") {
     await writeTable(run, columns, [rows]);
@@ -115,7 +116,7 @@ export async function instructions(
 ): Promise<void> {
   const { capture, filter, control } = run;
   const position = from ?? (filter.times?.length ? undefined : -count);
-  const first = await capture.query("listing", filter, { position, before: 0, after: 0 }, control);
+  const first = await capture.query(QUERIES.listing, filter, { position, before: 0, after: 0 }, control);
   const { tid, name, instructions: length } = first.thread;
   if (from !== undefined && from >= length)
     throw new InputError(
@@ -128,7 +129,7 @@ export async function instructions(
     for (let at = first.position; at < until; at += INSTRUCTIONS_IN_BATCH) {
       const size = Math.min(INSTRUCTIONS_IN_BATCH, until - at);
       last = await capture.query(
-        "listing",
+        QUERIES.listing,
         filter,
         { tid, position: at + size - 1, before: size - 1, after: 1 },
         { signal: control.signal },

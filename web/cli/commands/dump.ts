@@ -1,3 +1,4 @@
+import { QUERIES } from "../../analyses/index.ts";
 import { PACKET_COLUMNS, packetColumns } from "../../analyses/packets/columns.ts";
 import type { Packet } from "../../analyses/packets/packet.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -20,7 +21,7 @@ export function dump(run: Run, { from, until, kind, count = Infinity }: DumpOpti
   }
   async function* batches(): AsyncGenerator<Packet[]> {
     const query = { from, until, kinds: kind, cpus, pids, tids, times, addresses };
-    for await (const batch of run.capture.packets(query, run.control)) {
+    for await (const batch of await run.capture.query(QUERIES.packetStream, {}, query, run.control)) {
       yield batch.slice(0, count);
       if ((count -= batch.length) <= 0) return;
     }

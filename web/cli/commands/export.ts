@@ -1,5 +1,5 @@
 import { InputError } from "../../base/input-error.ts";
-import type { Selected } from "../../engine/capture.ts";
+import type { Selected } from "../../engine/index.ts";
 import { exportTo } from "../../export/export.ts";
 import type { ExportOptions } from "../../export/exporter.ts";
 import { type ExportFormat, specOf } from "../../export/formats.ts";

@@ -1,6 +1,7 @@
 import { type Column, snakeCase } from "../../analyses/common/columns.ts";
 import { accountReport } from "../../analyses/health/columns.ts";
 import type { CpuRow, Topology } from "../../analyses/health/topology.ts";
+import { QUERIES } from "../../analyses/index.ts";
 import { formatOffset } from "../../analyses/packets/columns.ts";
 import { cpuReport, threadReport } from "../../analyses/profile/columns.ts";
 import { getOrAdd } from "../../base/collections.ts";
@@ -14,7 +15,7 @@ import {
   formatTime,
   plural,
 } from "../../base/format.ts";
-import { describeMachine } from "../../engine/info.ts";
+import { describeMachine } from "../../engine/index.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
 import { type Finding, formatExtent } from "../../perf/finding.ts";
 import { noteIfEmpty } from "../empty-selection.ts";
@@ -65,7 +66,7 @@ function findingFacts({ id, severity, message, fix, command, extent, offset }: F
 export async function info({ capture, bundle, filter, control, format, write }: Run): Promise<void> {
   const summary = await capture.summary(filter, control);
   const { name, size, form, trace, traceName, traceBytes, decodable, machine, records } = capture.info;
-  const health = await capture.query("healthReport", {}, {}, control);
+  const health = await capture.query(QUERIES.healthReport, {}, {}, control);
   const { account, topology } = health;
   const binaries = [...health.binaries.values()].filter(({ status }) => status !== "none");
   const { unit, span, speculative = 0 } = summary;

@@ -1,6 +1,7 @@
 /** The commands that list what happened, one row each time. */
 import { binariesReport } from "../../analyses/binaries/columns.ts";
 import type { Column } from "../../analyses/common/columns.ts";
+import { QUERIES } from "../../analyses/index.ts";
 import type { Ranges } from "../../analyses/ranges/query.ts";
 import { SAMPLE_COLUMNS } from "../../analyses/samples/columns.ts";
 import { type Run, writeTable } from "../run.ts";
@@ -20,7 +21,7 @@ const RANGE_COLUMNS: Column<RangeRow>[] = [
 export function ranges(run: Run): Promise<void> {
   async function* batches(): AsyncGenerator<RangeRow[]> {
     let batch: RangeRow[] = [];
-    for await (const each of run.capture.ranges(run.filter, run.control)) {
+    for await (const each of await run.capture.query(QUERIES.ranges, run.filter, {}, run.control)) {
       for (let row = 0; row < each.start.length; row++) {
         if (batch.push([each, row]) < RANGES_IN_BATCH) continue;
         yield batch;
@@ -32,12 +33,16 @@ export function ranges(run: Run): Promise<void> {
   return writeTable(run, RANGE_COLUMNS, batches());
 }
 
-export function samples(run: Run): Promise<void> {
-  return writeTable(run, SAMPLE_COLUMNS, run.capture.samples(run.filter, run.control));
+export async function samples(run: Run): Promise<void> {
+  return writeTable(
+    run,
+    SAMPLE_COLUMNS,
+    await run.capture.query(QUERIES.samples, run.filter, {}, run.control),
+  );
 }
 
 export async function binaries(run: Run): Promise<void> {
-  const found = await run.capture.query("binaries", run.filter, {}, run.control);
+  const found = await run.capture.query(QUERIES.binaries, run.filter, {}, run.control);
   const { columns, rows } = binariesReport(found);
   const shown = columns.filter(({ key }) => run.format !== "table" || !key.endsWith("build_id"));
   await writeTable(run, shown, [rows]);

@@ -45,7 +45,10 @@ export async function open(
     const filtering = filterOf(capture, options, {});
     const files = filtering
       .then(() =>
-        Promise.all([bundle && !options.symbols ? [] : capture.binaryFiles(), sourceFiles(options.sources)]),
+        Promise.all([
+          bundle && !options.symbols ? [] : capture.programFiles.listBinaries(),
+          sourceFiles(options.sources),
+        ]),
       )
       .then((others) => [{ ...found.capture, name: basename(found.capture.name) }, ...others.flat()])
       .finally(() => capture.close());

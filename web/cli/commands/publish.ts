@@ -86,7 +86,7 @@ async function carryOver(run: Run, target: string): Promise<Run> {
   const size = statSync(target, { throwIfNoEntry: false })?.size;
   const earlier = size ? await readBundle(run.host, fileAt(target, size)).catch(() => undefined) : undefined;
   if (earlier?.fingerprint !== run.capture.info.fingerprint) return run;
-  await run.capture.fallBackOn(earlier);
+  await run.capture.programFiles.addBundledAsFallback(earlier);
   return {
     ...run,
     bundle: { view: run.bundle?.view || earlier.view, note: run.bundle?.note || earlier.note },

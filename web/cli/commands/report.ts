@@ -1,11 +1,12 @@
+import type { ReportSettings } from "../../analyses/common/analysis.ts";
 import { estimated, type Report } from "../../analyses/common/columns.ts";
 import { sentenceOf } from "../../analyses/common/insight.ts";
-import { type ReportKey, REPORTS, type Settings } from "../../analyses/reports.ts";
+import { QUERIES, type ReportKey, REPORTS } from "../../analyses/index.ts";
 import { batchesOf } from "../../base/collections.ts";
 import { formatCount, formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Axis } from "../../core/enums.ts";
-import { sampledEventOf } from "../../engine/summary/perf-samples.ts";
+import { refuseUnlessDecodable, sampledEventOf } from "../../engine/index.ts";
 import { printable } from "../../export/text-tables.ts";
 import { type Run, writeTable } from "../run.ts";
 
@@ -45,8 +46,8 @@ export async function writeNotes(run: Run, notes: string[] = []): Promise<void> 
   }
 }
 
-async function insightsOf({ capture, filter, control }: Run, { lineSize }: Settings): Promise<string> {
-  const { insights, caveats } = await capture.query("diagnose", filter, { lineSize }, control);
+async function insightsOf({ capture, filter, control }: Run, { lineSize }: ReportSettings): Promise<string> {
+  const { insights, caveats } = await capture.query(QUERIES.diagnose, filter, { lineSize }, control);
   const lines = [
     ...insights.flatMap((insight, n) => [`${n + 1}. ${sentenceOf(insight)}`, `   ${insight.advice}`]),
     ...caveats,
@@ -85,7 +86,7 @@ export async function writeReport<Row>(
 
 export async function report(run: Run, options: Options): Promise<void> {
   const event = sampledEventOf(run.capture.recording, run.filter.sampled);
-  if (!event) run.capture.requireTrace();
+  refuseUnlessDecodable(run.capture, run.filter);
   const forPeople = run.format === "table";
   const settings = {
     inclusive: options.inclusive,

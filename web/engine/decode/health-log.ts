@@ -1,15 +1,31 @@
+// Collects what went wrong while the trace was decoded, and what became of its bytes.
+// The log has one entry for each piece (a part of the trace that one worker decodes), whichever query had it decoded.
+// The findings on a capture's health are made from the sum of those entries.
+
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { GAP_KINDS, type GapKind } from "../../core/enums.ts";
-import { isEtm, type PieceResult } from "../../core/module.ts";
+import type { PieceResult } from "../../core/module.ts";
+import type { PieceTotals } from "./piece-source.ts";
 
+/** How often trace could not be decoded for one reason. */
 export interface Gap {
   kind: GapKind;
-  /** For an unknown trace ID, that ID. */
+  /** The index of the binary that it concerns. For a gap of the kind "unknown-trace-id", it is that ID. */
   image: number;
   count: number;
 }
 
 export type ByteCounts = Record<keyof PieceResult["bytes"], number>;
+
+/** The health of one piece, or of several together. */
+export interface TraceHealth extends PieceTotals {
+  gaps: Gap[];
+  /** The indexes of the binaries that the trace has touched, in ascending order. */
+  images: number[];
+  bytes: ByteCounts;
+  /** How many of the pieces were decoded without a filter. */
+  wholePieces: number;
+}
 
 function byteCounts(countOf: (name: keyof ByteCounts) => number): ByteCounts {
   return {
@@ -20,56 +36,31 @@ function byteCounts(countOf: (name: keyof ByteCounts) => number): ByteCounts {
   };
 }
 
-export interface TraceHealth {
-  gaps: Gap[];
-  /** Those that the trace has touched, in order. */
-  images: number[];
-  /** Instructions or samples. */
-  decoded: number;
-  /** The SPE samples among those whose operation did not retire. */
-  speculative: number;
-  /** Whether there were timestamps that can be used. */
-  dated: boolean;
-  /** Whether any context packet of instruction trace names a thread, and how many samples have none. */
-  namesThreads: boolean;
-  threadless: number;
-  bytes: ByteCounts;
-  /** How many pieces have been seen without a filter. */
-  wholePieces: number;
-}
-
-export function isDated(result: PieceResult): boolean {
-  return isEtm(result) ? result.slices.began.some(Boolean) : result.threads.dated.some(Boolean);
-}
-
-/** What decoding has met so far, whichever query it was for. */
 export class HealthLog {
+  /** `pieces` has the entries by the index of the piece. */
   constructor(readonly pieces = new Map<number, TraceHealth>()) {}
 
-  note(piece: number, result: PieceResult, whole: boolean): void {
-    if (this.pieces.get(piece)?.wholePieces) return;
+  /** Whether the piece has been logged from a decode without a filter, to which a later one can add nothing. */
+  hasWhole(piece: number): boolean {
+    return Boolean(this.pieces.get(piece)?.wholePieces);
+  }
+
+  record(piece: number, result: PieceResult, totals: PieceTotals, isWhole: boolean): void {
     const { kind, image, count } = result.gaps;
-    const speculative = isEtm(result) ? 0 : sum(result.threads.speculative);
     this.pieces.set(piece, {
+      ...totals,
       gaps: Array.from(count, (_, row) => ({
         kind: GAP_KINDS[kind[row]],
         image: image[row],
         count: count[row],
       })),
       images: [...result.images],
-      decoded: sum(isEtm(result) ? result.slices.executed : result.threads.samples) + speculative,
-      speculative,
-      dated: isDated(result),
-      namesThreads: isEtm(result) && result.namesThreads,
-      threadless: isEtm(result)
-        ? 0
-        : sum(result.threads.samples.filter((_, row) => result.threads.tid[row] < 0)),
       bytes: byteCounts((name) => result.bytes[name][0]),
-      wholePieces: Number(whole),
+      wholePieces: Number(isWhole),
     });
   }
 
-  /** Forgets the pieces that touched any of these images, and returns them. */
+  /** Forgets the pieces that touched any of these binaries, and returns their indexes. */
   invalidate(images: ReadonlySet<number>): number[] {
     const stale = [...this.pieces]
       .filter(([, piece]) => piece.images.some((image) => images.has(image)))
@@ -82,7 +73,8 @@ export class HealthLog {
     const pieces = [...this.pieces.values()];
     const gaps = new Map<string, Gap>();
     for (const gap of pieces.flatMap((piece) => piece.gaps)) {
-      getOrAdd(gaps, `${gap.kind} ${gap.image}`, () => ({ ...gap, count: 0 })).count += gap.count;
+      const merged = getOrAdd(gaps, `${gap.kind} ${gap.image}`, () => ({ ...gap, count: 0 }));
+      merged.count += gap.count;
     }
     return {
       gaps: [...gaps.values()],

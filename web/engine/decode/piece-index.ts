@@ -1,161 +1,119 @@
-import { getOrAdd, sum } from "../../base/collections.ts";
-import { buffersOf } from "../../core/columns.ts";
-import { type EtmResult, isEtm, type PieceResult } from "../../core/module.ts";
-import { type InstructionWindow, looksInside, type ResolvedFilter } from "../filters/filter.ts";
-import { timesOf } from "./times.ts";
+// Remembers the times, CPUs and threads of each piece of the trace that has been decoded.
+// With that, a later query can skip the pieces that its filter rules out, and need not apply the filter to those that
+// lie wholly inside it.
 
-/** All of one CPU's instructions in one span. */
-export interface Stretch {
-  span: number;
-  cpu: number;
-  executed: number;
-  /** Its rows in the piece's stays. */
-  slices: number[];
-}
+import { sum } from "../../base/collections.ts";
+import type { Interval } from "../../base/interval.ts";
+import type { PieceResult } from "../../core/module.ts";
+import { timesOf } from "../counts/times.ts";
+import { type InstructionWindow, looksInside, type ResolvedFilter } from "../filter.ts";
+import { cpuRunsInAxisOrder, type SliceLengths } from "./instruction-axis.ts";
+import type { PieceActivity } from "./piece-source.ts";
 
-/** What is kept of every piece that has been decoded whole. */
-export interface Header {
+/** What is kept of every piece that has been decoded without a filter. */
+export interface PieceHeader {
+  /** The times of its first and its last instruction or sample. */
   first: bigint;
   last: bigint;
   cpus: number[];
   pids: number[];
   tids: number[];
-  /** Of its stays. */
-  slices?: Pick<EtmResult["slices"], "span" | "cpu" | "executed">;
+  /** Only instruction trace has thread slices. They place its instructions on the axis of instructions. */
+  slices?: SliceLengths;
+  /** The number of instructions in those slices. */
   executed: number;
 }
 
-export interface Cached {
-  result: PieceResult;
-  hasStacks: boolean;
-  hasTimeline: boolean;
-}
-
+/** Where a piece lies with respect to a filter. */
 export type Relation = "outside" | "partly" | "inside";
 
-const CACHE_BYTES = 256 << 20;
-
-/** The axis of trace without time is its instructions: by piece, then in this order. */
-export function stretchesOf({ slices }: Required<Pick<Header, "slices">>): Stretch[] {
-  const stretches = new Map<number, Stretch>();
-  slices.span.forEach((span, row) => {
-    const cpu = slices.cpu[row];
-    const stretch = getOrAdd(stretches, span * 2 ** 32 + cpu, () => ({ span, cpu, executed: 0, slices: [] }));
-    stretch.executed += slices.executed[row];
-    stretch.slices.push(row);
-  });
-  return [...stretches].sort(([a], [b]) => a - b).map(([, stretch]) => stretch);
-}
-
-/** IDs come in long runs. */
 function distinct(ids: ArrayLike<number>): number[] {
   const seen = new Set<number>();
-  for (let row = 0; row < ids.length; row++) if (row === 0 || ids[row] !== ids[row - 1]) seen.add(ids[row]);
+  for (let row = 0; row < ids.length; row++) {
+    // Equal IDs come in long runs, and comparing is quicker than adding to a set.
+    if (row === 0 || ids[row] !== ids[row - 1]) seen.add(ids[row]);
+  }
   return [...seen];
 }
 
-function headerOf(result: PieceResult): Header {
-  const rows = isEtm(result) ? result.slices : result.threads;
-  const slices = isEtm(result)
-    ? { span: result.slices.span, cpu: result.slices.cpu, executed: result.slices.executed }
-    : undefined;
-  return {
-    ...timesOf(rows),
-    cpus: distinct(rows.cpu),
-    pids: distinct(rows.pid),
-    tids: distinct(rows.tid),
-    slices,
-    executed: sum(slices?.executed ?? []),
-  };
+function sliceLengthsIn(result: PieceResult): SliceLengths | undefined {
+  if (!("slices" in result)) return undefined;
+  const { span, cpu, executed } = result.slices;
+  return { span, cpu, executed };
 }
 
-function relationOf(allInside: boolean, someInside: boolean): Relation {
-  return !someInside ? "outside" : allInside ? "inside" : "partly";
+function relation(isAllInside: boolean, isAnyInside: boolean): Relation {
+  if (!isAnyInside) return "outside";
+  return isAllInside ? "inside" : "partly";
 }
 
 function relateIds(present: number[], wanted?: readonly number[]): Relation {
   if (!wanted?.length) return "inside";
-  const inside = present.filter((id) => wanted.includes(id)).length;
-  return relationOf(inside === present.length, inside > 0);
+  const matches = present.filter((id) => wanted.includes(id)).length;
+  return relation(matches === present.length, matches > 0);
 }
 
-/** The headers of the pieces, and as many of their results as the budget holds. */
+/** The piece reaches from `first` to `last`, both included. */
+function relateRange<At extends number | bigint>(
+  first: At,
+  last: At,
+  wanted?: readonly Interval<At>[],
+): Relation {
+  if (!wanted?.length) return "inside";
+  return relation(
+    wanted.some(({ from, until }) => from <= first && last < until),
+    wanted.some(({ from, until }) => from <= last && first < until),
+  );
+}
+
+/** Pieces are named by their index. A piece's `position` is the number of instructions in all pieces before it. */
 export class PieceIndex {
-  private readonly cache = new Map<number, Cached & { bytes: number }>();
-  private cachedBytes = 0;
+  constructor(readonly headers: Map<number, PieceHeader>) {}
 
-  constructor(readonly headers = new Map<number, Header>()) {}
-
-  get size(): number {
-    return this.headers.size;
+  /** The result must be of the whole piece, without a filter. */
+  add(piece: number, result: PieceResult, { rows }: PieceActivity): void {
+    if (this.headers.has(piece)) return;
+    const slices = sliceLengthsIn(result);
+    this.headers.set(piece, {
+      ...timesOf(rows),
+      cpus: distinct(rows.cpu),
+      pids: distinct(rows.pid),
+      tids: distinct(rows.tid),
+      slices,
+      executed: sum(slices?.executed ?? []),
+    });
   }
 
-  /** `result` is of the whole piece. */
-  note(piece: number, result: PieceResult): void {
-    if (!this.headers.has(piece)) this.headers.set(piece, headerOf(result));
-  }
-
-  /** Queries scan in order, so throwing old entries out would leave none that the next scan can use. */
-  keep(piece: number, cached: Cached): void {
-    this.drop(piece);
-    const bytes = sum(buffersOf(cached.result).map(({ byteLength }) => byteLength));
-    if (this.cachedBytes + bytes > CACHE_BYTES) return;
-    this.cache.set(piece, { ...cached, bytes });
-    this.cachedBytes += bytes;
-  }
-
-  cached(piece: number): Cached | undefined {
-    return this.cache.get(piece);
-  }
-
-  forget(piece: number): void {
-    this.headers.delete(piece);
-    this.drop(piece);
-  }
-
-  executed(piece: number): number {
+  instructionsIn(piece: number): number {
     return this.headers.get(piece)?.executed ?? 0;
   }
 
-  /** `position` is the piece's on the axis of instructions. */
+  /** Nothing is known of a piece that has not been decoded, so it is taken to lie partly inside. */
   relate(piece: number, filter: ResolvedFilter, position: number): Relation {
     const header = this.headers.get(piece);
     if (!header) return "partly";
-    const { times, instructions } = filter;
-    const overlap = <At extends number | bigint>(
-      intervals: readonly { from: At; until: At }[],
-      first: At,
-      last: At,
-    ): Relation =>
-      relationOf(
-        intervals.some(({ from, until }) => from <= first && last < until),
-        intervals.some(({ from, until }) => from <= last && first < until),
-      );
     const relations = [
       relateIds(header.cpus, filter.cpus),
       relateIds(header.pids, filter.pids),
       relateIds(header.tids, filter.tids),
-      times?.length ? overlap(times, header.first, header.last) : "inside",
-      instructions ? overlap([instructions], position, position + header.executed - 1) : "inside",
+      relateRange(header.first, header.last, filter.times),
+      relateRange(position, position + header.executed - 1, filter.instructions && [filter.instructions]),
       looksInside(filter) ? "partly" : "inside",
     ];
-    return relationOf(!relations.includes("partly"), !relations.includes("outside"));
+    return relation(!relations.includes("partly"), !relations.includes("outside"));
   }
 
-  windows(piece: number, filter: ResolvedFilter, position: number): InstructionWindow[] {
-    if (!filter.instructions) return [];
-    let { from, until } = filter.instructions;
-    [from, until] = [from - position, until - position];
-    const { slices } = this.headers.get(piece) ?? {};
-    return (slices ? stretchesOf({ slices }) : []).map(({ span, cpu, executed }) => {
-      const window = { span, cpu, from, until };
-      [from, until] = [from - executed, until - executed];
-      return window;
-    });
-  }
-
-  private drop(piece: number): void {
-    this.cachedBytes -= this.cache.get(piece)?.bytes ?? 0;
-    this.cache.delete(piece);
+  /** Translates a filter on the axis of instructions into counts that the piece's decoder can keep by itself. */
+  instructionWindows(piece: number, filter: ResolvedFilter, position: number): InstructionWindow[] {
+    const slices = this.headers.get(piece)?.slices;
+    if (!filter.instructions || !slices) return [];
+    const { from, until } = filter.instructions;
+    const windows: InstructionWindow[] = [];
+    let runStart = position;
+    for (const { span, cpu, executed } of cpuRunsInAxisOrder(slices)) {
+      windows.push({ span, cpu, from: from - runStart, until: until - runStart });
+      runStart += executed;
+    }
+    return windows;
   }
 }

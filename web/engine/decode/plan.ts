@@ -1,10 +1,15 @@
+// Divides the trace of a capture into pieces, so that several workers can decode it at once.
+// The input is the list of segments, each of which is the trace that one AUX record announces. Small segments are
+// packed together, and large ones are cut. The plan depends on the file alone, and never on the number of workers.
+
 import type { Recording } from "../../perf/recording.ts";
 import { FRAME_BYTES } from "../../perf/segments.ts";
-import { Configr } from "../../perf/trace-info.ts";
 
-/** The part of a segment that a piece owns. */
+/** The part of one segment that belongs to one piece. */
 export interface Span {
+  /** An index into the recording's segments. */
   segment: number;
+  /** Where the span starts, in bytes from the start of the segment. */
   origin: number;
   size: number;
 }
@@ -13,52 +18,44 @@ export interface Span {
 export interface Piece {
   index: number;
   spans: Span[];
+  /** The sum of the sizes of the spans. */
   size: number;
 }
 
-const PIECES_OF_LONG_CAPTURE = 48;
+const MIN_PIECES_OF_LONG_CAPTURE = 48;
 
-/**
- * Trace is denser than samples, and both sizes take a worker about ten milliseconds. A long capture has larger
- * pieces, because each costs a read, a message and a merge.
- */
-export function defaultPieceBytes({ trace, traceBytes }: Recording): number {
-  const least = trace?.kind === "spe" ? 8 << 20 : 2 << 20;
-  return traceBytes > PIECES_OF_LONG_CAPTURE * least ? 2 * least : least;
+/** A long capture gets pieces of twice the usual size, because each piece costs a read, a message and a merge. */
+export function pieceBytesFor({ traceBytes }: Recording, usualBytes: number): number {
+  return traceBytes > MIN_PIECES_OF_LONG_CAPTURE * usualBytes ? 2 * usualBytes : usualBytes;
 }
 
-const MANY_SEGMENTS = 32;
-
-/**
- * Samples span at least the time in which the middle half of their segments were closed. Bins that are a
- * 2,048th of that would be merged anyway, so a piece need make none finer.
- */
-export function minShiftOf({ segments, trace, timed }: Recording): number {
-  if (trace?.kind !== "spe" || !timed || segments.length < MANY_SEGMENTS) return 0;
-  const [early, late] = [0.25, 0.75].map((share) => segments[Math.floor(share * segments.length)].time);
-  return Math.max(0, (late - early).toString(2).length - 12);
+/** Segments are cut only between the 16-byte frames of the CoreSight formatter. */
+function roundUpToFrames(bytes: number): number {
+  return Math.ceil(bytes / FRAME_BYTES) * FRAME_BYTES;
 }
 
-/** Packs the segments, in the order of their times. The plan depends on the file alone. */
-export function planPieces({ segments, trace }: Recording, pieceBytes: number): Piece[] {
-  // What speculative trace commits, and what a return stack holds, can depend on packets before an entry point.
-  // ETMv3 and PTM are left to OpenCSD whole.
-  const canCut = !trace?.units.some(
-    (unit) => unit.etmidr || unit.idr8 || unit.configr & Configr.RETURN_STACK,
-  );
-  const limit = Math.ceil(pieceBytes / FRAME_BYTES) * FRAME_BYTES;
+/** The pieces are in the order of the segments' times. */
+export function planPieces({ segments }: Recording, pieceBytes: number, canCutSegments: boolean): Piece[] {
+  const maxSize = roundUpToFrames(pieceBytes);
   const pieces: Piece[] = [];
-  let open: Piece | undefined;
-  segments.forEach(({ size }, segment) => {
-    if (open && open.size + size > limit && open.size >= limit / 2) open = undefined;
-    for (let origin = 0; origin < size;) {
-      if (!open) pieces.push((open = { index: pieces.length, spans: [], size: 0 }));
-      const room = Math.ceil((limit - open.size) / FRAME_BYTES) * FRAME_BYTES;
-      const owned = canCut ? Math.min(size - origin, room) : size;
-      open.spans.push({ segment, origin, size: owned });
-      open.size += owned;
-      origin += owned;
-      if (open.size >= limit) open = undefined;
+  let unfinished: Piece | undefined;
+  segments.forEach(({ size: segmentSize }, segment) => {
+    // A piece that is half full is better ended than filled up with the start of a segment.
+    if (unfinished && unfinished.size + segmentSize > maxSize && unfinished.size >= maxSize / 2) {
+      unfinished = undefined;
+    }
+    let origin = 0;
+    while (origin < segmentSize) {
+      if (!unfinished) {
+        unfinished = { index: pieces.length, spans: [], size: 0 };
+        pieces.push(unfinished);
+      }
+      const room = roundUpToFrames(maxSize - unfinished.size);
+      const size = canCutSegments ? Math.min(segmentSize - origin, room) : segmentSize;
+      unfinished.spans.push({ segment, origin, size });
+      unfinished.size += size;
+      origin += size;
+      if (unfinished.size >= maxSize) unfinished = undefined;
     }
   });
   return pieces;

@@ -1,86 +1,71 @@
+// Every pass over the trace goes through the scanner. The trace is divided into pieces of a few megabytes. The
+// scanner skips those that a filter rules out, takes others from the cache, has the workers decode the rest ahead of
+// need, and hands the results to the query in the order of the pieces.
+
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import { type AggregateRequest, isEtm, type PieceResult, type Request } from "../../core/module.ts";
+import type { PieceResult, Request } from "../../core/module.ts";
 import type { Recording } from "../../perf/recording.ts";
-import { type ResolvedFilter, selectsAll, toSelection } from "../filters/filter.ts";
+import { selectsAll, toSelection } from "../filter.ts";
 import { HealthLog, type TraceHealth } from "./health-log.ts";
-import { type Cached, type Header, PieceIndex } from "./piece-index.ts";
-import { minShiftOf, type Piece } from "./plan.ts";
+import { type CachedPiece, PieceCache } from "./piece-cache.ts";
+import { type PieceHeader, PieceIndex } from "./piece-index.ts";
+import type { PieceSource, Resynchronizer } from "./piece-source.ts";
+import type { Piece, Span } from "./plan.ts";
 import { type Pool, WorkerLost } from "./pool.ts";
+import { decoderRequest, isForSummary, type ScanRequest } from "./scan-request.ts";
 import { GUESS, spanColumns } from "./setup.ts";
 
-/** What a query wants of each piece, besides the profile. */
-export interface ScanRequest extends Partial<
-  Pick<
-    Request,
-    "timeline" | "stacks" | "ranges" | "namesRanges" | "samples" | "listsSpeculative" | "locations"
-  >
-> {
-  filter: ResolvedFilter;
-  aggregates?: Partial<AggregateRequest>;
-  /** The execution latency that a sample needs to be listed. It is asked for each piece. */
-  minListed?: () => number;
-  replay?: (piece: number) => Request["replay"];
-  /** Only these pieces, which an earlier scan has visited. */
-  pieces?: ReadonlySet<number>;
-  /** For a forecast: only the last of each so many pieces, of which nothing is checked or kept. */
-  every?: number;
-  /** The pieces whose results are at hand come first. */
-  inAnyOrder?: boolean;
-}
-
+/** What a scan yields for each piece. */
 export interface Visit {
   piece: Piece;
   result: PieceResult;
-  /** False for a piece outside the filter, which is visited only to follow the call stacks through it. */
+  /** It is false for a piece outside the filter, which is visited only to follow the call stacks through it. */
   counted: boolean;
-  /** Whether another follows that needs no decoding, or none. Only with `inAnyOrder`. */
-  nextIsAtHand: boolean;
+  /** Whether a scan in any order can go on, or end, without waiting for a worker. */
+  isNextReady: boolean;
 }
 
-/** What is kept of each piece that has been decoded. */
+/** What the scanner has learnt about the pieces, by their index. A bundle stores it, which saves a first pass. */
 export interface PieceNotes {
   health: Map<number, TraceHealth>;
-  headers: Map<number, Header>;
-  /** How far an SPE record of the piece before reaches into it. */
+  headers: Map<number, PieceHeader>;
+  /** The state of the source's resynchronizer. */
   skips: Map<number, number>;
 }
 
-const NO_AGGREGATES: AggregateRequest = {
-  names: [],
-  lineBits: 6,
-  pageBits: 12,
-  blockBits: 0,
-  watchedLines: [],
-  heatRows: [],
-  heatColumns: [],
-};
-
-const MAX_DETAILS_AHEAD = 4;
-
-interface Step {
-  piece: Piece;
-  counted: boolean;
-  /** Whether the filter lets all of the piece through. */
-  whole: boolean;
+/** A piece that the scan is going to visit. */
+interface PlannedVisit extends Pick<Visit, "piece" | "counted"> {
+  /** Whether the piece is decoded without the filter, because it lies wholly inside or outside it. */
+  isWhole: boolean;
+  /** The number of instructions in all pieces before this one. */
   position: number;
 }
 
-interface Started extends Step {
+/** A piece whose result is cached, or has been asked of a worker. */
+interface StartedVisit extends PlannedVisit {
   request: Request;
-  guessed: boolean;
+  /** Whether the worker has to find by itself where the first record or packet starts. */
+  isStartGuessed: boolean;
   result: Promise<PieceResult>;
 }
 
-/** Visits the pieces in order, while the workers decode ahead. */
+type Decode = (piece: Piece, request: Request) => Promise<PieceResult>;
+
+/** Lists of samples or ranges are as large as their pieces, and their reader is slower than the workers. */
+const MAX_LISTS_AHEAD = 4;
+
 export class Scanner {
   readonly health: HealthLog;
-  /** The pieces on which workers broke down. One that was never decoded is a gap for good. */
+  /** The pieces on which workers crashed, by index. One that has never been decoded stays a gap in all results. */
   readonly lost = new Map<number, { error: WorkerLost; isGap: boolean }>();
   private readonly index: PieceIndex;
+  private readonly cache = new PieceCache();
+  private readonly resynchronizer: Resynchronizer<PieceResult>;
 
   constructor(
     private readonly recording: Recording,
+    readonly source: PieceSource,
     readonly pieces: readonly Piece[],
     private readonly pool: Pool,
     private readonly forceOpenCsd: boolean,
@@ -88,168 +73,169 @@ export class Scanner {
   ) {
     this.health = new HealthLog(pieceNotes.health);
     this.index = new PieceIndex(pieceNotes.headers);
+    this.resynchronizer = source.createResynchronizer(pieceNotes.skips);
   }
 
-  async *scan(ask: ScanRequest, control: Control): AsyncGenerator<Visit> {
-    // Positions are known only once every piece has been counted.
-    if (ask.filter.instructions && this.index.size < this.pieces.length) {
-      for await (const visit of this.scan({ filter: {} }, control)) void visit;
-    }
-    const all = this.select(ask);
-    const total = sum(all.map(({ piece }) => piece.size));
-    const comesFirst = (step: Step): boolean => !!ask.inAnyOrder && !!this.cached(step, ask);
-    const steps = all.filter((step) => !comesFirst(step));
-    const ahead: Started[] = [];
-    // Details are as large as their pieces, and mostly wait for whoever takes them.
-    const maxAhead =
-      ask.samples || ask.ranges ? Math.min(this.pool.size, MAX_DETAILS_AHEAD) : 2 * this.pool.size;
-    const jobs = new Set<AbortController>();
-    const stop = (): void => jobs.forEach((job) => job.abort(control.signal?.reason));
-    const run = (piece: Piece, request: Request): Promise<PieceResult> => {
+  async *scan(scan: ScanRequest, control: Control): AsyncGenerator<Visit> {
+    if (scan.filter.instructions) await this.indexAllPieces(control);
+
+    const planned = this.planVisits(scan);
+    const totalBytes = sum(planned.map(({ piece }) => piece.size));
+    const comesFirst = (visit: PlannedVisit): boolean => Boolean(scan.inAnyOrder && this.cached(visit, scan));
+    const inOrder = planned.filter((visit) => !comesFirst(visit));
+    const isList = scan.samples || scan.ranges;
+    const maxAhead = isList ? Math.min(this.pool.size, MAX_LISTS_AHEAD) : 2 * this.pool.size;
+
+    // Each job has a signal of its own, because Node warns of a leak when one signal has many listeners.
+    const runningJobs = new Set<AbortController>();
+    const stopJobs = (): void => runningJobs.forEach((job) => job.abort(control.signal?.reason));
+    const decode: Decode = (piece, request) => {
       const job = new AbortController();
-      jobs.add(job);
-      const result = this.decode(piece, request, ask, job.signal);
-      const forget = (): void => void jobs.delete(job);
-      result.then(forget, forget);
+      runningJobs.add(job);
+      const result = this.decode(piece, request, scan, job.signal);
+      const forgetJob = (): boolean => runningJobs.delete(job);
+      result.then(forgetJob, forgetJob);
       return result;
     };
+    control.signal?.addEventListener("abort", stopJobs);
 
-    control.signal?.addEventListener("abort", stop);
-    const first = all.filter(comesFirst).map((step) => this.start(step, ask, run));
+    const cachedFirst = planned.filter(comesFirst).map((visit) => this.start(visit, scan, decode));
+    const ahead: StartedVisit[] = [];
+    let nextToStart = 0;
+    let doneBytes = 0;
     try {
-      for (let next = 0, done = 0; ;) {
+      for (;;) {
         control.signal?.throwIfAborted();
-        while (next < steps.length && ahead.length <= maxAhead)
-          ahead.push(this.start(steps[next++], ask, run));
-        const step = first.shift() ?? ahead.shift();
-        if (!step) return;
-        let result = await step.result;
-        if (step.guessed && !this.guessHolds(step.piece, result))
-          result = await run(step.piece, step.request);
+        while (nextToStart < inOrder.length && ahead.length <= maxAhead) {
+          ahead.push(this.start(inOrder[nextToStart], scan, decode));
+          nextToStart++;
+        }
+        const visit = cachedFirst.shift() ?? ahead.shift();
+        if (!visit) return;
+
+        const { piece, counted } = visit;
+        let result = await visit.result;
+        if (visit.isStartGuessed && !this.resynchronizer.wasGuessRight(piece, result)) {
+          result = await decode(piece, visit.request);
+        }
         control.signal?.throwIfAborted();
-        this.learn(step, ask, result);
-        const nextIsAtHand = !!ask.inAnyOrder && (first.length > 0 || steps.length === 0);
-        yield { piece: step.piece, result, counted: step.counted, nextIsAtHand };
-        control.onProgress?.((done += step.piece.size) / total);
+        this.remember(visit, scan, result);
+
+        const isNextReady = Boolean(scan.inAnyOrder) && (cachedFirst.length > 0 || inOrder.length === 0);
+        yield { piece, result, counted, isNextReady };
+        doneBytes += piece.size;
+        control.onProgress?.(doneBytes / totalBytes);
       }
     } finally {
-      control.signal?.removeEventListener("abort", stop);
-      stop();
+      control.signal?.removeEventListener("abort", stopJobs);
+      stopJobs();
     }
   }
 
-  /** Forgets what was decoded with any of these images. */
+  /** Forgets the pieces that touched any of these binaries, so that they are decoded again. */
   invalidate(images: ReadonlySet<number>): void {
-    for (const piece of this.health.invalidate(images)) this.index.forget(piece);
-  }
-
-  private async decode(
-    piece: Piece,
-    request: Request,
-    ask: ScanRequest,
-    signal: AbortSignal,
-  ): Promise<PieceResult> {
-    const skip = this.pieceNotes.skips.get(piece.index) ?? GUESS;
-    const run = (spans: Piece["spans"]): Promise<PieceResult> =>
-      this.pool.run({ spans: spanColumns(this.recording, { spans }, skip), request }, signal, isSummary(ask));
-    try {
-      if (!this.lost.get(piece.index)?.isGap) return await run(piece.spans);
-    } catch (error) {
-      // A query that comes back for a piece counts on what it has seen there.
-      if (!(error instanceof WorkerLost) || ask.pieces) throw error;
-      if (ask.every) return run([]);
-      this.lost.set(piece.index, { error, isGap: !this.index.headers.has(piece.index) });
+    for (const piece of this.health.invalidate(images)) {
+      this.index.headers.delete(piece);
+      this.cache.delete(piece);
     }
-    return run([]);
   }
 
-  private select({ filter, stacks, pieces, every = 1 }: ScanRequest): Step[] {
-    const steps: Step[] = [];
-    const threads = { pids: filter.pids, tids: filter.tids };
+  /** A filter on the axis of instructions needs the number of instructions in every piece. */
+  private async indexAllPieces(control: Control): Promise<void> {
+    if (this.index.headers.size >= this.pieces.length) return;
+    const visits = this.scan({ filter: {} }, control);
+    while (!(await visits.next()).done) {
+      // Visiting a piece adds it to the index.
+    }
+  }
+
+  private planVisits({ filter, stacks, pieces, every = 1 }: ScanRequest): PlannedVisit[] {
+    const planned: PlannedVisit[] = [];
+    const threadFilter = { pids: filter.pids, tids: filter.tids };
     let position = 0;
     for (const piece of this.pieces) {
       const relation = selectsAll(filter) ? "inside" : this.index.relate(piece.index, filter, position);
       const counted = relation !== "outside";
-      const isNeeded = counted || (stacks && this.index.relate(piece.index, threads, position) !== "outside");
-      if (isNeeded && pieces?.has(piece.index) !== false)
-        steps.push({ piece, counted, whole: relation !== "partly", position });
-      position += this.index.executed(piece.index);
+      // The stack of a selected thread also depends on what it did outside the selection.
+      const isNeeded =
+        counted || (stacks && this.index.relate(piece.index, threadFilter, position) !== "outside");
+      if (isNeeded && (!pieces || pieces.has(piece.index))) {
+        planned.push({ piece, counted, isWhole: relation !== "partly", position });
+      }
+      position += this.index.instructionsIn(piece.index);
     }
-    return steps.filter((_, n) => (n + 1) % every === 0);
+    return planned.filter((_, n) => (n + 1) % every === 0);
   }
 
-  private start(
-    step: Step,
-    ask: ScanRequest,
-    run: (piece: Piece, request: Request) => Promise<PieceResult>,
-  ): Started {
-    const { piece, whole, position } = step;
-    const { stacks = false, ranges = false, namesRanges = false, samples = false } = ask;
-    const filter = whole ? {} : ask.filter;
-    const selection = toSelection(filter, this.index.windows(piece.index, filter, position));
-    const { timeline = false } = ask;
-    const request = {
-      selection,
-      timeline,
-      minShift: minShiftOf(this.recording),
-      stacks,
-      ranges,
-      namesRanges,
-      samples,
-      listsSpeculative: ask.listsSpeculative ?? false,
-      minListed: ask.minListed?.() ?? 0,
-      replay: ask.replay?.(piece.index),
-      locations: ask.locations,
+  private start(visit: PlannedVisit, scan: ScanRequest, decode: Decode): StartedVisit {
+    const { piece, isWhole, position } = visit;
+    const filter = isWhole ? {} : scan.filter;
+    const request = decoderRequest(scan, piece.index, {
+      selection: toSelection(filter, this.index.instructionWindows(piece.index, filter, position)),
+      minShift: this.source.minTimelineShift(this.recording),
       forceOpenCsd: this.forceOpenCsd,
-      aggregates: { ...NO_AGGREGATES, ...ask.aggregates },
+    });
+    const cached = this.cached(visit, scan);
+    if (cached) return { ...visit, request, isStartGuessed: false, result: Promise.resolve(cached.result) };
+
+    const beginsInsideSegment = piece.spans[0].origin > 0;
+    const isStartGuessed =
+      beginsInsideSegment && !scan.every && this.resynchronizer.knownSkip(piece) === undefined;
+    return { ...visit, request, isStartGuessed, result: decode(piece, request) };
+  }
+
+  /** Returns the piece's cached result, if that has all that the scan asks for. */
+  private cached({ piece, isWhole }: PlannedVisit, scan: ScanRequest): CachedPiece | undefined {
+    if (!isWhole || !isForSummary(scan)) return undefined;
+    const cached = this.cache.get(piece.index);
+    if (scan.stacks && !cached?.hasStacks) return undefined;
+    if (scan.timeline && !cached?.hasTimeline) return undefined;
+    return cached;
+  }
+
+  /** A piece on which the workers crash gets an empty result, which is made by decoding no spans. */
+  private async decode(
+    piece: Piece,
+    request: Request,
+    scan: ScanRequest,
+    signal: AbortSignal,
+  ): Promise<PieceResult> {
+    const skip = this.resynchronizer.knownSkip(piece) ?? GUESS;
+    const decodeSpans = (spans: Span[]): Promise<PieceResult> => {
+      const job = { spans: spanColumns(this.recording, { spans }, skip), request };
+      return this.pool.run(job, signal, isForSummary(scan));
     };
-
-    const cached = this.cached(step, ask);
-    if (cached) {
-      return {
-        ...step,
-        request: { ...request, stacks: cached.hasStacks, timeline: cached.hasTimeline },
-        guessed: false,
-        result: Promise.resolve(cached.result),
-      };
+    if (this.lost.get(piece.index)?.isGap) return decodeSpans([]);
+    try {
+      return await decodeSpans(piece.spans);
+    } catch (error) {
+      // A query that comes back to certain pieces relies on finding what it has seen there.
+      if (!(error instanceof WorkerLost) || scan.pieces) throw error;
+      if (!scan.every) this.lost.set(piece.index, { error, isGap: !this.index.headers.has(piece.index) });
+      return decodeSpans([]);
     }
-    const guessed = piece.spans[0].origin > 0 && !ask.every && !this.pieceNotes.skips.has(piece.index);
-    return { ...step, request, guessed, result: run(piece, request) };
   }
 
-  private cached({ piece, whole }: Step, ask: ScanRequest): Cached | undefined {
-    const cached = whole && isSummary(ask) ? this.index.cached(piece.index) : undefined;
-    return cached && (cached.hasStacks || !ask.stacks) && (cached.hasTimeline || !ask.timeline)
-      ? cached
-      : undefined;
-  }
-
-  /** SPE has no sync packet, so after a cut a worker guesses where a record starts. */
-  private guessHolds(piece: Piece, result: PieceResult): boolean {
-    if (isEtm(result) || !result.edges.minSkip.length) return true;
-    const skip = this.pieceNotes.skips.get(piece.index) ?? 0;
-    return skip >= result.edges.minSkip[0] && skip <= result.edges.maxSkip[0];
-  }
-
-  private learn({ piece, whole, request }: Started, ask: ScanRequest, result: PieceResult): void {
-    // These read only as far as they need, or unchecked.
-    if (ask.replay ?? ask.locations ?? ask.every) return;
+  private remember({ piece, isWhole, request }: StartedVisit, scan: ScanRequest, result: PieceResult): void {
+    // Replays and searches stop reading once they have what they need, and an estimate is not checked.
+    if (scan.replay ?? scan.locations ?? scan.every) return;
+    // The empty result after a crash must not replace what an earlier scan has learnt.
     if (this.lost.get(piece.index)?.isGap === false) return;
-    if (!isEtm(result) && result.edges.nextSkip.length)
-      this.pieceNotes.skips.set(piece.index + 1, result.edges.nextSkip[piece.spans.length - 1]);
-    this.health.note(piece.index, result, whole);
-    if (!whole) return;
-    this.index.note(piece.index, result);
-    if (this.index.cached(piece.index)?.result === result) return;
-    const has = { hasStacks: request.stacks, hasTimeline: request.timeline };
-    if (isSummary(ask)) this.index.keep(piece.index, { result, ...has });
-    // A report after the insights then needs no pass of its own.
-    else if (!isEtm(result) && !ask.samples && !this.index.cached(piece.index))
-      this.index.keep(piece.index, { result: { ...result, aggregates: {} }, ...has });
-  }
-}
 
-/** Results without detail are small enough to keep. */
-function isSummary({ ranges, samples, replay, locations, aggregates }: ScanRequest): boolean {
-  return !ranges && !samples && !replay && !locations && !aggregates;
+    this.resynchronizer.learn(piece, result);
+    if (!this.health.hasWhole(piece.index)) {
+      this.health.record(piece.index, result, this.source.totalsIn(result), isWhole);
+    }
+    if (!isWhole) return;
+    this.index.add(piece.index, result, this.source.activityIn(result));
+
+    const cached = this.cache.get(piece.index);
+    if (cached?.result === result) return;
+    const contents = { hasStacks: request.stacks, hasTimeline: request.timeline };
+    if (isForSummary(scan)) {
+      this.cache.set(piece.index, { result, ...contents });
+    } else if (this.source.cachesProfileOfEveryPass && !scan.samples && !cached) {
+      this.cache.set(piece.index, { result: { ...result, aggregates: {} }, ...contents });
+    }
+  }
 }

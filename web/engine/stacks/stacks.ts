@@ -1,6 +1,6 @@
 import type { EtmResult } from "../../core/module.ts";
 import type { StackJoiner } from "../../core/stack-rows.ts";
-import type { QueryContext } from "../context.ts";
+import type { QueryContext } from "../query/context.ts";
 import type { Piece } from "../decode/plan.ts";
 import { type OrderedSlice, partOf, SliceOrder } from "./slice-order.ts";
 

@@ -1,44 +1,52 @@
+// The timeline of a capture: how much each thread ran on each CPU, in bins of equal width.
+// The width is a power of two, and doubles until the bins span the data. So the length of the capture need not be
+// known beforehand, and the bins of the separately decoded pieces merge exactly. The core does that merging.
+
 import { earlier } from "../../base/collections.ts";
 import { halvesOf } from "../../core/columns.ts";
-import { type BinMerger, type Core, type EtmResult, isEtm, type PieceResult } from "../../core/module.ts";
+import type { BinMerger, Core, EtmResult, PieceResult } from "../../core/module.ts";
 import type { Recording } from "../../perf/recording.ts";
-import { isDated } from "../decode/health-log.ts";
-import { stretchesOf } from "../decode/piece-index.ts";
-import { minShiftOf } from "../decode/plan.ts";
+import { cpuRunsInAxisOrder } from "../decode/instruction-axis.ts";
+import type { PieceSource } from "../decode/piece-source.ts";
 
-/** Activity along the capture, for each thread on each CPU. */
 export interface Timeline {
-  /** `buffers` is the order in which untimed samples were saved. Filters take it as a time. */
+  /**
+   * Time is in nanoseconds on perf's clock. Trace without timestamps is laid out by its count of instructions.
+   * Samples without any time are laid out in the order in which their buffers were saved, and filters take that as a time.
+   */
   axis: "time" | "instructions" | "buffers";
-  /** Whether times are only those at which the buffers were closed. */
+  /** Whether the only times are those at which perf saved the buffers. */
   coarse: boolean;
-  /** Where the first bin starts. */
+  /** Where the first bin starts on the axis. */
   start: bigint;
   binWidth: number;
   binCount: number;
-  /** A row for each bin that is not empty. */
+  /** These columns have a row for each thread and CPU in each bin in which it ran. */
   cpu: Int32Array;
   tid: Int32Array;
   bin: Uint32Array;
   weight: Float64Array;
 }
 
-/** As in core/aggregates/timeline.h. */
+/** The core merges a timeline into at most so many bins: see core/aggregates/timeline.h. */
 const MAX_BINS = 1024;
 
-export function binned(merger: BinMerger): Omit<Timeline, "axis" | "coarse"> {
+export function timelineBins(merger: BinMerger): Omit<Timeline, "axis" | "coarse"> {
   const { cpu, tid, time, weight } = merger.bins();
   const start = time.reduce(earlier, time[0] ?? 0n);
-  // A bin's width makes the arithmetic on halves exact.
+  const binWidth = 2 ** merger.shift();
+  // Bigints are slow, so times are subtracted in 32-bit halves. That is exact, as they are multiples of the width.
   const halves = halvesOf(time);
-  const [low, high, width] = [Number(start & 0xffffffffn), Number(start >> 32n), 2 ** merger.shift()];
-  const bin = new Uint32Array(time.length).map((_, row) =>
-    Math.round(((halves[2 * row + 1] - high) * 2 ** 32 + halves[2 * row] - low) / width),
-  );
+  const startLow = Number(start & 0xffffffffn);
+  const startHigh = Number(start >> 32n);
+  const bin = new Uint32Array(time.length).map((_, row) => {
+    const sinceStart = (halves[2 * row + 1] - startHigh) * 2 ** 32 + halves[2 * row] - startLow;
+    return Math.round(sinceStart / binWidth);
+  });
   return {
     start,
-    binWidth: 2 ** merger.shift(),
-    binCount: bin.reduce((count, each) => Math.max(count, each + 1), 0),
+    binWidth,
+    binCount: bin.reduce((count, index) => Math.max(count, index + 1), 0),
     cpu: new Int32Array(cpu),
     tid: new Int32Array(tid),
     bin,
@@ -46,61 +54,67 @@ export function binned(merger: BinMerger): Omit<Timeline, "axis" | "coarse"> {
   };
 }
 
+/** Fills bins along both time and instructions, because any later piece may be the first with a timestamp. */
 export class TimelineBuilder {
   private readonly byTime: BinMerger;
   private readonly byInstructions: BinMerger;
-  private position = 0;
-  private dated = false;
+  private instructionsSoFar = 0;
+  private hasTimestamps = false;
 
   constructor(
     core: Core,
     private readonly recording: Recording,
+    private readonly source: PieceSource,
   ) {
-    this.byTime = new core.Timeline(minShiftOf(recording));
+    this.byTime = new core.Timeline(source.minTimelineShift(recording));
     this.byInstructions = new core.Timeline(0);
   }
 
-  add(result: PieceResult): void {
+  /** The pieces must come in their order. */
+  add(result: PieceResult, hasTimestamps: boolean): void {
     this.byTime.add(result.timeline);
-    this.dated ||= isDated(result);
-    if (isEtm(result) && !this.dated) this.addInstructions(result);
+    this.hasTimestamps ||= hasTimestamps;
+    if ("slices" in result && !this.hasTimestamps) this.addByInstructions(result);
   }
 
   build(): Timeline {
-    const { dated, recording } = this;
-    const axis = dated
-      ? "time"
-      : recording.trace?.kind === "etm"
-        ? "instructions"
-        : recording.timed
-          ? "time"
-          : "buffers";
+    const axis = this.bestAxis();
     const merger = axis === "instructions" ? this.byInstructions : this.byTime;
-    return { axis, coarse: axis === "time" && !dated, ...binned(merger) };
+    return { axis, coarse: axis === "time" && !this.hasTimestamps, ...timelineBins(merger) };
   }
 
+  /** Frees its memory in the core. */
   close(): void {
     this.byTime.delete();
     this.byInstructions.delete();
   }
 
-  private addInstructions(result: EtmResult): void {
-    const { slices } = result;
-    const rows = stretchesOf(result).flatMap((stretch) => stretch.slices);
-    const end = rows.reduce((position, row) => position + slices.executed[row], this.position);
-    // The merged bins are at least this wide, and aligned alike.
-    const step = 2 ** Math.max(0, Math.floor(Math.log2(end / MAX_BINS)));
+  private bestAxis(): Timeline["axis"] {
+    if (this.hasTimestamps) return "time";
+    if (this.source.has.exactCounts) return "instructions";
+    return this.recording.timed ? "time" : "buffers";
+  }
+
+  /** Lays the piece's thread slices end to end, and cuts them where a bin can end. */
+  private addByInstructions({ slices }: EtmResult): void {
+    const rows = cpuRunsInAxisOrder(slices).flatMap((run) => run.sliceRows);
+    const pieceEnd = rows.reduce((end, row) => end + slices.executed[row], this.instructionsSoFar);
+    // The merged bins will be at least this wide, and aligned in the same way.
+    const width = 2 ** Math.max(0, Math.floor(Math.log2(pieceEnd / MAX_BINS)));
     const bins = { cpu: [] as number[], tid: [] as number[], time: [] as bigint[], weight: [] as number[] };
+    let position = this.instructionsSoFar;
     for (const row of rows) {
-      for (const until = this.position + slices.executed[row]; this.position < until;) {
-        const weight = Math.min(until - this.position, step - (this.position % step));
+      const sliceEnd = position + slices.executed[row];
+      while (position < sliceEnd) {
+        const weight = Math.min(sliceEnd - position, width - (position % width));
         bins.cpu.push(slices.cpu[row]);
         bins.tid.push(slices.tid[row]);
-        bins.time.push(BigInt(this.position));
+        bins.time.push(BigInt(position));
         bins.weight.push(weight);
-        this.position += weight;
+        position += weight;
       }
     }
+    this.instructionsSoFar = pieceEnd;
     this.byInstructions.add(bins);
   }
 }

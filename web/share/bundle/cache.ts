@@ -1,8 +1,8 @@
 /** A bundle's cache. Its name has the version of the engine that made it, and any other engine passes it over. */
 import { parse, stringify } from "devalue";
 import { sum } from "../../base/collections.ts";
+import type { SavedResults } from "../../engine/index.ts";
 import { inflate } from "../compression.ts";
-import type { Cache } from "./packing.ts";
 
 /** The build derives it from all code that a result depends on, so a corrected engine shows no old result. */
 declare const ENGINE_VERSION: string;
@@ -12,7 +12,7 @@ export const LARGEST_CACHE = 128 << 20;
 /** Beyond so many segments, mappings, functions and threads, the cache would be too large. */
 const MAX_OBJECTS = 400_000;
 
-export function encodeCache(cache: Cache, maxObjects = MAX_OBJECTS): string | undefined {
+export function encodeCache(cache: SavedResults, maxObjects = MAX_OBJECTS): string | undefined {
   const { recording, summary } = cache;
   const lists = [recording.segments, recording.mappings, summary.functions, summary.threads];
   if (sum(lists.map(({ length }) => length)) > maxObjects) return undefined;
@@ -20,10 +20,10 @@ export function encodeCache(cache: Cache, maxObjects = MAX_OBJECTS): string | un
   return text.length <= LARGEST_CACHE ? text : undefined;
 }
 
-export async function decodeCache(deflated: Uint8Array<ArrayBuffer>): Promise<Cache | undefined> {
+export async function decodeCache(deflated: Uint8Array<ArrayBuffer>): Promise<SavedResults | undefined> {
   const text = await inflate(deflated, LARGEST_CACHE);
   try {
-    return text ? (parse(text) as Cache) : undefined;
+    return text ? (parse(text) as SavedResults) : undefined;
   } catch {
     return undefined;
   }

@@ -1,7 +1,7 @@
 import type { FileEntry } from "@zip.js/zip.js";
 import { getOrAdd } from "../../base/collections.ts";
 import { InputError } from "../../base/input-error.ts";
-import { Capture, type OpenOptions } from "../../engine/capture.ts";
+import { type BundledCapture, Capture, type OpenOptions, type SavedResults } from "../../engine/index.ts";
 import { isZip } from "../../io/archives/archives.ts";
 import { listZip, matchesChecksum, startOf } from "../../io/archives/zip.ts";
 import { readRange } from "../../io/byte-source.ts";
@@ -12,7 +12,6 @@ import type { BinaryFolder } from "../../symbols/binary-folder.ts";
 import { isBundle, MANIFEST_NAME } from "../../symbols/file-kinds.ts";
 import { CACHE_NAME, decodeCache, LARGEST_CACHE } from "./cache.ts";
 import { damagedBundle, LARGEST_MANIFEST, type Manifest, parseManifest, SOURCES_FOLDER } from "./manifest.ts";
-import type { Cache, Packed } from "./packing.ts";
 import { isRedactionOf } from "./redaction.ts";
 
 /** A local member up to this size is checked before it is used. Of a hosted one, only what is needed is read. */
@@ -93,14 +92,14 @@ function sourcesOf(members: Members): Folder | undefined {
   return byName.size ? { ...nothing, name: "", find } : undefined;
 }
 
-export interface Bundle extends Omit<Packed, "cache">, Pick<Manifest, "view" | "note"> {
+export interface Bundle extends Omit<BundledCapture, "saved">, Pick<Manifest, "view" | "note"> {
   capture(): Promise<FileRef>;
   /** Of the capture's member. */
   captureSize: number;
   /** A key for each binary, debug file and source, which is equal for the same file in another bundle. */
   files: string[];
   /** Nothing if it is of another version, or damaged. */
-  cache(): Promise<Cache | undefined>;
+  cache(): Promise<SavedResults | undefined>;
 }
 
 /** Nothing for a file that is no bundle. */
@@ -146,6 +145,6 @@ export async function openAny(host: Host, file: FileRef, options: OpenOptions = 
   if (!bundle) return { capture: await Capture.open(host, file, options) };
   const [inner, cache] = await Promise.all([bundle.capture(), bundle.cache()]);
   const { view, note, fingerprint, binaries, sources } = bundle;
-  const packed = { fingerprint, binaries, sources, cache };
-  return { capture: await Capture.open(host, inner, { ...options, packed }), bundle: { view, note } };
+  const bundled = { fingerprint, binaries, sources, saved: cache };
+  return { capture: await Capture.open(host, inner, { ...options, bundled }), bundle: { view, note } };
 }

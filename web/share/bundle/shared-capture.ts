@@ -3,7 +3,7 @@ import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import { createInflater } from "../../core/inflater.ts";
 import { loadCore } from "../../core/module.ts";
-import type { Capture } from "../../engine/capture.ts";
+import type { Capture } from "../../engine/index.ts";
 import type { ByteSource } from "../../io/byte-source.ts";
 import type { Host } from "../../io/host.ts";
 import { readRecording, type Recording } from "../../perf/recording.ts";

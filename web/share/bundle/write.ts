@@ -2,7 +2,7 @@ import { getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { formatCount } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
-import type { Capture } from "../../engine/capture.ts";
+import type { Capture, SavedResults } from "../../engine/index.ts";
 import { type Member, writeZip } from "../../io/archives/zip.ts";
 import { sourceOfBytes } from "../../io/byte-source.ts";
 import { baseName, normalize } from "../../io/folders.ts";
@@ -13,7 +13,7 @@ import { MANIFEST_NAME } from "../../symbols/file-kinds.ts";
 import { deflate } from "../compression.ts";
 import { CACHE_NAME, encodeCache } from "./cache.ts";
 import { BUNDLE_VERSION, LONGEST_NOTE, type Manifest, SOURCES_FOLDER } from "./manifest.ts";
-import type { Cache } from "./packing.ts";
+import { PACKING_QUERY } from "./packing.ts";
 import { Redaction } from "./redaction.ts";
 import { refuseIfNameRemains } from "./remaining-name.ts";
 import { sharedCapture } from "./shared-capture.ts";
@@ -84,7 +84,7 @@ function processesOf({ tasks, names }: Recording): string[] {
 }
 
 /** The cache names no file of this machine, and is as if it had been made from the bundle. */
-function portable(cache: Cache, binaries: Manifest["binaries"], anonymous = false): Cache {
+function portable(cache: SavedResults, binaries: Manifest["binaries"], anonymous = false): SavedResults {
   const statuses = [...cache.binaries].map(([image, status]) => {
     const held = binaries.find(
       (each) =>
@@ -106,7 +106,7 @@ export async function planBundle(
 ): Promise<BundlePlan> {
   if (note.length > LONGEST_NOTE)
     throw new InputError(`A note holds at most ${formatCount(LONGEST_NOTE)} characters.`, "Shorten it.");
-  const packing = await capture.pack(control);
+  const packing = await capture.query(PACKING_QUERY, {}, {}, control);
   const shared = isPrivate
     ? { source: host.open(capture.file), recording: capture.recording }
     : await sharedCapture(host, capture, anonymous, control);
@@ -157,7 +157,7 @@ export async function planBundle(
     ...(withSources ? [...sources].map(([path, file]) => member("textFile", path, file)) : []),
   ];
   // The cache has offsets into the capture as it was opened.
-  const fitting = shared.recording === capture.recording ? packing.cache : undefined;
+  const fitting = shared.recording === capture.recording ? packing.saved : undefined;
   const text = fitting && encodeCache(portable(fitting, binaries, anonymous), maxCached);
   const cache: Member[] =
     text && !redaction?.isIn(text) ? [[CACHE_NAME, sourceOfBytes(await deflate(text))]] : [];

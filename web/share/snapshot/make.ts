@@ -4,7 +4,7 @@ import type { Insight } from "../../analyses/common/insight.ts";
 import { getOrAdd } from "../../base/collections.ts";
 import { formatCount, formatShare, plural } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
-import type { CallTree } from "../../engine/stacks/call-tree.ts";
+import type { CallTree } from "../../engine/index.ts";
 import {
   encodeSnapshot,
   MAX_ROWS,

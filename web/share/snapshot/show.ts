@@ -1,6 +1,6 @@
 /** A snapshot's parts, as the page's own tables and graph take them. */
 import { cellText, type Column, type Report } from "../../analyses/common/columns.ts";
-import type { CallTree } from "../../engine/stacks/call-tree.ts";
+import type { CallTree } from "../../engine/index.ts";
 import type { SnapshotFlame, SnapshotTable } from "./format.ts";
 
 type Row = SnapshotTable["rows"][number];

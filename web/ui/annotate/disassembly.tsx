@@ -4,7 +4,7 @@ import type { AnnotatedInstruction } from "../../analyses/annotate/query.ts";
 import { cellText, type Column } from "../../analyses/common/columns.ts";
 import { ADDRESS, ASM, SOURCE } from "../../analyses/hot-code/columns.ts";
 import { formatHex } from "../../base/format.ts";
-import { weightOf } from "../../engine/summary/profile.ts";
+import { weightOf } from "../../engine/index.ts";
 import { Link, viewOfCode } from "../parts/links.tsx";
 import { useSize } from "../parts/size.ts";
 import { useShown } from "../state/shown.ts";

@@ -9,7 +9,7 @@ import {
   isNoise,
 } from "../../analyses/compare/change.ts";
 import { formatCount } from "../../base/format.ts";
-import { stackOf } from "../../engine/stacks/call-tree.ts";
+import { stackOf } from "../../engine/index.ts";
 import { FlameGraph } from "../flame/graph.tsx";
 import { findStack, layOut, nameOf } from "../flame/layout.ts";
 import { matcher } from "../parts/search.ts";

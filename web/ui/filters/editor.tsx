@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { EVENT_FILTERS, LEVELS, TRAITS } from "../../core/enums.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
+import type { Filter } from "../../engine/index.ts";
 import { parseAddresses } from "../../share/ranges.ts";
 import { capture, isPlain, whole } from "../state/capture.ts";
 import { navigate, view, withFilter } from "../state/view.ts";

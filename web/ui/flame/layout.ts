@@ -1,4 +1,4 @@
-import type { CallTree } from "../../engine/stacks/call-tree.ts";
+import type { CallTree } from "../../engine/index.ts";
 
 /** Where each node of a tree lies: its row, and its left edge in instructions. */
 export interface Layout {

@@ -1,6 +1,6 @@
 import type { CacheLine } from "../../analyses/memory/cache-lines.ts";
 import type { PageRow } from "../../analyses/memory/query.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
+import type { Filter } from "../../engine/index.ts";
 import { bytesAt } from "../parts/links.tsx";
 
 /** The kernel's memory is of no process. */

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { HeatMap } from "../../analyses/memory/heat-map.ts";
 import { formatBytes, formatCount, formatHex, plural } from "../../base/format.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
+import type { Filter } from "../../engine/index.ts";
 import { formatAddresses } from "../../share/ranges.ts";
 import { useTurn } from "../parts/later.tsx";
 import { Link, viewOfSamples } from "../parts/links.tsx";

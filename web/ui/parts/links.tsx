@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { Call } from "../../analyses/calls/call.ts";
 import type { Interval } from "../../base/interval.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
+import type { Filter } from "../../engine/index.ts";
 import type { View } from "../../share/view.ts";
 import { isPlain } from "../state/capture.ts";
 import { changed, hrefOf, onTab, view, withFilter } from "../state/view.ts";

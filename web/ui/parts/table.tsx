@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { type CellKind, cellText, type Column } from "../../analyses/common/columns.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
+import type { Filter } from "../../engine/index.ts";
 import type { Sort, View } from "../../share/view.ts";
 import { capture, isPlain } from "../state/capture.ts";
 import { Link, linkOfCell } from "./links.tsx";

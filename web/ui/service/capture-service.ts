@@ -1,17 +1,22 @@
 import { type Insight, traceInsights } from "../../analyses/common/insight.ts";
-import type { QueryName, QueryOptions } from "../../analyses/index.ts";
+import { QUERIES, type QueryName, type QueryOptions } from "../../analyses/index.ts";
 import { type BinaryRow, binaryRows } from "../../analyses/profile/columns.ts";
 import type { Sample } from "../../analyses/samples/query.ts";
 import type { SampleList, SampleOrder } from "../../analyses/samples/sample-list.ts";
 import type { Control } from "../../base/control.ts";
 import type { Axis } from "../../core/enums.ts";
 import { loadCore } from "../../core/module.ts";
-import { Capture } from "../../engine/capture.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
-import type { Health } from "../../engine/health/finding.ts";
-import type { CaptureInfo } from "../../engine/info.ts";
-import { type CallTree, invert } from "../../engine/stacks/call-tree.ts";
-import type { FunctionRow, Summary } from "../../engine/summary/summary.ts";
+import {
+  type CallTree,
+  Capture,
+  type CaptureInfo,
+  type Filter,
+  type FunctionRow,
+  type Health,
+  invert,
+  type Query,
+  type Summary,
+} from "../../engine/index.ts";
 import { findCapture, type Found } from "../../importers/find-capture.ts";
 import type { Placement } from "../../importers/memory.ts";
 import type { RawSettings } from "../../importers/raw-settings.ts";
@@ -125,7 +130,7 @@ export class Service {
     let summary: Summary | undefined;
     try {
       capture = await Capture.open(await this.host, file, { signal, firstBytes: PREVIEW_BYTES, jobs: 1 });
-      for (const each of binaries) await capture.addBinaries(placesOf(each));
+      for (const each of binaries) await capture.programFiles.addBinaries(placesOf(each));
       const onPartial = (partial: Summary): void => enough.abort((summary = partial));
       summary = await capture.summary({}, { signal: AbortSignal.any([signal!, enough.signal]), onPartial });
     } catch {
@@ -166,7 +171,7 @@ export class Service {
   }
 
   setServers(urls: string[]): Promise<void> {
-    return this.capture().setServers(urls);
+    return this.capture().programFiles.setDebuginfodServers(urls);
   }
 
   close(): void {
@@ -179,8 +184,11 @@ export class Service {
     const { sources } = binaries;
     const places = placesOf(binaries);
     const folders = places.slice(places.length - binaries.folders.length);
-    await this.capture().addSources([...(sources.length ? [listedFolder("", sources)] : []), ...folders]);
-    await this.capture().addBinaries(places);
+    await this.capture().programFiles.addSources([
+      ...(sources.length ? [listedFolder("", sources)] : []),
+      ...folders,
+    ]);
+    await this.capture().programFiles.addBinaries(places);
   }
 
   async summary(
@@ -219,7 +227,12 @@ export class Service {
     options: QueryOptions<QueryName>,
     onProgress: OnProgress,
   ): Promise<unknown> {
-    return this.capture().query(name, filter, options, this.begin(name, onProgress));
+    return this.capture().query(
+      QUERIES[name] as Query<object, unknown>,
+      filter,
+      options,
+      this.begin(name, onProgress),
+    );
   }
 
   /** Those that take a pass of their own. */
@@ -227,8 +240,8 @@ export class Service {
     const [capture, control] = [this.capture(), this.begin("insights", () => {})];
     if (!capture.info.decodable || filter.sampled !== undefined) return [];
     return capture.info.trace === "spe"
-      ? (await capture.query("diagnose", filter, { lineSize: options.lineSize }, control)).insights
-      : capture.query("callInsights", filter, { axis: options.axis }, control);
+      ? (await capture.query(QUERIES.diagnose, filter, { lineSize: options.lineSize }, control)).insights
+      : capture.query(QUERIES.callInsights, filter, { axis: options.axis }, control);
   }
 
   invert(tree: CallTree): CallTree {
@@ -240,9 +253,10 @@ export class Service {
     order: SampleOrder | undefined,
     onProgress: OnProgress,
   ): Promise<Omit<SampleList, "rows">> {
-    const { selected, length } = (this.#samples = await this.capture().sampleList(
+    const { selected, length } = (this.#samples = await this.capture().query(
+      QUERIES.sampleList,
       filter,
-      order,
+      { order },
       this.begin("samples", onProgress),
     ));
     return { selected, length };

@@ -5,8 +5,7 @@
 import { getOrAdd } from "../../base/collections.ts";
 import { isPause } from "../../core/enums.ts";
 import { SUM_COUNT, type Sums, toSums, writeSums } from "../../core/sums.ts";
-import type { Activity } from "../../engine/summary/activity.ts";
-import type { FunctionRow, Summary } from "../../engine/summary/summary.ts";
+import type { Activity, FunctionRow, Summary } from "../../engine/index.ts";
 
 export const BATCH_ROWS = 4000;
 

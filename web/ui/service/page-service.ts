@@ -3,9 +3,7 @@ import type { Comparison } from "../../analyses/compare/change.ts";
 import { type CompareOptions, compareRuns } from "../../analyses/compare/compare.ts";
 import { passOf } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
-import type { Capture, Selected } from "../../engine/capture.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
-import type { CaptureInfo } from "../../engine/info.ts";
+import type { Capture, CaptureInfo, Filter, Selected } from "../../engine/index.ts";
 import { exportTo } from "../../export/export.ts";
 import type { ExportOptions } from "../../export/exporter.ts";
 import type { ExportFormat } from "../../export/formats.ts";
@@ -54,8 +52,8 @@ export class PageService extends SharingService {
     const open = this.capture();
     const { capture } = await this.openKnown(file, { ...control, notes });
     try {
-      await capture.addBinaries(await open.binaryFiles());
-      for (const each of binaries) await capture.addBinaries(placesOf(each));
+      await capture.programFiles.addBinaries(await open.programFiles.listBinaries());
+      for (const each of binaries) await capture.programFiles.addBinaries(placesOf(each));
       control.signal?.throwIfAborted();
       if (open !== this.capture()) throw new DOMException("another capture has been opened", "AbortError");
     } catch (error) {
@@ -79,7 +77,7 @@ export class PageService extends SharingService {
 
   override async addBinaries(binaries: Binaries): Promise<void> {
     await super.addBinaries(binaries);
-    await this.#other?.addBinaries(placesOf(binaries));
+    await this.#other?.programFiles.addBinaries(placesOf(binaries));
   }
 
   async compare(sides: [Side, Side], options: CompareOptions, onProgress: OnProgress): Promise<Compared> {

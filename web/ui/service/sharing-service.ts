@@ -1,8 +1,7 @@
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
-import type { Capture, OpenOptions } from "../../engine/capture.ts";
-import type { CaptureInfo } from "../../engine/info.ts";
+import type { Capture, CaptureInfo, OpenOptions } from "../../engine/index.ts";
 import { blobFile } from "../../io/browser/files.ts";
 import { hostedFile, hostedFolder } from "../../io/browser/http.ts";
 import type { FileRef, Host } from "../../io/host.ts";
@@ -132,7 +131,7 @@ export class SharingService extends Service {
         "Correct `symbols` in the link. A folder's address ends with a slash.",
       );
     }
-    await capture.addBinaries([place]);
+    await capture.programFiles.addBinaries([place]);
   }
 
   async describeBundle(options: BundleOptions, onProgress: OnProgress): Promise<BundleContents> {
@@ -186,7 +185,7 @@ export class SharingService extends Service {
     const host = await this.host;
     const opened = await openAny({ ...host, localFiles: [await keptBinaries(host)] }, file, options);
     const recent = opened.bundle ? undefined : await readRecent(host, opened.capture.info.fingerprint);
-    if (recent) opened.capture.lookIn(recent);
+    if (recent) opened.capture.programFiles.addBundled(recent);
     if (opened.bundle) this.#fromBundles.add(opened.capture);
     return opened;
   }

@@ -2,7 +2,7 @@ import { proxy } from "comlink";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatBytes } from "../../base/format.ts";
-import { kindShown } from "../../engine/info.ts";
+import { kindShown } from "../../engine/index.ts";
 import { EXPORT_FORMATS, type ExportFormat, specOf, whyNot } from "../../export/formats.ts";
 import { baseName } from "../../io/folders.ts";
 import { chipsOf } from "../filters/chips.tsx";

@@ -1,8 +1,7 @@
 /** The open capture, and the answers to the queries that every tab shares. */
 import { batch, computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { proxy } from "comlink";
-import type { Filter } from "../../engine/filters/filter.ts";
-import type { CaptureInfo } from "../../engine/info.ts";
+import type { CaptureInfo, Filter } from "../../engine/index.ts";
 import type { FileRef } from "../../io/host.ts";
 import type { Finding } from "../../perf/finding.ts";
 import type { Opened } from "../../share/bundle/read.ts";

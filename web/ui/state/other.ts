@@ -1,6 +1,6 @@
 /** The second capture, which the open one is compared with. The view names it, as `against`. */
 import { computed, effect, signal, untracked } from "@preact/signals";
-import type { CaptureInfo } from "../../engine/info.ts";
+import type { CaptureInfo } from "../../engine/index.ts";
 import { blobFile } from "../../io/browser/files.ts";
 import type { FileRef } from "../../io/host.ts";
 import type { Finding } from "../../perf/finding.ts";

@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import type { Sample } from "../../analyses/samples/query.ts";
 import type { SampleOrder } from "../../analyses/samples/sample-list.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
+import type { Filter } from "../../engine/index.ts";
 import { callEngine } from "../service/client.ts";
 import { isCounting, settled } from "./capture.ts";
 import { attempt, runJob, stopJob } from "./jobs.ts";

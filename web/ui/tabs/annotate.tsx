@@ -4,7 +4,7 @@ import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/q
 import { describeCoverage } from "../../analyses/coverage/columns.ts";
 import { annotationReport, instructionReport, sourceReport } from "../../analyses/hot-code/columns.ts";
 import { formatCount, formatHex } from "../../base/format.ts";
-import { weightOf } from "../../engine/summary/profile.ts";
+import { weightOf } from "../../engine/index.ts";
 import { tableText } from "../../export/text-tables.ts";
 import { Details } from "../annotate/details.tsx";
 import { Disassembly } from "../annotate/disassembly.tsx";

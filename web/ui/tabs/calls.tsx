@@ -5,7 +5,7 @@ import type { ChartPlan } from "../../analyses/calls/chart.ts";
 import { formatLength } from "../../analyses/calls/format.ts";
 import { formatCount, plural } from "../../base/format.ts";
 import { type Axis, isPause, MAX_DEPTH } from "../../core/enums.ts";
-import type { Summary } from "../../engine/summary/summary.ts";
+import type { Summary } from "../../engine/index.ts";
 import { FlameChart } from "../calls/chart.tsx";
 import { PAUSE_COLORS } from "../calls/draw.ts";
 import { EveryCall } from "../calls/every-call.tsx";

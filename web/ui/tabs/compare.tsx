@@ -1,8 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { type Compared as Key, whyNotBy } from "../../analyses/compare/change.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
-import { kindShown } from "../../engine/info.ts";
+import { type Filter, kindShown } from "../../engine/index.ts";
 import { encodeView, RERUN } from "../../share/view.ts";
 import { Result } from "../compare/result.tsx";
 import { Setup } from "../compare/setup.tsx";

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { formatCount, formatDuration, formatShare, plural } from "../../base/format.ts";
-import { type CallTree, stackOf } from "../../engine/stacks/call-tree.ts";
+import { type CallTree, stackOf } from "../../engine/index.ts";
 import { isClockEvent } from "../../perf/event-names.ts";
 import { frameColor } from "../flame/draw.ts";
 import { FlameGraph } from "../flame/graph.tsx";
-import { findStack, type Layout, layOut, matchedTotal, nameOf } from "../flame/layout.ts";
+import { findStack, layOut, type Layout, matchedTotal, nameOf } from "../flame/layout.ts";
 import { Link, viewOfCode } from "../parts/links.tsx";
 import { matcher } from "../parts/search.ts";
 import { Empty } from "../parts/text.tsx";

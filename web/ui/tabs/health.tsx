@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { accountReport, cpuTopologyReport, gapReport } from "../../analyses/health/columns.ts";
 import type { HealthReport } from "../../analyses/health/query.ts";
 import { formatBytes, formatCpus } from "../../base/format.ts";
-import type { Account } from "../../engine/health/account.ts";
+import type { Account } from "../../engine/index.ts";
 import { Pending } from "../parts/pending.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";
 import { Card } from "../parts/text.tsx";

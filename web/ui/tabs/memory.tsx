@@ -10,7 +10,7 @@ import {
 } from "../../analyses/memory/columns.ts";
 import type { DataOptions } from "../../analyses/memory/data-pass.ts";
 import type { Memory, PageRow } from "../../analyses/memory/query.ts";
-import type { Filter } from "../../engine/filters/filter.ts";
+import type { Filter } from "../../engine/index.ts";
 import { filterOfLine, filterOfPage } from "../memory/filters.ts";
 import { AddressHeatMap } from "../memory/heat-map.tsx";
 import { Histograms } from "../memory/histograms.tsx";

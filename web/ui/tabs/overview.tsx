@@ -1,10 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { hasLatency } from "../../analyses/common/columns.ts";
-import { binaryReport, cpuReport, functionReport, threadReport } from "../../analyses/profile/columns.ts";
+import { BREAKDOWNS } from "../../analyses/profile/breakdowns.ts";
+import { binaryReport } from "../../analyses/profile/columns.ts";
 import { formatBytes, formatCount, formatDuration } from "../../base/format.ts";
-import type { Health } from "../../engine/health/finding.ts";
-import { describeMachine } from "../../engine/info.ts";
+import { describeMachine, type Health } from "../../engine/index.ts";
 import { Link } from "../parts/links.tsx";
 import { Pending } from "../parts/pending.tsx";
 import { Cards, TableCard } from "../parts/table-card.tsx";
@@ -15,50 +14,35 @@ import { changed, filter } from "../state/view.ts";
 import { SampleInsights, TraceInsights } from "./insights.tsx";
 import { Findings, MissingBinaries } from "./problems.tsx";
 
+/** One card for each way to break the summary down, in two columns. */
 function Breakdowns({ summary, binaries }: Pick<Answer, "summary" | "binaries">): JSX.Element {
-  const reports = useMemo(
-    () => ({
-      functions: functionReport({
-        ...summary,
-        functions: summary.functions.slice(0, summary.functions.findLastIndex(({ count }) => count) + 1),
-      }),
-      binaries: binaryReport(summary, binaries),
-      threads: threadReport(summary),
-      cpus: cpuReport(summary),
-    }),
-    [summary, binaries],
-  );
-  const counts = [summary.unit, hasLatency(summary) ? "execution_percent" : "percent"];
+  const reports = useMemo(() => {
+    // The last functions can have a row only because of their callees.
+    const withOwnCounts = summary.functions.slice(
+      0,
+      summary.functions.findLastIndex(({ count }) => count) + 1,
+    );
+    return Object.values(BREAKDOWNS).map((breakdown) => {
+      // Grouping all functions by binary would hold up the page, so the engine's worker has done it.
+      if (breakdown === BREAKDOWNS.binary) return binaryReport(summary, binaries);
+      return breakdown.report({ ...summary, functions: withOwnCounts });
+    });
+  }, [summary, binaries]);
+  const countKeys = [summary.unit, summary.has.latency ? "execution_percent" : "percent"];
+  const cards = Object.values(BREAKDOWNS).map((breakdown, n) => (
+    <TableCard<unknown>
+      key={breakdown.title}
+      title={breakdown.title}
+      report={reports[n]}
+      keys={[...breakdown.nameKeys, ...countKeys]}
+      samplesOf={(row) => breakdown.filterOf(row)}
+    />
+  ));
+  const half = Math.floor(cards.length / 2);
   return (
     <>
-      <div class="column">
-        <TableCard
-          title="Hottest functions"
-          report={reports.functions}
-          keys={["function", ...counts]}
-          samplesOf={({ name, binary }) => ({ functions: [name], binaries: [binary] })}
-        />
-        <TableCard
-          title="Binaries"
-          report={reports.binaries}
-          keys={["binary", ...counts]}
-          samplesOf={({ binary }) => ({ binaries: [binary] })}
-        />
-      </div>
-      <div class="column">
-        <TableCard
-          title="Threads"
-          report={reports.threads}
-          keys={["thread", "tid", ...counts]}
-          samplesOf={({ tid }) => ({ tids: [tid] })}
-        />
-        <TableCard
-          title="CPUs"
-          report={reports.cpus}
-          keys={["cpu", ...counts]}
-          samplesOf={({ cpu }) => ({ cpus: [cpu] })}
-        />
-      </div>
+      <div class="column">{cards.slice(0, half)}</div>
+      <div class="column">{cards.slice(half)}</div>
     </>
   );
 }

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatOffset } from "../../analyses/packets/columns.ts";
 import { missingBinaryReport } from "../../analyses/profile/columns.ts";
-import type { Health } from "../../engine/health/finding.ts";
+import type { Health } from "../../engine/index.ts";
 import { type Finding, formatExtent } from "../../perf/finding.ts";
 import { FileButton } from "../parts/file-button.tsx";
 import { Link, viewOfPacket } from "../parts/links.tsx";

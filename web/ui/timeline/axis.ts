@@ -1,6 +1,6 @@
 import { formatCount, formatDuration, formatRounded } from "../../base/format.ts";
 import type { Interval } from "../../base/interval.ts";
-import type { Timeline } from "../../engine/summary/timeline.ts";
+import type { Timeline } from "../../engine/index.ts";
 import type { View } from "../../share/view.ts";
 
 /** Positions count from the start of the timeline, and so fit a double. */

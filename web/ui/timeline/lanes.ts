@@ -1,5 +1,4 @@
-import type { Summary } from "../../engine/summary/summary.ts";
-import type { Timeline } from "../../engine/summary/timeline.ts";
+import type { Summary, Timeline } from "../../engine/index.ts";
 import type { View } from "../../share/view.ts";
 import { pixelSnapper } from "../parts/size.ts";
 

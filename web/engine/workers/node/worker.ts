@@ -1,9 +1,9 @@
 import { parentPort } from "node:worker_threads";
 import { expose } from "comlink";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
-import { openFile } from "../../io/node/files.ts";
-import { installErrorTransfer } from "../../io/transfer-errors.ts";
-import { PieceWorker } from "../decode/piece-worker.ts";
+import { openFile } from "../../../io/node/files.ts";
+import { installErrorTransfer } from "../../../io/transfer-errors.ts";
+import { PieceWorker } from "../../decode/piece-worker.ts";
 
 installErrorTransfer();
 if (parentPort) expose(new PieceWorker(openFile), nodeEndpoint(parentPort));

@@ -1,7 +1,7 @@
-import type { Interval } from "../../base/interval.ts";
-import { toColumns } from "../../core/columns.ts";
-import { type EventFilter, EVENTS, type Level, LEVELS, type Trait, TRAITS } from "../../core/enums.ts";
-import type { Selection } from "../../core/module.ts";
+import type { Interval } from "../base/interval.ts";
+import { toColumns } from "../core/columns.ts";
+import { type EventFilter, EVENTS, type Level, LEVELS, type Trait, TRAITS } from "../core/enums.ts";
+import type { Selection } from "../core/module.ts";
 
 /** The filters that only SPE samples have. */
 export interface SampleFilter {

@@ -1,0 +1,9 @@
+// The analysis that lists a function's instructions and source lines with their counts.
+import type { Analysis } from "../common/analysis.ts";
+import { annotate } from "./query.ts";
+
+const queries = {
+  annotate: { needs: "instructionCounts", run: annotate },
+} satisfies Analysis["queries"];
+
+export const ANNOTATE = { queries } satisfies Analysis;

@@ -1,0 +1,16 @@
+// The analysis of branches: how often each is taken or mispredicted, and where the indirect ones go.
+import { type Analysis, reportOfQuery } from "../common/analysis.ts";
+import { branchReport, targetReport } from "../hot-code/columns.ts";
+import { branches } from "./query.ts";
+
+const queries = {
+  branches: { needs: "branches", run: branches },
+} satisfies Analysis["queries"];
+
+export const BRANCHES = {
+  queries,
+  reports: {
+    branch: reportOfQuery(queries.branches, branchReport),
+    target: reportOfQuery(queries.branches, targetReport),
+  },
+} satisfies Analysis;

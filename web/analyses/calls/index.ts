@@ -1,0 +1,34 @@
+// The analysis of single calls in instruction trace: their durations, their chart, why one was slow, and the
+// instructions that a thread ran, step by step.
+import { type Analysis, reportOfQuery } from "../common/analysis.ts";
+import { allCalls, callSlices } from "./call-slices.ts";
+import { chart, chartPlan } from "./chart.ts";
+import { edgeReport } from "./columns.ts";
+import { durationHistogram, listCalls } from "./duration-histogram.ts";
+import { explain } from "./explain.ts";
+import { functionTimes } from "./function-times.ts";
+import { callInsights } from "./insights.ts";
+import { listing } from "./listing.ts";
+import { firstExecution, step } from "./steps.ts";
+
+const queries = {
+  allCalls: { needs: "exactCounts", run: allCalls },
+  callSlices: { needs: "exactCounts", run: callSlices },
+  chart: { needs: "exactCounts", run: chart },
+  chartPlan: { needs: "exactCounts", run: chartPlan },
+  durationHistogram: { needs: "exactCounts", run: durationHistogram },
+  explain: { needs: "exactCounts", run: explain },
+  firstExecution: { needs: "exactCounts", run: firstExecution },
+  functionTimes: { needs: "exactCounts", run: functionTimes },
+  listCalls: { needs: "exactCounts", run: listCalls },
+  listing: { needs: "exactCounts", run: listing },
+  step: { needs: "exactCounts", run: step },
+  callInsights: { needs: "exactCounts", cacheAs: "callInsights", run: callInsights },
+} satisfies Analysis["queries"];
+
+export const CALLS = {
+  queries,
+  reports: {
+    caller: reportOfQuery(queries.functionTimes, edgeReport),
+  },
+} satisfies Analysis;

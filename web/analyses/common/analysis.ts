@@ -1,0 +1,42 @@
+// An analysis is one feature of Sightline, such as coverage or memory. It lives in a folder of its own, whose index.ts
+// gives its queries and its reports. Once it is in the list of web/analyses/index.ts, `report --by`, the help and the
+// library offer its reports, and the page can run its queries.
+
+import type { Axis } from "../../core/enums.ts";
+import type { Query, Selected } from "../../engine/index.ts";
+import type { Report } from "./columns.ts";
+
+/** The settings that a report can be given. Each report reads only those that apply to it. */
+export interface ReportSettings {
+  /** Whether to add the counts with callees. */
+  inclusive?: boolean;
+  /** What calls are measured in. */
+  axis?: Axis;
+  /** The sizes of a cache line and of a page, in bytes. */
+  lineSize?: number;
+  pageSize?: number;
+  /** A report may leave out the rows beyond this number, if it counts them as `omitted`. */
+  maxRows?: number;
+}
+
+/** Makes the table that `report --by KEY` prints. */
+export type ReportMaker = (selected: Selected, settings: ReportSettings) => Promise<Report<unknown>>;
+
+export interface Analysis {
+  /** The page runs these by their names, which must be unique among all analyses. */
+  queries?: Record<string, Query<never, unknown>>;
+  /** These are by the key that follows `report --by`. */
+  reports?: Record<string, ReportMaker>;
+}
+
+/** Makes a report of the result of one query. The query's options are the settings, and what `optionsFor` adds. */
+export function reportOfQuery<Options extends object, Result, Row>(
+  query: Query<Options, Result>,
+  toReport: (result: Result) => Report<Row>,
+  optionsFor?: (settings: ReportSettings) => Options,
+): ReportMaker {
+  return async ({ capture, filter, control }, settings) => {
+    const options = { ...settings, ...optionsFor?.(settings) } as Options;
+    return toReport(await capture.query(query, filter, options, control));
+  };
+}

@@ -1,0 +1,9 @@
+// The analysis of cache lines that move between cores, through true or false sharing.
+import type { Analysis } from "../common/analysis.ts";
+import { sharing } from "./query.ts";
+
+const queries = {
+  sharing: { needs: "dataAddresses", run: sharing },
+} satisfies Analysis["queries"];
+
+export const CONTENTION = { queries } satisfies Analysis;

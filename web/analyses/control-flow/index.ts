@@ -1,0 +1,11 @@
+// The analysis that counts executed ranges and branch edges, from which profiles for compilers are exported.
+import type { Analysis } from "../common/analysis.ts";
+import { edges } from "./edges.ts";
+import { controlFlow } from "./query.ts";
+
+const queries = {
+  controlFlow: { needs: "branches", run: controlFlow },
+  edges: { needs: "exactCounts", run: edges },
+} satisfies Analysis["queries"];
+
+export const CONTROL_FLOW = { queries } satisfies Analysis;

@@ -1,0 +1,16 @@
+// The analysis of samples by the type of their operation and by the events that it caused.
+import { type Analysis, reportOfQuery } from "../common/analysis.ts";
+import { eventReport, operationReport } from "../memory/columns.ts";
+import { operations } from "./query.ts";
+
+const queries = {
+  operations: { needs: "latency", run: operations },
+} satisfies Analysis["queries"];
+
+export const OPERATIONS_AND_EVENTS = {
+  queries,
+  reports: {
+    operation: reportOfQuery(queries.operations, operationReport),
+    event: reportOfQuery(queries.operations, eventReport),
+  },
+} satisfies Analysis;

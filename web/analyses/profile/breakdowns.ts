@@ -1,0 +1,47 @@
+// The ways in which a summary is broken down: by function, binary, thread and CPU.
+// Each entry is a key of `report --by` and of the library's `report`, and a card on the page's Overview.
+import type { Filter, Summary } from "../../engine/index.ts";
+import type { Report } from "../common/columns.ts";
+import { binaryReport, cpuReport, functionReport, threadReport } from "./columns.ts";
+
+export interface Breakdown<Row> {
+  /** The title of its card. */
+  title: string;
+  report(summary: Summary): Report<Row>;
+  /** The keys of the columns that name a row. The card shows those and the counts. */
+  nameKeys: string[];
+  /** Returns the filter that selects what a row counts. */
+  filterOf(row: Row): Filter;
+}
+
+/** Infers the type of the rows from the report. */
+function breakdown<Row>(definition: Breakdown<Row>): Breakdown<unknown> {
+  return definition;
+}
+
+export const BREAKDOWNS = {
+  function: breakdown({
+    title: "Hottest functions",
+    report: functionReport,
+    nameKeys: ["function"],
+    filterOf: ({ name, binary }) => ({ functions: [name], binaries: [binary] }),
+  }),
+  binary: breakdown({
+    title: "Binaries",
+    report: binaryReport,
+    nameKeys: ["binary"],
+    filterOf: ({ binary }) => ({ binaries: [binary] }),
+  }),
+  thread: breakdown({
+    title: "Threads",
+    report: threadReport,
+    nameKeys: ["thread", "tid"],
+    filterOf: ({ tid }) => ({ tids: [tid] }),
+  }),
+  cpu: breakdown({
+    title: "CPUs",
+    report: cpuReport,
+    nameKeys: ["cpu"],
+    filterOf: ({ cpu }) => ({ cpus: [cpu] }),
+  }),
+};

@@ -1,0 +1,29 @@
+// The analysis that gives the flat profile: the reports that need no more than the summary of a capture.
+import { CALLS } from "../calls/index.ts";
+import type { Analysis, ReportMaker } from "../common/analysis.ts";
+import { type Breakdown, BREAKDOWNS } from "./breakdowns.ts";
+import { functionReport } from "./columns.ts";
+
+type BreakdownReports = Record<keyof typeof BREAKDOWNS, ReportMaker>;
+
+function reportOfSummary(breakdown: Breakdown<unknown>): ReportMaker {
+  return async ({ capture, filter, control }) =>
+    breakdown.report(await capture.summary(filter, { ...control, timeline: false }));
+}
+
+/** With `inclusive`, it adds the counts with callees and, for instruction trace, the time in each function. */
+const reportByFunction: ReportMaker = async ({ capture, filter, control }, { inclusive, axis }) => {
+  const hasCalls = !filter.sampled && capture.info.traceSource?.has.exactCounts;
+  const times =
+    inclusive && hasCalls
+      ? await capture.query(CALLS.queries.functionTimes, filter, { axis }, control)
+      : undefined;
+  const summary = await capture.summary(filter, { ...control, stacks: inclusive, timeline: false });
+  return functionReport(summary, times);
+};
+
+const breakdownReports = Object.fromEntries(
+  Object.entries(BREAKDOWNS).map(([key, breakdown]) => [key, reportOfSummary(breakdown)]),
+) as BreakdownReports;
+
+export const PROFILE = { reports: { ...breakdownReports, function: reportByFunction } } satisfies Analysis;

@@ -1,0 +1,100 @@
+// Adds up how much ran in each thread and on each CPU.
+
+import { getOrAdd } from "../../base/collections.ts";
+import type { Recording } from "../../perf/recording.ts";
+
+/** What is added up. An amount that the source does not have stays zero. */
+export interface ActivityAmounts {
+  /** The number of instructions or samples. */
+  count: number;
+  /** The total latency of SPE samples, or the cycle counts of instruction trace. */
+  cycles: number;
+  /** The execution latency of SPE samples, in cycles. */
+  execution: number;
+  /** The periods of ordinary samples. */
+  period: number;
+  /** The system calls, interrupts and faults in instruction trace. */
+  exceptions: number;
+}
+
+/** The activity of a thread or a CPU. An ID that is unknown or does not apply is -1. */
+export interface Activity extends ActivityAmounts {
+  /** For a thread, this is the lowest-numbered CPU that it ran on. */
+  cpu: number;
+  pid: number;
+  tid: number;
+  /** The thread's command name. It is empty for a CPU. */
+  name: string;
+}
+
+/** Each list has the busiest first. */
+export interface ActivityLists {
+  threads: Activity[];
+  cpus: Activity[];
+}
+
+function noActivity(cpu: number, pid: number, tid: number, name: string): Activity {
+  return { cpu, pid, tid, name, count: 0, cycles: 0, execution: 0, period: 0, exceptions: 0 };
+}
+
+function busiestFirst(a: Activity, b: Activity): number {
+  return (
+    b.execution - a.execution ||
+    b.period - a.period ||
+    b.count - a.count ||
+    a.cpu - b.cpu ||
+    a.pid - b.pid ||
+    a.tid - b.tid
+  );
+}
+
+/** The rows are copied, because counting goes on after a partial summary has been made. */
+function sortedCopies(activities: Iterable<Activity>): Activity[] {
+  return Array.from(activities, (activity) => ({ ...activity })).sort(busiestFirst);
+}
+
+function addTo(activity: Activity, amounts: Partial<ActivityAmounts>): void {
+  activity.count += amounts.count ?? 0;
+  activity.cycles += amounts.cycles ?? 0;
+  activity.execution += amounts.execution ?? 0;
+  activity.period += amounts.period ?? 0;
+  activity.exceptions += amounts.exceptions ?? 0;
+}
+
+export class ActivityCounter {
+  /** A TID can have several entries, because the kernel can use it again in another process. */
+  private readonly threadsByTid = new Map<number, Activity[]>();
+  private readonly cpus = new Map<number, Activity>();
+  /** Most calls of `add` are for the same thread and CPU as the call before, so these save the look-ups. */
+  private lastThread?: Activity;
+  private lastCpu?: Activity;
+
+  constructor(private readonly commandNames: Recording["names"]) {}
+
+  add(cpu: number, pid: number, tid: number, amounts: Partial<ActivityAmounts>): void {
+    if (this.lastThread?.tid !== tid || this.lastThread.pid !== pid) {
+      this.lastThread = this.findOrAddThread(cpu, pid, tid);
+    }
+    if (this.lastCpu?.cpu !== cpu) {
+      this.lastCpu = getOrAdd(this.cpus, cpu, () => noActivity(cpu, -1, -1, ""));
+    }
+    this.lastThread.cpu = Math.min(this.lastThread.cpu, cpu);
+    addTo(this.lastThread, amounts);
+    addTo(this.lastCpu, amounts);
+  }
+
+  lists(): ActivityLists {
+    const threads = [...this.threadsByTid.values()].flat();
+    return { threads: sortedCopies(threads), cpus: sortedCopies(this.cpus.values()) };
+  }
+
+  private findOrAddThread(cpu: number, pid: number, tid: number): Activity {
+    const sameTid = getOrAdd(this.threadsByTid, tid, () => []);
+    const known = sameTid.find((thread) => thread.pid === pid);
+    if (known) return known;
+    const name = this.commandNames.get(tid) ?? this.commandNames.get(pid) ?? "";
+    const thread = noActivity(cpu, pid, tid, name);
+    sameTid.push(thread);
+    return thread;
+  }
+}

@@ -1,0 +1,34 @@
+// Puts together the health of a capture: its problems, its binaries, its gaps, and what became of each byte of trace.
+
+import type { Finding } from "../../perf/finding.ts";
+import type { BinaryStatus } from "../../symbols/symbols.ts";
+import type { SummaryContext } from "../summary/context.ts";
+import type { Summary } from "../summary/summary.ts";
+import { accountOf } from "./account.ts";
+import type { Health } from "./finding.ts";
+import { unnamedFinding } from "./of-samples.ts";
+import { traceFindings } from "./of-trace.ts";
+
+/**
+ * It has only what decoding has met so far, which is everything once there has been a summary without a filter.
+ * `earlierFindings` are those from opening the capture and looking for its binaries. `saved` comes from a bundle.
+ */
+export function healthOf(
+  { recording, scanner, symbols, seen }: SummaryContext,
+  earlierFindings: Finding[],
+  saved?: { binaries: Map<number, BinaryStatus>; summary: Summary },
+): Health {
+  const trace = scanner.health.total();
+  const images = new Set([...trace.images, ...seen.sampledImages, ...(saved?.binaries.keys() ?? [])]);
+  const binaries = new Map<number, BinaryStatus>();
+  for (const image of [...images].sort((a, b) => a - b)) {
+    binaries.set(image, saved?.binaries.get(image) ?? symbols.statusOf(image));
+  }
+
+  const findings = [...earlierFindings, ...traceFindings(recording, scanner, trace, binaries)];
+  // Samples without a thread have no function name either, and a finding of their own already says why.
+  const summary = trace.threadless ? undefined : (seen.wholeSummary ?? saved?.summary);
+  const unnamed = unnamedFinding(recording, summary, binaries);
+  if (unnamed) findings.push(unnamed);
+  return { findings, binaries, gaps: trace.gaps, account: accountOf(recording, scanner, trace) };
+}

@@ -1,0 +1,60 @@
+// The first step of opening a capture: one pass over the records of the perf.data, which seeks over the trace and
+// decodes none of it.
+
+import type { Control } from "../base/control.ts";
+import { createInflater } from "../core/inflater.ts";
+import type { Core } from "../core/module.ts";
+import { inflate, Unpacking } from "../io/archives/archives.ts";
+import type { FileRef, Host } from "../io/host.ts";
+import { readRecording, type Recording } from "../perf/recording.ts";
+import type { TraceBuffer } from "../perf/segments.ts";
+
+export interface IndexedFile {
+  recording: Recording;
+  /** The file in which the recording's segments of trace lie: the capture itself, or a temporary one. */
+  traceFile: FileRef;
+}
+
+/**
+ * With `-z`, simpleperf makes each buffer of trace a zstd frame. This decompresses them all into one temporary file,
+ * and changes the offset and size of each buffer to those in that file.
+ */
+function decompressTrace(host: Host, core: Core, file: FileRef, buffers: TraceBuffer[]): Promise<FileRef> {
+  const unpacking = new Unpacking(file);
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    let offset = 0;
+    for (const buffer of buffers) {
+      const compressed = host.open({ ...file, start: file.start + buffer.offset, size: buffer.size });
+      buffer.offset = offset;
+      buffer.size = 0;
+      for await (const chunk of unpacking.bounded(inflate(core, compressed, "zstd"))) {
+        buffer.size += chunk.length;
+        yield chunk;
+      }
+      offset += buffer.size;
+    }
+  }
+  return host.spool(file.name, chunks());
+}
+
+/** With `firstBytes`, the file is taken to end there. Throws an InputError if the file is no capture. */
+export async function indexFile(
+  host: Host,
+  core: Core,
+  file: FileRef,
+  options: Control & { firstBytes?: number },
+): Promise<IndexedFile> {
+  let traceFile = file;
+  const recording = await readRecording(host.open(file), {
+    firstBytes: options.firstBytes,
+    zstd: () => createInflater(core, "zstd"),
+    async unpackTrace(buffers) {
+      traceFile = await decompressTrace(host, core, file, buffers);
+    },
+    onProgress(share) {
+      options.signal?.throwIfAborted();
+      options.onProgress?.(share);
+    },
+  });
+  return { recording, traceFile };
+}

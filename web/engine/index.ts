@@ -1,0 +1,41 @@
+// The engine's public interface. Code outside web/engine imports from this file only.
+export { type BundledCapture, Capture, type OpenOptions, type Selected } from "./capture.ts";
+export type { Activity } from "./counts/activity.ts";
+export { type Counted, heaviestFirst, weightOf } from "./counts/profile.ts";
+export type { Piece } from "./decode/plan.ts";
+export type { ScanRequest } from "./decode/scan-request.ts";
+export { GUESS, spanColumns, unitColumns } from "./decode/setup.ts";
+export { type Filter, type ImageRange, looksInside, type ResolvedFilter, selectsAll } from "./filter.ts";
+export { type Account, BYTE_STATUSES } from "./health/account.ts";
+export type { Health } from "./health/finding.ts";
+export { type CaptureInfo, type CaptureKind, describeMachine, kindShown } from "./info.ts";
+export {
+  aggregate,
+  aggregateColumns,
+  type AggregateColumns,
+  type AggregateRows,
+  type AggregateTable,
+  asRows,
+  rowsOf,
+  type SampleTotals,
+} from "./query/aggregates.ts";
+export type { QueryContext, SavedResults } from "./query/context.ts";
+export { type DataName, nameData } from "./query/data-names.ts";
+export { functionsNamed } from "./query/function-names.ts";
+export { type Query, runQuery } from "./query/query.ts";
+export { refuseUnlessDecodable } from "./query/refusals.ts";
+export { eventNamed, sampledEventOf } from "./sources/perf-samples.ts";
+export {
+  type CallTree,
+  counterparts,
+  flatTree,
+  invert,
+  mergeTrees,
+  stackOf,
+  under,
+} from "./stacks/call-tree.ts";
+export { type OrderedSlice, partOf, SliceOrder } from "./stacks/slice-order.ts";
+export { followAllStacks, summarizeTrace } from "./summary/of-trace.ts";
+export { summarize } from "./summary/summarize.ts";
+export type { FunctionRow, Summary } from "./summary/summary.ts";
+export type { Timeline } from "./summary/timeline.ts";

@@ -1,0 +1,84 @@
+// The binaries, debug files and source files of the programs that a capture recorded.
+// Users can add them at any time, as files, folders, archives or debuginfod servers.
+
+import type { FileRef, Folder, Host } from "../io/host.ts";
+import type { Finding } from "../perf/finding.ts";
+import { imageKey } from "../perf/tasks.ts";
+import type { BinaryFolder } from "../symbols/binary-folder.ts";
+import { debuginfodFolder } from "../symbols/debuginfod.ts";
+import type { Finder } from "../symbols/finder.ts";
+import { asFolders } from "../symbols/given.ts";
+import type { QueryContext } from "./query/context.ts";
+import { summarize } from "./summary/summarize.ts";
+
+/** The files that a bundle carries besides its capture. */
+export interface BundledFiles {
+  binaries: BinaryFolder;
+  sources?: Folder;
+}
+
+export class ProgramFiles {
+  /** The problems with what has been added, such as a damaged archive. */
+  readonly findings: Finding[] = [];
+
+  /** `onBinariesAdded` looks for all binaries again, and forgets the results that they change. */
+  constructor(
+    private readonly host: Host,
+    private readonly context: QueryContext,
+    private readonly finder: Finder,
+    private readonly onBinariesAdded: () => Promise<void>,
+  ) {}
+
+  /** Takes binaries, archives of them, and folders. Running queries are cancelled if a binary that ran is among them. */
+  async addBinaries(given: readonly (FileRef | Folder)[]): Promise<void> {
+    if (given.length === 0) return;
+    this.finder.resolver.places.add(await this.asFolders(given));
+    await this.onBinariesAdded();
+  }
+
+  /** Takes source files, archives of them, and folders. */
+  async addSources(given: readonly (FileRef | Folder)[]): Promise<void> {
+    if (given.length > 0) this.context.sources.add(await this.asFolders(given));
+  }
+
+  /** Takes the files of a bundle of this capture. It must be called before any query. */
+  addBundled({ binaries, sources }: BundledFiles): void {
+    this.finder.resolver.places.add([binaries]);
+    if (sources) this.context.sources.add([sources]);
+  }
+
+  /** Takes the files of a bundle of this capture, to be used only where nothing else has been given. */
+  async addBundledAsFallback({ binaries, sources }: BundledFiles): Promise<void> {
+    this.finder.resolver.places.given.push(binaries);
+    if (sources) this.context.sources.addLast(sources);
+    await this.onBinariesAdded();
+  }
+
+  /** Replaces the list of the debuginfod servers that are asked for binaries. */
+  setDebuginfodServers(urls: readonly string[]): Promise<void> {
+    this.finder.resolver.places.servers.length = 0;
+    return this.addBinaries(urls.map((url) => debuginfodFolder(this.finder.resolver, url)));
+  }
+
+  /** Lists the binaries and debug files of every recorded mapping. `serves` is the key of the image that each is for. */
+  async listBinaries(): Promise<(FileRef & { serves: string })[]> {
+    const { recording, symbols } = this.context;
+    // Servers are asked only for the binaries that ran, and it takes a pass to know those.
+    if (this.finder.resolver.places.servers.length > 0) await summarize(this.context, {}, {});
+    const imagesThatRan = symbols.touched();
+    const listed = [];
+    for (const [index, image] of recording.images.entries()) {
+      const asksServers = imagesThatRan.includes(index);
+      const match = await this.finder.find(image, asksServers);
+      const dwarf = await this.finder.findDwarf(image, match, asksServers);
+      for (const file of new Set([match.binary?.file ?? match.refused?.file, match.debug?.file, dwarf])) {
+        if (file) listed.push({ ...file, serves: imageKey(image) });
+      }
+    }
+    return listed;
+  }
+
+  private asFolders(given: readonly (FileRef | Folder)[]): Promise<Folder[]> {
+    return asFolders(this.host, this.context.core, given, this.findings);
+  }
+}

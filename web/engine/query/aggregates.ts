@@ -1,0 +1,147 @@
+// Runs a pass over the trace that fills aggregates, and merges them across the pieces of the trace.
+// An aggregate is a table with a key and rows that add up, such as the samples of each cache line. The core defines
+// them in core/aggregates, and a query asks for those that it needs by name.
+
+import { sum } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import type { AggregateMerger, AggregateRequest } from "../../core/module.ts";
+import type { ScanRequest } from "../decode/scan-request.ts";
+import type { ResolvedFilter } from "../filter.ts";
+import type { QueryContext } from "./context.ts";
+
+type Row<Numbers extends string, Bigints extends string = never> = Record<Numbers, number> &
+  Record<Bigints, bigint>;
+type WithSums = { sums: Float64Array };
+
+export interface AggregateRows {
+  sites: Row<"image" | "function" | "traits", "offset"> & WithSums;
+  siteCounts: Row<"image" | "count", "offset">;
+  mishaps: AggregateRows["sites"];
+  siteBuckets: Row<"image" | "bucket", "offset"> & { counts: Float64Array };
+  blocks: Row<
+    "image" | "size" | "instructions" | "exit" | "runs" | "taken" | "cycles" | "timedRuns",
+    "offset"
+  >;
+  targets: Row<"image" | "targetImage" | "count" | "mispredicts", "offset" | "targetOffset">;
+  jumps: AggregateRows["targets"];
+  kinds: Row<"traits" | "count" | "latency" | "execution", "events">;
+  latencies: Row<"level" | "bucket" | "count" | "latency" | "executionCount" | "execution">;
+  lines: Row<
+    | "space"
+    | "pid"
+    | "tid"
+    | "image"
+    | "lowestCpu"
+    | "highestCpu"
+    | "samples"
+    | "latency"
+    | "execution"
+    | "writes"
+    | "atomics"
+    | "atomicExecution"
+    | "peerLoads"
+    | "probableTransfers"
+    | "transferExecution"
+    | "remoteExecution",
+    "line" | "linkLine" | "physical" | "rank"
+  > &
+    Record<"readBytes" | "writtenBytes", BigUint64Array>;
+  accesses: Row<"space" | "tid" | "image" | "size" | "count" | "writes" | "execution", "address" | "offset">;
+  lineSites: AggregateRows["accesses"];
+  pages: Row<"pid" | "image" | "object" | "several", "page"> & WithSums;
+  data: Row<"image" | "object"> & WithSums;
+  nodes: Row<"cpu" | "block" | "level"> & WithSums;
+  extents: Row<"count", "lowest" | "highest" | "first" | "last">;
+  heat: Row<"row" | "column" | "count" | "execution">;
+}
+
+export type AggregateName = keyof AggregateRows;
+
+/** The totals of all that passes the filter. The latencies are those of SPE samples, in cycles. */
+export interface SampleTotals {
+  /** The number of instructions or samples. */
+  count: number;
+  latency: number;
+  execution: number;
+}
+
+/** An aggregate as the core gives it: one typed array for each field. */
+export type AggregateTable = ReturnType<AggregateMerger["tables"]>[string];
+
+/** The result of a pass, with each aggregate as columns. */
+export interface AggregateColumns<Names extends AggregateName> extends SampleTotals {
+  tables: Record<Names, AggregateTable>;
+}
+
+/** The result of a pass, with each aggregate as a list of objects. */
+export type Aggregates<Names extends AggregateName> = SampleTotals & {
+  [Name in Names]: AggregateRows[Name][];
+} & {
+  /** A table that outgrows its budget drops its cheapest rows. This is about the most cycles that a row has lost. */
+  errors: Partial<Record<Names, number>>;
+};
+
+/** The names of the aggregates to fill, and their settings. */
+type WantedAggregates<Names> = Partial<Omit<AggregateRequest, "names">> & { names: Names[] };
+
+/** Makes an object of each row, or only of the rows with these indexes. */
+export function rowsOf<Name extends AggregateName>(
+  table: AggregateTable,
+  indexes?: number[],
+): AggregateRows[Name][] {
+  const columns = Object.entries(table.columns);
+  // Objects that are copies of one template share a layout, which makes them small and quick to fill.
+  const template: Record<string, unknown> = Object.fromEntries(columns.map(([key]) => [key, undefined]));
+  const rows = Array.from({ length: indexes?.length ?? table.length }, () => ({ ...template }));
+  for (const [key, column] of columns) {
+    // A field that is an array has several values in its column for each row.
+    const width = column.length / table.length;
+    for (let n = 0; n < rows.length; n++) {
+      const index = indexes ? indexes[n] : n;
+      rows[n][key] = width === 1 ? column[index] : column.subarray(index * width, (index + 1) * width);
+    }
+  }
+  return rows as AggregateRows[Name][];
+}
+
+/** Makes one pass, and leaves the aggregates as columns, for a query that needs few of their rows as objects. */
+export async function aggregateColumns<Names extends AggregateName>(
+  { core, scanner }: QueryContext,
+  scan: Pick<ScanRequest, "filter" | "every"> & { aggregates: WantedAggregates<Names> },
+  control: Control,
+): Promise<AggregateColumns<Names>> {
+  const merger = new core.Aggregates(scan.aggregates.names);
+  const totals: SampleTotals = { count: 0, latency: 0, execution: 0 };
+  try {
+    for await (const { result } of scanner.scan(scan, control)) {
+      merger.add(result.aggregates);
+      const { count, cycles, execution } = scanner.source.activityIn(result).amounts;
+      totals.count += sum(count);
+      if (!execution) continue;
+      totals.latency += sum(cycles);
+      totals.execution += sum(execution);
+    }
+    return { tables: merger.tables(), ...totals };
+  } finally {
+    merger.delete();
+  }
+}
+
+export function asRows<Names extends AggregateName>(
+  { tables, ...totals }: AggregateColumns<Names>,
+  names: Names[],
+): Aggregates<Names> {
+  const rows = Object.fromEntries(names.map((name) => [name, rowsOf(tables[name])]));
+  const errors = Object.fromEntries(names.map((name) => [name, tables[name].error]));
+  return { ...totals, ...rows, errors } as Aggregates<Names>;
+}
+
+/** Makes one pass, and gives the aggregates as lists of objects. */
+export async function aggregate<Names extends AggregateName>(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  aggregates: WantedAggregates<Names>,
+  control: Control,
+): Promise<Aggregates<Names>> {
+  return asRows(await aggregateColumns(context, { filter, aggregates }, control), aggregates.names);
+}

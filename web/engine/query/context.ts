@@ -1,0 +1,46 @@
+// The parts of an open capture that a query can use.
+
+import type { ByteSource } from "../../io/byte-source.ts";
+import type { Recording } from "../../perf/recording.ts";
+import type { Code } from "../../symbols/code.ts";
+import type { Sources } from "../../symbols/sources.ts";
+import type { BinaryStatus, FunctionIds } from "../../symbols/symbols.ts";
+import type { PieceNotes } from "../decode/scanner.ts";
+import type { Health } from "../health/finding.ts";
+import type { CaptureInfo } from "../info.ts";
+import type { Memo } from "../memo.ts";
+import type { SummaryContext } from "../summary/context.ts";
+import type { Summary } from "../summary/summary.ts";
+
+/** The index of a capture and its first results. A bundle stores them, so that it opens without being decoded. */
+export interface SavedResults {
+  recording: Recording;
+  pieceNotes: PieceNotes;
+  /** The status of each binary that ran, by its index in the recording's images. */
+  binaries: Map<number, BinaryStatus>;
+  /** The summary has IDs of functions, and this says how they were given out. */
+  functionIds: FunctionIds;
+  /** It is without a filter, and has the call tree. */
+  summary: Summary;
+  /** The results of queries without a filter or options, by the `cacheAs` of the query. */
+  answers: Record<string, unknown>;
+}
+
+export interface QueryContext extends SummaryContext {
+  info: CaptureInfo;
+  /**
+   * The bytes in which the segments of trace lie. That is the file itself, unless the trace had to be decompressed.
+   * Offsets in decompressed trace are shown to users as if it followed the file, so `base` is added to them.
+   */
+  trace: { source: ByteSource; base: number };
+  /** Disassembly and debug information. */
+  code: Code;
+  /** The text of source files. */
+  sources: Sources;
+  /** The results of whole queries. They are forgotten when any file is added, even if it has only debug information. */
+  answers: Memo;
+  /** The results that came with a bundle. They hold until a binary is added. */
+  saved?: SavedResults;
+  /** Returns the problems that decoding has met so far. */
+  health(): Health;
+}

@@ -1,0 +1,52 @@
+// Finds the functions that a user means by a name, and suggests similar names when there is none.
+
+import { InputError } from "../../base/input-error.ts";
+import type { FunctionRow } from "../summary/summary.ts";
+
+const MAX_SUGGESTIONS = 5;
+
+/** The Levenshtein distance: how many characters must be inserted, deleted or replaced to turn `a` into `b`. */
+function editDistance(a: string, b: string): number {
+  let previousRow = Array.from({ length: b.length + 1 }, (_, n) => n);
+  for (let i = 0; i < a.length; i++) {
+    const row = [i + 1];
+    for (let j = 0; j < b.length; j++) {
+      row.push(Math.min(row[j] + 1, previousRow[j + 1] + 1, previousRow[j] + Number(a[i] !== b[j])));
+    }
+    previousRow = row;
+  }
+  return previousRow[b.length];
+}
+
+/** A name that contains the wanted one is nearer than any misspelling, and the shortest such name is the nearest. */
+function distanceBetween(wanted: string, name: string): number {
+  if (name.includes(wanted)) return 1 - 1 / name.length;
+  if (Math.abs(name.length - wanted.length) > wanted.length) return Infinity;
+  return editDistance(wanted, name);
+}
+
+function nearestNames(wanted: string, names: string[]): string[] {
+  const lowerCase = wanted.toLowerCase();
+  const maxDistance = Math.max(2, lowerCase.length / 3);
+  return names
+    .map((name) => ({ name, distance: distanceBetween(lowerCase, name.toLowerCase()) }))
+    .filter(({ distance }) => distance <= maxDistance)
+    .sort((a, b) => a.distance - b.distance)
+    .slice(0, MAX_SUGGESTIONS)
+    .map(({ name }) => name);
+}
+
+/** Returns the IDs of those of `functions` that have the name. A C++ name can be given without its parameters. */
+export function functionsNamed(wanted: string, functions: readonly FunctionRow[]): number[] {
+  const exact = functions.filter(({ name }) => name === wanted);
+  const found = exact.length > 0 ? exact : functions.filter(({ name }) => name.startsWith(`${wanted}(`));
+  if (found.length > 0) return found.map(({ id }) => id);
+
+  const nearest = nearestNames(wanted, [...new Set(functions.map(({ name }) => name))]);
+  throw new InputError(
+    `No function named ${wanted} ran in this capture.`,
+    nearest.length > 0
+      ? `The nearest names are: ${nearest.join(", ")}.`
+      : "Check the name against the report by function, and that its binary was found.",
+  );
+}

@@ -1,0 +1,45 @@
+// A query is one question about a capture, such as "which cache lines are contended?". Analyses define queries, and
+// the page, the command line, the library and the exporters run them through `Capture.query`.
+
+import type { Control } from "../../base/control.ts";
+import { type Filter, type ResolvedFilter, selectsAll } from "../filter.ts";
+import type { QueryContext } from "./context.ts";
+import { refuseUnlessCapable, type Requirement } from "./refusals.ts";
+import { resolveFilter } from "./resolve-filter.ts";
+
+export interface Query<Options, Result> extends Requirement {
+  /** With this name, the last results are kept, and a bundle can carry the one without a filter or options. */
+  cacheAs?: string;
+  /** The result is plain data, which can be sent to another thread, or else a stream of batches of such data. */
+  run(
+    context: QueryContext,
+    filter: ResolvedFilter,
+    options: Options,
+    control: Control,
+  ): Result | Promise<Result>;
+}
+
+/** The page asks for the whole capture and for the selection. */
+const CACHED_RESULTS_PER_QUERY = 2;
+
+export async function runQuery<Options extends object, Result>(
+  context: QueryContext,
+  query: Query<Options, Result>,
+  filter: Filter,
+  options: Options,
+  control: Control,
+): Promise<Result> {
+  refuseUnlessCapable(context, query, filter);
+  const resolved = await resolveFilter(context, filter, control);
+  if (query.cacheAs === undefined) return query.run(context, resolved, options, control);
+
+  const hasDefaults = selectsAll(resolved) && Object.values(options).every((value) => value === undefined);
+  const saved = hasDefaults ? context.saved?.answers[query.cacheAs] : undefined;
+  if (saved) return saved as Result;
+  return context.answers.get(
+    [query.cacheAs, CACHED_RESULTS_PER_QUERY],
+    [filter, options],
+    control,
+    async (shared) => query.run(context, resolved, options, shared),
+  );
+}

@@ -1,0 +1,116 @@
+// Turns the names in a filter (of functions, binaries, variables and mappings) into the IDs and offsets that the
+// decoders compare. A name is looked up among what ran or was sampled, so that a misspelled one is an error, and not
+// an empty result.
+
+import type { Control } from "../../base/control.ts";
+import { formatList } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Filter, ImageRange, ResolvedFilter } from "../filter.ts";
+import { summarize } from "../summary/summarize.ts";
+import type { FunctionRow } from "../summary/summary.ts";
+import { aggregate } from "./aggregates.ts";
+import type { QueryContext } from "./context.ts";
+import { nameData } from "./data-names.ts";
+import { functionsNamed } from "./function-names.ts";
+import { refuseUnusableFilter } from "./refusals.ts";
+
+/** An empty list of ranges would let everything through, so each list starts with this range that holds nothing. */
+const EMPTY_RANGE: ImageRange = { image: 0, from: 0n, until: 0n };
+const MAX_LISTED_NAMES = 8;
+
+function refuseUnknownNames(
+  what: string,
+  wanted: readonly string[] = [],
+  known: (string | undefined)[],
+): void {
+  const unknown = wanted.find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const names = formatList([...new Set(known.filter((name) => name !== undefined))], MAX_LISTED_NAMES);
+  throw new InputError(
+    `No ${what} named ${unknown} was seen in this capture.`,
+    names ? `It has ${names}.` : "Add its binaries.",
+  );
+}
+
+function withFunctionNames(rows: FunctionRow[], wanted: readonly string[]): FunctionRow[] {
+  // A search on the page can select thousands of functions by their exact names, so those are matched through sets.
+  const allNames = new Set(rows.map(({ name }) => name));
+  const wantedNames = new Set(wanted);
+  const inexactIds = wanted
+    .filter((name) => !allNames.has(name))
+    .flatMap((name) => functionsNamed(name, rows));
+  return rows.filter(({ id, name }) => wantedNames.has(name) || inexactIds.includes(id));
+}
+
+async function resolveCode(
+  context: QueryContext,
+  { functions, binaries = [], code = [], sampled }: Filter,
+  control: Control,
+): Promise<Pick<ResolvedFilter, "functionIds" | "codeRanges">> {
+  if (!functions && binaries.length === 0 && code.length === 0) return {};
+  const { symbols, recording } = context;
+  const summary = await summarize(context, { sampled }, control);
+
+  // A binary is named by its short name or by its recorded path.
+  const pathOf = ({ image }: FunctionRow): string => recording.images[image].path;
+  const shortNames = binaries.filter((name) => !summary.functions.some((row) => pathOf(row) === name));
+  refuseUnknownNames(
+    "binary",
+    shortNames,
+    summary.functions.map(({ binary }) => binary),
+  );
+
+  let rows = functions ? withFunctionNames(summary.functions, functions) : summary.functions;
+  if (binaries.length > 0)
+    rows = rows.filter((row) => binaries.includes(row.binary) || binaries.includes(pathOf(row)));
+
+  const codeRanges = [EMPTY_RANGE];
+  for (const image of new Set(rows.map((row) => row.image))) {
+    for (const offsets of code.flatMap((addresses) => symbols.offsetsOf(image, addresses))) {
+      codeRanges.push({ image, ...offsets });
+    }
+  }
+  return {
+    // Trace is filtered by stack frame, in which a part such as `foo.cold` is one with `foo`.
+    functionIds: rows.map(({ id }) => (summary.has.exactCounts ? symbols.frameOf(id) : id)),
+    codeRanges: code.length > 0 ? codeRanges : undefined,
+  };
+}
+
+async function resolveData(
+  context: QueryContext,
+  { data: variables = [], mappings = [] }: Filter,
+  control: Control,
+): Promise<Pick<ResolvedFilter, "objects">> {
+  if (variables.length === 0 && mappings.length === 0) return {};
+  const { data } = await aggregate(context, {}, { names: ["data"] }, control);
+  const sampled = data.map(({ image, object }) => ({ image, object, ...nameData(context, image, object) }));
+  refuseUnknownNames(
+    "variable",
+    variables,
+    sampled.map(({ symbol }) => symbol),
+  );
+  refuseUnknownNames(
+    "mapping",
+    mappings,
+    sampled.map(({ mapping }) => mapping),
+  );
+
+  const objects = sampled
+    .filter(({ symbol = "" }) => variables.length === 0 || variables.includes(symbol))
+    .filter(({ mapping }) => mappings.length === 0 || mappings.includes(mapping))
+    .map(({ image, object }) => ({ image, from: BigInt(object), until: BigInt(object + 1) }));
+  return { objects: [EMPTY_RANGE, ...objects] };
+}
+
+/** Looking names up can take a pass over the capture. That pass reports no progress, as the query's own follows. */
+export async function resolveFilter(
+  context: QueryContext,
+  filter: Filter,
+  { signal }: Control,
+): Promise<ResolvedFilter> {
+  refuseUnusableFilter(context, filter);
+  const code = await resolveCode(context, filter, { signal });
+  const data = await resolveData(context, filter, { signal });
+  return { ...filter, ...code, ...data };
+}

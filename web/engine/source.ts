@@ -1,0 +1,50 @@
+// A source is a kind of data that perf can record: CoreSight trace, SPE samples or ordinary samples.
+// Each one declares its capabilities. Queries, tabs, commands, filters and exports ask for a capability, and never
+// for the kind of source, so a new source gets every feature that its data allows.
+
+import type { Goal } from "../perf/advice/recipes.ts";
+
+/** What the data of a source can tell. */
+export interface Capabilities {
+  /** Every executed instruction is known, in order. Counts are exact, and calls and steps can be followed. */
+  exactCounts: boolean;
+  /** The call stack of each count is known. */
+  stacks: boolean;
+  /** Counts can be split by instruction, and so by source line. */
+  instructionCounts: boolean;
+  /** Branches are known with their outcomes and targets. */
+  branches: boolean;
+  /** Each sample is one operation, with its latency, its type and the events that it caused. */
+  latency: boolean;
+  /** Loads and stores have their data address, and the memory level that served them. */
+  dataAddresses: boolean;
+  /** Each sample has a period: the number of events that it stands for, which is its weight. */
+  periods: boolean;
+}
+
+export type Capability = keyof Capabilities;
+
+export const NO_CAPABILITIES: Capabilities = {
+  exactCounts: false,
+  stacks: false,
+  instructionCounts: false,
+  branches: false,
+  latency: false,
+  dataAddresses: false,
+  periods: false,
+};
+
+/** This is plain data, so that it can be sent between threads. */
+export interface Source {
+  has: Capabilities;
+  /** What a count of this source counts. */
+  unit: "instructions" | "samples";
+  /** The source's name in a message, as in "That needs SPE". */
+  name: string;
+  /** Its data in a message, as in "This capture holds SPE samples". */
+  holds: string;
+  /** The command that lists its data, one row for each thing that happened. */
+  listCommand?: string;
+  /** The goal of `sightline doctor` that records it. */
+  recordingGoal?: Goal;
+}

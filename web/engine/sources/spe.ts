@@ -1,0 +1,102 @@
+// Samples of Arm's Statistical Profiling Extension (SPE) as a source. Its decoder is in core/sources/spe.
+
+import { sum } from "../../base/collections.ts";
+import { LEVELS, OPERATIONS } from "../../core/enums.ts";
+import type { SpeResult } from "../../core/module.ts";
+import { toSums } from "../../core/sums.ts";
+import type { Recording } from "../../perf/recording.ts";
+import type { Profile } from "../counts/profile.ts";
+import type { PieceSource, PieceTotals } from "../decode/piece-source.ts";
+import { NO_CAPABILITIES } from "../source.ts";
+import { SpeResynchronizer } from "./spe-resynchronizer.ts";
+
+/** With fewer AUX records, their times say too little about how long the capture is. */
+const MIN_SEGMENTS_TO_ESTIMATE_DURATION = 32;
+
+/**
+ * The samples cover at least the time in which the middle half of the AUX records were written. Bins that are
+ * narrower than about a 2,048th of that time would be merged into wider ones anyway.
+ */
+function minTimelineShift({ segments, timed }: Recording): number {
+  if (!timed || segments.length < MIN_SEGMENTS_TO_ESTIMATE_DURATION) return 0;
+  const firstQuartile = segments[Math.floor(0.25 * segments.length)].time;
+  const thirdQuartile = segments[Math.floor(0.75 * segments.length)].time;
+  const durationBits = (thirdQuartile - firstQuartile).toString(2).length;
+  return Math.max(0, durationBits - 12);
+}
+
+function totalsIn({ threads }: SpeResult): PieceTotals {
+  const speculative = sum(threads.speculative);
+  return {
+    decoded: sum(threads.samples) + speculative,
+    speculative,
+    threadless: sum(threads.samples.filter((_, row) => threads.tid[row] < 0)),
+    dated: threads.dated.some(Boolean),
+    namesThreads: false,
+  };
+}
+
+const OTHER = OPERATIONS.indexOf("other");
+const LOAD = OPERATIONS.indexOf("load");
+const STORE = OPERATIONS.indexOf("store");
+const BRANCH = OPERATIONS.indexOf("branch");
+const UNKNOWN_LEVEL = LEVELS.indexOf("unknown");
+
+/** A piece's profile has only the sums that cost decoding next to nothing. The other sums stay zero. */
+function addToProfile(profile: Profile, { profile: columns }: SpeResult): void {
+  for (let row = 0; row < columns.function.length; row++) {
+    const counts = profile.countsOf(columns.function[row]);
+    counts.sums ??= toSums();
+    const { sums } = counts;
+
+    // This column has one count for each type of operation in each row.
+    const operationsAt = row * OPERATIONS.length;
+    const loads = columns.operations[operationsAt + LOAD];
+    const stores = columns.operations[operationsAt + STORE];
+    const branches = columns.operations[operationsAt + BRANCH];
+    sums.samples += columns.operations[operationsAt + OTHER] + loads + stores + branches;
+    sums.loads += loads;
+    sums.stores += stores;
+    sums.branches += branches;
+    sums.tlbWalks += columns.tlbWalks[row];
+    sums.mispredicts += columns.mispredicts[row];
+    sums.latency += columns.latency[row];
+    counts.count = sums.samples;
+    counts.speculative = (counts.speculative ?? 0) + columns.speculative[row];
+
+    for (let level = 0; level < LEVELS.length; level++) {
+      const at = row * LEVELS.length + level;
+      sums.execution += columns.executions[at];
+      // The sums by memory level are of loads, and the core puts all other operations under the unknown level.
+      if (level === UNKNOWN_LEVEL) continue;
+      sums.levels[level] += columns.levels[at];
+      sums.executions[level] += columns.executions[at];
+    }
+  }
+}
+
+export const SPE: PieceSource<SpeResult> = {
+  has: { ...NO_CAPABILITIES, instructionCounts: true, branches: true, latency: true, dataAddresses: true },
+  unit: "samples",
+  name: "SPE",
+  holds: "SPE samples",
+  listCommand: "samples",
+  recordingGoal: "latency",
+
+  kind: "spe",
+  needsCode: false,
+  pieceBytes: 8 << 20,
+  // The insights take a pass for aggregates, and `report` shows the profile right after them.
+  cachesProfileOfEveryPass: true,
+
+  canCutSegments: () => true,
+  createResynchronizer: (skips) => new SpeResynchronizer(skips),
+  minTimelineShift,
+
+  activityIn: ({ threads }) => ({
+    rows: threads,
+    amounts: { count: threads.samples, cycles: threads.latency, execution: threads.execution },
+  }),
+  totalsIn,
+  addToProfile,
+};

@@ -1,0 +1,115 @@
+// Adds up what the workers made of the pieces of a trace into a summary: counts by function, thread and CPU.
+
+import { earlier, later, sum } from "../../base/collections.ts";
+import { FOREVER } from "../../core/enums.ts";
+import type { PieceResult } from "../../core/module.ts";
+import { addSums, toSums } from "../../core/sums.ts";
+import { ActivityCounter } from "../counts/activity.ts";
+import { Profile, weightOf } from "../counts/profile.ts";
+import { timesOf } from "../counts/times.ts";
+import type { PieceActivity } from "../decode/piece-source.ts";
+import { callTreeOf } from "../stacks/call-tree.ts";
+import type { Stacks } from "../stacks/stacks.ts";
+import type { SummaryContext } from "./context.ts";
+import { addTotalsWithCallees, byWeight, type FunctionRow, type Summary } from "./summary.ts";
+import type { TimelineBuilder } from "./timeline.ts";
+
+/** A partial summary has about so many functions at most, because naming and sorting more would hold up decoding. */
+const MAX_PARTIAL_FUNCTIONS = 4000;
+
+export class SummaryBuilder {
+  private readonly profile = new Profile();
+  private readonly activity: ActivityCounter;
+  private firstTime = FOREVER;
+  private lastTime = 0n;
+  private speculative = 0;
+
+  /** The builder feeds `timeline`. The caller feeds `stacks`, which also needs the pieces outside the selection. */
+  constructor(
+    private readonly context: SummaryContext,
+    private readonly timeline?: TimelineBuilder,
+    private readonly stacks?: Stacks,
+  ) {
+    this.activity = new ActivityCounter(context.recording.names);
+  }
+
+  get isEmpty(): boolean {
+    return this.profile.byFunctionId.size === 0;
+  }
+
+  add(result: PieceResult): void {
+    const { source } = this.context.scanner;
+    const totals = source.totalsIn(result);
+    this.speculative += totals.speculative;
+    this.timeline?.add(result, totals.dated);
+    source.addToProfile(this.profile, result);
+    this.addActivity(source.activityIn(result));
+  }
+
+  build(isFinal: boolean): Summary {
+    const { symbols, recording, scanner } = this.context;
+    const { unit, has } = scanner.source;
+    const rows = this.functionRows(isFinal);
+    const calls = this.stacks && callTreeOf(this.stacks.joiner, symbols);
+    if (calls) addTotalsWithCallees(rows, calls, symbols);
+
+    // Samples without times are still placed, by the order of their buffers. Trace has the axis of instructions.
+    const hasSpan = this.firstTime <= this.lastTime && (recording.timed || !has.exactCounts);
+    return {
+      unit,
+      has,
+      count: sum(Float64Array.from(this.profile.byFunctionId.values(), ({ count }) => count)),
+      speculative: this.speculative || undefined,
+      functions: [...rows.values()].sort(byWeight),
+      ...this.activity.lists(),
+      span: hasSpan ? { from: this.firstTime, until: this.lastTime + 1n } : undefined,
+      timeline: this.timeline?.build(),
+      tree: calls?.tree,
+    };
+  }
+
+  /** Returns the rows by function ID. */
+  private functionRows(isFinal: boolean): Map<number, FunctionRow> {
+    const rows = new Map<number, FunctionRow>();
+    const isKept = isFinal ? () => true : this.heaviestWeightsFilter();
+    for (const [id, counted] of this.profile.byFunctionId) {
+      const { count, sums, speculative } = counted;
+      if (count === 0 && !speculative) continue;
+      if (!isKept(weightOf(counted))) continue;
+      const { name, binary, image, address } = this.context.symbols.nameOf(id);
+      // A partial summary gets a copy of the sums, because they go on growing.
+      const rowSums = sums && !isFinal ? addSums(toSums(), sums) : sums;
+      rows.set(id, { name, binary, image, address, id, count, speculative, sums: rowSums });
+    }
+    return rows;
+  }
+
+  /** Returns a test that passes the weights of the functions that a partial summary has room for. */
+  private heaviestWeightsFilter(): (weight: number) => boolean {
+    const weights = Float64Array.from(this.profile.byFunctionId.values(), weightOf);
+    const excess = weights.length - MAX_PARTIAL_FUNCTIONS;
+    const minWeight = excess > 0 ? weights.sort()[excess] : 0;
+    let ties = 0;
+    return (weight) => {
+      if (weight !== minWeight) return weight > minWeight;
+      ties++;
+      return ties <= MAX_PARTIAL_FUNCTIONS;
+    };
+  }
+
+  private addActivity({ rows, amounts: { count, cycles, execution, exceptions } }: PieceActivity): void {
+    const hasActivity = (row: number): boolean => Boolean(count[row] || cycles[row] || exceptions?.[row]);
+    for (let row = 0; row < count.length; row++) {
+      if (!hasActivity(row)) continue;
+      this.activity.add(rows.cpu[row], rows.pid[row], rows.tid[row], {
+        count: count[row],
+        cycles: cycles[row],
+        execution: execution?.[row],
+        exceptions: exceptions?.[row],
+      });
+    }
+    const { first, last } = timesOf(rows, hasActivity);
+    this.firstTime = earlier(this.firstTime, first);
+    this.lastTime = later(this.lastTime, last);
+  }
+}

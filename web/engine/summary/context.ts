@@ -1,0 +1,29 @@
+// The parts of an open capture that making a summary needs.
+
+import type { Core } from "../../core/module.ts";
+import type { ByteSource } from "../../io/byte-source.ts";
+import type { Recording } from "../../perf/recording.ts";
+import type { Symbols } from "../../symbols/symbols.ts";
+import type { Scanner } from "../decode/scanner.ts";
+import type { Memo } from "../memo.ts";
+import type { Summary } from "./summary.ts";
+
+export interface SummaryContext {
+  /** The WebAssembly core, as instantiated on this thread. */
+  core: Core;
+  /** The bytes of the perf.data. */
+  fileBytes: ByteSource;
+  /** The index of the perf.data. */
+  recording: Recording;
+  scanner: Scanner;
+  symbols: Symbols;
+  /** Intermediate results that queries share. They are forgotten when a new binary changes what is decoded. */
+  memo: Memo;
+  /** What summaries have seen so far. The findings on the capture's health draw on it. */
+  seen: {
+    /** The indexes of the binaries in which ordinary samples fell. */
+    sampledImages: Set<number>;
+    /** The last summary without a filter. */
+    wholeSummary?: Summary;
+  };
+}

@@ -1,0 +1,161 @@
+// Makes the summary of CoreSight trace or SPE samples, which workers decode in pieces. While that goes on, the caller
+// is given partial summaries, so that the page can show something at once.
+
+import { deleteWith } from "../../core/module.ts";
+import type { StackJoiner } from "../../core/stack-rows.ts";
+import { type ResolvedFilter, selectsAll } from "../filter.ts";
+import { Stacks } from "../stacks/stacks.ts";
+import { SummaryBuilder } from "./builder.ts";
+import type { SummaryContext } from "./context.ts";
+import type { Summary, SummaryOptions } from "./summary.ts";
+import { TimelineBuilder } from "./timeline.ts";
+
+/** The pause between partial summaries starts at the first of these and doubles, since drawing them slows decoding. */
+const MIN_PAUSE_MS = 250;
+const MAX_PAUSE_MS = 1000;
+/** The pause is also at least so many times as long as making the last partial summary took. */
+const MIN_PAUSE_FACTOR = 9;
+/** The first partial summary waits at most this long for more of the cached pieces. */
+const MAX_WAIT_FOR_CACHED_MS = 60;
+/** A trace of so many pieces is decoded so soon that an early partial summary would only flicker. */
+const MAX_PIECES_OF_SHORT_TRACE = 4;
+
+function isShort({ scanner }: SummaryContext): boolean {
+  return scanner.pieces.length <= MAX_PIECES_OF_SHORT_TRACE;
+}
+
+/** Decides when the next partial summary is due. */
+class PartialSchedule {
+  private readonly startedAt = performance.now();
+  private dueAt: number;
+  private pause = MIN_PAUSE_MS;
+
+  constructor(isFirstDelayed: boolean) {
+    this.dueAt = isFirstDelayed ? this.startedAt + MIN_PAUSE_MS : 0;
+  }
+
+  runIfDue(isNextPieceReady: boolean, sendPartial: () => void): void {
+    const before = performance.now();
+    if (before < this.dueAt) return;
+    if (isNextPieceReady && before < this.startedAt + MAX_WAIT_FOR_CACHED_MS) return;
+    sendPartial();
+    const after = performance.now();
+    this.dueAt = after + Math.max(this.pause, MIN_PAUSE_FACTOR * (after - before));
+    this.pause = Math.min(2 * this.pause, MAX_PAUSE_MS);
+  }
+}
+
+/** Makes one pass. If it is given `stacks`, it fills them, and the summary has a call tree. */
+async function summarizePieces(
+  context: SummaryContext,
+  filter: ResolvedFilter,
+  options: SummaryOptions,
+  stacks?: Stacks,
+): Promise<Summary> {
+  const { core, recording, scanner } = context;
+  const isUnfiltered = selectsAll(filter);
+  const needsTimeline = isUnfiltered && options.timeline !== false;
+  const timeline = needsTimeline ? new TimelineBuilder(core, recording, scanner.source) : undefined;
+  const builder = new SummaryBuilder(context, timeline, stacks);
+  const schedule = new PartialSchedule(isShort(context));
+  const scan = { filter, stacks: Boolean(stacks), timeline: needsTimeline, inAnyOrder: !stacks && !timeline };
+  try {
+    for await (const { piece, result, counted, isNextReady } of scanner.scan(scan, options)) {
+      if (counted) builder.add(result);
+      if ("slices" in result) stacks?.add(piece, result, counted);
+      // A partial count of zero for a selection would be taken for the answer.
+      const isWorthShowing = counted && (isUnfiltered || !builder.isEmpty);
+      if (options.onPartial && isWorthShowing) {
+        schedule.runIfDue(isNextReady, () => options.onPartial?.(builder.build(false)));
+      }
+    }
+    stacks?.finish();
+    const summary = builder.build(true);
+    if (isUnfiltered) context.seen.wholeSummary = summary;
+    return summary;
+  } finally {
+    timeline?.close();
+  }
+}
+
+/** The summary of all of an instruction trace, and the object in the core that has followed its call stacks. */
+export interface FollowedStacks {
+  summary: Summary;
+  joiner: StackJoiner;
+}
+
+/** Follows the call stacks through the whole trace, once. The summary and all queries about calls share that pass. */
+export function followAllStacks(context: SummaryContext, options: SummaryOptions): Promise<FollowedStacks> {
+  return context.memo.get(["followedStacks", 1], 0, options, async (sharedControl) => {
+    const stacks = new Stacks(context as never);
+    const followed = deleteWith({ joiner: stacks.joiner }, stacks.joiner);
+    const summary = await summarizePieces(
+      context,
+      {},
+      { ...options, ...sharedControl, timeline: true },
+      stacks,
+    );
+    followed.joiner.finish();
+    return Object.assign(followed, { summary });
+  });
+}
+
+/** Returns the first partial summary that has any count, without stacks, and stops decoding there. */
+async function previewSelection(
+  context: SummaryContext,
+  filter: ResolvedFilter,
+  callerSignal?: AbortSignal,
+): Promise<Summary> {
+  const stop = new AbortController();
+  const signal = callerSignal ? AbortSignal.any([stop.signal, callerSignal]) : stop.signal;
+  let preview: Summary | undefined;
+  function onPartial(partial: Summary): void {
+    if (partial.count === 0) return;
+    preview = partial;
+    stop.abort();
+  }
+  try {
+    return await summarizePieces(context, filter, { signal, onPartial });
+  } catch (error) {
+    if (preview) return preview;
+    throw error;
+  }
+}
+
+/**
+ * The stacks must be followed from the start of the trace before a selection has any count. So the caller is first
+ * given a preview without them, and after that only the partial summaries that have got further.
+ */
+async function summarizeSelectionWithStacks(
+  context: SummaryContext,
+  filter: ResolvedFilter,
+  options: SummaryOptions,
+): Promise<Summary> {
+  let passOptions = options;
+  if (options.onPartial && !isShort(context)) {
+    const preview = await previewSelection(context, filter, options.signal);
+    options.onPartial(preview);
+    passOptions = {
+      ...options,
+      onPartial(partial) {
+        if (partial.count >= preview.count) options.onPartial?.(partial);
+      },
+    };
+  }
+  const stacks = new Stacks(context as never);
+  try {
+    return await summarizePieces(context, filter, passOptions, stacks);
+  } finally {
+    stacks.close();
+  }
+}
+
+export async function summarizeTrace(
+  context: SummaryContext,
+  filter: ResolvedFilter,
+  options: SummaryOptions,
+): Promise<Summary> {
+  if (!options.stacks || !context.scanner.source.has.stacks) return summarizePieces(context, filter, options);
+  if (!selectsAll(filter)) return summarizeSelectionWithStacks(context, filter, options);
+  return (await followAllStacks(context, options)).summary;
+}

@@ -1,0 +1,7 @@
+import { expose } from "comlink";
+import { openFile } from "../../../io/browser/files.ts";
+import { installErrorTransfer } from "../../../io/transfer-errors.ts";
+import { PieceWorker } from "../../decode/piece-worker.ts";
+
+installErrorTransfer();
+expose(new PieceWorker(openFile));
