@@ -1,4 +1,5 @@
-/** Little-endian fields, for laying out records. Negative values wrap. */
+// Helpers that lay out little-endian binary fields, with which the simulator builds perf records and trace
+// packets. Negative values wrap around, as they would in C.
 
 /** Kernel addresses and long uptimes need a bigint; anything else can be a number. */
 export type Integer = number | bigint;
@@ -27,14 +28,16 @@ export function u64(...values: Integer[]): Buffer {
 
 export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
 
+/** Extends `data` with `filler` bytes until its length is a multiple of `multiple`. */
 export function padded(data: Uint8Array, multiple = 8, filler = 0): Uint8Array {
   const missing = roundUp(data.length, multiple) - data.length;
   return missing ? concat(data, Buffer.alloc(missing, filler)) : data;
 }
 
+/** Encodes a NUL-terminated string, padded with zeros to a multiple of `multiple` bytes. */
 export const cString = (text: string, multiple = 8): Uint8Array => padded(Buffer.from(`${text}\0`), multiple);
 
-/** A growing buffer, for the packets, where a Buffer a field would be too slow. */
+/** A buffer that grows as it is written. Packets use it, since allocating a Buffer for each field is slow. */
 export class ByteWriter {
   length = 0;
   private data = Buffer.allocUnsafe(1024);
@@ -45,15 +48,27 @@ export class ByteWriter {
     return this;
   }
 
-  /** The low `size` bytes of a non-negative number. */
-  integer(value: number, size: number): this {
-    for (let n = 0; n < size; n++, value = Math.floor(value / 256)) this.byte(value % 256);
+  /** Writes the low `size` bytes of an integer, of which there can be up to eight. */
+  integer(value: Integer, size: number): this {
+    // All eight bytes are stored, and later writes overwrite those beyond `size`.
+    this.reserve(8);
+    if (typeof value === "bigint") {
+      this.data.writeBigUInt64LE(BigInt.asUintN(64, value), this.length);
+    } else {
+      this.data.writeInt32LE(value | 0, this.length);
+      this.data.writeInt32LE(Math.floor(value / 2 ** 32) | 0, this.length + 4);
+    }
+    this.length += size;
     return this;
   }
 
-  u64(value: bigint): this {
-    this.reserve(8);
-    this.length = this.data.writeBigUInt64LE(value, this.length);
+  u64(value: Integer): this {
+    return this.integer(value, 8);
+  }
+
+  zeros(count: number): this {
+    this.reserve(count);
+    for (let n = 0; n < count; n++) this.data[this.length++] = 0;
     return this;
   }
 
@@ -64,7 +79,7 @@ export class ByteWriter {
     return this;
   }
 
-  /** What has been written; later writes do not change it. */
+  /** Returns the bytes written so far, without copying them. Later writes do not change them. */
   view(): Buffer {
     return this.data.subarray(0, this.length);
   }

@@ -1,31 +1,28 @@
-/** The simulated cases, and what tests need to compare a decoder with them. */
+// The tests' entry point to the simulator. It builds a named case (a simulated perf.data with its expected
+// results), and exports what a test needs to compare a decoder's output with those results.
+
 import type { Case } from "./capture.ts";
+import type { EtmCapture } from "./etm/capture.ts";
 import { ETM_CASES } from "./etm/cases.ts";
+import type { SpeCapture } from "./spe/capture.ts";
 import { SPE_CASES } from "./spe/cases.ts";
 
-export { type Case, type EtmCapture, etmCapture, type SpeCapture, speCapture } from "./capture.ts";
-export { ETM_CASES, EXEC_PID, ORDERS_PID, SHOPD_PID } from "./etm/cases.ts";
-export {
-  type Call,
-  callsOf,
-  foldedStacks,
-  functionCounts,
-  instructionsOf,
-  joinRanges,
-  type RangeRow,
-} from "./etm/truth.ts";
-export { LISTINGS, PROGRAMS, SYMFS } from "./paths.ts";
+export { etmCapture } from "./etm/capture.ts";
+export { ETM_CASES, ORDERS_PID, SHOPD_PID } from "./etm/cases.ts";
+export { callsOf, foldedStacks, functionCounts, instructionsOf, joinRanges } from "./etm/truth.ts";
+export { PROGRAMS, SYMFS } from "./paths.ts";
 export { loadProgram } from "./program.ts";
 export { loadRun } from "./runs.ts";
-export { COUNTERS_PID, SAMPLED_PID, SPE_CASES } from "./spe/cases.ts";
+export { speCapture } from "./spe/capture.ts";
+export { SAMPLED_PID, SPE_CASES } from "./spe/cases.ts";
 export { sharedLines } from "./spe/sharing.ts";
-export { SAMPLE_COLUMNS, type SampleRow } from "./spe/truth.ts";
+export { SAMPLE_COLUMNS } from "./spe/truth.ts";
 
-function build<Built>(cases: Case<Built>[], name: string): Built {
-  const found = cases.find((each) => each.name === name);
+function buildCase<Built>(cases: Case<Built>[], name: string): Built {
+  const found = cases.find((candidate) => candidate.name === name);
   if (!found) throw new Error(`no case ${name}`);
   return found.build();
 }
 
-export const buildEtmCase = (name: string) => build(ETM_CASES, name);
-export const buildSpeCase = (name: string) => build(SPE_CASES, name);
+export const buildEtmCase = (name: string): EtmCapture => buildCase(ETM_CASES, name);
+export const buildSpeCase = (name: string): SpeCapture => buildCase(SPE_CASES, name);

@@ -1,4 +1,7 @@
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+// Writes the two demos that the web page offers: a simulated instruction trace and simulated SPE samples,
+// each with its binaries and source files. The build runs this to fill public/demos.
+
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { buildEtmDemo } from "./etm/demo.ts";
 import { PROGRAMS, SYMFS } from "./paths.ts";
@@ -7,7 +10,7 @@ import { SOURCE_ROOT, sourcesOf } from "./sources.ts";
 import { buildSpeDemo } from "./spe/demo.ts";
 
 export { buildEtmDemo, DEMO_LOGGER_PID, DEMO_SERVER_PID } from "./etm/demo.ts";
-export { buildSpeDemo, DEMO_JOB_PID, DEMO_THREAD_NAMES } from "./spe/demo.ts";
+export { buildSpeDemo } from "./spe/demo.ts";
 
 /** An entry of index.json. Paths are relative to that file. */
 export interface DemoEntry {
@@ -15,7 +18,7 @@ export interface DemoEntry {
   title: string;
   about: string;
   capture: string;
-  /** A later run, with a regression. */
+  /** The capture of a later run that has a regression, to compare with `capture`. */
   rerun: string;
   binaries: string[];
   sources: string[];
@@ -47,23 +50,22 @@ const DEMOS: Demo[] = [
 
 /** Writes each demo's captures, binaries and sources into `folder`, with an index.json that lists them. */
 export function writeDemos(folder: string): DemoEntry[] {
-  function place(path: string, write: (file: string) => void): string {
+  function write(path: string, contents: Uint8Array): string {
     const file = join(folder, path);
     mkdirSync(dirname(file), { recursive: true });
-    write(file);
+    writeFileSync(file, contents);
     return path;
   }
-  const copy = (from: string, path: string) => place(path, (file) => copyFileSync(from, file));
 
   const entries = DEMOS.map(({ id, title, about, programs, build }) => ({
     id,
     title,
     about,
-    capture: place(`${id}/perf.data`, (file) => writeFileSync(file, build().bytes)),
-    rerun: place(`${id}/later.data`, (file) => writeFileSync(file, build({ isRerun: true }).bytes)),
-    binaries: programs.map((name) => copy(join(SYMFS, "usr/bin", name), `${id}/${name}`)),
+    capture: write(`${id}/perf.data`, build().bytes),
+    rerun: write(`${id}/later.data`, build({ isRerun: true }).bytes),
+    binaries: programs.map((name) => write(`${id}/${name}`, readFileSync(join(SYMFS, "usr/bin", name)))),
     sources: [...new Set(programs.flatMap(sourcesOf))].map((path) =>
-      copy(join(PROGRAMS, path), `${id}${SOURCE_ROOT}/${path}`),
+      write(`${id}${SOURCE_ROOT}/${path}`, readFileSync(join(PROGRAMS, path))),
     ),
   }));
   writeFileSync(join(folder, "index.json"), `${JSON.stringify(entries, null, 2)}\n`);

@@ -1,3 +1,7 @@
+// A minimal reader of 64-bit little-endian ELF files: the code, symbols and build ID that the simulator needs
+// to describe a binary in a capture. It shares nothing with the product's ELF reader, so that it can check
+// it. Constants and fields have the names of <elf.h>.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { memoized, upTo } from "./lists.ts";
@@ -9,7 +13,16 @@ const SHT_SYMTAB = 2;
 const SHT_NOTE = 7;
 const NT_GNU_BUILD_ID = 3;
 const STT_FUNC = 2;
-const SYMBOL_BYTES = 24;
+const SYMBOL_TYPE_MASK = 0xf;
+
+// These tables give the byte offsets of the fields of Elf64_Ehdr, Elf64_Phdr, Elf64_Shdr, Elf64_Sym and
+// Elf64_Nhdr.
+const Ehdr = { e_entry: 24, e_phoff: 32, e_shoff: 40, e_phnum: 56, e_shnum: 60 };
+const Phdr = { p_type: 0, p_flags: 4, p_offset: 8, p_vaddr: 16, p_filesz: 32, BYTES: 56 };
+const Shdr = { sh_type: 4, sh_offset: 24, sh_size: 32, sh_link: 40, BYTES: 64 };
+const Sym = { st_name: 0, st_info: 4, st_value: 8, st_size: 16, BYTES: 24 };
+const Nhdr = { n_descsz: 4, n_type: 8, BYTES: 12 };
+const GNU_NOTE_NAME = "GNU\0";
 
 export interface ElfSymbol {
   name: string;
@@ -18,16 +31,24 @@ export interface ElfSymbol {
   isFunction: boolean;
 }
 
-/** As much of a 64-bit little-endian ELF file as a capture needs. Addresses are the linker's. */
+interface Section {
+  type: number;
+  /** The index of a related section. A symbol table links to the table of its names. */
+  link: number;
+  bytes: Buffer;
+}
+
+/** A parsed ELF file. Its addresses are link-time addresses, without any load bias. */
 export class Elf {
   readonly entry: bigint;
   readonly buildId: Buffer;
   readonly symbols: ElfSymbol[];
 
   constructor(private readonly data: Buffer) {
-    this.entry = data.readBigUInt64LE(24);
-    this.buildId = this.readBuildId();
-    this.symbols = this.readSymbols();
+    const sections = this.readSections();
+    this.entry = data.readBigUInt64LE(Ehdr.e_entry);
+    this.buildId = readBuildId(sections);
+    this.symbols = readSymbols(sections);
   }
 
   symbol(name: string): ElfSymbol {
@@ -36,55 +57,62 @@ export class Elf {
     return found;
   }
 
-  private size(at: number): number {
-    return Number(this.data.readBigUInt64LE(at));
-  }
-
-  private sections() {
-    return upTo(this.data.readUInt16LE(60)).map((n) => {
-      const at = this.size(40) + 64 * n;
-      const offset = this.size(at + 24);
-      const bytes = this.data.subarray(offset, offset + this.size(at + 32));
-      return { type: this.data.readUInt32LE(at + 4), link: this.data.readUInt32LE(at + 40), bytes };
-    });
-  }
-
-  private readBuildId(): Buffer {
-    const note = this.sections().find(
-      ({ type, bytes }) => type === SHT_NOTE && bytes.readUInt32LE(8) === NT_GNU_BUILD_ID,
-    );
-    if (!note) throw new Error("no build ID");
-    return note.bytes.subarray(16, 16 + note.bytes.readUInt32LE(4));
-  }
-
-  /** The executable segment. */
+  /** The first executable segment, with its offset in the file. */
   get code(): { address: bigint; offset: number; bytes: Buffer } {
-    const at = upTo(this.data.readUInt16LE(56))
-      .map((n) => this.size(32) + 56 * n)
-      .find((header) => this.data.readUInt32LE(header) === PT_LOAD && this.data[header + 4] & PF_X);
-    if (at === undefined) throw new Error("no executable segment");
-    const offset = this.size(at + 8);
-    const bytes = this.data.subarray(offset, offset + this.size(at + 32));
-    return { address: this.data.readBigUInt64LE(at + 16), offset, bytes };
+    const { data } = this;
+    for (const index of upTo(data.readUInt16LE(Ehdr.e_phnum))) {
+      const header = this.readU64(Ehdr.e_phoff) + Phdr.BYTES * index;
+      const isLoaded = data.readUInt32LE(header + Phdr.p_type) === PT_LOAD;
+      const isExecutable = (data.readUInt32LE(header + Phdr.p_flags) & PF_X) !== 0;
+      if (!isLoaded || !isExecutable) continue;
+      const offset = this.readU64(header + Phdr.p_offset);
+      const bytes = data.subarray(offset, offset + this.readU64(header + Phdr.p_filesz));
+      return { address: data.readBigUInt64LE(header + Phdr.p_vaddr), offset, bytes };
+    }
+    throw new Error("no executable segment");
   }
 
-  private readSymbols(): ElfSymbol[] {
-    const sections = this.sections();
-    const table = sections.find(({ type }) => type === SHT_SYMTAB);
-    if (!table) return [];
-    const names = sections[table.link].bytes;
-    return upTo(table.bytes.length / SYMBOL_BYTES).map((n) => {
-      const entry = table.bytes.subarray(n * SYMBOL_BYTES);
-      const nameAt = entry.readUInt32LE(0);
+  private readU64(fileOffset: number): number {
+    return Number(this.data.readBigUInt64LE(fileOffset));
+  }
+
+  private readSections(): Section[] {
+    return upTo(this.data.readUInt16LE(Ehdr.e_shnum)).map((index) => {
+      const header = this.readU64(Ehdr.e_shoff) + Shdr.BYTES * index;
+      const offset = this.readU64(header + Shdr.sh_offset);
       return {
-        name: names.toString("utf8", nameAt, names.indexOf(0, nameAt)),
-        address: entry.readBigUInt64LE(8),
-        size: entry.readUInt32LE(16),
-        isFunction: (entry[4] & 15) === STT_FUNC,
+        type: this.data.readUInt32LE(header + Shdr.sh_type),
+        link: this.data.readUInt32LE(header + Shdr.sh_link),
+        bytes: this.data.subarray(offset, offset + this.readU64(header + Shdr.sh_size)),
       };
     });
   }
 }
 
-/** `path` is as a capture names it, such as /usr/bin/orders. */
-export const loadElf = memoized((path: string) => new Elf(readFileSync(join(SYMFS, path))));
+function readBuildId(sections: Section[]): Buffer {
+  const note = sections.find(
+    ({ type, bytes }) => type === SHT_NOTE && bytes.readUInt32LE(Nhdr.n_type) === NT_GNU_BUILD_ID,
+  );
+  if (!note) throw new Error("no build ID");
+  const start = Nhdr.BYTES + GNU_NOTE_NAME.length;
+  return note.bytes.subarray(start, start + note.bytes.readUInt32LE(Nhdr.n_descsz));
+}
+
+function readSymbols(sections: Section[]): ElfSymbol[] {
+  const table = sections.find(({ type }) => type === SHT_SYMTAB);
+  if (!table) return [];
+  const names = sections[table.link].bytes;
+  return upTo(table.bytes.length / Sym.BYTES).map((index) => {
+    const entry = table.bytes.subarray(index * Sym.BYTES);
+    const nameOffset = entry.readUInt32LE(Sym.st_name);
+    return {
+      name: names.toString("utf8", nameOffset, names.indexOf(0, nameOffset)),
+      address: entry.readBigUInt64LE(Sym.st_value),
+      size: entry.readUInt32LE(Sym.st_size),
+      isFunction: (entry[Sym.st_info] & SYMBOL_TYPE_MASK) === STT_FUNC,
+    };
+  });
+}
+
+/** Loads one of the stored binaries by the path that it has in a capture, such as /usr/bin/orders. */
+export const loadElf = memoized((path: string): Elf => new Elf(readFileSync(join(SYMFS, path))));

@@ -1,9 +1,14 @@
+// The simulator's command line (`npm run simulate`). The simulator writes perf.data files as Linux on Arm
+// would, from program runs that were recorded under QEMU, so that demos, tests and benchmarks need no Arm
+// hardware.
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { writeEtmBenchmark, writeSpeBenchmark } from "./benchmarks.ts";
 import { ETM_CASES, SPE_CASES } from "./cases.ts";
 import { writeDemos } from "./demos.ts";
+import { writeEtmBenchmark } from "./etm/benchmark.ts";
 import { record } from "./record/record.ts";
+import { writeSpeBenchmark } from "./spe/benchmark.ts";
 
 const USAGE = `Writes simulated Arm trace captures. Their binaries are in tools/simulator/symfs.
 
@@ -22,19 +27,23 @@ const BENCHMARKS = new Map<string, (megabytes: number, file: string) => object>(
 
 function writeCases(folder: string): void {
   mkdirSync(folder, { recursive: true });
-  for (const each of [...ETM_CASES, ...SPE_CASES])
-    writeFileSync(join(folder, `${each.name}.data`), each.build().bytes);
+  for (const { name, build } of [...ETM_CASES, ...SPE_CASES]) {
+    writeFileSync(join(folder, `${name}.data`), build().bytes);
+  }
 }
 
 const [command = "", ...args] = process.argv.slice(2);
-const benchmark = BENCHMARKS.get(command);
+const writeBenchmark = BENCHMARKS.get(command);
 const megabytes = Number(args[0]);
 
-if (command === "demos" && args.length === 1) writeDemos(args[0]);
-else if (command === "cases" && args.length === 1) writeCases(args[0]);
-else if (command === "record" && args.length === 0) record();
-else if (benchmark && args.length === 2 && megabytes > 0 && Number.isFinite(megabytes)) {
-  console.log(JSON.stringify(benchmark(megabytes, args[1])));
+if (command === "demos" && args.length === 1) {
+  writeDemos(args[0]);
+} else if (command === "cases" && args.length === 1) {
+  writeCases(args[0]);
+} else if (command === "record" && args.length === 0) {
+  record();
+} else if (writeBenchmark && args.length === 2 && megabytes > 0 && Number.isFinite(megabytes)) {
+  console.log(JSON.stringify(writeBenchmark(megabytes, args[1])));
 } else {
   console.error(USAGE);
   process.exitCode = 2;

@@ -1,4 +1,10 @@
-/** How an A64 instruction passes control on. */
+// Classifies A64 instructions by their encodings (Arm Architecture Reference Manual, "A64 Instruction Set
+// Encoding"). The simulator uses the classes to decide which trace packets or SPE packets an instruction
+// gives rise to.
+
+export const INSTRUCTION_BYTES = 4;
+
+/** How an A64 instruction passes control on. `next` means that it is no branch. */
 export type Flow =
   | "next"
   | "jump"
@@ -10,6 +16,7 @@ export type Flow =
   | "barrier"
   | "syscall";
 
+/** An instruction has an encoding if `opcode & mask` equals `value`. */
 const FLOWS: readonly [mask: number, value: number, flow: Flow][] = [
   [0xfc000000, 0x14000000, "jump"], // B
   [0xfc000000, 0x94000000, "call"], // BL
@@ -25,22 +32,35 @@ const FLOWS: readonly [mask: number, value: number, flow: Flow][] = [
   [0xffe0001f, 0xd4000001, "syscall"], // SVC
 ];
 
-const matches = (opcode: number, mask: number, value: number) => (opcode & mask) >>> 0 === value;
+const matches = (opcode: number, mask: number, value: number): boolean => (opcode & mask) >>> 0 === value;
 
 export function flowOf(opcode: number): Flow {
-  return FLOWS.find(([mask, value]) => matches(opcode, mask, value))?.[2] ?? "next";
+  for (const [mask, value, flow] of FLOWS) {
+    if (matches(opcode, mask, value)) return flow;
+  }
+  return "next";
 }
 
 export const isIndirect = (flow: Flow): boolean =>
   flow === "indirect-jump" || flow === "indirect-call" || flow === "return";
 
+/** The class of an instruction in an SPE sample. */
 export type Operation = "load" | "store" | "branch" | "other";
 
+// These are the mask and value of the "Loads and Stores" group, and of its loads that LOAD_BIT does not mark.
+const LOADS_AND_STORES = [0x0a000000, 0x08000000] as const;
+const LITERAL_LOAD = [0x3b000000, 0x18000000] as const;
+const SIGN_EXTENDING_LOAD = [0x3c800000, 0x38800000] as const;
+const LOAD_BIT = 1 << 22;
+
 export function operationOf(opcode: number): Operation {
-  if (!matches(opcode, 0x0a000000, 0x08000000)) {
-    return ["next", "barrier", "syscall"].includes(flowOf(opcode)) ? "other" : "branch";
+  if (matches(opcode, ...LOADS_AND_STORES)) {
+    const isLoad =
+      (opcode & LOAD_BIT) !== 0 ||
+      matches(opcode, ...LITERAL_LOAD) ||
+      matches(opcode, ...SIGN_EXTENDING_LOAD);
+    return isLoad ? "load" : "store";
   }
-  const isLiteral = matches(opcode, 0x3b000000, 0x18000000);
-  const extendsSign = matches(opcode, 0x3c800000, 0x38800000);
-  return isLiteral || extendsSign || opcode & (1 << 22) ? "load" : "store";
+  const flow = flowOf(opcode);
+  return flow === "next" || flow === "barrier" || flow === "syscall" ? "other" : "branch";
 }

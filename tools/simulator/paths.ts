@@ -1,10 +1,16 @@
+// The absolute paths of the data that is stored with the simulator.
+
 import { fileURLToPath } from "node:url";
 
-const beside = (name: string) => fileURLToPath(new URL(name, import.meta.url));
+const resolve = (relativePath: string): string => fileURLToPath(new URL(relativePath, import.meta.url));
 
-/** The root under which the captures' binaries lie: what `--symbols` and perf's `--symfs` take. */
-export const SYMFS = beside("symfs");
-export const LISTINGS = beside("listings");
-export const PROGRAMS = beside("programs");
-export const RUNS = beside("runs");
-export const TRACER_SOURCE = beside("record/tracer.cpp");
+/** The root folder of the captures' binaries. It is what `--symbols` and perf's `--symfs` take. */
+export const SYMFS = resolve("symfs");
+/** The output of nm and objdump for the ELF fixtures, which the tests of symbol readers compare with. */
+export const LISTINGS = resolve("listings");
+/** The source code of the binaries in SYMFS. */
+export const PROGRAMS = resolve("programs");
+/** The executions of those binaries that QEMU recorded. */
+export const RUNS = resolve("runs");
+/** The source code of the QEMU plugin that records an execution. */
+export const TRACER_SOURCE = resolve("record/tracer.cpp");

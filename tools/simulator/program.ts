@@ -1,19 +1,26 @@
+// One of the simulator's example programs (see programs/), as it lies in memory. It tells which function and
+// which kind of instruction is at an address, which is all that is needed to turn a recorded run into trace
+// or samples.
+
 import { type Elf, loadElf } from "./elf.ts";
 import { memoized, upTo } from "./lists.ts";
-import { type Flow, flowOf, type Operation, operationOf } from "./opcodes.ts";
+import { type Flow, flowOf, INSTRUCTION_BYTES, type Operation, operationOf } from "./opcodes.ts";
 
 export type ProgramName = "launcher" | "sieve" | "counters" | "orders" | "shopd" | "logpack" | "recommend";
 
 /** `orders` is position-independent, so that some captures have a load bias and 48-bit addresses. */
 const ORDERS_BIAS = 0xaaaab7c40000;
 
-/** One of our programs in memory. Addresses are those at run time. */
+/** A loaded program. Its methods take and return run-time addresses. */
 export class Program {
+  /** The path of the binary in a capture. */
   readonly path: string;
   readonly elf: Elf;
+  /** The run-time address minus the link-time address. */
   readonly bias: number;
-  private readonly base: number;
-  private readonly opcodes: number[];
+  private readonly codeStart: number;
+  // These arrays have one element for each instruction of the code.
+  private readonly operations: Operation[];
   private readonly flows: Flow[];
   private readonly functions: string[] = [];
 
@@ -22,16 +29,19 @@ export class Program {
     this.elf = loadElf(this.path);
     this.bias = name === "orders" ? ORDERS_BIAS : 0;
     const { address, bytes } = this.elf.code;
-    this.base = this.bias + Number(address);
-    this.opcodes = upTo(bytes.length >> 2).map((n) => bytes.readUInt32LE(4 * n));
-    this.flows = this.opcodes.map(flowOf);
+    this.codeStart = this.bias + Number(address);
+    const opcodes = upTo(bytes.length / INSTRUCTION_BYTES).map((n) =>
+      bytes.readUInt32LE(INSTRUCTION_BYTES * n),
+    );
+    this.operations = opcodes.map(operationOf);
+    this.flows = opcodes.map(flowOf);
     for (const symbol of this.elf.symbols.filter(({ isFunction }) => isFunction)) {
-      const first = Number(symbol.address - address) / 4;
-      for (const n of upTo(symbol.size / 4)) this.functions[first + n] = symbol.name;
+      const first = Number(symbol.address - address) / INSTRUCTION_BYTES;
+      for (const n of upTo(symbol.size / INSTRUCTION_BYTES)) this.functions[first + n] = symbol.name;
     }
   }
 
-  /** `end` is exclusive. */
+  /** Returns the address range of a function or variable. `end` is exclusive. */
   symbol(name: string): { start: number; end: number } {
     const { address, size } = this.elf.symbol(name);
     const start = this.bias + Number(address);
@@ -39,16 +49,20 @@ export class Program {
   }
 
   functionAt(pc: number): string {
-    return this.functions[(pc - this.base) >> 2];
+    return this.functions[this.instructionIndex(pc)];
   }
 
   flowAt(pc: number): Flow {
-    return this.flows[(pc - this.base) >> 2];
+    return this.flows[this.instructionIndex(pc)];
   }
 
   operationAt(pc: number): Operation {
-    return operationOf(this.opcodes[(pc - this.base) >> 2]);
+    return this.operations[this.instructionIndex(pc)] ?? "other";
+  }
+
+  private instructionIndex(pc: number): number {
+    return Math.floor((pc - this.codeStart) / INSTRUCTION_BYTES);
   }
 }
 
-export const loadProgram = memoized((name: ProgramName) => new Program(name));
+export const loadProgram = memoized((name: ProgramName): Program => new Program(name));

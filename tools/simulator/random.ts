@@ -1,4 +1,5 @@
-/** A seeded generator, so that every capture is the same on every machine. */
+// A seeded pseudo-random generator, so that every simulated capture is the same on every machine.
+
 export class Random {
   private state: number;
 
@@ -6,7 +7,10 @@ export class Random {
     this.state = Math.imul(seed + 1, 0x2c1b3c6d);
   }
 
-  /** In [0, 1). */
+  /**
+   * Returns a number in [0, 1). It steps a counter by the golden ratio, and mixes it as MurmurHash3's
+   * finalizer does.
+   */
   fraction(): number {
     this.state = (this.state + 0x9e3779b9) | 0;
     let bits = Math.imul(this.state ^ (this.state >>> 16), 0x85ebca6b);
@@ -14,7 +18,7 @@ export class Random {
     return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
   }
 
-  /** An integer in [low, high). */
+  /** Returns an integer in [low, high). */
   between(low: number, high: number): number {
     return low + Math.floor(this.fraction() * (high - low));
   }
@@ -27,9 +31,14 @@ export class Random {
     return choices[this.between(0, choices.length)];
   }
 
+  /** Picks a choice with a probability that is proportional to its weight. */
   weighted<T>(choices: readonly (readonly [choice: T, weight: number])[]): T {
-    let left = this.fraction() * choices.reduce((sum, [, weight]) => sum + weight, 0);
-    for (const [choice, weight] of choices) if ((left -= weight) < 0) return choice;
+    const totalWeight = choices.reduce((sum, [, weight]) => sum + weight, 0);
+    let remaining = this.fraction() * totalWeight;
+    for (const [choice, weight] of choices) {
+      remaining -= weight;
+      if (remaining < 0) return choice;
+    }
     return choices[0][0];
   }
 }

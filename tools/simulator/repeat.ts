@@ -1,42 +1,87 @@
-/** Makes a long capture of a short one from hardware. */
+// Makes a long perf.data from a short one that was recorded on hardware, by repeating its trace. The
+// benchmarks use it to measure decoding speed on real trace.
+
 import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
-import { RecordType } from "./perf/records.ts";
+import { FEATURE_BITMAP_BYTES, FILE_SECTION_BYTES, RecordType } from "./perf/records.ts";
 
-const [DATA_AT, FEATURES_AT, SECTION_BYTES] = [40, 72, 16];
+// These tables give the byte offsets of fields in perf's structs perf_file_header, perf_event_header and
+// perf_record_auxtrace, and in the kernel's PERF_RECORD_AUX.
+const FileHeader = { dataOffset: 40, dataSize: 48, featureBitmap: 72 };
+const EventHeader = { type: 0, size: 6 };
+const AuxtraceRecord = { size: 8, offset: 16 };
+const AuxRecord = { aux_offset: 8 };
 
-const add = (bytes: Buffer, at: number, more: number): number =>
-  bytes.writeBigUInt64LE(bytes.readBigUInt64LE(at) + BigInt(more), at);
+/** An AUX record, or an AUXTRACE record with its trace. */
+interface TraceRecord {
+  bytes: Buffer;
+  /** The offset in `bytes` of the field that holds the position in the AUX buffer. */
+  positionField: number;
+}
 
-/** The AUX records and their bytes come again, further on in their buffers. Their times stay. Returns how often. */
-export function repeatTrace(from: string, megabytes: number, path: string): number {
-  const file = readFileSync(from);
-  const [start, size] = [DATA_AT, DATA_AT + 8].map((at) => Number(file.readBigUInt64LE(at)));
-  const records: { bytes: Buffer; positionAt: number }[] = [];
-  let stride = 0;
-  for (let at = start; at < start + size;) {
-    const type = file.readUInt32LE(at);
-    const trace = type === RecordType.AUXTRACE ? Number(file.readBigUInt64LE(at + 8)) : 0;
-    const bytes = Buffer.from(file.subarray(at, (at += file.readUInt16LE(at + 6) + trace)));
-    if (type === RecordType.AUX || trace) records.push({ bytes, positionAt: trace ? 16 : 8 });
-    if (trace) stride = Math.max(stride, Number(bytes.readBigUInt64LE(16)) + trace);
+const readU64 = (bytes: Buffer, offset: number): number => Number(bytes.readBigUInt64LE(offset));
+
+function addToU64(bytes: Buffer, offset: number, amount: number): void {
+  bytes.writeBigUInt64LE(bytes.readBigUInt64LE(offset) + BigInt(amount), offset);
+}
+
+/**
+ * Copies the trace records of a data section. `auxEnd` is the highest position that any AUX buffer reaches.
+ */
+function copyTraceRecords(data: Buffer): { records: TraceRecord[]; auxEnd: number } {
+  const records: TraceRecord[] = [];
+  let auxEnd = 0;
+  let offset = 0;
+  while (offset < data.length) {
+    const type = data.readUInt32LE(offset + EventHeader.type);
+    const traceBytes = type === RecordType.AUXTRACE ? readU64(data, offset + AuxtraceRecord.size) : 0;
+    const end = offset + data.readUInt16LE(offset + EventHeader.size) + traceBytes;
+    const bytes = Buffer.from(data.subarray(offset, end));
+    if (type === RecordType.AUX) {
+      records.push({ bytes, positionField: AuxRecord.aux_offset });
+    } else if (traceBytes > 0) {
+      records.push({ bytes, positionField: AuxtraceRecord.offset });
+      auxEnd = Math.max(auxEnd, readU64(bytes, AuxtraceRecord.offset) + traceBytes);
+    }
+    offset = end;
   }
-  const each = records.reduce((sum, { bytes }) => sum + bytes.length, 0);
-  const copies = Math.ceil((megabytes * 1e6) / each);
+  return { records, auxEnd };
+}
 
-  const features = file
-    .subarray(FEATURES_AT, FEATURES_AT + 32)
-    .reduce((sum, byte) => sum + byte.toString(2).replaceAll("0", "").length, 0);
-  add(file, DATA_AT + 8, (copies - 1) * each);
-  for (let n = 0; n < features; n++) add(file, start + size + SECTION_BYTES * n, (copies - 1) * each);
-  const out = openSync(path, "w");
-  writeSync(out, file.subarray(0, start + size));
-  for (let n = 1; n < copies; n++) {
-    for (const { bytes, positionAt } of records) {
-      add(bytes, positionAt, stride);
-      writeSync(out, bytes);
+function countFeatures(file: Buffer): number {
+  let count = 0;
+  for (let bit = 0; bit < 8 * FEATURE_BITMAP_BYTES; bit++) {
+    count += (file[FileHeader.featureBitmap + (bit >> 3)] >> (bit & 7)) & 1;
+  }
+  return count;
+}
+
+/**
+ * Writes a capture of at least `megabytes` MB. Each copy of the trace lies further on in the AUX buffers, but
+ * keeps its timestamps. Returns the number of copies, the original included.
+ */
+export function repeatTrace(inputPath: string, megabytes: number, outputPath: string): number {
+  const file = readFileSync(inputPath);
+  const dataStart = readU64(file, FileHeader.dataOffset);
+  const dataEnd = dataStart + readU64(file, FileHeader.dataSize);
+  const { records, auxEnd } = copyTraceRecords(file.subarray(dataStart, dataEnd));
+  const bytesPerCopy = records.reduce((sum, { bytes }) => sum + bytes.length, 0);
+  const copies = Math.ceil((megabytes * 1e6) / bytesPerCopy);
+
+  // The feature sections follow the data, so their offsets grow with it.
+  const addedBytes = (copies - 1) * bytesPerCopy;
+  const featureCount = countFeatures(file);
+  addToU64(file, FileHeader.dataSize, addedBytes);
+  for (let n = 0; n < featureCount; n++) addToU64(file, dataEnd + FILE_SECTION_BYTES * n, addedBytes);
+
+  const output = openSync(outputPath, "w");
+  writeSync(output, file.subarray(0, dataEnd));
+  for (let copy = 1; copy < copies; copy++) {
+    for (const { bytes, positionField } of records) {
+      addToU64(bytes, positionField, auxEnd);
+      writeSync(output, bytes);
     }
   }
-  writeSync(out, file.subarray(start + size));
-  closeSync(out);
+  writeSync(output, file.subarray(dataEnd));
+  closeSync(output);
   return copies;
 }

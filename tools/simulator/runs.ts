@@ -1,4 +1,7 @@
-/** The executions that QEMU recorded, as Brotli files of little-endian words. */
+// Saves and loads the runs in runs/: what the example programs really executed under QEMU. A traced program's
+// run is its whole path, from which instruction trace is simulated; the run of `recommend` is a sample of its
+// instructions, from which the SPE demo is simulated. The files are Brotli-compressed little-endian words.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
@@ -11,7 +14,10 @@ export type TracedProgram = (typeof TRACED_PROGRAMS)[number];
 
 export interface Run {
   program: Program;
-  /** Start and exclusive end of each range in turn. A range ends at a taken branch or a system call. */
+  /**
+   * The executed address ranges in order, each as two elements: its start and its exclusive end. A range ends
+   * at a taken branch or a system call.
+   */
   path: Float64Array;
 }
 
@@ -20,7 +26,7 @@ export interface SampledInstruction {
   thread: number;
   pc: number;
   nextPc: number;
-  /** 0 if it accessed no memory. */
+  /** The address that the instruction accessed, or 0 if it accessed no memory. */
   dataAddress: number;
 }
 
@@ -34,9 +40,10 @@ function save(file: string, data: NodeJS.ArrayBufferView): void {
   writeFileSync(join(RUNS, file), brotliCompressSync(data, { params }));
 }
 
-const load = (file: string) => new Uint8Array(brotliDecompressSync(readFileSync(join(RUNS, file)))).buffer;
+const load = (file: string): ArrayBuffer =>
+  new Uint8Array(brotliDecompressSync(readFileSync(join(RUNS, file)))).buffer;
 
-/** `path` is in the linker's addresses. */
+/** Saves a path whose addresses are link-time addresses. */
 export function savePath(name: TracedProgram, path: number[]): void {
   save(`${name}.path.br`, Uint32Array.from(path));
 }
@@ -47,17 +54,18 @@ export const loadRun = memoized((name: TracedProgram): Run => {
   return { program, path: program.bias ? path.map((address) => address + program.bias) : path };
 });
 
-/** `words` are as the tracer writes them. */
+/** Saves the output of record/tracer.cpp, in which each sampled instruction is four 64-bit words. */
 export function saveSampledInstructions(words: Buffer): void {
   save("recommend.samples.br", words);
 }
 
 export function loadSampledInstructions(): SampledInstruction[] {
-  const words = new BigUint64Array(load("recommend.samples.br"));
-  return upTo(words.length / 4).map((n) => ({
-    thread: Number(words[4 * n]),
-    pc: Number(words[4 * n + 1]),
-    nextPc: Number(words[4 * n + 2]),
-    dataAddress: Number(words[4 * n + 3]),
+  const words = new Uint32Array(load("recommend.samples.br"));
+  const readU64 = (index: number): number => words[2 * index] + words[2 * index + 1] * 2 ** 32;
+  return upTo(words.length / 8).map((n) => ({
+    thread: readU64(4 * n),
+    pc: readU64(4 * n + 1),
+    nextPc: readU64(4 * n + 2),
+    dataAddress: readU64(4 * n + 3),
   }));
 }

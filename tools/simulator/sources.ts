@@ -1,3 +1,6 @@
+// Lists the source files of each example program in programs/, both to compile it and to ship its source with
+// a demo.
+
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { PROGRAMS } from "./paths.ts";
@@ -6,16 +9,16 @@ import type { ProgramName } from "./program.ts";
 /** The folder that the binaries' DWARF gives for `programs/`. */
 export const SOURCE_ROOT = "/src";
 
-const folder = (name: string) =>
-  readdirSync(join(PROGRAMS, name))
+const filesIn = (folder: string): string[] =>
+  readdirSync(join(PROGRAMS, folder))
     .sort()
-    .map((file) => `${name}/${file}`);
+    .map((file) => `${folder}/${file}`);
 
-/** A program's source files and headers, relative to `programs/`. */
+/** Returns a program's source files and headers, relative to `programs/`. */
 export function sourcesOf(name: ProgramName): string[] {
   const runtime = ["runtime/runtime.h", "runtime/runtime.c"];
-  if (name === "shopd") return [...folder(name), ...runtime];
-  if (name === "recommend") return [...folder(name), ...runtime, "runtime/thread.S"];
+  if (name === "shopd") return [...filesIn(name), ...runtime];
+  if (name === "recommend") return [...filesIn(name), ...runtime, "runtime/thread.S"];
   if (name === "orders") return ["orders.c", ...runtime, "runtime/jump.S"];
   return [`${name}.c`, ...runtime];
 }

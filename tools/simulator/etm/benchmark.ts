@@ -1,45 +1,53 @@
+// Writes a simulated CoreSight capture of any size, for measuring the speed of decoding. Four copies of the
+// example server `shopd` move among four CPUs each, and serve the recorded requests over and over.
+
 import { upTo } from "../lists.ts";
 import { START_NS } from "../perf/records.ts";
 import { EtmSession, EXEC_NS } from "./session.ts";
-import { loadSlices, splitAtReads } from "./slices.ts";
+import { loadChunks, splitServerRun } from "./slices.ts";
 import { instructionsOf } from "./truth.ts";
 
-const PROCESSES = 4;
-const CPUS_EACH = 4;
+const FIRST_PID = 6000;
+const SERVER_COUNT = 4;
+const CPUS_PER_SERVER = 4;
 
 /**
- * Writes at least `megabytes` MiB of trace: four servers on four CPUs each, which get the recorded requests
- * over and over. `framed` is ETMv4 in formatter frames instead of raw ETE.
+ * Writes at least `megabytes` MiB of trace. `framed` selects ETMv4 in formatter frames instead of raw ETE.
  */
 export function writeEtmBenchmark(
   megabytes: number,
   path: string,
   { framed = false } = {},
 ): { instructions: number } {
-  const sinks = framed ? ({ tracer: "etm4", cpusPerSink: CPUS_EACH } as const) : {};
-  const session = new EtmSession({ cpus: PROCESSES * CPUS_EACH, ...sinks });
-  // Every request begins and ends in the same `read`, on the same stack, so any can follow any other.
-  const [startup, ...rest] = splitAtReads(loadSlices("shopd"));
-  const requests = rest.slice(0, -1);
-  const servers = upTo(PROCESSES).map((n) => ({
-    pid: 6000 + n,
-    time: START_NS + EXEC_NS,
-    stays: 0,
-    served: 0,
+  const hardware = framed ? ({ tracer: "etm4", cpusPerSink: CPUS_PER_SERVER } as const) : {};
+  const session = new EtmSession({ cpus: SERVER_COUNT * CPUS_PER_SERVER, ...hardware });
+  const { startup, requests } = splitServerRun(loadChunks("shopd"));
+  const servers = upTo(SERVER_COUNT).map((index) => ({
+    index,
+    pid: FIRST_PID + index,
+    // The servers' turns differ in length, so that they do not stay in step.
+    requestsPerTurn: 200 + 7 * index,
+    readyAt: START_NS + EXEC_NS,
+    turnsTaken: 0,
   }));
   for (const { pid } of servers) session.start(pid, "shopd");
 
   let instructions = 0;
   session.file.writeFile(path, {}, (flush) => {
     while (session.traceBytes < megabytes * 2 ** 20) {
-      const server = servers.reduce((first, other) => (other.time < first.time ? other : first));
-      const n = servers.indexOf(server);
-      const served = upTo(200 + 7 * n).flatMap(() => requests[server.served++ % requests.length]);
-      const slices = server.stays ? served : [...startup, ...served];
-      const cpu = n * CPUS_EACH + (server.stays++ % CPUS_EACH);
-      server.time = session.stay([{ pid: server.pid, cpu, slices }], server.time);
+      const server = servers.reduce((earliest, other) =>
+        other.readyAt < earliest.readyAt ? other : earliest,
+      );
+      const { index, pid, requestsPerTurn, turnsTaken } = server;
+      const firstRequest = turnsTaken * requestsPerTurn;
+      const served = upTo(requestsPerTurn).flatMap((n) => requests[(firstRequest + n) % requests.length]);
+      const chunks = turnsTaken === 0 ? [...startup, ...served] : served;
+      const cpu = index * CPUS_PER_SERVER + (turnsTaken % CPUS_PER_SERVER);
+      server.readyAt = session.stay([{ pid, cpu, slices: chunks }], server.readyAt);
+      server.turnsTaken++;
+      // Taking the thread slices out of the session keeps its memory bounded.
       instructions += instructionsOf(session.stays.splice(0));
-      if (n === 0) flush();
+      if (index === 0) flush();
     }
     session.finish();
   });

@@ -1,20 +1,28 @@
-import { type Case, type EtmCapture, etmCapture } from "../capture.ts";
+// The named CoreSight test cases: small simulated captures, each of a different kind of hardware, kernel or
+// `perf record` mode. They play recorded runs of the example programs in programs/. A run is cut into chunks
+// of a few hundred bytes of trace, and a thread slice is the chunks that a thread executes before it leaves a
+// CPU.
+
+import type { Case } from "../capture.ts";
 import { upTo } from "../lists.ts";
 import type { Layout } from "../perf/container.ts";
 import { START_NS } from "../perf/records.ts";
 import type { TracedProgram } from "../runs.ts";
+import { type EtmCapture, etmCapture } from "./capture.ts";
 import { EtmSession, type EtmSettings, EXEC_NS } from "./session.ts";
-import { loadSlices } from "./slices.ts";
-import { sinkOf, type System } from "./system.ts";
+import { loadChunks } from "./slices.ts";
+import { sinkIndex, type TraceSystem } from "./system.ts";
 
 export const ORDERS_PID = 4100;
 export const SHOPD_PID = 4200;
-export const EXEC_PID = 4300;
+const EXEC_PID = 4300;
+/** With shared sinks, the process on CPU n has this PID plus n. */
+const FIRST_SHARED_SINK_PID = 5000;
 
-/** Enough of `shopd` for several dozen requests. */
-const SHOPD_SLICES = 240;
+/** This many chunks of `shopd` serve several dozen requests. */
+const SHOPD_CHUNKS = 240;
 const PER_THREAD: EtmSettings = { options: "--per-thread", perThread: true };
-const OLD_KERNEL: Partial<System> = {
+const OLD_KERNEL: Partial<TraceSystem> = {
   cpus: 6,
   tracer: "etm4",
   cpusPerSink: 6,
@@ -31,17 +39,17 @@ function orders(): EtmCapture {
 function twoProcesses(layout?: Layout): EtmCapture {
   const session = new EtmSession({ cpus: 4 }, { buildIdInMmap: layout !== undefined });
   session.run(ORDERS_PID, "orders", [0, 1], { slicesPerStay: 12 });
-  session.run(SHOPD_PID, "shopd", [2, 3], { maxSlices: SHOPD_SLICES });
+  session.run(SHOPD_PID, "shopd", [2, 3], { maxSlices: SHOPD_CHUNKS });
   return etmCapture(session, layout);
 }
 
 function snapshot(): EtmCapture {
   const session = new EtmSession({ cpus: 2 }, { options: "-S", snapshotBytes: 50_000 });
-  session.run(SHOPD_PID, "shopd", [1], { slicesPerStay: SHOPD_SLICES, maxSlices: SHOPD_SLICES });
+  session.run(SHOPD_PID, "shopd", [1], { slicesPerStay: SHOPD_CHUNKS, maxSlices: SHOPD_CHUNKS });
   return etmCapture(session);
 }
 
-function perThread(system: Partial<System>, cpus: number[]): EtmCapture {
+function perThread(system: Partial<TraceSystem>, cpus: number[]): EtmCapture {
   const session = new EtmSession(
     { ...system, pidIn: "none", timestamps: "none" },
     { ...PER_THREAD, timed: false },
@@ -53,37 +61,41 @@ function perThread(system: Partial<System>, cpus: number[]): EtmCapture {
 function execInsideRecord(): EtmCapture {
   const settings = { ...PER_THREAD, options: "--per-thread -T", terms: "timestamp=15" };
   const session = new EtmSession({ cpus: 2, timestamps: "sync" }, settings);
-  const slices = session.start(EXEC_PID, "launcher", START_NS, 1);
-  const time = session.stay([{ pid: EXEC_PID, cpu: 1, slices }], START_NS + EXEC_NS, { endsRecord: false });
+  const chunks = session.start(EXEC_PID, "launcher", START_NS, 1);
+  const time = session.stay([{ pid: EXEC_PID, cpu: 1, slices: chunks }], START_NS + EXEC_NS, {
+    endsRecord: false,
+  });
   session.run(EXEC_PID, "sieve", [1], { time });
   return etmCapture(session);
 }
 
-/** One process a CPU, all at once; the CPUs of a sink are interleaved in one buffer. */
+/**
+ * Runs one process on each of `cpus`, all at once. The trace of a sink's CPUs is interleaved in one buffer.
+ */
 function sharedSinks(
-  system: Partial<System>,
+  system: Partial<TraceSystem>,
   cpus: number[],
   name: TracedProgram,
-  slicesPerStay: number,
+  chunksPerSlice: number,
 ): EtmCapture {
   const session = new EtmSession(system, { options: "-a" });
-  const run = loadSlices(name);
-  const sinks = [...new Set(cpus.map((cpu) => sinkOf(session.system, cpu)))];
-  for (const cpu of cpus) session.start(5000 + cpu, name, START_NS, cpu);
-  for (let at = 0, time = START_NS + EXEC_NS; at < run.length; at += slicesPerStay) {
-    // Neighbouring CPUs stop at different slices, so that mixing them up shows.
-    const guests = cpus
-      .map((cpu) => ({
-        pid: 5000 + cpu,
-        cpu,
-        slices: run.slice(at, Math.min(at + slicesPerStay, run.length - (cpu % 5))),
-      }))
-      .filter(({ slices }) => slices.length);
-    const groups = sinks.map((sink) => guests.filter(({ cpu }) => sinkOf(session.system, cpu) === sink));
-    time = Math.max(
-      time,
-      ...groups.filter((group) => group.length).map((group) => session.stay(group, time)),
-    );
+  const run = loadChunks(name);
+  const sinks = new Set(cpus.map((cpu) => sinkIndex(session.system, cpu)));
+  for (const cpu of cpus) session.start(FIRST_SHARED_SINK_PID + cpu, name, START_NS, cpu);
+
+  let time = START_NS + EXEC_NS;
+  for (let first = 0; first < run.length; first += chunksPerSlice) {
+    const threads = cpus.map((cpu) => {
+      // Neighbouring CPUs stop at different chunks, so that a decoder that mixes them up is caught.
+      const end = Math.min(first + chunksPerSlice, run.length - (cpu % 5));
+      return { pid: FIRST_SHARED_SINK_PID + cpu, cpu, slices: run.slice(first, end) };
+    });
+    const runningThreads = threads.filter((thread) => thread.slices.length > 0);
+    const startTime = time;
+    for (const sink of sinks) {
+      const onSink = runningThreads.filter(({ cpu }) => sinkIndex(session.system, cpu) === sink);
+      if (onSink.length > 0) time = Math.max(time, session.stay(onSink, startTime));
+    }
   }
   return etmCapture(session);
 }

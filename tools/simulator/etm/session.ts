@@ -1,3 +1,8 @@
+// Simulates one `perf record -e cs_etm//u`. The caller schedules recorded runs of the example programs on
+// simulated CPUs, and the session writes the trace and the records that Linux would. It also keeps the truth
+// as thread slices, each of which is one thread's time on one CPU. Runs are scheduled in chunks, which are a
+// few hundred bytes of trace each.
+
 import { concat, padded } from "../bytes.ts";
 import { chunks } from "../lists.ts";
 import { type Origin, PerfData, type Queue } from "../perf/perf-data.ts";
@@ -5,54 +10,65 @@ import { AuxFlag, AuxtraceType, START_NS } from "../perf/records.ts";
 import type { Settings } from "../perf/settings.ts";
 import { loadProgram } from "../program.ts";
 import type { TracedProgram } from "../runs.ts";
-import { formatFrames, interleave, type TracePiece } from "./frames.ts";
-import { IGNORE_PACKET } from "./packets.ts";
-import { loadSlices, type Slice } from "./slices.ts";
-import { type EncodedStay, encodeStay, type Guest, type Stay } from "./stay.ts";
-import { DEFAULT_SYSTEM, etmMetadata, sinkOf, type System, TRACERS, traceIdOf } from "./system.ts";
+import { formatFrames, interleave } from "./frames.ts";
+import { Header } from "./packets.ts";
+import { type Chunk, loadChunks } from "./slices.ts";
+import { type EncodedThreadSlice, encodeStay, type ScheduledThread, type ThreadSlice } from "./stay.ts";
+import { DEFAULT_SYSTEM, etmMetadata, sinkIndex, TRACERS, traceIdOf, type TraceSystem } from "./system.ts";
 
 export interface EtmSettings extends Partial<Settings> {
-  /** Snapshot mode: only so many bytes at the end of each stay are saved. For ETE. */
+  /**
+   * Selects snapshot mode, which saves only this many bytes at the end of each thread slice. It needs ETE.
+   */
   snapshotBytes?: number;
 }
 
 export interface RunOptions {
+  /** The number of chunks that the program executes before it moves to the next CPU. */
   slicesPerStay?: number;
-  /** Ends the run early. */
+  /** The number of chunks after which the run ends early. */
   maxSlices?: number;
+  /** The time of the exec. */
   time?: number;
 }
 
-/** A ring buffer, with what perf has yet to read from it. */
-interface Ring {
+/** An AUX ring buffer, with the trace that perf has yet to read from it. */
+interface AuxBuffer {
   queue: Queue;
+  /** The number of bytes ever written to the buffer. */
   head: number;
   unread: Uint8Array[];
   unreadBytes: number;
 }
 
+/** perf wakes up and reads a buffer when this much of it is unread. */
 const WAKEUP_BYTES = 2 << 20;
+/** The TRBE driver pads each AUX record's trace to a multiple of this, with Ignore packets. */
 const TRBE_ALIGNMENT = 64;
-const INTERLEAVE_BYTES = 29;
-/** From enabling the tracer to the first instruction, and from the last to the AUX record. */
-const EDGE_NS = 50;
-const SWITCH_NS = 3000;
+/** The time from enabling the tracer to the first instruction, and from the last one to the AUX record. */
+const TRACER_LATENCY_NS = 50;
+const CONTEXT_SWITCH_NS = 3000;
+/** The time from an exec to the moment when the program can first run. */
 export const EXEC_NS = 10_000;
 
-/** One `perf record -e cs_etm//u`, in which recorded runs are played on a simulated CoreSight system. */
+/** Linux identifies a sink by a hash of its name. This makes up a distinct value for each sink. */
+const sinkHash = (sink: number): number => 0xa5c30000 + 7919 * sink;
+
 export class EtmSession {
-  readonly system: System;
+  readonly system: TraceSystem;
   readonly file: PerfData;
-  /** What ran while it was traced: the truth. */
-  readonly stays: Stay[] = [];
+  /** Everything that ran while it was traced, which is what a decoder should find. */
+  readonly stays: ThreadSlice[] = [];
+  /** The number of bytes of trace written so far, without padding. */
   traceBytes = 0;
   private readonly snapshotBytes?: number;
-  private readonly announced = new Set<number>();
-  private readonly rings = new Map<string, Ring>();
-  private openRecord?: Uint8Array;
-  private now = START_NS;
+  private readonly announcedCpus = new Set<number>();
+  private readonly auxBuffers = new Map<string, AuxBuffer>();
+  /** The trace of an AUX record that the next thread slice continues. */
+  private unfinishedTrace?: Uint8Array;
+  private latestTime = START_NS;
 
-  constructor(system: Partial<System> = {}, { snapshotBytes, ...settings }: EtmSettings = {}) {
+  constructor(system: Partial<TraceSystem> = {}, { snapshotBytes, ...settings }: EtmSettings = {}) {
     this.system = { ...DEFAULT_SYSTEM, ...system };
     this.snapshotBytes = snapshotBytes;
     const { cpus, tracer, nsPerTick } = this.system;
@@ -67,111 +83,138 @@ export class EtmSession {
     this.file.auxtraceInfo(AuxtraceType.CS_ETM, etmMetadata(this.system, snapshotBytes !== undefined));
   }
 
-  /** Writes the records of an exec, and returns the program's run. */
-  start(pid: number, name: TracedProgram, time = START_NS, cpu = 0): readonly Slice[] {
+  /** Writes the records of an exec, and returns the program's recorded run for the caller to schedule. */
+  start(pid: number, name: TracedProgram, time = START_NS, cpu = 0): readonly Chunk[] {
     const { path, bias } = loadProgram(name);
     this.file.exec({ pid, time, cpu }, name).mapBinary({ pid, time: time + 1, cpu }, path, bias);
-    return loadSlices(name);
+    return loadChunks(name);
   }
 
-  /** Runs a program from exec to exit, moving it to the next of `cpus` after each stay. Returns the time. */
+  /** Runs a program from exec to exit, on each of `cpus` in turn. Returns the time of the exit. */
   run(pid: number, name: TracedProgram, cpus: number[], options: RunOptions = {}): number {
-    const { slicesPerStay = 40, maxSlices, time: start = START_NS } = options;
-    const stays = chunks(this.start(pid, name, start, cpus[0]).slice(0, maxSlices), slicesPerStay);
-    let time = start + EXEC_NS;
-    stays.forEach((slices, n) => (time = this.stay([{ pid, cpu: cpus[n % cpus.length], slices }], time)));
-    this.file.exit({ pid, time, cpu: cpus[(stays.length - 1) % cpus.length] });
-    this.now = Math.max(this.now, time);
+    const { slicesPerStay: chunksPerSlice = 40, maxSlices: maxChunks, time: execTime = START_NS } = options;
+    const run = this.start(pid, name, execTime, cpus[0]).slice(0, maxChunks);
+    const turns = chunks(run, chunksPerSlice);
+    let time = execTime + EXEC_NS;
+    for (const [n, turn] of turns.entries()) {
+      time = this.stay([{ pid, cpu: cpus[n % cpus.length], slices: turn }], time);
+    }
+    this.file.exit({ pid, time, cpu: cpus[(turns.length - 1) % cpus.length] });
+    this.latestTime = Math.max(this.latestTime, time);
     return time;
   }
 
   /**
-   * Runs guests at once on CPUs of one sink, whose trace goes to the last guest's buffer. Returns when the
-   * CPUs are free again. Without `endsRecord` the next stay goes on in the same AUX record.
+   * Runs threads at the same time on CPUs that share a sink. All their trace goes to the last thread's AUX
+   * buffer. If `endsRecord` is false, the next call continues the same AUX record. Returns the time at which
+   * the CPUs are free again.
    */
-  stay(guests: Guest[], time: number, { endsRecord = true, flags = 0 } = {}): number {
-    for (const guest of guests) this.announce({ ...guest, time, cpu: guest.cpu });
-    const encoded = guests.map((guest) => encodeStay(this.system, guest, time + EDGE_NS));
-    this.stays.push(...encoded.map((each) => this.savedPart(each)));
-    const end = Math.max(...encoded.map((each) => each.end)) + EDGE_NS;
-    const trace = this.sinkOutput(encoded);
-    const data = this.openRecord ? concat(this.openRecord, trace) : trace;
-    this.openRecord = endsRecord ? undefined : data;
-    if (endsRecord) this.buffer({ ...guests[guests.length - 1], time: end }, data, flags);
-    return end + SWITCH_NS;
+  stay(threads: ScheduledThread[], time: number, { endsRecord = true, flags = 0 } = {}): number {
+    for (const { pid, tid, cpu } of threads) this.announce({ pid, tid, cpu, time });
+    const encoded = threads.map((thread) => encodeStay(this.system, thread, time + TRACER_LATENCY_NS));
+    for (const slice of encoded) this.stays.push(this.decodablePart(slice));
+    const endTime = Math.max(...encoded.map(({ end }) => end)) + TRACER_LATENCY_NS;
+
+    const newTrace = this.sinkOutput(encoded);
+    const trace = this.unfinishedTrace ? concat(this.unfinishedTrace, newTrace) : newTrace;
+    this.unfinishedTrace = endsRecord ? undefined : trace;
+    if (endsRecord) {
+      const { pid, tid, cpu } = threads[threads.length - 1];
+      this.buffer({ pid, tid, cpu, time: endTime }, trace, flags);
+    }
+    return endTime + CONTEXT_SWITCH_NS;
   }
 
-  /** Writes ITRACE_START and HW_ID, the first time that a CPU traces. */
+  /** Writes ITRACE_START and AUX_OUTPUT_HW_ID, if this is the first time that the CPU traces. */
   announce(origin: Origin & { cpu: number }): void {
     const { cpu } = origin;
-    if (this.announced.has(cpu)) return;
-    this.announced.add(cpu);
+    if (this.announcedCpus.has(cpu)) return;
+    this.announcedCpus.add(cpu);
     this.file.itraceStart(origin);
     const traceId = traceIdOf(this.system, cpu);
-    // Linux names a sink by a hash.
-    const sink = 0xa5c30000 + 7919 * sinkOf(this.system, cpu);
+    const sink = sinkHash(sinkIndex(this.system, cpu));
     if (this.system.hwIdVersion === "0.0") this.file.hwId(origin, { traceId });
     if (this.system.hwIdVersion === "0.1") this.file.hwId(origin, { traceId, sink, minor: 1 });
   }
 
-  /** One AUX record with any bytes, as the sink wrote them. They add nothing to the truth. */
+  /**
+   * Writes one AUX record with arbitrary bytes, as if the sink had stored them. They add nothing to the
+   * truth.
+   */
   buffer(origin: Origin & { time: number }, data: Uint8Array, flags = 0): void {
-    const raw = this.system.tracer === "ete";
-    const allFlags = flags | (raw ? AuxFlag.RAW : 0);
-    const ring = this.ringOf(this.file.queueOf(origin));
-    this.now = Math.max(this.now, origin.time + 2);
+    const isRaw = this.system.tracer === "ete";
+    const allFlags = flags | (isRaw ? AuxFlag.RAW : 0);
+    const buffer = this.auxBufferFor(this.file.queueOf(origin));
+    this.latestTime = Math.max(this.latestTime, origin.time + 2);
     this.traceBytes += data.length;
+
     if (this.snapshotBytes) {
+      // In snapshot mode, the offset in an AUX record is that of the end of its trace.
       const saved = data.subarray(-this.snapshotBytes);
-      ring.head += data.length;
-      this.file.aux(origin, ring.head, data.length, allFlags | AuxFlag.OVERWRITE);
-      this.file.auxtrace(origin.time + 1, ring.queue, ring.head - saved.length, saved);
+      buffer.head += data.length;
+      this.file.aux(origin, buffer.head, data.length, allFlags | AuxFlag.OVERWRITE);
+      this.file.auxtrace(origin.time + 1, buffer.queue, buffer.head - saved.length, saved);
       return;
     }
-    this.file.aux(origin, ring.head, data.length, allFlags);
-    const aligned = raw ? padded(data, TRBE_ALIGNMENT, IGNORE_PACKET) : data;
-    ring.head += aligned.length;
-    ring.unreadBytes += aligned.length;
-    ring.unread.push(aligned);
-    if (ring.unreadBytes >= WAKEUP_BYTES) this.drain(ring, origin.time + 1);
+
+    this.file.aux(origin, buffer.head, data.length, allFlags);
+    const aligned = isRaw ? padded(data, TRBE_ALIGNMENT, Header.IGNORE) : data;
+    buffer.head += aligned.length;
+    buffer.unreadBytes += aligned.length;
+    buffer.unread.push(aligned);
+    if (buffer.unreadBytes >= WAKEUP_BYTES) this.drain(buffer, origin.time + 1);
   }
 
-  /** Reads what is left in the buffers. */
+  /** Reads what is left in the AUX buffers, as perf does when it stops. */
   finish(): PerfData {
-    const rings = [...this.rings.values()].sort((a, b) => a.queue.index - b.queue.index);
-    for (const ring of rings) if (ring.unreadBytes) this.drain(ring, this.now + 10);
+    const buffers = [...this.auxBuffers.values()].sort((a, b) => a.queue.index - b.queue.index);
+    for (const buffer of buffers) {
+      if (buffer.unreadBytes > 0) this.drain(buffer, this.latestTime + 10);
+    }
     return this.file;
   }
 
-  private ringOf(queue: Queue): Ring {
+  private auxBufferFor(queue: Queue): AuxBuffer {
     const key = `${queue.cpu} ${queue.tid}`;
-    const index = this.file.settings.perThread ? this.rings.size : queue.index;
-    const ring = this.rings.get(key) ?? { queue: { ...queue, index }, head: 0, unread: [], unreadBytes: 0 };
-    this.rings.set(key, ring);
-    return ring;
+    let buffer = this.auxBuffers.get(key);
+    if (!buffer) {
+      const index = this.file.settings.perThread ? this.auxBuffers.size : queue.index;
+      buffer = { queue: { ...queue, index }, head: 0, unread: [], unreadBytes: 0 };
+      this.auxBuffers.set(key, buffer);
+    }
+    return buffer;
   }
 
-  private drain(ring: Ring, time: number): void {
-    this.file.auxtrace(time, ring.queue, ring.head - ring.unreadBytes, Buffer.concat(ring.unread.splice(0)));
-    ring.unreadBytes = 0;
+  /** Moves a buffer's unread trace into an AUXTRACE record. */
+  private drain(buffer: AuxBuffer, time: number): void {
+    this.file.auxtrace(time, buffer.queue, buffer.head - buffer.unreadBytes, Buffer.concat(buffer.unread));
+    buffer.unread = [];
+    buffer.unreadBytes = 0;
   }
 
-  private sinkOutput(encoded: EncodedStay[]): Uint8Array {
+  /** Returns the bytes that the sink stores: raw trace for a TRBE, and formatter frames for an ETR. */
+  private sinkOutput(encoded: EncodedThreadSlice[]): Uint8Array {
     if (this.system.tracer === "ete") {
       if (encoded.length > 1) throw new Error("a TRBE serves one CPU");
       return encoded[0].trace;
     }
-    const sources: TracePiece[] = encoded.map(({ stay, trace }) => ({
-      traceId: traceIdOf(this.system, stay.cpu),
-      data: trace,
+    const sources = encoded.map((slice) => ({
+      traceId: traceIdOf(this.system, slice.stay.cpu),
+      data: slice.trace,
     }));
-    return formatFrames(sources.length > 1 ? interleave(sources, INTERLEAVE_BYTES) : sources);
+    return formatFrames(sources.length > 1 ? interleave(sources) : sources);
   }
 
-  /** A snapshot can be decoded from its first sync on. */
-  private savedPart({ stay, trace, syncs }: EncodedStay): Stay {
-    const savedFrom = trace.length - (this.snapshotBytes ?? Infinity);
-    const first = syncs.find(({ offset }) => offset >= savedFrom)?.slice ?? stay.slices.length;
-    return { ...stay, slices: stay.slices.slice(first), began: stay.began.slice(first) };
+  /** In snapshot mode, a decoder can only find what follows the first sync in the bytes that were saved. */
+  private decodablePart({ stay: threadSlice, trace, syncs }: EncodedThreadSlice): ThreadSlice {
+    if (this.snapshotBytes === undefined) return threadSlice;
+    const firstSavedOffset = trace.length - this.snapshotBytes;
+    const firstSync = syncs.find(({ offset }) => offset >= firstSavedOffset);
+    const firstChunk = firstSync?.slice ?? threadSlice.slices.length;
+    return {
+      ...threadSlice,
+      slices: threadSlice.slices.slice(firstChunk),
+      began: threadSlice.began.slice(firstChunk),
+    };
   }
 }

@@ -1,81 +1,91 @@
-/** Trace in shapes that are harder on a decoder than the benchmark's. */
+// Writes simulated CoreSight captures that are harder on a decoder than the benchmark's: very many tiny AUX
+// records, very many processes, or one huge buffer. All of them play the recorded run of the server `shopd`,
+// which is cut into chunks of trace. Each writer returns the number of instructions traced.
+
 import { upTo } from "../lists.ts";
 import { START_NS } from "../perf/records.ts";
 import { loadRun } from "../runs.ts";
 import { EtmSession, EXEC_NS } from "./session.ts";
-import { loadSlices, type Slice, slicesOf, splitAtReads } from "./slices.ts";
+import { type Chunk, loadChunks, slicesOf, splitServerRun } from "./slices.ts";
 import { encodeStay } from "./stay.ts";
 import { instructionsOf } from "./truth.ts";
 
 const FIRST_PID = 6000;
-const STAYS_IN_ROUND = 20_000;
-const TINY_SLICE_BYTES = 40;
+const TURNS_PER_FLUSH = 20_000;
+const TINY_CHUNK_BYTES = 40;
 
-/** `shopd` starts, and then serves its requests without end. */
-function* endless(slices: readonly Slice[]): Generator<Slice, never> {
-  const [startup, ...rest] = splitAtReads(slices);
-  yield* startup;
-  for (const requests = rest.slice(0, -1).flat(); ;) yield* requests;
+interface Schedule {
+  cpus: number;
+  processes: number;
+  /** The number of times that some process gets a CPU. Each turn becomes one AUX record. */
+  turns: number;
+  chunksPerTurn: number;
 }
 
-const take = (slices: Iterator<Slice>, count: number): Slice[] =>
-  upTo(count).map(() => slices.next().value as Slice);
+/** Yields the server's start, and then its requests without end. */
+function* serveForever(run: readonly Chunk[]): Generator<Chunk, never> {
+  const { startup, requests } = splitServerRun(run);
+  const allRequests = requests.flat();
+  yield* startup;
+  for (;;) yield* allRequests;
+}
 
-/** Processes take turns on the CPUs, and each stay is an AUX record. */
-function writeTurns(
-  path: string,
-  { cpus, processes, stays, slicesEach }: Record<"cpus" | "processes" | "stays" | "slicesEach", number>,
-  slices: readonly Slice[],
-): { count: number } {
+const take = (source: Iterator<Chunk, never>, count: number): Chunk[] =>
+  upTo(count).map(() => source.next().value);
+
+/** Writes a capture in which the processes take turns on the CPUs. */
+function writeRoundRobin(path: string, schedule: Schedule, run: readonly Chunk[]): { count: number } {
+  const { cpus, processes, turns, chunksPerTurn } = schedule;
   const session = new EtmSession({ cpus }, { options: "-a" });
-  const runs = upTo(processes).map((n) => (session.start(FIRST_PID + n, "shopd"), endless(slices)));
-  let [count, time] = [0, START_NS + EXEC_NS];
+  const servers = upTo(processes).map((n) => ({ pid: FIRST_PID + n, work: serveForever(run) }));
+  for (const { pid } of servers) session.start(pid, "shopd");
+
+  let count = 0;
+  let time = START_NS + EXEC_NS;
   session.file.writeFile(path, {}, (flush) => {
-    for (let n = 0; n < stays; n++) {
-      const guest = {
-        pid: FIRST_PID + (n % processes),
-        cpu: n % cpus,
-        slices: take(runs[n % processes], slicesEach),
-      };
-      time = session.stay([guest], time);
+    for (let turn = 0; turn < turns; turn++) {
+      const { pid, work } = servers[turn % processes];
+      time = session.stay([{ pid, cpu: turn % cpus, slices: take(work, chunksPerTurn) }], time);
+      // Taking the thread slices out of the session keeps its memory bounded.
       count += instructionsOf(session.stays.splice(0));
-      if (n % STAYS_IN_ROUND === 0) flush();
+      if (turn % TURNS_PER_FLUSH === 0) flush();
     }
     session.finish();
   });
   return { count };
 }
 
-/** As from the context switches of a busy system. */
-export function writeTinyRecords(stays: number, path: string): { count: number } {
-  return writeTurns(
-    path,
-    { cpus: 16, processes: 61, stays, slicesEach: 1 },
-    slicesOf(loadRun("shopd"), TINY_SLICE_BYTES),
-  );
+/** Writes AUX records of a few dozen bytes each, as the context switches of a busy system cause. */
+export function writeTinyRecords(records: number, path: string): { count: number } {
+  const schedule = { cpus: 16, processes: 61, turns: records, chunksPerTurn: 1 };
+  return writeRoundRobin(path, schedule, slicesOf(loadRun("shopd"), TINY_CHUNK_BYTES));
 }
 
+/** Writes the trace of many short-lived processes on 288 CPUs. */
 export function writeCrowd(processes: number, path: string): { count: number } {
-  return writeTurns(path, { cpus: 288, processes, stays: 8 * processes, slicesEach: 4 }, loadSlices("shopd"));
+  const schedule = { cpus: 288, processes, turns: 8 * processes, chunksPerTurn: 4 };
+  return writeRoundRobin(path, schedule, loadChunks("shopd"));
 }
 
-/** One AUX record, in one buffer. */
+/** Writes at least `megabytes` MiB of trace as a single AUX record. */
 export function writeOneBuffer(megabytes: number, path: string): { count: number } {
   const session = new EtmSession({ cpus: 2 });
-  const run = endless(session.start(FIRST_PID, "shopd"));
+  const thread = { pid: FIRST_PID, cpu: 1 };
+  const work = serveForever(session.start(thread.pid, "shopd"));
   const parts: Buffer[] = [];
-  let [count, bytes, time] = [0, 0, START_NS + EXEC_NS];
-  session.announce({ pid: FIRST_PID, cpu: 1, time });
-  while (bytes < megabytes * 2 ** 20) {
-    const { stay, trace, end } = encodeStay(
-      session.system,
-      { pid: FIRST_PID, cpu: 1, slices: take(run, 2000) },
-      time,
-    );
-    parts.push(trace);
-    [count, bytes, time] = [count + instructionsOf([stay]), bytes + trace.length, end];
+  let count = 0;
+  let traceBytes = 0;
+  let time = START_NS + EXEC_NS;
+  session.announce({ ...thread, time });
+  while (traceBytes < megabytes * 2 ** 20) {
+    const encoded = encodeStay(session.system, { ...thread, slices: take(work, 2000) }, time);
+    parts.push(encoded.trace);
+    count += instructionsOf([encoded.stay]);
+    traceBytes += encoded.trace.length;
+    time = encoded.end;
   }
-  session.buffer({ pid: FIRST_PID, cpu: 1, time }, Buffer.concat(parts.splice(0)));
+  // Emptying `parts` lets them be freed while the file is written.
+  session.buffer({ ...thread, time }, Buffer.concat(parts.splice(0)));
   session.finish().writeFile(path);
   return { count };
 }

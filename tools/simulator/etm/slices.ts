@@ -1,66 +1,101 @@
+// Encodes a recorded run (the address ranges that a program executed under QEMU) as ETM packets, and cuts it
+// into chunks of a few hundred bytes. A chunk is the unit in which the simulator schedules a thread: it is
+// encoded once, and can then be played on any CPU at any time.
+
 import { memoized } from "../lists.ts";
-import { isIndirect } from "../opcodes.ts";
+import { INSTRUCTION_BYTES, isIndirect } from "../opcodes.ts";
 import type { Program } from "../program.ts";
 import { loadRun, type Run, type TracedProgram } from "../runs.ts";
 import { PacketWriter } from "./packets.ts";
 
 /**
- * A stretch of a run, with its trace. Its packets rely on no earlier address, so that any others (sync,
- * context, timestamp) can come between two slices.
+ * A stretch of a run, with its trace. Its packets rely on no earlier address, so that any other packets
+ * (sync, context, timestamp) can come between two chunks.
  */
-export interface Slice extends Run {
+export interface Chunk extends Run {
   packets: Uint8Array;
   instructions: number;
   endsInSyscall: boolean;
 }
 
-const SLICE_BYTES = 480;
-/** The trace of `launcher` is short, and some cases need it in several slices. */
-const LAUNCHER_SLICE_BYTES = 40;
+const CHUNK_BYTES = 480;
+/** The trace of `launcher` is short, and some cases need it in several chunks. */
+const LAUNCHER_CHUNK_BYTES = 40;
 const MAX_PENDING_ATOMS = 240;
 
+/**
+ * Returns the atoms of the instructions from `start` up to `end`, none of which jumps. A conditional branch
+ * among them was not taken (N). Any other instruction that has an atom, such as an ISB, was executed (E).
+ */
+function fallThroughAtoms(program: Program, start: number, end: number): string {
+  let atoms = "";
+  for (let pc = start; pc < end; pc += INSTRUCTION_BYTES) {
+    const flow = program.flowAt(pc);
+    if (flow !== "next") atoms += flow === "conditional" ? "N" : "E";
+  }
+  return atoms;
+}
+
 /** Encodes ranges from `path[first]` on, up to a system call or until there are `maxBytes` of packets. */
-function encodeSlice(program: Program, path: Float64Array, first: number, maxBytes: number): Slice {
+function encodeChunk({ program, path }: Run, first: number, maxBytes: number): Chunk {
   const out = new PacketWriter();
-  let [at, atoms, instructions, endsInSyscall] = [first, "", 0, false];
-  for (; !endsInSyscall && out.length < maxBytes; at += 2) {
-    const [start, end] = [path[at], path[at + 1]];
-    instructions += (end - start) / 4;
-    for (let pc = start; pc < end - 4; pc += 4) {
-      const flow = program.flowAt(pc);
-      if (flow !== "next") atoms += flow === "conditional" ? "N" : "E";
-    }
-    const flow = program.flowAt(end - 4);
-    endsInSyscall = flow === "syscall";
-    if (!endsInSyscall) atoms += "E";
-    if (endsInSyscall || isIndirect(flow) || atoms.length >= MAX_PENDING_ATOMS) {
-      out.atoms(atoms);
-      atoms = "";
+  let next = first;
+  let pendingAtoms = "";
+  let instructions = 0;
+  let endsInSyscall = false;
+  while (!endsInSyscall && out.length < maxBytes) {
+    const start = path[next];
+    const end = path[next + 1];
+    next += 2;
+    instructions += (end - start) / INSTRUCTION_BYTES;
+
+    const lastPc = end - INSTRUCTION_BYTES;
+    const lastFlow = program.flowAt(lastPc);
+    endsInSyscall = lastFlow === "syscall";
+    pendingAtoms += fallThroughAtoms(program, start, lastPc);
+    if (!endsInSyscall) pendingAtoms += "E";
+    if (endsInSyscall || isIndirect(lastFlow) || pendingAtoms.length >= MAX_PENDING_ATOMS) {
+      out.atoms(pendingAtoms);
+      pendingAtoms = "";
     }
     if (endsInSyscall) out.syscall(end);
-    else if (isIndirect(flow)) out.address(path[at + 2]);
+    else if (isIndirect(lastFlow)) out.address(path[next]);
   }
-  return { program, path: path.subarray(first, at), packets: out.view(), instructions, endsInSyscall };
+  return { program, path: path.subarray(first, next), packets: out.view(), instructions, endsInSyscall };
 }
 
-export function slicesOf({ program, path }: Run, maxBytes = SLICE_BYTES): Slice[] {
-  const slices: Slice[] = [];
-  for (let at = 0; at < path.length; at += slices[slices.length - 1].path.length)
-    slices.push(encodeSlice(program, path, at, maxBytes));
-  return slices;
+/** Encodes a whole run, which must end in a system call, as chunks of about `maxBytes`. */
+export function slicesOf(run: Run, maxBytes = CHUNK_BYTES): Chunk[] {
+  const chunks: Chunk[] = [];
+  let first = 0;
+  while (first < run.path.length) {
+    const chunk = encodeChunk(run, first, maxBytes);
+    chunks.push(chunk);
+    first += chunk.path.length;
+  }
+  return chunks;
 }
 
-export const loadSlices = memoized((name: TracedProgram): readonly Slice[] =>
-  slicesOf(loadRun(name), name === "launcher" ? LAUNCHER_SLICE_BYTES : SLICE_BYTES),
+export const loadChunks = memoized((name: TracedProgram): readonly Chunk[] =>
+  slicesOf(loadRun(name), name === "launcher" ? LAUNCHER_CHUNK_BYTES : CHUNK_BYTES),
 );
 
-/** Cuts a run after each `read`, where the program would wait for its next input. */
-export function splitAtReads(slices: readonly Slice[]): Slice[][] {
-  const parts: Slice[][] = [[]];
-  for (const slice of slices) {
-    parts[parts.length - 1].push(slice);
-    const lastPc = slice.path[slice.path.length - 1] - 4;
-    if (slice.endsInSyscall && slice.program.functionAt(lastPc) === "read") parts.push([]);
+/** Splits a run after each `read`, where the program would wait for its next input. */
+export function splitAtReads(chunks: readonly Chunk[]): Chunk[][] {
+  const parts: Chunk[][] = [[]];
+  for (const chunk of chunks) {
+    parts[parts.length - 1].push(chunk);
+    const lastPc = chunk.path[chunk.path.length - 1] - INSTRUCTION_BYTES;
+    if (chunk.endsInSyscall && chunk.program.functionAt(lastPc) === "read") parts.push([]);
   }
   return parts;
+}
+
+/**
+ * Splits the run of the server `shopd` into its start and its requests, and drops its exit. Every request
+ * begins and ends in the same `read`, on the same stack, so any request can follow any other.
+ */
+export function splitServerRun(chunks: readonly Chunk[]): { startup: Chunk[]; requests: Chunk[][] } {
+  const parts = splitAtReads(chunks);
+  return { startup: parts[0], requests: parts.slice(1, -1) };
 }

@@ -1,28 +1,40 @@
-import { PacketWriter } from "./packets.ts";
-import type { Slice } from "./slices.ts";
-import type { System } from "./system.ts";
+// Encodes the trace of a thread slice, which is one thread's time on one CPU. What the thread executes is
+// given as chunks, stretches of a recorded run whose packets are already encoded. This file gives each chunk
+// its time, and adds the sync, context and timestamp packets around them.
 
-/** A thread, the CPU that it is on, and what it executes there. */
-export interface Guest {
+import { PacketWriter } from "./packets.ts";
+import type { Chunk } from "./slices.ts";
+import type { TraceSystem } from "./system.ts";
+
+/** A thread, the CPU that it is on, and what it is to execute there. */
+export interface ScheduledThread {
   pid: number;
-  /** By default the PID. */
+  /** The thread ID, which defaults to the PID. */
   tid?: number;
   cpu: number;
-  slices: readonly Slice[];
+  slices: readonly Chunk[];
 }
 
-/** One thread's traced stay on one CPU. */
-export interface Stay extends Required<Guest> {
-  /** The time at which each slice began. */
+/** A scheduled thread after it has run. */
+export interface ThreadSlice extends Required<ScheduledThread> {
+  /** The time at which each chunk began, in nanoseconds. */
   began: number[];
 }
 
-export interface EncodedStay {
-  stay: Stay;
+/** A point from which a decoder can start. */
+export interface SyncPoint {
+  /** The offset of the A-Sync packet in the trace. */
+  offset: number;
+  /** The index of the chunk that follows the packet. */
+  slice: number;
+}
+
+export interface EncodedThreadSlice {
+  stay: ThreadSlice;
   trace: Buffer;
+  /** The time at which the thread has finished, in nanoseconds. */
   end: number;
-  /** Each sync's place in the trace, and the index of the slice that follows it. */
-  syncs: { offset: number; slice: number }[];
+  syncs: SyncPoint[];
 }
 
 const SYNC_PERIOD_BYTES = 4096;
@@ -31,40 +43,46 @@ const SYSCALL_NS = 900;
 /** The simulated CPU runs 2.5 instructions a nanosecond, whatever they are. */
 export const nanosecondsFor = (instructions: number): number => Math.floor((instructions * 2) / 5);
 
-/** Puts syncs, contexts and timestamps around the guest's slices. */
-export function encodeStay(system: System, guest: Guest, start: number): EncodedStay {
-  const stay: Stay = { ...guest, tid: guest.tid ?? guest.pid, began: [] };
-  const syncs: EncodedStay["syncs"] = [];
+export function encodeStay(
+  system: TraceSystem,
+  thread: ScheduledThread,
+  startTime: number,
+): EncodedThreadSlice {
+  const { pid, tid = pid, cpu, slices: chunks } = thread;
   const out = new PacketWriter();
-  let time = start;
+  const syncs: SyncPoint[] = [];
+  const startTimes: number[] = [];
+  let time = startTime;
   let lastTicks: number | undefined;
-  let resumed = true;
+  // Only user space is traced, so the trace stops in each system call and then starts again.
+  let isResuming = true;
 
-  function stamp(): void {
+  function writeTimestamp(): void {
     if (system.timestamps === "none") return;
     const ticks = system.timestamps === "zero" ? 0 : Math.floor(time / system.nsPerTick);
     out.timestamp(ticks, lastTicks);
     lastTicks = ticks;
   }
 
-  guest.slices.forEach((slice, n) => {
-    const syncIsDue = n === 0 || out.length - syncs[syncs.length - 1].offset >= SYNC_PERIOD_BYTES;
-    if (syncIsDue) {
-      syncs.push({ offset: out.length, slice: n });
+  for (const [index, chunk] of chunks.entries()) {
+    const isSyncDue = index === 0 || out.length - syncs[syncs.length - 1].offset >= SYNC_PERIOD_BYTES;
+    if (isSyncDue) {
+      syncs.push({ offset: out.length, slice: index });
       out.sync();
       lastTicks = undefined;
     }
-    if (resumed) out.traceOn();
-    if (syncIsDue || resumed) {
-      out.addressWithContext(slice.path[0], stay.tid, system.pidIn);
-      stamp();
+    if (isResuming) out.traceOn();
+    if (isSyncDue || isResuming) {
+      out.addressWithContext(chunk.path[0], tid, system.pidIn);
+      writeTimestamp();
     }
-    out.bytes(slice.packets);
-    stay.began.push(time);
-    time += nanosecondsFor(slice.instructions) + 1;
-    if (system.timestamps === "often") stamp();
-    resumed = slice.endsInSyscall;
-    if (resumed) time += SYSCALL_NS;
-  });
-  return { stay, trace: out.view(), end: time, syncs };
+    out.bytes(chunk.packets);
+    startTimes.push(time);
+    time += nanosecondsFor(chunk.instructions) + 1;
+    if (system.timestamps === "often") writeTimestamp();
+    isResuming = chunk.endsInSyscall;
+    if (isResuming) time += SYSCALL_NS;
+  }
+  const threadSlice = { pid, tid, cpu, slices: chunks, began: startTimes };
+  return { stay: threadSlice, trace: out.view(), end: time, syncs };
 }

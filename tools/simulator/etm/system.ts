@@ -1,27 +1,38 @@
+// Describes a simulated machine's CoreSight hardware, and how its kernel and perf set that up. It assigns
+// trace IDs as Linux does, and encodes the description as perf's AUXTRACE_INFO record
+// (tools/perf/util/cs-etm.h).
+
 import type { Integer } from "../bytes.ts";
 import { upTo } from "../lists.ts";
 import { PMU_TYPE } from "../perf/records.ts";
 import type { PidField } from "./packets.ts";
 
-/** A machine's CoreSight hardware, and how its kernel and perf set it up. */
-export interface System {
+export interface TraceSystem {
   cpus: number;
-  /** `ete` has a TRBE for each CPU and raw trace; `etm4` has ETRs that CPUs can share, and frames. */
+  /**
+   * With `ete`, each CPU has a TRBE that stores raw trace. With `etm4`, CPUs share ETRs that store frames.
+   */
   tracer: "ete" | "etm4";
   cpusPerSink: number;
-  /** Of the AUXTRACE_INFO record. */
+  /** The version of the AUXTRACE_INFO record's layout. */
   metadataVersion: 0 | 1 | 2;
-  /** With `none` the kernel sends no HW_ID records, and trace IDs are 0x10 + 2 * cpu. */
+  /**
+   * The version of the AUX_OUTPUT_HW_ID records. With `none` there are none, and trace IDs are 0x10 + 2 *
+   * cpu.
+   */
   hwIdVersion: "0.0" | "0.1" | "none";
   pidIn: PidField;
-  /** `often` is after each slice, `sync` only at syncs and system calls, `zero` enabled but always 0. */
+  /**
+   * When timestamps are traced: `often` is every few hundred bytes, and `sync` is only at syncs and after
+   * system calls. With `zero` they are enabled but always 0.
+   */
   timestamps: "often" | "sync" | "zero" | "none";
   nsPerTick: number;
-  /** Only sets the configuration bit. The packets are the caller's to write. */
+  /** This only sets the configuration bit. The caller must write any cycle count packets itself. */
   cycleCounts?: boolean;
 }
 
-export const DEFAULT_SYSTEM: System = {
+export const DEFAULT_SYSTEM: TraceSystem = {
   cpus: 1,
   tracer: "ete",
   cpusPerSink: 1,
@@ -32,7 +43,10 @@ export const DEFAULT_SYSTEM: System = {
   nsPerTick: 1,
 };
 
-/** `registers` are TRCIDR0, 1, 2 and 8, TRCAUTHSTATUS and, for ETE, TRCDEVARCH. */
+/**
+ * The CPU model and trace unit of each kind of tracer. `magic` starts a CPU's block in the AUXTRACE_INFO
+ * record. `registers` are TRCIDR0, TRCIDR1, TRCIDR2, TRCIDR8, TRCAUTHSTATUS and, for ETE, TRCDEVARCH.
+ */
 export const TRACERS = {
   ete: {
     midr: 0x410fd4f0,
@@ -46,39 +60,51 @@ export const TRACERS = {
   },
 };
 
-const TRCCONFIGR = { vmid: 0x8080, cid: 0x40, none: 0, timestamps: 0x800, cycleCounts: 0x10 };
+/** The bits of the trace configuration register. */
+const TRCCONFIGR = { CCI: 1 << 4, CID: 1 << 6, VMID: 1 << 7, TS: 1 << 11, VMIDOPT: 1 << 15 };
+const PID_CONFIG: Record<PidField, number> = {
+  vmid: TRCCONFIGR.VMID | TRCCONFIGR.VMIDOPT,
+  cid: TRCCONFIGR.CID,
+  none: 0,
+};
+/** The value of the `ts_source` word that lets perf convert timestamps to its own clock. */
 const TIMESTAMP_FROM_VIRTUAL_COUNTER = 1;
 const FIRST_RESERVED_ID = 0x70;
 
-const legacyId = (cpu: number) => 0x10 + 2 * cpu;
+/** Kernels that send no AUX_OUTPUT_HW_ID records derive the trace ID from the CPU number. */
+const legacyTraceId = (cpu: number): number => 0x10 + 2 * cpu;
 
-export const sinkOf = (system: System, cpu: number): number => Math.floor(cpu / system.cpusPerSink);
+export const sinkIndex = (system: TraceSystem, cpu: number): number => Math.floor(cpu / system.cpusPerSink);
 
-export function traceIdOf(system: System, cpu: number): number {
-  if (system.hwIdVersion === "none") return legacyId(cpu);
+export function traceIdOf(system: TraceSystem, cpu: number): number {
+  if (system.hwIdVersion === "none") return legacyTraceId(cpu);
+  // Any unique ID will do, so long as a decoder cannot derive it as it does a legacy ID.
   if (system.hwIdVersion === "0.0") return system.cpus - cpu;
-  // As Linux allots them in a sink: the legacy ID while that is valid, else the lowest free one.
-  const taken: number[] = [];
-  for (let other = cpu - (cpu % system.cpusPerSink); other <= cpu; other++) {
-    let id = legacyId(other) < FIRST_RESERVED_ID ? legacyId(other) : 1;
-    while (taken.includes(id)) id++;
-    taken.push(id);
+  // Within a sink, Linux gives each CPU its legacy ID if that is valid, and otherwise the lowest free one.
+  const usedIds: number[] = [];
+  const firstCpuOfSink = cpu - (cpu % system.cpusPerSink);
+  for (let other = firstCpuOfSink; other <= cpu; other++) {
+    let id = legacyTraceId(other) < FIRST_RESERVED_ID ? legacyTraceId(other) : 1;
+    while (usedIds.includes(id)) id++;
+    usedIds.push(id);
   }
-  return taken[taken.length - 1];
+  return usedIds[usedIds.length - 1];
 }
 
-/** The words of the AUXTRACE_INFO record. */
-export function etmMetadata(system: System, snapshot = false): Integer[] {
+/** Returns the 64-bit words of the AUXTRACE_INFO record. */
+export function etmMetadata(system: TraceSystem, isSnapshot = false): Integer[] {
   const { metadataVersion, cpus } = system;
   const { magic, registers } = TRACERS[system.tracer];
   const config =
-    TRCCONFIGR[system.pidIn] |
-    (system.cycleCounts ? TRCCONFIGR.cycleCounts : 0) |
-    (system.timestamps === "none" ? 0 : TRCCONFIGR.timestamps);
+    PID_CONFIG[system.pidIn] |
+    (system.cycleCounts ? TRCCONFIGR.CCI : 0) |
+    (system.timestamps === "none" ? 0 : TRCCONFIGR.TS);
   const blocks = upTo(cpus).flatMap((cpu) => {
-    const values = [config, legacyId(cpu) % FIRST_RESERVED_ID, ...registers];
+    const values = [config, legacyTraceId(cpu) % FIRST_RESERVED_ID, ...registers];
     if (metadataVersion >= 2) values.push(TIMESTAMP_FROM_VIRTUAL_COUNTER);
-    return [magic, cpu, ...(metadataVersion >= 1 ? [values.length] : []), ...values];
+    const header = metadataVersion >= 1 ? [magic, cpu, values.length] : [magic, cpu];
+    return [...header, ...values];
   });
-  return [metadataVersion, PMU_TYPE * 2 ** 32 + cpus, Number(snapshot), ...blocks];
+  const pmuTypeAndCpus = PMU_TYPE * 2 ** 32 + cpus;
+  return [metadataVersion, pmuTypeAndCpus, Number(isSnapshot), ...blocks];
 }

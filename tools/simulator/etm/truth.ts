@@ -1,9 +1,13 @@
-/** What a decoder should find, from the executed path and the opcodes alone. */
-import type { Program } from "../program.ts";
-import type { Run } from "../runs.ts";
-import { nanosecondsFor, type Stay } from "./stay.ts";
+// Computes what a correct decoder should find in simulated trace: ranges, instruction counts, stacks and
+// calls. It works from the recorded path and the opcodes alone, and never reads a packet. Its input is a
+// whole run or a list of thread slices, each of which is what one thread executed during its time on one CPU.
 
-/** `end` is exclusive. */
+import { INSTRUCTION_BYTES } from "../opcodes.ts";
+import type { Run } from "../runs.ts";
+import { CallStack, type Frame } from "./call-stack.ts";
+import { nanosecondsFor, type ThreadSlice } from "./stay.ts";
+
+/** A range of addresses that a thread executed without a jump. `end` is exclusive. */
 export interface RangeRow {
   cpu: number;
   tid: number;
@@ -13,153 +17,160 @@ export interface RangeRow {
 
 export interface Call {
   tid: number;
-  /** With its callees'. */
+  /** The number of instructions in the call, including those of its callees. */
   instructions: number;
-  /** The time of its first instruction. */
+  /** The time of the call's first instruction, in nanoseconds. */
   start: number;
-  /** From its first instruction to its last. */
+  /** The nanoseconds from the call's first instruction to its last. */
   duration: number;
 }
 
-/** Each thread's ranges are in order. */
-export function rangesOf(stays: readonly Stay[]): RangeRow[] {
+export interface ExecutedInstruction {
+  pc: number;
+  /** The call stack, outermost first. A frame is the same object for as long as its call lasts. */
+  frames: readonly Frame[];
+  /** The names of the frames. */
+  stack: string[];
+}
+
+function forEachInstruction({ path }: Run, visit: (pc: number) => void): void {
+  for (let n = 0; n < path.length; n += 2) {
+    for (let pc = path[n]; pc < path[n + 1]; pc += INSTRUCTION_BYTES) visit(pc);
+  }
+}
+
+/** Adds each instruction of a run to the count of its key. */
+function countInstructions(run: Run, counts: Map<string, number>, keyAt: (pc: number) => string): void {
+  // Neighbouring instructions mostly share a key, so the map is only updated when the key changes.
+  let currentKey = "";
+  let pending = 0;
+  function flush(): void {
+    if (pending > 0) counts.set(currentKey, (counts.get(currentKey) ?? 0) + pending);
+    pending = 0;
+  }
+  forEachInstruction(run, (pc) => {
+    const key = keyAt(pc);
+    if (key !== currentKey) flush();
+    currentKey = key;
+    pending++;
+  });
+  flush();
+}
+
+/** Returns every executed range. Each thread's ranges are in the order of execution. */
+export function executedRanges(threadSlices: readonly ThreadSlice[]): RangeRow[] {
   const rows: RangeRow[] = [];
-  for (const { cpu, tid, slices } of stays) {
-    for (const { path } of slices) {
-      for (let at = 0; at < path.length; at += 2) rows.push({ cpu, tid, start: path[at], end: path[at + 1] });
+  for (const { cpu, tid, slices: chunks } of threadSlices) {
+    for (const { path } of chunks) {
+      for (let n = 0; n < path.length; n += 2) rows.push({ cpu, tid, start: path[n], end: path[n + 1] });
     }
   }
   return rows;
 }
 
-/** A form in which to compare ranges however they were cut: adjacent ones joined, by CPU and thread. */
+/**
+ * Groups ranges by CPU and thread, and joins adjacent ones, so that two lists can be compared however they
+ * were cut. Each value of the result has the start and the end of each range in turn.
+ */
 export function joinRanges(rows: Iterable<RangeRow>): Map<string, number[]> {
   const streams = new Map<string, number[]>();
-  for (const { cpu, tid, start, end } of rows) {
-    const key = `cpu ${cpu} tid ${tid}`;
-    const bounds = streams.get(key) ?? [];
-    if (bounds.at(-1) === start) bounds[bounds.length - 1] = end;
-    else bounds.push(start, end);
-    streams.set(key, bounds);
+  let previous: RangeRow | undefined;
+  let bounds: number[] = [];
+  for (const row of rows) {
+    if (!previous || row.cpu !== previous.cpu || row.tid !== previous.tid) {
+      const key = `cpu ${row.cpu} tid ${row.tid}`;
+      bounds = streams.get(key) ?? [];
+      streams.set(key, bounds);
+    }
+    if (bounds.at(-1) === row.start) bounds[bounds.length - 1] = row.end;
+    else bounds.push(row.start, row.end);
+    previous = row;
   }
   return streams;
 }
 
-export function instructionsOf(stays: readonly Stay[]): number {
-  return stays.flatMap(({ slices }) => slices).reduce((sum, slice) => sum + slice.instructions, 0);
+export function instructionsOf(threadSlices: readonly ThreadSlice[]): number {
+  const chunks = threadSlices.flatMap((slice) => slice.slices);
+  return chunks.reduce((sum, chunk) => sum + chunk.instructions, 0);
 }
 
-function add(counts: Map<string, number>, key: string, count: number): void {
-  counts.set(key, (counts.get(key) ?? 0) + count);
-}
-
-/** Self instructions by function name. Pass `binary` where two programs have functions of one name. */
-export function functionCounts(stays: readonly Stay[], binary?: string): Map<string, number> {
+/**
+ * Counts self instructions by function name. `binary` picks one program, where two share a function's name.
+ */
+export function functionCounts(threadSlices: readonly ThreadSlice[], binary?: string): Map<string, number> {
   const counts = new Map<string, number>();
-  for (const { program, path } of stays.flatMap(({ slices }) => slices)) {
-    if (binary && program.name !== binary) continue;
-    for (let at = 0; at < path.length; at += 2) {
-      for (let pc = path[at]; pc < path[at + 1]; pc += 4) add(counts, program.functionAt(pc), 1);
-    }
+  for (const chunk of threadSlices.flatMap((slice) => slice.slices)) {
+    if (binary && chunk.program.name !== binary) continue;
+    countInstructions(chunk, counts, (pc) => chunk.program.functionAt(pc));
   }
   return counts;
 }
 
-interface Frame {
-  name: string;
-  /** The names from the outermost frame to this one, joined by semicolons. */
-  folded: string;
-}
-
-/** A thread's call stack, followed from the first instruction of its program. */
-class CallStack {
-  private readonly frames: Frame[] = [];
-  private lastPc?: number;
-  private program?: Program;
-
-  /** Moves on to the instruction at `pc`, and returns the frames, outermost first. */
-  step(program: Program, pc: number): readonly Frame[] {
-    const name = program.functionAt(pc);
-    const flow = this.lastPc === undefined || program !== this.program ? "exec" : program.flowAt(this.lastPc);
-    if (flow === "exec") this.replaceFrom(0, name);
-    else if (flow === "call" || flow === "indirect-call") this.replaceFrom(this.frames.length, name);
-    else if (flow === "return") this.unwindTo(this.frames.length - 2, name);
-    else if (name !== this.frames.at(-1)?.name) {
-      const isTailCall = program.functionAt(pc - 4) !== name;
-      if (isTailCall) this.replaceFrom(this.frames.length - 1, name);
-      else
-        this.unwindTo(
-          this.frames.findLastIndex((frame) => frame.name === name),
-          name,
-        );
-    }
-    this.program = program;
-    this.lastPc = pc;
-    return this.frames;
-  }
-
-  private replaceFrom(depth: number, name: string): void {
-    this.frames.length = depth;
-    this.frames.push({ name, folded: depth ? `${this.frames[depth - 1].folded};${name}` : name });
-  }
-
-  private unwindTo(depth: number, name: string): void {
-    if (this.frames[depth]?.name !== name)
-      throw new Error(`${name} is not on the stack: is the run's start missing?`);
-    this.frames.length = depth + 1;
-  }
-}
-
-/** Self instructions by call stack, as `_start;main;work`. A tail call replaces its frame; longjmp unwinds. */
-export function foldedStacks({ program, path }: Run): Map<string, number> {
+/**
+ * Counts self instructions by call stack, such as `_start;main;work`. A tail call replaces its caller's
+ * frame.
+ */
+export function foldedStacks(run: Run): Map<string, number> {
   const counts = new Map<string, number>();
   const stack = new CallStack();
-  for (let at = 0; at < path.length; at += 2) {
-    for (let pc = path[at]; pc < path[at + 1]; pc += 4) {
-      const frames = stack.step(program, pc);
-      add(counts, frames[frames.length - 1].folded, 1);
-    }
-  }
+  countInstructions(run, counts, (pc) => {
+    const frames = stack.step(run.program, pc);
+    return frames[frames.length - 1].folded;
+  });
   return counts;
 }
 
-/** A thread's outermost calls of a function. Its stays must begin with the start of its program. */
-export function callsOf(stays: readonly Stay[], tid: number, name = "handle_request"): Call[] {
+/**
+ * Returns a thread's outermost calls of a function. The thread slices must begin with the program's start.
+ */
+export function callsOf(threadSlices: readonly ThreadSlice[], tid: number, name = "handle_request"): Call[] {
   const calls = new Map<Frame, Call>();
   const stack = new CallStack();
-  for (const { slices, began } of stays.filter((stay) => stay.tid === tid)) {
-    slices.forEach(({ program, path }, n) => {
-      for (let at = 0, executed = 0; at < path.length; at += 2) {
-        for (let pc = path[at]; pc < path[at + 1]; pc += 4, executed++) {
-          const frame = stack.step(program, pc).find((each) => each.name === name);
-          if (!frame) continue;
-          const time = began[n] + nanosecondsFor(executed);
-          const call = calls.get(frame) ?? { tid, instructions: 0, start: time, duration: 0 };
-          call.instructions++;
-          call.duration = time - call.start;
-          calls.set(frame, call);
+  let innermostFrame: Frame | undefined;
+  let currentCall: Call | undefined;
+
+  /** Returns the call of the function that `frames` are within, and starts one at `time` if it is new. */
+  function enclosingCall(frames: readonly Frame[], time: number): Call | undefined {
+    const frame = frames.find((candidate) => candidate.name === name);
+    if (!frame) return undefined;
+    if (!calls.has(frame)) calls.set(frame, { tid, instructions: 0, start: time, duration: 0 });
+    return calls.get(frame);
+  }
+
+  for (const slice of threadSlices) {
+    if (slice.tid !== tid) continue;
+    for (const [index, chunk] of slice.slices.entries()) {
+      let executed = 0;
+      forEachInstruction(chunk, (pc) => {
+        const time = slice.began[index] + nanosecondsFor(executed);
+        executed++;
+        const frames = stack.step(chunk.program, pc);
+        if (frames[frames.length - 1] !== innermostFrame) {
+          innermostFrame = frames[frames.length - 1];
+          currentCall = enclosingCall(frames, time);
         }
-      }
-    });
+        if (!currentCall) return;
+        currentCall.instructions++;
+        currentCall.duration = time - currentCall.start;
+      });
+    }
   }
   return [...calls.values()];
 }
 
-/** Each instruction of a run. A frame is the same object for as long as its call lasts. */
-export function executedOf({
-  program,
-  path,
-}: Run): { pc: number; frames: readonly Frame[]; stack: string[] }[] {
-  const executed: ReturnType<typeof executedOf> = [];
-  const calls = new CallStack();
-  for (let at = 0; at < path.length; at += 2) {
-    for (let pc = path[at]; pc < path[at + 1]; pc += 4) {
-      const [frames, last] = [calls.step(program, pc), executed.at(-1)];
-      const isSame = last && last.frames.at(-1) === frames.at(-1);
-      executed.push(
-        isSame ? { ...last, pc } : { pc, frames: [...frames], stack: frames.map(({ name }) => name) },
-      );
+/** Returns every instruction of a run with its call stack. Neighbours in the same call share their arrays. */
+export function executedOf(run: Run): ExecutedInstruction[] {
+  const executed: ExecutedInstruction[] = [];
+  const callStack = new CallStack();
+  let frames: readonly Frame[] = [];
+  let stack: string[] = [];
+  forEachInstruction(run, (pc) => {
+    const currentFrames = callStack.step(run.program, pc);
+    if (currentFrames.at(-1) !== frames.at(-1)) {
+      frames = [...currentFrames];
+      stack = frames.map(({ name }) => name);
     }
-  }
+    executed.push({ pc, frames, stack });
+  });
   return executed;
 }

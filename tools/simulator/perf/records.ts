@@ -1,6 +1,10 @@
-/** Names and layouts from Linux's perf_event.h and perf's description of its file format. */
+// The constants of the perf.data format that the simulator writes, and the encoding of a record. The names
+// are those of Linux's include/uapi/linux/perf_event.h and of perf's sources, without their prefixes. They
+// are deliberately not shared with the product's reader, which the simulator checks.
+
 import { concat, cString, u16, u32 } from "../bytes.ts";
 
+/** PERF_RECORD_*. The kernel writes the types below 64, and perf itself writes the others. */
 export const RecordType = {
   MMAP: 1,
   LOST: 2,
@@ -25,6 +29,7 @@ export const RecordType = {
   COMPRESSED2: 83,
 } as const;
 
+/** PERF_RECORD_MISC_*, the `misc` field of a record's header. The high bits depend on the record's type. */
 export const Misc = {
   KERNEL: 1,
   USER: 2,
@@ -35,6 +40,7 @@ export const Misc = {
   BUILD_ID_SIZE: 0x8000,
 } as const;
 
+/** HEADER_* of tools/perf/util/header.h: the bit that announces each feature section. */
 export const Feature = {
   BUILD_ID: 2,
   HOSTNAME: 3,
@@ -52,8 +58,18 @@ export const Feature = {
   COMPRESSED: 27,
 } as const;
 
+/** PERF_AUX_FLAG_*. RAW is PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW: the trace has no formatter frames. */
 export const AuxFlag = { TRUNCATED: 1, OVERWRITE: 2, PARTIAL: 4, COLLISION: 8, RAW: 0x100 } as const;
+/** PERF_AUXTRACE_* of tools/perf/util/auxtrace.h. */
 export const AuxtraceType = { CS_ETM: 3, ARM_SPE: 4 } as const;
+
+/** The size of `struct perf_file_section`, which is an offset and a size. */
+export const FILE_SECTION_BYTES = 16;
+export const FEATURE_BITMAP_BYTES = 32;
+/** perf pads names in feature sections to a multiple of this many bytes. */
+export const NAME_ALIGN = 64;
+/** The size of `struct perf_event_header`. */
+const RECORD_HEADER_BYTES = 8;
 
 /** The number that the simulated kernel gives the tracing PMU. */
 export const PMU_TYPE = 9;
@@ -61,15 +77,15 @@ export const PMU_TYPE = 9;
 export const TRACE_EVENT_ID = 101;
 export const TRACKING_EVENT_ID = 102;
 
-/** When sessions begin, on perf's clock. */
+/** The time at which every simulated recording begins, on perf's clock. */
 export const START_NS = 1_000_000_000_000;
 
 export function encodeRecord(type: number, body: Uint8Array = Buffer.alloc(0), misc = 0): Buffer {
-  return concat(u32(type), u16(misc, 8 + body.length), body);
+  return concat(u32(type), u16(misc, RECORD_HEADER_BYTES + body.length), body);
 }
 
-/** A string of a feature section. */
+/** Encodes a string of a feature section (`struct perf_header_string`): its padded length, then its text. */
 export function sizedString(text: string): Buffer {
-  const data = cString(text, 64);
+  const data = cString(text, NAME_ALIGN);
   return concat(u32(data.length), data);
 }

@@ -1,35 +1,43 @@
-/** How `perf record` was run, and on what machine; and the attributes and features that say so. */
+// The settings of a simulated `perf record`: how it was run and on what machine. This file also encodes the
+// parts of a perf.data that state those settings, which are the event attributes and the feature sections.
+
 import { concat, type Integer, padded, u32, u64 } from "../bytes.ts";
 import { Feature, PMU_TYPE, sizedString, TRACE_EVENT_ID, TRACKING_EVENT_ID } from "./records.ts";
 
 export interface Settings {
+  /** The name of the PMU that records, such as `cs_etm` or `arm_spe_0`. */
   pmu: string;
   cpus: number;
+  /** The CPU model, as the value of MIDR_EL1. */
   midr: number;
   /** The event's terms, such as `timestamp=15`. */
   terms: string;
   userOnly: boolean;
-  /** The rest of the command line, such as `-a`. It is only text. */
+  /** The rest of the command line, such as `-a`. It is stored as text, and changes no other setting. */
   options: string;
   /** Whether buffers belong to threads instead of CPUs. */
   perThread: boolean;
-  /** Whether the records' trailer has a time. */
+  /** Whether the trailer of each record (`struct sample_id`) has a time. */
   timed: boolean;
+  /** Whether that trailer has a CPU number. */
   cpuInTrailer: boolean;
-  /** Whether ordinary samples have them. */
+  /** Whether ordinary samples have call chains. */
   callChains: boolean;
   /** Whether build IDs are in the MMAP2 records instead of a feature section. */
   buildIdInMmap: boolean;
-  /** Of the trace event: `config`, `config1` and `config2`, and the sampling period. */
+  /** The `config`, `config1` and `config2` fields of the recorded event. Missing ones are 0. */
   config: Integer[];
+  /** The sampling period of the recorded event. */
   period: number;
-  /** Samples a second, in place of the period. */
+  /** The number of samples per second. If it is set, it replaces the period. */
   frequency?: number;
-  /** Whether each ordinary sample says its own period. */
+  /** Whether each ordinary sample states its own period. */
   samplePeriods: boolean;
-  /** Whether ordinary samples have the user's registers and a copy of the stack, as with `--call-graph dwarf`. */
+  /**
+   * Whether ordinary samples have the user's registers and a copy of the stack, as with `--call-graph dwarf`.
+   */
   stackCopies: boolean;
-  /** Whether the records have the clock of `perf record -k`. */
+  /** Whether the records use a clock chosen with `perf record -k`. */
   clockId: boolean;
   /** The kernel's release. */
   kernel: string;
@@ -55,11 +63,14 @@ export const DEFAULT_SETTINGS: Settings = {
   kernel: "6.12.0",
 };
 
+/** The size of `struct perf_event_attr` (PERF_ATTR_SIZE_VER8). */
 export const ATTR_BYTES = 136;
-/** `sample_regs_user` for x29, x30, sp and pc, and `sample_stack_user`. */
+/** The `sample_regs_user` mask that selects x29, x30, sp and pc. */
 const USER_REGISTERS = 0xfn << 29n;
+/** The value of `sample_stack_user`. */
 export const STACK_COPY_BYTES = 256;
 
+/** PERF_SAMPLE_* of linux/perf_event.h. */
 const SampleType = {
   IP: 1,
   TID: 2,
@@ -71,8 +82,10 @@ const SampleType = {
   STACK_USER: 0x2000,
   IDENTIFIER: 0x10000,
 };
-const FORMAT_ID = 4;
-const Software = { TYPE: 1, DUMMY: 9 };
+const PERF_FORMAT_ID = 4;
+const PERF_TYPE_SOFTWARE = 1;
+const PERF_COUNT_SW_DUMMY = 9;
+/** The positions of the one-bit fields of `struct perf_event_attr`. */
 const AttrBit = {
   disabled: 0n,
   exclude_kernel: 5n,
@@ -88,67 +101,105 @@ const AttrBit = {
   build_id: 34n,
 };
 
-const flags = (...names: (keyof typeof AttrBit)[]) =>
-  names.reduce((bits, name) => bits | (1n << AttrBit[name]), 0n);
+interface EventDescription {
+  name: string;
+  /** The encoded `struct perf_event_attr`. */
+  attr: Uint8Array;
+  /** The sample ID that the event's records carry. */
+  id: number;
+}
 
-const eventName = ({ pmu, terms, userOnly }: Settings) => `${pmu}/${terms}/${userOnly ? "u" : ""}`;
+interface AttrFields {
+  type: number;
+  config: Integer[];
+  periodOrFrequency: number;
+  /** The one-bit fields that this event sets, besides those that the settings give to every event. */
+  bits: AttrBits;
+}
 
-export function eventsOf(settings: Settings): { name: string; attr: Uint8Array; id: number }[] {
-  const { IP, TID, TIME, CALLCHAIN, CPU, PERIOD, REGS_USER, STACK_USER, IDENTIFIER } = SampleType;
-  const sampleType =
-    IP |
-    TID |
-    IDENTIFIER |
-    (settings.timed ? TIME : 0) |
-    (settings.cpuInTrailer ? CPU : 0) |
-    (settings.samplePeriods ? PERIOD : 0) |
-    (settings.stackCopies ? REGS_USER | STACK_USER : 0) |
-    (settings.callChains ? CALLCHAIN : 0);
-  const common =
-    flags("disabled", "sample_id_all") |
-    (settings.userOnly ? flags("exclude_kernel", "exclude_hv") : 0n) |
-    (settings.clockId ? flags("use_clockid") : 0n);
-  const tracking =
-    flags("mmap", "comm", "task", "mmap2", "comm_exec") | (settings.buildIdInMmap ? flags("build_id") : 0n);
-  const stack = settings.stackCopies ? [USER_REGISTERS, STACK_COPY_BYTES] : [];
-  const attr = (
-    type: number,
-    [config = 0, config1 = 0, config2 = 0]: Integer[],
-    period: number,
-    bits: bigint,
-  ) =>
-    padded(
-      concat(
-        u32(type, ATTR_BYTES),
-        u64(config, period, sampleType, FORMAT_ID, bits, 0, config1, config2, 0, ...stack),
-      ),
-      ATTR_BYTES,
-    );
+type AttrBits = Partial<Record<keyof typeof AttrBit, boolean>>;
+
+function encodeBits(bits: AttrBits): bigint {
+  let word = 0n;
+  for (const [name, position] of Object.entries(AttrBit)) {
+    if (bits[name as keyof AttrBits]) word |= 1n << position;
+  }
+  return word;
+}
+
+function sampleType(settings: Settings): number {
+  let type = SampleType.IP | SampleType.TID | SampleType.IDENTIFIER;
+  if (settings.timed) type |= SampleType.TIME;
+  if (settings.cpuInTrailer) type |= SampleType.CPU;
+  if (settings.samplePeriods) type |= SampleType.PERIOD;
+  if (settings.stackCopies) type |= SampleType.REGS_USER | SampleType.STACK_USER;
+  if (settings.callChains) type |= SampleType.CALLCHAIN;
+  return type;
+}
+
+function encodeAttr(settings: Settings, fields: AttrFields): Uint8Array {
+  const [config = 0, config1 = 0, config2 = 0] = fields.config;
+  const bits = encodeBits({
+    disabled: true,
+    sample_id_all: true,
+    exclude_kernel: settings.userOnly,
+    exclude_hv: settings.userOnly,
+    use_clockid: settings.clockId,
+    ...fields.bits,
+  });
+  const attr = concat(
+    u32(fields.type, ATTR_BYTES),
+    u64(config, fields.periodOrFrequency, sampleType(settings), PERF_FORMAT_ID, bits),
+    u32(0, 0), // wakeup_events, bp_type
+    u64(config1, config2),
+    u64(0), // branch_sample_type
+    settings.stackCopies ? u64(USER_REGISTERS, STACK_COPY_BYTES) : u64(0, 0),
+  );
+  return padded(attr, ATTR_BYTES);
+}
+
+const eventName = ({ pmu, terms, userOnly }: Settings): string => `${pmu}/${terms}/${userOnly ? "u" : ""}`;
+
+/**
+ * Returns the two events of a capture: the recorded one, and the dummy event that tracks tasks and mappings.
+ */
+export function eventDescriptions(settings: Settings): EventDescription[] {
+  const recordedAttr = encodeAttr(settings, {
+    type: PMU_TYPE,
+    config: settings.config,
+    periodOrFrequency: settings.frequency ?? settings.period,
+    bits: { freq: Boolean(settings.frequency) },
+  });
+  const trackingAttr = encodeAttr(settings, {
+    type: PERF_TYPE_SOFTWARE,
+    config: [PERF_COUNT_SW_DUMMY],
+    periodOrFrequency: 1,
+    bits: {
+      mmap: true,
+      comm: true,
+      task: true,
+      mmap2: true,
+      comm_exec: true,
+      build_id: settings.buildIdInMmap,
+    },
+  });
   return [
-    {
-      name: eventName(settings),
-      attr: attr(
-        PMU_TYPE,
-        settings.config,
-        settings.frequency ?? settings.period,
-        common | (settings.frequency ? flags("freq") : 0n),
-      ),
-      id: TRACE_EVENT_ID,
-    },
-    {
-      name: "dummy:u",
-      attr: attr(Software.TYPE, [Software.DUMMY], 1, common | tracking),
-      id: TRACKING_EVENT_ID,
-    },
+    { name: eventName(settings), attr: recordedAttr, id: TRACE_EVENT_ID },
+    { name: "dummy:u", attr: trackingAttr, id: TRACKING_EVENT_ID },
   ];
 }
 
-export function featuresOf(settings: Settings): Map<number, Uint8Array> {
+/** Returns the body of each feature section that describes the machine and the command, by feature bit. */
+export function featureSections(settings: Settings): Map<number, Uint8Array> {
   const command = `perf record -e ${eventName(settings)} ${settings.options}`.trim().split(" ");
-  const events = eventsOf(settings).map(({ name, attr, id }) =>
-    concat(attr, u32(1), sizedString(name), u64(id)),
+  const idsPerEvent = 1;
+  const events = eventDescriptions(settings).map(({ name, attr, id }) =>
+    concat(attr, u32(idsPerEvent), sizedString(name), u64(id)),
   );
-  const pmus = [u32(Software.TYPE), sizedString("software"), u32(PMU_TYPE), sizedString(settings.pmu)];
+  const pmus = [
+    concat(u32(PERF_TYPE_SOFTWARE), sizedString("software")),
+    concat(u32(PMU_TYPE), sizedString(settings.pmu)),
+  ];
   return new Map([
     [Feature.HOSTNAME, sizedString("simulated")],
     [Feature.OSRELEASE, sizedString(settings.kernel)],
@@ -158,6 +209,6 @@ export function featuresOf(settings: Settings): Map<number, Uint8Array> {
     [Feature.CPUID, sizedString(`0x${settings.midr.toString(16).padStart(16, "0")}`)],
     [Feature.CMDLINE, concat(u32(command.length), ...command.map(sizedString))],
     [Feature.EVENT_DESC, concat(u32(events.length, ATTR_BYTES), ...events)],
-    [Feature.PMU_MAPPINGS, concat(u32(2), ...pmus)],
+    [Feature.PMU_MAPPINGS, concat(u32(pmus.length), ...pmus)],
   ]);
 }

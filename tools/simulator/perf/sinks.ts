@@ -1,3 +1,6 @@
+// The destinations to which a simulated perf.data can be written: memory for the tests, or a file for
+// captures that are too large for memory.
+
 import { writeSync } from "node:fs";
 
 export interface Sink {
@@ -23,12 +26,12 @@ export class MemorySink implements Sink {
   }
 
   toBuffer(): Buffer<ArrayBuffer> {
-    // Not from Node's pool, so that `.buffer` is the capture and nothing else.
+    // This allocation bypasses Node's pool, so that `.buffer` holds the capture and nothing else.
     const out = Buffer.allocUnsafeSlow(this.size);
-    let at = 0;
+    let offset = 0;
     for (const part of this.parts) {
-      out.set(part, at);
-      at += part.length;
+      out.set(part, offset);
+      offset += part.length;
     }
     out.set(this.start);
     return out;
@@ -50,8 +53,9 @@ export class FileSink implements Sink {
   }
 
   private writeAt(position: number, data: Uint8Array): void {
-    for (let done = 0; done < data.length;) {
-      done += writeSync(this.descriptor, data, done, data.length - done, position + done);
+    let written = 0;
+    while (written < data.length) {
+      written += writeSync(this.descriptor, data, written, data.length - written, position + written);
     }
   }
 }

@@ -1,8 +1,12 @@
-/** Rebuilds the programs and records their runs under QEMU. */
+// Regenerates the simulator's stored data (`npm run simulate -- record`). It cross-compiles the example
+// programs into symfs/, runs them under QEMU with the plugin tracer.cpp, and saves what they executed in
+// runs/. Only a change in programs/ makes this necessary.
+
 import { execFileSync } from "node:child_process";
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { INSTRUCTION_BYTES } from "../opcodes.ts";
 import { RUNS, SYMFS, TRACER_SOURCE } from "../paths.ts";
 import { loadProgram, type Program, type ProgramName } from "../program.ts";
 import {
@@ -17,7 +21,10 @@ import { buildFixtures } from "./fixtures.ts";
 import { logInput, serverInput } from "./requests.ts";
 import { AARCH64, compile, inSymfs, runTool } from "./toolchain.ts";
 
-const INPUTS: Partial<Record<ProgramName, () => string>> = { shopd: serverInput, logpack: logInput };
+const STANDARD_INPUTS: Partial<Record<ProgramName, () => string>> = { shopd: serverInput, logpack: logInput };
+
+/** The layout of the tracer's `struct Block`: two byte offsets and its size. */
+const Block = { address: 0, instructions: 8, BYTES: 16 };
 
 function buildProgram(name: ProgramName): void {
   const linking = name === "orders" ? "-fPIE -static-pie" : "-fno-pie -static";
@@ -25,14 +32,15 @@ function buildProgram(name: ProgramName): void {
   compile(AARCH64, inSymfs(`usr/bin/${name}`), `${linking} -mgeneral-regs-only`, inputs);
 }
 
-/** Returns what the tracer wrote. */
-function emulate(name: ProgramName, scratch: string, ...tracerOptions: string[]): Buffer {
-  const [inputFile, outputFile] = [join(scratch, "input"), join(scratch, "output")];
-  // A file, since reads from a pipe could come out short.
-  writeFileSync(inputFile, INPUTS[name]?.() ?? "");
+/** Runs a program under QEMU, and returns what the tracer plugin wrote. */
+function emulate(name: ProgramName, scratchFolder: string, ...tracerOptions: string[]): Buffer {
+  const inputFile = join(scratchFolder, "input");
+  const outputFile = join(scratchFolder, "output");
+  // The input is a file, since reads from a pipe could come out short.
+  writeFileSync(inputFile, STANDARD_INPUTS[name]?.() ?? "");
   const input = openSync(inputFile, "r");
-  const plugin = [join(scratch, "tracer.so"), `out=${outputFile}`, ...tracerOptions].join(",");
-  // The program's path and environment lie on its stack, and would move the addresses there.
+  const plugin = [join(scratchFolder, "tracer.so"), `out=${outputFile}`, ...tracerOptions].join(",");
+  // The program's path and environment lie on its stack, so both are fixed to keep stack addresses the same.
   execFileSync("qemu-aarch64", ["-cpu", "neoverse-n1", "-U", "PATH", "-plugin", plugin, `usr/bin/${name}`], {
     cwd: SYMFS,
     env: { PATH: process.env.PATH },
@@ -42,39 +50,41 @@ function emulate(name: ProgramName, scratch: string, ...tracerOptions: string[])
   return readFileSync(outputFile);
 }
 
-/** Joins QEMU's blocks into ranges, in the linker's addresses. */
-function pathOf(program: Program, blocks: Buffer): number[] {
-  const emulatorBias = blocks.readBigUInt64LE(0) - program.elf.entry;
+/**
+ * Joins QEMU's translation blocks into a path: the start and end of each range of link-time addresses that
+ * ends at a taken branch or a system call.
+ */
+function joinBlocks(program: Program, blocks: Buffer): number[] {
+  // The first block starts at the entry point, which shows where QEMU loaded the program.
+  const emulatorBias = blocks.readBigUInt64LE(Block.address) - program.elf.entry;
   const path: number[] = [];
-  for (let at = 0; at < blocks.length; at += 16) {
-    const start = Number(blocks.readBigUInt64LE(at) - emulatorBias);
-    const end = start + 4 * blocks.readUInt32LE(at + 8);
-    if (path.at(-1) === start && program.flowAt(program.bias + start - 4) !== "syscall")
-      path[path.length - 1] = end;
+  for (let offset = 0; offset < blocks.length; offset += Block.BYTES) {
+    const start = Number(blocks.readBigUInt64LE(offset + Block.address) - emulatorBias);
+    const end = start + INSTRUCTION_BYTES * blocks.readUInt32LE(offset + Block.instructions);
+    const continuesRange =
+      path.at(-1) === start && program.flowAt(program.bias + start - INSTRUCTION_BYTES) !== "syscall";
+    if (continuesRange) path[path.length - 1] = end;
     else path.push(start, end);
   }
   return path;
 }
 
 export function record(): void {
-  const scratch = mkdtempSync(join(tmpdir(), "sightline-record-"));
+  const scratchFolder = mkdtempSync(join(tmpdir(), "sightline-record-"));
   try {
-    buildFixtures(scratch);
+    buildFixtures(scratchFolder);
     for (const name of [...TRACED_PROGRAMS, "counters", "recommend"] as const) buildProgram(name);
-    runTool("g++", [
-      "-O2",
-      "-std=c++20",
-      "-shared",
-      "-fPIC",
-      TRACER_SOURCE,
-      "-o",
-      join(scratch, "tracer.so"),
-    ]);
+    const plugin = join(scratchFolder, "tracer.so");
+    runTool("g++", ["-O2", "-std=c++20", "-shared", "-fPIC", TRACER_SOURCE, "-o", plugin]);
     mkdirSync(RUNS, { recursive: true });
-    for (const name of TRACED_PROGRAMS) savePath(name, pathOf(loadProgram(name), emulate(name, scratch)));
+    for (const name of TRACED_PROGRAMS) {
+      const blocks = emulate(name, scratchFolder);
+      savePath(name, joinBlocks(loadProgram(name), blocks));
+    }
     const barrier = loadProgram("recommend").symbol(BARRIER_FUNCTION).start;
-    saveSampledInstructions(emulate("recommend", scratch, `period=${SAMPLE_PERIOD}`, `mark=${barrier}`));
+    const samples = emulate("recommend", scratchFolder, `period=${SAMPLE_PERIOD}`, `mark=${barrier}`);
+    saveSampledInstructions(samples);
   } finally {
-    rmSync(scratch, { recursive: true });
+    rmSync(scratchFolder, { recursive: true });
   }
 }

@@ -1,3 +1,6 @@
+// Writes a simulated SPE capture of any size, for measuring the speed of decoding. To be quick, it encodes a
+// few buffers of random samples once, and repeats them with new thread IDs and timestamps.
+
 import { ByteWriter } from "../bytes.ts";
 import { memoized, upTo } from "../lists.ts";
 import { SAMPLED_PID, serverSession } from "./cases.ts";
@@ -11,6 +14,8 @@ const RECORD_BYTES = 64;
 const RECORDS_PER_BUFFER = 65_536;
 const DISTINCT_BUFFERS = 8;
 const TICKS_PER_SAMPLE = 25;
+/** A record ends with the 64-bit payload of its Timestamp packet. */
+const TIMESTAMP_OFFSET = RECORD_BYTES - 8;
 
 function drawBuffer(seed: number): Buffer {
   const out = new ByteWriter();
@@ -20,30 +25,34 @@ function drawBuffer(seed: number): Buffer {
   return out.view();
 }
 
-function restamp(records: Buffer, tid: number, firstTick: number): void {
+function setThreadAndTimes(records: Buffer, tid: number, firstTick: number): void {
   const view = new DataView(records.buffer, records.byteOffset, records.length);
-  for (let at = 0, ticks = firstTick; at < records.length; at += RECORD_BYTES, ticks += TICKS_PER_SAMPLE) {
-    view.setUint32(at + CONTEXT_OFFSET, tid, true);
-    view.setUint32(at + RECORD_BYTES - 8, ticks >>> 0, true);
-    view.setUint32(at + RECORD_BYTES - 4, Math.floor(ticks / 2 ** 32), true);
+  let ticks = firstTick;
+  for (let offset = 0; offset < records.length; offset += RECORD_BYTES) {
+    view.setUint32(offset + CONTEXT_OFFSET, tid, true);
+    view.setUint32(offset + TIMESTAMP_OFFSET, ticks >>> 0, true);
+    view.setUint32(offset + TIMESTAMP_OFFSET + 4, Math.floor(ticks / 2 ** 32), true);
+    ticks += TICKS_PER_SAMPLE;
   }
 }
 
-/** Writes `megabytes` MiB of records from 16 CPUs. Eight buffers of 4 MiB recur with new timestamps. */
+/** Writes `megabytes` MiB of SPE records, which 16 CPUs take turns to deliver in buffers of 4 MiB. */
 export function writeSpeBenchmark(megabytes: number, path: string): { samples: number } {
   const samples = Math.ceil((megabytes * 2 ** 20) / RECORD_BYTES);
   const session = serverSession(upTo(CPUS).map(() => Midr.NEOVERSE_N1));
   const bufferFor = memoized(drawBuffer);
   const bufferNs = (RECORDS_PER_BUFFER + 8) * TICKS_PER_SAMPLE * NS_PER_TICK;
   session.file.writeFile(path, {}, (flush) => {
-    for (const n of upTo(Math.ceil(samples / RECORDS_PER_BUFFER))) {
-      const [round, cpu] = [Math.floor(n / CPUS), n % CPUS];
-      const count = Math.min(RECORDS_PER_BUFFER, samples - n * RECORDS_PER_BUFFER);
-      const records = bufferFor((n + round) % DISTINCT_BUFFERS).subarray(0, count * RECORD_BYTES);
-      const [tid, start] = [SAMPLED_PID + cpu, FIRST_SAMPLE_NS + round * bufferNs];
-      restamp(records, tid, ticksAt(start) + cpu);
+    for (const bufferIndex of upTo(Math.ceil(samples / RECORDS_PER_BUFFER))) {
+      const round = Math.floor(bufferIndex / CPUS);
+      const cpu = bufferIndex % CPUS;
+      const count = Math.min(RECORDS_PER_BUFFER, samples - bufferIndex * RECORDS_PER_BUFFER);
+      const records = bufferFor((bufferIndex + round) % DISTINCT_BUFFERS).subarray(0, count * RECORD_BYTES);
+      const tid = SAMPLED_PID + cpu;
+      const start = FIRST_SAMPLE_NS + round * bufferNs;
+      setThreadAndTimes(records, tid, ticksAt(start) + cpu);
       session.buffer({ pid: SAMPLED_PID, tid, cpu, time: start + bufferNs - NS_PER_TICK }, records);
-      // Before the buffer is stamped again.
+      // The records must be written out before a later iteration changes them in place.
       flush();
     }
   });

@@ -1,10 +1,14 @@
+// The named SPE test cases: small simulated captures, each of a different kind of hardware or `perf record`
+// mode. Most of them sample the example server `shopd`.
+
 import { ByteWriter } from "../bytes.ts";
-import { type Case, type SpeCapture, speCapture } from "../capture.ts";
+import type { Case } from "../capture.ts";
 import { upTo } from "../lists.ts";
 import type { Layout } from "../perf/container.ts";
 import type { Task } from "../perf/perf-data.ts";
 import { AuxFlag } from "../perf/records.ts";
 import { loadProgram } from "../program.ts";
+import { type SpeCapture, speCapture } from "./capture.ts";
 import { drawSamples } from "./draw.ts";
 import { everyKindOfSample } from "./every-packet.ts";
 import { Midr } from "./models.ts";
@@ -13,27 +17,22 @@ import { FIRST_SAMPLE_NS, SpeSession, type SpeSettings } from "./session.ts";
 import { sharingSamples } from "./sharing.ts";
 
 export const SAMPLED_PID = 7100;
-export const COUNTERS_PID = 7300;
+const COUNTERS_PID = 7300;
 
 const { NEOVERSE_N1, NEOVERSE_V2 } = Midr;
-const thread = (n: number) => ({ pid: SAMPLED_PID, tid: SAMPLED_PID + n });
+const thread = (n: number): Required<Task> => ({ pid: SAMPLED_PID, tid: SAMPLED_PID + n });
 
-/** `shopd`, as if it had a thread for each CPU. */
+/** Starts a session in which `shopd` has one thread for each CPU. `midrs` gives the model of each CPU. */
 export function serverSession(midrs: number[], settings?: SpeSettings): SpeSession {
   const session = new SpeSession(midrs, settings);
-  session.start(
-    SAMPLED_PID,
-    "shopd",
-    upTo(midrs.length - 1).map((n) => thread(n + 1).tid),
-  );
+  const spawnedTids = upTo(midrs.length - 1).map((n) => thread(n + 1).tid);
+  session.start(SAMPLED_PID, "shopd", spawnedTids);
   return session;
 }
 
 function fourThreads(layout?: Layout): SpeCapture {
-  const session = serverSession(
-    upTo(4).map(() => NEOVERSE_N1),
-    { metadataVersion: 1, buildIdInMmap: layout !== undefined },
-  );
+  const midrs = upTo(4).map(() => NEOVERSE_N1);
+  const session = serverSession(midrs, { metadataVersion: 1, buildIdInMmap: layout !== undefined });
   for (const cpu of upTo(4)) {
     let time = FIRST_SAMPLE_NS + 200 * cpu;
     for (const part of upTo(2)) {
@@ -52,18 +51,16 @@ function mixedCpus(): SpeCapture {
     NEOVERSE_N1,
     Midr.UNKNOWN,
   ]);
-  session.midrs.forEach((midr, cpu) => {
+  for (const [cpu, midr] of session.midrs.entries()) {
     const samples = drawSamples(1500, cpu, { midr, physicalAddresses: true });
     session.play({ ...thread(cpu), cpu, time: FIRST_SAMPLE_NS }, samples, { recordBytes: 0 });
-  });
+  }
   return speCapture(session);
 }
 
 function switches(): SpeCapture {
-  const session = serverSession(
-    upTo(3).map(() => NEOVERSE_V2),
-    { options: "-a" },
-  );
+  const midrs = upTo(3).map(() => NEOVERSE_V2);
+  const session = serverSession(midrs, { options: "-a" });
   for (const cpu of upTo(3)) {
     let time = FIRST_SAMPLE_NS;
     let previous: Task = { pid: 0 };
@@ -87,11 +84,14 @@ function lossy(): SpeCapture {
     { pc: 0x401000, op: "load", latency: 9, dataVa: 0x1000 },
     { context: SAMPLED_PID, ticks: 1 },
   );
+  // A PARTIAL buffer ends in the middle of a record.
+  const cutRecord = record.view().subarray(0, 21);
+  const flagsOfBuffers = [COLLISION, TRUNCATED | PARTIAL, TRUNCATED, 0];
   let time = FIRST_SAMPLE_NS;
-  [COLLISION, TRUNCATED | PARTIAL, TRUNCATED, 0].forEach((flags, part) => {
-    const tail = flags & PARTIAL ? record.view().subarray(0, 21) : undefined;
+  for (const [part, flags] of flagsOfBuffers.entries()) {
+    const tail = flags & PARTIAL ? cutRecord : undefined;
     time = session.play({ ...thread(0), time }, drawSamples(200, part), { flags, tail });
-  });
+  }
   return speCapture(session);
 }
 
@@ -106,8 +106,9 @@ function sharing(): SpeCapture {
   const session = new SpeSession([NEOVERSE_V2, NEOVERSE_V2]);
   const pid = COUNTERS_PID;
   session.start(pid, "counters", [pid + 1]);
-  for (const cpu of [0, 1] as const)
+  for (const cpu of [0, 1] as const) {
     session.play({ pid, tid: pid + cpu, cpu, time: FIRST_SAMPLE_NS }, sharingSamples(cpu, 3000));
+  }
   return speCapture(session);
 }
 

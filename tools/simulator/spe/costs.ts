@@ -1,12 +1,20 @@
-/** A seeded model of what an executed instruction cost. */
+// A seeded model of what an executed instruction cost. QEMU records which instructions ran but not how long
+// they took, so these functions make up the latencies and events of a simulated SPE sample. Latencies are in
+// cycles.
+
+import { INSTRUCTION_BYTES, isIndirect } from "../opcodes.ts";
 import type { Program } from "../program.ts";
 import type { Random } from "../random.ts";
-import { type Level, TYPICAL_LATENCY } from "./models.ts";
-import { ACCESS_EVENTS, eventsOf, issueLatencyOf, type Sample, SpeEvent } from "./sample.ts";
+import { type DataSource, type MemoryLevel, TYPICAL_LATENCY } from "./models.ts";
+import { ACCESS_EVENTS, BranchSubclass, eventBits, issueLatencyOf, type Sample, SpeEvent } from "./sample.ts";
 
 const { RETIRED, L1_REFILL, TLB_WALK, NOT_TAKEN, MISPREDICTED, LLC_ACCESS, LLC_MISS, REMOTE } = SpeEvent;
 
-const MISS_EVENTS: Record<Level, number> = {
+const MISPREDICTION_CHANCE = 0.03;
+const MISPREDICTION_CYCLES = 11;
+
+/** The events of a load that finds its data at each level. */
+const MISS_EVENTS: Record<MemoryLevel, number> = {
   l1: 0,
   l2: L1_REFILL,
   l3: L1_REFILL | LLC_ACCESS,
@@ -19,7 +27,9 @@ const MISS_EVENTS: Record<Level, number> = {
 
 export interface Access {
   pc: number;
+  /** The virtual address of the data. */
   dataVa: number;
+  /** Whether the access misses the TLB and walks the page tables. */
   walksTables: boolean;
 }
 
@@ -43,44 +53,43 @@ function accessSample(
   };
 }
 
-export function loadSample(
-  access: Access,
-  { source, level }: { source: number; level: Level },
-  random: Random,
-): Sample {
-  const cycles = Math.floor(
-    TYPICAL_LATENCY[level] * (0.75 + 0.6 * random.fraction() ** 2 + 0.2 * random.fraction()),
-  );
-  return { ...accessSample("load", access, cycles, MISS_EVENTS[level], random), source };
+export function loadSample(access: Access, { source, level }: DataSource, random: Random): Sample {
+  // The factor is mostly near 1, and has a tail of slower loads.
+  const factor = 0.75 + 0.6 * random.fraction() ** 2 + 0.2 * random.fraction();
+  const cycles = Math.floor(TYPICAL_LATENCY[level] * factor);
+  const sample = accessSample("load", access, cycles, MISS_EVENTS[level], random);
+  sample.source = source;
+  return sample;
 }
 
 export function storeSample(access: Access, random: Random): Sample {
   return accessSample("store", access, random.between(3, 9), 0, random);
 }
 
-/** For a branch, or any other instruction that accesses no memory. */
+/** Makes the sample of a branch, or of any other instruction that accesses no memory. */
 export function plainSample(program: Program, pc: number, nextPc: number, random: Random): Sample {
   if (program.operationAt(pc) !== "branch") return { pc, op: "other", latency: random.between(3, 12) };
   const flow = program.flowAt(pc);
-  const conditional = flow === "conditional";
-  const direct = conditional || flow === "jump" || flow === "call";
-  const mispredicted = conditional && random.chance(0.03);
+  const isConditional = flow === "conditional";
+  const isMispredicted = isConditional && random.chance(MISPREDICTION_CHANCE);
+  const isNotTaken = isConditional && nextPc === pc + INSTRUCTION_BYTES;
   return {
     pc,
     op: "branch",
     target: nextPc,
-    subclass: Number(conditional) | (Number(!direct) << 1),
-    latency: random.between(4, 12) + (mispredicted ? 11 : 0),
-    events: RETIRED | (conditional && nextPc === pc + 4 ? NOT_TAKEN : 0) | (mispredicted ? MISPREDICTED : 0),
+    subclass:
+      (isConditional ? BranchSubclass.CONDITIONAL : 0) | (isIndirect(flow) ? BranchSubclass.INDIRECT : 0),
+    latency: random.between(4, 12) + (isMispredicted ? MISPREDICTION_CYCLES : 0),
+    events: RETIRED | (isNotTaken ? NOT_TAKEN : 0) | (isMispredicted ? MISPREDICTED : 0),
   };
 }
 
-/** The same operation when it must wait so many more cycles for an operand before it can issue. */
+/** Returns the same operation, but waiting `cycles` longer for an operand before it can issue. */
 export function waitingFor(sample: Sample, cycles: number): Sample {
   return { ...sample, latency: sample.latency + cycles, issueLatency: issueLatencyOf(sample) + cycles };
 }
 
-/** The same operation on the wrong path of a mispredicted branch. */
+/** Returns the same operation, but on the wrong path of a mispredicted branch, so that it never retires. */
 export function unretired(sample: Sample): Sample {
-  return { ...sample, events: eventsOf(sample) & ~BigInt(RETIRED) };
+  return { ...sample, events: eventBits(sample) & ~BigInt(RETIRED) };
 }

@@ -1,5 +1,9 @@
-/** CPU models, and what their data-source values mean. */
+// The CPU models that the SPE simulator knows, and what each one means by the values of the Data Source
+// packet, which tells where a load found its data. Arm leaves those values to each implementation.
 
+import { memoized } from "../lists.ts";
+
+/** The value of MIDR_EL1 for each model. */
 export const Midr = {
   NEOVERSE_N1: 0x413fd0c1,
   NEOVERSE_V2: 0x410fd4f0,
@@ -8,13 +12,21 @@ export const Midr = {
   UNKNOWN: 0x610f0330,
 } as const;
 
-/** `*` is a level that the capture does not settle. */
-export type Level = "l1" | "l2" | "l3" | "peer" | "dram" | "remote" | "io" | "*";
+/**
+ * Where a load found its data. `peer` is another core's cache, and `*` means that the capture does not tell.
+ */
+export type MemoryLevel = "l1" | "l2" | "l3" | "peer" | "dram" | "remote" | "io" | "*";
 
-type Sources = Partial<Record<Level, number[]>>;
+export interface DataSource {
+  /** The payload of the Data Source packet. */
+  source: number;
+  level: MemoryLevel;
+}
 
-const NEOVERSE: Sources = { l1: [0], l2: [8], l3: [11], peer: [9, 10, 12], dram: [14], remote: [13] };
-const SOURCES: Record<number, Sources | undefined> = {
+type ValuesByLevel = Partial<Record<MemoryLevel, number[]>>;
+
+const NEOVERSE: ValuesByLevel = { l1: [0], l2: [8], l3: [11], peer: [9, 10, 12], dram: [14], remote: [13] };
+const VALUES_BY_MODEL: Record<number, ValuesByLevel | undefined> = {
   [Midr.NEOVERSE_N1]: NEOVERSE,
   [Midr.NEOVERSE_V2]: NEOVERSE,
   [Midr.AMPERE_ONE]: { l1: [8], l2: [9], l3: [3], peer: [0], dram: [7], remote: [5] },
@@ -29,14 +41,15 @@ const SOURCES: Record<number, Sources | undefined> = {
   },
 };
 
-/** The data-source values of a model, each with its level. */
-export function sourcesOf(midr: number): { source: number; level: Level }[] {
-  const levels = Object.entries(SOURCES[midr] ?? { "*": [0, 8, 9] }) as [Level, number[]][];
-  return levels.flatMap(([level, sources]) => sources.map((source) => ({ source, level })));
-}
+const UNKNOWN_MODEL: ValuesByLevel = { "*": [0, 8, 9] };
 
-/** Of a load, in cycles. */
-export const TYPICAL_LATENCY: Record<Level, number> = {
+export const dataSourcesOfModel = memoized((midr: number): readonly DataSource[] => {
+  const levels = Object.entries(VALUES_BY_MODEL[midr] ?? UNKNOWN_MODEL) as [MemoryLevel, number[]][];
+  return levels.flatMap(([level, sources]) => sources.map((source) => ({ source, level })));
+});
+
+/** The usual latency of a load from each level, in cycles. */
+export const TYPICAL_LATENCY: Record<MemoryLevel, number> = {
   l1: 6,
   l2: 16,
   l3: 70,

@@ -1,4 +1,7 @@
-/** Samples in shapes that are harder on an analysis than the benchmark's. */
+// Writes simulated SPE captures that are harder on an analysis than the benchmark's: one whose accesses are
+// scattered over very many pages, and one of a binary with very many symbols. Each writer returns the number
+// of samples.
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Machine, tablesOf } from "../../../web/symbols/made-elf.ts";
@@ -13,9 +16,16 @@ import { FIRST_SAMPLE_NS, SpeSession } from "./session.ts";
 
 const CPUS = 4;
 const SAMPLES_IN_BUFFER = 65_536;
-const [TEXT, FUNCTION_BYTES] = [0x400000, 64];
+const MIDRS = upTo(CPUS).map(() => Midr.NEOVERSE_N1);
+const TEXT_START = 0x400000;
+const FUNCTION_BYTES = 64;
+const BUILD_ID = "5a".repeat(20);
+const SCATTERED_START = 0x5500000000;
+/** The distance between two scattered accesses, which is a page and a cache line. */
+const SCATTERED_STRIDE = 4096 + 64;
 
-function play(
+/** Writes a capture of `count` random samples, each of which is first passed through `change`. */
+function writeSamples(
   session: SpeSession,
   count: number,
   path: string,
@@ -28,6 +38,7 @@ function play(
       const cpu = (done / SAMPLES_IN_BUFFER) % CPUS;
       const samples = drawn.slice(0, count - done).map((sample, n) => change(sample, done + n));
       time = session.play({ pid: SAMPLED_PID, tid: SAMPLED_PID + cpu, cpu, time }, samples);
+      // Forgetting the expected rows keeps the session's memory bounded.
       session.played.length = 0;
       flush();
     }
@@ -35,57 +46,66 @@ function play(
   return { count };
 }
 
-const MODELS = upTo(CPUS).map(() => Midr.NEOVERSE_N1);
-
-/** Each access is to a page of its own. */
+/** Writes a capture in which each access is to a different page. */
 export function writeScattered(count: number, path: string): { count: number } {
   const scatter = (sample: Sample, n: number): Sample =>
-    sample.dataVa === undefined ? sample : { ...sample, dataVa: 0x5500000000 + 4160 * n };
-  return play(serverSession(MODELS), count, path, scatter);
+    sample.dataVa === undefined ? sample : { ...sample, dataVa: SCATTERED_START + SCATTERED_STRIDE * n };
+  return writeSamples(serverSession(MIDRS), count, path, scatter);
 }
 
-/** Of a C++ program with so many functions, a few of them hot. Its binary goes into `folder`. */
-export function writeManySymbols(functions: number, path: string, folder: string): { count: number } {
-  const symbols = upTo(functions).map((n) => {
-    const [space, name] = [`module${n % 997}`, `operation${n}`];
-    const address = BigInt(TEXT + FUNCTION_BYTES * n);
-    return {
-      name: `_ZN${space.length}${space}6Widget${name.length}${name}EPKcm`,
-      address,
-      size: FUNCTION_BYTES,
-    };
-  });
-  const [size, buildId] = [FUNCTION_BYTES * functions, "5a".repeat(20)];
-  const plan = {
+/** Returns the mangled name of `moduleM::Widget::operationN(char const*, unsigned long)`. */
+function mangledName(n: number): string {
+  const namespace = `module${n % 997}`;
+  const method = `operation${n}`;
+  return `_ZN${namespace.length}${namespace}6Widget${method.length}${method}EPKcm`;
+}
+
+/** Writes the binary `giant` into `folder`, and returns the file offset of its code, which is all zeros. */
+function writeGiantBinary(functions: number, folder: string): number {
+  const symbols = upTo(functions).map((n) => ({
+    name: mangledName(n),
+    address: BigInt(TEXT_START + FUNCTION_BYTES * n),
+    size: FUNCTION_BYTES,
+  }));
+  const size = FUNCTION_BYTES * functions;
+  const code = new Uint8Array(size);
+  const tables = tablesOf({
     machine: Machine.AARCH64,
-    buildId,
-    address: BigInt(TEXT),
+    buildId: BUILD_ID,
+    address: BigInt(TEXT_START),
     size,
     symbols,
-    code: new Uint8Array(size),
-  };
-  const tables = tablesOf(plan);
+    code,
+  });
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, "giant"), Buffer.concat([tables, plan.code]));
+  writeFileSync(join(folder, "giant"), Buffer.concat([tables, code]));
+  return tables.length;
+}
 
-  const session = new SpeSession(MODELS);
+/**
+ * Writes a capture of a C++ program with this many functions, a few of them hot. Its binary goes into
+ * `folder`.
+ */
+export function writeManySymbols(functions: number, path: string, folder: string): { count: number } {
+  const codeOffset = writeGiantBinary(functions, folder);
+  const session = new SpeSession(MIDRS);
   const origin = { pid: SAMPLED_PID, time: START_NS };
   session.file.exec(origin, "giant");
   session.file.mmap(origin, {
     path: "/giant",
-    start: TEXT,
-    length: size,
-    offset: tables.length,
-    buildId: Buffer.from(buildId, "hex"),
+    start: TEXT_START,
+    length: FUNCTION_BYTES * functions,
+    offset: codeOffset,
+    buildId: Buffer.from(BUILD_ID, "hex"),
   });
-  for (const cpu of upTo(CPUS).slice(1)) session.file.fork({ ...origin, tid: SAMPLED_PID + cpu }, origin);
+  for (let cpu = 1; cpu < CPUS; cpu++) session.file.fork({ ...origin, tid: SAMPLED_PID + cpu }, origin);
+
   const random = new Random(9);
-  const place = (sample: Sample): Sample => {
+  function moveToRandomFunction(sample: Sample): Sample {
+    // Low ranks are by far the most likely. Multiplying by a prime spreads them over the binary.
     const rank = Math.floor(functions ** (random.fraction() ** 2));
-    return {
-      ...sample,
-      pc: TEXT + FUNCTION_BYTES * ((rank * 7919) % functions) + (Number(sample.pc) % FUNCTION_BYTES),
-    };
-  };
-  return play(session, 2 * functions, path, place);
+    const functionStart = TEXT_START + FUNCTION_BYTES * ((rank * 7919) % functions);
+    return { ...sample, pc: functionStart + (Number(sample.pc) % FUNCTION_BYTES) };
+  }
+  return writeSamples(session, 2 * functions, path, moveToRandomFunction);
 }

@@ -1,6 +1,9 @@
+// Computes the row that `sightline samples` should print for a simulated SPE sample. It works from the sample
+// as the simulator made it, and never reads a packet.
+
 import type { Integer } from "../bytes.ts";
-import { sourcesOf } from "./models.ts";
-import { eventsOf, issueLatencyOf, type Sample, translationLatencyOf } from "./sample.ts";
+import { dataSourcesOfModel } from "./models.ts";
+import { eventBits, issueLatencyOf, type Sample, translationLatency } from "./sample.ts";
 
 export const SAMPLE_COLUMNS = [
   "cpu",
@@ -20,23 +23,28 @@ export const SAMPLE_COLUMNS = [
   "level",
 ] as const;
 
-/** A row of `sightline samples`. Hexadecimal cells have no `0x`; absent values are empty; `*` is anything. */
+/** An expected row. Hexadecimal cells have no `0x`, absent values are empty, and `*` matches anything. */
 export type SampleRow = Record<(typeof SAMPLE_COLUMNS)[number], string>;
 
-export interface PlayedSample {
+/** A sample together with where and when it was taken. */
+export interface RecordedSample {
   sample: Sample;
+  /** The CPU, or -1 if the capture is per thread and so does not tell. */
   cpu: number;
   midr: number;
   tid: number;
+  /** The time in nanoseconds, or undefined if the record has no timestamp. */
   time?: number;
 }
 
-const decimal = (value?: number) => value?.toString() ?? "";
-const hex = (value?: Integer) => value?.toString(16) ?? "";
+const decimal = (value?: number): string => value?.toString() ?? "";
+const hex = (value?: Integer): string => value?.toString(16) ?? "";
 
-export function sampleRow({ sample, cpu, midr, tid, time }: PlayedSample): SampleRow {
-  const known =
-    sample.op === "load" ? sourcesOf(midr).find(({ source }) => source === sample.source) : undefined;
+export function sampleRow({ sample, cpu, midr, tid, time }: RecordedSample): SampleRow {
+  const dataSource =
+    sample.op === "load"
+      ? dataSourcesOfModel(midr).find(({ source }) => source === sample.source)
+      : undefined;
   return {
     cpu: cpu < 0 ? "" : decimal(cpu),
     tid: decimal(tid),
@@ -49,9 +57,9 @@ export function sampleRow({ sample, cpu, midr, tid, time }: PlayedSample): Sampl
     data_pa: hex(sample.dataPa),
     latency: decimal(sample.latency),
     issue_latency: decimal(issueLatencyOf(sample)),
-    translation_latency: decimal(translationLatencyOf(sample)),
-    events: hex(eventsOf(sample)),
+    translation_latency: decimal(translationLatency(sample)),
+    events: hex(eventBits(sample)),
     source: decimal(sample.source),
-    level: known?.level ?? "*",
+    level: dataSource?.level ?? "*",
   };
 }
