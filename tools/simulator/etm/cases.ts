@@ -11,6 +11,7 @@ import type { TracedProgram } from "../runs.ts";
 import { type EtmCapture, etmCapture } from "./capture.ts";
 import { EtmSession, type EtmSettings, EXEC_NS } from "./session.ts";
 import { loadChunks } from "./slices.ts";
+import type { ScheduledThread } from "./stay.ts";
 import { sinkIndex, type TraceSystem } from "./system.ts";
 
 export const ORDERS_PID = 4100;
@@ -85,7 +86,7 @@ function sharedSinks(
 
   let time = START_NS + EXEC_NS;
   for (let first = 0; first < run.length; first += chunksPerSlice) {
-    const threads = cpus.map((cpu) => {
+    const threads = cpus.map((cpu): ScheduledThread => {
       // Neighbouring CPUs stop at different chunks, so that a decoder that mixes them up is caught.
       const end = Math.min(first + chunksPerSlice, run.length - (cpu % 5));
       return { pid: FIRST_SHARED_SINK_PID + cpu, cpu, slices: run.slice(first, end) };

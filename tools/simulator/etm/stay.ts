@@ -83,6 +83,6 @@ export function encodeStay(
     isResuming = chunk.endsInSyscall;
     if (isResuming) time += SYSCALL_NS;
   }
-  const threadSlice = { pid, tid, cpu, slices: chunks, began: startTimes };
+  const threadSlice: ThreadSlice = { pid, tid, cpu, slices: chunks, began: startTimes };
   return { stay: threadSlice, trace: out.view(), end: time, syncs };
 }
