@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { FIRST_PAUSE } from "../../web/core/enums.ts";
 import { SUM_COUNT, toSums } from "../../web/core/sums.ts";
-import { ASKED_ROWS, cutShort } from "../../web/ui/parts/report-rows.ts";
+import { REQUESTED_ROWS, truncationNotes } from "../../web/ui/components/report-rows.ts";
 import { BATCH_ROWS, packSummary, unpackSummary } from "../../web/ui/service/column-batches.ts";
 
 const count = fc.maxSafeNat();
@@ -60,8 +60,8 @@ test.each([
 
 test("a card says that it has only the first rows if, and only if, there are more", () => {
   const reportOf = (length) => ({ columns: [], rows: Array(length).fill(0), notes: ["Its own."] });
-  expect(cutShort(reportOf(2000))).toEqual(reportOf(2000));
-  expect(cutShort(reportOf(ASKED_ROWS))).toEqual({
+  expect(truncationNotes(reportOf(2000))).toEqual(reportOf(2000));
+  expect(truncationNotes(reportOf(REQUESTED_ROWS))).toEqual({
     ...reportOf(2000),
     notes: ["Its own.", expect.stringContaining("the first 2,000 rows")],
   });

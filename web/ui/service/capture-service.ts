@@ -35,19 +35,19 @@ import {
   toColumnBatch,
 } from "./column-batches.ts";
 
-export interface Answer {
+export interface SummaryResult {
   summary: Summary;
   insights: Insight[];
   health: Health;
   binaries: BinaryRow[];
 }
 
-export interface Sent extends Omit<Answer, "summary"> {
+export interface PackedSummaryResult extends Omit<SummaryResult, "summary"> {
   summary: PackedSummary;
 }
 
 /** Folders are searched for sources too. */
-export interface Binaries {
+export interface ProgramFileSet {
   /** `sightline open` says which image each `serves`. */
   files: (FileRef & { serves?: string })[];
   sources: FileRef[];
@@ -55,10 +55,10 @@ export interface Binaries {
   folders: { name: string; files: FileRef[] }[];
 }
 
-export type Place = FileRef | Binaries["folders"][number];
-export type Unpacked = Omit<Found, "places"> & { binaries: Binaries };
+export type FileOrFolder = FileRef | ProgramFileSet["folders"][number];
+export type FoundCapture = Omit<Found, "places"> & { binaries: ProgramFileSet };
 
-async function forPage({ places, ...found }: Found): Promise<Unpacked> {
+async function forPage({ places, ...found }: Found): Promise<FoundCapture> {
   const folders = places
     .filter((each) => "list" in each)
     .map(async (folder) => ({ name: folder.name, files: await folder.list() }));
@@ -67,7 +67,7 @@ async function forPage({ places, ...found }: Found): Promise<Unpacked> {
 }
 
 /** The folders come last. */
-export function placesOf({ files, folders }: Binaries): (FileRef | BinaryFolder)[] {
+export function searchPathOf({ files, folders }: ProgramFileSet): (FileRef | BinaryFolder)[] {
   const chosen = files.filter(({ serves }) => serves);
   const heldFor = (image: Image): Promise<Held> =>
     Promise.resolve({ files: chosen.filter(({ serves }) => serves === imageKey(image)) });
@@ -79,7 +79,7 @@ export function placesOf({ files, folders }: Binaries): (FileRef | BinaryFolder)
 }
 
 /** A new job cancels the one before it on the same channel. */
-export type Channel =
+export type JobChannel =
   | "open"
   | "whole"
   | "selection"
@@ -99,8 +99,8 @@ const PROGRESS_MS = 150;
 
 /** The engine as the page calls it. It runs in a worker, so that the main thread only draws. */
 export class Service {
-  readonly #running = new Map<Channel, AbortController>();
-  readonly #functions = new Map<Channel, FunctionRow[]>();
+  readonly #running = new Map<JobChannel, AbortController>();
+  readonly #functions = new Map<JobChannel, FunctionRow[]>();
   #parts?: Parts;
   #host?: Promise<Host>;
   #capture?: Capture;
@@ -122,15 +122,15 @@ export class Service {
    */
   async preview(
     file: FileRef,
-    binaries: Binaries[],
-  ): Promise<{ info: CaptureInfo; answer: Sent } | undefined> {
+    binaries: ProgramFileSet[],
+  ): Promise<{ info: CaptureInfo; answer: PackedSummaryResult } | undefined> {
     const { signal } = this.begin("open", () => {});
     const enough = new AbortController();
     let capture: Capture | undefined;
     let summary: Summary | undefined;
     try {
       capture = await Capture.open(await this.host, file, { signal, firstBytes: PREVIEW_BYTES, jobs: 1 });
-      for (const each of binaries) await capture.programFiles.addBinaries(placesOf(each));
+      for (const each of binaries) await capture.programFiles.addBinaries(searchPathOf(each));
       const onPartial = (partial: Summary): void => enough.abort((summary = partial));
       summary = await capture.summary({}, { signal: AbortSignal.any([signal!, enough.signal]), onPartial });
     } catch {
@@ -154,7 +154,7 @@ export class Service {
   }
 
   /** Looks for a capture in a folder or an archive. */
-  async findCapture(place: Place, placements?: Placement[]): Promise<Unpacked | undefined> {
+  async findCapture(place: FileOrFolder, placements?: Placement[]): Promise<FoundCapture | undefined> {
     const host = await this.host;
     const searched = "files" in place ? listedFolder(place.name, place.files) : place;
     const found = await findCapture(host, await loadCore(host.module), searched, placements);
@@ -165,7 +165,7 @@ export class Service {
     return guessRaw((await this.host).open(file));
   }
 
-  async importRaw(file: FileRef, settings: RawSettings): Promise<Unpacked> {
+  async importRaw(file: FileRef, settings: RawSettings): Promise<FoundCapture> {
     const host = await this.host;
     return forPage(await importRaw(host, await loadCore(host.module), file, settings));
   }
@@ -180,9 +180,9 @@ export class Service {
     this.#functions.clear();
   }
 
-  async addBinaries(binaries: Binaries): Promise<void> {
+  async addBinaries(binaries: ProgramFileSet): Promise<void> {
     const { sources } = binaries;
-    const places = placesOf(binaries);
+    const places = searchPathOf(binaries);
     const folders = places.slice(places.length - binaries.folders.length);
     await this.capture().programFiles.addSources([
       ...(sources.length ? [listedFolder("", sources)] : []),
@@ -192,13 +192,13 @@ export class Service {
   }
 
   async summary(
-    channel: Channel,
+    channel: JobChannel,
     filter: Filter,
     onProgress: OnProgress,
-    onPartial: (answer: Sent) => void,
-  ): Promise<Sent> {
+    onPartial: (answer: PackedSummaryResult) => void,
+  ): Promise<PackedSummaryResult> {
     const capture = this.capture();
-    const send = (summary: Summary): Sent => ({
+    const send = (summary: Summary): PackedSummaryResult => ({
       summary: packSummary(summary),
       insights: traceInsights(summary),
       health: capture.health(),
@@ -216,7 +216,7 @@ export class Service {
   }
 
   /** Of the last summary on the channel, from 1 on. */
-  functionBatch(channel: Channel, number: number): ColumnBatch {
+  functionBatch(channel: JobChannel, number: number): ColumnBatch {
     const functions = this.#functions.get(channel) ?? [];
     return toColumnBatch(functions.slice(number * BATCH_ROWS, (number + 1) * BATCH_ROWS));
   }
@@ -267,7 +267,7 @@ export class Service {
     return (await this.#samples?.rows(from, count)) ?? [];
   }
 
-  cancel(channel: Channel): void {
+  cancel(channel: JobChannel): void {
     this.#running.get(channel)?.abort();
   }
 
@@ -289,7 +289,7 @@ export class Service {
     return this.#capture;
   }
 
-  protected begin(channel: Channel, report: OnProgress): Control {
+  protected begin(channel: JobChannel, report: OnProgress): Control {
     this.cancel(channel);
     const controller = new AbortController();
     this.#running.set(channel, controller);

@@ -4,19 +4,19 @@ import { installErrorTransfer } from "../../io/transfer-errors.ts";
 import coordinator from "./coordinator.ts?worker&url";
 import { embeddedFile, isStandalone } from "./embedded.ts";
 import type { PageService } from "./page-service.ts";
-import { PART_URLS } from "./parts.ts";
+import { ENGINE_ASSET_URLS } from "./asset-urls.ts";
 
 type Engine = Remote<PageService>;
-type Parts = Record<keyof typeof URLS, Part>;
+type AssetLocations = Record<keyof typeof URLS, Part>;
 
-const URLS = { coordinator, ...PART_URLS };
+const URLS = { coordinator, ...ENGINE_ASSET_URLS };
 
-async function loadParts(load: (url: string) => Promise<Part>): Promise<Parts> {
+async function loadParts(load: (url: string) => Promise<Part>): Promise<AssetLocations> {
   const entries = Object.entries(URLS).map(async ([name, url]) => [name, await load(url)]);
-  return Object.fromEntries(await Promise.all(entries)) as Parts;
+  return Object.fromEntries(await Promise.all(entries)) as AssetLocations;
 }
 
-let parts: Promise<Parts> | undefined;
+let parts: Promise<AssetLocations> | undefined;
 let connection: Promise<{ engine: Engine }> | undefined;
 /** Racing each call with the failure would keep every result alive for as long as the worker lives. */
 const waiting = new Set<(error: unknown) => void>();
@@ -59,7 +59,7 @@ export function warmEngine(): void {
 }
 
 /** An update in another tab removes this version's files, so it takes them into memory first. */
-export async function holdParts(): Promise<void> {
+export async function loadAssetsIntoMemory(): Promise<void> {
   const held = await loadParts(async (url) => {
     const response = await fetch(url).catch(() => undefined);
     return response?.ok ? response.blob() : url;

@@ -9,16 +9,16 @@ import type { ExportOptions } from "../../export/exporter.ts";
 import type { ExportFormat } from "../../export/formats.ts";
 import type { FileRef } from "../../io/host.ts";
 import type { Finding } from "../../perf/finding.ts";
-import { type Binaries, type OnProgress, placesOf } from "./capture-service.ts";
+import { type ProgramFileSet, type OnProgress, searchPathOf } from "./capture-service.ts";
 import { SharingService, toBlob } from "./sharing-service.ts";
 
 /** A selection of the open capture, or of the other one. */
-export interface Side {
+export interface CaptureSelection {
   filter: Filter;
   isOther?: boolean;
 }
 
-export interface Compared extends Comparison {
+export interface ComparisonResult extends Comparison {
   /** Of the other capture, which has no Health tab. */
   warnings: Finding[];
 }
@@ -44,7 +44,7 @@ export class PageService extends SharingService {
   /** It also looks among the open capture's binaries, after its own. */
   async openOther(
     file: FileRef,
-    binaries: Binaries[],
+    binaries: ProgramFileSet[],
     notes: Finding[],
     onProgress: OnProgress,
   ): Promise<CaptureInfo> {
@@ -53,7 +53,7 @@ export class PageService extends SharingService {
     const { capture } = await this.openKnown(file, { ...control, notes });
     try {
       await capture.programFiles.addBinaries(await open.programFiles.listBinaries());
-      for (const each of binaries) await capture.programFiles.addBinaries(placesOf(each));
+      for (const each of binaries) await capture.programFiles.addBinaries(searchPathOf(each));
       control.signal?.throwIfAborted();
       if (open !== this.capture()) throw new DOMException("another capture has been opened", "AbortError");
     } catch (error) {
@@ -75,12 +75,16 @@ export class PageService extends SharingService {
     super.close();
   }
 
-  override async addBinaries(binaries: Binaries): Promise<void> {
+  override async addBinaries(binaries: ProgramFileSet): Promise<void> {
     await super.addBinaries(binaries);
-    await this.#other?.programFiles.addBinaries(placesOf(binaries));
+    await this.#other?.programFiles.addBinaries(searchPathOf(binaries));
   }
 
-  async compare(sides: [Side, Side], options: CompareOptions, onProgress: OnProgress): Promise<Compared> {
+  async compare(
+    sides: [CaptureSelection, CaptureSelection],
+    options: CompareOptions,
+    onProgress: OnProgress,
+  ): Promise<ComparisonResult> {
     const [before, after] = this.#select(sides, "compare", onProgress);
     requireSameCode([before, after]);
     const comparison = await compareRuns(before, after, options);
@@ -91,7 +95,7 @@ export class PageService extends SharingService {
   /** A Blob, and not a file that the user picks, because a browser empties that before the first byte is there. */
   async export(
     format: ExportFormat,
-    sides: Side[],
+    sides: CaptureSelection[],
     options: ExportOptions,
     onProgress: OnProgress,
   ): Promise<{ blob: Blob; notes: string[] }> {
@@ -108,7 +112,7 @@ export class PageService extends SharingService {
     return { blob, notes: result };
   }
 
-  #select(sides: Side[], channel: "compare" | "share", onProgress: OnProgress): Selected[] {
+  #select(sides: CaptureSelection[], channel: "compare" | "share", onProgress: OnProgress): Selected[] {
     const control = this.begin(channel, onProgress);
     return sides.map(({ filter, isOther }, n) => {
       const capture = isOther ? this.#other : this.capture();

@@ -28,11 +28,11 @@ import { type OnProgress, Service } from "./capture-service.ts";
 /** Nothing is answered while a recent capture's cache is written, and the user has not asked for that. */
 const MAX_CACHED = 10_000;
 
-export interface Made {
+export interface WrittenBundle {
   /** Unless it went to a file. */
   blob?: Blob;
   /** The members in which the host name was overwritten. */
-  changed: string[];
+  anonymizedMembers: string[];
 }
 
 type Writer = (sink: (bytes: Uint8Array) => Promise<void>) => Promise<string[]>;
@@ -47,12 +47,12 @@ export async function toBlob<Result>(
 }
 
 /** The file is replaced only once it is complete. */
-async function toFile(write: Writer, handle: FileSystemFileHandle): Promise<Made> {
+async function toFile(write: Writer, handle: FileSystemFileHandle): Promise<WrittenBundle> {
   const file = await handle.createWritable();
   try {
     const changed = await write((bytes) => file.write(bytes as Uint8Array<ArrayBuffer>));
     await file.close();
-    return { changed };
+    return { anonymizedMembers: changed };
   } catch (error) {
     await file.abort();
     throw error;
@@ -144,14 +144,14 @@ export class SharingService extends Service {
     options: BundleOptions,
     { page, handle }: { page?: string; handle?: FileSystemFileHandle },
     onProgress: OnProgress,
-  ): Promise<Made> {
+  ): Promise<WrittenBundle> {
     const control = this.begin("share", onProgress);
     const plan = await this.plan(this.capture(), options, { signal: control.signal });
     const write: Writer = (sink) =>
       page ? writeStandalone(page, plan, sink, control) : plan.write(sink, control);
     if (handle) return toFile(write, handle);
     const { blob, result } = await toBlob(write);
-    return { blob, changed: result };
+    return { blob, anonymizedMembers: result };
   }
 
   /** Returns whether the open capture is now among the recent ones. */

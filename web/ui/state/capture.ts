@@ -1,55 +1,64 @@
 /** The open capture, and the answers to the queries that every tab shares. */
 import { batch, computed, effect, type Signal, signal, untracked } from "@preact/signals";
 import { proxy } from "comlink";
-import type { CaptureInfo, Filter } from "../../engine/index.ts";
+import { type Capability, type CaptureInfo, type Filter, shownSource } from "../../engine/index.ts";
 import type { FileRef } from "../../io/host.ts";
 import type { Finding } from "../../perf/finding.ts";
 import type { Opened } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";
-import type { Answer, Binaries, Sent } from "../service/capture-service.ts";
+import type { PackedSummaryResult, ProgramFileSet, SummaryResult } from "../service/capture-service.ts";
 import { callEngine } from "../service/client.ts";
 import { fromColumnBatch, unpackSummary } from "../service/column-batches.ts";
-import { attempt, type JobHandle, jobs, runJob, stopAllJobs, stopJob } from "./jobs.ts";
+import { type JobHandle, jobs, retryCount, runJob, stopAllJobs, stopJob } from "./jobs.ts";
 import { reportError } from "./notices.ts";
 import { debuginfodUrls } from "./settings.ts";
-import { filter, sampled } from "./view.ts";
+import { filter, sampledEvent } from "./view.ts";
 
-export interface Origin {
+export interface CaptureOrigin {
   source?: View["source"];
   /** A demo's. */
   title?: string;
   isRecent?: boolean;
 }
 
-export type OpenCapture = CaptureInfo & Pick<Opened, "bundle"> & Origin;
+export type OpenCapture = CaptureInfo & Pick<Opened, "bundle"> & CaptureOrigin;
 
-export interface Progressive extends Answer {
+export interface ProgressiveResult extends SummaryResult {
   isComplete: boolean;
 }
 
 export const capture = signal<OpenCapture>();
 /** The binaries that the user has given, which also serve the next capture. */
-export const givenBinaries = signal<Binaries[]>([]);
+export const givenBinaries = signal<ProgramFileSet[]>([]);
 /** The files of the capture that the open one has replaced. */
-export const previous = signal<{ file: FileRef; binaries: Binaries[] }>();
-let present: typeof previous.value;
+export const previousCapture = signal<{ file: FileRef; binaries: ProgramFileSet[] }>();
+let present: typeof previousCapture.value;
 /** Without a filter. */
-export const whole = signal<Progressive>();
-const selection = signal<Progressive>();
-export const isPlain = computed(() => !!whole.value?.summary.event);
+export const wholeResult = signal<ProgressiveResult>();
+const filteredResult = signal<ProgressiveResult>();
+/** The source of the data that the page shows: the capture's trace, or its ordinary samples. */
+export const currentSource = computed(() => capture.value && shownSource(capture.value, sampledEvent.value));
+
+/** Whether the data that the page shows has a capability. */
+export function hasCapability(capability: Capability): boolean {
+  return currentSource.value?.has[capability] ?? false;
+}
+
 export const isBusy = computed(() => jobs.value.length > 0);
-export const isCounting = computed(() =>
+export const isSummarizing = computed(() =>
   jobs.value.some(({ channel }) => ["open", "whole", "selection"].includes(channel)),
 );
 /** Changes when a pass over the whole capture has finished. Other queries wait for that, and then use its cache. */
-export const settled = computed(() => (whole.value?.isComplete ? whole.value : undefined));
+export const completeWholeResult = computed(() =>
+  wholeResult.value?.isComplete ? wholeResult.value : undefined,
+);
 /** Within the filter. While a new one is decoded, the old answer stays. */
-export const answer = computed(() => {
-  if (!filter.value) return whole.value;
-  return settled.value || isCounting.value ? selection.value : undefined;
+export const selectionResult = computed(() => {
+  if (!filter.value) return wholeResult.value;
+  return completeWholeResult.value || isSummarizing.value ? filteredResult.value : undefined;
 });
 
-const received = (sent: Sent): Progressive => ({
+const received = (sent: PackedSummaryResult): ProgressiveResult => ({
   ...sent,
   summary: unpackSummary(sent.summary),
   isComplete: false,
@@ -58,19 +67,19 @@ const received = (sent: Sent): Progressive => ({
 function summarize(
   channel: "whole" | "selection",
   within: Filter,
-  into: Signal<Progressive | undefined>,
+  into: Signal<ProgressiveResult | undefined>,
 ): Promise<void> {
   return runJob(
     channel,
     channel === "whole" ? "Decoding" : "Selecting",
-    async ({ isCurrent, onProgress, ifAbandoned }) => {
+    async ({ isCurrent, onProgress, onAbandoned: ifAbandoned }) => {
       // What has been decoded of the whole capture stays, and is marked as a part.
       if (channel === "selection") ifAbandoned(() => (into.value = undefined));
       let isDone = false;
-      const show = (next: Progressive): void => void (isCurrent() && (into.value = next));
-      const onPartial = proxy((partial: Sent) => void (isDone || show(received(partial))));
+      const show = (next: ProgressiveResult): void => void (isCurrent() && (into.value = next));
+      const onPartial = proxy((partial: PackedSummaryResult) => void (isDone || show(received(partial))));
       const sent = await callEngine((engine) =>
-        engine.summary(channel, { ...within, sampled: sampled.peek() }, onProgress, onPartial),
+        engine.summary(channel, { ...within, sampled: sampledEvent.peek() }, onProgress, onPartial),
       );
       isDone = true;
       const [start, { batches }] = [received(sent), sent.summary];
@@ -85,32 +94,33 @@ function summarize(
   );
 }
 
-export function decodeWhole(): Promise<void> {
-  if (whole.peek()) whole.value = { ...whole.peek()!, isComplete: false };
-  return summarize("whole", {}, whole);
+export function decodeWholeCapture(): Promise<void> {
+  if (wholeResult.peek()) wholeResult.value = { ...wholeResult.peek()!, isComplete: false };
+  return summarize("whole", {}, wholeResult);
 }
 
 /** Does again what was stopped or has failed. */
-export function resume(): void {
-  if (settled.peek()) attempt.value++;
-  else void decodeWhole();
+export function retryInterruptedWork(): void {
+  if (completeWholeResult.peek()) retryCount.value++;
+  else void decodeWholeCapture();
 }
 
 effect(() => {
-  void attempt.value;
-  if (filter.value && settled.value) return void summarize("selection", filter.value, selection);
+  void retryCount.value;
+  if (filter.value && completeWholeResult.value)
+    return void summarize("selection", filter.value, filteredResult);
   stopJob("selection");
-  if (!filter.value) selection.value = undefined;
+  if (!filter.value) filteredResult.value = undefined;
 });
 
-let shownEvent = sampled.peek();
+let shownEvent = sampledEvent.peek();
 effect(() => {
-  if (sampled.value === shownEvent) return;
-  shownEvent = sampled.value;
+  if (sampledEvent.value === shownEvent) return;
+  shownEvent = sampledEvent.value;
   untracked(() => {
-    if (!whole.value) return;
-    whole.value = selection.value = undefined;
-    void decodeWhole();
+    if (!wholeResult.value) return;
+    wholeResult.value = filteredResult.value = undefined;
+    void decodeWholeCapture();
   });
 });
 
@@ -121,16 +131,16 @@ const MIN_PREVIEWED = 3e9;
 export async function openCapture(
   job: JobHandle,
   file: FileRef,
-  binaries: (Binaries | URL)[],
-  onOpen: (info: OpenCapture) => Origin,
+  binaries: (ProgramFileSet | URL)[],
+  onOpen: (info: OpenCapture) => CaptureOrigin,
   notes: Finding[] = [],
 ): Promise<void> {
-  const local = binaries.filter((each): each is Binaries => !(each instanceof URL));
-  function show(info: CaptureInfo, first?: Progressive): void {
+  const local = binaries.filter((each): each is ProgramFileSet => !(each instanceof URL));
+  function show(info: CaptureInfo, first?: ProgressiveResult): void {
     for (const { channel } of jobs.peek()) if (channel !== "open") stopJob(channel);
     batch(() => {
-      [whole.value, selection.value] = [first, undefined];
-      if (info.fingerprint !== capture.peek()?.fingerprint) previous.value = present;
+      [wholeResult.value, filteredResult.value] = [first, undefined];
+      if (info.fingerprint !== capture.peek()?.fingerprint) previousCapture.value = present;
       present = { file, binaries: local };
       capture.value = { ...info, ...onOpen(info) };
     });
@@ -142,7 +152,7 @@ export async function openCapture(
   const info = await callEngine((engine) => engine.open(file, notes, job.onProgress)).catch(
     (error: unknown) => {
       // The engine has no capture behind a preview.
-      if (first && whole.peek() === first) batch(() => (capture.value = whole.value = undefined));
+      if (first && wholeResult.peek() === first) batch(() => (capture.value = wholeResult.value = undefined));
       throw error;
     },
   );
@@ -154,12 +164,20 @@ export async function openCapture(
       else await callEngine((engine) => engine.addBinaries(each));
     }
   } finally {
-    if (job.isCurrent()) void decodeWhole();
+    if (job.isCurrent()) void decodeWholeCapture();
   }
 }
 
 export function closeCapture(): void {
   stopAllJobs();
   if (capture.peek()) callEngine((engine) => engine.close()).catch(reportError);
-  batch(() => (capture.value = whole.value = selection.value = previous.value = present = undefined));
+  batch(
+    () =>
+      (capture.value =
+        wholeResult.value =
+        filteredResult.value =
+        previousCapture.value =
+        present =
+          undefined),
+  );
 }

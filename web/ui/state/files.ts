@@ -7,15 +7,28 @@ import { isSourceName } from "../../io/folders.ts";
 import type { FileRef } from "../../io/host.ts";
 import type { Finding } from "../../perf/finding.ts";
 import { BINARY_KINDS } from "../../symbols/file-kinds.ts";
-import type { Binaries, Place } from "../service/capture-service.ts";
+import type { ProgramFileSet, FileOrFolder } from "../service/capture-service.ts";
 import { callEngine } from "../service/client.ts";
-import { capture, closeCapture, decodeWhole, givenBinaries, openCapture, whole } from "./capture.ts";
-import { addToImport, asked, type Import, imported, noteImport } from "./imports.ts";
+import {
+  capture,
+  closeCapture,
+  decodeWholeCapture,
+  givenBinaries,
+  openCapture,
+  wholeResult,
+} from "./capture.ts";
+import {
+  showImportForm,
+  pendingImport,
+  type ImportRequest,
+  currentImport,
+  rememberImport,
+} from "./imports.ts";
 import { type JobHandle, runJob } from "./jobs.ts";
 import { notice, notify, reportError } from "./notices.ts";
-import { type Candidate, compareWith } from "./other.ts";
+import { type CaptureFiles, compareWith } from "./other-capture.ts";
 import { debuginfodUrls, writeSetting } from "./settings.ts";
-import { arriveAt } from "./sources.ts";
+import { showInitialView } from "./linked-capture.ts";
 import { navigate, view } from "./view.ts";
 
 /** Only so many files at the top of a folder are looked into for a capture or a tarball. */
@@ -59,7 +72,7 @@ interface Sorted {
   /** Loose ELF files, which are among `binaries` too. */
   programs: FileRef[];
   others: FileRef[];
-  binaries: Binaries;
+  binaries: ProgramFileSet;
 }
 
 async function sortFiles(files: FileRef[]): Promise<Sorted> {
@@ -95,13 +108,18 @@ async function sortFiles(files: FileRef[]): Promise<Sorted> {
   };
 }
 
-function open(job: JobHandle, file: FileRef, beside: Binaries[] = [], notes?: Finding[]): Promise<void> {
+function open(
+  job: JobHandle,
+  file: FileRef,
+  beside: ProgramFileSet[] = [],
+  notes?: Finding[],
+): Promise<void> {
   return openCapture(
     job,
     file,
     [...beside, ...givenBinaries.peek()],
     (info) => {
-      arriveAt(info);
+      showInitialView(info);
       return {};
     },
     notes,
@@ -110,8 +128,8 @@ function open(job: JobHandle, file: FileRef, beside: Binaries[] = [], notes?: Fi
 
 /** The first capture that is inside one of the folders or archives. */
 async function findInner(
-  binaries: Binaries,
-): Promise<(Candidate & { place: Place; isImported?: boolean }) | undefined> {
+  binaries: ProgramFileSet,
+): Promise<(CaptureFiles & { place: FileOrFolder; isImported?: boolean }) | undefined> {
   for (const place of [...binaries.folders, ...binaries.files]) {
     const found = await callEngine((engine) => engine.findCapture(place));
     if (!found) continue;
@@ -131,8 +149,8 @@ async function openInner(job: JobHandle, { binaries, programs }: Sorted): Promis
   if (!found) return false;
   const { place } = found;
   await open(job, found.file, found.binaries, found.notes);
-  if (found.isImported) noteImport({ place, files: [] });
-  if (found.isImported && programs.length) addToImport({ place, files: [] }, programs);
+  if (found.isImported) rememberImport({ input: place, files: [] });
+  if (found.isImported && programs.length) showImportForm({ input: place, files: [] }, programs);
   return true;
 }
 
@@ -154,18 +172,22 @@ async function ask({ programs, others }: Sorted): Promise<boolean> {
     const earlier = capture.peek() ? [] : givenBinaries.peek().flatMap(({ files }) => files);
     const kinds = await callEngine((engine) => engine.kindsOf(earlier));
     const files = earlier.filter((_, n) => kinds[n] === "binary");
-    addToImport({ place, guess, files }, [...programs, ...others.filter((file) => file !== place)]);
+    showImportForm({ input: place, guess, files }, [...programs, ...others.filter((file) => file !== place)]);
     return true;
   }
-  const job = asked.peek() ?? imported.peek();
+  const job = pendingImport.peek() ?? currentImport.peek();
   if (!job || !(programs.length + others.length)) return false;
-  addToImport(job, [...programs, ...others]);
+  showImportForm(job, [...programs, ...others]);
   return true;
 }
 
 /** The form stays until the capture is open, and is told what is in the way. */
-export function openImport(job: Import, settings: RawSettings, onProblem: (text: string) => void): void {
-  const { place, guess } = job;
+export function openImport(
+  job: ImportRequest,
+  settings: RawSettings,
+  onProblem: (text: string) => void,
+): void {
+  const { input: place, guess } = job;
   void runJob("open", "Reading", async (handle) => {
     try {
       const found = await callEngine((engine) =>
@@ -174,8 +196,8 @@ export function openImport(job: Import, settings: RawSettings, onProblem: (text:
           : engine.findCapture(place, settings.placements),
       );
       if (found) await open(handle, found.capture, [found.binaries], found.notes);
-      noteImport(job);
-      asked.value = undefined;
+      rememberImport(job);
+      pendingImport.value = undefined;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       onProblem(`${error.message} ${error.fix}`);
@@ -183,27 +205,35 @@ export function openImport(job: Import, settings: RawSettings, onProblem: (text:
   });
 }
 
-export function useServers(urls: string[]): void {
+export function setDebuginfodServers(urls: string[]): void {
   const added = urls.filter((url) => !debuginfodUrls.peek().includes(url));
   debuginfodUrls.value = urls;
   writeSetting("debuginfod", urls.join(" "));
   callEngine((engine) => engine.setServers(urls)).then(
-    () => (added.length ? decodeWhole() : undefined),
+    () => (added.length ? decodeWholeCapture() : undefined),
     reportError,
   );
 }
 
 function filesInUse(): string {
-  return JSON.stringify([...(whole.peek()?.health.binaries.values() ?? [])]);
+  return JSON.stringify([...(wholeResult.peek()?.health.binaries.values() ?? [])]);
 }
 
 /** Decodes again with binaries that have just been added, and says so if they were of no use. */
-async function refreshWith({ files, sources, folders }: Binaries, before: string | undefined): Promise<void> {
-  await decodeWhole();
+async function refreshWith(
+  { files, sources, folders }: ProgramFileSet,
+  before: string | undefined,
+): Promise<void> {
+  await decodeWholeCapture();
   const hasSources =
     sources.length > 0 || folders.some((folder) => folder.files.some(({ name }) => isSourceName(name)));
   // A debug file changes no status, and is for the tab that shows source lines.
-  if (before !== filesInUse() || !whole.peek()?.isComplete || hasSources || view.peek().tab === "annotate")
+  if (
+    before !== filesInUse() ||
+    !wholeResult.peek()?.isComplete ||
+    hasSources ||
+    view.peek().tab === "annotate"
+  )
     return;
   const names = formatList([...files, ...folders].map(({ name }) => name));
   notify({
@@ -224,7 +254,7 @@ async function take(job: JobHandle, files: FileRef[]): Promise<void> {
   const { captures, others, binaries } = sorted;
   if (await openSecond(sorted)) return;
   if (!captures.length && ((await openInner(job, sorted)) || (await ask(sorted)))) return;
-  asked.value = undefined;
+  pendingImport.value = undefined;
   const hasBinaries = binaries.files.length + binaries.sources.length + binaries.folders.length > 0;
   if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), binaries];
 
@@ -236,7 +266,7 @@ async function take(job: JobHandle, files: FileRef[]): Promise<void> {
       .then(() => second && compareWith({ file: second, binaries: [] }, /\.old$/i.test(second.name)))
       .catch((error: unknown) => reportError(error, file.name));
   } else if (capture.peek()) {
-    const before = whole.peek()?.isComplete ? filesInUse() : undefined;
+    const before = wholeResult.peek()?.isComplete ? filesInUse() : undefined;
     await callEngine((engine) => engine.addBinaries(binaries));
     void refreshWith(binaries, before);
   }

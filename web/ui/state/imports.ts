@@ -2,11 +2,11 @@
 import { computed, signal } from "@preact/signals";
 import type { RawGuess } from "../../importers/raw.ts";
 import type { FileRef } from "../../io/host.ts";
-import type { Place } from "../service/capture-service.ts";
+import type { FileOrFolder } from "../service/capture-service.ts";
 import { capture, type OpenCapture } from "./capture.ts";
 
-export interface Import {
-  place: Place;
+export interface ImportRequest {
+  input: FileOrFolder;
   /** None for a snapshot, which describes itself. */
   guess?: RawGuess;
   /** The binaries that can be given an address. */
@@ -16,18 +16,20 @@ export interface Import {
 }
 
 /** The one whose form is shown. */
-export const asked = signal<Import>();
-const last = signal<{ job: Import; into?: OpenCapture }>();
+export const pendingImport = signal<ImportRequest>();
+const last = signal<{ job: ImportRequest; into?: OpenCapture }>();
 /** The one that the open capture was made of. */
-export const imported = computed(() => (last.value?.into === capture.value ? last.value?.job : undefined));
+export const currentImport = computed(() =>
+  last.value?.into === capture.value ? last.value?.job : undefined,
+);
 
-export function noteImport(job: Import): void {
+export function rememberImport(job: ImportRequest): void {
   last.value = { job, into: capture.peek() };
 }
 
 /** Shows the form with these files too. One replaces another of its name. */
-export function addToImport(job: Import, files: FileRef[]): void {
-  asked.value = {
+export function showImportForm(job: ImportRequest, files: FileRef[]): void {
+  pendingImport.value = {
     ...job,
     files: [...new Map([...job.files, ...files].map((file) => [file.name, file])).values()],
   };

@@ -3,9 +3,9 @@ import { useEffect, useMemo } from "preact/hooks";
 import { estimated, type Report } from "../../analyses/common/columns.ts";
 import type { QueryName, QueryOptions, QueryResult } from "../../analyses/index.ts";
 import { callEngine } from "../service/client.ts";
-import { capture, isCounting, isPlain, settled } from "./capture.ts";
-import { attempt, runJob, stopJob } from "./jobs.ts";
-import { filter, sampled, view } from "./view.ts";
+import { capture, completeWholeResult, hasCapability, isSummarizing } from "./capture.ts";
+import { retryCount, runJob, stopJob } from "./jobs.ts";
+import { filter, sampledEvent, view } from "./view.ts";
 
 /** The last answer to each query, so that coming back to a tab decodes nothing. */
 const remembered = new Map<QueryName, { inputs: unknown[]; result: unknown }>();
@@ -17,10 +17,10 @@ export function runQuery<Name extends QueryName>(
   onResult: (result: QueryResult<Name>) => void,
   onAbandon?: () => void,
 ): Promise<void> {
-  return runJob(name, "Analysing", async ({ isCurrent, onProgress, ifAbandoned }) => {
+  return runJob(name, "Analysing", async ({ isCurrent, onProgress, onAbandoned: ifAbandoned }) => {
     if (onAbandon) ifAbandoned(onAbandon);
     const result = await callEngine((engine) =>
-      engine.query(name, { ...filter.peek(), sampled: sampled.peek() }, options, onProgress),
+      engine.query(name, { ...filter.peek(), sampled: sampledEvent.peek() }, options, onProgress),
     );
     if (isCurrent()) onResult(result as QueryResult<Name>);
   });
@@ -32,7 +32,7 @@ export function useQuery<Name extends QueryName>(
   options: QueryOptions<Name>,
   isWanted = true,
 ): QueryResult<Name> | undefined {
-  const [pass, within, key] = [settled.value, filter.value, JSON.stringify(options)];
+  const [pass, within, key] = [completeWholeResult.value, filter.value, JSON.stringify(options)];
   const inputs = [pass, within, key];
   const last = remembered.get(name);
   const known = last?.inputs.every((input, n) => input === inputs[n])
@@ -48,16 +48,16 @@ export function useQuery<Name extends QueryName>(
     };
     void runQuery(name, options, show, () => (shown.value = undefined));
     return () => stopJob(name);
-  }, [name, isWanted, attempt.value, ...inputs]);
-  return known ?? (pass || isCounting.value ? shown.value : undefined);
+  }, [name, isWanted, retryCount.value, ...inputs]);
+  return known ?? (pass || isSummarizing.value ? shown.value : undefined);
 }
 
 /** The sampling interval if counts are shown as estimated operations, else 1. */
 export function countScale(): number {
-  return (view.value.estimate && !isPlain.value && capture.value?.interval) || 1;
+  return (view.value.estimate && hasCapability("latency") && capture.value?.interval) || 1;
 }
 
-export function useScaled<Row>(report: Report<Row>): Report<Row> {
+export function useEstimatedCounts<Row>(report: Report<Row>): Report<Row> {
   const scale = countScale();
   return useMemo(() => (scale === 1 ? report : estimated(report, scale)), [report, scale]);
 }

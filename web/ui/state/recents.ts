@@ -3,7 +3,7 @@ import { effect, signal } from "@preact/signals";
 import { forgetRecents, listRecents, type Recent, touchRecent } from "../../share/browser/recents.ts";
 import { callEngine } from "../service/client.ts";
 import { isStandalone } from "../service/embedded.ts";
-import { capture, givenBinaries, settled } from "./capture.ts";
+import { capture, givenBinaries, completeWholeResult } from "./capture.ts";
 
 export const recents = signal<Recent[]>([]);
 
@@ -13,7 +13,7 @@ export async function refreshRecents(): Promise<void> {
   if (!isStandalone) recents.value = await listRecents();
 }
 
-export async function forget(fingerprint?: string): Promise<void> {
+export async function forgetRecentCaptures(fingerprint?: string): Promise<void> {
   await forgetRecents(fingerprint);
   await refreshRecents();
 }
@@ -23,17 +23,17 @@ export async function survivesReload(): Promise<boolean> {
   const open = capture.peek();
   if (!open || open.source) return givenBinaries.peek().length === 0;
   return (
-    !!settled.peek() &&
+    !!completeWholeResult.peek() &&
     (await keeping) &&
     (await listRecents()).some(({ fingerprint }) => fingerprint === open.fingerprint)
   );
 }
 
-export function keepRecents(): void {
+export function keepRecentCaptures(): void {
   if (isStandalone) return;
   void refreshRecents();
   effect(() => {
-    const open = settled.value && capture.peek();
+    const open = completeWholeResult.value && capture.peek();
     if (!open || open.source) return;
     // It is a convenience, so a failure is not reported.
     keeping =

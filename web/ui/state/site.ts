@@ -33,7 +33,7 @@ export const demos = signal<v.InferOutput<typeof DEMOS>>([]);
 export const published = signal<Published[]>([]);
 
 /** The capture comes first. */
-export interface Fetched {
+export interface FetchedCapture {
   files: FileRef[];
   sources: FileRef[];
   title?: string;
@@ -79,7 +79,7 @@ export async function fetchRerun(id: string): Promise<FileRef> {
   return fetchFile(path);
 }
 
-export async function fetchDemo(id: string): Promise<Fetched> {
+export async function fetchDemo(id: string): Promise<FetchedCapture> {
   const demo = (await listDemos()).find((each) => each.id === id);
   if (!demo) throw NO_DEMO;
   const [files, sources] = await Promise.all(
@@ -88,7 +88,7 @@ export async function fetchDemo(id: string): Promise<Fetched> {
   return { title: demo.title, files, sources };
 }
 
-export async function fetchLocal(token: string): Promise<Fetched> {
+export async function fetchLocal(token: string): Promise<FetchedCapture> {
   const gone = new InputError(
     "The `sightline open` that made this link is no longer running.",
     "Run it again, or drop the capture here.",
@@ -107,7 +107,7 @@ export async function fetchLocal(token: string): Promise<Fetched> {
 }
 
 /** A site without either list still opens captures. */
-export function listOffers(): void {
+export function loadSiteCaptures(): void {
   listDemos().catch(() => {});
   fetch(PUBLISHED_INDEX, { cache: "no-cache" })
     .then(async (response) => (published.value = v.parse(PUBLISHED, await response.json()).bundles))

@@ -20,7 +20,7 @@ export function toggleTheme(): void {
 const colors = new Map<string, string>();
 
 /** For canvases, which cannot use the style sheet's variables. Each is read once, since that restyles the page. */
-export function colorOf(variable: string): string {
+export function themeColor(variable: string): string {
   const root = document.documentElement;
   return getOrAdd(colors, `${root.dataset.theme} ${variable}`, () =>
     getComputedStyle(root).getPropertyValue(variable),

@@ -1,6 +1,6 @@
 /** The service worker, which keeps the site for use offline. A new version waits until the user takes it. */
 import { signal } from "@preact/signals";
-import { holdParts } from "../service/client.ts";
+import { loadAssetsIntoMemory } from "../service/client.ts";
 import { isStandalone } from "../service/embedded.ts";
 import { notify } from "./notices.ts";
 import { survivesReload } from "./recents.ts";
@@ -8,14 +8,14 @@ import { survivesReload } from "./recents.ts";
 const CHECK_MS = 60 * 60 * 1000;
 
 /** The new version, while it is on offer. */
-export const update = signal<ServiceWorker>();
+export const pendingUpdate = signal<ServiceWorker>();
 
 function offer(worker: ServiceWorker): void {
-  void holdParts().finally(() => (update.value = worker));
+  void loadAssetsIntoMemory().finally(() => (pendingUpdate.value = worker));
 }
 
-export async function takeUpdate(): Promise<void> {
-  const worker = update.peek();
+export async function applyUpdate(): Promise<void> {
+  const worker = pendingUpdate.peek();
   if (!(await survivesReload())) {
     return notify({
       tone: "info",
@@ -42,6 +42,6 @@ async function register(): Promise<void> {
 }
 
 /** Browsers allow that only on HTTPS and on loopback. Elsewhere the page works, but needs its server. */
-export function workOffline(): void {
+export function registerServiceWorker(): void {
   if (!isStandalone && "serviceWorker" in navigator) register().catch(() => {});
 }

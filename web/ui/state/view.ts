@@ -16,7 +16,7 @@ addEventListener("hashchange", () => (view.value = read()));
 const filterKey = computed(() => encodeView({ filter: view.value.filter }));
 export const filter = computed(() => decodeView(filterKey.value).view.filter);
 
-export const sampled = computed(() => view.value.sampled);
+export const sampledEvent = computed(() => view.value.sampled);
 
 export function hrefOf(next: View): string {
   return `#${encodeView(next)}`;
@@ -32,16 +32,16 @@ export function navigate(next: View, { replace = false } = {}): void {
 }
 
 /** The present view with some changes. */
-export function changed(changes: View): View {
+export function viewWith(changes: View): View {
   return { ...view.value, ...changes };
 }
 
-export function withFilter(changes: View["filter"]): View {
-  return changed({ filter: { ...view.value.filter, ...changes } });
+export function viewWithFilter(changes: View["filter"]): View {
+  return viewWith({ filter: { ...view.value.filter, ...changes } });
 }
 
 /** The selection and what is compared go along to another tab; a search or a zoom does not. */
-export function onTab(tab: Tab, settings: View = {}): View {
+export function viewOfTab(tab: Tab, settings: View = {}): View {
   const { source, fingerprint, sampled, filter, lanes, estimate, lineSize, axis } = view.value;
   const { against, before, swapped, normalize } = view.value;
   const compared = { against, before, swapped, normalize };

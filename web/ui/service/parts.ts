@@ -1,6 +1,0 @@
-import inspector from "#wasm/inspector.wasm?url";
-import core from "#wasm/sightline.wasm?url";
-import worker from "../../engine/workers/browser/worker.ts?worker&url";
-
-/** Where the build has put the engine's parts. */
-export const PART_URLS = { core, inspector, worker };

@@ -1,0 +1,62 @@
+/** The first screen's lists of captures. */
+import type { JSX } from "preact";
+import { sum } from "../../base/collections.ts";
+import { formatBytes } from "../../base/format.ts";
+import { LARGEST_KEPT, QUOTA } from "../../share/browser/recents.ts";
+import { PUBLISHED_INDEX } from "../../share/site.ts";
+import { Link } from "../components/links.tsx";
+import { forgetRecentCaptures, recents } from "../state/recents.ts";
+import { published } from "../state/site.ts";
+
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function PublishedCaptures(): JSX.Element | null {
+  if (!published.value.length) return null;
+  return (
+    <section aria-label="Published captures">
+      <h2>Published captures</h2>
+      <ul class="card captures">
+        {published.value.map(({ file, title, trace, size, note }) => (
+          <li key={file}>
+            <Link to={{ source: { url: PUBLISHED_INDEX.replace(/[^/]*$/, () => file) } }}>{title}</Link>
+            <span class="muted grow">{note}</span>
+            <span class="muted">{[trace, formatBytes(size)].filter(Boolean).join(" · ")}</span>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+export function RecentCaptures(): JSX.Element | null {
+  if (!recents.value.length) return null;
+  return (
+    <section aria-label="Recent captures">
+      <h2>Recent captures</h2>
+      <ul class="card captures">
+        {recents.value.map(({ fingerprint, name, trace, size, opened }) => (
+          <li key={fingerprint}>
+            <Link to={{ fingerprint }}>{name}</Link>
+            <span class="muted grow">{DATE.format(opened)}</span>
+            <span class="muted">{[trace, formatBytes(size)].filter(Boolean).join(" · ")}</span>
+            <button
+              class="quiet"
+              aria-label={`Forget ${name}`}
+              onClick={() => void forgetRecentCaptures(fingerprint)}
+            >
+              ×
+            </button>
+          </li>
+        ))}
+        <li class="small">
+          <span class="muted grow">
+            Kept in this browser with their binaries:{" "}
+            {formatBytes(sum(recents.value.map(({ size }) => size)))} of {formatBytes(QUOTA)}, and at most{" "}
+            {formatBytes(LARGEST_KEPT)} each.
+          </span>
+          <button onClick={() => void forgetRecentCaptures()}>Clear all</button>
+        </li>
+      </ul>
+    </section>
+  );
+}

@@ -1,0 +1,91 @@
+import type { JSX } from "preact";
+import { formatBytes, plural } from "../../base/format.ts";
+import { describeMachine, shownSource } from "../../engine/index.ts";
+import { FileButton } from "../components/file-button.tsx";
+import { Link } from "../components/links.tsx";
+import { ProgressBar } from "../components/progress-bar.tsx";
+import { capture, decodeWholeCapture, type OpenCapture, wholeResult } from "../state/capture.ts";
+import { startOver } from "../state/files.ts";
+import { jobs, stopAllJobs } from "../state/jobs.ts";
+import { isDark, toggleTheme } from "../state/theme.ts";
+import { applyUpdate, pendingUpdate } from "../state/updates.ts";
+import { view, viewOfTab } from "../state/view.ts";
+import { ExportButton } from "./share/export-dialog.tsx";
+import { ShareButton } from "./share/share-dialog.tsx";
+
+/** A standalone page has it inline. */
+const ICON = document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href;
+
+function Progress(): JSX.Element | null {
+  const job = jobs.value.at(-1);
+  if (!job) {
+    if (!capture.value || wholeResult.value?.isComplete) return null;
+    return (
+      <button class="badge warning" onClick={() => void decodeWholeCapture()}>
+        Incomplete: decode it all
+      </button>
+    );
+  }
+  return <ProgressBar label={job.label} share={job.share} onStop={stopAllJobs} />;
+}
+
+function HealthBadge(): JSX.Element | null {
+  if (!wholeResult.value?.isComplete) return null;
+  const warnings = wholeResult.value.health.findings.filter(({ severity }) => severity === "warning").length;
+  return (
+    <Link to={viewOfTab("health")} class={warnings ? "badge warning" : "badge good"}>
+      {warnings ? plural(warnings, "problem") : "No problems"}
+    </Link>
+  );
+}
+
+function CaptureTitle({ info }: { info: OpenCapture }): JSX.Element {
+  const isDemo = info.source !== undefined && "demo" in info.source;
+  const [[, machine]] = describeMachine(info.machine);
+  return (
+    <div class="capture-title">
+      <h1 title={info.name}>{info.title ?? info.name}</h1>
+      {isDemo && <span class="badge">Simulated</span>}
+      <span class="muted details">
+        {[info.traceName, formatBytes(info.size), machine].filter(Boolean).join(" · ")}
+      </span>
+    </div>
+  );
+}
+
+export function Header(): JSX.Element {
+  const info = view.value.snapshot ? undefined : capture.value;
+  return (
+    <header class="top">
+      <button class="quiet brand" onClick={startOver} title="Close the capture and start over">
+        <img src={ICON} alt="" width="22" height="22" /> Sightline
+      </button>
+      {info ? <CaptureTitle info={info} /> : <div class="capture-title" />}
+      <Progress />
+      {info && <HealthBadge />}
+      {pendingUpdate.value && (
+        <button
+          class="badge"
+          title="A new version of Sightline is ready. What is open stays open."
+          onClick={() => void applyUpdate()}
+        >
+          Update Sightline
+        </button>
+      )}
+      {info && shownSource(info) && <FileButton label="Add binaries" />}
+      {(info ?? view.value.snapshot) && <FileButton label="Open a capture" />}
+      {info && shownSource(info) && <ExportButton info={info} />}
+      {info && <ShareButton info={info} />}
+      <button
+        class="quiet"
+        onClick={toggleTheme}
+        aria-label={isDark.value ? "Use the light theme" : "Use the dark theme"}
+      >
+        <svg width="16" height="16" viewBox="0 0 16 16" aria-hidden="true">
+          <circle cx="8" cy="8" r="6.5" fill="none" stroke="currentColor" stroke-width="1.5" />
+          <path d="M8 1.5a6.5 6.5 0 0 1 0 13z" fill="currentColor" />
+        </svg>
+      </button>
+    </header>
+  );
+}

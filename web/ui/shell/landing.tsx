@@ -1,0 +1,77 @@
+import type { JSX } from "preact";
+import { formatList } from "../../base/format.ts";
+import { FileButton } from "../components/file-button.tsx";
+import { Link } from "../components/links.tsx";
+import { HowToRecord } from "./how-to-record.tsx";
+import { PublishedCaptures, RecentCaptures } from "./capture-lists.tsx";
+import { givenBinaries } from "../state/capture.ts";
+import { jobs } from "../state/jobs.ts";
+import { demos } from "../state/site.ts";
+import { view } from "../state/view.ts";
+
+function Waiting(): JSX.Element | null {
+  const names = givenBinaries.value.flatMap(({ files, sources, folders }) =>
+    [...files, ...sources, ...folders].map(({ name }) => name),
+  );
+  if (names.length) {
+    return (
+      <p class="waiting" role="status">
+        Kept {formatList(names)} for the capture. Now add the perf.data.
+      </p>
+    );
+  }
+  if (view.value.source || jobs.value.length || !Object.keys(view.value).length) return null;
+  return (
+    <p class="waiting" role="status">
+      This link is a view of a capture that this browser does not have. Drop the capture, or its bundle, to
+      see it.
+    </p>
+  );
+}
+
+export function Landing(): JSX.Element {
+  return (
+    <div class="landing">
+      <h1>See what your Arm CPU did</h1>
+      <p class="lead">
+        Instruction trace (CoreSight ETM and ETE) and latency samples (SPE), straight from perf.data.
+      </p>
+
+      <div class="drop-zone">
+        <h2>Drop a perf.data here</h2>
+        <p class="muted">
+          Add its binaries with it or later: files, a folder, or the tarball from <code>perf archive</code>.
+          Or drop a bundle, an archive, a trace snapshot or a raw dump.
+        </p>
+        <div class="actions">
+          <FileButton label="Open a capture" primary />
+          <FileButton label="Open a folder" folder />
+        </div>
+        <Waiting />
+        <p class="muted small">It is decoded in this browser. Nothing is uploaded.</p>
+      </div>
+
+      <PublishedCaptures />
+      <RecentCaptures />
+
+      {demos.value.length > 0 && (
+        <section>
+          <h2>Or try a demo</h2>
+          <div class="demos">
+            {demos.value.map(({ id, title, about }) => (
+              <Link key={id} class="card demo" to={{ source: { demo: id } }}>
+                <span class="demo-title">
+                  <strong>{title}</strong> <span class="badge">{id.toUpperCase()} demo</span>{" "}
+                  <span class="badge">Simulated</span>
+                </span>
+                <span class="muted">{about}</span>
+              </Link>
+            ))}
+          </div>
+        </section>
+      )}
+
+      <HowToRecord />
+    </div>
+  );
+}

@@ -1,0 +1,49 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { OpenCapture } from "../../state/capture.ts";
+import { FileOptions } from "./file-options.tsx";
+import { HostedLink, SnapshotLink, ViewLink } from "./link-options.tsx";
+import { Modal } from "./modal.tsx";
+
+const isOnlyHere =
+  location.protocol === "file:" || /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
+
+function ShareDialog({ info, onClose }: { info: OpenCapture; onClose: () => void }): JSX.Element {
+  const [withSources, setWithSources] = useState(false);
+  return (
+    <Modal
+      title="Share"
+      remark="Nothing leaves this machine unless you upload it or pass it on."
+      onClose={onClose}
+    >
+      <div class="ways">
+        <div>
+          <ViewLink info={info} />
+          <SnapshotLink info={info} withSources={withSources} />
+          <HostedLink info={info} />
+          {isOnlyHere && (
+            <p class="way muted small">
+              This page's address works on this machine only. A colleague can put a link's part from # on
+              after the address of their own Sightline.
+            </p>
+          )}
+        </div>
+        <div>
+          <FileOptions info={info} withSources={withSources} setWithSources={setWithSources} />
+        </div>
+      </div>
+    </Modal>
+  );
+}
+
+export function ShareButton({ info }: { info: OpenCapture }): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <button class="button primary" aria-haspopup="dialog" onClick={() => setOpen(true)}>
+        Share
+      </button>
+      {isOpen && <ShareDialog key={info.fingerprint} info={info} onClose={() => setOpen(false)} />}
+    </>
+  );
+}

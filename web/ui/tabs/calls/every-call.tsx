@@ -1,0 +1,92 @@
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { type Call, type CallRef, isSameCall } from "../../../analyses/calls/call.ts";
+import { callColumns, lengthColumn, WORK } from "../../../analyses/calls/columns.ts";
+import type { DurationHistogram } from "../../../analyses/calls/duration-histogram.ts";
+import { formatLength } from "../../../analyses/calls/format.ts";
+import { column, field } from "../../../analyses/common/columns.ts";
+import { formatCount, plural } from "../../../base/format.ts";
+import { tableText } from "../../../export/text-tables.ts";
+import type { Sort } from "../../../share/view.ts";
+import { Link, viewOfCall, viewOfCalls, viewOfCode } from "../../components/links.tsx";
+import { LongTable } from "../../components/long-table.tsx";
+import { arrangeRows } from "../../components/report-rows.ts";
+import { SaveButtons } from "../../components/toolbar.tsx";
+import { useSnapshotPart } from "../../state/snapshot-parts.ts";
+import type { Zoom } from "./geometry.ts";
+import { DurationPlots } from "./duration-plots.tsx";
+
+const TITLES = { time: "Duration", cycles: "Cycles", instructions: "Length" };
+
+export function EveryCall({
+  spread,
+  extent,
+  selected,
+}: {
+  spread: DurationHistogram;
+  extent: Zoom;
+  selected?: CallRef;
+}): JSX.Element {
+  const { axis, function: name, count, partial, slowest, isSampled } = spread;
+  const [sort, setSort] = useState<Sort>({ key: "length", descending: true });
+  const columns = useMemo(
+    () => [
+      lengthColumn<Call>(axis, "length", TITLES[axis], (call) => call.length),
+      ...(axis === "time" ? [lengthColumn<Call>(axis, "work", "Work", (call) => call.work, WORK)] : []),
+      field<Call>("instructions", "Instructions", "count"),
+      lengthColumn<Call>(axis, "from", "Begins", (call) => call.from),
+      column<Call>("thread_id", "TID", "id", (call) => call.tid),
+      ...(partial ? [field<Call>("unseen", "Unseen", "text", "The ends that the trace does not show")] : []),
+    ],
+    [axis, partial],
+  );
+  const rows = useMemo(
+    () => arrangeRows({ columns, rows: slowest }, undefined, sort),
+    [columns, slowest, sort],
+  );
+  useSnapshotPart(() => ({ title: `Calls of ${name}`, columns, rows, length: count }));
+  const notes = [
+    partial > 0 && partial < count && `The figures leave out ${formatCount(partial)} seen only in part.`,
+    slowest.length < count && `The list has the slowest ${formatCount(slowest.length)}.`,
+    isSampled && "The scatter is a sample, and percentiles are within 1%.",
+  ];
+  return (
+    <section class="every-call" aria-label="Every call">
+      <div class="card-head">
+        <h2>
+          {plural(count, "call")} of <Link to={viewOfCode({ function: name })}>{name}</Link>
+        </h2>
+        <SaveButtons name="Calls" tsv={() => tableText("tsv", callColumns(axis), rows)} />
+      </div>
+      <p class="note">
+        {count > 0 &&
+          (["p50", "p99", "max"] as const).map((figure) => (
+            <span key={figure} class="figure">
+              <span class="muted">{figure}</span> <strong>{formatLength(axis, spread[figure])}</strong>{" "}
+            </span>
+          ))}
+        <span class="muted">
+          {count ? notes.filter(Boolean).join(" ") : "None begins in the selection."}{" "}
+          {spread.elsewhere.map((binary) => (
+            <Link key={binary} to={viewOfCalls(name, binary)}>
+              Another is in {binary}.
+            </Link>
+          ))}
+        </span>
+      </p>
+      {count > 1 && <DurationPlots spread={spread} extent={extent} selected={selected} />}
+      <LongTable
+        label="Calls, slowest first"
+        columns={columns}
+        length={rows.length}
+        rowsAt={(first, size) => rows.slice(first, first + size)}
+        sort={sort}
+        onSort={setSort}
+        linkOf={(key, call) =>
+          key === "length" && call.endPosition > call.position ? viewOfCall(call) : undefined
+        }
+        isCurrent={(call) => !!selected && isSameCall(call, selected)}
+      />
+    </section>
+  );
+}

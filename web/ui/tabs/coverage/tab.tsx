@@ -1,0 +1,65 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import {
+  describeCoverage,
+  fileCoverageReport,
+  functionCoverageReport,
+} from "../../../analyses/coverage/columns.ts";
+import { sum } from "../../../base/collections.ts";
+import { Link } from "../../components/links.tsx";
+import { Notes, Pending } from "../../components/pending.tsx";
+import { searchMatcher } from "../../components/search.ts";
+import { Cards, TableCard } from "../../components/table-card.tsx";
+import { useQuery } from "../../state/query.ts";
+import { viewWith, view } from "../../state/view.ts";
+
+const COUNTS = ["lines_run", "lines", "lines_percent", "directions_run", "directions", "directions_percent"];
+
+export function CoverageTab(): JSX.Element {
+  const coverage = useQuery("coverage", {});
+  const { search } = view.value;
+  const reports = useMemo(() => {
+    if (!coverage) return undefined;
+    const inFile = searchMatcher(search);
+    const functions = coverage.functions.filter(({ file = "" }) => inFile?.(file) ?? true);
+    return {
+      files: fileCoverageReport({ ...coverage, notes: [] }),
+      functions: functionCoverageReport({ ...coverage, functions, notes: [] }),
+    };
+  }, [coverage, search]);
+  if (!coverage || !reports) return <Pending />;
+  const { files, functions } = coverage;
+  const all = {
+    lines: sum(files.map((row) => row.lines)),
+    linesRun: sum(files.map((row) => row.linesRun)),
+    directions: sum(functions.map((row) => row.directions)),
+    directionsRun: sum(functions.map((row) => row.directionsRun)),
+  };
+  return (
+    <Cards>
+      <div class="wide">
+        <p class="note">In the binaries that ran, {describeCoverage(all)}. A function leads to its lines.</p>
+        <Notes notes={coverage.notes} />
+      </div>
+      {files.length > 0 && (
+        <TableCard title="Coverage by file" wide report={reports.files} keys={["file", ...COUNTS]} />
+      )}
+      <TableCard
+        key={search}
+        title="Coverage by function"
+        wide
+        rows={20}
+        report={reports.functions}
+        keys={["function", "file", "binary", ...COUNTS]}
+        intro={
+          search && (
+            <p class="note muted">
+              In {search.replaceAll('"', "")}.{" "}
+              <Link to={viewWith({ search: undefined })}>Show all files</Link>
+            </p>
+          )
+        }
+      />
+    </Cards>
+  );
+}

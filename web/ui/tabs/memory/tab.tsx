@@ -1,0 +1,125 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import {
+  cacheLineReport,
+  dataReport,
+  levelReport,
+  mappingReport,
+  nodeReport,
+  pageReport,
+} from "../../../analyses/memory/columns.ts";
+import type { DataOptions } from "../../../analyses/memory/data-pass.ts";
+import type { Memory, PageRow } from "../../../analyses/memory/query.ts";
+import type { Filter } from "../../../engine/index.ts";
+import { filterOfLine, filterOfPage } from "../../components/address-filters.ts";
+import { AddressHeatMap } from "./heat-map.tsx";
+import { Histograms } from "./histograms.tsx";
+import { Pending } from "../../components/pending.tsx";
+import { REQUESTED_ROWS, truncationNotes } from "../../components/report-rows.ts";
+import { Cards, TableCard } from "../../components/table-card.tsx";
+import { Empty } from "../../components/text.tsx";
+import { useQuery } from "../../state/query.ts";
+import { view } from "../../state/view.ts";
+
+const COSTS = ["samples", "execution_percent", "mean_execution"];
+
+const sharedPass = (): DataOptions => ({ lineSize: view.value.lineSize, sharesPass: true });
+
+function Tables({ memory }: { memory: Memory }): JSX.Element {
+  const lines = useQuery("cacheLines", { ...sharedPass(), limit: REQUESTED_ROWS });
+  const lineReport = useMemo(() => lines && truncationNotes(cacheLineReport(lines)), [lines]);
+  const reports = useMemo(
+    () => ({
+      data: truncationNotes(dataReport(memory)),
+      mappings: mappingReport(memory),
+      pages: truncationNotes(pageReport(memory)),
+      walks: truncationNotes(pageReport(memory, memory.walkedPages)),
+      nodes: nodeReport(memory),
+    }),
+    [memory],
+  );
+  const ofPage = (row: PageRow): Filter => filterOfPage(row, memory.pageSize);
+  return (
+    <>
+      <TableCard
+        title="Variables"
+        wide
+        report={reports.data}
+        keys={["symbol", "mapping", ...COSTS, "loads", "stores", "waits_for", "tlb_walks"]}
+        samplesOf={({ symbol, mapping }) => (symbol ? { data: [symbol], mappings: [mapping] } : undefined)}
+      />
+      {lines && lineReport && (
+        <TableCard
+          title="Cache lines"
+          wide
+          report={lineReport}
+          keys={["line", "symbol", "sharing", ...COSTS, "threads", "writes", "pid"]}
+          samplesOf={(line) => filterOfLine(line, lines.lineSize)}
+        />
+      )}
+      <TableCard
+        title="Pages of 4 KiB"
+        wide
+        report={reports.pages}
+        keys={["page", "symbol", "mapping", ...COSTS, "waits_for", "pid"]}
+        samplesOf={ofPage}
+      />
+      {reports.walks.rows.length > 0 && (
+        <TableCard
+          title="TLB walks by page"
+          wide
+          report={reports.walks}
+          keys={["page", "symbol", "mapping", "samples", "tlb_walks", "walk_latency", "pid"]}
+          samplesOf={ofPage}
+        />
+      )}
+      <TableCard
+        title="Mappings"
+        wide
+        report={reports.mappings}
+        keys={["mapping", "kind", ...COSTS, "loads", "stores", "waits_for"]}
+        samplesOf={({ mapping }) => ({ mappings: [mapping] })}
+      />
+      <TableCard
+        title="Local and remote loads"
+        wide
+        report={reports.nodes}
+        keys={["locality", "cpu_node", "memory_node", ...COSTS, "from_memory"]}
+        samplesOf={({ locality, cpuNode }) =>
+          locality === "remote" && cpuNode === undefined ? { levels: ["remote"] } : undefined
+        }
+      />
+    </>
+  );
+}
+
+export function MemoryTab(): JSX.Element {
+  const memory = useQuery("memory", { ...sharedPass(), limit: REQUESTED_ROWS });
+  const map = useQuery("heatMap", sharedPass());
+  const levels = useMemo(() => memory && levelReport(memory), [memory]);
+  if (!memory || !levels) return <Pending />;
+  if (!memory.data.length && !memory.levels.length) {
+    return (
+      <Empty title="The selection has no loads or stores.">
+        Remove a filter, or record without one on the type of operation.
+      </Empty>
+    );
+  }
+  return (
+    <Cards>
+      {memory.levels.length > 0 && (
+        <>
+          <Histograms levels={memory.levels} />
+          <TableCard
+            title="Where loads found their data"
+            report={levels}
+            keys={["level", "samples", "execution_percent", "execution_p50", "execution_p99"]}
+            samplesOf={({ level }) => ({ ops: ["load"], levels: [level] })}
+          />
+        </>
+      )}
+      {map?.rows.length ? <AddressHeatMap map={map} /> : null}
+      <Tables memory={memory} />
+    </Cards>
+  );
+}

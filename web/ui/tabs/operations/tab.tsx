@@ -1,0 +1,37 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { eventReport, operationReport } from "../../../analyses/memory/columns.ts";
+import { Pending } from "../../components/pending.tsx";
+import { Cards, TableCard } from "../../components/table-card.tsx";
+import { useQuery } from "../../state/query.ts";
+import { view } from "../../state/view.ts";
+
+export function OperationsTab(): JSX.Element {
+  const result = useQuery("operations", {});
+  const reports = useMemo(
+    () => result && { operations: operationReport(result), events: eventReport(result) },
+    [result],
+  );
+  if (!reports) return <Pending />;
+  const events = view.value.filter?.events ?? [];
+  return (
+    <Cards>
+      <TableCard
+        title="Operations"
+        wide
+        rows={Infinity}
+        report={reports.operations}
+        keys={["operation", "samples", "percent", "execution_percent", "mean_execution"]}
+        samplesOf={({ name }) => ({ ops: [name] })}
+      />
+      <TableCard
+        title="Events"
+        wide
+        rows={Infinity}
+        report={reports.events}
+        keys={["event", "samples", "rate", "among", "execution_percent", "mean_execution"]}
+        samplesOf={({ name }) => ({ events: [...new Set([...events, name])] })}
+      />
+    </Cards>
+  );
+}

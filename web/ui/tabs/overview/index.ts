@@ -1,0 +1,12 @@
+// The Overview tab shows the insights, problems and main breakdowns of a capture.
+// This file declares the tab for the list in ../index.ts.
+
+import type { CaptureTab } from "../definition.ts";
+import { OverviewTab } from "./tab.tsx";
+
+export const OVERVIEW_TAB: CaptureTab = {
+  id: "overview",
+  title: "Overview",
+  shows: "capture",
+  Body: OverviewTab,
+};

@@ -1,0 +1,26 @@
+// What the Packets tab has to know about each format of AUX trace.
+
+import { PACKET_KINDS } from "../../../core/enums.ts";
+import type { CaptureInfo } from "../../../engine/index.ts";
+
+interface TraceFormat {
+  /** The kinds of packet that the trace is made of. */
+  packetKinds: readonly string[];
+  /** Whether its bytes come through CoreSight sinks, and so have a sink and a trace ID. */
+  hasSinks: boolean;
+}
+
+const FIRST_CORESIGHT_KIND = PACKET_KINDS.indexOf("frame");
+const FIRST_SPE_KIND = PACKET_KINDS.indexOf("pc");
+
+/** The kinds of row that belong to perf.data itself, whatever trace it holds. */
+export const FILE_PACKET_KINDS = PACKET_KINDS.slice(0, FIRST_CORESIGHT_KIND);
+
+const TRACE_FORMATS: Record<string, TraceFormat | undefined> = {
+  etm: { packetKinds: PACKET_KINDS.slice(FIRST_CORESIGHT_KIND, FIRST_SPE_KIND), hasSinks: true },
+  spe: { packetKinds: PACKET_KINDS.slice(FIRST_SPE_KIND), hasSinks: false },
+};
+
+export function traceFormatOf({ trace }: CaptureInfo): TraceFormat {
+  return TRACE_FORMATS[trace ?? ""] ?? { packetKinds: [], hasSinks: false };
+}
