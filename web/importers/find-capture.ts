@@ -1,49 +1,44 @@
-/** Finds the capture in a folder or an archive, and keeps the rest as places for its binaries. */
+// Finds the capture in what the user has opened, which can be a file, a folder or an archive. The capture can be a
+// perf.data, a bundle (Sightline's zip of a capture with its binaries), or one of Arm's trace snapshots. Whatever lies
+// around it is passed on, to be searched for binaries.
+
 import { compare } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
 import { isTooDeep, openArchive } from "../io/archives/archives.ts";
 import { baseName } from "../io/folders.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
-import type { Finding } from "../perf/finding.ts";
-import { kindOf } from "../symbols/file-kinds.ts";
-import { damagedArchive } from "../symbols/given.ts";
+import { type InputKind, kindOf } from "../symbols/file-kinds.ts";
+import { damagedArchive, pathDepth } from "../symbols/given.ts";
+import type { Found } from "./found.ts";
 import type { Placement } from "./memory.ts";
 import { importSnapshot } from "./snapshot.ts";
-import { joinThreads } from "./thread-files.ts";
+import { joinThreadFiles } from "./thread-files.ts";
 
-export interface Found {
-  capture: FileRef;
-  places: (FileRef | Folder)[];
-  notes: Finding[];
-  /** Whether it has been made of a trace snapshot or a raw dump. */
-  isImported?: boolean;
+/** If a folder has more files than this, only the ones nearest to its top are looked into. */
+const MAX_EXAMINED_FILES = 500;
+/** perf renames the previous recording to perf.data.old. */
+const OLD_RECORDING = /\.old(\/|$)/i;
+/** A snapshot's index is also known by its name, because long comments can hide its first section. */
+const SNAPSHOT_INDEX_NAME = /(^|\/)snapshot\.ini$/i;
+/** Kernel modules, APKs and JARs are compressed too, but hold neither a capture nor a folder of binaries. */
+const PACKAGED_CODE_NAME = /\.(ko\.\w+|apk|jar)$/i;
+const TARBALL_NAME = /\.t(ar|gz|bz|xz)/i;
+const CAPTURE_LIKE_NAME = /perf|\.data/i;
+
+interface ExaminedFile {
+  file: FileRef;
+  kind: InputKind;
 }
 
-/** Only so many files, the least deep ones, are looked into. */
-const MAX_SNIFFED = 500;
+const isCaptureKind = (kind: InputKind): boolean => kind === "capture" || kind === "bundle";
 
-const depthOf = ({ name }: FileRef): number => name.split("/").length;
-/** perf keeps the recording before as perf.data.old. */
-const isOld = ({ name }: FileRef): number => Number(/\.old(\/|$)/i.test(name));
-
-/** Long comments can hide its first section. */
-const isSnapshotName = ({ name }: FileRef): boolean => /(^|\/)snapshot\.ini$/i.test(name);
-
-async function withThreads(host: Host, capture: FileRef, files: FileRef[]): Promise<FileRef> {
-  if (baseName(capture.name) !== "data") return capture;
-  const parts = files.filter(
-    ({ name }) => name.startsWith(capture.name) && /^\.\d+$/.test(name.slice(capture.name.length)),
-  );
-  return parts.length
-    ? joinThreads(
-        host,
-        capture,
-        parts.sort((a, b) => compare(a.name, b.name)),
-      )
-    : capture;
+/** Sorts the files that are likeliest to be the wanted capture first. */
+function byLikelihood(a: FileRef, b: FileRef): number {
+  const byAge = Number(OLD_RECORDING.test(a.name)) - Number(OLD_RECORDING.test(b.name));
+  return byAge || pathDepth(a) - pathDepth(b) || compare(a.name, b.name);
 }
 
-class Search {
+class CaptureSearch {
   constructor(
     private readonly host: Host,
     private readonly core: Core,
@@ -52,7 +47,7 @@ class Search {
 
   async inFile(file: FileRef): Promise<Found | undefined> {
     const kind = await kindOf(this.host, file);
-    if (kind === "capture" || kind === "bundle") return { capture: file, places: [], notes: [] };
+    if (isCaptureKind(kind)) return { capture: file, places: [], notes: [] };
     if (kind !== "archive") return undefined;
     const { folder, isWhole } = await openArchive(this.host, this.core, file);
     const found = await this.inFolder(folder, Infinity);
@@ -60,51 +55,72 @@ class Search {
     return found;
   }
 
-  async inFolder(folder: Folder, levels: number): Promise<Found | undefined> {
+  /** Looks at the first `maxLevels` levels of the folder, counted from the highest one that has a file. */
+  async inFolder(folder: Folder, maxLevels: number): Promise<Found | undefined> {
     const files = await folder.list();
-    const top = files.reduce((least, file) => Math.min(least, depthOf(file)), Infinity);
-    const sniffed = files
-      .filter((file) => depthOf(file) < top + levels)
-      .sort((a, b) => isOld(a) - isOld(b) || depthOf(a) - depthOf(b) || compare(a.name, b.name))
-      .slice(0, MAX_SNIFFED);
-    const kinds = await Promise.all(sniffed.map((file) => kindOf(this.host, file).catch(() => "other")));
-    const archives = sniffed.filter(
-      (file, n) => kinds[n] === "archive" && !isTooDeep(file) && !/\.(ko\.\w+|apk|jar)$/i.test(file.name),
-    );
-    const places = [folder, ...archives.filter(({ name }) => /\.t(ar|gz|bz|xz)/i.test(name))];
+    const examined = await this.examine(files, maxLevels);
+    const archives = examined
+      .filter(({ file, kind }) => kind === "archive" && !isTooDeep(file) && !PACKAGED_CODE_NAME.test(file.name))
+      .map(({ file }) => file);
+    const searchEntries = [folder, ...archives.filter(({ name }) => TARBALL_NAME.test(name))];
 
-    const capture = sniffed.find((_, n) => kinds[n] === "capture" || kinds[n] === "bundle");
+    const capture = examined.find(({ kind }) => isCaptureKind(kind))?.file;
     if (capture) {
-      const name =
-        baseName(capture.name) === "data"
-          ? (capture.name.split("/").at(-2) ?? baseName(folder.name))
-          : capture.name;
-      return { capture: { ...(await withThreads(this.host, capture, files)), name }, places, notes: [] };
+      return { capture: await this.wholeCapture(capture, folder, files), places: searchEntries, notes: [] };
     }
-    const index = sniffed.find((file, n) => kinds[n] === "snapshot" || isSnapshotName(file));
+
+    const index = examined.find(({ file, kind }) => kind === "snapshot" || SNAPSHOT_INDEX_NAME.test(file.name));
     if (index) {
-      const found = await importSnapshot(this.host, this.core, folder, index, this.placements);
+      const found = await importSnapshot(this.host, this.core, folder, index.file, this.placements);
       return { ...found, places: [...found.places, folder] };
     }
-    // A sysroot is full of compressed files, and none of them is a capture.
-    for (const archive of archives.filter(
-      ({ name }) => files.length === 1 || /perf|\.data/i.test(baseName(name)),
-    )) {
+
+    for (const archive of archives) {
+      // A sysroot is full of compressed files, and none of them is a capture.
+      if (files.length > 1 && !CAPTURE_LIKE_NAME.test(baseName(archive.name))) continue;
       const found = await this.inFile(archive);
-      if (found)
-        return { ...found, places: [...found.places, ...places.filter((place) => place !== archive)] };
+      if (!found) continue;
+      return { ...found, places: [...found.places, ...searchEntries.filter((entry) => entry !== archive)] };
     }
     return undefined;
   }
+
+  /** Finds out the kinds of the likeliest files. A file that cannot be read is of the kind "other". */
+  private examine(files: FileRef[], maxLevels: number): Promise<ExaminedFile[]> {
+    const minDepth = files.reduce((depth, file) => Math.min(depth, pathDepth(file)), Infinity);
+    const likeliest = files
+      .filter((file) => pathDepth(file) < minDepth + maxLevels)
+      .sort(byLikelihood)
+      .slice(0, MAX_EXAMINED_FILES);
+    return Promise.all(
+      likeliest.map(async (file) => ({ file, kind: await kindOf(this.host, file).catch(() => "other" as const) })),
+    );
+  }
+
+  /**
+   * With `--kcore` or `--threads`, perf writes a folder in which the capture is called `data`. Such a capture is
+   * named after its folder, and is joined with the files `data.0`, `data.1` and so on.
+   */
+  private async wholeCapture(capture: FileRef, folder: Folder, files: FileRef[]): Promise<FileRef> {
+    if (baseName(capture.name) !== "data") return { ...capture };
+    const threadFiles = files
+      .filter(({ name }) => name.startsWith(capture.name) && /^\.\d+$/.test(name.slice(capture.name.length)))
+      .sort((a, b) => compare(a.name, b.name));
+    const whole = threadFiles.length ? await joinThreadFiles(this.host, capture, threadFiles) : capture;
+    return { ...whole, name: capture.name.split("/").at(-2) ?? baseName(folder.name) };
+  }
 }
 
-/** Of a folder, only the top is looked at. `placements` are for a trace snapshot. */
+/**
+ * Searches an archive to any depth, but only the top of a folder. `placements` are binaries to load into the memory
+ * of a trace snapshot. Returns undefined if there is no capture.
+ */
 export function findCapture(
   host: Host,
   core: Core,
-  place: FileRef | Folder,
+  input: FileRef | Folder,
   placements?: Placement[],
 ): Promise<Found | undefined> {
-  const search = new Search(host, core, placements);
-  return "list" in place ? search.inFolder(place, 1) : search.inFile(place);
+  const search = new CaptureSearch(host, core, placements);
+  return "list" in input ? search.inFolder(input, 1) : search.inFile(input);
 }

@@ -1,95 +1,184 @@
-/** Finds out how a dump of instruction trace is framed, and which sources it has. core/coresight decodes it. */
+// Works out how a raw dump of CoreSight trace is framed and which trace IDs it has, and strips what a trace port or a
+// probe has added. The CoreSight formatter interleaves the trace of several units in frames of 16 bytes. This file
+// looks into them only far enough to count synchronization packets; the decoding is done by the C++ core.
+
 import { sum } from "../base/collections.ts";
 import { type ByteSource, chunksOf } from "../io/byte-source.ts";
 import { FRAME_BYTES } from "../perf/segments.ts";
 
-/** `frames` are as a sink writes them to memory. A trace `port` adds syncs, and a DSTREAM probe also footers. */
+/**
+ * With "none", the dump is the unformatted trace of one unit. With "frames", it is what a sink writes to memory.
+ * A trace "port" adds synchronization patterns to the frames, and Arm's "dstream" probe also adds footers.
+ */
 export type Framing = "none" | "frames" | "port" | "dstream";
 
-const [DSTREAM_BLOCK, DSTREAM_DATA] = [512, 504];
-const FRAME_SYNC = 0xffffff7f | 0;
+// A DSTREAM probe writes blocks, each of which ends with 8 bytes that are not trace.
+const DSTREAM_BLOCK_BYTES = 512;
+const DSTREAM_TRACE_BYTES = 504;
+
+/** The four bytes that a trace port sends between frames, with the first in the highest bits, as an int32. */
+const FULL_FRAME_SYNC = 0xffffff7f | 0;
+/** The first byte of a half-word synchronization pattern. No frame has this value at an even offset. */
+const HALF_SYNC_START = 0xff;
+/** The last byte of a frame holds one auxiliary bit for each of the frame's even bytes. */
+const AUXILIARY_BYTE = FRAME_BYTES - 1;
+
+const TRACE_ID_COUNT = 128;
+// The IDs in this range are reserved, and a formatter never writes them.
 const FIRST_RESERVED_ID = 0x70;
-const [SYNC_ZEROS, SYNC_END, TRACE_INFO] = [11, 0x80, 0x01];
-const JUDGED_BYTES = 4 << 20;
+const LAST_RESERVED_ID = 0x7c;
+/** The ID under which the syncs of trace without frames are counted. */
+const UNFRAMED_ID = 1;
 
-/** Frames as a sink would have written them. In a frame no even byte is 0xff, and in a sync every one is. */
-export async function* framesIn(source: ByteSource, framing: Framing): AsyncGenerator<Uint8Array, void> {
-  if (framing === "none" || framing === "frames") return yield* chunksOf(source);
+// In ETMv4 and ETE, an Alignment Synchronization packet is eleven zeros and then 0x80.
+const ASYNC_ZERO_COUNT = 11;
+const ASYNC_LAST_BYTE = 0x80;
+const TRACE_INFO_HEADER = 0x01;
+const JUST_AFTER_ASYNC = -1;
+
+/** The framing is judged by so many bytes at the start of a dump. */
+const MAX_JUDGED_BYTES = 4 << 20;
+
+/** Yields the whole frames that a trace port sent after its first full synchronization pattern. */
+async function* framesFromPort(dump: ByteSource, hasFooters: boolean): AsyncGenerator<Uint8Array, void> {
   const frame = new Uint8Array(FRAME_BYTES);
-  let [position, recent, filled, even] = [0, 0, -1, -1];
-  for await (const chunk of chunksOf(source)) {
-    const out = new Uint8Array(chunk.length + FRAME_BYTES);
-    let size = 0;
+  let frameSize = 0;
+  let isSynchronized = false;
+  let lastFourBytes = 0;
+  // The first byte of an unfinished half-word, or -1 between half-words.
+  let evenByte = -1;
+  let position = 0;
+
+  for await (const chunk of chunksOf(dump)) {
+    const frames = new Uint8Array(chunk.length + FRAME_BYTES);
+    let framesSize = 0;
     for (const byte of chunk) {
-      if (framing === "dstream" && position++ % DSTREAM_BLOCK >= DSTREAM_DATA) continue;
-      recent = (recent << 8) | byte;
-      if (recent === FRAME_SYNC) [filled, even] = [0, -1];
-      else if (filled >= 0 && even < 0) even = byte;
-      else if (filled >= 0) {
-        if (even !== 0xff) frame.set([even, byte], (filled += 2) - 2);
-        if (filled === FRAME_BYTES) out.set(frame, (size += FRAME_BYTES) - FRAME_BYTES);
-        [filled, even] = [filled % FRAME_BYTES, -1];
+      const isFooter = hasFooters && position % DSTREAM_BLOCK_BYTES >= DSTREAM_TRACE_BYTES;
+      position++;
+      if (isFooter) continue;
+
+      lastFourBytes = (lastFourBytes << 8) | byte;
+      if (lastFourBytes === FULL_FRAME_SYNC) {
+        isSynchronized = true;
+        frameSize = 0;
+        evenByte = -1;
+        continue;
+      }
+      if (!isSynchronized) continue;
+      if (evenByte < 0) {
+        evenByte = byte;
+        continue;
+      }
+
+      if (evenByte !== HALF_SYNC_START) {
+        frame[frameSize] = evenByte;
+        frame[frameSize + 1] = byte;
+        frameSize += 2;
+      }
+      evenByte = -1;
+      if (frameSize === FRAME_BYTES) {
+        frames.set(frame, framesSize);
+        framesSize += FRAME_BYTES;
+        frameSize = 0;
       }
     }
-    yield out.subarray(0, size);
+    yield frames.subarray(0, framesSize);
   }
 }
 
-/** Counts, for each trace ID, the syncs of ETMv4 and ETE that a Trace Info packet follows. */
-class Syncs {
-  readonly counts = new Map<number, number>();
-  /** Of each ID: how many zeros came last, or -1 behind a sync. */
-  private readonly zeros = new Int32Array(128);
-  private id = 0;
+/** Yields a dump as a sink would have written it to memory. */
+export function framesIn(dump: ByteSource, framing: Framing): AsyncGenerator<Uint8Array, void> {
+  if (framing === "none" || framing === "frames") return chunksOf(dump);
+  return framesFromPort(dump, framing === "dstream");
+}
 
-  take(id: number, byte: number): void {
-    const zeros = this.zeros[id];
-    if (zeros < 0 && byte === TRACE_INFO) this.counts.set(id, (this.counts.get(id) ?? 0) + 1);
-    this.zeros[id] = byte === 0 ? Math.max(zeros, 0) + 1 : byte === SYNC_END && zeros >= SYNC_ZEROS ? -1 : 0;
+/** Counts, for each trace ID, the Alignment Synchronization packets that a Trace Info packet follows. */
+class SyncCounter {
+  readonly countsById = new Map<number, number>();
+  /** For each ID, the number of zeros that its trace so far ends with, or `JUST_AFTER_ASYNC`. */
+  private readonly zeroRuns = new Int32Array(TRACE_ID_COUNT);
+  private currentId = 0;
+
+  addByte(id: number, byte: number): void {
+    const zeroRun = this.zeroRuns[id];
+    if (zeroRun === JUST_AFTER_ASYNC && byte === TRACE_INFO_HEADER) {
+      this.countsById.set(id, (this.countsById.get(id) ?? 0) + 1);
+    }
+    if (byte === 0) this.zeroRuns[id] = Math.max(zeroRun, 0) + 1;
+    else if (byte === ASYNC_LAST_BYTE && zeroRun >= ASYNC_ZERO_COUNT) this.zeroRuns[id] = JUST_AFTER_ASYNC;
+    else this.zeroRuns[id] = 0;
   }
 
-  takeFrames(bytes: Uint8Array): void {
+  /**
+   * An odd byte of a frame is always data. An even byte with bit 0 set changes the ID, and its auxiliary bit says
+   * whether the next byte still belongs to the old ID. Any other even byte is data, whose bit 0 is the auxiliary bit.
+   */
+  addFrames(bytes: Uint8Array): void {
     for (let start = 0; start + FRAME_BYTES <= bytes.length; start += FRAME_BYTES) {
-      for (let at = start, flags = bytes[start + 15]; at < start + 15; at += 2, flags >>= 1) {
-        const before = this.id;
-        if (bytes[at] & 1) this.id = bytes[at] >> 1;
-        else this.take(before, bytes[at] | (flags & 1));
-        if (at < start + 14) this.take(flags & 1 ? before : this.id, bytes[at + 1]);
+      const auxiliaryBits = bytes[start + AUXILIARY_BYTE];
+      for (let offset = 0; offset < AUXILIARY_BYTE; offset += 2) {
+        const evenByte = bytes[start + offset];
+        const auxiliaryBit = (auxiliaryBits >> (offset >> 1)) & 1;
+        const previousId = this.currentId;
+        if (evenByte & 1) this.currentId = evenByte >> 1;
+        else this.addByte(previousId, evenByte | auxiliaryBit);
+        if (offset + 1 < AUXILIARY_BYTE) {
+          this.addByte(auxiliaryBit ? previousId : this.currentId, bytes[start + offset + 1]);
+        }
       }
     }
   }
 }
 
-async function syncsIn(source: ByteSource, framing: Framing): Promise<[id: number, count: number][]> {
-  const syncs = new Syncs();
-  for await (const chunk of framesIn(source, framing)) {
-    if (framing === "none") for (const byte of chunk) syncs.take(1, byte);
-    else syncs.takeFrames(chunk);
+/** Reads a dump with the given framing, and counts the syncs of each valid trace ID. */
+async function countSyncs(dump: ByteSource, framing: Framing): Promise<Map<number, number>> {
+  const counter = new SyncCounter();
+  for await (const chunk of framesIn(dump, framing)) {
+    if (framing === "none") {
+      for (const byte of chunk) counter.addByte(UNFRAMED_ID, byte);
+    } else {
+      counter.addFrames(chunk);
+    }
   }
-  return [...syncs.counts].filter(([id]) => id > 0 && id < FIRST_RESERVED_ID).sort(([a], [b]) => a - b);
+  return new Map([...counter.countsById].filter(([id]) => id > 0 && id < FIRST_RESERVED_ID));
 }
 
-/** Trace that has no frames is full of atoms that would be reserved IDs. */
-async function hasReservedIds(source: ByteSource): Promise<boolean> {
-  for await (const chunk of chunksOf(source))
-    if (chunk.some((byte, at) => at % 2 === 0 && byte & 1 && byte > 0xe0 && byte < 0xfb)) return true;
+function isChangeToReservedId(byte: number, offset: number): boolean {
+  const id = byte >> 1;
+  return offset % 2 === 0 && (byte & 1) === 1 && id >= FIRST_RESERVED_ID && id <= LAST_RESERVED_ID;
+}
+
+/** Trace without frames is full of Atom packets, which in a frame would be changes to reserved IDs. */
+async function looksUnframed(dump: ByteSource): Promise<boolean> {
+  for await (const chunk of chunksOf(dump)) {
+    if (chunk.some(isChangeToReservedId)) return true;
+  }
   return false;
 }
 
-/** The reading under which most syncs appear. Nothing if none does. */
-export async function framingOf(source: ByteSource): Promise<Framing | undefined> {
-  const start = { size: Math.min(source.size, JUDGED_BYTES), readInto: source.readInto.bind(source) };
+/** Returns the framing with which the most syncs appear, or undefined if none appears with any. */
+export async function guessFraming(dump: ByteSource): Promise<Framing | undefined> {
+  const start = { size: Math.min(dump.size, MAX_JUDGED_BYTES), readInto: dump.readInto.bind(dump) };
   const framed: Framing[] = ["frames", "port", "dstream"];
-  let [best, most]: [Framing | undefined, number] = [undefined, 0];
-  for (const framing of (await hasReservedIds(start))
-    ? ["none" as const, ...framed]
-    : [...framed, "none" as const]) {
-    const count = sum((await syncsIn(start, framing)).map(([, syncs]) => syncs));
-    if (count > most) [best, most] = [framing, count];
+  // In a tie, the framing that is tried first wins.
+  const framings: Framing[] = (await looksUnframed(start)) ? ["none", ...framed] : [...framed, "none"];
+
+  let bestFraming: Framing | undefined;
+  let bestCount = 0;
+  for (const framing of framings) {
+    const countsById = await countSyncs(start, framing);
+    const count = sum(countsById.values());
+    if (count > bestCount) {
+      bestFraming = framing;
+      bestCount = count;
+    }
   }
-  return best;
+  return bestFraming;
 }
 
-export async function traceIdsIn(source: ByteSource, framing: Framing): Promise<number[]> {
-  return framing === "none" ? [] : (await syncsIn(source, framing)).map(([id]) => id);
+/** Returns the IDs that have decodable trace, in ascending order. A dump without frames has no IDs. */
+export async function traceIdsIn(dump: ByteSource, framing: Framing): Promise<number[]> {
+  if (framing === "none") return [];
+  const countsById = await countSyncs(dump, framing);
+  return [...countsById.keys()].sort((a, b) => a - b);
 }

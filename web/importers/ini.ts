@@ -1,30 +1,50 @@
-import { linesOf } from "../symbols/symbol-lists.ts";
+// Parses the .ini files of Arm's trace snapshots. No library does this job: a device's file can have several `[dump]`
+// sections, whose order matters, and the .ini packages on npm merge sections of one name or reject them. The most
+// used one, `ini`, also nests section names that contain dots, and cuts file names at `#` and `;`.
 
-/** Names of sections and keys are in lower case. Both can repeat, so they are lists. */
-export type Ini = { name: string; entries: [key: string, value: string][] }[];
+import { splitLines } from "../symbols/text-files.ts";
 
-/** A key loses what follows it in brackets, such as a register's `(id:0x80)`. */
-export function parseIni(text: string): Ini {
-  const ini: Ini = [];
-  for (const line of linesOf(text).map((each) => each.replace(/(^|\s)[;#].*/, "").trim())) {
-    const [, name] = /^\[(.*)\]$/.exec(line) ?? [];
-    const [, key, value] = /^([^=]+)=(.*)$/.exec(line) ?? [];
-    if (name !== undefined) ini.push({ name: name.trim().toLowerCase(), entries: [] });
-    else if (key)
-      ini
-        .at(-1)
-        ?.entries.push([
-          key.replace(/\(.*/, "").trim().toLowerCase(),
-          value.trim().replace(/^"(.*)"$/, "$1"),
-        ]);
-  }
-  return ini;
+/** Names of sections and keys are in lower case. */
+export interface IniSection {
+  name: string;
+  entries: { key: string; value: string }[];
 }
 
-export function entriesOf(ini: Ini, section: string): [key: string, value: string][] {
+/** The sections of a file, in order. Both sections and keys can repeat. */
+export type Ini = IniSection[];
+
+/** A comment begins with `;` or `#`, at the start of a line or after white space. */
+const COMMENT = /(^|\s)[;#].*/;
+const SECTION_HEADER = /^\[(.*)\]$/;
+const ENTRY = /^([^=]+)=(.*)$/;
+/** The key of a register can be followed by details, as in `TRCIDR0(id:0x78)`. */
+const KEY_DETAILS = /\(.*/;
+const QUOTED_VALUE = /^"(.*)"$/;
+
+/** Skips lines that are neither a section header nor an entry, and entries before the first section. */
+export function parseIni(text: string): Ini {
+  const sections: Ini = [];
+  for (const rawLine of splitLines(text)) {
+    const line = rawLine.replace(COMMENT, "").trim();
+    const header = SECTION_HEADER.exec(line);
+    const entry = ENTRY.exec(line);
+    if (header) {
+      sections.push({ name: header[1].trim().toLowerCase(), entries: [] });
+    } else if (entry) {
+      const key = entry[1].replace(KEY_DETAILS, "").trim().toLowerCase();
+      const value = entry[2].trim().replace(QUOTED_VALUE, "$1");
+      sections.at(-1)?.entries.push({ key, value });
+    }
+  }
+  return sections;
+}
+
+/** Returns the entries of all sections that have this name, in any letter case. */
+export function iniEntries(ini: Ini, section: string): IniSection["entries"] {
   return ini.filter(({ name }) => name === section.toLowerCase()).flatMap(({ entries }) => entries);
 }
 
-export function valueOf(ini: Ini, section: string, key: string): string | undefined {
-  return entriesOf(ini, section).find(([own]) => own === key.toLowerCase())?.[1];
+/** Returns the first value of a key, in any letter case. */
+export function iniValue(ini: Ini, section: string, key: string): string | undefined {
+  return iniEntries(ini, section).find((entry) => entry.key === key.toLowerCase())?.value;
 }

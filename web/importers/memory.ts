@@ -1,87 +1,98 @@
-/** The code of a trace that comes without perf's mappings. */
+// Builds the memory map for imported trace. Decoding needs the code that ran, and trace from a debugger has none of
+// perf's MMAP records to say where that lay. So the map is put together from memory dumps, and from the binaries and
+// addresses that the user gives.
+
 import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
 import { readRange, startsWith } from "../io/byte-source.ts";
 import { baseName, normalize } from "../io/folders.ts";
 import type { FileRef, Host } from "../io/host.ts";
-import { type ElfFile, ElfFiles } from "../symbols/elf-files.ts";
-import { Machine, makeElf } from "../symbols/made-elf.ts";
+import { ElfFiles } from "../symbols/elf-files.ts";
+import { ELFMAG, isArmMachine, Machine } from "../symbols/elf-format.ts";
+import { makeElf } from "../symbols/made-elf.ts";
 
-/** A binary, and where its first byte was loaded. Without an address, an ELF file lies where it was linked. */
+/** A binary that the user gives, and where it was loaded. */
 export interface Placement {
   file: FileRef;
+  /** The address of the file's first byte. If it is undefined, an ELF file lies where it was linked. */
   address?: bigint;
 }
 
-export interface Loaded {
-  /** Its name is the path of the mapping. */
+/** What becomes one MMAP record: `size` bytes from `offset` in an ELF file, which lay at the address `start`. */
+export interface CodeMapping {
+  /** The name of this file is also the path in the record. */
   file: FileRef;
   start: bigint;
   size: number;
   offset: number;
 }
 
-export class Memory {
-  /** A later one hides what lies under it. */
-  readonly loaded: Loaded[] = [];
-  private readonly elves: ElfFiles;
+const withAbsoluteName = (file: FileRef): FileRef => ({ ...file, name: `/${normalize(file.name)}` });
+
+export class MemoryMap {
+  /** Where mappings overlap, the later one counts. */
+  readonly mappings: CodeMapping[] = [];
+  private readonly elfFiles: ElfFiles;
 
   constructor(
     private readonly host: Host,
     core: Core,
     private readonly isAarch64: boolean,
   ) {
-    this.elves = new ElfFiles(host, core);
+    this.elfFiles = new ElfFiles(host, core);
   }
 
-  /** Part of a file, as it lay in memory. */
+  /** Maps `length` bytes from `offset` in a file at the address `start`. Bare code is wrapped in an ELF file. */
   async addDump(file: FileRef, start: bigint, offset = 0, length = file.size): Promise<void> {
     const size = Math.min(length, file.size - offset);
     if (size <= 0) return;
-    if (await this.linkedElf(file))
-      return void this.loaded.push({ file: this.named(file), start, size, offset });
-    const made = await makeElf(this.host, `/0x${start.toString(16)}/${baseName(file.name)}`, {
+    if (await this.isLinkedArmElf(file)) {
+      this.mappings.push({ file: withAbsoluteName(file), start, size, offset });
+      return;
+    }
+    const elf = await makeElf(this.host, `/0x${start.toString(16)}/${baseName(file.name)}`, {
       machine: this.isAarch64 ? Machine.AARCH64 : Machine.ARM,
       address: start,
       size,
       symbols: [],
       code: { ...file, start: file.start + offset, size },
     });
-    this.loaded.push({ file: made, start, size, offset: made.codeOffset });
+    this.mappings.push({ file: elf, start, size, offset: elf.codeOffset });
   }
 
-  async place({ file, address }: Placement): Promise<void> {
-    if (!(await this.linkedElf(file))) {
-      if (startsWith(await readRange(this.host.open(file), 0, 4), "\x7fELF"))
-        throw new InputError(
-          `${file.name} has no linked Arm code.`,
-          "Give the program or library that ran, not its object or debug file.",
-        );
-      if (address === undefined)
-        throw new InputError(
-          `${file.name} is no ELF file, so it does not say where it was loaded.`,
-          "Give its address.",
-        );
-      return this.addDump(file, address);
+  /** Maps the code segments of an ELF file, or all of any other file. */
+  async addBinary({ file, address }: Placement): Promise<void> {
+    if (await this.isLinkedArmElf(file)) {
+      await this.addCodeSegments(file, address);
+      return;
     }
-    const segments = await this.elves.segments(file);
-    const shift = address === undefined ? 0n : address - (segments[0].address - segments[0].offset);
-    for (const { address: linked, offset, size } of segments.filter(({ isCode }) => isCode))
-      this.loaded.push({
-        file: this.named(file),
-        start: BigInt.asUintN(64, linked + shift),
+    if (startsWith(await readRange(this.host.open(file), 0, ELFMAG.length), ELFMAG)) {
+      throw new InputError(
+        `${file.name} has no linked Arm code.`,
+        "Give the program or library that ran, not its object or debug file.",
+      );
+    }
+    if (address === undefined) {
+      throw new InputError(`${file.name} is no ELF file, so it does not say where it was loaded.`, "Give its address.");
+    }
+    await this.addDump(file, address);
+  }
+
+  private async addCodeSegments(file: FileRef, loadAddress: bigint | undefined): Promise<void> {
+    const segments = await this.elfFiles.readSegments(file);
+    const loadBias = loadAddress === undefined ? 0n : loadAddress - (segments[0].address - segments[0].offset);
+    for (const { address, offset, size } of segments.filter(({ isCode }) => isCode)) {
+      this.mappings.push({
+        file: withAbsoluteName(file),
+        start: BigInt.asUintN(64, address + loadBias),
         size: Number(size),
         offset: Number(offset),
       });
+    }
   }
 
-  private async linkedElf(file: FileRef): Promise<ElfFile | undefined> {
-    const elf = await this.elves.identify(file);
-    const isArm = elf?.machine === Machine.ARM || elf?.machine === Machine.AARCH64;
-    return isArm && elf.hasCode && !elf.isRelocatable ? elf : undefined;
-  }
-
-  private named(file: FileRef): FileRef {
-    return { ...file, name: `/${normalize(file.name)}` };
+  private async isLinkedArmElf(file: FileRef): Promise<boolean> {
+    const elf = await this.elfFiles.identify(file);
+    return !!elf && isArmMachine(elf.machine) && elf.hasCode && !elf.isRelocatable;
   }
 }

@@ -1,19 +1,26 @@
-/** What the user says about a raw dump. */
+// The settings with which the user imports a raw dump, which is the bare contents of a trace buffer or an SPE buffer,
+// and their defaults. The import dialog and the options of the command line both use this file.
+
 import type { Placement } from "./memory.ts";
 
 export const RAW_KINDS = ["etm4", "ete", "spe"] as const;
 export type RawKind = (typeof RAW_KINDS)[number];
 
+/** The values of a trace unit's registers, by their names in upper case. */
+export type Registers = Record<string, number>;
+
 export interface RawSettings {
   kind: RawKind;
-  /** Of the sources in frames, only these. */
+  /** The trace IDs to decode, if the dump has CoreSight frames. By default, all are decoded. */
   traceIds?: number[];
-  registers?: Record<string, number>;
+  /** The registers that differ from the defaults. */
+  registers?: Registers;
+  /** The binaries that ran, and their addresses. */
   placements?: Placement[];
 }
 
-/** Those of Neoverse N1 and V2, which fit most cores of their kind. */
-export const USUAL_REGISTERS: Record<RawKind, Record<string, number>> = {
+/** The registers that a user can give. The values are those of Neoverse N1 (ETMv4) and V2 (ETE), and fit most cores. */
+export const USUAL_REGISTERS: Record<RawKind, Registers> = {
   etm4: { TRCCONFIGR: 0, TRCIDR0: 0x28000ea1, TRCIDR1: 0x4100f423, TRCIDR2: 0x20001088, TRCIDR8: 0 },
   ete: {
     TRCCONFIGR: 0,
@@ -26,10 +33,10 @@ export const USUAL_REGISTERS: Record<RawKind, Record<string, number>> = {
   spe: { MIDR: 0 },
 };
 
-/** The ETMv4.0 of Cortex-A53, A57 and A72 has a shorter VMID, and so other packets. */
-export const FIRST_ETM4_REGISTERS = { ...USUAL_REGISTERS.etm4, TRCIDR1: 0x4100f403, TRCIDR2: 0x488 };
+/** Cortex-A53, A57 and A72 have ETMv4.0 with a shorter VMID, which changes the length of context packets. */
+export const ETM4_0_REGISTERS: Registers = { ...USUAL_REGISTERS.etm4, TRCIDR1: 0x4100f403, TRCIDR2: 0x488 };
 
-/** With or without 0x, and with the `_` that debuggers put in. */
+/** Parses up to 16 hexadecimal digits, with or without `0x`, and with the underscores that debuggers put in. */
 export function parseHex(text: string): bigint | undefined {
   const digits = text.trim().replace(/^0x/i, "").replaceAll("_", "");
   return /^[\da-f]{1,16}$/i.test(digits) ? BigInt(`0x${digits}`) : undefined;

@@ -1,4 +1,7 @@
-/** A dump of a sink's buffer or of SPE's, with nothing around it. */
+// Imports a raw dump: the bare contents of a CoreSight sink or of an SPE buffer, with nothing that describes them.
+// What the user does not say is guessed: the kind of dump, its framing, its trace IDs and the trace unit's registers.
+// The dump is then wrapped in a perf.data.
+
 import { sum } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
@@ -6,12 +9,13 @@ import type { Core } from "../core/module.ts";
 import { Capture } from "../engine/index.ts";
 import { type ByteSource, readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
-import type { Finding } from "../perf/finding.ts";
-import { type Buffer, convert } from "./convert.ts";
-import type { Found } from "./find-capture.ts";
-import { type Framing, framingOf, traceIdsIn } from "./frames.ts";
-import { Memory } from "./memory.ts";
-import { FIRST_ETM4_REGISTERS, type RawKind, type RawSettings, USUAL_REGISTERS } from "./raw-settings.ts";
+import { extent, type Finding, note } from "../perf/finding.ts";
+import { convertToPerfData, type TraceBuffer } from "./convert.ts";
+import type { Found } from "./found.ts";
+import { type Framing, guessFraming, traceIdsIn } from "./frames.ts";
+import { MemoryMap } from "./memory.ts";
+import { ETM4_0_REGISTERS, type RawKind, type RawSettings, type Registers, USUAL_REGISTERS } from "./raw-settings.ts";
+import { looksLikeSpe } from "./spe-detection.ts";
 
 export interface RawGuess {
   kind: RawKind;
@@ -19,148 +23,135 @@ export interface RawGuess {
   traceIds: number[];
 }
 
-const [JUDGED_BYTES, TRIED_BYTES] = [64 << 10, 1 << 20];
+/** So many bytes at the start of a dump decide whether it is SPE. */
+const SPE_CHECK_BYTES = 64 << 10;
+/** So many bytes at the start of a dump are decoded to try out a set of registers. */
+const TRIAL_DECODE_BYTES = 1 << 20;
+/** Trace without frames has no ID of its own, but perf's metadata needs one. */
+const DEFAULT_TRACE_ID = 1;
 const RAW_DUMP = { origin: "raw dump", isAarch64: true };
-const [SPE_END, SPE_TIMESTAMP, SPE_PC] = [0x01, 0x71, 0xb0];
-/** Events, data source, context, operation, address and counter: the bits that count, and their values. */
-const SPE_HEADERS = [
-  [0xcf, 0x42],
-  [0xcf, 0x43],
-  [0xfc, 0x64],
-  [0xfc, 0x48],
-  [0xf8, 0xb0],
-  [0xf8, 0x98],
-  [0xff, SPE_TIMESTAMP],
-];
-
-/** Whether nearly all of it is SPE's packets. It may begin inside one. */
-function isSpe(bytes: Uint8Array): boolean {
-  let [records, strays, hasAddress] = [0, 0, false];
-  for (let at = 0; at < bytes.length; at++) {
-    const header = bytes[at];
-    if (SPE_HEADERS.some(([mask, value]) => (header & mask) === value)) at += 1 << ((header >> 4) & 3);
-    else if (header > SPE_END && header >> 2 !== 8) strays++;
-    if (hasAddress && (header === SPE_END || header === SPE_TIMESTAMP))
-      [records, hasAddress] = [records + 1, false];
-    hasAddress ||= header === SPE_PC;
-  }
-  return records > strays;
-}
-
-/** What a file of no known kind seems to be. A TRBE writes ETE without frames. */
-export async function guessRaw(source: ByteSource): Promise<RawGuess | undefined> {
-  if (isSpe(await readRange(source, 0, JUDGED_BYTES))) return { kind: "spe", framing: "none", traceIds: [] };
-  const framing = await framingOf(source);
-  return (
-    framing && {
-      kind: framing === "none" ? "ete" : "etm4",
-      framing,
-      traceIds: await traceIdsIn(source, framing),
-    }
-  );
-}
 
 const hex = (value: number): string => `0x${value.toString(16)}`;
 
-type Registers = Record<string, number>;
+/** Guesses what a file of no known kind holds. Returns undefined if it is neither SPE nor instruction trace. */
+export async function guessRaw(dump: ByteSource): Promise<RawGuess | undefined> {
+  if (looksLikeSpe(await readRange(dump, 0, SPE_CHECK_BYTES))) return { kind: "spe", framing: "none", traceIds: [] };
+  const framing = await guessFraming(dump);
+  if (!framing) return undefined;
+  // Trace without frames most likely comes from a Trace Buffer Extension (TRBE), which goes with ETE.
+  const kind = framing === "none" ? "ete" : "etm4";
+  return { kind, framing, traceIds: await traceIdsIn(dump, framing) };
+}
 
-async function bufferOf(
-  host: Host,
-  file: FileRef,
-  { kind, traceIds = [] }: RawSettings,
-): Promise<(registers: Registers) => Buffer> {
-  if (kind === "spe") return () => ({ file, framing: "none", sources: [] });
+/** Finds the framing of the dump and the trace IDs to decode, and refuses a dump that does not fit the settings. */
+async function examineDump(host: Host, file: FileRef, settings: RawSettings): Promise<RawGuess> {
+  const { kind, traceIds: wantedIds = [] } = settings;
+  if (kind === "spe") return { kind, framing: "none", traceIds: [] };
+
   const guess = await guessRaw(host.open(file));
-  if (!guess || guess.kind === "spe")
+  if (!guess || guess.kind === "spe") {
     throw new InputError(
       `${file.name} has no sync of ETMv4 or ETE, with or without frames${guess ? ", and looks like SPE" : ""}.`,
       "Check what kind of dump it is. Instruction trace is read from its first sync on.",
     );
-  const { framing, traceIds: found } = guess;
-  const absent = framing === "none" ? [] : traceIds.filter((id) => !found.includes(id));
-  if (absent.length)
+  }
+  const { framing, traceIds: presentIds } = guess;
+  if (framing === "none") return { kind, framing, traceIds: [wantedIds.at(0) ?? DEFAULT_TRACE_ID] };
+
+  const absentIds = wantedIds.filter((id) => !presentIds.includes(id));
+  if (absentIds.length) {
     throw new InputError(
-      `${file.name} has no trace with the ID ${formatList(absent.map(hex))}.`,
-      `Choose among ${found.map(hex).join(", ")}.`,
+      `${file.name} has no trace with the ID ${formatList(absentIds.map(hex))}.`,
+      `Choose among ${presentIds.map(hex).join(", ")}.`,
     );
-  const ids = framing === "none" ? [traceIds.at(0) ?? 1] : [...new Set(traceIds.length ? traceIds : found)];
-  return (registers) => ({
+  }
+  return { kind, framing, traceIds: wantedIds.length ? [...new Set(wantedIds)] : presentIds };
+}
+
+/** Describes the dump as a buffer with one trace unit for each ID. All units have the same registers. */
+function asTraceBuffer(file: FileRef, { kind, framing, traceIds }: RawGuess, registers: Registers): TraceBuffer {
+  return {
     file,
     framing,
-    sources: ids.map((id) => ({
+    units: traceIds.map((id) => ({
       name: framing === "none" ? "trace" : `trace ID ${hex(id)}`,
       protocol: kind === "ete" ? "ETE" : "ETM4",
       registers: { ...registers, TRCTRACEIDR: id },
     })),
-  });
+  };
 }
 
-/** In how many places the start of the trace makes no sense. That needs no binaries. */
-async function faultsOf(host: Host, buffer: Buffer): Promise<number> {
-  const start = { ...buffer, file: { ...buffer.file, size: Math.min(buffer.file.size, TRIED_BYTES) } };
-  const trial = await convert(host, {
+/** Decodes the start of the dump, and counts how often its packets make no sense. That needs no binaries. */
+async function countDecodeErrors(host: Host, file: FileRef, format: RawGuess, registers: Registers): Promise<number> {
+  const start = { ...file, size: Math.min(file.size, TRIAL_DECODE_BYTES) };
+  const trial = await convertToPerfData(host, {
     ...RAW_DUMP,
     name: "",
     kind: "etm",
-    buffers: [start],
-    loaded: [],
-    notes: [],
+    buffers: [asTraceBuffer(start, format, registers)],
+    mappings: [],
+    findings: [],
   });
   const capture = await Capture.open(host, trial.capture, { jobs: 1 });
   try {
     await capture.summary();
-    return sum(capture.health().gaps.map(({ kind, count }) => (kind === "corrupt" ? count : 0)));
+    const corruptGaps = capture.health().gaps.filter(({ kind }) => kind === "corrupt");
+    return sum(corruptGaps.map(({ count }) => count));
   } finally {
     capture.close();
   }
 }
 
-function assumption(usual: Registers, given: Registers): Finding[] {
-  const assumed = Object.entries(usual).filter(([name]) => name !== "MIDR" && !(name in given));
-  const message = `The trace is read with ${assumed.map(([name, value]) => `${name}=${hex(value)}`).join(" ")}, which fit most cores that use no return stack.`;
-  const fix = "If it makes no sense, give the values from `mgmt` and `trcidr` in /sys/bus/coresight/devices.";
-  return assumed.length
-    ? [
-        {
-          id: "assumed-registers",
-          severity: "note",
-          message,
-          fix,
-          extent: { count: assumed.length, unit: "register" },
-        },
-      ]
-    : [];
+/** Chooses the values for the registers that were not given. Those of ETMv4.0 are taken if they decode better. */
+async function chooseDefaults(host: Host, file: FileRef, format: RawGuess, given: Registers): Promise<Registers> {
+  const defaults = USUAL_REGISTERS[format.kind];
+  if (format.kind !== "etm4" || given.TRCIDR2) return defaults;
+  const errors = await countDecodeErrors(host, file, format, { ...defaults, ...given });
+  if (errors === 0) return defaults;
+  const errorsAsFirstVersion = await countDecodeErrors(host, file, format, { ...ETM4_0_REGISTERS, ...given });
+  return errorsAsFirstVersion < errors ? ETM4_0_REGISTERS : defaults;
 }
 
-export async function importRaw(
-  host: Host,
-  core: Core,
-  file: FileRef,
-  settings: RawSettings,
-): Promise<Found> {
+function refuseUnknownRegisters(kind: RawKind, given: Registers): void {
+  const known = USUAL_REGISTERS[kind];
+  const unknownNames = Object.keys(given).filter((name) => !(name in known));
+  if (!unknownNames.length) return;
+  throw new InputError(
+    `A dump of ${kind} has no register ${formatList(unknownNames)}.`,
+    `Give any of ${Object.keys(known).join(", ")}.`,
+  );
+}
+
+/** Returns a note that tells the user which values were assumed, or no note if none was. */
+function assumedRegistersNote(defaults: Registers, given: Registers): Finding[] {
+  const assumed = Object.entries(defaults).filter(([name]) => name !== "MIDR" && !(name in given));
+  if (!assumed.length) return [];
+  const values = assumed.map(([name, value]) => `${name}=${hex(value)}`).join(" ");
+  return [
+    note("assumed-registers", {
+      message: `The trace is read with ${values}, which fit most cores that use no return stack.`,
+      fix: "If it makes no sense, give the values from `mgmt` and `trcidr` in /sys/bus/coresight/devices.",
+      extent: extent(assumed.length, "register"),
+    }),
+  ];
+}
+
+export async function importRaw(host: Host, core: Core, file: FileRef, settings: RawSettings): Promise<Found> {
   const { kind, registers: given = {}, placements = [] } = settings;
-  let usual = USUAL_REGISTERS[kind];
-  const foreign = Object.keys(given).filter((name) => !(name in usual));
-  if (foreign.length)
-    throw new InputError(
-      `A dump of ${kind} has no register ${formatList(foreign)}.`,
-      `Give any of ${Object.keys(usual).join(", ")}.`,
-    );
-  const bufferWith = await bufferOf(host, file, settings);
-  if (kind === "etm4" && !given.TRCIDR2) {
-    const faults = await faultsOf(host, bufferWith({ ...usual, ...given }));
-    if (faults && (await faultsOf(host, bufferWith({ ...FIRST_ETM4_REGISTERS, ...given }))) < faults)
-      usual = FIRST_ETM4_REGISTERS;
-  }
-  const memory = new Memory(host, core, true);
-  for (const placement of placements) await memory.place(placement);
-  return convert(host, {
+  refuseUnknownRegisters(kind, given);
+  const format = await examineDump(host, file, settings);
+  const defaults = await chooseDefaults(host, file, format, given);
+
+  const memory = new MemoryMap(host, core, RAW_DUMP.isAarch64);
+  for (const placement of placements) await memory.addBinary(placement);
+
+  return convertToPerfData(host, {
     ...RAW_DUMP,
     name: file.name,
     kind: kind === "spe" ? "spe" : "etm",
     midr: given.MIDR,
-    buffers: [bufferWith({ ...usual, ...given })],
-    loaded: memory.loaded,
-    notes: assumption(usual, given),
+    buffers: [asTraceBuffer(file, format, { ...defaults, ...given })],
+    mappings: memory.mappings,
+    findings: assumedRegistersNote(defaults, given),
   });
 }

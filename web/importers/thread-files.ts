@@ -1,35 +1,49 @@
-/** `perf record --threads` writes the header to `data`, and each thread's records to `data.N`. */
+// Joins the files that `perf record --threads` writes into one perf.data. perf writes the header to a file called
+// `data`, and the records of each of its recording threads to `data.0`, `data.1` and so on. The structs that are
+// patched here are those of tools/perf/util/header.h.
+
 import { sum } from "../base/collections.ts";
 import { chunksOf, readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import { Events } from "../perf/events.ts";
 import { readHeader } from "../perf/header.ts";
 
-const [DATA_SIZE_AT, SECTION_BYTES] = [48, 16];
+const U64_BYTES = 8;
+/** The offset of `data.size` in `struct perf_file_header`. */
+const DATA_SIZE_OFFSET = 48;
+/** The size of `struct perf_file_section`, whose fields are `offset` and then `size`. */
+const FILE_SECTION_BYTES = 2 * U64_BYTES;
 
-/** Joins them into one capture, with the parts behind the records of `data`. */
-export async function joinThreads(host: Host, data: FileRef, parts: FileRef[]): Promise<FileRef> {
-  const source = host.open(data);
-  const { form, dataStart, dataEnd, features } = await readHeader(source, new Events());
+function addToU64(bytes: Uint8Array, offset: number, amount: number): void {
+  const view = new DataView(bytes.buffer);
+  view.setBigUint64(offset, view.getBigUint64(offset, true) + BigInt(amount), true);
+}
+
+/** Inserts the threads' records after those of `data`. If `data` is a pipe or is cut short, it is returned as it is. */
+export async function joinThreadFiles(host: Host, data: FileRef, threadFiles: FileRef[]): Promise<FileRef> {
+  const dataBytes = host.open(data);
+  const { form, dataStart, dataEnd, features } = await readHeader(dataBytes, new Events());
   if (form === "pipe" || dataEnd > data.size) return data;
-  const added = BigInt(sum(parts.map(({ size }) => size)));
-  const [header, table] = [
-    await readRange(source, 0, dataStart),
-    await readRange(source, dataEnd, SECTION_BYTES * features.length),
-  ];
-  const grow = ({ buffer }: Uint8Array, at: number): void => {
-    const view = new DataView(buffer);
-    view.setBigUint64(at, view.getBigUint64(at, true) + added, true);
-  };
-  if (form === "file" && header.length >= DATA_SIZE_AT + 8) grow(header, DATA_SIZE_AT);
-  for (let at = 0; at + SECTION_BYTES <= table.length; at += SECTION_BYTES) grow(table, at);
+  const insertedSize = sum(threadFiles.map(({ size }) => size));
+
+  // The header of a recording that was killed has no size, and must keep none.
+  const header = await readRange(dataBytes, 0, dataStart);
+  if (form === "file" && header.length >= DATA_SIZE_OFFSET + U64_BYTES) {
+    addToU64(header, DATA_SIZE_OFFSET, insertedSize);
+  }
+
+  // The table of feature sections follows the records, and all that it points to moves.
+  const featureTable = await readRange(dataBytes, dataEnd, FILE_SECTION_BYTES * features.length);
+  for (let offset = 0; offset + FILE_SECTION_BYTES <= featureTable.length; offset += FILE_SECTION_BYTES) {
+    addToU64(featureTable, offset, insertedSize);
+  }
 
   async function* chunks(): AsyncGenerator<Uint8Array> {
     yield header;
-    yield* chunksOf(source, dataStart, dataEnd);
-    for (const part of parts) yield* chunksOf(host.open(part));
-    yield table;
-    yield* chunksOf(source, dataEnd + table.length);
+    yield* chunksOf(dataBytes, dataStart, dataEnd);
+    for (const file of threadFiles) yield* chunksOf(host.open(file));
+    yield featureTable;
+    yield* chunksOf(dataBytes, dataEnd + featureTable.length);
   }
   return host.spool(data.name, chunks());
 }

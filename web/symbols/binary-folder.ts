@@ -1,23 +1,19 @@
+// A folder that knows which of its files belong to which image (a mapped binary or anonymous region of a capture).
+// Bundles are such folders, because they store the outcome of the search for each image's files.
+
 import type { FileRef, Folder } from "../io/host.ts";
 import type { Image } from "../perf/tasks.ts";
+import type { RefusedFile } from "./refusals.ts";
 
-/** What the search for an image's files came to. */
+/** The outcome of the search for one image's files. */
 export interface Held {
+  /** The binary and its debug files. */
   files: FileRef[];
-  refused?: Refused;
+  refused?: RefusedFile;
 }
 
-/** A file that seems to be an image's, and cannot be used for it. */
-export interface Refused {
-  name: string;
-  buildId?: string;
-  /** Why, as sentences, unless it is for its build ID. Another build would give a plausible and wrong trace. */
-  problem?: { cause: string; fix: string };
-  /** A bundle leaves it behind. */
-  file?: FileRef;
-}
-
-/** A folder in which binaries are looked for. One that was made for a capture knows which files serve which image. */
+/** A folder in which binaries are looked for. */
 export interface BinaryFolder extends Folder {
+  /** Returns the files that were chosen for an image. Only a folder that was made for a capture has this method. */
   heldFor?(image: Image): Promise<Held | undefined>;
 }

@@ -1,94 +1,124 @@
+// What all steps of the search for a capture's binaries share: the search path, the ELF reader, the findings (the
+// problems to report to the user), and a memo of the files that have been unpacked or made. The search itself is in
+// finder.ts.
+
 import { getOrAdd } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
 import { decompress } from "../io/archives/archives.ts";
-import { readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import { extent, type Finding, warning } from "../perf/finding.ts";
 import type { Recording } from "../perf/recording.ts";
 import { type ElfFile, ElfFiles } from "./elf-files.ts";
+import { isArmMachine, Machine } from "./elf-format.ts";
 import { InnerArchives } from "./inner-archives.ts";
-import { type ElfPlan, Machine, makeElf } from "./made-elf.ts";
-import { Places } from "./search-path.ts";
-import { textOf } from "./symbol-lists.ts";
+import { type ElfContents, makeElf, MAPPING_START_SYMBOL } from "./made-elf.ts";
+import { SearchPath } from "./search-path.ts";
+import { isGarbled, readText, SAVE_AS_UTF8 } from "./text-files.ts";
 
-const LARGEST_LIST = 256 << 20;
+const MAX_SYMBOL_LIST_BYTES = 256 << 20;
+/** A compressed module has a name such as `ext4.ko.xz`, or is called `elf` in perf's build ID cache. */
+const COMPRESSED_MODULE_NAME = /\.ko\.\w+$|\/elf$/i;
 
-/** What finding and making binaries needs. */
+interface MemoEntry {
+  key: unknown[];
+  result: Promise<unknown>;
+}
+
+/** Converts the name that `uname -m` prints to a value of `e_machine`. Only Arm's architectures are told apart. */
+function elfMachineOf(architecture: string): number {
+  if (/^(aarch|arm)64/.test(architecture)) return Machine.AARCH64;
+  return architecture.startsWith("arm") ? Machine.ARM : Machine.NONE;
+}
+
 export class BinaryResolver {
-  readonly elves: ElfFiles;
-  readonly places: Places;
-  /** What is wrong with the places and files that were searched. */
+  readonly elfFiles: ElfFiles;
+  readonly places: SearchPath;
+  readonly innerArchives: InnerArchives;
+  /** What is wrong with the folders, servers and files that have been searched. */
   readonly notes: Finding[] = [];
-  private readonly inner: InnerArchives;
-  private readonly made = new Map<unknown, { inputs: unknown[]; result: Promise<unknown> }[]>();
+  private readonly memo = new Map<unknown, MemoEntry[]>();
 
   constructor(
     readonly host: Host,
     readonly core: Core,
     readonly recording: Recording,
   ) {
-    this.elves = new ElfFiles(host, core);
-    this.places = new Places(host.localFiles ?? []);
-    this.inner = new InnerArchives(host, core, this.places, this.notes);
+    this.elfFiles = new ElfFiles(host, core);
+    this.places = new SearchPath(host.localFiles ?? []);
+    this.innerArchives = new InnerArchives(host, core, this.places, this.notes);
   }
 
-  /** Makes the archives inside the given folders places too. Returns whether there are any. */
-  openArchivesInFolders(): Promise<boolean> {
-    return this.inner.open();
+  /**
+   * Calls `compute` only once for each `subject` and `key`, whose items are compared by identity. A repeated search
+   * therefore returns the very same file objects, which is how its caller knows that nothing has changed.
+   */
+  memoize<Result>(subject: unknown, key: unknown[], compute: () => Promise<Result>): Promise<Result> {
+    const entries = getOrAdd(this.memo, subject, () => []);
+    const known = entries.find((entry) => entry.key.every((item, n) => item === key[n]));
+    if (known) return known.result as Promise<Result>;
+    const result = compute();
+    entries.push({ key, result });
+    return result;
   }
 
-  /** The same inputs give the very same file, which is how a search knows that nothing has changed. */
-  once<Result>(subject: unknown, inputs: unknown[], make: () => Promise<Result>): Promise<Result> {
-    const earlier = getOrAdd(this.made, subject, () => []);
-    let entry = earlier.find((each) => each.inputs.every((input, n) => input === inputs[n]));
-    if (!entry) earlier.push((entry = { inputs, result: make() }));
-    return entry.result as Promise<Result>;
+  /** Reads the ELF headers of a kernel module, which is decompressed first if necessary. */
+  async identifyModule(file: FileRef): Promise<ElfFile | undefined> {
+    const elf = await this.elfFiles.identify(file);
+    if (elf || !COMPRESSED_MODULE_NAME.test(file.name)) return elf;
+    const unpacked = await this.memoize(file, ["decompressed"], () => decompress(this.host, this.core, file));
+    return unpacked.isWhole ? this.elfFiles.identify(unpacked.file) : undefined;
   }
 
-  async identify(file: FileRef, mayBeCompressed: boolean): Promise<ElfFile | undefined> {
-    const elf = await this.elves.identify(file);
-    if (elf || !mayBeCompressed || !/\.ko\.\w+$|\/elf$/i.test(file.name)) return elf;
-    const plain = await this.once(file, ["plain"], () => decompress(this.host, this.core, file));
-    return plain.isWhole ? this.elves.identify(plain.file) : undefined;
+  /** A file at the recorded path can be for another architecture, such as that of the machine that runs Sightline. */
+  fitsRecordedArchitecture(elf: ElfFile): boolean {
+    if (elf.isMade) return true;
+    const { trace, machine } = this.recording;
+    const hasArmTrace = trace?.kind === "etm" || trace?.kind === "spe";
+    if (!hasArmTrace && !machine.architecture) return true;
+    const isArmCapture = hasArmTrace || /^(arm|aarch)/.test(machine.architecture ?? "");
+    return isArmMachine(elf.machine) === isArmCapture;
   }
 
-  /** A file of the same path can be another architecture's, such as this machine's own. */
-  fitsMachine({ machine, isMade }: ElfFile): boolean {
-    if (isMade) return true;
-    const { trace, machine: recorded } = this.recording;
-    const isArm =
-      trace?.kind === "etm" || trace?.kind === "spe" || /^(arm|aarch)/.test(recorded.architecture ?? "");
-    return (
-      (machine === Machine.ARM || machine === Machine.AARCH64) === isArm || (!isArm && !recorded.architecture)
-    );
+  /** Reads a kallsyms or a JIT map. One that is too large reads as empty, since half a list would give wrong names. */
+  async readSymbolList(file: FileRef): Promise<string> {
+    if (file.size > MAX_SYMBOL_LIST_BYTES) {
+      this.notes.push(
+        warning("list-too-large", {
+          message: `${file.name} is larger than the ${MAX_SYMBOL_LIST_BYTES >> 20} MiB that a list of symbols may have, and was not read.`,
+          fix: "Check that it is the right file, or take out the lines of code that did not run.",
+          extent: extent(file.size, "byte"),
+        }),
+      );
+      return "";
+    }
+    const text = await readText(this.host, file);
+    if (isGarbled(text)) {
+      this.notes.push(
+        warning("list-not-utf8", {
+          message: `${file.name} is not UTF-8 text, so its symbols may be missing or misspelled.`,
+          fix: SAVE_AS_UTF8,
+          extent: extent(1, "file"),
+        }),
+      );
+    }
+    return text;
   }
 
-  /** Of a list of symbols. One that is too large is empty, since half a list would give wrong names. */
-  async text(file: FileRef): Promise<string> {
-    if (file.size <= LARGEST_LIST) return textOf(await readRange(this.host.open(file), 0, file.size));
-    this.notes.push(
-      warning("list-too-large", {
-        message: `${file.name} is larger than the ${LARGEST_LIST >> 20} MiB that a list of symbols may have, and was not read.`,
-        fix: "Check that it is the right file, or take out the lines of code that did not run.",
-        extent: extent(file.size, "byte"),
-      }),
-    );
-    return "";
-  }
-
-  /** `start` is the address of the mapping's offset 0. */
-  async make(name: string, plan: Omit<ElfPlan, "machine">, start?: bigint): Promise<ElfFile | undefined> {
-    const { architecture = "aarch64" } = this.recording.machine;
-    const machine = /^(aarch|arm)64/.test(architecture)
-      ? Machine.AARCH64
-      : architecture.startsWith("arm")
-        ? Machine.ARM
-        : 0;
+  /**
+   * Makes an ELF file for the recorded architecture. `mappingStart` is the address of offset 0 of the image's mapping,
+   * and is needed for the kernel, modules and JIT code, whose mappings have no file offsets.
+   */
+  async makeElf(
+    name: string,
+    contents: Omit<ElfContents, "machine">,
+    mappingStart?: bigint,
+  ): Promise<ElfFile | undefined> {
+    const machine = elfMachineOf(this.recording.machine.architecture ?? "aarch64");
     const symbols =
-      start === undefined ? plan.symbols : [{ name: START, address: start, size: 0 }, ...plan.symbols];
-    return this.elves.identify(await makeElf(this.host, name, { ...plan, machine, symbols }));
+      mappingStart === undefined
+        ? contents.symbols
+        : [{ name: MAPPING_START_SYMBOL, address: mappingStart, size: 0 }, ...contents.symbols];
+    const file = await makeElf(this.host, name, { ...contents, machine, symbols });
+    return this.elfFiles.identify(file);
   }
 }
-
-/** In a made file, the symbol that marks where its mapping begins. */
-export const START = "$start";

@@ -1,59 +1,84 @@
+// Answers questions about the code of a capture's images (its mapped binaries): what an instruction disassembles to,
+// which source line it comes from, and which field of a variable lies at an address. The work is done by the
+// inspector, a second WebAssembly module with Capstone and libdwarf, which is loaded when it is first needed.
+
 import { compare, getOrAdd } from "../base/collections.ts";
 import { formatHex } from "../base/format.ts";
 import { type Exit, EXITS } from "../core/enums.ts";
 import { type DebugInfo, type Inspector, loadInspector, type SourceFrame } from "../core/inspector.ts";
-import { readRange } from "../io/byte-source.ts";
 import { sourcePath } from "../io/folders.ts";
-import type { FileRef, Host } from "../io/host.ts";
-import { parseFiles } from "./elf-files.ts";
-import type { Symbols } from "./symbols.ts";
+import type { Host } from "../io/host.ts";
+import { runParser } from "./elf-files.ts";
+import type { Variable } from "./image-symbols.ts";
+import { INSTRUCTION_BYTES, OpcodeReader } from "./opcode-reader.ts";
+import type { FunctionName, Symbols } from "./symbols.ts";
 
-/** An instruction, as people name it. */
+/** An instruction, as the user is shown it. */
 export interface InstructionInfo {
   function: string;
   binary: string;
-  /** The link-time address. In a missing binary, the offset in its file. */
+  /** The link-time address, or the file offset if the binary is missing. */
   address: bigint;
   asm?: string;
-  /** Of a branch. */
+  /** The kind of branch, if the instruction is one. */
   exit?: Exit;
   conditional?: boolean;
+  /** The link-time address that a direct branch goes to. */
   target?: bigint;
-  /** The function that a direct branch goes to, if that is another. */
+  /** The function that a direct branch calls, or jumps to from another function. */
   callee?: string;
-  /** Innermost first. Empty without DWARF. */
+  /** The source location and those of the inlined calls around it, innermost first. It is empty without DWARF. */
   frames: SourceFrame[];
 }
 
-interface Spot {
+/** One instruction of an image, by its file offset. */
+interface Site {
   image: number;
   offset: bigint;
 }
 
-export const inFileOrder = (a: Spot, b: Spot): number => a.image - b.image || compare(a.offset, b.offset);
+/** What coverage needs to know about a range of code. All arrays but `files` have one item for each instruction. */
+interface CodeScan {
+  conditional: boolean[];
+  files?: string[];
+  /** The source file of each instruction, as an index into `files`. */
+  file?: Uint32Array;
+  line?: Uint32Array;
+}
 
 interface OpenBinary {
-  file?: FileRef;
-  inspector?: Inspector;
-  debug?: DebugInfo;
+  /** This is undefined if the binary is missing or is not for AArch64. */
+  disassembler?: { opcodes: OpcodeReader; inspector: Inspector };
+  dwarf?: DebugInfo;
+  /** Sentences for the user that say why there is no disassembly or no DWARF. */
   problem?: string;
-  /** How its DWARF spells each source file, by `sourcePath`. */
-  spellings?: Map<string, string>;
-  chunks: Map<number, Promise<DataView>>;
+  /** The path of each source file as the DWARF spells it, by its normalized path. It is filled on demand. */
+  dwarfPaths?: Map<string, string>;
 }
 
-const CHUNK_BYTES = 1 << 16;
-const KEPT_CHUNKS = 512;
-/** The top seven bits of BR, BLR, RET and their kin. */
-const BRANCH_TO_REGISTER = 0x6b;
+/** Bits 31 to 25 of the A64 encoding group "Unconditional branch (register)", which has BR, BLR and RET. */
+const BRANCH_TO_REGISTER = { shift: 25, value: 0b1101011 };
+/** The last operand of a direct branch, as Capstone prints it. */
+const BRANCH_OPERAND = /#(0x[\da-f]+|\d+)$/;
+/** The name and number of the error, with which libdwarf's messages begin. */
+const LIBDWARF_ERROR_CODE = /^DW_DLE_\w+\W*(\(\d+\)\W*)?(?=\w)/;
+const MAX_DWARF_ERROR_LENGTH = 200;
 
-const tidy = (path: string): string => path.replace(/\/(\.\/)+/g, "/");
+export const inFileOrder = (a: Site, b: Site): number => a.image - b.image || compare(a.offset, b.offset);
 
-function framesAt({ debug }: OpenBinary, address: bigint): SourceFrame[] {
-  return (debug?.framesAt(address) ?? []).map((frame) => ({ ...frame, file: tidy(frame.file) }));
+const withoutDotComponents = (path: string): string => path.replace(/\/(\.\/)+/g, "/");
+
+function sourceFramesAt({ dwarf }: OpenBinary, address: bigint): SourceFrame[] {
+  const frames = dwarf?.framesAt(address) ?? [];
+  return frames.map((frame) => ({ ...frame, file: withoutDotComponents(frame.file) }));
 }
 
-/** Disassembly, source lines and the fields of variables. */
+/** Returns a label such as `<main+0x10>`, which objdump puts after the target of a branch. */
+function targetLabel({ name, address }: FunctionName, target: bigint): string {
+  const distance = target - (address ?? target);
+  return distance ? `<${name}+${formatHex(distance)}>` : `<${name}>`;
+}
+
 export class Code {
   private inspector?: Promise<Inspector>;
   private readonly binaries = new Map<number, Promise<OpenBinary>>();
@@ -63,186 +88,170 @@ export class Code {
     private readonly symbols: Symbols,
   ) {}
 
+  /** Returns the inspector module, which is loaded on the first call. */
   tools(): Promise<Inspector> {
-    return (this.inspector ??= loadInspector(this.host));
+    this.inspector ??= loadInspector(this.host);
+    return this.inspector;
   }
 
-  /** After binaries have been added, any of which may have better debug data. */
+  /** Closes all binaries. It is called when the user has added files, any of which may have better debug data. */
   async forget(): Promise<void> {
-    const old = [...this.binaries.values()];
+    const binaries = [...this.binaries.values()];
     this.binaries.clear();
-    for (const opened of await Promise.allSettled(old)) {
+    for (const opened of await Promise.allSettled(binaries)) {
       if (opened.status !== "fulfilled") continue;
-      opened.value.debug?.delete();
-      opened.value.debug = undefined;
+      opened.value.dwarf?.delete();
+      opened.value.dwarf = undefined;
     }
   }
 
+  /** Describes the instruction at a file offset. */
   async placeOf(image: number, offset: bigint): Promise<InstructionInfo> {
     const binary = await this.open(image);
-    const { name, binary: binaryName } = this.symbols.nameOf(this.symbols.functionAt(image, offset));
+    const { disassembler } = binary;
+    const owner = this.symbols.nameOf(this.symbols.functionAt(image, offset));
     const address = this.symbols.addressOf(image, offset);
-    const opcode = await this.opcodeAt(binary, Number(offset));
-    const place: InstructionInfo = {
-      function: name,
-      binary: binaryName,
-      address,
-      frames: framesAt(binary, address),
-    };
-    if (opcode === undefined || !binary.inspector) return place;
+    const opcode = await disassembler?.opcodes.opcodeAt(Number(offset));
+    const frames = sourceFramesAt(binary, address);
+    const info: InstructionInfo = { function: owner.name, binary: owner.binary, address, frames };
+    if (!disassembler || opcode === undefined) return info;
 
-    const { text, conditional, target, ...decoded } = binary.inspector.disassemble(opcode, address);
-    const exit = EXITS[decoded.exit];
-    if (exit !== "jump" && exit !== "call")
-      return { ...place, asm: text, exit: exit === "none" ? undefined : exit };
-    const targetOffset = this.symbols.offsetsOf(image, { from: target, until: target + 1n }).at(0)?.from;
-    const to =
-      targetOffset === undefined
-        ? undefined
-        : this.symbols.nameOf(this.symbols.functionAt(image, targetOffset));
-    const distance = target - (to?.address ?? target);
-    const label = to ? ` <${to.name}${distance ? `+${formatHex(distance)}` : ""}>` : "";
-    const asm = text.replace(/#(0x[\da-f]+|\d+)$/, formatHex(target)) + label;
-    return {
-      ...place,
-      asm,
-      exit,
-      conditional,
-      target,
-      callee: to && (to.name !== name || exit === "call") ? to.name : undefined,
-    };
+    const { text, conditional, target, exit: exitIndex } = disassembler.inspector.disassemble(opcode, address);
+    const exit = EXITS[exitIndex];
+    const isDirectBranch = exit === "jump" || exit === "call";
+    if (!isDirectBranch) return { ...info, asm: text, exit: exit === "none" ? undefined : exit };
+
+    const destination = this.functionAtAddress(image, target);
+    const label = destination ? ` ${targetLabel(destination, target)}` : "";
+    const asm = text.replace(BRANCH_OPERAND, formatHex(target)) + label;
+    const isLocalJump = exit === "jump" && destination?.name === owner.name;
+    return { ...info, asm, exit, conditional, target, callee: isLocalJump ? undefined : destination?.name };
   }
 
-  /** Read in the order of their addresses, because only so much of a large binary is kept. */
-  async placesOf(spots: readonly Spot[], signal?: AbortSignal): Promise<InstructionInfo[]> {
-    const places = Array<InstructionInfo>(spots.length);
-    for (const n of [...spots.keys()].sort((a, b) => inFileOrder(spots[a], spots[b]))) {
+  /** Describes many instructions. They are read in file order, because only part of a large binary is cached. */
+  async placesOf(sites: readonly Site[], signal?: AbortSignal): Promise<InstructionInfo[]> {
+    const infos = Array<InstructionInfo>(sites.length);
+    const readingOrder = [...sites.keys()].sort((a, b) => inFileOrder(sites[a], sites[b]));
+    for (const n of readingOrder) {
       signal?.throwIfAborted();
-      places[n] = await this.placeOf(spots[n].image, spots[n].offset);
+      infos[n] = await this.placeOf(sites[n].image, sites[n].offset);
     }
-    return places;
+    return infos;
   }
 
-  /** The `frames` of a place alone. */
+  /** Returns only the `frames` of an instruction, which saves disassembling it. */
   async framesOf(image: number, offset: bigint): Promise<SourceFrame[]> {
-    return framesAt(await this.open(image), this.symbols.addressOf(image, offset));
+    return sourceFramesAt(await this.open(image), this.symbols.addressOf(image, offset));
   }
 
-  /** What coverage needs of each instruction between two offsets. */
-  async scan(
-    image: number,
-    from: bigint,
-    until: bigint,
-  ): Promise<{ conditional: boolean[]; files?: string[]; file?: Uint32Array; line?: Uint32Array }> {
+  /** Finds the conditional branches and the source lines of the code between two file offsets. */
+  async scan(image: number, from: bigint, until: bigint): Promise<CodeScan> {
     const binary = await this.open(image);
+    const { disassembler } = binary;
     const conditional: boolean[] = [];
-    for (let offset = Number(from); offset + 4 <= until; offset += 4) {
-      const opcode = await this.opcodeAt(binary, offset);
-      if (opcode === undefined || !binary.inspector) break;
-      conditional.push(binary.inspector.isConditional(opcode));
+    for (let offset = Number(from); offset + INSTRUCTION_BYTES <= until; offset += INSTRUCTION_BYTES) {
+      const opcode = await disassembler?.opcodes.opcodeAt(offset);
+      if (!disassembler || opcode === undefined) break;
+      conditional.push(disassembler.inspector.isConditional(opcode));
     }
-    const lines = binary.debug?.linesAt(this.symbols.addressOf(image, from), conditional.length);
-    return { conditional, files: lines?.names.map(tidy), file: lines?.file, line: lines?.line };
+    const lines = binary.dwarf?.linesAt(this.symbols.addressOf(image, from), conditional.length);
+    return { conditional, files: lines?.names.map(withoutDotComponents), file: lines?.file, line: lines?.line };
   }
 
+  /** Whether the code between two file offsets has a jump through a register, as a `switch` may. */
   async hasIndirectJump(image: number, from: bigint, until: bigint): Promise<boolean> {
-    const binary = await this.open(image);
-    for (let offset = Number(from); offset + 4 <= until; offset += 4) {
-      const opcode = await this.opcodeAt(binary, offset);
-      if (opcode === undefined || opcode >>> 25 !== BRANCH_TO_REGISTER) continue;
-      if (EXITS[binary.inspector?.disassemble(opcode, 0n).exit ?? 0] === "indirect jump") return true;
+    const { disassembler } = await this.open(image);
+    if (!disassembler) return false;
+    for (let offset = Number(from); offset + INSTRUCTION_BYTES <= until; offset += INSTRUCTION_BYTES) {
+      const opcode = await disassembler.opcodes.opcodeAt(offset);
+      if (opcode === undefined || opcode >>> BRANCH_TO_REGISTER.shift !== BRANCH_TO_REGISTER.value) continue;
+      if (EXITS[disassembler.inspector.disassemble(opcode, 0n).exit] === "indirect jump") return true;
     }
     return false;
   }
 
+  /** Returns the normalized paths of the source files that a binary was built from. */
   async sourceFiles(image: number): Promise<string[]> {
-    return [...(await this.spellingsOf(image)).keys()];
+    const dwarfPaths = await this.dwarfPathsOf(image);
+    return [...dwarfPaths.keys()];
   }
 
-  /** The source files that the binaries which ran were built from. */
+  /** Returns the source files of all binaries whose code ran. */
   async allSourceFiles(): Promise<string[]> {
-    return (await Promise.all(this.symbols.touched().map((image) => this.sourceFiles(image)))).flat();
+    const filesByImage = await Promise.all(this.symbols.touched().map((image) => this.sourceFiles(image)));
+    return filesByImage.flat();
   }
 
-  /** The MD5s that the binaries which ran record for a source file. Clang writes them, and GCC does not. */
+  /** Returns the MD5s that the binaries which ran record for a source file. Clang writes them, and GCC does not. */
   async checksumsOf(path: string): Promise<string[]> {
-    const checksums = this.symbols.touched().map(async (image) => {
-      const spelled = (await this.spellingsOf(image)).get(path);
-      return spelled ? ((await this.open(image)).debug?.checksumOf(spelled) ?? "") : "";
-    });
-    return (await Promise.all(checksums)).filter(Boolean);
+    const checksums = await Promise.all(this.symbols.touched().map((image) => this.checksumIn(image, path)));
+    return checksums.filter((checksum) => checksum !== "");
   }
 
-  /** Why a binary has no disassembly or no source lines, if that is so. Damage shows only once it has been met. */
+  /** Says why a binary has no disassembly or no source lines. Damaged DWARF shows only after it has been read. */
   async problemOf(image: number): Promise<string | undefined> {
-    const { problem, debug } = await this.open(image);
-    const damage = debug
-      ?.problem()
-      .replace(/^DW_DLE_\w+\W*(\(\d+\)\W*)?(?=\w)/, "")
-      .slice(0, 200);
+    const { problem, dwarf } = await this.open(image);
+    if (problem) return problem;
+    const damage = dwarf?.problem().replace(LIBDWARF_ERROR_CODE, "").slice(0, MAX_DWARF_ERROR_LENGTH);
+    if (!damage) return undefined;
     const name = this.symbols.binaryName(image);
-    return (
-      problem ??
-      (damage
-        ? `The DWARF of ${name} is damaged, so source lines may be missing (${damage}). Build or copy it again.`
-        : undefined)
-    );
+    return `The DWARF of ${name} is damaged, so source lines may be missing (${damage}). Build or copy it again.`;
   }
 
-  /** The variable, or with DWARF its field, that holds a byte. */
-  async fieldAt(
-    image: number,
-    address: bigint,
-  ): Promise<{ name: string; address: bigint; size: number } | undefined> {
+  /** Returns the field that holds the byte at a link-time address or, without DWARF, the whole variable. */
+  async fieldAt(image: number, address: bigint): Promise<Variable | undefined> {
     const variable = this.symbols.variableAt(image, address);
     if (!variable) return undefined;
-    const field = (await this.open(image)).debug?.fieldAt(variable.address, address - variable.address);
-    return field?.size
-      ? {
-          name: variable.name + field.path,
-          address: variable.address + BigInt(field.offset),
-          size: field.size,
-        }
-      : variable;
+    const { dwarf } = await this.open(image);
+    const field = dwarf?.fieldAt(variable.address, address - variable.address);
+    if (!field?.size) return variable;
+    return { name: variable.name + field.path, address: variable.address + BigInt(field.offset), size: field.size };
   }
 
-  private async spellingsOf(image: number): Promise<Map<string, string>> {
+  private functionAtAddress(image: number, address: bigint): FunctionName | undefined {
+    const offsets = this.symbols.offsetsOf(image, { from: address, until: address + 1n }).at(0);
+    return offsets && this.symbols.nameOf(this.symbols.functionAt(image, offsets.from));
+  }
+
+  /** Returns "" if the binary records no checksum for the file. */
+  private async checksumIn(image: number, path: string): Promise<string> {
+    const dwarfPath = (await this.dwarfPathsOf(image)).get(path);
+    if (!dwarfPath) return "";
+    const { dwarf } = await this.open(image);
+    return dwarf?.checksumOf(dwarfPath) ?? "";
+  }
+
+  private async dwarfPathsOf(image: number): Promise<Map<string, string>> {
     const binary = await this.open(image);
-    return (binary.spellings ??= new Map(binary.debug?.files().map((path) => [sourcePath(path), path])));
+    binary.dwarfPaths ??= new Map(binary.dwarf?.files().map((path) => [sourcePath(path), path]));
+    return binary.dwarfPaths;
   }
 
   private open(image: number): Promise<OpenBinary> {
-    return getOrAdd(this.binaries, image, async () => {
-      const name = this.symbols.binaryName(image);
-      const { binary, dwarf } = await this.symbols.filesOf(image);
-      const opened: OpenBinary = { chunks: new Map() };
-      if (!binary?.hasCode)
-        return {
-          ...opened,
-          problem: `There is no file for ${name}, so only the addresses that were seen are shown. Add its binary.`,
-        };
-      const inspector = await this.tools();
-      if (binary.isAarch64) Object.assign(opened, { inspector, file: binary.file });
-      else opened.problem = `${name} is not AArch64 code, which is all that Sightline disassembles.`;
-      opened.debug =
-        (dwarf &&
-          (await parseFiles(this.host, inspector, [dwarf], ([elf]) => inspector.readDebugInfo(elf)))) ??
-        undefined;
-      if (!opened.debug)
-        opened.problem ??= `${name} has no DWARF, so there are no source lines. Build it with \`-g\`, or add its debug file.`;
-      return opened;
-    });
+    return getOrAdd(this.binaries, image, () => this.load(image));
   }
 
-  private async opcodeAt({ file, chunks }: OpenBinary, offset: number): Promise<number | undefined> {
-    if (!file || offset % 4 || offset + 4 > file.size) return undefined;
-    if (chunks.size > KEPT_CHUNKS) chunks.clear();
-    const start = offset - (offset % CHUNK_BYTES);
-    const chunk = await getOrAdd(
-      chunks,
-      start,
-      async () => new DataView((await readRange(this.host.open(file), start, CHUNK_BYTES)).buffer),
-    );
-    return chunk.getUint32(offset - start, true);
+  private async load(image: number): Promise<OpenBinary> {
+    const name = this.symbols.binaryName(image);
+    const { binary, dwarf: dwarfFile } = await this.symbols.filesOf(image);
+    if (!binary?.hasCode) {
+      return {
+        problem: `There is no file for ${name}, so only the addresses that were seen are shown. Add its binary.`,
+      };
+    }
+
+    const inspector = await this.tools();
+    const opened: OpenBinary = {};
+    if (binary.isAarch64) opened.disassembler = { opcodes: new OpcodeReader(this.host, binary.file), inspector };
+    else opened.problem = `${name} is not AArch64 code, which is all that Sightline disassembles.`;
+
+    const dwarf =
+      dwarfFile && (await runParser(this.host, inspector, [dwarfFile], ([elf]) => inspector.readDebugInfo(elf)));
+    if (dwarf) {
+      opened.dwarf = dwarf;
+    } else {
+      opened.problem ??= `${name} has no DWARF, so there are no source lines. Build it with \`-g\`, or add its debug file.`;
+    }
+    return opened;
   }
 }

@@ -1,4 +1,6 @@
-/** The debug file that a binary names, or carries inside itself. */
+// Finds the debug file that a stripped binary names in its `.gnu_debuglink` section, or carries in its
+// `.gnu_debugdata` section. GDB's manual describes them under "Separate Debug Files" and "MiniDebugInfo".
+
 import { decompress } from "../io/archives/archives.ts";
 import { chunksOf, readRange } from "../io/byte-source.ts";
 import { Fields } from "../io/fields.ts";
@@ -7,63 +9,83 @@ import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
 import type { ElfFile } from "./elf-files.ts";
 
-const LONGEST_LINK = 4096;
+const CRC_BYTES = 4;
+/** A `.gnu_debuglink` has at least a name that is padded to four bytes, and the CRC. */
+const MIN_DEBUG_LINK_BYTES = 4 + CRC_BYTES;
+const MAX_DEBUG_LINK_BYTES = 4096;
+/** The polynomial of the CRC-32 of IEEE 802.3, with its bits reversed. */
+const CRC32_POLYNOMIAL = 0xedb88320;
+
+function crc32TableEntry(byte: number): number {
+  let remainder = byte;
+  for (let bit = 0; bit < 8; bit++) remainder = (remainder >>> 1) ^ (remainder & 1 ? CRC32_POLYNOMIAL : 0);
+  return remainder;
+}
 
 async function crc32(host: Host, file: FileRef): Promise<number> {
-  const table = Int32Array.from({ length: 256 }, (_, byte) => {
-    for (let bit = 0; bit < 8; bit++) byte = (byte >>> 1) ^ (byte & 1 ? 0xedb88320 : 0);
-    return byte;
-  });
+  const table = Int32Array.from({ length: 256 }, (_, byte) => crc32TableEntry(byte));
   let crc = -1;
-  for await (const chunk of chunksOf(host.open(file)))
-    for (const byte of chunk) crc = table[(crc ^ byte) & 255] ^ (crc >>> 8);
+  for await (const chunk of chunksOf(host.open(file))) {
+    for (const byte of chunk) crc = table[(crc ^ byte) & 0xff] ^ (crc >>> 8);
+  }
   return ~crc >>> 0;
 }
 
-/** `.gnu_debuglink` has a file's name and, at its end, its checksum. */
-async function linkedFile(
+/** Reads the name and the checksum of the debug file from a binary's `.gnu_debuglink`. */
+async function readDebugLink(
+  host: Host,
+  { file, debugLink }: ElfFile,
+): Promise<{ name: string; crc: number } | undefined> {
+  if (!debugLink || debugLink.size < MIN_DEBUG_LINK_BYTES) return undefined;
+  const bytes = await readRange(host.open(file), debugLink.offset, Math.min(debugLink.size, MAX_DEBUG_LINK_BYTES));
+  if (bytes.length < MIN_DEBUG_LINK_BYTES) return undefined;
+  return { name: Fields.of(bytes).text(), crc: Fields.of(bytes.subarray(-CRC_BYTES)).u32() };
+}
+
+/** The linked file must have the binary's build ID or, if the binary has none, the checksum in the link. */
+async function findLinkedFile(
   resolver: BinaryResolver,
   image: Image,
-  { file, debugLink, buildId }: ElfFile,
+  binary: ElfFile,
 ): Promise<ElfFile | undefined> {
-  if (!debugLink || debugLink.size < 8) return undefined;
-  const link = await readRange(
-    resolver.host.open(file),
-    debugLink.offset,
-    Math.min(debugLink.size, LONGEST_LINK),
-  );
-  if (link.length < 8) return undefined;
-  const held = await Promise.all(
+  const link = await readDebugLink(resolver.host, binary);
+  if (!link) return undefined;
+  const bundled = await Promise.all(
     resolver.places.given.map(async (folder) => (await folder.heldFor?.(image))?.files ?? []),
   );
-  for (const other of [...(await resolver.places.named(Fields.of(link).text())), ...held.flat()]) {
-    const elf = await resolver.elves.identify(other);
-    if (!elf?.hasSymtab || elf.isTruncated || other === file) continue;
-    const sum = (): Promise<number> => resolver.once(other, ["sum"], () => crc32(resolver.host, other));
-    if (buildId ? elf.buildId === buildId : (await sum()) === Fields.of(link.subarray(-4)).u32()) return elf;
+  const named = await resolver.places.filesNamed(link.name);
+  for (const file of [...named, ...bundled.flat()]) {
+    const elf = await resolver.elfFiles.identify(file);
+    if (!elf?.hasSymtab || elf.isTruncated || file === binary.file) continue;
+    const isMatch = binary.buildId
+      ? elf.buildId === binary.buildId
+      : link.crc === (await resolver.memoize(file, ["crc32"], () => crc32(resolver.host, file)));
+    if (isMatch) return elf;
   }
   return undefined;
 }
 
-/** MiniDebugInfo: the symbols that are not dynamic, as an ELF file in xz. */
-async function innerFile(
+/** MiniDebugInfo is an xz-compressed ELF file with the symbols that the dynamic symbol table lacks. */
+async function unpackMiniDebugInfo(
   resolver: BinaryResolver,
   { file, debugData }: ElfFile,
 ): Promise<ElfFile | undefined> {
   if (!debugData || debugData.offset + debugData.size > file.size) return undefined;
-  const packed = { ...file, start: file.start + debugData.offset, size: debugData.size };
-  const inner = await resolver.once(file, ["inner"], () => decompress(resolver.host, resolver.core, packed));
-  return inner.isWhole ? resolver.elves.identify(inner.file) : undefined;
+  const section = { ...file, start: file.start + debugData.offset, size: debugData.size };
+  const unpacked = await resolver.memoize(file, ["MiniDebugInfo"], () =>
+    decompress(resolver.host, resolver.core, section),
+  );
+  return unpacked.isWhole ? resolver.elfFiles.identify(unpacked.file) : undefined;
 }
 
-export async function debugFileOf(
+/** Returns undefined if no debug file is found, or if the binary needs none. */
+export async function findDebugFile(
   resolver: BinaryResolver,
   image: Image,
   binary: ElfFile,
 ): Promise<ElfFile | undefined> {
   if (binary.hasSymtab && binary.hasDwarf) return undefined;
-  return (
-    (await linkedFile(resolver, image, binary)) ??
-    (binary.hasSymtab ? undefined : innerFile(resolver, binary))
-  );
+  const linked = await findLinkedFile(resolver, image, binary);
+  if (linked || binary.hasSymtab) return linked;
+  return unpackMiniDebugInfo(resolver, binary);
 }

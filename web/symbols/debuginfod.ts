@@ -1,73 +1,103 @@
-/** A debuginfod server, as a folder of build IDs. Only the user names one, and it learns only build IDs. */
+// Presents a debuginfod server as a folder that is laid out like perf's build ID cache, so that the search for
+// binaries can treat it like any other folder. Only servers that the user names are contacted, and they are sent
+// nothing but build IDs.
+
 import { getOrAdd } from "../base/collections.ts";
 import { InputError } from "../base/input-error.ts";
 import type { FileRef, Folder } from "../io/host.ts";
 import { sameBuildId } from "../perf/features.ts";
+import { extent, warning } from "../perf/finding.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
 
-/** A server may have to unpack a package first. */
-const PATIENCE_MS = 90_000;
-const KINDS: Record<string, string> = { elf: "executable", debug: "debuginfo" };
+/** The wait for the start of a response is long, because the server may have to unpack a package first. */
+const RESPONSE_TIMEOUT_MS = 90_000;
+const BUILD_ID_CACHE_PATH = /^\.build-id\/([\da-f]{2})\/([\da-f]+)\/(elf|debug)$/;
+const HttpStatus = { UNAUTHORIZED: 401, FORBIDDEN: 403, NOT_FOUND: 404 } as const;
 
-/** As `DEBUGINFOD_URLS` has them: with spaces between. */
-export const serversIn = (text = ""): string[] =>
-  text.split(/\s+/).filter((url) => /^https?:\/\/./.test(url));
+/** An answer that is of no use. The message continues a sentence about the server. */
+class BadAnswer extends Error {}
 
-/** After a failure it is not asked again. */
-export function debuginfodFolder({ host, elves, notes }: BinaryResolver, url: string): Folder {
-  const known = new Map<string, Promise<FileRef | undefined>>();
-  const name = url.replace(/\/\/[^/]*@/, "//").replace(/\/+$/, "");
-  let hasFailed = false;
-  async function download(path: string): Promise<Response | undefined> {
-    if (hasFailed) return undefined;
-    const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(), PATIENCE_MS);
-    const response = await fetch(`${name}/${path}`, { signal: patience.signal }).finally(() =>
+/** Returns the URLs in a list that is separated by spaces, as `DEBUGINFOD_URLS` is. */
+export function serversIn(text = ""): string[] {
+  return text.split(/\s+/).filter((url) => /^https?:\/\/./.test(url));
+}
+
+class DebuginfodClient {
+  private readonly downloads = new Map<string, Promise<FileRef | undefined>>();
+  /** After a failure, the server is not asked again. */
+  private hasFailed = false;
+
+  constructor(
+    private readonly resolver: BinaryResolver,
+    private readonly url: string,
+  ) {}
+
+  /** Returns the file for a path such as `.build-id/ab/cdef/elf`, from the host's cache or else from the server. */
+  find(cachePath: string): Promise<FileRef | undefined> {
+    const parts = BUILD_ID_CACHE_PATH.exec(cachePath);
+    if (!parts) return Promise.resolve(undefined);
+    const [, firstByte, otherBytes, kind] = parts;
+    const buildId = firstByte + otherBytes;
+    const path = `buildid/${buildId}/${kind === "elf" ? "executable" : "debuginfo"}`;
+    return getOrAdd(this.downloads, path, () => this.download(path, buildId));
+  }
+
+  private async download(path: string, buildId: string): Promise<FileRef | undefined> {
+    try {
+      const file = await this.resolver.host.cached(path, {
+        request: () => this.request(path),
+        check: (received) => this.check(received, buildId),
+      });
+      return file && { ...file, name: `${this.url}/${path}` };
+    } catch (error) {
+      if (error instanceof InputError) throw error;
+      this.reportFailure(error);
+      return undefined;
+    }
+  }
+
+  private async request(path: string): Promise<Response | undefined> {
+    if (this.hasFailed) return undefined;
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), RESPONSE_TIMEOUT_MS);
+    const response = await fetch(`${this.url}/${path}`, { signal: timeout.signal }).finally(() =>
       clearTimeout(timer),
     );
     if (response.ok) return response;
     await response.body?.cancel();
-    if (response.status === 404) return undefined;
-    const hint = [401, 403].includes(response.status) ? ", and so wants a login" : "";
-    throw new RangeError(`it answers ${response.status}${hint}`);
+    const { status } = response;
+    if (status === HttpStatus.NOT_FOUND) return undefined;
+    const wantsLogin = status === HttpStatus.UNAUTHORIZED || status === HttpStatus.FORBIDDEN;
+    throw new BadAnswer(`it answers ${status}${wantsLogin ? ", and so wants a login" : ""}`);
   }
-  async function check(file: FileRef, buildId: string): Promise<void> {
-    const elf = await elves.identify(file);
-    if (!elf) throw new RangeError("what it sends is no ELF file, and may be a proxy's login page");
-    if (elf.isTruncated) throw new RangeError("the file that it sends is cut short");
-    if (!sameBuildId(elf.buildId ?? "", buildId)) throw new RangeError("it sends a file of another build ID");
+
+  private async check(file: FileRef, buildId: string): Promise<void> {
+    const elf = await this.resolver.elfFiles.identify(file);
+    if (!elf) throw new BadAnswer("what it sends is no ELF file, and may be a proxy's login page");
+    if (elf.isTruncated) throw new BadAnswer("the file that it sends is cut short");
+    if (!sameBuildId(elf.buildId ?? "", buildId)) throw new BadAnswer("it sends a file of another build ID");
   }
-  function fail(error: unknown): undefined {
-    if (error instanceof InputError) throw error;
+
+  private reportFailure(error: unknown): void {
+    if (this.hasFailed) return;
+    this.hasFailed = true;
     const cause =
-      error instanceof RangeError
+      error instanceof BadAnswer
         ? error.message
         : "it cannot be reached, broke off, or does not allow this page (CORS)";
-    const fix = "Check its address and the network. A server for the page needs `--cors`.";
-    if (!hasFailed)
-      notes.push({
-        id: "debuginfod-failed",
-        severity: "warning",
-        message: `The debuginfod at ${name} gave nothing: ${cause}.`,
-        fix,
-        extent: { count: 1, unit: "server" },
-      });
-    hasFailed = true;
-    return undefined;
+    this.resolver.notes.push(
+      warning("debuginfod-failed", {
+        message: `The debuginfod at ${this.url} gave nothing: ${cause}.`,
+        fix: "Check its address and the network. A server for the page needs `--cors`.",
+        extent: extent(1, "server"),
+      }),
+    );
   }
-  return {
-    name,
-    isServer: true,
-    list: () => Promise.resolve([]),
-    find(wanted) {
-      const [, first, rest, kind] = /^\.build-id\/([\da-f]{2})\/([\da-f]+)\/(elf|debug)$/.exec(wanted) ?? [];
-      if (!kind) return Promise.resolve(undefined);
-      const path = `buildid/${first}${rest}/${KINDS[kind]}`;
-      return getOrAdd(known, path, () =>
-        host
-          .cached(path, { request: () => download(path), check: (file) => check(file, first + rest) })
-          .then((file) => file && { ...file, name: `${name}/${path}` }, fail),
-      );
-    },
-  };
+}
+
+export function debuginfodFolder(resolver: BinaryResolver, url: string): Folder {
+  // A user name and password in the URL are dropped, and so are slashes at its end.
+  const name = url.replace(/\/\/[^/]*@/, "//").replace(/\/+$/, "");
+  const client = new DebuginfodClient(resolver, name);
+  return { name, isServer: true, list: () => Promise.resolve([]), find: (path) => client.find(path) };
 }

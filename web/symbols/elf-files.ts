@@ -1,111 +1,139 @@
+// Reads ELF files with the parser of the C++ core. The core does no I/O: it answers with the range of bytes that it
+// needs next, and this module fetches them and calls it again. So only the needed parts of a large binary are read.
+
 import { InputError } from "../base/input-error.ts";
 import type { Core, ElfIdentity, ElfSymbols, Need, SparseFile } from "../core/module.ts";
 import { readRange } from "../io/byte-source.ts";
 import { toHex } from "../io/fields.ts";
 import type { FileRef, Host } from "../io/host.ts";
 
+/** A file, and what its ELF headers say about it. */
 export interface ElfFile extends Omit<ElfIdentity, "buildId"> {
   file: FileRef;
+  /** The build ID in hexadecimal, if the file has one. */
   buildId?: string;
 }
 
-/** Headers and notes lie close together, so a small read takes what follows along. */
-const MIN_READ = 16 << 10;
+/** A `PT_LOAD` segment, with its file offset and its link-time address. */
+export interface LoadSegment {
+  offset: bigint;
+  address: bigint;
+  size: bigint;
+  isCode: boolean;
+}
 
-/** Runs a reader of a module's, and fetches the bytes that it asks for. */
-export async function parseFiles<Answer extends object>(
+/** Headers and notes lie close together, so reading ahead saves most of the small reads. */
+const MIN_READ_BYTES = 16 << 10;
+
+/**
+ * Calls `parse` again and again, supplying the bytes that it asks for, until it has a result. `files` holds a binary,
+ * and perhaps its debug file. The result is null if the parser rejects them.
+ */
+export async function runParser<Result extends object>(
   host: Host,
   module: Pick<Core, "SparseFile">,
   files: FileRef[],
-  step: (parts: SparseFile[]) => Answer | Need | null,
-): Promise<Answer | null> {
-  const parts = files.map(({ size }) => new module.SparseFile(size));
+  parse: (sparseFiles: SparseFile[]) => Result | Need | null,
+): Promise<Result | null> {
+  const sparseFiles = files.map(({ size }) => new module.SparseFile(size));
   try {
     for (;;) {
-      const answer = step(parts);
+      const answer = parse(sparseFiles);
       if (!answer || !("need" in answer)) return answer;
       const { offset, size, debug } = answer.need;
-      const source = host.open(files[Number(debug)]);
-      parts[Number(debug)].supply(offset, await readRange(source, offset, Math.max(size, MIN_READ)));
+      const index = debug ? 1 : 0;
+      const bytes = await readRange(host.open(files[index]), offset, Math.max(size, MIN_READ_BYTES));
+      sparseFiles[index].supply(offset, bytes);
     }
   } finally {
-    for (const part of parts) part.delete();
+    for (const sparseFile of sparseFiles) sparseFile.delete();
   }
 }
 
-export type LoadSegment = Record<"offset" | "address" | "size", bigint> & { isCode: boolean };
-
-export function segmentsOf({ offset, address, size, executable }: ElfSymbols["segments"]): LoadSegment[] {
-  return Array.from(offset, (own, n) => ({
-    offset: own,
-    address: address[n],
-    size: size[n],
-    isCode: !!executable[n],
+/** Converts the core's table of segments from columns to rows. */
+export function toLoadSegments(columns: ElfSymbols["segments"]): LoadSegment[] {
+  return Array.from(columns.offset, (offset, n) => ({
+    offset,
+    address: columns.address[n],
+    size: columns.size[n],
+    isCode: columns.executable[n] !== 0,
   }));
 }
 
 export class ElfFiles {
   private readonly identities = new WeakMap<FileRef, Promise<ElfFile | undefined>>();
-  private readonly errors = new WeakMap<FileRef, InputError>();
+  private readonly readErrors = new WeakMap<FileRef, InputError>();
 
   constructor(
     private readonly host: Host,
     private readonly core: Core,
   ) {}
 
-  /** Nothing for a file that is no little-endian ELF, or a local one that cannot be read. */
+  /**
+   * Reads the headers of a file, once. Returns undefined if it is not a little-endian ELF file, or if it is a local
+   * file that cannot be read. A failure to read from a server is thrown, and the next call tries again.
+   */
   identify(file: FileRef): Promise<ElfFile | undefined> {
-    const identity =
-      this.identities.get(file) ??
-      parseFiles(this.host, this.core, [file], ([elf]) => this.core.identify(elf)).then(
-        (found) => (found ? { ...found, file, buildId: toHex(found.buildId) || undefined } : undefined),
-        (error: unknown) => {
-          if (error instanceof InputError) this.errors.set(file, error);
-          if (!("url" in file.location)) return undefined;
-          this.identities.delete(file);
-          throw error;
-        },
-      );
+    const identity = this.identities.get(file) ?? this.readIdentity(file);
     this.identities.set(file, identity);
     return identity;
   }
 
-  /** Why `identify` could not read the file. */
-  errorOf(file: FileRef): InputError | undefined {
-    return this.errors.get(file);
+  /** Returns the error that kept `identify` from reading the file, if there was one. */
+  readErrorOf(file: FileRef): InputError | undefined {
+    return this.readErrors.get(file);
   }
 
-  symbols(binary: FileRef, debug: FileRef | undefined, anchor = ""): Promise<ElfSymbols | null> {
-    return parseFiles(this.host, this.core, debug ? [binary, debug] : [binary], ([elf, extra]) =>
-      this.core.readSymbols(elf, extra ?? null, anchor),
+  /** Reads all symbols, and looks up the one called `anchor`. The caller owns the two C++ tables in the result. */
+  readSymbols(binary: FileRef, debug: FileRef | undefined, anchor = ""): Promise<ElfSymbols | null> {
+    const files = debug ? [binary, debug] : [binary];
+    return runParser(this.host, this.core, files, ([sparseBinary, sparseDebug]) =>
+      this.core.readSymbols(sparseBinary, sparseDebug ?? null, anchor),
     );
   }
 
-  async segments(file: FileRef): Promise<LoadSegment[]> {
-    return (await this.look(file, "", ({ segments }) => segmentsOf(segments))) ?? [];
+  async readSegments(file: FileRef): Promise<LoadSegment[]> {
+    return (await this.withSymbols(file, "", ({ segments }) => toLoadSegments(segments))) ?? [];
   }
 
-  addressOf(file: FileRef, name: string): Promise<bigint | undefined> {
-    return this.look(file, name, ({ anchorAddress }) => anchorAddress);
+  /** Returns the link-time address of a symbol. */
+  readSymbolAddress(file: FileRef, name: string): Promise<bigint | undefined> {
+    return this.withSymbols(file, name, ({ anchorAddress }) => anchorAddress);
   }
 
-  async functions(file: FileRef): Promise<[name: string, address: bigint][]> {
-    const list = ({ table, bounds }: ElfSymbols): [string, bigint][] =>
-      Array.from(bounds.offset, (_, n) => [table.name(n), table.address(n)]);
-    return (await this.look(file, "", list)) ?? [];
+  async readFunctions(file: FileRef): Promise<{ name: string; address: bigint }[]> {
+    const functions = await this.withSymbols(file, "", ({ table, bounds }) =>
+      Array.from(bounds.offset, (_, n) => ({ name: table.name(n), address: table.address(n) })),
+    );
+    return functions ?? [];
   }
 
-  private async look<Result>(
+  private async readIdentity(file: FileRef): Promise<ElfFile | undefined> {
+    try {
+      const identity = await runParser(this.host, this.core, [file], ([elf]) => this.core.identify(elf));
+      return identity ? { ...identity, file, buildId: toHex(identity.buildId) || undefined } : undefined;
+    } catch (error) {
+      if (error instanceof InputError) this.readErrors.set(file, error);
+      const isOnServer = "url" in file.location;
+      if (!isOnServer) return undefined;
+      this.identities.delete(file);
+      throw error;
+    }
+  }
+
+  /** Reads the symbols for a single use, and frees them afterwards. */
+  private async withSymbols<Result>(
     file: FileRef,
     anchor: string,
-    read: (symbols: ElfSymbols) => Result,
+    use: (symbols: ElfSymbols) => Result,
   ): Promise<Result | undefined> {
-    const symbols = await this.symbols(file, undefined, anchor);
+    const symbols = await this.readSymbols(file, undefined, anchor);
+    if (!symbols) return undefined;
     try {
-      return symbols ? read(symbols) : undefined;
+      return use(symbols);
     } finally {
-      symbols?.table.delete();
-      symbols?.variables.delete();
+      symbols.table.delete();
+      symbols.variables.delete();
     }
   }
 }

@@ -1,29 +1,55 @@
+// Tells what kind of file the user has supplied, so that the page, the command line and the library know what to do
+// with it. The first bytes decide, because captures and binaries can have any name.
+
 import { isArchive, isZip } from "../io/archives/archives.ts";
 import { TAR_BLOCK } from "../io/archives/tar.ts";
 import { readRange, startsWith } from "../io/byte-source.ts";
+import { baseName } from "../io/folders.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import { isCapture } from "../perf/header.ts";
-import { listKindOf, textOf } from "./symbol-lists.ts";
+import { ELFMAG } from "./elf-format.ts";
+import { symbolListKind } from "./symbol-lists.ts";
+import { textOf } from "./text-files.ts";
 
+/**
+ * A `capture` is a perf.data, and a `bundle` is Sightline's zip of a capture with its binaries. A `map` is a JIT
+ * compiler's perf-PID.map, and a `snapshot` is the snapshot.ini of one of Arm's trace snapshots.
+ */
 export type InputKind =
   "capture" | "bundle" | "binary" | "archive" | "kallsyms" | "map" | "snapshot" | "other";
 
-/** Those that help to name or follow code. */
+/** The kinds of file that can supply code or the names of functions. */
 export const BINARY_KINDS: readonly InputKind[] = ["binary", "archive", "kallsyms", "map"];
 
-/** A bundle is a zip that begins with this member. */
+/** A bundle is a zip whose first member has this name. */
 export const MANIFEST_NAME = "sightline-bundle.json";
-const FIRST_NAME_AT = 30;
+/** The offset of the file name in a zip's local file header. */
+const ZIP_FILE_NAME_OFFSET = 30;
+const SNAPSHOT_SECTION = /^\s*\[\s*snapshot\s*\]/im;
 
-export const isBundle = (start: Uint8Array): boolean =>
-  isZip(start) && startsWith(start, MANIFEST_NAME, FIRST_NAME_AT);
+export function isBundle(firstBytes: Uint8Array): boolean {
+  return isZip(firstBytes) && startsWith(firstBytes, MANIFEST_NAME, ZIP_FILE_NAME_OFFSET);
+}
 
-/** Files are known by their content, not by their names. */
+/**
+ * The first bytes of a text file can be a title or a long comment, or be in the wrong encoding. If the file has its
+ * usual name, it still reaches its reader, which skips the title or says what is wrong.
+ */
+function kindByUsualName(name: string): InputKind {
+  if (/^kallsyms(\.txt)?$/i.test(name)) return "kallsyms";
+  if (/^perf-\d+\.map$/i.test(name)) return "map";
+  if (/^snapshot\.ini$/i.test(name)) return "snapshot";
+  return "other";
+}
+
 export async function kindOf(host: Pick<Host, "open">, file: FileRef): Promise<InputKind> {
-  const start = await readRange(host.open(file), 0, TAR_BLOCK);
-  if (isCapture(start)) return "capture";
-  if (isBundle(start)) return "bundle";
-  if (startsWith(start, "\x7fELF")) return "binary";
-  if (/^\s*\[\s*snapshot\s*\]/im.test(textOf(start)) && !isArchive(start)) return "snapshot";
-  return isArchive(start) ? "archive" : (listKindOf(start) ?? "other");
+  const firstBytes = await readRange(host.open(file), 0, TAR_BLOCK);
+  if (isCapture(firstBytes)) return "capture";
+  if (isBundle(firstBytes)) return "bundle";
+  if (startsWith(firstBytes, ELFMAG)) return "binary";
+  if (isArchive(firstBytes)) return "archive";
+  const text = textOf(firstBytes);
+  if (!text.trim()) return "other";
+  if (SNAPSHOT_SECTION.test(text)) return "snapshot";
+  return symbolListKind(text) ?? kindByUsualName(baseName(file.name));
 }

@@ -1,4 +1,6 @@
-/** What a user gives as binaries or sources, as folders to search. */
+// Turns the files, folders and archives that the user supplies as binaries or source code into folders that can be
+// searched.
+
 import type { Core } from "../core/module.ts";
 import { openArchive } from "../io/archives/archives.ts";
 import { baseName, listedFolder } from "../io/folders.ts";
@@ -6,33 +8,49 @@ import type { FileRef, Folder, Host } from "../io/host.ts";
 import { extent, type Finding, warning } from "../perf/finding.ts";
 import { kindOf } from "./file-kinds.ts";
 
-/** The loose files come first. What is wrong with an archive goes into `notes`. */
-export async function asFolders(
-  host: Host,
-  core: Core,
-  places: readonly (FileRef | Folder)[],
-  notes: Finding[],
-): Promise<Folder[]> {
-  const folders = places.filter((place) => "list" in place);
-  const loose: FileRef[] = [];
-  for (const file of places.filter((place) => "location" in place)) {
-    const kind = await kindOf(host, file);
-    if (kind === "archive" && !/\.apk$/i.test(file.name)) {
-      const { folder, isWhole } = await openArchive(host, core, file);
-      if (!isWhole) notes.push(damagedArchive(file.name, (await folder.list()).length));
-      folders.push(folder);
-    } else {
-      const isUnnamed = kind === "kallsyms" && baseName(file.name) !== "kallsyms";
-      loose.push(isUnnamed ? { ...file, name: `${file.name}/kallsyms` } : file);
-    }
-  }
-  return [{ ...listedFolder("", loose), pathOf: ({ name }) => baseName(name) }, ...folders];
-}
+/** Returns how many components the path of a file has. */
+export const pathDepth = ({ name }: FileRef): number => name.split("/").length;
 
-export function damagedArchive(name: string, files: number): Finding {
+export function damagedArchive(name: string, readableFileCount: number): Finding {
   return warning("bad-archive", {
-    message: `${name} is damaged, cut short, or no tarball. ${files} of its files could be read.`,
+    message: `${name} is damaged, cut short, or no tarball. ${readableFileCount} of its files could be read.`,
     fix: "Copy it again, or run `perf archive` again.",
     extent: extent(1, "file"),
   });
+}
+
+/** Opens an archive. If it is damaged, the folder has the files that could be read, and a finding is added. */
+export async function archiveAsFolder(
+  host: Host,
+  core: Core,
+  file: FileRef,
+  findings: Finding[],
+): Promise<Folder> {
+  const { folder, isWhole } = await openArchive(host, core, file);
+  if (!isWhole) findings.push(damagedArchive(file.name, (await folder.list()).length));
+  return folder;
+}
+
+/** The first of the returned folders holds all single files. Problems with archives are added to `findings`. */
+export async function asFolders(
+  host: Host,
+  core: Core,
+  entries: readonly (FileRef | Folder)[],
+  findings: Finding[],
+): Promise<Folder[]> {
+  const folders = entries.filter((entry) => "list" in entry);
+  const singleFiles: FileRef[] = [];
+  for (const file of entries.filter((entry) => "location" in entry)) {
+    const kind = await kindOf(host, file);
+    // An APK stays whole, because a capture refers to its libraries by their offsets in it.
+    if (kind === "archive" && !/\.apk$/i.test(file.name)) {
+      folders.push(await archiveAsFolder(host, core, file, findings));
+    } else if (kind === "kallsyms" && baseName(file.name) !== "kallsyms") {
+      // The search looks for kallsyms by that name.
+      singleFiles.push({ ...file, name: `${file.name}/kallsyms` });
+    } else {
+      singleFiles.push(file);
+    }
+  }
+  return [{ ...listedFolder("", singleFiles), pathOf: ({ name }) => baseName(name) }, ...folders];
 }

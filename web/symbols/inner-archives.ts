@@ -1,69 +1,72 @@
-/** Archives that lie in the given folders. Unpacking is slow, so they are opened only once a binary is missing. */
+// Adds the archives that lie inside the user's folders to the search path for binaries. Unpacking is slow, so the
+// search asks for this only once a binary has turned out to be missing.
+
 import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
-import { isTooDeep, openArchive } from "../io/archives/archives.ts";
+import { isTooDeep } from "../io/archives/archives.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";
 import { kindOf } from "./file-kinds.ts";
-import { damagedArchive } from "./given.ts";
-import type { Places } from "./search-path.ts";
+import { archiveAsFolder, damagedArchive, pathDepth } from "./given.ts";
+import type { SearchPath } from "./search-path.ts";
 
 const ARCHIVE_NAME = /\.(tar(\.\w+)?|t[gbx]z2?|tzst|zip)$/i;
-/** In each folder, the least deep ones. */
-const MAX_OPENED = 20;
-
-const depthOf = ({ name }: FileRef): number => name.split("/").length;
+/** If a folder has more archives than this, the ones nearest to its top are opened. */
+const MAX_ARCHIVES_PER_FOLDER = 20;
 
 export class InnerArchives {
-  private readonly searched = new Set<Folder>();
-  private hasOpened = false;
-  private opening = Promise.resolve();
+  private readonly searchedFolders = new Set<Folder>();
+  private hasOpenedAny = false;
+  /** Settles when the latest call of `open` is done. Calls wait for each other. */
+  private latestCall = Promise.resolve();
 
   constructor(
     private readonly host: Host,
     private readonly core: Core,
-    private readonly places: Places,
-    private readonly notes: Finding[],
+    private readonly searchPath: SearchPath,
+    private readonly findings: Finding[],
   ) {}
 
-  /** Returns whether any has been opened, by this call or an earlier one. */
+  /** Opens the archives that are not open yet. Returns whether any has been opened, by this call or an earlier one. */
   async open(): Promise<boolean> {
-    const next = this.opening.then(() => this.openNew());
-    this.opening = next.catch(() => {});
-    await next;
-    return this.hasOpened;
+    const call = this.latestCall.then(() => this.searchNewFolders());
+    this.latestCall = call.catch(() => {});
+    await call;
+    return this.hasOpenedAny;
   }
 
-  private async openNew(): Promise<void> {
-    // The loop also reaches the folders that it adds.
-    for (const folder of this.places.given) {
-      if (this.searched.has(folder)) continue;
-      this.searched.add(folder);
-      const archives = [...(await this.places.byName.of(folder)).values()]
-        .flat()
-        .filter(
-          ({ name }) => ARCHIVE_NAME.test(name) && !this.places.given.some((each) => each.name === name),
-        )
-        .sort((a, b) => depthOf(a) - depthOf(b));
-      for (const file of archives.slice(0, MAX_OPENED)) {
-        const inner = await this.openOne(file);
-        if (!inner) continue;
-        this.hasOpened = true;
-        this.places.given.push(inner);
+  private async searchNewFolders(): Promise<void> {
+    // The loop also reaches the folders that it appends, and so opens archives within archives.
+    for (const folder of this.searchPath.given) {
+      if (this.searchedFolders.has(folder)) continue;
+      this.searchedFolders.add(folder);
+      for (const archive of await this.unopenedArchivesIn(folder)) {
+        const opened = await this.tryToOpen(archive);
+        if (!opened) continue;
+        this.hasOpenedAny = true;
+        this.searchPath.given.push(opened);
       }
     }
   }
 
-  /** The user has not named this archive, so a failure is a finding and no refusal. */
-  private async openOne(file: FileRef): Promise<Folder | undefined> {
+  private async unopenedArchivesIn(folder: Folder): Promise<FileRef[]> {
+    const filesByName = await this.searchPath.byName.of(folder);
+    const isOpen = (name: string): boolean => this.searchPath.given.some((given) => given.name === name);
+    return [...filesByName.values()]
+      .flat()
+      .filter(({ name }) => ARCHIVE_NAME.test(name) && !isOpen(name))
+      .sort((a, b) => pathDepth(a) - pathDepth(b))
+      .slice(0, MAX_ARCHIVES_PER_FOLDER);
+  }
+
+  /** The user has not named this archive, so a failure is only reported, and does not stop the search. */
+  private async tryToOpen(file: FileRef): Promise<Folder | undefined> {
     try {
       if ((await kindOf(this.host, file)) !== "archive" || isTooDeep(file)) return undefined;
-      const { folder, isWhole } = await openArchive(this.host, this.core, file);
-      if (!isWhole) this.notes.push(damagedArchive(file.name, (await folder.list()).length));
-      return folder;
+      return await archiveAsFolder(this.host, this.core, file, this.findings);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      this.notes.push({ ...damagedArchive(file.name, 0), message: error.message, fix: error.fix });
+      this.findings.push({ ...damagedArchive(file.name, 0), message: error.message, fix: error.fix });
       return undefined;
     }
   }

@@ -1,117 +1,203 @@
-/** Code and names that come in other forms are made into ELF files, which the core and bundles already know. */
-import { chunksOf } from "../io/byte-source.ts";
-import { Writer } from "../io/byte-writer.ts";
-import type { FileRef, Host } from "../io/host.ts";
+// Makes an ELF file out of code or symbols that come in another form, such as kcore, kallsyms, a JIT map or a memory
+// dump, so that the core and bundles need to know only one format. Such a "made" file has, in this order: the file
+// header, one program header, the section headers, the symbols, the build ID note, the strings and then, from a page
+// boundary on, the code.
 
-export const Machine = { ARM: 40, AARCH64: 183 } as const;
+import { chunksOf } from "../io/byte-source.ts";
+import type { FileRef, Host } from "../io/host.ts";
+import * as elf from "./elf-format.ts";
 
 export interface MadeSymbol {
+  /** A name that begins with `$` labels an address, and is not a function. */
   name: string;
   address: bigint;
-  /** With 0, it reaches to the next. */
+  /** The size in bytes. Zero means that the symbol reaches up to the next one. */
   size: number;
 }
 
-/** One stretch of code. */
-export interface ElfPlan {
+/** What a made ELF file is to hold: one range of code, and its symbols. */
+export interface ElfContents {
+  /** The value of `e_machine`. */
   machine: number;
+  /** The build ID in hexadecimal. */
   buildId?: string;
+  /** The address at which the code begins. */
   address: bigint;
+  /** The size of the code in bytes. */
   size: number;
   symbols: MadeSymbol[];
-  /** The code, which then lies at `codeOffset`. Without it the file only has names, for code at `offset`. */
+  /** The bytes of the code. If they are unknown, the file has only names. */
   code?: FileRef | Uint8Array;
+  /** In a file that has only names, the file offset that the code has in the real binary. */
   offset?: number;
 }
 
-const [HEADER_BYTES, SEGMENT_BYTES, SECTION_BYTES, SYMBOL_BYTES] = [64, 56, 64, 24];
-const Section = { CODE: 1, SYMBOLS: 2, STRINGS: 3, NOTE: 7, NO_BITS: 8 } as const;
-const [GLOBAL_FUNCTION, GLOBAL_LABEL, LOADED_CODE, READ_EXECUTE] = [0x12, 0x10, 6, 5];
-const [SECTIONS, PAGE_BYTES] = [5, 4096];
+/** The symbol that marks, in a made file, the address at which offset 0 of its mapping lies. */
+export const MAPPING_START_SYMBOL = "$start";
 
-/** The name of the table of strings, by which the core knows a made file. */
-const MARK = ".sightline";
+/** The name of the string table. The core recognizes a made file by it. */
+const STRING_TABLE_NAME = ".sightline";
+/** The string table begins with the empty string and its own name. The names of the symbols follow. */
+const STRING_TABLE_START = `\0${STRING_TABLE_NAME}\0`;
+const NOTE_OWNER = `${elf.ELF_NOTE_GNU}\0`;
+const PAGE_BYTES = 4096;
 
-/** All but the code, padded to a page. A name that begins with `$` marks a place, and is no function. */
-export function tablesOf({
-  machine,
-  buildId = "",
-  address,
-  size,
-  symbols,
-  code,
-  offset = 0,
-}: ElfPlan): Uint8Array {
-  const id = buildId.match(/../g)?.map((byte) => parseInt(byte, 16)) ?? [];
-  const strings = new TextEncoder().encode(
-    `\0${MARK}\0${symbols.map(({ name }) => `${name.replaceAll("\0", "")}\0`).join("")}`,
-  );
-  const symbolsAt = HEADER_BYTES + SEGMENT_BYTES + SECTIONS * SECTION_BYTES;
-  const noteAt = symbolsAt + SYMBOL_BYTES * (symbols.length + 1);
-  const stringsAt = noteAt + 16 + id.length;
-  const out = new Writer(Math.ceil((stringsAt + strings.length) / PAGE_BYTES) * PAGE_BYTES);
-  const codeAt = code ? out.bytes.length : offset;
+const SectionIndex = { NULL: 0, CODE: 1, SYMBOLS: 2, STRINGS: 3, NOTE: 4 } as const;
+const SECTION_COUNT = Object.keys(SectionIndex).length;
 
-  out.put("448", 0x464c457f, 0x010102, 0);
-  out.put(
-    "2248884222222",
-    3,
-    machine,
-    1,
-    0,
-    HEADER_BYTES,
-    HEADER_BYTES + SEGMENT_BYTES,
-    0,
-    HEADER_BYTES,
-    SEGMENT_BYTES,
-    1,
-    SECTION_BYTES,
-    SECTIONS,
-    3,
-  );
-  out.put("44888888", 1, READ_EXECUTE, codeAt, address, address, code ? size : 0, size, 1);
-  const section = (
-    type: number,
-    at: number,
-    length: number,
-    { flags = 0, start = 0n, link = 0, stride = 0, name = 0 } = {},
-  ): void => out.put("4488884488", name, type, flags, start, at, length, link, Number(link > 0), 1, stride);
-  section(0, 0, 0);
-  section(code ? Section.CODE : Section.NO_BITS, codeAt, size, { flags: LOADED_CODE, start: address });
-  section(Section.SYMBOLS, symbolsAt, noteAt - symbolsAt, { link: 3, stride: SYMBOL_BYTES });
-  section(Section.STRINGS, stringsAt, strings.length, { name: 1 });
-  section(Section.NOTE, noteAt, id.length && stringsAt - noteAt);
+const PROGRAM_HEADER_OFFSET = elf.Elf64_Ehdr.size;
+const SECTION_HEADERS_OFFSET = PROGRAM_HEADER_OFFSET + elf.Elf64_Phdr.size;
+const SYMBOLS_OFFSET = SECTION_HEADERS_OFFSET + SECTION_COUNT * elf.Elf64_Shdr.size;
 
-  out.at += SYMBOL_BYTES;
-  let nameAt = MARK.length + 2;
-  for (const symbol of symbols) {
-    out.put(
-      "411288",
-      nameAt,
-      symbol.name.startsWith("$") ? GLOBAL_LABEL : GLOBAL_FUNCTION,
-      0,
-      1,
-      symbol.address,
-      symbol.size,
-    );
-    nameAt = strings.indexOf(0, nameAt) + 1;
-  }
-  out.put("4444", 4, id.length, 3, 0x00554e47);
-  out.append(id);
-  out.append(strings);
-  return out.bytes;
+/** The file offsets and sizes that depend on the contents. */
+interface Layout {
+  noteOffset: number;
+  noteSize: number;
+  stringsOffset: number;
+  stringsSize: number;
+  codeOffset: number;
 }
 
+const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
+
+function writeFileHeader(view: DataView, machine: number): void {
+  elf.Elf64_Ehdr.write(view, 0, {
+    ei_mag: new DataView(encode(elf.ELFMAG).buffer).getUint32(0, true),
+    ei_class: elf.ELFCLASS64,
+    ei_data: elf.ELFDATA2LSB,
+    ei_version: elf.EV_CURRENT,
+    e_type: elf.ET_DYN,
+    e_machine: machine,
+    e_version: elf.EV_CURRENT,
+    e_phoff: PROGRAM_HEADER_OFFSET,
+    e_shoff: SECTION_HEADERS_OFFSET,
+    e_ehsize: elf.Elf64_Ehdr.size,
+    e_phentsize: elf.Elf64_Phdr.size,
+    e_phnum: 1,
+    e_shentsize: elf.Elf64_Shdr.size,
+    e_shnum: SECTION_COUNT,
+    e_shstrndx: SectionIndex.STRINGS,
+  });
+}
+
+function writeProgramHeader(view: DataView, { address, size, code }: ElfContents, layout: Layout): void {
+  elf.Elf64_Phdr.write(view, PROGRAM_HEADER_OFFSET, {
+    p_type: elf.PT_LOAD,
+    p_flags: elf.PF_R | elf.PF_X,
+    p_offset: layout.codeOffset,
+    p_vaddr: address,
+    p_paddr: address,
+    p_filesz: code ? size : 0,
+    p_memsz: size,
+    p_align: 1,
+  });
+}
+
+function writeSectionHeaders(view: DataView, { address, size, code }: ElfContents, layout: Layout): void {
+  function writeSection(index: number, fields: Parameters<typeof elf.Elf64_Shdr.pack>[0]): void {
+    const offset = SECTION_HEADERS_OFFSET + index * elf.Elf64_Shdr.size;
+    elf.Elf64_Shdr.write(view, offset, { sh_addralign: 1, ...fields });
+  }
+
+  writeSection(SectionIndex.NULL, { sh_type: elf.SHT_NULL });
+  writeSection(SectionIndex.CODE, {
+    sh_type: code ? elf.SHT_PROGBITS : elf.SHT_NOBITS,
+    sh_flags: elf.SHF_ALLOC | elf.SHF_EXECINSTR,
+    sh_addr: address,
+    sh_offset: layout.codeOffset,
+    sh_size: size,
+  });
+  writeSection(SectionIndex.SYMBOLS, {
+    sh_type: elf.SHT_SYMTAB,
+    sh_offset: SYMBOLS_OFFSET,
+    sh_size: layout.noteOffset - SYMBOLS_OFFSET,
+    sh_link: SectionIndex.STRINGS,
+    // This is the index of the first global symbol.
+    sh_info: 1,
+    sh_entsize: elf.Elf64_Sym.size,
+  });
+  writeSection(SectionIndex.STRINGS, {
+    sh_name: STRING_TABLE_START.indexOf(STRING_TABLE_NAME),
+    sh_type: elf.SHT_STRTAB,
+    sh_offset: layout.stringsOffset,
+    sh_size: layout.stringsSize,
+  });
+  writeSection(SectionIndex.NOTE, {
+    sh_type: elf.SHT_NOTE,
+    sh_offset: layout.noteOffset,
+    sh_size: layout.noteSize,
+  });
+}
+
+function writeSymbols(view: DataView, symbols: MadeSymbol[], strings: Uint8Array): void {
+  // Entry 0 of a symbol table is reserved, and stays zero.
+  let offset = SYMBOLS_OFFSET + elf.Elf64_Sym.size;
+  let nameOffset = STRING_TABLE_START.length;
+  for (const { name, address, size } of symbols) {
+    const type = name.startsWith("$") ? elf.STT_NOTYPE : elf.STT_FUNC;
+    elf.Elf64_Sym.write(view, offset, {
+      st_name: nameOffset,
+      st_info: (elf.STB_GLOBAL << 4) | type,
+      st_shndx: SectionIndex.CODE,
+      st_value: address,
+      st_size: size,
+    });
+    offset += elf.Elf64_Sym.size;
+    nameOffset = strings.indexOf(0, nameOffset) + 1;
+  }
+}
+
+function buildIdNote(buildId: string): Uint8Array {
+  const id = buildId.match(/../g)?.map((byte) => parseInt(byte, 16)) ?? [];
+  const header = elf.Elf64_Nhdr.pack({
+    n_namesz: NOTE_OWNER.length,
+    n_descsz: id.length,
+    n_type: elf.NT_GNU_BUILD_ID,
+  });
+  return Uint8Array.of(...header, ...encode(NOTE_OWNER), ...id);
+}
+
+/** Returns all of the file that comes before the code, padded to a whole number of pages. */
+export function tablesOf(contents: ElfContents): Uint8Array {
+  const { machine, buildId = "", symbols, code, offset = 0 } = contents;
+  const names = symbols.map(({ name }) => `${name.replaceAll("\0", "")}\0`);
+  const strings = encode(STRING_TABLE_START + names.join(""));
+  const note = buildIdNote(buildId);
+
+  const noteOffset = SYMBOLS_OFFSET + (1 + symbols.length) * elf.Elf64_Sym.size;
+  const stringsOffset = noteOffset + note.length;
+  const bytes = new Uint8Array(Math.ceil((stringsOffset + strings.length) / PAGE_BYTES) * PAGE_BYTES);
+  const layout: Layout = {
+    noteOffset,
+    noteSize: buildId ? note.length : 0,
+    stringsOffset,
+    stringsSize: strings.length,
+    codeOffset: code ? bytes.length : offset,
+  };
+
+  const view = new DataView(bytes.buffer);
+  writeFileHeader(view, machine);
+  writeProgramHeader(view, contents, layout);
+  writeSectionHeaders(view, contents, layout);
+  writeSymbols(view, symbols, strings);
+  bytes.set(note, noteOffset);
+  bytes.set(strings, stringsOffset);
+  return bytes;
+}
+
+/** Writes the ELF file to the host's temporary storage. `codeOffset` is the file offset of the code in it. */
 export async function makeElf(
   host: Host,
   name: string,
-  plan: ElfPlan,
+  contents: ElfContents,
 ): Promise<FileRef & { codeOffset: number }> {
-  const tables = tablesOf(plan);
-  const { code } = plan;
+  const tables = tablesOf(contents);
+  const { code } = contents;
   async function* chunks(): AsyncGenerator<Uint8Array, void> {
     yield tables;
-    if (code) yield* code instanceof Uint8Array ? [code] : chunksOf(host.open(code));
+    if (code instanceof Uint8Array) yield code;
+    else if (code) yield* chunksOf(host.open(code));
   }
-  return { ...(await host.spool(name, chunks())), codeOffset: tables.length };
+  const file = await host.spool(name, chunks());
+  return { ...file, codeOffset: tables.length };
 }

@@ -1,82 +1,157 @@
-/** Does to a kernel module's code what the loader did: lays its sections out, and aims its branches. */
+// Links a Linux kernel module as the kernel's loader did. A `.ko` file is a relocatable ELF object, so its sections
+// have no addresses and its branches no targets. To follow trace through it, this file lays out the sections of code
+// and applies the relocations of AArch64 branches. The C++ core has read the tables that this needs.
+
 import type { ModuleTables } from "../core/module.ts";
-import type { Image } from "../perf/tasks.ts";
-import type { ElfPlan, MadeSymbol } from "./made-elf.ts";
+import { SHN_UNDEF } from "./elf-format.ts";
+import type { ElfContents, MadeSymbol } from "./made-elf.ts";
 
-const LARGEST_MODULE = 256 << 20;
+const MAX_MODULE_BYTES = 256 << 20;
+const INSTRUCTION_BYTES = 4;
 
-/** What is known of the module in memory. */
-export interface Loading {
-  /** Its own symbols in kallsyms. */
-  loaded: MadeSymbol[];
-  /** All that it can call. */
-  exported: ReadonlyMap<string, bigint>;
-  /** How far from its start its code lay, as simpleperf notes it. */
-  textAt?: number;
+/** What is known about the module as it was loaded. */
+export interface ModuleInMemory {
+  /** The address of the start of the module. */
+  start: bigint;
+  /** The module's own functions, as kallsyms lists them. */
+  functions: MadeSymbol[];
+  /** The addresses of the symbols of the kernel and of other modules, by name. */
+  callableSymbols: ReadonlyMap<string, bigint>;
+  /** The distance from the start of the module to its first section of code, if simpleperf has recorded it. */
+  textOffset?: number;
 }
 
-/** By section. Where kallsyms or the capture tells its place, that decides. Else it follows the section before. */
-function layOut(
-  { sections, symbols, names }: ModuleTables,
-  start: bigint,
-  { loaded, textAt }: Loading,
-): Map<number, number> {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  const seen = new Map(loaded.map(({ name, address }) => [name, Number(address - start)]));
-  const places = new Map<number, number>();
-  let next = 0;
-  sections.index.forEach((index, n) => {
-    const known = names.findIndex(
-      (name, at) => symbols.section[at] === index && counts.get(name) === 1 && seen.has(name),
-    );
-    const aligned = Math.ceil(next / sections.alignment[n]) * sections.alignment[n];
-    const told = n === sections.offset.findIndex(Boolean) ? textAt : undefined;
-    const place = known < 0 ? (told ?? aligned) : (seen.get(names[known]) ?? 0) - symbols.value[known];
-    if (place >= 0 && place + sections.size[n] <= LARGEST_MODULE) places.set(index, place);
-    next = Math.max(next, place + sections.size[n]);
-  });
-  return places;
+/** The distance of each section from the start of the module, by its section index (`st_shndx`). */
+type SectionOffsets = Map<number, number>;
+
+/** Works out the offsets of those sections that have a function in kallsyms whose name is unique in the module. */
+function sectionOffsetsFromKallsyms(
+  { symbols, names }: ModuleTables,
+  { start, functions }: ModuleInMemory,
+): SectionOffsets {
+  const nameCounts = new Map<string, number>();
+  for (const name of names) nameCounts.set(name, (nameCounts.get(name) ?? 0) + 1);
+  const functionOffsets = new Map(functions.map(({ name, address }) => [name, Number(address - start)]));
+
+  const offsets: SectionOffsets = new Map();
+  for (const [symbol, name] of names.entries()) {
+    const shndx = symbols.section[symbol];
+    const functionOffset = functionOffsets.get(name);
+    if (functionOffset === undefined || nameCounts.get(name) !== 1 || offsets.has(shndx)) continue;
+    // In a relocatable file, `st_value` is the symbol's offset in its section.
+    offsets.set(shndx, functionOffset - symbols.value[symbol]);
+  }
+  return offsets;
 }
 
+/** A section lies where kallsyms or the capture says, and otherwise follows the section before it. */
+function layOutSections(tables: ModuleTables, inMemory: ModuleInMemory): SectionOffsets {
+  const { sections } = tables;
+  const knownOffsets = sectionOffsetsFromKallsyms(tables, inMemory);
+  const firstWithCode = sections.offset.findIndex((fileOffset) => fileOffset !== 0);
+
+  const offsets: SectionOffsets = new Map();
+  let end = 0;
+  for (const [row, shndx] of sections.index.entries()) {
+    const size = sections.size[row];
+    const alignment = sections.alignment[row];
+    const recordedOffset = row === firstWithCode ? inMemory.textOffset : undefined;
+    const offset = knownOffsets.get(shndx) ?? recordedOffset ?? Math.ceil(end / alignment) * alignment;
+    if (offset >= 0 && offset + size <= MAX_MODULE_BYTES) offsets.set(shndx, offset);
+    end = Math.max(end, offset + size);
+  }
+  return offsets;
+}
+
+/** Reads the sections into one array, each at its offset. */
+async function loadSections(
+  { sections }: ModuleTables,
+  sectionOffsets: SectionOffsets,
+  readFile: (offset: number, size: number) => Promise<Uint8Array>,
+): Promise<Uint8Array> {
+  const parts: { fileOffset: number; size: number; offset: number }[] = [];
+  for (const [row, shndx] of sections.index.entries()) {
+    const offset = sectionOffsets.get(shndx);
+    // The core gives a file offset (`sh_offset`) of zero to a section that the loader fills, such as the PLT.
+    const fileOffset = sections.offset[row];
+    if (offset !== undefined && fileOffset !== 0) parts.push({ fileOffset, size: sections.size[row], offset });
+  }
+  const code = new Uint8Array(parts.reduce((end, { offset, size }) => Math.max(end, offset + size), 0));
+  if (!code.length) return code;
+  for (const { fileOffset, size, offset } of parts) code.set(await readFile(fileOffset, size), offset);
+  return code;
+}
+
+/** Returns the distance of a symbol from the start of the module, or undefined if that is unknown. */
+function symbolOffset(
+  { symbols, names }: ModuleTables,
+  symbol: number,
+  sectionOffsets: SectionOffsets,
+  { start, callableSymbols }: ModuleInMemory,
+): number | undefined {
+  const shndx = symbols.section[symbol];
+  const externalAddress = shndx === SHN_UNDEF ? callableSymbols.get(names[symbol]) : undefined;
+  if (externalAddress !== undefined) return Number(externalAddress - start);
+  const sectionOffset = sectionOffsets.get(shndx);
+  return sectionOffset === undefined ? undefined : sectionOffset + symbols.value[symbol];
+}
+
+/**
+ * Applies the relocations of branches, such as `R_AARCH64_CALL26`. In the ELF specification's terms, each stores
+ * S + A - P, counted in instructions: the symbol, plus `r_addend`, minus the position that `r_offset` names.
+ */
+function relocateBranches(
+  code: Uint8Array,
+  tables: ModuleTables,
+  sectionOffsets: SectionOffsets,
+  inMemory: ModuleInMemory,
+): void {
+  const { branches } = tables;
+  const view = new DataView(code.buffer);
+  for (const [row, offsetInSection] of branches.offset.entries()) {
+    const sectionOffset = sectionOffsets.get(branches.section[row]);
+    if (sectionOffset === undefined) continue;
+    const position = sectionOffset + offsetInSection;
+    if (position + INSTRUCTION_BYTES > code.length) continue;
+
+    // The instruction's immediate is a signed field of `width` bits, whose lowest is bit `shift`.
+    const shift = branches.shift[row];
+    const reach = 2 ** (branches.width[row] - 1);
+    const mask = (2 * reach - 1) << shift;
+
+    // A target can be unknown, or so far away that the loader went through a PLT entry. Such a branch is aimed at
+    // the end of the module's code, so that the decoder reports a gap there instead of following a wrong path.
+    const target = symbolOffset(tables, branches.symbol[row], sectionOffsets, inMemory) ?? Infinity;
+    const toTarget = (target + branches.addend[row] - position) / INSTRUCTION_BYTES;
+    const toEndOfCode = Math.min(reach - 1, Math.ceil((code.length - position) / INSTRUCTION_BYTES));
+    const immediate = toTarget >= -reach && toTarget < reach ? toTarget : toEndOfCode;
+
+    const opcode = view.getUint32(position, true);
+    view.setUint32(position, (opcode & ~mask) | ((immediate << shift) & mask), true);
+  }
+}
+
+function listFunctions({ symbols, names }: ModuleTables, sectionOffsets: SectionOffsets, start: bigint): MadeSymbol[] {
+  const functions: MadeSymbol[] = [];
+  for (const [symbol, name] of names.entries()) {
+    const sectionOffset = sectionOffsets.get(symbols.section[symbol]);
+    if (!symbols.isFunction[symbol] || sectionOffset === undefined) continue;
+    const address = start + BigInt(sectionOffset + symbols.value[symbol]);
+    functions.push({ name, address, size: symbols.size[symbol] });
+  }
+  return functions;
+}
+
+/** Returns the module's code and functions at their run-time addresses, or undefined if it has no code. */
 export async function linkModule(
   tables: ModuleTables,
-  { start = 0n }: Image,
-  loading: Loading,
-  read: (offset: number, size: number) => Promise<Uint8Array>,
-): Promise<Omit<ElfPlan, "machine"> | undefined> {
-  const { sections, symbols, names, branches } = tables;
-  const places = layOut(tables, start, loading);
-  const placed = [...sections.index.keys()].filter(
-    (n) => sections.offset[n] && places.has(sections.index[n]),
-  );
-  const placeOf = (n: number): number => places.get(sections.index[n]) ?? 0;
-  const code = new Uint8Array(placed.reduce((end, n) => Math.max(end, placeOf(n) + sections.size[n]), 0));
+  inMemory: ModuleInMemory,
+  readFile: (offset: number, size: number) => Promise<Uint8Array>,
+): Promise<Omit<ElfContents, "machine"> | undefined> {
+  const sectionOffsets = layOutSections(tables, inMemory);
+  const code = await loadSections(tables, sectionOffsets, readFile);
   if (!code.length) return undefined;
-  for (const n of placed) code.set(await read(sections.offset[n], sections.size[n]), placeOf(n));
-
-  const view = new DataView(code.buffer);
-  branches.offset.forEach((offset, n) => {
-    const [at, symbol] = [(places.get(branches.section[n]) ?? NaN) + offset, branches.symbol[n]];
-    if (!(at + 4 <= code.length)) return;
-    const outside = symbols.section[symbol] === 0 ? loading.exported.get(names[symbol]) : undefined;
-    const target =
-      outside === undefined
-        ? (places.get(symbols.section[symbol]) ?? NaN) + symbols.value[symbol]
-        : Number(outside - start);
-    const [shift, reach] = [branches.shift[n], 2 ** (branches.width[n] - 1)];
-    const words = (target + branches.addend[n] - at) / 4;
-    // A target that is unknown, or behind one of the loader's own stubs, becomes a gap: the end of the module's code.
-    const distance =
-      words >= -reach && words < reach ? words : Math.min(reach - 1, Math.ceil((code.length - at) / 4));
-    const mask = (2 * reach - 1) << shift;
-    view.setUint32(at, (view.getUint32(at, true) & ~mask) | ((distance << shift) & mask), true);
-  });
-  const functions = names.flatMap((name, n) => {
-    const place = symbols.isFunction[n] ? places.get(symbols.section[n]) : undefined;
-    return place === undefined
-      ? []
-      : [{ name, address: start + BigInt(place + symbols.value[n]), size: symbols.size[n] }];
-  });
-  return { address: start, size: code.length, code, symbols: functions };
+  relocateBranches(code, tables, sectionOffsets, inMemory);
+  const symbols = listFunctions(tables, sectionOffsets, inMemory.start);
+  return { address: inMemory.start, size: code.length, code, symbols };
 }

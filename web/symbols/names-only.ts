@@ -1,80 +1,106 @@
-/** Where there is no code, a list of symbols still gives samples their names. */
+// Makes an ELF file that has symbols but no code, for an image (a mapped binary or anonymous region) whose code is
+// not available. Trace cannot be followed with such a file, but samples get the names of their functions. The symbols
+// come from kallsyms, from a JIT compiler's perf-PID.map, or from the tables that simpleperf embeds in a capture.
+
 import { earlier, later } from "../base/collections.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
 import type { ElfFile } from "./elf-files.ts";
-import { kallsymsOf, symbolsIn } from "./kernel.ts";
+import { findKallsyms, functionsInImage } from "./kallsyms.ts";
 import type { MadeSymbol } from "./made-elf.ts";
-import { firstAt } from "./search-path.ts";
+import { firstFileAt } from "./search-path.ts";
 import { parseJitMap } from "./symbol-lists.ts";
 
-/** The core's offsets have 32 bits. */
-const REACH = 2n ** 32n - 1n;
-const LAST_SIZE = 4096n;
+/** The core keeps offsets within an image in 32 bits. */
+const MAX_OFFSET = 2n ** 32n - 1n;
+// Symbols are kept only this far before and after the start of a mapping, so that all their offsets fit.
+const MAX_BYTES_BEFORE_START = MAX_OFFSET / 4n;
+const MAX_BYTES_AFTER_START = MAX_OFFSET / 2n;
+/** The size that is assumed for the last symbol if it has none. */
+const DEFAULT_SYMBOL_BYTES = 4096n;
+/** What the user is told that embedded symbols come from. */
+const EMBEDDED_NAME = "the capture";
 
-const endOf = (symbols: MadeSymbol[], start: bigint): bigint =>
-  symbols.reduce((end, { address, size }) => later(end, address + (BigInt(size) || LAST_SIZE)), start + 1n);
+/** Returns the address at which the last symbol ends. It is always above `start`. */
+function endAddress(symbols: MadeSymbol[], start: bigint): bigint {
+  let end = start + 1n;
+  for (const { address, size } of symbols) end = later(end, address + (BigInt(size) || DEFAULT_SYMBOL_BYTES));
+  return end;
+}
 
-/** Of symbols that have their run-time addresses. */
-function inMemory(
+/** Makes the file from symbols whose addresses are run-time addresses. */
+async function fromRuntimeSymbols(
   resolver: BinaryResolver,
-  image: Image,
-  name: string,
-  all: MadeSymbol[],
+  { start = 0n, buildId }: Image,
+  fileName: string,
+  allSymbols: MadeSymbol[],
 ): Promise<ElfFile | undefined> {
-  const { start = 0n, buildId } = image;
-  const symbols = all.filter(({ address }) => address > start - REACH / 4n && address < start + REACH / 2n);
-  const address = symbols.reduce((first, symbol) => earlier(first, symbol.address), start);
-  const plan = { buildId, address, size: Number(endOf(symbols, start) - address), symbols };
-  return symbols.length ? resolver.make(name, plan, start) : Promise.resolve(undefined);
+  const symbols = allSymbols.filter(
+    ({ address }) => address > start - MAX_BYTES_BEFORE_START && address < start + MAX_BYTES_AFTER_START,
+  );
+  if (!symbols.length) return undefined;
+  const address = symbols.reduce((lowest, symbol) => earlier(lowest, symbol.address), start);
+  const size = Number(endAddress(symbols, start) - address);
+  return resolver.makeElf(fileName, { buildId, address, size, symbols }, start);
+}
+
+async function fromKallsyms(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {
+  if (image.kind !== "kernel" && image.kind !== "module") return undefined;
+  const kallsyms = await findKallsyms(resolver);
+  if (!kallsyms) return undefined;
+  return resolver.memoize(image, ["kallsyms", kallsyms], () =>
+    fromRuntimeSymbols(resolver, image, kallsyms.name, functionsInImage(kallsyms, image)),
+  );
 }
 
 async function fromJitMap(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {
+  if (image.pid === undefined) return undefined;
   const { places, recording, host } = resolver;
   const name = `perf-${image.pid}.map`;
-  // Another machine's process of that ID would give plausible and wrong names.
-  const local = host.name && host.name === recording.machine.host ? places.local : [];
-  const file = (await places.named(name)).at(0) ?? (await firstAt(local, [`/tmp/${name}`]));
+  // On any other machine, /tmp could have the map of an unrelated process, which would give plausible but wrong names.
+  const isRecordedMachine = !!host.name && host.name === recording.machine.host;
+  const localFolders = isRecordedMachine ? places.local : [];
+  const file = (await places.filesNamed(name)).at(0) ?? (await firstFileAt(localFolders, [`/tmp/${name}`]));
   if (!file) return undefined;
-  const symbols = await resolver.once(file, ["map"], async () => parseJitMap(await resolver.text(file)));
-  return resolver.once(image, [file], () => inMemory(resolver, image, file.name, symbols));
+
+  const symbols = await resolver.memoize(file, ["JIT map"], async () =>
+    parseJitMap(await resolver.readSymbolList(file)),
+  );
+  return resolver.memoize(image, ["JIT map", file], () => fromRuntimeSymbols(resolver, image, file.name, symbols));
 }
 
-function fromCapture(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {
+async function fromEmbeddedSymbols(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {
   const { images, mappings, embedded } = resolver.recording;
-  const { address, offset, symbols = [] } = embedded.files.get(image.path) ?? { address: 0n };
-  if (!symbols.length || image.packedAt !== undefined) return Promise.resolve(undefined);
-  const name = "the capture";
+  const entry = embedded.files.get(image.path);
+  if (!entry?.symbols.length || image.packedAt !== undefined) return undefined;
+  const { address, offset, symbols } = entry;
+
   if (image.start !== undefined) {
-    const shift =
-      image.kind === "module" && symbols[0].address < REACH ? image.start + (offset ?? 0n) - address : 0n;
-    return inMemory(
-      resolver,
-      image,
-      name,
-      symbols.map((symbol) => ({ ...symbol, address: symbol.address + shift })),
-    );
+    // Small addresses in a module are relative to its code, and not run-time addresses.
+    const isRelative = image.kind === "module" && symbols[0].address < MAX_OFFSET;
+    const shift = isRelative ? image.start + (offset ?? 0n) - address : 0n;
+    const moved = symbols.map((symbol) => ({ ...symbol, address: symbol.address + shift }));
+    return fromRuntimeSymbols(resolver, image, EMBEDDED_NAME, moved);
   }
-  // Old versions do not say where the code lies in the file, and mean the start of its mapping.
-  const mapped = mappings.find((each) => each.executable && images[each.image] === image)?.offset ?? 0n;
-  const size = Number(earlier(endOf(symbols, address) - address, REACH));
-  return resolver.make(name, {
+
+  // Old versions of simpleperf do not record the file offset of the code, and mean the start of its mapping.
+  const codeMapping = mappings.find((mapping) => mapping.executable && images[mapping.image] === image);
+  const codeOffset = offset !== undefined && offset < MAX_OFFSET ? offset : (codeMapping?.offset ?? 0n);
+  const size = earlier(endAddress(symbols, address) - address, MAX_OFFSET);
+  return resolver.makeElf(EMBEDDED_NAME, {
     buildId: image.buildId,
     address,
-    offset: Number(offset !== undefined && offset < REACH ? offset : mapped),
-    size,
+    offset: Number(codeOffset),
+    size: Number(size),
     symbols,
   });
 }
 
-export async function namesOnly(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {
-  const list = image.kind === "kernel" || image.kind === "module" ? await kallsymsOf(resolver) : undefined;
+/** Returns undefined if no list has symbols for the image. */
+export async function makeNamesOnlyElf(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {
   return (
-    (list &&
-      (await resolver.once(image, [list, "names"], () =>
-        inMemory(resolver, image, list.name, symbolsIn(list, image)),
-      ))) ??
-    (image.pid === undefined ? undefined : await fromJitMap(resolver, image)) ??
-    resolver.once(image, ["embedded"], () => fromCapture(resolver, image))
+    (await fromKallsyms(resolver, image)) ??
+    (await fromJitMap(resolver, image)) ??
+    resolver.memoize(image, ["embedded"], () => fromEmbeddedSymbols(resolver, image))
   );
 }

@@ -1,49 +1,62 @@
-/** Why a file that was given for an image is not used. */
+// The reasons why a file that seems to be a recorded binary is not used, each with the words that the user is shown.
+
 import type { InputError } from "../base/input-error.ts";
 import type { FileRef, Folder } from "../io/host.ts";
 import type { Recording } from "../perf/recording.ts";
-import type { Refused } from "./binary-folder.ts";
 import type { ElfFile } from "./elf-files.ts";
-import { Machine } from "./made-elf.ts";
+import { Machine } from "./elf-format.ts";
 
-/** By ELF's `e_machine`. */
-const ARCHITECTURES: Record<number, string | undefined> = {
-  3: "x86",
-  8: "MIPS",
-  21: "PowerPC",
-  22: "s390",
+export interface RefusedFile {
+  name: string;
+  /** The file's own build ID, if it is refused because that is not the recorded one. */
+  buildId?: string;
+  /** Any other reason. `cause` continues a sentence that begins with the file's name, and `fix` is a sentence. */
+  problem?: { cause: string; fix: string };
+  /** The file itself. A bundle records the refusal, but does not pack the file. */
+  file?: FileRef;
+}
+
+const ARCHITECTURE_NAMES: Record<number, string | undefined> = {
+  [Machine.I386]: "x86",
+  [Machine.MIPS]: "MIPS",
+  [Machine.PPC64]: "PowerPC",
+  [Machine.S390]: "s390",
   [Machine.ARM]: "32-bit Arm",
-  62: "x86-64",
+  [Machine.X86_64]: "x86-64",
   [Machine.AARCH64]: "AArch64",
-  243: "RISC-V",
-  258: "LoongArch",
+  [Machine.RISCV]: "RISC-V",
+  [Machine.LOONGARCH]: "LoongArch",
 };
 
-export function ofAnotherBuild({ file, buildId }: ElfFile): Refused {
+/** Another build is refused because it would give a plausible but wrong trace. */
+export function wrongBuild({ file, buildId }: ElfFile): RefusedFile {
   return { name: file.name, buildId, file };
 }
 
-export function ofAnotherArchitecture({ file, machine }: ElfFile, recording: Recording): Refused {
-  const cause = `is for ${ARCHITECTURES[machine] ?? "another architecture"}, but this capture is of ${recording.machine.architecture ?? "aarch64"}`;
-  return {
-    name: file.name,
-    file,
-    problem: { cause, fix: "Add the binary of the machine that was recorded." },
-  };
+export function wrongArchitecture({ file, machine }: ElfFile, recording: Recording): RefusedFile {
+  const fileArchitecture = ARCHITECTURE_NAMES[machine] ?? "another architecture";
+  const recordedArchitecture = recording.machine.architecture ?? "aarch64";
+  const cause = `is for ${fileArchitecture}, but this capture is of ${recordedArchitecture}`;
+  const fix = "Add the binary of the machine that was recorded.";
+  return { name: file.name, file, problem: { cause, fix } };
 }
 
-export function truncated(file: FileRef): Refused {
+export function truncatedFile(file: FileRef): RefusedFile {
   const fix = "Copy it again, and compare its size and checksum with the original's.";
   return { name: file.name, file, problem: { cause: "is cut short", fix } };
 }
 
-export function unreadable(file: FileRef, error: InputError): Refused {
-  const cause = `cannot be read (${error.message.replace(/^Cannot read .*?: |\.$/g, "")})`;
-  return { name: file.name, problem: { cause, fix: "Make it readable, or add a copy that is." } };
+export function unreadableFile(file: FileRef, error: InputError): RefusedFile {
+  // The error reads "Cannot read FILE: REASON.", and only the reason is wanted.
+  const reason = error.message.replace(/^Cannot read .*?: |\.$/g, "");
+  const fix = "Make it readable, or add a copy that is.";
+  return { name: file.name, problem: { cause: `cannot be read (${reason})`, fix } };
 }
 
-export function unsearchable({ name, problem }: Folder): Refused {
+/** A folder on a web server cannot be searched if the server fails or wants a login. */
+export function unsearchableFolder({ name, problem }: Folder): RefusedFile {
+  const reason = problem?.replace(/\.$/, "");
   const fix =
     "Log in to the server in another tab and reload this page, or download the binaries and drop them here.";
-  return { name, problem: { cause: `cannot be searched (${problem?.replace(/\.$/, "")})`, fix } };
+  return { name, problem: { cause: `cannot be searched (${reason})`, fix } };
 }

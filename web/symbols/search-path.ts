@@ -1,16 +1,27 @@
+// The search path: the folders, archives and debuginfod servers in which a capture's binaries are looked for, and the
+// look-ups by path, by name and by build ID that the search makes in them.
+
 import { FilesByName } from "../io/folders.ts";
 import type { FileRef } from "../io/host.ts";
 import type { BinaryFolder } from "./binary-folder.ts";
 
-export function buildIdPaths(buildId: string, kinds = ["/elf", "/vdso", "", "/debug", ".debug"]): string[] {
-  return [...new Set([buildId, buildId.replace(/(00000000)+$/, "")])]
-    .map((id) => `.build-id/${id.slice(0, 2)}/${id.slice(2)}`)
-    .flatMap((path) => [
-      ...kinds.map((kind) => path + kind),
-      ...(kinds.includes(".debug") ? [`usr/lib/debug/${path}.debug`] : []),
-    ]);
+/** What follows `.build-id/xx/yyyy` in a path: in perf's cache, in its older form, and in GDB's debug folders. */
+const BUILD_ID_SUFFIXES = ["/elf", "/vdso", "", "/debug", ".debug"];
+/** Old versions of perf pad a short build ID with zeros to 20 bytes. */
+const BUILD_ID_PADDING = /(00000000)+$/;
+
+/** Returns the relative paths under which a folder can keep the files of a build ID. */
+export function buildIdPaths(buildId: string, suffixes = BUILD_ID_SUFFIXES): string[] {
+  const paths: string[] = [];
+  for (const id of new Set([buildId, buildId.replace(BUILD_ID_PADDING, "")])) {
+    const stem = `.build-id/${id.slice(0, 2)}/${id.slice(2)}`;
+    paths.push(...suffixes.map((suffix) => stem + suffix));
+    if (suffixes.includes(".debug")) paths.push(`usr/lib/debug/${stem}.debug`);
+  }
+  return paths;
 }
 
+/** Yields the files that exist at any of the paths, folder by folder. */
 export async function* filesAt(folders: readonly BinaryFolder[], paths: string[]): AsyncGenerator<FileRef> {
   for (const folder of folders) {
     for (const path of paths) {
@@ -20,7 +31,7 @@ export async function* filesAt(folders: readonly BinaryFolder[], paths: string[]
   }
 }
 
-export async function firstAt(
+export async function firstFileAt(
   folders: readonly BinaryFolder[],
   paths: string[],
 ): Promise<FileRef | undefined> {
@@ -28,14 +39,18 @@ export async function firstAt(
   return undefined;
 }
 
-/** Where files are looked for. */
-export class Places {
-  /** What the user has given. Those of a later call come first, so that a wrong file can be corrected. */
+export class SearchPath {
+  /** The folders that the user has given. The latest come first, so that the user can correct a wrong file. */
   readonly given: BinaryFolder[] = [];
+  /** The debuginfod servers. */
   readonly servers: BinaryFolder[] = [];
+  /** A cache of the folders' listings. */
   readonly byName = new FilesByName();
 
-  /** A file of `local` ones, or of a server's, is used only if it has the recorded build ID. */
+  /**
+   * `local` has this machine's own folders, or the files that the browser has kept. A file from there, or from a
+   * server, is used only if it has the recorded build ID.
+   */
   constructor(readonly local: BinaryFolder[]) {}
 
   add(folders: BinaryFolder[]): void {
@@ -43,17 +58,19 @@ export class Places {
     this.servers.push(...folders.filter(({ isServer }) => isServer));
   }
 
-  async names(pattern: RegExp): Promise<string[]> {
+  /** Returns the base names, in lower case, of the given files that match a pattern. */
+  async namesMatching(pattern: RegExp): Promise<string[]> {
     const listings = await Promise.all(this.given.map((folder) => this.byName.of(folder)));
-    return [...new Set(listings.flatMap((files) => [...files.keys()].filter((name) => pattern.test(name))))];
+    const names = listings.flatMap((files) => [...files.keys()].filter((name) => pattern.test(name)));
+    return [...new Set(names)];
   }
 
-  /** The given files that have one of these names, in whichever folder. */
-  async named(...names: string[]): Promise<FileRef[]> {
-    const found: FileRef[] = [];
+  /** Returns the given files that have one of these base names, at any depth. */
+  async filesNamed(...names: string[]): Promise<FileRef[]> {
+    const files: FileRef[] = [];
     for (const folder of this.given) {
-      for (const name of names) found.push(...(await this.byName.named(folder, name)));
+      for (const name of names) files.push(...(await this.byName.named(folder, name)));
     }
-    return found;
+    return files;
   }
 }

@@ -1,129 +1,162 @@
-/** Finds the source files that DWARF names, among those that the user has given. */
+// Finds the source files that a binary's DWARF names, among the files and folders that the user has given. A checkout
+// rarely lies where the build ran, so paths are compared from their ends. Where DWARF has a file's MD5, that decides.
+
 import { md5 } from "@noble/hashes/legacy.js";
 import { readRange } from "../io/byte-source.ts";
 import { toHex } from "../io/fields.ts";
 import { baseName, FilesByName, sharedSuffix, sourcePath } from "../io/folders.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
 import type { Code } from "./code.ts";
-import { linesOf, textOf } from "./symbol-lists.ts";
+import { isGarbled, readText, splitLines, textOf } from "./text-files.ts";
 
-const LARGEST_SOURCE = 32 << 20;
+const MAX_SOURCE_FILE_BYTES = 32 << 20;
+/** So many bytes at the start of a file are enough to tell whether it is text at all. */
+const TEXT_CHECK_BYTES = 512;
 
 interface Candidate {
   file: FileRef;
-  /** Below the folder that was given. That folder's own name says nothing, as a checkout can have any. */
-  path: string;
+  /** The path below the folder that the user gave. That folder's own name is left out, as a checkout can have any. */
+  relativePath: string;
 }
 
-/** Whether two paths have the same parts, for as far back as both go. */
-function agree(a: string, b: string): boolean {
-  const shorter = Math.min(a.split("/").length, b.split("/").length);
-  return sharedSuffix(a.toLowerCase(), b.toLowerCase()) >= shorter;
+const componentCount = (path: string): number => path.split("/").length;
+
+/** Whether the shorter of two paths is the end of the longer one, in any letter case. */
+function pathsAgree(a: string, b: string): boolean {
+  return sharedSuffix(a.toLowerCase(), b.toLowerCase()) >= Math.min(componentCount(a), componentCount(b));
 }
 
-/** Of candidates that have the longest match first. */
-function agreeingWith(path: string, candidates: Candidate[]): Candidate[] {
-  const agreeing = candidates.filter((candidate) => agree(candidate.path, path));
-  // A file at the top agrees with every path, so it gives way to one that is in a folder of the right name.
-  const isBareName = agreeing.length > 0 && sharedSuffix(agreeing[0].file.name, path) === 1;
-  return isBareName && sharedSuffix(candidates[0].file.name, path) > 1 ? [candidates[0]] : agreeing;
+/** Keeps the candidates whose paths agree with the path in DWARF. `candidates` has the closest match first. */
+function agreeingCandidates(candidates: Candidate[], path: string): Candidate[] {
+  const agreeing = candidates.filter(({ relativePath }) => pathsAgree(relativePath, path));
+  // A file at the top of a folder agrees with every path, so it gives way to one in a folder of the right name.
+  const matchesOnlyByName = agreeing.length > 0 && sharedSuffix(agreeing[0].file.name, path) === 1;
+  const [closest] = candidates;
+  return matchesOnlyByName && sharedSuffix(closest.file.name, path) > 1 ? [closest] : agreeing;
 }
 
 export class Sources {
+  /** Of two files that match equally well, the one in the earlier folder wins. */
   private readonly folders: Folder[] = [];
   private readonly byName = new FilesByName();
-  /** The paths for which a file was found that is not the one that was compiled. */
-  private readonly edited = new Set<string>();
+  private readonly editedPaths = new Set<string>();
+  private readonly pathsInOtherEncodings = new Set<string>();
 
   constructor(
     private readonly host: Host,
     private readonly code: Pick<Code, "allSourceFiles" | "checksumsOf">,
   ) {}
 
-  /** Of equal matches, the one that was added last wins. */
+  /** Adds folders that take precedence over all earlier ones. */
   add(folders: Folder[]): void {
     this.folders.unshift(...folders);
   }
 
-  /** It loses against any equal match. */
+  /** Adds a folder that all others take precedence over. */
   addLast(folder: Folder): void {
     this.folders.push(folder);
   }
 
-  async linesOf(path: string): Promise<string[] | undefined> {
-    const file = await this.fileOf(path);
-    return file && linesOf(textOf(await this.read(file)));
-  }
-
-  /** Of the places that are searched. */
+  /** The number of folders that are searched. */
   get count(): number {
     return this.folders.length;
   }
 
-  /** Whether `fileOf` has passed over a file at this path, because of its checksum. */
-  isEdited(path: string): boolean {
-    return this.edited.has(sourcePath(path));
+  /** Returns the lines of a source file, or undefined if it is not found. */
+  async linesOf(dwarfPath: string): Promise<string[] | undefined> {
+    const file = await this.fileOf(dwarfPath);
+    if (!file) return undefined;
+    const text = await readText(this.host, file);
+    if (isGarbled(text)) this.pathsInOtherEncodings.add(sourcePath(dwarfPath));
+    return splitLines(text);
   }
 
-  /** By its checksum where DWARF has one, and else by its path. */
-  async fileOf(spelled: string): Promise<FileRef | undefined> {
-    const path = sourcePath(spelled);
+  /** Whether the last search for this path passed over a file because it is not the one that was compiled. */
+  isEdited(dwarfPath: string): boolean {
+    return this.editedPaths.has(sourcePath(dwarfPath));
+  }
+
+  /** Whether the last `linesOf` for this path met a file that is not UTF-8, and so gave no lines or garbled ones. */
+  isInOtherEncoding(dwarfPath: string): boolean {
+    return this.pathsInOtherEncodings.has(sourcePath(dwarfPath));
+  }
+
+  /** Finds a source file by its checksum if DWARF has one, and otherwise by its path. */
+  async fileOf(dwarfPath: string): Promise<FileRef | undefined> {
+    const path = sourcePath(dwarfPath);
     const candidates = await this.candidatesFor(path);
     if (!candidates.length) return undefined;
-    const agreeing = agreeingWith(path, candidates);
+    const agreeing = agreeingCandidates(candidates, path);
     const checksums = await this.code.checksumsOf(path);
-    this.edited.delete(path);
-    for (const { file } of checksums.length ? candidates : agreeing) {
-      if (
-        checksums.length
-          ? await this.hasChecksum(file, checksums)
-          : !(await this.fitsAnotherBetter(file, path))
-      )
-        return file;
+    this.editedPaths.delete(path);
+    this.pathsInOtherEncodings.delete(path);
+
+    const file = checksums.length
+      ? await this.firstWithChecksum(candidates, checksums)
+      : await this.firstMeantFor(agreeing, path);
+    // A file that is not text is never returned. It could not be shown, nor could an anonymous bundle redact it.
+    const likeliestFile = file ?? (checksums.length ? agreeing.at(0)?.file : undefined);
+    if (likeliestFile && !(await this.isText(likeliestFile))) {
+      this.pathsInOtherEncodings.add(path);
+      return undefined;
     }
-    if (checksums.length && agreeing.length) this.edited.add(path);
-    return undefined;
+    if (likeliestFile && !file) this.editedPaths.add(path);
+    return file;
   }
 
-  /** The files of that base name, those with the longest match first. */
+  /** Returns the files with the same base name as `path`, the closest match first. */
   private async candidatesFor(path: string): Promise<Candidate[]> {
     const candidates: Candidate[] = [];
-    const parts = path.split("/");
+    const components = path.split("/");
     for (const folder of this.folders) {
-      // A tree that is too large to list is still searched from its root.
-      for (const start of parts.keys()) {
-        const suffix = parts.slice(start).join("/");
-        const file = await folder.find(suffix);
-        if (file) candidates.push({ file, path: suffix });
+      // Trying each tail of the path finds a file even in a tree that is too large to list.
+      for (const first of components.keys()) {
+        const relativePath = components.slice(first).join("/");
+        const file = await folder.find(relativePath);
+        if (file) candidates.push({ file, relativePath });
       }
-      for (const file of await this.byName.named(folder, baseName(path)))
-        candidates.push({ file, path: sourcePath(folder.pathOf?.(file) ?? file.name) });
+      for (const file of await this.byName.named(folder, baseName(path))) {
+        candidates.push({ file, relativePath: sourcePath(folder.pathOf?.(file) ?? file.name) });
+      }
     }
     return candidates
-      .filter(({ file }) => file.size <= LARGEST_SOURCE)
+      .filter(({ file }) => file.size <= MAX_SOURCE_FILE_BYTES)
       .sort((a, b) => sharedSuffix(b.file.name, path) - sharedSuffix(a.file.name, path));
   }
 
-  /** With the given folder's own name, `payments/login.c` is the program's file and not the C library's `login.c`. */
-  private async fitsAnotherBetter({ name }: FileRef, path: string): Promise<boolean> {
-    const own = sharedSuffix(name, path);
-    if (own >= name.split("/").length || own >= path.split("/").length) return false;
-    const suffix = `/${baseName(path)}`;
-    return (await this.code.allSourceFiles()).some(
-      (other) => other.endsWith(suffix) && sharedSuffix(name, other) > own,
-    );
+  private async firstMeantFor(candidates: Candidate[], path: string): Promise<FileRef | undefined> {
+    for (const { file } of candidates) {
+      if (!(await this.fitsAnotherPathBetter(file, path))) return file;
+    }
+    return undefined;
   }
 
-  /** A checkout on another system can have other line endings, or another encoding. */
-  private async hasChecksum(file: FileRef, checksums: string[]): Promise<boolean> {
-    const bytes = await this.read(file);
-    const matches = (content: Uint8Array): boolean => checksums.includes(toHex(md5(content)));
-    if (matches(bytes)) return true;
-    const lines = linesOf(textOf(bytes));
-    return ["\n", "\r\n"].some((ending) => matches(new TextEncoder().encode(lines.join(ending))));
+  /**
+   * This comparison includes the name of the folder that the user gave. So `login.c` in the given folder `payments`
+   * is taken for the program's `payments/login.c`, and not for the C library's `login/login.c`.
+   */
+  private async fitsAnotherPathBetter({ name }: FileRef, path: string): Promise<boolean> {
+    const sharedCount = sharedSuffix(name, path);
+    if (sharedCount >= Math.min(componentCount(name), componentCount(path))) return false;
+    const ending = `/${baseName(path)}`;
+    const allPaths = await this.code.allSourceFiles();
+    return allPaths.some((other) => other.endsWith(ending) && sharedSuffix(name, other) > sharedCount);
   }
 
-  private read(file: FileRef): Promise<Uint8Array> {
-    return readRange(this.host.open(file), 0, file.size);
+  private async firstWithChecksum(candidates: Candidate[], checksums: string[]): Promise<FileRef | undefined> {
+    const isCompiled = (content: Uint8Array): boolean => checksums.includes(toHex(md5(content)));
+    for (const { file } of candidates) {
+      const bytes = await readRange(this.host.open(file), 0, file.size);
+      if (isCompiled(bytes)) return file;
+      // A checkout on another system can have other line endings, or a byte order mark.
+      const lines = splitLines(textOf(bytes));
+      if (["\n", "\r\n"].some((ending) => isCompiled(new TextEncoder().encode(lines.join(ending))))) return file;
+    }
+    return undefined;
+  }
+
+  private async isText(file: FileRef): Promise<boolean> {
+    const start = await readText(this.host, file, TEXT_CHECK_BYTES);
+    return !start.includes("\0");
   }
 }

@@ -1,59 +1,68 @@
-/** Symbols as lines of text: the kernel's kallsyms, and the `perf-PID.map` of a JIT compiler. */
+// Parses the two kinds of symbol list that are plain text: the kernel's /proc/kallsyms, and the perf-PID.map that a
+// JIT compiler writes. Lines of any other shape are skipped.
+
 import { compare } from "../base/collections.ts";
 import type { MadeSymbol } from "./made-elf.ts";
+import { splitLines } from "./text-files.ts";
 
+/** A line of kallsyms has an address, a type as `nm` prints it, a name, and perhaps a module in brackets. */
 const KALLSYMS_LINE = /^\s*([\da-f]{8,16})\s+([a-z?])\s+(\S+)(?:\s+\[(\S+)\])?\s*$/i;
-const MAP_LINE = /^\s*(?:0x)?([\da-f]{1,16})\s+(?:0x)?([\da-f]{1,8})\s+(\S.*?)\s*$/i;
-const CODE_TYPE = /[tw]/i;
+/** The types of code are `t` for text and `w` for weak, in upper case if the symbol is global. */
+const CODE_SYMBOL_TYPE = /[tw]/i;
+/** A line of a JIT map has an address and a size in hexadecimal, and then a name, which may contain spaces. */
+const JIT_MAP_LINE = /^\s*(?:0x)?([\da-f]{1,16})\s+(?:0x)?([\da-f]{1,8})\s+(\S.*?)\s*$/i;
+/** A first field this long keeps a line of prose, such as "a bad idea", from passing for a JIT map. */
+const LONG_FIRST_FIELD = /^\s*\w{4}/;
+
+interface KernelSymbol extends MadeSymbol {
+  /** The module that defines the symbol, or undefined for the kernel itself. */
+  module?: string;
+}
 
 export interface Kallsyms {
-  /** Every name of the kernel's own. */
+  /** The address of each symbol of the kernel itself, both code and data. */
   addresses: Map<string, bigint>;
-  /** Code, by address. */
-  symbols: (MadeSymbol & { module?: string })[];
+  /** The functions of the kernel and of its modules, in ascending order of address. */
+  symbols: KernelSymbol[];
 }
 
-/** Takes UTF-16 too, as some editors and shells write it. */
-export function textOf(bytes: Uint8Array): string {
-  return new TextDecoder(
-    { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()],
-  ).decode(bytes);
+/** Tells the kind of a list by its first line that is not blank. */
+export function symbolListKind(text: string): "kallsyms" | "map" | undefined {
+  const firstLine = splitLines(text).find((line) => line.trim()) ?? "";
+  if (KALLSYMS_LINE.test(firstLine)) return "kallsyms";
+  if (JIT_MAP_LINE.test(firstLine) && LONG_FIRST_FIELD.test(firstLine)) return "map";
+  return undefined;
 }
 
-export const linesOf = (text: string): string[] => text.split(/\r\n|\r|\n/);
-
-export function listKindOf(start: Uint8Array): "kallsyms" | "map" | undefined {
-  const [first = ""] = linesOf(textOf(start)).filter((line) => line.trim());
-  return KALLSYMS_LINE.test(first)
-    ? "kallsyms"
-    : MAP_LINE.test(first) && /^\s*\w{4}/.test(first)
-      ? "map"
-      : undefined;
-}
-
-/** Without the right to see them, all addresses are zero, and nothing is left. */
+/** The kernel shows an unprivileged reader only zeros as addresses. Such a list gives no symbols. */
 export function parseKallsyms(text: string): Kallsyms {
   const addresses = new Map<string, bigint>();
-  const byAddress = new Map<bigint, Kallsyms["symbols"][number]>();
-  for (const line of linesOf(text)) {
-    const [, digits = "0", type = "", name = "", module] = KALLSYMS_LINE.exec(line) ?? [];
+  const functions = new Map<bigint, KernelSymbol>();
+  for (const line of splitLines(text)) {
+    const fields = KALLSYMS_LINE.exec(line);
+    if (!fields) continue;
+    const [, digits, type, name, module] = fields;
     const address = BigInt(`0x${digits}`);
-    if (!address) continue;
+    if (address === 0n) continue;
     if (!module) addresses.set(name, address);
-    // Of several names for one address, perf shows the last.
-    if (CODE_TYPE.test(type) && !name.startsWith("$"))
-      byAddress.set(address, { name, address, size: 0, module });
+    // Names such as `$x` are Arm's mapping symbols, which tell code from data.
+    const isFunction = CODE_SYMBOL_TYPE.test(type) && !name.startsWith("$");
+    // If an address has several names, the last one wins, as it does in perf.
+    if (isFunction) functions.set(address, { name, address, size: 0, module });
   }
-  return { addresses, symbols: [...byAddress.values()].sort((a, b) => compare(a.address, b.address)) };
+  return { addresses, symbols: [...functions.values()].sort((a, b) => compare(a.address, b.address)) };
 }
 
-/** Where a compiler has used an address again, its last line counts. */
+/** If the compiler has used an address more than once, the last line for that address wins. */
 export function parseJitMap(text: string): MadeSymbol[] {
-  const byAddress = new Map<bigint, MadeSymbol>();
-  for (const line of linesOf(text)) {
-    const [, start, size, name] = MAP_LINE.exec(line) ?? [];
-    if (name && parseInt(size, 16))
-      byAddress.set(BigInt(`0x${start}`), { name, address: BigInt(`0x${start}`), size: parseInt(size, 16) });
+  const functions = new Map<bigint, MadeSymbol>();
+  for (const line of splitLines(text)) {
+    const fields = JIT_MAP_LINE.exec(line);
+    if (!fields) continue;
+    const [, addressDigits, sizeDigits, name] = fields;
+    const address = BigInt(`0x${addressDigits}`);
+    const size = parseInt(sizeDigits, 16);
+    if (size > 0) functions.set(address, { name, address, size });
   }
-  return [...byAddress.values()];
+  return [...functions.values()];
 }

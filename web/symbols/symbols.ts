@@ -1,63 +1,58 @@
-import { earlier, getOrAdd, lastAtOrBefore, later } from "../base/collections.ts";
+// The symbols of a whole capture. The workers that decode it know functions only by number, so this class loads the
+// symbols of each image (a mapped binary or anonymous region) on demand, gives its functions a range of IDs, and turns
+// IDs back into names. The lowest IDs are the numbers of the images themselves, and each stands for all the code of an
+// image that has no symbols. The highest stand for pauses: time in which a thread's own code did not run.
+
+import { getOrAdd, lastAtOrBefore } from "../base/collections.ts";
 import type { Interval } from "../base/interval.ts";
 import { FIRST_PAUSE, isPause, PAUSES } from "../core/enums.ts";
-import type { ElfSymbols, ImageDescription } from "../core/module.ts";
-import { baseName } from "../io/folders.ts";
+import type { ImageDescription } from "../core/module.ts";
 import type { FileRef } from "../io/host.ts";
 import type { Image } from "../perf/tasks.ts";
-import type { Held, Refused } from "./binary-folder.ts";
-import { START } from "./binary-resolver.ts";
-import { type ElfFile, type LoadSegment, segmentsOf } from "./elf-files.ts";
-import type { Finder, Match } from "./finder.ts";
+import type { Held } from "./binary-folder.ts";
+import { binaryContents, type BinaryStatus, binaryStatusOf, imageName, type Offer } from "./binary-status.ts";
+import type { ElfFile, LoadSegment } from "./elf-files.ts";
+import type { Finder } from "./finder.ts";
+import { type FunctionRange, ImageSymbols, type Variable } from "./image-symbols.ts";
+import { MAPPING_START_SYMBOL } from "./made-elf.ts";
+import type { Match } from "./match.ts";
 
 export interface FunctionName {
-  /** Code without a symbol has a name in brackets. */
+  /** The demangled name. Code without a symbol has a name in brackets. */
   name: string;
   binary: string;
   image: number;
   /** The link-time address. */
   address?: bigint;
-  /** A system call, an interrupt, time off the CPU or the like, which stacks show as a frame. */
+  /** Whether this is a system call, an interrupt, time off the CPU or the like, which stacks show as a frame. */
   isPause?: boolean;
 }
 
-/** An image that the trace has touched, and what became of the search for its file. */
-export interface BinaryStatus extends Image {
-  name: string;
-  /** `none` is memory that no file can supply. */
-  status: "found" | "missing" | "mismatch" | "none";
-  file?: string;
-  /** Of that file. */
-  fileBuildId?: string;
-  /** A file that was given for it and cannot be used, for another reason than its build ID. */
-  unusable?: NonNullable<Refused["problem"]> & { file: string };
-  matchedBy?: "build ID" | "path";
-  stripped?: boolean;
-  /** Whether the code of a kernel is that of its file, and not what it had made of that. */
-  isUnpatched?: boolean;
-}
-
-/** What tells a binary from others, in any capture. */
+/** What tells a binary from other binaries, even across captures. */
 export interface BinaryIdentity {
   name: string;
   path: string;
   buildId?: string;
 }
 
+/** The part of `Symbols` that is needed to put names on results. */
 export type Names = Pick<Symbols, "nameOf" | "symbolOf" | "identityOf" | "addressOf">;
 
-const OFFERS = ["code", "symbols", "lines"] as const;
-export type Offer = (typeof OFFERS)[number];
-const PAGE_BYTES = 4096;
-
-interface Functions extends ElfSymbols {
-  code: LoadSegment[];
-  image: number;
-  first: number;
-  bias: number;
+/** The ranges of function IDs that have been given out. A bundle stores them with the results that use them. */
+export interface FunctionIds {
+  /** The lowest ID that is still free. */
+  next: number;
+  byImage: Map<number, { first: number; count: number }>;
 }
 
-const NO_FILE = {
+/** What a worker needs to know about an image to decode the trace or samples in it. */
+export interface DescribedImage extends ImageDescription {
+  image: number;
+  /** The file to read instructions from, if there is one. */
+  code?: FileRef;
+}
+
+const MISSING_BINARY: ImageDescription = {
   codeSize: 0,
   bias: 0,
   firstFunction: 0,
@@ -66,95 +61,70 @@ const NO_FILE = {
   objects: { address: [], size: [] },
 };
 
-/** The IDs that have been given to the functions of each image. */
-export interface FunctionIds {
-  next: number;
-  byImage: Map<number, { first: number; count: number }>;
-}
-
-/** Gives every function an ID, and every ID its name. An image without symbols is one function, of the image's ID. */
 export class Symbols {
-  private readonly described = new Map<number, Promise<DescribedImage>>();
+  private readonly descriptions = new Map<number, Promise<DescribedImage>>();
   private readonly matches = new Map<number, Match>();
-  private readonly tables: Functions[] = [];
-  private readonly byImage = new Map<number, Functions>();
+  /** The current symbols of each image that has any. */
+  private readonly byImage = new Map<number, ImageSymbols>();
+  /** All symbols ever loaded, in ascending order of ID. Replaced ones stay, so that old IDs keep their names. */
+  private readonly byFirstId: ImageSymbols[] = [];
   private readonly names = new Map<number, FunctionName>();
-  private readonly reserved: FunctionIds["byImage"];
+  /** The ranges from `earlierIds` whose images have not been loaded yet. */
+  private readonly reservedIds: FunctionIds["byImage"];
   private nextId: number;
 
+  /** Given the `earlierIds` of another instance, the functions get the same IDs, in whichever order they are loaded. */
   constructor(
     private readonly images: readonly Image[],
     private readonly finder: Finder,
-    earlier?: FunctionIds,
+    earlierIds?: FunctionIds,
   ) {
-    this.nextId = earlier?.next ?? images.length;
-    this.reserved = new Map(earlier?.byImage);
+    this.nextId = earlierIds?.next ?? images.length;
+    this.reservedIds = new Map(earlierIds?.byImage);
   }
 
-  /** With these, another instance gives the same functions the same IDs, in whichever order it loads them. */
   get functionIds(): FunctionIds {
-    const ranges = [...this.byImage].map(
-      ([image, { first, bounds }]) => [image, { first, count: bounds.offset.length }] as const,
-    );
-    return { next: this.nextId, byImage: new Map([...this.reserved, ...ranges]) };
+    const byImage = new Map(this.reservedIds);
+    for (const [image, { firstId, idCount }] of this.byImage) byImage.set(image, { first: firstId, count: idCount });
+    return { next: this.nextId, byImage };
   }
 
-  /** Each binary is parsed once, however many workers ask. */
+  /** Finds an image's binary and loads its symbols. That happens once, however many workers ask. */
   describe(image: number): Promise<DescribedImage> {
-    return getOrAdd(this.described, image, () =>
+    return getOrAdd(this.descriptions, image, () =>
       this.load(image).catch((error: unknown) => {
         // A server that has failed may answer the next time.
-        this.described.delete(image);
+        this.descriptions.delete(image);
         throw error;
       }),
     );
   }
 
-  /** Searches again for every image that has been asked for. Returns those whose files have changed. */
+  /** Searches again for the files of every image that has been described. Returns the images whose files changed. */
   async refresh(): Promise<Set<number>> {
-    await Promise.allSettled(this.described.values());
+    await Promise.allSettled(this.descriptions.values());
     const changed = new Set<number>();
-    for (const image of this.described.keys()) {
-      const [old, match] = [this.matches.get(image), await this.finder.find(this.images[image])];
-      if (old?.binary?.file === match.binary?.file && old?.debug?.file === match.debug?.file)
-        this.matches.set(image, match);
+    for (const image of this.descriptions.keys()) {
+      const before = this.matches.get(image);
+      const after = await this.finder.find(this.images[image]);
+      const isSame = before?.binary?.file === after.binary?.file && before?.debug?.file === after.debug?.file;
+      if (isSame) this.matches.set(image, after);
       else changed.add(image);
     }
     for (const image of changed) {
-      this.described.delete(image);
+      this.descriptions.delete(image);
       this.byImage.delete(image);
     }
     return changed;
   }
 
+  /** Returns the images that have been described, which are those that decoding has touched, in ascending order. */
+  touched(): number[] {
+    return [...this.descriptions.keys()].sort((a, b) => a - b);
+  }
+
   binaryName(image: number): string {
-    const { kind, path } = this.images[image];
-    return kind === "anonymous" ? path || "//anon" : baseName(path);
-  }
-
-  nameOf(id: number): FunctionName {
-    return getOrAdd(this.names, id, () => {
-      if (isPause(id)) return { name: `[${PAUSES[id - FIRST_PAUSE]}]`, binary: "", image: 0, isPause: true };
-      if (id < this.images.length) {
-        const binary = this.binaryName(id);
-        return { name: binary.startsWith("[") ? binary : `[${binary}]`, binary, image: id };
-      }
-      const { image, first, table } = this.functionsWith(id);
-      const [binary, address] = [this.binaryName(image), table.address(id - first)];
-      return {
-        name: table.name(id - first) || `[${binary}+0x${address.toString(16)}]`,
-        binary,
-        image,
-        address,
-      };
-    });
-  }
-
-  /** Not demangled. */
-  symbolOf(id: number): string {
-    if (id < this.images.length || isPause(id)) return this.nameOf(id).name;
-    const { first, table } = this.functionsWith(id);
-    return table.symbol(id - first) || this.nameOf(id).name;
+    return imageName(this.images[image]);
   }
 
   identityOf(image: number): BinaryIdentity {
@@ -162,14 +132,22 @@ export class Symbols {
     return { name, path, buildId: status === "found" ? (fileBuildId ?? buildId) : buildId };
   }
 
-  /** The function that this one stands for on a call stack: `foo` for `foo.cold`. */
-  frameOf(id: number): number {
-    if (id < this.images.length || isPause(id)) return id;
-    const { first, bounds } = this.functionsWith(id);
-    return first + bounds.frame[id - first];
+  statusOf(image: number, match = this.matches.get(image) ?? {}): BinaryStatus {
+    return binaryStatusOf(this.images[image], match, this.finder.resolver.recording);
   }
 
-  /** The binary, and the file that has its DWARF. */
+  /** Says what was found for an image. Symbols are read and servers are asked only if its code `hasRun`. */
+  async survey(image: number, hasRun: boolean): Promise<{ status: BinaryStatus; offers: Offer[] }> {
+    if (hasRun) await this.describe(image);
+    const loadedMatch = hasRun ? this.matches.get(image) : undefined;
+    const match = loadedMatch ?? (await this.finder.find(this.images[image], hasRun));
+    const hasDwarf = hasRun
+      ? !!(await this.finder.findDwarf(this.images[image], match))
+      : !!(match.binary?.hasDwarf || match.debug?.hasDwarf);
+    return { status: this.statusOf(image, match), offers: binaryContents(match, hasDwarf) };
+  }
+
+  /** Returns an image's binary, and the file that has its DWARF. */
   async filesOf(image: number): Promise<{ binary?: ElfFile; dwarf?: FileRef }> {
     await this.describe(image);
     const match = this.matches.get(image) ?? {};
@@ -177,185 +155,131 @@ export class Symbols {
     return { binary, dwarf: binary && (await this.finder.findDwarf(this.images[image], match)) };
   }
 
-  /** The images that have been asked for. */
-  touched(): number[] {
-    return [...this.described.keys()].sort((a, b) => a - b);
-  }
-
-  /** All files that serve an image. */
+  /** Returns every file that serves an image, as a bundle needs them. */
   async heldFor(image: number): Promise<Held> {
     const { binary, dwarf } = await this.filesOf(image);
     const { debug, refused } = this.matches.get(image) ?? {};
-    return { files: [...new Set([binary?.file, debug?.file, dwarf])].filter((file) => !!file), refused };
+    const files = new Set([binary?.file, debug?.file, dwarf]);
+    return { files: [...files].filter((file) => file !== undefined), refused };
   }
 
-  /** Among all symbols of the binaries that have been touched. It reads every name. */
+  nameOf(id: number): FunctionName {
+    return getOrAdd(this.names, id, () => this.lookUpName(id));
+  }
+
+  /** Returns the name of a function without demangling it. */
+  symbolOf(id: number): string {
+    return this.symbolsWithId(id)?.mangledName(id) || this.nameOf(id).name;
+  }
+
+  /** Returns the function that stands for this one on a call stack, such as `foo` for `foo.cold`. */
+  frameOf(id: number): number {
+    return this.symbolsWithId(id)?.frameFunction(id) ?? id;
+  }
+
+  /** Returns the functions of this name in all loaded images. It is slow, because it demangles every symbol. */
   idsNamed(name: string): number[] {
-    return [...this.byImage.values()].flatMap(({ first, bounds, table }) =>
-      [...bounds.function.keys()].filter((n) => table.name(n) === name).map((n) => first + n),
-    );
+    return [...this.byImage.values()].flatMap((symbols) => symbols.functionsNamed(name));
   }
 
-  functionAt(image: number, offset: bigint): number {
-    const own = this.byImage.get(image);
-    return own
-      ? own.first + own.bounds.function[lastAtOrBefore(own.bounds.offset, (start) => start <= offset)]
-      : image;
+  functionAt(image: number, fileOffset: bigint): number {
+    return this.byImage.get(image)?.functionAt(fileOffset) ?? image;
   }
 
-  /** By an offset as its mapping has it. */
-  functionAtMapped(image: number, offset: number): number {
-    const inFile = offset + (this.byImage.get(image)?.bias ?? 0);
-    return inFile < 0 ? image : this.functionAt(image, BigInt(inFile));
+  /** Like `functionAt`, but takes the offset that results from perf's MMAP record, which can differ from the file's. */
+  functionAtMapped(image: number, mappedOffset: number): number {
+    const fileOffset = mappedOffset + (this.byImage.get(image)?.bias ?? 0);
+    return fileOffset < 0 ? image : this.functionAt(image, BigInt(fileOffset));
   }
 
-  /** The offsets of a function's code. */
+  /** Returns the ranges of file offsets that hold a function's code. */
   stretchesOf(id: number): Interval[] {
-    if (id < this.images.length || isPause(id)) return [];
-    return this.stretchesIn(this.functionsWith(id).image, id);
+    const image = this.symbolsWithId(id)?.image;
+    if (image === undefined) return [];
+    return this.byImage.get(image)?.functionRanges(id) ?? [];
   }
 
-  /** All of a binary's code by function, or `only` that of one. */
-  stretchesIn(image: number, only?: number): (Interval & { id: number; isNamed: () => boolean })[] {
-    const own = this.byImage.get(image);
-    if (!own) return [];
-    const { first, bounds, code, table } = own;
-    return Array.from(bounds.function).flatMap((index, n) =>
-      (only === undefined || only === first + index ? code : [])
-        .map(({ offset, size }) => ({
-          id: first + index,
-          isNamed: () => table.name(index) !== "",
-          from: later(offset, BigInt(bounds.offset[n])),
-          until: earlier(offset + size, BigInt(bounds.offset[n + 1] ?? 2 ** 32)),
-        }))
-        .filter(({ from, until }) => from < until),
-    );
+  /** Returns all the code of an image, divided by function. */
+  stretchesIn(image: number): FunctionRange[] {
+    return this.byImage.get(image)?.functionRanges() ?? [];
   }
 
-  /** Without the binary, an address is an offset. */
-  addressOf(image: number, offset: bigint): bigint {
-    const segment = this.segmentsOf(image).find(
-      (each) => offset >= each.offset && offset < each.offset + each.size,
-    );
-    if (segment) return offset - segment.offset + segment.address;
-    return this.images[image].pid === undefined ? offset : offset + (this.images[image].start ?? 0n);
-  }
-
-  offsetsOf(image: number, { from, until }: Interval): Interval[] {
-    if (!this.byImage.has(image)) return [{ from, until }];
-    return this.segmentsOf(image)
-      .filter(({ address, size }) => from < address + size && address < until)
-      .map(({ offset, address, size }) => ({
-        from: later(from, address) - address + offset,
-        until: earlier(until, address + size) - address + offset,
-      }));
-  }
-
-  variableName(image: number, object: number): string | undefined {
-    return this.byImage.get(image)?.variables.name(object);
-  }
-
-  variableAt(image: number, address: bigint): { name: string; address: bigint; size: number } | undefined {
-    const own = this.byImage.get(image);
-    const at = own ? lastAtOrBefore(own.objects.address, (start) => start <= address) : -1;
-    if (!own || at < 0 || address >= own.objects.address[at] + own.objects.size[at]) return undefined;
-    return {
-      name: own.variables.name(at),
-      address: own.objects.address[at],
-      size: Number(own.objects.size[at]),
-    };
-  }
-
-  /** Only an image that `hasRun` has its symbols read. */
-  async survey(image: number, hasRun: boolean): Promise<{ status: BinaryStatus; offers: Offer[] }> {
-    if (hasRun) await this.describe(image);
-    const match =
-      (hasRun ? this.matches.get(image) : undefined) ?? (await this.finder.find(this.images[image], hasRun));
-    const { binary, debug } = match;
-    const hasLines =
-      binary?.hasDwarf ||
-      debug?.hasDwarf ||
-      (hasRun && !!(await this.finder.findDwarf(this.images[image], match)));
-    const has = { code: binary?.hasCode, symbols: binary?.hasSymtab || debug, lines: hasLines };
-    return { status: this.statusOf(image, match), offers: OFFERS.filter((offer) => has[offer]) };
-  }
-
-  statusOf(id: number, match = this.matches.get(id) ?? {}): BinaryStatus {
-    const image = { ...this.images[id], name: this.binaryName(id) };
-    const { binary, debug, refused } = match;
-    const unusable = refused?.problem && { ...refused.problem, file: refused.name };
-    // Names alone are of no use to trace.
-    if (!binary || (!binary.hasCode && this.finder.resolver.recording.trace?.kind === "etm")) {
-      if (image.kind === "placeholder" || image.kind === "anonymous") return { ...image, status: "none" };
-      return refused
-        ? { ...image, status: "mismatch", file: refused.name, fileBuildId: refused.buildId, unusable }
-        : { ...image, status: "missing" };
-    }
-    const file = { ...image, file: binary.file.name, fileBuildId: binary.buildId };
-    const matchedBy = image.buildId && binary.buildId ? "build ID" : "path";
-    return {
-      ...file,
-      status: "found",
-      matchedBy,
-      unusable,
-      stripped: !binary.hasSymtab && !debug,
-      isUnpatched: image.kind === "kernel" && !binary.isMade,
-    };
-  }
-
-  /** Those with code. None without the binary. */
+  /** Returns the segments that hold code, or none if the binary is missing. */
   segmentsOf(image: number): LoadSegment[] {
-    return this.byImage.get(image)?.code ?? [];
+    return this.byImage.get(image)?.codeSegments ?? [];
   }
 
-  private functionsWith(id: number): Functions {
-    return this.tables[lastAtOrBefore(this.tables, ({ first }) => first <= id)];
+  /** Returns a link-time address. Without a binary, JIT code has its run-time address, and other code its offset. */
+  addressOf(image: number, fileOffset: bigint): bigint {
+    const address = this.byImage.get(image)?.addressAt(fileOffset);
+    if (address !== undefined) return address;
+    const { pid, start = 0n } = this.images[image];
+    const isJitCode = pid !== undefined;
+    return isJitCode ? start + fileOffset : fileOffset;
   }
 
+  /** Converts link-time addresses to file offsets. Without a binary, the addresses are taken to be offsets. */
+  offsetsOf(image: number, { from, until }: Interval): Interval[] {
+    return this.byImage.get(image)?.offsetsOf({ from, until }) ?? [{ from, until }];
+  }
+
+  variableName(image: number, index: number): string | undefined {
+    return this.byImage.get(image)?.variableName(index);
+  }
+
+  variableAt(image: number, address: bigint): Variable | undefined {
+    return this.byImage.get(image)?.variableAt(address);
+  }
+
+  /** Returns undefined for an ID that stands for a pause or for a whole image. */
+  private symbolsWithId(id: number): ImageSymbols | undefined {
+    if (id < this.images.length || isPause(id)) return undefined;
+    return this.byFirstId[lastAtOrBefore(this.byFirstId, ({ firstId }) => firstId <= id)];
+  }
+
+  private lookUpName(id: number): FunctionName {
+    if (isPause(id)) return { name: `[${PAUSES[id - FIRST_PAUSE]}]`, binary: "", image: 0, isPause: true };
+    const symbols = this.symbolsWithId(id);
+    const image = symbols?.image ?? id;
+    const binary = this.binaryName(image);
+    if (!symbols) return { name: binary.startsWith("[") ? binary : `[${binary}]`, binary, image };
+    const address = symbols.functionAddress(id);
+    return { name: symbols.functionName(id) || `[${binary}+0x${address.toString(16)}]`, binary, image, address };
+  }
+
+  /** Returns the first of `count` IDs for the functions of an image. */
   private allocateIds(image: number, count: number): number {
-    const reserved = this.reserved.get(image);
-    this.reserved.delete(image);
+    const reserved = this.reservedIds.get(image);
+    this.reservedIds.delete(image);
     if (reserved?.count === count) return reserved.first;
+    const first = this.nextId;
     this.nextId += count;
-    return this.nextId - count;
+    return first;
   }
 
   private async load(image: number): Promise<DescribedImage> {
-    const { anchor: named, start, packedAt } = this.images[image];
-    const match = await this.finder.find(this.images[image]);
-    const { binary } = match;
-    const anchor = binary?.isMade && start !== undefined ? START : named;
-    const symbols =
-      binary && (await this.finder.resolver.elves.symbols(binary.file, match.debug?.file, anchor));
-    // Without its anchor, no one knows where the kernel was loaded.
-    const isUsable = symbols && (!anchor || symbols.anchorOffset !== undefined);
-    this.matches.set(image, isUsable ? match : { refused: match.refused });
-    if (!binary || !isUsable) return { image, ...NO_FILE };
+    const recorded = this.images[image];
+    const match = await this.finder.find(recorded);
+    const { binary, debug, refused } = match;
 
-    const { bounds, segments, objects } = symbols;
-    const code = segmentsOf(segments).filter(({ isCode }) => isCode);
-    // What is mapped from an APK begins with the page of its library's code.
-    const packed = packedAt === undefined ? 0 : Number(code.at(0)?.offset ?? 0n);
-    const bias = symbols.anchorOffset ?? packed - (packed % PAGE_BYTES);
-    const first = this.allocateIds(image, bounds.offset.length);
-    const functions = { ...symbols, image, first, code, bias };
-    this.tables.splice(this.tables.findLastIndex((table) => table.first <= first) + 1, 0, functions);
-    this.byImage.set(image, functions);
-    const file = binary.hasCode ? binary.file : undefined;
-    return {
-      image,
-      code: file,
-      codeSize: file?.size ?? 0,
-      bias,
-      firstFunction: first,
-      bounds,
-      segments,
-      objects,
-    };
+    // The anchor is the symbol from which the offsets of a mapping count, such as the kernel's `_text`. If the binary
+    // lacks it, there is no telling where the code was loaded.
+    const anchor = binary?.isMade && recorded.start !== undefined ? MAPPING_START_SYMBOL : recorded.anchor;
+    const elf = binary && (await this.finder.resolver.elfFiles.readSymbols(binary.file, debug?.file, anchor));
+    if (!elf || (anchor && elf.anchorOffset === undefined)) {
+      this.matches.set(image, { refused });
+      return { image, ...MISSING_BINARY };
+    }
+
+    const { bounds, segments, objects } = elf;
+    const firstFunction = this.allocateIds(image, bounds.offset.length);
+    const symbols = new ImageSymbols(image, firstFunction, elf, recorded.packedAt !== undefined);
+    const previous = this.byFirstId.findLastIndex(({ firstId }) => firstId <= firstFunction);
+    this.byFirstId.splice(previous + 1, 0, symbols);
+    this.byImage.set(image, symbols);
+    this.matches.set(image, match);
+
+    const code = binary.hasCode ? binary.file : undefined;
+    return { image, code, codeSize: code?.size ?? 0, bias: symbols.bias, firstFunction, bounds, segments, objects };
   }
-}
-
-export interface DescribedImage extends ImageDescription {
-  image: number;
-  code?: FileRef;
 }

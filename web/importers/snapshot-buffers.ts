@@ -1,0 +1,140 @@
+// Reads the trace buffers of a trace snapshot, the folder that Arm's debuggers save. The snapshot has an .ini file for
+// each device, such as a core or a trace unit. One more .ini file, the trace metadata, lists the buffers
+// (`[trace_buffers]`), the buffer that each unit writes to (`[source_buffers]`), and the unit that traces each core
+// (`[core_trace_sources]`).
+
+import { formatList } from "../base/format.ts";
+import { InputError } from "../base/input-error.ts";
+import { extent, note } from "../perf/finding.ts";
+import { Configr } from "../perf/trace-info.ts";
+import { type ImportedTraceUnit, METADATA_REGISTERS, type Protocol, type TraceBuffer } from "./convert.ts";
+import type { Framing } from "./frames.ts";
+import { type Ini, iniEntries, iniValue } from "./ini.ts";
+import { ETM4_0_REGISTERS, USUAL_REGISTERS } from "./raw-settings.ts";
+import { requireNumber, type SnapshotFolder } from "./snapshot-folder.ts";
+
+const FRAMING_BY_FORMAT: Record<string, Framing | undefined> = {
+  source_data: "none",
+  coresight: "frames",
+  dstream_coresight: "dstream",
+};
+
+/** The registers that a snapshot may leave out, and the values that they then have. */
+const OPTIONAL_REGISTERS: Record<string, number | undefined> = {
+  TRCIDR1: ETM4_0_REGISTERS.TRCIDR1,
+  TRCIDR8: 0,
+  TRCAUTHSTATUS: 0,
+  TRCDEVARCH: USUAL_REGISTERS.ete.TRCDEVARCH,
+};
+
+const deviceName = (device: Ini): string => iniValue(device, "device", "name") ?? "";
+const deviceType = (device: Ini): string => iniValue(device, "device", "type") ?? "";
+const isSameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
+/** Returns undefined for a device that writes no instruction trace, such as an STM. */
+function protocolOf(device: Ini): Protocol | undefined {
+  const type = deviceType(device);
+  if (/^ETE/i.test(type)) return "ETE";
+  if (/^ETMv?4/i.test(type)) return "ETM4";
+  if (/^(ETMv?3|PTM|PFT)/i.test(type)) return "ETM3";
+  return undefined;
+}
+
+function readRegisters(device: Ini, protocol: Protocol): ImportedTraceUnit["registers"] {
+  const registers: ImportedTraceUnit["registers"] = {};
+  for (const name of METADATA_REGISTERS[protocol]) {
+    const text = iniValue(device, "regs", name) ?? OPTIONAL_REGISTERS[name]?.toString();
+    registers[name] = Number(BigInt.asUintN(32, requireNumber(text, `${name} of ${deviceName(device)}`)));
+  }
+  if (protocol !== "ETM3") {
+    // On bare metal, context IDs and VMIDs are not thread IDs. With these bits clear, each unit is one thread.
+    registers.TRCCONFIGR = (registers.TRCCONFIGR & ~(Configr.CONTEXT_ID | Configr.VMID)) >>> 0;
+  }
+  return registers;
+}
+
+export class SnapshotBufferReader {
+  /** The names and types of the devices whose trace Sightline cannot decode. */
+  private readonly unsupportedDevices: string[] = [];
+
+  constructor(
+    private readonly snapshot: SnapshotFolder,
+    private readonly metadata: Ini,
+    private readonly devices: Ini[],
+  ) {}
+
+  /** Returns the buffers that hold instruction trace, and throws if there is none. */
+  readBuffers(): TraceBuffer[] {
+    this.reportMissingDevices();
+    const sections = iniValue(this.metadata, "trace_buffers", "buffers")?.split(",") ?? [];
+    const buffers = sections.flatMap((section) => this.readBuffer(section.trim()) ?? []);
+    this.reportUnsupportedDevices(buffers.length > 0);
+    if (buffers.length) return buffers;
+    throw new InputError(
+      "The snapshot lists no buffer of instruction trace.",
+      "Check `metadata` in its [trace] section, and capture trace before you save it.",
+    );
+  }
+
+  /** Reads the section that describes one buffer. Returns undefined if no supported unit writes to the buffer. */
+  private readBuffer(section: string): TraceBuffer | undefined {
+    const name = iniValue(this.metadata, section, "name");
+    const units = this.unitsWritingTo(name ?? "");
+    if (!units.length) return undefined;
+
+    const format = iniValue(this.metadata, section, "format") ?? "";
+    const framing = FRAMING_BY_FORMAT[format.toLowerCase()];
+    if (!framing) {
+      throw new InputError(
+        `The snapshot's buffer ${name} has the format "${format}".`,
+        `Sightline reads ${formatList(Object.keys(FRAMING_BY_FORMAT))}.`,
+      );
+    }
+    const file = this.snapshot.requireFile(iniValue(this.metadata, section, "file") ?? "");
+    // Without frames, a buffer can hold the trace of only one unit.
+    return { file, framing, units: framing === "none" ? units.slice(0, 1) : units };
+  }
+
+  private unitsWritingTo(bufferName: string): ImportedTraceUnit[] {
+    const units: ImportedTraceUnit[] = [];
+    for (const device of this.devices) {
+      const name = deviceName(device);
+      const deviceBuffer = iniValue(this.metadata, "source_buffers", name);
+      if (deviceBuffer === undefined || !isSameName(deviceBuffer, bufferName)) continue;
+      const protocol = protocolOf(device);
+      if (protocol) {
+        units.push({ name: this.coreTracedBy(name) ?? name, protocol, registers: readRegisters(device, protocol) });
+      } else {
+        this.unsupportedDevices.push(`${name} (${deviceType(device)})`);
+      }
+    }
+    return units;
+  }
+
+  /** Returns the name of the core that a unit traces, as the core's own file spells it. */
+  private coreTracedBy(unitName: string): string | undefined {
+    const entry = iniEntries(this.metadata, "core_trace_sources").find(({ value }) => isSameName(value, unitName));
+    return entry && this.devices.map(deviceName).find((name) => isSameName(name, entry.key));
+  }
+
+  /** Reports the units that the metadata lists but that have no file. It is an error if none has a file. */
+  private reportMissingDevices(): void {
+    const listed = iniEntries(this.metadata, "source_buffers").map(({ key }) => key);
+    const present = this.devices.map((device) => deviceName(device).toLowerCase());
+    const missing = listed.filter((name) => !present.includes(name));
+    if (!missing.length) return;
+    const message = `The snapshot lists trace of ${formatList(missing)}, and has no such device.`;
+    const fix = "Check its device_list, and the name in each device's file.";
+    if (missing.length === listed.length) throw new InputError(message, fix);
+    this.snapshot.findings.push(note("missing-device", { message, fix, extent: extent(missing.length, "source") }));
+  }
+
+  private reportUnsupportedDevices(hasOtherTrace: boolean): void {
+    const count = this.unsupportedDevices.length;
+    if (count === 0) return;
+    const message = `Sightline decodes instruction trace, and not that of ${formatList(this.unsupportedDevices)}.`;
+    const fix = "Read that with OpenCSD's `trc_pkt_lister`, or in the debugger.";
+    if (!hasOtherTrace) throw new InputError(message, fix);
+    this.snapshot.findings.push(note("unsupported-trace", { message, fix, extent: extent(count, "source") }));
+  }
+}

@@ -1,0 +1,61 @@
+// Gives access to the files of a trace snapshot, the folder of .ini files, trace buffers and memory dumps that Arm's
+// debuggers save. It resolves the paths and parses the numbers that the .ini files contain.
+
+import { InputError } from "../base/input-error.ts";
+import { normalize } from "../io/folders.ts";
+import type { FileRef, Host } from "../io/host.ts";
+import type { Finding } from "../perf/finding.ts";
+import { isGarbled, readText, SAVE_AS_UTF8 } from "../symbols/text-files.ts";
+import { type Ini, parseIni } from "./ini.ts";
+
+const MAX_INI_BYTES = 16 << 20;
+
+export const GIVE_WHOLE_FOLDER = "Give the snapshot's whole folder, as the debugger wrote it.";
+
+export class SnapshotFolder {
+  /** The problems that do not stop the import. */
+  readonly findings: Finding[] = [];
+  /** The paths are in lower case, because debuggers on Windows do not keep to one case. */
+  private readonly filesByPath: Map<string, FileRef>;
+
+  /** `index` is the snapshot.ini, to which all paths are relative. */
+  constructor(
+    private readonly host: Host,
+    private readonly index: FileRef,
+    files: FileRef[],
+  ) {
+    this.filesByPath = new Map(files.map((file) => [normalize(file.name).toLowerCase(), file]));
+  }
+
+  findFile(path: string): FileRef | undefined {
+    const fullPath = normalize(`${this.index.name}/../${path.replaceAll("\\", "/")}`);
+    return this.filesByPath.get(fullPath.toLowerCase());
+  }
+
+  requireFile(path: string): FileRef {
+    const file = this.findFile(path);
+    if (file) return file;
+    throw new InputError(`The snapshot names ${path}, which is not in its folder.`, GIVE_WHOLE_FOLDER);
+  }
+
+  async readIni(file: FileRef): Promise<Ini> {
+    if (file.size > MAX_INI_BYTES) {
+      throw new InputError(
+        `${file.name} is larger than the ${MAX_INI_BYTES >> 20} MiB that a snapshot's .ini may have.`,
+        "Check that it is the right file.",
+      );
+    }
+    const text = await readText(this.host, file);
+    if (isGarbled(text)) throw new InputError(`${file.name} is not UTF-8 text.`, SAVE_AS_UTF8);
+    return parseIni(text);
+  }
+}
+
+/** Parses a value from an .ini file. `description` names the value in the error, as in "the address of a.bin". */
+export function requireNumber(text: string | undefined, description: string): bigint {
+  if (text && /^(0x[\da-f]{1,16}|\d{1,19})$/i.test(text)) return BigInt(text);
+  const message = text
+    ? `The snapshot gives "${text}" as ${description}, which is no number.`
+    : `The snapshot lacks ${description}.`;
+  throw new InputError(message, "Write it in decimal, or in hexadecimal after 0x.");
+}

@@ -1,0 +1,55 @@
+// Finds native libraries inside Android APKs. An APK is a zip that stores its libraries without compression, and
+// Android maps them straight from it. simpleperf records such a mapping as `base.apk!/lib/libx.so`, while perf
+// records the path of the APK and an offset in it.
+
+import { listZip, startOf } from "../io/archives/zip.ts";
+import { baseName, sharedSuffix } from "../io/folders.ts";
+import type { FileRef, Host } from "../io/host.ts";
+import type { Image } from "../perf/tasks.ts";
+import type { BinaryResolver } from "./binary-resolver.ts";
+
+/** The compression method of a zip member that is not compressed. */
+const ZIP_METHOD_STORED = 0;
+
+/** Returns each uncompressed library as a range of the APK's own file. */
+async function listLibraries(host: Host, apk: FileRef): Promise<FileRef[]> {
+  const zip = host.open(apk);
+  const libraries: FileRef[] = [];
+  for (const [name, entry] of (await listZip(zip)) ?? []) {
+    if (!name.endsWith(".so") || entry.compressionMethod !== ZIP_METHOD_STORED) continue;
+    const offset = await startOf(zip, entry);
+    if (offset === undefined) continue;
+    libraries.push({
+      ...apk,
+      name: `${apk.name}!/${name}`,
+      start: apk.start + offset,
+      size: entry.uncompressedSize,
+    });
+  }
+  return libraries;
+}
+
+/** Returns the libraries in the user's APKs that could be the mapped binary `image`, the likeliest first. */
+export async function findApkLibraries(resolver: BinaryResolver, image: Image): Promise<FileRef[]> {
+  const [apkPath, memberPath] = image.path.split("!/");
+  const { packedAt: mappedOffset } = image;
+  if (mappedOffset === undefined && !memberPath) return [];
+
+  function isMapped(library: FileRef, apk: FileRef): boolean {
+    if (mappedOffset === undefined) return library.name.endsWith(`!/${memberPath}`);
+    const offset = library.start - apk.start;
+    return mappedOffset >= offset && mappedOffset < offset + library.size;
+  }
+
+  // On a device, every app's APK is called base.apk. So if the member is known, APKs of any name are searched.
+  const apkNames = memberPath ? await resolver.places.namesMatching(/\.apk$/) : [baseName(apkPath)];
+  const apks = await resolver.places.filesNamed(...apkNames);
+  apks.sort((a, b) => sharedSuffix(b.name, apkPath) - sharedSuffix(a.name, apkPath));
+
+  const found: FileRef[] = [];
+  for (const apk of apks) {
+    const libraries = await resolver.memoize(apk, ["libraries"], () => listLibraries(resolver.host, apk));
+    found.push(...libraries.filter((library) => isMapped(library, apk)));
+  }
+  return found;
+}

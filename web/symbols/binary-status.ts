@@ -1,0 +1,63 @@
+// Sums up for the user how the search for an image's files went. An image is a binary or anonymous region that a
+// capture mapped. The Binaries tab, the `binaries` command and the findings about missing code are built on this.
+
+import { baseName } from "../io/folders.ts";
+import type { Recording } from "../perf/recording.ts";
+import type { Image } from "../perf/tasks.ts";
+import type { Match } from "./match.ts";
+
+export interface BinaryStatus extends Image {
+  name: string;
+  /** `mismatch` means that a file was found and refused. `none` is memory that no file can supply. */
+  status: "found" | "missing" | "mismatch" | "none";
+  /** The name of the file that was used or refused. */
+  file?: string;
+  /** The build ID of that file, as opposed to the recorded one. */
+  fileBuildId?: string;
+  /** A file that was given for the image and cannot be used, for another reason than its build ID. */
+  unusable?: { cause: string; fix: string; file: string };
+  matchedBy?: "build ID" | "path";
+  stripped?: boolean;
+  /** Whether a kernel's code comes from vmlinux, and so lacks the patches that the kernel applied as it ran. */
+  isUnpatched?: boolean;
+}
+
+/** Something that the files of an image can contain. `lines` are the source lines of DWARF. */
+export type Offer = "code" | "symbols" | "lines";
+
+/** Returns the short name by which the user knows an image. */
+export function imageName({ kind, path }: Image): string {
+  return kind === "anonymous" ? path || "//anon" : baseName(path);
+}
+
+export function binaryStatusOf(image: Image, match: Match, recording: Recording): BinaryStatus {
+  const { binary, debug, refused } = match;
+  const named = { ...image, name: imageName(image) };
+  const unusable = refused?.problem && { ...refused.problem, file: refused.name };
+
+  // Instruction trace cannot be decoded with a file that has only names.
+  const needsCode = recording.trace?.kind === "etm";
+  if (binary && (binary.hasCode || !needsCode)) {
+    return {
+      ...named,
+      file: binary.file.name,
+      fileBuildId: binary.buildId,
+      status: "found",
+      matchedBy: image.buildId && binary.buildId ? "build ID" : "path",
+      unusable,
+      stripped: !binary.hasSymtab && !debug,
+      isUnpatched: image.kind === "kernel" && !binary.isMade,
+    };
+  }
+  if (image.kind === "placeholder" || image.kind === "anonymous") return { ...named, status: "none" };
+  if (!refused) return { ...named, status: "missing" };
+  return { ...named, status: "mismatch", file: refused.name, fileBuildId: refused.buildId, unusable };
+}
+
+export function binaryContents({ binary, debug }: Match, hasDwarf: boolean): Offer[] {
+  const contents: Offer[] = [];
+  if (binary?.hasCode) contents.push("code");
+  if (binary?.hasSymtab || debug) contents.push("symbols");
+  if (hasDwarf) contents.push("lines");
+  return contents;
+}

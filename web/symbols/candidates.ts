@@ -1,0 +1,116 @@
+// Lists the files that could be the binary or the debug file of an image (a binary or anonymous region that a capture
+// mapped), from the cheapest look-up to the costliest. The list is lazy: finder.ts judges each file in turn, and stops
+// as soon as it has what it needs.
+
+import { baseName, sharedSuffix } from "../io/folders.ts";
+import type { FileRef } from "../io/host.ts";
+import type { Image } from "../perf/tasks.ts";
+import { findApkLibraries } from "./apk-libraries.ts";
+import type { BinaryFolder } from "./binary-folder.ts";
+import type { BinaryResolver } from "./binary-resolver.ts";
+import type { Match } from "./match.ts";
+import { buildIdPaths, filesAt, type SearchPath } from "./search-path.ts";
+
+export interface Candidate {
+  file: FileRef;
+  /**
+   * Why the file may be taken for the image. With "bundle", it was chosen for this very image earlier. With "path",
+   * its path or name fits. With "build ID", nothing but a matching build ID can make it the image's file.
+   */
+  evidence: "bundle" | "path" | "build ID";
+}
+
+/** Linux appends this to the path of a mapped file that has been deleted or replaced. */
+const DELETED_SUFFIX = / \(deleted\)$/;
+const MODULE_EXTENSIONS = [".ko", ".ko.xz", ".ko.zst", ".ko.gz"];
+
+/** Returns the path that the image's file had on the recorded machine. */
+function expectedPath(image: Image): string {
+  return image.kind === "kernel" ? "/boot/vmlinux" : image.path.replace(DELETED_SUFFIX, "");
+}
+
+/** Returns the base names that the image's file can have. */
+export function expectedNames(image: Image): string[] {
+  const name = baseName(expectedPath(image));
+  if (image.kind !== "module") return [name];
+  // A module can be recorded as `[name]`. Its file can be compressed, and can have `-` where the name has `_`.
+  const moduleName = name.replace(/^\[|\]$|\.ko(\.\w+)?$/g, "");
+  const stems = new Set([moduleName, moduleName.replaceAll("_", "-")]);
+  return [...stems].flatMap((stem) => MODULE_EXTENSIONS.map((extension) => stem + extension));
+}
+
+async function* withEvidence(
+  evidence: Candidate["evidence"],
+  files: AsyncIterable<FileRef> | Iterable<FileRef>,
+): AsyncGenerator<Candidate> {
+  for await (const file of files) yield { file, evidence };
+}
+
+/** Yields what one of the user's folders has chosen for the image, has at its path, or has under its name. */
+async function* candidatesByName(
+  searchPath: SearchPath,
+  folder: BinaryFolder,
+  image: Image,
+  matchSoFar: Match,
+): AsyncGenerator<Candidate> {
+  const bundled = await folder.heldFor?.(image);
+  matchSoFar.refused ??= bundled?.refused;
+  yield* withEvidence("bundle", bundled?.files ?? []);
+  if (image.kind === "anonymous") return;
+
+  const path = expectedPath(image);
+  yield* withEvidence("path", filesAt([folder], [path]));
+  if (matchSoFar.binary) return;
+
+  const filesByName = await Promise.all(expectedNames(image).map((name) => searchPath.byName.named(folder, name)));
+  const closestFirst = filesByName.flat().sort((a, b) => sharedSuffix(b.name, path) - sharedSuffix(a.name, path));
+  yield* withEvidence("path", closestFirst);
+}
+
+/** Yields the other files that could have the build ID: this machine's, the user's under any name, and the servers'. */
+async function* filesToCheckForBuildId(
+  { given, local, servers, byName }: SearchPath,
+  image: Image,
+  buildId: string,
+  matchSoFar: Match,
+  mayAskServers: boolean,
+): AsyncGenerator<FileRef> {
+  const cachePaths = buildIdPaths(buildId);
+  // A recorded build ID has already been looked up in the user's folders.
+  if (!image.buildId) yield* filesAt(given, cachePaths);
+
+  yield* filesAt(local, matchSoFar.binary ? cachePaths : [expectedPath(image), ...cachePaths]);
+  for (const folder of local) yield* (await folder.heldFor?.(image))?.files ?? [];
+
+  const binaryName = expectedNames(image)[0].toLowerCase();
+  for (const folder of given) {
+    for (const [name, files] of await byName.of(folder)) {
+      // Many libraries are stripped, and that is no reason to open every file of a sysroot.
+      const mayBeDebugFile = name.startsWith(binaryName) || name.endsWith("debug");
+      if (!matchSoFar.binary || mayBeDebugFile) yield* files;
+    }
+  }
+
+  if (!mayAskServers) return;
+  yield* filesAt(servers, buildIdPaths(buildId, matchSoFar.binary ? ["/debug"] : ["/elf", "/debug"]));
+}
+
+/**
+ * The caller updates `matchSoFar` between candidates. Once that has a binary, only look-ups that could find a debug
+ * file are made. If a bundle has recorded a refusal for the image, it is copied into `matchSoFar`.
+ */
+export async function* candidatesFor(
+  resolver: BinaryResolver,
+  image: Image,
+  matchSoFar: Match,
+  mayAskServers: boolean,
+): AsyncGenerator<Candidate> {
+  const searchPath = resolver.places;
+  if (image.buildId) yield* withEvidence("build ID", filesAt(searchPath.given, buildIdPaths(image.buildId)));
+  for (const folder of searchPath.given) yield* candidatesByName(searchPath, folder, image, matchSoFar);
+  if (!matchSoFar.binary) yield* withEvidence("path", await findApkLibraries(resolver, image));
+
+  const buildId = image.buildId ?? matchSoFar.binary?.buildId;
+  if (!buildId) return;
+  yield* withEvidence("build ID", filesToCheckForBuildId(searchPath, image, buildId, matchSoFar, mayAskServers));
+}

@@ -1,0 +1,98 @@
+// Chooses, among the candidate files for an image (a binary that a capture mapped), its ELF binary and its debug
+// file. If the capture recorded a build ID, only a file with that ID is accepted; otherwise a fitting path or name is
+// enough. The first file that had to be refused is remembered, so that the user can be told why.
+
+import { baseName } from "../io/folders.ts";
+import type { FileRef } from "../io/host.ts";
+import { sameBuildId } from "../perf/features.ts";
+import type { Image } from "../perf/tasks.ts";
+import type { BinaryResolver } from "./binary-resolver.ts";
+import { type Candidate, candidatesFor, expectedNames } from "./candidates.ts";
+import type { ElfFile } from "./elf-files.ts";
+import { ELF32_EHDR_BYTES } from "./elf-format.ts";
+import type { Match } from "./match.ts";
+import {
+  type RefusedFile,
+  truncatedFile,
+  unreadableFile,
+  unsearchableFolder,
+  wrongArchitecture,
+  wrongBuild,
+} from "./refusals.ts";
+
+/** One search for the files of one image. */
+export class ElfSearch {
+  private readonly match: Match = {};
+  /** A bundle's file that has symbols but no code. It serves if no binary is found. */
+  private namesOnlyFile?: ElfFile;
+  /** A file that would have been accepted if it were not cut short. */
+  private truncatedCopy?: RefusedFile;
+
+  constructor(
+    private readonly resolver: BinaryResolver,
+    private readonly image: Image,
+  ) {}
+
+  async run(mayAskServers: boolean): Promise<Match> {
+    const { match } = this;
+    for await (const candidate of candidatesFor(this.resolver, this.image, match, mayAskServers)) {
+      await this.judge(candidate);
+      if (match.binary?.hasSymtab) return { binary: match.binary };
+      if (match.binary && match.debug) break;
+    }
+    if (!match.binary) {
+      const refused = this.truncatedCopy ?? match.refused ?? this.failedFolder();
+      return { binary: this.namesOnlyFile, refused };
+    }
+    // Only a build ID proves that a debug file belongs to the binary.
+    const debug = match.binary.buildId ? match.debug : undefined;
+    return { binary: match.binary, debug, refused: this.truncatedCopy };
+  }
+
+  private async judge({ file, evidence }: Candidate): Promise<void> {
+    const { resolver, image, match } = this;
+    const elf = await (image.kind === "module" ? resolver.identifyModule(file) : resolver.elfFiles.identify(file));
+    if (!elf) {
+      const isMeantForImage = evidence !== "build ID" || expectedNames(image).includes(baseName(file.name));
+      if (isMeantForImage) match.refused ??= this.whyNotElf(file);
+      return;
+    }
+
+    const wantedId = image.buildId ?? match.binary?.buildId;
+    const hasWantedId = !!wantedId && !!elf.buildId && sameBuildId(wantedId, elf.buildId);
+    const hasOtherId = !!wantedId && !!elf.buildId && !hasWantedId;
+    if (evidence === "build ID" && !hasWantedId) return;
+    if (!resolver.fitsRecordedArchitecture(elf)) {
+      match.refused ??= wrongArchitecture(elf, resolver.recording);
+      return;
+    }
+    if (elf.isTruncated && !hasOtherId) {
+      this.truncatedCopy ??= truncatedFile(file);
+      return;
+    }
+
+    if (evidence === "bundle" && !elf.hasCode) this.namesOnlyFile ??= elf;
+    if (hasWantedId) {
+      if (elf.hasCode && (!match.binary || elf.hasSymtab)) match.binary = elf;
+      else if (elf.hasSymtab && !elf.isMade) match.debug ??= elf;
+    } else if (image.buildId) {
+      // This includes a file without any build ID, which cannot be the one whose ID was recorded.
+      match.refused ??= wrongBuild(elf);
+    } else if (elf.hasCode) {
+      match.binary ??= elf;
+    }
+  }
+
+  /** Returns undefined for a file that is simply of another kind, such as a script of the same name. */
+  private whyNotElf(file: FileRef): RefusedFile | undefined {
+    const error = this.resolver.elfFiles.readErrorOf(file);
+    if (error) return unreadableFile(file, error);
+    return file.size < ELF32_EHDR_BYTES ? truncatedFile(file) : undefined;
+  }
+
+  /** Blames a folder that could not be searched, unless the image is memory that no file could supply. */
+  private failedFolder(): RefusedFile | undefined {
+    const folder = this.resolver.places.given.find(({ problem }) => problem);
+    return folder && this.image.kind !== "anonymous" ? unsearchableFolder(folder) : undefined;
+  }
+}

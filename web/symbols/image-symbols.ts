@@ -1,0 +1,126 @@
+// The symbols of one image, which is a binary that a capture mapped. The decoders report code by its offset in the
+// image's file. This class converts between such offsets, link-time addresses and function IDs, and finds variables.
+
+import { earlier, lastAtOrBefore, later } from "../base/collections.ts";
+import type { Interval } from "../base/interval.ts";
+import type { ElfSymbols } from "../core/module.ts";
+import { type LoadSegment, toLoadSegments } from "./elf-files.ts";
+
+/** A range of file offsets whose code belongs to one function. */
+export interface FunctionRange extends Interval {
+  id: number;
+  /** Whether the function has a symbol. This is a method because names are demangled only on demand. */
+  isNamed: () => boolean;
+}
+
+/** A variable or a field of one, at its link-time address. */
+export interface Variable {
+  name: string;
+  address: bigint;
+  size: number;
+}
+
+const PAGE_BYTES = 4096;
+/** The core keeps offsets in 32 bits, so the last function ends here at the latest. */
+const OFFSET_LIMIT = 2 ** 32;
+
+/**
+ * The core's `bounds` has one row for each stretch of the file, in ascending order of `offset`. A function is known
+ * by the number of one of those rows, and its ID is that number plus `firstId`.
+ */
+export class ImageSymbols {
+  readonly codeSegments: LoadSegment[];
+  /** What must be added to an offset in the image's mapping to get the offset in its file. */
+  readonly bias: number;
+
+  constructor(
+    readonly image: number,
+    readonly firstId: number,
+    private readonly elf: ElfSymbols,
+    isInApk: boolean,
+  ) {
+    this.codeSegments = toLoadSegments(elf.segments).filter(({ isCode }) => isCode);
+    // A mapping of a library within an APK begins at the page that holds the start of the library's code.
+    const codeOffset = isInApk ? Number(this.codeSegments.at(0)?.offset ?? 0n) : 0;
+    this.bias = elf.anchorOffset ?? codeOffset - (codeOffset % PAGE_BYTES);
+  }
+
+  /** The number of function IDs that the image takes up. */
+  get idCount(): number {
+    return this.elf.bounds.offset.length;
+  }
+
+  /** Returns the demangled name of a function, or "" for code without a symbol. */
+  functionName(id: number): string {
+    return this.elf.table.name(id - this.firstId);
+  }
+
+  /** Returns the name of a function as the symbol table has it, or "" for code without a symbol. */
+  mangledName(id: number): string {
+    return this.elf.table.symbol(id - this.firstId);
+  }
+
+  functionAddress(id: number): bigint {
+    return this.elf.table.address(id - this.firstId);
+  }
+
+  /** Returns the function that stands for this one on a call stack, such as `foo` for `foo.cold`. */
+  frameFunction(id: number): number {
+    return this.firstId + this.elf.bounds.frame[id - this.firstId];
+  }
+
+  functionAt(offset: bigint): number {
+    const { bounds } = this.elf;
+    return this.firstId + bounds.function[lastAtOrBefore(bounds.offset, (start) => start <= offset)];
+  }
+
+  functionsNamed(name: string): number[] {
+    const ids = Array.from({ length: this.idCount }, (_, row) => this.firstId + row);
+    return ids.filter((id) => this.functionName(id) === name);
+  }
+
+  /** Returns the ranges of all functions in ascending order, or only those of the function `onlyId`. */
+  functionRanges(onlyId?: number): FunctionRange[] {
+    const { bounds } = this.elf;
+    const ranges: FunctionRange[] = [];
+    for (let row = 0; row < bounds.function.length; row++) {
+      const id = this.firstId + bounds.function[row];
+      if (onlyId !== undefined && id !== onlyId) continue;
+      const isNamed = (): boolean => this.functionName(id) !== "";
+      for (const segment of this.codeSegments) {
+        const from = later(segment.offset, BigInt(bounds.offset[row]));
+        const until = earlier(segment.offset + segment.size, BigInt(bounds.offset[row + 1] ?? OFFSET_LIMIT));
+        if (from < until) ranges.push({ id, isNamed, from, until });
+      }
+    }
+    return ranges;
+  }
+
+  /** Returns the link-time address of a file offset, or undefined if no code is there. */
+  addressAt(offset: bigint): bigint | undefined {
+    const segment = this.codeSegments.find((each) => offset >= each.offset && offset < each.offset + each.size);
+    return segment && offset - segment.offset + segment.address;
+  }
+
+  /** Returns the file offsets of the code in a range of link-time addresses. */
+  offsetsOf({ from, until }: Interval): Interval[] {
+    return this.codeSegments
+      .filter(({ address, size }) => from < address + size && address < until)
+      .map(({ offset, address, size }) => ({
+        from: later(from, address) - address + offset,
+        until: earlier(until, address + size) - address + offset,
+      }));
+  }
+
+  /** `index` is the position of the variable among the image's variables, in ascending order of address. */
+  variableName(index: number): string {
+    return this.elf.variables.name(index);
+  }
+
+  variableAt(address: bigint): Variable | undefined {
+    const { objects } = this.elf;
+    const index = lastAtOrBefore(objects.address, (start) => start <= address);
+    if (index < 0 || address >= objects.address[index] + objects.size[index]) return undefined;
+    return { name: this.variableName(index), address: objects.address[index], size: Number(objects.size[index]) };
+  }
+}

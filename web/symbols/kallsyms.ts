@@ -1,0 +1,73 @@
+// Finds the kallsyms that belongs to a capture: a file that the user has given, a copy in perf's build ID cache, or
+// the copy that simpleperf embeds in the capture. A list from another boot is moved to the addresses at which the
+// recorded kernel ran, since KASLR loads the kernel elsewhere each time.
+
+import type { FileRef } from "../io/host.ts";
+import type { Recording } from "../perf/recording.ts";
+import type { Image } from "../perf/tasks.ts";
+import type { BinaryResolver } from "./binary-resolver.ts";
+import type { MadeSymbol } from "./made-elf.ts";
+import { buildIdPaths, firstFileAt } from "./search-path.ts";
+import { type Kallsyms, parseKallsyms } from "./symbol-lists.ts";
+
+/** No code of the kernel itself is taken to lie farther than this from the start of its mapping. */
+export const MAX_KERNEL_TEXT_BYTES = 1n << 30n;
+
+/** A kallsyms whose addresses are those of the capture. */
+export interface CaptureKallsyms extends Kallsyms {
+  /** Where the list comes from, in words for the user. */
+  name: string;
+  /** If false, the list has been moved, and it has lost its modules, whose addresses cannot be inferred. */
+  isFromRecordedBoot: boolean;
+}
+
+export function kernelImageOf(recording: Recording): Image | undefined {
+  return recording.images.find(({ kind }) => kind === "kernel");
+}
+
+/** Compares the two addresses of the anchor, the symbol (such as `_text`) at which perf's kernel mapping starts. */
+function distanceToRecordedKernel(kallsyms: Kallsyms, kernel: Image | undefined): bigint {
+  if (!kernel?.isAnchored || kernel.start === undefined) return 0n;
+  const listedAddress = kallsyms.addresses.get(kernel.anchor ?? "");
+  return listedAddress === undefined ? 0n : kernel.start - listedAddress;
+}
+
+function moveKernelSymbols({ addresses, symbols }: Kallsyms, distance: bigint): Kallsyms {
+  return {
+    addresses: new Map([...addresses].map(([name, address]) => [name, address + distance])),
+    symbols: symbols
+      .filter(({ module }) => !module)
+      .map((symbol) => ({ ...symbol, address: symbol.address + distance })),
+  };
+}
+
+async function findKallsymsFile({ places, recording }: BinaryResolver): Promise<FileRef | undefined> {
+  // perf's cache keeps the lists of many kernels below `[kernel.kallsyms]`. Those are taken only by build ID.
+  const givenFile = (await places.filesNamed("kallsyms")).find(({ name }) => !name.includes("[kernel."));
+  const buildId = kernelImageOf(recording)?.buildId;
+  if (givenFile || !buildId) return givenFile;
+  return firstFileAt([...places.given, ...places.local], buildIdPaths(buildId, ["/kallsyms"]));
+}
+
+export async function findKallsyms(resolver: BinaryResolver): Promise<CaptureKallsyms | undefined> {
+  const { recording } = resolver;
+  const embeddedText = recording.embedded.kallsyms ?? "";
+  const file = await findKallsymsFile(resolver);
+  if (!file && !embeddedText) return undefined;
+
+  return resolver.memoize("kallsyms", [file], async () => {
+    const kallsyms = parseKallsyms(file ? await resolver.readSymbolList(file) : embeddedText);
+    const name = file?.name ?? "the capture";
+    const distance = distanceToRecordedKernel(kallsyms, kernelImageOf(recording));
+    if (distance === 0n) return { ...kallsyms, name, isFromRecordedBoot: true };
+    return { ...moveKernelSymbols(kallsyms, distance), name, isFromRecordedBoot: false };
+  });
+}
+
+/** Returns the functions that belong to the kernel itself, or to one module. */
+export function functionsInImage({ symbols }: Kallsyms, { kind, start = 0n, end = 0n }: Image): MadeSymbol[] {
+  if (kind !== "kernel") return symbols.filter(({ address }) => address >= start && address < end);
+  const lowest = start - MAX_KERNEL_TEXT_BYTES;
+  const limit = start + MAX_KERNEL_TEXT_BYTES;
+  return symbols.filter(({ address, module }) => !module && address >= lowest && address < limit);
+}

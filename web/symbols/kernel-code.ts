@@ -1,0 +1,130 @@
+// Makes an ELF file of the code that the kernel or one of its modules really ran. The kernel patches its own code, so
+// the best source is a copy of /proc/kcore, as `perf record --kcore` saves it. Failing that, a module's `.ko` file is
+// linked at the address where the module was loaded.
+
+import { earlier, later } from "../base/collections.ts";
+import { readRange } from "../io/byte-source.ts";
+import type { FileRef } from "../io/host.ts";
+import type { Image } from "../perf/tasks.ts";
+import type { BinaryResolver } from "./binary-resolver.ts";
+import { type ElfFile, runParser } from "./elf-files.ts";
+import { ElfSearch } from "./elf-search.ts";
+import { findKallsyms, functionsInImage, kernelImageOf, MAX_KERNEL_TEXT_BYTES } from "./kallsyms.ts";
+import { MAPPING_START_SYMBOL } from "./made-elf.ts";
+import { linkModule, type ModuleInMemory } from "./modules.ts";
+import type { Kallsyms } from "./symbol-lists.ts";
+
+/** Returns how far the kernel ran from its link-time addresses, or undefined if `vmlinux` lacks the symbol to tell. */
+async function kaslrOffset(
+  resolver: BinaryResolver,
+  { anchor = "", start = 0n }: Image,
+  vmlinux: ElfFile,
+): Promise<bigint | undefined> {
+  const startSymbol = vmlinux.isMade ? MAPPING_START_SYMBOL : anchor;
+  const linkedStart = await resolver.memoize(vmlinux, ["anchor"], () =>
+    resolver.elfFiles.readSymbolAddress(vmlinux.file, startSymbol),
+  );
+  return linkedStart === undefined ? undefined : start - linkedStart;
+}
+
+/** Given `vmlinux`, the result gets that file's addresses and build ID, so that its DWARF supplies source lines. */
+async function makeFromKcore(
+  resolver: BinaryResolver,
+  image: Image,
+  kcore: FileRef,
+  kallsyms: Kallsyms,
+  vmlinux: ElfFile | undefined,
+): Promise<ElfFile | undefined> {
+  const { start = 0n, end = 0n } = image;
+  const segments = await resolver.elfFiles.readSegments(kcore);
+  const segment = segments.find(({ address, size }) => start >= address && start < address + size);
+  if (!segment) return undefined;
+
+  const limit = earlier(segment.address + segment.size, start + MAX_KERNEL_TEXT_BYTES);
+  const codeEnd = earlier(later(end, start), limit);
+  const fileOffset = Number(segment.offset + start - segment.address);
+  const size = Math.max(0, Math.min(Number(codeEnd - start), kcore.size - fileOffset));
+  const code = { ...kcore, start: kcore.start + fileOffset, size };
+
+  const shift = (vmlinux && (await kaslrOffset(resolver, image, vmlinux))) ?? 0n;
+  const symbols = functionsInImage(kallsyms, image)
+    .filter(({ address }) => address >= start && address < codeEnd)
+    .map((symbol) => ({ ...symbol, address: symbol.address - shift }));
+  const address = start - shift;
+  const buildId = vmlinux?.buildId ?? image.buildId;
+  return resolver.makeElf(kcore.name, { buildId, address, size, symbols, code }, address);
+}
+
+/** Returns the run-time addresses of all that a module can call. A name of the kernel's wins over a module's. */
+async function callableSymbols(
+  resolver: BinaryResolver,
+  kallsyms: Kallsyms | undefined,
+  vmlinux: ElfFile | undefined,
+): Promise<Map<string, bigint>> {
+  const addresses = new Map(kallsyms?.symbols.map(({ name, address }) => [name, address]));
+  for (const [name, address] of kallsyms?.addresses ?? []) addresses.set(name, address);
+
+  const kernel = kernelImageOf(resolver.recording);
+  if (!kernel || !vmlinux) return addresses;
+  const shift = await kaslrOffset(resolver, kernel, vmlinux);
+  if (shift === undefined) return addresses;
+  const functions = await resolver.memoize(vmlinux, ["functions"], () =>
+    resolver.elfFiles.readFunctions(vmlinux.file),
+  );
+  for (const { name, address } of functions) addresses.set(name, address + shift);
+  return addresses;
+}
+
+async function makeFromModuleFile(
+  resolver: BinaryResolver,
+  image: Image,
+  { file, buildId }: ElfFile,
+  kallsyms: Kallsyms | undefined,
+  vmlinux: ElfFile | undefined,
+): Promise<ElfFile | undefined> {
+  const { host, core, recording } = resolver;
+  const tables = await runParser(host, core, [file], ([elf]) => core.readModule(elf));
+  if (!tables) return undefined;
+
+  const simpleperfEntry = recording.embedded.files.get(image.path);
+  const inMemory: ModuleInMemory = {
+    start: image.start ?? 0n,
+    functions: kallsyms ? functionsInImage(kallsyms, image) : [],
+    callableSymbols: await callableSymbols(resolver, kallsyms, vmlinux),
+    textOffset: simpleperfEntry?.offset ? Number(simpleperfEntry.offset - simpleperfEntry.address) : undefined,
+  };
+  const moduleBytes = host.open(file);
+  const linked = await linkModule(tables, inMemory, (offset, size) => readRange(moduleBytes, offset, size));
+  return linked && resolver.makeElf(file.name, { ...linked, buildId }, image.start);
+}
+
+/**
+ * `image` is the kernel or a module, and `binary` is its vmlinux or `.ko` file, if one was found. Returns undefined if
+ * nothing can be made, in which case vmlinux itself or a list of names has to do.
+ */
+export async function makeKernelCode(
+  resolver: BinaryResolver,
+  image: Image,
+  binary: ElfFile | undefined,
+): Promise<ElfFile | undefined> {
+  const kcore = (await resolver.places.filesNamed("kcore")).at(0);
+  const moduleFile = binary?.isRelocatable ? binary : undefined;
+  if (!kcore && !moduleFile) return undefined;
+  const kallsyms = await findKallsyms(resolver);
+
+  if (kcore && kallsyms?.isFromRecordedBoot) {
+    const vmlinux = image.kind === "kernel" && binary?.hasCode && !binary.isMade ? binary : undefined;
+    const fromKcore = await resolver.memoize(image, ["kcore", kcore, kallsyms, vmlinux], () =>
+      makeFromKcore(resolver, image, kcore, kallsyms, vmlinux),
+    );
+    if (fromKcore) return fromKcore;
+  }
+  if (!moduleFile) return undefined;
+
+  // Without kallsyms, the addresses of the functions that the module calls have to come from vmlinux.
+  const kernel = kernelImageOf(resolver.recording);
+  const vmlinux = kernel && !kallsyms ? (await new ElfSearch(resolver, kernel).run(true)).binary : undefined;
+  return resolver.memoize(image, ["module", moduleFile, kallsyms, vmlinux], () =>
+    makeFromModuleFile(resolver, image, moduleFile, kallsyms, vmlinux),
+  );
+}
