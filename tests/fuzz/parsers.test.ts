@@ -25,7 +25,8 @@ import { readRecording } from "../../web/perf/recording.ts";
 import { parseManifest } from "../../web/share/bundle/manifest.ts";
 import { decodeSnapshot } from "../../web/share/snapshot/format.ts";
 import { decodeView } from "../../web/share/view.ts";
-import { parseJitMap, parseKallsyms, textOf } from "../../web/symbols/symbol-lists.ts";
+import { parseJitMap, parseKallsyms } from "../../web/symbols/symbol-lists.ts";
+import { textOf } from "../../web/symbols/text-files.ts";
 import { open } from "../web/support/engine.ts";
 import { sampled } from "../web/support/recorded.ts";
 

@@ -48,7 +48,15 @@ export interface ImportedTrace {
   findings: Finding[];
 }
 
-const ETM4_REGISTERS = ["TRCCONFIGR", "TRCTRACEIDR", "TRCIDR0", "TRCIDR1", "TRCIDR2", "TRCIDR8", "TRCAUTHSTATUS"];
+const ETM4_REGISTERS = [
+  "TRCCONFIGR",
+  "TRCTRACEIDR",
+  "TRCIDR0",
+  "TRCIDR1",
+  "TRCIDR2",
+  "TRCIDR8",
+  "TRCAUTHSTATUS",
+];
 
 /** The registers that perf's metadata has for each protocol, in the order of tools/perf/util/cs-etm.h. */
 export const METADATA_REGISTERS: Record<Protocol, string[]> = {
@@ -86,14 +94,24 @@ function speMetadata(): number[] {
 }
 
 /** Yields all that comes before the trace: the machine, the trace units, the mappings of code and the threads. */
-function* headerRecords({ origin, kind, isAarch64, midr, buffers, mappings }: ImportedTrace): Generator<Uint8Array> {
+function* headerRecords({
+  origin,
+  kind,
+  isAarch64,
+  midr,
+  buffers,
+  mappings,
+}: ImportedTrace): Generator<Uint8Array> {
   const units = buffers.flatMap((buffer) => buffer.units);
   yield records.pipeHeader();
   yield records.attrRecord();
   yield records.stringFeatureRecord(IMPORTED_FROM, origin);
   yield records.stringFeatureRecord(ARCHITECTURE, isAarch64 ? "aarch64" : "arm");
   if (midr) yield records.stringFeatureRecord(CPU_ID, `0x${midr.toString(16)}`);
-  yield records.auxtraceInfoRecord(KINDS.indexOf(kind), kind === "spe" ? speMetadata() : coreSightMetadata(units));
+  yield records.auxtraceInfoRecord(
+    KINDS.indexOf(kind),
+    kind === "spe" ? speMetadata() : coreSightMetadata(units),
+  );
   for (const { file, start, size, offset } of mappings) {
     yield records.mmapRecord({ pid: PID, tid: ANY_THREAD, start, len: size, pgoff: offset }, file.name);
   }

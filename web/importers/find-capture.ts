@@ -60,7 +60,9 @@ class CaptureSearch {
     const files = await folder.list();
     const examined = await this.examine(files, maxLevels);
     const archives = examined
-      .filter(({ file, kind }) => kind === "archive" && !isTooDeep(file) && !PACKAGED_CODE_NAME.test(file.name))
+      .filter(
+        ({ file, kind }) => kind === "archive" && !isTooDeep(file) && !PACKAGED_CODE_NAME.test(file.name),
+      )
       .map(({ file }) => file);
     const searchEntries = [folder, ...archives.filter(({ name }) => TARBALL_NAME.test(name))];
 
@@ -69,7 +71,9 @@ class CaptureSearch {
       return { capture: await this.wholeCapture(capture, folder, files), places: searchEntries, notes: [] };
     }
 
-    const index = examined.find(({ file, kind }) => kind === "snapshot" || SNAPSHOT_INDEX_NAME.test(file.name));
+    const index = examined.find(
+      ({ file, kind }) => kind === "snapshot" || SNAPSHOT_INDEX_NAME.test(file.name),
+    );
     if (index) {
       const found = await importSnapshot(this.host, this.core, folder, index.file, this.placements);
       return { ...found, places: [...found.places, folder] };
@@ -93,7 +97,10 @@ class CaptureSearch {
       .sort(byLikelihood)
       .slice(0, MAX_EXAMINED_FILES);
     return Promise.all(
-      likeliest.map(async (file) => ({ file, kind: await kindOf(this.host, file).catch(() => "other" as const) })),
+      likeliest.map(async (file) => ({
+        file,
+        kind: await kindOf(this.host, file).catch(() => "other" as const),
+      })),
     );
   }
 

@@ -73,14 +73,18 @@ export class MemoryMap {
       );
     }
     if (address === undefined) {
-      throw new InputError(`${file.name} is no ELF file, so it does not say where it was loaded.`, "Give its address.");
+      throw new InputError(
+        `${file.name} is no ELF file, so it does not say where it was loaded.`,
+        "Give its address.",
+      );
     }
     await this.addDump(file, address);
   }
 
   private async addCodeSegments(file: FileRef, loadAddress: bigint | undefined): Promise<void> {
     const segments = await this.elfFiles.readSegments(file);
-    const loadBias = loadAddress === undefined ? 0n : loadAddress - (segments[0].address - segments[0].offset);
+    const loadBias =
+      loadAddress === undefined ? 0n : loadAddress - (segments[0].address - segments[0].offset);
     for (const { address, offset, size } of segments.filter(({ isCode }) => isCode)) {
       this.mappings.push({
         file: withAbsoluteName(file),

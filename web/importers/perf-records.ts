@@ -78,7 +78,11 @@ export function pipeHeader(): Uint8Array {
 
 /** Describes the only event. All that it says is that the kernel's records end with their CPU. */
 export function attrRecord(): Uint8Array {
-  const fields = perf_event_attr.pack({ size: perf_event_attr.size, sample_type: Sample.CPU, flags: SAMPLE_ID_ALL });
+  const fields = perf_event_attr.pack({
+    size: perf_event_attr.size,
+    sample_type: Sample.CPU,
+    flags: SAMPLE_ID_ALL,
+  });
   return record(RecordType.ATTR, fields);
 }
 

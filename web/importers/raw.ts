@@ -14,7 +14,13 @@ import { convertToPerfData, type TraceBuffer } from "./convert.ts";
 import type { Found } from "./found.ts";
 import { type Framing, guessFraming, traceIdsIn } from "./frames.ts";
 import { MemoryMap } from "./memory.ts";
-import { ETM4_0_REGISTERS, type RawKind, type RawSettings, type Registers, USUAL_REGISTERS } from "./raw-settings.ts";
+import {
+  ETM4_0_REGISTERS,
+  type RawKind,
+  type RawSettings,
+  type Registers,
+  USUAL_REGISTERS,
+} from "./raw-settings.ts";
 import { looksLikeSpe } from "./spe-detection.ts";
 
 export interface RawGuess {
@@ -35,7 +41,8 @@ const hex = (value: number): string => `0x${value.toString(16)}`;
 
 /** Guesses what a file of no known kind holds. Returns undefined if it is neither SPE nor instruction trace. */
 export async function guessRaw(dump: ByteSource): Promise<RawGuess | undefined> {
-  if (looksLikeSpe(await readRange(dump, 0, SPE_CHECK_BYTES))) return { kind: "spe", framing: "none", traceIds: [] };
+  if (looksLikeSpe(await readRange(dump, 0, SPE_CHECK_BYTES)))
+    return { kind: "spe", framing: "none", traceIds: [] };
   const framing = await guessFraming(dump);
   if (!framing) return undefined;
   // Trace without frames most likely comes from a Trace Buffer Extension (TRBE), which goes with ETE.
@@ -69,7 +76,11 @@ async function examineDump(host: Host, file: FileRef, settings: RawSettings): Pr
 }
 
 /** Describes the dump as a buffer with one trace unit for each ID. All units have the same registers. */
-function asTraceBuffer(file: FileRef, { kind, framing, traceIds }: RawGuess, registers: Registers): TraceBuffer {
+function asTraceBuffer(
+  file: FileRef,
+  { kind, framing, traceIds }: RawGuess,
+  registers: Registers,
+): TraceBuffer {
   return {
     file,
     framing,
@@ -82,7 +93,12 @@ function asTraceBuffer(file: FileRef, { kind, framing, traceIds }: RawGuess, reg
 }
 
 /** Decodes the start of the dump, and counts how often its packets make no sense. That needs no binaries. */
-async function countDecodeErrors(host: Host, file: FileRef, format: RawGuess, registers: Registers): Promise<number> {
+async function countDecodeErrors(
+  host: Host,
+  file: FileRef,
+  format: RawGuess,
+  registers: Registers,
+): Promise<number> {
   const start = { ...file, size: Math.min(file.size, TRIAL_DECODE_BYTES) };
   const trial = await convertToPerfData(host, {
     ...RAW_DUMP,
@@ -103,7 +119,12 @@ async function countDecodeErrors(host: Host, file: FileRef, format: RawGuess, re
 }
 
 /** Chooses the values for the registers that were not given. Those of ETMv4.0 are taken if they decode better. */
-async function chooseDefaults(host: Host, file: FileRef, format: RawGuess, given: Registers): Promise<Registers> {
+async function chooseDefaults(
+  host: Host,
+  file: FileRef,
+  format: RawGuess,
+  given: Registers,
+): Promise<Registers> {
   const defaults = USUAL_REGISTERS[format.kind];
   if (format.kind !== "etm4" || given.TRCIDR2) return defaults;
   const errors = await countDecodeErrors(host, file, format, { ...defaults, ...given });
@@ -136,7 +157,12 @@ function assumedRegistersNote(defaults: Registers, given: Registers): Finding[] 
   ];
 }
 
-export async function importRaw(host: Host, core: Core, file: FileRef, settings: RawSettings): Promise<Found> {
+export async function importRaw(
+  host: Host,
+  core: Core,
+  file: FileRef,
+  settings: RawSettings,
+): Promise<Found> {
   const { kind, registers: given = {}, placements = [] } = settings;
   refuseUnknownRegisters(kind, given);
   const format = await examineDump(host, file, settings);

@@ -103,7 +103,11 @@ export class SnapshotBufferReader {
       if (deviceBuffer === undefined || !isSameName(deviceBuffer, bufferName)) continue;
       const protocol = protocolOf(device);
       if (protocol) {
-        units.push({ name: this.coreTracedBy(name) ?? name, protocol, registers: readRegisters(device, protocol) });
+        units.push({
+          name: this.coreTracedBy(name) ?? name,
+          protocol,
+          registers: readRegisters(device, protocol),
+        });
       } else {
         this.unsupportedDevices.push(`${name} (${deviceType(device)})`);
       }
@@ -113,7 +117,9 @@ export class SnapshotBufferReader {
 
   /** Returns the name of the core that a unit traces, as the core's own file spells it. */
   private coreTracedBy(unitName: string): string | undefined {
-    const entry = iniEntries(this.metadata, "core_trace_sources").find(({ value }) => isSameName(value, unitName));
+    const entry = iniEntries(this.metadata, "core_trace_sources").find(({ value }) =>
+      isSameName(value, unitName),
+    );
     return entry && this.devices.map(deviceName).find((name) => isSameName(name, entry.key));
   }
 
@@ -126,7 +132,9 @@ export class SnapshotBufferReader {
     const message = `The snapshot lists trace of ${formatList(missing)}, and has no such device.`;
     const fix = "Check its device_list, and the name in each device's file.";
     if (missing.length === listed.length) throw new InputError(message, fix);
-    this.snapshot.findings.push(note("missing-device", { message, fix, extent: extent(missing.length, "source") }));
+    this.snapshot.findings.push(
+      note("missing-device", { message, fix, extent: extent(missing.length, "source") }),
+    );
   }
 
   private reportUnsupportedDevices(hasOtherTrace: boolean): void {

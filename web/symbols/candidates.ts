@@ -62,8 +62,12 @@ async function* candidatesByName(
   yield* withEvidence("path", filesAt([folder], [path]));
   if (matchSoFar.binary) return;
 
-  const filesByName = await Promise.all(expectedNames(image).map((name) => searchPath.byName.named(folder, name)));
-  const closestFirst = filesByName.flat().sort((a, b) => sharedSuffix(b.name, path) - sharedSuffix(a.name, path));
+  const filesByName = await Promise.all(
+    expectedNames(image).map((name) => searchPath.byName.named(folder, name)),
+  );
+  const closestFirst = filesByName
+    .flat()
+    .sort((a, b) => sharedSuffix(b.name, path) - sharedSuffix(a.name, path));
   yield* withEvidence("path", closestFirst);
 }
 
@@ -112,5 +116,8 @@ export async function* candidatesFor(
 
   const buildId = image.buildId ?? matchSoFar.binary?.buildId;
   if (!buildId) return;
-  yield* withEvidence("build ID", filesToCheckForBuildId(searchPath, image, buildId, matchSoFar, mayAskServers));
+  yield* withEvidence(
+    "build ID",
+    filesToCheckForBuildId(searchPath, image, buildId, matchSoFar, mayAskServers),
+  );
 }

@@ -116,7 +116,12 @@ export class Code {
     const info: InstructionInfo = { function: owner.name, binary: owner.binary, address, frames };
     if (!disassembler || opcode === undefined) return info;
 
-    const { text, conditional, target, exit: exitIndex } = disassembler.inspector.disassemble(opcode, address);
+    const {
+      text,
+      conditional,
+      target,
+      exit: exitIndex,
+    } = disassembler.inspector.disassemble(opcode, address);
     const exit = EXITS[exitIndex];
     const isDirectBranch = exit === "jump" || exit === "call";
     if (!isDirectBranch) return { ...info, asm: text, exit: exit === "none" ? undefined : exit };
@@ -155,7 +160,12 @@ export class Code {
       conditional.push(disassembler.inspector.isConditional(opcode));
     }
     const lines = binary.dwarf?.linesAt(this.symbols.addressOf(image, from), conditional.length);
-    return { conditional, files: lines?.names.map(withoutDotComponents), file: lines?.file, line: lines?.line };
+    return {
+      conditional,
+      files: lines?.names.map(withoutDotComponents),
+      file: lines?.file,
+      line: lines?.line,
+    };
   }
 
   /** Whether the code between two file offsets has a jump through a register, as a `switch` may. */
@@ -205,7 +215,11 @@ export class Code {
     const { dwarf } = await this.open(image);
     const field = dwarf?.fieldAt(variable.address, address - variable.address);
     if (!field?.size) return variable;
-    return { name: variable.name + field.path, address: variable.address + BigInt(field.offset), size: field.size };
+    return {
+      name: variable.name + field.path,
+      address: variable.address + BigInt(field.offset),
+      size: field.size,
+    };
   }
 
   private functionAtAddress(image: number, address: bigint): FunctionName | undefined {
@@ -242,11 +256,13 @@ export class Code {
 
     const inspector = await this.tools();
     const opened: OpenBinary = {};
-    if (binary.isAarch64) opened.disassembler = { opcodes: new OpcodeReader(this.host, binary.file), inspector };
+    if (binary.isAarch64)
+      opened.disassembler = { opcodes: new OpcodeReader(this.host, binary.file), inspector };
     else opened.problem = `${name} is not AArch64 code, which is all that Sightline disassembles.`;
 
     const dwarf =
-      dwarfFile && (await runParser(this.host, inspector, [dwarfFile], ([elf]) => inspector.readDebugInfo(elf)));
+      dwarfFile &&
+      (await runParser(this.host, inspector, [dwarfFile], ([elf]) => inspector.readDebugInfo(elf)));
     if (dwarf) {
       opened.dwarf = dwarf;
     } else {

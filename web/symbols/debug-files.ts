@@ -37,7 +37,11 @@ async function readDebugLink(
   { file, debugLink }: ElfFile,
 ): Promise<{ name: string; crc: number } | undefined> {
   if (!debugLink || debugLink.size < MIN_DEBUG_LINK_BYTES) return undefined;
-  const bytes = await readRange(host.open(file), debugLink.offset, Math.min(debugLink.size, MAX_DEBUG_LINK_BYTES));
+  const bytes = await readRange(
+    host.open(file),
+    debugLink.offset,
+    Math.min(debugLink.size, MAX_DEBUG_LINK_BYTES),
+  );
   if (bytes.length < MIN_DEBUG_LINK_BYTES) return undefined;
   return { name: Fields.of(bytes).text(), crc: Fields.of(bytes.subarray(-CRC_BYTES)).u32() };
 }

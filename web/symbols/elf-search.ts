@@ -51,7 +51,9 @@ export class ElfSearch {
 
   private async judge({ file, evidence }: Candidate): Promise<void> {
     const { resolver, image, match } = this;
-    const elf = await (image.kind === "module" ? resolver.identifyModule(file) : resolver.elfFiles.identify(file));
+    const elf = await (image.kind === "module"
+      ? resolver.identifyModule(file)
+      : resolver.elfFiles.identify(file));
     if (!elf) {
       const isMeantForImage = evidence !== "build ID" || expectedNames(image).includes(baseName(file.name));
       if (isMeantForImage) match.refused ??= this.whyNotElf(file);

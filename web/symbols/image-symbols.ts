@@ -98,7 +98,9 @@ export class ImageSymbols {
 
   /** Returns the link-time address of a file offset, or undefined if no code is there. */
   addressAt(offset: bigint): bigint | undefined {
-    const segment = this.codeSegments.find((each) => offset >= each.offset && offset < each.offset + each.size);
+    const segment = this.codeSegments.find(
+      (each) => offset >= each.offset && offset < each.offset + each.size,
+    );
     return segment && offset - segment.offset + segment.address;
   }
 
@@ -121,6 +123,10 @@ export class ImageSymbols {
     const { objects } = this.elf;
     const index = lastAtOrBefore(objects.address, (start) => start <= address);
     if (index < 0 || address >= objects.address[index] + objects.size[index]) return undefined;
-    return { name: this.variableName(index), address: objects.address[index], size: Number(objects.size[index]) };
+    return {
+      name: this.variableName(index),
+      address: objects.address[index],
+      size: Number(objects.size[index]),
+    };
   }
 }

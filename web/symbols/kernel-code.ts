@@ -91,7 +91,9 @@ async function makeFromModuleFile(
     start: image.start ?? 0n,
     functions: kallsyms ? functionsInImage(kallsyms, image) : [],
     callableSymbols: await callableSymbols(resolver, kallsyms, vmlinux),
-    textOffset: simpleperfEntry?.offset ? Number(simpleperfEntry.offset - simpleperfEntry.address) : undefined,
+    textOffset: simpleperfEntry?.offset
+      ? Number(simpleperfEntry.offset - simpleperfEntry.address)
+      : undefined,
   };
   const moduleBytes = host.open(file);
   const linked = await linkModule(tables, inMemory, (offset, size) => readRange(moduleBytes, offset, size));

@@ -74,7 +74,8 @@ async function loadSections(
     const offset = sectionOffsets.get(shndx);
     // The core gives a file offset (`sh_offset`) of zero to a section that the loader fills, such as the PLT.
     const fileOffset = sections.offset[row];
-    if (offset !== undefined && fileOffset !== 0) parts.push({ fileOffset, size: sections.size[row], offset });
+    if (offset !== undefined && fileOffset !== 0)
+      parts.push({ fileOffset, size: sections.size[row], offset });
   }
   const code = new Uint8Array(parts.reduce((end, { offset, size }) => Math.max(end, offset + size), 0));
   if (!code.length) return code;
@@ -131,7 +132,11 @@ function relocateBranches(
   }
 }
 
-function listFunctions({ symbols, names }: ModuleTables, sectionOffsets: SectionOffsets, start: bigint): MadeSymbol[] {
+function listFunctions(
+  { symbols, names }: ModuleTables,
+  sectionOffsets: SectionOffsets,
+  start: bigint,
+): MadeSymbol[] {
   const functions: MadeSymbol[] = [];
   for (const [symbol, name] of names.entries()) {
     const sectionOffset = sectionOffsets.get(symbols.section[symbol]);

@@ -66,7 +66,9 @@ async function fromJitMap(resolver: BinaryResolver, image: Image): Promise<ElfFi
   const symbols = await resolver.memoize(file, ["JIT map"], async () =>
     parseJitMap(await resolver.readSymbolList(file)),
   );
-  return resolver.memoize(image, ["JIT map", file], () => fromRuntimeSymbols(resolver, image, file.name, symbols));
+  return resolver.memoize(image, ["JIT map", file], () =>
+    fromRuntimeSymbols(resolver, image, file.name, symbols),
+  );
 }
 
 async function fromEmbeddedSymbols(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {

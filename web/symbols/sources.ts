@@ -143,14 +143,18 @@ export class Sources {
     return allPaths.some((other) => other.endsWith(ending) && sharedSuffix(name, other) > sharedCount);
   }
 
-  private async firstWithChecksum(candidates: Candidate[], checksums: string[]): Promise<FileRef | undefined> {
+  private async firstWithChecksum(
+    candidates: Candidate[],
+    checksums: string[],
+  ): Promise<FileRef | undefined> {
     const isCompiled = (content: Uint8Array): boolean => checksums.includes(toHex(md5(content)));
     for (const { file } of candidates) {
       const bytes = await readRange(this.host.open(file), 0, file.size);
       if (isCompiled(bytes)) return file;
       // A checkout on another system can have other line endings, or a byte order mark.
       const lines = splitLines(textOf(bytes));
-      if (["\n", "\r\n"].some((ending) => isCompiled(new TextEncoder().encode(lines.join(ending))))) return file;
+      if (["\n", "\r\n"].some((ending) => isCompiled(new TextEncoder().encode(lines.join(ending)))))
+        return file;
     }
     return undefined;
   }

@@ -85,7 +85,8 @@ export class Symbols {
 
   get functionIds(): FunctionIds {
     const byImage = new Map(this.reservedIds);
-    for (const [image, { firstId, idCount }] of this.byImage) byImage.set(image, { first: firstId, count: idCount });
+    for (const [image, { firstId, idCount }] of this.byImage)
+      byImage.set(image, { first: firstId, count: idCount });
     return { next: this.nextId, byImage };
   }
 
@@ -244,7 +245,12 @@ export class Symbols {
     const binary = this.binaryName(image);
     if (!symbols) return { name: binary.startsWith("[") ? binary : `[${binary}]`, binary, image };
     const address = symbols.functionAddress(id);
-    return { name: symbols.functionName(id) || `[${binary}+0x${address.toString(16)}]`, binary, image, address };
+    return {
+      name: symbols.functionName(id) || `[${binary}+0x${address.toString(16)}]`,
+      binary,
+      image,
+      address,
+    };
   }
 
   /** Returns the first of `count` IDs for the functions of an image. */
@@ -280,6 +286,15 @@ export class Symbols {
     this.matches.set(image, match);
 
     const code = binary.hasCode ? binary.file : undefined;
-    return { image, code, codeSize: code?.size ?? 0, bias: symbols.bias, firstFunction, bounds, segments, objects };
+    return {
+      image,
+      code,
+      codeSize: code?.size ?? 0,
+      bias: symbols.bias,
+      firstFunction,
+      bounds,
+      segments,
+      objects,
+    };
   }
 }

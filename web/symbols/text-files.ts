@@ -4,12 +4,17 @@
 import { readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
 
-export const SAVE_AS_UTF8 = "Save it as UTF-8, for example with `iconv -t UTF-8 -f` and its present encoding.";
+export const SAVE_AS_UTF8 =
+  "Save it as UTF-8, for example with `iconv -t UTF-8 -f` and its present encoding.";
 
 export const textOf = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
 
 /** Reads a whole file, or its first `maxBytes`. */
-export async function readText(host: Pick<Host, "open">, file: FileRef, maxBytes = file.size): Promise<string> {
+export async function readText(
+  host: Pick<Host, "open">,
+  file: FileRef,
+  maxBytes = file.size,
+): Promise<string> {
   return textOf(await readRange(host.open(file), 0, maxBytes));
 }
 

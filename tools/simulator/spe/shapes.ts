@@ -4,7 +4,8 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Machine, tablesOf } from "../../../web/symbols/made-elf.ts";
+import { Machine } from "../../../web/symbols/elf-format.ts";
+import { tablesOf } from "../../../web/symbols/made-elf.ts";
 import { upTo } from "../lists.ts";
 import { START_NS } from "../perf/records.ts";
 import { Random } from "../random.ts";

@@ -3,7 +3,7 @@ import { compare } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import { quoted } from "../../base/shell.ts";
 import { type QueryContext, type ResolvedFilter, summarize } from "../../engine/index.ts";
-import type { BinaryStatus, Offer } from "../../symbols/symbols.ts";
+import type { BinaryStatus, Offer } from "../../symbols/binary-status.ts";
 
 export interface BinaryRow extends BinaryStatus {
   offers: Offer[];

@@ -10,7 +10,7 @@ import {
   type Summary,
 } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
-import type { BinaryStatus } from "../../symbols/symbols.ts";
+import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import { lengthColumn, WORK } from "../calls/columns.ts";
 import type { FunctionTimes } from "../calls/function-times.ts";
 import {

@@ -2,7 +2,7 @@
 import { RecordCommand } from "../../perf/advice/record-command.ts";
 import { extent, type Finding } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
-import type { BinaryStatus } from "../../symbols/symbols.ts";
+import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { Gap } from "../decode/health-log.ts";
 import type { Account } from "./account.ts";
 

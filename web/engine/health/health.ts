@@ -1,7 +1,7 @@
 // Puts together the health of a capture: its problems, its binaries, its gaps, and what became of each byte of trace.
 
 import type { Finding } from "../../perf/finding.ts";
-import type { BinaryStatus } from "../../symbols/symbols.ts";
+import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { SummaryContext } from "../summary/context.ts";
 import type { Summary } from "../summary/summary.ts";
 import { accountOf } from "./account.ts";

@@ -3,7 +3,7 @@ import { getOrAdd, sum } from "../../base/collections.ts";
 import { formatCount, formatList, formatShare, plural } from "../../base/format.ts";
 import { extent, type Finding, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
-import type { BinaryStatus } from "../../symbols/symbols.ts";
+import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { FunctionRow, Summary } from "../summary/summary.ts";
 import { corrected } from "./finding.ts";
 

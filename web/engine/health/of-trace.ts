@@ -3,7 +3,7 @@ import { sum } from "../../base/collections.ts";
 import { formatBytes, formatCount, formatList, plural } from "../../base/format.ts";
 import { extent, type Finding, note, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
-import type { BinaryStatus } from "../../symbols/symbols.ts";
+import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
 import type { Scanner } from "../decode/scanner.ts";
 import { corrected, ofWholeTrace, withLargerTraceBuffer } from "./finding.ts";

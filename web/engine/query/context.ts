@@ -2,9 +2,10 @@
 
 import type { ByteSource } from "../../io/byte-source.ts";
 import type { Recording } from "../../perf/recording.ts";
+import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { Code } from "../../symbols/code.ts";
 import type { Sources } from "../../symbols/sources.ts";
-import type { BinaryStatus, FunctionIds } from "../../symbols/symbols.ts";
+import type { FunctionIds } from "../../symbols/symbols.ts";
 import type { PieceNotes } from "../decode/scanner.ts";
 import type { Health } from "../health/finding.ts";
 import type { CaptureInfo } from "../info.ts";

@@ -6,7 +6,7 @@ import { compressionOf, inflate, Unpacking } from "../../io/archives/archives.ts
 import { chunksOf, readRange } from "../../io/byte-source.ts";
 import type { FileRef, Host } from "../../io/host.ts";
 import { ElfFiles } from "../../symbols/elf-files.ts";
-import { textOf } from "../../symbols/symbol-lists.ts";
+import { textOf } from "../../symbols/text-files.ts";
 import { blanked, type Redaction } from "./redaction.ts";
 import type { SharedCapture } from "./shared-capture.ts";
 

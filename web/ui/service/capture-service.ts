@@ -17,7 +17,8 @@ import {
   type Query,
   type Summary,
 } from "../../engine/index.ts";
-import { findCapture, type Found } from "../../importers/find-capture.ts";
+import { findCapture } from "../../importers/find-capture.ts";
+import type { Found } from "../../importers/found.ts";
 import type { Placement } from "../../importers/memory.ts";
 import type { RawSettings } from "../../importers/raw-settings.ts";
 import { guessRaw, importRaw, type RawGuess } from "../../importers/raw.ts";
