@@ -10,8 +10,8 @@ import type { Code } from "./code.ts";
 import { isGarbled, readText, splitLines, textOf } from "./text-files.ts";
 
 const MAX_SOURCE_FILE_BYTES = 32 << 20;
-/** So many bytes at the start of a file are enough to tell whether it is text at all. */
-const TEXT_CHECK_BYTES = 512;
+/** So many bytes hold at least a byte order mark and two characters. */
+const FILE_START_BYTES = 16;
 
 interface Candidate {
   file: FileRef;
@@ -94,9 +94,9 @@ export class Sources {
     const file = checksums.length
       ? await this.firstWithChecksum(candidates, checksums)
       : await this.firstMeantFor(agreeing, path);
-    // A file that is not text is never returned. It could not be shown, nor could an anonymous bundle redact it.
+    // An unreadable file is never returned. It could not be shown, nor could an anonymous bundle redact it.
     const likeliestFile = file ?? (checksums.length ? agreeing.at(0)?.file : undefined);
-    if (likeliestFile && !(await this.isText(likeliestFile))) {
+    if (likeliestFile && (await this.isUnreadable(likeliestFile))) {
       this.pathsInOtherEncodings.add(path);
       return undefined;
     }
@@ -159,8 +159,9 @@ export class Sources {
     return undefined;
   }
 
-  private async isText(file: FileRef): Promise<boolean> {
-    const start = await readText(this.host, file, TEXT_CHECK_BYTES);
-    return !start.includes("\0");
+  /** A file in Latin-1 starts with plain ASCII and is mostly readable, but one in UTF-16 is garbled from the start. */
+  private async isUnreadable(file: FileRef): Promise<boolean> {
+    const start = await readText(this.host, file, FILE_START_BYTES);
+    return isGarbled(start.slice(0, 2));
   }
 }
