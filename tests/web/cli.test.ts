@@ -21,7 +21,7 @@ import { serverSession } from "../../tools/simulator/spe/cases.ts";
 import { drawSamples } from "../../tools/simulator/spe/draw.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
-import { parseTimeFilter } from "../../web/cli/filters.ts";
+import { parseTimeFilter } from "../../web/cli/option-parsers.ts";
 import { ProgressBar } from "../../web/cli/progress.ts";
 import { CLI, parseTsv, sightline } from "./support/cli.ts";
 import { digest } from "./support/engine.ts";

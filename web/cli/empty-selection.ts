@@ -1,40 +1,49 @@
-/** Says why the filters have let nothing through. */
+// When a command's filters let nothing through, this says so on standard error, with the cause if there is a plain one.
 import { formatIds, formatTime } from "../base/format.ts";
-import { type Selected, selectsAll, type Summary } from "../engine/index.ts";
+import type { Interval } from "../base/interval.ts";
+import { type Filter, type Selected, selectsAll, type Summary } from "../engine/index.ts";
 
-const MAX_IDS = 12;
+const MAX_LISTED_IDS = 12;
 
-function causeOf({ filter }: Selected, { cpus, threads, span }: Summary): string | undefined {
-  const lists = [
-    ["--cpu", "CPUs", filter.cpus, cpus.map(({ cpu }) => cpu)],
-    ["--pid", "processes", filter.pids, threads.map(({ pid }) => pid)],
-    ["--tid", "threads", filter.tids, threads.map(({ tid }) => tid)],
-  ] as const;
-  for (const [option, what, wanted, all] of lists) {
-    if (!wanted?.length || wanted.some((id) => all.includes(id))) continue;
-    const known = [...new Set(all.filter((id) => id >= 0))];
-    const more = known.length > MAX_IDS ? " and others" : "";
-    return known.length
-      ? `${option} names none of the ${what} that ran: ${formatIds(known.slice(0, MAX_IDS))}${more}.`
-      : `The capture does not say on which ${what} it ran.`;
-  }
-  if (
-    span &&
-    filter.times?.length &&
-    filter.times.every(({ from, until }) => until <= span.from || from >= span.until)
-  )
-    return `--time lies outside the capture, which runs from ${formatTime(span.from)} to ${formatTime(span.until - 1n)}.`;
-  return undefined;
+/** Explains an option such as `--cpu` that names none of the IDs in the capture. An ID below 0 is unknown. */
+function explainIds(
+  option: string,
+  noun: string,
+  wanted: readonly number[] = [],
+  present: number[],
+): string | undefined {
+  if (wanted.length === 0 || wanted.some((id) => present.includes(id))) return undefined;
+  const knownIds = [...new Set(present.filter((id) => id >= 0))];
+  if (knownIds.length === 0) return `The capture does not say on which ${noun} it ran.`;
+  const more = knownIds.length > MAX_LISTED_IDS ? " and others" : "";
+  return `${option} names none of the ${noun} that ran: ${formatIds(knownIds.slice(0, MAX_LISTED_IDS))}${more}.`;
 }
 
-/** It takes a pass, so it is for a command that has found nothing to show. */
-export async function noteIfEmpty(selected: Selected): Promise<void> {
-  const { capture, filter, control } = selected;
-  if (selectsAll(filter) && !filter.functions && !filter.binaries?.length) return;
+function explainTimes(wanted: readonly Interval[] = [], span?: Interval): string | undefined {
+  if (!span || wanted.length === 0) return undefined;
+  if (wanted.some(({ from, until }) => until > span.from && from < span.until)) return undefined;
+  return `--time lies outside the capture, which runs from ${formatTime(span.from)} to ${formatTime(span.until - 1n)}.`;
+}
+
+function explain(filter: Filter, { cpus, threads, span }: Summary): string {
+  const presentCpus = cpus.map(({ cpu }) => cpu);
+  const presentPids = threads.map(({ pid }) => pid);
+  const presentTids = threads.map(({ tid }) => tid);
+  return (
+    explainIds("--cpu", "CPUs", filter.cpus, presentCpus) ??
+    explainIds("--pid", "processes", filter.pids, presentPids) ??
+    explainIds("--tid", "threads", filter.tids, presentTids) ??
+    explainTimes(filter.times, span) ??
+    "Leave one out to see which it is."
+  );
+}
+
+/** This takes a pass over the capture, so a command calls it only once it has found nothing to show. */
+export async function noteIfEmpty({ capture, filter, control }: Selected): Promise<void> {
+  const hasFilters = !selectsAll(filter) || filter.functions || filter.binaries?.length;
+  if (!hasFilters) return;
   const selection = await capture.summary(filter, control);
   if (selection.count || selection.speculative) return;
-  const cause = causeOf(selected, await capture.summary({ sampled: filter.sampled }, control));
-  console.error(
-    `sightline: note: Nothing passes the filters. ${cause ?? "Leave one out to see which it is."}`,
-  );
+  const unfiltered = await capture.summary({ sampled: filter.sampled }, control);
+  console.error(`sightline: note: Nothing passes the filters. ${explain(filter, unfiltered)}`);
 }

@@ -1,3 +1,5 @@
+// Finds and opens what a command's arguments name: the capture, in whichever form, and its binaries and source files.
+
 import { resolve } from "node:path";
 import { InputError } from "../base/input-error.ts";
 import { loadCore } from "../core/module.ts";
@@ -8,15 +10,15 @@ import type { Placement } from "../importers/memory.ts";
 import { guessRaw, importRaw } from "../importers/raw.ts";
 import { decompress } from "../io/archives/archives.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
-import { fileAt, folderAt, placeAt as placeAtPath, statusOf } from "../io/node/files.ts";
+import { fileAt, folderAt, placeAt, statusOf } from "../io/node/files.ts";
 import { openAny, type Opened } from "../share/bundle/read.ts";
 import { serversIn } from "../symbols/debuginfod.ts";
 import { BINARY_KINDS, kindOf } from "../symbols/file-kinds.ts";
 import type { RawOptions } from "./raw-options.ts";
 
-/** `-` is standard input. */
-function placeAt(host: Host, path: string): Promise<FileRef | Folder> {
-  if (path !== "-") return placeAtPath(host, path);
+/** `-` is standard input, which is copied to a temporary file because a capture must be seekable. */
+function openPath(host: Host, path: string): Promise<FileRef | Folder> {
+  if (path !== "-") return placeAt(host, path);
   if (process.stdin.isTTY)
     throw new InputError("Standard input is a terminal.", "Pipe a capture in, or name its file.");
   return host.spool("standard input", process.stdin);
@@ -27,27 +29,34 @@ function fileNamed(path: string): FileRef {
   throw new InputError(`${path} is not a file.`, "With --raw and --map, name each file itself.");
 }
 
-/** A snapshot's index stands for its folder. */
 async function findPerfOrSnapshot(host: Host, path: string, placements: Placement[]): Promise<Found> {
-  const [place, core] = [await placeAt(host, path), await loadCore(host.module)];
-  const isIndex = "location" in place && (await kindOf(host, place)) === "snapshot";
-  const found = await findCapture(host, core, isIndex ? folderAt(resolve(path, "..")) : place, placements);
+  const given = await openPath(host, path);
+  const core = await loadCore(host.module);
+  // The snapshot.ini of a trace snapshot stands for the folder that it lies in.
+  const isSnapshotIni = "location" in given && (await kindOf(host, given)) === "snapshot";
+  const found = await findCapture(
+    host,
+    core,
+    isSnapshotIni ? folderAt(resolve(path, "..")) : given,
+    placements,
+  );
   if (found) return found;
-  if ("list" in place)
+  if ("list" in given)
     throw new InputError(
       `The folder ${path} has no capture at its top.`,
       "Name the perf.data, the folder that `perf record` wrote, or that of a snapshot.ini.",
     );
-  const guess = (await kindOf(host, place)) === "other" ? await guessRaw(host.open(place)) : undefined;
+  const guess = (await kindOf(host, given)) === "other" ? await guessRaw(host.open(given)) : undefined;
   if (guess)
     throw new InputError(
       `${path} is not a perf.data capture, and looks like a raw dump.`,
       `Add \`--raw ${guess.kind}\`, and \`--map ADDRESS:BINARY\` for each binary.`,
     );
-  // Opening it tells why it is no capture.
-  return { capture: place, places: [], notes: [] };
+  // It is opened all the same, because that fails with the exact reason why it is no capture.
+  return { capture: given, places: [], notes: [] };
 }
 
+/** Finds the perf.data at a path, or makes one of a trace snapshot or a raw dump. */
 export async function findInput(
   host: Host,
   path: string,
@@ -62,24 +71,24 @@ export async function findInput(
       "Add --raw, or leave out --map, --trace-id and --register. --symbols names a capture's binaries.",
     );
   }
-  const place = await placeAt(host, path);
+  const given = await openPath(host, path);
   const core = await loadCore(host.module);
-  const { file } = await decompress(host, core, "list" in place ? fileNamed(path) : place);
+  const { file } = await decompress(host, core, "list" in given ? fileNamed(path) : given);
   if ((await kindOf(host, file)) === "capture")
     throw new InputError(`${path} is a perf.data capture, and no raw dump.`, "Leave out --raw.");
   return importRaw(host, core, file, { kind: raw, traceIds: traceId, registers: register, placements });
 }
 
-async function placeOfBinaries(host: Host, path: string): Promise<FileRef | Folder> {
-  const place = await placeAt(host, path);
-  if ("list" in place || BINARY_KINDS.includes(await kindOf(host, place))) return place;
+async function openSymbolsPath(host: Host, path: string): Promise<FileRef | Folder> {
+  const given = await openPath(host, path);
+  if ("list" in given || BINARY_KINDS.includes(await kindOf(host, given))) return given;
   throw new InputError(
     `${path} is neither an ELF binary, an archive nor a list of symbols.`,
     "Give --symbols a binary, a folder, kallsyms, a perf-PID.map, or what `perf archive` made.",
   );
 }
 
-export function sourcePlaces(paths: string[] = []): (FileRef | Folder)[] {
+export function openSourcePaths(paths: string[] = []): (FileRef | Folder)[] {
   return paths.map((path) =>
     statusOf(path).isDirectory() ? folderAt(path) : fileAt(path, statusOf(path).size),
   );
@@ -87,22 +96,23 @@ export function sourcePlaces(paths: string[] = []): (FileRef | Folder)[] {
 
 export async function openCapture(
   host: Host,
-  { capture: file, places: beside, notes }: Found,
+  { capture: file, places: besideCapture, notes }: Found,
   options: OpenOptions & { symbols?: string[]; sources?: string[] },
 ): Promise<Opened> {
-  const places: (FileRef | Folder)[] = [];
-  for (const path of options.symbols ?? []) places.push(await placeOfBinaries(host, path));
-  const sources = sourcePlaces(options.sources);
+  const symbols: (FileRef | Folder)[] = [];
+  for (const path of options.symbols ?? []) symbols.push(await openSymbolsPath(host, path));
+  const sources = openSourcePaths(options.sources);
   const opened = await openAny(host, file, { ...options, notes }).catch((error: unknown) => {
-    const isUnnamed = error instanceof InputError && !error.message.includes(file.name);
-    throw isUnnamed ? error.about(file.name) : error;
+    const lacksFileName = error instanceof InputError && !error.message.includes(file.name);
+    throw lacksFileName ? error.about(file.name) : error;
   });
   const { capture } = opened;
   try {
+    // A bundle has all the files that it needs, and gives the same results everywhere.
     if (!opened.bundle)
       await capture.programFiles.setDebuginfodServers(serversIn(process.env.DEBUGINFOD_URLS));
-    await capture.programFiles.addBinaries(beside);
-    await capture.programFiles.addBinaries(places);
+    await capture.programFiles.addBinaries(besideCapture);
+    await capture.programFiles.addBinaries(symbols);
     await capture.programFiles.addSources(sources);
     return opened;
   } catch (error) {

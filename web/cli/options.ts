@@ -1,11 +1,9 @@
-/** The options of every command that reads a capture. */
+// Defines the options that every command which reads a capture has: binaries, output, filters and decoding.
+
 import { type Command, Option } from "commander";
-import type { Control } from "../base/control.ts";
-import { InputError } from "../base/input-error.ts";
-import { EVENT_FILTERS, LEVELS, TRAITS } from "../core/enums.ts";
-import { type Capture, eventNamed, type Filter } from "../engine/index.ts";
+import { LEVELS, TRAITS } from "../core/enums.ts";
+import type { Filter } from "../engine/index.ts";
 import { type Format, FORMATS } from "../export/text-tables.ts";
-import { baseName } from "../io/folders.ts";
 import {
   addressRanges,
   exceptionLevels,
@@ -14,9 +12,8 @@ import {
   parseTimeFilter,
   repeated,
   type TimeFilter,
-  timesOfShares,
   wholeNumber,
-} from "./filters.ts";
+} from "./option-parsers.ts";
 import { addRawOptions, type RawOptions } from "./raw-options.ts";
 
 export interface CommonOptions extends RawOptions {
@@ -44,7 +41,7 @@ export interface CommonOptions extends RawOptions {
   output?: string;
 }
 
-/** A command with `formats` of its own must be told one. */
+/** A command that passes `formats` has those in place of the formats of tables, and has no default among them. */
 export function addCommonOptions(command: Command, formats?: readonly string[]): Command {
   const format = new Option("--format <format>", "how results are written").choices(formats ?? FORMATS);
   command
@@ -103,6 +100,7 @@ export interface SharingOptions extends CommonOptions {
   anonymous?: boolean;
 }
 
+/** The options of `bundle` and `publish`. There the filters only choose the view that opens first, and the help says so. */
 export function addSharingOptions(command: Command): Command {
   addCommonOptions(
     command
@@ -117,59 +115,4 @@ export function addSharingOptions(command: Command): Command {
       .replace(/;.*`annotate`, the one to show$/, "");
   }
   return command;
-}
-
-/** A recorded event's name can have commas, so it is tried first. */
-function eventsOf({ recording, info }: Capture, given: string[] = []): Pick<Filter, "sampled" | "events"> {
-  if (!given.length) return {};
-  const event = given.length === 1 ? eventNamed(recording, given[0]) : undefined;
-  if (event || (info.trace !== "spe" && info.sampled.length)) return { sampled: event?.name ?? given.join() };
-  try {
-    return { events: given.flatMap((list) => namesAmong(EVENT_FILTERS)(list)) };
-  } catch (error) {
-    const others = info.sampled.map(({ name }) => name).join(", ");
-    console.error(
-      `error: --event ${given.join()}: ${(error as Error).message}${others && ` Or one of ${others}.`}`,
-    );
-    throw error;
-  }
-}
-
-export async function filterOf(capture: Capture, options: CommonOptions, control: Control): Promise<Filter> {
-  const { time, minLatency, code, data } = options;
-  const files = capture.recording.images.flatMap(({ path, buildId }) => [
-    path,
-    baseName(path),
-    buildId ?? path,
-  ]);
-  const asRecorded = (name: string): string =>
-    files.includes(name) ? name : (files.find((each) => each.toLowerCase() === name.toLowerCase()) ?? name);
-  const filter: Filter = {
-    cpus: options.cpu,
-    pids: options.pid,
-    tids: options.tid,
-    els: options.el?.map(Number),
-    functions: options.function,
-    binaries: options.binary?.map(asRecorded),
-    ops: options.op,
-    levels: options.level,
-    ...eventsOf(capture, options.event),
-    minLatency,
-    addresses: options.address,
-    code,
-    data,
-    mappings: options.mapping?.map(asRecorded),
-  };
-  if (!time || "times" in time) return { ...filter, ...time };
-  const { span, count, timeline } = await capture.summary({ sampled: filter.sampled }, control);
-  if (!count) return filter;
-  if (span && timeline?.axis !== "instructions")
-    return { ...filter, times: timesOfShares(time.shares, span) };
-  if (time.shares.length > 1)
-    throw new InputError(
-      "This trace has no times, so only one share of its instructions can be selected.",
-      "Give --time one range.",
-    );
-  const [{ from, until }] = time.shares;
-  return { ...filter, instructions: { from: Math.round(from * count), until: Math.round(until * count) } };
 }

@@ -1,5 +1,9 @@
+// Where a command writes its result: standard output, or the file that `-o` names. A file is written under a temporary
+// name and renamed when it is complete, so a command that fails or is interrupted leaves the old file as it was.
+
 import {
   chmodSync,
+  constants,
   createWriteStream,
   openSync,
   realpathSync,
@@ -12,9 +16,10 @@ import type { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { InputError } from "../base/input-error.ts";
 
-/** The reader has had enough, as `head` has after its lines. */
+/** The reader of a pipe has closed it, as `head` does after its lines. That is no failure. */
 export class OutputClosed extends Error {}
 
+/** Turns an error of the file system into one for the user. */
 export function cannotWrite(name: string, error: unknown): Error {
   const { code, message } = error as NodeJS.ErrnoException;
   if (code === "EPIPE") return new OutputClosed();
@@ -31,37 +36,46 @@ export function cannotWrite(name: string, error: unknown): Error {
   );
 }
 
-const [OWNER, GROUP, OTHERS] = [0o600, 0o060, 0o006];
+const OWNER_READ_WRITE = constants.S_IRUSR | constants.S_IWUSR;
+const GROUP_READ_WRITE = constants.S_IRGRP | constants.S_IWGRP;
+const OTHERS_READ_WRITE = constants.S_IROTH | constants.S_IWOTH;
+const ALL_READ_WRITE = OWNER_READ_WRITE | GROUP_READ_WRITE | OTHERS_READ_WRITE;
 
-/** The permissions of a new file, for no one who cannot read all of `originals`. */
-function modeFor({ gid }: Stats, originals: readonly Stats[]): number {
-  const allows = (original: Stats): number =>
-    original.mode & 0o004 ? GROUP | OTHERS : original.mode & 0o040 && original.gid === gid ? GROUP : 0;
-  return originals.reduce((mode, original) => mode & (OWNER | allows(original)), 0o666 & ~process.umask());
+/** Returns the permission bits that `file` may have without being open to anyone who cannot read `original`. */
+function permissionsAllowedBy(original: Stats, file: Stats): number {
+  if (original.mode & constants.S_IROTH) return ALL_READ_WRITE;
+  if (original.mode & constants.S_IRGRP && original.gid === file.gid)
+    return OWNER_READ_WRITE | GROUP_READ_WRITE;
+  return OWNER_READ_WRITE;
 }
 
-/** Standard output, or a file that appears only once it is complete. */
 export class Output {
   private readonly stream: Writable = process.stdout;
-  private readonly move?: { from: string; to: string };
+  /** It is undefined for standard output, and for a device or pipe, which are written directly. */
+  private readonly pendingRename?: { from: string; to: string };
+  /** The files whose permissions limit those of the output. */
   private readonly originals: Stats[] = [];
 
+  /** Without a path, it is standard output. */
   constructor(readonly path?: string) {
     if (path !== undefined) {
       try {
         const existing = statSync(path, { throwIfNoEntry: false });
         if (!existing || existing.isFile()) {
-          const to = existing ? realpathSync(path) : path;
-          const move = (this.move = { from: `${to}.${process.pid}.part`, to });
+          // A symbolic link is kept, and its target replaced.
+          const finalPath = existing ? realpathSync(path) : path;
+          const temporaryPath = `${finalPath}.${process.pid}.part`;
+          this.pendingRename = { from: temporaryPath, to: finalPath };
           if (existing) this.originals.push(existing);
-          process.on("exit", () => rmSync(move.from, { force: true }));
+          process.on("exit", () => rmSync(temporaryPath, { force: true }));
         }
-        this.stream = createWriteStream("", { fd: openSync(this.move?.from ?? path, "w", OWNER) });
+        const fd = openSync(this.pendingRename?.from ?? path, "w", OWNER_READ_WRITE);
+        this.stream = createWriteStream("", { fd });
       } catch (error) {
         throw cannotWrite(path, error);
       }
     }
-    // Each write reports its own error.
+    // Each write reports its own error. Without a listener, the stream's event would also end the process.
     this.stream.on("error", () => {});
   }
 
@@ -69,23 +83,29 @@ export class Output {
     return this.stream === process.stdout && process.stdout.isTTY;
   }
 
-  /** The file will be no more readable than these, nor than the one that it replaces. */
-  derivesFrom(originals: readonly Stats[]): void {
+  /** The file will be readable by nobody who cannot read all of these, and the file that it replaces. */
+  limitPermissionsTo(originals: readonly Stats[]): void {
     this.originals.push(...originals);
   }
 
   write(data: string | Uint8Array): Promise<void> {
     return new Promise((resolve, reject) => {
-      this.stream.write(data, (error) =>
-        error ? reject(cannotWrite(this.path ?? "the output", error)) : resolve(),
-      );
+      this.stream.write(data, (error) => {
+        if (error) reject(cannotWrite(this.path ?? "the output", error));
+        else resolve();
+      });
     });
   }
 
+  /** Gives a complete file its permissions and its name. */
   async commit(): Promise<void> {
     if (this.stream !== process.stdout) await finished(this.stream.end());
-    if (!this.move) return;
-    chmodSync(this.move.from, modeFor(statSync(this.move.from), this.originals));
-    renameSync(this.move.from, this.move.to);
+    if (!this.pendingRename) return;
+    const { from, to } = this.pendingRename;
+    const status = statSync(from);
+    let mode = ALL_READ_WRITE & ~process.umask();
+    for (const original of this.originals) mode &= permissionsAllowedBy(original, status);
+    chmodSync(from, mode);
+    renameSync(from, to);
   }
 }

@@ -1,4 +1,6 @@
-/** The options for trace that perf did not record. */
+// Defines the options for a raw dump: the bare contents of a trace buffer, without the records in which perf would
+// say how the trace was set up and where the binaries were loaded.
+
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseHex, RAW_KINDS, type RawKind } from "../importers/raw-settings.ts";
 
@@ -9,7 +11,10 @@ export interface RawOptions {
   register?: Record<string, number>;
 }
 
-/** A single letter before the colon is a drive. */
+/** The CoreSight architecture reserves the trace ID 0, and those from this one on. */
+const FIRST_RESERVED_TRACE_ID = 0x70;
+
+/** Parses `ADDRESS:BINARY` or `BINARY`. A single letter before the colon and a slash is a drive, as in `C:\app`. */
 function parseMap(text: string, earlier: RawOptions["map"] = []): RawOptions["map"] {
   const [, digits, path] = /^(?![a-z]:[\\/])([^:/\\]*):(.*)$/i.exec(text) ?? [];
   if (digits === undefined) return [...earlier, { path: text }];
@@ -21,7 +26,8 @@ function parseMap(text: string, earlier: RawOptions["map"] = []): RawOptions["ma
 
 function parseTraceIds(text: string, earlier: number[] = []): number[] {
   const ids = text.split(",").map(Number);
-  if (ids.every((id) => Number.isInteger(id) && id > 0 && id < 0x70)) return [...earlier, ...ids];
+  if (ids.every((id) => Number.isInteger(id) && id > 0 && id < FIRST_RESERVED_TRACE_ID))
+    return [...earlier, ...ids];
   throw new InvalidArgumentError("A trace ID is from 1 to 111, or from 0x1 to 0x6f.");
 }
 

@@ -1,23 +1,29 @@
 #!/usr/bin/env node
-/** The entry point. For a large file, workers start while the rest is loaded. */
+// The entry point of the command line. If an argument names a large file, it starts the worker threads first, so that
+// they boot while the rest of the program is loaded. main.ts does everything else.
+
 import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { startEarly } from "../io/node/threads.ts";
 
-const LARGE_BYTES = 16 << 20;
-const MAX_EARLY = 4;
+const MIN_LARGE_FILE_BYTES = 16 << 20;
+const MAX_EARLY_WORKERS = 4;
 
-function isLarge(path: string): boolean {
+/** Most arguments are no paths, and those are not large. */
+function isLargeFile(argument: string): boolean {
   try {
-    return statSync(path).size >= LARGE_BYTES;
+    return statSync(argument).size >= MIN_LARGE_FILE_BYTES;
   } catch {
     return false;
   }
 }
 
-const [command, ...rest] = process.argv.slice(2);
-const jobs = Number(/--jobs[ =](\d+)/.exec(rest.join(" "))?.[1] ?? availableParallelism());
-if (jobs > 1 && command !== "open" && rest.some(isLarge))
-  startEarly(new URL(/* @vite-ignore */ "worker.js", import.meta.url), Math.min(jobs, MAX_EARLY));
-// Not awaited: what it loads may import from this file, and would wait for it in turn.
+const [command, ...args] = process.argv.slice(2);
+const givenJobs = /--jobs[ =](\d+)/.exec(args.join(" "))?.[1];
+const jobs = Number(givenJobs ?? availableParallelism());
+// `open` leaves decoding to the browser.
+if (jobs > 1 && command !== "open" && args.some(isLargeFile)) {
+  startEarly(new URL(/* @vite-ignore */ "worker.js", import.meta.url), Math.min(jobs, MAX_EARLY_WORKERS));
+}
+// Awaiting this could deadlock: the bundler may put shared code into this file, and main.ts would wait for it in turn.
 void import("./main.ts");

@@ -8,7 +8,7 @@ export { GUESS, spanColumns, unitColumns } from "./decode/setup.ts";
 export { type Filter, type ImageRange, looksInside, type ResolvedFilter, selectsAll } from "./filter.ts";
 export { type Account, BYTE_STATUSES } from "./health/account.ts";
 export type { Health } from "./health/finding.ts";
-export { type CaptureInfo, type CaptureKind, describeMachine, kindShown, shownSource } from "./info.ts";
+export { type CaptureInfo, describeMachine, shownSource } from "./info.ts";
 export {
   aggregate,
   aggregateColumns,
@@ -23,9 +23,9 @@ export type { QueryContext, SavedResults } from "./query/context.ts";
 export { type DataName, nameData } from "./query/data-names.ts";
 export { functionsNamed } from "./query/function-names.ts";
 export { type Query, runQuery } from "./query/query.ts";
-export { refuseUnlessDecodable } from "./query/refusals.ts";
+export { requireSource } from "./query/refusals.ts";
 export type { Capability, Source } from "./source.ts";
-export { eventNamed, sampledEventOf } from "./sources/perf-samples.ts";
+export { eventNamed, PERF_SAMPLES, sampledEventOf } from "./sources/perf-samples.ts";
 export {
   type CallTree,
   counterparts,

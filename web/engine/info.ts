@@ -47,15 +47,6 @@ export function shownSource(info: CaptureInfo, sampledEvent?: string): Source | 
   return info.sampled.length > 0 ? PERF_SAMPLES : undefined;
 }
 
-/** `plain` stands for ordinary samples. */
-export type CaptureKind = "etm" | "spe" | "plain";
-
-/** What the capture shows, with the event that is `sampled`. */
-export function kindShown(info: CaptureInfo, sampled?: string): CaptureKind | undefined {
-  if (info.decodable && sampled === undefined) return info.trace === "spe" ? "spe" : "etm";
-  return info.sampled.length ? "plain" : undefined;
-}
-
 function traceNameOf(recording: Recording): string | undefined {
   const protocols = new Set(recording.trace?.units.map(protocolOf));
   return recording.trace?.kind === "spe" ? "SPE" : [...protocols].join(", ") || undefined;

@@ -1,9 +1,9 @@
 import { InputError } from "../base/input-error.ts";
-import { kindShown, refuseUnlessDecodable, sampledEventOf, type Selected } from "../engine/index.ts";
+import { requireSource, sampledEventOf, type Selected } from "../engine/index.ts";
 import { autofdo, bolt, llvmProfgen } from "./compilers.ts";
 import type { Exporter, ExportOptions, Sink, Target } from "./exporter.ts";
 import { folded } from "./folded.ts";
-import { type ExportFormat, KIND_NAMES, specOf, whyNot } from "./formats.ts";
+import { type ExportFormat, specOf, whyNot } from "./formats.ts";
 import { lcov } from "./lcov.ts";
 import { parquet } from "./parquet.ts";
 import { perfetto } from "./perfetto.ts";
@@ -22,12 +22,11 @@ const EXPORTERS: Record<ExportFormat, (target: Target) => Exporter> = {
 
 /** Returns what its counts are of. */
 function check(format: ExportFormat, { capture, filter }: Selected): string {
-  const kind = kindShown(capture.info, filter.sampled);
-  if (!kind) refuseUnlessDecodable(capture, {});
-  const refusal = kind && whyNot(format, capture.info.name, kind);
+  const source = requireSource(capture, filter);
+  const refusal = whyNot(format, capture.info.name, source);
   if (refusal) throw refusal;
   const event = sampledEventOf(capture.recording, filter.sampled);
-  return event ? `samples of ${event.name}` : KIND_NAMES[kind ?? "plain"];
+  return event ? `samples of ${event.name}` : source.holds;
 }
 
 /** Writes one file of all the captures. Returns what the user must know of it. */

@@ -7,7 +7,7 @@ import type { Ranges } from "../analyses/ranges/query.ts";
 import { type Sample, SAMPLE_FIELDS } from "../analyses/samples/query.ts";
 import { getOrAdd } from "../base/collections.ts";
 import type { Samples } from "../core/module.ts";
-import type { Capture, Selected } from "../engine/index.ts";
+import { type Capture, requireSource, type Selected } from "../engine/index.ts";
 import { baseName } from "../io/folders.ts";
 import { type Exporter, NOTHING_RAN, type Target } from "./exporter.ts";
 
@@ -163,7 +163,7 @@ export function parquet({ write }: Target): Exporter {
 
   return {
     add: async ({ capture, filter, control }: Selected) =>
-      capture.info.trace === "spe"
+      requireSource(capture, filter).has.latency
         ? addAll(sampleFields(capture), await capture.query(QUERIES.sampleColumns, filter, {}, control))
         : addAll(rangeFields(capture), await capture.query(QUERIES.ranges, filter, { named: true }, control)),
     async finish() {

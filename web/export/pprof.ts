@@ -11,7 +11,7 @@ import {
 } from "pprof-format";
 import { QUERIES } from "../analyses/index.ts";
 import { getOrAdd } from "../base/collections.ts";
-import { type CallTree, kindShown, type Selected } from "../engine/index.ts";
+import { type CallTree, requireSource, type Selected } from "../engine/index.ts";
 import { isClockEvent } from "../perf/event-names.ts";
 import type { FunctionName, Names } from "../symbols/symbols.ts";
 import { type Exporter, NOTHING_RAN, type Sink, type Target } from "./exporter.ts";
@@ -128,7 +128,7 @@ export function pprof({ write }: Target): Exporter {
 
   return {
     async add(selected) {
-      const isSpe = kindShown(selected.capture.info, selected.filter.sampled) === "spe";
+      const isSpe = requireSource(selected.capture, selected.filter).has.latency;
       const batch: SampleInput[] = [];
       for (const sample of await (isSpe ? ofSpe : ofStacks)(selected))
         if (batch.push(sample) === SAMPLES_IN_BATCH) await put({ sample: batch.splice(0) });

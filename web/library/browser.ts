@@ -1,4 +1,6 @@
-/** The library's entry in a browser. Its build holds the engine's parts, so that a bundler needs no settings. */
+// The library's entry point in a browser. Its build holds the worker and the WebAssembly modules, so that a user's
+// bundler needs no settings for them.
+
 import { blobFile } from "../io/browser/files.ts";
 import { browserHost } from "../io/browser/host.ts";
 import { hostedFile, hostedFolder } from "../io/browser/http.ts";
@@ -7,20 +9,22 @@ import { installErrorTransfer } from "../io/transfer-errors.ts";
 import { OpenCapture } from "./capture.ts";
 import { inlineParts } from "./inline-parts.ts";
 import { openOn, type Platform } from "./open.ts";
-import type * as Api from "./sightline.js";
+import type * as Api from "./api.ts";
 
-let host: Promise<Host> | undefined;
+/** All captures share one host, so that the WebAssembly modules are compiled once. */
+let sharedHost: Promise<Host> | undefined;
 
 const BROWSER: Platform = {
   host() {
     installErrorTransfer();
-    return (host ??= inlineParts().then(browserHost));
+    sharedHost ??= inlineParts().then(browserHost);
+    return sharedHost;
   },
-  named(place, control) {
-    const { href } = new URL(place, location.href);
+  openLocation(url, control) {
+    const { href } = new URL(url, location.href);
     return href.endsWith("/") ? hostedFolder(href, control) : hostedFile(href, control);
   },
-  held: (name, blob) => Promise.resolve(blobFile(name, blob)),
+  openBlob: (name, blob) => Promise.resolve(blobFile(name, blob)),
 };
 
 export const open: typeof Api.open = (input, options) => openOn(BROWSER, input, options);

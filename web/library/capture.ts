@@ -1,4 +1,6 @@
-/** The library's view of a capture: a few methods that are kept for good, over the engine's many that are not. */
+// The capture that the library hands to its users. It keeps the promises of api.ts, and leaves the engine behind it
+// free to change.
+
 import type { Call } from "../analyses/calls/call.ts";
 import { known, type Report } from "../analyses/common/columns.ts";
 import { COMPARED } from "../analyses/compare/change.ts";
@@ -6,27 +8,39 @@ import { changeReport } from "../analyses/compare/columns.ts";
 import { compareRuns } from "../analyses/compare/compare.ts";
 import { QUERIES, REPORT_KEYS, REPORTS } from "../analyses/index.ts";
 import { passOf } from "../base/control.ts";
-import { type Capture, refuseUnlessDecodable, type Selected } from "../engine/index.ts";
+import { type Capture, requireSource, type Selected } from "../engine/index.ts";
 import { exportTo } from "../export/export.ts";
 import { EXPORT_FORMATS } from "../export/formats.ts";
+import type { Sample } from "../analyses/samples/query.ts";
 import { checkedFilter, checkedName } from "./checks.ts";
 import { bytesOf } from "./streams.ts";
-import type * as Api from "./sightline.js";
+import type * as Api from "./api.ts";
 
-const rowsOf = <Row>({ columns, rows }: Report<Row>): Api.Row[] =>
-  rows.map((row) => Object.fromEntries(columns.map((column) => [column.key, column.value(row)])));
+function publicRows<Row>({ columns, rows }: Report<Row>): Api.Row[] {
+  return rows.map((row) => Object.fromEntries(columns.map((column) => [column.key, column.value(row)])));
+}
 
-function publicCall({
-  function: name,
-  binary,
-  tid,
-  depth,
-  instructions,
-  start,
-  duration,
-  unseen,
-}: Call): Api.Call {
-  return { function: name, binary, tid: known(tid), depth, instructions, start, duration, unseen };
+function publicCall(call: Call): Api.Call {
+  const { binary, depth, instructions, start, duration, unseen } = call;
+  return {
+    function: call.function,
+    binary,
+    tid: known(call.tid),
+    depth,
+    instructions,
+    start,
+    duration,
+    unseen,
+  };
+}
+
+/** The type fails to compile if the engine's samples gain a field that api.ts does not declare. */
+type PublicSample = Api.Sample &
+  Partial<Record<Exclude<keyof Sample, keyof Api.Sample | "address" | "offset">, never>>;
+
+/** Leaves out the link-time address and the file offset, which only the page needs. */
+function publicSample({ address: _address, offset: _offset, ...sample }: Sample): PublicSample {
+  return sample;
 }
 
 export class OpenCapture implements Api.Capture {
@@ -56,16 +70,16 @@ export class OpenCapture implements Api.Capture {
     if (!(before instanceof OpenCapture && after instanceof OpenCapture))
       throw new TypeError("diff takes two captures that `open` gave.");
     const by = checkedName("key of a diff", options.by ?? "function", COMPARED);
-    const a = before.#select({ ...passOf(options, 0, 2), filter: options.before });
-    const b = after.#select({ ...passOf(options, 1, 2), filter: options.after });
-    return rowsOf(changeReport(await compareRuns(a, b, { by })));
+    const selectedBefore = before.#select({ ...passOf(options, 0, 2), filter: options.before });
+    const selectedAfter = after.#select({ ...passOf(options, 1, 2), filter: options.after });
+    return publicRows(changeReport(await compareRuns(selectedBefore, selectedAfter, { by })));
   }
 
   async report(by: Api.ReportKey = "function", options?: Api.QueryOptions): Promise<Api.Row[]> {
-    const make = REPORTS[checkedName("report", by, REPORT_KEYS)];
+    const makeReport = REPORTS[checkedName("report", by, REPORT_KEYS)];
     const selected = this.#select(options);
-    refuseUnlessDecodable(this.#capture, selected.filter);
-    return rowsOf(await make(selected, {}));
+    requireSource(this.#capture, selected.filter);
+    return publicRows(await makeReport(selected, {}));
   }
 
   async findings(options?: Api.Control): Promise<Api.Finding[]> {
@@ -79,10 +93,9 @@ export class OpenCapture implements Api.Capture {
   async *samples(options?: Api.QueryOptions): AsyncGenerator<Api.Sample> {
     const { capture, filter, control } = this.#select(options);
     for await (const batch of await capture.query(QUERIES.samples, filter, {}, control)) {
-      // eslint-disable-next-line @typescript-eslint/no-unused-vars -- these two are the page's
-      for (const { address, offset, ...sample } of batch) {
+      for (const sample of batch) {
         control.signal?.throwIfAborted();
-        yield sample;
+        yield publicSample(sample);
       }
     }
   }
@@ -90,12 +103,19 @@ export class OpenCapture implements Api.Capture {
   async *ranges(options?: Api.QueryOptions): AsyncGenerator<Api.Range> {
     const { capture, filter, control } = this.#select(options);
     for await (const batch of await capture.query(QUERIES.ranges, filter, { named: true }, control)) {
-      const [cpu, pid, tid] = [batch.cpu, known(batch.pid), known(batch.tid)];
       for (let row = 0; row < batch.start.length; row++) {
         control.signal?.throwIfAborted();
         const { name, binary } = capture.names.nameOf(batch.function[row]);
-        const [start, end, instructions] = [batch.start[row], batch.end[row], batch.instructions[row]];
-        yield { cpu, pid, tid, start, end, instructions, function: name, binary };
+        yield {
+          cpu: batch.cpu,
+          pid: known(batch.pid),
+          tid: known(batch.tid),
+          start: batch.start[row],
+          end: batch.end[row],
+          instructions: batch.instructions[row],
+          function: name,
+          binary,
+        };
       }
     }
   }
@@ -122,9 +142,15 @@ export class OpenCapture implements Api.Capture {
     this.#capture.close();
   }
 
-  #select({ filter, signal, onProgress }: Api.QueryOptions = {}, also?: AbortSignal): Selected {
-    const any = AbortSignal.any([signal, also, this.#closing.signal].filter((each) => each !== undefined));
-    any.throwIfAborted();
-    return { capture: this.#capture, filter: checkedFilter(filter), control: { signal: any, onProgress } };
+  /** The job ends with the caller's signal, with `extraSignal`, or when the capture is closed. */
+  #select({ filter, signal, onProgress }: Api.QueryOptions = {}, extraSignal?: AbortSignal): Selected {
+    const signals = [signal, extraSignal, this.#closing.signal].filter((each) => each !== undefined);
+    const anySignal = AbortSignal.any(signals);
+    anySignal.throwIfAborted();
+    return {
+      capture: this.#capture,
+      filter: checkedFilter(filter),
+      control: { signal: anySignal, onProgress },
+    };
   }
 }

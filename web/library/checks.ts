@@ -1,40 +1,45 @@
-/** What callers pass is checked, because a misspelled filter would otherwise count everything. */
+// Checks what the library's callers pass. Plain JavaScript has no compiler to catch a misspelled filter, which would
+// otherwise count everything.
+
+import type * as Api from "./api.ts";
 import * as v from "valibot";
 import { formatList } from "../base/format.ts";
 import { LEVELS, OPERATIONS } from "../core/enums.ts";
 import type { Filter } from "../engine/index.ts";
 
-const list = <Item extends v.GenericSchema>(item: Item) => v.optional(v.array(item));
-const whole = v.pipe(v.number(), v.integer());
+const optionalList = <Item extends v.GenericSchema>(item: Item) => v.optional(v.array(item));
+const integer = v.pipe(v.number(), v.integer());
 const time = v.pipe(v.bigint(), v.minValue(0n), v.maxValue(2n ** 64n - 1n));
 
 const FILTER = v.strictObject({
-  cpus: list(whole),
-  pids: list(whole),
-  tids: list(whole),
-  times: list(v.strictObject({ from: time, until: time })),
-  functions: list(v.string()),
-  binaries: list(v.string()),
+  cpus: optionalList(integer),
+  pids: optionalList(integer),
+  tids: optionalList(integer),
+  times: optionalList(v.strictObject({ from: time, until: time })),
+  functions: optionalList(v.string()),
+  binaries: optionalList(v.string()),
   event: v.optional(v.string()),
-  ops: list(v.picklist(OPERATIONS)),
-  levels: list(v.picklist(LEVELS)),
-  minLatency: v.optional(v.pipe(whole, v.minValue(0))),
-});
+  ops: optionalList(v.picklist(OPERATIONS)),
+  levels: optionalList(v.picklist(LEVELS)),
+  minLatency: v.optional(v.pipe(integer, v.minValue(0))),
+} satisfies Record<keyof Api.Filter, unknown>);
 
 export function checkedFilter(given: unknown = {}): Filter {
   const result = v.safeParse(FILTER, given);
   if (!result.success) {
     const [issue] = result.issues;
-    const isUnknown = issue.expected === "never" && issue.path?.length === 1;
-    const cause = isUnknown
+    const isUnknownKey = issue.expected === "never" && issue.path?.length === 1;
+    const cause = isUnknownKey
       ? `there is no such key. Use ${Object.keys(FILTER.entries).join(", ")}`
       : issue.message;
     throw new TypeError(`${["filter", v.getDotPath(issue)].filter(Boolean).join(".")}: ${cause}.`);
   }
   const { event, functions, ...rest } = result.output;
+  // To the engine, an empty list of functions lets nothing through. To the library, it is no filter.
   return { ...rest, sampled: event, functions: functions?.length ? functions : undefined };
 }
 
+/** `what` says in the error what kind of name was expected, such as "report". */
 export function checkedName<Name extends string>(what: string, given: unknown, names: readonly Name[]): Name {
   const name = names.find((each) => each === given);
   if (name) return name;
@@ -42,6 +47,6 @@ export function checkedName<Name extends string>(what: string, given: unknown, n
 }
 
 export function checkedJobs(jobs: unknown): number | undefined {
-  if (jobs === undefined || v.is(v.pipe(whole, v.minValue(1), v.maxValue(256)), jobs)) return jobs;
+  if (jobs === undefined || v.is(v.pipe(integer, v.minValue(1), v.maxValue(256)), jobs)) return jobs;
   throw new TypeError("jobs must be a whole number from 1 to 256.");
 }

@@ -1,13 +1,14 @@
+// In the library's build for browsers, the worker's script and the two WebAssembly modules are held as base64 text.
+// This turns them back into Blobs.
+
 import type { Parts } from "../io/browser/host.ts";
+import { fromBase64 } from "../share/compression.ts";
 
 function blobOf({ default: base64 }: { default: string }): Blob {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let n = 0; n < text.length; n++) bytes[n] = text.charCodeAt(n);
-  return new Blob([bytes]);
+  return new Blob([fromBase64(base64)]);
 }
 
-/** The parts as the library's build holds them: in modules of their own, which load when they are needed. */
+/** Each part is in a module of its own, which is loaded only when it is needed. */
 export async function inlineParts(): Promise<Parts> {
   const [core, worker] = await Promise.all([import("part:core"), import("part:worker")]);
   return {

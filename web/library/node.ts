@@ -1,4 +1,5 @@
-/** The library's entry in Node. */
+// The library's entry point in Node.
+
 import { fileURLToPath } from "node:url";
 import { InputError } from "../base/input-error.ts";
 import type { Host } from "../io/host.ts";
@@ -6,24 +7,33 @@ import { placeAt } from "../io/node/files.ts";
 import { nodeHost } from "../io/node/host.ts";
 import { OpenCapture } from "./capture.ts";
 import { openOn, type Platform } from "./open.ts";
-import type * as Api from "./sightline.js";
+import type * as Api from "./api.ts";
 
-/** The build puts these beside the bundled script. */
-const beside = (path: string): URL => new URL(path, import.meta.url);
-let shared: Host | undefined;
-const host = (): Host => (shared ??= nodeHost(beside("sightline.wasm"), beside("worker.js")));
+/** All captures share one host, so that the WebAssembly modules are compiled once. */
+let sharedHost: Host | undefined;
+
+/** The build puts the core and the worker's script beside the library's. */
+function besideThisScript(name: string): URL {
+  return new URL(name, import.meta.url);
+}
+
+function host(): Host {
+  sharedHost ??= nodeHost(besideThisScript("sightline.wasm"), besideThisScript("worker.js"));
+  return sharedHost;
+}
 
 const NODE: Platform = {
   host: () => Promise.resolve(host()),
-  named(place) {
-    if (/^https?:\/\//.test(String(place)))
+  openLocation(location) {
+    if (/^https?:\/\//.test(String(location))) {
       throw new InputError(
-        `In Node, ${String(place)} is not fetched.`,
+        `In Node, ${String(location)} is not fetched.`,
         "Fetch it, and pass its Blob or its path.",
       );
-    return placeAt(host(), typeof place === "string" ? place : fileURLToPath(place));
+    }
+    return placeAt(host(), typeof location === "string" ? location : fileURLToPath(location));
   },
-  held: (name, blob) => host().spool(name, blob.stream()),
+  openBlob: (name, blob) => host().spool(name, blob.stream()),
 };
 
 export const open: typeof Api.open = (input, options) => openOn(NODE, input, options);

@@ -1,3 +1,5 @@
+// The library's `open`, for both Node and browsers: it finds the capture and the binaries in what the caller passed.
+
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
 import { loadCore } from "../core/module.ts";
@@ -7,44 +9,50 @@ import { openAny } from "../share/bundle/read.ts";
 import { BINARY_KINDS, kindOf } from "../symbols/file-kinds.ts";
 import { OpenCapture } from "./capture.ts";
 import { checkedJobs } from "./checks.ts";
-import type * as Api from "./sightline.js";
+import type * as Api from "./api.ts";
 
 /** What Node and a browser do differently. */
 export interface Platform {
   host(): Promise<Host>;
-  named(place: string | URL, control: Control): Promise<FileRef | Folder>;
-  held(name: string, blob: Blob): Promise<FileRef>;
+  /** The location is a path in Node, and a URL in a browser. */
+  openLocation(location: string | URL, control: Control): Promise<FileRef | Folder>;
+  openBlob(name: string, blob: Blob): Promise<FileRef>;
 }
 
-function placeOf(
+/** `defaultName` is what messages call an input that has no name of its own. */
+function openInput(
   platform: Platform,
   input: Api.Input,
-  name: string,
+  defaultName: string,
   control: Control,
 ): Promise<FileRef | Folder> {
-  if (typeof input === "string" || input instanceof URL) return platform.named(input, control);
-  if (input instanceof Blob) return platform.held("name" in input ? String(input.name) : name, input);
-  if (input instanceof ArrayBuffer || ArrayBuffer.isView(input))
-    return platform.held(name, new Blob([input as BufferSource]));
+  if (typeof input === "string" || input instanceof URL) return platform.openLocation(input, control);
+  if (input instanceof Blob)
+    return platform.openBlob("name" in input ? String(input.name) : defaultName, input);
+  if (input instanceof ArrayBuffer || ArrayBuffer.isView(input)) {
+    return platform.openBlob(defaultName, new Blob([input as BufferSource]));
+  }
   throw new TypeError("A file is given as a string, a URL, a Blob or bytes.");
 }
 
-async function binariesAt(
+async function openSymbols(
   platform: Platform,
   inputs: readonly Api.Input[],
   control: Control,
 ): Promise<(FileRef | Folder)[]> {
-  const places: (FileRef | Folder)[] = [];
-  for (const input of inputs) {
-    const place = await placeOf(platform, input, `symbols[${places.length}]`, control);
-    if ("location" in place && !BINARY_KINDS.includes(await kindOf(await platform.host(), place)))
+  const opened: (FileRef | Folder)[] = [];
+  for (const [index, input] of inputs.entries()) {
+    const given = await openInput(platform, input, `symbols[${index}]`, control);
+    const isFile = "location" in given;
+    if (isFile && !BINARY_KINDS.includes(await kindOf(await platform.host(), given))) {
       throw new InputError(
-        `${place.name} is neither an ELF binary, an archive nor a list of symbols.`,
+        `${given.name} is neither an ELF binary, an archive nor a list of symbols.`,
         "Give `symbols` binaries, folders, or what `perf archive` made.",
       );
-    places.push(place);
+    }
+    opened.push(given);
   }
-  return places;
+  return opened;
 }
 
 export async function openOn(
@@ -54,13 +62,13 @@ export async function openOn(
 ): Promise<Api.Capture> {
   signal?.throwIfAborted();
   const host = await platform.host();
-  const place = await placeOf(platform, input, "perf.data", { signal });
-  const binaries = await binariesAt(platform, [symbols].flat(), { signal });
-  const found = await findCapture(host, await loadCore(host.module), place);
-  // Opening a file tells why it is no capture.
-  const file = found?.capture ?? ("location" in place ? place : undefined);
+  const given = await openInput(platform, input, "perf.data", { signal });
+  const binaries = await openSymbols(platform, [symbols].flat(), { signal });
+  const found = await findCapture(host, await loadCore(host.module), given);
+  // A file in which no capture was found is opened all the same, because that fails with the exact reason.
+  const file = found?.capture ?? ("location" in given ? given : undefined);
   if (!file)
-    throw new InputError(`The folder ${place.name} has no capture at its top.`, "Name the perf.data itself.");
+    throw new InputError(`The folder ${given.name} has no capture at its top.`, "Name the perf.data itself.");
   const { capture } = await openAny(host, file, {
     jobs: checkedJobs(jobs),
     signal,

@@ -1,11 +1,18 @@
+// Exporters push their output into a function, and the library's users pull it with `for await`. This joins the two.
+
 import type { Sink } from "../export/exporter.ts";
 
-/** What `produce` writes, as it is asked for. Leaving early aborts the signal that it is given. */
+/**
+ * Yields what `produce` writes. Each write waits until the reader asks for more, so little is held in memory.
+ * If the reader leaves its loop early, the signal that `produce` was given is aborted.
+ */
 export async function* bytesOf(
   produce: (write: Sink, stopped: AbortSignal) => Promise<unknown>,
 ): AsyncGenerator<Uint8Array> {
   const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
-  const [reader, writer, encoder] = [readable.getReader(), writable.getWriter(), new TextEncoder()];
+  const reader = readable.getReader();
+  const writer = writable.getWriter();
+  const encoder = new TextEncoder();
   const stopping = new AbortController();
   const write: Sink = (data) => writer.write(typeof data === "string" ? encoder.encode(data) : data);
   produce(write, stopping.signal)
@@ -13,10 +20,14 @@ export async function* bytesOf(
       () => writer.close(),
       (error: unknown) => writer.abort(error),
     )
-    // The reader has left.
+    // Closing fails if the reader has left, and then there is nobody to tell.
     .catch(() => {});
   try {
-    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+    for (;;) {
+      const { done, value } = await reader.read();
+      if (done) return;
+      yield value;
+    }
   } finally {
     stopping.abort();
     await reader.cancel().catch(() => {});

@@ -1,20 +1,27 @@
 /** What a comparison gives. */
 import { formatCount } from "../../base/format.ts";
 import type { Level } from "../../core/enums.ts";
-import type { CallTree, CaptureKind } from "../../engine/index.ts";
+import type { CallTree, Capability, Source } from "../../engine/index.ts";
 
 export const COMPARED = ["function", "binary", "source", "level", "stack"] as const;
 export type Compared = (typeof COMPARED)[number];
 
-const KINDS: Partial<Record<Compared, [kinds: CaptureKind[], problem: string]>> = {
-  source: [["etm", "spe"], "Ordinary samples are not counted by source line."],
-  level: [["spe"], "Only SPE samples have memory levels."],
-  stack: [["etm", "plain"], "SPE samples have no call stacks."],
+/** The capability that a comparison by each key needs, and the refusal for a source that lacks it. */
+const REQUIREMENTS: Partial<Record<Compared, { needs: Capability; refusal(source: Source): string }>> = {
+  source: {
+    needs: "instructionCounts",
+    refusal: ({ holds }) => `${capitalized(holds)} are not counted by source line.`,
+  },
+  level: { needs: "dataAddresses", refusal: () => "Only SPE samples have memory levels." },
+  stack: { needs: "stacks", refusal: ({ holds }) => `${capitalized(holds)} have no call stacks.` },
 };
 
-export function whyNotBy(kind: CaptureKind, by: Compared): string | undefined {
-  const [kinds, problem] = KINDS[by] ?? [];
-  return kinds?.includes(kind) ? undefined : problem;
+const capitalized = (text: string): string => text[0].toUpperCase() + text.slice(1);
+
+/** Returns the reason if captures of this source cannot be compared by this key. */
+export function whyNotBy(source: Source, by: Compared): string | undefined {
+  const requirement = REQUIREMENTS[by];
+  return requirement && !source.has[requirement.needs] ? requirement.refusal(source) : undefined;
 }
 
 export interface Change {
@@ -81,7 +88,7 @@ export function formatGrowth(change: Change): string {
 
 /** The totals, each with its name for people. */
 export function totalsOf({ unit, total }: Comparison): [string, Change][] {
-  const count: [string, Change] = [unit[0].toUpperCase() + unit.slice(1), total.count];
+  const count: [string, Change] = [capitalized(unit), total.count];
   return total.execution ? [count, ["Execution latency in cycles", total.execution]] : [count];
 }
 

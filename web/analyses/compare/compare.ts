@@ -50,19 +50,18 @@ const CALLEES_IN_TOTALS =
 type Weigh = (before: Cost, after: Cost) => Changes;
 
 /** Samples come as a Poisson process: the variance of a sum is the sum of its terms' squares. */
-function weigher({ kind, factors: [a, b] }: Scales): Weigh {
+function weigher({ source, factors: [a, b] }: Scales): Weigh {
   const change = (before: Cost, after: Cost, sum: keyof Cost, squares: keyof Cost): Change => ({
     before: Math.round(a * before[sum]),
     after: Math.round(b * after[sum]),
-    noise:
-      kind === "etm"
-        ? undefined
-        : NOISE_DEVIATIONS * Math.sqrt(a * a * before[squares] + b * b * after[squares]),
+    noise: source.has.exactCounts
+      ? undefined
+      : NOISE_DEVIATIONS * Math.sqrt(a * a * before[squares] + b * b * after[squares]),
   });
   return (before, after) => ({
     count: change(before, after, "count", "countSquares"),
-    latency: kind === "spe" ? change(before, after, "latency", "latencySquares") : undefined,
-    execution: kind === "spe" ? change(before, after, "execution", "executionSquares") : undefined,
+    latency: source.has.latency ? change(before, after, "latency", "latencySquares") : undefined,
+    execution: source.has.latency ? change(before, after, "execution", "executionSquares") : undefined,
   });
 }
 
@@ -155,13 +154,13 @@ export async function compareRuns(
   { by = "function", normalize, withCallees }: CompareOptions = {},
 ): Promise<Comparison> {
   const scales = scalesOf(before, after);
-  const problem = whyNotBy(scales.kind, by);
+  const problem = whyNotBy(scales.source, by);
   if (problem) throw new InputError(problem, "Compare by function.");
-  const hasCallees = withCallees && scales.kind !== "spe" && !!after.filter.functions;
+  const hasCallees = withCallees && scales.source.has.stacks && !!after.filter.functions;
   const sides: Measures[] = [];
   for (const side of [before, after]) {
     const { name } = side.capture.info;
-    const measures = await (hasCallees ? measureWithCallees : measure)(side, scales.kind, by).catch(
+    const measures = await (hasCallees ? measureWithCallees : measure)(side, scales.source, by).catch(
       (error: unknown) => {
         throw error instanceof InputError ? error.about(name) : error;
       },

@@ -61,8 +61,8 @@ export async function gate(
   percent: number,
   options: CompareOptions,
 ): Promise<Verdict> {
-  const { kind, factors } = scalesOf(before, after);
-  const [lostBefore, lostAfter] = [await lossesOf(before, kind), await lossesOf(after, kind)];
+  const { source, factors } = scalesOf(before, after);
+  const [lostBefore, lostAfter] = [await lossesOf(before, source), await lossesOf(after, source)];
   const [doubtsBefore, doubtsAfter] = [doubtsOf(before, lostBefore), doubtsOf(after, lostAfter)];
   let comparison: Comparison;
   try {

@@ -1,6 +1,6 @@
 /** What a capture lacks of the run that it recorded, and how much work that can hide. */
 import { sum } from "../../base/collections.ts";
-import type { CaptureKind, Health, Selected, Summary } from "../../engine/index.ts";
+import type { Health, Selected, Source, Summary } from "../../engine/index.ts";
 import type { Finding } from "../../perf/finding.ts";
 
 /** Work that is counted nowhere. An amount is infinite where the capture sets no bound on it. */
@@ -50,10 +50,10 @@ function isOfChosenBinary(
 }
 
 /** What a finding says is lost, as a multiple of all that was counted. */
-function lostShare(side: Selected, kind: CaptureKind, health: Health, finding: Finding): number {
+function lostShare(side: Selected, { has }: Source, health: Health, finding: Finding): number {
   const { id, extent } = finding;
   if (lacksRecords(side, finding)) return Infinity;
-  if (kind === "plain") {
+  if (has.periods) {
     if (id === "stacks-not-read" && side.filter.functions) return Infinity;
     return id === "lost-samples"
       ? extent.count / sum(side.capture.info.sampled.map(({ samples }) => samples))
@@ -62,13 +62,13 @@ function lostShare(side: Selected, kind: CaptureKind, health: Health, finding: F
   if (UNBOUNDED_IN_TRACE.has(id)) return Infinity;
   if (LOST_BYTES.has(id))
     return health.account?.decoded ? health.account.lost / health.account.decoded : Infinity;
-  return kind === "etm" && MISSING_CODE.has(id) && isOfChosenBinary(side, health, finding) ? Infinity : 0;
+  return has.exactCounts && MISSING_CODE.has(id) && isOfChosenBinary(side, health, finding) ? Infinity : 0;
 }
 
 /** Samples in no known mapping can be of any function, so a filter by function or binary can miss them. */
-function unplacedSamples({ filter }: Selected, { unit, functions }: Summary): Loss[] {
+function unplacedSamples({ filter }: Selected, { has, functions }: Summary): Loss[] {
   const rows = functions.filter(({ image, count }) => image === UNKNOWN_IMAGE && count);
-  if (unit !== "samples" || !rows.length || !(filter.functions || filter.binaries?.length)) return [];
+  if (has.exactCounts || !rows.length || !(filter.functions || filter.binaries?.length)) return [];
   const finding = {
     message: "Some samples lie in no recorded mapping, so their function is not known.",
     fix: "Start the program under perf, with a larger data buffer (`-m SIZE`).",
@@ -80,12 +80,12 @@ function unplacedSamples({ filter }: Selected, { unit, functions }: Summary): Lo
   }));
 }
 
-export async function lossesOf(side: Selected, kind: CaptureKind): Promise<Loss[]> {
+export async function lossesOf(side: Selected, source: Source): Promise<Loss[]> {
   const whole = await side.capture.summary({ sampled: side.filter.sampled }, side.control);
   const [count, execution] = [whole.period ?? whole.count, sum(whole.cpus.map((lane) => lane.execution))];
   const health = side.capture.health();
   const losses = health.findings.flatMap((finding) => {
-    const share = lostShare(side, kind, health, finding);
+    const share = lostShare(side, source, health, finding);
     if (share === Infinity) return { finding, count: Infinity, execution: Infinity };
     return share ? { finding, count: share * count, execution: share * execution } : [];
   });

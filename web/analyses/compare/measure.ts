@@ -2,14 +2,13 @@
 import { passOf } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import { sumOfSquares } from "../../core/sums.ts";
-import { type CallTree, functionsNamed, type Selected, under } from "../../engine/index.ts";
+import { type CallTree, functionsNamed, type Selected, type Source, under } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 import type { Cost, SiteCost } from "../hot-code/costs.ts";
 import { HOT_CODE } from "../hot-code/index.ts";
 import { MEMORY } from "../memory/index.ts";
 import type { Compared, Subject } from "./change.ts";
-import type { Scales } from "./scales.ts";
 
 export interface Entry extends Subject, Cost {
   /** Tells the lines of a function apart. */
@@ -73,11 +72,7 @@ function ofTree(tree: CallTree, { functions, span }: Pick<Measures, "functions" 
 }
 
 /** The filter's functions with all that they call. Only their own code can be told apart by source line. */
-export async function measureWithCallees(
-  side: Selected,
-  kind: Scales["kind"],
-  by: Compared,
-): Promise<Measures> {
+export async function measureWithCallees(side: Selected, source: Source, by: Compared): Promise<Measures> {
   const {
     capture,
     control,
@@ -94,23 +89,23 @@ export async function measureWithCallees(
     under(summary.tree, (name) => chosen.has(keyOf(name))),
     summary,
   );
-  return by === "source" ? { ...measures, entries: (await measure(side, kind, by)).entries } : measures;
+  return by === "source" ? { ...measures, entries: (await measure(side, source, by)).entries } : measures;
 }
 
 export async function measure(
   { capture, filter, control }: Selected,
-  kind: Scales["kind"],
+  source: Source,
   by: Compared,
 ): Promise<Measures> {
-  const needsSites = kind === "spe" || by === "source";
+  const needsSites = source.has.latency || by === "source";
   const [first, second, third] = [0, 1, 2].map((pass) =>
     passOf(control, pass, 1 + Number(needsSites) + Number(by === "level")),
   );
   const { functions, count, span, tree } = await capture.summary(filter, {
     ...first,
-    stacks: by === "stack" || kind === "plain",
+    stacks: by === "stack" || source.has.periods,
   });
-  if (kind === "plain" && tree) return ofTree(tree, { functions, span });
+  if (source.has.periods && tree) return ofTree(tree, { functions, span });
   if (!needsSites) {
     const entries = functions.map(({ name, binary, count }) => ({
       function: name,

@@ -1,3 +1,6 @@
+// `sightline annotate`: the instructions of one function with their counts. For people, each source line stands above
+// the instructions that it became.
+
 import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/query.ts";
 import type { Column } from "../../analyses/common/columns.ts";
 import { annotationReport, inlinedPath } from "../../analyses/hot-code/columns.ts";
@@ -6,11 +9,11 @@ import { formatCount } from "../../base/format.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
 import { baseName } from "../../io/folders.ts";
 import { noteIfEmpty } from "../empty-selection.ts";
-import { type Run, writeTable } from "../run.ts";
-import { scaled, writeNotes } from "./report.ts";
+import type { CommandContext } from "../session.ts";
+import { withEstimates, writeNotes, writeTable } from "../tables.ts";
 
-/** The counts come first, so that the code and its source line up at the right. */
-const FOR_PEOPLE = [
+/** The keys of the columns for people. The counts come first, so that the code and its source line up at the right. */
+const LISTING_KEYS = [
   "samples",
   "operations",
   "instructions",
@@ -28,7 +31,8 @@ const FOR_PEOPLE = [
   "asm",
 ];
 
-function heading(instruction: AnnotatedInstruction): string {
+/** Returns the source line of an instruction as one line of text, which is empty if there is no debug information. */
+function sourceHeading(instruction: AnnotatedInstruction): string {
   const [frame] = instruction.frames;
   if (!frame?.line) return "";
   const inlined = inlinedPath(instruction);
@@ -41,36 +45,50 @@ function heading(instruction: AnnotatedInstruction): string {
     .join("  ");
 }
 
-/** Each source line stands above its instructions. */
-function listing(annotation: Annotation, all: Column<AnnotatedInstruction>[]): string {
-  const { instructions } = annotation;
-  const columns = FOR_PEOPLE.flatMap((key) => all.filter((column) => column.key === key))
-    .filter((column) => column.kind === "hex" || instructions.some((row) => column.value(row)))
-    .map((column) =>
-      column.kind === "hex"
-        ? column
-        : { ...column, value: (row: AnnotatedInstruction) => column.value(row) || undefined },
-    );
-  const [header, ...lines] = tableText("table", columns, instructions).split("\n");
-  const indent = " ".repeat(Math.max(0, header.indexOf("address") - 2));
-  const body = instructions.map((instruction, n) => {
-    const text = heading(instruction);
-    return `${text && (n === 0 || text !== heading(instructions[n - 1])) ? `${indent}; ${printable(text)}\n` : ""}${lines[n]}\n`;
+/** Leaves out the columns that are empty in this function, and shows a count of zero as a blank. */
+function listingColumns(
+  columns: Column<AnnotatedInstruction>[],
+  instructions: AnnotatedInstruction[],
+): Column<AnnotatedInstruction>[] {
+  return LISTING_KEYS.flatMap((key) => columns.filter((column) => column.key === key)).flatMap((column) => {
+    if (column.kind === "hex") return [column];
+    if (!instructions.some((row) => column.value(row))) return [];
+    return [{ ...column, value: (row: AnnotatedInstruction) => column.value(row) || undefined }];
   });
-  return `${printable(`${annotation.function} in ${annotation.binary}`)}: ${formatCount(annotation.count)} ${annotation.unit}\n\n${header}\n${body.join("")}`;
 }
 
-export async function annotate(run: Run, options: { subject: string; estimate?: boolean }): Promise<void> {
-  const annotations = await run.capture.query(
-    QUERIES.annotate,
-    run.filter,
-    { name: options.subject },
-    run.control,
+function listing(annotation: Annotation, columns: Column<AnnotatedInstruction>[]): string {
+  const { instructions, count, unit } = annotation;
+  const [header, ...rows] = tableText("table", listingColumns(columns, instructions), instructions).split(
+    "\n",
   );
-  const { columns, rows, notes } = scaled(run, annotationReport(annotations), options.estimate);
-  if (run.format === "table")
-    await run.write(annotations.map((annotation) => listing(annotation, columns)).join("\n"));
-  else await writeTable(run, columns, [rows]);
-  await writeNotes(run, notes);
-  if (!annotations.some(({ count }) => count)) await noteIfEmpty(run);
+  const title = printable(`${annotation.function} in ${annotation.binary}`);
+  const lines = [`${title}: ${formatCount(count)} ${unit}`, "", header];
+  // The text of a source line starts under the heading of the addresses.
+  const indent = " ".repeat(Math.max(0, header.indexOf("address") - "; ".length));
+  let previousHeading = "";
+  instructions.forEach((instruction, n) => {
+    const heading = sourceHeading(instruction);
+    if (heading && heading !== previousHeading) lines.push(`${indent}; ${printable(heading)}`);
+    previousHeading = heading;
+    lines.push(rows[n]);
+  });
+  return `${lines.join("\n")}\n`;
+}
+
+/** Several functions can have the name, and each gets a listing. */
+export async function annotate(
+  context: CommandContext,
+  options: { subject: string; estimate?: boolean },
+): Promise<void> {
+  const { capture, filter, control } = context;
+  const annotations = await capture.query(QUERIES.annotate, filter, { name: options.subject }, control);
+  const { columns, rows, notes } = withEstimates(context, annotationReport(annotations), options.estimate);
+  if (context.format === "table") {
+    await context.write(annotations.map((annotation) => listing(annotation, columns)).join("\n"));
+  } else {
+    await writeTable(context, columns, [rows]);
+  }
+  await writeNotes(context, notes);
+  if (!annotations.some(({ count }) => count)) await noteIfEmpty(context);
 }

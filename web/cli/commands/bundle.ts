@@ -1,3 +1,6 @@
+// `sightline bundle`: writes one file that holds a capture with its binaries and source files, to be passed on.
+// That is a .sightline archive, or an HTML page that opens by itself.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatBytes, formatList, plural } from "../../base/format.ts";
@@ -9,11 +12,11 @@ import { STANDALONE_PAGE, writeStandalone } from "../../share/standalone.ts";
 import { encodeView } from "../../share/view.ts";
 import { noteIfEmpty } from "../empty-selection.ts";
 import type { SharingOptions } from "../options.ts";
-import { type Run, runOnCapture } from "../run.ts";
+import { type CommandContext, runOnCapture } from "../session.ts";
 
-/** The filters become the view. A bundle that is made from a bundle keeps what is not given anew. */
-export function planOf(
-  { host, capture, bundle, filter, control }: Run,
+/** The filters become the view that opens first. A bundle that is made from a bundle keeps its view and note, unless new ones are given. */
+export function planFromOptions(
+  { host, capture, bundle, filter, control }: CommandContext,
   options: SharingOptions,
 ): Promise<BundlePlan> {
   const view = encodeView({ filter, sampled: filter.sampled }) || bundle?.view;
@@ -23,8 +26,8 @@ export function planOf(
 
 const MAX_LISTED = 12;
 
-/** What the bundle holds, for its maker to read before passing it on. */
-export function describe({ contents }: BundlePlan, changed: string[]): string {
+/** Says what the bundle holds, for its maker to read before passing it on. `redactedFiles` had the host name overwritten. */
+export function describeBundle({ contents }: BundlePlan, redactedFiles: string[]): string {
   const { name, binaries, sources, processes, namesMachine, lacksStackCopies } = contents;
   const files = `${plural(binaries.count, "binary or debug file", "binaries and debug files")} and ${plural(sources.count, "source file")}`;
   const listed = (title: string, names: string[]): string | false =>
@@ -37,7 +40,7 @@ export function describe({ contents }: BundlePlan, changed: string[]): string {
     namesMachine && "  The host name and the command line. --anonymous removes them.",
     lacksStackCopies &&
       "  The copies of the stacks are left out, since they hold the program's data and environment.",
-    changed.length > 0 && `  The host name was also overwritten in ${formatList(changed)}.`,
+    redactedFiles.length > 0 && `  The host name was also overwritten in ${formatList(redactedFiles)}.`,
   ];
   return lines
     .filter((line) => line !== false)
@@ -45,25 +48,36 @@ export function describe({ contents }: BundlePlan, changed: string[]): string {
     .join("\n");
 }
 
-export async function bundle(host: Host, site: string, path: string, options: SharingOptions): Promise<void> {
+export async function bundle(
+  host: Host,
+  siteFolder: string,
+  path: string,
+  options: SharingOptions,
+): Promise<void> {
   const { output = "-" } = options;
   if (output === "-" && process.stdout.isTTY)
     throw new InputError(
       "A bundle is no text for a terminal.",
       "Name its file with -o, such as -o slow.sightline.",
     );
-  let [size, description] = [0, ""];
-  await runOnCapture(host, path, options, async (run) => {
-    const plan = await planOf(run, options);
+  let size = 0;
+  let description = "";
+  await runOnCapture(host, path, options, async (context) => {
+    const plan = await planFromOptions(context, options);
     const sink = (bytes: Uint8Array): Promise<void> => {
       size += bytes.length;
-      return run.write(bytes);
+      return context.write(bytes);
     };
-    const changed = /\.html?$/i.test(output)
-      ? await writeStandalone(readFileSync(join(site, STANDALONE_PAGE), "utf8"), plan, sink, run.control)
-      : await plan.write(sink, run.control);
-    description = describe(plan, changed);
-    await noteIfEmpty(run);
+    const redactedFiles = /\.html?$/i.test(output)
+      ? await writeStandalone(
+          readFileSync(join(siteFolder, STANDALONE_PAGE), "utf8"),
+          plan,
+          sink,
+          context.control,
+        )
+      : await plan.write(sink, context.control);
+    description = describeBundle(plan, redactedFiles);
+    await noteIfEmpty(context);
   });
   console.error(`sightline: wrote ${formatBytes(size)}: ${description}`);
 }

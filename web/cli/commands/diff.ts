@@ -1,13 +1,24 @@
-import { type Compared, describeTotal, formatGrowth, totalsOf } from "../../analyses/compare/change.ts";
+// `sightline diff`: what changed from capture A to capture B, or between two ranges of time in one capture.
+// With `--fail-above`, it is a gate for CI that also says whether a total has grown by more than that percentage.
+
+import {
+  type Comparison,
+  type Compared,
+  describeTotal,
+  formatGrowth,
+  totalsOf,
+} from "../../analyses/compare/change.ts";
 import { changeReport } from "../../analyses/compare/columns.ts";
 import { compareRuns } from "../../analyses/compare/compare.ts";
 import { gate, type Verdict } from "../../analyses/compare/gate.ts";
+import type { Selected } from "../../engine/index.ts";
 import { printable } from "../../export/text-tables.ts";
 import type { Host } from "../../io/host.ts";
-import type { TimeFilter } from "../filters.ts";
-import { type CommonOptions, filterOf } from "../options.ts";
-import { withSession } from "../run.ts";
-import { writeNotes, writeReport } from "./report.ts";
+import { filterFromOptions } from "../filter-from-options.ts";
+import type { TimeFilter } from "../option-parsers.ts";
+import type { CommonOptions } from "../options.ts";
+import { type CommandContext, withSession } from "../session.ts";
+import { writeNotes, writeReport } from "../tables.ts";
 
 export interface DiffOptions extends CommonOptions {
   by: Compared;
@@ -24,17 +35,36 @@ const ONLY_FOR_PROGRAMS = /^(file|lineno|latency_.*)$/;
 
 const MAX_DOUBTS = 5;
 
-function writeVerdict({ regressions, doubts }: Verdict, limit?: number): void {
-  for (const [what, change] of regressions)
+/** A doubt is a loss in a capture that could hide a regression, or feign one. */
+function printVerdict({ regressions, doubts }: Verdict, limit?: number): void {
+  for (const [what, change] of regressions) {
     console.error(
       `sightline: regression: ${what.toLowerCase()} ${formatGrowth(change)}, above the limit of ${limit}%.`,
     );
-  if (!doubts.length) return;
+  }
+  if (doubts.length === 0) return;
   console.error(
     `sightline: cannot tell whether there is a regression above ${limit}%, because a capture is incomplete.`,
   );
-  for (const { message, fix } of doubts.slice(0, MAX_DOUBTS))
+  for (const { message, fix } of doubts.slice(0, MAX_DOUBTS)) {
     console.error(`  ${printable(message)}\n    ${printable(fix)}`);
+  }
+}
+
+async function judge(before: Selected, after: Selected, options: DiffOptions): Promise<Verdict> {
+  if (options.failAbove !== undefined) return gate(before, after, options.failAbove, options);
+  return { comparison: await compareRuns(before, after, options), regressions: [], doubts: [] };
+}
+
+async function writeComparison(
+  context: CommandContext,
+  comparison: Comparison,
+  limit?: number,
+): Promise<void> {
+  if (context.format === "table")
+    await context.write(`${totalsOf(comparison).map(describeTotal).join("\n")}\n\n`);
+  await writeReport(context, changeReport(comparison), limit, ONLY_FOR_PROGRAMS);
+  await writeNotes(context, comparison.notes);
 }
 
 /** Without `--fail-above`, the verdict has neither regressions nor doubts. */
@@ -44,28 +74,20 @@ export async function diff(
   pathB: string | undefined,
   options: DiffOptions,
 ): Promise<Verdict> {
-  const { time, symbols = [], symbolsA = [], symbolsB = [], failAbove } = options;
-  const a = { ...options, time: options.timeA ?? time, symbols: [...symbols, ...symbolsA] };
-  const b = { ...options, time: options.timeB ?? time, symbols: [...symbols, ...symbolsB] };
+  const { time, symbols = [], symbolsA = [], symbolsB = [] } = options;
+  const optionsA = { ...options, time: options.timeA ?? time, symbols: [...symbols, ...symbolsA] };
+  const optionsB = { ...options, time: options.timeB ?? time, symbols: [...symbols, ...symbolsB] };
   const inputs = [pathA, pathB ?? pathA, ...symbolsA, ...symbolsB];
   const verdict = await withSession(host, inputs, options, async (session) => {
-    const before = await session.open(pathA, a);
+    const before = await session.open(pathA, optionsA);
     const after =
       pathB === undefined
-        ? { ...before, filter: await filterOf(before.capture, b, before.control) }
-        : await session.open(pathB, b);
-    const found: Verdict =
-      failAbove === undefined
-        ? { comparison: await compareRuns(before, after, options), regressions: [], doubts: [] }
-        : await gate(before, after, failAbove, options);
-    const { comparison } = found;
-    if (!comparison) return found;
-    if (options.format === "table")
-      await after.write(`${totalsOf(comparison).map(describeTotal).join("\n")}\n\n`);
-    await writeReport(after, changeReport(comparison), options.limit, ONLY_FOR_PROGRAMS);
-    await writeNotes(after, comparison.notes);
-    return found;
+        ? { ...before, filter: await filterFromOptions(before.capture, optionsB, before.control) }
+        : await session.open(pathB, optionsB);
+    const judged = await judge(before, after, options);
+    if (judged.comparison) await writeComparison(after, judged.comparison, options.limit);
+    return judged;
   });
-  writeVerdict(verdict, failAbove);
+  printVerdict(verdict, options.failAbove);
   return verdict;
 }

@@ -1,3 +1,6 @@
+// `sightline doctor`: reads /sys and /proc, says whether this machine can record SPE or CoreSight and what is in the
+// way, and prints the `perf record` commands. The knowledge behind it is in web/perf/advice.
+
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { InputError } from "../../base/input-error.ts";
@@ -25,10 +28,12 @@ export interface DoctorOptions {
 }
 
 const TITLES = { spe: "SPE", coresight: "CoreSight", permissions: "Permissions" };
-const LARGEST_FILE = 1 << 20;
+const STATUS_WIDTH = 8;
+const MAX_FILE_BYTES = 1 << 20;
 
+/** Whatever cannot be read counts as absent. */
 function treeAt(root: string): Tree {
-  const isSmall = (path: string): boolean => statSync(path).isFile() && statSync(path).size <= LARGEST_FILE;
+  const isSmall = (path: string): boolean => statSync(path).isFile() && statSync(path).size <= MAX_FILE_BYTES;
   return {
     read: (path) =>
       quietly(() => (isSmall(join(root, path)) ? readFileSync(join(root, path), "utf8") : undefined)),
@@ -37,7 +42,7 @@ function treeAt(root: string): Tree {
   };
 }
 
-/** The folder stands for /sys, or holds it. /proc is beside it. */
+/** The folder is /sys or a copy of it, or else holds a folder `sys`. The folder `proc` is expected beside that. */
 function treesAt(folder: string): [sys: Tree, proc: Tree] {
   const sys = treeAt(folder).list("sys") ? join(folder, "sys") : folder;
   if (!treeAt(sys).list(PMUS) && !treeAt(sys).list("devices")) {
@@ -49,12 +54,13 @@ function treesAt(folder: string): [sys: Tree, proc: Tree] {
   return [treeAt(sys), treeAt(join(sys, "../proc"))];
 }
 
-function describe(checks: Check[], subject: Check["subject"], verdict: string): string[] {
+/** Returns the lines about one subject. `verdict` completes the heading. */
+function section(checks: Check[], subject: Check["subject"], verdict: string): string[] {
   const lines = checks
     .filter((check) => check.subject === subject)
     .flatMap(({ status, message, fix }) => [
-      `  ${status.padEnd(8)} ${message}`,
-      ...(fix ? [`${" ".repeat(11)}${fix}`] : []),
+      `  ${status.padEnd(STATUS_WIDTH)} ${message}`,
+      ...(fix ? [`  ${"".padEnd(STATUS_WIDTH)} ${fix}`] : []),
     ]);
   return lines.length ? [TITLES[subject] + verdict, ...lines, ""] : [];
 }
@@ -64,31 +70,33 @@ export function doctor(
   { sysfs, goal, perThread, allCpus, kernel, format }: DoctorOptions,
 ): void {
   const published = readPublished(...treesAt(sysfs));
-  const can = abilitiesOf(published);
-  const scope = perThread ? "thread" : allCpus ? "system" : "program";
+  const abilities = abilitiesOf(published);
+  let scope: Wish["scope"] = "program";
+  if (allCpus) scope = "system";
+  if (perThread) scope = "thread";
   const wishes = (goal ? [goal] : GOAL_NAMES)
     .map((each): Wish => ({ goal: each, scope, kernel, workload }))
-    .filter((wish) => commandFor(wish, can));
+    .filter((wish) => commandFor(wish, abilities));
   const checks = examine(published, wishes);
   const commands = wishes.map((wish) => ({
     goal: wish.goal,
     about: GOALS[wish.goal].about,
-    command: commandFor(wish, can),
+    command: commandFor(wish, abilities),
   }));
 
   const verdict = (isAble: unknown): string => (isAble ? " can be recorded." : " cannot be recorded.");
   const lines = [
-    ...describe(checks, "spe", verdict(can.spe)),
-    ...describe(checks, "coresight", verdict(can.coresight)),
-    ...describe(checks, "permissions", ""),
+    ...section(checks, "spe", verdict(abilities.spe)),
+    ...section(checks, "coresight", verdict(abilities.coresight)),
+    ...section(checks, "permissions", ""),
     ...commands.flatMap(({ goal, about, command }) => [`${about} (--goal ${goal}):`, `  ${command}`]),
     ...(commands.length
-      ? ["", `Then \`${archiveCommandFor(wishes, can)}\` collects the binaries.`, WITHOUT_PERF_ARCHIVE]
+      ? ["", `Then \`${archiveCommandFor(wishes, abilities)}\` collects the binaries.`, WITHOUT_PERF_ARCHIVE]
       : ["Ordinary samples can still be recorded: perf record -g -- ./program"]),
   ];
   console.log(
     format === "json"
-      ? JSON.stringify({ spe: !!can.spe, coresight: !!can.coresight, checks, commands }, null, 2)
+      ? JSON.stringify({ spe: !!abilities.spe, coresight: !!abilities.coresight, checks, commands }, null, 2)
       : lines.map(printable).join("\n"),
   );
   if (goal && !commands.length)

@@ -1,8 +1,11 @@
+// `sightline dump`: lists the records of the file and the frames and packets of its trace, as `perf report -D` does.
+
 import { QUERIES } from "../../analyses/index.ts";
 import { PACKET_COLUMNS, packetColumns } from "../../analyses/packets/columns.ts";
 import type { Packet } from "../../analyses/packets/packet.ts";
 import { InputError } from "../../base/input-error.ts";
-import { type Run, writeTable } from "../run.ts";
+import type { CommandContext } from "../session.ts";
+import { writeTable } from "../tables.ts";
 
 export interface DumpOptions {
   from?: number;
@@ -11,21 +14,29 @@ export interface DumpOptions {
   count?: number;
 }
 
-export function dump(run: Run, { from, until, kind, count = Infinity }: DumpOptions): Promise<void> {
-  const { cpus, pids, tids, times, addresses, ...others } = run.filter;
-  if (Object.values(others).some((value) => value !== undefined)) {
+/** A table for people shows so many of each packet's bytes. */
+const SHOWN_BYTES = 16;
+
+export function dump(
+  context: CommandContext,
+  { from, until, kind, count = Infinity }: DumpOptions,
+): Promise<void> {
+  const { cpus, pids, tids, times, addresses, ...otherFilters } = context.filter;
+  if (Object.values(otherFilters).some((value) => value !== undefined)) {
     throw new InputError(
       "That filter is about decoded samples or instructions, and `dump` lists packets.",
       "Select them with --from, --until, --kind, --address, --cpu, --pid, --tid or --time.",
     );
   }
   async function* batches(): AsyncGenerator<Packet[]> {
+    let remaining = count;
     const query = { from, until, kinds: kind, cpus, pids, tids, times, addresses };
-    for await (const batch of await run.capture.query(QUERIES.packetStream, {}, query, run.control)) {
-      yield batch.slice(0, count);
-      if ((count -= batch.length) <= 0) return;
+    for await (const batch of await context.capture.query(QUERIES.packetStream, {}, query, context.control)) {
+      yield batch.slice(0, remaining);
+      remaining -= batch.length;
+      if (remaining <= 0) return;
     }
   }
-  const forPeople = packetColumns(run.capture.info.trace === "etm", 16);
-  return writeTable(run, run.format === "table" ? forPeople : PACKET_COLUMNS, batches());
+  const forPeople = packetColumns(Boolean(context.capture.info.traceSource?.has.exactCounts), SHOWN_BYTES);
+  return writeTable(context, context.format === "table" ? forPeople : PACKET_COLUMNS, batches());
 }

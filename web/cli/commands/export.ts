@@ -1,3 +1,5 @@
+// `sightline export`: adds up one or more captures, and writes them in the format of another tool.
+
 import { InputError } from "../../base/input-error.ts";
 import type { Selected } from "../../engine/index.ts";
 import { exportTo } from "../../export/export.ts";
@@ -6,29 +8,34 @@ import { type ExportFormat, specOf } from "../../export/formats.ts";
 import { printable } from "../../export/text-tables.ts";
 import type { Host } from "../../io/host.ts";
 import type { CommonOptions } from "../options.ts";
-import { withSession } from "../run.ts";
+import { withSession } from "../session.ts";
 
-export type ExportCall = Omit<CommonOptions, "format"> & ExportOptions & { format: ExportFormat };
+export type ExportCommandOptions = Omit<CommonOptions, "format"> & ExportOptions & { format: ExportFormat };
 
-export async function exportCaptures(host: Host, paths: string[], call: ExportCall): Promise<void> {
-  const { format, output = "-" } = call;
+export async function exportCaptures(
+  host: Host,
+  paths: string[],
+  given: ExportCommandOptions,
+): Promise<void> {
+  const { format, output = "-" } = given;
   const { title, isText, suffix } = specOf(format);
   if (!isText && output === "-" && process.stdout.isTTY)
     throw new InputError(
       `${title} is no text for a terminal.`,
       `Name its file with -o, such as -o run.${suffix}.`,
     );
-  const options = { ...call, format: "tsv" as const };
+  // A session wants a format of tables, although an export writes none.
+  const options = { ...given, format: "tsv" as const };
   const notes = await withSession(host, paths, options, (session) => {
-    // One at a time, so that any number of them fit into memory.
+    // Only one capture is open at a time, so that any number of them fit into memory.
     async function* captures(): AsyncGenerator<Selected> {
       for (const path of paths) {
-        const run = await session.open(path, options);
-        yield run;
-        session.close(run);
+        const context = await session.open(path, options);
+        yield context;
+        session.close(context.capture);
       }
     }
-    return exportTo(session.write, format, captures(), call);
+    return exportTo(session.write, format, captures(), given);
   });
   for (const note of notes) console.error(`sightline: note: ${printable(note)}`);
 }

@@ -1,9 +1,10 @@
+// `sightline info`: what a capture holds, on which machine it was recorded, and what is wrong with it.
+
 import { type Column, snakeCase } from "../../analyses/common/columns.ts";
 import { accountReport } from "../../analyses/health/columns.ts";
 import type { CpuRow, Topology } from "../../analyses/health/topology.ts";
-import { QUERIES } from "../../analyses/index.ts";
+import { QUERIES, type QueryResult } from "../../analyses/index.ts";
 import { formatOffset } from "../../analyses/packets/columns.ts";
-import { cpuReport, threadReport } from "../../analyses/profile/columns.ts";
 import { getOrAdd } from "../../base/collections.ts";
 import {
   formatBytes,
@@ -15,12 +16,15 @@ import {
   formatTime,
   plural,
 } from "../../base/format.ts";
-import { describeMachine } from "../../engine/index.ts";
+import type { Interval } from "../../base/interval.ts";
+import { type Activity, describeMachine, type Summary } from "../../engine/index.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
 import { type Finding, formatExtent } from "../../perf/finding.ts";
+import type { BinaryStatus } from "../../symbols/symbols.ts";
 import { noteIfEmpty } from "../empty-selection.ts";
-import type { Run } from "../run.ts";
+import type { CommandContext } from "../session.ts";
 
+/** A fact without a value is left out. */
 type Fact = [name: string, value: string | undefined];
 
 const FACT_COLUMNS: Column<Fact>[] = ["name", "value"].map((key, n) => ({
@@ -33,100 +37,131 @@ const FACT_COLUMNS: Column<Fact>[] = ["name", "value"].map((key, n) => ({
 const snakeCased = (facts: object): object =>
   Object.fromEntries(Object.entries(facts).map(([key, value]) => [snakeCase(key), value]));
 
+function describeSink(rows: CpuRow[]): string | undefined {
+  const [{ sink }] = rows;
+  if (sink === undefined) return undefined;
+  if (sink === "own") return "a sink each";
+  const decimalIds = formatIds(rows.flatMap(({ traceId }) => traceId ?? []));
+  const ids = decimalIds.replace(/\d+/g, (id) => `0x${Number(id).toString(16)}`);
+  return ids ? `sink ${sink}, trace IDs ${ids}` : `sink ${sink}`;
+}
+
+function describeCpuGroup(rows: CpuRow[]): string {
+  const [{ model = "model not named", node }] = rows;
+  const parts = [model, node !== undefined && `node ${node}`, describeSink(rows)];
+  return `${formatCpus(rows.map(({ cpu }) => cpu))}: ${parts.filter(Boolean).join(", ")}`;
+}
+
+/** CPUs that have the same model, NUMA node and trace sink share a line. */
 function topologyFacts({ cpus, setups }: Topology): Fact[] {
   const groups = new Map<string, CpuRow[]>();
   for (const row of cpus)
     getOrAdd(groups, JSON.stringify([row.model, row.node, row.sink]), () => []).push(row);
-  const hex = (id: string): string => `0x${Number(id).toString(16)}`;
   return [
-    ...Array.from(groups.values(), (rows): Fact => {
-      const [{ model, node, sink }] = rows;
-      const ids = formatIds(rows.flatMap(({ traceId }) => traceId ?? [])).replace(/\d+/g, hex);
-      const parts = [
-        model ?? "model not named",
-        node !== undefined && `node ${node}`,
-        sink === "own" ? "a sink each" : sink !== undefined && `sink ${sink}${ids && `, trace IDs ${ids}`}`,
-      ];
-      return ["Topology", `${formatCpus(rows.map(({ cpu }) => cpu))}: ${parts.filter(Boolean).join(", ")}`];
-    }),
-    ...setups.map(({ cpus: own, text }): Fact => ["Set-up", `${formatCpus(own)}: ${text}`]),
+    ...Array.from(groups.values(), (rows): Fact => ["Topology", describeCpuGroup(rows)]),
+    ...setups.map((setup): Fact => ["Set-up", `${formatCpus(setup.cpus)}: ${setup.text}`]),
   ];
 }
 
 function findingFacts({ id, severity, message, fix, command, extent, offset }: Finding): Fact[] {
-  const place = offset === undefined ? "" : `, at ${formatOffset(offset)}`;
+  const atOffset = offset === undefined ? "" : `, at ${formatOffset(offset)}`;
   return [
     [severity === "warning" ? "Warning" : "Note", `${message} [${id}]`],
-    ["Extent", formatExtent(extent) + place],
+    ["Extent", formatExtent(extent) + atOffset],
     ["Fix", fix],
     ["Record", command],
   ];
 }
 
-export async function info({ capture, bundle, filter, control, format, write }: Run): Promise<void> {
+/** What both forms of the output are made from. */
+interface Examined {
+  summary: Summary;
+  health: QueryResult<"healthReport">;
+  /** The number of instructions or samples, with the SPE samples of operations that did not retire. */
+  count: number;
+  /** The CPUs whose number is known. */
+  cpus: Activity[];
+  /** The mappings for which a file was looked for. */
+  binaries: BinaryStatus[];
+  /** It is absent if the capture has no real times. */
+  timeSpan?: Interval;
+}
+
+async function examine({ capture, filter, control }: CommandContext): Promise<Examined> {
   const summary = await capture.summary(filter, control);
-  const { name, size, form, trace, traceName, traceBytes, decodable, machine, records } = capture.info;
   const health = await capture.query(QUERIES.healthReport, {}, {}, control);
+  const hasTimes = !summary.timeline || summary.timeline.axis === "time";
+  return {
+    summary,
+    health,
+    count: summary.count + (summary.speculative ?? 0),
+    cpus: summary.cpus.filter(({ cpu }) => cpu >= 0),
+    binaries: [...health.binaries.values()].filter(({ status }) => status !== "none"),
+    timeSpan: hasTimes ? summary.span : undefined,
+  };
+}
+
+function asJson(
+  { capture, bundle }: CommandContext,
+  { summary, health, count, cpus, binaries, timeSpan }: Examined,
+): object {
+  const { name, size, form, trace, traceBytes, decodable, machine, records } = capture.info;
+  const { unit, threads, speculative = 0 } = summary;
   const { account, topology } = health;
-  const binaries = [...health.binaries.values()].filter(({ status }) => status !== "none");
-  const { unit, span, speculative = 0 } = summary;
-  const count = summary.count + speculative;
-  if (!count) await noteIfEmpty({ capture, filter, control });
-  const [threads, cpus] = [threadReport(summary).rows, cpuReport(summary).rows.filter(({ cpu }) => cpu >= 0)];
-  const timed =
-    span && summary.timeline?.axis !== "buffers" && summary.timeline?.axis !== "instructions"
-      ? span
-      : undefined;
-
-  if (format === "json") {
-    const result = {
-      file: name,
-      size,
-      form,
-      fingerprint: capture.info.fingerprint,
-      note: bundle?.note || null,
-      trace,
-      trace_bytes: traceBytes,
-      sampling_interval: capture.info.interval ?? null,
-      ...(decodable || summary.event ? { [unit]: count } : {}),
-      ...(trace === "spe" && !summary.event ? { speculative_samples: speculative } : {}),
-      first_time: timed ? String(timed.from) : null,
-      last_time: timed ? String(timed.until - 1n) : null,
-      cpus: cpus.map(({ cpu }) => cpu).sort((a, b) => a - b),
-      threads: threads.map(({ pid, tid, name }) => ({ pid, tid, name })),
-      machine: snakeCased(machine),
-      records,
-      events: capture.info.sampled,
-      binaries: binaries.map(({ path, buildId, status, file }) => ({
-        path,
-        build_id: buildId ?? null,
-        status,
-        file: file ?? null,
-      })),
-      bytes: account && snakeCased(account),
-      topology: { cpus: topology.cpus.map(snakeCased), setups: topology.setups },
-      findings: health.findings.map(
-        ({ id, severity, message, fix, extent, offset = null, command = null }) => ({
-          id,
-          severity,
-          message,
-          fix,
-          command,
-          extent,
-          offset,
-        }),
-      ),
-      gaps: health.places.map(({ kind, offset, cpu = null, subject = null }) => ({
-        kind,
+  return {
+    file: name,
+    size,
+    form,
+    fingerprint: capture.info.fingerprint,
+    note: bundle?.note || null,
+    trace,
+    trace_bytes: traceBytes,
+    sampling_interval: capture.info.interval ?? null,
+    ...(decodable || summary.event ? { [unit]: count } : {}),
+    ...(summary.has.latency ? { speculative_samples: speculative } : {}),
+    first_time: timeSpan ? String(timeSpan.from) : null,
+    last_time: timeSpan ? String(timeSpan.until - 1n) : null,
+    cpus: cpus.map(({ cpu }) => cpu).sort((a, b) => a - b),
+    threads: threads.map(({ pid, tid, name }) => ({ pid, tid, name })),
+    machine: snakeCased(machine),
+    records,
+    events: capture.info.sampled,
+    binaries: binaries.map(({ path, buildId, status, file }) => ({
+      path,
+      build_id: buildId ?? null,
+      status,
+      file: file ?? null,
+    })),
+    bytes: account && snakeCased(account),
+    topology: { cpus: topology.cpus.map(snakeCased), setups: topology.setups },
+    findings: health.findings.map(
+      ({ id, severity, message, fix, extent, offset = null, command = null }) => ({
+        id,
+        severity,
+        message,
+        fix,
+        command,
+        extent,
         offset,
-        cpu,
-        subject,
-      })),
-    };
-    return write(`${JSON.stringify(result, null, 2)}\n`);
-  }
+      }),
+    ),
+    gaps: health.places.map(({ kind, offset, cpu = null, subject = null }) => ({
+      kind,
+      offset,
+      cpu,
+      subject,
+    })),
+  };
+}
 
-  const facts: Fact[] = [
+function asFacts(
+  { capture, bundle }: CommandContext,
+  { summary, health, count, cpus, binaries, timeSpan }: Examined,
+): Fact[] {
+  const { name, size, trace, traceName, traceBytes, decodable, machine, records } = capture.info;
+  const { unit, threads } = summary;
+  const { account, topology } = health;
+  return [
     ["File", `${name} (${formatBytes(size)})`],
     ["Comment", bundle?.note],
     ["Trace", trace ? `${traceName ?? trace}, ${formatBytes(traceBytes)}` : "none"],
@@ -144,8 +179,8 @@ export async function info({ capture, bundle, filter, control, format, write }: 
       ]),
     [
       "Time",
-      timed &&
-        `${formatTime(timed.from)} to ${formatTime(timed.until - 1n)} (${formatDuration(Number(timed.until - timed.from))})`,
+      timeSpan &&
+        `${formatTime(timeSpan.from)} to ${formatTime(timeSpan.until - 1n)} (${formatDuration(Number(timeSpan.until - timeSpan.from))})`,
     ],
     ...describeMachine(machine),
     ...topologyFacts(topology),
@@ -161,7 +196,18 @@ export async function info({ capture, bundle, filter, control, format, write }: 
     ]),
     ...health.findings.flatMap(findingFacts),
   ];
-  const known = facts.filter(([, value]) => value);
-  if (format !== "table") return write(tableText(format, FACT_COLUMNS, known));
-  return write(known.map(([label, value = ""]) => `${label.padEnd(9)} ${printable(value)}\n`).join(""));
+}
+
+const LABEL_WIDTH = 9;
+
+export async function info(context: CommandContext): Promise<void> {
+  const { format, write } = context;
+  const examined = await examine(context);
+  if (examined.count === 0) await noteIfEmpty(context);
+  if (format === "json") return write(`${JSON.stringify(asJson(context, examined), null, 2)}\n`);
+  const facts = asFacts(context, examined).filter(([, value]) => value);
+  if (format !== "table") return write(tableText(format, FACT_COLUMNS, facts));
+  return write(
+    facts.map(([label, value = ""]) => `${label.padEnd(LABEL_WIDTH)} ${printable(value)}\n`).join(""),
+  );
 }

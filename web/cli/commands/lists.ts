@@ -1,14 +1,16 @@
-/** The commands that list what happened, one row each time. */
+// The commands that print a plain list: `sightline ranges`, `sightline samples` and `sightline binaries`.
+
 import { binariesReport } from "../../analyses/binaries/columns.ts";
 import type { Column } from "../../analyses/common/columns.ts";
 import { QUERIES } from "../../analyses/index.ts";
 import type { Ranges } from "../../analyses/ranges/query.ts";
 import { SAMPLE_COLUMNS } from "../../analyses/samples/columns.ts";
-import { type Run, writeTable } from "../run.ts";
-import { writeNotes } from "./report.ts";
+import type { CommandContext } from "../session.ts";
+import { writeNotes, writeTable } from "../tables.ts";
 
 const RANGES_IN_BATCH = 8192;
 
+/** Ranges come as columns. A row is one index into them, which saves making an object for each of millions. */
 type RangeRow = [ranges: Ranges, row: number];
 
 const RANGE_COLUMNS: Column<RangeRow>[] = [
@@ -18,36 +20,42 @@ const RANGE_COLUMNS: Column<RangeRow>[] = [
   { key: "end", title: "End", kind: "hex", value: ([{ end }, row]) => end[row] },
 ];
 
-export function ranges(run: Run): Promise<void> {
+export function ranges(context: CommandContext): Promise<void> {
   async function* batches(): AsyncGenerator<RangeRow[]> {
     let batch: RangeRow[] = [];
-    for await (const each of await run.capture.query(QUERIES.ranges, run.filter, {}, run.control)) {
+    for await (const each of await context.capture.query(
+      QUERIES.ranges,
+      context.filter,
+      {},
+      context.control,
+    )) {
       for (let row = 0; row < each.start.length; row++) {
-        if (batch.push([each, row]) < RANGES_IN_BATCH) continue;
+        batch.push([each, row]);
+        if (batch.length < RANGES_IN_BATCH) continue;
         yield batch;
         batch = [];
       }
     }
     yield batch;
   }
-  return writeTable(run, RANGE_COLUMNS, batches());
+  return writeTable(context, RANGE_COLUMNS, batches());
 }
 
-export async function samples(run: Run): Promise<void> {
+export async function samples(context: CommandContext): Promise<void> {
   return writeTable(
-    run,
+    context,
     SAMPLE_COLUMNS,
-    await run.capture.query(QUERIES.samples, run.filter, {}, run.control),
+    await context.capture.query(QUERIES.samples, context.filter, {}, context.control),
   );
 }
 
-export async function binaries(run: Run): Promise<void> {
-  const found = await run.capture.query(QUERIES.binaries, run.filter, {}, run.control);
+export async function binaries(context: CommandContext): Promise<void> {
+  const found = await context.capture.query(QUERIES.binaries, context.filter, {}, context.control);
   const { columns, rows } = binariesReport(found);
-  const shown = columns.filter(({ key }) => run.format !== "table" || !key.endsWith("build_id"));
-  await writeTable(run, shown, [rows]);
+  const shown = columns.filter(({ key }) => context.format !== "table" || !key.endsWith("build_id"));
+  await writeTable(context, shown, [rows]);
   if (found.command)
-    await writeNotes(run, [
+    await writeNotes(context, [
       "To collect the missing ones, run this where the capture was recorded:",
       ...found.command.split("\n"),
     ]);

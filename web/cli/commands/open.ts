@@ -1,64 +1,91 @@
+// `sightline open`: serves the page on this machine and opens it in a browser, with a capture if one is named.
+
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { basename } from "node:path";
 import { isSourceName } from "../../io/folders.ts";
-import type { Host } from "../../io/host.ts";
+import type { FileRef, Host } from "../../io/host.ts";
+import type { Opened } from "../../share/bundle/read.ts";
 import { encodeView } from "../../share/view.ts";
-import { findInput, openCapture, sourcePlaces } from "../inputs.ts";
-import { type CommonOptions, filterOf } from "../options.ts";
+import { filterFromOptions } from "../filter-from-options.ts";
+import { findInput, openCapture, openSourcePaths } from "../inputs.ts";
+import type { CommonOptions } from "../options.ts";
 import { type Offer, type OfferedFile, serve } from "../server.ts";
 
-/** A source tree can hold keys and data too, and the page needs none of that. */
+/** Of a folder, only source files are offered, because a source tree can also hold keys and data. */
 async function sourceFiles(paths?: string[]): Promise<OfferedFile[]> {
   const found = await Promise.all(
-    sourcePlaces(paths).map(async (place) =>
-      "list" in place ? (await place.list()).filter(({ name }) => isSourceName(name)) : [place],
+    openSourcePaths(paths).map(async (given) =>
+      "list" in given ? (await given.list()).filter(({ name }) => isSourceName(name)) : [given],
     ),
   );
   return found.flat().map((file) => ({ ...file, isSource: true }));
 }
 
+/** Returns the command that opens a URL in the user's browser, or nothing on a Linux machine without a display. */
+function browserCommand(): string[] {
+  if (process.platform === "win32") return ["rundll32", "url.dll,FileProtocolHandler"];
+  if (process.platform === "darwin") return ["open"];
+  const isHeadless = process.platform === "linux" && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY;
+  return isHeadless ? [] : ["xdg-open"];
+}
+
 function launchBrowser(url: string): void {
-  if (process.platform === "linux" && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) return;
-  const [program, ...args] =
-    process.platform === "win32"
-      ? ["rundll32", "url.dll,FileProtocolHandler"]
-      : [process.platform === "darwin" ? "open" : "xdg-open"];
+  const [program, ...args] = browserCommand();
+  if (!program) return;
   // The URL has been printed, so a machine without such a program loses nothing.
   spawn(program, [...args, url], { stdio: "ignore", detached: true })
     .on("error", () => {})
     .unref();
 }
 
+/** Lists the capture, its binaries and the source files, and closes the capture. */
+async function offeredFiles(
+  file: FileRef,
+  { capture, bundle }: Opened,
+  options: CommonOptions,
+): Promise<OfferedFile[]> {
+  try {
+    const needsBinaries = !bundle || options.symbols;
+    const binaries = needsBinaries ? await capture.programFiles.listBinaries() : [];
+    return [{ ...file, name: basename(file.name) }, ...binaries, ...(await sourceFiles(options.sources))];
+  } finally {
+    capture.close();
+  }
+}
+
+/** Returns the files to serve, and the fragment of the URL that makes the page open them with the command's filters. */
+async function offerCapture(
+  host: Host,
+  path: string,
+  options: CommonOptions,
+): Promise<{ offer: Offer; fragment: string }> {
+  const found = await findInput(host, path, options);
+  const opened = await openCapture(host, found, options);
+  const { sampled, ...filter } = await filterFromOptions(opened.capture, options, {}).catch(
+    (error: unknown) => {
+      opened.capture.close();
+      throw error;
+    },
+  );
+  // The binaries are looked for while the browser starts. If that fails, so does the page's request for them.
+  const files = offeredFiles(found.capture, opened, options);
+  files.catch(() => {});
+  const token = randomBytes(16).toString("hex");
+  return {
+    offer: { token, files },
+    fragment: `#${encodeView({ source: { local: token }, filter, sampled })}`,
+  };
+}
+
 export async function open(
   host: Host,
-  site: string,
+  siteFolder: string,
   path: string | undefined,
   options: CommonOptions & { port?: number; browser: boolean },
 ): Promise<void> {
-  let offer: Offer | undefined;
-  let fragment = "";
-  if (path !== undefined) {
-    const found = await findInput(host, path, options);
-    const { capture, bundle } = await openCapture(host, found, options);
-    const token = randomBytes(16).toString("hex");
-    const filtering = filterOf(capture, options, {});
-    const files = filtering
-      .then(() =>
-        Promise.all([
-          bundle && !options.symbols ? [] : capture.programFiles.listBinaries(),
-          sourceFiles(options.sources),
-        ]),
-      )
-      .then((others) => [{ ...found.capture, name: basename(found.capture.name) }, ...others.flat()])
-      .finally(() => capture.close());
-    // Whoever waits for either hears of its failure.
-    files.catch(() => {});
-    const { sampled, ...filter } = await filtering;
-    offer = { token, files };
-    fragment = `#${encodeView({ source: { local: token }, filter, sampled })}`;
-  }
-  const url = `${await serve(host, site, options.port, offer)}${fragment}`;
+  const offered = path === undefined ? undefined : await offerCapture(host, path, options);
+  const url = (await serve(host, siteFolder, options.port, offered?.offer)) + (offered?.fragment ?? "");
   console.log(url);
   console.error("Sightline is at that address, on this machine only. Ctrl-C stops it.");
   if (options.browser) launchBrowser(url);

@@ -1,3 +1,6 @@
+// `sightline publish`: makes a folder that any static web server can serve, with the page, a bundle of each capture,
+// and an index of those bundles. It only adds to the folder, so links that have been sent keep working.
+
 import {
   constants,
   cpSync,
@@ -20,19 +23,19 @@ import { bundledName } from "../../share/bundle/write.ts";
 import { BUNDLE_SUFFIX, type Published, PUBLISHED, PUBLISHED_INDEX, safeName } from "../../share/site.ts";
 import type { SharingOptions } from "../options.ts";
 import { cannotWrite, Output } from "../output.ts";
-import { permissionsOf } from "../own-inputs.ts";
-import { type Run, runOnCapture } from "../run.ts";
-import { describe, planOf } from "./bundle.ts";
+import { statusesOfInput } from "../protect-inputs.ts";
+import { type CommandContext, runOnCapture } from "../session.ts";
+import { describeBundle, planFromOptions } from "./bundle.ts";
 
-/** A lock is held for as long as copying the page takes. */
+/** A lock is held only while the page is copied, so one that is this old was left by a process that died. */
 const ABANDONED_LOCK_MS = 60_000;
 const LOCK_POLL_MS = 20;
 
-/** What has been published there before. A folder with another site in it is refused. */
-function publishedIn(folder: string, site: string): Published[] {
+/** Returns the bundles that have been published to the folder before. A folder with another site in it is refused. */
+function publishedIn(folder: string, siteFolder: string): Published[] {
   const index = join(folder, PUBLISHED_INDEX);
   if (!existsSync(index)) {
-    const clash = readdirSync(site).find(
+    const clash = readdirSync(siteFolder).find(
       (name) => name !== dirname(PUBLISHED_INDEX) && existsSync(join(folder, name)),
     );
     if (!clash) return [];
@@ -81,16 +84,25 @@ async function withLock(folder: string, work: () => Promise<void>): Promise<void
   }
 }
 
-/** Links to it may have been sent, so what it holds is carried over into the bundle that replaces it. */
-async function carryOver(run: Run, target: string): Promise<Run> {
+/** If `target` is an earlier bundle of this capture, its files, view and note are carried over into the new one. */
+async function carryOver(context: CommandContext, target: string): Promise<CommandContext> {
   const size = statSync(target, { throwIfNoEntry: false })?.size;
-  const earlier = size ? await readBundle(run.host, fileAt(target, size)).catch(() => undefined) : undefined;
-  if (earlier?.fingerprint !== run.capture.info.fingerprint) return run;
-  await run.capture.programFiles.addBundledAsFallback(earlier);
+  const earlier = size
+    ? await readBundle(context.host, fileAt(target, size)).catch(() => undefined)
+    : undefined;
+  if (earlier?.fingerprint !== context.capture.info.fingerprint) return context;
+  await context.capture.programFiles.addBundledAsFallback(earlier);
   return {
-    ...run,
-    bundle: { view: run.bundle?.view || earlier.view, note: run.bundle?.note || earlier.note },
+    ...context,
+    bundle: { view: context.bundle?.view || earlier.view, note: context.bundle?.note || earlier.note },
   };
+}
+
+/** Most captures are named perf.data, so the name of their bundle or folder is needed to tell them apart. */
+function titleOf(path: string, captureName: string, { bundle }: CommandContext): string {
+  if (bundle) return basename(path, BUNDLE_SUFFIX);
+  if (captureName !== "perf.data" || dirname(path) === ".") return captureName;
+  return `${basename(dirname(resolve(path)))}/${captureName}`;
 }
 
 async function addBundle(
@@ -100,49 +112,45 @@ async function addBundle(
   options: SharingOptions,
 ): Promise<Published> {
   let published: Published | undefined;
-  await runOnCapture(host, path, { ...options, output: undefined }, async (run) => {
-    const { fingerprint, traceName } = run.capture.info;
-    const name = bundledName(run.capture, options.anonymous);
+  await runOnCapture(host, path, { ...options, output: undefined }, async (context) => {
+    const { fingerprint, traceName } = context.capture.info;
+    const name = bundledName(context.capture, options.anonymous);
     const file = `${safeName(name)}-${fingerprint.slice(0, 8)}${BUNDLE_SUFFIX}`;
     const target = join(folder, dirname(PUBLISHED_INDEX), file);
-    const plan = await planOf(await carryOver(run, target), options);
+    const plan = await planFromOptions(await carryOver(context, target), options);
     const { note } = plan.contents;
     const output = new Output(target);
-    output.derivesFrom(permissionsOf(path, run.capture));
-    const changed = await plan.write((bytes) => output.write(bytes), run.control);
+    output.limitPermissionsTo(statusesOfInput(path, context.capture));
+    const redactedFiles = await plan.write((bytes) => output.write(bytes), context.control);
     await output.commit();
-    console.error(`sightline: wrote ${target}: ${describe(plan, changed)}`);
+    console.error(`sightline: wrote ${target}: ${describeBundle(plan, redactedFiles)}`);
     if (!(statSync(target).mode & constants.S_IROTH))
       console.error(
         `  Like its capture, it is not readable by everyone. A web server may need \`chmod a+r ${quoted(target)}\`.`,
       );
-    // The name of a bundle, or of a capture's folder, tells one perf.data from the next.
-    const given = run.bundle
-      ? basename(path, BUNDLE_SUFFIX)
-      : name === "perf.data" && dirname(path) !== "."
-        ? `${basename(dirname(resolve(path)))}/${name}`
-        : name;
-    const title = options.anonymous || path === "-" ? name : given;
+    const title = options.anonymous || path === "-" ? name : titleOf(path, name, context);
     published = { file, title, trace: traceName, size: statSync(target).size, note: note || undefined };
   });
   return published!;
 }
 
-/** It adds to what is there, so links that have been sent keep working. */
 export async function publish(
   host: Host,
-  site: string,
+  siteFolder: string,
   paths: string[],
   folder: string,
   options: SharingOptions,
 ): Promise<void> {
   // Nothing is written into a folder that is refused.
-  publishedIn(folder, site);
+  publishedIn(folder, siteFolder);
   try {
     mkdirSync(join(folder, dirname(PUBLISHED_INDEX)), { recursive: true });
     await withLock(folder, async () => {
-      await writeIndex(folder, publishedIn(folder, site));
-      cpSync(site, folder, { recursive: true, filter: (from) => from !== join(site, PUBLISHED_INDEX) });
+      await writeIndex(folder, publishedIn(folder, siteFolder));
+      cpSync(siteFolder, folder, {
+        recursive: true,
+        filter: (from) => from !== join(siteFolder, PUBLISHED_INDEX),
+      });
     });
   } catch (error) {
     throw error instanceof InputError ? error : cannotWrite(folder, error);
@@ -150,7 +158,10 @@ export async function publish(
   for (const path of paths) {
     const added = await addBundle(host, path, folder, options);
     await withLock(folder, () =>
-      writeIndex(folder, [...publishedIn(folder, site).filter(({ file }) => file !== added.file), added]),
+      writeIndex(folder, [
+        ...publishedIn(folder, siteFolder).filter(({ file }) => file !== added.file),
+        added,
+      ]),
     );
   }
   console.error(`sightline: the site is in ${folder}. Copy it to any folder of any web server.`);

@@ -3,9 +3,9 @@
 import { InputError } from "../../base/input-error.ts";
 import { usualCommand } from "../../perf/advice/recipes.ts";
 import { type Filter, filtersSamples } from "../filter.ts";
-import type { Capability } from "../source.ts";
-import { sourceWith, traceSourceOf } from "../sources/index.ts";
-import { sampledEventOf } from "../sources/perf-samples.ts";
+import type { Capability, Source } from "../source.ts";
+import { sourceWith } from "../sources/index.ts";
+import { PERF_SAMPLES, sampledEventOf } from "../sources/perf-samples.ts";
 import type { QueryContext } from "./context.ts";
 
 type IndexedCapture = Pick<QueryContext, "info" | "recording">;
@@ -25,16 +25,20 @@ const USUAL_SUBJECTS: Partial<Record<Capability, string>> = {
   dataAddresses: "Reports on data and operations",
 };
 
-/** Throws the reason if the capture has no trace of a kind that Sightline decodes. */
-function refuseUnlessTraced({ info, recording }: IndexedCapture): void {
-  if (traceSourceOf(recording)) return;
+function requireTraceSource({ info }: IndexedCapture): Source {
+  if (info.traceSource) return info.traceSource;
   const cause = info.findings.find(({ id }) => id === "no-trace" || id === "unsupported-trace");
-  if (cause) throw new InputError(cause.message, cause.fix);
+  throw cause
+    ? new InputError(cause.message, cause.fix)
+    : new InputError(
+        `${info.name} has no trace that Sightline decodes.`,
+        "See what it holds with `sightline info`.",
+      );
 }
 
-/** Throws the reason if the filter means neither ordinary samples nor trace that Sightline decodes. */
-export function refuseUnlessDecodable(capture: IndexedCapture, filter: Filter): void {
-  if (!sampledEventOf(capture.recording, filter.sampled)) refuseUnlessTraced(capture);
+/** Returns the source of the data that the filter means. Throws the reason if the capture has no such data. */
+export function requireSource(capture: IndexedCapture, filter: Filter): Source {
+  return sampledEventOf(capture.recording, filter.sampled) ? PERF_SAMPLES : requireTraceSource(capture);
 }
 
 export function refuseUnlessCapable(
@@ -43,11 +47,10 @@ export function refuseUnlessCapable(
   filter: Filter,
 ): void {
   if (!needs) return;
-  refuseUnlessTraced(capture);
-  const source = traceSourceOf(capture.recording);
-  if (!source || filter.sampled !== undefined) {
+  const source = requireTraceSource(capture);
+  if (filter.sampled !== undefined) {
     throw new InputError(
-      `That needs the trace, and ${filter.sampled ?? capture.info.name} has ordinary samples.`,
+      `That needs the trace, and ${filter.sampled} has ordinary samples.`,
       "They can be counted by function, binary, thread and CPU. For more, leave the event out.",
     );
   }
@@ -64,14 +67,14 @@ export function refuseUnlessCapable(
 
 const COMMON_FILTERS = "time, CPU, thread, exception level, function and binary";
 
-export function refuseUnusableFilter({ recording }: IndexedCapture, filter: Filter): void {
+export function refuseUnusableFilter({ info, recording }: IndexedCapture, filter: Filter): void {
   if (sampledEventOf(recording, filter.sampled) && (filtersSamples(filter) || filter.instructions)) {
     throw new InputError(
       "That filter needs SPE or trace, and these are ordinary samples.",
       `They can be filtered by ${COMMON_FILTERS}.`,
     );
   }
-  const source = traceSourceOf(recording);
+  const source = info.traceSource;
   if (!source) return;
   // Samples without times have the order of their buffers in place of one. Trace has the axis of instructions.
   if (filter.times?.length && !recording.timed && source.has.exactCounts) {

@@ -2,7 +2,7 @@ import { proxy } from "comlink";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatBytes } from "../../../base/format.ts";
-import { kindShown } from "../../../engine/index.ts";
+import { PERF_SAMPLES, shownSource } from "../../../engine/index.ts";
 import { EXPORT_FORMATS, type ExportFormat, specOf, whyNot } from "../../../export/formats.ts";
 import { baseName } from "../../../io/folders.ts";
 import { describeFilter } from "../../components/filter-conditions.ts";
@@ -35,7 +35,7 @@ function ExportDialog({ info, onClose }: { info: OpenCapture; onClose: () => voi
   const [chosen, setChosen] = useState<string>();
   const [withOther, setWithOther] = useState(false);
   const binary = chosen ?? binaries.at(0);
-  const kind = kindShown(info, sampled) ?? "plain";
+  const source = shownSource(info, sampled) ?? PERF_SAMPLES;
   const chips = describeFilter(filter.value ?? {}).map(({ label }) => label);
 
   const save =
@@ -59,7 +59,7 @@ function ExportDialog({ info, onClose }: { info: OpenCapture; onClose: () => voi
 
   function way(format: ExportFormat): JSX.Element {
     const { title, about, isOfOneBinary } = specOf(format);
-    const refusal = whyNot(format, "this capture", kind);
+    const refusal = whyNot(format, "this capture", source);
     const action = (
       <button
         aria-label={`Download ${title}`}
@@ -91,9 +91,9 @@ function ExportDialog({ info, onClose }: { info: OpenCapture; onClose: () => voi
       }
       onClose={onClose}
     >
-      {((binaries.length > 1 && kind !== "plain") || otherCapture.value) && (
+      {((binaries.length > 1 && source.has.branches) || otherCapture.value) && (
         <div class="toolbar export-choices">
-          {binaries.length > 1 && kind !== "plain" && (
+          {binaries.length > 1 && source.has.branches && (
             <label class="check">
               Binary to optimise
               <select

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { type Compared as Key, whyNotBy } from "../../../analyses/compare/change.ts";
-import { type Filter, kindShown } from "../../../engine/index.ts";
+import { type Filter, shownSource } from "../../../engine/index.ts";
 import { encodeView, RERUN } from "../../../share/view.ts";
 import { describeFilter } from "../../components/filter-conditions.ts";
 import { Pending } from "../../components/pending.tsx";
@@ -108,8 +108,8 @@ function Controls({ keys, by }: { keys: [Key, string][]; by: Key }): JSX.Element
 
 export function CompareTab(): JSX.Element {
   const { by: wanted, normalize, swapped, sampled } = view.value;
-  const kind = (capture.value && kindShown(capture.value, sampled)) ?? "plain";
-  const keys = TITLES.filter(([key]) => !whyNotBy(kind, key));
+  const source = capture.value && shownSource(capture.value, sampled);
+  const keys = TITLES.filter(([key]) => source && !whyNotBy(source, key));
   const [by] = keys.find(([key]) => key === wanted) ?? keys[0];
   const sides = sidesOf();
   const isComplete = !!otherCapture.value || hasRange(filter.value);

@@ -1,4 +1,6 @@
-/** The files that a command reads, which its output must neither replace nor lay open. */
+// Keeps a command's output from harming its inputs: `-o` must not replace a capture, a binary or a source file, and
+// the output must not be readable by more users than the capture is.
+
 import { fstatSync, realpathSync, type Stats, statSync } from "node:fs";
 import { relative } from "node:path";
 import { InputError } from "../base/input-error.ts";
@@ -8,11 +10,12 @@ import type { Host } from "../io/host.ts";
 import { fileAt, quietly } from "../io/node/files.ts";
 import { type InputKind, kindOf } from "../symbols/file-kinds.ts";
 
-/** What no command writes. A compressed file can also be an earlier export. */
+/** No command writes files of these kinds. Compressed files are not among them, since some exports are compressed. */
 const NEVER_WRITTEN: readonly InputKind[] = ["capture", "binary", "kallsyms", "snapshot"];
+/** The names of other inputs: trace snapshots, JIT maps, archives, kernel modules, and the parts of `perf record --threads`. */
 const INPUT_NAME = /\.(ini|bin|map|apk|zip|tar(\.\w+)?|t[gbx]z2?|ko\.\w+)$|(^|\/)data\.\d+$/i;
 
-/** `-` is standard input. */
+/** `-` is standard input. A path that cannot be read has no status. */
 const statusAt = (path: string): Stats | undefined =>
   quietly(() => (path === "-" ? fstatSync(0) : statSync(path)));
 
@@ -27,7 +30,13 @@ function refuseIfAmong(output: string, paths: readonly string[]): void {
   if (paths.map(statusAt).some(isTarget)) throw wouldBeLost(output);
 }
 
-/** Of the files and folders that were named. In a folder, that is any file of a kind that is looked for there. */
+function isInFolder(path: string, folder: string): boolean {
+  if (!statusAt(folder)?.isDirectory()) return false;
+  const leadsUp = /^\.\.(\/|$)/.test(relative(realpathSync(folder), realpathSync(path)));
+  return !leadsUp;
+}
+
+/** Throws if the output is one of the named inputs, or lies in a named folder and is a file that could be read from there. */
 export async function refuseToOverwrite(
   host: Host,
   output: string,
@@ -36,18 +45,13 @@ export async function refuseToOverwrite(
   refuseIfAmong(output, inputs);
   const target = statusAt(output);
   if (!target?.isFile()) return;
-  const isInFolder = inputs.some(
-    (input) =>
-      statusAt(input)?.isDirectory() &&
-      !/^\.\.(\/|$)/.test(relative(realpathSync(input), realpathSync(output))),
-  );
-  if (!isInFolder) return;
+  if (!inputs.some((input) => isInFolder(output, input))) return;
   const kind = await kindOf(host, fileAt(output, target.size)).catch((): InputKind => "other");
   if (NEVER_WRITTEN.includes(kind) || INPUT_NAME.test(output) || isSourceName(output))
     throw wouldBeLost(output);
 }
 
-/** Of the files that were found without being named: in a build-ID cache, or at their recorded paths. */
+/** Throws if the output is a file that was found without being named: in a build-ID cache, or at its recorded path. */
 export async function refuseToOverwriteBinaries(output: string, capture: Capture): Promise<void> {
   if (!statusAt(output)?.isFile()) return;
   const files = [capture.file, ...(await capture.programFiles.listBinaries())];
@@ -57,9 +61,9 @@ export async function refuseToOverwriteBinaries(output: string, capture: Capture
   );
 }
 
-/** Of the file that was named and, for a folder, of the capture in it. A pipe is readable by its owner alone. */
-export function permissionsOf(path: string, { file }: Capture): Stats[] {
+/** Returns the status of the named file, or of the named folder and the capture in it. A pipe's lets only its owner read. */
+export function statusesOfInput(path: string, { file }: Capture): Stats[] {
   const named = statusAt(path);
-  const inner = named?.isDirectory() && "path" in file.location ? statusAt(file.location.path) : undefined;
-  return [named, inner].filter((status) => status !== undefined);
+  const inFolder = named?.isDirectory() && "path" in file.location ? statusAt(file.location.path) : undefined;
+  return [named, inFolder].filter((status) => status !== undefined);
 }

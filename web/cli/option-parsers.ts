@@ -1,38 +1,48 @@
-/** Filters, spelled as perf spells them. */
+// Parses the values of options. Lists of IDs and ranges of time are spelled as perf spells them.
+// Commander calls a parser with the text and, if the option is repeated, with what the parser returned before.
+
 import { InvalidArgumentError, type Option } from "commander";
 import type { Interval } from "../base/interval.ts";
 import { FOREVER } from "../core/enums.ts";
 import { parseAddresses, parseOffset } from "../share/ranges.ts";
 
-/** Times, or shares of the capture's span. */
+/** The value of `--time`: nanoseconds on perf's clock, or shares from 0 to 1 of the capture's length. */
 export type TimeFilter = { times: Interval[] } | { shares: Interval<number>[] };
 
-const MAX_IDS = 1 << 16;
+const MAX_IDS_IN_RANGE = 1 << 16;
+const MAX_ID = 2 ** 31 - 1;
 
-/** `0,2-3`. A repeated option adds to the list. */
-export function parseIds(text: string, before: number[] = []): number[] {
-  const ids = text.split(",").flatMap((part) => {
-    const match = /^\s*(\d{1,10})(?:-(\d{1,10}))?\s*$/.exec(part);
-    const [first, last] = [Number(match?.[1]), Number(match?.[2] ?? match?.[1])];
-    if (!(last >= first && last - first < MAX_IDS && last < 2 ** 31)) {
-      throw new InvalidArgumentError("Give numbers and ranges, such as 0,2-3.");
-    }
-    return Array.from({ length: last - first + 1 }, (_, n) => first + n);
-  });
-  return [...before, ...ids];
+/** Parses `5` or `2-3`. */
+function parseIdRange(text: string): number[] {
+  const match = /^\s*(\d{1,10})(?:-(\d{1,10}))?\s*$/.exec(text);
+  if (match) {
+    const first = Number(match[1]);
+    const last = Number(match[2] ?? match[1]);
+    const length = last - first + 1;
+    if (length > 0 && length <= MAX_IDS_IN_RANGE && last <= MAX_ID)
+      return Array.from({ length }, (_, n) => first + n);
+  }
+  throw new InvalidArgumentError("Give numbers and ranges, such as 0,2-3.");
 }
 
-function wrongTime(): never {
+/** Parses a list of CPUs, PIDs or TIDs, such as `0,2-3`. */
+export function parseIds(text: string, before: number[] = []): number[] {
+  return [...before, ...text.split(",").flatMap(parseIdRange)];
+}
+
+function refuseTime(): never {
   throw new InvalidArgumentError(
     "Give START,STOP in seconds, such as 1000.5,1000.75 or 1000.5, or shares, such as 0%-10% or 10%/2.",
   );
 }
 
+/** Returns nanoseconds. The digits are joined as text, because a float would round them. */
 function parseSeconds(text: string): bigint {
-  const [, whole, fraction = ""] = /^(?=\.?\d)(\d{0,10})(?:\.(\d{0,9}))?$/.exec(text) ?? wrongTime();
+  const [, whole, fraction = ""] = /^(?=\.?\d)(\d{0,10})(?:\.(\d{0,9}))?$/.exec(text) ?? refuseTime();
   return BigInt(whole + fraction.padEnd(9, "0"));
 }
 
+/** Parses `START,STOP`, of which either can be left out. */
 function parseTimes(text: string): Interval {
   const [start, stop = "", ...rest] = text.split(",");
   // perf includes the stop time.
@@ -40,15 +50,15 @@ function parseTimes(text: string): Interval {
     from: start ? parseSeconds(start) : 0n,
     until: stop ? parseSeconds(stop) + 1n : FOREVER,
   };
-  return rest.length || !text || interval.from >= interval.until ? wrongTime() : interval;
+  return rest.length || !text || interval.from >= interval.until ? refuseTime() : interval;
 }
 
+/** Parses `10%-30%`, or `10%/2` for the second tenth, or `10%` for the first. */
 function parseShare(text: string): Interval<number> {
-  const [, first, last, slice = "1"] = /^([\d.]+)%(?:-([\d.]+)%|\/(\d+))?$/.exec(text) ?? wrongTime();
-  const [from, until] = last
-    ? [Number(first), Number(last)]
-    : [Number(first) * (Number(slice) - 1), Number(first) * Number(slice)];
-  return from >= 0 && from < until && until <= 100 ? { from: from / 100, until: until / 100 } : wrongTime();
+  const [, first, last, sliceNumber = "1"] = /^([\d.]+)%(?:-([\d.]+)%|\/(\d+))?$/.exec(text) ?? refuseTime();
+  const from = last ? Number(first) : Number(first) * (Number(sliceNumber) - 1);
+  const until = last ? Number(last) : Number(first) * Number(sliceNumber);
+  return from >= 0 && from < until && until <= 100 ? { from: from / 100, until: until / 100 } : refuseTime();
 }
 
 export function parseTimeFilter(text: string): TimeFilter {
@@ -57,15 +67,16 @@ export function parseTimeFilter(text: string): TimeFilter {
 }
 
 export function timesOfShares(shares: Interval<number>[], span: Interval): Interval[] {
-  const at = (share: number): bigint =>
+  const timeAt = (share: number): bigint =>
     span.from + BigInt(Math.round(share * Number(span.until - span.from)));
-  return shares.map(({ from, until }) => ({ from: at(from), until: at(until) }));
+  return shares.map(({ from, until }) => ({ from: timeAt(from), until: timeAt(until) }));
 }
 
-export function wholeNumber(least: number, most: number): (text: string) => number {
+/** Makes a parser of a whole number from `min` to `max`, both included. */
+export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
   };
 }
 
@@ -74,6 +85,7 @@ export function percentage(text: string): number {
   throw new InvalidArgumentError("Give a percentage, such as 5 or 0.5.");
 }
 
+/** Makes a parser of a list of these names, which are separated by commas and can be in any letter case. */
 export function namesAmong<Name extends string>(
   names: readonly Name[],
 ): (text: string, before?: Name[]) => Name[] {
@@ -87,7 +99,7 @@ export function namesAmong<Name extends string>(
   };
 }
 
-/** Such as `0,1` or `EL0`. */
+/** Parses a list of exception levels, such as `0,1` or `EL0`. */
 export function exceptionLevels(text: string, before: string[] = []): string[] {
   return namesAmong<string>(["0", "1", "2", "3"])(text.replace(/el(?=\d)/gi, ""), before);
 }
@@ -106,6 +118,7 @@ export function addressRanges(text: string, before: Interval[] = []): Interval[]
   return [...before, ...ranges];
 }
 
+/** Collects the values of an option that can be given several times. */
 export const repeated = (text: string, before: string[] = []): string[] => [...before, text];
 
 export function fileOffset(text: string): number {

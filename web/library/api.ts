@@ -1,9 +1,11 @@
-/**
- * Sightline as a library, in Node and in a browser. All that is declared here is kept for good.
- * Addresses are bigints, and so are times, in nanoseconds on perf's clock. What a capture does not say is absent.
- */
+// The public interface of Sightline as a library, in Node and in a browser. All that is declared here is kept for good.
+// Addresses are bigints, and so are times, which are nanoseconds on perf's clock. What a capture does not say is absent.
 
-/** In Node a string is a path, and in a browser a URL. */
+import type { DiffKey, ExportFormat, Level, Operation, ReportKey } from "./names.ts";
+
+export type { DiffKey, ExportFormat, Level, Operation, ReportKey };
+
+/** A file or a folder. In Node a string is a path, and in a browser it is a URL. */
 export type Input = string | URL | Blob | Uint8Array | ArrayBuffer;
 
 /** How a caller follows and stops a long job. A job that is stopped throws the signal's reason. */
@@ -16,20 +18,17 @@ export interface Control {
 export interface OpenOptions extends Control {
   /** Binaries, folders of them, archives, and lists of symbols. */
   symbols?: readonly Input[];
-  /** Workers; by default the least of the cores, the pieces of the trace and 16. */
+  /** The number of workers. By default there is one for each core, up to 16, and fewer for a short trace. */
   jobs?: number;
 }
 
-/** Half-open. */
+/** It includes `from`, and excludes `until`. */
 export interface Interval {
   from: bigint;
   until: bigint;
 }
 
-export type Operation = "load" | "store" | "branch" | "other";
-export type Level = "l1" | "l2" | "l3" | "peer" | "dram" | "remote" | "io";
-
-/** What counts must pass every key, by any item of its list. */
+/** To be counted, an instruction or sample must pass every key. It passes a list if it matches any item. */
 export interface Filter {
   cpus?: readonly number[];
   pids?: readonly number[];
@@ -42,7 +41,7 @@ export interface Filter {
   /** Only SPE samples have the keys below. */
   ops?: readonly Operation[];
   levels?: readonly Level[];
-  /** In cycles. */
+  /** The least total latency, in cycles. */
   minLatency?: number;
 }
 
@@ -52,13 +51,13 @@ export interface QueryOptions extends Control {
 
 export interface Info {
   name: string;
-  /** In bytes. */
+  /** The size of the file in bytes. */
   size: number;
   /** `etm`, `spe`, or the name of a kind that is not decoded, such as `intel_pt`. */
   trace: string | null;
   /** The events that have ordinary samples. */
   events: string[];
-  /** Of SPE: the operations from one sample to the next. */
+  /** The number of operations from one SPE sample to the next. */
   interval?: number;
   host?: string;
 }
@@ -71,20 +70,7 @@ export interface Finding {
   fix: string;
 }
 
-export type ReportKey =
-  | "function"
-  | "binary"
-  | "thread"
-  | "cpu"
-  | "source"
-  | "instruction"
-  | "branch"
-  | "cacheline"
-  | "page"
-  | "data"
-  | "level";
-
-/** By the names of the command line's columns. */
+/** A row of a table. Its keys are the names of the command line's columns. */
 export type Row = Record<string, string | number | bigint | undefined>;
 
 /** An SPE sample. */
@@ -100,7 +86,7 @@ export interface Sample {
   target?: bigint;
   dataVa?: bigint;
   dataPa?: bigint;
-  /** In cycles. The total includes the other two. */
+  /** The total latency in cycles, which includes the issue and translation latencies. */
   latency?: number;
   issueLatency?: number;
   translationLatency?: number;
@@ -120,7 +106,7 @@ export interface Range {
   pid?: number;
   tid?: number;
   start: bigint;
-  /** Exclusive. */
+  /** The address after the last instruction. */
   end: bigint;
   instructions: number;
   function: string;
@@ -131,31 +117,28 @@ export interface Call {
   function: string;
   binary: string;
   tid?: number;
-  /** The outermost frame has 0. */
+  /** The number of frames below it on the stack. */
   depth: number;
-  /** With those of its callees. */
+  /** The instructions of the function and of all that it calls. */
   instructions: number;
-  /** Interpolated between timestamps, and absent without them. */
+  /** These times are interpolated between timestamps, and are absent if the trace has none. */
   start?: bigint;
   duration?: number;
   /** Which of its ends the trace does not show. */
   unseen?: "start" | "end" | "both";
 }
 
-export type ExportFormat =
-  "autofdo" | "llvm-profgen" | "bolt" | "lcov" | "pprof" | "folded" | "perfetto" | "parquet";
-
 export interface Capture {
   readonly info: Info;
   /** The rows of `sightline report --by`. */
   report(by?: ReportKey, options?: QueryOptions): Promise<Row[]>;
-  /** It decodes the whole capture, if that has not been done. */
+  /** Returns the problems of the capture. It decodes all of it, if that has not been done. */
   findings(options?: Control): Promise<Finding[]>;
-  /** In the order of their buffers. */
+  /** Streams the SPE samples, in the order in which perf saved their buffers. */
   samples(options?: QueryOptions): AsyncIterable<Sample>;
-  /** Each thread's come in the order in which they ran. */
+  /** Streams the executed ranges. Those of one thread come in the order in which they ran. */
   ranges(options?: QueryOptions): AsyncIterable<Range>;
-  /** The calls of one function, or of all. Each thread's come in the order in which they began. */
+  /** Streams the calls of one function, or of all. Those of one thread come in the order in which they began. */
   calls(name?: string, options?: QueryOptions): AsyncIterable<Call>;
   /** The bytes of `sightline export`. */
   export(format: ExportFormat, options?: QueryOptions): AsyncIterable<Uint8Array>;
@@ -164,20 +147,20 @@ export interface Capture {
 }
 
 /** Opens a capture, its folder or archive, a trace snapshot or a bundle. It decodes nothing yet. */
-export function open(input: Input, options?: OpenOptions): Promise<Capture>;
+export declare function open(input: Input, options?: OpenOptions): Promise<Capture>;
 
 export interface DiffOptions extends Control {
-  by?: "function" | "binary" | "source" | "level" | "stack";
+  by?: DiffKey;
   /** The filter of each side. */
   before?: Filter;
   after?: Filter;
 }
 
 /** The rows of `sightline diff`. The two can be one capture. */
-export function diff(before: Capture, after: Capture, options?: DiffOptions): Promise<Row[]>;
+export declare function diff(before: Capture, after: Capture, options?: DiffOptions): Promise<Row[]>;
 
 /** Input that cannot be used. The message names the cause, and `fix` the next step. */
-export class InputError extends Error {
+export declare class InputError extends Error {
   private constructor();
   readonly fix: string;
 }

@@ -1,0 +1,56 @@
+// `sightline instructions`: the instructions that one thread ran, in order. By default it lists the last ones, which
+// show how the thread ended. A position is the number of instructions that the thread had run before.
+
+import { EXECUTED_COLUMNS } from "../../analyses/calls/columns.ts";
+import type { Executed } from "../../analyses/calls/listing.ts";
+import { QUERIES } from "../../analyses/index.ts";
+import { formatCount, plural } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { CommandContext } from "../session.ts";
+import { writeLines, writeTable } from "../tables.ts";
+
+export const DEFAULT_INSTRUCTIONS = 40;
+const INSTRUCTIONS_PER_BATCH = 8192;
+const KEYS_ONLY_FOR_PROGRAMS = ["tid", "pc", "binary", "file", "lineno"];
+
+export async function instructions(
+  context: CommandContext,
+  { from, count = DEFAULT_INSTRUCTIONS }: { from?: number; count?: number },
+): Promise<void> {
+  const { capture, filter, control } = context;
+  // A negative position counts from the thread's end. Without a position, the listing starts where `--time` does.
+  const position = from ?? (filter.times?.length ? undefined : -count);
+  const start = await capture.query(QUERIES.listing, filter, { position, before: 0, after: 0 }, control);
+  const { tid, name, instructions: threadLength } = start.thread;
+  if (from !== undefined && from >= threadLength) {
+    throw new InputError(
+      `Thread ${tid} ran only ${plural(threadLength, "instruction")}.`,
+      "Give --from a smaller number, or leave it out to see the end.",
+    );
+  }
+
+  let lastStack = start.stack;
+  async function* batches(): AsyncGenerator<Executed[]> {
+    const until = Math.min(start.position + count, threadLength);
+    for (let first = start.position; first < until; first += INSTRUCTIONS_PER_BATCH) {
+      const size = Math.min(INSTRUCTIONS_PER_BATCH, until - first);
+      // A listing has the stack at its position, so that is put at the batch's last instruction.
+      const window = { tid, position: first + size - 1, before: size - 1, after: 1 };
+      const batch = await capture.query(QUERIES.listing, filter, window, { signal: control.signal });
+      lastStack = batch.stack;
+      yield batch.rows;
+    }
+  }
+  if (context.format !== "table") return writeTable(context, EXECUTED_COLUMNS, batches());
+
+  const columns = EXECUTED_COLUMNS.filter(({ key }) => !KEYS_ONLY_FOR_PROGRAMS.includes(key));
+  await writeLines(context, [
+    `${name || "Thread"} (${tid}) ran ${formatCount(threadLength)} instructions.`,
+    "",
+  ]);
+  await writeTable(context, columns, batches());
+  await writeLines(context, [
+    "",
+    `The stack of the last: ${lastStack.map((call) => call.function).join(" > ")}`,
+  ]);
+}

@@ -1,0 +1,88 @@
+// `sightline why`: sets a slow call beside the typical call of the same function. It shows which callees took longer,
+// and the branch at which the two calls first went different ways.
+
+import type { Call } from "../../analyses/calls/call.ts";
+import {
+  describeWay,
+  differenceReport,
+  indentedDifferences,
+  NO_FORK,
+  verdictOf,
+} from "../../analyses/calls/columns.ts";
+import type { Explanation } from "../../analyses/calls/explain.ts";
+import type { Fork } from "../../analyses/calls/fork.ts";
+import { cellText } from "../../analyses/common/columns.ts";
+import { SOURCE } from "../../analyses/hot-code/columns.ts";
+import { QUERIES } from "../../analyses/index.ts";
+import { formatHex } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Axis } from "../../core/enums.ts";
+import type { CommandContext } from "../session.ts";
+import { writeLines, writeNotes, writeTable } from "../tables.ts";
+
+/** For people, the tree leaves out the callees that have less than this share of the longer of the two calls. */
+const MIN_SHOWN_SHARE = 0.01;
+
+/** Returns the slowest call of the named function, or else the call that stands out most among all. */
+async function callToExplain(
+  { capture, filter, control }: CommandContext,
+  name: string | undefined,
+  axis?: Axis,
+): Promise<Call> {
+  if (name !== undefined) {
+    const { slowest } = await capture.query(QUERIES.durationHistogram, filter, { name, axis }, control);
+    // A call whose beginning and end are both in the trace is preferred.
+    const call =
+      slowest.find(({ unseen }) => !unseen) ??
+      slowest.find(({ endPosition, position }) => endPosition > position);
+    if (call) return call;
+    throw new InputError(`No call of ${name} begins in the selection.`, "Widen the filters.");
+  }
+  for (const { evidence } of await capture.query(QUERIES.callInsights, filter, { axis }, control))
+    if ("call" in evidence) return evidence.call;
+  throw new InputError(
+    "No call stands out from the others of its function.",
+    "Name a function with --function.",
+  );
+}
+
+function forkLines(title: string, { branch, slow, typical }: Fork): string[] {
+  return [
+    "",
+    `${title}: ${branch.asm ?? ""} at ${formatHex(branch.address)} in ${branch.function} ${cellText(SOURCE, branch)}`.trimEnd(),
+    `  This call ${describeWay(slow)}. See --tid ${slow.tid} --from ${slow.position} of \`sightline instructions\`.`,
+    `  A typical call ${describeWay(typical)}.`,
+  ];
+}
+
+function divergenceLines({ fork, decidingFork }: Explanation): string[] {
+  const lines: string[] = [];
+  // A string in place of the first fork says why none was found.
+  if (typeof fork === "string") lines.push("", NO_FORK[fork]);
+  else if (fork) lines.push(...forkLines("They first part at", fork));
+  if (decidingFork) lines.push(...forkLines("On the way to the blamed work, they part at", decidingFork));
+  return lines;
+}
+
+export async function why(
+  context: CommandContext,
+  { subject, axis }: { subject?: string; axis?: Axis },
+): Promise<void> {
+  const { capture, filter, control } = context;
+  const call = await callToExplain(context, subject, axis);
+  const explanation = await capture.query(QUERIES.explain, filter, { call, axis }, control);
+  if (context.format !== "table") {
+    const { columns, rows } = differenceReport(explanation);
+    await writeTable(context, columns, [rows]);
+    return writeNotes(context, [verdictOf(explanation), ...divergenceLines(explanation).filter(Boolean)]);
+  }
+
+  const { columns, rows } = indentedDifferences(explanation);
+  const longerOf = ({ slow, typical }: (typeof rows)[number]): number =>
+    Math.max(slow.length, typical.length);
+  const [root] = rows;
+  const shownRows = rows.filter((row) => row.isBlamed || longerOf(row) >= MIN_SHOWN_SHARE * longerOf(root));
+  await writeLines(context, [verdictOf(explanation), ""]);
+  await writeTable(context, columns, [shownRows]);
+  await writeLines(context, divergenceLines(explanation));
+}

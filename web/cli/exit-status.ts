@@ -1,0 +1,10 @@
+// The exit statuses of the command line other than 0. Scripts rely on them, and the help lists them.
+
+export const ExitStatus = {
+  BAD_INPUT: 1,
+  WRONG_CALL: 2,
+  /** `diff --fail-above` found a regression. */
+  REGRESSION: 3,
+  /** `diff --fail-above` cannot tell, because a capture is incomplete. */
+  UNDECIDED: 4,
+};

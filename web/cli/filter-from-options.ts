@@ -1,0 +1,84 @@
+// Turns the filter options of a command, such as `--cpu` and `--time`, into the engine's filter. Some of them can be
+// understood only with the capture: the names of its events and binaries, and percentages of its length.
+import type { Control } from "../base/control.ts";
+import { InputError } from "../base/input-error.ts";
+import type { Interval } from "../base/interval.ts";
+import { EVENT_FILTERS } from "../core/enums.ts";
+import { type Capture, eventNamed, type Filter, type Summary } from "../engine/index.ts";
+import { baseName } from "../io/folders.ts";
+import { namesAmong, timesOfShares } from "./option-parsers.ts";
+import type { CommonOptions } from "./options.ts";
+
+/** `--event` names either one event with ordinary samples, or a list of the events that an SPE sample must have. */
+function eventFilter({ recording, info }: Capture, given: string[] = []): Pick<Filter, "sampled" | "events"> {
+  if (given.length === 0) return {};
+  // The name of a recorded event can have commas, so it is tried before the text is read as a list.
+  const event = given.length === 1 ? eventNamed(recording, given[0]) : undefined;
+  if (event) return { sampled: event.name };
+  // The engine refuses an unknown event, and lists those that there are.
+  if (!info.traceSource?.has.latency && info.sampled.length > 0) return { sampled: given.join() };
+  try {
+    return { events: given.flatMap((list) => namesAmong(EVENT_FILTERS)(list)) };
+  } catch (error) {
+    const sampled = info.sampled.map(({ name }) => name).join(", ");
+    console.error(
+      `error: --event ${given.join()}: ${(error as Error).message}${sampled && ` Or one of ${sampled}.`}`,
+    );
+    throw error;
+  }
+}
+
+/** Gives a path, file name or build ID the letter case that it has in the capture. */
+function spelledAsRecorded({ recording }: Capture, names?: string[]): string[] | undefined {
+  if (!names) return undefined;
+  const recorded = recording.images.flatMap(({ path, buildId }) => [path, baseName(path), buildId ?? path]);
+  return names.map((name) => {
+    if (recorded.includes(name)) return name;
+    return recorded.find((each) => each.toLowerCase() === name.toLowerCase()) ?? name;
+  });
+}
+
+/** `shares` go from 0 to 1. They are of the capture's time or, for trace without timestamps, of its instructions. */
+function filterOfShares(
+  shares: Interval<number>[],
+  { span, count, timeline }: Summary,
+): Pick<Filter, "times" | "instructions"> {
+  if (count === 0) return {};
+  if (span && timeline?.axis !== "instructions") return { times: timesOfShares(shares, span) };
+  if (shares.length > 1) {
+    throw new InputError(
+      "This trace has no times, so only one share of its instructions can be selected.",
+      "Give --time one range.",
+    );
+  }
+  const [{ from, until }] = shares;
+  return { instructions: { from: Math.round(from * count), until: Math.round(until * count) } };
+}
+
+/** If `--time` is in percent, this takes a pass over the capture to learn its length. */
+export async function filterFromOptions(
+  capture: Capture,
+  options: CommonOptions,
+  control: Control,
+): Promise<Filter> {
+  const { time, minLatency, code, data } = options;
+  const filter: Filter = {
+    cpus: options.cpu,
+    pids: options.pid,
+    tids: options.tid,
+    els: options.el?.map(Number),
+    functions: options.function,
+    binaries: spelledAsRecorded(capture, options.binary),
+    ops: options.op,
+    levels: options.level,
+    ...eventFilter(capture, options.event),
+    minLatency,
+    addresses: options.address,
+    code,
+    data,
+    mappings: spelledAsRecorded(capture, options.mapping),
+  };
+  if (!time || "times" in time) return { ...filter, ...time };
+  const summary = await capture.summary({ sampled: filter.sampled }, control);
+  return { ...filter, ...filterOfShares(time.shares, summary) };
+}

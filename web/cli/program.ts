@@ -1,0 +1,279 @@
+// Defines the commands and options of `sightline`, and with them its help. What each command does is in commands/.
+// The commands that need large libraries are imported only when they run, which keeps the others quick to start.
+
+import { Command, Option } from "commander";
+import { COMPARED } from "../analyses/compare/change.ts";
+import { REPORT_KEYS } from "../analyses/index.ts";
+import { LINE_SIZES } from "../analyses/memory/cache-lines.ts";
+import { SOUGHT_KINDS } from "../analyses/packets/packet.ts";
+import { AXES } from "../core/enums.ts";
+import { EXPORT_FORMATS } from "../export/formats.ts";
+import { GOAL_NAMES } from "../perf/advice/recipes.ts";
+import { annotate } from "./commands/annotate.ts";
+import { calls } from "./commands/calls.ts";
+import type { DiffOptions } from "./commands/diff.ts";
+import type { DoctorOptions } from "./commands/doctor.ts";
+import { dump } from "./commands/dump.ts";
+import type { ExportCommandOptions } from "./commands/export.ts";
+import { info } from "./commands/info.ts";
+import { DEFAULT_INSTRUCTIONS, instructions } from "./commands/instructions.ts";
+import { binaries, ranges, samples } from "./commands/lists.ts";
+import { report } from "./commands/report.ts";
+import { why } from "./commands/why.ts";
+import { ExitStatus } from "./exit-status.ts";
+import { createHost, SITE_FOLDER } from "./installation.ts";
+import {
+  acceptAnyCase,
+  fileOffset,
+  namesAmong,
+  parseTimeFilter,
+  percentage,
+  repeated,
+  wholeNumber,
+} from "./option-parsers.ts";
+import { addCommonOptions, addSharingOptions, type CommonOptions, type SharingOptions } from "./options.ts";
+import { type CommandContext, runOnCapture } from "./session.ts";
+import { DEFAULT_LIMIT } from "./tables.ts";
+
+const EXAMPLES = `
+Examples:
+  sightline doctor --goal memory -- ./job
+  sightline open perf.data --symbols ./build
+  sightline report perf.data --symbols perf.data.tar.bz2
+  sightline annotate perf.data --symbols ./job --sources . --function walk
+  sightline calls perf.data --symbols ./server --function handle_request
+  sightline why perf.data --symbols ./server
+  sightline diff old.data new.data --symbols ./builds --fail-above 5
+  sightline export perf.data --symbols ./server --format bolt -o server.bolt.txt
+  sightline bundle perf.data --symbols ./server -o slow.sightline
+  xzcat perf.data.xz | sightline samples - --format tsv
+
+The exit status is 0 when there is a result, even with gaps, 1 for input that
+cannot be used, 2 for a wrong call, 3 when \`diff\` finds a regression, and 4
+when what a capture lacks could hide one.`;
+
+const FILE_HELP = "a capture, its folder or archive, a trace snapshot, a bundle, or - for standard input";
+
+export const program = new Command("sightline")
+  .description("See what an Arm CPU did: CoreSight ETM/ETE trace and SPE samples from perf.data.")
+  .option("-V, --version", "show the version, and OpenCSD's")
+  .addHelpText("after", EXAMPLES)
+  .showHelpAfterError("Add --help to see how it is called.")
+  .exitOverride();
+
+interface CaptureCommandSettings {
+  /** The options that the command has besides the common ones. */
+  options?: Option[];
+  /** The command is about one function, so `--function` names that subject and is no filter. */
+  subject?: "required" | "optional";
+  /** The command shows the capture's problems itself, so they are not repeated as warnings. */
+  showsFindings?: boolean;
+}
+
+/** Defines a command that reads one capture. */
+function captureCommand<Options>(
+  name: string,
+  description: string,
+  action: (context: CommandContext, options: Options) => Promise<void>,
+  { options: ownOptions = [], subject, showsFindings }: CaptureCommandSettings = {},
+): void {
+  const command = program.command(name).description(description).argument("<file>", FILE_HELP);
+  for (const option of ownOptions) command.addOption(option);
+  addCommonOptions(command).action((file: string, given: CommonOptions & Options) => {
+    const functionCount = given.function?.length ?? 0;
+    if (subject && (functionCount > 1 || (subject === "required" && functionCount === 0))) {
+      command.error("error: name one function with --function");
+    }
+    const options = subject ? { ...given, function: undefined, subject: given.function?.[0] } : given;
+    return runOnCapture(createHost(), file, { ...options, quiet: showsFindings }, (context) =>
+      action(context, options),
+    );
+  });
+}
+
+function estimateOption(): Option {
+  return new Option("--estimate", "scale samples by the sampling interval, to estimated operations");
+}
+
+function axisOption(): Option {
+  const description = "what calls are measured in (default: the first that the trace allows)";
+  return new Option("--axis <unit>", description).choices(AXES);
+}
+
+function limitOption(): Option {
+  const description = `the most rows; 0 for all (default: ${DEFAULT_LIMIT} in a table, else all)`;
+  return new Option("--limit <n>", description).argParser(wholeNumber(0, 2 ** 31));
+}
+
+function sizeOption(flags: string, description: string, sizes: readonly number[]): Option {
+  return new Option(flags, description).choices(sizes.map(String));
+}
+
+captureCommand("info", "what the capture holds, and what is wrong with it", info, { showsFindings: true });
+
+captureCommand("report", "instructions or samples by function, source line, data and more", report, {
+  options: [
+    new Option("--by <key>", "what a row stands for").choices(REPORT_KEYS).default("function"),
+    limitOption(),
+    sizeOption("--line-size <bytes>", "of a cache line", LINE_SIZES).default("64"),
+    sizeOption("--page-size <bytes>", "of a page", [4096, 16384, 65536, 2097152]).default("4096"),
+    estimateOption(),
+    new Option(
+      "--inclusive",
+      "add calls, and instructions and time with callees, to the functions of a trace",
+    ),
+    axisOption(),
+    new Option("--no-insights", "leave them out of a table for people, which saves a pass"),
+  ],
+});
+
+captureCommand("annotate", "a function's instructions and source lines, with their counts", annotate, {
+  options: [estimateOption()],
+  subject: "required",
+});
+
+captureCommand("calls", "every call of a function (ETM)", calls, {
+  options: [
+    axisOption(),
+    new Option("--slowest <n>", "only so many, the slowest first, with p50, p99 and max").argParser(
+      wholeNumber(1, 2000),
+    ),
+  ],
+  subject: "required",
+});
+
+captureCommand(
+  "why",
+  "a function's slowest call, or the one that stands out most, against the typical call (ETM)",
+  why,
+  { options: [axisOption()], subject: "optional" },
+);
+
+captureCommand("instructions", "what a thread ran, in order; by default, how it ended (ETM)", instructions, {
+  options: [
+    new Option("--from <position>", "after so many of the thread's instructions").argParser(
+      wholeNumber(0, Number.MAX_SAFE_INTEGER),
+    ),
+    new Option("--count <n>", `how many (default: ${DEFAULT_INSTRUCTIONS})`).argParser(
+      wholeNumber(1, Number.MAX_SAFE_INTEGER),
+    ),
+  ],
+});
+
+captureCommand(
+  "binaries",
+  "each mapped file: whether it was found, what it offers, and what waits on it",
+  binaries,
+);
+
+captureCommand("ranges", "the address ranges that ran, each thread in order (ETM)", ranges);
+
+captureCommand("samples", "every sample (SPE)", samples);
+
+captureCommand("dump", "the file's records, and the frames and packets of its trace", dump, {
+  options: [
+    new Option("--from <offset>", "in the file; hexadecimal with 0x").argParser(fileOffset),
+    new Option("--until <offset>", "up to this one").argParser(fileOffset),
+    new Option("--kind <list>", "such as overflow, sync, pc, record or MMAP2").argParser(
+      namesAmong(SOUGHT_KINDS),
+    ),
+    new Option("--count <n>", "the most rows").argParser(wholeNumber(1, Number.MAX_SAFE_INTEGER)),
+  ],
+});
+
+addCommonOptions(
+  program
+    .command("export")
+    .description("a file for a compiler, a coverage tool, a viewer or a database")
+    .argument("<files...>", "captures or bundles, which are added up")
+    .addOption(axisOption())
+    .option(
+      "--shortest <n>",
+      "for perfetto: leave out calls shorter than this, on the axis",
+      wholeNumber(0, 2 ** 53),
+    ),
+  EXPORT_FORMATS,
+).action(async (files: string[], options: ExportCommandOptions) => {
+  const { exportCaptures } = await import("./commands/export.ts");
+  await exportCaptures(createHost(), files, options);
+});
+
+addCommonOptions(
+  program
+    .command("diff")
+    .description("what changed from one capture to another, or between two times of one")
+    .argument("<a>", "the capture before")
+    .argument("[b]", "the capture after")
+    .addOption(new Option("--by <key>", "what a row stands for").choices(COMPARED).default("function"))
+    .addOption(limitOption())
+    .option(
+      "--fail-above <percent>",
+      "exit with 3 if a total has grown by more, beyond sampling noise, and with 4 if that cannot be told",
+      percentage,
+    )
+    .option("--normalize", "scale A to B's total, to compare shares")
+    .option("--time-a <range>", "--time, for A alone", parseTimeFilter)
+    .option("--time-b <range>", "--time, for B alone", parseTimeFilter)
+    .option("--symbols-a <path>", "--symbols, for A alone", repeated)
+    .option("--symbols-b <path>", "--symbols, for B alone", repeated),
+).action(async (a: string, b: string | undefined, options: DiffOptions, command: Command) => {
+  if (b === undefined && !(options.timeA && options.timeB))
+    command.error("error: name two captures, or two times of one with --time-a and --time-b");
+  const { diff } = await import("./commands/diff.ts");
+  const { regressions, doubts } = await diff(createHost(), a, b, options);
+  if (regressions.length) process.exitCode = ExitStatus.REGRESSION;
+  else if (doubts.length) process.exitCode = ExitStatus.UNDECIDED;
+});
+
+program
+  .command("doctor")
+  .description("whether this machine can record SPE or CoreSight, and the command to do it")
+  .argument("[program...]", "what is to be recorded, after --")
+  .addOption(
+    new Option("--goal <goal>", "what you want to learn (default: list them all)").choices(GOAL_NAMES),
+  )
+  .addOption(new Option("--per-thread", "record one thread").conflicts("allCpus"))
+  .option("-a, --all-cpus", "record the whole system")
+  .option("--kernel", "record the kernel too")
+  .option("--sysfs <folder>", "read this in place of /sys, and `proc` beside it", "/sys")
+  .addOption(
+    new Option("--format <format>", "how results are written").choices(["table", "json"]).default("table"),
+  )
+  .action(async (workload: string[], options: DoctorOptions) => {
+    const { doctor } = await import("./commands/doctor.ts");
+    doctor(workload, options);
+  });
+addSharingOptions(
+  program
+    .command("bundle")
+    .description("one file to pass on: a .sightline or, if -o ends with .html, a page that opens by itself")
+    .argument("<file>", FILE_HELP),
+).action(async (file: string, options: SharingOptions) => {
+  const { bundle } = await import("./commands/bundle.ts");
+  await bundle(createHost(), SITE_FOLDER, file, options);
+});
+
+addSharingOptions(
+  program
+    .command("publish")
+    .description("a static site in the folder that -o names: the page, and a bundle of each capture")
+    .argument("[files...]", "captures or bundles"),
+).action(async (files: string[], options: SharingOptions, command: Command) => {
+  const folder = options.output ?? command.error("error: name the site's folder with -o");
+  const { publish } = await import("./commands/publish.ts");
+  await publish(createHost(), SITE_FOLDER, files, folder, options);
+});
+
+addCommonOptions(
+  program
+    .command("open")
+    .description("serve the page on this machine, with a capture if one is named")
+    .argument("[file]", FILE_HELP)
+    .option("--port <n>", "the port on loopback", wholeNumber(0, 65535))
+    .option("--no-browser", "only print the address"),
+).action(async (file: string | undefined, options: CommonOptions & { browser: boolean }) => {
+  const { open } = await import("./commands/open.ts");
+  await open(createHost(), SITE_FOLDER, file, options);
+});
+
+for (const command of program.commands) command.options.forEach(acceptAnyCase);

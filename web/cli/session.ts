@@ -1,0 +1,135 @@
+// What all commands that read captures have in common: opening them, the progress bar, the output file, and the
+// warnings about the captures' problems that follow the result.
+import type { Control } from "../base/control.ts";
+import { InputError } from "../base/input-error.ts";
+import type { Capture, Filter } from "../engine/index.ts";
+import { type Format, printable } from "../export/text-tables.ts";
+import type { Host } from "../io/host.ts";
+import type { Finding } from "../perf/finding.ts";
+import type { Opened } from "../share/bundle/read.ts";
+import { filterFromOptions } from "./filter-from-options.ts";
+import { findInput, openCapture } from "./inputs.ts";
+import type { CommonOptions } from "./options.ts";
+import { Output } from "./output.ts";
+import { ProgressBar } from "./progress.ts";
+import { refuseToOverwrite, refuseToOverwriteBinaries, statusesOfInput } from "./protect-inputs.ts";
+
+/** What a command is given to work with: an open capture, the filter from its options, and where to write. */
+export interface CommandContext extends Opened {
+  host: Host;
+  filter: Filter;
+  control: Control;
+  format: Format;
+  write: (data: string | Uint8Array) => Promise<void>;
+}
+
+/** `quiet` leaves out the warnings after a command that has succeeded. */
+type SessionOptions = CommonOptions & { quiet?: boolean };
+
+const MAX_WARNINGS = 8;
+
+function printWarnings(findings: Finding[]): void {
+  const warnings = findings.filter(({ severity }) => severity === "warning");
+  const shown = warnings.slice(0, MAX_WARNINGS);
+  shown.forEach(({ id, message, fix, command }, n) => {
+    console.error(`sightline: warning: ${printable(message)}`);
+    // Warnings of one kind share their fix, which follows the last of them.
+    if (shown[n + 1]?.id === id) return;
+    console.error(`  ${printable(fix)}${id === "missing-binary" ? " Name it with --symbols." : ""}`);
+    if (command) console.error(`  ${command}`);
+  });
+  if (warnings.length > shown.length) {
+    console.error(`sightline: \`sightline info\` lists ${warnings.length - shown.length} more.`);
+  }
+}
+
+/** The output, the progress bar and the open captures of one command. */
+class Session {
+  private readonly progressBar = new ProgressBar();
+  private readonly openCaptures = new Set<Capture>();
+  /** The problems of the captures that have been closed. */
+  private readonly findings: Finding[] = [];
+
+  constructor(
+    private readonly host: Host,
+    private readonly output: Output,
+    private readonly hasSeveralCaptures: boolean,
+  ) {}
+
+  readonly write = (data: string | Uint8Array): Promise<void> => {
+    if (this.output.isTerminal) this.progressBar.clear();
+    return this.output.write(data);
+  };
+
+  async open(path: string, options: CommonOptions): Promise<CommandContext> {
+    const { host, output, progressBar, write } = this;
+    const found = await findInput(host, path, options);
+    const opened = await openCapture(host, found, { ...options, onProgress: progressBar.phase("Indexing") });
+    const { capture } = opened;
+    this.openCaptures.add(capture);
+    if (output.path !== undefined) await refuseToOverwriteBinaries(output.path, capture);
+    output.limitPermissionsTo(statusesOfInput(path, capture));
+    const control = { onProgress: progressBar.phase("Decoding") };
+    const filter = await filterFromOptions(capture, options, control);
+    return { ...opened, host, filter, control, format: options.format, write };
+  }
+
+  close(capture: Capture): void {
+    const prefix = this.hasSeveralCaptures ? `${capture.info.name}: ` : "";
+    for (const finding of capture.health().findings) {
+      this.findings.push({ ...finding, message: prefix + finding.message });
+    }
+    this.openCaptures.delete(capture);
+    capture.close();
+  }
+
+  /** Closes the captures that are still open, and returns the problems of all. */
+  end(): Finding[] {
+    this.progressBar.clear();
+    for (const capture of this.openCaptures) this.close(capture);
+    return this.findings;
+  }
+}
+
+/** Runs a command on the captures at these paths. Its output file appears only if it succeeds. */
+export async function withSession<Result>(
+  host: Host,
+  paths: string[],
+  options: SessionOptions,
+  command: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const { map = [], symbols = [], sources = [] } = options;
+  const outputPath = options.output === "-" ? undefined : options.output;
+  if (outputPath !== undefined) {
+    await refuseToOverwrite(host, outputPath, [
+      ...paths,
+      ...map.map(({ path }) => path),
+      ...symbols,
+      ...sources,
+    ]);
+  }
+  const output = new Output(outputPath);
+  const session = new Session(host, output, new Set(paths).size > 1);
+  try {
+    const result = await command(session);
+    await output.commit();
+    const findings = session.end();
+    if (!options.quiet) printWarnings(findings);
+    return result;
+  } catch (error) {
+    const findings = session.end();
+    // The warnings often explain the error: a function is not found because its binary is missing, for example.
+    if (error instanceof InputError)
+      printWarnings(findings.filter(({ message }) => !error.message.endsWith(message)));
+    throw error;
+  }
+}
+
+export function runOnCapture(
+  host: Host,
+  path: string,
+  options: SessionOptions,
+  command: (context: CommandContext) => Promise<void>,
+): Promise<void> {
+  return withSession(host, [path], options, async (session) => command(await session.open(path, options)));
+}

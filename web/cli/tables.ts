@@ -1,0 +1,86 @@
+// Writes a command's tables and notes, in the format that `--format` chose.
+// The format "table" is for people. TSV, CSV and JSON are for programs, so nothing but rows goes into those.
+import { type Column, estimated, type Report } from "../analyses/common/columns.ts";
+import { batchesOf } from "../base/collections.ts";
+import { formatCount } from "../base/format.ts";
+import { InputError } from "../base/input-error.ts";
+import { printable, tableWriter } from "../export/text-tables.ts";
+import { noteIfEmpty } from "./empty-selection.ts";
+import type { CommandContext } from "./session.ts";
+
+/** A table for people stops after so many rows, unless `--limit` says otherwise. */
+export const DEFAULT_LIMIT = 50;
+const ROWS_PER_WRITE = 1000;
+
+/** The keys of the columns with which a table for people would not fit a terminal. */
+const ONLY_FOR_PROGRAMS =
+  /^(file|lineno|(execution_)?latency|latency_percent|p\d\d|physical|mean_(issue|translation|rest)|(issue|translation|rest)_p\d\d|l[123]|peer|dram|remote|io|calle[re]_binary)$/;
+
+/** The rows come in batches, so that a long list is never held in memory. */
+export async function writeTable<Row>(
+  context: CommandContext,
+  columns: readonly Column<Row>[],
+  batches: AsyncIterable<Row[]> | Row[][],
+): Promise<void> {
+  const writer = tableWriter(context.format, columns);
+  let rowCount = 0;
+  for await (const rows of batches) {
+    rowCount += rows.length;
+    await context.write(writer.rows(rows));
+  }
+  await context.write(writer.end());
+  if (rowCount === 0) await noteIfEmpty(context);
+}
+
+/** Notes follow a table for people. Beside a table for programs, they go to standard error. */
+export async function writeNotes(context: CommandContext, notes: string[] = []): Promise<void> {
+  for (const note of notes.map(printable)) {
+    if (context.format === "table") await context.write(`${note}\n`);
+    else console.error(`sightline: note: ${note}`);
+  }
+}
+
+/** Writes lines of prose for people. */
+export function writeLines(context: CommandContext, lines: string[]): Promise<void> {
+  return context.write(`${lines.map(printable).join("\n")}\n`);
+}
+
+/** Returns the number of rows to write, given the value of `--limit`, for which 0 means all. */
+export function maxRowsFor({ format }: CommandContext, limit?: number): number {
+  const maxRows = limit ?? (format === "table" ? DEFAULT_LIMIT : 0);
+  return maxRows === 0 ? Infinity : maxRows;
+}
+
+/** Writes the first rows of a report, and tells people how many more there are. */
+export async function writeReport<Row>(
+  context: CommandContext,
+  { columns, rows, omitted = 0 }: Report<Row>,
+  limit?: number,
+  onlyForPrograms = ONLY_FOR_PROGRAMS,
+): Promise<void> {
+  const maxRows = maxRowsFor(context, limit);
+  const firstRows = rows.slice(0, maxRows);
+  if (context.format !== "table") return writeTable(context, columns, batchesOf(firstRows, ROWS_PER_WRITE));
+
+  const shownColumns = columns.filter(({ key }, n) => n === 0 || !onlyForPrograms.test(key));
+  // The first batch sets the widths of the columns, so all rows go into one.
+  await writeTable(context, shownColumns, [firstRows]);
+  const moreRows = rows.length + omitted - maxRows;
+  if (moreRows > 0) await context.write(`... and ${formatCount(moreRows)} more; --limit 0 shows all.\n`);
+  if (rows.length === 0) await context.write("Nothing of this kind was decoded that passes the filters.\n");
+}
+
+/** Carries out `--estimate`, which scales counts of SPE samples to operations. Other counts stay as they are. */
+export function withEstimates<Row>(
+  { capture, filter }: CommandContext,
+  report: Report<Row>,
+  isAsked = false,
+): Report<Row> {
+  const samplesOperations = capture.info.traceSource?.has.latency && !filter.sampled;
+  if (!isAsked || !samplesOperations) return report;
+  if (capture.info.interval) return estimated(report, capture.info.interval);
+  throw new InputError(
+    "This capture does not say its sampling interval.",
+    "Leave --estimate out, or record with `-c`.",
+  );
+}
