@@ -1,3 +1,4 @@
+import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
 
 /** Files, URLs and members of archives are all read by ranges, and never whole. */
@@ -40,4 +41,14 @@ export function sourceOfBytes(bytes: Uint8Array): ByteSource {
 
 export function startsWith(bytes: Uint8Array, magic: string, at = 0): boolean {
   return [...magic].every((char, n) => bytes[at + n] === char.charCodeAt(0));
+}
+
+export function concatBytes(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(sum(parts.map((part) => part.length)));
+  let offset = 0;
+  for (const part of parts) {
+    bytes.set(part, offset);
+    offset += part.length;
+  }
+  return bytes;
 }

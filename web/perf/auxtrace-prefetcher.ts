@@ -1,48 +1,60 @@
+// Speeds up the indexing of a perf.data in a browser, where every read is a call to another process.
+// Only an AUXTRACE record says where the records after its trace begin, so a plain pass takes one read for each trace
+// buffer, one after the other. But perf lists the offsets of those records in HEADER_AUXTRACE, so the bytes before many
+// of them can be fetched at once. The list is only a hint: a wrong one costs time, and never changes what is read.
+
+import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
 import type { ByteSource } from "../io/byte-source.ts";
 
-/** Of an AUXTRACE record, without its trace. */
-const RECORD_BYTES = 48;
-/** Few recordings have more than this of other records between two buffers. */
+/** The size of `struct perf_record_auxtrace`, which does not include the trace. */
+const AUXTRACE_RECORD_BYTES = 48;
+/** A window is the bytes up to the end of an AUXTRACE record. Few captures have more than this between two buffers. */
 const WINDOW_BYTES = 16 << 10;
-const WINDOWS_AT_ONCE = 128;
+const WINDOWS_PER_FETCH = 128;
 
-/**
- * Only the record of one buffer says where the next records are, so finding them takes a read for each buffer, one
- * after the other. But perf lists where those records lie, and so what comes before many of them is fetched at once.
- * The list is a mere hint: whatever is in it, the bytes are the file's.
- */
 export class AuxtracePrefetcher {
-  private readonly ends: number[];
-  private next = 0;
-  private readonly windows = new Map<number, Uint8Array>();
+  /** The file offsets at which the listed AUXTRACE records end, in ascending order. */
+  private readonly recordEnds: number[];
+  private nextIndex = 0;
+  private readonly windowsByEnd = new Map<number, Uint8Array>();
 
   constructor(
     private readonly source: ByteSource,
-    records: readonly number[],
-    until: number,
+    auxtraceOffsets: readonly number[],
+    dataEnd: number,
   ) {
-    const ends = new Set(source.gatherInto ? records.map((offset) => offset + RECORD_BYTES) : []);
-    this.ends = [...ends].filter((end) => end <= until).sort((a, b) => a - b);
+    // A source that cannot read several extents at once gains nothing from prefetching.
+    const offsets = source.gatherInto ? auxtraceOffsets : [];
+    const ends = new Set(offsets.map((offset) => offset + AUXTRACE_RECORD_BYTES));
+    this.recordEnds = [...ends].filter((end) => end <= dataEnd).sort((a, b) => a - b);
   }
 
-  /** From `offset` to the end of the next listed record, if that is near. Offsets must come in order. */
-  async from(offset: number): Promise<Uint8Array | undefined> {
-    while (this.ends[this.next] <= offset) this.next++;
-    const end = this.ends.at(this.next);
+  /**
+   * Returns the bytes from `offset` to the end of the next listed record, or undefined if that is more than a window
+   * away. Successive calls must have ascending offsets.
+   */
+  async readToNextAuxtrace(offset: number): Promise<Uint8Array | undefined> {
+    while (this.recordEnds[this.nextIndex] <= offset) this.nextIndex++;
+    const end = this.recordEnds.at(this.nextIndex);
     if (end === undefined || end - offset > WINDOW_BYTES) return undefined;
-    if (!this.windows.has(end)) await this.fetch();
-    return this.windows.get(end)?.subarray(offset - end);
+    if (!this.windowsByEnd.has(end)) await this.fetchNextWindows();
+    const wantedBytes = end - offset;
+    return this.windowsByEnd.get(end)?.subarray(-wantedBytes);
   }
 
-  private async fetch(): Promise<void> {
-    const extents = this.ends
-      .slice(this.next, this.next + WINDOWS_AT_ONCE)
+  private async fetchNextWindows(): Promise<void> {
+    const windows = this.recordEnds
+      .slice(this.nextIndex, this.nextIndex + WINDOWS_PER_FETCH)
       .map((end): Extent => ({ offset: Math.max(0, end - WINDOW_BYTES), size: Math.min(end, WINDOW_BYTES) }));
-    const bytes = new Uint8Array(extents.reduce((sum, { size }) => sum + size, 0));
-    await this.source.gatherInto?.(extents, bytes);
-    this.windows.clear();
-    let at = 0;
-    for (const { offset, size } of extents) this.windows.set(offset + size, bytes.subarray(at, (at += size)));
+    const bytes = new Uint8Array(sum(windows.map(({ size }) => size)));
+    await this.source.gatherInto?.(windows, bytes);
+
+    this.windowsByEnd.clear();
+    let start = 0;
+    for (const { offset, size } of windows) {
+      this.windowsByEnd.set(offset + size, bytes.subarray(start, start + size));
+      start += size;
+    }
   }
 }

@@ -1,6 +1,8 @@
-import { type Attribute, Branch, Sample } from "./events.ts";
+// Lists the events of a capture that have ordinary samples (SAMPLE records, as opposed to SPE samples or trace), each
+// with its name and the number of its samples.
 
-/** An event that has ordinary samples. */
+import { type Attribute, BranchSample, Sample } from "./event-attr.ts";
+
 export interface SampledEvent extends Pick<Attribute, "period" | "frequency"> {
   name: string;
   samples: number;
@@ -8,14 +10,40 @@ export interface SampledEvent extends Pick<Attribute, "period" | "frequency"> {
   hasPeriods: boolean;
   /** The `--call-graph` mode of stacks that its samples hold and that Sightline does not read. */
   unreadStacks?: "dwarf" | "lbr";
-  /** Among the file's attributes. Several can share a name. */
+  /** The indexes of the event's attributes in the file. Several attributes can share a name. */
   indexes: number[];
 }
 
-/** By type and config, for a file that does not name its events. */
-const GENERIC = [
-  ["cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses", "bus-cycles"],
-  [
+/** What the records show about each event, by the index of its attribute. */
+interface SampleStatistics {
+  sampleCounts: ReadonlyMap<number, number>;
+  unwoundEvents: ReadonlySet<number>;
+}
+
+/** The names that the file gives its events. */
+export interface RecordedNames {
+  /** perf's names are in the order of the attributes. */
+  byIndex: readonly string[];
+  /** simpleperf's names have keys of the form `type,config`. */
+  byConfig: ReadonlyMap<string, string>;
+}
+
+/** The values of `enum perf_type_id` in perf_event.h. */
+const PERF_TYPE_HARDWARE = 0;
+const PERF_TYPE_SOFTWARE = 1;
+
+/** These names serve a file that has none. They are in the order of `enum perf_hw_id` and `enum perf_sw_ids`. */
+const GENERIC_NAMES: Record<number, string[] | undefined> = {
+  [PERF_TYPE_HARDWARE]: [
+    "cycles",
+    "instructions",
+    "cache-references",
+    "cache-misses",
+    "branches",
+    "branch-misses",
+    "bus-cycles",
+  ],
+  [PERF_TYPE_SOFTWARE]: [
     "cpu-clock",
     "task-clock",
     "page-faults",
@@ -24,51 +52,51 @@ const GENERIC = [
     "minor-faults",
     "major-faults",
   ],
-];
+};
 
-/** `names` are in the order of the attributes. simpleperf's are by `type,config`. */
-export function sampledEvents(
-  attributes: readonly Attribute[],
-  { samples: counts, unwound }: { samples: ReadonlyMap<number, number>; unwound: ReadonlySet<number> },
-  names: readonly string[] = [],
-  byConfig: ReadonlyMap<string, string> = new Map(),
-): SampledEvent[] {
-  const events = new Map<string, SampledEvent>();
-  attributes.forEach((attribute, index) => {
-    const {
-      type,
-      config: [config],
-      period,
-      frequency,
-      sampleType,
-      branchType,
-    } = attribute;
-    const hasBranchCallStack = sampleType & Sample.BRANCH_STACK && branchType & Branch.CALL_STACK;
-    const samples = counts.get(index);
-    if (!samples) return;
-    const name =
-      names[index] ||
-      byConfig.get(`${type},${config}`) ||
-      GENERIC[type]?.[Number(config)] ||
-      `type${type}/0x${config.toString(16)}/`;
-    const event = events.get(name) ?? { name, samples: 0, indexes: [] };
-    events.set(name, {
-      name,
-      samples: event.samples + samples,
-      indexes: [...event.indexes, index],
-      period,
-      frequency,
-      hasPeriods: !!period || (sampleType & Sample.PERIOD) !== 0,
-      unreadStacks:
-        sampleType & Sample.STACK_USER && !unwound.has(index)
-          ? "dwarf"
-          : hasBranchCallStack
-            ? "lbr"
-            : undefined,
-    });
-  });
-  return [...events.values()];
+function eventName(attribute: Attribute, index: number, names: RecordedNames): string {
+  const { type } = attribute;
+  const [config] = attribute.config;
+  return (
+    names.byIndex[index] ||
+    names.byConfig.get(`${type},${config}`) ||
+    GENERIC_NAMES[type]?.[Number(config)] ||
+    `type${type}/0x${config.toString(16)}/`
+  );
 }
 
-/** The periods of these events are nanoseconds. */
+function unreadStackMode(
+  { sampleType, branchSampleType }: Attribute,
+  isUnwound: boolean,
+): SampledEvent["unreadStacks"] {
+  if (sampleType & Sample.STACK_USER && !isUnwound) return "dwarf";
+  if (sampleType & Sample.BRANCH_STACK && branchSampleType & BranchSample.CALL_STACK) return "lbr";
+  return undefined;
+}
+
+export function listSampledEvents(
+  attributes: readonly Attribute[],
+  { sampleCounts, unwoundEvents }: SampleStatistics,
+  names: RecordedNames,
+): SampledEvent[] {
+  const eventsByName = new Map<string, SampledEvent>();
+  for (const [index, attribute] of attributes.entries()) {
+    const samples = sampleCounts.get(index);
+    if (!samples) continue;
+    const name = eventName(attribute, index, names);
+    const namesake = eventsByName.get(name) ?? { samples: 0, indexes: [] };
+    eventsByName.set(name, {
+      name,
+      samples: namesake.samples + samples,
+      indexes: [...namesake.indexes, index],
+      period: attribute.period,
+      frequency: attribute.frequency,
+      hasPeriods: Boolean(attribute.period) || (attribute.sampleType & Sample.PERIOD) !== 0,
+      unreadStacks: unreadStackMode(attribute, unwoundEvents.has(index)),
+    });
+  }
+  return [...eventsByName.values()];
+}
+
+/** Tells whether the periods of an event are nanoseconds. */
 export const isClockEvent = (name: string): boolean => /\b(cpu|task)-clock\b/.test(name);

@@ -1,6 +1,11 @@
-import type { Fields } from "../io/fields.ts";
+// The table of a capture's events: their attributes, and the IDs by which records refer to them.
+// It also reads `struct sample_id`, the trailer that says whose record it is and when and where it was made, because
+// the layout of that trailer depends on the attribute of the record's event (see include/uapi/linux/perf_event.h).
 
-/** Whose record it is, and when and where it was made. What the trailer does not say is -1, or undefined. */
+import type { Fields } from "../io/fields.ts";
+import { type Attribute, bytesOfWords, parseAttribute, Sample } from "./event-attr.ts";
+
+/** What a `struct sample_id` says. A field that the event does not record is -1, and such a time is undefined. */
 export interface Origin {
   pid: number;
   tid: number;
@@ -8,177 +13,130 @@ export interface Origin {
   time?: bigint;
 }
 
-/** Bits of `sample_type`. */
-export const Sample = {
-  IP: 1,
-  TID: 2,
-  TIME: 4,
-  ADDR: 8,
-  READ: 0x10,
-  CALLCHAIN: 0x20,
-  ID: 0x40,
-  CPU: 0x80,
-  PERIOD: 0x100,
-  STREAM_ID: 0x200,
-  RAW: 0x400,
-  BRANCH_STACK: 0x800,
-  REGS_USER: 0x1000,
-  STACK_USER: 0x2000,
-  IDENTIFIER: 0x10000,
-} as const;
-/** Bits of `branch_sample_type`. */
-export const Branch = { CALL_STACK: 1 << 11, HW_INDEX: 1 << 17, COUNTERS: 1 << 19 } as const;
-const TRAILER_FIELDS = [Sample.TID, Sample.TIME, Sample.ID, Sample.CPU, Sample.STREAM_ID, Sample.IDENTIFIER];
-const BEFORE_ID = [Sample.IP, Sample.TID, Sample.TIME, Sample.ADDR];
-export const SAMPLE_ID_ALL = 1 << 18;
-const NO_TIME = 2n ** 64n - 1n;
-
-/** What an event was asked to count. */
-export interface Attribute {
-  type: number;
-  /** `config` to `config3`. */
-  config: bigint[];
-  /** One of the two was asked for. */
-  period?: number;
-  frequency?: number;
-  sampleType: number;
-  readFormat: number;
-  /** Whether its records have the clock of `perf record -k`, and not perf's own. */
-  usesClockId: boolean;
-  /** `branch_sample_type` and `sample_regs_user`. */
-  branchType: number;
-  userRegisters: bigint;
-}
-
-const BY_FREQUENCY = 1 << 10;
-const USE_CLOCKID = 1 << 25;
-const [BRANCH_TYPE_OFFSET, USER_REGISTERS_OFFSET] = [72, 80];
-const CONFIG_OFFSETS = [8, 56, 64, 128];
-
-interface Trailer {
+/** The layout of one event's `struct sample_id`. */
+interface SampleIdLayout {
+  /** The bits of `sample_type` whose fields it has. */
   fields: number;
   bytes: number;
 }
 
-/** The recorded events' attributes, which say what follows each of the kernel's records. */
+const SAMPLE_ID_FIELDS =
+  Sample.TID | Sample.TIME | Sample.ID | Sample.STREAM_ID | Sample.CPU | Sample.IDENTIFIER;
+const NO_SAMPLE_ID: SampleIdLayout = { fields: 0, bytes: 0 };
+/** In a SAMPLE record, these fields come before that of PERF_SAMPLE_ID. */
+const FIELDS_BEFORE_ID = Sample.IP | Sample.TID | Sample.TIME | Sample.ADDR;
+/** perf writes a time of all ones where it has none. */
+const NO_TIME = 2n ** 64n - 1n;
+
 export class Events {
+  /** The attributes in the order of the file. An event is known by its index here. */
   readonly attributes: Attribute[] = [];
-  private readonly trailers: Trailer[] = [];
+  private readonly sampleIdLayouts: SampleIdLayout[] = [];
+  private areLayoutsEqual = true;
   private readonly eventById = new Map<number, number>();
-  private readonly placeById = new Map<number, { cpu: number; tid: number }>();
-  private allAlike = true;
+  /** The CPU and the thread that each ID was opened for. Either is -1 if it was opened for all. */
+  private readonly targetById = new Map<number, { cpu: number; tid: number }>();
 
-  /** Whether any record has a time. */
-  get timed(): boolean {
-    return this.trailers.some(({ fields }) => fields & Sample.TIME);
+  /** Whether the `sample_id` of any event has a time. */
+  get hasTimes(): boolean {
+    return this.sampleIdLayouts.some(({ fields }) => fields & Sample.TIME);
   }
 
+  /** Adds an event from its `struct perf_event_attr` and its array of 64-bit IDs. */
   add(attr: Fields, ids: Fields): void {
-    const at = (offset: number): Fields => attr.copy().takeLast(attr.remaining - offset);
-    const [sampleType, flags] = [at(24).u32(), at(40).u32()];
-    // Older kernels have shorter attributes.
-    const wordAt = (offset: number): bigint => (offset + 8 <= attr.remaining ? at(offset).u64() : 0n);
-    const config = CONFIG_OFFSETS.map(wordAt);
-    this.attributes.push({
-      type: at(0).u32(),
-      config,
-      sampleType,
-      readFormat: at(32).u32(),
-      usesClockId: (flags & USE_CLOCKID) !== 0,
-      branchType: Number(BigInt.asUintN(32, wordAt(BRANCH_TYPE_OFFSET))),
-      userRegisters: wordAt(USER_REGISTERS_OFFSET),
-      period: flags & BY_FREQUENCY ? undefined : at(16).size(),
-      frequency: flags & BY_FREQUENCY ? at(16).size() : undefined,
-    });
-    const present = flags & SAMPLE_ID_ALL ? TRAILER_FIELDS.filter((field) => sampleType & field) : [];
-    const trailer = {
-      fields: present.reduce<number>((all, field) => all | field, 0),
-      bytes: 8 * present.length,
-    };
-    this.trailers.push(trailer);
-    this.allAlike &&= trailer.fields === this.trailers[0].fields;
-    while (ids.remaining >= 8) this.eventById.set(ids.size(), this.trailers.length - 1);
+    const attribute = parseAttribute(attr);
+    const event = this.attributes.length;
+    this.attributes.push(attribute);
+
+    const fields = attribute.hasSampleIdAll ? attribute.sampleType & SAMPLE_ID_FIELDS : 0;
+    this.sampleIdLayouts.push({ fields, bytes: bytesOfWords(fields) });
+    this.areLayoutsEqual &&= fields === this.sampleIdLayouts[0].fields;
+    while (ids.remaining >= 8) this.eventById.set(ids.size(), event);
   }
 
-  /** simpleperf's EVENT_ID record. */
-  addIds(record: Fields): void {
-    for (let count = record.size(); count > 0; count--) {
-      const event = record.size();
-      if (event < this.attributes.length) this.eventById.set(record.size(), event);
+  /** Adds an event from a PERF_RECORD_HEADER_ATTR, which a pipe has in place of the file header's attributes. */
+  addRecord(body: Fields): void {
+    const attrStart = body.copy();
+    attrStart.skip(4); // type
+    const attrSize = attrStart.u32();
+    const attr = body.take(attrSize);
+    this.add(attr, body);
+  }
+
+  /** Adds the IDs of a SIMPLE_PERF_RECORD_EVENT_ID, which has a count and then pairs of an event and an ID. */
+  addEventIdRecord(body: Fields): void {
+    const count = body.size();
+    for (let n = 0; n < count; n++) {
+      const event = body.size();
+      if (event < this.attributes.length) this.eventById.set(body.size(), event);
     }
   }
 
-  /** An index into `attributes`, or -1. All events have their ID at one place. */
-  eventOfSample(record: Fields): number {
-    if (this.attributes.length < 2) return this.attributes.length - 1;
+  /** Adds a PERF_RECORD_ID_INDEX, which has a count and then a `struct id_index_entry` for each ID. */
+  addIdIndexRecord(body: Fields): void {
+    const count = body.size();
+    for (let n = 0; n < count; n++) {
+      const id = body.size();
+      body.skip(8); // idx
+      const cpu = body.take(8).i32();
+      const tid = body.take(8).i32();
+      this.targetById.set(id, { cpu, tid });
+    }
+  }
+
+  /** Returns the event of a SAMPLE record, or -1 if it is unknown. It does not advance `body`. */
+  eventOfSample(body: Fields): number {
+    if (this.attributes.length === 0) return -1;
+    if (this.attributes.length === 1) return 0;
+    // perf requires that the samples of all events have their ID at the same offset.
     const { sampleType } = this.attributes[0];
     if (!(sampleType & (Sample.ID | Sample.IDENTIFIER))) return 0;
-    const fields = record.copy();
-    if (!(sampleType & Sample.IDENTIFIER))
-      fields.skip(8 * BEFORE_ID.filter((bit) => sampleType & bit).length);
-    return this.eventById.get(fields.size()) ?? -1;
+    const id = body.copy();
+    if (!(sampleType & Sample.IDENTIFIER)) id.skip(bytesOfWords(sampleType & FIELDS_BEFORE_ID));
+    return this.eventById.get(id.size()) ?? -1;
   }
 
-  /** Takes a sample's fields up to its CPU. */
-  headOfSample(record: Fields): Origin & { address?: bigint } {
-    const fields = this.attributes[this.eventOfSample(record)]?.sampleType ?? 0;
-    const skip = (...bits: number[]): number => record.skip(8 * bits.filter((bit) => fields & bit).length);
-    skip(Sample.IDENTIFIER);
-    const address = fields & Sample.IP ? record.u64() : undefined;
-    const [pid, tid] = fields & Sample.TID ? [record.i32(), record.i32()] : [-1, -1];
-    const time = fields & Sample.TIME ? record.u64() : undefined;
-    skip(Sample.ADDR, Sample.ID, Sample.STREAM_ID);
-    return { address, pid, tid, time, cpu: fields & Sample.CPU ? record.take(8).i32() : -1 };
-  }
-
-  /** A pipe's ATTR record. */
-  addRecord(record: Fields): void {
-    const sizes = record.copy();
-    sizes.skip(4);
-    this.add(record.take(sizes.u32()), record);
-  }
-
-  /** An ID_INDEX record, which says where each event was opened. */
-  addIndex(record: Fields): void {
-    for (let count = record.size(); count > 0; count--) {
-      const id = record.size();
-      record.skip(8);
-      const [cpu, , tid] = record.list(() => record.i32(), 4);
-      this.placeById.set(id, { cpu, tid });
-    }
-  }
-
-  /** Whether an event of one of these types was opened for all threads of a CPU, as `-a` and `-C` do. */
-  isCpuWide(types: readonly number[]): boolean {
-    return [...this.placeById].some(([id, { cpu, tid }]) => {
+  /** Whether an event of one of these PMU types was opened for all threads of a CPU, as `-a` and `-C` do. */
+  isCpuWide(pmuTypes: readonly number[]): boolean {
+    return [...this.targetById].some(([id, { cpu, tid }]) => {
       const event = this.eventById.get(id);
-      return cpu >= 0 && tid < 0 && event !== undefined && types.includes(this.attributes[event].type);
+      return cpu >= 0 && tid < 0 && event !== undefined && pmuTypes.includes(this.attributes[event].type);
     });
   }
 
-  /** Cuts the trailer off a record of the kernel's. */
-  takeOrigin(record: Fields): Origin {
-    const origin: Origin = { pid: -1, tid: -1, cpu: -1, time: undefined };
-    const { fields, bytes } = this.trailerOf(record);
-    const trailer = record.takeLast(bytes);
-    if (fields & Sample.TID) [origin.pid, origin.tid] = [trailer.i32(), trailer.i32()];
-    if (fields & Sample.TIME) origin.time = trailer.u64();
-    if (origin.time === NO_TIME) origin.time = undefined;
-    let id = fields & Sample.ID ? trailer.size() : 0;
+  /** Cuts the `sample_id` off the end of `body`, which must be that of a kernel record other than a sample. */
+  takeSampleId(body: Fields): Origin {
+    const { fields, bytes } = this.sampleIdLayoutOf(body);
+    const trailer = body.takeLast(bytes);
+    const sampleId: Origin = { pid: -1, tid: -1, cpu: -1, time: undefined };
+    let id = 0;
+    if (fields & Sample.TID) {
+      sampleId.pid = trailer.i32();
+      sampleId.tid = trailer.i32();
+    }
+    if (fields & Sample.TIME) {
+      const time = trailer.u64();
+      if (time !== NO_TIME) sampleId.time = time;
+    }
+    if (fields & Sample.ID) id = trailer.size();
     if (fields & Sample.STREAM_ID) trailer.skip(8);
-    if (fields & Sample.CPU) origin.cpu = trailer.take(8).i32();
+    if (fields & Sample.CPU) {
+      sampleId.cpu = trailer.i32();
+      trailer.skip(4); // res
+    }
     if (fields & Sample.IDENTIFIER) id = trailer.size();
 
-    const place = this.placeById.get(id);
-    if (place && origin.cpu < 0) origin.cpu = place.cpu;
-    if (place && origin.tid < 0) origin.tid = place.tid;
-    return origin;
+    const target = this.targetById.get(id);
+    if (target && sampleId.cpu < 0) sampleId.cpu = target.cpu;
+    if (target && sampleId.tid < 0) sampleId.tid = target.tid;
+    return sampleId;
   }
 
-  private trailerOf(record: Fields): Trailer {
-    const first = this.trailers.at(0) ?? { fields: 0, bytes: 0 };
-    if (this.allAlike || !(first.fields & Sample.IDENTIFIER)) return first;
-    // The records that perf makes up itself have the ID 0, and the first event's trailer.
-    return this.trailers[this.eventById.get(record.copy().takeLast(8).size()) ?? 0];
+  private sampleIdLayoutOf(body: Fields): SampleIdLayout {
+    const first = this.sampleIdLayouts.at(0) ?? NO_SAMPLE_ID;
+    if (this.areLayoutsEqual || !(first.fields & Sample.IDENTIFIER)) return first;
+    const identifier = body.copy().takeLast(8).size();
+    // The records that perf synthesizes have the ID 0, and the layout of the first event.
+    return this.sampleIdLayouts[this.eventById.get(identifier) ?? 0];
   }
 }

@@ -1,7 +1,32 @@
+// Parses the feature sections of a perf.data, which describe the machine, the `perf record` command and the binaries.
+// A file has them after its records, and a pipe has them as FEATURE records. Their layouts are described in
+// tools/perf/Documentation/perf.data-file-format.txt.
+
+import { isBitSet } from "../base/bits.ts";
 import type { Extent } from "../base/interval.ts";
 import { type Fields, toHex } from "../io/fields.ts";
+import { parseCpuList } from "./cpu-list.ts";
+import { HEADER_BYTES } from "./record-header.ts";
 import { Misc } from "./record-types.ts";
-import { Simpleperf, SimpleperfFeature } from "./simpleperf.ts";
+import { SimpleperfData, SimpleperfFeature } from "./simpleperf.ts";
+
+// The numbers of the features are those of tools/perf/util/header.h.
+const HEADER_BUILD_ID = 2;
+const HEADER_HOSTNAME = 3;
+const HEADER_OSRELEASE = 4;
+const HEADER_VERSION = 5;
+export const ARCHITECTURE = 6;
+const HEADER_NRCPUS = 7;
+const HEADER_CPUDESC = 8;
+export const CPU_ID = 9;
+const HEADER_CMDLINE = 11;
+const HEADER_EVENT_DESC = 12;
+const HEADER_NUMA_TOPOLOGY = 14;
+const HEADER_PMU_MAPPINGS = 16;
+export const HEADER_AUXTRACE = 18;
+const HEADER_MEM_TOPOLOGY = 22;
+/** This feature is Sightline's own. It names the format from which an importer has made the file. */
+export const IMPORTED_FROM = 255;
 
 /** What the feature sections say of the machine and of the `perf record` that ran on it. */
 export interface Machine {
@@ -11,160 +36,191 @@ export interface Machine {
   architecture?: string;
   cpus?: number;
   cpuName?: string;
-  /** On Arm, a MIDR in hexadecimal. */
+  /** On Arm, this is the value of MIDR_EL1 in hexadecimal. */
   cpuId?: string;
   command?: string[];
   events?: string[];
-  /** Of simpleperf: the device, and the version of Android. */
+  /** The device and its version of Android, if simpleperf made the capture. */
   android?: string;
-  /** Of trace that perf did not record: what it came as. */
+  /** The format that the trace came in, if perf did not record it. */
   importedFrom?: string;
 }
 
-/** NUMA nodes, by CPU and by block of physical memory, and the PMUs' names by their event types. */
 export interface Topology {
+  /** The name of each PMU, by its event type. */
   pmuNames: Map<number, string>;
+  /** The NUMA node of each CPU. */
   cpuNodes: Map<number, number>;
+  /** The NUMA node of each block of physical memory. A block has 2 to the power of `blockBits` bytes. */
   blockNodes: Map<number, number>;
   blockBits: number;
 }
 
-const [HOST_NAME, COMMAND_LINE] = [3, 11];
-/** The last is Sightline's own. */
-export const [ARCHITECTURE, CPU_ID, IMPORTED_FROM] = [6, 9, 255];
-
-/** What must become zeros for the host name and the command line to be empty. perf refuses a text of no bytes. */
-export function privatePart(feature: number, { offset, size }: Extent): Extent[] {
-  const kept = feature === HOST_NAME ? Math.min(size, 4) : 0;
-  return feature === HOST_NAME || feature === COMMAND_LINE
-    ? [{ offset: offset + kept, size: size - kept }]
-    : [];
-}
-
-const MAX_CPUS = 1 << 16;
+const PHYSICAL_ADDRESS_BITS = 56;
 const MAX_MEMORY_BLOCKS = 1 << 22;
-
-/** Such as "0-3,8". Throws a RangeError if it names more CPUs than any machine has. */
-export function parseCpuList(text: string): number[] {
-  const cpus: number[] = [];
-  for (const [, first, last = first] of text.matchAll(/(\d{1,5})(?:-(\d{1,5}))?/g)) {
-    for (let cpu = Number(first); cpu <= Number(last); cpu++)
-      if (cpus.push(cpu) > MAX_CPUS) throw new RangeError("not a list of CPUs");
-  }
-  return cpus;
-}
+const MEM_TOPOLOGY_VERSION = 1;
+/** perf's BUILD_ID_SIZE. In `struct perf_record_header_build_id`, the byte after the ID can hold its size. */
+const MAX_BUILD_ID_BYTES = 20;
+const BUILD_ID_FIELD_BYTES = 24;
+const AUXTRACE_INDEX_ENTRY_BYTES = 16;
+/** A `struct perf_header_string` begins with its length. */
+const STRING_LENGTH_BYTES = 4;
 
 export class Features {
+  readonly machine: Machine = {};
   readonly topology: Topology = {
     pmuNames: new Map(),
     cpuNodes: new Map(),
     blockNodes: new Map(),
-    blockBits: 56,
+    blockBits: PHYSICAL_ADDRESS_BITS,
   };
-  readonly machine: Machine = {};
-  readonly simpleperf = new Simpleperf();
-  /** The records of what ran before a system-wide trace began. */
-  firstRecords?: Fields;
+  readonly simpleperf = new SimpleperfData();
+  /** simpleperf's records of the threads and mappings that existed before a system-wide trace began. */
+  initialRecords?: Fields;
   /** The file offsets of the AUXTRACE records. */
-  readonly bufferRecords: number[] = [];
-  /** In hexadecimal, by path. */
+  readonly auxtraceOffsets: number[] = [];
+  /** The build IDs in hexadecimal, by the path of the binary. */
   readonly buildIds = new Map<string, string>();
 
-  private readonly parsers = new Map<number, (fields: Fields) => unknown>([
-    [2, (fields) => this.addBuildIds(fields)],
-    [3, (fields) => (this.machine.host = fields.sizedText() || undefined)],
-    [4, (fields) => (this.machine.kernel = fields.sizedText())],
-    [5, (fields) => (this.machine.perfVersion = fields.sizedText())],
-    [ARCHITECTURE, (fields) => (this.machine.architecture = fields.sizedText())],
-    [7, (fields) => (this.machine.cpus = Math.min(fields.u32(), fields.u32()))],
-    [8, (fields) => (this.machine.cpuName = fields.sizedText())],
-    [CPU_ID, (fields) => (this.machine.cpuId = fields.sizedText())],
-    [11, (fields) => (this.machine.command = fields.list(() => fields.sizedText()))],
-    [12, (fields) => (this.machine.events = eventNames(fields))],
-    [14, (fields) => fields.list(() => this.addCpuNode(fields))],
-    [16, (fields) => fields.list(() => this.topology.pmuNames.set(fields.u32(), fields.sizedText()))],
-    [18, (fields) => this.addBufferRecords(fields)],
-    [22, (fields) => this.addMemoryNodes(fields)],
-    [IMPORTED_FROM, (fields) => (this.machine.importedFrom = fields.sizedText())],
-    [SimpleperfFeature.FILE, (fields) => this.simpleperf.addFiles(fields)],
-    [SimpleperfFeature.FILE2, (fields) => this.simpleperf.addFileMessages(fields)],
-    [SimpleperfFeature.META_INFO, (fields) => this.addDevice(fields)],
-    [SimpleperfFeature.INIT_MAP, (fields) => (this.firstRecords = fields)],
+  private readonly parsers = new Map<number, (section: Fields) => void>([
+    [HEADER_BUILD_ID, (section) => this.addBuildIds(section)],
+    [HEADER_HOSTNAME, (section) => this.describe({ host: section.sizedText() || undefined })],
+    [HEADER_OSRELEASE, (section) => this.describe({ kernel: section.sizedText() })],
+    [HEADER_VERSION, (section) => this.describe({ perfVersion: section.sizedText() })],
+    [ARCHITECTURE, (section) => this.describe({ architecture: section.sizedText() })],
+    [HEADER_NRCPUS, (section) => this.describe({ cpus: readOnlineCpus(section) })],
+    [HEADER_CPUDESC, (section) => this.describe({ cpuName: section.sizedText() })],
+    [CPU_ID, (section) => this.describe({ cpuId: section.sizedText() })],
+    [HEADER_CMDLINE, (section) => this.describe({ command: section.list(() => section.sizedText()) })],
+    [HEADER_EVENT_DESC, (section) => this.describe({ events: readEventNames(section) })],
+    [HEADER_NUMA_TOPOLOGY, (section) => section.list(() => this.addNumaNode(section))],
+    [HEADER_PMU_MAPPINGS, (section) => section.list(() => this.addPmu(section))],
+    [HEADER_AUXTRACE, (section) => this.addAuxtraceIndex(section)],
+    [HEADER_MEM_TOPOLOGY, (section) => this.addMemoryTopology(section)],
+    [IMPORTED_FROM, (section) => this.describe({ importedFrom: section.sizedText() })],
+    [SimpleperfFeature.FILE, (section) => this.simpleperf.addFileFeature(section)],
+    [SimpleperfFeature.FILE2, (section) => this.simpleperf.addFile2Feature(section)],
+    [SimpleperfFeature.META_INFO, (section) => this.addMetaInfo(section)],
+    [SimpleperfFeature.INIT_MAP, (section) => this.keepInitialRecords(section)],
   ]);
 
   knows(feature: number): boolean {
     return this.parsers.has(feature);
   }
 
-  add(feature: number, fields: Fields): void {
-    this.parsers.get(feature)?.(fields);
+  /** Ignores a feature that it does not know, and throws a RangeError if the section is damaged. */
+  add(feature: number, section: Fields): void {
+    this.parsers.get(feature)?.(section);
   }
 
-  /** One entry of the feature section, or a BUILD_ID record, without its header. */
-  addBuildId(misc: number, entry: Fields): void {
-    if ((misc & Misc.MODE) >= Misc.MODE_GUEST_KERNEL) return;
-    entry.skip(4);
-    const id = entry.bytes(24);
-    const size = misc & Misc.BUILD_ID_SIZE ? Math.min(id[20], 20) : 20;
-    if (id.subarray(0, size).some(Boolean)) this.buildIds.set(entry.text(), toHex(id.subarray(0, size)));
+  /** Adds the body of a `struct perf_record_header_build_id`, which is a record or an entry of HEADER_BUILD_ID. */
+  addBuildId(misc: number, body: Fields): void {
+    if ((misc & Misc.CPUMODE_MASK) >= Misc.GUEST_KERNEL) return;
+    body.skip(4); // pid
+    const field = body.bytes(BUILD_ID_FIELD_BYTES);
+    const statedSize = misc & Misc.BUILD_ID_SIZE ? field[MAX_BUILD_ID_BYTES] : MAX_BUILD_ID_BYTES;
+    const buildId = field.subarray(0, Math.min(statedSize, MAX_BUILD_ID_BYTES));
+    if (buildId.some((byte) => byte !== 0)) this.buildIds.set(body.text(), toHex(buildId));
   }
 
-  /** A count, then offsets and sizes. Nothing depends on them, so damage here is no loss. */
-  private addBufferRecords(fields: Fields): void {
-    fields.skip(Math.min(8, fields.remaining));
-    for (; fields.remaining >= 16; fields.skip(8)) this.bufferRecords.push(Number(fields.u64()));
+  private describe(facts: Machine): void {
+    Object.assign(this.machine, facts);
   }
 
-  private addDevice(fields: Fields): void {
-    this.simpleperf.addFacts(fields);
-    const { facts, eventNames } = this.simpleperf;
-    const [maker, model] = facts.get("product_props")?.split(":") ?? [];
-    const version = facts.get("android_version");
-    this.machine.android = [maker, model, `Android ${version ?? ""}`].filter(Boolean).join(" ").trim();
-    this.machine.perfVersion ??= facts.get("simpleperf_version");
+  private addBuildIds(section: Fields): void {
+    while (section.remaining) {
+      section.skip(4); // type
+      const misc = section.u16();
+      const size = section.u16();
+      this.addBuildId(misc, section.take(size - HEADER_BYTES));
+    }
+  }
+
+  /** The section has a count, then each `struct auxtrace_index_entry`. It is only a hint, so damage in it is no loss. */
+  private addAuxtraceIndex(section: Fields): void {
+    section.skip(Math.min(8, section.remaining));
+    while (section.remaining >= AUXTRACE_INDEX_ENTRY_BYTES) {
+      this.auxtraceOffsets.push(Number(section.u64()));
+      section.skip(8); // sz
+    }
+  }
+
+  private addPmu(section: Fields): void {
+    const type = section.u32();
+    this.topology.pmuNames.set(type, section.sizedText());
+  }
+
+  private addNumaNode(section: Fields): void {
+    const node = section.u32();
+    section.skip(16); // mem_total, mem_free
+    for (const cpu of parseCpuList(section.sizedText())) this.topology.cpuNodes.set(cpu, node);
+  }
+
+  private addMemoryTopology(section: Fields): void {
+    const version = section.size();
+    const blockBits = Math.log2(section.size());
+    const nodeCount = section.size();
+    if (version !== MEM_TOPOLOGY_VERSION) return;
+    if (!Number.isInteger(blockBits) || blockBits > PHYSICAL_ADDRESS_BITS) return;
+    this.topology.blockBits = blockBits;
+    section.list(() => this.addMemoryNode(section), nodeCount);
+  }
+
+  /** A node ends in a bitmap of its blocks, which is padded to 64-bit words. */
+  private addMemoryNode(section: Fields): void {
+    const node = section.size();
+    section.skip(8); // size
+    const blockCount = section.size();
+    if (blockCount > MAX_MEMORY_BLOCKS) throw new RangeError("not a node");
+    const bitmap = section.bytes(8 * Math.ceil(blockCount / 64));
+    for (let block = 0; block < blockCount; block++) {
+      if (isBitSet(bitmap, block)) this.topology.blockNodes.set(block, node);
+    }
+  }
+
+  private addMetaInfo(section: Fields): void {
+    this.simpleperf.addMetaInfo(section);
+    const { metaInfo, eventNames } = this.simpleperf;
+    const [maker, model] = metaInfo.get("product_props")?.split(":") ?? [];
+    const version = metaInfo.get("android_version") ?? "";
+    this.machine.android = [maker, model, `Android ${version}`].filter(Boolean).join(" ").trim();
+    this.machine.perfVersion ??= metaInfo.get("simpleperf_version");
     if (eventNames.size) this.machine.events ??= [...eventNames.values()];
   }
 
-  private addCpuNode(fields: Fields): void {
-    const node = fields.u32();
-    fields.skip(16);
-    for (const cpu of parseCpuList(fields.sizedText())) this.topology.cpuNodes.set(cpu, node);
-  }
-
-  /** Each node has a bitmap of its blocks. */
-  private addMemoryNodes(fields: Fields): void {
-    const [version, blockBits, nodes] = [fields.size(), Math.log2(fields.size()), fields.size()];
-    if (version !== 1 || !Number.isInteger(blockBits) || blockBits > 56) return;
-    this.topology.blockBits = blockBits;
-    fields.list(() => {
-      const [node, , blocks] = fields.list(() => fields.size(), 3);
-      if (blocks > MAX_MEMORY_BLOCKS) throw new RangeError("not a node");
-      const bitmap = fields.bytes(8 * Math.ceil(blocks / 64));
-      for (let block = 0; block < blocks; block++)
-        if (bitmap[block >> 3] & (1 << (block & 7))) this.topology.blockNodes.set(block, node);
-    }, nodes);
-  }
-
-  private addBuildIds(fields: Fields): void {
-    while (fields.remaining) {
-      fields.skip(4);
-      this.addBuildId(fields.u16(), fields.take(fields.u16() - 8));
-    }
+  private keepInitialRecords(section: Fields): void {
+    this.initialRecords = section;
   }
 }
 
-function eventNames(fields: Fields): string[] {
-  const [count, attrBytes] = [fields.u32(), fields.u32()];
-  return fields.list(() => {
-    fields.skip(attrBytes);
-    const ids = fields.u32();
-    const name = fields.sizedText();
-    fields.skip(8 * ids);
+/** The section has the numbers of available and of online CPUs. The latter is the smaller, in whichever order. */
+function readOnlineCpus(section: Fields): number {
+  return Math.min(section.u32(), section.u32());
+}
+
+function readEventNames(section: Fields): string[] {
+  const eventCount = section.u32();
+  const attrBytes = section.u32();
+  return section.list(() => {
+    section.skip(attrBytes);
+    const idCount = section.u32();
+    const name = section.sizedText();
+    section.skip(8 * idCount);
     return name;
-  }, count);
+  }, eventCount);
 }
 
-/** perf keeps at most 20 bytes of a build ID, and older versions pad a shorter one with zeros. */
+/** Returns the bytes of a feature section that must become zeros for a capture to lose its host name and command line. */
+export function privatePartOfFeature(feature: number, section: Extent): Extent[] {
+  if (feature === HEADER_CMDLINE) return [section];
+  if (feature !== HEADER_HOSTNAME) return [];
+  // The string keeps its length, because perf refuses a string of no bytes.
+  const keptBytes = Math.min(section.size, STRING_LENGTH_BYTES);
+  return [{ offset: section.offset + keptBytes, size: section.size - keptBytes }];
+}
+
+/** Compares hexadecimal build IDs. perf keeps at most 20 bytes of one, and older versions pad a shorter one with zeros. */
 export function sameBuildId(a: string, b: string): boolean {
-  return a.slice(0, 40).padEnd(40, "0") === b.slice(0, 40).padEnd(40, "0");
+  const digits = 2 * MAX_BUILD_ID_BYTES;
+  return a.slice(0, digits).padEnd(digits, "0") === b.slice(0, digits).padEnd(digits, "0");
 }

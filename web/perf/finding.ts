@@ -1,22 +1,25 @@
+// A finding is a problem of a capture, such as lost trace or a missing binary, together with its fix.
+// The engine produces findings, and the command line, the page and the library show them.
+
 import { formatBytes, plural } from "../base/format.ts";
 import type { GapKind } from "../core/enums.ts";
 
 export interface Finding {
-  /** Stable, for scripts. */
+  /** The ID never changes, so that scripts can test for it. */
   id: string;
-  /** A warning says that results are incomplete; a note, that they are less detailed. */
+  /** A warning says that results are incomplete, and a note that they are less detailed. */
   severity: "warning" | "note";
   message: string;
   fix: string;
-  /** How much it is about. The unit is a noun in the singular. */
+  /** How much is affected. The unit is a noun in the singular, such as "byte" or "record". */
   extent: { count: number; unit: string };
-  /** Where in the file it first shows. */
+  /** The file offset at which the problem first shows. */
   offset?: number;
-  /** The capture's own `perf record`, corrected. */
+  /** The `perf record` command of the capture, changed so as to avoid the problem. */
   command?: string;
-  /** The gaps that it stands for. Finding their offsets takes a pass, which a checkup makes. */
+  /** The gaps (what could not be decoded) that it stands for. Their offsets take a pass to find, which a checkup makes. */
   gaps?: { kind: GapKind; images?: number[] };
-  /** The binary that it is about. */
+  /** The index of the image (the mapped binary) that the finding is about. */
   image?: number;
 }
 

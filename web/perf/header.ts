@@ -1,132 +1,179 @@
+// Reads the header of a perf.data and the sections that it points to, and explains why a file is no capture.
+// The layouts are `struct perf_file_header`, `perf_pipe_file_header` and `perf_file_section` in tools/perf/util/header.h.
+
+import { isBitSet } from "../base/bits.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Extent } from "../base/interval.ts";
 import { type ByteSource, readRange, startsWith } from "../io/byte-source.ts";
 import { Fields, parsesWhole } from "../io/fields.ts";
+import { Signature } from "../io/signatures.ts";
 import type { Events } from "./events.ts";
-import { privatePart } from "./features.ts";
+import { privatePartOfFeature } from "./features.ts";
 
 export interface Header {
-  /** `killed` is a file that perf never finished: it has records, but no sizes and no feature sections. */
+  /** A `killed` file is one that perf never finished: it has records, but no data size and no feature sections. */
   form: "file" | "pipe" | "killed";
+  /** The file offset of the first record. */
   dataStart: number;
-  /** Where the records should end. In a file that was cut short, that is beyond its size. */
+  /** The file offset at which the records should end. In a file that was cut short, that is beyond its size. */
   dataEnd: number;
+  /** The numbers of the features that have sections, in ascending order. A table of those begins at `dataEnd`. */
   features: number[];
 }
 
+const PERF_MAGIC = "PERFILE2";
+const BIG_ENDIAN_MAGIC = "2ELIFREP";
+const VERSION_1_MAGIC = "PERFFILE";
+
 const PIPE_HEADER_BYTES = 16;
 const FILE_HEADER_BYTES = 104;
-const SECTION_BYTES = 16;
-const LARGEST_SECTION = 256 << 20;
-const RECORD_AGAIN = "Copy the file again, or record again.";
+/** A `struct perf_file_section` is a 64-bit offset and a 64-bit size. */
+export const FILE_SECTION_BYTES = 16;
+const HEADER_FEAT_BITS = 256;
+/** A larger section is taken for damage, so that it is not read into memory. */
+const MAX_SECTION_BYTES = 256 << 20;
 
-const OTHER_FORMATS: [magic: string, name: string, fix: string][] = [
-  [
-    "\x7fELF",
-    "an ELF binary",
-    "Open the perf.data that perf wrote, and add this file as one of its binaries.",
-  ],
-  ...["BZh", "\x1f\x8b", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "PK\x03\x04"].map(
-    (magic): [string, string, string] => [
-      magic,
-      "an archive with no capture in it",
-      "If `perf archive` made it, it holds the binaries: open the perf.data with it.",
-    ],
-  ),
-];
+const ARCHIVE_SIGNATURES = [Signature.BZIP2, Signature.GZIP, Signature.XZ, Signature.ZSTD, Signature.ZIP];
+const COPY_OR_RECORD_AGAIN = "Copy the file again, or record again.";
 
+/** Tells from its first bytes whether a file is a perf.data, even one in a form that Sightline cannot read. */
 export function isCapture(start: Uint8Array): boolean {
-  return ["PERFILE2", "2ELIFREP", "PERFFILE"].some((magic) => startsWith(start, magic));
+  return [PERF_MAGIC, BIG_ENDIAN_MAGIC, VERSION_1_MAGIC].some((magic) => startsWith(start, magic));
 }
 
-function refuse(start: Uint8Array): InputError {
-  if (!start.length)
+function wrongMagicError(start: Uint8Array): InputError {
+  if (!start.length) {
     return new InputError("The file is empty.", "Check that `perf record` ran, and copy its output again.");
-  if (startsWith(start, "2ELIFREP")) {
+  }
+  if (startsWith(start, BIG_ENDIAN_MAGIC)) {
     return new InputError(
       "This capture was recorded on a big-endian machine, and Sightline reads little-endian ones only.",
       "Read it with `perf report`, or record on a little-endian system.",
     );
   }
-  if (startsWith(start, "PERFFILE")) {
+  if (startsWith(start, VERSION_1_MAGIC)) {
     return new InputError(
       "This capture has the format of perf before Linux 3.4.",
       "Record again with a newer perf.",
     );
   }
-  const other = OTHER_FORMATS.find(([magic]) => startsWith(start, magic));
-  if (other) return new InputError(`This is not a perf.data capture, but ${other[1]}.`, other[2]);
+  if (startsWith(start, Signature.ELF)) {
+    return new InputError(
+      "This is not a perf.data capture, but an ELF binary.",
+      "Open the perf.data that perf wrote, and add this file as one of its binaries.",
+    );
+  }
+  if (ARCHIVE_SIGNATURES.some((signature) => startsWith(start, signature))) {
+    return new InputError(
+      "This is not a perf.data capture, but an archive with no capture in it.",
+      "If `perf archive` made it, it holds the binaries: open the perf.data with it.",
+    );
+  }
   return new InputError(
     "This is not a perf.data capture: it does not begin with PERFILE2.",
     "Open the file that `perf record` wrote, not the text of `perf report` or `perf script`.",
   );
 }
 
-/** Reads the header, and a file's attributes into `events`. */
-export async function readHeader(source: ByteSource, events: Events): Promise<Header> {
-  const start = await readRange(source, 0, FILE_HEADER_BYTES);
-  if (!startsWith(start, "PERFILE2")) throw refuse(start);
-  const cutShort = new InputError(
-    `The capture is cut short: it ends in its header, after ${source.size} bytes.`,
-    RECORD_AGAIN,
+function cutShortError({ size }: ByteSource): InputError {
+  return new InputError(
+    `The capture is cut short: it ends in its header, after ${size} bytes.`,
+    COPY_OR_RECORD_AGAIN,
   );
-  if (start.length < PIPE_HEADER_BYTES) throw cutShort;
-  const fields = Fields.of(start.subarray(8));
-  if (fields.size() === PIPE_HEADER_BYTES) {
-    return { form: "pipe", dataStart: PIPE_HEADER_BYTES, dataEnd: source.size, features: [] };
-  }
-  if (start.length < FILE_HEADER_BYTES) throw cutShort;
-
-  const [attrBytes, attrsStart, attrsSize, dataStart, dataSize] = fields.list(() => fields.size(), 5);
-  fields.skip(SECTION_BYTES);
-  const bitmap = fields.bytes(32);
-  const damaged = new InputError(
-    "The capture's header is damaged: its sections lie outside the file.",
-    RECORD_AGAIN,
-  );
-  if (attrsSize > LARGEST_SECTION || attrBytes <= SECTION_BYTES || dataStart < PIPE_HEADER_BYTES)
-    throw damaged;
-  if (dataStart > source.size) throw dataStart > LARGEST_SECTION ? damaged : cutShort;
-
-  const attrs = Fields.of(await readRange(source, attrsStart, attrsSize));
-  while (attrs.remaining >= attrBytes) {
-    const attr = attrs.take(attrBytes - SECTION_BYTES);
-    const ids = await readSection(source, attrs);
-    if (!parsesWhole(() => events.add(attr, ids ?? Fields.of(new Uint8Array())))) throw damaged;
-  }
-  if (dataSize === 0) return { form: "killed", dataStart, dataEnd: source.size, features: [] };
-  const features = [...Array(256).keys()].filter((bit) => bitmap[bit >> 3] & (1 << (bit & 7)));
-  return { form: "file", dataStart, dataEnd: dataStart + dataSize, features };
 }
 
-/** Reads an offset and a size, then that section if it is all there. */
-async function readSection(source: ByteSource, place: Fields): Promise<Fields | undefined> {
-  if (place.remaining < SECTION_BYTES) return undefined;
-  const [offset, size] = [place.size(), place.size()];
-  if (size > LARGEST_SECTION || offset + size > source.size) return undefined;
+function damagedError(): InputError {
+  return new InputError(
+    "The capture's header is damaged: its sections lie outside the file.",
+    COPY_OR_RECORD_AGAIN,
+  );
+}
+
+function readFileSection(fields: Fields): Extent {
+  return { offset: fields.size(), size: fields.size() };
+}
+
+/** Returns undefined if the section is too large, or is not wholly in the file. */
+async function loadSection(source: ByteSource, { offset, size }: Extent): Promise<Fields | undefined> {
+  if (size > MAX_SECTION_BYTES || offset + size > source.size) return undefined;
   return Fields.of(await readRange(source, offset, size));
 }
 
-/** Also where the file ends inside one. */
-export async function privateExtentsOf(source: ByteSource, header: Header): Promise<Extent[]> {
-  const table = Fields.of(await readRange(source, header.dataEnd, header.features.length * SECTION_BYTES));
-  return header.features.flatMap((feature) => {
-    const place = table.remaining < SECTION_BYTES ? undefined : { offset: table.size(), size: table.size() };
-    return place && place.offset >= header.dataEnd ? privatePart(feature, place) : [];
-  });
+/** Each entry of the section is a `struct perf_event_attr`, followed by the `perf_file_section` of the event's IDs. */
+async function readAttributes(
+  source: ByteSource,
+  section: Extent,
+  entryBytes: number,
+  events: Events,
+): Promise<void> {
+  const entries = Fields.of(await readRange(source, section.offset, section.size));
+  while (entries.remaining >= entryBytes) {
+    const attr = entries.take(entryBytes - FILE_SECTION_BYTES);
+    const ids = (await loadSection(source, readFileSection(entries))) ?? Fields.of(new Uint8Array());
+    if (!parsesWhole(() => events.add(attr, ids))) throw damagedError();
+  }
 }
 
-/** Yields each wanted feature section. Any that the file has lost is yielded too, with no fields. */
+/** Reads the header, and adds a file's events to `events`. It throws an InputError if there is no usable header. */
+export async function readHeader(source: ByteSource, events: Events): Promise<Header> {
+  const start = await readRange(source, 0, FILE_HEADER_BYTES);
+  if (!startsWith(start, PERF_MAGIC)) throw wrongMagicError(start);
+  if (start.length < PIPE_HEADER_BYTES) throw cutShortError(source);
+  const fields = Fields.of(start.subarray(PERF_MAGIC.length));
+  const headerBytes = fields.size();
+  if (headerBytes === PIPE_HEADER_BYTES) {
+    return { form: "pipe", dataStart: PIPE_HEADER_BYTES, dataEnd: source.size, features: [] };
+  }
+  if (start.length < FILE_HEADER_BYTES) throw cutShortError(source);
+
+  const attrSize = fields.size();
+  const attrs = readFileSection(fields);
+  const data = readFileSection(fields);
+  fields.skip(FILE_SECTION_BYTES); // event_types
+  const featureBitmap = fields.bytes(HEADER_FEAT_BITS / 8);
+  if (attrs.size > MAX_SECTION_BYTES || attrSize <= FILE_SECTION_BYTES || data.offset < PIPE_HEADER_BYTES) {
+    throw damagedError();
+  }
+  if (data.offset > source.size)
+    throw data.offset > MAX_SECTION_BYTES ? damagedError() : cutShortError(source);
+
+  await readAttributes(source, attrs, attrSize, events);
+  if (data.size === 0) return { form: "killed", dataStart: data.offset, dataEnd: source.size, features: [] };
+  const features = [...Array(HEADER_FEAT_BITS).keys()].filter((bit) => isBitSet(featureBitmap, bit));
+  return { form: "file", dataStart: data.offset, dataEnd: data.offset + data.size, features };
+}
+
+/** Maps each feature to the extent of its section, or to undefined if the file ends before that entry of the table. */
+async function readFeatureTable(
+  source: ByteSource,
+  header: Header,
+): Promise<Map<number, Extent | undefined>> {
+  const table = Fields.of(
+    await readRange(source, header.dataEnd, header.features.length * FILE_SECTION_BYTES),
+  );
+  const sections = new Map<number, Extent | undefined>();
+  for (const feature of header.features) {
+    sections.set(feature, table.remaining >= FILE_SECTION_BYTES ? readFileSection(table) : undefined);
+  }
+  return sections;
+}
+
+/** Returns where the feature sections hold the host name and the command line, even if the file ends inside them. */
+export async function findPrivateExtents(source: ByteSource, header: Header): Promise<Extent[]> {
+  const sections = await readFeatureTable(source, header);
+  return [...sections].flatMap(([feature, section]) =>
+    section && section.offset >= header.dataEnd ? privatePartOfFeature(feature, section) : [],
+  );
+}
+
+/** Yields each wanted feature with its section. A feature whose section is lost, wanted or not, is yielded without. */
 export async function* readFeatureSections(
   source: ByteSource,
   header: Header,
-  wanted: (feature: number) => boolean,
-): AsyncGenerator<[feature: number, fields: Fields | undefined]> {
-  const table = await readRange(source, header.dataEnd, header.features.length * SECTION_BYTES);
-  for (const [index, feature] of header.features.entries()) {
-    const place = Fields.of(table.subarray(index * SECTION_BYTES));
-    if (wanted(feature)) yield [feature, await readSection(source, place)];
-    else if (place.remaining < SECTION_BYTES || place.size() + place.size() > source.size)
-      yield [feature, undefined];
+  isWanted: (feature: number) => boolean,
+): AsyncGenerator<[feature: number, section: Fields | undefined]> {
+  for (const [feature, section] of await readFeatureTable(source, header)) {
+    if (!section || section.offset + section.size > source.size) yield [feature, undefined];
+    else if (isWanted(feature)) yield [feature, await loadSection(source, section)];
   }
 }

@@ -1,39 +1,55 @@
-/** `struct perf_event_header`, with which every record begins. */
+// Reads and writes `struct perf_event_header` (include/uapi/linux/perf_event.h), with which every record of a perf.data
+// begins. simpleperf's own records can exceed 64 KiB, so they keep the high 16 bits of their size in `misc`.
+
 import { FIRST_SIMPLEPERF_TYPE, RecordType } from "./record-types.ts";
 
 export const HEADER_BYTES = 8;
+const TYPE_OFFSET = 0;
+const MISC_OFFSET = 4;
+export const SIZE_OFFSET = 6;
+/** The 16 bits of the field `size` can say no more than this. */
+export const MAX_PERF_RECORD_BYTES = 0xffff;
+
+/** Neither perf nor simpleperf has this many types, so a higher number is taken for damage. */
+const TYPES_PER_TOOL = 256;
 
 export interface RecordHeader {
   type: number;
   misc: number;
-  /** With the header. */
+  /** The size of the record in bytes, with its header. */
   size: number;
 }
 
-/** Nothing for bytes that no record begins with. */
-export function headerAt(view: DataView, at: number): RecordHeader | undefined {
-  const type = view.getUint32(at, true);
-  if (type === 0 || (type & ~FIRST_SIMPLEPERF_TYPE) >>> 0 >= 256) return undefined;
-  const misc = view.getUint16(at + 4, true);
-  // simpleperf keeps the high half of the size in `misc`.
-  const size = view.getUint16(at + 6, true) + (type >= FIRST_SIMPLEPERF_TYPE ? misc * 0x10000 : 0);
+/** Returns undefined if no record can begin with the bytes at `offset`. */
+export function readRecordHeader(view: DataView, offset: number): RecordHeader | undefined {
+  const type = view.getUint32(offset + TYPE_OFFSET, true);
+  const typeWithinTool = (type & ~FIRST_SIMPLEPERF_TYPE) >>> 0;
+  if (type === 0 || typeWithinTool >= TYPES_PER_TOOL) return undefined;
+  const misc = view.getUint16(offset + MISC_OFFSET, true);
+  let size = view.getUint16(offset + SIZE_OFFSET, true);
+  if (type >= FIRST_SIMPLEPERF_TYPE) size += misc * 2 ** 16;
   return size < HEADER_BYTES ? undefined : { type, misc, size };
 }
 
-/** The bytes after a record that its size does not count. The view must hold the first 8 bytes of its body. */
-export function trailingBytes({ type, size }: RecordHeader, view: DataView, at: number): number {
-  const [body, bodyBytes] = [at + HEADER_BYTES, size - HEADER_BYTES];
-  if (type === RecordType.AUXTRACE && bodyBytes >= 8) return Number(view.getBigUint64(body, true));
-  // Old versions of simpleperf put this one's data inside it.
-  if (type === RecordType.TRACING_DATA && bodyBytes >= 4 && bodyBytes <= 8)
-    return Math.ceil(view.getUint32(body, true) / 8) * 8;
+/**
+ * Returns how many bytes follow the record at `offset` that its size does not count: the trace of an AUXTRACE record,
+ * or the data of a TRACING_DATA record. The view must hold the first 8 bytes of the record's body.
+ */
+export function trailingBytes({ type, size }: RecordHeader, view: DataView, offset: number): number {
+  const bodyOffset = offset + HEADER_BYTES;
+  const bodyBytes = size - HEADER_BYTES;
+  if (type === RecordType.AUXTRACE && bodyBytes >= 8) return Number(view.getBigUint64(bodyOffset, true));
+  // perf's body is a 32-bit size and perhaps padding. Old versions of simpleperf put the data inside a longer body.
+  if (type === RecordType.TRACING_DATA && bodyBytes >= 4 && bodyBytes <= 8) {
+    return Math.ceil(view.getUint32(bodyOffset, true) / 8) * 8;
+  }
   return 0;
 }
 
-export function encodeHeader({ type, misc, size }: RecordHeader): Uint8Array {
+export function encodeRecordHeader({ type, misc, size }: RecordHeader): Uint8Array {
   const view = new DataView(new ArrayBuffer(HEADER_BYTES));
-  view.setUint32(0, type, true);
-  view.setUint16(4, type >= FIRST_SIMPLEPERF_TYPE ? size >>> 16 : misc, true);
-  view.setUint16(6, size & 0xffff, true);
+  view.setUint32(TYPE_OFFSET, type, true);
+  view.setUint16(MISC_OFFSET, type >= FIRST_SIMPLEPERF_TYPE ? size >>> 16 : misc, true);
+  view.setUint16(SIZE_OFFSET, size & MAX_PERF_RECORD_BYTES, true);
   return new Uint8Array(view.buffer);
 }

@@ -1,51 +1,60 @@
-/** Finds where the records go on after a damaged one. perf.data has no sync mark, so several must follow each other. */
+// Finds where the records of a perf.data go on after a damaged one. The format has no synchronization mark, so an
+// offset is accepted when several plausible records follow each other from there.
+
 import { type ByteSource, readRange } from "../io/byte-source.ts";
-import { HEADER_BYTES, headerAt, type RecordHeader, trailingBytes } from "./record-header.ts";
+import {
+  HEADER_BYTES,
+  readRecordHeader,
+  type RecordHeader,
+  SIZE_OFFSET,
+  trailingBytes,
+} from "./record-header.ts";
 import { FIRST_SIMPLEPERF_TYPE, isKnownType, RecordType } from "./record-types.ts";
 
-/** So many in a row do not occur by chance in trace or in a stack copy. */
+/** So many plausible records in a row do not occur by chance in trace or in a copy of a stack. */
 const RECORDS_TO_CHECK = 8;
 const WINDOW_BYTES = 64 << 10;
-/** A header, and the size of what trails its record. */
+/** A header and the first word of the body are enough to tell where the next record begins. */
 const PEEK_BYTES = HEADER_BYTES + 8;
-/** No kernel sets these bits of `misc`. */
-const RESERVED_MISC = 0x0ff8;
+/** No kernel sets bits 3 to 11 of `misc`. */
+const RESERVED_MISC_BITS = 0x0ff8;
 
-/** Stricter than the reader, which takes types that it does not know. */
-function usualHeaderAt(view: DataView, at: number): RecordHeader | undefined {
-  const header = headerAt(view, at);
+/** This test is stricter than ordinary reading, which accepts types that it does not know. */
+function readPlausibleHeader(view: DataView, offset: number): RecordHeader | undefined {
+  const header = readRecordHeader(view, offset);
   if (!header || !isKnownType(header.type)) return undefined;
   if (header.type >= FIRST_SIMPLEPERF_TYPE) return header;
-  const isAligned = header.size % 8 === 0 || header.type > RecordType.ATTR;
-  return isAligned && !(header.misc & RESERVED_MISC) ? header : undefined;
+  // The kernel pads its records to 8 bytes, and perf does not pad all of its own.
+  const hasValidSize = header.size % 8 === 0 || header.type > RecordType.ATTR;
+  return hasValidSize && !(header.misc & RESERVED_MISC_BITS) ? header : undefined;
 }
 
 export class RecordSearch {
-  private readonly indexed: ReadonlySet<number>;
+  private readonly auxtraceOffsets: ReadonlySet<number>;
 
-  /** `bufferRecords` is perf's index of the AUXTRACE records. */
+  /** `auxtraceOffsets` is perf's index of the AUXTRACE records. A record that it lists needs no further proof. */
   constructor(
     private readonly source: ByteSource,
-    private readonly end: number,
-    bufferRecords: readonly number[] = [],
+    private readonly dataEnd: number,
+    auxtraceOffsets: readonly number[] = [],
   ) {
-    this.indexed = new Set(bufferRecords);
+    this.auxtraceOffsets = new Set(auxtraceOffsets);
   }
 
-  /** The offset of the first sound record after the damaged one, or nothing if there is none. */
-  async after(damaged: number): Promise<number | undefined> {
-    // If only its type is damaged, its size still says where it ends.
-    const size = (await this.peek(damaged)).getUint16(6, true);
-    if (size >= HEADER_BYTES && (await this.startsRecords(damaged + size))) return damaged + size;
-    for (let from = damaged + 1; from < this.end; from += WINDOW_BYTES) {
-      const bytes = await readRange(
-        this.source,
-        from,
-        Math.min(WINDOW_BYTES + HEADER_BYTES - 1, this.end - from),
-      );
+  /** Returns the file offset of the first sound record after the damaged one, or undefined if there is none. */
+  async findRecordAfter(damagedOffset: number): Promise<number | undefined> {
+    // If only the type of the record is damaged, its size still says where it ends.
+    const size = (await this.peek(damagedOffset)).getUint16(SIZE_OFFSET, true);
+    if (size >= HEADER_BYTES && (await this.startsRecords(damagedOffset + size))) return damagedOffset + size;
+
+    for (let windowStart = damagedOffset + 1; windowStart < this.dataEnd; windowStart += WINDOW_BYTES) {
+      // Windows overlap, so that a header that straddles two of them is whole in the first.
+      const windowBytes = Math.min(WINDOW_BYTES + HEADER_BYTES - 1, this.dataEnd - windowStart);
+      const bytes = await readRange(this.source, windowStart, windowBytes);
       const view = new DataView(bytes.buffer);
-      for (let at = 0; at + HEADER_BYTES <= bytes.length; at++) {
-        if (usualHeaderAt(view, at) && (await this.startsRecords(from + at))) return from + at;
+      for (let n = 0; n + HEADER_BYTES <= bytes.length; n++) {
+        if (readPlausibleHeader(view, n) && (await this.startsRecords(windowStart + n)))
+          return windowStart + n;
       }
     }
     return undefined;
@@ -54,17 +63,17 @@ export class RecordSearch {
   private async startsRecords(start: number): Promise<boolean> {
     let offset = start;
     for (let count = 0; count < RECORDS_TO_CHECK; count++) {
-      if (offset + HEADER_BYTES > this.end) return offset === this.end && count > 0;
+      if (offset + HEADER_BYTES > this.dataEnd) return offset === this.dataEnd && count > 0;
       const view = await this.peek(offset);
-      const header = usualHeaderAt(view, 0);
+      const header = readPlausibleHeader(view, 0);
       if (!header) return false;
-      if (header.type === RecordType.AUXTRACE && this.indexed.has(offset)) return true;
+      if (header.type === RecordType.AUXTRACE && this.auxtraceOffsets.has(offset)) return true;
       offset += header.size + trailingBytes(header, view, 0);
     }
     return true;
   }
 
-  /** Beyond the end of the file, it reads zeros. */
+  /** Reads the start of a record. Bytes beyond the end of the file are zeros. */
   private async peek(offset: number): Promise<DataView> {
     const bytes = new Uint8Array(PEEK_BYTES);
     bytes.set(await readRange(this.source, offset, PEEK_BYTES));

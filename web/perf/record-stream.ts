@@ -1,187 +1,141 @@
+// Reads the records of a perf.data in one pass, and hands each to a callback. The pass seeks over the trace, unpacks
+// compressed records, and goes on after damage where it can.
+
 import type { Extent } from "../base/interval.ts";
 import type { Inflater } from "../core/inflater.ts";
-import { type ByteSource, readRange, startsWith } from "../io/byte-source.ts";
-import { Fields } from "../io/fields.ts";
+import { type ByteSource, readRange } from "../io/byte-source.ts";
 import { AuxtracePrefetcher } from "./auxtrace-prefetcher.ts";
+import { CompressedRecords } from "./compressed-records.ts";
 import type { Header } from "./header.ts";
-import { HEADER_BYTES, headerAt, trailingBytes } from "./record-header.ts";
+import { MAX_PERF_RECORD_BYTES } from "./record-header.ts";
 import { RecordSearch } from "./record-search.ts";
+import { MAX_RECORD_BYTES, type RecordHandler, type RecordLimits, splitRecords } from "./record-split.ts";
 import { RecordType } from "./record-types.ts";
+import { FIRST_SIMPLEPERF_FEATURE } from "./simpleperf.ts";
 
-/** `end` is the file offset after the record, where an AUXTRACE record's trace begins; NaN for a compressed one. */
-export type RecordHandler = (type: number, misc: number, body: Fields, end: number) => void;
-
-/** Why the records stop before they should, and at which file offset. */
-export interface Break {
+/** Says why the records stop before they should, and at which file offset. */
+export interface EarlyEnd {
   kind: "cut" | "damaged";
   offset: number;
 }
 
 export interface StreamOptions {
+  /** Creates a zstd decompressor, which a capture of `perf record -z` needs. */
   zstd(): Inflater;
-  /** Where the AUXTRACE records are said to lie. */
-  bufferRecords?: readonly number[];
-  /** Called with damaged bytes, after which the records go on. */
+  /** The file offsets of the AUXTRACE records, as perf's index states them. */
+  auxtraceOffsets?: readonly number[];
+  /** Is called with damaged bytes after which the records go on. */
   onSkip?(skipped: Extent): void;
-  /** Called between reads, with the share of the file that is behind. Throw to stop. */
+  /** Is called between reads with the share of the records that has been read, from 0 to 1. It can throw to stop. */
   onProgress?(share: number): void | Promise<void>;
 }
 
-export const ZSTD_MAGIC = "\x28\xb5\x2f\xfd";
-/** A read after a seek is small, because more trace may follow a few records on. */
-const [SMALLEST_READ, LARGEST_READ] = [32 << 10, 4 << 20];
-/** Where every read is dear, less trace than this is read through rather than skipped. */
-const MIN_DEAR_SEEK = 192 << 10;
-/** No trace buffer is larger. */
-const LARGEST_BUFFER = 2 ** 32;
-const FIRST_SIMPLEPERF_FEATURE = 128;
+/** The read after a seek is small, because more trace may follow a few records on. Each further read is twice as large. */
+const MIN_READ_BYTES = 32 << 10;
+const MAX_READ_BYTES = MAX_RECORD_BYTES;
+/** Where every read is costly, less trace than this is read through rather than skipped. */
+const MIN_COSTLY_SEEK_BYTES = 192 << 10;
+const MAX_TRACE_BUFFER_BYTES = 2 ** 32;
+const TEXT_PROBE_BYTES = 64;
+const [TAB, LINE_FEED, CARRIAGE_RETURN, SPACE] = new TextEncoder().encode("\t\n\r ");
 
-interface Stop {
-  at: number;
-  damaged: boolean;
-}
-
-/** What a record can have. One that goes beyond it is damaged. */
-interface Bounds {
-  largestRecord: number;
-  /** The file offset up to which its trace can reach. */
-  farthest: number;
-}
-
-function boundsOf({ form, features, dataEnd }: Header, fileSize: number): Bounds {
+function recordLimits({ form, features, dataEnd }: Header, fileSize: number): RecordLimits {
   const mayBeSimpleperf =
     form === "killed" || features.some((feature) => feature >= FIRST_SIMPLEPERF_FEATURE);
   return {
-    largestRecord: mayBeSimpleperf ? LARGEST_READ : 0xffff,
-    // Only a finished file says where its records end.
-    farthest: form === "file" ? Math.max(dataEnd, fileSize) : fileSize + LARGEST_BUFFER,
+    maxRecordBytes: mayBeSimpleperf ? MAX_RECORD_BYTES : MAX_PERF_RECORD_BYTES,
+    // Only a finished file says where its records end. Any other can be cut inside a trace buffer.
+    maxEnd: form === "file" ? Math.max(dataEnd, fileSize) : fileSize + MAX_TRACE_BUFFER_BYTES,
   };
 }
 
-/** Hands on the whole records in `bytes`, which lie at `origin`. It can stop beyond their end. */
-export function splitRecords(
-  bytes: Uint8Array,
-  origin: number,
-  handle: RecordHandler,
-  { largestRecord, farthest }: Bounds = { largestRecord: LARGEST_READ, farthest: Infinity },
-): Stop {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  let at = 0;
-  while (at + HEADER_BYTES <= bytes.length) {
-    const header = headerAt(view, at);
-    if (!header || header.size > largestRecord) return { at, damaged: true };
-    const end = at + header.size;
-    if (end > bytes.length) break;
-    const trailing = trailingBytes(header, view, at);
-    if (origin + end + trailing > farthest) return { at, damaged: true };
-    handle(header.type, header.misc, new Fields(view, at + HEADER_BYTES, end), origin + end);
-    at = end + trailing;
-  }
-  return { at, damaged: false };
+async function isTextAt(source: ByteSource, offset: number): Promise<boolean> {
+  const bytes = await readRange(source, offset, TEXT_PROBE_BYTES);
+  return bytes.every(
+    (byte) => byte >= SPACE || byte === TAB || byte === LINE_FEED || byte === CARRIAGE_RETURN,
+  );
 }
 
-/** perf's `-z` writes one zstd frame across many records, and a record inside it can straddle them. */
-class CompressedRecords {
-  damagedAt?: number;
-  private inflater?: Inflater;
-  private rest: Uint8Array = new Uint8Array();
-
-  constructor(
-    private readonly options: StreamOptions,
-    private readonly handle: RecordHandler,
-  ) {}
-
-  add(type: number, body: Fields, end: number): void {
-    if (this.damagedAt !== undefined) return;
-    const start = end - body.remaining - HEADER_BYTES;
-    try {
-      const payload = body.bytes(type === RecordType.COMPRESSED2 ? body.size() : body.remaining);
-      // Each thread of `perf record --threads` begins a frame of its own, and the one before is never closed.
-      if (startsWith(payload, ZSTD_MAGIC)) this.close();
-      for (const chunk of (this.inflater ??= this.options.zstd()).push(payload)) this.split(chunk);
-    } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-      this.damagedAt = start;
-    }
-  }
-
-  close(): void {
-    this.inflater?.close();
-    this.inflater = undefined;
-  }
-
-  private split(chunk: Uint8Array): void {
-    const bytes = new Uint8Array(this.rest.length + chunk.length);
-    bytes.set(this.rest);
-    bytes.set(chunk, this.rest.length);
-    const stop = splitRecords(bytes, 0, (type, misc, body) => {
-      if (type === RecordType.AUXTRACE) throw new RangeError("perf does not compress trace");
-      this.handle(type, misc, body, NaN);
-    });
-    this.rest = bytes.subarray(stop.at);
-    if (stop.damaged || this.rest.length > LARGEST_READ) throw new RangeError("not a record");
-  }
+/** Judges why the records stopped at `offset`. It returns undefined if nothing is missing. */
+async function explainEnd(
+  source: ByteSource,
+  header: Header,
+  offset: number,
+  isDamaged: boolean,
+): Promise<EarlyEnd | undefined> {
+  if (offset === header.dataEnd) return undefined;
+  const end = Math.min(header.dataEnd, source.size);
+  // When perf's standard error shares the pipe, its closing messages follow the records.
+  if (header.form === "pipe" && offset < end && (await isTextAt(source, offset))) return undefined;
+  const mayBeCut = header.form !== "file" || header.dataEnd > source.size;
+  if (mayBeCut && !isDamaged) return { kind: "cut", offset: source.size };
+  return { kind: "damaged", offset: Math.min(offset, end) };
 }
 
-/** When its standard error shares the pipe, perf's last words follow the records. */
-async function isTextFrom(source: ByteSource, offset: number): Promise<boolean> {
-  const bytes = await readRange(source, offset, 64);
-  return bytes.every((byte) => byte >= 0x20 || byte === 0x0a || byte === 0x09 || byte === 0x0d);
-}
-
-/** Reads the records in one pass that seeks over the trace. */
-export async function streamRecords(...args: Parameters<typeof walkRecords>): Promise<Break | undefined> {
-  for (const walk = walkRecords(...args); ;) {
-    const { done, value } = await walk.next();
-    if (done) return value;
-  }
-}
-
-/** The same, with a pause after each read. */
+/** Hands on the records, and yields after each read so that the caller can pause or stop. */
 export async function* walkRecords(
   source: ByteSource,
   header: Header,
   options: StreamOptions,
   handle: RecordHandler,
-): AsyncGenerator<undefined, Break | undefined> {
-  const compressed = new CompressedRecords(options, handle);
-  const handleOuter: RecordHandler = (type, misc, body, end) => {
+): AsyncGenerator<undefined, EarlyEnd | undefined> {
+  const compressed = new CompressedRecords(() => options.zstd(), handle);
+  const handleAndUnpack: RecordHandler = (type, misc, body, end) => {
     handle(type, misc, body, end);
     if (type === RecordType.COMPRESSED || type === RecordType.COMPRESSED2) compressed.add(type, body, end);
   };
 
   const end = Math.min(header.dataEnd, source.size);
-  const prefetcher = new AuxtracePrefetcher(source, options.bufferRecords ?? [], end);
-  const minSeek = source.gatherInto ? MIN_DEAR_SEEK : 0;
-  const search = new RecordSearch(source, end, options.bufferRecords);
-  const bounds = boundsOf(header, source.size);
-  const mayBeCut = header.form !== "file" || header.dataEnd > source.size;
+  const prefetcher = new AuxtracePrefetcher(source, options.auxtraceOffsets ?? [], end);
+  const search = new RecordSearch(source, end, options.auxtraceOffsets);
+  const limits = recordLimits(header, source.size);
+  const minSeekBytes = source.gatherInto ? MIN_COSTLY_SEEK_BYTES : 0;
   let offset = header.dataStart;
-  let damaged = false;
+  let readBytes = MIN_READ_BYTES;
+  let isDamaged = false;
   try {
-    for (let size = SMALLEST_READ; offset < end && !damaged;) {
+    while (offset < end && !isDamaged) {
       await options.onProgress?.(offset / end);
-      const foreseen = size === SMALLEST_READ ? await prefetcher.from(offset) : undefined;
-      const bytes = foreseen ?? (await readRange(source, offset, Math.min(size, end - offset)));
-      const stop = splitRecords(bytes, offset, handleOuter, bounds);
-      const reachesBeyondEnd = stop.at === 0 && !stop.damaged && offset + bytes.length === end;
-      damaged = stop.damaged;
-      offset += stop.at;
-      size = stop.at > bytes.length + minSeek ? SMALLEST_READ : Math.min(2 * size, LARGEST_READ);
-      const next = damaged || reachesBeyondEnd ? await search.after(offset) : undefined;
-      if (next !== undefined) {
-        options.onSkip?.({ offset, size: next - offset });
-        [offset, damaged] = [next, false];
-      } else if (reachesBeyondEnd) break;
+      const prefetched =
+        readBytes === MIN_READ_BYTES ? await prefetcher.readToNextAuxtrace(offset) : undefined;
+      const bytes = prefetched ?? (await readRange(source, offset, Math.min(readBytes, end - offset)));
+      const split = splitRecords(bytes, offset, handleAndUnpack, limits);
+      const recordPassesEnd = split.consumed === 0 && !split.isDamaged && offset + bytes.length === end;
+      const isSeek = split.consumed > bytes.length + minSeekBytes;
+      offset += split.consumed;
+      readBytes = isSeek ? MIN_READ_BYTES : Math.min(2 * readBytes, MAX_READ_BYTES);
+
+      // A record that passes the end is either cut or has a damaged size. In the latter case, other records follow.
+      if (split.isDamaged || recordPassesEnd) {
+        const next = await search.findRecordAfter(offset);
+        if (next !== undefined) {
+          options.onSkip?.({ offset, size: next - offset });
+          offset = next;
+        } else if (recordPassesEnd) {
+          break;
+        } else {
+          isDamaged = true;
+        }
+      }
       yield;
     }
   } finally {
     compressed.close();
   }
 
-  if (compressed.damagedAt !== undefined) return { kind: "damaged", offset: compressed.damagedAt };
-  if (offset === header.dataEnd) return undefined;
-  if (header.form === "pipe" && offset < end && (await isTextFrom(source, offset))) return undefined;
-  const isCut = !damaged && mayBeCut;
-  return isCut ? { kind: "cut", offset: source.size } : { kind: "damaged", offset: Math.min(offset, end) };
+  if (compressed.damagedOffset !== undefined) return { kind: "damaged", offset: compressed.damagedOffset };
+  return explainEnd(source, header, offset, isDamaged);
+}
+
+/** Hands on all records without pausing. It returns undefined if they end where they should. */
+export async function streamRecords(
+  source: ByteSource,
+  header: Header,
+  options: StreamOptions,
+  handle: RecordHandler,
+): Promise<EarlyEnd | undefined> {
+  const walk = walkRecords(source, header, options, handle);
+  let step = await walk.next();
+  while (!step.done) step = await walk.next();
+  return step.value;
 }

@@ -1,99 +1,121 @@
-/** What a record says, in a line. */
-import { type Fields, parsesWhole, toHex } from "../io/fields.ts";
+// Describes a record of a perf.data in one line of text, for the packet list and for `sightline dump`.
+
+import { type Fields, parsesWhole } from "../io/fields.ts";
+import { traceKindOf } from "./auxtrace-info.ts";
 import type { Events, Origin } from "./events.ts";
-import { AuxFlag, Misc, recordName, RecordType } from "./record-types.ts";
-import { emptyTraceInfo } from "./trace-info.ts";
+import { decodeHardwareId } from "./hardware-ids.ts";
+import { Prot, readBuffer, readFork, readMmap, readMmap2Fields } from "./record-bodies.ts";
+import { AuxFlag, FIRST_USER_TYPE, Misc, recordName, RecordType } from "./record-types.ts";
+import { readSampleStart } from "./samples.ts";
 
 export interface RecordText extends Partial<Origin> {
   text: string;
-  /** What it maps. */
+  /** The addresses that the record is about: the range of a mapping, or the one address of a sample. */
   start?: bigint;
   end?: bigint;
 }
 
-type Describe = (body: Fields, misc: number, into: RecordText) => string;
+/** Returns the text that follows the record's name. It can also set the other members of `result`. */
+type Describer = (body: Fields, misc: number, result: RecordText) => string;
+
+const ADDRESS_DIGITS = 16;
 
 const hex = (value: bigint | number, digits = 1): string => `0x${value.toString(16).padStart(digits, "0")}`;
-const task = (body: Fields): string => `${body.i32()}/${body.i32()}`;
-const direction = (misc: number): string => (misc & Misc.SWITCH_OUT ? "out" : "in");
+const readPidAndTid = (body: Fields): string => `${body.i32()}/${body.i32()}`;
+const switchDirection = (misc: number): string => (misc & Misc.SWITCH_OUT ? "out" : "in");
 
-function mapping(isVersion2: boolean): Describe {
-  return (body, misc, into) => {
-    const [who, start, length, offset] = [task(body), body.u64(), body.u64(), body.u64()];
-    Object.assign(into, { start, end: start + length });
-    const place = `${who} ${hex(start, 16)}-${hex(start + length, 16)} at ${hex(offset)}`;
-    if (!isVersion2) return `${place} ${body.text()}`;
-    const [identity, protection] = [body.bytes(24), body.take(8).u32()];
-    const access = [..."rwx"].map((letter, bit) => (protection & (1 << bit) ? letter : "-")).join("");
-    const buildId = misc & Misc.MMAP_BUILD_ID ? ` <${toHex(identity.subarray(4, 4 + identity[0]))}>` : "";
-    return `${place} ${access} ${body.text()}${buildId}`;
-  };
+function describeMappedRange(body: Fields, result: RecordText): string {
+  const { pid, tid, start, length, pgoff } = readMmap(body);
+  result.start = start;
+  result.end = start + length;
+  return `${pid}/${tid} ${hex(start, ADDRESS_DIGITS)}-${hex(result.end, ADDRESS_DIGITS)} at ${hex(pgoff)}`;
 }
 
-const lineage: Describe = (body) => {
-  const [pid, parentPid, tid, parentTid] = body.list(() => body.i32(), 4);
-  return `${pid}/${tid} of ${parentPid}/${parentTid}`;
-};
+function describeMmap2(body: Fields, misc: number, result: RecordText): string {
+  const range = describeMappedRange(body, result);
+  const { prot, buildId } = readMmap2Fields(body, misc);
+  const access = [prot & Prot.READ ? "r" : "-", prot & Prot.WRITE ? "w" : "-", prot & Prot.EXEC ? "x" : "-"];
+  const text = `${range} ${access.join("")} ${body.text()}`;
+  return buildId === undefined ? text : `${text} <${buildId}>`;
+}
 
-const DESCRIPTIONS = new Map<number, Describe>([
-  [RecordType.MMAP, mapping(false)],
-  [RecordType.MMAP2, mapping(true)],
-  [RecordType.COMM, (body, misc) => `${task(body)} ${misc & Misc.COMM_EXEC ? "exec " : ""}${body.text()}`],
-  [RecordType.FORK, lineage],
-  [RecordType.EXIT, lineage],
+function describeComm(body: Fields, misc: number): string {
+  return `${readPidAndTid(body)} ${misc & Misc.COMM_EXEC ? "exec " : ""}${body.text()}`;
+}
+
+function describeForkOrExit(body: Fields): string {
+  const { pid, tid, parentPid, parentTid } = readFork(body);
+  return `${pid}/${tid} of ${parentPid}/${parentTid}`;
+}
+
+function describeAux(body: Fields): string {
+  const auxOffset = body.u64();
+  const auxSize = body.u64();
+  const flags = body.u32();
+  const flagNames = Object.entries(AuxFlag).flatMap(([name, bit]) => (flags & bit ? [name] : []));
+  return [`offset ${hex(auxOffset)} size ${hex(auxSize)} flags ${hex(flags)}`, ...flagNames].join(" ");
+}
+
+function describeHardwareId(body: Fields): string {
+  const { majorVersion, minorVersion, sinkId, traceId } = decodeHardwareId(body.u64());
+  return `version ${majorVersion}.${minorVersion} sink ${hex(sinkId)} trace ID ${hex(traceId, 2)}`;
+}
+
+function describeAuxtrace(body: Fields, result: RecordText): string {
+  const { size, position, tid, cpu } = readBuffer(body);
+  result.tid = tid;
+  result.cpu = cpu;
+  const text = `offset ${hex(position)} size ${hex(size)}`;
+  return tid < 0 ? text : `${text} tid ${tid}`;
+}
+
+function describeAttr(body: Fields): string {
+  const type = body.u32();
+  body.skip(4); // size
+  return `type ${type} config ${hex(body.u64())}`;
+}
+
+const DESCRIBERS = new Map<number, Describer>([
+  [RecordType.MMAP, (body, _, result) => `${describeMappedRange(body, result)} ${body.text()}`],
+  [RecordType.MMAP2, describeMmap2],
+  [RecordType.COMM, describeComm],
+  [RecordType.FORK, describeForkOrExit],
+  [RecordType.EXIT, describeForkOrExit],
   [RecordType.LOST, (body) => `${body.takeLast(8).u64()} records`],
   [RecordType.LOST_SAMPLES, (body) => `${body.u64()} samples`],
-  [RecordType.ITRACE_START, task],
-  [RecordType.SWITCH, (_, misc) => direction(misc)],
-  [RecordType.SWITCH_CPU_WIDE, (body, misc) => `${direction(misc)}, with ${task(body)}`],
-  [
-    RecordType.AUX,
-    (body) => {
-      const [position, size, flags] = [body.u64(), body.u64(), body.u32()];
-      const names = Object.entries(AuxFlag).flatMap(([name, bit]) => (flags & bit ? [name] : []));
-      return [`offset ${hex(position)} size ${hex(size)} flags ${hex(flags)}`, ...names].join(" ");
-    },
-  ],
-  [
-    RecordType.AUX_OUTPUT_HW_ID,
-    (body) => {
-      const id = body.u64();
-      const sink = hex(BigInt.asUintN(32, id >> 8n));
-      return `version ${id >> 60n}.${(id >> 56n) & 15n} sink ${sink} trace ID ${hex(id & 0xffn, 2)}`;
-    },
-  ],
-  [
-    RecordType.AUXTRACE,
-    (body, _, into) => {
-      const { size, position, tid, cpu } = readBuffer(body);
-      Object.assign(into, { tid, cpu });
-      return `offset ${hex(position)} size ${hex(size)}${tid < 0 ? "" : ` tid ${tid}`}`;
-    },
-  ],
-  [RecordType.AUXTRACE_INFO, (body) => emptyTraceInfo(body.u32()).kind],
+  [RecordType.ITRACE_START, readPidAndTid],
+  [RecordType.SWITCH, (_, misc) => switchDirection(misc)],
+  [RecordType.SWITCH_CPU_WIDE, (body, misc) => `${switchDirection(misc)}, with ${readPidAndTid(body)}`],
+  [RecordType.AUX, describeAux],
+  [RecordType.AUX_OUTPUT_HW_ID, describeHardwareId],
+  [RecordType.AUXTRACE, (body, _, result) => describeAuxtrace(body, result)],
+  [RecordType.AUXTRACE_INFO, (body) => traceKindOf(body.u32())],
   [RecordType.TIME_CONV, (body) => `shift ${body.u64()} mult ${body.u64()} zero ${body.u64()}`],
   [RecordType.FEATURE, (body) => String(body.u64())],
-  [RecordType.ATTR, (body) => `type ${body.take(8).u32()} config ${hex(body.u64())}`],
+  [RecordType.ATTR, describeAttr],
 ]);
 
-/** The fields of an AUXTRACE record. */
-export function readBuffer(body: Fields): Record<"size" | "position" | "queue" | "tid" | "cpu", number> {
-  const [size, position] = [body.size(), body.size()];
-  body.skip(8);
-  return { size, position, queue: body.u32(), tid: body.i32(), cpu: body.i32() };
+function describeSample(body: Fields, events: Events, result: RecordText): string | undefined {
+  const sampleType = events.attributes[events.eventOfSample(body)]?.sampleType ?? 0;
+  const { ip, ...sampleId } = readSampleStart(sampleType, body);
+  Object.assign(result, sampleId);
+  if (ip === undefined) return undefined;
+  result.start = ip;
+  result.end = ip + 1n;
+  return hex(ip, ADDRESS_DIGITS);
 }
 
 export function describeRecord(type: number, misc: number, body: Fields, events: Events): RecordText {
   const result: RecordText = { text: recordName(type) };
+
+  function readDetails(): string | undefined {
+    if (type === RecordType.SAMPLE) return describeSample(body, events, result);
+    if (type < FIRST_USER_TYPE) Object.assign(result, events.takeSampleId(body));
+    return DESCRIBERS.get(type)?.(body, misc, result);
+  }
+
   const isWhole = parsesWhole(() => {
-    if (type === RecordType.SAMPLE) {
-      const { address, ...origin } = events.headOfSample(body);
-      Object.assign(result, origin, address === undefined ? {} : { start: address, end: address + 1n });
-      if (address !== undefined) result.text += ` ${hex(address, 16)}`;
-    } else if (type < RecordType.ATTR) {
-      Object.assign(result, events.takeOrigin(body));
-    }
-    const details = DESCRIPTIONS.get(type)?.(body, misc, result);
+    const details = readDetails();
     if (details) result.text += ` ${details}`;
   });
   if (!isWhole) result.text += ", too short for its type";

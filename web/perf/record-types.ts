@@ -1,4 +1,9 @@
-/** From Linux's perf_event.h, and from 64 on perf's own. */
+// The numbers and flags of the records in a perf.data. The keys of the tables are also the names that users see.
+
+/**
+ * The PERF_RECORD_* types. The kernel's are `enum perf_event_type` in include/uapi/linux/perf_event.h. From 64 on, they
+ * are `enum perf_user_event_type` in tools/lib/perf/include/perf/event.h, where some have the prefix HEADER_.
+ */
 export const RecordType = {
   MMAP: 1,
   LOST: 2,
@@ -45,9 +50,13 @@ export const RecordType = {
   BPF_METADATA: 84,
 } as const;
 
-/** Android's simpleperf numbers its own records from here. */
+/** PERF_RECORD_USER_TYPE_START: perf itself writes the records from this type on, and they have no `sample_id`. */
+export const FIRST_USER_TYPE = 64;
+
+/** SIMPLE_PERF_RECORD_TYPE_START: Android's simpleperf numbers its own records from here. */
 export const FIRST_SIMPLEPERF_TYPE = 0x8000;
 
+/** The SIMPLE_PERF_RECORD_* types in simpleperf's record.h. */
 export const SimpleperfType = {
   KERNEL_SYMBOL: 0x8001,
   SPLIT: 0x8004,
@@ -56,30 +65,32 @@ export const SimpleperfType = {
   UNWINDING_RESULT: 0x8008,
 } as const;
 
-const NAMES = new Map<number, string>(
+const NAMES_BY_TYPE = new Map<number, string>(
   Object.entries({ ...RecordType, ...SimpleperfType }).map(([name, type]) => [type, name]),
 );
 
-export const isKnownType = (type: number): boolean => NAMES.has(type);
+export const isKnownType = (type: number): boolean => NAMES_BY_TYPE.has(type);
 
 export function recordName(type: number): string {
-  return NAMES.get(type) ?? `TYPE_${type}`;
+  return NAMES_BY_TYPE.get(type) ?? `TYPE_${type}`;
 }
 
-/** Bits of a record's `misc` field. Their meaning depends on the type. */
+/** The PERF_RECORD_MISC_* values of a header's `misc` field. The meaning of the high bits depends on the record's type. */
 export const Misc = {
-  MODE: 7,
-  MODE_KERNEL: 1,
+  CPUMODE_MASK: 7,
+  KERNEL: 1,
   MODE_USER: 2,
-  MODE_GUEST_KERNEL: 4,
-  MODE_GUEST_USER: 5,
-  MMAP_DATA: 0x2000,
-  COMM_EXEC: 0x2000,
-  FORK_SYNTHESIZED: 0x2000,
-  SWITCH_OUT: 0x2000,
-  MMAP_BUILD_ID: 0x4000,
-  BUILD_ID_SIZE: 0x8000,
-  LOST_SAMPLES_BPF: 0x8000,
+  GUEST_KERNEL: 4,
+  GUEST_USER: 5,
+  MMAP_DATA: 1 << 13,
+  COMM_EXEC: 1 << 13,
+  /** perf sets this bit in the FORK records that it synthesizes for threads that were already running. */
+  FORK_EXEC: 1 << 13,
+  SWITCH_OUT: 1 << 13,
+  MMAP_BUILD_ID: 1 << 14,
+  BUILD_ID_SIZE: 1 << 15,
+  LOST_SAMPLES_BPF: 1 << 15,
 } as const;
 
+/** The PERF_AUX_FLAG_* bits of an AUX record. RAW is CORESIGHT_FORMAT_RAW, and means trace without frames. */
 export const AuxFlag = { TRUNCATED: 1, OVERWRITE: 2, PARTIAL: 4, COLLISION: 8, RAW: 0x100 } as const;

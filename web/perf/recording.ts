@@ -1,204 +1,256 @@
+// Indexes a perf.data. One pass reads the records and seeks over the trace, and its result is the Recording: all that
+// the file says about the machine, the threads and their mappings, and where the trace lies. Every query starts from it.
+
+import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
 import { type ByteSource, readRange, startsWith } from "../io/byte-source.ts";
 import { parsesWhole } from "../io/fields.ts";
-import { type Clock, Collector, type Switch } from "./collector.ts";
-import { type SampledEvent, sampledEvents } from "./event-names.ts";
+import { Signature } from "../io/signatures.ts";
+import { RecordCollector } from "./collector.ts";
+import { listSampledEvents, type SampledEvent } from "./event-names.ts";
 import { Events } from "./events.ts";
 import { Features, type Machine, type Topology } from "./features.ts";
-import { type Header, privateExtentsOf, readFeatureSections, readHeader } from "./header.ts";
-import { type Break, splitRecords, type StreamOptions, streamRecords, ZSTD_MAGIC } from "./record-stream.ts";
+import { applyHardwareIds } from "./hardware-ids.ts";
+import { findPrivateExtents, type Header, readFeatureSections, readHeader } from "./header.ts";
+import type { Clock } from "./record-bodies.ts";
+import { type RecordHandler, splitRecords } from "./record-split.ts";
+import { type EarlyEnd, type StreamOptions, streamRecords } from "./record-stream.ts";
 import { AuxFlag, recordName, RecordType, SimpleperfType } from "./record-types.ts";
-import { type Sampling, samplingOf } from "./sampling.ts";
-import { keepProvenThreads } from "./segment-threads.ts";
-import { type AuxRecord, matchSegments, type Segment, type TraceBuffer } from "./segments.ts";
-import { type Embedded, kernelStartOf } from "./simpleperf.ts";
+import { describeSpeSampling, type SpeSampling } from "./sampling.ts";
+import { type MatchedTrace, matchSegments } from "./segment-matching.ts";
+import { type ContextSwitch, keepProvenThreads } from "./segment-threads.ts";
+import type { AuxRecord, Segment, TraceBuffer } from "./segments.ts";
+import { type EmbeddedSymbols, findKernelStart } from "./simpleperf.ts";
 import { copiesStacks } from "./stack-copies.ts";
-import { replayTasks, type Tasks } from "./tasks.ts";
-import { applyHardwareIds, type TraceInfo } from "./trace-info.ts";
+import { replayTasks } from "./task-replay.ts";
+import type { Tasks } from "./tasks.ts";
+import type { TraceInfo } from "./trace-info.ts";
 
-/** How much, and the file offset of the first. */
+/** How many of something were lost, and the file offset at which that first shows. */
 export interface Loss {
   count: number;
   offset?: number;
 }
 
-/** What the container shows to be lost. */
+/** What the file shows to be lost, before any trace is decoded. */
 export interface Losses {
-  /** Where the records stop early. */
-  break?: Break;
-  /** Damaged bytes, after which the records go on. */
+  /** Where and why the records stop early, if they do. */
+  break?: EarlyEnd;
+  /** The damaged bytes after which the records go on. */
   skipped: Extent[];
+  /** The number of feature sections that are missing or damaged. */
   featureSections: number;
   malformedRecords: Loss;
-  /** Dropped by the kernel. */
+  /** The records that the kernel dropped. */
   records: Loss;
-  /** In a capture of ordinary samples, those that the kernel or the hardware dropped. */
+  /** The ordinary samples that the kernel or the hardware dropped. */
   samples: Loss;
-  /** AUX records without their bytes, and those with the flag of that name. */
+  /** The AUX records whose trace is not in the file. */
   missingAux: Loss;
+  /** The AUX records with the flag TRUNCATED. */
   truncatedAux: Loss;
+  /** The AUX records with the flag COLLISION. */
   collidedAux: Loss;
-  /** Bytes of trace without their AUX record. */
+  /** The bytes of trace whose AUX record is not in the file. */
   unannounced: Loss;
 }
 
-/** All that a perf.data says, but for the trace itself. */
 export interface Recording extends Tasks {
   form: Header["form"];
+  /** The size of the file in bytes. */
   size: number;
   machine: Machine;
-  /** Where the host name and the command line are. The offset of what is compressed is NaN. */
+  /** Where the file holds the host name and the command line. The offset is NaN if they are compressed. */
   privateExtents: Extent[];
   topology: Topology;
-  sampling: Sampling;
-  /** Counts by name. */
+  sampling: SpeSampling;
+  /** The number of records of each type, by the name of the type. */
   records: Record<string, number>;
   /** Whether times are nanoseconds. Otherwise they only number the records. */
   timed: boolean;
   clock: Clock;
   /** Whether `perf record -k` has given the records another clock than the one that `clock` converts to. */
   usesClockId: boolean;
+  /** What the AUXTRACE_INFO record says. A capture of ordinary samples has none. */
   trace?: TraceInfo;
-  /** Of the record that describes the trace. */
+  /** The file offset of the AUXTRACE_INFO record. */
   traceInfoAt?: number;
   traceBytes: number;
-  /** Whether the buffers belong to threads, and not to CPUs. */
+  /** Whether the trace buffers belong to threads, and not to CPUs. */
   perThread: boolean;
-  /** Offsets of records from which the file can be read on. */
+  /** The file offsets of records from which the file can be read on. */
   seekPoints: number[];
-  /** Those that have ordinary samples. */
+  /** The events that have ordinary samples. */
   sampled: SampledEvent[];
-  /** Whether it can hold raw stack memory. */
+  /** Whether the file can hold raw stack memory. */
   hasStackCopies: boolean;
-  embedded: Embedded;
+  embedded: EmbeddedSymbols;
+  /** The trace bytes of each AUX record, in the order of their times. */
   segments: Segment[];
-  switches: Switch[];
+  switches: ContextSwitch[];
   losses: Losses;
+}
+
+export interface IndexOptions extends StreamOptions {
+  /** Limits the index to so many bytes of records, for a preview of a large file. */
+  firstBytes?: number;
+  /** Unpacks the trace buffers that simpleperf has compressed, and changes `buffers` to point at the results. */
+  unpackTrace?(buffers: TraceBuffer[]): Promise<void>;
 }
 
 export function isDecodable(trace: TraceInfo | undefined): trace is TraceInfo & { kind: "etm" | "spe" } {
   return (trace?.kind === "etm" || trace?.kind === "spe") && !trace.unsupported;
 }
 
-export interface IndexOptions extends StreamOptions {
-  /** Takes the records to end after so many bytes. */
-  firstBytes?: number;
-  /** Moves compressed buffers to where it has unpacked them. */
-  unpackTrace?(buffers: TraceBuffer[]): Promise<void>;
-}
-
 /** Throws an InputError if the file is no capture. Any other damage is counted in `losses`. */
 export async function readRecording(source: ByteSource, options: IndexOptions): Promise<Recording> {
-  const [events, features] = [new Events(), new Features()];
+  const events = new Events();
+  const features = new Features();
   const header = await readHeader(source, events);
-  let featureSections = 0;
-  for await (const [feature, fields] of readFeatureSections(source, header, (bit) => features.knows(bit))) {
-    if (!fields || (fields.remaining > 0 && !parsesWhole(() => features.add(feature, fields))))
-      featureSections++;
-  }
+  const lostFeatureSections = await readFeatures(source, header, features);
+  const collected = new RecordCollector(events, features, source.size);
+  const damage = await collectRecords(source, header, features, collected, options);
+  const { machine, simpleperf } = features;
+  const { countsByType, buffers, traceInfo: trace } = collected;
 
-  const found = new Collector(events, features, source.size);
-  const { firstRecords: first, simpleperf, bufferRecords } = features;
-  if (first) splitRecords(first.bytes(first.remaining), NaN, found.add.bind(found));
-  const dataEnd = Math.min(header.dataEnd, header.dataStart + (options.firstBytes ?? Infinity));
-  const skipped: Extent[] = [];
-  const stop = await streamRecords(
-    source,
-    { ...header, dataEnd },
-    { ...options, bufferRecords, onSkip: (extent) => void skipped.push(extent) },
-    found.add.bind(found),
-  );
-  const isPacked =
-    features.machine.android && found.counts.has(RecordType.COMPRESSED) && found.buffers.length > 0;
-  if (isPacked && startsWith(await readRange(source, found.buffers[0].offset, 4), ZSTD_MAGIC))
-    await options.unpackTrace?.(found.buffers);
-  const trace = found.info;
-  if (trace) completeTrace(trace, found, features.machine, events);
-  const { segments, missing, unannounced } = isDecodable(trace)
-    ? await matchSegments(source, trace, found)
-    : { segments: [], missing: [], unannounced: [] };
-  const switches = events.timed ? found.switches : [];
-  const usesClockId = events.attributes.some((event) => event.usesClockId);
+  if (await hasCompressedTrace(source, machine, collected)) await options.unpackTrace?.(buffers);
+  if (trace) completeTraceInfo(trace, collected, machine, events);
+  const matched: MatchedTrace = isDecodable(trace)
+    ? await matchSegments(source, trace, collected)
+    : { segments: [], recordsWithoutTrace: [], traceWithoutRecords: [] };
+
+  const switches = events.hasTimes ? collected.switches : [];
+  const usesClockId = events.attributes.some((attribute) => attribute.usesClockId);
   if (trace?.kind === "spe") {
-    const isCpuWide = events.isCpuWide(trace.pmuTypes) || found.counts.has(RecordType.SWITCH_CPU_WIDE);
-    if (isCpuWide || usesClockId) keepProvenThreads(segments, switches, isCpuWide);
+    const isCpuWide = events.isCpuWide(trace.pmuTypes) || countsByType.has(RecordType.SWITCH_CPU_WIDE);
+    if (isCpuWide || usesClockId) keepProvenThreads(matched.segments, switches, isCpuWide);
   }
-  const flagged = (flag: number): Loss => lossOf(found.auxRecords.filter(({ flags }) => flags & flag));
 
+  const hasCompressedRecords =
+    countsByType.has(RecordType.COMPRESSED) || countsByType.has(RecordType.COMPRESSED2);
+  const eventNames = {
+    byIndex: machine.android ? [] : (machine.events ?? []),
+    byConfig: simpleperf.eventNames,
+  };
   return {
-    ...replayTasks(found.taskEvents, features.buildIds, kernelStartOf(simpleperf.embedded)),
+    ...replayTasks(collected.taskEvents, features.buildIds, findKernelStart(simpleperf.embedded)),
     form: header.form,
     size: source.size,
-    machine: features.machine,
-    privateExtents: [...found.privateExtents, ...(await privateExtentsOf(source, header))],
+    machine,
+    privateExtents: [...collected.privateExtents, ...(await findPrivateExtents(source, header))],
     topology: features.topology,
-    sampling: samplingOf(trace, events.attributes, features.machine.kernel),
-    records: Object.fromEntries(
-      [...found.counts].sort(([a], [b]) => a - b).map(([type, n]) => [recordName(type), n]),
-    ),
-    timed: events.timed,
-    clock: found.clock,
+    sampling: describeSpeSampling(trace, events.attributes, machine.kernel),
+    records: countsByName(countsByType),
+    timed: events.hasTimes,
+    clock: collected.clock,
     usesClockId,
     trace,
-    traceInfoAt: found.firstAt.info,
-    perThread: found.buffers.every(({ cpu }) => cpu < 0),
-    // Compressed records can be read only from their start.
-    seekPoints: [RecordType.COMPRESSED, RecordType.COMPRESSED2].some((type) => found.counts.has(type))
-      ? []
-      : found.seekPoints,
-    traceBytes: found.buffers.reduce((sum, { size }) => sum + size, 0),
-    sampled: sampledEvents(
-      events.attributes,
-      found,
-      features.machine.android ? [] : features.machine.events,
-      simpleperf.eventNames,
-    ),
-    hasStackCopies: events.attributes.some(copiesStacks) || found.counts.has(SimpleperfType.UNWINDING_RESULT),
+    traceInfoAt: collected.firstOffsets.auxtraceInfo,
+    perThread: buffers.every(({ cpu }) => cpu < 0),
+    // Compressed records can be read only from the start of the file.
+    seekPoints: hasCompressedRecords ? [] : collected.seekPoints,
+    traceBytes: sum(buffers.map(({ size }) => size)),
+    sampled: listSampledEvents(events.attributes, collected, eventNames),
+    hasStackCopies: events.attributes.some(copiesStacks) || countsByType.has(SimpleperfType.UNWINDING_RESULT),
     embedded: simpleperf.embedded,
-    segments,
+    segments: matched.segments,
     switches,
-    losses: {
-      break: stop,
-      skipped,
-      featureSections,
-      malformedRecords: { count: found.malformed, offset: found.firstAt.malformed },
-      records: { count: found.lostRecords, offset: found.firstAt.lost },
-      samples: lostSamplesOf(found),
-      missingAux: lossOf(missing),
-      unannounced: {
-        count: unannounced.reduce((sum, { size }) => sum + size, 0),
-        offset: unannounced.at(0)?.offset,
-      },
-      truncatedAux: flagged(AuxFlag.TRUNCATED),
-      collidedAux: flagged(AuxFlag.COLLISION),
-    },
+    losses: { ...damage, featureSections: lostFeatureSections, ...countLosses(collected, matched) },
   };
 }
 
-/** When it finishes, perf repeats the counts of the LOST records in LOST_SAMPLES, so the two do not add up. */
-function lostSamplesOf({ lostRecords, lostSamples, firstAt }: Collector): Loss {
-  return { count: Math.max(lostRecords, lostSamples), offset: firstAt.lost ?? firstAt.lostSamples };
+/** Adds the feature sections to `features`, and returns how many are missing or damaged. */
+async function readFeatures(source: ByteSource, header: Header, features: Features): Promise<number> {
+  let lostSections = 0;
+  for await (const [feature, section] of readFeatureSections(source, header, (bit) => features.knows(bit))) {
+    if (section?.remaining === 0) continue;
+    if (!section || !parsesWhole(() => features.add(feature, section))) lostSections++;
+  }
+  return lostSections;
 }
 
-function lossOf(records: AuxRecord[]): Loss {
-  return { count: records.length, offset: records.at(0)?.at };
+/** Hands all records to `collector`, and returns the damage that it met on the way. */
+async function collectRecords(
+  source: ByteSource,
+  header: Header,
+  { initialRecords, auxtraceOffsets }: Features,
+  collector: RecordCollector,
+  options: IndexOptions,
+): Promise<Pick<Losses, "break" | "skipped">> {
+  const collect: RecordHandler = collector.add.bind(collector);
+  if (initialRecords) splitRecords(initialRecords.bytes(initialRecords.remaining), NaN, collect);
+
+  const dataEnd = Math.min(header.dataEnd, header.dataStart + (options.firstBytes ?? Infinity));
+  const skipped: Extent[] = [];
+  const streamOptions: StreamOptions = {
+    ...options,
+    auxtraceOffsets,
+    onSkip: (extent) => skipped.push(extent),
+  };
+  const earlyEnd = await streamRecords(source, { ...header, dataEnd }, streamOptions, collect);
+  return { break: earlyEnd, skipped };
 }
 
-function completeTrace(
-  trace: TraceInfo,
-  found: Collector,
+/** With `-z`, simpleperf compresses each trace buffer as a zstd frame. perf never compresses trace. */
+async function hasCompressedTrace(
+  source: ByteSource,
   machine: Machine,
-  { timed, attributes }: Events,
+  { countsByType, buffers }: RecordCollector,
+): Promise<boolean> {
+  if (!machine.android || !countsByType.has(RecordType.COMPRESSED) || !buffers.length) return false;
+  return startsWith(await readRange(source, buffers[0].offset, Signature.ZSTD.length), Signature.ZSTD);
+}
+
+/** Adds to `trace` what other records than AUXTRACE_INFO say about it. */
+function completeTraceInfo(
+  trace: TraceInfo,
+  collected: RecordCollector,
+  machine: Machine,
+  events: Events,
 ): void {
-  applyHardwareIds(trace, found.hardwareIds);
-  // Timestamps cannot be compared with the numbers of records.
-  if (!timed) for (const unit of trace.units) unit.dated = false;
-  // A per-thread buffer has no CPU, so it is read as one of the model whose SPE instance was recorded.
-  const recorded =
-    trace.samplers.find(({ pmuType }) => attributes.some(({ type }) => type === pmuType)) ??
+  applyHardwareIds(trace, collected.hardwareIds);
+  if (!events.hasTimes) {
+    // The times of the records are only their numbers, with which no timestamp of the trace can be compared.
+    for (const unit of trace.units) unit.dated = false;
+  }
+  if (trace.kind !== "spe") return;
+
+  // A per-thread buffer has the CPU -1, which is given the model of a CPU whose SPE instance was recorded.
+  const recordedCpu =
+    trace.samplers.find(({ pmuType }) => events.attributes.some(({ type }) => type === pmuType)) ??
     trace.samplers.at(0);
-  const midr =
-    (trace.models.find(({ cpu }) => cpu === recorded?.cpu) ?? trace.models.at(0))?.midr ??
-    Number(machine.cpuId);
-  if (trace.kind === "spe" && midr) trace.models.push({ cpu: -1, midr });
+  const model = trace.models.find(({ cpu }) => cpu === recordedCpu?.cpu) ?? trace.models.at(0);
+  const midr = model?.midr ?? Number(machine.cpuId);
+  if (midr) trace.models.push({ cpu: -1, midr });
+}
+
+function countsByName(countsByType: ReadonlyMap<number, number>): Record<string, number> {
+  const sorted = [...countsByType].sort(([a], [b]) => a - b);
+  return Object.fromEntries(sorted.map(([type, count]) => [recordName(type), count]));
+}
+
+function auxLoss(records: AuxRecord[]): Loss {
+  return { count: records.length, offset: records.at(0)?.recordOffset };
+}
+
+function countLosses(
+  { malformedRecords, lostRecords, lostSamples, firstOffsets, auxRecords }: RecordCollector,
+  { recordsWithoutTrace, traceWithoutRecords }: MatchedTrace,
+): Omit<Losses, "break" | "skipped" | "featureSections"> {
+  return {
+    malformedRecords: { count: malformedRecords, offset: firstOffsets.malformed },
+    records: { count: lostRecords, offset: firstOffsets.lost },
+    // When perf finishes, it repeats the counts of the LOST records in LOST_SAMPLES, so the two must not be added.
+    samples: {
+      count: Math.max(lostRecords, lostSamples),
+      offset: firstOffsets.lost ?? firstOffsets.lostSamples,
+    },
+    missingAux: auxLoss(recordsWithoutTrace),
+    unannounced: {
+      count: sum(traceWithoutRecords.map(({ size }) => size)),
+      offset: traceWithoutRecords.at(0)?.offset,
+    },
+    truncatedAux: auxLoss(auxRecords.filter(({ flags }) => flags & AuxFlag.TRUNCATED)),
+    collidedAux: auxLoss(auxRecords.filter(({ flags }) => flags & AuxFlag.COLLISION)),
+  };
 }

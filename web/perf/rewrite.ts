@@ -1,150 +1,179 @@
-/** Writes a capture anew for sharing: without stack copies, and with its compressed records unpacked. perf can read it. */
+// Rewrites a perf.data for sharing: its samples lose their copies of stack memory, and its compressed records are
+// unpacked. perf can still read the result. `rewriteRecords` produces the new data section, the caller stores that, and
+// `replaceDataSection` puts the rest of the old file around it.
+
+import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
-import { type ByteSource, chunksOf, readRange } from "../io/byte-source.ts";
+import { type ByteSource, chunksOf, concatBytes, readRange } from "../io/byte-source.ts";
 import { Fields, parsesWhole } from "../io/fields.ts";
 import { Events } from "./events.ts";
-import { type Header, readHeader } from "./header.ts";
-import { encodeHeader, HEADER_BYTES, trailingBytes } from "./record-header.ts";
+import { HEADER_AUXTRACE } from "./features.ts";
+import { FILE_SECTION_BYTES, type Header, readHeader } from "./header.ts";
+import { encodeRecordHeader, HEADER_BYTES, trailingBytes } from "./record-header.ts";
 import { type StreamOptions, walkRecords } from "./record-stream.ts";
 import { RecordType, SimpleperfType } from "./record-types.ts";
-import { copiesStacks, withoutStack } from "./stack-copies.ts";
+import { copiesStacks, removeStackCopy } from "./stack-copies.ts";
 
-/** Offsets in the file's header. */
-const [ATTRIBUTE_BYTES_AT, ATTRIBUTES_AT, DATA_SIZE_AT] = [16, 24, 48];
-const SECTION_BYTES = 16;
-const AUXTRACE_FEATURE = 18;
-const LEFT_OUT: readonly number[] = [
+/** The byte offsets of fields of `struct perf_file_header` in tools/perf/util/header.h. */
+const FileHeaderOffset = { ATTR_SIZE: 16, ATTRS_OFFSET: 24, ATTRS_SIZE: 32, DATA_SIZE: 48 } as const;
+
+/** The contents of compressed records are written unpacked, and an UNWINDING_RESULT can hold stack memory. */
+const DROPPED_TYPES: readonly number[] = [
   RecordType.COMPRESSED,
   RecordType.COMPRESSED2,
   SimpleperfType.UNWINDING_RESULT,
 ];
-/** Damaged bytes can hold anything, so a header of zeros stands for them. A reader then still reports the damage. */
-const DAMAGE = new Uint8Array(HEADER_BYTES);
 
-function concat(parts: Uint8Array[]): Uint8Array {
-  const bytes = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    bytes.set(part, at);
-    at += part.length;
-  }
-  return bytes;
+/** Damaged bytes can hold anything, so a header of zeros stands for them. A reader then still reports the damage. */
+const DAMAGE_MARKER = new Uint8Array(HEADER_BYTES);
+
+/** Returns the parts of a record's new body, or undefined to drop the record. It adds any event that it meets to `events`. */
+function rewriteBody(type: number, body: Fields, events: Events): Uint8Array[] | undefined {
+  if (DROPPED_TYPES.includes(type)) return undefined;
+  const bytes = body.copy().bytes(body.remaining);
+  let event = -1;
+  parsesWhole(() => {
+    if (type === RecordType.ATTR) events.addRecord(body);
+    if (type === SimpleperfType.EVENT_ID) events.addEventIdRecord(body);
+    if (type === RecordType.SAMPLE) event = events.eventOfSample(body);
+  });
+  if (type !== RecordType.SAMPLE || !events.attributes.some(copiesStacks)) return [bytes];
+  // No reader counts a sample of an unknown event, and it could hold a stack.
+  if (event < 0) return undefined;
+  const attribute = events.attributes[event];
+  return copiesStacks(attribute) ? removeStackCopy(attribute, bytes) : [bytes];
 }
 
-/** The new data section. */
+/** Rewritten records, and the trace in the old file that follows the last of them. */
+interface RecordRun {
+  records: Uint8Array[];
+  trace?: Extent;
+}
+
+/** Yields the bytes of the new data section. */
 export async function* rewriteRecords(
   source: ByteSource,
   options: StreamOptions,
 ): AsyncGenerator<Uint8Array> {
   const events = new Events();
   const header = await readHeader(source, events);
-  /** Records, each run of them with the trace that follows it. */
-  const runs: { parts: Uint8Array[]; trace?: Extent }[] = [{ parts: [] }];
-  const append = (...parts: Uint8Array[]): void => void runs[runs.length - 1].parts.push(...parts);
+  // The handler of a record cannot yield, so its output waits here until the walk pauses.
+  let runs: RecordRun[] = [];
+  let records: Uint8Array[] = [];
 
-  function partsOf(type: number, body: Fields): Uint8Array[] | undefined {
-    const bytes = body.copy().bytes(body.remaining);
-    let event = -1;
-    parsesWhole(() => {
-      if (type === RecordType.ATTR) events.addRecord(body);
-      if (type === SimpleperfType.EVENT_ID) events.addIds(body);
-      if (type === RecordType.SAMPLE) event = events.eventOfSample(body);
-    });
-    if (type !== RecordType.SAMPLE || !events.attributes.some(copiesStacks)) return [bytes];
-    // No reader counts a sample of an unknown event, and it can hold a stack.
-    if (event < 0) return undefined;
-    return copiesStacks(events.attributes[event]) ? withoutStack(events.attributes[event], bytes) : [bytes];
+  function endRun(trace?: Extent): void {
+    runs.push({ records, trace });
+    records = [];
+  }
+
+  function rewriteRecord(type: number, misc: number, body: Fields, end: number): void {
+    const parts = rewriteBody(type, body, events);
+    if (!parts) return;
+    const recordHeader = { type, misc, size: HEADER_BYTES + sum(parts.map((part) => part.length)) };
+    const record = concatBytes([encodeRecordHeader(recordHeader), ...parts]);
+    records.push(record);
+    const traceBytes = trailingBytes(recordHeader, new DataView(record.buffer), 0);
+    if (traceBytes) endRun({ offset: end, size: traceBytes });
   }
 
   const walk = walkRecords(
     source,
     header,
-    { ...options, onSkip: () => append(DAMAGE) },
-    (type, misc, body, end) => {
-      const parts = LEFT_OUT.includes(type) ? undefined : partsOf(type, body);
-      if (!parts) return;
-      const record = { type, misc, size: parts.reduce((size, part) => size + part.length, HEADER_BYTES) };
-      const bytes = concat([encodeHeader(record), ...parts]);
-      append(bytes);
-      const size = trailingBytes(record, new DataView(bytes.buffer), 0);
-      if (!size) return;
-      runs[runs.length - 1].trace = { offset: end, size };
-      runs.push({ parts: [] });
-    },
+    { ...options, onSkip: () => records.push(DAMAGE_MARKER) },
+    rewriteRecord,
   );
-  for (let isDone = false; !isDone;) {
-    const step = await walk.next();
-    isDone = step.done ?? false;
-    if (step.value?.kind === "damaged") append(DAMAGE);
-    for (const { parts, trace } of runs.splice(0, runs.length, { parts: [] })) {
-      yield concat(parts);
-      if (trace) yield* chunksOf(source, trace.offset, Math.min(source.size, trace.offset + trace.size));
+  while (true) {
+    const { done, value: earlyEnd } = await walk.next();
+    if (earlyEnd?.kind === "damaged") records.push(DAMAGE_MARKER);
+    endRun();
+    for (const run of runs) {
+      yield concatBytes(run.records);
+      if (!run.trace) continue;
+      const { offset, size } = run.trace;
+      yield* chunksOf(source, offset, Math.min(source.size, offset + size));
+    }
+    if (done) return;
+    runs = [];
+  }
+}
+
+/** The new values of 64-bit fields, by their offsets in the old file. */
+type Patches = Map<number, number>;
+
+/** Finds the fields that must change when the data section grows by `growth` bytes, which can be negative. */
+async function findPatches(source: ByteSource, header: Header, growth: number): Promise<Patches> {
+  const { dataStart, dataEnd, features } = header;
+
+  async function readField(offset: number): Promise<number> {
+    return offset + 8 <= source.size ? Fields.of(await readRange(source, offset, 8)).size() : 0;
+  }
+
+  // Each attribute ends in the `perf_file_section` of its IDs, and the table of feature sections follows the data.
+  const attrSize = await readField(FileHeaderOffset.ATTR_SIZE);
+  const attrsOffset = await readField(FileHeaderOffset.ATTRS_OFFSET);
+  const attrCount = Math.floor((await readField(FileHeaderOffset.ATTRS_SIZE)) / attrSize);
+  const idSections = Array.from(
+    { length: attrCount },
+    (_, n) => attrsOffset + (n + 1) * attrSize - FILE_SECTION_BYTES,
+  );
+  const featureSections = features.map((_, n) => dataEnd + n * FILE_SECTION_BYTES);
+
+  const patches: Patches = new Map([[FileHeaderOffset.DATA_SIZE, dataEnd - dataStart + growth]]);
+  for (const field of [FileHeaderOffset.ATTRS_OFFSET, ...idSections, ...featureSections]) {
+    const sectionOffset = await readField(field);
+    if (sectionOffset >= dataEnd) patches.set(field, sectionOffset + growth);
+  }
+
+  // The index of the AUXTRACE records would be wrong, so its count becomes zero. perf then finds them as it reads.
+  if (features.includes(HEADER_AUXTRACE)) {
+    const indexOffset = await readField(featureSections[features.indexOf(HEADER_AUXTRACE)]);
+    if (indexOffset >= dataEnd) patches.set(indexOffset, 0);
+  }
+  return patches;
+}
+
+/** Applies the patches to `bytes`, which were read at `offset` of the old file and can hold only a part of a field. */
+function applyPatches(patches: Patches, offset: number, bytes: Uint8Array): void {
+  for (const [field, value] of patches) {
+    const encoded = new Uint8Array(BigUint64Array.of(BigInt(value)).buffer);
+    for (const [n, byte] of encoded.entries()) {
+      const index = field + n - offset;
+      if (index >= 0 && index < bytes.length) bytes[index] = byte;
     }
   }
 }
 
-/** The 64-bit fields to change, by their offsets in the old file, when the data section grows by so many bytes. */
-async function changedFields(
-  source: ByteSource,
-  { dataStart, dataEnd, features }: Header,
-  growth: number,
-): Promise<Map<number, number>> {
-  const fieldAt = async (offset: number): Promise<number> =>
-    offset + 8 <= source.size ? Fields.of(await readRange(source, offset, 8)).size() : 0;
-  const [attributeBytes, attributes] = [await fieldAt(ATTRIBUTE_BYTES_AT), await fieldAt(ATTRIBUTES_AT)];
-  const count = Math.floor((await fieldAt(ATTRIBUTES_AT + 8)) / attributeBytes);
-  const offsetFields = [
-    ATTRIBUTES_AT,
-    ...Array.from({ length: count }, (_, n) => attributes + (n + 1) * attributeBytes - SECTION_BYTES),
-    ...features.map((_, n) => dataEnd + n * SECTION_BYTES),
-  ];
-  const changes = new Map([[DATA_SIZE_AT, dataEnd - dataStart + growth]]);
-  for (const field of offsetFields) {
-    const offset = await fieldAt(field);
-    if (offset >= dataEnd) changes.set(field, offset + growth);
-  }
-  // The index of the AUXTRACE records no longer holds. With no entries, perf finds them as it reads.
-  const index = features.indexOf(AUXTRACE_FEATURE);
-  const indexAt = index < 0 ? 0 : await fieldAt(dataEnd + index * SECTION_BYTES);
-  if (indexAt >= dataEnd) changes.set(indexAt, 0);
-  return changes;
-}
-
-/** The capture with `records` as its data section. */
+/** Returns a view of the capture in `source` that has `records` as its data section. */
 export async function withRecords(source: ByteSource, records: ByteSource): Promise<ByteSource> {
   const header = await readHeader(source, new Events());
-  const [start, end] = [header.dataStart, Math.min(header.dataEnd, source.size)];
-  const growth = records.size - (end - start);
-  const changes =
-    header.form === "file" ? await changedFields(source, header, growth) : new Map<number, number>();
+  const { dataStart } = header;
+  const newDataEnd = dataStart + records.size;
+  const growth = newDataEnd - Math.min(header.dataEnd, source.size);
+  const size = source.size + growth;
+  const patches: Patches =
+    header.form === "file" ? await findPatches(source, header, growth) : new Map<number, number>();
 
-  async function readOld(offset: number, target: Uint8Array): Promise<void> {
+  async function readPatched(offset: number, target: Uint8Array): Promise<void> {
     await source.readInto(offset, target);
-    for (const [field, value] of changes) {
-      new Uint8Array(BigUint64Array.of(BigInt(value)).buffer).forEach((byte, n) => {
-        if (field + n >= offset && field + n < offset + target.length) target[field + n - offset] = byte;
-      });
-    }
+    applyPatches(patches, offset, target);
   }
-  const stretches = [
-    { from: 0, until: start, read: readOld },
+
+  const regions: { from: number; until: number; read: ByteSource["readInto"] }[] = [
+    { from: 0, until: dataStart, read: readPatched },
     {
-      from: start,
-      until: end + growth,
-      read: (offset: number, target: Uint8Array) => records.readInto(offset - start, target),
+      from: dataStart,
+      until: newDataEnd,
+      read: (offset, target) => records.readInto(offset - dataStart, target),
     },
-    {
-      from: end + growth,
-      until: source.size + growth,
-      read: (offset: number, target: Uint8Array) => readOld(offset - growth, target),
-    },
+    { from: newDataEnd, until: size, read: (offset, target) => readPatched(offset - growth, target) },
   ];
   return {
-    size: source.size + growth,
+    size,
     async readInto(offset, target) {
-      for (const { from, until, read } of stretches) {
-        const [first, last] = [Math.max(from, offset), Math.min(until, offset + target.length)];
-        if (first < last) await read(first, target.subarray(first - offset, last - offset));
+      for (const { from, until, read } of regions) {
+        const start = Math.max(from, offset);
+        const end = Math.min(until, offset + target.length);
+        if (start < end) await read(start, target.subarray(start - offset, end - offset));
       }
     },
   };

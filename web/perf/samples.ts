@@ -1,99 +1,123 @@
-/** Ordinary samples, which are read again for each query and never kept. */
+// Parses ordinary samples, the PERF_RECORD_SAMPLE records of `perf record` as opposed to SPE samples or trace.
+// They are never kept in memory: each query streams them from the file again. The layout of the record is described
+// under PERF_RECORD_SAMPLE in include/uapi/linux/perf_event.h.
+
 import type { ByteSource } from "../io/byte-source.ts";
 import { type Fields, parsesWhole } from "../io/fields.ts";
-import { type Attribute, Events, Sample } from "./events.ts";
+import { type Attribute, bytesOfWords, ReadFormat, Sample } from "./event-attr.ts";
+import { Events, type Origin } from "./events.ts";
 import { readHeader } from "./header.ts";
 import { type StreamOptions, streamRecords } from "./record-stream.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
 
-/** What the event did not record is -1, or undefined. */
-export interface PerfSample {
-  pid: number;
-  tid: number;
-  cpu: number;
-  time?: bigint;
-  /** How many events it stands for: one, if the capture does not say. */
+export interface PerfSample extends Origin {
+  /** How many events the sample stands for. It is 1 if the capture does not say. */
   period: number;
-  /** The sampled address, then those that its callers return to. */
+  /** The sampled address, followed by the addresses of its callers from the innermost outward. */
   frames: Frame[];
 }
 
+type CpuMode = "user" | "kernel" | "guest";
+
 export interface Frame {
   address: bigint;
-  place: "user" | "kernel" | "guest";
-  /** Whether it is a return address, which lies behind its call and can be another function's. */
+  place: CpuMode;
+  /** Whether this is a return address, which lies after its call and so can belong to the next function. */
   isReturn: boolean;
 }
 
-const Read = { ENABLED: 1, RUNNING: 2, ID: 4, GROUP: 8, LOST: 16 } as const;
-/** In a call chain, small negative numbers say whose addresses follow. */
-const FIRST_MARKER = 2n ** 64n - 4095n;
-const MARKERS = new Map<bigint, Frame["place"]>([
-  [2n ** 64n - 128n, "kernel"],
-  [2n ** 64n - 512n, "user"],
-]);
+// In a call chain, the small negative numbers of `enum perf_callchain_context` say whose addresses follow.
+const PERF_CONTEXT_KERNEL = BigInt.asUintN(64, -128n);
+const PERF_CONTEXT_USER = BigInt.asUintN(64, -512n);
+const PERF_CONTEXT_MAX = BigInt.asUintN(64, -4095n);
 
-function placeOf(misc: number): Frame["place"] {
-  const mode = misc & Misc.MODE;
-  return mode === Misc.MODE_KERNEL ? "kernel" : mode > Misc.MODE_USER ? "guest" : "user";
+function cpuModeOfContext(context: bigint): CpuMode {
+  if (context === PERF_CONTEXT_KERNEL) return "kernel";
+  return context === PERF_CONTEXT_USER ? "user" : "guest";
 }
 
-export function skipCounts(body: Fields, format: number): void {
-  const words = (...bits: number[]): number => bits.filter((bit) => format & bit).length;
-  const values = format & Read.GROUP ? body.size() : 1;
-  body.skip(8 * (words(Read.ENABLED, Read.RUNNING) + values * (1 + words(Read.ID, Read.LOST))));
+function cpuModeOfRecord(misc: number): CpuMode {
+  const mode = misc & Misc.CPUMODE_MASK;
+  if (mode === Misc.KERNEL) return "kernel";
+  return mode > Misc.MODE_USER ? "guest" : "user";
 }
 
-function addCallers(body: Fields, frames: Frame[]): void {
-  let { place } = frames[0];
-  let [isReturn, isFirst] = [false, true];
-  for (let count = body.size(); count > 0; count--) {
+/** Reads the fields of a sample up to and including its CPU. */
+export function readSampleStart(sampleType: number, body: Fields): Origin & { ip?: bigint } {
+  body.skip(bytesOfWords(sampleType & Sample.IDENTIFIER));
+  const ip = sampleType & Sample.IP ? body.u64() : undefined;
+  const pid = sampleType & Sample.TID ? body.i32() : -1;
+  const tid = sampleType & Sample.TID ? body.i32() : -1;
+  const time = sampleType & Sample.TIME ? body.u64() : undefined;
+  body.skip(bytesOfWords(sampleType & (Sample.ADDR | Sample.ID | Sample.STREAM_ID)));
+  const cpu = sampleType & Sample.CPU ? body.take(8).i32() : -1;
+  return { ip, pid, tid, time, cpu };
+}
+
+/** Skips a `struct read_format`, the counter values that PERF_SAMPLE_READ adds to a sample. */
+export function skipReadFormat(body: Fields, readFormat: number): void {
+  const counters = readFormat & ReadFormat.GROUP ? body.size() : 1;
+  const timeBytes = bytesOfWords(
+    readFormat & (ReadFormat.TOTAL_TIME_ENABLED | ReadFormat.TOTAL_TIME_RUNNING),
+  );
+  const bytesPerCounter = 8 + bytesOfWords(readFormat & (ReadFormat.ID | ReadFormat.LOST));
+  body.skip(timeBytes + counters * bytesPerCounter);
+}
+
+/** Appends the callers in a call chain to `frames`, which holds the sampled address. */
+function appendCallers(body: Fields, frames: Frame[]): void {
+  const sampledMode = frames[0].place;
+  let mode = sampledMode;
+  let isFirstAddress = true;
+  // The first address of each context is where that context was interrupted, and no return address.
+  let isReturn = false;
+  const count = body.size();
+  for (let n = 0; n < count; n++) {
     const address = body.u64();
-    if (address >= FIRST_MARKER) {
-      [place, isReturn] = [MARKERS.get(address) ?? "guest", false];
+    if (address >= PERF_CONTEXT_MAX) {
+      mode = cpuModeOfContext(address);
+      isReturn = false;
       continue;
     }
     // The chain begins with the sampled address again, or with one that has skidded a little.
-    if (!(isFirst && place === frames[0].place) && address) frames.push({ address, place, isReturn });
-    [isReturn, isFirst] = [true, false];
+    const repeatsSample = isFirstAddress && mode === sampledMode;
+    if (!repeatsSample && address !== 0n) frames.push({ address, place: mode, isReturn });
+    isReturn = true;
+    isFirstAddress = false;
   }
 }
 
 export function parseSample(attribute: Attribute, misc: number, body: Fields): PerfSample {
   const { sampleType, readFormat } = attribute;
-  const skip = (...bits: number[]): number => body.skip(8 * bits.filter((bit) => sampleType & bit).length);
-  skip(Sample.IDENTIFIER);
-  const frames = [
-    { address: sampleType & Sample.IP ? body.u64() : 0n, place: placeOf(misc), isReturn: false },
-  ];
-  const [pid, tid] = sampleType & Sample.TID ? [body.i32(), body.i32()] : [-1, -1];
-  const time = sampleType & Sample.TIME ? body.u64() : undefined;
-  skip(Sample.ADDR, Sample.ID, Sample.STREAM_ID);
-  const cpu = sampleType & Sample.CPU ? body.take(8).i32() : -1;
+  const { ip = 0n, pid, tid, time, cpu } = readSampleStart(sampleType, body);
   const period = sampleType & Sample.PERIOD ? Number(body.u64()) : attribute.period || 1;
+  const frames = [{ address: ip, place: cpuModeOfRecord(misc), isReturn: false }];
   if (sampleType & Sample.CALLCHAIN) {
+    // A sample whose call chain is cut short keeps the callers that it has.
     parsesWhole(() => {
-      if (sampleType & Sample.READ) skipCounts(body, readFormat);
-      addCallers(body, frames);
+      if (sampleType & Sample.READ) skipReadFormat(body, readFormat);
+      appendCallers(body, frames);
     });
   }
   return { pid, tid, cpu, time, period, frames };
 }
 
-/** Hands on the samples of these events, in the order of the file. */
+/** Hands on the samples of the events with these indexes, in the order of the file. It skips malformed samples. */
 export async function streamSamples(
   source: ByteSource,
-  wanted: readonly number[],
+  wantedEvents: readonly number[],
   options: StreamOptions,
   handle: (sample: PerfSample) => void,
 ): Promise<void> {
   const events = new Events();
-  await streamRecords(source, await readHeader(source, events), options, (type, misc, body) => {
+  const header = await readHeader(source, events);
+  await streamRecords(source, header, options, (type, misc, body) => {
     parsesWhole(() => {
       if (type === RecordType.ATTR) events.addRecord(body);
-      if (type === SimpleperfType.EVENT_ID) events.addIds(body);
-      const event = type === RecordType.SAMPLE ? events.eventOfSample(body) : -1;
-      if (wanted.includes(event)) handle(parseSample(events.attributes[event], misc, body));
+      if (type === SimpleperfType.EVENT_ID) events.addEventIdRecord(body);
+      if (type !== RecordType.SAMPLE) return;
+      const event = events.eventOfSample(body);
+      if (wantedEvents.includes(event)) handle(parseSample(events.attributes[event], misc, body));
     });
   });
 }

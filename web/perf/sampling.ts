@@ -1,62 +1,81 @@
-import type { Attribute } from "./events.ts";
+// Works out from the attribute of the SPE event how the hardware sampled: at which interval, and with which filters.
+// The bits are those that drivers/perf/arm_spe_pmu.c publishes in the `format` folder of its PMU in sysfs.
+
+import { formatHex } from "../base/format.ts";
+import type { Attribute } from "./event-attr.ts";
+import { isKernelBefore, parseKernelVersion } from "./kernel-version.ts";
 import type { TraceInfo } from "./trace-info.ts";
 
-/** How SPE was asked to sample. */
-export interface Sampling {
-  /** Operations from one sample to the next, if the capture says. */
+export interface SpeSampling {
+  /** The number of operations from one sample to the next, if the capture says. */
   interval?: number;
-  /** What the hardware was told to keep, in words. */
+  /** What the hardware was told to keep, in words for the user. */
   filters: string[];
-  /** Whether it was asked to sample at a fixed interval, without jitter. */
+  /** Whether the hardware was asked to sample at a fixed interval, without jitter. */
   isPeriodic?: boolean;
 }
 
-/** Bits of `config`, as the driver publishes them. */
-const TYPE_FILTERS: [bit: bigint, name: string][] = [
-  [32n, "branches"],
-  [33n, "loads"],
-  [34n, "stores"],
-  [35n, "SIMD operations"],
-  [36n, "floating-point operations"],
-];
-/** perf asks for retired operations alone by default, which is no bias. */
-const RETIRED = 2n;
-
+// These bits are in `config`.
 const JITTER = 1n << 16n;
-/** PMSIRR_EL1.INTERVAL has no low eight bits. */
+const BRANCH_FILTER = 1n << 32n;
+const LOAD_FILTER = 1n << 33n;
+const STORE_FILTER = 1n << 34n;
+const SIMD_FILTER = 1n << 35n;
+const FLOAT_FILTER = 1n << 36n;
+
+const OPERATION_FILTERS: [bit: bigint, name: string][] = [
+  [BRANCH_FILTER, "branches"],
+  [LOAD_FILTER, "loads"],
+  [STORE_FILTER, "stores"],
+  [SIMD_FILTER, "SIMD operations"],
+  [FLOAT_FILTER, "floating-point operations"],
+];
+
+/** By default, perf's `event_filter` asks for retired operations alone, which does not bias a profile. */
+const RETIRED_EVENT = 1n << 1n;
+/** The bits of `config2` that hold `min_latency`. */
+const MIN_LATENCY_MASK = 0xffffn;
+/** PMSIRR_EL1.INTERVAL lacks the low eight bits, so an interval is a multiple of this. */
 const INTERVAL_STEP = 256;
 
-/** Until Linux 6.17 the driver raised a short period to the least that the CPU recommends. */
-function raisesShortPeriods(kernel: string | undefined): boolean | undefined {
-  const version = /^(\d+)\.(\d+)/.exec(kernel ?? "");
-  if (!version) return undefined;
-  const [major, minor] = [Number(version[1]), Number(version[2])];
-  return major < 6 || (major === 6 && minor < 17);
+/**
+ * Returns the interval that the driver made of the requested period, or undefined if that cannot be told.
+ * `minInterval` is the shortest that the CPU recommends, or 0 if the capture does not say.
+ */
+function effectiveInterval(period = 0, minInterval = 0, kernelRelease?: string): number | undefined {
+  const recommended = minInterval || undefined;
+  if (!period) return recommended;
+  const rounded = Math.max(INTERVAL_STEP, period - (period % INTERVAL_STEP));
+  if (period >= Math.max(minInterval, INTERVAL_STEP)) return rounded;
+
+  const kernel = parseKernelVersion(kernelRelease);
+  if (!kernel) return undefined;
+  // Before Linux 6.17, the driver raises a short period to the recommended one.
+  return isKernelBefore(kernel, 6, 17) ? recommended : rounded;
 }
 
-/** What the driver has made of the period that was asked for. */
-function intervalOf(period = 0, minInterval = 0, kernel?: string): number | undefined {
-  if (!period) return minInterval || undefined;
-  const asAsked = Math.max(INTERVAL_STEP, period - (period % INTERVAL_STEP));
-  if (period >= Math.max(minInterval, INTERVAL_STEP)) return asAsked;
-  const isRaised = raisesShortPeriods(kernel);
-  if (isRaised === undefined) return undefined;
-  return isRaised ? minInterval || undefined : asAsked;
+function describeFilters(attribute: Attribute): string[] {
+  const [config, eventFilter, config2, invertedEventFilter] = attribute.config;
+  const minLatency = config2 & MIN_LATENCY_MASK;
+  const filters = OPERATION_FILTERS.filter(([bit]) => config & bit).map(([, name]) => name);
+  if (eventFilter & ~RETIRED_EVENT) filters.push(`operations with the events ${formatHex(eventFilter)}`);
+  if (invertedEventFilter) filters.push(`operations without the events ${formatHex(invertedEventFilter)}`);
+  if (minLatency) filters.push(`operations of at least ${minLatency} cycles`);
+  return filters;
 }
 
-export function samplingOf(
+/** A capture without SPE gets no interval and no filters. */
+export function describeSpeSampling(
   trace: TraceInfo | undefined,
   attributes: readonly Attribute[],
-  kernel?: string,
-): Sampling {
-  const event =
-    trace?.kind === "spe" ? attributes.find(({ type }) => trace.pmuTypes.includes(type)) : undefined;
-  if (!trace || !event) return { filters: [] };
-  const [types, events, latency, withoutEvents] = event.config;
-  const filters = TYPE_FILTERS.filter(([bit]) => (types >> bit) & 1n).map(([, name]) => name);
-  if (events & ~RETIRED) filters.push(`operations with the events 0x${events.toString(16)}`);
-  if (withoutEvents) filters.push(`operations without the events 0x${withoutEvents.toString(16)}`);
-  if (latency & 0xffffn) filters.push(`operations of at least ${latency & 0xffffn} cycles`);
-  const interval = intervalOf(event.period, trace.minInterval, kernel);
-  return { interval, filters, isPeriodic: !(types & JITTER) };
+  kernelRelease?: string,
+): SpeSampling {
+  if (trace?.kind !== "spe") return { filters: [] };
+  const attribute = attributes.find(({ type }) => trace.pmuTypes.includes(type));
+  if (!attribute) return { filters: [] };
+  return {
+    interval: effectiveInterval(attribute.period, trace.minInterval, kernelRelease),
+    filters: describeFilters(attribute),
+    isPeriodic: !(attribute.config[0] & JITTER),
+  };
 }

@@ -1,45 +1,59 @@
-/**
- * An AUX record names the thread that ran when its buffer was closed. Where threads share a CPU's buffer, that says
- * nothing about the SPE samples in it, and a sample that nothing else attributes must stay without a thread.
- */
-import type { Switch } from "./collector.ts";
+// Decides which thread an SPE segment (the samples of one AUX record) belongs to, where threads share a CPU's buffer.
+// An AUX record names the thread that ran when the buffer was closed, which says nothing about the samples in it.
+// So a segment keeps a thread only if the context switches show that no other ran on its CPU while it was open.
+
+import { getOrAdd } from "../base/collections.ts";
 import type { Segment } from "./segments.ts";
 import { byTime } from "./tasks.ts";
 
-/** A buffer is closed during a context switch, so the switch's record can be a little later than the closing. */
-const SWITCH_NS = 5000n;
+/** From `time` on, the thread `tid` runs on `cpu`. The thread is -1 if it is unknown. */
+export interface ContextSwitch {
+  cpu: number;
+  time: bigint;
+  tid: number;
+}
 
-/**
- * Leaves a segment its thread only if the switch records show that no other ran on its CPU while it was open.
- * The segments are in the order of their times.
- */
+/** A buffer is closed during a context switch, so the record of the switch can be this much later than the closing. */
+const MAX_SWITCH_DELAY_NS = 5000n;
+
+/** The context switches of one CPU, in the order of their times. */
+class CpuSchedule {
+  readonly switches: ContextSwitch[] = [];
+  /** The index of the first switch that is later than the start of the last query. */
+  private nextIndex = 0;
+
+  /** Returns the known threads that ran between two times. Successive calls must have ascending `from`. */
+  threadsBetween(from: bigint, until: bigint): Set<number> {
+    const { switches } = this;
+    while (this.nextIndex < switches.length && switches[this.nextIndex].time <= from) this.nextIndex++;
+    const threads = new Set<number>();
+    const runningAtStart = Math.max(0, this.nextIndex - 1);
+    for (let n = runningAtStart; n < switches.length && switches[n].time < until; n++) {
+      threads.add(switches[n].tid);
+    }
+    threads.delete(-1);
+    return threads;
+  }
+}
+
+/** Sets the `tid` of each segment to the one thread that ran, or to -1. The segments must be in the order of their times. */
 export function keepProvenThreads(
   segments: Segment[],
-  switches: readonly Switch[],
+  switches: readonly ContextSwitch[],
   isCpuWide: boolean,
 ): void {
-  const byCpu = new Map<number, { switches: Switch[]; next: number }>();
-  for (const each of switches.toSorted(byTime)) {
-    const own = byCpu.get(each.cpu) ?? { switches: [], next: 0 };
-    byCpu.set(each.cpu, own);
-    own.switches.push(each);
+  const schedules = new Map<number, CpuSchedule>();
+  for (const contextSwitch of switches.toSorted(byTime)) {
+    getOrAdd(schedules, contextSwitch.cpu, () => new CpuSchedule()).switches.push(contextSwitch);
   }
+
   for (const segment of segments) {
-    const own = byCpu.get(segment.cpu);
-    if (!own) {
+    const schedule = schedules.get(segment.cpu);
+    if (!schedule) {
       if (isCpuWide) segment.tid = -1;
       continue;
     }
-    while (own.next < own.switches.length && own.switches[own.next].time <= segment.opened + SWITCH_NS)
-      own.next++;
-    const threads = new Set<number>();
-    for (
-      let n = Math.max(0, own.next - 1);
-      n < own.switches.length && own.switches[n].time < segment.time;
-      n++
-    )
-      threads.add(own.switches[n].tid);
-    threads.delete(-1);
+    const threads = schedule.threadsBetween(segment.opened + MAX_SWITCH_DELAY_NS, segment.time);
     if (threads.size > 1) segment.tid = -1;
     else if (threads.size === 1) [segment.tid] = threads;
   }

@@ -1,109 +1,120 @@
-/** What Android's simpleperf adds to the container: facts about the device, symbols, and the kernel's names. */
+// Parses what Android's simpleperf adds to a perf.data: facts about the device, the symbols of its binaries, and a copy
+// of /proc/kallsyms. The layouts are described in record_file_format.h and record_file.proto in simpleperf's source.
+
+import { concatBytes } from "../io/byte-source.ts";
 import { Fields } from "../io/fields.ts";
+import { ProtobufMessage } from "./protobuf.ts";
+import { HEADER_BYTES } from "./record-header.ts";
 import { SimpleperfType } from "./record-types.ts";
 
+/** FEAT_SIMPLEPERF_START: simpleperf numbers its own features from here. */
+export const FIRST_SIMPLEPERF_FEATURE = 128;
+/** The FEAT_* numbers of the features that Sightline reads. */
 export const SimpleperfFeature = { FILE: 128, META_INFO: 129, FILE2: 132, INIT_MAP: 134 } as const;
 
-/** The symbols of one file, as they were on the device. */
+/** The values of simpleperf's `enum DsoType`. */
+const DSO_KERNEL_MODULE = 1;
+const DSO_ELF_FILE = 2;
+
+/** The field numbers of the message FileFeature, and of the messages in it. */
+const FileField = { PATH: 1, MIN_VADDR: 3, SYMBOL: 4, ELF_FILE: 6, KERNEL_MODULE: 7 } as const;
+const SymbolField = { VADDR: 1, LEN: 2, NAME: 3 } as const;
+/** This field is `file_offset_of_min_vaddr` in ElfFile, and `memory_offset_of_min_vaddr` in KernelModule. */
+const OFFSET_OF_MIN_VADDR_FIELD = 1;
+
+/** The symbols of one binary, as they were on the device. */
 export interface EmbeddedFile {
-  /** Where its code begins, and where that is in the file or, for a module, in memory. */
+  /** The virtual address at which the binary's code begins. */
   address: bigint;
+  /** The offset of that address in the file or, for a kernel module, in its memory. */
   offset?: bigint;
   symbols: { name: string; address: bigint; size: number }[];
 }
 
-export interface Embedded {
+export interface EmbeddedSymbols {
   kallsyms?: string;
-  /** By path. */
+  /** The binaries by their paths. */
   files: Map<string, EmbeddedFile>;
 }
 
-const [MODULE, ELF] = [1, 2];
-
-function cString(fields: Fields): string {
+function readNulTerminated(fields: Fields): string {
+  const ahead = fields.copy();
   let length = 0;
-  for (const ahead = fields.copy(); ahead.u8() !== 0;) length++;
+  while (ahead.u8() !== 0) length++;
   return fields.text(length + 1);
 }
 
-function varint(fields: Fields): bigint {
-  for (let [value, shift] = [0n, 0n]; shift < 70n; shift += 7n) {
-    const byte = fields.u8();
-    value |= BigInt(byte & 0x7f) << shift;
-    if (byte < 0x80) return BigInt.asUintN(64, value);
-  }
-  throw new RangeError("not a number");
-}
+export class SimpleperfData {
+  readonly embedded: EmbeddedSymbols = { files: new Map() };
+  readonly metaInfo = new Map<string, string>();
+  /** The bodies of the SPLIT records since the last SPLIT_END. */
+  private splitParts: Uint8Array[] = [];
 
-/** A protocol buffer's fields, by their numbers. These messages have only integers and bytes. */
-function messageOf(fields: Fields): { numbers: bigint[]; parts: (Fields[] | undefined)[] } {
-  const [numbers, parts] = [Array<bigint>(16).fill(0n), [] as Fields[][]];
-  while (fields.remaining) {
-    const key = Number(varint(fields));
-    if ((key & 7) === 0) numbers[key >> 3] = varint(fields);
-    else if ((key & 7) === 2) (parts[key >> 3] ??= []).push(fields.take(Number(varint(fields))));
-    else fields.skip((key & 7) === 1 ? 8 : 4);
-  }
-  return { numbers, parts };
-}
-
-export class Simpleperf {
-  readonly embedded: Embedded = { files: new Map() };
-  readonly facts = new Map<string, string>();
-  private split: Uint8Array[] = [];
-
-  /** By `type,config`. */
+  /** The names of the events, with keys of the form `type,config`. Each line of the source is `name,type,config`. */
   get eventNames(): Map<string, string> {
-    const lines = this.facts.get("event_type_info")?.split("\n") ?? [];
+    const lines = this.metaInfo.get("event_type_info")?.split("\n") ?? [];
     return new Map(lines.map((line) => [line.replace(/^[^,]*,/, ""), line.split(",")[0]]));
   }
 
-  addFacts(fields: Fields): void {
-    while (fields.remaining) this.facts.set(cString(fields), cString(fields));
-  }
-
-  addFiles(section: Fields): void {
+  addMetaInfo(section: Fields): void {
     while (section.remaining) {
-      const fields = section.take(section.u32());
-      const [path, type, address] = [cString(fields), fields.u32(), fields.u64()];
-      const symbols = fields.list(() => ({
-        address: fields.u64(),
-        size: fields.u32(),
-        name: cString(fields),
-      }));
-      const offset = (type === ELF || type === MODULE) && fields.remaining >= 8 ? fields.u64() : undefined;
-      this.embedded.files.set(path, { address, offset, symbols });
+      const key = readNulTerminated(section);
+      this.metaInfo.set(key, readNulTerminated(section));
     }
   }
 
-  addFileMessages(section: Fields): void {
+  /** FEAT_FILE has a `file_struct` for each binary. */
+  addFileFeature(section: Fields): void {
     while (section.remaining) {
-      const { numbers, parts } = messageOf(section.take(section.u32()));
-      const symbols = (parts[4] ?? []).map(messageOf).map((symbol) => ({
-        address: symbol.numbers[1],
-        size: Number(symbol.numbers[2]),
-        name: symbol.parts[3]?.[0].text() ?? "",
+      const file = section.take(section.u32());
+      const path = readNulTerminated(file);
+      const dsoType = file.u32();
+      const address = file.u64();
+      const symbols = file.list(() => ({
+        address: file.u64(),
+        size: file.u32(),
+        name: readNulTerminated(file),
       }));
-      const [own] = parts[6] ?? parts[7] ?? [];
-      const offset = own ? messageOf(own).numbers[1] : 0n;
-      this.embedded.files.set(parts[1]?.[0].text() ?? "", { address: numbers[3], offset, symbols });
+      const hasOffset = (dsoType === DSO_ELF_FILE || dsoType === DSO_KERNEL_MODULE) && file.remaining >= 8;
+      this.embedded.files.set(path, { address, offset: hasOffset ? file.u64() : undefined, symbols });
     }
   }
 
-  /** A long record is written in parts, which together are that record with its header. */
+  /** FEAT_FILE2 has a size and a FileFeature message for each binary. */
+  addFile2Feature(section: Fields): void {
+    while (section.remaining) {
+      const file = new ProtobufMessage(section.take(section.u32()));
+      const symbols = file.messages(FileField.SYMBOL).map((symbol) => ({
+        address: symbol.integer(SymbolField.VADDR),
+        size: Number(symbol.integer(SymbolField.LEN)),
+        name: symbol.text(SymbolField.NAME),
+      }));
+      const details = file.messages(FileField.ELF_FILE).at(0) ?? file.messages(FileField.KERNEL_MODULE).at(0);
+      this.embedded.files.set(file.text(FileField.PATH), {
+        address: file.integer(FileField.MIN_VADDR),
+        offset: details?.integer(OFFSET_OF_MIN_VADDR_FIELD) ?? 0n,
+        symbols,
+      });
+    }
+  }
+
   addRecord(type: number, body: Fields): void {
     if (type === SimpleperfType.KERNEL_SYMBOL) this.embedded.kallsyms = body.sizedText();
-    if (type === SimpleperfType.SPLIT) this.split.push(body.bytes(body.remaining).slice());
-    if (type !== SimpleperfType.SPLIT_END) return;
-    const bytes = new Uint8Array(this.split.reduce((size, part) => size + part.length, 0));
-    this.split.splice(0).reduce((at, part) => (bytes.set(part, at), at + part.length), 0);
-    const whole = Fields.of(bytes);
-    this.addRecord(whole.take(8).u32(), whole);
+    else if (type === SimpleperfType.SPLIT) this.splitParts.push(body.bytes(body.remaining).slice());
+    else if (type === SimpleperfType.SPLIT_END) this.joinSplitRecord();
+  }
+
+  /** simpleperf writes a long record as SPLIT records, whose bodies together are that record with its header. */
+  private joinSplitRecord(): void {
+    const record = Fields.of(concatBytes(this.splitParts));
+    this.splitParts = [];
+    const type = record.take(HEADER_BYTES).u32();
+    this.addRecord(type, record);
   }
 }
 
-/** Old versions map the kernel from address 0 on. Its symbols tell where it really begins. */
-export function kernelStartOf({ kallsyms = "", files }: Embedded): bigint | undefined {
-  const digits = /^([\da-f]+) \w _s?text$/m.exec(kallsyms)?.[1];
-  return (digits && BigInt(`0x${digits}`)) || files.get("[kernel.kallsyms]")?.symbols.at(0)?.address;
+/** Old versions of simpleperf map the kernel from address 0 on, and only its symbols tell where it really begins. */
+export function findKernelStart({ kallsyms = "", files }: EmbeddedSymbols): bigint | undefined {
+  const digits = /^([\da-f]+) \w _s?text$/m.exec(kallsyms)?.[1] ?? "0";
+  return BigInt(`0x${digits}`) || files.get("[kernel.kallsyms]")?.symbols.at(0)?.address;
 }

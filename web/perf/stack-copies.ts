@@ -1,49 +1,54 @@
-/** With `--call-graph dwarf`, each sample holds raw stack memory: local variables, the command line, the environment. */
-import { Fields, parsesWhole } from "../io/fields.ts";
-import { type Attribute, Branch, Sample } from "./events.ts";
-import { skipCounts } from "./samples.ts";
+// Removes the copy of the user stack from a sample, so that a capture can be shared. With `--call-graph dwarf`, each
+// sample holds raw stack memory, which can include local variables, the command line and the environment.
+// The order of a sample's fields is described under PERF_RECORD_SAMPLE in include/uapi/linux/perf_event.h.
 
-const WORDS_BEFORE_READ = [
-  Sample.IDENTIFIER,
-  Sample.IP,
-  Sample.TID,
-  Sample.TIME,
-  Sample.ADDR,
-  Sample.ID,
-  Sample.STREAM_ID,
-  Sample.CPU,
-  Sample.PERIOD,
-];
+import { bitField64, countBits } from "../base/bits.ts";
+import { Fields, parsesWhole } from "../io/fields.ts";
+import { type Attribute, BranchSample, bytesOfWords, Sample } from "./event-attr.ts";
+import { readSampleStart, skipReadFormat } from "./samples.ts";
+
+/** The size of `struct perf_branch_entry`. */
 const BRANCH_ENTRY_BYTES = 24;
 
 export const copiesStacks = ({ sampleType }: Attribute): boolean => (sampleType & Sample.STACK_USER) !== 0;
 
-/** The order is that of PERF_RECORD_SAMPLE in perf_event.h. */
-function skipToStack({ sampleType, readFormat, branchType, userRegisters }: Attribute, body: Fields): void {
-  body.skip(8 * WORDS_BEFORE_READ.filter((bit) => sampleType & bit).length);
-  if (sampleType & Sample.READ) skipCounts(body, readFormat);
-  if (sampleType & Sample.CALLCHAIN) body.skip(8 * body.size());
-  if (sampleType & Sample.RAW) body.skip(body.u32());
-  if (sampleType & Sample.BRANCH_STACK) {
-    const entries = body.size();
-    if (branchType & Branch.HW_INDEX) body.skip(8);
-    body.skip(entries * (BRANCH_ENTRY_BYTES + (branchType & Branch.COUNTERS ? 8 : 0)));
-  }
-  const hasRegisters = sampleType & Sample.REGS_USER && body.size() !== 0;
-  if (hasRegisters) body.skip(8 * userRegisters.toString(2).replaceAll("0", "").length);
+function skipBranchStack(body: Fields, branchSampleType: number): void {
+  const entries = body.size();
+  body.skip(bytesOfWords(branchSampleType & BranchSample.HW_INDEX));
+  body.skip(entries * (BRANCH_ENTRY_BYTES + bytesOfWords(branchSampleType & BranchSample.COUNTERS)));
 }
 
-/** The parts of a sample's body with a stack copy of no size, or nothing if the body makes no sense. */
-export function withoutStack(attribute: Attribute, body: Uint8Array): Uint8Array[] | undefined {
+function skipUserRegisters(body: Fields, registerMask: bigint): void {
+  // The ABI is PERF_SAMPLE_REGS_ABI_NONE, zero, if the sample has no user context.
+  const abi = body.size();
+  if (abi === 0) return;
+  const registers = countBits(bitField64(registerMask, 31, 0)) + countBits(bitField64(registerMask, 63, 32));
+  body.skip(8 * registers);
+}
+
+function skipToUserStack(attribute: Attribute, body: Fields): void {
+  const { sampleType } = attribute;
+  readSampleStart(sampleType, body);
+  if (sampleType & Sample.PERIOD) body.skip(8);
+  if (sampleType & Sample.READ) skipReadFormat(body, attribute.readFormat);
+  if (sampleType & Sample.CALLCHAIN) body.skip(8 * body.size());
+  if (sampleType & Sample.RAW) body.skip(body.u32());
+  if (sampleType & Sample.BRANCH_STACK) skipBranchStack(body, attribute.branchSampleType);
+  if (sampleType & Sample.REGS_USER) skipUserRegisters(body, attribute.sampleRegsUser);
+}
+
+/** Returns the parts of a sample's body with a stack copy of size zero, or undefined if the body is malformed. */
+export function removeStackCopy(attribute: Attribute, body: Uint8Array): Uint8Array[] | undefined {
   const fields = Fields.of(body);
-  let start = 0;
+  if (!parsesWhole(() => skipToUserStack(attribute, fields))) return undefined;
+  const before = body.subarray(0, body.length - fields.remaining);
+
   const isWhole = parsesWhole(() => {
-    skipToStack(attribute, fields);
-    start = body.length - fields.remaining;
     const size = fields.size();
-    // A copy is followed by how much of it is in use.
+    // A copy that is not empty is followed by `dyn_size`, which says how much of it is in use.
     if (size) fields.skip(size + 8);
   });
   if (!isWhole) return undefined;
-  return [body.subarray(0, start), new Uint8Array(8), body.subarray(body.length - fields.remaining)];
+  const sizeOfZero = new Uint8Array(8);
+  return [before, sizeOfZero, fields.bytes(fields.remaining)];
 }

@@ -1,30 +1,35 @@
-/** Threads, processes and their mappings over time. core/symbols/address_spaces.h looks them up. */
+// The types that describe the threads and processes of a capture and what they had mapped, over time.
+// task-replay.ts builds them from the records, and core/symbols/address_spaces.h looks addresses up in them.
 
-/** A mapped file, or a name that stands for memory without one. */
+/** An image is a mapped file, or a name that stands for memory without one. It is known by its index in `images`. */
 export interface Image {
   path: string;
+  /** A placeholder stands for code that lies in no mapping. */
   kind: "file" | "kernel" | "module" | "anonymous" | "placeholder";
   buildId?: string;
-  /** The kernel's mappings have offsets from this symbol. */
+  /** The symbol, such as `_text`, from which the offsets of the kernel's mappings count. */
   anchor?: string;
-  /** Whether the recording says where that symbol was. */
+  /** Whether the capture says at which address that symbol was. */
   isAnchored?: boolean;
-  /** Of the kernel, a module or JIT code: the address of its offset 0, and where it ends. */
+  /** The address of offset 0 in the kernel, in a module or in JIT code. */
   start?: bigint;
+  /** The address at which the kernel or a module ends. */
   end?: bigint;
-  /** Of JIT code. */
+  /** The process that JIT code belongs to. */
   pid?: number;
-  /** Of a library that is mapped from an APK: the mapping's offset in that. */
+  /** The offset in the APK from which a library is mapped, if the path is that of an APK. */
   packedAt?: number;
 }
 
-/** Tells images of one path apart. */
+/** Returns what tells apart the images that share a path: regions of JIT code, and the libraries in one APK. */
 export const variantOf = ({ pid, start, packedAt }: Image): string | undefined =>
   pid === undefined ? packedAt?.toString() : `${pid} ${start}`;
 
+/** Returns a key that identifies an image without its index. */
 export const imageKey = (image: Image): string =>
   JSON.stringify([image.path, image.buildId, variantOf(image)]);
 
+/** From `time` on, the addresses from `start` to `end` of an address space show an image from `offset` on. */
 export interface Mapping {
   space: number;
   time: bigint;
@@ -35,13 +40,14 @@ export interface Mapping {
   executable: boolean;
 }
 
-/** A process from one `exec` to the next. */
-export interface Space {
+/** The address space of a process from one `exec` to the next. It is known by its index in `spaces`. */
+export interface AddressSpace {
+  /** The space whose mappings it inherits, as they were at the time `forked`. Space 0 is the kernel's. */
   parent: number;
   forked: bigint;
 }
 
-/** What a thread ID stands for from some time on. */
+/** From the time `from` on, the thread ID `tid` stands for a thread of this process and address space. */
 export interface Task {
   tid: number;
   from: bigint;
@@ -51,166 +57,18 @@ export interface Task {
 
 export interface Tasks {
   images: Image[];
-  spaces: Space[];
+  spaces: AddressSpace[];
   tasks: Task[];
   mappings: Mapping[];
-  /** Each thread's last name. */
+  /** The last name of each thread, by its ID. */
   names: Map<number, string>;
 }
 
-interface Thread {
-  time: bigint;
-  pid: number;
-  tid: number;
-}
-
-export interface MapEvent extends Thread {
-  kind: "map";
-  start: bigint;
-  length: bigint;
-  offset: bigint;
-  path: string;
-  buildId?: string;
-  executable: boolean;
-  inKernel: boolean;
-  /** Of a file that only names JIT code, by its run-time addresses. */
-  isJit: boolean;
-}
-
-export type TaskEvent =
-  | MapEvent
-  | (Thread & { kind: "seen" })
-  | (Thread & { kind: "name" | "exec"; name: string })
-  | (Thread & { kind: "fork"; parentPid: number; parentTid: number; synthesized: boolean });
-
-/** See core/symbols/address_spaces.h. */
+/** The ID of a task that stands for every thread that has no task of its own. See core/symbols/address_spaces.h. */
 export const ANY_THREAD = -2;
-const UPPER_HALF = 2n ** 63n;
-const KERNEL_SPACE = 0;
-const KERNEL = "[kernel.kallsyms]";
-const LAST_ADDRESS = 2n ** 64n - 1n;
-/** The first images, in the order of core/symbols/images.h. They stand for code that lies in no mapping. */
-const PLACEHOLDERS = ["[unknown]", "[kernel]", "[guest]"];
-/** The core's offsets have 32 bits, so the JIT code of a process is an image for each stretch of this size. */
-const JIT_WINDOW = 1n << 30n;
-const ANONYMOUS = /^(\/\/anon|\/anon_hugepage|\/dev\/zero|\/memfd:|\/SYSV|\[(?!vdso)|$)/;
 
+/** Compares for sorting in ascending order of time. */
 export function byTime(a: { time: bigint }, b: { time: bigint }): number {
-  return a.time < b.time ? -1 : a.time > b.time ? 1 : 0;
-}
-
-class TaskReplay {
-  readonly result: Tasks = {
-    images: PLACEHOLDERS.map((path) => ({ path, kind: "placeholder" })),
-    spaces: [{ parent: KERNEL_SPACE, forked: 0n }],
-    tasks: [],
-    mappings: [],
-    names: new Map([[0, "swapper"]]),
-  };
-  private readonly spaceByPid = new Map<number, number>();
-  private readonly taskByTid = new Map<number, Task>();
-  private readonly imageByKey = new Map<string, number>();
-  private readonly spacesWithCode = new Set<number>();
-  /** By space: the code of its program, which is the first file that it has mapped to run. */
-  private readonly programs = new Map<number, Mapping[]>();
-
-  constructor(
-    private readonly buildIds: ReadonlyMap<string, string>,
-    private readonly kernelStart?: bigint,
-  ) {}
-
-  apply(event: TaskEvent): void {
-    const { names } = this.result;
-    if (event.kind === "map" && (event.inKernel || (event.tid === ANY_THREAD && event.start >= UPPER_HALF)))
-      return this.map(event, KERNEL_SPACE);
-    if (event.pid < 0) return;
-    if (event.kind === "fork") {
-      // perf describes what was already running by made-up forks, each followed by all of its mappings.
-      const parent = event.synthesized ? undefined : this.spaceByPid.get(event.parentPid);
-      if (event.pid !== event.parentPid) this.newSpace(event, parent);
-      names.set(event.tid, names.get(event.parentTid) ?? "");
-    } else if (event.kind === "exec" && this.spacesWithCode.has(this.spaceOf(event))) {
-      this.newSpace(event);
-    }
-    if (event.kind === "exec" || event.kind === "name") names.set(event.tid, event.name);
-
-    const space = this.spaceOf(event);
-    if (event.kind === "map") this.map(event, space);
-    if (this.taskByTid.get(event.tid)?.space === space) return;
-    const task = { tid: event.tid, from: event.time, pid: event.pid, space };
-    this.taskByTid.set(event.tid, task);
-    this.result.tasks.push(task);
-  }
-
-  private spaceOf(thread: Thread): number {
-    return this.spaceByPid.get(thread.pid) ?? this.newSpace(thread);
-  }
-
-  private newSpace({ pid, time }: Thread, parent = KERNEL_SPACE): number {
-    const space = this.result.spaces.push({ parent, forked: time }) - 1;
-    if (this.spacesWithCode.has(parent)) this.spacesWithCode.add(space);
-    this.programs.set(space, this.programs.get(parent) ?? []);
-    this.spaceByPid.set(pid, space);
-    return space;
-  }
-
-  private map(event: MapEvent, space: number): void {
-    const { time, executable } = event;
-    let { start, offset } = event;
-    const end = start + event.length > LAST_ADDRESS ? LAST_ADDRESS : start + event.length;
-    const image = this.imageOf(event);
-    const own = this.result.images[image];
-    if (own.kind === "kernel" || own.kind === "module") own.end = end;
-    if (own.kind === "kernel" && own.start! > start && own.start! < end) start = own.start!;
-    // These mappings' offsets are arbitrary, or the address of the kernel's anchor.
-    if (own.start !== undefined || own.kind === "anonymous")
-      offset = BigInt.asUintN(64, start - (own.start ?? 0n));
-    if (own.packedAt !== undefined) offset = 0n;
-    if (executable && space !== KERNEL_SPACE) this.spacesWithCode.add(space);
-    const mapping = { space, time, start, end, offset, image, executable };
-    this.result.mappings.push(mapping);
-    if (executable && space !== KERNEL_SPACE) this.keepProgram(mapping, own.kind);
-  }
-
-  /**
-   * To run from huge pages, a program copies its code to anonymous memory at the same addresses. The code is still
-   * that of its file, so the file's mapping is put back over such memory.
-   */
-  private keepProgram(mapping: Mapping, kind: Image["kind"]): void {
-    const { space, time, image, start, end } = mapping;
-    const program = this.programs.get(space) ?? [];
-    if (kind === "file" && (program.at(0)?.image ?? image) === image)
-      this.programs.set(space, [...program, mapping]);
-    if (kind !== "anonymous") return;
-    for (const code of program) {
-      if (code.start < end && start < code.end) this.result.mappings.push({ ...code, space, time });
-    }
-  }
-
-  private imageOf({ path, buildId, inKernel, isJit, executable, pid, start, offset }: MapEvent): number {
-    const image: Image = { path, kind: inKernel ? "module" : ANONYMOUS.test(path) ? "anonymous" : "file" };
-    if (inKernel && path.startsWith(KERNEL)) {
-      Object.assign(image, { path: KERNEL, kind: "kernel", anchor: path.slice(KERNEL.length) || "_text" });
-      Object.assign(image, { start: offset || start || (this.kernelStart ?? 0n), isAnchored: offset > 0n });
-    } else if (inKernel) image.start = start;
-    else if (isJit || (executable && image.kind === "anonymous"))
-      Object.assign(image, { pid, start: start - (start % JIT_WINDOW) });
-    else if (executable && path.endsWith(".apk")) image.packedAt = Number(offset);
-    image.buildId = buildId ?? this.buildIds.get(image.path);
-    const key = `${image.buildId} ${variantOf(image) ?? image.start} ${path}`;
-    const id = this.imageByKey.get(key) ?? this.result.images.push(image) - 1;
-    this.imageByKey.set(key, id);
-    return id;
-  }
-}
-
-/** The records of different CPUs are not in the order of their times, so this sorts `events` first. */
-export function replayTasks(
-  events: TaskEvent[],
-  buildIds: ReadonlyMap<string, string>,
-  kernelStart?: bigint,
-): Tasks {
-  const replay = new TaskReplay(buildIds, kernelStart);
-  for (const event of events.sort(byTime)) replay.apply(event);
-  return replay.result;
+  if (a.time < b.time) return -1;
+  return a.time > b.time ? 1 : 0;
 }

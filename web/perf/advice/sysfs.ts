@@ -1,7 +1,7 @@
 /** What the kernel publishes about SPE and CoreSight. */
 import { compare } from "../../base/collections.ts";
 import { parsesWhole } from "../../io/fields.ts";
-import { parseCpuList } from "../features.ts";
+import { parseCpuList } from "../cpu-list.ts";
 import { protocolOf } from "../trace-info.ts";
 
 /** A tree such as /sys. What cannot be read is absent. */

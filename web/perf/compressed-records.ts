@@ -1,0 +1,57 @@
+// Unpacks the records that `perf record -z` has compressed. perf writes one zstd frame across many COMPRESSED or
+// COMPRESSED2 records, and a record inside the frame can straddle two of them.
+
+import type { Inflater } from "../core/inflater.ts";
+import { concatBytes, startsWith } from "../io/byte-source.ts";
+import type { Fields } from "../io/fields.ts";
+import { Signature } from "../io/signatures.ts";
+import { HEADER_BYTES } from "./record-header.ts";
+import { MAX_RECORD_BYTES, type RecordHandler, splitRecords } from "./record-split.ts";
+import { RecordType } from "./record-types.ts";
+
+export class CompressedRecords {
+  /** The file offset of the first compressed record that could not be unpacked. All later ones are ignored. */
+  damagedOffset?: number;
+  private inflater?: Inflater;
+  /** The unpacked start of a record whose end is still to come. */
+  private partialRecord: Uint8Array = new Uint8Array();
+
+  constructor(
+    private readonly createInflater: () => Inflater,
+    private readonly handle: RecordHandler,
+  ) {}
+
+  /** Takes a COMPRESSED or COMPRESSED2 record that ends at the file offset `end`, and hands on the records in it. */
+  add(type: number, body: Fields, end: number): void {
+    if (this.damagedOffset !== undefined) return;
+    const recordOffset = end - body.remaining - HEADER_BYTES;
+    try {
+      // COMPRESSED2 is padded, so it begins with the `data_size` of its payload.
+      const payloadBytes = type === RecordType.COMPRESSED2 ? body.size() : body.remaining;
+      const payload = body.bytes(payloadBytes);
+      // Each thread of `perf record --threads` begins a frame of its own, and the frame before is never ended.
+      if (startsWith(payload, Signature.ZSTD)) this.close();
+      this.inflater ??= this.createInflater();
+      for (const chunk of this.inflater.push(payload)) this.splitChunk(chunk);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      this.damagedOffset = recordOffset;
+    }
+  }
+
+  /** Frees the memory of the decompressor. */
+  close(): void {
+    this.inflater?.close();
+    this.inflater = undefined;
+  }
+
+  private splitChunk(chunk: Uint8Array): void {
+    const bytes = concatBytes([this.partialRecord, chunk]);
+    const { consumed, isDamaged } = splitRecords(bytes, 0, (type, misc, body) => {
+      if (type === RecordType.AUXTRACE) throw new RangeError("perf does not compress trace");
+      this.handle(type, misc, body, NaN);
+    });
+    this.partialRecord = bytes.subarray(consumed);
+    if (isDamaged || this.partialRecord.length > MAX_RECORD_BYTES) throw new RangeError("not a record");
+  }
+}

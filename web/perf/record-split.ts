@@ -1,0 +1,50 @@
+// Splits bytes of a perf.data that are already in memory into records, and hands each to a callback.
+// This is the innermost loop of indexing.
+
+import { Fields } from "../io/fields.ts";
+import { HEADER_BYTES, readRecordHeader, trailingBytes } from "./record-header.ts";
+
+/**
+ * `body` is the record without its header. `end` is the file offset after the record, where the trace of an AUXTRACE
+ * record begins. It is NaN for a record that was compressed, which has no offset in the file.
+ */
+export type RecordHandler = (type: number, misc: number, body: Fields, end: number) => void;
+
+/** A record that goes beyond these limits is damaged. */
+export interface RecordLimits {
+  maxRecordBytes: number;
+  /** The file offset up to which a record and its trace can reach. */
+  maxEnd: number;
+}
+
+export interface SplitResult {
+  /** How many bytes the whole records take. With the trace of the last one, that can be more than were given. */
+  consumed: number;
+  /** Whether the split stopped at a damaged record, and not because the bytes ran out. */
+  isDamaged: boolean;
+}
+
+/** Only simpleperf writes records of more than 64 KiB. */
+export const MAX_RECORD_BYTES = 4 << 20;
+
+/** Hands on the whole records in `bytes`, whose first byte is at `fileOffset`. */
+export function splitRecords(
+  bytes: Uint8Array,
+  fileOffset: number,
+  handle: RecordHandler,
+  { maxRecordBytes, maxEnd }: RecordLimits = { maxRecordBytes: MAX_RECORD_BYTES, maxEnd: Infinity },
+): SplitResult {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  let start = 0;
+  while (start + HEADER_BYTES <= bytes.length) {
+    const header = readRecordHeader(view, start);
+    if (!header || header.size > maxRecordBytes) return { consumed: start, isDamaged: true };
+    const end = start + header.size;
+    if (end > bytes.length) break;
+    const next = end + trailingBytes(header, view, start);
+    if (fileOffset + next > maxEnd) return { consumed: start, isDamaged: true };
+    handle(header.type, header.misc, new Fields(view, start + HEADER_BYTES, end), fileOffset + end);
+    start = next;
+  }
+  return { consumed: start, isDamaged: false };
+}

@@ -1,0 +1,222 @@
+// Cuts the trace of a perf.data into segments, the stretches on which a decoder starts afresh. It matches the AUX
+// records, which say what the hardware wrote, to the AUXTRACE buffers that hold the bytes, and reports what either lacks.
+
+import type { Extent } from "../base/interval.ts";
+import { type ByteSource, readRange } from "../io/byte-source.ts";
+import {
+  type AuxQueue,
+  endPosition,
+  groupIntoQueues,
+  isOverwriting,
+  locateRecords,
+  type RecordPart,
+  startPosition,
+} from "./aux-queues.ts";
+import { AuxFlag } from "./record-types.ts";
+import { type AuxRecord, FRAME_BYTES, RAW, type Segment, type TraceBuffer } from "./segments.ts";
+import { countRepeatedBytes } from "./snapshot-overlap.ts";
+import { byTime } from "./tasks.ts";
+import type { TraceInfo, TraceUnit } from "./trace-info.ts";
+
+export interface CollectedTrace {
+  buffers: TraceBuffer[];
+  auxRecords: AuxRecord[];
+  /** The time at which each CPU first traced. */
+  traceStartByCpu: ReadonlyMap<number, bigint>;
+}
+
+export interface MatchedTrace {
+  /** The segments in the order of their times. */
+  segments: Segment[];
+  recordsWithoutTrace: AuxRecord[];
+  /** The CoreSight trace whose AUX record is not in the file. It is not decoded. */
+  traceWithoutRecords: Extent[];
+}
+
+/** Up to this size, what lies between two AUX records is taken for the driver's padding. */
+const MAX_PADDING_BYTES = 4096;
+/** perf pads each trace buffer to PERF_AUXTRACE_RECORD_ALIGNMENT, so successive buffers can overlap by less than this. */
+const AUXTRACE_ALIGNMENT = 8;
+const FILLER_PROBE_BYTES = 256;
+
+const fileOffsetOf = (buffer: TraceBuffer, position: number): number =>
+  buffer.offset + position - buffer.position;
+
+/** `from` and `until` are positions in the ring buffer. */
+function createSegment(buffer: TraceBuffer, from: number, until: number, record?: AuxRecord): Segment {
+  return {
+    offset: fileOffsetOf(buffer, from),
+    size: until - from,
+    cpu: buffer.cpu,
+    tid: record && record.tid >= 0 ? record.tid : buffer.tid,
+    time: (record ?? buffer).time,
+    opened: 0n,
+    sink: RAW,
+    shared: false,
+    ragged: false,
+  };
+}
+
+/** Appends to `uncovered` the extents of a buffer that lie in none of its parts, and are too large to be padding. */
+function findUncovered(buffer: TraceBuffer, parts: RecordPart[], uncovered: Extent[]): void {
+  function check(from: number, until: number): void {
+    if (until - from > MAX_PADDING_BYTES)
+      uncovered.push({ offset: fileOffsetOf(buffer, from), size: until - from });
+  }
+
+  let coveredUntil = buffer.position;
+  for (const { from, until } of parts) {
+    check(coveredUntil, from);
+    coveredUntil = until;
+  }
+  check(coveredUntil, endPosition(buffer));
+}
+
+/** Returns the position at which decoding can start. If the start of framed trace is lost, that is the next frame. */
+function firstDecodablePosition({ record, from }: RecordPart): number {
+  if (record.flags & AuxFlag.RAW) return from;
+  const lostBytes = from - startPosition(record);
+  return from + ((FRAME_BYTES - (lostBytes % FRAME_BYTES)) % FRAME_BYTES);
+}
+
+/** Appends to `segments` and `uncovered`, and returns the records whose trace is missing. */
+function matchCoreSight(
+  queue: AuxQueue,
+  units: TraceUnit[],
+  segments: Segment[],
+  uncovered: Extent[],
+): AuxRecord[] {
+  // A CPU can be listed with several sinks, of which the first counts.
+  const sinkByCpu = new Map(units.toReversed().map(({ cpu, sink }) => [cpu, sink]));
+  const isEte = units[0].devarch !== 0;
+
+  function addSegment(buffer: TraceBuffer, from: number, until: number, record?: AuxRecord): void {
+    const segment = createSegment(buffer, from, until, record);
+    if (segment.cpu < 0) segment.cpu = record && record.cpu >= 0 ? record.cpu : units[0].cpu;
+    // Only an AUX record says whether there are frames. Without one, ETE is likely to have a TRBE, which writes none.
+    const hasFrames = record ? !(record.flags & AuxFlag.RAW) : !isEte;
+    if (hasFrames) {
+      segment.sink = sinkByCpu.get(segment.cpu) ?? 0;
+      segment.shared = buffer.cpu >= 0;
+    }
+    if (segment.size > 0) segments.push(segment);
+  }
+
+  if (!queue.records.length) {
+    for (const buffer of queue.buffers) addSegment(buffer, buffer.position, endPosition(buffer));
+    return [];
+  }
+
+  const { partsByBuffer, incomplete } = locateRecords(queue);
+  const isSnapshotMode = queue.records.some(isOverwriting);
+  for (const [buffer, parts] of partsByBuffer) {
+    if (!isSnapshotMode) findUncovered(buffer, parts, uncovered);
+    for (let n = 0; n < parts.length; n++) {
+      const part = parts[n];
+      // Only a damaged record reaches into the next.
+      const until = Math.min(part.until, parts.at(n + 1)?.from ?? part.until);
+      addSegment(buffer, firstDecodablePosition(part), until, part.record);
+    }
+  }
+  return incomplete;
+}
+
+/** SPE can be decoded from anywhere, so the segments cover the whole buffer, even bytes whose AUX record is lost. */
+function addSpeSegments(buffer: TraceBuffer, parts: RecordPart[], segments: Segment[]): void {
+  let coveredUntil = buffer.position;
+  /** The segment before, unless it ends in a partial SPE record, which padding must not complete. */
+  let extendable: Segment | undefined;
+
+  function coverUpTo(position: number, time: bigint): void {
+    const gapBytes = position - coveredUntil;
+    if (gapBytes <= 0) return;
+    if (extendable && gapBytes <= MAX_PADDING_BYTES) extendable.size += gapBytes;
+    else segments.push({ ...createSegment(buffer, coveredUntil, position), time });
+  }
+
+  for (const { record, from, until } of parts) {
+    if (until <= coveredUntil) continue;
+    coverUpTo(from, record.time);
+    const start = Math.max(from, coveredUntil);
+    const segment = createSegment(buffer, start, until, record);
+    segment.ragged = start !== record.position;
+    segments.push(segment);
+    extendable = record.flags & AuxFlag.PARTIAL ? undefined : segment;
+    coveredUntil = until;
+  }
+  coverUpTo(endPosition(buffer), buffer.time);
+}
+
+/** Appends to `segments`, and returns the records whose trace is missing. */
+function matchSpe(queue: AuxQueue, segments: Segment[]): AuxRecord[] {
+  const { partsByBuffer, incomplete } = locateRecords(queue);
+  for (const [buffer, parts] of partsByBuffer) addSpeSegments(buffer, parts, segments);
+  return incomplete;
+}
+
+/** Tells whether an SPE queue was recorded in perf's snapshot mode (`-S`). */
+function holdsSnapshots({ buffers, records }: AuxQueue): boolean {
+  if (records.some(isOverwriting)) return true;
+  return buffers.some(
+    (buffer, n) => n > 0 && buffer.position + AUXTRACE_ALIGNMENT <= endPosition(buffers[n - 1]),
+  );
+}
+
+/** The positions of SPE snapshots wrap and match no AUX record, so each is taken whole, less what it repeats. */
+async function addSpeSnapshots(
+  { buffers }: AuxQueue,
+  source: ByteSource,
+  segments: Segment[],
+): Promise<void> {
+  for (const [index, buffer] of buffers.entries()) {
+    const repeatedBytes = index === 0 ? 0 : await countRepeatedBytes(source, buffers[index - 1], buffer);
+    if (repeatedBytes === buffer.size) continue;
+    segments.push({
+      ...createSegment(buffer, buffer.position + repeatedBytes, endPosition(buffer)),
+      ragged: true,
+    });
+  }
+}
+
+/** A segment opens no earlier than the one before it on its CPU closed. The segments are in the order of their times. */
+function setOpeningTimes(segments: Segment[], traceStartByCpu: ReadonlyMap<number, bigint>): void {
+  const lastClosingByCpu = new Map<number, bigint>();
+  for (const segment of segments) {
+    // Old kernels do not say which CPUs share a sink, so the times of other CPUs prove nothing about a shared segment,
+    // and another CPU can have written to it before its own CPU started.
+    const traceStart = segment.shared ? undefined : traceStartByCpu.get(segment.cpu);
+    segment.opened = lastClosingByCpu.get(segment.cpu) ?? traceStart ?? 0n;
+    lastClosingByCpu.set(segment.cpu, segment.time);
+  }
+}
+
+/** A driver can skip much of a ring buffer, which it then fills with one repeated byte. */
+async function isFiller(source: ByteSource, { offset, size }: Extent): Promise<boolean> {
+  const bytes = await readRange(source, offset + Math.floor(size / 2), FILLER_PROBE_BYTES);
+  return bytes.every((byte) => byte === bytes[0]);
+}
+
+/** `info` must describe CoreSight trace or SPE. */
+export async function matchSegments(
+  source: ByteSource,
+  info: TraceInfo,
+  trace: CollectedTrace,
+): Promise<MatchedTrace> {
+  const { queues, strays } = groupIntoQueues(trace.buffers, trace.auxRecords);
+  const segments: Segment[] = [];
+  const uncovered: Extent[] = [];
+  const recordsWithoutTrace = [strays];
+  for (const queue of queues) {
+    if (info.kind === "etm") recordsWithoutTrace.push(matchCoreSight(queue, info.units, segments, uncovered));
+    else if (holdsSnapshots(queue)) await addSpeSnapshots(queue, source, segments);
+    else recordsWithoutTrace.push(matchSpe(queue, segments));
+  }
+  segments.sort((a, b) => byTime(a, b) || a.offset - b.offset);
+  setOpeningTimes(segments, trace.traceStartByCpu);
+
+  const traceWithoutRecords: Extent[] = [];
+  for (const extent of uncovered) {
+    if (!(await isFiller(source, extent))) traceWithoutRecords.push(extent);
+  }
+  return { segments, recordsWithoutTrace: recordsWithoutTrace.flat(), traceWithoutRecords };
+}
