@@ -1,11 +1,30 @@
+// Small helpers for maps, arrays and sorting that the standard library lacks.
+
+/** Returns the value of `key`. If the map has none, it stores and returns the result of `create`. */
 export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
   let value = map.get(key);
-  if (value === undefined) map.set(key, (value = create()));
+  if (value === undefined) {
+    value = create();
+    map.set(key, value);
+  }
   return value;
 }
 
+/** Compares for sorting in ascending order. Strings are compared by code units, so the locale has no effect. */
 export function compare<Value extends number | bigint | string>(a: Value, b: Value): number {
-  return a < b ? -1 : a > b ? 1 : 0;
+  if (a < b) return -1;
+  return a > b ? 1 : 0;
+}
+
+/** Compares two cells of a table's column for sorting. An empty cell comes last in either direction. */
+export function compareCells<Value extends number | bigint | string>(
+  a: Value | undefined,
+  b: Value | undefined,
+  isDescending: boolean,
+): number {
+  if (a === undefined) return b === undefined ? 0 : 1;
+  if (b === undefined) return -1;
+  return isDescending ? compare(b, a) : compare(a, b);
 }
 
 export function sum(values: Iterable<number>): number {
@@ -14,32 +33,28 @@ export function sum(values: Iterable<number>): number {
   return total;
 }
 
+/** Splits `items` into arrays of `size` items. The last can be shorter. */
 export function batchesOf<Item>(items: readonly Item[], size: number): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, n) =>
-    items.slice(n * size, (n + 1) * size),
-  );
+  const batches: Item[][] = [];
+  for (let start = 0; start < items.length; start += size) batches.push(items.slice(start, start + size));
+  return batches;
 }
 
+// Times are bigints, which `Math.min` and `Math.max` do not take.
 export const earlier = (a: bigint, b: bigint): bigint => (a < b ? a : b);
 export const later = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 
-/** The index of the last item that `isAtOrBefore`, in a sorted list; else -1. */
+/**
+ * Returns the index of the last item for which `isAtOrBefore` holds, or -1 if there is none. The search is binary, so
+ * all such items must come before the others.
+ */
 export function lastAtOrBefore<Item>(items: ArrayLike<Item>, isAtOrBefore: (item: Item) => boolean): number {
-  let [low, high] = [0, items.length];
+  let low = 0;
+  let high = items.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (isAtOrBefore(items[middle])) low = middle + 1;
     else high = middle;
   }
   return low - 1;
-}
-
-/** An absent value comes last in either direction. */
-export function compareCells<Value extends number | bigint | string>(
-  a: Value | undefined,
-  b: Value | undefined,
-  descending: boolean,
-): number {
-  if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
-  return descending ? compare(b, a) : compare(a, b);
 }

@@ -1,51 +1,78 @@
-/** Numbers for people. They are the same in every locale, so that they can be quoted and searched for. */
+// Formats numbers, times and lists for people to read.
+// The results are the same in every locale, so that they can be quoted and searched for.
 
+/** Matches each position in a number that is followed by whole groups of three digits. */
+const THOUSANDS_BOUNDARY = /\B(?=(\d{3})+$)/g;
+/** From this value on, three significant digits would round to 1000. */
+const NEXT_UNIT_THRESHOLD = 999.5;
+/** A smaller share would be rounded to 0.0%. */
+const MIN_SHOWN_SHARE = 0.0005;
+const NS_PER_SECOND = 1_000_000_000n;
+
+/** Rounds to a whole number, such as "1,234,567". */
 export function formatCount(count: number | bigint): string {
-  return (typeof count === "number" ? Math.round(count) : count).toString().replace(/\B(?=(\d{3})+$)/g, ",");
+  const whole = typeof count === "number" ? Math.round(count) : count;
+  return whole.toString().replace(THOUSANDS_BOUNDARY, ",");
 }
 
-export function plural(count: number, noun: string, many = `${noun}s`): string {
-  return `${formatCount(count)} ${count === 1 ? noun : many}`;
+/** Returns a count with its noun, such as "1 thread" or "2 threads". */
+export function plural(count: number, noun: string, pluralNoun = `${noun}s`): string {
+  return `${formatCount(count)} ${count === 1 ? noun : pluralNoun}`;
 }
 
+/** Formats a share from 0 to 1 as a percentage, such as "12.3%". */
 export function formatShare(share: number): string {
-  return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+  return share > 0 && share < MIN_SHOWN_SHARE ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
 }
 
-function scaled(value: number, units: string[]): string {
+/** Rounds to three significant digits, in the unit that fits. Each unit is 1000 times the one before. */
+function formatWithUnit(value: number, units: string[]): string {
+  let scaled = value;
   let unit = 0;
-  for (; Math.abs(value) >= 999.5 && unit < units.length - 1; unit++) value /= 1000;
-  return `${unit === 0 || Math.abs(value) >= 999.5 ? formatCount(value) : Number(value.toPrecision(3))}${units[unit]}`;
+  while (Math.abs(scaled) >= NEXT_UNIT_THRESHOLD && unit < units.length - 1) {
+    scaled /= 1000;
+    unit++;
+  }
+  const isWhole = unit === 0 || Math.abs(scaled) >= NEXT_UNIT_THRESHOLD;
+  return `${isWhole ? formatCount(scaled) : Number(scaled.toPrecision(3))}${units[unit]}`;
 }
 
-export const formatBytes = (bytes: number): string => scaled(bytes, [" B", " kB", " MB", " GB", " TB"]);
-export const formatDuration = (ns: number): string => scaled(ns, [" ns", " µs", " ms", " s"]);
-export const formatRounded = (count: number): string => scaled(count, ["", "k", "M", "G", "T"]);
+export const formatBytes = (bytes: number): string =>
+  formatWithUnit(bytes, [" B", " kB", " MB", " GB", " TB"]);
+export const formatDuration = (ns: number): string => formatWithUnit(ns, [" ns", " µs", " ms", " s"]);
+/** Abbreviates a count, such as "1.23M". */
+export const formatRounded = (count: number): string => formatWithUnit(count, ["", "k", "M", "G", "T"]);
 
-/** Seconds, as perf prints a time and as `--time` takes it. */
+/** Formats a time in seconds, as perf prints it and as `--time` takes it. */
 export function formatTime(ns: bigint): string {
-  return `${ns / 1_000_000_000n}.${(ns % 1_000_000_000n).toString().padStart(9, "0")}`;
+  return `${ns / NS_PER_SECOND}.${(ns % NS_PER_SECOND).toString().padStart(9, "0")}`;
 }
 
 export const formatHex = (value: bigint): string => `0x${value.toString(16)}`;
 
-/** "a", "a and b", "a, b and 3 more". */
-export function formatList(items: readonly string[], most = 3): string {
-  const shown =
-    items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
-  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
-}
-
-/** "0-3,8", as Linux spells a set of CPUs. */
-export function formatIds(ids: readonly number[]): string {
-  const sorted = [...new Set(ids)].sort((a, b) => a - b);
-  const runs: number[][] = [];
-  for (const id of sorted) {
-    if (runs.at(-1)?.at(-1) === id - 1) runs[runs.length - 1][1] = id;
-    else runs.push([id]);
+/** Returns "a", "a and b" or "a, b and 3 more". The "3 more" counts as one of the `maxEntries`. */
+export function formatList(items: readonly string[], maxEntries = 3): string {
+  let entries = items;
+  if (items.length > maxEntries) {
+    const named = items.slice(0, maxEntries - 1);
+    entries = [...named, `${items.length - named.length} more`];
   }
-  return runs.map((run) => run.join("-")).join();
+  if (entries.length < 2) return entries.join("");
+  return `${entries.slice(0, -1).join(", ")} and ${entries.at(-1)}`;
 }
 
-export const formatCpus = (cpus: readonly number[]): string =>
-  `CPU${new Set(cpus).size === 1 ? "" : "s"} ${formatIds(cpus)}`;
+/** Formats a set of numbers as Linux spells a set of CPUs, such as "0-3,8". */
+export function formatIds(ids: readonly number[]): string {
+  const ranges: { first: number; last: number }[] = [];
+  for (const id of [...new Set(ids)].sort((a, b) => a - b)) {
+    const range = ranges.at(-1);
+    if (range?.last === id - 1) range.last = id;
+    else ranges.push({ first: id, last: id });
+  }
+  return ranges.map(({ first, last }) => (first === last ? `${first}` : `${first}-${last}`)).join();
+}
+
+/** Returns "CPU 2" or "CPUs 0-3,8". */
+export function formatCpus(cpus: readonly number[]): string {
+  return `${new Set(cpus).size === 1 ? "CPU" : "CPUs"} ${formatIds(cpus)}`;
+}

@@ -1,7 +1,10 @@
-/** Input that cannot be used. The message names the cause, and `fix` the next step. */
+// The error for input that Sightline cannot use, such as a damaged file or a wrong option.
+// The front ends show it to the user as it is, and treat any other error as a bug.
+
 export class InputError extends Error {
   override readonly name = "InputError";
 
+  /** `message` names the cause, and `fix` tells the user what to do next. Both are whole sentences. */
   constructor(
     message: string,
     readonly fix: string,
@@ -9,7 +12,7 @@ export class InputError extends Error {
     super(message);
   }
 
-  /** Says which of several files is meant. */
+  /** Returns the same error with the name of a file before its message, for when several files are open. */
   about(file: string): InputError {
     return new InputError(`${file}: ${this.message}`, this.fix);
   }

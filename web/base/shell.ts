@@ -1,12 +1,24 @@
-/** What would break a line or steer a terminal. */
+// Quotes text for the shell commands that Sightline prints. The text can come from a capture, so the result must be safe
+// both to show on a terminal and to paste into a shell.
+
+/** Matches the characters that would break a line or steer a terminal: controls, separators and changes of direction. */
 export const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
-const escapeBytes = (char: string): string =>
-  Array.from(new TextEncoder().encode(char), (byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
+// A word of either form means nothing special to a shell.
+const PLAIN_WORD = /^[\w./+@,:][\w./+@,:=-]*$/;
+const PLAIN_OPTION = /^--?(\w[\w./+@,:=-]*)?$/;
 
-/** As one word of a shell command, which is safe to print. */
+/** Spells each UTF-8 byte of a character as an octal escape. */
+function escapeAsOctal(char: string): string {
+  return Array.from(new TextEncoder().encode(char), (byte) => `\\${byte.toString(8).padStart(3, "0")}`).join(
+    "",
+  );
+}
+
+/** Returns `text` as one word of a shell command. */
 export function quoted(text: string): string {
-  if (/^[\w./+@,:][\w./+@,:=-]*$|^--?\w[\w./+@,:=-]*$|^--?$/.test(text)) return text;
+  if (PLAIN_WORD.test(text) || PLAIN_OPTION.test(text)) return text;
   if (text.search(UNPRINTABLE) < 0) return `'${text.replaceAll("'", "'\\''")}'`;
-  return `$'${text.replace(/['\\]/g, escapeBytes).replace(UNPRINTABLE, escapeBytes)}'`;
+  // Only the quoting $'…' has escapes.
+  return `$'${text.replace(/['\\]/g, escapeAsOctal).replace(UNPRINTABLE, escapeAsOctal)}'`;
 }

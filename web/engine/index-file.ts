@@ -4,7 +4,8 @@
 import type { Control } from "../base/control.ts";
 import { createInflater } from "../core/inflater.ts";
 import type { Core } from "../core/module.ts";
-import { inflate, Unpacking } from "../io/archives/archives.ts";
+import { Unpacking } from "../io/archives/archives.ts";
+import { inflate } from "../io/archives/compression.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import { readRecording, type Recording } from "../perf/recording.ts";
 import type { TraceBuffer } from "../perf/segments.ts";

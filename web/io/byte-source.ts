@@ -1,16 +1,20 @@
+// A ByteSource is anything that can be read by ranges: a file, a URL, a member of an archive, or bytes in memory.
+// A capture can be larger than memory, so all input is read this way and never whole.
+
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
 
-/** Files, URLs and members of archives are all read by ranges, and never whole. */
 export interface ByteSource {
   readonly size: number;
-  /** Fills `target`, which must lie within the source. */
+  /** Fills `target` with the bytes from `offset` on, which must all lie within the source. */
   readInto(offset: number, target: Uint8Array): Promise<void>;
-  /** Fills `target` with one extent after the other. For a source whose every read is dear. */
+  /** Fills `target` with one extent after the other. Only a source whose every read is costly has this method. */
   gatherInto?: (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
 }
 
-/** The result is shorter than `size` where the source ends first. */
+const CHUNK_BYTES = 4 << 20;
+
+/** Returns fewer than `size` bytes if the source ends first. */
 export async function readRange(
   source: ByteSource,
   offset: number,
@@ -21,26 +25,30 @@ export async function readRange(
   return bytes;
 }
 
-const CHUNK_BYTES = 4 << 20;
-
+/** Yields the bytes between two offsets, a few megabytes at a time. */
 export async function* chunksOf(
   source: ByteSource,
   from = 0,
   until = source.size,
 ): AsyncGenerator<Uint8Array<ArrayBuffer>, void> {
-  for (let at = from; at < until; at += CHUNK_BYTES)
-    yield await readRange(source, at, Math.min(CHUNK_BYTES, until - at));
+  for (let offset = from; offset < until; offset += CHUNK_BYTES) {
+    yield await readRange(source, offset, Math.min(CHUNK_BYTES, until - offset));
+  }
 }
 
 export function sourceOfBytes(bytes: Uint8Array): ByteSource {
   return {
     size: bytes.length,
-    readInto: (offset, target) => Promise.resolve(target.set(bytes.subarray(offset, offset + target.length))),
+    readInto(offset, target) {
+      target.set(bytes.subarray(offset, offset + target.length));
+      return Promise.resolve();
+    },
   };
 }
 
-export function startsWith(bytes: Uint8Array, magic: string, at = 0): boolean {
-  return [...magic].every((char, n) => bytes[at + n] === char.charCodeAt(0));
+/** Tests for a signature at `offset`. Each character of `signature` stands for one byte. */
+export function startsWith(bytes: Uint8Array, signature: string, offset = 0): boolean {
+  return [...signature].every((char, n) => bytes[offset + n] === char.charCodeAt(0));
 }
 
 export function concatBytes(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {

@@ -1,10 +1,13 @@
+// A cursor that reads little-endian fields in order from a range of bytes, such as the body of a perf.data record.
+// Reading past the end throws a RangeError. So parsers check no lengths, and their callers catch damage with `tryParse`.
+
 const UTF8 = new TextDecoder();
 
-/** Reads little-endian fields in order. Going past `end` throws a RangeError. */
 export class Fields {
+  /** The cursor reads the bytes of `view` from `offset` up to `end`. */
   constructor(
     private readonly view: DataView,
-    private at = 0,
+    private offset = 0,
     private end = view.byteLength,
   ) {}
 
@@ -12,15 +15,16 @@ export class Fields {
     return new Fields(new DataView(bytes.buffer, bytes.byteOffset, bytes.length));
   }
 
+  /** The number of bytes that have not been read. */
   get remaining(): number {
-    return this.end - this.at;
+    return this.end - this.offset;
   }
 
-  /** Returns where the skipped bytes begin. */
+  /** Advances by `count` bytes, and returns the offset in the view at which they begin. */
   skip(count: number): number {
     if (count < 0 || count > this.remaining) throw new RangeError("a field lies beyond its record");
-    this.at += count;
-    return this.at - count;
+    this.offset += count;
+    return this.offset - count;
   }
 
   u8(): number {
@@ -43,46 +47,53 @@ export class Fields {
     return this.view.getBigUint64(this.skip(8), true);
   }
 
-  /** A 64-bit size, offset or count, which is exact up to 2^53. */
+  /** Reads a 64-bit size, offset, count or ID as a number, which is exact up to 2^53. */
   size(): number {
-    return this.u32() + this.u32() * 2 ** 32;
+    const low = this.u32();
+    const high = this.u32();
+    return low + high * 2 ** 32;
   }
 
+  /** Returns the next `count` bytes without copying them. */
   bytes(count: number): Uint8Array {
-    return new Uint8Array(this.view.buffer, this.view.byteOffset + this.skip(count), count);
+    const start = this.skip(count);
+    return new Uint8Array(this.view.buffer, this.view.byteOffset + start, count);
   }
 
-  /** The next `count` bytes, as fields of their own. */
+  /** Advances by `count` bytes, and returns a cursor over them. */
   take(count: number): Fields {
-    return new Fields(this.view, this.skip(count), this.at);
+    const start = this.skip(count);
+    return new Fields(this.view, start, this.offset);
   }
 
-  /** Cuts the last `count` bytes off. */
+  /** Cuts the last `count` bytes off, and returns a cursor over them. */
   takeLast(count: number): Fields {
     if (count > this.remaining) throw new RangeError("a record is shorter than its trailer");
     this.end -= count;
     return new Fields(this.view, this.end, this.end + count);
   }
 
+  /** Returns a second cursor over the remaining bytes, with which a caller can look ahead. */
   copy(): Fields {
-    return new Fields(this.view, this.at, this.end);
+    return new Fields(this.view, this.offset, this.end);
   }
 
-  /** Text that is padded with zeros. */
+  /** Reads a field of `count` bytes that holds UTF-8 text. The text ends at the first zero byte, if there is one. */
   text(count = this.remaining): string {
     const bytes = this.bytes(count);
     const length = bytes.indexOf(0);
     return UTF8.decode(length < 0 ? bytes : bytes.subarray(0, length));
   }
 
+  /** Reads a 32-bit size, and then a text field of that size. */
   sizedText(): string {
     return this.text(this.u32());
   }
 
-  /** A 32-bit count, then so many items. */
-  list<Item>(item: () => Item, count = this.u32()): Item[] {
+  /** Calls `readItem` for each of `count` items. If no count is given, it first reads a 32-bit one. */
+  list<Item>(readItem: () => Item, count = this.u32()): Item[] {
     if (count > this.remaining) throw new RangeError("a list is longer than its section");
-    return Array.from({ length: count }, item);
+    return Array.from({ length: count }, readItem);
   }
 }
 
@@ -90,7 +101,7 @@ export function toHex(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** Runs a parser, and says whether its input was whole. */
+/** Runs a parser, and returns false if it throws a RangeError, which means that its input is short or damaged. */
 export function parsesWhole(parse: () => void): boolean {
   try {
     parse();

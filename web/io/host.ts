@@ -1,42 +1,49 @@
+// The interface between Sightline's engine and the platform that it runs on: files, folders, worker threads and the
+// compiled WebAssembly. browser/host.ts and node/host.ts implement it.
+
 import type { ByteSource } from "./byte-source.ts";
 
-/** A file on a web server. Its `version` tells whether it has changed. */
-export interface Hosted {
+/** A file on a web server. */
+export interface UrlLocation {
   url: string;
   size: number;
+  /** A text that changes when the file does, made from the server's headers. */
   version?: string;
 }
 
-/** A file of this machine. When it was last `modified` tells whether it has changed. */
-export interface Local {
+/** A file on this machine. */
+export interface PathLocation {
   path: string;
+  /** The time of the last modification in milliseconds. If it is given, reading fails once the file has changed. */
   modified?: number;
 }
 
-/** A file, or a part of one, in a form that can be sent to a worker. */
+/** Refers to a file, or to a part of one such as a member of an archive, in a form that can be sent to a worker. */
 export interface FileRef {
-  /** As the user knows it, with the folders that it came in. */
+  /** The name as the user knows it, with the folders that the file came in. */
   name: string;
-  location: { blob: Blob } | Local | Hosted;
+  location: { blob: Blob } | PathLocation | UrlLocation;
+  /** The offset within `location` at which the file's bytes begin. */
   start: number;
   size: number;
 }
 
-/** A place in which binaries are looked for. */
+/** Something in which binaries are looked for: a directory, an archive or a server. */
 export interface Folder {
   name: string;
   /** `path` is relative to the folder. */
   find(path: string): Promise<FileRef | undefined>;
-  /** Every file, or as many as can be listed in reasonable time. */
+  /** Lists every file, or as many as can be listed in reasonable time. */
   list(): Promise<FileRef[]>;
-  /** Where a listed file lies below the folder, if its name has more than that. */
+  /** Returns the path of a listed file relative to the folder. If the method is absent, that is the file's name. */
   pathOf?(file: FileRef): string;
-  /** Why a search in it has failed, if that was for another reason than that the file is not there. */
+  /** Why a search in the folder has failed, if the reason was not that the file is absent. */
   problem?: string;
-  /** It is asked last, and only by build ID. */
+  /** Whether the folder is a symbol server, which is searched last and only by build ID. */
   isServer?: boolean;
 }
 
+/** The methods of a service as its caller sees them: a result is a promise if the service runs in another thread. */
 type Remote<Service> = {
   [Name in keyof Service]: Service[Name] extends (...args: infer Args) => infer Result
     ? (...args: Args) => Result | Promise<Awaited<Result>>
@@ -45,35 +52,46 @@ type Remote<Service> = {
 
 export interface WorkerHandle<Service> {
   worker: Remote<Service>;
-  /** Rejects if the worker dies. */
+  /** This promise rejects if the worker dies, and never resolves. */
   failure: Promise<never>;
   stop(): void;
 }
 
+/** Says how to fetch a file for the host's cache. */
 export interface Download {
-  /** Nothing if there is no such file. */
+  /** Resolves to undefined if the server has no such file. */
   request(): Promise<Response | undefined>;
-  /** Throws if the file is not what was asked for. Such a file is not kept. */
+  /** Rejects if the file is not the one that was requested. Such a file is not cached. */
   check(file: FileRef): Promise<void>;
 }
 
-/** What the engine needs of the browser or of Node. */
 export interface Host {
+  /** The compiled core, which decodes trace. */
   module: WebAssembly.Module;
+  /** Compiles the second module, which disassembles code and reads DWARF, and is loaded only when that is needed. */
   inspectorModule(): Promise<WebAssembly.Module>;
+  /** The number of threads that can run at once. */
   cores: number;
-  open(file: FileRef): ByteSource;
-  /**
-   * Starts a thread that runs the worker's script, which exposes a `Service`. If the worker will be the only one,
-   * the host may save the thread, and call `createHere` instead.
-   */
-  startWorker<Service>(createHere: () => Service, isOnlyOne: boolean): WorkerHandle<Service>;
-  /** Stores input that cannot seek. */
-  spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef>;
-  /** This machine's own files, or those that the browser has kept. One is used only if it has the recorded build ID. */
-  localFiles?: Folder[];
   /** This machine's host name. */
   name?: string;
-  /** Keeps what is downloaded, for good. */
-  cached(key: string, source: Download): Promise<FileRef | undefined>;
+  /** This machine's own files, or the files that the browser has kept. One is used only if it has the recorded build ID. */
+  localFiles?: Folder[];
+  open(file: FileRef): ByteSource;
+  /**
+   * Starts a thread that runs the worker script, which exposes a `Service`. If the worker will be the only one,
+   * the host may do without the thread, and call `createInThisThread` instead.
+   */
+  startWorker<Service>(createInThisThread: () => Service, isOnlyWorker: boolean): WorkerHandle<Service>;
+  /** Stores input that cannot seek, such as a pipe or decompressed data, in a temporary file. */
+  spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef>;
+  /** Returns the file that is cached under `key`, or else downloads it and caches it for later runs. */
+  cached(key: string, download: Download): Promise<FileRef | undefined>;
+}
+
+/** Tells whether a cached file is still the one that a download would bring. */
+export function passesCheck(download: Download, file: FileRef): Promise<boolean> {
+  return download.check(file).then(
+    () => true,
+    () => false,
+  );
 }

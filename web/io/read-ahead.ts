@@ -1,49 +1,80 @@
+// A cache that turns many small, scattered reads of a file into fewer large ones, for browsers, where each slice of a
+// Blob is a call to another process. A piece (the few megabytes of trace that one worker decodes) from a machine with
+// hundreds of CPUs has a little of each CPU's buffer, and the next piece has the bytes that follow. So such reads are
+// widened to whole blocks, and the most recently used blocks are kept.
+
+import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
 
-type Gather = (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
+/** Fills `target` with one extent after the other. */
+type ExtentReader = (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
 
 const BLOCK_BYTES = 128 << 10;
-const MAX_BLOCKS = 640;
-/** With fewer extents, or larger ones, reading them as they are is cheaper. */
-const [MANY_EXTENTS, SMALL_BYTES] = [32, BLOCK_BYTES / 4];
+const MAX_CACHED_BLOCKS = 640;
+// With fewer extents or larger ones, reading them as they are is cheaper.
+const MIN_SCATTERED_EXTENTS = 32;
+const MAX_MEAN_EXTENT_BYTES = BLOCK_BYTES / 4;
 
-/**
- * Each slice of a Blob is a call to another process. A piece of a machine with hundreds of CPUs has a little of
- * each CPU's buffer, and the next piece has what follows. So those are read in blocks, which are kept for a while.
- */
-export function readingAhead(size: number, gather: Gather): Gather {
-  const kept = new Map<number, Uint8Array>();
-  const blocksOf = ({ offset, size: length }: Extent): number[] => {
-    const first = Math.floor(offset / BLOCK_BYTES);
-    return Array.from({ length: Math.ceil((offset + length) / BLOCK_BYTES) - first }, (_, n) => first + n);
-  };
-  return async (extents, target) => {
-    const isScattered = extents.length >= MANY_EXTENTS && target.length <= extents.length * SMALL_BYTES;
-    const wanted = isScattered ? [...new Set(extents.flatMap(blocksOf))] : [];
-    if (!isScattered || wanted.length > MAX_BLOCKS) return gather(extents, target);
+/** Returns the numbers of the blocks that an extent touches. */
+function blocksOf({ offset, size }: Extent): number[] {
+  const first = Math.floor(offset / BLOCK_BYTES);
+  const end = Math.ceil((offset + size) / BLOCK_BYTES);
+  return Array.from({ length: end - first }, (_, n) => first + n);
+}
 
-    const missing = wanted.filter((block) => !kept.has(block));
-    const reads = missing.map((block) => ({
-      offset: block * BLOCK_BYTES,
-      size: Math.min(BLOCK_BYTES, size - block * BLOCK_BYTES),
-    }));
-    const bytes = new Uint8Array(reads.reduce((sum, read) => sum + read.size, 0));
-    if (reads.length) await gather(reads, bytes);
-    let at = 0;
-    missing.forEach((block, n) => kept.set(block, bytes.slice(at, (at += reads[n].size))));
+/** Wraps the reader of a file of `fileSize` bytes in the cache. */
+export function readingAhead(fileSize: number, readExtents: ExtentReader): ExtentReader {
+  /** The blocks by their numbers, from the least to the most recently used. */
+  const cache = new Map<number, Uint8Array>();
 
-    at = 0;
+  async function loadBlocks(blocks: number[]): Promise<void> {
+    const extents = blocks.map((block): Extent => {
+      const offset = block * BLOCK_BYTES;
+      return { offset, size: Math.min(BLOCK_BYTES, fileSize - offset) };
+    });
+    const bytes = new Uint8Array(sum(extents.map(({ size }) => size)));
+    await readExtents(extents, bytes);
+    let start = 0;
+    for (const [index, { size }] of extents.entries()) {
+      cache.set(blocks[index], bytes.slice(start, start + size));
+      start += size;
+    }
+  }
+
+  function useBlock(block: number): Uint8Array {
+    const bytes = cache.get(block)!;
+    cache.delete(block);
+    cache.set(block, bytes);
+    return bytes;
+  }
+
+  function copyFromCache(extents: readonly Extent[], target: Uint8Array): void {
+    let filled = 0;
     for (const extent of extents) {
       for (const block of blocksOf(extent)) {
-        const [own, start] = [kept.get(block)!, extent.offset - block * BLOCK_BYTES];
-        const part = own.subarray(Math.max(0, start), start + extent.size);
-        target.set(part, at);
-        at += part.length;
-        // It is now the newest.
-        kept.delete(block);
-        kept.set(block, own);
+        // The start is negative in all but the extent's first block.
+        const start = extent.offset - block * BLOCK_BYTES;
+        const part = useBlock(block).subarray(Math.max(0, start), start + extent.size);
+        target.set(part, filled);
+        filled += part.length;
       }
     }
-    for (const block of kept.keys()) if (kept.size > MAX_BLOCKS) kept.delete(block);
+  }
+
+  return async (extents, target) => {
+    const isScattered =
+      extents.length >= MIN_SCATTERED_EXTENTS && target.length <= extents.length * MAX_MEAN_EXTENT_BYTES;
+    const blocks = isScattered ? [...new Set(extents.flatMap(blocksOf))] : [];
+    if (!isScattered || blocks.length > MAX_CACHED_BLOCKS) {
+      await readExtents(extents, target);
+      return;
+    }
+
+    const missing = blocks.filter((block) => !cache.has(block));
+    if (missing.length) await loadBlocks(missing);
+    copyFromCache(extents, target);
+    for (const oldest of cache.keys()) {
+      if (cache.size > MAX_CACHED_BLOCKS) cache.delete(oldest);
+    }
   };
 }

@@ -1,7 +1,10 @@
+// Lets an InputError cross from one thread to another with its class and its `fix`. Comlink, through which Sightline
+// calls its workers, otherwise keeps only an error's name, message and stack.
+
 import { transferHandlers } from "comlink";
 import { InputError } from "../base/input-error.ts";
 
-/** Comlink keeps only an error's name, message and stack. This lets an InputError keep its `fix`. */
+/** Wraps Comlink's handler for thrown values. Both threads must call this, and a second call does nothing. */
 export function installErrorTransfer(): void {
   const standard = transferHandlers.get("throw");
   if (!standard || "keepsFix" in standard) return;
@@ -14,6 +17,7 @@ export function installErrorTransfer(): void {
         ? [{ message: value.message, fix: value.fix }, []]
         : standard.serialize(thrown);
     },
+    // Like Comlink's own, this method throws the error, so that the call rejects.
     deserialize(sent) {
       const { message, fix } = sent as Partial<InputError>;
       if (message && fix) throw new InputError(message, fix);

@@ -20,7 +20,7 @@ export function decodeMidr(midr: number): Midr {
   };
 }
 
-const Implementer = { ARM: 0x41, HISILICON: 0x48, AMPERE: 0xc0 } as const;
+export const Implementer = { ARM: 0x41, HISILICON: 0x48, AMPERE: 0xc0 } as const;
 
 /** The names by implementer, then by part number. */
 const MODEL_NAMES: Record<number, Record<number, string | undefined> | undefined> = {

@@ -2,7 +2,7 @@
 // with it. The first bytes decide, because captures and binaries can have any name.
 
 import { isArchive, isZip } from "../io/archives/archives.ts";
-import { TAR_BLOCK } from "../io/archives/tar.ts";
+import { TAR_BLOCK } from "../io/archives/tar-header.ts";
 import { readRange, startsWith } from "../io/byte-source.ts";
 import { baseName } from "../io/folders.ts";
 import type { FileRef, Host } from "../io/host.ts";

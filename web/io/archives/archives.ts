@@ -1,97 +1,69 @@
+// Opens a tar, a zip or a compressed file as a folder. A member that is stored uncompressed is read in place, and any
+// other is unpacked into a temporary file, within limits that stop a decompression bomb. Nothing is written under a
+// member's name, so no path in an archive can lead outside it.
+
 import { formatBytes } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
-import { createInflater } from "../../core/inflater.ts";
 import type { Core } from "../../core/module.ts";
-import { type ByteSource, readRange, startsWith } from "../byte-source.ts";
-import { listedFolder, normalize } from "../folders.ts";
+import { readRange, startsWith } from "../byte-source.ts";
+import { listedFolder, sourcePath } from "../folders.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
-import { isTar, listTar, TAR_BLOCK, withHoles } from "./tar.ts";
+import { Signature } from "../signatures.ts";
+import { compressionOf, inflate } from "./compression.ts";
+import { isTar, TAR_BLOCK } from "./tar-header.ts";
+import { expandSparseMember } from "./tar-sparse.ts";
+import { listTar } from "./tar.ts";
 import { listZip, startOf } from "./zip.ts";
 
-const CHUNK_BYTES = 1 << 20;
-/** An archive unpacks to at most the larger of so many bytes and so many times its size, and never beyond the last. */
-const [FREE_BYTES, MAX_TIMES, MAX_BYTES] = [1e9, 1000, 200e9];
-/** Archives inside each other. */
-const MAX_NESTED = 3;
-const [STORED, DEFLATED] = [0, 8];
+// An archive may unpack to 1000 times its size, but always to 1 GB, and never to more than 200 GB.
+const MAX_COMPRESSION_RATIO = 1000;
+const ALWAYS_ALLOWED_BYTES = 1e9;
+const MAX_UNPACKED_BYTES = 200e9;
+/** The number of archives that can lie inside each other. */
+const MAX_NESTING = 3;
 
-type Compression = "bzip2" | "zstd" | "xz" | "gzip" | "deflate" | "deflate-raw";
+/** The compression methods of the zip specification, PKWARE's APPNOTE.TXT. */
+const ZipMethod = { STORED: 0, DEFLATED: 8 } as const;
 
-const MAGICS: [string, Compression][] = [
-  ["BZh", "bzip2"],
-  ["\x28\xb5\x2f\xfd", "zstd"],
-  ["\xfd7zXZ\0", "xz"],
-  ["\x1f\x8b", "gzip"],
-];
+export interface Archive {
+  /** A compressed file that is no tar or zip is a folder of that one file. */
+  folder: Folder;
+  /** Whether all of the archive could be read. If not, the folder has what came before the damage. */
+  isWhole: boolean;
+}
 
-export const compressionOf = (start: Uint8Array): Compression | undefined =>
-  MAGICS.find(([magic]) => startsWith(start, magic))?.[1];
+export const isZip = (start: Uint8Array): boolean => startsWith(start, Signature.ZIP);
 
-export const isZip = (start: Uint8Array): boolean => startsWith(start, "PK\x03\x04");
+/** `start` must have the first 512 bytes of the file. */
 export const isArchive = (start: Uint8Array): boolean =>
   isTar(start) || isZip(start) || compressionOf(start) !== undefined;
 
-async function* inflateNatively(
-  source: ByteSource,
-  format: CompressionFormat,
-): AsyncGenerator<Uint8Array, void> {
-  let offset = 0;
-  const compressed = new ReadableStream<BufferSource>({
-    async pull(controller) {
-      if (offset >= source.size) return controller.close();
-      controller.enqueue(await readRange(source, offset, CHUNK_BYTES));
-      offset += CHUNK_BYTES;
-    },
-  });
-  const reader = compressed.pipeThrough(new DecompressionStream(format)).getReader();
-  for (;;) {
-    const { value } = await reader.read().catch((error: unknown) => {
-      throw error instanceof InputError ? error : new RangeError("the stream is damaged");
-    });
-    if (!value) return;
-    yield value;
-  }
-}
+/** The unpacking from which each member of an opened archive came. */
+const unpackingByMember = new WeakMap<FileRef, Unpacking>();
 
-export async function* inflate(
-  core: Core,
-  source: ByteSource,
-  compression: Compression,
-): AsyncGenerator<Uint8Array> {
-  if (compression === "gzip" || compression === "deflate" || compression === "deflate-raw")
-    return yield* inflateNatively(source, compression);
-  const inflater = createInflater(core, compression);
-  try {
-    for (let offset = 0; offset < source.size; offset += CHUNK_BYTES) {
-      yield* inflater.push(await readRange(source, offset, CHUNK_BYTES));
-    }
-  } finally {
-    inflater.close();
-  }
-}
+/** Tells whether a file lies inside so many archives that it must not be opened as another. */
+export const isTooDeep = (file: FileRef): boolean =>
+  (unpackingByMember.get(file)?.nesting ?? 0) >= MAX_NESTING;
 
-/** For each member of an opened archive, the unpacking that it came from. */
-const origins = new WeakMap<FileRef, Unpacking>();
-
-/** Whether a file lies inside so many archives that it is not opened as another. */
-export const isTooDeep = (file: FileRef): boolean => (origins.get(file)?.nesting ?? 0) >= MAX_NESTED;
-
-/** Counts what one archive unpacks to, and whether all of it could be read. An archive inside another shares its limit. */
+/** Counts the bytes that one archive unpacks to, and notes any damage. An archive inside another shares its limit. */
 export class Unpacking {
   isWhole = true;
-  /** It is 1 for an archive that lies in no other. */
+  /** The nesting is 1 for an archive that lies in no other. */
   readonly nesting: number;
   private readonly outer?: Unpacking;
-  private readonly limit: number;
-  private size = 0;
+  private readonly maxBytes: number;
+  private unpackedBytes = 0;
 
   constructor(private readonly archive: FileRef) {
-    this.outer = origins.get(archive);
+    this.outer = unpackingByMember.get(archive);
     this.nesting = (this.outer?.nesting ?? 0) + 1;
-    this.limit = Math.min(MAX_BYTES, Math.max(FREE_BYTES, MAX_TIMES * archive.size));
+    this.maxBytes = Math.min(
+      MAX_UNPACKED_BYTES,
+      Math.max(ALWAYS_ALLOWED_BYTES, MAX_COMPRESSION_RATIO * archive.size),
+    );
   }
 
-  /** What comes before any damage is kept. */
+  /** Passes unpacked chunks on. It throws an InputError at the limit. At damage, it just ends and clears `isWhole`. */
   async *bounded(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
       for await (const chunk of chunks) {
@@ -105,17 +77,20 @@ export class Unpacking {
   }
 
   private count(bytes: number): void {
-    if (this.outer) return this.outer.count(bytes);
-    this.size += bytes;
-    if (this.size <= this.limit) return;
+    if (this.outer) {
+      this.outer.count(bytes);
+      return;
+    }
+    this.unpackedBytes += bytes;
+    if (this.unpackedBytes <= this.maxBytes) return;
     throw new InputError(
-      `${this.archive.name} unpacks to more than ${formatBytes(this.limit)}, the limit for an archive of its size.`,
+      `${this.archive.name} unpacks to more than ${formatBytes(this.maxBytes)}, the limit for an archive of its size.`,
       "If you trust it, unpack it yourself, and open what is in it.",
     );
   }
 }
 
-/** A file that is not compressed comes back as it is. */
+/** Decompresses a file into a temporary one. A file that is not compressed is returned as it is. */
 export async function decompress(
   host: Host,
   core: Core,
@@ -124,75 +99,73 @@ export async function decompress(
 ): Promise<{ file: FileRef; isWhole: boolean }> {
   const source = host.open(file);
   const compression = compressionOf(await readRange(source, 0, TAR_BLOCK));
+  if (!compression) return { file, isWhole: unpacking.isWhole };
   const name = file.name.replace(/\.(gz|xz|zst|bz2)$/i, "");
-  const plain = compression
-    ? await host.spool(name, unpacking.bounded(inflate(core, source, compression)))
-    : file;
-  return { file: plain, isWhole: unpacking.isWhole };
+  const decompressed = await host.spool(name, unpacking.bounded(inflate(core, source, compression)));
+  return { file: decompressed, isWhole: unpacking.isWhole };
 }
 
-async function unzip(host: Host, core: Core, zip: FileRef, unpacking: Unpacking): Promise<FileRef[]> {
+interface Members {
+  files: FileRef[];
+  /** The targets of links, by the paths of the links. */
+  links?: ReadonlyMap<string, string>;
+  isWhole: boolean;
+}
+
+/** Leaves out the members that are encrypted, damaged or compressed by another method than deflate. */
+async function readZipMembers(host: Host, core: Core, zip: FileRef, unpacking: Unpacking): Promise<Members> {
   const source = host.open(zip);
   const entries = await listZip(source);
   const files: FileRef[] = [];
   for (const [path, entry] of entries ?? []) {
-    const start = entry.encrypted ? undefined : await startOf(source, entry);
-    const file = {
+    const dataOffset = entry.encrypted ? undefined : await startOf(source, entry);
+    if (dataOffset === undefined) continue;
+    const stored = {
       ...zip,
-      name: normalize(path.replaceAll("\\", "/")),
-      start: zip.start + (start ?? 0),
+      name: sourcePath(path),
+      start: zip.start + dataOffset,
       size: entry.compressedSize,
     };
-    if (start !== undefined && entry.compressionMethod === STORED) files.push(file);
-    else if (start !== undefined && entry.compressionMethod === DEFLATED)
-      files.push(
-        await host.spool(file.name, unpacking.bounded(inflate(core, host.open(file), "deflate-raw"))),
-      );
+    if (entry.compressionMethod === ZipMethod.STORED) {
+      files.push(stored);
+    } else if (entry.compressionMethod === ZipMethod.DEFLATED) {
+      const chunks = inflate(core, host.open(stored), "deflate-raw");
+      files.push(await host.spool(stored.name, unpacking.bounded(chunks)));
+    }
   }
-  unpacking.isWhole &&= files.length === entries?.size;
-  return files;
+  return { files, isWhole: files.length === entries?.size };
 }
 
-export interface Archive {
-  /** A compressed file that is no tarball is a folder of that one file. */
-  folder: Folder;
-  isWhole: boolean;
+async function readTarMembers(host: Host, tar: FileRef, unpacking: Unpacking): Promise<Members> {
+  const { files, sparse, links, isWhole } = await listTar(tar, host.open(tar));
+  for (const member of sparse) {
+    const chunks = expandSparseMember(host.open(member.data), member);
+    files.push(await host.spool(member.data.name, unpacking.bounded(chunks)));
+  }
+  return { files, links, isWhole };
 }
 
-/** An archive often has one folder around all of its files, which can have any name. */
-function archiveFolder(archive: FileRef, files: FileRef[], links?: ReadonlyMap<string, string>): Folder {
-  const top = files.at(0)?.name.match(/^[^/]*\//)?.[0] ?? "";
-  const isWrapped = files.every(({ name }) => name.startsWith(top));
-  return {
-    ...listedFolder(archive.name, files, links),
-    pathOf: ({ name }) => name.slice(isWrapped ? top.length : 0),
-  };
-}
-
-/** Nothing is written under a member's name, so no path can lead outside. */
-export async function openArchive(host: Host, core: Core, archive: FileRef): Promise<Archive> {
-  const unpacking = new Unpacking(archive);
-  const opened = await unpackArchive(host, core, archive, unpacking);
-  for (const member of await opened.folder.list()) origins.set(member, unpacking);
-  return opened;
-}
-
-async function unpackArchive(
-  host: Host,
-  core: Core,
-  archive: FileRef,
-  unpacking: Unpacking,
-): Promise<Archive> {
+async function readMembers(host: Host, core: Core, archive: FileRef, unpacking: Unpacking): Promise<Members> {
   const { file } = await decompress(host, core, archive, unpacking);
   const start = await readRange(host.open(file), 0, TAR_BLOCK);
-  if (isTar(start)) {
-    const { files, sparse, links, isWhole } = await listTar(file, host.open(file));
-    for (const member of sparse)
-      files.push(
-        await host.spool(member.data.name, unpacking.bounded(withHoles(host.open(member.data), member))),
-      );
-    return { folder: archiveFolder(archive, files, links), isWhole: unpacking.isWhole && isWhole };
-  }
-  const files = isZip(start) ? await unzip(host, core, file, unpacking) : file.size ? [file] : [];
-  return { folder: archiveFolder(archive, files), isWhole: unpacking.isWhole && file.size > 0 };
+  if (isTar(start)) return readTarMembers(host, file, unpacking);
+  if (isZip(start)) return readZipMembers(host, core, file, unpacking);
+  return file.size > 0 ? { files: [file], isWhole: true } : { files: [], isWhole: false };
+}
+
+/** An archive often has one folder of any name around all of its files. This returns its path with the slash, or "". */
+function wrappingFolder(files: FileRef[]): string {
+  const firstFolder = files.at(0)?.name.match(/^[^/]*\//)?.[0] ?? "";
+  return files.every(({ name }) => name.startsWith(firstFolder)) ? firstFolder : "";
+}
+
+export async function openArchive(host: Host, core: Core, archive: FileRef): Promise<Archive> {
+  const unpacking = new Unpacking(archive);
+  const { files, links, isWhole } = await readMembers(host, core, archive, unpacking);
+  for (const member of files) unpackingByMember.set(member, unpacking);
+  const prefix = wrappingFolder(files);
+  return {
+    folder: { ...listedFolder(archive.name, files, links), pathOf: ({ name }) => name.slice(prefix.length) },
+    isWhole: isWhole && unpacking.isWhole,
+  };
 }

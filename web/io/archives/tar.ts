@@ -1,157 +1,166 @@
+// Lists the members of a POSIX or GNU tar by their offsets, with long names, pax headers, links and sparse files.
+// It reads only the headers, so a capture of many gigabytes is then read in place, even from a web server.
+// No library is used, because those on npm cannot seek: tar-stream and modern-tar stream through every member's bytes,
+// and nanotar and tarjs need the whole archive in memory.
+
 import type { Extent } from "../../base/interval.ts";
-import { type ByteSource, readRange, startsWith } from "../byte-source.ts";
+import { type ByteSource, readRange } from "../byte-source.ts";
 import { Fields } from "../fields.ts";
 import { normalize } from "../folders.ts";
 import type { FileRef } from "../host.ts";
-
-export const TAR_BLOCK = 512;
-/** Of a long name, an extended header or a sparse map. The listing ends at a longer one, as it does at damage. */
-const LONGEST_HEADER = 1 << 20;
-const CHUNK_BYTES = 1 << 20;
-const NUMBER_BYTES = 12;
-const SIZE_AT = 124;
-/** GNU's header of type S: where its map begins, how many entries that has, and where the real size is. */
-const GnuSparse = { MAP_AT: 386, ENTRIES: 4, ENTRIES_IN_EXTENSION: 21, REAL_SIZE_AT: 483 } as const;
-
-/** A file with holes, of which `tar --sparse` has stored only the rest. */
-export interface SparseMember {
-  /** The stored parts, one after the other. */
-  data: FileRef;
-  /** Where they belong. */
-  parts: Extent[];
-  size: number;
-}
+import {
+  isTar,
+  MAX_METADATA_BYTES,
+  parseTarHeader,
+  roundUpToBlocks,
+  TAR_BLOCK,
+  type TarHeader,
+} from "./tar-header.ts";
+import {
+  pairUp,
+  readLeadingMap,
+  readOldGnuMap,
+  readOldGnuRealSize,
+  type SparseMap,
+  type SparseMember,
+} from "./tar-sparse.ts";
 
 export interface TarListing {
-  /** Parts of the archive: nothing is copied. */
+  /** The regular files, each a range of the archive. */
   files: FileRef[];
   sparse: SparseMember[];
+  /** The targets of symbolic and hard links, by the paths of the links. */
   links: Map<string, string>;
+  /** Whether the listing reached the end of the archive, and did not stop at damage. */
   isWhole: boolean;
 }
 
-export function isTar(start: Uint8Array): boolean {
-  return startsWith(start, "ustar", 257);
+/** The values of `typeflag`, with the names of GNU tar's tar.h. */
+const AREGTYPE = "";
+const REGTYPE = "0";
+const LNKTYPE = "1";
+const SYMTYPE = "2";
+const CONTTYPE = "7";
+const XHDTYPE = "x";
+const GNUTYPE_LONGLINK = "K";
+const GNUTYPE_LONGNAME = "L";
+const GNUTYPE_SPARSE = "S";
+
+const REGULAR_TYPES = [AREGTYPE, REGTYPE, CONTTYPE];
+/** An entry of one of these types is no member. Its data describes the member that follows. */
+const EXTENSION_TYPES = [XHDTYPE, GNUTYPE_LONGLINK, GNUTYPE_LONGNAME];
+
+/** A record of a pax header is a line "LENGTH KEY=VALUE". */
+const PAX_RECORD = /^\d+ ([\w.]+)=(.*)$/gm;
+/** In format 0.0, a sparse map consists of many records with these two keys. */
+const REPEATED_SPARSE_VALUE = /(?<=^\d+ GNU\.sparse\.(offset|numbytes)=)\d+$/gm;
+
+/** The values that override the next member's header, by their pax keywords. */
+type Overrides = Record<string, string | undefined>;
+
+interface Entry {
+  headerBlock: Uint8Array;
+  header: TarHeader;
+  data: Extent;
+  /** Only an entry of type GNUTYPE_SPARSE has this map. */
+  oldGnuMap?: SparseMap;
 }
 
-function numberAt(header: Uint8Array, offset: number): number {
-  const digits = header.subarray(offset, offset + NUMBER_BYTES);
-  // GNU tar writes a size from 8 GiB on in binary.
-  if (digits[0] & 0x80) return digits.subarray(1).reduce((size, byte) => size * 256 + byte, 0);
-  return parseInt(Fields.of(digits).text(), 8);
-}
-
-const roundUp = (size: number): number => Math.ceil(size / TAR_BLOCK) * TAR_BLOCK;
-
-/** Offsets and sizes by turns, and how many bytes after the header they take. */
-type SparseMap = { numbers: number[]; bytes: number };
-
-/** A byte after the entries says whether another block of them follows. Nothing if the map is too long. */
-async function readGnuMap(
+/** Reads the entry whose header block ends at `headerEnd`. It returns undefined if the entry is damaged or cut short. */
+async function readEntry(
   source: ByteSource,
-  header: Uint8Array,
-  start: number,
-): Promise<SparseMap | undefined> {
-  const map: SparseMap = { numbers: [], bytes: 0 };
-  let [block, entries]: [Uint8Array, number] = [header.subarray(GnuSparse.MAP_AT), GnuSparse.ENTRIES];
-  for (;;) {
-    for (let n = 0; n < 2 * entries && block[n * NUMBER_BYTES]; n++)
-      map.numbers.push(numberAt(block, n * NUMBER_BYTES));
-    if (!block[2 * entries * NUMBER_BYTES]) return map;
-    if (map.bytes >= LONGEST_HEADER) return undefined;
-    [block, entries] = [
-      await readRange(source, start + map.bytes, TAR_BLOCK),
-      GnuSparse.ENTRIES_IN_EXTENSION,
-    ];
-    map.bytes += TAR_BLOCK;
+  headerBlock: Uint8Array,
+  headerEnd: number,
+  overrides: Overrides,
+): Promise<Entry | undefined> {
+  if (!isTar(headerBlock)) return undefined;
+  const header = parseTarHeader(headerBlock);
+  let oldGnuMap: SparseMap | undefined;
+  if (header.typeflag === GNUTYPE_SPARSE) {
+    oldGnuMap = await readOldGnuMap(source, headerBlock, headerEnd);
+    if (!oldGnuMap) return undefined;
   }
+  const offset = headerEnd + (oldGnuMap?.storedBytes ?? 0);
+  const size = overrides.size ? Number(overrides.size) : header.size;
+  const isInArchive = size >= 0 && offset + size <= source.size;
+  return isInArchive ? { headerBlock, header, data: { offset, size }, oldGnuMap } : undefined;
 }
 
-/**
- * In version 1.0 of the POSIX form, the data begins with the number of entries and those, one number to a line.
- * Nothing if the map is too long, or lacks some of them.
- */
-async function readLeadingMap(
+/** Adds what a long name or a pax header says to `overrides`. It returns false if the entry is too long. */
+async function addOverrides(
   source: ByteSource,
-  start: number,
-  size: number,
-): Promise<SparseMap | undefined> {
-  const lines = Fields.of(await readRange(source, start, Math.min(size, LONGEST_HEADER)))
-    .text()
-    .split("\n");
-  const own = lines.slice(0, 1 + 2 * Number(lines[0]));
-  // What follows the last line break is no whole number.
-  if (own.length === lines.length) return undefined;
-  return { numbers: own.slice(1).map(Number), bytes: roundUp(own.join("\n").length + 1) };
-}
-
-/** The bytes of the file. It throws a RangeError where its map makes no sense. */
-export async function* withHoles(
-  data: ByteSource,
-  { parts, size }: SparseMember,
-): AsyncGenerator<Uint8Array> {
-  let [written, read] = [0, 0];
-  for (const part of [...parts, { offset: size, size: 0 }]) {
-    if (!(part.offset >= written && part.size >= 0 && read + part.size <= data.size))
-      throw new RangeError("not a sparse map");
-    for (; written < part.offset; written = Math.min(part.offset, written + CHUNK_BYTES))
-      yield new Uint8Array(Math.min(CHUNK_BYTES, part.offset - written));
-    for (let done = 0; done < part.size; done += CHUNK_BYTES)
-      yield await readRange(data, read + done, Math.min(CHUNK_BYTES, part.size - done));
-    [written, read] = [written + part.size, read + part.size];
+  { header, data }: Entry,
+  overrides: Overrides,
+): Promise<boolean> {
+  if (data.size > MAX_METADATA_BYTES) return false;
+  const text = Fields.of(await readRange(source, data.offset, data.size)).text();
+  if (header.typeflag === GNUTYPE_LONGNAME) {
+    overrides.path = text;
+  } else if (header.typeflag === GNUTYPE_LONGLINK) {
+    overrides.linkpath = text;
+  } else {
+    for (const [, key, value] of text.matchAll(PAX_RECORD)) overrides[key] = value;
+    overrides["GNU.sparse.map"] ??= text.match(REPEATED_SPARSE_VALUE)?.join();
   }
+  return true;
 }
 
-/** Reads POSIX and GNU archives, with their long names and sparse files. */
+/** Adds a file or a link to `listing`, and ignores any other member. It returns false if the member is damaged. */
+async function addMember(
+  archive: FileRef,
+  source: ByteSource,
+  entry: Entry,
+  overrides: Overrides,
+  listing: TarListing,
+): Promise<boolean> {
+  const { headerBlock, header, data, oldGnuMap } = entry;
+  const name = normalize(overrides["GNU.sparse.name"] ?? overrides.path ?? header.path);
+  const file = { ...archive, name, start: archive.start + data.offset, size: data.size };
+
+  let leadingMap: SparseMap | undefined;
+  if (overrides["GNU.sparse.major"] === "1") {
+    leadingMap = await readLeadingMap(source, data);
+    if (!leadingMap) return false;
+  }
+  const paxMap = overrides["GNU.sparse.map"]?.split(",").map(Number);
+  const parts = (oldGnuMap ?? leadingMap)?.parts ?? (paxMap && pairUp(paxMap));
+  if (parts) {
+    const mapBytes = Math.min(data.size, leadingMap?.storedBytes ?? 0);
+    const paxRealSize = overrides["GNU.sparse.realsize"] ?? overrides["GNU.sparse.size"];
+    listing.sparse.push({
+      data: { ...file, start: file.start + mapBytes, size: data.size - mapBytes },
+      parts,
+      size: oldGnuMap ? readOldGnuRealSize(headerBlock) : Number(paxRealSize),
+    });
+  } else if (REGULAR_TYPES.includes(header.typeflag)) {
+    listing.files.push(file);
+  }
+
+  // The target of a hard link is relative to the root of the archive, and that of a symbolic link to its own folder.
+  const target = overrides.linkpath ?? header.linkname;
+  if (header.typeflag === LNKTYPE) listing.links.set(name, `/${target}`);
+  if (header.typeflag === SYMTYPE) listing.links.set(name, target);
+  return true;
+}
+
+/** `source` has the bytes of `archive`. At damage, the listing ends with the members that came before. */
 export async function listTar(archive: FileRef, source: ByteSource): Promise<TarListing> {
   const listing: TarListing = { files: [], sparse: [], links: new Map(), isWhole: false };
-  let long: Record<string, string | undefined> = {};
-  for (let offset = 0; ;) {
-    const header = await readRange(source, offset, TAR_BLOCK);
-    if (!header.some(Boolean)) return { ...listing, isWhole: true };
-    const text = (at: number, size: number): string => Fields.of(header.subarray(at, at + size)).text();
-    const size = long.size ? Number(long.size) : numberAt(header, SIZE_AT);
-    const type = text(156, 1);
-    const gnuMap = type === "S" ? await readGnuMap(source, header, offset + TAR_BLOCK) : undefined;
-    if (type === "S" && !gnuMap) return listing;
-    const start = offset + TAR_BLOCK + (gnuMap?.bytes ?? 0);
-    if (!isTar(header) || !(size >= 0) || start + size > source.size) return listing;
-    offset = start + roundUp(size);
+  let overrides: Overrides = {};
+  let offset = 0;
+  while (true) {
+    const headerBlock = await readRange(source, offset, TAR_BLOCK);
+    const isEndOfArchive = headerBlock.every((byte) => byte === 0);
+    if (isEndOfArchive) return { ...listing, isWhole: true };
+    const entry = await readEntry(source, headerBlock, offset + TAR_BLOCK, overrides);
+    if (!entry) return listing;
 
-    if (["L", "K", "x"].includes(type)) {
-      if (size > LONGEST_HEADER) return listing;
-      const body = Fields.of(await readRange(source, start, size)).text();
-      if (type !== "x") long[type === "L" ? "path" : "linkpath"] = body;
-      else {
-        for (const [, key, value] of body.matchAll(/^\d+ ([\w.]+)=(.*)$/gm)) long[key] = value;
-        // Version 0.0 of the POSIX form repeats these two keys.
-        long["GNU.sparse.map"] ??= body.match(/(?<=^\d+ GNU\.sparse\.(offset|numbytes)=)\d+$/gm)?.join();
-      }
-      continue;
+    if (EXTENSION_TYPES.includes(entry.header.typeflag)) {
+      if (!(await addOverrides(source, entry, overrides))) return listing;
+    } else {
+      if (!(await addMember(archive, source, entry, overrides, listing))) return listing;
+      overrides = {};
     }
-    const prefix = text(257, 6) === "ustar" ? text(345, 155) : "";
-    const name = normalize(long["GNU.sparse.name"] ?? long.path ?? `${prefix}/${text(0, 100)}`);
-    const target = long.linkpath ?? text(157, 100);
-    const file = { ...archive, name, start: archive.start + start, size };
-    const hasLeadingMap = long["GNU.sparse.major"] === "1";
-    const leadingMap = hasLeadingMap ? await readLeadingMap(source, start, size) : undefined;
-    if (hasLeadingMap && !leadingMap) return listing;
-    const numbers = (gnuMap ?? leadingMap)?.numbers ?? long["GNU.sparse.map"]?.split(",").map(Number);
-    if (numbers) {
-      const skipped = Math.min(size, leadingMap?.bytes ?? 0);
-      listing.sparse.push({
-        data: { ...file, start: file.start + skipped, size: size - skipped },
-        parts: Array.from({ length: numbers.length >> 1 }, (_, n) => ({
-          offset: numbers[2 * n],
-          size: numbers[2 * n + 1],
-        })),
-        size: gnuMap
-          ? numberAt(header, GnuSparse.REAL_SIZE_AT)
-          : Number(long["GNU.sparse.realsize"] ?? long["GNU.sparse.size"]),
-      });
-    } else if (["", "0", "7"].includes(type)) listing.files.push(file);
-    if (type === "1") listing.links.set(name, `/${target}`);
-    if (type === "2") listing.links.set(name, target);
-    long = {};
+    offset = entry.data.offset + roundUpToBlocks(entry.data.size);
   }
 }

@@ -1,4 +1,5 @@
-/** zip.js, set up to read byte sources. */
+// Sets up the library zip.js to read from a ByteSource. This is a module of its own so that zip.ts can load it on demand.
+
 import { configure, Reader } from "@zip.js/zip.js/lib/zip-core-custom.js";
 import { type ByteSource, readRange } from "../byte-source.ts";
 
@@ -6,9 +7,11 @@ export { ZipReader, ZipWriter } from "@zip.js/zip.js/lib/zip-core-custom.js";
 
 configure({ useWebWorkers: false, chunkSize: 1 << 20 });
 
-const LARGEST_DIRECTORY = 64 << 20;
+/** The library reads the directory of a zip in one piece. A larger one is taken for damage. */
+const MAX_DIRECTORY_BYTES = 64 << 20;
 
 export class SourceReader extends Reader<ByteSource> {
+  /** `onRead` is called with the size of each read, and can throw to stop. */
   constructor(
     private readonly source: ByteSource,
     private readonly onRead?: (size: number) => void,
@@ -18,7 +21,7 @@ export class SourceReader extends Reader<ByteSource> {
   }
 
   override async readUint8Array(offset: number, size: number): Promise<Uint8Array<ArrayBuffer>> {
-    if (size > LARGEST_DIRECTORY || offset < 0) throw new RangeError("not a part of a zip");
+    if (size > MAX_DIRECTORY_BYTES || offset < 0) throw new RangeError("not a part of a zip");
     this.onRead?.(size);
     return readRange(this.source, offset, size);
   }

@@ -1,53 +1,72 @@
-/** Zip archives whose members are stored, so that they can be read by ranges. */
+// Lists and writes zip archives with the library zip.js. The zips that Sightline writes store their members
+// uncompressed, so that a member can be read in place by ranges.
+
 import type { FileEntry } from "@zip.js/zip.js";
 import { InputError } from "../../base/input-error.ts";
 import { type ByteSource, readRange, startsWith } from "../byte-source.ts";
 import { Fields } from "../fields.ts";
+import { Signature } from "../signatures.ts";
 import type * as ZipLibrary from "./zip-library.ts";
 
+// The fixed part of a "local file header" (PKWARE's APPNOTE.TXT) ends in the lengths of the name and of the extra field.
 const LOCAL_HEADER_BYTES = 30;
-/** The same contents make the same bytes. */
-const WRITING = { level: 0, lastModDate: new Date(2000, 0, 1), extendedTimestamp: false };
+const NAME_LENGTH_OFFSET = 26;
 
-/** It is as large as the rest of the engine, and most runs meet no zip. */
-const library = (): Promise<typeof ZipLibrary> => import("./zip-library.ts");
+/** The date is fixed, so that the same contents always make the same bytes. */
+const WRITER_OPTIONS = { level: 0, lastModDate: new Date(2000, 0, 1), extendedTimestamp: false };
 
 export type Member = [name: string, source: ByteSource];
 
-/** `onRead` is told of each chunk, and can throw to stop. */
+/** The library is loaded on demand, because it is as large as the rest of the engine and most runs open no zip. */
+const loadLibrary = (): Promise<typeof ZipLibrary> => import("./zip-library.ts");
+
+/** `onRead` is called with the size of each chunk that is read from a member, and can throw to stop. */
 export async function writeZip(
   members: Iterable<Member>,
   write: (bytes: Uint8Array) => Promise<void>,
   onRead: (size: number) => void,
 ): Promise<void> {
-  const { SourceReader, ZipWriter } = await library();
-  const zip = new ZipWriter(new WritableStream<Uint8Array>({ write }), WRITING);
+  const { SourceReader, ZipWriter } = await loadLibrary();
+  const zip = new ZipWriter(new WritableStream<Uint8Array>({ write }), WRITER_OPTIONS);
   for (const [name, source] of members) await zip.add(name, new SourceReader(source, onRead));
   await zip.close();
 }
 
-/** A failure to read the file is passed on. Any other is damage, and gives nothing. */
-function unlessDamaged(error: unknown): undefined {
+/** An InputError is a failure to read the file, and is passed on. Any other error means that the zip is damaged. */
+function rethrowReadFailure(error: unknown): void {
   if (error instanceof InputError) throw error;
-  return undefined;
 }
 
+/** Returns the files of a zip by their paths, or undefined if its directory is damaged. */
 export async function listZip(source: ByteSource): Promise<Map<string, FileEntry> | undefined> {
-  const { SourceReader, ZipReader } = await library();
-  const entries = await new ZipReader(new SourceReader(source)).getEntries().catch(unlessDamaged);
-  return entries && new Map(entries.flatMap((entry) => (entry.directory ? [] : [[entry.filename, entry]])));
+  const { SourceReader, ZipReader } = await loadLibrary();
+  const entries = await new ZipReader(new SourceReader(source)).getEntries().catch(rethrowReadFailure);
+  if (!entries) return undefined;
+  const files = new Map<string, FileEntry>();
+  for (const entry of entries) {
+    if (!entry.directory) files.set(entry.filename, entry);
+  }
+  return files;
 }
 
-/** Where a member's bytes begin. */
+/** Returns the offset of a member's stored bytes, or undefined if its header is damaged or its bytes are cut short. */
 export async function startOf(source: ByteSource, entry: FileEntry): Promise<number | undefined> {
   const header = await readRange(source, entry.offset, LOCAL_HEADER_BYTES);
-  if (header.length < LOCAL_HEADER_BYTES || !startsWith(header, "PK\x03\x04")) return undefined;
-  const lengths = Fields.of(header.subarray(LOCAL_HEADER_BYTES - 4));
-  const start = entry.offset + LOCAL_HEADER_BYTES + lengths.u16() + lengths.u16();
+  if (header.length < LOCAL_HEADER_BYTES || !startsWith(header, Signature.ZIP)) return undefined;
+  const lengths = Fields.of(header.subarray(NAME_LENGTH_OFFSET));
+  const nameLength = lengths.u16();
+  const extraFieldLength = lengths.u16();
+  const start = entry.offset + LOCAL_HEADER_BYTES + nameLength + extraFieldLength;
   return start + entry.compressedSize <= source.size ? start : undefined;
 }
 
+/** Reads the whole member, and tells whether it has the CRC that the zip states. */
 export async function matchesChecksum(entry: FileEntry): Promise<boolean> {
-  const reading = entry.getData(new WritableStream(), { checkSignature: true });
-  return (await reading.then(() => true, unlessDamaged)) ?? false;
+  try {
+    await entry.getData(new WritableStream(), { checkSignature: true });
+    return true;
+  } catch (error) {
+    rethrowReadFailure(error);
+    return false;
+  }
 }

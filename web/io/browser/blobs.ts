@@ -1,50 +1,55 @@
-/** The fastest ways to a Blob's bytes. Each read is a call to another process. */
+// Reads a Blob into a given buffer as fast as a browser allows. Each read of a Blob is a call to another process.
+// For a large Blob, a stream through one reused buffer is twice as fast as `arrayBuffer`, whose fresh pages of memory
+// cost more than the reading.
 
-const MIN_STREAMED = 256 << 10;
+const MIN_STREAMED_BYTES = 256 << 10;
 const SCRATCH_BYTES = 1 << 20;
+/** A stream that delivers nothing for this long is given up. */
 const STALL_MS = 500;
 
-/** A stream takes over the buffer that it fills, so it cannot be given the target, which may be WASM memory. */
-let spare: ArrayBuffer | undefined;
-
 /**
- * Twice as fast as `arrayBuffer`, whose fresh pages cost more than the reading. Returns how far it has come:
- * not every browser has such streams.
+ * The scratch buffer of the last stream, unless a stream is using it. A stream takes over the buffer that it fills, so
+ * it cannot be given the target, which may be WebAssembly memory.
  */
+let idleScratch: ArrayBuffer | undefined;
+
+/** Returns how many bytes it has filled. That can be fewer than all, since not every browser has such streams. */
 async function streamInto(blob: Blob, target: Uint8Array): Promise<number> {
-  let [done, doneBefore] = [0, -1];
-  let scratch = spare ?? new ArrayBuffer(SCRATCH_BYTES);
+  let filled = 0;
+  let filledAtLastCheck = -1;
+  let scratch = idleScratch ?? new ArrayBuffer(SCRATCH_BYTES);
+  idleScratch = undefined;
   let watchdog: ReturnType<typeof setInterval> | undefined;
-  spare = undefined;
   try {
     const reader = blob.stream().getReader({ mode: "byob" });
-    // It also holds the reader: Chromium collects a stream that nothing holds, and a waiting read then never ends.
+    // The watchdog also keeps the reader alive. Chromium collects a stream that nothing refers to, and a read that is
+    // waiting then never ends.
     watchdog = setInterval(() => {
-      if (done === doneBefore) reader.cancel().catch(() => {});
-      doneBefore = done;
+      if (filled === filledAtLastCheck) reader.cancel().catch(() => {});
+      filledAtLastCheck = filled;
     }, STALL_MS);
-    while (done < target.length) {
+    while (filled < target.length) {
       const { value } = await reader.read(new Uint8Array(scratch));
-      if (!value?.length) return done;
-      target.set(value, done);
-      done += value.length;
+      if (!value?.length) return filled;
+      target.set(value, filled);
+      filled += value.length;
       scratch = value.buffer;
     }
-    spare = scratch;
+    idleScratch = scratch;
   } catch {
-    // If the file is at fault, the plain read that follows fails too.
+    // If the file is at fault, the plain read that follows fails too, and reports it.
   } finally {
     clearInterval(watchdog);
   }
-  return done;
+  return filled;
 }
 
-/** `target` has the Blob's size. */
+/** Fills `target`, which must have the size of the Blob. */
 export async function readBlob(blob: Blob, target: Uint8Array): Promise<void> {
-  const done = target.length >= MIN_STREAMED ? await streamInto(blob, target) : 0;
-  if (done === target.length) return;
-  const rest = done ? blob.slice(done) : blob;
+  const filled = target.length >= MIN_STREAMED_BYTES ? await streamInto(blob, target) : 0;
+  if (filled === target.length) return;
+  const rest = filled ? blob.slice(filled) : blob;
   const bytes = await rest.arrayBuffer();
-  if (done + bytes.byteLength < target.length) throw new RangeError("the file has shrunk");
-  target.set(new Uint8Array(bytes), done);
+  if (filled + bytes.byteLength < target.length) throw new RangeError("the file has shrunk");
+  target.set(new Uint8Array(bytes), filled);
 }

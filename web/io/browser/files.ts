@@ -1,39 +1,55 @@
+// Opens files for reading by ranges in a browser. A file is either a Blob, such as one that the user has dropped on the
+// page, or a URL.
+
 import { InputError } from "../../base/input-error.ts";
 import type { Extent } from "../../base/interval.ts";
 import type { ByteSource } from "../byte-source.ts";
-import type { FileRef } from "../host.ts";
+import type { FileRef, UrlLocation } from "../host.ts";
 import { readBlob } from "./blobs.ts";
 import { readUrl } from "./http.ts";
 
+/** The name, in the browser's Cache Storage, of the cache of downloaded binaries. */
 export const DOWNLOADS_CACHE = "sightline-downloads";
 
-async function readLocal(name: string, blob: Blob, target: Uint8Array): Promise<void> {
-  try {
-    await readBlob(blob, target);
-  } catch {
-    throw new InputError(
-      `The browser cannot read ${name}: it has changed or moved, or it belongs to another user.`,
-      "Drop it again. perf writes files that only their owner can read.",
-    );
-  }
-}
-
-export function openFile({ name, location, start, size }: FileRef): ByteSource {
-  if ("path" in location) throw new TypeError(`a browser cannot open ${location.path}`);
-  if ("url" in location)
-    return {
-      size,
-      readInto: async (offset, target) =>
-        void (target.length && (await readUrl(location, start + offset, target))),
-    };
-  const part = ({ offset, size }: Extent): Blob => location.blob.slice(start + offset, start + offset + size);
+function openUrl(location: UrlLocation, { start, size }: FileRef): ByteSource {
   return {
     size,
-    readInto: async (offset, target) =>
-      void (target.length && (await readLocal(name, part({ offset, size: target.length }), target))),
-    gatherInto: (extents, target) =>
-      readLocal(name, extents.length === 1 ? part(extents[0]) : new Blob(extents.map(part)), target),
+    async readInto(offset, target) {
+      if (target.length) await readUrl(location, start + offset, target);
+    },
   };
+}
+
+function openBlob(blob: Blob, { name, start, size }: FileRef): ByteSource {
+  const slice = (extent: Extent): Blob =>
+    blob.slice(start + extent.offset, start + extent.offset + extent.size);
+
+  async function read(part: Blob, target: Uint8Array): Promise<void> {
+    try {
+      await readBlob(part, target);
+    } catch {
+      throw new InputError(
+        `The browser cannot read ${name}: it has changed or moved, or it belongs to another user.`,
+        "Drop it again. perf writes files that only their owner can read.",
+      );
+    }
+  }
+
+  return {
+    size,
+    async readInto(offset, target) {
+      if (target.length) await read(slice({ offset, size: target.length }), target);
+    },
+    // A Blob that is made of many slices is read in one call to the browser's process.
+    gatherInto: (extents, target) =>
+      read(extents.length === 1 ? slice(extents[0]) : new Blob(extents.map(slice)), target),
+  };
+}
+
+export function openFile(file: FileRef): ByteSource {
+  const { location } = file;
+  if ("path" in location) throw new TypeError(`a browser cannot open ${location.path}`);
+  return "url" in location ? openUrl(location, file) : openBlob(location.blob, file);
 }
 
 export function blobFile(name: string, blob: Blob): FileRef {

@@ -1,11 +1,20 @@
+// Implements Host, the engine's view of its platform, for browsers: with Blobs, Web Workers and Cache Storage.
+
 import { wrap } from "comlink";
 import { InputError } from "../../base/input-error.ts";
-import type { Download, FileRef, Host, WorkerHandle } from "../host.ts";
+import { type Download, type FileRef, type Host, passesCheck, type WorkerHandle } from "../host.ts";
 import { blobFile, DOWNLOADS_CACHE, openFile } from "./files.ts";
 import { failureOf, type Part, startThread } from "./threads.ts";
 
-/** The engine is handed its parts, so that one HTML file can hold them. */
-export type Parts = Record<"core" | "worker", Part> & { inspector: Part | (() => Promise<Part>) };
+/** The built files that the engine needs. They are handed to it, and not fetched, so that one HTML file can hold them. */
+export interface Parts {
+  /** The WebAssembly module that decodes trace. */
+  core: Part;
+  /** The script of the decoding workers. */
+  worker: Part;
+  /** The WebAssembly module that disassembles code and reads DWARF, or a function that loads it when it is needed. */
+  inspector: Part | (() => Promise<Part>);
+}
 
 function startWorker<Service>(script: Part): WorkerHandle<Service> {
   const thread = startThread(script);
@@ -16,39 +25,39 @@ function startWorker<Service>(script: Part): WorkerHandle<Service> {
   };
 }
 
-/** A browser keeps large Blobs on disk. */
+/** Each chunk becomes a Blob at once, because a browser can move Blobs from memory to disk. */
 async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
   const parts: Blob[] = [];
   for await (const chunk of chunks) parts.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
   return blobFile(name, new Blob(parts));
 }
 
-/** Where the browser has no cache for the page, it is downloaded each time. */
-async function cached(key: string, source: Download): Promise<FileRef | undefined> {
+/** If the browser gives the page no Cache Storage, the file is downloaded each time. */
+async function cached(key: string, download: Download): Promise<FileRef | undefined> {
   const cache = await globalThis.caches?.open(DOWNLOADS_CACHE).catch(() => undefined);
-  const url = new URL(`/${key}`, self.origin === "null" ? "http://localhost" : self.origin);
-  const keptBlob = await (await cache?.match(url))?.blob();
-  const kept = keptBlob && blobFile(key, keptBlob);
-  if (
-    kept &&
-    (await source.check(kept).then(
-      () => true,
-      () => false,
-    ))
-  )
-    return kept;
-  const blob = await (await source.request())?.blob();
-  if (!blob) return undefined;
+  // The keys of a cache must be HTTP URLs, and a page that was opened from a file has the origin "null".
+  const cacheKey = new URL(`/${key}`, self.origin === "null" ? "http://localhost" : self.origin);
+  const cachedResponse = await cache?.match(cacheKey);
+  if (cachedResponse) {
+    const cachedFile = blobFile(key, await cachedResponse.blob());
+    if (await passesCheck(download, cachedFile)) return cachedFile;
+  }
+
+  const response = await download.request();
+  if (!response) return undefined;
+  const blob = await response.blob();
   const file = blobFile(key, blob);
-  await source.check(file);
-  await cache?.put(url, new Response(blob)).catch(() => {});
+  await download.check(file);
+  // The download serves this run whether or not the cache can be written.
+  await cache?.put(cacheKey, new Response(blob)).catch(() => {});
   return file;
 }
 
-/** Not streamed, because that fails on servers that do not know the type of a .wasm file. */
-async function compile(part: Part): Promise<WebAssembly.Module> {
+/** This does not use `compileStreaming`, which fails on servers that do not know the media type of a .wasm file. */
+async function compile(wasm: Part): Promise<WebAssembly.Module> {
   try {
-    return await WebAssembly.compile(await (part instanceof Blob ? part : await fetch(part)).arrayBuffer());
+    const body = wasm instanceof Blob ? wasm : await fetch(wasm);
+    return await WebAssembly.compile(await body.arrayBuffer());
   } catch {
     throw new InputError(
       "A part of Sightline could not be loaded.",
@@ -57,14 +66,14 @@ async function compile(part: Part): Promise<WebAssembly.Module> {
   }
 }
 
-export async function browserHost(parts: Parts): Promise<Host> {
+export async function browserHost(assets: Parts): Promise<Host> {
   return {
-    module: await compile(parts.core),
+    module: await compile(assets.core),
     inspectorModule: async () =>
-      compile(typeof parts.inspector === "function" ? await parts.inspector() : parts.inspector),
+      compile(typeof assets.inspector === "function" ? await assets.inspector() : assets.inspector),
     cores: navigator.hardwareConcurrency,
     open: openFile,
-    startWorker: () => startWorker(parts.worker),
+    startWorker: () => startWorker(assets.worker),
     spool,
     cached,
   };

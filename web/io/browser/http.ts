@@ -1,208 +1,209 @@
-/** Files on a web server, read by range requests. */
+// Reads files on a web server by HTTP range requests, so that a page can open a large capture without downloading it.
+// Small reads go through a cache of blocks. If the server does not support ranges, the file is downloaded whole.
+
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import { baseName, normalize } from "../folders.ts";
-import type { FileRef, Folder, Hosted } from "../host.ts";
+import type { FileRef, Folder, UrlLocation } from "../host.ts";
+import {
+  changedError,
+  HttpStatus,
+  interruptedError,
+  loginError,
+  NotFoundError,
+  statusError,
+  unreachableError,
+} from "./http-errors.ts";
 
-/** Small reads come close together, and a request costs more than this many bytes. */
+/** Small reads lie close together, and a request costs more than the transfer of this many bytes. */
 const BLOCK_BYTES = 128 << 10;
-const KEPT_BLOCKS = 128;
-const WEB_PAGE = /^\s*<(!doctype|html|head|body|\?xml|!--|meta|script|form|title)/i;
+const MAX_CACHED_BLOCKS = 128;
 
-const blocks = new Map<string, Promise<Uint8Array>>();
+/** A server that wants a login can answer with a web page and the status 200. */
+const WEB_PAGE_START = /^\s*<(!doctype|html|head|body|\?xml|!--|meta|script|form|title)/i;
+const WEB_PAGE_PROBE_BYTES = 256;
 
-/** A browser tells a page nothing about a request that has failed, but one that asks for no answer tells why. */
-async function whyUnreachable(url: string): Promise<InputError> {
-  const { host, protocol } = new URL(url);
-  const probe = { method: "HEAD", mode: "no-cors", cache: "no-store" } as const;
-  if (await fetch(url, probe).then(Boolean, () => false)) {
-    return new InputError(
-      `${host} does not let this page read ${url} (CORS), or sends it on to a login page.`,
-      "Have the server send `Access-Control-Allow-Origin`, or download the file and drop it here.",
-    );
-  }
-  if (protocol === "http:" && self.origin.startsWith("https:")) {
-    return new InputError(
-      `${host} cannot be reached: a page on HTTPS may not read from plain HTTP.`,
-      "Serve the file by HTTPS, or download it and drop it here.",
-    );
-  }
-  return new InputError(
-    `${host} cannot be reached.`,
-    "Check the network or VPN, and that the server is running. Then reload the page.",
-  );
-}
+/** The blocks of all files, oldest first. A key is the block's number, the file's version and its URL. */
+const blockCache = new Map<string, Promise<Uint8Array>>();
 
-function needsLogin(url: string, how: string): InputError {
-  return new InputError(
-    `The server ${how} for ${url}. It may want you to log in.`,
-    "Open that address in another tab and log in, then reload this page. Or download the file and drop it here.",
-  );
-}
-
-class NoSuchFile extends InputError {}
-
-function refusal(url: string, { status }: Response): InputError {
-  if (status === 401 || status === 403) return needsLogin(url, `refuses access (${status})`);
-  if (status === 404 || status === 410) {
-    return new NoSuchFile(
-      `There is no file at ${url} (${status}).`,
-      "Check the link. If the file was removed, ask for it again.",
-    );
-  }
-  if (status === 416) return new InputError(`${url} is empty.`, "Put the file on the server again.");
-  return new InputError(`The server answers ${status} for ${url}.`, "Try again later, or tell its owner.");
-}
-
-function request(url: string, range: string, init: RequestInit = {}): Promise<Response> {
-  return fetch(url, { headers: { Range: `bytes=${range}` }, cache: "no-store", ...init }).catch(async () => {
-    init.signal?.throwIfAborted();
-    throw await whyUnreachable(url);
-  });
-}
-
-function brokenOff(url: string): InputError {
-  return new InputError(`The download of ${url} broke off.`, "Check the network, and reload the page.");
-}
-
-async function bodyOf(url: string, response: Response): Promise<Uint8Array<ArrayBuffer>> {
+/** `range` is as the Range header spells it, such as "0-99" or "0-". */
+async function requestRange(url: string, range: string, init: RequestInit = {}): Promise<Response> {
   try {
-    return new Uint8Array(await response.arrayBuffer());
+    return await fetch(url, { headers: { Range: `bytes=${range}` }, cache: "no-store", ...init });
   } catch {
-    throw brokenOff(url);
+    init.signal?.throwIfAborted();
+    throw await unreachableError(url);
   }
 }
 
-const sizeOf = ({ headers }: Response): string =>
-  /\/(\d+)$/.exec(headers.get("Content-Range") ?? "")?.[1] ?? "";
+function discardBody(response: Response): void {
+  response.body?.cancel().catch(() => {});
+}
 
-/** As much as the server lets this page see. */
-const versionOf = (response: Response): string =>
-  [response.headers.get("ETag"), response.headers.get("Last-Modified"), sizeOf(response)].join("|");
+/** Returns the size of the whole file as the header Content-Range states it, or "" if the page cannot see that. */
+function statedFileSize({ headers }: Response): string {
+  return /\/(\d+)$/.exec(headers.get("Content-Range") ?? "")?.[1] ?? "";
+}
 
-const isWebPage = (start: Uint8Array): boolean =>
-  WEB_PAGE.test(new TextDecoder().decode(start.subarray(0, 256)));
-
-async function readExactly(
-  url: string,
-  version: string | undefined,
-  start: number,
-  size: number,
-): Promise<Uint8Array> {
-  const response = await request(url, `${start}-${start + size - 1}`);
-  const isSame = response.status === 206 && (version === undefined || version === versionOf(response));
-  const bytes = isSame ? await bodyOf(url, response) : void response.body?.cancel();
-  if (bytes?.length === size) return bytes;
-  if (!response.ok && response.status !== 416) throw refusal(url, response);
-  if (response.headers.get("Content-Type")?.includes("html")) throw needsLogin(url, "now sends a web page");
-  throw new InputError(
-    `${url} has changed on the server since it was opened.`,
-    "Reload the page to read the new file. If it is still being written, wait until it is complete.",
+/** Returns a text that changes when the file does, as far as the server lets this page see its headers. */
+function fileVersion(response: Response): string {
+  return [response.headers.get("ETag"), response.headers.get("Last-Modified"), statedFileSize(response)].join(
+    "|",
   );
 }
 
-function blockAt(
-  url: string,
-  version: string | undefined,
-  index: number,
-  load: () => Promise<Uint8Array>,
-): Promise<Uint8Array> {
-  const key = `${index} ${version} ${url}`;
-  const block = getOrAdd(blocks, key, load);
-  block.catch(() => blocks.delete(key));
-  for (const oldest of blocks.keys()) if (blocks.size > KEPT_BLOCKS) blocks.delete(oldest);
+/** Returns exactly `size` bytes from `start` on, or throws an InputError that says why it cannot. */
+async function fetchRange({ url, version }: UrlLocation, start: number, size: number): Promise<Uint8Array> {
+  const response = await requestRange(url, `${start}-${start + size - 1}`);
+  const isSameVersion = version === undefined || version === fileVersion(response);
+  if (response.status === HttpStatus.PARTIAL_CONTENT && isSameVersion) {
+    const body = await response.arrayBuffer().catch(() => {
+      throw interruptedError(url);
+    });
+    if (body.byteLength === size) return new Uint8Array(body);
+  } else {
+    discardBody(response);
+  }
+  // A range that cannot be satisfied means that the file has shrunk.
+  if (!response.ok && response.status !== HttpStatus.RANGE_NOT_SATISFIABLE) throw statusError(url, response);
+  if (response.headers.get("Content-Type")?.includes("html")) throw loginError(url, "now sends a web page");
+  throw changedError(url);
+}
+
+const blockKey = ({ url, version }: UrlLocation, index: number): string => `${index} ${version} ${url}`;
+
+function evictOldestBlocks(): void {
+  for (const oldest of blockCache.keys()) {
+    if (blockCache.size > MAX_CACHED_BLOCKS) blockCache.delete(oldest);
+  }
+}
+
+function readBlock(location: UrlLocation, index: number): Promise<Uint8Array> {
+  const key = blockKey(location, index);
+  const start = index * BLOCK_BYTES;
+  const size = Math.min(BLOCK_BYTES, location.size - start);
+  const block = getOrAdd(blockCache, key, () => fetchRange(location, start, size));
+  // A failure is not cached, so that a later read tries again.
+  block.catch(() => blockCache.delete(key));
+  evictOldestBlocks();
   return block;
 }
 
-export async function readUrl(
-  { url, version, size }: Hosted,
-  start: number,
-  target: Uint8Array,
-): Promise<void> {
-  if (target.length > BLOCK_BYTES) return target.set(await readExactly(url, version, start, target.length));
-  for (let done = 0; done < target.length;) {
-    const index = Math.floor((start + done) / BLOCK_BYTES);
-    const from = index * BLOCK_BYTES;
-    const block = await blockAt(url, version, index, () =>
-      readExactly(url, version, from, Math.min(BLOCK_BYTES, size - from)),
-    );
-    const part = block.subarray(start + done - from, start + target.length - from);
-    if (!part.length) throw new RangeError(`a read goes beyond the end of ${url}`);
-    target.set(part, done);
-    done += part.length;
+/** Forgets the blocks from any earlier opening of the URL, and caches the first block of this one. */
+function resetBlocks(location: UrlLocation, firstBlock: Uint8Array): void {
+  for (const key of blockCache.keys()) {
+    if (key.endsWith(` ${location.url}`)) blockCache.delete(key);
+  }
+  blockCache.set(blockKey(location, 0), Promise.resolve(firstBlock));
+  evictOldestBlocks();
+}
+
+/** Fills `target` with the bytes of the file from `start` on. */
+export async function readUrl(location: UrlLocation, start: number, target: Uint8Array): Promise<void> {
+  if (target.length > BLOCK_BYTES) {
+    target.set(await fetchRange(location, start, target.length));
+    return;
+  }
+  let filled = 0;
+  while (filled < target.length) {
+    const offset = start + filled;
+    const block = await readBlock(location, Math.floor(offset / BLOCK_BYTES));
+    const offsetInBlock = offset % BLOCK_BYTES;
+    const part = block.subarray(offsetInBlock, offsetInBlock + target.length - filled);
+    if (!part.length) throw new RangeError(`a read goes beyond the end of ${location.url}`);
+    target.set(part, filled);
+    filled += part.length;
   }
 }
 
-async function download(url: string, response: Response, control: Control): Promise<Blob> {
-  const size = Number(response.headers.get("Content-Length"));
-  let done = 0;
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
+async function downloadBody(url: string, response: Response, control: Control): Promise<Blob> {
+  const totalBytes = Number(response.headers.get("Content-Length"));
+  let receivedBytes = 0;
+  const reportProgress = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, output) {
-      if (size) control.onProgress?.(Math.min(1, (done += chunk.length) / size));
+      receivedBytes += chunk.length;
+      if (totalBytes) control.onProgress?.(Math.min(1, receivedBytes / totalBytes));
       output.enqueue(chunk);
     },
   });
-  return new Response(response.body?.pipeThrough(counter)).blob().catch(() => {
+  return new Response(response.body?.pipeThrough(reportProgress)).blob().catch(() => {
     control.signal?.throwIfAborted();
-    throw brokenOff(url);
+    throw interruptedError(url);
   });
 }
 
-function nameIn(url: string): string {
-  const last = new URL(url).pathname.replace(/.*\//, "");
+function fileNameOf(url: string): string {
+  const encodedName = baseName(new URL(url).pathname);
   try {
-    return decodeURIComponent(last) || url;
+    return decodeURIComponent(encodedName) || url;
   } catch {
-    return last;
+    return encodedName;
   }
 }
 
-async function lengthOf(url: string, signal?: AbortSignal): Promise<number> {
-  const response = await request(url, "0-", { method: "HEAD", signal }).catch(() => undefined);
+/** Requests the size of a file with HEAD. It returns 0 if the server does not tell. */
+async function requestFileSize(url: string, signal?: AbortSignal): Promise<number> {
+  const response = await requestRange(url, "0-", { method: "HEAD", signal }).catch(() => undefined);
   return response?.ok ? Number(response.headers.get("Content-Length")) : 0;
 }
 
-/** Where the server has no ranges, the file is downloaded once. */
-export async function hostedFile(url: string, control: Control = {}): Promise<FileRef> {
-  const { signal } = control;
-  const response = await request(url, `0-${BLOCK_BYTES - 1}`, { signal });
-  if (!response.ok) throw refusal(url, response);
-  const file = { name: nameIn(url), start: 0 };
-  const body = await download(url, response, response.status === 206 ? { signal } : control);
-  const start = new Uint8Array(await body.slice(0, BLOCK_BYTES).arrayBuffer());
-  if (isWebPage(start)) throw needsLogin(url, "sends a web page in place of the file");
-  if (response.status !== 206 || body.size < BLOCK_BYTES)
-    return { ...file, location: { blob: body }, size: body.size };
-
-  // From another origin, Content-Range is hidden unless the server exposes it.
-  const size = Number(sizeOf(response)) || (await lengthOf(url, signal));
-  if (size < BLOCK_BYTES) {
-    const blob = await download(url, await request(url, "0-", { signal }), control);
-    return { ...file, location: { blob }, size: blob.size };
-  }
-  const version = versionOf(response);
-  for (const key of blocks.keys()) if (key.endsWith(` ${url}`)) blocks.delete(key);
-  void blockAt(url, version, 0, () => Promise.resolve(start));
-  return { ...file, location: { url, version, size }, size };
+function isWebPage(start: Uint8Array): boolean {
+  return WEB_PAGE_START.test(new TextDecoder().decode(start.subarray(0, WEB_PAGE_PROBE_BYTES)));
 }
 
-/** A folder on a server cannot be listed, so a binary is asked for by its path and by its name. */
+/** Opens the file at a URL. It is downloaded whole if it is small, or if the server does not support ranges. */
+export async function hostedFile(url: string, control: Control = {}): Promise<FileRef> {
+  const { signal } = control;
+  const response = await requestRange(url, `0-${BLOCK_BYTES - 1}`, { signal });
+  if (!response.ok) throw statusError(url, response);
+  const name = fileNameOf(url);
+  const downloadedFile = (blob: Blob): FileRef => ({ name, start: 0, location: { blob }, size: blob.size });
+
+  const supportsRanges = response.status === HttpStatus.PARTIAL_CONTENT;
+  const body = await downloadBody(url, response, supportsRanges ? { signal } : control);
+  const firstBlock = new Uint8Array(await body.slice(0, BLOCK_BYTES).arrayBuffer());
+  if (isWebPage(firstBlock)) throw loginError(url, "sends a web page in place of the file");
+  if (!supportsRanges || body.size < BLOCK_BYTES) return downloadedFile(body);
+
+  // A page on another origin cannot see Content-Range unless the server exposes it.
+  const size = Number(statedFileSize(response)) || (await requestFileSize(url, signal));
+  const isSizeUnknown = size < BLOCK_BYTES;
+  if (isSizeUnknown) {
+    const wholeResponse = await requestRange(url, "0-", { signal });
+    return downloadedFile(await downloadBody(url, wholeResponse, control));
+  }
+
+  const location = { url, version: fileVersion(response), size };
+  resetBlocks(location, firstBlock);
+  return { name, start: 0, location, size };
+}
+
+/** Opens a folder on a server, whose URL ends in a slash. It cannot be listed, so a binary is requested by its path and then by its name. */
 export async function hostedFolder(url: string, control: Control): Promise<Folder> {
-  void (await request(url, "0-0", { signal: control.signal })).body?.cancel();
-  const known = new Map<string, Promise<FileRef | undefined>>();
-  const find = (path: string): Promise<FileRef | undefined> =>
-    getOrAdd(known, path, () =>
-      hostedFile(url + normalize(path).split("/").map(encodeURIComponent).join("/")).catch(
-        (error: unknown) => {
-          if (error instanceof InputError && !(error instanceof NoSuchFile)) folder.problem ??= error.message;
-          return undefined;
-        },
-      ),
-    );
+  // This request fails early if the server cannot be reached. Its status does not matter.
+  discardBody(await requestRange(url, "0-0", { signal: control.signal }));
+  const filesByPath = new Map<string, Promise<FileRef | undefined>>();
+
+  async function requestFile(path: string): Promise<FileRef | undefined> {
+    const fileUrl = url + normalize(path).split("/").map(encodeURIComponent).join("/");
+    try {
+      return await hostedFile(fileUrl);
+    } catch (error) {
+      if (error instanceof InputError && !(error instanceof NotFoundError)) folder.problem ??= error.message;
+      return undefined;
+    }
+  }
+
+  const findExactly = (path: string): Promise<FileRef | undefined> =>
+    getOrAdd(filesByPath, path, () => requestFile(path));
+
   const folder: Folder = {
     name: url,
-    find: async (path) => (await find(path)) ?? (path.startsWith("/") ? find(baseName(path)) : undefined),
+    async find(path) {
+      const file = await findExactly(path);
+      return !file && path.startsWith("/") ? findExactly(baseName(path)) : file;
+    },
     list: () => Promise.resolve([]),
   };
   return folder;

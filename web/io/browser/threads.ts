@@ -1,8 +1,12 @@
+// Starts Web Workers, and reports when one fails. The workers are classic scripts, because a page that was opened from
+// a file can start no others.
+
 import { InputError } from "../../base/input-error.ts";
 
-/** A script or a module of the engine's: its URL, or its bytes. */
+/** One of the engine's built files, a script or a WebAssembly module, given by its URL or by its bytes. */
 export type Part = string | Blob;
 
+/** An object URL is never revoked, so each script gets only one. */
 const blobUrls = new WeakMap<Blob, string>();
 
 export function startThread(script: Part): Worker {
@@ -12,16 +16,12 @@ export function startThread(script: Part): Worker {
   return new Worker(url);
 }
 
-/** Rejects when a worker cannot be loaded, or dies. */
+/** Returns a promise that rejects when the worker cannot be loaded or dies, and that never resolves. */
 export function failureOf(thread: Worker): Promise<never> {
   return new Promise((_, reject) => {
     thread.addEventListener("error", ({ message }) => {
-      reject(
-        new InputError(
-          `A part of Sightline ${message ? `has failed: ${message}` : "could not be loaded"}.`,
-          "Reload the page.",
-        ),
-      );
+      const problem = message ? `has failed: ${message}` : "could not be loaded";
+      reject(new InputError(`A part of Sightline ${problem}.`, "Reload the page."));
     });
   });
 }

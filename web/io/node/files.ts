@@ -1,3 +1,5 @@
+// Opens files and directories of the local file system under Node, and words the errors for those that cannot be read.
+
 import {
   accessSync,
   closeSync,
@@ -15,13 +17,16 @@ import { getOrAdd } from "../../base/collections.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { ByteSource } from "../byte-source.ts";
 import { normalize } from "../folders.ts";
-import type { FileRef, Folder, Host } from "../host.ts";
+import type { FileRef, Folder, Host, PathLocation } from "../host.ts";
 
-/** Beyond this, a folder is searched by path and by build-ID tree only. */
-const MAX_LISTED = 100_000;
-const LARGEST_READ = 1 << 30;
+/** The listing of a directory ends after so many entries. The rest can still be found by path and by build ID. */
+const MAX_LISTED_ENTRIES = 100_000;
+/** Node refuses a single read of 2 GiB or more. */
+const MAX_READ_BYTES = 1 << 30;
+/** The kernel's own file systems hold no binaries, and reading some of their files blocks. */
+const KERNEL_FILE_SYSTEMS = ["/proc", "/sys", "/dev"];
 
-const CAUSES: Record<string, [cause: string, fix: string] | undefined> = {
+const EXPLANATIONS_BY_CODE: Record<string, [cause: string, fix: string] | undefined> = {
   ENOENT: ["it does not exist", "Check the path."],
   ENOTDIR: ["it does not exist", "Check the path."],
   EACCES: [
@@ -30,59 +35,20 @@ const CAUSES: Record<string, [cause: string, fix: string] | undefined> = {
   ],
 };
 
-export function cannotRead(name: string, error: unknown): InputError {
+function unreadableError(name: string, error: unknown): InputError {
   const { code = "", message } = error as NodeJS.ErrnoException;
-  const [cause, fix] = CAUSES[code] ?? [message, "Check the file, and try again."];
+  const [cause, fix] = EXPLANATIONS_BY_CODE[code] ?? [message, "Check the file, and try again."];
   return new InputError(`Cannot read ${name}: ${cause}.`, fix);
 }
 
-/** Reads are synchronous: from the page cache that is faster than a turn through the thread pool. */
-export function openFile({ name, location, start, size }: FileRef): ByteSource {
-  if (!("path" in location)) throw new TypeError(`${name} is not a local file`);
-  const changed = (how: string): InputError =>
-    new InputError(
-      `${name} ${how} since it was opened.`,
-      "Wait until nothing writes to it, or work on a copy, and open it again.",
-    );
-  const read = (offset: number, target: Uint8Array): void => {
-    const descriptor = openSync(location.path, "r");
-    try {
-      for (let done = 0; done < target.length;) {
-        const count = readSync(
-          descriptor,
-          target,
-          done,
-          Math.min(target.length - done, LARGEST_READ),
-          start + offset + done,
-        );
-        if (count === 0) throw changed("has shrunk");
-        done += count;
-      }
-      if (location.modified !== undefined && fstatSync(descriptor).mtimeMs !== location.modified)
-        throw changed("has changed");
-    } finally {
-      closeSync(descriptor);
-    }
-  };
-  return {
-    size,
-    readInto(offset, target) {
-      try {
-        return Promise.resolve(read(offset, target));
-      } catch (error) {
-        if (error instanceof InputError) return Promise.reject(error);
-        const isGone = (error as NodeJS.ErrnoException).code === "ENOENT" && location.modified !== undefined;
-        return Promise.reject(isGone ? changed("has been moved or deleted") : cannotRead(name, error));
-      }
-    },
-  };
+function changedError(name: string, change: string): InputError {
+  return new InputError(
+    `${name} ${change} since it was opened.`,
+    "Wait until nothing writes to it, or work on a copy, and open it again.",
+  );
 }
 
-export function fileAt(path: string, size: number, name = path): FileRef {
-  const modified = quietly(() => statSync(path).mtimeMs);
-  return { name, location: { path: resolve(path), modified }, start: 0, size };
-}
-
+/** Returns the result of `step`, or undefined if it throws. */
 export function quietly<Result>(step: () => Result): Result | undefined {
   try {
     return step();
@@ -91,55 +57,117 @@ export function quietly<Result>(step: () => Result): Result | undefined {
   }
 }
 
+/** The read is synchronous, because from the page cache that is faster than a turn through Node's thread pool. */
+function readFully(
+  name: string,
+  { path, modified }: PathLocation,
+  position: number,
+  target: Uint8Array,
+): void {
+  const descriptor = openSync(path, "r");
+  try {
+    let filled = 0;
+    while (filled < target.length) {
+      const wanted = Math.min(target.length - filled, MAX_READ_BYTES);
+      const count = readSync(descriptor, target, filled, wanted, position + filled);
+      if (count === 0) throw changedError(name, "has shrunk");
+      filled += count;
+    }
+    if (modified !== undefined && fstatSync(descriptor).mtimeMs !== modified)
+      throw changedError(name, "has changed");
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function explainReadFailure(name: string, { modified }: PathLocation, error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  const isGone = (error as NodeJS.ErrnoException).code === "ENOENT" && modified !== undefined;
+  return isGone ? changedError(name, "has been moved or deleted") : unreadableError(name, error);
+}
+
+export function openFile({ name, location, start, size }: FileRef): ByteSource {
+  if (!("path" in location)) throw new TypeError(`${name} is not a local file`);
+  return {
+    size,
+    readInto(offset, target) {
+      try {
+        readFully(name, location, start + offset, target);
+        return Promise.resolve();
+      } catch (error) {
+        return Promise.reject(explainReadFailure(name, location, error));
+      }
+    },
+  };
+}
+
+/** Refers to the file at `path` as it is at this moment, so that reading it fails once it has changed. */
+export function fileAt(path: string, size: number, name = path): FileRef {
+  const modified = quietly(() => statSync(path).mtimeMs);
+  return { name, location: { path: resolve(path), modified }, start: 0, size };
+}
+
 export function folderAt(root: string): Folder {
-  const known = new Map<string, FileRef | null>();
-  const find = (path: string): FileRef | null =>
-    getOrAdd(known, path, () => {
+  /** The result of each look-up. It is null for a path that is no regular file. */
+  const filesByPath = new Map<string, FileRef | null>();
+
+  function lookUp(path: string): FileRef | undefined {
+    const file = getOrAdd(filesByPath, path, () => {
       const status = quietly(() => statSync(path, { throwIfNoEntry: false }));
       return status?.isFile() ? fileAt(path, status.size) : null;
     });
+    return file ?? undefined;
+  }
 
-  function list(): FileRef[] {
+  function listBreadthFirst(): FileRef[] {
     const files: FileRef[] = [];
-    const folders = [root];
-    let entries = 0;
-    for (const folder of folders) {
-      // The kernel's own file systems hold no binaries, and reading some of their files blocks.
-      if (/^\/(proc|sys|dev)$/.test(resolve(folder))) continue;
-      for (const entry of quietly(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
-        if (++entries > MAX_LISTED) return files;
-        const path = join(folder, entry.name);
-        const file = entry.isDirectory() ? void folders.push(path) : find(path);
+    const directories = [root];
+    let entryCount = 0;
+    for (const directory of directories) {
+      if (KERNEL_FILE_SYSTEMS.includes(resolve(directory))) continue;
+      const entries = quietly(() => readdirSync(directory, { withFileTypes: true })) ?? [];
+      for (const entry of entries) {
+        entryCount++;
+        if (entryCount > MAX_LISTED_ENTRIES) return files;
+        const path = join(directory, entry.name);
+        if (entry.isDirectory()) {
+          directories.push(path);
+          continue;
+        }
+        const file = lookUp(path);
         if (file) files.push(file);
       }
     }
     return files;
   }
+
   return {
     name: root,
-    find: (path) => Promise.resolve(find(join(root, normalize(path))) ?? undefined),
-    list: () => Promise.resolve(list()),
+    find: (path) => Promise.resolve(lookUp(join(root, normalize(path)))),
+    list: () => Promise.resolve(listBreadthFirst()),
     pathOf: ({ name }) => relative(root, name),
   };
 }
 
+/** Calls `stat`, and throws an InputError if that fails. */
 export function statusOf(path: string): Stats {
   try {
     return statSync(path);
   } catch (error) {
-    throw cannotRead(path, error);
+    throw unreadableError(path, error);
   }
 }
 
-/** What cannot seek is spooled. So is a file of no size, as those in /proc seem to be. */
+/** Opens a path that the user has named, which can be a file, a directory or a pipe. */
 export async function placeAt(host: Host, path: string): Promise<FileRef | Folder> {
   const status = statusOf(path);
   try {
     accessSync(path, constants.R_OK);
   } catch (error) {
-    throw cannotRead(path, error);
+    throw unreadableError(path, error);
   }
   if (status.isDirectory()) return folderAt(path);
+  // A pipe cannot seek, and a file in /proc claims a size of zero, so both are copied to a temporary file.
   const isStream = status.isFIFO() || (status.isFile() && status.size === 0);
   return isStream ? host.spool(path, createReadStream(path)) : fileAt(path, status.size);
 }

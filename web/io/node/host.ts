@@ -1,3 +1,6 @@
+// Implements Host, the engine's view of its platform, for Node: with the file system, worker threads, a temporary folder
+// for input that cannot seek, and a cache of downloads in the user's cache folder.
+
 import { randomUUID } from "node:crypto";
 import {
   copyFileSync,
@@ -13,20 +16,33 @@ import { availableParallelism, homedir, hostname, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { InputError } from "../../base/input-error.ts";
-import type { Download, FileRef, Host, WorkerHandle } from "../host.ts";
+import { type Download, type FileRef, type Host, passesCheck, type WorkerHandle } from "../host.ts";
 import { installErrorTransfer } from "../transfer-errors.ts";
 import { fileAt, folderAt, openFile, quietly } from "./files.ts";
 import { startThread } from "./threads.ts";
 
-let spoolFolder: string | undefined;
-let spooled = 0;
+const OUT_OF_SPACE_CODES = ["ENOSPC", "EDQUOT", "EFBIG"];
+const OWNER_ONLY = 0o600;
 
-function cannotSpool(name: string, error: unknown): unknown {
-  const { code, syscall, message } = error as NodeJS.ErrnoException;
+/** The temporary folder of this process, which is created on first use and removed at exit. */
+let spoolFolder: string | undefined;
+let spoolFileCount = 0;
+
+function newSpoolPath(): string {
+  if (!spoolFolder) {
+    const folder = mkdtempSync(join(tmpdir(), "sightline-"));
+    process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+    spoolFolder = folder;
+  }
+  spoolFileCount++;
+  return join(spoolFolder, String(spoolFileCount));
+}
+
+/** Words a failure to write the temporary file. A failure of the input itself is returned as it is. */
+function explainSpoolFailure(name: string, error: unknown): unknown {
+  const { code = "", syscall, message } = error as NodeJS.ErrnoException;
   if (!syscall || syscall === "read") return error;
-  const cause = ["ENOSPC", "EDQUOT", "EFBIG"].includes(code ?? "")
-    ? "is full"
-    : `cannot be written (${message})`;
+  const cause = OUT_OF_SPACE_CODES.includes(code) ? "is full" : `cannot be written (${message})`;
   return new InputError(
     `${name} must be stored first, and the temporary folder ${tmpdir()} ${cause}.`,
     "Make room there, or name another folder in TMPDIR.",
@@ -36,53 +52,50 @@ function cannotSpool(name: string, error: unknown): unknown {
 async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
   let path: string | undefined;
   try {
-    if (!spoolFolder) {
-      const folder = (spoolFolder = mkdtempSync(join(tmpdir(), "sightline-")));
-      process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-    }
-    path = join(spoolFolder, String(spooled++));
-    await pipeline(chunks, createWriteStream(path, { mode: 0o600 }));
+    path = newSpoolPath();
+    await pipeline(chunks, createWriteStream(path, { mode: OWNER_ONLY }));
     return fileAt(path, statSync(path).size, name);
   } catch (error) {
     if (path) rmSync(path, { force: true });
-    throw cannotSpool(name, error);
+    throw explainSpoolFailure(name, error);
   }
 }
 
-/** Another run can store the same file at the same time, so its time of change is not watched. */
-function sharedFile(path: string): FileRef {
+function cacheFolder(): string {
+  const { SIGHTLINE_CACHE, XDG_CACHE_HOME } = process.env;
+  return SIGHTLINE_CACHE ?? join(XDG_CACHE_HOME ?? join(homedir(), ".cache"), "sightline");
+}
+
+/** Another run can store the same file at the same time, so a change of its modification time is no error. */
+function cachedFileAt(path: string): FileRef {
   return { name: path, location: { path: resolve(path) }, start: 0, size: statSync(path).size };
 }
 
-async function cached(key: string, source: Download): Promise<FileRef | undefined> {
-  const root =
-    process.env.SIGHTLINE_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "sightline");
-  const path = join(root, key);
-  const kept = quietly(() => sharedFile(path));
-  if (
-    kept &&
-    (await source.check(kept).then(
-      () => true,
-      () => false,
-    ))
-  )
-    return kept;
-  const body = (await source.request())?.body;
-  if (!body) return undefined;
-  const file = await spool(key, body);
-  await source.check(file);
-  // The download serves this run whether or not the cache can be written.
-  const part = `${path}.${randomUUID()}.part`;
+/** Copies and then renames, so that no other run sees half a file. It ignores a cache that cannot be written. */
+function storeInCache(file: FileRef, path: string): void {
+  const partialPath = `${path}.${randomUUID()}.part`;
   quietly(() => {
     mkdirSync(dirname(path), { recursive: true });
-    if ("path" in file.location) copyFileSync(file.location.path, part);
-    renameSync(part, path);
+    if ("path" in file.location) copyFileSync(file.location.path, partialPath);
+    renameSync(partialPath, path);
   });
-  quietly(() => rmSync(part, { force: true }));
+  quietly(() => rmSync(partialPath, { force: true }));
+}
+
+async function cached(key: string, download: Download): Promise<FileRef | undefined> {
+  const path = join(cacheFolder(), key);
+  const cachedFile = quietly(() => cachedFileAt(path));
+  if (cachedFile && (await passesCheck(download, cachedFile))) return cachedFile;
+
+  const response = await download.request();
+  if (!response?.body) return undefined;
+  const file = await spool(key, response.body);
+  await download.check(file);
+  storeInCache(file, path);
   return file;
 }
 
-function inThisThread<Service>(service: Service): WorkerHandle<Service> {
+function runInThisThread<Service>(service: Service): WorkerHandle<Service> {
   return {
     worker: service as WorkerHandle<Service>["worker"],
     failure: new Promise(() => {}),
@@ -90,19 +103,20 @@ function inThisThread<Service>(service: Service): WorkerHandle<Service> {
   };
 }
 
-/** Without a worker's script, all decoding is done in the calling thread. */
+/** `wasm` is the core's module, beside which inspector.wasm lies. Without `workerScript`, the calling thread decodes. */
 export function nodeHost(wasm: URL, workerScript?: URL): Host {
   installErrorTransfer();
+  const perfBuildIdCache = process.env.PERF_BUILDID_DIR || join(homedir(), ".debug");
   return {
     module: new WebAssembly.Module(readFileSync(wasm)),
     inspectorModule: () => WebAssembly.compile(readFileSync(new URL("inspector.wasm", wasm))),
     cores: availableParallelism(),
     open: openFile,
-    startWorker: (createHere, isOnlyOne) =>
-      isOnlyOne || !workerScript ? inThisThread(createHere()) : startThread(workerScript),
+    startWorker: (createInThisThread, isOnlyWorker) =>
+      isOnlyWorker || !workerScript ? runInThisThread(createInThisThread()) : startThread(workerScript),
     spool,
     name: hostname(),
     cached,
-    localFiles: ["/", process.env.PERF_BUILDID_DIR || join(homedir(), ".debug")].map(folderAt),
+    localFiles: [folderAt("/"), folderAt(perfBuildIdCache)],
   };
 }

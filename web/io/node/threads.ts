@@ -1,3 +1,6 @@
+// Starts Node's worker threads, and calls their methods through Comlink. A thread keeps the process alive only while a
+// call to it is pending, so a program ends without having to stop its workers.
+
 import { Worker } from "node:worker_threads";
 import { wrap } from "comlink";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
@@ -5,39 +8,49 @@ import type { WorkerHandle } from "../host.ts";
 
 type Methods = Record<string, (...args: unknown[]) => Promise<unknown>>;
 
-const early: WorkerHandle<Methods>[] = [];
+/** The threads that were started in advance, and have not been handed out yet. */
+const spareThreads: WorkerHandle<Methods>[] = [];
 
-/** A thread keeps the process alive only while it is being waited for. */
-function newThread(script: URL): WorkerHandle<Methods> {
-  // Some of the options that a program may have been started with, such as --input-type, stop a worker.
+function createThread(script: URL): WorkerHandle<Methods> {
+  // Some of the options with which a program may have been started, such as --input-type, would stop a worker.
   const thread = new Worker(script, { execArgv: [] });
   const failure = new Promise<never>((_, reject) => thread.on("error", reject));
+  // A thread can fail before anything awaits `failure`, which must not count as an unhandled rejection.
   failure.catch(() => {});
   const remote = wrap<Methods>(nodeEndpoint(thread));
-  // Only now, because listening to it undoes this.
+  // This must follow `wrap`, because adding a listener to the thread undoes it.
   thread.unref();
-  let calls = 0;
-  function awaited<Result>(call: Promise<Result>): Promise<Result> {
-    if (calls++ === 0) thread.ref();
-    return call.finally(() => --calls || thread.unref());
+
+  let pendingCalls = 0;
+  function call(method: string, args: unknown[]): Promise<unknown> {
+    const result = remote[method](...args);
+    if (pendingCalls === 0) thread.ref();
+    pendingCalls++;
+    return result.finally(() => {
+      pendingCalls--;
+      if (pendingCalls === 0) thread.unref();
+    });
   }
-  const worker = new Proxy<Methods>(
-    {},
-    {
-      get:
-        (_, method: string) =>
-        (...args: unknown[]) =>
-          awaited(remote[method](...args)),
+
+  const forwardCalls: ProxyHandler<Methods> = {
+    get(_, method: string) {
+      return (...args: unknown[]) => call(method, args);
     },
-  );
-  return { worker, failure, stop: () => void thread.terminate() };
+  };
+  return {
+    worker: new Proxy({}, forwardCalls),
+    failure,
+    stop() {
+      thread.terminate().catch(() => {});
+    },
+  };
 }
 
-/** A thread takes as long to start as the rest of the program does to load. */
+/** Starts threads in advance, because a thread takes as long to start as the rest of the program takes to load. */
 export function startEarly(script: URL, count: number): void {
-  while (early.length < count) early.push(newThread(script));
+  while (spareThreads.length < count) spareThreads.push(createThread(script));
 }
 
 export function startThread<Service>(script: URL): WorkerHandle<Service> {
-  return (early.shift() ?? newThread(script)) as WorkerHandle<Service>;
+  return (spareThreads.shift() ?? createThread(script)) as WorkerHandle<Service>;
 }

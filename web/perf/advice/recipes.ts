@@ -1,6 +1,10 @@
-/** The `perf record` command for a goal. `doctor` knows the machine; the page assumes a typical one. */
+// Builds the `perf record` command for a goal, such as finding cache misses. `sightline doctor` builds it for the machine
+// that it runs on, and the page and the error messages for a typical machine.
+
+import { isKernelBefore, type KernelVersion } from "../kernel-version.ts";
 import { RecordCommand } from "./record-command.ts";
 
+/** What a user can want to find out, with the hardware that each goal needs and its description. */
 export const GOALS = {
   trace: { needs: "coresight", about: "Every instruction and call" },
   cycles: { needs: "coresight", about: "Every instruction, with the cycles of each block" },
@@ -19,116 +23,137 @@ export const SCOPES = {
 } as const;
 export type Scope = keyof typeof SCOPES;
 
+/** What the user wants to record. */
 export interface Wish {
   goal: Goal;
   scope: Scope;
   /** Whether to record the kernel too. */
   kernel?: boolean;
+  /** The program to run, and its arguments. */
   workload?: readonly string[];
+}
+
+export interface SpeAbilities {
+  /** The PMUs, each with the shortest interval in operations that it recommends, or 0 if that is unknown. */
+  instances: { name: string; minInterval: number }[];
+}
+
+export interface CoreSightAbilities {
+  /** This is undefined if the kernel has no term `contextid`. */
+  tracesThreadIds?: boolean;
+  /** The width of the term `timestamp`. It is 0 if a CPU has no timestamps that follow perf's clock. */
+  timestampBits: number;
+  countsCycles: boolean;
+  /** Whether the kernel has the term `cc_threshold`. */
+  hasCycleThreshold: boolean;
 }
 
 /** What all CPUs of a machine can do. */
 export interface Abilities {
-  spe?: { instances: { name: string; minInterval: number }[] };
-  coresight?: {
-    /** Absent where the kernel has no such term. */
-    threadIds?: boolean;
-    /** The width of the term. Zero where a CPU has no timestamps that follow perf's clock. */
-    timestampBits: number;
-    cycles: boolean;
-    /** Whether the kernel has the term `cc_threshold`. */
-    setsCycleThreshold: boolean;
-  };
-  /** `perf_event_paranoid`, unless it is not known or does not bind the user. */
+  spe?: SpeAbilities;
+  coresight?: CoreSightAbilities;
+  /** The value of `perf_event_paranoid`, unless it is unknown or does not bind the user. */
   paranoid?: number;
-  /** Absent for a current one. perf is taken to be as old. */
+  /** An absent version stands for a current kernel. perf is taken to have the same version. */
   kernel?: KernelVersion;
 }
 
-export type KernelVersion = readonly [major: number, minor: number];
+/** The levels of `perf_event_paranoid`, named by the most that each allows an ordinary user to record. */
+const Paranoid = { EVERYTHING: -1, WHOLE_CPUS: 0, KERNEL: 1, USER_SPACE: 2 } as const;
 
-export const isBefore = (kernel: KernelVersion | undefined, major: number, minor: number): boolean =>
-  !!kernel && (kernel[0] - major || kernel[1] - minor) < 0;
-
+/** The abilities that are assumed of a machine that Sightline cannot examine. */
 export const TYPICAL: Abilities = {
   spe: { instances: [{ name: "arm_spe", minInterval: 0 }] },
-  coresight: { threadIds: true, timestampBits: 1, cycles: true, setsCycleThreshold: true },
-  paranoid: 2,
+  coresight: { tracesThreadIds: true, timestampBits: 1, countsCycles: true, hasCycleThreshold: true },
+  paranoid: Paranoid.USER_SPACE,
 };
 
-/** Sampling more often makes samples collide. */
-const USUAL_INTERVAL = 4096;
-/** The driver's default of 256 cannot tell blocks apart. It raises this to the least that the CPU allows. */
+/** The interval of SPE in operations. Sampling more often makes samples collide. */
+const DEFAULT_SPE_INTERVAL = 4096;
+/** The driver's default of 256 cycles cannot tell blocks apart. It raises this value to the minimum that the CPU allows. */
 const CYCLE_THRESHOLD = 4;
-const SPE_FILTERS: Partial<Record<Goal, Record<string, number>>> = {
+const MIN_TRACE_BUFFER_MIB = 16;
+const SPE_TERMS_BY_GOAL: Partial<Record<Goal, Record<string, number>>> = {
   memory: { load_filter: 1, store_filter: 1, pa_enable: 1 },
   branches: { branch_filter: 1 },
 };
 
-/** The highest `perf_event_paranoid` at which an ordinary user may record it. */
-export function paranoidFor({ goal, scope, kernel }: Wish): number {
-  // A trace buffer of any use is more memory than such a user may lock.
-  if (GOALS[goal].needs === "coresight") return -1;
-  return scope === "system" ? 0 : kernel || goal === "memory" ? 1 : 2;
+/** Returns the highest `perf_event_paranoid` at which an ordinary user may make the recording. */
+export function maxParanoidFor({ goal, scope, kernel }: Wish): number {
+  // A trace buffer of any use is more memory than an ordinary user may lock.
+  if (GOALS[goal].needs === "coresight") return Paranoid.EVERYTHING;
+  if (scope === "system") return Paranoid.WHOLE_CPUS;
+  // The goal `memory` records physical addresses, which are guarded like the kernel.
+  return kernel || goal === "memory" ? Paranoid.KERNEL : Paranoid.USER_SPACE;
 }
 
 /** Before Linux 6.12, physical addresses need CAP_PERFMON, whatever `perf_event_paranoid` is. */
-export function needsCapability({ goal }: Wish, { kernel }: Pick<Abilities, "kernel">): boolean {
-  return goal === "memory" && isBefore(kernel, 6, 12);
+export function needsCapPerfmon({ goal }: Wish, kernel: KernelVersion | undefined): boolean {
+  return goal === "memory" && isKernelBefore(kernel, 6, 12);
 }
 
-export function needsRoot(wish: Wish, can: Pick<Abilities, "paranoid" | "kernel">): boolean {
-  return can.paranoid !== undefined && (can.paranoid > paranoidFor(wish) || needsCapability(wish, can));
+function needsRoot(request: Wish, { paranoid, kernel }: Abilities): boolean {
+  return paranoid !== undefined && (paranoid > maxParanoidFor(request) || needsCapPerfmon(request, kernel));
 }
 
-function addTrace(command: RecordCommand, wish: Wish, can: NonNullable<Abilities["coresight"]>): void {
-  const isPerThread = wish.scope === "thread";
-  // All ones leave only the timestamps at syncs, which cost next to nothing and still place an `exec`.
-  const timestamp = isPerThread ? 2 ** can.timestampBits - 1 : Math.min(1, can.timestampBits);
+function addCoreSightOptions(command: RecordCommand, request: Wish, coresight: CoreSightAbilities): void {
+  const { timestampBits, tracesThreadIds, hasCycleThreshold } = coresight;
+  const isPerThread = request.scope === "thread";
+  const wantsCycles = request.goal === "cycles";
+  // A term of all ones leaves only the timestamps at syncs, which cost next to nothing and still locate an `exec`.
+  const timestamp = isPerThread ? 2 ** timestampBits - 1 : Math.min(1, timestampBits);
   command.add("-e", "cs_etm//").terms({
     timestamp,
-    // perf asks for the thread ID by itself, except for one thread, and then refuses a CPU that lacks it.
-    contextid: isPerThread || can.threadIds === undefined ? undefined : Number(can.threadIds),
-    cycacc: wish.goal === "cycles" ? 1 : undefined,
-    cc_threshold: wish.goal === "cycles" && can.setsCycleThreshold ? CYCLE_THRESHOLD : undefined,
+    // Except for one thread, perf asks for thread IDs by itself, and then refuses a CPU that lacks them.
+    contextid: isPerThread || tracesThreadIds === undefined ? undefined : Number(tracesThreadIds),
+    cycacc: wantsCycles ? 1 : undefined,
+    cc_threshold: wantsCycles && hasCycleThreshold ? CYCLE_THRESHOLD : undefined,
   });
   command.add("-T");
-  if (wish.goal === "crash") command.add("-Se");
-  else command.enlarge("trace", 16);
-  if (wish.kernel) command.add("--kcore");
+  // The option -Se takes one snapshot of the trace buffer when the program exits.
+  if (request.goal === "crash") command.add("-Se");
+  else command.enlarge("trace", MIN_TRACE_BUFFER_MIB);
+  if (request.kernel) command.add("--kcore");
 }
 
-/** Nothing if the machine cannot record it. */
-export function commandFor(wish: Wish, can: Abilities): string | undefined {
-  const { spe, coresight } = can;
-  const command = new RecordCommand([], wish.workload?.length ? wish.workload : ["./program"]);
-  if (GOALS[wish.goal].needs === "coresight") {
-    if (!coresight || (wish.goal === "cycles" && !coresight.cycles)) return undefined;
-    addTrace(command, wish, coresight);
+function addSpeOptions(command: RecordCommand, request: Wish, { instances }: SpeAbilities): void {
+  for (const { name } of instances) command.add("-e", `${name}//`);
+  command.terms({ ts_enable: 1, jitter: 1, ...SPE_TERMS_BY_GOAL[request.goal] });
+  const interval = Math.max(DEFAULT_SPE_INTERVAL, ...instances.map(({ minInterval }) => minInterval));
+  command.add("-c", String(interval));
+  // With -d, perf records the mappings of data too.
+  command.add("-d");
+}
+
+/** Returns undefined if the machine cannot make the recording. */
+export function commandFor(request: Wish, abilities: Abilities): string | undefined {
+  const { spe, coresight } = abilities;
+  const command = new RecordCommand([], request.workload?.length ? request.workload : ["./program"]);
+  if (GOALS[request.goal].needs === "coresight") {
+    if (!coresight || (request.goal === "cycles" && !coresight.countsCycles)) return undefined;
+    addCoreSightOptions(command, request, coresight);
   } else {
     if (!spe) return undefined;
-    for (const { name } of spe.instances) command.add("-e", `${name}//`);
-    command.terms({ ts_enable: 1, jitter: 1, ...SPE_FILTERS[wish.goal] });
-    command.add("-c", String(Math.max(USUAL_INTERVAL, ...spe.instances.map((each) => each.minInterval))));
-    // With it, perf records the mappings of data too.
-    command.add("-d");
+    addSpeOptions(command, request, spe);
   }
-  if (!wish.kernel) command.userOnly();
-  if (wish.scope !== "program") command.add(wish.scope === "thread" ? "--per-thread" : "-a");
+  if (!request.kernel) command.userOnly();
+  if (request.scope === "thread") command.add("--per-thread");
+  if (request.scope === "system") command.add("-a");
   // Current perf keeps build IDs in the mappings alone, where `perf archive` does not find those of a trace.
-  if (!isBefore(can.kernel, 5, 12)) command.add("--no-buildid-mmap");
-  return `${needsRoot(wish, can) ? "sudo " : ""}${command.toString()}`;
+  if (!isKernelBefore(abilities.kernel, 5, 12)) command.add("--no-buildid-mmap");
+  return `${needsRoot(request, abilities) ? "sudo " : ""}${command.toString()}`;
 }
 
-/** What collects the binaries afterwards. Only root can read what root has recorded. */
-export function archiveCommandFor(wishes: readonly Wish[], can: Abilities): string {
-  return `${wishes.some((wish) => needsRoot(wish, can)) ? "sudo " : ""}perf archive`;
+/** Returns the command that collects the binaries afterwards. Only root can read what root has recorded. */
+export function archiveCommandFor(requests: readonly Wish[], abilities: Abilities): string {
+  return requests.some((request) => needsRoot(request, abilities)) ? "sudo perf archive" : "perf archive";
 }
 
+/** This hint is shown after the `perf archive` command. */
 export const WITHOUT_PERF_ARCHIVE =
   "Some distributions lack it. `sightline bundle perf.data -o run.sightline` on that machine collects them too.";
 
-/** The command for a program on a typical machine, for messages that say what to record in place of a capture. */
+/** Returns the command for a program on a typical machine, for messages that say what to record instead. */
 export function usualCommand(goal: Goal): string {
   return commandFor({ goal, scope: "program" }, TYPICAL) ?? "sightline doctor";
 }

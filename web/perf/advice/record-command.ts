@@ -1,12 +1,16 @@
+// Parses, changes and prints a `perf record` command line. With it, the fix for a problem of a capture can be shown as
+// the capture's own command, corrected. A "term" is an option between the slashes of an event, as in `cs_etm/cycacc=1/u`.
+
 import { quoted } from "../../base/shell.ts";
 
+/** An option, under its short name if it has one. */
 interface Option {
   name: string;
   value?: string;
 }
 
-/** The options of `perf record` that take a value: the short names, and the long ones that have none. */
-const SHORT_NAMES: Record<string, string | undefined> = {
+/** The short names of the long options that take a value. */
+const SHORT_NAMES_WITH_VALUE: Record<string, string> = {
   "--event": "-e",
   "--count": "-c",
   "--cpu": "-C",
@@ -22,51 +26,84 @@ const SHORT_NAMES: Record<string, string | undefined> = {
   "--tid": "-t",
   "--uid": "-u",
 };
-const WITH_VALUE = new Set([
-  ...Object.values(SHORT_NAMES),
-  ..."filter call-graph max-size control affinity mmap-flush synth vmlinux proc-map-timeout num-thread-synthesize switch-max-files switch-output-event"
-    .split(" ")
-    .map((name) => `--${name}`),
+const SHORT_NAMES: Record<string, string | undefined> = {
+  ...SHORT_NAMES_WITH_VALUE,
+  "--timestamp": "-T",
+  "--all-cpus": "-a",
+};
+const OPTIONS_WITH_VALUE = new Set([
+  ...Object.values(SHORT_NAMES_WITH_VALUE),
+  "--filter",
+  "--call-graph",
+  "--max-size",
+  "--control",
+  "--affinity",
+  "--mmap-flush",
+  "--synth",
+  "--vmlinux",
+  "--proc-map-timeout",
+  "--num-thread-synthesize",
+  "--switch-max-files",
+  "--switch-output-event",
 ]);
-const FLAGS: Record<string, string | undefined> = { "--timestamp": "-T", "--all-cpus": "-a" };
-/** Their value, if they have one, is the rest of their word. */
-const ATTACHED = "SzI";
-const TRACE_EVENT = /\b(cs_etm|arm_spe\w*)\/([^/]*)\/(\w*)/g;
+/** The value of these options is optional, and so can only be the rest of their word, as in `-Se`. */
+const OPTIONS_WITH_ATTACHED_VALUE = ["-S", "-z", "-I"];
 
-/** A `perf record` command line, which can be changed. */
+/** Matches a CoreSight or SPE event, and captures its PMU, its terms and its modifiers. */
+const TRACE_EVENT = /\b(cs_etm|arm_spe\w*)\/([^/]*)\/(\w*)/g;
+/** The modifiers that select user space, the kernel and the hypervisor. */
+const PRIVILEGE_MODIFIERS = /[ukh]/g;
+
+const MIB = 2 ** 20;
+/** A size in `-m` that has no unit counts pages. */
+const BYTES_PER_UNIT: Record<string, number> = { "": 4096, B: 1, K: 2 ** 10, M: MIB, G: 2 ** 30 };
+const BUFFER_GROWTH_FACTOR = 4;
+
+/** Returns 0 for a size that is absent or malformed. */
+function parseBufferSize(size: string): number {
+  const match = /^(\d{1,12})([BKMG]?)$/.exec(size);
+  return match ? Number(match[1]) * BYTES_PER_UNIT[match[2]] : 0;
+}
+
+/** Parses the option in `word`. It can take its value from the front of `rest`, or put back the flags that follow it. */
+function parseOption(word: string, rest: string[]): Option {
+  const isLong = word.startsWith("--");
+  const spelling = isLong ? word.split("=", 1)[0] : word.slice(0, 2);
+  const attached = word.slice(isLong ? spelling.length + 1 : spelling.length);
+  const name = SHORT_NAMES[spelling] ?? spelling;
+  if (OPTIONS_WITH_VALUE.has(name)) return { name, value: attached || rest.shift() };
+  if (!attached) return { name };
+  if (isLong || OPTIONS_WITH_ATTACHED_VALUE.includes(spelling)) return { name: word };
+  // The word has several short flags, as in `-aT`.
+  rest.unshift(`-${attached}`);
+  return { name };
+}
+
+/** The methods that change the command return it, so that calls can be chained. */
 export class RecordCommand {
   constructor(
     private options: Option[] = [],
     private readonly workload: readonly string[] = [],
   ) {}
 
-  /** `words` are as the capture has them. */
+  /** Parses the command line that a capture has stored. It returns undefined if that is no `record` command. */
   static parse(words: readonly string[]): RecordCommand | undefined {
     if (!words.includes("record")) return undefined;
-    const rest = words.slice(words.indexOf("record") + 1).reverse();
+    const rest = words.slice(words.indexOf("record") + 1);
     const options: Option[] = [];
-    while (rest.at(-1)?.startsWith("-")) {
-      const word = rest.pop() ?? "";
+    while (rest.at(0)?.startsWith("-")) {
+      const word = rest.shift() ?? "";
       if (word === "--") break;
-      const isLong = word.startsWith("--");
-      const [spelled] = isLong ? word.split("=", 1) : [word.slice(0, 2)];
-      const name = SHORT_NAMES[spelled] ?? FLAGS[spelled] ?? spelled;
-      const attached = word.slice(spelled.length + Number(isLong));
-      if (WITH_VALUE.has(name)) options.push({ name, value: attached || rest.pop() });
-      else if (!attached) options.push({ name });
-      else if (isLong || ATTACHED.includes(word[1])) options.push({ name: word });
-      else {
-        options.push({ name });
-        rest.push(`-${attached}`);
-      }
+      options.push(parseOption(word, rest));
     }
-    return new RecordCommand(options, rest.reverse());
+    return new RecordCommand(options, rest);
   }
 
   has(name: string): boolean {
     return this.options.some((option) => option.name === name);
   }
 
+  /** Returns the value of the last option of this name. */
   given(name: string): string | undefined {
     return this.options.findLast((option) => option.name === name)?.value;
   }
@@ -81,46 +118,52 @@ export class RecordCommand {
     return this;
   }
 
+  /** Adds an option in place of all others of its name. */
   set(name: string, value?: string): this {
     return this.remove(name).add(name, value);
   }
 
-  /** Sets terms of the trace events. One without a value is taken out. */
+  /** Sets terms of the CoreSight and SPE events. A term whose value is undefined is removed. */
   terms(changes: Record<string, number | undefined>): this {
-    return this.rewrite((pmu, terms, modifiers) => {
+    const added = Object.entries(changes).flatMap(([name, value]) =>
+      value === undefined ? [] : [`${name}=${value}`],
+    );
+    return this.rewriteTraceEvents((pmu, terms, modifiers) => {
       const kept = terms.split(",").filter((term) => term && !Object.hasOwn(changes, term.split("=")[0]));
-      const added = Object.entries(changes).flatMap(([name, value]) =>
-        value === undefined ? [] : [`${name}=${value}`],
-      );
       return `${pmu}/${[...kept, ...added].join()}/${modifiers}`;
     });
   }
 
+  /** Restricts the CoreSight and SPE events to user space. */
   userOnly(): this {
-    return this.rewrite((pmu, terms, modifiers) => `${pmu}/${terms}/${modifiers.replace(/[ukh]/g, "")}u`);
+    return this.rewriteTraceEvents(
+      (pmu, terms, modifiers) => `${pmu}/${terms}/${modifiers.replace(PRIVILEGE_MODIFIERS, "")}u`,
+    );
   }
 
-  /** Makes the data buffer or the trace buffer four times as large, and at least `minMiB`. */
+  /** Makes one buffer of `-m DATA,TRACE` four times as large, at least `minMiB`, and a power of two as perf requires. */
   enlarge(buffer: "data" | "trace", minMiB: number): this {
-    const sizes = [...(this.given("-m")?.split(",") ?? []), "", ""].slice(0, 2);
-    const index = Number(buffer === "trace");
-    const [, count = 0, unit = ""] = /^(\d{1,12})([BKMG]?)$/.exec(sizes[index]) ?? [];
-    const bytes = Number(count) * (unit ? 1024 ** "BKMG".indexOf(unit) : 4096);
-    sizes[index] = `${2 ** Math.ceil(Math.log2(Math.max(minMiB, (4 * bytes) / 2 ** 20)))}M`;
-    return this.set("-m", sizes.join().replace(/,$/, ""));
+    const [data = "", trace = ""] = this.given("-m")?.split(",") ?? [];
+    const sizes = { data, trace };
+    const wantedMiB = Math.max(minMiB, (BUFFER_GROWTH_FACTOR * parseBufferSize(sizes[buffer])) / MIB);
+    sizes[buffer] = `${2 ** Math.ceil(Math.log2(wantedMiB))}M`;
+    return this.set("-m", sizes.trace ? `${sizes.data},${sizes.trace}` : sizes.data);
   }
 
+  /** Returns the command, quoted for a shell. */
   toString(): string {
     const options = this.options.flatMap(({ name, value }) => (value === undefined ? [name] : [name, value]));
     const workload = this.workload.length ? ["--", ...this.workload] : [];
     return ["perf", "record", ...options, ...workload].map(quoted).join(" ");
   }
 
-  private rewrite(change: (pmu: string, terms: string, modifiers: string) => string): this {
-    for (const option of this.options.filter(({ name }) => name === "-e"))
-      option.value = option.value?.replace(TRACE_EVENT, (_, ...parts: [string, string, string]) =>
-        change(...parts),
+  private rewriteTraceEvents(rewrite: (pmu: string, terms: string, modifiers: string) => string): this {
+    for (const option of this.options) {
+      if (option.name !== "-e") continue;
+      option.value = option.value?.replace(TRACE_EVENT, (_, pmu: string, terms: string, modifiers: string) =>
+        rewrite(pmu, terms, modifiers),
       );
+    }
     return this;
   }
 }

@@ -1,152 +1,206 @@
-/** What the kernel publishes about SPE and CoreSight. */
+// Reads what a Linux machine publishes in /sys and /proc about SPE, CoreSight and the permissions of perf.
+// `sightline doctor` judges the result. The files are read through an interface, so they can also be a copy from
+// another machine.
+
+import { bitField } from "../../base/bits.ts";
 import { compare } from "../../base/collections.ts";
 import { parsesWhole } from "../../io/fields.ts";
+import { TS_SOURCE_VIRTUAL } from "../auxtrace-info.ts";
 import { parseCpuList } from "../cpu-list.ts";
+import { type KernelVersion, parseKernelVersion } from "../kernel-version.ts";
 import { protocolOf } from "../trace-info.ts";
 
-/** A tree such as /sys. What cannot be read is absent. */
+/** A tree of files such as /sys. Paths are relative to its root, and a method returns undefined if it cannot read one. */
 export interface Tree {
   read(path: string): string | undefined;
   list(path: string): string[] | undefined;
-  /** The name of what a link points at. */
+  /** Returns the base name of what a symbolic link points at. */
   target(path: string): string | undefined;
 }
 
+/** One SPE PMU. A machine with several kinds of CPU has one for each kind. */
 export interface SpeInstance {
   name: string;
   cpus: number[];
+  /** The shortest sampling interval that the CPUs recommend, in operations. */
   minInterval?: number;
 }
 
+/** The CoreSight trace unit of one CPU. */
 export interface Tracer {
   cpu: number;
+  /** A name such as "ETMv4.2", if the registers can be read. */
   protocol?: string;
-  /** Absent for ETMv3 and PTM, and where they cannot be read. */
+  /** TRCIDR0 and TRCIDR2. They are absent for ETMv3 and PTM, and if they cannot be read. */
   idr0?: number;
   idr2?: number;
+  /** Whether the unit is an ETMv3 or a PTM. */
   isEtm3: boolean;
-  /** Whether its timestamps are known to be the virtual counter's. */
-  dated: boolean;
-  /** Those that it reaches. Empty where the kernel does not show the connections. */
+  /** Whether the unit's timestamps are known to come from the virtual counter, and so follow perf's clock. */
+  usesVirtualCounter: boolean;
+  /** The sinks that the unit's trace can reach. The list is empty if the kernel does not show the connections. */
   sinks: string[];
 }
 
-export interface Published {
+export interface CoreSightInfo {
+  /** The options of the `cs_etm` event, each with the bits that it takes, such as "config:4-7". */
+  terms: Map<string, string>;
+  tracers: Tracer[];
+  sinks: string[];
+}
+
+export interface SystemInfo {
   spe: SpeInstance[];
-  coresight?: { terms: Map<string, string>; tracers: Tracer[]; sinks: string[] };
-  /** What the firmware describes, whether or not a driver has taken it. */
-  described: { spe: boolean; coresight: boolean };
-  cpus: number[];
-  /** The models of those whose MIDR_EL1 can be read. */
+  /** This is absent if the kernel has no `cs_etm` PMU. */
+  coresight?: CoreSightInfo;
+  /** Which hardware the firmware describes, whether or not a driver has taken it. */
+  firmwareDescribes: { spe: boolean; coresight: boolean };
+  onlineCpus: number[];
+  /** The values of MIDR_EL1, for the CPUs where it can be read. */
   midrs: number[];
-  kpti: boolean;
-  kernel?: [major: number, minor: number];
+  /** Whether kernel page-table isolation is on. */
+  hasKpti: boolean;
+  kernel?: KernelVersion;
+  /** The value of `perf_event_paranoid`. */
   paranoid?: number;
+  /** Whether this process has a capability that overrides `perf_event_paranoid`. */
   isPrivileged: boolean;
 }
 
+/** The folder in /sys that lists the PMUs. */
 export const PMUS = "bus/event_source/devices";
-const DEVICES = "bus/coresight/devices";
-const [CAP_SYS_ADMIN, CAP_PERFMON] = [21n, 38n];
+const CS_ETM_PMU = `${PMUS}/cs_etm`;
+const CORESIGHT_DEVICES = "bus/coresight/devices";
+const CPU_DEVICES = "devices/system/cpu";
 
-function numberAt(tree: Tree, path: string): number | undefined {
-  const value = Number(tree.read(path)?.trim() || NaN);
-  return Number.isSafeInteger(value) ? value : undefined;
+const SPE_PMU_NAME = /^arm_spe(_\d+)?$/;
+const SINK_NAME = /^(trbe|tmc_et[rf]|etb)\d+$/;
+const SPE_DEVICE_NAME = /(^|[^a-z])spe([^a-z]|$)/;
+/** ARMHC500 is the ACPI ID of an ETMv4. */
+const TRACE_DEVICE_NAME = /(^|[^a-z])(etm|ete|ptm|trbe)([^a-z]|$)|^ARMHC500/;
+
+// The numbers of the capabilities are those of include/uapi/linux/capability.h.
+const CAP_SYS_ADMIN = 21n;
+const CAP_PERFMON = 38n;
+/** TRCDEVARCH.ARCHVER is 4 for ETMv4, and 5 for ETE. */
+const ETE_ARCHVER = 5;
+const MAX_TERM_BITS = 32;
+
+function readNumber(tree: Tree, path: string): number | undefined {
+  const text = tree.read(path)?.trim();
+  return text && Number.isSafeInteger(Number(text)) ? Number(text) : undefined;
 }
 
-function cpusAt(tree: Tree, path: string): number[] {
+/** Returns no CPUs if the file is absent or makes no sense. */
+function readCpuList(tree: Tree, path: string): number[] {
   let cpus: number[] = [];
-  parsesWhole(() => (cpus = parseCpuList(tree.read(path) ?? "")));
+  parsesWhole(() => {
+    cpus = parseCpuList(tree.read(path) ?? "");
+  });
   return cpus;
 }
 
-/** Such as "config:4-7". */
-export function widthOf(format: string): number {
-  return [...format.replace(/^.*:/, "").matchAll(/(\d{1,2})(?:-(\d{1,2}))?/g)].reduce(
-    (bits, [, low, high = low]) => Math.min(32, bits + Math.max(0, Number(high) - Number(low) + 1)),
-    0,
-  );
+/** Counts the bits of a term from its file in a PMU's `format` folder, such as "config:4-7". */
+export function termWidth(format: string): number {
+  const ranges = format.replace(/^.*:/, "");
+  let bits = 0;
+  for (const [, low, high = low] of ranges.matchAll(/(\d{1,2})(?:-(\d{1,2}))?/g)) {
+    bits += Math.max(0, Number(high) - Number(low) + 1);
+  }
+  return Math.min(bits, MAX_TERM_BITS);
 }
 
-function sinksFrom(sys: Tree, source: string | undefined, sinks: string[]): string[] {
-  const reached = new Set(source ? [source] : []);
+/** Follows the output ports of CoreSight devices from a trace unit on, and returns the sinks that they lead to. */
+function reachableSinks(sys: Tree, traceUnit: string | undefined, sinks: string[]): string[] {
+  const reached = new Set(traceUnit ? [traceUnit] : []);
+  // The loop also visits the devices that it adds.
   for (const device of reached) {
-    const folder = `${DEVICES}/${device}/connections`;
-    for (const port of sys.list(folder)?.filter((name) => name.startsWith("out:")) ?? [])
-      reached.add(sys.target(`${folder}/${port}`) ?? device);
+    const folder = `${CORESIGHT_DEVICES}/${device}/connections`;
+    const outputs = sys.list(folder)?.filter((name) => name.startsWith("out:")) ?? [];
+    for (const port of outputs) reached.add(sys.target(`${folder}/${port}`) ?? device);
   }
   return sinks.filter((sink) => reached.has(sink));
 }
 
 function readTracer(sys: Tree, cpu: number, sinks: string[]): Tracer {
-  const folder = `${PMUS}/cs_etm/cpu${cpu}`;
-  const [idr0, idr1, idr2, devarch = 0, etmidr = 0] = [
-    "trcidr/trcidr0",
-    "trcidr/trcidr1",
-    "trcidr/trcidr2",
-    "mgmt/trcdevarch",
-    "mgmt/etmidr",
-  ].map((name) => numberAt(sys, `${folder}/${name}`));
-  const isEte = ((devarch >> 12) & 15) >= 5;
-  const own = `trbe${cpu}`;
+  const folder = `${CS_ETM_PMU}/cpu${cpu}`;
+  const idr1 = readNumber(sys, `${folder}/trcidr/trcidr1`) ?? 0;
+  const etmidr = readNumber(sys, `${folder}/mgmt/etmidr`) ?? 0;
+  const devarch = readNumber(sys, `${folder}/mgmt/trcdevarch`) ?? 0;
+  const archVersion = bitField(devarch, 15, 12);
+  const isEte = archVersion >= ETE_ARCHVER;
+  const isIdentified = idr1 !== 0 || etmidr !== 0 || isEte;
+  const trbe = `trbe${cpu}`;
   return {
     cpu,
-    protocol:
-      idr1 || etmidr || isEte ? protocolOf({ idr1: idr1 ?? 0, etmidr, devarch: Number(isEte) }) : undefined,
-    idr0,
-    idr2,
+    protocol: isIdentified ? protocolOf({ idr1, etmidr, devarch: isEte ? devarch : 0 }) : undefined,
+    idr0: readNumber(sys, `${folder}/trcidr/trcidr0`),
+    idr2: readNumber(sys, `${folder}/trcidr/trcidr2`),
     isEtm3: etmidr !== 0,
-    dated: numberAt(sys, `${folder}/ts_source`) === 1,
-    sinks: sinks.includes(own) ? [own] : sinksFrom(sys, sys.target(folder), sinks),
+    usesVirtualCounter: readNumber(sys, `${folder}/ts_source`) === TS_SOURCE_VIRTUAL,
+    sinks: sinks.includes(trbe) ? [trbe] : reachableSinks(sys, sys.target(folder), sinks),
   };
 }
 
-function readCoreSight(sys: Tree): Published["coresight"] {
-  const folder = `${PMUS}/cs_etm`;
-  const entries = sys.list(folder);
+function readCoreSight(sys: Tree): CoreSightInfo | undefined {
+  const entries = sys.list(CS_ETM_PMU);
   if (!entries) return undefined;
-  // A TRBE is not among the sinks that can be named.
-  const own = sys.list(DEVICES)?.filter((name) => /^(trbe|tmc_et[rf]|etb)\d+$/.test(name)) ?? [];
-  const sinks = [...new Set([...(sys.list(`${folder}/sinks`) ?? []), ...own])].sort(compare);
-  const terms = sys.list(`${folder}/format`) ?? [];
+  const cpus = entries
+    .filter((name) => /^cpu\d{1,5}$/.test(name))
+    .map((name) => Number(name.slice("cpu".length)));
+
+  // The PMU lists only the sinks that an event can name, and a TRBE is not among them.
+  const namedSinks = sys.list(`${CS_ETM_PMU}/sinks`) ?? [];
+  const sinkDevices = sys.list(CORESIGHT_DEVICES)?.filter((name) => SINK_NAME.test(name)) ?? [];
+  const sinks = [...new Set([...namedSinks, ...sinkDevices])].sort(compare);
+
+  const termNames = sys.list(`${CS_ETM_PMU}/format`) ?? [];
   return {
-    terms: new Map(terms.map((name) => [name, sys.read(`${folder}/format/${name}`)?.trim() ?? ""])),
-    tracers: entries
-      .flatMap((name) => (/^cpu\d{1,5}$/.test(name) ? [Number(name.slice(3))] : []))
-      .sort((a, b) => a - b)
-      .map((cpu) => readTracer(sys, cpu, sinks)),
+    terms: new Map(termNames.map((name) => [name, sys.read(`${CS_ETM_PMU}/format/${name}`)?.trim() ?? ""])),
+    tracers: cpus.sort((a, b) => a - b).map((cpu) => readTracer(sys, cpu, sinks)),
     sinks,
   };
 }
 
-export function readPublished(sys: Tree, proc: Tree): Published {
+function readSpeInstances(sys: Tree): SpeInstance[] {
+  const names = (sys.list(PMUS) ?? []).filter((name) => SPE_PMU_NAME.test(name));
+  // Shorter names come first, so that arm_spe_2 precedes arm_spe_10.
+  names.sort((a, b) => a.length - b.length || compare(a, b));
+  return names.map((name) => ({
+    name,
+    cpus: readCpuList(sys, `${PMUS}/${name}/cpumask`),
+    minInterval: readNumber(sys, `${PMUS}/${name}/caps/min_interval`),
+  }));
+}
+
+function hasKpti(sys: Tree, proc: Tree): boolean {
+  const meltdownStatus = sys.read(`${CPU_DEVICES}/vulnerabilities/meltdown`) ?? "";
+  return meltdownStatus.includes("PTI") || /(^|\s)kpti=(1|on|y)/.test(proc.read("cmdline") ?? "");
+}
+
+function isPrivileged(proc: Tree): boolean {
+  const digits = /^CapEff:\s*([\da-f]+)/m.exec(proc.read("self/status") ?? "")?.[1] ?? "0";
+  const effectiveCapabilities = BigInt(`0x${digits}`);
+  return (effectiveCapabilities & ((1n << CAP_SYS_ADMIN) | (1n << CAP_PERFMON))) !== 0n;
+}
+
+export function readPublished(sys: Tree, proc: Tree): SystemInfo {
   const devices = ["platform", "amba", "acpi"].flatMap((bus) => sys.list(`bus/${bus}/devices`) ?? []);
-  const release = /^(\d+)\.(\d+)/.exec(proc.read("sys/kernel/osrelease") ?? "");
-  const capabilities = BigInt(`0x${/^CapEff:\s*([\da-f]+)/m.exec(proc.read("self/status") ?? "")?.[1] ?? 0}`);
-  const cpus = cpusAt(sys, "devices/system/cpu/online");
+  const onlineCpus = readCpuList(sys, `${CPU_DEVICES}/online`);
   return {
-    spe: (sys.list(PMUS) ?? [])
-      .filter((name) => /^arm_spe(_\d+)?$/.test(name))
-      .sort((a, b) => a.length - b.length || compare(a, b))
-      .map((name) => ({
-        name,
-        cpus: cpusAt(sys, `${PMUS}/${name}/cpumask`),
-        minInterval: numberAt(sys, `${PMUS}/${name}/caps/min_interval`),
-      })),
+    spe: readSpeInstances(sys),
     coresight: readCoreSight(sys),
-    described: {
-      spe: devices.some((name) => /(^|[^a-z])spe([^a-z]|$)/.test(name)),
-      coresight: devices.some((name) => /(^|[^a-z])(etm|ete|ptm|trbe)([^a-z]|$)|^ARMHC500/.test(name)),
+    firmwareDescribes: {
+      spe: devices.some((name) => SPE_DEVICE_NAME.test(name)),
+      coresight: devices.some((name) => TRACE_DEVICE_NAME.test(name)),
     },
-    cpus,
-    midrs: cpus.flatMap(
-      (cpu) => numberAt(sys, `devices/system/cpu/cpu${cpu}/regs/identification/midr_el1`) ?? [],
+    onlineCpus,
+    midrs: onlineCpus.flatMap(
+      (cpu) => readNumber(sys, `${CPU_DEVICES}/cpu${cpu}/regs/identification/midr_el1`) ?? [],
     ),
-    kpti:
-      /PTI/.test(sys.read("devices/system/cpu/vulnerabilities/meltdown") ?? "") ||
-      /(^|\s)kpti=(1|on|y)/.test(proc.read("cmdline") ?? ""),
-    kernel: release ? [Number(release[1]), Number(release[2])] : undefined,
-    paranoid: numberAt(proc, "sys/kernel/perf_event_paranoid"),
-    isPrivileged: (capabilities & ((1n << CAP_SYS_ADMIN) | (1n << CAP_PERFMON))) !== 0n,
+    hasKpti: hasKpti(sys, proc),
+    kernel: parseKernelVersion(proc.read("sys/kernel/osrelease")),
+    paranoid: readNumber(proc, "sys/kernel/perf_event_paranoid"),
+    isPrivileged: isPrivileged(proc),
   };
 }

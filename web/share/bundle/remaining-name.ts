@@ -2,7 +2,8 @@
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import { loadCore } from "../../core/module.ts";
-import { compressionOf, inflate, Unpacking } from "../../io/archives/archives.ts";
+import { Unpacking } from "../../io/archives/archives.ts";
+import { compressionOf, inflate } from "../../io/archives/compression.ts";
 import { chunksOf, readRange } from "../../io/byte-source.ts";
 import type { FileRef, Host } from "../../io/host.ts";
 import { ElfFiles } from "../../symbols/elf-files.ts";

@@ -1,0 +1,109 @@
+// Reads the sparse members of a tar. For a file with holes, such as a copy of /proc/kcore, `tar --sparse` stores only
+// the parts that are not zeros, and a map of where they belong. The manual of GNU tar describes the forms of that map
+// under "Storing Sparse Files".
+
+import type { Extent } from "../../base/interval.ts";
+import { type ByteSource, readRange } from "../byte-source.ts";
+import { Fields } from "../fields.ts";
+import type { FileRef } from "../host.ts";
+import { MAX_METADATA_BYTES, NUMBER_BYTES, readNumber, roundUpToBlocks, TAR_BLOCK } from "./tar-header.ts";
+
+export interface SparseMember {
+  /** The stored parts, one after the other. */
+  data: FileRef;
+  /** Where each part belongs in the real file. */
+  parts: Extent[];
+  /** The size of the real file. */
+  size: number;
+}
+
+export interface SparseMap {
+  parts: Extent[];
+  /** How many bytes the map takes after the member's header block. */
+  storedBytes: number;
+}
+
+// `struct oldgnu_header` has the first entries of a map, and each `struct sparse_header` block after it has more.
+const OLD_GNU_MAP_OFFSET = 386;
+const OLD_GNU_REAL_SIZE_OFFSET = 483;
+const SPARSES_IN_OLDGNU_HEADER = 4;
+const SPARSES_IN_SPARSE_HEADER = 21;
+
+const CHUNK_BYTES = 1 << 20;
+
+/** Every form of the map lists offsets and sizes by turns. */
+export function pairUp(numbers: number[]): Extent[] {
+  const parts: Extent[] = [];
+  for (let n = 0; n + 1 < numbers.length; n += 2) parts.push({ offset: numbers[n], size: numbers[n + 1] });
+  return parts;
+}
+
+export const readOldGnuRealSize = (headerBlock: Uint8Array): number =>
+  readNumber(headerBlock, OLD_GNU_REAL_SIZE_OFFSET);
+
+/** Reads the map of a member of type "S", whose header block ends at `start`. It returns undefined if the map is too long. */
+export async function readOldGnuMap(
+  source: ByteSource,
+  headerBlock: Uint8Array,
+  start: number,
+): Promise<SparseMap | undefined> {
+  const numbers: number[] = [];
+  let storedBytes = 0;
+  let entries = headerBlock.subarray(OLD_GNU_MAP_OFFSET);
+  let entryCount = SPARSES_IN_OLDGNU_HEADER;
+  while (true) {
+    const entriesEnd = 2 * entryCount * NUMBER_BYTES;
+    // An unused entry is zeros.
+    for (let offset = 0; offset < entriesEnd && entries[offset]; offset += NUMBER_BYTES) {
+      numbers.push(readNumber(entries, offset));
+    }
+    const isExtended = entries[entriesEnd];
+    if (!isExtended) return { parts: pairUp(numbers), storedBytes };
+    if (storedBytes >= MAX_METADATA_BYTES) return undefined;
+    entries = await readRange(source, start + storedBytes, TAR_BLOCK);
+    entryCount = SPARSES_IN_SPARSE_HEADER;
+    storedBytes += TAR_BLOCK;
+  }
+}
+
+/**
+ * Reads the map of pax format 1.0, with which the member's data begins: the number of entries and then the entries, one
+ * decimal number to a line. It returns undefined if the map is too long or incomplete.
+ */
+export async function readLeadingMap(source: ByteSource, data: Extent): Promise<SparseMap | undefined> {
+  const bytes = await readRange(source, data.offset, Math.min(data.size, MAX_METADATA_BYTES));
+  const lines = Fields.of(bytes).text().split("\n");
+  const entryCount = Number(lines[0]);
+  const mapLines = lines.slice(0, 1 + 2 * entryCount);
+  // What follows the last line break is no complete number.
+  if (mapLines.length === lines.length) return undefined;
+  return {
+    parts: pairUp(mapLines.slice(1).map(Number)),
+    storedBytes: roundUpToBlocks(mapLines.join("\n").length + 1),
+  };
+}
+
+function* zeros(count: number): Generator<Uint8Array> {
+  for (let done = 0; done < count; done += CHUNK_BYTES)
+    yield new Uint8Array(Math.min(CHUNK_BYTES, count - done));
+}
+
+/** Yields the bytes of the real file. It throws a RangeError when it comes to an entry of the map that makes no sense. */
+export async function* expandSparseMember(
+  data: ByteSource,
+  { parts, size }: SparseMember,
+): AsyncGenerator<Uint8Array> {
+  let fileOffset = 0;
+  let dataOffset = 0;
+  // An empty part at the end produces the final hole.
+  for (const part of [...parts, { offset: size, size: 0 }]) {
+    const isValid = part.offset >= fileOffset && part.size >= 0 && dataOffset + part.size <= data.size;
+    if (!isValid) throw new RangeError("not a sparse map");
+    yield* zeros(part.offset - fileOffset);
+    for (let done = 0; done < part.size; done += CHUNK_BYTES) {
+      yield await readRange(data, dataOffset + done, Math.min(CHUNK_BYTES, part.size - done));
+    }
+    fileOffset = part.offset + part.size;
+    dataOffset += part.size;
+  }
+}

@@ -1,0 +1,209 @@
+// The checks of `sightline doctor` for CoreSight instruction trace: whether each CPU has a trace unit and a sink, and
+// whether the trace can have thread IDs, timestamps and cycle counts. A "term" is an option of perf's `cs_etm//` event.
+
+import { formatCpus, formatList } from "../../base/format.ts";
+import { isKernelBefore, type KernelVersion } from "../kernel-version.ts";
+import { tracesContext1, tracesContext2, tracesCycles, tracesTimestamps } from "../trace-info.ts";
+import { type CoreSightInfo, termWidth, type SystemInfo, type Tracer } from "./sysfs.ts";
+import { blocked, checkAllCpusHave, NO_HARDWARE_HINT, ok, type Verdict, warning } from "./verdict.ts";
+
+/** The valid trace IDs are 0x01 to 0x6f. */
+const TRACE_ID_COUNT = 111;
+/** The oldest kernels give a CPU the trace ID 0x10 + 2 * cpu, which is valid for this many. */
+const LEGACY_TRACE_ID_COUNT = 48;
+const MAX_LISTED_SINKS = 6;
+const CONTEXT_TERMS = ["contextid", "contextid1", "contextid2"];
+const LOAD_DRIVER = "Run `sudo modprobe coresight-etm4x`; the kernel needs CONFIG_CORESIGHT_SOURCE_ETM4X.";
+const TRACE_FEWER_CPUS = "Trace fewer CPUs at once, with `-C`, or one thread.";
+
+const formatTracerCpus = (tracers: Tracer[]): string => formatCpus(tracers.map(({ cpu }) => cpu));
+
+/** Returns the tracers that are known to lack a feature. ETMv3 counts as lacking it, and an unreadable register does not. */
+function tracersLacking(
+  tracers: Tracer[],
+  register: "idr0" | "idr2",
+  hasFeature: (value: number) => boolean,
+): Tracer[] {
+  return tracers.filter((tracer) => {
+    const value = tracer[register];
+    return tracer.isEtm3 || (value !== undefined && !hasFeature(value));
+  });
+}
+
+/** The term `contextid` is an alias of `contextid1` or of `contextid2`. On kernels that have only it, it means the first. */
+function contextRegister(term: string, { terms }: CoreSightInfo): "CONTEXTIDR_EL1" | "CONTEXTIDR_EL2" {
+  const isEl2 = terms.has("contextid2") && terms.get(term) === terms.get("contextid2");
+  return isEl2 ? "CONTEXTIDR_EL2" : "CONTEXTIDR_EL1";
+}
+
+/** Returns the tracers that cannot trace the register that a term such as `contextid` asks for. */
+export function tracersRefusingContext(term: string, coresight: CoreSightInfo): Tracer[] {
+  const canTrace = contextRegister(term, coresight) === "CONTEXTIDR_EL1" ? tracesContext1 : tracesContext2;
+  return tracersLacking(coresight.tracers, "idr2", canTrace);
+}
+
+/** Returns the width in bits of the term `timestamp`, or 0 if the kernel or any CPU has no timestamps. */
+export function timestampTermBits({ tracers, terms }: CoreSightInfo): number {
+  if (tracersLacking(tracers, "idr0", tracesTimestamps).length) return 0;
+  return termWidth(terms.get("timestamp") ?? "");
+}
+
+function* checkTraceUnits(tracers: Tracer[], onlineCpus: number[]): Generator<Verdict> {
+  for (const protocol of new Set(tracers.map((tracer) => tracer.protocol))) {
+    const cpus = formatTracerCpus(tracers.filter((tracer) => tracer.protocol === protocol));
+    yield ok("trace-units", `There is ${protocol ?? "a trace unit"} on ${cpus}.`);
+  }
+  const unreadable = tracers.filter(
+    ({ isEtm3, idr0, idr2 }) => !isEtm3 && (idr0 === undefined || idr2 === undefined),
+  );
+  if (unreadable.length) {
+    yield warning(
+      "registers",
+      `The ID registers of ${formatTracerCpus(unreadable)} cannot be read, so the checks below leave them out.`,
+      "Run this as root, with those CPUs online.",
+    );
+  }
+  const tracedCpus = tracers.map(({ cpu }) => cpu);
+  yield* checkAllCpusHave("trace-cpus", "trace unit", onlineCpus, tracedCpus);
+}
+
+/** Returns how many CPUs the kernel has trace IDs for in all. From Linux 6.12 on, only each sink has a limit. */
+function kernelTraceIdLimit(kernel: KernelVersion | undefined): number {
+  if (isKernelBefore(kernel, 6, 3)) return LEGACY_TRACE_ID_COUNT;
+  return isKernelBefore(kernel, 6, 12) ? TRACE_ID_COUNT : Infinity;
+}
+
+function* checkTraceIds(
+  { tracers, sinks }: CoreSightInfo,
+  kernel: KernelVersion | undefined,
+): Generator<Verdict> {
+  // A TRBE serves one CPU, and needs no trace IDs.
+  const sharedSinks = sinks.filter((sink) => !sink.startsWith("trbe"));
+  const withUnknownSink = tracers.filter((tracer) => !tracer.sinks.length).length;
+  for (const sink of sharedSinks) {
+    const knownToReach = tracers.filter((tracer) => tracer.sinks.includes(sink)).length;
+    const count = sharedSinks.length === 1 ? knownToReach + withUnknownSink : knownToReach;
+    if (count > TRACE_ID_COUNT) {
+      yield warning(
+        "trace-ids",
+        `${count} sources reach ${sink}, and a sink has ${TRACE_ID_COUNT} trace IDs.`,
+        TRACE_FEWER_CPUS,
+      );
+    }
+  }
+  if (sharedSinks.length > 1 && withUnknownSink > TRACE_ID_COUNT * sharedSinks.length) {
+    yield warning(
+      "trace-ids",
+      `${withUnknownSink} sources share ${sharedSinks.length} sinks, and a sink has ${TRACE_ID_COUNT} trace IDs.`,
+      TRACE_FEWER_CPUS,
+    );
+  }
+  const limit = kernelTraceIdLimit(kernel);
+  if (tracers.length > limit) {
+    yield warning(
+      "trace-ids",
+      `This kernel has trace IDs for ${limit} of the ${tracers.length} sources, whatever their sinks.`,
+      `${TRACE_FEWER_CPUS} From Linux 6.12, each sink has its own.`,
+    );
+  }
+}
+
+function* checkSinks(coresight: CoreSightInfo, kernel: KernelVersion | undefined): Generator<Verdict> {
+  if (!coresight.sinks.length) {
+    yield blocked(
+      "no-sink",
+      "There is no sink to write the trace to.",
+      "Run `sudo modprobe -a coresight-trbe coresight-tmc coresight-funnel coresight-replicator`. TRBE does not load with KPTI.",
+    );
+    return;
+  }
+  yield ok("sinks", `The sinks are ${formatList(coresight.sinks, MAX_LISTED_SINKS)}.`);
+  yield* checkTraceIds(coresight, kernel);
+}
+
+function checkContextTerm(term: string, coresight: CoreSightInfo): Verdict {
+  const register = contextRegister(term, coresight);
+  const refusing = tracersRefusingContext(term, coresight);
+  if (!refusing.length) return ok(term, `\`${term}\` traces ${register} on every CPU.`);
+  const fix =
+    term === "contextid"
+      ? "Threads cannot be told apart there. Record with `--per-thread`, or with `contextid=0`."
+      : `Do not ask for \`${term}\`.`;
+  return warning(
+    term,
+    `\`${term}\` is refused on ${formatTracerCpus(refusing)}, which cannot trace ${register}.`,
+    fix,
+  );
+}
+
+function* checkTimestamps(coresight: CoreSightInfo): Generator<Verdict> {
+  const bits = timestampTermBits(coresight);
+  if (!bits) {
+    const lacking = tracersLacking(coresight.tracers, "idr0", tracesTimestamps);
+    const where = lacking.length ? `on ${formatTracerCpus(lacking)}` : "with this kernel";
+    yield warning(
+      "timestamp",
+      `There are no timestamps ${where}.`,
+      "Record with `timestamp=0`. Calls are then measured in instructions or cycles.",
+    );
+    return;
+  }
+  const syncOnly =
+    bits > 1
+      ? `\`timestamp=${2 ** bits - 1}\` gives them at syncs alone`
+      : "this kernel cannot give them at syncs alone";
+  yield ok("timestamp", `Every CPU has timestamps, and ${syncOnly}.`);
+
+  const withOtherClock = coresight.tracers.filter((tracer) => !tracer.usesVirtualCounter);
+  if (withOtherClock.length) {
+    yield warning(
+      "timestamp-source",
+      `The timestamps of ${formatTracerCpus(withOtherClock)} are not known to follow perf's clock.`,
+      "That takes Armv8.4 and a recent kernel. Record with `timestamp=0`. Calls are measured in instructions or cycles.",
+    );
+  }
+}
+
+function* checkCycleCounts({ tracers, terms }: CoreSightInfo): Generator<Verdict> {
+  const etm4Tracers = tracers.filter(({ isEtm3 }) => !isEtm3);
+  const lacking = tracersLacking(etm4Tracers, "idr0", tracesCycles);
+  if (lacking.length) {
+    yield warning("cycacc", `There are no cycle counts on ${formatTracerCpus(lacking)}.`);
+  } else if (terms.has("cycacc") && !terms.has("cc_threshold")) {
+    yield warning(
+      "cc-threshold",
+      "This kernel counts cycles in steps of 256 or more, which can time a call and not a block.",
+      "Linux 6.7 has the term `cc_threshold`.",
+    );
+  }
+}
+
+function explainMissingTraceUnits({ firmwareDescribes }: SystemInfo): Verdict {
+  if (firmwareDescribes.coresight) {
+    return blocked(
+      "no-coresight-driver",
+      "The machine has trace units, but no driver has taken them.",
+      LOAD_DRIVER,
+    );
+  }
+  return blocked(
+    "no-coresight-driver",
+    "The kernel publishes no trace unit, and no sign of the hardware.",
+    `${LOAD_DRIVER} ${NO_HARDWARE_HINT}`,
+  );
+}
+
+export function* checkCoreSight(system: SystemInfo): Generator<Verdict> {
+  const { coresight } = system;
+  if (!coresight?.tracers.length) {
+    yield explainMissingTraceUnits(system);
+    return;
+  }
+  yield* checkTraceUnits(coresight.tracers, system.onlineCpus);
+  yield* checkSinks(coresight, system.kernel);
+  for (const term of CONTEXT_TERMS) {
+    if (coresight.terms.has(term)) yield checkContextTerm(term, coresight);
+  }
+  yield* checkTimestamps(coresight);
+  yield* checkCycleCounts(coresight);
+}

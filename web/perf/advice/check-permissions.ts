@@ -1,0 +1,40 @@
+// The check of `sightline doctor` for whether the current user may make the requested recordings without `sudo`.
+
+import { plural } from "../../base/format.ts";
+import { maxParanoidFor, needsCapPerfmon, type Wish } from "./recipes.ts";
+import type { SystemInfo } from "./sysfs.ts";
+import { ok, type Verdict, warning } from "./verdict.ts";
+
+function checkParanoid(paranoid: number, requests: Wish[]): Verdict {
+  const refused = requests.filter((request) => paranoid > maxParanoidFor(request));
+  if (!refused.length) return ok("permissions", `perf_event_paranoid is ${paranoid}, which allows it.`);
+  const what = refused.length === requests.length ? "it" : `${plural(refused.length, "goal")} of these`;
+  const neededLevel = Math.min(...refused.map(maxParanoidFor));
+  return warning(
+    "permissions",
+    `perf_event_paranoid is ${paranoid}, so only root may record ${what}.`,
+    `Record with \`sudo\`, or run \`sudo sysctl kernel.perf_event_paranoid=${neededLevel}\`.`,
+  );
+}
+
+export function* checkPermissions(
+  { paranoid, isPrivileged, kernel }: SystemInfo,
+  requests: Wish[],
+): Generator<Verdict> {
+  if (!requests.length) return;
+  if (isPrivileged) {
+    yield ok("permissions", "This user may record everything.");
+    return;
+  }
+  if (paranoid === undefined) return;
+
+  const governedByParanoid = requests.filter((request) => !needsCapPerfmon(request, kernel));
+  if (governedByParanoid.length) yield checkParanoid(paranoid, governedByParanoid);
+  if (governedByParanoid.length < requests.length) {
+    yield warning(
+      "permissions",
+      "Before Linux 6.12, physical addresses need CAP_PERFMON, whatever perf_event_paranoid is.",
+      "Record with `sudo`.",
+    );
+  }
+}
