@@ -2,7 +2,7 @@
 // the kernel's include/uapi/linux/perf_event.h and of perf's tools/lib/perf/include/perf/event.h. The records are in
 // pipe format, where the event's attributes and the features are records too.
 
-import { Sample, SAMPLE_ID_ALL } from "../perf/events.ts";
+import { Sample, SAMPLE_ID_ALL } from "../perf/event-attr.ts";
 import { Misc, RecordType } from "../perf/record-types.ts";
 import { StructLayout } from "../symbols/struct-layout.ts";
 
