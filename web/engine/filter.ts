@@ -1,3 +1,6 @@
+// A filter says which part of a capture a summary or a query counts: which CPUs, threads, times, functions and kinds
+// of sample. This file has its type, and turns it into the selection that the decoders in the core apply.
+
 import type { Interval } from "../base/interval.ts";
 import { toColumns } from "../core/columns.ts";
 import { type EventFilter, EVENTS, type Level, LEVELS, type Trait, TRAITS } from "../core/enums.ts";
@@ -7,71 +10,67 @@ import type { Selection } from "../core/module.ts";
 export interface SampleFilter {
   ops?: readonly Trait[];
   levels?: readonly Level[];
-  /** A sample must have all of these. */
+  /** Unlike the other lists, a sample must have all of these events. */
   events?: readonly EventFilter[];
-  /** In cycles. */
+  /** The least total latency, in cycles. */
   minLatency?: number;
-  /** Of data. */
+  /** Ranges of the virtual addresses of data. */
   addresses?: readonly Interval[];
-  /** The link-time addresses of instructions. */
+  /** Ranges of the link-time addresses of instructions. */
   code?: readonly Interval[];
   /** The names of variables, and of the mappings that data lies in. */
   data?: readonly string[];
   mappings?: readonly string[];
 }
 
-/** What a query counts: what passes every filter, by any item of its list. An absent or empty list lets all through. */
+/** To be counted, a thing must match an item of each list. A list that is absent or empty lets everything through. */
 export interface Filter extends SampleFilter {
   /** The event whose ordinary samples are counted, in place of the trace or of the first event. */
   sampled?: string;
   cpus?: readonly number[];
   pids?: readonly number[];
   tids?: readonly number[];
-  /** Nanoseconds on perf's clock. */
+  /** Ranges of time, in nanoseconds on perf's clock. */
   times?: readonly Interval[];
-  /** For instruction trace without time: positions on the timeline's axis. */
+  /** A range on the axis of instructions, which trace without timestamps has in place of time. */
   instructions?: Interval<number>;
   /** Exception levels. */
   els?: readonly number[];
-  /** Here an empty list lets nothing through, as a search that matches nothing does. */
+  /** The names of functions. An empty list here lets nothing through, as a search that matches nothing does. */
   functions?: readonly string[];
   binaries?: readonly string[];
 }
 
-/** Offsets or variables of one image. */
+/** A range of file offsets, or of the indexes of variables, in one binary. */
 export interface ImageRange extends Interval {
   image: number;
 }
 
-/** A filter whose names have been looked up. */
+/** A filter whose names of functions, binaries, variables and mappings have been looked up. */
 export interface ResolvedFilter extends Filter {
   functionIds?: readonly number[];
   codeRanges?: readonly ImageRange[];
   objects?: readonly ImageRange[];
 }
 
-/** One CPU's instructions in one span of a piece, counted from the span's start. */
+/** A range of one CPU's instructions in one span (the part of a buffer that a piece has), counted from its start. */
 export interface InstructionWindow extends Interval<number> {
   span: number;
   cpu: number;
 }
 
+/** The core takes an empty list of functions for no filter, so the list always ends with this ID that none has. */
 const NO_FUNCTION = 0xffffffff;
 
-export function filtersSamples({
-  ops,
-  levels,
-  events,
-  minLatency,
-  addresses,
-  code,
-  data,
-  mappings,
-}: SampleFilter): boolean {
-  return !!minLatency || [ops, levels, events, addresses, code, data, mappings].some((list) => list?.length);
+/** Whether the filter uses anything that only SPE samples have. */
+export function filtersSamples(filter: SampleFilter): boolean {
+  const { ops, levels, events, minLatency, addresses, code, data, mappings } = filter;
+  return (
+    Boolean(minLatency) || [ops, levels, events, addresses, code, data, mappings].some((list) => list?.length)
+  );
 }
 
-/** Whether it asks of each instruction or sample what no piece's header can answer. */
+/** Whether the filter needs more of an instruction or sample than its CPU, thread and time. */
 export function looksInside(filter: ResolvedFilter): boolean {
   return !!filter.functionIds || !!filter.els?.length || filtersSamples(filter);
 }
@@ -81,19 +80,27 @@ export function selectsAll(filter: ResolvedFilter): boolean {
   return ![cpus, pids, tids, times].some((list) => list?.length) && !instructions && !looksInside(filter);
 }
 
-const maskOf = (bits: readonly number[] = []): number => bits.reduce((mask, bit) => mask | (1 << bit), 0);
+function maskOf(bitNumbers: readonly number[] = []): number {
+  return bitNumbers.reduce((mask, bit) => mask | (1 << bit), 0);
+}
 
-export function toSelection(filter: ResolvedFilter, windows: readonly InstructionWindow[]): Selection {
-  const samples = {
+function toSampleSelection(filter: ResolvedFilter): Selection["samples"] {
+  // "speculative" has no bit in the events packet. It selects the samples that lack the bit for "retired".
+  const eventBits = filter.events?.flatMap((name) => (name === "speculative" ? [] : EVENTS[name]));
+  return {
     traits: maskOf(filter.ops?.map((name) => TRAITS.indexOf(name))),
     levels: maskOf(filter.levels?.map((name) => LEVELS.indexOf(name))),
-    events: BigInt(maskOf(filter.events?.flatMap((name) => (name === "speculative" ? [] : EVENTS[name])))),
+    events: BigInt(maskOf(eventBits)),
     speculative: filter.events?.includes("speculative") ?? false,
     minLatency: filter.minLatency ?? 0,
     addresses: toColumns(filter.addresses ?? [], "from", "until"),
     code: toColumns(filter.codeRanges ?? [], "image", "from", "until"),
     objects: toColumns(filter.objects ?? [], "image", "from", "until"),
   };
+}
+
+/** `windows` stand for the filter's range of instructions in the piece that is to be decoded. */
+export function toSelection(filter: ResolvedFilter, windows: readonly InstructionWindow[]): Selection {
   return {
     cpus: filter.cpus ?? [],
     pids: filter.pids ?? [],
@@ -101,7 +108,7 @@ export function toSelection(filter: ResolvedFilter, windows: readonly Instructio
     times: toColumns(filter.times ?? [], "from", "until"),
     functions: filter.functionIds ? [...filter.functionIds, NO_FUNCTION].sort((a, b) => a - b) : [],
     exceptionLevels: maskOf(filter.els),
-    samples: filtersSamples(filter) ? samples : undefined,
+    samples: filtersSamples(filter) ? toSampleSelection(filter) : undefined,
     byInstructions: filter.instructions !== undefined,
     windows: toColumns(windows, "span", "cpu", "from", "until"),
   };

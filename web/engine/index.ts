@@ -7,7 +7,7 @@ export type { ScanRequest } from "./decode/scan-request.ts";
 export { GUESS, spanColumns, unitColumns } from "./decode/setup.ts";
 export { type Filter, type ImageRange, looksInside, type ResolvedFilter, selectsAll } from "./filter.ts";
 export { type Account, BYTE_STATUSES } from "./health/account.ts";
-export type { Health } from "./health/finding.ts";
+export type { Health } from "./health/health.ts";
 export { type CaptureInfo, describeMachine, shownSource } from "./info.ts";
 export {
   aggregate,

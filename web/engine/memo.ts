@@ -1,48 +1,62 @@
+// Lets several queries share one result, also while it is still being worked out. Each of them gets the progress, and
+// can be cancelled by itself. The shared work is cancelled only when nobody waits for it any more.
+
 import { getOrAdd } from "../base/collections.ts";
 import type { Control } from "../base/control.ts";
 
-interface Work {
+interface SharedWork {
   result: Promise<unknown>;
+  /** It is aborted when the work is cancelled or has failed. Such work is started again when it is next asked for. */
   controller: AbortController;
   waiters: Set<Control>;
   isDone: boolean;
 }
 
-/** Work that no one waits for goes on this long, because the next view often wants the same. */
+/** Work goes on this long after its last waiter has left, because the page's next view often wants the same result. */
 const GRACE_MS = 250;
 
-/** Results that several queries share, also while they are still being worked out. */
-export class Memo {
-  private readonly groups = new Map<string, Map<string, Work>>();
+/** A kind of result, and how many results of that kind are kept. */
+export type MemoGroup = readonly [name: string, capacity: number];
 
-  /** A group keeps the results of its last `capacity` keys. */
+export class Memo {
+  /** Each group has its work by key, with the most recently used last. */
+  private readonly groups = new Map<string, Map<string, SharedWork>>();
+
+  /** Returns the result for the key, which is any data. If there is none yet, `make` is called to work it out. */
   async get<Result>(
-    [group, capacity]: readonly [name: string, capacity: number],
+    [groupName, capacity]: MemoGroup,
     key: unknown,
     control: Control,
     make: (control: Control) => Promise<Result>,
   ): Promise<Result> {
     control.signal?.throwIfAborted();
-    const works = getOrAdd(this.groups, group, () => new Map<string, Work>());
-    const name = JSON.stringify(key, (_, value: unknown) =>
+    const group = getOrAdd(this.groups, groupName, () => new Map<string, SharedWork>());
+    const keyText = JSON.stringify(key, (_, value: unknown) =>
       typeof value === "bigint" ? `${value}n` : value,
     );
-    const known = works.get(name);
-    const work = known && !known.controller.signal.aborted ? known : start(make);
-    works.delete(name);
-    works.set(name, work);
-    for (const old of works.keys()) if (works.size > capacity) works.delete(old);
-    return (work.isDone ? work.result : wait(work, { ...control })) as Promise<Result>;
+    const known = group.get(keyText);
+    const work = known && !known.controller.signal.aborted ? known : startWork(make);
+    group.delete(keyText);
+    group.set(keyText, work);
+    for (const oldestKey of group.keys()) {
+      if (group.size > capacity) group.delete(oldestKey);
+    }
+    // The control is copied, so that two calls with the same one count as two waiters.
+    return (work.isDone ? work.result : waitFor(work, { ...control })) as Promise<Result>;
   }
 
+  /** Forgets all results, and cancels all work. */
   clear(): void {
-    for (const works of this.groups.values()) for (const { controller } of works.values()) controller.abort();
+    for (const group of this.groups.values()) {
+      for (const { controller } of group.values()) controller.abort();
+    }
     this.groups.clear();
   }
 }
 
-function start(make: (control: Control) => Promise<unknown>): Work {
-  const [controller, waiters] = [new AbortController(), new Set<Control>()];
+function startWork(make: (control: Control) => Promise<unknown>): SharedWork {
+  const controller = new AbortController();
+  const waiters = new Set<Control>();
   const onProgress = (share: number): void => waiters.forEach((waiter) => waiter.onProgress?.(share));
   const work = {
     result: make({ signal: controller.signal, onProgress }),
@@ -51,25 +65,31 @@ function start(make: (control: Control) => Promise<unknown>): Work {
     isDone: false,
   };
   work.result.then(
-    () => (work.isDone = true),
+    () => {
+      work.isDone = true;
+    },
     () => controller.abort(),
   );
   return work;
 }
 
-function wait(work: Work, control: Control): Promise<unknown> {
-  const { signal } = control;
+function cancelIfAbandoned(work: SharedWork): void {
+  if (work.waiters.size === 0 && !work.isDone) work.controller.abort();
+}
+
+function waitFor(work: SharedWork, waiter: Control): Promise<unknown> {
+  const { signal } = waiter;
   return new Promise((resolve, reject) => {
-    const leave = (): void => {
+    function leave(): void {
       reject(signal?.reason as Error);
-      work.waiters.delete(control);
-      setTimeout(() => work.waiters.size || work.isDone || work.controller.abort(), GRACE_MS);
-    };
-    work.waiters.add(control);
+      work.waiters.delete(waiter);
+      setTimeout(cancelIfAbandoned, GRACE_MS, work);
+    }
+    work.waiters.add(waiter);
     signal?.addEventListener("abort", leave);
     void work.result.then(resolve, reject).finally(() => {
       signal?.removeEventListener("abort", leave);
-      work.waiters.delete(control);
+      work.waiters.delete(waiter);
     });
   });
 }

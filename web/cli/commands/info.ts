@@ -20,7 +20,7 @@ import type { Interval } from "../../base/interval.ts";
 import { type Activity, describeMachine, type Summary } from "../../engine/index.ts";
 import { printable, tableText } from "../../export/text-tables.ts";
 import { type Finding, formatExtent } from "../../perf/finding.ts";
-import type { BinaryStatus } from "../../symbols/symbols.ts";
+import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import { noteIfEmpty } from "../empty-selection.ts";
 import type { CommandContext } from "../session.ts";
 

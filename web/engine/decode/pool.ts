@@ -1,13 +1,17 @@
+// The pool of worker threads that decode the pieces of a trace. It starts workers as they are needed, and gives them
+// jobs in the order of arrival. An urgent job, which is one for the summary that the page is waiting for, interrupts an
+// ordinary one, and that is run again later. A worker that crashes is replaced.
+
 import { InputError } from "../../base/input-error.ts";
 import type { PieceResult } from "../../core/module.ts";
 import type { Host, WorkerHandle } from "../../io/host.ts";
 import type { DescribedImage } from "../../symbols/symbols.ts";
 import { type Assignment, type Job, PieceWorker } from "./piece-worker.ts";
 
-/** Finds a binary and its functions. */
+/** Looks for a binary by its index, and returns the bounds of its functions and the file with its code. */
 export type Describe = (image: number) => Promise<DescribedImage>;
 
-/** A worker has broken down on a job, and so has the next. */
+/** A worker has crashed. The pool throws it to its caller only if the job has crashed a second worker too. */
 export class WorkerLost extends InputError {
   constructor(readonly reason: string) {
     super(
@@ -17,148 +21,178 @@ export class WorkerLost extends InputError {
   }
 }
 
-interface Member extends WorkerHandle<PieceWorker> {
-  started: Promise<void>;
-  isRunning?: boolean;
-  died?: Error;
-  /** Rejects the call that is being waited for. */
-  onDeath?(error: Error): void;
-  /** Of the job that it has. One that is not urgent can be told to give way. */
-  job?: "urgent" | "ordinary" | "giving way";
-  work?: Work;
-  described: Set<number>;
-}
-
-/** One assignment, and the images that any worker has wanted for it. */
-interface Work {
+/** The capture that the workers decode, and the descriptions of the binaries that any of them has asked for. */
+interface Workload {
   assignment: Assignment;
   describe: Describe;
-  known: Map<number, DescribedImage>;
+  descriptions: Map<number, DescribedImage>;
 }
 
-/** Runs jobs on workers that it starts as they are needed, first come, first served. Others give way to urgent ones. */
-export class Pool {
-  private readonly members: Member[] = [];
-  private readonly idle: Member[] = [];
-  private readonly waiting: { isUrgent: boolean; take(member: Member): void }[] = [];
-  private isClosed = false;
-  private work?: Work;
+interface PoolWorker extends WorkerHandle<PieceWorker> {
+  started: Promise<void>;
+  hasStarted?: boolean;
+  /** Why the worker can no longer be used. */
+  fatalError?: Error;
+  /** Rejects the job that it is running. */
+  rejectJob?(error: Error): void;
+  /** The state of the job that it has, if any. */
+  job?: "urgent" | "ordinary" | "interrupted";
+  /** The workload that it has been told of, and the binaries of that whose descriptions it has been sent. */
+  workload?: Workload;
+  describedImages: Set<number>;
+}
 
+function markDead(worker: PoolWorker, error: Error): void {
+  worker.fatalError = error;
+  worker.rejectJob?.(error);
+}
+
+export class Pool {
+  private readonly workers: PoolWorker[] = [];
+  private readonly idle: PoolWorker[] = [];
+  private readonly queue: { isUrgent: boolean; take(worker: PoolWorker): void }[] = [];
+  private isClosed = false;
+  private workload?: Workload;
+
+  /** `size` is the greatest number of workers. */
   constructor(
     private readonly host: Host,
     public size: number,
   ) {}
 
-  /** Starts workers ahead of their first job. */
+  /** Starts workers until there are `count`, so that they are ready before their first job. */
   warm(count: number): void {
-    while (this.members.length < Math.min(count, this.size)) {
-      const handle = this.host.startWorker(
-        () => new PieceWorker((file) => this.host.open(file)),
-        this.size === 1,
-      );
-      const member: Member = {
-        ...handle,
-        started: handle.worker.start(this.host.module),
-        described: new Set(),
-      };
-      const die = (error: Error): void => member.onDeath?.((member.died = error));
-      member.onDeath = () => {};
-      member.started.then(() => (member.isRunning = true), die);
-      member.failure.catch((error: Error) => die(member.isRunning ? new WorkerLost(error.message) : error));
-      this.members.push(member);
-      this.idle.push(member);
-    }
+    while (this.workers.length < Math.min(count, this.size)) this.startWorker();
   }
 
   /** Later jobs are for this capture, and look their binaries up afresh. */
   assign(assignment: Assignment, describe: Describe): void {
-    this.work = { assignment, describe, known: new Map() };
+    this.workload = { assignment, describe, descriptions: new Map() };
   }
 
-  /** A worker that breaks down is replaced. Its memory may have filled with earlier jobs, so the job has a second try. */
+  /** A job gets a second try after a crash, because the first worker's memory may have filled up with earlier jobs. */
   async run(job: Job, signal: AbortSignal, isUrgent = false): Promise<PieceResult> {
     try {
-      return await this.attempt(job, signal, isUrgent);
+      return await this.runUntilDone(job, signal, isUrgent);
     } catch (error) {
-      if (error instanceof WorkerLost) return this.attempt(job, signal, isUrgent);
+      if (error instanceof WorkerLost) return this.runUntilDone(job, signal, isUrgent);
       throw error;
     }
   }
 
   close(): void {
     this.isClosed = true;
-    for (const member of this.members) {
-      member.onDeath?.((member.died = new Error("the capture has been closed")));
-      member.stop();
+    for (const worker of this.workers) {
+      markDead(worker, new Error("the capture has been closed"));
+      worker.stop();
     }
   }
 
-  private async attempt(job: Job, signal: AbortSignal, isUrgent: boolean): Promise<PieceResult> {
-    for (let isResumed = false; ; isResumed = true) {
-      if (!this.idle.length) this.warm(this.members.length + 1);
-      const member = this.idle.shift() ?? (await this.waitForMember(isUrgent, isResumed));
-      const cancel = (): void => void member.worker.cancel();
-      member.job = isUrgent ? "urgent" : "ordinary";
+  private startWorker(): void {
+    // The host may run a pool's only worker on this thread, and then calls this function to make it.
+    const createHere = (): PieceWorker => new PieceWorker((file) => this.host.open(file));
+    const handle = this.host.startWorker(createHere, this.size === 1);
+    const worker: PoolWorker = {
+      ...handle,
+      started: handle.worker.start(this.host.module),
+      describedImages: new Set(),
+    };
+    worker.started.then(
+      () => {
+        worker.hasStarted = true;
+      },
+      (error: Error) => markDead(worker, error),
+    );
+    // A worker that fails before it has started is not replaced, since the next one would fail in the same way.
+    worker.failure.catch((error: Error) =>
+      markDead(worker, worker.hasStarted ? new WorkerLost(error.message) : error),
+    );
+    this.workers.push(worker);
+    this.idle.push(worker);
+  }
+
+  /** Runs the job again whenever it is interrupted. */
+  private async runUntilDone(job: Job, signal: AbortSignal, isUrgent: boolean): Promise<PieceResult> {
+    let wasInterrupted = false;
+    for (;;) {
+      if (this.idle.length === 0) this.warm(this.workers.length + 1);
+      const worker = this.idle.shift() ?? (await this.waitForWorker(isUrgent, wasInterrupted));
+      const cancel = (): void => void worker.worker.cancel();
+      worker.job = isUrgent ? "urgent" : "ordinary";
       signal.addEventListener("abort", cancel);
       try {
         const result = await new Promise<PieceResult | undefined>((resolve, reject) => {
-          if (member.died) throw member.died;
-          member.onDeath = reject;
-          this.runOn(member, job, signal).then(resolve, reject);
+          if (worker.fatalError) throw worker.fatalError;
+          worker.rejectJob = reject;
+          this.runOn(worker, job, signal).then(resolve, reject);
         });
         if (result) return result;
+        wasInterrupted = true;
       } finally {
         signal.removeEventListener("abort", cancel);
-        this.release(member);
+        this.release(worker);
       }
     }
   }
 
-  private waitForMember(isUrgent: boolean, isResumed: boolean): Promise<Member> {
-    const busy = isUrgent && this.members.find(({ job, died }) => job === "ordinary" && !died);
-    if (busy) {
-      busy.job = "giving way";
-      void busy.worker.cancel();
-    }
-    return new Promise((take) => this.waiting.splice(isResumed ? 0 : Infinity, 0, { isUrgent, take }));
+  /** A job that was interrupted goes to the front of the queue. */
+  private waitForWorker(isUrgent: boolean, wasInterrupted: boolean): Promise<PoolWorker> {
+    if (isUrgent) this.interruptOrdinaryJob();
+    return new Promise((take) => {
+      if (wasInterrupted) this.queue.unshift({ isUrgent, take });
+      else this.queue.push({ isUrgent, take });
+    });
   }
 
-  private release(member: Member): void {
-    member.job = undefined;
-    if (member.died instanceof WorkerLost && !this.isClosed) {
-      member.stop();
-      this.members.splice(this.members.indexOf(member), 1);
-      this.warm(this.members.length + 1);
+  private interruptOrdinaryJob(): void {
+    const busy = this.workers.find(({ job, fatalError }) => job === "ordinary" && !fatalError);
+    if (!busy) return;
+    busy.job = "interrupted";
+    void busy.worker.cancel();
+  }
+
+  /** Hands the worker, or its replacement, to the first urgent job in the queue, or else to the first job. */
+  private release(worker: PoolWorker): void {
+    worker.job = undefined;
+    if (worker.fatalError instanceof WorkerLost && !this.isClosed) {
+      worker.stop();
+      this.workers.splice(this.workers.indexOf(worker), 1);
+      this.warm(this.workers.length + 1);
     } else {
-      this.idle.push(member);
+      this.idle.push(worker);
     }
-    const next = Math.max(
-      0,
-      this.waiting.findIndex(({ isUrgent }) => isUrgent),
-    );
-    if (this.idle.length) this.waiting.splice(next, 1)[0]?.take(this.idle.shift()!);
+    if (this.idle.length === 0 || this.queue.length === 0) return;
+    const firstUrgent = this.queue.findIndex(({ isUrgent }) => isUrgent);
+    const [next] = this.queue.splice(Math.max(0, firstUrgent), 1);
+    next.take(this.idle.shift()!);
   }
 
-  /** Has no result if it gives way. */
-  private async runOn(member: Member, job: Job, signal: AbortSignal): Promise<PieceResult | undefined> {
-    const { work } = this;
-    if (!work) throw new Error("the pool has no capture");
+  /** Returns undefined if the job is interrupted. */
+  private async runOn(worker: PoolWorker, job: Job, signal: AbortSignal): Promise<PieceResult | undefined> {
+    const { workload } = this;
+    if (!workload) throw new Error("the pool has no capture");
     signal.throwIfAborted();
-    if (member.work !== work) {
-      await member.started;
-      await member.worker.assign(work.assignment);
-      member.work = work;
-      member.described.clear();
+    if (worker.workload !== workload) {
+      await worker.started;
+      await worker.worker.assign(workload.assignment);
+      worker.workload = workload;
+      worker.describedImages.clear();
     }
+    // A worker that meets a binary which it does not know asks for that, and is then sent the job again.
     for (;;) {
       signal.throwIfAborted();
-      if (member.job === "giving way") return undefined;
-      const images = [...work.known.values()].filter(({ image }) => !member.described.has(image));
-      for (const { image } of images) member.described.add(image);
-      const { result, wanted, crash } = await member.worker.decode(job, images);
-      if (crash !== undefined) throw (member.died = new WorkerLost(crash));
+      if (worker.job === "interrupted") return undefined;
+      const newImages = [...workload.descriptions.values()].filter(
+        ({ image }) => !worker.describedImages.has(image),
+      );
+      for (const { image } of newImages) worker.describedImages.add(image);
+      const { result, wanted, crash } = await worker.worker.decode(job, newImages);
+      if (crash !== undefined) {
+        worker.fatalError = new WorkerLost(crash);
+        throw worker.fatalError;
+      }
       if (result) return result;
-      for (const image of wanted) work.known.set(image, await work.describe(image));
+      for (const image of wanted) workload.descriptions.set(image, await workload.describe(image));
     }
   }
 }

@@ -1,8 +1,12 @@
+// Accounts for every byte of a capture's trace: how many were decoded, and why the others were not.
+
 import { sum } from "../../base/collections.ts";
 import { isDecodable, type Recording } from "../../perf/recording.ts";
 import type { TraceHealth } from "../decode/health-log.ts";
 import type { Scanner } from "../decode/scanner.ts";
+import { countGaps } from "./gaps.ts";
 
+/** Each status has a title and an explanation for users. */
 export const BYTE_STATUSES = {
   decoded: ["Decoded", "Read as packets. To follow their path also takes the binaries."],
   padding: ["Padding", "Filler, the frames' own bytes, and what a snapshot repeats."],
@@ -17,23 +21,25 @@ export const BYTE_STATUSES = {
   ],
 } as const;
 
-/** What became of every byte of the trace. They add up to its size. */
+/** The number of bytes with each status. They add up to the size of the trace. */
 export type Account = Record<keyof typeof BYTE_STATUSES, number>;
 
-export function accountOf(
-  recording: Recording,
-  { lost: broken, pieces }: Scanner,
-  health: TraceHealth,
-): Account | undefined {
-  if (health.wholePieces < pieces.length) return undefined;
-  const { written, decoded, lost, padding: blank } = health.bytes;
+/** Returns undefined until every piece of the trace has been decoded without a filter. */
+export function accountOf(recording: Recording, scanner: Scanner, health: TraceHealth): Account | undefined {
+  if (health.wholePieces < scanner.pieces.length) return undefined;
+  // These count what the trace units wrote, without the bytes of the frames around it.
+  const { written, decoded, lost, padding } = health.bytes;
+  // A piece cannot know whether the one before has decoded its first bytes, so this is found as the remainder.
+  const beforeSync = Math.max(0, written - decoded - lost - padding);
   const unknownSource = isDecodable(recording.trace)
-    ? sum(health.gaps.filter(({ kind }) => kind === "unknown-trace-id").map(({ count }) => count))
+    ? countGaps(health, { kind: "unknown-trace-id" })
     : recording.traceBytes;
-  const beforeSync = Math.max(0, written - decoded - lost - blank);
-  const rest = recording.traceBytes - decoded - beforeSync - unknownSource;
-  const abandoned = sum([...broken].map(([index, { isGap }]) => (isGap ? pieces[index].size : 0)));
-  // The piece before an abandoned one has decoded a little of it.
-  const inGaps = Math.min(rest, lost + abandoned + recording.losses.unannounced.count);
-  return { decoded, padding: rest - inGaps, beforeSync, lost: inGaps, unknownSource };
+  const lostOrPadding = recording.traceBytes - decoded - beforeSync - unknownSource;
+
+  const crashed = sum(
+    [...scanner.lost].map(([index, { isGap }]) => (isGap ? scanner.pieces[index].size : 0)),
+  );
+  // The sum can be too high, because the piece before a crashed one has decoded a little of it.
+  const allLost = Math.min(lostOrPadding, lost + crashed + recording.losses.unannounced.count);
+  return { decoded, padding: lostOrPadding - allLost, beforeSync, lost: allLost, unknownSource };
 }

@@ -2,12 +2,22 @@
 
 import type { Finding } from "../../perf/finding.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
+import type { Gap } from "../decode/health-log.ts";
 import type { SummaryContext } from "../summary/context.ts";
 import type { Summary } from "../summary/summary.ts";
-import { accountOf } from "./account.ts";
-import type { Health } from "./finding.ts";
+import { type Account, accountOf } from "./account.ts";
 import { unnamedFinding } from "./of-samples.ts";
 import { traceFindings } from "./of-trace.ts";
+
+export interface Health {
+  /** The problems, each with what to do about it. docs/findings.md lists all that there are. */
+  findings: Finding[];
+  /** The binaries that ran or were sampled, by their index in the recording's images. */
+  binaries: Map<number, BinaryStatus>;
+  gaps: Gap[];
+  /** It is there once all of the trace has been seen. */
+  account?: Account;
+}
 
 /**
  * It has only what decoding has met so far, which is everything once there has been a summary without a filter.

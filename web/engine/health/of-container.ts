@@ -1,14 +1,19 @@
-/** What the container shows, before any trace is decoded. */
+// The problems that the records of a perf.data show before any trace is decoded, each with what to do about it: a
+// damaged or truncated file, records and buffers that the kernel lost, and a capture without Arm trace.
+
 import { sum } from "../../base/collections.ts";
 import { formatBytes, formatCount, formatList, plural } from "../../base/format.ts";
 import { extent, type Finding, note, warning } from "../../perf/finding.ts";
-import { isDecodable, type Loss, type Recording } from "../../perf/recording.ts";
-import { corrected, ofWholeTrace, withLargerTraceBuffer } from "./finding.ts";
+import { isDecodable, type Recording } from "../../perf/recording.ts";
+import { sourceFindingsFor } from "./by-source.ts";
+import { largerTraceBufferAdvice, withLargerDataBuffer } from "./corrections.ts";
+import { ofLoss, ofWholeTrace } from "./extents.ts";
 import { lostSamplesFinding, unreadStacksFinding } from "./of-samples.ts";
 
 const RECORD_ARM_TRACE =
   "On an Arm machine, `sightline doctor` says whether it has CoreSight (`cs_etm`) or SPE (`arm_spe`), and how to record them.";
 const COPY_AGAIN = "Copy the file again, and compare its size and checksum with the original's.";
+/** The kinds of AUX trace that Sightline recognises and does not decode. */
 const OTHER_TRACE: Record<string, string> = {
   intel_pt: "Intel PT trace",
   intel_bts: "Intel BTS trace",
@@ -16,19 +21,15 @@ const OTHER_TRACE: Record<string, string> = {
   hisi_ptt: "HiSilicon PCIe trace",
 };
 
-const placed = ({ count, offset }: Loss, unit: string): Pick<Finding, "extent" | "offset"> => ({
-  extent: extent(count, unit),
-  offset,
-});
-
-function endFinding({ form, size, losses }: Recording): Finding | undefined {
+/** Says why the records end early, or why the sections after them are missing. */
+function earlyEndFinding({ form, size, losses }: Recording): Finding | undefined {
   const atEnd = { extent: extent(1, "file"), offset: size - 1 };
   if (losses.break?.kind === "damaged") {
     const { offset } = losses.break;
     return warning("file-damaged", {
       message: `The records are damaged at byte ${formatCount(offset)} of ${formatCount(size)}. What comes before is shown.`,
       fix: COPY_AGAIN,
-      ...placed({ count: size - offset, offset }, "byte"),
+      ...ofLoss({ count: size - offset, offset }, "byte"),
     });
   }
   if (form === "killed") {
@@ -46,7 +47,8 @@ function endFinding({ form, size, losses }: Recording): Finding | undefined {
   return warning("file-truncated", { message, fix: COPY_AGAIN, ...atEnd });
 }
 
-function skipFinding({ losses: { skipped } }: Recording): Finding | undefined {
+/** Reports the damaged stretches after which sound records were found again. */
+function skippedBytesFinding({ losses: { skipped } }: Recording): Finding | undefined {
   if (!skipped.length) return undefined;
   const [{ offset }] = skipped;
   const bytes = sum(skipped.map(({ size }) => size));
@@ -54,7 +56,7 @@ function skipFinding({ losses: { skipped } }: Recording): Finding | undefined {
   return warning("file-damaged", {
     message: `The records are damaged ${where} byte ${formatCount(offset)}. ${plural(bytes, "byte")} up to the next sound records were skipped, with any mappings or trace in them. All else is shown.`,
     fix: COPY_AGAIN,
-    ...placed({ count: bytes, offset }, "byte"),
+    ...ofLoss({ count: bytes, offset }, "byte"),
   });
 }
 
@@ -62,132 +64,99 @@ function* recordFindings(recording: Recording): Generator<Finding> {
   const { malformedRecords, records } = recording.losses;
   if (malformedRecords.count) {
     const message = `Skipped ${plural(malformedRecords.count, "record")} that made no sense.`;
-    yield warning("malformed-records", { message, fix: COPY_AGAIN, ...placed(malformedRecords, "record") });
+    yield warning("malformed-records", { message, fix: COPY_AGAIN, ...ofLoss(malformedRecords, "record") });
   }
   if (records.count) {
     yield warning("lost-records", {
       message: `The kernel dropped ${plural(records.count, "record")}, so threads and mappings may be missing.`,
       fix: "Record with a larger data buffer (`-m SIZE`).",
-      command: corrected(recording, (command) => command.enlarge("data", 16)),
-      ...placed(records, "record"),
+      command: withLargerDataBuffer(recording),
+      ...ofLoss(records, "record"),
     });
   }
 }
 
-function noTrace(recording: Recording): Finding | undefined {
-  const { trace, records, machine, traceBytes } = recording;
-  const whole = { ...ofWholeTrace(recording), extent: extent(1, "file") };
+/** Lists what a capture without Arm trace holds instead. */
+function describeContents({ trace, records, machine, traceBytes }: Recording): string {
+  const contents: string[] = [];
+  if (trace)
+    contents.push(`${formatBytes(traceBytes)} of ${OTHER_TRACE[trace.kind] ?? "trace of an unknown kind"}`);
+  if (records.SAMPLE) {
+    // perf adds a dummy event to collect mappings, which has no samples.
+    const events = machine.events?.filter((name) => !name.startsWith("dummy")) ?? [];
+    const ofEvents = events.length > 0 && !trace ? ` of ${formatList(events)}` : "";
+    contents.push(plural(records.SAMPLE, "ordinary sample") + ofEvents);
+  }
+  return formatList(contents) || "no samples either";
+}
+
+function noTraceFinding(recording: Recording): Finding | undefined {
+  const { trace, records, traceBytes } = recording;
   if (trace?.unsupported) {
-    const message = `The trace cannot be decoded: ${trace.unsupported}.`;
     return warning("unsupported-trace", {
-      message,
+      message: `The trace cannot be decoded: ${trace.unsupported}.`,
       fix: "Read it with a perf that is built with OpenCSD.",
       ...ofWholeTrace(recording),
     });
   }
+  const ofFile = { ...ofWholeTrace(recording), extent: extent(1, "file") };
   if (isDecodable(trace)) {
-    const fix =
-      "Check that the program ran on a CPU that can trace, and that no filter of the event leaves it out.";
-    return traceBytes
-      ? undefined
-      : warning("no-trace", { message: "Tracing was set up, but the file holds no trace.", fix, ...whole });
+    if (traceBytes > 0) return undefined;
+    return warning("no-trace", {
+      message: "Tracing was set up, but the file holds no trace.",
+      fix: "Check that the program ran on a CPU that can trace, and that no filter of the event leaves it out.",
+      ...ofFile,
+    });
   }
-  const events = machine.events?.filter((name) => !name.startsWith("dummy")) ?? [];
-  const contents = [
-    ...(trace
-      ? [`${formatBytes(traceBytes)} of ${OTHER_TRACE[trace.kind] ?? "trace of an unknown kind"}`]
-      : []),
-    ...(records.SAMPLE
-      ? [
-          plural(records.SAMPLE, "ordinary sample") +
-            (events.length && !trace ? ` of ${formatList(events)}` : ""),
-        ]
-      : []),
-  ];
-  const message = `This capture has no Arm trace. It holds ${formatList(contents) || "no samples either"}.`;
   // Ordinary samples are a result, so nothing is amiss unless there is also trace that is not decoded.
-  return (records.SAMPLE && !trace ? note : warning)("no-trace", {
-    message,
+  const makeFinding = records.SAMPLE && !trace ? note : warning;
+  return makeFinding("no-trace", {
+    message: `This capture has no Arm trace. It holds ${describeContents(recording)}.`,
     fix: RECORD_ARM_TRACE,
-    ...whole,
+    ...ofFile,
   });
 }
 
 function* bufferFindings(recording: Recording): Generator<Finding> {
-  const { trace, sampling, losses } = recording;
+  const { trace, losses } = recording;
   const { truncatedAux, missingAux, unannounced, collidedAux } = losses;
   if (!isDecodable(trace)) return;
   if (truncatedAux.count) {
     yield warning("aux-truncated", {
       message: `The trace buffer filled up ${plural(truncatedAux.count, "time")}, and what ran next was not recorded.`,
-      ...withLargerTraceBuffer(recording),
-      ...placed(truncatedAux, "buffer"),
+      ...largerTraceBufferAdvice(recording),
+      ...ofLoss(truncatedAux, "buffer"),
     });
   }
   if (missingAux.count) {
     yield warning("aux-missing", {
       message: `The file lacks trace that ${plural(missingAux.count, "AUX record")} announced.`,
       fix: "Let `perf record` finish, and give it a disk that keeps up.",
-      ...placed(missingAux, "record"),
+      ...ofLoss(missingAux, "record"),
     });
   }
   if (unannounced.count) {
     yield warning("aux-unannounced", {
       message: `${formatBytes(unannounced.count)} of trace have lost the AUX records that say whose they are, and were not decoded.`,
       fix: "Let `perf record` finish, and record with a larger data buffer (`-m SIZE`).",
-      command: corrected(recording, (command) => command.enlarge("data", 16)),
-      ...placed(unannounced, "byte"),
+      command: withLargerDataBuffer(recording),
+      ...ofLoss(unannounced, "byte"),
     });
   }
-  if (collidedAux.count && trace.kind === "spe") {
-    yield warning("spe-collisions", {
-      message:
-        "Samples collided, so some of those behind slow operations were dropped, which biases the profile. The capture does not say how many: the driver flags a whole buffer, whether it had one collision or thousands.",
-      fix: "Sample less often, with a larger `-c`.",
-      command: corrected(recording, (command) =>
-        command.remove("-F").set("-c", String(4 * (sampling.interval ?? 4096))),
-      ),
-      ...placed(collidedAux, "buffer"),
-    });
-  } else if (collidedAux.count) {
-    // TRBE stops the trace while the driver finds it more room.
-    yield note("trace-paused", {
-      message: `The trace buffer wrapped ${plural(collidedAux.count, "time")}, and a little of what ran each time was not recorded.`,
-      ...withLargerTraceBuffer(recording),
-      ...placed(collidedAux, "buffer"),
-    });
-  }
+  const collisions = collidedAux.count > 0 && sourceFindingsFor(recording)?.collisions(recording);
+  if (collisions) yield collisions;
 }
 
-function unknownModel(recording: Recording, knowsModel: (midr: number) => boolean): Finding | undefined {
-  if (recording.trace?.kind !== "spe") return undefined;
-  const { samplers } = recording.trace;
-  const hasSpe = (cpu: number): boolean =>
-    cpu < 0 || !samplers.length || samplers.some((each) => each.cpu === cpu);
-  const models = recording.trace.models.filter(({ cpu }) => hasSpe(cpu));
-  const unknown = models.filter(({ midr }) => !knowsModel(midr));
-  if (models.length && !unknown.length) return undefined;
-  const cause = unknown.length
-    ? `The data sources of CPU model ${formatList([...new Set(unknown.map(({ midr }) => `0x${midr.toString(16)}`))])} are not known`
-    : "The capture does not name its CPU model";
-  const cpus = unknown.filter(({ cpu }) => cpu >= 0).length;
-  return note("unknown-cpu-model", {
-    message: `${cause}, so memory levels come from the event bits, which say less.`,
-    fix: "Look the raw `source` values up in the CPU's manual.",
-    ...ofWholeTrace(recording),
-    ...(cpus ? { extent: extent(cpus, "CPU") } : {}),
-  });
-}
-
+/** `knowsModel` says whether the core knows the SPE data sources of the CPU model with this MIDR. */
 export function recordingFindings(recording: Recording, knowsModel: (midr: number) => boolean): Finding[] {
   return [
-    skipFinding(recording),
-    endFinding(recording),
+    skippedBytesFinding(recording),
+    earlyEndFinding(recording),
     ...recordFindings(recording),
     lostSamplesFinding(recording),
     unreadStacksFinding(recording),
-    noTrace(recording),
+    noTraceFinding(recording),
     ...bufferFindings(recording),
-    unknownModel(recording, knowsModel),
+    sourceFindingsFor(recording)?.cpuModel?.(recording, knowsModel),
   ].filter((finding) => finding !== undefined);
 }

@@ -1,11 +1,13 @@
-/** What a profile of samples lacks: lost samples, stacks that are not read, and names. */
+// The problems of a profile of samples, each with what to do about it: samples that were lost, stacks that Sightline
+// does not read, and samples that have no function name.
+
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { formatCount, formatList, formatShare, plural } from "../../base/format.ts";
 import { extent, type Finding, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { FunctionRow, Summary } from "../summary/summary.ts";
-import { corrected } from "./finding.ts";
+import { corrected, withLargerDataBuffer } from "./corrections.ts";
 
 export function lostSamplesFinding(recording: Recording): Finding | undefined {
   const { count, offset } = recording.losses.samples;
@@ -14,7 +16,7 @@ export function lostSamplesFinding(recording: Recording): Finding | undefined {
   return warning("lost-samples", {
     message: `${formatCount(count)} of ${plural(taken, "sample")} (${formatShare(count / taken)}) were lost while recording. Samples are lost in bursts, so what ran in the busiest moments is under-counted.`,
     fix: "Record with a larger data buffer (`-m SIZE`), or sample less often.",
-    command: corrected(recording, (command) => command.enlarge("data", 16)),
+    command: withLargerDataBuffer(recording),
     extent: extent(count, "sample"),
     offset,
   });
@@ -31,7 +33,7 @@ export function unreadStacksFinding(recording: Recording): Finding | undefined {
   });
 }
 
-/** Code without a symbol is named by its place, between brackets. */
+/** Code without a symbol is named by its binary and offset, between brackets. */
 export const isUnnamed = ({ name }: Pick<FunctionRow, "name">): boolean =>
   name.startsWith("[") && name.endsWith("]");
 
@@ -44,13 +46,13 @@ function howToName(recording: Recording, image: number): string {
   return "Add the unstripped binaries or their debug files, or name a debuginfod server that has them.";
 }
 
-/** Binaries that are missing have findings of their own, so their samples do not count here. */
+/** Warns if over half of the samples have no name. Missing binaries have their own findings, and do not count here. */
 export function unnamedFinding(
   recording: Recording,
   summary: Summary | undefined,
   binaries: ReadonlyMap<number, BinaryStatus>,
 ): Finding | undefined {
-  if (summary?.unit !== "samples") return undefined;
+  if (!summary || summary.has.exactCounts) return undefined;
   const byImage = new Map<number, { image: number; binary: string; count: number }>();
   for (const row of summary.functions.filter(isUnnamed)) {
     const { image, binary } = row;
@@ -58,13 +60,13 @@ export function unnamedFinding(
     if (status === "missing" || status === "mismatch") continue;
     getOrAdd(byImage, image, () => ({ image, binary, count: 0 })).count += row.count;
   }
-  const places = [...byImage.values()].sort((a, b) => b.count - a.count);
-  const count = sum(places.map((place) => place.count));
+  const unnamed = [...byImage.values()].sort((a, b) => b.count - a.count);
+  const count = sum(unnamed.map((each) => each.count));
   if (2 * count <= summary.count) return undefined;
-  const names = formatList([...new Set(places.map(({ binary }) => binary))], 3);
+  const names = formatList([...new Set(unnamed.map(({ binary }) => binary))], 3);
   return warning("mostly-unnamed", {
     message: `${formatShare(count / summary.count)} of the samples have no function name. They are in ${names}.`,
-    fix: howToName(recording, places[0].image),
+    fix: howToName(recording, unnamed[0].image),
     extent: extent(count, "sample"),
   });
 }

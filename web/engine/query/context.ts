@@ -7,7 +7,7 @@ import type { Code } from "../../symbols/code.ts";
 import type { Sources } from "../../symbols/sources.ts";
 import type { FunctionIds } from "../../symbols/symbols.ts";
 import type { PieceNotes } from "../decode/scanner.ts";
-import type { Health } from "../health/finding.ts";
+import type { Health } from "../health/health.ts";
 import type { CaptureInfo } from "../info.ts";
 import type { Memo } from "../memo.ts";
 import type { SummaryContext } from "../summary/context.ts";

@@ -1,3 +1,5 @@
+// The script of a web worker that decodes pieces of a trace. The pool in web/engine/decode calls it through Comlink.
+
 import { expose } from "comlink";
 import { openFile } from "../../../io/browser/files.ts";
 import { installErrorTransfer } from "../../../io/transfer-errors.ts";

@@ -1,3 +1,5 @@
+// The script of a Node worker thread that decodes pieces of a trace. The pool in web/engine/decode calls it through Comlink.
+
 import { parentPort } from "node:worker_threads";
 import { expose } from "comlink";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";

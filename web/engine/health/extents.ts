@@ -1,0 +1,16 @@
+// Says how much of a capture a finding concerns, and at which offset in the file to look.
+
+import { extent, type Finding } from "../../perf/finding.ts";
+import type { Loss, Recording } from "../../perf/recording.ts";
+
+type Located = Pick<Finding, "extent" | "offset">;
+
+/** This is for a finding about how the trace was set up. It points at the record that holds those settings. */
+export function ofWholeTrace({ traceBytes, traceInfoAt }: Recording): Located {
+  return { extent: extent(traceBytes, "byte"), offset: traceInfoAt };
+}
+
+/** `unit` is what the loss counts, in the singular. The finding points at the first thing that was lost. */
+export function ofLoss({ count, offset }: Loss, unit: string): Located {
+  return { extent: extent(count, unit), offset };
+}

@@ -1,0 +1,112 @@
+// The findings about gaps: the places at which trace could not be decoded. Each says what the gap means, and what to
+// do about it. Gaps that come from a missing binary are reported in of-binaries.ts.
+
+import { sum } from "../../base/collections.ts";
+import { formatBytes, formatList, plural } from "../../base/format.ts";
+import { extent, type Finding, warning } from "../../perf/finding.ts";
+import type { Recording } from "../../perf/recording.ts";
+import type { TraceHealth } from "../decode/health-log.ts";
+import { corrected, largerTraceBufferAdvice } from "./corrections.ts";
+
+/** A kind of gap and, optionally, the binaries to which it is limited. */
+export type GapSelector = NonNullable<Finding["gaps"]>;
+
+export function countGaps(health: TraceHealth, { kind, images }: GapSelector): number {
+  const selected = health.gaps.filter((gap) => gap.kind === kind && (!images || images.includes(gap.image)));
+  return sum(selected.map(({ count }) => count));
+}
+
+const MAX_LISTED_TRACE_IDS = 6;
+
+/** Returns a remark in parentheses that lists them, or nothing if none has a number. */
+function unknownTraceIds({ gaps }: TraceHealth): string {
+  const ids = gaps
+    .filter(({ kind, image: traceId }) => kind === "unknown-trace-id" && traceId !== 0)
+    .map(({ image: traceId }) => traceId)
+    .sort((a, b) => a - b)
+    .map((id) => `0x${id.toString(16)}`);
+  return ids.length > 0 ? ` (trace ID ${formatList(ids, MAX_LISTED_TRACE_IDS)})` : "";
+}
+
+interface GapDescription {
+  kind: GapSelector["kind"];
+  findingId: string;
+  /** What the count of such gaps counts. */
+  unit: "gap" | "byte";
+  describe(
+    count: number,
+    recording: Recording,
+    health: TraceHealth,
+  ): Pick<Finding, "message" | "fix" | "command">;
+}
+
+const GAP_DESCRIPTIONS: GapDescription[] = [
+  {
+    kind: "overflow",
+    findingId: "overflow",
+    unit: "gap",
+    describe: (count, recording) => ({
+      message: `The trace unit overflowed ${plural(count, "time")}, and lost what ran until its next sync.`,
+      fix: "Trace less: fewer CPUs to a sink, user space alone, an address filter, or no cycle counts.",
+      command: corrected(recording, (command) =>
+        command.terms({ cycacc: undefined, branch_broadcast: undefined }).userOnly(),
+      ),
+    }),
+  },
+  {
+    kind: "corrupt",
+    findingId: "corrupt-trace",
+    unit: "gap",
+    describe: (count) => ({
+      message: `The trace makes no sense in ${plural(count, "place")}. Decoding went on after each.`,
+      fix: "A few are normal where a buffer wraps. If there are many, copy the file again.",
+    }),
+  },
+  {
+    kind: "barrier",
+    findingId: "sink-wrapped",
+    unit: "gap",
+    describe: (count, recording) => ({
+      message: `The sink wrapped ${plural(count, "time")} and overwrote trace.`,
+      ...largerTraceBufferAdvice(recording),
+    }),
+  },
+  {
+    kind: "unknown-trace-id",
+    findingId: "unknown-trace-id",
+    unit: "byte",
+    describe: (count, _recording, health) => ({
+      message: `${formatBytes(count)} of trace come from a source that the capture does not describe${unknownTraceIds(health)}.`,
+      fix: "It can be STM's or ITM's. Else record with a perf that is as new as the kernel, and with no other tracing session running.",
+    }),
+  },
+  {
+    kind: "code-mismatch",
+    findingId: "code-mismatch",
+    unit: "gap",
+    describe: (count) => ({
+      message: `In ${plural(count, "place")} the trace takes a path that the code does not have.`,
+      fix: "Check that the binaries are those that ran. The kernel and JIT compilers change their code as they run.",
+    }),
+  },
+  {
+    kind: "no-path",
+    findingId: "no-path",
+    unit: "gap",
+    describe: (count, recording) => ({
+      message: `In ${plural(count, "place")} the trace does not say which way the program went.`,
+      fix: "Record without `retstack`, and add any missing binaries.",
+      command: corrected(recording, (command) => command.terms({ retstack: undefined })),
+    }),
+  },
+];
+
+export function* gapFindings(recording: Recording, health: TraceHealth): Generator<Finding> {
+  for (const description of GAP_DESCRIPTIONS) {
+    const { kind, findingId, unit } = description;
+    const count = countGaps(health, { kind });
+    if (count === 0) continue;
+    const text = description.describe(count, recording, health);
+    yield warning(findingId, { ...text, extent: extent(count, unit), gaps: { kind } });
+  }
+}

@@ -1,0 +1,144 @@
+// The problems with the binaries of a capture, each with what to do about it: files that are missing, of another build
+// or unusable, code that lies in no file, and a kernel that has patched itself. Samples only lose their names by these.
+// Instruction trace cannot be followed at all without the code, so there they are gaps.
+
+import { plural } from "../../base/format.ts";
+import { extent, type Finding, note, warning } from "../../perf/finding.ts";
+import type { Recording } from "../../perf/recording.ts";
+import type { BinaryStatus } from "../../symbols/binary-status.ts";
+import type { TraceHealth } from "../decode/health-log.ts";
+import { traceSourceOf } from "../sources/index.ts";
+import { corrected } from "./corrections.ts";
+import { countGaps, type GapSelector } from "./gaps.ts";
+
+/** The binaries that ran, by their index in the recording's images. */
+export type BinaryStatuses = ReadonlyMap<number, BinaryStatus>;
+
+const RECORD_KCORE = "Record as root with `perf record --kcore`, and open the folder that it writes.";
+
+function withKcore(recording: Recording): string | undefined {
+  return corrected(recording, (command) => command.set("--kcore"));
+}
+
+function describeBinary({ path, buildId }: BinaryStatus): string {
+  return buildId ? `${path} (build ID ${buildId})` : path;
+}
+
+function howToSupply(
+  recording: Recording,
+  { kind }: BinaryStatus,
+  needsCode: boolean,
+): Pick<Finding, "fix" | "command"> {
+  if (kind !== "kernel" && kind !== "module") {
+    return {
+      fix: "Add the file, a folder that holds it, or the tarball that `perf archive` makes.",
+      command: undefined,
+    };
+  }
+  if (needsCode) {
+    const file = kind === "kernel" ? "the `vmlinux` of that kernel" : "the module's `.ko`";
+    return { fix: `Add ${file}. ${RECORD_KCORE}`, command: withKcore(recording) };
+  }
+  const fix =
+    kind === "kernel"
+      ? "Add its `vmlinux`, or a copy of /proc/kallsyms that root has made."
+      : "Add the module's `.ko`, or a copy of /proc/kallsyms.";
+  return { fix, command: undefined };
+}
+
+function fileFinding(
+  recording: Recording,
+  health: TraceHealth,
+  image: number,
+  binary: BinaryStatus,
+): Finding | undefined {
+  const { status, unusable } = binary;
+  const needsCode = traceSourceOf(recording)?.needsCode ?? false;
+  const effect = needsCode ? "what ran in it cannot be followed" : "its samples have no function names";
+  const gaps: GapSelector = { kind: "missing-code", images: [image] };
+  const gapCount = countGaps(health, gaps);
+  const about =
+    gapCount > 0 ? { image, gaps, extent: extent(gapCount, "gap") } : { image, extent: extent(1, "file") };
+
+  if (unusable) {
+    // If the binary itself was found, the unusable file is its debug file.
+    const isDebugFile = status === "found";
+    const consequence = isDebugFile ? "some of its functions have no names" : effect;
+    return warning(isDebugFile ? "unusable-debug-file" : "unusable-binary", {
+      message: `${unusable.file} ${unusable.cause}. It was not used for ${describeBinary(binary)}, so ${consequence}.`,
+      fix: unusable.fix,
+      ...about,
+    });
+  }
+  if (status === "mismatch") {
+    const identity = binary.fileBuildId ? `the build ID ${binary.fileBuildId}` : "no build ID";
+    return warning("build-id-mismatch", {
+      message: `${binary.file} has ${identity}, and is not the ${describeBinary(binary)} that ran. It was not used, so ${effect}.`,
+      fix: "Add the very build that was recorded. `perf archive` on the recording machine collects it.",
+      ...about,
+    });
+  }
+  if (status !== "missing") return undefined;
+  return warning("missing-binary", {
+    message: `${describeBinary(binary)} was not found, so ${effect}.`,
+    ...howToSupply(recording, binary, needsCode),
+    ...about,
+  });
+}
+
+function unmappedCodeFinding(
+  recording: Recording,
+  health: TraceHealth,
+  binaries: BinaryStatuses,
+): Finding | undefined {
+  // The status "none" is that of a mapping for which no file can be looked for.
+  const images = health.gaps
+    .filter(
+      ({ kind, image }) => kind === "missing-code" && (binaries.get(image)?.status ?? "none") === "none",
+    )
+    .map(({ image }) => image);
+  const gaps: GapSelector = { kind: "missing-code", images };
+  const count = countGaps(health, gaps);
+  if (count === 0) return undefined;
+  return warning("unmapped-code", {
+    message: `The trace entered code that lies in no recorded file ${plural(count, "time")}, such as JIT, guest or unmapped kernel code. What ran there is not counted.`,
+    fix: recording.machine.importedFrom
+      ? "Give each binary and its address, in the page's form or with `--map`."
+      : "If that is the kernel, record as root, or record user space alone, with `/u`.",
+    command: corrected(recording, (command) => command.userOnly()),
+    extent: extent(count, "gap"),
+    gaps,
+  });
+}
+
+/** vmlinux has the kernel's code as it was linked. Only /proc/kcore has it as it ran. */
+function patchedKernelFinding(
+  recording: Recording,
+  health: TraceHealth,
+  binaries: BinaryStatuses,
+): Finding | undefined {
+  const image = [...binaries].find(([, { isUnpatched }]) => isUnpatched)?.[0];
+  if (image === undefined || !traceSourceOf(recording)?.needsCode) return undefined;
+  const gaps: GapSelector = { kind: "code-mismatch", images: [image] };
+  const count = countGaps(health, gaps);
+  const advice = { fix: RECORD_KCORE, command: withKcore(recording), image, gaps };
+  if (count === 0) {
+    const message =
+      "The kernel is read from vmlinux. It patches its own code, so its path can be wrong where it has.";
+    return note("kernel-patched", { message, extent: extent(1, "file"), ...advice });
+  }
+  const message = `The trace disagrees with vmlinux in ${plural(count, "place")}, because the kernel patches its own code as it boots and runs.`;
+  return warning("kernel-patched", { message, extent: extent(count, "gap"), ...advice });
+}
+
+export function binaryFindings(
+  recording: Recording,
+  health: TraceHealth,
+  binaries: BinaryStatuses,
+): Finding[] {
+  return [
+    ...Array.from(binaries, ([image, binary]) => fileFinding(recording, health, image, binary)),
+    unmappedCodeFinding(recording, health, binaries),
+    patchedKernelFinding(recording, health, binaries),
+  ].filter((finding) => finding !== undefined);
+}

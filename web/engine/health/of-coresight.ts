@@ -1,0 +1,122 @@
+// The problems that only a capture of CoreSight instruction trace can have, each with what to do about it: pauses when
+// the buffer wrapped, and trace without threads or times. The causes are read from the registers of the trace units:
+// TRCCONFIGR says what was asked for, and TRCIDR0 and TRCIDR2 say what a CPU can trace.
+
+import { formatCpus, plural } from "../../base/format.ts";
+import { type Finding, note, warning } from "../../perf/finding.ts";
+import type { Recording } from "../../perf/recording.ts";
+import {
+  Configr,
+  tracesContext1,
+  tracesContext2,
+  tracesTimestamps,
+  type TraceUnit,
+} from "../../perf/trace-info.ts";
+import type { TraceHealth } from "../decode/health-log.ts";
+import { type CommandChange, corrected, largerTraceBufferAdvice, recordedCommand } from "./corrections.ts";
+import { ofLoss, ofWholeTrace } from "./extents.ts";
+import type { SourceFindings } from "./source-findings.ts";
+
+/** The driver of the Trace Buffer Extension (TRBE) flags a buffer when the trace stopped while it found more room. */
+function collisions(recording: Recording): Finding {
+  const { collidedAux } = recording.losses;
+  return note("trace-paused", {
+    message: `The trace buffer wrapped ${plural(collidedAux.count, "time")}, and a little of what ran each time was not recorded.`,
+    ...largerTraceBufferAdvice(recording),
+    ...ofLoss(collidedAux, "buffer"),
+  });
+}
+
+/** Why the trace lacks something, and what to do about it. */
+interface Explanation {
+  cause: string;
+  fix: string;
+  change?: CommandChange;
+}
+
+function whyNoThreadIds(units: TraceUnit[]): Explanation {
+  if (units.some(({ configr }) => configr & (Configr.CONTEXT_ID | Configr.VMID))) {
+    return {
+      cause: "Thread IDs were asked for, but the trace has none",
+      fix: "Record outside any container, on a kernel with CONFIG_PID_IN_CONTEXTIDR, and with `contextid` and not a numbered one.",
+    };
+  }
+  const unable = units.filter(({ idr2 }) => !tracesContext1(idr2) && !tracesContext2(idr2));
+  if (unable.length > 0) {
+    return {
+      cause: `The trace units of ${formatCpus(unable.map(({ cpu }) => cpu))} cannot trace thread IDs`,
+      fix: "Record one thread, with `--per-thread`.",
+      change: (command) => command.remove("-a", "-C").set("--per-thread"),
+    };
+  }
+  return {
+    cause: "Thread IDs were not asked for, though these CPUs can trace them",
+    fix: "Record with `-e cs_etm/contextid/`.",
+    change: (command) => command.terms({ contextid: 1, contextid1: undefined, contextid2: undefined }),
+  };
+}
+
+function threads(recording: Recording, health: TraceHealth): Finding | undefined {
+  // With `--per-thread`, each buffer is one thread's, so the trace needs no IDs.
+  if (recording.perThread || health.namesThreads) return undefined;
+  if (health.decoded === 0 && health.gaps.length === 0) return undefined;
+
+  const command = recordedCommand(recording);
+  const mixesThreads =
+    command?.has("-a") || command?.has("-C") || recording.segments.some(({ shared }) => shared);
+  const makeFinding = mixesThreads ? warning : note;
+  const { cause, fix, change } = whyNoThreadIds(recording.trace?.units ?? []);
+  return makeFinding("no-context-id", {
+    message: `${cause}. Each buffer is taken for the thread that closed it, which can be wrong.`,
+    fix,
+    command: change && corrected(recording, change),
+    ...ofWholeTrace(recording),
+  });
+}
+
+const withCycleCounts: CommandChange = (command) => command.terms({ cycacc: 1 });
+
+function whyNoTimes({ trace, timed }: Recording): Explanation & { id?: string } {
+  const units = trace?.units ?? [];
+  const askedForTimestamps = units.filter(({ configr }) => configr & Configr.TIMESTAMPS);
+  if (askedForTimestamps.length === 0 && !units.some(({ idr0 }) => tracesTimestamps(idr0))) {
+    return {
+      cause: "These CPUs cannot trace timestamps for perf",
+      fix: "Record cycle counts instead, with `cycacc`.",
+      change: withCycleCounts,
+    };
+  }
+  if (askedForTimestamps.length === 0) {
+    return {
+      cause: "The trace has no timestamps",
+      fix: "Record with `-e cs_etm/timestamp/ -T`.",
+      change: (command) => command.terms({ timestamp: 1 }).set("-T"),
+    };
+  }
+  if (askedForTimestamps.some((unit) => unit.dated)) {
+    return {
+      id: "zero-timestamps",
+      cause: "The trace's timestamps are zero or far from perf's clock",
+      fix: "Ask the platform's vendor how its CoreSight timestamp generator is turned on. Until then, record cycle counts.",
+      change: withCycleCounts,
+    };
+  }
+  return {
+    cause: "The capture does not tie the trace's timestamps to perf's clock",
+    fix: "Record with `-T`, on Linux 6.3 or later and a CPU with Armv8.4's self-hosted trace.",
+    change: timed ? undefined : (command) => command.set("-T"),
+  };
+}
+
+function times(recording: Recording, health: TraceHealth): Finding | undefined {
+  if (health.dated) return undefined;
+  const { id = "no-timestamps", cause, fix, change } = whyNoTimes(recording);
+  return note(id, {
+    message: `${cause}, so it is measured in instructions.`,
+    fix,
+    command: change && corrected(recording, change),
+    ...ofWholeTrace(recording),
+  });
+}
+
+export const CORESIGHT_FINDINGS: SourceFindings = { collisions, threads, times };

@@ -1,0 +1,87 @@
+// The problems that only a capture of SPE samples can have, each with what to do about it: collisions, an unknown CPU
+// model, and samples without threads or times.
+
+import { formatList, plural } from "../../base/format.ts";
+import { extent, type Finding, note, warning } from "../../perf/finding.ts";
+import type { Recording } from "../../perf/recording.ts";
+import type { TraceHealth } from "../decode/health-log.ts";
+import { corrected } from "./corrections.ts";
+import { ofLoss, ofWholeTrace } from "./extents.ts";
+import type { SourceFindings } from "./source-findings.ts";
+
+/** The sampling interval that is assumed if the capture does not give one. */
+const ASSUMED_INTERVAL = 4096;
+const INTERVAL_FACTOR_AGAINST_COLLISIONS = 4;
+
+/** SPE follows one operation at a time. A collision is a sample that falls due while the last is still being followed. */
+function collisions(recording: Recording): Finding {
+  const interval = INTERVAL_FACTOR_AGAINST_COLLISIONS * (recording.sampling.interval ?? ASSUMED_INTERVAL);
+  return warning("spe-collisions", {
+    message:
+      "Samples collided, so some of those behind slow operations were dropped, which biases the profile. The capture does not say how many: the driver flags a whole buffer, whether it had one collision or thousands.",
+    fix: "Sample less often, with a larger `-c`.",
+    command: corrected(recording, (command) => command.remove("-F").set("-c", String(interval))),
+    ...ofLoss(recording.losses.collidedAux, "buffer"),
+  });
+}
+
+/** Each CPU model has its own numbers for the memory level that served a load. */
+function cpuModel(recording: Recording, knowsModel: (midr: number) => boolean): Finding | undefined {
+  if (!recording.trace) return undefined;
+  const { samplers } = recording.trace;
+  // A model whose CPU is -1 stands for all CPUs.
+  const hasSpe = (cpu: number): boolean =>
+    cpu < 0 || !samplers.length || samplers.some((each) => each.cpu === cpu);
+  const models = recording.trace.models.filter(({ cpu }) => hasSpe(cpu));
+  const unknown = models.filter(({ midr }) => !knowsModel(midr));
+  if (models.length && !unknown.length) return undefined;
+  const midrs = new Set(unknown.map(({ midr }) => `0x${midr.toString(16)}`));
+  const cause = unknown.length
+    ? `The data sources of CPU model ${formatList([...midrs])} are not known`
+    : "The capture does not name its CPU model";
+  const cpuCount = unknown.filter(({ cpu }) => cpu >= 0).length;
+  return note("unknown-cpu-model", {
+    message: `${cause}, so memory levels come from the event bits, which say less.`,
+    fix: "Look the raw `source` values up in the CPU's manual.",
+    ...ofWholeTrace(recording),
+    ...(cpuCount ? { extent: extent(cpuCount, "CPU") } : {}),
+  });
+}
+
+function threads(recording: Recording, { threadless: count }: TraceHealth): Finding | undefined {
+  if (count === 0) return undefined;
+  return warning("no-context-id", {
+    message: `Nothing names the thread of ${plural(count, "sample")}, so their code cannot be named either.`,
+    fix: "Record as root on a kernel with CONFIG_PID_IN_CONTEXTIDR, or with timestamps and `--switch-events`.",
+    command: corrected(recording, (command) =>
+      command.terms({ ts_enable: 1 }).remove("-k").set("--switch-events"),
+    ),
+    extent: extent(count, "sample"),
+    offset: recording.traceInfoAt,
+  });
+}
+
+function otherClock(recording: Recording): Finding {
+  const hasSwitches = recording.switches.length > 0;
+  const effect = hasSwitches
+    ? "The context switches therefore cannot say which thread a sample is of."
+    : "Their times cannot be compared with those of other tools.";
+  return (hasSwitches ? warning : note)("spe-other-clock", {
+    message: `The records have the clock that \`-k\` chose, and the samples have perf's own. ${effect}`,
+    fix: "Record without `-k` or `--clockid`.",
+    command: corrected(recording, (command) => command.remove("-k")),
+    ...ofWholeTrace(recording),
+  });
+}
+
+function times(recording: Recording, health: TraceHealth): Finding | undefined {
+  if (health.dated) return recording.usesClockId ? otherClock(recording) : undefined;
+  return note("no-timestamps", {
+    message: `The samples have no timestamps, so they are placed by ${recording.timed ? "the times" : "the order"} of their buffers.`,
+    fix: "Record with `-e arm_spe/ts_enable=1/`.",
+    command: corrected(recording, (command) => command.terms({ ts_enable: 1 })),
+    ...ofWholeTrace(recording),
+  });
+}
+
+export const SPE_FINDINGS: SourceFindings = { collisions, cpuModel, threads, times };
