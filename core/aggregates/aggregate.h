@@ -1,46 +1,59 @@
+// A hash table of rows that add up by key, like SQL's GROUP BY. Each worker fills one for its piece, the few
+// megabytes of a capture that it decodes, and the pieces' tables are then merged into a total. The file also
+// defines the buckets of latency histograms.
+
 #pragma once
 
 #include <array>
 
 #include "core/base/bytes.h"
+#include "core/base/flat_map.h"
 
 namespace sightline {
 
+/// Identifies a row. The words that a row does not need are zero.
 using AggregateKey = std::array<uint64_t, 3>;
 
-/// Sums by key. A row has `key()` and `merge(other)`, and the same code adds a sample to a piece's table and
-/// a piece's table to the total.
+/// A `Row` has `key()` and `merge(other)`. The same `merge` adds a sample to a piece's table, and a piece's
+/// table to the total.
 ///
-/// Rows whose keys have no bound, such as cache lines, also have a `cost()`. Their total keeps to a budget by
-/// dropping the cheapest.
+/// Rows whose number has no bound, such as those of cache lines, also have a `cost()`. Their total stays
+/// within a budget by dropping the rows with the lowest cost.
 template <class Row>
 class Aggregate {
  public:
-  static constexpr size_t kBudget = 100'000;
+  static constexpr size_t kDefaultRowBudget = 100'000;
 
+  /// Whether the query has asked for this aggregate. Callers skip one that it has not.
   bool enabled = false;
 
   void add(const Row& row) {
-    uint32_t& slot = slot_of(row.key());
-    if (slot != 0) return rows_[slot - 1].merge(row);
-    rows_.push_back(row);
-    slot = static_cast<uint32_t>(rows_.size());
+    uint32_t& slot = slot_for(row.key());
+    if (slot != 0) {
+      rows_[slot - 1].merge(row);
+    } else {
+      rows_.push_back(row);
+      slot = static_cast<uint32_t>(rows_.size());
+    }
   }
 
-  /// For a wide row, of which a sample changes little. `make` gives it empty.
-  Row& row_of(const AggregateKey& key, auto make) {
-    uint32_t& slot = slot_of(key);
+  /// Returns the row for `key`, which `make_empty_row` creates if there is none. This is faster than `add`
+  /// for a wide row of which one sample changes little.
+  Row& row_of(const AggregateKey& key, auto make_empty_row) {
+    uint32_t& slot = slot_for(key);
     if (slot == 0) {
-      rows_.push_back(make());
+      rows_.push_back(make_empty_row());
       slot = static_cast<uint32_t>(rows_.size());
     }
     return rows_[slot - 1];
   }
 
-  /// Adds the `bytes()` of a piece.
-  void merge(ByteView bytes, size_t budget = kBudget) {
-    for (size_t at = 0; at + sizeof(Row) <= bytes.size(); at += sizeof(Row))
-      add(load<Row>(bytes.data() + at));
+  /// Adds the `bytes()` of a piece's table. Rows that have a cost are cut back to `budget` when there are
+  /// more than twice as many.
+  void merge(ByteView bytes, size_t budget = kDefaultRowBudget) {
+    for (size_t offset = 0; offset + sizeof(Row) <= bytes.size(); offset += sizeof(Row)) {
+      add(load<Row>(bytes.data() + offset));
+    }
     if constexpr (requires(Row row) { row.cost(); }) {
       if (rows_.size() > 2 * budget) keep_costliest(budget);
     }
@@ -51,32 +64,43 @@ class Aggregate {
     return {reinterpret_cast<const uint8_t*>(rows_.data()), rows_.size() * sizeof(Row)};
   }
 
+  /// Whether any rows have been dropped.
   bool approximate() const { return approximate_; }
-  /// The most cost that any one key has lost.
+  /// An upper bound on the cost that any one key has lost by being dropped.
   double error() const { return error_; }
 
  private:
-  /// The operator would call memcmp.
-  static bool differ(const AggregateKey& a, const AggregateKey& b) {
+  static constexpr size_t kMinSlots = 1024;
+
+  /// Comparing the arrays with `!=` would call memcmp, which is slower.
+  static bool keys_differ(const AggregateKey& a, const AggregateKey& b) {
     return ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2])) != 0;
   }
 
-  uint32_t& slot_of(const AggregateKey& key) {
-    if (rows_.size() * 2 >= slots_.size()) rehash(std::max<size_t>(1024, slots_.size() * 2));
+  /// Makes room for one more row, and then probes.
+  uint32_t& slot_for(const AggregateKey& key) {
+    if (rows_.size() * 2 >= slots_.size()) rehash(std::max(kMinSlots, slots_.size() * 2));
     return probe(key);
   }
 
+  /// Returns the slot of the row with `key`, or else the empty slot in which it belongs.
   uint32_t& probe(const AggregateKey& key) {
-    constexpr uint64_t kMix = 0x9e3779b97f4a7c15;
-    auto at = static_cast<size_t>((((key[0] * kMix + key[1]) * kMix + key[2]) * kMix) >> shift_);
-    while (slots_[at] != 0 && differ(rows_[slots_[at] - 1].key(), key)) at = (at + 1) & (slots_.size() - 1);
-    return slots_[at];
+    constexpr uint64_t kMultiplier = kFibonacciHashMultiplier;
+    const uint64_t hash = ((key[0] * kMultiplier + key[1]) * kMultiplier + key[2]) * kMultiplier;
+    auto index = static_cast<size_t>(hash >> shift_);
+    while (slots_[index] != 0 && keys_differ(rows_[slots_[index] - 1].key(), key)) {
+      index = (index + 1) & (slots_.size() - 1);
+    }
+    return slots_[index];
   }
 
-  void rehash(size_t size) {
-    slots_.assign(size, 0);
-    shift_ = 64 - std::countr_zero(size);
-    for (size_t row = 0; row < rows_.size(); ++row) probe(rows_[row].key()) = static_cast<uint32_t>(row + 1);
+  /// `slot_count` is a power of two.
+  void rehash(size_t slot_count) {
+    slots_.assign(slot_count, 0);
+    shift_ = 64 - std::countr_zero(slot_count);
+    for (size_t row = 0; row < rows_.size(); ++row) {
+      probe(rows_[row].key()) = static_cast<uint32_t>(row + 1);
+    }
   }
 
   void keep_costliest(size_t count) {
@@ -91,21 +115,32 @@ class Aggregate {
   }
 
   std::vector<Row> rows_;
-  std::vector<uint32_t> slots_;  ///< one more than the row's index
+  /// A slot holds the index of a row plus one, or zero if it is empty.
+  std::vector<uint32_t> slots_;
+  /// Shifting a hash right by this many bits leaves the index of a slot.
   int shift_ = 0;
   bool approximate_ = false;
   double error_ = 0;
 };
 
+/// Adds two arrays element by element.
 template <size_t kCount>
 void add_each(std::array<double, kCount>& into, const std::array<double, kCount>& from) {
   for (size_t n = 0; n < kCount; ++n) into[n] += from[n];
 }
 
-constexpr int bits_dropped(uint32_t cycles) { return std::max(0, 26 - std::countl_zero(cycles)); }
+/// A latency histogram keeps this many of the most significant bits of a number of cycles.
+constexpr int kLatencyPrecisionBits = 6;
 
-/// The bucket of a histogram of cycles: exact below 64, then 32 to an octave, so that a bucket's middle is
-/// within 1.6% of any value in it. Buckets are named by their least value.
+/// Returns how many low bits of `cycles` its bucket does not tell apart.
+constexpr int bits_dropped(uint32_t cycles) {
+  const int width = 32 - std::countl_zero(cycles);
+  return std::max(0, width - kLatencyPrecisionBits);
+}
+
+/// Returns the lowest value in the histogram bucket of `cycles`, which names the bucket. Buckets are exact
+/// below 64. Above that there are 32 for each doubling, so that a bucket's middle is within 1.6% of any value
+/// in it.
 constexpr uint32_t latency_bucket(uint32_t cycles) {
   const int dropped = bits_dropped(cycles);
   return cycles >> dropped << dropped;

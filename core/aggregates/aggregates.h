@@ -1,3 +1,7 @@
+// The list of all aggregates, the tables of sums by key that a query can ask for by name. The decoders fill
+// the enabled ones in a single pass over the capture. To add one, define its row type, add a member here, and
+// name it in `for_each`.
+
 #pragma once
 
 #include <string>
@@ -8,29 +12,40 @@
 
 namespace sightline {
 
+/// Says which aggregates a query wants, and how they group addresses.
 struct AggregateRequest {
   std::vector<std::string> names;
-  unsigned line_bits = 6, page_bits = 12, block_bits = 27;
-  /// Sorted: the lines whose accesses are wanted, and where the heat map's rows and columns begin.
-  std::vector<uint64_t> watched_lines, heat_rows, heat_columns;
+  /// The base-2 logarithms of the sizes of a cache line, a page, and a block of physical memory, the unit in
+  /// which memory is assigned to NUMA nodes.
+  unsigned line_bits = 6;
+  unsigned page_bits = 12;
+  unsigned block_bits = 27;
+  /// The sorted addresses of the cache lines that `accesses` and `line_sites` cover.
+  std::vector<uint64_t> watched_lines;
+  /// The sorted addresses at which the heat map's rows begin.
+  std::vector<uint64_t> heat_rows;
+  /// The sorted times at which the heat map's columns begin.
+  std::vector<uint64_t> heat_columns;
 };
 
-/// The analyses that a query can ask for by name. web/engine/query/aggregates.ts has the types of their rows.
+/// code_rows.h and memory_rows.h describe the rows. A site is one instruction of a binary.
 struct Aggregates {
   Aggregate<SiteRow> sites;
   Aggregate<SiteCountRow> site_counts;
-  /// Of only the samples that were mispredicted, walked the TLB, or came from DRAM or another socket.
+  /// Like `sites`, but counts only the samples with a costly event: a mispredicted branch, a translation
+  /// table walk, or a load from DRAM or from another socket.
   Aggregate<SiteRow> mishaps;
   SiteHistograms site_buckets;
   Aggregate<BlockRow> blocks;
+  /// The targets of indirect branches.
   Aggregate<TargetRow> targets;
-  /// Of every sampled branch that was taken.
+  /// The targets of all sampled branches that were taken, direct ones too.
   Aggregate<TargetRow> jumps;
   Aggregate<KindRow> kinds;
   Aggregate<LatencyRow> latencies;
   Aggregate<LineRow> lines;
   Aggregate<AccessRow> accesses;
-  /// The same for all threads and bytes of a line together.
+  /// Like `accesses`, but with all threads and all bytes of a cache line in one row.
   Aggregate<AccessRow> line_sites;
   Aggregate<PageRow> pages;
   Aggregate<DataRow> data;
@@ -38,11 +53,13 @@ struct Aggregates {
   Aggregate<ExtentRow> extents;
   Aggregate<HeatRow> heat;
 
+  /// Enables the aggregates that are named.
   explicit Aggregates(const std::vector<std::string>& names) {
     for_each(
         [&](const char* name, auto& aggregate) { aggregate.enabled = std::ranges::count(names, name) != 0; });
   }
 
+  /// Calls `visit(name, aggregate)` for each aggregate, with the name by which TypeScript knows it.
   void for_each(auto&& visit) {
     visit("sites", sites);
     visit("siteCounts", site_counts);

@@ -1,4 +1,7 @@
-// What is tallied by place in the code. An `offset` is in the image's file.
+// The row types of the aggregates (tables of sums by key) that group samples or trace by instruction. An
+// instruction, or site, is identified by its image, the binary that it lies in, and its `offset` in that
+// image's file. Latencies are sums in cycles, and `columns` lists the fields that TypeScript receives.
+
 #pragma once
 
 #include "core/aggregates/sample_sums.h"
@@ -8,11 +11,12 @@
 
 namespace sightline {
 
-/// The samples of one instruction.
+/// The sums over the SPE samples of one instruction.
 struct SiteRow {
   ImageId image = 0;
   FunctionId function = 0;
   uint64_t offset = 0;
+  /// The union of the `trait` bits of the samples, which say what kind of operation the instruction is.
   uint32_t traits = 0;
   SampleSums sums{};
 
@@ -31,7 +35,8 @@ struct SiteRow {
   }
 };
 
-/// The same, without the sums. A program's rows then fit in a CPU's cache.
+/// The number of samples of one instruction. Unlike its SiteRows, a program's rows of this type fit in a
+/// CPU's cache.
 struct SiteCountRow {
   ImageId image = 0;
   uint64_t offset = 0;
@@ -47,12 +52,14 @@ struct SiteCountRow {
   }
 };
 
-/// One bucket of an instruction's histograms: of its total latency, issue, translation, the rest, and
-/// execution.
+/// One bucket of an instruction's five latency histograms.
 struct SiteBucketRow {
   ImageId image = 0;
+  /// The lowest number of cycles in the bucket.
   uint32_t bucket = 0;
   uint64_t offset = 0;
+  /// The number of samples that fall into the bucket by each of: total latency, issue latency, translation
+  /// latency, the total less both of those, and execution latency (the total less issue).
   std::array<double, 5> counts{};
 
   static void columns(auto&& column) {
@@ -63,15 +70,22 @@ struct SiteBucketRow {
   }
 };
 
-/// How often traced instructions ran in a row. Blocks overlap where they are entered at different places.
+/// How often a block, a run of traced instructions up to a branch, was executed. Blocks overlap when the same
+/// code is entered at different instructions.
 struct BlockRow {
   ImageId image = 0;
-  uint32_t size = 0, instructions = 0;
+  /// The size in bytes.
+  uint32_t size = 0;
+  uint32_t instructions = 0;
   Exit exit = Exit::kNone;
   uint64_t offset = 0;
-  double runs = 0, taken = 0;
-  /// Its share of the cycle counts, and how many of its runs those cover.
-  double cycles = 0, timed_runs = 0;
+  double runs = 0;
+  /// The number of runs that ended with the branch taken.
+  double taken = 0;
+  /// The block's share of the trace's cycle counts.
+  double cycles = 0;
+  /// The number of runs that `cycles` covers.
+  double timed_runs = 0;
 
   AggregateKey key() const { return {pair_key(image, size), offset, static_cast<uint64_t>(exit)}; }
   void merge(const BlockRow& other) {
@@ -94,11 +108,14 @@ struct BlockRow {
   }
 };
 
-/// Where a branch went.
+/// How often the branch at `offset` went to one target, and how often that was mispredicted.
 struct TargetRow {
-  ImageId image = 0, target_image = 0;
-  uint64_t offset = 0, target_offset = 0;
-  double count = 0, mispredicts = 0;
+  ImageId image = 0;
+  ImageId target_image = 0;
+  uint64_t offset = 0;
+  uint64_t target_offset = 0;
+  double count = 0;
+  double mispredicts = 0;
 
   AggregateKey key() const { return {pair_key(image, target_image), offset, target_offset}; }
   void merge(const TargetRow& other) {
@@ -116,11 +133,16 @@ struct TargetRow {
   }
 };
 
-/// The samples of one kind of operation that had one set of events.
+/// The SPE samples of one kind of operation that had one set of events.
 struct KindRow {
+  /// The `trait` bits that say what kind of operation it is, such as a load or an indirect branch.
   uint32_t traits = 0;
+  /// The bits of SPE's Events packet.
   uint64_t events = 0;
-  double count = 0, latency = 0, execution = 0;
+  double count = 0;
+  double latency = 0;
+  /// The execution latency, which is the total latency less the issue latency.
+  double execution = 0;
 
   AggregateKey key() const { return {traits, events}; }
   void merge(const KindRow& other) {

@@ -1,3 +1,7 @@
+// Counts the gaps, the parts of a capture's trace or samples that could not be decoded, by their cause.
+// Decoding goes on after a gap, and the counts tell the user how far to trust the result. Each piece, the few
+// megabytes that one worker decodes, has its own counts.
+
 #pragma once
 
 #include <map>
@@ -7,20 +11,29 @@
 
 namespace sightline {
 
-/// The order is that of GAP_KINDS in web/engine.
+/// The cause of a gap. The values cross to TypeScript.
 enum class GapKind : uint8_t {
-  kMissingCode,     ///< walks that ended in code we lack
-  kOverflow,        ///< the trace unit's FIFO overflowed
-  kCorrupt,         ///< packets or records that make no sense
-  kBarrier,         ///< the sink wrapped and lost data
-  kUnknownTraceId,  ///< bytes of a source that the capture does not describe
-  kCodeMismatch,    ///< the trace took a path that the code does not have
-  kNoPath,          ///< the trace does not say where control went: a Q element, or an empty return stack
+  /// The trace led into code whose bytes are not available.
+  kMissingCode,
+  /// The trace unit's FIFO overflowed.
+  kOverflow,
+  /// A packet or a record makes no sense.
+  kCorrupt,
+  /// The sink's buffer wrapped around and lost data, which the kernel marks with a barrier packet.
+  kBarrier,
+  /// The bytes come from a trace source that the capture does not describe.
+  kUnknownTraceId,
+  /// The trace took a path that the code does not have.
+  kCodeMismatch,
+  /// The trace does not say where control went, as after a Q element or with an empty return stack.
+  kNoPath,
 };
 
+/// The number of gaps of one kind in one image, which is a mapped binary or an anonymous region.
 struct Gap {
   GapKind kind = GapKind::kMissingCode;
-  ImageId image = kUnknownImage;  ///< for kUnknownTraceId, the trace ID
+  /// For kUnknownTraceId, this holds the trace ID instead.
+  ImageId image = kUnknownImage;
   double count = 0;
 
   bool operator==(const Gap&) const = default;
@@ -32,11 +45,15 @@ struct Gap {
   }
 };
 
-/// What became of a piece's bytes. A piece decodes from its first entry point to the next piece's, so what
-/// comes before a first sync shows only in the sum of all pieces: `written` less the other three.
+/// What became of a piece's bytes. A piece decodes from its first entry point, where decoding can start, to
+/// the next piece's, so its own counts need not add up. Over all pieces, `written` less the other three is
+/// the number of bytes that came before a first synchronization point.
 struct ByteCounts {
-  double written = 0;  ///< by known sources, within the piece's own spans
-  double decoded = 0, lost = 0, padding = 0;
+  /// The bytes that known trace sources wrote within the piece itself.
+  double written = 0;
+  double decoded = 0;
+  double lost = 0;
+  double padding = 0;
 
   bool operator==(const ByteCounts&) const = default;
 
@@ -48,7 +65,7 @@ struct ByteCounts {
   }
 };
 
-/// Everything that could not be decoded, by name.
+/// Counts gaps by kind and image.
 class Gaps {
  public:
   void add(GapKind kind, ImageId image = kUnknownImage, uint64_t count = 1) {
@@ -58,8 +75,10 @@ class Gaps {
   std::vector<Gap> rows() const {
     std::vector<Gap> rows;
     rows.reserve(counts_.size());
-    for (const auto& [key, count] : counts_)
-      rows.push_back({key.first, key.second, static_cast<double>(count)});
+    for (const auto& [key, count] : counts_) {
+      const auto [kind, image] = key;
+      rows.push_back({kind, image, static_cast<double>(count)});
+    }
     return rows;
   }
 

@@ -1,18 +1,27 @@
-// What is tallied by data address. A `space` is the process that the address belongs to, or the kernel.
+// The row types of the aggregates (tables of sums by key) that group SPE samples by the data that they
+// accessed. A `space` is the address space of a process or of the kernel, and an `image` is a mapped binary
+// or an anonymous region. Latencies are sums in cycles, and `execution` is the total latency less the issue
+// latency. `columns` lists the fields that TypeScript receives.
+
 #pragma once
 
 #include "core/aggregates/sample_sums.h"
 #include "core/base/flat_map.h"
-#include "core/symbols/data_places.h"
+#include "core/symbols/data_location.h"
 
 namespace sightline {
 
-/// One bucket of two histograms of the loads from one level: by total latency, and by execution latency.
+/// One bucket of the two latency histograms of the loads that one level of the memory hierarchy served.
 struct LatencyRow {
   MemoryLevel level = MemoryLevel::kUnknown;
+  /// The lowest number of cycles in the bucket.
   uint32_t bucket = 0;
-  double count = 0, latency = 0;
-  double execution_count = 0, execution = 0;
+  /// The number of loads whose total latency falls into the bucket, and the sum of those latencies.
+  double count = 0;
+  double latency = 0;
+  /// The number of loads whose execution latency falls into the bucket, and the sum of those latencies.
+  double execution_count = 0;
+  double execution = 0;
 
   AggregateKey key() const { return {static_cast<uint64_t>(level), bucket}; }
   void merge(const LatencyRow& other) {
@@ -35,27 +44,49 @@ struct LatencyRow {
 /// One thread's use of one cache line, of up to 128 bytes.
 struct LineRow {
   SpaceId space = 0;
-  int32_t pid = -1, tid = -1;
+  int32_t pid = -1;
+  int32_t tid = -1;
   ImageId image = 0;
+  /// The virtual address of the line.
   uint64_t line = 0;
+  /// The link-time address of the line, if it lies in one of a binary's segments.
   uint64_t link_line = DataPlace::kNoAddress;
-  /// The physical line, if any, of the access with the highest `rank`: the last write, else the last read. A
-  /// page that a child has copied on write is then its own.
-  uint64_t physical = 0, rank = 0;
-  std::array<uint64_t, 2> read_bytes{}, written_bytes{};
-  int32_t lowest_cpu = -1, highest_cpu = -1;
-  double samples = 0, latency = 0, execution = 0, writes = 0, atomics = 0, atomic_execution = 0;
-  /// The samples of each kind of LineTransfer, and the execution latency of both kinds together.
-  double peer_loads = 0, probable_transfers = 0, transfer_execution = 0;
-  /// Of the loads from another socket.
+  /// The physical address of the line at the access with the highest `rank`, or zero if none was recorded.
+  uint64_t physical = 0;
+  /// Writes rank above reads, and later accesses above earlier ones. A page that a child process has copied
+  /// on write therefore counts as its own.
+  uint64_t rank = 0;
+  /// These masks have a bit for each byte of the line.
+  std::array<uint64_t, 2> read_bytes{};
+  std::array<uint64_t, 2> written_bytes{};
+  int32_t lowest_cpu = -1;
+  int32_t highest_cpu = -1;
+  double samples = 0;
+  double latency = 0;
+  double execution = 0;
+  double writes = 0;
+  double atomics = 0;
+  double atomic_execution = 0;
+  /// The number of loads whose data came from another core's cache.
+  double peer_loads = 0;
+  /// The number of samples that probably moved the line between cores; see LineTransfer.
+  double probable_transfers = 0;
+  /// The execution latency of the peer loads and the probable transfers together.
+  double transfer_execution = 0;
+  /// The execution latency of the loads from another socket.
   double remote_execution = 0;
 
   AggregateKey key() const { return {line, pair_key(space, static_cast<uint32_t>(tid))}; }
   double cost() const { return execution + samples; }
   void merge(const LineRow& other) {
-    if (std::tie(other.rank, other.physical) > std::tie(rank, physical))
-      std::tie(rank, physical) = std::tie(other.rank, other.physical);
-    if (other.link_line < link_line) std::tie(image, link_line) = std::tie(other.image, other.link_line);
+    if (std::tie(other.rank, other.physical) > std::tie(rank, physical)) {
+      rank = other.rank;
+      physical = other.physical;
+    }
+    if (other.link_line < link_line) {
+      image = other.image;
+      link_line = other.link_line;
+    }
     for (const size_t half : {0, 1}) {
       read_bytes[half] |= other.read_bytes[half];
       written_bytes[half] |= other.written_bytes[half];
@@ -100,18 +131,26 @@ struct LineRow {
   }
 };
 
-/// One thread's accesses by one instruction to one address of a watched line.
+/// One thread's accesses by one instruction to one address, in a cache line that the query has asked to
+/// watch.
 struct AccessRow {
   SpaceId space = 0;
   int32_t tid = -1;
+  /// The image that has the instruction.
   ImageId image = 0;
+  /// The number of bytes of the widest access.
   uint32_t size = 0;
-  uint64_t address = 0, offset = 0;
-  double count = 0, writes = 0, execution = 0;
+  uint64_t address = 0;
+  /// The offset of the instruction in its image's file.
+  uint64_t offset = 0;
+  double count = 0;
+  double writes = 0;
+  double execution = 0;
 
-  // No image is so large that its offset reaches the bits of the ID.
   AggregateKey key() const {
-    return {address, pair_key(space, static_cast<uint32_t>(tid)), offset ^ uint64_t{image} << 40};
+    // No file is so large that an offset in it reaches the bits that the image's ID takes.
+    const uint64_t instruction = offset ^ (uint64_t{image} << 40);
+    return {address, pair_key(space, static_cast<uint32_t>(tid)), instruction};
   }
   void merge(const AccessRow& other) {
     size = std::max(size, other.size);
@@ -133,13 +172,17 @@ struct AccessRow {
   }
 };
 
+/// The accesses to one page of virtual memory.
 struct PageRow {
   SpaceId space = 0;
   int32_t pid = -1;
   ImageId image = 0;
-  uint32_t object = DataPlace::kNoObject;  ///< the first that was accessed
+  /// The index in `Image::objects` of the lowest variable that was accessed in the page.
+  uint32_t object = DataPlace::kNoObject;
+  /// The virtual address of the page.
   uint64_t page = 0;
   SampleSums sums{};
+  /// Whether the accesses went to more than one `object`.
   uint8_t several = 0;
 
   AggregateKey key() const { return {page, space}; }
@@ -149,10 +192,14 @@ struct PageRow {
     note(other.image, other.object);
     add_each(sums, other.sums);
   }
+  /// Records an access to a variable. The lowest `object` is kept, and for equal ones the highest `image`, so
+  /// that the order of the accesses does not matter.
   void note(ImageId other_image, uint32_t other_object) {
     several |= other_object != object ? 1 : 0;
-    if (std::tie(other_object, image) < std::tie(object, other_image))
-      std::tie(image, object) = std::tie(other_image, other_object);
+    if (std::tie(other_object, image) < std::tie(object, other_image)) {
+      image = other_image;
+      object = other_object;
+    }
   }
 
   static void columns(auto&& column) {
@@ -165,9 +212,10 @@ struct PageRow {
   }
 };
 
-/// The accesses to one variable, or to the rest of one mapping.
+/// The accesses to one variable, or to all of an image that lies in no variable.
 struct DataRow {
   ImageId image = 0;
+  /// The index of the variable in `Image::objects`, or one of the special values of DataPlace::object.
   uint32_t object = DataPlace::kNoObject;
   SampleSums sums{};
 
@@ -181,10 +229,11 @@ struct DataRow {
   }
 };
 
-/// The loads of one CPU from one level and one block of physical memory. The block is -1 without a physical
-/// address.
+/// The loads of one CPU from one block of physical memory that one level of the memory hierarchy served. They
+/// show the traffic between NUMA nodes.
 struct NodeRow {
   int32_t cpu = -1;
+  /// The physical address shifted right by `AggregateRequest::block_bits`, or -1 if the samples have none.
   double block = -1;
   MemoryLevel level = MemoryLevel::kUnknown;
   SampleSums sums{};
@@ -203,18 +252,24 @@ struct NodeRow {
   }
 };
 
-/// Which addresses are in use within one large chunk, and when. The heat map's axes are laid out from these.
+/// The range of addresses that were accessed within one aligned chunk of 16 MiB, and the times of the first
+/// and last access. The heat map's axes are laid out from these rows.
 struct ExtentRow {
   static constexpr unsigned kChunkBits = 24;
 
-  uint64_t lowest = 0, highest = 0;
-  Time first = 0, last = 0;
+  uint64_t lowest = 0;
+  uint64_t highest = 0;
+  Time first = 0;
+  Time last = 0;
   double count = 0;
 
   AggregateKey key() const { return {lowest >> kChunkBits}; }
   void merge(const ExtentRow& other) {
-    *this = {std::min(lowest, other.lowest), std::max(highest, other.highest), std::min(first, other.first),
-             std::max(last, other.last), count + other.count};
+    lowest = std::min(lowest, other.lowest);
+    highest = std::max(highest, other.highest);
+    first = std::min(first, other.first);
+    last = std::max(last, other.last);
+    count += other.count;
   }
 
   static void columns(auto&& column) {
@@ -226,9 +281,12 @@ struct ExtentRow {
   }
 };
 
+/// One cell of the heat map, whose rows are ranges of addresses and whose columns are intervals of time.
 struct HeatRow {
-  uint32_t row = 0, column = 0;
-  double count = 0, execution = 0;
+  uint32_t row = 0;
+  uint32_t column = 0;
+  double count = 0;
+  double execution = 0;
 
   AggregateKey key() const { return {row, column}; }
   void merge(const HeatRow& other) {

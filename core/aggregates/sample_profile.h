@@ -1,3 +1,6 @@
+// The profile of SPE samples by function. Every sample of every query is added to it, so its rows are small
+// and are reached by number, without a hash look-up for each sample.
+
 #pragma once
 
 #include <vector>
@@ -7,16 +10,19 @@
 
 namespace sightline {
 
-/// Sums over the samples of one function.
+/// The sums over the samples of one function. Latencies are in cycles.
 struct SampleProfileRow {
   uint32_t function = 0;
-  uint32_t tlb_walks = 0, mispredicts = 0;
-  /// Operations that did not retire. They are in none of the other sums.
+  uint32_t tlb_walks = 0;
+  uint32_t mispredicts = 0;
+  /// The number of sampled operations that did not retire. They are in none of the other sums.
   uint32_t speculative = 0;
   double latency = 0;
+  /// The number of samples for each Operation.
   std::array<uint32_t, 4> operations{};
-  /// Of loads. The execution latency of all other operations is under kUnknown.
+  /// The number of loads that each MemoryLevel served. All other operations count under kUnknown.
   std::array<uint32_t, kMemoryLevels> levels{};
+  /// The execution latency (total less issue) of the samples in each element of `levels`.
   std::array<double, kMemoryLevels> executions{};
 
   static void columns(auto&& column) {
@@ -33,34 +39,36 @@ struct SampleProfileRow {
 
 class SampleProfile {
  public:
-  /// Never zero.
+  /// Returns the number of the function's row, and adds the row if it is new. Numbers start at 1, so that a
+  /// caller that caches them can use zero for none.
   [[gnu::noinline]] uint32_t number_of(uint32_t function) {
-    uint32_t& number = numbers_[function];
-    if (number == 0) {
-      aggregates_.push_back({function});
-      number = static_cast<uint32_t>(aggregates_.size());
+    uint32_t& row_number = row_numbers_[function];
+    if (row_number == 0) {
+      rows_.push_back({function});
+      row_number = static_cast<uint32_t>(rows_.size());
     }
-    return number;
+    return row_number;
   }
 
-  void add(uint32_t number, const SpeRecord& record, MemoryLevel level) {
-    SampleProfileRow& aggregate = aggregates_[number - 1];
+  /// `level` is where the data of a load came from.
+  void add(uint32_t row_number, const SpeRecord& record, MemoryLevel level) {
+    SampleProfileRow& row = rows_[row_number - 1];
     const uint64_t events = record.get(kEvents);
-    aggregate.tlb_walks += bits(events, spe_event::kTlbWalk, spe_event::kTlbWalk);
-    aggregate.mispredicts += bits(events, spe_event::kMispredicted, spe_event::kMispredicted);
-    ++aggregate.operations[static_cast<size_t>(record.operation())];
-    ++aggregate.levels[static_cast<size_t>(level)];
-    aggregate.latency += static_cast<int32_t>(record.get(kLatency));
-    aggregate.executions[static_cast<size_t>(level)] += record.execution_latency();
+    row.tlb_walks += bits(events, spe_event::kTlbWalk, spe_event::kTlbWalk);
+    row.mispredicts += bits(events, spe_event::kMispredicted, spe_event::kMispredicted);
+    ++row.operations[static_cast<size_t>(record.operation())];
+    ++row.levels[static_cast<size_t>(level)];
+    row.latency += static_cast<int32_t>(record.get(kLatency));
+    row.executions[static_cast<size_t>(level)] += record.execution_latency();
   }
 
-  void add_speculative(uint32_t number) { ++aggregates_[number - 1].speculative; }
+  void add_speculative(uint32_t row_number) { ++rows_[row_number - 1].speculative; }
 
-  const std::vector<SampleProfileRow>& aggregates() const { return aggregates_; }
+  const std::vector<SampleProfileRow>& aggregates() const { return rows_; }
 
  private:
-  FlatMap<uint32_t> numbers_;
-  std::vector<SampleProfileRow> aggregates_;
+  FlatMap<uint32_t> row_numbers_;
+  std::vector<SampleProfileRow> rows_;
 };
 
 }  // namespace sightline

@@ -1,3 +1,6 @@
+// The counts and latencies that are added up for any group of SPE samples, such as those of one instruction
+// or one page. They form one array, so that all groups merge and cross to TypeScript in the same way.
+
 #pragma once
 
 #include "core/aggregates/aggregate.h"
@@ -5,27 +8,33 @@
 
 namespace sightline {
 
-/// The order is that of SUMS in web/core/enums.ts. Latencies are in cycles.
+/// The indices of SampleSums. Latencies are in cycles.
 enum Sum : uint8_t {
   kSamples,
   kTotalLatency,
-  kExecution,  ///< total less issue
+  /// The execution latency, which is the total latency less the issue latency.
+  kExecution,
+  /// The issue latency.
   kIssue,
+  /// The latency of address translation.
   kTranslation,
   kLoads,
   kStores,
   kBranches,
+  /// The number of atomic and exclusive accesses.
   kAtomics,
   kTlbWalks,
-  kWalkLatency,  ///< the translation latency of those
+  /// The translation latency of the samples that walked the translation tables.
+  kWalkLatency,
   kMispredicts,
   kNotTaken,
-  kLevelLoads,                                    ///< one for each level
-  kLevelExecution = kLevelLoads + kMemoryLevels,  ///< likewise
+  /// Adding a MemoryLevel to this gives the index of the number of loads that the level served.
+  kLevelLoads,
+  /// Adding a MemoryLevel to this gives the index of the execution latency of those loads.
+  kLevelExecution = kLevelLoads + kMemoryLevels,
   kSumCount = kLevelExecution + kMemoryLevels,
 };
 
-/// What is added up for an instruction, a page or any other group of samples.
 using SampleSums = std::array<double, kSumCount>;
 
 }  // namespace sightline

@@ -1,3 +1,7 @@
+// Buffers samples and hands them over grouped by site, which is one instruction of a binary. The sums for all
+// of a program's instructions are far larger than a CPU's cache, so adding samples in the order of their
+// arrival would miss the cache nearly every time.
+
 #pragma once
 
 #include <numeric>
@@ -9,14 +13,13 @@
 
 namespace sightline {
 
-/// Holds samples back and hands them over an instruction at a time. What is added up for a program's
-/// instructions is far larger than a CPU's cache, and would be missed by nearly every sample.
 template <class Sample>
 class SamplesBySite {
  public:
   struct Site {
     ImageId image = 0;
     FunctionId function = 0;
+    /// The offset of the instruction in the image's file.
     uint64_t offset = 0;
 
     AggregateKey key() const { return {image, offset}; }
@@ -24,27 +27,38 @@ class SamplesBySite {
 
   void add(const Site& site, const Sample& sample) {
     const Site& known = sites_.row_of(site.key(), [&] { return site; });
-    owners_.push_back(static_cast<uint32_t>(&known - sites_.rows().data()));
+    site_indices_.push_back(static_cast<uint32_t>(&known - sites_.rows().data()));
     samples_.push_back(sample);
   }
 
   size_t size() const { return samples_.size(); }
 
-  /// Calls `visit(site, samples)` in the order in which the sites came first, and forgets them.
+  /// Calls `visit(site, samples)` for each site, in the order of their first samples, and empties the buffer.
   void drain(auto visit) {
-    std::vector<uint32_t> next(sites_.rows().size());
-    for (const uint32_t owner : owners_) ++next[owner];
-    std::exclusive_scan(next.begin(), next.end(), next.begin(), uint32_t{0});
+    // This is a counting sort. A site's cursor starts where its samples belong, and ends up behind them.
+    std::vector<uint32_t> cursors(sites_.rows().size());
+    for (const uint32_t site : site_indices_) ++cursors[site];
+    std::exclusive_scan(cursors.begin(), cursors.end(), cursors.begin(), uint32_t{0});
     std::vector<Sample> sorted(samples_.size());
-    for (size_t n = 0; n < samples_.size(); ++n) sorted[next[owners_[n]]++] = samples_[n];
-    for (size_t site = 0, from = 0; site < next.size(); from = next[site++])
-      visit(sites_.rows()[site], std::span<const Sample>(sorted).subspan(from, next[site] - from));
+    for (size_t sample = 0; sample < samples_.size(); ++sample) {
+      uint32_t& cursor = cursors[site_indices_[sample]];
+      sorted[cursor] = samples_[sample];
+      ++cursor;
+    }
+
+    size_t start = 0;
+    for (size_t site = 0; site < cursors.size(); ++site) {
+      const size_t end = cursors[site];
+      visit(sites_.rows()[site], std::span<const Sample>(sorted).subspan(start, end - start));
+      start = end;
+    }
     *this = {};
   }
 
  private:
   Aggregate<Site> sites_;
-  std::vector<uint32_t> owners_;
+  /// For each sample, the index of its site in `sites_`.
+  std::vector<uint32_t> site_indices_;
   std::vector<Sample> samples_;
 };
 

@@ -1,3 +1,6 @@
+// The filter of a query, in the form in which the decoders apply it. It selects trace and samples by CPU,
+// thread, time, function and exception level, and SPE samples also by their own fields.
+
 #pragma once
 
 #include <algorithm>
@@ -9,11 +12,13 @@
 
 namespace sightline {
 
-/// A stretch of one CPU's instructions, counted from the start of a span.
+/// A range of the instructions that one CPU executed, counted from the start of a span. A span is the part of
+/// an AUX record that lies in the input being decoded, and `span` is its index there.
 struct InstructionWindow {
   uint32_t span = 0;
   int32_t cpu = 0;
-  double from = 0, until = 0;
+  double from = 0;
+  double until = 0;
 
   static void columns(auto&& column) {
     column("span", &InstructionWindow::span);
@@ -23,10 +28,11 @@ struct InstructionWindow {
   }
 };
 
-/// Offsets or variables of one image. Half-open.
+/// A half-open range of the file offsets, or of the indices of variables, of one image (a mapped binary).
 struct ImageRange {
   ImageId image = 0;
-  uint64_t from = 0, until = 0;
+  uint64_t from = 0;
+  uint64_t until = 0;
 
   bool contains(ImageId id, uint64_t value) const { return id == image && value >= from && value < until; }
 
@@ -37,26 +43,39 @@ struct ImageRange {
   }
 };
 
-/// For SPE. Zero or an empty list lets everything through.
+/// The conditions that an SPE sample must meet. Zero or an empty list lets every sample through.
 struct SampleFilter {
-  uint32_t traits = 0, levels = 0;  ///< any of these bits
-  uint64_t events = 0;              ///< all of these
+  /// The operation must have one of these `trait` bits.
+  uint32_t traits = 0;
+  /// A bit is set for each MemoryLevel that is wanted.
+  uint32_t levels = 0;
+  /// The sample's Events packet must have all of these bits.
+  uint64_t events = 0;
+  /// The minimum total latency, in cycles.
   uint32_t min_latency = 0;
-  std::vector<Interval> addresses;  ///< of data
-  std::vector<ImageRange> code, objects;
-  /// Counts the operations that did not retire, in place of those that did.
+  /// The data address must lie in one of these ranges.
+  std::vector<Interval> addresses;
+  /// The instruction must lie in one of these ranges of file offsets.
+  std::vector<ImageRange> code;
+  /// The data must belong to one of these variables.
+  std::vector<ImageRange> objects;
+  /// Whether to count the operations that did not retire, instead of the ones that did.
   bool speculative = false;
 };
 
 /// What a query counts. An empty list lets everything through.
 struct Selection {
-  std::vector<int32_t> cpus, pids, tids;
+  std::vector<int32_t> cpus;
+  std::vector<int32_t> pids;
+  std::vector<int32_t> tids;
   std::vector<Interval> times;
-  /// Sorted. Trace goes by the frame in which a block begins.
+  /// The IDs are sorted. A block of traced instructions counts for the function that call stacks show at its
+  /// start.
   std::vector<FunctionId> functions;
-  uint32_t exception_levels = 0;  ///< a bit for each
+  /// A bit is set for each exception level that is wanted. Zero lets all through.
+  uint32_t exception_levels = 0;
   std::optional<SampleFilter> samples;
-  /// For trace without time: only what lies in `windows` counts.
+  /// Whether only the instructions in `windows` count. This selects a part of a trace that has no timestamps.
   bool by_instructions = false;
   std::vector<InstructionWindow> windows;
 

@@ -1,3 +1,7 @@
+// Builds and merges the latency histograms of each sampled instruction. Most buckets are empty, so an
+// instruction's histograms are stored as a sorted list of entries. An entry packs the number of a cell (one
+// bucket of one histogram) and its count into 64 bits.
+
 #include "core/aggregates/site_histograms.h"
 
 #include <algorithm>
@@ -10,57 +14,65 @@ namespace {
 constexpr size_t kParts = SiteHistograms::kParts;
 /// SPE's counters have 16 bits.
 constexpr uint32_t kMaxCycles = 0xffff;
-constexpr uint32_t kPerOctave = 32;
+constexpr uint32_t kBucketsPerDoubling = 1U << (kLatencyPrecisionBits - 1);
 
-/// Numbers the buckets of `latency_bucket` without gaps.
-constexpr uint32_t index_of(uint32_t cycles) {
+/// Numbers the buckets of `latency_bucket` consecutively, and returns the number of the one for `cycles`.
+constexpr uint32_t bucket_index(uint32_t cycles) {
   const int dropped = bits_dropped(cycles);
-  return static_cast<uint32_t>(dropped) * kPerOctave + (cycles >> dropped);
+  return static_cast<uint32_t>(dropped) * kBucketsPerDoubling + (cycles >> dropped);
 }
 
-constexpr uint32_t bucket_at(uint32_t index) {
-  const uint32_t dropped = std::max(index / kPerOctave, 1U) - 1;
-  return (index - dropped * kPerOctave) << dropped;
+constexpr uint32_t lowest_cycles_in_bucket(uint32_t index) {
+  const uint32_t dropped = std::max(index / kBucketsPerDoubling, 1U) - 1;
+  return (index - dropped * kBucketsPerDoubling) << dropped;
 }
 
-static_assert(SiteHistograms::kCells == (index_of(kMaxCycles) + 1) * kParts);
+static_assert(SiteHistograms::kBuckets == bucket_index(kMaxCycles) + 1);
 
+/// The count takes the low bits of an entry, as many as a double holds exactly.
 constexpr unsigned kCountBits = 53;
 static_assert(SiteHistograms::kCells <= uint64_t{1} << (64 - kCountBits));
 
 uint32_t cell_of(uint64_t entry) { return static_cast<uint32_t>(entry >> kCountBits); }
 uint64_t count_of(uint64_t entry) { return entry & ((uint64_t{1} << kCountBits) - 1); }
 
+/// Merges the sorted `entries` into the sorted `total`, and adds up the counts of equal cells.
 void add_entries(std::vector<uint64_t>& total, ByteView entries) {
-  const size_t known = total.size();
-  for (size_t from = 0, at = 0; from < entries.size(); from += sizeof(uint64_t)) {
-    const auto entry = load<uint64_t>(entries.data() + from);
-    while (at < known && cell_of(total[at]) < cell_of(entry)) ++at;
-    if (at < known && cell_of(total[at]) == cell_of(entry))
-      total[at] += count_of(entry);
-    else
+  const size_t old_size = total.size();
+  size_t index = 0;
+  for (size_t offset = 0; offset < entries.size(); offset += sizeof(uint64_t)) {
+    const auto entry = load<uint64_t>(entries.data() + offset);
+    while (index < old_size && cell_of(total[index]) < cell_of(entry)) ++index;
+    if (index < old_size && cell_of(total[index]) == cell_of(entry)) {
+      total[index] += count_of(entry);
+    } else {
       total.push_back(entry);
+    }
   }
-  std::ranges::inplace_merge(total, total.begin() + static_cast<ptrdiff_t>(known));
+  std::ranges::inplace_merge(total, total.begin() + static_cast<ptrdiff_t>(old_size));
 }
 
 }  // namespace
 
 void SiteHistograms::add(const std::array<uint32_t, kParts>& cycles) {
   for (size_t part = 0; part < kParts; ++part) {
-    const size_t cell = index_of(std::min(cycles[part], kMaxCycles)) * kParts + part;
+    const size_t cell = bucket_index(std::min(cycles[part], kMaxCycles)) * kParts + part;
     ++counts_[cell];
-    used_[cell / 64] |= uint64_t{1} << (cell % 64);
+    used_cells_[cell / 64] |= uint64_t{1} << (cell % 64);
   }
 }
 
 void SiteHistograms::end_site(ImageId image, uint64_t offset) {
+  // The second word is filled in below, when the number of entries is known.
   words_.insert(words_.end(), {offset, 0});
   const size_t first = words_.size();
-  for (size_t word = 0; word < used_.size(); ++word) {
-    for (uint64_t left = std::exchange(used_[word], 0); left != 0; left &= left - 1) {
-      const size_t cell = word * 64 + static_cast<size_t>(std::countr_zero(left));
-      words_.push_back(uint64_t{cell} << kCountBits | std::exchange(counts_[cell], 0));
+  for (size_t word = 0; word < used_cells_.size(); ++word) {
+    uint64_t remaining = std::exchange(used_cells_[word], 0);
+    while (remaining != 0) {
+      const size_t cell = word * 64 + static_cast<size_t>(std::countr_zero(remaining));
+      words_.push_back(uint64_t{cell} << kCountBits | counts_[cell]);
+      counts_[cell] = 0;
+      remaining &= remaining - 1;  // This clears the lowest set bit.
     }
   }
   words_[first - 1] = pair_key(image, static_cast<uint32_t>(words_.size() - first));
@@ -69,23 +81,26 @@ void SiteHistograms::end_site(ImageId image, uint64_t offset) {
 void SiteHistograms::merge(ByteView bytes) {
   using Header = std::array<uint64_t, 2>;
   while (bytes.size() >= sizeof(Header)) {
-    const auto header = load<Header>(bytes.data());
-    Total site{static_cast<ImageId>(header[1] >> 32), header[0], {}};
-    const ByteView entries =
-        bytes.subspan(sizeof(Header), static_cast<uint32_t>(header[1]) * sizeof(uint64_t));
-    add_entries(totals_.row_of(site.key(), [&] { return site; }).entries, entries);
+    const auto [offset, image_and_count] = load<Header>(bytes.data());
+    const ImageId image = bits(image_and_count, 63, 32);
+    const size_t entry_count = bits(image_and_count, 31, 0);
+    const ByteView entries = bytes.subspan(sizeof(Header), entry_count * sizeof(uint64_t));
+    SiteTotal empty{image, offset, {}};
+    SiteTotal& total = totals_.row_of(empty.key(), [&] { return empty; });
+    add_entries(total.entries, entries);
     bytes = bytes.subspan(sizeof(Header) + entries.size());
   }
 }
 
 std::vector<SiteBucketRow> SiteHistograms::rows() const {
   std::vector<SiteBucketRow> rows;
-  for (const Total& site : totals_.rows()) {
+  for (const SiteTotal& site : totals_.rows()) {
     const size_t first = rows.size();
     for (const uint64_t entry : site.entries) {
-      const uint32_t bucket = bucket_at(cell_of(entry) / kParts);
-      if (rows.size() == first || rows.back().bucket != bucket)
+      const uint32_t bucket = lowest_cycles_in_bucket(cell_of(entry) / kParts);
+      if (rows.size() == first || rows.back().bucket != bucket) {
         rows.push_back({site.image, bucket, site.offset});
+      }
       rows.back().counts[cell_of(entry) % kParts] = static_cast<double>(count_of(entry));
     }
   }

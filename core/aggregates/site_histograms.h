@@ -1,3 +1,7 @@
+// Histograms of the SPE latencies of each site, which is one instruction of a binary. A worker fills one
+// object for its piece, the few megabytes of samples that it decodes, and another object merges the `bytes()`
+// of all pieces.
+
 #pragma once
 
 #include <vector>
@@ -6,46 +10,54 @@
 
 namespace sightline {
 
-/// The histograms of each instruction's latencies. They merge like a Tally of SiteBucketRow, but an
-/// instruction's buckets lie together, so that the CPU's cache is not missed for each.
+/// The result is that of an Aggregate of SiteBucketRow. But here an instruction's buckets lie together in
+/// memory, so that updating them does not miss the CPU's cache once for each.
 class SiteHistograms {
  public:
+  /// An instruction has a histogram for each kind of latency in `SiteBucketRow::counts`.
   static constexpr size_t kParts = 5;
-  /// A cell is one bucket of one part.
-  static constexpr size_t kCells = 384 * kParts;
+  /// This many buckets cover the range of a 16-bit counter.
+  static constexpr size_t kBuckets = 384;
+  /// A cell is one bucket of one of the histograms.
+  static constexpr size_t kCells = kBuckets * kParts;
 
+  /// Whether the query has asked for the histograms.
   bool enabled = false;
 
-  /// For a piece: one instruction's samples, and then which it was. The cycles are in the order of
-  /// SiteBucketRow's counts.
+  /// Adds a sample of the current instruction. The latencies are in the order of `SiteBucketRow::counts`.
   void add(const std::array<uint32_t, kParts>& cycles);
+  /// Says which instruction the samples since the last call belong to.
   void end_site(ImageId image, uint64_t offset);
   ByteView bytes() const {
     return {reinterpret_cast<const uint8_t*>(words_.data()), words_.size() * sizeof(uint64_t)};
   }
 
-  /// For the total. The rows of an instruction follow each other.
+  /// Adds the `bytes()` of a piece to the total.
   void merge(ByteView bytes);
+  /// Returns the total. The rows of one instruction follow each other.
   std::vector<SiteBucketRow> rows() const;
 
+  /// Unlike an Aggregate, this class never drops rows.
   static bool approximate() { return false; }
   static double error() { return 0; }
 
  private:
-  struct Total {
+  struct SiteTotal {
     ImageId image = 0;
     uint64_t offset = 0;
-    /// Sorted. An entry has a cell in its high bits, and the count below.
+    /// The entries are sorted. Each has the number of a cell in its high bits, and its count in the low bits.
     std::vector<uint64_t> entries;
 
     AggregateKey key() const { return {image, offset}; }
   };
 
+  /// The counts of the current instruction, and a bit for each cell whose count is not zero.
   std::array<uint32_t, kCells> counts_{};
-  std::array<uint64_t, kCells / 64> used_{};
-  /// For each instruction: its offset, its image and number of entries, and those.
+  std::array<uint64_t, kCells / 64> used_cells_{};
+  /// The piece's result. Each instruction has a word with its offset, a word with its image and its number of
+  /// entries, and then the entries.
   std::vector<uint64_t> words_;
-  Aggregate<Total> totals_;
+  Aggregate<SiteTotal> totals_;
 };
 
 }  // namespace sightline

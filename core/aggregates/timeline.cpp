@@ -1,3 +1,6 @@
+// Adds up the activity of each lane, one thread on one CPU, in bins of time. When a time arrives that the
+// fixed number of bins cannot cover, the bins are widened and neighbours are merged.
+
 #include "core/aggregates/timeline.h"
 
 #include <algorithm>
@@ -8,12 +11,13 @@ namespace sightline {
 namespace {
 
 uint64_t key_of(uint64_t lane, uint64_t bin) {
-  return lane << Timeline::kBinBits | (bin & (Timeline::kBins - 1));
+  return lane << Timeline::kBinBits | (bin & (Timeline::kMaxBins - 1));
 }
 
 }  // namespace
 
 uint32_t Timeline::lane(int32_t cpu, int32_t tid) {
+  // Adding 1 keeps an unknown CPU and thread, both -1, from forming the key that FlatMap reserves.
   uint32_t& number = lane_numbers_[pair_key(static_cast<uint32_t>(cpu + 1), static_cast<uint32_t>(tid))];
   if (number == 0) {
     lanes_.push_back({cpu, tid});
@@ -22,42 +26,47 @@ uint32_t Timeline::lane(int32_t cpu, int32_t tid) {
   return number - 1;
 }
 
-void Timeline::open(uint32_t lane, Time time) {
-  close();
-  const Time first = std::min(first_, time);
-  const Time last = std::max(last_, time);
+void Timeline::switch_bin(uint32_t lane, Time time) {
+  flush_pending_weight();
+  const Time first = std::min(first_time_, time);
+  const Time last = std::max(last_time_, time);
   unsigned shift = shift_;
-  while ((last >> shift) - (first >> shift) >= kBins) ++shift;
-  if (shift != shift_) widen(shift);
-  first_ = first;
-  last_ = last;
-  open_lane_ = lane;
-  open_bin_ = time >> shift_;
+  while ((last >> shift) - (first >> shift) >= kMaxBins) ++shift;
+  if (shift != shift_) widen_bins(shift);
+  first_time_ = first;
+  last_time_ = last;
+  current_lane_ = lane;
+  current_bin_ = time >> shift_;
 }
 
-void Timeline::close() {
-  if (open_weight_ != 0) weights_[key_of(open_lane_, open_bin_)] += std::exchange(open_weight_, 0);
+void Timeline::flush_pending_weight() {
+  if (pending_weight_ == 0) return;
+  weights_[key_of(current_lane_, current_bin_)] += pending_weight_;
+  pending_weight_ = 0;
 }
 
+/// Recovers a bin's full number from the low bits that its key has.
 uint64_t Timeline::bin_of(uint64_t key) const {
-  const uint64_t first_bin = first_ >> shift_;
-  return first_bin + ((key - first_bin) & (kBins - 1));
+  const uint64_t first_bin = first_time_ >> shift_;
+  return first_bin + ((key - first_bin) & (kMaxBins - 1));
 }
 
-void Timeline::widen(unsigned shift) {
+void Timeline::widen_bins(unsigned shift) {
   FlatMap<uint64_t> wider;
   weights_.for_each([&](uint64_t key, uint64_t weight) {
-    wider[key_of(key >> kBinBits, bin_of(key) >> (shift - shift_))] += weight;
+    const uint64_t lane = key >> kBinBits;
+    const uint64_t wider_bin = bin_of(key) >> (shift - shift_);
+    wider[key_of(lane, wider_bin)] += weight;
   });
   weights_ = std::move(wider);
   shift_ = shift;
 }
 
 std::vector<TimelineBin> Timeline::bins() {
-  close();
+  flush_pending_weight();
   std::vector<TimelineBin> bins;
   weights_.for_each([&](uint64_t key, uint64_t weight) {
-    const TimelineBin& lane = lanes_[static_cast<size_t>(key >> kBinBits)];
+    const Lane& lane = lanes_[static_cast<size_t>(key >> kBinBits)];
     bins.push_back({lane.cpu, lane.tid, bin_of(key) << shift_, static_cast<double>(weight)});
   });
   std::ranges::sort(bins, {}, [](const TimelineBin& bin) { return std::tuple(bin.cpu, bin.tid, bin.time); });

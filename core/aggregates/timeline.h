@@ -1,3 +1,6 @@
+// A histogram of activity over time for each thread on each CPU, from which the page draws its timeline. Each
+// worker fills one for its part of the capture, and the bins of all are then added to another.
+
 #pragma once
 
 #include <vector>
@@ -8,8 +11,11 @@
 namespace sightline {
 
 struct TimelineBin {
-  int32_t cpu = -1, tid = -1;
-  Time time = 0;  ///< where the bin starts
+  int32_t cpu = -1;
+  int32_t tid = -1;
+  /// The time at which the bin starts.
+  Time time = 0;
+  /// The amount of activity, such as a number of instructions or samples.
   double weight = 0;
 
   static void columns(auto&& column) {
@@ -20,44 +26,58 @@ struct TimelineBin {
   }
 };
 
-/// Activity over time for each thread on each CPU.
-///
-/// Bins are aligned powers of two that double until `kBins` of them span the data. So the span need not be
-/// known before decoding, and timelines merge exactly, in any order.
+/// The width of the bins is a power of two, and they are aligned to it. It doubles until `kMaxBins` bins
+/// cover all times seen. So the duration need not be known before decoding, and timelines merge exactly, in
+/// any order.
 class Timeline {
  public:
   static constexpr unsigned kBinBits = 10;
-  static constexpr uint64_t kBins = uint64_t{1} << kBinBits;
+  static constexpr uint64_t kMaxBins = uint64_t{1} << kBinBits;
 
+  /// Bins are at least 2^`min_shift` nanoseconds wide.
   explicit Timeline(unsigned min_shift = 0) : shift_(min_shift) {}
 
+  /// Returns the number of the lane, the row of bins, of one thread on one CPU. It adds the lane if it is
+  /// new.
   uint32_t lane(int32_t cpu, int32_t tid);
 
   void add(uint32_t lane, Time time, uint64_t weight) {
-    if (lane != open_lane_ || time >> shift_ != open_bin_) open(lane, time);
-    open_weight_ += weight;
+    if (lane != current_lane_ || time >> shift_ != current_bin_) switch_bin(lane, time);
+    pending_weight_ += weight;
   }
 
   /// Bins are 2^shift nanoseconds wide.
   unsigned shift() const { return shift_; }
-  /// Sorted by CPU, thread and time.
+  /// Returns the bins that are not empty, sorted by CPU, thread and time.
   std::vector<TimelineBin> bins();
 
  private:
   static constexpr uint32_t kNoLane = ~uint32_t{0};
 
-  void open(uint32_t lane, Time time);
-  void close();
-  void widen(unsigned shift);
+  struct Lane {
+    int32_t cpu;
+    int32_t tid;
+  };
+
+  void switch_bin(uint32_t lane, Time time);
+  void flush_pending_weight();
+  void widen_bins(unsigned shift);
   uint64_t bin_of(uint64_t key) const;
 
-  std::vector<TimelineBin> lanes_;
+  std::vector<Lane> lanes_;
+  /// For each CPU and thread, the index of its lane plus one.
   FlatMap<uint32_t> lane_numbers_;
-  FlatMap<uint64_t> weights_;  ///< by lane and the low bits of the bin, which tell bins apart within the span
-  Time first_ = kForever, last_ = 0;
+  /// A bin's number is its time shifted right by `shift_`. The key has the lane and the low `kBinBits` bits
+  /// of that number, which are enough to tell the bins between the first and the last time apart.
+  FlatMap<uint64_t> weights_;
+  Time first_time_ = kForever;
+  Time last_time_ = 0;
   unsigned shift_ = 0;
-  uint32_t open_lane_ = kNoLane;
-  uint64_t open_bin_ = 0, open_weight_ = 0;
+  /// Consecutive calls of `add` mostly hit the same bin, so their weight is summed here before it enters
+  /// `weights_`.
+  uint32_t current_lane_ = kNoLane;
+  uint64_t current_bin_ = 0;
+  uint64_t pending_weight_ = 0;
 };
 
 }  // namespace sightline

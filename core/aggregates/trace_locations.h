@@ -1,27 +1,43 @@
+// Ties the packets in a perf.data file to the instructions that were decoded from them, and finds the packets
+// at which gaps, the parts that could not be decoded, occur. The decoders' fast loops keep no file offsets,
+// so one piece of the capture is decoded again, packet by packet, to answer a request. A span is the part of
+// an AUX record that lies in that piece.
+
 #pragma once
 
 #include "core/aggregates/gaps.h"
 
 namespace sightline {
 
-/// What to find in a piece. Decoding goes packet by packet for it, and so is slow.
+/// Says what to find in a piece.
 struct LocationRequest {
-  /// The order is that of SOUGHT in web/core/module.ts.
-  enum class Sought : uint8_t { kNothing, kGaps, kOffset, kInstruction };
+  /// The values cross to TypeScript.
+  enum class Sought : uint8_t {
+    kNothing,
+    /// The request is for the first few gaps of each kind and image.
+    kGaps,
+    /// The request is for the first packet at or after the file offset `value`.
+    kOffset,
+    /// The request is for the packet that shows the instruction with the number `value` to have run.
+    kInstruction
+  };
 
   Sought sought = Sought::kNothing;
-  /// The first packet at or after a file offset, or the one that shows an instruction to have run.
+  /// For kOffset and kInstruction, the index of the span and the CPU in whose trace to look.
   uint32_t span = 0;
   int32_t cpu = -1;
   double value = 0;
 };
 
-/// A packet, and how far the path had come.
+/// Where a packet lies, both in the file and in its CPU's stream of instructions.
 struct TraceLocation {
   uint32_t span = 0;
   int32_t cpu = -1;
-  double offset = 0;    ///< in the file
-  double executed = 0;  ///< by its CPU, since the span began
+  /// The offset of the packet in the file.
+  double offset = 0;
+  /// The number of instructions that the CPU has executed since the span began.
+  double executed = 0;
+  /// For the location of a gap, its kind and the binary that it concerns.
   GapKind gap = GapKind::kMissingCode;
   ImageId image = kUnknownImage;
 
@@ -35,28 +51,33 @@ struct TraceLocation {
   }
 };
 
-/// Ties the file's bytes to what was decoded from them.
+/// A decoder reports its packets and gaps to this class, which keeps the locations that were requested.
 class TraceLocations {
  public:
-  static constexpr unsigned kMostOfAGap = 20;
-
   explicit TraceLocations(LocationRequest request = {}) : request_(request) {}
 
   bool enabled() const { return request_.sought != Sought::kNothing; }
+
+  /// Whether the span must be decoded. A search for one packet needs only its span, and only until it is
+  /// found.
   bool needs_span(uint32_t span) const {
-    return request_.sought <= Sought::kGaps || (span == request_.span && rows_.empty());
+    return !seeks_one_packet() || (span == request_.span && rows_.empty());
   }
 
-  void gap(const TraceLocation& place) {
-    if (request_.sought == Sought::kGaps && listed_[{place.gap, place.image}]++ < kMostOfAGap)
-      rows_.push_back(place);
+  /// Reports a gap.
+  void gap(const TraceLocation& location) {
+    if (request_.sought != Sought::kGaps) return;
+    uint64_t& count = gap_counts_[{location.gap, location.image}];
+    if (count < kMaxLocationsPerGap) rows_.push_back(location);
+    ++count;
   }
 
-  /// After the packet at `place`, its CPU has `executed` so many.
-  void pass(const TraceLocation& place, double executed) {
-    if (request_.sought <= Sought::kGaps || place.cpu != request_.cpu || !rows_.empty()) return;
-    if (request_.sought == Sought::kOffset ? place.offset >= request_.value : executed > request_.value)
-      rows_.push_back(place);
+  /// Reports a packet, after which its CPU has executed `executed_after` instructions.
+  void pass(const TraceLocation& packet, double executed_after) {
+    if (!seeks_one_packet() || packet.cpu != request_.cpu || !rows_.empty()) return;
+    const bool is_reached = request_.sought == Sought::kOffset ? packet.offset >= request_.value
+                                                               : executed_after > request_.value;
+    if (is_reached) rows_.push_back(packet);
   }
 
   const std::vector<TraceLocation>& rows() const { return rows_; }
@@ -64,8 +85,13 @@ class TraceLocations {
  private:
   using Sought = LocationRequest::Sought;
 
+  /// This many locations are kept for each kind of gap in each image.
+  static constexpr unsigned kMaxLocationsPerGap = 20;
+
+  bool seeks_one_packet() const { return request_.sought > Sought::kGaps; }
+
   LocationRequest request_;
-  std::map<std::pair<GapKind, ImageId>, uint64_t> listed_;
+  std::map<std::pair<GapKind, ImageId>, uint64_t> gap_counts_;
   std::vector<TraceLocation> rows_;
 };
 

@@ -1,62 +1,135 @@
+// Tells from an A64 opcode whether the instruction is a branch, of which kind, and where it goes. Instruction
+// trace reports only the outcome of each branch, so the decoder uses this to cut code into blocks: runs of
+// instructions that end with one whose outcome is traced.
+
 #pragma once
 
+#include "core/arch/opcode_pattern.h"
 #include "core/base/bytes.h"
 
 namespace sightline {
 
-/// How a block ends. The first six are resolved by an atom.
+/// How a block ends. For each of the first six, the trace has an atom, the bit that says "taken" or "not
+/// taken".
 enum class Exit : uint8_t {
-  kBarrier,  ///< ISB, TSTART, WFI or WFE: control goes on to the next instruction
+  /// An ISB, TSTART, WFI or WFE, which is traced like a branch although control goes on to the next
+  /// instruction.
+  kBarrier,
   kJump,
   kCall,
   kIndirectJump,
   kIndirectCall,
   kReturn,
-  kNone,    ///< the code or its mapping ends, or an exception came
-  kMissing  ///< stands for code that we lack
+  /// The instruction is no branch. A block ends so where the code or its mapping ends, or at an exception.
+  kNone,
+  /// The block stands for code whose bytes are not available.
+  kMissing
 };
 
 struct Branch {
   Exit exit = Exit::kNone;
-  int32_t displacement = 0;  ///< bytes from a direct branch to its target
+  /// The distance in bytes from a direct branch to its target.
+  int32_t displacement = 0;
 };
 
-/// CB<cc> and its like, of Armv9.6.
-constexpr bool is_register_compare_branch(uint32_t opcode) { return (opcode & 0x7e000000) == 0x74000000; }
+/// The encodings, from "A64 Instruction Set Encoding" in the Arm Architecture Reference Manual (DDI 0487). A
+/// pattern that covers a whole encoding class has the name of the class. The others are named for their
+/// instructions, under the name of their class.
+namespace a64 {
 
+/// The group "Branches, Exception Generating and System instructions" contains all the patterns below.
+constexpr OpcodePattern kBranchesAndSystem{0x1c000000, 0x14000000};
+
+constexpr OpcodePattern kUnconditionalBranchImmediate{0x7c000000, 0x14000000};  // B, BL
+constexpr OpcodePattern kConditionalBranchImmediate{0xff000000, 0x54000000};    // B.cond, BC.cond
+constexpr OpcodePattern kCompareAndBranchImmediate{0x7e000000, 0x34000000};     // CBZ, CBNZ
+constexpr OpcodePattern kTestAndBranchImmediate{0x7e000000, 0x36000000};        // TBZ, TBNZ
+
+// "Conditional branch (immediate)" with the condition AL or NV, both of which mean "always".
+constexpr OpcodePattern kBranchAlways{0xff00000e, 0x5400000e};
+
+// The classes of FEAT_CMPBR (Armv9.6), which compare a register with another or with an immediate.
+constexpr OpcodePattern kCompareRegisterAndBranch{0x7e000000, 0x74000000};  // CB<cc>, CBB<cc>, CBH<cc>
+
+// "Unconditional branch (register)". The instructions with an A or B key authenticate their target.
+constexpr OpcodePattern kBrOrBlr{0xffdffc1f, 0xd61f0000};        // BR, BLR
+constexpr OpcodePattern kBraaOrBlraa{0xffdff800, 0xd71f0800};    // BRAA, BRAB, BLRAA, BLRAB
+constexpr OpcodePattern kBraazOrBlraaz{0xffdff81f, 0xd61f081f};  // BRAAZ, BRABZ, BLRAAZ, BLRABZ
+constexpr OpcodePattern kRet{0xfffffc1f, 0xd65f0000};            // RET
+constexpr OpcodePattern kRetaa{0xfffffbe0, 0xd65f0be0};          // RETAA, RETAB, RETAASPPCR, RETABSPPCR
+constexpr OpcodePattern kEret{0xffffffff, 0xd69f03e0};           // ERET
+constexpr OpcodePattern kEretaa{0xfffffbff, 0xd69f0bff};         // ERETAA, ERETAB
+
+// "Miscellaneous branch (immediate)".
+constexpr OpcodePattern kRetaasppc{0xffc0001f, 0x5500001f};  // RETAASPPC, RETABSPPC
+
+// "Barriers".
+constexpr OpcodePattern kIsb{0xfffff0ff, 0xd50330df};
+
+// "System with result".
+constexpr OpcodePattern kTstart{0xffffffe0, 0xd5233060};
+
+// "Hints".
+constexpr OpcodePattern kWfeOrWfi{0xffffffdf, 0xd503205f};
+
+// "System instructions with register argument".
+constexpr OpcodePattern kWfetOrWfit{0xffffffc0, 0xd5031000};
+
+constexpr bool is_indirect_jump_or_call(uint32_t opcode) {
+  return kBrOrBlr.matches(opcode) || kBraaOrBlraa.matches(opcode) || kBraazOrBlraaz.matches(opcode);
+}
+
+constexpr bool is_return(uint32_t opcode) {
+  return kRet.matches(opcode) || kRetaa.matches(opcode) || kRetaasppc.matches(opcode) ||
+         kEret.matches(opcode) || kEretaa.matches(opcode);
+}
+
+constexpr bool is_wait(uint32_t opcode) { return kWfeOrWfi.matches(opcode) || kWfetOrWfit.matches(opcode); }
+
+/// `distance` is the branch's immediate field, which counts instructions of four bytes.
+constexpr Branch direct_branch(Exit exit, int64_t distance) {
+  return {exit, static_cast<int32_t>(distance * 4)};
+}
+
+}  // namespace a64
+
+constexpr bool is_register_compare_branch(uint32_t opcode) {
+  return a64::kCompareRegisterAndBranch.matches(opcode);
+}
+
+/// `waits_are_branches` says whether the trace unit writes an atom for WFI and WFE, as some do.
 constexpr Branch classify_a64(uint32_t opcode, bool waits_are_branches) {
-  const auto is = [&](uint32_t mask, uint32_t value) { return (opcode & mask) == value; };
-  const auto direct = [&](Exit exit, unsigned high, unsigned low) {
-    return Branch{exit, static_cast<int32_t>(signed_bits(opcode, high, low) * 4)};
-  };
-  if (!is(0x1c000000, 0x14000000)) return {};  // not in the group of branch and system instructions
+  if (!a64::kBranchesAndSystem.matches(opcode)) return {};
 
-  if (is(0x7c000000, 0x14000000)) return direct(bit(opcode, 31) ? Exit::kCall : Exit::kJump, 25, 0);  // B, BL
-  if (is(0xff000000, 0x54000000) || is(0x7e000000, 0x34000000))
-    return direct(Exit::kJump, 23, 5);                                // B.cond, BC.cond, CBZ
-  if (is(0x7e000000, 0x36000000)) return direct(Exit::kJump, 18, 5);  // TBZ
-  if (is_register_compare_branch(opcode)) return direct(Exit::kJump, 13, 5);
-
-  if (is(0xffdffc1f, 0xd61f0000) || is(0xffdff800, 0xd71f0800) ||
-      is(0xffdff81f, 0xd61f081f)) {  // BR, BRAA, BRAAZ
-    return {bit(opcode, 21) ? Exit::kIndirectCall : Exit::kIndirectJump};
+  if (a64::kUnconditionalBranchImmediate.matches(opcode)) {
+    const bool links = bit(opcode, 31);
+    return a64::direct_branch(links ? Exit::kCall : Exit::kJump, signed_bits(opcode, 25, 0));  // imm26
   }
-  if (is(0xfffffc1f, 0xd65f0000) || is(0xfffffbe0, 0xd65f0be0) ||
-      is(0xffc0001f, 0x5500001f) ||                          // RET, RETAA, RETAASPPC
-      opcode == 0xd69f03e0 || is(0xfffffbff, 0xd69f0bff)) {  // ERET, ERETAA
-    return {Exit::kReturn};
+  if (a64::kConditionalBranchImmediate.matches(opcode) || a64::kCompareAndBranchImmediate.matches(opcode)) {
+    return a64::direct_branch(Exit::kJump, signed_bits(opcode, 23, 5));  // imm19
+  }
+  if (a64::kTestAndBranchImmediate.matches(opcode)) {
+    return a64::direct_branch(Exit::kJump, signed_bits(opcode, 18, 5));  // imm14
+  }
+  if (is_register_compare_branch(opcode)) {
+    return a64::direct_branch(Exit::kJump, signed_bits(opcode, 13, 5));  // imm9
   }
 
-  if (is(0xfffff0ff, 0xd50330df) || is(0xffffffe0, 0xd5233060)) return {Exit::kBarrier};  // ISB, TSTART
-  if (waits_are_branches && (is(0xffffffdf, 0xd503205f) || is(0xffffffc0, 0xd5031000)))
-    return {Exit::kBarrier};
+  if (a64::is_indirect_jump_or_call(opcode)) {
+    const bool links = bit(opcode, 21);
+    return {links ? Exit::kIndirectCall : Exit::kIndirectJump};
+  }
+  if (a64::is_return(opcode)) return {Exit::kReturn};
+
+  if (a64::kIsb.matches(opcode) || a64::kTstart.matches(opcode)) return {Exit::kBarrier};
+  if (waits_are_branches && a64::is_wait(opcode)) return {Exit::kBarrier};
   return {};
 }
 
-/// B.AL and B.NV always branch.
+/// Whether the instruction is a branch that can also fall through.
 constexpr bool is_conditional_branch(uint32_t opcode) {
-  return classify_a64(opcode, false).exit == Exit::kJump && (opcode & 0x7c000000) != 0x14000000 &&
-         (opcode & 0xff00000e) != 0x5400000e;
+  return classify_a64(opcode, /*waits_are_branches=*/false).exit == Exit::kJump &&
+         !a64::kUnconditionalBranchImmediate.matches(opcode) && !a64::kBranchAlways.matches(opcode);
 }
 
 }  // namespace sightline

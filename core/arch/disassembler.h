@@ -1,3 +1,6 @@
+// Turns one A64 instruction into assembly text, and says where it branches to. The views of annotated code
+// and of traced instructions use it.
+
 #pragma once
 
 #include <string>
@@ -8,12 +11,13 @@ namespace sightline {
 
 struct Disassembly {
   std::string text;
+  /// The kind of branch, or kNone for any other instruction.
   Exit exit = Exit::kNone;
   bool conditional = false;
-  uint64_t target = 0;  ///< of a direct branch
+  /// The address that a direct branch goes to, or zero for any other instruction.
+  uint64_t target = 0;
 };
 
-/// AArch64.
 class Disassembler {
  public:
   Disassembler();
@@ -21,10 +25,11 @@ class Disassembler {
   Disassembler(const Disassembler&) = delete;
   Disassembler& operator=(const Disassembler&) = delete;
 
-  /// An opcode that Capstone does not know is `.inst` and its number.
+  /// The text of an opcode that the Capstone library does not know is `.inst` and the opcode in hexadecimal.
   Disassembly disassemble(uint32_t opcode, uint64_t address) const;
 
  private:
+  /// Capstone's `csh`. It is spelled as the underlying type to keep Capstone's header out of this one.
   size_t handle_ = 0;
 };
 

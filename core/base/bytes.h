@@ -1,3 +1,6 @@
+// Byte buffers, unaligned loads and the extraction of bit fields, which every parser and decoder in the core
+// uses. All of them assume a little-endian host.
+
 #pragma once
 
 #include <algorithm>
@@ -16,26 +19,29 @@ static_assert(std::endian::native == std::endian::little);
 using ByteView = std::span<const uint8_t>;
 using Bytes = std::vector<uint8_t>;
 
+/// Reads a `T` from memory that need not be aligned. The caller checks that `sizeof(T)` bytes are there.
 template <class T>
-T load(const uint8_t* at) {
+T load(const uint8_t* source) {
   T value;
-  std::memcpy(&value, at, sizeof value);
+  std::memcpy(&value, source, sizeof value);
   return value;
 }
 
-/// Bits `high` down to `low`, as the architecture manuals number them.
+/// Returns the field that Arm's manuals write as `value[high:low]`. Both ends are included, and the field has
+/// at most 32 bits.
 constexpr uint32_t bits(uint64_t value, unsigned high, unsigned low) {
   return static_cast<uint32_t>(value >> low & ((uint64_t{2} << (high - low)) - 1));
 }
 
 constexpr bool bit(uint64_t value, unsigned index) { return (value >> index & 1) != 0; }
 
+/// Returns the field `value[high:low]`, sign-extended.
 constexpr int64_t signed_bits(uint64_t value, unsigned high, unsigned low) {
   return static_cast<int64_t>(value << (63 - high)) >> (63 - high + low);
 }
 
-/// The bytes of a stream that are not yet decoded. `kSlack` bytes past the end can be read and written, so
-/// that hot loops move whole words.
+/// Holds the bytes of a stream that are not yet decoded. `kSlack` bytes past the end can be read and written,
+/// so that hot loops can move whole words without checking for the end.
 class StreamBuffer {
  public:
   static constexpr size_t kSlack = 16;
@@ -44,7 +50,7 @@ class StreamBuffer {
   const uint8_t* data() const { return storage_.data(); }
   size_t size() const { return size_; }
 
-  /// Grows by `count` bytes and returns where they start.
+  /// Adds `count` bytes for the caller to fill, and returns a pointer to the first.
   uint8_t* extend(size_t count) {
     if (size_ + count + kSlack > storage_.size()) storage_.resize((size_ + count) * 3 / 2 + kSlack);
     size_ += count;

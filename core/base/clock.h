@@ -1,14 +1,17 @@
+// Times and intervals on perf's clock, and the conversion of a hardware counter's ticks to that clock. The
+// timestamps in CoreSight trace and SPE records are such ticks.
+
 #pragma once
 
 #include <cstdint>
 
 namespace sightline {
 
-/// Nanoseconds on perf's clock. Zero stands for no time.
+/// Nanoseconds on perf's clock. Zero means that the time is unknown.
 using Time = uint64_t;
 constexpr Time kForever = ~Time{0};
 
-/// A half-open stretch of time.
+/// The times from `from` up to, but not including, `until`. Filters also use it for ranges of addresses.
 struct Interval {
   Time from = 0;
   Time until = kForever;
@@ -21,7 +24,9 @@ struct Interval {
   }
 };
 
-/// The fields of perf's TIME_CONV record. The default leaves ticks as they are.
+/// Converts ticks to perf's time. The fields are `time_shift`, `time_mult`, `time_zero`, `time_cycles` and
+/// `time_mask` of PERF_RECORD_TIME_CONV, which `struct perf_event_mmap_page` in linux/perf_event.h explains.
+/// The default values leave ticks as they are.
 struct Clock {
   uint32_t shift = 0;
   uint64_t multiplier = 1;

@@ -1,3 +1,5 @@
+// Adapts libzstd, libbz2 and liblzma to the streaming Decompressor interface.
+
 #include "core/base/decompressor.h"
 
 #include <bzlib.h>
@@ -18,9 +20,10 @@ class Zstd final : public Decompressor {
     ZSTD_inBuffer in{input.data(), input.size(), 0};
     ZSTD_outBuffer out{output.data(), output.size(), 0};
     do {
-      if (ZSTD_isError(ZSTD_decompressStream(stream_.get(), &out, &in)) != 0) return {in.pos, out.pos, true};
+      const size_t status = ZSTD_decompressStream(stream_.get(), &out, &in);
+      if (ZSTD_isError(status) != 0) return {.consumed = in.pos, .produced = out.pos, .failed = true};
     } while (in.pos < in.size && out.pos < out.size);
-    return {in.pos, out.pos};
+    return {.consumed = in.pos, .produced = out.pos};
   }
 
  private:
@@ -29,7 +32,7 @@ class Zstd final : public Decompressor {
 
 class Bzip2 final : public Decompressor {
  public:
-  Bzip2() { BZ2_bzDecompressInit(&stream_, 0, 0); }
+  Bzip2() { BZ2_bzDecompressInit(&stream_, /*verbosity=*/0, /*small=*/0); }
   Bzip2(const Bzip2&) = delete;
   Bzip2& operator=(const Bzip2&) = delete;
   ~Bzip2() override { BZ2_bzDecompressEnd(&stream_); }
@@ -42,12 +45,15 @@ class Bzip2 final : public Decompressor {
     int status = BZ_OK;
     do {
       status = BZ2_bzDecompress(&stream_);
-      if (status == BZ_STREAM_END) {  // pbzip2 writes a stream for each block
+      if (status == BZ_STREAM_END) {
+        // Another stream may follow, because pbzip2 writes one for each block.
         BZ2_bzDecompressEnd(&stream_);
-        status = BZ2_bzDecompressInit(&stream_, 0, 0);
+        status = BZ2_bzDecompressInit(&stream_, /*verbosity=*/0, /*small=*/0);
       }
     } while (status == BZ_OK && stream_.avail_in != 0 && stream_.avail_out != 0);
-    return {input.size() - stream_.avail_in, output.size() - stream_.avail_out, status != BZ_OK};
+    return {.consumed = input.size() - stream_.avail_in,
+            .produced = output.size() - stream_.avail_out,
+            .failed = status != BZ_OK};
   }
 
  private:
@@ -56,7 +62,7 @@ class Bzip2 final : public Decompressor {
 
 class Xz final : public Decompressor {
  public:
-  Xz() : is_ready_(lzma_stream_decoder(&stream_, kMemoryLimit, LZMA_CONCATENATED) == LZMA_OK) {}
+  Xz() : is_ready_(lzma_stream_decoder(&stream_, kMaxMemoryBytes, LZMA_CONCATENATED) == LZMA_OK) {}
   Xz(const Xz&) = delete;
   Xz& operator=(const Xz&) = delete;
   ~Xz() override { lzma_end(&stream_); }
@@ -67,12 +73,14 @@ class Xz final : public Decompressor {
     stream_.next_out = output.data();
     stream_.avail_out = output.size();
     const lzma_ret status = is_ready_ ? lzma_code(&stream_, LZMA_RUN) : LZMA_MEM_ERROR;
-    return {input.size() - stream_.avail_in, output.size() - stream_.avail_out,
-            status != LZMA_OK && status != LZMA_BUF_ERROR};
+    // LZMA_BUF_ERROR only says that the decoder needs more input or more room.
+    return {.consumed = input.size() - stream_.avail_in,
+            .produced = output.size() - stream_.avail_out,
+            .failed = status != LZMA_OK && status != LZMA_BUF_ERROR};
   }
 
  private:
-  static constexpr uint64_t kMemoryLimit = uint64_t{512} << 20;
+  static constexpr uint64_t kMaxMemoryBytes = uint64_t{512} << 20;
 
   lzma_stream stream_{};
   bool is_ready_;

@@ -1,3 +1,6 @@
+// One streaming interface to the zstd, bzip2 and xz decompressors. It unpacks the records of `perf record
+// -z`, archives such as those of `perf archive`, and compressed binaries.
+
 #pragma once
 
 #include <memory>
@@ -6,9 +9,11 @@
 
 namespace sightline {
 
-/// Streams that may be several frames in a row, or one that is never closed.
+/// Decompresses one stream, which may consist of several frames in a row, or of one that is never closed.
 class Decompressor {
  public:
+  /// How many bytes one call of `run` has read and written, and whether it failed, as it does on damaged
+  /// input.
   struct Step {
     size_t consumed = 0;
     size_t produced = 0;
@@ -21,7 +26,7 @@ class Decompressor {
 
   virtual ~Decompressor() = default;
 
-  /// Goes on until `input` is used up or `output` is full.
+  /// Decompresses until `input` is used up or `output` is full.
   virtual Step run(ByteView input, std::span<uint8_t> output) = 0;
 };
 

@@ -1,25 +1,36 @@
+// Describes a span, the unit of input of the CoreSight and SPE decoders. The AUX data of a capture is cut
+// into pieces of a few megabytes, each of which one worker decodes, and a span is the part of one AUX record
+// that lies in one piece.
+
 #pragma once
 
 #include "core/base/clock.h"
 
 namespace sightline {
 
-/// The part of one AUX record that a piece owns. The host feeds its bytes, and then those that follow in the
-/// record for as long as the decoder asks for more.
+/// The TypeScript host feeds a decoder the span's bytes, and then the bytes that follow in the AUX record for
+/// as long as the decoder asks for more. Sizes and offsets are in bytes, and are doubles because they come
+/// from JavaScript.
 struct Span {
+  /// The value of `sink` for trace that is not wrapped in formatter frames.
   static constexpr int32_t kRaw = -1;
+  /// The value of `skip` that tells the decoder to guess where the first SPE record starts.
   static constexpr int32_t kGuess = -1;
 
   double size = 0;
-  double origin = 0;  ///< where it starts in the record
+  /// The offset of the span within the data of its AUX record.
+  double origin = 0;
   int32_t cpu = -1;
-  int32_t tid = -1;  ///< the thread, unless the trace names one
-  Time time = 0;     ///< when the record was closed
-  /// CoreSight: the sink that framed the bytes.
+  /// The thread that ran, unless the trace itself names one.
+  int32_t tid = -1;
+  /// The time at which the kernel closed the AUX record.
+  Time time = 0;
+  /// For CoreSight, the number of the sink that put the bytes into formatter frames.
   int32_t sink = kRaw;
-  /// SPE: how many bytes belong to a record that began before.
+  /// For SPE, the number of leading bytes that belong to a record that began before the span.
   int32_t skip = 0;
-  double offset = 0;  ///< in the file
+  /// The offset of the span within the perf.data file.
+  double offset = 0;
 
   static void columns(auto&& column) {
     column("size", &Span::size);

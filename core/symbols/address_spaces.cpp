@@ -1,51 +1,57 @@
+// Replays perf's MMAP records to find what a thread had mapped at a given time. An address space inherits the
+// mappings of its parent at `fork`, and a later mapping hides the part of an earlier one that it overlaps.
+// Maps are built when they are first needed, and cached.
+
 #include "core/symbols/address_spaces.h"
 
 #include <algorithm>
+#include <iterator>
+#include <ranges>
 
 namespace sightline {
 namespace {
 
-constexpr uint64_t kEverything = ~uint64_t{0};
+constexpr uint64_t kMaxAddress = ~uint64_t{0};
 
-/// Mappings that do not overlap, each a part of the event that made it.
-class Canvas {
+/// Applies mapping events one after the other, as `mmap` with MAP_FIXED would.
+class MappedRanges {
  public:
-  struct Part {
+  /// A part of an event's range that no later event has covered.
+  struct Range {
     uint64_t end;
     const MappingEvent* event;
   };
 
-  /// Returns whether other code lay there before.
-  bool paint(const MappingEvent& event) {
-    split(event.start);
-    split(event.end);
-    const auto first = parts_.lower_bound(event.start);
-    const auto last = parts_.lower_bound(event.end);
-    const bool replaces = std::any_of(first, last, [&](const auto& part) {
-      const MappingEvent& old = *part.second.event;
+  /// Returns whether the event replaces different contents.
+  bool apply(const MappingEvent& event) {
+    split_at(event.start);
+    split_at(event.end);
+    const auto first = by_start_.lower_bound(event.start);
+    const auto last = by_start_.lower_bound(event.end);
+    const bool replaces = std::any_of(first, last, [&](const auto& entry) {
+      const MappingEvent& old = *entry.second.event;
       return old.image != event.image || old.start - old.offset != event.start - event.offset;
     });
-    parts_.erase(first, last);
-    parts_[event.start] = {event.end, &event};
+    by_start_.erase(first, last);
+    by_start_[event.start] = {event.end, &event};
     return replaces;
   }
 
-  const std::map<uint64_t, Part>& parts() const { return parts_; }
+  const std::map<uint64_t, Range>& by_start() const { return by_start_; }
 
  private:
-  void split(uint64_t address) {
-    auto part = parts_.lower_bound(address);
-    if (part == parts_.begin() || (--part)->second.end <= address) return;
-    parts_[address] = part->second;
-    part->second.end = address;
+  /// Cuts the range that reaches across `address`, if there is one, in two.
+  void split_at(uint64_t address) {
+    const auto next = by_start_.lower_bound(address);
+    if (next == by_start_.begin()) return;
+    Range& range = std::prev(next)->second;
+    if (range.end <= address) return;
+    by_start_[address] = range;
+    range.end = address;
   }
 
-  std::map<uint64_t, Part> parts_;
+  std::map<uint64_t, Range> by_start_;
 };
-
-void narrow(Interval& valid, Time from, Time until) {
-  valid = {std::max(valid.from, from), std::min(valid.until, until)};
-}
 
 }  // namespace
 
@@ -56,25 +62,29 @@ AddressSpaces::AddressSpaces(std::vector<Space> spaces, std::vector<Task> tasks,
   std::ranges::stable_sort(tasks_, {}, [](const Task& task) { return std::pair(task.tid, task.from); });
   std::ranges::stable_sort(events_, {},
                            [](const MappingEvent& event) { return std::pair(event.space, event.time); });
-  // A 32-bit kernel begins at 1 GiB or above. One whose place was hidden is mapped at 0.
-  for (const MappingEvent& event :
-       std::ranges::equal_range(events_, kKernelSpace, {}, &MappingEvent::space)) {
-    if (event.start >= uint64_t{1} << 30) kernel_start_ = std::min(kernel_start_, event.start);
+
+  // A 32-bit kernel begins at 1 GiB or above. A kernel whose address was hidden from perf is mapped at 0.
+  constexpr uint64_t kMinKernelStart = uint64_t{1} << 30;
+  const auto kernel_events = std::ranges::equal_range(events_, kKernelSpace, {}, &MappingEvent::space);
+  for (const MappingEvent& event : kernel_events) {
+    if (event.start >= kMinKernelStart) kernel_start_ = std::min(kernel_start_, event.start);
   }
-  unmapped_ = {make_mapping(0, kEverything, 0, kUnknownImage)};
-  guest_ = make_mapping(0, kEverything, 0, kGuestImage);
+  unmapped_ = {make_mapping(0, kMaxAddress, 0, kUnknownImage)};
+  guest_ = make_mapping(0, kMaxAddress, 0, kGuestImage);
 }
 
 ThreadView AddressSpaces::view(int32_t tid, Time time) {
   ThreadView view{.pid = tid, .valid = {}, .user = &unmapped_, .kernel_start = kernel_start_};
-  auto lives = std::ranges::equal_range(tasks_, tid, {}, &Task::tid);
-  if (lives.empty()) lives = std::ranges::equal_range(tasks_, kAnyThread, {}, &Task::tid);
-  if (!lives.empty()) {
-    const auto next = std::ranges::upper_bound(lives.begin() + 1, lives.end(), time, {}, &Task::from);
+  auto tasks = std::ranges::equal_range(tasks_, tid, {}, &Task::tid);
+  if (tasks.empty()) tasks = std::ranges::equal_range(tasks_, kAnyThread, {}, &Task::tid);
+  if (!tasks.empty()) {
+    // The thread's first task also stands for all earlier times.
+    const auto next = std::ranges::upper_bound(tasks.begin() + 1, tasks.end(), time, {}, &Task::from);
     const auto task = next - 1;
     view.pid = task->pid;
     view.space = task->space;
-    view.valid = {task == lives.begin() ? 0 : task->from, next == lives.end() ? kForever : next->from};
+    view.valid.from = task == tasks.begin() ? 0 : task->from;
+    view.valid.until = next == tasks.end() ? kForever : next->from;
     if (task->space != kKernelSpace) view.user = &map_at(task->space, time, view.valid);
   }
   view.kernel = &map_at(kKernelSpace, time, view.valid);
@@ -86,79 +96,94 @@ bool AddressSpaces::knows(int32_t tid) const {
          std::ranges::binary_search(tasks_, kAnyThread, {}, &Task::tid);
 }
 
-AddressSpaces::History& AddressSpaces::history(SpaceId space) {
+std::vector<const MappingEvent*> AddressSpaces::events_with_inherited(SpaceId space) const {
+  // The events are collected newest first: the space's own, then what each ancestor had mapped when it
+  // forked.
+  std::vector<const MappingEvent*> events;
+  Time latest = kForever;
+  while (true) {
+    const auto space_events = std::ranges::equal_range(events_, space, {}, &MappingEvent::space);
+    for (const MappingEvent& event : std::views::reverse(space_events)) {
+      if (event.time <= latest) events.push_back(&event);
+    }
+    if (space >= spaces_.size()) break;
+    const auto [parent, forked] = spaces_[space];
+    if (parent == kKernelSpace || parent >= space) break;
+    latest = forked;
+    space = parent;
+  }
+  std::ranges::reverse(events);
+  return events;
+}
+
+AddressSpaces::History& AddressSpaces::history_of(SpaceId space) {
   const auto [found, is_new] = histories_.try_emplace(space);
   History& history = found->second;
   if (!is_new) return history;
 
-  // Newest first: the space's own events, then what each ancestor had mapped when it forked.
-  Time until = kForever;
-  for (SpaceId at = space;;) {
-    const auto own = std::ranges::equal_range(events_, at, {}, &MappingEvent::space);
-    for (auto event = own.end(); event != own.begin();) {
-      if ((--event)->time <= until) history.events.push_back(&*event);
-    }
-    if (at >= spaces_.size() || spaces_[at].parent == kKernelSpace || spaces_[at].parent >= at) break;
-    until = spaces_[at].forked;
-    at = spaces_[at].parent;
-  }
-  std::ranges::reverse(history.events);
-
-  Canvas canvas;
+  history.events = events_with_inherited(space);
+  MappedRanges ranges;
   for (const MappingEvent* event : history.events) {
-    if (canvas.paint(*event)) history.replacements.push_back(event->time);
+    const bool replaces = ranges.apply(*event);
+    if (replaces) history.replacements.push_back(event->time);
   }
   std::ranges::sort(history.replacements);
-  cached_ += history.events.size();
+  cached_entries_ += history.events.size();
   return history;
 }
 
 const MemoryMap& AddressSpaces::map_at(SpaceId space, Time time, Interval& valid) {
-  History& past = history(space);
-  const auto next = std::ranges::upper_bound(past.replacements, time);
-  const Time until = next == past.replacements.end() ? kForever : *next;
-  narrow(valid, next == past.replacements.begin() ? 0 : next[-1], until);
-  MemoryMap& map = past.maps[static_cast<size_t>(next - past.replacements.begin())];
+  History& history = history_of(space);
+  const std::vector<Time>& replacements = history.replacements;
+  const auto next = std::ranges::upper_bound(replacements, time);
+  const Time from = next == replacements.begin() ? 0 : *std::prev(next);
+  const Time until = next == replacements.end() ? kForever : *next;
+  valid = {std::max(valid.from, from), std::min(valid.until, until)};
+
+  MemoryMap& map = history.maps[static_cast<size_t>(next - replacements.begin())];
   if (map.empty()) {
-    map = build_map(past, until, space == kKernelSpace ? kKernelImage : kUnknownImage);
-    cached_ += map.size();
+    map = build_map(history, until, space == kKernelSpace ? kKernelImage : kUnknownImage);
+    cached_entries_ += map.size();
   }
   return map;
 }
 
-MemoryMap AddressSpaces::build_map(const History& history, Time before, ImageId placeholder) {
-  Canvas canvas;
-  for (auto event = history.events.rbegin(); event != history.events.rend(); ++event) {
-    if ((*event)->time >= before) canvas.paint(**event);
+MemoryMap AddressSpaces::build_map(const History& history, Time until, ImageId placeholder) {
+  // Future events fill the addresses that nothing maps yet. They are applied backwards, so that the earliest
+  // wins.
+  MappedRanges ranges;
+  for (const MappingEvent* event : std::views::reverse(history.events)) {
+    if (event->time >= until) ranges.apply(*event);
   }
   for (const MappingEvent* event : history.events) {
-    if (event->time < before) canvas.paint(*event);
+    if (event->time < until) ranges.apply(*event);
   }
 
   MemoryMap map;
   uint64_t covered = 0;
-  for (const auto& [start, part] : canvas.parts()) {
+  for (const auto& [start, range] : ranges.by_start()) {
     if (start > covered) map.push_back(make_mapping(covered, start - covered, 0, placeholder));
-    const MappingEvent& event = *part.event;
-    map.push_back(make_mapping(start, part.end - start, event.offset + (start - event.start), event.image));
-    covered = part.end;
+    const MappingEvent& event = *range.event;
+    map.push_back(make_mapping(start, range.end - start, event.offset + (start - event.start), event.image));
+    covered = range.end;
   }
-  if (covered < kEverything) map.push_back(make_mapping(covered, kEverything - covered, 0, placeholder));
+  if (covered < kMaxAddress) map.push_back(make_mapping(covered, kMaxAddress - covered, 0, placeholder));
   return map;
 }
 
 Mapping AddressSpaces::make_mapping(uint64_t start, uint64_t size, uint64_t offset, ImageId image) {
-  const uint64_t distinct_size = image <= kGuestImage ? 0 : size;  // all holes are alike
-  const auto extent =
-      extents_.try_emplace({image, offset, distinct_size}, static_cast<uint32_t>(extents_.size()));
-  return {start, size, offset, image, extent.first->second};
+  // The holes of a placeholder image share one extent, whatever their sizes.
+  const uint64_t extent_size = image <= kGuestImage ? 0 : size;
+  const auto next_extent = static_cast<uint32_t>(extents_.size());
+  const uint32_t extent = extents_.try_emplace({image, offset, extent_size}, next_extent).first->second;
+  return {start, size, offset, image, extent};
 }
 
 void AddressSpaces::trim() {
-  constexpr size_t kBudget = size_t{1} << 20;
-  if (cached_ <= kBudget) return;
+  constexpr size_t kMaxCachedEntries = size_t{1} << 20;
+  if (cached_entries_ <= kMaxCachedEntries) return;
   histories_.clear();
-  cached_ = 0;
+  cached_entries_ = 0;
 }
 
 }  // namespace sightline

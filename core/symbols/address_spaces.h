@@ -1,3 +1,7 @@
+// Answers what was mapped at an address, for a given thread at a given time. The input is what perf's FORK,
+// COMM and MMAP records say. The answer names an image, which is a mapped binary or an anonymous region, and
+// the offset in it.
+
 #pragma once
 
 #include <map>
@@ -9,12 +13,16 @@
 
 namespace sightline {
 
-/// A process from one `exec` to the next. The kernel's mappings are space 0.
+/// Numbers the address spaces. A process gets a new one at each `exec`, and the kernel has one of its own.
 using SpaceId = uint32_t;
 constexpr SpaceId kKernelSpace = 0;
 
+/// Where an address space came from. Its ID is its index in the list of spaces.
 struct Space {
-  SpaceId parent = kKernelSpace;  ///< whose mappings it inherits by `fork`; always a lower ID
+  /// The space whose mappings this one inherited by `fork`, or kKernelSpace for none. It always has a lower
+  /// ID.
+  SpaceId parent = kKernelSpace;
+  /// The time of that `fork`.
   Time forked = 0;
 
   static void columns(auto&& column) {
@@ -23,7 +31,7 @@ struct Space {
   }
 };
 
-/// What a thread ID stands for from some time on.
+/// The process and the address space that a thread ID belongs to from some time on. IDs can be reused.
 struct Task {
   int32_t tid = -1;
   Time from = 0;
@@ -38,10 +46,13 @@ struct Task {
   }
 };
 
+/// An MMAP record: at `time`, the addresses from `start` up to `end` were mapped to `image` from `offset` on.
 struct MappingEvent {
   SpaceId space = kKernelSpace;
   Time time = 0;
-  uint64_t start = 0, end = 0, offset = 0;
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t offset = 0;
   ImageId image = kUnknownImage;
 
   static void columns(auto&& column) {
@@ -54,10 +65,14 @@ struct MappingEvent {
   }
 };
 
+/// A range of addresses that shows `image` from `offset` on. It is what later MMAP records have left of one.
 struct Mapping {
-  uint64_t start = 0, size = 0, offset = 0;
+  uint64_t start = 0;
+  uint64_t size = 0;
+  uint64_t offset = 0;
   ImageId image = kUnknownImage;
-  /// Equal for mappings of the same bytes, in whichever process and at whichever address.
+  /// A number that is equal for mappings of the same bytes, in any process and at any address. The trace
+  /// decoder shares decoded code by it.
   uint32_t extent = 0;
 
   bool contains(uint64_t address) const { return address - start < size; }
@@ -66,24 +81,30 @@ struct Mapping {
 /// Sorted mappings that cover every address; the holes belong to a placeholder image.
 using MemoryMap = std::vector<Mapping>;
 
+/// Kernel addresses on a 64-bit machine have the top bit set.
 constexpr uint64_t kUpperHalf = uint64_t{1} << 63;
-/// In trace that perf did not record. As a task, it stands for every thread that no record names. As a span's
-/// thread, it makes each CPU one, numbered from 1.
+
+/// A thread ID for trace that perf did not record, such as a raw dump. In a Task, it stands for every thread
+/// that no record names. As the thread of a Span, it makes each CPU count as one thread, numbered from 1.
 constexpr int32_t kAnyThread = -2;
 
-/// What a thread sees for a stretch of time.
+/// The user and kernel mappings that one thread sees during the interval `valid`.
 struct ThreadView {
   int32_t pid = -1;
+  /// kKernelSpace here means that the thread has no known user address space.
   SpaceId space = kKernelSpace;
   Interval valid{0, 0};
   const MemoryMap* user = nullptr;
   const MemoryMap* kernel = nullptr;
+  /// The lowest address that belongs to the kernel.
   uint64_t kernel_start = kUpperHalf;
 
   const Mapping& mapping_at(uint64_t address) const {
     const MemoryMap& map = address >= kernel_start ? *kernel : *user;
+    // This binary search does not branch on the comparison, whose outcome a CPU cannot predict.
     const Mapping* found = map.data();
-    for (size_t count = map.size(); count > 1;) {
+    size_t count = map.size();
+    while (count > 1) {
       const size_t half = count / 2;
       found += found[half].start <= address ? half : 0;
       count -= half;
@@ -92,42 +113,54 @@ struct ThreadView {
   }
 };
 
-/// Threads and their code mappings over time.
+/// The threads of a capture and their mappings over time.
 ///
-/// Trace is dated only roughly, so an address that nothing maps yet gets the first mapping that comes later.
-/// Time then matters only where one mapping replaces another.
+/// The time of a piece of trace is known only roughly, so an address that nothing maps yet gets the first
+/// mapping that comes later. Time then matters only where one mapping replaces another.
 class AddressSpaces {
  public:
   AddressSpaces(std::vector<Space> spaces, std::vector<Task> tasks, std::vector<MappingEvent> events);
 
-  /// The view holds until `trim`.
+  /// The view points into a cache, and can be used until `trim` is called.
   ThreadView view(int32_t tid, Time time);
   /// Whether any of perf's records names the thread.
   bool knows(int32_t tid) const;
-  /// What a guest's code is looked up in.
+  /// The placeholder mapping for all code of a virtual machine's guest.
   const Mapping& guest() const { return guest_; }
-  /// Keeps the cached maps within their budget.
+  /// Empties the cache of memory maps if it has grown too large.
   void trim();
 
  private:
+  /// Everything that was ever mapped in one address space.
   struct History {
+    /// The events are in order, with the inherited ones first.
     std::vector<const MappingEvent*> events;
+    /// The times at which a mapping replaced different contents, in ascending order.
     std::vector<Time> replacements;
-    std::map<size_t, MemoryMap> maps;  ///< by the number of replacements that came before
+    /// The maps that have been built. The key is the number of replacements that came before.
+    std::map<size_t, MemoryMap> maps;
   };
 
-  History& history(SpaceId space);
+  History& history_of(SpaceId space);
+  std::vector<const MappingEvent*> events_with_inherited(SpaceId space) const;
+  /// Also narrows `valid` to the interval in which the map does not change.
   const MemoryMap& map_at(SpaceId space, Time time, Interval& valid);
-  MemoryMap build_map(const History& history, Time before, ImageId placeholder);
+  /// Builds the map as it is just before the time `until`. Its holes belong to `placeholder`.
+  MemoryMap build_map(const History& history, Time until, ImageId placeholder);
   Mapping make_mapping(uint64_t start, uint64_t size, uint64_t offset, ImageId image);
 
   std::vector<Space> spaces_;
+  /// The tasks are sorted by thread and time.
   std::vector<Task> tasks_;
+  /// The events are sorted by address space and time.
   std::vector<MappingEvent> events_;
   std::map<SpaceId, History> histories_;
+  /// The `Mapping::extent` of each combination of image, offset and size.
   std::map<std::tuple<ImageId, uint64_t, uint64_t>, uint32_t> extents_;
-  size_t cached_ = 0;
+  /// The number of events and mappings in `histories_`.
+  size_t cached_entries_ = 0;
   uint64_t kernel_start_ = kUpperHalf;
+  /// The user mappings of a thread whose address space is unknown.
   MemoryMap unmapped_;
   Mapping guest_;
 };

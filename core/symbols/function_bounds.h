@@ -1,3 +1,6 @@
+// Says which function lies at each offset of a binary's file. The symbol table produces the bounds once, and
+// each worker that decodes trace or samples gets a copy, without the names.
+
 #pragma once
 
 #include <cstddef>
@@ -6,14 +9,16 @@
 
 namespace sightline {
 
-/// One stretch of a binary's file, up to the next one's offset. Together they cover all of it.
+/// The start of a range of the file that belongs to one function. The range ends at the next bound's offset,
+/// so that a binary's bounds cover the whole file.
 struct FunctionBound {
   uint32_t offset = 0;
-  /// The index of the function's first stretch. A function has several when another lies inside it.
+  /// The index of the function's first bound, which identifies the function within its binary. A function has
+  /// several bounds when another function lies inside it.
   uint32_t function = 0;
-  /// The function that this one stands for on a call stack: `foo` for `foo.cold`, else itself.
+  /// The function that call stacks show for this range. It is `foo` for `foo.cold`, and otherwise `function`.
   uint32_t frame = 0;
-  /// Whether neither a symbol nor the unwind table says where the functions in this stretch begin.
+  /// Whether neither a symbol nor the unwind table says where the functions in this range begin.
   uint8_t shapeless = 0;
 
   static void columns(auto&& column) {
@@ -24,7 +29,7 @@ struct FunctionBound {
   }
 };
 
-/// Finds the stretch at a file offset in about constant time.
+/// Finds the bound whose range contains a file offset, in about constant time.
 class FunctionBounds {
  public:
   FunctionBounds() = default;
@@ -34,21 +39,24 @@ class FunctionBounds {
   bool empty() const { return bounds_.empty(); }
   const FunctionBound& operator[](uint32_t index) const { return bounds_[index]; }
 
+  /// Returns the index of the bound whose range contains `offset`. There must be at least one bound.
   uint32_t index_at(uint64_t offset) const {
     if (offset >= bounds_.back().offset) return static_cast<uint32_t>(bounds_.size() - 1);
-    uint32_t index = buckets_[static_cast<size_t>(offset >> shift_)];
+    uint32_t index = buckets_[static_cast<size_t>(offset >> bucket_bits_)];
     while (bounds_[index + 1].offset <= offset) ++index;
     return index;
   }
 
+  /// Returns the offset at which a bound's range ends. The last range is endless.
   uint64_t end_of(uint32_t index) const {
     return index + 1 < bounds_.size() ? bounds_[index + 1].offset : ~uint64_t{0};
   }
 
  private:
   std::vector<FunctionBound> bounds_;
+  /// The file is divided into buckets of 2^`bucket_bits_` bytes. This is the bound at the start of each.
   std::vector<uint32_t> buckets_;
-  unsigned shift_ = 0;
+  unsigned bucket_bits_ = 0;
 };
 
 }  // namespace sightline

@@ -1,3 +1,7 @@
+// Keeps the descriptions of binaries and the pages of code that the TypeScript host has handed to a decoding
+// worker, and notes what the worker asked for in vain. The notes are reset for each piece, the few megabytes
+// of input that a worker decodes at a time.
+
 #include "core/symbols/images.h"
 
 #include "core/base/flat_map.h"
@@ -22,8 +26,9 @@ void Images::touch(ImageId id) {
 
 ByteView Images::code(ImageId id, uint64_t offset) {
   const auto page = static_cast<uint32_t>(offset >> kPageBits);
-  if (pair_key(id, page) != last_page_.first) {
-    const auto found = pages_.find(pair_key(id, page));
+  const uint64_t key = pair_key(id, page);
+  if (key != last_page_.first) {
+    const auto found = pages_.find(key);
     if (found == pages_.end()) {
       wanted_.insert({id, static_cast<int32_t>(page)});
       return {};
@@ -31,13 +36,15 @@ ByteView Images::code(ImageId id, uint64_t offset) {
     last_page_ = {found->first, found->second};
   }
   const ByteView bytes = last_page_.second;
-  return bytes.subspan(std::min<size_t>(bits(offset, kPageBits - 1, 0), bytes.size()));
+  const size_t offset_in_page = bits(offset, kPageBits - 1, 0);
+  return bytes.subspan(std::min(offset_in_page, bytes.size()));
 }
 
 void Images::begin_piece() {
-  constexpr size_t kPageBudget = size_t{128} << 20;
-  // A piece that is decoded again needs the pages that it has just been given.
-  if (wanted_.empty() && page_bytes_ > kPageBudget) {
+  constexpr size_t kMaxPageBytes = size_t{128} << 20;
+  // If there were requests, the same piece is being decoded again, and needs the pages that it was just
+  // given.
+  if (wanted_.empty() && page_bytes_ > kMaxPageBytes) {
     pages_.clear();
     last_page_ = kNoPage;
     page_bytes_ = 0;

@@ -1,3 +1,7 @@
+// What one decoding worker knows about the images of a capture; an image is a mapped binary or an anonymous
+// region. The core cannot wait for a file, so whatever it lacks is noted and treated as missing. The
+// TypeScript host then supplies it and decodes the piece, the worker's current few megabytes of input, again.
+
 #pragma once
 
 #include <set>
@@ -9,15 +13,21 @@
 
 namespace sightline {
 
-/// A mapped file. The first few stand for code that lies in no mapping.
+/// Numbers the images of a capture.
 using ImageId = uint32_t;
-constexpr ImageId kUnknownImage = 0, kKernelImage = 1, kGuestImage = 2;
 
-/// Unique across images. An image without symbols is one function, whose ID is the image's.
+// The first IDs are placeholders for addresses in no known mapping: in user space, in the kernel, and in a
+// virtual machine's guest. Real images have IDs above kGuestImage.
+constexpr ImageId kUnknownImage = 0;
+constexpr ImageId kKernelImage = 1;
+constexpr ImageId kGuestImage = 2;
+
+/// Numbers the functions of all images. An image without symbols is one function, whose ID is the image's.
 using FunctionId = uint32_t;
 
-/// Something that the host has not handed over yet.
+/// A request to the host for a page of an image's file, or for the image's description.
 struct Want {
+  /// The value of `page` that asks for the description, which is an Image.
   static constexpr int32_t kDescription = -1;
 
   ImageId image = 0;
@@ -31,19 +41,25 @@ struct Want {
   }
 };
 
+/// The description of an image, which is all that a worker needs besides the bytes of its code.
 struct Image {
-  uint64_t code_size = 0;  ///< zero when the code is missing
-  uint64_t bias = 0;       ///< what turns a mapping's offset into one in the file; the kernel needs it
+  /// The size of the file that has the code, or zero if the code is missing.
+  uint64_t code_size = 0;
+  /// Adding this to an offset that perf's mappings give yields the offset in the file. The kernel's image
+  /// needs it.
+  uint64_t bias = 0;
+  /// The ID of a function is this plus its index in `functions`.
   FunctionId first_function = 0;
   FunctionBounds functions;
   std::vector<LoadSegment> segments;
+  /// The variables, sorted by address.
   std::vector<DataObject> objects;
 };
 
-/// The binaries, as far as decoding has asked for them. What is not there yet counts as missing and is noted;
-/// the host supplies it and decodes the piece again.
+/// The descriptions and pages of code that the host has supplied so far.
 class Images {
  public:
+  /// Code is supplied in pages of 1 MiB.
   static constexpr unsigned kPageBits = 20;
 
   explicit Images(size_t count) : slots_(count) {}
@@ -51,16 +67,18 @@ class Images {
   void describe(ImageId id, Image image);
   void supply_page(ImageId id, uint32_t page, Bytes bytes);
 
-  /// Null until the image is described.
+  /// Returns the description, or null after noting a request for it. The image counts as touched either way.
   const Image* find(ImageId id) {
     const Slot& slot = slots_[id];
     if (!slot.touched) touch(id);
     return slot.image.get();
   }
 
-  /// The bytes from `offset` to the end of their page. Empty if that page is wanted.
+  /// Returns the bytes from a file offset to the end of its page, or none after noting a request for the
+  /// page.
   ByteView code(ImageId id, uint64_t offset);
 
+  /// `mapped_offset` is an address less the start of its mapping, plus the mapping's own offset.
   uint64_t file_offset(ImageId id, uint64_t mapped_offset) {
     const Image* image = find(id);
     return mapped_offset + (image != nullptr ? image->bias : 0);
@@ -69,13 +87,15 @@ class Images {
   FunctionId function_at(ImageId id, uint64_t mapped_offset) {
     const Image* image = find(id);
     if (image == nullptr || image->functions.empty()) return id;
-    return image->first_function +
-           image->functions[image->functions.index_at(mapped_offset + image->bias)].function;
+    const uint32_t index = image->functions.index_at(mapped_offset + image->bias);
+    return image->first_function + image->functions[index].function;
   }
 
-  /// Forgets what was wanted and touched, and drops the pages if they have outgrown their budget.
+  /// Forgets the requests and the touched images, and drops the pages if they take too much memory.
   void begin_piece();
+  /// The requests that were noted during this piece.
   std::vector<Want> wanted() const { return {wanted_.begin(), wanted_.end()}; }
+  /// The images that this piece has looked at. Its result is stale once the binary of one of them changes.
   const std::vector<ImageId>& touched() const { return touched_; }
 
  private:
@@ -89,7 +109,9 @@ class Images {
   void touch(ImageId id);
 
   std::vector<Slot> slots_;
+  /// The key is the `pair_key` of the image and the page number.
   std::unordered_map<uint64_t, Bytes> pages_;
+  /// The key and the bytes of the page that was read last, which is usually the one that is read next.
   std::pair<uint64_t, ByteView> last_page_ = kNoPage;
   size_t page_bytes_ = 0;
   std::set<Want> wanted_;

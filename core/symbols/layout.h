@@ -1,13 +1,20 @@
-// Where the linker put a binary's parts.
+// Where the linker put a binary's segments and variables. Workers that decode samples use these rows to find
+// the variable at a data address without reading the ELF file themselves.
+
 #pragma once
 
 #include <cstdint>
 
 namespace sightline {
 
+/// A PT_LOAD program header.
 struct LoadSegment {
-  uint64_t offset = 0, address = 0;
-  uint64_t size = 0;  ///< in memory
+  /// The offset in the file.
+  uint64_t offset = 0;
+  /// The link-time address.
+  uint64_t address = 0;
+  /// The size in memory, which includes `.bss`.
+  uint64_t size = 0;
   uint8_t executable = 0;
 
   static void columns(auto&& column) {
@@ -18,9 +25,10 @@ struct LoadSegment {
   }
 };
 
-/// A variable that has a symbol.
+/// The link-time address and the size in bytes of a variable that has a symbol.
 struct DataObject {
-  uint64_t address = 0, size = 0;
+  uint64_t address = 0;
+  uint64_t size = 0;
 
   static void columns(auto&& column) {
     column("address", &DataObject::address);

@@ -1,3 +1,7 @@
+// Lets the ELF and DWARF readers work on a file of which only some ranges have been fetched. The core never
+// waits for input: reading any other range throws NeedBytes, and the TypeScript host fetches that range and
+// starts the operation again.
+
 #pragma once
 
 #include <deque>
@@ -10,7 +14,7 @@ namespace sightline {
 
 class SparseFile;
 
-/// The core never waits for input. It throws this; the host supplies the range and calls again.
+/// Names a range of a file that the host must supply.
 struct NeedBytes : std::exception {
   NeedBytes(const SparseFile* file, uint64_t offset, uint64_t size)
       : file(file), offset(offset), size(size) {}
@@ -27,9 +31,10 @@ class SparseFile {
   uint64_t size() const { return size_; }
   void supply(uint64_t offset, Bytes bytes) { parts_.emplace_back(offset, std::move(bytes)); }
 
-  /// A range that leaves the file, as a damaged header asks for, is empty.
+  /// Returns exactly `size` bytes, or throws NeedBytes. Returns no bytes for a range that is too large or
+  /// reaches past the end of the file, as one from a damaged header can.
   ByteView read(uint64_t offset, uint64_t size) const {
-    if (size == 0 || offset > size_ || size > size_ - offset || size > kLargestRead) return {};
+    if (size == 0 || offset > size_ || size > size_ - offset || size > kMaxReadBytes) return {};
     for (const auto& [start, bytes] : parts_) {
       if (offset >= start && offset + size <= start + bytes.size()) {
         return ByteView(bytes).subspan(static_cast<size_t>(offset - start), static_cast<size_t>(size));
@@ -39,9 +44,10 @@ class SparseFile {
   }
 
  private:
-  static constexpr uint64_t kLargestRead = uint64_t{1} << 30;
+  static constexpr uint64_t kMaxReadBytes = uint64_t{1} << 30;
 
   uint64_t size_;
+  /// Each part is a file offset and the bytes from there on.
   std::deque<std::pair<uint64_t, Bytes>> parts_;
 };
 

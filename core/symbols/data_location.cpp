@@ -1,0 +1,73 @@
+// Finds the binary and the variable at a data address. perf usually records only executable mappings, but a
+// binary's data lies at a fixed distance from its code. So the code mappings next to the address are tried,
+// and each one's program headers say whether the address falls into that binary.
+
+#include "core/symbols/data_location.h"
+
+#include <iterator>
+#include <optional>
+
+namespace sightline {
+namespace {
+
+/// Whether the address could belong to the binary at all. If not, the binary is not even looked for.
+bool is_within_reach(const Mapping& code, uint64_t address) {
+  constexpr uint64_t kMaxDistanceAfterCode = uint64_t{64} << 30;
+  constexpr uint64_t kMaxDistanceBeforeCode = uint64_t{256} << 20;
+  if (address >= code.start) return address - code.start <= kMaxDistanceAfterCode;
+  return code.start - address <= kMaxDistanceBeforeCode;
+}
+
+/// Undoes the relocation of the binary whose code `code` maps. Returns nothing for an address outside its
+/// segments.
+std::optional<uint64_t> to_link_address(const Mapping& code, const Image& image, uint64_t address) {
+  const uint64_t code_offset = code.offset + image.bias;
+  const auto text = std::ranges::find_if(image.segments, [&](const LoadSegment& segment) {
+    return segment.executable != 0 && segment.offset < code_offset + code.size &&
+           code_offset < segment.offset + segment.size;
+  });
+  if (text == image.segments.end()) return std::nullopt;
+
+  const uint64_t code_link_address = text->address + (code_offset - text->offset);
+  const uint64_t link_address = code_link_address + (address - code.start);
+  const bool is_in_segment = std::ranges::any_of(image.segments, [&](const LoadSegment& segment) {
+    return link_address - segment.address < segment.size;
+  });
+  if (!is_in_segment) return std::nullopt;
+  return link_address;
+}
+
+uint32_t find_object(const std::vector<DataObject>& objects, uint64_t link_address) {
+  const auto next = std::ranges::upper_bound(objects, link_address, {}, &DataObject::address);
+  if (next == objects.begin()) return DataPlace::kNoObject;
+  const auto object = std::prev(next);
+  if (link_address - object->address >= object->size) return DataPlace::kNoObject;
+  return static_cast<uint32_t>(object - objects.begin());
+}
+
+std::optional<DataPlace> locate_in_binary(const Mapping& code, Images& images, uint64_t address) {
+  const bool is_placeholder = code.image <= kGuestImage;
+  if (is_placeholder || !is_within_reach(code, address)) return std::nullopt;
+  const Image* image = images.find(code.image);
+  if (image == nullptr) return std::nullopt;
+  const auto link_address = to_link_address(code, *image, address);
+  if (!link_address) return std::nullopt;
+  return DataPlace{code.image, find_object(image->objects, *link_address), *link_address};
+}
+
+}  // namespace
+
+DataPlace locate_data(const ThreadView& code, const ThreadView& data, Images& images, uint64_t address) {
+  const MemoryMap& map = address >= kUpperHalf ? *code.kernel : *code.user;
+  const Mapping& containing = code.mapping_at(address);
+  const auto index = static_cast<size_t>(&containing - map.data());
+  for (const size_t candidate : {index, index - 1, index + 1}) {
+    // An index before the first mapping wraps around, and so fails this test too.
+    if (candidate >= map.size()) continue;
+    if (const auto location = locate_in_binary(map[candidate], images, address)) return *location;
+  }
+  const ImageId recorded = data.mapping_at(address).image;
+  return {.image = recorded > kGuestImage ? recorded : containing.image};
+}
+
+}  // namespace sightline
