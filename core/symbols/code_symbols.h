@@ -1,23 +1,25 @@
-#pragma once
+// Lists the functions of a binary, from all that can tell of them: its symbol tables, its procedure linkage
+// table (PLT) and its unwind table. SymbolTable turns the list into ranges of the file.
 
-#include <string>
+#pragma once
 
 #include "core/symbols/elf.h"
 
 namespace sightline {
 
+/// A function, with the half-open range of its link-time addresses.
 struct CodeSymbol {
-  uint64_t address, end;
-  std::string_view name;  ///< empty for a function that only the unwind table knows
+  uint64_t address;
+  uint64_t end;
+  /// The mangled name, which points into the file. It is empty for a function that only the unwind table
+  /// knows.
+  std::string_view name;
+  /// Whether this is a PLT stub that calls the function `name`.
   bool is_stub;
 };
 
-/// One symbol for each function's address, sorted: from the symbol tables, the PLT and the unwind table.
+/// Returns the functions in the order of their addresses, with one name for each. `debug` is a separate file
+/// with more symbols, or null. This throws NeedBytes if a part of either file has not been fetched yet.
 std::vector<CodeSymbol> find_code_symbols(const Elf& binary, const Elf* debug);
-
-/// Sorts by address and keeps, of the aliases at each, the one that perf shows.
-void drop_aliases(std::vector<ElfSymbol>& symbols);
-
-std::string demangle(std::string_view name);
 
 }  // namespace sightline

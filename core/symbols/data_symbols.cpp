@@ -1,27 +1,43 @@
+// Collects a binary's variables from the symbol tables of the binary and of its separate debug file, and
+// keeps one name for each range of addresses.
+
 #include "core/symbols/data_symbols.h"
 
-#include "core/symbols/code_symbols.h"
+#include <algorithm>
+#include <iterator>
+#include <tuple>
+
+#include "core/symbols/demangle.h"
 
 namespace sightline {
+namespace {
+
+bool names_variable(const ElfSymbol& symbol) {
+  return symbol.type == STT_OBJECT && symbol.size != 0 && symbol.section != SHN_UNDEF && !symbol.name.empty();
+}
+
+/// Orders symbols by address. Of aliases, the largest comes first, then a global one, then the shortest name.
+auto sort_key(const ElfSymbol& symbol) {
+  return std::tuple(symbol.address, ~symbol.size, symbol.binding != STB_GLOBAL, symbol.name.size(),
+                    symbol.name);
+}
+
+}  // namespace
 
 DataSymbols::DataSymbols(const Elf& binary, const Elf* debug) {
   std::vector<ElfSymbol> symbols;
   for (const Elf* elf : {&binary, debug}) {
     if (elf == nullptr) continue;
     for (const ElfSection& table : elf->sections()) {
-      if (table.type != elf::kSymtab && table.type != elf::kDynsym) continue;
-      std::ranges::copy_if(elf->symbols(table), std::back_inserter(symbols), [](const ElfSymbol& symbol) {
-        return symbol.type == elf::kObject && symbol.size != 0 && symbol.section != 0 && !symbol.name.empty();
-      });
+      if (table.type != SHT_SYMTAB && table.type != SHT_DYNSYM) continue;
+      std::ranges::copy_if(elf->symbols(table), std::back_inserter(symbols), names_variable);
     }
   }
-  // Of aliases, the largest wins, then a global one, then the shortest name.
-  std::ranges::sort(symbols, {}, [](const ElfSymbol& symbol) {
-    return std::tuple(symbol.address, ~symbol.size, symbol.binding != elf::kGlobal, symbol.name.size(),
-                      symbol.name);
-  });
+  std::ranges::sort(symbols, {}, [](const ElfSymbol& symbol) { return sort_key(symbol); });
   for (const ElfSymbol& symbol : symbols) {
-    if (!objects_.empty() && symbol.address - objects_.back().address < objects_.back().size) continue;
+    const bool starts_inside_previous =
+        !objects_.empty() && symbol.address - objects_.back().address < objects_.back().size;
+    if (starts_inside_previous) continue;
     objects_.push_back({symbol.address, symbol.size});
     names_.emplace_back(symbol.name);
   }
@@ -32,8 +48,8 @@ std::string DataSymbols::name(uint32_t object) const { return demangle(names_.at
 std::vector<LoadSegment> load_segments(const Elf& elf) {
   std::vector<LoadSegment> segments;
   for (const ElfSegment& segment : elf.segments()) {
-    if (segment.type == elf::kSegmentLoad)
-      segments.push_back({segment.offset, segment.address, segment.memory_size, segment.executable});
+    if (segment.type != PT_LOAD) continue;
+    segments.push_back({segment.offset, segment.address, segment.memory_size, segment.executable});
   }
   return segments;
 }

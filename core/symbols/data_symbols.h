@@ -1,3 +1,6 @@
+// Reads the variables and the loadable segments of a binary. With them, the data address of a sample can be
+// given a name.
+
 #pragma once
 
 #include <string>
@@ -7,14 +10,16 @@
 
 namespace sightline {
 
-/// The variables of one binary, by address. It keeps nothing of the files that it was read from.
+/// The variables of one binary. The object does not refer to the files that it was read from.
 class DataSymbols {
  public:
-  /// `debug` is a separate file with more symbols, or null. Can throw NeedBytes.
+  /// `debug` is a separate file with more symbols, or null. This throws NeedBytes if a part of either file
+  /// has not been fetched yet.
   DataSymbols(const Elf& binary, const Elf* debug);
 
+  /// The variables are sorted by address, and do not overlap.
   const std::vector<DataObject>& objects() const { return objects_; }
-  /// Demangled.
+  /// Returns the demangled name of the variable with this index in `objects()`.
   std::string name(uint32_t object) const;
 
  private:

@@ -1,131 +1,222 @@
+// Parses ELF files with the structs of <elf.h>. The bytes may be unaligned or cut short, so each struct is
+// copied out of a range whose size has been checked. The code is written once, as templates over the struct
+// types of 32-bit and of 64-bit files.
+
 #include "core/symbols/elf.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace sightline {
 namespace {
 
-constexpr uint32_t kMagic = 0x464c457f;
-constexpr uint32_t kGnu = 0x00554e47;
-constexpr uint32_t kBuildIdNote = 3;
-constexpr uint16_t kRelocatable = 1;
+struct Class32 {
+  using Ehdr = Elf32_Ehdr;
+  using Phdr = Elf32_Phdr;
+  using Shdr = Elf32_Shdr;
+  using Sym = Elf32_Sym;
+  using Rel = Elf32_Rel;
+  using Rela = Elf32_Rela;
+  using Addr = Elf32_Addr;
 
+  static uint32_t relocation_symbol(Elf32_Word info) { return ELF32_R_SYM(info); }
+  static uint32_t relocation_type(Elf32_Word info) { return ELF32_R_TYPE(info); }
+};
+
+struct Class64 {
+  using Ehdr = Elf64_Ehdr;
+  using Phdr = Elf64_Phdr;
+  using Shdr = Elf64_Shdr;
+  using Sym = Elf64_Sym;
+  using Rel = Elf64_Rel;
+  using Rela = Elf64_Rela;
+  using Addr = Elf64_Addr;
+
+  static uint32_t relocation_symbol(Elf64_Xword info) { return ELF64_R_SYM(info); }
+  static uint32_t relocation_type(Elf64_Xword info) { return ELF64_R_TYPE(info); }
+};
+
+/// Converts each whole `Entry` of a table with `convert`, and returns the results.
+template <class Entry>
+auto read_table(ByteView table, auto convert) {
+  const size_t count = table.size() / sizeof(Entry);
+  std::vector<decltype(convert(Entry{}))> results;
+  results.reserve(count);
+  for (size_t index = 0; index < count; ++index) {
+    results.push_back(convert(load<Entry>(table.data() + index * sizeof(Entry))));
+  }
+  return results;
+}
+
+/// Returns the string at an offset in a string table. It ends with the table if its terminator is missing.
 std::string_view string_at(ByteView table, uint32_t offset) {
   if (offset >= table.size()) return {};
   const auto* text = reinterpret_cast<const char*>(table.data()) + offset;
   return {text, strnlen(text, table.size() - offset)};
 }
 
+template <class Phdr>
+ElfSegment to_segment(const Phdr& header) {
+  return {.type = header.p_type,
+          .executable = (header.p_flags & PF_X) != 0,
+          .offset = header.p_offset,
+          .address = header.p_vaddr,
+          .file_size = header.p_filesz,
+          .memory_size = header.p_memsz};
+}
+
+template <class Shdr>
+ElfSection to_section(const Shdr& header) {
+  return {.name_offset = header.sh_name,
+          .type = header.sh_type,
+          .executable = (header.sh_flags & SHF_EXECINSTR) != 0,
+          .compressed = (header.sh_flags & SHF_COMPRESSED) != 0,
+          .address = header.sh_addr,
+          .offset = header.sh_offset,
+          .size = header.sh_size,
+          .link = header.sh_link,
+          .info = header.sh_info,
+          .alignment = header.sh_addralign};
+}
+
+template <class Class>
+std::vector<ElfSymbol> read_symbols(ByteView table, ByteView names, uint16_t machine) {
+  using Sym = typename Class::Sym;
+  return read_table<Sym>(table, [&](const Sym& entry) {
+    // The ELF64_ST_* macros are the same as the 32-bit ones.
+    ElfSymbol symbol{.name = string_at(names, entry.st_name),
+                     .address = entry.st_value,
+                     .size = entry.st_size,
+                     .type = static_cast<uint8_t>(ELF64_ST_TYPE(entry.st_info)),
+                     .binding = static_cast<uint8_t>(ELF64_ST_BIND(entry.st_info)),
+                     .visibility = static_cast<uint8_t>(ELF64_ST_VISIBILITY(entry.st_other)),
+                     .section = entry.st_shndx};
+    constexpr uint64_t kThumbBit = 1;
+    if (machine == EM_ARM && symbol.is_function()) symbol.address &= ~kThumbBit;
+    return symbol;
+  });
+}
+
+template <class Class>
+std::vector<ElfRelocation> read_relocations(ByteView table, bool has_addends) {
+  const auto without_addend = [](const auto& entry) {
+    return ElfRelocation{.address = entry.r_offset,
+                         .symbol = Class::relocation_symbol(entry.r_info),
+                         .type = Class::relocation_type(entry.r_info),
+                         .addend = 0};
+  };
+  if (!has_addends) return read_table<typename Class::Rel>(table, without_addend);
+  return read_table<typename Class::Rela>(table, [&](const auto& entry) {
+    ElfRelocation relocation = without_addend(entry);
+    relocation.addend = static_cast<typename Class::Addr>(entry.r_addend);
+    return relocation;
+  });
+}
+
+/// Finds the NT_GNU_BUILD_ID note. Each note is a header, which is the same in both classes, the name of its
+/// owner, and its contents. The last two are padded to a multiple of four bytes.
 ByteView find_build_id(ByteView notes) {
-  const auto padded = [](uint64_t size) { return (size + 3) & ~uint64_t{3}; };
-  for (uint64_t at = 0; at + 16 <= notes.size();) {
-    const uint8_t* note = notes.data() + at;
-    const auto name_size = load<uint32_t>(note);
-    const auto size = load<uint32_t>(note + 4);
-    const uint64_t payload = at + 12 + padded(name_size);
-    if (payload + size > notes.size()) break;
-    if (name_size == 4 && load<uint32_t>(note + 8) == kBuildIdNote && load<uint32_t>(note + 12) == kGnu) {
-      return notes.subspan(static_cast<size_t>(payload), size);
+  constexpr size_t kOwnerSize = sizeof ELF_NOTE_GNU;
+  const auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
+  uint64_t offset = 0;
+  while (offset + sizeof(Elf64_Nhdr) + kOwnerSize <= notes.size()) {
+    const auto header = load<Elf64_Nhdr>(notes.data() + offset);
+    const uint64_t owner_offset = offset + sizeof header;
+    const uint64_t contents_offset = owner_offset + padded(header.n_namesz);
+    if (contents_offset + header.n_descsz > notes.size()) break;
+    const bool is_gnu = header.n_namesz == kOwnerSize &&
+                        std::memcmp(notes.data() + owner_offset, ELF_NOTE_GNU, kOwnerSize) == 0;
+    if (is_gnu && header.n_type == NT_GNU_BUILD_ID) {
+      return notes.subspan(static_cast<size_t>(contents_offset), header.n_descsz);
     }
-    at = payload + padded(size);
+    offset = contents_offset + padded(header.n_descsz);
   }
   return {};
 }
 
 }  // namespace
 
+template <class Class>
+void Elf::read_headers(ByteView file_header) {
+  using Phdr = typename Class::Phdr;
+  using Shdr = typename Class::Shdr;
+  const auto header = load<typename Class::Ehdr>(file_header.data());
+  machine_ = header.e_machine;
+  is_relocatable_ = header.e_type == ET_REL;
+  section_names_index_ = header.e_shstrndx;
+  segments_ = read_table<Phdr>(file_->read(header.e_phoff, header.e_phnum * sizeof(Phdr)), to_segment<Phdr>);
+  sections_ = read_table<Shdr>(file_->read(header.e_shoff, header.e_shnum * sizeof(Shdr)), to_section<Shdr>);
+  const bool lacks_section_headers = header.e_shnum != 0 && sections_.empty();
+  is_truncated_ = lacks_section_headers || has_contents_past_end();
+}
+
 std::optional<Elf> Elf::parse(const SparseFile& file) {
-  const ByteView header = file.read(0, 64);
-  if (header.empty() || load<uint32_t>(header.data()) != kMagic) return std::nullopt;
-  const uint8_t word_class = header[4];
-  const bool little_endian = header[5] == 1;
-  if (!little_endian || word_class < 1 || word_class > 2) return std::nullopt;
+  // The 64-bit header is the larger one, and no useful 32-bit file is shorter than it.
+  const ByteView header = file.read(0, sizeof(Elf64_Ehdr));
+  if (header.empty() || std::memcmp(header.data(), ELFMAG, SELFMAG) != 0) return std::nullopt;
+  if (header[EI_DATA] != ELFDATA2LSB) return std::nullopt;
+
   Elf elf(file);
-  elf.wide_ = word_class == 2;
-  elf.machine_ = load<uint16_t>(header.data() + 18);
-  elf.read_segments(header.data());
-  elf.read_sections(header.data());
-  elf.relocatable_ = load<uint16_t>(header.data() + 16) == kRelocatable;
-  // A separate debug file keeps program headers that no longer fit its contents, so sections decide.
-  const auto lies_beyond = [&](uint64_t offset, uint64_t size) {
-    return size != 0 && (offset > file.size() || size > file.size() - offset);
-  };
-  const bool lacks_section_table =
-      elf.sections_.empty() && load<uint16_t>(header.data() + (elf.wide_ ? 60 : 48)) != 0;
-  elf.truncated_ =
-      lacks_section_table ||
-      std::ranges::any_of(elf.sections_,
-                          [&](const ElfSection& section) {
-                            return section.type != elf::kNoBits && lies_beyond(section.offset, section.size);
-                          }) ||
-      (elf.sections_.empty() && std::ranges::any_of(elf.segments_, [&](const ElfSegment& segment) {
-         return segment.type == elf::kSegmentLoad && lies_beyond(segment.offset, segment.file_size);
-       }));
-  // What `perf inject --jit` writes can have no program headers.
-  for (size_t n = 0; elf.segments_.empty() && !elf.relocatable_ && n < elf.sections_.size(); ++n) {
-    if (const ElfSection& text = elf.sections_[n]; text.executable)
-      elf.segments_.push_back({elf::kSegmentLoad, true, text.offset, text.address, text.size, text.size});
+  elf.is_64_bit_ = header[EI_CLASS] == ELFCLASS64;
+  if (elf.is_64_bit_) {
+    elf.read_headers<Class64>(header);
+  } else if (header[EI_CLASS] == ELFCLASS32) {
+    elf.read_headers<Class32>(header);
+  } else {
+    return std::nullopt;
   }
+  if (elf.segments_.empty() && !elf.is_relocatable_) elf.add_segment_for_code_section();
   return elf;
 }
 
-uint64_t Elf::word(const uint8_t* structure, size_t narrow, size_t wide) const {
-  return wide_ ? load<uint64_t>(structure + wide) : load<uint32_t>(structure + narrow);
+bool Elf::has_contents_past_end() const {
+  const auto ends_past_file = [&](uint64_t offset, uint64_t size) {
+    return size != 0 && (offset > file_->size() || size > file_->size() - offset);
+  };
+  // A separate debug file keeps program headers that do not fit its contents, so sections decide if there are
+  // any.
+  if (sections_.empty()) {
+    return std::ranges::any_of(segments_, [&](const ElfSegment& segment) {
+      return segment.type == PT_LOAD && ends_past_file(segment.offset, segment.file_size);
+    });
+  }
+  return std::ranges::any_of(sections_, [&](const ElfSection& section) {
+    return section.type != SHT_NOBITS && ends_past_file(section.offset, section.size);
+  });
 }
 
-void Elf::read_segments(const uint8_t* header) {
-  const size_t stride = wide_ ? 56 : 32;
-  const ByteView table =
-      file_->read(word(header, 28, 32), stride * load<uint16_t>(header + (wide_ ? 56 : 44)));
-  for (size_t at = 0; at < table.size(); at += stride) {
-    const uint8_t* entry = table.data() + at;
-    segments_.push_back({.type = load<uint32_t>(entry),
-                         .executable = bit(load<uint32_t>(entry + (wide_ ? 4 : 24)), 0),
-                         .offset = word(entry, 4, 8),
-                         .address = word(entry, 8, 16),
-                         .file_size = word(entry, 16, 32),
-                         .memory_size = word(entry, 20, 40)});
-  }
-}
-
-void Elf::read_sections(const uint8_t* header) {
-  const size_t stride = wide_ ? 64 : 40;
-  section_names_ = load<uint16_t>(header + (wide_ ? 62 : 50));
-  const ByteView table =
-      file_->read(word(header, 32, 40), stride * load<uint16_t>(header + (wide_ ? 60 : 48)));
-  for (size_t at = 0; at < table.size(); at += stride) {
-    const uint8_t* entry = table.data() + at;
-    sections_.push_back({.name = load<uint32_t>(entry),
-                         .type = load<uint32_t>(entry + 4),
-                         .executable = bit(word(entry, 8, 8), 2),
-                         .compressed = bit(word(entry, 8, 8), 11),
-                         .address = word(entry, 12, 16),
-                         .offset = word(entry, 16, 24),
-                         .size = word(entry, 20, 32),
-                         .link = load<uint32_t>(entry + (wide_ ? 40 : 24)),
-                         .info = load<uint32_t>(entry + (wide_ ? 44 : 28)),
-                         .alignment = word(entry, 32, 48)});
-  }
+/// The files that `perf inject --jit` writes can lack program headers, without which no address has a file
+/// offset.
+void Elf::add_segment_for_code_section() {
+  const auto text = std::ranges::find_if(sections_, &ElfSection::executable);
+  if (text == sections_.end()) return;
+  segments_.push_back({.type = PT_LOAD,
+                       .executable = true,
+                       .offset = text->offset,
+                       .address = text->address,
+                       .file_size = text->size,
+                       .memory_size = text->size});
 }
 
 ByteView Elf::build_id() const {
-  // Sections first: a separate debug file keeps program headers that no longer fit its contents.
+  // Sections come first, because a separate debug file keeps program headers that do not fit its contents.
   for (const ElfSection& section : sections_) {
-    if (section.type != elf::kNote) continue;
-    if (const ByteView id = find_build_id(contents(section)); !id.empty()) return id;
+    if (section.type != SHT_NOTE) continue;
+    const ByteView id = find_build_id(contents(section));
+    if (!id.empty()) return id;
   }
   for (const ElfSegment& segment : segments_) {
-    if (segment.type != elf::kSegmentNote) continue;
-    if (const ByteView id = find_build_id(contents(segment)); !id.empty()) return id;
+    if (segment.type != PT_NOTE) continue;
+    const ByteView id = find_build_id(contents(segment));
+    if (!id.empty()) return id;
   }
   return {};
 }
 
 bool Elf::has_code() const {
   if (sections_.empty()) return std::ranges::any_of(segments_, &ElfSegment::executable);
-  return std::ranges::any_of(sections_, [](const ElfSection& section) {
-    return section.executable && section.type != elf::kNoBits;
-  });
+  return std::ranges::any_of(
+      sections_, [](const ElfSection& section) { return section.executable && section.type != SHT_NOBITS; });
 }
 
 bool Elf::has_section(uint32_t type) const {
@@ -134,27 +225,28 @@ bool Elf::has_section(uint32_t type) const {
 
 bool Elf::has_dwarf() const {
   return std::ranges::any_of(sections_, [&](const ElfSection& section) {
-    return section.type != elf::kNoBits &&
+    return section.type != SHT_NOBITS &&
            (name_of(section) == ".debug_info" || name_of(section) == ".zdebug_info");
   });
 }
 
 const ElfSection* Elf::section_named(std::string_view name) const {
-  const auto found =
-      std::ranges::find(sections_, name, [&](const ElfSection& each) { return name_of(each); });
-  return found == sections_.end() || found->type == elf::kNoBits ? nullptr : &*found;
+  for (const ElfSection& section : sections_) {
+    if (name_of(section) == name) return section.type == SHT_NOBITS ? nullptr : &section;
+  }
+  return nullptr;
 }
 
-ByteView Elf::strings(uint32_t section) const {
-  return section < sections_.size() ? contents(sections_[section]) : ByteView{};
+ByteView Elf::string_table(uint32_t section_index) const {
+  return section_index < sections_.size() ? contents(sections_[section_index]) : ByteView{};
 }
 
 std::string_view Elf::name_of(const ElfSection& section) const {
-  return string_at(strings(section_names_), section.name);
+  return string_at(string_table(section_names_index_), section.name_offset);
 }
 
 ByteView Elf::contents(const ElfSection& section) const {
-  return section.type == elf::kNoBits ? ByteView{} : file_->read(section.offset, section.size);
+  return section.type == SHT_NOBITS ? ByteView{} : file_->read(section.offset, section.size);
 }
 
 ByteView Elf::contents(const ElfSegment& segment) const {
@@ -163,50 +255,26 @@ ByteView Elf::contents(const ElfSegment& segment) const {
 
 void Elf::require_symbols(const ElfSection& table) const {
   contents(table);
-  strings(table.link);
+  string_table(table.link);
 }
 
 std::vector<ElfSymbol> Elf::symbols(const ElfSection& table) const {
-  const size_t stride = wide_ ? 24 : 16;
   const ByteView entries = contents(table);
-  const ByteView names = strings(table.link);
-  std::vector<ElfSymbol> symbols;
-  symbols.reserve(entries.size() / stride);
-  for (size_t at = 0; at + stride <= entries.size(); at += stride) {
-    const uint8_t* entry = entries.data() + at;
-    const uint8_t* info = entry + (wide_ ? 4 : 12);
-    symbols.push_back({.name = string_at(names, load<uint32_t>(entry)),
-                       .address = word(entry, 4, 8),
-                       .size = word(entry, 8, 16),
-                       .type = static_cast<uint8_t>(bits(info[0], 3, 0)),
-                       .binding = static_cast<uint8_t>(bits(info[0], 7, 4)),
-                       .visibility = static_cast<uint8_t>(bits(info[1], 1, 0)),
-                       .section = load<uint16_t>(info + 2)});
-    ElfSymbol& symbol = symbols.back();
-    const bool is_function = symbol.type == elf::kFunction || symbol.type == elf::kIndirectFunction;
-    if (machine_ == elf::kMachineArm && is_function) symbol.address &= ~uint64_t{1};  // the Thumb bit
-  }
-  return symbols;
+  const ByteView names = string_table(table.link);
+  return is_64_bit_ ? read_symbols<Class64>(entries, names, machine_)
+                    : read_symbols<Class32>(entries, names, machine_);
 }
 
 std::vector<ElfRelocation> Elf::relocations(const ElfSection& table) const {
-  const bool has_addend = table.type == elf::kRela;
-  const size_t stride = size_t{wide_ ? 8U : 4U} * (has_addend ? 3 : 2);
   const ByteView entries = contents(table);
-  std::vector<ElfRelocation> relocations;
-  for (size_t at = 0; at + stride <= entries.size(); at += stride) {
-    const uint8_t* entry = entries.data() + at;
-    relocations.push_back({.address = word(entry, 0, 0),
-                           .symbol = static_cast<uint32_t>(word(entry, 4, 8) >> (wide_ ? 32 : 8)),
-                           .type = static_cast<uint32_t>(word(entry, 4, 8) & (wide_ ? 0xffffffff : 0xff)),
-                           .addend = has_addend ? word(entry, 8, 16) : 0});
-  }
-  return relocations;
+  const bool has_addends = table.type == SHT_RELA;
+  return is_64_bit_ ? read_relocations<Class64>(entries, has_addends)
+                    : read_relocations<Class32>(entries, has_addends);
 }
 
 std::optional<uint64_t> Elf::offset_of(uint64_t address) const {
   for (const ElfSegment& segment : segments_) {
-    if (segment.type == elf::kSegmentLoad && address - segment.address < segment.memory_size) {
+    if (segment.type == PT_LOAD && address - segment.address < segment.memory_size) {
       return address - segment.address + segment.offset;
     }
   }

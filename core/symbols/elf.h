@@ -1,4 +1,10 @@
+// Reads the headers, symbols and relocations of a little-endian ELF file. The structs here have the fields of
+// <elf.h> that we use, in one form for both 32-bit and 64-bit files. Files come from users and may be
+// damaged, so a table that lies outside the file reads as empty.
+
 #pragma once
+
+#include <elf.h>
 
 #include <optional>
 #include <string_view>
@@ -9,83 +15,112 @@
 namespace sightline {
 
 namespace elf {
-constexpr uint16_t kMachineArm = 40, kMachineX86 = 62, kMachineAarch64 = 183;
-constexpr uint32_t kSegmentLoad = 1, kSegmentNote = 4, kSegmentUnwindIndex = 0x6474e550;
-constexpr uint32_t kSymtab = 2, kRela = 4, kNote = 7, kNoBits = 8, kRel = 9, kDynsym = 11;
-constexpr uint8_t kNoType = 0, kObject = 1, kFunction = 2, kIndirectFunction = 10;
-constexpr uint8_t kLocal = 0, kGlobal = 1, kWeak = 2;
-constexpr uint8_t kInternal = 1, kHidden = 2;
+constexpr uint16_t kMachineAarch64 = EM_AARCH64;
+constexpr uint32_t kSymtab = SHT_SYMTAB;
 }  // namespace elf
 
+/// A program header.
 struct ElfSegment {
-  uint32_t type;
+  uint32_t type;  ///< PT_*
   bool executable;
-  uint64_t offset, address, file_size, memory_size;
+  uint64_t offset;
+  uint64_t address;
+  uint64_t file_size;
+  uint64_t memory_size;
 };
 
+/// A section header.
 struct ElfSection {
-  uint32_t name, type;
-  bool executable, compressed;
-  uint64_t address, offset, size;
-  uint32_t link, info;
+  /// The offset of the name in the table of section names. `Elf::name_of` looks it up.
+  uint32_t name_offset;
+  uint32_t type;  ///< SHT_*
+  bool executable;
+  bool compressed;
+  uint64_t address;
+  uint64_t offset;
+  uint64_t size;
+  /// The index of a symbol table's string table, or of a relocation table's symbol table.
+  uint32_t link;
+  /// For a relocation table, the index of the section that it applies to.
+  uint32_t info;
   uint64_t alignment;
 };
 
 struct ElfSymbol {
   std::string_view name;
-  uint64_t address, size;
-  uint8_t type, binding, visibility;
+  /// The symbol's value, without the bit that marks a Thumb function.
+  uint64_t address;
+  uint64_t size;
+  uint8_t type;        ///< STT_*
+  uint8_t binding;     ///< STB_*
+  uint8_t visibility;  ///< STV_*
+  /// The index of the section that defines the symbol, or SHN_*.
   uint16_t section;
+
+  bool is_function() const { return type == STT_FUNC || type == STT_GNU_IFUNC; }
 };
 
 struct ElfRelocation {
+  /// The address to patch. In a relocatable file, this is an offset in a section.
   uint64_t address;
-  uint32_t symbol, type;
+  /// The index of the symbol in the table that the relocation's section links to.
+  uint32_t symbol;
+  uint32_t type;  ///< R_*
+  /// The addend is zero in a table of the type SHT_REL.
   uint64_t addend;
 };
 
-/// A little-endian ELF file of either class. Every member can throw NeedBytes. Views point into the file.
+/// Any function that reads from the file throws NeedBytes if the bytes have not been fetched yet. The views
+/// that are returned point into the SparseFile, which must outlive them and this object.
 class Elf {
  public:
+  /// Returns nothing if the file is not a little-endian ELF file.
   static std::optional<Elf> parse(const SparseFile& file);
 
+  /// The architecture, as an EM_* constant.
   uint16_t machine() const { return machine_; }
-  /// An object file or a kernel module, whose sections have no addresses yet.
-  bool is_relocatable() const { return relocatable_; }
+  /// Whether this is an object file or a kernel module, whose sections have no addresses yet.
+  bool is_relocatable() const { return is_relocatable_; }
   /// Whether the file ends before its headers say that it does.
-  bool is_truncated() const { return truncated_; }
-  bool is_64_bit() const { return wide_; }
+  bool is_truncated() const { return is_truncated_; }
+  bool is_64_bit() const { return is_64_bit_; }
   const std::vector<ElfSegment>& segments() const { return segments_; }
   const std::vector<ElfSection>& sections() const { return sections_; }
 
+  /// Returns the GNU build ID, or no bytes if the file has none.
   ByteView build_id() const;
-  /// False for a separate debug file, whose text has been taken out.
+  /// Whether the file contains instructions. A separate debug file does not.
   bool has_code() const;
   bool has_section(uint32_t type) const;
   bool has_dwarf() const;
+  /// Returns null if there is no such section, or if it has no bytes in the file.
   const ElfSection* section_named(std::string_view name) const;
   std::string_view name_of(const ElfSection& section) const;
   ByteView contents(const ElfSection& section) const;
   ByteView contents(const ElfSegment& segment) const;
-  /// Asks for the bytes that `symbols` will need.
+  /// Throws NeedBytes if `symbols(table)` would, but does none of the work.
   void require_symbols(const ElfSection& table) const;
   std::vector<ElfSymbol> symbols(const ElfSection& table) const;
   std::vector<ElfRelocation> relocations(const ElfSection& table) const;
+  /// Returns the file offset of a link-time address, or nothing if no PT_LOAD segment contains it.
   std::optional<uint64_t> offset_of(uint64_t address) const;
 
  private:
   explicit Elf(const SparseFile& file) : file_(&file) {}
 
-  /// The word that lies at `narrow` in a 32-bit structure and at `wide` in a 64-bit one.
-  uint64_t word(const uint8_t* structure, size_t narrow, size_t wide) const;
-  void read_segments(const uint8_t* header);
-  void read_sections(const uint8_t* header);
-  ByteView strings(uint32_t section) const;
+  /// `Class` has the struct types of a 32-bit or of a 64-bit file.
+  template <class Class>
+  void read_headers(ByteView file_header);
+  bool has_contents_past_end() const;
+  void add_segment_for_code_section();
+  ByteView string_table(uint32_t section_index) const;
 
   const SparseFile* file_;
-  bool wide_ = false, relocatable_ = false, truncated_ = false;
-  uint16_t machine_ = 0;
-  uint32_t section_names_ = 0;
+  bool is_64_bit_ = false;
+  bool is_relocatable_ = false;
+  bool is_truncated_ = false;
+  uint16_t machine_ = EM_NONE;
+  uint32_t section_names_index_ = SHN_UNDEF;
   std::vector<ElfSegment> segments_;
   std::vector<ElfSection> sections_;
 };

@@ -1,15 +1,33 @@
+// Extracts the code sections, the symbols and the branch relocations of a kernel module. Other relocations
+// are left out, because decoding trace needs to know only where branches go.
+
 #include "core/symbols/kernel_module.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace sightline {
 namespace {
 
-/// The shift and the width, which is zero for a relocation that is no branch.
-std::pair<uint8_t, uint8_t> field_of(uint32_t type) {
-  constexpr uint32_t kTestBranch = 279, kConditional = 280, kJump = 282, kCall = 283;
-  if (type == kJump || type == kCall) return {0, 26};
-  return {5, type == kConditional ? 19 : type == kTestBranch ? 14 : 0};
+/// The bits of an opcode that hold a branch's distance.
+struct ImmediateField {
+  uint8_t shift;
+  uint8_t width;
+};
+
+/// Returns nothing for a relocation that is not a branch's.
+std::optional<ImmediateField> branch_field(uint32_t relocation_type) {
+  switch (relocation_type) {
+    case R_AARCH64_JUMP26:
+    case R_AARCH64_CALL26:
+      return ImmediateField{.shift = 0, .width = 26};
+    case R_AARCH64_CONDBR19:
+      return ImmediateField{.shift = 5, .width = 19};
+    case R_AARCH64_TSTBR14:
+      return ImmediateField{.shift = 5, .width = 14};
+    default:
+      return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -17,28 +35,44 @@ std::pair<uint8_t, uint8_t> field_of(uint32_t type) {
 KernelModule::KernelModule(const Elf& elf) {
   for (uint32_t index = 0; index < elf.sections().size(); ++index) {
     const ElfSection& section = elf.sections()[index];
-    if (section.executable && !elf.name_of(section).starts_with(".init")) {
-      sections.push_back({index, section.type == elf::kNoBits ? 0 : static_cast<double>(section.offset),
-                          static_cast<double>(section.size),
-                          static_cast<double>(std::max<uint64_t>(section.alignment, 1))});
-    }
-    if (section.type != elf::kSymtab || !symbols.empty()) continue;
-    for (const ElfSymbol& symbol : elf.symbols(section)) {
-      symbols.push_back({symbol.section, static_cast<double>(symbol.address),
-                         static_cast<double>(symbol.size), symbol.type == elf::kFunction});
-      names.emplace_back(symbol.name);
-    }
+    if (section.executable && !elf.name_of(section).starts_with(".init")) add_section(section, index);
+    if (section.type == SHT_SYMTAB && symbols.empty()) add_symbols(elf, section);
   }
+  if (elf.machine() != EM_AARCH64) return;
   for (const ElfSection& table : elf.sections()) {
-    if (elf.machine() != elf::kMachineAarch64 || table.type != elf::kRela ||
-        std::ranges::find(sections, table.info, &Section::index) == sections.end())
-      continue;
-    for (const ElfRelocation& relocation : elf.relocations(table)) {
-      const auto [shift, width] = field_of(relocation.type);
-      if (width == 0 || relocation.symbol >= symbols.size()) continue;
-      branches.push_back({table.info, relocation.symbol, static_cast<double>(relocation.address),
-                          static_cast<double>(static_cast<int64_t>(relocation.addend)), shift, width});
-    }
+    if (table.type != SHT_RELA) continue;
+    const bool applies_to_code = std::ranges::find(sections, table.info, &Section::index) != sections.end();
+    if (applies_to_code) add_branches(elf, table);
+  }
+}
+
+void KernelModule::add_section(const ElfSection& section, uint32_t index) {
+  sections.push_back({.index = index,
+                      .offset = section.type == SHT_NOBITS ? 0 : static_cast<double>(section.offset),
+                      .size = static_cast<double>(section.size),
+                      .alignment = static_cast<double>(std::max<uint64_t>(section.alignment, 1))});
+}
+
+void KernelModule::add_symbols(const Elf& elf, const ElfSection& table) {
+  for (const ElfSymbol& symbol : elf.symbols(table)) {
+    symbols.push_back({.section = symbol.section,
+                       .value = static_cast<double>(symbol.address),
+                       .size = static_cast<double>(symbol.size),
+                       .is_function = symbol.type == STT_FUNC});
+    names.emplace_back(symbol.name);
+  }
+}
+
+void KernelModule::add_branches(const Elf& elf, const ElfSection& table) {
+  for (const ElfRelocation& relocation : elf.relocations(table)) {
+    const auto field = branch_field(relocation.type);
+    if (!field || relocation.symbol >= symbols.size()) continue;
+    branches.push_back({.section = table.info,
+                        .symbol = relocation.symbol,
+                        .offset = static_cast<double>(relocation.address),
+                        .addend = static_cast<double>(static_cast<int64_t>(relocation.addend)),
+                        .shift = field->shift,
+                        .width = field->width});
   }
 }
 

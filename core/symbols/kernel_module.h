@@ -1,3 +1,8 @@
+// Reads what is needed to link a kernel module (a .ko file) as the kernel's loader does. The file's sections
+// have no addresses and its branches no targets, so trace cannot be decoded against it as it is. The
+// TypeScript side lays out the code and fills in the branches from these tables, whose numbers are doubles
+// for its sake.
+
 #pragma once
 
 #include <string>
@@ -6,13 +11,15 @@
 
 namespace sightline {
 
-/// What is needed to lay a module's code out as the kernel's loader does, and to aim its branches.
 struct KernelModule {
-  /// Code that stays after the module's initialization.
+  /// A section of code that stays in memory after the module's initialization.
   struct Section {
+    /// The index of the section in the ELF file.
     uint32_t index = 0;
-    double offset = 0;  ///< zero for one that the loader fills, such as its stubs
-    double size = 0, alignment = 0;
+    /// The offset in the file, or zero for a section that the loader fills, such as its PLT.
+    double offset = 0;
+    double size = 0;
+    double alignment = 0;
 
     static void columns(auto&& column) {
       column("index", &Section::index);
@@ -23,8 +30,11 @@ struct KernelModule {
   };
 
   struct Symbol {
-    uint32_t section = 0;  ///< zero for one of the kernel's or of another module's
-    double value = 0, size = 0;
+    /// The ELF index of the symbol's section, or zero if the kernel or another module defines the symbol.
+    uint32_t section = 0;
+    /// The offset of the symbol in its section.
+    double value = 0;
+    double size = 0;
     uint8_t is_function = 0;
 
     static void columns(auto&& column) {
@@ -35,11 +45,15 @@ struct KernelModule {
     }
   };
 
-  /// An AArch64 branch whose distance the loader fills in: `width` bits from bit `shift` on.
+  /// An A64 branch at `offset` in `section`, whose target is the address of `symbols[symbol]` plus `addend`.
+  /// The loader writes the distance into the `width` bits of the opcode that start at bit `shift`.
   struct Branch {
-    uint32_t section = 0, symbol = 0;
-    double offset = 0, addend = 0;
-    uint8_t shift = 0, width = 0;
+    uint32_t section = 0;
+    uint32_t symbol = 0;
+    double offset = 0;
+    double addend = 0;
+    uint8_t shift = 0;
+    uint8_t width = 0;
 
     static void columns(auto&& column) {
       column("section", &Branch::section);
@@ -51,12 +65,19 @@ struct KernelModule {
     }
   };
 
+  /// This throws NeedBytes if a part of the file has not been fetched yet.
   explicit KernelModule(const Elf& elf);
 
   std::vector<Section> sections;
   std::vector<Symbol> symbols;
-  std::vector<std::string> names;  ///< of the symbols
+  /// The name of each of `symbols`.
+  std::vector<std::string> names;
   std::vector<Branch> branches;
+
+ private:
+  void add_section(const ElfSection& section, uint32_t index);
+  void add_symbols(const Elf& elf, const ElfSection& table);
+  void add_branches(const Elf& elf, const ElfSection& table);
 };
 
 }  // namespace sightline

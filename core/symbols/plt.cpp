@@ -1,70 +1,117 @@
+// Finds the stubs of the procedure linkage table (PLT) by their instructions, because their size varies with
+// the linker and with branch protection. Each stub loads its target from a slot of the global offset table
+// (GOT), and the relocation of that slot names the function. The names of Arm's encodings and fields are
+// those of the Arm Architecture Reference Manual (DDI 0487).
+
 #include "core/symbols/plt.h"
 
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/arch/opcode_pattern.h"
+
 namespace sightline {
 namespace {
 
-/// A stub's load from the global offset table.
-struct SlotLoad {
-  uint64_t slot;
-  uint32_t prefix;  ///< bytes of the stub before the instruction that was matched
-};
-
-struct Words {
+/// The contents and the link-time address of a section of stubs.
+struct PltSection {
   ByteView code;
-  /// Zero outside the section, which matches no pattern.
-  uint32_t operator[](size_t at) const {
-    return at < code.size() && code.size() - at >= 4 ? load<uint32_t>(code.data() + at) : 0;
+  uint64_t address;
+
+  /// Returns four bytes of code. Outside the section it returns zero, which matches no pattern.
+  uint32_t word_at(size_t offset) const {
+    const bool is_inside = offset < code.size() && code.size() - offset >= sizeof(uint32_t);
+    return is_inside ? load<uint32_t>(code.data() + offset) : 0;
   }
 };
 
-// [bti c;] adrp x16, page; ldr x17, [x16, offset]
-std::optional<SlotLoad> match_aarch64(Words words, size_t at, uint64_t address) {
-  constexpr uint32_t kBtiC = 0xd503245f;
-  const uint32_t adrp = words[at];
-  const uint32_t ldr = words[at + 4];
-  if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211) return std::nullopt;
-  const int64_t pages = signed_bits(adrp, 23, 5) * 4 + bits(adrp, 30, 29);
-  const uint64_t page = (address & ~uint64_t{0xfff}) + static_cast<uint64_t>(pages) * 4096;
-  return SlotLoad{page + uint64_t{bits(ldr, 21, 10)} * 8, words[at - 4] == kBtiC ? 4U : 0U};
+/// The instructions of a stub that load its target.
+struct GotLoad {
+  uint64_t slot_address;
+  /// Whether the stub begins four bytes earlier, with a landing pad or a switch from Thumb to Arm.
+  bool has_prefix;
+};
+
+/// Matches `[bti c;] adrp x16, page; ldr x17, [x16, #offset]`.
+std::optional<GotLoad> match_aarch64(const PltSection& plt, size_t offset) {
+  constexpr OpcodePattern kBtiC{0xffffffff, 0xd503245f};     // "Hints"
+  constexpr OpcodePattern kAdrpX16{0x9f00001f, 0x90000010};  // "PC-rel. addressing"
+  constexpr OpcodePattern kLdrX17FromX16{0xffc003ff,
+                                         0xf9400211};  // "Load/store register (unsigned immediate)"
+  constexpr uint64_t kPageBytes = 4096;
+
+  const uint32_t adrp = plt.word_at(offset);
+  const uint32_t ldr = plt.word_at(offset + 4);
+  if (!kAdrpX16.matches(adrp) || !kLdrX17FromX16.matches(ldr)) return std::nullopt;
+  const int64_t distance_in_pages = signed_bits(adrp, 23, 5) * 4 + bits(adrp, 30, 29);  // immhi:immlo
+  const uint64_t page = (plt.address + offset) / kPageBytes + static_cast<uint64_t>(distance_in_pages);
+  const uint64_t offset_in_page = bits(ldr, 21, 10) * uint64_t{8};  // imm12
+  return GotLoad{page * kPageBytes + offset_in_page, kBtiC.matches(plt.word_at(offset - 4))};
 }
 
-// [bx pc; nop;] add ip, pc, #a; add ip, ip, #b [twice]; ldr pc, [ip, #c]!
-std::optional<SlotLoad> match_arm(Words words, size_t at, uint64_t address) {
-  constexpr uint32_t kThumbBxPc = 0x4778;
-  const auto immediate = [](uint32_t add) {
-    return std::rotr(bits(add, 7, 0), 2 * static_cast<int>(bits(add, 11, 8)));
-  };
-  if (words[at] >> 12 != 0xe28fc) return std::nullopt;
-  uint32_t slot = static_cast<uint32_t>(address) + 8 + immediate(words[at]);
-  size_t next = at + 4;
-  for (; words[next] >> 12 == 0xe28cc; next += 4) slot += immediate(words[next]);
-  if (words[next] >> 12 != 0xe5bcf) return std::nullopt;
-  return SlotLoad{slot + bits(words[next], 11, 0), bits(words[at - 4], 15, 0) == kThumbBxPc ? 4U : 0U};
+/// Expands the imm12 field of an A32 data-processing instruction: a byte, rotated right by an even number of
+/// bits.
+uint32_t a32_expand_immediate(uint32_t opcode) {
+  return std::rotr(bits(opcode, 7, 0), 2 * static_cast<int>(bits(opcode, 11, 8)));
 }
 
-// [endbr64;] [bnd] jmp *slot(%rip)
-std::optional<SlotLoad> match_x86(Words words, size_t at, uint64_t address) {
-  constexpr uint32_t kEndBranch = 0xfa1e0ff3, kBound = 0xf2, kJump = 0x25ff;
-  const size_t jump = at + (bits(words[at], 7, 0) == kBound ? 1 : 0);
-  if (bits(words[jump], 15, 0) != kJump) return std::nullopt;
-  const auto distance = static_cast<uint64_t>(signed_bits(words[jump + 2], 31, 0));
-  return SlotLoad{address + (jump - at) + 6 + distance, words[at - 4] == kEndBranch ? 4U : 0U};
+/// Matches `[bx pc; nop;] add ip, pc, #a; add ip, ip, #b; [add ip, ip, #c;] ldr pc, [ip, #d]!`.
+std::optional<GotLoad> match_arm(const PltSection& plt, size_t offset) {
+  constexpr OpcodePattern kThumbBxPc{0x0000ffff, 0x00004778};    // BX, encoding T1
+  constexpr OpcodePattern kAddIpPc{0xfffff000, 0xe28fc000};      // ADR, encoding A1
+  constexpr OpcodePattern kAddIpIp{0xfffff000, 0xe28cc000};      // ADD (immediate), encoding A1
+  constexpr OpcodePattern kLdrPcFromIp{0xfffff000, 0xe5bcf000};  // LDR (immediate), encoding A1, pre-indexed
+  // An A32 instruction that reads the PC gets its own address plus 8.
+  constexpr uint32_t kPcOffset = 8;
+
+  const uint32_t first = plt.word_at(offset);
+  if (!kAddIpPc.matches(first)) return std::nullopt;
+  uint32_t ip = static_cast<uint32_t>(plt.address + offset) + kPcOffset + a32_expand_immediate(first);
+  size_t next = offset + 4;
+  while (kAddIpIp.matches(plt.word_at(next))) {
+    ip += a32_expand_immediate(plt.word_at(next));
+    next += 4;
+  }
+  const uint32_t ldr = plt.word_at(next);
+  if (!kLdrPcFromIp.matches(ldr)) return std::nullopt;
+  const uint32_t slot_address = ip + bits(ldr, 11, 0);  // imm12
+  return GotLoad{slot_address, kThumbBxPc.matches(plt.word_at(offset - 4))};
 }
 
-std::unordered_map<uint64_t, PltStub> targets_by_slot(const Elf& elf) {
+/// Matches `[endbr64;] [bnd] jmp *slot(%rip)`.
+std::optional<GotLoad> match_x86_64(const PltSection& plt, size_t offset) {
+  constexpr OpcodePattern kEndbr64{0xffffffff, 0xfa1e0ff3};         // F3 0F 1E FA
+  constexpr OpcodePattern kBndPrefix{0x000000ff, 0x000000f2};       // F2
+  constexpr OpcodePattern kJmpRipRelative{0x0000ffff, 0x000025ff};  // FF 25, and then a 32-bit displacement
+  constexpr size_t kJmpOpcodeBytes = 2;
+  constexpr size_t kJmpBytes = 6;
+
+  const size_t jump = kBndPrefix.matches(plt.word_at(offset)) ? offset + 1 : offset;
+  if (!kJmpRipRelative.matches(plt.word_at(jump))) return std::nullopt;
+  const int64_t displacement = signed_bits(plt.word_at(jump + kJmpOpcodeBytes), 31, 0);
+  const uint64_t next_instruction = plt.address + jump + kJmpBytes;
+  return GotLoad{next_instruction + static_cast<uint64_t>(displacement),
+                 kEndbr64.matches(plt.word_at(offset - 4))};
+}
+
+std::optional<GotLoad> match_got_load(uint16_t machine, const PltSection& plt, size_t offset) {
+  if (machine == EM_ARM) return match_arm(plt, offset);
+  if (machine == EM_X86_64) return match_x86_64(plt, offset);
+  return match_aarch64(plt, offset);
+}
+
+/// Reads `.rela.plt` and its like. For the address of each GOT slot, returns a stub that lacks only its own
+/// addresses.
+std::unordered_map<uint64_t, PltStub> read_targets_by_slot(const Elf& elf) {
   std::unordered_map<uint64_t, PltStub> targets;
   for (const ElfSection& section : elf.sections()) {
-    if ((section.type != elf::kRela && section.type != elf::kRel) || !elf.name_of(section).ends_with("plt"))
-      continue;
-    const bool has_symbols = section.link != 0 && section.link < elf.sections().size();
+    const bool has_relocations = section.type == SHT_RELA || section.type == SHT_REL;
+    if (!has_relocations || !elf.name_of(section).ends_with("plt")) continue;
+    const bool has_symbols = section.link != SHN_UNDEF && section.link < elf.sections().size();
     const auto symbols = has_symbols ? elf.symbols(elf.sections()[section.link]) : std::vector<ElfSymbol>{};
     for (const ElfRelocation& relocation : elf.relocations(section)) {
-      targets[relocation.address] = {
-          .target = relocation.symbol < symbols.size() ? symbols[relocation.symbol].name : "",
-          .resolver = relocation.addend};
+      const std::string_view name = relocation.symbol < symbols.size() ? symbols[relocation.symbol].name : "";
+      targets[relocation.address] = {.target = name, .resolver = relocation.addend};
     }
   }
   return targets;
@@ -73,24 +120,25 @@ std::unordered_map<uint64_t, PltStub> targets_by_slot(const Elf& elf) {
 }  // namespace
 
 std::vector<PltStub> find_plt_stubs(const Elf& elf) {
-  const auto match = elf.machine() == elf::kMachineArm   ? match_arm
-                     : elf.machine() == elf::kMachineX86 ? match_x86
-                                                         : match_aarch64;
-  const auto targets = targets_by_slot(elf);
+  const auto targets = read_targets_by_slot(elf);
   std::vector<PltStub> stubs;
   for (const ElfSection& section : elf.sections()) {
     const std::string_view name = elf.name_of(section);
     if (name != ".plt" && name != ".iplt" && name != ".plt.sec") continue;
-    const Words words{elf.contents(section)};
-    for (size_t at = 0; at < words.code.size(); at += 4) {
-      const auto found = match(words, at, section.address + at);
-      const auto target = found ? targets.find(found->slot) : targets.end();
+    const PltSection plt{elf.contents(section), section.address};
+    for (size_t offset = 0; offset < plt.code.size(); offset += 4) {
+      const auto got_load = match_got_load(elf.machine(), plt, offset);
+      if (!got_load) continue;
+      const auto target = targets.find(got_load->slot_address);
       if (target == targets.end()) continue;
+
+      // A stub reaches to the end of its section, until the next one is found.
       PltStub stub = target->second;
-      stub.address = section.address + at - found->prefix;
+      stub.address = section.address + offset - (got_load->has_prefix ? 4 : 0);
       stub.end = section.address + section.size;
-      if (!stubs.empty() && stubs.back().address < stub.address)
+      if (!stubs.empty() && stubs.back().address < stub.address) {
         stubs.back().end = std::min(stubs.back().end, stub.address);
+      }
       stubs.push_back(stub);
     }
   }

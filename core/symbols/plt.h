@@ -1,16 +1,24 @@
+// Finds the stubs of a binary's procedure linkage table (PLT), through which it calls functions in shared
+// libraries. The stubs have no symbols of their own, and this lets them be shown as `name@plt`.
+
 #pragma once
 
 #include "core/symbols/elf.h"
 
 namespace sightline {
 
+/// A stub, with the half-open range of its link-time addresses.
 struct PltStub {
-  uint64_t address, end;
-  std::string_view target;  ///< empty for a stub of a local indirect function
-  uint64_t resolver;        ///< that function's address
+  uint64_t address;
+  uint64_t end;
+  /// The name of the function that the stub calls. It is empty for a local indirect function (STT_GNU_IFUNC).
+  std::string_view target;
+  /// For a local indirect function, the address of its resolver.
+  uint64_t resolver;
 };
 
-/// Finds the stubs by their instructions, because their size varies with the linker, BTI and PAC.
+/// This knows the stubs of AArch64, 32-bit Arm and x86-64. It throws NeedBytes if a part of the file has not
+/// been fetched yet.
 std::vector<PltStub> find_plt_stubs(const Elf& elf);
 
 }  // namespace sightline

@@ -1,3 +1,7 @@
+// Turns a binary's functions, which can nest and leave holes, into bounds: consecutive ranges of the file,
+// each of which belongs to one function or to none. It also ties each `foo.cold`, the rarely run part that a
+// compiler splits off a function, to its `foo`.
+
 #include "core/symbols/symbol_table.h"
 
 #include <algorithm>
@@ -5,96 +9,114 @@
 #include <unordered_map>
 
 #include "core/symbols/code_symbols.h"
+#include "core/symbols/demangle.h"
 
 namespace sightline {
 namespace {
 
-constexpr uint32_t kNotAdded = ~uint32_t{0};
-
-/// `foo` for `foo.cold` and `foo.cold.2`, else nothing.
+/// Returns `foo` for `foo.cold` and `foo.cold.2`, and an empty string for a name that is not a cold part's.
 std::string_view hot_name(std::string_view name) {
-  const size_t at = name.rfind(".cold");
-  if (at == std::string_view::npos) return {};
-  return name.find_first_not_of(".0123456789", at + 5) == std::string_view::npos ? name.substr(0, at) : "";
+  constexpr std::string_view kCold = ".cold";
+  const size_t suffix = name.rfind(kCold);
+  if (suffix == std::string_view::npos) return {};
+  const bool only_number_follows =
+      name.find_first_not_of(".0123456789", suffix + kCold.size()) == std::string_view::npos;
+  return only_number_follows ? name.substr(0, suffix) : "";
 }
 
 }  // namespace
 
 SymbolTable::SymbolTable(const Elf& binary, const Elf* debug) {
-  struct Open {
-    uint32_t function;
-    uint64_t end;
-  };
-  std::vector<Open> open;
-  // What follows a function is the rest of the one around it, or else code without a name.
-  const auto close_before = [&](uint64_t address) {
-    while (!open.empty() && open.back().end <= address) {
-      const uint64_t end = open.back().end;
-      while (!open.empty() && open.back().end <= end) open.pop_back();
-      const uint32_t rest = end < address ? add(binary, end, "", open.empty()) : kNotAdded;
-      if (rest != kNotAdded && !open.empty())
-        bounds_[rest].function = bounds_[rest].frame = open.back().function;
-    }
-  };
-
+  // The first bound covers whatever lies before the first function.
+  const auto first_segment = std::ranges::find(binary.segments(), uint32_t{PT_LOAD}, &ElfSegment::type);
   bounds_.push_back({.shapeless = 1});
-  const auto first = std::ranges::find(binary.segments(), elf::kSegmentLoad, &ElfSegment::type);
-  entries_.push_back({first == binary.segments().end() ? 0 : first->address, 0, 0});
+  entries_.push_back({.address = first_segment == binary.segments().end() ? 0 : first_segment->address});
+
+  std::vector<OpenFunction> open;
   for (const CodeSymbol& symbol : find_code_symbols(binary, debug)) {
-    close_before(symbol.address);
+    close_functions(binary, symbol.address, open);
     const std::string name = std::string(symbol.name) + (symbol.is_stub ? "@plt" : "");
-    const uint32_t function = add(binary, symbol.address, name, false);
-    if (function != kNotAdded) open.push_back({function, symbol.end});
+    if (const auto index = add_bound(binary, symbol.address, name)) open.push_back({*index, symbol.end});
   }
-  close_before(~uint64_t{0});
+  close_functions(binary, ~uint64_t{0}, open);
   join_cold_parts();
 }
 
-uint32_t SymbolTable::add(const Elf& binary, uint64_t address, std::string_view name, bool shapeless) {
+/// Starts a function at `address`, and returns the index of its bound. It replaces a bound at the same
+/// offset. Nothing is added for an address that is not in the file, or whose offset is out of order or needs
+/// more than 32 bits.
+std::optional<uint32_t> SymbolTable::add_bound(const Elf& binary, uint64_t address, std::string_view name) {
   const auto offset = binary.offset_of(address);
-  if (!offset || *offset < bounds_.back().offset || *offset > std::numeric_limits<uint32_t>::max())
-    return kNotAdded;
+  if (!offset || *offset < bounds_.back().offset || *offset > std::numeric_limits<uint32_t>::max()) {
+    return std::nullopt;
+  }
   if (*offset > bounds_.back().offset) {
     bounds_.emplace_back();
     entries_.emplace_back();
   }
   const auto index = static_cast<uint32_t>(bounds_.size() - 1);
-  bounds_.back() = {static_cast<uint32_t>(*offset), index, index, shapeless};
+  bounds_.back() = {.offset = static_cast<uint32_t>(*offset), .function = index, .frame = index};
   entries_.back() = {address, static_cast<uint32_t>(names_.size()), static_cast<uint32_t>(name.size())};
   names_ += name;
   return index;
 }
 
-void SymbolTable::join_cold_parts() {
-  struct Namesakes {
-    std::vector<uint32_t> hot, cold;
-  };
-  std::unordered_map<std::string_view, Namesakes> split;
-  for (uint32_t at = 0; at < bounds_.size(); ++at) {
-    if (const auto name = hot_name(raw_name(at)); !name.empty()) split[name].cold.push_back(at);
-  }
-  for (uint32_t at = 0; at < bounds_.size() && !split.empty(); ++at) {
-    if (const auto found = split.find(raw_name(at)); found != split.end()) found->second.hot.push_back(at);
-  }
-  for (const auto& [name, parts] : split) {
-    // Static functions can share a name. The linker keeps their hot and cold parts in one order.
-    if (parts.hot.size() != 1 && parts.hot.size() != parts.cold.size()) continue;
-    for (size_t at = 0; at < parts.cold.size(); ++at) {
-      bounds_[parts.cold[at]].frame = parts.hot[std::min(at, parts.hot.size() - 1)];
+/// Ends the functions that do not reach beyond `address`. `open` has the innermost function last. What
+/// follows a function is the rest of the one around it, or else code of which nothing is known.
+void SymbolTable::close_functions(const Elf& binary, uint64_t address, std::vector<OpenFunction>& open) {
+  while (!open.empty() && open.back().end <= address) {
+    const uint64_t end = open.back().end;
+    while (!open.empty() && open.back().end <= end) open.pop_back();
+    if (end == address) continue;
+    const auto index = add_bound(binary, end, "");
+    if (!index) continue;
+    FunctionBound& rest = bounds_[*index];
+    if (open.empty()) {
+      rest.shapeless = 1;
+    } else {
+      rest.function = open.back().index;
+      rest.frame = open.back().index;
     }
   }
 }
 
-std::string_view SymbolTable::raw_name(uint32_t function) const {
-  const Entry& entry = entries_.at(function);
-  return std::string_view(names_).substr(entry.name, entry.name_size);
+/// Makes call stacks show `foo` for the code of `foo.cold`.
+void SymbolTable::join_cold_parts() {
+  struct Parts {
+    std::vector<uint32_t> hot;
+    std::vector<uint32_t> cold;
+  };
+  std::unordered_map<std::string_view, Parts> parts_by_name;
+  for (uint32_t index = 0; index < bounds_.size(); ++index) {
+    const std::string_view name = hot_name(mangled_name(index));
+    if (!name.empty()) parts_by_name[name].cold.push_back(index);
+  }
+  if (parts_by_name.empty()) return;
+  for (uint32_t index = 0; index < bounds_.size(); ++index) {
+    const auto found = parts_by_name.find(mangled_name(index));
+    if (found != parts_by_name.end()) found->second.hot.push_back(index);
+  }
+
+  for (const auto& [name, parts] : parts_by_name) {
+    // Static functions can share a name. The linker keeps their hot and their cold parts in the same order.
+    const bool is_name_unique = parts.hot.size() == 1;
+    if (!is_name_unique && parts.hot.size() != parts.cold.size()) continue;
+    for (size_t n = 0; n < parts.cold.size(); ++n) {
+      bounds_[parts.cold[n]].frame = parts.hot[is_name_unique ? 0 : n];
+    }
+  }
 }
 
-std::string SymbolTable::name(uint32_t function) const { return demangle(raw_name(function)); }
+std::string_view SymbolTable::mangled_name(uint32_t function) const {
+  const Entry& entry = entries_.at(function);
+  return std::string_view(names_).substr(entry.name_offset, entry.name_size);
+}
+
+std::string SymbolTable::name(uint32_t function) const { return demangle(mangled_name(function)); }
 
 std::optional<uint64_t> find_symbol(const Elf& elf, std::string_view name) {
   for (const ElfSection& table : elf.sections()) {
-    if (table.type != elf::kSymtab) continue;
+    if (table.type != SHT_SYMTAB) continue;
     for (const ElfSymbol& symbol : elf.symbols(table)) {
       if (symbol.name == name) return symbol.address;
     }

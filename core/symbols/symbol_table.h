@@ -1,3 +1,6 @@
+// The functions of one binary, with their names and the ranges of the file that they cover. The workers that
+// decode get only the ranges, and the names are looked up here when a result is shown.
+
 #pragma once
 
 #include <string>
@@ -7,36 +10,50 @@
 
 namespace sightline {
 
-/// The functions of one binary. It keeps nothing of the files that it was read from.
+/// A function is identified by its index in `bounds()`. The table does not refer to the files that it was
+/// read from.
 class SymbolTable {
  public:
-  /// `debug` is a separate file with more symbols, or null. Can throw NeedBytes.
+  /// `debug` is a separate file with more symbols, or null. This throws NeedBytes if a part of either file
+  /// has not been fetched yet.
   SymbolTable(const Elf& binary, const Elf* debug);
 
+  /// The bounds are sorted by file offset, and cover the whole file.
   const std::vector<FunctionBound>& bounds() const { return bounds_; }
-  /// Demangled. Empty for code that has no symbol.
+  /// Returns the demangled name, which is empty for code that has no symbol.
   std::string name(uint32_t function) const;
-  /// As the linker knows it.
-  std::string symbol(uint32_t function) const { return std::string(raw_name(function)); }
-  /// The link-time address.
+  /// Returns the name as the linker knows it.
+  std::string symbol(uint32_t function) const { return std::string(mangled_name(function)); }
+  /// Returns the link-time address.
   uint64_t address(uint32_t function) const { return entries_.at(function).address; }
 
  private:
+  /// The link-time address of a bound, and the part of `names_` that is its name.
   struct Entry {
     uint64_t address;
-    uint32_t name, name_size;
+    uint32_t name_offset;
+    uint32_t name_size;
   };
 
-  uint32_t add(const Elf& binary, uint64_t address, std::string_view name, bool shapeless);
-  std::string_view raw_name(uint32_t function) const;
+  /// A function whose start has been added, and whose end has not been reached yet.
+  struct OpenFunction {
+    uint32_t index;
+    uint64_t end;
+  };
+
+  std::optional<uint32_t> add_bound(const Elf& binary, uint64_t address, std::string_view name);
+  void close_functions(const Elf& binary, uint64_t address, std::vector<OpenFunction>& open);
   void join_cold_parts();
+  std::string_view mangled_name(uint32_t function) const;
 
   std::vector<FunctionBound> bounds_;
+  /// There is one entry for each bound.
   std::vector<Entry> entries_;
+  /// All names, one after the other.
   std::string names_;
 };
 
-/// The address of the symbol of that name, of any type.
+/// Returns the address of the symbol with this name in `.symtab`, whatever its type.
 std::optional<uint64_t> find_symbol(const Elf& elf, std::string_view name);
 
 }  // namespace sightline

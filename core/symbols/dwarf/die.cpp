@@ -1,98 +1,27 @@
+// Reads the children, attributes and address ranges of a DWARF debugging information entry (DIE) with
+// libdwarf. Whatever is absent or damaged reads as nothing.
+
 #include "core/symbols/dwarf/die.h"
 
-#include <utility>
+#include <array>
 
 namespace sightline::dwarf {
 namespace {
 
-constexpr uint64_t kCompressedFlag = 0x800;
-constexpr uint64_t kLargestUnpacked = uint64_t{1} << 30;
-
-/// Location lists, macros and frames are large, and say nothing that we show.
-bool is_needed(std::string_view name) {
-  if (!name.starts_with(".debug_") && !name.starts_with(".zdebug_")) return false;
-  constexpr std::array kNeeded{"info", "types",       "abbrev", "line",   "line_str",
-                               "str",  "str_offsets", "addr",   "ranges", "rnglists"};
-  return std::ranges::count(kNeeded, name.substr(name.find('_') + 1)) != 0;
-}
-
-uint64_t unpacked_size(const Elf& elf, const ElfSection& section, ByteView bytes) {
-  constexpr size_t kHeaderSize = 12;
-  uint64_t size = 0;
-  if (bytes.size() >= kHeaderSize && section.compressed)
-    size = load<uint32_t>(&bytes[elf.is_64_bit() ? 8 : 4]);
-  if (bytes.size() >= kHeaderSize && elf.name_of(section).starts_with(".z"))
-    size = __builtin_bswap64(load<uint64_t>(&bytes[4]));
-  return std::max<uint64_t>(bytes.size(), size);
+/// Takes an unsigned LEB128 number, which has seven bits in each byte, off the front of `bytes`.
+uint64_t take_uleb128(ByteView& bytes) {
+  uint64_t value = 0;
+  for (unsigned shift = 0; !bytes.empty() && shift < 64; shift += 7) {
+    const uint8_t byte = bytes.front();
+    bytes = bytes.subspan(1);
+    value |= uint64_t{bits(byte, 6, 0)} << shift;
+    const bool has_more = bit(byte, 7);
+    if (!has_more) break;
+  }
+  return value;
 }
 
 }  // namespace
-
-File::File(const Elf& elf) : sections_(1), pointer_size_(elf.is_64_bit() ? 8 : 4) {
-  std::vector<std::pair<const ElfSection*, ByteView>> found;
-  for (const ElfSection& section : elf.sections()) {
-    if (is_needed(elf.name_of(section))) found.emplace_back(&section, elf.contents(section));
-  }
-  for (const auto& [section, bytes] : found) {
-    const std::string name(elf.name_of(*section));
-    const uint64_t size = unpacked_size(elf, *section, bytes);
-    if (bytes.size() != section->size || size > kLargestUnpacked) {
-      problem_ = name + " lies outside the file, or is larger than 1 GiB";
-      sections_.push_back({name, section->compressed, {}});
-      continue;
-    }
-    size_ += size;
-    sections_.push_back({name, section->compressed, {bytes.begin(), bytes.end()}});
-  }
-
-  methods_.om_get_section_info = [](void* file, Dwarf_Unsigned index, Dwarf_Obj_Access_Section_a* info,
-                                    int*) {
-    const Section& section = static_cast<File*>(file)->sections_[static_cast<size_t>(index)];
-    *info = {.as_name = section.name.c_str(),
-             .as_type = index == 0 ? 0U : 1U,
-             .as_flags = section.compressed ? kCompressedFlag : 0,
-             .as_size = section.bytes.size()};
-    return DW_DLV_OK;
-  };
-  methods_.om_load_section = [](void* file, Dwarf_Unsigned index, Dwarf_Small** bytes, int*) {
-    *bytes = static_cast<File*>(file)->sections_[static_cast<size_t>(index)].bytes.data();
-    return DW_DLV_OK;
-  };
-  methods_.om_get_byte_order = [](void*) -> Dwarf_Small { return DW_END_little; };
-  methods_.om_get_pointer_size =
-      methods_.om_get_length_size = [](void* file) { return static_cast<File*>(file)->pointer_size_; };
-  methods_.om_get_filesize = [](void* file) -> Dwarf_Unsigned { return static_cast<File*>(file)->size_; };
-  methods_.om_get_section_count = [](void* file) -> Dwarf_Unsigned {
-    return static_cast<File*>(file)->sections_.size();
-  };
-  access_ = {this, &methods_};
-  if (!call(dwarf_object_init_b, &access_, nullptr, nullptr, DW_GROUPNUMBER_ANY, &handle_) &&
-      problem_.empty())
-    problem_ = "it has no units";
-}
-
-File::~File() {
-  if (handle_ != nullptr) dwarf_object_finish(handle_);
-}
-
-void File::note(Dwarf_Error error) {
-  if (problem_.empty()) problem_ = dwarf_errmsg(error);
-  dwarf_dealloc_error(handle_, error);
-}
-
-std::vector<Die> File::units() {
-  std::vector<Die> units;
-  Dwarf_Die die = nullptr;
-  // None of the header's fields is needed, and libdwarf wants a place for each.
-  Dwarf_Unsigned wide = 0;
-  Dwarf_Half half = 0;
-  Dwarf_Sig8 signature{};
-  while (handle_ != nullptr && call(dwarf_next_cu_header_e, handle_, true, &die, &wide, &half, &wide, &half,
-                                    &half, &half, &signature, &wide, &wide, &half)) {
-    units.emplace_back(*this, die);
-  }
-  return units;
-}
 
 Dwarf_Half Die::tag() const {
   Dwarf_Half tag = 0;
@@ -110,18 +39,21 @@ Dwarf_Half Die::version() const {
 std::vector<Die> Die::children() const {
   std::vector<Die> children;
   Dwarf_Die next = nullptr;
-  for (bool more = file_->call(dwarf_child, handle(), &next); more;
-       more = file_->call(dwarf_siblingof_c, children.back().handle(), &next)) {
+  bool has_next = file_->call(dwarf_child, handle(), &next);
+  while (has_next) {
     children.emplace_back(*file_, next);
+    has_next = file_->call(dwarf_siblingof_c, children.back().handle(), &next);
   }
   return children;
 }
 
 Die::Attribute Die::attribute(Dwarf_Half name) const {
   Dwarf_Attribute found = nullptr;
-  return {file_->call(dwarf_attr, handle(), name, &found) ? found : nullptr, dwarf_dealloc_attribute};
+  const bool exists = file_->call(dwarf_attr, handle(), name, &found);
+  return {exists ? found : nullptr, dwarf_dealloc_attribute};
 }
 
+/// Returns a DW_FORM_* constant, or zero for an attribute that is absent.
 Dwarf_Half Die::form_of(const Attribute& attribute) const {
   Dwarf_Half form = 0;
   if (attribute) file_->call(dwarf_whatform, attribute.get(), &form);
@@ -129,45 +61,45 @@ Dwarf_Half Die::form_of(const Attribute& attribute) const {
 }
 
 std::optional<uint64_t> Die::number(Dwarf_Half name) const {
+  constexpr std::array kUnsignedForms{DW_FORM_data1, DW_FORM_data2, DW_FORM_data4, DW_FORM_data8,
+                                      DW_FORM_udata};
   const Attribute found = attribute(name);
   const Dwarf_Half form = form_of(found);
   if (form == DW_FORM_sdata || form == DW_FORM_implicit_const) {
     Dwarf_Signed value = 0;
-    return file_->call(dwarf_formsdata, found.get(), &value) ? std::optional(static_cast<uint64_t>(value))
-                                                             : std::nullopt;
+    if (file_->call(dwarf_formsdata, found.get(), &value)) return static_cast<uint64_t>(value);
+  } else if (std::ranges::count(kUnsignedForms, form) != 0) {
+    Dwarf_Unsigned value = 0;
+    if (file_->call(dwarf_formudata, found.get(), &value)) return value;
   }
-  const bool is_constant =
-      std::ranges::count(
-          std::array{DW_FORM_data1, DW_FORM_data2, DW_FORM_data4, DW_FORM_data8, DW_FORM_udata}, form) != 0;
-  Dwarf_Unsigned value = 0;
-  return is_constant && file_->call(dwarf_formudata, found.get(), &value) ? std::optional(value)
-                                                                          : std::nullopt;
+  return std::nullopt;
 }
 
 std::optional<Die> Die::reference(Dwarf_Half name) const {
   const Attribute found = attribute(name);
-  // What dwz has moved into a file of its own is not at hand.
+  // The `alt` forms refer to a shared file that the dwz tool has split off, which we do not have.
   if (!found || form_of(found) == DW_FORM_GNU_ref_alt) return std::nullopt;
   Dwarf_Off offset = 0;
-  Dwarf_Bool is_info = true;
-  Dwarf_Die die = nullptr;
-  const bool is_found = file_->call(dwarf_global_formref_b, found.get(), &offset, &is_info) &&
-                        file_->call(dwarf_offdie_b, file_->handle(), offset, is_info, &die);
-  return is_found ? std::optional(Die(*file_, die)) : std::nullopt;
+  Dwarf_Bool is_in_debug_info = true;
+  if (!file_->call(dwarf_global_formref_b, found.get(), &offset, &is_in_debug_info)) return std::nullopt;
+  Dwarf_Die target = nullptr;
+  if (!file_->call(dwarf_offdie_b, file_->handle(), offset, is_in_debug_info, &target)) return std::nullopt;
+  return Die(*file_, target);
 }
 
 std::string Die::text(Dwarf_Half name) const {
   const Attribute found = attribute(name);
+  if (!found || form_of(found) == DW_FORM_GNU_strp_alt) return {};
   char* text = nullptr;
-  return found && form_of(found) != DW_FORM_GNU_strp_alt && file_->call(dwarf_formstring, found.get(), &text)
-             ? text
-             : "";
+  if (!file_->call(dwarf_formstring, found.get(), &text)) return {};
+  return text;
 }
 
 std::vector<Die> Die::origins() const {
-  constexpr size_t kLongestChain = 8;
+  // Damage can make the chain circular.
+  constexpr size_t kMaxChainLength = 8;
   std::vector<Die> chain{*this};
-  while (chain.size() < kLongestChain) {
+  while (chain.size() < kMaxChainLength) {
     auto next = chain.back().reference(DW_AT_abstract_origin);
     if (!next) next = chain.back().reference(DW_AT_specification);
     if (!next) break;
@@ -176,96 +108,120 @@ std::vector<Die> Die::origins() const {
   return chain;
 }
 
-std::optional<uint64_t> Die::address() const {
+/// Returns DW_AT_location if it is a single expression. The bytes lie in the File's copy of the section.
+ByteView Die::location_expression() const {
   const Attribute location = attribute(DW_AT_location);
+  if (form_of(location) != DW_FORM_exprloc) return {};
   Dwarf_Unsigned size = 0;
   Dwarf_Ptr start = nullptr;
-  if (form_of(location) != DW_FORM_exprloc ||
-      !file_->call(dwarf_formexprloc, location.get(), &size, &start) || size < 2)
-    return std::nullopt;
-  const ByteView expression(static_cast<const uint8_t*>(start), static_cast<size_t>(size));
-  size_t at = 1;
-  const auto varying = [&] {
-    uint64_t value = 0;
-    for (unsigned shift = 0; at < expression.size() && shift < 64; shift += 7) {
-      value |= uint64_t{expression[at] & 0x7fU} << shift;
-      if (!bit(expression[at++], 7)) break;
-    }
-    return value;
-  };
+  if (!file_->call(dwarf_formexprloc, location.get(), &size, &start)) return {};
+  return {static_cast<const uint8_t*>(start), static_cast<size_t>(size)};
+}
+
+/// A fixed address is DW_OP_addr with 64 bits or DW_OP_addrx, and then perhaps DW_OP_plus_uconst.
+std::optional<uint64_t> Die::address() const {
+  const ByteView expression = location_expression();
+  if (expression.size() < 2) return std::nullopt;
+  const uint8_t operation = expression.front();
+  ByteView rest = expression.subspan(1);
+
   Dwarf_Addr address = 0;
-  if (expression[0] == DW_OP_addr && size >= 9) {
-    address = load<uint64_t>(&expression[std::exchange(at, 9)]);
-  } else if (expression[0] != DW_OP_addrx ||
-             !file_->call(dwarf_debug_addr_index_to_addr, handle(), varying(), &address)) {
+  if (operation == DW_OP_addr && rest.size() >= sizeof(uint64_t)) {
+    address = load<uint64_t>(rest.data());
+    rest = rest.subspan(sizeof(uint64_t));
+  } else if (operation == DW_OP_addrx) {
+    const uint64_t index = take_uleb128(rest);
+    if (!file_->call(dwarf_debug_addr_index_to_addr, handle(), index, &address)) return std::nullopt;
+  } else {
     return std::nullopt;
   }
-  // Clang merges variables, and gives each as an offset in the whole.
-  if (at < size && expression[at++] == DW_OP_plus_uconst) address += varying();
-  return at == size ? std::optional(address) : std::nullopt;
+
+  if (!rest.empty()) {
+    // Clang merges variables, and gives each as an offset in the merged one.
+    const uint8_t second_operation = rest.front();
+    rest = rest.subspan(1);
+    if (second_operation == DW_OP_plus_uconst) address += take_uleb128(rest);
+  }
+  if (!rest.empty()) return std::nullopt;
+  return address;
 }
 
 std::optional<uint64_t> Die::low_pc() const {
   Dwarf_Addr address = 0;
-  return file_->call(dwarf_lowpc, handle(), &address) ? std::optional(address) : std::nullopt;
+  if (!file_->call(dwarf_lowpc, handle(), &address)) return std::nullopt;
+  return address;
 }
 
 std::vector<Range> Die::ranges(uint64_t base) const {
-  std::vector<Range> ranges;
-  Dwarf_Addr high = 0;
-  Dwarf_Half form = 0;
-  Dwarf_Form_Class form_class = DW_FORM_CLASS_UNKNOWN;
-  if (const Attribute list = attribute(DW_AT_ranges)) {
-    ranges = listed_ranges(list, base);
-  } else if (const auto low = low_pc();
-             low && file_->call(dwarf_highpc_b, handle(), &high, &form, &form_class)) {
-    ranges.push_back({*low, form_class == DW_FORM_CLASS_CONSTANT ? *low + high : high});
-  }
-  // A linker moves the code that it discards to address 0 or 1.
+  const Attribute list = attribute(DW_AT_ranges);
+  std::vector<Range> ranges = list ? ranges_from_list(list, base) : range_from_low_and_high_pc();
+  // A linker gives the code that it discards the address 0 or 1.
   std::erase_if(ranges, [](const Range& range) { return range.start <= 1 || range.start >= range.end; });
   return ranges;
 }
 
-std::vector<Range> Die::listed_ranges(const Attribute& list, uint64_t base) const {
-  std::vector<Range> ranges;
-  const Dwarf_Half form = form_of(list);
-  Dwarf_Unsigned place = 0;
-  if (!(form == DW_FORM_sec_offset ? file_->call(dwarf_global_formref, list.get(), &place)
-                                   : file_->call(dwarf_formudata, list.get(), &place)))
-    return ranges;
+std::vector<Range> Die::range_from_low_and_high_pc() const {
+  const auto low = low_pc();
+  if (!low) return {};
+  Dwarf_Addr high = 0;
+  Dwarf_Half form = 0;
+  Dwarf_Form_Class form_class = DW_FORM_CLASS_UNKNOWN;
+  if (!file_->call(dwarf_highpc_b, handle(), &high, &form, &form_class)) return {};
+  const bool high_is_size = form_class == DW_FORM_CLASS_CONSTANT;
+  return {Range{*low, high_is_size ? *low + high : high}};
+}
 
-  if (version() < 5) {
-    Dwarf_Ranges* entries = nullptr;
-    Dwarf_Signed count = 0;
-    Dwarf_Unsigned unused = 0;
-    if (!file_->call(dwarf_get_ranges_b, file_->handle(), place, handle(), &unused, &entries, &count,
-                     &unused))
-      return ranges;
-    for (const Dwarf_Ranges& entry : std::span(entries, static_cast<size_t>(count))) {
-      if (entry.dwr_type == DW_RANGES_ADDRESS_SELECTION) base = entry.dwr_addr2;
-      if (entry.dwr_type == DW_RANGES_ENTRY)
-        ranges.push_back({base + entry.dwr_addr1, base + entry.dwr_addr2});
-    }
-    dwarf_dealloc_ranges(file_->handle(), entries, count);
-    return ranges;
+std::vector<Range> Die::ranges_from_list(const Attribute& list, uint64_t base) const {
+  const auto read_value = form_of(list) == DW_FORM_sec_offset ? dwarf_global_formref : dwarf_formudata;
+  Dwarf_Unsigned value = 0;
+  if (!file_->call(read_value, list.get(), &value)) return {};
+  return version() < 5 ? read_debug_ranges(value, base) : read_debug_rnglists(list, value);
+}
+
+/// Reads a list of DWARF 4 or earlier, whose entries are relative to a base address.
+std::vector<Range> Die::read_debug_ranges(uint64_t offset, uint64_t base) const {
+  Dwarf_Ranges* entries = nullptr;
+  Dwarf_Signed count = 0;
+  Dwarf_Unsigned unused = 0;
+  if (!file_->call(dwarf_get_ranges_b, file_->handle(), offset, handle(), &unused, &entries, &count,
+                   &unused)) {
+    return {};
   }
+  std::vector<Range> ranges;
+  for (const Dwarf_Ranges& entry : std::span(entries, static_cast<size_t>(count))) {
+    if (entry.dwr_type == DW_RANGES_ADDRESS_SELECTION) {
+      base = entry.dwr_addr2;
+    } else if (entry.dwr_type == DW_RANGES_ENTRY) {
+      ranges.push_back({base + entry.dwr_addr1, base + entry.dwr_addr2});
+    }
+  }
+  dwarf_dealloc_ranges(file_->handle(), entries, count);
+  return ranges;
+}
 
+/// Reads a list of DWARF 5, to whose entries libdwarf adds the base address itself.
+std::vector<Range> Die::read_debug_rnglists(const Attribute& list, uint64_t offset_or_index) const {
   Dwarf_Rnglists_Head head = nullptr;
   Dwarf_Unsigned count = 0;
-  Dwarf_Unsigned raw = 0;
-  if (!file_->call(dwarf_rnglists_get_rle_head, list.get(), form, place, &head, &count, &raw)) return ranges;
-  for (Dwarf_Unsigned n = 0; n < count; ++n) {
-    unsigned size = 0;
+  Dwarf_Unsigned unused = 0;
+  if (!file_->call(dwarf_rnglists_get_rle_head, list.get(), form_of(list), offset_or_index, &head, &count,
+                   &unused)) {
+    return {};
+  }
+  std::vector<Range> ranges;
+  for (Dwarf_Unsigned index = 0; index < count; ++index) {
+    unsigned entry_size = 0;
     unsigned kind = 0;
-    Dwarf_Bool unavailable = false;
+    Dwarf_Bool lacks_debug_addr = false;
     Dwarf_Unsigned start = 0;
     Dwarf_Unsigned end = 0;
-    if (!file_->call(dwarf_get_rnglists_entry_fields_a, head, n, &size, &kind, &raw, &raw, &unavailable,
-                     &start, &end))
+    if (!file_->call(dwarf_get_rnglists_entry_fields_a, head, index, &entry_size, &kind, &unused, &unused,
+                     &lacks_debug_addr, &start, &end)) {
       break;
+    }
     const bool is_range =
         kind != DW_RLE_end_of_list && kind != DW_RLE_base_address && kind != DW_RLE_base_addressx;
-    if (is_range && unavailable == 0) ranges.push_back({start, end});
+    if (is_range && lacks_debug_addr == 0) ranges.push_back({start, end});
   }
   dwarf_dealloc_rnglists_head(head);
   return ranges;

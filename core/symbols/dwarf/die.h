@@ -1,4 +1,7 @@
-// libdwarf's objects, owned. A call that fails gives nothing, and the file notes the first error.
+// C++ wrappers that own libdwarf's objects: File for a binary's debug information, and Die for one of its
+// entries. Damaged DWARF never throws. A call that fails returns nothing, and the File keeps the first error
+// to show to the user.
+
 #pragma once
 
 #include <dwarf.h>
@@ -12,34 +15,37 @@
 
 namespace sightline::dwarf {
 
-/// Half-open.
+/// A half-open range of link-time addresses.
 struct Range {
-  uint64_t start = 0, end = 0;
+  uint64_t start = 0;
+  uint64_t end = 0;
 };
 
 class Die;
 
+/// The DWARF of one ELF file. It must outlive its entries.
 class File {
  public:
-  /// Copies the debug sections. Can throw NeedBytes.
+  /// Copies the debug sections. This throws NeedBytes if one of them has not been fetched yet.
   explicit File(const Elf& elf);
   ~File();
   File(const File&) = delete;
   File& operator=(const File&) = delete;
 
-  /// Empty while all is well.
+  /// The message of the first error, or an empty string if there has been none.
   const std::string& problem() const { return problem_; }
-  /// Call it once.
+  /// Returns the root entry of each compilation unit. Call it only once, because it moves libdwarf's cursor.
   std::vector<Die> units();
 
   Dwarf_Debug handle() const { return handle_; }
 
-  /// Calls a function of libdwarf's, whose last parameter is for the error.
+  /// Calls a libdwarf function, and supplies its last argument, which receives the error. Returns false both
+  /// for an error and for DW_DLV_NO_ENTRY.
   template <class Function, class... Arguments>
   bool call(Function function, Arguments... arguments) {
     Dwarf_Error error = nullptr;
     const int status = function(arguments..., &error);
-    if (status == DW_DLV_ERROR) note(error);
+    if (status == DW_DLV_ERROR) note_error(error);
     return status == DW_DLV_OK;
   }
 
@@ -50,10 +56,14 @@ class File {
     Bytes bytes;
   };
 
-  void note(Dwarf_Error error);
+  void copy_sections(const Elf& elf);
+  void define_access_methods();
+  void note_error(Dwarf_Error error);
 
+  /// The sections that libdwarf sees. As in an ELF file, the first is empty.
   std::vector<Section> sections_;
-  /// What libdwarf takes for the file's size. It checks offsets against it, and sizes its tables by it.
+  /// The size that libdwarf is told the file has, which is that of the decompressed sections. libdwarf checks
+  /// offsets against it, and sizes its tables by it.
   uint64_t size_ = 1;
   Dwarf_Small pointer_size_;
   Dwarf_Obj_Access_Methods_a methods_{};
@@ -62,7 +72,7 @@ class File {
   std::string problem_;
 };
 
-/// A debugging information entry.
+/// A debugging information entry (DIE), a node of the tree that describes a compilation unit.
 class Die {
  public:
   Die(File& file, Dwarf_Die die) : file_(&file), die_(die, dwarf_dealloc_die) {}
@@ -70,18 +80,23 @@ class Die {
   File& file() const { return *file_; }
   Dwarf_Die handle() const { return die_.get(); }
   Dwarf_Half tag() const;
+  /// The DWARF version of the entry's unit.
   Dwarf_Half version() const;
   std::vector<Die> children() const;
 
+  // These three return the value of the attribute `name` (DW_AT_*), or nothing if it is absent or has another
+  // class.
   std::optional<uint64_t> number(Dwarf_Half name) const;
   std::optional<Die> reference(Dwarf_Half name) const;
   std::string text(Dwarf_Half name) const;
-  /// The entry itself, then those that it is an instance or the definition of.
+
+  /// Returns the entry itself, and then the entries that it is an instance or the definition of. Attributes
+  /// such as the name and the type can be on any of them.
   std::vector<Die> origins() const;
-  /// A variable's, if it is fixed.
+  /// Returns the link-time address of a variable, if it has a fixed one.
   std::optional<uint64_t> address() const;
   std::optional<uint64_t> low_pc() const;
-  /// Of its code. `base` is its unit's low PC.
+  /// Returns the addresses of the entry's code. `base` is the DW_AT_low_pc of its unit.
   std::vector<Range> ranges(uint64_t base) const;
 
  private:
@@ -89,13 +104,18 @@ class Die {
 
   Attribute attribute(Dwarf_Half name) const;
   Dwarf_Half form_of(const Attribute& attribute) const;
-  std::vector<Range> listed_ranges(const Attribute& list, uint64_t base) const;
+  ByteView location_expression() const;
+  std::vector<Range> range_from_low_and_high_pc() const;
+  std::vector<Range> ranges_from_list(const Attribute& list, uint64_t base) const;
+  std::vector<Range> read_debug_ranges(uint64_t offset, uint64_t base) const;
+  std::vector<Range> read_debug_rnglists(const Attribute& list, uint64_t offset_or_index) const;
 
   File* file_;
   std::shared_ptr<Dwarf_Die_s> die_;
 };
 
-/// Damage can make entries nest, or refer to each other, without end.
-constexpr unsigned kDeepestNesting = 200;
+/// Walks over entries stop at this depth, because damage can make entries nest, or refer to each other,
+/// without end.
+constexpr unsigned kMaxDepth = 200;
 
 }  // namespace sightline::dwarf

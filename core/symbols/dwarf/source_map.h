@@ -1,14 +1,19 @@
+// Maps the link-time address of an instruction to its source line and to the calls that were inlined there,
+// as `addr2line -i` does. A compilation unit's DWARF is read when one of its addresses is first asked for.
+
 #pragma once
 
 #include <map>
 #include <set>
 
 #include "core/symbols/dwarf/die.h"
+#include "core/symbols/dwarf/line_table.h"
 
 namespace sightline::dwarf {
 
+/// A source line in a function. In every frame but the innermost, it is the line of the inlined call.
 struct SourceFrame {
-  /// Of the function that was inlined. Empty for the outermost frame, whose name is the symbol's.
+  /// The name of the inlined function. It is empty for the outermost frame, whose name is its ELF symbol's.
   std::string inlined;
   std::string file;
   uint32_t line = 0;
@@ -16,60 +21,68 @@ struct SourceFrame {
   bool operator==(const SourceFrame&) const = default;
 };
 
-/// From addresses to source lines. A unit is read when one of its addresses is first asked for.
 class SourceMap {
  public:
-  explicit SourceMap(const std::vector<Die>& units);
-
-  /// Innermost first. Empty where there is no line table.
-  std::vector<SourceFrame> frames_at(uint64_t address);
-
   struct Line {
-    const std::string* file = nullptr;  ///< null where there is none
+    /// The path is null if the address has no line.
+    const std::string* file = nullptr;
     uint32_t line = 0;
   };
-  /// Only the innermost, which is far quicker to find.
+
+  explicit SourceMap(const std::vector<Die>& units);
+
+  /// Returns the frames with the innermost first, or none if no line table covers the address.
+  std::vector<SourceFrame> frames_at(uint64_t address);
+  /// Returns only the line of the innermost frame, which is far quicker to find.
   Line line_at(uint64_t address);
 
-  /// Every file that a line table names.
+  /// Returns the path of every source file that a line table names.
   std::set<std::string> files();
-  /// The MD5 of one of those in hexadecimal, or nothing if its line table has none.
+  /// Returns the MD5 checksum of a source file in hexadecimal, or an empty string if its line table has none.
   std::string checksum_of(const std::string& path);
 
  private:
-  static constexpr uint32_t kNone = ~uint32_t{0};
-
-  struct Row {
-    uint64_t address;
-    uint32_t file, line;  ///< the file is kNone where a sequence ends
-  };
-
+  /// The code of a function, or of one inlined call within it.
   struct Scope {
     std::vector<Range> ranges;
-    std::optional<Die> inlined;
+    /// The DW_TAG_inlined_subroutine entry, unless the scope is a whole function.
+    std::optional<Die> inlined_call;
+    /// The calls that were inlined directly into this scope.
     std::vector<Scope> children;
   };
 
-  struct Unit {
-    Die die;
-    bool has_lines = false, has_scopes = false;
-    std::vector<std::string> files;
-    /// Of DWARF 5, in the order of `files`.
-    std::vector<std::string> checksums;
-    std::vector<Row> rows;
-    std::vector<Scope> functions;
+  /// A compilation unit, whose lines and functions are read on first use.
+  class Unit {
+   public:
+    explicit Unit(Die root) : root_(std::move(root)) {}
+
+    const Die& root() const { return root_; }
+    const LineTable& lines();
+    const std::vector<Scope>& functions();
+
+   private:
+    void read_scopes(const Die& parent, std::vector<Scope>* inlined_calls, uint64_t base, unsigned depth);
+
+    Die root_;
+    std::optional<LineTable> lines_;
+    std::optional<std::vector<Scope>> functions_;
   };
 
-  std::pair<Unit*, const Row*> row_at(uint64_t address);
-  const std::map<std::string, size_t>& first_units();
-  static void read_lines(Unit& unit);
-  static void read_scopes(Unit& unit, const Die& parent, std::vector<Scope>* inlined, uint64_t base,
-                          unsigned depth);
+  struct UnitRange {
+    uint64_t start;
+    uint64_t end;
+    size_t unit_index;
+  };
+
+  Unit* unit_at(uint64_t address);
+  static const Scope* scope_at(const std::vector<Scope>& scopes, uint64_t address);
+  const std::map<std::string, size_t>& first_unit_by_file();
 
   std::vector<Unit> units_;
-  std::vector<std::pair<Range, size_t>> unit_ranges_;
-  /// For each source file, the first unit that names it.
-  std::optional<std::map<std::string, size_t>> first_units_;
+  /// The ranges are sorted and do not overlap.
+  std::vector<UnitRange> unit_ranges_;
+  /// For each source file, the index of the first unit that names it. The map is built on first use.
+  std::optional<std::map<std::string, size_t>> first_unit_by_file_;
 };
 
 }  // namespace sightline::dwarf

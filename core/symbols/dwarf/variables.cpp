@@ -1,82 +1,121 @@
+// Finds the field at a byte of a variable. Starting from the variable's DWARF type, it descends into the
+// array element or the member that contains the byte, until it reaches a type that has no parts.
+
 #include "core/symbols/dwarf/variables.h"
+
+#include <array>
 
 namespace sightline::dwarf {
 namespace {
 
-/// Without typedefs and qualifiers.
+/// Returns the type of a variable or a member, or an array's element type, without typedefs and qualifiers.
 std::optional<Die> type_of(const Die& die) {
-  constexpr std::array kTransparent{DW_TAG_typedef, DW_TAG_const_type, DW_TAG_volatile_type,
-                                    DW_TAG_atomic_type, DW_TAG_restrict_type};
+  constexpr std::array kTransparentTags{DW_TAG_typedef, DW_TAG_const_type, DW_TAG_volatile_type,
+                                        DW_TAG_atomic_type, DW_TAG_restrict_type};
   std::optional<Die> type;
   for (const Die& origin : die.origins()) {
-    if (!type) type = origin.reference(DW_AT_type);
+    type = origin.reference(DW_AT_type);
+    if (type) break;
   }
-  for (unsigned depth = 0; type && std::ranges::count(kTransparent, type->tag()) != 0; ++depth) {
-    type = depth < kDeepestNesting ? type->reference(DW_AT_type) : std::nullopt;
+  for (unsigned depth = 0; type && std::ranges::count(kTransparentTags, type->tag()) != 0; ++depth) {
+    if (depth == kMaxDepth) return std::nullopt;
+    type = type->reference(DW_AT_type);
   }
   return type;
 }
 
-/// Outermost first. A length that is not known is zero.
+/// Returns the length of each dimension of an array, outermost first. A length that is not known is zero.
 std::vector<uint64_t> dimensions_of(const Die& array) {
   std::vector<uint64_t> lengths;
-  for (const Die& range : array.children()) {
-    const auto last = range.number(DW_AT_upper_bound);
-    if (range.tag() == DW_TAG_subrange_type)
-      lengths.push_back(range.number(DW_AT_count).value_or(last ? *last + 1 : 0));
+  for (const Die& subrange : array.children()) {
+    const auto upper_bound = subrange.number(DW_AT_upper_bound);
+    if (subrange.tag() != DW_TAG_subrange_type) continue;
+    const uint64_t length_by_bound = upper_bound ? *upper_bound + 1 : 0;
+    lengths.push_back(subrange.number(DW_AT_count).value_or(length_by_bound));
   }
   return lengths;
 }
 
+/// Returns the size of a type in bytes, or zero if it is not known.
 uint64_t size_of(std::optional<Die> type) {
   constexpr uint64_t kPointerSize = 8;
-  uint64_t count = 1;
-  for (unsigned depth = 0; type && depth < kDeepestNesting; ++depth) {
-    if (const auto size = type->number(DW_AT_byte_size)) return count * *size;
-    if (type->tag() == DW_TAG_pointer_type || type->tag() == DW_TAG_reference_type)
-      return count * kPointerSize;
-    if (type->tag() != DW_TAG_array_type) break;
-    for (const uint64_t length : dimensions_of(*type)) count *= length;
+  uint64_t element_count = 1;
+  for (unsigned depth = 0; type && depth < kMaxDepth; ++depth) {
+    if (const auto size = type->number(DW_AT_byte_size)) return element_count * *size;
+    const Dwarf_Half tag = type->tag();
+    if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type) return element_count * kPointerSize;
+    if (tag != DW_TAG_array_type) break;
+    for (const uint64_t length : dimensions_of(*type)) element_count *= length;
     type = type_of(*type);
   }
   return 0;
 }
 
-/// Each narrows `field` to its part that holds the byte at `offset`, and returns that part's type.
+/// Narrows `field`, an array, to the element that contains the variable's byte at `offset`. Returns its type.
 std::optional<Die> enter_element(const Die& array, uint64_t offset, Field& field) {
-  auto element = type_of(array);
+  auto element_type = type_of(array);
   const std::vector<uint64_t> lengths = dimensions_of(array);
   for (size_t dimension = 0; dimension < lengths.size(); ++dimension) {
-    uint64_t stride = size_of(element);
-    for (const uint64_t length : std::span(lengths).subspan(dimension + 1)) stride *= length;
+    uint64_t stride = size_of(element_type);
+    for (const uint64_t inner_length : std::span(lengths).subspan(dimension + 1)) stride *= inner_length;
     if (stride == 0) return std::nullopt;
     const uint64_t index = (offset - field.offset) / stride;
-    field = {field.path + "[" + std::to_string(index) + "]", field.offset + index * stride, stride};
+    field.path += "[" + std::to_string(index) + "]";
+    field.offset += index * stride;
+    field.size = stride;
   }
-  return element;
+  return element_type;
 }
 
+/// The bytes that a member takes in its struct, class or union.
+struct MemberBytes {
+  uint64_t offset;
+  uint64_t size;
+};
+
+/// Returns nothing for a static member.
+std::optional<MemberBytes> bytes_of_member(const Die& record, const Die& member,
+                                           const std::optional<Die>& type) {
+  const auto offset = member.number(DW_AT_data_member_location);
+  const uint64_t size = size_of(type);
+  if (const auto first_bit = member.number(DW_AT_data_bit_offset)) {
+    // A bit field takes every byte in which it has a bit.
+    const uint64_t bit_count = member.number(DW_AT_bit_size).value_or(1);
+    return MemberBytes{*first_bit / 8, (*first_bit % 8 + bit_count + 7) / 8};
+  }
+  if (offset) return MemberBytes{*offset, size};
+  // The members of a union need not state their offset.
+  if (record.tag() == DW_TAG_union_type) return MemberBytes{0, size};
+  return std::nullopt;
+}
+
+bool has_members(const Die& record) {
+  return std::ranges::any_of(record.children(), [](const Die& die) { return die.tag() == DW_TAG_member; });
+}
+
+/// The members of a standard library's types, such as those of std::atomic, would only obscure the user's own
+/// name.
+bool is_shown_in_path(const std::string& member_name) {
+  return !member_name.empty() && !member_name.starts_with("_M_") && !member_name.starts_with("__");
+}
+
+/// Narrows `field`, a struct, class or union, to the first member or base class that contains the variable's
+/// byte at `offset`. Returns its type, or nothing if the byte is padding.
 std::optional<Die> enter_member(const Die& record, uint64_t offset, Field& field) {
+  const uint64_t offset_in_record = offset - field.offset;
   for (const Die& member : record.children()) {
-    if (member.tag() != DW_TAG_member && member.tag() != DW_TAG_inheritance) continue;
+    const bool is_base_class = member.tag() == DW_TAG_inheritance;
+    if (member.tag() != DW_TAG_member && !is_base_class) continue;
     auto type = type_of(member);
-    auto start = member.number(DW_AT_data_member_location);
-    uint64_t size = size_of(type);
-    if (const auto first_bit = member.number(DW_AT_data_bit_offset)) {
-      start = *first_bit / 8;
-      size = (*first_bit % 8 + member.number(DW_AT_bit_size).value_or(1) + 7) / 8;
-    }
-    // Without a place, it is a static member, or in a union.
-    if (!start && record.tag() != DW_TAG_union_type) continue;
-    if (offset - field.offset - start.value_or(0) >= size) continue;
-    if (member.tag() == DW_TAG_inheritance && type && size == 1 &&
-        std::ranges::none_of(type->children(), [](const Die& die) { return die.tag() == DW_TAG_member; })) {
-      continue;  // an empty base takes no room
-    }
-    // The members of a library's own types, such as those of std::atomic, would only hide the user's name.
+    const auto bytes = bytes_of_member(record, member, type);
+    if (!bytes || offset_in_record - bytes->offset >= bytes->size) continue;
+    // An empty base class has the size 1, but takes no room.
+    if (is_base_class && type && bytes->size == 1 && !has_members(*type)) continue;
+
     const std::string name = member.text(DW_AT_name);
-    const bool is_hidden = name.empty() || name.starts_with("_M_") || name.starts_with("__");
-    field = {is_hidden ? field.path : field.path + "." + name, field.offset + start.value_or(0), size};
+    if (is_shown_in_path(name)) field.path += "." + name;
+    field.offset += bytes->offset;
+    field.size = bytes->size;
     return type;
   }
   return std::nullopt;
@@ -85,19 +124,23 @@ std::optional<Die> enter_member(const Die& record, uint64_t offset, Field& field
 }  // namespace
 
 std::optional<Field> Variables::field_at(uint64_t address, uint64_t offset) {
-  for (; !by_address_.contains(address) && !unread_.empty(); unread_.pop_back()) read(unread_.back(), 0);
+  while (!by_address_.contains(address) && !unread_units_.empty()) {
+    collect_variables(unread_units_.back(), /*depth=*/0);
+    unread_units_.pop_back();
+  }
   const auto variable = by_address_.find(address);
   if (variable == by_address_.end()) return std::nullopt;
 
   auto type = type_of(variable->second);
   Field field{.size = size_of(type)};
-  for (unsigned depth = 0; type && depth < kDeepestNesting; ++depth) {
+  for (unsigned depth = 0; type && depth < kMaxDepth; ++depth) {
     const Dwarf_Half tag = type->tag();
     if (tag == DW_TAG_array_type) {
       type = enter_element(*type, offset, field);
     } else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type) {
       type = enter_member(*type, offset, field);
-      if (!type) return Field{field.path, offset, 1};  // padding
+      const bool is_padding = !type;
+      if (is_padding) return Field{.path = field.path, .offset = offset, .size = 1};
     } else {
       break;
     }
@@ -105,15 +148,17 @@ std::optional<Field> Variables::field_at(uint64_t address, uint64_t offset) {
   return field;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by kDeepestNesting
-void Variables::read(const Die& parent, unsigned depth) {
-  if (depth == kDeepestNesting) return;
+/// Adds the variables below `parent` to `by_address_`, including the static variables of functions.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by kMaxDepth
+void Variables::collect_variables(const Die& parent, unsigned depth) {
+  if (depth == kMaxDepth) return;
   for (const Die& die : parent.children()) {
     const Dwarf_Half tag = die.tag();
-    if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)
-      read(die, depth + 1);
-    if (tag != DW_TAG_variable) continue;
-    if (const auto address = die.address()) by_address_.emplace(*address, die);
+    if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block) {
+      collect_variables(die, depth + 1);
+    } else if (tag == DW_TAG_variable) {
+      if (const auto address = die.address()) by_address_.emplace(*address, die);
+    }
   }
 }
 

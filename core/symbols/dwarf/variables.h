@@ -1,3 +1,6 @@
+// Names the member or the array element of a global or static variable that a given byte belongs to, from the
+// variable's DWARF type. The reports on memory use it to say which field of a struct was accessed.
+
 #pragma once
 
 #include <map>
@@ -6,24 +9,28 @@
 
 namespace sightline::dwarf {
 
-/// The smallest part of a variable that holds some byte.
+/// The smallest part of a variable that contains some byte.
 struct Field {
-  std::string path;  ///< after the variable's own name: ".slots[3].hits"
-  uint64_t offset = 0, size = 0;
+  /// The expression that follows the variable's name, such as ".slots[3].hits".
+  std::string path;
+  /// The offset in bytes from the start of the variable.
+  uint64_t offset = 0;
+  uint64_t size = 0;
 };
 
-/// The types of the variables that have fixed addresses. Units are searched only as far as a question needs.
+/// The variables that have fixed addresses. Compilation units are searched only until the variable is found.
 class Variables {
  public:
-  explicit Variables(std::vector<Die> units) : unread_(std::move(units)) {}
+  explicit Variables(std::vector<Die> units) : unread_units_(std::move(units)) {}
 
-  /// `address` is the variable's, and `offset` the byte's within it.
+  /// `address` is the variable's link-time address, and `offset` that of the byte within the variable.
+  /// Returns nothing if the DWARF has no variable that starts at the address.
   std::optional<Field> field_at(uint64_t address, uint64_t offset);
 
  private:
-  void read(const Die& parent, unsigned depth);
+  void collect_variables(const Die& parent, unsigned depth);
 
-  std::vector<Die> unread_;
+  std::vector<Die> unread_units_;
   std::map<uint64_t, Die> by_address_;
 };
 

@@ -1,0 +1,13 @@
+// Turns the mangled name of a C++ function or variable into the name that its programmer knows.
+
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace sightline {
+
+/// Returns any other name as it is. A suffix such as `@plt` or `@GLIBCXX_3.4` is kept.
+std::string demangle(std::string_view name);
+
+}  // namespace sightline
