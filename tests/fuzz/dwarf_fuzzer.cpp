@@ -1,30 +1,61 @@
-// Lines, inlined frames, the fields of variables, and the disassembler.
+// A libFuzzer target that reads its input as an ELF file with DWARF, and asks for source lines, inlined calls
+// and the fields of variables. It also disassembles one word of the input. The results are not checked: the
+// sanitizers look for crashes and undefined behaviour.
+
 #include "core/arch/disassembler.h"
 #include "core/symbols/data_symbols.h"
 #include "core/symbols/dwarf/source_map.h"
 #include "core/symbols/dwarf/variables.h"
+#include "core/symbols/symbol_table.h"
 #include "tests/fuzz/input.h"
 
 using namespace sightline;
 using namespace sightline::test;
 
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  constexpr size_t kMaxAsked = 64;
+namespace {
+
+/// Only this many functions and variables are looked up, to keep each run short.
+constexpr size_t kMaxLookups = 64;
+
+void disassemble_middle_word(ByteView input) {
+  constexpr uint64_t kAddress = 0x1000;
   static const Disassembler kDisassembler;
-  if (size >= 4) kDisassembler.disassemble(load<uint32_t>(data + size / 2 - 2), 0x1000);
-  const SparseFile file = file_of({data, size});
-  const auto elf = Elf::parse(file);
-  if (!elf) return 0;
-  dwarf::File debug(*elf);
-  const std::vector<dwarf::Die> units = debug.units();
+  if (input.size() < sizeof(uint32_t)) return;
+  const size_t middle = (input.size() - sizeof(uint32_t)) / 2;
+  kDisassembler.disassemble(load<uint32_t>(&input[middle]), kAddress);
+}
+
+void look_up_lines(const Elf& elf, const std::vector<dwarf::Die>& units) {
+  constexpr uint64_t kOffsetInFunction = 16;
   dwarf::SourceMap sources(units);
   sources.files();
-  const SymbolTable symbols(*elf, nullptr);
-  for (size_t n = 0; n < std::min(symbols.bounds().size(), kMaxAsked); ++n)
-    sources.frames_at(symbols.address(symbols.bounds()[n].function) + 16);
+  const SymbolTable symbols(elf, /*debug=*/nullptr);
+  for (size_t n = 0; n < std::min(symbols.bounds().size(), kMaxLookups); ++n) {
+    sources.frames_at(symbols.address(symbols.bounds()[n].function) + kOffsetInFunction);
+  }
+}
+
+void look_up_fields(const Elf& elf, const std::vector<dwarf::Die>& units) {
   dwarf::Variables variables(units);
-  const DataSymbols named(*elf, nullptr);
-  for (size_t n = 0; n < std::min(named.objects().size(), kMaxAsked); ++n)
-    variables.field_at(named.objects()[n].address, named.objects()[n].size / 2);
+  const DataSymbols symbols(elf, /*debug=*/nullptr);
+  for (size_t n = 0; n < std::min(symbols.objects().size(), kMaxLookups); ++n) {
+    const DataObject& object = symbols.objects()[n];
+    variables.field_at(object.address, object.size / 2);
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const ByteView input(data, size);
+  disassemble_middle_word(input);
+
+  const SparseFile file = file_of(input);
+  const auto elf = Elf::parse(file);
+  if (!elf) return 0;
+  dwarf::File debug_info(*elf);
+  const std::vector<dwarf::Die> units = debug_info.units();
+  look_up_lines(*elf, units);
+  look_up_fields(*elf, units);
   return 0;
 }
