@@ -7,7 +7,7 @@
 
 #include "core/aggregates/sample_sums.h"
 #include "core/base/flat_map.h"
-#include "core/symbols/data_location.h"
+#include "core/symbols/data_places.h"
 
 namespace sightline {
 

@@ -52,7 +52,7 @@ constexpr size_t kFoldedBytes = 16;
 
 /// One packet in the list.
 struct PacketRow {
-  static constexpr size_t kMaxShownBytes = 24;
+  static constexpr size_t kShownBytes = 24;
 
   /// The offset of the packet's first byte in the perf.data file.
   double offset = 0;
@@ -64,13 +64,13 @@ struct PacketRow {
   uint64_t address = 0;
   /// The full size of the packet. `bytes` holds only the beginning of a long one.
   uint32_t size = 0;
-  std::array<uint8_t, kMaxShownBytes> bytes{};
+  std::array<uint8_t, kShownBytes> bytes{};
   /// The description that the user reads.
   std::string meaning;
 
   void append(ByteView more) {
-    if (size < kMaxShownBytes) {
-      const size_t shown = std::min(more.size(), kMaxShownBytes - size);
+    if (size < kShownBytes) {
+      const size_t shown = std::min(more.size(), kShownBytes - size);
       std::ranges::copy(more.first(shown), &bytes[size]);
     }
     size += static_cast<uint32_t>(more.size());

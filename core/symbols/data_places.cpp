@@ -2,7 +2,7 @@
 // binary's data lies at a fixed distance from its code. So the code mappings next to the address are tried,
 // and each one's program headers say whether the address falls into that binary.
 
-#include "core/symbols/data_location.h"
+#include "core/symbols/data_places.h"
 
 #include <iterator>
 #include <optional>
