@@ -66,10 +66,12 @@ export class SnapshotBufferReader {
   /** Returns the buffers that hold instruction trace, and throws if there is none. */
   readBuffers(): TraceBuffer[] {
     this.reportMissingDevices();
-    const sections = iniValue(this.metadata, "trace_buffers", "buffers")?.split(",") ?? [];
-    const buffers = sections.flatMap((section) => this.readBuffer(section.trim()) ?? []);
+    const sectionList = iniValue(this.metadata, "trace_buffers", "buffers");
+    const sections = sectionList?.split(",").map((section) => section.trim()) ?? [];
+    const buffers = sections.flatMap((section) => this.readBuffer(section) ?? []);
     this.reportUnsupportedDevices(buffers.length > 0);
     if (buffers.length) return buffers;
+    this.refuseUndescribedBuffers(sections);
     throw new InputError(
       "The snapshot lists no buffer of instruction trace.",
       "Check `metadata` in its [trace] section, and capture trace before you save it.",
@@ -135,6 +137,18 @@ export class SnapshotBufferReader {
     this.snapshot.findings.push(
       note("missing-device", { message, fix, extent: extent(missing.length, "source") }),
     );
+  }
+
+  /** Throws if a unit writes to a buffer whose name none of the listed sections has. */
+  private refuseUndescribedBuffers(sections: string[]): void {
+    const described = sections.map((section) => iniValue(this.metadata, section, "name") ?? "");
+    for (const { value: buffer } of iniEntries(this.metadata, "source_buffers")) {
+      if (described.some((name) => isSameName(name, buffer))) continue;
+      throw new InputError(
+        `The snapshot's [source_buffers] names the buffer "${buffer}", which its [trace_buffers] does not list.`,
+        "Check that `buffers` in [trace_buffers] names a section with that `name`.",
+      );
+    }
   }
 
   private reportUnsupportedDevices(hasOtherTrace: boolean): void {

@@ -46,6 +46,7 @@ export class SnapshotFolder {
       );
     }
     const text = await readText(this.host, file);
+    if (!text.trim()) throw new InputError(`${file.name} is empty.`, "Save or copy the snapshot again.");
     if (isGarbled(text)) throw new InputError(`${file.name} is not UTF-8 text.`, SAVE_AS_UTF8);
     return parseIni(text);
   }

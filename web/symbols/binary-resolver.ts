@@ -92,13 +92,15 @@ export class BinaryResolver {
       return "";
     }
     const text = await readText(this.host, file);
-    if (isGarbled(text)) {
-      this.notes.push(
-        warning("list-not-utf8", {
-          message: `${file.name} is not UTF-8 text, so its symbols may be missing or misspelled.`,
-          fix: SAVE_AS_UTF8,
-          extent: extent(1, "file"),
-        }),
+    if (!text.trim()) {
+      this.reportBadList(
+        `${file.name} is empty.`,
+        "Copy it again. Use `cat` for a file in /proc, whose size reads as zero.",
+      );
+    } else if (isGarbled(text)) {
+      this.reportBadList(
+        `${file.name} is not UTF-8 text, so its symbols may be missing or misspelled.`,
+        SAVE_AS_UTF8,
       );
     }
     return text;
@@ -120,5 +122,9 @@ export class BinaryResolver {
         : [{ name: MAPPING_START_SYMBOL, address: mappingStart, size: 0 }, ...contents.symbols];
     const file = await makeElf(this.host, name, { ...contents, machine, symbols });
     return this.elfFiles.identify(file);
+  }
+
+  private reportBadList(message: string, fix: string): void {
+    this.notes.push(warning("bad-list", { message, fix, extent: extent(1, "file") }));
   }
 }

@@ -32,7 +32,7 @@ export function isBundle(firstBytes: Uint8Array): boolean {
 }
 
 /**
- * The first bytes of a text file can be a title or a long comment, or be in the wrong encoding. If the file has its
+ * A text file can begin with a title or a long comment, be empty, or be in the wrong encoding. If the file has its
  * usual name, it still reaches its reader, which skips the title or says what is wrong.
  */
 function kindByUsualName(name: string): InputKind {
@@ -49,7 +49,6 @@ export async function kindOf(host: Pick<Host, "open">, file: FileRef): Promise<I
   if (startsWith(firstBytes, ELFMAG)) return "binary";
   if (isArchive(firstBytes)) return "archive";
   const text = textOf(firstBytes);
-  if (!text.trim()) return "other";
   if (SNAPSHOT_SECTION.test(text)) return "snapshot";
   return symbolListKind(text) ?? kindByUsualName(baseName(file.name));
 }

@@ -4,8 +4,7 @@
 import { readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
 
-export const SAVE_AS_UTF8 =
-  "Save it as UTF-8, for example with `iconv -t UTF-8 -f` and its present encoding.";
+export const SAVE_AS_UTF8 = "Save it as UTF-8 in an editor, or convert it with `iconv`.";
 
 export const textOf = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
 

@@ -1,0 +1,101 @@
+// Symbol lists and source files, as editors and shells save them. Each gives the result of a clean file or, if it is
+// not UTF-8, is reported as such.
+
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { Sources } from "../../../web/symbols/sources.ts";
+import { countsOf, findingIds, host, open, placeAt } from "../support/engine.ts";
+import { folderOf, PID, sampled } from "../support/recorded.ts";
+
+const SAME_LINES = {
+  "CRLF and a byte order mark": (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`,
+  "CR alone": (text) => text.replaceAll("\n", "\r"),
+};
+const SAME_SYMBOLS = {
+  ...SAME_LINES,
+  "trailing blanks": (text) => text.replaceAll("\n", " \t\n"),
+  "no final newline": (text) => text.trimEnd(),
+  "a title": (text) => `Symbols of the test machine\n\n${text}`,
+};
+const UTF16 = {
+  "UTF-16": (text) => Buffer.from(`\ufeff${text}`, "utf16le"),
+  "UTF-16 without a byte order mark": (text) => Buffer.from(text, "utf16le"),
+  "big-endian UTF-16": (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
+};
+
+const KERNEL_START = 0xffff800080000000n;
+const JIT_START = 0xffff8a000000;
+
+describe.each([
+  {
+    name: "kallsyms",
+    text: "ffff800080000000 T _text\nffff800080000100 T first\nffff800080000200 t second\n",
+    map: (file) => file.mapKernel({ start: KERNEL_START, length: 0x2000 }),
+    addresses: [KERNEL_START + 0x104n, KERNEL_START + 0x204n],
+  },
+  {
+    name: `perf-${PID}.map`,
+    text: "ffff8a000100 20 first\nffff8a000200 20 second\n",
+    map: (file, origin) => file.mmap(origin, { path: "//anon", start: JIT_START, length: 0x10000 }),
+    addresses: [JIT_START + 0x104, JIT_START + 0x204],
+  },
+])("$name", ({ name, text, map, addresses }) => {
+  const perfData = sampled(map, addresses).toBuffer();
+  const openWith = (list) => open(perfData, { symbols: [join(folderOf({ [name]: list }), name)] });
+
+  test.each(Object.entries(SAME_SYMBOLS))("with %s names the samples", async (_, saveAs) => {
+    const capture = await openWith(saveAs(text));
+    expect(Object.fromEntries(countsOf(await capture.summary()))).toEqual({ first: 1, second: 1 });
+    expect(await findingIds(capture)).not.toContain("bad-list");
+  });
+
+  test.each(Object.entries(UTF16))("in %s is reported", async (_, saveAs) => {
+    expect(await findingIds(await openWith(saveAs(text)))).toContain("bad-list");
+  });
+
+  test("is reported if it is empty", async () => {
+    expect(await findingIds(await openWith(""))).toContain("bad-list");
+  });
+
+  test("in Latin-1 is reported, and still gives the names that are ASCII", async () => {
+    const capture = await openWith(Buffer.from(text.replace("first", "café"), "latin1"));
+    expect(countsOf(await capture.summary()).get("second")).toBe(1);
+    expect(await findingIds(capture)).toContain("bad-list");
+  });
+});
+
+describe.each(["with", "without"])("a source file %s a checksum in DWARF", (withOrWithout) => {
+  const TEXT = "\n// café\nint login(void);\n";
+  const PATH = "/src/login.c";
+
+  function sourceFilesWith(saved, compiled = TEXT) {
+    const checksums = withOrWithout === "with" ? [createHash("md5").update(compiled).digest("hex")] : [];
+    const sourceFiles = new Sources(host, {
+      allSourceFiles: () => Promise.resolve([PATH]),
+      checksumsOf: () => Promise.resolve(checksums),
+    });
+    sourceFiles.add([placeAt(folderOf({ "src/login.c": saved }))]);
+    return sourceFiles;
+  }
+
+  test.each(Object.entries(SAME_LINES))("has the same lines with %s", async (_, saveAs) => {
+    const sourceFiles = sourceFilesWith(saveAs(TEXT));
+    expect(await sourceFiles.linesOf(PATH)).toEqual(TEXT.split("\n"));
+    expect(sourceFiles.isInOtherEncoding(PATH)).toBe(false);
+  });
+
+  test.each(Object.entries(UTF16))("in %s is neither shown nor offered to a bundle", async (_, saveAs) => {
+    const sourceFiles = sourceFilesWith(saveAs(TEXT));
+    expect(await sourceFiles.fileOf(PATH)).toBeUndefined();
+    expect(sourceFiles.isInOtherEncoding(PATH)).toBe(true);
+    expect(sourceFiles.isEdited(PATH)).toBe(false);
+  });
+
+  test("in Latin-1 keeps its lines, and is marked", async () => {
+    const latin1 = Buffer.from(TEXT, "latin1");
+    const sourceFiles = sourceFilesWith(latin1, latin1);
+    expect((await sourceFiles.linesOf(PATH))[2]).toBe("int login(void);");
+    expect(sourceFiles.isInOtherEncoding(PATH)).toBe(true);
+  });
+});
