@@ -169,7 +169,7 @@ async function readFeatures(source: ByteSource, header: Header, features: Featur
   return lostSections;
 }
 
-/** Hands all records to `collector`, and returns the damage that it met on the way. */
+/** Hands all records to `collector`, and returns the damage that the pass found. */
 async function collectRecords(
   source: ByteSource,
   header: Header,

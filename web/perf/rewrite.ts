@@ -27,7 +27,7 @@ const DROPPED_TYPES: readonly number[] = [
 /** Damaged bytes can hold anything, so a header of zeros stands for them. A reader then still reports the damage. */
 const DAMAGE_MARKER = new Uint8Array(HEADER_BYTES);
 
-/** Returns the parts of a record's new body, or undefined to drop the record. It adds any event that it meets to `events`. */
+/** Returns the parts of a record's new body, or undefined to drop the record. It also keeps `events` up to date. */
 function rewriteBody(type: number, body: Fields, events: Events): Uint8Array[] | undefined {
   if (DROPPED_TYPES.includes(type)) return undefined;
   const bytes = body.copy().bytes(body.remaining);

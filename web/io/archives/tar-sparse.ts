@@ -41,7 +41,7 @@ export function pairUp(numbers: number[]): Extent[] {
 export const readOldGnuRealSize = (headerBlock: Uint8Array): number =>
   readNumber(headerBlock, OLD_GNU_REAL_SIZE_OFFSET);
 
-/** Reads the map of a member of type "S", whose header block ends at `start`. It returns undefined if the map is too long. */
+/** Reads the map of a member of type "S", whose header ends at `start`. It returns undefined if the map is too long. */
 export async function readOldGnuMap(
   source: ByteSource,
   headerBlock: Uint8Array,

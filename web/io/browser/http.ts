@@ -179,7 +179,10 @@ export async function hostedFile(url: string, control: Control = {}): Promise<Fi
   return { name, start: 0, location, size };
 }
 
-/** Opens a folder on a server, whose URL ends in a slash. It cannot be listed, so a binary is requested by its path and then by its name. */
+/**
+ * Opens a folder on a server, whose URL ends in a slash. It cannot be listed, so a binary is requested by its path and
+ * then by its name.
+ */
 export async function hostedFolder(url: string, control: Control): Promise<Folder> {
   // This request fails early if the server cannot be reached. Its status does not matter.
   discardBody(await requestRange(url, "0-0", { signal: control.signal }));
