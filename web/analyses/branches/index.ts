@@ -1,6 +1,6 @@
 // The analysis of branches: how often each is taken or mispredicted, and where the indirect ones go.
 import { type Analysis, reportOfQuery } from "../common/analysis.ts";
-import { branchReport, targetReport } from "../hot-code/columns.ts";
+import { branchReport, targetReport } from "./columns.ts";
 import { branches } from "./query.ts";
 
 const queries = {

@@ -2,14 +2,13 @@
  * queries/sample-insights.ts and calls/insights.ts. */
 import { formatCount, formatShare, plural } from "../../base/format.ts";
 import { stackOf, type Summary, weightOf } from "../../engine/index.ts";
-import type { Call } from "../calls/call.ts";
 
 export type Evidence =
   | { function: string; address?: bigint }
   | { stack: string[] }
   | { tid: number }
   | { line: bigint }
-  | { call: Call };
+  | { call: { tid: number; position: number; depth: number } };
 
 export interface Insight {
   kind: string;

@@ -1,7 +1,7 @@
 import { formatCount, plural } from "../../base/format.ts";
 import { baseName } from "../../io/folders.ts";
-import { type Column, column, field, ratio, type Report } from "../common/columns.ts";
-import { BINARY, FUNCTION } from "../hot-code/columns.ts";
+import { BINARY, FUNCTION } from "../common/code-columns.ts";
+import { column, type Column, field, ratio, type Report } from "../common/columns.ts";
 import type { Coverage, Covered, FileCoverage, FunctionCoverage } from "./query.ts";
 
 const COVERED: Column<Covered>[] = [

@@ -1,35 +1,26 @@
 /** Tables of data, and of kinds of operation. */
-import { formatCount, formatList } from "../../base/format.ts";
-import { LEVELS, type Trait } from "../../core/enums.ts";
-import type { Counted, DataName, SampleTotals } from "../../engine/index.ts";
+import { formatCount } from "../../base/format.ts";
+import { LEVELS } from "../../core/enums.ts";
+import type { Counted, DataName } from "../../engine/index.ts";
 import {
   column,
   type Column,
   costColumns,
-  countColumns,
   field,
   known,
-  latencyColumns,
   LEVEL_NAMES,
-  ratio,
   type Report,
   sumColumn,
   WAITS_FOR,
 } from "../common/columns.ts";
+import { percentileColumns, plainCosts } from "../common/cost-columns.ts";
 import type { Totals } from "../common/sites.ts";
-import type { LineAccess } from "../contention/query.ts";
-import { ADDRESS, ASM, FUNCTION, percentileColumns, SOURCE } from "../hot-code/columns.ts";
-import type { EventRow, KindRow, Operations } from "../operations/query.ts";
 import type { CacheLine, CacheLines } from "./cache-lines.ts";
 import type { DataRow, LevelRow, Memory, NodeRow, PageRow } from "./query.ts";
 
 const SYMBOL = field<Pick<DataName, "symbol">>("symbol", "Variable", "text");
 const MAPPING = field<Pick<DataName, "mapping">>("mapping", "Mapping", "text");
 const PID = column<{ pid: number }>("pid", "PID", "id", ({ pid }) => known(pid));
-
-function plainCosts(totals: Totals): Column<SampleTotals>[] {
-  return [...countColumns(totals), ...latencyColumns<SampleTotals>(totals, (row) => row)];
-}
 
 function accessColumns(totals: Totals): Column<Counted>[] {
   return [
@@ -142,40 +133,5 @@ export function cacheLineReport(result: CacheLines): Report<CacheLine> {
     ],
     rows: result.lines,
     notes: budgetNotes("cache lines", result.error),
-  };
-}
-
-export const LINE_ACCESS_COLUMNS: Column<LineAccess>[] = [
-  column("thread", "Thread", "text", ({ thread, tid }) => `${thread} ${tid}`.trim()),
-  column("bytes", "Bytes", "text", ({ offset, size }) => `${offset} to ${offset + size - 1}`),
-  column("field", "Field", "text", ({ fields }) => formatList(fields, 2) || undefined),
-  FUNCTION,
-  SOURCE,
-  ASM,
-  ADDRESS,
-  column("reads", "Reads", "samples", ({ count, writes }) => count - writes),
-  field("writes", "Writes", "samples"),
-  column("mean_execution", "Mean execution", "mean", ({ execution, count }) => ratio(execution, count)),
-];
-
-export function operationReport(result: Operations): Report<KindRow<Trait>> {
-  return {
-    columns: [column("operation", "Operation", "text", ({ name }) => name), ...plainCosts(result)],
-    rows: result.operations,
-    notes: ["The first four kinds add up to all samples. The others say more of the same samples."],
-  };
-}
-
-export function eventReport(result: Operations): Report<EventRow> {
-  const [count, , ...latency] = plainCosts(result);
-  return {
-    columns: [
-      column("event", "Event", "text", ({ name }) => name),
-      count,
-      column("rate", "Rate", "percent", (row) => ratio(100 * row.count, row.possible)),
-      field("among", "Among", "text"),
-      ...latency,
-    ],
-    rows: result.events,
   };
 }

@@ -1,6 +1,6 @@
 // The analysis of samples by the type of their operation and by the events that it caused.
 import { type Analysis, reportOfQuery } from "../common/analysis.ts";
-import { eventReport, operationReport } from "../memory/columns.ts";
+import { eventReport, operationReport } from "./columns.ts";
 import { operations } from "./query.ts";
 
 const queries = {

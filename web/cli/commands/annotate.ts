@@ -1,9 +1,10 @@
 // `sightline annotate`: the instructions of one function with their counts. For people, each source line stands above
 // the instructions that it became.
 
+import { annotationReport } from "../../analyses/annotate/columns.ts";
 import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/query.ts";
+import { inlinedPath } from "../../analyses/common/code-columns.ts";
 import type { Column } from "../../analyses/common/columns.ts";
-import { annotationReport, inlinedPath } from "../../analyses/hot-code/columns.ts";
 import { QUERIES } from "../../analyses/index.ts";
 import { formatCount } from "../../base/format.ts";
 import { printable, tableText } from "../../export/text-tables.ts";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
+import { ADDRESS, ASM, SOURCE } from "../../../analyses/common/code-columns.ts";
 import { cellText, type Column } from "../../../analyses/common/columns.ts";
-import { ADDRESS, ASM, SOURCE } from "../../../analyses/hot-code/columns.ts";
 import { formatHex } from "../../../base/format.ts";
 import { weightOf } from "../../../engine/index.ts";
 import { Link, viewOfCode } from "../../components/links.tsx";

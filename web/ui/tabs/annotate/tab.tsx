@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { annotationReport } from "../../../analyses/annotate/columns.ts";
 import type { AnnotatedInstruction, Annotation } from "../../../analyses/annotate/query.ts";
 import { describeCoverage } from "../../../analyses/coverage/columns.ts";
-import { annotationReport, instructionReport, sourceReport } from "../../../analyses/hot-code/columns.ts";
+import { instructionReport, sourceReport } from "../../../analyses/hot-code/columns.ts";
 import { formatCount, formatHex } from "../../../base/format.ts";
 import { weightOf } from "../../../engine/index.ts";
 import { tableText } from "../../../export/text-tables.ts";

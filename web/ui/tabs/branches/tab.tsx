@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { branchReport, targetReport } from "../../../analyses/hot-code/columns.ts";
+import { branchReport, targetReport } from "../../../analyses/branches/columns.ts";
 import { filterOfCode } from "../../components/links.tsx";
 import { Pending } from "../../components/pending.tsx";
 import { REQUESTED_ROWS, truncationNotes } from "../../components/report-rows.ts";

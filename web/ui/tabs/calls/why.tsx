@@ -9,8 +9,8 @@ import {
 } from "../../../analyses/calls/columns.ts";
 import type { Explanation } from "../../../analyses/calls/explain.ts";
 import type { Fork } from "../../../analyses/calls/fork.ts";
+import { SOURCE } from "../../../analyses/common/code-columns.ts";
 import { cellText } from "../../../analyses/common/columns.ts";
-import { SOURCE } from "../../../analyses/hot-code/columns.ts";
 import { formatCount, formatDuration, formatHex } from "../../../base/format.ts";
 import { isPause } from "../../../core/enums.ts";
 import { tableText } from "../../../export/text-tables.ts";

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { LINE_ACCESS_COLUMNS } from "../../../analyses/contention/columns.ts";
 import type { ContendedLine } from "../../../analyses/contention/query.ts";
-import { LINE_ACCESS_COLUMNS } from "../../../analyses/memory/columns.ts";
 import { ENOUGH_AS_EVIDENCE } from "../../../analyses/sample-insights/causes.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../../base/format.ts";
+import { filterOfLine } from "../../components/address-filters.ts";
 import { Link, viewOfSamples } from "../../components/links.tsx";
 import { TableCard } from "../../components/table-card.tsx";
-import { filterOfLine } from "../../components/address-filters.ts";
 
 const MAX_THREADS = 16;
 const ADVICE = {

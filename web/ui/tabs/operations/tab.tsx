@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { eventReport, operationReport } from "../../../analyses/memory/columns.ts";
+import { eventReport, operationReport } from "../../../analyses/operations/columns.ts";
 import { Pending } from "../../components/pending.tsx";
 import { Cards, TableCard } from "../../components/table-card.tsx";
 import { useQuery } from "../../state/query.ts";

@@ -1,0 +1,17 @@
+import { formatList } from "../../base/format.ts";
+import { ADDRESS, ASM, FUNCTION, SOURCE } from "../common/code-columns.ts";
+import { column, type Column, field, ratio } from "../common/columns.ts";
+import type { LineAccess } from "./query.ts";
+
+export const LINE_ACCESS_COLUMNS: Column<LineAccess>[] = [
+  column("thread", "Thread", "text", ({ thread, tid }) => `${thread} ${tid}`.trim()),
+  column("bytes", "Bytes", "text", ({ offset, size }) => `${offset} to ${offset + size - 1}`),
+  column("field", "Field", "text", ({ fields }) => formatList(fields, 2) || undefined),
+  FUNCTION,
+  SOURCE,
+  ASM,
+  ADDRESS,
+  column("reads", "Reads", "samples", ({ count, writes }) => count - writes),
+  field("writes", "Writes", "samples"),
+  column("mean_execution", "Mean execution", "mean", ({ execution, count }) => ratio(execution, count)),
+];
