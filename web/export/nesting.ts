@@ -1,6 +1,6 @@
 /** Calls as beginnings and ends that are properly nested. */
 import type { CallSlices } from "../analyses/calls/call-slices.ts";
-import type { Call } from "../analyses/calls/call.ts";
+import type { Call } from "../analyses/common/call.ts";
 import { getOrAdd } from "../base/collections.ts";
 import type { Interval } from "../base/interval.ts";
 import { isPause } from "../core/enums.ts";

@@ -1,17 +1,17 @@
 // The capture that the library hands to its users. It keeps the promises of api.ts, and leaves the engine behind it
 // free to change.
 
-import type { Call } from "../analyses/calls/call.ts";
+import type { Call } from "../analyses/common/call.ts";
 import { known, type Report } from "../analyses/common/columns.ts";
 import { COMPARED } from "../analyses/compare/change.ts";
 import { changeReport } from "../analyses/compare/columns.ts";
 import { compareRuns } from "../analyses/compare/compare.ts";
 import { QUERIES, REPORT_KEYS, REPORTS } from "../analyses/index.ts";
+import type { Sample } from "../analyses/samples/query.ts";
 import { passOf } from "../base/control.ts";
 import { type Capture, requireSource, type Selected } from "../engine/index.ts";
 import { exportTo } from "../export/export.ts";
 import { EXPORT_FORMATS } from "../export/formats.ts";
-import type { Sample } from "../analyses/samples/query.ts";
 import { checkedFilter, checkedName } from "./checks.ts";
 import { bytesOf } from "./streams.ts";
 import type * as Api from "./api.ts";

@@ -1,6 +1,6 @@
 /** The whole view of the page as one small value, and its form in a URL's fragment. docs/page.md lists the keys. */
 import * as v from "valibot";
-import type { CallRef } from "../analyses/calls/call.ts";
+import type { CallRef } from "../analyses/common/call.ts";
 import { type Compared, COMPARED } from "../analyses/compare/change.ts";
 import { formatHex, formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";

@@ -1,4 +1,4 @@
-import type { Totals } from "../calls/timed-tree.ts";
+import type { Totals } from "../common/sites.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, inlinedPath, LINENO } from "../common/code-columns.ts";
 import { column, type Column, field, type Report } from "../common/columns.ts";
 import { measureColumns } from "../common/cost-columns.ts";

@@ -1,31 +1,7 @@
 import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
 import type { Symbols } from "../../symbols/symbols.ts";
+import type { Call, CallRef } from "../common/call.ts";
 import type { ThreadIndex } from "./thread-index.ts";
-
-/** Names a call for good. A position counts its thread's instructions before it. */
-export interface CallRef {
-  tid: number;
-  position: number;
-  depth: number;
-}
-
-export interface Call extends CallRef {
-  id: number;
-  function: string;
-  binary: string;
-  endPosition: number;
-  /** With those of its callees, and without those of exception handlers. */
-  instructions: number;
-  /** On the axis. Its work is its length less pauses and exception handlers. */
-  from: number;
-  length: number;
-  work: number;
-  /** On perf's clock, interpolated between timestamps, and absent without them. */
-  start?: bigint;
-  duration?: number;
-  /** Which of its ends the trace does not show. The counts then cover the part that it does. */
-  unseen?: "start" | "end" | "both";
-}
 
 export const unseenOf = (flags: number): Call["unseen"] =>
   (["both", "end", "start", undefined] as const)[flags & (CallFlag.START_SEEN | CallFlag.END_SEEN)];

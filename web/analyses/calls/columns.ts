@@ -1,9 +1,9 @@
 /** Tables of calls, and of what ran in order. */
 import { formatHex, formatShare, plural } from "../../base/format.ts";
 import type { Axis } from "../../core/enums.ts";
+import type { Call } from "../common/call.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, SOURCE } from "../common/code-columns.ts";
 import { cellText, column, type Column, field, type Report } from "../common/columns.ts";
-import type { Call } from "./call.ts";
 import type { Difference, Explanation } from "./explain.ts";
 import type { Comparison, Way } from "./fork.ts";
 import { formatLength } from "./format.ts";

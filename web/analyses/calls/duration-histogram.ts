@@ -4,7 +4,8 @@ import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Axis } from "../../core/enums.ts";
 import { functionsNamed, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
-import { type Call, inOrderOfStart, toCall, unseenOf } from "./call.ts";
+import type { Call } from "../common/call.ts";
+import { inOrderOfStart, toCall, unseenOf } from "./call.ts";
 import { watchCalls } from "./survey.ts";
 import { type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 

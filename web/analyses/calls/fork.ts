@@ -1,7 +1,7 @@
 /** Where two calls of one function part. */
 import { isPause } from "../../core/enums.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
-import type { Call } from "./call.ts";
+import type { Call } from "../common/call.ts";
 import type { Path, Step } from "./path.ts";
 import { neighbour } from "./steps.ts";
 

@@ -5,7 +5,7 @@ import { InputError } from "../../base/input-error.ts";
 import type { Axis } from "../../core/enums.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
-import type { Call } from "./call.ts";
+import type { Call } from "../common/call.ts";
 import { threadsIn } from "./chart.ts";
 import { Path, type Step } from "./path.ts";
 import { segmentsAt, type Thread, type ThreadIndex, threadIndexOf } from "./thread-index.ts";

@@ -11,7 +11,8 @@ import {
   rowsOf,
   selectsAll,
 } from "../../engine/index.ts";
-import { type Call, inOrderOfStart, toCall } from "./call.ts";
+import type { Call } from "../common/call.ts";
+import { inOrderOfStart, toCall } from "./call.ts";
 import { replay, type ReplayScan } from "./replay.ts";
 import type { ThreadIndex } from "./thread-index.ts";
 import { graft, newNode, type Totals, totalsOf } from "./timed-tree.ts";

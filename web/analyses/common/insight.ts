@@ -2,13 +2,14 @@
  * queries/sample-insights.ts and calls/insights.ts. */
 import { formatCount, formatShare, plural } from "../../base/format.ts";
 import { stackOf, type Summary, weightOf } from "../../engine/index.ts";
+import type { Call } from "./call.ts";
 
 export type Evidence =
   | { function: string; address?: bigint }
   | { stack: string[] }
   | { tid: number }
   | { line: bigint }
-  | { call: { tid: number; position: number; depth: number } };
+  | { call: Call };
 
 export interface Insight {
   kind: string;

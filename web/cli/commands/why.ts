@@ -1,7 +1,6 @@
 // `sightline why`: sets a slow call beside the typical call of the same function. It shows which callees took longer,
 // and the branch at which the two calls first went different ways.
 
-import type { Call } from "../../analyses/calls/call.ts";
 import {
   describeWay,
   differenceReport,
@@ -11,6 +10,7 @@ import {
 } from "../../analyses/calls/columns.ts";
 import type { Explanation } from "../../analyses/calls/explain.ts";
 import type { Fork } from "../../analyses/calls/fork.ts";
+import type { Call } from "../../analyses/common/call.ts";
 import { SOURCE } from "../../analyses/common/code-columns.ts";
 import { cellText } from "../../analyses/common/columns.ts";
 import { QUERIES } from "../../analyses/index.ts";

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { Call } from "../../analyses/calls/call.ts";
+import type { Call } from "../../analyses/common/call.ts";
 import type { Interval } from "../../base/interval.ts";
 import type { Filter } from "../../engine/index.ts";
 import type { View } from "../../share/view.ts";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { CallRef } from "../../../analyses/calls/call.ts";
 import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
+import type { CallRef } from "../../../analyses/common/call.ts";
 import { formatCount } from "../../../base/format.ts";
 import { prepareCanvas, useSize } from "../../components/size.ts";
 import { isDark } from "../../state/theme.ts";

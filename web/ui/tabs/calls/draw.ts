@@ -1,5 +1,5 @@
-import type { CallRef } from "../../../analyses/calls/call.ts";
 import type { Chart } from "../../../analyses/calls/chart.ts";
+import type { CallRef } from "../../../analyses/common/call.ts";
 import { getOrAdd } from "../../../base/collections.ts";
 import { FIRST_PAUSE, isPause, type Pause, PAUSES } from "../../../core/enums.ts";
 import { CallFlag, type CallRows } from "../../../core/stack-rows.ts";

@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { type Call, type CallRef, isSameCall } from "../../../analyses/calls/call.ts";
+import { isSameCall } from "../../../analyses/calls/call.ts";
 import type { DurationHistogram } from "../../../analyses/calls/duration-histogram.ts";
+import type { Call, CallRef } from "../../../analyses/common/call.ts";
 import { formatDuration, formatRounded, plural } from "../../../base/format.ts";
 import { viewOfCall } from "../../components/links.tsx";
 import { prepareCanvas, useSize } from "../../components/size.ts";
-import { themeColor, isDark } from "../../state/theme.ts";
+import { isDark, themeColor } from "../../state/theme.ts";
 import { navigate } from "../../state/view.ts";
 import type { Zoom } from "./geometry.ts";
 

@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type Call, type CallRef, isSameCall } from "../../../analyses/calls/call.ts";
+import { isSameCall } from "../../../analyses/calls/call.ts";
 import { callColumns, lengthColumn, WORK } from "../../../analyses/calls/columns.ts";
 import type { DurationHistogram } from "../../../analyses/calls/duration-histogram.ts";
 import { formatLength } from "../../../analyses/calls/format.ts";
+import type { Call, CallRef } from "../../../analyses/common/call.ts";
 import { column, field } from "../../../analyses/common/columns.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import { tableText } from "../../../export/text-tables.ts";
@@ -13,8 +14,8 @@ import { LongTable } from "../../components/long-table.tsx";
 import { arrangeRows } from "../../components/report-rows.ts";
 import { SaveButtons } from "../../components/toolbar.tsx";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
-import type { Zoom } from "./geometry.ts";
 import { DurationPlots } from "./duration-plots.tsx";
+import type { Zoom } from "./geometry.ts";
 
 const TITLES = { time: "Duration", cycles: "Cycles", instructions: "Length" };
 

@@ -1,17 +1,11 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { CallRef } from "../../../analyses/calls/call.ts";
 import type { ChartPlan } from "../../../analyses/calls/chart.ts";
 import { formatLength } from "../../../analyses/calls/format.ts";
+import type { CallRef } from "../../../analyses/common/call.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import { type Axis, isPause, MAX_DEPTH } from "../../../core/enums.ts";
 import type { Summary } from "../../../engine/index.ts";
-import { FlameChart } from "./chart.tsx";
-import { PAUSE_COLORS } from "./draw.ts";
-import { EveryCall } from "./every-call.tsx";
-import { extentOf, type Hit, tracksOf, type Zoom } from "./geometry.ts";
-import { SlowCallExplanation } from "./why.tsx";
-import { useZoom } from "./zoom.ts";
 import { Link } from "../../components/links.tsx";
 import { Pending } from "../../components/pending.tsx";
 import { searchMatcher } from "../../components/search.ts";
@@ -19,7 +13,13 @@ import { Empty } from "../../components/text.tsx";
 import { SearchBox } from "../../components/toolbar.tsx";
 import type { ProgressiveResult } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
-import { viewWith, filter, navigate, view } from "../../state/view.ts";
+import { filter, navigate, view, viewWith } from "../../state/view.ts";
+import { FlameChart } from "./chart.tsx";
+import { PAUSE_COLORS } from "./draw.ts";
+import { EveryCall } from "./every-call.tsx";
+import { extentOf, type Hit, tracksOf, type Zoom } from "./geometry.ts";
+import { SlowCallExplanation } from "./why.tsx";
+import { useZoom } from "./zoom.ts";
 
 const AXIS_TITLES: Record<Axis, string> = { time: "Time", cycles: "Cycles", instructions: "Instructions" };
 const AXIS_NOTES: Record<Axis, string> = {
