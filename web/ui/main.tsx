@@ -1,3 +1,5 @@
+// The entry point of the page. It loads the style sheets, starts what runs in the background, and draws the app.
+
 import { render } from "preact";
 import { App } from "./shell/app.tsx";
 import { isStandalone } from "./service/embedded.ts";
@@ -6,6 +8,7 @@ import { keepRecentCaptures } from "./state/recents.ts";
 import { loadSiteCaptures } from "./state/site.ts";
 import { followCaptureInUrl } from "./state/linked-capture.ts";
 import { registerServiceWorker } from "./state/updates.ts";
+// The order matters: a later style sheet overrides an earlier one.
 import "./styles/base.css";
 import "./styles/landing.css";
 import "./styles/workspace.css";

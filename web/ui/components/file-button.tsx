@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { warmEngine } from "../service/client.ts";
-import { pickedFiles, receiveFiles } from "../state/files.ts";
+import { pickedFiles } from "../state/browser-files.ts";
+import { receiveFiles } from "../state/files.ts";
 
 /** Whatever it is labelled, it takes captures and binaries alike. */
 export function FileButton({

@@ -1,71 +1,86 @@
+// How the page's main thread calls the engine. The engine runs in a worker, the coordinator, which is started on the
+// first call and reached through Comlink. Its methods are listed in service.ts.
+
 import { type Remote, wrap } from "comlink";
 import { failureOf, type Part, startThread } from "../../io/browser/threads.ts";
 import { installErrorTransfer } from "../../io/transfer-errors.ts";
-import coordinator from "./coordinator.ts?worker&url";
-import { embeddedFile, isStandalone } from "./embedded.ts";
-import type { PageService } from "./page-service.ts";
 import { ENGINE_ASSET_URLS } from "./asset-urls.ts";
+import coordinatorUrl from "./coordinator.ts?worker&url";
+import { embeddedFile, isStandalone } from "./embedded.ts";
+import type { Service } from "./service.ts";
 
-type Engine = Remote<PageService>;
-type AssetLocations = Record<keyof typeof URLS, Part>;
+type Engine = Remote<Service>;
 
-const URLS = { coordinator, ...ENGINE_ASSET_URLS };
-
-async function loadParts(load: (url: string) => Promise<Part>): Promise<AssetLocations> {
-  const entries = Object.entries(URLS).map(async ([name, url]) => [name, await load(url)]);
-  return Object.fromEntries(await Promise.all(entries)) as AssetLocations;
+interface Connection {
+  engine: Engine;
+  /** This is rejected if the worker fails to load or crashes. */
+  failure: Promise<never>;
 }
 
-let parts: Promise<AssetLocations> | undefined;
-let connection: Promise<{ engine: Engine }> | undefined;
-/** Racing each call with the failure would keep every result alive for as long as the worker lives. */
-const waiting = new Set<(error: unknown) => void>();
-let failure: Promise<never> | undefined;
+/** The scripts and WebAssembly modules that the engine is made of. */
+const ASSET_URLS = { coordinator: coordinatorUrl, ...ENGINE_ASSET_URLS };
 
-function rejectAll(error: unknown): void {
-  for (const reject of waiting) reject(error);
-  waiting.clear();
+/** Each asset as a URL, or as a Blob with its contents. */
+type Assets = Record<keyof typeof ASSET_URLS, Part>;
+
+let assetsInMemory: Assets | undefined;
+let connection: Promise<Connection> | undefined;
+
+/**
+ * The functions that reject the calls in progress. Racing each call with the worker's failure instead would keep every
+ * result alive for as long as the worker lives.
+ */
+const pendingRejections = new Set<(error: unknown) => void>();
+
+function rejectPendingCalls(error: unknown): void {
+  for (const reject of pendingRejections) reject(error);
+  pendingRejections.clear();
 }
 
-async function connect(): Promise<{ engine: Engine }> {
+async function loadAssets(load: (url: string) => Promise<Part>): Promise<Assets> {
+  const entries = Object.entries(ASSET_URLS).map(async ([name, url]) => [name, await load(url)]);
+  return Object.fromEntries(await Promise.all(entries)) as Assets;
+}
+
+async function connect(): Promise<Connection> {
   installErrorTransfer();
-  const { coordinator, ...others } = await (parts ??= loadParts(
-    isStandalone ? embeddedFile : (url) => Promise.resolve(url),
-  ));
+  const assets = isStandalone ? await loadAssets(embeddedFile) : (assetsInMemory ?? ASSET_URLS);
+  const { coordinator, ...engineAssets } = assets;
   const thread = startThread(coordinator);
-  failure = failureOf(thread);
-  const engine = wrap<PageService>(thread);
-  void engine.useParts(others);
-  return { engine };
+  const failure = failureOf(thread);
+  const engine = wrap<Service>(thread);
+  void engine.setAssets(engineAssets);
+  return { engine, failure };
 }
 
 /** Calls the engine, which starts on first use. The call fails, and does not hang, if its worker does. */
 export function callEngine<Result>(call: (engine: Engine) => Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
-    waiting.add(reject);
-    (connection ??= connect())
-      .then(({ engine }) => {
-        failure?.catch(rejectAll);
+    pendingRejections.add(reject);
+    connection ??= connect();
+    connection
+      .then(({ engine, failure }) => {
+        failure.catch(rejectPendingCalls);
         return call(engine);
       })
       .then(resolve, reject)
-      .finally(() => waiting.delete(reject));
+      .finally(() => pendingRejections.delete(reject));
   });
 }
 
-/** For when a file is about to come. Whatever goes wrong is reported once it does. */
+/** Starts the engine when a file is about to arrive. Any error is reported once the file is opened. */
 export function warmEngine(): void {
-  callEngine((engine) => engine.warm()).catch(() => {});
+  callEngine((engine) => engine.warmUp()).catch(() => {});
 }
 
-/** An update in another tab removes this version's files, so it takes them into memory first. */
+/** An update in another browser tab removes the files of this version, so this tab reads them into memory first. */
 export async function loadAssetsIntoMemory(): Promise<void> {
-  const held = await loadParts(async (url) => {
+  const assets = await loadAssets(async (url) => {
     const response = await fetch(url).catch(() => undefined);
     return response?.ok ? response.blob() : url;
   });
-  parts = Promise.resolve(held);
-  if (connection) await callEngine((engine) => engine.useParts(held));
+  assetsInMemory = assets;
+  if (connection) await callEngine((engine) => engine.setAssets(assets));
 }
 
 export function isCancellation(error: unknown): boolean {

@@ -1,167 +1,186 @@
-/**
- * A summary can have 100,000 functions and 10,000 threads. As objects, they would hold the page up as they arrive
- * and again in each collection of garbage. So they travel in columns, and the functions in parcels, one to a task.
- */
+// Packs a capture's summary for the trip from the engine's worker to the page. A summary can have 100,000 functions
+// and 10,000 threads. As objects, they would block the page when they arrive, and again in each garbage collection.
+// So they travel as columns of typed arrays, and the functions in batches, one to a message.
+
 import { getOrAdd } from "../../base/collections.ts";
 import { isPause } from "../../core/enums.ts";
 import { SUM_COUNT, type Sums, toSums, writeSums } from "../../core/sums.ts";
 import type { Activity, FunctionRow, Summary } from "../../engine/index.ts";
 
+/** The number of functions in a full batch. */
 export const BATCH_ROWS = 4000;
 
-/** What a row lacks is NaN. */
-type Numbers<Key extends string> = Record<Key, Float64Array>;
+/** NaN stands for a value that a row does not have. */
+type NumberColumns<Key extends string> = Record<Key, Float64Array>;
 
-function columnsOf<Key extends string>(
+function toNumberColumns<Key extends string>(
   rows: readonly Partial<Record<Key, number>>[],
-  keys: Key[],
-): Numbers<Key> {
-  const columnOf = (key: Key): Float64Array => new Float64Array(rows.map((row) => row[key] ?? NaN));
-  return Object.fromEntries(keys.map((key) => [key, columnOf(key)])) as Numbers<Key>;
+  keys: readonly Key[],
+): NumberColumns<Key> {
+  const columns = keys.map((key) => [key, new Float64Array(rows.map((row) => row[key] ?? NaN))]);
+  return Object.fromEntries(columns) as NumberColumns<Key>;
 }
 
-const orNothing = (value: number): number | undefined => (Number.isNaN(value) ? undefined : value);
+const undefinedIfNaN = (value: number): number | undefined => (Number.isNaN(value) ? undefined : value);
 
-export interface ColumnBatch extends Numbers<
-  "id" | "image" | "count" | "period" | "speculative" | "total" | "totalPeriod" | "calls"
-> {
-  /** One after the other. */
+const FUNCTION_NUMBER_KEYS = [
+  "id",
+  "image",
+  "count",
+  "period",
+  "speculative",
+  "total",
+  "totalPeriod",
+  "calls",
+] as const;
+
+/** Up to `BATCH_ROWS` rows of type `FunctionRow`, with a column for each field. */
+export interface ColumnBatch extends NumberColumns<(typeof FUNCTION_NUMBER_KEYS)[number]> {
+  /** The names of all rows, joined. The name of a row ends at its entry in `nameEnds`. */
   names: string;
   nameEnds: Uint32Array;
+  /** The distinct names of the rows' binaries. */
   binaries: string[];
-  /** An index of `binaries`. */
+  /** The index of each row's binary in `binaries`. */
   binary: Uint32Array;
   addresses: BigUint64Array;
   hasAddress: Uint8Array;
-  /** A row without them begins with NaN. */
+  /** The sums of SPE latencies and events, `SUM_COUNT` for each row. They are NaN for a row that has none. */
   sums?: Float64Array;
 }
 
-function sumsOf(functions: readonly FunctionRow[]): Float64Array | undefined {
+function toSumsColumn(functions: readonly FunctionRow[]): Float64Array | undefined {
   if (!functions.some(({ sums }) => sums)) return undefined;
-  const all = new Float64Array(functions.length * SUM_COUNT).fill(NaN);
-  functions.forEach(({ sums }, n) => sums && writeSums(sums, all, n * SUM_COUNT));
-  return all;
+  const column = new Float64Array(functions.length * SUM_COUNT).fill(NaN);
+  functions.forEach(({ sums }, row) => {
+    if (sums) writeSums(sums, column, row * SUM_COUNT);
+  });
+  return column;
+}
+
+function toNameEnds(names: string[]): Uint32Array {
+  const ends = new Uint32Array(names.length);
+  let end = 0;
+  names.forEach((name, row) => {
+    end += name.length;
+    ends[row] = end;
+  });
+  return ends;
 }
 
 export function toColumnBatch(functions: readonly FunctionRow[]): ColumnBatch {
-  const binaries = new Map<string, number>();
-  const binary = new Uint32Array(functions.map((row) => getOrAdd(binaries, row.binary, () => binaries.size)));
-  let end = 0;
+  const names = functions.map(({ name }) => name);
+  const binaryIndexes = new Map<string, number>();
+  const binary = new Uint32Array(
+    functions.map((row) => getOrAdd(binaryIndexes, row.binary, () => binaryIndexes.size)),
+  );
   return {
-    ...columnsOf(functions, [
-      "id",
-      "image",
-      "count",
-      "period",
-      "speculative",
-      "total",
-      "totalPeriod",
-      "calls",
-    ]),
-    names: functions.map(({ name }) => name).join(""),
-    nameEnds: new Uint32Array(functions.map(({ name }) => (end += name.length))),
-    binaries: [...binaries.keys()],
+    ...toNumberColumns(functions, FUNCTION_NUMBER_KEYS),
+    names: names.join(""),
+    nameEnds: toNameEnds(names),
+    binaries: [...binaryIndexes.keys()],
     binary,
     addresses: new BigUint64Array(functions.map(({ address }) => address ?? 0n)),
     hasAddress: new Uint8Array(functions.map(({ address }) => Number(address !== undefined))),
-    sums: sumsOf(functions),
+    sums: toSumsColumn(functions),
   };
 }
 
-/** Reads its parcel on demand, so spreading or cloning one loses its fields. */
+/** A `FunctionRow` that reads its batch on demand. Its fields are getters, so spreading or cloning it loses them. */
 class BatchRow implements Record<keyof FunctionRow, unknown> {
   constructor(
     private readonly batch: ColumnBatch,
-    private readonly at: number,
+    private readonly row: number,
   ) {}
 
   get id(): number {
-    return this.batch.id[this.at];
+    return this.batch.id[this.row];
   }
   get name(): string {
     const { names, nameEnds } = this.batch;
-    return names.slice(this.at && nameEnds[this.at - 1], nameEnds[this.at]);
+    const start = this.row === 0 ? 0 : nameEnds[this.row - 1];
+    return names.slice(start, nameEnds[this.row]);
   }
   get image(): number {
-    return this.batch.image[this.at];
+    return this.batch.image[this.row];
   }
   get binary(): string {
-    return this.batch.binaries[this.batch.binary[this.at]];
+    return this.batch.binaries[this.batch.binary[this.row]];
   }
   get isPause(): true | undefined {
     return isPause(this.id) || undefined;
   }
   get address(): bigint | undefined {
-    return this.batch.hasAddress[this.at] ? this.batch.addresses[this.at] : undefined;
+    return this.batch.hasAddress[this.row] ? this.batch.addresses[this.row] : undefined;
   }
   get count(): number {
-    return this.batch.count[this.at];
+    return this.batch.count[this.row];
   }
   get period(): number | undefined {
-    return orNothing(this.batch.period[this.at]);
+    return undefinedIfNaN(this.batch.period[this.row]);
   }
   get totalPeriod(): number | undefined {
-    return orNothing(this.batch.totalPeriod[this.at]);
+    return undefinedIfNaN(this.batch.totalPeriod[this.row]);
   }
   get speculative(): number | undefined {
-    return orNothing(this.batch.speculative[this.at]);
+    return undefinedIfNaN(this.batch.speculative[this.row]);
   }
   get total(): number | undefined {
-    return orNothing(this.batch.total[this.at]);
+    return undefinedIfNaN(this.batch.total[this.row]);
   }
   get calls(): number | undefined {
-    return orNothing(this.batch.calls[this.at]);
+    return undefinedIfNaN(this.batch.calls[this.row]);
   }
   get sums(): Sums | undefined {
-    const values = this.batch.sums?.subarray(this.at * SUM_COUNT);
+    const values = this.batch.sums?.subarray(this.row * SUM_COUNT);
     return values && !Number.isNaN(values[0]) ? toSums(values) : undefined;
   }
 }
 
 export function fromColumnBatch(batch: ColumnBatch): FunctionRow[] {
-  return Array.from(batch.id, (_, at) => new BatchRow(batch, at));
+  return Array.from(batch.id, (_, row) => new BatchRow(batch, row));
 }
 
-interface ActivityColumns extends Numbers<Exclude<keyof Activity, "name">> {
+/** The counts of each thread, with a column for each field of `Activity`. */
+interface ActivityColumns extends NumberColumns<Exclude<keyof Activity, "name">> {
   names: string[];
 }
 
-function toActivityColumns(lanes: readonly Activity[]): ActivityColumns {
+function toActivityColumns(threads: readonly Activity[]): ActivityColumns {
   return {
-    ...columnsOf(lanes, ["cpu", "pid", "tid", "count", "cycles", "execution", "period", "exceptions"]),
-    names: lanes.map(({ name }) => name),
+    ...toNumberColumns(threads, [
+      "cpu",
+      "pid",
+      "tid",
+      "count",
+      "cycles",
+      "execution",
+      "period",
+      "exceptions",
+    ]),
+    names: threads.map(({ name }) => name),
   };
 }
 
-function fromActivityColumns({
-  names,
-  cpu,
-  pid,
-  tid,
-  count,
-  cycles,
-  execution,
-  period,
-  exceptions,
-}: ActivityColumns): Activity[] {
-  return names.map((name, n) => ({
-    cpu: cpu[n],
-    pid: pid[n],
-    tid: tid[n],
+function fromActivityColumns(columns: ActivityColumns): Activity[] {
+  return columns.names.map((name, row) => ({
+    cpu: columns.cpu[row],
+    pid: columns.pid[row],
+    tid: columns.tid[row],
     name,
-    count: count[n],
-    cycles: cycles[n],
-    execution: execution[n],
-    period: period[n],
-    exceptions: exceptions[n],
+    count: columns.count[row],
+    cycles: columns.cycles[row],
+    execution: columns.execution[row],
+    period: columns.period[row],
+    exceptions: columns.exceptions[row],
   }));
 }
 
 export interface PackedSummary extends Omit<Summary, "functions" | "threads"> {
   threads: ActivityColumns;
-  first: ColumnBatch;
-  /** How many more there are to fetch. */
+  /** The heaviest functions. */
+  firstBatch: ColumnBatch;
+  /** The number of batches of functions that the page has yet to fetch. */
   batches: number;
 }
 
@@ -169,12 +188,12 @@ export function packSummary({ functions, threads, ...rest }: Summary): PackedSum
   return {
     ...rest,
     threads: toActivityColumns(threads),
-    first: toColumnBatch(functions.slice(0, BATCH_ROWS)),
+    firstBatch: toColumnBatch(functions.slice(0, BATCH_ROWS)),
     batches: Math.max(0, Math.ceil(functions.length / BATCH_ROWS) - 1),
   };
 }
 
-/** With the functions of the first parcel. */
-export function unpackSummary({ threads, first, batches: _, ...rest }: PackedSummary): Summary {
-  return { ...rest, threads: fromActivityColumns(threads), functions: fromColumnBatch(first) };
+/** The summary that this returns has only the functions of the first batch. */
+export function unpackSummary({ threads, firstBatch, batches: _, ...rest }: PackedSummary): Summary {
+  return { ...rest, threads: fromActivityColumns(threads), functions: fromColumnBatch(firstBatch) };
 }

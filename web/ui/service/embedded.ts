@@ -1,33 +1,35 @@
-/** What a standalone page carries inside itself. A page on a server carries nothing. */
+// A standalone page is one HTML file that holds all of Sightline and, usually, a capture's bundle. It carries those
+// files as Base64 in `<script data-name="…">` elements, which this file reads. A page on a server has none.
+
 import { fromBase64 } from "../../share/compression.ts";
 
-const elementsNamed = (name: string): Element[] =>
-  [...document.querySelectorAll<HTMLElement>("script[data-name]")].filter(
-    ({ dataset }) => dataset.name === name,
-  );
+const EMBEDDED_FILE_SELECTOR = "script[data-name]";
 
-export const isStandalone = document.querySelector("script[data-name]") !== null;
+export const isStandalone = document.querySelector(EMBEDDED_FILE_SELECTOR) !== null;
 
-function blobOf(elements: Element[]): Blob {
-  return new Blob(
-    elements.map(({ textContent }) => {
-      try {
-        return fromBase64(textContent);
-      } catch {
-        // The reader of the bundle reports the damage.
-        return "";
-      }
-    }),
-  );
+/** A large file is split over several elements of one name. */
+function elementsNamed(name: string): Element[] {
+  const elements = document.querySelectorAll<HTMLElement>(EMBEDDED_FILE_SELECTOR);
+  return [...elements].filter(({ dataset }) => dataset.name === name);
+}
+
+function decodeElement({ textContent }: Element): BlobPart {
+  try {
+    return fromBase64(textContent);
+  } catch {
+    // The reader of the bundle reports the damage.
+    return "";
+  }
 }
 
 export function embeddedBundle(): Blob | undefined {
   const elements = elementsNamed("bundle");
-  return elements.length ? blobOf(elements) : undefined;
+  return elements.length ? new Blob(elements.map(decodeElement)) : undefined;
 }
 
-/** A file of the site, by the URL that it has there. */
+/** Returns one of Sightline's own files, given the URL that it would have on a server. */
 export function embeddedFile(url: string): Promise<Blob> {
-  const packed = blobOf(elementsNamed(url.replace(/.*\//, "")));
-  return new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).blob();
+  const fileName = url.replace(/.*\//, "");
+  const compressed = new Blob(elementsNamed(fileName).map(decodeElement));
+  return new Response(compressed.stream().pipeThrough(new DecompressionStream("deflate"))).blob();
 }

@@ -1,35 +1,56 @@
-/** Adds exports and a second capture to the engine that the page calls. */
+// The methods of the page's engine worker that can read two captures at once: comparing them, and exporting them.
+// The main capture is the one that the tabs show. The other capture is a second one that the user has added.
+
 import type { Comparison } from "../../analyses/compare/change.ts";
 import { type CompareOptions, compareRuns } from "../../analyses/compare/compare.ts";
-import { passOf } from "../../base/control.ts";
+import { type Control, passOf } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
-import type { Capture, CaptureInfo, Filter, Selected } from "../../engine/index.ts";
+import type { Filter, Selected } from "../../engine/index.ts";
 import { exportTo } from "../../export/export.ts";
 import type { ExportOptions } from "../../export/exporter.ts";
 import type { ExportFormat } from "../../export/formats.ts";
-import type { FileRef } from "../../io/host.ts";
 import type { Finding } from "../../perf/finding.ts";
-import { type ProgramFileSet, type OnProgress, searchPathOf } from "./capture-service.ts";
-import { SharingService, toBlob } from "./sharing-service.ts";
+import type { OpenCaptures } from "./open-captures.ts";
+import type { OnProgress, RunningJobs } from "./running-jobs.ts";
+import { writeToBlob } from "./write-to-blob.ts";
 
-/** A selection of the open capture, or of the other one. */
+/** The part of the main capture, or of the other capture, that passes a filter. */
 export interface CaptureSelection {
   filter: Filter;
   isOther?: boolean;
 }
 
 export interface ComparisonResult extends Comparison {
-  /** Of the other capture, which has no Health tab. */
+  /** The warnings about the other capture, which has no Health tab to show them. */
   warnings: Finding[];
 }
 
+export interface CompareMethods {
+  compare(
+    selections: [before: CaptureSelection, after: CaptureSelection],
+    options: CompareOptions,
+    onProgress: OnProgress,
+  ): Promise<ComparisonResult>;
+  /**
+   * Exports the selections as one file, and returns it with the exporter's remarks. It goes to a Blob and not to a file
+   * that the user picks, because a browser empties such a file before the first byte is ready.
+   */
+  export(
+    format: ExportFormat,
+    selections: CaptureSelection[],
+    options: ExportOptions,
+    onProgress: OnProgress,
+  ): Promise<{ blob: Blob; notes: string[] }>;
+}
+
 /** An address is another instruction in another build, so a filter by address cannot apply to both. */
-function requireSameCode([first, second]: (Selected | undefined)[]): void {
+function refuseAddressFilterAcrossBuilds([first, second]: (Selected | undefined)[]): void {
   if (!first?.filter.code?.length || !second) return;
   const { binaries } = first.filter;
-  const builds = new Set(second.capture.recording.images.map(({ buildId }) => buildId));
+  const isSelected = (name: string): boolean => !binaries?.length || binaries.includes(name);
+  const secondBuildIds = new Set(second.capture.recording.images.map(({ buildId }) => buildId));
   const rebuilt = [...first.capture.health().binaries.values()].find(
-    ({ name, buildId }) => buildId && !builds.has(buildId) && (!binaries?.length || binaries.includes(name)),
+    ({ name, buildId }) => buildId && !secondBuildIds.has(buildId) && isSelected(name),
   );
   if (!rebuilt) return;
   throw new InputError(
@@ -38,86 +59,42 @@ function requireSameCode([first, second]: (Selected | undefined)[]): void {
   );
 }
 
-export class PageService extends SharingService {
-  #other?: Capture;
+/** A capture that is added to an export must contribute something to it. */
+async function refuseIfEmpty({ capture, filter, control }: Selected): Promise<void> {
+  const { count } = await capture.summary(filter, { signal: control.signal });
+  if (count) return;
+  throw new InputError(
+    `Nothing in ${capture.info.name} passes the filters, so it cannot be added.`,
+    "Times, threads and addresses differ from run to run. Remove those filters, or export one capture.",
+  );
+}
 
-  /** It also looks among the open capture's binaries, after its own. */
-  async openOther(
-    file: FileRef,
-    binaries: ProgramFileSet[],
-    notes: Finding[],
-    onProgress: OnProgress,
-  ): Promise<CaptureInfo> {
-    const control = this.begin("other", onProgress);
-    const open = this.capture();
-    const { capture } = await this.openKnown(file, { ...control, notes });
-    try {
-      await capture.programFiles.addBinaries(await open.programFiles.listBinaries());
-      for (const each of binaries) await capture.programFiles.addBinaries(searchPathOf(each));
-      control.signal?.throwIfAborted();
-      if (open !== this.capture()) throw new DOMException("another capture has been opened", "AbortError");
-    } catch (error) {
-      capture.close();
-      throw error;
-    }
-    this.closeOther();
-    this.#other = capture;
-    return capture.info;
-  }
-
-  closeOther(): void {
-    this.#other?.close();
-    this.#other = undefined;
-  }
-
-  override close(): void {
-    this.closeOther();
-    super.close();
-  }
-
-  override async addBinaries(binaries: ProgramFileSet): Promise<void> {
-    await super.addBinaries(binaries);
-    await this.#other?.programFiles.addBinaries(searchPathOf(binaries));
-  }
-
-  async compare(
-    sides: [CaptureSelection, CaptureSelection],
-    options: CompareOptions,
-    onProgress: OnProgress,
-  ): Promise<ComparisonResult> {
-    const [before, after] = this.#select(sides, "compare", onProgress);
-    requireSameCode([before, after]);
-    const comparison = await compareRuns(before, after, options);
-    const findings = sides.some(({ isOther }) => isOther) ? (this.#other?.health().findings ?? []) : [];
-    return { ...comparison, warnings: findings.filter(({ severity }) => severity === "warning") };
-  }
-
-  /** A Blob, and not a file that the user picks, because a browser empties that before the first byte is there. */
-  async export(
-    format: ExportFormat,
-    sides: CaptureSelection[],
-    options: ExportOptions,
-    onProgress: OnProgress,
-  ): Promise<{ blob: Blob; notes: string[] }> {
-    const captures = this.#select(sides, "share", onProgress);
-    requireSameCode(captures);
-    for (const { capture, filter, control } of captures.slice(1)) {
-      if ((await capture.summary(filter, { signal: control.signal })).count) continue;
-      throw new InputError(
-        `Nothing in ${capture.info.name} passes the filters, so it cannot be added.`,
-        "Times, threads and addresses differ from run to run. Remove those filters, or export one capture.",
-      );
-    }
-    const { blob, result } = await toBlob((write) => exportTo(write, format, captures, options));
-    return { blob, notes: result };
-  }
-
-  #select(sides: CaptureSelection[], channel: "compare" | "share", onProgress: OnProgress): Selected[] {
-    const control = this.begin(channel, onProgress);
-    return sides.map(({ filter, isOther }, n) => {
-      const capture = isOther ? this.#other : this.capture();
+export function compareMethods(jobs: RunningJobs, captures: OpenCaptures): CompareMethods {
+  /** Finds the capture of each selection, and gives each an equal part of the job's progress. */
+  function resolveSelections(selections: CaptureSelection[], control: Control): Selected[] {
+    return selections.map(({ filter, isOther }, index) => {
+      const capture = isOther ? captures.other : captures.main();
       if (!capture) throw new DOMException("the other capture has been closed", "AbortError");
-      return { capture, filter, control: passOf(control, n, sides.length) };
+      return { capture, filter, control: passOf(control, index, selections.length) };
     });
   }
+
+  return {
+    async compare(selections, options, onProgress) {
+      const [before, after] = resolveSelections(selections, jobs.begin("compare", onProgress));
+      refuseAddressFilterAcrossBuilds([before, after]);
+      const comparison = await compareRuns(before, after, options);
+      const usesOther = selections.some(({ isOther }) => isOther);
+      const findings = usesOther && captures.other ? captures.other.health().findings : [];
+      return { ...comparison, warnings: findings.filter(({ severity }) => severity === "warning") };
+    },
+
+    async export(format, selections, options, onProgress) {
+      const selected = resolveSelections(selections, jobs.begin("share", onProgress));
+      refuseAddressFilterAcrossBuilds(selected);
+      for (const added of selected.slice(1)) await refuseIfEmpty(added);
+      const { blob, result } = await writeToBlob((write) => exportTo(write, format, selected, options));
+      return { blob, notes: result };
+    },
+  };
 }

@@ -1,16 +1,17 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
+import { Empty, Prose } from "../components/text.tsx";
+import { warmEngine } from "../service/client.ts";
+import { droppedFiles } from "../state/browser-files.ts";
+import { capture } from "../state/capture.ts";
+import { receiveFiles } from "../state/files.ts";
+import { notice, notify } from "../state/notices.ts";
+import { view } from "../state/view.ts";
 import { Header } from "./header.tsx";
 import { ImportDialog } from "./import-dialog.tsx";
 import { Landing } from "./landing.tsx";
-import { Empty, Prose } from "../components/text.tsx";
-import { warmEngine } from "../service/client.ts";
 import { SnapshotView } from "./snapshot-view.tsx";
-import { capture } from "../state/capture.ts";
-import { droppedFiles, receiveFiles } from "../state/files.ts";
-import { notice, notify } from "../state/notices.ts";
-import { view } from "../state/view.ts";
 import { Workspace } from "./workspace.tsx";
 
 /** Files can be dropped anywhere on the page. Returns whether some are over it. */

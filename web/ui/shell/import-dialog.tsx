@@ -9,8 +9,9 @@ import {
 } from "../../importers/raw-settings.ts";
 import type { RawGuess } from "../../importers/raw.ts";
 import { Prose } from "../components/text.tsx";
-import { openImport, pickedFiles } from "../state/files.ts";
-import { showImportForm, pendingImport, type ImportRequest } from "../state/imports.ts";
+import { pickedFiles } from "../state/browser-files.ts";
+import { openImport } from "../state/files.ts";
+import { type ImportRequest, pendingImport, showImportForm } from "../state/imports.ts";
 
 const KIND_NAMES: Record<RawKind, string> = { etm4: "ETMv4", ete: "ETE", spe: "SPE" };
 const [ADDRESS, REGISTER] = [

@@ -1,133 +1,182 @@
-/** The open capture, and the answers to the queries that every tab shares. */
-import { batch, computed, effect, type Signal, signal, untracked } from "@preact/signals";
+// The capture that is open in the page, and the two results that all tabs share: the summary of the whole capture,
+// and the summary of the selection, which is what passes the view's filter. Both are shown while they are decoded,
+// and are worked out again when the filter, the sampled event or the binaries change.
+
+import { batch, computed, type Signal, signal } from "@preact/signals";
 import { proxy } from "comlink";
 import { type Capability, type CaptureInfo, type Filter, shownSource } from "../../engine/index.ts";
 import type { FileRef } from "../../io/host.ts";
 import type { Finding } from "../../perf/finding.ts";
 import type { Opened } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";
-import type { PackedSummaryResult, ProgramFileSet, SummaryResult } from "../service/capture-service.ts";
+import type { PackedSummaryResult, SummaryResult } from "../service/capture-service.ts";
 import { callEngine } from "../service/client.ts";
 import { fromColumnBatch, unpackSummary } from "../service/column-batches.ts";
+import type { ProgramFileSet } from "../service/program-files.ts";
 import { type JobHandle, jobs, retryCount, runJob, stopAllJobs, stopJob } from "./jobs.ts";
 import { reportError } from "./notices.ts";
 import { debuginfodUrls } from "./settings.ts";
 import { filter, sampledEvent } from "./view.ts";
 
+/** Where a capture came from. One that the user dropped has none of these. */
 export interface CaptureOrigin {
+  /** The demo or the URL from which the page fetched it. */
   source?: View["source"];
-  /** A demo's. */
+  /** The title of a demo. */
   title?: string;
+  /** Whether it was opened from the browser's recent captures, or from inside a standalone page. */
   isRecent?: boolean;
 }
 
 export type OpenCapture = CaptureInfo & Pick<Opened, "bundle"> & CaptureOrigin;
 
+/** A result that is shown before it is complete. It also stays incomplete if decoding is stopped. */
 export interface ProgressiveResult extends SummaryResult {
   isComplete: boolean;
 }
 
+/** The files that it takes to open a capture. */
+export interface CaptureFiles {
+  file: FileRef;
+  binaries: ProgramFileSet[];
+  /** The findings of the importer that made the file, if it was not a perf.data to begin with. */
+  notes?: Finding[];
+}
+
+/** A smaller file is indexed before a preview of it would be ready. */
+const MIN_PREVIEWED_BYTES = 3e9;
+
 export const capture = signal<OpenCapture>();
-/** The binaries that the user has given, which also serve the next capture. */
+/** The binaries that the user has given. They also serve the next capture. */
 export const givenBinaries = signal<ProgramFileSet[]>([]);
-/** The files of the capture that the open one has replaced. */
-export const previousCapture = signal<{ file: FileRef; binaries: ProgramFileSet[] }>();
-let present: typeof previousCapture.value;
-/** Without a filter. */
+/** The files of the capture that the open one has replaced. The Compare tab offers to compare with it. */
+export const previousCapture = signal<CaptureFiles>();
+let filesOfOpenCapture: CaptureFiles | undefined;
+
+/** The result without a filter. */
 export const wholeResult = signal<ProgressiveResult>();
+/** The result of the latest filter. It is undefined while there is no filter. */
 const filteredResult = signal<ProgressiveResult>();
+
 /** The source of the data that the page shows: the capture's trace, or its ordinary samples. */
 export const currentSource = computed(() => capture.value && shownSource(capture.value, sampledEvent.value));
 
-/** Whether the data that the page shows has a capability. */
+/** Whether the data that the page shows has a capability, such as call stacks or latencies. */
 export function hasCapability(capability: Capability): boolean {
   return currentSource.value?.has[capability] ?? false;
 }
 
 export const isBusy = computed(() => jobs.value.length > 0);
+
+/** Whether a capture is being opened, or one of the two shared results is being worked out. */
 export const isSummarizing = computed(() =>
   jobs.value.some(({ channel }) => ["open", "whole", "selection"].includes(channel)),
 );
-/** Changes when a pass over the whole capture has finished. Other queries wait for that, and then use its cache. */
+
+/** This changes when a pass over the whole capture has finished. Other queries wait for it, and then use its cache. */
 export const completeWholeResult = computed(() =>
   wholeResult.value?.isComplete ? wholeResult.value : undefined,
 );
-/** Within the filter. While a new one is decoded, the old answer stays. */
+
+/** The result within the view's filter. While a new filter is decoded, the result of the one before it stays. */
 export const selectionResult = computed(() => {
   if (!filter.value) return wholeResult.value;
   return completeWholeResult.value || isSummarizing.value ? filteredResult.value : undefined;
 });
 
-const received = (sent: PackedSummaryResult): ProgressiveResult => ({
-  ...sent,
-  summary: unpackSummary(sent.summary),
-  isComplete: false,
-});
+/** A packed result has only its first batch of functions, so what this returns is not complete. */
+function unpackResult(packed: PackedSummaryResult): ProgressiveResult {
+  return { ...packed, summary: unpackSummary(packed.summary), isComplete: false };
+}
 
+/** Runs a summary as a job, and puts its partial results and then its complete result into `target`. */
 function summarize(
   channel: "whole" | "selection",
   within: Filter,
-  into: Signal<ProgressiveResult | undefined>,
+  target: Signal<ProgressiveResult | undefined>,
 ): Promise<void> {
-  return runJob(
-    channel,
-    channel === "whole" ? "Decoding" : "Selecting",
-    async ({ isCurrent, onProgress, onAbandoned: ifAbandoned }) => {
-      // What has been decoded of the whole capture stays, and is marked as a part.
-      if (channel === "selection") ifAbandoned(() => (into.value = undefined));
-      let isDone = false;
-      const show = (next: ProgressiveResult): void => void (isCurrent() && (into.value = next));
-      const onPartial = proxy((partial: PackedSummaryResult) => void (isDone || show(received(partial))));
-      const sent = await callEngine((engine) =>
-        engine.summary(channel, { ...within, sampled: sampledEvent.peek() }, onProgress, onPartial),
-      );
-      isDone = true;
-      const [start, { batches }] = [received(sent), sent.summary];
-      if (batches) show(start);
-      const functions = [...start.summary.functions];
-      for (let number = 1; number <= batches && isCurrent(); number++)
-        functions.push(
-          ...fromColumnBatch(await callEngine((engine) => engine.functionBatch(channel, number))),
-        );
-      show({ ...start, summary: { ...start.summary, functions }, isComplete: true });
-    },
-  );
+  const label = channel === "whole" ? "Decoding" : "Selecting";
+  return runJob(channel, label, async ({ isCurrent, onProgress, onAbandoned }) => {
+    // If the job is stopped, what has been decoded of the whole capture stays, and is marked as partial.
+    if (channel === "selection") onAbandoned(() => (target.value = undefined));
+
+    function show(result: ProgressiveResult): void {
+      if (isCurrent()) target.value = result;
+    }
+
+    // Partial results come through a message port of their own, so one can arrive after the final result.
+    let hasFinalResult = false;
+    const onPartial = proxy((partial: PackedSummaryResult) => {
+      if (!hasFinalResult) show(unpackResult(partial));
+    });
+    const packed = await callEngine((engine) =>
+      engine.summary(channel, { ...within, sampled: sampledEvent.peek() }, onProgress, onPartial),
+    );
+    hasFinalResult = true;
+
+    const result = unpackResult(packed);
+    const remainingBatches = packed.summary.batches;
+    if (remainingBatches) show(result);
+    const functions = [...result.summary.functions];
+    for (let batchNumber = 1; batchNumber <= remainingBatches && isCurrent(); batchNumber++) {
+      const columns = await callEngine((engine) => engine.functionBatch(channel, batchNumber));
+      functions.push(...fromColumnBatch(columns));
+    }
+    show({ ...result, summary: { ...result.summary, functions }, isComplete: true });
+  });
 }
 
 export function decodeWholeCapture(): Promise<void> {
-  if (wholeResult.peek()) wholeResult.value = { ...wholeResult.peek()!, isComplete: false };
+  const earlier = wholeResult.peek();
+  if (earlier) wholeResult.value = { ...earlier, isComplete: false };
   return summarize("whole", {}, wholeResult);
 }
 
-/** Does again what was stopped or has failed. */
+/** Starts again the work that was stopped or has failed. */
 export function retryInterruptedWork(): void {
   if (completeWholeResult.peek()) retryCount.value++;
   else void decodeWholeCapture();
 }
 
-effect(() => {
-  void retryCount.value;
-  if (filter.value && completeWholeResult.value)
-    return void summarize("selection", filter.value, filteredResult);
+/** The selection is summarized again whenever one of these changes. */
+const selectionInputs = computed(() => ({
+  within: filter.value,
+  completeWhole: completeWholeResult.value,
+  retries: retryCount.value,
+}));
+
+selectionInputs.subscribe(({ within, completeWhole }) => {
+  if (within && completeWhole) {
+    void summarize("selection", within, filteredResult);
+    return;
+  }
   stopJob("selection");
-  if (!filter.value) filteredResult.value = undefined;
+  if (!within) filteredResult.value = undefined;
 });
 
-let shownEvent = sampledEvent.peek();
-effect(() => {
-  if (sampledEvent.value === shownEvent) return;
-  shownEvent = sampledEvent.value;
-  untracked(() => {
-    if (!wholeResult.value) return;
-    wholeResult.value = filteredResult.value = undefined;
-    void decodeWholeCapture();
-  });
+// Another sampled event is other data altogether, so neither result can stay while it is decoded.
+sampledEvent.subscribe(() => {
+  if (!wholeResult.value) return;
+  filteredResult.value = undefined;
+  wholeResult.value = undefined;
+  void decodeWholeCapture();
 });
 
-/** A smaller file is indexed before a preview of it would be there. */
-const MIN_PREVIEWED = 3e9;
+/** A file that a URL names is reported if it cannot be used, and the capture opens without it. */
+async function addBinariesToEngine(binaries: (ProgramFileSet | URL)[]): Promise<void> {
+  for (const entry of binaries) {
+    if (entry instanceof URL) {
+      await callEngine((engine) => engine.addHostedBinaries(entry.href)).catch(reportError);
+    } else {
+      await callEngine((engine) => engine.addProgramFiles(entry));
+    }
+  }
+}
 
-/** `onOpen` runs as the new capture replaces the old, which stays if this fails. */
+/**
+ * Opens a capture and starts to decode it. If that fails, the capture that is open stays so. `onOpen` runs at the
+ * moment when the new capture replaces the old one, and says where it came from.
+ */
 export async function openCapture(
   job: JobHandle,
   file: FileRef,
@@ -135,34 +184,46 @@ export async function openCapture(
   onOpen: (info: OpenCapture) => CaptureOrigin,
   notes: Finding[] = [],
 ): Promise<void> {
-  const local = binaries.filter((each): each is ProgramFileSet => !(each instanceof URL));
-  function show(info: CaptureInfo, first?: ProgressiveResult): void {
-    for (const { channel } of jobs.peek()) if (channel !== "open") stopJob(channel);
+  const localBinaries = binaries.filter((entry): entry is ProgramFileSet => !(entry instanceof URL));
+
+  function showCapture(info: CaptureInfo, firstResult?: ProgressiveResult): void {
+    for (const { channel } of jobs.peek()) {
+      if (channel !== "open") stopJob(channel);
+    }
     batch(() => {
-      [wholeResult.value, filteredResult.value] = [first, undefined];
-      if (info.fingerprint !== capture.peek()?.fingerprint) previousCapture.value = present;
-      present = { file, binaries: local };
+      wholeResult.value = firstResult;
+      filteredResult.value = undefined;
+      if (info.fingerprint !== capture.peek()?.fingerprint) previousCapture.value = filesOfOpenCapture;
+      filesOfOpenCapture = { file, binaries: localBinaries };
       capture.value = { ...info, ...onOpen(info) };
     });
   }
-  const preview =
-    file.size >= MIN_PREVIEWED ? await callEngine((engine) => engine.preview(file, local)) : undefined;
-  const first = preview && received(preview.answer);
-  if (preview) show(preview.info, first);
-  const info = await callEngine((engine) => engine.open(file, notes, job.onProgress)).catch(
-    (error: unknown) => {
-      // The engine has no capture behind a preview.
-      if (first && wholeResult.peek() === first) batch(() => (capture.value = wholeResult.value = undefined));
-      throw error;
-    },
-  );
-  show(info, first);
+
+  const needsPreview = file.size >= MIN_PREVIEWED_BYTES;
+  const preview = needsPreview
+    ? await callEngine((engine) => engine.preview(file, localBinaries))
+    : undefined;
+  const previewResult = preview && unpackResult(preview.result);
+  if (preview) showCapture(preview.info, previewResult);
+
+  let info: OpenCapture;
   try {
-    if (!info.bundle) await callEngine((engine) => engine.setServers(debuginfodUrls.peek()));
-    for (const each of binaries) {
-      if (each instanceof URL) await callEngine((engine) => engine.addHosted(each.href)).catch(reportError);
-      else await callEngine((engine) => engine.addBinaries(each));
+    info = await callEngine((engine) => engine.open(file, notes, job.onProgress));
+  } catch (error) {
+    // The engine has no capture behind a preview, so the preview cannot stay.
+    if (previewResult && wholeResult.peek() === previewResult) {
+      batch(() => {
+        wholeResult.value = undefined;
+        capture.value = undefined;
+      });
     }
+    throw error;
+  }
+  showCapture(info, previewResult);
+
+  try {
+    if (!info.bundle) await callEngine((engine) => engine.setDebuginfodServers(debuginfodUrls.peek()));
+    await addBinariesToEngine(binaries);
   } finally {
     if (job.isCurrent()) void decodeWholeCapture();
   }
@@ -171,13 +232,11 @@ export async function openCapture(
 export function closeCapture(): void {
   stopAllJobs();
   if (capture.peek()) callEngine((engine) => engine.close()).catch(reportError);
-  batch(
-    () =>
-      (capture.value =
-        wholeResult.value =
-        filteredResult.value =
-        previousCapture.value =
-        present =
-          undefined),
-  );
+  filesOfOpenCapture = undefined;
+  batch(() => {
+    previousCapture.value = undefined;
+    filteredResult.value = undefined;
+    wholeResult.value = undefined;
+    capture.value = undefined;
+  });
 }

@@ -1,202 +1,148 @@
-/** What happens to the files that a user drops or picks. */
+// Decides what to do with the files that a user drops on the page or picks. A capture opens, and a second one is
+// compared with it. Binaries and sources go to the open capture, or wait for one. A raw dump of trace bytes brings
+// up the import form, which asks for what a perf.data would have said.
+
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { RawSettings } from "../../importers/raw-settings.ts";
-import { blobFile } from "../../io/browser/files.ts";
 import { isSourceName } from "../../io/folders.ts";
 import type { FileRef } from "../../io/host.ts";
-import type { Finding } from "../../perf/finding.ts";
-import { BINARY_KINDS } from "../../symbols/file-kinds.ts";
-import type { ProgramFileSet, FileOrFolder } from "../service/capture-service.ts";
 import { callEngine } from "../service/client.ts";
+import type { FileOrFolder, ProgramFileSet } from "../service/program-files.ts";
 import {
   capture,
+  type CaptureFiles,
+  type CaptureOrigin,
   closeCapture,
   decodeWholeCapture,
   givenBinaries,
   openCapture,
+  type OpenCapture,
   wholeResult,
 } from "./capture.ts";
 import {
-  showImportForm,
-  pendingImport,
-  type ImportRequest,
   currentImport,
+  type ImportRequest,
+  pendingImport,
   rememberImport,
+  showImportForm,
 } from "./imports.ts";
 import { type JobHandle, runJob } from "./jobs.ts";
-import { notice, notify, reportError } from "./notices.ts";
-import { type CaptureFiles, compareWith } from "./other-capture.ts";
-import { debuginfodUrls, writeSetting } from "./settings.ts";
 import { showInitialView } from "./linked-capture.ts";
+import { notice, notify, reportError } from "./notices.ts";
+import { compareWith } from "./other-capture.ts";
+import { debuginfodUrls, writeSetting } from "./settings.ts";
+import { isOlderRecording, type SortedFiles, sortFiles } from "./sort-files.ts";
 import { navigate, view } from "./view.ts";
 
-/** Only so many files at the top of a folder are looked into for a capture or a tarball. */
-const MAX_SNIFFED = 500;
-const MAX_GUESSED = 4;
+/** Only so many unrecognized files are examined for being raw dumps. */
+const MAX_GUESSED_DUMPS = 4;
 
-export function pickedFiles(list: FileList): FileRef[] {
-  return Array.from(list, (file) => blobFile(file.webkitRelativePath || file.name, file));
-}
-
-async function filesBelow(entry: FileSystemEntry): Promise<FileRef[]> {
-  if (entry.isFile) {
-    const file = await new Promise<File>((resolve, reject) =>
-      (entry as FileSystemFileEntry).file(resolve, reject),
-    );
-    return [blobFile(entry.fullPath.slice(1), file)];
+function openGivenCapture(job: JobHandle, { file, binaries, notes }: CaptureFiles): Promise<void> {
+  function onOpen(info: OpenCapture): CaptureOrigin {
+    showInitialView(info);
+    return {};
   }
-  const reader = (entry as FileSystemDirectoryEntry).createReader();
-  let files: FileRef[] = [];
-  for (;;) {
-    const entries = await new Promise<FileSystemEntry[]>((resolve, reject) =>
-      reader.readEntries(resolve, reject),
-    );
-    if (!entries.length) return files;
-    // A dangling link is no reason to refuse a sysroot.
-    files = files.concat(...(await Promise.all(entries.map((each) => filesBelow(each).catch(() => [])))));
-  }
+  return openCapture(job, file, [...binaries, ...givenBinaries.peek()], onOpen, notes);
 }
 
-/** Must be called during the event, after which its items are gone. */
-export async function droppedFiles({ items }: DataTransfer): Promise<FileRef[]> {
-  const found = Array.from(items, (item) => {
-    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    return entry?.isDirectory ? filesBelow(entry) : Promise.resolve(file ? [blobFile(file.name, file)] : []);
-  });
-  return (await Promise.all(found)).flat();
+/** A capture that was found inside a folder or an archive. */
+interface ContainedCapture extends CaptureFiles {
+  container: FileOrFolder;
+  /** Whether it was converted from another format, whose binaries the user can give load addresses. */
+  isImported?: boolean;
 }
 
-interface Sorted {
-  captures: FileRef[];
-  /** Loose ELF files, which are among `binaries` too. */
-  programs: FileRef[];
-  others: FileRef[];
-  binaries: ProgramFileSet;
-}
-
-async function sortFiles(files: FileRef[]): Promise<Sorted> {
-  const depthOf = ({ name }: FileRef): number => name.split("/").length - 1;
-  const loose = files.filter((file) => depthOf(file) === 0);
-  const sniffed = [...loose, ...files.filter((file) => depthOf(file) === 1).slice(0, MAX_SNIFFED)];
-  const kinds = await callEngine((engine) => engine.kindsOf(sniffed));
-  // The files of a snapshot can be picked without their folder.
-  if (loose.some((_, n) => kinds[n] === "snapshot"))
-    return sortFiles(files.map((file) => ({ ...file, name: `snapshot/${file.name}` })));
-  const folders = new Map<string, FileRef[]>();
-  for (const file of files.filter((each) => depthOf(each) > 0)) {
-    const [top, ...below] = file.name.split("/");
-    if (!folders.has(top)) folders.set(top, []);
-    folders.get(top)?.push({ ...file, name: below.join("/") });
-  }
-  const isBinary = (file: FileRef, n: number): boolean =>
-    depthOf(file) === 0
-      ? BINARY_KINDS.includes(kinds[n]) && !isSourceName(file.name)
-      : kinds[n] === "archive" && file.name.includes(".tar");
-  return {
-    // perf keeps the recording before as perf.data.old.
-    captures: loose
-      .filter((_, n) => kinds[n] === "capture" || kinds[n] === "bundle")
-      .sort((a, b) => Number(/\.old$/i.test(a.name)) - Number(/\.old$/i.test(b.name))),
-    programs: loose.filter((_, n) => kinds[n] === "binary"),
-    others: loose.filter((file, n) => kinds[n] === "other" && !isSourceName(file.name)),
-    binaries: {
-      files: sniffed.filter(isBinary),
-      sources: loose.filter((file, n) => kinds[n] !== "binary" && isSourceName(file.name)),
-      folders: [...folders].map(([name, below]) => ({ name, files: below })),
-    },
-  };
-}
-
-function open(
-  job: JobHandle,
-  file: FileRef,
-  beside: ProgramFileSet[] = [],
-  notes?: Finding[],
-): Promise<void> {
-  return openCapture(
-    job,
-    file,
-    [...beside, ...givenBinaries.peek()],
-    (info) => {
-      showInitialView(info);
-      return {};
-    },
-    notes,
-  );
-}
-
-/** The first capture that is inside one of the folders or archives. */
-async function findInner(
-  binaries: ProgramFileSet,
-): Promise<(CaptureFiles & { place: FileOrFolder; isImported?: boolean }) | undefined> {
-  for (const place of [...binaries.folders, ...binaries.files]) {
-    const found = await callEngine((engine) => engine.findCapture(place));
+/** Returns the first capture in any of the folders or archives. All the other files become its binaries. */
+async function findContainedCapture(fileSet: ProgramFileSet): Promise<ContainedCapture | undefined> {
+  for (const container of [...fileSet.folders, ...fileSet.files]) {
+    const found = await callEngine((engine) => engine.findCapture(container));
     if (!found) continue;
-    const rest = {
-      ...binaries,
-      files: binaries.files.filter((file) => file !== place),
-      folders: binaries.folders.filter((folder) => folder !== place),
+    const remaining = {
+      ...fileSet,
+      files: fileSet.files.filter((file) => file !== container),
+      folders: fileSet.folders.filter((folder) => folder !== container),
     };
-    return { ...found, file: found.capture, binaries: [found.binaries, rest], place };
+    return { ...found, file: found.capture, binaries: [found.binaries, remaining], container };
   }
   return undefined;
 }
 
-/** Returns whether there was one. */
-async function openInner(job: JobHandle, { binaries, programs }: Sorted): Promise<boolean> {
-  const found = await findInner(binaries);
+/** Returns whether one of the folders or archives holds a capture. */
+async function tryOpenContainedCapture(
+  job: JobHandle,
+  { binaries, programs }: SortedFiles,
+): Promise<boolean> {
+  const found = await findContainedCapture(binaries);
   if (!found) return false;
-  const { place } = found;
-  await open(job, found.file, found.binaries, found.notes);
-  if (found.isImported) rememberImport({ input: place, files: [] });
-  if (found.isImported && programs.length) showImportForm({ input: place, files: [] }, programs);
+  await openGivenCapture(job, found);
+  if (found.isImported) {
+    const request = { input: found.container, files: [] };
+    rememberImport(request);
+    if (programs.length) showImportForm(request, programs);
+  }
   return true;
 }
 
-/** On the Compare tab a capture is the second one, and the binaries that come with it are its own. */
-async function openSecond({ captures, others, binaries }: Sorted): Promise<boolean> {
+/**
+ * A capture that is dropped on the Compare tab is the one to compare with, and the binaries that come with it are
+ * its own. Returns whether the files were taken so.
+ */
+async function tryOpenAsOtherCapture({ captures, unrecognized, binaries }: SortedFiles): Promise<boolean> {
   if (view.peek().tab !== "compare" || !capture.peek() || captures.length > 1) return false;
-  const inner = captures.length ? undefined : await findInner(binaries);
-  const file = captures.at(0) ?? (binaries.files.length + binaries.folders.length ? undefined : others.at(0));
-  const second = inner ?? (file && { file, binaries: [binaries] });
-  if (second) await compareWith(second);
-  return !!second;
+  const contained = captures.length ? undefined : await findContainedCapture(binaries);
+  const hasBinaries = binaries.files.length + binaries.folders.length > 0;
+  const looseFile = captures.at(0) ?? (hasBinaries ? undefined : unrecognized.at(0));
+  const other = contained ?? (looseFile && { file: looseFile, binaries: [binaries] });
+  if (!other) return false;
+  await compareWith(other);
+  return true;
 }
 
-/** Shows the form for a raw dump, or for binaries that trace without mappings has been given. Returns whether it has. */
-async function ask({ programs, others }: Sorted): Promise<boolean> {
-  for (const place of others.slice(0, MAX_GUESSED)) {
-    const guess = await callEngine((engine) => engine.guessRaw(place));
+/** Returns the ELF files that were given before any capture, and are waiting for one. */
+async function waitingPrograms(): Promise<FileRef[]> {
+  const waiting = capture.peek() ? [] : givenBinaries.peek().flatMap(({ files }) => files);
+  const kinds = await callEngine((engine) => engine.classifyFiles(waiting));
+  return waiting.filter((_, index) => kinds[index] === "binary");
+}
+
+/**
+ * Shows the import form for a raw dump, or for more binaries of an imported trace, which has no mappings to say where
+ * they were loaded. Returns whether the form is shown.
+ */
+async function tryShowImportForm({ programs, unrecognized }: SortedFiles): Promise<boolean> {
+  for (const dump of unrecognized.slice(0, MAX_GUESSED_DUMPS)) {
+    const guess = await callEngine((engine) => engine.guessRaw(dump));
     if (!guess) continue;
-    const earlier = capture.peek() ? [] : givenBinaries.peek().flatMap(({ files }) => files);
-    const kinds = await callEngine((engine) => engine.kindsOf(earlier));
-    const files = earlier.filter((_, n) => kinds[n] === "binary");
-    showImportForm({ input: place, guess, files }, [...programs, ...others.filter((file) => file !== place)]);
+    const request = { input: dump, guess, files: await waitingPrograms() };
+    showImportForm(request, [...programs, ...unrecognized.filter((file) => file !== dump)]);
     return true;
   }
-  const job = pendingImport.peek() ?? currentImport.peek();
-  if (!job || !(programs.length + others.length)) return false;
-  showImportForm(job, [...programs, ...others]);
+  const request = pendingImport.peek() ?? currentImport.peek();
+  const addedFiles = [...programs, ...unrecognized];
+  if (!request || !addedFiles.length) return false;
+  showImportForm(request, addedFiles);
   return true;
 }
 
-/** The form stays until the capture is open, and is told what is in the way. */
+/** Opens what the import form describes. The form stays until that has worked, and `onProblem` tells it why not. */
 export function openImport(
-  job: ImportRequest,
+  request: ImportRequest,
   settings: RawSettings,
   onProblem: (text: string) => void,
 ): void {
-  const { input: place, guess } = job;
-  void runJob("open", "Reading", async (handle) => {
+  const { input, guess } = request;
+  void runJob("open", "Reading", async (job) => {
     try {
       const found = await callEngine((engine) =>
-        guess && "location" in place
-          ? engine.importRaw(place, settings)
-          : engine.findCapture(place, settings.placements),
+        guess && "location" in input
+          ? engine.importRaw(input, settings)
+          : engine.findCapture(input, settings.placements),
       );
-      if (found) await open(handle, found.capture, [found.binaries], found.notes);
-      rememberImport(job);
+      if (found) {
+        await openGivenCapture(job, { file: found.capture, binaries: [found.binaries], notes: found.notes });
+      }
+      rememberImport(request);
       pendingImport.value = undefined;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
@@ -205,36 +151,32 @@ export function openImport(
   });
 }
 
+/** Saves the user's debuginfod servers, and decodes the capture again if any of them is new. */
 export function setDebuginfodServers(urls: string[]): void {
-  const added = urls.filter((url) => !debuginfodUrls.peek().includes(url));
+  const hasNewServer = urls.some((url) => !debuginfodUrls.peek().includes(url));
   debuginfodUrls.value = urls;
   writeSetting("debuginfod", urls.join(" "));
-  callEngine((engine) => engine.setServers(urls)).then(
-    () => (added.length ? decodeWholeCapture() : undefined),
-    reportError,
-  );
+  callEngine((engine) => engine.setDebuginfodServers(urls)).then(async () => {
+    if (hasNewServer) await decodeWholeCapture();
+  }, reportError);
 }
 
-function filesInUse(): string {
+/** Returns a text that changes whenever the status of one of the capture's binaries does. */
+function binaryStatusKey(): string {
   return JSON.stringify([...(wholeResult.peek()?.health.binaries.values() ?? [])]);
 }
 
 /** Decodes again with binaries that have just been added, and says so if they were of no use. */
-async function refreshWith(
+async function decodeWithAddedFiles(
   { files, sources, folders }: ProgramFileSet,
-  before: string | undefined,
+  statusKeyBefore: string | undefined,
 ): Promise<void> {
   await decodeWholeCapture();
+  if (!wholeResult.peek()?.isComplete || statusKeyBefore !== binaryStatusKey()) return;
   const hasSources =
     sources.length > 0 || folders.some((folder) => folder.files.some(({ name }) => isSourceName(name)));
-  // A debug file changes no status, and is for the tab that shows source lines.
-  if (
-    before !== filesInUse() ||
-    !wholeResult.peek()?.isComplete ||
-    hasSources ||
-    view.peek().tab === "annotate"
-  )
-    return;
+  // A debug file changes no status, but is of use on the tab that shows source lines.
+  if (hasSources || view.peek().tab === "annotate") return;
   const names = formatList([...files, ...folders].map(({ name }) => name));
   notify({
     tone: "info",
@@ -243,53 +185,74 @@ async function refreshWith(
   });
 }
 
-async function take(job: JobHandle, files: FileRef[]): Promise<void> {
-  if (!files.length)
-    return notify({
-      tone: "error",
-      message: "There are no files in what was dropped.",
-      fix: "Drop a perf.data, binaries, or a folder with them.",
-    });
-  const sorted = await sortFiles(files);
-  const { captures, others, binaries } = sorted;
-  if (await openSecond(sorted)) return;
-  if (!captures.length && ((await openInner(job, sorted)) || (await ask(sorted)))) return;
-  pendingImport.value = undefined;
+async function addToOpenCapture(fileSet: ProgramFileSet): Promise<void> {
+  const statusKeyBefore = wholeResult.peek()?.isComplete ? binaryStatusKey() : undefined;
+  await callEngine((engine) => engine.addProgramFiles(fileSet));
+  void decodeWithAddedFiles(fileSet, statusKeyBefore);
+}
+
+/** Opens the first loose capture and compares it with the second, or else gives the binaries to the open capture. */
+async function takeLooseFiles(
+  job: JobHandle,
+  { captures, unrecognized, binaries }: SortedFiles,
+): Promise<void> {
   const hasBinaries = binaries.files.length + binaries.sources.length + binaries.folders.length > 0;
   if (hasBinaries) givenBinaries.value = [...givenBinaries.peek(), binaries];
 
-  // Opening a file that is nothing else tells why it is no capture either.
-  const file = captures.at(0) ?? (hasBinaries && capture.peek() ? undefined : others.at(0));
+  // An unrecognized file is opened too, because the error then tells why it is no capture.
+  const isForOpenCapture = hasBinaries && capture.peek() !== undefined;
+  const first = captures.at(0) ?? (isForOpenCapture ? undefined : unrecognized.at(0));
   const second = captures.at(1);
-  if (file) {
-    await open(job, file)
-      .then(() => second && compareWith({ file: second, binaries: [] }, /\.old$/i.test(second.name)))
-      .catch((error: unknown) => reportError(error, file.name));
+  if (first) {
+    try {
+      await openGivenCapture(job, { file: first, binaries: [] });
+      if (second) await compareWith({ file: second, binaries: [] }, isOlderRecording(second));
+    } catch (error) {
+      reportError(error, first.name);
+    }
   } else if (capture.peek()) {
-    const before = wholeResult.peek()?.isComplete ? filesInUse() : undefined;
-    await callEngine((engine) => engine.addBinaries(binaries));
-    void refreshWith(binaries, before);
+    await addToOpenCapture(binaries);
   }
-  const unused = [...captures, ...others]
-    .filter((each) => each !== file && each !== second)
-    .map(({ name }) => name);
+
+  const unused = [...captures, ...unrecognized].filter((file) => file !== first && file !== second);
   if (unused.length && !notice.peek()) {
     notify({
       tone: "info",
-      message: `Left out ${formatList(unused)}.`,
+      message: `Left out ${formatList(unused.map(({ name }) => name))}.`,
       fix: "Sightline takes a capture, a second to compare it with, and their binaries.",
     });
   }
 }
 
-let lastArrival = Promise.resolve();
-
-/** A capture opens. Binaries go to the capture that is open or being opened, or wait for one. */
-export function receiveFiles(arriving: FileRef[] | Promise<FileRef[]>): void {
-  notify(undefined);
-  lastArrival = lastArrival.then(() => runJob("open", "Reading", async (job) => take(job, await arriving)));
+async function takeFiles(job: JobHandle, files: FileRef[]): Promise<void> {
+  if (!files.length) {
+    notify({
+      tone: "error",
+      message: "There are no files in what was dropped.",
+      fix: "Drop a perf.data, binaries, or a folder with them.",
+    });
+    return;
+  }
+  const sorted = await sortFiles(files);
+  if (await tryOpenAsOtherCapture(sorted)) return;
+  if (!sorted.captures.length) {
+    if (await tryOpenContainedCapture(job, sorted)) return;
+    if (await tryShowImportForm(sorted)) return;
+  }
+  pendingImport.value = undefined;
+  await takeLooseFiles(job, sorted);
 }
 
+/** Each drop waits for the one before it, so that binaries reach a capture that is still being opened. */
+let dropQueue = Promise.resolve();
+
+/** This is where all files enter that the user drops or picks. */
+export function receiveFiles(files: FileRef[] | Promise<FileRef[]>): void {
+  notify(undefined);
+  dropQueue = dropQueue.then(() => runJob("open", "Reading", async (job) => takeFiles(job, await files)));
+}
+
+/** Closes the capture, forgets its binaries, and goes back to the first screen. */
 export function startOver(): void {
   closeCapture();
   givenBinaries.value = [];

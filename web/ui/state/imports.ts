@@ -1,36 +1,39 @@
-/** A raw dump or a trace snapshot, and what the user says about it. */
+// The state of the import form. A raw dump of trace bytes, or a trace snapshot of Arm's tools, lacks what a perf.data
+// would say, such as where each binary was loaded. The form asks the user for it.
+
 import { computed, signal } from "@preact/signals";
 import type { RawGuess } from "../../importers/raw.ts";
 import type { FileRef } from "../../io/host.ts";
-import type { FileOrFolder } from "../service/capture-service.ts";
+import type { FileOrFolder } from "../service/program-files.ts";
 import { capture, type OpenCapture } from "./capture.ts";
 
 export interface ImportRequest {
   input: FileOrFolder;
-  /** None for a snapshot, which describes itself. */
+  /** What a raw dump seems to hold. A trace snapshot describes itself, and has no guess. */
   guess?: RawGuess;
-  /** The binaries that can be given an address. */
+  /** The binaries that can be given a load address. */
   files: FileRef[];
-  /** The form's fields as they were last sent, by their names. */
+  /** The values of the form's fields when it was last submitted, by their names. */
   answers?: Record<string, string>;
 }
 
-/** The one whose form is shown. */
+/** The import whose form is on the screen. */
 export const pendingImport = signal<ImportRequest>();
-const last = signal<{ job: ImportRequest; into?: OpenCapture }>();
-/** The one that the open capture was made of. */
+
+const lastImport = signal<{ request: ImportRequest; capture?: OpenCapture }>();
+
+/** The import that the open capture was made from, if any. */
 export const currentImport = computed(() =>
-  last.value?.into === capture.value ? last.value?.job : undefined,
+  lastImport.value?.capture === capture.value ? lastImport.value?.request : undefined,
 );
 
-export function rememberImport(job: ImportRequest): void {
-  last.value = { job, into: capture.peek() };
+/** Notes that the open capture was made from this import, so that its form can be shown again. */
+export function rememberImport(request: ImportRequest): void {
+  lastImport.value = { request, capture: capture.peek() };
 }
 
-/** Shows the form with these files too. One replaces another of its name. */
-export function showImportForm(job: ImportRequest, files: FileRef[]): void {
-  pendingImport.value = {
-    ...job,
-    files: [...new Map([...job.files, ...files].map((file) => [file.name, file])).values()],
-  };
+/** Shows the form with more binaries. An added file replaces an earlier one of the same name. */
+export function showImportForm(request: ImportRequest, addedFiles: FileRef[]): void {
+  const filesByName = new Map([...request.files, ...addedFiles].map((file) => [file.name, file]));
+  pendingImport.value = { ...request, files: [...filesByName.values()] };
 }

@@ -1,72 +1,85 @@
+// The long-running work of the page, such as decoding, as the header shows it and its Stop button ends it.
+// Each job runs on a channel, which names its purpose. A new job replaces the one before it on the same channel.
+
 import { signal } from "@preact/signals";
 import { proxy } from "comlink";
-import type { JobChannel } from "../service/capture-service.ts";
 import { callEngine } from "../service/client.ts";
+import type { JobChannel } from "../service/running-jobs.ts";
 import { reportError } from "./notices.ts";
 
-export interface Job {
+interface Job {
   channel: JobChannel;
+  /** The text beside the progress bar. */
   label: string;
+  /** The share of the work that is done, from 0 to 1. It is undefined until the first report. */
   share?: number;
-  onAbandon?: () => void;
+  onAbandoned?: () => void;
 }
 
-/** What is running, oldest first. */
+/** What the work of a job is given. */
+export interface JobHandle {
+  /** Returns false once the job has been stopped, or replaced by a newer one on its channel. */
+  isCurrent: () => boolean;
+  /** This can be passed to the engine's worker as it is. */
+  onProgress: (share: number) => void;
+  /** Sets what to do if the user stops the job or it fails, such as to clear an earlier result that is still shown. */
+  onAbandoned: (callback: () => void) => void;
+}
+
+/** The jobs that are running, oldest first. */
 export const jobs = signal<readonly Job[]>([]);
 
 /** How the last job ended that was left without a result. */
 export const lastInterruption = signal<"stopped" | "failed">("stopped");
-/** Goes up when the user asks for that work to be done again. */
+
+/** This goes up when the user asks to do the interrupted work again. Code that starts jobs depends on it. */
 export const retryCount = signal(0);
 
-export interface JobHandle {
-  /** False once it has been stopped, or replaced by a newer job on its channel. */
-  isCurrent: () => boolean;
-  onProgress: (share: number) => void;
-  /** `forget` is called if the user stops the job or it fails, so that no earlier result stands for its own. */
-  onAbandoned: (forget: () => void) => void;
-}
+const jobsExceptOn = (channel: JobChannel): Job[] => jobs.peek().filter((job) => job.channel !== channel);
 
-function drop(channel: JobChannel): void {
-  jobs.value = jobs.peek().filter((job) => job.channel !== channel);
-}
-
-/** Shows a job's progress and its error. `subject` names the file that it is about. */
+/** Runs `work`, and shows its progress and its error. `fileName` names the file that an error would be about. */
 export async function runJob(
   channel: JobChannel,
   label: string,
   work: (job: JobHandle) => Promise<void>,
-  subject?: string,
+  fileName?: string,
 ): Promise<void> {
   const job: Job = { channel, label };
-  jobs.value = [...jobs.peek().filter((other) => other.channel !== channel), job];
-  const isCurrent = (): boolean => jobs.peek().includes(job);
-  const onProgress = proxy((share: number) => {
-    job.share = share;
-    jobs.value = [...jobs.peek()];
-  });
+  jobs.value = [...jobsExceptOn(channel), job];
+  const handle: JobHandle = {
+    isCurrent: () => jobs.peek().includes(job),
+    onProgress: proxy((share: number) => {
+      job.share = share;
+      // A signal notices only a new value, so the list is copied.
+      jobs.value = [...jobs.peek()];
+    }),
+    onAbandoned(callback) {
+      job.onAbandoned = callback;
+    },
+  };
   try {
-    await work({ isCurrent, onProgress, onAbandoned: (forget) => (job.onAbandon = forget) });
+    await work(handle);
   } catch (error) {
-    if (!isCurrent()) return;
-    reportError(error, subject);
+    if (!handle.isCurrent()) return;
+    reportError(error, fileName);
     lastInterruption.value = "failed";
-    job.onAbandon?.();
+    job.onAbandoned?.();
   } finally {
-    if (isCurrent()) drop(channel);
+    if (handle.isCurrent()) jobs.value = jobsExceptOn(channel);
   }
 }
 
+/** Stops a job whose result is not needed any more. That does not count as abandoning it. */
 export function stopJob(channel: JobChannel): void {
   if (!jobs.peek().some((job) => job.channel === channel)) return;
-  drop(channel);
+  jobs.value = jobsExceptOn(channel);
   callEngine((engine) => engine.cancel(channel)).catch(reportError);
 }
 
 export function stopAllJobs(): void {
   lastInterruption.value = "stopped";
-  for (const { channel, onAbandon } of jobs.peek()) {
+  for (const { channel, onAbandoned } of jobs.peek()) {
     stopJob(channel);
-    onAbandon?.();
+    onAbandoned?.();
   }
 }

@@ -1,27 +1,35 @@
-/** Keeps the open capture the one that the URL names, and the URL that of the open capture. */
-import { computed, effect, untracked } from "@preact/signals";
+// Keeps the open capture and the URL in step. The view in the URL names a capture by its source (a demo, a web address
+// or a running `sightline open`), or else by its fingerprint, a hash of its contents. When the URL changes, this file
+// opens the capture that it names. When the user opens a capture, this file chooses the view of it.
+
+import { computed } from "@preact/signals";
 import { InputError } from "../../base/input-error.ts";
 import { blobFile } from "../../io/browser/files.ts";
+import type { FileRef } from "../../io/host.ts";
 import { recentBundle } from "../../share/browser/recents.ts";
 import { decodeView, detached, encodeView, type View } from "../../share/view.ts";
 import { callEngine } from "../service/client.ts";
 import { embeddedBundle, isStandalone } from "../service/embedded.ts";
-import { capture, closeCapture, givenBinaries, type OpenCapture, openCapture } from "./capture.ts";
+import type { ProgramFileSet } from "../service/program-files.ts";
+import { capture, closeCapture, givenBinaries, openCapture, type OpenCapture } from "./capture.ts";
 import { type JobHandle, runJob, stopJob } from "./jobs.ts";
 import { notify } from "./notices.ts";
 import { fetchDemo, fetchLocal } from "./site.ts";
 import { navigate, view } from "./view.ts";
 
-type Source = NonNullable<View["source"]>;
+type CaptureSource = NonNullable<View["source"]>;
 
-/** A link whose capture has not been given yet. */
-let awaited: View | undefined;
+/** The view of a link whose capture the user has yet to give. It is shown if that capture arrives. */
+let linkAwaitingCapture: View | undefined;
 
-const isBlank = (shown: View): boolean => !encodeView(detached(shown));
-const viewIn = ({ bundle }: OpenCapture): View => detached(decodeView(bundle?.view ?? "").view);
+/** Whether a view says nothing beyond which capture it is of. */
+const isDefaultView = (candidate: View): boolean => !encodeView(detached(candidate));
 
-function refuseLink(link: View, { name, title }: OpenCapture): void {
-  awaited = link;
+/** Returns the view that the sender of a bundle saved in it. Any other capture has the default view. */
+const viewSavedInBundle = ({ bundle }: OpenCapture): View => detached(decodeView(bundle?.view ?? "").view);
+
+function reportLinkToOtherCapture(link: View, { name, title }: OpenCapture): void {
+  linkAwaitingCapture = link;
   notify({
     tone: "error",
     message: `The link is a view of another capture than ${title ?? name}, so its view is not shown.`,
@@ -29,99 +37,129 @@ function refuseLink(link: View, { name, title }: OpenCapture): void {
   });
 }
 
-/** Chooses the view for a capture that has no address: that of a link to it, else its bundle's. */
+/**
+ * Chooses the view for a capture that has just been opened and has no source. That is the view of a link to it, if
+ * there is one, and else the view in its bundle.
+ */
 export function showInitialView(info: OpenCapture): void {
   const { fingerprint } = info;
-  const present = view.peek();
-  const isLink = !capture.peek() && !present.source && !present.snapshot;
-  const link = [present, awaited].find((each) => each?.fingerprint === fingerprint);
-  if (!link && isLink && present.fingerprint) refuseLink(present, info);
-  if (link) awaited = undefined;
-  const wanted = link ?? (isLink && !present.fingerprint ? present : {});
-  const next = { ...(isBlank(wanted) ? viewIn(info) : detached(wanted)), fingerprint };
-  navigate(next, { replace: wanted === present });
-}
+  const current = view.peek();
+  const isUrlAwaitingCapture = !capture.peek() && !current.source && !current.snapshot;
+  const matchingLink = [current, linkAwaitingCapture].find((link) => link?.fingerprint === fingerprint);
 
-function webAddress(text: string): URL {
-  const url = URL.canParse(text, location.href) ? new URL(text, location.href) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !isStandalone) return url;
-  throw isStandalone
-    ? new InputError(
-        "This HTML file reads nothing from the network.",
-        "Download the capture, and drop it here.",
-      )
-    : new InputError(
-        "The link's file is not on a web server.",
-        "Its address must begin with http:// or https://.",
-      );
-}
-
-async function openSource(job: JobHandle, source: Source): Promise<void> {
-  const arrive = (title?: string) => (info: OpenCapture) => {
-    const present = view.peek();
-    if (present.fingerprint && present.fingerprint !== info.fingerprint) {
-      refuseLink({ ...present, source: undefined }, info);
-      navigate({ source }, { replace: true });
-    } else if (isBlank(present)) navigate({ ...present, ...viewIn(info) }, { replace: true });
-    return { source, title };
-  };
-  if ("url" in source) {
-    const [url, ...symbols] = [source.url, ...(source.symbols ?? [])].map(webAddress);
-    const file = await callEngine((engine) => engine.hosted(url.href, job.onProgress));
-    if (job.isCurrent()) await openCapture(job, file, symbols, arrive());
-    return;
+  let wanted: View = {};
+  if (matchingLink) {
+    wanted = matchingLink;
+    linkAwaitingCapture = undefined;
+  } else if (isUrlAwaitingCapture && current.fingerprint) {
+    reportLinkToOtherCapture(current, info);
+  } else if (isUrlAwaitingCapture) {
+    // A view that names no capture applies to any.
+    wanted = current;
   }
-  const { files, sources, title } = await ("demo" in source
-    ? fetchDemo(source.demo)
-    : fetchLocal(source.local));
-  if (job.isCurrent())
-    await openCapture(job, files[0], [{ files: files.slice(1), sources, folders: [] }], arrive(title));
+  const settings = isDefaultView(wanted) ? viewSavedInBundle(info) : detached(wanted);
+  navigate({ ...settings, fingerprint }, { replace: wanted === current });
 }
 
-function openKept(job: JobHandle, name: string, bundle: Blob): Promise<void> {
-  return openCapture(job, blobFile(name, bundle), givenBinaries.peek(), (info) => {
+/** Checks the URL's view against a capture that has just been fetched from the URL's source. */
+function showInitialViewOfSource(info: OpenCapture, source: CaptureSource): void {
+  const current = view.peek();
+  if (current.fingerprint && current.fingerprint !== info.fingerprint) {
+    reportLinkToOtherCapture({ ...current, source: undefined }, info);
+    navigate({ source }, { replace: true });
+  } else if (isDefaultView(current)) {
+    navigate({ ...current, ...viewSavedInBundle(info) }, { replace: true });
+  }
+}
+
+function parseWebAddress(text: string): URL {
+  if (isStandalone) {
+    throw new InputError(
+      "This HTML file reads nothing from the network.",
+      "Download the capture, and drop it here.",
+    );
+  }
+  const url = URL.canParse(text, location.href) ? new URL(text, location.href) : undefined;
+  if (url && /^https?:$/.test(url.protocol)) return url;
+  throw new InputError(
+    "The link's file is not on a web server.",
+    "Its address must begin with http:// or https://.",
+  );
+}
+
+async function openFromSource(job: JobHandle, source: CaptureSource): Promise<void> {
+  async function open(file: FileRef, binaries: (ProgramFileSet | URL)[], title?: string): Promise<void> {
+    if (!job.isCurrent()) return;
+    await openCapture(job, file, binaries, (info) => {
+      showInitialViewOfSource(info, source);
+      return { source, title };
+    });
+  }
+
+  if ("url" in source) {
+    const captureUrl = parseWebAddress(source.url);
+    const symbolUrls = (source.symbols ?? []).map(parseWebAddress);
+    const file = await callEngine((engine) => engine.hostedFile(captureUrl.href, job.onProgress));
+    await open(file, symbolUrls);
+  } else {
+    const { files, sources, title } =
+      "demo" in source ? await fetchDemo(source.demo) : await fetchLocal(source.local);
+    await open(files[0], [{ files: files.slice(1), sources, folders: [] }], title);
+  }
+}
+
+/** Opens a bundle that the browser or the page itself holds. `whereabouts` stands for its file name in messages. */
+function openStoredBundle(job: JobHandle, whereabouts: string, bundle: Blob): Promise<void> {
+  return openCapture(job, blobFile(whereabouts, bundle), givenBinaries.peek(), (info) => {
     showInitialView(info);
     return { isRecent: true };
   });
 }
 
-/** Without it, the first screen asks for the capture. One that is open stays so. */
-async function openRecent(job: JobHandle, link: View, fingerprint: string): Promise<void> {
+/** If the browser has not kept the capture, an open one stays so, or else the first screen asks for the capture. */
+async function openByFingerprint(job: JobHandle, link: View, fingerprint: string): Promise<void> {
   const bundle = isStandalone ? undefined : await recentBundle(fingerprint);
   if (!job.isCurrent()) return;
-  if (bundle) return openKept(job, "that this browser has kept", bundle);
   const open = capture.peek();
-  if (!open) return;
-  refuseLink(link, open);
-  navigate(open.source ? { source: open.source } : { fingerprint: open.fingerprint }, { replace: true });
+  if (bundle) {
+    await openStoredBundle(job, "that this browser has kept", bundle);
+  } else if (open) {
+    reportLinkToOtherCapture(link, open);
+    navigate(open.source ? { source: open.source } : { fingerprint: open.fingerprint }, { replace: true });
+  }
 }
 
-function follow(link: View): void {
+/** Opens the capture that a view names, unless it is open already. */
+function followLink(link: View): void {
   const { source, fingerprint, snapshot } = link;
-  const open = capture.peek();
   if (snapshot) return;
+  const open = capture.peek();
   const embedded = !open && !source ? embeddedBundle() : undefined;
-  if (embedded) return void runJob("open", "Reading", (job) => openKept(job, "in this file", embedded));
-  if (source) {
+
+  if (embedded) {
+    void runJob("open", "Reading", (job) => openStoredBundle(job, "in this file", embedded));
+  } else if (source) {
     if (encodeView({ source }) === encodeView({ source: open?.source })) return;
     notify(undefined);
-    void runJob("open", "Loading", (job) => openSource(job, source));
+    void runJob("open", "Loading", (job) => openFromSource(job, source));
   } else if (fingerprint) {
-    if (fingerprint !== open?.fingerprint)
-      void runJob("open", "Loading", (job) => openRecent(job, link, fingerprint));
-  } else if (!open) stopJob("open");
-  else if (open.source) closeCapture();
-  // Back must not lose a dropped capture.
-  else navigate({ ...link, fingerprint: open.fingerprint }, { replace: true });
+    if (fingerprint === open?.fingerprint) return;
+    void runJob("open", "Loading", (job) => openByFingerprint(job, link, fingerprint));
+  } else if (!open) {
+    stopJob("open");
+  } else if (open.source) {
+    closeCapture();
+  } else {
+    // The Back button must not lose a dropped capture, which the page could not fetch again.
+    navigate({ ...link, fingerprint: open.fingerprint }, { replace: true });
+  }
 }
 
+/** Opens the capture that the URL names, now and whenever it names another. */
 export function followCaptureInUrl(): void {
-  const wanted = computed(() => {
+  const captureInUrl = computed(() => {
     const { source, fingerprint, snapshot } = view.value;
     return encodeView({ source, fingerprint, snapshot });
   });
-  effect(() => {
-    void wanted.value;
-    untracked(() => follow(view.value));
-  });
+  captureInUrl.subscribe(() => followLink(view.value));
 }

@@ -1,3 +1,5 @@
+// A notice is the one message, such as an error, that the page shows in a bar below its header.
+
 import { signal } from "@preact/signals";
 import { InputError } from "../../base/input-error.ts";
 import { isCancellation } from "../service/client.ts";
@@ -5,20 +7,22 @@ import { isCancellation } from "../service/client.ts";
 export interface Notice {
   tone: "error" | "info";
   message: string;
+  /** What the user can do about it. */
   fix?: string;
 }
 
 export const notice = signal<Notice>();
 
+/** Replaces the notice. Undefined removes it. */
 export function notify(next: Notice | undefined): void {
   notice.value = next;
 }
 
-/** `subject` names the file that the error is about. A cancellation is no error. */
-export function noticeOf(error: unknown, subject?: string): Notice | undefined {
+/** Words an error for the user. `fileName` names the file that it is about. A cancellation gives no notice. */
+export function noticeOf(error: unknown, fileName?: string): Notice | undefined {
   if (isCancellation(error)) return undefined;
   if (error instanceof InputError) {
-    const prefix = subject && !error.message.includes(subject) ? `${subject}: ` : "";
+    const prefix = fileName && !error.message.includes(fileName) ? `${fileName}: ` : "";
     return { tone: "error", message: prefix + error.message, fix: error.fix };
   }
   console.error(error);
@@ -29,6 +33,6 @@ export function noticeOf(error: unknown, subject?: string): Notice | undefined {
   };
 }
 
-export function reportError(error: unknown, subject?: string): void {
-  notice.value = noticeOf(error, subject) ?? notice.peek();
+export function reportError(error: unknown, fileName?: string): void {
+  notice.value = noticeOf(error, fileName) ?? notice.peek();
 }

@@ -1,73 +1,78 @@
-/** The second capture, which the open one is compared with. The view names it, as `against`. */
+// The other capture: a second one, which the Compare tab compares the open capture with, and an export can include.
+// The view in the URL names it in `against`, by a key that is its fingerprint, or `RERUN` for a demo's second run.
+
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { CaptureInfo } from "../../engine/index.ts";
 import { blobFile } from "../../io/browser/files.ts";
-import type { FileRef } from "../../io/host.ts";
-import type { Finding } from "../../perf/finding.ts";
 import { recentBundle } from "../../share/browser/recents.ts";
-import { RERUN, type View } from "../../share/view.ts";
-import type { ProgramFileSet } from "../service/capture-service.ts";
+import { RERUN } from "../../share/view.ts";
 import { callEngine } from "../service/client.ts";
 import { isStandalone } from "../service/embedded.ts";
-import { capture, givenBinaries, type OpenCapture, completeWholeResult } from "./capture.ts";
-import { runJob } from "./jobs.ts";
+import {
+  capture,
+  type CaptureFiles,
+  completeWholeResult,
+  givenBinaries,
+  type OpenCapture,
+} from "./capture.ts";
+import { type JobHandle, runJob } from "./jobs.ts";
 import { fetchRerun } from "./site.ts";
-import { navigate, viewOfTab, view } from "./view.ts";
+import { navigate, view, viewOfTab } from "./view.ts";
 
-export interface CaptureFiles {
-  file: FileRef;
-  binaries: ProgramFileSet[];
-  notes?: Finding[];
+/**
+ * The other capture that the engine has open, and the main capture that it was opened for. It stays open when the
+ * view ceases to name it, so that Back need not read it again.
+ */
+const loaded = signal<{ info: CaptureInfo; key: string; mainCapture: OpenCapture }>();
+
+const keyInView = computed(() => view.value.against);
+
+/** The capture that the view names as `against`, once it is open. */
+export const otherCapture = computed(() => {
+  if (!loaded.value) return undefined;
+  const { info, key, mainCapture } = loaded.value;
+  return mainCapture === capture.value && key === keyInView.value ? info : undefined;
+});
+
+function openInEngine(job: JobHandle, { file, binaries, notes = [] }: CaptureFiles): Promise<CaptureInfo> {
+  const allBinaries = [...givenBinaries.peek(), ...binaries];
+  return callEngine((engine) => engine.openOther(file, allBinaries, notes, job.onProgress));
 }
 
-const held = signal<{ info: CaptureInfo; key: string; beside: OpenCapture }>();
-const against = computed(() => view.value.against);
-
-export const otherCapture = computed(() =>
-  held.value && held.value.beside === capture.value && held.value.key === against.value
-    ? held.value.info
-    : undefined,
-);
-
-function load(
-  find: () => Promise<CaptureFiles | undefined>,
-  key?: string,
-  onOpen?: (key: string) => void,
-): Promise<void> {
-  return runJob("other", "Reading", async ({ isCurrent, onProgress }) => {
-    const [beside, found] = [capture.peek(), await find()];
-    if (!beside || !found || !isCurrent()) return;
-    const binaries = [...givenBinaries.peek(), ...found.binaries];
-    const info = await callEngine((engine) =>
-      engine.openOther(found.file, binaries, found.notes ?? [], onProgress),
-    );
-    held.value = { info, key: key ?? info.fingerprint, beside };
-    onOpen?.(key ?? info.fingerprint);
+/** Opens a capture and shows the comparison. With `isEarlier`, it is the run before, and the open one the run after. */
+export function compareWith(files: CaptureFiles, isEarlier = false): Promise<void> {
+  return runJob("other", "Reading", async (job) => {
+    const mainCapture = capture.peek();
+    if (!mainCapture) return;
+    const info = await openInEngine(job, files);
+    loaded.value = { info, key: info.fingerprint, mainCapture };
+    navigate(viewOfTab("compare", { against: info.fingerprint, before: undefined, swapped: isEarlier }));
   });
 }
 
-/** With `isEarlier`, it is the run before, and the open capture the one after. */
-export function compareWith(candidate: CaptureFiles, isEarlier = false): Promise<void> {
-  const show = (key: string): View =>
-    viewOfTab("compare", { against: key, before: undefined, swapped: isEarlier });
-  return load(
-    () => Promise.resolve(candidate),
-    undefined,
-    (key) => navigate(show(key)),
-  );
-}
-
-async function named(key: string, { source }: OpenCapture): Promise<CaptureFiles | undefined> {
-  if (key === RERUN)
+/** Looks for the capture that a key names, among the demos or the browser's recent captures. */
+async function findByKey(key: string, { source }: OpenCapture): Promise<CaptureFiles | undefined> {
+  if (key === RERUN) {
     return source && "demo" in source ? { file: await fetchRerun(source.demo), binaries: [] } : undefined;
+  }
   const bundle = isStandalone ? undefined : await recentBundle(key);
+  // The name completes messages such as "The bundle … is damaged".
   return bundle && { file: blobFile("that this browser has kept", bundle), binaries: [] };
 }
 
-/** Opens the capture that the view names, where the page can get at it. One that is held stays so, for Back. */
+function openByKey(key: string, mainCapture: OpenCapture): Promise<void> {
+  return runJob("other", "Reading", async (job) => {
+    const files = await findByKey(key, mainCapture);
+    if (!files || !job.isCurrent()) return;
+    loaded.value = { info: await openInEngine(job, files), key, mainCapture };
+  });
+}
+
+/** From now on, opens the capture that the view names, if the page can get it, once the main capture is decoded. */
 export function followOtherCaptureInUrl(): void {
   effect(() => {
-    const [key, open] = [against.value, completeWholeResult.value && capture.value];
-    if (key && open && !otherCapture.peek()) untracked(() => void load(() => named(key, open), key));
+    const key = keyInView.value;
+    const mainCapture = completeWholeResult.value && capture.value;
+    if (key && mainCapture && !otherCapture.peek()) void untracked(() => openByKey(key, mainCapture));
   });
 }

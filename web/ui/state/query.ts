@@ -1,3 +1,6 @@
+// How a tab runs a query of web/analyses on the selection, which is the part of the capture that passes the view's
+// filter. It also scales counts of SPE samples to estimated operations, when the user asks for that.
+
 import { useSignal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
 import { estimated, type Report } from "../../analyses/common/columns.ts";
@@ -7,18 +10,27 @@ import { capture, completeWholeResult, hasCapability, isSummarizing } from "./ca
 import { retryCount, runJob, stopJob } from "./jobs.ts";
 import { filter, sampledEvent, view } from "./view.ts";
 
-/** The last answer to each query, so that coming back to a tab decodes nothing. */
-const remembered = new Map<QueryName, { inputs: unknown[]; result: unknown }>();
+/** The last result of each query, with the inputs that it answers, so that coming back to a tab decodes nothing. */
+const lastResults = new Map<QueryName, { inputs: unknown[]; result: unknown }>();
 
-/** Runs a query on the selection. `onResult` is not called if it fails, is stopped, or another of its name begins. */
+function cachedResult<Name extends QueryName>(name: Name, inputs: unknown[]): QueryResult<Name> | undefined {
+  const last = lastResults.get(name);
+  if (!last?.inputs.every((input, index) => input === inputs[index])) return undefined;
+  return last.result as QueryResult<Name>;
+}
+
+/**
+ * Runs a query on the selection. If it fails or the user stops it, `onAbandon` is called and not `onResult`.
+ * If another query of the same name begins first, neither is called.
+ */
 export function runQuery<Name extends QueryName>(
   name: Name,
   options: QueryOptions<Name>,
   onResult: (result: QueryResult<Name>) => void,
   onAbandon?: () => void,
 ): Promise<void> {
-  return runJob(name, "Analysing", async ({ isCurrent, onProgress, onAbandoned: ifAbandoned }) => {
-    if (onAbandon) ifAbandoned(onAbandon);
+  return runJob(name, "Analysing", async ({ isCurrent, onProgress, onAbandoned }) => {
+    if (onAbandon) onAbandoned(onAbandon);
     const result = await callEngine((engine) =>
       engine.query(name, { ...filter.peek(), sampled: sampledEvent.peek() }, options, onProgress),
     );
@@ -26,37 +38,42 @@ export function runQuery<Name extends QueryName>(
   });
 }
 
-/** Runs a query on the selection, and again when that changes. The old answer stays only while the new one is worked out. */
+/**
+ * Runs a query once the whole capture is decoded, and again when the selection or the options change. An earlier
+ * result is returned only while the next one is worked out. Nothing is run while `isWanted` is false.
+ */
 export function useQuery<Name extends QueryName>(
   name: Name,
   options: QueryOptions<Name>,
   isWanted = true,
 ): QueryResult<Name> | undefined {
-  const [pass, within, key] = [completeWholeResult.value, filter.value, JSON.stringify(options)];
-  const inputs = [pass, within, key];
-  const last = remembered.get(name);
-  const known = last?.inputs.every((input, n) => input === inputs[n])
-    ? (last.result as QueryResult<Name>)
-    : undefined;
-  const shown = useSignal(known);
+  const completeWhole = completeWholeResult.value;
+  const inputs = [completeWhole, filter.value, JSON.stringify(options)];
+  const cached = cachedResult(name, inputs);
+  const latest = useSignal(cached);
+
   useEffect(() => {
-    if (known) shown.value = known;
-    if (known || !pass || !isWanted) return undefined;
-    const show = (result: QueryResult<Name>): void => {
-      remembered.set(name, { inputs, result });
-      shown.value = result;
-    };
-    void runQuery(name, options, show, () => (shown.value = undefined));
+    if (cached) latest.value = cached;
+    if (cached || !completeWhole || !isWanted) return undefined;
+    function onResult(result: QueryResult<Name>): void {
+      lastResults.set(name, { inputs, result });
+      latest.value = result;
+    }
+    void runQuery(name, options, onResult, () => (latest.value = undefined));
     return () => stopJob(name);
   }, [name, isWanted, retryCount.value, ...inputs]);
-  return known ?? (pass || isSummarizing.value ? shown.value : undefined);
+
+  if (cached !== undefined) return cached;
+  return completeWhole || isSummarizing.value ? latest.value : undefined;
 }
 
-/** The sampling interval if counts are shown as estimated operations, else 1. */
+/** Returns the number of operations that one sample stands for if the view shows estimates, and otherwise 1. */
 export function countScale(): number {
-  return (view.value.estimate && hasCapability("latency") && capture.value?.interval) || 1;
+  if (!view.value.estimate || !hasCapability("latency")) return 1;
+  return capture.value?.interval || 1;
 }
 
+/** Returns the report with estimated operations in place of samples if the view shows estimates. */
 export function useEstimatedCounts<Row>(report: Report<Row>): Report<Row> {
   const scale = countScale();
   return useMemo(() => (scale === 1 ? report : estimated(report, scale)), [report, scale]);

@@ -1,18 +1,22 @@
-/** Each capture that is dropped is kept in the browser, with the binaries and sources that it used. */
+// The page keeps each capture that is dropped on it in the browser's storage, with the binaries and sources that it
+// used. So a reload loses nothing, and the first screen can list the recent captures.
+
 import { effect, signal } from "@preact/signals";
 import { forgetRecents, listRecents, type Recent, touchRecent } from "../../share/browser/recents.ts";
 import { callEngine } from "../service/client.ts";
 import { isStandalone } from "../service/embedded.ts";
-import { capture, givenBinaries, completeWholeResult } from "./capture.ts";
+import { capture, completeWholeResult, givenBinaries, type OpenCapture } from "./capture.ts";
 
 export const recents = signal<Recent[]>([]);
 
-let keeping = Promise.resolve(false);
+/** This resolves, once the latest capture has been stored, to whether that has worked. */
+let wasKept = Promise.resolve(false);
 
-export async function refreshRecents(): Promise<void> {
+async function refreshRecents(): Promise<void> {
   if (!isStandalone) recents.value = await listRecents();
 }
 
+/** Removes the recent capture that has this fingerprint, or all of them if none is given. */
 export async function forgetRecentCaptures(fingerprint?: string): Promise<void> {
   await forgetRecents(fingerprint);
   await refreshRecents();
@@ -21,25 +25,31 @@ export async function forgetRecentCaptures(fingerprint?: string): Promise<void> 
 /** Whether a reload would bring back all that is open. */
 export async function survivesReload(): Promise<boolean> {
   const open = capture.peek();
+  // A capture with a source is fetched again, but the binaries that the user has added to it are lost.
   if (!open || open.source) return givenBinaries.peek().length === 0;
-  return (
-    !!completeWholeResult.peek() &&
-    (await keeping) &&
-    (await listRecents()).some(({ fingerprint }) => fingerprint === open.fingerprint)
-  );
+  if (!completeWholeResult.peek() || !(await wasKept)) return false;
+  const stored = await listRecents();
+  return stored.some(({ fingerprint }) => fingerprint === open.fingerprint);
 }
 
+async function keepCapture(open: OpenCapture): Promise<boolean> {
+  const isStoredAlready = open.isRecent && !givenBinaries.peek().length;
+  if (isStoredAlready) {
+    await touchRecent(open.fingerprint);
+    return true;
+  }
+  // Keeping is only a convenience, so a failure is not reported.
+  return callEngine((engine) => engine.keepAsRecent(open.bundle?.note)).catch(() => false);
+}
+
+/** From now on, stores each capture that the page could not fetch again, as soon as it is decoded. */
 export function keepRecentCaptures(): void {
   if (isStandalone) return;
   void refreshRecents();
   effect(() => {
     const open = completeWholeResult.value && capture.peek();
     if (!open || open.source) return;
-    // It is a convenience, so a failure is not reported.
-    keeping =
-      open.isRecent && !givenBinaries.peek().length
-        ? touchRecent(open.fingerprint).then(() => true)
-        : callEngine((engine) => engine.keep(open.bundle?.note)).catch(() => false);
-    void keeping.then(refreshRecents);
+    wasKept = keepCapture(open);
+    void wasKept.then(refreshRecents);
   });
 }

@@ -1,4 +1,6 @@
-/** The captures that the page's own server offers: demos, published bundles, and what `sightline open` serves. */
+// Fetches the captures that the page's own server offers: the demos, the bundles that `sightline publish` has added
+// to the site, and the local files that `sightline open` serves.
+
 import { signal } from "@preact/signals";
 import * as v from "valibot";
 import { InputError } from "../../base/input-error.ts";
@@ -6,40 +8,46 @@ import { blobFile } from "../../io/browser/files.ts";
 import type { FileRef } from "../../io/host.ts";
 import { type Published, PUBLISHED, PUBLISHED_INDEX } from "../../share/site.ts";
 
-const DEMOS = v.array(
+/** The contents of demos/index.json. Its paths are relative to demos/. */
+const DEMO_INDEX = v.array(
   v.object({
     id: v.string(),
     title: v.string(),
     about: v.string(),
     capture: v.string(),
+    // A second run of the same program, for the Compare tab.
     rerun: v.optional(v.string()),
     binaries: v.array(v.string()),
     sources: v.array(v.string()),
   }),
 );
-const OFFER = v.pipe(
+
+/** The list of files that `sightline open` serves, each at the URL of its index. The capture comes first. */
+const LOCAL_INDEX = v.pipe(
   v.array(
     v.object({
       name: v.string(),
       size: v.number(),
       isSource: v.optional(v.boolean()),
+      // The key of the capture's image that a binary is for.
       serves: v.optional(v.string()),
     }),
   ),
   v.minLength(1),
 );
 
-export const demos = signal<v.InferOutput<typeof DEMOS>>([]);
+export const demos = signal<v.InferOutput<typeof DEMO_INDEX>>([]);
 export const published = signal<Published[]>([]);
 
-/** The capture comes first. */
-export interface FetchedCapture {
+interface FetchedCapture {
+  /** The capture, followed by its binaries. */
   files: FileRef[];
   sources: FileRef[];
   title?: string;
 }
 
-async function download<Body>(
+/** Fetches and reads a file of the site. If either step fails, this throws `failure`. */
+async function fetchOrThrow<Body>(
   path: string,
   read: (response: Response) => Promise<Body>,
   failure: InputError,
@@ -53,63 +61,74 @@ async function download<Body>(
   throw failure;
 }
 
-const NO_DEMO = new InputError(
+const DEMO_UNAVAILABLE = new InputError(
   "That demo is not on this server, or the server cannot be reached.",
   "Reload the page, or drop a capture of your own.",
 );
 
 async function listDemos(): Promise<typeof demos.value> {
-  if (!demos.peek().length)
-    demos.value = await download(
+  if (!demos.peek().length) {
+    demos.value = await fetchOrThrow(
       "demos/index.json",
-      async (response) => v.parse(DEMOS, await response.json()),
-      NO_DEMO,
+      async (response) => v.parse(DEMO_INDEX, await response.json()),
+      DEMO_UNAVAILABLE,
     );
+  }
   return demos.peek();
 }
 
-async function fetchFile(path: string): Promise<FileRef> {
-  const blob = await download(`demos/${path}`, (response) => response.blob(), NO_DEMO);
-  return blobFile(path.replace(/^[^/]*\//, ""), blob);
+async function fetchDemoFile(path: string): Promise<FileRef> {
+  const blob = await fetchOrThrow(`demos/${path}`, (response) => response.blob(), DEMO_UNAVAILABLE);
+  const pathBelowDemoFolder = path.replace(/^[^/]*\//, "");
+  return blobFile(pathBelowDemoFolder, blob);
 }
 
-export async function fetchRerun(id: string): Promise<FileRef> {
-  const path = (await listDemos()).find((each) => each.id === id)?.rerun;
-  if (!path) throw NO_DEMO;
-  return fetchFile(path);
+/** Fetches the capture of a demo's second run. */
+export async function fetchRerun(demoId: string): Promise<FileRef> {
+  const demo = (await listDemos()).find(({ id }) => id === demoId);
+  if (!demo?.rerun) throw DEMO_UNAVAILABLE;
+  return fetchDemoFile(demo.rerun);
 }
 
-export async function fetchDemo(id: string): Promise<FetchedCapture> {
-  const demo = (await listDemos()).find((each) => each.id === id);
-  if (!demo) throw NO_DEMO;
-  const [files, sources] = await Promise.all(
-    [[demo.capture, ...demo.binaries], demo.sources].map((paths) => Promise.all(paths.map(fetchFile))),
-  );
+export async function fetchDemo(demoId: string): Promise<FetchedCapture> {
+  const demo = (await listDemos()).find(({ id }) => id === demoId);
+  if (!demo) throw DEMO_UNAVAILABLE;
+  const [files, sources] = await Promise.all([
+    Promise.all([demo.capture, ...demo.binaries].map(fetchDemoFile)),
+    Promise.all(demo.sources.map(fetchDemoFile)),
+  ]);
   return { title: demo.title, files, sources };
 }
 
+/** Lists the files that `sightline open` serves under the token of its link. Their bytes are read when needed. */
 export async function fetchLocal(token: string): Promise<FetchedCapture> {
-  const gone = new InputError(
+  const serverIsGone = new InputError(
     "The `sightline open` that made this link is no longer running.",
     "Run it again, or drop the capture here.",
   );
-  const offer = await download(
+  const entries = await fetchOrThrow(
     `local/${token}/index.json`,
-    async (response) => v.parse(OFFER, await response.json()),
-    gone,
+    async (response) => v.parse(LOCAL_INDEX, await response.json()),
+    serverIsGone,
   );
-  const all = offer.map((file, n) => ({
-    ...file,
+  const files = entries.map((entry, index) => ({
+    ...entry,
     start: 0,
-    location: { url: new URL(`local/${token}/${n}`, location.href).href, size: file.size },
+    location: { url: new URL(`local/${token}/${index}`, location.href).href, size: entry.size },
   }));
-  return { files: all.filter(({ isSource }) => !isSource), sources: all.filter(({ isSource }) => isSource) };
+  return {
+    files: files.filter(({ isSource }) => !isSource),
+    sources: files.filter(({ isSource }) => isSource),
+  };
 }
 
-/** A site without either list still opens captures. */
+async function listPublished(): Promise<void> {
+  const response = await fetch(PUBLISHED_INDEX, { cache: "no-cache" });
+  published.value = v.parse(PUBLISHED, await response.json()).bundles;
+}
+
+/** Fills `demos` and `published`. Errors are ignored, because a site without either list still opens captures. */
 export function loadSiteCaptures(): void {
   listDemos().catch(() => {});
-  fetch(PUBLISHED_INDEX, { cache: "no-cache" })
-    .then(async (response) => (published.value = v.parse(PUBLISHED, await response.json()).bundles))
-    .catch(() => {});
+  listPublished().catch(() => {});
 }

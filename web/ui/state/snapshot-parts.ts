@@ -1,22 +1,28 @@
-/** The tables and graphs that are on the screen, for a snapshot. */
+// A snapshot is a link that holds the tables and the flame graph on the screen, so that it opens without the capture.
+// Each table and graph registers itself here while it is mounted, and the Share dialog collects them.
+
 import { useEffect, useRef } from "preact/hooks";
 import type { Shown, ShownFlame, ShownTable } from "../../share/snapshot/make.ts";
 
+/** Returns what a component shows, or undefined if it has nothing for a snapshot. */
 type Describe<Part> = () => Part | undefined | Promise<Part | undefined>;
 
-const present = new Set<{ current: Describe<Shown> }>();
+/** These are refs, so that each holds the function from its component's latest render. */
+const mountedParts = new Set<{ current: Describe<Shown> }>();
 
-/** `describe` is called only when a snapshot is made. */
+/** Offers the component's table or graph to snapshots. `describe` is called only when one is made. */
 export function useSnapshotPart<Row>(describe: Describe<ShownTable<Row> | ShownFlame>): void {
-  const latest = useRef(describe);
-  latest.current = describe;
+  const latestDescribe = useRef(describe);
+  latestDescribe.current = describe;
   useEffect(() => {
-    present.add(latest);
-    return () => void present.delete(latest);
+    mountedParts.add(latestDescribe);
+    return () => {
+      mountedParts.delete(latestDescribe);
+    };
   }, []);
 }
 
 export async function collectSnapshotParts(): Promise<Shown[]> {
-  const parts = await Promise.all([...present].map(async ({ current }) => current()));
+  const parts = await Promise.all([...mountedParts].map(async ({ current: describe }) => describe()));
   return parts.filter((part) => part !== undefined);
 }

@@ -1,28 +1,40 @@
+// The light or dark theme. The page follows the system's theme until the user chooses the other one. The theme's name
+// goes into `data-theme` on the root element, by which the style sheets choose their colours.
+
 import { computed, effect, signal } from "@preact/signals";
 import { getOrAdd } from "../../base/collections.ts";
 import { readSetting, writeSetting } from "./settings.ts";
 
-const system = matchMedia("(prefers-color-scheme: dark)");
-const systemIsDark = signal(system.matches);
-system.addEventListener("change", ({ matches }) => (systemIsDark.value = matches));
+const darkThemeQuery = matchMedia("(prefers-color-scheme: dark)");
+const isSystemDark = signal(darkThemeQuery.matches);
+darkThemeQuery.addEventListener("change", ({ matches }) => {
+  isSystemDark.value = matches;
+});
 
-const chosen = signal(readSetting("theme"));
-export const isDark = computed(() => (chosen.value ? chosen.value === "dark" : systemIsDark.value));
-effect(() => void (document.documentElement.dataset.theme = isDark.value ? "dark" : "light"));
+/** This is undefined while the page follows the system. */
+const chosenTheme = signal(readSetting("theme"));
 
-/** Choosing the system's theme goes back to following it. */
+export const isDark = computed(() => (chosenTheme.value ? chosenTheme.value === "dark" : isSystemDark.value));
+
+effect(() => {
+  document.documentElement.dataset.theme = isDark.value ? "dark" : "light";
+});
+
+/** Switching to the system's theme goes back to following the system. */
 export function toggleTheme(): void {
-  const next = isDark.value === systemIsDark.value ? (isDark.value ? "light" : "dark") : undefined;
-  chosen.value = next;
-  writeSetting("theme", next);
+  const otherTheme = isDark.value ? "light" : "dark";
+  const isLeavingSystemTheme = isDark.value === isSystemDark.value;
+  chosenTheme.value = isLeavingSystemTheme ? otherTheme : undefined;
+  writeSetting("theme", chosenTheme.value);
 }
 
-const colors = new Map<string, string>();
+/** Each colour is read once for each theme, because reading it makes the browser work out the page's styles. */
+const colorCache = new Map<string, string>();
 
-/** For canvases, which cannot use the style sheet's variables. Each is read once, since that restyles the page. */
+/** Returns the colour of a CSS variable such as `--text`, for a canvas, which cannot use the variable itself. */
 export function themeColor(variable: string): string {
   const root = document.documentElement;
-  return getOrAdd(colors, `${root.dataset.theme} ${variable}`, () =>
+  return getOrAdd(colorCache, `${root.dataset.theme} ${variable}`, () =>
     getComputedStyle(root).getPropertyValue(variable),
   );
 }

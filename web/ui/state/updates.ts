@@ -1,47 +1,63 @@
-/** The service worker, which keeps the site for use offline. A new version waits until the user takes it. */
+// Registers the service worker, which keeps the site for use offline, and offers new versions of the site.
+// A new version waits until the user accepts it, because that reloads the page.
+
 import { signal } from "@preact/signals";
 import { loadAssetsIntoMemory } from "../service/client.ts";
 import { isStandalone } from "../service/embedded.ts";
 import { notify } from "./notices.ts";
 import { survivesReload } from "./recents.ts";
 
-const CHECK_MS = 60 * 60 * 1000;
+const UPDATE_CHECK_INTERVAL_MS = 60 * 60 * 1000;
 
-/** The new version, while it is on offer. */
+/** The service worker of a new version, while the header offers it. */
 export const pendingUpdate = signal<ServiceWorker>();
 
-function offer(worker: ServiceWorker): void {
-  void loadAssetsIntoMemory().finally(() => (pendingUpdate.value = worker));
-}
-
+/** Reloads the page with the new version, unless that would lose what is open. */
 export async function applyUpdate(): Promise<void> {
   const worker = pendingUpdate.peek();
   if (!(await survivesReload())) {
-    return notify({
+    notify({
       tone: "info",
       message: "The update has to wait: this browser has not kept what is open, so a reload would close it.",
       fix: "Update once you have closed it, or save it first with Share.",
     });
+    return;
   }
-  // Another tab may have taken it already.
-  if (worker?.state !== "installed") return location.reload();
-  navigator.serviceWorker.addEventListener("controllerchange", () => location.reload());
-  worker.postMessage({ type: "SKIP_WAITING" });
+  if (worker?.state === "installed") {
+    navigator.serviceWorker.addEventListener("controllerchange", () => location.reload());
+    // Workbox's service worker takes over when it gets this message.
+    worker.postMessage({ type: "SKIP_WAITING" });
+  } else {
+    // Another browser tab has activated the new version already.
+    location.reload();
+  }
 }
 
-async function register(): Promise<void> {
-  const registration = await navigator.serviceWorker.register("sw.js");
-  const watch = (worker: ServiceWorker | null): void => {
-    const look = (): void => void (worker?.state === "installed" && registration.active && offer(worker));
-    worker?.addEventListener("statechange", look);
-    look();
+function offerOnceInstalled(worker: ServiceWorker | null, registration: ServiceWorkerRegistration): void {
+  if (!worker) return;
+  const offerIfInstalled = (): void => {
+    // If no worker is active, this is the first installation and not an update.
+    if (worker.state !== "installed" || !registration.active) return;
+    void loadAssetsIntoMemory().finally(() => {
+      pendingUpdate.value = worker;
+    });
   };
-  watch(registration.installing ?? registration.waiting);
-  registration.addEventListener("updatefound", () => watch(registration.installing));
-  setInterval(() => void registration.update().catch(() => {}), CHECK_MS);
+  worker.addEventListener("statechange", offerIfInstalled);
+  offerIfInstalled();
 }
 
-/** Browsers allow that only on HTTPS and on loopback. Elsewhere the page works, but needs its server. */
+async function registerAndWatchForUpdates(): Promise<void> {
+  const registration = await navigator.serviceWorker.register("sw.js");
+  offerOnceInstalled(registration.installing ?? registration.waiting, registration);
+  registration.addEventListener("updatefound", () =>
+    offerOnceInstalled(registration.installing, registration),
+  );
+  setInterval(() => {
+    registration.update().catch(() => {});
+  }, UPDATE_CHECK_INTERVAL_MS);
+}
+
+/** Browsers allow a service worker only on HTTPS and on loopback. Elsewhere the page works, but needs its server. */
 export function registerServiceWorker(): void {
-  if (!isStandalone && "serviceWorker" in navigator) register().catch(() => {});
+  if (!isStandalone && "serviceWorker" in navigator) registerAndWatchForUpdates().catch(() => {});
 }

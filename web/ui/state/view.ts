@@ -1,61 +1,60 @@
-/** The view lives in the URL's fragment, so that Back, reload and links work. */
+// The view is the state of the page that a link can carry: the capture, the tab, the filter, the search and so on.
+// It lives in the URL's fragment, so that Back, reload and links work. Components read the signal `view`, derive
+// another view with the `view…` functions here, and either link to that or `navigate` to it.
+
 import { computed, signal } from "@preact/signals";
 import { decodeView, encodeView, type Tab, type View } from "../../share/view.ts";
 import { reportError } from "./notices.ts";
 
-function read(): View {
+function readViewFromUrl(): View {
   const { view, problem } = decodeView(location.hash);
   if (problem) reportError(problem);
   return view;
 }
 
-export const view = signal(read());
-addEventListener("hashchange", () => (view.value = read()));
+export const view = signal(readViewFromUrl());
+addEventListener("hashchange", () => {
+  view.value = readViewFromUrl();
+});
 
-/** Changes only when the filter does, which the view as a whole does more often. */
-const filterKey = computed(() => encodeView({ filter: view.value.filter }));
-export const filter = computed(() => decodeView(filterKey.value).view.filter);
+const encodedFilter = computed(() => encodeView({ filter: view.value.filter }));
 
+/** The view's filter. It is made from its text, so that it stays the same object while the rest of the view changes. */
+export const filter = computed(() => decodeView(encodedFilter.value).view.filter);
+
+/** The event whose ordinary samples the user has chosen to see. Undefined means the trace, or else the first event. */
 export const sampledEvent = computed(() => view.value.sampled);
 
-export function hrefOf(next: View): string {
-  return `#${encodeView(next)}`;
+export function hrefOf(target: View): string {
+  return `#${encodeView(target)}`;
 }
 
-/** Typing and the like `replace` the last step of the history. */
-export function navigate(next: View, { replace = false } = {}): void {
-  if (encodeView(next) === encodeView(view.peek())) return;
-  const url = encodeView(next) ? hrefOf(next) : location.pathname + location.search;
+/** Shows another view. With `replace`, as for typing or a held key, it adds no entry to the browser's history. */
+export function navigate(target: View, { replace = false } = {}): void {
+  const fragment = encodeView(target);
+  if (fragment === encodeView(view.peek())) return;
+  const url = fragment ? `#${fragment}` : location.pathname + location.search;
   if (replace) history.replaceState(null, "", url);
   else history.pushState(null, "", url);
   view.value = decodeView(location.hash).view;
 }
 
-/** The present view with some changes. */
+/** Returns the current view with some fields replaced. */
 export function viewWith(changes: View): View {
   return { ...view.value, ...changes };
 }
 
+/** Returns the current view with some fields of its filter replaced. */
 export function viewWithFilter(changes: View["filter"]): View {
   return viewWith({ filter: { ...view.value.filter, ...changes } });
 }
 
-/** The selection and what is compared go along to another tab; a search or a zoom does not. */
+/** Returns the view of a tab. The capture, the filter and what is compared carry over, but a search or a zoom does not. */
 export function viewOfTab(tab: Tab, settings: View = {}): View {
   const { source, fingerprint, sampled, filter, lanes, estimate, lineSize, axis } = view.value;
   const { against, before, swapped, normalize } = view.value;
-  const compared = { against, before, swapped, normalize };
-  return {
-    source,
-    fingerprint,
-    sampled,
-    filter,
-    lanes,
-    estimate,
-    lineSize,
-    axis,
-    ...compared,
-    tab,
-    ...settings,
-  };
+  const selection = { source, fingerprint, sampled, filter };
+  const display = { lanes, estimate, lineSize, axis };
+  const comparison = { against, before, swapped, normalize };
+  return { ...selection, ...display, ...comparison, tab, ...settings };
 }

@@ -10,13 +10,13 @@ import { BUNDLE_SUFFIX } from "../../../share/site.ts";
 import { LARGEST_EMBEDDED, STANDALONE_PAGE, standaloneSize } from "../../../share/standalone.ts";
 import { detached, encodeView } from "../../../share/view.ts";
 import { download } from "../../components/saving.ts";
+import type { WrittenBundle } from "../../service/bundle-methods.ts";
 import { callEngine } from "../../service/client.ts";
 import { isStandalone } from "../../service/embedded.ts";
-import type { WrittenBundle } from "../../service/sharing-service.ts";
-import { type OpenCapture, completeWholeResult } from "../../state/capture.ts";
+import { completeWholeResult, type OpenCapture } from "../../state/capture.ts";
 import { view } from "../../state/view.ts";
+import { linkTo, Problem, ShareOption, TaskOutcome, useWork } from "./share-option.tsx";
 import { type Steps, useTask, type Work } from "./use-task.ts";
-import { linkTo, TaskOutcome, Problem, useWork, ShareOption } from "./share-option.tsx";
 
 /** A larger one goes straight to its file, where the browser can do that. */
 const LARGEST_BLOB = 1e9;
@@ -67,14 +67,7 @@ export function FileOptions({ info, withSources, setWithSources }: Props): JSX.E
   const options: BundleOptions = { view: encodeView(detached(view.value)), note, withSources, anonymous };
   const pass = completeWholeResult.value;
   const { result: contents, problem } = useWork(
-    async () =>
-      pass &&
-      callEngine((engine) =>
-        engine.describeBundle(
-          options,
-          proxy(() => {}),
-        ),
-      ),
+    async () => pass && callEngine((engine) => engine.describeBundle(options)),
     [pass, withSources, anonymous],
   );
   const page = useWork(fetchPage, []);

@@ -1,0 +1,85 @@
+// The methods of the page's engine worker that pack the open capture into a bundle: one file with the capture, its
+// binaries and a view of it. The Share dialog calls them, and so does the list of recent captures.
+
+import type { Control } from "../../base/control.ts";
+import {
+  type BundleContents,
+  type BundleOptions,
+  type BundlePlan,
+  planBundle,
+} from "../../share/bundle/write.ts";
+import { writeStandalone } from "../../share/standalone.ts";
+import type { LazyHost } from "./lazy-host.ts";
+import type { OpenCaptures } from "./open-captures.ts";
+import type { RecentCaptures } from "./recent-captures.ts";
+import type { OnProgress, RunningJobs } from "./running-jobs.ts";
+import { writeToBlob } from "./write-to-blob.ts";
+
+export interface BundleTarget {
+  /** The HTML of the standalone page. If it is given, the result is that page with the bundle inside. */
+  page?: string;
+  /** The file to write. If there is none, the result is a Blob. */
+  handle?: FileSystemFileHandle;
+}
+
+export interface WrittenBundle {
+  /** This is undefined if the bundle went straight to a file. */
+  blob?: Blob;
+  /** The names of the bundle's members in which the host name was overwritten. */
+  anonymizedMembers: string[];
+}
+
+export interface BundleMethods {
+  /** Tells what a bundle would hold, without writing it. */
+  describeBundle(options: BundleOptions): Promise<BundleContents>;
+  makeBundle(options: BundleOptions, target: BundleTarget, onProgress: OnProgress): Promise<WrittenBundle>;
+  /** Stores the open capture in the browser. Returns whether it is among the recent captures afterwards. */
+  keepAsRecent(note?: string): Promise<boolean>;
+}
+
+/** Writes a bundle's bytes to the sink, and returns the names of the members that it has anonymized. */
+type BundleWriter = (sink: (bytes: Uint8Array) => Promise<void>) => Promise<string[]>;
+
+/** The file is replaced only once the bundle is complete. */
+async function writeToFile(write: BundleWriter, handle: FileSystemFileHandle): Promise<WrittenBundle> {
+  const file = await handle.createWritable();
+  try {
+    const anonymizedMembers = await write((bytes) => file.write(bytes as Uint8Array<ArrayBuffer>));
+    await file.close();
+    return { anonymizedMembers };
+  } catch (error) {
+    await file.abort();
+    throw error;
+  }
+}
+
+export function bundleMethods(
+  host: LazyHost,
+  jobs: RunningJobs,
+  captures: OpenCaptures,
+  recents: RecentCaptures,
+): BundleMethods {
+  async function makePlan(options: BundleOptions, control: Control): Promise<BundlePlan> {
+    const capture = captures.main();
+    return planBundle(await host.get(), capture, options, control);
+  }
+
+  return {
+    async describeBundle(options) {
+      const plan = await makePlan(options, jobs.begin("plan"));
+      return plan.contents;
+    },
+
+    async makeBundle(options, { page, handle }, onProgress) {
+      const control = jobs.begin("share", onProgress);
+      const plan = await makePlan(options, { signal: control.signal });
+      const write: BundleWriter = (sink) =>
+        page ? writeStandalone(page, plan, sink, control) : plan.write(sink, control);
+      if (handle) return writeToFile(write, handle);
+      const { blob, result } = await writeToBlob(write);
+      return { blob, anonymizedMembers: result };
+    },
+
+    keepAsRecent: (note) => recents.keep(captures.main(), note, jobs.begin("keep")),
+  };
+}

@@ -1,0 +1,24 @@
+// A host gives the engine what it needs of its platform: files, workers and the compiled WebAssembly core.
+// This file makes the browser's host for the page's engine worker, when it is first needed.
+
+import { browserHost, type Parts } from "../../io/browser/host.ts";
+import type { Host } from "../../io/host.ts";
+
+export class LazyHost {
+  #assets?: Parts;
+  #host?: Promise<Host>;
+
+  /**
+   * Says where the WebAssembly modules and the decoding workers' script are. A later call changes the same object,
+   * so that a host that exists already loads them from their new locations.
+   */
+  setAssets(assets: Parts): void {
+    this.#assets = Object.assign(this.#assets ?? {}, assets);
+  }
+
+  get(): Promise<Host> {
+    if (!this.#assets) throw new Error("the engine has not been given its parts");
+    this.#host ??= browserHost(this.#assets);
+    return this.#host;
+  }
+}

@@ -1,0 +1,113 @@
+// The methods of the page's engine worker that open and close captures, and give them their binaries and sources.
+// The main capture is the one that the tabs show. The other capture is the one that it is compared with.
+
+import { InputError } from "../../base/input-error.ts";
+import type { CaptureInfo } from "../../engine/index.ts";
+import { hostedFile, hostedFolder } from "../../io/browser/http.ts";
+import { listedFolder } from "../../io/folders.ts";
+import type { FileRef } from "../../io/host.ts";
+import type { Finding } from "../../perf/finding.ts";
+import type { Opened } from "../../share/bundle/read.ts";
+import { BINARY_KINDS, kindOf } from "../../symbols/file-kinds.ts";
+import type { LazyHost } from "./lazy-host.ts";
+import type { OpenCaptures } from "./open-captures.ts";
+import { makePreview, type Preview } from "./preview.ts";
+import { type ProgramFileSet, searchPathOf } from "./program-files.ts";
+import type { RecentCaptures } from "./recent-captures.ts";
+import type { OnProgress, RunningJobs } from "./running-jobs.ts";
+
+export interface OpeningMethods {
+  /** Summarizes the start of a large file. If that gives anything to show, the open captures are closed. */
+  preview(file: FileRef, binaries: ProgramFileSet[]): Promise<Preview | undefined>;
+  /**
+   * Opens a perf.data or a bundle as the main capture. If that fails, the present one stays open.
+   * `notes` are the findings of the importer that made the file.
+   */
+  open(
+    file: FileRef,
+    notes: Finding[],
+    onProgress: OnProgress,
+  ): Promise<CaptureInfo & Pick<Opened, "bundle">>;
+  /** Opens the other capture. It searches the main capture's binaries too, after any that its own bundle holds. */
+  openOther(
+    file: FileRef,
+    binaries: ProgramFileSet[],
+    notes: Finding[],
+    onProgress: OnProgress,
+  ): Promise<CaptureInfo>;
+  /** Closes both captures. */
+  close(): void;
+  /** Gives the binaries to both captures, and the sources to the main one. */
+  addProgramFiles(fileSet: ProgramFileSet): Promise<void>;
+  /** Adds a binary or a tarball on a web server, or a folder if the URL ends with a slash. */
+  addHostedBinaries(url: string): Promise<void>;
+  setDebuginfodServers(urls: string[]): Promise<void>;
+}
+
+export function openingMethods(
+  host: LazyHost,
+  jobs: RunningJobs,
+  captures: OpenCaptures,
+  recents: RecentCaptures,
+): OpeningMethods {
+  return {
+    async preview(file, binaries) {
+      const { signal } = jobs.begin("open");
+      const preview = await makePreview(host.get(), file, binaries, signal);
+      if (preview) captures.close();
+      return preview;
+    },
+
+    async open(file, notes, onProgress) {
+      const control = jobs.begin("open", onProgress);
+      const { capture, bundle } = await recents.openWithKeptBinaries(file, { ...control, notes });
+      if (control.signal.aborted) capture.close();
+      control.signal.throwIfAborted();
+      captures.replaceMain(capture);
+      return { ...capture.info, bundle };
+    },
+
+    async openOther(file, binaries, notes, onProgress) {
+      const control = jobs.begin("other", onProgress);
+      const main = captures.main();
+      const { capture } = await recents.openWithKeptBinaries(file, { ...control, notes });
+      try {
+        await capture.programFiles.addBinaries(await main.programFiles.listBinaries());
+        for (const fileSet of binaries) await capture.programFiles.addBinaries(searchPathOf(fileSet));
+        control.signal.throwIfAborted();
+        if (main !== captures.main()) throw new DOMException("another capture has been opened", "AbortError");
+      } catch (error) {
+        capture.close();
+        throw error;
+      }
+      captures.replaceOther(capture);
+      return capture.info;
+    },
+
+    close: () => captures.close(),
+
+    async addProgramFiles(fileSet) {
+      const searchPath = searchPathOf(fileSet);
+      const folders = searchPath.slice(searchPath.length - fileSet.folders.length);
+      const looseSources = fileSet.sources.length ? [listedFolder("", fileSet.sources)] : [];
+      await captures.main().programFiles.addSources([...looseSources, ...folders]);
+      await captures.main().programFiles.addBinaries(searchPath);
+      await captures.other?.programFiles.addBinaries(searchPathOf(fileSet));
+    },
+
+    async addHostedBinaries(url) {
+      const capture = captures.main();
+      const entry = url.endsWith("/") ? await hostedFolder(url, {}) : await hostedFile(url);
+      const isFile = "location" in entry;
+      if (isFile && !BINARY_KINDS.includes(await kindOf(await host.get(), entry))) {
+        throw new InputError(
+          `${url} is neither an ELF binary nor a tarball.`,
+          "Correct `symbols` in the link. A folder's address ends with a slash.",
+        );
+      }
+      await capture.programFiles.addBinaries([entry]);
+    },
+
+    setDebuginfodServers: (urls) => captures.main().programFiles.setDebuginfodServers(urls),
+  };
+}

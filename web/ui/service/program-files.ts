@@ -1,0 +1,41 @@
+// The binaries and source files that a user gives the page, as plain data that can be sent to the engine's worker,
+// and how the worker turns them into a search path for the capture's images (its mapped binaries).
+
+import { listedFolder } from "../../io/folders.ts";
+import type { FileRef } from "../../io/host.ts";
+import { type Image, imageKey } from "../../perf/tasks.ts";
+import type { BinaryFolder, Held } from "../../symbols/binary-folder.ts";
+
+export interface FolderListing {
+  name: string;
+  /** The name of each file is its path below the folder. */
+  files: FileRef[];
+}
+
+export type FileOrFolder = FileRef | FolderListing;
+
+/** The files that were given together, as by one drop. */
+export interface ProgramFileSet {
+  /** Binaries, debug files and archives. `sightline open` sets `serves` to the key of the image that a file is for. */
+  files: (FileRef & { serves?: string })[];
+  sources: FileRef[];
+  /** Folders are searched for both binaries and sources. */
+  folders: FolderListing[];
+}
+
+/** Returns a search path entry that offers each file only for the image that it `serves`. */
+function folderOfAssignedFiles(files: ProgramFileSet["files"]): BinaryFolder {
+  const heldFor = (image: Image): Promise<Held> =>
+    Promise.resolve({ files: files.filter(({ serves }) => serves === imageKey(image)) });
+  return { ...listedFolder("", []), heldFor };
+}
+
+/** Returns the entries in which to look for binaries, in order. The set's folders come last. */
+export function searchPathOf({ files, folders }: ProgramFileSet): (FileRef | BinaryFolder)[] {
+  const assignedFiles = files.filter(({ serves }) => serves);
+  return [
+    ...files.filter(({ serves }) => !serves),
+    ...(assignedFiles.length ? [folderOfAssignedFiles(assignedFiles)] : []),
+    ...folders.map((folder) => listedFolder(folder.name, folder.files)),
+  ];
+}

@@ -1,0 +1,112 @@
+// The browser keeps each recent capture in IndexedDB as a bundle: one file with the capture, its binaries and sources.
+// This is the side of that which runs in the page's engine worker. It writes those bundles, and lets a capture that
+// is opened later find its binaries in them.
+
+import { getOrAdd } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import type { Capture, OpenOptions } from "../../engine/index.ts";
+import { blobFile } from "../../io/browser/files.ts";
+import type { FileRef, Host } from "../../io/host.ts";
+import {
+  keepRecent,
+  LARGEST_KEPT,
+  listRecents,
+  recentBundle,
+  touchRecent,
+} from "../../share/browser/recents.ts";
+import { type Bundle, openAny, type Opened, readBundle } from "../../share/bundle/read.ts";
+import { planBundle } from "../../share/bundle/write.ts";
+import type { BinaryFolder } from "../../symbols/binary-folder.ts";
+import type { LazyHost } from "./lazy-host.ts";
+import { writeToBlob } from "./write-to-blob.ts";
+
+/**
+ * A cache of results with more objects than this is left out of a kept bundle. The worker answers nothing while it
+ * writes the cache, and the user has not asked for that work.
+ */
+const MAX_CACHED_OBJECTS = 10_000;
+
+async function readKeptBundle(host: Host, fingerprint: string): Promise<Bundle | undefined> {
+  const blob = await recentBundle(fingerprint);
+  return blob && readBundle(host, blobFile(fingerprint, blob)).catch(() => undefined);
+}
+
+/** Whether the kept bundle has anything that the new one lacks: a file, stack copies, or the host name. */
+async function keptBundleHasMore(
+  host: Host,
+  fingerprint: string,
+  newBlob: Blob,
+  newBundleNamesMachine: boolean,
+): Promise<boolean> {
+  const kept = await readKeptBundle(host, fingerprint);
+  const fresh = await readBundle(host, blobFile(fingerprint, newBlob));
+  if (!kept || !fresh) return false;
+  if (kept.captureSize > fresh.captureSize) return true;
+  if (kept.files.some((file) => !fresh.files.includes(file))) return true;
+  // An anonymous copy with the same files has nothing to add.
+  return !newBundleNamesMachine && fresh.files.length === kept.files.length;
+}
+
+/** Returns a search path entry that finds the binaries of all recent captures by build ID. */
+async function folderOfKeptBinaries(host: Host): Promise<BinaryFolder> {
+  const recents = await listRecents();
+  const bundles = new Map<string, Promise<Bundle | undefined>>();
+  return {
+    name: "",
+    find: () => Promise.resolve(undefined),
+    list: () => Promise.resolve([]),
+    async heldFor(image) {
+      // The files that were kept for a kernel or a module hold the addresses of one boot.
+      if (image.start !== undefined) return undefined;
+      const fingerprint = recents.find(({ buildIds }) => buildIds.includes(image.buildId ?? ""))?.fingerprint;
+      if (!fingerprint) return undefined;
+      const bundle = await getOrAdd(bundles, fingerprint, () => readKeptBundle(host, fingerprint));
+      return bundle?.binaries.heldFor?.(image).catch(() => undefined);
+    },
+  };
+}
+
+export class RecentCaptures {
+  /** A capture that is not in this set has been given all that its kept bundle holds, so it can always replace that. */
+  private readonly openedFromBundles = new WeakSet<Capture>();
+
+  constructor(private readonly host: LazyHost) {}
+
+  /** Opens a perf.data or a bundle, and lets it use the binaries that this browser has kept. */
+  async openWithKeptBinaries(file: FileRef, options: OpenOptions): Promise<Opened> {
+    const host = await this.host.get();
+    const opened = await openAny({ ...host, localFiles: [await folderOfKeptBinaries(host)] }, file, options);
+    if (opened.bundle) {
+      this.openedFromBundles.add(opened.capture);
+    } else {
+      const kept = await readKeptBundle(host, opened.capture.info.fingerprint);
+      if (kept) opened.capture.programFiles.addBundled(kept);
+    }
+    return opened;
+  }
+
+  /** Stores a capture with its sender's note, unless it is too large. Returns whether it is among the recent ones. */
+  async keep(capture: Capture, note: string | undefined, control: Control): Promise<boolean> {
+    const { fingerprint, name, traceName, size } = capture.info;
+    if (size > LARGEST_KEPT) return false;
+
+    const host = await this.host.get();
+    const options = { note, withSources: true, isPrivate: true, maxCached: MAX_CACHED_OBJECTS };
+    const plan = await planBundle(host, capture, options, control);
+    if (plan.contents.size > LARGEST_KEPT) return false;
+
+    const { blob } = await writeToBlob((sink) => plan.write(sink, control));
+    const { buildIds, namesMachine } = plan.contents;
+    if (
+      this.openedFromBundles.has(capture) &&
+      (await keptBundleHasMore(host, fingerprint, blob, namesMachine))
+    ) {
+      await touchRecent(fingerprint);
+      return true;
+    }
+    return keepRecent(
+      { fingerprint, name, trace: traceName, size: blob.size, opened: Date.now(), buildIds },
+      blob,
+    );
+  }
+}

@@ -1,0 +1,50 @@
+// Keeps track of the jobs that run in the page's engine worker, so that they can be cancelled.
+// Each job runs on a channel, which names its purpose. A new job cancels the one before it on the same channel.
+
+import type { QueryName } from "../../analyses/index.ts";
+import type { Control } from "../../base/control.ts";
+
+/** Besides these, each query has the channel of its own name. */
+export type JobChannel =
+  | "open" // Opening a capture.
+  | "whole" // Summarizing the capture without a filter.
+  | "selection" // Summarizing what passes the filter.
+  | "samples" // Listing samples one by one.
+  | "plan" // Working out what a bundle would hold.
+  | "share" // Writing a bundle or an export.
+  | "keep" // Storing the capture among the browser's recent ones.
+  | "insights" // Finding the insights for a snapshot link.
+  | "other" // Opening the second capture of a comparison.
+  | "compare"
+  | QueryName;
+
+/** Receives the share of a job that is done, from 0 to 1. */
+export type OnProgress = (share: number) => void;
+
+/** Each report of progress makes the page draw again, so reports are at least this far apart. */
+const MIN_PROGRESS_INTERVAL_MS = 150;
+
+function throttled(onProgress: OnProgress): OnProgress {
+  let lastReportTime = -Infinity;
+  return (share) => {
+    if (performance.now() - lastReportTime < MIN_PROGRESS_INTERVAL_MS) return;
+    lastReportTime = performance.now();
+    onProgress(share);
+  };
+}
+
+export class RunningJobs {
+  readonly #controllers = new Map<JobChannel, AbortController>();
+
+  /** Cancels the channel's job, and returns the abort signal and the progress callback for a new one. */
+  begin(channel: JobChannel, onProgress: OnProgress = () => {}): Required<Control> {
+    this.cancel(channel);
+    const controller = new AbortController();
+    this.#controllers.set(channel, controller);
+    return { signal: controller.signal, onProgress: throttled(onProgress) };
+  }
+
+  cancel(channel: JobChannel): void {
+    this.#controllers.get(channel)?.abort();
+  }
+}
