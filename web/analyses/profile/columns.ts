@@ -1,4 +1,6 @@
-/** Tables of a summary. */
+// The tables of the flat profile: a summary's counts by function, binary, thread and CPU. Which columns a table has
+// depends on what the capture's source can tell, such as latencies for SPE or exceptions for instruction trace.
+
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import { addSums, toSums } from "../../core/sums.ts";
 import {
@@ -20,7 +22,6 @@ import {
   costColumns,
   countColumns,
   field,
-  hasLatency,
   known,
   latencyColumns,
   type Report,
@@ -29,6 +30,7 @@ import {
 } from "../common/columns.ts";
 import type { Totals } from "../common/sites.ts";
 
+/** Returns the totals that the columns of percentages are shares of. */
 export function totalsOf({ unit, event, count, period, cpus }: Summary): Totals {
   const latency = sum(cpus.map(({ cycles }) => cycles));
   return { unit, event, count, period, latency, execution: sum(cpus.map(({ execution }) => execution)) };
@@ -43,15 +45,19 @@ const SPECULATIVE = appended(
   ),
 );
 
-function profileColumns(summary: Summary, instructions?: string): Column<Counted>[] {
-  const mix = [
+/** `instructionsTitle` is the title of the column of counts, if they are instructions. */
+function profileColumns(summary: Summary, instructionsTitle?: string): Column<Counted>[] {
+  const operationColumns = [
     sumColumn("loads", "Loads"),
     sumColumn("stores", "Stores"),
     sumColumn("branches", "Branches"),
     WAITS_FOR,
     ...(summary.speculative ? [SPECULATIVE] : []),
   ];
-  return [...costColumns(totalsOf(summary), instructions), ...(hasLatency(summary) ? mix : [])];
+  return [
+    ...costColumns(totalsOf(summary), instructionsTitle),
+    ...(summary.has.latency ? operationColumns : []),
+  ];
 }
 
 function timeColumns({ axis, functions }: FunctionTimes): Column<FunctionRow>[] {
@@ -68,28 +74,27 @@ function timeColumns({ axis, functions }: FunctionTimes): Column<FunctionRow>[] 
   ];
 }
 
+/** These columns need the call tree. */
+function calleeColumns({ unit, has }: Summary): Column<FunctionRow>[] {
+  const total = field<FunctionRow>(
+    "total",
+    "With callees",
+    "count",
+    `The ${unit} in it and in all that it calls`,
+  );
+  if (!has.periods) return [total, field("calls", "Calls", "count", "Those whose beginning the trace shows")];
+  const about = "The period of the samples in it and in all that it calls";
+  return [total, appended(field("totalPeriod", "Period with callees", "count", about))];
+}
+
+/** With `times`, which come from replaying the calls of a trace, it also has the time or cycles of each function. */
 export function functionReport(summary: Summary, times?: FunctionTimes): Report<FunctionRow> {
-  const withTree: Column<FunctionRow>[] = [
-    field("total", "With callees", "count", `The ${summary.unit} in it and in all that it calls`),
-    ...(summary.event
-      ? [
-          appended(
-            field<FunctionRow>(
-              "totalPeriod",
-              "Period with callees",
-              "count",
-              "The period of the samples in it and in all that it calls",
-            ),
-          ),
-        ]
-      : [field<FunctionRow>("calls", "Calls", "count", "Those whose beginning the trace shows")]),
-  ];
   return {
     columns: [
       column("function", "Function", "text", (row) => row.name),
       field("binary", "Binary", "text"),
       ...profileColumns(summary, "Self instructions"),
-      ...(summary.tree ? withTree : []),
+      ...(summary.tree ? calleeColumns(summary) : []),
       ...(times ? timeColumns(times) : []),
     ],
     rows: summary.functions,
@@ -101,6 +106,7 @@ export interface BinaryRow extends Counted {
   binary: string;
 }
 
+/** Adds the summary's functions up by binary. The heaviest binary comes first. */
 export function binaryRows(summary: Summary): BinaryRow[] {
   const rows = new Map<number, BinaryRow>();
   for (const { image, binary, count, sums, period, speculative } of summary.functions) {
@@ -108,7 +114,7 @@ export function binaryRows(summary: Summary): BinaryRow[] {
     row.count += count;
     if (period !== undefined) row.period = (row.period ?? 0) + period;
     if (speculative !== undefined) row.speculative = (row.speculative ?? 0) + speculative;
-    if (sums) addSums((row.sums ??= toSums()), sums);
+    if (sums) row.sums = addSums(row.sums ?? toSums(), sums);
   }
   return [...rows.values()].sort(
     (a, b) => heaviestFirst(a, b) || compare(a.binary, b.binary) || a.image - b.image,
@@ -119,22 +125,27 @@ export function binaryReport(summary: Summary, rows = binaryRows(summary)): Repo
   return { columns: [field("binary", "Binary", "text"), ...profileColumns(summary)], rows };
 }
 
-function activityReport(summary: Summary, rows: Activity[], names: Column<Activity>[]): Report<Activity> {
-  const ofTrace: Column<Activity>[] = [
+/** Makes a table of threads or CPUs. `nameColumns` say which each row is, and the counts follow them. */
+export function activityReport(
+  summary: Summary,
+  rows: Activity[],
+  nameColumns: Column<Activity>[],
+): Report<Activity> {
+  const traceColumns: Column<Activity>[] = [
     field("exceptions", "Exceptions", "count", "System calls, interrupts and faults"),
     ...(rows.some(({ cycles }) => cycles > 0) ? [field<Activity>("cycles", "Cycles", "count")] : []),
   ];
   return {
     columns: [
-      ...names,
+      ...nameColumns,
       ...countColumns(summary),
-      ...(hasLatency(summary)
+      ...(summary.has.latency
         ? latencyColumns<Activity>(totalsOf(summary), ({ cycles, execution }) => ({
             latency: cycles,
             execution,
           }))
         : []),
-      ...(summary.unit === "instructions" ? ofTrace : []),
+      ...(summary.has.exactCounts ? traceColumns : []),
     ],
     rows,
   };
@@ -152,18 +163,19 @@ export function cpuReport(summary: Summary): Report<Activity> {
   return activityReport(summary, summary.cpus, [column("cpu", "CPU", "id", (row) => known(row.cpu))]);
 }
 
-function reasonFor({ status, kind, unusable }: BinaryStatus): string {
+function whyUnusable({ status, kind, unusable }: BinaryStatus): string {
   if (unusable) return `${baseName(unusable.file) || unusable.file} ${unusable.cause}`;
   if (status === "mismatch") return "Another build was given";
   return kind === "kernel" ? "Needs kcore or vmlinux" : "Not found";
 }
 
+/** Lists the binaries that ran and have no usable file. */
 export function missingBinaryReport({ binaries }: Health): Report<BinaryStatus> {
   return {
     columns: [
       field("path", "Path", "text"),
       column("build_id", "Build ID", "text", (row) => row.buildId ?? "Not recorded"),
-      column("reason", "Reason", "text", reasonFor),
+      column("reason", "Reason", "text", whyUnusable),
     ],
     rows: [...binaries.values()].filter(({ status }) => status === "missing" || status === "mismatch"),
   };
