@@ -1,8 +1,8 @@
-// The ways in which a summary is broken down: by function, binary, thread and CPU.
+// The ways in which a summary is broken down: by function, binary, process, thread and CPU.
 // Each entry is a key of `report --by` and of the library's `report`, and a card on the page's Overview.
 import type { Filter, Summary } from "../../engine/index.ts";
-import type { Report } from "../common/columns.ts";
-import { binaryReport, cpuReport, functionReport, threadReport } from "./columns.ts";
+import { column, known, type Report } from "../common/columns.ts";
+import { activityReport, binaryReport, cpuReport, functionReport, threadReport } from "./columns.ts";
 
 export interface Breakdown<Row> {
   /** The title of its card. */
@@ -31,6 +31,16 @@ export const BREAKDOWNS = {
     report: binaryReport,
     nameKeys: ["binary"],
     filterOf: ({ binary }) => ({ binaries: [binary] }),
+  }),
+  process: breakdown({
+    title: "Processes",
+    report: (summary) =>
+      activityReport(summary, summary.processes, [
+        column("process", "Process", "text", (row) => row.name),
+        column("pid", "PID", "id", (row) => known(row.pid)),
+      ]),
+    nameKeys: ["process", "pid"],
+    filterOf: ({ pid }) => ({ pids: [pid] }),
   }),
   thread: breakdown({
     title: "Threads",

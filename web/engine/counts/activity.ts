@@ -1,4 +1,4 @@
-// Adds up how much ran in each thread and on each CPU.
+// Adds up how much ran in each process and thread, and on each CPU.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Recording } from "../../perf/recording.ts";
@@ -17,18 +17,19 @@ export interface ActivityAmounts {
   exceptions: number;
 }
 
-/** The activity of a thread or a CPU. An ID that is unknown or does not apply is -1. */
+/** The activity of a process, a thread or a CPU. An ID that is unknown or does not apply is -1. */
 export interface Activity extends ActivityAmounts {
   /** For a thread, this is the lowest-numbered CPU that it ran on. */
   cpu: number;
   pid: number;
   tid: number;
-  /** The thread's command name. It is empty for a CPU. */
+  /** The command name of the process or thread. It is empty for a CPU. */
   name: string;
 }
 
 /** Each list has the busiest first. */
 export interface ActivityLists {
+  processes: Activity[];
   threads: Activity[];
   cpus: Activity[];
 }
@@ -85,7 +86,24 @@ export class ActivityCounter {
 
   lists(): ActivityLists {
     const threads = [...this.threadsByTid.values()].flat();
-    return { threads: sortedCopies(threads), cpus: sortedCopies(this.cpus.values()) };
+    return {
+      processes: this.processesOf(threads),
+      threads: sortedCopies(threads),
+      cpus: sortedCopies(this.cpus.values()),
+    };
+  }
+
+  /** A process has the name of its main thread, whose TID is the PID. That thread need not be among those that ran. */
+  private processesOf(threads: Activity[]): Activity[] {
+    const processes = new Map<number, Activity>();
+    for (const thread of threads) {
+      const { pid } = thread;
+      const process = getOrAdd(processes, pid, () =>
+        noActivity(-1, pid, -1, this.commandNames.get(pid) ?? ""),
+      );
+      addTo(process, thread);
+    }
+    return [...processes.values()].sort(busiestFirst);
   }
 
   private findOrAddThread(cpu: number, pid: number, tid: number): Activity {
