@@ -91,7 +91,7 @@ export function parseSample(attribute: Attribute, misc: number, body: Fields): P
   const { sampleType, readFormat } = attribute;
   const { ip = 0n, pid, tid, time, cpu } = readSampleStart(sampleType, body);
   const period = sampleType & Sample.PERIOD ? Number(body.u64()) : attribute.period || 1;
-  const frames = [{ address: ip, place: cpuModeOfRecord(misc), isReturn: false }];
+  const frames: Frame[] = [{ address: ip, place: cpuModeOfRecord(misc), isReturn: false }];
   if (sampleType & Sample.CALLCHAIN) {
     // A sample whose call chain is cut short keeps the callers that it has.
     parsesWhole(() => {
