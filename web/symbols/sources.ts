@@ -13,6 +13,12 @@ const MAX_SOURCE_FILE_BYTES = 32 << 20;
 /** So many bytes hold at least a byte order mark and two characters. */
 const FILE_START_BYTES = 16;
 
+/**
+ * Why the text of a source file is missing or wrong. An "edited" file has another checksum than the one that was
+ * compiled. A file that is "not UTF-8" gives garbled lines, or none.
+ */
+type SourceFileProblem = "edited" | "not UTF-8" | "empty";
+
 interface Candidate {
   file: FileRef;
   /** The path below the folder that the user gave. That folder's own name is left out, as a checkout can have any. */
@@ -39,8 +45,7 @@ export class Sources {
   /** Of two files that match equally well, the one in the earlier folder wins. */
   private readonly folders: Folder[] = [];
   private readonly byName = new FilesByName();
-  private readonly editedPaths = new Set<string>();
-  private readonly pathsInOtherEncodings = new Set<string>();
+  private readonly problemsByPath = new Map<string, SourceFileProblem>();
 
   constructor(
     private readonly host: Host,
@@ -67,18 +72,18 @@ export class Sources {
     const file = await this.fileOf(dwarfPath);
     if (!file) return undefined;
     const text = await readText(this.host, file);
-    if (isGarbled(text)) this.pathsInOtherEncodings.add(sourcePath(dwarfPath));
+    if (!text) this.problemsByPath.set(sourcePath(dwarfPath), "empty");
+    else if (isGarbled(text)) this.problemsByPath.set(sourcePath(dwarfPath), "not UTF-8");
     return splitLines(text);
   }
 
-  /** Whether the last search for this path passed over a file because it is not the one that was compiled. */
-  isEdited(dwarfPath: string): boolean {
-    return this.editedPaths.has(sourcePath(dwarfPath));
+  /** Says what was wrong with the file when its lines were last asked for, if anything. */
+  problemWith(dwarfPath: string): SourceFileProblem | undefined {
+    return this.problemsByPath.get(sourcePath(dwarfPath));
   }
 
-  /** Whether the last `linesOf` for this path met a file that is not UTF-8, and so gave no lines or garbled ones. */
-  isInOtherEncoding(dwarfPath: string): boolean {
-    return this.pathsInOtherEncodings.has(sourcePath(dwarfPath));
+  isEdited(dwarfPath: string): boolean {
+    return this.problemWith(dwarfPath) === "edited";
   }
 
   /** Finds a source file by its checksum if DWARF has one, and otherwise by its path. */
@@ -88,8 +93,7 @@ export class Sources {
     if (!candidates.length) return undefined;
     const agreeing = agreeingCandidates(candidates, path);
     const checksums = await this.code.checksumsOf(path);
-    this.editedPaths.delete(path);
-    this.pathsInOtherEncodings.delete(path);
+    this.problemsByPath.delete(path);
 
     const file = checksums.length
       ? await this.firstWithChecksum(candidates, checksums)
@@ -97,10 +101,10 @@ export class Sources {
     // An unreadable file is never returned. It could not be shown, nor could an anonymous bundle redact it.
     const likeliestFile = file ?? (checksums.length ? agreeing.at(0)?.file : undefined);
     if (likeliestFile && (await this.isUnreadable(likeliestFile))) {
-      this.pathsInOtherEncodings.add(path);
+      this.problemsByPath.set(path, "not UTF-8");
       return undefined;
     }
-    if (likeliestFile && !file) this.editedPaths.add(path);
+    if (likeliestFile && !file) this.problemsByPath.set(path, "edited");
     return file;
   }
 

@@ -82,20 +82,25 @@ describe.each(["with", "without"])("a source file %s a checksum in DWARF", (with
   test.each(Object.entries(SAME_LINES))("has the same lines with %s", async (_, saveAs) => {
     const sourceFiles = sourceFilesWith(saveAs(TEXT));
     expect(await sourceFiles.linesOf(PATH)).toEqual(TEXT.split("\n"));
-    expect(sourceFiles.isInOtherEncoding(PATH)).toBe(false);
+    expect(sourceFiles.problemWith(PATH)).toBeUndefined();
   });
 
   test.each(Object.entries(UTF16))("in %s is neither shown nor offered to a bundle", async (_, saveAs) => {
     const sourceFiles = sourceFilesWith(saveAs(TEXT));
     expect(await sourceFiles.fileOf(PATH)).toBeUndefined();
-    expect(sourceFiles.isInOtherEncoding(PATH)).toBe(true);
-    expect(sourceFiles.isEdited(PATH)).toBe(false);
+    expect(sourceFiles.problemWith(PATH)).toBe("not UTF-8");
+  });
+
+  test("is marked if it is empty", async () => {
+    const sourceFiles = sourceFilesWith("");
+    await sourceFiles.linesOf(PATH);
+    expect(sourceFiles.problemWith(PATH)).toBe(withOrWithout === "with" ? "edited" : "empty");
   });
 
   test("in Latin-1 keeps its lines, and is marked", async () => {
     const latin1 = Buffer.from(TEXT, "latin1");
     const sourceFiles = sourceFilesWith(latin1, latin1);
     expect((await sourceFiles.linesOf(PATH))[2]).toBe("int login(void);");
-    expect(sourceFiles.isInOtherEncoding(PATH)).toBe(true);
+    expect(sourceFiles.problemWith(PATH)).toBe("not UTF-8");
   });
 });
