@@ -1,5 +1,5 @@
 // Finds the debug file that a stripped binary names in its `.gnu_debuglink` section, or carries in its
-// `.gnu_debugdata` section. GDB's manual describes them under "Separate Debug Files" and "MiniDebugInfo".
+// `.gnu_debugdata` section. The latter is known as MiniDebugInfo.
 
 import { decompress } from "../io/archives/archives.ts";
 import { chunksOf, readRange } from "../io/byte-source.ts";
