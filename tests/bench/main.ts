@@ -5,13 +5,14 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { buildProgram } from "../../scripts/setup/builds.js";
 import { programOfSid } from "../../scripts/setup/debian.js";
-import { writeEtmBenchmark, writeSpeBenchmark } from "../../tools/simulator/benchmarks.ts";
-import { writeCrowd, writeOneBuffer, writeTinyRecords } from "../../tools/simulator/etm/shapes.ts";
+import { writeEtmBenchmark } from "../../tools/simulator/etm/benchmark.ts";
+import { writeManyProcesses, writeOneBuffer, writeTinyRecords } from "../../tools/simulator/etm/stress.ts";
 import { SYMFS } from "../../tools/simulator/paths.ts";
 import { repeatTrace } from "../../tools/simulator/repeat.ts";
-import { writeManySymbols, writeScattered } from "../../tools/simulator/spe/shapes.ts";
+import { writeSpeBenchmark } from "../../tools/simulator/spe/benchmark.ts";
+import { writeManySymbols, writeScattered } from "../../tools/simulator/spe/stress.ts";
 import { planOf } from "./plan.ts";
-import { plainReading, sightline, type Timed, timed, together, totalOf } from "./timing.ts";
+import { plainReading, sightline, timed, type Timed, together, totalOf } from "./timing.ts";
 
 const { positionals, values } = parseArgs({
   allowPositionals: true,
@@ -119,7 +120,7 @@ async function shapes(): Promise<void> {
   measure("A million tiny AUX records", () => writeTinyRecords(1e6, capture).count);
   measure("One buffer", () => writeOneBuffer(1024, capture).count);
   await scaling();
-  measure("288 CPUs and 10,000 processes", () => writeCrowd(10_000, capture).count);
+  measure("288 CPUs and 10,000 processes", () => writeManyProcesses(10_000, capture).count);
   measure(
     "A million symbols",
     () => writeManySymbols(1e6, capture, join(folder, "bin")).count,
@@ -150,7 +151,11 @@ async function page(): Promise<void> {
     ["ETE", etm(128), { filter: "cpu=1", tabs: ["Flame graph", "Calls"] }],
     ["SPE", spe(2048), { filter: "op=load" }],
     ["SPE", spe(10_240), { filter: "cpu=1", tabs: ["Functions", "Samples", "Packets"] }],
-    ["ETE of 288 CPUs and 10,000 processes", () => writeCrowd(10_000, capture).count, { filter: "cpu=1" }],
+    [
+      "ETE of 288 CPUs and 10,000 processes",
+      () => writeManyProcesses(10_000, capture).count,
+      { filter: "cpu=1" },
+    ],
     [
       "SPE of a million symbols",
       () => writeManySymbols(1e6, capture, bin).count,

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { writeEtmBenchmark } from "../../tools/simulator/benchmarks.ts";
+import { writeEtmBenchmark } from "../../tools/simulator/etm/benchmark.ts";
 import { SYMFS } from "../../tools/simulator/paths.ts";
 import { Random } from "../../tools/simulator/random.ts";
 import { drop } from "../e2e/page.ts";

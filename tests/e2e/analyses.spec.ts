@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { buildSpeCase, PROGRAMS, SYMFS } from "../../tools/simulator/cases.ts";
-import { buildSpeDemo } from "../../tools/simulator/demos.ts";
+import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { load, other, sampled, times } from "../web/support/samples.ts";
 import { drop, openDemo, openTab, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";
 

@@ -1,10 +1,10 @@
 import { expect } from "@playwright/test";
-import { callsOf } from "../../tools/simulator/cases.ts";
+import { outermostCalls } from "../../tools/simulator/cases.ts";
 import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/etm/demo.ts";
 import { accessibilityFaults, openDemo, openTab, rowsOf, spelled, test } from "./page.ts";
 
-const { stays } = buildEtmDemo();
-const requests = callsOf(stays, DEMO_SERVER_PID);
+const { threadSlices } = buildEtmDemo();
+const requests = outermostCalls(threadSlices, DEMO_SERVER_PID);
 const slow = requests.reduce((a, b) => (b.instructions > a.instructions ? b : a));
 const [ROW_PX, TITLE_PX] = [18, 24];
 

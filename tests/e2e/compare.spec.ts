@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { functionCounts, SYMFS } from "../../tools/simulator/cases.ts";
-import { buildEtmDemo } from "../../tools/simulator/demos.ts";
+import { buildEtmDemo } from "../../tools/simulator/etm/demo.ts";
 import { sightline } from "../web/support/cli.ts";
 import { other, sampled } from "../web/support/samples.ts";
 import { SITE } from "../web/support/static.ts";
@@ -37,7 +37,7 @@ test("two runs of the ETM demo show the planted regression, down to its line and
   const percent = page.getByRole("cell", { name: "+400.0%" }).first();
   expect(await percent.evaluate((cell) => cell.scrollWidth - cell.clientWidth), "clipped").toBe(0);
   const [before, after] = [false, true].map((isRerun) =>
-    functionCounts(buildEtmDemo({ isRerun }).stays).get("insertion_sort"),
+    functionCounts(buildEtmDemo({ isRerun }).threadSlices).get("insertion_sort"),
   );
   expect((await rowsOf(page, "Changes"))[0]).toMatchObject({
     Function: "insertion_sort",

@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { expect } from "@playwright/test";
-import { writeEtmBenchmark } from "../../tools/simulator/benchmarks.ts";
 import {
   buildEtmCase,
   buildSpeCase,
-  instructionsOf,
   loadProgram,
   SHOPD_PID,
   SYMFS,
+  totalInstructions,
 } from "../../tools/simulator/cases.ts";
+import { writeEtmBenchmark } from "../../tools/simulator/etm/benchmark.ts";
 import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { startServer } from "../web/support/server.ts";
 import { drop, expectCounts, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";
@@ -18,7 +18,7 @@ const orders = buildEtmCase("ete-orders");
 
 test("a capture that is dropped with its binary shows what the emulator ran @quick", async ({ page }) => {
   await drop(page, ORDERS, saved("perf.data", orders.bytes));
-  await expectCounts(page, orders.stays);
+  await expectCounts(page, orders.threadSlices);
   await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
 });
 
@@ -26,7 +26,7 @@ test("the file input takes them too, in either order", async ({ page }) => {
   await page.getByLabel("Open a capture").setInputFiles(ORDERS);
   await expect(page.getByText("Kept orders for the capture")).toBeVisible();
   await page.getByLabel("Open a capture").setInputFiles(saved("perf.data", orders.bytes));
-  await expectCounts(page, orders.stays);
+  await expectCounts(page, orders.threadSlices);
 });
 
 test("a binary that is dropped while the capture is still opening is not lost", async ({ page }) => {
@@ -36,13 +36,13 @@ test("a binary that is dropped while the capture is still opening is not lost", 
   await drop(page, saved("perf.data", orders.bytes));
   await drop(page, ORDERS);
   release();
-  await expectCounts(page, orders.stays);
+  await expectCounts(page, orders.threadSlices);
 });
 
 test("missing binaries are listed with their build IDs, and the views refresh as they come", async ({
   page,
 }) => {
-  const { bytes, stays } = buildEtmCase("ete-percpu");
+  const { bytes, threadSlices } = buildEtmCase("ete-percpu");
   const missing = (...names) =>
     names.map((name) => ({
       Path: `/usr/bin/${name}`,
@@ -55,13 +55,13 @@ test("missing binaries are listed with their build IDs, and the views refresh as
   await page.getByLabel("Add binaries").setInputFiles(join(SYMFS, "usr/bin/shopd"));
   await expect.poll(() => rowsOf(page, "Missing binaries")).toEqual(missing("orders"));
   await expect(selectionCount(page)).toContainText(
-    spelled(instructionsOf(stays.filter(({ tid }) => tid === SHOPD_PID))),
+    spelled(totalInstructions(threadSlices.filter(({ tid }) => tid === SHOPD_PID))),
   );
   await drop(page, join(SYMFS, "usr/bin/sieve"));
   await expect(page.getByText("Nothing that this capture lacks is in sieve")).toBeVisible();
 
   await drop(page, SYMFS);
-  await expect(selectionCount(page)).toContainText(spelled(instructionsOf(stays)));
+  await expect(selectionCount(page)).toContainText(spelled(totalInstructions(threadSlices)));
   await expect(page.getByRole("table", { name: "Missing binaries" })).toBeHidden();
 });
 
@@ -72,7 +72,7 @@ test("a file that is no capture gets its cause, and the open capture stays @quic
   await expect(selectionCount(page)).toBeVisible();
   await drop(page, saved("s390.data", Buffer.concat([Buffer.from("2ELIFREP"), orders.bytes.subarray(8)])));
   await expect(page.getByRole("alert")).toContainText("big-endian");
-  await expectCounts(page, orders.stays);
+  await expectCounts(page, orders.threadSlices);
 });
 
 test("a capture that is cut short shows what comes before the cut", async ({ page }) => {
@@ -107,12 +107,12 @@ test("a large capture shows its progress, stops, and goes on", async ({ page }) 
 });
 
 test("`sightline open` brings its capture, binaries and filters", async ({ page }) => {
-  const { bytes, stays } = buildEtmCase("ete-percpu");
+  const { bytes, threadSlices } = buildEtmCase("ete-percpu");
   const server = await startServer(saved("perf.data", bytes), "--symbols", SYMFS, "--cpu", "2");
   try {
     await page.goto(server.url);
     await expect(selectionCount(page)).toContainText(
-      `${spelled(instructionsOf(stays.filter(({ cpu }) => cpu === 2)))} instructions (`,
+      `${spelled(totalInstructions(threadSlices.filter(({ cpu }) => cpu === 2)))} instructions (`,
     );
   } finally {
     server.stop();

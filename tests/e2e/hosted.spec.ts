@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, statSync, utimesSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { writeEtmBenchmark } from "../../tools/simulator/benchmarks.ts";
 import { buildEtmCase, SYMFS } from "../../tools/simulator/cases.ts";
-import { buildSpeDemo } from "../../tools/simulator/demos.ts";
+import { writeEtmBenchmark } from "../../tools/simulator/etm/benchmark.ts";
+import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { sightline } from "../web/support/cli.ts";
 import { serveFolder } from "../web/support/static.ts";
 import {
@@ -69,7 +69,7 @@ for (const [about, settings, symbols] of [
     await page.goto(
       `${site}#url=${files.url}perf.data${symbols.map((path) => `&symbols=${files.url}${path}`).join("")}`,
     );
-    await expectCounts(page, percpu.stays);
+    await expectCounts(page, percpu.threadSlices);
     const whole = files.log.filter(
       ({ path, bytes }) => path === "/perf.data" && bytes === percpu.bytes.length,
     );
@@ -138,7 +138,7 @@ test("a published site lists its bundles under any path, and an upload that fail
   const list = colleague.getByRole("region", { name: "Published captures" });
   await expect(list).toContainText("<b>Slow</b>");
   await list.getByRole("link", { name: "run.data" }).click();
-  await expectCounts(colleague, percpu.stays);
+  await expectCounts(colleague, percpu.threadSlices);
 
   saved("deep/site/sightline.json", '{ "upload": "store" }');
   const dialog = await openShare(colleague);

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "@playwright/test";
-import { buildEtmCase, instructionsOf, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
+import { buildEtmCase, totalInstructions, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
 import { ordersDump, ordersSnapshot } from "../../tools/simulator/etm/dumps.ts";
 import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { START_NS, TRACKING_EVENT_ID } from "../../tools/simulator/perf/records.ts";
@@ -20,7 +20,7 @@ import {
 
 const orders = loadProgram("orders");
 const [ORDERS, ADDRESS] = [join(SYMFS, orders.path), `0x${orders.bias.toString(16)}`];
-const { framed, stays } = ordersDump();
+const { framed, threadSlices } = ordersDump();
 
 function folderOf(name, files) {
   mkdirSync(test.info().outputPath(name));
@@ -38,31 +38,31 @@ test("a raw dump is recognized, and a form asks where its binary lay", async ({ 
   await expect(form.getByRole("alert")).toContainText("rom.bin is no ELF file");
   await form.getByRole("button", { name: "Leave out rom.bin" }).click();
   await form.getByRole("button", { name: "Open" }).click();
-  await expectCounts(page, stays);
+  await expectCounts(page, threadSlices);
 
   await openTab(page, "Binaries");
   await page.getByRole("button", { name: "Change addresses" }).click();
   await expect(form.getByRole("textbox", { name: "orders" })).toHaveValue(ADDRESS);
   await form.getByLabel("Trace ID").selectOption("0x2a");
   await form.getByRole("button", { name: "Open" }).click();
-  await expectCounts(page, stays.slice(1));
+  await expectCounts(page, threadSlices.slice(1));
 });
 
 test("a snapshot's folder opens, and a binary gives it names @quick", async ({ page }) => {
   await drop(page, folderOf("board", ordersSnapshot(true)));
-  await expect(selectionCount(page)).toHaveText(`${spelled(instructionsOf(stays))} instructions`);
+  await expect(selectionCount(page)).toHaveText(`${spelled(totalInstructions(threadSlices))} instructions`);
   await drop(page, ORDERS);
   await page.getByRole("textbox", { name: "orders" }).fill(ADDRESS);
   await page.keyboard.press("Enter");
   await expect(page.getByRole("dialog")).toBeHidden();
-  await expectCounts(page, stays);
+  await expectCounts(page, threadSlices);
 });
 
 test("a tarball with a capture and its binary opens", async ({ page }) => {
   const capture = buildEtmCase("ete-orders");
   const folder = folderOf("run", { first: capture.bytes, program: readFileSync(ORDERS) });
   await drop(page, saved("packed", execFileSync("tar", ["-czf", "-", "-C", folder, "."])));
-  await expectCounts(page, capture.stays);
+  await expectCounts(page, capture.threadSlices);
 });
 
 test("ordinary samples show for each event, and the Binaries tab says what they wait on", async ({

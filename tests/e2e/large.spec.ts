@@ -1,9 +1,9 @@
 import { truncateSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { writeSpeBenchmark } from "../../tools/simulator/benchmarks.ts";
 import { SYMFS } from "../../tools/simulator/cases.ts";
-import { writeCrowd } from "../../tools/simulator/etm/shapes.ts";
-import { writeManySymbols } from "../../tools/simulator/spe/shapes.ts";
+import { writeManyProcesses } from "../../tools/simulator/etm/stress.ts";
+import { writeSpeBenchmark } from "../../tools/simulator/spe/benchmark.ts";
+import { writeManySymbols } from "../../tools/simulator/spe/stress.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { drop, openTab, rowsOf, selectionCount, spelled, test } from "./page.ts";
 
@@ -46,7 +46,7 @@ test("the least of very many functions reaches the page, with its sums", async (
 
 test("the lanes of a crowd are drawn as they scroll into view", async ({ page }) => {
   const path = test.info().outputPath("perf.data");
-  writeCrowd(300, path);
+  writeManyProcesses(300, path);
   await drop(page, path, SYMFS);
   const labelOf = (cpu) =>
     page.getByRole("region", { name: "Activity" }).getByRole("button", { name: `CPU ${cpu}`, exact: true });
@@ -68,7 +68,7 @@ test("the lanes of a crowd are drawn as they scroll into view", async ({ page })
 
 test("a filter reaches the threads that are too many to choose from", async ({ page }) => {
   const path = test.info().outputPath("perf.data");
-  writeCrowd(600, path);
+  writeManyProcesses(600, path);
   const tids = parseTsv(
     sightline(["report", path, "--symbols", SYMFS, "--by", "thread", "--format", "tsv"]).stdout,
   ).map(({ tid }) => tid);

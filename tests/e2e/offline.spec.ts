@@ -40,7 +40,7 @@ test("after one visit, everything works with the server gone", async ({ page }) 
   await page.goto(server.url);
   await openDemo(page, /ETM demo/);
   await drop(page, saved("perf.data", orders.bytes), SYMFS);
-  await expectCounts(page, orders.stays);
+  await expectCounts(page, orders.threadSlices);
   await openShare(page);
   expect(await downloaded(page, "Download HTML")).toMatch(/perf.data.html$/);
   await expect(updateButton(page)).toBeHidden();
@@ -82,7 +82,7 @@ test("an update is offered, and neither this tab nor another loses its capture",
   cpSync(SITE, folder, { recursive: true });
   const server = await visit(page, folder);
   await drop(page, saved("perf.data", orders.bytes), SYMFS);
-  await expectCounts(page, orders.stays);
+  await expectCounts(page, orders.threadSlices);
   const other = await context.newPage();
   await other.goto(server.url);
   const tooLarge = saved("large.data", buildEtmCase("ete-percpu").bytes);
@@ -97,7 +97,7 @@ test("an update is offered, and neither this tab nor another loses its capture",
   await updateButton(page).click();
   await page.waitForFunction(() => window.isNew);
   await expect(page.getByRole("tab", { selected: true })).toHaveText("Functions");
-  await expectCounts(page, orders.stays);
+  await expectCounts(page, orders.threadSlices);
   await expectDisassembly(other, "hash_round");
   expect(await other.evaluate(() => window.isNew)).toBeUndefined();
   server.stop();

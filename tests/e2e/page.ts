@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { test as base, expect } from "@playwright/test";
-import { functionCounts, instructionsOf } from "../../tools/simulator/cases.ts";
+import { functionCounts, totalInstructions } from "../../tools/simulator/cases.ts";
 import { startServer } from "../web/support/server.ts";
 
 /** `page` is at the built site. A test fails if the page logs an error or asks another server for anything. */
@@ -127,11 +127,11 @@ export async function downloaded(page, button) {
 }
 
 /** The Functions tab has what the emulator ran. */
-export async function expectCounts(page, stays) {
-  await expect(selectionCount(page)).toHaveText(`${spelled(instructionsOf(stays))} instructions`);
+export async function expectCounts(page, threadSlices) {
+  await expect(selectionCount(page)).toHaveText(`${spelled(totalInstructions(threadSlices))} instructions`);
   await openTab(page, "Functions");
   const shown = new Map();
   for (const { Function: name, "Self instructions": count } of await rowsOf(page, "Functions"))
     shown.set(name, (shown.get(name) ?? 0) + Number(count.replaceAll(",", "")));
-  expect(shown).toEqual(functionCounts(stays));
+  expect(shown).toEqual(functionCounts(threadSlices));
 }

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect } from "@playwright/test";
-import { buildEtmCase, instructionsOf, PROGRAMS, SYMFS } from "../../tools/simulator/cases.ts";
+import { buildEtmCase, totalInstructions, PROGRAMS, SYMFS } from "../../tools/simulator/cases.ts";
 import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { sightline } from "../web/support/cli.ts";
 import {
@@ -22,7 +22,7 @@ import {
 } from "./page.ts";
 
 const [orders, percpu] = ["ete-orders", "ete-percpu"].map(buildEtmCase);
-const ON_CPU_2 = `${spelled(instructionsOf(percpu.stays.filter(({ cpu }) => cpu === 2)))} instructions (`;
+const ON_CPU_2 = `${spelled(totalInstructions(percpu.threadSlices.filter(({ cpu }) => cpu === 2)))} instructions (`;
 const MARKUP = "</script><img src=x onerror=alert(1)> & <!--";
 const recentList = (page) => page.getByRole("region", { name: "Recent captures" });
 
@@ -57,7 +57,7 @@ test("a view link lands on the same view, and only with the same capture", async
   await expect(colleague.getByText("a capture that this browser does not have")).toBeVisible();
   await drop(colleague, saved("other.data", orders.bytes), SYMFS);
   await expect(colleague.getByRole("alert")).toContainText("another capture than other.data");
-  await expectCounts(colleague, orders.stays);
+  await expectCounts(colleague, orders.threadSlices);
   await drop(colleague, saved("renamed.data", percpu.bytes));
   await expectCpu2(colleague);
 });
@@ -67,13 +67,13 @@ test("recent captures open from a link, lend their binaries, and can be cleared"
   const link = `${page.url()}&tab=flame&cpu=2`;
   await page.goto(site);
   await drop(page, saved("second.data", orders.bytes));
-  await expectCounts(page, orders.stays);
+  await expectCounts(page, orders.threadSlices);
   await page.goto(link);
   await expectCpu2(page);
 
   await page.goto(link.replace(/capture=\w+/, "capture=0123456789abcdef"));
   await expect(page.getByRole("alert")).toContainText("another capture than first.data");
-  await expectCounts(page, percpu.stays);
+  await expectCounts(page, percpu.threadSlices);
 
   await page.goto(site);
   await expect(recentList(page).getByRole("link", { name: "first.data" })).toBeVisible();
@@ -103,7 +103,7 @@ test("a bundle without binaries does not replace the recent copy that has them",
   await expect.poll(lastOpened).toBeGreaterThan(before);
   await page.goto(site);
   await recentList(page).getByRole("link", { name: "first.data" }).click();
-  await expectCounts(page, percpu.stays);
+  await expectCounts(page, percpu.threadSlices);
 });
 
 test("a snapshot link shows the table, the flame graph or the function, without the capture", async ({
@@ -198,7 +198,7 @@ test("one HTML file opens from disk, decodes and disassembles, and asks the netw
   await expect(colleague.getByRole("note")).toContainText(MARKUP);
   await colleague.reload();
   await colleague.getByRole("button", { name: "Remove the filter CPU 2" }).click();
-  await expectCounts(colleague, percpu.stays);
+  await expectCounts(colleague, percpu.threadSlices);
   await colleague.getByRole("link", { name: "hash_round" }).click();
   await expect(colleague.getByRole("table", { name: "Disassembly" })).toContainText("ret");
   expect(asked).toEqual([]);

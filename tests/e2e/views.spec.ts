@@ -1,7 +1,14 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { buildEtmCase, callsOf, instructionsOf, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
-import { buildEtmDemo, buildSpeDemo, DEMO_LOGGER_PID, DEMO_SERVER_PID } from "../../tools/simulator/demos.ts";
+import {
+  buildEtmCase,
+  loadProgram,
+  outermostCalls,
+  SYMFS,
+  totalInstructions,
+} from "../../tools/simulator/cases.ts";
+import { buildEtmDemo, DEMO_LOGGER_PID, DEMO_SERVER_PID } from "../../tools/simulator/etm/demo.ts";
+import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { parseTsv } from "../web/support/cli.ts";
 import {
   accessibilityFaults,
@@ -20,7 +27,7 @@ import {
 const frameDetails = (page) => page.locator(".frame-details");
 
 test("the ETM demo is labelled, and its first insight leads to the slow request @quick", async ({ page }) => {
-  const [slow] = callsOf(buildEtmDemo().stays, DEMO_SERVER_PID, "rebuild_price_index");
+  const [slow] = outermostCalls(buildEtmDemo().threadSlices, DEMO_SERVER_PID, "rebuild_price_index");
   await openDemo(page, /ETM demo/);
   await expect(page.getByRole("banner").getByText("Simulated", { exact: true })).toBeVisible();
   await page.getByRole("link", { name: /rebuild_price_index, which runs only once/ }).click();
@@ -31,7 +38,8 @@ test("the ETM demo is labelled, and its first insight leads to the slow request 
 });
 
 test("the flame graph zooms, searches and inverts, by pointer and by keys", async ({ page }) => {
-  const sorting = callsOf(buildEtmDemo().stays, DEMO_SERVER_PID, "insertion_sort")[0].instructions;
+  const sorting = outermostCalls(buildEtmDemo().threadSlices, DEMO_SERVER_PID, "insertion_sort")[0]
+    .instructions;
   await openDemo(page, /ETM demo/);
   await openTab(page, "Flame graph");
   const graph = page.getByRole("application", { name: "Call stacks" });
@@ -50,8 +58,8 @@ test("the flame graph zooms, searches and inverts, by pointer and by keys", asyn
 });
 
 test("one selection drives every tab, and lives in the URL @quick", async ({ page }) => {
-  const { stays } = buildEtmDemo();
-  const logger = `${spelled(instructionsOf(stays.filter(({ tid }) => tid === DEMO_LOGGER_PID)))} instructions`;
+  const { threadSlices } = buildEtmDemo();
+  const logger = `${spelled(totalInstructions(threadSlices.filter(({ tid }) => tid === DEMO_LOGGER_PID)))} instructions`;
   await openDemo(page, /ETM demo/);
   await page.getByRole("button", { name: "Threads", exact: true }).click();
   await page.getByRole("button", { name: `logpack ${DEMO_LOGGER_PID}`, exact: true }).click();
@@ -64,7 +72,7 @@ test("one selection drives every tab, and lives in the URL @quick", async ({ pag
   await page.reload();
   await expect(frameDetails(page)).toContainText(logger);
   for (let step = 0; step < 3; step++) await page.goBack();
-  await expect(selectionCount(page)).toHaveText(`${spelled(instructionsOf(stays))} instructions`);
+  await expect(selectionCount(page)).toHaveText(`${spelled(totalInstructions(threadSlices))} instructions`);
   for (let step = 0; step < 2; step++) await page.goBack();
   await expect(page.getByRole("heading", { name: "Drop a perf.data here" })).toBeVisible();
 });

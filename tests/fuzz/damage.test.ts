@@ -110,7 +110,7 @@ test("damage to a binary", async () => {
 });
 
 test("a damaged bundle is refused, or gives the right result", async () => {
-  const { bytes, stays } = buildEtmCase("ete-orders");
+  const { bytes, threadSlices } = buildEtmCase("ete-orders");
   const path = join(scratch(), "whole.sightline");
   sightline(["bundle", save(bytes), "--symbols", SYMFS, "-o", path]);
   const outcomes = new Set();
@@ -123,7 +123,7 @@ test("a damaged bundle is refused, or gives the right result", async () => {
       ));
       for (const stacks of [true, false])
         expect(countsOf(await capture.summary({}, { stacks })), `seed ${seed}`).toEqual(
-          functionCounts(stays),
+          functionCounts(threadSlices),
         );
       outcomes.add("right");
     } catch (error) {

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync, truncateSync, utimesSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { buildEtmCase, buildSpeCase, instructionsOf, SYMFS } from "../../tools/simulator/cases.ts";
+import { buildEtmCase, buildSpeCase, totalInstructions, SYMFS } from "../../tools/simulator/cases.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
 import { quoted } from "../../web/base/shell.ts";
@@ -71,21 +71,24 @@ describe.each(Object.entries(BREAKDOWNS))("after %s", (_, breakDown) => {
   });
 
   test("calls are still followed", async () => {
-    const { bytes, stays } = buildEtmCase("ete-percpu");
+    const { bytes, threadSlices } = buildEtmCase("ete-percpu");
     const { capture } = await openFragile(bytes, bytes.length / 2, breakDown);
     const { count, tree } = await capture.summary({}, { stacks: true });
-    expect([count > instructionsOf(stays) / 2, count < instructionsOf(stays), tree.total[0]]).toEqual([
-      true,
-      true,
-      count,
-    ]);
+    expect([
+      count > totalInstructions(threadSlices) / 2,
+      count < totalInstructions(threadSlices),
+      tree.total[0],
+    ]).toEqual([true, true, count]);
     expect((await callsOf(capture, "handle_request")).length).toBeGreaterThan(10);
   });
 
   test("nothing is lost if the next worker succeeds", async () => {
-    const { bytes, stays } = buildEtmCase("ete-percpu");
+    const { bytes, threadSlices } = buildEtmCase("ete-percpu");
     const { capture } = await openFragile(bytes, bytes.length / 2, breakDown, 1);
-    expect([(await capture.summary()).count, capture.health().findings]).toEqual([instructionsOf(stays), []]);
+    expect([(await capture.summary()).count, capture.health().findings]).toEqual([
+      totalInstructions(threadSlices),
+      [],
+    ]);
   });
 });
 

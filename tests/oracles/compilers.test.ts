@@ -111,7 +111,7 @@ describe.each(Object.keys(LINKING))("%s", (linking) => {
 
   test.each([
     ["whole", {}],
-    ["strobed", { slicesPerStay: 1, strobe: 3 }],
+    ["strobed", { chunksPerSlice: 1, strobe: 3 }],
   ])("perf2bolt finds no mismatch in %s trace, and what BOLT makes of it runs", (kind, options) => {
     const program = built(linking);
     const { log, edges, entriesOf } = optimise(program, [traceOf(program.emulated, options)]);

@@ -61,12 +61,12 @@ test("the command line asks only when told to, and keeps what it gets", async ()
     new Map(parseTsv(stdout).map((row) => [row.function, Number(row.instructions)]));
   try {
     expect(run("").stderr).toContain("was not found");
-    expect(counts(run(url))).toEqual(functionCounts(orders.stays));
+    expect(counts(run(url))).toEqual(functionCounts(orders.threadSlices));
   } finally {
     await stop();
   }
   expect(readdirSync(test.info().outputPath("cache/buildid", id))).toEqual(["executable"]);
-  expect(counts(run(url))).toEqual(functionCounts(orders.stays));
+  expect(counts(run(url))).toEqual(functionCounts(orders.threadSlices));
   expect(run(url, "empty")).toMatchObject({
     status: 0,
     stderr: expect.stringContaining(`The debuginfod at ${url} gave nothing`),
@@ -85,11 +85,11 @@ test("the page asks the server of its setting, and keeps both", async ({ page })
     await expect
       .poll(() => rowsOf(page, "Mapped files"))
       .toMatchObject([{ From: expect.stringContaining(url) }]);
-    await expectCounts(page, orders.stays);
+    await expectCounts(page, orders.threadSlices);
   } finally {
     await stop();
   }
   await page.goto(new URL("/", page.url()).href);
   await open();
-  await expectCounts(page, orders.stays);
+  await expectCounts(page, orders.threadSlices);
 });

@@ -5,13 +5,13 @@ import { basename, dirname, join } from "node:path";
 import { etmCapture, speCapture } from "../../tools/simulator/cases.ts";
 import { Elf } from "../../tools/simulator/elf.ts";
 import { EtmSession, EXEC_NS } from "../../tools/simulator/etm/session.ts";
-import { slicesOf } from "../../tools/simulator/etm/slices.ts";
-import { chunks } from "../../tools/simulator/lists.ts";
-import { flowOf, operationOf } from "../../tools/simulator/opcodes.ts";
+import { encodeChunks } from "../../tools/simulator/etm/chunks.ts";
+import { splitIntoGroups } from "../../tools/simulator/lists.ts";
+import { classifyFlow, classifyOperation } from "../../tools/simulator/opcodes.ts";
 import { TRACER_SOURCE } from "../../tools/simulator/paths.ts";
 import { START_NS } from "../../tools/simulator/perf/records.ts";
 import { Random } from "../../tools/simulator/random.ts";
-import { plainSample } from "../../tools/simulator/spe/costs.ts";
+import { nonMemorySample } from "../../tools/simulator/spe/costs.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
 
@@ -41,7 +41,7 @@ export function emulate(binary, args = []) {
   };
   // The one mapping without a file is the emulator's return from a signal: a move and a system call.
   const flowAt = (pc) =>
-    mappingAt(pc).file ? flowOf(opcodeAt(pc)) : pc === mappingAt(pc).start ? "next" : "syscall";
+    mappingAt(pc).file ? classifyFlow(opcodeAt(pc)) : pc === mappingAt(pc).start ? "next" : "syscall";
   const [blocks, path] = [readFileSync(out), []];
   for (let at = 0; at < blocks.length; at += 16) {
     const start = Number(blocks.readBigUInt64LE(at));
@@ -55,7 +55,7 @@ export function emulate(binary, args = []) {
     mappings,
     mappingAt,
     files: mappings.flatMap((mapping) => mapping.path || []),
-    program: { flowAt, operationAt: (pc) => operationOf(opcodeAt(pc) ?? 0) },
+    program: { flowAt, operationAt: (pc) => classifyOperation(opcodeAt(pc) ?? 0) },
     path: Float64Array.from(path),
   };
 }
@@ -70,12 +70,15 @@ function start(file, { name, mappings }) {
 }
 
 /** The thread moves from CPU to CPU. With `strobe`, only one stay in so many is traced. */
-export function traceOf(emulated, { slicesPerStay = 7, strobe = 1 } = {}) {
+export function traceOf(emulated, { chunksPerSlice = 7, strobe = 1 } = {}) {
   const session = new EtmSession({ cpus: 3 });
   start(session.file, emulated);
-  chunks(slicesOf(emulated), slicesPerStay)
+  splitIntoGroups(encodeChunks(emulated), chunksPerSlice)
     .filter((_, n) => n % strobe === 0)
-    .reduce((time, slices, n) => session.stay([{ pid: PID, cpu: n % 3, slices }], time), START_NS + EXEC_NS);
+    .reduce(
+      (time, slices, n) => session.runThreads([{ pid: PID, cpu: n % 3, chunks: slices }], time),
+      START_NS + EXEC_NS,
+    );
   return etmCapture(session).bytes;
 }
 
@@ -87,7 +90,7 @@ export function samplesOf(emulated, period) {
   for (let at = 0; at + 2 < path.length; at += 2)
     for (let pc = path[at]; pc < path[at + 1]; pc += 4)
       if (random.chance(1 / period))
-        samples.push(plainSample(program, pc, pc + 4 < path[at + 1] ? pc + 4 : path[at + 2], random));
+        samples.push(nonMemorySample(program, pc, pc + 4 < path[at + 1] ? pc + 4 : path[at + 2], random));
   session.play({ pid: PID, cpu: 0, time: FIRST_SAMPLE_NS }, samples);
   return { bytes: speCapture(session).bytes, samples };
 }

@@ -5,12 +5,12 @@ import { pathToFileURL } from "node:url";
 import { expect, test } from "@playwright/test";
 import puppeteer from "puppeteer-core";
 import { which } from "../../scripts/setup/shell.js";
-import { buildEtmCase, instructionsOf, SYMFS } from "../../tools/simulator/cases.ts";
+import { buildEtmCase, totalInstructions, SYMFS } from "../../tools/simulator/cases.ts";
 import { saved, spelled } from "../e2e/page.ts";
 import { serveFolder, SITE } from "../web/support/static.ts";
 
-const { bytes, stays } = buildEtmCase("ete-orders");
-const TOTAL = `${spelled(instructionsOf(stays))} instructions`;
+const { bytes, threadSlices } = buildEtmCase("ete-orders");
+const TOTAL = `${spelled(totalInstructions(threadSlices))} instructions`;
 
 const sees = (page, text) =>
   expect.poll(() => page.evaluate(() => document.body?.innerText).catch(() => "")).toContain(text);

@@ -7,12 +7,14 @@ import { parseTsv, sightline } from "../web/support/cli.ts";
 import { save, scratch } from "../web/support/files.ts";
 
 test("a bundle beyond 4 GiB satisfies unzip, and its binaries are found behind the capture", () => {
-  const { bytes, stays } = buildEtmCase("ete-orders");
+  const { bytes, threadSlices } = buildEtmCase("ete-orders");
   const [capture, bundle] = [save(bytes), join(scratch(), "large.sightline")];
   truncateSync(capture, 2 ** 32 + 1e6);
   expect(sightline(["bundle", capture, "--symbols", SYMFS, "-o", bundle]).status).toBe(0);
   expect(statSync(bundle).size).toBeGreaterThan(2 ** 32);
   expect(execFileSync("unzip", ["-tq", bundle], { encoding: "utf8" })).toContain("No errors");
   const rows = parseTsv(sightline(["report", bundle, "--format", "tsv"]).stdout);
-  expect(new Map(rows.map((row) => [row.function, Number(row.instructions)]))).toEqual(functionCounts(stays));
+  expect(new Map(rows.map((row) => [row.function, Number(row.instructions)]))).toEqual(
+    functionCounts(threadSlices),
+  );
 });

@@ -12,7 +12,7 @@ import { serveFolder } from "../web/support/static.ts";
 
 const DOCS = readFileSync(new URL("../../docs/sharing.md", import.meta.url), "utf8");
 const blockOf = (language) => new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``).exec(DOCS)[1];
-const { bytes, stays } = buildEtmCase("ete-percpu");
+const { bytes, threadSlices } = buildEtmCase("ete-percpu");
 
 const test = base.extend({
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
@@ -69,13 +69,13 @@ test("Share uploads a bundle and copies its link, and what is stored stays as it
   ])
     expect((await fetch(target, { method: "PUT", body: "other" })).status).toBe(status);
   await colleague.goto(link);
-  await expectCounts(colleague, stays);
+  await expectCounts(colleague, threadSlices);
 });
 
 test("the store also serves a page on another origin", async ({ page, colleague, nginx }) => {
   writeFileSync(join(nginx.root, "sightline.json"), JSON.stringify({ upload: `${nginx.url}store/` }));
   const site = await serveFolder(nginx.root);
   await colleague.goto(await uploadFrom(page, site.url, join(nginx.root, "store")));
-  await expectCounts(colleague, stays);
+  await expectCounts(colleague, threadSlices);
   site.stop();
 });

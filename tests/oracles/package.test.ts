@@ -10,7 +10,7 @@ import { parseTsv } from "../web/support/cli.ts";
 import { save, scratch } from "../web/support/files.ts";
 import { npm, ROOT } from "./npm.ts";
 
-const { bytes, stays } = buildEtmCase("ete-orders");
+const { bytes, threadSlices } = buildEtmCase("ete-orders");
 
 /** With nothing but Node on the PATH. */
 async function expectToWork(command) {
@@ -19,7 +19,9 @@ async function expectToWork(command) {
   const options = { cwd: PATH, env: { PATH }, encoding: "utf8" };
   const input = [save(bytes), "--symbols", SYMFS];
   const rows = parseTsv(execFileSync(command, ["report", ...input, "--format", "tsv"], options));
-  expect(new Map(rows.map((row) => [row.function, Number(row.instructions)]))).toEqual(functionCounts(stays));
+  expect(new Map(rows.map((row) => [row.function, Number(row.instructions)]))).toEqual(
+    functionCounts(threadSlices),
+  );
 
   const server = spawn(command, ["open", ...input, "--port", "0", "--no-browser"], options);
   onTestFinished(() => void server.kill());

@@ -11,7 +11,7 @@ import { save, scratch } from "../web/support/files.ts";
 import { binary, folderOf, mapOf, reported, sampled } from "../web/support/recorded.ts";
 
 const orders = buildEtmCase("ete-orders");
-const truth = functionCounts(orders.stays);
+const truth = functionCounts(orders.threadSlices);
 const id = loadProgram("orders").elf.buildId.toString("hex");
 
 /** Runs a script in a folder that has perf.data and orders, and returns the folder. */

@@ -9,7 +9,8 @@ import {
   loadProgram,
   SYMFS,
 } from "../../tools/simulator/cases.ts";
-import { buildEtmDemo, buildSpeDemo } from "../../tools/simulator/demos.ts";
+import { buildEtmDemo } from "../../tools/simulator/etm/demo.ts";
+import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
 import { examplesIn } from "../web/support/docs.ts";
 import { save, scratch } from "../web/support/files.ts";
@@ -133,7 +134,7 @@ describe("DuckDB", () => {
   });
 
   test("reads several row groups, whose ranges follow each other and do not depend on the pieces", () => {
-    const { bytes, stays } = buildEtmDemo();
+    const { bytes, threadSlices } = buildEtmDemo();
     const [file, inPieces] = [[], ["--piece-bytes", "8192"]].map((options) =>
       exported("parquet", bytes, options),
     );
@@ -147,7 +148,7 @@ describe("DuckDB", () => {
         (row) => row.function,
         ({ n }) => n,
       ),
-    ).toEqual(functionCounts(stays));
+    ).toEqual(functionCounts(threadSlices));
     const odd = `select count(*) as n from (
       select *, lead(position) over (partition by tid order by position) as next from read_parquet('${file}'))
       where next <> position + instructions or "end" - start <> 4 * instructions or address <> start`;

@@ -8,7 +8,7 @@ import { PROGRAMS, speCapture } from "../../tools/simulator/cases.ts";
 import { Elf } from "../../tools/simulator/elf.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { START_NS } from "../../tools/simulator/perf/records.ts";
-import { sourcesOf } from "../../tools/simulator/sources.ts";
+import { listSourceFiles } from "../../tools/simulator/sources.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../tools/simulator/spe/session.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
@@ -33,7 +33,7 @@ const LANGUAGES = {
       "-fPIE",
       "-static-pie",
       "-fno-builtin",
-      ...sourcesOf("shopd").filter((file) => !file.endsWith(".h")),
+      ...listSourceFiles("shopd").filter((file) => !file.endsWith(".h")),
     ],
   },
   "C++": {

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { concat } from "../../tools/simulator/bytes.ts";
-import { chunks, upTo } from "../../tools/simulator/lists.ts";
+import { splitIntoGroups, upTo } from "../../tools/simulator/lists.ts";
 import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { encodeRecord, RecordType } from "../../tools/simulator/perf/records.ts";
 import { open } from "../web/support/engine.ts";
@@ -14,7 +14,7 @@ test("records that zstd compressed are read across the records that carry them",
   const frame = execFileSync("zstd", ["-9", "--no-check"], {
     input: names.toBuffer({ form: "pipe" }).subarray(start.length),
   });
-  const carriers = chunks([...frame], 5001).map((part) =>
+  const carriers = splitIntoGroups([...frame], 5001).map((part) =>
     encodeRecord(RecordType.COMPRESSED, Buffer.from(part)),
   );
   const { records, findings } = (await open(concat(start, ...carriers))).info;

@@ -30,7 +30,7 @@ describe("every byte is accounted for", () => {
     });
 
     test.each(WAYS)("damage costs the trace up to the next sync, and nothing else, %o", async (way) => {
-      const { bytes, trace, syncs, stay } = interruptedBy(RESERVED, system);
+      const { bytes, trace, syncs, threadSlice: stay } = interruptedBy(RESERVED, system);
       const capture = await open(bytes, way);
       const { account, places } = await capture.query(QUERIES.healthReport, {}, {});
       const lost = syncs[2].offset - syncs[1].offset;
@@ -41,8 +41,8 @@ describe("every byte is accounted for", () => {
       });
       // A frame keeps the lowest bit of some bytes elsewhere.
       expect(places.map(({ kind, offset }) => [kind, bytes[offset] | 1])).toEqual([["corrupt", RESERVED[0]]]);
-      const slices = stay.slices.toSpliced(syncs[1].slice, syncs[2].slice - syncs[1].slice);
-      expect(countsOf(await capture.summary())).toEqual(functionCounts([{ ...stay, slices }]));
+      const slices = stay.chunks.toSpliced(syncs[1].chunkIndex, syncs[2].chunkIndex - syncs[1].chunkIndex);
+      expect(countsOf(await capture.summary())).toEqual(functionCounts([{ ...stay, chunks: slices }]));
     });
   });
 

@@ -2,10 +2,10 @@
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { writeSpeBenchmark } from "../../tools/simulator/benchmarks.ts";
 import { buildEtmCase, buildSpeCase, SHOPD_PID, SYMFS } from "../../tools/simulator/cases.ts";
-import { writeCrowd, writeOneBuffer, writeTinyRecords } from "../../tools/simulator/etm/shapes.ts";
-import { writeManySymbols, writeScattered } from "../../tools/simulator/spe/shapes.ts";
+import { writeManyProcesses, writeOneBuffer, writeTinyRecords } from "../../tools/simulator/etm/stress.ts";
+import { writeSpeBenchmark } from "../../tools/simulator/spe/benchmark.ts";
+import { writeManySymbols, writeScattered } from "../../tools/simulator/spe/stress.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { Pool } from "../../web/engine/decode/pool.ts";
@@ -17,7 +17,7 @@ import { scratch } from "../web/support/files.ts";
 
 test.each([
   ["tiny records", (path) => writeTinyRecords(5000, path)],
-  ["a crowd", (path) => writeCrowd(300, path)],
+  ["a crowd", (path) => writeManyProcesses(300, path)],
   ["one buffer", (path) => writeOneBuffer(3, path)],
   ["scattered addresses", (path) => writeScattered(20_000, path)],
   ["many symbols", (path, folder) => writeManySymbols(20_000, path, folder)],

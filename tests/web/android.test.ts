@@ -81,7 +81,12 @@ describe("the symbols in the capture name its samples", () => {
   });
 
   test("also of the code that ART has compiled, which have run-time addresses", async () => {
-    const jit = { path: "perf.data_jit_app_cache:100-900", start: 0x4ce0_2ac0, length: 0x80, marks: 0x4000 };
+    const jit = {
+      path: "perf.data_jit_app_cache:100-900",
+      start: 0x4ce0_2ac0,
+      length: 0x80,
+      extraProtection: 0x4000,
+    };
     const file = sampled((own, origin) => own.mmap(origin, jit), [jit.start + 8]);
     file.features.set(
       Feature.FILE2,
@@ -157,7 +162,7 @@ test("trace that `-z` has compressed is decoded, with the first mappings in a fe
   session.run(PID, "orders", [0]);
   file.features.set(Feature.META_INFO, META_INFO).set(Feature.INIT_MAP, concat(...first));
   const capture = await open(session.finish().toBuffer({ compression: "COMPRESSED" }));
-  expect(countsOf(await capture.summary())).toEqual(functionCounts(session.stays));
+  expect(countsOf(await capture.summary())).toEqual(functionCounts(session.threadSlices));
 
   const offset = await capture.query(QUERIES.packetOfStep, {}, { tid: PID, position: 0 });
   const { rows } = await capture.query(QUERIES.packets, {}, { offset, before: 0, after: 1 });

@@ -10,9 +10,9 @@ import {
   PROGRAMS,
   SYMFS,
 } from "../../tools/simulator/cases.ts";
-import { buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { START_NS } from "../../tools/simulator/perf/records.ts";
+import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
 import { open, placeAt } from "./support/engine.ts";
 import { save, scratch } from "./support/files.ts";
@@ -24,7 +24,7 @@ const annotate = async (capture, name, filter = {}) =>
   (await capture.query(QUERIES.annotate, filter, { name }))[0];
 
 describe("trace", () => {
-  const { bytes, truth, stays } = buildEtmCase("ete-orders");
+  const { bytes, truth, threadSlices } = buildEtmCase("ete-orders");
   const program = loadProgram("orders");
   const path = truth.flatMap(({ start, end }) =>
     Array.from({ length: (end - start) / 4 }, (_, n) => start + 4 * n),
@@ -76,7 +76,7 @@ describe("trace", () => {
   test("is filtered by function, and refuses the filters of samples", async () => {
     const capture = await open(bytes);
     const { count, tree } = await capture.summary({ functions: ["handle_request"] }, { stacks: true });
-    expect([count, tree.total[0]]).toEqual(Array(2).fill(functionCounts(stays).get("handle_request")));
+    expect([count, tree.total[0]]).toEqual(Array(2).fill(functionCounts(threadSlices).get("handle_request")));
     expect((await capture.summary({ els: [1] })).count).toBe(0);
     await expect(capture.summary({ ops: ["load"] })).rejects.toThrow(/needs SPE/);
   });

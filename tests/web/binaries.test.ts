@@ -16,7 +16,7 @@ import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import {
   buildEtmCase,
   functionCounts,
-  instructionsOf,
+  totalInstructions,
   loadProgram,
   ORDERS_PID,
   SHOPD_PID,
@@ -37,7 +37,7 @@ const buildId = loadProgram("orders").elf.buildId.toString("hex");
 
 async function expectWhole(symbols) {
   const capture = await open(orders.bytes, { symbols });
-  expect(countsOf(await capture.summary())).toEqual(functionCounts(orders.stays));
+  expect(countsOf(await capture.summary())).toEqual(functionCounts(orders.threadSlices));
   expect(capture.health().findings).toEqual([]);
 }
 
@@ -179,7 +179,7 @@ describe("debuginfod", () => {
   ])("that answers with %s is a finding, and spoils no later run", async (_, answer, expected) => {
     expect((await ask(await serve(answer))).messages[0]).toMatch(expected);
     expect(await ask(await serve(sendBinary))).toMatchObject({
-      count: instructionsOf(orders.stays),
+      count: totalInstructions(orders.threadSlices),
       messages: [],
     });
   });
@@ -201,16 +201,18 @@ test("a damaged tarball is a finding", async () => {
 });
 
 test("binaries that come later fill in what was missing", async () => {
-  const { bytes, stays } = buildEtmCase("ete-percpu");
+  const { bytes, threadSlices } = buildEtmCase("ete-percpu");
   const capture = await open(bytes, { symbols: [], pieceBytes: 8192 });
   expect(await findingIds(capture)).toEqual(["missing-binary", "missing-binary"]);
   await capture.programFiles.addBinaries([placeAt(join(SYMFS, "usr/bin/shopd"))]);
-  expect((await capture.summary()).count).toBe(instructionsOf(stays.filter(({ tid }) => tid === SHOPD_PID)));
+  expect((await capture.summary()).count).toBe(
+    totalInstructions(threadSlices.filter(({ tid }) => tid === SHOPD_PID)),
+  );
   expect([...capture.health().binaries.values()].filter(({ status }) => status === "missing")).toMatchObject([
     { path: "/usr/bin/orders", buildId },
   ]);
   await capture.programFiles.addBinaries([placeAt(join(SYMFS, "usr/bin/orders"))]);
-  expect(countsOf(await capture.summary({}, { stacks: true }))).toEqual(functionCounts(stays));
+  expect(countsOf(await capture.summary({}, { stacks: true }))).toEqual(functionCounts(threadSlices));
   expect(capture.health().gaps).toEqual([]);
 });
 

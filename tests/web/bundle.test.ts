@@ -120,7 +120,7 @@ test("a refused binary stays behind, its finding does not, and the right one can
   const { capture } = await reopen(bytes);
   expect(await findingIds(capture)).toEqual(["build-id-mismatch"]);
   await capture.programFiles.addBinaries([placeAt(SYMFS)]);
-  expect(countsOf(await capture.summary({}, { stacks: true }))).toEqual(functionCounts(orders.stays));
+  expect(countsOf(await capture.summary({}, { stacks: true }))).toEqual(functionCounts(orders.threadSlices));
   expect(await findingIds(capture)).toEqual([]);
 });
 
@@ -133,7 +133,7 @@ describe("the cache", () => {
     });
     const counts = countsOf(await capture.summary({}, { stacks: true }));
     const insights = (await capture.query(QUERIES.callInsights, {}, {})).map(({ text }) => text);
-    expect(counts).toEqual(functionCounts(orders.stays));
+    expect(counts).toEqual(functionCounts(orders.threadSlices));
     expect(insights[0]).toContain("handle_request");
     return workers;
   }
@@ -331,7 +331,9 @@ describe("an anonymous bundle", () => {
   test("decodes to what the emulator ran", async () => {
     const { bytes } = await bundleOf(await open(orders.bytes), { anonymous: true });
     expect(bytes.includes("simulated")).toBe(false);
-    expect(countsOf(await (await reopen(bytes)).capture.summary())).toEqual(functionCounts(orders.stays));
+    expect(countsOf(await (await reopen(bytes)).capture.summary())).toEqual(
+      functionCounts(orders.threadSlices),
+    );
   });
 });
 

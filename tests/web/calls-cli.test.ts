@@ -1,12 +1,12 @@
 // The truth is what QEMU executed, instruction by instruction.
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, callsOf, loadRun, ORDERS_PID, SYMFS } from "../../tools/simulator/cases.ts";
-import { executedOf } from "../../tools/simulator/etm/truth.ts";
+import { buildEtmCase, outermostCalls, loadRun, ORDERS_PID, SYMFS } from "../../tools/simulator/cases.ts";
+import { executedInstructions } from "../../tools/simulator/etm/truth.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { save } from "./support/files.ts";
 
 const tid = ORDERS_PID;
-const executed = executedOf(loadRun("orders"));
+const executed = executedInstructions(loadRun("orders"));
 const percpu = buildEtmCase("ete-percpu");
 
 describe("the command line", () => {
@@ -26,7 +26,7 @@ describe("the command line", () => {
     );
 
   test("lists the slowest calls and explains one", () => {
-    const slow = String(callsOf(percpu.stays, tid)[23].instructions);
+    const slow = String(outermostCalls(percpu.threadSlices, tid)[23].instructions);
     expect(tsvOf("calls", "--function", "handle_request", "--slowest", "2")).toMatchObject([
       { instructions: slow },
       {},

@@ -2,22 +2,22 @@
 import { describe, expect, test } from "vitest";
 import {
   buildEtmCase,
-  callsOf,
   etmCapture,
   foldedStacks,
-  instructionsOf,
   loadRun,
   ORDERS_PID,
+  outermostCalls,
+  totalInstructions,
 } from "../../tools/simulator/cases.ts";
 import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/etm/demo.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
-import { executedOf } from "../../tools/simulator/etm/truth.ts";
+import { executedInstructions } from "../../tools/simulator/etm/truth.ts";
 import { framesNamed } from "../../web/analyses/calls/duration-histogram.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
-import { open } from "./support/engine.ts";
+import { callsOf, open } from "./support/engine.ts";
 
 const tid = ORDERS_PID;
-const executed = executedOf(loadRun("orders"));
+const executed = executedInstructions(loadRun("orders"));
 const percpu = buildEtmCase("ete-percpu");
 const own = { tids: [tid] };
 
@@ -25,7 +25,7 @@ test.each(["often", "sync"])(
   "system calls and time off the CPU are no work, with timestamps %s",
   async (timestamps) => {
     const session = new EtmSession({ cpus: 2, timestamps });
-    session.run(tid, "orders", [0, 1], { slicesPerStay: 25 });
+    session.run(tid, "orders", [0, 1], { chunksPerSlice: 25 });
     const calls = await callsOf(await open(etmCapture(session).bytes), "handle_request");
     // The simulated CPU takes 0.4 ns for an instruction, and 900 ns for the `write` of a request that is accepted.
     for (const { instructions, work } of calls)
@@ -36,7 +36,7 @@ test.each(["often", "sync"])(
 
 describe("every call of a function", () => {
   test("has the emulator's count, percentiles and order", async () => {
-    const lengths = callsOf(percpu.stays, tid)
+    const lengths = outermostCalls(percpu.threadSlices, tid)
       .map(({ instructions }) => instructions)
       .sort((a, b) => b - a);
     const spread = await (
@@ -58,8 +58,8 @@ describe("every call of a function", () => {
   });
 
   test("is sampled when there are very many, and still counted", async () => {
-    const { bytes, stays } = buildEtmDemo();
-    const count = callsOf(stays, DEMO_SERVER_PID, "compare_prices").length;
+    const { bytes, threadSlices } = buildEtmDemo();
+    const count = outermostCalls(threadSlices, DEMO_SERVER_PID, "compare_prices").length;
     const spread = await (
       await open(bytes)
     ).query(QUERIES.durationHistogram, {}, { name: "compare_prices", axis: "instructions" });
@@ -92,13 +92,16 @@ describe("why was it slow?", () => {
     const { call, typical, rows, fork, decidingFork } = await capture.query(QUERIES.explain, own, {
       call: evidence.call,
     });
-    const truth = callsOf(percpu.stays, tid);
+    const truth = outermostCalls(percpu.threadSlices, tid);
     expect([call.function, call.instructions]).toEqual(["handle_request", truth[23].instructions]);
     expect(typical.instructions).toBeLessThan(call.instructions / 50);
     expect(rows.filter(({ isBlamed }) => isBlamed)).toMatchObject([
       {
         function: "rebuild_prices",
-        slow: { calls: 1, instructions: callsOf(percpu.stays, tid, "rebuild_prices")[0].instructions },
+        slow: {
+          calls: 1,
+          instructions: outermostCalls(percpu.threadSlices, tid, "rebuild_prices")[0].instructions,
+        },
         typical: { calls: 0 },
       },
     ]);
@@ -145,14 +148,14 @@ describe("why was it slow?", () => {
 test("a hot loop is named with the emulator's share", async () => {
   const session = new EtmSession();
   session.run(9, "sieve", [0]);
-  const { bytes, stays } = etmCapture(session);
+  const { bytes, threadSlices } = etmCapture(session);
   const insights = await (await open(bytes)).query(QUERIES.callInsights, {}, {});
   const { share, text, evidence } = insights.find(({ kind }) => kind === "hot-loop");
   const length = Number(/(\d+) instructions, repeated/.exec(text)[1]);
-  const inLoop = executedOf(loadRun("sieve")).filter(
+  const inLoop = executedInstructions(loadRun("sieve")).filter(
     ({ pc }) => pc <= evidence.address && pc > Number(evidence.address) - 4 * length,
   );
-  expect(share).toBe(inLoop.length / instructionsOf(stays));
+  expect(share).toBe(inLoop.length / totalInstructions(threadSlices));
 });
 
 test("callers and callees have the emulator's instructions, and recursion counts once", async () => {

@@ -3,14 +3,14 @@ import { describe, expect, test } from "vitest";
 import { concat, u64, u8 } from "../../tools/simulator/bytes.ts";
 import { buildEtmCase, etmCapture, loadRun, ORDERS_PID } from "../../tools/simulator/cases.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
-import { executedOf } from "../../tools/simulator/etm/truth.ts";
+import { executedInstructions } from "../../tools/simulator/etm/truth.ts";
 import { START_NS } from "../../tools/simulator/perf/records.ts";
 import { loadProgram } from "../../tools/simulator/program.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
 import { open } from "./support/engine.ts";
 
 const tid = ORDERS_PID;
-const executed = executedOf(loadRun("orders"));
+const executed = executedInstructions(loadRun("orders"));
 const percpu = buildEtmCase("ete-percpu");
 const firstIn = (name) => executed.findIndex(({ stack }) => stack.at(-1) === name);
 

@@ -6,18 +6,18 @@ import { describe, expect, test, vi } from "vitest";
 import {
   buildEtmCase,
   buildSpeCase,
-  callsOf,
   functionCounts,
-  instructionsOf,
   ORDERS_PID,
+  outermostCalls,
   PROGRAMS,
   SAMPLED_PID,
   SHOPD_PID,
   speCapture,
   SYMFS,
+  totalInstructions,
 } from "../../tools/simulator/cases.ts";
-import { buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { serverSession } from "../../tools/simulator/spe/cases.ts";
+import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { drawSamples } from "../../tools/simulator/spe/draw.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
@@ -59,10 +59,10 @@ test("reports add up by function, binary, thread and CPU", () => {
     Object.fromEntries(
       table("report", etm.bytes, "--by", by, ...options).map((row) => [row[by], Number(row.instructions)]),
     );
-  const of = (passes) => instructionsOf(etm.stays.filter(passes));
+  const of = (passes) => totalInstructions(etm.threadSlices.filter(passes));
   const programs = { orders: of(({ tid }) => tid === ORDERS_PID), shopd: of(({ tid }) => tid === SHOPD_PID) };
   expect(counts("function", "--pid", `${ORDERS_PID}`)).toEqual(
-    Object.fromEntries(functionCounts(etm.stays, "orders")),
+    Object.fromEntries(functionCounts(etm.threadSlices, "orders")),
   );
   expect(counts("binary")).toEqual(programs);
   expect(counts("thread")).toEqual(programs);
@@ -74,7 +74,7 @@ test("reports add up by function, binary, thread and CPU", () => {
 test("calls have a row each", () => {
   const rows = table("calls", etm.bytes, "--function", "handle_request", "--tid", `${ORDERS_PID}`);
   expect(rows.map(({ instructions }) => Number(instructions))).toEqual(
-    callsOf(etm.stays, ORDERS_PID).map(({ instructions }) => instructions),
+    outermostCalls(etm.threadSlices, ORDERS_PID).map(({ instructions }) => instructions),
   );
 });
 
@@ -117,7 +117,7 @@ test("info names the trace, the records and the problems", () => {
   );
   expect(info).toMatchObject({
     trace: "etm",
-    records: { MMAP2: 2, AUX: etm.stays.length },
+    records: { MMAP2: 2, AUX: etm.threadSlices.length },
     findings: [
       { id: "missing-binary", message: expect.stringContaining("/usr/bin/shopd"), fix: expect.any(String) },
     ],

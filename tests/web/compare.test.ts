@@ -2,16 +2,17 @@ import { describe, expect, test } from "vitest";
 import {
   buildEtmCase,
   functionCounts,
-  instructionsOf,
   speCapture,
   SYMFS,
+  totalInstructions,
 } from "../../tools/simulator/cases.ts";
-import { buildEtmDemo, buildSpeDemo } from "../../tools/simulator/demos.ts";
+import { buildEtmDemo } from "../../tools/simulator/etm/demo.ts";
 import { SAMPLED_PID, serverSession } from "../../tools/simulator/spe/cases.ts";
 import { waitingFor } from "../../tools/simulator/spe/costs.ts";
+import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { drawSamples } from "../../tools/simulator/spe/draw.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
-import { issueLatencyOf } from "../../tools/simulator/spe/sample.ts";
+import { issueLatencyCycles } from "../../tools/simulator/spe/sample.ts";
 import { FIRST_SAMPLE_NS } from "../../tools/simulator/spe/session.ts";
 import { isChanged, regressions } from "../../web/analyses/compare/change.ts";
 import { compareRuns } from "../../web/analyses/compare/compare.ts";
@@ -36,18 +37,18 @@ describe("trace", () => {
     const ofServer = (key) =>
       new Map(rows.filter(({ binary }) => binary === "shopd").map((row) => [row.function, row.count[key]]));
     expect([ofServer("before"), ofServer("after")]).toEqual(
-      [etm, later].map(({ stays }) => functionCounts(stays, "shopd")),
+      [etm, later].map(({ threadSlices }) => functionCounts(threadSlices, "shopd")),
     );
     expect([rows[0].function, total.count]).toEqual([
       "insertion_sort",
-      { before: instructionsOf(etm.stays), after: instructionsOf(later.stays) },
+      { before: totalInstructions(etm.threadSlices), after: totalInstructions(later.threadSlices) },
     ]);
   });
 
   test.each(["binary", "source", "stack"])("the rows by %s add up to the totals", async (by) => {
     const { rows } = await compareRuns(await side(etm.bytes), await side(later.bytes), { by });
     const totals = ["before", "after"].map((key) => rows.reduce((sum, { count }) => sum + count[key], 0));
-    expect(totals).toEqual([etm, later].map(({ stays }) => instructionsOf(stays)));
+    expect(totals).toEqual([etm, later].map(({ threadSlices }) => totalInstructions(threadSlices)));
   });
 
   test("a frame knows what it was, with its callees", async () => {
@@ -84,7 +85,7 @@ describe("samples", () => {
     const slower = (sample) => ({
       ...sample,
       latency: 2 * sample.latency,
-      issueLatency: 2 * issueLatencyOf(sample),
+      issueLatency: 2 * issueLatencyCycles(sample),
     });
     const comparison = await compareRuns(
       await side(sampled(5000, 1)),
@@ -149,7 +150,7 @@ test("a binary under a new name is paired by its functions", () => {
 describe("the command", () => {
   const diff = (captures, ...options) =>
     sightline(["diff", ...captures.map((bytes) => save(bytes)), "--symbols", SYMFS, ...options]);
-  const growth = 100 * (instructionsOf(later.stays) / instructionsOf(etm.stays) - 1);
+  const growth = 100 * (totalInstructions(later.threadSlices) / totalInstructions(etm.threadSlices) - 1);
 
   test("the gate fails above its limit, and still writes the table", () => {
     const { status, stdout, stderr } = diff(

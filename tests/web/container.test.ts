@@ -4,7 +4,7 @@ import {
   buildEtmCase,
   buildSpeCase,
   etmCapture,
-  instructionsOf,
+  totalInstructions,
   loadProgram,
   ORDERS_PID,
 } from "../../tools/simulator/cases.ts";
@@ -66,9 +66,9 @@ describe("a capture that is cut short", () => {
   );
 
   test("in its last sections loses no trace", async () => {
-    const { bytes, stays } = buildEtmCase("ete-orders");
+    const { bytes, threadSlices } = buildEtmCase("ete-orders");
     const capture = await open(bytes.subarray(0, -300));
-    expect((await capture.summary()).count).toBe(instructionsOf(stays));
+    expect((await capture.summary()).count).toBe(totalInstructions(threadSlices));
     expect(await findingIds(capture)).toEqual(["file-truncated"]);
   });
 
@@ -160,10 +160,10 @@ describe("CoreSight", () => {
     const session = new EtmSession({ cpus: 2 });
     const time = session.run(ORDERS_PID, "launcher", [0]);
     session.file.aux({ pid: ORDERS_PID, cpu: 1, time }, 0, 4096, AuxFlag.RAW);
-    const { bytes, stays } = etmCapture(session);
+    const { bytes, threadSlices } = etmCapture(session);
     const capture = await open(bytes);
     expect(await findingIds(capture)).toEqual(["aux-missing"]);
-    expect((await capture.summary()).count).toBe(instructionsOf(stays));
+    expect((await capture.summary()).count).toBe(totalInstructions(threadSlices));
   });
 
   test.each([
@@ -217,10 +217,10 @@ describe("tasks", () => {
     const session = new EtmSession({ cpus: 2 });
     const slices = session.start(ORDERS_PID, "sieve");
     session.file.fork({ pid: 9000, time: START_NS + 50 }, { pid: ORDERS_PID });
-    session.stay([{ pid: 9000, cpu: 1, slices }], START_NS + 100);
+    session.runThreads([{ pid: 9000, cpu: 1, chunks: slices }], START_NS + 100);
     const { threads } = await (await open(etmCapture(session).bytes)).summary();
     expect(threads).toMatchObject([
-      { pid: 9000, name: loadProgram("sieve").name, count: instructionsOf(session.stays) },
+      { pid: 9000, name: loadProgram("sieve").name, count: totalInstructions(session.threadSlices) },
     ]);
   });
 });

@@ -1,21 +1,21 @@
 // The truth is what QEMU executed, instruction by instruction.
 import { expect, test } from "vitest";
-import { etmCapture, instructionsOf, loadRun, ORDERS_PID } from "../../tools/simulator/cases.ts";
+import { etmCapture, totalInstructions, loadRun, ORDERS_PID } from "../../tools/simulator/cases.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
-import { executedOf } from "../../tools/simulator/etm/truth.ts";
+import { executedInstructions } from "../../tools/simulator/etm/truth.ts";
 import { loadProgram } from "../../tools/simulator/program.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
 import { open } from "./support/engine.ts";
 
 const tid = ORDERS_PID;
 const orders = loadProgram("orders");
-const executed = executedOf(loadRun("orders"));
+const executed = executedInstructions(loadRun("orders"));
 
 test("coverage has the instructions and branch directions that the emulator ran, and the functions that it did not", async () => {
   const session = new EtmSession();
-  session.run(tid, "orders", [0], { maxSlices: 12 });
-  const { bytes, stays } = etmCapture(session);
-  const ran = executed.slice(0, instructionsOf(stays) + 1).map(({ pc }) => pc);
+  session.run(tid, "orders", [0], { maxChunks: 12 });
+  const { bytes, threadSlices } = etmCapture(session);
+  const ran = executed.slice(0, totalInstructions(threadSlices) + 1).map(({ pc }) => pc);
   const capture = await open(bytes);
   const { functions, files } = await capture.query(QUERIES.coverage, {}, {});
   for (const row of functions) {

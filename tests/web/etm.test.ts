@@ -3,19 +3,19 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import {
   buildEtmCase,
-  callsOf,
   ETM_CASES,
   etmCapture,
   foldedStacks,
   functionCounts,
-  instructionsOf,
   loadRun,
   ORDERS_PID,
+  outermostCalls,
   SHOPD_PID,
+  totalInstructions,
 } from "../../tools/simulator/cases.ts";
 import { EtmSession } from "../../tools/simulator/etm/session.ts";
 import { invert, stackOf } from "../../web/engine/stacks/call-tree.ts";
-import { countsOf, digest, open, rangeRows } from "./support/engine.ts";
+import { callsOf, countsOf, digest, open, rangeRows } from "./support/engine.ts";
 import { describeTraces, QUICK_CASES } from "./support/whole.ts";
 
 function folded(tree) {
@@ -52,7 +52,7 @@ describe("call stacks", () => {
 
   test("follow a thread whose buffers were saved out of order", async () => {
     const session = new EtmSession({ cpus: 3 });
-    session.run(ORDERS_PID, "orders", [2, 0, 2, 1], { slicesPerStay: 3 });
+    session.run(ORDERS_PID, "orders", [2, 0, 2, 1], { chunksPerSlice: 3 });
     const { tree } = await (
       await open(etmCapture(session).bytes, { pieceBytes: 512 })
     ).summary({}, { stacks: true });
@@ -91,9 +91,9 @@ describe("call stacks", () => {
 
 describe("calls", () => {
   test("have the emulator's instructions and times", async () => {
-    const { bytes, stays } = buildEtmCase("ete-percpu");
+    const { bytes, threadSlices } = buildEtmCase("ete-percpu");
     const calls = await callsOf(await open(bytes), "handle_request", { tids: [ORDERS_PID] });
-    const truth = callsOf(stays, ORDERS_PID);
+    const truth = outermostCalls(threadSlices, ORDERS_PID);
     expect(calls.map(({ instructions }) => instructions)).toEqual(
       truth.map(({ instructions }) => instructions),
     );
@@ -127,20 +127,20 @@ describe("filters", () => {
     [{ tids: [SHOPD_PID] }, ({ tid }) => tid === SHOPD_PID],
     [{ pids: [ORDERS_PID], cpus: [0, 3] }, ({ cpu }) => cpu === 0],
   ])("%o count what they name, before and after the pieces are cached", async (filter, passes) => {
-    const { bytes, stays } = buildEtmCase("ete-percpu");
+    const { bytes, threadSlices } = buildEtmCase("ete-percpu");
     const capture = await open(bytes, { pieceBytes: 8192 });
     for (const warm of [false, true]) {
       if (warm) await capture.summary({}, { stacks: true });
       const summary = await capture.summary(filter, { stacks: true });
-      expect(countsOf(summary)).toEqual(functionCounts(stays.filter(passes)));
+      expect(countsOf(summary)).toEqual(functionCounts(threadSlices.filter(passes)));
       expect(summary.tree.total[0]).toBe(summary.count);
     }
   });
 
   test("by time take a stay, with the frames that began before it", async () => {
-    const { bytes, stays } = buildEtmCase("ete-percpu");
-    const own = stays.filter(({ tid }) => tid === SHOPD_PID);
-    const times = [{ from: BigInt(own[2].began[0] - 1000), until: BigInt(own[3].began[0] - 1000) }];
+    const { bytes, threadSlices } = buildEtmCase("ete-percpu");
+    const own = threadSlices.filter(({ tid }) => tid === SHOPD_PID);
+    const times = [{ from: BigInt(own[2].startTimes[0] - 1000), until: BigInt(own[3].startTimes[0] - 1000) }];
     const capture = await open(bytes, { pieceBytes: 4096 });
     await capture.summary({}, { stacks: true });
     const summary = await capture.summary({ times, tids: [SHOPD_PID] }, { stacks: true });
@@ -155,11 +155,11 @@ describe("filters", () => {
     ["etm4-zero-timestamps", "instructions"],
     ["ete-per-thread-migrate", "instructions"],
   ])("cut %s along its axis of %s into parts that add up", async (name, axis) => {
-    const { bytes, stays } = buildEtmCase(name);
+    const { bytes, threadSlices } = buildEtmCase(name);
     const capture = await open(bytes, { pieceBytes: 4096 });
     const { timeline } = await capture.summary();
     expect(timeline.axis).toBe(axis);
-    expect(timeline.weight.reduce((a, b) => a + b)).toBe(instructionsOf(stays));
+    expect(timeline.weight.reduce((a, b) => a + b)).toBe(totalInstructions(threadSlices));
 
     const edges = [0, 0.13, 0.5, 0.77, 1].map(
       (share) => Math.round(share * timeline.binCount) * timeline.binWidth,
@@ -178,12 +178,12 @@ describe("filters", () => {
       expect(Math.abs(count - drawn.reduce((a, b) => a + b))).toBeLessThanOrEqual(axis === "time" ? 0 : 40);
       counts.push(count);
     }
-    expect(counts.reduce((a, b) => a + b)).toBe(instructionsOf(stays));
+    expect(counts.reduce((a, b) => a + b)).toBe(totalInstructions(threadSlices));
   });
 });
 
 test("a query reports progress, can be cancelled, and leaves the capture usable", async () => {
-  const { bytes, stays } = buildEtmCase("ete-percpu");
+  const { bytes, threadSlices } = buildEtmCase("ete-percpu");
   const capture = await open(bytes, { pieceBytes: 2048 });
   const controller = new AbortController();
   const shares = [];
@@ -192,6 +192,6 @@ test("a query reports progress, can be cancelled, and leaves the capture usable"
     name: "AbortError",
   });
   expect(shares).toHaveLength(3);
-  expect((await capture.summary({}, { onProgress })).count).toBe(instructionsOf(stays));
+  expect((await capture.summary({}, { onProgress })).count).toBe(totalInstructions(threadSlices));
   expect(shares.at(-1)).toBe(1);
 });

@@ -7,16 +7,16 @@ import { describe, expect, test, vi } from "vitest";
 import {
   buildEtmCase,
   buildSpeCase,
-  callsOf,
   foldedStacks,
   functionCounts,
   loadRun,
   ORDERS_PID,
+  outermostCalls,
   PROGRAMS,
   SHOPD_PID,
   SYMFS,
 } from "../../tools/simulator/cases.ts";
-import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/demos.ts";
+import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/etm/demo.ts";
 import { sum } from "../../web/base/collections.ts";
 import { exportTo } from "../../web/export/export.ts";
 import { EXPORT_FORMATS } from "../../web/export/formats.ts";
@@ -92,9 +92,12 @@ describe("perfetto", () => {
   });
 
   test("has the calls of a thread that migrates, at their times, whatever the pieces", async () => {
-    const { bytes, stays } = buildEtmDemo();
+    const { bytes, threadSlices } = buildEtmDemo();
     const text = await textOf("perfetto", await open(bytes));
-    const [got, truth] = [named(slicesIn(text), "handle_request"), callsOf(stays, DEMO_SERVER_PID)];
+    const [got, truth] = [
+      named(slicesIn(text), "handle_request"),
+      outermostCalls(threadSlices, DEMO_SERVER_PID),
+    ];
     expect(got.length).toBe(truth.length);
     expect(Math.max(...got.map(({ start }, n) => Math.abs(start - truth[n].start)))).toBeLessThan(50);
     expect(JSON.parse(text).traceEvents).toContainEqual({
@@ -146,11 +149,12 @@ describe("compiler profiles", () => {
     "%s adds captures up, and skips one that lacks the binary",
     async (format) => {
       const captures = [await open(orders.bytes), await open(two.bytes)];
-      const ran = (name) => sum([orders, two].map(({ stays }) => sum(functionCounts(stays, name).values())));
+      const ran = (name) =>
+        sum([orders, two].map(({ threadSlices }) => sum(functionCounts(threadSlices, name).values())));
       for (const name of ["orders", "shopd"])
         expect(executions(await textOf(format, captures, { binaries: [name] }))).toBe(ran(name));
       expect(executions(await textOf(format, captures[1], { tids: [ORDERS_PID] }))).toBe(
-        sum(functionCounts(two.stays, "orders").values()),
+        sum(functionCounts(two.threadSlices, "orders").values()),
       );
     },
   );

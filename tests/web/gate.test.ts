@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { u64 } from "../../tools/simulator/bytes.ts";
 import { loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
-import { buildEtmDemo } from "../../tools/simulator/demos.ts";
+import { buildEtmDemo } from "../../tools/simulator/etm/demo.ts";
 import { RecordType, START_NS } from "../../tools/simulator/perf/records.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { save } from "./support/files.ts";

@@ -5,18 +5,18 @@ import { ByteWriter, concat, u8 } from "../../tools/simulator/bytes.ts";
 import {
   buildEtmCase,
   functionCounts,
-  instructionsOf,
+  totalInstructions,
   loadProgram,
   SYMFS,
 } from "../../tools/simulator/cases.ts";
 import { bareCode, ordersDump, ordersSnapshot } from "../../tools/simulator/etm/dumps.ts";
-import { chunks } from "../../tools/simulator/lists.ts";
+import { splitIntoGroups } from "../../tools/simulator/lists.ts";
 import { writeSample } from "../../tools/simulator/spe/sample.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { save, scratch } from "./support/files.ts";
 import { folderOf, mapOf, reported, SAVED_AS } from "./support/recorded.ts";
 
-const { raw, framed, stays } = ordersDump();
+const { raw, framed, threadSlices } = ordersDump();
 const orders = loadProgram("orders");
 const MAP = ["--map", `0x${orders.bias.toString(16)}:${join(SYMFS, orders.path)}`];
 
@@ -29,15 +29,15 @@ describe("a raw dump", () => {
   /** A frame sync before each frame, and a half sync inside it. */
   const port = concat(
     u8(7),
-    ...chunks([...framed], 16).map((frame) =>
+    ...splitIntoGroups([...framed], 16).map((frame) =>
       u8(0xff, 0xff, 0xff, 0x7f, ...frame.slice(0, 6), 0xff, 0x7f, ...frame.slice(6)),
     ),
   );
 
   test.each([
-    ["without frames", "ete", raw, stays.slice(0, 1)],
-    ["in frames", "etm4", framed, stays],
-    ["from a trace port", "etm4", port, stays],
+    ["without frames", "ete", raw, threadSlices.slice(0, 1)],
+    ["in frames", "etm4", framed, threadSlices],
+    ["from a trace port", "etm4", port, threadSlices],
   ])("%s gives what ran", (_, kind, bytes, ran) => {
     expect(reported(save(bytes), "--raw", kind, ...MAP)).toEqual(functionCounts(ran));
   });
@@ -45,7 +45,7 @@ describe("a raw dump", () => {
   test("can be read for one trace ID, and with its own registers", () => {
     const options = ["--trace-id", "0x2a", "--register", "trcconfigr=0x8880"];
     expect(reported(save(framed), "--raw", "etm4", ...MAP, ...options)).toEqual(
-      functionCounts(stays.slice(1)),
+      functionCounts(threadSlices.slice(1)),
     );
     const threads = sightline([
       "report",
@@ -74,7 +74,7 @@ describe("a raw dump", () => {
     const { address, bytes } = bareCode();
     const map = `${address.toString(16)}:${save(bytes)}`;
     expect([...reported(save(framed), "--raw", "etm4", "--map", map).values()]).toEqual([
-      instructionsOf(stays),
+      totalInstructions(threadSlices),
     ]);
   });
 
@@ -95,7 +95,7 @@ describe("a raw dump", () => {
   test("makes a bundle that needs nothing else", () => {
     const bundle = join(scratch(), "a.sightline");
     sightline(["bundle", save(framed), "--raw", "etm4", ...MAP, "-o", bundle]);
-    expect(reported(bundle)).toEqual(functionCounts(stays));
+    expect(reported(bundle)).toEqual(functionCounts(threadSlices));
   });
 
   test.each([
@@ -123,7 +123,7 @@ describe("a trace snapshot", () => {
   test.each(Object.entries({ ...SAVED_AS, "upper case": (text) => text.toUpperCase() }))(
     "saved as %s gives what ran",
     (_, edit) => {
-      expect(reported(edited(edit))).toEqual(functionCounts(stays));
+      expect(reported(edited(edit))).toEqual(functionCounts(threadSlices));
     },
   );
 
@@ -135,20 +135,23 @@ describe("a trace snapshot", () => {
       "--format=tsv",
     ]);
     expect(parseTsv(stdout)).toMatchObject(
-      stays.map((stay, n) => ({ thread: `Core${n}`, instructions: String(instructionsOf([stay])) })),
+      threadSlices.map((stay, n) => ({
+        thread: `Core${n}`,
+        instructions: String(totalInstructions([stay])),
+      })),
     );
   });
 
   test("can be in an archive", () => {
     const archive = join(scratch(), "snapshot");
     execFileSync("tar", ["-czf", archive, "-C", folderOf(files), "."]);
-    expect(reported(archive)).toEqual(functionCounts(stays));
+    expect(reported(archive)).toEqual(functionCounts(threadSlices));
   });
 
   test("of bare memory gets its names from a binary", () => {
     const folder = folderOf(ordersSnapshot(true));
-    expect([...reported(folder).values()]).toEqual([instructionsOf(stays)]);
-    expect(reported(folder, ...MAP)).toEqual(functionCounts(stays));
+    expect([...reported(folder).values()]).toEqual([totalInstructions(threadSlices)]);
+    expect(reported(folder, ...MAP)).toEqual(functionCounts(threadSlices));
   });
 
   test.each([
@@ -161,7 +164,7 @@ describe("a trace snapshot", () => {
 
   test("names the STM that it leaves out, and shows the rest", () => {
     const folder = edited((text) => text.replace(/(name=ETM_1\n.*\n)type=ETM4.2/, "$1type=STM"));
-    expect(reported(folder)).toEqual(functionCounts(stays.slice(0, 1)));
+    expect(reported(folder)).toEqual(functionCounts(threadSlices.slice(0, 1)));
     expect(sightline(["info", folder]).stdout).toContain("not that of ETM_1 (STM)");
   });
 

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { Random } from "../../tools/simulator/random.ts";
+import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { pickInLoop } from "../../tools/simulator/spe/draw.ts";
 import { SpeConfig } from "../../tools/simulator/spe/session.ts";
 import { sentenceOf } from "../../web/analyses/common/insight.ts";

@@ -32,7 +32,7 @@ function traced(start, write, el = 2) {
   const origin = { pid: PID, cpu: 0, time: START_NS };
   mapKernel(session.file).exec(origin, "job");
   session.file.mapModule({ path: KO, start: MODULE, length: 0x1000, buildId: loadElf(KO).buildId });
-  session.announce(origin);
+  session.announceCpu(origin);
   const trace = write(new PacketWriter().sync().traceOn().farAddress(start, { el, vmid: PID }));
   session.buffer({ ...origin, time: START_NS + 9000 }, trace.view());
   return session.finish().toBuffer();

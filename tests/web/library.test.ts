@@ -4,15 +4,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
-import { writeEtmBenchmark } from "../../tools/simulator/benchmarks.ts";
 import {
   buildEtmCase,
   buildSpeCase,
-  callsOf,
   functionCounts,
+  outermostCalls,
   SHOPD_PID,
   SYMFS,
 } from "../../tools/simulator/cases.ts";
+import { writeEtmBenchmark } from "../../tools/simulator/etm/benchmark.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { save, scratch } from "./support/files.ts";
 
@@ -54,16 +54,16 @@ test("it opens a path, a file URL, bytes, a Blob and a bundle", async () => {
     [bundle, { symbols: [] }],
   ];
   for (const way of ways)
-    expect(byFunction(await (await open(...way)).report())).toEqual(functionCounts(etm.stays));
+    expect(byFunction(await (await open(...way)).report())).toEqual(functionCounts(etm.threadSlices));
 });
 
 test("ranges and calls are the emulator's", async () => {
   const capture = await open(etm.bytes);
-  expect(byFunction(await all(capture.ranges()))).toEqual(functionCounts(etm.stays));
+  expect(byFunction(await all(capture.ranges()))).toEqual(functionCounts(etm.threadSlices));
   const filter = { tids: [SHOPD_PID] };
   const calls = await all(capture.calls("handle_request", { filter }));
   expect(calls.map(({ instructions }) => instructions)).toEqual(
-    callsOf(etm.stays, SHOPD_PID).map(({ instructions }) => instructions),
+    outermostCalls(etm.threadSlices, SHOPD_PID).map(({ instructions }) => instructions),
   );
   expect(
     (await all(capture.calls(undefined, { filter }))).filter((call) => call.function === "handle_request"),

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { concat, u32, u64 } from "../../tools/simulator/bytes.ts";
 import { buildSpeCase, loadProgram, sharedLines } from "../../tools/simulator/cases.ts";
-import { buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { Feature, sizedString, START_NS } from "../../tools/simulator/perf/records.ts";
+import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
 import { allSamples, open } from "./support/engine.ts";

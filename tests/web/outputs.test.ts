@@ -117,7 +117,7 @@ describe("`publish`", () => {
     const again = sightline(["publish", path, "-o", site]);
     const [{ file, note }, ...others] = entriesOf(site);
     expect([note, others, again.stderr]).toEqual(["Look", [], first.stderr]);
-    expect(reported(join(site, "bundles", file))).toEqual(functionCounts(orders.stays));
+    expect(reported(join(site, "bundles", file))).toEqual(functionCounts(orders.threadSlices));
   });
 
   test("loses no entry when several run at once", async () => {

@@ -1,7 +1,7 @@
 // The bytes in the file, and the simulator's truth, are what the list must agree with.
 import { describe, expect, test } from "vitest";
 import { loadProgram } from "../../tools/simulator/cases.ts";
-import { traceIdOf } from "../../tools/simulator/etm/system.ts";
+import { traceIdForCpu } from "../../tools/simulator/etm/system.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
 import { parseTsv, sightline } from "./support/cli.ts";
 import { allPackets } from "./support/engine.ts";
@@ -18,7 +18,7 @@ test("the packets in frames are those that the source wrote", async () => {
     queue: 0,
     cpu: 0,
     sink: 0,
-    traceId: traceIdOf({ hwIdVersion: "none" }, 0),
+    traceId: traceIdForCpu({ hwIdVersion: "none" }, 0),
   });
   expect(own.filter(({ offset, bytes: text }) => (bytes[offset] | 1) !== (parseInt(text, 16) | 1))).toEqual(
     [],

@@ -7,9 +7,9 @@ import {
   SPE_CASES,
   speCapture,
 } from "../../tools/simulator/cases.ts";
-import { buildSpeDemo } from "../../tools/simulator/demos.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { serverSession } from "../../tools/simulator/spe/cases.ts";
+import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { drawSamples } from "../../tools/simulator/spe/draw.ts";
 import { Midr } from "../../tools/simulator/spe/models.ts";
 import { writeSample } from "../../tools/simulator/spe/sample.ts";
@@ -91,8 +91,12 @@ test("per-thread samples have no CPU and no time, and take the buffer's thread",
   });
   for (const n of [0, 1, 0]) {
     session.play(
-      { pid: SAMPLED_PID, tid: SAMPLED_PID + n, time: FIRST_SAMPLE_NS + session.played.length * 2000 },
-      drawSamples(100, session.played.length),
+      {
+        pid: SAMPLED_PID,
+        tid: SAMPLED_PID + n,
+        time: FIRST_SAMPLE_NS + session.recordedSamples.length * 2000,
+      },
+      drawSamples(100, session.recordedSamples.length),
       { context: false, timestamps: false },
     );
   }

@@ -1,14 +1,14 @@
 // The truth is what QEMU executed, instruction by instruction.
 import { describe, expect, test } from "vitest";
 import { buildEtmCase, loadRun, ORDERS_PID, PROGRAMS } from "../../tools/simulator/cases.ts";
-import { executedOf } from "../../tools/simulator/etm/truth.ts";
+import { executedInstructions } from "../../tools/simulator/etm/truth.ts";
 import { loadProgram } from "../../tools/simulator/program.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
 import { open, placeAt } from "./support/engine.ts";
 
 const tid = ORDERS_PID;
 const orders = loadProgram("orders");
-const executed = executedOf(loadRun("orders"));
+const executed = executedInstructions(loadRun("orders"));
 const percpu = buildEtmCase("ete-percpu");
 const own = { tids: [tid] };
 const nameAt = (position) => executed[position].stack.at(-1);

@@ -9,7 +9,7 @@ import { SPE_CASES } from "./spe/cases.ts";
 
 export { etmCapture } from "./etm/capture.ts";
 export { ETM_CASES, ORDERS_PID, SHOPD_PID } from "./etm/cases.ts";
-export { callsOf, foldedStacks, functionCounts, instructionsOf, joinRanges } from "./etm/truth.ts";
+export { outermostCalls, foldedStacks, functionCounts, totalInstructions, joinRanges } from "./etm/truth.ts";
 export { PROGRAMS, SYMFS } from "./paths.ts";
 export { loadProgram } from "./program.ts";
 export { loadRun } from "./runs.ts";

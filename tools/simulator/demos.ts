@@ -6,11 +6,8 @@ import { dirname, join } from "node:path";
 import { buildEtmDemo } from "./etm/demo.ts";
 import { PROGRAMS, SYMFS } from "./paths.ts";
 import type { ProgramName } from "./program.ts";
-import { SOURCE_ROOT, sourcesOf } from "./sources.ts";
+import { SOURCE_ROOT, listSourceFiles } from "./sources.ts";
 import { buildSpeDemo } from "./spe/demo.ts";
-
-export { buildEtmDemo, DEMO_LOGGER_PID, DEMO_SERVER_PID } from "./etm/demo.ts";
-export { buildSpeDemo } from "./spe/demo.ts";
 
 /** An entry of index.json. Paths are relative to that file. */
 export interface DemoEntry {
@@ -64,7 +61,7 @@ export function writeDemos(folder: string): DemoEntry[] {
     capture: write(`${id}/perf.data`, build().bytes),
     rerun: write(`${id}/later.data`, build({ isRerun: true }).bytes),
     binaries: programs.map((name) => write(`${id}/${name}`, readFileSync(join(SYMFS, "usr/bin", name)))),
-    sources: [...new Set(programs.flatMap(sourcesOf))].map((path) =>
+    sources: [...new Set(programs.flatMap(listSourceFiles))].map((path) =>
       write(`${id}${SOURCE_ROOT}/${path}`, readFileSync(join(PROGRAMS, path))),
     ),
   }));

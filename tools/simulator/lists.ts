@@ -8,7 +8,7 @@ export function upTo(count: number): number[] {
 }
 
 /** Splits `items` into consecutive groups of `size`. The last group can be smaller. */
-export function chunks<T>(items: readonly T[], size: number): T[][] {
+export function splitIntoGroups<T>(items: readonly T[], size: number): T[][] {
   return upTo(Math.ceil(items.length / size)).map((n) => items.slice(n * size, (n + 1) * size));
 }
 

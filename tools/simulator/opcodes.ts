@@ -34,7 +34,7 @@ const FLOWS: readonly [mask: number, value: number, flow: Flow][] = [
 
 const matches = (opcode: number, mask: number, value: number): boolean => (opcode & mask) >>> 0 === value;
 
-export function flowOf(opcode: number): Flow {
+export function classifyFlow(opcode: number): Flow {
   for (const [mask, value, flow] of FLOWS) {
     if (matches(opcode, mask, value)) return flow;
   }
@@ -53,7 +53,7 @@ const LITERAL_LOAD = [0x3b000000, 0x18000000] as const;
 const SIGN_EXTENDING_LOAD = [0x3c800000, 0x38800000] as const;
 const LOAD_BIT = 1 << 22;
 
-export function operationOf(opcode: number): Operation {
+export function classifyOperation(opcode: number): Operation {
   if (matches(opcode, ...LOADS_AND_STORES)) {
     const isLoad =
       (opcode & LOAD_BIT) !== 0 ||
@@ -61,6 +61,6 @@ export function operationOf(opcode: number): Operation {
       matches(opcode, ...SIGN_EXTENDING_LOAD);
     return isLoad ? "load" : "store";
   }
-  const flow = flowOf(opcode);
+  const flow = classifyFlow(opcode);
   return flow === "next" || flow === "barrier" || flow === "syscall" ? "other" : "branch";
 }

@@ -4,7 +4,7 @@
 
 import { type Elf, loadElf } from "./elf.ts";
 import { memoized, upTo } from "./lists.ts";
-import { type Flow, flowOf, INSTRUCTION_BYTES, type Operation, operationOf } from "./opcodes.ts";
+import { type Flow, classifyFlow, INSTRUCTION_BYTES, type Operation, classifyOperation } from "./opcodes.ts";
 
 export type ProgramName = "launcher" | "sieve" | "counters" | "orders" | "shopd" | "logpack" | "recommend";
 
@@ -33,8 +33,8 @@ export class Program {
     const opcodes = upTo(bytes.length / INSTRUCTION_BYTES).map((n) =>
       bytes.readUInt32LE(INSTRUCTION_BYTES * n),
     );
-    this.operations = opcodes.map(operationOf);
-    this.flows = opcodes.map(flowOf);
+    this.operations = opcodes.map(classifyOperation);
+    this.flows = opcodes.map(classifyFlow);
     for (const symbol of this.elf.symbols.filter(({ isFunction }) => isFunction)) {
       const first = Number(symbol.address - address) / INSTRUCTION_BYTES;
       for (const n of upTo(symbol.size / INSTRUCTION_BYTES)) this.functions[first + n] = symbol.name;

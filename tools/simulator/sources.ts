@@ -15,7 +15,7 @@ const filesIn = (folder: string): string[] =>
     .map((file) => `${folder}/${file}`);
 
 /** Returns a program's source files and headers, relative to `programs/`. */
-export function sourcesOf(name: ProgramName): string[] {
+export function listSourceFiles(name: ProgramName): string[] {
   const runtime = ["runtime/runtime.h", "runtime/runtime.c"];
   if (name === "shopd") return [...filesIn(name), ...runtime];
   if (name === "recommend") return [...filesIn(name), ...runtime, "runtime/thread.S"];

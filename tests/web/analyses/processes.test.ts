@@ -1,7 +1,7 @@
 // `report --by process` has one row for each PID, with the name of its command.
 
 import { describe, expect, test } from "vitest";
-import { buildEtmCase, instructionsOf, SYMFS } from "../../../tools/simulator/cases.ts";
+import { buildEtmCase, totalInstructions, SYMFS } from "../../../tools/simulator/cases.ts";
 import { open } from "../../../dist/node/library.js";
 import { parseTsv, sightline } from "../support/cli.ts";
 import { save } from "../support/files.ts";
@@ -47,13 +47,13 @@ describe("the report by process", () => {
   });
 
   test("counts the instructions of a trace", () => {
-    const { bytes, stays } = buildEtmCase("ete-percpu");
+    const { bytes, threadSlices } = buildEtmCase("ete-percpu");
     const rows = reportByProcess(save(bytes));
-    const pids = [...new Set(stays.map(({ pid }) => pid))];
+    const pids = [...new Set(threadSlices.map(({ pid }) => pid))];
     expect(pids.length).toBeGreaterThan(1);
     expect(Object.fromEntries(rows.map(({ pid, instructions }) => [pid, Number(instructions)]))).toEqual(
       Object.fromEntries(
-        pids.map((pid) => [pid, instructionsOf(stays.filter((slice) => slice.pid === pid))]),
+        pids.map((pid) => [pid, totalInstructions(threadSlices.filter((slice) => slice.pid === pid))]),
       ),
     );
   });

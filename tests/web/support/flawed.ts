@@ -4,8 +4,8 @@ import { etmCapture, ORDERS_PID } from "../../../tools/simulator/cases.ts";
 import { formatFrames } from "../../../tools/simulator/etm/frames.ts";
 import { PacketWriter } from "../../../tools/simulator/etm/packets.ts";
 import { EtmSession } from "../../../tools/simulator/etm/session.ts";
-import { encodeStay } from "../../../tools/simulator/etm/stay.ts";
-import { traceIdOf } from "../../../tools/simulator/etm/system.ts";
+import { encodeThreadSlice } from "../../../tools/simulator/etm/thread-slice.ts";
+import { traceIdForCpu } from "../../../tools/simulator/etm/system.ts";
 import { START_NS } from "../../../tools/simulator/perf/records.ts";
 
 export const ORIGIN = { pid: ORDERS_PID, cpu: 0, time: START_NS + 1e6 };
@@ -17,9 +17,9 @@ export const RESERVED = u8(0x8f);
 export function written(write, system = {}, settings = {}) {
   const session = new EtmSession(system, settings);
   const slices = session.start(ORDERS_PID, "orders");
-  session.announce({ ...ORIGIN, time: START_NS + 10 });
-  const encoded = encodeStay(session.system, { ...ORIGIN, slices }, START_NS + 20_000);
-  const traceId = traceIdOf(session.system, 0);
+  session.announceCpu({ ...ORIGIN, time: START_NS + 10 });
+  const encoded = encodeThreadSlice(session.system, { ...ORIGIN, chunks: slices }, START_NS + 20_000);
+  const traceId = traceIdForCpu(session.system, 0);
   const framed = (data) => (session.system.tracer === "ete" ? data : formatFrames([{ traceId, data }]));
   write({
     session,

@@ -35,7 +35,7 @@ export function describeTraces(cases) {
     let bytes, ranges, counts;
     beforeAll(() => {
       const built = build();
-      [bytes, ranges, counts] = [built.bytes, digest(built.truth), functionCounts(built.stays)];
+      [bytes, ranges, counts] = [built.bytes, digest(built.truth), functionCounts(built.threadSlices)];
     });
 
     test.each([{}, { pieceBytes: 4096 }, { decoder: "opencsd" }])(

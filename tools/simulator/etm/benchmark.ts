@@ -4,8 +4,8 @@
 import { upTo } from "../lists.ts";
 import { START_NS } from "../perf/records.ts";
 import { EtmSession, EXEC_NS } from "./session.ts";
-import { loadChunks, splitServerRun } from "./slices.ts";
-import { instructionsOf } from "./truth.ts";
+import { loadChunks, splitServerRun } from "./chunks.ts";
+import { totalInstructions } from "./truth.ts";
 
 const FIRST_PID = 6000;
 const SERVER_COUNT = 4;
@@ -43,10 +43,10 @@ export function writeEtmBenchmark(
       const served = upTo(requestsPerTurn).flatMap((n) => requests[(firstRequest + n) % requests.length]);
       const chunks = turnsTaken === 0 ? [...startup, ...served] : served;
       const cpu = index * CPUS_PER_SERVER + (turnsTaken % CPUS_PER_SERVER);
-      server.readyAt = session.stay([{ pid, cpu, slices: chunks }], server.readyAt);
+      server.readyAt = session.runThreads([{ pid, cpu, chunks }], server.readyAt);
       server.turnsTaken++;
       // Taking the thread slices out of the session keeps its memory bounded.
-      instructions += instructionsOf(session.stays.splice(0));
+      instructions += totalInstructions(session.threadSlices.splice(0));
       if (index === 0) flush();
     }
     session.finish();

@@ -10,8 +10,8 @@ import { START_NS } from "../perf/records.ts";
 import type { TracedProgram } from "../runs.ts";
 import { type EtmCapture, etmCapture } from "./capture.ts";
 import { EtmSession, type EtmSettings, EXEC_NS } from "./session.ts";
-import { loadChunks } from "./slices.ts";
-import type { ScheduledThread } from "./stay.ts";
+import { loadChunks } from "./chunks.ts";
+import type { ScheduledThread } from "./thread-slice.ts";
 import { sinkIndex, type TraceSystem } from "./system.ts";
 
 export const ORDERS_PID = 4100;
@@ -33,20 +33,20 @@ const OLD_KERNEL: Partial<TraceSystem> = {
 
 function orders(): EtmCapture {
   const session = new EtmSession({ cpus: 2 }, { buildIdInMmap: true });
-  session.run(ORDERS_PID, "orders", [1], { slicesPerStay: Number.MAX_SAFE_INTEGER });
+  session.run(ORDERS_PID, "orders", [1], { chunksPerSlice: Number.MAX_SAFE_INTEGER });
   return etmCapture(session);
 }
 
 function twoProcesses(layout?: Layout): EtmCapture {
   const session = new EtmSession({ cpus: 4 }, { buildIdInMmap: layout !== undefined });
-  session.run(ORDERS_PID, "orders", [0, 1], { slicesPerStay: 12 });
-  session.run(SHOPD_PID, "shopd", [2, 3], { maxSlices: SHOPD_CHUNKS });
+  session.run(ORDERS_PID, "orders", [0, 1], { chunksPerSlice: 12 });
+  session.run(SHOPD_PID, "shopd", [2, 3], { maxChunks: SHOPD_CHUNKS });
   return etmCapture(session, layout);
 }
 
 function snapshot(): EtmCapture {
   const session = new EtmSession({ cpus: 2 }, { options: "-S", snapshotBytes: 50_000 });
-  session.run(SHOPD_PID, "shopd", [1], { slicesPerStay: SHOPD_CHUNKS, maxSlices: SHOPD_CHUNKS });
+  session.run(SHOPD_PID, "shopd", [1], { chunksPerSlice: SHOPD_CHUNKS, maxChunks: SHOPD_CHUNKS });
   return etmCapture(session);
 }
 
@@ -55,7 +55,7 @@ function perThread(system: Partial<TraceSystem>, cpus: number[]): EtmCapture {
     { ...system, pidIn: "none", timestamps: "none" },
     { ...PER_THREAD, timed: false },
   );
-  session.run(ORDERS_PID, "orders", cpus, { slicesPerStay: 12 });
+  session.run(ORDERS_PID, "orders", cpus, { chunksPerSlice: 12 });
   return etmCapture(session);
 }
 
@@ -63,7 +63,7 @@ function execInsideRecord(): EtmCapture {
   const settings = { ...PER_THREAD, options: "--per-thread -T", terms: "timestamp=15" };
   const session = new EtmSession({ cpus: 2, timestamps: "sync" }, settings);
   const chunks = session.start(EXEC_PID, "launcher", START_NS, 1);
-  const time = session.stay([{ pid: EXEC_PID, cpu: 1, slices: chunks }], START_NS + EXEC_NS, {
+  const time = session.runThreads([{ pid: EXEC_PID, cpu: 1, chunks }], START_NS + EXEC_NS, {
     endsRecord: false,
   });
   session.run(EXEC_PID, "sieve", [1], { time });
@@ -89,13 +89,13 @@ function sharedSinks(
     const threads = cpus.map((cpu): ScheduledThread => {
       // Neighbouring CPUs stop at different chunks, so that a decoder that mixes them up is caught.
       const end = Math.min(first + chunksPerSlice, run.length - (cpu % 5));
-      return { pid: FIRST_SHARED_SINK_PID + cpu, cpu, slices: run.slice(first, end) };
+      return { pid: FIRST_SHARED_SINK_PID + cpu, cpu, chunks: run.slice(first, end) };
     });
-    const runningThreads = threads.filter((thread) => thread.slices.length > 0);
+    const runningThreads = threads.filter((thread) => thread.chunks.length > 0);
     const startTime = time;
     for (const sink of sinks) {
       const onSink = runningThreads.filter(({ cpu }) => sinkIndex(session.system, cpu) === sink);
-      if (onSink.length > 0) time = Math.max(time, session.stay(onSink, startTime));
+      if (onSink.length > 0) time = Math.max(time, session.runThreads(onSink, startTime));
     }
   }
   return etmCapture(session);

@@ -8,7 +8,7 @@ import { Random } from "../random.ts";
 import type { TracedProgram } from "../runs.ts";
 import { type EtmCapture, etmCapture } from "./capture.ts";
 import { EtmSession, EXEC_NS } from "./session.ts";
-import { type Chunk, splitAtReads } from "./slices.ts";
+import { type Chunk, splitAtReads } from "./chunks.ts";
 
 export const DEMO_SERVER_PID = 2417;
 export const DEMO_LOGGER_PID = 2466;
@@ -72,7 +72,7 @@ export function buildEtmDemo({ isRerun = false } = {}): EtmCapture {
     const { pid, cpu } = process;
     const inputCount = random.between(1, process.maxBurst + 1);
     const chunks = process.work.splice(0, inputCount).flat();
-    cpuFreeAt[cpu] = session.stay([{ pid, cpu, slices: chunks }], process.readyAt);
+    cpuFreeAt[cpu] = session.runThreads([{ pid, cpu, chunks }], process.readyAt);
     process.readyAt = cpuFreeAt[cpu] + random.between(0, process.maxSleepNs);
     if (process.work.length === 0) {
       session.file.exit({ pid, cpu, time: cpuFreeAt[cpu] });

@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { SYMFS } from "../paths.ts";
 import { loadProgram } from "../program.ts";
 import { formatFrames, interleave } from "./frames.ts";
-import { loadChunks } from "./slices.ts";
-import { encodeStay, type ThreadSlice } from "./stay.ts";
+import { loadChunks } from "./chunks.ts";
+import { encodeThreadSlice, type ThreadSlice } from "./thread-slice.ts";
 import { DEFAULT_SYSTEM, TRACERS } from "./system.ts";
 
 /**
@@ -42,16 +42,16 @@ const hex = (value: number): string => `0x${value.toString(16)}`;
  * Returns the first core's trace alone as `raw`, both cores' trace in formatter frames, and what they
  * executed.
  */
-export function ordersDump(): { raw: Buffer; framed: Buffer; stays: ThreadSlice[] } {
+export function ordersDump(): { raw: Buffer; framed: Buffer; threadSlices: ThreadSlice[] } {
   const encoded = CORES.map(({ chunkCount }, cpu) => {
     const chunks = loadChunks("orders").slice(0, chunkCount);
-    return encodeStay(DEFAULT_SYSTEM, { pid: PID, cpu, slices: chunks }, START_TIME_NS);
+    return encodeThreadSlice(DEFAULT_SYSTEM, { pid: PID, cpu, chunks }, START_TIME_NS);
   });
   const sources = encoded.map(({ trace }, cpu) => ({ traceId: CORES[cpu].traceId, data: trace }));
   return {
     raw: encoded[0].trace,
     framed: formatFrames(interleave(sources)),
-    stays: encoded.map((core) => core.stay),
+    threadSlices: encoded.map((core) => core.threadSlice),
   };
 }
 

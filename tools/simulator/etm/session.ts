@@ -4,7 +4,7 @@
 // few hundred bytes of trace each.
 
 import { concat, padded } from "../bytes.ts";
-import { chunks } from "../lists.ts";
+import { splitIntoGroups } from "../lists.ts";
 import { type Origin, PerfData, type Queue } from "../perf/perf-data.ts";
 import { AuxFlag, AuxtraceType, START_NS } from "../perf/records.ts";
 import type { Settings } from "../perf/settings.ts";
@@ -12,9 +12,21 @@ import { loadProgram } from "../program.ts";
 import type { TracedProgram } from "../runs.ts";
 import { formatFrames, interleave } from "./frames.ts";
 import { Header } from "./packets.ts";
-import { type Chunk, loadChunks } from "./slices.ts";
-import { type EncodedThreadSlice, encodeStay, type ScheduledThread, type ThreadSlice } from "./stay.ts";
-import { DEFAULT_SYSTEM, etmMetadata, sinkIndex, TRACERS, traceIdOf, type TraceSystem } from "./system.ts";
+import { type Chunk, loadChunks } from "./chunks.ts";
+import {
+  type EncodedThreadSlice,
+  encodeThreadSlice,
+  type ScheduledThread,
+  type ThreadSlice,
+} from "./thread-slice.ts";
+import {
+  DEFAULT_SYSTEM,
+  etmMetadata,
+  sinkIndex,
+  TRACERS,
+  traceIdForCpu,
+  type TraceSystem,
+} from "./system.ts";
 
 export interface EtmSettings extends Partial<Settings> {
   /**
@@ -25,9 +37,9 @@ export interface EtmSettings extends Partial<Settings> {
 
 export interface RunOptions {
   /** The number of chunks that the program executes before it moves to the next CPU. */
-  slicesPerStay?: number;
+  chunksPerSlice?: number;
   /** The number of chunks after which the run ends early. */
-  maxSlices?: number;
+  maxChunks?: number;
   /** The time of the exec. */
   time?: number;
 }
@@ -58,7 +70,7 @@ export class EtmSession {
   readonly system: TraceSystem;
   readonly file: PerfData;
   /** Everything that ran while it was traced, which is what a decoder should find. */
-  readonly stays: ThreadSlice[] = [];
+  readonly threadSlices: ThreadSlice[] = [];
   /** The number of bytes of trace written so far, without padding. */
   traceBytes = 0;
   private readonly snapshotBytes?: number;
@@ -92,12 +104,12 @@ export class EtmSession {
 
   /** Runs a program from exec to exit, on each of `cpus` in turn. Returns the time of the exit. */
   run(pid: number, name: TracedProgram, cpus: number[], options: RunOptions = {}): number {
-    const { slicesPerStay: chunksPerSlice = 40, maxSlices: maxChunks, time: execTime = START_NS } = options;
+    const { chunksPerSlice = 40, maxChunks, time: execTime = START_NS } = options;
     const run = this.start(pid, name, execTime, cpus[0]).slice(0, maxChunks);
-    const turns = chunks(run, chunksPerSlice);
+    const turns = splitIntoGroups(run, chunksPerSlice);
     let time = execTime + EXEC_NS;
     for (const [n, turn] of turns.entries()) {
-      time = this.stay([{ pid, cpu: cpus[n % cpus.length], slices: turn }], time);
+      time = this.runThreads([{ pid, cpu: cpus[n % cpus.length], chunks: turn }], time);
     }
     this.file.exit({ pid, time, cpu: cpus[(turns.length - 1) % cpus.length] });
     this.latestTime = Math.max(this.latestTime, time);
@@ -109,10 +121,10 @@ export class EtmSession {
    * buffer. If `endsRecord` is false, the next call continues the same AUX record. Returns the time at which
    * the CPUs are free again.
    */
-  stay(threads: ScheduledThread[], time: number, { endsRecord = true, flags = 0 } = {}): number {
-    for (const { pid, tid, cpu } of threads) this.announce({ pid, tid, cpu, time });
-    const encoded = threads.map((thread) => encodeStay(this.system, thread, time + TRACER_LATENCY_NS));
-    for (const slice of encoded) this.stays.push(this.decodablePart(slice));
+  runThreads(threads: ScheduledThread[], time: number, { endsRecord = true, flags = 0 } = {}): number {
+    for (const { pid, tid, cpu } of threads) this.announceCpu({ pid, tid, cpu, time });
+    const encoded = threads.map((thread) => encodeThreadSlice(this.system, thread, time + TRACER_LATENCY_NS));
+    for (const slice of encoded) this.threadSlices.push(this.decodablePart(slice));
     const endTime = Math.max(...encoded.map(({ end }) => end)) + TRACER_LATENCY_NS;
 
     const newTrace = this.sinkOutput(encoded);
@@ -126,12 +138,12 @@ export class EtmSession {
   }
 
   /** Writes ITRACE_START and AUX_OUTPUT_HW_ID, if this is the first time that the CPU traces. */
-  announce(origin: Origin & { cpu: number }): void {
+  announceCpu(origin: Origin & { cpu: number }): void {
     const { cpu } = origin;
     if (this.announcedCpus.has(cpu)) return;
     this.announcedCpus.add(cpu);
     this.file.itraceStart(origin);
-    const traceId = traceIdOf(this.system, cpu);
+    const traceId = traceIdForCpu(this.system, cpu);
     const sink = sinkHash(sinkIndex(this.system, cpu));
     if (this.system.hwIdVersion === "0.0") this.file.hwId(origin, { traceId });
     if (this.system.hwIdVersion === "0.1") this.file.hwId(origin, { traceId, sink, minor: 1 });
@@ -199,22 +211,22 @@ export class EtmSession {
       return encoded[0].trace;
     }
     const sources = encoded.map((slice) => ({
-      traceId: traceIdOf(this.system, slice.stay.cpu),
+      traceId: traceIdForCpu(this.system, slice.threadSlice.cpu),
       data: slice.trace,
     }));
     return formatFrames(sources.length > 1 ? interleave(sources) : sources);
   }
 
   /** In snapshot mode, a decoder can only find what follows the first sync in the bytes that were saved. */
-  private decodablePart({ stay: threadSlice, trace, syncs }: EncodedThreadSlice): ThreadSlice {
+  private decodablePart({ threadSlice, trace, syncs }: EncodedThreadSlice): ThreadSlice {
     if (this.snapshotBytes === undefined) return threadSlice;
     const firstSavedOffset = trace.length - this.snapshotBytes;
     const firstSync = syncs.find(({ offset }) => offset >= firstSavedOffset);
-    const firstChunk = firstSync?.slice ?? threadSlice.slices.length;
+    const firstChunk = firstSync?.chunkIndex ?? threadSlice.chunks.length;
     return {
       ...threadSlice,
-      slices: threadSlice.slices.slice(firstChunk),
-      began: threadSlice.began.slice(firstChunk),
+      chunks: threadSlice.chunks.slice(firstChunk),
+      startTimes: threadSlice.startTimes.slice(firstChunk),
     };
   }
 }

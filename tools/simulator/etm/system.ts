@@ -76,7 +76,7 @@ const legacyTraceId = (cpu: number): number => 0x10 + 2 * cpu;
 
 export const sinkIndex = (system: TraceSystem, cpu: number): number => Math.floor(cpu / system.cpusPerSink);
 
-export function traceIdOf(system: TraceSystem, cpu: number): number {
+export function traceIdForCpu(system: TraceSystem, cpu: number): number {
   if (system.hwIdVersion === "none") return legacyTraceId(cpu);
   // Any unique ID will do, so long as a decoder cannot derive it as it does a legacy ID.
   if (system.hwIdVersion === "0.0") return system.cpus - cpu;

@@ -5,7 +5,7 @@
 import { INSTRUCTION_BYTES } from "../opcodes.ts";
 import type { Run } from "../runs.ts";
 import { CallStack, type Frame } from "./call-stack.ts";
-import { nanosecondsFor, type ThreadSlice } from "./stay.ts";
+import { nanosecondsFor, type ThreadSlice } from "./thread-slice.ts";
 
 /** A range of addresses that a thread executed without a jump. `end` is exclusive. */
 export interface RangeRow {
@@ -60,7 +60,7 @@ function countInstructions(run: Run, counts: Map<string, number>, keyAt: (pc: nu
 /** Returns every executed range. Each thread's ranges are in the order of execution. */
 export function executedRanges(threadSlices: readonly ThreadSlice[]): RangeRow[] {
   const rows: RangeRow[] = [];
-  for (const { cpu, tid, slices: chunks } of threadSlices) {
+  for (const { cpu, tid, chunks } of threadSlices) {
     for (const { path } of chunks) {
       for (let n = 0; n < path.length; n += 2) rows.push({ cpu, tid, start: path[n], end: path[n + 1] });
     }
@@ -89,8 +89,8 @@ export function joinRanges(rows: Iterable<RangeRow>): Map<string, number[]> {
   return streams;
 }
 
-export function instructionsOf(threadSlices: readonly ThreadSlice[]): number {
-  const chunks = threadSlices.flatMap((slice) => slice.slices);
+export function totalInstructions(threadSlices: readonly ThreadSlice[]): number {
+  const chunks = threadSlices.flatMap((slice) => slice.chunks);
   return chunks.reduce((sum, chunk) => sum + chunk.instructions, 0);
 }
 
@@ -99,7 +99,7 @@ export function instructionsOf(threadSlices: readonly ThreadSlice[]): number {
  */
 export function functionCounts(threadSlices: readonly ThreadSlice[], binary?: string): Map<string, number> {
   const counts = new Map<string, number>();
-  for (const chunk of threadSlices.flatMap((slice) => slice.slices)) {
+  for (const chunk of threadSlices.flatMap((slice) => slice.chunks)) {
     if (binary && chunk.program.name !== binary) continue;
     countInstructions(chunk, counts, (pc) => chunk.program.functionAt(pc));
   }
@@ -123,7 +123,11 @@ export function foldedStacks(run: Run): Map<string, number> {
 /**
  * Returns a thread's outermost calls of a function. The thread slices must begin with the program's start.
  */
-export function callsOf(threadSlices: readonly ThreadSlice[], tid: number, name = "handle_request"): Call[] {
+export function outermostCalls(
+  threadSlices: readonly ThreadSlice[],
+  tid: number,
+  name = "handle_request",
+): Call[] {
   const calls = new Map<Frame, Call>();
   const stack = new CallStack();
   let innermostFrame: Frame | undefined;
@@ -139,10 +143,10 @@ export function callsOf(threadSlices: readonly ThreadSlice[], tid: number, name 
 
   for (const slice of threadSlices) {
     if (slice.tid !== tid) continue;
-    for (const [index, chunk] of slice.slices.entries()) {
+    for (const [index, chunk] of slice.chunks.entries()) {
       let executed = 0;
       forEachInstruction(chunk, (pc) => {
-        const time = slice.began[index] + nanosecondsFor(executed);
+        const time = slice.startTimes[index] + nanosecondsFor(executed);
         executed++;
         const frames = stack.step(chunk.program, pc);
         if (frames[frames.length - 1] !== innermostFrame) {
@@ -159,7 +163,7 @@ export function callsOf(threadSlices: readonly ThreadSlice[], tid: number, name 
 }
 
 /** Returns every instruction of a run with its call stack. Neighbours in the same call share their arrays. */
-export function executedOf(run: Run): ExecutedInstruction[] {
+export function executedInstructions(run: Run): ExecutedInstruction[] {
   const executed: ExecutedInstruction[] = [];
   const callStack = new CallStack();
   let frames: readonly Frame[] = [];

@@ -42,7 +42,7 @@ export interface Mapping {
   /** Whether the mapping holds code, which is the default. */
   executable?: boolean;
   /** Further bits to set in the record's `prot` field. */
-  marks?: number;
+  extraProtection?: number;
 }
 
 /**
@@ -281,7 +281,15 @@ export class PerfData {
   }
 
   private mmap2(origin: Origin, mapping: Mapping, cpuMode: number): this {
-    const { path, start, length, offset = 0, buildId, executable = true, marks = 0 } = mapping;
+    const {
+      path,
+      start,
+      length,
+      offset = 0,
+      buildId,
+      executable = true,
+      extraProtection: marks = 0,
+    } = mapping;
     const isBuildIdInline = buildId && this.settings.buildIdInMmap;
     if (buildId && !isBuildIdInline) this.listBuildId(path, buildId, cpuMode);
     const identity = isBuildIdInline

@@ -16,7 +16,7 @@ import {
   saveSampledInstructions,
   TRACED_PROGRAMS,
 } from "../runs.ts";
-import { sourcesOf } from "../sources.ts";
+import { listSourceFiles } from "../sources.ts";
 import { buildFixtures } from "./fixtures.ts";
 import { logInput, serverInput } from "./requests.ts";
 import { AARCH64, compile, inSymfs, runTool } from "./toolchain.ts";
@@ -28,7 +28,7 @@ const Block = { address: 0, instructions: 8, BYTES: 16 };
 
 function buildProgram(name: ProgramName): void {
   const linking = name === "orders" ? "-fPIE -static-pie" : "-fno-pie -static";
-  const inputs = sourcesOf(name).filter((file) => !file.endsWith(".h"));
+  const inputs = listSourceFiles(name).filter((file) => !file.endsWith(".h"));
   compile(AARCH64, inSymfs(`usr/bin/${name}`), `${linking} -mgeneral-regs-only`, inputs);
 }
 

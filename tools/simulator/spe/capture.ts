@@ -9,5 +9,5 @@ import { type SampleRow, sampleRow } from "./truth.ts";
 export type SpeCapture = Capture<SampleRow>;
 
 export function speCapture(session: SpeSession, layout?: Layout): SpeCapture {
-  return captureWithTruth(session.file.toBuffer(layout), () => session.played.map(sampleRow));
+  return captureWithTruth(session.file.toBuffer(layout), () => session.recordedSamples.map(sampleRow));
 }

@@ -6,7 +6,14 @@ import { INSTRUCTION_BYTES, isIndirect } from "../opcodes.ts";
 import type { Program } from "../program.ts";
 import type { Random } from "../random.ts";
 import { type DataSource, type MemoryLevel, TYPICAL_LATENCY } from "./models.ts";
-import { ACCESS_EVENTS, BranchSubclass, eventBits, issueLatencyOf, type Sample, SpeEvent } from "./sample.ts";
+import {
+  ACCESS_EVENTS,
+  BranchSubclass,
+  eventBits,
+  issueLatencyCycles,
+  type Sample,
+  SpeEvent,
+} from "./sample.ts";
 
 const { RETIRED, L1_REFILL, TLB_WALK, NOT_TAKEN, MISPREDICTED, LLC_ACCESS, LLC_MISS, REMOTE } = SpeEvent;
 
@@ -67,7 +74,7 @@ export function storeSample(access: Access, random: Random): Sample {
 }
 
 /** Makes the sample of a branch, or of any other instruction that accesses no memory. */
-export function plainSample(program: Program, pc: number, nextPc: number, random: Random): Sample {
+export function nonMemorySample(program: Program, pc: number, nextPc: number, random: Random): Sample {
   if (program.operationAt(pc) !== "branch") return { pc, op: "other", latency: random.between(3, 12) };
   const flow = program.flowAt(pc);
   const isConditional = flow === "conditional";
@@ -86,7 +93,7 @@ export function plainSample(program: Program, pc: number, nextPc: number, random
 
 /** Returns the same operation, but waiting `cycles` longer for an operand before it can issue. */
 export function waitingFor(sample: Sample, cycles: number): Sample {
-  return { ...sample, latency: sample.latency + cycles, issueLatency: issueLatencyOf(sample) + cycles };
+  return { ...sample, latency: sample.latency + cycles, issueLatency: issueLatencyCycles(sample) + cycles };
 }
 
 /** Returns the same operation, but on the wrong path of a mispredicted branch, so that it never retires. */

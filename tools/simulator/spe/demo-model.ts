@@ -6,7 +6,7 @@ import { INSTRUCTION_BYTES } from "../opcodes.ts";
 import type { Program } from "../program.ts";
 import { Random } from "../random.ts";
 import type { SampledInstruction } from "../runs.ts";
-import { loadSample, plainSample, storeSample, unretired, waitingFor } from "./costs.ts";
+import { loadSample, nonMemorySample, storeSample, unretired, waitingFor } from "./costs.ts";
 import { dataSourcesOfModel, type MemoryLevel, Midr } from "./models.ts";
 import { executionLatency, type Sample } from "./sample.ts";
 
@@ -57,7 +57,7 @@ export function costModel(program: Program, isRerun: boolean): (instruction: Sam
   const variables = localities.map(([name, cached]) => ({ ...program.symbol(name), ...cached }));
   return ({ pc, nextPc, dataAddress: dataVa }) => {
     const op = program.operationAt(pc);
-    if (op === "branch" || op === "other") return plainSample(program, pc, nextPc, random);
+    if (op === "branch" || op === "other") return nonMemorySample(program, pc, nextPc, random);
     const variable = variables.find(({ start, end }) => dataVa >= start && dataVa < end);
     const { levels, walkChance } = variable ?? ALWAYS_CACHED;
     if (op === "store") {

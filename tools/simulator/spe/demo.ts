@@ -117,6 +117,6 @@ export function buildSpeDemo({ isRerun = false } = {}): SpeCapture {
   }
   for (const { origin } of threads.toReversed()) session.file.exit({ ...origin, time });
   return captureWithTruth(session.file.toBuffer(), () =>
-    session.played.filter(({ sample }) => isRetired(sample)).map(sampleRow),
+    session.recordedSamples.filter(({ sample }) => isRetired(sample)).map(sampleRow),
   );
 }

@@ -6,7 +6,7 @@ import { upTo } from "../lists.ts";
 import { INSTRUCTION_BYTES } from "../opcodes.ts";
 import { Random } from "../random.ts";
 import { loadRun } from "../runs.ts";
-import { loadSample, plainSample, storeSample } from "./costs.ts";
+import { loadSample, nonMemorySample, storeSample } from "./costs.ts";
 import { Midr, dataSourcesOfModel } from "./models.ts";
 import type { Sample } from "./sample.ts";
 
@@ -61,7 +61,7 @@ export function drawSamples(count: number, seed: number, options: DrawOptions = 
   function draw(): Sample {
     const { pc, nextPc } = drawInstruction();
     const op = program.operationAt(pc);
-    if (op === "branch" || op === "other") return plainSample(program, pc, nextPc, random);
+    if (op === "branch" || op === "other") return nonMemorySample(program, pc, nextPc, random);
     // The offsets follow a power law: a few cache lines are hot, and most are touched once.
     const offset = (8 * Math.floor((1 - random.fraction()) ** -2.5)) % HEAP_BYTES;
     const access = { pc, dataVa: HEAP_START + offset, walksTables: random.chance(0.02) };

@@ -107,9 +107,9 @@ export const CONTEXT_OFFSET = 10;
 
 export const eventBits = (sample: Sample): bigint => BigInt(sample.events ?? SpeEvent.RETIRED);
 
-export const issueLatencyOf = (sample: Sample): number => sample.issueLatency ?? sample.latency >> 2;
+export const issueLatencyCycles = (sample: Sample): number => sample.issueLatency ?? sample.latency >> 2;
 
-export const executionLatency = (sample: Sample): number => sample.latency - issueLatencyOf(sample);
+export const executionLatency = (sample: Sample): number => sample.latency - issueLatencyCycles(sample);
 
 const hasEvent = (sample: Sample, event: number): boolean => (eventBits(sample) & BigInt(event)) !== 0n;
 
@@ -154,7 +154,7 @@ export function writeSample(
   if (context !== undefined) out.byte(Header.CONTEXT | CONTEXT_INDEX_EL2).integer(context, 4);
   out.byte(Header.OP_TYPE | OPERATION_CLASS[sample.op]).byte(subclass);
   writeEvents(out, sample.events ?? SpeEvent.RETIRED);
-  writeCounter(out, CounterIndex.ISSUE_LATENCY, issueLatencyOf(sample));
+  writeCounter(out, CounterIndex.ISSUE_LATENCY, issueLatencyCycles(sample));
   writeCounter(out, CounterIndex.TOTAL_LATENCY, sample.latency);
   if (sample.extra) out.bytes(sample.extra);
   writeAddress(out, AddressIndex.BRANCH_TARGET, sample.target, codeState);

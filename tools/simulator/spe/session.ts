@@ -66,7 +66,7 @@ function speMetadata(midrs: readonly number[], version: 1 | 2, hasPerCpuBuffers:
 export class SpeSession {
   readonly file: PerfData;
   /** Every sample written so far, which is what a decoder should find. */
-  readonly played: RecordedSample[] = [];
+  readonly recordedSamples: RecordedSample[] = [];
   /** Each AUX buffer's index and the number of bytes written to it, by CPU and thread. */
   private readonly auxBuffers = new Map<string, { index: number; head: number }>();
 
@@ -118,7 +118,7 @@ export class SpeSession {
       writeSample(out, sample, { context: contextId, ticks, size: recordBytes });
       // A decoder sees the time only as precisely as the counter ticks.
       const decodedTime = ticks && TIME_ZERO + ticks * NS_PER_TICK;
-      this.played.push({ sample, cpu: bufferCpu, midr, tid, time: decodedTime });
+      this.recordedSamples.push({ sample, cpu: bufferCpu, midr, tid, time: decodedTime });
     }
     if (tail) out.bytes(tail);
     const recordTime = time + NS_PER_TICK + (options.clockOffsetNs ?? 0);

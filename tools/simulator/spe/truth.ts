@@ -3,7 +3,7 @@
 
 import type { Integer } from "../bytes.ts";
 import { dataSourcesOfModel } from "./models.ts";
-import { eventBits, issueLatencyOf, type Sample, translationLatency } from "./sample.ts";
+import { eventBits, issueLatencyCycles, type Sample, translationLatency } from "./sample.ts";
 
 export const SAMPLE_COLUMNS = [
   "cpu",
@@ -56,7 +56,7 @@ export function sampleRow({ sample, cpu, midr, tid, time }: RecordedSample): Sam
     data_va: hex(sample.dataVa),
     data_pa: hex(sample.dataPa),
     latency: decimal(sample.latency),
-    issue_latency: decimal(issueLatencyOf(sample)),
+    issue_latency: decimal(issueLatencyCycles(sample)),
     translation_latency: decimal(translationLatency(sample)),
     events: hex(eventBits(sample)),
     source: decimal(sample.source),

@@ -6,9 +6,9 @@ import { upTo } from "../lists.ts";
 import { START_NS } from "../perf/records.ts";
 import { loadRun } from "../runs.ts";
 import { EtmSession, EXEC_NS } from "./session.ts";
-import { type Chunk, loadChunks, slicesOf, splitServerRun } from "./slices.ts";
-import { encodeStay } from "./stay.ts";
-import { instructionsOf } from "./truth.ts";
+import { type Chunk, loadChunks, encodeChunks, splitServerRun } from "./chunks.ts";
+import { encodeThreadSlice } from "./thread-slice.ts";
+import { totalInstructions } from "./truth.ts";
 
 const FIRST_PID = 6000;
 const TURNS_PER_FLUSH = 20_000;
@@ -45,9 +45,9 @@ function writeRoundRobin(path: string, schedule: Schedule, run: readonly Chunk[]
   session.file.writeFile(path, {}, (flush) => {
     for (let turn = 0; turn < turns; turn++) {
       const { pid, work } = servers[turn % processes];
-      time = session.stay([{ pid, cpu: turn % cpus, slices: take(work, chunksPerTurn) }], time);
+      time = session.runThreads([{ pid, cpu: turn % cpus, chunks: take(work, chunksPerTurn) }], time);
       // Taking the thread slices out of the session keeps its memory bounded.
-      count += instructionsOf(session.stays.splice(0));
+      count += totalInstructions(session.threadSlices.splice(0));
       if (turn % TURNS_PER_FLUSH === 0) flush();
     }
     session.finish();
@@ -58,11 +58,11 @@ function writeRoundRobin(path: string, schedule: Schedule, run: readonly Chunk[]
 /** Writes AUX records of a few dozen bytes each, as the context switches of a busy system cause. */
 export function writeTinyRecords(records: number, path: string): { count: number } {
   const schedule = { cpus: 16, processes: 61, turns: records, chunksPerTurn: 1 };
-  return writeRoundRobin(path, schedule, slicesOf(loadRun("shopd"), TINY_CHUNK_BYTES));
+  return writeRoundRobin(path, schedule, encodeChunks(loadRun("shopd"), TINY_CHUNK_BYTES));
 }
 
 /** Writes the trace of many short-lived processes on 288 CPUs. */
-export function writeCrowd(processes: number, path: string): { count: number } {
+export function writeManyProcesses(processes: number, path: string): { count: number } {
   const schedule = { cpus: 288, processes, turns: 8 * processes, chunksPerTurn: 4 };
   return writeRoundRobin(path, schedule, loadChunks("shopd"));
 }
@@ -76,11 +76,11 @@ export function writeOneBuffer(megabytes: number, path: string): { count: number
   let count = 0;
   let traceBytes = 0;
   let time = START_NS + EXEC_NS;
-  session.announce({ ...thread, time });
+  session.announceCpu({ ...thread, time });
   while (traceBytes < megabytes * 2 ** 20) {
-    const encoded = encodeStay(session.system, { ...thread, slices: take(work, 2000) }, time);
+    const encoded = encodeThreadSlice(session.system, { ...thread, chunks: take(work, 2000) }, time);
     parts.push(encoded.trace);
-    count += instructionsOf([encoded.stay]);
+    count += totalInstructions([encoded.threadSlice]);
     traceBytes += encoded.trace.length;
     time = encoded.end;
   }

@@ -40,7 +40,7 @@ function writeSamples(
       const samples = drawn.slice(0, count - done).map((sample, n) => change(sample, done + n));
       time = session.play({ pid: SAMPLED_PID, tid: SAMPLED_PID + cpu, cpu, time }, samples);
       // Forgetting the expected rows keeps the session's memory bounded.
-      session.played.length = 0;
+      session.recordedSamples.length = 0;
       flush();
     }
   });

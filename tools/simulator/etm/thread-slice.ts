@@ -3,7 +3,7 @@
 // its time, and adds the sync, context and timestamp packets around them.
 
 import { PacketWriter } from "./packets.ts";
-import type { Chunk } from "./slices.ts";
+import type { Chunk } from "./chunks.ts";
 import type { TraceSystem } from "./system.ts";
 
 /** A thread, the CPU that it is on, and what it is to execute there. */
@@ -12,13 +12,13 @@ export interface ScheduledThread {
   /** The thread ID, which defaults to the PID. */
   tid?: number;
   cpu: number;
-  slices: readonly Chunk[];
+  chunks: readonly Chunk[];
 }
 
 /** A scheduled thread after it has run. */
 export interface ThreadSlice extends Required<ScheduledThread> {
   /** The time at which each chunk began, in nanoseconds. */
-  began: number[];
+  startTimes: number[];
 }
 
 /** A point from which a decoder can start. */
@@ -26,11 +26,11 @@ export interface SyncPoint {
   /** The offset of the A-Sync packet in the trace. */
   offset: number;
   /** The index of the chunk that follows the packet. */
-  slice: number;
+  chunkIndex: number;
 }
 
 export interface EncodedThreadSlice {
-  stay: ThreadSlice;
+  threadSlice: ThreadSlice;
   trace: Buffer;
   /** The time at which the thread has finished, in nanoseconds. */
   end: number;
@@ -43,12 +43,12 @@ const SYSCALL_NS = 900;
 /** The simulated CPU runs 2.5 instructions a nanosecond, whatever they are. */
 export const nanosecondsFor = (instructions: number): number => Math.floor((instructions * 2) / 5);
 
-export function encodeStay(
+export function encodeThreadSlice(
   system: TraceSystem,
   thread: ScheduledThread,
   startTime: number,
 ): EncodedThreadSlice {
-  const { pid, tid = pid, cpu, slices: chunks } = thread;
+  const { pid, tid = pid, cpu, chunks: chunks } = thread;
   const out = new PacketWriter();
   const syncs: SyncPoint[] = [];
   const startTimes: number[] = [];
@@ -67,7 +67,7 @@ export function encodeStay(
   for (const [index, chunk] of chunks.entries()) {
     const isSyncDue = index === 0 || out.length - syncs[syncs.length - 1].offset >= SYNC_PERIOD_BYTES;
     if (isSyncDue) {
-      syncs.push({ offset: out.length, slice: index });
+      syncs.push({ offset: out.length, chunkIndex: index });
       out.sync();
       lastTicks = undefined;
     }
@@ -83,6 +83,6 @@ export function encodeStay(
     isResuming = chunk.endsInSyscall;
     if (isResuming) time += SYSCALL_NS;
   }
-  const threadSlice: ThreadSlice = { pid, tid, cpu, slices: chunks, began: startTimes };
-  return { stay: threadSlice, trace: out.view(), end: time, syncs };
+  const threadSlice: ThreadSlice = { pid, tid, cpu, chunks: chunks, startTimes: startTimes };
+  return { threadSlice: threadSlice, trace: out.view(), end: time, syncs };
 }

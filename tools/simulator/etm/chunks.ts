@@ -65,7 +65,7 @@ function encodeChunk({ program, path }: Run, first: number, maxBytes: number): C
 }
 
 /** Encodes a whole run, which must end in a system call, as chunks of about `maxBytes`. */
-export function slicesOf(run: Run, maxBytes = CHUNK_BYTES): Chunk[] {
+export function encodeChunks(run: Run, maxBytes = CHUNK_BYTES): Chunk[] {
   const chunks: Chunk[] = [];
   let first = 0;
   while (first < run.path.length) {
@@ -77,7 +77,7 @@ export function slicesOf(run: Run, maxBytes = CHUNK_BYTES): Chunk[] {
 }
 
 export const loadChunks = memoized((name: TracedProgram): readonly Chunk[] =>
-  slicesOf(loadRun(name), name === "launcher" ? LAUNCHER_CHUNK_BYTES : CHUNK_BYTES),
+  encodeChunks(loadRun(name), name === "launcher" ? LAUNCHER_CHUNK_BYTES : CHUNK_BYTES),
 );
 
 /** Splits a run after each `read`, where the program would wait for its next input. */
