@@ -1,19 +1,24 @@
+// Makes the filter that selects the samples of one cache line or one page of data. The Memory and Sharing tabs link
+// their rows to those samples.
+
 import type { CacheLine } from "../../analyses/memory/cache-lines.ts";
 import type { PageRow } from "../../analyses/memory/query.ts";
 import type { Filter } from "../../engine/index.ts";
 import { bytesAt } from "./links.tsx";
 
-/** The kernel's memory is of no process. */
-const ofProcesses = (pids: number[]): Filter =>
-  pids.every((pid) => pid >= 0) ? { pids: [...new Set(pids)] } : {};
+/** Kernel memory belongs to no process and has a negative process ID, so it gets no filter by process. */
+function filterOfProcesses(pids: number[]): Filter {
+  return pids.every((pid) => pid >= 0) ? { pids: [...new Set(pids)] } : {};
+}
 
+/** Processes can map one cache line at different addresses. Each of its `views` is one such address. */
 export function filterOfLine({ views }: CacheLine, lineSize: number): Filter {
   return {
     addresses: views.map(({ line }) => bytesAt(line, lineSize)),
-    ...ofProcesses(views.map(({ pid }) => pid)),
+    ...filterOfProcesses(views.map(({ pid }) => pid)),
   };
 }
 
 export function filterOfPage({ page, pid }: PageRow, pageSize: number): Filter {
-  return { addresses: [bytesAt(page, pageSize)], ...ofProcesses([pid]) };
+  return { addresses: [bytesAt(page, pageSize)], ...filterOfProcesses([pid]) };
 }

@@ -1,17 +1,17 @@
+// A back button and a forward button, on either side of a label or an input that says what they step by.
+
 import type { JSX } from "preact";
 
-/** Buttons for back and forward, around what they step by. */
-export function ButtonPair({
-  labels,
-  hints = labels,
-  onStep,
-  children,
-}: {
+interface Props {
+  /** The accessible names of the back button and the forward button, in that order. */
   labels: string[];
+  /** Their tooltips. These are the labels unless they are given. */
   hints?: string[];
   onStep: (backwards: boolean) => void;
   children: JSX.Element;
-}): JSX.Element {
+}
+
+export function ButtonPair({ labels, hints = labels, onStep, children }: Props): JSX.Element {
   return (
     <span class="pair">
       <button aria-label={labels[0]} title={hints[0]} onClick={() => onStep(true)}>

@@ -1,12 +1,20 @@
+// Texts about a traced function call that the Calls and Instructions tabs both show.
+
 import type { Axis } from "../../core/enums.ts";
 import { formatLength } from "../../analyses/calls/format.ts";
 
+/** What to say about a call, by which of its ends the trace does not show. */
 export const UNSEEN = {
   start: "Inferred: the trace does not show it being called.",
   end: "The trace does not show it returning.",
   both: "Inferred: the trace shows neither its call nor its return.",
 };
 
-/** A tilde marks what is interpolated. */
-export const formatInterpolated = (axis: Axis, length: number): string =>
-  `${axis === "instructions" ? "" : "~"}${formatLength(axis, length)}`;
+/**
+ * Formats the length of a call. Counts of instructions are exact. A length on any other axis is interpolated between
+ * the trace's clock readings, which a tilde marks.
+ */
+export function formatInterpolated(axis: Axis, length: number): string {
+  const prefix = axis === "instructions" ? "" : "~";
+  return prefix + formatLength(axis, length);
+}

@@ -1,21 +1,23 @@
+// A button that opens the browser's file picker. Whatever its label says, it takes captures, binaries and sources
+// alike, and treats them as if they had been dropped on the page.
+
 import type { JSX } from "preact";
 import { warmEngine } from "../service/client.ts";
 import { pickedFiles } from "../state/browser-files.ts";
 import { receiveFiles } from "../state/files.ts";
 
-/** Whatever it is labelled, it takes captures and binaries alike. */
-export function FileButton({
-  label,
-  primary,
-  folder,
-}: {
+interface Props {
   label: string;
+  /** Whether it is styled as the main action. */
   primary?: boolean;
+  /** Whether it picks a folder and not files. */
   folder?: boolean;
-}): JSX.Element {
+}
+
+export function FileButton({ label, primary, folder }: Props): JSX.Element {
   function onChange({ currentTarget: input }: JSX.TargetedEvent<HTMLInputElement>): void {
     if (input.files?.length) receiveFiles(pickedFiles(input.files));
-    // So that the same file can be picked again.
+    // Clearing the input lets the user pick the same file again.
     input.value = "";
   }
   return (

@@ -1,54 +1,71 @@
+// Puts a filter into words, one condition at a time, such as "CPU 3" or "Function main". The filter bar shows each as a
+// chip that removes it, and dialogs list them to say what is selected.
+
 import { formatCount } from "../../base/format.ts";
 import { formatAddresses } from "../../share/ranges.ts";
 import type { View } from "../../share/view.ts";
 import { wholeResult } from "../state/capture.ts";
 import { describeInterval } from "./timeline-axis.ts";
 
+type ViewFilter = NonNullable<View["filter"]>;
+
 interface FilterCondition {
   label: string;
-  without: View["filter"];
+  /** The change to the filter that removes this condition. */
+  without: ViewFilter;
 }
 
-export function describeFilter(within: NonNullable<View["filter"]>): FilterCondition[] {
-  const { cpus, pids, tids, times, instructions, minLatency } = within;
+/** A longer list of values of one field is described as a single condition. */
+const MAX_SEPARATE_VALUES = 4;
+
+function listConditions<Value>(
+  field: keyof ViewFilter,
+  values: readonly Value[] = [],
+  describe: (value: Value) => string,
+): FilterCondition[] {
+  if (values.length > MAX_SEPARATE_VALUES) {
+    return [
+      { label: `${describe(values[0])} and ${values.length - 1} more`, without: { [field]: undefined } },
+    ];
+  }
+  return values.map((value) => ({
+    label: describe(value),
+    without: { [field]: values.filter((other) => other !== value) },
+  }));
+}
+
+function singleCondition<Value>(
+  field: keyof ViewFilter,
+  value: Value | undefined,
+  describe: (value: Value) => string,
+): FilterCondition[] {
+  return value ? [{ label: describe(value), without: { [field]: undefined } }] : [];
+}
+
+export function describeFilter(filter: ViewFilter): FilterCondition[] {
   const summary = wholeResult.value?.summary;
-  const nameOf = (tid: number): string => summary?.threads.find((lane) => lane.tid === tid)?.name || "Thread";
-  const each = <Item>(
-    key: string,
-    items: readonly Item[] = [],
-    label: (item: Item) => string,
-  ): FilterCondition[] =>
-    items.length > 4
-      ? [{ label: `${label(items[0])} and ${items.length - 1} more`, without: { [key]: undefined } }]
-      : items.map((item) => ({
-          label: label(item),
-          without: { [key]: items.filter((other) => other !== item) },
-        }));
+  const threadName = (tid: number): string =>
+    summary?.threads.find((thread) => thread.tid === tid)?.name || "Thread";
   return [
-    ...each("times", times, (interval) => describeInterval(summary?.timeline, interval)),
-    ...(instructions
-      ? [
-          {
-            label: `Instructions ${formatCount(instructions.from)} to ${formatCount(instructions.until)}`,
-            without: { instructions: undefined },
-          },
-        ]
-      : []),
-    ...each("cpus", cpus, (cpu) => (cpu < 0 ? "Unknown CPU" : `CPU ${cpu}`)),
-    ...each("pids", pids, (pid) => `Process ${pid}`),
-    ...each("tids", tids, (tid) => `${nameOf(tid)} ${tid}`),
-    ...each("els", within.els, (level) => `EL${level}`),
-    ...each("functions", within.functions, (name) => `Function ${name}`),
-    ...each("binaries", within.binaries, (name) => `Binary ${name}`),
-    ...each("code", within.code, (range) => `Code ${formatAddresses(range)}`),
-    ...each("ops", within.ops, (name) => `Operation ${name}`),
-    ...each("levels", within.levels, (name) => `Level ${name}`),
-    ...each("events", within.events, (name) => `Event ${name}`),
-    ...(minLatency
-      ? [{ label: `At least ${formatCount(minLatency)} cycles`, without: { minLatency: undefined } }]
-      : []),
-    ...each("addresses", within.addresses, (range) => `Data ${formatAddresses(range)}`),
-    ...each("data", within.data, (name) => `Variable ${name}`),
-    ...each("mappings", within.mappings, (name) => `Mapping ${name}`),
+    ...listConditions("times", filter.times, (interval) => describeInterval(summary?.timeline, interval)),
+    ...singleCondition(
+      "instructions",
+      filter.instructions,
+      ({ from, until }) => `Instructions ${formatCount(from)} to ${formatCount(until)}`,
+    ),
+    ...listConditions("cpus", filter.cpus, (cpu) => (cpu < 0 ? "Unknown CPU" : `CPU ${cpu}`)),
+    ...listConditions("pids", filter.pids, (pid) => `Process ${pid}`),
+    ...listConditions("tids", filter.tids, (tid) => `${threadName(tid)} ${tid}`),
+    ...listConditions("els", filter.els, (level) => `EL${level}`),
+    ...listConditions("functions", filter.functions, (name) => `Function ${name}`),
+    ...listConditions("binaries", filter.binaries, (name) => `Binary ${name}`),
+    ...listConditions("code", filter.code, (range) => `Code ${formatAddresses(range)}`),
+    ...listConditions("ops", filter.ops, (name) => `Operation ${name}`),
+    ...listConditions("levels", filter.levels, (name) => `Level ${name}`),
+    ...listConditions("events", filter.events, (name) => `Event ${name}`),
+    ...singleCondition("minLatency", filter.minLatency, (cycles) => `At least ${formatCount(cycles)} cycles`),
+    ...listConditions("addresses", filter.addresses, (range) => `Data ${formatAddresses(range)}`),
+    ...listConditions("data", filter.data, (name) => `Variable ${name}`),
+    ...listConditions("mappings", filter.mappings, (name) => `Mapping ${name}`),
   ];
 }

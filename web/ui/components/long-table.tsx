@@ -1,3 +1,6 @@
+// A table that fills its parent and can have millions of rows. Only the rows in view are in the document. They stay in
+// a sticky window, while an empty element as tall as the list gives the scroll bar its length.
+
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { isLargeCapture, useGrowingCount } from "./deferred.tsx";
@@ -7,59 +10,75 @@ import { Table, type TableProps } from "./table.tsx";
 
 export interface LongTableProps<Row> extends Omit<TableProps<Row>, "rows" | "first" | "length"> {
   length: number;
+  /** Returns the rows to draw. One that is still being fetched is undefined. */
   rowsAt: (first: number, count: number) => (Row | undefined)[];
 }
 
-/** Of a small capture, up to this many rows are all in the document, where the browser's own search finds them. */
-const MAX_PLAIN_ROWS = 400;
-const ROWS_A_FRAME = 8;
-/** Browsers cap the height of an element, so beyond this one pixel of scrolling is several rows. */
-const TALLEST_PX = 4_000_000;
+/** For a small capture, a table of up to so many rows is drawn whole, so that the browser's own search finds them. */
+const MAX_ROWS_DRAWN_WHOLE = 400;
+/** For a large capture, each animation frame adds so many rows. */
+const ROWS_PER_FRAME = 8;
+/** Browsers cap the height of an element. A longer table scrolls only this far, and so by more rows for each pixel. */
+const MAX_SCROLL_PX = 4_000_000;
 
-/** Fills its parent, and draws only the rows in view. */
-export function LongTable<Row>({ length, rowsAt, ...table }: LongTableProps<Row>): JSX.Element {
+export function LongTable<Row>({ length, rowsAt, ...tableProps }: LongTableProps<Row>): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const { height } = useSize(scroller);
-  const [position, setPosition] = useState(0);
-  const isPlain = length <= (isLargeCapture() ? ROWS_A_FRAME : MAX_PLAIN_ROWS);
-  const visible = Math.max(1, Math.floor(height / ROW_PX) - 1);
-  const lastPosition = Math.max(0, length - visible);
-  const travel = Math.min(lastPosition * ROW_PX, TALLEST_PX);
-  const first = isPlain ? 0 : Math.round(Math.min(position, lastPosition));
-  const drawn = useGrowingCount(isPlain ? length : Math.min(visible + 1, length - first), ROWS_A_FRAME);
+  // This is the index of the top row in view, with a fraction.
+  const [topRow, setTopRow] = useState(0);
+
+  const isDrawnWhole = length <= (isLargeCapture() ? ROWS_PER_FRAME : MAX_ROWS_DRAWN_WHOLE);
+  // The header takes one row.
+  const rowsInView = Math.max(1, Math.floor(height / ROW_PX) - 1);
+  const maxTopRow = Math.max(0, length - rowsInView);
+  const scrollRangePx = Math.min(maxTopRow * ROW_PX, MAX_SCROLL_PX);
+  const first = isDrawnWhole ? 0 : Math.round(Math.min(topRow, maxTopRow));
+  const wantedRows = isDrawnWhole ? length : Math.min(rowsInView + 1, length - first);
+  const drawnRows = useGrowingCount(wantedRows, ROWS_PER_FRAME);
+
+  const scrollTopOf = (row: number): number => (row / maxTopRow) * scrollRangePx;
 
   function onScroll({ currentTarget: { scrollTop } }: JSX.TargetedEvent<HTMLDivElement>): void {
-    const isOurs = Math.abs(scrollTop - (position / lastPosition) * travel) <= 1;
-    if (!isPlain && !isOurs) setPosition((scrollTop / travel) * lastPosition);
-  }
-  function moveBy(rows: number | undefined, event: Event): void {
-    if (!rows || isPlain || !scroller.current) return;
-    event.preventDefault();
-    const next = Math.max(0, Math.min(position + rows, lastPosition));
-    setPosition(next);
-    scroller.current.scrollTop = (next / lastPosition) * travel;
+    // `moveBy` causes this event too. Its row is exact, and must not be rounded to that of a pixel.
+    const isAtTopRowAlready = Math.abs(scrollTop - scrollTopOf(topRow)) <= 1;
+    if (!isDrawnWhole && !isAtTopRowAlready) setTopRow((scrollTop / scrollRangePx) * maxTopRow);
   }
 
-  const body = <Table {...table} rows={rowsAt(first, drawn)} scrolls first={first} length={length} />;
+  /** Scrolls by rows, in place of the browser's scrolling by pixels. */
+  function moveBy(rows: number | undefined, event: Event): void {
+    if (!rows || isDrawnWhole || !scroller.current) return;
+    event.preventDefault();
+    const nextTopRow = Math.max(0, Math.min(topRow + rows, maxTopRow));
+    setTopRow(nextTopRow);
+    scroller.current.scrollTop = scrollTopOf(nextTopRow);
+  }
+
+  /** Where the scroll range is capped, the browser's own scrolling would skip rows. */
+  function onWheel(event: WheelEvent): void {
+    const isVerticalScroll = !event.shiftKey && !event.ctrlKey;
+    if (scrollRangePx === MAX_SCROLL_PX && isVerticalScroll) moveBy(event.deltaY / ROW_PX, event);
+  }
+
+  const table = (
+    <Table {...tableProps} rows={rowsAt(first, drawnRows)} scrolls first={first} length={length} />
+  );
   return (
     <div
       ref={scroller}
       class="long-table"
       tabIndex={0}
       role="region"
-      aria-label={`${table.label}, scrolling`}
+      aria-label={`${tableProps.label}, scrolling`}
       onScroll={onScroll}
-      onKeyDown={(event) => moveBy(rowsMovedByKey(event.key, visible, length), event)}
-      onWheel={(event) =>
-        travel === TALLEST_PX && !event.shiftKey && !event.ctrlKey && moveBy(event.deltaY / ROW_PX, event)
-      }
+      onKeyDown={(event) => moveBy(rowsMovedByKey(event.key, rowsInView, length), event)}
+      onWheel={onWheel}
     >
-      {isPlain ? (
-        body
+      {isDrawnWhole ? (
+        table
       ) : (
-        <div class="travel" style={{ height: `${travel + height}px` }}>
+        <div class="travel" style={{ height: `${scrollRangePx + height}px` }}>
           <div class="window" style={{ height: `${height}px` }}>
-            {body}
+            {table}
           </div>
         </div>
       )}

@@ -1,9 +1,12 @@
+// What the page says about a result that is missing or needs a caveat: that it is being worked out, was stopped, has
+// failed, covers only a part of the capture, or comes with notes.
+
 import type { JSX } from "preact";
 import { selectionResult, isBusy, retryInterruptedWork } from "../state/capture.ts";
 import { lastInterruption } from "../state/jobs.ts";
 import { Empty, Prose } from "./text.tsx";
 
-/** Stands in for the answer to a query. `title` says what is being done. */
+/** Stands in for a result that is not there. While work is running, `title` says what is being done. */
 export function Pending({ title = "Analysing…" }: { title?: string }): JSX.Element {
   if (isBusy.value) return <Empty title={title} />;
   const hasFailed = lastInterruption.value === "failed";
@@ -14,9 +17,10 @@ export function Pending({ title = "Analysing…" }: { title?: string }): JSX.Ele
   );
 }
 
-/** Stands above what has been decoded of a capture, once the rest has been stopped. */
+/** Warns that the counts are of a part of the capture, once decoding has been stopped. */
 export function PartialWarning(): JSX.Element | null {
-  if (isBusy.value || !selectionResult.value?.summary.count || selectionResult.value.isComplete) return null;
+  const result = selectionResult.value;
+  if (isBusy.value || !result?.summary.count || result.isComplete) return null;
   return (
     <p class="note partial" role="status">
       <span class="badge warning">Partial</span> Decoding stopped before it finished, so these counts are of a
@@ -25,6 +29,7 @@ export function PartialWarning(): JSX.Element | null {
   );
 }
 
+/** Shows the remarks that come with a report, one paragraph each. */
 export function Notes({ notes = [] }: { notes?: string[] }): JSX.Element {
   return (
     <>

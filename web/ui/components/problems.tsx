@@ -1,3 +1,6 @@
+// Cards that show what is wrong with a capture: its findings, each a problem with its fix, and the binaries that are
+// missing. The Overview, Health and Binaries tabs use them.
+
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatOffset } from "../../analyses/packets/columns.ts";
@@ -10,13 +13,13 @@ import { TableCard } from "./table-card.tsx";
 import { Card, Prose } from "./text.tsx";
 import { viewOfTab } from "../state/view.ts";
 
-export function MissingBinaries({
-  health,
-  needsCode,
-}: {
+interface MissingBinariesProps {
   health: Health;
+  /** Whether decoding needs the code of the binaries, as instruction trace does, and not only their symbols. */
   needsCode: boolean;
-}): JSX.Element | null {
+}
+
+export function MissingBinaries({ health, needsCode }: MissingBinariesProps): JSX.Element | null {
   const report = useMemo(() => missingBinaryReport(health), [health]);
   if (!report.rows.length) return null;
   return (
@@ -37,7 +40,8 @@ export function MissingBinaries({
   );
 }
 
-function Whereabouts({ finding: { id, extent, offset, image } }: { finding: Finding }): JSX.Element {
+/** Shows a finding's ID and how much it affects, with links to the bytes or the binary that it is about. */
+function FindingDetails({ finding: { id, extent, offset, image } }: { finding: Finding }): JSX.Element {
   return (
     <span class="whereabouts">
       <code>{id}</code>
@@ -48,30 +52,23 @@ function Whereabouts({ finding: { id, extent, offset, image } }: { finding: Find
   );
 }
 
-/** Unless they are `detailed`, missing binaries are left to their own table. */
-export function Findings({
-  title,
-  findings,
-  detailed,
-}: {
+interface FindingsProps {
   title: string;
   findings: Finding[];
+  /** Whether to show commands and details. The brief form also leaves missing binaries to their own card. */
   detailed?: boolean;
-}): JSX.Element | null {
+}
+
+export function Findings({ title, findings, detailed }: FindingsProps): JSX.Element | null {
   const shown = findings.filter(({ id }) => detailed || id !== "missing-binary");
   if (!shown.length) return null;
+  const detailsLink = (
+    <Link to={viewOfTab("health")} class="card-link">
+      Details
+    </Link>
+  );
   return (
-    <Card
-      title={title}
-      wide
-      action={
-        !detailed && (
-          <Link to={viewOfTab("health")} class="card-link">
-            Details
-          </Link>
-        )
-      }
-    >
+    <Card title={title} wide action={!detailed && detailsLink}>
       <ul class="findings">
         {shown.map((finding) => (
           <li key={finding.message} class={finding.severity}>
@@ -84,7 +81,7 @@ export function Findings({
                 {finding.command}
               </pre>
             )}
-            {detailed && <Whereabouts finding={finding} />}
+            {detailed && <FindingDetails finding={finding} />}
           </li>
         ))}
       </ul>

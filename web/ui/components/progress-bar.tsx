@@ -1,14 +1,18 @@
+// A progress bar with a label and a Stop button, for the header and the Share and Export dialogs.
+
 import type { JSX } from "preact";
 
-export function ProgressBar({
-  label,
-  share,
-  onStop,
-}: {
+/** While the progress is unknown, a block of this width slides back and forth. */
+const SLIDING_BLOCK_PERCENT = 30;
+
+interface Props {
   label: string;
+  /** The share of the work that is done, from 0 to 1, or undefined if that is unknown. */
   share?: number;
   onStop: () => void;
-}): JSX.Element {
+}
+
+export function ProgressBar({ label, share, onStop }: Props): JSX.Element {
   const percent = share === undefined ? undefined : Math.round(100 * share);
   return (
     <div class="progress">
@@ -19,7 +23,7 @@ export function ProgressBar({
         aria-valuenow={percent}
         class={percent === undefined ? "track unknown" : "track"}
       >
-        <div style={{ width: `${percent ?? 30}%` }} />
+        <div style={{ width: `${percent ?? SLIDING_BLOCK_PERCENT}%` }} />
       </div>
       <button class="quiet" onClick={onStop}>
         Stop

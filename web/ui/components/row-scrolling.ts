@@ -1,28 +1,31 @@
+// Turns keys and the mouse wheel into numbers of rows, for lists that draw only the rows in view and scroll themselves.
+
 import { useRef } from "preact/hooks";
 
-/** As in tables.css. */
+/** The height of a table's row. It must match styles/tables.css. */
 export const ROW_PX = 26;
 
-/** How many rows a key moves by, in a list of `length` of which `page` are in view. */
-export function rowsMovedByKey(key: string, page: number, length: number): number | undefined {
+/** Returns how many rows a key moves down by, or undefined if it is not a key that scrolls. */
+export function rowsMovedByKey(key: string, rowsInView: number, length: number): number | undefined {
   const rows: Record<string, number | undefined> = {
     ArrowDown: 1,
     ArrowUp: -1,
-    PageDown: page,
-    PageUp: -page,
+    PageDown: rowsInView,
+    PageUp: -rowsInView,
     End: length,
     Home: -length,
   };
   return rows[key];
 }
 
-/** Adds the wheel's pixels up to whole rows. */
+/** Returns a handler for wheel events that calls `moveBy` with whole rows, and keeps the remainder for later. */
 export function useWheelRows(rowPx: number, moveBy: (rows: number) => void): (event: WheelEvent) => void {
-  const wheeled = useRef(0);
+  const pendingRows = useRef(0);
   return (event) => {
-    wheeled.current += event.deltaMode ? event.deltaY : event.deltaY / rowPx;
-    const rows = Math.trunc(wheeled.current);
-    wheeled.current -= rows;
-    if (rows) moveBy(rows);
+    const isInPixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL;
+    pendingRows.current += isInPixels ? event.deltaY / rowPx : event.deltaY;
+    const wholeRows = Math.trunc(pendingRows.current);
+    pendingRows.current -= wholeRows;
+    if (wholeRows) moveBy(wholeRows);
   };
 }

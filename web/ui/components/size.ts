@@ -1,14 +1,16 @@
+// Measures elements and sizes canvases, so that what is drawn fills its room and is sharp on any screen.
+
 import type { RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 
-/** The room inside an element. */
+/** Returns the inner size of an element in CSS pixels, which is 0 until it is measured, and follows its changes. */
 export function useSize(element: RefObject<HTMLElement>): { width: number; height: number } {
   const [size, setSize] = useState({ width: 0, height: 0 });
   useLayoutEffect(() => {
     const target = element.current;
     if (!target) return undefined;
     const measure = (): void => setSize({ width: target.clientWidth, height: target.clientHeight });
-    // Measuring at once would lay the page out in the task that has just built it.
+    // The observer also takes the first measurement. Measuring here would force a layout in the task that built the page.
     const observer = new ResizeObserver(measure);
     observer.observe(target);
     return () => observer.disconnect();
@@ -24,15 +26,22 @@ export function prepareCanvas(
 ): CanvasRenderingContext2D | undefined {
   const context = canvas?.getContext("2d");
   if (!canvas || !context) return undefined;
-  const [across, down] = [width, height].map((length) => Math.round(length * devicePixelRatio));
-  if (canvas.width === across && canvas.height === down) context.reset();
-  else Object.assign(canvas, { width: across, height: down });
-  Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+  const deviceWidth = Math.round(width * devicePixelRatio);
+  const deviceHeight = Math.round(height * devicePixelRatio);
+  if (canvas.width === deviceWidth && canvas.height === deviceHeight) {
+    context.reset();
+  } else {
+    // Setting the size clears the canvas too.
+    canvas.width = deviceWidth;
+    canvas.height = deviceHeight;
+  }
+  canvas.style.width = `${width}px`;
+  canvas.style.height = `${height}px`;
   context.scale(devicePixelRatio, devicePixelRatio);
   return context;
 }
 
-/** Rounds CSS pixels to those of the screen, where a rectangle needs no smoothing. */
+/** Returns a function that rounds CSS pixels to whole pixels of the screen, where a rectangle needs no smoothing. */
 export function pixelSnapper(): (length: number) => number {
   const ratio = devicePixelRatio;
   return (length) => Math.round(length * ratio) / ratio;

@@ -1,3 +1,6 @@
+// A card that shows a report as a small table. It starts with a few rows, and lets the user see more, search, sort,
+// copy and download them. Tabs such as the Overview are a grid of these cards.
+
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Report } from "../../analyses/common/columns.ts";
@@ -16,18 +19,21 @@ import { SaveButtons } from "./toolbar.tsx";
 interface Props<Row> extends Pick<TableProps<Row>, "samplesOf"> {
   title: string;
   report: Report<Row>;
-  /** The columns to show. Copies have them all. */
+  /** The keys of the columns to show, if not all. A copy or a download has all columns. */
   keys?: string[];
+  /** Whether the card spans both columns of the grid. */
   wide?: boolean;
-  /** How many it shows at first. */
+  /** The number of rows that it shows at first. */
   rows?: number;
+  /** What goes above the table. The children go below it. */
   intro?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-const [FIRST_ROWS, MORE_ROWS] = [8, 50];
+const DEFAULT_INITIAL_ROWS = 8;
+const ROWS_PER_SHOW_MORE = 50;
 
-/** A page of cards, two abreast. */
+/** Lays cards out in a scrolling grid of two columns. */
 export function Cards({ children }: { children: ComponentChildren }): JSX.Element {
   return (
     <div class="overview">
@@ -36,7 +42,6 @@ export function Cards({ children }: { children: ComponentChildren }): JSX.Elemen
   );
 }
 
-/** A small table, which shows more of its rows on request. */
 export function TableCard<Row>(props: Props<Row>): JSX.Element {
   return (
     <Deferred>
@@ -46,19 +51,20 @@ export function TableCard<Row>(props: Props<Row>): JSX.Element {
 }
 
 function CardWithTable<Row>(props: Props<Row>): JSX.Element {
-  const { title, keys, wide, rows: firstRows = FIRST_ROWS, intro, samplesOf, children } = props;
+  const { title, keys, wide, rows: initialRows = DEFAULT_INITIAL_ROWS, intro, samplesOf, children } = props;
   const report = useEstimatedCounts(props.report);
   const [sort, setSort] = useState<Sort>();
   const [search, setSearch] = useState("");
-  const [shown, setShown] = useState(firstRows);
+  const [rowLimit, setRowLimit] = useState(initialRows);
   const rows = useMemo(() => arrangeRows(report, search, sort), [report, search, sort]);
+  // When counts are shown as estimates, the column "operations" stands in for "samples".
   const columns = report.columns.filter(
     ({ key }) => keys?.includes(key === "operations" ? "samples" : key) ?? true,
   );
   useSnapshotPart(() => ({ title, columns, rows, notes: report.notes }));
   const action = (
     <>
-      {report.rows.length > FIRST_ROWS && (
+      {report.rows.length > DEFAULT_INITIAL_ROWS && (
         <input
           type="search"
           class="search"
@@ -78,15 +84,15 @@ function CardWithTable<Row>(props: Props<Row>): JSX.Element {
         <Table
           label={title}
           columns={columns}
-          rows={rows.slice(0, shown)}
+          rows={rows.slice(0, rowLimit)}
           length={rows.length}
           sort={sort}
           onSort={setSort}
           samplesOf={samplesOf}
         />
       </div>
-      {rows.length > shown && (
-        <button class="quiet more" onClick={() => setShown(shown + MORE_ROWS)}>
+      {rows.length > rowLimit && (
+        <button class="quiet more" onClick={() => setRowLimit(rowLimit + ROWS_PER_SHOW_MORE)}>
           Show more of {formatCount(rows.length)}
         </button>
       )}

@@ -1,99 +1,90 @@
+// Draws the rows of a report as an HTML table, with headers that sort and cells that link to other views. It draws the
+// rows that it is given. `TableCard` and `LongTable` decide which those are.
+
 import type { JSX } from "preact";
 import { type CellKind, cellText, type Column } from "../../analyses/common/columns.ts";
+import { sum } from "../../base/collections.ts";
 import type { Filter } from "../../engine/index.ts";
 import type { Sort, View } from "../../share/view.ts";
-import { hasCapability } from "../state/capture.ts";
-import { Link, linkOfCell } from "./links.tsx";
+import { linkOfCell } from "./cell-links.ts";
+import { columnWidthPx, flexibleColumnIndex } from "./column-widths.ts";
+import { Link } from "./links.tsx";
 
 export interface TableProps<Row> {
+  /** The table's accessible name. */
   label: string;
   columns: readonly Column<Row>[];
-  /** A row that is still on its way is undefined. */
+  /** A row that is still being fetched is undefined. */
   rows: readonly (Row | undefined)[];
   sort?: Sort;
-  /** The filter that gives the samples behind a row. */
-  samplesOf?: (row: Row) => Filter | undefined;
-  /** Where a cell leads, if not where its column usually does. */
-  linkOf?: (key: string, row: Row) => View | undefined;
-  isCurrent?: (row: Row) => boolean;
-  /** Without it, the rows have an order of their own. */
+  /** If this is not given, the rows have an order of their own, and the headers are not buttons. */
   onSort?: (sort: Sort) => void;
-  /** For a window on a longer table: where it begins, and the whole length. */
+  /** Returns the filter that selects the samples behind a row, to which its count then links. */
+  samplesOf?: (row: Row) => Filter | undefined;
+  /** Returns where a cell leads, if that is not where cells of its column usually do. */
+  linkOf?: (key: string, row: Row) => View | undefined;
+  /** Returns whether a row is highlighted. */
+  isCurrent?: (row: Row) => boolean;
+  /** If the rows are a part of a longer list, these are the index of the first of them and the length of the list. */
   first?: number;
-  /** Whether other rows will take the place of these. */
-  scrolls?: boolean;
   length?: number;
+  /** Whether scrolling will replace these rows by others. */
+  scrolls?: boolean;
 }
 
-/** In characters. They are fixed, so that columns keep still as rows scroll by. */
-const WIDTHS: Record<CellKind, number> = {
-  text: 6,
-  id: 4,
-  count: 5,
-  percent: 14,
-  mean: 4,
-  hex: 8,
-  time: 13,
-  duration: 7,
-};
-const LONG_TEXT: Record<string, number | undefined> = {
-  function: 24,
-  binary: 14,
-  thread: 15,
-  path: 24,
-  build_id: 40,
-  symbol: 16,
-  field: 18,
-  asm: 24,
-  text: 40,
-  from: 24,
-  target_function: 18,
-  caller: 18,
-  callee: 18,
-  file: 16,
-  meaning: 30,
-};
-const [LETTER_PX, DIGIT_PX] = [7.5, 8.5];
-const PADDING_PX = 25;
+/** A longer text may be cut off, and so also gets a tooltip. */
+const MAX_LENGTH_WITHOUT_TOOLTIP = 12;
 
-/** A percent sign takes the room of two digits. */
-const lengthOf = (text: string): number => text.length + Number(text.endsWith("%"));
+/** The first click on the header of such a column puts the largest values first. */
+const AMOUNT_KINDS: CellKind[] = ["count", "percent", "mean", "duration"];
 
-function longestIn<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): number {
-  return rows.reduce((most, row) => Math.max(most, row ? lengthOf(cellText(column, row)) : 0), 0);
+interface HeaderCellProps<Row> extends Pick<TableProps<Row>, "sort" | "onSort"> {
+  column: Column<Row>;
+  /** This is undefined for the column that takes the spare room. */
+  widthPx?: number;
 }
 
-function widthOf<Row>(column: Column<Row>, rows: readonly (Row | undefined)[]): number {
-  const content = column.width ?? LONG_TEXT[column.key] ?? longestIn(column, rows);
-  const step = column.kind === "text" || column.kind === "hex" ? LETTER_PX : DIGIT_PX;
+function HeaderCell<Row>({ column, widthPx, sort, onSort }: HeaderCellProps<Row>): JSX.Element {
+  const { key, title, kind, about } = column;
+  const isSorted = sort?.key === key;
+  const direction = sort?.descending ? "descending" : "ascending";
+  const sortAfterClick = { key, descending: isSorted ? !sort.descending : AMOUNT_KINDS.includes(kind) };
   return (
-    PADDING_PX +
-    Math.max(step * Math.max(WIDTHS[column.kind], content), (LETTER_PX - 1) * (column.title.length + 1))
+    <th
+      scope="col"
+      class={kind}
+      style={widthPx === undefined ? undefined : { width: `${widthPx}px` }}
+      aria-sort={isSorted ? direction : undefined}
+    >
+      {onSort ? (
+        <button title={about} onClick={() => onSort(sortAfterClick)}>
+          {title}
+        </button>
+      ) : (
+        <span title={about}>{title}</span>
+      )}
+    </th>
   );
 }
 
-function Cell<Row>({
-  column,
-  row,
-  samplesOf,
-  linkOf,
-}: { column: Column<Row>; row: Row | undefined } & Pick<
-  TableProps<Row>,
-  "samplesOf" | "linkOf"
->): JSX.Element {
+interface CellProps<Row> extends Pick<TableProps<Row>, "samplesOf" | "linkOf"> {
+  column: Column<Row>;
+  row: Row | undefined;
+}
+
+function Cell<Row>({ column, row, samplesOf, linkOf }: CellProps<Row>): JSX.Element {
+  const { key, kind } = column;
   const value = row && column.value(row);
   const text = row ? cellText(column, row) : "";
+  const tone = row ? column.tone?.(row) : undefined;
   const target =
-    row && text
-      ? (linkOf?.(column.key, row) ??
-        linkOfCell(column.key, String(value), row, hasCapability("latency") ? samplesOf : undefined))
-      : undefined;
+    row && text ? (linkOf?.(key, row) ?? linkOfCell(key, String(value), row, samplesOf)) : undefined;
   return (
     <td
-      class={`${column.kind} of-${column.key} ${(row && column.tone?.(row)) ?? ""}`}
-      title={column.kind === "text" && text.length > 12 ? text : undefined}
+      class={`${kind} of-${key} ${tone ?? ""}`}
+      title={kind === "text" && text.length > MAX_LENGTH_WITHOUT_TOOLTIP ? text : undefined}
     >
-      {column.kind === "percent" && text && (
+      {kind === "percent" && text && (
         <span class="bar">
           <span style={{ width: `${Number(value)}%` }} />
         </span>
@@ -103,64 +94,33 @@ function Cell<Row>({
   );
 }
 
-export function Table<Row>({
-  label,
-  columns,
-  rows,
-  sort,
-  onSort,
-  samplesOf,
-  linkOf,
-  isCurrent,
-  first = 0,
-  scrolls,
-  length = rows.length,
-}: TableProps<Row>): JSX.Element {
-  const widths = columns.map((column) => widthOf(column, rows));
-  // The first column whose names do not fit takes the room that is left. Otherwise all share it.
-  const flexible = columns.findIndex(
-    (column) =>
-      Object.hasOwn(LONG_TEXT, column.key) &&
-      (scrolls || longestIn(column, rows) > (LONG_TEXT[column.key] ?? 0)),
-  );
+export function Table<Row>(props: TableProps<Row>): JSX.Element {
+  const { label, columns, rows, sort, onSort, samplesOf, linkOf, isCurrent } = props;
+  const { first = 0, length = rows.length, scrolls } = props;
+  const widths = columns.map((column) => columnWidthPx(column, rows));
+  const flexibleIndex = flexibleColumnIndex(columns, rows, scrolls);
+  // ARIA numbers rows from 1, and the header is the first of them.
+  const firstAriaRow = first + 2;
   return (
-    <table
-      aria-label={label}
-      aria-rowcount={length + 1}
-      style={{ minWidth: `${widths.reduce((a, b) => a + b)}px` }}
-    >
+    <table aria-label={label} aria-rowcount={length + 1} style={{ minWidth: `${sum(widths)}px` }}>
       <thead>
         <tr>
-          {columns.map(({ key, title, kind, about }, n) => {
-            const isSorted = sort?.key === key;
-            const descending = isSorted
-              ? !sort.descending
-              : ["count", "percent", "mean", "duration"].includes(kind);
-            return (
-              <th
-                key={key}
-                scope="col"
-                class={kind}
-                style={n === flexible ? undefined : { width: `${widths[n]}px` }}
-                aria-sort={isSorted ? (sort.descending ? "descending" : "ascending") : undefined}
-              >
-                {onSort ? (
-                  <button title={about} onClick={() => onSort({ key, descending })}>
-                    {title}
-                  </button>
-                ) : (
-                  <span title={about}>{title}</span>
-                )}
-              </th>
-            );
-          })}
+          {columns.map((column, index) => (
+            <HeaderCell
+              key={column.key}
+              column={column}
+              widthPx={index === flexibleIndex ? undefined : widths[index]}
+              sort={sort}
+              onSort={onSort}
+            />
+          ))}
         </tr>
       </thead>
       <tbody>
-        {rows.map((row, n) => (
+        {rows.map((row, index) => (
           <tr
-            key={first + n}
-            aria-rowindex={first + n + 2}
+            key={first + index}
+            aria-rowindex={firstAriaRow + index}
             aria-current={(row && isCurrent?.(row)) || undefined}
           >
             {columns.map((column) => (

@@ -1,11 +1,14 @@
+// The plainest building blocks of the page: a message with code in it, the text of an empty view, and a card.
+
 import type { ComponentChildren, JSX } from "preact";
 
-/** The engine's messages put commands between backticks. */
+/** Shows a message of the engine. These put commands and names between backticks, which become code. */
 export function Prose({ text }: { text: string }): JSX.Element {
-  return <>{text.split("`").map((part, n) => (n % 2 ? <code key={n}>{part}</code> : part))}</>;
+  const parts = text.split("`");
+  return <>{parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>;
 }
 
-/** Says why a view is empty, and what to do. */
+/** The title says why a view is empty, and the children say what to do about it. */
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
   return (
     <div class="empty">
@@ -15,17 +18,16 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
-export function Card({
-  title,
-  action,
-  wide,
-  children,
-}: {
+interface CardProps {
   title: string;
+  /** The controls that go beside the title. */
   action?: ComponentChildren;
+  /** Whether the card spans both columns of its grid. */
   wide?: boolean;
   children: ComponentChildren;
-}): JSX.Element {
+}
+
+export function Card({ title, action, wide, children }: CardProps): JSX.Element {
   return (
     <section class={wide ? "card wide" : "card"}>
       <div class="card-head">

@@ -1,23 +1,30 @@
+// The horizontal axis of a capture's timeline: its ticks, its labels, and how a range of it becomes a filter and back.
+// The axis is in nanoseconds or, for data without timestamps, in instructions or in the order of perf's buffers.
+// A position on it counts from the start of the timeline, so that it fits a double where a timestamp would not.
+
 import { formatCount, formatDuration, formatRounded } from "../../base/format.ts";
 import type { Interval } from "../../base/interval.ts";
 import type { Timeline } from "../../engine/index.ts";
 import type { View } from "../../share/view.ts";
 
-/** Positions count from the start of the timeline, and so fit a double. */
 export const timelineExtent = ({ binCount, binWidth }: Timeline): number => binCount * binWidth;
 
 export function formatPosition({ axis }: Timeline, position: number): string {
-  return position === 0 ? "0" : axis === "time" ? formatDuration(position) : formatRounded(position);
+  if (position === 0) return "0";
+  return axis === "time" ? formatDuration(position) : formatRounded(position);
 }
 
-/** Round positions, about `count` of them. */
+/** Returns about `count` positions, whose distance is 1, 2 or 5 times a power of ten. */
 export function axisTicks(timeline: Timeline, count: number): number[] {
-  const rough = Math.max(1, timelineExtent(timeline) / count);
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-  return Array.from({ length: Math.ceil(timelineExtent(timeline) / step) }, (_, n) => n * step);
+  const extent = timelineExtent(timeline);
+  const minStep = Math.max(1, extent / count);
+  const powerOfTen = 10 ** Math.floor(Math.log10(minStep));
+  const factor = [1, 2, 5].find((candidate) => candidate * powerOfTen >= minStep) ?? 10;
+  const step = factor * powerOfTen;
+  return Array.from({ length: Math.ceil(extent / step) }, (_, index) => index * step);
 }
 
+/** Returns the ranges of positions that a filter selects. */
 export function selectedRanges({ axis, start }: Timeline, filter: View["filter"]): Interval<number>[] {
   if (axis === "instructions") return filter?.instructions ? [filter.instructions] : [];
   return (filter?.times ?? []).map(({ from, until }) => ({
@@ -26,20 +33,23 @@ export function selectedRanges({ axis, start }: Timeline, filter: View["filter"]
   }));
 }
 
-export function filterOfRange({ axis, start }: Timeline, selection?: Interval<number>): View["filter"] {
-  if (!selection) return { times: undefined, instructions: undefined };
-  const [from, until] = [Math.floor(selection.from), Math.ceil(selection.until)];
-  return axis === "instructions"
-    ? { instructions: { from, until } }
-    : { times: [{ from: start + BigInt(from), until: start + BigInt(until) }] };
+/** Returns the fields of a filter that select a range of positions. Without a range, they clear that selection. */
+export function filterOfRange({ axis, start }: Timeline, range?: Interval<number>): View["filter"] {
+  if (!range) return { times: undefined, instructions: undefined };
+  const from = Math.floor(range.from);
+  const until = Math.ceil(range.until);
+  if (axis === "instructions") return { instructions: { from, until } };
+  return { times: [{ from: start + BigInt(from), until: start + BigInt(until) }] };
 }
 
-export function describeInterval(timeline: Timeline | undefined, { from, until }: Interval): string {
+/** Puts one of a filter's intervals of time into words, such as "221 µs from 148 µs". */
+export function describeInterval(timeline: Timeline | undefined, interval: Interval): string {
   if (!timeline) return "Time";
   if (timeline.axis === "instructions") return "Time, by buffer";
-  const [first, last] = [from, until].map((time) =>
-    Math.max(0, Math.min(Number(time - timeline.start), timelineExtent(timeline))),
-  );
-  if (timeline.axis === "buffers") return `Records ${formatCount(first)} to ${formatCount(last)}`;
-  return `${formatDuration(last - first)} from ${first ? formatDuration(first) : "the start"}`;
+  const positionOf = (time: bigint): number =>
+    Math.max(0, Math.min(Number(time - timeline.start), timelineExtent(timeline)));
+  const from = positionOf(interval.from);
+  const until = positionOf(interval.until);
+  if (timeline.axis === "buffers") return `Records ${formatCount(from)} to ${formatCount(until)}`;
+  return `${formatDuration(until - from)} from ${from ? formatDuration(from) : "the start"}`;
 }

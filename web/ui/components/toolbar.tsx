@@ -1,3 +1,6 @@
+// The controls that go above a tab's table: a search box whose text is kept in the URL, and buttons to copy or
+// download the table.
+
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { capture } from "../state/capture.ts";
@@ -7,8 +10,10 @@ import { copyText, download } from "./saving.ts";
 
 export function SearchBox({ label }: { label: string }): JSX.Element {
   const { search = "" } = view.value;
-  const onInput = ({ currentTarget }: JSX.TargetedEvent<HTMLInputElement>): void =>
+  function onInput({ currentTarget }: JSX.TargetedEvent<HTMLInputElement>): void {
+    // Only the first letter adds an entry to the history, so that Back undoes the whole search.
     navigate(viewWith({ search: currentTarget.value }), { replace: search !== "" });
+  }
   return (
     <input
       type="search"
@@ -22,35 +27,42 @@ export function SearchBox({ label }: { label: string }): JSX.Element {
   );
 }
 
-/** `tsv` makes the table's text when it is wanted. */
-export function SaveButtons({
-  name,
-  tsv,
-}: {
+/** The Copy button says "Copied" for this long. */
+const COPIED_LABEL_MS = 1500;
+
+interface SaveButtonsProps {
+  /** The table's name, which also goes into the name of the file. */
   name: string;
+  /** Makes the table's text, with tabs between the columns. It is called only when a button is clicked. */
   tsv: () => string | Promise<string>;
-}): JSX.Element {
-  const copied = useSignal(false);
+}
+
+export function SaveButtons({ name, tsv }: SaveButtonsProps): JSX.Element {
+  const isJustCopied = useSignal(false);
+
   async function copy(): Promise<void> {
-    if (!(await copyText(await tsv()))) {
-      return notify({
+    if (await copyText(await tsv())) {
+      isJustCopied.value = true;
+      setTimeout(() => (isJustCopied.value = false), COPIED_LABEL_MS);
+    } else {
+      notify({
         tone: "error",
         message: "The browser does not let this page use the clipboard.",
         fix: "Download the table instead.",
       });
     }
-    copied.value = true;
-    setTimeout(() => (copied.value = false), 1500);
   }
-  const save = async (): Promise<void> =>
-    download(
-      `${capture.value?.name.replace(/.*\//, "") ?? "snapshot"}.${name.toLowerCase()}.tsv`,
-      new Blob([await tsv()], { type: "text/tab-separated-values" }),
-    );
+
+  async function save(): Promise<void> {
+    const captureName = capture.value?.name.replace(/.*\//, "") ?? "snapshot";
+    const blob = new Blob([await tsv()], { type: "text/tab-separated-values" });
+    download(`${captureName}.${name.toLowerCase()}.tsv`, blob);
+  }
+
   return (
     <span class="save">
       <button class="quiet" aria-label={`Copy ${name}`} onClick={() => void copy().catch(reportError)}>
-        {copied.value ? "Copied" : "Copy"}
+        {isJustCopied.value ? "Copied" : "Copy"}
       </button>
       <button class="quiet" aria-label={`Download ${name}`} onClick={() => void save().catch(reportError)}>
         Download

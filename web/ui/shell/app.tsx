@@ -1,46 +1,19 @@
+// The root component of the page. Below the header and any messages, it shows the first screen, the workspace of an
+// open capture, or a snapshot: a link that carries a few tables without their capture.
+
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
-import { useEffect, useErrorBoundary } from "preact/hooks";
+import { useErrorBoundary } from "preact/hooks";
 import { Empty, Prose } from "../components/text.tsx";
-import { warmEngine } from "../service/client.ts";
-import { droppedFiles } from "../state/browser-files.ts";
 import { capture } from "../state/capture.ts";
-import { receiveFiles } from "../state/files.ts";
 import { notice, notify } from "../state/notices.ts";
 import { view } from "../state/view.ts";
 import { Header } from "./header.tsx";
 import { ImportDialog } from "./import-dialog.tsx";
 import { Landing } from "./landing.tsx";
 import { SnapshotView } from "./snapshot-view.tsx";
+import { useFileDrop } from "./use-file-drop.ts";
 import { Workspace } from "./workspace.tsx";
-
-/** Files can be dropped anywhere on the page. Returns whether some are over it. */
-function useDrop(): boolean {
-  const depth = useSignal(0);
-  useEffect(() => {
-    const listening = new AbortController();
-    const on = (
-      type: "dragenter" | "dragleave" | "dragover" | "drop",
-      handle: (data: DataTransfer) => unknown,
-    ): void => {
-      const listener = (event: DragEvent): void => {
-        if (!event.dataTransfer?.types.includes("Files")) return;
-        event.preventDefault();
-        handle(event.dataTransfer);
-      };
-      addEventListener(type, listener, { signal: listening.signal });
-    };
-    on("dragenter", () => depth.value++ || warmEngine());
-    on("dragleave", () => (depth.value = Math.max(0, depth.value - 1)));
-    on("dragover", (data) => (data.dropEffect = "copy"));
-    on("drop", (data) => {
-      depth.value = 0;
-      receiveFiles(droppedFiles(data));
-    });
-    return () => listening.abort();
-  }, [depth]);
-  return depth.value > 0;
-}
 
 function NoticeBar(): JSX.Element | null {
   if (!notice.value) return null;
@@ -60,17 +33,17 @@ function NoticeBar(): JSX.Element | null {
   );
 }
 
-/** What the sender of a bundle wrote. The Overview keeps it too. */
-function NoteBar(): JSX.Element | null {
-  const dismissed = useSignal<unknown>();
+/** Shows the note that the sender of a bundle wrote. Once it is dismissed, the Overview still has it. */
+function SenderNoteBar(): JSX.Element | null {
+  const dismissedBundle = useSignal<unknown>();
   const bundle = capture.value?.bundle;
-  if (!bundle?.note || dismissed.value === bundle || view.value.snapshot) return null;
+  if (!bundle?.note || dismissedBundle.value === bundle || view.value.snapshot) return null;
   return (
     <div class="notice" role="note" aria-label="The sender's note">
       <p class="sent" tabIndex={0}>
         <strong>Note:</strong> {bundle.note}
       </p>
-      <button class="quiet" aria-label="Dismiss the note" onClick={() => (dismissed.value = bundle)}>
+      <button class="quiet" aria-label="Dismiss the note" onClick={() => (dismissedBundle.value = bundle)}>
         ×
       </button>
     </div>
@@ -92,19 +65,17 @@ function Content(): JSX.Element {
 }
 
 export function App(): JSX.Element {
-  const isDragging = useDrop();
-  useSignalEffect(
-    () =>
-      void (document.title = capture.value
-        ? `${capture.value.title ?? capture.value.name} · Sightline`
-        : "Sightline"),
-  );
+  const isDragging = useFileDrop();
+  useSignalEffect(() => {
+    const open = capture.value;
+    document.title = open ? `${open.title ?? open.name} · Sightline` : "Sightline";
+  });
   return (
     <>
       <Header />
       <main>
         <NoticeBar />
-        <NoteBar />
+        <SenderNoteBar />
         <Content />
       </main>
       <ImportDialog />

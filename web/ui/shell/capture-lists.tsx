@@ -1,4 +1,6 @@
-/** The first screen's lists of captures. */
+// The first screen's lists of captures: those that `sightline publish` has added to the site, and the recent ones that
+// this browser has kept.
+
 import type { JSX } from "preact";
 import { sum } from "../../base/collections.ts";
 import { formatBytes } from "../../base/format.ts";
@@ -8,7 +10,17 @@ import { Link } from "../components/links.tsx";
 import { forgetRecentCaptures, recents } from "../state/recents.ts";
 import { published } from "../state/site.ts";
 
-const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const DATE_FORMAT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+function formatTraceAndSize(traceName: string | undefined, size: number): string {
+  return [traceName, formatBytes(size)].filter(Boolean).join(" · ");
+}
+
+/** A published bundle is in the same folder as the index that lists it. */
+function publishedUrl(fileName: string): string {
+  const folder = PUBLISHED_INDEX.replace(/[^/]*$/, "");
+  return folder + fileName;
+}
 
 export function PublishedCaptures(): JSX.Element | null {
   if (!published.value.length) return null;
@@ -18,9 +30,9 @@ export function PublishedCaptures(): JSX.Element | null {
       <ul class="card captures">
         {published.value.map(({ file, title, trace, size, note }) => (
           <li key={file}>
-            <Link to={{ source: { url: PUBLISHED_INDEX.replace(/[^/]*$/, () => file) } }}>{title}</Link>
+            <Link to={{ source: { url: publishedUrl(file) } }}>{title}</Link>
             <span class="muted grow">{note}</span>
-            <span class="muted">{[trace, formatBytes(size)].filter(Boolean).join(" · ")}</span>
+            <span class="muted">{formatTraceAndSize(trace, size)}</span>
           </li>
         ))}
       </ul>
@@ -30,6 +42,7 @@ export function PublishedCaptures(): JSX.Element | null {
 
 export function RecentCaptures(): JSX.Element | null {
   if (!recents.value.length) return null;
+  const usedBytes = sum(recents.value.map(({ size }) => size));
   return (
     <section aria-label="Recent captures">
       <h2>Recent captures</h2>
@@ -37,8 +50,8 @@ export function RecentCaptures(): JSX.Element | null {
         {recents.value.map(({ fingerprint, name, trace, size, opened }) => (
           <li key={fingerprint}>
             <Link to={{ fingerprint }}>{name}</Link>
-            <span class="muted grow">{DATE.format(opened)}</span>
-            <span class="muted">{[trace, formatBytes(size)].filter(Boolean).join(" · ")}</span>
+            <span class="muted grow">{DATE_FORMAT.format(opened)}</span>
+            <span class="muted">{formatTraceAndSize(trace, size)}</span>
             <button
               class="quiet"
               aria-label={`Forget ${name}`}
@@ -50,9 +63,8 @@ export function RecentCaptures(): JSX.Element | null {
         ))}
         <li class="small">
           <span class="muted grow">
-            Kept in this browser with their binaries:{" "}
-            {formatBytes(sum(recents.value.map(({ size }) => size)))} of {formatBytes(QUOTA)}, and at most{" "}
-            {formatBytes(LARGEST_KEPT)} each.
+            Kept in this browser with their binaries: {formatBytes(usedBytes)} of {formatBytes(QUOTA)}, and at
+            most {formatBytes(LARGEST_KEPT)} each.
           </span>
           <button onClick={() => void forgetRecentCaptures()}>Clear all</button>
         </li>

@@ -1,3 +1,6 @@
+// The bar at the top of the page: the name of the open capture, the progress of running work, how many problems the
+// capture has, and the buttons that open files, export, share and switch the theme.
+
 import type { JSX } from "preact";
 import { formatBytes, plural } from "../../base/format.ts";
 import { describeMachine, shownSource } from "../../engine/index.ts";
@@ -13,20 +16,19 @@ import { view, viewOfTab } from "../state/view.ts";
 import { ExportButton } from "./share/export-dialog.tsx";
 import { ShareButton } from "./share/share-dialog.tsx";
 
-/** A standalone page has it inline. */
-const ICON = document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href;
+/** The logo is read from the page's icon, because a standalone HTML file has that inline and no file to load. */
+const ICON_URL = document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href;
 
+/** Shows the newest job. If none is running and decoding was stopped, it offers to decode the rest. */
 function Progress(): JSX.Element | null {
   const job = jobs.value.at(-1);
-  if (!job) {
-    if (!capture.value || wholeResult.value?.isComplete) return null;
-    return (
-      <button class="badge warning" onClick={() => void decodeWholeCapture()}>
-        Incomplete: decode it all
-      </button>
-    );
-  }
-  return <ProgressBar label={job.label} share={job.share} onStop={stopAllJobs} />;
+  if (job) return <ProgressBar label={job.label} share={job.share} onStop={stopAllJobs} />;
+  if (!capture.value || wholeResult.value?.isComplete) return null;
+  return (
+    <button class="badge warning" onClick={() => void decodeWholeCapture()}>
+      Incomplete: decode it all
+    </button>
+  );
 }
 
 function HealthBadge(): JSX.Element | null {
@@ -41,7 +43,8 @@ function HealthBadge(): JSX.Element | null {
 
 function CaptureTitle({ info }: { info: OpenCapture }): JSX.Element {
   const isDemo = info.source !== undefined && "demo" in info.source;
-  const [[, machine]] = describeMachine(info.machine);
+  // The first of the labelled facts describes the machine itself.
+  const [, machine] = describeMachine(info.machine)[0];
   return (
     <div class="capture-title">
       <h1 title={info.name}>{info.title ?? info.name}</h1>
@@ -53,39 +56,50 @@ function CaptureTitle({ info }: { info: OpenCapture }): JSX.Element {
   );
 }
 
+function UpdateButton(): JSX.Element {
+  return (
+    <button
+      class="badge"
+      title="A new version of Sightline is ready. What is open stays open."
+      onClick={() => void applyUpdate()}
+    >
+      Update Sightline
+    </button>
+  );
+}
+
+function ThemeButton(): JSX.Element {
+  return (
+    <button
+      class="quiet"
+      onClick={toggleTheme}
+      aria-label={isDark.value ? "Use the light theme" : "Use the dark theme"}
+    >
+      <svg width="16" height="16" viewBox="0 0 16 16" aria-hidden="true">
+        <circle cx="8" cy="8" r="6.5" fill="none" stroke="currentColor" stroke-width="1.5" />
+        <path d="M8 1.5a6.5 6.5 0 0 1 0 13z" fill="currentColor" />
+      </svg>
+    </button>
+  );
+}
+
 export function Header(): JSX.Element {
   const info = view.value.snapshot ? undefined : capture.value;
+  const hasData = info !== undefined && shownSource(info) !== undefined;
   return (
     <header class="top">
       <button class="quiet brand" onClick={startOver} title="Close the capture and start over">
-        <img src={ICON} alt="" width="22" height="22" /> Sightline
+        <img src={ICON_URL} alt="" width="22" height="22" /> Sightline
       </button>
       {info ? <CaptureTitle info={info} /> : <div class="capture-title" />}
       <Progress />
       {info && <HealthBadge />}
-      {pendingUpdate.value && (
-        <button
-          class="badge"
-          title="A new version of Sightline is ready. What is open stays open."
-          onClick={() => void applyUpdate()}
-        >
-          Update Sightline
-        </button>
-      )}
-      {info && shownSource(info) && <FileButton label="Add binaries" />}
+      {pendingUpdate.value && <UpdateButton />}
+      {hasData && <FileButton label="Add binaries" />}
       {(info ?? view.value.snapshot) && <FileButton label="Open a capture" />}
-      {info && shownSource(info) && <ExportButton info={info} />}
+      {hasData && <ExportButton info={info} />}
       {info && <ShareButton info={info} />}
-      <button
-        class="quiet"
-        onClick={toggleTheme}
-        aria-label={isDark.value ? "Use the light theme" : "Use the dark theme"}
-      >
-        <svg width="16" height="16" viewBox="0 0 16 16" aria-hidden="true">
-          <circle cx="8" cy="8" r="6.5" fill="none" stroke="currentColor" stroke-width="1.5" />
-          <path d="M8 1.5a6.5 6.5 0 0 1 0 13z" fill="currentColor" />
-        </svg>
-      </button>
+      <ThemeButton />
     </header>
   );
 }

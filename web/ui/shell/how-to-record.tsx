@@ -1,19 +1,43 @@
+// The first screen's list of `perf record` commands, one for each goal of recording. The user chooses what to record
+// and whether to include the kernel. The commands are for a typical machine.
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { commandFor, GOAL_NAMES, GOALS, type Scope, SCOPES, TYPICAL } from "../../perf/advice/recipes.ts";
+import {
+  commandFor,
+  type Goal,
+  GOAL_NAMES,
+  GOALS,
+  type Scope,
+  SCOPES,
+  TYPICAL,
+} from "../../perf/advice/recipes.ts";
+
+const HARDWARE_NAMES: Record<(typeof GOALS)[Goal]["needs"], string> = { coresight: "CoreSight", spe: "SPE" };
+
+interface CommandRow {
+  purpose: string;
+  /** The name of the trace hardware that the command needs. */
+  hardware?: string;
+  command?: string;
+}
+
+const OTHER_COMMANDS: CommandRow[] = [
+  {
+    purpose: "The binaries that ran, as one file. It needs sudo if the recording did.",
+    command: "perf archive",
+  },
+  { purpose: "What this machine can record, and the commands that fit it", command: "sightline doctor" },
+];
 
 export function HowToRecord(): JSX.Element {
   const [scope, setScope] = useState<Scope>("program");
-  const [kernel, setKernel] = useState(false);
-  const rows = [
-    ...GOAL_NAMES.map((goal) => [
-      GOALS[goal].about,
-      GOALS[goal].needs === "spe" ? "SPE" : "CoreSight",
-      commandFor({ goal, scope, kernel }, TYPICAL),
-    ]),
-    ["The binaries that ran, as one file. It needs sudo if the recording did.", "", "perf archive"],
-    ["What this machine can record, and the commands that fit it", "", "sightline doctor"],
-  ];
+  const [withKernel, setWithKernel] = useState(false);
+  const recordCommands: CommandRow[] = GOAL_NAMES.map((goal) => ({
+    purpose: GOALS[goal].about,
+    hardware: HARDWARE_NAMES[GOALS[goal].needs],
+    command: commandFor({ goal, scope, kernel: withKernel }, TYPICAL),
+  }));
   return (
     <section>
       <div class="recipes-head">
@@ -31,14 +55,15 @@ export function HowToRecord(): JSX.Element {
           ))}
         </select>
         <label class="check">
-          <input type="checkbox" checked={kernel} onChange={() => setKernel(!kernel)} /> With the kernel
+          <input type="checkbox" checked={withKernel} onChange={() => setWithKernel(!withKernel)} /> With the
+          kernel
         </label>
       </div>
       <dl class="card recipes">
-        {rows.map(([about, needs, command]) => (
-          <div key={about}>
+        {[...recordCommands, ...OTHER_COMMANDS].map(({ purpose, hardware, command }) => (
+          <div key={purpose}>
             <dt>
-              {about} {needs && <span class="badge">{needs}</span>}
+              {purpose} {hardware && <span class="badge">{hardware}</span>}
             </dt>
             <dd>
               <code>{command}</code>

@@ -1,3 +1,6 @@
+// The form for opening trace that is not in a perf.data: a raw dump of trace bytes, or a trace snapshot of Arm's tools.
+// It asks for what a perf.data would have said: the format and the registers of a dump, and where each binary was loaded.
+
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import {
@@ -8,30 +11,48 @@ import {
   USUAL_REGISTERS,
 } from "../../importers/raw-settings.ts";
 import type { RawGuess } from "../../importers/raw.ts";
+import type { FileRef } from "../../io/host.ts";
 import { Prose } from "../components/text.tsx";
 import { pickedFiles } from "../state/browser-files.ts";
 import { openImport } from "../state/files.ts";
 import { type ImportRequest, pendingImport, showImportForm } from "../state/imports.ts";
 
-const KIND_NAMES: Record<RawKind, string> = { etm4: "ETMv4", ete: "ETE", spe: "SPE" };
-const [ADDRESS, REGISTER] = [
-  String.raw`\s*(0[xX])?[\da-fA-F_]{1,19}\s*`,
-  String.raw`\s*(0[xX])?[\da-fA-F]{1,8}\s*`,
-];
-
-function describe({ kind, framing, traceIds }: RawGuess): string {
-  if (kind === "spe") return "It looks like SPE samples.";
-  if (framing === "none") return "It looks like one CPU's instruction trace, without frames.";
-  return `It looks like instruction trace in frames, from ${traceIds.length === 1 ? "one source" : `${traceIds.length} sources`}.`;
+interface DumpFormat {
+  title: string;
+  /** The placeholder of the fields for registers. */
+  registerHint: string;
+  /** Whether those fields are unfolded from the start. */
+  showsRegisters: boolean;
 }
 
-function Hex({
-  name,
-  label,
-  pattern,
-  hint,
-  job,
-}: Record<"name" | "label" | "pattern" | "hint", string> & { job: ImportRequest }): JSX.Element {
+const DUMP_FORMATS: Record<RawKind, DumpFormat> = {
+  etm4: { title: "ETMv4", registerHint: "as on most cores", showsRegisters: false },
+  ete: { title: "ETE", registerHint: "as on most cores", showsRegisters: false },
+  spe: { title: "SPE", registerHint: "for memory levels, such as 0x413fd0c1", showsRegisters: true },
+};
+
+/** These are for the `pattern` attribute: a 64-bit address, which may have underscores, and a 32-bit register. */
+const ADDRESS_PATTERN = String.raw`\s*(0[xX])?[\da-fA-F_]{1,19}\s*`;
+const REGISTER_PATTERN = String.raw`\s*(0[xX])?[\da-fA-F]{1,8}\s*`;
+
+const loadAddressFieldName = (file: FileRef): string => `at ${file.name}`;
+
+function describeGuess({ kind, framing, traceIds }: RawGuess): string {
+  if (kind === "spe") return "It looks like SPE samples.";
+  if (framing === "none") return "It looks like one CPU's instruction trace, without frames.";
+  const sources = traceIds.length === 1 ? "one source" : `${traceIds.length} sources`;
+  return `It looks like instruction trace in frames, from ${sources}.`;
+}
+
+interface HexFieldProps {
+  request: ImportRequest;
+  name: string;
+  label: string;
+  pattern: string;
+  hint: string;
+}
+
+function HexField({ request, name, label, pattern, hint }: HexFieldProps): JSX.Element {
   return (
     <label>
       <span title={label}>{label}</span>
@@ -41,7 +62,7 @@ function Hex({
         pattern={pattern}
         placeholder={hint}
         title="A number in hexadecimal"
-        defaultValue={job.answers?.[name]}
+        defaultValue={request.answers?.[name]}
         autocomplete="off"
         spellcheck={false}
       />
@@ -49,11 +70,12 @@ function Hex({
   );
 }
 
-function DumpFields({ job, guess }: { job: ImportRequest; guess: RawGuess }): JSX.Element {
-  const [kind, setKind] = useState((job.answers?.kind ?? guess.kind) as RawKind);
+/** The fields that only a raw dump needs. A trace snapshot describes its own format. */
+function DumpFields({ request, guess }: { request: ImportRequest; guess: RawGuess }): JSX.Element {
+  const [kind, setKind] = useState((request.answers?.kind ?? guess.kind) as RawKind);
   return (
     <>
-      <p class="muted">{describe(guess)}</p>
+      <p class="muted">{describeGuess(guess)}</p>
       <label>
         <span>Kind</span>
         <select
@@ -62,9 +84,9 @@ function DumpFields({ job, guess }: { job: ImportRequest; guess: RawGuess }): JS
           value={kind}
           onChange={({ currentTarget }) => setKind(currentTarget.value as RawKind)}
         >
-          {RAW_KINDS.map((each) => (
-            <option key={each} value={each}>
-              {KIND_NAMES[each]}
+          {RAW_KINDS.map((choice) => (
+            <option key={choice} value={choice}>
+              {DUMP_FORMATS[choice].title}
             </option>
           ))}
         </select>
@@ -75,23 +97,23 @@ function DumpFields({ job, guess }: { job: ImportRequest; guess: RawGuess }): JS
           <select class="search" name="id">
             <option value="">All</option>
             {guess.traceIds.map((id) => (
-              <option key={id} value={id} selected={job.answers?.id === String(id)}>
+              <option key={id} value={id} selected={request.answers?.id === String(id)}>
                 0x{id.toString(16)}
               </option>
             ))}
           </select>
         </label>
       )}
-      <details open={kind === "spe"}>
+      <details open={DUMP_FORMATS[kind].showsRegisters}>
         <summary>Registers</summary>
         {Object.keys(USUAL_REGISTERS[kind]).map((name) => (
-          <Hex
+          <HexField
             key={name}
-            job={job}
+            request={request}
             name={name}
             label={name}
-            pattern={REGISTER}
-            hint={kind === "spe" ? "for memory levels, such as 0x413fd0c1" : "as on most cores"}
+            pattern={REGISTER_PATTERN}
+            hint={DUMP_FORMATS[kind].registerHint}
           />
         ))}
       </details>
@@ -99,57 +121,66 @@ function DumpFields({ job, guess }: { job: ImportRequest; guess: RawGuess }): JS
   );
 }
 
-function settingsOf({ files }: ImportRequest, answers: Record<string, string>): RawSettings {
+function LoadAddressField({ request, file }: { request: ImportRequest; file: FileRef }): JSX.Element {
+  function leaveOut(): void {
+    pendingImport.value = { ...request, files: request.files.filter((other) => other !== file) };
+  }
+  return (
+    <div class="placed">
+      <HexField
+        request={request}
+        name={loadAddressFieldName(file)}
+        label={file.name}
+        pattern={ADDRESS_PATTERN}
+        hint="where it was linked, or such as 0x400000"
+      />
+      <button type="button" class="quiet" aria-label={`Leave out ${file.name}`} onClick={leaveOut}>
+        ×
+      </button>
+    </div>
+  );
+}
+
+/** `answers` has the text of each field of the form, by its name. */
+function parseSettings({ files }: ImportRequest, answers: Record<string, string>): RawSettings {
   const kind = (answers.kind ?? "etm4") as RawKind;
-  const given = Object.keys(USUAL_REGISTERS[kind]).filter((name) => answers[name]);
+  const givenRegisters = Object.keys(USUAL_REGISTERS[kind]).filter((name) => answers[name]);
   return {
     kind,
     traceIds: answers.id ? [Number(answers.id)] : [],
-    registers: Object.fromEntries(given.map((name) => [name, Number(parseHex(answers[name]))])),
-    placements: files.map((file) => ({ file, address: parseHex(answers[`at ${file.name}`] ?? "") })),
+    registers: Object.fromEntries(givenRegisters.map((name) => [name, Number(parseHex(answers[name]))])),
+    placements: files.map((file) => ({ file, address: parseHex(answers[loadAddressFieldName(file)] ?? "") })),
   };
 }
 
-function ImportForm({ job }: { job: ImportRequest }): JSX.Element {
+function ImportForm({ request }: { request: ImportRequest }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const [problem, setProblem] = useState("");
   useLayoutEffect(() => dialog.current?.showModal(), []);
+
   function onSubmit(event: JSX.TargetedSubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
     const answers = Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>;
-    openImport({ ...job, answers }, settingsOf(job, answers), setProblem);
+    openImport({ ...request, answers }, parseSettings(request, answers), setProblem);
   }
-  const title = job.guess ? "Open a raw dump" : "Place the binaries";
+
+  function onBinariesPicked({ currentTarget: { files } }: JSX.TargetedEvent<HTMLInputElement>): void {
+    if (files) showImportForm(request, pickedFiles(files));
+  }
+
+  const title = request.guess ? "Open a raw dump" : "Place the binaries";
   return (
     <dialog ref={dialog} class="import" aria-label={title} onClose={() => (pendingImport.value = undefined)}>
       <form onSubmit={onSubmit}>
         <h2>
-          {title} <span class="muted">{job.input.name}</span>
+          {title} <span class="muted">{request.input.name}</span>
         </h2>
-        {job.guess && <DumpFields job={job} guess={job.guess} />}
+        {request.guess && <DumpFields request={request} guess={request.guess} />}
         <h3>Where was each binary's first byte loaded?</h3>
-        {job.files.map((file) => (
-          <div key={file.name} class="placed">
-            <Hex
-              job={job}
-              name={`at ${file.name}`}
-              label={file.name}
-              pattern={ADDRESS}
-              hint="where it was linked, or such as 0x400000"
-            />
-            <button
-              type="button"
-              class="quiet"
-              aria-label={`Leave out ${file.name}`}
-              onClick={() =>
-                (pendingImport.value = { ...job, files: job.files.filter((each) => each !== file) })
-              }
-            >
-              ×
-            </button>
-          </div>
+        {request.files.map((file) => (
+          <LoadAddressField key={file.name} request={request} file={file} />
         ))}
-        {!job.files.length && (
+        {!request.files.length && (
           <p class="muted">None yet. Instruction trace can be followed only through its code.</p>
         )}
         {problem && (
@@ -160,11 +191,7 @@ function ImportForm({ job }: { job: ImportRequest }): JSX.Element {
         <div class="buttons">
           <label class="button">
             Add binaries
-            <input
-              type="file"
-              multiple
-              onChange={({ currentTarget: { files } }) => files && showImportForm(job, pickedFiles(files))}
-            />
+            <input type="file" multiple onChange={onBinariesPicked} />
           </label>
           <button type="button" onClick={() => dialog.current?.close()}>
             Cancel
@@ -177,7 +204,7 @@ function ImportForm({ job }: { job: ImportRequest }): JSX.Element {
 }
 
 export function ImportDialog(): JSX.Element | null {
-  return pendingImport.value ? (
-    <ImportForm key={pendingImport.value.input} job={pendingImport.value} />
-  ) : null;
+  const request = pendingImport.value;
+  // The key keeps what the user has typed when binaries are added, and clears it for another input.
+  return request ? <ImportForm key={request.input} request={request} /> : null;
 }

@@ -1,3 +1,6 @@
+// The first screen, which is shown while no capture is open: where to drop a perf.data, the captures and demos that can
+// be opened with a click, and how to record.
+
 import type { JSX } from "preact";
 import { formatList } from "../../base/format.ts";
 import { FileButton } from "../components/file-button.tsx";
@@ -9,7 +12,8 @@ import { jobs } from "../state/jobs.ts";
 import { demos } from "../state/site.ts";
 import { view } from "../state/view.ts";
 
-function Waiting(): JSX.Element | null {
+/** Asks for the capture, if binaries or a link to a view of it have come first. */
+function MissingCaptureHint(): JSX.Element | null {
   const names = givenBinaries.value.flatMap(({ files, sources, folders }) =>
     [...files, ...sources, ...folders].map(({ name }) => name),
   );
@@ -20,12 +24,33 @@ function Waiting(): JSX.Element | null {
       </p>
     );
   }
-  if (view.value.source || jobs.value.length || !Object.keys(view.value).length) return null;
+  const hasView = Object.keys(view.value).length > 0;
+  if (!hasView || view.value.source || jobs.value.length) return null;
   return (
     <p class="waiting" role="status">
       This link is a view of a capture that this browser does not have. Drop the capture, or its bundle, to
       see it.
     </p>
+  );
+}
+
+function Demos(): JSX.Element | null {
+  if (!demos.value.length) return null;
+  return (
+    <section>
+      <h2>Or try a demo</h2>
+      <div class="demos">
+        {demos.value.map(({ id, title, about }) => (
+          <Link key={id} class="card demo" to={{ source: { demo: id } }}>
+            <span class="demo-title">
+              <strong>{title}</strong> <span class="badge">{id.toUpperCase()} demo</span>{" "}
+              <span class="badge">Simulated</span>
+            </span>
+            <span class="muted">{about}</span>
+          </Link>
+        ))}
+      </div>
+    </section>
   );
 }
 
@@ -47,30 +72,13 @@ export function Landing(): JSX.Element {
           <FileButton label="Open a capture" primary />
           <FileButton label="Open a folder" folder />
         </div>
-        <Waiting />
+        <MissingCaptureHint />
         <p class="muted small">It is decoded in this browser. Nothing is uploaded.</p>
       </div>
 
       <PublishedCaptures />
       <RecentCaptures />
-
-      {demos.value.length > 0 && (
-        <section>
-          <h2>Or try a demo</h2>
-          <div class="demos">
-            {demos.value.map(({ id, title, about }) => (
-              <Link key={id} class="card demo" to={{ source: { demo: id } }}>
-                <span class="demo-title">
-                  <strong>{title}</strong> <span class="badge">{id.toUpperCase()} demo</span>{" "}
-                  <span class="badge">Simulated</span>
-                </span>
-                <span class="muted">{about}</span>
-              </Link>
-            ))}
-          </div>
-        </section>
-      )}
-
+      <Demos />
       <HowToRecord />
     </div>
   );

@@ -1,3 +1,6 @@
+// Shows a snapshot in place of a capture. A snapshot is a link that itself holds the insights, the tables and the flame
+// graph of one tab, so that its receiver needs no file.
+
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { decodeSnapshot, type Snapshot } from "../../share/snapshot/format.ts";
@@ -8,14 +11,11 @@ import { reportError } from "../state/notices.ts";
 import { FlameExplorer } from "../tabs/flame/tab.tsx";
 import { InsightText } from "../tabs/overview/insights.tsx";
 
-/** A single table has the page to itself. */
-const [ROWS_OF_ONE, ROWS_OF_MANY, MANY] = [400, 12, 3];
+/** One or two tables have room for many rows. More tables start with a few rows each. */
+const initialRows = (tableCount: number): number => (tableCount <= 2 ? 400 : 12);
 
-function Contents({
-  snapshot: { title, about, insights, tables, flame, omitted },
-}: {
-  snapshot: Snapshot;
-}): JSX.Element {
+function SnapshotContents({ snapshot }: { snapshot: Snapshot }): JSX.Element {
+  const { title, about, insights, tables, flame, omitted } = snapshot;
   const reports = useMemo(() => tables.map(reportOf), [tables]);
   const tree = useMemo(() => flame && treeOf(flame), [flame]);
   return (
@@ -29,8 +29,8 @@ function Contents({
       </div>
       {insights.length > 0 && (
         <section class="card insights wide" aria-label="Insights">
-          {insights.map((insight, n) => (
-            <p key={n} class="insight">
+          {insights.map((insight, index) => (
+            <p key={index} class="insight">
               <InsightText {...insight} />
             </p>
           ))}
@@ -41,12 +41,12 @@ function Contents({
           <FlameExplorer tree={tree} inverted={!!flame?.inverted} isTurning={false} />
         </section>
       )}
-      {reports.map((report, n) => (
+      {reports.map((report, index) => (
         <TableCard
-          key={n}
-          title={tables[n].title}
+          key={index}
+          title={tables[index].title}
           report={report}
-          rows={tables.length < MANY ? ROWS_OF_ONE : ROWS_OF_MANY}
+          rows={initialRows(tables.length)}
           wide
         />
       ))}
@@ -54,21 +54,24 @@ function Contents({
   );
 }
 
+/** `text` is the encoded snapshot from the URL. */
 export function SnapshotView({ text }: { text: string }): JSX.Element | null {
-  const [snapshot, setSnapshot] = useState<Snapshot | "refused">();
+  const [snapshot, setSnapshot] = useState<Snapshot | "invalid">();
   useEffect(() => {
     decodeSnapshot(text).then(setSnapshot, (error: unknown) => {
       reportError(error);
-      setSnapshot("refused");
+      setSnapshot("invalid");
     });
   }, [text]);
-  if (snapshot === "refused")
+  if (!snapshot) return null;
+  if (snapshot === "invalid") {
     return (
       <Empty title="This snapshot cannot be shown.">The Sightline button leads to the first screen.</Empty>
     );
-  return snapshot ? (
+  }
+  return (
     <div class="workspace snapshot">
-      <Contents snapshot={snapshot} />
+      <SnapshotContents snapshot={snapshot} />
     </div>
-  ) : null;
+  );
 }

@@ -1,3 +1,6 @@
+// What the page shows while a capture is open: the timeline, the filter bar, the tab bar, and the body of the current
+// tab. The tabs themselves are listed in ../tabs/index.ts.
+
 import type { JSX } from "preact";
 import { plural } from "../../base/format.ts";
 import type { Tab } from "../../share/view.ts";
@@ -14,14 +17,25 @@ import { TimelineView } from "./timeline/timeline.tsx";
 
 function TabList({ tabs, current }: { tabs: TabDefinition[]; current: Tab }): JSX.Element {
   function onKeyDown(event: KeyboardEvent): void {
-    const at = tabs.findIndex(({ id }) => id === current);
-    const next = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[event.key];
-    if (next === undefined || event.altKey) return;
+    const index = tabs.findIndex(({ id }) => id === current);
+    const nextIndex = {
+      ArrowLeft: (index + tabs.length - 1) % tabs.length,
+      ArrowRight: (index + 1) % tabs.length,
+      Home: 0,
+      End: tabs.length - 1,
+    }[event.key];
+    // With Alt, the arrow keys are the browser's Back and Forward.
+    if (nextIndex === undefined || event.altKey) return;
     event.preventDefault();
-    const { id } = tabs.at(next) ?? tabs[0];
+    const { id } = tabs[nextIndex];
     navigate(viewOfTab(id));
     document.getElementById(`tab-${id}`)?.focus();
   }
+
+  function onClick(id: Tab): void {
+    if (id !== current) navigate(viewOfTab(id));
+  }
+
   return (
     <div role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
       {tabs.map(({ id, title }) => (
@@ -32,7 +46,7 @@ function TabList({ tabs, current }: { tabs: TabDefinition[]; current: Tab }): JS
           aria-selected={id === current}
           aria-controls="panel"
           tabIndex={id === current ? 0 : -1}
-          onClick={() => id !== current && navigate(viewOfTab(id))}
+          onClick={() => onClick(id)}
         >
           {title}
         </button>
@@ -41,21 +55,26 @@ function TabList({ tabs, current }: { tabs: TabDefinition[]; current: Tab }): JS
   );
 }
 
-function EventPicker({ info: { sampled, decodable, traceName } }: { info: OpenCapture }): JSX.Element | null {
-  if (sampled.length + Number(decodable) < 2) return null;
+/** Chooses between the capture's trace and each event of which it has ordinary samples, if there is a choice. */
+function EventPicker({ info }: { info: OpenCapture }): JSX.Element | null {
+  const { sampled: events, decodable: hasTrace, traceName } = info;
+  if (events.length + Number(hasTrace) < 2) return null;
+
+  function onChange({ currentTarget }: JSX.TargetedEvent<HTMLSelectElement>): void {
+    navigate(viewOfTab(view.value.tab ?? "overview", { sampled: currentTarget.value, filter: undefined }));
+  }
+
+  // The empty value stands for the trace.
+  const defaultChoice = hasTrace ? "" : events[0].name;
   return (
     <select
       class="search events"
       aria-label="Event"
-      value={view.value.sampled ?? (decodable ? "" : sampled[0].name)}
-      onChange={(event) =>
-        navigate(
-          viewOfTab(view.value.tab ?? "overview", { sampled: event.currentTarget.value, filter: undefined }),
-        )
-      }
+      value={view.value.sampled ?? defaultChoice}
+      onChange={onChange}
     >
-      {decodable && <option value="">{traceName}</option>}
-      {sampled.map(({ name, samples }) => (
+      {hasTrace && <option value="">{traceName}</option>}
+      {events.map(({ name, samples }) => (
         <option key={name} value={name}>
           {name} ({plural(samples, "sample")})
         </option>
@@ -64,10 +83,11 @@ function EventPicker({ info: { sampled, decodable, traceName } }: { info: OpenCa
   );
 }
 
-function Detail({ tab: { showsEmptySelection, Body } }: { tab: SelectionTab }): JSX.Element {
-  const current = selectionResult.value;
-  if (current && (current.summary.count || showsEmptySelection)) return <Body result={current} />;
-  if (isBusy.value || !current?.isComplete) return <Pending title="Decoding…" />;
+/** Shows the body of a tab about the selection, or else why there is nothing to show. */
+function SelectionTabBody({ tab: { showsEmptySelection, Body } }: { tab: SelectionTab }): JSX.Element {
+  const result = selectionResult.value;
+  if (result && (result.summary.count || showsEmptySelection)) return <Body result={result} />;
+  if (isBusy.value || !result?.isComplete) return <Pending title="Decoding…" />;
   if (filter.value && wholeResult.value?.summary.count) {
     return (
       <Empty title="Nothing ran in this selection.">
@@ -86,7 +106,6 @@ function Detail({ tab: { showsEmptySelection, Body } }: { tab: SelectionTab }): 
 export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
   const tabs = tabsFor(currentSource.value);
   const tab = tabs.find(({ id }) => id === view.value.tab) ?? tabs[0];
-  const current = tab.id;
   const summary = wholeResult.value?.summary;
   return (
     <div class="workspace">
@@ -97,12 +116,12 @@ export function Workspace({ info }: { info: OpenCapture }): JSX.Element {
       ) : null}
       {summary?.count ? <FilterChips /> : null}
       <div class="tab-bar">
-        <TabList tabs={tabs} current={current} />
+        <TabList tabs={tabs} current={tab.id} />
         <EventPicker info={info} />
       </div>
       <PartialWarning />
-      <div id="panel" role="tabpanel" aria-labelledby={`tab-${current}`} key={current}>
-        {tab.shows === "selection" ? <Detail tab={tab} /> : <tab.Body info={info} />}
+      <div id="panel" role="tabpanel" aria-labelledby={`tab-${tab.id}`} key={tab.id}>
+        {tab.shows === "selection" ? <SelectionTabBody tab={tab} /> : <tab.Body info={info} />}
       </div>
     </div>
   );

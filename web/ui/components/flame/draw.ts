@@ -1,16 +1,22 @@
+// Paints a flame graph on a canvas. The root is the top row, each frame is a node of the call tree, and its width is
+// that node's weight. The Calls tab's flame chart borrows the colours and the labels.
+
 import { type FlameLayout, frameName } from "./layout.ts";
 
+/** The height of a row of frames. */
 export const FRAME_PX = 22;
 
 export interface FlameScene {
   layout: FlameLayout;
+  /** The node that the graph is zoomed to, which fills the width. */
   focus: number;
   /** The node that the pointer or the keyboard is on. */
   cursor?: number;
-  /** By function, during a search. */
+  /** During a search, whether each of the tree's functions matches. */
   matched?: readonly boolean[];
-  /** By node, in place of the colours of the binaries. */
+  /** A colour for each node, which replaces the colours of the binaries. A node without one is faded. */
   fills?: readonly (string | undefined)[];
+  /** The size of the canvas and how far the graph is scrolled, in CSS pixels. */
   width: number;
   height: number;
   scrollTop: number;
@@ -18,66 +24,117 @@ export interface FlameScene {
   colors: Record<"text" | "faded" | "match" | "matchText" | "cursor", string>;
 }
 
-/** By image. The first three are for code that lies in no mapping. */
-const HUES = [340, 28, 310, 208, 150, 42, 268, 186, 88, 8, 236];
-const MIN_PX = 0.4;
-const LABEL_PADDING = 5;
+/** The hue of each image (a mapped binary), by its index. The first three are for code that lies in no mapping. */
+const IMAGE_HUES = [340, 28, 310, 208, 150, 42, 268, 186, 88, 8, 236];
+/** A function's hue is up to so many degrees from that of its image. */
+const MAX_HUE_OFFSET = 22;
+const LIGHTNESS_STEPS = 9;
 
-/** A binary has a hue, and its functions differ a little from each other. */
+/** A narrower frame is not drawn, and neither are its descendants. */
+const MIN_FRAME_PX = 0.4;
+/** A frame that is wider than this gives up one pixel, as a gap to its neighbour. */
+const MAX_GAPLESS_FRAME_PX = 3;
+const MIN_LABELLED_FRAME_PX = 25;
+const LABEL_PADDING_PX = 5;
+
+/** A binary has a hue, and a hash of the name makes its functions differ a little from each other. */
 export function frameColor(image: number, name: string, dark: boolean): string {
   let hash = 7;
   for (const char of name) hash = (hash * 31 + char.charCodeAt(0)) >>> 0;
-  const [hue, shade] = [HUES[image % HUES.length] + (hash % 45) - 22, (hash >>> 5) % 9];
-  return dark ? `hsl(${hue} 46% ${29 + shade}%)` : `hsl(${hue} 68% ${76 + shade}%)`;
+  const hueOffset = (hash % (2 * MAX_HUE_OFFSET + 1)) - MAX_HUE_OFFSET;
+  const hue = IMAGE_HUES[image % IMAGE_HUES.length] + hueOffset;
+  const lightening = (hash >>> 5) % LIGHTNESS_STEPS;
+  return dark ? `hsl(${hue} 46% ${29 + lightening}%)` : `hsl(${hue} 68% ${76 + lightening}%)`;
 }
 
+/** Draws a name, cut short if it is wider than `maxWidth`, or not at all if fewer than two letters would be left. */
 export function drawLabel(
   context: CanvasRenderingContext2D,
   name: string,
   x: number,
   y: number,
-  room: number,
+  maxWidth: number,
 ): void {
-  const width = context.measureText(name).width;
-  const fits = Math.floor((name.length * room) / width) - 2;
-  if (width <= room || fits >= 2)
-    context.fillText(width <= room ? name : `${name.slice(0, fits)}…`, x, y, room);
+  const fullWidth = context.measureText(name).width;
+  if (fullWidth <= maxWidth) {
+    context.fillText(name, x, y, maxWidth);
+    return;
+  }
+  // The ellipsis takes the room of two letters.
+  const keptLetters = Math.floor((name.length * maxWidth) / fullWidth) - 2;
+  if (keptLetters >= 2) context.fillText(`${name.slice(0, keptLetters)}…`, x, y, maxWidth);
+}
+
+/** Returns the colour of a frame that is no match of a search, or undefined if it is to be faded. */
+function fillOf(scene: FlameScene, node: number, isAboveFocus: boolean): string | undefined {
+  if (scene.fills) return scene.fills[node];
+  if (node === 0 || isAboveFocus || scene.matched) return undefined;
+  const { tree } = scene.layout;
+  const { image, name, isPause } = tree.functions[tree.function[node]];
+  return isPause ? undefined : frameColor(image, name, scene.dark);
+}
+
+function drawFrame(
+  context: CanvasRenderingContext2D,
+  scene: FlameScene,
+  node: number,
+  x: number,
+  width: number,
+  isAboveFocus: boolean,
+): void {
+  const { tree, depth } = scene.layout;
+  const { colors } = scene;
+  const y = depth[node] * FRAME_PX - scene.scrollTop;
+  if (y < -FRAME_PX || y > scene.height) return;
+
+  const isMatch = node > 0 && scene.matched?.[tree.function[node]];
+  const boxWidth = width > MAX_GAPLESS_FRAME_PX ? width - 1 : width;
+  const boxHeight = FRAME_PX - 1;
+  context.fillStyle = isMatch ? colors.match : fillOf(scene, node, isAboveFocus) || colors.faded;
+  context.fillRect(x, y, boxWidth, boxHeight);
+
+  // The cursor has a solid outline. A frame whose call the trace does not show has a dashed one, and italics.
+  const isCursor = node === scene.cursor;
+  const isInferred = tree.inferred[node];
+  if (isCursor || isInferred) {
+    context.strokeStyle = colors.cursor;
+    context.lineWidth = isCursor ? 2 : 1;
+    context.setLineDash(isCursor ? [] : [3, 3]);
+    context.strokeRect(x + 0.5, y + 0.5, boxWidth - 1, boxHeight - 1);
+  }
+
+  if (width < MIN_LABELLED_FRAME_PX) return;
+  context.font = `${isInferred ? "italic " : ""}12px Inter, system-ui, sans-serif`;
+  context.fillStyle = isMatch ? colors.matchText : colors.text;
+  drawLabel(
+    context,
+    frameName(tree, node),
+    x + LABEL_PADDING_PX,
+    y + FRAME_PX / 2,
+    width - 2 * LABEL_PADDING_PX,
+  );
 }
 
 export function drawFlame(context: CanvasRenderingContext2D, scene: FlameScene): void {
-  const { layout, focus, matched, width, colors } = scene;
-  const { tree, depth, left, end } = layout;
+  const { focus } = scene;
+  const { tree, left, end } = scene.layout;
   context.textBaseline = "middle";
 
-  function frame(node: number, x: number, size: number, isAncestor: boolean): void {
-    const y = depth[node] * FRAME_PX - scene.scrollTop;
-    if (y < -FRAME_PX || y > scene.height) return;
-    const name = frameName(tree, node);
-    const isMatch = node > 0 && matched?.[tree.function[node]];
-    const isFaded = node === 0 || tree.functions[tree.function[node]].isPause || isAncestor || matched;
-    const box = [x, y, size > 3 ? size - 1 : size, FRAME_PX - 1] as const;
-    const fill = scene.fills
-      ? scene.fills[node]
-      : !isFaded && frameColor(tree.functions[tree.function[node]].image, name, scene.dark);
-    context.fillStyle = isMatch ? colors.match : fill || colors.faded;
-    context.fillRect(...box);
-    if (node === scene.cursor || tree.inferred[node]) {
-      context.strokeStyle = colors.cursor;
-      context.lineWidth = node === scene.cursor ? 2 : 1;
-      context.setLineDash(node === scene.cursor ? [] : [3, 3]);
-      context.strokeRect(box[0] + 0.5, box[1] + 0.5, box[2] - 1, box[3] - 1);
-    }
-    if (size < 5 * LABEL_PADDING) return;
-    context.font = `${tree.inferred[node] ? "italic " : ""}12px Inter, system-ui, sans-serif`;
-    context.fillStyle = isMatch ? colors.matchText : colors.text;
-    drawLabel(context, name, x + LABEL_PADDING, y + FRAME_PX / 2, size - 2 * LABEL_PADDING);
+  let ancestor = focus;
+  while (ancestor !== 0) {
+    ancestor = tree.parent[ancestor];
+    drawFrame(context, scene, ancestor, 0, scene.width, true);
   }
 
-  for (let node = focus; node !== 0;) frame((node = tree.parent[node]), 0, width, true);
-  const scale = width / tree.total[focus];
-  for (let node = focus; node < end[focus];) {
-    const size = tree.total[node] * scale;
-    if (size >= MIN_PX) frame(node, (left[node] - left[focus]) * scale, size, false);
-    node = size >= MIN_PX ? node + 1 : end[node];
+  const pixelsPerWeight = scene.width / tree.total[focus];
+  let node = focus;
+  while (node < end[focus]) {
+    const width = tree.total[node] * pixelsPerWeight;
+    if (width >= MIN_FRAME_PX) {
+      drawFrame(context, scene, node, (left[node] - left[focus]) * pixelsPerWeight, width, false);
+      node++;
+    } else {
+      node = end[node];
+    }
   }
 }

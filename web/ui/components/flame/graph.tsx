@@ -1,3 +1,6 @@
+// A flame graph that scrolls, and that the pointer and the keyboard can move over. Its parent holds the state: the
+// focus, which is the node that the graph is zoomed to, and the cursor. The Flame graph and Compare tabs use it.
+
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { prepareCanvas, useSize } from "../size.ts";
@@ -5,34 +8,41 @@ import { themeColor, isDark } from "../../state/theme.ts";
 import { drawFlame, FRAME_PX, type FlameScene } from "./draw.ts";
 import { childrenOf, type FlameLayout, nodeAt } from "./layout.ts";
 
-interface Props {
-  layout: FlameLayout;
-  focus: number;
-  cursor?: number;
-  matched?: readonly boolean[];
-  fills?: FlameScene["fills"];
+interface Props extends Pick<FlameScene, "layout" | "focus" | "cursor" | "matched" | "fills"> {
   onCursor: (node: number | undefined) => void;
   onFocus: (node: number) => void;
 }
 
-function neighbour(layout: FlameLayout, node: number, key: string): number | undefined {
+/** Returns the node that an arrow key leads to, which at an edge is the same node. Other keys give undefined. */
+function nodeAfterKey(layout: FlameLayout, node: number, key: string): number | undefined {
   const { parent, total } = layout.tree;
   if (key === "ArrowUp") return parent[node];
-  if (key === "ArrowDown") return childrenOf(layout, node).sort((a, b) => total[b] - total[a])[0] ?? node;
+  if (key === "ArrowDown") {
+    const widestFirst = childrenOf(layout, node).sort((a, b) => total[b] - total[a]);
+    return widestFirst[0] ?? node;
+  }
   const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (!step) return undefined;
+  if (node === 0) return node;
   const siblings = childrenOf(layout, parent[node]);
-  return node === 0 ? 0 : (siblings[siblings.indexOf(node) + step] ?? node);
+  return siblings[siblings.indexOf(node) + step] ?? node;
+}
+
+function isInSubtree({ end }: FlameLayout, root: number, node: number): boolean {
+  return node >= root && node < end[root];
 }
 
 /** The canvas is only as large as what is in view, because a stack can be a thousand frames deep. */
 export function FlameGraph({ layout, focus, cursor, matched, fills, onCursor, onFocus }: Props): JSX.Element {
-  const [scroller, canvas] = [useRef<HTMLDivElement>(null), useRef<HTMLCanvasElement>(null)];
+  const scroller = useRef<HTMLDivElement>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
   const { width, height } = useSize(scroller);
   const [scrollTop, setScrollTop] = useState(0);
   const dark = isDark.value;
+
   useLayoutEffect(() => {
     const context = prepareCanvas(canvas.current, width, height);
+    if (!context) return;
     const colors = {
       text: themeColor("--text"),
       faded: themeColor("--faded"),
@@ -40,30 +50,33 @@ export function FlameGraph({ layout, focus, cursor, matched, fills, onCursor, on
       matchText: themeColor("--match-text"),
       cursor: themeColor("--text"),
     };
-    if (context)
-      drawFlame(context, { layout, focus, cursor, matched, fills, width, height, scrollTop, dark, colors });
+    drawFlame(context, { layout, focus, cursor, matched, fills, width, height, scrollTop, dark, colors });
   }, [canvas, layout, focus, cursor, matched, fills, width, height, scrollTop, dark]);
 
-  const nodeUnder = ({ offsetX, offsetY }: MouseEvent): number | undefined =>
-    nodeAt(
-      layout,
-      focus,
-      Math.floor((offsetY + scrollTop) / FRAME_PX),
-      layout.left[focus] + (offsetX / width) * layout.tree.total[focus],
-    );
+  function nodeUnder({ offsetX, offsetY }: MouseEvent): number | undefined {
+    const row = Math.floor((offsetY + scrollTop) / FRAME_PX);
+    const position = layout.left[focus] + (offsetX / width) * layout.tree.total[focus];
+    return nodeAt(layout, focus, row, position);
+  }
+
+  function scrollIntoView(node: number): void {
+    const rowTop = layout.depth[node] * FRAME_PX;
+    scroller.current?.scrollTo({ top: Math.max(rowTop + FRAME_PX - height, Math.min(scrollTop, rowTop)) });
+  }
 
   function onKeyDown(event: KeyboardEvent): void {
-    const at = cursor ?? focus;
-    const next = event.altKey ? undefined : neighbour(layout, at, event.key);
-    if (event.key === "Enter" || event.key === "Escape") onFocus(event.key === "Enter" ? at : 0);
+    const current = cursor ?? focus;
+    if (event.key === "Enter") onFocus(current);
+    if (event.key === "Escape") onFocus(0);
+    // With Alt, the arrow keys are the browser's Back and Forward.
+    const next = event.altKey ? undefined : nodeAfterKey(layout, current, event.key);
     if (next === undefined) return;
     event.preventDefault();
     onCursor(next);
-    const isInView =
-      (next >= focus && next < layout.end[focus]) || (next < focus && layout.end[next] > focus);
-    if (!isInView) onFocus(next);
-    const top = layout.depth[next] * FRAME_PX;
-    scroller.current?.scrollTo({ top: Math.max(top + FRAME_PX - height, Math.min(scrollTop, top)) });
+    // Only the focus, its descendants and its ancestors are drawn.
+    const isDrawn = isInSubtree(layout, focus, next) || isInSubtree(layout, next, focus);
+    if (!isDrawn) onFocus(next);
+    scrollIntoView(next);
   }
 
   return (

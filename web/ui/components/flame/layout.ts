@@ -1,36 +1,47 @@
+// Works out where each node of a call tree lies in a flame graph, and finds nodes by their position or their names.
+// Nodes are numbered depth first from the root, node 0, so the descendants of a node follow it without a break.
+// Horizontal positions are in the tree's weight: instructions, samples, or the periods of samples.
+
 import type { CallTree } from "../../../engine/index.ts";
 
-/** Where each node of a tree lies: its row, and its left edge in instructions. */
+/** Each array has an entry for every node of the tree. */
 export interface FlameLayout {
   tree: CallTree;
+  /** The node's row. The root is in row 0. */
   depth: Uint16Array;
+  /** The position of the node's left edge. */
   left: Float64Array;
   /** The node after the last of its descendants. */
   end: Uint32Array;
+  /** The number of rows. */
   rows: number;
 }
 
 export function layOutFlame(tree: CallTree): FlameLayout {
-  const count = tree.parent.length;
-  const [depth, left, end] = [new Uint16Array(count), new Float64Array(count), new Uint32Array(count)];
-  const filled = new Float64Array(count);
+  const nodeCount = tree.parent.length;
+  const depth = new Uint16Array(nodeCount);
+  const left = new Float64Array(nodeCount);
+  const widthOfChildrenSoFar = new Float64Array(nodeCount);
   let rows = 1;
-  for (let node = 1; node < count; node++) {
+  for (let node = 1; node < nodeCount; node++) {
     const parent = tree.parent[node];
     depth[node] = depth[parent] + 1;
-    left[node] = left[parent] + filled[parent];
-    filled[parent] += tree.total[node];
+    left[node] = left[parent] + widthOfChildrenSoFar[parent];
+    widthOfChildrenSoFar[parent] += tree.total[node];
     rows = Math.max(rows, depth[node] + 1);
   }
-  for (let node = count - 1; node >= 0; node--) {
+
+  // Going backwards, a parent's last child comes first, and the parent ends where that child does.
+  const end = new Uint32Array(nodeCount);
+  for (let node = nodeCount - 1; node >= 0; node--) {
     end[node] ||= node + 1;
     if (node > 0) end[tree.parent[node]] ||= end[node];
   }
   return { tree, depth, left, end, rows };
 }
 
-export function frameName({ functions, function: index }: CallTree, node: number): string {
-  return node === 0 ? "All" : functions[index[node]].name;
+export function frameName(tree: CallTree, node: number): string {
+  return node === 0 ? "All" : tree.functions[tree.function[node]].name;
 }
 
 export function childrenOf({ end }: FlameLayout, node: number): number[] {
@@ -39,8 +50,12 @@ export function childrenOf({ end }: FlameLayout, node: number): number[] {
   return children;
 }
 
-/** Names do not tell the functions of two programs apart, so this tries each that fits. It gets as deep as it can. */
+/**
+ * Follows a stack of function names from the root, as far as the tree has it, and returns the node that it reaches.
+ * Names do not tell the functions of two programs apart, so it follows every node that fits, and returns the widest.
+ */
 export function findStack(layout: FlameLayout, names: readonly string[]): number {
+  const { total } = layout.tree;
   let reached = [0];
   for (const name of names) {
     const next = reached
@@ -49,10 +64,10 @@ export function findStack(layout: FlameLayout, names: readonly string[]): number
     if (!next.length) break;
     reached = next;
   }
-  return reached.reduce((a, b) => (layout.tree.total[b] > layout.tree.total[a] ? b : a));
+  return reached.reduce((widest, node) => (total[node] > total[widest] ? node : widest));
 }
 
-/** The node in a row at a position, in instructions, while `focus` fills the width. */
+/** Returns the node that is drawn in a row at a position, while the graph is zoomed to the node `focus`. */
 export function nodeAt(
   layout: FlameLayout,
   focus: number,
@@ -70,13 +85,20 @@ export function nodeAt(
   return node;
 }
 
-/** The instructions in and below the frames that match, each counted once. */
+/**
+ * Returns the weight of the frames whose function is `matched`, with their callees. A match below another match is not
+ * counted again.
+ */
 export function matchedTotal({ tree, end }: FlameLayout, matched: readonly boolean[]): number {
   let total = 0;
-  for (let node = 1; node < end[0];) {
-    const isMatch = matched[tree.function[node]];
-    if (isMatch) total += tree.total[node];
-    node = isMatch ? end[node] : node + 1;
+  let node = 1;
+  while (node < end[0]) {
+    if (matched[tree.function[node]]) {
+      total += tree.total[node];
+      node = end[node];
+    } else {
+      node++;
+    }
   }
   return total;
 }

@@ -1,18 +1,61 @@
+// The filter bar below the timeline. It shows each condition of the filter as a chip that removes it, and how many
+// instructions or samples are selected.
+
 import type { JSX } from "preact";
 import { formatCount, formatShare } from "../../../base/format.ts";
+import type { Summary } from "../../../engine/index.ts";
 import { describeFilter } from "../../components/filter-conditions.ts";
 import { capture, hasCapability, isSummarizing, selectionResult, wholeResult } from "../../state/capture.ts";
 import { countScale } from "../../state/query.ts";
 import { filter, navigate, view, viewWith, viewWithFilter } from "../../state/view.ts";
 import { FilterEditor } from "./editor.tsx";
 
+function unitLabel({ count, unit }: Summary): string {
+  if (countScale() > 1) return "estimated operations";
+  return count === 1 ? unit.replace(/s$/, "") : unit;
+}
+
+/** Ordinary samples are weighed by their periods. */
+const weightOfSummary = ({ period, count }: Summary): number => period ?? count;
+
+function SelectedCount({ showsShare }: { showsShare: boolean }): JSX.Element | null {
+  const whole = wholeResult.value?.summary;
+  const selection = selectionResult.value;
+  if (!whole?.count || !selection) return null;
+  const { summary, isComplete } = selection;
+  const wasStopped = !isComplete && !isSummarizing.value;
+  return (
+    <span class="muted count" role="status" aria-busy={isSummarizing.value}>
+      <strong>{formatCount(summary.count * countScale())}</strong> {unitLabel(summary)}
+      {wasStopped && " so far"}
+      {showsShare && ` (${formatShare(weightOfSummary(summary) / weightOfSummary(whole))})`}
+    </span>
+  );
+}
+
+/** SPE samples one operation in each interval, so counts of samples can be scaled to estimates of all operations. */
+function EstimateCheckbox(): JSX.Element | null {
+  const interval = capture.value?.interval;
+  if (!interval || !hasCapability("latency")) return null;
+  const { estimate = false } = view.value;
+  return (
+    <label class="check" title={`One sample stands for about ${formatCount(interval)} operations`}>
+      <input
+        type="checkbox"
+        checked={estimate}
+        onChange={() => navigate(viewWith({ estimate: !estimate }))}
+      />{" "}
+      Estimate operations
+    </label>
+  );
+}
+
 export function FilterChips(): JSX.Element {
-  const [all, selected] = [wholeResult.value?.summary, selectionResult.value?.summary];
-  const chips = filter.value ? describeFilter(filter.value) : [];
+  const conditions = filter.value ? describeFilter(filter.value) : [];
   return (
     <div class="chips" role="group" aria-label="Filters">
       <FilterEditor />
-      {chips.map(({ label, without }) => (
+      {conditions.map(({ label, without }) => (
         <button
           key={label}
           class="chip"
@@ -22,37 +65,13 @@ export function FilterChips(): JSX.Element {
           {label} <span aria-hidden="true">×</span>
         </button>
       ))}
-      {chips.length > 1 && (
+      {conditions.length > 1 && (
         <button class="quiet" onClick={() => navigate(viewWith({ filter: undefined }))}>
           Clear all
         </button>
       )}
-      {all && selected && all.count > 0 && (
-        <span class="muted count" role="status" aria-busy={isSummarizing.value}>
-          <strong>{formatCount(selected.count * countScale())}</strong>{" "}
-          {countScale() > 1
-            ? "estimated operations"
-            : selected.count === 1
-              ? selected.unit.slice(0, -1)
-              : selected.unit}
-          {!selectionResult.value?.isComplete && !isSummarizing.value && " so far"}
-          {chips.length > 0 &&
-            ` (${formatShare((selected.period ?? selected.count) / (all.period ?? all.count))})`}
-        </span>
-      )}
-      {capture.value?.interval && hasCapability("latency") && (
-        <label
-          class="check"
-          title={`One sample stands for about ${formatCount(capture.value.interval)} operations`}
-        >
-          <input
-            type="checkbox"
-            checked={view.value.estimate ?? false}
-            onChange={() => navigate(viewWith({ estimate: !view.value.estimate }))}
-          />{" "}
-          Estimate operations
-        </label>
-      )}
+      <SelectedCount showsShare={conditions.length > 0} />
+      <EstimateCheckbox />
     </div>
   );
 }

@@ -1,3 +1,6 @@
+// The "Add filter" button and its form, which adds conditions to the view's filter. The form has only the fields that
+// the capture's data can be filtered by.
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { EVENT_FILTERS, LEVELS, TRAITS } from "../../../core/enums.ts";
@@ -6,27 +9,29 @@ import { parseAddresses } from "../../../share/ranges.ts";
 import { hasCapability, wholeResult } from "../../state/capture.ts";
 import { navigate, view, viewWithFilter } from "../../state/view.ts";
 
-const MAX_SUGGESTED = 2000;
+const MAX_SUGGESTED_FUNCTIONS = 2000;
 
 interface Field {
+  /** The field of the filter that it sets. */
   key: keyof Filter;
   label: string;
   needs?: Capability;
-  /** With a hint it is typed in, and these are only suggested. */
-  choices?: readonly string[];
+  /** What to type. A field with a hint is a text box that suggests the choices, and any other is a list of them. */
   hint?: string;
-  /** Nothing for a text that makes no sense. */
+  choices?: readonly string[];
+  /** Returns the value for the filter, or undefined if the text is not valid. */
   parse(text: string): unknown;
 }
 
-function fieldsOf(): Field[] {
+function availableFields(): Field[] {
   const functions = wholeResult.value?.summary.functions ?? [];
-  const names = [...new Set(functions.map(({ name }) => name))];
-  const one = (text: string): string[] => [text];
+  const functionNames = [...new Set(functions.map(({ name }) => name))];
+  const asList = (text: string): string[] => [text];
   const fields: Field[] = [
-    { key: "ops", label: "Operation", needs: "latency", choices: TRAITS, parse: one },
-    { key: "levels", label: "Memory level", needs: "dataAddresses", choices: LEVELS.slice(1), parse: one },
-    { key: "events", label: "Event", needs: "latency", choices: EVENT_FILTERS, parse: one },
+    { key: "ops", label: "Operation", needs: "latency", choices: TRAITS, parse: asList },
+    // The first level is the unknown one.
+    { key: "levels", label: "Memory level", needs: "dataAddresses", choices: LEVELS.slice(1), parse: asList },
+    { key: "events", label: "Event", needs: "latency", choices: EVENT_FILTERS, parse: asList },
     {
       key: "minLatency",
       label: "Least latency",
@@ -43,15 +48,15 @@ function fieldsOf(): Field[] {
     {
       key: "functions",
       label: "Function",
-      choices: names.slice(0, MAX_SUGGESTED),
+      choices: functionNames.slice(0, MAX_SUGGESTED_FUNCTIONS),
       hint: "the name of one that ran",
-      parse: (text) => (names.includes(text) ? [text] : undefined),
+      parse: (text) => (functionNames.includes(text) ? [text] : undefined),
     },
     {
       key: "binaries",
       label: "Binary",
       choices: [...new Set(functions.map(({ binary }) => binary))],
-      parse: one,
+      parse: asList,
     },
     {
       key: "addresses",
@@ -64,62 +69,79 @@ function fieldsOf(): Field[] {
   return fields.filter(({ needs }) => !needs || hasCapability(needs));
 }
 
-function Form({ onDone }: { onDone: () => void }): JSX.Element {
-  const fields = fieldsOf();
+/** A list in the filter grows by the new values. Any other value is replaced. */
+function mergeValues(existing: unknown, added: unknown): unknown {
+  if (!Array.isArray(existing) || !Array.isArray(added)) return added;
+  return [...new Set([...(existing as unknown[]), ...(added as unknown[])])];
+}
+
+function TextField({ field: { key, hint, choices } }: { field: Field }): JSX.Element {
+  const listId = `choices-${key}`;
+  return (
+    <>
+      <input
+        id={`filter-${key}`}
+        name={key}
+        class="search"
+        placeholder={hint}
+        list={choices && listId}
+        autocomplete="off"
+        onInput={({ currentTarget }) => currentTarget.setCustomValidity("")}
+      />
+      {choices && (
+        <datalist id={listId}>
+          {choices.map((choice) => (
+            <option key={choice} value={choice} />
+          ))}
+        </datalist>
+      )}
+    </>
+  );
+}
+
+function ChoiceField({ field: { key, choices } }: { field: Field }): JSX.Element {
+  return (
+    <select id={`filter-${key}`} name={key} class="search">
+      <option value="">Any</option>
+      {choices?.map((choice) => (
+        <option key={choice}>{choice}</option>
+      ))}
+    </select>
+  );
+}
+
+function FilterForm({ onDone }: { onDone: () => void }): JSX.Element {
+  const fields = availableFields();
+
   function onSubmit(event: JSX.TargetedSubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
     const changes: Record<string, unknown> = {};
     for (const field of fields) {
       const input = event.currentTarget.elements.namedItem(field.key) as HTMLInputElement;
-      if (!input.value.trim()) continue;
-      const [before, value] = [view.value.filter?.[field.key], field.parse(input.value.trim())];
+      const text = input.value.trim();
+      if (!text) continue;
+      const value = field.parse(text);
       if (value === undefined) {
         input.setCustomValidity(`Give ${field.hint}.`);
-        return void input.reportValidity();
+        input.reportValidity();
+        return;
       }
-      changes[field.key] =
-        Array.isArray(before) && Array.isArray(value)
-          ? [...new Set<unknown>([...(before as unknown[]), ...(value as unknown[])])]
-          : value;
+      changes[field.key] = mergeValues(view.value.filter?.[field.key], value);
     }
     navigate(viewWithFilter(changes));
     onDone();
   }
+
+  function onKeyDown({ key }: KeyboardEvent): void {
+    if (key === "Escape") onDone();
+  }
+
   return (
-    <form
-      class="card filter-form"
-      aria-label="New filter"
-      onSubmit={onSubmit}
-      onKeyDown={({ key }) => key === "Escape" && onDone()}
-    >
-      {fields.map(({ key, label, choices, hint }) => (
-        <div key={key}>
-          <label for={`filter-${key}`}>{label}</label>
-          {hint ? (
-            <input
-              id={`filter-${key}`}
-              name={key}
-              class="search"
-              placeholder={hint}
-              list={choices && `choices-${key}`}
-              autocomplete="off"
-              onInput={({ currentTarget }) => currentTarget.setCustomValidity("")}
-            />
-          ) : (
-            <select id={`filter-${key}`} name={key} class="search">
-              <option value="">Any</option>
-              {choices?.map((choice) => (
-                <option key={choice}>{choice}</option>
-              ))}
-            </select>
-          )}
-          {hint && choices && (
-            <datalist id={`choices-${key}`}>
-              {choices.map((choice) => (
-                <option key={choice} value={choice} />
-              ))}
-            </datalist>
-          )}
+    <form class="card filter-form" aria-label="New filter" onSubmit={onSubmit} onKeyDown={onKeyDown}>
+      {fields.map((field) => (
+        <div key={field.key}>
+          <label for={`filter-${field.key}`}>{field.label}</label>
+          {field.hint ? <TextField field={field} /> : <ChoiceField field={field} />}
         </div>
       ))}
       <p>
@@ -143,7 +165,7 @@ export function FilterEditor(): JSX.Element {
       <button id="add-filter" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
         Add filter
       </button>
-      {isOpen && <Form onDone={close} />}
+      {isOpen && <FilterForm onDone={close} />}
     </div>
   );
 }

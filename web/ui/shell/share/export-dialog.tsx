@@ -1,8 +1,11 @@
+// The header's Export button and its dialog, which saves the selection in the formats of other tools. Some formats are
+// profiles for optimising one binary, so the dialog also lets the user choose that, and add a second capture.
+
 import { proxy } from "comlink";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatBytes } from "../../../base/format.ts";
-import { PERF_SAMPLES, shownSource } from "../../../engine/index.ts";
+import { type Filter, PERF_SAMPLES, shownSource, type Source } from "../../../engine/index.ts";
 import { EXPORT_FORMATS, type ExportFormat, specOf, whyNot } from "../../../export/formats.ts";
 import { baseName } from "../../../io/folders.ts";
 import { describeFilter } from "../../components/filter-conditions.ts";
@@ -15,91 +18,122 @@ import { otherCapture } from "../../state/other-capture.ts";
 import { filter, view } from "../../state/view.ts";
 import { Modal } from "./modal.tsx";
 import { ShareOption, TaskOutcome } from "./share-option.tsx";
-import { useTask, type Work } from "./use-task.ts";
+import { type TaskRunner, type TaskWork, useTask } from "./use-task.ts";
 
-/** Those whose code is in the selection, the busiest first. */
-function binariesInView(): string[] {
-  const { summary, health } = selectionResult.value ?? {};
-  const found = summary?.functions.filter(
-    ({ image, count }) => count && health?.binaries.get(image)?.status === "found",
+/** Returns the names of the binaries that have been found and whose code ran in the selection, the busiest first. */
+function binariesInSelection(): string[] {
+  if (!selectionResult.value) return [];
+  const { summary, health } = selectionResult.value;
+  const countsByBinary = new Map<string, number>();
+  for (const row of summary.functions) {
+    if (!row.count || health.binaries.get(row.image)?.status !== "found") continue;
+    countsByBinary.set(row.binary, (countsByBinary.get(row.binary) ?? 0) + row.count);
+  }
+  return [...countsByBinary].sort(([, a], [, b]) => b - a).map(([name]) => name);
+}
+
+/** What the user has chosen at the top of the dialog. */
+interface ExportChoices {
+  /** The binary for the formats that describe only one. */
+  binary?: string;
+  /** Whether to add the capture that the open one is compared with. */
+  withOther: boolean;
+}
+
+function saveExport(info: OpenCapture, format: ExportFormat, { binary, withOther }: ExportChoices): TaskWork {
+  return async ({ beginStep, signal }) => {
+    const { sampled, axis } = view.value;
+    const { suffix, isOfOneBinary } = specOf(format);
+    const onlyBinary = isOfOneBinary ? binary : undefined;
+    const exportFilter: Filter = { ...filter.value, sampled };
+    if (onlyBinary) exportFilter.binaries = [onlyBinary];
+    const selections: CaptureSelection[] = [{ filter: exportFilter }];
+    if (withOther) selections.push({ filter: exportFilter, isOther: true });
+
+    const onProgress = proxy(beginStep("Exporting"));
+    const { blob, notes } = await callEngine((engine) =>
+      engine.export(format, selections, { axis }, onProgress),
+    );
+    signal.throwIfAborted();
+
+    const fileName = `${onlyBinary || baseName(info.name)}.${suffix}`;
+    download(fileName, new Blob([blob], { type: "application/octet-stream" }));
+    return { message: [`Saved as ${fileName} (${formatBytes(blob.size)}).`, ...notes].join(" ") };
+  };
+}
+
+interface FormatOptionProps {
+  info: OpenCapture;
+  source: Source;
+  format: ExportFormat;
+  choices: ExportChoices;
+  runner: TaskRunner;
+}
+
+/** Offers one format, or says why the capture's data cannot be saved in it. */
+function FormatOption({ info, source, format, choices, runner }: FormatOptionProps): JSX.Element {
+  const { title, about, isOfOneBinary } = specOf(format);
+  const refusal = whyNot(format, "this capture", source);
+  const downloadButton = (
+    <button
+      aria-label={`Download ${title}`}
+      disabled={!!refusal || !completeWholeResult.value || !!runner.task?.progress}
+      onClick={() => runner.start(format, saveExport(info, format, choices))}
+    >
+      Download
+    </button>
   );
-  const counts = new Map<string, number>();
-  for (const { binary, count } of found ?? []) counts.set(binary, (counts.get(binary) ?? 0) + count);
-  return [...counts].sort(([, a], [, b]) => b - a).map(([name]) => name);
+  return (
+    <ShareOption
+      title={title}
+      detail={isOfOneBinary && !refusal && choices.binary ? `of ${choices.binary}` : undefined}
+      about={<Prose text={refusal?.message ?? about} />}
+      action={downloadButton}
+    >
+      <TaskOutcome runner={runner} option={format} />
+    </ShareOption>
+  );
+}
+
+function describeSelection(): string {
+  const labels = describeFilter(filter.value ?? {}).map(({ label }) => label);
+  return labels.length
+    ? `Only the selection: ${labels.join(", ")}.`
+    : "All of the capture. Filters narrow it.";
 }
 
 function ExportDialog({ info, onClose }: { info: OpenCapture; onClose: () => void }): JSX.Element {
-  const { sampled, axis } = view.value;
-  const { task, start, stop } = useTask();
-  const binaries = binariesInView();
-  const [chosen, setChosen] = useState<string>();
+  const runner = useTask();
+  const [chosenBinary, setChosenBinary] = useState<string>();
   const [withOther, setWithOther] = useState(false);
-  const binary = chosen ?? binaries.at(0);
-  const source = shownSource(info, sampled) ?? PERF_SAMPLES;
-  const chips = describeFilter(filter.value ?? {}).map(({ label }) => label);
+  const binaries = binariesInSelection();
+  const binary = chosenBinary ?? binaries.at(0);
+  const source = shownSource(info, view.value.sampled) ?? PERF_SAMPLES;
+  // The formats for optimising a binary are made from branches.
+  const canChooseBinary = binaries.length > 1 && source.has.branches;
 
-  const save =
-    (format: ExportFormat): Work =>
-    async ({ begin, signal }) => {
-      const { suffix, isOfOneBinary } = specOf(format);
-      const own = { ...filter.value, sampled, ...(isOfOneBinary && binary ? { binaries: [binary] } : {}) };
-      const sides: CaptureSelection[] = [
-        { filter: own },
-        ...(withOther ? [{ filter: own, isOther: true }] : []),
-      ];
-      const onProgress = proxy(begin("Exporting"));
-      const { blob, notes } = await callEngine((engine) =>
-        engine.export(format, sides, { axis }, onProgress),
-      );
-      signal.throwIfAborted();
-      const name = `${(isOfOneBinary && binary) || baseName(info.name)}.${suffix}`;
-      download(name, new Blob([blob], { type: "application/octet-stream" }));
-      return { message: [`Saved as ${name} (${formatBytes(blob.size)}).`, ...notes].join(" ") };
-    };
-
-  function way(format: ExportFormat): JSX.Element {
-    const { title, about, isOfOneBinary } = specOf(format);
-    const refusal = whyNot(format, "this capture", source);
-    const action = (
-      <button
-        aria-label={`Download ${title}`}
-        disabled={!!refusal || !completeWholeResult.value || !!task?.progress}
-        onClick={() => start(format, save(format))}
-      >
-        Download
-      </button>
-    );
-    return (
-      <ShareOption
-        key={format}
-        title={title}
-        size={isOfOneBinary && !refusal && binary ? `of ${binary}` : undefined}
-        about={<Prose text={refusal?.message ?? about} />}
-        action={action}
-      >
-        {task?.way === format && <TaskOutcome task={task} onStop={stop} />}
-      </ShareOption>
-    );
-  }
-
-  const half = EXPORT_FORMATS.length / 2;
+  const formatOptions = EXPORT_FORMATS.map((format) => (
+    <FormatOption
+      key={format}
+      info={info}
+      source={source}
+      format={format}
+      choices={{ binary, withOther }}
+      runner={runner}
+    />
+  ));
+  const half = formatOptions.length / 2;
   return (
-    <Modal
-      title="Export"
-      remark={
-        chips.length ? `Only the selection: ${chips.join(", ")}.` : "All of the capture. Filters narrow it."
-      }
-      onClose={onClose}
-    >
-      {((binaries.length > 1 && source.has.branches) || otherCapture.value) && (
+    <Modal title="Export" remark={describeSelection()} onClose={onClose}>
+      {(canChooseBinary || otherCapture.value) && (
         <div class="toolbar export-choices">
-          {binaries.length > 1 && source.has.branches && (
+          {canChooseBinary && (
             <label class="check">
               Binary to optimise
               <select
                 class="search"
                 value={binary}
-                onChange={(event) => setChosen(event.currentTarget.value)}
+                onChange={(event) => setChosenBinary(event.currentTarget.value)}
               >
                 {binaries.map((name) => (
                   <option key={name}>{name}</option>
@@ -115,9 +149,9 @@ function ExportDialog({ info, onClose }: { info: OpenCapture; onClose: () => voi
           )}
         </div>
       )}
-      <div class="ways">
-        <div>{EXPORT_FORMATS.slice(0, half).map(way)}</div>
-        <div>{EXPORT_FORMATS.slice(half).map(way)}</div>
+      <div class="share-columns">
+        <div>{formatOptions.slice(0, half)}</div>
+        <div>{formatOptions.slice(half)}</div>
       </div>
     </Modal>
   );

@@ -1,29 +1,30 @@
-import { proxy } from "comlink";
+// The files that the Share dialog offers. All of them hold a bundle: the capture with its binaries, the current view
+// and, if the user likes, a note and the sources. It can be downloaded as it is, downloaded inside one HTML file that
+// also holds Sightline, or uploaded to the store that the site's owner has set up.
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatBytes, formatList, plural } from "../../../base/format.ts";
 import { InputError } from "../../../base/input-error.ts";
-import { findStore, upload } from "../../../share/browser/upload.ts";
+import { findStore } from "../../../share/browser/upload.ts";
 import { LONGEST_NOTE } from "../../../share/bundle/manifest.ts";
 import type { BundleContents, BundleOptions } from "../../../share/bundle/write.ts";
 import { BUNDLE_SUFFIX } from "../../../share/site.ts";
 import { LARGEST_EMBEDDED, STANDALONE_PAGE, standaloneSize } from "../../../share/standalone.ts";
 import { detached, encodeView } from "../../../share/view.ts";
-import { download } from "../../components/saving.ts";
-import type { WrittenBundle } from "../../service/bundle-methods.ts";
 import { callEngine } from "../../service/client.ts";
 import { isStandalone } from "../../service/embedded.ts";
 import { completeWholeResult, type OpenCapture } from "../../state/capture.ts";
 import { view } from "../../state/view.ts";
-import { linkTo, Problem, ShareOption, TaskOutcome, useWork } from "./share-option.tsx";
-import { type Steps, useTask, type Work } from "./use-task.ts";
+import { saveBundle, uploadBundle } from "./bundle-tasks.ts";
+import { Problem, ShareOption, TaskOutcome } from "./share-option.tsx";
+import { useAsyncResult } from "./use-async-result.ts";
+import { type TaskRunner, type TaskWork, useTask } from "./use-task.ts";
 
-/** A larger one goes straight to its file, where the browser can do that. */
-const LARGEST_BLOB = 1e9;
+const MAX_LISTED_NAMES = 4;
 
-type Picker = (options: { suggestedName: string }) => Promise<FileSystemFileHandle>;
-
-async function fetchPage(): Promise<string | undefined> {
+/** Fetches the HTML that a bundle is embedded in. A page that is itself such a file cannot fetch it. */
+async function fetchStandalonePage(): Promise<string | undefined> {
   if (isStandalone) return undefined;
   const response = await fetch(STANDALONE_PAGE).catch(() => undefined);
   if (response?.ok) return response.text();
@@ -33,30 +34,117 @@ async function fetchPage(): Promise<string | undefined> {
   );
 }
 
-function describe(contents: BundleContents, withSources: boolean): string {
+function describeContents(contents: BundleContents, withSources: boolean): string {
   const { name, binaries, sources, processes, lacksStackCopies } = contents;
-  const whole = processes.length
-    ? ` It has all of the capture, whatever the filters: ${formatList(processes, 4)}.`
-    : "";
-  const stacks = lacksStackCopies ? " The copies of the stacks are left out." : "";
-  const parts = [
-    name,
-    `${plural(binaries.count, "binary or debug file", "binaries and debug files")} (${formatBytes(binaries.size)})`,
-    withSources && sources.count > 0 && plural(sources.count, "source file"),
-    "this view",
+  const binaryCount = plural(binaries.count, "binary or debug file", "binaries and debug files");
+  const parts = [name, `${binaryCount} (${formatBytes(binaries.size)})`];
+  if (withSources && sources.count > 0) parts.push(plural(sources.count, "source file"));
+  parts.push("this view");
+
+  const sentences = [
+    `${formatList(parts, MAX_LISTED_NAMES)}.`,
+    "It gives the same results with no other file.",
   ];
-  return `${formatList(
-    parts.filter((part) => part !== false),
-    4,
-  )}. It gives the same results with no other file.${whole}${stacks}`;
+  if (processes.length) {
+    sentences.push(
+      `It has all of the capture, whatever the filters: ${formatList(processes, MAX_LISTED_NAMES)}.`,
+    );
+  }
+  if (lacksStackCopies) sentences.push("The copies of the stacks are left out.");
+  return sentences.join(" ");
 }
 
-const remark = ({ anonymizedMembers: changed }: WrittenBundle): string =>
-  changed.length ? ` The host name was also overwritten in ${formatList(changed)}.` : "";
+function describeSources({ count, size }: BundleContents["sources"]): string {
+  return count ? `${plural(count, "file")}, ${formatBytes(size)}` : "none have been added";
+}
+
+interface OptionProps {
+  options: BundleOptions;
+  /** What the bundle will hold. This is undefined until it has been worked out. */
+  contents?: BundleContents;
+  runner: TaskRunner;
+}
+
+interface StartButtonProps {
+  runner: TaskRunner;
+  option: string;
+  label: string;
+  /** The button is disabled while this is undefined, and while any task is running. */
+  work?: TaskWork;
+}
+
+function StartButton({ runner, option, label, work }: StartButtonProps): JSX.Element {
+  const isEnabled = work !== undefined && !runner.task?.progress;
+  return (
+    <button disabled={!isEnabled} onClick={work && (() => runner.start(option, work))}>
+      {label}
+    </button>
+  );
+}
+
+function BundleOption({ options, contents, runner }: OptionProps): JSX.Element {
+  const work = contents && saveBundle(options, contents.name + BUNDLE_SUFFIX, contents.size);
+  const about = contents
+    ? describeContents(contents, options.withSources ?? false)
+    : "The capture and its binaries, once it is known which it needs.";
+  return (
+    <ShareOption
+      title="Bundle"
+      detail={contents && formatBytes(contents.size)}
+      about={about}
+      action={<StartButton runner={runner} option="bundle" label="Download bundle" work={work} />}
+    >
+      <TaskOutcome runner={runner} option="bundle" />
+    </ShareOption>
+  );
+}
+
+function describeHtmlFile(fits: boolean): string {
+  if (isStandalone) return "This page is such a file: pass it on as it is.";
+  const limit = `${fits ? "For" : "This is too large: it is for"} bundles of up to ${formatBytes(LARGEST_EMBEDDED)}.`;
+  return `Sightline with the bundle inside, which opens with a double click, offline. ${limit}`;
+}
+
+function HtmlFileOption({ options, contents, runner }: OptionProps): JSX.Element {
+  const { result: page, problem } = useAsyncResult(fetchStandalonePage, []);
+  const fits = (contents?.size ?? 0) <= LARGEST_EMBEDDED;
+  const isPossible = contents && page && fits;
+  const work = isPossible ? saveBundle(options, `${contents.name}.html`, contents.size, page) : undefined;
+  return (
+    <ShareOption
+      title="One HTML file"
+      detail={isPossible ? formatBytes(standaloneSize(page.length, contents.size)) : undefined}
+      about={describeHtmlFile(fits)}
+      action={<StartButton runner={runner} option="html" label="Download HTML" work={work} />}
+    >
+      <Problem notice={problem} />
+      <TaskOutcome runner={runner} option="html" />
+    </ShareOption>
+  );
+}
+
+function TeamStoreOption({ options, contents, runner }: OptionProps): JSX.Element {
+  const { result: store, problem } = useAsyncResult(async () => (isStandalone ? undefined : findStore()), []);
+  const work = contents && store && uploadBundle(options, contents.name, store);
+  const about = store
+    ? `Uploads the bundle to ${store.upload} and copies its link. Whoever has the link and can reach the store can read it.`
+    : "This site has none. Its owner can name one in a sightline.json beside the page.";
+  return (
+    <ShareOption
+      title="Team store"
+      detail={contents && store && formatBytes(contents.size)}
+      about={about}
+      action={<StartButton runner={runner} option="store" label="Upload" work={work} />}
+    >
+      <Problem notice={problem} />
+      <TaskOutcome runner={runner} option="store" />
+    </ShareOption>
+  );
+}
 
 interface Props {
   info: OpenCapture;
-  /** It holds for a snapshot too. */
+  /** Whether to include source files. The dialog holds this choice, because it applies to a snapshot link too. */
   withSources: boolean;
   setWithSources: (withSources: boolean) => void;
 }
@@ -65,52 +153,19 @@ export function FileOptions({ info, withSources, setWithSources }: Props): JSX.E
   const [note, setNote] = useState(info.bundle?.note ?? "");
   const [anonymous, setAnonymous] = useState(false);
   const options: BundleOptions = { view: encodeView(detached(view.value)), note, withSources, anonymous };
-  const pass = completeWholeResult.value;
-  const { result: contents, problem } = useWork(
-    async () => pass && callEngine((engine) => engine.describeBundle(options)),
-    [pass, withSources, anonymous],
-  );
-  const page = useWork(fetchPage, []);
-  const store = useWork(async () => (isStandalone ? undefined : findStore()), []);
-  const { task, start, stop } = useTask();
-  const { name = "", size = 0, sources } = contents ?? {};
+  const runner = useTask();
 
-  const make = (
-    { begin }: Steps,
-    target: { page?: string; handle?: FileSystemFileHandle },
-  ): Promise<WrittenBundle> => {
-    const onProgress = proxy(begin("Packing"));
-    return callEngine((engine) => engine.makeBundle(options, target, onProgress));
-  };
-  const save =
-    (file: string, html?: string): Work =>
-    async (steps) => {
-      const pick = (window as { showSaveFilePicker?: Picker }).showSaveFilePicker;
-      const handle = size > LARGEST_BLOB ? await pick?.({ suggestedName: file }) : undefined;
-      const made = await make(steps, { page: html, handle });
-      if (made.blob) download(file, new Blob([made.blob], { type: "application/octet-stream" }));
-      return { message: `Saved as ${handle?.name ?? file}.${remark(made)}` };
-    };
-  const send: Work = async (steps) => {
-    const made = await make(steps, {});
-    const url = await upload(store.result!, name, made.blob!, {
-      ...steps,
-      onProgress: steps.begin("Uploading"),
-    });
-    return { message: `Uploaded.${remark(made)}`, link: linkTo({ source: { url } }) };
-  };
-  const button = (way: string, label: string, work: Work, isPossible: boolean): JSX.Element => (
-    <button disabled={!contents || !isPossible || !!task?.progress} onClick={() => start(way, work)}>
-      {label}
-    </button>
+  // Which binaries the bundle needs is known once the whole capture has been decoded.
+  const completeWhole = completeWholeResult.value;
+  const { result: contents, problem } = useAsyncResult(
+    async () => completeWhole && callEngine((engine) => engine.describeBundle(options)),
+    [completeWhole, withSources, anonymous],
   );
-  const outcome = (way: string): JSX.Element | null =>
-    task?.way === way ? <TaskOutcome task={task} onStop={stop} /> : null;
-  const fits = size <= LARGEST_EMBEDDED;
+  const sources = contents?.sources;
 
   return (
     <>
-      <div class="way choices">
+      <div class="share-option choices">
         <textarea
           class="search"
           aria-label="Note"
@@ -127,16 +182,7 @@ export function FileOptions({ info, withSources, setWithSources }: Props): JSX.E
             checked={withSources}
             onChange={() => setWithSources(!withSources)}
           />{" "}
-          Include sources{" "}
-          {sources && (
-            <span class="muted">
-              (
-              {sources.count
-                ? `${plural(sources.count, "file")}, ${formatBytes(sources.size)}`
-                : "none have been added"}
-              )
-            </span>
-          )}
+          Include sources {sources && <span class="muted">({describeSources(sources)})</span>}
         </label>
         <label class="check">
           <input type="checkbox" checked={anonymous} onChange={() => setAnonymous(!anonymous)} /> Remove the
@@ -144,46 +190,9 @@ export function FileOptions({ info, withSources, setWithSources }: Props): JSX.E
         </label>
         <Problem notice={problem} />
       </div>
-      <ShareOption
-        title="Bundle"
-        size={contents && formatBytes(size)}
-        about={
-          contents
-            ? describe(contents, withSources)
-            : "The capture and its binaries, once it is known which it needs."
-        }
-        action={button("bundle", "Download bundle", save(name + BUNDLE_SUFFIX), true)}
-      >
-        {outcome("bundle")}
-      </ShareOption>
-      <ShareOption
-        title="One HTML file"
-        size={
-          contents && page.result && fits ? formatBytes(standaloneSize(page.result.length, size)) : undefined
-        }
-        about={
-          isStandalone
-            ? "This page is such a file: pass it on as it is."
-            : `Sightline with the bundle inside, which opens with a double click, offline. ${fits ? "For" : "This is too large: it is for"} bundles of up to ${formatBytes(LARGEST_EMBEDDED)}.`
-        }
-        action={button("html", "Download HTML", save(`${name}.html`, page.result), fits && !!page.result)}
-      >
-        <Problem notice={page.problem} />
-        {outcome("html")}
-      </ShareOption>
-      <ShareOption
-        title="Team store"
-        size={contents && store.result && formatBytes(size)}
-        about={
-          store.result
-            ? `Uploads the bundle to ${store.result.upload} and copies its link. Whoever has the link and can reach the store can read it.`
-            : "This site has none. Its owner can name one in a sightline.json beside the page."
-        }
-        action={button("store", "Upload", send, !!store.result)}
-      >
-        <Problem notice={store.problem} />
-        {outcome("store")}
-      </ShareOption>
+      <BundleOption options={options} contents={contents} runner={runner} />
+      <HtmlFileOption options={options} contents={contents} runner={runner} />
+      <TeamStoreOption options={options} contents={contents} runner={runner} />
     </>
   );
 }

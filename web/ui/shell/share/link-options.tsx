@@ -1,29 +1,34 @@
+// The links that the Share dialog offers. A view link opens the same tab and selection for someone who has the capture.
+// A hosted link also says where on the web the capture is. A snapshot link itself holds what the tab shows.
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { bestOf } from "../../../analyses/common/insight.ts";
 import { formatCount, formatList, plural } from "../../../base/format.ts";
+import type { Summary } from "../../../engine/index.ts";
 import { LONGEST_SNAPSHOT, type Snapshot } from "../../../share/snapshot/format.ts";
 import { makeSnapshot } from "../../../share/snapshot/make.ts";
-import { detached, type Tab } from "../../../share/view.ts";
+import { detached, type Tab, type View } from "../../../share/view.ts";
 import { describeFilter } from "../../components/filter-conditions.ts";
 import { callEngine } from "../../service/client.ts";
 import { isBusy, type OpenCapture, selectionResult } from "../../state/capture.ts";
 import { collectSnapshotParts } from "../../state/snapshot-parts.ts";
 import { view } from "../../state/view.ts";
 import { tabTitle } from "../../tabs/index.ts";
-import { LinkField, linkTo, Problem, ShareOption, useWork } from "./share-option.tsx";
+import { LinkField, linkTo, Problem, ShareOption } from "./share-option.tsx";
+import { useAsyncResult } from "./use-async-result.ts";
 
-const lengthOf = (link?: string): string | undefined => link && plural(link.length, "character");
+const formatLinkLength = (link?: string): string | undefined => link && plural(link.length, "character");
 
 export function ViewLink({ info: { source, fingerprint } }: { info: OpenCapture }): JSX.Element {
   const isDemo = !!source && "demo" in source;
   const link = linkTo({ ...detached(view.value), ...(isDemo ? { source } : { fingerprint }) });
-  const who = isDemo ? "It opens this demo." : "It opens for whoever has the same capture.";
+  const whoCanOpen = isDemo ? "It opens this demo." : "It opens for whoever has the same capture.";
   return (
     <ShareOption
       title="View link"
-      size={lengthOf(link)}
-      about={`This tab and selection, and none of the data. ${who}`}
+      detail={formatLinkLength(link)}
+      about={`This tab and selection, and none of the data. ${whoCanOpen}`}
     >
       <LinkField label="View link" link={link} />
     </ShareOption>
@@ -33,6 +38,7 @@ export function ViewLink({ info: { source, fingerprint } }: { info: OpenCapture 
 export function HostedLink({ info: { source } }: { info: OpenCapture }): JSX.Element {
   const hosted = source && "url" in source ? source : undefined;
   const [url, setUrl] = useState(hosted?.url ?? "");
+  // The addresses of the binaries go only with the address of the capture that they came with.
   const symbols = url === hosted?.url ? hosted.symbols : undefined;
   const link = url.trim()
     ? linkTo({ ...detached(view.value), source: { url: url.trim(), symbols } })
@@ -40,7 +46,7 @@ export function HostedLink({ info: { source } }: { info: OpenCapture }): JSX.Ele
   return (
     <ShareOption
       title="Hosted link"
-      size={lengthOf(link)}
+      detail={formatLinkLength(link)}
       about="This tab and selection, and the address of the capture or its bundle on a web server."
     >
       <div class="link-field">
@@ -58,53 +64,69 @@ export function HostedLink({ info: { source } }: { info: OpenCapture }): JSX.Ele
   );
 }
 
-const PICTURES: Partial<Record<Tab, string>> = {
+/** The drawings of each tab that a snapshot cannot hold. */
+const OMITTED_DRAWINGS: Partial<Record<Tab, string>> = {
   calls: "the flame chart and the plots",
   memory: "the heat map and the histograms",
   sharing: "the drawings of the cache lines",
 };
 
-async function snapshotOf(
+const MAX_CONDITIONS_IN_SUBTITLE = 12;
+const MAX_LISTED_CONTENTS = 5;
+
+/** Returns the phrases below a snapshot's title, which say what it is of. */
+function snapshotSubtitle(
+  info: OpenCapture,
+  { tab, filter, search }: View,
+  summary: Summary | undefined,
+): string[] {
+  const isDemo = !!info.source && "demo" in info.source;
+  const conditions = describeFilter(filter ?? {}).slice(0, MAX_CONDITIONS_IN_SUBTITLE);
+  const phrases = [
+    tabTitle(tab),
+    isDemo && "Simulated",
+    summary?.event ?? info.traceName,
+    summary && `${formatCount(summary.count)} ${summary.unit}`,
+    ...conditions.map(({ label }) => label),
+    search && `Search: ${search}`,
+  ];
+  return phrases.filter((phrase): phrase is string => !!phrase);
+}
+
+async function makeSnapshotLink(
   info: OpenCapture,
   withSources: boolean,
 ): Promise<{ link: string; snapshot: Snapshot }> {
-  const { tab, filter, sampled, axis, lineSize, search } = view.peek();
-  const { summary, insights: first = [] } = selectionResult.peek() ?? {};
-  const later = summary?.count
+  const currentView = view.peek();
+  const { tab, filter, sampled, axis, lineSize } = currentView;
+  const { summary, insights: summaryInsights = [] } = selectionResult.peek() ?? {};
+  const furtherInsights = summary?.count
     ? await callEngine((engine) => engine.insights({ ...filter, sampled }, { axis, lineSize }))
     : [];
-  const isDemo = !!info.source && "demo" in info.source;
   const scene = {
     title: info.title ?? info.name,
-    about: [
-      tabTitle(tab),
-      isDemo && "Simulated",
-      summary?.event ?? info.traceName,
-      summary && `${formatCount(summary.count)} ${summary.unit}`,
-      ...describeFilter(filter ?? {})
-        .slice(0, 12)
-        .map(({ label }) => label),
-      search && `Search: ${search}`,
-    ].filter((text): text is string => !!text),
-    insights: bestOf(first, later),
+    about: snapshotSubtitle(info, currentView, summary),
+    insights: bestOf(summaryInsights, furtherInsights),
     shown: await collectSnapshotParts(),
     withSources,
-    omitted: [tab && PICTURES[tab], "the timeline and the other tabs"].filter((text) => text !== undefined),
+    omitted: [tab && OMITTED_DRAWINGS[tab], "the timeline and the other tabs"].filter(
+      (text) => text !== undefined,
+    ),
   };
-  const { text, snapshot } = await makeSnapshot(
-    scene,
-    LONGEST_SNAPSHOT + 1 - linkTo({ snapshot: "?" }).length,
-  );
+  // The limit is for the whole link, so what goes around the snapshot is measured with a snapshot of one character.
+  const linkOverhead = linkTo({ snapshot: "?" }).length - 1;
+  const { text, snapshot } = await makeSnapshot(scene, LONGEST_SNAPSHOT - linkOverhead);
   return { link: linkTo({ snapshot: text }), snapshot };
 }
 
-function contentsOf({ insights, tables, flame, omitted }: Snapshot): string {
-  const parts = [
-    insights.length && plural(insights.length, "insight"),
-    flame && `the flame graph (${plural(flame.nodes.length - 1, "frame")})`,
-    ...tables.map(({ title, rows }) => `${title} (${plural(rows.length, "row")})`),
-  ].filter((part): part is string => !!part);
-  return `It holds ${formatList(parts, 5) || "only the title"}, and needs no capture. Left out: ${omitted.join("; ")}.`;
+function describeSnapshot({ insights, tables, flame, omitted }: Snapshot): string {
+  const contents: string[] = [];
+  if (insights.length) contents.push(plural(insights.length, "insight"));
+  // The root of the tree is not a frame.
+  if (flame) contents.push(`the flame graph (${plural(flame.nodes.length - 1, "frame")})`);
+  for (const { title, rows } of tables) contents.push(`${title} (${plural(rows.length, "row")})`);
+  const list = formatList(contents, MAX_LISTED_CONTENTS) || "only the title";
+  return `It holds ${list}, and needs no capture. Left out: ${omitted.join("; ")}.`;
 }
 
 export function SnapshotLink({
@@ -115,17 +137,17 @@ export function SnapshotLink({
   withSources: boolean;
 }): JSX.Element {
   const isReady = !isBusy.value && !!selectionResult.value?.isComplete;
-  const { result, problem } = useWork(
-    async () => (isReady ? snapshotOf(info, withSources) : undefined),
+  const { result, problem } = useAsyncResult(
+    async () => (isReady ? makeSnapshotLink(info, withSources) : undefined),
     [isReady, withSources],
   );
   return (
     <ShareOption
       title="Snapshot link"
-      size={lengthOf(result?.link)}
+      detail={formatLinkLength(result?.link)}
       about={
         result
-          ? contentsOf(result.snapshot)
+          ? describeSnapshot(result.snapshot)
           : "What this tab shows, with the insights, once they are worked out."
       }
     >

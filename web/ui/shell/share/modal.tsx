@@ -1,17 +1,17 @@
+// The frame of the Share and Export dialogs. It opens as a modal dialog when it is mounted.
+
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-export function Modal({
-  title,
-  remark,
-  onClose,
-  children,
-}: {
+interface Props {
   title: string;
+  /** A sentence that goes beside the title. */
   remark: string;
   onClose: () => void;
   children: ComponentChildren;
-}): JSX.Element {
+}
+
+export function Modal({ title, remark, onClose, children }: Props): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (

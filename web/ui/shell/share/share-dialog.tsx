@@ -1,3 +1,6 @@
+// The header's Share button and its dialog. The left column has the links that can be passed on, and the right column
+// has the files that hold the capture itself.
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { OpenCapture } from "../../state/capture.ts";
@@ -5,7 +8,8 @@ import { FileOptions } from "./file-options.tsx";
 import { HostedLink, SnapshotLink, ViewLink } from "./link-options.tsx";
 import { Modal } from "./modal.tsx";
 
-const isOnlyHere =
+/** Whether the page's address is of no use on another machine. */
+const isPageLocal =
   location.protocol === "file:" || /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
 
 function ShareDialog({ info, onClose }: { info: OpenCapture; onClose: () => void }): JSX.Element {
@@ -16,13 +20,13 @@ function ShareDialog({ info, onClose }: { info: OpenCapture; onClose: () => void
       remark="Nothing leaves this machine unless you upload it or pass it on."
       onClose={onClose}
     >
-      <div class="ways">
+      <div class="share-columns">
         <div>
           <ViewLink info={info} />
           <SnapshotLink info={info} withSources={withSources} />
           <HostedLink info={info} />
-          {isOnlyHere && (
-            <p class="way muted small">
+          {isPageLocal && (
+            <p class="share-option muted small">
               This page's address works on this machine only. A colleague can put a link's part from # on
               after the address of their own Sightline.
             </p>

@@ -1,34 +1,38 @@
-/** The parts that each way of sharing is made of. */
+// The building blocks of the Share and Export dialogs. Each thing that they offer, such as a link or a file format, is an
+// option: a title, a description and a button, below which a link, progress or an error can appear.
+
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { encodeView, type View } from "../../../share/view.ts";
 import { ProgressBar } from "../../components/progress-bar.tsx";
 import { copyText } from "../../components/saving.ts";
 import { Prose } from "../../components/text.tsx";
-import { type Notice, noticeOf } from "../../state/notices.ts";
-import type { Task } from "./use-task.ts";
+import type { Notice } from "../../state/notices.ts";
+import type { TaskRunner } from "./use-task.ts";
 
-export const linkTo = (view: View): string => `${location.href.replace(/#.*/, "")}#${encodeView(view)}`;
+/** Returns the full URL that opens this page at a view. */
+export function linkTo(view: View): string {
+  const pageUrl = location.href.replace(/#.*/, "");
+  return `${pageUrl}#${encodeView(view)}`;
+}
 
-export function ShareOption({
-  title,
-  size,
-  about,
-  action,
-  children,
-}: {
+interface ShareOptionProps {
   title: string;
-  size?: string;
+  /** A few words after the title, such as the size of the file. */
+  detail?: string;
   about: ComponentChildren;
+  /** The button that goes beside the description. */
   action?: ComponentChildren;
   children?: ComponentChildren;
-}): JSX.Element {
+}
+
+export function ShareOption({ title, detail, about, action, children }: ShareOptionProps): JSX.Element {
   return (
-    <section class="way" aria-label={title}>
-      <div class="way-head">
+    <section class="share-option" aria-label={title}>
+      <div class="share-option-head">
         <div class="grow">
           <h3>
-            {title} {size && <span class="muted">{size}</span>}
+            {title} {detail && <span class="muted">{detail}</span>}
           </h3>
           <p class="muted">{about}</p>
         </div>
@@ -39,24 +43,31 @@ export function ShareOption({
   );
 }
 
-/** The link can also be selected, for where the browser has no clipboard for the page. */
-export function LinkField({
-  label,
-  link,
-  copies,
-}: {
+interface LinkFieldProps {
   label: string;
+  /** This is undefined while the link is being made. */
   link?: string;
-  copies?: boolean;
-}): JSX.Element {
+  /** Whether the link is copied as soon as it is there. */
+  copiesAtOnce?: boolean;
+}
+
+/** Shows a link with a button that copies it. If the browser refuses that, the link is selected for the user to copy. */
+export function LinkField({ label, link, copiesAtOnce }: LinkFieldProps): JSX.Element {
   const field = useRef<HTMLInputElement>(null);
-  const [outcome, setOutcome] = useState<{ link: string; text: string }>();
-  async function copy(text: string): Promise<void> {
-    const isCopied = await copyText(text);
+  const [lastCopy, setLastCopy] = useState<{ link: string; buttonText: string }>();
+
+  async function copy(): Promise<void> {
+    if (!link) return;
+    const isCopied = await copyText(link);
     if (!isCopied) field.current?.select();
-    setOutcome({ link: text, text: isCopied ? "Copied" : "Press Ctrl+C" });
+    setLastCopy({ link, buttonText: isCopied ? "Copied" : "Press Ctrl+C" });
   }
-  useEffect(() => void (copies && link && copy(link)), [copies, link]);
+
+  useEffect(() => {
+    if (copiesAtOnce) void copy();
+  }, [copiesAtOnce, link]);
+
+  const buttonText = lastCopy && lastCopy.link === link ? lastCopy.buttonText : "Copy link";
   return (
     <div class="link-field">
       <input
@@ -67,12 +78,8 @@ export function LinkField({
         value={link ?? ""}
         onFocus={(event) => event.currentTarget.select()}
       />
-      <button
-        disabled={!link}
-
-        onClick={() => void (link && copy(link))}
-      >
-        <span aria-live="polite">{outcome && outcome.link === link ? outcome.text : "Copy link"}</span>
+      <button disabled={!link} onClick={() => void copy()}>
+        <span aria-live="polite">{buttonText}</span>
       </button>
     </div>
   );
@@ -90,40 +97,20 @@ export function Problem({ notice }: { notice?: Notice }): JSX.Element | null {
   );
 }
 
-export function TaskOutcome({
-  task: { progress, done, problem },
-  onStop,
-}: {
-  task: Task;
-  onStop: () => void;
-}): JSX.Element {
+/** Shows the progress or the outcome of the dialog's task, if it is this option that has started it. */
+export function TaskOutcome({ runner, option }: { runner: TaskRunner; option: string }): JSX.Element | null {
+  if (runner.task?.option !== option) return null;
+  const { progress, done, problem } = runner.task;
   return (
     <>
-      {progress && <ProgressBar {...progress} onStop={onStop} />}
+      {progress && <ProgressBar {...progress} onStop={runner.stop} />}
       {done && (
         <p class="done" role="status">
           <Prose text={done.message} />
         </p>
       )}
-      {done?.link && <LinkField label="Link to the upload" link={done.link} copies />}
+      {done?.link && <LinkField label="Link to the upload" link={done.link} copiesAtOnce />}
       <Problem notice={problem} />
     </>
   );
-}
-
-/** Works something out, and again when `inputs` change. */
-export function useWork<Result>(
-  work: () => Promise<Result>,
-  inputs: unknown[],
-): { result?: Result; problem?: Notice } {
-  const [outcome, setOutcome] = useState<{ result?: Result; problem?: Notice }>({});
-  useEffect(() => {
-    let isWanted = true;
-    work().then(
-      (result) => isWanted && setOutcome({ result }),
-      (error: unknown) => isWanted && setOutcome({ problem: noticeOf(error) }),
-    );
-    return () => void (isWanted = false);
-  }, inputs);
-  return outcome;
 }

@@ -1,49 +1,72 @@
+// Runs the task that a button of the Share or Export dialog starts, such as packing a bundle, and tracks its progress
+// and its outcome. A dialog runs one task at a time, and closing the dialog stops it.
+
 import { useEffect, useRef, useState } from "preact/hooks";
 import { callEngine } from "../../service/client.ts";
 import { type Notice, noticeOf } from "../../state/notices.ts";
 
-export interface Steps {
+/** What the work of a task is given. */
+export interface TaskContext {
   signal: AbortSignal;
-  /** Returns the callback for its progress. */
-  begin: (label: string) => (share: number) => void;
+  /** Shows a progress bar with a label, and returns the callback that moves it from 0 to 1. */
+  beginStep: (label: string) => (share: number) => void;
 }
 
-/** What a button of the dialog has started: running, done or failed. */
-export interface Task {
-  way: string;
+/** A task has `progress` while it runs, and afterwards either `done` or `problem`. */
+interface TaskState {
   progress?: { label: string; share: number };
   done?: { message: string; link?: string };
   problem?: Notice;
 }
 
-export type Work = (steps: Steps) => Promise<Task["done"]>;
+export interface Task extends TaskState {
+  /** The name of the dialog's option that started it, below which it is shown. */
+  option: string;
+}
 
-/** One at a time. Closing the dialog stops it. */
-export function useTask(): { task?: Task; start: (way: string, work: Work) => void; stop: () => void } {
+export type TaskWork = (context: TaskContext) => Promise<TaskState["done"]>;
+
+export interface TaskRunner {
+  /** The task that is running, or else the last one. */
+  task?: Task;
+  start: (option: string, work: TaskWork) => void;
+  stop: () => void;
+}
+
+export function useTask(): TaskRunner {
   const [task, setTask] = useState<Task>();
-  const running = useRef<AbortController>();
-  useEffect(() => () => running.current?.abort(), []);
+  const controller = useRef<AbortController>();
+  useEffect(() => {
+    return () => controller.current?.abort();
+  }, []);
 
-  function start(way: string, work: Work): void {
-    const { signal } = (running.current = new AbortController());
-    let isOver = false;
-    const show = (state: Omit<Task, "way">): void =>
-      void (signal.aborted || isOver || setTask({ way, ...state }));
+  async function run(option: string, work: TaskWork): Promise<void> {
+    controller.current = new AbortController();
+    const { signal } = controller.current;
     signal.addEventListener("abort", () => void callEngine((engine) => engine.cancel("share")));
-    const begin: Steps["begin"] = (label) => {
+
+    // A report of progress from the engine's worker can arrive after the outcome, and must not replace it.
+    let isOver = false;
+    function show(state: TaskState): void {
+      if (!signal.aborted && !isOver) setTask({ option, ...state });
+    }
+    function beginStep(label: string): (share: number) => void {
       show({ progress: { label, share: 0 } });
       return (share) => show({ progress: { label, share } });
-    };
-    void work({ signal, begin })
-      .then(
-        (done) => show({ done }),
-        (error: unknown) => show({ problem: noticeOf(error) }),
-      )
-      .finally(() => (isOver = true));
+    }
+
+    try {
+      show({ done: await work({ signal, beginStep }) });
+    } catch (error) {
+      show({ problem: noticeOf(error) });
+    }
+    isOver = true;
   }
+
   function stop(): void {
-    running.current?.abort();
+    controller.current?.abort();
     setTask(undefined);
   }
-  return { task, start, stop };
+
+  return { task, start: (option, work) => void run(option, work), stop };
 }

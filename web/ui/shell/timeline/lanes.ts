@@ -1,108 +1,143 @@
+// Works out and paints the lanes of the timeline. A lane is one row, for a CPU or a thread. It is a bar chart of how
+// much ran in each bin, where the bins divide the capture into equal parts.
+
 import type { Summary, Timeline } from "../../../engine/index.ts";
 import type { View } from "../../../share/view.ts";
 import { pixelSnapper } from "../../components/size.ts";
 
+export type LaneKind = "cpus" | "threads";
+
 export interface TimelineLane {
+  /** The number of the CPU or the ID of the thread. It is negative if that is unknown. */
   id: number;
   label: string;
 }
 
-/** A lane by bin: all of its activity, and what passes the filters on CPUs and threads. They may be one array. */
-export type Activity = Record<"all" | "selected", Float32Array>;
-export type LaneKind = "cpus" | "threads";
-
-/** Of more lanes than this, the busiest are shown. */
-const MAX_LANES = 300;
-
-export function lanesOf(summary: Summary, by: LaneKind): { lanes: TimelineLane[]; hidden: number } {
-  const ids = new Set<number>();
-  const lanes: TimelineLane[] = [];
-  // They come busiest first. A thread's ID can be used again in another process.
-  for (const { cpu, tid, name, count } of summary[by]) {
-    const id = by === "cpus" ? cpu : tid;
-    if (!count || ids.has(id)) continue;
-    ids.add(id);
-    if (lanes.length < MAX_LANES)
-      lanes.push({ id, label: id < 0 ? "Unknown" : by === "cpus" ? `CPU ${id}` : `${name} ${id}`.trim() });
-  }
-  if (by === "cpus") lanes.sort((a, b) => a.id - b.id);
-  return { lanes, hidden: ids.size - lanes.length };
+/** The weight of a lane in each bin. */
+export interface LaneWeights {
+  all: Float32Array;
+  /** The part that passes the filters by CPU, process and thread. Without such filters, this is the array `all`. */
+  selected: Float32Array;
 }
 
-export function activityOf(
+/** If there are more lanes than this, only the busiest are shown. */
+const MAX_LANES = 300;
+/** The bins above this quantile are cut off, or a few spikes would flatten all the others. */
+const FULL_HEIGHT_QUANTILE = 0.98;
+/** A bin in which anything ran stays visible. */
+const MIN_BAR_PX = 1.5;
+/** The room that the tallest bar leaves free in its lane. */
+const LANE_MARGIN_PX = 4;
+
+function laneLabel(kind: LaneKind, id: number, threadName: string): string {
+  if (id < 0) return "Unknown";
+  return kind === "cpus" ? `CPU ${id}` : `${threadName} ${id}`.trim();
+}
+
+/** Lists CPUs by their numbers, or threads with the busiest first. `hiddenCount` is how many are left out. */
+export function listLanes(summary: Summary, kind: LaneKind): { lanes: TimelineLane[]; hiddenCount: number } {
+  const seenIds = new Set<number>();
+  const lanes: TimelineLane[] = [];
+  // The summary has the busiest first. A thread's ID can come twice, if another process has used it again.
+  for (const { cpu, tid, name, count } of summary[kind]) {
+    const id = kind === "cpus" ? cpu : tid;
+    if (!count || seenIds.has(id)) continue;
+    seenIds.add(id);
+    if (lanes.length < MAX_LANES) lanes.push({ id, label: laneLabel(kind, id, name) });
+  }
+  if (kind === "cpus") lanes.sort((a, b) => a.id - b.id);
+  return { lanes, hiddenCount: seenIds.size - lanes.length };
+}
+
+/** An empty list in a filter lets every ID pass. */
+const passes = (list: readonly number[] | undefined, id: number): boolean =>
+  !list?.length || list.includes(id);
+
+/** Adds the timeline's rows up by lane and bin. The result is in the order of `lanes`. */
+export function sumLaneWeights(
   summary: Summary,
   timeline: Timeline,
-  by: LaneKind,
+  kind: LaneKind,
   lanes: TimelineLane[],
   { cpus, tids, pids }: NonNullable<View["filter"]> = {},
-): Activity[] {
-  const isFiltered = !!(cpus?.length || tids?.length || pids?.length);
-  const activities = new Map(
-    lanes.map(({ id }) => {
-      const all = new Float32Array(timeline.binCount);
-      return [id, { all, selected: isFiltered ? all.slice() : all }];
-    }),
-  );
-  const processes = new Map(pids?.length ? summary.threads.map(({ tid, pid }) => [tid, pid]) : []);
-  const allows = (list: readonly number[] | undefined, id: number): boolean =>
-    !list?.length || list.includes(id);
-  const { cpu, tid, bin, weight } = timeline;
-  const ids = by === "cpus" ? cpu : tid;
-  for (let row = 0; row < ids.length; row++) {
-    const activity = activities.get(ids[row]);
-    if (!activity) continue;
-    activity.all[bin[row]] += weight[row];
-    if (!isFiltered) continue;
-    if (allows(cpus, cpu[row]) && allows(tids, tid[row]) && allows(pids, processes.get(tid[row]) ?? tid[row]))
-      activity.selected[bin[row]] += weight[row];
+): LaneWeights[] {
+  const isFiltered = Boolean(cpus?.length || tids?.length || pids?.length);
+  const weightsById = new Map<number, LaneWeights>();
+  for (const { id } of lanes) {
+    const all = new Float32Array(timeline.binCount);
+    weightsById.set(id, { all, selected: isFiltered ? all.slice() : all });
   }
-  return [...activities.values()];
+  const pidOfThread = new Map(pids?.length ? summary.threads.map(({ tid, pid }) => [tid, pid]) : []);
+
+  const { cpu, tid, bin, weight } = timeline;
+  const laneIds = kind === "cpus" ? cpu : tid;
+  for (let row = 0; row < laneIds.length; row++) {
+    const weights = weightsById.get(laneIds[row]);
+    if (!weights) continue;
+    weights.all[bin[row]] += weight[row];
+    if (!isFiltered) continue;
+    const isSelected =
+      passes(cpus, cpu[row]) && passes(tids, tid[row]) && passes(pids, pidOfThread.get(tid[row]) ?? tid[row]);
+    if (isSelected) weights.selected[bin[row]] += weight[row];
+  }
+  return [...weightsById.values()];
 }
 
-/** The height of a full lane. A few spikes are cut off, or they would flatten all the rest. */
-export function peakOf(activities: Activity[]): number {
-  const bins = activities[0]?.all.length ?? 0;
-  const heights = new Float32Array(activities.length * bins);
-  activities.forEach(({ all }, n) => heights.set(all, n * bins));
-  const zeros = heights.sort().lastIndexOf(0) + 1;
-  return heights[zeros + Math.floor(0.98 * (heights.length - zeros))];
+/** Returns the weight whose bar fills the height of a lane. Empty bins do not count towards it. */
+export function fullHeightWeight(lanes: LaneWeights[]): number {
+  const binCount = lanes[0]?.all.length ?? 0;
+  const weights = new Float32Array(lanes.length * binCount);
+  lanes.forEach(({ all }, index) => weights.set(all, index * binCount));
+  weights.sort();
+  const emptyCount = weights.lastIndexOf(0) + 1;
+  return weights[emptyCount + Math.floor(FULL_HEIGHT_QUANTILE * (weights.length - emptyCount))];
 }
 
-/** A bar for each run of bins of one height. On whole pixels, they fill far faster than a path. */
+/** Draws one bar for each run of bins of equal height. Rectangles on whole pixels fill far faster than a path. */
 function drawBars(
   context: CanvasRenderingContext2D,
   weights: Float32Array,
-  heightOf: (weight: number) => number,
+  barHeightOf: (weight: number) => number,
   width: number,
-  floor: number,
+  baseline: number,
 ): void {
-  const [step, toPixel] = [width / weights.length, pixelSnapper()];
-  for (let bin = 0; bin < weights.length;) {
-    const left = toPixel(bin * step);
-    const height = heightOf(weights[bin]);
-    do bin++;
-    while (bin < weights.length && heightOf(weights[bin]) === height);
-    if (height) context.fillRect(left, floor - height, toPixel(bin * step) - left || 1, height);
+  const binPx = width / weights.length;
+  const snapToPixel = pixelSnapper();
+  let firstBin = 0;
+  while (firstBin < weights.length) {
+    const height = barHeightOf(weights[firstBin]);
+    let endBin = firstBin + 1;
+    while (endBin < weights.length && barHeightOf(weights[endBin]) === height) endBin++;
+    if (height) {
+      const left = snapToPixel(firstBin * binPx);
+      const barWidth = snapToPixel(endBin * binPx) - left || 1;
+      context.fillRect(left, baseline - height, barWidth, height);
+    }
+    firstBin = endBin;
   }
 }
 
-/** Draws each lane as an area, all to one scale. */
+/** Draws the lanes below each other, all to one scale, with the selected part over the rest. */
 export function drawLanes(
   context: CanvasRenderingContext2D,
-  lanes: Activity[],
-  peak: number,
+  lanes: LaneWeights[],
+  fullWeight: number,
   width: number,
   laneHeight: number,
-  colors: Record<"all" | "selected", string>,
+  colors: Record<keyof LaneWeights, string>,
 ): void {
-  const toPixel = pixelSnapper();
-  const heightOf = (weight: number): number =>
-    weight && toPixel(Math.max(1.5, Math.min(1, weight / peak) * (laneHeight - 4)));
+  const snapToPixel = pixelSnapper();
+  function barHeightOf(weight: number): number {
+    if (!weight) return 0;
+    const height = Math.min(1, weight / fullWeight) * (laneHeight - LANE_MARGIN_PX);
+    return snapToPixel(Math.max(MIN_BAR_PX, height));
+  }
+
   for (const part of ["all", "selected"] as const) {
     context.fillStyle = colors[part];
-    lanes.forEach((lane, n) => {
-      if (part === "selected" || lane.all !== lane.selected)
-        drawBars(context, lane[part], heightOf, width, (n + 1) * laneHeight - 1);
+    lanes.forEach((lane, index) => {
+      const willBeCovered = part === "all" && lane.all === lane.selected;
+      if (!willBeCovered) drawBars(context, lane[part], barHeightOf, width, (index + 1) * laneHeight - 1);
     });
   }
 }

@@ -1,201 +1,127 @@
+// The timeline above the tabs, which shows when each CPU or thread was busy, in one lane each. Clicking a lane's label
+// filters by it, and dragging over the plot selects a range. Only the lanes near those in view are drawn.
+
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { plural } from "../../../base/format.ts";
-import type { Interval } from "../../../base/interval.ts";
 import type { Summary, Timeline } from "../../../engine/index.ts";
-import { useDeferredEffect } from "../../components/deferred.tsx";
-import { prepareCanvas, useSize } from "../../components/size.ts";
-import { themeColor, isDark } from "../../state/theme.ts";
-import { viewWith, filter, navigate, view, viewWithFilter } from "../../state/view.ts";
-import {
-  timelineExtent,
-  filterOfRange,
-  formatPosition,
-  selectedRanges,
-  axisTicks,
-} from "../../components/timeline-axis.ts";
-import { type Activity, activityOf, drawLanes, lanesOf, peakOf } from "./lanes.ts";
+import { useSize } from "../../components/size.ts";
+import { axisTicks, formatPosition, timelineExtent } from "../../components/timeline-axis.ts";
+import { filter, navigate, view, viewWith, viewWithFilter } from "../../state/view.ts";
+import { fullHeightWeight, type LaneKind, listLanes, sumLaneWeights, type TimelineLane } from "./lanes.ts";
+import { LANE_PX, SELECTION_HELP, TimelinePlot } from "./plot.tsx";
 
-/** As in workspace.css. */
-const LANE_PX = 20;
-/** Fewer than half of these are in view. They move on by half, as the lanes scroll. */
+/** Fewer than half of the drawn lanes are in view. As the user scrolls, they move on by half of their number. */
 const DRAWN_LANES = 20;
-const TICK_PX = 110;
-/** A shorter drag is a click, which clears the selection. */
-const MIN_DRAG_PX = 3;
-const HELP =
-  "Drag to select. Or press + and - to narrow and widen the selection, the arrows to move it, and Escape to clear it.";
+const SCROLL_STEP_LANES = DRAWN_LANES / 2;
 
-function afterKey(
-  key: string,
-  { from, until }: Interval<number>,
-  extent: number,
-): Interval<number> | undefined {
-  const length = until - from;
-  const [shift, scale] =
-    { ArrowLeft: [-0.5, 1], ArrowRight: [0.5, 1], "+": [0.25, 0.5], "=": [0.25, 0.5], "-": [-0.5, 2] }[key] ??
-    [];
-  if (shift === undefined || scale === undefined) return undefined;
-  const size = Math.min(extent, Math.max(1, length * scale));
-  const start = Math.max(0, Math.min(from + shift * length, extent - size));
-  return { from: start, until: start + size };
-}
+const MIN_TICK_DISTANCE_PX = 110;
+/** The right end of the ruler has no ticks, to leave room for the name of the axis. */
+const AXIS_NAME_PX = 2.2 * MIN_TICK_DISTANCE_PX;
 
-interface PlotProps {
-  timeline: Timeline;
-  /** Of the lanes from `first` on. */
-  activities: Activity[];
-  first: number;
-  peak: number;
-}
-
-function Plot({ timeline, activities, first, peak }: PlotProps): JSX.Element {
-  const [area, canvas] = [useRef<HTMLDivElement>(null), useRef<HTMLCanvasElement>(null)];
-  const { width } = useSize(area);
-  const [drag, setDrag] = useState<[anchor: number, at: number]>();
-  const [extent, dark] = [timelineExtent(timeline), isDark.value];
-  useDeferredEffect(() => {
-    const context = prepareCanvas(canvas.current, width, activities.length * LANE_PX);
-    if (context)
-      drawLanes(context, activities, peak, width, LANE_PX, {
-        all: themeColor("--faded"),
-        selected: themeColor("--plot"),
-      });
-  }, [canvas, activities, peak, width, dark]);
-
-  const clamp = (position: number): number => Math.max(0, Math.min(position, extent));
-  const positionOf = ({ clientX }: PointerEvent): number =>
-    clamp(((clientX - (area.current?.getBoundingClientRect().left ?? 0)) / width) * extent);
-  const select = (selection?: Interval<number>, replace = false): void =>
-    navigate(viewWithFilter(filterOfRange(timeline, selection)), { replace });
-  const selections = drag
-    ? [{ from: Math.min(...drag), until: Math.max(...drag) }]
-    : selectedRanges(timeline, filter.value).map(({ from, until }) => ({
-        from: clamp(from),
-        until: clamp(until),
-      }));
-
-  function onPointerDown(event: JSX.TargetedPointerEvent<HTMLDivElement>): void {
-    if (event.button !== 0) return;
-    event.currentTarget.setPointerCapture(event.pointerId);
-    setDrag([positionOf(event), positionOf(event)]);
-  }
-  function onPointerUp(event: PointerEvent): void {
-    if (!drag) return;
-    const [from, until] = [drag[0], positionOf(event)].sort((a, b) => a - b);
-    select(((until - from) / extent) * width >= MIN_DRAG_PX ? { from, until } : undefined);
-    setDrag(undefined);
-  }
-  function onKeyDown(event: KeyboardEvent): void {
-    const next = afterKey(event.key, selections.at(0) ?? { from: 0, until: extent }, extent);
-    if (event.ctrlKey || event.metaKey || event.altKey || (!next && event.key !== "Escape")) return;
-    event.preventDefault();
-    select(next && next.until - next.from < extent ? next : undefined, event.repeat);
-  }
-
-  return (
-    <div
-      ref={area}
-      class="plot"
-      tabIndex={0}
-      role="application"
-      aria-label="Timeline"
-      aria-description={HELP}
-      onPointerDown={onPointerDown}
-      onPointerMove={(event) => drag && setDrag([drag[0], positionOf(event)])}
-      onPointerUp={onPointerUp}
-      onPointerCancel={() => setDrag(undefined)}
-      onKeyDown={onKeyDown}
-    >
-      <canvas ref={canvas} style={{ top: `${first * LANE_PX}px` }} />
-      {selections.map(({ from, until }, n) => (
-        <div
-          key={n}
-          class={selections.length === 1 ? "selection alone" : "selection"}
-          style={{ left: `${(100 * from) / extent}%`, width: `${(100 * (until - from)) / extent}%` }}
-        />
-      ))}
-    </div>
-  );
+function axisName({ axis, coarse }: Timeline): string {
+  return {
+    time: coarse ? "Time, by buffer" : "Time",
+    instructions: "Instructions",
+    buffers: "Order of buffers",
+  }[axis];
 }
 
 function Ruler({ timeline }: { timeline: Timeline }): JSX.Element {
   const ruler = useRef<HTMLDivElement>(null);
   const { width } = useSize(ruler);
-  const axis = {
-    time: timeline.coarse ? "Time, by buffer" : "Time",
-    instructions: "Instructions",
-    buffers: "Order of buffers",
-  }[timeline.axis];
-  const ticks = axisTicks(timeline, Math.max(1, width / TICK_PX)).filter(
-    (tick) => (1 - tick / timelineExtent(timeline)) * width > 2.2 * TICK_PX,
-  );
+  const extent = timelineExtent(timeline);
+  const allTicks = axisTicks(timeline, Math.max(1, width / MIN_TICK_DISTANCE_PX));
+  const ticks = allTicks.filter((tick) => (1 - tick / extent) * width > AXIS_NAME_PX);
   return (
-    <div ref={ruler} class="ruler" title={HELP}>
+    <div ref={ruler} class="ruler" title={SELECTION_HELP}>
       {ticks.map((tick) => (
-        <span key={tick} class="tick" style={{ left: `${(100 * tick) / timelineExtent(timeline)}%` }}>
+        <span key={tick} class="tick" style={{ left: `${(100 * tick) / extent}%` }}>
           {formatPosition(timeline, tick)}
         </span>
       ))}
-      <span class="axis-name">{axis} · drag to select</span>
+      <span class="axis-name">{axisName(timeline)} · drag to select</span>
+    </div>
+  );
+}
+
+function LaneKindButtons({ kind }: { kind: LaneKind }): JSX.Element {
+  return (
+    <div class="segmented" role="group" aria-label="Rows of the timeline">
+      <button aria-pressed={kind === "cpus"} onClick={() => navigate(viewWith({ lanes: "cpus" }))}>
+        CPUs
+      </button>
+      <button aria-pressed={kind === "threads"} onClick={() => navigate(viewWith({ lanes: "threads" }))}>
+        Threads
+      </button>
+    </div>
+  );
+}
+
+/** Each label is a button that adds its CPU or thread to the filter, or takes it out. */
+function LaneLabels({ kind, lanes }: { kind: LaneKind; lanes: TimelineLane[] }): JSX.Element {
+  const filterField = kind === "cpus" ? "cpus" : "tids";
+  const chosenIds = filter.value?.[filterField] ?? [];
+
+  function toggle(id: number): void {
+    const ids = chosenIds.includes(id) ? chosenIds.filter((other) => other !== id) : [...chosenIds, id];
+    navigate(viewWithFilter({ [filterField]: ids }));
+  }
+
+  return (
+    <div class="lane-labels">
+      {lanes.map(({ id, label }) => (
+        <button
+          key={id}
+          aria-pressed={chosenIds.includes(id)}
+          title={`Filter by ${label}`}
+          onClick={() => toggle(id)}
+        >
+          {label}
+        </button>
+      ))}
     </div>
   );
 }
 
 export function TimelineView({ summary, timeline }: { summary: Summary; timeline: Timeline }): JSX.Element {
-  const by = view.value.lanes ?? (timeline.cpu[0] < 0 ? "threads" : "cpus");
+  // A capture that does not say which CPU its data is from has a negative number for it.
+  const kind = view.value.lanes ?? (timeline.cpu[0] < 0 ? "threads" : "cpus");
+  const { lanes, hiddenCount } = useMemo(() => listLanes(summary, kind), [summary, kind]);
+  const [scrolledLanes, setScrolledLanes] = useState(0);
+  const firstLane = Math.max(0, Math.min(scrolledLanes, lanes.length - DRAWN_LANES));
+
+  // The weights depend on these fields of the filter only, so selecting a range does not add them up again.
   const within = filter.value;
-  const { lanes, hidden } = useMemo(() => lanesOf(summary, by), [summary, by]);
-  const [scrolled, setScrolled] = useState(0);
-  const first = Math.max(0, Math.min(scrolled, lanes.length - DRAWN_LANES));
-  const activities = useMemo(
-    () => activityOf(summary, timeline, by, lanes.slice(first, first + DRAWN_LANES), within),
-    [summary, timeline, by, lanes, first, [within?.cpus, within?.pids, within?.tids].join(" ")],
+  const laneFilterKey = [within?.cpus, within?.pids, within?.tids].join(" ");
+  const weights = useMemo(
+    () => sumLaneWeights(summary, timeline, kind, lanes.slice(firstLane, firstLane + DRAWN_LANES), within),
+    [summary, timeline, kind, lanes, firstLane, laneFilterKey],
   );
-  // One scale for all lanes, wherever they are scrolled to.
-  const peak = useMemo(() => {
+
+  // All lanes have one scale, wherever they are scrolled to. If there are many, it comes from an even sample of them.
+  const fullWeight = useMemo(() => {
+    if (lanes.length <= DRAWN_LANES) return fullHeightWeight(weights);
     const stride = Math.ceil(lanes.length / DRAWN_LANES);
-    const spread = lanes.filter((_, n) => n % stride === 0);
-    return peakOf(stride > 1 ? activityOf(summary, timeline, by, spread) : activities);
-  }, [summary, timeline, by, lanes]);
-  const onScroll = ({ currentTarget }: JSX.TargetedEvent<HTMLElement>): void =>
-    setScrolled((DRAWN_LANES / 2) * Math.floor(currentTarget.scrollTop / LANE_PX / (DRAWN_LANES / 2)));
-  const key = by === "cpus" ? "cpus" : "tids";
-  const chosen = within?.[key] ?? [];
-  const toggle = (id: number): void =>
-    navigate(
-      viewWithFilter({
-        [key]: chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen, id],
-      }),
-    );
+    const sampledLanes = lanes.filter((_, index) => index % stride === 0);
+    return fullHeightWeight(sumLaneWeights(summary, timeline, kind, sampledLanes));
+  }, [summary, timeline, kind, lanes]);
+
+  function onScroll({ currentTarget }: JSX.TargetedEvent<HTMLElement>): void {
+    const steps = Math.floor(currentTarget.scrollTop / LANE_PX / SCROLL_STEP_LANES);
+    setScrolledLanes(steps * SCROLL_STEP_LANES);
+  }
+
   return (
     <section class="timeline" aria-label="Activity">
       <div class="timeline-head">
-        <div class="segmented" role="group" aria-label="Rows of the timeline">
-          <button aria-pressed={by === "cpus"} onClick={() => navigate(viewWith({ lanes: "cpus" }))}>
-            CPUs
-          </button>
-          <button aria-pressed={by === "threads"} onClick={() => navigate(viewWith({ lanes: "threads" }))}>
-            Threads
-          </button>
-        </div>
+        <LaneKindButtons kind={kind} />
         <Ruler timeline={timeline} />
       </div>
       <div class="timeline-body" onScroll={onScroll}>
-        <div class="lane-labels">
-          {lanes.map(({ id, label }) => (
-            <button
-              key={id}
-              aria-pressed={chosen.includes(id)}
-              title={`Filter by ${label}`}
-              onClick={() => toggle(id)}
-            >
-              {label}
-            </button>
-          ))}
-        </div>
-        <Plot timeline={timeline} activities={activities} first={first} peak={peak} />
-        {hidden > 0 && <p class="muted small">{plural(hidden, "quieter row")} not shown</p>}
+        <LaneLabels kind={kind} lanes={lanes} />
+        <TimelinePlot timeline={timeline} weights={weights} firstLane={firstLane} fullWeight={fullWeight} />
+        {hiddenCount > 0 && <p class="muted small">{plural(hiddenCount, "quieter row")} not shown</p>}
       </div>
     </section>
   );

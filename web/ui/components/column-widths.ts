@@ -1,0 +1,79 @@
+// Estimates the width of each column of a table from the lengths of its texts, without measuring anything on the page.
+// Tables have a fixed layout, so that their columns keep still as rows scroll by.
+
+import { type CellKind, cellText, type Column } from "../../analyses/common/columns.ts";
+
+/** A row that is still being fetched is undefined. */
+type Rows<Row> = readonly (Row | undefined)[];
+
+/** The minimum width of each kind of column, in characters. */
+const MIN_CHARACTERS: Record<CellKind, number> = {
+  text: 6,
+  id: 4,
+  count: 5,
+  percent: 14,
+  mean: 4,
+  hex: 8,
+  time: 13,
+  duration: 7,
+};
+
+/** The width in characters of the columns whose texts can be of any length, by their keys. Longer texts are cut. */
+const LONG_TEXT_CHARACTERS: Record<string, number | undefined> = {
+  function: 24,
+  binary: 14,
+  thread: 15,
+  path: 24,
+  build_id: 40,
+  symbol: 16,
+  field: 18,
+  asm: 24,
+  text: 40,
+  from: 24,
+  target_function: 18,
+  caller: 18,
+  callee: 18,
+  file: 16,
+  meaning: 30,
+};
+
+/** The average widths of characters in the table's fonts. */
+const LETTER_PX = 7.5;
+const DIGIT_PX = 8.5;
+const TITLE_LETTER_PX = 6.5;
+const CELL_PADDING_PX = 25;
+
+function longestText<Row>(column: Column<Row>, rows: Rows<Row>): number {
+  let longest = 0;
+  for (const row of rows) {
+    const text = row ? cellText(column, row) : "";
+    // A percent sign takes the room of two digits.
+    longest = Math.max(longest, text.endsWith("%") ? text.length + 1 : text.length);
+  }
+  return longest;
+}
+
+export function columnWidthPx<Row>(column: Column<Row>, rows: Rows<Row>): number {
+  const characters = column.width ?? LONG_TEXT_CHARACTERS[column.key] ?? longestText(column, rows);
+  const characterPx = column.kind === "text" || column.kind === "hex" ? LETTER_PX : DIGIT_PX;
+  const contentPx = characterPx * Math.max(MIN_CHARACTERS[column.kind], characters);
+  // The title needs room for the arrow that marks the sorted column.
+  const titlePx = TITLE_LETTER_PX * (column.title.length + 1);
+  return CELL_PADDING_PX + Math.max(contentPx, titlePx);
+}
+
+/**
+ * Returns the index of the column that takes the table's spare room: the first whose texts do not fit, or may not fit
+ * once the table `scrolls` to other rows. If it returns -1, all columns share that room.
+ */
+export function flexibleColumnIndex<Row>(
+  columns: readonly Column<Row>[],
+  rows: Rows<Row>,
+  scrolls?: boolean,
+): number {
+  return columns.findIndex((column) => {
+    // A key can come from a snapshot link, and so be the name of an inherited property.
+    if (!Object.hasOwn(LONG_TEXT_CHARACTERS, column.key)) return false;
+    return scrolls || longestText(column, rows) > (LONG_TEXT_CHARACTERS[column.key] ?? 0);
+  });
+}

@@ -1,0 +1,57 @@
+// The work behind the Share dialog's buttons that pack the capture into a bundle, one file that holds it with its
+// binaries and the current view. The bundle is saved as it is or inside an HTML page, or uploaded to the team's store.
+
+import { proxy } from "comlink";
+import { formatList } from "../../../base/format.ts";
+import { type Store, upload } from "../../../share/browser/upload.ts";
+import type { BundleOptions } from "../../../share/bundle/write.ts";
+import { download } from "../../components/saving.ts";
+import type { BundleTarget, WrittenBundle } from "../../service/bundle-methods.ts";
+import { callEngine } from "../../service/client.ts";
+import { linkTo } from "./share-option.tsx";
+import type { TaskContext, TaskWork } from "./use-task.ts";
+
+/** A larger bundle is written straight to its file, in browsers that can do that. */
+const MAX_BLOB_BYTES = 1e9;
+
+/** The part of the File System Access API that only some browsers have. */
+interface WithSaveFilePicker {
+  showSaveFilePicker?: (options: { suggestedName: string }) => Promise<FileSystemFileHandle>;
+}
+
+function packBundle(
+  context: TaskContext,
+  options: BundleOptions,
+  target: BundleTarget,
+): Promise<WrittenBundle> {
+  const onProgress = proxy(context.beginStep("Packing"));
+  return callEngine((engine) => engine.makeBundle(options, target, onProgress));
+}
+
+function anonymizedRemark({ anonymizedMembers }: WrittenBundle): string {
+  return anonymizedMembers.length
+    ? ` The host name was also overwritten in ${formatList(anonymizedMembers)}.`
+    : "";
+}
+
+/** Saves a bundle of about `size` bytes. If the HTML of the standalone `page` is given, the bundle goes inside it. */
+export function saveBundle(options: BundleOptions, fileName: string, size: number, page?: string): TaskWork {
+  return async (context) => {
+    const handle =
+      size > MAX_BLOB_BYTES
+        ? await (window as WithSaveFilePicker).showSaveFilePicker?.({ suggestedName: fileName })
+        : undefined;
+    const bundle = await packBundle(context, options, { page, handle });
+    if (bundle.blob) download(fileName, new Blob([bundle.blob], { type: "application/octet-stream" }));
+    return { message: `Saved as ${handle?.name ?? fileName}.${anonymizedRemark(bundle)}` };
+  };
+}
+
+export function uploadBundle(options: BundleOptions, name: string, store: Store): TaskWork {
+  return async (context) => {
+    const bundle = await packBundle(context, options, {});
+    const control = { signal: context.signal, onProgress: context.beginStep("Uploading") };
+    const url = await upload(store, name, bundle.blob!, control);
+    return { message: `Uploaded.${anonymizedRemark(bundle)}`, link: linkTo({ source: { url } }) };
+  };
+}

@@ -1,0 +1,145 @@
+// The chart of the timeline, with one lane for each CPU or thread. Dragging over it, or pressing keys, selects a range
+// of the capture, which goes into the view's filter. Positions are in the timeline's own unit, from its start.
+
+import type { JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
+import type { Interval } from "../../../base/interval.ts";
+import type { Timeline } from "../../../engine/index.ts";
+import { useDeferredEffect } from "../../components/deferred.tsx";
+import { prepareCanvas, useSize } from "../../components/size.ts";
+import { filterOfRange, selectedRanges, timelineExtent } from "../../components/timeline-axis.ts";
+import { isDark, themeColor } from "../../state/theme.ts";
+import { filter, navigate, viewWithFilter } from "../../state/view.ts";
+import { drawLanes, type LaneWeights } from "./lanes.ts";
+
+/** The height of a lane. It must match styles/timeline.css. */
+export const LANE_PX = 20;
+
+export const SELECTION_HELP =
+  "Drag to select. Or press + and - to narrow and widen the selection, the arrows to move it, and Escape to clear it.";
+
+/** A shorter drag is a click, which clears the selection. */
+const MIN_DRAG_PX = 3;
+
+/** How each key moves the start of the selection and scales its length, both in multiples of that length. */
+const KEY_EFFECTS: Record<string, { shift: number; scale: number } | undefined> = {
+  ArrowLeft: { shift: -0.5, scale: 1 },
+  ArrowRight: { shift: 0.5, scale: 1 },
+  "+": { shift: 0.25, scale: 0.5 },
+  "=": { shift: 0.25, scale: 0.5 },
+  "-": { shift: -0.5, scale: 2 },
+};
+
+/** Returns the selection after a key, kept within the timeline, or undefined if the key does not change it. */
+function rangeAfterKey(
+  key: string,
+  { from, until }: Interval<number>,
+  extent: number,
+): Interval<number> | undefined {
+  const effect = KEY_EFFECTS[key];
+  if (!effect) return undefined;
+  const length = until - from;
+  const newLength = Math.min(extent, Math.max(1, length * effect.scale));
+  const newFrom = Math.max(0, Math.min(from + effect.shift * length, extent - newLength));
+  return { from: newFrom, until: newFrom + newLength };
+}
+
+const rangeBetween = (a: number, b: number): Interval<number> => ({
+  from: Math.min(a, b),
+  until: Math.max(a, b),
+});
+
+interface Props {
+  timeline: Timeline;
+  /** The weights of the lanes that are drawn, which are those from the index `firstLane` on. */
+  weights: LaneWeights[];
+  firstLane: number;
+  /** The weight whose bar fills the height of a lane. */
+  fullWeight: number;
+}
+
+export function TimelinePlot({ timeline, weights, firstLane, fullWeight }: Props): JSX.Element {
+  const area = useRef<HTMLDivElement>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const { width } = useSize(area);
+  const [drag, setDrag] = useState<{ start: number; current: number }>();
+  const extent = timelineExtent(timeline);
+
+  useDeferredEffect(() => {
+    const context = prepareCanvas(canvas.current, width, weights.length * LANE_PX);
+    if (!context) return;
+    const colors = { all: themeColor("--faded"), selected: themeColor("--plot") };
+    drawLanes(context, weights, fullWeight, width, LANE_PX, colors);
+  }, [canvas, weights, fullWeight, width, isDark.value]);
+
+  const clamp = (position: number): number => Math.max(0, Math.min(position, extent));
+  const ranges = drag
+    ? [rangeBetween(drag.start, drag.current)]
+    : selectedRanges(timeline, filter.value).map(({ from, until }) => ({
+        from: clamp(from),
+        until: clamp(until),
+      }));
+
+  function positionOf({ clientX }: PointerEvent): number {
+    const left = area.current?.getBoundingClientRect().left ?? 0;
+    return clamp(((clientX - left) / width) * extent);
+  }
+
+  function select(range: Interval<number> | undefined, replace = false): void {
+    navigate(viewWithFilter(filterOfRange(timeline, range)), { replace });
+  }
+
+  function onPointerDown(event: JSX.TargetedPointerEvent<HTMLDivElement>): void {
+    if (event.button !== 0) return;
+    event.currentTarget.setPointerCapture(event.pointerId);
+    const position = positionOf(event);
+    setDrag({ start: position, current: position });
+  }
+
+  function onPointerMove(event: PointerEvent): void {
+    if (drag) setDrag({ ...drag, current: positionOf(event) });
+  }
+
+  function onPointerUp(event: PointerEvent): void {
+    if (!drag) return;
+    const range = rangeBetween(drag.start, positionOf(event));
+    const draggedPx = ((range.until - range.from) / extent) * width;
+    select(draggedPx >= MIN_DRAG_PX ? range : undefined);
+    setDrag(undefined);
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const next = rangeAfterKey(event.key, ranges.at(0) ?? { from: 0, until: extent }, extent);
+    if (!next && event.key !== "Escape") return;
+    event.preventDefault();
+    // Escape clears the selection, and so does widening it to the whole timeline.
+    const isPartOfTimeline = next !== undefined && next.until - next.from < extent;
+    select(isPartOfTimeline ? next : undefined, event.repeat);
+  }
+
+  return (
+    <div
+      ref={area}
+      class="plot"
+      tabIndex={0}
+      role="application"
+      aria-label="Timeline"
+      aria-description={SELECTION_HELP}
+      onPointerDown={onPointerDown}
+      onPointerMove={onPointerMove}
+      onPointerUp={onPointerUp}
+      onPointerCancel={() => setDrag(undefined)}
+      onKeyDown={onKeyDown}
+    >
+      <canvas ref={canvas} style={{ top: `${firstLane * LANE_PX}px` }} />
+      {ranges.map(({ from, until }, index) => (
+        <div
+          key={index}
+          class={ranges.length === 1 ? "selection alone" : "selection"}
+          style={{ left: `${(100 * from) / extent}%`, width: `${(100 * (until - from)) / extent}%` }}
+        />
+      ))}
+    </div>
+  );
+}
