@@ -1,108 +1,99 @@
+// Binds the functions with which web/symbols reads ELF files: what a file is, its symbols, and the tables
+// that it takes to link a kernel module. Each of them can also answer with a range of bytes that it needs
+// first, as elf_input.h explains.
+
 #include "core/symbols/data_symbols.h"
 #include "core/symbols/kernel_module.h"
 #include "core/symbols/symbol_table.h"
-#include "wasm/sparse_file.h"
+#include "wasm/elf_input.h"
 
 namespace sightline::wasm {
 namespace {
 
-val extent_of(const ElfSection& section) {
-  val extent = val::object();
-  extent.set("offset", static_cast<double>(section.offset));
-  extent.set("size", static_cast<double>(section.size));
-  return extent;
+auto file_extent(uint64_t offset, uint64_t size) {
+  return object(property<"offset">(static_cast<double>(offset)), property<"size">(static_cast<double>(size)));
+}
+using Extent = decltype(file_extent(0, 0));
+
+std::optional<Extent> section_extent(const Elf& elf, std::string_view name) {
+  const ElfSection* section = elf.section_named(name);
+  if (section == nullptr) return std::nullopt;
+  return file_extent(section->offset, section->size);
 }
 
-/// The compressed data of each section that has any, after its header.
-val compressed_streams(const Elf& elf) {
-  // GNU's own header is as long as Elf32_Chdr.
-  constexpr uint64_t kElf32ChdrBytes = 12, kElf64ChdrBytes = 24;
-  const val streams = val::array();
-  for (ElfSection section : elf.sections()) {
+/// Returns where the zlib or zstd stream of each compressed section lies, which is after its header.
+std::vector<Extent> compressed_streams(const Elf& elf) {
+  constexpr uint64_t kElf32ChdrBytes = 12;
+  constexpr uint64_t kElf64ChdrBytes = 24;
+  std::vector<Extent> streams;
+  for (const ElfSection& section : elf.sections()) {
+    // A .zdebug section has GNU's own header, which is as long as Elf32_Chdr.
     const bool is_gnu = elf.name_of(section).starts_with(".zdebug_");
     const uint64_t header_bytes = is_gnu || !elf.is_64_bit() ? kElf32ChdrBytes : kElf64ChdrBytes;
     if (!(section.compressed || is_gnu) || section.size < header_bytes) continue;
-    section.offset += header_bytes;
-    section.size -= header_bytes;
-    streams.call<void>("push", extent_of(section));
+    streams.push_back(file_extent(section.offset + header_bytes, section.size - header_bytes));
   }
   return streams;
 }
 
-val identify(const SparseFile& file) {
-  return or_need([&] {
-    const auto elf = Elf::parse(file);
-    if (!elf) return val::null();
-    const ByteView id = elf->build_id();
-    val identity = val::object();
-    identity.set("buildId", to_array(Bytes(id.begin(), id.end())));
-    identity.set("machine", elf->machine());
-    identity.set("isMade", elf->section_named(".sightline") != nullptr);
-    identity.set("isTruncated", elf->is_truncated());
-    identity.set("isRelocatable", elf->is_relocatable());
-    for (const auto& [key, name] :
-         {std::pair("debugLink", ".gnu_debuglink"), {"debugData", ".gnu_debugdata"}}) {
-      if (const ElfSection* section = elf->section_named(name)) identity.set(key, extent_of(*section));
-    }
-    identity.set("compressed", compressed_streams(*elf));
-    identity.set("hasCode", elf->has_code());
-    identity.set("hasSymtab", elf->has_section(elf::kSymtab));
-    identity.set("hasDwarf", elf->has_dwarf());
-    identity.set("isAarch64", elf->machine() == elf::kMachineAarch64);
-    return identity;
+auto identify(const SparseFile& file) {
+  return read_elf(file, [](const Elf& elf) {
+    const ByteView build_id = elf.build_id();
+    // The ELF files that Sightline itself makes, such as from kallsyms, are marked by a section.
+    const bool is_made = elf.section_named(".sightline") != nullptr;
+    return object(property<"buildId">(Bytes(build_id.begin(), build_id.end())),
+                  property<"machine">(elf.machine()), property<"isMade">(is_made),
+                  property<"isTruncated">(elf.is_truncated()),
+                  property<"isRelocatable">(elf.is_relocatable()),
+                  property<"debugLink">(section_extent(elf, ".gnu_debuglink")),
+                  property<"debugData">(section_extent(elf, ".gnu_debugdata")),
+                  property<"compressed">(compressed_streams(elf)), property<"hasCode">(elf.has_code()),
+                  property<"hasSymtab">(elf.has_section(elf::kSymtab)), property<"hasDwarf">(elf.has_dwarf()),
+                  property<"isAarch64">(elf.machine() == elf::kMachineAarch64));
   });
 }
 
-val read_module(const SparseFile& file) {
-  return or_need([&] {
-    const auto elf = Elf::parse(file);
-    if (!elf) return val::null();
-    const KernelModule module(*elf);
-    val tables = val::object();
-    tables.set("sections", to_table(module.sections));
-    tables.set("symbols", to_table(module.symbols));
-    tables.set("branches", to_table(module.branches));
-    tables.set("names", val::array(module.names));
-    return tables;
+auto read_module(const SparseFile& file) {
+  return read_elf(file, [](const Elf& elf) {
+    const KernelModule module(elf);
+    return object(property<"sections">(module.sections), property<"symbols">(module.symbols),
+                  property<"branches">(module.branches), property<"names">(module.names));
   });
 }
 
-/// `anchor` names a symbol whose file offset is wanted, or is empty.
-val read_symbols(const SparseFile& binary, const SparseFile* debug, const std::string& anchor) {
-  return or_need(
-      [&] {
-        const auto elf = Elf::parse(binary);
-        if (!elf) return val::null();
-        const auto extra = debug != nullptr ? Elf::parse(*debug) : std::nullopt;
-        const auto address = anchor.empty() ? std::nullopt : find_symbol(extra.value_or(*elf), anchor);
-        const auto offset = address ? elf->offset_of(*address) : std::nullopt;
-        SymbolTable table(*elf, extra ? &*extra : nullptr);
-        DataSymbols variables(*elf, extra ? &*extra : nullptr);
-        val symbols = val::object();
-        symbols.set("segments", to_table(load_segments(*elf)));
-        symbols.set("objects", to_table(variables.objects()));
-        symbols.set("variables", val(std::move(variables)));
-        symbols.set("bounds", to_table(table.bounds()));
-        symbols.set("table", val(std::move(table)));
-        if (address) symbols.set("anchorAddress", *address);
-        if (offset) symbols.set("anchorOffset", static_cast<double>(*offset));
-        return symbols;
-      },
-      debug);
+/// `anchor` names a symbol whose address and file offset are wanted, or is empty.
+auto read_symbols(const SparseFile& binary, const SparseFile* debug_file, const std::string& anchor) {
+  const auto read = [&](const Elf& elf) {
+    const auto debug = debug_file != nullptr ? Elf::parse(*debug_file) : std::nullopt;
+    const auto anchor_address = anchor.empty() ? std::nullopt : find_symbol(debug.value_or(elf), anchor);
+    const std::optional<double> anchor_offset(anchor_address ? elf.offset_of(*anchor_address) : std::nullopt);
+    SymbolTable table(elf, debug ? &*debug : nullptr);
+    DataSymbols variables(elf, debug ? &*debug : nullptr);
+    const auto tables =
+        object(property<"segments">(load_segments(elf)), property<"objects">(variables.objects()),
+               property<"bounds">(table.bounds()), property<"anchorAddress">(anchor_address),
+               property<"anchorOffset">(anchor_offset));
+    // JavaScript takes these two over, and must delete them.
+    const Output<TypeScript<"SymbolTable">> table_handle(val(std::move(table)));
+    const Output<TypeScript<"DataSymbols">> variables_handle(val(std::move(variables)));
+    return merge(tables, object(property<"table">(table_handle), property<"variables">(variables_handle)));
+  };
+  return read_elf(binary, read, debug_file);
 }
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(binaries) {
   bind_sparse_file();
-  emscripten::class_<DataSymbols>("DataSymbols").function("name", &DataSymbols::name);
+  emscripten::class_<DataSymbols>("DataSymbols").function("name(object)", &DataSymbols::name);
   emscripten::class_<SymbolTable>("SymbolTable")
-      .function("name", &SymbolTable::name)
-      .function("symbol", &SymbolTable::symbol)
-      .function("address", &SymbolTable::address);
-  emscripten::function("identify", &identify);
-  emscripten::function("readModule", &read_module);
-  emscripten::function("readSymbols", &read_symbols, emscripten::allow_raw_pointers());
+      .function("name(index)", &SymbolTable::name)
+      .function("symbol(index)", &SymbolTable::symbol)
+      .function("address(index)", &SymbolTable::address);
+  emscripten::function("identify(file)", &identify);
+  emscripten::function("readModule(file)", &read_module);
+  emscripten::function("readSymbols(binary, debugFile, anchor)", &read_symbols,
+                       emscripten::allow_raw_pointers());
 }
 
 }  // namespace sightline::wasm

@@ -1,40 +1,49 @@
-#include <emscripten/bind.h>
+// Binds the streaming decompressors for zstd, xz and bzip2 as the JavaScript class `Inflater`, which
+// web/core/inflater.ts wraps.
 
 #include "core/base/decompressor.h"
-#include "wasm/columns.h"
+#include "wasm/tables.h"
 
 namespace sightline::wasm {
 namespace {
 
+std::unique_ptr<Decompressor> make_decompressor(const std::string& format) {
+  if (format == "zstd") return Decompressor::zstd();
+  if (format == "xz") return Decompressor::xz();
+  return Decompressor::bzip2();
+}
+
 /// Hands out a stream's output in chunks, so that a little input cannot fill memory.
 class Inflater {
  public:
-  explicit Inflater(const std::string& format)
-      : decompressor_(format == "zstd" ? Decompressor::zstd()
-                      : format == "xz" ? Decompressor::xz()
-                                       : Decompressor::bzip2()) {}
+  using Chunk = Output<OneOf<Bytes, TypeScript<"null">>>;
 
-  void feed(const val& bytes) {
-    input_ = from_array<uint8_t>(bytes);
+  explicit Inflater(const std::string& format) : decompressor_(make_decompressor(format)) {}
+
+  /// Replaces the input, so `pull` must have used up the previous one.
+  void feed(const Input<Bytes>& bytes) {
+    input_ = bytes.read();
     consumed_ = 0;
   }
 
-  /// Empty once the input is used up, and null if it is damaged.
-  val pull() {
-    if (failed_) return val::null();
+  /// Returns the next chunk of output. It is empty once the input is used up, and null if that is damaged.
+  Chunk pull() {
+    if (has_failed_) return Chunk(val::null());
     const Decompressor::Step step = decompressor_->run(ByteView(input_).subspan(consumed_), output_);
     consumed_ += step.consumed;
-    failed_ = step.failed;
-    return failed_ && step.produced == 0 ? val::null()
-                                         : view_of(output_.data(), step.produced).call<val>("slice");
+    has_failed_ = step.failed;
+    if (has_failed_ && step.produced == 0) return Chunk(val::null());
+    return Chunk(copy_to_typed_array(ByteView(output_).first(step.produced)));
   }
 
  private:
+  static constexpr size_t kChunkBytes = size_t{1} << 20;
+
   std::unique_ptr<Decompressor> decompressor_;
   Bytes input_;
   size_t consumed_ = 0;
-  Bytes output_ = Bytes(size_t{1} << 20);
-  bool failed_ = false;
+  Bytes output_ = Bytes(kChunkBytes);
+  bool has_failed_ = false;
 };
 
 }  // namespace
@@ -42,7 +51,7 @@ class Inflater {
 EMSCRIPTEN_BINDINGS(decompression) {
   emscripten::class_<Inflater>("Inflater")
       .constructor<std::string>()
-      .function("feed", &Inflater::feed)
+      .function("feed(bytes)", &Inflater::feed)
       .function("pull", &Inflater::pull);
 }
 

@@ -1,72 +1,84 @@
-#include <emscripten/bind.h>
+// Binds `Locator`, which finds the binary and the offset that an address of an ordinary perf sample points
+// at. TypeScript parses those samples, and uses this class to look them up in the same address spaces as
+// the trace decoders do.
 
-#include "core/symbols/address_spaces.h"
-#include "wasm/columns.h"
+#include "wasm/requests.h"
 
 namespace sightline::wasm {
 namespace {
 
-struct Address {
+/// A sample's instruction pointer, or one entry of its call chain.
+struct SampledAddress {
   int32_t pid = -1, tid = -1;
   Time time = 0;
   uint64_t address = 0;
   uint8_t in_kernel = 0;
 
   static void columns(auto&& column) {
-    column("pid", &Address::pid);
-    column("tid", &Address::tid);
-    column("time", &Address::time);
-    column("address", &Address::address);
-    column("inKernel", &Address::in_kernel);
+    column("pid", &SampledAddress::pid);
+    column("tid", &SampledAddress::tid);
+    column("time", &SampledAddress::time);
+    column("address", &SampledAddress::address);
+    column("inKernel", &SampledAddress::in_kernel);
   }
 };
 
-struct TraceLocation {
+struct ImageOffset {
   ImageId image = kUnknownImage;
-  double offset = 0;  ///< as mapped; the kernel's can be negative
+  /// The offset as the mapping gives it, before the image's bias is added. The kernel's can be negative.
+  double offset = 0;
 
   static void columns(auto&& column) {
-    column("image", &TraceLocation::image);
-    column("offset", &TraceLocation::offset);
+    column("image", &ImageOffset::image);
+    column("offset", &ImageOffset::offset);
   }
 };
 
-/// Finds the code that ordinary samples point at.
 class Locator {
  public:
-  explicit Locator(const val& setup)
-      : spaces_(from_table<Space>(setup["spaces"]), from_table<Task>(setup["tasks"]),
-                from_table<MappingEvent>(setup["mappings"])) {}
+  explicit Locator(const Input<CaptureSetup>& setup) : Locator(setup.read()) {}
 
-  val locate(const val& addresses) {
-    std::vector<TraceLocation> locations;
+  /// Returns one row for each address.
+  auto locate(const Input<std::vector<SampledAddress>>& addresses) {
+    std::vector<ImageOffset> offsets;
     ThreadView view;
     int32_t tid = -1;
-    for (const Address& each : from_table<Address>(addresses)) {
-      if (each.tid != tid || !view.valid.contains(each.time)) {
+    for (const SampledAddress& sampled : addresses.read()) {
+      if (sampled.tid != tid || !view.valid.contains(sampled.time)) {
         spaces_.trim();
-        tid = each.tid;
-        view = spaces_.view(tid, each.time);
-        if (view.space == kKernelSpace) view = spaces_.view(each.pid, each.time);
+        tid = sampled.tid;
+        view = spaces_.view(tid, sampled.time);
+        // A thread that no record describes is looked up by its process.
+        if (view.space == kKernelSpace) view = spaces_.view(sampled.pid, sampled.time);
       }
-      // Only the sample tells the kernel from user space on every architecture.
-      ThreadView side = view;
-      side.user = side.kernel = each.in_kernel != 0 ? view.kernel : view.user;
-      const Mapping& mapping = side.mapping_at(each.address);
-      const auto offset = static_cast<int64_t>(each.address - mapping.start + mapping.offset);
-      locations.push_back({mapping.image, static_cast<double>(offset)});
+      offsets.push_back(locate_in(view, sampled));
     }
-    return to_table(locations);
+    return to_js(offsets);
   }
 
  private:
+  explicit Locator(const CaptureSetup& setup) : spaces_(setup.spaces, setup.tasks, setup.mappings) {}
+
+  static ImageOffset locate_in(ThreadView view, const SampledAddress& sampled) {
+    // The address alone does not tell the kernel from user space on every architecture, but the sample does.
+    if (sampled.in_kernel != 0) {
+      view.user = view.kernel;
+    } else {
+      view.kernel = view.user;
+    }
+    const Mapping& mapping = view.mapping_at(sampled.address);
+    const auto offset = static_cast<int64_t>(sampled.address - mapping.start + mapping.offset);
+    return {mapping.image, static_cast<double>(offset)};
+  }
+
   AddressSpaces spaces_;
 };
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(locator) {
-  emscripten::class_<Locator>("Locator").constructor<const val&>().function("locate", &Locator::locate);
+  emscripten::class_<Locator>("Locator").constructor<const Input<CaptureSetup>&>().function(
+      "locate(addresses)", &Locator::locate);
 }
 
 }  // namespace sightline::wasm

@@ -1,52 +1,68 @@
-#include <emscripten/bind.h>
+// Binds the classes that add up the results of the workers: `Aggregates`, the tables of sums that queries ask
+// for by name, and `Timeline`, the activity over time. Each `add` takes the result of one piece, the few
+// megabytes of trace that a worker decodes at a time.
 
 #include "core/aggregates/aggregates.h"
 #include "core/aggregates/timeline.h"
-#include "wasm/columns.h"
+#include "wasm/objects.h"
 
 namespace sightline::wasm {
 namespace {
 
-void add_bins(Timeline& timeline, const val& bins) {
-  for (const TimelineBin& bin : from_table<TimelineBin>(bins)) {
+void add_bins(Timeline& timeline, const Input<std::vector<TimelineBin>>& bins) {
+  for (const TimelineBin& bin : bins.read()) {
     timeline.add(timeline.lane(bin.cpu, bin.tid), bin.time, static_cast<uint64_t>(bin.weight));
   }
 }
 
-void add_aggregates(Aggregates& aggregates, const val& piece) {
+void add_aggregates(Aggregates& aggregates, const Input<TypeScript<"Record<string, Uint8Array>">>& piece) {
   aggregates.for_each([&](const char* name, auto& aggregate) {
-    if (aggregate.enabled) aggregate.merge(from_array<uint8_t>(piece[name]));
+    if (aggregate.enabled) aggregate.merge(Conversion<Bytes>::read(piece[name]));
   });
 }
 
-val tables_of(Aggregates& aggregates) {
+/// `error` is present if rows were dropped to save memory. It is the most cost that any one key has lost.
+auto aggregate_table(const auto& aggregate) {
+  const auto& rows = aggregate.rows();
+  const auto error = aggregate.approximate() ? std::optional(aggregate.error()) : std::nullopt;
+  return object(property<"length">(rows.size()), property<"columns">(rows), property<"error">(error));
+}
+
+/// Marks an object that has a table for each aggregate. Only the ones that were asked for are really there.
+struct AggregateTables {
+  [[clang::minsize]] static std::string typescript() {
+    std::string tables = "{ ";
+    Aggregates aggregates(std::vector<std::string>{});
+    aggregates.for_each([&](const char* name, const auto& aggregate) {
+      using Table = decltype(aggregate_table(aggregate));
+      declare_property(tables, name, /*is_optional=*/false, Conversion<Table>::type(Direction::kOutput));
+    });
+    return tables + "}";
+  }
+};
+
+Output<AggregateTables> aggregate_tables(Aggregates& aggregates) {
   val tables = val::object();
   aggregates.for_each([&](const char* name, const auto& aggregate) {
-    if (!aggregate.enabled) return;
-    val table = val::object();
-    const auto& rows = aggregate.rows();
-    table.set("length", rows.size());
-    table.set("columns", to_table(rows));
-    if (aggregate.approximate()) table.set("error", aggregate.error());
-    tables.set(name, table);
+    if (aggregate.enabled) tables.set(name, aggregate_table(aggregate));
   });
-  return tables;
+  return Output<AggregateTables>(tables);
 }
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(merging) {
   emscripten::class_<Aggregates>("Aggregates")
-      .constructor(+[](const val& names) {
-        return std::make_unique<Aggregates>(emscripten::vecFromJSArray<std::string>(names));
+      .constructor(+[](const Input<std::vector<std::string>>& names) {
+        return std::make_unique<Aggregates>(names.read());
       })
-      .function("add", &add_aggregates)
-      .function("tables", &tables_of);
+      .function("add(aggregates)", &add_aggregates)
+      .function("tables", &aggregate_tables);
   emscripten::class_<Timeline>("Timeline")
       .constructor<unsigned>()
-      .function("add", &add_bins)
+      .function("add(bins)", &add_bins)
       .function(
-          "bins", +[](Timeline& timeline) { return to_table(timeline.bins()); })
+          "bins", +[](Timeline& timeline) { return to_js(timeline.bins()); })
       .function("shift", &Timeline::shift);
 }
 

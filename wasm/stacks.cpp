@@ -1,79 +1,122 @@
-#include <emscripten/bind.h>
+// Binds the classes of core/stacks that combine the workers' results. `SliceOrder` sorts thread slices (one
+// thread's run on one CPU) by time, `StackJoiner` makes whole call stacks and a call tree of them, and
+// `LongCalls` puts together the calls that no single worker sees whole.
 
+#include "core/stacks/call_tree.h"
 #include "core/stacks/long_calls.h"
-#include "core/stacks/stack_joiner.h"
-#include "wasm/requests.h"
+#include "core/stacks/ordered_joiner.h"
+#include "wasm/replay.h"
 
 namespace sightline::wasm {
+
+/// The part of a replay's output that `LongCalls` needs.
+struct ReplayedCalls {
+  std::vector<CallRow> parts, detail;
+};
+
+template <>
+inline constexpr std::tuple kMembers<ReplayedCalls>{
+    Member{"parts", &ReplayedCalls::parts},
+    Member{"detail", &ReplayedCalls::detail},
+};
+
 namespace {
 
-void add_slices(StackJoiner& joiner, const val& slices, const val& records) {
-  const Bytes bytes = from_array<uint8_t>(records);
-  ByteView rest = bytes;
-  for (const JoinedSlice& slice : from_table<JoinedSlice>(slices)) joiner.add(slice, rest);
+using PlanInput = Input<std::vector<PlannedSpan>>;
+using SlicesInput = Input<std::vector<PieceSlice>>;
+
+auto order_piece(SliceOrder& order, uint32_t piece, const SlicesInput& slices) {
+  return to_js(order.add(piece, slices.read()));
 }
 
-val tree(const StackJoiner& joiner) { return to_table(joiner.tree()); }
-void finish(StackJoiner& joiner) { joiner.segments().finish(); }
-bool has_stamps(StackJoiner& joiner, uint8_t axis) {
-  return joiner.segments().has_stamps(static_cast<Axis>(axis));
+auto order_remaining(SliceOrder& order) { return to_js(order.finish()); }
+
+void join_piece(OrderedJoiner& joiner, uint32_t piece, const SlicesInput& slices, const Input<Bytes>& records,
+                bool is_counted) {
+  joiner.add(piece, slices.read(), records.read(), is_counted);
 }
 
-val lay_out(StackJoiner& joiner, uint8_t axis, Time origin) {
-  const Scale scale = joiner.segments().scale(static_cast<Axis>(axis), origin);
-  val layout = val::object();
-  layout.set("axis", axis);
-  layout.set("origin", scale.origin);
-  layout.set("rate", scale.rate);
-  layout.set("segments", to_table(joiner.segments().rows(scale)));
-  return layout;
+/// `rank_functions` is given the IDs of the tree's functions, and returns the rank of each by name.
+auto call_tree(OrderedJoiner& joiner,
+               const Input<TypeScript<"(functions: Uint32Array) => ArrayLike<number>">>& rank_functions) {
+  const CallTreeBuilder builder(joiner.stacks().tree());
+  const auto functions = to_js(builder.functions());
+  const auto ranks = Conversion<std::vector<uint32_t>>::read(rank_functions(functions));
+  return object(property<"nodes">(builder.build(ranks)),
+                property<"reachedMaxDepth">(joiner.stacks().reached_max_depth()));
 }
 
-val entries(StackJoiner& joiner, const val& segments, uint8_t axis) {
-  return to_array(joiner.segments().entries(from_array<uint32_t>(segments), static_cast<Axis>(axis)));
+ReplayIndex& replay_index(OrderedJoiner& joiner) { return joiner.stacks().segments(); }
+
+void finish_replay_index(OrderedJoiner& joiner) { replay_index(joiner).finish(); }
+
+bool has_timestamps(OrderedJoiner& joiner, uint8_t axis) {
+  return replay_index(joiner).has_timestamps(static_cast<Axis>(axis));
 }
 
-void add_replay(LongCalls& calls, const val& replay) {
-  calls.add(from_table<CallRow>(replay["parts"]), from_table<CallRow>(replay["detail"]));
+/// Returns the `Scale` of an axis, and where each replay segment lies on it.
+auto lay_out(OrderedJoiner& joiner, uint8_t axis, Time origin) {
+  const ReplayIndex& index = replay_index(joiner);
+  const Scale scale = index.scale(static_cast<Axis>(axis), origin);
+  return object(property<"axis">(axis), property<"origin">(scale.origin), property<"rate">(scale.rate),
+                property<"segments">(index.rows(scale)));
 }
 
-val all(const LongCalls& calls, const val& functions) {
-  return to_table(calls.all(from_array<FunctionId>(functions)));
+auto replay_entries(OrderedJoiner& joiner, const Input<std::vector<uint32_t>>& segments, uint8_t axis) {
+  return to_js(replay_index(joiner).entries(segments.read(), static_cast<Axis>(axis)));
 }
 
-val within(const LongCalls& calls, int32_t tid, double from, double until) {
-  return to_table(calls.within(tid, from, until));
+void add_replayed_calls(LongCalls& calls, const Input<ReplayedCalls>& input) {
+  const ReplayedCalls replayed = input.read();
+  calls.add(replayed.parts, replayed.detail);
 }
 
-val draw(const LongCalls& calls, int32_t tid, const val& view, const val& sketches) {
-  if (sketches.isUndefined()) return to_table(calls.draw(tid, to_view(view), nullptr));
-  std::vector<CallRow> others;
-  for (const val& detail : emscripten::vecFromJSArray<val>(sketches))
-    std::ranges::copy(from_table<CallRow>(detail), std::back_inserter(others));
-  return to_table(calls.draw(tid, to_view(view), &others));
+auto all_calls(const LongCalls& calls, const Input<std::vector<FunctionId>>& functions) {
+  return to_js(calls.all(functions.read()));
+}
+
+auto calls_within(const LongCalls& calls, int32_t tid, double from, double until) {
+  return to_js(calls.within(tid, from, until));
+}
+
+/// `details` has one table of short calls for each piece that was replayed for this view, if any was.
+auto draw_calls(const LongCalls& calls, int32_t tid, const Input<View>& view,
+                const Input<std::optional<std::vector<std::vector<CallRow>>>>& details) {
+  const auto tables = details.read();
+  if (!tables) return to_js(calls.draw(tid, view.read()));
+  std::vector<CallRow> short_calls;
+  for (const std::vector<CallRow>& table : *tables) {
+    short_calls.insert(short_calls.end(), table.begin(), table.end());
+  }
+  return to_js(calls.draw(tid, view.read(), std::move(short_calls)));
 }
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(stacks) {
-  emscripten::class_<StackJoiner>("StackJoiner")
-      .constructor<>()
-      .function("add", &add_slices)
-      .function("tree", &tree)
-      .function("reachedMaxDepth", &StackJoiner::reached_max_depth)
-      .function("finish", &finish)
-      .function("hasStamps", &has_stamps)
-      .function("layOut", &lay_out)
-      .function("entries", &entries);
+  emscripten::class_<SliceOrder>("SliceOrder")
+      .constructor(+[](const PlanInput& plan) { return std::make_unique<SliceOrder>(plan.read()); })
+      .function("add(piece, slices)", &order_piece)
+      .function("finish", &order_remaining);
+  emscripten::class_<OrderedJoiner>("StackJoiner")
+      .constructor(+[](const PlanInput& plan) { return std::make_unique<OrderedJoiner>(plan.read()); })
+      .function("add(piece, slices, records, isCounted)", &join_piece)
+      .function("joinRemaining", &OrderedJoiner::join_remaining)
+      .function("callTree(rankFunctions)", &call_tree)
+      // The three methods after `finish` may be called only after it.
+      .function("finish", &finish_replay_index)
+      .function("hasStamps(axis)", &has_timestamps)
+      .function("layOut(axis, origin)", &lay_out)
+      .function("entries(segments, axis)", &replay_entries);
   emscripten::class_<LongCalls>("LongCalls")
-      .constructor(+[](const val& segments) {
-        return std::make_unique<LongCalls>(from_table<ReplaySegmentRow>(segments));
+      .constructor(+[](const Input<std::vector<ReplaySegmentRow>>& segments) {
+        return std::make_unique<LongCalls>(segments.read());
       })
-      .function("add", &add_replay)
+      .function("add(replayed)", &add_replayed_calls)
       .function("finish", &LongCalls::finish)
-      .function("all", &all)
-      .function("within", &within)
-      .function("draw", &draw);
+      .function("all(functions)", &all_calls)
+      .function("within(tid, from, until)", &calls_within)
+      .function("draw(tid, view, details)", &draw_calls);
 }
 
 }  // namespace sightline::wasm

@@ -1,4 +1,7 @@
-// Plain structs as bytes. Every instance of the core has the same layout.
+// Writes plain structs to a buffer of bytes, and reads them back. The bytes only ever pass between instances
+// of the same build of the core, such as from a worker to the thread that merges results, so the structs are
+// copied as they lie in memory.
+
 #pragma once
 
 #include <stdexcept>
@@ -8,24 +11,25 @@
 namespace sightline {
 
 template <class T>
-void put(Bytes& out, const T& item) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(&item);
+void append_record(Bytes& out, const T& record) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(&record);
   out.insert(out.end(), bytes, bytes + sizeof(T));
 }
 
+/// Appends the records without their count.
 template <class T>
-void put_all(Bytes& out, const std::vector<T>& items) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(items.data());
-  out.insert(out.end(), bytes, bytes + items.size() * sizeof(T));
+void append_records(Bytes& out, const std::vector<T>& records) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(records.data());
+  out.insert(out.end(), bytes, bytes + records.size() * sizeof(T));
 }
 
-/// Takes an item off the front of `records`.
+/// Reads a record from the front of `records`, and advances that past it.
 template <class T>
-T take(ByteView& records) {
+T take_record(ByteView& records) {
   if (records.size() < sizeof(T)) throw std::length_error("a record is cut short");
-  const T value = load<T>(records.data());
+  const T record = load<T>(records.data());
   records = records.subspan(sizeof(T));
-  return value;
+  return record;
 }
 
 }  // namespace sightline

@@ -1,33 +1,43 @@
-// What a replay gives. Positions count a thread's instructions, and readings are on the request's axis.
+// The rows that a replay produces: single calls, the nodes of a timed call tree, and runs of instructions. A
+// replay decodes instruction trace a second time, one replay segment (see replay_segment.h) at a time. A
+// position is the number of instructions that a thread has run. All other times and durations are on the
+// axis that the request chose: nanoseconds, cycles or instructions.
+
 #pragma once
 
-#include "core/stacks/stack_rules.h"
+#include "core/stacks/frames.h"
 
 namespace sightline {
 
-/// A call, a pause, or one leg's part of a call.
+/// A call, a pause, or the part of a longer call that lies in one replay segment.
 struct CallRow {
   enum Flag : uint8_t {
-    kStartSeen = 1,
-    kEndSeen = 2,
-    kCounted = 4,  ///< it began inside the selection
-    kNested = 8,   ///< inside another call of its function
-    kMissing = 16,
-    kOpens = 32,
-    kCloses = 64,
+    kStartSeen = 1,  ///< The trace shows the function being entered.
+    kEndSeen = 2,    ///< The trace shows the function being left.
+    kCounted = 4,    ///< The call began within what the query selects.
+    kNested = 8,     ///< The call lies inside another call of the same function.
+    kMissing = 16,   ///< The row has no traced instructions, because it is missing code or a pause.
+    kOpens = 32,     ///< The row includes the beginning of the call.
+    kCloses = 64,    ///< The row includes the end of the call.
   };
 
-  uint32_t segment = 0;  ///< in which it began
+  /// The replay segment in which the row begins.
+  uint32_t segment = 0;
   FunctionId function = 0;
+  /// The number of frames below it on the stack.
   uint32_t depth = 0;
   uint8_t flags = 0;
   double position = 0, end_position = 0;
   double start = 0, end = 0;
-  double instructions = 0, work = 0;  ///< with its callees, and without pauses and exception handlers
-  /// In a sketch, the calls that it stands for as their longest, and where they lie.
+  /// The instructions that ran and the time that they took. Both include callees, but neither pauses nor
+  /// exception handlers.
+  double instructions = 0, work = 0;
+  /// `LevelOfDetail` lets the longest of several short calls stand for them all. These fields are then the
+  /// number of those calls and the range that they cover. Otherwise they are 1, `start` and `end`.
   double count = 1, from = 0, until = 0;
 
-  bool has(uint8_t all) const { return (flags & all) == all; }
+  /// Returns whether all of the given flags are set.
+  bool has(uint8_t wanted_flags) const { return (flags & wanted_flags) == wanted_flags; }
 
   static void columns(auto&& column) {
     column("segment", &CallRow::segment);
@@ -46,12 +56,17 @@ struct CallRow {
   }
 };
 
-/// Node 0 is the root. Parents come first.
+/// A node of a `TimedTree`. Node 0 is the root, and a parent comes before its children.
 struct TimedNode {
   uint32_t parent = 0;
   FunctionId function = 0;
-  double instructions = 0, work = 0, paused = 0, calls = 0;
-  /// Of the calls that are counted, seen whole, not nested, and lie in one leg.
+  /// The instructions that ran in the function itself, and the time that they took.
+  double instructions = 0, work = 0;
+  /// For the node of a pause, the time that the pauses lasted.
+  double paused = 0;
+  double calls = 0;
+  /// The number of whole calls, and their work with callees. A call is whole if it is counted, is not nested,
+  /// and is seen to begin and end within one replay segment.
   double whole_calls = 0, whole_work = 0;
 
   static void columns(auto&& column) {
@@ -66,28 +81,32 @@ struct TimedNode {
   }
 };
 
-/// Instructions that ran one after the other, in one frame.
-struct Stretch {
+/// Instructions at consecutive addresses that ran one after the other, in one frame and without a pause.
+struct InstructionRun {
   double position = 0;
-  uint32_t instructions = 0, size = 0;
-  uint64_t address = 0, offset = 0;  ///< at run time, and in the image's file
+  uint32_t instructions = 0;
+  /// The length of the instructions in bytes.
+  uint32_t size = 0;
+  /// The address of the first instruction at run time, and its offset in the file of `image`.
+  uint64_t address = 0, offset = 0;
   ImageId image = 0;
   uint32_t depth = 0;
-  Pause pause = Pause::kNone;  ///< before it
+  /// The pause before the first instruction. It lasted from `arrived` to `start`.
+  Pause pause = Pause::kNone;
   double arrived = 0, start = 0, end = 0;
 
   static void columns(auto&& column) {
-    column("position", &Stretch::position);
-    column("instructions", &Stretch::instructions);
-    column("size", &Stretch::size);
-    column("address", &Stretch::address);
-    column("offset", &Stretch::offset);
-    column("image", &Stretch::image);
-    column("depth", &Stretch::depth);
-    column("pause", &Stretch::pause);
-    column("arrived", &Stretch::arrived);
-    column("start", &Stretch::start);
-    column("end", &Stretch::end);
+    column("position", &InstructionRun::position);
+    column("instructions", &InstructionRun::instructions);
+    column("size", &InstructionRun::size);
+    column("address", &InstructionRun::address);
+    column("offset", &InstructionRun::offset);
+    column("image", &InstructionRun::image);
+    column("depth", &InstructionRun::depth);
+    column("pause", &InstructionRun::pause);
+    column("arrived", &InstructionRun::arrived);
+    column("start", &InstructionRun::start);
+    column("end", &InstructionRun::end);
   }
 };
 

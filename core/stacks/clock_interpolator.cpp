@@ -1,81 +1,88 @@
+// Fits a straight line between each two timestamps of a thread, from which the clock is read at the
+// instructions and pauses between them. An anchor holds the timestamps and the pause at one position, which
+// is a count of the thread's instructions.
+
 #include "core/stacks/clock_interpolator.h"
 
-#include <utility>
+#include <span>
 
 namespace sightline {
 
-std::vector<ClockAnchor> ClockAnchorRecorder::finish(uint64_t position, Rate& rate) {
-  add({position});
-  kept_.push_back(merger_.open());
-  std::vector<ClockAnchor> anchors;
-  uint32_t pauses = 0;
-  for (ClockAnchor anchor : kept_) {
-    const uint32_t dropped = anchor.pauses - std::exchange(pauses, anchor.pauses_through());
-    anchor.pauses = dropped;
-    if (anchor.last != 0 || anchor.pause != Pause::kNone || dropped != 0) anchors.push_back(anchor);
-  }
-  rate = std::exchange(rate_, {});
-  kept_.clear();
-  merger_ = {};
-  return anchors;
-}
-
-ClockInterpolator::ClockInterpolator(const Scale& scale, const Boundary& start)
+ClockInterpolator::ClockInterpolator(const Scale& scale, const ClockBoundary& start)
     : scale_(scale),
       merger_(start.at),
-      before_(start.before),
-      is_dated_(start.before.is_stamped() || start.at.is_stamped() || start.after.is_stamped()) {}
+      before_start_(start.before),
+      has_timestamps_(start.before.is_timestamped() || start.at.is_timestamped() ||
+                      start.after.is_timestamped()) {}
 
-void ClockInterpolator::push(const ClockAnchor& anchor) {
+void ClockInterpolator::enqueue(const ClockAnchor& anchor) {
   anchors_.push_back(anchor);
-  if (anchor.is_stamped()) stamped_until_ = anchor.position;
+  if (anchor.is_timestamped()) last_timestamped_position_ = anchor.position;
 }
 
-void ClockInterpolator::finish(const Boundary& end) {
-  push(merger_.open());
-  if (end.at.position != merger_.open().position) push(end.at);
-  if (end.after.is_stamped()) push(end.after);
+void ClockInterpolator::finish(const ClockBoundary& end) {
+  enqueue(merger_.current());
+  if (end.at.position != merger_.current().position) enqueue(end.at);
+  if (end.after.is_timestamped()) enqueue(end.after);
 }
 
-void ClockInterpolator::drop_passed() {
-  anchors_.erase(anchors_.begin(), anchors_.begin() + static_cast<ptrdiff_t>(std::exchange(next_, 0)));
+void ClockInterpolator::drop_passed_anchors() {
+  anchors_.erase(anchors_.begin(), anchors_.begin() + static_cast<ptrdiff_t>(next_anchor_));
+  next_anchor_ = 0;
 }
 
-ClockAnchor ClockInterpolator::next_stamped() const {
-  const auto rest = std::span(anchors_).subspan(next_);
-  const auto found = std::ranges::find_if(rest, &ClockAnchor::is_stamped);
-  return found == rest.end() ? ClockAnchor{} : *found;
+/// Returns an empty anchor if no timestamp lies ahead.
+ClockAnchor ClockInterpolator::next_timestamped_anchor() const {
+  const auto ahead = std::span(anchors_).subspan(next_anchor_);
+  const auto found = std::ranges::find_if(ahead, &ClockAnchor::is_timestamped);
+  return found == ahead.end() ? ClockAnchor{} : *found;
 }
 
-void ClockInterpolator::pass() {
-  if (!std::exchange(has_run_, true)) run_ = run_between(before_, next_stamped());
-  const ClockAnchor& anchor = anchors_[next_++];
-  const double arrived = run_.at(anchor.position, anchor.pauses);
-  if (anchor.is_stamped()) run_ = run_between(anchor, next_stamped());
-  passed_ = anchor.position;
-  pauses_ = anchor.pauses_through();
-  reading_ = {arrived, run_.at(passed_, pauses_), arrived - paused_};
-  paused_ += reading_.left - arrived;
+void ClockInterpolator::pass_next_anchor() {
+  if (!has_line_) {
+    line_ = line_between(before_start_, next_timestamped_anchor());
+    has_line_ = true;
+  }
+  const ClockAnchor& anchor = anchors_[next_anchor_];
+  ++next_anchor_;
+
+  // The thread arrives at the anchor on the old line, and departs from it on the new one.
+  const double arrived = line_.time_at(anchor.position, anchor.earlier_pauses);
+  if (anchor.is_timestamped()) line_ = line_between(anchor, next_timestamped_anchor());
+  passed_position_ = anchor.position;
+  passed_pauses_ = anchor.pauses_including_own();
+  const double departed = line_.time_at(passed_position_, passed_pauses_);
+  passed_reading_ = {.arrived = arrived, .departed = departed, .work = arrived - paused_time_};
+  paused_time_ += departed - arrived;
 }
 
-ClockInterpolator::Run ClockInterpolator::run_between(const ClockAnchor& from, const ClockAnchor& to) const {
-  const auto reading = [&](Time time) {
-    return static_cast<double>(static_cast<int64_t>(time - scale_.origin));
-  };
-  const auto end_at = [&](const ClockAnchor& anchor, bool is_after_pause) {
-    return Run{static_cast<double>(anchor.position), reading(is_after_pause ? anchor.left() : anchor.first),
-               static_cast<double>(is_after_pause ? anchor.pauses_through() : anchor.pauses), scale_.rate};
-  };
-  Run start = end_at(from, from.left() != 0);
-  const Run end = end_at(to, to.first == 0);
-  if (!to.is_stamped()) return from.is_stamped() ? start : Run{};
-  if (!from.is_stamped()) return end;
+/// Returns the line at the usual rate through the anchor's timestamp on one side of its pause.
+ClockInterpolator::Line ClockInterpolator::line_through(const ClockAnchor& anchor,
+                                                        bool is_after_pause) const {
+  const Time timestamp = is_after_pause ? anchor.departure() : anchor.first_timestamp;
+  const uint32_t pauses = is_after_pause ? anchor.pauses_including_own() : anchor.earlier_pauses;
+  return {.position = static_cast<double>(anchor.position),
+          .time = static_cast<double>(static_cast<int64_t>(timestamp - scale_.origin)),
+          .pauses = static_cast<double>(pauses),
+          .ticks_per_instruction = scale_.rate};
+}
 
-  const double length = std::max(0.0, end.time - start.time);
+/// If only one of the anchors has a timestamp, the line extrapolates from it at the usual rate.
+ClockInterpolator::Line ClockInterpolator::line_between(const ClockAnchor& from,
+                                                        const ClockAnchor& to) const {
+  Line start = line_through(from, /*is_after_pause=*/from.departure() != 0);
+  const Line end = line_through(to, /*is_after_pause=*/to.first_timestamp == 0);
+  if (!to.is_timestamped()) return from.is_timestamped() ? start : Line{};
+  if (!from.is_timestamped()) return end;
+
+  const double duration = std::max(0.0, end.time - start.time);
   const double instructions = end.position - start.position;
   const double pauses = end.pauses - start.pauses;
-  start.rate = pauses > 0 ? std::min(scale_.rate, length / instructions) : length / instructions;
-  if (pauses > 0) start.pause_length = (length - start.rate * instructions) / pauses;
+  start.ticks_per_instruction = duration / instructions;
+  if (pauses > 0) {
+    start.ticks_per_instruction = std::min(scale_.rate, start.ticks_per_instruction);
+    start.ticks_per_pause = (duration - start.ticks_per_instruction * instructions) / pauses;
+  }
   return start;
 }
 

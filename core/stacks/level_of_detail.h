@@ -1,5 +1,9 @@
+// Thins a thread's calls down to as many as a chart can draw, since a trace has far more calls than a screen
+// has pixels.
+
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -7,29 +11,34 @@
 
 namespace sightline {
 
-/// A part of an axis, and the least length that can be told apart in it.
+/// The part of an axis that a chart shows. `resolution` is the shortest length that can be told apart in it.
 struct View {
   double from = 0, until = 0, resolution = 0;
 };
 
-/// As many of a thread's calls as can be drawn: of those that are shorter than the grain, the longest one for
-/// each depth and grain.
+/// Keeps every visible call that is at least as long as the resolution. For the shorter ones, it divides
+/// each depth of the stack into cells of that length, and keeps the longest call that begins in each cell.
 class LevelOfDetail {
  public:
+  /// The calls that are kept are appended to `rows`.
   LevelOfDetail(const View& view, std::vector<CallRow>& rows) : view_(view), rows_(rows) {}
 
-  /// The calls of each depth come in order.
+  /// The calls of each depth must come in the order in which they ran.
   [[gnu::always_inline]] void add(const CallRow& call) {
     if (call.until < view_.from || call.from > view_.until || call.depth >= kMaxDepth) return;
-    if (call.until - call.from >= view_.resolution) return rows_.push_back(call);
-    if (call.depth >= open_.size()) open_.resize(call.depth + 1);
-    Slot& slot = open_[call.depth];
-    if (call.from < slot.from || call.from >= slot.until) {
-      const double from = std::floor(call.from / view_.resolution) * view_.resolution;
-      slot = {from, from + view_.resolution, rows_.size()};
-      return rows_.push_back(call);
+    if (call.until - call.from >= view_.resolution) {
+      rows_.push_back(call);
+      return;
     }
-    CallRow& row = rows_[slot.row];
+    if (call.depth >= cell_by_depth_.size()) cell_by_depth_.resize(call.depth + 1);
+    Cell& cell = cell_by_depth_[call.depth];
+    if (call.from < cell.from || call.from >= cell.until) {
+      const double from = std::floor(call.from / view_.resolution) * view_.resolution;
+      cell = {from, from + view_.resolution, rows_.size()};
+      rows_.push_back(call);
+      return;
+    }
+    CallRow& row = rows_[cell.row];
     const double count = row.count + call.count;
     const double from = std::min(row.from, call.from);
     const double until = std::max(row.until, call.until);
@@ -40,14 +49,16 @@ class LevelOfDetail {
   }
 
  private:
-  struct Slot {
+  struct Cell {
     double from = 0, until = 0;
+    /// The index in `rows_` of the call that stands for the cell.
     size_t row = 0;
   };
 
   View view_;
   std::vector<CallRow>& rows_;
-  std::vector<Slot> open_;
+  /// The cell in which the latest short call of each depth began.
+  std::vector<Cell> cell_by_depth_;
 };
 
 }  // namespace sightline

@@ -1,60 +1,99 @@
+// Joins the parts of long calls, which several workers report for their own segments of a thread's trace,
+// into whole calls. It also answers the queries for those calls.
+
 #include "core/stacks/long_calls.h"
 
+#include <iterator>
+#include <ranges>
 #include <utility>
 
 namespace sightline {
 namespace {
 
-void close(std::vector<CallRow>& open, double position, double time, uint8_t flags,
-           std::vector<CallRow>& out) {
-  CallRow call = open.back();
-  open.pop_back();
-  call.flags |= flags & (CallRow::kEndSeen | CallRow::kCloses);
-  call.end_position = position;
-  call.until = call.end = std::max(call.start, time);
-  if (!open.empty() && !is_pause(call.function)) {
-    open.back().instructions += call.instructions;
-    open.back().work += call.work;
+/// Pops the top call of `stack`, ends it as `last_part` says, and returns it.
+CallRow close_top_call(std::vector<CallRow>& stack, const CallRow& last_part) {
+  CallRow call = stack.back();
+  stack.pop_back();
+  call.flags |= last_part.flags & (CallRow::kEndSeen | CallRow::kCloses);
+  call.end_position = last_part.end_position;
+  call.end = std::max(call.start, last_part.end);
+  call.until = call.end;
+  // What runs during a pause, such as an interrupt handler, is not the work of the frame below it.
+  if (!stack.empty() && !is_pause(call.function)) {
+    stack.back().instructions += call.instructions;
+    stack.back().work += call.work;
   }
-  out.push_back(call);
+  return call;
+}
+
+void sort_by_start(std::vector<CallRow>& calls) { std::ranges::stable_sort(calls, {}, &CallRow::from); }
+
+/// Merges two lists that are sorted by their start, and thins the result down for the view.
+std::vector<CallRow> thin_for_view(const View& view, std::span<const CallRow> long_calls,
+                                   std::span<const CallRow> short_calls) {
+  std::vector<CallRow> rows;
+  LevelOfDetail detail(view, rows);
+  auto long_call = long_calls.begin();
+  for (const CallRow& short_call : short_calls) {
+    if (short_call.from > view.until) break;
+    for (; long_call != long_calls.end() && long_call->from <= short_call.from; ++long_call) {
+      detail.add(*long_call);
+    }
+    detail.add(short_call);
+  }
+  for (; long_call != long_calls.end(); ++long_call) detail.add(*long_call);
+  return rows;
 }
 
 }  // namespace
 
-void LongCalls::add(const std::vector<CallRow>& parts, const std::vector<CallRow>& detail) {
+void LongCalls::add(const std::vector<CallRow>& parts, const std::vector<CallRow>& short_calls) {
   parts_.insert(parts_.end(), parts.begin(), parts.end());
-  for (const CallRow& call : detail) threads_[segments_.at(call.segment).tid].detail.push_back(call);
+  for (const CallRow& call : short_calls) threads_[tid_of(call)].short_calls.push_back(call);
 }
 
 void LongCalls::finish() {
-  std::ranges::stable_sort(parts_, {}, &CallRow::segment);
-  std::map<int32_t, std::vector<CallRow>> stacks;
-  for (const CallRow& part : std::exchange(parts_, {})) {
-    const int32_t tid = segments_.at(part.segment).tid;
-    std::vector<CallRow>& open = stacks[tid];
+  // A thread's segments are numbered in the order in which they ran.
+  std::vector<CallRow> parts = std::exchange(parts_, {});
+  std::ranges::stable_sort(parts, {}, &CallRow::segment);
+
+  std::map<int32_t, std::vector<CallRow>> stack_by_tid;
+  for (const CallRow& part : parts) {
+    const int32_t tid = tid_of(part);
+    std::vector<CallRow>& stack = stack_by_tid[tid];
     if (part.has(CallRow::kOpens)) {
-      open.push_back(part);
+      stack.push_back(part);
       continue;
     }
-    open.at(part.depth).instructions += part.instructions;
-    open.at(part.depth).work += part.work;
-    if (part.has(CallRow::kCloses)) close(open, part.end_position, part.end, part.flags, threads_[tid].calls);
+    stack.at(part.depth).instructions += part.instructions;
+    stack.at(part.depth).work += part.work;
+    if (part.has(CallRow::kCloses)) threads_[tid].long_calls.push_back(close_top_call(stack, part));
   }
-  for (auto segment = segments_.rbegin(); segment != segments_.rend(); ++segment) {
-    for (auto& open = stacks[segment->tid]; !open.empty();)
-      close(open, segment->position + segment->executed, segment->until, CallRow::kCloses,
-            threads_[segment->tid].calls);
+
+  // Going backwards reaches each thread's last segment first, and that one ends whatever is still running.
+  for (const ReplaySegmentRow& segment : std::views::reverse(segments_)) {
+    const CallRow end_of_trace{
+        .flags = CallRow::kCloses, .end_position = segment.position + segment.executed, .end = segment.until};
+    std::vector<CallRow>& stack = stack_by_tid[segment.tid];
+    while (!stack.empty()) threads_[segment.tid].long_calls.push_back(close_top_call(stack, end_of_trace));
   }
+
   for (auto& [tid, thread] : threads_) {
-    std::ranges::stable_sort(thread.calls, {}, &CallRow::from);
-    std::ranges::stable_sort(thread.detail, {}, &CallRow::from);
+    sort_by_start(thread.long_calls);
+    sort_by_start(thread.short_calls);
   }
+}
+
+const LongCalls::Thread& LongCalls::find_thread(int32_t tid) const {
+  static const Thread kWithoutCalls;
+  const auto found = threads_.find(tid);
+  return found == threads_.end() ? kWithoutCalls : found->second;
 }
 
 std::vector<CallRow> LongCalls::all(std::span<const FunctionId> functions) const {
   std::vector<CallRow> calls;
   for (const auto& [tid, thread] : threads_) {
-    std::ranges::copy_if(thread.calls, std::back_inserter(calls), [&](const CallRow& call) {
+    std::ranges::copy_if(thread.long_calls, std::back_inserter(calls), [&](const CallRow& call) {
       return functions.empty() || std::ranges::count(functions, call.function) != 0;
     });
   }
@@ -63,37 +102,21 @@ std::vector<CallRow> LongCalls::all(std::span<const FunctionId> functions) const
 
 std::vector<CallRow> LongCalls::within(int32_t tid, double from, double until) const {
   std::vector<CallRow> calls;
-  if (const auto thread = threads_.find(tid); thread != threads_.end()) {
-    std::ranges::copy_if(thread->second.calls, std::back_inserter(calls), [&](const CallRow& call) {
-      return call.position < until && call.end_position > from;
-    });
-  }
+  std::ranges::copy_if(find_thread(tid).long_calls, std::back_inserter(calls), [&](const CallRow& call) {
+    return call.position < until && call.end_position > from;
+  });
   return calls;
 }
 
-std::vector<CallRow> LongCalls::draw(int32_t tid, const View& view,
-                                     const std::vector<CallRow>* others) const {
-  const Thread none;
-  const auto found = threads_.find(tid);
-  const Thread& thread = found == threads_.end() ? none : found->second;
-  std::vector<CallRow> fresh;
-  if (others != nullptr) {
-    std::ranges::copy_if(*others, std::back_inserter(fresh),
-                         [&](const CallRow& call) { return segments_.at(call.segment).tid == tid; });
-    std::ranges::stable_sort(fresh, {}, &CallRow::from);
-  }
+std::vector<CallRow> LongCalls::draw(int32_t tid, const View& view) const {
+  const Thread& thread = find_thread(tid);
+  return thin_for_view(view, thread.long_calls, thread.short_calls);
+}
 
-  std::vector<CallRow> rows;
-  LevelOfDetail detail(view, rows);
-  auto long_call = thread.calls.begin();
-  for (const CallRow& call : others != nullptr ? fresh : thread.detail) {
-    if (call.from > view.until) break;
-    for (; long_call != thread.calls.end() && long_call->from <= call.from; ++long_call)
-      detail.add(*long_call);
-    detail.add(call);
-  }
-  for (; long_call != thread.calls.end(); ++long_call) detail.add(*long_call);
-  return rows;
+std::vector<CallRow> LongCalls::draw(int32_t tid, const View& view, std::vector<CallRow> short_calls) const {
+  std::erase_if(short_calls, [&](const CallRow& call) { return tid_of(call) != tid; });
+  sort_by_start(short_calls);
+  return thin_for_view(view, find_thread(tid).long_calls, short_calls);
 }
 
 }  // namespace sightline

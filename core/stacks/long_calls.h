@@ -1,33 +1,46 @@
+// Collects the calls that no worker sees whole. Workers replay a thread's trace in independent replay
+// segments (see replay_segment.h). A long call is one that reaches across segments, so each of them reports
+// only a part of it. A short call lies within one segment.
+
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "core/stacks/level_of_detail.h"
 #include "core/stacks/replay_segment.h"
 
 namespace sightline {
 
-/// The calls that reach across legs, which no worker sees whole, and a sketch of all others.
+/// Holds every long call of a capture, and a coarse level of detail of the short ones for drawing.
 class LongCalls {
  public:
   explicit LongCalls(std::vector<ReplaySegmentRow> segments) : segments_(std::move(segments)) {}
 
-  /// Takes a replay's output. Every leg must come, in any order.
-  void add(const std::vector<CallRow>& parts, const std::vector<CallRow>& detail);
-  /// Joins the parts. Calls that are still running end with their thread's trace.
+  /// Takes the output of a replay. Every segment must be added before `finish`, in any order.
+  void add(const std::vector<CallRow>& parts, const std::vector<CallRow>& short_calls);
+  /// Joins the parts into calls. A call that is still running ends where its thread's trace does.
   void finish();
 
-  /// Of all threads; with `functions`, only of those.
+  /// Returns the long calls of the given functions in all threads. An empty list stands for all functions.
   std::vector<CallRow> all(std::span<const FunctionId> functions) const;
-  /// Those that run an instruction in these positions.
+  /// Returns the long calls that overlap a half-open range of positions, which count a thread's instructions.
   std::vector<CallRow> within(int32_t tid, double from, double until) const;
-  /// A sketch of the thread's long calls with `others`; without those, with the sketch that is kept.
-  std::vector<CallRow> draw(int32_t tid, const View& view, const std::vector<CallRow>* others) const;
+
+  /// Returns the calls to draw for a thread, from its long calls and the short calls that `add` was given.
+  std::vector<CallRow> draw(int32_t tid, const View& view) const;
+  /// Does the same with the short calls of a finer replay. Short calls of other threads are ignored.
+  std::vector<CallRow> draw(int32_t tid, const View& view, std::vector<CallRow> short_calls) const;
 
  private:
+  /// After `finish`, both lists are sorted by their start.
   struct Thread {
-    std::vector<CallRow> calls, detail;  ///< by start
+    std::vector<CallRow> long_calls, short_calls;
   };
+
+  int32_t tid_of(const CallRow& call) const { return segments_.at(call.segment).tid; }
+  /// Returns a thread without calls if `tid` is unknown.
+  const Thread& find_thread(int32_t tid) const;
 
   std::vector<ReplaySegmentRow> segments_;
   std::vector<CallRow> parts_;

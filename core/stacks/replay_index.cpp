@@ -1,192 +1,223 @@
-#include "core/stacks/replay_index.h"
+// Builds the index of replay segments, the parts of a thread's trace that a worker can replay alone, and
+// writes the entries that tell a worker the call stack and the clock on which each segment begins.
 
-#include <utility>
+#include "core/stacks/replay_index.h"
 
 #include "core/base/records.h"
 
 namespace sightline {
 namespace {
 
-constexpr auto kTime = static_cast<size_t>(Axis::kTime);
-constexpr auto kCycles = static_cast<size_t>(Axis::kCycles);
+void append_stack(Bytes& out, const std::vector<Frame>& frames) {
+  append_record(out, static_cast<uint32_t>(frames.size()));
+  append_records(out, frames);
+}
+
+/// Returns an interpolator that can read the clock at the boundary's own position.
+ClockInterpolator clock_at_boundary(const Scale& scale, const ClockBoundary& boundary) {
+  ClockInterpolator clock(scale, boundary);
+  clock.finish(boundary);
+  return clock;
+}
 
 }  // namespace
 
 void ReplayIndex::begin_slice(int32_t tid, uint32_t piece, const stack_record::Header& header,
-                              const Stack& stack) {
-  Thread& thread = *(running_ = &threads_[tid]);
-  thread.links.resize(std::min(thread.links.size(), stack.intact));
-  bool follows = false;
-  if (thread.segment) {
-    const ReplaySegment& last = segments_[*thread.segment];
-    const SliceLocation next{last.place.span, last.place.cpu, last.place.number + last.slices};
-    follows = last.piece == piece && next == header.place;
-    if (!follows && !thread.was_cut)
-      add_anchor(thread, kTime, {.position = thread.position, .pause = Pause::kOffCpu});
+                              const InitialStack& stack) {
+  Thread& thread = threads_[tid];
+  current_thread_ = &thread;
+  thread.links.resize(std::min(thread.links.size(), stack.unchanged_depth));
+
+  bool continues_segment = false;
+  if (thread.last_segment) {
+    const Segment& last = segments_[*thread.last_segment];
+    SliceLocation next_on_cpu = last.first_slice;
+    next_on_cpu.number += last.slice_count;
+    continues_segment = last.piece == piece && next_on_cpu == header.location;
+    if (!continues_segment && !thread.was_cut) {
+      add_anchor(thread, kTimeAxis, {.position = thread.position, .pause = Pause::kOffCpu});
+    }
   } else {
-    add_anchor(thread, kCycles, {0, kFirstCycle, kFirstCycle});
+    add_anchor(thread, kCycleAxis, timestamp_anchor(0, kFirstCycle));
   }
-  if (!follows || stack.is_dropped) {
-    begin_segment(thread,
-                  {.tid = tid,
-                   .piece = piece,
-                   .place = header.place,
-                   .pending = stack.pending,
-                   .drops_stack = stack.is_dropped},
-                  stack.frames);
+
+  if (!continues_segment || stack.is_dropped) {
+    const Segment segment{.tid = tid,
+                          .piece = piece,
+                          .first_slice = header.location,
+                          .carried_transfer = stack.carried_transfer,
+                          .drops_stack = stack.is_dropped};
+    begin_segment(thread, segment, stack.frames);
   }
   thread.was_cut = header.is_cut;
 }
 
-void ReplayIndex::begin_segment(Thread& thread, ReplaySegment segment, std::span<const Frame> frames) {
-  segment.top = thread.links.empty() ? 0 : thread.links.back();
+void ReplayIndex::begin_segment(Thread& thread, Segment segment, std::span<const Frame> frames) {
+  segment.top_link = thread.links.empty() ? kNoLink : thread.links.back();
   for (const Frame frame : frames.subspan(thread.links.size())) {
-    links_.push_back({segment.top, frame});
-    thread.links.push_back(segment.top = static_cast<uint32_t>(links_.size() - 1));
+    links_.push_back({.below = segment.top_link, .frame = frame});
+    segment.top_link = static_cast<uint32_t>(links_.size() - 1);
+    thread.links.push_back(segment.top_link);
   }
-  for (size_t axis = 0; axis < kStampedAxes; ++axis) {
-    add_anchor(thread, axis, {thread.position});
-    thread.tracks[axis].is_boundary = true;
-  }
+  for (size_t axis = 0; axis < kTimestampedAxes; ++axis) mark_boundary(thread, axis);
+
   segment.position = thread.position;
   segment.cycles = thread.cycles;
-  segment.boundary = static_cast<uint32_t>(thread.tracks[kTime].boundaries.size());
-  segment.stacks = static_cast<uint32_t>(thread.stacks.size());
-  segment.callers = static_cast<uint32_t>(thread.callers.size());
-  thread.segment = static_cast<uint32_t>(segments_.size());
+  segment.boundary = static_cast<uint32_t>(thread.clocks[kTimeAxis].boundaries.size());
+  segment.earlier_stacks = static_cast<uint32_t>(thread.stack_starts.size());
+  segment.earlier_callers = static_cast<uint32_t>(thread.revealed_callers.size());
+  thread.last_segment = static_cast<uint32_t>(segments_.size());
   segments_.push_back(segment);
 }
 
-void ReplayIndex::lose_stack() {
-  running_->stacks.push_back(static_cast<uint32_t>(running_->callers.size()));
-  ++segments_[running_->segment.value_or(0)].new_stacks;
+void ReplayIndex::begin_new_stack() {
+  current_thread_->stack_starts.push_back(static_cast<uint32_t>(current_thread_->revealed_callers.size()));
+  ++current_segment().new_stacks;
 }
 
-void ReplayIndex::reveal_caller(Frame frame) { running_->callers.push_back(frame); }
+void ReplayIndex::reveal_caller(Frame frame) { current_thread_->revealed_callers.push_back(frame); }
 
 void ReplayIndex::end_slice(const stack_record::Header& header, uint64_t executed, ByteView& records) {
-  Thread& thread = *running_;
-  for (size_t axis = 0; axis < kStampedAxes; ++axis) {
+  Thread& thread = *current_thread_;
+  for (size_t axis = 0; axis < kTimestampedAxes; ++axis) {
     rates_[axis].ticks += header.rates[axis].ticks;
     rates_[axis].instructions += header.rates[axis].instructions;
-    for (uint32_t n = 0; n < header.anchors[axis]; ++n) {
-      auto anchor = take<ClockAnchor>(records);
+    for (uint32_t index = 0; index < header.anchor_counts[axis]; ++index) {
+      // A recorded anchor counts instructions and cycles from the start of its slice.
+      auto anchor = take_record<ClockAnchor>(records);
       anchor.position += thread.position;
-      if (axis == kCycles) {
-        anchor.first += thread.cycles;
-        anchor.last += thread.cycles;
+      if (axis == kCycleAxis) {
+        anchor.first_timestamp += thread.cycles;
+        anchor.last_timestamp += thread.cycles;
       }
-      has_stamps_[axis] |= anchor.last != 0;
+      has_timestamps_[axis] |= anchor.last_timestamp != 0;
       add_anchor(thread, axis, anchor);
     }
   }
-  ReplaySegment& segment = segments_[thread.segment.value_or(0)];
-  ++segment.slices;
+  Segment& segment = current_segment();
+  ++segment.slice_count;
   segment.executed += executed;
   thread.position += executed;
   thread.cycles += header.cycles;
 }
 
+/// The anchor at the thread's position becomes a boundary once an anchor at a later position completes it.
+void ReplayIndex::mark_boundary(Thread& thread, size_t axis) {
+  add_anchor(thread, axis, {.position = thread.position});
+  thread.clocks[axis].is_at_boundary = true;
+}
+
 void ReplayIndex::add_anchor(Thread& thread, size_t axis, const ClockAnchor& anchor) {
-  Track& track = thread.tracks[axis];
-  track.merger.add(anchor, [&](const ClockAnchor& done) {
-    if (done.is_stamped()) {
-      for (; track.awaiting < track.boundaries.size(); ++track.awaiting)
-        track.boundaries[track.awaiting].after = done;
-      rates_[axis].add(track.stamped, done);
+  ThreadClock& clock = thread.clocks[axis];
+  clock.merger.add(anchor, [&](const ClockAnchor& complete) {
+    if (complete.is_timestamped()) {
+      for (ClockBoundary& boundary : std::span(clock.boundaries).subspan(clock.first_incomplete_boundary)) {
+        boundary.after = complete;
+      }
+      clock.first_incomplete_boundary = clock.boundaries.size();
+      rates_[axis].add(clock.last_timestamped, complete);
     }
-    if (std::exchange(track.is_boundary, false)) track.boundaries.push_back({track.stamped, done});
-    if (done.is_stamped()) track.stamped = done;
+    if (clock.is_at_boundary) clock.boundaries.push_back({.before = clock.last_timestamped, .at = complete});
+    clock.is_at_boundary = false;
+    if (complete.is_timestamped()) clock.last_timestamped = complete;
   });
 }
 
 void ReplayIndex::finish() {
   for (auto& [tid, thread] : threads_) {
-    for (size_t axis = 0; axis < kStampedAxes; ++axis) {
-      add_anchor(thread, axis, {thread.position});
-      thread.tracks[axis].is_boundary = true;
-      add_anchor(thread, axis, {thread.position + 1});
+    for (size_t axis = 0; axis < kTimestampedAxes; ++axis) {
+      // The end of the thread is its last boundary, and an empty anchor beyond the end completes it.
+      mark_boundary(thread, axis);
+      add_anchor(thread, axis, {.position = thread.position + 1});
     }
   }
 }
 
 Scale ReplayIndex::scale(Axis axis, Time origin) const {
   if (axis == Axis::kInstructions) return {};
-  return {axis, axis == Axis::kTime ? origin : kFirstCycle,
-          rates_[static_cast<size_t>(axis)].per_instruction()};
+  return {.axis = axis,
+          .origin = axis == Axis::kTime ? origin : kFirstCycle,
+          .rate = rates_[static_cast<size_t>(axis)].ticks_per_instruction()};
 }
 
-std::pair<Boundary, Boundary> ReplayIndex::boundaries_of(const ReplaySegment& segment, Axis axis) const {
+/// Returns the boundaries at the segment's start and end, which are the same one if it has no instructions.
+std::pair<ClockBoundary, ClockBoundary> ReplayIndex::boundaries_of(const Segment& segment, Axis axis) const {
   if (axis == Axis::kInstructions) return {};
-  const std::vector<Boundary>& all = threads_.at(segment.tid).tracks[static_cast<size_t>(axis)].boundaries;
-  return {all.at(segment.boundary), all.at(segment.boundary + (segment.executed == 0 ? 0 : 1))};
+  const ThreadClock& clock = threads_.at(segment.tid).clocks[static_cast<size_t>(axis)];
+  const uint32_t end = segment.boundary + (segment.executed == 0 ? 0 : 1);
+  return {clock.boundaries.at(segment.boundary), clock.boundaries.at(end)};
 }
 
 std::vector<ReplaySegmentRow> ReplayIndex::rows(const Scale& scale) const {
-  const auto reader_at = [&](const Boundary& boundary) {
-    ClockInterpolator reader(scale, boundary);
-    reader.finish(boundary);
-    return reader;
-  };
   std::vector<ReplaySegmentRow> rows;
   rows.reserve(segments_.size());
-  for (const ReplaySegment& segment : segments_) {
+  for (const Segment& segment : segments_) {
     const auto [start, end] = boundaries_of(segment, scale.axis);
-    ClockInterpolator reader = reader_at(start);
+    ClockInterpolator start_clock = clock_at_boundary(scale, start);
+    ClockInterpolator end_clock = clock_at_boundary(scale, end);
     rows.push_back({.tid = segment.tid,
-                    .cpu = segment.place.cpu,
+                    .cpu = segment.first_slice.cpu,
                     .piece = segment.piece,
-                    .span = segment.place.span,
-                    .slice = segment.place.number,
+                    .span = segment.first_slice.span,
+                    .slice = segment.first_slice.number,
                     .position = static_cast<double>(segment.position),
                     .executed = static_cast<double>(segment.executed),
-                    .from = reader.at(segment.position).arrived,
-                    .until = reader_at(end).at(segment.position + segment.executed).arrived,
-                    .dated = reader.is_dated()});
+                    .from = start_clock.read(segment.position).arrived,
+                    .until = end_clock.read(segment.position + segment.executed).arrived,
+                    .has_clock = start_clock.has_clock()});
   }
   return rows;
 }
 
+/// Returns the callers that are revealed from `first_caller` on until the thread starts the stack with the
+/// index `next_stack`, outermost first.
+std::vector<Frame> ReplayIndex::callers_until_stack(const Thread& thread, size_t first_caller,
+                                                    size_t next_stack) {
+  const bool has_next_stack = next_stack < thread.stack_starts.size();
+  const size_t end = has_next_stack ? thread.stack_starts[next_stack] : thread.revealed_callers.size();
+  const auto callers = std::span(thread.revealed_callers).subspan(first_caller, end - first_caller);
+  return {callers.rbegin(), callers.rend()};
+}
+
+void ReplayIndex::append_entry(Bytes& out, uint32_t segment_number, Axis axis) const {
+  const Segment& segment = segments_.at(segment_number);
+  const Thread& thread = threads_.at(segment.tid);
+
+  // The first stack consists of the callers that are yet to be revealed, and the known frames on top of them.
+  std::vector<Frame> first_stack =
+      callers_until_stack(thread, segment.earlier_callers, segment.earlier_stacks);
+  const auto unrevealed_callers = static_cast<uint32_t>(first_stack.size());
+  for (uint32_t link = segment.top_link; link != kNoLink; link = links_[link].below) {
+    first_stack.push_back(links_[link].frame);
+  }
+  std::reverse(first_stack.begin() + unrevealed_callers, first_stack.end());
+
+  const auto [start, end] = boundaries_of(segment, axis);
+  // Only the axis of time records pauses, but a replay on any axis reports them.
+  const Pause pause = boundaries_of(segment, Axis::kTime).first.at.pause;
+  append_record(out, ReplayEntry{.segment = segment_number,
+                                 .first_slice = segment.first_slice,
+                                 .slice_count = segment.slice_count,
+                                 .tid = segment.tid,
+                                 .position = segment.position,
+                                 .executed = segment.executed,
+                                 .cycles = segment.cycles,
+                                 .carried_transfer = segment.carried_transfer,
+                                 .drops_stack = segment.drops_stack,
+                                 .pause = pause,
+                                 .stack_count = 1 + segment.new_stacks,
+                                 .unrevealed_callers = unrevealed_callers,
+                                 .start = start,
+                                 .end = end});
+  append_stack(out, first_stack);
+  for (size_t stack = segment.earlier_stacks; stack < segment.earlier_stacks + segment.new_stacks; ++stack) {
+    append_stack(out, callers_until_stack(thread, thread.stack_starts[stack], stack + 1));
+  }
+}
+
 Bytes ReplayIndex::entries(std::span<const uint32_t> segments, Axis axis) const {
   Bytes out;
-  for (const uint32_t number : segments) {
-    const ReplaySegment& segment = segments_.at(number);
-    const Thread& thread = threads_.at(segment.tid);
-    const auto callers_from = [&](size_t first, size_t next_stack) {
-      const size_t end =
-          next_stack < thread.stacks.size() ? thread.stacks[next_stack] : thread.callers.size();
-      const auto callers = std::span(thread.callers).subspan(first, end - first);
-      return std::vector(callers.rbegin(), callers.rend());
-    };
-    const auto put_stack = [&](const std::vector<Frame>& frames) {
-      put(out, static_cast<uint32_t>(frames.size()));
-      put_all(out, frames);
-    };
-
-    std::vector<Frame> frames = callers_from(segment.callers, segment.stacks);
-    const auto unrevealed = static_cast<uint32_t>(frames.size());
-    for (uint32_t link = segment.top; link != 0; link = links_[link].below)
-      frames.push_back(links_[link].frame);
-    std::reverse(frames.begin() + unrevealed, frames.end());
-    const auto [start, end] = boundaries_of(segment, axis);
-    put(out, ReplayEntry{.segment = number,
-                         .place = segment.place,
-                         .slices = segment.slices,
-                         .tid = segment.tid,
-                         .position = segment.position,
-                         .executed = segment.executed,
-                         .cycles = segment.cycles,
-                         .pending = segment.pending,
-                         .drops_stack = segment.drops_stack,
-                         .pause = boundaries_of(segment, Axis::kTime).first.at.pause,
-                         .stacks = 1 + segment.new_stacks,
-                         .unrevealed = unrevealed,
-                         .start = start,
-                         .end = end});
-    put_stack(frames);
-    for (size_t stack = segment.stacks; stack < segment.stacks + segment.new_stacks; ++stack)
-      put_stack(callers_from(thread.stacks[stack], stack + 1));
-  }
+  for (const uint32_t segment : segments) append_entry(out, segment, axis);
   return out;
 }
 

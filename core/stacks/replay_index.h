@@ -1,87 +1,122 @@
+// Divides each thread's trace into replay segments (see replay_segment.h), and remembers the call stack and
+// the clock at the start of each, so that a worker can later replay any segment alone. `StackJoiner` fills
+// the index during the first pass, one thread slice (one thread's run on one CPU) after the other.
+
 #pragma once
 
+#include <array>
 #include <map>
+#include <optional>
+#include <span>
 
 #include "core/stacks/stack_record.h"
 
 namespace sightline {
 
-/// The legs of every thread, in order, with what it takes to enter each. StackJoiner fills it.
 class ReplayIndex {
  public:
-  /// A thread's stack as a stay begins.
-  struct Stack {
+  /// A thread's stack at the start of a slice.
+  struct InitialStack {
     std::span<const Frame> frames;
-    size_t intact = 0;  ///< how many frames have not changed since the last stay began
-    Transfer pending = Transfer::kResume;
+    /// How many of the outer frames have not changed since the thread's previous slice began.
+    size_t unchanged_depth = 0;
+    /// The transfer with which that previous slice ended.
+    Transfer carried_transfer = Transfer::kResume;
+    /// Whether the slice abandons these frames.
     bool is_dropped = false;
   };
 
-  void begin_slice(int32_t tid, uint32_t piece, const stack_record::Header& header, const Stack& stack);
-  /// These are about the stay that has begun.
-  void lose_stack();
+  /// Each thread's slices must come in the order in which they ran.
+  void begin_slice(int32_t tid, uint32_t piece, const stack_record::Header& header,
+                   const InitialStack& stack);
+  /// Notes that the current slice has lost track of its stack, and starts a new one.
+  void begin_new_stack();
+  /// Notes that the current slice has returned to a caller which was not on its stack.
   void reveal_caller(Frame frame);
-  /// Takes the stay's knots off the front of `records`.
+  /// Takes the current slice's clock anchors off the front of `records`.
   void end_slice(const stack_record::Header& header, uint64_t executed, ByteView& records);
 
-  /// Once, after the last stay.
+  /// This must be called once after the last slice, and before any of the methods below.
   void finish();
 
-  bool has_stamps(Axis axis) const { return has_stamps_.at(static_cast<size_t>(axis)); }
-  /// Times count from `origin`, and cycles and instructions from each thread's start.
+  /// `axis` is that of time or of cycles.
+  bool has_timestamps(Axis axis) const { return has_timestamps_.at(static_cast<size_t>(axis)); }
+  /// Times count from `origin`. Cycles and instructions count from the start of each thread.
   Scale scale(Axis axis, Time origin) const;
+  /// Returns a row for every segment. A segment's number is its index in this list.
   std::vector<ReplaySegmentRow> rows(const Scale& scale) const;
+  /// Returns a `ReplayEntry` and its stacks for each of the segments, for `ReplayRequest::enter` to read.
   Bytes entries(std::span<const uint32_t> segments, Axis axis) const;
 
  private:
-  /// A frame, on top of the link below it. Legs share the frames that their stacks have in common.
-  struct Link {
-    uint32_t below = 0;
+  /// Stacks are stored as linked lists, so that segments share the outer frames that they have in common.
+  struct StackLink {
+    uint32_t below = kNoLink;
     Frame frame = kNoFrame;
   };
+  static constexpr uint32_t kNoLink = 0;
 
-  struct ReplaySegment {
+  /// The members without a comment are as in `ReplayEntry`.
+  struct Segment {
     int32_t tid = -1;
     uint32_t piece = 0;
-    SliceLocation place;
-    uint32_t slices = 0;
+    SliceLocation first_slice;
+    uint32_t slice_count = 0;
     uint64_t position = 0, executed = 0, cycles = 0;
-    Transfer pending = Transfer::kResume;
+    Transfer carried_transfer = Transfer::kResume;
     bool drops_stack = false;
-    uint32_t top = 0;
+    /// The top of the stack on which the segment begins.
+    uint32_t top_link = kNoLink;
+    /// The index of the segment's start in the `boundaries` of its thread's clocks.
     uint32_t boundary = 0;
-    /// How many stacks and revealed callers its thread had had, and how many stacks it adds.
-    uint32_t stacks = 0, callers = 0, new_stacks = 0;
+    /// The sizes of its thread's `stack_starts` and `revealed_callers` when the segment began.
+    uint32_t earlier_stacks = 0, earlier_callers = 0;
+    /// How many times the segment loses track of its stack.
+    uint32_t new_stacks = 0;
   };
 
-  struct Track {
+  /// A thread's clock on one axis. Only the anchors at and around the starts of segments are kept.
+  struct ThreadClock {
     ClockAnchorMerger merger;
-    ClockAnchor stamped;
-    std::vector<Boundary> boundaries;
-    size_t awaiting = 0;  ///< the first boundary that has no stamp after it yet
-    bool is_boundary = false;
+    ClockAnchor last_timestamped;
+    std::vector<ClockBoundary> boundaries;
+    /// The index of the first boundary that still awaits a timestamp after it.
+    size_t first_incomplete_boundary = 0;
+    /// Whether the merger's current anchor is to become a boundary.
+    bool is_at_boundary = false;
   };
 
   struct Thread {
-    std::optional<uint32_t> segment;
+    std::optional<uint32_t> last_segment;
+    /// Whether the last slice ended only because its piece did, so that the thread never left the CPU.
     bool was_cut = false;
+    /// The instructions and cycles of all slices so far.
     uint64_t position = 0, cycles = 0;
+    /// The links of those outer frames of the thread's stack that are stored already, outermost first.
     std::vector<uint32_t> links;
-    std::vector<Frame> callers;    ///< of all its stacks, innermost first
-    std::vector<uint32_t> stacks;  ///< where the callers of each begin
-    std::array<Track, kStampedAxes> tracks;
+    /// The callers that returns have revealed, in that order, and so innermost first within each stack.
+    std::vector<Frame> revealed_callers;
+    /// For each new stack, the index in `revealed_callers` at which its callers begin.
+    std::vector<uint32_t> stack_starts;
+    std::array<ThreadClock, kTimestampedAxes> clocks;
   };
 
-  void begin_segment(Thread& thread, ReplaySegment segment, std::span<const Frame> frames);
+  Segment& current_segment() { return segments_[current_thread_->last_segment.value_or(0)]; }
+  void begin_segment(Thread& thread, Segment segment, std::span<const Frame> frames);
+  void mark_boundary(Thread& thread, size_t axis);
   void add_anchor(Thread& thread, size_t axis, const ClockAnchor& anchor);
-  std::pair<Boundary, Boundary> boundaries_of(const ReplaySegment& segment, Axis axis) const;
+  std::pair<ClockBoundary, ClockBoundary> boundaries_of(const Segment& segment, Axis axis) const;
+  static std::vector<Frame> callers_until_stack(const Thread& thread, size_t first_caller, size_t next_stack);
+  void append_entry(Bytes& out, uint32_t segment_number, Axis axis) const;
 
   std::map<int32_t, Thread> threads_;
-  Thread* running_ = nullptr;
-  std::vector<ReplaySegment> segments_;
-  std::vector<Link> links_{1};
-  std::array<Rate, kStampedAxes> rates_{};
-  std::array<bool, kStampedAxes> has_stamps_{};
+  Thread* current_thread_ = nullptr;
+  std::vector<Segment> segments_;
+  /// The first element is unused, because its index is `kNoLink`.
+  std::vector<StackLink> links_{1};
+  /// The rates are measured over all threads.
+  std::array<InstructionRate, kTimestampedAxes> rates_{};
+  std::array<bool, kTimestampedAxes> has_timestamps_{};
 };
 
 }  // namespace sightline

@@ -1,47 +1,70 @@
+// What a query asks of a replay, and what it gets back. A replay is the second pass over a piece (a few
+// megabytes of instruction trace): it follows chosen replay segments (see replay_segment.h) on their whole
+// call stacks, to list and time their calls. A position is the number of instructions that a thread has run.
+
 #pragma once
 
 #include <map>
 
 #include "core/aggregates/selection.h"
+#include "core/base/records.h"
 #include "core/stacks/level_of_detail.h"
 #include "core/stacks/replay_segment.h"
 #include "core/stacks/timed_tree.h"
 
 namespace sightline {
 
-/// Which legs of a piece to replay, and what is wanted of them.
 struct ReplayRequest {
   struct ReplaySegment {
     ReplayEntry entry;
+    /// The stacks that `ReplayEntry` describes.
     std::vector<std::vector<Frame>> stacks;
   };
 
-  /// Takes what ReplayIndex::entries wrote.
-  void enter(ByteView entries);
-
+  /// The segments to replay, by their first slice.
   std::map<SliceLocation, ReplaySegment> segments;
   Scale scale;
-  /// The positions that matter. A call does if it overlaps them.
+  /// Only the instructions at these positions, and the calls that overlap them, are reported.
   Interval window;
+  /// If this is set, the calls to draw in that view are wanted in `ReplayOutput::detail`.
   std::optional<View> detail;
-  /// Functions whose every call is wanted.
+  /// Every call of these functions is wanted in `ReplayOutput::watched`.
   std::vector<FunctionId> watched;
+  /// Whether every instruction is wanted in `ReplayOutput::path`.
   bool path = false;
-  /// Instructions whose first and last execution are wanted: by their place in a file, or their address.
+  /// The instructions to look for, for `ReplayOutput::found`. They are given by the file offset at which each
+  /// range begins, or by an address at run time.
   std::vector<ImageRange> sought;
   std::optional<uint64_t> sought_address;
 
+  /// Returns whether the replay must be told of every basic block, which is slow.
   bool needs_blocks() const { return path || !sought.empty() || sought_address; }
+
+  /// Adds the segments in bytes that `ReplayIndex::entries` has written.
+  void enter(ByteView entries) {
+    while (!entries.empty()) {
+      ReplaySegment segment{.entry = take_record<ReplayEntry>(entries)};
+      segment.stacks.resize(segment.entry.stack_count);
+      for (std::vector<Frame>& stack : segment.stacks) {
+        stack.resize(take_record<uint32_t>(entries));
+        for (Frame& frame : stack) frame = take_record<Frame>(entries);
+      }
+      const SliceLocation first_slice = segment.entry.first_slice;
+      segments[first_slice] = std::move(segment);
+    }
+  }
 };
 
 struct ReplayOutput {
   TimedTree tree;
-  /// Of the calls that lie in one leg, and the pauses.
+  /// These two lists have only calls that lie within one segment. `detail` also has the pauses.
   std::vector<CallRow> detail, watched;
-  /// Of the calls that do not, for LongCalls.
+  /// The parts of the calls that reach across segments, for `LongCalls` to join.
   std::vector<CallRow> parts;
-  std::vector<Stretch> path;
+  std::vector<InstructionRun> path;
+  /// The positions from the first execution of a sought instruction to just after the last one.
   std::optional<Interval> found;
+  /// The decoder counts these to stop early, once all requested segments have been replayed.
   size_t finished_segments = 0;
 };
 

@@ -1,44 +1,66 @@
-// A leg is a run of stays that follow each other both on their CPU, within one span, and in their thread.
-// With its entry, a worker can replay a leg alone, on the whole stack and with the right clock.
+// Calls take two passes over instruction trace, because a worker that decodes a piece (a few megabytes of it)
+// knows neither the stacks nor the clocks on which its threads begin. The first pass works those out, and
+// divides each thread into replay segments, which a worker can then replay in any order. A replay segment is
+// a series of thread slices (one thread's run on one CPU) that follow each other both on a CPU and in a
+// thread.
+
 #pragma once
 
 #include "core/stacks/clock_interpolator.h"
 
 namespace sightline {
 
-/// Where a stay lies in its piece. `number` counts the stays of its CPU in its span.
+/// Identifies a thread slice within its piece.
 struct SliceLocation {
+  /// The index of its span, the part of an AUX record that lies within the piece.
   uint32_t span = 0;
   int32_t cpu = 0;
+  /// The number of earlier slices of the same CPU in the same span.
   uint32_t number = 0;
 
   auto operator<=>(const SliceLocation&) const = default;
 };
 
-/// Its stacks follow it, each a count and then frames, outermost first: the stack that it begins on, and
-/// then, for each time that it loses track, the callers that later returns reveal.
+/// The state in which a replay segment begins, as `ReplayIndex::entries` sends it to a worker.
+///
+/// In those bytes, `stack_count` stacks follow it. Each is a uint32_t count and then that many frames,
+/// outermost first. The first is the stack on which the segment begins. Each of the others is for one time
+/// that the segment loses track of its stack, and holds the callers that later returns will reveal.
 struct ReplayEntry {
+  /// The number of the segment among those of all threads.
   uint32_t segment = 0;
-  SliceLocation place;
-  uint32_t slices = 0;
+  SliceLocation first_slice;
+  uint32_t slice_count = 0;
   int32_t tid = -1;
+  /// The number of instructions that the thread ran before the segment, and within it.
   uint64_t position = 0, executed = 0;
-  uint64_t cycles = 0;  ///< the thread's, before it
-  Transfer pending = Transfer::kResume;
-  bool drops_stack = false;  ///< after an exec, or at runaway depth
+  /// The number of cycles that the thread had counted before the segment.
+  uint64_t cycles = 0;
+  /// The transfer with which the thread's previous slice ended.
+  Transfer carried_transfer = Transfer::kResume;
+  /// Whether the first stack is abandoned at once, after an exec or because it has grown too deep.
+  bool drops_stack = false;
+  /// The pause before the segment's first instruction.
   Pause pause = Pause::kNone;
-  uint32_t stacks = 0;
-  uint32_t unrevealed = 0;  ///< how many frames of the first stack no return has reached yet
-  Boundary start, end;
+  uint32_t stack_count = 0;
+  /// How many outer frames of the first stack are known only because later returns will reveal them.
+  uint32_t unrevealed_callers = 0;
+  ClockBoundary start, end;
 };
 
+/// Where a replay segment lies in the capture, in its thread and on an axis. Queries choose by these rows
+/// which segments to replay.
 struct ReplaySegmentRow {
   int32_t tid = -1, cpu = -1;
   uint32_t piece = 0;
-  uint32_t span = 0, slice = 0;  ///< of its SliceLocation
+  /// The `span` and the `number` of the segment's first slice.
+  uint32_t span = 0, slice = 0;
+  /// The number of instructions that the thread ran before the segment, and within it.
   double position = 0, executed = 0;
-  double from = 0, until = 0;  ///< with the pause before it
-  uint8_t dated = 0;
+  /// The segment's extent on the axis, including the pause before it.
+  double from = 0, until = 0;
+  /// Zero if the thread has no timestamp on the axis. `from` and `until` are then zero too.
+  uint8_t has_clock = 0;
 
   static void columns(auto&& column) {
     column("tid", &ReplaySegmentRow::tid);
@@ -50,7 +72,7 @@ struct ReplaySegmentRow {
     column("executed", &ReplaySegmentRow::executed);
     column("from", &ReplaySegmentRow::from);
     column("until", &ReplaySegmentRow::until);
-    column("dated", &ReplaySegmentRow::dated);
+    column("dated", &ReplaySegmentRow::has_clock);
   }
 };
 

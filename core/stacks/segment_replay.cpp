@@ -1,163 +1,172 @@
-#include "core/stacks/segment_replay.h"
+// Turns the events that the decoder finds in one segment of a thread's trace into timed calls, pauses and
+// runs of instructions. Events are first queued, and are applied to the call stack once a later timestamp
+// allows them to be timed. A position is the number of instructions that the thread has run.
 
-#include "core/base/records.h"
+#include "core/stacks/segment_replay.h"
 
 namespace sightline {
 namespace {
 
-/// Few enough to stay in the cache.
-constexpr size_t kEventsInSweep = 2048;
+/// Events are processed in batches of about this many, which is few enough to stay in the CPU's cache.
+constexpr size_t kEventsPerBatch = 2048;
 
 }  // namespace
 
-void ReplayRequest::enter(ByteView entries) {
-  while (!entries.empty()) {
-    const auto entry = take<ReplayEntry>(entries);
-    ReplaySegment& segment = segments[entry.place] = {entry, std::vector<std::vector<Frame>>(entry.stacks)};
-    for (std::vector<Frame>& stack : segment.stacks) {
-      stack.resize(take<uint32_t>(entries));
-      for (Frame& frame : stack) frame = take<Frame>(entries);
-    }
-  }
-}
-
 SegmentReplay::SegmentReplay(const ReplayRequest& request, const ReplayRequest::ReplaySegment& segment,
-                             bool counted, ReplayOutput& output)
+                             bool is_counted, ReplayOutput& output)
     : request_(request),
       segment_(segment),
       entry_(segment.entry),
       output_(output),
-      end_(entry_.position + entry_.executed),
-      pace_(request.scale, entry_.start),
-      origin_(entry_.position),
-      cycles_(kFirstCycle + entry_.cycles),
-      carried_(entry_.pending),
-      next_sweep_(kEventsInSweep),
+      end_position_(entry_.position + entry_.executed),
+      clock_(request.scale, entry_.start),
+      slice_start_(entry_.position),
+      cycle_timestamp_(kFirstCycle + entry_.cycles),
+      carried_transfer_(entry_.carried_transfer),
+      max_queued_events_(kEventsPerBatch),
       position_(entry_.position),
-      counted_(counted),
+      is_counted_(is_counted),
       pause_(entry_.pause),
-      unrevealed_(entry_.unrevealed) {
-  if (request.detail) sketch_.emplace(*request.detail, output.detail);
-  for (const Frame frame : segment.stacks.front()) push(frame, 0);
+      unrevealed_callers_(entry_.unrevealed_callers) {
+  if (request.detail) detail_.emplace(*request.detail, output.detail);
+  for (const Frame frame : segment.stacks.front()) push(frame, /*flags=*/0);
   pause_depth_ = frames_.size();
 }
 
-void SegmentReplay::pause(Pause pause, uint64_t position) {
-  add_anchor(Axis::kTime, {.position = origin_ + position, .pause = pause});
-  log(origin_ + position, Event::kPause, static_cast<uint8_t>(pause));
+void SegmentReplay::pause(Pause pause, uint64_t slice_position) {
+  const uint64_t position = slice_start_ + slice_position;
+  add_anchor(Axis::kTime, {.position = position, .pause = pause});
+  enqueue(position, Event::kPause, static_cast<uint8_t>(pause));
 }
 
-void SegmentReplay::cycles(uint32_t count, uint64_t position) {
-  cycles_ += count;
-  add_anchor(Axis::kCycles, {origin_ + position, cycles_, cycles_});
+void SegmentReplay::cycles(uint32_t count, uint64_t slice_position) {
+  cycle_timestamp_ += count;
+  add_anchor(Axis::kCycles, timestamp_anchor(slice_start_ + slice_position, cycle_timestamp_));
 }
 
-void SegmentReplay::block(const BlockVisit& block, uint64_t position) {
-  position += origin_;
-  const Interval& window = request_.window;
-  if (position >= window.until || position + block.instructions <= window.from) return;
+void SegmentReplay::block(const BlockVisit& block, uint64_t slice_position) {
+  const uint64_t position = slice_start_ + slice_position;
+  const uint64_t block_end = position + block.instructions;
+  if (position >= request_.window.until || block_end <= request_.window.from) return;
   if (request_.path) {
     blocks_.push_back(block);
-    log(position, Event::kBlock);
-    // The last block needs an end, and no later one will give it.
-    if (position + block.instructions >= window.until) last_block_end_ = position + block.instructions;
+    enqueue(position, Event::kBlock);
+    // A block is timed up to the next one, but none follows the last block in the window.
+    if (block_end >= request_.window.until) last_block_end_ = block_end;
   }
-  const auto look_for = [&](uint64_t bytes_in) {
-    if (bytes_in >= block.size) return;
-    const uint64_t at = position + bytes_in * block.instructions / block.size;
-    if (!window.contains(at)) return;
-    const Interval found = output_.found.value_or(Interval{at, at + 1});
-    output_.found = {std::min(found.from, at), std::max(found.until, at + 1)};
-  };
   for (const ImageRange& sought : request_.sought) {
-    if (sought.image == block.image) look_for(sought.from - block.offset);
+    if (sought.image == block.image) look_for_instruction(block, position, sought.from - block.offset);
   }
-  if (request_.sought_address) look_for(*request_.sought_address - block.address);
+  if (request_.sought_address)
+    look_for_instruction(block, position, *request_.sought_address - block.address);
 }
 
-bool SegmentReplay::end_slice(Transfer closing, uint64_t position) {
-  origin_ += position;
-  carried_ = resolve(closing, carried_);
+/// For an instruction that lies before the block, `bytes_into_block` has wrapped around and is huge.
+void SegmentReplay::look_for_instruction(const BlockVisit& block, uint64_t block_position,
+                                         uint64_t bytes_into_block) {
+  if (bytes_into_block >= block.size) return;
+  const uint64_t position = block_position + bytes_into_block * block.instructions / block.size;
+  if (!request_.window.contains(position)) return;
+  const Interval found = output_.found.value_or(Interval{position, position + 1});
+  output_.found = {std::min(found.from, position), std::max(found.until, position + 1)};
+}
+
+bool SegmentReplay::end_slice(Transfer closing_transfer, uint64_t slice_position) {
+  slice_start_ += slice_position;
+  carried_transfer_ = resolve_carried(closing_transfer, carried_transfer_);
   last_frame_ = kNoFrame;
-  if (++slices_ < entry_.slices) return false;
+  ++finished_slices_;
+  if (finished_slices_ < entry_.slice_count) return false;
   finish();
   return true;
 }
 
-void SegmentReplay::sweep(uint64_t until) {
-  auto event = events_.begin();
+/// Applies the queued events whose positions are below `until`.
+void SegmentReplay::process_events(uint64_t until) {
   if (!has_begun_ && position_ < until) {
     has_begun_ = true;
-    now_ = pace_.at(position_);
+    now_ = clock_.read(position_);
     if (entry_.drops_stack) drop_stack();
   }
+  auto event = events_.begin();
   for (; event != events_.end() && event->position < until; ++event) {
-    if (event->position != position_) advance(event->position);
+    if (event->position != position_) advance_to(event->position);
     if (event->kind == Event::kMove) {
-      apply(static_cast<Transfer>(event->value), event->target);
-    } else if (event->kind == Event::kCount) {
-      counted_ = event->value != 0;
+      apply_move(static_cast<Transfer>(event->value), event->target);
+    } else if (event->kind == Event::kSetCounted) {
+      is_counted_ = event->value != 0;
     } else if (event->kind == Event::kPause) {
       pause_ = std::max(pause_, static_cast<Pause>(event->value));
     } else {
-      block_ = blocks_[next_block_++];
+      block_ = blocks_[next_block_];
       block_position_ = position_;
+      ++next_block_;
     }
   }
   events_.erase(events_.begin(), event);
-  pace_.drop_passed();
-  next_sweep_ = 2 * events_.size() + kEventsInSweep;
+  clock_.drop_passed_anchors();
+  // The limit grows with the events that are left, so that a long wait for a timestamp takes linear time.
+  max_queued_events_ = 2 * events_.size() + kEventsPerBatch;
 }
 
-[[gnu::always_inline]] inline void SegmentReplay::advance(uint64_t position) {
+/// Runs up to `position`, with a stop at the end of the window's last block if that lies on the way.
+[[gnu::always_inline]] inline void SegmentReplay::advance_to(uint64_t position) {
   do {
-    step_to(position_ < last_block_end_ && last_block_end_ < position ? last_block_end_ : position);
+    const bool passes_last_block_end = position_ < last_block_end_ && last_block_end_ < position;
+    run_instructions_until(passes_last_block_end ? last_block_end_ : position);
   } while (position_ != position);
 }
 
-[[gnu::always_inline]] inline void SegmentReplay::step_to(uint64_t position) {
+/// Charges the instructions up to `position`, and their time, to the call on top of the stack.
+[[gnu::always_inline]] inline void SegmentReplay::run_instructions_until(uint64_t position) {
   if (pause_ != Pause::kNone) report_pause();
-  const Reading then = pace_.at(position);
-  if (request_.path) report_stretch(position, then);
+  const ClockReading end = clock_.read(position);
+  if (request_.path) report_instruction_run(position, end);
   if (!calls_.empty()) {
     const auto instructions = static_cast<double>(position - position_);
-    const double work = then.work - now_.work;
+    const double work = end.work - now_.work;
     OpenCall& top = calls_.back();
     top.instructions += instructions;
     top.work += work;
-    if (counted_ && request_.window.contains(position_)) {
+    if (is_counted_ && request_.window.contains(position_)) {
       output_.tree[top.node].instructions += instructions;
       output_.tree[top.node].work += work;
     }
   }
   position_ = position;
-  now_ = then;
+  now_ = end;
   pause_ = Pause::kNone;
   pause_depth_ = frames_.size();
 }
 
-/// Plain calls and returns, as plan_move has them.
-[[gnu::always_inline]] inline void SegmentReplay::apply(Transfer transfer, const Target& target) {
-  const size_t known = frames_.size() - unrevealed_;
-  if (transfer == Transfer::kCall && known > 0)
-    return push(target.frame, CallRow::kOpens | CallRow::kStartSeen);
-  if (transfer == Transfer::kReturn && known > 1 && frames_.end()[-2] == target.frame && !target.is_entry)
-    return pop(true);
-  apply_rare(transfer, target);
+/// Ordinary calls and returns take a fast path here, which does for them just what `plan_move` would.
+[[gnu::always_inline]] inline void SegmentReplay::apply_move(Transfer transfer, const Target& target) {
+  const size_t known_depth = frames_.size() - unrevealed_callers_;
+  if (transfer == Transfer::kCall && known_depth > 0) {
+    push(target.frame, CallRow::kOpens | CallRow::kStartSeen);
+  } else if (transfer == Transfer::kReturn && known_depth > 1 && frames_.end()[-2] == target.frame &&
+             !target.is_entry) {
+    pop(/*is_end_seen=*/true);
+  } else {
+    apply_uncommon_move(transfer, target);
+  }
 }
 
-[[gnu::noinline]] void SegmentReplay::apply_rare(Transfer transfer, const Target& target) {
-  const auto known = std::span<const Frame>(frames_).subspan(unrevealed_);
-  const Move move = plan_whole_move(transfer, target, known);
+[[gnu::noinline]] void SegmentReplay::apply_uncommon_move(Transfer transfer, const Target& target) {
+  const auto known_frames = std::span<const Frame>(frames_).subspan(unrevealed_callers_);
+  const Move move = plan_move_on_whole_stack(transfer, target, known_frames);
   if (move.push == Move::kNewStack) {
     drop_stack();
-    for (const Frame caller : segment_.stacks.at(next_stack_++)) push(caller, CallRow::kOpens);
-    unrevealed_ = frames_.size();
+    for (const Frame caller : segment_.stacks.at(next_stack_)) push(caller, CallRow::kOpens);
+    ++next_stack_;
+    unrevealed_callers_ = frames_.size();
   } else {
-    for (uint32_t pops = move.pops; pops != 0; --pops) pop(true);
+    for (uint32_t pops = move.pops; pops != 0; --pops) pop(/*is_end_seen=*/true);
   }
-  if (move.push == Move::kCaller && unrevealed_ != 0) {
-    --unrevealed_;
+
+  if (move.push == Move::kCaller && unrevealed_callers_ != 0) {
+    // The first pass has put this caller on the stack already.
+    --unrevealed_callers_;
   } else if (move.push != Move::kNothing) {
     const uint8_t flags = CallRow::kOpens | (move.push == Move::kSeen ? CallRow::kStartSeen : 0);
     if (move.exception != kNoFrame) push(move.exception, flags);
@@ -169,120 +178,137 @@ void SegmentReplay::push(Frame frame, uint8_t flags) {
   const uint32_t parent = calls_.empty() ? 0 : calls_.back().node;
   const bool is_too_deep = calls_.size() >= kMaxDepth;
   const uint32_t node = is_too_deep ? parent : output_.tree.child(parent, frame);
-  const bool is_missing = (frame & kOpaque) != 0;
-  if (counted_ && (flags & CallRow::kStartSeen) != 0 && !is_too_deep && request_.window.contains(position_))
+  if (is_counted_ && (flags & CallRow::kStartSeen) != 0 && !is_too_deep &&
+      request_.window.contains(position_)) {
     ++output_.tree[node].calls;
-  if (counted_) flags |= CallRow::kCounted;
-  if (is_missing) flags |= CallRow::kMissing;
+  }
+  if (is_counted_) flags |= CallRow::kCounted;
+  if (is_opaque(frame)) flags |= CallRow::kMissing;
   if (is_too_deep || output_.tree.is_nested(node)) flags |= CallRow::kNested;
+  // The instructions of missing code are not counted, so its time is that of the pause at this position.
+  const double start = is_opaque(frame) ? now_.arrived : now_.departed;
   frames_.push_back(frame);
-  // Missing code runs no instruction that we see, so the pause is its time.
-  calls_.push_back({node, flags, position_, is_missing ? now_.arrived : now_.left});
+  calls_.push_back({.node = node, .flags = flags, .position = position_, .start = start});
 }
 
-CallRow SegmentReplay::row_at(size_t depth) const {
+/// Describes a call on the stack as if it ended at the current position.
+CallRow SegmentReplay::row_at_depth(size_t depth) const {
   const OpenCall& call = calls_[depth];
-  const double end = std::max(call.start, (call.flags & CallRow::kMissing) != 0 ? now_.left : now_.arrived);
+  const bool is_missing_code = (call.flags & CallRow::kMissing) != 0;
+  const bool began_in_segment = (call.flags & CallRow::kOpens) != 0;
+  const double end = std::max(call.start, is_missing_code ? now_.departed : now_.arrived);
   return {.segment = entry_.segment,
-          .function = frames_[depth] & ~kOpaque,
+          .function = function_of_frame(frames_[depth]),
           .depth = static_cast<uint32_t>(depth),
           .flags = call.flags,
           .position = static_cast<double>(call.position),
           .end_position = static_cast<double>(position_),
           .start = call.start,
-          .end = (call.flags & CallRow::kOpens) != 0 ? end : now_.arrived,
+          .end = began_in_segment ? end : now_.arrived,
           .instructions = call.instructions,
           .work = call.work,
           .from = call.start,
           .until = end};
 }
 
-void SegmentReplay::pop(bool seen) {
-  CallRow call = row_at(calls_.size() - 1);
-  call.flags |= CallRow::kCloses | (seen ? CallRow::kEndSeen : 0);
+void SegmentReplay::pop(bool is_end_seen) {
+  CallRow call = row_at_depth(calls_.size() - 1);
+  call.flags |= CallRow::kCloses | (is_end_seen ? CallRow::kEndSeen : 0);
   const uint32_t node = calls_.back().node;
   frames_.pop_back();
   calls_.pop_back();
   pause_depth_ = std::min(pause_depth_, frames_.size());
-  if (!call.has(CallRow::kOpens)) {
-    if (call.has(CallRow::kMissing)) call.end = now_.left;
-    return output_.parts.push_back(call);
-  }
 
+  if (!call.has(CallRow::kOpens)) {
+    // The call began in an earlier segment, so this is only its last part.
+    if (call.has(CallRow::kMissing)) call.end = now_.departed;
+    output_.parts.push_back(call);
+    return;
+  }
+  // What runs during a pause, such as an interrupt handler, is not the work of the frame below it.
   if (!calls_.empty() && !is_pause(call.function)) {
     calls_.back().instructions += call.instructions;
     calls_.back().work += call.work;
   }
-  if (call.has(CallRow::kStartSeen | CallRow::kEndSeen | CallRow::kCounted) && !call.has(CallRow::kNested))
-    output_.tree.note_whole(node, call);
-  report(call);
+  if (call.has(CallRow::kStartSeen | CallRow::kEndSeen | CallRow::kCounted) && !call.has(CallRow::kNested)) {
+    output_.tree.add_whole_call(node, call);
+  }
+  report_call(call);
 }
 
 void SegmentReplay::drop_stack() {
-  while (!frames_.empty()) pop(false);
-  unrevealed_ = 0;
+  while (!frames_.empty()) pop(/*is_end_seen=*/false);
+  unrevealed_callers_ = 0;
 }
 
-[[gnu::always_inline]] inline void SegmentReplay::report(const CallRow& call) {
-  if (!sketch_ && request_.watched.empty()) return;
+[[gnu::always_inline]] inline void SegmentReplay::report_call(const CallRow& call) {
+  if (!detail_ && request_.watched.empty()) return;
   if (call.end_position < static_cast<double>(request_.window.from) ||
       call.position >= static_cast<double>(request_.window.until)) {
     return;
   }
-  if (sketch_) sketch_->add(call);
-  if (call.has(CallRow::kCounted) && std::ranges::count(request_.watched, call.function) != 0)
+  if (detail_) detail_->add(call);
+  if (call.has(CallRow::kCounted) && std::ranges::count(request_.watched, call.function) != 0) {
     output_.watched.push_back(call);
+  }
 }
 
 [[gnu::noinline]] void SegmentReplay::report_pause() {
-  const double end = std::max(now_.arrived, now_.left);
-  if (counted_ && request_.window.contains(position_) && position_ != request_.window.from &&
-      pause_depth_ != 0) {
-    TimedNode& node = output_.tree[output_.tree.child(calls_[pause_depth_ - 1].node, frame_of(pause_))];
+  const double end = std::max(now_.arrived, now_.departed);
+  // A pause before the window's first instruction lies outside the window.
+  const bool is_in_window = request_.window.contains(position_) && position_ != request_.window.from;
+  if (is_counted_ && is_in_window && pause_depth_ != 0) {
+    const uint32_t paused_node = calls_[pause_depth_ - 1].node;
+    TimedNode& node = output_.tree[output_.tree.child(paused_node, pause_frame(pause_))];
     node.paused += end - now_.arrived;
     ++node.calls;
   }
-  if (pause_ == Pause::kMissingCode || !sketch_) return;  // the first has a frame of its own
+  // Missing code has a frame of its own, which is drawn in place of its pause.
+  if (pause_ == Pause::kMissingCode || !detail_) return;
   const auto position = static_cast<double>(position_);
-  report({.segment = entry_.segment,
-          .function = frame_of(pause_),
-          .depth = static_cast<uint32_t>(pause_depth_),
-          .flags = CallRow::kStartSeen | CallRow::kEndSeen | CallRow::kMissing,
-          .position = position,
-          .end_position = position,
-          .start = now_.arrived,
-          .end = end,
-          .from = now_.arrived,
-          .until = end});
+  report_call({.segment = entry_.segment,
+               .function = pause_frame(pause_),
+               .depth = static_cast<uint32_t>(pause_depth_),
+               .flags = CallRow::kStartSeen | CallRow::kEndSeen | CallRow::kMissing,
+               .position = position,
+               .end_position = position,
+               .start = now_.arrived,
+               .end = end,
+               .from = now_.arrived,
+               .until = end});
 }
 
-[[gnu::noinline]] void SegmentReplay::report_stretch(uint64_t end, const Reading& then) {
-  const uint64_t done = position_ - block_position_;
-  if (done >= block_.instructions) return;
-  const uint64_t until = std::min<uint64_t>(end - block_position_, block_.instructions);
-  // Only Thumb code has instructions of two sizes. Its blocks are spread evenly.
-  const auto bytes_in = [&](uint64_t instructions) {
-    return instructions * block_.size / block_.instructions / 2 * 2;
+/// Reports the part of the running block that lies between the current position and `end_position`.
+[[gnu::noinline]] void SegmentReplay::report_instruction_run(uint64_t end_position, const ClockReading& end) {
+  const uint64_t first = position_ - block_position_;
+  if (first >= block_.instructions) return;
+  const uint64_t until = std::min<uint64_t>(end_position - block_position_, block_.instructions);
+  // Only Thumb code has instructions of two sizes. They are taken to be spread evenly, on halfword
+  // boundaries.
+  const auto offset_in_block = [&](uint64_t instruction) {
+    constexpr uint64_t kHalfwordBytes = 2;
+    return instruction * block_.size / block_.instructions / kHalfwordBytes * kHalfwordBytes;
   };
   output_.path.push_back({.position = static_cast<double>(position_),
-                          .instructions = static_cast<uint32_t>(until - done),
-                          .size = static_cast<uint32_t>(bytes_in(until) - bytes_in(done)),
-                          .address = block_.address + bytes_in(done),
-                          .offset = block_.offset + bytes_in(done),
+                          .instructions = static_cast<uint32_t>(until - first),
+                          .size = static_cast<uint32_t>(offset_in_block(until) - offset_in_block(first)),
+                          .address = block_.address + offset_in_block(first),
+                          .offset = block_.offset + offset_in_block(first),
                           .image = block_.image,
                           .depth = static_cast<uint32_t>(frames_.size() - 1),
                           .pause = pause_,
                           .arrived = now_.arrived,
-                          .start = now_.left,
-                          .end = then.arrived});
+                          .start = now_.departed,
+                          .end = end.arrived});
 }
 
 void SegmentReplay::finish() {
-  pace_.finish(entry_.end);
-  sweep(~uint64_t{0});
-  if (position_ < end_) advance(end_);
+  clock_.finish(entry_.end);
+  process_events(/*until=*/~uint64_t{0});
+  if (position_ < end_position_) advance_to(end_position_);
+  // The calls that are still running go on in the thread's next segment.
   for (size_t depth = 0; depth < calls_.size(); ++depth) {
-    const CallRow part = row_at(depth);
+    const CallRow part = row_at_depth(depth);
     if (part.has(CallRow::kOpens) || part.instructions != 0) output_.parts.push_back(part);
   }
   ++output_.finished_segments;

@@ -1,112 +1,149 @@
+// Replays one replay segment (see replay_segment.h), a part of a thread's instruction trace whose initial
+// call stack and clock are known from a first pass. The decoder reports what it finds, and this class turns
+// that into timed calls. A position is the number of instructions that the thread has run.
+
 #pragma once
 
 #include "core/stacks/replay_request.h"
+#include "core/stacks/stack_rules.h"
 
 namespace sightline {
 
-/// A block that is about to run.
+/// A basic block that is about to run.
 struct BlockVisit {
+  /// Its address at run time, and its offset in the file of `image`.
   uint64_t address = 0, offset = 0;
   ImageId image = 0;
-  uint32_t instructions = 0, size = 0;
+  uint32_t instructions = 0;
+  /// Its length in bytes.
+  uint32_t size = 0;
 };
 
-/// Follows one leg on its whole stack. A stamp follows what it dates, so events wait in a log until one
-/// comes. The positions of arguments count from the start of the running stay.
+/// The time of an instruction is known only once the next timestamp has been decoded. So the class works in
+/// two stages: the public methods queue events, and `process_events` applies those that can be timed.
+///
+/// Every `slice_position` counts instructions from the start of the current thread slice, which is one run
+/// of the thread on one CPU.
 class SegmentReplay {
  public:
-  SegmentReplay(const ReplayRequest& request, const ReplayRequest::ReplaySegment& segment, bool counted,
+  /// `is_counted` tells whether the query selects the segment's first instruction.
+  SegmentReplay(const ReplayRequest& request, const ReplayRequest::ReplaySegment& segment, bool is_counted,
                 ReplayOutput& output);
 
-  [[gnu::noinline]] void move(Transfer transfer, const Target& target, uint64_t position) {
-    if (transfer <= Transfer::kIndirectJump && target.frame == last_frame_) return;
+  [[gnu::noinline]] void move(Transfer transfer, const Target& target, uint64_t slice_position) {
+    const bool is_jump_within_function = transfer <= Transfer::kIndirectJump && target.frame == last_frame_;
+    if (is_jump_within_function) return;
     last_frame_ = target.frame;
-    log(origin_ + position, Event::kMove, static_cast<uint8_t>(resolve(transfer, carried_)), target);
+    const Transfer resolved = resolve_carried(transfer, carried_transfer_);
+    enqueue(slice_start_ + slice_position, Event::kMove, static_cast<uint8_t>(resolved), target);
   }
-  void count(bool counted, uint64_t position) { log(origin_ + position, Event::kCount, counted); }
-  void pause(Pause pause, uint64_t position);
-  void timestamp(Time time, uint64_t position) { add_anchor(Axis::kTime, {origin_ + position, time, time}); }
-  void cycles(uint32_t count, uint64_t position);
-  void block(const BlockVisit& block, uint64_t position);
+  void set_counted(bool is_counted, uint64_t slice_position) {
+    enqueue(slice_start_ + slice_position, Event::kSetCounted, is_counted);
+  }
+  void timestamp(Time time, uint64_t slice_position) {
+    add_anchor(Axis::kTime, timestamp_anchor(slice_start_ + slice_position, time));
+  }
+  void pause(Pause pause, uint64_t slice_position);
+  void cycles(uint32_t count, uint64_t slice_position);
+  void block(const BlockVisit& block, uint64_t slice_position);
 
-  /// Returns whether that was the leg's last stay.
-  bool end_slice(Transfer closing, uint64_t position);
+  /// Returns whether that was the segment's last slice, in which case the output is complete.
+  bool end_slice(Transfer closing_transfer, uint64_t slice_position);
 
  private:
   struct Event {
-    enum Kind : uint8_t { kMove, kCount, kPause, kBlock };
+    enum Kind : uint8_t { kMove, kSetCounted, kPause, kBlock };
 
     uint64_t position = 0;
     Target target;
     Kind kind = kMove;
+    /// Depending on the kind, this is a `Transfer`, a bool or a `Pause`.
     uint8_t value = 0;
   };
 
+  /// A call on the stack. The members other than `node` become those of its `CallRow`.
   struct OpenCall {
+    /// The index of its node in `ReplayOutput::tree`.
     uint32_t node = 0;
     uint8_t flags = 0;
     uint64_t position = 0;
     double start = 0, instructions = 0, work = 0;
   };
 
-  [[gnu::always_inline]] void log(uint64_t position, Event::Kind kind, uint8_t value = 0,
-                                  const Target& target = {}) {
-    // Filled in place: a copy would wait for the narrow writes that made its source.
+  [[gnu::always_inline]] void enqueue(uint64_t position, Event::Kind kind, uint8_t value = 0,
+                                      const Target& target = {}) {
+    // The event is filled in place, because a copy would stall on the narrow stores that built its source.
     Event& event = events_.emplace_back();
     event.position = position;
     event.target = target;
     event.kind = kind;
     event.value = value;
-    if (events_.size() >= next_sweep_) sweep(pace_.known_until());
-  }
-  void add_anchor(Axis axis, const ClockAnchor& anchor) {
-    if (axis == request_.scale.axis && anchor.position > entry_.position && anchor.position < end_)
-      pace_.add(anchor);
+    if (events_.size() >= max_queued_events_) process_events(clock_.readable_until());
   }
 
-  void sweep(uint64_t until);
-  void advance(uint64_t position);
-  void step_to(uint64_t position);
-  void apply(Transfer transfer, const Target& target);
-  void apply_rare(Transfer transfer, const Target& target);
+  /// The anchors at the two ends of the segment are ignored, because its entry has them already.
+  void add_anchor(Axis axis, const ClockAnchor& anchor) {
+    if (axis == request_.scale.axis && anchor.position > entry_.position && anchor.position < end_position_) {
+      clock_.add(anchor);
+    }
+  }
+
+  void look_for_instruction(const BlockVisit& block, uint64_t block_position, uint64_t bytes_into_block);
+  void process_events(uint64_t until);
+  void advance_to(uint64_t position);
+  void run_instructions_until(uint64_t position);
+  void apply_move(Transfer transfer, const Target& target);
+  void apply_uncommon_move(Transfer transfer, const Target& target);
   void push(Frame frame, uint8_t flags);
-  void pop(bool seen);
+  void pop(bool is_end_seen);
   void drop_stack();
+  CallRow row_at_depth(size_t depth) const;
+  void report_call(const CallRow& call);
   void report_pause();
-  void report_stretch(uint64_t end, const Reading& then);
-  void report(const CallRow& call);
-  CallRow row_at(size_t depth) const;
+  void report_instruction_run(uint64_t end_position, const ClockReading& end);
   void finish();
 
   const ReplayRequest& request_;
   const ReplayRequest::ReplaySegment& segment_;
   const ReplayEntry& entry_;
   ReplayOutput& output_;
-  uint64_t end_;
-  ClockInterpolator pace_;
-  std::optional<LevelOfDetail> sketch_;
+  uint64_t end_position_;
+  ClockInterpolator clock_;
+  std::optional<LevelOfDetail> detail_;
 
-  // As far as the trace has been decoded.
-  uint64_t origin_, cycles_;
-  uint32_t slices_ = 0;
-  Transfer carried_;
+  // These members belong to the first stage, and describe the point that the decoder has reached.
+  /// The position at which the current slice began.
+  uint64_t slice_start_;
+  Time cycle_timestamp_;
+  uint32_t finished_slices_ = 0;
+  /// The transfer with which the previous slice ended.
+  Transfer carried_transfer_;
   Frame last_frame_ = kNoFrame;
   std::vector<Event> events_;
+  /// There is one block for each event of the kind `kBlock`.
   std::vector<BlockVisit> blocks_;
+  /// The position after the last block in the request's window, or zero until that block is decoded.
   uint64_t last_block_end_ = 0;
-  size_t next_sweep_ = 0;
+  size_t max_queued_events_ = 0;
 
-  // As far as the log has been swept.
+  // These members belong to the second stage, and describe the point up to which events have been applied.
   bool has_begun_ = false;
   uint64_t position_;
-  Reading now_;
-  bool counted_;
+  ClockReading now_;
+  bool is_counted_;
+  /// The pause at `position_`, which is reported when the next instruction runs.
   Pause pause_;
-  size_t pause_depth_ = 0;  ///< the least depth at this position
+  /// The depth at which that pause is shown, which is the lowest that the stack has had at `position_`.
+  size_t pause_depth_ = 0;
+  /// The stack, outermost first, as two lists of the same length.
   std::vector<Frame> frames_;
   std::vector<OpenCall> calls_;
-  size_t unrevealed_;
+  /// How many outer frames no return has reached yet. The stack rules must not see those, because the first
+  /// pass did not know them at this point either.
+  size_t unrevealed_callers_;
+  /// These are indexes into `segment_.stacks` and `blocks_`.
   size_t next_stack_ = 1, next_block_ = 0;
+  /// The block that is running, and the position at which it began.
   BlockVisit block_;
   uint64_t block_position_ = 0;
 };

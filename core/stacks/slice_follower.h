@@ -1,3 +1,8 @@
+// The one class through which the decoder of instruction trace reports a CPU's calls, pauses and timestamps,
+// one thread slice (one thread's run on that CPU) after the other. In a first pass it writes a stack record
+// for each slice (see stack_record.h). In a replay, the second pass, it hands the requested slices to a
+// `SegmentReplay`.
+
 #pragma once
 
 #include "core/stacks/segment_replay.h"
@@ -5,81 +10,91 @@
 
 namespace sightline {
 
-/// Where one CPU's calls, pauses and stamps go. In a first pass that is a record of each stay, for
-/// StackJoiner. In a replay it is the leg that the stay belongs to, if that is wanted. Positions count from
-/// the stay's start.
+/// Every `position` is the number of instructions that have run in the current slice.
 class SliceFollower {
  public:
-  SliceFollower(bool records, const ReplayRequest* request, Bytes& out, ReplayOutput& replayed)
-      : records_(records && request == nullptr), request_(request), out_(out), replayed_(replayed) {}
+  /// `request` is null unless this is a replay, which never writes stack records.
+  SliceFollower(bool wants_records, const ReplayRequest* request, Bytes& records, ReplayOutput& replay_output)
+      : is_recording_(wants_records && request == nullptr),
+        request_(request),
+        records_(records),
+        replay_output_(replay_output) {}
 
-  /// Whether the running stay needs its moves, and its blocks.
-  bool wants_moves() const { return records_ || segment_; }
-  bool wants_blocks() const { return segment_ && request_->needs_blocks(); }
+  /// Returns whether the decoder must report the control transfers of the current slice.
+  bool wants_moves() const { return is_recording_ || replay_; }
+  /// Returns whether the decoder must also report each of its basic blocks.
+  bool wants_blocks() const { return replay_ && request_->needs_blocks(); }
 
-  void begin_slice(const SliceLocation& place, bool counted) {
-    header_.place = place;
-    if (request_ == nullptr || segment_) return;
-    const auto found = request_->segments.find(place);
-    if (found != request_->segments.end()) segment_.emplace(*request_, found->second, counted, replayed_);
+  /// `is_counted` tells whether the query selects the slice's first instruction.
+  void begin_slice(const SliceLocation& location, bool is_counted) {
+    header_.location = location;
+    if (request_ == nullptr || replay_) return;
+    const auto found = request_->segments.find(location);
+    if (found != request_->segments.end())
+      replay_.emplace(*request_, found->second, is_counted, replay_output_);
   }
 
-  /// The common moves, which need no `privileged`. For any other it returns false, and `move` must be called.
+  /// Handles the common transfers, for which `target.privileged` does not matter. For any other it returns
+  /// false, and the decoder must fill in that member and call `move`.
   [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
-    if (records_) return stack_.try_move(transfer, target, position);
-    if (!segment_ || transfer > Transfer::kReturn) return false;
-    segment_->move(transfer, target, position);
+    if (is_recording_) return stack_recorder_.try_move(transfer, target, position);
+    if (!replay_ || transfer > Transfer::kReturn) return false;
+    replay_->move(transfer, target, position);
     return true;
   }
 
   void move(Transfer transfer, const Target& target, uint64_t position) {
-    if (records_) {
-      stack_.move(transfer, target, position);
-    } else if (segment_) {
-      segment_->move(transfer, target, position);
+    if (is_recording_) {
+      stack_recorder_.move(transfer, target, position);
+    } else if (replay_) {
+      replay_->move(transfer, target, position);
     }
   }
 
-  void count(bool counted, uint64_t position) {
-    if (records_) stack_.count(counted, position);
-    if (segment_) segment_->count(counted, position);
+  /// Says whether the query selects the instructions from `position` on.
+  void count(bool is_counted, uint64_t position) {
+    if (is_recording_) stack_recorder_.set_counted(is_counted, position);
+    if (replay_) replay_->set_counted(is_counted, position);
   }
 
   void pause(Pause pause, uint64_t position) {
-    if (records_) time_.add({.position = position, .pause = pause});
-    if (segment_) segment_->pause(pause, position);
+    if (is_recording_) anchor_recorders_[kTimeAxis].add({.position = position, .pause = pause});
+    if (replay_) replay_->pause(pause, position);
   }
 
   void timestamp(Time time, uint64_t position) {
-    if (records_) time_.add({position, time, time});
-    if (segment_) segment_->timestamp(time, position);
+    if (is_recording_) anchor_recorders_[kTimeAxis].add(timestamp_anchor(position, time));
+    if (replay_) replay_->timestamp(time, position);
   }
 
+  /// `count` is the number of cycles since the previous cycle count.
   void cycles(uint32_t count, uint64_t position) {
     header_.cycles += count;
-    if (records_) cycles_.add({position, kFirstCycle + header_.cycles, kFirstCycle + header_.cycles});
-    if (segment_) segment_->cycles(count, position);
+    if (is_recording_)
+      anchor_recorders_[kCycleAxis].add(timestamp_anchor(position, kFirstCycle + header_.cycles));
+    if (replay_) replay_->cycles(count, position);
   }
 
   void block(const BlockVisit& block, uint64_t position) {
-    if (segment_) segment_->block(block, position);
+    if (replay_) replay_->block(block, position);
   }
 
-  /// A stay `is_cut` if it goes on in the next piece.
-  void end_slice(Transfer closing, bool is_cut, uint64_t position);
-  /// For a stay in which nothing has happened.
+  /// `is_cut` means that the slice ends only because the worker's part of the trace does.
+  void end_slice(Transfer closing_transfer, bool is_cut, uint64_t position);
+  /// Abandons a slice in which no instruction has run, without a record.
   void forget_slice();
 
  private:
-  bool records_;
+  bool is_recording_;
   const ReplayRequest* request_;
-  Bytes& out_;
-  ReplayOutput& replayed_;
+  Bytes& records_;
+  ReplayOutput& replay_output_;
 
   stack_record::Header header_;
-  StackRecorder stack_;
-  ClockAnchorRecorder time_, cycles_;
-  std::optional<SegmentReplay> segment_;
+  StackRecorder stack_recorder_;
+  std::array<ClockAnchorRecorder, kTimestampedAxes> anchor_recorders_;
+  /// This is set while the current slice belongs to a segment that the request asks for.
+  std::optional<SegmentReplay> replay_;
 };
 
 }  // namespace sightline

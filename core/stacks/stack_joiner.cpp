@@ -1,8 +1,10 @@
+// Attaches the small call trees that workers record, the sections of stack_record.h, to the whole stack of
+// their thread. A thread slice, one thread's run on one CPU, has one such record.
+
 #include "core/stacks/stack_joiner.h"
 
-#include <utility>
-
 #include "core/base/records.h"
+#include "core/stacks/stack_rules.h"
 
 namespace sightline {
 
@@ -11,136 +13,169 @@ using stack_record::Section;
 
 void StackJoiner::add(const JoinedSlice& slice, ByteView& records) {
   Thread& thread = threads_[slice.tid];
-  const auto header = take<stack_record::Header>(records);
+  const auto header = take_record<stack_record::Header>(records);
   // Another address space means an exec, or another thread with the same ID.
-  const bool drops =
-      header.sections != 0 && (slice.space != thread.space || thread.frames.size() > kRunawayDepth);
-  segments_.begin_slice(
-      slice.tid, slice.piece, header,
-      {thread.frames, std::exchange(thread.intact, thread.frames.size()), thread.pending, drops});
-  if (drops) {
+  const bool drops_stack =
+      header.section_count != 0 && (slice.space != thread.space || thread.frames.size() > kRunawayDepth);
+  replay_index_.begin_slice(slice.tid, slice.piece, header,
+                            {.frames = thread.frames,
+                             .unchanged_depth = thread.unchanged_depth,
+                             .carried_transfer = thread.carried_transfer,
+                             .is_dropped = drops_stack});
+  thread.unchanged_depth = thread.frames.size();
+  if (drops_stack) {
     pop(thread, thread.frames.size());
     thread.space = slice.space;
   }
-  for (uint32_t n = 0; n < header.sections; ++n) {
-    const auto section = take<Section>(records);
-    open_section(thread, section, slice.counted != 0 && section.counted);
-    graft(thread, section, slice.counted != 0, records);
+
+  for (uint32_t index = 0; index < header.section_count; ++index) {
+    const auto section = take_record<Section>(records);
+    apply_opening_transfer(thread, section, slice.is_counted && section.is_counted);
+    attach_section(thread, section, slice.is_counted, records);
   }
-  segments_.end_slice(header, static_cast<uint64_t>(slice.executed), records);
-  thread.pending = resolve(header.closing, thread.pending);
+  replay_index_.end_slice(header, static_cast<uint64_t>(slice.executed), records);
+  thread.carried_transfer = resolve_carried(header.closing_transfer, thread.carried_transfer);
 }
 
-void StackJoiner::open_section(Thread& thread, const Section& section, bool counted) {
-  const Frame frame = section.target.frame;
-  const Move move = plan_whole_move(resolve(section.opening, thread.pending), section.target, thread.frames);
+/// Makes the move that the worker could not plan. Afterwards the section's first frame is on top.
+void StackJoiner::apply_opening_transfer(Thread& thread, const Section& section, bool is_counted) {
+  const Transfer transfer = resolve_carried(section.opening_transfer, thread.carried_transfer);
+  const Move move = plan_move_on_whole_stack(transfer, section.target, thread.frames);
   pop(thread, move.pops);
   if (move.push == Move::kNothing) return;
 
   if (move.push == Move::kNewStack) {
-    thread.root = new_root();
-    thread.inferred_callers = 0;
-    segments_.lose_stack();
-  } else if (move.push == Move::kCaller && ++thread.inferred_callers < kMaxDepth) {
-    const uint32_t caller = std::exchange(thread.root, new_root());
-    nodes_[caller] = {thread.root, frame};
-    children_[pair_key(thread.root, frame)] = caller + 1;
-    segments_.reveal_caller(frame);
+    thread.root = add_root();
+    thread.revealed_callers = 0;
+    replay_index_.begin_new_stack();
+  } else if (move.push == Move::kCaller) {
+    reveal_caller(thread, section.target.frame);
   }
-  if (move.exception != kNoFrame) push(thread, move.exception, true, counted);
-  push(thread, frame, move.push == Move::kSeen, counted);
+  if (move.exception != kNoFrame) push(thread, move.exception, /*is_entry_seen=*/true, is_counted);
+  push(thread, section.target.frame, move.push == Move::kSeen, is_counted);
 }
 
-void StackJoiner::push(Thread& thread, Frame frame, bool seen, bool counted) {
-  const uint32_t node =
-      child(thread.nodes.empty() ? thread.root : thread.nodes.back(), frame, thread.nodes.size());
+/// Makes `frame` the caller of all that has run on the thread's current stack.
+void StackJoiner::reveal_caller(Thread& thread, Frame frame) {
+  ++thread.revealed_callers;
+  if (thread.revealed_callers >= kMaxDepth) return;
+  const uint32_t caller = thread.root;
+  thread.root = add_root();
+  nodes_[caller] = {.parent = thread.root, .frame = frame};
+  children_[pair_key(thread.root, frame)] = caller + 1;
+  replay_index_.reveal_caller(frame);
+}
+
+void StackJoiner::push(Thread& thread, Frame frame, bool is_entry_seen, bool is_counted) {
+  const uint32_t node = find_or_add_child(thread.top_node(), frame, thread.nodes.size());
   if (thread.nodes.size() < kMaxDepth) {
-    nodes_[node].calls += seen && counted ? 1 : 0;
-    nodes_[node].seen |= seen;
+    nodes_[node].calls += is_entry_seen && is_counted ? 1 : 0;
+    nodes_[node].is_entry_seen |= is_entry_seen;
   }
   thread.frames.push_back(frame);
   thread.nodes.push_back(node);
 }
 
-void StackJoiner::graft(Thread& thread, const Section& section, bool counted, ByteView& records) {
-  struct Grafted {
-    uint32_t parent;
+/// Takes the section's nodes off the front of `records`, adds them to the thread's tree, and leaves the
+/// thread's stack as it is at the end of the section.
+void StackJoiner::attach_section(Thread& thread, const Section& section, bool is_counted, ByteView& records) {
+  /// Where one of the section's nodes has ended up.
+  struct Attached {
+    uint32_t parent_in_section;
     Frame frame;
     uint32_t node;
+    /// The number of frames on the stack, with this one.
     size_t depth;
   };
-  pop(thread, 1);  // the base frame, which the section's nodes begin with
-  take<Node>(records);
-  std::vector<Grafted> grafted{
-      {0, kNoFrame, thread.nodes.empty() ? thread.root : thread.nodes.back(), thread.nodes.size()}};
-  grafted.reserve(section.nodes);
-  for (uint32_t n = 1; n < section.nodes; ++n) {
-    const auto local = take<Node>(records);
-    const Grafted parent = grafted.at(local.parent);
-    grafted.push_back(
-        {local.parent, local.frame, child(parent.node, local.frame, parent.depth), parent.depth + 1});
-    Node& node = nodes_[grafted.back().node];
-    if (counted) node.instructions += local.instructions;
+
+  // The section's own nodes include the frame in which it begins, and their root is that frame's caller.
+  pop(thread, 1);
+  take_record<Node>(records);
+  std::vector<Attached> attached;
+  attached.reserve(section.node_count);
+  attached.push_back({0, kNoFrame, thread.top_node(), thread.nodes.size()});
+
+  for (uint32_t index = 1; index < section.node_count; ++index) {
+    const auto recorded = take_record<Node>(records);
+    const Attached parent = attached.at(recorded.parent);
+    const uint32_t child = find_or_add_child(parent.node, recorded.frame, parent.depth);
+    attached.push_back({recorded.parent, recorded.frame, child, parent.depth + 1});
+    Node& node = nodes_[child];
+    if (is_counted) node.instructions += recorded.instructions;
+    // An ancestor that stands in for deeper frames takes their instructions, but not their calls.
     if (parent.depth >= kMaxDepth) continue;
-    if (counted) node.calls += local.calls;
-    node.seen |= local.seen;
+    if (is_counted) node.calls += recorded.calls;
+    node.is_entry_seen |= recorded.is_entry_seen;
   }
 
-  const size_t depth = grafted.at(section.top).depth;
-  thread.frames.resize(depth);
-  thread.nodes.resize(depth);
-  for (uint32_t at = section.top; at != stack_record::kCallerNode; at = grafted[at].parent) {
-    thread.frames[grafted[at].depth - 1] = grafted[at].frame;
-    thread.nodes[grafted[at].depth - 1] = grafted[at].node;
+  const size_t final_depth = attached.at(section.top_node).depth;
+  thread.frames.resize(final_depth);
+  thread.nodes.resize(final_depth);
+  uint32_t index = section.top_node;
+  while (index != stack_record::kCallerNode) {
+    const Attached& running = attached[index];
+    thread.frames[running.depth - 1] = running.frame;
+    thread.nodes[running.depth - 1] = running.node;
+    index = running.parent_in_section;
   }
 }
 
 void StackJoiner::pop(Thread& thread, size_t count) {
   thread.frames.resize(thread.frames.size() - count);
   thread.nodes.resize(thread.frames.size());
-  thread.intact = std::min(thread.intact, thread.frames.size());
+  thread.unchanged_depth = std::min(thread.unchanged_depth, thread.frames.size());
 }
 
-uint32_t StackJoiner::new_root() {
+uint32_t StackJoiner::add_root() {
   nodes_.emplace_back();
   return static_cast<uint32_t>(nodes_.size() - 1);
 }
 
-uint32_t StackJoiner::child(uint32_t parent, Frame frame, size_t depth) {
+/// `depth` is the number of frames below `frame`. If there are too many, the parent stands in for the child.
+uint32_t StackJoiner::find_or_add_child(uint32_t parent, Frame frame, size_t depth) {
   if (depth >= kMaxDepth) {
     reached_max_depth_ = true;
     return parent;
   }
-  uint32_t& number = children_[pair_key(parent, frame)];
-  if (number == 0) {
-    nodes_.push_back({parent, frame});
-    number = static_cast<uint32_t>(nodes_.size());
+  uint32_t& index_plus_one = children_[pair_key(parent, frame)];
+  if (index_plus_one == 0) {
+    nodes_.push_back({.parent = parent, .frame = frame});
+    index_plus_one = static_cast<uint32_t>(nodes_.size());
   }
-  return number - 1;
+  return index_plus_one - 1;
 }
 
 std::vector<CallTreeNode> StackJoiner::tree() const {
-  constexpr uint32_t kUnplaced = ~uint32_t{0};
   std::vector<CallTreeNode> tree(1);
-  FlatMap<uint32_t> children;
-  std::vector<uint32_t> places(nodes_.size(), kUnplaced);
-  std::vector<uint32_t> path;
-  for (uint32_t leaf = 0; leaf < nodes_.size(); ++leaf) {
-    // An inferred caller is newer than its children, so a parent may not have been placed yet.
-    uint32_t at = leaf;
-    for (; nodes_[at].frame != kNoFrame && places[at] == kUnplaced; at = nodes_[at].parent)
-      path.push_back(at);
-    for (uint32_t parent = nodes_[at].frame == kNoFrame ? 0 : places[at]; !path.empty(); path.pop_back()) {
-      const Node& node = nodes_[path.back()];
-      uint32_t& place = children[pair_key(parent, node.frame)];
-      if (place == 0) {
-        place = static_cast<uint32_t>(tree.size());
-        tree.push_back({parent, node.frame & ~kOpaque});
-      }
-      tree[place].instructions += static_cast<double>(node.instructions);
-      tree[place].calls += static_cast<double>(node.calls);
-      if (node.seen) tree[place].seen = 1;
-      parent = places[path.back()] = place;
+  FlatMap<uint32_t> tree_children;
+  // This maps each node of the forest to its node in `tree`. It is zero for roots and for unmerged nodes.
+  std::vector<uint32_t> merged_into(nodes_.size());
+
+  const auto merge_into_tree = [&](uint32_t index) {
+    const Node& node = nodes_[index];
+    const uint32_t parent = merged_into[node.parent];
+    uint32_t& child = tree_children[pair_key(parent, node.frame)];
+    if (child == 0) {
+      child = static_cast<uint32_t>(tree.size());
+      tree.push_back({.parent = parent, .function = function_of_frame(node.frame)});
+    }
+    tree[child].instructions += static_cast<double>(node.instructions);
+    tree[child].calls += static_cast<double>(node.calls);
+    tree[child].seen |= node.is_entry_seen;
+    merged_into[index] = child;
+  };
+
+  // A revealed caller can be newer than its children, so a node's ancestors may have to be merged first.
+  std::vector<uint32_t> unmerged_path;
+  for (uint32_t first = 0; first < nodes_.size(); ++first) {
+    uint32_t index = first;
+    while (nodes_[index].frame != kNoFrame && merged_into[index] == 0) {
+      unmerged_path.push_back(index);
+      index = nodes_[index].parent;
+    }
+    while (!unmerged_path.empty()) {
+      merge_into_tree(unmerged_path.back());
+      unmerged_path.pop_back();
     }
   }
   return tree;

@@ -1,83 +1,80 @@
+// Joins the stack records of thread slices into whole call stacks. A thread slice is one thread's run on one
+// CPU, and the worker that decoded it did not know the stack on which it began (see stack_record.h). The
+// results are a call tree of all threads, and the index from which single calls can be replayed.
+
 #pragma once
 
 #include <map>
 
 #include "core/base/flat_map.h"
+#include "core/stacks/call_tree.h"
 #include "core/stacks/replay_index.h"
 #include "core/symbols/address_spaces.h"
 
 namespace sightline {
 
-/// Whose record comes next.
+/// What the joiner must know of a thread slice besides its stack record.
 struct JoinedSlice {
   int32_t tid = -1;
   SpaceId space = 0;
+  /// The number of instructions that ran, whether or not the query selects them.
   double executed = 0;
-  uint8_t counted = 1;  ///< zero for a stay outside the selection, which only moves the stack
+  /// A slice outside the query's selection adds nothing to the counts, and only moves its thread's stack.
+  bool is_counted = true;
+  /// The index of its piece, the few megabytes of trace that one worker decoded.
   uint32_t piece = 0;
-
-  static void columns(auto&& column) {
-    column("tid", &JoinedSlice::tid);
-    column("space", &JoinedSlice::space);
-    column("executed", &JoinedSlice::executed);
-    column("counted", &JoinedSlice::counted);
-    column("piece", &JoinedSlice::piece);
-  }
 };
 
-/// Node 0 is the root of all threads. Parents come first.
-struct CallTreeNode {
-  uint32_t parent = 0;
-  FunctionId function = 0;
-  double instructions = 0;
-  double calls = 0;
-  uint8_t seen = 0;  ///< zero for an inferred frame
-
-  static void columns(auto&& column) {
-    column("parent", &CallTreeNode::parent);
-    column("function", &CallTreeNode::function);
-    column("instructions", &CallTreeNode::instructions);
-    column("calls", &CallTreeNode::calls);
-    column("seen", &CallTreeNode::seen);
-  }
-};
-
-/// Replays the stays of each thread, in order, on its whole stack.
 class StackJoiner {
  public:
-  /// A stack that unmatched calls have made deeper than this is dropped when its thread's next stay begins.
+  /// Unmatched calls can make a stack grow without end. One that is deeper than this is dropped when its
+  /// thread's next slice begins.
   static constexpr size_t kRunawayDepth = size_t{1} << 17;
 
-  /// Takes the stay's record off the front of `records`.
+  /// Takes the slice's record off the front of `records`. Each thread's slices must come in the order in
+  /// which they ran.
   void add(const JoinedSlice& slice, ByteView& records);
 
+  /// Returns the call tree of the slices so far, with all threads under one root.
   std::vector<CallTreeNode> tree() const;
-  ReplayIndex& segments() { return segments_; }
+  ReplayIndex& segments() { return replay_index_; }
+  /// Returns whether the tree lacks frames that lay deeper than `kMaxDepth`.
   bool reached_max_depth() const { return reached_max_depth_; }
 
  private:
   struct Thread {
     SpaceId space = 0;
-    Transfer pending = Transfer::kResume;
-    /// The node above the stack. It becomes a frame when the thread returns to a caller that we never saw.
+    /// The transfer with which the thread's last slice ended.
+    Transfer carried_transfer = Transfer::kResume;
+    /// The parent of the outermost frame's node. It is given a frame of its own, and a new root above it,
+    /// when the thread returns to a caller that the trace has not shown.
     uint32_t root = 0;
-    size_t inferred_callers = 0;
+    /// How many times that has happened to the current stack.
+    size_t revealed_callers = 0;
+    /// The stack, outermost first, and the node of each of its frames.
     std::vector<Frame> frames;
     std::vector<uint32_t> nodes;
-    size_t intact = 0;  ///< the least depth since its last stay began
+    /// The lowest depth that the stack has had since the thread's last slice began.
+    size_t unchanged_depth = 0;
+
+    uint32_t top_node() const { return nodes.empty() ? root : nodes.back(); }
   };
 
-  void open_section(Thread& thread, const stack_record::Section& section, bool counted);
-  void graft(Thread& thread, const stack_record::Section& section, bool counted, ByteView& records);
-  void push(Thread& thread, Frame frame, bool seen, bool counted);
+  void apply_opening_transfer(Thread& thread, const stack_record::Section& section, bool is_counted);
+  void reveal_caller(Thread& thread, Frame frame);
+  void attach_section(Thread& thread, const stack_record::Section& section, bool is_counted,
+                      ByteView& records);
+  void push(Thread& thread, Frame frame, bool is_entry_seen, bool is_counted);
   static void pop(Thread& thread, size_t count);
-  uint32_t new_root();
-  uint32_t child(uint32_t parent, Frame frame, size_t depth);
+  uint32_t add_root();
+  uint32_t find_or_add_child(uint32_t parent, Frame frame, size_t depth);
 
   std::map<int32_t, Thread> threads_;
-  std::vector<stack_record::Node> nodes_;  ///< a forest: a root has no frame
+  /// A forest, with one tree for each stack that a thread has started. A root's frame is `kNoFrame`.
+  std::vector<stack_record::Node> nodes_;
+  /// One more than the index of each node, by its parent and its frame.
   FlatMap<uint32_t> children_;
-  ReplayIndex segments_;
+  ReplayIndex replay_index_;
   bool reached_max_depth_ = false;
 };
 

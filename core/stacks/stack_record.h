@@ -1,38 +1,56 @@
+// The format in which a worker describes the calls of one thread slice (one thread's run on one CPU), without
+// knowing the call stack on which the slice began. `SliceFollower` writes it and `StackJoiner` reads it.
+// A record is a `Header`, then each `Section` followed by its nodes, and then the `ClockAnchor`s of each
+// axis.
+
 #pragma once
+
+#include <array>
 
 #include "core/stacks/replay_segment.h"
 
-/// What SliceFollower writes for one stay and StackJoiner reads: a Header, its sections, then its knots.
-/// A section is a Section and then its nodes.
 namespace sightline::stack_record {
 
 struct Header {
-  SliceLocation place;
-  uint32_t sections = 0;
-  std::array<uint32_t, kStampedAxes> anchors{};
-  std::array<Rate, kStampedAxes> rates{};
+  SliceLocation location;
+  uint32_t section_count = 0;
+  std::array<uint32_t, kTimestampedAxes> anchor_counts{};
+  /// How fast instructions ran between the timestamps that the record leaves out.
+  std::array<InstructionRate, kTimestampedAxes> rates{};
+  /// The sum of the slice's cycle counts.
   uint64_t cycles = 0;
-  Transfer closing = Transfer::kNone;
+  /// How control left the slice's last basic block.
+  Transfer closing_transfer = Transfer::kNone;
+  /// Whether the slice ends only because the worker's part of the trace does.
   bool is_cut = false;
 };
 
-/// A run that needs to know only the top frame that it begins in. It opens with a move that needs more.
+/// A part of a slice that can be followed knowing only the frame in which it begins. It is stored as a small
+/// call tree. A new section opens at each transfer whose effect depends on the unknown rest of the stack.
 struct Section {
   Target target;
-  Transfer opening = Transfer::kNone;
-  bool counted = false;
-  uint32_t nodes = 0;
-  uint32_t top = 0;  ///< the node that is running at the end
+  Transfer opening_transfer = Transfer::kNone;
+  /// Whether the query selected the instructions at the opening transfer.
+  bool is_counted = false;
+  uint32_t node_count = 0;
+  /// The node that is running when the section ends.
+  uint32_t top_node = 0;
 };
 
-/// Node 0 is the unknown caller of node 1, the frame that the section begins in. Parents come first.
+/// A node of a section's call tree. A parent comes before its children.
 struct Node {
   uint32_t parent = 0;
   Frame frame = kNoFrame;
+  /// The selected instructions that ran in the function itself.
   uint64_t instructions = 0;
   uint64_t calls = 0;
-  bool seen = false;  ///< whether the trace shows it being entered
+  /// Whether the trace shows the function being entered.
+  bool is_entry_seen = false;
 };
-constexpr uint32_t kCallerNode = 0, kBaseNode = 1;
+
+/// The node of the frame in which the section begins, and the root above it, which stands for its unknown
+/// caller. A tail call gives that root further children.
+constexpr uint32_t kBaseNode = 1;
+constexpr uint32_t kCallerNode = 0;
 
 }  // namespace sightline::stack_record

@@ -1,3 +1,6 @@
+// The slow paths of `StackRecorder`: adding a node to a section's call tree, and opening, closing and writing
+// the sections. stack_record.h explains sections and their format.
+
 #include "core/stacks/stack_recorder.h"
 
 #include <utility>
@@ -6,31 +9,37 @@
 
 namespace sightline {
 
-uint32_t StackRecorder::child_of_top(Frame frame) {
-  uint32_t& child = children_[pair_key(top_, frame)];
+using stack_record::kBaseNode;
+using stack_record::kCallerNode;
+
+/// Returns the child of the running node for `frame`.
+uint32_t StackRecorder::find_or_add_child(Frame frame) {
+  // A new entry of the map is zero, which is the root and so never a child.
+  uint32_t& child = children_[pair_key(top_node_, frame)];
   if (child == 0) {
     child = static_cast<uint32_t>(nodes_.size());
-    nodes_.push_back({top_, frame});
+    nodes_.push_back({.parent = top_node_, .frame = frame});
   }
   return child;
 }
 
-void StackRecorder::begin_section(Transfer opening, const Target& target) {
+void StackRecorder::begin_section(Transfer opening_transfer, const Target& target) {
   end_section();
-  section_ = {.target = target, .opening = opening, .counted = counted_};
-  nodes_ = {{}, {stack_record::kCallerNode, target.frame}};
-  top_ = children_[pair_key(stack_record::kCallerNode, target.frame)] = stack_record::kBaseNode;
+  section_ = {.target = target, .opening_transfer = opening_transfer, .is_counted = is_counted_};
+  nodes_ = {{}, {.parent = kCallerNode, .frame = target.frame}};
+  children_[pair_key(kCallerNode, target.frame)] = kBaseNode;
+  top_node_ = kBaseNode;
   frames_ = {target.frame};
   top_frame_ = target.frame;
 }
 
 void StackRecorder::end_section() {
   if (nodes_.empty()) return;
-  section_.nodes = static_cast<uint32_t>(nodes_.size());
-  section_.top = top_;
-  put(sections_, section_);
-  put_all(sections_, nodes_);
-  ++section_count_;
+  section_.node_count = static_cast<uint32_t>(nodes_.size());
+  section_.top_node = top_node_;
+  append_record(finished_sections_, section_);
+  append_records(finished_sections_, nodes_);
+  ++finished_section_count_;
   nodes_.clear();
   frames_.clear();
   children_.clear();
@@ -38,13 +47,13 @@ void StackRecorder::end_section() {
 }
 
 void StackRecorder::finish(stack_record::Header header, uint64_t position, Bytes& out) {
-  charge(position);
+  charge_instructions(position);
   end_section();
-  header.sections = std::exchange(section_count_, 0);
-  put(out, header);
-  put_all(out, sections_);
-  sections_.clear();
-  position_ = 0;
+  header.section_count = std::exchange(finished_section_count_, 0);
+  append_record(out, header);
+  append_records(out, finished_sections_);
+  finished_sections_.clear();
+  charged_position_ = 0;
 }
 
 }  // namespace sightline

@@ -1,41 +1,54 @@
+// Follows the calls of one thread slice (one thread's run on one CPU), which begins on a call stack that the
+// worker does not know. The result is a series of small call trees, the sections of stack_record.h, which
+// `StackJoiner` later attaches to the thread's real stack.
+
 #pragma once
 
 #include "core/base/flat_map.h"
 #include "core/stacks/stack_record.h"
+#include "core/stacks/stack_rules.h"
 
 namespace sightline {
 
-/// Follows the calls of one stay, which begins on a stack that it does not know.
+/// Every `position` is the number of instructions that have run in the slice.
 class StackRecorder {
  public:
-  /// Control arrives at `target` after `position` instructions.
+  /// Notes that control arrives at `target`.
   void move(Transfer transfer, const Target& target, uint64_t position) {
     if (transfer == Transfer::kNone && target.frame == top_frame_) return;
-    charge(position);
-    const auto planned = frames_.empty() ? std::nullopt : plan_move(transfer, target, frames_, false);
-    if (!planned) return begin_section(transfer, target);
-    for (uint32_t pops = planned->pops; pops != 0; --pops) pop();
-    if (planned->exception != kNoFrame) push(planned->exception, true);
-    if (planned->push != Move::kNothing) push(target.frame, planned->push == Move::kSeen);
+    charge_instructions(position);
+    const std::optional<Move> plan =
+        frames_.empty() ? std::nullopt : plan_move(transfer, target, frames_, /*is_whole=*/false);
+    if (!plan) {
+      begin_section(transfer, target);
+      return;
+    }
+    for (uint32_t pops = plan->pops; pops != 0; --pops) pop();
+    if (plan->exception != kNoFrame) push(plan->exception, /*is_entry_seen=*/true);
+    if (plan->push != Move::kNothing) push(target.frame, plan->push == Move::kSeen);
     top_frame_ = target.frame;
   }
 
-  /// The same for what plan_move makes of a plain call, return, tail call or jump within a function. Returns
-  /// false for all else.
+  /// The fast path of `move`, for an ordinary call, return, tail call or jump within a function. It does for
+  /// those just what `plan_move` would. For any other transfer it does nothing and returns false.
   [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
     if (transfer == Transfer::kCall && !frames_.empty()) {
-      charge(position);
-      push(target.frame, true);
+      charge_instructions(position);
+      push(target.frame, /*is_entry_seen=*/true);
     } else if (transfer == Transfer::kReturn && frames_.size() > 1 && frames_.end()[-2] == target.frame &&
                !target.is_entry) {
-      charge(position);
+      charge_instructions(position);
       pop();
-    } else if (transfer > Transfer::kIndirectJump || target.frame == top_frame_) {
-      return transfer <= Transfer::kIndirectJump;
+    } else if (transfer > Transfer::kIndirectJump) {
+      return false;
+    } else if (target.frame == top_frame_) {
+      // A jump within the function leaves the stack as it is.
+      return true;
     } else if (target.is_entry && !frames_.empty()) {
-      charge(position);
+      // A jump to the start of another function is a tail call.
+      charge_instructions(position);
       pop();
-      push(target.frame, true);
+      push(target.frame, /*is_entry_seen=*/true);
     } else {
       return false;
     }
@@ -43,51 +56,56 @@ class StackRecorder {
     return true;
   }
 
-  /// Whether instructions from `position` on are in the selection. The stack is followed either way.
-  void count(bool counted, uint64_t position) {
-    charge(position);
-    counted_ = counted;
+  /// Says whether the query selects the instructions from `position` on. The stack is followed either way.
+  void set_counted(bool is_counted, uint64_t position) {
+    charge_instructions(position);
+    is_counted_ = is_counted;
   }
 
-  /// Appends the header and the stay's sections, and gets ready for the next stay.
+  /// Appends the header and the slice's sections to `out`, and gets ready for the next slice.
   void finish(stack_record::Header header, uint64_t position, Bytes& out);
 
  private:
-  void charge(uint64_t position) {
-    if (counted_ && !nodes_.empty()) nodes_[top_].instructions += position - position_;
-    position_ = position;
+  /// Adds the instructions since the last call of this method to the running function.
+  void charge_instructions(uint64_t position) {
+    if (is_counted_ && !nodes_.empty()) nodes_[top_node_].instructions += position - charged_position_;
+    charged_position_ = position;
   }
 
-  [[gnu::always_inline]] void push(Frame frame, bool seen) {
-    const uint32_t* child = children_.find_at_once(pair_key(top_, frame));
-    top_ = child != nullptr ? *child : child_of_top(frame);
-    stack_record::Node& node = nodes_[top_];
-    node.calls += seen && counted_ ? 1 : 0;
-    node.seen |= seen;
+  [[gnu::always_inline]] void push(Frame frame, bool is_entry_seen) {
+    const uint32_t* child = children_.find_at_once(pair_key(top_node_, frame));
+    top_node_ = child != nullptr ? *child : find_or_add_child(frame);
+    stack_record::Node& node = nodes_[top_node_];
+    node.calls += is_entry_seen && is_counted_ ? 1 : 0;
+    node.is_entry_seen |= is_entry_seen;
     frames_.push_back(frame);
   }
 
   void pop() {
     frames_.pop_back();
-    top_ = nodes_[top_].parent;
+    top_node_ = nodes_[top_node_].parent;
   }
 
-  uint32_t child_of_top(Frame frame);
-  void begin_section(Transfer opening, const Target& target);
+  uint32_t find_or_add_child(Frame frame);
+  void begin_section(Transfer opening_transfer, const Target& target);
   void end_section();
 
-  bool counted_ = true;
-  uint64_t position_ = 0;
+  bool is_counted_ = true;
+  uint64_t charged_position_ = 0;
+  /// The last of `frames_`, or `kNoFrame` if there is none.
   Frame top_frame_ = kNoFrame;
-  uint32_t top_ = 0;
+  uint32_t top_node_ = 0;
+  /// The known top of the stack, outermost first. It is empty until the slice's first section opens.
   std::vector<Frame> frames_;
 
+  /// The open section and its call tree.
   stack_record::Section section_;
   std::vector<stack_record::Node> nodes_;
+  /// The index of each node, by its parent and its frame.
   FlatMap<uint32_t> children_;
 
-  uint32_t section_count_ = 0;
-  Bytes sections_;
+  uint32_t finished_section_count_ = 0;
+  Bytes finished_sections_;
 };
 
 }  // namespace sightline

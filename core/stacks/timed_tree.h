@@ -1,3 +1,6 @@
+// The call tree that a worker builds while it replays instruction trace. Besides instructions and calls, each
+// node has the time that they took and its longest single call.
+
 #pragma once
 
 #include "core/base/flat_map.h"
@@ -5,39 +8,48 @@
 
 namespace sightline {
 
-/// The call tree of the legs that a piece replays, with the longest call of each node.
+/// Nodes are known by their index. Node 0 is the root, and has no function.
 class TimedTree {
  public:
+  /// Returns the node for `frame` under `parent`, and adds it if it is new.
   uint32_t child(uint32_t parent, Frame frame) {
-    if (const uint32_t* known = children_.find_at_once(pair_key(parent, frame))) return *known;
-    uint32_t& number = children_[pair_key(parent, frame)];
-    if (number == 0) number = add(parent, frame & ~kOpaque);
-    return number;
+    const uint64_t key = pair_key(parent, frame);
+    if (const uint32_t* known = children_.find_at_once(key)) return *known;
+    uint32_t& node = children_[key];
+    if (node == 0) node = add_node(parent, function_of_frame(frame));
+    return node;
   }
 
   TimedNode& operator[](uint32_t node) { return nodes_[node]; }
-  bool is_nested(uint32_t node) const { return longest_[node].has(CallRow::kNested); }
 
-  void note_whole(uint32_t node, const CallRow& call) {
-    if (++nodes_[node].whole_calls == 1 || call.work > longest_[node].work) longest_[node] = call;
-    nodes_[node].whole_work += call.work;
+  /// Returns whether one of the node's ancestors has the same function.
+  bool is_nested(uint32_t node) const { return longest_calls_[node].has(CallRow::kNested); }
+
+  /// Takes a call that was seen from its start to its end, and that is not nested.
+  void add_whole_call(uint32_t node, const CallRow& call) {
+    TimedNode& sums = nodes_[node];
+    if (sums.whole_calls == 0 || call.work > longest_calls_[node].work) longest_calls_[node] = call;
+    ++sums.whole_calls;
+    sums.whole_work += call.work;
   }
 
   const std::vector<TimedNode>& nodes() const { return nodes_; }
-  /// By node. It means something only where the node has whole calls.
-  const std::vector<CallRow>& longest() const { return longest_; }
+  /// Returns a row for each node. It has a meaning only if the node has whole calls.
+  const std::vector<CallRow>& longest_calls() const { return longest_calls_; }
 
  private:
-  uint32_t add(uint32_t parent, FunctionId function) {
-    uint32_t outer = parent;
-    while (outer != 0 && nodes_[outer].function != function) outer = nodes_[outer].parent;
-    nodes_.push_back({parent, function});
-    longest_.emplace_back().flags = outer == 0 ? 0 : CallRow::kNested;
+  uint32_t add_node(uint32_t parent, FunctionId function) {
+    uint32_t ancestor = parent;
+    while (ancestor != 0 && nodes_[ancestor].function != function) ancestor = nodes_[ancestor].parent;
+    nodes_.push_back({.parent = parent, .function = function});
+    // A nested node never gets a whole call, so its row is free to remember that it is nested.
+    longest_calls_.emplace_back().flags = ancestor == 0 ? 0 : CallRow::kNested;
     return static_cast<uint32_t>(nodes_.size() - 1);
   }
 
   std::vector<TimedNode> nodes_{1};
-  std::vector<CallRow> longest_{1};
+  std::vector<CallRow> longest_calls_{1};
+  /// The index of each node, by its parent and its frame.
   FlatMap<uint32_t> children_;
 };
 

@@ -1,67 +1,75 @@
-// The second module, which is loaded when code is first looked at. web/core/inspector.ts has its
-// types.
+// Binds the disassembler and the reader of DWARF debug information. They belong to the second WebAssembly
+// module, `inspector`, which is large and so is loaded only when a user first looks at code.
+
 #include "core/arch/disassembler.h"
 #include "core/symbols/dwarf/source_map.h"
 #include "core/symbols/dwarf/variables.h"
-#include "wasm/sparse_file.h"
+#include "wasm/elf_input.h"
 
 namespace sightline::wasm {
 namespace {
 
+/// `inlined` names the function that was inlined, so the outermost frame has none.
+auto source_frame(const dwarf::SourceFrame& frame) {
+  const auto inlined = frame.inlined.empty() ? std::nullopt : std::optional(frame.inlined);
+  return object(property<"inlined">(inlined), property<"file">(frame.file), property<"line">(frame.line));
+}
+
+auto variable_field(const dwarf::Field& field) {
+  return object(property<"path">(field.path), property<"offset">(static_cast<double>(field.offset)),
+                property<"size">(static_cast<double>(field.size)));
+}
+
+/// The debug information of one binary. Addresses are the ones that the linker assigned.
 class DebugInfo {
  public:
   explicit DebugInfo(const Elf& elf)
       : file_(elf), units_(file_.units()), sources_(units_), variables_(units_) {}
 
+  /// Describes the first damage that has been found. It is empty if there has been none.
   std::string problem() const { return file_.problem(); }
 
-  val frames_at(uint64_t address) {
-    val frames = val::array();
-    for (const dwarf::SourceFrame& each : sources_.frames_at(address)) {
-      val frame = val::object();
-      if (!each.inlined.empty()) frame.set("inlined", each.inlined);
-      frame.set("file", each.file);
-      frame.set("line", each.line);
-      frames.call<void>("push", frame);
-    }
-    return frames;
+  /// Returns the source location of an instruction and of the calls that it was inlined at, innermost first.
+  /// A line is zero where the compiler names none.
+  auto frames_at(uint64_t address) {
+    std::vector<decltype(source_frame({}))> frames;
+    std::ranges::transform(sources_.frames_at(address), std::back_inserter(frames), source_frame);
+    return to_js(frames);
   }
 
-  val lines_at(uint64_t address, size_t instructions) {
-    std::vector<const std::string*> names;
+  /// Returns the innermost line of each of a run of instructions, or zero. `file` is an index into `names`.
+  auto lines_at(uint64_t address, size_t instructions) {
+    constexpr uint64_t kInstructionBytes = 4;
+    std::vector<const std::string*> distinct_files;
+    std::vector<std::string> names;
     std::vector<uint32_t> files(instructions);
     std::vector<uint32_t> lines(instructions);
-    for (size_t n = 0; n < instructions; ++n) {
-      const auto [name, line] = sources_.line_at(address + 4 * uint64_t{n});
-      if (name == nullptr) continue;
-      files[n] = static_cast<uint32_t>(std::ranges::find(names, name) - names.begin());
-      if (files[n] == names.size()) names.push_back(name);
-      lines[n] = line;
+    for (size_t index = 0; index < instructions; ++index) {
+      const auto [file, line] = sources_.line_at(address + kInstructionBytes * index);
+      if (file == nullptr) continue;
+      files[index] = static_cast<uint32_t>(std::ranges::find(distinct_files, file) - distinct_files.begin());
+      lines[index] = line;
+      if (files[index] == distinct_files.size()) {
+        distinct_files.push_back(file);
+        names.push_back(*file);
+      }
     }
-    val table = val::object();
-    table.set("names", val::array());
-    for (const std::string* name : names) table["names"].call<void>("push", *name);
-    table.set("file", to_array(files));
-    table.set("line", to_array(lines));
-    return table;
+    return object(property<"names">(names), property<"file">(files), property<"line">(lines));
   }
 
+  /// Returns every source file that a line table names.
+  auto files() {
+    const auto& names = sources_.files();
+    return to_js(std::vector<std::string>(names.begin(), names.end()));
+  }
+
+  /// Returns the MD5 of a source file in hexadecimal. It is empty if the compiler recorded none.
   std::string checksum_of(const std::string& path) { return sources_.checksum_of(path); }
 
-  val files() {
-    val names = val::array();
-    for (const std::string& name : sources_.files()) names.call<void>("push", name);
-    return names;
-  }
-
-  val field_at(uint64_t address, uint64_t offset) {
-    const auto found = variables_.field_at(address, offset);
-    if (!found) return val::undefined();
-    val field = val::object();
-    field.set("path", found->path);
-    field.set("offset", static_cast<double>(found->offset));
-    field.set("size", static_cast<double>(found->size));
-    return field;
+  /// Returns the smallest part of the variable at `address` that holds the byte at `offset` within it.
+  auto field_at(uint64_t address, uint64_t offset) {
+    const auto field = variables_.field_at(address, offset);
+    return to_js(field ? std::optional(variable_field(*field)) : std::nullopt);
   }
 
  private:
@@ -71,22 +79,17 @@ class DebugInfo {
   dwarf::Variables variables_;
 };
 
-val read_debug_info(const SparseFile& file) {
-  return or_need([&] {
-    const auto elf = Elf::parse(file);
-    return elf ? val(std::make_shared<DebugInfo>(*elf)) : val::null();
+auto read_debug_info(const SparseFile& file) {
+  return read_elf(file, [](const Elf& elf) {
+    return Output<TypeScript<"DebugInfo">>(val(std::make_shared<DebugInfo>(elf)));
   });
 }
 
-val disassemble(uint32_t opcode, uint64_t address) {
+auto disassemble(uint32_t opcode, uint64_t address) {
   static const Disassembler kDisassembler;
-  const Disassembly found = kDisassembler.disassemble(opcode, address);
-  val instruction = val::object();
-  instruction.set("text", found.text);
-  instruction.set("exit", static_cast<unsigned>(found.exit));
-  instruction.set("conditional", found.conditional);
-  instruction.set("target", found.target);
-  return instruction;
+  const Disassembly instruction = kDisassembler.disassemble(opcode, address);
+  return object(property<"text">(instruction.text), property<"exit">(instruction.exit),
+                property<"conditional">(instruction.conditional), property<"target">(instruction.target));
 }
 
 }  // namespace
@@ -96,14 +99,14 @@ EMSCRIPTEN_BINDINGS(inspector) {
   emscripten::class_<DebugInfo>("DebugInfo")
       .smart_ptr<std::shared_ptr<DebugInfo>>("DebugInfoPointer")
       .function("problem", &DebugInfo::problem)
-      .function("framesAt", &DebugInfo::frames_at)
-      .function("linesAt", &DebugInfo::lines_at)
+      .function("framesAt(address)", &DebugInfo::frames_at)
+      .function("linesAt(address, instructions)", &DebugInfo::lines_at)
       .function("files", &DebugInfo::files)
-      .function("checksumOf", &DebugInfo::checksum_of)
-      .function("fieldAt", &DebugInfo::field_at);
-  emscripten::function("readDebugInfo", &read_debug_info);
-  emscripten::function("isConditional", &is_conditional_branch);
-  emscripten::function("disassemble", &disassemble);
+      .function("checksumOf(path)", &DebugInfo::checksum_of)
+      .function("fieldAt(address, offset)", &DebugInfo::field_at);
+  emscripten::function("readDebugInfo(file)", &read_debug_info);
+  emscripten::function("isConditional(opcode)", &is_conditional_branch);
+  emscripten::function("disassemble(opcode, address)", &disassemble);
 }
 
 }  // namespace sightline::wasm

@@ -1,45 +1,65 @@
-#include <emscripten/bind.h>
+// Binds the packet listers, which describe raw CoreSight or SPE data packet by packet for the `packets`
+// command and tab. They belong to the second WebAssembly module, `inspector`, which is loaded on first use.
 
 #include "core/base/clock.h"
 #include "core/sources/coresight/etm_lister.h"
 #include "core/sources/spe/spe_lister.h"
-#include "wasm/columns.h"
+#include "wasm/objects.h"
 
 namespace sightline::wasm {
+
+/// A `PacketFilter`, with its address ranges as a table.
+struct PacketFilterArguments {
+  double from = 0;
+  uint32_t kinds = 0;
+  std::vector<Interval> addresses;
+};
+
+template <>
+inline constexpr std::tuple kMembers<PacketFilterArguments>{
+    Member{"from", &PacketFilterArguments::from},
+    Member{"kinds", &PacketFilterArguments::kinds},
+    Member{"addresses", &PacketFilterArguments::addresses},
+};
+
 namespace {
 
-PacketFilter to_filter(const val& given) {
-  PacketFilter filter{given["from"].as<double>(), given["kinds"].as<uint32_t>()};
-  for (const Interval& range : from_table<Interval>(given["addresses"]))
-    filter.addresses.emplace_back(range.from, range.until);
+/// A table whose only row says which part of an AUX record is to be listed.
+using SpanInput = Input<std::vector<Span>>;
+using FilterInput = Input<PacketFilterArguments>;
+
+PacketFilter read_filter(const FilterInput& input) {
+  const PacketFilterArguments arguments = input.read();
+  PacketFilter filter{arguments.from, arguments.kinds};
+  for (const Interval& range : arguments.addresses) filter.addresses.emplace_back(range.from, range.until);
   return filter;
 }
 
-std::unique_ptr<PacketLister> list_etm(const val& span, const val& units, const val& filter) {
-  return make_etm_lister(from_table<Span>(span).at(0), from_table<TraceUnit>(units), to_filter(filter));
+std::unique_ptr<PacketLister> list_etm(const SpanInput& span, const Input<std::vector<TraceUnit>>& units,
+                                       const FilterInput& filter) {
+  return make_etm_lister(span.read().at(0), units.read(), read_filter(filter));
 }
 
-std::unique_ptr<PacketLister> list_spe(const val& span, uint32_t midr, const val& filter) {
-  return make_spe_lister(from_table<Span>(span).at(0), midr, to_filter(filter));
+std::unique_ptr<PacketLister> list_spe(const SpanInput& span, uint32_t midr, const FilterInput& filter) {
+  return make_spe_lister(span.read().at(0), midr, read_filter(filter));
 }
 
-val feed(PacketLister& lister, const val& bytes, bool is_last) {
-  const std::vector<PacketRow> rows = lister.feed(from_array<uint8_t>(bytes), is_last);
+/// Returns a table of packets. Their descriptions are joined in `meanings`, each followed by a tab.
+auto feed(PacketLister& lister, const Input<Bytes>& bytes, bool is_last) {
+  const std::vector<PacketRow> rows = lister.feed(bytes.read(), is_last);
   std::string meanings;
-  for (const PacketRow& row : rows) (meanings += row.meaning) += '\t';
-  val table = to_table(rows);
-  table.set("meanings", meanings);
-  return table;
+  for (const PacketRow& row : rows) meanings.append(row.meaning).push_back('\t');
+  return merge(to_js(rows), object(property<"meanings">(meanings)));
 }
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(packets) {
   emscripten::class_<PacketLister>("PacketLister")
-      .function("feed", &feed)
+      .function("feed(bytes, isLast)", &feed)
       .function("metUnsynced", &PacketLister::met_unsynced);
-  emscripten::function("listEtm", &list_etm);
-  emscripten::function("listSpe", &list_spe);
+  emscripten::function("listEtm(span, units, filter)", &list_etm);
+  emscripten::function("listSpe(span, midr, filter)", &list_spe);
 }
 
 }  // namespace sightline::wasm

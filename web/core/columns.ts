@@ -1,29 +1,38 @@
-/** Tables cross the WASM and worker boundaries as columns. */
+// Tables cross between TypeScript, WebAssembly and workers as columns: an object with one array for each field,
+// and no object for each row. These are the types and helpers for them. wasm/tables.h is the C++ side.
 
-/** As the core takes them: any arrays. */
-export type Columns<Row> = { [Key in keyof Row]: ArrayLike<Row[Key] extends bigint ? bigint : number> };
+/** The value that the core reads from a field. It takes a boolean as 0 or 1. */
+type Cell<Value> = Value extends bigint ? bigint : number;
 
-/** A column of the core's for each field: 64-bit integers are bigints, and all else is a number. */
-export type Table<Numbers extends string, Bigints extends string = never> = Record<Numbers, NumberColumn> &
-  Record<Bigints, BigUint64Array>;
+/** Rows as the core takes them. The columns can be typed arrays or ordinary ones. */
+export type Columns<Row> = { [Key in keyof Row]: ArrayLike<Cell<Row[Key]>> };
 
+/** A column that the core gives for any field but a 64-bit integer. */
 export type NumberColumn = Uint8Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
 
+/** wasm/tables.h marks a column that has several values for each row with a `width`, in its type only. */
+type Field<Column> = "width" extends keyof Column ? Column : Column[number & keyof Column];
+
+/** One row of a table that the core gives. A field that is an array in C++ is a part of its column. */
+export type RowOf<Table> = {
+  [Key in keyof Table]: Field<Table[Key]>;
+};
+
+/** Makes a column of each of the named fields. */
 export function toColumns<Row extends object, Key extends keyof Row>(
   rows: readonly Row[],
   ...keys: Key[]
 ): Columns<Pick<Row, Key>> {
-  return Object.fromEntries(keys.map((key) => [key, rows.map((row) => row[key])])) as unknown as Columns<
-    Pick<Row, Key>
-  >;
+  const columns = keys.map((key) => [key, rows.map((row) => row[key])]);
+  return Object.fromEntries(columns) as Columns<Pick<Row, Key>>;
 }
 
-/** The low and the high half of each row of a 64-bit column, since reading a million bigints is slow. */
+/** Views a 64-bit column as the low and then the high half of each row, since reading a million bigints is slow. */
 export function halvesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint32Array {
   return new Uint32Array(buffer, byteOffset, byteLength / Uint32Array.BYTES_PER_ELEMENT);
 }
 
-/** The memory of every typed array in `value`, which is made of tables. */
+/** Finds the memory of every typed array within `value`, so that a message can transfer it without a copy. */
 export function buffersOf(value: object): ArrayBuffer[] {
   if (ArrayBuffer.isView(value)) return [value.buffer as ArrayBuffer];
   return Object.values(value).flatMap((part: unknown) =>

@@ -1,80 +1,62 @@
-/** The names of the core's enumerations, each list in the order of its C++ values. */
+// The enumerations and constants that TypeScript shares with the C++ core. The build generates their values from the
+// C++ (see wasm/constants), and this file gives them types. None of it needs the WebAssembly module to be loaded.
+// The core passes an enumerator as a number, which is its index in the list of names.
 
-export const OPERATIONS = ["other", "load", "store", "branch"] as const;
-export const LEVELS = ["unknown", "l1", "l2", "l3", "peer", "dram", "remote", "io"] as const;
-export const GAP_KINDS = [
-  "missing-code",
-  "overflow",
-  "corrupt",
-  "barrier",
-  "unknown-trace-id",
-  "code-mismatch",
-  "no-path",
-] as const;
+import { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, LEVELS, OPERATIONS, PAUSES, TRAITS } from "#wasm/constants.ts";
 
-/** core/base/packet_list.h */
-export const PACKET_KINDS = [
-  "padding",
-  "unsynced",
-  "invalid",
-  "other",
-  "timestamp",
-  "context",
-  "frame",
-  "barrier",
-  "unknown-source",
-  "sync",
-  "trace-info",
-  "trace-on",
-  "atoms",
-  "address",
-  "exception",
-  "cycles",
-  "overflow",
-  "pc",
-  "target",
-  "data-address",
-  "physical-address",
-  "latency",
-  "operation",
-  "events",
-  "data-source",
-  "end",
-] as const;
+export { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, LEVELS, OPERATIONS, PAUSES, TRAITS };
+export {
+  /** The unit in which a decoder asks for the machine code of a binary. */
+  CODE_PAGE_BYTES,
+  /** A time that is later than any other. */
+  FOREVER,
+  /** The `skip` of a part of SPE data in which the decoder must guess where the first record begins. */
+  GUESS,
+  /** The IDs of the images that stand for code outside any mapping: a guest's, the kernel's, and all other. */
+  GUEST_IMAGE,
+  KERNEL_IMAGE,
+  UNKNOWN_IMAGE,
+  /** The ID of the kernel's address space. */
+  KERNEL_SPACE,
+  /** The most bins that a timeline has. */
+  MAX_BINS,
+  /** The depth at which call stacks are cut off. */
+  MAX_DEPTH,
+  /** What a packet of any trace protocol can be. */
+  PACKET_KINDS,
+  /** The sink of CoreSight trace that is not wrapped in formatter frames. */
+  RAW,
+  /** The most bytes of one packet that a list of packets holds. */
+  SHOWN_BYTES,
+  /** The `page` by which a decoder asks for the description of a binary, and not for its code. */
+  WANTS_DESCRIPTION,
+} from "#wasm/constants.ts";
 
-/** Later than any time. */
-export const FOREVER = 2n ** 64n - 1n;
-
+/** The class of an operation that SPE has sampled. */
 export type Operation = (typeof OPERATIONS)[number];
+/** The level of the memory hierarchy that served a load. */
 export type Level = (typeof LEVELS)[number];
+/** The reason why a part of a trace could not be decoded. */
 export type GapKind = (typeof GAP_KINDS)[number];
-
-/** Bits of what an operation is. core/sources/spe/traits.h */
-export const TRAITS = [
-  ...OPERATIONS,
-  "atomic",
-  "exclusive",
-  "acquire-release",
-  "simd",
-  "float",
-  "sve",
-  "sme",
-  "predicated",
-  "gather",
-  "tag",
-  "memcpy",
-  "gcs",
-  "conditional",
-  "indirect",
-  "call",
-  "return",
-] as const;
+/** How a basic block ends. */
+export type Exit = (typeof EXITS)[number];
+/** What calls are measured in. */
+export type Axis = (typeof AXES)[number];
+/** The reason for a pause, which is a time in which a thread's own code did not run. */
+export type Pause = (typeof PAUSES)[number];
+/** A property of an operation that SPE has sampled. Its index in `TRAITS` is its bit in a set of traits. */
 export type Trait = (typeof TRAITS)[number];
 
-export const hasTrait = (traits: number, trait: Trait): boolean =>
-  (traits & (1 << TRAITS.indexOf(trait))) !== 0;
+export function hasTrait(traits: number, trait: Trait): boolean {
+  return (traits & (1 << TRAITS.indexOf(trait))) !== 0;
+}
 
-/** The bits of SPE's events packet. */
+/** Pauses appear on call stacks, so each reason has a function ID: `FIRST_PAUSE` plus its index in `PAUSES`. */
+export function isPause(functionId: number): boolean {
+  return functionId >= FIRST_PAUSE;
+}
+
+/** The bit of each event in SPE's Events packet. The Arm architecture defines them, and the core passes them on. */
 export const EVENTS = {
   exception: 0,
   retired: 1,
@@ -101,47 +83,6 @@ export const EVENTS = {
 } as const;
 export type EventName = keyof typeof EVENTS;
 export const EVENT_NAMES = Object.keys(EVENTS) as EventName[];
-/** What samples can be selected by. `speculative` has no bit: it selects the operations that did not retire. */
+/** The events by which samples can be selected. `speculative` has no bit: it selects operations that did not retire. */
 export const EVENT_FILTERS = [...EVENT_NAMES, "speculative"] as const;
 export type EventFilter = (typeof EVENT_FILTERS)[number];
-
-/** core/aggregates/sample_sums.h. The loads of each level follow, and then their execution latencies. */
-export const SUMS = [
-  "samples",
-  "latency",
-  "execution",
-  "issue",
-  "translation",
-  "loads",
-  "stores",
-  "branches",
-  "atomics",
-  "tlbWalks",
-  "walkLatency",
-  "mispredicts",
-  "notTaken",
-] as const;
-
-/** How a block ends. core/arch/a64.h */
-export const EXITS = ["barrier", "jump", "call", "indirect jump", "indirect call", "return", "none"] as const;
-export type Exit = (typeof EXITS)[number];
-
-/** What calls are measured in. core/stacks/clock_interpolator.h */
-export const AXES = ["time", "cycles", "instructions"] as const;
-export type Axis = (typeof AXES)[number];
-
-/** Why a thread's own code stood still. Each has a function ID, from FIRST_PAUSE on. core/stacks/stack_rules.h */
-export const PAUSES = [
-  "none",
-  "not traced",
-  "system call",
-  "interrupt",
-  "fault",
-  "missing code",
-  "off CPU",
-  "gap",
-] as const;
-export type Pause = (typeof PAUSES)[number];
-export const FIRST_PAUSE = 2 ** 31 - 16;
-export const isPause = (id: number): boolean => id >= FIRST_PAUSE;
-export const MAX_DEPTH = 1024;

@@ -1,8 +1,11 @@
+// Decompresses zstd, bzip2 and xz streams with the decompressors that are compiled into the WebAssembly core.
+
 import type { Core } from "./module.ts";
 
-/** A streaming decompressor. `push` yields the output in chunks, and throws if the input is damaged. */
 export interface Inflater {
+  /** Takes the next part of the stream, and yields its output in chunks. It throws if the stream is damaged. */
   push(bytes: Uint8Array): Iterable<Uint8Array>;
+  /** Frees the decompressor's WebAssembly memory. */
   close(): void;
 }
 
@@ -11,8 +14,10 @@ export function createInflater(core: Core, format: "zstd" | "bzip2" | "xz"): Inf
   return {
     *push(bytes) {
       inflater.feed(bytes);
-      for (let chunk = inflater.pull(); chunk?.length !== 0; chunk = inflater.pull()) {
+      for (;;) {
+        const chunk = inflater.pull();
         if (!chunk) throw new RangeError(`the ${format} stream is damaged`);
+        if (chunk.length === 0) return;
         yield chunk;
       }
     },

@@ -1,87 +1,29 @@
-/** The types of wasm/stacks.cpp, and of what a replay is asked for and gives. */
-import type { Table } from "./columns.ts";
-import type { AnyColumns, Owned } from "./module.ts";
+// Names the generated types of the core's call stacks and calls. Each comment names the struct in core/stacks that
+// explains the fields. Calls come from a replay: a second pass over chosen replay segments, which are parts of a
+// thread's instruction trace whose initial stack and clock a first pass has worked out.
 
-/** CallRow. */
-export type CallRows = Table<
-  | "segment"
-  | "function"
-  | "depth"
-  | "flags"
-  | "position"
-  | "endPosition"
-  | "start"
-  | "end"
-  | "instructions"
-  | "work"
-  | "count"
-  | "from"
-  | "until"
->;
+import type { LongCalls, SliceOrder, StackJoiner } from "#wasm/sightline.js";
+import type { Core, EtmResult, Request } from "./module.ts";
 
-export const CallFlag = { START_SEEN: 1, END_SEEN: 2, COUNTED: 4, NESTED: 8, MISSING: 16, OPENS: 32 };
+export { CallFlag } from "#wasm/constants.ts";
+export type { LongCalls, SliceOrder as CoreSliceOrder, StackJoiner };
 
-/** ReplaySegmentRow. */
-export type ReplaySegments = Table<
-  "tid" | "cpu" | "piece" | "span" | "slice" | "position" | "executed" | "from" | "until" | "dated"
->;
+/** A table of `PlannedSpan`: where the parts of all AUX records lie, and when they were written. */
+export type PlannedSpans = ConstructorParameters<Core["SliceOrder"]>[0];
 
-/** Stretch. */
-export type Stretches = Table<
-  "position" | "instructions" | "size" | "image" | "depth" | "pause" | "arrived" | "start" | "end",
-  "address" | "offset"
->;
+/** A table of `ReplaySegmentRow`: where each replay segment lies. */
+export type ReplaySegments = ReturnType<StackJoiner["layOut"]>["segments"];
 
-export type DetailWindow = Record<"from" | "until" | "resolution", number>;
+/** What a query asks of a replay: `ReplayRequest`. `from` and `until` are its window. */
+export type ReplayRequest = NonNullable<Request["replay"]>;
+/** How counts of instructions are turned into numbers on an axis: `Scale`. */
+export type Scale = ReplayRequest["scale"];
+/** The part of an axis that a chart shows: `View`. */
+export type DetailWindow = NonNullable<ReplayRequest["detail"]>;
 
-export interface Scale {
-  axis: number;
-  origin: bigint;
-  rate: number;
-}
-
-export interface ReplayRequest {
-  entries: Uint8Array;
-  scale: Scale;
-  /** Positions. */
-  from: number;
-  until: number;
-  detail?: DetailWindow;
-  watched: readonly number[];
-  path: boolean;
-  sought: AnyColumns;
-  soughtAddress?: bigint;
-}
-
-export interface Replayed {
-  /** TimedNode, and the longest call of each. */
-  nodes: Table<
-    "parent" | "function" | "instructions" | "work" | "paused" | "calls" | "wholeCalls" | "wholeWork"
-  >;
-  longest: CallRows;
-  detail: CallRows;
-  watched: CallRows;
-  parts: CallRows;
-  path: Stretches;
-  /** One row at most: from the first execution to after the last. */
-  found: Table<never, "from" | "until">;
-}
-
-export interface StackJoiner extends Owned {
-  add(slices: AnyColumns, records: Uint8Array): void;
-  tree(): Table<"parent" | "function" | "instructions" | "calls" | "seen">;
-  reachedMaxDepth(): boolean;
-  /** The methods below need this first. */
-  finish(): void;
-  hasStamps(axis: number): boolean;
-  layOut(axis: number, origin: bigint): Scale & { segments: ReplaySegments };
-  entries(segments: readonly number[], axis: number): Uint8Array;
-}
-
-export interface LongCalls extends Owned {
-  add(replayed: Replayed): void;
-  finish(): void;
-  all(functions: readonly number[]): CallRows;
-  within(tid: number, from: number, until: number): CallRows;
-  draw(tid: number, view: DetailWindow, sketches: CallRows[] | undefined): CallRows;
-}
+/** What a replay gives: `ReplayOutput`. `nodes` and `longest` are its `TimedTree`, and `found` has one row at most. */
+export type Replayed = NonNullable<EtmResult["replay"]>;
+/** A table of `CallRow`. */
+export type CallRows = Replayed["detail"];
+/** A table of `InstructionRun`. */
+export type Stretches = Replayed["path"];

@@ -1,63 +1,75 @@
-import { type Level, LEVELS, SUMS } from "./enums.ts";
+// The sums and latency histograms that the core keeps for a group of SPE samples, such as those of one function.
+// The core lays the sums out as one array of numbers (core/aggregates/sample_sums.h), and this file turns that into
+// an object with names, adds such objects up, and reads percentiles off histograms.
 
-/**
- * Sums over SPE samples. Latencies are in cycles: `latency` is the total, and `execution` the total less issue. The
- * lists hold the number and the execution latency of loads, in the order of LEVELS.
- */
-export type Sums = Record<(typeof SUMS)[number], number> & { levels: number[]; executions: number[] };
+import { FIRST_LEVEL_EXECUTION, FIRST_LEVEL_LOADS, SUM_COUNT, SumIndex, SUMS } from "#wasm/constants.ts";
+import { type Level, LEVELS } from "./enums.ts";
 
-export const SUM_COUNT = SUMS.length + 2 * LEVELS.length;
-const NO_VALUES = Array<number>(SUM_COUNT).fill(0);
+export { SUM_COUNT };
 
-/** `values` are as the core lays them out. Without them, all is zero. */
-export function toSums(values: ArrayLike<number> = NO_VALUES): Sums {
-  // A literal, because there can be a million of these, and one that is filled by name is slow and large.
+/** Latencies are in cycles. `latency` is the total latency, and `execution` is the total less the issue latency. */
+export interface Sums extends Record<(typeof SUMS)[number], number> {
+  /** The number of loads that each memory level served, in the order of `LEVELS`. */
+  levels: number[];
+  /** The execution latency of those loads. */
+  executions: number[];
+}
+
+const ZEROS = Array<number>(SUM_COUNT).fill(0);
+
+/** `values` are as the core lays them out. If they are left out, every sum is zero. */
+export function toSums(values: ArrayLike<number> = ZEROS): Sums {
+  // There can be a million of these, and an object that a loop fills by name is slower and larger than a literal.
   return {
-    samples: values[0],
-    latency: values[1],
-    execution: values[2],
-    issue: values[3],
-    translation: values[4],
-    loads: values[5],
-    stores: values[6],
-    branches: values[7],
-    atomics: values[8],
-    tlbWalks: values[9],
-    walkLatency: values[10],
-    mispredicts: values[11],
-    notTaken: values[12],
-    levels: LEVELS.map((_, n) => values[SUMS.length + n]),
-    executions: LEVELS.map((_, n) => values[SUMS.length + LEVELS.length + n]),
+    samples: values[SumIndex.samples],
+    latency: values[SumIndex.latency],
+    execution: values[SumIndex.execution],
+    issue: values[SumIndex.issue],
+    translation: values[SumIndex.translation],
+    loads: values[SumIndex.loads],
+    stores: values[SumIndex.stores],
+    branches: values[SumIndex.branches],
+    atomics: values[SumIndex.atomics],
+    tlbWalks: values[SumIndex.tlbWalks],
+    walkLatency: values[SumIndex.walkLatency],
+    mispredicts: values[SumIndex.mispredicts],
+    notTaken: values[SumIndex.notTaken],
+    levels: LEVELS.map((_, level) => values[FIRST_LEVEL_LOADS + level]),
+    executions: LEVELS.map((_, level) => values[FIRST_LEVEL_EXECUTION + level]),
   };
 }
 
-/** The reverse of `toSums`. */
-export function writeSums(sums: Sums, values: Float64Array, at: number): void {
-  SUMS.forEach((name, n) => (values[at + n] = sums[name]));
-  values.set(sums.levels, at + SUMS.length);
-  values.set(sums.executions, at + SUMS.length + LEVELS.length);
+/** Does the reverse of `toSums`, into the `SUM_COUNT` values from `offset` on. */
+export function writeSums(sums: Sums, values: Float64Array, offset: number): void {
+  SUMS.forEach((name, index) => {
+    values[offset + index] = sums[name];
+  });
+  values.set(sums.levels, offset + FIRST_LEVEL_LOADS);
+  values.set(sums.executions, offset + FIRST_LEVEL_EXECUTION);
 }
 
+/** Changes `into`, and returns it. */
 export function addSums(into: Sums, from: Sums): Sums {
   for (const name of SUMS) into[name] += from[name];
-  LEVELS.forEach((_, n) => {
-    into.levels[n] += from.levels[n];
-    into.executions[n] += from.executions[n];
-  });
+  for (let level = 0; level < LEVELS.length; level++) {
+    into.levels[level] += from.levels[level];
+    into.executions[level] += from.executions[level];
+  }
   return into;
 }
 
 export function sumOfSums(rows: readonly { sums?: Sums }[]): Sums {
-  return rows.reduce((all, { sums }) => (sums ? addSums(all, sums) : all), toSums());
+  return rows.reduce((total, { sums }) => (sums ? addSums(total, sums) : total), toSums());
 }
 
-/** The level for which loads have waited longest in all. */
+/** Finds the known memory level for which loads have waited longest in all. */
 export function slowestLevel({ executions }: Sums): Level | undefined {
-  const most = Math.max(...executions.slice(1));
-  return most > 0 ? LEVELS[executions.indexOf(most, 1)] : undefined;
+  const firstKnownLevel = LEVELS.indexOf("unknown") + 1;
+  const longestWait = Math.max(...executions.slice(firstKnownLevel));
+  return longestWait > 0 ? LEVELS[executions.indexOf(longestWait, firstKnownLevel)] : undefined;
 }
 
-/** Counts by the least value of each bucket. */
+/** The number of samples in each bucket of latencies. A bucket is named by its lowest value. */
 export type Histogram = Map<number, number>;
 export type Percentiles = Record<"p50" | "p90" | "p99", number>;
 
@@ -65,23 +77,35 @@ export function addToBucket(histogram: Histogram, bucket: number, count: number)
   if (count) histogram.set(bucket, (histogram.get(bucket) ?? 0) + count);
 }
 
-/** As `latency_bucket` in core/aggregates/aggregate.h makes them. */
-const widthOf = (bucket: number): number => 2 ** Math.max(0, 26 - Math.clz32(bucket));
+/** `latency_bucket` in core/aggregates/aggregate.h keeps this many leading bits of a latency, and clears the rest. */
+const BUCKET_SIGNIFICANT_BITS = 6;
 
+function middleOfBucket(bucket: number): number {
+  const bitLength = 32 - Math.clz32(bucket);
+  const width = 2 ** Math.max(0, bitLength - BUCKET_SIGNIFICANT_BITS);
+  return bucket + Math.floor(width / 2);
+}
+
+/** Estimates the sum of the squares of the latencies, from which their variance follows. */
 export function sumOfSquares(histogram: Histogram): number {
   let squares = 0;
-  for (const [bucket, count] of histogram) squares += count * (bucket + Math.floor(widthOf(bucket) / 2)) ** 2;
+  for (const [bucket, count] of histogram) squares += count * middleOfBucket(bucket) ** 2;
   return squares;
 }
 
-/** By nearest rank. Exact below 64 cycles, and within 1.6% above. */
+/** Uses the nearest-rank method. A result is exact below 64 cycles, and within 1.6% above. It is 0 without samples. */
 export function percentilesOf(histogram: Histogram): Percentiles {
   const buckets = [...histogram].sort(([a], [b]) => a - b);
   const total = buckets.reduce((sum, [, count]) => sum + count, 0);
-  const at = (percent: number): number => {
-    let seen = 0;
-    const [bucket] = buckets.find(([, count]) => 100 * (seen += count) >= percent * total) ?? [0];
-    return bucket + Math.floor(widthOf(bucket) / 2);
-  };
-  return { p50: at(50), p90: at(90), p99: at(99) };
+
+  function percentile(percent: number): number {
+    let countSoFar = 0;
+    for (const [bucket, count] of buckets) {
+      countSoFar += count;
+      if (100 * countSoFar >= percent * total) return middleOfBucket(bucket);
+    }
+    return 0;
+  }
+
+  return { p50: percentile(50), p90: percentile(90), p99: percentile(99) };
 }

@@ -1,3 +1,7 @@
+// Streams the address ranges that each thread executed, in the order in which they ran, from instruction trace.
+// Workers find them by piece, a few megabytes of trace each, and by thread slice, one thread's run on one CPU.
+// The `ranges` command and the Parquet export use this.
+
 import type { Control } from "../../base/control.ts";
 import { type EtmResult, isEtm } from "../../core/module.ts";
 import {
@@ -8,82 +12,95 @@ import {
   SliceOrder,
 } from "../../engine/index.ts";
 
-type Columns = EtmResult["ranges"];
+type RangeColumns = EtmResult["ranges"];
 
-/** What one thread ran on one CPU, in order. An `end` is exclusive. Only named ranges have the other columns. */
-export interface Ranges extends Columns {
+/**
+ * Ranges that one thread ran on one CPU, in order. An `end` is exclusive. `offset`, `function` and `instructions` are
+ * filled only if named ranges were asked for.
+ */
+export interface Ranges extends RangeColumns {
   cpu: number;
   pid: number;
   tid: number;
 }
 
-function partWith(
+function mapColumns(
   ranges: Ranges,
-  part: <Column extends Columns[keyof Columns]>(column: Column) => Column,
+  transform: <Column extends RangeColumns[keyof RangeColumns]>(column: Column) => Column,
 ): Ranges {
-  const { start, end, offset, function: id, instructions } = ranges;
   return {
     ...ranges,
-    start: part(start),
-    end: part(end),
-    offset: part(offset),
-    function: part(id),
-    instructions: part(instructions),
+    start: transform(ranges.start),
+    end: transform(ranges.end),
+    offset: transform(ranges.offset),
+    function: transform(ranges.function),
+    instructions: transform(ranges.instructions),
   };
 }
 
-function* batches(slices: OrderedSlice[]): Generator<Ranges> {
-  for (const { result, row, cpu } of slices) {
-    const { pid, tid, rangesEnd } = result.slices;
-    const all = { ...result.ranges, cpu, pid: pid[row], tid: tid[row] };
-    const own = partWith(all, (column) => partOf(column, rangesEnd, row));
-    if (own.start.length) yield own;
-  }
+function rangesOfSlice({ result, row }: OrderedSlice): Ranges {
+  const { cpu, pid, tid, rangesEnd } = result.slices;
+  const rangesOfPiece = { ...result.ranges, cpu: cpu[row], pid: pid[row], tid: tid[row] };
+  return mapColumns(rangesOfPiece, (column) => partOf(column, rangesEnd, row));
 }
 
 /**
- * A range can run on where a piece or a stay ends. Each thread's last range is held back until its next is known,
- * so that the ranges do not depend on where the trace was cut.
+ * A range can run on past the end of a piece or a slice. This class holds each thread's last range back until its
+ * next one is known, and joins the two if they fit, so that the ranges do not depend on where the trace was cut.
  */
-class Seams {
-  private readonly last = new Map<number, Ranges>();
+class RangeJoiner {
+  private readonly lastRangeByTid = new Map<number, Ranges>();
 
-  *pass(ranges: Ranges): Generator<Ranges> {
-    const held = this.last.get(ranges.tid);
-    if (
-      held?.cpu === ranges.cpu &&
-      held.end[0] === ranges.start[0] &&
-      held.function[0] === ranges.function[0]
-    ) {
-      ranges.start[0] = held.start[0];
-      ranges.offset[0] = held.offset[0];
-      ranges.instructions[0] += held.instructions[0];
-    } else if (held) yield held;
-    if (ranges.start.length > 1) yield partWith(ranges, (column) => column.subarray(0, -1) as typeof column);
-    this.last.set(
-      ranges.tid,
-      partWith(ranges, (column) => column.slice(-1) as typeof column),
-    );
+  /** Yields the ranges that these slices complete. */
+  *add(slices: OrderedSlice[]): Generator<Ranges> {
+    for (const slice of slices) {
+      const ranges = rangesOfSlice(slice);
+      if (ranges.start.length > 0) yield* this.addRanges(ranges);
+    }
   }
 
   finish(): Iterable<Ranges> {
-    return this.last.values();
+    return this.lastRangeByTid.values();
+  }
+
+  private *addRanges(ranges: Ranges): Generator<Ranges> {
+    const last = this.lastRangeByTid.get(ranges.tid);
+    const continuesLast =
+      last?.cpu === ranges.cpu && last.end[0] === ranges.start[0] && last.function[0] === ranges.function[0];
+    if (continuesLast) {
+      ranges.start[0] = last.start[0];
+      ranges.offset[0] = last.offset[0];
+      ranges.instructions[0] += last.instructions[0];
+    } else if (last) {
+      yield last;
+    }
+    if (ranges.start.length > 1)
+      yield mapColumns(ranges, (column) => column.subarray(0, -1) as typeof column);
+    // The last range is copied, so that it does not keep the memory of its whole piece alive.
+    const newLast = mapColumns(ranges, (column) => column.slice(-1) as typeof column);
+    this.lastRangeByTid.set(ranges.tid, newLast);
   }
 }
 
-/** Each thread's ranges come in the order in which they ran. Named ones also end where their function does. */
+/** With `namesRanges`, a range also ends where its function does, and says which function that is. */
 export async function* streamRanges(
-  { recording, scanner }: QueryContext,
+  context: QueryContext,
   filter: ResolvedFilter,
   control: Control,
   namesRanges = false,
 ): AsyncGenerator<Ranges> {
-  const order = new SliceOrder(recording, scanner.pieces);
-  const seams = new Seams();
-  for await (const { piece, result } of scanner.scan({ filter, ranges: true, namesRanges }, control)) {
-    if (isEtm(result))
-      for (const ranges of batches(order.add(piece, result, true))) yield* seams.pass(ranges);
+  const order = new SliceOrder(context);
+  const joiner = new RangeJoiner();
+  try {
+    for await (const { piece, result } of context.scanner.scan(
+      { filter, ranges: true, namesRanges },
+      control,
+    )) {
+      if (isEtm(result)) yield* joiner.add(order.add(piece, result));
+    }
+    yield* joiner.add(order.finish());
+    yield* joiner.finish();
+  } finally {
+    order.close();
   }
-  for (const ranges of batches(order.finish())) yield* seams.pass(ranges);
-  yield* seams.finish();
 }

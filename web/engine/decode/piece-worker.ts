@@ -1,8 +1,15 @@
+// The code that runs in each worker. It decodes pieces of one capture, a few megabytes of trace each, with a WebAssembly
+// instance of its own. The core never waits for a binary: it notes what it lacked, and the worker fetches that and
+// decodes the piece again.
+
 import { transfer } from "comlink";
 import { buffersOf } from "../../core/columns.ts";
+import { CODE_PAGE_BYTES, WANTS_DESCRIPTION } from "../../core/enums.ts";
 import {
   type Core,
   type Decoder,
+  DECODER_CLASSES,
+  type DecoderKind,
   type DecoderSetup,
   loadCore,
   type PieceResult,
@@ -15,52 +22,57 @@ import type { DescribedImage } from "../../symbols/symbols.ts";
 import { PieceReader } from "./piece-reader.ts";
 import type { SpanColumns } from "./setup.ts";
 
+/** The capture that a worker is to decode. */
 export interface Assignment {
-  kind: "etm" | "spe";
+  kind: DecoderKind;
+  /** Whether decoding reads the machine code of binaries, as that of instruction trace does. */
   needsCode: boolean;
   capture: FileRef;
   setup: DecoderSetup;
 }
 
+/** One piece to decode. Its spans are the parts of AUX records that lie within it. */
 export interface Job {
   spans: SpanColumns;
   request: Request;
 }
 
-/** Without a result, the job is to be sent again with the descriptions of these images. */
 export interface Outcome {
+  /** There is no result if the job was cancelled, has crashed, or wants images. */
   result?: PieceResult;
+  /** The job must be sent again with the descriptions of these images (mapped binaries). */
   wanted: number[];
-  /** Why the core has broken down. The worker is then of no more use. */
+  /** The reason why the core has broken down. The worker is then of no more use. */
   crash?: string;
 }
 
-/** A trap, a C++ exception, or memory that cannot grow. */
-function crashOf(error: unknown): string | undefined {
-  if (error instanceof WebAssembly.RuntimeError || error instanceof RangeError) return error.message;
-  return Object.prototype.toString.call(error) === "[object WebAssembly.Exception]"
-    ? "it ran out of memory, or met a fault of its own"
-    : undefined;
-}
-
+/** The core is fed at most this much at a time, and the worker looks for messages and missing binaries as often. */
 const CHUNK_BYTES = 256 << 10;
-/** Reading a small binary whole costs less than finding out, a pass at a time, which pages run. */
-const EAGER_PAGES = 4;
-const YIELD_MS = 25;
+/** Reading a binary of up to this many pages whole costs less than finding out, a pass at a time, which pages run. */
+const MAX_PRELOADED_PAGES = 4;
+/** The worker returns to its event loop this often, so that a message can cancel the job. */
+const YIELD_INTERVAL_MS = 25;
 
-interface Context {
-  kind: Assignment["kind"];
-  needsCode: boolean;
+interface OpenCapture {
   source: ByteSource;
   decoder: Decoder;
-  pageBytes: number;
-  code: Map<number, FileRef>;
+  needsCode: boolean;
+  codeFileByImage: Map<number, FileRef>;
 }
 
-/** Decodes pieces of one capture, one at a time, with a WASM instance of its own. */
+/** How a pass over a piece has ended. After "fed", the core may still want something, and so need another pass. */
+type PassEnd = "fed" | "cancelled" | "needs OpenCSD";
+
+/** Describes a trap, a C++ exception, or memory that cannot grow. Any other error gives undefined. */
+function describeCrash(error: unknown): string | undefined {
+  if (error instanceof WebAssembly.RuntimeError || error instanceof RangeError) return error.message;
+  const isCppException = Object.prototype.toString.call(error) === "[object WebAssembly.Exception]";
+  return isCppException ? "it ran out of memory, or met a fault of its own" : undefined;
+}
+
 export class PieceWorker {
   #core?: Promise<Core>;
-  #context?: Context;
+  #capture?: OpenCapture;
   #cancelled = false;
   readonly #open: (file: FileRef) => ByteSource;
 
@@ -69,22 +81,22 @@ export class PieceWorker {
   }
 
   async start(module: WebAssembly.Module): Promise<void> {
-    await (this.#core = loadCore(module));
+    this.#core = loadCore(module);
+    await this.#core;
   }
 
-  /** Forgets all binaries. */
+  /** Replaces the previous capture, if any, and forgets all binaries. */
   async assign({ kind, needsCode, capture, setup }: Assignment): Promise<void> {
     const core = await this.#core;
     if (!core) throw new Error("the worker has not been started");
-    this.#context?.decoder.delete();
-    const [decoder, source] = [new core.Decoder(setup), this.#open(capture)];
-    this.#context = {
-      kind,
-      needsCode,
+    this.#capture?.decoder.delete();
+    const decoder = new core[DECODER_CLASSES[kind]](setup);
+    const source = this.#open(capture);
+    this.#capture = {
       source: { ...source, gatherInto: source.gatherInto && readingAhead(source.size, source.gatherInto) },
       decoder,
-      pageBytes: core.PAGE_BYTES,
-      code: new Map(),
+      needsCode,
+      codeFileByImage: new Map(),
     };
   }
 
@@ -93,95 +105,111 @@ export class PieceWorker {
     this.#cancelled = true;
   }
 
+  /** `images` are the descriptions that this worker has not been given before. */
   async decode(job: Job, images: DescribedImage[]): Promise<Outcome> {
     try {
       return await this.#decode(job, images);
     } catch (error) {
-      const crash = crashOf(error);
+      const crash = describeCrash(error);
       if (crash === undefined) throw error;
       return { wanted: [], crash };
     }
   }
 
   async #decode({ spans, request }: Job, images: DescribedImage[]): Promise<Outcome> {
-    const context = this.#context;
-    if (!context) throw new Error("the worker has no capture");
-    const { decoder } = context;
+    const capture = this.#capture;
+    if (!capture) throw new Error("the worker has no capture");
+    const { decoder } = capture;
     this.#cancelled = false;
-    for (const image of images) await this.#describe(context, image);
-    const reader = new PieceReader(context.source, decoder, spans);
+    for (const image of images) await this.#describeImage(capture, image);
+    const reader = new PieceReader(capture.source, decoder, spans);
     await reader.load();
     if (this.#isCancelled()) return { wanted: [] };
 
     for (;;) {
-      if (context.kind === "etm") decoder.beginEtm(spans, request);
-      else decoder.beginSpe(spans, request);
-      const end = await this.#feed(decoder, reader, spans);
-      if (end === "cancelled") return { wanted: [] };
-      const { image, page } = decoder.wanted();
-      if (end === "needs OpenCSD") request = { ...request, forceOpenCsd: true };
-      else if (!image.length) break;
-      for (const [n, id] of image.entries()) if (page[n] >= 0) await this.#supply(context, id, page[n]);
-      const wanted = [...image].filter((_, n) => page[n] < 0);
-      if (wanted.length) return { wanted };
+      decoder.begin(spans, request);
+      const passEnd = await this.#feedPiece(decoder, reader, spans);
+      if (passEnd === "cancelled") return { wanted: [] };
+
+      const wants = decoder.wanted();
+      if (passEnd === "fed" && wants.image.length === 0) {
+        const result = decoder.finish();
+        return transfer({ result, wanted: [] }, buffersOf(result));
+      }
+      if (passEnd === "needs OpenCSD") request = { ...request, forceOpenCsd: true };
+
+      // The worker reads pages of code itself, but must ask for the description of an image.
+      const undescribedImages: number[] = [];
+      for (const [row, image] of wants.image.entries()) {
+        if (wants.page[row] === WANTS_DESCRIPTION) undescribedImages.push(image);
+        else await this.#supplyPage(capture, image, wants.page[row]);
+      }
+      if (undescribedImages.length > 0) return { wanted: undescribedImages };
     }
-    const result = decoder.finish();
-    return transfer({ result, wanted: [] }, buffersOf(result));
   }
 
-  /** A message can change it during any wait. */
+  /** This is a method so that TypeScript does not take the flag for unchanged: a message can set it during any wait. */
   #isCancelled(): boolean {
     return this.#cancelled;
   }
 
-  async #feed(
-    decoder: Decoder,
-    reader: PieceReader,
-    spans: SpanColumns,
-  ): Promise<"cancelled" | "needs OpenCSD" | undefined> {
-    let [fed, nextCheck, firstWant] = [0, CHUNK_BYTES, Infinity];
-    let yielded = performance.now();
+  /** Makes one pass over the piece. */
+  async #feedPiece(decoder: Decoder, reader: PieceReader, spans: SpanColumns): Promise<PassEnd> {
+    let pieceBytesFed = 0;
+    let nextCheckAtBytes = CHUNK_BYTES;
+    let bytesBeforeFirstWant = Infinity;
+    let lastYieldMs = performance.now();
     for (let span = 0; span < spans.size.length; span++) {
       decoder.beginSpan(span);
-      let [at, left] = [reader.starts[span], reader.sizes[span]];
-      for (let done = 0, wantsMore = true; wantsMore && done < spans.limit[span] - spans.offset[span];) {
-        if (left === 0) [at, left] = await reader.more(span, done);
-        const size = Math.min(left, CHUNK_BYTES);
-        wantsMore = decoder.feed(at, size);
-        at += size;
-        left -= size;
-        done += size;
-        if ((fed += size) < nextCheck) continue;
+      const bytesToSegmentEnd = spans.limit[span] - spans.offset[span];
+      let inputOffset = reader.starts[span];
+      let bytesInInput = reader.sizes[span];
+      let spanBytesFed = 0;
+      let wantsMore = true;
+      while (wantsMore && spanBytesFed < bytesToSegmentEnd) {
+        if (bytesInInput === 0) [inputOffset, bytesInInput] = await reader.more(span, spanBytesFed);
+        const size = Math.min(bytesInInput, CHUNK_BYTES);
+        wantsMore = decoder.feed(inputOffset, size);
+        inputOffset += size;
+        bytesInInput -= size;
+        spanBytesFed += size;
+        pieceBytesFed += size;
+        if (pieceBytesFed < nextCheckAtBytes) continue;
+        nextCheckAtBytes = pieceBytesFed + CHUNK_BYTES;
 
-        nextCheck = fed + CHUNK_BYTES;
-        // The pass is void once something is wanted. Going on for as long again finds more, and bounds the passes.
-        if (firstWant === Infinity && decoder.wanted().image.length) firstWant = fed - CHUNK_BYTES;
-        if (fed >= 2 * firstWant) return undefined;
-        if (performance.now() - yielded < YIELD_MS) continue;
-        await new Promise((resolve) => setTimeout(resolve));
-        if (this.#isCancelled()) return "cancelled";
-        yielded = performance.now();
+        // Once the core wants something, this pass must be repeated. Going on for as long again finds more of what
+        // it wants, which keeps the number of passes small.
+        if (bytesBeforeFirstWant === Infinity && decoder.wanted().image.length > 0) {
+          bytesBeforeFirstWant = pieceBytesFed - CHUNK_BYTES;
+        }
+        if (pieceBytesFed >= 2 * bytesBeforeFirstWant) return "fed";
+
+        if (performance.now() - lastYieldMs >= YIELD_INTERVAL_MS) {
+          await new Promise((resolve) => setTimeout(resolve));
+          if (this.#isCancelled()) return "cancelled";
+          lastYieldMs = performance.now();
+        }
       }
       if (!decoder.endSpan()) return "needs OpenCSD";
     }
-    return undefined;
+    return "fed";
   }
 
-  async #describe(context: Context, { image, code, ...description }: DescribedImage): Promise<void> {
-    context.decoder.describeImage(image, description);
+  async #describeImage(capture: OpenCapture, { image, code, ...description }: DescribedImage): Promise<void> {
+    capture.decoder.describeImage(image, description);
     if (!code) return;
-    context.code.set(image, code);
-    const pages = Math.ceil(code.size / context.pageBytes);
-    if (!context.needsCode || pages > EAGER_PAGES) return;
-    for (let page = 0; page < pages; page++) await this.#supply(context, image, page);
+    capture.codeFileByImage.set(image, code);
+    const pageCount = Math.ceil(code.size / CODE_PAGE_BYTES);
+    if (!capture.needsCode || pageCount > MAX_PRELOADED_PAGES) return;
+    for (let page = 0; page < pageCount; page++) await this.#supplyPage(capture, image, page);
   }
 
-  async #supply({ decoder, code, pageBytes }: Context, image: number, page: number): Promise<void> {
-    const file = code.get(image);
-    decoder.supplyPage(
-      image,
-      page,
-      file ? await readRange(this.#open(file), page * pageBytes, pageBytes) : new Uint8Array(),
-    );
+  /** An image without a file gets an empty page, which the core takes as missing code. */
+  async #supplyPage({ decoder, codeFileByImage }: OpenCapture, image: number, page: number): Promise<void> {
+    const file = codeFileByImage.get(image);
+    const bytes = file
+      ? await readRange(this.#open(file), page * CODE_PAGE_BYTES, CODE_PAGE_BYTES)
+      : new Uint8Array();
+    decoder.supplyPage(image, page, bytes);
   }
 }

@@ -1,26 +1,23 @@
-import { type Columns, toColumns } from "../../core/columns.ts";
-import type { AnyColumns, DecoderSetup } from "../../core/module.ts";
+// Turns a recording, the index of a perf.data file, into the tables that the core's decoders take: one setup for the
+// whole capture, and a list of spans for each piece. A piece is the few megabytes of trace that one worker decodes,
+// and a span is the part of a segment (the trace of one AUX record) that lies within it.
+
+import { toColumns } from "../../core/columns.ts";
+import { GUESS } from "../../core/enums.ts";
+import type { DecoderSetup, Spans } from "../../core/module.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { TraceUnit } from "../../perf/trace-info.ts";
 import type { Piece } from "./plan.ts";
 
-/** The row type Span of the core, with where its bytes are. */
-export type SpanColumns = Columns<{
-  size: number;
-  origin: number;
-  cpu: number;
-  tid: number;
-  time: bigint;
-  sink: number;
-  skip: number;
-  /** In the file: where the span starts, and where its segment ends. */
-  offset: number;
-  limit: number;
-}>;
+export { GUESS };
 
-export const GUESS = -1;
+/** `Span` in core/base/span.h explains the other columns. */
+export type SpanColumns = Spans & {
+  /** The file offset at which the span's segment ends. A decoder may read on past the span as far as that. */
+  limit: ArrayLike<number>;
+};
 
-export function unitColumns(units: readonly TraceUnit[]): AnyColumns {
+export function unitColumns(units: readonly TraceUnit[]): DecoderSetup["units"] {
   return toColumns(
     units,
     "cpu",
@@ -39,25 +36,19 @@ export function unitColumns(units: readonly TraceUnit[]): AnyColumns {
   );
 }
 
+function mappingColumns(mappings: Recording["mappings"]): DecoderSetup["mappings"] {
+  return toColumns(mappings, "space", "time", "start", "end", "offset", "image");
+}
+
 export function decoderSetup(recording: Recording): DecoderSetup {
   const { units = [], models = [] } = recording.trace ?? {};
-  const mappings = (areCode: boolean): DecoderSetup["mappings"] =>
-    toColumns(
-      recording.mappings.filter(({ executable }) => executable === areCode),
-      "space",
-      "time",
-      "start",
-      "end",
-      "offset",
-      "image",
-    );
   return {
     imageCount: recording.images.length,
     clock: toColumns([recording.clock], "shift", "multiplier", "zero", "cycles", "mask"),
     spaces: toColumns(recording.spaces, "parent", "forked"),
     tasks: toColumns(recording.tasks, "tid", "from", "pid", "space"),
-    mappings: mappings(true),
-    dataMappings: mappings(false),
+    mappings: mappingColumns(recording.mappings.filter((mapping) => mapping.executable)),
+    dataMappings: mappingColumns(recording.mappings.filter((mapping) => !mapping.executable)),
     units: unitColumns(units),
     models: toColumns(models, "cpu", "midr"),
     switches: toColumns(recording.switches, "cpu", "time", "tid"),
@@ -65,28 +56,39 @@ export function decoderSetup(recording: Recording): DecoderSetup {
   };
 }
 
-/** `cutSkip` is how far an SPE record of the piece before reaches into this one. */
+/**
+ * If the piece begins in the middle of a segment, `skipAfterCut` is the number of its bytes that belong to an SPE
+ * record of the previous piece, or `GUESS`.
+ */
 export function spanColumns(
   { segments }: Recording,
   { spans }: Pick<Piece, "spans">,
-  cutSkip: number,
+  skipAfterCut: number,
 ): SpanColumns {
-  // Typed arrays cross to a worker as one copy, and a piece can have tens of thousands of spans.
-  const { length } = spans;
-  const [size, origin, offset, limit] = [0, 1, 2, 3].map(() => new Float64Array(length));
-  const [cpu, tid, sink, skip] = [0, 1, 2, 3].map(() => new Int32Array(length));
-  const time = new BigUint64Array(length);
-  spans.forEach((span, n) => {
-    const own = segments[span.segment];
-    size[n] = span.size;
-    origin[n] = span.origin;
-    offset[n] = own.offset + span.origin;
-    limit[n] = own.offset + own.size;
-    cpu[n] = own.cpu;
-    tid[n] = own.tid;
-    sink[n] = own.sink;
-    time[n] = own.time;
-    skip[n] = span.origin > 0 ? cutSkip : own.ragged ? GUESS : 0;
+  // A typed array crosses to a worker as one copy, and a piece can have tens of thousands of spans.
+  const columns = {
+    size: new Float64Array(spans.length),
+    origin: new Float64Array(spans.length),
+    offset: new Float64Array(spans.length),
+    limit: new Float64Array(spans.length),
+    cpu: new Int32Array(spans.length),
+    tid: new Int32Array(spans.length),
+    sink: new Int32Array(spans.length),
+    skip: new Int32Array(spans.length),
+    time: new BigUint64Array(spans.length),
+  };
+  spans.forEach((span, row) => {
+    const segment = segments[span.segment];
+    const skipAtSegmentStart = segment.ragged ? GUESS : 0;
+    columns.size[row] = span.size;
+    columns.origin[row] = span.origin;
+    columns.offset[row] = segment.offset + span.origin;
+    columns.limit[row] = segment.offset + segment.size;
+    columns.cpu[row] = segment.cpu;
+    columns.tid[row] = segment.tid;
+    columns.sink[row] = segment.sink;
+    columns.skip[row] = span.origin > 0 ? skipAfterCut : skipAtSegmentStart;
+    columns.time[row] = segment.time;
   });
-  return { size, origin, offset, limit, cpu, tid, sink, skip, time };
+  return columns;
 }

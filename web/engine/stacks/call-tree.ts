@@ -1,276 +1,198 @@
-import { compare, getOrAdd } from "../../base/collections.ts";
+// The call tree behind flame graphs, folded stacks and comparisons. This file makes one from instruction trace or
+// from samples, and derives other trees from it. The page's main thread uses it too, so only `callTreeOf` may need
+// the WebAssembly core.
+
+import { getOrAdd } from "../../base/collections.ts";
 import type { StackJoiner } from "../../core/stack-rows.ts";
 import type { FunctionName, Symbols } from "../../symbols/symbols.ts";
+import { flatten, rankByName, type TreeColumns, TreeNode } from "./tree-nodes.ts";
 
-/** Node 0 is the root of all threads, and has no function. A parent comes before its children. */
-export interface CallTree {
-  functions: FunctionName[];
-  parent: Uint32Array;
-  /** An index into `functions`. */
-  function: Uint32Array;
-  /** Instructions, or the periods of samples, without and with those of the callees. */
-  self: Float64Array;
-  total: Float64Array;
-  calls: Float64Array;
-  /** 1 where the trace does not show the function being entered. */
-  inferred: Uint8Array;
-  /** Whether stacks grew too deep, as unmatched calls make them, and were cut off. */
+export interface CallTree extends TreeColumns {
+  /** Whether stacks grew too deep, as unmatched calls make them do, and were cut off. */
   capped: boolean;
-  /** Whether it counts samples, and no calls. */
+  /** Whether the tree counts samples, and so has no numbers of calls. */
   isSampled?: boolean;
-  /** The event that the periods count. Without it, each sample counts as one. */
+  /** The event that the periods of the samples count. If there is none, each sample counts as one. */
   event?: string;
-  /** Of ordinary samples, without callees: how many they are, and the sum of the squares of their periods. */
-  samples?: Record<"count" | "squares", Float64Array>;
 }
 
-/** What a tree counts. */
-type Measure = Pick<CallTree, "isSampled" | "event"> & { hasSamples?: boolean };
-
-const measureOf = ({ isSampled, event, samples }: CallTree): Measure => ({
-  isSampled,
-  event,
-  hasSamples: !!samples,
-});
-
-interface Node {
-  function: number;
-  self: number;
-  samples: number;
-  squares: number;
-  calls: number;
-  inferred: boolean;
-  children: Map<number, Node>;
+/** A tree, and the ID by which the core knows each of its `functions`. */
+interface TreeWithIds {
+  tree: CallTree;
+  ids: number[];
 }
 
-const newNode = (index: number): Node => ({
-  function: index,
-  self: 0,
-  samples: 0,
-  squares: 0,
-  calls: 0,
-  inferred: true,
-  children: new Map(),
-});
-
-/** Adds what ran in one node of a tree itself. */
-function addSelf(node: Node, { self, samples }: CallTree, index: number): void {
-  node.self += self[index];
-  node.samples += samples?.count[index] ?? 0;
-  node.squares += samples?.squares[index] ?? 0;
+/** Gets the tree of the instruction trace that the core has joined so far. */
+export function callTreeOf(joiner: StackJoiner, symbols: Symbols): TreeWithIds {
+  let ids: number[] = [];
+  let functions: FunctionName[] = [];
+  const { nodes, reachedMaxDepth } = joiner.callTree((functionIds) => {
+    ids = [...functionIds];
+    functions = ids.map((id) => symbols.nameOf(id));
+    return rankByName(functions);
+  });
+  return { tree: { functions, ...nodes, capped: reachedMaxDepth }, ids };
 }
 
-/** Each function's place in the order of names. Equal ones share it. */
-function ranksOf(functions: FunctionName[]): Uint32Array {
-  const order = (a: number, b: number): number =>
-    compare(functions[a].name, functions[b].name) ||
-    functions[a].image - functions[b].image ||
-    compare(functions[a].address ?? 0n, functions[b].address ?? 0n);
-  const [sorted, ranks] = [[...functions.keys()].sort(order), new Uint32Array(functions.length)];
-  for (let n = 1; n < sorted.length; n++)
-    ranks[sorted[n]] = ranks[sorted[n - 1]] + Number(order(sorted[n - 1], sorted[n]) !== 0);
-  return ranks;
-}
-
-/** Lists the nodes depth first, with children by name, and leaves out those in which nothing ran. */
-function flatten(
-  root: Node,
-  functions: FunctionName[],
-  capped: boolean,
-  { hasSamples, ...measure }: Measure = {},
-): CallTree {
-  const ranks = ranksOf(functions);
-  const [nodes, parents] = [[] as Node[], [] as number[]];
-  for (const [open, openParents] = [[root], [0]]; open.length;) {
-    const node = open.pop()!;
-    parents.push(openParents.pop()!);
-    const index = nodes.push(node) - 1;
-    if (!node.children.size) continue;
-    for (const child of [...node.children.values()]
-      .sort((a, b) => ranks[a.function] - ranks[b.function])
-      .reverse()) {
-      open.push(child);
-      openParents.push(index);
-    }
-  }
-  const totals = new Float64Array(nodes.map(({ self }) => self));
-  for (let n = nodes.length - 1; n > 0; n--) totals[parents[n]] += totals[n];
-  const [kept, places] = [[] as number[], new Uint32Array(nodes.length)];
-  totals.forEach((total, n) => (total > 0 || n === 0) && (places[n] = kept.push(n) - 1));
-  return {
-    functions,
-    parent: new Uint32Array(kept.map((n) => places[parents[n]])),
-    function: new Uint32Array(kept.map((n) => nodes[n].function)),
-    self: new Float64Array(kept.map((n) => nodes[n].self)),
-    total: new Float64Array(kept.map((n) => totals[n])),
-    calls: new Float64Array(kept.map((n) => nodes[n].calls)),
-    inferred: new Uint8Array(kept.map((n) => Number(nodes[n].inferred && n > 0))),
-    capped,
-    ...measure,
-    samples: hasSamples
-      ? {
-          count: new Float64Array(kept.map((n) => nodes[n].samples)),
-          squares: new Float64Array(kept.map((n) => nodes[n].squares)),
-        }
-      : undefined,
-  };
-}
-
-/** Also returns the ID of each of the tree's functions. */
-export function callTreeOf(joiner: StackJoiner, symbols: Symbols): { tree: CallTree; ids: number[] } {
-  const joined = joiner.tree();
-  const indexes = new Map<number, number>();
-  const nodes = [newNode(0)];
-  for (let n = 1; n < joined.parent.length; n++) {
-    const index = getOrAdd(indexes, joined.function[n], () => indexes.size);
-    const node = getOrAdd(nodes[joined.parent[n]].children, index, () => newNode(index));
-    node.self += joined.instructions[n];
-    node.calls += joined.calls[n];
-    node.inferred &&= !joined.seen[n];
-    nodes.push(node);
-  }
-  const ids = [...indexes.keys()];
-  return {
-    tree: flatten(
-      nodes[0],
-      ids.map((id) => symbols.nameOf(id)),
-      joiner.reachedMaxDepth(),
-    ),
-    ids,
-  };
-}
-
-/** Gathers the call chains of samples. */
+/** Builds a tree from the call chains of ordinary samples. */
 export class ChainTree {
-  private readonly root = newNode(0);
-  private readonly indexes = new Map<number, number>();
+  private readonly root = new TreeNode();
+  private readonly functionIndexById = new Map<number, number>();
 
-  /** Innermost first. */
+  /** `ids` are the functions of one sample's call chain, innermost first. */
   add(ids: readonly number[], period: number): void {
+    const indexes = this.functionIndexById;
     let node = this.root;
     for (let depth = ids.length - 1; depth >= 0; depth--) {
-      const index = getOrAdd(this.indexes, ids[depth], () => this.indexes.size);
-      node = getOrAdd(node.children, index, () => ({ ...newNode(index), inferred: false }));
+      node = node.child(getOrAdd(indexes, ids[depth], () => indexes.size));
+      node.isInferred = false;
     }
     node.self += period;
-    node.samples++;
+    node.sampleCount++;
     node.squares += period ** 2;
   }
 
-  build(symbols: Symbols, event?: string): { tree: CallTree; ids: number[] } {
-    const ids = [...this.indexes.keys()];
+  build(symbols: Symbols, event?: string): TreeWithIds {
+    const ids = [...this.functionIndexById.keys()];
     const functions = ids.map((id) => symbols.nameOf(id));
-    return { tree: flatten(this.root, functions, false, { isSampled: true, event, hasSamples: true }), ids };
+    return { tree: { ...flatten(this.root, functions, true), capped: false, isSampled: true, event }, ids };
   }
 }
 
-/** By function: the instructions with callees, and the calls. What a recursive call does counts once, and
- * exception handlers do not count. */
+/** Makes a tree with one frame for each function, for samples that have no call chains. */
+export function flatTree(functions: (FunctionName & { count: number })[]): CallTree {
+  const root = new TreeNode();
+  functions.forEach(({ count }, index) => {
+    const node = root.child(index);
+    node.self = count;
+    node.isInferred = false;
+  });
+  return { ...flatten(root, functions, false), capped: false, isSampled: true };
+}
+
+/** Finishes a tree that counts the same things as `original`, and by default has the same functions. */
+function derivedTree(original: CallTree, root: TreeNode, functions = original.functions): CallTree {
+  const { capped, isSampled, event, samples } = original;
+  return { ...flatten(root, functions, samples !== undefined), capped, isSampled, event };
+}
+
+/**
+ * Sums the calls of each function, and its `self` values with those of its callees. What a recursive call does counts
+ * once, and exception handlers do not count towards the code that they interrupt.
+ */
 export function totalsByFunction(
   tree: CallTree,
   self = tree.self,
 ): { total: Float64Array; calls: Float64Array } {
-  const [total, calls] = [new Float64Array(tree.functions.length), new Float64Array(tree.functions.length)];
-  const own = self.slice();
-  for (let node = tree.parent.length - 1; node > 0; node--)
-    if (!tree.functions[tree.function[node]].isPause) own[tree.parent[node]] += own[node];
-  const onPath = new Uint32Array(tree.functions.length);
-  const path = [0];
+  const withCallees = self.slice();
+  for (let node = tree.parent.length - 1; node > 0; node--) {
+    if (!tree.functions[tree.function[node]].isPause) withCallees[tree.parent[node]] += withCallees[node];
+  }
+
+  const total = new Float64Array(tree.functions.length);
+  const calls = new Float64Array(tree.functions.length);
+  const timesOnStack = new Uint32Array(tree.functions.length);
+  const stack = [0];
   for (let node = 1; node < tree.parent.length; node++) {
-    while (path.at(-1) !== tree.parent[node]) onPath[tree.function[path.pop()!]]--;
-    const index = tree.function[node];
-    if (onPath[index]++ === 0) total[index] += own[node];
-    calls[index] += tree.calls[node];
-    path.push(node);
+    while (stack.at(-1) !== tree.parent[node]) {
+      const finished = stack.pop()!;
+      timesOnStack[tree.function[finished]]--;
+    }
+    const functionIndex = tree.function[node];
+    if (timesOnStack[functionIndex] === 0) total[functionIndex] += withCallees[node];
+    calls[functionIndex] += tree.calls[node];
+    timesOnStack[functionIndex]++;
+    stack.push(node);
   }
   return { total, calls };
 }
 
-/** The tree turned over: the roots are the functions in which instructions ran, and their children the callers. */
+/** Turns a tree upside down: the outermost frames are the functions in which work was done, with their callers below. */
 export function invert(tree: CallTree): CallTree {
-  const root = newNode(0);
+  const root = new TreeNode();
   for (let leaf = 1; leaf < tree.parent.length; leaf++) {
     if (tree.self[leaf] === 0) continue;
-    let node = root;
-    for (let at = leaf; at !== 0; at = tree.parent[at]) {
-      node = getOrAdd(node.children, tree.function[at], () => newNode(tree.function[at]));
-      node.calls += tree.calls[leaf];
-      node.inferred &&= tree.inferred[at] === 1;
+    let inverted = root;
+    for (let node = leaf; node !== 0; node = tree.parent[node]) {
+      inverted = inverted.child(tree.function[node]);
+      inverted.calls += tree.calls[leaf];
+      inverted.isInferred &&= tree.inferred[node] === 1;
     }
-    addSelf(node, tree, leaf);
+    inverted.addSelf(tree, leaf);
   }
-  return flatten(root, tree.functions, tree.capped, measureOf(tree));
+  return derivedTree(tree, root);
 }
 
 /**
- * Only what ran in the chosen functions and their callees, with the outermost of them as the roots. What interrupts
- * them is not their work, and is left out.
+ * Keeps only what ran in the chosen functions and their callees, with their outermost calls as the outermost frames.
+ * What interrupts them is not their work, and is left out.
  */
 export function under(tree: CallTree, isChosen: (name: FunctionName) => boolean): CallTree {
-  const [root, chosen] = [newNode(0), tree.functions.map(isChosen)];
-  const nodes: (Node | undefined)[] = [undefined];
-  for (let n = 1; n < tree.parent.length; n++) {
-    const index = tree.function[n];
-    const caller = tree.functions[index].isPause ? undefined : nodes[tree.parent[n]];
-    const parent = caller ?? (chosen[index] ? root : undefined);
-    const node = parent && getOrAdd(parent.children, index, () => newNode(index));
-    nodes.push(node);
-    if (!node) continue;
-    addSelf(node, tree, n);
-    node.calls += tree.calls[n];
-    node.inferred &&= tree.inferred[n] === 1;
+  const root = new TreeNode();
+  const chosen = tree.functions.map(isChosen);
+  // This has the new node for each node of `tree`, or undefined for one that is left out.
+  const copies: (TreeNode | undefined)[] = [undefined];
+  for (let node = 1; node < tree.parent.length; node++) {
+    const functionIndex = tree.function[node];
+    const caller = tree.functions[functionIndex].isPause ? undefined : copies[tree.parent[node]];
+    const parent = caller ?? (chosen[functionIndex] ? root : undefined);
+    const copy = parent?.child(functionIndex);
+    copy?.merge(tree, node);
+    copies.push(copy);
   }
-  return flatten(root, tree.functions, tree.capped, measureOf(tree));
+  return derivedTree(tree, root);
 }
 
-/** A frame for each function, for samples that have no stacks. */
-export function flatTree(functions: (FunctionName & { count: number })[]): CallTree {
-  const root = newNode(0);
-  functions.forEach(({ count }, n) => root.children.set(n, { ...newNode(n), self: count, inferred: false }));
-  return flatten(root, functions, false, { isSampled: true });
+/** Identifies a function across captures, in which its ID and its address can differ. */
+function functionKey({ name, binary }: FunctionName): string {
+  return `${binary}\0${name}`;
 }
 
-const keyOf = ({ name, binary }: FunctionName): string => `${binary}\0${name}`;
-
-/** Adds trees up. Frames are one where `rename` gives them the same name and binary. */
+/** Adds trees up. Two frames are merged if `rename` gives them the same name and binary. */
 export function mergeTrees(
   trees: readonly CallTree[],
   rename: (name: FunctionName) => FunctionName = (name) => name,
 ): CallTree {
-  const [root, functions, indexes] = [newNode(0), [] as FunctionName[], new Map<string, number>()];
+  const root = new TreeNode();
+  const functions: FunctionName[] = [];
+  const functionIndexByKey = new Map<string, number>();
   for (const tree of trees) {
-    const own = tree.functions
+    const mergedIndexes = tree.functions
       .map(rename)
-      .map((name) => getOrAdd(indexes, keyOf(name), () => functions.push(name) - 1));
-    const nodes = [root];
-    for (let n = 1; n < tree.parent.length; n++) {
-      const index = own[tree.function[n]];
-      const node = getOrAdd(nodes[tree.parent[n]].children, index, () => newNode(index));
-      addSelf(node, tree, n);
-      node.calls += tree.calls[n];
-      node.inferred &&= tree.inferred[n] === 1;
-      nodes.push(node);
+      .map((name) => getOrAdd(functionIndexByKey, functionKey(name), () => functions.push(name) - 1));
+    const copies = [root];
+    for (let node = 1; node < tree.parent.length; node++) {
+      const copy = copies[tree.parent[node]].child(mergedIndexes[tree.function[node]]);
+      copy.merge(tree, node);
+      copies.push(copy);
     }
   }
-  const isCapped = trees.some(({ capped }) => capped);
-  return flatten(root, functions, isCapped, trees.length ? measureOf(trees[0]) : {});
+  const merged = trees.length > 0 ? derivedTree(trees[0], root, functions) : flatten(root, functions, false);
+  return { ...merged, capped: trees.some((tree) => tree.capped) };
 }
 
-/** For each node of a merged tree, the node of another that has the same stack, or -1. */
+/** For each node of `tree`, finds the node of `other` that has the same stack, or -1. Both come from `mergeTrees`. */
 export function counterparts(tree: CallTree, other: CallTree): Int32Array {
-  const indexes = new Map(other.functions.map((name, n) => [keyOf(name), n]));
-  const own = tree.functions.map((name) => indexes.get(keyOf(name)));
-  const children = new Map<string, number>();
-  for (let n = 1; n < other.parent.length; n++) children.set(`${other.parent[n]} ${other.function[n]}`, n);
+  const otherIndexByKey = new Map(other.functions.map((name, index) => [functionKey(name), index]));
+  const otherFunctions = tree.functions.map((name) => otherIndexByKey.get(functionKey(name)));
+  const otherChildren = new Map<string, number>();
+  for (let node = 1; node < other.parent.length; node++) {
+    otherChildren.set(`${other.parent[node]} ${other.function[node]}`, node);
+  }
+
   const found = new Int32Array(tree.parent.length);
-  for (let n = 1; n < found.length; n++)
-    found[n] = children.get(`${found[tree.parent[n]]} ${own[tree.function[n]]}`) ?? -1;
+  for (let node = 1; node < found.length; node++) {
+    const otherParent = found[tree.parent[node]];
+    found[node] = otherChildren.get(`${otherParent} ${otherFunctions[tree.function[node]]}`) ?? -1;
+  }
   return found;
 }
 
-/** The names from the outermost frame to the node's. */
+/** Returns the names of the functions from the outermost frame to that of `node`. */
 export function stackOf(tree: CallTree, node: number): string[] {
   const names: string[] = [];
-  for (let at = node; at !== 0; at = tree.parent[at]) names.push(tree.functions[tree.function[at]].name);
+  for (let frame = node; frame !== 0; frame = tree.parent[frame]) {
+    names.push(tree.functions[tree.function[frame]].name);
+  }
   return names.reverse();
 }

@@ -1,23 +1,46 @@
-import { compare, earlier, later } from "../../base/collections.ts";
+// Puts the thread slices of instruction trace, each one thread's run on one CPU, into the order in which they ran.
+// They arrive by piece, the few megabytes of trace that one worker decodes. core/stacks/slice_order.h does the
+// ordering; this file tells it about the capture, and keeps each piece's result until its slices have had their turn.
+
 import type { NumberColumn } from "../../core/columns.ts";
-import { FOREVER } from "../../core/enums.ts";
-import type { EtmResult } from "../../core/module.ts";
+import type { Core, EtmResult } from "../../core/module.ts";
+import type { CoreSliceOrder, PlannedSpans } from "../../core/stack-rows.ts";
 import type { Recording } from "../../perf/recording.ts";
 import { Configr } from "../../perf/trace-info.ts";
 import type { Piece } from "../decode/plan.ts";
 
-/** A row of a piece's stays. */
-export interface OrderedSlice {
-  result: EtmResult;
-  piece: number;
-  row: number;
-  counted: boolean;
-  time: bigint;
-  segment: number;
-  cpu: number;
+/** A capture, and the pieces into which its trace has been divided. */
+export interface PlannedTrace {
+  core: Core;
+  recording: Recording;
+  scanner: { pieces: readonly Piece[] };
 }
 
-/** A stay's part of a column of the piece that `ends` divides. */
+/** A thread slice, as a row of `result.slices`. */
+export interface OrderedSlice {
+  result: EtmResult;
+  row: number;
+}
+
+/** Lists the spans of all pieces for the core. A span is the part of a segment, or AUX record, within one piece. */
+export function plannedSpans({ recording, scanner }: PlannedTrace): PlannedSpans {
+  const units = recording.trace?.units ?? [];
+  const hasTimestamps = units.some((unit) => unit.dated && unit.configr & Configr.TIMESTAMPS);
+  const spans = scanner.pieces.flatMap((piece) => piece.spans);
+  const segments = spans.map((span) => recording.segments[span.segment]);
+  return {
+    piece: scanner.pieces.flatMap((piece) => piece.spans.map(() => piece.index)),
+    segment: spans.map((span) => span.segment),
+    startsSegment: spans.map((span) => Number(span.origin === 0)),
+    cpu: segments.map((segment) => segment.cpu),
+    isShared: segments.map((segment) => Number(segment.shared)),
+    // Without timestamps, every slice of a segment is given the time of its AUX record.
+    earliest: segments.map((segment) => (hasTimestamps ? segment.opened : segment.time)),
+    closed: segments.map((segment) => segment.time),
+  };
+}
+
+/** Returns one slice's part of a column that all slices of a piece share. `ends` says where each slice's part ends. */
 export function partOf<Column extends NumberColumn | BigUint64Array>(
   column: Column,
   ends: ArrayLike<number>,
@@ -26,84 +49,38 @@ export function partOf<Column extends NumberColumn | BigUint64Array>(
   return column.subarray(row === 0 ? 0 : ends[row - 1], ends[row]) as Column;
 }
 
-/**
- * Puts stays in the order in which they ran: by timestamp, else by AUX record. A thread that migrates leaves
- * its stays in the buffers of several CPUs, so a stay is held until no later piece can have an earlier one.
- */
 export class SliceOrder {
-  private held: OrderedSlice[] = [];
-  /** By piece: no stay of a segment that begins in it or later is older. */
-  private readonly floors: bigint[] = [];
-  private readonly dated: boolean;
-  /** The time of each CPU's last stay in the segment that the last piece ended in. */
-  private reached = { segment: -1, times: new Map<number, bigint>() };
+  private readonly order: CoreSliceOrder;
+  /** The results that still have slices to release, by the index of their piece. */
+  private readonly waiting = new Map<number, { result: EtmResult; sliceCount: number }>();
 
-  constructor(
-    private readonly recording: Recording,
-    private readonly pieces: readonly Piece[],
-  ) {
-    this.dated =
-      recording.trace?.units.some((unit) => unit.dated && unit.configr & Configr.TIMESTAMPS) ?? false;
-    let floor = FOREVER;
-    for (const { index, spans } of pieces.toReversed()) {
-      for (const { segment, origin } of spans)
-        if (origin === 0) floor = earlier(floor, this.floorOf(segment));
-      this.floors[index] = floor;
-    }
+  constructor(trace: PlannedTrace) {
+    this.order = new trace.core.SliceOrder(plannedSpans(trace));
   }
 
-  /** Returns the stays that are now known to come next. */
-  add(piece: Piece, result: EtmResult, counted: boolean): OrderedSlice[] {
-    const { span, cpu } = result.slices;
-    this.timesOf(piece, result).forEach((began, row) => {
-      const { segment } = piece.spans[span[row]];
-      if (this.reached.segment !== segment) this.reached = { segment, times: new Map() };
-      const time = later(began, this.reached.times.get(cpu[row]) ?? 0n);
-      this.reached.times.set(cpu[row], time);
-      this.held.push({ result, piece: piece.index, row, counted, time, segment, cpu: cpu[row] });
-    });
-    return this.release(this.floorAfter(piece));
+  /** Takes the pieces in ascending order, and returns the slices that are now known to come next. */
+  add(piece: Piece, result: EtmResult): OrderedSlice[] {
+    const sliceCount = result.slices.span.length;
+    if (sliceCount > 0) this.waiting.set(piece.index, { result, sliceCount });
+    return this.release(this.order.add(piece.index, result.slices));
   }
 
+  /** Returns the slices that are still waiting after the last piece. */
   finish(): OrderedSlice[] {
-    return this.release(FOREVER);
+    return this.release(this.order.finish());
   }
 
-  private floorOf(segment: number): bigint {
-    const { opened, time } = this.recording.segments[segment];
-    return this.dated ? opened : time;
+  /** Frees the WebAssembly memory. */
+  close(): void {
+    this.order.delete();
   }
 
-  private floorAfter({ index }: Piece): bigint {
-    const next = this.pieces.at(index + 1)?.spans[0];
-    if (!next) return FOREVER;
-    if (next.origin === 0) return this.floors[index + 1];
-    const { cpu, shared } = this.recording.segments[next.segment];
-    const reached =
-      !shared && this.reached.segment === next.segment ? this.reached.times.get(cpu) : undefined;
-    // With one CPU in the segment, whatever follows sorts after its last stay, even at the same time.
-    return earlier(this.floors[index + 1], reached === undefined ? this.floorOf(next.segment) : reached + 1n);
-  }
-
-  /** A stay without a timestamp takes that of the next on its CPU, else its record's time. */
-  private timesOf(piece: Piece, { slices }: EtmResult): bigint[] {
-    const times = [...slices.began];
-    const next = new Map<number, bigint>();
-    for (let row = times.length - 1; row >= 0; row--) {
-      if (slices.span[row] !== slices.span[row + 1]) next.clear();
-      times[row] ||=
-        next.get(slices.cpu[row]) ?? this.recording.segments[piece.spans[slices.span[row]].segment].time;
-      next.set(slices.cpu[row], times[row]);
-    }
-    return times;
-  }
-
-  private release(floor: bigint): OrderedSlice[] {
-    const [ready, held] = [
-      this.held.filter(({ time }) => time < floor),
-      this.held.filter(({ time }) => time >= floor),
-    ];
-    this.held = held;
-    return ready.sort((a, b) => compare(a.time, b.time) || a.segment - b.segment || a.cpu - b.cpu);
+  private release(ids: ReturnType<CoreSliceOrder["finish"]>): OrderedSlice[] {
+    return Array.from(ids.piece, (piece, index) => {
+      const waiting = this.waiting.get(piece)!;
+      waiting.sliceCount--;
+      if (waiting.sliceCount === 0) this.waiting.delete(piece);
+      return { result: waiting.result, row: ids.row[index] };
+    });
   }
 }

@@ -1,0 +1,148 @@
+// Clock anchors tie a thread's positions, which count its instructions, to a clock. Trace has a timestamp or
+// a cycle count only now and then, so `ClockInterpolator` estimates the clock between anchors. A running sum
+// of cycle counts is treated as a timestamp too.
+
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "core/base/clock.h"
+#include "core/stacks/frames.h"
+
+namespace sightline {
+
+/// What calls are measured in.
+enum class Axis : uint8_t { kTime, kCycles, kInstructions };
+/// The number of axes that have timestamps, which are the first ones. Arrays of this size are indexed by
+/// axis.
+constexpr size_t kTimestampedAxes = 2;
+constexpr auto kTimeAxis = static_cast<size_t>(Axis::kTime);
+constexpr auto kCycleAxis = static_cast<size_t>(Axis::kCycles);
+/// The timestamp at which a thread starts on the axis of cycles, since zero would mean no timestamp.
+constexpr Time kFirstCycle = 1;
+
+/// The timestamps and the pause traced between two consecutive instructions. Zero means no timestamp.
+struct ClockAnchor {
+  /// The number of instructions that ran before the anchor.
+  uint64_t position = 0;
+  /// The first timestamp, unless the pause came before it.
+  Time first_timestamp = 0;
+  Time last_timestamp = 0;
+  /// The number of the thread's earlier anchors that have a pause.
+  uint32_t earlier_pauses = 0;
+  Pause pause = Pause::kNone;
+  bool has_timestamp_after_pause = false;
+  /// Whether the timestamps just before this anchor were dropped, after being added to an `InstructionRate`.
+  bool follows_dropped_timestamps = false;
+
+  bool is_timestamped() const { return first_timestamp != 0 || has_timestamp_after_pause; }
+  uint32_t pauses_including_own() const { return earlier_pauses + (pause == Pause::kNone ? 0 : 1); }
+
+  /// Returns when the next instruction began, or zero if that is unknown. A stall without a pause counts as
+  /// a part of that instruction.
+  Time departure() const {
+    if (pause == Pause::kNone) return first_timestamp;
+    return has_timestamp_after_pause ? last_timestamp : 0;
+  }
+
+  /// Adds what was traced later at the same position.
+  void merge(const ClockAnchor& later) {
+    if (pause == Pause::kNone && first_timestamp == 0) first_timestamp = later.first_timestamp;
+    has_timestamp_after_pause |=
+        later.has_timestamp_after_pause || (pause != Pause::kNone && later.last_timestamp != 0);
+    if (later.last_timestamp != 0) last_timestamp = later.last_timestamp;
+    pause = std::max(pause, later.pause);
+  }
+};
+
+constexpr ClockAnchor timestamp_anchor(uint64_t position, Time timestamp) {
+  return {.position = position, .first_timestamp = timestamp, .last_timestamp = timestamp};
+}
+
+/// Measures how fast instructions usually run, from pairs of timestamps that have no pause between them.
+struct InstructionRate {
+  uint64_t ticks = 0, instructions = 0;
+
+  /// Takes two consecutive timestamped anchors, and ignores them unless they are such a pair.
+  void add(const ClockAnchor& from, const ClockAnchor& to) {
+    const bool is_usable = !to.follows_dropped_timestamps && from.departure() != 0 &&
+                           to.first_timestamp >= from.departure() &&
+                           to.earlier_pauses == from.pauses_including_own();
+    if (!is_usable) return;
+    ticks += to.first_timestamp - from.departure();
+    instructions += to.position - from.position;
+  }
+
+  /// Without any measurement, an instruction is taken to last one tick.
+  double ticks_per_instruction() const {
+    return instructions == 0 ? 1 : static_cast<double>(ticks) / static_cast<double>(instructions);
+  }
+};
+
+/// Merges the timestamps and pauses at each position into one anchor, and numbers the pauses.
+class ClockAnchorMerger {
+ public:
+  ClockAnchorMerger() = default;
+  explicit ClockAnchorMerger(const ClockAnchor& current) : current_(current) {}
+
+  /// Returns the anchor at the latest position, into which more may still be merged.
+  const ClockAnchor& current() const { return current_; }
+
+  /// Takes anchors in ascending order of position, and calls `on_complete` with each merged one. On the way
+  /// in, `earlier_pauses` counts only the pauses that were dropped since the previous anchor.
+  void add(const ClockAnchor& anchor, auto&& on_complete) {
+    if (anchor.position == current_.position) {
+      current_.merge(anchor);
+      return;
+    }
+    on_complete(current_);
+    const uint32_t earlier_pauses = current_.pauses_including_own() + anchor.earlier_pauses;
+    current_ = anchor;
+    current_.earlier_pauses = earlier_pauses;
+  }
+
+ private:
+  ClockAnchor current_;
+};
+
+/// Reduces the anchors of a thread slice (one thread's run on one CPU) to the four at most that the slices
+/// around it need: the anchors at its two ends, and the first and last timestamped ones between them.
+class ClockAnchorRecorder {
+ public:
+  struct Recorded {
+    /// The anchors are in the form that `ClockAnchorMerger::add` takes.
+    std::vector<ClockAnchor> anchors;
+    /// The rate that was measured between the timestamps that were dropped.
+    InstructionRate rate;
+  };
+
+  void add(const ClockAnchor& anchor) {
+    merger_.add(anchor, [&](const ClockAnchor& complete) { keep_if_needed(complete); });
+  }
+
+  /// Ends the slice after `position` instructions, and gets ready for the next one.
+  Recorded finish(uint64_t position);
+
+ private:
+  void keep_if_needed(const ClockAnchor& anchor) {
+    // The first two that are kept are the anchor at position 0 and the first timestamped one after it.
+    constexpr size_t kKeptAtStart = 2;
+    if (anchor.position != 0 && !anchor.is_timestamped()) return;
+    if (kept_.size() < kKeptAtStart) {
+      kept_.push_back(anchor);
+      return;
+    }
+    // Each later timestamp replaces the one before it.
+    rate_.add(kept_.back(), anchor);
+    kept_.resize(kKeptAtStart + 1);
+    kept_.back() = anchor;
+    kept_.back().follows_dropped_timestamps = true;
+  }
+
+  ClockAnchorMerger merger_;
+  std::vector<ClockAnchor> kept_;
+  InstructionRate rate_;
+};
+
+}  // namespace sightline

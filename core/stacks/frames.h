@@ -1,0 +1,103 @@
+// What call stacks are made of: frames, and the control transfers that change them. The decoders of
+// instruction trace report transfers in these terms, and stack_rules.h says what each one does to a stack.
+
+#pragma once
+
+#include "core/symbols/images.h"
+
+namespace sightline {
+
+/// A function on a call stack. Code whose binary is missing is a single frame for that whole binary, with
+/// the bit `kOpaque` set.
+using Frame = FunctionId;
+constexpr Frame kOpaque = Frame{1} << 31;
+constexpr Frame kNoFrame = ~Frame{0};
+
+constexpr bool is_opaque(Frame frame) { return (frame & kOpaque) != 0; }
+constexpr FunctionId function_of_frame(Frame frame) { return frame & ~kOpaque; }
+
+/// In a call tree, frames that are deeper than this are charged to their ancestor at this depth.
+constexpr size_t kMaxDepth = 1024;
+
+/// The reason for a pause, which is a time in which a thread's own code did not run. If a pause has several
+/// reasons, the one that comes last in this list is reported.
+enum class Pause : uint8_t { kNone, kUntraced, kSystemCall, kInterrupt, kFault, kMissingCode, kOffCpu, kGap };
+
+/// A pause is shown as a frame, so the highest function IDs are reserved for the reasons. If the handler of
+/// an exception is traced, its frame lies on top of the pause's.
+constexpr Frame kFirstPause = kOpaque - 16;
+constexpr Frame pause_frame(Pause pause) { return kFirstPause + static_cast<Frame>(pause); }
+constexpr bool is_pause(Frame frame) { return frame >= kFirstPause && frame < kOpaque; }
+
+/// How control left a basic block. It takes effect when the thread's next block runs, which may be on another
+/// CPU and be decoded by another worker. The hot paths rely on the order of the first five.
+enum class Transfer : uint8_t {
+  kNone,  ///< Control fell through, or a direct branch stayed within the function.
+  kJump,  ///< A direct branch left the function.
+  kIndirectJump,
+  kCall,
+  kReturn,
+  kSystemCall,
+  kInterrupt,
+  kFault,
+  kResume,    ///< Something ran that was not traced.
+  kLateJump,  ///< A jump was taken, but tracing stopped before its target ran.
+  kLateCall,  ///< A call was made, but tracing stopped before its target ran.
+  /// The thread has just appeared on this CPU, so the transfer is the one with which it last left a CPU.
+  kCarried,
+  kLateCarried,  ///< As `kCarried`, but tracing stopped again before any block ran.
+};
+
+/// Returns the reason for a pause that follows a transfer.
+constexpr Pause pause_after(Transfer transfer) {
+  switch (transfer) {
+    case Transfer::kSystemCall:
+      return Pause::kSystemCall;
+    case Transfer::kInterrupt:
+      return Pause::kInterrupt;
+    case Transfer::kFault:
+      return Pause::kFault;
+    default:
+      return Pause::kUntraced;
+  }
+}
+
+/// Returns what a transfer becomes when tracing stops before its target runs. The next block that is traced
+/// may then be some other code than the target.
+constexpr Transfer interrupted(Transfer transfer) {
+  switch (transfer) {
+    case Transfer::kNone:
+    case Transfer::kSystemCall:
+    case Transfer::kInterrupt:
+    case Transfer::kFault:
+      return Transfer::kResume;
+    case Transfer::kJump:
+    case Transfer::kIndirectJump:
+      return Transfer::kLateJump;
+    case Transfer::kCall:
+      return Transfer::kLateCall;
+    case Transfer::kCarried:
+      return Transfer::kLateCarried;
+    default:
+      return transfer;
+  }
+}
+
+/// Replaces `kCarried` and `kLateCarried`, given the transfer with which the thread last left a CPU.
+constexpr Transfer resolve_carried(Transfer transfer, Transfer carried) {
+  if (transfer == Transfer::kCarried) return carried;
+  return transfer == Transfer::kLateCarried ? interrupted(carried) : transfer;
+}
+
+/// The instruction at which control arrives.
+struct Target {
+  Frame frame = kNoFrame;
+  /// Whether it is the first instruction of its function.
+  bool is_entry = false;
+  /// Whether it lies in code for which neither symbols nor unwind tables say where functions begin.
+  bool shapeless = false;
+  /// Whether it runs above exception level 0.
+  bool privileged = false;
+};
+
+}  // namespace sightline

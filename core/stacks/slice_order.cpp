@@ -1,0 +1,89 @@
+// Decides when a thread slice (one thread's run on one CPU) may be released in order. After each piece of
+// trace, it works out the earliest time that a slice of any later piece can have, and releases the waiting
+// slices before that time.
+
+#include "core/stacks/slice_order.h"
+
+#include <algorithm>
+#include <ranges>
+#include <tuple>
+
+namespace sightline {
+
+SliceOrder::SliceOrder(std::vector<PlannedSpan> plan) : plan_(std::move(plan)) {
+  const size_t piece_count = plan_.empty() ? 0 : plan_.back().piece + 1;
+  first_spans_.resize(piece_count);
+  earliest_of_new_segments_.resize(piece_count);
+  Time earliest = kForever;
+  for (const size_t index : std::views::iota(size_t{0}, plan_.size()) | std::views::reverse) {
+    const PlannedSpan& span = plan_[index];
+    if (span.starts_segment != 0) earliest = std::min(earliest, span.earliest);
+    first_spans_.at(span.piece) = index;
+    earliest_of_new_segments_.at(span.piece) = earliest;
+  }
+}
+
+std::vector<SliceId> SliceOrder::add(uint32_t piece, std::span<const PieceSlice> slices) {
+  const std::vector<Time> times = start_times(piece, slices);
+  for (uint32_t row = 0; row < slices.size(); ++row) {
+    const PieceSlice& slice = slices[row];
+    const uint32_t segment = span_of(piece, slice.span).segment;
+    if (current_segment_ != segment) {
+      current_segment_ = segment;
+      last_time_by_cpu_.clear();
+    }
+    // Within a segment, a CPU's slices keep their order even if its timestamps go backwards.
+    Time& time = last_time_by_cpu_[slice.cpu];
+    time = std::max(time, times[row]);
+    waiting_.push_back({.time = time, .segment = segment, .cpu = slice.cpu, .id = {piece, row}});
+  }
+  return release_before(earliest_time_from(piece + 1));
+}
+
+/// A slice without a timestamp takes the time of the next slice of its CPU in its span. If there is none, it
+/// takes the time of its AUX record.
+std::vector<Time> SliceOrder::start_times(uint32_t piece, std::span<const PieceSlice> slices) const {
+  std::vector<Time> times(slices.size());
+  std::map<int32_t, Time> next_time_by_cpu;
+  for (const size_t row : std::views::iota(size_t{0}, slices.size()) | std::views::reverse) {
+    const PieceSlice& slice = slices[row];
+    if (row + 1 < slices.size() && slices[row + 1].span != slice.span) next_time_by_cpu.clear();
+    Time& time = next_time_by_cpu.try_emplace(slice.cpu, span_of(piece, slice.span).closed).first->second;
+    if (slice.began != 0) time = slice.began;
+    times[row] = time;
+  }
+  return times;
+}
+
+/// Returns a time such that every waiting slice before it precedes all slices of this and later pieces.
+Time SliceOrder::earliest_time_from(uint32_t piece) const {
+  if (piece >= first_spans_.size()) return kForever;
+  const PlannedSpan& first_span = span_of(piece, 0);
+  if (first_span.starts_segment != 0) return earliest_of_new_segments_[piece];
+
+  Time earliest_of_continued_segment = first_span.earliest;
+  if (first_span.is_shared == 0 && current_segment_ == first_span.segment) {
+    // With one CPU in the segment, whatever follows sorts after its last slice, even at the same time.
+    const auto last = last_time_by_cpu_.find(first_span.cpu);
+    if (last != last_time_by_cpu_.end() && last->second != kForever) {
+      earliest_of_continued_segment = last->second + 1;
+    }
+  }
+  return std::min(earliest_of_new_segments_[piece], earliest_of_continued_segment);
+}
+
+std::vector<SliceId> SliceOrder::release_before(Time limit) {
+  const auto is_released = [&](const WaitingSlice& slice) { return slice.time < limit; };
+  std::vector<WaitingSlice> released;
+  std::ranges::copy_if(waiting_, std::back_inserter(released), is_released);
+  std::erase_if(waiting_, is_released);
+
+  std::ranges::sort(released, {}, [](const WaitingSlice& slice) {
+    return std::tuple(slice.time, slice.segment, slice.cpu, slice.id.piece, slice.id.row);
+  });
+  std::vector<SliceId> ids(released.size());
+  std::ranges::transform(released, ids.begin(), &WaitingSlice::id);
+  return ids;
+}
+
+}  // namespace sightline

@@ -1,0 +1,208 @@
+// The names that TypeScript uses for the core's enumerators. Users see many of them, in output and as values
+// of options. Every switch is exhaustive and is compiled with -Werror=switch, so an enumerator that is added
+// or renamed fails the build until it is named here. A null name marks the end of an enumeration.
+
+#pragma once
+
+#include "core/aggregates/sample_sums.h"
+#include "core/aggregates/trace_locations.h"
+#include "core/arch/a64.h"
+#include "core/base/packet_list.h"
+#include "core/sources/spe/traits.h"
+#include "core/stacks/call_rows.h"
+#include "core/stacks/clock_anchor.h"
+
+namespace sightline::wasm {
+
+constexpr const char* name_of(Operation operation) {
+  using enum Operation;
+  switch (operation) {
+    case kOther: return "other";
+    case kLoad: return "load";
+    case kStore: return "store";
+    case kBranch: return "branch";
+  }
+  return nullptr;
+}
+
+constexpr const char* name_of(MemoryLevel level) {
+  using enum MemoryLevel;
+  switch (level) {
+    case kUnknown: return "unknown";
+    case kL1: return "l1";
+    case kL2: return "l2";
+    case kL3: return "l3";
+    case kPeer: return "peer";
+    case kDram: return "dram";
+    case kRemote: return "remote";
+    case kIo: return "io";
+  }
+  return nullptr;
+}
+
+constexpr const char* name_of(GapKind kind) {
+  using enum GapKind;
+  switch (kind) {
+    case kMissingCode: return "missing-code";
+    case kOverflow: return "overflow";
+    case kCorrupt: return "corrupt";
+    case kBarrier: return "barrier";
+    case kUnknownTraceId: return "unknown-trace-id";
+    case kCodeMismatch: return "code-mismatch";
+    case kNoPath: return "no-path";
+  }
+  return nullptr;
+}
+
+constexpr const char* name_of(PacketClass kind) {
+  using enum PacketClass;
+  switch (kind) {
+    case kPadding: return "padding";
+    case kUnsynced: return "unsynced";
+    case kInvalid: return "invalid";
+    case kOther: return "other";
+    case kTimestamp: return "timestamp";
+    case kContext: return "context";
+    case kFrame: return "frame";
+    case kBarrier: return "barrier";
+    case kUnknownSource: return "unknown-source";
+    case kSync: return "sync";
+    case kTraceInfo: return "trace-info";
+    case kTraceOn: return "trace-on";
+    case kAtoms: return "atoms";
+    case kAddress: return "address";
+    case kException: return "exception";
+    case kCycles: return "cycles";
+    case kOverflow: return "overflow";
+    case kPc: return "pc";
+    case kTarget: return "target";
+    case kDataAddress: return "data-address";
+    case kPhysicalAddress: return "physical-address";
+    case kLatency: return "latency";
+    case kOperation: return "operation";
+    case kEvents: return "events";
+    case kDataSource: return "data-source";
+    case kEnd: return "end";
+  }
+  return nullptr;
+}
+
+constexpr const char* name_of(Sum sum) {
+  using enum Sum;
+  switch (sum) {
+    case kSamples: return "samples";
+    case kTotalLatency: return "latency";
+    case kExecution: return "execution";
+    case kIssue: return "issue";
+    case kTranslation: return "translation";
+    case kLoads: return "loads";
+    case kStores: return "stores";
+    case kBranches: return "branches";
+    case kAtomics: return "atomics";
+    case kTlbWalks: return "tlbWalks";
+    case kWalkLatency: return "walkLatency";
+    case kMispredicts: return "mispredicts";
+    case kNotTaken: return "notTaken";
+    // The remaining sums are kept for each memory level, and go by the names of the levels.
+    case kLevelLoads:
+    case kLevelExecution:
+    case kSumCount: break;
+  }
+  return nullptr;
+}
+
+constexpr const char* name_of(Exit exit) {
+  using enum Exit;
+  switch (exit) {
+    case kBarrier: return "barrier";
+    case kJump: return "jump";
+    case kCall: return "call";
+    case kIndirectJump: return "indirect jump";
+    case kIndirectCall: return "indirect call";
+    case kReturn: return "return";
+    case kNone: return "none";
+    // A block that stands for missing code never reaches TypeScript.
+    case kMissing: break;
+  }
+  return nullptr;
+}
+
+constexpr const char* name_of(Axis axis) {
+  using enum Axis;
+  switch (axis) {
+    case kTime: return "time";
+    case kCycles: return "cycles";
+    case kInstructions: return "instructions";
+  }
+  return nullptr;
+}
+
+constexpr const char* name_of(Pause pause) {
+  using enum Pause;
+  switch (pause) {
+    case kNone: return "none";
+    case kUntraced: return "not traced";
+    case kSystemCall: return "system call";
+    case kInterrupt: return "interrupt";
+    case kFault: return "fault";
+    case kMissingCode: return "missing code";
+    case kOffCpu: return "off CPU";
+    case kGap: return "gap";
+  }
+  return nullptr;
+}
+
+constexpr const char* name_of(LocationRequest::Sought sought) {
+  using enum LocationRequest::Sought;
+  switch (sought) {
+    case kNothing: return "nothing";
+    case kGaps: return "gaps";
+    case kOffset: return "offset";
+    case kInstruction: return "instruction";
+  }
+  return nullptr;
+}
+
+constexpr const char* name_of(CallRow::Flag flag) {
+  using enum CallRow::Flag;
+  switch (flag) {
+    case kStartSeen: return "START_SEEN";
+    case kEndSeen: return "END_SEEN";
+    case kCounted: return "COUNTED";
+    case kNested: return "NESTED";
+    case kMissing: return "MISSING";
+    case kOpens: return "OPENS";
+    case kCloses: return "CLOSES";
+  }
+  return nullptr;
+}
+
+/// The traits of an SPE operation are bits and not enumerators, so write_constants.cpp checks this one.
+constexpr const char* trait_name(uint32_t trait_bit) {
+  switch (trait_bit) {
+    case trait::kOther: return "other";
+    case trait::kLoad: return "load";
+    case trait::kStore: return "store";
+    case trait::kBranch: return "branch";
+    case trait::kAtomic: return "atomic";
+    case trait::kExclusive: return "exclusive";
+    case trait::kAcquireRelease: return "acquire-release";
+    case trait::kSimd: return "simd";
+    case trait::kFloat: return "float";
+    case trait::kSve: return "sve";
+    case trait::kSme: return "sme";
+    case trait::kPredicated: return "predicated";
+    case trait::kGather: return "gather";
+    case trait::kTag: return "tag";
+    case trait::kMemcpy: return "memcpy";
+    case trait::kGcs: return "gcs";
+    case trait::kConditional: return "conditional";
+    case trait::kIndirect: return "indirect";
+    case trait::kCall: return "call";
+    case trait::kReturn: return "return";
+    default: break;
+  }
+  return nullptr;
+}
+
+}  // namespace sightline::wasm

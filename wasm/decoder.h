@@ -1,0 +1,84 @@
+// The base of the JavaScript classes that decode one capture in a worker, one piece (a few megabytes of
+// trace) at a time. Each source derives from it in a file of its own, such as etm_decoder.cpp, and adds
+// `begin` and `finish`. web/engine/decode/piece-worker.ts calls them.
+
+#pragma once
+
+#include "wasm/requests.h"
+
+namespace sightline::wasm {
+
+/// An `Image`, with sizes as ordinary JavaScript numbers.
+struct ImageDescription {
+  double code_size = 0;
+  double bias = 0;
+  FunctionId first_function = 0;
+  std::vector<FunctionBound> bounds;
+  std::vector<LoadSegment> segments;
+  std::vector<DataObject> objects;
+};
+
+template <>
+inline constexpr std::tuple kMembers<ImageDescription>{
+    Member{"codeSize", &ImageDescription::code_size},
+    Member{"bias", &ImageDescription::bias},
+    Member{"firstFunction", &ImageDescription::first_function},
+    Member{"bounds", &ImageDescription::bounds},
+    Member{"segments", &ImageDescription::segments},
+    Member{"objects", &ImageDescription::objects},
+};
+
+/// The spans of a piece: the parts of AUX records that lie within it.
+using Spans = std::vector<Span>;
+
+class Decoder {
+ public:
+  void describe_image(ImageId image, const Input<ImageDescription>& input);
+  void supply_page(ImageId image, uint32_t page, const Input<Bytes>& bytes);
+  /// Returns the descriptions and pages of code that the piece has lacked so far.
+  auto wanted() const { return to_js(images_.wanted()); }
+
+  /// Returns memory for JavaScript to read trace into. The memory keeps its contents when it grows, but the
+  /// returned view is valid only until the next call into the module.
+  Output<Bytes> input(size_t size);
+
+  void begin_span(size_t index);
+  /// Decodes a part of `input`, and returns whether the decoder wants the bytes that follow.
+  bool feed(size_t offset, size_t size);
+  /// Returns false if the piece must be decoded again with `forceOpenCsd`.
+  bool end_span();
+
+ protected:
+  explicit Decoder(const CaptureSetup& setup);
+
+  const Clock& clock() const { return clock_; }
+  Images& images() { return images_; }
+  AddressSpaces& spaces() { return spaces_; }
+
+  /// Directs the calls that follow to `piece`, which the derived class owns.
+  void begin_piece(PieceDecoder& piece, const Input<Spans>& spans);
+
+  /// Returns the part of a piece's result that all sources have in common.
+  auto common_result(PieceOutput& output) const {
+    return object(
+        property<"images">(images_.touched()), property<"aggregates">(aggregate_bytes(output.aggregates)),
+        property<"timeline">(output.timeline.bins()), property<"gaps">(output.gaps.rows()),
+        property<"locations">(output.locations.rows()), property<"bytes">(std::vector{output.bytes}));
+  }
+
+ private:
+  using AggregateBytes = Output<TypeScript<"Record<string, Uint8Array>">>;
+  static AggregateBytes aggregate_bytes(Aggregates& aggregates);
+
+  Clock clock_;
+  Images images_;
+  AddressSpaces spaces_;
+
+  Bytes input_;
+  Spans spans_;
+  PieceDecoder* piece_ = nullptr;
+  /// Whether the piece has turned out to hold trace that only OpenCSD can decode.
+  bool needs_opencsd_ = false;
+};
+
+}  // namespace sightline::wasm

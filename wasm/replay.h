@@ -1,0 +1,76 @@
+// How the request for a replay, and its output, look in JavaScript. A replay decodes parts of a thread's
+// instruction trace a second time, on call stacks that a first pass has worked out, to list and time calls.
+
+#pragma once
+
+#include "core/stacks/replay_request.h"
+#include "wasm/objects.h"
+
+namespace sightline::wasm {
+
+template <>
+inline constexpr std::tuple kMembers<Scale>{
+    Member{"axis", &Scale::axis},
+    Member{"origin", &Scale::origin},
+    Member{"rate", &Scale::rate},
+};
+
+template <>
+inline constexpr std::tuple kMembers<View>{
+    Member{"from", &View::from},
+    Member{"until", &View::until},
+    Member{"resolution", &View::resolution},
+};
+
+/// A `ReplayRequest` as JavaScript writes it: with the segments still in the bytes that
+/// `ReplayIndex::entries` made, and with the window as two ordinary numbers.
+struct ReplayArguments {
+  Bytes entries;
+  Scale scale;
+  double from = 0, until = 0;
+  std::optional<View> detail;
+  std::vector<FunctionId> watched;
+  bool path = false;
+  std::vector<ImageRange> sought;
+  std::optional<uint64_t> sought_address;
+};
+
+template <>
+inline constexpr std::tuple kMembers<ReplayArguments>{
+    Member{"entries", &ReplayArguments::entries},
+    Member{"scale", &ReplayArguments::scale},
+    Member{"from", &ReplayArguments::from},
+    Member{"until", &ReplayArguments::until},
+    Member{"detail", &ReplayArguments::detail},
+    Member{"watched", &ReplayArguments::watched},
+    Member{"path", &ReplayArguments::path},
+    Member{"sought", &ReplayArguments::sought},
+    Member{"soughtAddress", &ReplayArguments::sought_address},
+};
+
+template <>
+struct Conversion<ReplayRequest> : Conversion<ReplayArguments> {
+  static ReplayRequest read(const val& value) {
+    ReplayArguments arguments = Conversion<ReplayArguments>::read(value);
+    ReplayRequest request{
+        .scale = arguments.scale,
+        .window = {static_cast<uint64_t>(arguments.from), static_cast<uint64_t>(arguments.until)},
+        .detail = arguments.detail,
+        .watched = std::move(arguments.watched),
+        .path = arguments.path,
+        .sought = std::move(arguments.sought),
+        .sought_address = arguments.sought_address};
+    request.enter(arguments.entries);
+    return request;
+  }
+};
+
+inline auto replay_tables(const ReplayOutput& output) {
+  std::vector<Interval> found;
+  if (output.found) found.push_back(*output.found);
+  return object(property<"nodes">(output.tree.nodes()), property<"longest">(output.tree.longest_calls()),
+                property<"detail">(output.detail), property<"watched">(output.watched),
+                property<"parts">(output.parts), property<"path">(output.path), property<"found">(found));
+}
+
+}  // namespace sightline::wasm

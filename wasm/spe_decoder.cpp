@@ -1,0 +1,77 @@
+// Binds the decoder of Arm SPE samples as the JavaScript class `SpeDecoder`. A worker has one for its
+// capture, and decodes one piece, a few megabytes of samples, between each `begin` and `finish`. The methods
+// that feed it are those of its base, `Decoder`.
+
+#include "core/sources/spe/spe_piece.h"
+#include "wasm/decoder.h"
+
+namespace sightline::wasm {
+
+struct SpeSetup {
+  /// The mappings that are not executable, in which the data addresses of samples are looked up.
+  std::vector<MappingEvent> data_mappings;
+  std::vector<CpuModel> models;
+  std::vector<Switch> switches;
+  /// Whether the timestamps of the samples are on the clock of perf's other records.
+  bool shares_clock = true;
+};
+
+template <>
+inline constexpr std::tuple kMembers<SpeSetup>{
+    Member{"dataMappings", &SpeSetup::data_mappings},
+    Member{"models", &SpeSetup::models},
+    Member{"switches", &SpeSetup::switches},
+    Member{"sharesClock", &SpeSetup::shares_clock},
+};
+
+template <>
+inline constexpr std::tuple kMembers<SpeOptions>{
+    Member{"minShift", &SpeOptions::min_shift},
+    Member{"samples", &SpeOptions::samples},
+    Member{"listsSpeculative", &SpeOptions::lists_speculative},
+    Member{"minListed", &SpeOptions::min_listed},
+};
+
+namespace {
+
+class SpeDecoder : public Decoder {
+ public:
+  using Setup = Merged<CaptureSetup, SpeSetup>;
+
+  explicit SpeDecoder(const Input<Setup>& setup) : SpeDecoder(setup.read()) {}
+
+  void begin(const Input<Spans>& spans, const Input<Merged<PieceRequest, SpeOptions>>& input) {
+    auto [request, options] = input.read();
+    piece_.emplace(system_, clock(), spaces(), data_spaces_, images(), std::move(request), options);
+    begin_piece(*piece_, spans);
+  }
+
+  auto finish() {
+    SpeOutput& output = piece_.value().finish();
+    return merge(common_result(output),
+                 object(property<"profile">(output.profile.aggregates()), property<"threads">(output.threads),
+                        property<"samples">(output.samples), property<"edges">(output.edges)));
+  }
+
+ private:
+  explicit SpeDecoder(Setup setup)
+      : Decoder(setup.first),
+        data_spaces_(setup.first.spaces, setup.first.tasks, setup.second.data_mappings),
+        system_(setup.second.models, std::move(setup.second.switches), setup.second.shares_clock) {}
+
+  AddressSpaces data_spaces_;
+  SpeSystem system_;
+  std::optional<SpePiece> piece_;
+};
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(spe_decoder) {
+  emscripten::class_<SpeDecoder, emscripten::base<Decoder>>("SpeDecoder")
+      .constructor<const Input<SpeDecoder::Setup>&>()
+      .function("begin(spans, request)", &SpeDecoder::begin)
+      .function("finish", &SpeDecoder::finish);
+  emscripten::function("knowsDataSources(midr)", +[](uint32_t midr) { return DataSources(midr).is_known(); });
+}
+
+}  // namespace sightline::wasm
