@@ -9,16 +9,26 @@ import { loadSiteCaptures } from "./state/site.ts";
 import { followCaptureInUrl } from "./state/linked-capture.ts";
 import { registerServiceWorker } from "./state/updates.ts";
 // The order matters: a later style sheet overrides an earlier one.
+import "./styles/theme.css";
 import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/header.css";
 import "./styles/landing.css";
+import "./styles/timeline.css";
 import "./styles/workspace.css";
+import "./styles/filters.css";
+import "./styles/flame.css";
 import "./styles/tables.css";
-import "./styles/overview.css";
+import "./styles/cards.css";
 import "./styles/annotate.css";
 import "./styles/memory.css";
+import "./styles/contention.css";
 import "./styles/calls.css";
+import "./styles/instructions.css";
 import "./styles/health.css";
+import "./styles/packets.css";
 import "./styles/share.css";
+import "./styles/snapshot.css";
 import "./styles/import.css";
 import "./styles/compare.css";
 
