@@ -1,6 +1,6 @@
 /** Profiles for compilers and optimisers. docs/formats.md has their layouts. */
 import { type BinaryEdges, type Edge, mergedEdges } from "../analyses/control-flow/edges.ts";
-import type { BinaryFlow } from "../analyses/control-flow/query.ts";
+import type { BinaryFlow } from "../analyses/control-flow/flow-builder.ts";
 import { QUERIES } from "../analyses/index.ts";
 import { compare } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";

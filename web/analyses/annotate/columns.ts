@@ -1,44 +1,47 @@
-import type { Totals } from "../common/sites.ts";
+// The table that `sightline annotate` prints and the Annotate tab copies: one row for each instruction of a function,
+// with its counts and its source line.
+
+import { sum } from "../../base/collections.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, inlinedPath, LINENO } from "../common/code-columns.ts";
 import { column, type Column, field, type Report } from "../common/columns.ts";
-import { measureColumns } from "../common/cost-columns.ts";
+import { codeCostColumns, countKind } from "../common/cost-columns.ts";
+import type { Totals } from "../common/totals.ts";
 import type { AnnotatedInstruction, Annotation } from "./query.ts";
 
+const BLOCK_COLUMNS: Column<AnnotatedInstruction>[] = [
+  column("block_cycles", "Block cycles", "count", ({ block }) => block?.cycles && Math.round(block.cycles)),
+  column("ipc", "IPC", "mean", ({ block }) => block?.ipc),
+];
+
+/** Makes one table of the annotations of one or more functions that have the same name. */
 export function annotationReport(annotations: Annotation[]): Report<AnnotatedInstruction> {
+  const [{ unit, has }] = annotations;
+  const totals: Totals = {
+    unit,
+    has,
+    count: sum(annotations.map(({ count }) => count)),
+    latency: sum(annotations.map(({ latency }) => latency)),
+    execution: sum(annotations.map(({ execution }) => execution)),
+  };
   const rows = annotations.flatMap(({ instructions }) => instructions);
-  const totals = annotations.reduce(
-    (all: Totals, each) => ({
-      unit: each.unit,
-      count: all.count + each.count,
-      latency: all.latency + each.latency,
-      execution: all.execution + each.execution,
-    }),
-    { unit: "samples", count: 0, latency: 0, execution: 0 },
-  );
-  const blocks: Column<AnnotatedInstruction>[] = [
-    column("block_cycles", "Block cycles", "count", ({ block }) => block?.cycles && Math.round(block.cycles)),
-    column("ipc", "IPC", "mean", ({ block }) => block?.ipc),
-  ];
+  const hasCycles = rows.some(({ cycles }) => cycles);
+  const hasBlockCycles = rows.some(({ block }) => block?.cycles);
+  const notes = annotations.flatMap(({ problem, cyclesNote }) => [problem, cyclesNote]);
   return {
     columns: [
       ADDRESS,
       ASM,
       FILE,
       LINENO,
-      ...measureColumns(
-        totals,
-        rows.some((row) => row.cycles),
-      ),
-      field("taken", "Taken", totals.unit === "samples" ? "samples" : "count"),
-      ...(rows.some(({ block }) => block?.cycles) ? blocks : []),
+      ...codeCostColumns(totals, hasCycles),
+      field("taken", "Taken", countKind(totals)),
+      ...(hasBlockCycles ? BLOCK_COLUMNS : []),
       column("inlined", "Inlined", "text", inlinedPath),
       FUNCTION,
       BINARY,
       column("text", "Source text", "text", ({ source }) => source?.trim()),
     ],
     rows,
-    notes: [
-      ...new Set(annotations.flatMap(({ problem, cyclesNote }) => [problem ?? [], cyclesNote ?? []].flat())),
-    ],
+    notes: [...new Set(notes.filter((note) => note !== undefined))],
   };
 }

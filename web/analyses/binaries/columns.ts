@@ -1,20 +1,24 @@
+// The table of the files that a capture maps as code: whether each was found, what it contains, and how much of the
+// capture cannot be read without it. The page's Binaries tab and the command line show it.
+
 import { column, field, type Report } from "../common/columns.ts";
 import type { Binaries, BinaryRow } from "./query.ts";
 
-const STATUS = { found: "Found", missing: "Not found", mismatch: "Refused", none: "No file" };
+const STATUS_LABELS = { found: "Found", missing: "Not found", mismatch: "Refused", none: "No file" };
 
-export function binariesReport({ unit, rows }: Binaries): Report<BinaryRow> {
-  const waiting =
-    unit === "samples" ? "Its samples that have no names" : "How often the trace entered it and was lost";
+export function binariesReport({ unit, has, rows }: Binaries): Report<BinaryRow> {
+  const aboutWaiting = has.exactCounts
+    ? "How often the trace entered it and was lost"
+    : "Its samples that have no names";
   return {
     columns: [
       column("path", "Path", "text", ({ path, name, pid }) =>
         pid === undefined ? path : `${name} of ${pid}`,
       ),
-      { ...field<BinaryRow>("status", "Status", "text"), label: ({ status }) => STATUS[status] },
+      { ...field<BinaryRow>("status", "Status", "text"), label: ({ status }) => STATUS_LABELS[status] },
       column("offers", "Offers", "text", ({ offers }) => offers.join(", ")),
-      field("waiting", "Waiting", "count", waiting),
-      column(unit, unit === "samples" ? "Samples" : "Instructions", "count", ({ count }) => count),
+      field("waiting", "Waiting", "count", aboutWaiting),
+      column(unit, has.exactCounts ? "Instructions" : "Samples", "count", ({ count }) => count),
       column("from", "From", "text", ({ file }) => file),
       column("build_id", "Build ID", "text", ({ buildId }) => buildId),
       column("refused_build_id", "Refused build ID", "text", (row) =>

@@ -1,4 +1,6 @@
-// The analysis that says, for each mapped file, whether it was found and what depends on it.
+// The analysis that says, for each mapped file, whether it was found, and how much of a capture needs it.
+// This file declares its query for the list in web/analyses/index.ts.
+
 import type { Analysis } from "../common/analysis.ts";
 import { binaries } from "./query.ts";
 

@@ -1,76 +1,96 @@
-/** Every file that was mapped as code, and what became of the search for it. */
+// Lists every image (a mapped binary or anonymous region) that a capture has code in, with the result of the search for
+// its file. The missing files that matter most come first, and a shell command is given that collects them.
+
 import { compare } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import { quoted } from "../../base/shell.ts";
 import { type QueryContext, type ResolvedFilter, summarize } from "../../engine/index.ts";
 import type { BinaryStatus, Offer } from "../../symbols/binary-status.ts";
+import type { Totals } from "../common/totals.ts";
 
 export interface BinaryRow extends BinaryStatus {
+  /** What the files that were found contain, such as code or symbols. */
   offers: Offer[];
-  /** Instructions or samples in it. */
+  /** The number of instructions or samples in the image. */
   count: number;
-  /** Without it: its samples, or how often the trace entered it and was lost. */
+  /**
+   * What finding the file would gain: the number of samples that have no names, or the number of times that the trace
+   * entered the image and could not be followed. It is zero if the file was found.
+   */
   waiting: number;
 }
 
-export interface Binaries {
-  unit: "instructions" | "samples";
+export interface Binaries extends Pick<Totals, "unit" | "has"> {
   rows: BinaryRow[];
-  /** Collects the missing ones on the traced machine. */
+  /** Shell commands that collect the missing files from the recorded machine. */
   command?: string;
 }
 
-/** Beyond so many, a file that nothing ran in is not searched for. */
-const MAX_SEARCHED = 2000;
+/** Beyond this many images, those in which nothing ran are not searched for or listed. */
+const MAX_SEARCHED_IMAGES = 2000;
 
-function commandFor(missing: BinaryRow[], isAndroid: boolean): string | undefined {
-  const paths = missing.flatMap(({ kind, path, pid }) =>
-    kind === "anonymous"
-      ? [`/tmp/perf-${pid}.map`]
-      : path.startsWith("/")
-        ? [path.replace(/!\/.*| \(deleted\)$/, "")]
-        : [],
-  );
-  const files = [...new Set(paths)].map(quoted).join(" ");
-  const steps = [
-    files &&
-      (isAndroid
-        ? `for file in ${files}; do mkdir -p "binaries\${file%/*}"; adb pull "$file" "binaries$file"; done`
-        : `tar -czhf binaries.tar.gz ${files}`),
-    missing.some(({ kind }) => kind === "kernel") && !isAndroid && "sudo cat /proc/kallsyms > kallsyms",
-  ];
-  return steps.filter(Boolean).join("\n") || undefined;
+/** The end of a mapping's path that is no part of a file's: a member of an APK, or the kernel's mark of a deleted file. */
+const PATH_SUFFIX = /!\/.*| \(deleted\)$/;
+
+/** Returns the file on the recorded machine that has an image's code or, for JIT code, its symbols. */
+function fileToCollect({ kind, path, pid }: BinaryRow): string | undefined {
+  if (kind === "anonymous") return `/tmp/perf-${pid}.map`;
+  return path.startsWith("/") ? path.replace(PATH_SUFFIX, "") : undefined;
+}
+
+function collectionCommand(missing: BinaryRow[], isAndroid: boolean): string | undefined {
+  const paths = new Set(missing.map(fileToCollect).filter((path) => path !== undefined));
+  const files = [...paths].map(quoted).join(" ");
+  if (isAndroid) {
+    if (!files) return undefined;
+    return `for file in ${files}; do mkdir -p "binaries\${file%/*}"; adb pull "$file" "binaries$file"; done`;
+  }
+  const commands: string[] = [];
+  if (files) commands.push(`tar -czhf binaries.tar.gz ${files}`);
+  if (missing.some(({ kind }) => kind === "kernel")) commands.push("sudo cat /proc/kallsyms > kallsyms");
+  return commands.join("\n") || undefined;
+}
+
+/** Returns the images that ran, and then the files that were only mapped as executable. */
+function imagesToList({ recording }: QueryContext, imagesThatRan: Set<number>): number[] {
+  const mapped = recording.mappings.filter(({ executable }) => executable).map(({ image }) => image);
+  return [...new Set([...imagesThatRan, ...mapped])].filter((image, index) => {
+    const { kind } = recording.images[image];
+    if (kind === "placeholder") return false;
+    return imagesThatRan.has(image) || (kind !== "anonymous" && index < MAX_SEARCHED_IMAGES);
+  });
 }
 
 export async function binaries(
   context: QueryContext,
   filter: ResolvedFilter,
-  _: object,
+  _options: object,
   control: Control,
 ): Promise<Binaries> {
   const { recording, symbols, scanner } = context;
-  const { unit, functions } = await summarize(context, filter, passOf(control, 0, 2));
-  const [counts, entries] = [new Map<number, number>(), new Map<number, number>()];
-  for (const { image, count } of functions) counts.set(image, (counts.get(image) ?? 0) + count);
-  for (const { kind, image, count } of scanner.health.total().gaps)
-    if (kind === "missing-code") entries.set(image, count);
-  const mapped = recording.mappings.filter(({ executable }) => executable).map(({ image }) => image);
-  const ran = new Set([...counts.keys(), ...entries.keys()]);
-  const images = [...new Set([...ran, ...mapped])].filter((image, n) => {
-    const { kind } = recording.images[image];
-    return kind !== "placeholder" && (ran.has(image) || (kind !== "anonymous" && n < MAX_SEARCHED));
-  });
+  const { unit, has, functions } = await summarize(context, filter, passOf(control, 0, 2));
+  const countsByImage = new Map<number, number>();
+  for (const { image, count } of functions) countsByImage.set(image, (countsByImage.get(image) ?? 0) + count);
+  const gapsByImage = new Map<number, number>();
+  for (const { kind, image, count } of scanner.health.total().gaps) {
+    if (kind === "missing-code") gapsByImage.set(image, count);
+  }
+  const imagesThatRan = new Set([...countsByImage.keys(), ...gapsByImage.keys()]);
+  // Without its binary, an image still has samples, but instruction trace has only gaps there.
+  const unresolvedByImage = has.exactCounts ? gapsByImage : countsByImage;
 
+  const images = imagesToList(context, imagesThatRan);
   const rows: BinaryRow[] = [];
   for (const image of images) {
     control.signal?.throwIfAborted();
-    const { status, offers } = await symbols.survey(image, ran.has(image));
-    const count = counts.get(image) ?? 0;
-    const waiting = status.status === "found" ? 0 : unit === "samples" ? count : (entries.get(image) ?? 0);
-    rows.push({ ...status, offers, count, waiting });
+    const { status, offers } = await symbols.survey(image, imagesThatRan.has(image));
+    const waiting = status.status === "found" ? 0 : (unresolvedByImage.get(image) ?? 0);
+    rows.push({ ...status, offers, count: countsByImage.get(image) ?? 0, waiting });
     passOf(control, 1, 2).onProgress?.(rows.length / images.length);
   }
   rows.sort((a, b) => b.waiting - a.waiting || b.count - a.count || compare(a.path, b.path));
-  const missing = rows.filter(({ waiting, kind }) => waiting && (kind !== "anonymous" || unit === "samples"));
-  return { unit, rows, command: commandFor(missing, !!recording.machine.android) };
+
+  // A perf map gives names to samples of JIT code, but lacks the code that decoding a trace needs.
+  const missing = rows.filter(({ waiting, kind }) => waiting && !(kind === "anonymous" && has.exactCounts));
+  return { unit, has, rows, command: collectionCommand(missing, !!recording.machine.android) };
 }

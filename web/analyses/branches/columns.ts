@@ -1,36 +1,34 @@
+// The tables of `report --by branch`, which has a row for each branch instruction, and of `report --by target`, which
+// has a row for each address that an indirect branch went to. The page's Branches tab shows both.
+
 import { formatHex } from "../../base/format.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, SOURCE } from "../common/code-columns.ts";
 import { column, type Column, field, ratio, type Report } from "../common/columns.ts";
+import { countColumn, countKind } from "../common/cost-columns.ts";
 import type { Branches, BranchRow, TargetRow } from "./query.ts";
 
-function branchCounts({
-  unit,
-}: Branches): Record<"count" | "mispredicts", Column<Pick<BranchRow, "count" | "mispredicts">>[]> {
-  if (unit === "instructions")
-    return { count: [column(unit, "Executions", "count", (row) => row.count)], mispredicts: [] };
-  return {
-    count: [column(unit, "Samples", "samples", (row) => row.count)],
-    mispredicts: [
-      field("mispredicts", "Mispredicts", "samples"),
-      column("mispredict_percent", "Mispredict rate", "percent", (row) =>
-        ratio(100 * (row.mispredicts ?? 0), row.count),
-      ),
-    ],
-  };
+const LOCATION_COLUMNS = [ADDRESS, ASM, FUNCTION, BINARY, SOURCE];
+
+/** Only sampled operations, which have their latencies and events, tell whether a branch was mispredicted. */
+function mispredictColumns({ has }: Branches): Column<Pick<BranchRow, "count" | "mispredicts">>[] {
+  if (!has.latency) return [];
+  return [
+    field("mispredicts", "Mispredicts", "samples"),
+    column("mispredict_percent", "Mispredict rate", "percent", ({ mispredicts = 0, count }) =>
+      ratio(100 * mispredicts, count),
+    ),
+  ];
 }
 
-const BRANCH_PLACE = [ADDRESS, ASM, FUNCTION, BINARY, SOURCE];
-
 export function branchReport(result: Branches): Report<BranchRow> {
-  const { count, mispredicts } = branchCounts(result);
   return {
     columns: [
-      ...BRANCH_PLACE,
+      ...LOCATION_COLUMNS,
       field("kind", "Kind", "text"),
-      ...count,
-      field("taken", "Taken", result.unit === "samples" ? "samples" : "count"),
+      countColumn(result, "Executions"),
+      field("taken", "Taken", countKind(result)),
       column("taken_percent", "Taken rate", "percent", (row) => ratio(100 * row.taken, row.count)),
-      ...mispredicts,
+      ...mispredictColumns(result),
       field("targets", "Targets", "id", "How many places an indirect branch went to"),
       FILE,
       LINENO,
@@ -39,19 +37,21 @@ export function branchReport(result: Branches): Report<BranchRow> {
   };
 }
 
+/** For a jump within a function, the function's name would say nothing, so people are shown the address. */
+const TARGET_FUNCTION: Column<TargetRow> = {
+  ...column("target_function", "Goes to", "text", ({ to }) => to.function),
+  label: (row) => (row.to.function === row.function ? formatHex(row.to.address) : row.to.function),
+};
+
 export function targetReport(result: Branches): Report<TargetRow> {
-  const { count, mispredicts } = branchCounts(result);
   return {
     columns: [
-      ...BRANCH_PLACE,
-      {
-        ...column("target_function", "Goes to", "text", ({ to }: TargetRow) => to.function),
-        label: ({ to, function: own }) => (to.function === own ? formatHex(to.address) : to.function),
-      },
+      ...LOCATION_COLUMNS,
+      TARGET_FUNCTION,
       column("target", "Target", "hex", ({ to }) => to.address),
-      ...count,
+      countColumn(result, "Executions"),
       column("percent", "Share", "percent", ({ share }) => 100 * share, "Of this branch's"),
-      ...mispredicts,
+      ...mispredictColumns(result),
     ],
     rows: result.targets,
   };

@@ -1,115 +1,139 @@
-import { compare, getOrAdd } from "../../base/collections.ts";
+// Ranks the branch instructions that were traced or sampled, with how often each was taken and mispredicted, and lists
+// where the indirect ones went. A site, here, is one instruction of a binary with its counts.
+
+import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { hasTrait } from "../../core/enums.ts";
-import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
+import type { AggregateRows, QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import {
-  aggregateSites,
-  byPlace,
-  locate,
-  type Located,
+  byCodeAddress,
+  codeAddress,
+  type CodeAddress,
+  countSites,
   type Site,
+  type SiteCounts,
   siteKey,
-  type Totals,
 } from "../common/sites.ts";
+import type { Totals } from "../common/totals.ts";
 
 export interface BranchRow extends InstructionInfo {
+  /** A word such as "conditional", "call" or "indirect jump". */
   kind: string;
   count: number;
   taken: number;
-  /** Trace does not show them. */
+  /** SPE samples show mispredicts, and instruction trace does not. */
   mispredicts?: number;
-  /** How many places an indirect branch went to. */
+  /** The number of different addresses that an indirect branch went to. */
   targets?: number;
 }
 
+/** One target of an indirect branch. The inherited fields describe the branch, and `to` describes the target. */
 export interface TargetRow extends InstructionInfo {
   to: InstructionInfo;
   count: number;
-  /** Of the branch's known targets. */
+  /** The fraction that went here, of the branch's executions whose target is known. */
   share: number;
   mispredicts?: number;
 }
 
-export interface Branches extends Pick<Totals, "unit"> {
+export interface Branches extends Pick<Totals, "unit" | "has"> {
+  /** The most mispredicted branch comes first, and among equals the most frequent. */
   branches: BranchRow[];
-  /** Of indirect jumps and calls. A return goes where its call came from, and is left out. */
+  /** The targets of indirect jumps and calls. Returns are left out, because they go where their calls came from. */
   targets: TargetRow[];
 }
 
-/** By the opcode, or without the binary by what the samples say. */
-function kindOf({ exit, conditional }: InstructionInfo, { traits }: Site): string {
-  if (exit) return conditional ? "conditional" : exit;
-  if (traits === undefined) return "branch";
-  if (hasTrait(traits, "return")) return "return";
-  return hasTrait(traits, "indirect")
-    ? "indirect"
-    : hasTrait(traits, "conditional")
-      ? "conditional"
-      : "direct";
-}
+type Target = AggregateRows["targets"];
 
-interface Ranked extends Located {
+/** A branch with its counts, before it has been disassembled. */
+interface CountedBranch extends CodeAddress {
   site: Site;
   count: number;
   taken: number;
+  targets: Target[];
 }
 
-const inOrder = (a: Located & { count: number }, b: typeof a): number => b.count - a.count || byPlace(a, b);
+/** Takes the kind from the opcode or, if the binary is missing, from what the samples say. */
+function branchKind({ exit, conditional }: InstructionInfo, { traits }: Site): string {
+  if (exit) return conditional ? "conditional" : exit;
+  if (traits === undefined) return "branch";
+  if (hasTrait(traits, "return")) return "return";
+  if (hasTrait(traits, "indirect")) return "indirect";
+  return hasTrait(traits, "conditional") ? "conditional" : "direct";
+}
 
-/** Only the branches within the limit, and those with targets, are described. */
+function mostFrequentFirst(a: CountedBranch | TargetRow, b: CountedBranch | TargetRow): number {
+  return b.count - a.count || byCodeAddress(a, b);
+}
+
+function rankBranches(context: QueryContext, { sites, targets }: SiteCounts): CountedBranch[] {
+  const targetsBySite = new Map<string, Target[]>();
+  for (const target of targets) {
+    getOrAdd(targetsBySite, siteKey(target.image, target.offset), () => []).push(target);
+  }
+  const counted: CountedBranch[] = [];
+  for (const [key, site] of sites) {
+    const { taken } = site;
+    const count = site.sums?.branches ?? site.count;
+    if (taken === undefined || !count) continue;
+    counted.push({
+      ...codeAddress(context, site),
+      site,
+      count,
+      taken,
+      targets: targetsBySite.get(key) ?? [],
+    });
+  }
+  const mispredicts = ({ site }: CountedBranch): number => site.sums?.mispredicts ?? 0;
+  return counted.sort((a, b) => mispredicts(b) - mispredicts(a) || mostFrequentFirst(a, b));
+}
+
+/** Each of the two lists is cut off after `limit` rows. */
 export async function branches(
   context: QueryContext,
   filter: ResolvedFilter,
   { limit = Infinity }: { limit?: number },
   control: Control,
 ): Promise<Branches> {
-  const { sites, unit, ...found } = await aggregateSites(context, filter, "targets", control);
-  const bySite = new Map<string, typeof found.targets>();
-  for (const target of found.targets)
-    getOrAdd(bySite, siteKey(target.image, target.offset), () => []).push(target);
+  const { code } = context;
+  const counts = await countSites(context, filter, "targets", control);
+  // Disassembly is slow, so it is done only for the branches that can appear in one of the lists.
+  const listed = rankBranches(context, counts).filter(({ targets }, rank) => rank < limit || targets.length);
+  const listedSites = listed.map(({ site }) => site);
+  const instructions = await code.placesOf(listedSites, control.signal);
 
-  const ranked: Ranked[] = [];
-  for (const site of sites.values()) {
-    const [count, { taken }] = [site.sums?.branches ?? site.count, site];
-    if (taken !== undefined && count) ranked.push({ ...locate(context, site), site, count, taken });
-  }
-  ranked.sort((a, b) => (b.site.sums?.mispredicts ?? 0) - (a.site.sums?.mispredicts ?? 0) || inOrder(a, b));
-
-  const targetsOf = ({ image, offset }: Site): typeof found.targets =>
-    bySite.get(siteKey(image, offset)) ?? [];
-  const described = ranked.filter(({ site }, n) => n < limit || targetsOf(site).length);
-  const places = await context.code.placesOf(
-    described.map(({ site }) => site),
-    control.signal,
-  );
-  const [rows, targetRows]: [BranchRow[], TargetRow[]] = [[], []];
-  for (const [n, { site, count, taken }] of described.entries()) {
+  const branchRows: BranchRow[] = [];
+  const targetRows: TargetRow[] = [];
+  for (const [n, branch] of listed.entries()) {
     control.signal?.throwIfAborted();
-    const place = places[n];
-    const kind = kindOf(place, site);
-    const targets = kind === "return" ? [] : targetsOf(site);
-    if (rows.length < limit)
-      rows.push({
-        ...place,
+    const { site, count, taken } = branch;
+    const instruction = instructions[n];
+    const kind = branchKind(instruction, site);
+    const targets = kind === "return" ? [] : branch.targets;
+    if (branchRows.length < limit) {
+      const mispredicts = site.sums?.mispredicts;
+      branchRows.push({
+        ...instruction,
         kind,
         count,
         taken,
-        mispredicts: site.sums?.mispredicts,
+        mispredicts,
         targets: targets.length || undefined,
       });
-    const all = targets.reduce((total, target) => total + target.count, 0);
+    }
+    const countWithTarget = sum(targets.map((target) => target.count));
     for (const target of targets) {
-      const to = await context.code.placeOf(target.targetImage, target.targetOffset);
       targetRows.push({
-        ...place,
-        to,
+        ...instruction,
+        to: await code.placeOf(target.targetImage, target.targetOffset),
         count: target.count,
-        share: target.count / all,
-        mispredicts: site.sums && target.mispredicts,
+        share: target.count / countWithTarget,
+        mispredicts: site.sums ? target.mispredicts : undefined,
       });
     }
   }
-  targetRows.sort((a, b) => inOrder(a, b) || compare(a.to.address, b.to.address));
-  return { unit, branches: rows, targets: targetRows.slice(0, limit) };
+  targetRows.sort((a, b) => mostFrequentFirst(a, b) || compare(a.to.address, b.to.address));
+  const { unit, has } = counts.totals;
+  return { unit, has, branches: branchRows, targets: targetRows.slice(0, limit) };
 }

@@ -10,7 +10,7 @@ import type { Report } from "./columns.ts";
 export interface ReportSettings {
   /** Whether to add the counts with callees. */
   inclusive?: boolean;
-  /** What calls are measured in. */
+  /** What the length of a call is measured in: time, cycles or instructions. */
   axis?: Axis;
   /** The sizes of a cache line and of a page, in bytes. */
   lineSize?: number;
@@ -25,7 +25,7 @@ export type ReportMaker = (selected: Selected, settings: ReportSettings) => Prom
 export interface Analysis {
   /** The page runs these by their names, which must be unique among all analyses. */
   queries?: Record<string, Query<never, unknown>>;
-  /** These are by the key that follows `report --by`. */
+  /** Each report is listed under the key that follows `report --by`. */
   reports?: Record<string, ReportMaker>;
 }
 

@@ -1,44 +1,46 @@
-/** The tables that both front ends show. A column's key is its name in TSV and JSON, and is kept for good. */
-import { formatCount, formatDuration, formatHex, formatShare, formatTime } from "../../base/format.ts";
-import type { Level } from "../../core/enums.ts";
-import { slowestLevel, type Sums } from "../../core/sums.ts";
-import type { Counted } from "../../engine/index.ts";
-import type { Totals } from "./sites.ts";
+// A report is a table: a list of rows, and the columns that say how to show them. Each analysis declares its columns
+// once with these helpers, and the page, the command line and the library all draw their tables from them.
 
+import { formatCount, formatDuration, formatHex, formatShare, formatTime } from "../../base/format.ts";
+
+/** The value of one cell. It is undefined if the row has nothing to say in that column. */
 export type Cell = string | number | bigint | undefined;
+
+/** How a cell is formatted. An "id" is a number without separators, and a "percent" runs from 0 to 100. */
 export type CellKind = "text" | "id" | "count" | "percent" | "mean" | "hex" | "time" | "duration";
 
 export interface Column<Row> {
+  /** The column's name in TSV, CSV and JSON. Scripts depend on it, so it must never change. */
   key: string;
   title: string;
   kind: CellKind;
-  /** What the title leaves unsaid. */
+  /** An explanation for users of what the title leaves unsaid. */
   about?: string;
-  /** Whether it counts samples, and so can be scaled to operations. */
+  /** Whether the column counts samples, so that it can be scaled to an estimate of all operations. */
   sampled?: boolean;
-  /** Whether TSV and CSV have it after all the others, so that each older column keeps its position. */
+  /** Whether TSV and CSV put the column last, so that scripts find the other columns at fixed positions. */
   isAppended?: boolean;
-  /** In characters, for a column that must keep still as rows go by. */
+  /** A fixed width in characters, for a table that is printed before all its rows are known. */
   width?: number;
-  /** What people are shown for no value. */
+  /** The text that people are shown for a cell without a value. */
   absent?: string;
   value(row: Row): Cell;
-  /** The class of its cell on the page. */
+  /** Returns the CSS class of the cell on the page. */
   tone?(row: Row): string;
-  /** A shorter text for people. */
+  /** Returns a text that people are shown in place of the value, such as a file's name without its folder. */
   label?(row: Row): string;
 }
 
 export interface Report<Row> {
   columns: Column<Row>[];
   rows: Row[];
-  /** How many more rows there are, which were not asked for. */
+  /** The number of further rows that were left out because of a limit. */
   omitted?: number;
-  /** What a reader must know of its rows. */
+  /** Sentences that are shown with the table, such as why it is approximate. */
   notes?: string[];
 }
 
-const FOR_PEOPLE: Record<CellKind, (value: never) => string> = {
+const FORMATTERS: Record<CellKind, (value: never) => string> = {
   text: String,
   id: String,
   count: formatCount,
@@ -49,17 +51,28 @@ const FOR_PEOPLE: Record<CellKind, (value: never) => string> = {
   duration: formatDuration,
 };
 
+/** Returns a cell as people are shown it. Formats for scripts use the raw value instead. */
 export function cellText<Row>(column: Column<Row>, row: Row): string {
   const value = column.value(row);
   if (value === undefined) return column.absent ?? "";
-  return column.label?.(row) ?? FOR_PEOPLE[column.kind](value as never);
+  return column.label?.(row) ?? FORMATTERS[column.kind](value as never);
 }
 
-export const snakeCase = (name: string): string =>
-  name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
-export const ratio = (part: number, whole: number): number | undefined => (whole ? part / whole : undefined);
-export const known = (id: number): number | undefined => (id < 0 ? undefined : id);
+export function snakeCase(camelCase: string): string {
+  return camelCase.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+}
 
+/** Returns undefined, which is an empty cell, in place of a division by zero. */
+export function ratio(part: number, whole: number): number | undefined {
+  return whole ? part / whole : undefined;
+}
+
+/** Turns the -1 that stands for an unknown CPU, PID or TID into undefined, which is an empty cell. */
+export function known(id: number): number | undefined {
+  return id < 0 ? undefined : id;
+}
+
+/** Declares a column. The kind "samples" makes a "count" column that is marked as `sampled`. */
 export function column<Row>(
   key: string,
   title: string,
@@ -67,11 +80,11 @@ export function column<Row>(
   value: (row: Row) => Cell,
   about?: string,
 ): Column<Row> {
-  return kind === "samples"
-    ? { key, title, kind: "count", sampled: true, about, value }
-    : { key, title, kind, about, value };
+  if (kind === "samples") return { key, title, kind: "count", sampled: true, about, value };
+  return { key, title, kind, about, value };
 }
 
+/** Declares a column that shows one property of the row. Its key is the property's name in snake case. */
 export function field<Row>(
   name: keyof Row & string,
   title: string,
@@ -81,140 +94,25 @@ export function field<Row>(
   return column(snakeCase(name), title, kind, (row: Row) => row[name] as Cell, about);
 }
 
-export const appended = <Row>(own: Column<Row>): Column<Row> => ({ ...own, isAppended: true });
-
-export function countColumns(
-  { unit, count, event, period = 0 }: Pick<Totals, "unit" | "count" | "event" | "period">,
-  instructions = "Instructions",
-): Column<Counted>[] {
-  const counted: Column<Counted> =
-    unit === "samples"
-      ? column(unit, "Samples", "samples", (row) => row.count)
-      : column(unit, instructions, "count", (row) => row.count);
-  if (!event)
-    return [
-      counted,
-      column("percent", "Share", "percent", (row) => ratio(100 * row.count, count), `Of all ${unit} in view`),
-    ];
-  return [
-    counted,
-    column(
-      "percent",
-      "Share",
-      "percent",
-      (row) => ratio(100 * (row.period ?? 0), period),
-      `Of the period of all samples of ${event} in view`,
-    ),
-    appended(
-      column(
-        "period",
-        "Period",
-        "count",
-        (row: Counted) => row.period ?? 0,
-        `How many ${event} the samples stand for`,
-      ),
-    ),
-  ];
+/** Marks a column to come last in TSV and CSV. */
+export function appended<Row>(original: Column<Row>): Column<Row> {
+  return { ...original, isAppended: true };
 }
 
-type Latencies = Pick<Totals, "latency" | "execution">;
-
-export function latencyColumns<Row extends { count: number }>(
-  totals: Latencies,
-  latenciesOf: (row: Row) => Latencies | undefined,
-): Column<Row>[] {
-  const executionOf = (row: Row): number => latenciesOf(row)?.execution ?? 0;
-  const latencyOf = (row: Row): number => latenciesOf(row)?.latency ?? 0;
-  const ofExecution = [
-    column(
-      "execution_latency",
-      "Execution latency",
-      "samples",
-      executionOf,
-      "The samples' cycles from issue to completion, added up",
-    ),
-    column(
-      "execution_percent",
-      "Execution %",
-      "percent",
-      (row: Row) => ratio(100 * executionOf(row), totals.execution),
-      "Of all execution latency in view: the cycles from issue to completion",
-    ),
-    column(
-      "mean_execution",
-      "Mean execution",
-      "mean",
-      (row: Row) => ratio(executionOf(row), row.count),
-      "Cycles from issue to completion",
-    ),
-  ];
-  return [
-    ...ofExecution.map(appended),
-    column(
-      "latency",
-      "Total latency",
-      "samples",
-      latencyOf,
-      "The samples' total latencies, added up, in cycles",
-    ),
-    column(
-      "latency_percent",
-      "Total latency %",
-      "percent",
-      (row) => ratio(100 * latencyOf(row), totals.latency),
-      "Of all total latency in view",
-    ),
-    column(
-      "mean_latency",
-      "Mean total",
-      "mean",
-      (row) => ratio(latencyOf(row), row.count),
-      "Cycles, with the wait to issue",
-    ),
-  ];
-}
-
-export function sumColumn(name: keyof Omit<Sums, "levels" | "executions">, title: string): Column<Counted> {
-  return column(snakeCase(name), title, "samples", ({ sums }) => sums?.[name]);
-}
-
-export const WAITS_FOR = column<Counted>(
-  "waits_for",
-  "Waits for",
-  "text",
-  ({ sums }) => sums && slowestLevel(sums),
-  "The memory level that its loads spend most cycles on",
-);
-
-export const hasLatency = ({ unit, event }: Pick<Totals, "unit" | "event">): boolean =>
-  unit === "samples" && !event;
-
-/** Count, share and latency: what every table of samples begins with. */
-export function costColumns(totals: Totals, instructions?: string): Column<Counted>[] {
-  return [
-    ...countColumns(totals, instructions),
-    ...(hasLatency(totals) ? latencyColumns<Counted>(totals, ({ sums }) => sums) : []),
-  ];
-}
-
-export const LEVEL_NAMES: Record<Level, string> = {
-  unknown: "Unknown",
-  l1: "L1",
-  l2: "L2",
-  l3: "L3",
-  peer: "Another core",
-  dram: "DRAM",
-  remote: "Another socket",
-  io: "I/O",
-};
-
-/** Scales every count of samples by the sampling interval. */
-export function estimated<Row>(report: Report<Row>, interval: number): Report<Row> {
-  const scale = (own: Column<Row>): Column<Row> => ({
-    ...own,
-    ...(own.key === "samples" ? { key: "operations", title: "Operations" } : {}),
+function scaledColumn<Row>(original: Column<Row>, interval: number): Column<Row> {
+  return {
+    ...original,
+    ...(original.key === "samples" ? { key: "operations", title: "Operations" } : {}),
     about: `An estimate: the samples times the interval of ${formatCount(interval)}`,
-    value: (row) => (typeof own.value(row) === "number" ? Number(own.value(row)) * interval : undefined),
-  });
-  return { ...report, columns: report.columns.map((own) => (own.sampled ? scale(own) : own)) };
+    value(row): Cell {
+      const samples = original.value(row);
+      return typeof samples === "number" ? samples * interval : undefined;
+    },
+  };
+}
+
+/** Turns every count of samples into an estimate of all operations, given that one in `interval` was sampled. */
+export function estimated<Row>(report: Report<Row>, interval: number): Report<Row> {
+  const columns = report.columns.map((each) => (each.sampled ? scaledColumn(each, interval) : each));
+  return { ...report, columns };
 }

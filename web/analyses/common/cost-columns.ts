@@ -1,80 +1,198 @@
-import { LEVELS } from "../../core/enums.ts";
-import type { Percentiles } from "../../core/sums.ts";
-import type { SampleTotals } from "../../engine/index.ts";
-import {
-  appended,
-  column,
-  type Column,
-  costColumns,
-  countColumns,
-  latencyColumns,
-  LEVEL_NAMES,
-  ratio,
-  sumColumn,
-  WAITS_FOR,
-} from "./columns.ts";
+// The columns that say what a row cost: its instructions or samples, its share of the whole and, for Arm SPE samples,
+// its latencies. The reports of functions, source lines, instructions and data all use them. SPE's total latency runs
+// from an operation's dispatch to its completion, and "execution latency" is the part after it was issued.
+
+import { type Level, LEVELS } from "../../core/enums.ts";
+import { type Percentiles, slowestLevel, type Sums } from "../../core/sums.ts";
+import type { Counted, SampleTotals } from "../../engine/index.ts";
+import { appended, type Cell, column, type Column, ratio, snakeCase } from "./columns.ts";
 import { LATENCY_PARTS, type LatencyPart } from "./site-histograms.ts";
-import type { Measured, Totals } from "./sites.ts";
+import type { Measured } from "./sites.ts";
+import type { Totals } from "./totals.ts";
+
+export const LEVEL_NAMES: Record<Level, string> = {
+  unknown: "Unknown",
+  l1: "L1",
+  l2: "L2",
+  l3: "L3",
+  peer: "Another core",
+  dram: "DRAM",
+  remote: "Another socket",
+  io: "I/O",
+};
 
 export const PERCENTILES = ["p50", "p90", "p99"] as const;
 
-export function meanOf({ sums }: Measured, part: LatencyPart): number | undefined {
-  if (!sums) return undefined;
-  const { latency: total, issue, translation, execution } = sums;
-  return ratio(
-    { total, issue, translation, execution, rest: Math.max(0, total - issue - translation) }[part],
-    sums.samples,
-  );
+export const hasLatency = ({ has }: Pick<Totals, "has">): boolean => has.latency;
+
+/** Returns the kind of a column that holds counts of this source. Only those of samples can be scaled to estimates. */
+export function countKind({ has }: Pick<Totals, "has">): "count" | "samples" {
+  return has.exactCounts ? "count" : "samples";
 }
 
-/** Those of the total latency have no prefix. */
-export function percentileColumns<Row>(
-  part: LatencyPart,
-  percentilesOf: (row: Row) => Percentiles | undefined,
-): Column<Row>[] {
-  const columns = PERCENTILES.map((p) =>
-    column(
-      part === "total" ? p : `${part}_${p}`,
-      `${p} ${part}`,
-      "count",
-      (row: Row) => percentilesOf(row)?.[p],
-      "Cycles, within 1.6%",
-    ),
-  );
-  return part === "execution" ? columns.map(appended) : columns;
+/** Returns the column of the instructions or samples of a row. `exactTitle` is its title if the counts are exact. */
+export function countColumn(
+  source: Pick<Totals, "unit" | "has">,
+  exactTitle = "Instructions",
+): Column<{ count: number }> {
+  const title = source.has.exactCounts ? exactTitle : "Samples";
+  return column(source.unit, title, countKind(source), (row) => row.count);
 }
 
-export function measureColumns(totals: Totals, hasCycles: boolean): Column<Measured>[] {
-  if (totals.unit === "instructions") {
-    const cycles = column<Measured>(
-      "cycles",
-      "Cycles",
-      "count",
-      (row) => row.cycles && Math.round(row.cycles),
-      "Its share of the trace's cycle counts",
-    );
-    return [...costColumns(totals, "Executions"), ...(hasCycles ? [cycles] : [])];
+/** Returns the columns of a row's count and share. Samples that have periods are weighed by those. */
+export function countColumns(totals: Omit<Totals, keyof Latencies>, exactTitle?: string): Column<Counted>[] {
+  const { has, unit, count, event, period = 0 } = totals;
+  const counted = countColumn(totals, exactTitle);
+  if (!has.periods) {
+    const percentOfCount = (row: Counted): Cell => ratio(100 * row.count, count);
+    return [counted, column("percent", "Share", "percent", percentOfCount, `Of all ${unit} in view`)];
   }
-  const parts = LATENCY_PARTS.flatMap((part) => [
-    // The means of these two are among the cost columns.
-    ...(part === "total" || part === "execution"
-      ? []
-      : [column<Measured>(`mean_${part}`, `Mean ${part}`, "mean", (row) => meanOf(row, part))]),
-    ...percentileColumns<Measured>(part, (row) => row.percentiles?.[part]),
-  ]);
-  const levels = LEVELS.slice(1).map((level, n) =>
-    column<Measured>(level, LEVEL_NAMES[level], "samples", ({ sums }) => sums?.levels[n + 1]),
-  );
+  const rowPeriod = (row: Counted): number => row.period ?? 0;
+  const percentOfPeriod = (row: Counted): Cell => ratio(100 * rowPeriod(row), period);
   return [
-    ...costColumns(totals),
-    ...parts,
-    WAITS_FOR,
-    ...levels,
-    sumColumn("tlbWalks", "TLB walks"),
-    sumColumn("mispredicts", "Mispredicts"),
+    counted,
+    column(
+      "percent",
+      "Share",
+      "percent",
+      percentOfPeriod,
+      `Of the period of all samples of ${event} in view`,
+    ),
+    appended(column("period", "Period", "count", rowPeriod, `How many ${event} the samples stand for`)),
   ];
 }
 
-export function plainCosts(totals: Totals): Column<SampleTotals>[] {
+/** The total and execution latencies of some samples, added up, in cycles. */
+type Latencies = Pick<Totals, "latency" | "execution">;
+
+/** Returns the columns of the sum, the share and the mean of the execution latency and of the total latency. */
+export function latencyColumns<Row extends { count: number }>(
+  totals: Latencies,
+  getLatencies: (row: Row) => Latencies | undefined,
+): Column<Row>[] {
+  const execution = (row: Row): number => getLatencies(row)?.execution ?? 0;
+  const total = (row: Row): number => getLatencies(row)?.latency ?? 0;
+  const executionColumns: Column<Row>[] = [
+    column(
+      "execution_latency",
+      "Execution latency",
+      "samples",
+      execution,
+      "The samples' cycles from issue to completion, added up",
+    ),
+    column(
+      "execution_percent",
+      "Execution %",
+      "percent",
+      (row) => ratio(100 * execution(row), totals.execution),
+      "Of all execution latency in view: the cycles from issue to completion",
+    ),
+    column(
+      "mean_execution",
+      "Mean execution",
+      "mean",
+      (row) => ratio(execution(row), row.count),
+      "Cycles from issue to completion",
+    ),
+  ];
+  return [
+    ...executionColumns.map(appended),
+    column("latency", "Total latency", "samples", total, "The samples' total latencies, added up, in cycles"),
+    column(
+      "latency_percent",
+      "Total latency %",
+      "percent",
+      (row) => ratio(100 * total(row), totals.latency),
+      "Of all total latency in view",
+    ),
+    column(
+      "mean_latency",
+      "Mean total",
+      "mean",
+      (row) => ratio(total(row), row.count),
+      "Cycles, with the wait to issue",
+    ),
+  ];
+}
+
+/** Returns the columns with which most tables begin: the count, the share and any latencies in a row's `sums`. */
+export function costColumns(totals: Totals, exactTitle?: string): Column<Counted>[] {
+  const counts = countColumns(totals, exactTitle);
+  if (!totals.has.latency) return counts;
+  return [...counts, ...latencyColumns<Counted>(totals, ({ sums }) => sums)];
+}
+
+/** Like `costColumns`, but for rows that have their latencies as properties of their own, and no `sums`. */
+export function flatCostColumns(totals: Totals): Column<SampleTotals>[] {
   return [...countColumns(totals), ...latencyColumns<SampleTotals>(totals, (row) => row)];
+}
+
+/** Returns the column of one of the sums over a row's SPE samples, such as its number of loads. */
+export function sumColumn(name: keyof Omit<Sums, "levels" | "executions">, title: string): Column<Counted> {
+  return column(snakeCase(name), title, "samples", ({ sums }) => sums?.[name]);
+}
+
+export const WAITS_FOR = column<Counted>(
+  "waits_for",
+  "Waits for",
+  "text",
+  ({ sums }) => sums && slowestLevel(sums),
+  "The memory level that its loads spend most cycles on",
+);
+
+/** Returns the mean of one part of the latency of a row's samples, in cycles. */
+export function meanOf({ sums }: Measured, part: LatencyPart): number | undefined {
+  if (!sums) return undefined;
+  const { latency: total, issue, translation, execution } = sums;
+  const rest = Math.max(0, total - issue - translation);
+  const cycles = { total, issue, translation, execution, rest };
+  return ratio(cycles[part], sums.samples);
+}
+
+/** Returns the percentile columns of one part of the latency. The keys for the total latency have no prefix. */
+export function percentileColumns<Row>(
+  part: LatencyPart,
+  getPercentiles: (row: Row) => Percentiles | undefined,
+): Column<Row>[] {
+  const columns = PERCENTILES.map((percentile) => {
+    const key = part === "total" ? percentile : `${part}_${percentile}`;
+    const cycles = (row: Row): Cell => getPercentiles(row)?.[percentile];
+    return column(key, `${percentile} ${part}`, "count", cycles, "Cycles, within 1.6%");
+  });
+  return part === "execution" ? columns.map(appended) : columns;
+}
+
+function latencyPartColumns(part: LatencyPart): Column<Measured>[] {
+  const percentiles = percentileColumns<Measured>(part, (row) => row.percentiles?.[part]);
+  // `costColumns` already has the means of these two parts.
+  if (part === "total" || part === "execution") return percentiles;
+  return [column(`mean_${part}`, `Mean ${part}`, "mean", (row) => meanOf(row, part)), ...percentiles];
+}
+
+/** Each of these counts the loads that one memory level served. */
+const LEVEL_COLUMNS = LEVELS.filter((level) => level !== "unknown").map((level) => {
+  const index = LEVELS.indexOf(level);
+  return column<Measured>(level, LEVEL_NAMES[level], "samples", ({ sums }) => sums?.levels[index]);
+});
+
+const TRACED_CYCLES = column<Measured>(
+  "cycles",
+  "Cycles",
+  "count",
+  (row) => row.cycles && Math.round(row.cycles),
+  "Its share of the trace's cycle counts",
+);
+
+/** Returns all the cost columns of a table of instructions or source lines. `hasCycles` applies to instruction trace. */
+export function codeCostColumns(totals: Totals, hasCycles: boolean): Column<Measured>[] {
+  const costs = costColumns(totals, "Executions");
+  if (!totals.has.latency) return hasCycles ? [...costs, TRACED_CYCLES] : costs;
+  return [
+    ...costs,
+    ...LATENCY_PARTS.flatMap(latencyPartColumns),
+    WAITS_FOR,
+    ...LEVEL_COLUMNS,
+    sumColumn("tlbWalks", "TLB walks"),
+    sumColumn("mispredicts", "Mispredicts"),
+  ];
 }

@@ -1,9 +1,12 @@
-/** The few things about a selection that are worth saying first. Those that take a pass of their own are in
- * queries/sample-insights.ts and calls/insights.ts. */
+// An insight is one sentence about the profiled program that is worth reading first, such as "40% of instructions are
+// in `parse` itself". This file has their type, and finds those that need only the summary of a capture. The insights
+// that take another pass over the trace are found in web/analyses/sample-insights and web/analyses/calls.
+
 import { formatCount, formatShare, plural } from "../../base/format.ts";
-import { stackOf, type Summary, weightOf } from "../../engine/index.ts";
+import { type CallTree, stackOf, type Summary, weightOf } from "../../engine/index.ts";
 import type { Call } from "./call.ts";
 
+/** What an insight is about, so that the page can link to it. A `line` is the address of a cache line. */
 export type Evidence =
   | { function: string; address?: bigint }
   | { stack: string[] }
@@ -13,72 +16,100 @@ export type Evidence =
 
 export interface Insight {
   kind: string;
-  /** The sentence begins with this, as a percentage, and goes on with `text`. Names are between backticks. */
+  /** A fraction from 0 to 1, with which the sentence begins as a percentage. */
   share: number;
-  /** In place of the percentage. */
+  /** A text with which the sentence begins in place of the percentage. */
   figure?: string;
+  /** The rest of the sentence. Names from the program are between backticks. */
   text: string;
-  /** The next step. */
+  /** What the user could try next. */
   advice?: string;
   evidence: Evidence;
 }
 
-export const sentenceOf = ({ share, figure = formatShare(share), text }: Insight): string =>
-  `${figure} ${text}`;
+const MAX_INSIGHTS = 5;
+/** A callee is rare if its caller is called at least this many times as often. */
+const MIN_CALLER_CALLS_PER_RARE_CALL = 10;
+/** A rare callee is worth a sentence if it has this share of all instructions. */
+const MIN_RARE_CALL_SHARE = 0.05;
+/** A thread is worth a sentence if it has this many times the share of the average thread. */
+const MIN_THREAD_IMBALANCE = 1.5;
 
-/** Below this share, nothing is worth a sentence. */
-const NOTABLE = 0.05;
-/** A callee is rare if its caller is called this many times as often. */
-const RARE = 10;
-
-function rareAndCostly({ tree, count }: Summary): Insight | undefined {
-  if (!tree) return undefined;
-  const { calls, parent, total } = tree;
-  const costOf = (n: number): number =>
-    calls[n] > 0 && !tree.functions[tree.function[n]].isPause && calls[parent[n]] >= RARE * calls[n]
-      ? total[n]
-      : 0;
-  const node = calls.reduce((best, _, n) => (costOf(n) > costOf(best) ? n : best), 0);
-  if (costOf(node) < NOTABLE * count) return undefined;
-  const stack = stackOf(tree, node);
-  const often = calls[node] === 1 ? "once" : `${formatCount(calls[node])} times`;
-  const text = `of instructions are in \`${stack.at(-1)}\`, which runs only ${often} in ${plural(calls[parent[node]], "call")} of \`${stack.at(-2)}\`.`;
-  return { kind: "rare-call", share: total[node] / count, text, evidence: { stack } };
+export function sentenceOf({ share, figure = formatShare(share), text }: Insight): string {
+  return `${figure} ${text}`;
 }
 
-function hottest({ functions: [top], count, period, unit, event }: Summary): Insight {
-  const amount = event ? plural(top.count, "sample") : formatCount(top.count);
-  const text = `of ${event ?? unit} are in \`${top.name}\` itself: ${amount}${top.calls ? `, in ${plural(top.calls, "call")}` : ""}.`;
+/** Returns the instructions under a node of the call tree if its function is a rare callee there, and else zero. */
+function rareCallCost(tree: CallTree, node: number): number {
+  const { calls, parent, total } = tree;
+  if (calls[node] === 0 || tree.functions[tree.function[node]].isPause) return 0;
+  const isRare = calls[parent[node]] >= MIN_CALLER_CALLS_PER_RARE_CALL * calls[node];
+  return isRare ? total[node] : 0;
+}
+
+/** Looks for a function that its caller seldom calls, but that costs much when it does. */
+function rareCallInsight({ tree, count }: Summary): Insight | undefined {
+  if (!tree) return undefined;
+  const { calls, parent, total } = tree;
+  let costliest = 0;
+  for (let node = 1; node < calls.length; node++) {
+    if (rareCallCost(tree, node) > rareCallCost(tree, costliest)) costliest = node;
+  }
+  if (rareCallCost(tree, costliest) < MIN_RARE_CALL_SHARE * count) return undefined;
+
+  const stack = stackOf(tree, costliest);
+  const times = calls[costliest] === 1 ? "once" : `${formatCount(calls[costliest])} times`;
+  const callerCalls = plural(calls[parent[costliest]], "call");
   return {
-    kind: "hottest",
-    share: weightOf(top) / (period ?? count),
-    text,
-    evidence: { function: top.name },
+    kind: "rare-call",
+    share: total[costliest] / count,
+    text: `of instructions are in \`${stack.at(-1)}\`, which runs only ${times} in ${callerCalls} of \`${stack.at(-2)}\`.`,
+    evidence: { stack },
   };
 }
 
-function busiestThread(summary: Summary): Insight | undefined {
-  const { threads, event, unit, count, period } = summary;
+function hottestFunctionInsight({ functions, count, period, unit, event, has }: Summary): Insight {
+  const [hottest] = functions;
+  const amount = has.periods ? plural(hottest.count, "sample") : formatCount(hottest.count);
+  const inCalls = hottest.calls ? `, in ${plural(hottest.calls, "call")}` : "";
+  return {
+    kind: "hottest",
+    share: weightOf(hottest) / (period ?? count),
+    text: `of ${event ?? unit} are in \`${hottest.name}\` itself: ${amount}${inCalls}.`,
+    evidence: { function: hottest.name },
+  };
+}
+
+function busiestThreadInsight({ threads, event, unit, count, period }: Summary): Insight | undefined {
   if (threads.length < 2) return undefined;
-  const [top] = threads;
-  const share = period === undefined ? top.count / count : top.period / period;
-  if (share < 1.5 / threads.length) return undefined;
-  const text = `of ${event ?? unit} are of \`${top.name || "thread"}\` (${top.tid}), the busiest of ${plural(threads.length, "thread")}.`;
-  return { kind: "busiest-thread", share, text, evidence: { tid: top.tid } };
+  const [busiest] = threads;
+  const share = period === undefined ? busiest.count / count : busiest.period / period;
+  if (share < MIN_THREAD_IMBALANCE / threads.length) return undefined;
+  const thread = `\`${busiest.name || "thread"}\` (${busiest.tid})`;
+  return {
+    kind: "busiest-thread",
+    share,
+    text: `of ${event ?? unit} are of ${thread}, the busiest of ${plural(threads.length, "thread")}.`,
+    evidence: { tid: busiest.tid },
+  };
 }
 
+/** Returns the insights that a summary shows. Samples with latencies get none here, because they have better ones. */
 export function traceInsights(summary: Summary): Insight[] {
-  if ((summary.unit === "samples" && !summary.event) || !summary.count) return [];
-  return [rareAndCostly(summary), hottest(summary), busiestThread(summary)].filter(
-    (insight) => insight !== undefined,
-  );
+  if (summary.has.latency || !summary.count) return [];
+  const insights = [rareCallInsight(summary), hottestFunctionInsight(summary), busiestThreadInsight(summary)];
+  return insights.filter((insight) => insight !== undefined);
 }
 
-const MAX_INSIGHTS = 5;
-
-/** `later` ones have taken a pass of their own, and say more of a function than one of the `first`. */
-export function bestOf(first: Insight[], later: Insight[]): Insight[] {
-  const named = new Set(later.map(({ evidence }) => "function" in evidence && evidence.function));
-  const others = first.filter(({ evidence }) => !("function" in evidence && named.has(evidence.function)));
-  return [...later, ...others].slice(0, MAX_INSIGHTS);
+/**
+ * Chooses the few insights to show. The `detailed` ones, which took a pass of their own, come first, and replace any
+ * from the summary that is about the same function.
+ */
+export function bestOf(fromSummary: Insight[], detailed: Insight[]): Insight[] {
+  const explainedFunctions = new Set(
+    detailed.flatMap(({ evidence }) => ("function" in evidence ? [evidence.function] : [])),
+  );
+  const isExplained = ({ evidence }: Insight): boolean =>
+    "function" in evidence && explainedFunctions.has(evidence.function);
+  return [...detailed, ...fromSummary.filter((insight) => !isExplained(insight))].slice(0, MAX_INSIGHTS);
 }

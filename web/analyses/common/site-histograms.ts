@@ -1,35 +1,58 @@
-/** The latency histograms of instructions. They stay in the core's columns, because there can be millions of buckets. */
+// Reads the latency histograms of sampled instructions, from which percentiles are computed. The C++ core gives one
+// table with a row for each bucket of each site (one instruction of a binary). There can be millions of buckets, so
+// they stay in the table's typed arrays, and a site only remembers which rows are its own.
+
 import { addToBucket, type Histogram } from "../../core/sums.ts";
 import type { AggregateTable } from "../../engine/index.ts";
 
+/**
+ * The parts of an SPE sample's latency that have a histogram, in the order of the core's counts. "execution" is the
+ * total less issue, and "rest" is the total less issue and translation.
+ */
 export const LATENCY_PARTS = ["total", "issue", "translation", "rest", "execution"] as const;
 export type LatencyPart = (typeof LATENCY_PARTS)[number];
 
-/** One instruction's rows of the table. */
-export interface Buckets {
-  columns: { bucket: Uint32Array; counts: Float64Array };
+interface BucketColumns {
+  image: Uint32Array;
+  offset: BigUint64Array;
+  /** The lowest latency of each row's bucket, in cycles. */
+  bucket: Uint32Array;
+  /** Each row has one count of samples for each of `LATENCY_PARTS`. */
+  counts: Float64Array;
+}
+
+/** The rows of the table that belong to one site: from `from` up to, but not including, `until`. */
+export interface BucketRows {
+  columns: BucketColumns;
   from: number;
   until: number;
 }
 
-/** The rows of an instruction follow each other. */
-export function* bucketsBySite(table: AggregateTable): Generator<[image: number, offset: bigint, Buckets]> {
-  const columns = table.columns as Buckets["columns"] & { image: Uint32Array; offset: BigUint64Array };
+/** Divides the table by site. The core puts the rows of a site next to each other. */
+export function* bucketRowsBySite(
+  table: AggregateTable,
+): Generator<[image: number, offset: bigint, BucketRows]> {
+  const columns = table.columns as unknown as BucketColumns;
   const { image, offset } = columns;
-  for (let from = 0, until = 0; from < table.length; from = until) {
+  let from = 0;
+  while (from < table.length) {
+    let until = from + 1;
     while (until < table.length && image[until] === image[from] && offset[until] === offset[from]) until++;
     yield [image[from], offset[from], { columns, from, until }];
+    from = until;
   }
 }
 
-/** Of these instructions together. */
-export function histogramOf(sites: readonly { buckets?: Buckets }[], part: LatencyPart): Histogram {
-  const [histogram, at] = [new Map<number, number>(), LATENCY_PARTS.indexOf(part)];
+/** Returns the histogram of one part of the latency, over all the samples of these sites. */
+export function latencyHistogram(sites: readonly { buckets?: BucketRows }[], part: LatencyPart): Histogram {
+  const histogram: Histogram = new Map();
+  const partIndex = LATENCY_PARTS.indexOf(part);
   for (const { buckets } of sites) {
     if (!buckets) continue;
     const { bucket, counts } = buckets.columns;
-    for (let row = buckets.from; row < buckets.until; row++)
-      addToBucket(histogram, bucket[row], counts[row * LATENCY_PARTS.length + at]);
+    for (let row = buckets.from; row < buckets.until; row++) {
+      addToBucket(histogram, bucket[row], counts[row * LATENCY_PARTS.length + partIndex]);
+    }
   }
   return histogram;
 }

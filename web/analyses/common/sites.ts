@@ -1,4 +1,7 @@
-/** Counts for each instruction. */
+// Counts how often each instruction ran or was sampled, in the same form for instruction trace and for SPE samples.
+// A site is one instruction, identified by its image (a mapped binary) and its offset in that file. The analyses of hot
+// code, branches, coverage and annotation all start from these counts.
+
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { EXITS } from "../../core/enums.ts";
@@ -6,25 +9,28 @@ import { addSums, type Percentiles, percentilesOf, toSums } from "../../core/sum
 import {
   aggregateColumns,
   type AggregateRows,
-  asRows,
   type Counted,
   type QueryContext,
   type ResolvedFilter,
-  type SampleTotals,
+  rowsOf,
 } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import {
-  type Buckets,
-  bucketsBySite,
-  histogramOf,
+  type BucketRows,
+  bucketRowsBySite,
   LATENCY_PARTS,
+  latencyHistogram,
   type LatencyPart,
 } from "./site-histograms.ts";
+import { type Totals, totalsOfPass } from "./totals.ts";
 
+/** What was measured for one instruction, or for several together. */
 export interface Measured extends Counted {
+  /** The percentiles of the latencies of SPE samples. */
   percentiles?: Record<LatencyPart, Percentiles>;
-  /** Of trace with cycle counts: its share of them, and the executions that those cover. */
+  /** The share of a trace's cycle counts that falls to the instructions. */
   cycles?: number;
+  /** The number of executions that `cycles` covers. */
   timed?: number;
 }
 
@@ -32,112 +38,114 @@ export interface Measured extends Counted {
 export interface Site extends Measured {
   image: number;
   offset: bigint;
-  /** Of a branch. */
+  /** How often the branch was taken. It is undefined if the instruction is not a branch. */
   taken?: number;
+  /** What SPE samples say of the operation, as a bit mask to test with `hasTrait`. */
   traits?: number;
-  buckets?: Buckets;
-}
-
-export interface Totals extends SampleTotals {
-  unit: "instructions" | "samples";
-  /** Of ordinary samples. */
-  event?: string;
-  period?: number;
+  buckets?: BucketRows;
 }
 
 export type InstructionRow = InstructionInfo & Measured;
 
+export interface SiteCounts {
+  totals: Totals;
+  /** The keys are made by `siteKey`. */
+  sites: Map<string, Site>;
+  /** Where the indirect branches went. It is empty unless targets were asked for. */
+  targets: AggregateRows["targets"][];
+}
+
 export const siteKey = (image: number, offset: bigint): string => `${image} ${offset}`;
 
-function addBlock(
-  sites: Map<string, Site>,
-  { image, offset, size, instructions, exit, runs, taken, cycles, timedRuns }: AggregateRows["blocks"],
-): void {
+/** Whether a traced block ends in a branch, as opposed to a barrier instruction or an interruption. */
+export function endsInBranch({ exit }: AggregateRows["blocks"]): boolean {
+  return EXITS[exit] !== "none" && EXITS[exit] !== "barrier";
+}
+
+/** Adds the executions of a traced block, which is a run of instructions up to a branch, to each of its sites. */
+function addBlock(sites: Map<string, Site>, block: AggregateRows["blocks"]): void {
+  const { image, size, instructions, runs, taken, cycles, timedRuns } = block;
   for (let n = 0; n < instructions; n++) {
-    // Only Thumb code has instructions of two sizes. Its blocks are spread evenly.
-    const at = offset + BigInt(2 * Math.floor((n * size) / instructions / 2));
-    const site = getOrAdd(sites, siteKey(image, at), (): Site => ({ image, offset: at, count: 0 }));
+    // Only Thumb code mixes instructions of two sizes. They are spread evenly over the block's halfwords.
+    const halfwords = Math.floor((n * size) / instructions / 2);
+    const offset = block.offset + BigInt(2 * halfwords);
+    const site = getOrAdd(sites, siteKey(image, offset), (): Site => ({ image, offset, count: 0 }));
     site.count += runs;
-    if (timedRuns)
-      Object.assign(site, {
-        cycles: (site.cycles ?? 0) + cycles / instructions,
-        timed: (site.timed ?? 0) + timedRuns,
-      });
-    if (n === instructions - 1 && EXITS[exit] !== "none" && EXITS[exit] !== "barrier")
-      site.taken = (site.taken ?? 0) + taken;
+    if (timedRuns) {
+      site.cycles = (site.cycles ?? 0) + cycles / instructions;
+      site.timed = (site.timed ?? 0) + timedRuns;
+    }
+    if (n === instructions - 1 && endsInBranch(block)) site.taken = (site.taken ?? 0) + taken;
   }
 }
 
-export function sampledSite({ image, offset, traits, sums: values }: AggregateRows["sites"]): Site {
-  const sums = toSums(values);
-  return {
-    image,
-    offset,
-    traits,
-    sums,
-    count: sums.samples,
-    taken: sums.branches ? Math.max(0, sums.branches - sums.notTaken) : undefined,
-  };
+function addSampledSite(sites: Map<string, Site>, row: AggregateRows["sites"]): void {
+  const { image, offset, traits } = row;
+  const sums = toSums(row.sums);
+  const taken = sums.branches ? Math.max(0, sums.branches - sums.notTaken) : undefined;
+  sites.set(siteKey(image, offset), { image, offset, traits, sums, count: sums.samples, taken });
 }
 
-/** The sites by `siteKey`, and the targets of indirect branches if they are asked for. */
-export async function aggregateSites(
+/** Counts the sites in one pass, which also collects either their latency histograms or their branch targets. */
+export async function countSites(
   context: QueryContext,
   filter: ResolvedFilter,
-  extra: "percentiles" | "targets",
+  extra: "siteBuckets" | "targets",
   control: Control,
-): Promise<Totals & { sites: Map<string, Site>; targets: AggregateRows["targets"][] }> {
-  const isTrace = context.recording.trace?.kind === "etm";
-  const names = [isTrace ? "blocks" : "sites", extra === "targets" ? "targets" : "siteBuckets"] as const;
-  const columns = await aggregateColumns(context, { filter, aggregates: { names: [...names] } }, control);
-  const {
-    count,
-    latency,
-    execution,
-    blocks = [],
-    sites: sampled = [],
-    targets = [],
-  } = asRows(
-    columns,
-    names.filter((name) => name !== "siteBuckets"),
-  );
-  const sites = new Map(sampled.map((row) => [siteKey(row.image, row.offset), sampledSite(row)]));
-  for (const block of blocks) addBlock(sites, block);
-  for (const [image, offset, buckets] of extra === "percentiles"
-    ? bucketsBySite(columns.tables.siteBuckets)
-    : []) {
-    const site = sites.get(siteKey(image, offset));
-    if (site) site.buckets = buckets;
+): Promise<SiteCounts> {
+  const isCountedByBlock = context.scanner.source.has.exactCounts;
+  const names: ("blocks" | "sites" | typeof extra)[] = [isCountedByBlock ? "blocks" : "sites", extra];
+  const pass = await aggregateColumns(context, { filter, aggregates: { names } }, control);
+  const { tables } = pass;
+
+  const sites = new Map<string, Site>();
+  if (isCountedByBlock) {
+    for (const block of rowsOf<"blocks">(tables.blocks)) addBlock(sites, block);
+  } else {
+    for (const row of rowsOf<"sites">(tables.sites)) addSampledSite(sites, row);
   }
-  return { unit: isTrace ? "instructions" : "samples", count, latency, execution, sites, targets };
+  if (extra === "siteBuckets") {
+    for (const [image, offset, buckets] of bucketRowsBySite(tables.siteBuckets)) {
+      const site = sites.get(siteKey(image, offset));
+      if (site) site.buckets = buckets;
+    }
+  }
+  const targets = extra === "targets" ? rowsOf<"targets">(tables.targets) : [];
+  return { totals: totalsOfPass(context, pass), sites, targets };
 }
 
-/** What several sites add up to. */
-export function measure(sites: readonly Site[]): Measured {
+/** Adds up the counts of some sites, and computes the percentiles of their latencies if they have histograms. */
+export function measureSites(sites: readonly Site[]): Measured {
   const measured: Measured = { count: 0 };
   for (const { count, sums, cycles, timed = 0 } of sites) {
     measured.count += count;
     if (sums) measured.sums = sites.length === 1 ? sums : addSums(measured.sums ?? toSums(), sums);
-    if (cycles !== undefined)
-      Object.assign(measured, {
-        cycles: (measured.cycles ?? 0) + cycles,
-        timed: (measured.timed ?? 0) + timed,
-      });
+    if (cycles !== undefined) {
+      measured.cycles = (measured.cycles ?? 0) + cycles;
+      measured.timed = (measured.timed ?? 0) + timed;
+    }
   }
-  if (!sites.some(({ buckets }) => buckets)) return measured;
-  const [total, issue, translation, rest, execution] = LATENCY_PARTS.map((part) =>
-    percentilesOf(histogramOf(sites, part)),
-  );
-  measured.percentiles = { total, issue, translation, rest, execution };
+  if (sites.some(({ buckets }) => buckets)) {
+    const [total, issue, translation, rest, execution] = LATENCY_PARTS.map((part) =>
+      percentilesOf(latencyHistogram(sites, part)),
+    );
+    measured.percentiles = { total, issue, translation, rest, execution };
+  }
   return measured;
 }
 
-export type Located = Pick<InstructionInfo, "binary" | "address">;
+/** This is enough to sort instructions by, and costs far less to find than a whole `InstructionInfo`. */
+export type CodeAddress = Pick<InstructionInfo, "binary" | "address">;
 
-/** Enough to sort by, at a fraction of the cost of a `InstructionInfo`. */
-export function locate({ symbols }: QueryContext, { image, offset }: Site): Located {
+export function codeAddress({ symbols }: QueryContext, { image, offset }: Site): CodeAddress {
   return { binary: symbols.binaryName(image), address: symbols.addressOf(image, offset) };
 }
 
-export const byPlace = (a: Located, b: Located): number =>
-  compare(a.binary, b.binary) || compare(a.address, b.address);
+export function byCodeAddress(a: CodeAddress, b: CodeAddress): number {
+  return compare(a.binary, b.binary) || compare(a.address, b.address);
+}
+
+/** Converts a link-time address to an offset in the image's file. Returns undefined if no code lies there. */
+export function fileOffsetAt({ symbols }: QueryContext, image: number, address: bigint): bigint | undefined {
+  return symbols.offsetsOf(image, { from: address, until: address + 1n }).at(0)?.from;
+}

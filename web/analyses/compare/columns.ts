@@ -1,6 +1,7 @@
 /** The table of a comparison. */
 import { baseName } from "../../io/folders.ts";
-import { appended, type Column, column, field, LEVEL_NAMES, type Report } from "../common/columns.ts";
+import { appended, column, type Column, field, type Report } from "../common/columns.ts";
+import { LEVEL_NAMES } from "../common/cost-columns.ts";
 import {
   type Change,
   type ChangeRow,

@@ -1,12 +1,17 @@
+// The columns of the table under each contended cache line on the page. A row is what one thread did to the line with
+// one instruction.
+
 import { formatList } from "../../base/format.ts";
 import { ADDRESS, ASM, FUNCTION, SOURCE } from "../common/code-columns.ts";
 import { column, type Column, field, ratio } from "../common/columns.ts";
 import type { LineAccess } from "./query.ts";
 
+const MAX_NAMED_FIELDS = 2;
+
 export const LINE_ACCESS_COLUMNS: Column<LineAccess>[] = [
   column("thread", "Thread", "text", ({ thread, tid }) => `${thread} ${tid}`.trim()),
   column("bytes", "Bytes", "text", ({ offset, size }) => `${offset} to ${offset + size - 1}`),
-  column("field", "Field", "text", ({ fields }) => formatList(fields, 2) || undefined),
+  column("field", "Field", "text", ({ fields }) => formatList(fields, MAX_NAMED_FIELDS) || undefined),
   FUNCTION,
   SOURCE,
   ASM,

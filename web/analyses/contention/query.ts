@@ -1,79 +1,112 @@
-import { compare, getOrAdd } from "../../base/collections.ts";
+// Describes the cache lines that cores contend for, much as `perf c2c` does: which threads read and wrote which bytes
+// and fields, and with which instructions. A first pass over the SPE samples finds the contended lines, and a second
+// collects the accesses to the costliest of them. Cost is execution latency: the cycles from issue to completion.
+
+import { getOrAdd } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import { aggregate, type AggregateRows, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import { inFileOrder, type InstructionInfo } from "../../symbols/code.ts";
 import { siteKey } from "../common/sites.ts";
-import { addressesOf, type CacheLine, cacheLines, type CacheLines } from "../memory/cache-lines.ts";
+import {
+  bytesInMask,
+  type CacheLine,
+  cacheLines,
+  type CacheLines,
+  virtualAddresses,
+} from "../memory/cache-lines.ts";
 
-/** Bytes of a line. */
+/** A variable, or a field of one, in a cache line. The offset and size are those of its part within the line. */
 export interface LineField {
   name: string;
   offset: number;
   size: number;
 }
 
-/** What one thread did to the line with one instruction. */
+/** What one thread did to a cache line with one instruction. */
 export interface LineAccess extends InstructionInfo {
   tid: number;
   thread: string;
-  /** From the first byte that it touched to the last. */
+  /** The bytes of the line from the first that the instruction touched to the last. */
   offset: number;
   size: number;
-  /** Those that it touched. */
+  /** The names of the fields that the instruction touched. */
   fields: string[];
   count: number;
   writes: number;
   execution: number;
 }
 
+/** How often one thread read and wrote each byte of a cache line. */
+interface ThreadBytes {
+  tid: number;
+  thread: string;
+  reads: number[];
+  writes: number[];
+}
+
 export interface ContendedLine extends CacheLine {
-  /** Those that were accessed. */
+  /** The fields that were accessed. */
   fields: LineField[];
-  /** For each thread: how often each byte was read, and written. */
-  bytes: { tid: number; thread: string; reads: number[]; writes: number[] }[];
-  /** The costliest first. */
+  bytes: ThreadBytes[];
+  /** The costliest access comes first. */
   accesses: LineAccess[];
-  /** How many more there are, beyond `maxAccesses`. */
+  /** The number of accesses beyond `maxAccesses`. */
   omitted: number;
 }
 
 export interface SharedLines extends Omit<CacheLines, "lines"> {
-  /** How many lines are contended. Only the costliest are described. */
+  /** The number of contended lines. Only the costliest of them are in `lines`. */
   contended: number;
   lines: ContendedLine[];
 }
 
-const MAX_DESCRIBED = 20;
+const MAX_DESCRIBED_LINES = 20;
 
-/** Those that were accessed. */
-export async function fieldsOf(
+/** One thread's accesses to one address with one instruction. */
+type AccessRow = AggregateRows["accesses"];
+
+/** A row of accesses, with the bytes of the cache line that they touch. `end` is exclusive. */
+interface Touch {
+  row: AccessRow;
+  start: number;
+  end: number;
+}
+
+/** All the touches of one thread with one instruction. `row` is the first, and `start` and `end` span them all. */
+interface TouchGroup extends Touch, Pick<AccessRow, "count" | "writes" | "execution"> {
+  touches: Touch[];
+}
+
+/** Returns the fields of a line that were accessed. Only lines in a binary's own data have any. */
+export async function findAccessedFields(
   { code }: QueryContext,
   { linked, usedBytes }: CacheLine,
   lineSize: number,
 ): Promise<LineField[]> {
-  const isUsed = (byte: number): boolean => ((usedBytes >> BigInt(byte)) & 1n) === 1n;
+  if (!linked) return [];
   const fields: LineField[] = [];
-  for (let byte = 0; linked && byte < lineSize; byte++) {
-    const field = isUsed(byte) ? await code.fieldAt(linked.image, linked.address + BigInt(byte)) : undefined;
+  let previousFieldEnd = 0;
+  for (const byte of bytesInMask(usedBytes)) {
+    if (byte < previousFieldEnd || byte >= lineSize) continue;
+    const field = await code.fieldAt(linked.image, linked.address + BigInt(byte));
     if (!field) continue;
-    const start = Number(field.address - linked.address);
-    const [offset, end] = [Math.max(start, 0), Math.min(start + field.size, lineSize)];
+    // A field can begin before the line and end after it.
+    const fieldStart = Number(field.address - linked.address);
+    const offset = Math.max(fieldStart, 0);
+    const end = Math.min(fieldStart + field.size, lineSize);
     fields.push({ name: field.name, offset, size: end - offset });
-    byte = Math.max(byte, end - 1);
+    previousFieldEnd = end;
   }
   return fields;
 }
 
-type AccessRow = AggregateRows["accesses"];
-/** A row, and the bytes of the line that it touches. */
-type Touch = { row: AccessRow; start: number; end: number };
-
-function touchesOf({ views }: CacheLine, lineSize: number, rows: AccessRow[]): Touch[] {
+/** Picks the rows that fall into a cache line, under any of the virtual addresses that it has. */
+function findTouches({ views }: CacheLine, lineSize: number, rows: AccessRow[]): Touch[] {
   const touches: Touch[] = [];
   for (const { space, line } of views) {
-    const until = line + BigInt(lineSize);
+    const lineEnd = line + BigInt(lineSize);
     for (const row of rows) {
-      if (row.space !== space || row.address < line || row.address >= until) continue;
+      if (row.space !== space || row.address < line || row.address >= lineEnd) continue;
       const start = Number(row.address - line);
       touches.push({ row, start, end: Math.min(start + row.size, lineSize) });
     }
@@ -81,31 +114,39 @@ function touchesOf({ views }: CacheLine, lineSize: number, rows: AccessRow[]): T
   return touches;
 }
 
-function bytesByThread(touches: Touch[], lineSize: number): Omit<ContendedLine["bytes"][number], "thread">[] {
-  const threads = new Map<number, Record<"reads" | "writes", number[]>>();
-  const zeros = (): number[] => Array<number>(lineSize).fill(0);
+function threadName({ recording }: QueryContext, tid: number): string {
+  return recording.names.get(tid) ?? "";
+}
+
+function countBytesByThread(context: QueryContext, touches: Touch[], lineSize: number): ThreadBytes[] {
+  const threads = new Map<number, ThreadBytes>();
   for (const { row, start, end } of touches) {
-    const { reads, writes } = getOrAdd(threads, row.tid, () => ({ reads: zeros(), writes: zeros() }));
+    const { reads, writes } = getOrAdd(threads, row.tid, () => ({
+      tid: row.tid,
+      thread: threadName(context, row.tid),
+      reads: Array<number>(lineSize).fill(0),
+      writes: Array<number>(lineSize).fill(0),
+    }));
     for (let byte = start; byte < end; byte++) {
       reads[byte] += row.count - row.writes;
       writes[byte] += row.writes;
     }
   }
-  return [...threads].sort(([a], [b]) => a - b).map(([tid, bytes]) => ({ tid, ...bytes }));
+  return [...threads.values()].sort((a, b) => a.tid - b.tid);
 }
 
-/** One thread's touches with one instruction. */
-interface Group extends Touch, Pick<AccessRow, "count" | "writes" | "execution"> {
-  touches: Touch[];
+function costliestGroupFirst(a: TouchGroup, b: TouchGroup): number {
+  return b.execution - a.execution || a.row.tid - b.row.tid || a.start - b.start || inFileOrder(a.row, b.row);
 }
 
-/** The costliest first. */
-function groupTouches(touches: Touch[]): Group[] {
-  const byOffset = new Map<bigint, Map<number, Group>>();
+function groupByThreadAndInstruction(touches: Touch[]): TouchGroup[] {
+  // There can be very many touches, so the keys are numbers, which are quicker to look up than joined strings.
+  const groupsByOffset = new Map<bigint, Map<number, TouchGroup>>();
   for (const touch of touches) {
     const { row, start, end } = touch;
-    const own = getOrAdd(byOffset, row.offset, () => new Map<number, Group>());
-    const group = getOrAdd(own, row.image * 2 ** 32 + (row.tid >>> 0), () => ({
+    const groups = getOrAdd(groupsByOffset, row.offset, () => new Map<number, TouchGroup>());
+    const imageAndThread = row.image * 2 ** 32 + (row.tid >>> 0);
+    const group = getOrAdd(groups, imageAndThread, () => ({
       row,
       start,
       end,
@@ -121,51 +162,51 @@ function groupTouches(touches: Touch[]): Group[] {
     group.writes += row.writes;
     group.execution += row.execution;
   }
-  return [...byOffset.values()]
-    .flatMap((own) => [...own.values()])
-    .sort(
-      (a, b) =>
-        b.execution - a.execution ||
-        a.row.tid - b.row.tid ||
-        a.start - b.start ||
-        a.row.image - b.row.image ||
-        compare(a.row.offset, b.row.offset),
-    );
+  return [...groupsByOffset.values()].flatMap((groups) => [...groups.values()]);
 }
 
-async function describe(
+function touchedFieldNames(fields: LineField[], touches: Touch[]): string[] {
+  const touched = fields.filter(({ offset, size }) =>
+    touches.some(({ start, end }) => offset < end && start < offset + size),
+  );
+  return [...new Set(touched.map(({ name }) => name))];
+}
+
+async function describeLine(
   context: QueryContext,
   line: CacheLine,
   lineSize: number,
   rows: AccessRow[],
   maxAccesses?: number,
 ): Promise<ContendedLine> {
-  const nameOf = (tid: number): string => context.recording.names.get(tid) ?? "";
-  const all = touchesOf(line, lineSize, rows);
-  const bytes = bytesByThread(all, lineSize).map((own) => ({ ...own, thread: nameOf(own.tid) }));
-  const fields = await fieldsOf(context, line, lineSize);
+  const touches = findTouches(line, lineSize, rows);
+  const fields = await findAccessedFields(context, line, lineSize);
+  const groups = groupByThreadAndInstruction(touches).sort(costliestGroupFirst);
 
   const accesses: LineAccess[] = [];
-  const places = new Map<string, Promise<InstructionInfo>>();
-  const groups = groupTouches(all);
-  for (const { row, start, end, touches, ...sums } of groups.slice(0, maxAccesses)) {
-    const { tid, image, offset } = row;
-    const touched = fields.filter((field) =>
-      touches.some((touch) => field.offset < touch.end && touch.start < field.offset + field.size),
+  const instructions = new Map<string, Promise<InstructionInfo>>();
+  for (const group of groups.slice(0, maxAccesses)) {
+    const { tid, image, offset } = group.row;
+    const instruction = await getOrAdd(instructions, siteKey(image, offset), () =>
+      context.code.placeOf(image, offset),
     );
     accesses.push({
-      ...(await getOrAdd(places, siteKey(image, offset), () => context.code.placeOf(image, offset))),
+      ...instruction,
       tid,
-      thread: nameOf(tid),
-      offset: start,
-      size: end - start,
-      fields: [...new Set(touched.map(({ name }) => name))],
-      ...sums,
+      thread: threadName(context, tid),
+      offset: group.start,
+      size: group.end - group.start,
+      fields: touchedFieldNames(fields, group.touches),
+      count: group.count,
+      writes: group.writes,
+      execution: group.execution,
     });
   }
+  const bytes = countBytesByThread(context, touches, lineSize);
   return { ...line, fields, bytes, accesses, omitted: groups.length - accesses.length };
 }
 
+/** `lineSize` is in bytes, and `maxAccesses` limits the accesses that are listed for each line. */
 export async function sharing(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -174,13 +215,17 @@ export async function sharing(
 ): Promise<SharedLines> {
   const all = await cacheLines(context, filter, { lineSize }, passOf(control, 0, 2));
   const contended = all.lines.filter((line) => line.sharing !== "none");
-  const described = contended.slice(0, MAX_DESCRIBED);
-  const request = { lineBits: Math.log2(all.lineSize), watchedLines: addressesOf(described) };
-  const { accesses } = described.length
-    ? await aggregate(context, filter, { names: ["accesses"], ...request }, passOf(control, 1, 2))
-    : { accesses: [] };
+  if (!contended.length) return { ...all, contended: 0, lines: [] };
+
+  const costliest = contended.slice(0, MAX_DESCRIBED_LINES);
+  const { accesses } = await aggregate(
+    context,
+    filter,
+    { names: ["accesses"], lineBits: Math.log2(all.lineSize), watchedLines: virtualAddresses(costliest) },
+    passOf(control, 1, 2),
+  );
   const lines: ContendedLine[] = [];
-  for (const line of described)
-    lines.push(await describe(context, line, all.lineSize, accesses, maxAccesses));
+  for (const line of costliest)
+    lines.push(await describeLine(context, line, all.lineSize, accesses, maxAccesses));
   return { ...all, contended: contended.length, lines };
 }

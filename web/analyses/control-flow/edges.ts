@@ -1,11 +1,17 @@
-/** The ranges that ran and the branches that were taken, by binary: what compilers are fed. */
+// Lists, for each binary, the ranges of instructions that a trace ran and the branches that it took, as file offsets.
+// Profiles for feedback-directed optimisation in the format of Android's simpleperf are exported from these lists.
+
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { type Exit, EXITS } from "../../core/enums.ts";
 import { aggregate, type AggregateRows, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import type { BinaryIdentity } from "../../symbols/symbols.ts";
+import { endsInBranch, fileOffsetAt } from "../common/sites.ts";
 
-/** A range's `to` is its last instruction. A branch lacks the end that is not known, or lies in another binary. */
+/**
+ * A range of instructions that ran, or a branch that was taken. The `to` of a range is its last instruction. A branch
+ * lacks the end that is not known or that lies in another binary.
+ */
 export interface Edge {
   from?: bigint;
   to?: bigint;
@@ -18,54 +24,66 @@ export interface BinaryEdges extends BinaryIdentity {
   branches: Edge[];
 }
 
-export const DIRECT: Exit[] = ["jump", "call"];
-const BRANCHES: Exit[] = [...DIRECT, "indirect jump", "indirect call", "return"];
+/** A run of traced instructions up to a branch, with how often it ran. */
+export type Block = AggregateRows["blocks"];
 
-/** Adds up those with the same ends, and sorts them. */
+export const DIRECT_BRANCHES: Exit[] = ["jump", "call"];
+
+/** Adds up the edges that have the same ends, and sorts them by those. A missing end sorts first. */
 export function mergedEdges(edges: readonly Edge[]): Edge[] {
-  const byPlace = new Map<string, Required<Pick<Edge, "mispredicts">> & Edge>();
+  const merged = new Map<string, Edge & { mispredicts: number }>();
   for (const { from, to, count, mispredicts = 0 } of edges) {
-    const edge = getOrAdd(byPlace, `${from} ${to}`, () => ({ from, to, count: 0, mispredicts: 0 }));
+    const edge = getOrAdd(merged, `${from} ${to}`, () => ({ from, to, count: 0, mispredicts: 0 }));
     edge.count += count;
     edge.mispredicts += mispredicts;
   }
-  return [...byPlace.values()].sort(
+  return [...merged.values()].sort(
     (a, b) => compare(a.from ?? -1n, b.from ?? -1n) || compare(a.to ?? -1n, b.to ?? -1n),
   );
 }
 
-export async function directTarget(
-  { code, symbols }: QueryContext,
+/** Returns the file offset that the direct branch at `offset` goes to, or undefined if its opcode cannot be read. */
+export async function directTargetOffset(
+  context: QueryContext,
   image: number,
   offset: bigint,
 ): Promise<bigint | undefined> {
-  const { target } = await code.placeOf(image, offset);
-  return target === undefined
-    ? undefined
-    : symbols.offsetsOf(image, { from: target, until: target + 1n }).at(0)?.from;
+  const { target } = await context.code.placeOf(image, offset);
+  return target === undefined ? undefined : fileOffsetAt(context, image, target);
 }
 
-export const lastOf = ({ offset, size, instructions }: AggregateRows["blocks"]): bigint =>
-  offset + BigInt(size - Math.floor(size / instructions));
+/** In Thumb code, whose instructions have two sizes, this takes the last one to be of the block's average size. */
+export function lastInstructionOffset({ offset, size, instructions }: Block): bigint {
+  return offset + BigInt(size - Math.floor(size / instructions));
+}
 
-/** In file offsets. As in simpleperf, an indirect branch has no `to`. */
+export function hasExecuted({ runs, instructions }: Block): boolean {
+  return runs > 0 && instructions > 0;
+}
+
+/** As in simpleperf's own output, an indirect branch has no `to`. */
 export async function edges(
   context: QueryContext,
   filter: ResolvedFilter,
-  _: object,
+  _options: object,
   control: Control,
 ): Promise<BinaryEdges[]> {
   const { blocks } = await aggregate(context, filter, { names: ["blocks"] }, control);
   const binaries = new Map<number, BinaryEdges>();
-  const of = (image: number): BinaryEdges =>
-    getOrAdd(binaries, image, () => ({ ...context.symbols.identityOf(image), ranges: [], branches: [] }));
-  for (const block of blocks.filter(({ runs, instructions }) => runs && instructions)) {
+  for (const block of blocks.filter(hasExecuted)) {
     control.signal?.throwIfAborted();
     const { image, offset, runs, taken, exit } = block;
-    of(image).ranges.push({ from: offset, to: lastOf(block), count: runs });
-    if (!taken || !BRANCHES.includes(EXITS[exit])) continue;
-    const to = DIRECT.includes(EXITS[exit]) ? await directTarget(context, image, lastOf(block)) : undefined;
-    of(image).branches.push({ from: lastOf(block), to, count: taken });
+    const binary = getOrAdd(binaries, image, () => ({
+      ...context.symbols.identityOf(image),
+      ranges: [],
+      branches: [],
+    }));
+    const last = lastInstructionOffset(block);
+    binary.ranges.push({ from: offset, to: last, count: runs });
+    if (!taken || !endsInBranch(block)) continue;
+    const isDirect = DIRECT_BRANCHES.includes(EXITS[exit]);
+    const target = isDirect ? await directTargetOffset(context, image, last) : undefined;
+    binary.branches.push({ from: last, to: target, count: taken });
   }
   return [...binaries.values()];
 }

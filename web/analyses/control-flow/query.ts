@@ -1,202 +1,163 @@
-/** Every edge of each binary's control-flow graph, in link-time addresses: what LLVM's tools are fed. */
-import { getOrAdd } from "../../base/collections.ts";
+// Counts every edge of each binary's control-flow graph, from instruction trace or from sampled branches. Profiles for
+// LLVM's tools, such as BOLT, are exported from the result. A block, here, is a run of traced instructions that ends at
+// a branch, a barrier or an interruption.
+
 import type { Control } from "../../base/control.ts";
 import { EXITS } from "../../core/enums.ts";
 import { toSums } from "../../core/sums.ts";
 import { aggregate, type AggregateRows, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
-import { siteKey } from "../common/sites.ts";
-import { type BinaryEdges, DIRECT, directTarget, type Edge, lastOf } from "./edges.ts";
+import { INSTRUCTION_BYTES } from "../../symbols/opcode-reader.ts";
+import { endsInBranch, siteKey } from "../common/sites.ts";
+import {
+  DIRECT_BRANCHES,
+  directTargetOffset,
+  type Edge,
+  hasExecuted,
+  lastInstructionOffset,
+} from "./edges.ts";
+import { type BinaryFlow, type CodeOffset, FlowBuilder } from "./flow-builder.ts";
 
-/** Returns are left out of the branches: they go where the calls came from. */
-export interface BinaryFlow extends BinaryEdges {
-  /** The address of its first segment of code. */
-  codeStart: bigint;
-  /** Straight runs within a function: the ranges, and the steps past a branch that is not taken or a call. */
-  straight: Edge[];
-  /** In a function with an indirect jump, in their place: each step from one block to the next. */
-  steps: Edge[];
-  isDisassembled: boolean;
+const INSTRUCTION_SIZE = BigInt(INSTRUCTION_BYTES);
+
+function branchTarget({ targetImage, targetOffset }: AggregateRows["targets"]): CodeOffset {
+  return { image: targetImage, offset: targetOffset };
 }
-
-interface Place {
-  image: number;
-  offset: bigint;
-}
-
-class Graphs {
-  readonly binaries = new Map<number, BinaryFlow>();
-
-  constructor(private readonly context: QueryContext) {}
-
-  range({ image, offset }: Place, last: bigint, count: number): void {
-    const [from, to] = [offset, last].map((each) => this.context.symbols.addressOf(image, each));
-    this.of(image)?.ranges.push({ from, to, count });
-    this.straight({ image, offset }, last, count);
-  }
-
-  straight({ image, offset }: Place, last: bigint, count: number): void {
-    const { symbols } = this.context;
-    const id = symbols.functionAt(image, offset);
-    if (count <= 0 || offset === last || id !== symbols.functionAt(image, last)) return;
-    // Stubs and code without a name are no functions to an optimiser.
-    if (/^\[|@plt$/.test(symbols.nameOf(id).name)) return;
-    const [from, to] = [offset, last].map((each) => symbols.addressOf(image, each));
-    this.of(image)?.straight.push({ from, to, count });
-  }
-
-  branch(source: Place, target: Place | undefined, counts: Pick<Edge, "count" | "mispredicts">): void {
-    const [from, to] = [source, target].map(
-      (place) => place && this.context.symbols.addressOf(place.image, place.offset),
-    );
-    const isWithin = source.image === target?.image;
-    this.of(source.image)?.branches.push({ from, to: isWithin ? to : undefined, ...counts });
-    if (target && !isWithin) this.of(target.image)?.branches.push({ to, ...counts });
-  }
-
-  /** Nothing without the binary, whose addresses are then unknown. */
-  private of(image: number): BinaryFlow | undefined {
-    const { symbols } = this.context;
-    const code = symbols.segmentsOf(image).at(0);
-    return (
-      code &&
-      getOrAdd(this.binaries, image, () => ({
-        ...symbols.identityOf(image),
-        codeStart: code.address,
-        ranges: [],
-        branches: [],
-        straight: [],
-        steps: [],
-        isDisassembled: true,
-      }))
-    );
-  }
-}
-
-const targetOf = ({ targetImage, targetOffset }: AggregateRows["targets"]): Place => ({
-  image: targetImage,
-  offset: targetOffset,
-});
 
 /**
- * After a call or an exception, the trace does not say that execution goes on. It has done so as often as the next
- * block ran without having been branched or fallen to.
+ * After a call or an exception, the trace does not say whether execution went on with the next instruction. It has done
+ * so as often as the block there ran without having been branched to or fallen into. This class keeps those counts.
  */
-class Arrivals {
-  private readonly unexplained = new Map<string, number>();
+class UnexplainedArrivals {
+  private readonly counts = new Map<string, number>();
 
-  add({ image, offset }: Place, count: number): void {
+  /** The count is positive for the runs of a block, and negative for the arrivals there that are explained. */
+  add({ image, offset }: CodeOffset, count: number): void {
     const key = siteKey(image, offset);
-    this.unexplained.set(key, (this.unexplained.get(key) ?? 0) + count);
+    this.counts.set(key, (this.counts.get(key) ?? 0) + count);
   }
 
-  take(place: Place, most: number): number {
-    const count = Math.max(0, Math.min(most, this.unexplained.get(siteKey(place.image, place.offset)) ?? 0));
-    this.add(place, -count);
+  /** Takes up to `maxCount` of the unexplained arrivals at an instruction, and returns how many there were. */
+  take(instruction: CodeOffset, maxCount: number): number {
+    const unexplained = this.counts.get(siteKey(instruction.image, instruction.offset)) ?? 0;
+    const count = Math.max(0, Math.min(maxCount, unexplained));
+    this.add(instruction, -count);
     return count;
   }
 }
 
-async function addTrace(
+async function addTracedEdges(
   context: QueryContext,
-  graphs: Graphs,
-  { blocks, targets }: { blocks: AggregateRows["blocks"][]; targets: AggregateRows["targets"][] },
+  filter: ResolvedFilter,
+  builder: FlowBuilder,
   control: Control,
 ): Promise<void> {
-  const arrivals = new Arrivals();
-  const interrupted: { last: Place; next: Place; count: number }[] = [];
-  for (const block of blocks.filter(({ runs, instructions }) => runs && instructions)) {
+  const { blocks, targets } = await aggregate(context, filter, { names: ["blocks", "targets"] }, control);
+  const arrivals = new UnexplainedArrivals();
+  const possibleResumptions: { last: CodeOffset; next: CodeOffset; maxCount: number }[] = [];
+  for (const block of blocks.filter(hasExecuted)) {
     control.signal?.throwIfAborted();
     const { image, runs, taken } = block;
-    const exit = EXITS[block.exit];
-    const last = { image, offset: lastOf(block) };
+    const last = { image, offset: lastInstructionOffset(block) };
     const next = { image, offset: block.offset + BigInt(block.size) };
-    graphs.range(block, last.offset, runs);
+    builder.addRange(block, last.offset, runs);
     arrivals.add(block, runs);
-    if (exit === "none" || exit === "barrier") {
-      interrupted.push({ last, next, count: runs });
+    if (!endsInBranch(block)) {
+      possibleResumptions.push({ last, next, maxCount: runs });
       continue;
     }
-    graphs.straight(last, next.offset, runs - taken);
-    arrivals.add(next, taken - runs);
-    if (exit.endsWith("call")) interrupted.push({ last, next, count: taken });
-    if (!taken || !DIRECT.includes(exit)) continue;
-    const offset = await directTarget(context, image, last.offset);
-    graphs.branch(last, offset === undefined ? undefined : { image, offset }, { count: taken });
-    if (offset !== undefined) arrivals.add({ image, offset }, -taken);
+
+    const notTaken = runs - taken;
+    builder.addFallThrough(last, next.offset, notTaken);
+    arrivals.add(next, -notTaken);
+    const exit = EXITS[block.exit];
+    if (exit.endsWith("call")) possibleResumptions.push({ last, next, maxCount: taken });
+    if (!taken || !DIRECT_BRANCHES.includes(exit)) continue;
+
+    const targetOffset = await directTargetOffset(context, image, last.offset);
+    const target = targetOffset === undefined ? undefined : { image, offset: targetOffset };
+    builder.addBranch(last, target, { count: taken });
+    if (target) arrivals.add(target, -taken);
   }
-  for (const row of targets) {
-    graphs.branch(row, targetOf(row), { count: row.count });
-    arrivals.add(targetOf(row), -row.count);
+  for (const indirectBranch of targets) {
+    const target = branchTarget(indirectBranch);
+    builder.addBranch(indirectBranch, target, { count: indirectBranch.count });
+    arrivals.add(target, -indirectBranch.count);
   }
-  for (const { last, next, count } of interrupted)
-    graphs.straight(last, next.offset, arrivals.take(next, count));
+  for (const { last, next, maxCount } of possibleResumptions) {
+    builder.addFallThrough(last, next.offset, arrivals.take(next, maxCount));
+  }
 }
 
-async function addSamples(
-  { code }: QueryContext,
-  graphs: Graphs,
-  { sites, jumps }: { sites: AggregateRows["sites"][]; jumps: AggregateRows["jumps"][] },
+/** Samples show single branches and no ranges, so the only fall-throughs are those past a branch that was not taken. */
+async function addSampledEdges(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  builder: FlowBuilder,
   control: Control,
 ): Promise<void> {
-  for (const row of jumps) {
+  const { sites, jumps } = await aggregate(context, filter, { names: ["sites", "jumps"] }, control);
+  for (const jump of jumps) {
     control.signal?.throwIfAborted();
-    const { count, mispredicts } = row;
-    if ((await code.placeOf(row.image, row.offset)).exit !== "return")
-      graphs.branch(row, targetOf(row), { count, mispredicts });
+    const { image, offset, count, mispredicts } = jump;
+    const { exit } = await context.code.placeOf(image, offset);
+    if (exit !== "return") builder.addBranch(jump, branchTarget(jump), { count, mispredicts });
   }
   for (const site of sites) {
     const { branches, notTaken } = toSums(site.sums);
-    graphs.straight(site, site.offset + 4n, Math.min(branches, notTaken));
+    builder.addFallThrough(site, site.offset + INSTRUCTION_SIZE, Math.min(branches, notTaken));
   }
 }
 
-/** A tool that cannot follow an indirect jump has no graph of its function, and no use for a straight run in it. */
-async function splitRuns(
+/**
+ * Replaces the fall-throughs of functions that have an indirect jump by single steps. A tool that cannot follow such a
+ * jump has no graph of the function, and so cannot use a fall-through that spans several of its blocks.
+ */
+async function splitFallThroughs(
   { code, symbols }: QueryContext,
   image: number,
   flow: BinaryFlow,
   control: Control,
 ): Promise<void> {
-  const functionOf = ({ from = 0n }: Edge): number =>
-    symbols.frameOf(symbols.functionAt(image, symbols.offsetsOf(image, { from, until: from + 1n })[0].from));
-  const [ran, jumping] = [new Set(flow.straight.map(functionOf)), new Set<number>()];
+  // A part such as `foo.cold` counts as `foo`.
+  function enclosingFunction({ from = 0n }: Edge): number {
+    const [offsets] = symbols.offsetsOf(image, { from, until: from + 1n });
+    return symbols.frameOf(symbols.functionAt(image, offsets.from));
+  }
+  const functionsThatRan = new Set(flow.straight.map(enclosingFunction));
+  const functionsToSplit = new Set<number>();
   for (const { id, from, until } of symbols.stretchesIn(image)) {
     control.signal?.throwIfAborted();
-    const frame = symbols.frameOf(id);
-    if (ran.has(frame) && (await code.hasIndirectJump(image, from, until))) jumping.add(frame);
+    const functionId = symbols.frameOf(id);
+    if (!functionsThatRan.has(functionId)) continue;
+    if (await code.hasIndirectJump(image, from, until)) functionsToSplit.add(functionId);
   }
-  const starts = new Set(flow.ranges.map(({ from }) => from));
-  for (const { from = 0n, to = 0n, count } of flow.straight.filter((run) => jumping.has(functionOf(run)))) {
-    for (let at = from + 4n; at <= to; at += 4n)
-      if (starts.has(at) || !starts.size) flow.steps.push({ from: at - 4n, to: at, count });
+
+  const needsSplit = (edge: Edge): boolean => functionsToSplit.has(enclosingFunction(edge));
+  const blockStarts = new Set(flow.ranges.map(({ from }) => from));
+  // Samples give no blocks, so each of their fall-throughs is kept as a step.
+  const keepsEveryStep = blockStarts.size === 0;
+  for (const { from = 0n, to = 0n, count } of flow.straight.filter(needsSplit)) {
+    for (let next = from + INSTRUCTION_SIZE; next <= to; next += INSTRUCTION_SIZE) {
+      if (keepsEveryStep || blockStarts.has(next))
+        flow.steps.push({ from: next - INSTRUCTION_SIZE, to: next, count });
+    }
   }
-  flow.straight = flow.straight.filter((run) => !jumping.has(functionOf(run)));
+  flow.straight = flow.straight.filter((edge) => !needsSplit(edge));
 }
 
 export async function controlFlow(
   context: QueryContext,
   filter: ResolvedFilter,
-  _: object,
+  _options: object,
   control: Control,
 ): Promise<BinaryFlow[]> {
-  const graphs = new Graphs(context);
-  if (context.recording.trace?.kind === "etm")
-    await addTrace(
-      context,
-      graphs,
-      await aggregate(context, filter, { names: ["blocks", "targets"] }, control),
-      control,
-    );
-  else
-    await addSamples(
-      context,
-      graphs,
-      await aggregate(context, filter, { names: ["sites", "jumps"] }, control),
-      control,
-    );
-  for (const [image, flow] of graphs.binaries) {
-    flow.isDisassembled = !!(await context.symbols.filesOf(image)).binary?.isAarch64;
-    await splitRuns(context, image, flow, control);
+  const builder = new FlowBuilder(context.symbols);
+  const addEdges = context.scanner.source.has.exactCounts ? addTracedEdges : addSampledEdges;
+  await addEdges(context, filter, builder, control);
+  for (const [image, flow] of builder.flowsByImage) {
+    const { binary } = await context.symbols.filesOf(image);
+    flow.isDisassembled = !!binary?.isAarch64;
+    await splitFallThroughs(context, image, flow, control);
   }
-  return [...graphs.binaries.values()];
+  return [...builder.flowsByImage.values()];
 }

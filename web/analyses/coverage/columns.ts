@@ -1,10 +1,13 @@
+// The tables of `report --by coverage` and `report --by file-coverage`: how many lines and branch outcomes of each
+// function or source file ran. The tables call the two outcomes of a conditional branch its directions.
+
 import { formatCount, plural } from "../../base/format.ts";
 import { baseName } from "../../io/folders.ts";
 import { BINARY, FUNCTION } from "../common/code-columns.ts";
 import { column, type Column, field, ratio, type Report } from "../common/columns.ts";
 import type { Coverage, Covered, FileCoverage, FunctionCoverage } from "./query.ts";
 
-const COVERED: Column<Covered>[] = [
+const COVERAGE_COLUMNS: Column<Covered>[] = [
   field("linesRun", "Lines run", "count"),
   field("lines", "Lines", "count", "Those that have code"),
   column("lines_percent", "Line coverage", "percent", (row) => ratio(100 * row.linesRun, row.lines)),
@@ -16,7 +19,7 @@ const COVERED: Column<Covered>[] = [
 ];
 
 export function fileCoverageReport({ files, notes }: Coverage): Report<FileCoverage> {
-  return { columns: [field("file", "File", "text"), ...COVERED], rows: files, notes };
+  return { columns: [field("file", "File", "text"), ...COVERAGE_COLUMNS], rows: files, notes };
 }
 
 export function functionCoverageReport({ functions, notes }: Coverage): Report<FunctionCoverage> {
@@ -25,7 +28,7 @@ export function functionCoverageReport({ functions, notes }: Coverage): Report<F
       FUNCTION,
       BINARY,
       { ...field<FunctionCoverage>("file", "File", "text"), label: ({ file = "" }) => baseName(file) },
-      ...COVERED,
+      ...COVERAGE_COLUMNS,
       field("instructionsRun", "Instructions run", "count"),
       field("instructions", "Instructions", "count"),
     ],
@@ -34,10 +37,10 @@ export function functionCoverageReport({ functions, notes }: Coverage): Report<F
   };
 }
 
+/** Returns a phrase such as "12 of 15 lines and 5 of 8 branch directions ran". */
 export function describeCoverage({ lines, linesRun, directions, directionsRun }: Covered): string {
-  const parts = [
-    lines && `${formatCount(linesRun)} of ${plural(lines, "line")}`,
-    directions && `${formatCount(directionsRun)} of ${plural(directions, "branch direction")}`,
-  ].filter(Boolean);
+  const parts: string[] = [];
+  if (lines) parts.push(`${formatCount(linesRun)} of ${plural(lines, "line")}`);
+  if (directions) parts.push(`${formatCount(directionsRun)} of ${plural(directions, "branch direction")}`);
   return parts.length ? `${parts.join(" and ")} ran` : "no lines and no branches";
 }

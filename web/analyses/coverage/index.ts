@@ -1,4 +1,6 @@
 // The analysis of code coverage: which functions, lines and branch outcomes a trace shows.
+// This file declares its queries, with the capabilities that they need of a capture, and its keys of `report --by`.
+
 import { type Analysis, reportOfQuery } from "../common/analysis.ts";
 import { fileCoverageReport, functionCoverageReport } from "./columns.ts";
 import { lineCounts } from "./line-counts.ts";

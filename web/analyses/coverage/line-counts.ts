@@ -1,56 +1,87 @@
-/** How often each function, line and direction of a branch ran, by source file. */
+// Counts how often each function, source line and conditional branch ran in an instruction trace, by source file.
+// Coverage is exported in the formats of other tools, such as LCOV, from these counts.
+
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { FileRef } from "../../io/host.ts";
-import { visitCode } from "./query.ts";
+import { visitCode, type VisitedRange } from "./visit-code.ts";
 
 export interface FileCounts {
+  /** The path as the DWARF has it. */
   file: string;
-  /** Among the sources that were given. */
+  /** The file itself, if it is among the sources that the user gave. */
   found?: FileRef;
+  /** How often each line with code ran, by its number. */
   lines: Map<number, number>;
-  /** By their symbols. */
+  /** The first line of each function and how often the function was entered, by its mangled name. */
   functions: Map<string, { line: number; count: number }>;
-  /** By line, in the order of their addresses. */
+  /** The conditional branches of each line, in the order of their addresses. */
   branches: Map<number, { count: number; taken: number }[]>;
 }
 
 export interface LineCounts {
   files: FileCounts[];
+  /** Sentences for the user about the code that could not be covered. */
   notes: string[];
 }
 
-/** In each function, a line has run as often as its most frequent instruction. */
+type CountsByFile = Map<string, FileCounts>;
+
+function countsForFile(files: CountsByFile, file: string): FileCounts {
+  return getOrAdd(files, file, () => ({ file, lines: new Map(), functions: new Map(), branches: new Map() }));
+}
+
+/** Within one function, a line has run as often as its most frequent instruction. Its counts in several add up. */
+function addLinesAndBranches(files: CountsByFile, { instructions }: VisitedRange): void {
+  const highestCounts = new Map<FileCounts, Map<number, number>>();
+  for (const { source, isConditionalBranch, site } of instructions) {
+    if (!source) continue;
+    const { count = 0, taken = 0 } = site ?? {};
+    const fileCounts = countsForFile(files, source.file);
+    const highestByLine = getOrAdd(highestCounts, fileCounts, () => new Map<number, number>());
+    highestByLine.set(source.line, Math.max(count, highestByLine.get(source.line) ?? 0));
+    if (isConditionalBranch) getOrAdd(fileCounts.branches, source.line, () => []).push({ count, taken });
+  }
+  for (const [{ lines }, highestByLine] of highestCounts) {
+    for (const [line, count] of highestByLine) lines.set(line, (lines.get(line) ?? 0) + count);
+  }
+}
+
+/** If the range begins at a function's entry point, this counts the runs of that instruction as the function's calls. */
+async function addFunctionEntry(
+  { code, symbols }: QueryContext,
+  files: CountsByFile,
+  range: VisitedRange,
+): Promise<void> {
+  const { functionId, image, offset, instructions } = range;
+  // A part such as `foo.cold` has a symbol, but is no function of the source.
+  const isWholeFunction = symbols.frameOf(functionId) === functionId;
+  const isEntry = isWholeFunction && symbols.nameOf(functionId).address === symbols.addressOf(image, offset);
+  if (!isEntry || !instructions.some(({ source }) => source)) return;
+
+  const { frames } = await code.placeOf(image, offset);
+  const outermost = frames.at(-1);
+  if (!outermost?.line) return;
+  const { functions } = countsForFile(files, outermost.file);
+  const counted = getOrAdd(functions, symbols.symbolOf(functionId), () => ({
+    line: outermost.line,
+    count: 0,
+  }));
+  counted.count += instructions[0].site?.count ?? 0;
+}
+
 export async function lineCounts(
   context: QueryContext,
   filter: ResolvedFilter,
-  _: object,
+  _options: object,
   control: Control,
 ): Promise<LineCounts> {
-  const { symbols, sources, code } = context;
-  const files = new Map<string, FileCounts>();
-  const of = (file: string): FileCounts =>
-    getOrAdd(files, file, () => ({ file, lines: new Map(), functions: new Map(), branches: new Map() }));
-  const notes = await visitCode(context, filter, control, async ({ id, image, from, instructions }) => {
-    const most = new Map<FileCounts, Map<number, number>>();
-    for (const { source, isConditional, site } of instructions) {
-      if (!source) continue;
-      const [own, { count = 0, taken = 0 }] = [of(source.file), site ?? {}];
-      const lines = getOrAdd(most, own, () => new Map<number, number>());
-      lines.set(source.line, Math.max(count, lines.get(source.line) ?? 0));
-      if (isConditional) getOrAdd(own.branches, source.line, () => []).push({ count, taken });
-    }
-    for (const [own, lines] of most)
-      for (const [line, count] of lines) own.lines.set(line, (own.lines.get(line) ?? 0) + count);
-
-    const isEntry =
-      symbols.frameOf(id) === id && symbols.nameOf(id).address === symbols.addressOf(image, from);
-    const entry = isEntry && most.size ? (await code.placeOf(image, from)).frames.at(-1) : undefined;
-    if (!entry?.line) return;
-    getOrAdd(of(entry.file).functions, symbols.symbolOf(id), () => ({ line: entry.line, count: 0 })).count +=
-      instructions[0].site?.count ?? 0;
+  const files: CountsByFile = new Map();
+  const notes = await visitCode(context, filter, control, async (range) => {
+    addLinesAndBranches(files, range);
+    await addFunctionEntry(context, files, range);
   });
-  for (const own of files.values()) own.found = await sources.fileOf(own.file);
+  for (const counts of files.values()) counts.found = await context.sources.fileOf(counts.file);
   return { files: [...files.values()].filter(({ lines }) => lines.size), notes };
 }

@@ -1,15 +1,27 @@
-/** Which lines and which directions of branches ran. */
+// Works out the code coverage of an instruction trace: for each function and each source file, how many of its lines
+// ran, and how many of the outcomes of its conditional branches occurred.
+
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import { aggregateSites, type Site } from "../common/sites.ts";
+import type { Site } from "../common/sites.ts";
+import { visitCode, type VisitedInstruction } from "./visit-code.ts";
 
-/** A line has run if any of its instructions has. A conditional branch has two directions. */
-export type Covered = Record<"lines" | "linesRun" | "directions" | "directionsRun", number>;
+export interface Covered {
+  /** The number of source lines that have code. */
+  lines: number;
+  /** The number of lines of which any instruction ran. */
+  linesRun: number;
+  /** The number of possible branch outcomes, which is two for each conditional branch. */
+  directions: number;
+  /** The number of those outcomes that occurred. */
+  directionsRun: number;
+}
 
 export interface FunctionCoverage extends Covered {
   function: string;
   binary: string;
+  /** The source file of the function's first instruction that has one. */
   file?: string;
   instructions: number;
   instructionsRun: number;
@@ -17,121 +29,101 @@ export interface FunctionCoverage extends Covered {
 
 export interface FileCoverage extends Covered {
   file: string;
-  /** Whether each line with code has run. */
+  /** For the number of each line that has code, this says whether the line ran. */
   ran: Map<number, boolean>;
 }
 
 export interface Coverage {
   functions: FunctionCoverage[];
   files: FileCoverage[];
+  /** Sentences for the user about the code that could not be covered. */
   notes: string[];
 }
 
-interface Counting {
+/** A function's row while it is counted. Its lines can be in several files, so their keys have the file too. */
+interface FunctionCounter {
   row: FunctionCoverage;
-  lines: Map<string, boolean>;
+  hasLineRun: Map<string, boolean>;
 }
 
-/** Of a binary with more code, only the functions that ran are read. */
-const MAX_CODE_BYTES = 32 << 20;
-const NOTHING: Covered = { lines: 0, linesRun: 0, directions: 0, directionsRun: 0 };
+const NOTHING_COVERED: Covered = { lines: 0, linesRun: 0, directions: 0, directionsRun: 0 };
 
-export const directionsRun = ({ count, taken = 0 }: Pick<Site, "count" | "taken">): number =>
-  Number(taken > 0) + Number(count > taken);
+/** A conditional branch is either taken or not. */
+export const OUTCOMES_PER_BRANCH = 2;
 
-function noteLine<Key>(row: Covered, ran: Map<Key, boolean>, line: Key, hasRun: boolean): void {
-  const known = ran.get(line);
-  if (known === undefined) row.lines++;
-  if (hasRun && !known) row.linesRun++;
-  ran.set(line, hasRun || !!known);
+/** Returns how many of a conditional branch's outcomes occurred: 0, 1 or 2. */
+export function countOutcomesSeen({ count, taken = 0 }: Pick<Site, "count" | "taken">): number {
+  return Number(taken > 0) + Number(count > taken);
 }
 
-export interface CodeStretch {
-  id: number;
-  image: number;
-  /** The offset of its first instruction. */
-  from: bigint;
-  /** One that has not run has no site. */
-  instructions: { isConditional: boolean; source?: { file: string; line: number }; site?: Site }[];
+/** Counts a line for one of its instructions. `hasLineRun` remembers the lines, so that each is counted once. */
+function countLine<Key>(covered: Covered, hasLineRun: Map<Key, boolean>, line: Key, hasRun: boolean): void {
+  const hadRun = hasLineRun.get(line);
+  if (hadRun === undefined) covered.lines++;
+  if (hasRun && !hadRun) covered.linesRun++;
+  hasLineRun.set(line, hasRun || hadRun === true);
 }
 
-/** Visits the code of each binary that ran, function by function. Returns what a reader must know of it. */
-export async function visitCode(
-  context: QueryContext,
-  filter: ResolvedFilter,
-  control: Control,
-  visit: (stretch: CodeStretch) => void | Promise<void>,
-): Promise<string[]> {
-  const { code, symbols } = context;
-  const byImage = new Map<number, Map<number, Site>>();
-  for (const site of (await aggregateSites(context, filter, "percentiles", control)).sites.values())
-    if (site.count) getOrAdd(byImage, site.image, () => new Map()).set(Number(site.offset), site);
-  const notes: string[] = [];
-  for (const [image, sites] of [...byImage].sort(([a], [b]) => a - b)) {
-    const stretches = symbols.stretchesIn(image);
-    const isLarge =
-      stretches.reduce((bytes, { from, until }) => bytes + Number(until - from), 0) > MAX_CODE_BYTES;
-    if (isLarge)
-      notes.push(`${symbols.binaryName(image)} is large, so only its functions that ran are counted.`);
-    const ran = new Set([...sites.values()].map(({ offset }) => symbols.functionAt(image, offset)));
-    for (const { id, from, until, isNamed } of stretches) {
-      control.signal?.throwIfAborted();
-      // What has no name and did not run is mostly padding and data.
-      const read = ran.has(id) || (isNamed() && !isLarge) ? await code.scan(image, from, until) : undefined;
-      if (!read?.conditional.length) continue;
-      const instructions = read.conditional.map((isConditional, n) => {
-        const [line, file] = [read.line?.[n], read.files?.[read.file?.[n] ?? 0]];
-        const source = line && file ? { file, line } : undefined;
-        return { isConditional, source, site: sites.get(Number(from) + 4 * n) };
-      });
-      await visit({ id, image, from, instructions });
-    }
-    const problem = await code.problemOf(image);
-    if (problem) notes.push(problem);
-  }
-  return notes;
+function countBranch(covered: Covered, { isConditionalBranch, site }: VisitedInstruction): void {
+  if (!isConditionalBranch) return;
+  covered.directions += OUTCOMES_PER_BRANCH;
+  if (site) covered.directionsRun += countOutcomesSeen(site);
+}
+
+function addToFunction({ row, hasLineRun }: FunctionCounter, instruction: VisitedInstruction): void {
+  const { source, site } = instruction;
+  row.instructions++;
+  if (site) row.instructionsRun++;
+  countBranch(row, instruction);
+  if (!source) return;
+  row.file ??= source.file;
+  countLine(row, hasLineRun, `${source.line} ${source.file}`, site !== undefined);
+}
+
+function addToFile(files: Map<string, FileCoverage>, instruction: VisitedInstruction): void {
+  const { source, site } = instruction;
+  if (!source) return;
+  const row = getOrAdd(files, source.file, (): FileCoverage => ({
+    file: source.file,
+    ran: new Map(),
+    ...NOTHING_COVERED,
+  }));
+  countLine(row, row.ran, source.line, site !== undefined);
+  countBranch(row, instruction);
+}
+
+/** Functions that have source come first, and then those that ran. */
+function inReportOrder(a: FunctionCoverage, b: FunctionCoverage): number {
+  return (
+    Number(!a.file) - Number(!b.file) ||
+    Number(!a.instructionsRun) - Number(!b.instructionsRun) ||
+    compare(a.binary, b.binary) ||
+    compare(a.function, b.function)
+  );
 }
 
 export async function coverage(
   context: QueryContext,
   filter: ResolvedFilter,
-  _: object,
+  _options: object,
   control: Control,
 ): Promise<Coverage> {
-  const [files, rows] = [new Map<string, FileCoverage>(), new Map<number, Counting>()];
-  const notes = await visitCode(context, filter, control, ({ id, instructions }) => {
-    const { name, binary } = context.symbols.nameOf(id);
-    const { row, lines } = getOrAdd(rows, id, (): Counting => ({
-      row: { function: name, binary, instructions: 0, instructionsRun: 0, ...NOTHING },
-      lines: new Map(),
+  const files = new Map<string, FileCoverage>();
+  const counters = new Map<number, FunctionCounter>();
+  const notes = await visitCode(context, filter, control, ({ functionId, instructions }) => {
+    const { name, binary } = context.symbols.nameOf(functionId);
+    const counter = getOrAdd(counters, functionId, (): FunctionCounter => ({
+      row: { function: name, binary, instructions: 0, instructionsRun: 0, ...NOTHING_COVERED },
+      hasLineRun: new Map(),
     }));
-    for (const { isConditional, source, site } of instructions) {
-      const own =
-        source &&
-        getOrAdd(files, source.file, () => ({
-          file: source.file,
-          ran: new Map<number, boolean>(),
-          ...NOTHING,
-        }));
-      row.instructions++;
-      row.instructionsRun += Number(!!site);
-      if (own) {
-        row.file ??= source.file;
-        noteLine(row, lines, `${source.line} ${source.file}`, !!site);
-        noteLine(own, own.ran, source.line, !!site);
-      }
-      for (const each of isConditional ? [row, ...(own ? [own] : [])] : []) {
-        each.directions += 2;
-        each.directionsRun += site ? directionsRun(site) : 0;
-      }
+    for (const instruction of instructions) {
+      addToFunction(counter, instruction);
+      addToFile(files, instruction);
     }
   });
-  const functions = Array.from(rows.values(), ({ row }) => row).sort(
-    (a, b) =>
-      Number(!a.file) - Number(!b.file) ||
-      Number(!a.instructionsRun) - Number(!b.instructionsRun) ||
-      compare(a.binary, b.binary) ||
-      compare(a.function, b.function),
-  );
-  return { functions, files: [...files.values()].sort((a, b) => compare(a.file, b.file)), notes };
+  return {
+    functions: Array.from(counters.values(), ({ row }) => row).sort(inReportOrder),
+    files: [...files.values()].sort((a, b) => compare(a.file, b.file)),
+    notes,
+  };
 }

@@ -1,7 +1,10 @@
+// The tables about the capture itself, for the page's Health tab and the command line: what became of the bytes of its
+// trace, where its gaps (the parts that could not be decoded) lie, and which CPUs traced or sampled.
+
 import { sum } from "../../base/collections.ts";
 import type { GapKind } from "../../core/enums.ts";
 import { type Account, BYTE_STATUSES } from "../../engine/index.ts";
-import { column, field, ratio, type Report } from "../common/columns.ts";
+import { column, type Column, field, ratio, type Report } from "../common/columns.ts";
 import { offsetColumn, traceIdColumn } from "../packets/columns.ts";
 import type { GapLocation } from "./query.ts";
 import type { CpuRow } from "./topology.ts";
@@ -18,14 +21,17 @@ export const GAP_NAMES: Record<GapKind, string> = {
 
 export interface ByteStatusRow {
   name: keyof Account;
+  /** The status in words, such as "Decoded" or "Padding". */
   fate: string;
   bytes: number;
   percent?: number;
   meaning: string;
 }
 
+/** Makes the table that puts every byte of the trace under one status. */
 export function accountReport(account: Account): Report<ByteStatusRow> {
-  const total = sum(Object.values(account));
+  const totalBytes = sum(Object.values(account));
+  const names = Object.keys(BYTE_STATUSES) as (keyof Account)[];
   return {
     columns: [
       field("fate", "Fate", "text"),
@@ -33,13 +39,11 @@ export function accountReport(account: Account): Report<ByteStatusRow> {
       field("percent", "Share", "percent"),
       field("meaning", "Meaning", "text"),
     ],
-    rows: (Object.keys(BYTE_STATUSES) as (keyof Account)[]).map((name) => ({
-      name,
-      fate: BYTE_STATUSES[name][0],
-      bytes: account[name],
-      percent: ratio(100 * account[name], total),
-      meaning: BYTE_STATUSES[name][1],
-    })),
+    rows: names.map((name) => {
+      const [fate, meaning] = BYTE_STATUSES[name];
+      const bytes = account[name];
+      return { name, fate, bytes, percent: ratio(100 * bytes, totalBytes), meaning };
+    }),
   };
 }
 
@@ -56,6 +60,7 @@ export function gapReport(rows: GapLocation[]): Report<GapLocation> {
   };
 }
 
+/** Makes the table of CPUs, without the columns that are empty for all of them. */
 export function cpuTopologyReport(rows: CpuRow[]): Report<CpuRow> {
   const columns = [
     field<CpuRow>("cpu", "CPU", "id"),
@@ -65,5 +70,7 @@ export function cpuTopologyReport(rows: CpuRow[]): Report<CpuRow> {
     field<CpuRow>("sink", "Sink", "id", "Numbered as the capture names them; a TRBE is a CPU's own"),
     traceIdColumn<CpuRow>(),
   ];
-  return { columns: columns.filter((own) => rows.some((row) => own.value(row) !== undefined)), rows };
+  const hasValues = (candidate: Column<CpuRow>): boolean =>
+    rows.some((row) => candidate.value(row) !== undefined);
+  return { columns: columns.filter(hasValues), rows };
 }

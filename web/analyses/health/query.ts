@@ -1,101 +1,124 @@
-/** The health of the whole capture, with where its gaps are. */
+// Completes the list of a capture's findings (its problems, each with a fix) for the full health report. It adds where
+// in the file the gaps lie, which are the parts of the trace that could not be decoded, and how each CPU was set up.
+// Decoding only counts gaps, so a few pieces (the megabytes that one worker decodes) are decoded again to locate them.
+
 import { sum } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import { GAP_KINDS, type GapKind } from "../../core/enums.ts";
 import { SOUGHT } from "../../core/module.ts";
 import { type Health, type QueryContext, type ResolvedFilter, summarize } from "../../engine/index.ts";
 import { extent, type Finding } from "../../perf/finding.ts";
-import { type Topology, topologyOf } from "./topology.ts";
+import { known } from "../common/columns.ts";
+import { describeTopology, type Topology } from "./topology.ts";
 
 export interface GapLocation {
   kind: GapKind;
+  /** The index of the binary for a gap that is about code. For other gaps, it is the trace ID, or zero for none. */
   image: number;
-  /** The binary, or the trace ID. */
+  /** The same in words. */
   subject?: string;
-  /** Of the packet that shows it. */
+  /** The offset in the capture of the packet that shows the gap. */
   offset: number;
   cpu?: number;
 }
 
 export interface HealthReport extends Health {
-  /** The first few of each kind. */
+  /** The first few gaps of each kind, in the order of the file. */
   places: GapLocation[];
   topology: Topology;
 }
 
-/** So many are decoded again, packet by packet. */
-const [FEW_PIECES, MAX_PIECES] = [3, 32];
+/** The first so many pieces that have gaps are searched, besides the first piece of each finding. */
+const LEADING_PIECES = 3;
+/** The search goes packet by packet, which is slow. */
+const MAX_SEARCHED_PIECES = 32;
 
-const matches = ({ gaps }: Finding, { kind, image }: Pick<GapLocation, "kind" | "image">): boolean =>
-  gaps?.kind === kind && gaps.images?.includes(image) !== false;
-
-/** The first piece of each finding, and a few more. */
-function piecesWithGaps({ scanner }: QueryContext, findings: Finding[]): Set<number> {
-  const all = [...scanner.health.pieces].filter(([, { gaps }]) => gaps.length).sort(([a], [b]) => a - b);
-  const firsts = findings
-    .filter(({ gaps }) => gaps)
-    .sort((a, b) => Number(a.image !== undefined) - Number(b.image !== undefined))
-    .flatMap((finding) => all.find(([, { gaps }]) => gaps.some((gap) => matches(finding, gap)))?.[0] ?? []);
-  return new Set(
-    [...new Set([...firsts, ...all.slice(0, FEW_PIECES).map(([index]) => index)])].slice(0, MAX_PIECES),
-  );
+function isAboutGap({ gaps }: Finding, { kind, image }: Pick<GapLocation, "kind" | "image">): boolean {
+  return gaps?.kind === kind && (gaps.images?.includes(image) ?? true);
 }
 
-async function findGaps(
+function choosePiecesToSearch({ scanner }: QueryContext, findings: Finding[]): Set<number> {
+  const piecesWithGaps = [...scanner.health.pieces]
+    .map(([index, { gaps }]) => ({ index, gaps }))
+    .filter(({ gaps }) => gaps.length)
+    .sort((a, b) => a.index - b.index);
+  // Findings about one binary can be many, so they come last, where the limit cuts.
+  const gapFindings = findings
+    .filter(({ gaps }) => gaps)
+    .sort((a, b) => Number(a.image !== undefined) - Number(b.image !== undefined));
+
+  const chosen = new Set<number>();
+  for (const finding of gapFindings) {
+    const first = piecesWithGaps.find(({ gaps }) => gaps.some((gap) => isAboutGap(finding, gap)));
+    if (first) chosen.add(first.index);
+  }
+  for (const { index } of piecesWithGaps.slice(0, LEADING_PIECES)) chosen.add(index);
+  return new Set([...chosen].slice(0, MAX_SEARCHED_PIECES));
+}
+
+function gapSubject({ symbols }: QueryContext, kind: GapKind, imageOrTraceId: number): string | undefined {
+  if (kind === "missing-code" || kind === "code-mismatch") return symbols.binaryName(imageOrTraceId);
+  return imageOrTraceId ? `trace ID 0x${imageOrTraceId.toString(16)}` : undefined;
+}
+
+async function locateGaps(
   context: QueryContext,
   pieces: Set<number>,
   control: Control,
 ): Promise<GapLocation[]> {
-  const ask = {
-    filter: {},
-    pieces,
-    locations: { sought: SOUGHT.indexOf("gaps"), span: 0, cpu: -1, value: 0 },
-  };
+  // A search for gaps reads only `sought`.
+  const locations = { sought: SOUGHT.indexOf("gaps"), span: 0, cpu: -1, value: 0 };
   const found: GapLocation[] = [];
-  for await (const { result } of context.scanner.scan(ask, control)) {
-    const { gap, image: images, offset, cpu } = result.locations;
-    images.forEach((image, row) => {
+  for await (const { result } of context.scanner.scan({ filter: {}, pieces, locations }, control)) {
+    const { gap, image, offset, cpu } = result.locations;
+    for (let row = 0; row < image.length; row++) {
       const kind = GAP_KINDS[gap[row]];
-      const isCode = kind === "missing-code" || kind === "code-mismatch";
-      const subject = isCode
-        ? context.symbols.binaryName(image)
-        : image
-          ? `trace ID 0x${image.toString(16)}`
-          : undefined;
       found.push({
         kind,
-        image,
-        subject,
+        image: image[row],
+        subject: gapSubject(context, kind, image[row]),
         offset: context.trace.base + offset[row],
-        cpu: cpu[row] < 0 ? undefined : cpu[row],
+        cpu: known(cpu[row]),
       });
-    });
+    }
   }
   return found.sort((a, b) => a.offset - b.offset);
 }
 
+/** Whether the findings are incomplete until the whole capture has been summarized. */
+function needsSummary(context: QueryContext): boolean {
+  const { account, findings } = context.health();
+  const isTraceDecoded = account !== undefined && context.scanner.pieces.length > 0;
+  // A finding about a binary that has no gaps to count is measured by the samples in that binary.
+  const needsSampleCounts = findings.some(({ image, gaps }) => image !== undefined && !gaps);
+  return !isTraceDecoded || needsSampleCounts;
+}
+
+/** The report is always of the whole capture, whatever the filter. */
 export async function healthReport(
   context: QueryContext,
-  _: ResolvedFilter,
+  _filter: ResolvedFilter,
   _options: object,
   control: Control,
 ): Promise<HealthReport> {
-  const hasUncounted = ({ findings }: Health): boolean =>
-    findings.some(({ image, gaps }) => image !== undefined && !gaps);
-  const before = context.health();
-  const needsPass = !before.account || hasUncounted(before) || !context.scanner.pieces.length;
-  const summary = needsPass ? await summarize(context, {}, passOf(control, 0, 2)) : undefined;
+  const summary = needsSummary(context) ? await summarize(context, {}, passOf(control, 0, 2)) : undefined;
+  const sampledFunctions = summary && !summary.has.exactCounts ? summary.functions : [];
   const health = context.health();
-  const places = await findGaps(context, piecesWithGaps(context, health.findings), passOf(control, 1, 2));
+  const gaps = await locateGaps(
+    context,
+    choosePiecesToSearch(context, health.findings),
+    passOf(control, 1, 2),
+  );
 
   const findings = health.findings.map((finding) => {
-    const own =
-      summary?.unit === "samples" ? summary.functions.filter(({ image }) => image === finding.image) : [];
+    const sampleCounts = sampledFunctions
+      .filter(({ image }) => image === finding.image)
+      .map(({ count }) => count);
     return {
       ...finding,
-      offset: finding.offset ?? places.find((place) => matches(finding, place))?.offset,
-      extent: own.length ? extent(sum(own.map(({ count }) => count)), "sample") : finding.extent,
+      offset: finding.offset ?? gaps.find((gap) => isAboutGap(finding, gap))?.offset,
+      extent: sampleCounts.length ? extent(sum(sampleCounts), "sample") : finding.extent,
     };
   });
-  return { ...health, findings, places, topology: topologyOf(context.recording) };
+  return { ...health, findings, places: gaps, topology: describeTopology(context.recording) };
 }

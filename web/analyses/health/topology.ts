@@ -1,4 +1,6 @@
-/** The CPUs that traced or sampled, and how each was set up. */
+// Lists the CPUs that recorded a capture's CoreSight trace or SPE samples, and says in words how each was set up.
+// The health report shows both. All of it comes from the metadata that perf wrote, and nothing is decoded.
+
 import { getOrAdd } from "../../base/collections.ts";
 import { formatCount, formatList } from "../../base/format.ts";
 import { cpuModelName } from "../../perf/cpu-names.ts";
@@ -8,6 +10,8 @@ import {
   Configr,
   optionsOf,
   protocolOf,
+  type TraceInfo,
+  type TraceKind,
   tracesContext1,
   tracesContext2,
   type TraceUnit,
@@ -16,103 +20,129 @@ import {
 export interface CpuRow {
   cpu: number;
   model?: string;
+  /** The CPU's NUMA node. */
   node?: number;
-  /** Such as "ETE", or the name of an SPE instance. */
+  /** The trace protocol, such as "ETE", or the name of the SPE PMU. */
   unit: string;
-  /** Sinks are numbered in the order in which the capture names them. */
+  /** Shared sinks are numbered in the order in which the capture names them. A CPU with a TRBE has its "own". */
   sink?: number | "own";
   traceId?: number;
 }
 
 export interface Topology {
   cpus: CpuRow[];
-  /** In words, for the CPUs that have it. */
+  /** Each distinct setup in a few sentences, with the CPUs that have it. */
   setups: { cpus: number[]; text: string }[];
 }
 
-const nameOf = (midr: number | undefined): string | undefined =>
-  midr ? (cpuModelName(midr) ?? `MIDR 0x${midr.toString(16)}`) : undefined;
+type CpuWithSetup = CpuRow & { setup: string };
 
-function threadsOf({ configr, idr2, etmidr }: TraceUnit): string {
+/** In the metadata of SPE, a model that is given for this CPU applies to all. */
+const ANY_CPU = -1;
+const MAX_NAMED_FILTERS = 8;
+
+/** Names a CPU by the value of its Main ID Register. */
+function modelName(midr: number | undefined): string | undefined {
+  if (!midr) return undefined;
+  return cpuModelName(midr) ?? `MIDR 0x${midr.toString(16)}`;
+}
+
+function describeThreadTracing({ configr, idr2, etmidr }: TraceUnit): string {
+  // Only ETMv3 and PTM, which trace 32-bit CPUs, have an ETMIDR.
+  const isEtm3OrPtm = etmidr !== 0;
   if (configr & Configr.VMID) return "The thread is traced from CONTEXTIDR_EL2.";
-  if (configr & Configr.CONTEXT_ID) return `The thread is traced from CONTEXTIDR${etmidr ? "" : "_EL1"}.`;
-  if (etmidr) return "Thread IDs are off.";
-  return tracesContext1(idr2) || tracesContext2(idr2)
-    ? "Thread IDs were not asked for."
-    : "It cannot trace thread IDs.";
+  if (configr & Configr.CONTEXT_ID)
+    return `The thread is traced from ${isEtm3OrPtm ? "CONTEXTIDR" : "CONTEXTIDR_EL1"}.`;
+  if (isEtm3OrPtm) return "Thread IDs are off.";
+  const canTraceThreads = tracesContext1(idr2) || tracesContext2(idr2);
+  return canTraceThreads ? "Thread IDs were not asked for." : "It cannot trace thread IDs.";
 }
 
-function describeUnit(unit: TraceUnit): string {
+function describeTraceUnit(unit: TraceUnit): string {
   const options = [
-    [Configr.TIMESTAMPS, unit.dated ? "timestamps on perf's clock" : "timestamps"],
-    [Configr.CYCLE_COUNTS, "cycle counts"],
-    [Configr.RETURN_STACK, "return stack"],
-    [Configr.BRANCH_BROADCAST, "branch broadcast"],
-  ] as const;
-  const [on, off] = [true, false].map((state) =>
-    options
-      .filter(([bit]) => !!(optionsOf(unit) & bit) === state)
-      .map(([, name]) => name)
-      .join(", "),
-  );
-  return [
-    `${protocolOf(unit)}${unit.idr8 ? ", speculative" : ""}.`,
-    on && `On: ${on}.`,
-    off && `Off: ${off}.`,
-    threadsOf(unit),
-  ]
-    .filter(Boolean)
-    .join(" ");
+    { bit: Configr.TIMESTAMPS, name: unit.dated ? "timestamps on perf's clock" : "timestamps" },
+    { bit: Configr.CYCLE_COUNTS, name: "cycle counts" },
+    { bit: Configr.RETURN_STACK, name: "return stack" },
+    { bit: Configr.BRANCH_BROADCAST, name: "branch broadcast" },
+  ];
+  const enabledBits = optionsOf(unit);
+  const enabled = options.filter(({ bit }) => enabledBits & bit).map(({ name }) => name);
+  const disabled = options.filter(({ bit }) => !(enabledBits & bit)).map(({ name }) => name);
+
+  // TRCIDR8 holds the maximum speculation depth.
+  const sentences = [`${protocolOf(unit)}${unit.idr8 ? ", speculative" : ""}.`];
+  if (enabled.length) sentences.push(`On: ${enabled.join(", ")}.`);
+  if (disabled.length) sentences.push(`Off: ${disabled.join(", ")}.`);
+  sentences.push(describeThreadTracing(unit));
+  return sentences.join(" ");
 }
 
-type Described = CpuRow & { setup: string };
-
-function tracers({ trace, machine, segments }: Recording): Described[] {
-  const units = trace?.units.toSorted((a, b) => a.cpu - b.cpu) ?? [];
-  const isRaw = segments.length > 0 && segments.every(({ sink }) => sink === RAW);
-  // perf names the first CPU's model only. Cores of another model have other ID registers.
-  const isLikeFirst = (unit: TraceUnit): boolean =>
-    units[0].cpu === 0 &&
-    (["idr0", "idr1", "idr2", "etmidr"] as const).every((name) => unit[name] === units[0][name]);
-  return units.map((unit) => ({
-    cpu: unit.cpu,
-    model: isLikeFirst(unit) ? nameOf(Number(machine.cpuId)) : undefined,
-    unit: protocolOf(unit),
-    sink: isRaw ? "own" : unit.traceId ? unit.sink : undefined,
-    traceId: unit.traceId || undefined,
-    setup: describeUnit(unit),
-  }));
+function hasSameIdRegisters(a: TraceUnit, b: TraceUnit): boolean {
+  return a.idr0 === b.idr0 && a.idr1 === b.idr1 && a.idr2 === b.idr2 && a.etmidr === b.etmidr;
 }
 
-function samplers({ trace, topology, sampling, segments }: Recording): Described[] {
-  if (trace?.kind !== "spe") return [];
-  const midrs = new Map(trace.models.map(({ cpu, midr }) => [cpu, midr]));
-  const seen = [...new Set(segments.map(({ cpu }) => cpu))].filter((cpu) => cpu >= 0).sort((a, b) => a - b);
-  const all = trace.samplers.length
-    ? trace.samplers
-    : seen.map((cpu) => ({ cpu, pmuType: trace.pmuTypes[0], minInterval: 0 }));
-  return all.map(({ cpu, pmuType, minInterval }) => {
-    const unit = topology.pmuNames.get(pmuType) ?? `SPE of type ${pmuType}`;
-    const setup = [
-      `${unit}.`,
-      sampling.interval && `It samples one operation in ${formatCount(sampling.interval)}.`,
-      minInterval && `Its least interval is ${formatCount(minInterval)}.`,
-      `It keeps ${formatList(sampling.filters, 8) || "operations of every kind"}.`,
-    ];
+function listCoreSightCpus(trace: TraceInfo, { machine, segments }: Recording): CpuWithSetup[] {
+  const units = trace.units.toSorted((a, b) => a.cpu - b.cpu);
+  // Trace without frames comes from a sink that only one CPU writes to.
+  const hasSinkPerCpu = segments.length > 0 && segments.every(({ sink }) => sink === RAW);
+  return units.map((unit) => {
+    // perf records only the model of CPU 0. The trace units of another model have other ID registers.
+    const isLikeCpu0 = units[0].cpu === 0 && hasSameIdRegisters(unit, units[0]);
+    const sharedSink = unit.traceId ? unit.sink : undefined;
     return {
-      cpu,
-      model: nameOf(midrs.get(cpu) ?? midrs.get(-1)),
-      unit,
-      setup: setup.filter(Boolean).join(" "),
+      cpu: unit.cpu,
+      model: isLikeCpu0 ? modelName(Number(machine.cpuId)) : undefined,
+      unit: protocolOf(unit),
+      sink: hasSinkPerCpu ? "own" : sharedSink,
+      traceId: unit.traceId || undefined,
+      setup: describeTraceUnit(unit),
     };
   });
 }
 
-export function topologyOf(recording: Recording): Topology {
-  const setups = new Map<string, number[]>();
-  const cpus = [...tracers(recording), ...samplers(recording)].map(({ setup, ...row }) => {
-    getOrAdd(setups, setup, () => []).push(row.cpu);
-    return { ...row, node: recording.topology.cpuNodes.get(row.cpu) };
+function describeSpeUnit(pmuName: string, minInterval: number, { sampling }: Recording): string {
+  const sentences = [`${pmuName}.`];
+  if (sampling.interval) sentences.push(`It samples one operation in ${formatCount(sampling.interval)}.`);
+  if (minInterval) sentences.push(`Its least interval is ${formatCount(minInterval)}.`);
+  sentences.push(
+    `It keeps ${formatList(sampling.filters, MAX_NAMED_FILTERS) || "operations of every kind"}.`,
+  );
+  return sentences.join(" ");
+}
+
+function listSpeCpus(trace: TraceInfo, recording: Recording): CpuWithSetup[] {
+  let speCpus = trace.samplers;
+  if (!speCpus.length) {
+    // Older versions of perf do not list the CPUs, so those that have data stand in.
+    const cpus = [...new Set(recording.segments.map(({ cpu }) => cpu))].filter((cpu) => cpu >= 0);
+    speCpus = cpus.sort((a, b) => a - b).map((cpu) => ({ cpu, pmuType: trace.pmuTypes[0], minInterval: 0 }));
+  }
+  const midrByCpu = new Map(trace.models.map(({ cpu, midr }) => [cpu, midr]));
+  return speCpus.map(({ cpu, pmuType, minInterval }) => {
+    const pmuName = recording.topology.pmuNames.get(pmuType) ?? `SPE of type ${pmuType}`;
+    return {
+      cpu,
+      model: modelName(midrByCpu.get(cpu) ?? midrByCpu.get(ANY_CPU)),
+      unit: pmuName,
+      setup: describeSpeUnit(pmuName, minInterval, recording),
+    };
   });
-  return { cpus, setups: Array.from(setups, ([text, own]) => ({ cpus: own, text })) };
+}
+
+/** Each format of trace has its own metadata about the CPUs. */
+const CPU_LISTERS: Partial<Record<TraceKind, (trace: TraceInfo, recording: Recording) => CpuWithSetup[]>> = {
+  etm: listCoreSightCpus,
+  spe: listSpeCpus,
+};
+
+export function describeTopology(recording: Recording): Topology {
+  const { trace, topology } = recording;
+  const listed = trace && CPU_LISTERS[trace.kind]?.(trace, recording);
+  const rows: CpuRow[] = [];
+  const cpusBySetup = new Map<string, number[]>();
+  for (const { setup, ...row } of listed ?? []) {
+    rows.push({ ...row, node: topology.cpuNodes.get(row.cpu) });
+    getOrAdd(cpusBySetup, setup, () => []).push(row.cpu);
+  }
+  return { cpus: rows, setups: Array.from(cpusBySetup, ([text, cpus]) => ({ cpus, text })) };
 }

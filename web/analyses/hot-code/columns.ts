@@ -1,4 +1,5 @@
-/** Tables of source lines, instructions and branches. */
+// The tables of `report --by source` and `report --by instruction`, which rank source lines and instructions by cost.
+
 import {
   ADDRESS,
   ASM,
@@ -10,25 +11,26 @@ import {
   sourceColumns,
 } from "../common/code-columns.ts";
 import type { Report } from "../common/columns.ts";
-import { measureColumns } from "../common/cost-columns.ts";
+import { codeCostColumns } from "../common/cost-columns.ts";
 import type { InstructionRow } from "../common/sites.ts";
 import type { HotCode, SourceRow } from "./query.ts";
 
-export function sourceReport(code: HotCode): Report<SourceRow> {
-  const [source, ...place] = sourceColumns<SourceRow>((row) => row);
+export function sourceReport(result: HotCode): Report<SourceRow> {
+  const [source, file, line] = sourceColumns<SourceRow>((row) => row);
   return {
-    columns: [source, FUNCTION, BINARY, ...measureColumns(code, code.hasCycles), ...place],
-    rows: code.lines,
-    omitted: code.omitted.lines,
-    notes: code.problems,
+    columns: [source, FUNCTION, BINARY, ...codeCostColumns(result, result.hasCycles), file, line],
+    rows: result.lines,
+    omitted: result.omitted.lines,
+    notes: result.problems,
   };
 }
 
-export function instructionReport(code: HotCode): Report<InstructionRow> {
+export function instructionReport(result: HotCode): Report<InstructionRow> {
+  const costs = codeCostColumns(result, result.hasCycles);
   return {
-    columns: [ADDRESS, ASM, FUNCTION, BINARY, SOURCE, ...measureColumns(code, code.hasCycles), FILE, LINENO],
-    rows: code.instructions,
-    omitted: code.omitted.instructions,
-    notes: code.problems,
+    columns: [ADDRESS, ASM, FUNCTION, BINARY, SOURCE, ...costs, FILE, LINENO],
+    rows: result.instructions,
+    omitted: result.omitted.instructions,
+    notes: result.problems,
   };
 }

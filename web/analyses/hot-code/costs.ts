@@ -1,35 +1,55 @@
-/** What each instruction cost, with its function and its lines: what profiles are exported and compared from. */
+// Lists the cost of every instruction that ran or was sampled, with its function and source lines. Exported profiles
+// and the comparison of two captures are made from this list.
+
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { SourceFrame } from "../../core/inspector.ts";
 import { sumOfSquares } from "../../core/sums.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import { inFileOrder } from "../../symbols/code.ts";
-import { histogramOf } from "../common/site-histograms.ts";
-import { aggregateSites } from "../common/sites.ts";
+import { latencyHistogram } from "../common/site-histograms.ts";
+import { countSites, fileOffsetAt } from "../common/sites.ts";
 
+/** Each sum comes with the sum of the squares of its terms, from which a comparison estimates the sampling noise. */
 export interface Cost {
-  /** Instructions, SPE samples, or the period of ordinary samples; and the sum of the squares of its terms. */
+  /** The number of instructions or SPE samples, or the period of ordinary samples. */
   count: number;
   countSquares: number;
-  /** Of SPE samples, in cycles: the sums of their total and execution latencies, and of the squares of those. */
+  /** The total latency of SPE samples, in cycles. */
   latency: number;
   latencySquares: number;
+  /** The execution latency of SPE samples, which is the total less the wait to issue. */
   execution: number;
   executionSquares: number;
 }
 
+/** The cost of one instruction. */
 export interface SiteCost extends Cost {
-  /** Its function. */
+  /** The ID of the instruction's function. */
   id: number;
+  /** The link-time address. */
   address: bigint;
-  /** Innermost first. */
+  /** The source location and those of the inlined calls around it, innermost first. */
   frames: SourceFrame[];
-  /** Where its function begins. */
+  /** The source location at which the function begins. */
   entry?: SourceFrame;
 }
 
-/** Without `lines`, no DWARF is read. */
+/** Returns the source location of a function's first instruction. For `foo.cold`, that is the one of `foo`. */
+async function findFunctionEntry(
+  context: QueryContext,
+  functionId: number,
+): Promise<SourceFrame | undefined> {
+  const { code, symbols } = context;
+  const { image, address } = symbols.nameOf(symbols.frameOf(functionId));
+  if (address === undefined) return undefined;
+  const offset = fileOffsetAt(context, image, address);
+  if (offset === undefined) return undefined;
+  const frames = await code.framesOf(image, offset);
+  return frames.at(-1);
+}
+
+/** Unless `lines` is set, no DWARF is read, and the rows have no source locations. */
 export async function costs(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -37,16 +57,8 @@ export async function costs(
   control: Control,
 ): Promise<SiteCost[]> {
   const { code, symbols } = context;
-  const { sites } = await aggregateSites(context, filter, "percentiles", control);
-  const entries = new Map<number, Promise<SourceFrame | undefined>>();
-  const entryOf = async (id: number): Promise<SourceFrame | undefined> => {
-    const { image, address } = symbols.nameOf(symbols.frameOf(id));
-    const start =
-      address === undefined
-        ? undefined
-        : symbols.offsetsOf(image, { from: address, until: address + 1n }).at(0);
-    return start && (await code.framesOf(image, start.from)).at(-1);
-  };
+  const { sites } = await countSites(context, filter, "siteBuckets", control);
+  const entriesByFunction = new Map<number, Promise<SourceFrame | undefined>>();
   const rows: SiteCost[] = [];
   for (const site of [...sites.values()].sort(inFileOrder)) {
     control.signal?.throwIfAborted();
@@ -57,13 +69,14 @@ export async function costs(
       id,
       address: symbols.addressOf(image, offset),
       frames: lines ? await code.framesOf(image, offset) : [],
-      entry: lines ? await getOrAdd(entries, id, () => entryOf(id)) : undefined,
+      entry: lines ? await getOrAdd(entriesByFunction, id, () => findFunctionEntry(context, id)) : undefined,
       count,
+      // Every term of this count is 1, and so is its square.
       countSquares: count,
       latency: sums?.latency ?? 0,
-      latencySquares: sumOfSquares(histogramOf([site], "total")),
+      latencySquares: sumOfSquares(latencyHistogram([site], "total")),
       execution: sums?.execution ?? 0,
-      executionSquares: sumOfSquares(histogramOf([site], "execution")),
+      executionSquares: sumOfSquares(latencyHistogram([site], "execution")),
     });
   }
   return rows;

@@ -1,4 +1,6 @@
 // The analysis that ranks source lines and instructions by their counts.
+// This file declares its queries, with the capabilities that they need of a capture, and its keys of `report --by`.
+
 import { type Analysis, reportOfQuery } from "../common/analysis.ts";
 import { instructionReport, sourceReport } from "./columns.ts";
 import { costs } from "./costs.ts";

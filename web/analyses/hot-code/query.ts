@@ -1,70 +1,96 @@
-/** The instructions and source lines that cost most. A large program has a million, so only those that are asked for are described. */
+// Ranks instructions and source lines by their cost. A large program has a million sites (instructions that ran or were
+// sampled), so all are ranked by their counts, but only those within the limit are disassembled and get percentiles.
+
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { heaviestFirst, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import { inFileOrder } from "../../symbols/code.ts";
 import {
-  aggregateSites,
-  byPlace,
+  byCodeAddress,
+  codeAddress,
+  type CodeAddress,
+  countSites,
   type InstructionRow,
-  locate,
-  type Located,
-  measure,
   type Measured,
+  measureSites,
   type Site,
-  type Totals,
 } from "../common/sites.ts";
+import type { Totals } from "../common/totals.ts";
 
 export interface SourceRow extends Measured {
   function: string;
   binary: string;
   file?: string;
   line?: number;
-  /** Of its most counted instruction. */
+  /** The address of the line's costliest instruction. */
   address: bigint;
+  /** The addresses of all its instructions that were counted, the costliest first. */
   addresses: bigint[];
 }
 
-type Part = "instructions" | "lines";
+type ListName = "instructions" | "lines";
 
 export interface HotCode extends Totals {
   instructions: InstructionRow[];
   lines: SourceRow[];
-  /** How many more there are, beyond the limit. */
-  omitted: Record<Part, number>;
+  /** The number of rows of each list that lie beyond the limit. */
+  omitted: Record<ListName, number>;
+  /** Whether a trace has cycle counts for any of the instructions. */
   hasCycles: boolean;
-  /** Why some binaries have no source lines. */
+  /** Sentences for the user that say why some binaries have no source lines. */
   problems: string[];
 }
 
-interface Ranked extends Located {
+interface LocatedSite extends CodeAddress {
   site: Site;
 }
 
-interface Line extends Located, Pick<SourceRow, "function" | "file" | "line" | "count"> {
+/** The sites of one source line in one function, with just the sums that rank it. */
+interface LineGroup extends CodeAddress, Pick<SourceRow, "function" | "file" | "line" | "count"> {
   execution: number;
-  /** The hottest first. */
-  members: Ranked[];
+  /** The costliest site comes first. */
+  members: LocatedSite[];
 }
 
-/** An inlined instruction belongs to its innermost line. Code without lines has a row for each function. */
-async function linesOf(
+function costliestSiteFirst(a: LocatedSite, b: LocatedSite): number {
+  return heaviestFirst(a.site, b.site) || byCodeAddress(a, b) || a.site.image - b.site.image;
+}
+
+function costliestLineFirst(a: LineGroup, b: LineGroup): number {
+  return (
+    b.execution - a.execution ||
+    b.count - a.count ||
+    byCodeAddress(a, b) ||
+    costliestSiteFirst(a.members[0], b.members[0])
+  );
+}
+
+function rankSites(context: QueryContext, sites: Iterable<Site>): LocatedSite[] {
+  const located: LocatedSite[] = [];
+  for (const site of sites) {
+    if (!site.count) continue;
+    const { binary, address } = codeAddress(context, site);
+    located.push({ binary, address, site });
+  }
+  return located.sort(costliestSiteFirst);
+}
+
+/** An inlined instruction belongs to its innermost line. Code without source lines gets one group for each function. */
+async function rankLines(
   { code, symbols }: QueryContext,
-  ranked: Ranked[],
+  sites: LocatedSite[],
   { signal }: Control,
-): Promise<Line[]> {
-  const lines = new Map<string, Line>();
-  // Debug data is read fastest in the order of the addresses.
-  for (const member of ranked.toSorted((a, b) => inFileOrder(a.site, b.site))) {
+): Promise<LineGroup[]> {
+  const groups = new Map<string, LineGroup>();
+  // DWARF is read fastest in the order of the addresses.
+  for (const member of sites.toSorted((a, b) => inFileOrder(a.site, b.site))) {
     signal?.throwIfAborted();
-    const {
-      binary,
-      address,
-      site: { image, offset, count, sums },
-    } = member;
+    const { binary, address } = member;
+    const { image, offset, count, sums } = member.site;
     const { name } = symbols.nameOf(symbols.functionAt(image, offset));
-    const { file, line } = (await code.framesOf(image, offset)).at(0) ?? {};
-    const own = getOrAdd(lines, `${image} ${line} ${file}\0${name}`, () => ({
+    const frames = await code.framesOf(image, offset);
+    const { file, line } = frames.at(0) ?? {};
+    const group = getOrAdd(groups, `${image} ${line} ${file}\0${name}`, () => ({
       function: name,
       binary,
       address,
@@ -74,70 +100,57 @@ async function linesOf(
       execution: 0,
       members: [],
     }));
-    own.count += count;
-    own.execution += sums?.execution ?? 0;
-    own.members.push(member);
+    group.count += count;
+    group.execution += sums?.execution ?? 0;
+    group.members.push(member);
   }
-  for (const own of lines.values()) own.address = own.members.sort(byHeat)[0].address;
-  return [...lines.values()].sort(
-    (a, b) =>
-      b.execution - a.execution || b.count - a.count || byPlace(a, b) || byHeat(a.members[0], b.members[0]),
-  );
+  for (const group of groups.values()) {
+    group.members.sort(costliestSiteFirst);
+    group.address = group.members[0].address;
+  }
+  return [...groups.values()].sort(costliestLineFirst);
 }
 
-function byHeat(a: Ranked, b: Ranked): number {
-  return heaviestFirst(a.site, b.site) || byPlace(a, b) || a.site.image - b.site.image;
-}
-
-function describeLine({ function: name, binary, address, file, line, members }: Line): SourceRow {
+function toSourceRow({ function: name, binary, address, file, line, members }: LineGroup): SourceRow {
   const addresses = members.map((member) => member.address);
-  return Object.assign(
-    { function: name, binary, address, addresses, file, line },
-    measure(members.map(({ site }) => site)),
-  );
+  const measured = measureSites(members.map(({ site }) => site));
+  return Object.assign({ function: name, binary, address, addresses, file, line }, measured);
 }
 
-/** With `only`, the other list is left empty. */
+async function toInstructionRows(
+  { code }: QueryContext,
+  located: LocatedSite[],
+  { signal }: Control,
+): Promise<InstructionRow[]> {
+  const sites = located.map(({ site }) => site);
+  const instructions = await code.placesOf(sites, signal);
+  return instructions.map((instruction, n) => Object.assign(instruction, measureSites([sites[n]])));
+}
+
+/** Says why binaries that were found have no disassembly or no DWARF. Missing binaries are reported elsewhere. */
+async function findBinaryProblems({ code, symbols }: QueryContext, sites: LocatedSite[]): Promise<string[]> {
+  const images = new Set(sites.map(({ site }) => site.image));
+  const foundImages = [...images].filter((image) => symbols.statusOf(image).status === "found");
+  const problems = await Promise.all(foundImages.map((image) => code.problemOf(image)));
+  return problems.filter((problem) => problem !== undefined);
+}
+
+/** Each list is cut off after `limit` rows. If `only` names one list, the other is left empty. */
 export async function hotCode(
   context: QueryContext,
   filter: ResolvedFilter,
-  { limit, only }: { limit?: number; only?: Part },
+  { limit, only }: { limit?: number; only?: ListName },
   control: Control,
 ): Promise<HotCode> {
-  const { code, symbols } = context;
-  const { sites, unit, count, latency, execution } = await aggregateSites(
-    context,
-    filter,
-    "percentiles",
-    control,
-  );
-  const ranked = [...sites.values()]
-    .filter((site) => site.count)
-    .map((site): Ranked => {
-      const { binary, address } = locate(context, site);
-      return { binary, address, site };
-    })
-    .sort(byHeat);
+  const { sites, totals } = await countSites(context, filter, "siteBuckets", control);
+  const ranked = rankSites(context, sites.values());
 
-  const allLines = only === "instructions" ? [] : await linesOf(context, ranked, control);
-  const lines = allLines.slice(0, limit).map(describeLine);
+  const allLines = only === "instructions" ? [] : await rankLines(context, ranked, control);
+  const lines = allLines.slice(0, limit).map(toSourceRow);
   const allInstructions = only === "lines" ? [] : ranked;
-  const shown = allInstructions.slice(0, limit).map(({ site }) => site);
-  const instructions = (await code.placesOf(shown, control.signal)).map((place, n) =>
-    Object.assign(place, measure([shown[n]])),
-  );
-
-  const images = new Set(ranked.map(({ site }) => site.image));
-  const problems = await Promise.all(
-    [...images]
-      .filter((image) => symbols.statusOf(image).status === "found")
-      .map((image) => code.problemOf(image)),
-  );
+  const instructions = await toInstructionRows(context, allInstructions.slice(0, limit), control);
   return {
-    unit,
-    count,
-    latency,
-    execution,
+    ...totals,
     instructions,
     lines,
     omitted: {
@@ -145,6 +158,6 @@ export async function hotCode(
       lines: allLines.length - lines.length,
     },
     hasCycles: ranked.some(({ site }) => site.cycles),
-    problems: problems.filter((problem) => problem !== undefined),
+    problems: await findBinaryProblems(context, ranked),
   };
 }

@@ -1,7 +1,9 @@
+// Ranks cache lines by the execution latency (the cycles from issue to completion) of the sampled accesses to them, and
+// tells whether threads contend for each through true or false sharing. The core counts "uses": a use is all that one
+// thread did to one line at one virtual address. This file joins the uses of each line, across threads and processes.
+
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import { halvesOf } from "../../core/columns.ts";
-import { FOREVER } from "../../core/enums.ts";
 import {
   type AggregateRows,
   type AggregateTable,
@@ -10,163 +12,205 @@ import {
   type ResolvedFilter,
   rowsOf,
 } from "../../engine/index.ts";
-import type { Totals } from "../common/sites.ts";
+import { type Totals, totalsOfPass } from "../common/totals.ts";
+import { findPossiblyCostlyRows } from "./costly-rows.ts";
 import { aggregateData, type DataOptions, DEFAULT_LINE_SIZE } from "./data-pass.ts";
 
-type Use = AggregateRows["lines"];
-const SUMMED = [
-  "latency",
-  "execution",
-  "writes",
-  "atomics",
-  "atomicExecution",
-  "peerLoads",
-  "probableTransfers",
-  "transferExecution",
-  "remoteExecution",
-] as const;
+type LineUse = AggregateRows["lines"];
 
 export const LINE_SIZES = [32, 64, 128] as const;
-/** A line is `none` unless the samples show that it moved between cores. */
+
+/**
+ * Sharing is "true" if a byte that was written was used by several threads, and "false" if they only share the line.
+ * It is "none" unless the line was written and the samples show that it moved between cores.
+ */
 export type Sharing = "false" | "true" | "none";
 
-export interface CacheLine extends Record<(typeof SUMMED)[number], number> {
-  /** Where processes map it at different addresses, that of the one that used it most. */
+/** Sums over the samples of a line. The latencies are in cycles. */
+interface LineSums {
+  latency: number;
+  execution: number;
+  writes: number;
+  atomics: number;
+  atomicExecution: number;
+  /** The number of loads that another core's cache served, according to their data source. */
+  peerLoads: number;
+  /** The number of accesses that came from so far away that another core probably had the line. */
+  probableTransfers: number;
+  /** The execution latency of the accesses that certainly or probably fetched the line from another core. */
+  transferExecution: number;
+  /** The execution latency of the loads that another socket served. */
+  remoteExecution: number;
+}
+
+export interface CacheLine extends LineSums {
+  /** The virtual address. If processes map the line at different ones, this and `pid` are of its busiest user. */
   line: bigint;
   pid: number;
   physical?: bigint;
-  /** The first variable in it that was accessed. */
+  /** The name of the first variable in the line that was accessed. */
   symbol?: string;
   mapping: string;
   sharing: Sharing;
+  /** The number of samples. */
   count: number;
+  /** The number of threads that used the line. */
   threads: number;
-  /** A bit for each byte. */
+  /** A mask with a bit for each byte that was read or written. */
   usedBytes: bigint;
-  /** Each process's name for it. */
+  /** The line's address in each address space that used it. */
   views: { space: number; pid: number; line: bigint }[];
-  /** For a binary's own data. */
+  /** The binary and the link-time address, if the line lies in a binary's own data. */
   linked?: { image: number; address: bigint };
 }
 
 export interface CacheLines extends Totals {
   lineSize: number;
-  /** The costliest first. */
+  /** The costliest line comes first. */
   lines: CacheLine[];
-  /** If lines were dropped to keep to the budget: about the most cycles that a thread's use of one lacks. */
+  /** If the core dropped cheap uses to stay within its memory budget, this is about the most cycles that a use lacks. */
   error?: number;
 }
 
-const maskOf = ([low, high]: BigUint64Array): bigint => low | (high << 64n);
+/** Where no data source names another core, this many probable transfers show that a line moved between cores. */
+export const MIN_TRANSFERS = 5;
 
-/** Where no data source can name a peer, a line must come from afar this often before it is taken to have moved. */
-export const ENOUGH_TRANSFERS = 5;
+/** The core gives this as the link-time address of a line that lies in no binary. */
+const NO_LINK_ADDRESS = 2n ** 64n - 1n;
+/** This index of a variable makes `nameData` name only the mapping. */
+const NO_VARIABLE = 0xffffffff;
+
+/** Joins the two halves of a mask that has a bit for each byte of a line. */
+const joinMask = ([low, high]: BigUint64Array): bigint => low | (high << 64n);
+
+/** Yields the offsets of the bytes whose bits are set in a mask, in ascending order. */
+export function* bytesInMask(mask: bigint): Generator<number> {
+  for (let byte = 0n; mask >> byte; byte++) {
+    if ((mask >> byte) & 1n) yield Number(byte);
+  }
+}
+
+function total(uses: LineUse[], name: keyof LineSums | "samples"): number {
+  return sum(uses.map((use) => use[name]));
+}
 
 /** Threads that take turns on one CPU, or that never miss their own caches, do not contend. */
-function hasMovedBetweenCores(uses: Use[]): boolean {
+function hasMovedBetweenCores(uses: LineUse[]): boolean {
   if (uses.some(({ peerLoads }) => peerLoads > 0)) return true;
-  const [{ lowestCpu: first }] = uses;
+  const cpu = uses[0].lowestCpu;
   const isOnOneCpu =
-    first >= 0 && uses.every(({ lowestCpu, highestCpu }) => lowestCpu === first && highestCpu === first);
-  return !isOnOneCpu && sum(uses.map(({ probableTransfers }) => probableTransfers)) >= ENOUGH_TRANSFERS;
+    cpu >= 0 && uses.every(({ lowestCpu, highestCpu }) => lowestCpu === cpu && highestCpu === cpu);
+  return !isOnOneCpu && total(uses, "probableTransfers") >= MIN_TRANSFERS;
 }
 
-function sharingOf(uses: Use[]): { sharing: Sharing; threads: number; used: bigint } {
-  const threads = new Map<number, bigint>();
-  let [written, used, shared] = [0n, 0n, 0n];
-  for (const { tid, readBytes, writtenBytes } of uses) {
-    written |= maskOf(writtenBytes);
-    threads.set(tid, (threads.get(tid) ?? 0n) | maskOf(readBytes) | maskOf(writtenBytes));
+function classifySharing(uses: LineUse[]): Pick<CacheLine, "sharing" | "threads" | "usedBytes"> {
+  const bytesByThread = new Map<number, bigint>();
+  let writtenBytes = 0n;
+  for (const use of uses) {
+    const written = joinMask(use.writtenBytes);
+    writtenBytes |= written;
+    bytesByThread.set(use.tid, (bytesByThread.get(use.tid) ?? 0n) | joinMask(use.readBytes) | written);
   }
-  for (const own of threads.values()) [shared, used] = [shared | (used & own), used | own];
-  const isContended = threads.size >= 2 && written !== 0n && hasMovedBetweenCores(uses);
-  return {
-    sharing: !isContended ? "none" : shared & written ? "true" : "false",
-    threads: threads.size,
-    used,
-  };
+  let usedBytes = 0n;
+  let sharedBytes = 0n;
+  for (const threadBytes of bytesByThread.values()) {
+    sharedBytes |= usedBytes & threadBytes;
+    usedBytes |= threadBytes;
+  }
+  const threads = bytesByThread.size;
+  const isContended = threads >= 2 && writtenBytes !== 0n && hasMovedBetweenCores(uses);
+  if (!isContended) return { sharing: "none", threads, usedBytes };
+  return { sharing: sharedBytes & writtenBytes ? "true" : "false", threads, usedBytes };
 }
 
-/** A virtual line of one process is one line. Those of several are one only where the physical address says so. */
-function groupUses(uses: Use[]): Use[][][] {
-  const virtual = new Map<string, Use[]>();
-  for (const use of uses) getOrAdd(virtual, `${use.space} ${use.line}`, () => []).push(use);
-  const lines = new Map<string | bigint, Use[][]>();
-  for (const [key, own] of virtual) {
-    const [{ rank, physical }] = own.sort(
-      (a, b) => compare(b.rank, a.rank) || compare(b.physical, a.physical),
-    );
-    getOrAdd(lines, rank ? physical : key, () => []).push(own);
+/** The uses of one virtual line, which is one address in one address space. */
+type VirtualLineUses = LineUse[];
+
+/**
+ * Returns the virtual lines of each cache line. Several are the same cache line only if their physical addresses say
+ * so. A use's `rank` tells how far its physical address can be trusted, and is zero if none was recorded.
+ */
+function groupByCacheLine(uses: LineUse[]): VirtualLineUses[][] {
+  const virtualLines = new Map<string, VirtualLineUses>();
+  for (const use of uses) getOrAdd(virtualLines, `${use.space} ${use.line}`, () => []).push(use);
+  const lines = new Map<string | bigint, VirtualLineUses[]>();
+  for (const [virtualKey, group] of virtualLines) {
+    group.sort((a, b) => compare(b.rank, a.rank) || compare(b.physical, a.physical));
+    const [{ rank, physical }] = group;
+    getOrAdd(lines, rank ? physical : virtualKey, () => []).push(group);
   }
   return [...lines.values()];
 }
 
-function describe(context: QueryContext, views: Use[][]): CacheLine {
-  const samplesOf = (uses: Use[]): number => sum(uses.map(({ samples }) => samples));
-  views.sort(
-    (a, b) => samplesOf(b) - samplesOf(a) || a[0].space - b[0].space || compare(a[0].line, b[0].line),
-  );
-  const uses = views.flat();
-  const [{ line, pid, rank, physical }] = uses;
-  const { image, linkLine } = views[0].reduce((a, b) => (b.linkLine < a.linkLine ? b : a));
-  const { used, ...sharing } = sharingOf(uses);
-  let symbol: string | undefined;
-  for (let byte = 0n; linkLine !== FOREVER && used >> byte && !symbol; byte++) {
-    if ((used >> byte) & 1n) symbol = context.symbols.variableAt(image, linkLine + byte)?.name;
+function firstAccessedVariable(
+  { symbols }: QueryContext,
+  linked: CacheLine["linked"],
+  usedBytes: bigint,
+): string | undefined {
+  if (!linked) return undefined;
+  for (const byte of bytesInMask(usedBytes)) {
+    const name = symbols.variableAt(linked.image, linked.address + BigInt(byte))?.name;
+    if (name) return name;
   }
+  return undefined;
+}
+
+function busiestFirst(a: VirtualLineUses, b: VirtualLineUses): number {
+  return (
+    total(b, "samples") - total(a, "samples") || a[0].space - b[0].space || compare(a[0].line, b[0].line)
+  );
+}
+
+function toCacheLine(context: QueryContext, virtualLines: VirtualLineUses[]): CacheLine {
+  virtualLines.sort(busiestFirst);
+  const [busiest] = virtualLines;
+  const [{ line, pid, rank, physical }] = busiest;
+  // NO_LINK_ADDRESS is the highest value, so this prefers a use that has a link-time address.
+  const { image, linkLine } = busiest.reduce((lowest, use) =>
+    use.linkLine < lowest.linkLine ? use : lowest,
+  );
+  const linked = linkLine === NO_LINK_ADDRESS ? undefined : { image, address: linkLine };
+  const uses = virtualLines.flat();
+  const { sharing, threads, usedBytes } = classifySharing(uses);
   return {
-    ...(Object.fromEntries(SUMMED.map((name) => [name, sum(uses.map((use) => use[name]))])) as Record<
-      (typeof SUMMED)[number],
-      number
-    >),
-    ...sharing,
-    usedBytes: used,
     line,
     pid,
     physical: rank ? physical : undefined,
-    symbol,
-    mapping: nameData(context, image, 0xffffffff).mapping,
-    count: samplesOf(uses),
-    views: views.map(([first]) => ({ space: first.space, pid: first.pid, line: first.line })),
-    linked: linkLine === FOREVER ? undefined : { image, address: linkLine },
+    symbol: firstAccessedVariable(context, linked, usedBytes),
+    mapping: nameData(context, image, NO_VARIABLE).mapping,
+    sharing,
+    threads,
+    usedBytes,
+    views: virtualLines.map(([use]) => ({ space: use.space, pid: use.pid, line: use.line })),
+    linked,
+    count: total(uses, "samples"),
+    latency: total(uses, "latency"),
+    execution: total(uses, "execution"),
+    writes: total(uses, "writes"),
+    atomics: total(uses, "atomics"),
+    atomicExecution: total(uses, "atomicExecution"),
+    peerLoads: total(uses, "peerLoads"),
+    probableTransfers: total(uses, "probableTransfers"),
+    transferExecution: total(uses, "transferExecution"),
+    remoteExecution: total(uses, "remoteExecution"),
   };
 }
 
-const BUCKET_BITS = 16;
-
-/**
- * The uses that can belong to a line with so much execution latency, and a few others. Addresses are hashed, and
- * whatever shares a bucket is added up, so a sum is never too small.
- */
-function costlyUses({ length, columns }: AggregateTable, minExecution: number): number[] {
-  const bucketsOf = (addresses: ArrayBufferView): Uint32Array => {
-    const halves = halvesOf(addresses);
-    return new Uint32Array(length).map(
-      (_, row) => Math.imul(halves[2 * row] ^ halves[2 * row + 1], 0x9e3779b1) >>> (32 - BUCKET_BITS),
-    );
-  };
-  const [virtual, physical] = [bucketsOf(columns.line), bucketsOf(columns.physical)];
-  const [ofVirtual, ofPhysical, most] = [0, 1, 2].map(() => new Float64Array(2 ** BUCKET_BITS));
-  virtual.forEach((bucket, row) => (most[bucket] = ofVirtual[bucket] += Number(columns.execution[row])));
-  const placed = [...virtual.keys()].filter((row) => columns.rank[row]);
-  for (const row of placed) ofPhysical[physical[row]] += ofVirtual[virtual[row]];
-  for (const row of placed) most[virtual[row]] = Math.max(most[virtual[row]], ofPhysical[physical[row]]);
-  return [...virtual.keys()].filter((row) => most[virtual[row]] >= minExecution);
-}
-
-/** The costliest first. */
-export function linesOf(context: QueryContext, table: AggregateTable, minExecution = 0): CacheLine[] {
-  return groupUses(rowsOf<"lines">(table, minExecution ? costlyUses(table, minExecution) : undefined))
-    .map((views) => describe(context, views))
+/** Returns the lines that have at least `minExecution` cycles of execution latency, the costliest first. */
+export function rankCacheLines(context: QueryContext, table: AggregateTable, minExecution = 0): CacheLine[] {
+  const rowIndexes = minExecution ? findPossiblyCostlyRows(table, minExecution) : undefined;
+  return groupByCacheLine(rowsOf<"lines">(table, rowIndexes))
+    .map((virtualLines) => toCacheLine(context, virtualLines))
     .filter(({ execution }) => execution >= minExecution)
     .sort(
       (a, b) => b.execution - a.execution || b.count - a.count || compare(a.line, b.line) || a.pid - b.pid,
     );
 }
 
-/** For `watchedLines`. */
-export const addressesOf = (lines: CacheLine[]): bigint[] =>
-  lines.flatMap(({ views }) => views.map(({ line }) => line)).sort(compare);
+/** Returns all virtual addresses of these lines in ascending order, as the core wants its `watchedLines`. */
+export function virtualAddresses(lines: CacheLine[]): bigint[] {
+  return lines.flatMap(({ views }) => views.map(({ line }) => line)).sort(compare);
+}
 
 export async function cacheLines(
   context: QueryContext,
@@ -175,12 +219,11 @@ export async function cacheLines(
   control: Control,
 ): Promise<CacheLines> {
   const { lineSize = DEFAULT_LINE_SIZE, limit } = options;
-  const { tables, ...totals } = await aggregateData(context, filter, ["lines"], options, control);
+  const pass = await aggregateData(context, filter, ["lines"], options, control);
   return {
-    unit: "samples",
-    ...totals,
+    ...totalsOfPass(context, pass),
     lineSize,
-    lines: linesOf(context, tables.lines).slice(0, limit),
-    error: tables.lines.error,
+    lines: rankCacheLines(context, pass.tables.lines).slice(0, limit),
+    error: pass.tables.lines.error,
   };
 }

@@ -1,20 +1,19 @@
-/** Tables of data, and of kinds of operation. */
+// The tables of sampled loads and stores: `report --by` level, page, data, mapping, node and cacheline.
+// The page's Memory tab shows the same tables.
+
 import { formatCount } from "../../base/format.ts";
 import { LEVELS } from "../../core/enums.ts";
 import type { Counted, DataName } from "../../engine/index.ts";
+import { column, type Column, field, known, type Report } from "../common/columns.ts";
 import {
-  column,
-  type Column,
   costColumns,
-  field,
-  known,
+  flatCostColumns,
   LEVEL_NAMES,
-  type Report,
+  percentileColumns,
   sumColumn,
   WAITS_FOR,
-} from "../common/columns.ts";
-import { percentileColumns, plainCosts } from "../common/cost-columns.ts";
-import type { Totals } from "../common/sites.ts";
+} from "../common/cost-columns.ts";
+import type { Totals } from "../common/totals.ts";
 import type { CacheLine, CacheLines } from "./cache-lines.ts";
 import type { DataRow, LevelRow, Memory, NodeRow, PageRow } from "./query.ts";
 
@@ -22,6 +21,7 @@ const SYMBOL = field<Pick<DataName, "symbol">>("symbol", "Variable", "text");
 const MAPPING = field<Pick<DataName, "mapping">>("mapping", "Mapping", "text");
 const PID = column<{ pid: number }>("pid", "PID", "id", ({ pid }) => known(pid));
 
+/** Returns the cost columns of the tables of pages, variables and mappings. */
 function accessColumns(totals: Totals): Column<Counted>[] {
   return [
     ...costColumns(totals),
@@ -33,6 +33,10 @@ function accessColumns(totals: Totals): Column<Counted>[] {
   ];
 }
 
+/**
+ * Returns a warning if the core dropped rows to stay within its memory budget. `what` names the rows, and `error` is
+ * about the most cycles that a remaining row lacks, or undefined if none was dropped.
+ */
 export function budgetNotes(what: string, error: number | undefined): string[] {
   if (error === undefined) return [];
   return [
@@ -41,13 +45,20 @@ export function budgetNotes(what: string, error: number | undefined): string[] {
 }
 
 function mappingNotes(rows: DataName[]): string[] {
-  return rows.some(({ kind }) => kind === "unknown")
-    ? [
-        "[unknown] is memory whose mapping was not recorded, such as the heap. `perf record -d` records those.",
-      ]
-    : [];
+  if (!rows.some(({ kind }) => kind === "unknown")) return [];
+  return [
+    "[unknown] is memory whose mapping was not recorded, such as the heap. `perf record -d` records those.",
+  ];
 }
 
+function nodeNotes(rows: NodeRow[]): string[] {
+  if (rows.every(({ memoryNode }) => memoryNode !== undefined)) return [];
+  return [
+    "Where the memory's node is empty, the data source tells local from remote. Nodes need the topology, and `pa_enable=1`.",
+  ];
+}
+
+/** Makes the table of the memory levels that served loads, such as L1 and DRAM. */
 export function levelReport(memory: Memory): Report<LevelRow> {
   const level: Column<LevelRow> = {
     ...field("level", "Level", "text"),
@@ -56,7 +67,7 @@ export function levelReport(memory: Memory): Report<LevelRow> {
   return {
     columns: [
       level,
-      ...plainCosts(memory),
+      ...flatCostColumns(memory),
       ...percentileColumns<LevelRow>("execution", (row) => row.percentiles.execution),
       ...percentileColumns<LevelRow>("total", (row) => row.percentiles.total),
     ],
@@ -64,11 +75,15 @@ export function levelReport(memory: Memory): Report<LevelRow> {
   };
 }
 
+/** Makes the table of pages of memory. `rows` can be another ranking of them, such as `memory.walkedPages`. */
 export function pageReport(memory: Memory, rows = memory.pages): Report<PageRow> {
   return {
     columns: [
       field("page", "Page", "hex"),
-      { ...SYMBOL, label: ({ symbol, several }) => `${symbol}${several ? " and others" : ""}` },
+      {
+        ...SYMBOL,
+        label: ({ symbol, hasSeveralVariables }) => `${symbol}${hasSeveralVariables ? " and others" : ""}`,
+      },
       MAPPING,
       PID,
       ...accessColumns(memory),
@@ -78,6 +93,7 @@ export function pageReport(memory: Memory, rows = memory.pages): Report<PageRow>
   };
 }
 
+/** Makes the table of variables. */
 export function dataReport(memory: Memory): Report<DataRow> {
   return { columns: [SYMBOL, MAPPING, ...accessColumns(memory)], rows: memory.data };
 }
@@ -90,29 +106,25 @@ export function mappingReport(memory: Memory): Report<DataRow> {
   };
 }
 
+/** Makes the table of the loads between each pair of NUMA nodes. */
 export function nodeReport(memory: Memory): Report<NodeRow> {
-  const beyondCaches = column<NodeRow>(
+  const fromMemory = column<NodeRow>(
     "from_memory",
     "From memory",
     "samples",
     ({ sums }) => sums.levels[LEVELS.indexOf("dram")] + sums.levels[LEVELS.indexOf("remote")],
     "Loads that DRAM or another socket served",
   );
-  const isBySource = memory.nodes.some(({ memoryNode }) => memoryNode === undefined);
   return {
     columns: [
       field("locality", "Locality", "text"),
       field("cpuNode", "CPU node", "id"),
       field("memoryNode", "Memory node", "id"),
       ...costColumns(memory),
-      beyondCaches,
+      fromMemory,
     ],
     rows: memory.nodes,
-    notes: isBySource
-      ? [
-          "Where the memory's node is empty, the data source tells local from remote. Nodes need the topology, and `pa_enable=1`.",
-        ]
-      : [],
+    notes: nodeNotes(memory.nodes),
   };
 }
 
@@ -122,7 +134,7 @@ export function cacheLineReport(result: CacheLines): Report<CacheLine> {
       field("line", "Line", "hex"),
       SYMBOL,
       field("sharing", "Sharing", "text"),
-      ...plainCosts(result),
+      ...flatCostColumns(result),
       field("threads", "Threads", "id"),
       field("writes", "Writes", "samples"),
       field("peerLoads", "From a peer", "samples", "Loads that another core's cache served"),

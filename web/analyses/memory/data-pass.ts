@@ -1,4 +1,6 @@
-/** The pass of the queries about data, which those that are shown together can share. */
+// Runs the pass over the SPE samples that the queries about memory start from. The page shows the results of several
+// of those queries together, so they can share one pass that fills the aggregates (the core's tables of sums) of all.
+
 import type { Control } from "../../base/control.ts";
 import {
   aggregateColumns,
@@ -7,19 +9,24 @@ import {
   type ResolvedFilter,
 } from "../../engine/index.ts";
 
-const ALL = ["latencies", "pages", "data", "nodes", "lines", "extents"] as const;
-type Name = (typeof ALL)[number];
+const DATA_AGGREGATES = ["latencies", "pages", "data", "nodes", "lines", "extents"] as const;
 
 export interface DataOptions {
+  /** The sizes of a cache line and of a page in bytes. Both are powers of two. */
   lineSize?: number;
   pageSize?: number;
   /** Makes one pass serve `memory`, `cacheLines` and `heatMap`, if they are given the same filter and sizes. */
   sharesPass?: boolean;
 }
 
-export const [DEFAULT_LINE_SIZE, DEFAULT_PAGE_SIZE] = [64, 4096];
+export const DEFAULT_LINE_SIZE = 64;
+export const DEFAULT_PAGE_SIZE = 4096;
 
-export function aggregateData<Names extends Name>(
+/** The tables are large, so only the latest shared pass is kept. */
+const CACHED_PASSES = 1;
+
+/** Returns at least the aggregates that are named. */
+export function aggregateData<Names extends (typeof DATA_AGGREGATES)[number]>(
   context: QueryContext,
   filter: ResolvedFilter,
   names: Names[],
@@ -29,10 +36,15 @@ export function aggregateData<Names extends Name>(
   const sizes = {
     lineBits: Math.log2(lineSize),
     pageBits: Math.log2(pageSize),
+    // The kernel assigns physical memory to NUMA nodes in blocks of this size.
     blockBits: context.recording.topology.blockBits,
   };
   if (!sharesPass) return aggregateColumns(context, { filter, aggregates: { names, ...sizes } }, control);
-  return context.memo.get(["data", 1], [filter, sizes], control, (own) =>
-    aggregateColumns(context, { filter, aggregates: { names: [...ALL], ...sizes } }, own),
+  return context.memo.get(["data", CACHED_PASSES], [filter, sizes], control, (sharedControl) =>
+    aggregateColumns(
+      context,
+      { filter, aggregates: { names: [...DATA_AGGREGATES], ...sizes } },
+      sharedControl,
+    ),
   );
 }

@@ -1,101 +1,123 @@
+// Counts sampled loads and stores in a grid of data address by time, which the page draws as a heat map. An address
+// space is mostly empty, so the rows cover only a few bands of addresses that were used, such as the heap and a stack.
+// A first pass finds the addresses and times that occur, and a second fills the grid that is laid over them.
+
 import { compare, earlier, later, sum } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import {
   aggregate,
   type AggregateRows,
-  asRows,
   type QueryContext,
   type ResolvedFilter,
+  rowsOf,
 } from "../../engine/index.ts";
 import { aggregateData, type DataOptions } from "./data-pass.ts";
 
-/** Exact counts of the selection's accesses. The addresses that nothing touched between bands are left out. */
 export interface HeatMap {
-  /** Lowest address first. */
+  /** The addresses of each row, the lowest first. */
   rows: (Interval & { startsBand: boolean })[];
+  /** The time of each column, in nanoseconds. */
   columns: Interval[];
-  /** Row by row. */
+  /** The number of samples in each cell, row by row. */
   counts: Float64Array;
+  /** The execution latency of the samples in each cell, in cycles. */
   executions: Float64Array;
 }
 
-type Band = Interval & { count: number };
+/** The lowest and highest address that was accessed in one aligned chunk of memory, and the first and last time. */
+type Extent = AggregateRows["extents"];
 
-const [ROWS, COLUMNS, MAX_BANDS] = [72, 160, 6];
-const SMALLEST_GAP = 4n << 20n;
-const SMALLEST_ROW = 8n;
+/** The bands share about this many rows. */
+const TARGET_ROWS = 72;
+const MIN_ROWS_PER_BAND = 2;
+const MAX_COLUMNS = 160;
+const MAX_BANDS = 6;
+const MIN_BYTES_BETWEEN_BANDS = 4n << 20n;
+const MIN_BYTES_PER_ROW = 8n;
 
-function bandsOf(extents: AggregateRows["extents"][]): Band[] {
+/** Divides the addresses that were used into bands, by cutting at the widest gaps. */
+function findBands(extents: Extent[]): Interval[] {
   const sorted = extents.toSorted((a, b) => compare(a.lowest, b.lowest));
-  const gaps = sorted
-    .map((extent, n) => ({ n, size: n ? extent.lowest - sorted[n - 1].highest : 0n }))
-    .filter(({ size }) => size >= SMALLEST_GAP);
-  const cuts = gaps
-    .sort((a, b) => compare(b.size, a.size))
-    .slice(0, MAX_BANDS - 1)
-    .map(({ n }) => n)
-    .sort((a, b) => a - b);
-  return [0, ...cuts].map((start, n) => {
-    const own = sorted.slice(start, cuts[n]);
-    return {
-      from: own[0].lowest,
-      until: own[own.length - 1].highest + 1n,
-      count: sum(own.map(({ count }) => count)),
-    };
+  const gaps = sorted.map(({ lowest }, index) => ({
+    index,
+    bytes: index ? lowest - sorted[index - 1].highest : 0n,
+  }));
+  const widestGaps = gaps
+    .filter(({ bytes }) => bytes >= MIN_BYTES_BETWEEN_BANDS)
+    .sort((a, b) => compare(b.bytes, a.bytes))
+    .slice(0, MAX_BANDS - 1);
+  const starts = [0, ...widestGaps.map(({ index }) => index)].sort((a, b) => a - b);
+  return starts.map((start, band) => {
+    const end = starts.at(band + 1) ?? sorted.length;
+    return { from: sorted[start].lowest, until: sorted[end - 1].highest + 1n };
   });
 }
 
-/** At most `most` rows, each an aligned power of two. */
-function rowsOf({ from, until }: Band, most: number): HeatMap["rows"] {
-  let size = SMALLEST_ROW;
-  while ((until - 1n) / size - from / size >= most) size *= 2n;
-  const first = from / size;
-  return Array.from({ length: Number((until - 1n) / size - first) + 1 }, (_, n) => ({
-    from: later(from, (first + BigInt(n)) * size),
-    until: earlier(until, (first + BigInt(n + 1)) * size),
-    startsBand: n === 0,
+/** Divides a band into at most `maxRows` rows. Their bounds are multiples of a power of two, but for the band's ends. */
+function splitBand({ from, until }: Interval, maxRows: number): HeatMap["rows"] {
+  const lastAddress = until - 1n;
+  let rowBytes = MIN_BYTES_PER_ROW;
+  while (lastAddress / rowBytes - from / rowBytes >= maxRows) rowBytes *= 2n;
+  const rows: HeatMap["rows"] = [];
+  for (let start = from - (from % rowBytes); start < until; start += rowBytes) {
+    rows.push({
+      from: later(from, start),
+      until: earlier(until, start + rowBytes),
+      startsBand: rows.length === 0,
+    });
+  }
+  return rows;
+}
+
+/** A band's share of the rows grows with the logarithm of its size, so that a huge one leaves room for the others. */
+function bandWeight({ from, until }: Interval): number {
+  return Math.log2(Number(until - from) + 2) ** 2;
+}
+
+function layOutRows(extents: Extent[]): HeatMap["rows"] {
+  const bands = findBands(extents);
+  const totalWeight = sum(bands.map(bandWeight));
+  return bands.flatMap((band) => {
+    const shareOfRows = Math.floor((TARGET_ROWS * bandWeight(band)) / totalWeight);
+    return splitBand(band, Math.max(MIN_ROWS_PER_BAND, shareOfRows));
+  });
+}
+
+/** Divides the time from the first access to the last evenly. */
+function layOutColumns(extents: Extent[]): Interval[] {
+  const start = extents.map(({ first }) => first).reduce(earlier);
+  const end = extents.map(({ last }) => last).reduce(later) + 1n;
+  const length = Math.min(MAX_COLUMNS, Number(end - start));
+  const columnStart = (column: number): bigint => start + ((end - start) * BigInt(column)) / BigInt(length);
+  return Array.from({ length }, (_, column) => ({
+    from: columnStart(column),
+    until: columnStart(column + 1),
   }));
 }
 
-/** One pass finds what addresses are in use, and a second fills the grid that is laid over them. */
 export async function heatMap(
   context: QueryContext,
   filter: ResolvedFilter,
   options: DataOptions,
   control: Control,
 ): Promise<HeatMap> {
-  const { extents } = asRows(
-    await aggregateData(context, filter, ["extents"], options, passOf(control, 0, 2)),
-    ["extents"],
-  );
-  if (!extents.length)
+  const { tables } = await aggregateData(context, filter, ["extents"], options, passOf(control, 0, 2));
+  const extents = rowsOf<"extents">(tables.extents);
+  if (!extents.length) {
     return { rows: [], columns: [], counts: new Float64Array(), executions: new Float64Array() };
-  const bands = bandsOf(extents);
-  const weightOf = ({ from, until }: Band): number => Math.log2(Number(until - from) + 2) ** 2;
-  const rows = bands.flatMap((band) =>
-    rowsOf(band, Math.max(2, Math.floor((ROWS * weightOf(band)) / sum(bands.map(weightOf))))),
-  );
-  const first = extents.map((extent) => extent.first).reduce(earlier);
-  const span = extents.map((extent) => extent.last).reduce(later) + 1n - first;
-  const length = Math.min(COLUMNS, Number(span));
-  const edge = (n: number): bigint => first + (span * BigInt(n)) / BigInt(length);
-  const columns = Array.from({ length }, (_, n) => ({ from: edge(n), until: edge(n + 1) }));
+  }
+  const rows = layOutRows(extents);
+  const columns = layOutColumns(extents);
 
-  const request = {
-    names: ["heat" as const],
-    heatRows: rows.map(({ from }) => from),
-    heatColumns: columns.map(({ from }) => from),
-  };
-  const [counts, executions] = [
-    new Float64Array(rows.length * length),
-    new Float64Array(rows.length * length),
-  ];
-  for (const { row, column, count, execution } of (
-    await aggregate(context, filter, request, passOf(control, 1, 2))
-  ).heat) {
-    counts[row * length + column] = count;
-    executions[row * length + column] = execution;
+  const grid = { heatRows: rows.map(({ from }) => from), heatColumns: columns.map(({ from }) => from) };
+  const { heat } = await aggregate(context, filter, { names: ["heat"], ...grid }, passOf(control, 1, 2));
+  const counts = new Float64Array(rows.length * columns.length);
+  const executions = new Float64Array(counts.length);
+  for (const { row, column, count, execution } of heat) {
+    const cell = row * columns.length + column;
+    counts[cell] = count;
+    executions[cell] = execution;
   }
   return { rows, columns, counts, executions };
 }

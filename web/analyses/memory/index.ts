@@ -1,5 +1,8 @@
 // The analysis of sampled loads and stores: by memory level, cache line, page, variable, mapping and NUMA node.
-import { type Analysis, reportOfQuery } from "../common/analysis.ts";
+// This file declares its queries, with the capabilities that they need of a capture, and its keys of `report --by`.
+
+import { type Analysis, type ReportMaker, reportOfQuery } from "../common/analysis.ts";
+import type { Report } from "../common/columns.ts";
 import { cacheLines } from "./cache-lines.ts";
 import {
   cacheLineReport,
@@ -10,7 +13,7 @@ import {
   pageReport,
 } from "./columns.ts";
 import { heatMap } from "./heat-map.ts";
-import { memory } from "./query.ts";
+import { memory, type Memory, type MemoryOptions } from "./query.ts";
 
 const queries = {
   cacheLines: { needs: "dataAddresses", run: cacheLines },
@@ -18,18 +21,22 @@ const queries = {
   memory: { needs: "dataAddresses", run: memory },
 } satisfies Analysis["queries"];
 
+/** Makes a report of the `memory` query, which then fills only the one table that the report needs. */
+function reportOfPart<Row>(
+  part: NonNullable<MemoryOptions["parts"]>[number],
+  toReport: (result: Memory) => Report<Row>,
+): ReportMaker {
+  return reportOfQuery(queries.memory, toReport, () => ({ parts: [part] }));
+}
+
 export const MEMORY = {
   queries,
   reports: {
-    level: reportOfQuery(queries.memory, levelReport, () => ({ parts: ["latencies" as const] })),
+    level: reportOfPart("latencies", levelReport),
     cacheline: reportOfQuery(queries.cacheLines, cacheLineReport),
-    page: reportOfQuery(
-      queries.memory,
-      (result) => pageReport(result),
-      () => ({ parts: ["pages" as const] }),
-    ),
-    data: reportOfQuery(queries.memory, dataReport, () => ({ parts: ["data" as const] })),
-    mapping: reportOfQuery(queries.memory, mappingReport, () => ({ parts: ["data" as const] })),
-    node: reportOfQuery(queries.memory, nodeReport, () => ({ parts: ["nodes" as const] })),
+    page: reportOfPart("pages", pageReport),
+    data: reportOfPart("data", dataReport),
+    mapping: reportOfPart("data", mappingReport),
+    node: reportOfPart("nodes", nodeReport),
   },
 } satisfies Analysis;

@@ -1,4 +1,7 @@
-/** Where data came from, and which data it was. */
+// Adds up the loads and stores that SPE sampled: by the memory level that served them, and by the page, variable,
+// mapping and NUMA node that they accessed. "Execution latency" is the cycles from an operation's issue to its
+// completion, and the lists of pages, variables, mappings and nodes have the row with the most of it first.
+
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { type Level, LEVELS } from "../../core/enums.ts";
@@ -21,72 +24,84 @@ import {
   type ResolvedFilter,
   type SampleTotals,
 } from "../../engine/index.ts";
-import type { Totals } from "../common/sites.ts";
+import { type Totals, totalsOfPass } from "../common/totals.ts";
 import { aggregateData, type DataOptions, DEFAULT_PAGE_SIZE } from "./data-pass.ts";
 
+/** The loads that one memory level served. */
 export interface LevelRow extends SampleTotals {
   level: Level;
   histograms: Record<"total" | "execution", Histogram>;
   percentiles: Record<"total" | "execution", Percentiles>;
 }
 
-interface Summed {
+interface SummedSamples {
   count: number;
   sums: Sums;
 }
 
-export type DataRow = DataName & Summed;
-export type PageRow = DataName &
-  Summed & {
-    page: bigint;
-    pid: number;
-    /** Whether other variables than `symbol` were accessed in it. */ several: boolean;
-  };
+/** The accesses to one variable or one mapping. */
+export type DataRow = DataName & SummedSamples;
 
-/** Of loads. The nodes need the topology, and that of the memory also physical addresses. */
-export interface NodeRow extends Summed {
+export interface PageRow extends DataRow {
+  /** The virtual address of the page. */
+  page: bigint;
+  pid: number;
+  /** Whether other variables than `symbol` were accessed in the page. */
+  hasSeveralVariables: boolean;
+}
+
+/** The loads by the CPUs of one NUMA node from the memory of one node. */
+export interface NodeRow extends SummedSamples {
+  /** This needs the machine's topology in the capture. */
   cpuNode?: number;
+  /** This needs the topology and physical addresses. */
   memoryNode?: number;
   locality: "local" | "remote" | "unknown";
 }
 
-export const MEMORY_PARTS = ["latencies", "pages", "data", "nodes"] as const;
-
 export interface Memory extends Totals {
   levels: LevelRow[];
   pages: PageRow[];
-  /** Those with the most TLB walks. */
+  /** The pages that had TLB walks, the one with the most first. */
   walkedPages: PageRow[];
   pageSize: number;
-  /** If pages were dropped to keep to the budget: about the most cycles that one lacks. */
+  /** If the core dropped cheap pages to stay within its memory budget, this is about the most cycles that one lacks. */
   pageError?: number;
+  /** The variables. What lies in no variable has one row for each mapping. */
   data: DataRow[];
   mappings: DataRow[];
   nodes: NodeRow[];
 }
 
+const ALL_PARTS = ["latencies", "pages", "data", "nodes"] as const;
+
 export interface MemoryOptions extends DataOptions {
-  parts?: (typeof MEMORY_PARTS)[number][];
+  /** The core's tables to fill, all by default. The lists that are made from the others stay empty. */
+  parts?: (typeof ALL_PARTS)[number][];
+  /** The most rows in the lists of pages and of variables. */
   limit?: number;
 }
 
-function summed(values: Float64Array): Summed {
+function toSummedSamples(values: Float64Array): SummedSamples {
   const sums = toSums(values);
   return { count: sums.samples, sums };
 }
 
-function merged<Row extends Summed>(rows: Row[], keyOf: (row: Row) => unknown[]): Row[] {
+/** Adds up the rows that have the same key, and puts the heaviest first. */
+function mergeRows<Row extends SummedSamples>(rows: Row[], getKey: (row: Row) => unknown[]): Row[] {
   const groups = new Map<string, Row>();
   for (const row of rows) {
-    const group = getOrAdd(groups, JSON.stringify(keyOf(row)), () => ({ ...row, count: 0, sums: toSums() }));
-    group.count = addSums(group.sums, row.sums).samples;
+    const group = getOrAdd(groups, JSON.stringify(getKey(row)), () => ({ ...row, count: 0, sums: toSums() }));
+    addSums(group.sums, row.sums);
+    group.count = group.sums.samples;
   }
   return [...groups]
     .sort(([keyA, a], [keyB, b]) => heaviestFirst(a, b) || compare(keyA, keyB))
     .map(([, row]) => row);
 }
 
-function levelsOf(buckets: AggregateRows["latencies"][]): LevelRow[] {
+/** Returns the levels that served any load, from the nearest to the farthest, and the unknown level last. */
+function toLevelRows(buckets: AggregateRows["latencies"][]): LevelRow[] {
   const rows = LEVELS.map((level) => ({
     level,
     count: 0,
@@ -102,31 +117,49 @@ function levelsOf(buckets: AggregateRows["latencies"][]): LevelRow[] {
     addToBucket(row.histograms.total, bucket, count);
     addToBucket(row.histograms.execution, bucket, executionCount);
   }
-  return [...rows.slice(1), rows[0]]
+  const [unknownLevel, ...knownLevels] = rows;
+  return [...knownLevels, unknownLevel]
     .filter(({ count }) => count)
-    .map((row) => ({
-      ...row,
-      percentiles: {
-        total: percentilesOf(row.histograms.total),
-        execution: percentilesOf(row.histograms.execution),
-      },
-    }));
+    .map((row) => {
+      const { total, execution } = row.histograms;
+      return { ...row, percentiles: { total: percentilesOf(total), execution: percentilesOf(execution) } };
+    });
 }
 
-/** Without the node of the memory, the data source still tells a remote load. */
-function nodesOf({ recording: { topology } }: QueryContext, rows: AggregateRows["nodes"][]): NodeRow[] {
-  const parts = rows.map(({ cpu, block, level, sums }): NodeRow => {
-    const [cpuNode, memoryNode] = [topology.cpuNodes.get(cpu), topology.blockNodes.get(block)];
-    if (cpuNode !== undefined && memoryNode !== undefined)
-      return { ...summed(sums), cpuNode, memoryNode, locality: cpuNode === memoryNode ? "local" : "remote" };
-    const source = LEVELS[level];
-    return {
-      ...summed(sums),
-      cpuNode,
-      locality: source === "remote" || source === "unknown" ? source : "local",
-    };
-  });
-  return merged(parts, ({ cpuNode, memoryNode, locality }) => [cpuNode, memoryNode, locality]);
+function toNodeRow(
+  { recording }: QueryContext,
+  { cpu, block, level, sums }: AggregateRows["nodes"],
+): NodeRow {
+  const samples = toSummedSamples(sums);
+  const cpuNode = recording.topology.cpuNodes.get(cpu);
+  const memoryNode = recording.topology.blockNodes.get(block);
+  if (cpuNode !== undefined && memoryNode !== undefined) {
+    return { ...samples, cpuNode, memoryNode, locality: cpuNode === memoryNode ? "local" : "remote" };
+  }
+  // Without both nodes, the sample's data source still tells a remote load from a local one.
+  const servedBy = LEVELS[level];
+  return {
+    ...samples,
+    cpuNode,
+    locality: servedBy === "remote" || servedBy === "unknown" ? servedBy : "local",
+  };
+}
+
+function toPageRow(
+  context: QueryContext,
+  { page, pid, image, object, several, sums }: AggregateRows["pages"],
+): PageRow {
+  return {
+    page,
+    pid,
+    hasSeveralVariables: several === 1,
+    ...nameData(context, image, object),
+    ...toSummedSamples(sums),
+  };
+}
+
+function toDataRow(context: QueryContext, { image, object, sums }: AggregateRows["data"]): DataRow {
+  return { ...nameData(context, image, object), ...toSummedSamples(sums) };
 }
 
 export async function memory(
@@ -135,48 +168,28 @@ export async function memory(
   options: MemoryOptions,
   control: Control,
 ): Promise<Memory> {
-  const { parts = [...MEMORY_PARTS], pageSize = DEFAULT_PAGE_SIZE, limit } = options;
-  const {
-    count,
-    latency,
-    execution,
-    errors,
-    latencies = [],
-    pages = [],
-    data = [],
-    nodes = [],
-  } = asRows(await aggregateData(context, filter, parts, options, control), parts);
+  const { parts = [...ALL_PARTS], pageSize = DEFAULT_PAGE_SIZE, limit } = options;
+  const pass = await aggregateData(context, filter, parts, options, control);
+  const { errors, latencies = [], pages = [], data = [], nodes = [] } = asRows(pass, parts);
+
   const pageRows = pages
-    .map(({ page, pid, image, object, several, sums }) => ({
-      page,
-      pid,
-      several: several === 1,
-      ...nameData(context, image, object),
-      ...summed(sums),
-    }))
+    .map((row) => toPageRow(context, row))
     .sort((a, b) => heaviestFirst(a, b) || compare(a.page, b.page) || a.pid - b.pid);
-  const dataRows = data.map(({ image, object, sums }) => ({
-    ...nameData(context, image, object),
-    ...summed(sums),
-  }));
+  const walkedPages = pageRows
+    .filter(({ sums }) => sums.tlbWalks)
+    .sort((a, b) => b.sums.tlbWalks - a.sums.tlbWalks);
+  const dataRows = data.map((row) => toDataRow(context, row));
+  const mappingRows = dataRows.map((row) => ({ ...row, symbol: undefined }));
+  const nodeRows = nodes.map((row) => toNodeRow(context, row));
   return {
-    unit: "samples",
-    count,
-    latency,
-    execution,
-    levels: levelsOf(latencies),
+    ...totalsOfPass(context, pass),
+    levels: toLevelRows(latencies),
     pages: pageRows.slice(0, limit),
-    walkedPages: pageRows
-      .filter(({ sums }) => sums.tlbWalks)
-      .sort((a, b) => b.sums.tlbWalks - a.sums.tlbWalks)
-      .slice(0, limit),
+    walkedPages: walkedPages.slice(0, limit),
     pageSize,
     pageError: errors.pages,
-    data: merged(dataRows, ({ symbol, mapping }) => [symbol, mapping]).slice(0, limit),
-    mappings: merged(
-      dataRows.map((row) => ({ ...row, symbol: undefined })),
-      ({ mapping }) => [mapping],
-    ),
-    nodes: nodesOf(context, nodes),
+    data: mergeRows(dataRows, ({ symbol, mapping }) => [symbol, mapping]).slice(0, limit),
+    mappings: mergeRows(mappingRows, ({ mapping }) => [mapping]),
+    nodes: mergeRows(nodeRows, ({ cpuNode, memoryNode, locality }) => [cpuNode, memoryNode, locality]),
   };
 }

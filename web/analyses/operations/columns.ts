@@ -1,25 +1,27 @@
+// The tables of `report --by operation` and `report --by event`, which divide SPE samples by the type of their
+// operation and by the events that it caused, such as a cache refill. The page's Operations tab shows both.
+
 import type { Trait } from "../../core/enums.ts";
 import { column, field, ratio, type Report } from "../common/columns.ts";
-import { plainCosts } from "../common/cost-columns.ts";
-import type { EventRow, KindRow, Operations } from "./query.ts";
+import { countColumn, flatCostColumns, latencyColumns } from "../common/cost-columns.ts";
+import type { EventRow, NamedTotals, Operations } from "./query.ts";
 
-export function operationReport(result: Operations): Report<KindRow<Trait>> {
+export function operationReport(result: Operations): Report<NamedTotals<Trait>> {
   return {
-    columns: [column("operation", "Operation", "text", ({ name }) => name), ...plainCosts(result)],
+    columns: [column("operation", "Operation", "text", ({ name }) => name), ...flatCostColumns(result)],
     rows: result.operations,
     notes: ["The first four kinds add up to all samples. The others say more of the same samples."],
   };
 }
 
 export function eventReport(result: Operations): Report<EventRow> {
-  const [count, , ...latency] = plainCosts(result);
   return {
     columns: [
       column("event", "Event", "text", ({ name }) => name),
-      count,
+      countColumn(result),
       column("rate", "Rate", "percent", (row) => ratio(100 * row.count, row.possible)),
       field("among", "Among", "text"),
-      ...latency,
+      ...latencyColumns<EventRow>(result, (row) => row),
     ],
     rows: result.events,
   };

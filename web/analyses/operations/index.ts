@@ -1,4 +1,6 @@
-// The analysis of samples by the type of their operation and by the events that it caused.
+// The analysis of SPE samples by the type of their operation and by the events that it caused.
+// This file declares its queries, with the capabilities that they need of a capture, and its keys of `report --by`.
+
 import { type Analysis, reportOfQuery } from "../common/analysis.ts";
 import { eventReport, operationReport } from "./columns.ts";
 import { operations } from "./query.ts";

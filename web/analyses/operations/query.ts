@@ -1,3 +1,6 @@
+// Counts SPE samples by the traits of their operation (such as load, branch or SVE) and by the events that it caused
+// (such as a TLB walk or a mispredict), with the latency of each group.
+
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { EVENT_NAMES, type EventName, EVENTS, hasTrait, type Trait, TRAITS } from "../../core/enums.ts";
@@ -8,72 +11,78 @@ import {
   type ResolvedFilter,
   type SampleTotals,
 } from "../../engine/index.ts";
-import type { Totals } from "../common/sites.ts";
+import { type Totals, totalsOfPass } from "../common/totals.ts";
 
-export interface KindRow<Name> extends SampleTotals {
+/** The count and the latencies of the samples that have one trait or one event. */
+export interface NamedTotals<Name> extends SampleTotals {
   name: Name;
 }
 
-export interface EventRow extends KindRow<EventName> {
-  /** The operations that can have the event, and how many of those were sampled. */
+export interface EventRow extends NamedTotals<EventName> {
+  /** The operations that can have the event, in words, such as "branches". */
   among: string;
+  /** The number of samples of those operations. */
   possible: number;
 }
 
-/** A sample counts in every row that describes it: an SVE load is under `load` and under `sve`. */
+/** A sample counts in every row that describes it: an SVE load is under both "load" and "sve". */
 export interface Operations extends Totals {
-  operations: KindRow<Trait>[];
+  operations: NamedTotals<Trait>[];
   events: EventRow[];
 }
 
-function candidatesFor(event: EventName): [among: string, traits: Trait[]] {
-  if (event === "not-taken" || event === "mispredict") return ["branches", ["branch"]];
-  if (event.endsWith("predicate")) return ["SVE and SME", ["sve", "sme"]];
-  const isOfAccess =
-    /^(l1|l2|llc|tlb)-/.test(event) ||
-    ["remote", "misaligned", "modified", "recently-fetched", "snooped"].includes(event);
-  return isOfAccess ? ["loads and stores", ["load", "store"]] : ["all", ["other", "load", "store", "branch"]];
+/** The samples that have exactly the same traits and events. */
+type SampleGroup = AggregateRows["kinds"];
+
+const CACHE_OR_TLB_EVENT = /^(l1|l2|llc|tlb)-/;
+const OTHER_ACCESS_EVENTS = ["remote", "misaligned", "modified", "recently-fetched", "snooped"];
+
+/** Returns the operations that can have an event, in words and as traits. The event's rate is taken among them. */
+function operationsThatCanHave(event: EventName): { among: string; traits: Trait[] } {
+  if (event === "not-taken" || event === "mispredict") return { among: "branches", traits: ["branch"] };
+  if (event.endsWith("predicate")) return { among: "SVE and SME", traits: ["sve", "sme"] };
+  if (CACHE_OR_TLB_EVENT.test(event) || OTHER_ACCESS_EVENTS.includes(event)) {
+    return { among: "loads and stores", traits: ["load", "store"] };
+  }
+  return { among: "all", traits: ["other", "load", "store", "branch"] };
+}
+
+function addUp(groups: SampleGroup[]): SampleTotals {
+  return {
+    count: sum(groups.map(({ count }) => count)),
+    latency: sum(groups.map(({ latency }) => latency)),
+    execution: sum(groups.map(({ execution }) => execution)),
+  };
+}
+
+function traitRow(name: Trait, groups: SampleGroup[]): NamedTotals<Trait> {
+  return { name, ...addUp(groups.filter(({ traits }) => hasTrait(traits, name))) };
+}
+
+function eventRow(name: EventName, groups: SampleGroup[]): EventRow {
+  const { among, traits } = operationsThatCanHave(name);
+  const eventMask = 1n << BigInt(EVENTS[name]);
+  const hasEvent = (group: SampleGroup): boolean => (group.events & eventMask) !== 0n;
+  const canHaveEvent = (group: SampleGroup): boolean =>
+    hasEvent(group) || traits.some((trait) => hasTrait(group.traits, trait));
+  return {
+    name,
+    ...addUp(groups.filter(hasEvent)),
+    among,
+    possible: addUp(groups.filter(canHaveEvent)).count,
+  };
 }
 
 export async function operations(
   context: QueryContext,
   filter: ResolvedFilter,
-  _: object,
+  _options: object,
   control: Control,
 ): Promise<Operations> {
-  const { kinds, count, latency, execution } = await aggregate(
-    context,
-    filter,
-    { names: ["kinds"] },
-    control,
-  );
-  function row<Name>(name: Name, holds: (kind: AggregateRows["kinds"]) => boolean): KindRow<Name> {
-    const own = kinds.filter(holds);
-    return {
-      name,
-      count: sum(own.map((kind) => kind.count)),
-      latency: sum(own.map((kind) => kind.latency)),
-      execution: sum(own.map((kind) => kind.execution)),
-    };
-  }
-  const events = EVENT_NAMES.map((name) => {
-    const has = ({ events }: AggregateRows["kinds"]): boolean =>
-      ((events >> BigInt(EVENTS[name])) & 1n) === 1n;
-    const [among, traits] = candidatesFor(name);
-    return {
-      ...row(name, has),
-      among,
-      possible: row(name, (kind) => has(kind) || traits.some((trait) => hasTrait(kind.traits, trait))).count,
-    };
-  });
+  const pass = await aggregate(context, filter, { names: ["kinds"] }, control);
   return {
-    unit: "samples",
-    count,
-    latency,
-    execution,
-    operations: TRAITS.map((name) => row(name, ({ traits }) => hasTrait(traits, name))).filter(
-      (each) => each.count,
-    ),
-    events: events.filter((each) => each.count),
+    ...totalsOfPass(context, pass),
+    operations: TRAITS.map((name) => traitRow(name, pass.kinds)).filter(({ count }) => count),
+    events: EVENT_NAMES.map((name) => eventRow(name, pass.kinds)).filter(({ count }) => count),
   };
 }

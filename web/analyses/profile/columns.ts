@@ -15,20 +15,9 @@ import { baseName } from "../../io/folders.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import { lengthColumn, WORK } from "../calls/columns.ts";
 import type { FunctionTimes } from "../calls/function-times.ts";
-import {
-  appended,
-  column,
-  type Column,
-  costColumns,
-  countColumns,
-  field,
-  known,
-  latencyColumns,
-  type Report,
-  sumColumn,
-  WAITS_FOR,
-} from "../common/columns.ts";
-import type { Totals } from "../common/sites.ts";
+import { appended, column, type Column, field, known, type Report } from "../common/columns.ts";
+import { countColumns, latencyColumns, sumColumn, WAITS_FOR } from "../common/cost-columns.ts";
+import { costColumns, type Totals } from "../common/summary-totals.ts";
 
 /** Returns the totals that the columns of percentages are shares of. */
 export function totalsOf({ unit, event, count, period, cpus }: Summary): Totals {

@@ -1,151 +1,186 @@
-/** The insights on what can go wrong at an instruction. Each cause has at most one, with its whole share. */
-import { compare, getOrAdd, sum } from "../../base/collections.ts";
+// Blames the latency of SPE samples on known causes: loads from DRAM or from another socket, TLB walks and mispredicted
+// branches. Each cause gives at most one insight (a sentence with advice), which has the cause's whole share and names
+// the instruction that suffers most. Shares are of execution latency: the cycles from issue to completion.
+
+import { getOrAdd, sum } from "../../base/collections.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
 import { LEVELS } from "../../core/enums.ts";
 import { type Sums, toSums } from "../../core/sums.ts";
 import { type AggregateTable, type QueryContext, rowsOf, type SampleTotals } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import { inFileOrder, type InstructionInfo } from "../../symbols/code.ts";
 import type { Insight } from "../common/insight.ts";
 
-/** Nothing is blamed, and no advice is given, on fewer samples. */
+/** Nothing is blamed, and no advice is given, on fewer samples than this. */
 export const ENOUGH_AS_EVIDENCE = 20;
-/** The share of all execution latency that is worth a sentence at one instruction or cache line. */
-export const NOTABLE = 0.03;
-/** The same for a cause that is spread over many instructions. */
-const NOTABLE_IF_SPREAD = 0.1;
+/** One instruction or cache line is worth a sentence if it has this share of all execution latency. */
+export const MIN_NOTABLE_SHARE = 0.03;
+/** A cause that is spread over many instructions needs this share instead. */
+const MIN_NOTABLE_SHARE_IF_SPREAD = 0.1;
+/** A branch counts only if this fraction of its samples were mispredicted. */
+const MIN_MISPREDICT_RATE = 0.1;
 /** The work that a mispredict throws away is in no sample's latency. This is about what Neoverse cores lose. */
 const MISPREDICT_CYCLES = 11;
 
-/** An insight, with the share of execution latency by which it is ranked. */
-export interface Ranked {
+export interface RankedInsight {
   insight: Insight;
+  /** The share of execution latency by which the insight is ranked. */
   weight: number;
 }
 
-interface Site {
+/** An instruction that had a costly event in at least one sample. */
+interface SlowSite {
   image: number;
   offset: bigint;
-  /** `samples` counts all of the instruction's. The other sums are only of those in the tally `mishaps`. */
+  /** `samples` counts all the instruction's samples. The other sums are only over those with a costly event. */
   sums: Sums;
+}
+
+/** The number of samples that show a cause, and the cycles that it has cost them. */
+interface Loss {
+  count: number;
+  cycles: number;
 }
 
 interface Cause {
   kind: string;
-  /** The samples that show it, and the cycles that it has cost them. */
-  evidence(sums: Sums): [count: number, cycles: number];
-  /** In place of NOTABLE. */
-  notable?: number;
-  /** Whether its cycles are an estimate, so that its sentence gives a share of operations in their place. */
+  measureLoss(sums: Sums): Loss;
+  /** This replaces MIN_NOTABLE_SHARE. */
+  minShare?: number;
+  /** Whether the cycles are an estimate. The sentence then gives a share of operations, and not of latency. */
   isEstimated?: boolean;
-  /** What it is at many instructions. */
-  many: string;
-  /** The words before `one`, where that instruction has all of it. */
-  ofOne?: string;
-  /** Describes an instruction that has it. */
-  one(where: string, sums: Sums): string;
+  /** The words for the cause in general, as in "30% of execution latency is TLB walks". */
+  description: string;
+  /** The words that come before `describeSite` if a single instruction has all of the cause. */
+  singleSitePrefix?: string;
+  /** Describes one instruction that suffers from the cause. `location` names its function and line. */
+  describeSite(location: string, sums: Sums): string;
   advice: string;
 }
 
-function levelCause(level: "dram" | "remote", name: string, advice: string): Cause {
-  const at = LEVELS.indexOf(level);
+function memoryLevelCause(level: "dram" | "remote", levelName: string, advice: string): Cause {
+  const index = LEVELS.indexOf(level);
   return {
     kind: level,
-    evidence: (sums) => [sums.levels[at], sums.executions[at]],
-    many: `loads served from ${name}`,
-    one: (where, sums) =>
-      `one load in ${where}, served from ${name}: ${plural(sums.levels[at], "sample")} of ${formatCount(sums.executions[at] / sums.levels[at])} cycles on average`,
+    measureLoss: (sums) => ({ count: sums.levels[index], cycles: sums.executions[index] }),
+    description: `loads served from ${levelName}`,
+    describeSite(location, sums): string {
+      const loads = sums.levels[index];
+      const meanCycles = formatCount(sums.executions[index] / loads);
+      return `one load in ${location}, served from ${levelName}: ${plural(loads, "sample")} of ${meanCycles} cycles on average`;
+    },
     advice,
   };
 }
 
 export const CAUSES: Cause[] = [
-  levelCause("dram", "DRAM", "Make that data smaller or contiguous, or prefetch it."),
-  levelCause("remote", "another socket", "Keep the threads and their memory on one NUMA node."),
+  memoryLevelCause("dram", "DRAM", "Make that data smaller or contiguous, or prefetch it."),
+  memoryLevelCause("remote", "another socket", "Keep the threads and their memory on one NUMA node."),
   {
     kind: "tlb",
-    evidence: (sums) => [sums.tlbWalks, sums.walkLatency],
-    many: "TLB walks",
-    ofOne: "TLB walks for",
-    one: (where, sums) =>
-      `one access in ${where}, which walks in ${formatShare(sums.tlbWalks / sums.samples)} of its ${plural(sums.samples, "sample")}`,
+    measureLoss: ({ tlbWalks, walkLatency }) => ({ count: tlbWalks, cycles: walkLatency }),
+    description: "TLB walks",
+    singleSitePrefix: "TLB walks for",
+    describeSite: (location, { tlbWalks, samples }) =>
+      `one access in ${location}, which walks in ${formatShare(tlbWalks / samples)} of its ${plural(samples, "sample")}`,
     advice: "Put that data on huge pages, or touch fewer pages.",
   },
   {
     kind: "mispredict",
-    evidence: ({ mispredicts, samples }) =>
-      mispredicts >= 0.1 * samples ? [mispredicts, mispredicts * MISPREDICT_CYCLES] : [0, 0],
-    notable: 0.01,
+    measureLoss({ mispredicts, samples }): Loss {
+      const count = mispredicts >= MIN_MISPREDICT_RATE * samples ? mispredicts : 0;
+      return { count, cycles: count * MISPREDICT_CYCLES };
+    },
+    minShare: 0.01,
     isEstimated: true,
-    many: "mispredicts of branches that often miss",
-    ofOne: "mispredicts of",
-    one: (where, sums) =>
-      `one branch in ${where}, mispredicted in ${formatShare(sums.mispredicts / sums.samples)} of its ${plural(sums.samples, "sample")}`,
+    description: "mispredicts of branches that often miss",
+    singleSitePrefix: "mispredicts of",
+    describeSite: (location, { mispredicts, samples }) =>
+      `one branch in ${location}, mispredicted in ${formatShare(mispredicts / samples)} of its ${plural(samples, "sample")}`,
     advice: "Make it predictable, as by sorting its input, or compute without a branch.",
   },
 ];
 
-export function describePlace({ function: name, frames: [frame], address }: InstructionInfo): string {
-  return `\`${name}\` (${frame?.line ? `${baseName(frame.file)}:${frame.line}` : formatHex(address)})`;
+/** Returns a text such as "`parse` (lexer.c:42)", with the address in place of an unknown source line. */
+export function describeLocation({ function: name, frames, address }: InstructionInfo): string {
+  const frame = frames.at(0);
+  const location = frame?.line ? `${baseName(frame.file)}:${frame.line}` : formatHex(address);
+  return `\`${name}\` (${location})`;
 }
 
-/** The instructions that have had any mishap, with the count of all their samples. */
-export function sitesOf({ mishaps, siteCounts }: Record<"mishaps" | "siteCounts", AggregateTable>): Site[] {
-  const sites = rowsOf<"mishaps">(mishaps).map(({ image, offset, sums }) => ({
+/** Joins the core's table of the samples with costly events to its table of the sample counts of all instructions. */
+export function findSlowSites(costlySamples: AggregateTable, siteCounts: AggregateTable): SlowSite[] {
+  const sites = rowsOf<"mishaps">(costlySamples).map(({ image, offset, sums }) => ({
     image,
     offset,
     sums: toSums(sums),
   }));
-  const byOffset = new Map<number | bigint, Site[]>();
-  for (const site of sites) getOrAdd(byOffset, site.offset, () => []).push(site);
+  // The table of all instructions is large, so it is read in place, and looked up by the offset alone.
+  const sitesByOffset = new Map<number | bigint, SlowSite[]>();
+  for (const site of sites) getOrAdd(sitesByOffset, site.offset, () => []).push(site);
   const { image, offset, count } = siteCounts.columns;
   for (let row = 0; row < siteCounts.length; row++) {
-    const site = byOffset.get(offset[row])?.find((each) => each.image === image[row]);
+    const site = sitesByOffset.get(offset[row])?.find((candidate) => candidate.image === image[row]);
     if (site) site.sums.samples = Number(count[row]);
   }
   return sites;
 }
 
-/** `explainedCycles` are those of the cause for which another insight has a better explanation. */
+function shareOfLoss({ isEstimated }: Cause, { count, cycles }: Loss, totals: SampleTotals): number {
+  return isEstimated ? count / totals.count : cycles / totals.execution;
+}
+
+/** Returns the sentence that follows the percentage. `example` is the one of the `siteCount` instructions to name. */
+function wordInsight(
+  cause: Cause,
+  whole: Loss & { siteCount: number },
+  example: SlowSite & Loss & { location: string },
+  totals: SampleTotals,
+): string {
+  const opening = cause.isEstimated ? "of operations are" : "of execution latency is";
+  const overview = `${opening} ${cause.description}, in ${plural(whole.count, "sample")} of ${plural(whole.siteCount, "instruction")}.`;
+  if (example.count < ENOUGH_AS_EVIDENCE) return `${overview} None of them stands out.`;
+  const site = cause.describeSite(example.location, example.sums);
+  if (whole.siteCount === 1) return `${[opening, cause.singleSitePrefix, site].filter(Boolean).join(" ")}.`;
+  return `${overview} The largest part, ${formatShare(shareOfLoss(cause, example, totals))}, is ${site}.`;
+}
+
+/**
+ * Returns the insight about one cause, or undefined if the cause costs too little. `explainedCycles` are the cycles of
+ * the cause for which another insight has a better explanation.
+ */
 export async function causeInsight(
   context: QueryContext,
   cause: Cause,
-  sites: Site[],
+  sites: SlowSite[],
   totals: SampleTotals,
   explainedCycles: number,
-): Promise<Ranked | undefined> {
-  const guilty = sites
-    .map((site) => {
-      const [count, cycles] = cause.evidence(site.sums);
-      return { ...site, count, cycles };
-    })
+): Promise<RankedInsight | undefined> {
+  const affected = sites
+    .map((site) => ({ ...site, ...cause.measureLoss(site.sums) }))
     .filter(({ count }) => count > 0)
-    .sort((a, b) => b.cycles - a.cycles || a.image - b.image || compare(a.offset, b.offset));
-  const all = {
-    count: sum(guilty.map(({ count }) => count)),
-    cycles: sum(guilty.map(({ cycles }) => cycles)),
+    .sort((a, b) => b.cycles - a.cycles || inFileOrder(a, b));
+  const whole = {
+    count: sum(affected.map(({ count }) => count)),
+    cycles: sum(affected.map(({ cycles }) => cycles)),
+    siteCount: affected.length,
   };
-  const worst = guilty.find(({ count }) => count >= ENOUGH_AS_EVIDENCE);
-  const notable = cause.notable ?? NOTABLE;
-  const isConcentrated = worst !== undefined && worst.cycles >= notable * totals.execution;
-  const weight = (all.cycles - explainedCycles) / totals.execution;
-  if (all.count < ENOUGH_AS_EVIDENCE || weight < (isConcentrated ? notable : NOTABLE_IF_SPREAD))
-    return undefined;
+  if (whole.count < ENOUGH_AS_EVIDENCE) return undefined;
 
-  const shareOf = ({ count, cycles }: typeof all): number =>
-    cause.isEstimated ? count / totals.count : cycles / totals.execution;
-  const lead = cause.isEstimated ? "of operations are" : "of execution latency is";
-  const inAll = `${lead} ${cause.many}, in ${plural(all.count, "sample")} of ${plural(guilty.length, "instruction")}.`;
-  const named = isConcentrated ? worst : guilty[0];
-  const place = await context.code.placeOf(named.image, named.offset);
-  let text = `${inAll} None of them stands out.`;
-  if (named.count >= ENOUGH_AS_EVIDENCE) {
-    const atOne = cause.one(describePlace(place), named.sums);
-    text =
-      guilty.length === 1
-        ? `${[lead, cause.ofOne, atOne].filter(Boolean).join(" ")}.`
-        : `${inAll} The largest part, ${formatShare(shareOf(named))}, is ${atOne}.`;
-  }
-  const evidence = { function: place.function, address: place.address };
-  return { weight, insight: { kind: cause.kind, share: shareOf(all), text, advice: cause.advice, evidence } };
+  const minShare = cause.minShare ?? MIN_NOTABLE_SHARE;
+  const worst = affected.find(({ count }) => count >= ENOUGH_AS_EVIDENCE);
+  const isConcentrated = worst !== undefined && worst.cycles >= minShare * totals.execution;
+  const weight = (whole.cycles - explainedCycles) / totals.execution;
+  if (weight < (isConcentrated ? minShare : MIN_NOTABLE_SHARE_IF_SPREAD)) return undefined;
+
+  const example = isConcentrated ? worst : affected[0];
+  const instruction = await context.code.placeOf(example.image, example.offset);
+  const insight: Insight = {
+    kind: cause.kind,
+    share: shareOfLoss(cause, whole, totals),
+    text: wordInsight(cause, whole, { ...example, location: describeLocation(instruction) }, totals),
+    advice: cause.advice,
+    evidence: { function: instruction.function, address: instruction.address },
+  };
+  return { weight, insight };
 }

@@ -1,5 +1,8 @@
-/** The instruction that has waited longest for a cache line, without a pass of its own where that can be helped. */
-import { compare } from "../../base/collections.ts";
+// Finds the instruction that waited longest for each contended cache line, which the insight about that line names.
+// The core counts by instruction only for the lines that it is told to watch, and those are not known before a pass.
+// So a quick pass over a small part of the samples predicts them, and a second full pass is needed only if it missed one.
+
+import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import {
   aggregate,
@@ -8,61 +11,82 @@ import {
   type QueryContext,
   type ResolvedFilter,
 } from "../../engine/index.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import { inFileOrder, type InstructionInfo } from "../../symbols/code.ts";
 import { siteKey } from "../common/sites.ts";
-import { addressesOf, type CacheLine, linesOf } from "../memory/cache-lines.ts";
+import { type CacheLine, rankCacheLines, virtualAddresses } from "../memory/cache-lines.ts";
 
-/** With fewer pieces than this there is no forecast, and a second pass is short. */
-const FORECAST_EVERY = 32;
-const MAX_WATCHED = 20;
+/**
+ * The prediction reads one in this many pieces (a piece is the few megabytes of trace that one worker decodes).
+ * With fewer pieces there is no prediction, and a second pass is short.
+ */
+const PREDICTION_STRIDE = 32;
+const MAX_WATCHED_LINES = 20;
 
-/** What a pass has noted of the lines that it was told to watch. */
-export interface Watched {
+/** One thread's accesses to one watched line with one instruction. */
+type LineSite = AggregateRows["lineSites"];
+
+/** What a pass has counted for the lines that it was told to watch. */
+export interface WatchedLines {
+  /** The base-2 logarithm of the size of a line. */
   lineBits: number;
-  watchedLines: readonly bigint[];
-  lineSites: AggregateRows["lineSites"][];
+  addresses: readonly bigint[];
+  sites: LineSite[];
 }
 
-/** The lines that will be worth watching, by a small part of the selection: contended, with `minShare` of the execution latency. */
-export async function forecastLines(
+/** Returns the addresses of the lines that are likely to be contended and to have `minShare` of the execution latency. */
+export async function predictContendedLines(
   context: QueryContext,
   filter: ResolvedFilter,
   lineBits: number,
   minShare: number,
   { signal }: Control,
 ): Promise<bigint[]> {
-  const ask = { filter, aggregates: { names: ["lines" as const], lineBits }, every: FORECAST_EVERY };
-  const { tables, execution } = await aggregateColumns(context, ask, { signal });
-  const contended = linesOf(context, tables.lines, minShare * execution).filter(
-    ({ sharing }) => sharing !== "none",
+  const { tables, execution } = await aggregateColumns(
+    context,
+    { filter, aggregates: { names: ["lines"], lineBits }, every: PREDICTION_STRIDE },
+    { signal },
   );
-  return addressesOf(contended.slice(0, MAX_WATCHED));
+  const costly = rankCacheLines(context, tables.lines, minShare * execution);
+  const contended = costly.filter(({ sharing }) => sharing !== "none");
+  return virtualAddresses(contended.slice(0, MAX_WATCHED_LINES));
 }
 
-/** One for each line. It takes a pass unless all have been watched. */
-export async function costliestPlaces(
+/** Returns the instruction with the most execution latency on one line, over all threads. */
+function costliestSite({ views }: CacheLine, sites: LineSite[]): LineSite {
+  const byInstruction = new Map<string, LineSite>();
+  for (const site of sites) {
+    if (!views.some(({ space, line }) => space === site.space && line === site.address)) continue;
+    const total = getOrAdd(byInstruction, siteKey(site.image, site.offset), () => ({
+      ...site,
+      execution: 0,
+    }));
+    total.execution += site.execution;
+  }
+  const [costliest] = [...byInstruction.values()].sort(
+    (a, b) => b.execution - a.execution || inFileOrder(a, b),
+  );
+  return costliest;
+}
+
+/** Returns one instruction for each of the lines. It makes a pass unless all of them were watched. */
+export async function findCostliestInstructions(
   context: QueryContext,
   filter: ResolvedFilter,
   lines: CacheLine[],
-  watched: Watched,
+  watched: WatchedLines,
   control: Control,
 ): Promise<InstructionInfo[]> {
-  const [watchedLines, { lineBits }] = [addressesOf(lines), watched];
-  const { lineSites } = watchedLines.every((line) => watched.watchedLines.includes(line))
-    ? watched
-    : await aggregate(context, filter, { names: ["lineSites"], lineBits, watchedLines }, control);
-  const places: InstructionInfo[] = [];
-  for (const { views } of lines) {
-    const sites = new Map<string, AggregateRows["lineSites"]>();
-    for (const site of lineSites) {
-      if (!views.some(({ space, line }) => space === site.space && line === site.address)) continue;
-      const key = siteKey(site.image, site.offset);
-      sites.set(key, { ...site, execution: site.execution + (sites.get(key)?.execution ?? 0) });
-    }
-    const [{ image, offset }] = [...sites.values()].sort(
-      (a, b) => b.execution - a.execution || a.image - b.image || compare(a.offset, b.offset),
-    );
-    places.push(await context.code.placeOf(image, offset));
+  const addresses = virtualAddresses(lines);
+  let { sites } = watched;
+  if (!addresses.every((address) => watched.addresses.includes(address))) {
+    const settings = { lineBits: watched.lineBits, watchedLines: addresses };
+    const pass = await aggregate(context, filter, { names: ["lineSites"], ...settings }, control);
+    sites = pass.lineSites;
   }
-  return places;
+  const instructions: InstructionInfo[] = [];
+  for (const line of lines) {
+    const { image, offset } = costliestSite(line, sites);
+    instructions.push(await context.code.placeOf(image, offset));
+  }
+  return instructions;
 }

@@ -1,4 +1,7 @@
-/** What is wrong with a sampled program. docs/spe.md states the thresholds. */
+// Says in a few insights (sentences with advice) what slows down a program that SPE sampled: contended cache lines,
+// which this file judges, and the causes in causes.ts. They are ranked by their share of execution latency, which is the
+// cycles from issue to completion. docs/spe.md states the thresholds for users.
+
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { formatHex, formatList, plural } from "../../base/format.ts";
@@ -6,140 +9,153 @@ import { aggregateColumns, type QueryContext, type ResolvedFilter, rowsOf } from
 import type { Recording } from "../../perf/recording.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import type { Insight } from "../common/insight.ts";
-import { fieldsOf, type LineField } from "../contention/query.ts";
-import { type CacheLine, ENOUGH_TRANSFERS, linesOf } from "../memory/cache-lines.ts";
+import { findAccessedFields, type LineField } from "../contention/query.ts";
+import { type CacheLine, MIN_TRANSFERS, rankCacheLines } from "../memory/cache-lines.ts";
+import { DEFAULT_LINE_SIZE } from "../memory/data-pass.ts";
 import {
   causeInsight,
   CAUSES,
-  describePlace,
+  describeLocation,
   ENOUGH_AS_EVIDENCE,
-  NOTABLE,
-  type Ranked,
-  sitesOf,
+  findSlowSites,
+  MIN_NOTABLE_SHARE,
+  type RankedInsight,
 } from "./causes.ts";
-import { costliestPlaces, forecastLines } from "./contended-lines.ts";
+import { findCostliestInstructions, predictContendedLines } from "./contended-lines.ts";
 
 export interface Diagnosis {
   insights: Insight[];
-  /** What makes the samples a biased or a weak picture of the program. */
+  /** Sentences that say what makes the samples a biased or a weak picture of the program. */
   caveats: string[];
 }
 
 const MAX_INSIGHTS = 5;
-const ENOUGH_IN_ALL = 200;
-/** A line is contended if this share of its execution latency went on fetching it from other cores. */
-const TRANSFER_SHARE = 0.25;
+/** A selection with fewer samples gets no insights. */
+const MIN_TOTAL_SAMPLES = 200;
+/** A line is contended if this share of its execution latency was spent on fetching it from other cores. */
+const MIN_TRANSFER_SHARE = 0.25;
+/** Atomics are blamed for a line's true sharing if they have this share of its execution latency. */
+const MIN_ATOMIC_SHARE = 0.5;
+const MAX_NAMED_FILTERS = 9;
 
-interface Contention {
-  line: CacheLine;
-  kind: keyof typeof CONTENTIONS;
-  cycles: number;
-}
-
-const CONTENTIONS = {
+/** The words for each kind of contention. `data` names what is in the line, and `threads` counts its users. */
+const CONTENTION_WORDS = {
   atomics: {
-    what: (names: string, threads: string) => `atomics on ${names}, for which ${threads} contend`,
+    describe: (data: string, threads: string): string => `atomics on ${data}, for which ${threads} contend`,
     advice: "Count in each thread and add up later, or take the lock less often.",
   },
   "false-sharing": {
-    what: (names: string, threads: string) => `false sharing of ${names} between ${threads}`,
+    describe: (data: string, threads: string): string => `false sharing of ${data} between ${threads}`,
     advice: "Give each thread's data a cache line of its own.",
   },
   "true-sharing": {
-    what: (names: string, threads: string) => `true sharing of ${names} between ${threads}`,
+    describe: (data: string, threads: string): string => `true sharing of ${data} between ${threads}`,
     advice: "Write it less often, or keep a copy for each thread.",
   },
 };
 
-/** What the threads that contend for the line have lost, if the samples show that they do. */
-function contentionOf(line: CacheLine): Contention | undefined {
-  const isShown =
+const NO_JITTER_CAVEAT =
+  "The recording has no jitter, so sampling can fall in step with a loop and favour some of its instructions. Record with `jitter=1`.";
+
+interface Contention {
+  line: CacheLine;
+  kind: keyof typeof CONTENTION_WORDS;
+  /** The execution latency that the contention is blamed for. */
+  cycles: number;
+}
+
+/** Returns undefined unless enough samples show that threads contend for the line. */
+function judgeContention(line: CacheLine): Contention | undefined {
+  const hasEvidence =
     line.count >= ENOUGH_AS_EVIDENCE &&
-    line.peerLoads + line.probableTransfers >= ENOUGH_TRANSFERS &&
-    line.transferExecution >= TRANSFER_SHARE * line.execution;
-  if (line.sharing === "none" || !isShown) return undefined;
-  if (
-    line.sharing === "true" &&
-    line.atomics >= ENOUGH_AS_EVIDENCE &&
-    2 * line.atomicExecution >= line.execution
-  )
+    line.peerLoads + line.probableTransfers >= MIN_TRANSFERS &&
+    line.transferExecution >= MIN_TRANSFER_SHARE * line.execution;
+  if (line.sharing === "none" || !hasEvidence) return undefined;
+  const isMostlyAtomics =
+    line.atomics >= ENOUGH_AS_EVIDENCE && line.atomicExecution >= MIN_ATOMIC_SHARE * line.execution;
+  if (line.sharing === "true" && isMostlyAtomics)
     return { line, kind: "atomics", cycles: line.atomicExecution };
   return { line, kind: `${line.sharing}-sharing`, cycles: line.execution };
 }
 
-function lineInsight(
+function contentionInsight(
   { line, kind, cycles }: Contention,
   fields: LineField[],
-  place: InstructionInfo,
-  execution: number,
-): Ranked {
-  const names = fields.length
-    ? formatList(fields.map(({ name }) => `\`${name}\``))
-    : `the line at ${formatHex(line.line)}`;
-  const { what, advice } = CONTENTIONS[kind];
-  const text = `of execution latency is ${what(names, plural(line.threads, "thread"))}, most of all in ${describePlace(place)}.`;
-  const share = cycles / execution;
+  costliestInstruction: InstructionInfo,
+  totalExecution: number,
+): RankedInsight {
+  const fieldNames = fields.map(({ name }) => `\`${name}\``);
+  const data = fields.length ? formatList(fieldNames) : `the line at ${formatHex(line.line)}`;
+  const { describe, advice } = CONTENTION_WORDS[kind];
+  const contention = describe(data, plural(line.threads, "thread"));
+  const text = `of execution latency is ${contention}, most of all in ${describeLocation(costliestInstruction)}.`;
+  const share = cycles / totalExecution;
   return { weight: share, insight: { kind, share, text, advice, evidence: { line: line.line } } };
 }
 
-const IN_STEP =
-  "The recording has no jitter, so sampling can fall in step with a loop and favour some of its instructions. Record with `jitter=1`.";
-
-function caveatsOf({ losses, sampling }: Recording, count: number): string[] {
-  return [
-    count < ENOUGH_IN_ALL &&
-      `${plural(count, "sample is", "samples are")} too few for an insight. Select more, or record for longer.`,
-    losses.collidedAux.count > 0 &&
+function findCaveats({ losses, sampling }: Recording, sampleCount: number): string[] {
+  const caveats: string[] = [];
+  if (sampleCount < MIN_TOTAL_SAMPLES) {
+    caveats.push(
+      `${plural(sampleCount, "sample is", "samples are")} too few for an insight. Select more, or record for longer.`,
+    );
+  }
+  if (losses.collidedAux.count > 0) {
+    caveats.push(
       "Samples collided, so operations that follow slow ones are under-counted. The capture does not say by how much.",
-    sampling.filters.length > 0 &&
-      `The recording kept only ${formatList(sampling.filters, 9)}, so shares are of those and not of the whole program.`,
-  ].filter((caveat) => caveat !== false);
+    );
+  }
+  if (sampling.filters.length > 0) {
+    const kept = formatList(sampling.filters, MAX_NAMED_FILTERS);
+    caveats.push(`The recording kept only ${kept}, so shares are of those and not of the whole program.`);
+  }
+  return caveats;
 }
 
 export async function diagnose(
   context: QueryContext,
   filter: ResolvedFilter,
-  { lineSize = 64 }: { lineSize?: number },
+  { lineSize = DEFAULT_LINE_SIZE }: { lineSize?: number },
   control: Control,
 ): Promise<Diagnosis> {
   const lineBits = Math.log2(lineSize);
-  const watchedLines = await forecastLines(context, filter, lineBits, NOTABLE / 2, control);
-  const names = ["siteCounts", "mishaps", "lines", "lineSites"] as const;
-  const ask = { filter, aggregates: { names: [...names], lineBits, watchedLines } };
-  const { tables, ...totals } = await aggregateColumns(context, ask, control);
-  const { count, execution } = totals;
-  const caveats = caveatsOf(context.recording, count);
-  if (count < ENOUGH_IN_ALL || !execution) return { insights: [], caveats };
-
-  const contended = linesOf(context, tables.lines, NOTABLE * execution)
-    .flatMap((line) => contentionOf(line) ?? [])
-    .sort((a, b) => b.cycles - a.cycles)
-    .slice(0, MAX_INSIGHTS);
-  const lineSites = rowsOf<"lineSites">(tables.lineSites);
-  const places = await costliestPlaces(
+  // The prediction sees only a part of the samples, so its threshold is lower than the real one.
+  const watchedLines = await predictContendedLines(context, filter, lineBits, MIN_NOTABLE_SHARE / 2, control);
+  const { tables, ...totals } = await aggregateColumns(
     context,
-    filter,
-    contended.map(({ line }) => line),
-    { lineBits, watchedLines, lineSites },
+    {
+      filter,
+      aggregates: { names: ["siteCounts", "mishaps", "lines", "lineSites"], lineBits, watchedLines },
+    },
     control,
   );
-  const ranked: Ranked[] = [];
-  for (const [n, each] of contended.entries())
-    ranked.push(lineInsight(each, await fieldsOf(context, each.line, lineSize), places[n], execution));
-  const sites = sitesOf(tables);
-  // A line that another socket's core keeps taking away is no fault of where the memory lies.
-  const contendedRemote = sum(contended.map(({ line }) => line.remoteExecution));
+  const caveats = findCaveats(context.recording, totals.count);
+  if (totals.count < MIN_TOTAL_SAMPLES || !totals.execution) return { insights: [], caveats };
+
+  const contentions = rankCacheLines(context, tables.lines, MIN_NOTABLE_SHARE * totals.execution)
+    .map(judgeContention)
+    .filter((contention) => contention !== undefined)
+    .sort((a, b) => b.cycles - a.cycles)
+    .slice(0, MAX_INSIGHTS);
+  const contendedLines = contentions.map(({ line }) => line);
+  const watched = { lineBits, addresses: watchedLines, sites: rowsOf<"lineSites">(tables.lineSites) };
+  const instructions = await findCostliestInstructions(context, filter, contendedLines, watched, control);
+  const ranked: RankedInsight[] = [];
+  for (const [n, contention] of contentions.entries()) {
+    const fields = await findAccessedFields(context, contention.line, lineSize);
+    ranked.push(contentionInsight(contention, fields, instructions[n], totals.execution));
+  }
+
+  const slowSites = findSlowSites(tables.mishaps, tables.siteCounts);
+  // If another socket's core keeps taking a line away, the contention is to blame, and not where the memory lies.
+  const contendedRemoteCycles = sum(contendedLines.map(({ remoteExecution }) => remoteExecution));
   for (const cause of CAUSES) {
-    const found = await causeInsight(
-      context,
-      cause,
-      sites,
-      totals,
-      cause.kind === "remote" ? contendedRemote : 0,
-    );
+    const explainedCycles = cause.kind === "remote" ? contendedRemoteCycles : 0;
+    const found = await causeInsight(context, cause, slowSites, totals, explainedCycles);
     if (found) ranked.push(found);
   }
+
   ranked.sort((a, b) => b.weight - a.weight);
-  if (ranked.length && context.recording.sampling.isPeriodic) caveats.push(IN_STEP);
+  if (ranked.length && context.recording.sampling.isPeriodic) caveats.push(NO_JITTER_CAVEAT);
   return { insights: ranked.slice(0, MAX_INSIGHTS).map(({ insight }) => insight), caveats };
 }

@@ -1,8 +1,9 @@
-/** The columns of single samples. */
+// The columns of a list of single SPE samples, for `sightline samples` and the page's Samples tab.
+
 import { type CellKind, field } from "../common/columns.ts";
 import type { Sample } from "./query.ts";
 
-const SAMPLE_TITLES: [keyof Sample, title: string, CellKind, about?: string][] = [
+const COLUMN_DEFINITIONS: [name: keyof Sample, title: string, kind: CellKind, about?: string][] = [
   ["cpu", "CPU", "id"],
   ["tid", "TID", "id"],
   ["time", "Time", "time", "Seconds on perf's clock"],
@@ -23,7 +24,8 @@ const SAMPLE_TITLES: [keyof Sample, title: string, CellKind, about?: string][] =
   ["executionLatency", "Execution", "count", "Cycles from issue to completion"],
 ];
 
-export const SAMPLE_COLUMNS = SAMPLE_TITLES.map(([name, ...rest]) => ({
+/** Each column also has the `name` of the sample's field that it shows, by which a list can be sorted. */
+export const SAMPLE_COLUMNS = COLUMN_DEFINITIONS.map(([name, title, kind, about]) => ({
   name,
-  ...field<Sample>(name, ...rest),
+  ...field<Sample>(name, title, kind, about),
 }));

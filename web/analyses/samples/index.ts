@@ -1,4 +1,7 @@
-// The analysis that lists SPE samples one by one.
+// The analysis that lists SPE samples one by one: as a stream for the command line and the library, and as a
+// list that the page can scroll through.
+// This file declares its queries, each with the capability that it needs of a capture, for web/analyses/index.ts.
+
 import type { Control } from "../../base/control.ts";
 import type { Samples } from "../../core/module.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
@@ -25,11 +28,12 @@ async function* sampleColumnBatches(
   _options: object,
   control: Control,
 ): AsyncGenerator<Samples> {
-  for await (const [, samples] of sampleColumns(context, { filter, listsSpeculative: true }, control))
+  for await (const [, samples] of sampleColumns(context, { filter, listsSpeculative: true }, control)) {
     yield samples;
+  }
 }
 
-/** Gives a list that can be read at any position. Without an order, it is in the order of the buffers. */
+/** Gives a list that can be read at any position. Without an order, the samples are as they were recorded. */
 function sampleList(
   context: QueryContext,
   filter: ResolvedFilter,

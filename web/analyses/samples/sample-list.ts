@@ -1,6 +1,10 @@
+// Lists of SPE samples that the page can scroll through, although a capture has far too many to hold in memory.
+// A sorted list keeps only its first samples. A list in recorded order keeps none, and decodes a piece (a few megabytes
+// of trace) again when its rows come into view.
+
 import { compareCells, lastAtOrBefore, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import { isEtm, type Samples } from "../../core/module.ts";
+import type { Samples } from "../../core/module.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import { type Sample, SAMPLE_FIELDS, sampleAt, sampleColumns } from "./query.ts";
 
@@ -9,103 +13,139 @@ export interface SampleOrder {
   descending: boolean;
 }
 
-/** Samples by their place in a list that may be far too long to hold. */
 export interface SampleList {
-  /** How many pass the filter, and how many of them can be fetched. */
+  /** The number of samples that pass the filter. */
   selected: number;
+  /** The number of those that can be read with `rows`. */
   length: number;
   rows(from: number, count: number): Promise<Sample[]>;
 }
 
-/** A sorted list holds only its first samples. */
+/** A sorted list holds no more samples than this. */
 export const MAX_SORTED = 20_000;
-const KEPT_PIECES = 3;
+const MAX_CACHED_PIECES = 3;
 
-type Key = number | bigint | string;
+type SortKey = number | bigint | string;
 
-/** Samples without the value come last, and equal ones stay in the order of their buffers. */
+/** A sample that may be among the first of a sorted list. It is made an object only if it outlasts its piece. */
+interface Candidate {
+  key?: SortKey;
+  /** The sample's row in its piece. */
+  row: number;
+  sample?: Sample;
+}
+
+/** Memory levels sort by their distance from the CPU, and not by their names. */
+function levelSortKey(samples: Samples, row: number): SortKey | undefined {
+  return samples.level[row] || undefined;
+}
+
+/** Samples that lack the sorted field come last, and equal ones stay in recorded order. */
 export async function sortedSamples(
-  context: QueryContext,
+  { scanner, symbols }: QueryContext,
   filter: ResolvedFilter,
   order: SampleOrder,
   control: Control,
 ): Promise<SampleList> {
-  const { symbols } = context;
-  const keyOf =
-    order.by === "level"
-      ? (samples: Samples, row: number) => samples.level[row] || undefined
-      : SAMPLE_FIELDS[order.by];
-  const inOrder = (a?: Key, b?: Key): number => compareCells(a, b, order.descending);
+  const readKey = order.by === "level" ? levelSortKey : SAMPLE_FIELDS[order.by];
+  const compareKeys = (a?: SortKey, b?: SortKey): number => compareCells(a, b, order.descending);
+  const candidates: Candidate[] = [];
+  /** Once the list is full, this is its last sample, which a newcomer has to beat. */
+  let cutoff: Candidate | undefined;
+  function sortAndTrim(): void {
+    candidates.sort((a, b) => compareKeys(a.key, b.key));
+    candidates.splice(MAX_SORTED);
+    cutoff = candidates.at(MAX_SORTED - 1);
+  }
 
-  let best: { key?: Key; sample?: Sample; row: number }[] = [];
-  let selected = 0;
-  const prune = (): unknown => (best = best.sort((a, b) => inOrder(a.key, b.key)).slice(0, MAX_SORTED));
-  // In the usual order, workers keep back what is already out of the running.
+  // In the most common order, the workers can leave out the samples that are below the cutoff already.
   const isSlowestFirst = order.by === "executionLatency" && order.descending;
-  const minListed = (): number => (isSlowestFirst ? Number(best.at(MAX_SORTED - 1)?.key ?? 0) : 0);
-  for await (const { result } of context.scanner.scan({ filter, samples: true, minListed }, control)) {
-    if (isEtm(result)) continue;
+  const minListed = (): number => (isSlowestFirst ? Number(cutoff?.key ?? 0) : 0);
+  let selected = 0;
+  for await (const { result } of scanner.scan({ filter, samples: true, minListed }, control)) {
+    if (!("samples" in result)) continue;
     const { samples, threads } = result;
-    let last = best.at(MAX_SORTED - 1);
     for (let row = 0; row < samples.pc.length; row++) {
-      const key = keyOf(samples, row, symbols);
-      if (last && inOrder(key, last.key) >= 0) continue;
-      if (best.push({ key, row }) < 2 * MAX_SORTED) continue;
-      prune();
-      last = best.at(-1);
+      const key = readKey(samples, row, symbols);
+      if (cutoff && compareKeys(key, cutoff.key) >= 0) continue;
+      candidates.push({ key, row });
+      if (candidates.length >= 2 * MAX_SORTED) sortAndTrim();
     }
-    prune();
-    for (const entry of best) entry.sample ??= sampleAt(samples, entry.row, symbols);
+    sortAndTrim();
+    for (const candidate of candidates) candidate.sample ??= sampleAt(samples, candidate.row, symbols);
     selected += sum(threads.samples);
   }
-  const rows = best.flatMap(({ sample }) => sample ?? []);
+  const sorted = candidates.flatMap(({ sample }) => sample ?? []);
   return {
     selected,
-    length: rows.length,
-    rows: (from, count) => Promise.resolve(rows.slice(from, from + count)),
+    length: sorted.length,
+    rows: (from, count) => Promise.resolve(sorted.slice(from, from + count)),
   };
 }
 
-/** Counts the samples of each piece, and decodes a piece again when its rows are wanted. */
+/** The positions in a list that one piece's samples have. `end` is exclusive. */
+interface PieceRows {
+  piece: number;
+  start: number;
+  end: number;
+}
+
+/** Counts the selected samples of each piece, and leaves out the pieces that have none. */
+async function indexPieces(
+  { scanner }: QueryContext,
+  filter: ResolvedFilter,
+  control: Control,
+): Promise<PieceRows[]> {
+  const index: PieceRows[] = [];
+  for await (const { piece, result } of scanner.scan({ filter }, control)) {
+    const count = "samples" in result ? sum(result.threads.samples) : 0;
+    const start = index.at(-1)?.end ?? 0;
+    if (count) index.push({ piece: piece.index, start, end: start + count });
+  }
+  return index;
+}
+
+async function decodePiece(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  piece: number,
+  { signal }: Control,
+): Promise<Samples> {
+  const request = { filter, pieces: new Set([piece]) };
+  for await (const [, samples] of sampleColumns(context, request, { signal })) return samples;
+  throw new Error("a piece has lost its samples");
+}
+
+/** Lists the samples in the order of their AUX buffers. */
 export async function recordedSamples(
   context: QueryContext,
   filter: ResolvedFilter,
   control: Control,
 ): Promise<SampleList> {
-  const parts: { piece: number; start: number; length: number }[] = [];
-  let length = 0;
-  for await (const { piece, result } of context.scanner.scan({ filter }, control)) {
-    const part = {
-      piece: piece.index,
-      start: length,
-      length: isEtm(result) ? 0 : sum(result.threads.samples),
-    };
-    if (part.length) parts.push(part);
-    length += part.length;
+  const index = await indexPieces(context, filter, control);
+  const length = index.at(-1)?.end ?? 0;
+
+  /** The most recently used piece is last. */
+  const cache = new Map<number, Promise<Samples>>();
+  function samplesInPiece(piece: number): Promise<Samples> {
+    const samples = cache.get(piece) ?? decodePiece(context, filter, piece, control);
+    cache.delete(piece);
+    cache.set(piece, samples);
+    for (const oldPiece of [...cache.keys()].slice(0, -MAX_CACHED_PIECES)) cache.delete(oldPiece);
+    return samples;
   }
 
-  const kept = new Map<number, Promise<Samples>>();
-  async function decode(piece: number): Promise<Samples> {
-    for await (const [, samples] of sampleColumns(
-      context,
-      { filter, pieces: new Set([piece]) },
-      { signal: control.signal },
-    ))
-      return samples;
-    throw new Error("a piece has lost its samples");
-  }
   async function rows(from: number, count: number): Promise<Sample[]> {
     const found: Sample[] = [];
     const until = Math.min(from + count, length);
-    for (let at = from; at < until;) {
-      const part = parts[lastAtOrBefore(parts, ({ start }) => start <= at)];
-      const decoding = kept.get(part.piece) ?? decode(part.piece);
-      kept.delete(part.piece);
-      kept.set(part.piece, decoding);
-      for (const old of [...kept.keys()].slice(0, -KEPT_PIECES)) kept.delete(old);
-      const samples = await decoding;
-      for (; at < Math.min(until, part.start + part.length); at++)
-        found.push(sampleAt(samples, at - part.start, context.symbols));
+    let position = from;
+    while (position < until) {
+      const { piece, start, end } = index[lastAtOrBefore(index, (entry) => entry.start <= position)];
+      const samples = await samplesInPiece(piece);
+      while (position < Math.min(until, end)) {
+        found.push(sampleAt(samples, position - start, context.symbols));
+        position++;
+      }
     }
     return found;
   }

@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
-import { LEVEL_NAMES } from "../../../analyses/common/columns.ts";
-import { meanOf, PERCENTILES } from "../../../analyses/common/cost-columns.ts";
+import { LEVEL_NAMES, meanOf, PERCENTILES } from "../../../analyses/common/cost-columns.ts";
 import type { LatencyPart } from "../../../analyses/common/site-histograms.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../../base/format.ts";
 import { LEVELS } from "../../../core/enums.ts";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { SourceExcerpt, SourceLine } from "../../../analyses/annotate/query.ts";
+import type { SourceExcerpt, SourceLine } from "../../../analyses/annotate/source-excerpts.ts";
 import { column, field } from "../../../analyses/common/columns.ts";
 import { formatShare } from "../../../base/format.ts";
 import type { SourceFrame } from "../../../core/inspector.ts";

@@ -1,18 +1,18 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { hasLatency } from "../../../analyses/common/columns.ts";
+import { hasLatency } from "../../../analyses/common/cost-columns.ts";
 import { functionReport } from "../../../analyses/profile/columns.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import { tableText } from "../../../export/text-tables.ts";
-import { Relatives } from "./relatives.tsx";
 import { LongTable } from "../../components/long-table.tsx";
 import { arrangeRows } from "../../components/report-rows.ts";
 import { Empty } from "../../components/text.tsx";
 import { SaveButtons, SearchBox } from "../../components/toolbar.tsx";
 import type { ProgressiveResult } from "../../state/capture.ts";
-import { useQuery, useEstimatedCounts } from "../../state/query.ts";
+import { useEstimatedCounts, useQuery } from "../../state/query.ts";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
-import { viewWith, navigate, view } from "../../state/view.ts";
+import { navigate, view, viewWith } from "../../state/view.ts";
+import { Relatives } from "./relatives.tsx";
 
 /** The table of SPE has no room for these, unless a link sorts by one. */
 const ONLY_IN_COPIES = ["percent", "execution_latency", "latency", "latency_percent"];

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { LEVEL_NAMES } from "../../../analyses/common/columns.ts";
+import { LEVEL_NAMES } from "../../../analyses/common/cost-columns.ts";
 import type { LevelRow } from "../../../analyses/memory/query.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import { Link, viewOfSamples } from "../../components/links.tsx";

@@ -1,0 +1,95 @@
+// Walks over the code of every binary that ran in a trace, function by function, and pairs each instruction with its
+// source line and its counts. Coverage is computed from this walk, because it also visits the code that did not run.
+
+import { getOrAdd, sum } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import type { Interval } from "../../base/interval.ts";
+import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
+import { INSTRUCTION_BYTES } from "../../symbols/opcode-reader.ts";
+import { countSites, type Site } from "../common/sites.ts";
+
+export interface VisitedInstruction {
+  isConditionalBranch: boolean;
+  /** The innermost source line, if the binary has DWARF. */
+  source?: { file: string; line: number };
+  /** The instruction's counts. It is undefined if the instruction did not run. */
+  site?: Site;
+}
+
+/** A contiguous range of one function's code. */
+export interface VisitedRange {
+  functionId: number;
+  image: number;
+  /** The file offset of the first instruction. */
+  offset: bigint;
+  instructions: VisitedInstruction[];
+}
+
+/** The instructions of one binary that ran, by their file offsets. */
+type SitesByOffset = Map<number, Site>;
+
+/** In a binary with more code than this, only the functions that ran are visited. */
+const MAX_CODE_BYTES = 32 << 20;
+
+async function findExecutedSites(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  control: Control,
+): Promise<Map<number, SitesByOffset>> {
+  const { sites } = await countSites(context, filter, "siteBuckets", control);
+  const byImage = new Map<number, SitesByOffset>();
+  for (const site of sites.values()) {
+    if (site.count)
+      getOrAdd(byImage, site.image, (): SitesByOffset => new Map()).set(Number(site.offset), site);
+  }
+  return byImage;
+}
+
+/** Returns no instructions if the code cannot be read. */
+async function readInstructions(
+  { code }: QueryContext,
+  image: number,
+  { from, until }: Interval,
+  sites: SitesByOffset,
+): Promise<VisitedInstruction[]> {
+  const scan = await code.scan(image, from, until);
+  if (!scan) return [];
+  return scan.conditional.map((isConditionalBranch, n) => {
+    const line = scan.line?.[n];
+    const file = scan.files?.[scan.file?.[n] ?? 0];
+    const source = line && file ? { file, line } : undefined;
+    return { isConditionalBranch, source, site: sites.get(Number(from) + INSTRUCTION_BYTES * n) };
+  });
+}
+
+/** Calls `visit` for each range of code. Returns sentences for the user about the code that could not be covered. */
+export async function visitCode(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  control: Control,
+  visit: (range: VisitedRange) => void | Promise<void>,
+): Promise<string[]> {
+  const { code, symbols } = context;
+  const sitesByImage = await findExecutedSites(context, filter, control);
+  const notes: string[] = [];
+  for (const [image, sites] of [...sitesByImage].sort(([a], [b]) => a - b)) {
+    const ranges = symbols.stretchesIn(image);
+    const isLarge = sum(ranges.map(({ from, until }) => Number(until - from))) > MAX_CODE_BYTES;
+    if (isLarge)
+      notes.push(`${symbols.binaryName(image)} is large, so only its functions that ran are counted.`);
+
+    const functionsThatRan = new Set(
+      [...sites.values()].map(({ offset }) => symbols.functionAt(image, offset)),
+    );
+    for (const range of ranges) {
+      control.signal?.throwIfAborted();
+      // A range that has no symbol and did not run is mostly padding or data.
+      if (!functionsThatRan.has(range.id) && (isLarge || !range.isNamed())) continue;
+      const instructions = await readInstructions(context, image, range, sites);
+      if (instructions.length) await visit({ functionId: range.id, image, offset: range.from, instructions });
+    }
+    const problem = await code.problemOf(image);
+    if (problem) notes.push(problem);
+  }
+  return notes;
+}

@@ -1,0 +1,45 @@
+// A quick first filter over the core's table of cache lines, which has a row for each thread's use of each line.
+// A query that wants only the costliest lines uses it to avoid making an object of each of a great many rows.
+// It adds up the rows in hash buckets. Lines that collide are added together, so no costly line is ever missed.
+
+import { halvesOf } from "../../core/columns.ts";
+import type { AggregateTable } from "../../engine/index.ts";
+
+const BUCKET_BITS = 16;
+const BUCKET_COUNT = 2 ** BUCKET_BITS;
+/** The multiplier of Fibonacci hashing: a prime close to 2^32 divided by the golden ratio. */
+const HASH_MULTIPLIER = 0x9e3779b1;
+
+/** Returns the bucket of each of a column's 64-bit addresses. */
+function hashAddresses(addresses: ArrayBufferView, rowCount: number): Uint32Array {
+  const halves = halvesOf(addresses);
+  const buckets = new Uint32Array(rowCount);
+  for (let row = 0; row < rowCount; row++) {
+    buckets[row] = Math.imul(halves[2 * row] ^ halves[2 * row + 1], HASH_MULTIPLIER) >>> (32 - BUCKET_BITS);
+  }
+  return buckets;
+}
+
+/** Returns the indexes of all rows whose line has `minExecution` cycles of execution latency, and of a few others. */
+export function findPossiblyCostlyRows({ length, columns }: AggregateTable, minExecution: number): number[] {
+  const virtualBucket = hashAddresses(columns.line, length);
+  const physicalBucket = hashAddresses(columns.physical, length);
+  const rows = [...virtualBucket.keys()];
+
+  const virtualCycles = new Float64Array(BUCKET_COUNT);
+  for (const row of rows) virtualCycles[virtualBucket[row]] += Number(columns.execution[row]);
+
+  // Virtual lines that have the same physical address are one line, which can be costly even if none of them is.
+  // The rank of a row is zero if it has no physical address.
+  const rowsWithPhysical = rows.filter((row) => columns.rank[row]);
+  const physicalCycles = new Float64Array(BUCKET_COUNT);
+  for (const row of rowsWithPhysical)
+    physicalCycles[physicalBucket[row]] += virtualCycles[virtualBucket[row]];
+
+  const upperBounds = virtualCycles.slice();
+  for (const row of rowsWithPhysical) {
+    const bucket = virtualBucket[row];
+    upperBounds[bucket] = Math.max(upperBounds[bucket], physicalCycles[physicalBucket[row]]);
+  }
+  return rows.filter((row) => upperBounds[virtualBucket[row]] >= minExecution);
+}
