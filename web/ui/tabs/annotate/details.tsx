@@ -1,3 +1,6 @@
+// The strip at the bottom of the Annotate tab, which shows all that is known of the selected instruction: its source
+// lines, how often it ran or was sampled, and the percentiles of its latency if the samples have one.
+
 import type { JSX } from "preact";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
 import { LEVEL_NAMES, meanOf, PERCENTILES } from "../../../analyses/common/cost-columns.ts";
@@ -11,8 +14,8 @@ import { hasCapability } from "../../state/capture.ts";
 import { runQuery } from "../../state/query.ts";
 import { navigate } from "../../state/view.ts";
 
-/** The total is issue and execution, and execution is translation and the rest. */
-const PARTS: [LatencyPart, title: string][] = [
+/** The total latency is the sum of issue and execution. Execution is the sum of translation and the rest. */
+const LATENCY_PARTS: [LatencyPart, title: string][] = [
   ["total", "Total"],
   ["issue", "Wait to issue"],
   ["execution", "Execution"],
@@ -39,14 +42,14 @@ function Latencies({ instruction }: { instruction: AnnotatedInstruction }): JSX.
         </tr>
       </thead>
       <tbody>
-        {PARTS.map(([part, title]) => (
+        {LATENCY_PARTS.map(([part, title]) => (
           <tr key={part}>
             <th scope="row" class="text">
               {title}
             </th>
             <td>{meanOf(instruction, part)?.toFixed(1)}</td>
-            {PERCENTILES.map((p) => (
-              <td key={p}>{formatCount(instruction.percentiles?.[part][p] ?? 0)}</td>
+            {PERCENTILES.map((percentile) => (
+              <td key={percentile}>{formatCount(instruction.percentiles?.[part][percentile] ?? 0)}</td>
             ))}
           </tr>
         ))}
@@ -55,28 +58,37 @@ function Latencies({ instruction }: { instruction: AnnotatedInstruction }): JSX.
   );
 }
 
-/** All that is known of the selected instruction. */
 function goToFirstExecution({ address, binary }: InstructionInfo): void {
-  void runQuery(
-    "firstExecution",
-    { address, binary },
-    (found) => found && navigate(viewOfStep(found.tid, found.position)),
-  );
+  void runQuery("firstExecution", { address, binary }, (step) => {
+    if (step) navigate(viewOfStep(step.tid, step.position));
+  });
+}
+
+/** Returns phrases such as "Taken 12 (40%)", about memory levels, TLB walks, branch outcomes and cycles. */
+function describeCounts({ count, sums, taken, conditional, cycles, timed }: AnnotatedInstruction): string[] {
+  const withShare = (part: number): string => `${formatCount(part)} (${formatShare(part / count)})`;
+  const facts: string[] = [];
+  LEVELS.forEach((level, n) => {
+    // The first level, "unknown", is left out.
+    if (n > 0 && sums?.levels[n]) facts.push(`${LEVEL_NAMES[level]} ${withShare(sums.levels[n])}`);
+  });
+  if (sums?.tlbWalks) facts.push(`TLB walks ${withShare(sums.tlbWalks)}`);
+  if (conditional && count > 0) facts.push(`Taken ${withShare(taken ?? 0)}`);
+  if (sums?.mispredicts) facts.push(`Mispredicts ${withShare(sums.mispredicts)}`);
+  if (cycles && timed) facts.push(`About ${(cycles / timed).toFixed(2)} cycles each`);
+  return facts;
+}
+
+/** Says how often the instruction was sampled, or how often it ran. */
+function Count({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element {
+  const { count, sums } = instruction;
+  if (sums) return <Link to={viewOfSamples(filterOfCode(instruction))}>{plural(count, "sample")}</Link>;
+  return <>{hasCapability("latency") ? "No samples" : `Ran ${plural(count, "time")}`}</>;
 }
 
 export function InstructionDetails({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element {
-  const { address, asm, count, sums, frames, taken, conditional, cycles, timed } = instruction;
-  const share = (part: number): string => `${formatCount(part)} (${formatShare(part / count)})`;
-  const facts = [
-    ...LEVELS.flatMap((level, n) =>
-      n && sums?.levels[n] ? [`${LEVEL_NAMES[level]} ${share(sums.levels[n])}`] : [],
-    ),
-    !!sums?.tlbWalks && `TLB walks ${share(sums.tlbWalks)}`,
-    conditional && count > 0 && `Taken ${share(taken ?? 0)}`,
-    !!sums?.mispredicts && `Mispredicts ${share(sums.mispredicts)}`,
-    cycles && timed && `About ${(cycles / timed).toFixed(2)} cycles each`,
-  ];
-  const places = frames.map(
+  const { address, asm, count, sums, frames } = instruction;
+  const sourceLocations = frames.map(
     ({ inlined, file, line }) => `${inlined ?? instruction.function} at ${baseName(file)}:${line}`,
   );
   return (
@@ -87,16 +99,10 @@ export function InstructionDetails({ instruction }: { instruction: AnnotatedInst
             <strong>{formatHex(address)}</strong> {asm}
           </code>
         </p>
-        <p class="muted">{places.join(", inlined into ")}</p>
+        <p class="muted">{sourceLocations.join(", inlined into ")}</p>
         <p>
-          {sums ? (
-            <Link to={viewOfSamples(filterOfCode(instruction))}>{plural(count, "sample")}</Link>
-          ) : hasCapability("latency") ? (
-            "No samples"
-          ) : (
-            `Ran ${plural(count, "time")}`
-          )}
-          {facts.filter(Boolean).map((fact) => ` · ${fact}`)}
+          <Count instruction={instruction} />
+          {describeCounts(instruction).map((fact) => ` · ${fact}`)}
           {hasCapability("exactCounts") && count > 0 && (
             <>
               {" · "}

@@ -1,4 +1,8 @@
-import type { JSX } from "preact";
+// The disassembly pane of the Annotate tab: a function's instructions, each with its counts and source line. A click
+// or an arrow key selects an instruction. Only the rows near the viewport are drawn, because a function can have
+// thousands.
+
+import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
 import { ADDRESS, ASM, SOURCE } from "../../../analyses/common/code-columns.ts";
@@ -9,108 +13,171 @@ import { Link, viewOfCode } from "../../components/links.tsx";
 import { useSize } from "../../components/size.ts";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { viewWith } from "../../state/view.ts";
-import { type Arrow, arrowsOf, LANES } from "./arrows.ts";
+import { Arrows, layOutArrows, ROW_PX } from "./arrows.tsx";
 import { heatStyle } from "./heat.ts";
 
-/** As in annotate.css. */
-const [ROW_PX, LANE_PX] = [22, 6];
-const GUTTER_PX = LANES * LANE_PX + 8;
+/** The drawn rows move in steps of this many, and reach at least as far beyond either edge of the viewport. */
 const SPARE_ROWS = 60;
 
-interface Props {
-  instructions: AnnotatedInstruction[];
-  counts: Column<AnnotatedInstruction>[];
-  selected: number;
-  onSelect: (row: number) => void;
-}
-
-function Arrows({
-  arrows,
-  first,
-  count,
-  selected,
-}: {
-  arrows: Arrow[];
-  first: number;
-  count: number;
-  selected: number;
-}): JSX.Element {
-  const y = (row: number): number => (Math.max(-1, Math.min(row - first, count)) + 0.5) * ROW_PX;
-  return (
-    <svg class="arrows" width={GUTTER_PX} height={count * ROW_PX} aria-hidden="true">
-      {arrows.map(({ from, to, lane }) => (
-        <path
-          key={from}
-          class={from === selected || to === selected ? "active" : undefined}
-          d={`M${GUTTER_PX} ${y(from)}H${GUTTER_PX - 10 - lane * LANE_PX}V${y(to)}H${GUTTER_PX - 1}m-4 -3l4 3l-4 3`}
-        />
-      ))}
-    </svg>
-  );
-}
-
-function Assembly({
-  instruction: { asm = "", target, callee, exit },
-}: {
-  instruction: AnnotatedInstruction;
-}): JSX.Element {
-  const at = target === undefined ? -1 : asm.indexOf(formatHex(target) + " <");
-  if (at < 0) return <>{asm}</>;
-  const to = callee
-    ? viewOfCode({ function: callee, address: exit === "call" ? undefined : target })
+/** An instruction's text, in which a branch target such as `0x400a10 <main+0x20>` becomes a link. */
+function Assembly({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element {
+  const { asm = "", target, callee, exit } = instruction;
+  if (target === undefined) return <>{asm}</>;
+  const targetIndex = asm.indexOf(formatHex(target) + " <");
+  if (targetIndex < 0) return <>{asm}</>;
+  const addressInCallee = exit === "call" ? undefined : target;
+  const targetView = callee
+    ? viewOfCode({ function: callee, address: addressInCallee })
     : viewWith({ at: target });
   return (
     <>
-      {asm.slice(0, at)}
-      <Link to={to}>{callee ?? formatHex(target ?? 0n)}</Link>
+      {asm.slice(0, targetIndex)}
+      <Link to={targetView}>{callee ?? formatHex(target)}</Link>
     </>
   );
 }
 
-/** Only trace can say that a direction never ran. */
-function OneWay({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element | null {
+/** Marks a conditional branch that always had the same outcome. Samples, which come with `sums`, cannot show that. */
+function SingleOutcome({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element | null {
   const { conditional, count, sums, taken } = instruction;
-  if (!conditional || sums || !count || (taken && taken < count)) return null;
+  const hasBothOutcomes = taken && taken < count;
+  if (!conditional || sums || !count || hasBothOutcomes) return null;
   return <span class="one-way">{taken ? "always taken" : "never taken"}</span>;
 }
 
-/** Only the rows near the view are drawn, because a function can have thousands. */
-export function Disassembly({ instructions, counts, selected, onSelect }: Props): JSX.Element {
+function Headings({ countColumns }: { countColumns: Column<AnnotatedInstruction>[] }): JSX.Element {
+  return (
+    <tr>
+      {countColumns.map(({ key, title, about }) => (
+        <th key={key} scope="col" class="count" title={about}>
+          {title}
+        </th>
+      ))}
+      <th scope="col" class="text address">
+        Address
+      </th>
+      <th scope="col" class="text">
+        Instruction
+      </th>
+      <th scope="col" class="text place">
+        Source
+      </th>
+    </tr>
+  );
+}
+
+interface RowProps {
+  instruction: AnnotatedInstruction;
+  row: number;
+  countColumns: Column<AnnotatedInstruction>[];
+  maxWeight: number;
+  isSelected: boolean;
+  isOnSelectedLine: boolean;
+  onSelect: (row: number) => void;
+  /** The first drawn row holds the arrows of all rows, in its address cell. */
+  children: ComponentChildren;
+}
+
+function InstructionRow(props: RowProps): JSX.Element {
+  const { instruction, row, countColumns, maxWeight, isSelected, isOnSelectedLine, onSelect, children } =
+    props;
+  const classes = [
+    instruction.block && "starts-block",
+    isSelected && "selected",
+    isOnSelectedLine && "same-line",
+    !instruction.count && "cold",
+  ];
+  const inlinedFunction = instruction.frames[0]?.inlined;
+  function onClick({ target }: MouseEvent): void {
+    if (!(target instanceof HTMLAnchorElement)) onSelect(row);
+  }
+  // ARIA counts rows from 1, and the headings are the first.
+  const ariaRow = row + 2;
+  return (
+    <tr
+      aria-rowindex={ariaRow}
+      aria-current={isSelected || undefined}
+      class={classes.filter(Boolean).join(" ")}
+      onClick={onClick}
+    >
+      {countColumns.map((column, n) => (
+        <td key={column.key} style={n === 0 ? heatStyle(weightOf(instruction), maxWeight) : undefined}>
+          {column.value(instruction) ? cellText(column, instruction) : ""}
+        </td>
+      ))}
+      <td class="text code address">
+        {instruction.address.toString(16)}
+        {children}
+      </td>
+      <td class="text code" title={instruction.asm}>
+        <Assembly instruction={instruction} />
+        <SingleOutcome instruction={instruction} />
+      </td>
+      <td
+        class={instruction.frames.length > 1 ? "text place inlined" : "text place"}
+        title={inlinedFunction && `Inlined: ${inlinedFunction}`}
+      >
+        {cellText(SOURCE, instruction)}
+      </td>
+    </tr>
+  );
+}
+
+interface Props {
+  instructions: AnnotatedInstruction[];
+  /** The columns to the left of the address. The first is coloured by the instruction's weight. */
+  countColumns: Column<AnnotatedInstruction>[];
+  selectedRow: number;
+  onSelect: (row: number) => void;
+}
+
+export function Disassembly({ instructions, countColumns, selectedRow, onSelect }: Props): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const { height } = useSize(scroller);
-  const [top, setTop] = useState(0);
-  const rows = useMemo(() => new Map(instructions.map(({ address }, row) => [address, row])), [instructions]);
-  const hottest = useMemo(
-    () => instructions.reduce((most, each) => Math.max(most, weightOf(each)), 0),
+  const [scrollTop, setScrollTop] = useState(0);
+  const rowsByAddress = useMemo(
+    () => new Map(instructions.map(({ address }, row) => [address, row])),
     [instructions],
   );
-  const first = Math.max(0, (Math.floor(top / ROW_PX / SPARE_ROWS) - 1) * SPARE_ROWS);
-  const shown = instructions.slice(first, first + Math.ceil(height / ROW_PX) + 3 * SPARE_ROWS);
-  const arrows = useMemo(
-    () => arrowsOf(instructions, rows, first, first + shown.length),
-    [instructions, rows, first, shown.length],
+  const maxWeight = useMemo(
+    () => instructions.reduce((max, instruction) => Math.max(max, weightOf(instruction)), 0),
+    [instructions],
   );
-  const line = SOURCE.value(instructions[selected]);
+  const firstRow = Math.max(0, (Math.floor(scrollTop / ROW_PX / SPARE_ROWS) - 1) * SPARE_ROWS);
+  const drawn = instructions.slice(firstRow, firstRow + Math.ceil(height / ROW_PX) + 3 * SPARE_ROWS);
+  const arrows = useMemo(
+    () => layOutArrows(instructions, rowsByAddress, firstRow, firstRow + drawn.length),
+    [instructions, rowsByAddress, firstRow, drawn.length],
+  );
+  const selectedLine = SOURCE.value(instructions[selectedRow]);
   useSnapshotPart<AnnotatedInstruction>(() => ({
     title: `Instructions of ${instructions[0].function}`,
-    columns: [...counts, ADDRESS, ASM, SOURCE],
+    columns: [...countColumns, ADDRESS, ASM, SOURCE],
     rows: instructions,
     weight: weightOf,
   }));
 
   useLayoutEffect(() => {
-    const [element, y] = [scroller.current, selected * ROW_PX];
-    if (element && height && (y < element.scrollTop || y + 2 * ROW_PX > element.scrollTop + height))
-      element.scrollTop = y - height / 2;
-  }, [selected, height]);
+    const element = scroller.current;
+    if (!element || !height) return;
+    const top = selectedRow * ROW_PX;
+    // The headings take up one more row of the viewport.
+    const isOutOfView = top < element.scrollTop || top + 2 * ROW_PX > element.scrollTop + height;
+    if (isOutOfView) element.scrollTop = top - height / 2;
+  }, [selectedRow, height]);
 
   function onKeyDown(event: KeyboardEvent): void {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step) return;
     event.preventDefault();
-    onSelect(Math.max(0, Math.min(selected + step, instructions.length - 1)));
+    onSelect(Math.max(0, Math.min(selectedRow + step, instructions.length - 1)));
   }
 
+  const contentStyle = {
+    "--digits": instructions[instructions.length - 1].address.toString(16).length,
+    paddingTop: `${firstRow * ROW_PX}px`,
+    height: `${(instructions.length + 1) * ROW_PX}px`,
+  };
   return (
     <div
       ref={scroller}
@@ -118,75 +185,36 @@ export function Disassembly({ instructions, counts, selected, onSelect }: Props)
       tabIndex={0}
       role="region"
       aria-label="Instructions"
-      onScroll={(event) => setTop(event.currentTarget.scrollTop)}
+      onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
       onKeyDown={onKeyDown}
     >
-      <div
-        style={{
-          "--digits": instructions[instructions.length - 1].address.toString(16).length,
-          paddingTop: `${first * ROW_PX}px`,
-          height: `${(instructions.length + 1) * ROW_PX}px`,
-        }}
-      >
+      <div style={contentStyle}>
         <table aria-label="Disassembly" aria-rowcount={instructions.length + 1}>
           <thead>
-            <tr>
-              {counts.map(({ key, title, about }) => (
-                <th key={key} scope="col" class="count" title={about}>
-                  {title}
-                </th>
-              ))}
-              <th scope="col" class="text address">
-                Address
-              </th>
-              <th scope="col" class="text">
-                Instruction
-              </th>
-              <th scope="col" class="text place">
-                Source
-              </th>
-            </tr>
+            <Headings countColumns={countColumns} />
           </thead>
           <tbody>
-            {shown.map((each, n) => {
-              const marks = [
-                each.block && "starts-block",
-                first + n === selected && "selected",
-                line && SOURCE.value(each) === line && "same-line",
-                !each.count && "cold",
-              ];
-              return (
-                <tr
-                  key={first + n}
-                  aria-rowindex={first + n + 2}
-                  aria-current={first + n === selected || undefined}
-                  class={marks.filter(Boolean).join(" ")}
-                  onClick={({ target }) => target instanceof HTMLAnchorElement || onSelect(first + n)}
-                >
-                  {counts.map((column, at) => (
-                    <td key={column.key} style={at === 0 ? heatStyle(weightOf(each), hottest) : undefined}>
-                      {column.value(each) ? cellText(column, each) : ""}
-                    </td>
-                  ))}
-                  <td class="text code address">
-                    {each.address.toString(16)}
-                    {n === 0 && (
-                      <Arrows arrows={arrows} first={first} count={shown.length} selected={selected} />
-                    )}
-                  </td>
-                  <td class="text code" title={each.asm}>
-                    <Assembly instruction={each} />
-                    <OneWay instruction={each} />
-                  </td>
-                  <td
-                    class={each.frames.length > 1 ? "text place inlined" : "text place"}
-                    title={each.frames[0]?.inlined && `Inlined: ${each.frames[0].inlined}`}
-                  >
-                    {cellText(SOURCE, each)}
-                  </td>
-                </tr>
-              );
-            })}
+            {drawn.map((instruction, n) => (
+              <InstructionRow
+                key={firstRow + n}
+                instruction={instruction}
+                row={firstRow + n}
+                countColumns={countColumns}
+                maxWeight={maxWeight}
+                isSelected={firstRow + n === selectedRow}
+                isOnSelectedLine={!!selectedLine && SOURCE.value(instruction) === selectedLine}
+                onSelect={onSelect}
+              >
+                {n === 0 && (
+                  <Arrows
+                    arrows={arrows}
+                    firstRow={firstRow}
+                    rowCount={drawn.length}
+                    selectedRow={selectedRow}
+                  />
+                )}
+              </InstructionRow>
+            ))}
           </tbody>
         </table>
       </div>

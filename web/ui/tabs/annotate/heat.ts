@@ -1,8 +1,11 @@
-/** A row's background. The root lets lukewarm rows show beside a very hot one. */
-export function heatStyle(heat: number, hottest: number): { background: string } | undefined {
-  return heat > 0
-    ? {
-        background: `color-mix(in srgb, var(--heat) ${Math.round(100 * (heat / hottest) ** 0.7)}%, transparent)`,
-      }
-    : undefined;
+// Colours the counts in the Annotate tab's source and disassembly: the more a row costs, the stronger its
+// background.
+
+/** An exponent below 1 keeps rows of modest cost visible beside a very costly one. */
+const STRENGTH_EXPONENT = 0.7;
+
+/** Returns the inline style of a cell, or undefined if its row costs nothing. */
+export function heatStyle(weight: number, maxWeight: number): { background: string } | undefined {
+  const percent = Math.round(100 * (weight / maxWeight) ** STRENGTH_EXPONENT);
+  return weight > 0 ? { background: `color-mix(in srgb, var(--heat) ${percent}%, transparent)` } : undefined;
 }

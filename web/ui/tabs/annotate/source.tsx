@@ -1,3 +1,6 @@
+// The source pane of the Annotate tab. It shows the excerpts of source files that a function was compiled from, with
+// each line's share of the cost and whether it ran. The lines of the selected instruction are highlighted.
+
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { SourceExcerpt, SourceLine } from "../../../analyses/annotate/source-excerpts.ts";
@@ -12,16 +15,16 @@ import { heatStyle } from "./heat.ts";
 
 interface Props {
   excerpts: SourceExcerpt[];
-  /** The function's heat. */
+  /** The sum of the function's heat, which is its execution latency if that is known, and otherwise its count. */
   total: number;
-  /** Of the selected instruction. */
+  /** The source line of the selected instruction, followed by the lines that it was inlined into. */
   frames: SourceFrame[];
   onSelect: (file: string, line: number) => void;
 }
 
-const COVERAGE = { ran: "Ran", partly: "Ran, but a branch went only one way", missed: "Did not run" };
+const COVERAGE_TITLES = { ran: "Ran", partly: "Ran, but a branch went only one way", missed: "Did not run" };
 
-function sourceTable(excerpts: SourceExcerpt[], total: number): ShownTable<SourceLine & { file: string }> {
+function snapshotTable(excerpts: SourceExcerpt[], total: number): ShownTable<SourceLine & { file: string }> {
   return {
     title: "Source",
     columns: [
@@ -35,16 +38,54 @@ function sourceTable(excerpts: SourceExcerpt[], total: number): ShownTable<Sourc
   };
 }
 
+function shareText({ heat, coverage }: SourceLine, total: number): string {
+  if (heat) return formatShare(heat / total);
+  return coverage === "missed" ? "not run" : "";
+}
+
+/** `frameIndex` is the line's index among the frames of the selected instruction, or -1. */
+function lineClass(frameIndex: number): string | undefined {
+  if (frameIndex < 0) return undefined;
+  return frameIndex === 0 ? "selected" : "same-line";
+}
+
+/** Scrolls the selected line to the middle of the pane, unless it is in view. */
+function revealSelectedLine(pane: HTMLElement): void {
+  const line = pane.querySelector(".selected")?.getBoundingClientRect();
+  const viewport = pane.getBoundingClientRect();
+  if (line && (line.top < viewport.top || line.bottom > viewport.bottom)) {
+    pane.scrollTop += line.top - viewport.top - viewport.height / 2;
+  }
+}
+
 export function SourceListing({ excerpts, total, frames, onSelect }: Props): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
-  const hottest = excerpts.flatMap(({ lines }) => lines).reduce((most, { heat }) => Math.max(most, heat), 0);
-  useSnapshotPart(() => sourceTable(excerpts, total));
+  const maxHeat = excerpts.flatMap(({ lines }) => lines).reduce((max, { heat }) => Math.max(max, heat), 0);
+  useSnapshotPart(() => snapshotTable(excerpts, total));
   useLayoutEffect(() => {
-    const [element, row] = [pane.current, pane.current?.querySelector(".selected")?.getBoundingClientRect()];
-    const box = element?.getBoundingClientRect();
-    if (element && box && row && (row.top < box.top || row.bottom > box.bottom))
-      element.scrollTop += row.top - box.top - box.height / 2;
+    if (pane.current) revealSelectedLine(pane.current);
   }, [frames]);
+
+  function lineRow(file: string, sourceLine: SourceLine): JSX.Element {
+    const { line, text, heat, coverage } = sourceLine;
+    const frameIndex = frames.findIndex((frame) => frame.file === file && frame.line === line);
+    return (
+      <tr
+        key={line}
+        aria-current={frameIndex === 0 || undefined}
+        class={lineClass(frameIndex)}
+        onClick={() => onSelect(file, line)}
+      >
+        <td class="share" style={heatStyle(heat, maxHeat)}>
+          {shareText(sourceLine, total)}
+        </td>
+        <th scope="row" class={`number ${coverage ?? ""}`} title={coverage && COVERAGE_TITLES[coverage]}>
+          {line}
+        </th>
+        <td class="text code">{text}</td>
+      </tr>
+    );
+  }
 
   return (
     <div ref={pane} class="pane source" tabIndex={0} role="region" aria-label="Source">
@@ -57,27 +98,7 @@ export function SourceListing({ excerpts, total, frames, onSelect }: Props): JSX
       {excerpts.map(({ file, lines }, n) => (
         <table key={n} aria-label={`${file} from line ${lines[0].line}`}>
           <caption title={file}>{excerpts[n - 1]?.file === file ? "⋯" : file}</caption>
-          <tbody>
-            {lines.map(({ line, text, heat, coverage }) => {
-              const depth = frames.findIndex((frame) => frame.file === file && frame.line === line);
-              return (
-                <tr
-                  key={line}
-                  aria-current={depth === 0 || undefined}
-                  class={depth === 0 ? "selected" : depth > 0 ? "same-line" : undefined}
-                  onClick={() => onSelect(file, line)}
-                >
-                  <td class="share" style={heatStyle(heat, hottest)}>
-                    {heat ? formatShare(heat / total) : coverage === "missed" ? "not run" : ""}
-                  </td>
-                  <th scope="row" class={`number ${coverage ?? ""}`} title={coverage && COVERAGE[coverage]}>
-                    {line}
-                  </th>
-                  <td class="text code">{text}</td>
-                </tr>
-              );
-            })}
-          </tbody>
+          <tbody>{lines.map((line) => lineRow(file, line))}</tbody>
         </table>
       ))}
     </div>

@@ -1,3 +1,7 @@
+// The Binaries tab, which lists the files that the recorded processes had mapped, and whether each has been found.
+// It offers three ways to supply the missing ones: a command that collects them, choosing files, and debuginfod
+// servers.
+
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { binariesReport } from "../../../analyses/binaries/columns.ts";
@@ -13,7 +17,8 @@ import { useQuery } from "../../state/query.ts";
 import { debuginfodUrls } from "../../state/settings.ts";
 import { Findings } from "../../components/problems.tsx";
 
-const ABOUT_BINARIES = [
+/** The problems of a capture that are about its binaries. This tab repeats them from the Health tab. */
+const BINARY_FINDING_IDS = [
   "build-id-mismatch",
   "unusable-binary",
   "unusable-debug-file",
@@ -23,9 +28,13 @@ const ABOUT_BINARIES = [
   "kernel-patched",
 ];
 
-function Servers(): JSX.Element {
+const INITIAL_ROWS = 25;
+
+/** A form for the URLs of the debuginfod servers, separated by spaces. */
+function DebuginfodServers(): JSX.Element {
   const [text, setText] = useState(debuginfodUrls.value.join(" "));
-  const isValid = serversIn(text).length === text.split(/\s+/).filter(Boolean).length;
+  const wordCount = text.split(/\s+/).filter(Boolean).length;
+  const isValid = serversIn(text).length === wordCount;
   function onSubmit(event: Event): void {
     event.preventDefault();
     setDebuginfodServers(serversIn(text));
@@ -49,11 +58,17 @@ function Servers(): JSX.Element {
   );
 }
 
+/** Shows the form again in which the addresses of an imported trace were given. */
+function reopenImportForm(): void {
+  pendingImport.value = currentImport.value;
+}
+
 export function BinariesTab(): JSX.Element {
   const binaries = useQuery("binaries", {});
   const report = useMemo(() => binaries && binariesReport(binaries), [binaries]);
   if (!binaries || !report) return <Pending />;
-  const findings = wholeResult.value?.health.findings.filter(({ id }) => ABOUT_BINARIES.includes(id)) ?? [];
+  const findings =
+    wholeResult.value?.health.findings.filter(({ id }) => BINARY_FINDING_IDS.includes(id)) ?? [];
   return (
     <Cards>
       {binaries.command && (
@@ -68,7 +83,7 @@ export function BinariesTab(): JSX.Element {
       <TableCard
         title="Mapped files"
         wide
-        rows={25}
+        rows={INITIAL_ROWS}
         report={report}
         keys={["path", "status", "offers", "waiting", binaries.unit, "from"]}
       >
@@ -76,14 +91,12 @@ export function BinariesTab(): JSX.Element {
           <p class="grow muted">
             Files, folders, archives, APKs, kallsyms and perf-PID.map can be dropped anywhere.
           </p>
-          {currentImport.value && (
-            <button onClick={() => (pendingImport.value = currentImport.value)}>Change addresses</button>
-          )}
+          {currentImport.value && <button onClick={reopenImportForm}>Change addresses</button>}
           <FileButton label="Choose files" />
           <FileButton label="Choose a folder" folder />
         </div>
       </TableCard>
-      <Servers />
+      <DebuginfodServers />
     </Cards>
   );
 }

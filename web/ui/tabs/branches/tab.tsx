@@ -1,3 +1,6 @@
+// The Branches tab. One table lists the branch instructions, with how often each was taken and mispredicted. Another
+// lists where the indirect jumps and calls went.
+
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { branchReport, targetReport } from "../../../analyses/branches/columns.ts";
@@ -8,7 +11,8 @@ import { Cards, TableCard } from "../../components/table-card.tsx";
 import { Empty } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 
-const COMMON = ["address", "function", "source", "samples", "instructions"];
+const COMMON_COLUMN_KEYS = ["address", "function", "source", "samples", "instructions"];
+const INITIAL_BRANCH_ROWS = 12;
 
 export function BranchesTab(): JSX.Element {
   const result = useQuery("branches", { limit: REQUESTED_ROWS });
@@ -21,20 +25,22 @@ export function BranchesTab(): JSX.Element {
     [result],
   );
   if (!reports) return <Pending />;
-  if (!reports.branches.rows.length)
+  if (!reports.branches.rows.length) {
     return (
       <Empty title="The selection has no branches.">
         Remove a filter, or record without one on the type of operation.
       </Empty>
     );
+  }
+  const hasIndirectBranches = reports.branches.rows.some(({ kind }) => kind.startsWith("indirect"));
   return (
     <Cards>
       <TableCard
         title="Branches"
         wide
-        rows={12}
+        rows={INITIAL_BRANCH_ROWS}
         report={reports.branches}
-        keys={[...COMMON, "kind", "taken_percent", "mispredicts", "mispredict_percent"]}
+        keys={[...COMMON_COLUMN_KEYS, "kind", "taken_percent", "mispredicts", "mispredict_percent"]}
         samplesOf={filterOfCode}
       />
       {reports.targets.rows.length > 0 ? (
@@ -42,12 +48,12 @@ export function BranchesTab(): JSX.Element {
           title="Targets of indirect branches"
           wide
           report={reports.targets}
-          keys={[...COMMON, "target_function", "percent", "mispredicts"]}
+          keys={[...COMMON_COLUMN_KEYS, "target_function", "percent", "mispredicts"]}
           samplesOf={filterOfCode}
         />
       ) : (
         <p class="wide muted">
-          {reports.branches.rows.some(({ kind }) => kind.startsWith("indirect"))
+          {hasIndirectBranches
             ? "The capture does not say where these indirect branches went."
             : "None of these is an indirect jump or call. Returns are not listed by target."}
         </p>

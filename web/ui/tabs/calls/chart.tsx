@@ -1,3 +1,7 @@
+// The flame chart of the Calls tab: a ruler, and under it a track for each thread, in which every call is a box
+// below its caller. One canvas the size of the viewport is redrawn as the user scrolls, zooms and pans. The threads'
+// titles and the tooltip are ordinary elements on top of it.
+
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
@@ -5,19 +9,18 @@ import type { CallRef } from "../../../analyses/common/call.ts";
 import { formatCount } from "../../../base/format.ts";
 import { prepareCanvas, useSize } from "../../components/size.ts";
 import { isDark } from "../../state/theme.ts";
-import { useChart } from "./chart-data.ts";
+import { useChart } from "./use-chart.ts";
 import { drawChart } from "./draw.ts";
 import {
-  type Hit,
-  hitAt,
-  neighbourOf,
-  panned,
+  callAtPoint,
+  type ChartCall,
   ROW_PX,
   TITLE_PX,
+  topOfRow,
   type Track,
   type Zoom,
-  zoomed,
 } from "./geometry.ts";
+import { useGestures } from "./use-gestures.ts";
 import { Ruler } from "./ruler.tsx";
 import { Tooltip } from "./tooltip.tsx";
 
@@ -26,30 +29,60 @@ interface Props {
   tracks: Track[];
   zoom: Zoom;
   selected?: CallRef;
+  /** Tests a function's name against the search. It is undefined while there is no search. */
   matches?: (name: string) => boolean;
   onZoom: (change: (zoom: Zoom) => Zoom) => void;
-  onPick: (hit: Hit) => void;
+  onPick: (call: ChartCall) => void;
   onFold: (tid: number) => void;
 }
 
 const HELP =
   "The wheel, W and S zoom. A drag, A and D pan. The arrow keys move between calls. A click or Enter picks a call, and a double click or F zooms to it.";
-const MIN_DRAG_PX = 4;
-const [WHEEL_PX, KEY_FACTOR, KEY_SHARE] = [400, 1.5, 0.2];
+/** The selected call is kept in view with two levels of its callees. */
+const SELECTED_ROWS_IN_VIEW = 3;
+/** Scrolling to a call leaves room for this many of its callers above it. */
+const CALLER_ROWS_IN_VIEW = 2;
+/** The tooltip begins this many rows below the top of its call. */
+const TOOLTIP_OFFSET_ROWS = 2;
 
-const zoomOf = ({ rows, row }: Hit): Zoom =>
-  zoomed({ from: rows.start[row], until: rows.end[row] }, 1.2, 0.5);
-
-function firstHit(chart: Chart, tracks: Track[], zoom: Zoom, selected?: CallRef): Hit | undefined {
+/** Returns the selected call if the chart has it, and otherwise the first outermost call in view. */
+function selectedOrFirstCall(
+  chart: Chart,
+  tracks: Track[],
+  zoom: Zoom,
+  selected?: CallRef,
+): ChartCall | undefined {
   const tid = selected && chart.threads.has(selected.tid) ? selected.tid : tracks[0]?.thread.tid;
   const rows = chart.threads.get(tid);
   if (!rows) return undefined;
-  const own = rows.depth.findIndex(
+  const selectedRow = rows.depth.findIndex(
     (depth, row) => depth === selected?.depth && rows.position[row] === selected.position,
   );
-  const row =
-    own >= 0 ? own : rows.depth.findIndex((depth, each) => depth === 0 && rows.until[each] >= zoom.from);
-  return row < 0 ? undefined : { tid, rows, row };
+  if (selectedRow >= 0) return { tid, rows, row: selectedRow };
+  const firstRow = rows.depth.findIndex((depth, row) => depth === 0 && rows.until[row] >= zoom.from);
+  return firstRow < 0 ? undefined : { tid, rows, row: firstRow };
+}
+
+/** The tooltip follows the pointer, but stays within its call. The result is a fraction of the chart's width. */
+function tooltipFraction({ rows, row }: ChartCall, zoom: Zoom, pointerFraction: number): number {
+  const left = (rows.from[row] - zoom.from) / (zoom.until - zoom.from);
+  const right = (rows.until[row] - zoom.from) / (zoom.until - zoom.from);
+  return Math.max(left, Math.min(pointerFraction, right));
+}
+
+function TrackTitle({ track, onFold }: { track: Track; onFold: (tid: number) => void }): JSX.Element {
+  const { tid, name, instructions } = track.thread;
+  return (
+    <button
+      class="track-title"
+      style={{ top: `${track.top}px` }}
+      aria-expanded={!track.isFolded}
+      onClick={() => onFold(tid)}
+    >
+      <strong>{name || "Thread"}</strong> {tid >= 0 && `${tid} · `}
+      {formatCount(instructions)} instructions
+    </button>
+  );
 }
 
 export function FlameChart({
@@ -62,37 +95,34 @@ export function FlameChart({
   onPick,
   onFold,
 }: Props): JSX.Element {
-  const [scroller, canvas] = [useRef<HTMLDivElement>(null), useRef<HTMLCanvasElement>(null)];
+  const scroller = useRef<HTMLDivElement>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
   const { width, height } = useSize(scroller);
   const [scrollTop, setScrollTop] = useState(0);
-  const [pointed, setPointed] = useState<Hit>();
-  const pointer = useRef<{ share: number; drag?: { x: number; y: number; hasMoved: boolean } }>({
-    share: 0.5,
-  });
-  const inView = tracks.filter(({ top, bottom }) => bottom > scrollTop && top < scrollTop + height);
-  const { chart, isFinal } = useChart(
-    plan,
-    inView.filter(({ isFolded }) => !isFolded).map(({ thread }) => thread.tid),
-    zoom,
-    width,
-  );
-  const current = pointed && chart?.threads.get(pointed.tid) === pointed.rows ? pointed : undefined;
+  const [lastPointed, setPointed] = useState<ChartCall>();
+  const visibleTracks = tracks.filter(({ top, bottom }) => bottom > scrollTop && top < scrollTop + height);
+  const unfoldedTids = visibleTracks.filter(({ isFolded }) => !isFolded).map(({ thread }) => thread.tid);
+  const { chart, isFinal } = useChart(plan, unfoldedTids, zoom, width);
+  // A row's index means nothing in a chart that was fetched later.
+  const pointed =
+    lastPointed && chart?.threads.get(lastPointed.tid) === lastPointed.rows ? lastPointed : undefined;
   const dark = isDark.value;
+
   useLayoutEffect(() => {
     const context = prepareCanvas(canvas.current, width, height);
-    if (context && chart)
-      drawChart(context, {
-        chart,
-        tracks: inView,
-        zoom,
-        selected,
-        pointed: current,
-        matches,
-        width,
-        height,
-        scrollTop,
-        dark,
-      });
+    if (!context || !chart) return;
+    drawChart(context, {
+      chart,
+      tracks: visibleTracks,
+      zoom,
+      selected,
+      pointed,
+      matches,
+      width,
+      height,
+      scrollTop,
+      dark,
+    });
   }, [
     canvas,
     chart,
@@ -100,7 +130,7 @@ export function FlameChart({
     zoom.from,
     zoom.until,
     selected,
-    current,
+    pointed,
     matches,
     width,
     height,
@@ -108,72 +138,32 @@ export function FlameChart({
     dark,
   ]);
 
-  const topOf = (tid: number, depth: number): number =>
-    (tracks.find(({ thread }) => thread.tid === tid)?.top ?? 0) + TITLE_PX + depth * ROW_PX;
-  function reveal(tid: number, depth: number, rowsBelow: number): void {
-    const [element, top] = [scroller.current, topOf(tid, depth)];
-    if (
-      element &&
-      (top - TITLE_PX < element.scrollTop ||
-        top + rowsBelow * ROW_PX > element.scrollTop + element.clientHeight)
-    )
-      element.scrollTop = top - TITLE_PX - Math.min(depth, 2) * ROW_PX;
+  /** Scrolls to a level of a thread's stack, unless `rowCount` rows from there downwards are in view already. */
+  function scrollToRows(tid: number, depth: number, rowCount: number): void {
+    const element = scroller.current;
+    if (!element) return;
+    const top = topOfRow(tracks, tid, depth);
+    const isAbove = top - TITLE_PX < element.scrollTop;
+    const isBelow = top + rowCount * ROW_PX > element.scrollTop + element.clientHeight;
+    if (isAbove || isBelow)
+      element.scrollTop = top - TITLE_PX - Math.min(depth, CALLER_ROWS_IN_VIEW) * ROW_PX;
   }
-  useEffect(
-    () => selected && reveal(selected.tid, selected.depth, 3),
-    [selected?.tid, selected?.depth, height],
-  );
+  useEffect(() => {
+    if (selected) scrollToRows(selected.tid, selected.depth, SELECTED_ROWS_IN_VIEW);
+  }, [selected?.tid, selected?.depth, height]);
 
-  const hitUnder = ({ offsetX, offsetY }: MouseEvent): Hit | undefined =>
-    chart && hitAt(chart, tracks, zoom, width, offsetX, offsetY + scrollTop);
-
-  function onWheel(event: WheelEvent): void {
-    event.preventDefault();
-    const [x, y] = [event.deltaX, event.deltaY].map((delta) => delta * (event.deltaMode ? ROW_PX : 1));
-    if (event.shiftKey || Math.abs(x) > Math.abs(y)) onZoom((old) => panned(old, (x || y) / width));
-    else onZoom((old) => zoomed(old, Math.exp(y / WHEEL_PX), event.offsetX / width));
-  }
-  function onPointerMove(event: PointerEvent): void {
-    const { drag } = pointer.current;
-    pointer.current.share = event.offsetX / width;
-    if (!drag) return setPointed(hitUnder(event));
-    const [x, y] = [drag.x - event.clientX, drag.y - event.clientY];
-    if (!drag.hasMoved && Math.hypot(x, y) < MIN_DRAG_PX) return;
-    pointer.current.drag = { x: event.clientX, y: event.clientY, hasMoved: true };
-    setPointed(undefined);
-    scroller.current?.scrollBy(0, y);
-    onZoom((old) => panned(old, x / width));
-  }
-  function onPointerDown(event: JSX.TargetedPointerEvent<HTMLCanvasElement>): void {
-    if (event.button !== 0) return;
-    event.currentTarget.setPointerCapture(event.pointerId);
-    pointer.current.drag = { x: event.clientX, y: event.clientY, hasMoved: false };
-  }
-  function onPointerUp(event: PointerEvent): void {
-    const hit = pointer.current.drag?.hasMoved === false ? hitUnder(event) : undefined;
-    pointer.current.drag = undefined;
-    if (hit) onPick(hit);
-  }
-  function onKeyDown(event: KeyboardEvent): void {
-    if (event.altKey || event.ctrlKey || event.metaKey || event.target !== event.currentTarget) return;
-    const { share } = pointer.current;
-    const hit = current ?? (chart && firstHit(chart, inView, zoom, selected));
-    const change = {
-      KeyW: (old: Zoom) => zoomed(old, 1 / KEY_FACTOR, share),
-      KeyS: (old: Zoom) => zoomed(old, KEY_FACTOR, share),
-      KeyA: (old: Zoom) => panned(old, -KEY_SHARE),
-      KeyD: (old: Zoom) => panned(old, KEY_SHARE),
-      KeyF: hit && (() => zoomOf(hit)),
-    }[event.code];
-    if (change) onZoom(change);
-    else if (event.key === "Enter" && hit) onPick(hit);
-    else if (event.key.startsWith("Arrow") && hit) {
-      const next = (current && neighbourOf(hit, event.key)) ?? hit;
-      setPointed(next);
-      reveal(next.tid, next.rows.depth[next.row], 1);
-    } else return;
-    event.preventDefault();
-  }
+  const { pointerFraction, onKeyDown, canvasHandlers } = useGestures({
+    width,
+    pointed,
+    setPointed,
+    callUnder: ({ offsetX, offsetY }) =>
+      chart && callAtPoint(chart, tracks, zoom, width, offsetX, offsetY + scrollTop),
+    defaultCall: () => chart && selectedOrFirstCall(chart, visibleTracks, zoom, selected),
+    scrollBy: (pixels) => scroller.current?.scrollBy(0, pixels),
+    scrollToCall: ({ tid, rows, row }) => scrollToRows(tid, rows.depth[row], 1),
+    onZoom,
+    onPick,
+  });
 
   return (
     <div class="chart">
@@ -190,50 +180,22 @@ export function FlameChart({
         onKeyDown={onKeyDown}
       >
         <div class="tracks" style={{ height: `${Math.max(height, tracks.at(-1)?.bottom ?? 0)}px` }}>
-          <canvas
-            ref={canvas}
-            style={{ cursor: current ? "pointer" : "grab" }}
-            onWheel={onWheel}
-            onPointerDown={onPointerDown}
-            onPointerMove={onPointerMove}
-            onPointerUp={onPointerUp}
-            onPointerCancel={() => (pointer.current.drag = undefined)}
-            onPointerLeave={() => {
-              pointer.current.share = 0.5;
-              setPointed(undefined);
-            }}
-            onDblClick={(event) => onZoom((old) => (hitUnder(event) ? zoomOf(hitUnder(event)!) : old))}
-          />
-          {inView.map(({ thread: { tid, name, instructions }, top, isFolded }) => (
-            <button
-              key={tid}
-              class="track-title"
-              style={{ top: `${top}px` }}
-              aria-expanded={!isFolded}
-              onClick={() => onFold(tid)}
-            >
-              <strong>{name || "Thread"}</strong> {tid >= 0 && `${tid} · `}
-              {formatCount(instructions)} instructions
-            </button>
+          <canvas ref={canvas} style={{ cursor: pointed ? "pointer" : "grab" }} {...canvasHandlers} />
+          {visibleTracks.map((track) => (
+            <TrackTitle key={track.thread.tid} track={track} onFold={onFold} />
           ))}
         </div>
       </div>
-      {current && chart && (
+      {pointed && chart && (
         <Tooltip
           axis={plan.axis}
-          hit={current}
-          name={chart.names.get(current.rows.function[current.row])}
-          left={
-            Math.max(
-              (current.rows.from[current.row] - zoom.from) / (zoom.until - zoom.from),
-              Math.min(
-                pointer.current.share,
-                (current.rows.until[current.row] - zoom.from) / (zoom.until - zoom.from),
-              ),
-            ) * width
+          call={pointed}
+          name={chart.names.get(pointed.rows.function[pointed.row])}
+          left={tooltipFraction(pointed, zoom, pointerFraction) * width}
+          top={
+            topOfRow(tracks, pointed.tid, pointed.rows.depth[pointed.row] + TOOLTIP_OFFSET_ROWS) - scrollTop
           }
-          top={topOf(current.tid, current.rows.depth[current.row] + 2) - scrollTop}
-          width={width}
+          chartWidth={width}
         />
       )}
     </div>

@@ -1,3 +1,7 @@
+// Paints the flame chart of the Calls tab on a canvas. A call is a solid box in its function's colour. A pause (time
+// in which the thread's own code did not run) is striped, and a call whose start the trace does not show has a
+// dashed border and an italic name.
+
 import type { Chart } from "../../../analyses/calls/chart.ts";
 import type { CallRef } from "../../../analyses/common/call.ts";
 import { getOrAdd } from "../../../base/collections.ts";
@@ -5,15 +9,17 @@ import { FIRST_PAUSE, isPause, type Pause, PAUSES } from "../../../core/enums.ts
 import { CallFlag, type CallRows } from "../../../core/stack-rows.ts";
 import { drawLabel, frameColor } from "../../components/flame/draw.ts";
 import { themeColor } from "../../state/theme.ts";
-import { type Hit, MIN_PX, ROW_PX, TITLE_PX, type Track, type Zoom } from "./geometry.ts";
+import { type ChartCall, ROW_PX, TITLE_PX, type Track, type Zoom } from "./geometry.ts";
 import { Strips } from "./strips.ts";
 
-export interface Scene {
+/** Everything that one painting of the chart depends on. Sizes are in CSS pixels. */
+export interface ChartScene {
   chart: Chart;
   tracks: Track[];
   zoom: Zoom;
   selected?: CallRef;
-  pointed?: Hit;
+  pointed?: ChartCall;
+  /** Tests a function's name against the search. It is undefined while there is no search. */
   matches?: (name: string) => boolean;
   width: number;
   height: number;
@@ -21,7 +27,7 @@ export interface Scene {
   dark: boolean;
 }
 
-/** The variables of calls.css. */
+/** The CSS variables that colour each kind of pause. The other kinds have `--off-cpu`. */
 export const PAUSE_COLORS: Partial<Record<Pause, string>> = {
   "system call": "--system-call",
   interrupt: "--interrupt",
@@ -29,17 +35,31 @@ export const PAUSE_COLORS: Partial<Record<Pause, string>> = {
   gap: "--gap",
   "missing code": "--gap",
 };
-const [PADDING_PX, STRIPE_PX] = [4, 6];
 
-const patterns = new Map<string, CanvasPattern | string>();
-const stripes = (context: CanvasRenderingContext2D, color: string): CanvasPattern | string =>
-  getOrAdd(patterns, color, () => newStripes(context, color));
+/** A box leaves one pixel free above the next row. */
+const BOX_HEIGHT_PX = ROW_PX - 1;
+const MIN_BOX_PX = 1;
+/** A box must be wider than this to get a dashed border, or a free pixel before its neighbour. */
+const NARROW_BOX_PX = 4;
+/** Boxes are cut off this far outside the canvas, which hides the border at the cut. */
+const OVERHANG_PX = 2;
+const LABEL_PADDING_PX = 4;
+const MIN_LABELLED_BOX_PX = 24;
+const LABEL_FONT = "11.5px Inter, system-ui, sans-serif";
+const DASH_PX = 3;
+const OUTLINE_PX = 2;
+const STRIPE_PX = 6;
+const OPACITY_BETWEEN_STRIPES = 0.45;
 
-function newStripes(context: CanvasRenderingContext2D, color: string): CanvasPattern | string {
+const stripesByColor = new Map<string, CanvasPattern | string>();
+
+/** Returns a fill style of diagonal stripes, or the colour itself if the browser cannot make one. */
+function createStripes(context: CanvasRenderingContext2D, color: string): CanvasPattern | string {
   const tile = new OffscreenCanvas(STRIPE_PX, STRIPE_PX).getContext("2d");
   if (!tile) return color;
-  tile.fillStyle = tile.strokeStyle = color;
-  tile.globalAlpha = 0.45;
+  tile.fillStyle = color;
+  tile.strokeStyle = color;
+  tile.globalAlpha = OPACITY_BETWEEN_STRIPES;
   tile.fillRect(0, 0, STRIPE_PX, STRIPE_PX);
   tile.globalAlpha = 1;
   tile.stroke(new Path2D(`M0 ${STRIPE_PX}L${STRIPE_PX} 0`));
@@ -47,102 +67,144 @@ function newStripes(context: CanvasRenderingContext2D, color: string): CanvasPat
 }
 
 interface Box {
-  id: number;
+  functionId: number;
   x: number;
   y: number;
-  size: number;
+  width: number;
 }
 
-/** What is in view, by how it is drawn: setting a pattern or a font costs more than using it. */
+/** The boxes in view, grouped by how they are drawn, because setting a pattern or a font costs more than using it. */
 interface Layers {
-  plain: Strips;
-  /** By the variable of their colour. */
+  solid: Strips;
+  /** The key is the CSS variable of the stripes' colour. */
   striped: Map<string, Box[]>;
   dashed: Box[];
-  labels: Record<"upright" | "italic", Box[]>;
+  uprightLabels: Box[];
+  italicLabels: Box[];
   outlined: Box[];
 }
 
-/** A pixel, or the variable of a colour of stripes. */
-function fillOf({ chart, matches, dark }: Scene, plain: Strips, id: number, flags: number): number | string {
-  const { name = "", image = 0 } = chart.names.get(id) ?? {};
-  if (matches) return plain.pixelOf(themeColor(matches(name) ? "--match" : "--faded"));
-  if (isPause(id)) return PAUSE_COLORS[PAUSES[id - FIRST_PAUSE]] ?? "--off-cpu";
-  return flags & CallFlag.MISSING ? "--gap" : plain.pixelOf(frameColor(image, name, dark));
+/** A number is the pixel value of a solid box. A string is the CSS variable that colours a striped one. */
+type Fill = number | string;
+
+function chooseFill(
+  { chart, matches, dark }: ChartScene,
+  solid: Strips,
+  functionId: number,
+  flags: number,
+): Fill {
+  const { name = "", image = 0 } = chart.names.get(functionId) ?? {};
+  if (matches) return solid.pixelOf(themeColor(matches(name) ? "--match" : "--faded"));
+  if (isPause(functionId)) return PAUSE_COLORS[PAUSES[functionId - FIRST_PAUSE]] ?? "--off-cpu";
+  return flags & CallFlag.MISSING ? "--gap" : solid.pixelOf(frameColor(image, name, dark));
 }
 
-function layersOf(scene: Scene, plain: Strips): Layers {
-  const { chart, tracks, zoom, selected, pointed, width, height, scrollTop } = scene;
+function isOutlined({ selected, pointed }: ChartScene, tid: number, rows: CallRows, row: number): boolean {
+  if (pointed?.rows === rows && pointed.row === row) return true;
+  const isAtSelection =
+    selected?.tid === tid && selected.position === rows.position[row] && selected.depth === rows.depth[row];
+  // A row without instructions can have the same position as the call that follows it.
+  return isAtSelection && rows.endPosition[row] > rows.position[row];
+}
+
+function sortIntoLayers(scene: ChartScene, solid: Strips): Layers {
+  const { chart, tracks, zoom, width: canvasWidth, height, scrollTop } = scene;
   const layers: Layers = {
-    plain,
+    solid,
     striped: new Map(),
     dashed: [],
-    labels: { upright: [], italic: [] },
+    uprightLabels: [],
+    italicLabels: [],
     outlined: [],
   };
-  const scale = width / (zoom.until - zoom.from);
-  const fills = new Map<number, number | string>();
+  const pixelsPerUnit = canvasWidth / (zoom.until - zoom.from);
+  const fillsByFunction = new Map<number, Fill>();
 
-  function add(tid: number, rows: CallRows, row: number, y: number): void {
-    const id = rows.function[row];
-    const x = Math.max(-2, (rows.from[row] - zoom.from) * scale);
-    const size = Math.max(MIN_PX, Math.min(width + 2, (rows.until[row] - zoom.from) * scale) - x);
-    const isOne = rows.count[row] === 1;
+  function addBox(tid: number, rows: CallRows, row: number, y: number): void {
+    const functionId = rows.function[row];
+    const x = Math.max(-OVERHANG_PX, (rows.from[row] - zoom.from) * pixelsPerUnit);
+    const right = Math.min(canvasWidth + OVERHANG_PX, (rows.until[row] - zoom.from) * pixelsPerUnit);
+    const width = Math.max(MIN_BOX_PX, right - x);
+    // One row stands for several calls where they are too short to tell apart.
+    const isSingleCall = rows.count[row] === 1;
     const isInferred = !(rows.flags[row] & CallFlag.START_SEEN);
-    const filled = isOne && size > 4 ? size - 1 : size;
-    const fill = getOrAdd(fills, id, () => fillOf(scene, plain, id, rows.flags[row]));
-    if (typeof fill === "number") plain.fill(fill, x, y, filled);
-    else getOrAdd(layers.striped, fill, () => []).push({ id, x, y, size: filled });
-    if (isInferred && size > 4) layers.dashed.push({ id, x, y, size });
-    if (isOne && size >= 6 * PADDING_PX)
-      layers.labels[isInferred ? "italic" : "upright"].push({ id, x, y, size });
-    const isSelected =
-      selected?.tid === tid && selected.position === rows.position[row] && selected.depth === rows.depth[row];
-    if (
-      (isSelected && rows.endPosition[row] > rows.position[row]) ||
-      (pointed?.rows === rows && pointed.row === row)
-    )
-      layers.outlined.push({ id, x, y, size });
+
+    const filledWidth = isSingleCall && width > NARROW_BOX_PX ? width - 1 : width;
+    const fill = getOrAdd(fillsByFunction, functionId, () =>
+      chooseFill(scene, solid, functionId, rows.flags[row]),
+    );
+    if (typeof fill === "number") solid.fill(fill, x, y, filledWidth);
+    else getOrAdd(layers.striped, fill, () => []).push({ functionId, x, y, width: filledWidth });
+
+    if (isInferred && width > NARROW_BOX_PX) layers.dashed.push({ functionId, x, y, width });
+    if (isSingleCall && width >= MIN_LABELLED_BOX_PX) {
+      const labels = isInferred ? layers.italicLabels : layers.uprightLabels;
+      labels.push({ functionId, x, y, width });
+    }
+    if (isOutlined(scene, tid, rows, row)) layers.outlined.push({ functionId, x, y, width });
   }
 
   for (const { thread, top, isFolded } of tracks) {
-    const rows = isFolded ? undefined : chart.threads.get(thread.tid);
-    for (let row = 0; rows && row < rows.depth.length; row++) {
+    const rows = chart.threads.get(thread.tid);
+    if (isFolded || !rows) continue;
+    for (let row = 0; row < rows.depth.length; row++) {
       const y = top + TITLE_PX + rows.depth[row] * ROW_PX - scrollTop;
-      if (y > -ROW_PX && y < height && rows.until[row] >= zoom.from && rows.from[row] <= zoom.until)
-        add(thread.tid, rows, row, y);
+      const isInView =
+        y > -ROW_PX && y < height && rows.until[row] >= zoom.from && rows.from[row] <= zoom.until;
+      if (isInView) addBox(thread.tid, rows, row, y);
     }
   }
   return layers;
 }
 
-export function drawChart(context: CanvasRenderingContext2D, scene: Scene): void {
-  const { chart, matches } = scene;
-  const { plain, striped, dashed, labels, outlined } = layersOf(scene, new Strips(context, scene.width));
-  const [text, matchText] = ["--text", "--match-text"].map(themeColor);
-
-  plain.draw(ROW_PX - 1);
-  for (const [variable, boxes] of striped) {
-    context.fillStyle = stripes(context, themeColor(variable));
-    for (const { x, y, size } of boxes) context.fillRect(x, y, size, ROW_PX - 1);
-  }
-
-  context.strokeStyle = text;
-  context.setLineDash([3, 3]);
-  for (const { x, y, size } of dashed) context.strokeRect(x + 0.5, y + 0.5, size - 2, ROW_PX - 2);
-
+function drawLabels(
+  context: CanvasRenderingContext2D,
+  { chart, matches }: ChartScene,
+  boxes: Box[],
+  font: string,
+): void {
+  if (!boxes.length) return;
+  const textColor = themeColor("--text");
+  const matchColor = themeColor("--match-text");
+  context.font = font;
   context.textBaseline = "middle";
-  for (const slant of ["upright", "italic"] as const) {
-    if (labels[slant].length)
-      context.font = `${slant === "italic" ? "italic " : ""}11.5px Inter, system-ui, sans-serif`;
-    for (const { x, y, size, id } of labels[slant]) {
-      const [name, left] = [chart.names.get(id)?.name ?? "", Math.max(0, x)];
-      context.fillStyle = matches?.(name) ? matchText : text;
-      drawLabel(context, name, left + PADDING_PX, y + ROW_PX / 2, x + size - left - 2 * PADDING_PX);
-    }
+  for (const { functionId, x, y, width } of boxes) {
+    const name = chart.names.get(functionId)?.name ?? "";
+    const left = Math.max(0, x);
+    context.fillStyle = matches?.(name) ? matchColor : textColor;
+    drawLabel(
+      context,
+      name,
+      left + LABEL_PADDING_PX,
+      y + ROW_PX / 2,
+      x + width - left - 2 * LABEL_PADDING_PX,
+    );
   }
+}
+
+export function drawChart(context: CanvasRenderingContext2D, scene: ChartScene): void {
+  const layers = sortIntoLayers(scene, new Strips(context, scene.width));
+
+  layers.solid.draw(BOX_HEIGHT_PX);
+  for (const [variable, boxes] of layers.striped) {
+    const color = themeColor(variable);
+    context.fillStyle = getOrAdd(stripesByColor, color, () => createStripes(context, color));
+    for (const { x, y, width } of boxes) context.fillRect(x, y, width, BOX_HEIGHT_PX);
+  }
+
+  context.strokeStyle = themeColor("--text");
+  context.setLineDash([DASH_PX, DASH_PX]);
+  // A thin line is sharp only if it runs through the middle of its pixels.
+  for (const { x, y, width } of layers.dashed) {
+    context.strokeRect(x + 0.5, y + 0.5, width - 2, BOX_HEIGHT_PX - 1);
+  }
+
+  drawLabels(context, scene, layers.uprightLabels, LABEL_FONT);
+  drawLabels(context, scene, layers.italicLabels, `italic ${LABEL_FONT}`);
 
   context.setLineDash([]);
-  context.lineWidth = 2;
-  for (const { x, y, size } of outlined) context.strokeRect(x, y, Math.max(1, size - 1), ROW_PX - 1);
+  context.lineWidth = OUTLINE_PX;
+  for (const { x, y, width } of layers.outlined) {
+    context.strokeRect(x, y, Math.max(1, width - 1), BOX_HEIGHT_PX);
+  }
 }

@@ -1,3 +1,7 @@
+// Two plots of how long the calls of one function took, in the details of the Calls tab. A scatter has a dot for
+// each call, placed by when it began, and a click on a dot selects that call. A histogram stands on its side next to
+// it. Both have the call's length (time, cycles or instructions) on one logarithmic, vertical scale.
+
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { isSameCall } from "../../../analyses/calls/call.ts";
@@ -10,82 +14,124 @@ import { isDark, themeColor } from "../../state/theme.ts";
 import { navigate } from "../../state/view.ts";
 import type { Zoom } from "./geometry.ts";
 
-/** As in calls.css. */
-const [HEIGHT_PX, MARGIN_PX] = [104, 6];
-const BARS = 23;
-const REACH_PX = 10;
+/** The height and the margin must match calls.css. */
+const HEIGHT_PX = 104;
+const MARGIN_PX = 6;
+const BAR_COUNT = 23;
+const MIN_BAR_PERCENT = 3;
+/** A click selects a dot from this far away. */
+const CLICK_REACH_PX = 10;
+const DOT_PX = 3;
+const SMALL_DOT_PX = 2;
+const SELECTED_DOT_PX = 7;
+/** A scatter of more calls than this has small dots. */
+const MAX_LARGE_DOTS = 5000;
+/** The top of the scale is at least this many times its bottom, even if all calls are equally long. */
+const MIN_SCALE_RATIO = 1.5;
 
-/** A scatter over the axis and, beside it, a histogram. They share one logarithmic scale of length. */
-export function DurationPlots({
-  spread,
-  extent,
-  selected,
-}: {
-  spread: DurationHistogram;
+/** Converts between a call's length and its height in the plots, as a fraction from 0 at the bottom to 1. */
+interface LengthScale {
+  fractionOf: (length: number) => number;
+  labelAt: (fraction: number) => string;
+}
+
+function logarithmicScale(durations: DurationHistogram): LengthScale {
+  const min = Math.max(1, Math.min(...durations.histogram.keys()));
+  const max = Math.max(durations.max, MIN_SCALE_RATIO * min);
+  return {
+    fractionOf: (length) => Math.log(Math.max(length, min) / min) / Math.log(max / min),
+    labelAt: (fraction) => {
+      const length = min * (max / min) ** fraction;
+      return durations.axis === "time" ? formatDuration(length) : formatRounded(Math.round(length));
+    },
+  };
+}
+
+interface Props {
+  durations: DurationHistogram;
+  /** The range of the axis that the scatter's width stands for. */
   extent: Zoom;
   selected?: CallRef;
-}): JSX.Element {
-  const [area, canvas] = [useRef<HTMLDivElement>(null), useRef<HTMLCanvasElement>(null)];
+}
+
+function Scatter({ durations, extent, selected, scale }: Props & { scale: LengthScale }): JSX.Element {
+  const area = useRef<HTMLDivElement>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
   const { width } = useSize(area);
   const calls = useMemo(
-    () => [...spread.sample, ...spread.slowest.filter(({ unseen }) => !unseen)],
-    [spread],
+    () => [...durations.sample, ...durations.slowest.filter(({ unseen }) => !unseen)],
+    [durations],
   );
-  const least = Math.max(1, Math.min(...spread.histogram.keys()));
-  const most = Math.max(spread.max, 1.5 * least);
-  const shareOf = (length: number): number =>
-    Math.log(Math.max(length, least) / least) / Math.log(most / least);
-  const pointOf = ({ from, length }: Call): [number, number] => [
-    MARGIN_PX + ((width - 2 * MARGIN_PX) * (from - extent.from)) / (extent.until - extent.from),
-    HEIGHT_PX - MARGIN_PX - (HEIGHT_PX - 2 * MARGIN_PX) * shareOf(length),
-  ];
+  const centreOf = ({ from, length }: Call): { x: number; y: number } => ({
+    x: MARGIN_PX + ((width - 2 * MARGIN_PX) * (from - extent.from)) / (extent.until - extent.from),
+    y: HEIGHT_PX - MARGIN_PX - (HEIGHT_PX - 2 * MARGIN_PX) * scale.fractionOf(length),
+  });
+
   useLayoutEffect(() => {
     const context = prepareCanvas(canvas.current, width, HEIGHT_PX);
     if (!context) return;
-    const dot = (call: Call, size: number): void =>
-      context.fillRect(pointOf(call)[0] - size / 2, pointOf(call)[1] - size / 2, size, size);
+    const drawDot = (call: Call, size: number): void => {
+      const { x, y } = centreOf(call);
+      context.fillRect(x - size / 2, y - size / 2, size, size);
+    };
     context.fillStyle = themeColor("--plot");
-    for (const call of calls) dot(call, calls.length > 5000 ? 2 : 3);
+    for (const call of calls) drawDot(call, calls.length > MAX_LARGE_DOTS ? SMALL_DOT_PX : DOT_PX);
     context.fillStyle = themeColor("--hot");
-    for (const call of calls) if (selected && isSameCall(call, selected)) dot(call, 7);
+    for (const call of calls) {
+      if (selected && isSameCall(call, selected)) drawDot(call, SELECTED_DOT_PX);
+    }
   }, [calls, extent.from, extent.until, selected, width, isDark.value]);
 
-  function onClick({ offsetX, offsetY }: MouseEvent): void {
-    const distanceTo = (call: Call): number =>
-      Math.hypot(pointOf(call)[0] - offsetX, pointOf(call)[1] - offsetY);
+  function selectNearestCall({ offsetX, offsetY }: MouseEvent): void {
+    const distanceTo = (call: Call): number => {
+      const { x, y } = centreOf(call);
+      return Math.hypot(x - offsetX, y - offsetY);
+    };
     const nearest = calls.reduce((best, call) => (distanceTo(call) < distanceTo(best) ? call : best));
-    if (distanceTo(nearest) <= REACH_PX) navigate(viewOfCall(nearest));
+    if (distanceTo(nearest) <= CLICK_REACH_PX) navigate(viewOfCall(nearest));
   }
 
-  const bars = Array<number>(BARS).fill(0);
-  spread.histogram.forEach(
-    (count, length) => (bars[Math.min(BARS - 1, Math.floor(BARS * shareOf(length)))] += count),
+  return (
+    <div
+      ref={area}
+      class="scatter"
+      role="img"
+      aria-label={`Scatter of each call's length over ${durations.axis}`}
+    >
+      <canvas ref={canvas} onClick={selectNearestCall} />
+    </div>
   );
-  const format =
-    spread.axis === "time" ? formatDuration : (length: number) => formatRounded(Math.round(length));
-  const lengthAt = (share: number): string => format(least * (most / least) ** share);
+}
+
+function Histogram({ durations, scale }: { durations: DurationHistogram; scale: LengthScale }): JSX.Element {
+  const bars = Array<number>(BAR_COUNT).fill(0);
+  for (const [length, count] of durations.histogram) {
+    const bar = Math.min(BAR_COUNT - 1, Math.floor(BAR_COUNT * scale.fractionOf(length)));
+    bars[bar] += count;
+  }
+  const maxCount = Math.max(...bars);
+  return (
+    <div class="side-bars" role="img" aria-label="Histogram of the calls' lengths">
+      {bars.map((count, bar) => (
+        <span key={bar} title={`${plural(count, "call")} from ${scale.labelAt(bar / BAR_COUNT)}`}>
+          {count > 0 && <i style={{ width: `${Math.max(MIN_BAR_PERCENT, (100 * count) / maxCount)}%` }} />}
+        </span>
+      ))}
+    </div>
+  );
+}
+
+export function DurationPlots({ durations, extent, selected }: Props): JSX.Element {
+  const scale = logarithmicScale(durations);
   return (
     <div class="spread-plots">
       <div class="scale muted">
-        {[1, 0.5, 0].map((share) => (
-          <span key={share}>{lengthAt(share)}</span>
+        {[1, 0.5, 0].map((fraction) => (
+          <span key={fraction}>{scale.labelAt(fraction)}</span>
         ))}
       </div>
-      <div
-        ref={area}
-        class="scatter"
-        role="img"
-        aria-label={`Scatter of each call's length over ${spread.axis}`}
-      >
-        <canvas ref={canvas} onClick={onClick} />
-      </div>
-      <div class="side-bars" role="img" aria-label="Histogram of the calls' lengths">
-        {bars.map((count, n) => (
-          <span key={n} title={`${plural(count, "call")} from ${lengthAt(n / BARS)}`}>
-            {count > 0 && <i style={{ width: `${Math.max(3, (100 * count) / Math.max(...bars))}%` }} />}
-          </span>
-        ))}
-      </div>
+      <Scatter durations={durations} extent={extent} selected={selected} scale={scale} />
+      <Histogram durations={durations} scale={scale} />
     </div>
   );
 }

@@ -1,3 +1,6 @@
+// The left half of the details under the Calls tab's chart. It shows all calls of one function: percentiles and
+// plots of how long they took, and a list of the slowest, in which a click selects a call.
+
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { isSameCall } from "../../../analyses/calls/call.ts";
@@ -5,8 +8,9 @@ import { callColumns, lengthColumn, WORK } from "../../../analyses/calls/columns
 import type { DurationHistogram } from "../../../analyses/calls/duration-histogram.ts";
 import { formatLength } from "../../../analyses/calls/format.ts";
 import type { Call, CallRef } from "../../../analyses/common/call.ts";
-import { column, field } from "../../../analyses/common/columns.ts";
+import { type Column, column, field } from "../../../analyses/common/columns.ts";
 import { formatCount, plural } from "../../../base/format.ts";
+import type { Axis } from "../../../core/enums.ts";
 import { tableText } from "../../../export/text-tables.ts";
 import type { Sort } from "../../../share/view.ts";
 import { Link, viewOfCall, viewOfCalls, viewOfCode } from "../../components/links.tsx";
@@ -17,40 +21,66 @@ import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { DurationPlots } from "./duration-plots.tsx";
 import type { Zoom } from "./geometry.ts";
 
-const TITLES = { time: "Duration", cycles: "Cycles", instructions: "Length" };
+const LENGTH_TITLES = { time: "Duration", cycles: "Cycles", instructions: "Length" };
 
-export function EveryCall({
-  spread,
-  extent,
-  selected,
-}: {
-  spread: DurationHistogram;
+interface Props {
+  durations: DurationHistogram;
+  /** The range of the axis that all threads of the chart cover. */
   extent: Zoom;
   selected?: CallRef;
-}): JSX.Element {
-  const { axis, function: name, count, partial, slowest, isSampled } = spread;
-  const [sort, setSort] = useState<Sort>({ key: "length", descending: true });
-  const columns = useMemo(
-    () => [
-      lengthColumn<Call>(axis, "length", TITLES[axis], (call) => call.length),
-      ...(axis === "time" ? [lengthColumn<Call>(axis, "work", "Work", (call) => call.work, WORK)] : []),
-      field<Call>("instructions", "Instructions", "count"),
-      lengthColumn<Call>(axis, "from", "Begins", (call) => call.from),
-      column<Call>("thread_id", "TID", "id", (call) => call.tid),
-      ...(partial ? [field<Call>("unseen", "Unseen", "text", "The ends that the trace does not show")] : []),
-    ],
-    [axis, partial],
+}
+
+/** A call is partial if the trace does not show its start or its end. */
+function listColumns(axis: Axis, hasPartialCalls: boolean): Column<Call>[] {
+  return [
+    lengthColumn<Call>(axis, "length", LENGTH_TITLES[axis], (call) => call.length),
+    ...(axis === "time" ? [lengthColumn<Call>(axis, "work", "Work", (call) => call.work, WORK)] : []),
+    field<Call>("instructions", "Instructions", "count"),
+    lengthColumn<Call>(axis, "from", "Begins", (call) => call.from),
+    column<Call>("thread_id", "TID", "id", (call) => call.tid),
+    ...(hasPartialCalls
+      ? [field<Call>("unseen", "Unseen", "text", "The ends that the trace does not show")]
+      : []),
+  ];
+}
+
+/** The percentiles of the calls' lengths, their caveats, and links to functions of that name in other binaries. */
+function Statistics({ durations }: { durations: DurationHistogram }): JSX.Element {
+  const { axis, function: name, count, partial, slowest, isSampled } = durations;
+  const caveats = [
+    partial > 0 && partial < count && `The figures leave out ${formatCount(partial)} seen only in part.`,
+    slowest.length < count && `The list has the slowest ${formatCount(slowest.length)}.`,
+    isSampled && "The scatter is a sample, and percentiles are within 1%.",
+  ];
+  return (
+    <p class="note">
+      {count > 0 &&
+        (["p50", "p99", "max"] as const).map((figure) => (
+          <span key={figure} class="figure">
+            <span class="muted">{figure}</span> <strong>{formatLength(axis, durations[figure])}</strong>{" "}
+          </span>
+        ))}
+      <span class="muted">
+        {count ? caveats.filter(Boolean).join(" ") : "None begins in the selection."}{" "}
+        {durations.elsewhere.map((binary) => (
+          <Link key={binary} to={viewOfCalls(name, binary)}>
+            Another is in {binary}.
+          </Link>
+        ))}
+      </span>
+    </p>
   );
+}
+
+export function EveryCall({ durations, extent, selected }: Props): JSX.Element {
+  const { axis, function: name, count, partial, slowest } = durations;
+  const [sort, setSort] = useState<Sort>({ key: "length", descending: true });
+  const columns = useMemo(() => listColumns(axis, partial > 0), [axis, partial]);
   const rows = useMemo(
     () => arrangeRows({ columns, rows: slowest }, undefined, sort),
     [columns, slowest, sort],
   );
   useSnapshotPart(() => ({ title: `Calls of ${name}`, columns, rows, length: count }));
-  const notes = [
-    partial > 0 && partial < count && `The figures leave out ${formatCount(partial)} seen only in part.`,
-    slowest.length < count && `The list has the slowest ${formatCount(slowest.length)}.`,
-    isSampled && "The scatter is a sample, and percentiles are within 1%.",
-  ];
   return (
     <section class="every-call" aria-label="Every call">
       <div class="card-head">
@@ -59,23 +89,8 @@ export function EveryCall({
         </h2>
         <SaveButtons name="Calls" tsv={() => tableText("tsv", callColumns(axis), rows)} />
       </div>
-      <p class="note">
-        {count > 0 &&
-          (["p50", "p99", "max"] as const).map((figure) => (
-            <span key={figure} class="figure">
-              <span class="muted">{figure}</span> <strong>{formatLength(axis, spread[figure])}</strong>{" "}
-            </span>
-          ))}
-        <span class="muted">
-          {count ? notes.filter(Boolean).join(" ") : "None begins in the selection."}{" "}
-          {spread.elsewhere.map((binary) => (
-            <Link key={binary} to={viewOfCalls(name, binary)}>
-              Another is in {binary}.
-            </Link>
-          ))}
-        </span>
-      </p>
-      {count > 1 && <DurationPlots spread={spread} extent={extent} selected={selected} />}
+      <Statistics durations={durations} />
+      {count > 1 && <DurationPlots durations={durations} extent={extent} selected={selected} />}
       <LongTable
         label="Calls, slowest first"
         columns={columns}

@@ -1,106 +1,146 @@
-/** Where things are in the flame chart. */
+// The geometry of the Calls tab's flame chart. Each thread has a track, in which a call is a box: its extent on the
+// axis (time, cycles or instructions) runs from left to right, and its depth in the stack runs downwards. These
+// functions lay out the tracks, zoom and pan, and find the call that the pointer or an arrow key leads to.
+
 import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
 import type { Interval } from "../../../base/interval.ts";
 import type { CallRows } from "../../../core/stack-rows.ts";
 
-export const [ROW_PX, TITLE_PX] = [18, 24];
-/** What is thinner is drawn, and can be pointed at, this wide. */
-export const MIN_PX = 1;
-const [TRACK_GAP_PX, REACH_PX] = [6, 3];
+/** The height of one level of the stack. */
+export const ROW_PX = 18;
+/** The height of the thread's name at the top of a track. */
+export const TITLE_PX = 24;
+const TRACK_GAP_PX = 6;
+/** The pointer hits a call from this far to its left or right. */
+const POINTER_REACH_PX = 3;
+/** The shortest range that the chart zooms to, in the unit of the axis. */
+const MIN_ZOOM_LENGTH = 4;
 
+/** A range of the axis, in nanoseconds, cycles or instructions. */
 export type Zoom = Interval<number>;
 
+/** The horizontal band of one thread. `top` and `bottom` are pixels from the top of the first track. */
 export interface Track {
   thread: ChartPlan["threads"][number];
   top: number;
   bottom: number;
+  /** A folded track shows only its title. */
   isFolded: boolean;
 }
 
-export interface Hit {
+/** One box of the chart, as an index into its thread's table of calls. */
+export interface ChartCall {
   tid: number;
   rows: CallRows;
   row: number;
 }
 
-export function tracksOf({ threads }: ChartPlan, folded: ReadonlySet<number>): Track[] {
+/** Stacks the tracks. A thread that lacks the timestamps for this axis gets none. */
+export function layOutTracks({ threads }: ChartPlan, foldedTids: ReadonlySet<number>): Track[] {
   let bottom = 0;
   return threads
     .filter(({ isDated }) => isDated)
     .map((thread) => {
       const top = bottom;
-      const isFolded = folded.has(thread.tid);
+      const isFolded = foldedTids.has(thread.tid);
       bottom += TITLE_PX + (isFolded ? 0 : thread.depth * ROW_PX + TRACK_GAP_PX);
       return { thread, top, bottom, isFolded };
     });
 }
 
-export function extentOf(tracks: Track[]): Zoom {
-  const from = tracks.reduce((least, { thread }) => Math.min(least, thread.from), Infinity);
-  return { from, until: tracks.reduce((most, { thread }) => Math.max(most, thread.until), from + 1) };
+/** Returns the y coordinate of the top of a thread's boxes at this depth of the stack. */
+export function topOfRow(tracks: Track[], tid: number, depth: number): number {
+  const track = tracks.find(({ thread }) => thread.tid === tid);
+  return (track?.top ?? 0) + TITLE_PX + depth * ROW_PX;
 }
 
-/** The least part of an axis that the chart zooms to. */
-const MIN_LENGTH = 4;
+/** Returns the range of the axis that all tracks cover together. It is never empty. */
+export function extentOfTracks(tracks: Track[]): Zoom {
+  if (!tracks.length) return { from: 0, until: 1 };
+  const from = tracks.reduce((min, { thread }) => Math.min(min, thread.from), Infinity);
+  const until = tracks.reduce((max, { thread }) => Math.max(max, thread.until), from + 1);
+  return { from, until };
+}
 
-export function within(extent: Zoom, { from, until }: Zoom): Zoom {
-  const length = Math.min(Math.max(until - from, MIN_LENGTH), extent.until - extent.from);
+/** Moves the range, and shortens it if need be, so that it lies within the extent. */
+export function clampZoom(extent: Zoom, { from, until }: Zoom): Zoom {
+  const length = Math.min(Math.max(until - from, MIN_ZOOM_LENGTH), extent.until - extent.from);
   const start = Math.max(extent.from, Math.min(from, extent.until - length));
   return { from: start, until: start + length };
 }
 
-/** What lies at `share` of the width stays there. */
-export function zoomed({ from, until }: Zoom, factor: number, share: number): Zoom {
-  const length = Math.max(MIN_LENGTH, (until - from) * factor);
-  const start = from + share * (until - from - length);
+/** Multiplies the range's length by `factor`. The point at the fraction `pivot` of the width stays where it is. */
+export function zoomed({ from, until }: Zoom, factor: number, pivot: number): Zoom {
+  const length = Math.max(MIN_ZOOM_LENGTH, (until - from) * factor);
+  const start = from + pivot * (until - from - length);
   return { from: start, until: start + length };
 }
 
-export function panned({ from, until }: Zoom, share: number): Zoom {
-  return { from: from + share * (until - from), until: until + share * (until - from) };
+/** Moves the range to the right by a fraction of its length. */
+export function panned({ from, until }: Zoom, fraction: number): Zoom {
+  const distance = fraction * (until - from);
+  return { from: from + distance, until: until + distance };
 }
 
-export function hitAt(
+/** Returns the call at or near a point, given in pixels from the top left of the first track. */
+export function callAtPoint(
   chart: Chart,
   tracks: Track[],
   zoom: Zoom,
   width: number,
   x: number,
   y: number,
-): Hit | undefined {
+): ChartCall | undefined {
   const track = tracks.find(({ top, bottom }) => y >= top + TITLE_PX && y < bottom);
   const rows = track && chart.threads.get(track.thread.tid);
   if (!rows) return undefined;
-  const depth = Math.floor((y - track.top - TITLE_PX) / ROW_PX);
-  const perPixel = (zoom.until - zoom.from) / width;
-  const at = zoom.from + x * perPixel;
-  let [best, least] = [-1, REACH_PX * perPixel];
-  rows.depth.forEach((own, row) => {
-    const distance = Math.max(0, rows.from[row] - at, at - rows.until[row]);
-    if (own === depth && distance <= least) [best, least] = [row, distance];
+  const pointedDepth = Math.floor((y - track.top - TITLE_PX) / ROW_PX);
+  const unitsPerPixel = (zoom.until - zoom.from) / width;
+  const pointOnAxis = zoom.from + x * unitsPerPixel;
+  let nearestRow = -1;
+  let minDistance = POINTER_REACH_PX * unitsPerPixel;
+  rows.depth.forEach((depth, row) => {
+    const distance = Math.max(0, rows.from[row] - pointOnAxis, pointOnAxis - rows.until[row]);
+    if (depth === pointedDepth && distance <= minDistance) {
+      nearestRow = row;
+      minDistance = distance;
+    }
   });
-  return best < 0 ? undefined : { tid: track.thread.tid, rows, row: best };
+  return nearestRow < 0 ? undefined : { tid: track.thread.tid, rows, row: nearestRow };
 }
 
-/** The next call in a direction, for the keyboard. */
-export function neighbourOf({ tid, rows, row }: Hit, key: string): Hit | undefined {
-  const [depth, from, until] = [rows.depth[row], rows.from[row], rows.until[row]];
-  const scoreOf: ((other: number) => number | false) | undefined = {
-    ArrowLeft: (other: number) => rows.depth[other] === depth && rows.from[other] < from && rows.from[other],
-    ArrowRight: (other: number) =>
-      rows.depth[other] === depth && rows.from[other] > from && -rows.from[other],
-    ArrowUp: (other: number) =>
-      rows.depth[other] === depth - 1 && rows.from[other] <= from && rows.from[other],
-    ArrowDown: (other: number) =>
-      rows.depth[other] === depth + 1 &&
-      rows.from[other] >= from &&
-      rows.from[other] <= until &&
-      rows.until[other] - rows.from[other],
-  }[key];
-  let [best, most] = [-1, -Infinity];
-  for (let other = 0; scoreOf && other < rows.depth.length; other++) {
-    const score = scoreOf(other);
-    if (score !== false && score > most) [best, most] = [other, score];
+/** Rates the row `other` as the target of an arrow key. The highest score wins, and -Infinity rules a row out. */
+function arrowKeyScore({ rows, row }: ChartCall, other: number, key: string): number {
+  const levelsDown = rows.depth[other] - rows.depth[row];
+  const from = rows.from[row];
+  const otherFrom = rows.from[other];
+  switch (key) {
+    case "ArrowLeft":
+      return levelsDown === 0 && otherFrom < from ? otherFrom : -Infinity;
+    case "ArrowRight":
+      return levelsDown === 0 && otherFrom > from ? -otherFrom : -Infinity;
+    case "ArrowUp":
+      return levelsDown === -1 && otherFrom <= from ? otherFrom : -Infinity;
+    case "ArrowDown": {
+      const isCallee = levelsDown === 1 && otherFrom >= from && otherFrom <= rows.until[row];
+      return isCallee ? rows.until[other] - otherFrom : -Infinity;
+    }
+    default:
+      return -Infinity;
   }
-  return best < 0 ? undefined : { tid, rows, row: best };
+}
+
+/** Returns where an arrow key leads: to the previous or next call at this depth, the caller, or the longest callee. */
+export function neighbourOf(call: ChartCall, key: string): ChartCall | undefined {
+  const { tid, rows } = call;
+  let bestRow = -1;
+  let bestScore = -Infinity;
+  for (let other = 0; other < rows.depth.length; other++) {
+    const score = arrowKeyScore(call, other, key);
+    if (score > bestScore) {
+      bestRow = other;
+      bestScore = score;
+    }
+  }
+  return bestRow < 0 ? undefined : { tid, rows, row: bestRow };
 }

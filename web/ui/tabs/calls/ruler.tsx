@@ -1,40 +1,52 @@
+// The ruler above the flame chart of the Calls tab. It puts ticks at round values of the range in view, and labels
+// them as times, or as counts of cycles or instructions.
+
 import type { JSX } from "preact";
 import type { Axis } from "../../../core/enums.ts";
 import type { Zoom } from "./geometry.ts";
 
-const TICK_PX = 150;
-const UNITS = ["ns", "µs", "ms", "s"];
+/** Ticks are about this far apart. */
+const TICK_SPACING_PX = 150;
+/** The spacing can shrink to this fraction, so that the step is a round number. */
+const MIN_SPACING_FRACTION = 0.75;
+/** Each unit is 1,000 times the one before. */
+const TIME_UNITS = ["ns", "µs", "ms", "s"];
+/** Matches after every third decimal, if more follow. */
+const BETWEEN_DECIMAL_GROUPS = /(?<=\.(\d{3})+)(?=\d)/g;
+const THIN_SPACE = "\u2009";
 
-/** With as many digits as tell one tick from the next. */
-function labelOf(axis: Axis, tick: number, step: number, largest: number): string {
-  if (axis !== "time" || tick === 0) return tick.toLocaleString("en-US");
-  const unit = Math.max(0, Math.min(UNITS.length - 1, Math.floor(Math.log10(largest) / 3)));
-  const digits = Math.max(0, 3 * unit - Math.floor(Math.log10(step)));
-  return `${(tick / 1000 ** unit).toFixed(digits).replace(/(?<=\.(\d{3})+)(?=\d)/g, "\u2009")} ${UNITS[unit]}`;
+/** Returns the distance between ticks on the axis, which is 1, 2 or 5 times a power of ten. */
+function tickStep({ from, until }: Zoom, width: number): number {
+  const idealStep = Math.max(1, ((until - from) * TICK_SPACING_PX) / Math.max(width, TICK_SPACING_PX));
+  const powerOfTen = 10 ** Math.floor(Math.log10(idealStep));
+  const factor =
+    [1, 2, 5].find((candidate) => candidate * powerOfTen >= MIN_SPACING_FRACTION * idealStep) ?? 10;
+  return powerOfTen * factor;
 }
 
-export function Ruler({
-  axis,
-  zoom: { from, until },
-  width,
-}: {
-  axis: Axis;
-  zoom: Zoom;
-  width: number;
-}): JSX.Element {
-  const rough = Math.max(1, ((until - from) * TICK_PX) / Math.max(width, TICK_PX));
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= 0.75 * rough) ?? 10);
+/** A time has the unit that suits the largest value in view, and as many decimals as tell one tick from the next. */
+function tickLabel(axis: Axis, tick: number, step: number, largest: number): string {
+  if (axis !== "time" || tick === 0) return tick.toLocaleString("en-US");
+  const unit = Math.max(0, Math.min(TIME_UNITS.length - 1, Math.floor(Math.log10(largest) / 3)));
+  const decimals = Math.max(0, 3 * unit - Math.floor(Math.log10(step)));
+  const digits = (tick / 1000 ** unit).toFixed(decimals).replace(BETWEEN_DECIMAL_GROUPS, THIN_SPACE);
+  return `${digits} ${TIME_UNITS[unit]}`;
+}
+
+export function Ruler({ axis, zoom, width }: { axis: Axis; zoom: Zoom; width: number }): JSX.Element {
+  const { from, until } = zoom;
+  const step = tickStep(zoom, width);
   const first = Math.ceil(from / step);
-  const ticks = Array.from(
-    { length: Math.ceil(until / step) - first },
-    (_, n) => (first + n) * step + 0,
-  ).filter((tick) => ((until - tick) / (until - from)) * width > TICK_PX / 2);
+  // Adding 0 turns -0, which would be printed with its sign, into 0.
+  const ticks = Array.from({ length: Math.ceil(until / step) - first }, (_, n) => (first + n) * step + 0);
+  const hasRoomForLabel = (tick: number): boolean =>
+    ((until - tick) / (until - from)) * width > TICK_SPACING_PX / 2;
+  const largest = Math.max(Math.abs(from), until);
   return (
     <div class="ruler chart-ruler" style={{ width: `${width}px` }}>
-      {ticks.map((tick) => (
+      {ticks.filter(hasRoomForLabel).map((tick) => (
         <span key={tick} class="tick" style={{ left: `${(100 * (tick - from)) / (until - from)}%` }}>
-          {labelOf(axis, tick, step, Math.max(Math.abs(from), until))}
+          {tickLabel(axis, tick, step, largest)}
         </span>
       ))}
     </div>

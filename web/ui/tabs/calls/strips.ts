@@ -1,46 +1,56 @@
+// A fast way to paint the solid boxes of the Calls tab's flame chart. The chart can have a box for nearly every
+// pixel, and a canvas takes 40 ms to fill that many rectangles. So each row of boxes is kept as a strip, one line of
+// device pixels, which is stretched to the row's height when it is drawn.
+
 import { getOrAdd } from "../../../base/collections.ts";
 
-/**
- * Rows of coloured boxes, each kept as one line of the screen's pixels and stretched when it is drawn. A chart has
- * a box for nearly every pixel, and a canvas takes 40 ms to fill as many rectangles.
- */
+const OPAQUE = 255;
+
+/** All coordinates that the methods take are CSS pixels. */
 export class Strips {
-  private readonly ratio = devicePixelRatio;
+  private readonly pixelRatio = devicePixelRatio;
+  /** The number of device pixels in each strip. */
   private readonly length: number;
-  /** By where the row begins. */
-  private readonly lines = new Map<number, Uint32Array>();
+  private readonly stripsByTop = new Map<number, Uint32Array>();
 
   constructor(
     private readonly context: CanvasRenderingContext2D,
     width: number,
   ) {
-    this.length = Math.round(width * this.ratio);
+    this.length = Math.round(width * this.pixelRatio);
   }
 
-  /** Of an opaque CSS colour, which a canvas gives back as `#rrggbb`. */
+  /** Converts an opaque CSS colour to the four bytes of an ImageData pixel. */
   pixelOf(color: string): number {
+    // A canvas gives any opaque colour back as `#rrggbb`.
     this.context.fillStyle = color;
     const rgb = parseInt(this.context.fillStyle.slice(1), 16);
-    return new Uint32Array(Uint8Array.of(rgb >> 16, rgb >> 8, rgb, 255).buffer)[0];
+    const rgba = Uint8Array.of(rgb >> 16, rgb >> 8, rgb, OPAQUE);
+    return new Uint32Array(rgba.buffer)[0];
   }
 
-  fill(pixel: number, x: number, y: number, size: number): void {
-    const line = getOrAdd(this.lines, y, () => new Uint32Array(this.length));
-    const end = Math.min(this.length, Math.round((x + size) * this.ratio));
-    for (let at = Math.max(0, Math.round(x * this.ratio)); at < end; at++) line[at] = pixel;
+  /** Adds a box to the row whose top is at `y`. */
+  fill(pixel: number, x: number, y: number, width: number): void {
+    const strip = getOrAdd(this.stripsByTop, y, () => new Uint32Array(this.length));
+    const start = Math.max(0, Math.round(x * this.pixelRatio));
+    const end = Math.min(this.length, Math.round((x + width) * this.pixelRatio));
+    for (let index = start; index < end; index++) strip[index] = pixel;
   }
 
-  draw(height: number): void {
-    const { context, length, lines } = this;
-    const source = length && lines.size && new OffscreenCanvas(length, lines.size).getContext("2d");
-    if (!source) return;
-    const image = source.createImageData(length, lines.size);
+  draw(rowHeight: number): void {
+    const { context, length, stripsByTop } = this;
+    if (!length || !stripsByTop.size) return;
+    const offscreen = new OffscreenCanvas(length, stripsByTop.size).getContext("2d");
+    if (!offscreen) return;
+
+    const image = offscreen.createImageData(length, stripsByTop.size);
     const pixels = new Uint32Array(image.data.buffer);
-    [...lines.values()].forEach((line, n) => pixels.set(line, n * length));
-    source.putImageData(image, 0, 0);
+    [...stripsByTop.values()].forEach((strip, line) => pixels.set(strip, line * length));
+    offscreen.putImageData(image, 0, 0);
+
     context.imageSmoothingEnabled = false;
-    [...lines.keys()].forEach((y, n) =>
-      context.drawImage(source.canvas, 0, n, length, 1, 0, y, length / this.ratio, height),
-    );
+    [...stripsByTop.keys()].forEach((top, line) => {
+      context.drawImage(offscreen.canvas, 0, line, length, 1, 0, top, length / this.pixelRatio, rowHeight);
+    });
   }
 }

@@ -1,25 +1,26 @@
+// The Calls tab, which shows every call of every traced thread in the order in which they ran. This file puts its
+// parts together: the toolbar, the flame chart, the legend, and the details of the selected call. They work from a
+// chart plan, which lists the threads and the axes (time, cycles, instructions) that the capture offers.
+
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { ChartPlan } from "../../../analyses/calls/chart.ts";
 import { formatLength } from "../../../analyses/calls/format.ts";
-import type { CallRef } from "../../../analyses/common/call.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import { type Axis, isPause, MAX_DEPTH } from "../../../core/enums.ts";
 import type { Summary } from "../../../engine/index.ts";
 import { Link } from "../../components/links.tsx";
 import { Pending } from "../../components/pending.tsx";
 import { searchMatcher } from "../../components/search.ts";
-import { Empty } from "../../components/text.tsx";
 import { SearchBox } from "../../components/toolbar.tsx";
 import type { ProgressiveResult } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
 import { filter, navigate, view, viewWith } from "../../state/view.ts";
 import { FlameChart } from "./chart.tsx";
 import { PAUSE_COLORS } from "./draw.ts";
-import { EveryCall } from "./every-call.tsx";
-import { extentOf, type Hit, tracksOf, type Zoom } from "./geometry.ts";
-import { SlowCallExplanation } from "./why.tsx";
-import { useZoom } from "./zoom.ts";
+import { CallDetails } from "./details.tsx";
+import { extentOfTracks, type ChartCall, layOutTracks } from "./geometry.ts";
+import { useZoom } from "./use-zoom.ts";
 
 const AXIS_TITLES: Record<Axis, string> = { time: "Time", cycles: "Cycles", instructions: "Instructions" };
 const AXIS_NOTES: Record<Axis, string> = {
@@ -27,43 +28,16 @@ const AXIS_NOTES: Record<Axis, string> = {
   cycles: "The axis is each thread's own cycles, interpolated (~) between counts.",
   instructions: "The axis is each thread's own instructions.",
 };
-const LEGEND = {
+const PAUSE_LEGEND = {
   "Off CPU": "--off-cpu",
   "System call": PAUSE_COLORS["system call"],
   "Interrupt or fault": PAUSE_COLORS.interrupt,
   Gap: PAUSE_COLORS.gap,
 };
 const MAX_SUGGESTIONS = 3;
-const NO_CALL: CallRef = { tid: 0, position: 0, depth: 0 };
 
-function Details({ extent }: { extent: Zoom }): JSX.Element {
-  const { call, axis } = view.value;
-  const explanation = useQuery("explain", { call: call ?? NO_CALL, axis }, !!call);
-  const picked = call && explanation?.call;
-  const subject = picked ? { name: picked.function, binary: picked.binary } : view.value.subject;
-  const spread = useQuery("durationHistogram", { name: "", ...subject, axis }, !!subject);
-  return (
-    <div class="call-details">
-      {subject && spread ? <EveryCall spread={spread} extent={extent} selected={call} /> : <Pending />}
-      {picked ? (
-        <SlowCallExplanation explanation={explanation} />
-      ) : call ? (
-        <Pending />
-      ) : (
-        <Empty title="Why was it slow?">Pick a call in the list, the scatter or the chart.</Empty>
-      )}
-      <button
-        class="quiet close"
-        aria-label="Close the details"
-        onClick={() => navigate(viewWith({ call: undefined, subject: undefined }))}
-      >
-        ×
-      </button>
-    </div>
-  );
-}
-
-function Matches({
+/** Links to the calls of the heaviest functions that match the search. */
+function MatchingFunctions({
   summary,
   matches,
 }: {
@@ -88,10 +62,10 @@ function Matches({
 }
 
 function Legend({ plan }: { plan: ChartPlan }): JSX.Element {
-  const undated = plan.threads.filter(({ isDated }) => !isDated).length;
+  const threadsWithoutTimestamps = plan.threads.filter(({ isDated }) => !isDated).length;
   return (
     <p class="legend muted">
-      {Object.entries(LEGEND).map(([title, color]) => (
+      {Object.entries(PAUSE_LEGEND).map(([title, color]) => (
         <span key={title}>
           <i class="striped" style={{ color: `var(${color})` }} /> {title}
         </span>
@@ -100,57 +74,70 @@ function Legend({ plan }: { plan: ChartPlan }): JSX.Element {
         <i class="inferred" /> Inferred
       </span>
       {plan.capped && <span>Stacks deeper than {formatCount(MAX_DEPTH)} frames are cut off.</span>}
-      {undated > 0 && <span>No timestamps for {plural(undated, "thread")}: see them by instructions.</span>}
+      {threadsWithoutTimestamps > 0 && (
+        <span>No timestamps for {plural(threadsWithoutTimestamps, "thread")}: see them by instructions.</span>
+      )}
       <span class="grow hint">{AXIS_NOTES[plan.axis]}</span>
     </p>
   );
 }
 
+/** The first axis is the default, which the URL leaves out. */
+function AxisChoice({ plan }: { plan: ChartPlan }): JSX.Element {
+  const choose = (axis: Axis): void =>
+    navigate(viewWith({ axis: axis === plan.axes[0] ? undefined : axis, zoom: undefined }));
+  return (
+    <div class="segmented" role="group" aria-label="Axis">
+      {plan.axes.map((axis) => (
+        <button key={axis} aria-pressed={axis === plan.axis} onClick={() => choose(axis)}>
+          {AXIS_TITLES[axis]}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+/** Selects a call in the URL. A pause, or a box without instructions, is no call that could be explained. */
+function selectCall({ tid, rows, row }: ChartCall): void {
+  if (isPause(rows.function[row]) || rows.endPosition[row] === rows.position[row]) return;
+  const call = { tid, position: rows.position[row], depth: rows.depth[row] };
+  navigate(viewWith({ call, subject: undefined }));
+}
+
 function Calls({ plan, summary }: { plan: ChartPlan; summary: Summary }): JSX.Element {
   const { search, call, subject } = view.value;
-  const [folded, setFolded] = useState<ReadonlySet<number>>(new Set());
-  const tracks = useMemo(() => tracksOf(plan, folded), [plan, folded]);
-  const extent = useMemo(() => (tracks.length ? extentOf(tracks) : { from: 0, until: 1 }), [tracks]);
+  const [foldedTids, setFoldedTids] = useState<ReadonlySet<number>>(new Set());
+  const tracks = useMemo(() => layOutTracks(plan, foldedTids), [plan, foldedTids]);
+  const extent = useMemo(() => extentOfTracks(tracks), [tracks]);
   const [zoom, changeZoom] = useZoom(plan, extent);
   const matches = useMemo(() => searchMatcher(search), [search]);
 
-  function onPick({ tid, rows, row }: Hit): void {
-    if (isPause(rows.function[row]) || rows.endPosition[row] === rows.position[row]) return;
-    navigate(
-      viewWith({ call: { tid, position: rows.position[row], depth: rows.depth[row] }, subject: undefined }),
-    );
+  function toggleFold(tid: number): void {
+    const next = new Set(foldedTids);
+    if (next.has(tid)) next.delete(tid);
+    else next.add(tid);
+    setFoldedTids(next);
   }
+
+  function showAll(): void {
+    // Without a zoom in the URL, the chart would show only the time that the filter selects.
+    navigate(viewWith({ zoom: filter.value?.times ? extent : undefined }));
+  }
+
   return (
     <>
       <div class="toolbar">
         <SearchBox label="Search calls" />
-        {plan.axes.length > 1 && (
-          <div class="segmented" role="group" aria-label="Axis">
-            {plan.axes.map((axis) => (
-              <button
-                key={axis}
-                aria-pressed={axis === plan.axis}
-                onClick={() =>
-                  navigate(viewWith({ axis: axis === plan.axes[0] ? undefined : axis, zoom: undefined }))
-                }
-              >
-                {AXIS_TITLES[axis]}
-              </button>
-            ))}
-          </div>
-        )}
+        {plan.axes.length > 1 && <AxisChoice plan={plan} />}
         <span class="muted grow one-line" role="status">
           {matches ? (
-            <Matches summary={summary} matches={matches} />
+            <MatchingFunctions summary={summary} matches={matches} />
           ) : (
             "Wheel or W and S to zoom, drag or A and D to pan, click to pick a call."
           )}
         </span>
         <span class="muted one-line">{formatLength(plan.axis, zoom.until - zoom.from)} in view</span>
-        <button
-          disabled={zoom.until - zoom.from >= extent.until - extent.from}
-          onClick={() => navigate(viewWith({ zoom: filter.value?.times ? extent : undefined }))}
-        >
+        <button disabled={zoom.until - zoom.from >= extent.until - extent.from} onClick={showAll}>
           Show all
         </button>
       </div>
@@ -161,15 +148,11 @@ function Calls({ plan, summary }: { plan: ChartPlan; summary: Summary }): JSX.El
         selected={call}
         matches={matches}
         onZoom={changeZoom}
-        onPick={onPick}
-        onFold={(tid) =>
-          setFolded(
-            new Set(folded.has(tid) ? [...folded].filter((other) => other !== tid) : [...folded, tid]),
-          )
-        }
+        onPick={selectCall}
+        onFold={toggleFold}
       />
       <Legend plan={plan} />
-      {(call || subject) && <Details extent={extent} />}
+      {(call || subject) && <CallDetails extent={extent} />}
     </>
   );
 }

@@ -1,3 +1,6 @@
+// The tooltip of a call in the Calls tab's flame chart. It names the function, says how long the call took, and
+// warns if the trace does not show its start or end.
+
 import type { JSX } from "preact";
 import { unseenOf } from "../../../analyses/calls/call.ts";
 import { plural } from "../../../base/format.ts";
@@ -5,46 +8,49 @@ import type { Axis } from "../../../core/enums.ts";
 import { CallFlag } from "../../../core/stack-rows.ts";
 import type { FunctionName } from "../../../symbols/symbols.ts";
 import { formatInterpolated, UNSEEN } from "../../components/call-text.ts";
-import type { Hit } from "./geometry.ts";
+import type { ChartCall } from "./geometry.ts";
 
-/** As in calls.css. */
+/** This must match a tooltip's maximum width in calls.css. */
 const WIDTH_PX = 320;
 
 interface Props {
   axis: Axis;
-  hit: Hit;
+  call: ChartCall;
   name?: FunctionName;
+  /** The wanted position, in pixels from the chart's top left. The tooltip moves left if it would not fit. */
   left: number;
   top: number;
-  width: number;
+  chartWidth: number;
 }
 
-export function Tooltip({ axis, hit: { rows, row }, name, left, top, width }: Props): JSX.Element {
-  const [length, work, flags, count] = [
-    rows.end[row] - rows.start[row],
-    rows.work[row],
-    rows.flags[row],
-    rows.count[row],
-  ];
-  const isUntraced = flags & CallFlag.MISSING && !rows.instructions[row];
-  const unseen = unseenOf(flags);
-  const facts = [
-    (axis === "time" || !isUntraced) && formatInterpolated(axis, length),
-    !isUntraced && work < length && `${formatInterpolated(axis, work)} of work`,
-    isUntraced
-      ? "not in the trace, and no function's work"
-      : axis !== "instructions" && plural(rows.instructions[row], "instruction"),
-  ];
+/** Describes a call's length, its work (the part in which the thread ran its own code), and its instructions. */
+function describeLength(axis: Axis, { rows, row }: ChartCall): string {
+  const length = rows.end[row] - rows.start[row];
+  const isUntraced = rows.flags[row] & CallFlag.MISSING && !rows.instructions[row];
+  const facts: string[] = [];
+  if (axis === "time" || !isUntraced) facts.push(formatInterpolated(axis, length));
+  if (isUntraced) {
+    facts.push("not in the trace, and no function's work");
+  } else {
+    if (rows.work[row] < length) facts.push(`${formatInterpolated(axis, rows.work[row])} of work`);
+    if (axis !== "instructions") facts.push(plural(rows.instructions[row], "instruction"));
+  }
+  return facts.join(" · ");
+}
+
+export function Tooltip({ axis, call, name, left, top, chartWidth }: Props): JSX.Element {
+  const unseen = unseenOf(call.rows.flags[call.row]);
+  const count = call.rows.count[call.row];
   return (
     <div
       class="tooltip card"
       role="status"
-      style={{ left: `${Math.max(0, Math.min(left, width - WIDTH_PX))}px`, top: `${top}px` }}
+      style={{ left: `${Math.max(0, Math.min(left, chartWidth - WIDTH_PX))}px`, top: `${top}px` }}
     >
       <p>
         <strong>{name?.name}</strong> <span class="muted">{name?.binary}</span>
       </p>
-      <p>{facts.filter(Boolean).join(" · ")}</p>
+      <p>{describeLength(axis, call)}</p>
       {unseen && <p class="muted">{UNSEEN[unseen]}</p>}
       {count > 1 && <p class="muted">The longest of {plural(count, "call")} here. Zoom in to see them.</p>}
     </div>

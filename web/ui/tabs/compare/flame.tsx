@@ -1,3 +1,6 @@
+// The differential flame graph of the Compare tab. It draws the call stacks of the After side, and colours each
+// frame red if it has grown since Before, or blue if it has shrunk.
+
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import {
@@ -16,9 +19,11 @@ import { searchMatcher } from "../../components/search.ts";
 import { isDark } from "../../state/theme.ts";
 import { viewWith, navigate, view } from "../../state/view.ts";
 
-const [GROWN_HUE, SHRUNK_HUE] = [12, 212];
+/** These hues are red and blue, which nearly everyone can tell apart. */
+const GROWN_HUE = 12;
+const SHRUNK_HUE = 212;
 
-/** The more of a frame has come or gone, the stronger. Red and blue are told apart by nearly everyone. */
+/** The larger the part of a frame that has come or gone, the stronger its colour. An unchanged frame has none. */
 function colorOfChange(change: Change, dark: boolean): string | undefined {
   if (!isChanged(change)) return undefined;
   const strength = Math.sqrt(Math.abs(difference(change)) / Math.max(change.before, change.after));
@@ -28,7 +33,21 @@ function colorOfChange(change: Change, dark: boolean): string | undefined {
     : `hsl(${hue} 90% ${92 - 24 * strength}%)`;
 }
 
-/** The later run's stacks, coloured by how they have changed. */
+function Legend({ unit, dark }: { unit: string; dark: boolean }): JSX.Element {
+  const swatch = (change: Change): JSX.Element => (
+    <i style={{ background: colorOfChange(change, dark) ?? "var(--faded)" }} />
+  );
+  return (
+    <p class="legend muted">
+      <span>{swatch({ before: 0, after: 1 })} More</span>
+      <span>{swatch({ before: 1, after: 0 })} Less</span>
+      <span>{swatch({ before: 1, after: 1 })} The same</span>
+      <span class="grow hint">Width is {unit} after. Swap to see the stacks that are gone.</span>
+    </p>
+  );
+}
+
+/** `changes` has an entry for each node of the tree. */
 export function ChangeFlame({
   flame: { tree, changes },
   unit,
@@ -43,11 +62,9 @@ export function ChangeFlame({
   }, [tree, search]);
   const [pointed, setPointed] = useState<number>();
   const focus = findStack(layout, stack);
+  // The pointed node can be left over from a larger tree.
   const cursor = pointed !== undefined && pointed < changes.length ? pointed : undefined;
   const change = changes[cursor ?? focus];
-  const swatch = (before: number, after: number): JSX.Element => (
-    <i style={{ background: colorOfChange({ before, after }, dark) ?? "var(--faded)" }} />
-  );
   return (
     <>
       <p class="frame-details" role="status">
@@ -67,12 +84,7 @@ export function ChangeFlame({
         onCursor={setPointed}
         onFocus={(node) => navigate(viewWith({ focus: stackOf(tree, node) }))}
       />
-      <p class="legend muted">
-        <span>{swatch(0, 1)} More</span>
-        <span>{swatch(1, 0)} Less</span>
-        <span>{swatch(1, 1)} The same</span>
-        <span class="grow hint">Width is {unit} after. Swap to see the stacks that are gone.</span>
-      </p>
+      <Legend unit={unit} dark={dark} />
     </>
   );
 }

@@ -1,6 +1,9 @@
+// The result in the Compare tab: how the totals changed from Before to After, and under them a table of the changes
+// by function, source line, memory level or binary, or else a flame graph of them.
+
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { cellText } from "../../../analyses/common/columns.ts";
+import { cellText, type Column } from "../../../analyses/common/columns.ts";
 import {
   type ChangeRow,
   type Comparison,
@@ -28,21 +31,29 @@ import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { viewWith, navigate, view } from "../../state/view.ts";
 import { ChangeFlame } from "./flame.tsx";
 
-/** Copies have them too. */
-const HIDDEN = /^(file|lineno|latency_.*|execution_change)$/;
-/** They come after those of execution latency, by which samples are ranked. */
-const OF_COUNT = ["before", "after", "change", "percent", "noise"];
+/** These columns are left out of the table, but not out of a saved or copied one. */
+const EXPORT_ONLY_KEYS = /^(file|lineno|latency_.*|execution_change)$/;
+/** The columns about counts go last, because samples that have a latency are ranked by that. */
+const COUNT_KEYS = ["before", "after", "change", "percent", "noise"];
 
+function shownColumns(columns: Column<ChangeRow>[], hasLatency: boolean): Column<ChangeRow>[] {
+  return columns
+    .filter(({ key }) => !EXPORT_ONLY_KEYS.test(key) && !(key === "change" && hasLatency))
+    .sort((a, b) => Number(COUNT_KEYS.includes(a.key)) - Number(COUNT_KEYS.includes(b.key)));
+}
+
+/** The change of each total, and the row that grew most. */
 function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
   const { columns, rows } = changeReport(comparison);
   const worst = rows.find((row) => isChanged(leading(row)) && difference(leading(row)) > 0);
-  const name =
-    worst && (comparison.by === "stack" ? worst.function : cellText(columns[0], worst) || worst.function);
+  const rowName = (row: ChangeRow): string | undefined =>
+    comparison.by === "stack" ? row.function : cellText(columns[0], row) || row.function;
+  const worstName = worst && rowName(worst);
   return (
     <dl class="changes" aria-label="Totals">
-      {totalsOf(comparison).map(([what, change]) => (
-        <div key={what}>
-          <dt>{what}</dt>
+      {totalsOf(comparison).map(([title, change]) => (
+        <div key={title}>
+          <dt>{title}</dt>
           <dd>
             <strong class={trendOf(change)}>{formatGrowth(change)}</strong>{" "}
             <span class="muted">
@@ -55,7 +66,7 @@ function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
       <div class="grow">
         <dt>Grew most</dt>
         <dd>
-          <strong>{name ?? "Nothing"}</strong>{" "}
+          <strong>{worstName ?? "Nothing"}</strong>{" "}
           {worst && <span class="muted">{formatGrowth(leading(worst))}</span>}
         </dd>
       </div>
@@ -63,10 +74,11 @@ function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
   );
 }
 
-/** A function leads to its lines, and a binary to its functions. */
-function linkOf({ by }: Comparison, key: string, row: ChangeRow): View | undefined {
-  if (key === "binary" && row.binary)
+/** Returns where a cell links to: a binary to its functions, and a function to its lines or stacks. */
+function viewOfCell({ by }: Comparison, key: string, row: ChangeRow): View | undefined {
+  if (key === "binary" && row.binary) {
     return viewWith({ by: "function", search: exactSearch(row.binary), sort: undefined });
+  }
   if (key !== "function" || by !== "function" || !row.function) return undefined;
   return viewWith({
     by: hasCapability("instructionCounts") ? "source" : "stack",
@@ -86,10 +98,21 @@ export function ComparisonView({
   const { flame, unit, names, warnings } = comparison;
   const report = useMemo(() => changeReport(comparison), [comparison]);
   const rows = useMemo(() => arrangeRows(report, search, sort), [report, search, sort]);
-  const columns = report.columns
-    .filter(({ key }) => !HIDDEN.test(key) && (key !== "change" || !comparison.total.execution))
-    .sort((a, b) => Number(OF_COUNT.includes(a.key)) - Number(OF_COUNT.includes(b.key)));
+  const columns = shownColumns(report.columns, !!comparison.total.execution);
   useSnapshotPart(() => ({ ...report, title: `From ${names.before} to ${names.after}`, columns, rows }));
+  const table = rows.length ? (
+    <LongTable
+      label="Changes"
+      columns={columns}
+      length={rows.length}
+      rowsAt={(first, count) => rows.slice(first, first + count)}
+      sort={sort}
+      linkOf={(key, row) => viewOfCell(comparison, key, row)}
+      onSort={(next) => navigate(viewWith({ sort: next }))}
+    />
+  ) : (
+    <Empty title="No row has that name.">Try a part of it.</Empty>
+  );
   return (
     <>
       <Totals comparison={comparison} />
@@ -97,21 +120,7 @@ export function ComparisonView({
         {controls}
         <SaveButtons name="Changes" tsv={() => tableText("tsv", report.columns, rows)} />
       </div>
-      {flame ? (
-        <ChangeFlame flame={flame} unit={unit} />
-      ) : rows.length ? (
-        <LongTable
-          label="Changes"
-          columns={columns}
-          length={rows.length}
-          rowsAt={(first, count) => rows.slice(first, first + count)}
-          sort={sort}
-          linkOf={(key, row) => linkOf(comparison, key, row)}
-          onSort={(next) => navigate(viewWith({ sort: next }))}
-        />
-      ) : (
-        <Empty title="No row has that name.">Try a part of it.</Empty>
-      )}
+      {flame ? <ChangeFlame flame={flame} unit={unit} /> : table}
       <div class="compare-notes" tabIndex={warnings.length ? 0 : undefined}>
         <Notes notes={report.notes} />
         {warnings.map(({ message, fix }) => (

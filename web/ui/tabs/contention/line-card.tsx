@@ -1,3 +1,6 @@
+// The card of one contended cache line in the Sharing tab. It says whether the sharing is true or false, draws which
+// bytes each thread reads and writes, and lists the instructions that do so.
+
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { LINE_ACCESS_COLUMNS } from "../../../analyses/contention/columns.ts";
@@ -8,19 +11,27 @@ import { filterOfLine } from "../../components/address-filters.ts";
 import { Link, viewOfSamples } from "../../components/links.tsx";
 import { TableCard } from "../../components/table-card.tsx";
 
+/** The grid has rows for this many threads. */
 const MAX_THREADS = 16;
+/** The advice for false and for true sharing. */
 const ADVICE = {
   false: "The threads use different bytes. Give each thread's data a line of its own.",
   true: "The threads use the same bytes. Write them less often, or keep a copy for each thread.",
   none: "",
 };
 
-/** Bytes against threads. */
-function Bytes({ line, lineSize }: { line: ContendedLine; lineSize: number }): JSX.Element {
+const BYTES_PER_LABEL = 8;
+/** Matches the variable at the start of a field's name, such as `stats.` in `stats.hits` or `slots` in `slots[3]`. */
+const VARIABLE_PREFIX = /^[^.[]+(?=[.[])\.?/;
+
+function gridSpan(offset: number, size: number): { gridColumn: string } {
+  return { gridColumn: `${offset + 1} / span ${size}` };
+}
+
+/** A grid with a column for each byte of the line and a row for each thread, coloured by reads and writes. */
+function ByteGrid({ line, lineSize }: { line: ContendedLine; lineSize: number }): JSX.Element {
   const columns = { gridTemplateColumns: `repeat(${lineSize}, 1fr)` };
-  const spanning = (offset: number, size: number): { gridColumn: string } => ({
-    gridColumn: `${offset + 1} / span ${size}`,
-  });
+  const labelledOffsets = Array.from({ length: lineSize / BYTES_PER_LABEL }, (_, n) => n * BYTES_PER_LABEL);
   return (
     <div
       class="line-bytes"
@@ -29,9 +40,9 @@ function Bytes({ line, lineSize }: { line: ContendedLine; lineSize: number }): J
     >
       <span class="muted">Byte</span>
       <div class="offsets muted" style={columns}>
-        {Array.from({ length: lineSize / 8 }, (_, n) => (
-          <span key={n} style={spanning(8 * n, 8)}>
-            {8 * n}
+        {labelledOffsets.map((offset) => (
+          <span key={offset} style={gridSpan(offset, BYTES_PER_LABEL)}>
+            {offset}
           </span>
         ))}
       </div>
@@ -40,8 +51,8 @@ function Bytes({ line, lineSize }: { line: ContendedLine; lineSize: number }): J
           <span class="muted">Field</span>
           <div class="fields" style={columns}>
             {line.fields.map(({ name, offset, size }) => (
-              <span key={offset} title={name} style={spanning(offset, size)}>
-                {name.replace(/^[^.[]+(?=[.[])\.?/, "")}
+              <span key={offset} title={name} style={gridSpan(offset, size)}>
+                {name.replace(VARIABLE_PREFIX, "")}
               </span>
             ))}
           </div>
@@ -65,42 +76,54 @@ function Bytes({ line, lineSize }: { line: ContendedLine; lineSize: number }): J
   );
 }
 
+interface LineProps {
+  line: ContendedLine;
+  lineSize: number;
+  /** The execution latency of all selected samples, in cycles. */
+  totalExecution: number;
+}
+
+/** Says which kind of sharing this is, what it costs, and what to do about it. */
+function Verdict({ line, lineSize, totalExecution }: LineProps): JSX.Element {
+  return (
+    <p class="note">
+      <span class={line.sharing === "false" ? "badge warning" : "badge"}>
+        {line.sharing === "false" ? "False" : "True"} sharing
+      </span>{" "}
+      <strong>{formatShare(line.execution / totalExecution)}</strong> of execution latency, in{" "}
+      <Link to={viewOfSamples(filterOfLine(line, lineSize))}>{plural(line.count, "sample")}</Link> of{" "}
+      {formatCount(line.execution / line.count)} cycles on average.{" "}
+      <span class="muted">
+        {line.count >= ENOUGH_AS_EVIDENCE ? ADVICE[line.sharing] : "These are too few samples to act on."}
+      </span>
+    </p>
+  );
+}
+
+/** The card is marked, and scrolled into view, if the URL names its line. */
 export function LineCard({
   line,
   lineSize,
-  execution,
+  totalExecution,
   isMarked,
-}: {
-  line: ContendedLine;
-  lineSize: number;
-  /** The execution latency of the whole selection. */
-  execution: number;
-  isMarked: boolean;
-}): JSX.Element {
+}: LineProps & { isMarked: boolean }): JSX.Element {
   const card = useRef<HTMLDivElement>(null);
   const report = useMemo(() => {
     const { accesses: rows, omitted } = line;
-    const limited = `These are the ${formatCount(rows.length)} costliest of ${formatCount(rows.length + omitted)} rows. Filter by thread or function to see others.`;
-    return { columns: LINE_ACCESS_COLUMNS, rows, notes: omitted ? [limited] : [] };
+    const truncationNote = `These are the ${formatCount(rows.length)} costliest of ${formatCount(rows.length + omitted)} rows. Filter by thread or function to see others.`;
+    return { columns: LINE_ACCESS_COLUMNS, rows, notes: omitted ? [truncationNote] : [] };
   }, [line]);
-  useLayoutEffect(() => void (isMarked && card.current?.scrollIntoView({ block: "nearest" })), [isMarked]);
-  const bytes = useMemo(() => <Bytes line={line} lineSize={lineSize} />, [line, lineSize]);
-  const hidden = line.bytes.length - MAX_THREADS;
+  useLayoutEffect(() => {
+    if (isMarked) card.current?.scrollIntoView({ block: "nearest" });
+  }, [isMarked]);
+  // Preact skips an element that keeps its identity, and this one has a span for each byte of each thread.
+  const byteGrid = useMemo(() => <ByteGrid line={line} lineSize={lineSize} />, [line, lineSize]);
+  const hiddenThreads = line.bytes.length - MAX_THREADS;
   const intro = (
     <>
-      <p class="note">
-        <span class={line.sharing === "false" ? "badge warning" : "badge"}>
-          {line.sharing === "false" ? "False" : "True"} sharing
-        </span>{" "}
-        <strong>{formatShare(line.execution / execution)}</strong> of execution latency, in{" "}
-        <Link to={viewOfSamples(filterOfLine(line, lineSize))}>{plural(line.count, "sample")}</Link> of{" "}
-        {formatCount(line.execution / line.count)} cycles on average.{" "}
-        <span class="muted">
-          {line.count >= ENOUGH_AS_EVIDENCE ? ADVICE[line.sharing] : "These are too few samples to act on."}
-        </span>
-      </p>
-      {bytes}
-      {hidden > 0 && <p class="note muted">The table has {plural(hidden, "more thread")}.</p>}
+      <Verdict line={line} lineSize={lineSize} totalExecution={totalExecution} />
+      {byteGrid}
+      {hiddenThreads > 0 && <p class="note muted">The table has {plural(hiddenThreads, "more thread")}.</p>}
     </>
   );
   return (

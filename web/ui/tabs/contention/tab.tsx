@@ -1,3 +1,6 @@
+// The tab titled "Sharing", which finds what `perf c2c` does: cache lines that several threads use while at least
+// one writes. It shows a card for each, the costliest first.
+
 import type { JSX } from "preact";
 import { budgetNotes } from "../../../analyses/memory/columns.ts";
 import { plural } from "../../../base/format.ts";
@@ -9,29 +12,39 @@ import { Empty } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 import { viewWith, navigate, view } from "../../state/view.ts";
 
-/** Of each line. A hot one can have 100,000 pairs of thread and instruction. */
+/** A card lists this many accesses (pairs of thread and instruction), of which a hot line can have 100,000. */
 const MAX_ACCESSES = 500;
 
+const DEFAULT_LINE_BYTES = 64;
+const LINE_SIZES = [DEFAULT_LINE_BYTES, 128];
+
+function LineSizeChoice({ lineSize }: { lineSize: number }): JSX.Element {
+  return (
+    <div class="segmented" role="group" aria-label="Size of a cache line">
+      {LINE_SIZES.map((size) => (
+        <button
+          key={size}
+          aria-pressed={size === lineSize}
+          onClick={() => navigate(viewWith({ lineSize: size, at: undefined }))}
+        >
+          {size}-byte lines
+        </button>
+      ))}
+    </div>
+  );
+}
+
 export function ContentionTab(): JSX.Element {
-  const { lineSize = 64, at } = view.value;
+  const { lineSize = DEFAULT_LINE_BYTES, at: markedLine } = view.value;
   const result = useQuery("sharing", { lineSize, maxAccesses: MAX_ACCESSES });
-  const drawn = useGrowingCount(result?.lines.length ?? 0);
+  // The cards are added a few at a time, so that the page stays responsive.
+  const drawnCards = useGrowingCount(result?.lines.length ?? 0);
   if (!result) return <Pending />;
   const { lines, contended } = result;
   return (
     <>
       <div class="toolbar ruled">
-        <div class="segmented" role="group" aria-label="Size of a cache line">
-          {[64, 128].map((size) => (
-            <button
-              key={size}
-              aria-pressed={size === lineSize}
-              onClick={() => navigate(viewWith({ lineSize: size, at: undefined }))}
-            >
-              {size}-byte lines
-            </button>
-          ))}
-        </div>
+        <LineSizeChoice lineSize={lineSize} />
         <span class="muted grow">
           {plural(contended, "contended line")}
           {lines.length < contended && `, of which these are the ${lines.length} costliest`}
@@ -43,13 +56,13 @@ export function ContentionTab(): JSX.Element {
       <Notes notes={budgetNotes("cache lines", result.error)} />
       {lines.length ? (
         <Cards>
-          {lines.slice(0, drawn).map((line) => (
+          {lines.slice(0, drawnCards).map((line) => (
             <LineCard
               key={`${line.pid} ${line.line}`}
               line={line}
               lineSize={result.lineSize}
-              execution={result.execution}
-              isMarked={line.line === at}
+              totalExecution={result.execution}
+              isMarked={line.line === markedLine}
             />
           ))}
         </Cards>

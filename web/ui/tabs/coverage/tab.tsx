@@ -1,3 +1,6 @@
+// The Coverage tab, which shows how many source lines and branch outcomes the trace has executed, by file and by
+// function. The URL's `search` narrows the table of functions to the files that it matches.
+
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import {
@@ -13,15 +16,24 @@ import { Cards, TableCard } from "../../components/table-card.tsx";
 import { useQuery } from "../../state/query.ts";
 import { viewWith, view } from "../../state/view.ts";
 
-const COUNTS = ["lines_run", "lines", "lines_percent", "directions_run", "directions", "directions_percent"];
+/** The columns of both tables. A direction is one of the two outcomes of a conditional branch. */
+const COUNT_KEYS = [
+  "lines_run",
+  "lines",
+  "lines_percent",
+  "directions_run",
+  "directions",
+  "directions_percent",
+];
+const INITIAL_FUNCTION_ROWS = 20;
 
 export function CoverageTab(): JSX.Element {
   const coverage = useQuery("coverage", {});
   const { search } = view.value;
   const reports = useMemo(() => {
     if (!coverage) return undefined;
-    const inFile = searchMatcher(search);
-    const functions = coverage.functions.filter(({ file = "" }) => inFile?.(file) ?? true);
+    const matchesFile = searchMatcher(search);
+    const functions = coverage.functions.filter(({ file = "" }) => matchesFile?.(file) ?? true);
     return {
       files: fileCoverageReport({ ...coverage, notes: [] }),
       functions: functionCoverageReport({ ...coverage, functions, notes: [] }),
@@ -29,7 +41,7 @@ export function CoverageTab(): JSX.Element {
   }, [coverage, search]);
   if (!coverage || !reports) return <Pending />;
   const { files, functions } = coverage;
-  const all = {
+  const totals = {
     lines: sum(files.map((row) => row.lines)),
     linesRun: sum(files.map((row) => row.linesRun)),
     directions: sum(functions.map((row) => row.directions)),
@@ -38,19 +50,21 @@ export function CoverageTab(): JSX.Element {
   return (
     <Cards>
       <div class="wide">
-        <p class="note">In the binaries that ran, {describeCoverage(all)}. A function leads to its lines.</p>
+        <p class="note">
+          In the binaries that ran, {describeCoverage(totals)}. A function leads to its lines.
+        </p>
         <Notes notes={coverage.notes} />
       </div>
       {files.length > 0 && (
-        <TableCard title="Coverage by file" wide report={reports.files} keys={["file", ...COUNTS]} />
+        <TableCard title="Coverage by file" wide report={reports.files} keys={["file", ...COUNT_KEYS]} />
       )}
       <TableCard
         key={search}
         title="Coverage by function"
         wide
-        rows={20}
+        rows={INITIAL_FUNCTION_ROWS}
         report={reports.functions}
-        keys={["function", "file", "binary", ...COUNTS]}
+        keys={["function", "file", "binary", ...COUNT_KEYS]}
         intro={
           search && (
             <p class="note muted">

@@ -1,3 +1,6 @@
+// The Flame graph tab, which draws the merged call stacks of the selection. Around the graph it puts a search, a
+// switch that inverts the tree, the figures of the frame under the pointer, and a legend of the binaries' colours.
+
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { formatCount, formatDuration, formatShare, plural } from "../../../base/format.ts";
@@ -23,54 +26,85 @@ import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { isDark } from "../../state/theme.ts";
 import { viewWith, navigate, view } from "../../state/view.ts";
 
-const MAX_IN_LEGEND = 6;
+/** The node at the root of a call tree, which stands for all threads. */
+const ROOT = 0;
+const MAX_BINARIES_IN_LEGEND = 6;
 
-const unitOf = ({ isSampled }: CallTree): string => (isSampled ? "sample" : "instruction");
+const countedUnit = ({ isSampled }: CallTree): string => (isSampled ? "sample" : "instruction");
 
+/** A weight is a sum of periods if the tree is of a perf event, and otherwise a count of samples or instructions. */
 function formatWeight(tree: CallTree, weight: number): string {
-  if (!tree.event) return plural(weight, unitOf(tree));
+  if (!tree.event) return plural(weight, countedUnit(tree));
   return isClockEvent(tree.event) ? formatDuration(weight) : `${formatCount(weight)} ${tree.event}`;
 }
 
-function useInverted(tree: CallTree | undefined): CallTree | undefined {
-  const [done, setDone] = useState<{ of: CallTree; inverted: CallTree }>();
+/** Inverts a tree in the engine's worker, so that callees become roots. It returns undefined until that is done. */
+function useInvertedTree(tree: CallTree | undefined): CallTree | undefined {
+  const [result, setResult] = useState<{ original: CallTree; inverted: CallTree }>();
   useEffect(() => {
+    if (!tree) return undefined;
     let isWanted = true;
-    if (tree)
-      callEngine((engine) => engine.invert(tree)).then(
-        (inverted) => isWanted && setDone({ of: tree, inverted }),
-        reportError,
-      );
-    return () => void (isWanted = false);
+    callEngine((engine) => engine.invert(tree)).then((inverted) => {
+      if (isWanted) setResult({ original: tree, inverted });
+    }, reportError);
+    return () => {
+      isWanted = false;
+    };
   }, [tree]);
-  return done?.of === tree ? done?.inverted : undefined;
+  return result?.original === tree ? result?.inverted : undefined;
+}
+
+/** Returns the node that the graph is zoomed to, whose stack the URL names, and a function to change it. */
+function useFocus(layout: FlameLayout): [number, (node: number) => void] {
+  const { tree } = layout;
+  const { focus: stack = [] } = view.value;
+  // Several nodes can have the same stack of names. The URL leads to the widest, but a click keeps to its own node.
+  const [clicked, setClicked] = useState<{ layout: FlameLayout; node: number }>();
+  const isClickedInUrl =
+    clicked?.layout === layout && stackOf(tree, clicked.node).join("\n") === stack.join("\n");
+  function setFocus(node: number): void {
+    setClicked({ layout, node });
+    navigate(viewWith({ focus: stackOf(tree, node) }));
+  }
+  return [isClickedInUrl ? clicked.node : findStack(layout, stack), setFocus];
+}
+
+function describeFrame(tree: CallTree, node: number, inverted: boolean): string {
+  const total = tree.total[node];
+  const calls = tree.calls[node];
+  const facts = [`${formatWeight(tree, total)} (${formatShare(total / tree.total[ROOT])})`];
+  if (node !== ROOT && !inverted) {
+    const self = tree.event ? formatWeight(tree, tree.self[node]) : formatCount(tree.self[node]);
+    facts.push(`${self} itself`);
+  }
+  if (calls > 0 && !inverted)
+    facts.push(`${plural(calls, "call")} of ${formatCount(total / calls)} on average`);
+  if (tree.inferred[node] === 1) facts.push("inferred: the trace does not show it being called");
+  return facts.join(" · ");
+}
+
+function describeMatches(tree: CallTree, matchedWeight: number): string {
+  if (!matchedWeight) return "No function matches";
+  return `Matches cover ${formatShare(matchedWeight / tree.total[ROOT])}: ${formatWeight(tree, matchedWeight)}`;
 }
 
 function FrameDetails({
-  layout: { tree },
+  tree,
   node,
   inverted,
 }: {
-  layout: FlameLayout;
+  tree: CallTree;
   node: number;
   inverted: boolean;
 }): JSX.Element {
   const name = frameName(tree, node);
-  const facts = [
-    `${formatWeight(tree, tree.total[node])} (${formatShare(tree.total[node] / tree.total[0])})`,
-    node > 0 &&
-      !inverted &&
-      `${tree.event ? formatWeight(tree, tree.self[node]) : formatCount(tree.self[node])} itself`,
-    tree.calls[node] > 0 &&
-      !inverted &&
-      `${plural(tree.calls[node], "call")} of ${formatCount(tree.total[node] / tree.calls[node])} on average`,
-    tree.inferred[node] === 1 && "inferred: the trace does not show it being called",
-  ];
   return (
     <p class="frame-details" role="status">
-      <strong>{node ? <Link to={viewOfCode({ function: name })}>{name}</Link> : "All threads"}</strong>
-      {node > 0 && <span class="muted">{tree.functions[tree.function[node]].binary}</span>}
-      <span>{facts.filter(Boolean).join(" · ")}</span>
+      <strong>
+        {node !== ROOT ? <Link to={viewOfCode({ function: name })}>{name}</Link> : "All threads"}
+      </strong>
+      {node !== ROOT && <span class="muted">{tree.functions[tree.function[node]].binary}</span>}
+      <span>{describeFrame(tree, node, inverted)}</span>
     </p>
   );
 }
@@ -83,7 +117,7 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
   );
   return (
     <p class="legend muted">
-      {[...binaries].slice(0, MAX_IN_LEGEND).map(([image, name]) => (
+      {[...binaries].slice(0, MAX_BINARIES_IN_LEGEND).map(([image, name]) => (
         <span key={image}>
           <i style={{ background: frameColor(image, "", isDark.value) }} /> {name}
         </span>
@@ -94,41 +128,35 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
         </span>
       )}
       {tree.capped && <span>Stacks deeper than 1,024 frames are cut off.</span>}
-      <span class="grow hint">Width is {tree.event ?? `${unitOf(tree)}s`}. Click a frame to zoom.</span>
+      <span class="grow hint">Width is {tree.event ?? `${countedUnit(tree)}s`}. Click a frame to zoom.</span>
     </p>
   );
 }
 
-/** While it `isTurning`, the tree is still the upright one, and is not shown. */
-export function FlameExplorer({
-  tree,
-  inverted,
-  isTurning,
-}: {
+interface ExplorerProps {
   tree: CallTree;
   inverted: boolean;
+  /** While this is true, `tree` is still the upright one, and is not shown. */
   isTurning: boolean;
-}): JSX.Element {
-  const { search, focus: stack = [] } = view.value;
+}
+
+/** The graph with its toolbar and legend. The page that shows a snapshot uses it too. */
+export function FlameExplorer({ tree, inverted, isTurning }: ExplorerProps): JSX.Element {
+  const { search } = view.value;
   const layout = useMemo(() => layOutFlame(tree), [tree]);
   const matched = useMemo(() => {
     const matches = searchMatcher(search);
     return matches && tree.functions.map(({ name }) => matches(name));
   }, [tree, search]);
   const [pointed, setPointed] = useState<{ layout: FlameLayout; node?: number }>();
-  // Of several nodes with one stack of names, the URL leads to the widest, but a click stays on its own.
-  const [clicked, setClicked] = useState<{ layout: FlameLayout; node: number }>();
-  const isClicked = clicked?.layout === layout && stackOf(tree, clicked.node).join("\n") === stack.join("\n");
-  const focus = isClicked ? clicked.node : findStack(layout, stack);
+  const [focus, setFocus] = useFocus(layout);
   const cursor = pointed?.layout === layout ? pointed.node : undefined;
-  const found = matched && matchedTotal(layout, matched);
-
   useSnapshotPart(() => ({ tree, focus, end: layout.end[focus], inverted }));
 
-  function onFocus(node: number): void {
-    setClicked({ layout, node });
-    navigate(viewWith({ focus: stackOf(tree, node) }));
+  function moveCursor(node: number | undefined): void {
+    if (node !== cursor) setPointed({ layout, node });
   }
+
   return (
     <>
       <div class="toolbar">
@@ -142,28 +170,25 @@ export function FlameExplorer({
           />{" "}
           Inverted
         </label>
-        <button disabled={focus === 0} onClick={() => onFocus(0)}>
+        <button disabled={focus === ROOT} onClick={() => setFocus(ROOT)}>
           Reset zoom
         </button>
         <span class="muted grow" role="status">
-          {found !== undefined &&
-            (found
-              ? `Matches cover ${formatShare(found / tree.total[0])}: ${formatWeight(tree, found)}`
-              : "No function matches")}
+          {matched && describeMatches(tree, matchedTotal(layout, matched))}
         </span>
       </div>
       {isTurning ? (
         <Empty title="Inverting…" />
       ) : (
         <>
-          <FrameDetails layout={layout} node={cursor ?? focus} inverted={inverted} />
+          <FrameDetails tree={tree} node={cursor ?? focus} inverted={inverted} />
           <FlameGraph
             layout={layout}
             focus={focus}
             cursor={cursor}
             matched={matched}
-            onCursor={(node) => node !== cursor && setPointed({ layout, node })}
-            onFocus={onFocus}
+            onCursor={moveCursor}
+            onFocus={setFocus}
           />
           <Legend tree={tree} />
         </>
@@ -174,10 +199,10 @@ export function FlameExplorer({
 
 export function FlameTab({ result: { summary } }: { result: ProgressiveResult }): JSX.Element {
   const { inverted = false } = view.value;
-  const turned = useInverted(inverted ? summary.tree : undefined);
-  const tree = inverted ? (turned ?? summary.tree) : summary.tree;
-  return tree?.total[0] ? (
-    <FlameExplorer tree={tree} inverted={inverted} isTurning={inverted && !turned} />
+  const invertedTree = useInvertedTree(inverted ? summary.tree : undefined);
+  const tree = invertedTree ?? summary.tree;
+  return tree?.total[ROOT] ? (
+    <FlameExplorer tree={tree} inverted={inverted} isTurning={inverted && !invertedTree} />
   ) : (
     <Empty title="Joining the call stacks…" />
   );

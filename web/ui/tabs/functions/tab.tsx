@@ -1,8 +1,12 @@
+// The Functions tab: a table of every function in the selection with its counts, which can be searched and sorted.
+// If the URL names a function as its `subject`, that function's callers and callees are shown below the table.
+
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { hasLatency } from "../../../analyses/common/cost-columns.ts";
 import { functionReport } from "../../../analyses/profile/columns.ts";
 import { formatCount, plural } from "../../../base/format.ts";
+import type { Summary } from "../../../engine/index.ts";
 import { tableText } from "../../../export/text-tables.ts";
 import { LongTable } from "../../components/long-table.tsx";
 import { arrangeRows } from "../../components/report-rows.ts";
@@ -12,30 +16,37 @@ import type { ProgressiveResult } from "../../state/capture.ts";
 import { useEstimatedCounts, useQuery } from "../../state/query.ts";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { navigate, view, viewWith } from "../../state/view.ts";
-import { Relatives } from "./relatives.tsx";
+import { CallersAndCallees } from "./callers-and-callees.tsx";
 
-/** The table of SPE has no room for these, unless a link sorts by one. */
-const ONLY_IN_COPIES = ["percent", "execution_latency", "latency", "latency_percent"];
+/** A table with latencies has no room for these columns, unless it is sorted by one. Saved copies have them. */
+const EXPORT_ONLY_KEYS = ["percent", "execution_latency", "latency", "latency_percent"];
+
+/** Returns the key of the column by which a summary's functions are ordered, the heaviest first. */
+function weightColumnKey(summary: Summary): string {
+  if (hasLatency(summary)) return "execution_percent";
+  return summary.has.periods ? "period" : summary.unit;
+}
 
 export function FunctionsTab({ result: { summary } }: { result: ProgressiveResult }): JSX.Element {
-  const weightKey = hasLatency(summary) ? "execution_percent" : summary.has.periods ? "period" : summary.unit;
-  const { search, sort: { key, descending } = { key: weightKey, descending: true } } = view.value;
-  const { subject, axis } = view.value;
+  const { search, sort, subject, axis } = view.value;
+  const weightKey = weightColumnKey(summary);
+  const { key, descending } = sort ?? { key: weightKey, descending: true };
   const times = useQuery("functionTimes", { axis }, summary.has.exactCounts);
-  const report = useEstimatedCounts(useMemo(() => functionReport(summary, times), [summary, times]));
+  const unscaledReport = useMemo(() => functionReport(summary, times), [summary, times]);
+  const report = useEstimatedCounts(unscaledReport);
   const columns = useMemo(
     () =>
       report.columns.filter(
-        (column) => !hasLatency(summary) || column.key === key || !ONLY_IN_COPIES.includes(column.key),
+        (column) => !hasLatency(summary) || column.key === key || !EXPORT_ONLY_KEYS.includes(column.key),
       ),
     [report, key],
   );
-  // They come with the heaviest first.
-  const isInOrder = key === weightKey && descending;
+  const isAlreadySorted = key === weightKey && descending;
   const rows = useMemo(
-    () => arrangeRows(report, search, isInOrder ? undefined : { key, descending }),
+    () => arrangeRows(report, search, isAlreadySorted ? undefined : { key, descending }),
     [report, search, key, descending],
   );
+  const offersCallers = summary.tree && summary.has.exactCounts && !subject;
   useSnapshotPart(() => ({ ...report, columns, title: "Functions", rows }));
   return (
     <>
@@ -44,10 +55,7 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
         <span class="muted grow">
           {rows.length < report.rows.length && `${formatCount(rows.length)} of `}
           {plural(report.rows.length, "function")}
-          {summary.tree &&
-            summary.has.exactCounts &&
-            !subject &&
-            ". A count with callees leads to the callers and callees."}
+          {offersCallers && ". A count with callees leads to the callers and callees."}
         </span>
         <SaveButtons name="Functions" tsv={() => tableText("tsv", report.columns, rows)} />
       </div>
@@ -59,12 +67,12 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
           rowsAt={(first, count) => rows.slice(first, first + count)}
           sort={{ key, descending }}
           samplesOf={({ name, binary }) => ({ functions: [name], binaries: [binary] })}
-          onSort={(sort) => navigate(viewWith({ sort }))}
+          onSort={(next) => navigate(viewWith({ sort: next }))}
         />
       ) : (
         <Empty title="No function in the selection has that name.">Try a part of it.</Empty>
       )}
-      {subject && times && <Relatives subject={subject} times={times} />}
+      {subject && times && <CallersAndCallees subject={subject} times={times} />}
     </>
   );
 }

@@ -1,3 +1,6 @@
+// The Health tab, which says how far a capture can be trusted. It shows the capture's findings (problems, each with
+// its fix), what became of the trace's bytes, the gaps that could not be decoded, and how each CPU was set up.
+
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { accountReport, cpuTopologyReport, gapReport } from "../../../analyses/health/columns.ts";
@@ -11,7 +14,8 @@ import type { OpenCapture } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
 import { Findings } from "../../components/problems.tsx";
 
-function Bytes({ account, total }: { account: Account; total: number }): JSX.Element {
+/** Accounts for every byte of the trace: how many were decoded, and why the others were not. */
+function TraceBytes({ account, total }: { account: Account; total: number }): JSX.Element {
   const report = useMemo(() => accountReport(account), [account]);
   return (
     <TableCard
@@ -23,17 +27,35 @@ function Bytes({ account, total }: { account: Account; total: number }): JSX.Ele
   );
 }
 
-function Results({
+/** Describes how tracing was configured, once for each group of CPUs that were configured alike. */
+function RecordingSetups({ setups }: Pick<HealthReport["topology"], "setups">): JSX.Element {
+  return (
+    <Card title="How it was set up">
+      <dl class="facts setups">
+        {setups.map(({ cpus, text }) => (
+          <div key={text}>
+            <dt>{formatCpus(cpus)}</dt>
+            <dd>{text}</dd>
+          </div>
+        ))}
+      </dl>
+    </Card>
+  );
+}
+
+function HealthCards({
   info,
   healthReport: { findings, account, places, topology },
 }: {
   info: OpenCapture;
   healthReport: HealthReport;
 }): JSX.Element {
-  const [gaps, cpus] = useMemo(
-    () => [gapReport(places), cpuTopologyReport(topology.cpus)] as const,
+  const reports = useMemo(
+    () => ({ gaps: gapReport(places), cpus: cpuTopologyReport(topology.cpus) }),
     [places, topology],
   );
+  const notes = findings.filter(({ severity }) => severity === "note");
+  // Missing binaries go last, because there can be many of them.
   const warnings = findings
     .filter(({ severity }) => severity === "warning")
     .sort((a, b) => Number(a.id === "missing-binary") - Number(b.id === "missing-binary"));
@@ -44,30 +66,17 @@ function Results({
           <strong>No problems.</strong> Nothing was found to be lost, damaged or missing.
         </p>
       )}
-      {account && info.traceBytes > 0 && <Bytes account={account} total={info.traceBytes} />}
+      {account && info.traceBytes > 0 && <TraceBytes account={account} total={info.traceBytes} />}
       <Findings title="Problems" findings={warnings} detailed />
-      <Findings
-        title="Good to know"
-        findings={findings.filter(({ severity }) => severity === "note")}
-        detailed
-      />
-      {places.length > 0 && <TableCard title="Gaps" wide report={gaps} />}
+      <Findings title="Good to know" findings={notes} detailed />
+      {places.length > 0 && <TableCard title="Gaps" wide report={reports.gaps} />}
       {topology.cpus.length > 0 && (
         <>
           <div class="column">
-            <TableCard title="Topology" report={cpus} />
+            <TableCard title="Topology" report={reports.cpus} />
           </div>
           <div class="column">
-            <Card title="How it was set up">
-              <dl class="facts setups">
-                {topology.setups.map(({ cpus: own, text }) => (
-                  <div key={text}>
-                    <dt>{formatCpus(own)}</dt>
-                    <dd>{text}</dd>
-                  </div>
-                ))}
-              </dl>
-            </Card>
+            <RecordingSetups setups={topology.setups} />
           </div>
         </>
       )}
@@ -77,5 +86,5 @@ function Results({
 
 export function HealthTab({ info }: { info: OpenCapture }): JSX.Element {
   const healthReport = useQuery("healthReport", {});
-  return healthReport ? <Results info={info} healthReport={healthReport} /> : <Pending />;
+  return healthReport ? <HealthCards info={info} healthReport={healthReport} /> : <Pending />;
 }

@@ -1,3 +1,6 @@
+// The two panes on the right of the Instructions tab, which show where the current instruction is: its source lines,
+// and the call stack at the moment when it ran.
+
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Listing } from "../../../analyses/calls/listing.ts";
@@ -8,12 +11,38 @@ import { FileButton } from "../../components/file-button.tsx";
 import { Link, viewOfCall } from "../../components/links.tsx";
 import { Notes } from "../../components/pending.tsx";
 
+function centreSelectedLine(pane: HTMLElement): void {
+  const line = pane.querySelector(".selected")?.getBoundingClientRect();
+  const viewport = pane.getBoundingClientRect();
+  if (line) pane.scrollTop += line.top - viewport.top - viewport.height / 2;
+}
+
+function SourceLines({ source }: { source: NonNullable<Listing["source"]> }): JSX.Element {
+  return (
+    <table aria-label={source.file}>
+      <caption>{source.file}</caption>
+      <tbody>
+        {source.lines.map((text, n) => {
+          const isCurrent = source.firstLine + n === source.line;
+          return (
+            <tr key={n} aria-current={isCurrent || undefined} class={isCurrent ? "selected" : undefined}>
+              <th scope="row" class="number">
+                {source.firstLine + n}
+              </th>
+              <td class="text code">{text}</td>
+            </tr>
+          );
+        })}
+      </tbody>
+    </table>
+  );
+}
+
+/** The source around the current instruction, or the reason why there is none. */
 export function SourceAround({ listing: { source, problem } }: { listing: Listing }): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const [element, row] = [pane.current, pane.current?.querySelector(".selected")?.getBoundingClientRect()];
-    const box = element?.getBoundingClientRect();
-    if (element && box && row) element.scrollTop += row.top - box.top - box.height / 2;
+    if (pane.current) centreSelectedLine(pane.current);
   }, [source?.file, source?.line]);
   return (
     <div ref={pane} class="pane source" tabIndex={0} role="region" aria-label="Source">
@@ -24,38 +53,36 @@ export function SourceAround({ listing: { source, problem } }: { listing: Listin
           <FileButton label="Add sources" folder />
         </p>
       )}
-      {!!source?.lines.length && (
-        <table aria-label={source.file}>
-          <caption>{source.file}</caption>
-          <tbody>
-            {source.lines.map((text, n) => {
-              const isCurrent = source.firstLine + n === source.line;
-              return (
-                <tr key={n} aria-current={isCurrent || undefined} class={isCurrent ? "selected" : undefined}>
-                  <th scope="row" class="number">
-                    {source.firstLine + n}
-                  </th>
-                  <td class="text code">{text}</td>
-                </tr>
-              );
-            })}
-          </tbody>
-        </table>
-      )}
+      {!!source?.lines.length && <SourceLines source={source} />}
     </div>
   );
 }
 
+/** A frame is inferred if the trace does not show the call that made it. */
+function StackFrame({ call }: { call: Listing["stack"][number] }): JSX.Element {
+  const isInferred = call.unseen === "start" || call.unseen === "both";
+  return (
+    <li class={isInferred ? "inferred" : undefined} title={call.unseen && UNSEEN[call.unseen]}>
+      {isPause(call.id) ? call.function : <Link to={viewOfCall(call)}>{call.function}</Link>}{" "}
+      <span class="muted">
+        {call.binary}
+        {isInferred && ", inferred"}
+      </span>
+    </li>
+  );
+}
+
+/** The call stack from the innermost frame outwards, beginning with the functions that were inlined. */
 export function Stack({ listing: { stack, rows, position, cpu } }: { listing: Listing }): JSX.Element {
-  const here = rows.find((row) => row.position === position);
+  const current = rows.find((row) => row.position === position);
   return (
     <section class="stack" aria-label="Stack" tabIndex={0}>
       <p class="muted small">
         <strong>Stack</strong> on CPU {cpu}
-        {here?.time !== undefined && ` at ~${formatTime(here.time)} s`}
+        {current?.time !== undefined && ` at ~${formatTime(current.time)} s`}
       </p>
       <ol>
-        {here?.frames.map(
+        {current?.frames.map(
           ({ inlined }) =>
             inlined && (
               <li key={inlined} class="muted">
@@ -63,22 +90,9 @@ export function Stack({ listing: { stack, rows, position, cpu } }: { listing: Li
               </li>
             ),
         )}
-        {stack.toReversed().map((call) => {
-          const isInferred = call.unseen === "start" || call.unseen === "both";
-          return (
-            <li
-              key={call.depth}
-              class={isInferred ? "inferred" : undefined}
-              title={call.unseen && UNSEEN[call.unseen]}
-            >
-              {isPause(call.id) ? call.function : <Link to={viewOfCall(call)}>{call.function}</Link>}{" "}
-              <span class="muted">
-                {call.binary}
-                {isInferred && ", inferred"}
-              </span>
-            </li>
-          );
-        })}
+        {stack.toReversed().map((call) => (
+          <StackFrame key={call.depth} call={call} />
+        ))}
       </ol>
     </section>
   );

@@ -1,13 +1,16 @@
+// The two toolbars of the Instructions tab. The first steps through a thread's trace by instruction, line or call,
+// or to an address. The second chooses the thread, and has a slider over all the instructions that it ran.
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Listing } from "../../../analyses/calls/listing.ts";
 import type { StepKind } from "../../../analyses/calls/steps.ts";
 import { formatCount, formatHex } from "../../../base/format.ts";
 import { ButtonPair } from "../../components/button-pair.tsx";
-import { deadEnd, goTo, goToPacket, takeStep } from "./steps.ts";
+import { stepFailure, goTo, goToPacket, takeStep } from "./steps.ts";
 import { viewWith, navigate } from "../../state/view.ts";
 
-/** With Shift, a key steps back. */
+/** The kinds of step. `name` completes "Step forward …", and `key` is the shortcut, which steps back with Shift. */
 export const STEPS: { kind: StepKind; title: string; name: string; key: string }[] = [
   { kind: "instruction", title: "Instruction", name: "by instruction", key: "I" },
   { kind: "line", title: "Line", name: "by line", key: "L" },
@@ -15,13 +18,14 @@ export const STEPS: { kind: StepKind; title: string; name: string; key: string }
   { kind: "out", title: "Out", name: "out of the call", key: "U" },
 ];
 
-/** The browser lays out every option, open or not. */
+/** The list of threads is limited, because the browser lays out every option even while the list is closed. */
 const MAX_THREADS = 500;
 
 function ThreadChoice({ thread, threads }: Pick<Listing, "thread" | "threads">): JSX.Element {
   const isCurrent = ({ tid }: typeof thread): boolean => tid === thread.tid;
-  const first = threads.slice(0, MAX_THREADS);
-  const more = threads.slice(MAX_THREADS).filter((each) => !isCurrent(each)).length;
+  const firstThreads = threads.slice(0, MAX_THREADS);
+  const listed = firstThreads.some(isCurrent) ? firstThreads : [thread, ...firstThreads];
+  const unlistedCount = threads.slice(MAX_THREADS).filter((other) => !isCurrent(other)).length;
   return (
     <select
       class="search"
@@ -29,32 +33,60 @@ function ThreadChoice({ thread, threads }: Pick<Listing, "thread" | "threads">):
       value={thread.tid}
       onChange={(event) => navigate(viewWith({ step: { tid: Number(event.currentTarget.value) } }))}
     >
-      {(first.some(isCurrent) ? first : [thread, ...first]).map(({ tid, name }) => (
+      {listed.map(({ tid, name }) => (
         <option key={tid} value={tid}>
           {name || "Thread"} ({tid})
         </option>
       ))}
-      {more > 0 && <option disabled>A filter reaches {formatCount(more)} more</option>}
+      {unlistedCount > 0 && <option disabled>A filter reaches {formatCount(unlistedCount)} more</option>}
     </select>
   );
 }
 
-export function StepControls({
-  listing: { thread, threads, position, rows },
-}: {
-  listing: Listing;
-}): JSX.Element {
-  const { tid, instructions } = thread;
+/** Matches an address of up to 64 bits, with or without `0x`, and captures its digits. */
+const HEX_ADDRESS = /^\s*(?:0x)?([\da-f]{1,16})\s*$/i;
+
+/** Steps to another execution of the typed address, or of the current instruction if none is typed. */
+function AddressSearch({ listing: { thread, position, rows } }: { listing: Listing }): JSX.Element {
   const [typed, setTyped] = useState("");
+  const currentAddress = rows.find((row) => row.position === position)?.address ?? 0n;
+
   function find(backwards: boolean): void {
-    const [isHex, digits] = /^\s*(?:0x)?([\da-f]{1,16})\s*$/i.exec(typed) ?? [];
-    if (typed.trim() && !isHex) deadEnd.value = "Give the address in hexadecimal, such as 0x400a10.";
-    else
-      takeStep(
-        { tid, position },
-        { kind: "address", backwards, address: digits ? BigInt(`0x${digits}`) : undefined },
-      );
+    const digits = HEX_ADDRESS.exec(typed)?.[1];
+    if (typed.trim() && !digits) {
+      stepFailure.value = "Give the address in hexadecimal, such as 0x400a10.";
+      return;
+    }
+    const address = digits ? BigInt(`0x${digits}`) : undefined;
+    takeStep({ tid: thread.tid, position }, { kind: "address", backwards, address });
   }
+
+  function findOnEnter(event: KeyboardEvent): void {
+    if (event.key === "Enter") find(event.shiftKey);
+  }
+
+  return (
+    <ButtonPair
+      labels={["Previous execution", "Next execution"]}
+      hints={["Previous execution (Shift+N)", "Next execution (N)"]}
+      onStep={find}
+    >
+      <input
+        aria-label="Address to find"
+        title="An address, as linked or at run time"
+        placeholder={formatHex(currentAddress)}
+        value={typed}
+        spellcheck={false}
+        onInput={(event) => setTyped(event.currentTarget.value)}
+        onKeyDown={findOnEnter}
+      />
+    </ButtonPair>
+  );
+}
+
+export function StepControls({ listing }: { listing: Listing }): JSX.Element {
+  const { thread, threads, position } = listing;
+  const { tid, instructions } = thread;
   return (
     <>
       <div class="toolbar steps">
@@ -68,23 +100,9 @@ export function StepControls({
             <span>{title}</span>
           </ButtonPair>
         ))}
-        <ButtonPair
-          labels={["Previous execution", "Next execution"]}
-          hints={["Previous execution (Shift+N)", "Next execution (N)"]}
-          onStep={find}
-        >
-          <input
-            aria-label="Address to find"
-            title="An address, as linked or at run time"
-            placeholder={formatHex(rows.find((row) => row.position === position)?.address ?? 0n)}
-            value={typed}
-            spellcheck={false}
-            onInput={(event) => setTyped(event.currentTarget.value)}
-            onKeyDown={(event) => event.key === "Enter" && find(event.shiftKey)}
-          />
-        </ButtonPair>
+        <AddressSearch listing={listing} />
         <span class="grow dead-end" role="status">
-          {deadEnd.value}
+          {stepFailure.value}
         </span>
         <button
           title="The packet that shows this instruction to have run"
@@ -95,7 +113,7 @@ export function StepControls({
       </div>
       <div class="toolbar steps">
         <ThreadChoice thread={thread} threads={threads} />
-        <button onClick={() => goTo(tid, 0, false)}>Start</button>
+        <button onClick={() => goTo(tid, 0, { replace: false })}>Start</button>
         <input
           type="range"
           class="grow"
@@ -104,7 +122,7 @@ export function StepControls({
           value={position}
           onChange={(event) => goTo(tid, Math.round(event.currentTarget.valueAsNumber))}
         />
-        <button onClick={() => goTo(tid, instructions - 1, false)}>End of thread</button>
+        <button onClick={() => goTo(tid, instructions - 1, { replace: false })}>End of thread</button>
         <span class="muted one-line">
           Instruction {formatCount(position + 1)} of {formatCount(instructions)}
         </span>

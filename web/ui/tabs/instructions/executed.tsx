@@ -1,3 +1,7 @@
+// The table of the Instructions tab: the instructions that a thread ran just before and after the current one, in
+// order and indented by call depth. A pause (time in which the thread's own code did not run) gets a row of its own.
+// The table never scrolls, but shows as many rows as fit.
+
 import type { JSX } from "preact";
 import { Fragment } from "preact";
 import { EXECUTED_COLUMNS } from "../../../analyses/calls/columns.ts";
@@ -9,28 +13,110 @@ import { formatInterpolated } from "../../components/call-text.ts";
 import { Link, viewOfCode } from "../../components/links.tsx";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 
-/** As in annotate.css. */
+/** This must match the height of a row in annotate.css. */
 export const ROW_PX = 22;
-const [INDENT_PX, MAX_INDENTS] = [8, 6];
+const CELL_PADDING_PX = 6;
+const INDENT_PX = 8;
+const MAX_INDENTS = 6;
+const COLUMN_COUNT = 5;
 
-const SHARED_KEYS = ["position", "pause", "address", "asm", "taken", "function", "source"];
+const SNAPSHOT_COLUMN_KEYS = ["position", "pause", "address", "asm", "taken", "function", "source"];
 
-const heightOf = (rows: Executed[]): number =>
-  ROW_PX * (rows.length + rows.filter(({ pause }) => pause).length);
+/** Returns the height of a table of these instructions, with its headings and a row for each pause. */
+function tableHeight(rows: Executed[]): number {
+  const pauseCount = rows.filter(({ pause }) => pause).length;
+  return ROW_PX * (1 + rows.length + pauseCount);
+}
 
-/** The rows that fit, with the present one in the middle unless the thread begins or ends too near. */
-function fitting({ rows, position }: Listing, height: number): Executed[] {
+/** Returns the rows that fit, with the current one in the middle unless the thread begins or ends too near. */
+function rowsThatFit({ rows, position }: Listing, height: number): Executed[] {
+  const fits = (from: number, until: number): boolean =>
+    from >= 0 && until <= rows.length && tableHeight(rows.slice(from, until)) <= height;
   let first = rows.findIndex((row) => row.position === position);
   let end = first + 1;
-  for (let hasGrown = true; hasGrown;) {
-    const fits = (from: number, until: number): boolean =>
-      from >= 0 && until <= rows.length && heightOf(rows.slice(from, until)) + ROW_PX <= height;
-    const before = end - first;
+  let previousCount = 0;
+  while (end - first > previousCount) {
+    previousCount = end - first;
     if (fits(first - 1, end)) first--;
     if (fits(first, end + 1)) end++;
-    hasGrown = end - first > before;
   }
   return rows.slice(first, end);
+}
+
+/** Shortens a target such as `0x400a10 <name>` to the name if it is another function, and otherwise to the address. */
+function shortAssembly({ asm, callee }: Executed): string | undefined {
+  return callee ? asm?.replace(/0x\w+ <(.*)>$/, "$1") : asm?.replace(/ <.*>$/, "");
+}
+
+function Headings(): JSX.Element {
+  return (
+    <thead>
+      <tr>
+        <th scope="col" class="position">
+          No.
+        </th>
+        <th scope="col" class="text function">
+          Function
+        </th>
+        <th scope="col" class="text at">
+          Address
+        </th>
+        <th scope="col" class="text">
+          Instruction
+        </th>
+        <th scope="col" class="text place">
+          Source
+        </th>
+      </tr>
+    </thead>
+  );
+}
+
+function PauseRow({ row, axis }: { row: Executed; axis: Listing["axis"] }): JSX.Element {
+  return (
+    <tr class="pause">
+      <td colSpan={COLUMN_COUNT}>
+        {row.pause}
+        {!!row.pauseLength && `, ${formatInterpolated(axis, row.pauseLength)}`}
+      </td>
+    </tr>
+  );
+}
+
+interface RowProps {
+  row: Executed;
+  isCurrent: boolean;
+  /** Whether the row above is in another function or at another depth of the stack. */
+  entersFunction: boolean;
+  /** How much deeper in the stack this row is than the shallowest in the table. */
+  relativeDepth: number;
+  onSelect: (position: number) => void;
+}
+
+function InstructionRow({ row, isCurrent, entersFunction, relativeDepth, onSelect }: RowProps): JSX.Element {
+  const classes = [isCurrent && "selected", entersFunction && "starts-block"];
+  const indent = CELL_PADDING_PX + Math.min(relativeDepth, MAX_INDENTS) * INDENT_PX;
+  function onClick({ target }: MouseEvent): void {
+    if (!(target instanceof HTMLAnchorElement)) onSelect(row.position);
+  }
+  return (
+    <tr aria-current={isCurrent || undefined} class={classes.filter(Boolean).join(" ")} onClick={onClick}>
+      <td class="muted">{formatCount(row.position + 1)}</td>
+      <td class="text" title={row.function} style={{ paddingLeft: `${indent}px` }}>
+        {entersFunction || isCurrent ? (
+          <Link to={viewOfCode(row)}>{row.function}</Link>
+        ) : (
+          <span class="muted">{row.function}</span>
+        )}
+      </td>
+      <td class="text code muted">{row.address.toString(16)}</td>
+      <td class="text code" title={row.asm}>
+        {shortAssembly(row)}
+        {row.taken !== undefined && <span class="direction">{row.taken ? "taken" : "not taken"}</span>}
+      </td>
+      <td class="text place">{cellText(SOURCE, row)}</td>
+    </tr>
+  );
 }
 
 export function ExecutedTable({
@@ -42,14 +128,14 @@ export function ExecutedTable({
   height: number;
   onSelect: (position: number) => void;
 }): JSX.Element {
-  const rows = fitting(listing, height);
+  const rows = rowsThatFit(listing, height);
   useSnapshotPart(() => ({
     title: "Executed instructions",
-    columns: EXECUTED_COLUMNS.filter(({ key }) => SHARED_KEYS.includes(key)),
+    columns: EXECUTED_COLUMNS.filter(({ key }) => SNAPSHOT_COLUMN_KEYS.includes(key)),
     rows,
     notes: [`The stack: ${listing.stack.map((call) => call.function).join(" > ")}`],
   }));
-  const least = Math.min(...rows.map(({ depth }) => depth));
+  const minDepth = Math.min(...rows.map(({ depth }) => depth));
   return (
     <table
       aria-label="Executed instructions"
@@ -58,68 +144,20 @@ export function ExecutedTable({
         "--count": formatCount(listing.thread.instructions).length,
       }}
     >
-      <thead>
-        <tr>
-          <th scope="col" class="position">
-            No.
-          </th>
-          <th scope="col" class="text function">
-            Function
-          </th>
-          <th scope="col" class="text at">
-            Address
-          </th>
-          <th scope="col" class="text">
-            Instruction
-          </th>
-          <th scope="col" class="text place">
-            Source
-          </th>
-        </tr>
-      </thead>
+      <Headings />
       <tbody>
-        {rows.map((row, n) => {
-          const isCurrent = row.position === listing.position;
-          const entersFunction = rows[n - 1]?.function !== row.function || rows[n - 1].depth !== row.depth;
-          return (
-            <Fragment key={row.position}>
-              {row.pause && (
-                <tr class="pause">
-                  <td colSpan={5}>
-                    {row.pause}
-                    {!!row.pauseLength && `, ${formatInterpolated(listing.axis, row.pauseLength)}`}
-                  </td>
-                </tr>
-              )}
-              <tr
-                aria-current={isCurrent || undefined}
-                class={[isCurrent && "selected", entersFunction && "starts-block"].filter(Boolean).join(" ")}
-                onClick={({ target }) => target instanceof HTMLAnchorElement || onSelect(row.position)}
-              >
-                <td class="muted">{formatCount(row.position + 1)}</td>
-                <td
-                  class="text"
-                  title={row.function}
-                  style={{ paddingLeft: `${6 + Math.min(row.depth - least, MAX_INDENTS) * INDENT_PX}px` }}
-                >
-                  {entersFunction || isCurrent ? (
-                    <Link to={viewOfCode(row)}>{row.function}</Link>
-                  ) : (
-                    <span class="muted">{row.function}</span>
-                  )}
-                </td>
-                <td class="text code muted">{row.address.toString(16)}</td>
-                <td class="text code" title={row.asm}>
-                  {row.callee ? row.asm?.replace(/0x\w+ <(.*)>$/, "$1") : row.asm?.replace(/ <.*>$/, "")}
-                  {row.taken !== undefined && (
-                    <span class="direction">{row.taken ? "taken" : "not taken"}</span>
-                  )}
-                </td>
-                <td class="text place">{cellText(SOURCE, row)}</td>
-              </tr>
-            </Fragment>
-          );
-        })}
+        {rows.map((row, n) => (
+          <Fragment key={row.position}>
+            {row.pause && <PauseRow row={row} axis={listing.axis} />}
+            <InstructionRow
+              row={row}
+              isCurrent={row.position === listing.position}
+              entersFunction={rows[n - 1]?.function !== row.function || rows[n - 1].depth !== row.depth}
+              relativeDepth={row.depth - minDepth}
+              onSelect={onSelect}
+            />
+          </Fragment>
+        ))}
       </tbody>
     </table>
   );

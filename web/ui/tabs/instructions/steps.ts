@@ -1,53 +1,70 @@
-/** Steps along a thread. Each starts where the one before ended, so they wait for each other. */
+// Moves the Instructions tab along a thread's trace, as a debugger steps but in either direction. The URL holds the
+// thread and the position, which is the number of instructions that the thread ran before the current one. Each step
+// starts where the one before ended, so steps wait for each other in a queue.
+
 import { signal } from "@preact/signals";
 import type { StepRequest } from "../../../analyses/calls/steps.ts";
 import { viewOfPacket } from "../../components/links.tsx";
 import { runQuery } from "../../state/query.ts";
 import { navigate, view, viewWith } from "../../state/view.ts";
 
-/** Why the last step led nowhere. */
-export const deadEnd = signal<string>();
+/** The message that says why the last step led nowhere. It is undefined after a step that succeeded. */
+export const stepFailure = signal<string>();
 
-/** A key that is held down repeats faster than a long step ends. */
-const MAX_WAITING = 8;
-let [queue, waiting] = [Promise.resolve(), 0];
+/** Further steps are dropped, because a key that is held down repeats faster than a long step ends. */
+const MAX_QUEUED_STEPS = 8;
+let queue = Promise.resolve();
+let queuedSteps = 0;
 
-export function goTo(tid: number, position: number, replace = true): void {
-  deadEnd.value = undefined;
+interface ThreadPosition {
+  tid: number;
+  position: number;
+}
+type Step = Omit<StepRequest, keyof ThreadPosition>;
+
+/** With `replace`, the move adds no entry to the browser's history. */
+export function goTo(tid: number, position: number, { replace = true } = {}): void {
+  stepFailure.value = undefined;
   navigate(viewWith({ step: { tid, position } }), { replace });
 }
 
-function reasonOf({ kind, backwards }: Pick<StepRequest, "kind" | "backwards">): string {
-  if (kind === "address")
+/** Returns the position in the URL, which can be ahead of the listing on screen, or `shown` if the URL has none. */
+export function latestPosition(shown: ThreadPosition): ThreadPosition {
+  const { step } = view.peek();
+  if (step?.position === undefined || step.position < 0) return shown;
+  return { tid: step.tid, position: step.position };
+}
+
+function describeFailure({ kind, backwards }: Step): string {
+  if (kind === "address") {
     return `This thread does not run that address ${backwards ? "before" : "after"} here.`;
+  }
   if (kind === "out") return `The trace does not show this call ${backwards ? "being made" : "returning"}.`;
   return `The thread's trace ${backwards ? "begins" : "ends"} here.`;
 }
 
-/** `shown` is where the listing stands, for a view that does not say. */
-export function takeStep(
-  shown: { tid: number; position: number },
-  how: Omit<StepRequest, "tid" | "position">,
-): void {
-  if (waiting >= MAX_WAITING) return;
-  waiting++;
+const isTabShown = (): boolean => view.peek().tab === "instructions";
+
+/** Queues a step. `shown` is the position of the listing on screen. */
+export function takeStep(shown: ThreadPosition, step: Step): void {
+  if (queuedSteps >= MAX_QUEUED_STEPS) return;
+  queuedSteps++;
   queue = queue.then(async () => {
-    const { tab, step } = view.peek();
-    const from =
-      step?.position !== undefined && step.position >= 0 ? { tid: step.tid, position: step.position } : shown;
-    if (tab === "instructions") {
-      await runQuery("step", { ...from, ...how }, (position) => {
-        if (position === undefined) deadEnd.value = reasonOf(how);
-        else if (view.peek().tab === tab) goTo(from.tid, position, how.kind !== "address");
+    if (isTabShown()) {
+      const from = latestPosition(shown);
+      await runQuery("step", { ...from, ...step }, (position) => {
+        if (position === undefined) stepFailure.value = describeFailure(step);
+        else if (isTabShown()) goTo(from.tid, position, { replace: step.kind !== "address" });
       });
     }
-    waiting--;
+    queuedSteps--;
   });
 }
 
+/** Opens the Packets tab at the packet that shows this instruction to have run. */
 export function goToPacket(tid: number, position: number): void {
   void runQuery("packetOfStep", { tid, position }, (offset) => {
-    if (offset === undefined) deadEnd.value = "No single packet shows this instruction.";
+    if (offset === undefined) stepFailure.value = "No single packet shows this instruction.";
     else navigate(viewOfPacket(offset));
   });
 }

@@ -1,3 +1,7 @@
+// The Instructions tab, which steps through a thread's trace like a debugger that can also go backwards. It fetches
+// a listing (the instructions around the position in the URL, with the source and the stack), lays out the panes
+// that show it, and turns keys and the wheel into steps.
+
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { Listing } from "../../../analyses/calls/listing.ts";
@@ -5,14 +9,16 @@ import { Pending } from "../../components/pending.tsx";
 import { rowsMovedByKey, useWheelRows } from "../../components/row-scrolling.ts";
 import { useSize } from "../../components/size.ts";
 import { useQuery } from "../../state/query.ts";
-import { goTo, takeStep } from "./steps.ts";
+import { goTo, latestPosition, takeStep } from "./steps.ts";
 import { view } from "../../state/view.ts";
 import { SourceAround, Stack } from "./context.tsx";
 import { StepControls, STEPS } from "./controls.tsx";
 import { ExecutedTable, ROW_PX } from "./executed.tsx";
 
-/** On either side of the position: enough for a tall window at a thread's end. */
-const ROWS = 80;
+/** The rows fetched on either side of the current one. One side must fill a tall window at a thread's end. */
+const FETCHED_ROWS = 80;
+/** Page Up and Page Down move by this many rows less than fit in the pane. */
+const PAGE_OVERLAP_ROWS = 2;
 const HELP =
   "The arrow keys step by instruction. L steps by line, O over calls, U out of the call, and N to the next execution. With Shift they step back.";
 
@@ -20,23 +26,25 @@ function Stepper({ listing }: { listing: Listing }): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
   const { height } = useSize(pane);
   const { tid, instructions } = listing.thread;
+  const shown = { tid, position: listing.position };
 
-  function moveBy(rows: number): void {
-    const asked = view.peek().step?.position;
-    const from = asked !== undefined && asked >= 0 ? asked : listing.position;
-    goTo(tid, Math.max(0, Math.min(from + rows, instructions - 1)));
+  function moveBy(rowCount: number): void {
+    const { position } = latestPosition(shown);
+    goTo(tid, Math.max(0, Math.min(position + rowCount, instructions - 1)));
   }
+
   function onKeyDown(event: KeyboardEvent): void {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
-    const page = Math.floor(height / ROW_PX) - 2;
-    const rows = rowsMovedByKey(event.key, page, instructions);
+    const pageRows = Math.floor(height / ROW_PX) - PAGE_OVERLAP_ROWS;
+    const rowCount = rowsMovedByKey(event.key, pageRows, instructions);
     const letter = event.key.toUpperCase();
     const kind = letter === "N" ? "address" : STEPS.find(({ key }) => key === letter)?.kind;
-    if (rows) moveBy(rows);
-    else if (kind) takeStep({ tid, position: listing.position }, { kind, backwards: event.shiftKey });
+    if (rowCount) moveBy(rowCount);
+    else if (kind) takeStep(shown, { kind, backwards: event.shiftKey });
     else return;
     event.preventDefault();
   }
+
   const onWheel = useWheelRows(ROW_PX, moveBy);
 
   return (
@@ -65,6 +73,6 @@ function Stepper({ listing }: { listing: Listing }): JSX.Element {
 }
 
 export function InstructionsTab(): JSX.Element {
-  const listing = useQuery("listing", { ...view.value.step, before: ROWS, after: ROWS });
+  const listing = useQuery("listing", { ...view.value.step, before: FETCHED_ROWS, after: FETCHED_ROWS });
   return listing ? <Stepper listing={listing} /> : <Pending />;
 }

@@ -1,3 +1,6 @@
+// The card of the Memory tab that shows how long loads took. It has a histogram for each memory level that served
+// them, all over one logarithmic axis of cycles.
+
 import type { JSX } from "preact";
 import { LEVEL_NAMES } from "../../../analyses/common/cost-columns.ts";
 import type { LevelRow } from "../../../analyses/memory/query.ts";
@@ -5,48 +8,67 @@ import { formatCount, plural } from "../../../base/format.ts";
 import { Link, viewOfSamples } from "../../components/links.tsx";
 import { Card } from "../../components/text.tsx";
 
-/** The axis is logarithmic. Below 8 cycles a bar is one value. */
+/** An octave is a doubling of the latency. Below 8 cycles, a bar holds one value at most. */
 const BARS_PER_OCTAVE = 4;
-const barOf = (cycles: number): number => Math.floor(BARS_PER_OCTAVE * Math.log2(Math.max(1, cycles)));
-const startOf = (bar: number): number => Math.ceil(2 ** (bar / BARS_PER_OCTAVE));
+const MIN_BAR_PERCENT = 4;
+
+const barOfLatency = (cycles: number): number => Math.floor(BARS_PER_OCTAVE * Math.log2(Math.max(1, cycles)));
+const minLatencyOfBar = (bar: number): number => Math.ceil(2 ** (bar / BARS_PER_OCTAVE));
+
+interface HistogramProps {
+  row: LevelRow;
+  firstBar: number;
+  barCount: number;
+}
+
+function LevelHistogram({
+  row: { level, histograms, percentiles },
+  firstBar,
+  barCount,
+}: HistogramProps): JSX.Element {
+  const { p50, p99 } = percentiles.execution;
+  const bars = Array<number>(barCount).fill(0);
+  for (const [cycles, count] of histograms.execution) bars[barOfLatency(cycles) - firstBar] += count;
+  const maxCount = Math.max(...bars);
+  return (
+    <div>
+      <Link to={viewOfSamples({ ops: ["load"], levels: [level] })}>{LEVEL_NAMES[level]}</Link>
+      <div class="bars" role="img" aria-label={`Half take at most ${p50} cycles, and 99% at most ${p99}`}>
+        {bars.map((count, n) => (
+          <span key={n} title={`${plural(count, "load")} from ${minLatencyOfBar(firstBar + n)} cycles`}>
+            {count > 0 && <i style={{ height: `${Math.max(MIN_BAR_PERCENT, (100 * count) / maxCount)}%` }} />}
+          </span>
+        ))}
+      </div>
+    </div>
+  );
+}
 
 export function Histograms({ levels }: { levels: LevelRow[] }): JSX.Element {
-  const used = levels.flatMap(({ histograms }) => [...histograms.execution.keys()].map(barOf));
-  const first = BARS_PER_OCTAVE * Math.floor(Math.min(...used) / BARS_PER_OCTAVE);
-  const length = BARS_PER_OCTAVE * (Math.floor(Math.max(...used) / BARS_PER_OCTAVE) + 1) - first;
+  // The axis covers whole octaves, from the fastest load of any level to the slowest.
+  const usedBars = levels.flatMap(({ histograms }) => [...histograms.execution.keys()].map(barOfLatency));
+  const firstOctave = Math.floor(Math.min(...usedBars) / BARS_PER_OCTAVE);
+  const octaveCount = Math.floor(Math.max(...usedBars) / BARS_PER_OCTAVE) + 1 - firstOctave;
+  const firstBar = firstOctave * BARS_PER_OCTAVE;
   return (
     <Card
       title="Execution latency of loads, by level"
       action={<span class="muted small">cycles, each row to its own scale</span>}
     >
       <div class="histograms">
-        {levels.map(({ level, histograms, percentiles }) => {
-          const { p50, p99 } = percentiles.execution;
-          const bars = Array<number>(length).fill(0);
-          histograms.execution.forEach((count, bucket) => (bars[barOf(bucket) - first] += count));
-          const tallest = Math.max(...bars);
-          return (
-            <div key={level}>
-              <Link to={viewOfSamples({ ops: ["load"], levels: [level] })}>{LEVEL_NAMES[level]}</Link>
-              <div
-                class="bars"
-                role="img"
-                aria-label={`Half take at most ${p50} cycles, and 99% at most ${p99}`}
-              >
-                {bars.map((count, n) => (
-                  <span key={n} title={`${plural(count, "load")} from ${startOf(first + n)} cycles`}>
-                    {count > 0 && <i style={{ height: `${Math.max(4, (100 * count) / tallest)}%` }} />}
-                  </span>
-                ))}
-              </div>
-            </div>
-          );
-        })}
+        {levels.map((row) => (
+          <LevelHistogram
+            key={row.level}
+            row={row}
+            firstBar={firstBar}
+            barCount={octaveCount * BARS_PER_OCTAVE}
+          />
+        ))}
         <div>
           <span />
           <div class="octaves muted">
-            {Array.from({ length: length / BARS_PER_OCTAVE }, (_, n) => (
-              <span key={n}>{formatCount(startOf(first + n * BARS_PER_OCTAVE))}</span>
+            {Array.from({ length: octaveCount }, (_, n) => (
+              <span key={n}>{formatCount(minLatencyOfBar(firstBar + n * BARS_PER_OCTAVE))}</span>
             ))}
           </div>
         </div>

@@ -1,3 +1,7 @@
+// The Memory tab, which shows what the sampled loads and stores cost, as `perf mem report` does. It has the latency
+// of each memory level, a heat map of address against time, and tables by variable, cache line, page, mapping and
+// NUMA node.
+
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import {
@@ -21,12 +25,15 @@ import { Empty } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 import { view } from "../../state/view.ts";
 
-const COSTS = ["samples", "execution_percent", "mean_execution"];
+/** The columns that nearly every table has. */
+const COST_KEYS = ["samples", "execution_percent", "mean_execution"];
 
-const sharedPass = (): DataOptions => ({ lineSize: view.value.lineSize, sharesPass: true });
+/** With these options, one pass over the samples answers all three of the tab's queries. */
+const sharedPassOptions = (): DataOptions => ({ lineSize: view.value.lineSize, sharesPass: true });
 
-function Tables({ memory }: { memory: Memory }): JSX.Element {
-  const lines = useQuery("cacheLines", { ...sharedPass(), limit: REQUESTED_ROWS });
+/** The tables that group the samples by the data that they accessed. */
+function DataTables({ memory }: { memory: Memory }): JSX.Element {
+  const lines = useQuery("cacheLines", { ...sharedPassOptions(), limit: REQUESTED_ROWS });
   const lineReport = useMemo(() => lines && truncationNotes(cacheLineReport(lines)), [lines]);
   const reports = useMemo(
     () => ({
@@ -38,14 +45,14 @@ function Tables({ memory }: { memory: Memory }): JSX.Element {
     }),
     [memory],
   );
-  const ofPage = (row: PageRow): Filter => filterOfPage(row, memory.pageSize);
+  const samplesOfPage = (row: PageRow): Filter => filterOfPage(row, memory.pageSize);
   return (
     <>
       <TableCard
         title="Variables"
         wide
         report={reports.data}
-        keys={["symbol", "mapping", ...COSTS, "loads", "stores", "waits_for", "tlb_walks"]}
+        keys={["symbol", "mapping", ...COST_KEYS, "loads", "stores", "waits_for", "tlb_walks"]}
         samplesOf={({ symbol, mapping }) => (symbol ? { data: [symbol], mappings: [mapping] } : undefined)}
       />
       {lines && lineReport && (
@@ -53,7 +60,7 @@ function Tables({ memory }: { memory: Memory }): JSX.Element {
           title="Cache lines"
           wide
           report={lineReport}
-          keys={["line", "symbol", "sharing", ...COSTS, "threads", "writes", "pid"]}
+          keys={["line", "symbol", "sharing", ...COST_KEYS, "threads", "writes", "pid"]}
           samplesOf={(line) => filterOfLine(line, lines.lineSize)}
         />
       )}
@@ -61,8 +68,8 @@ function Tables({ memory }: { memory: Memory }): JSX.Element {
         title="Pages of 4 KiB"
         wide
         report={reports.pages}
-        keys={["page", "symbol", "mapping", ...COSTS, "waits_for", "pid"]}
-        samplesOf={ofPage}
+        keys={["page", "symbol", "mapping", ...COST_KEYS, "waits_for", "pid"]}
+        samplesOf={samplesOfPage}
       />
       {reports.walks.rows.length > 0 && (
         <TableCard
@@ -70,21 +77,21 @@ function Tables({ memory }: { memory: Memory }): JSX.Element {
           wide
           report={reports.walks}
           keys={["page", "symbol", "mapping", "samples", "tlb_walks", "walk_latency", "pid"]}
-          samplesOf={ofPage}
+          samplesOf={samplesOfPage}
         />
       )}
       <TableCard
         title="Mappings"
         wide
         report={reports.mappings}
-        keys={["mapping", "kind", ...COSTS, "loads", "stores", "waits_for"]}
+        keys={["mapping", "kind", ...COST_KEYS, "loads", "stores", "waits_for"]}
         samplesOf={({ mapping }) => ({ mappings: [mapping] })}
       />
       <TableCard
         title="Local and remote loads"
         wide
         report={reports.nodes}
-        keys={["locality", "cpu_node", "memory_node", ...COSTS, "from_memory"]}
+        keys={["locality", "cpu_node", "memory_node", ...COST_KEYS, "from_memory"]}
         samplesOf={({ locality, cpuNode }) =>
           locality === "remote" && cpuNode === undefined ? { levels: ["remote"] } : undefined
         }
@@ -94,8 +101,8 @@ function Tables({ memory }: { memory: Memory }): JSX.Element {
 }
 
 export function MemoryTab(): JSX.Element {
-  const memory = useQuery("memory", { ...sharedPass(), limit: REQUESTED_ROWS });
-  const map = useQuery("heatMap", sharedPass());
+  const memory = useQuery("memory", { ...sharedPassOptions(), limit: REQUESTED_ROWS });
+  const map = useQuery("heatMap", sharedPassOptions());
   const levels = useMemo(() => memory && levelReport(memory), [memory]);
   if (!memory || !levels) return <Pending />;
   if (!memory.data.length && !memory.levels.length) {
@@ -119,7 +126,7 @@ export function MemoryTab(): JSX.Element {
         </>
       )}
       {map?.rows.length ? <AddressHeatMap map={map} /> : null}
-      <Tables memory={memory} />
+      <DataTables memory={memory} />
     </Cards>
   );
 }

@@ -1,3 +1,6 @@
+// The "Operations and events" tab. One table groups the samples by type of operation (load, store, branch and so
+// on), and the other by the events that they caused, such as cache misses. Each row links to its samples.
+
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { eventReport, operationReport } from "../../../analyses/operations/columns.ts";
@@ -13,7 +16,8 @@ export function OperationsTab(): JSX.Element {
     [result],
   );
   if (!reports) return <Pending />;
-  const events = view.value.filter?.events ?? [];
+  // The link of an event adds it to the events that the filter already asks for.
+  const filteredEvents = view.value.filter?.events ?? [];
   return (
     <Cards>
       <TableCard
@@ -30,7 +34,7 @@ export function OperationsTab(): JSX.Element {
         rows={Infinity}
         report={reports.events}
         keys={["event", "samples", "rate", "among", "execution_percent", "mean_execution"]}
-        samplesOf={({ name }) => ({ events: [...new Set([...events, name])] })}
+        samplesOf={({ name }) => ({ events: [...new Set([...filteredEvents, name])] })}
       />
     </Cards>
   );

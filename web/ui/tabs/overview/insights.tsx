@@ -1,3 +1,6 @@
+// The card of insights at the top of the Overview tab. An insight is a piece of advice about the recorded program: a
+// figure, a sentence, and a link to the tab that shows the evidence.
+
 import type { JSX } from "preact";
 import { bestOf, type Evidence, type Insight } from "../../../analyses/common/insight.ts";
 import { formatShare } from "../../../base/format.ts";
@@ -9,15 +12,15 @@ import { hasCapability, isBusy, isSummarizing } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
 import { view, viewOfTab, viewWithFilter } from "../../state/view.ts";
 
-function viewOf(evidence: Evidence): View {
+function viewOfEvidence(evidence: Evidence): View {
   if ("function" in evidence) return viewOfCode(evidence);
   if ("call" in evidence) return viewOfCall(evidence.call);
   if ("line" in evidence) return viewOfTab("sharing", { at: evidence.line });
-  return "stack" in evidence
-    ? viewOfTab("flame", { focus: evidence.stack })
-    : viewWithFilter({ tids: [evidence.tid] });
+  if ("stack" in evidence) return viewOfTab("flame", { focus: evidence.stack });
+  return viewWithFilter({ tids: [evidence.tid] });
 }
 
+/** The content of one insight. The page that shows a snapshot uses it too. */
 export function InsightText({
   figure,
   text,
@@ -37,41 +40,45 @@ export function InsightText({
   );
 }
 
-export function Insights({
-  insights,
-  caveats,
-  otherwise,
-}: {
+interface InsightsProps {
   insights: Insight[];
   caveats?: string[];
-  otherwise?: string;
-}): JSX.Element {
+  /** This is shown if there are no insights. */
+  emptyText?: string;
+}
+
+function Insights({ insights, caveats, emptyText }: InsightsProps): JSX.Element {
   return (
     <section class="card insights wide" aria-label="Insights">
       {insights.map(({ share, figure = formatShare(share), text, advice, evidence }) => (
-        <Link key={text} class="insight" to={viewOf(evidence)}>
+        <Link key={text} class="insight" to={viewOfEvidence(evidence)}>
           <InsightText figure={figure} text={text} advice={advice} />
         </Link>
       ))}
-      {!insights.length && otherwise && <p class="note">{otherwise}</p>}
+      {!insights.length && emptyText && <p class="note">{emptyText}</p>}
       <Notes notes={caveats} />
     </section>
   );
 }
 
-/** Those of the summary are there at once. Those that take a replay say more, and wait for the counts. */
-export function TraceInsights({ first }: { first: Insight[] }): JSX.Element {
+/**
+ * Shows the insights that come with the summary at once. The insights about single calls say more, but they take a
+ * replay of the trace, which waits until the summary is complete.
+ */
+export function TraceInsights({ fromSummary }: { fromSummary: Insight[] }): JSX.Element {
   const hasCalls = hasCapability("exactCounts");
-  const later = useQuery("callInsights", { axis: view.value.axis }, hasCalls && !isSummarizing.value) ?? [];
-  return <Insights insights={bestOf(first, hasCalls ? later : [])} />;
+  const fromCalls =
+    useQuery("callInsights", { axis: view.value.axis }, hasCalls && !isSummarizing.value) ?? [];
+  return <Insights insights={bestOf(fromSummary, hasCalls ? fromCalls : [])} />;
 }
 
-const ALL_WELL =
+const NOTHING_STANDS_OUT =
   "Nothing stands out: no DRAM or remote load, shared line, TLB walk, mispredict or atomic takes a notable share of the execution latency.";
 
+/** Shows what the latency of the sampled operations is mostly spent on. */
 export function SampleInsights(): JSX.Element {
   const diagnosis = useQuery("diagnose", { lineSize: view.value.lineSize }, !isSummarizing.value);
-  if (!diagnosis && isBusy.value) return <Insights insights={[]} otherwise="Looking for what is slow…" />;
+  if (!diagnosis && isBusy.value) return <Insights insights={[]} emptyText="Looking for what is slow…" />;
   if (!diagnosis) {
     return (
       <section class="card wide" aria-label="Insights">
@@ -79,5 +86,7 @@ export function SampleInsights(): JSX.Element {
       </section>
     );
   }
-  return <Insights {...diagnosis} otherwise={diagnosis.caveats.length ? "No insights." : ALL_WELL} />;
+  return (
+    <Insights {...diagnosis} emptyText={diagnosis.caveats.length ? "No insights." : NOTHING_STANDS_OUT} />
+  );
 }

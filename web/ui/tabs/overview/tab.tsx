@@ -1,14 +1,15 @@
+// The Overview tab, which a capture opens on. From the top, it shows insights (advice about the program), the
+// capture's problems, the selection's counts broken down in several ways, and facts about the file.
+
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { BREAKDOWNS } from "../../../analyses/profile/breakdowns.ts";
 import { binaryReport } from "../../../analyses/profile/columns.ts";
-import { formatBytes, formatCount, formatDuration } from "../../../base/format.ts";
-import { describeMachine, type Health } from "../../../engine/index.ts";
 import { Link } from "../../components/links.tsx";
 import { Pending } from "../../components/pending.tsx";
 import { Findings, MissingBinaries } from "../../components/problems.tsx";
 import { Cards, TableCard } from "../../components/table-card.tsx";
-import { Card, Empty } from "../../components/text.tsx";
+import { Empty } from "../../components/text.tsx";
 import type { SummaryResult } from "../../service/capture-service.ts";
 import {
   hasCapability,
@@ -18,16 +19,15 @@ import {
   wholeResult,
 } from "../../state/capture.ts";
 import { filter, viewWith } from "../../state/view.ts";
+import { CaptureFacts } from "./capture-facts.tsx";
 import { SampleInsights, TraceInsights } from "./insights.tsx";
 
 /** One card for each way to break the summary down, in two columns. */
 function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "binaries">): JSX.Element {
   const reports = useMemo(() => {
     // The last functions can have a row only because of their callees.
-    const withOwnCounts = summary.functions.slice(
-      0,
-      summary.functions.findLastIndex(({ count }) => count) + 1,
-    );
+    const lastWithOwnCount = summary.functions.findLastIndex(({ count }) => count);
+    const withOwnCounts = summary.functions.slice(0, lastWithOwnCount + 1);
     return Object.values(BREAKDOWNS).map((breakdown) => {
       // Grouping all functions by binary would hold up the page, so the engine's worker has done it.
       if (breakdown === BREAKDOWNS.binary) return binaryReport(summary, binaries);
@@ -53,82 +53,33 @@ function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "bina
   );
 }
 
-function Facts({ info, health }: { info: OpenCapture; health?: Health }): JSX.Element {
-  const summary = wholeResult.value?.summary;
-  const span = summary?.timeline?.axis === "time" ? summary.span : undefined;
-  const found = [...(health?.binaries.values() ?? [])].filter(({ status }) => status === "found");
-  const facts = [
-    ["File", `${info.name}, ${formatBytes(info.size)}`],
-    [
-      "Trace",
-      info.trace
-        ? [
-            info.traceName ?? info.trace,
-            formatBytes(info.traceBytes),
-            span && `over ${formatDuration(Number(span.until - span.from))}`,
-          ]
-            .filter(Boolean)
-            .join(", ")
-        : "None",
-    ],
-    ...describeMachine(info.machine),
-    ["Note", info.bundle?.note],
-    [
-      "Records",
-      Object.entries(info.records)
-        .map(([type, count]) => `${type}\u00a0${formatCount(count)}`)
-        .join(", "),
-    ],
-    [
-      "Code",
-      found
-        .map(
-          ({ name, matchedBy, stripped }) =>
-            `${name} (matched by ${matchedBy}${stripped ? ", stripped" : ""})`,
-        )
-        .join(", "),
-    ],
-  ];
-  return (
-    <Card title="Capture" wide>
-      <dl class="facts">
-        {facts
-          .filter(([, value]) => value)
-          .map(([label, value]) => (
-            <div key={label}>
-              <dt>{label}</dt>
-              <dd>{value}</dd>
-            </div>
-          ))}
-      </dl>
-    </Card>
-  );
-}
-
 export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
-  const [health, current] = [wholeResult.value?.health, selectionResult.value];
+  const health = wholeResult.value?.health;
+  const result = selectionResult.value;
   const findings = health?.findings ?? info.findings;
+  const warnings = findings.filter(({ severity }) => severity === "warning");
+  const notes = findings.filter(({ severity }) => severity === "note");
   return (
     <Cards>
-      {current?.insights.length ? <TraceInsights first={current.insights} /> : null}
-      {hasCapability("latency") && current?.summary.count ? <SampleInsights /> : null}
+      {result?.insights.length ? <TraceInsights fromSummary={result.insights} /> : null}
+      {hasCapability("latency") && result?.summary.count ? <SampleInsights /> : null}
       {health && <MissingBinaries health={health} needsCode={info.traceSource?.has.exactCounts ?? false} />}
-      <Findings findings={findings.filter(({ severity }) => severity === "warning")} title="Problems" />
-      {current?.summary.count ? <Breakdowns summary={current.summary} binaries={current.binaries} /> : null}
-      {filter.value && current?.summary.count === 0 && !isBusy.value && (
+      <Findings findings={warnings} title="Problems" />
+      {result?.summary.count ? <Breakdowns summary={result.summary} binaries={result.binaries} /> : null}
+      {filter.value && result?.summary.count === 0 && !isBusy.value && (
         <div class="card wide">
           <Empty title="Nothing ran in this selection.">
             <Link to={viewWith({ filter: undefined })}>Clear the filters</Link>
           </Empty>
         </div>
       )}
-      {filter.value && !current && !isBusy.value && (
+      {filter.value && !result && !isBusy.value && (
         <div class="card wide">
           <Pending />
         </div>
       )}
-      <Facts info={info} health={health} />
-      <Findings findings={findings.filter(({ severity }) => severity === "note")} title="Good to know" />
+      <CaptureFacts info={info} health={health} />
+      <Findings findings={notes} title="Good to know" />
     </Cards>
   );
 }

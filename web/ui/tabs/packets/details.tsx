@@ -1,3 +1,6 @@
+// The strip at the bottom of the Packets tab. It shows the marked packet in full, and links to what was decoded from
+// it, or to the gap (a part of the trace that could not be decoded) that begins there.
+
 import type { JSX } from "preact";
 import { GAP_NAMES } from "../../../analyses/health/columns.ts";
 import { formatOffset } from "../../../analyses/packets/columns.ts";
@@ -9,6 +12,10 @@ import { hasCapability, wholeResult } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
 import { viewOfTab } from "../../state/view.ts";
 
+/** These kinds of row are the file's structure, framing or filler, so nothing is decoded from them. */
+const KINDS_WITHOUT_TRACE = ["file", "record", "padding", "unsynced", "unknown-source", "frame", "barrier"];
+
+/** A sample has no ID, so the link filters by its CPU and time, or by its instruction if it has no time. */
 function SampleLinks({ sample }: { sample: Sample }): JSX.Element {
   const { cpu, time } = sample;
   const filter = {
@@ -23,25 +30,26 @@ function SampleLinks({ sample }: { sample: Sample }): JSX.Element {
   );
 }
 
-function Decoded({ packet: { offset, cpu } }: { packet: Packet }): JSX.Element | null {
+/** Links to the sample or the executed instruction that was decoded from a packet. */
+function DecodedLink({ packet: { offset, cpu } }: { packet: Packet }): JSX.Element | null {
   const { sample, step } = useQuery("decodedAt", { offset, cpu }) ?? {};
   if (sample) return <SampleLinks sample={sample} />;
-  return step ? (
+  if (!step) return null;
+  return (
     <Link to={viewOfStep(step.tid, step.position)}>
       Show instruction {formatCount(step.position + 1)} of thread {step.tid}
     </Link>
-  ) : null;
+  );
 }
 
-/** The marked packet in full, and what was decoded from it. */
 export function PacketDetails({ packet }: { packet?: Packet }): JSX.Element {
-  const places = useQuery("healthReport", {}, !!packet && !!wholeResult.value?.health.gaps.length)?.places;
+  const needsGaps = !!packet && !!wholeResult.value?.health.gaps.length;
+  const gaps = useQuery("healthReport", {}, needsGaps)?.places;
   if (!packet) return <p class="packet-details muted">Choose an offset to see what was decoded from it.</p>;
-  const gap = places?.find(({ offset }) => offset === packet.offset);
-  const isOfTrace = !["file", "record", "padding", "unsynced", "unknown-source", "frame", "barrier"].includes(
-    packet.kind,
-  );
-  const isOfSample = isOfTrace && (packet.kind !== "invalid" || hasCapability("exactCounts"));
+  const gap = gaps?.find(({ offset }) => offset === packet.offset);
+  const isTracePacket = !KINDS_WITHOUT_TRACE.includes(packet.kind);
+  // An invalid packet belongs to no sample, but it still has a position among a thread's instructions.
+  const canBeFollowed = isTracePacket && (packet.kind !== "invalid" || hasCapability("exactCounts"));
   return (
     <section class="packet-details" aria-label="Marked packet">
       <code>{formatOffset(packet.offset)}</code>
@@ -57,7 +65,7 @@ export function PacketDetails({ packet }: { packet?: Packet }): JSX.Element {
         </span>
       </span>
       {gap && <Link to={viewOfTab("health")}>A gap begins here: {GAP_NAMES[gap.kind].toLowerCase()}</Link>}
-      {isOfSample && <Decoded key={packet.offset} packet={packet} />}
+      {canBeFollowed && <DecodedLink key={packet.offset} packet={packet} />}
     </section>
   );
 }

@@ -1,3 +1,6 @@
+// The search controls of the Packets tab. They go to a file offset, or to the next or previous packet of some kind
+// or with some address, by marking that packet in the URL.
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { parseAddresses, parseOffset } from "../../../share/ranges.ts";
@@ -8,48 +11,60 @@ import { runQuery } from "../../state/query.ts";
 import { navigate } from "../../state/view.ts";
 import { FILE_PACKET_KINDS, traceFormatOf } from "./trace-formats.ts";
 
-function kindsOf(info: OpenCapture): string[] {
+function packetKindsIn(info: OpenCapture): string[] {
   return info.decodable ? [...traceFormatOf(info).packetKinds, ...FILE_PACKET_KINDS].sort() : [];
 }
 
-/** Searches begin at `from`. */
-export function PacketFinder({ info, from }: { info: OpenCapture; from: number }): JSX.Element {
-  const [offset, setOffset] = useState("");
-  const [kind, setKind] = useState("");
-  const [address, setAddress] = useState("");
-  const [deadEnd, setDeadEnd] = useState("");
+function optionsFor(names: string[]): JSX.Element[] {
+  return names.map((name) => <option key={name}>{name}</option>);
+}
 
-  function go(event: Event): void {
+/** `from` is the file offset at which searches begin. */
+export function PacketFinder({ info, from }: { info: OpenCapture; from: number }): JSX.Element {
+  const [offsetText, setOffsetText] = useState("");
+  const [kind, setKind] = useState("");
+  const [addressText, setAddressText] = useState("");
+  const [failure, setFailure] = useState("");
+
+  function goToOffset(event: Event): void {
     event.preventDefault();
-    const parsed = parseOffset(offset);
-    setDeadEnd(parsed === undefined ? "Give the offset as 4096 or 0x1000." : "");
-    if (parsed !== undefined) navigate(viewOfPacket(parsed));
+    const offset = parseOffset(offsetText);
+    if (offset === undefined) {
+      setFailure("Give the offset as 4096 or 0x1000.");
+      return;
+    }
+    setFailure("");
+    navigate(viewOfPacket(offset));
   }
+
   function find(backwards: boolean): void {
-    const addresses = address.trim() ? parseAddresses(address) : [];
-    setDeadEnd(addresses ? "" : "Give the address in hexadecimal, or a range such as 0x400000-0x401000.");
-    if (!addresses) return;
-    void runQuery(
-      "findPacket",
-      { offset: from, backwards, kinds: kind ? [kind] : [], addresses },
-      (found) => {
-        if (found) navigate(viewOfPacket(found.offset));
-        else setDeadEnd(`There is none ${backwards ? "before" : "after"} here.`);
-      },
-    );
+    const addresses = addressText.trim() ? parseAddresses(addressText) : [];
+    if (!addresses) {
+      setFailure("Give the address in hexadecimal, or a range such as 0x400000-0x401000.");
+      return;
+    }
+    setFailure("");
+    const search = { offset: from, backwards, kinds: kind ? [kind] : [], addresses };
+    void runQuery("findPacket", search, (packet) => {
+      if (packet) navigate(viewOfPacket(packet.offset));
+      else setFailure(`There is none ${backwards ? "before" : "after"} here.`);
+    });
   }
-  const options = (names: string[]): JSX.Element[] => names.map((name) => <option key={name}>{name}</option>);
+
+  function findOnEnter(event: KeyboardEvent): void {
+    if (event.key === "Enter") find(event.shiftKey);
+  }
 
   return (
     <div class="toolbar steps packet-finder">
-      <form onSubmit={go}>
+      <form onSubmit={goToOffset}>
         <input
           class="search"
           aria-label="Go to offset"
           placeholder="Go to offset"
-          value={offset}
+          value={offsetText}
           spellcheck={false}
-          onInput={(event) => setOffset(event.currentTarget.value)}
+          onInput={(event) => setOffsetText(event.currentTarget.value)}
         />
       </form>
       <select
@@ -59,22 +74,22 @@ export function PacketFinder({ info, from }: { info: OpenCapture; from: number }
         onChange={(event) => setKind(event.currentTarget.value)}
       >
         <option value="">Find any kind</option>
-        <optgroup label="Trace">{options(kindsOf(info))}</optgroup>
-        <optgroup label="Records">{options(["record", ...Object.keys(info.records)])}</optgroup>
+        <optgroup label="Trace">{optionsFor(packetKindsIn(info))}</optgroup>
+        <optgroup label="Records">{optionsFor(["record", ...Object.keys(info.records)])}</optgroup>
       </select>
       <ButtonPair labels={["Find the previous", "Find the next"]} onStep={find}>
         <input
           aria-label="Address to find"
           title="An address or a range, at run time"
           placeholder="at any address"
-          value={address}
+          value={addressText}
           spellcheck={false}
-          onInput={(event) => setAddress(event.currentTarget.value)}
-          onKeyDown={(event) => event.key === "Enter" && find(event.shiftKey)}
+          onInput={(event) => setAddressText(event.currentTarget.value)}
+          onKeyDown={findOnEnter}
         />
       </ButtonPair>
       <span class="grow dead-end" role="status">
-        {deadEnd}
+        {failure}
       </span>
     </div>
   );

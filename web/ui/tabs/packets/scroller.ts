@@ -1,55 +1,75 @@
+// Scrolls the list of the Packets tab. A file's packets are never counted, so the list has no row numbers. This
+// class holds a window of a few hundred rows around a file offset, and fetches another when the viewport nears
+// either end of it.
+
 import { signal } from "@preact/signals";
 import type { PacketWindow } from "../../../analyses/packets/browse.ts";
 import { callEngine } from "../../service/client.ts";
 import { runJob } from "../../state/jobs.ts";
 
-/** Rows that are fetched on either side, and how near their end the next are fetched. */
-const [AROUND, MARGIN] = [400, 150];
+/** This many rows are fetched on either side of an offset. */
+const FETCHED_ROWS = 400;
+/** The next window is fetched when fewer rows than this are left beyond the viewport. */
+const MIN_SPARE_ROWS = 150;
 
-/** A few hundred rows of a list that is never counted. `top` is the first in view. */
+interface ScrolledWindow extends PacketWindow {
+  /** The index of the first row in view. */
+  top: number;
+  reachesEndOfFile: boolean;
+}
+
 export class PacketScroller {
-  readonly window = signal<PacketWindow & { top: number; isLast: boolean }>();
-  /** How many rows are in view. */
-  visible = 1;
+  readonly window = signal<ScrolledWindow>();
+  /** The number of rows that fit in the viewport. The tab keeps it up to date. */
+  visibleRows = 1;
   private isFetching = false;
 
-  /** Shows the offset `rowsAbove` rows from the top. */
-  jump(offset: number, rowsAbove = 0): void {
-    this.fetch(offset, 0, (index) => index - rowsAbove);
+  /** Scrolls so that the packet at a file offset has `rowsAbove` rows above it in the viewport. */
+  jumpTo(offset: number, rowsAbove = 0): void {
+    this.fetchAround(offset, 0, (index) => index - rowsAbove);
   }
 
-  moveBy(count: number): void {
-    const shown = this.window.peek();
-    if (!shown?.rows.length) return;
-    const { rows, isLast } = shown;
-    const top = this.clamp(shown.top + count, rows.length);
-    this.window.value = { ...shown, top };
-    const runsOut =
-      (top < MARGIN && rows[0].offset > 0) || (top + this.visible + MARGIN > rows.length && !isLast);
-    if (!runsOut || this.isFetching) return;
+  /** Scrolls down by a number of rows, or up if it is negative. */
+  moveBy(rowCount: number): void {
+    const current = this.window.peek();
+    if (!current?.rows.length) return;
+    const { rows, reachesEndOfFile } = current;
+    const top = this.clampTop(current.top + rowCount, rows.length);
+    this.window.value = { ...current, top };
+
+    const needsEarlierRows = top < MIN_SPARE_ROWS && rows[0].offset > 0;
+    const needsLaterRows = top + this.visibleRows + MIN_SPARE_ROWS > rows.length && !reachesEndOfFile;
+    if (this.isFetching || !(needsEarlierRows || needsLaterRows)) return;
+
+    // Several rows can share an offset, so the first of them is what the old and the new window have in common.
     const { offset } = rows[top];
-    const first = rows.findIndex((row) => row.offset === offset);
-    this.fetch(offset, top - first, (index) => index + (this.window.peek()?.top ?? top) - first);
+    const oldIndex = rows.findIndex((row) => row.offset === offset);
+    this.fetchAround(offset, top - oldIndex, (newIndex) => {
+      // The user may have scrolled on while the rows were fetched.
+      const latestTop = this.window.peek()?.top ?? top;
+      return newIndex + latestTop - oldIndex;
+    });
   }
 
-  private clamp(top: number, length: number): number {
-    return Math.max(0, Math.min(top, length - this.visible));
+  private clampTop(top: number, rowCount: number): number {
+    return Math.max(0, Math.min(top, rowCount - this.visibleRows));
   }
 
-  private fetch(offset: number, skipped: number, topOf: (index: number) => number): void {
-    const request = { offset, before: AROUND, after: skipped + AROUND };
+  /** Replaces the window. `chooseTop` is given the new index of the first row at or after the offset. */
+  private fetchAround(offset: number, extraRowsAfter: number, chooseTop: (index: number) => number): void {
+    const request = { offset, before: FETCHED_ROWS, after: extraRowsAfter + FETCHED_ROWS };
     this.isFetching = true;
     void runJob("packets", "Reading packets", async ({ isCurrent, onProgress }) => {
-      const found = (await callEngine((engine) =>
+      const fetched = (await callEngine((engine) =>
         engine.query("packets", {}, request, onProgress),
       )) as PacketWindow;
       if (!isCurrent()) return;
       this.isFetching = false;
-      const { rows, index } = found;
+      const { rows, index } = fetched;
       this.window.value = {
-        ...found,
-        top: this.clamp(topOf(index), rows.length),
-        isLast: rows.length - index < request.after,
+        ...fetched,
+        top: this.clampTop(chooseTop(index), rows.length),
+        reachesEndOfFile: rows.length - index < request.after,
       };
     });
   }

@@ -1,3 +1,6 @@
+// The Packets tab, which lists the records and trace packets of the perf.data in file order, much as `perf report
+// -D` does. A slider moves through the file, and the URL's `offset` marks one packet, whose details are shown below.
+
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { PACKET_COLUMNS, packetColumns } from "../../../analyses/packets/columns.ts";
@@ -16,53 +19,60 @@ import { PacketFinder } from "./finder.tsx";
 import { PacketScroller } from "./scroller.ts";
 import { traceFormatOf } from "./trace-formats.ts";
 
-const ROWS_ABOVE = 4;
-/** Enough for a header and an address. The marked packet shows the rest. */
-const SHOWN_BYTES = 9;
+/** A jump to the marked packet leaves this many rows above it. */
+const ROWS_ABOVE_MARKED = 4;
+/** A row shows enough bytes for a header and an address. The details of the marked packet show the rest. */
+const BYTES_PER_ROW = 9;
 
-/** The packet that begins at the offset, which comes after its frame, or else the row that holds it. */
-function markedAmong(rows: Packet[], marked: number | undefined): Packet | undefined {
-  if (marked === undefined) return undefined;
-  const holding = rows.filter(({ offset, size }) => offset <= marked && marked < offset + size);
+/** Returns the perf record that holds the offset, or else the last row that does, as a packet follows its frame. */
+function packetAt(rows: Packet[], wantedOffset: number | undefined): Packet | undefined {
+  if (wantedOffset === undefined) return undefined;
+  const holding = rows.filter(({ offset, size }) => offset <= wantedOffset && wantedOffset < offset + size);
   return holding[0]?.kind === "record" ? holding[0] : holding.at(-1);
 }
 
 export function PacketsTab({ info }: { info: OpenCapture }): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
   const scroller = useMemo(() => new PacketScroller(), [info]);
-  const columns = useMemo(() => packetColumns(traceFormatOf(info).hasSinks, SHOWN_BYTES), [info]);
-  scroller.visible = Math.max(1, Math.floor(useSize(pane).height / ROW_PX) - 1);
-  const { rows = [], top = 0, length = info.size } = scroller.window.value ?? {};
-  const shown = rows.slice(top, top + scroller.visible);
+  const columns = useMemo(() => packetColumns(traceFormatOf(info).hasSinks, BYTES_PER_ROW), [info]);
+  const { height } = useSize(pane);
+  // The headings take up one row.
+  scroller.visibleRows = Math.max(1, Math.floor(height / ROW_PX) - 1);
+  const { rows = [], top = 0, length: fileSize = info.size } = scroller.window.value ?? {};
+  const shown = rows.slice(top, top + scroller.visibleRows);
+  const topOffset = shown.at(0)?.offset ?? 0;
   const { offset } = view.value;
-  const [marked, position] = [markedAmong(rows, offset), shown.at(0)?.offset ?? 0];
+  const marked = packetAt(rows, offset);
+  const isMarkedInView = marked !== undefined && shown.includes(marked);
+
   useEffect(() => {
-    if (!marked || !shown.includes(marked)) scroller.jump(offset ?? 0, ROWS_ABOVE);
+    if (!isMarkedInView) scroller.jumpTo(offset ?? 0, ROWS_ABOVE_MARKED);
   }, [scroller, offset]);
   useSnapshotPart(() => ({ title: "Packets", columns, rows: shown }));
 
-  const onWheel = useWheelRows(ROW_PX, (count) => scroller.moveBy(count));
+  const onWheel = useWheelRows(ROW_PX, (rowCount) => scroller.moveBy(rowCount));
   function onKeyDown(event: KeyboardEvent): void {
-    const count = rowsMovedByKey(event.key, scroller.visible - 1, Infinity);
-    if (!count || event.altKey) return;
+    // Home and End move by an infinite number of rows.
+    const rowCount = rowsMovedByKey(event.key, scroller.visibleRows - 1, Infinity);
+    if (!rowCount || event.altKey) return;
     event.preventDefault();
-    if (Number.isFinite(count)) scroller.moveBy(count);
-    else scroller.jump(count < 0 ? 0 : length);
+    if (Number.isFinite(rowCount)) scroller.moveBy(rowCount);
+    else scroller.jumpTo(rowCount < 0 ? 0 : fileSize);
   }
 
   return (
     <>
       <div class="packet-bar">
-        <PacketFinder info={info} from={marked && shown.includes(marked) ? marked.offset : position} />
+        <PacketFinder info={info} from={isMarkedInView ? marked.offset : topOffset} />
         <input
           type="range"
           aria-label="Position in the file"
-          max={length}
-          value={position}
-          onChange={(event) => scroller.jump(Math.round(event.currentTarget.valueAsNumber))}
+          max={fileSize}
+          value={topOffset}
+          onChange={(event) => scroller.jumpTo(Math.round(event.currentTarget.valueAsNumber))}
         />
         <span class="muted position">
-          {formatBytes(position)} of {formatBytes(length)}
+          {formatBytes(topOffset)} of {formatBytes(fileSize)}
         </span>
         <SaveButtons name="Packets" tsv={() => tableText("tsv", PACKET_COLUMNS, shown)} />
       </div>

@@ -1,4 +1,5 @@
-// What the Packets tab has to know about each format of AUX trace.
+// What the Packets tab has to know about each format of AUX trace (CoreSight or SPE): which kinds of packet can be
+// searched for, and which columns apply.
 
 import { PACKET_KINDS } from "../../../core/enums.ts";
 import type { CaptureInfo } from "../../../engine/index.ts";
@@ -10,6 +11,7 @@ interface TraceFormat {
   hasSinks: boolean;
 }
 
+// PACKET_KINDS lists the kinds of perf.data first, then CoreSight's, then SPE's.
 const FIRST_CORESIGHT_KIND = PACKET_KINDS.indexOf("frame");
 const FIRST_SPE_KIND = PACKET_KINDS.indexOf("pc");
 

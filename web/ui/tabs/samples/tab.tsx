@@ -1,9 +1,13 @@
+// The Samples tab: a table with a row for each sampled operation that passes the filter, the slowest first. It can
+// be sorted, searched by function, and saved.
+
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { offsetColumn } from "../../../analyses/packets/columns.ts";
 import { SAMPLE_COLUMNS } from "../../../analyses/samples/columns.ts";
 import type { Sample } from "../../../analyses/samples/query.ts";
 import { formatCount, plural } from "../../../base/format.ts";
+import type { Filter } from "../../../engine/index.ts";
 import { tableText } from "../../../export/text-tables.ts";
 import { MAX_ROWS } from "../../../share/snapshot/format.ts";
 import { Link } from "../../components/links.tsx";
@@ -15,17 +19,17 @@ import { SaveButtons, SearchBox } from "../../components/toolbar.tsx";
 import { callEngine } from "../../service/client.ts";
 import { completeWholeResult } from "../../state/capture.ts";
 import { notify } from "../../state/notices.ts";
-import { type SampleWindow, useSamples } from "./use-samples.ts";
+import { type PagedSamples, useSamples } from "./use-samples.ts";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { viewWith, filter, navigate, view } from "../../state/view.ts";
 
 const SLOWEST_FIRST = { key: "execution_latency", descending: true };
-/** No column has this key. */
+/** No column has this key, so sorting by it leaves the samples in the order of the file. */
 const AS_RECORDED = { key: "recorded", descending: false };
-const MAX_SAVED = 100_000;
+const MAX_SAVED_SAMPLES = 100_000;
 
-/** What a reader asks first comes first. */
-const SHOWN = [
+/** The columns that matter most come first, where they are seen without scrolling. */
+const COLUMN_KEYS = [
   "time",
   "cpu",
   "tid",
@@ -45,12 +49,13 @@ const SHOWN = [
   "el",
 ];
 const COLUMNS = [
-  ...SHOWN.flatMap((key) => SAMPLE_COLUMNS.filter((column) => column.key === key)),
+  ...COLUMN_KEYS.flatMap((key) => SAMPLE_COLUMNS.filter((column) => column.key === key)),
   { ...offsetColumn<Sample>(), title: "Packets" },
 ];
 
-async function samplesAsTsv({ length = 0, selected = 0 }: Partial<SampleWindow> = {}): Promise<string> {
-  const saved = Math.min(length, MAX_SAVED);
+/** Returns the listed samples as text, and tells the user if that is not all that the filter selects. */
+async function samplesAsTsv({ length = 0, selected = 0 }: Partial<PagedSamples> = {}): Promise<string> {
+  const saved = Math.min(length, MAX_SAVED_SAMPLES);
   if (saved < selected) {
     notify({
       tone: "info",
@@ -61,18 +66,32 @@ async function samplesAsTsv({ length = 0, selected = 0 }: Partial<SampleWindow> 
   return tableText("tsv", SAMPLE_COLUMNS, await callEngine((engine) => engine.sampleRows(0, saved)));
 }
 
+/** Returns the page's filter, narrowed to the functions that match the search. */
+function useSearchFilter(search: string | undefined): Filter {
+  const selection = filter.value;
+  const allFunctions = completeWholeResult.value?.summary.functions;
+  return useMemo(() => {
+    const matches = searchMatcher(search);
+    if (!matches) return { ...selection };
+    const names = selection?.functions ?? allFunctions?.map(({ name }) => name);
+    return { ...selection, functions: names?.filter(matches) };
+  }, [selection, search, allFunctions]);
+}
+
+function describeCount({ length, selected }: PagedSamples): string {
+  const samples = plural(selected, "sample");
+  return length < selected ? `The first ${formatCount(length)} of ${samples}. ` : `${samples}. `;
+}
+
 export function SamplesTab(): JSX.Element {
   const { search, sort = SLOWEST_FIRST } = view.value;
-  const [selection, all] = [filter.value, completeWholeResult.value?.summary.functions];
-  const within = useMemo(() => {
-    const matches = searchMatcher(search);
-    return matches
-      ? { ...selection, functions: (selection?.functions ?? all?.map(({ name }) => name))?.filter(matches) }
-      : { ...selection };
-  }, [selection, search, all]);
-  const by = SAMPLE_COLUMNS.find(({ key }) => key === sort.key)?.name;
-  const order = useMemo(() => by && { by, descending: sort.descending }, [by, sort.descending]);
-  const list = useSamples(within, order);
+  const searchFilter = useSearchFilter(search);
+  const sortField = SAMPLE_COLUMNS.find(({ key }) => key === sort.key)?.name;
+  const order = useMemo(
+    () => sortField && { by: sortField, descending: sort.descending },
+    [sortField, sort.descending],
+  );
+  const list = useSamples(searchFilter, order);
   useSnapshotPart(async () => ({
     title: "Samples",
     columns: COLUMNS,
@@ -80,13 +99,17 @@ export function SamplesTab(): JSX.Element {
     length: list?.selected,
   }));
 
+  const placeholder = list ? (
+    <Empty title="No sample in the selection is of a function with that name.">Try a part of it.</Empty>
+  ) : (
+    <Pending title="Listing samples…" />
+  );
   return (
     <>
       <div class="toolbar">
         <SearchBox label="Search by function" />
         <span class="muted grow">
-          {list &&
-            `${list.length < list.selected ? `The first ${formatCount(list.length)} of ` : ""}${plural(list.selected, "sample")}. `}
+          {list && describeCount(list)}
           {order ? (
             <Link to={viewWith({ sort: AS_RECORDED })}>List all as recorded</Link>
           ) : (
@@ -97,7 +120,7 @@ export function SamplesTab(): JSX.Element {
       </div>
       {list?.length ? (
         <LongTable
-          key={`${list.selected} ${by} ${sort.descending}`}
+          key={`${list.selected} ${sortField} ${sort.descending}`}
           label="Samples"
           columns={COLUMNS}
           length={list.length}
@@ -105,10 +128,8 @@ export function SamplesTab(): JSX.Element {
           sort={sort}
           onSort={(next) => navigate(viewWith({ sort: next }))}
         />
-      ) : list ? (
-        <Empty title="No sample in the selection is of a function with that name.">Try a part of it.</Empty>
       ) : (
-        <Pending title="Listing samples…" />
+        placeholder
       )}
     </>
   );

@@ -1,3 +1,6 @@
+// Fetches the rows of the Samples tab. The sorted list can be very long, so it stays in the engine's worker, and the
+// table gets it a page at a time as the user scrolls.
+
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import type { Sample } from "../../../analyses/samples/query.ts";
@@ -8,50 +11,65 @@ import { isSummarizing, completeWholeResult } from "../../state/capture.ts";
 import { retryCount, runJob, stopJob } from "../../state/jobs.ts";
 import { reportError } from "../../state/notices.ts";
 
-export interface SampleWindow {
+export interface PagedSamples {
+  /** The number of samples that pass the filter. */
   selected: number;
+  /** The number of rows in the list, which can be fewer. */
   length: number;
-  /** Fetches the rows that it lacks, and draws again when they are there. */
+  /** A row is undefined until it has been fetched. The component is drawn again when it arrives. */
   rowsAt: (first: number, count: number) => (Sample | undefined)[];
 }
 
 const PAGE_ROWS = 256;
-const KEPT_PAGES = 64;
+const MAX_CACHED_PAGES = 64;
 
-/** The arguments must keep their identity for as long as they mean the same. */
-export function useSamples(filter: Filter, order: SampleOrder | undefined): SampleWindow | undefined {
-  const list = useSignal<SampleWindow>();
-  const pass = completeWholeResult.value;
+function fetchPage(page: number): Promise<Sample[]> {
+  return callEngine((engine) => engine.sampleRows(page * PAGE_ROWS, PAGE_ROWS));
+}
+
+/** Returns undefined until there is a list. The arguments must keep their identity while they mean the same. */
+export function useSamples(filter: Filter, order: SampleOrder | undefined): PagedSamples | undefined {
+  const list = useSignal<PagedSamples>();
+  const decoded = completeWholeResult.value;
+
   useEffect(() => {
-    if (!pass) return undefined;
+    if (!decoded) return undefined;
     let isWanted = true;
     const pages = new Map<number, Sample[]>();
-    function pageAt(page: number): Sample[] | undefined {
-      if (pages.has(page) || !isWanted) return pages.get(page);
-      if (pages.size >= KEPT_PAGES) pages.clear();
+
+    function requestPage(page: number): void {
+      if (pages.size >= MAX_CACHED_PAGES) pages.clear();
+      // An empty page keeps it from being requested twice.
       pages.set(page, []);
-      callEngine((engine) => engine.sampleRows(page * PAGE_ROWS, PAGE_ROWS)).then((rows) => {
+      fetchPage(page).then((rows) => {
         pages.set(page, rows);
+        // A new object makes the signal draw the table again.
         if (isWanted && list.value) list.value = { ...list.value };
       }, reportError);
-      return undefined;
     }
-    const rowsAt: SampleWindow["rowsAt"] = (first, length) =>
-      Array.from(
-        { length },
-        (_, n) => pageAt(Math.floor((first + n) / PAGE_ROWS))?.[(first + n) % PAGE_ROWS],
-      );
 
-    void runJob("samples", "Listing samples", async ({ isCurrent, onProgress, onAbandoned: ifAbandoned }) => {
-      ifAbandoned(() => (list.value = undefined));
+    function rowAt(index: number): Sample | undefined {
+      const page = Math.floor(index / PAGE_ROWS);
+      if (isWanted && !pages.has(page)) requestPage(page);
+      return pages.get(page)?.[index % PAGE_ROWS];
+    }
+
+    const rowsAt: PagedSamples["rowsAt"] = (first, length) =>
+      Array.from({ length }, (_, n) => rowAt(first + n));
+
+    void runJob("samples", "Listing samples", async ({ isCurrent, onProgress, onAbandoned }) => {
+      onAbandoned(() => {
+        list.value = undefined;
+      });
       const counts = await callEngine((engine) => engine.listSamples(filter, order, onProgress));
-      pages.set(0, await callEngine((engine) => engine.sampleRows(0, PAGE_ROWS)));
+      pages.set(0, await fetchPage(0));
       if (isWanted && isCurrent()) list.value = { ...counts, rowsAt };
     });
     return () => {
       isWanted = false;
       stopJob("samples");
     };
-  }, [filter, order, pass, list, retryCount.value]);
-  return pass || isSummarizing.value ? list.value : undefined;
+  }, [filter, order, decoded, list, retryCount.value]);
+
+  return decoded || isSummarizing.value ? list.value : undefined;
 }

@@ -1,3 +1,7 @@
+// The "Why was it slow?" panel of the Calls tab. It compares the selected call with a typical call of the same
+// function, and shows a verdict, the branches at which the two went different ways, and their call trees side by
+// side.
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import {
@@ -20,32 +24,78 @@ import { Prose } from "../../components/text.tsx";
 import { SaveButtons } from "../../components/toolbar.tsx";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 
-/** At first, the tree leaves out callees with less than this share of the longer call. */
-const MIN_SHARE = 0.01;
+/** Until the user asks for all, the tree leaves out callees with less than this fraction of the longer call. */
+const MIN_NOTABLE_FRACTION = 0.01;
 const MAX_ROWS = 2000;
+const CELL_PADDING_PX = 16;
 const INDENT_PX = 12;
+const MAX_INDENTS = 16;
 
+type Difference = Explanation["rows"][number];
+
+/** Describes a fork: a branch that went one way in the slow call, and another way in the typical one. */
 function ForkNote({ title, fork: { branch, slow, typical } }: { title: string; fork: Fork }): JSX.Element {
+  const asmWithoutSymbol = branch.asm?.replace(/ <.*/, "");
   return (
     <p class="note">
       <strong>{title}</strong>{" "}
       <Link to={viewOfCode(branch)}>
         {branch.function} ({cellText(SOURCE, branch) || formatHex(branch.address)})
       </Link>
-      , <code>{branch.asm?.replace(/ <.*/, "")}</code>.{" "}
-      <Link to={viewOfStep(slow.tid, slow.position)}>This call</Link> {describeWay(slow)};{" "}
-      <Link to={viewOfStep(typical.tid, typical.position)}>a typical one</Link> {describeWay(typical)}.
+      , <code>{asmWithoutSymbol}</code>. <Link to={viewOfStep(slow.tid, slow.position)}>This call</Link>{" "}
+      {describeWay(slow)}; <Link to={viewOfStep(typical.tid, typical.position)}>a typical one</Link>{" "}
+      {describeWay(typical)}.
     </p>
   );
 }
 
+interface RowProps {
+  row: Difference;
+  hasTypicalCall: boolean;
+  /** An excess over the typical call is highlighted if it is longer than this. */
+  notableLength: number;
+  format: (length: number) => string;
+}
+
+function DifferenceRow({ row, hasTypicalCall, notableLength, format }: RowProps): JSX.Element {
+  const formatSide = ({ calls, length }: Difference["slow"]): string =>
+    calls || length ? format(length) : "none";
+  const sign = row.excess > 0 ? "+" : "−";
+  const indent = CELL_PADDING_PX + Math.min(row.level, MAX_INDENTS) * INDENT_PX;
+  return (
+    <tr aria-current={row.isBlamed || undefined}>
+      <td class="text" style={{ paddingLeft: `${indent}px` }} title={row.function}>
+        {isPause(row.id) ? (
+          <span class="muted">{row.function}</span>
+        ) : (
+          <Link to={viewOfCode(row)}>{row.function}</Link>
+        )}
+        {row.isBlamed && <span class="badge warning">to blame</span>}
+      </td>
+      {hasTypicalCall && (
+        <td class={row.excess > notableLength ? "excess" : "muted"}>
+          {row.excess ? sign + format(Math.abs(row.excess)) : "0"}
+        </td>
+      )}
+      <td>{formatSide(row.slow)}</td>
+      {hasTypicalCall && <td>{formatSide(row.typical)}</td>}
+      <td>
+        {formatCount(row.slow.calls)}
+        {hasTypicalCall && <span class="muted"> / {formatCount(row.typical.calls)}</span>}
+      </td>
+    </tr>
+  );
+}
+
+const longerLength = ({ slow, typical }: Difference): number => Math.max(slow.length, typical.length);
+
+/** The call trees of the slow and the typical call, merged. The first row is the call itself. */
 function Differences({ explanation: { axis, rows, typical } }: { explanation: Explanation }): JSX.Element {
   const [showsAll, setShowsAll] = useState(false);
-  const longer = Math.max(rows[0].slow.length, rows[0].typical.length);
-  const shown = rows
-    .filter((row) => showsAll || Math.max(row.slow.length, row.typical.length) >= MIN_SHARE * longer)
-    .slice(0, MAX_ROWS);
+  const notableLength = MIN_NOTABLE_FRACTION * longerLength(rows[0]);
+  const shown = rows.filter((row) => showsAll || longerLength(row) >= notableLength).slice(0, MAX_ROWS);
   const format = axis === "time" ? formatDuration : formatCount;
+  const titles = typical ? ["Difference", "This call", "Typical", "Calls"] : ["This call", "Calls"];
   return (
     <>
       <table aria-label="Call tree against the typical call" class="differences">
@@ -54,44 +104,22 @@ function Differences({ explanation: { axis, rows, typical } }: { explanation: Ex
             <th scope="col" class="text">
               Function
             </th>
-            {(typical ? ["Difference", "This call", "Typical", "Calls"] : ["This call", "Calls"]).map(
-              (title) => (
-                <th key={title} scope="col">
-                  {title}
-                </th>
-              ),
-            )}
+            {titles.map((title) => (
+              <th key={title} scope="col">
+                {title}
+              </th>
+            ))}
           </tr>
         </thead>
         <tbody>
           {shown.map((row, n) => (
-            <tr key={n} aria-current={row.isBlamed || undefined}>
-              <td
-                class="text"
-                style={{ paddingLeft: `${16 + Math.min(row.level, 16) * INDENT_PX}px` }}
-                title={row.function}
-              >
-                {isPause(row.id) ? (
-                  <span class="muted">{row.function}</span>
-                ) : (
-                  <Link to={viewOfCode(row)}>{row.function}</Link>
-                )}
-                {row.isBlamed && <span class="badge warning">to blame</span>}
-              </td>
-              {typical && (
-                <td class={row.excess > MIN_SHARE * longer ? "excess" : "muted"}>
-                  {row.excess ? `${row.excess > 0 ? "+" : "−"}${format(Math.abs(row.excess))}` : "0"}
-                </td>
-              )}
-              <td>{row.slow.calls || row.slow.length ? format(row.slow.length) : "none"}</td>
-              {typical && (
-                <td>{row.typical.calls || row.typical.length ? format(row.typical.length) : "none"}</td>
-              )}
-              <td>
-                {formatCount(row.slow.calls)}
-                {typical && <span class="muted"> / {formatCount(row.typical.calls)}</span>}
-              </td>
-            </tr>
+            <DifferenceRow
+              key={n}
+              row={row}
+              hasTypicalCall={!!typical}
+              notableLength={notableLength}
+              format={format}
+            />
           ))}
         </tbody>
       </table>
@@ -111,7 +139,7 @@ export function SlowCallExplanation({ explanation }: { explanation: Explanation 
     ...indentedDifferences(explanation),
     title: "Why was it slow?",
     notes: [verdictOf(explanation)],
-    weight: ({ slow, typical }) => Math.max(slow.length, typical.length),
+    weight: longerLength,
   }));
   return (
     <section class="why" aria-label="Why was it slow?">

@@ -1,0 +1,82 @@
+// The arrows in the margin of the Annotate tab's disassembly, which lead from each jump to its target within the
+// function. Arrows that would overlap are moved apart into columns, with the shortest nearest to the code.
+
+import type { JSX } from "preact";
+import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
+
+/** The height of a row of the disassembly. It must match annotate.css, as must the margin's width. */
+export const ROW_PX = 22;
+const COLUMN_COUNT = 6;
+const COLUMN_PX = 6;
+const MARGIN_PX = COLUMN_COUNT * COLUMN_PX + 8;
+/** The distance from the code to the nearest column. */
+const FIRST_COLUMN_PX = 10;
+/** An SVG path that draws an arrowhead, pointing right, at the current point. */
+const ARROWHEAD = "m-4 -3l4 3l-4 3";
+
+/** A jump from one row to another. Column 0 is nearest to the code. */
+interface Arrow {
+  from: number;
+  to: number;
+  column: number;
+}
+
+/** Arrows with the same target may share a column. */
+function collide(a: Arrow, b: Arrow): boolean {
+  const overlap =
+    Math.min(a.from, a.to) <= Math.max(b.from, b.to) && Math.max(a.from, a.to) >= Math.min(b.from, b.to);
+  return overlap && a.to !== b.to;
+}
+
+/** Returns the arrows that have an end in the rows from `firstRow` up to, but not including, `endRow`. */
+export function layOutArrows(
+  instructions: readonly AnnotatedInstruction[],
+  rowsByAddress: ReadonlyMap<bigint, number>,
+  firstRow: number,
+  endRow: number,
+): Arrow[] {
+  const isDrawn = (row: number): boolean => row >= firstRow && row < endRow;
+  const arrows: Arrow[] = [];
+  instructions.forEach(({ target, exit }, from) => {
+    if (target === undefined || exit !== "jump") return;
+    const to = rowsByAddress.get(target);
+    if (to !== undefined && (isDrawn(from) || isDrawn(to))) arrows.push({ from, to, column: 0 });
+  });
+  arrows.sort((a, b) => Math.abs(a.to - a.from) - Math.abs(b.to - b.from));
+
+  arrows.forEach((arrow, n) => {
+    const obstacles = arrows.slice(0, n).filter((shorter) => collide(shorter, arrow));
+    while (arrow.column < COLUMN_COUNT - 1 && obstacles.some(({ column }) => column === arrow.column)) {
+      arrow.column++;
+    }
+  });
+  return arrows;
+}
+
+interface Props {
+  arrows: Arrow[];
+  /** The drawing covers `rowCount` rows from `firstRow`. */
+  firstRow: number;
+  rowCount: number;
+  selectedRow: number;
+}
+
+export function Arrows({ arrows, firstRow, rowCount, selectedRow }: Props): JSX.Element {
+  // An end that lies beyond the drawn rows is put just outside the drawing.
+  const middleOf = (row: number): number => (Math.max(-1, Math.min(row - firstRow, rowCount)) + 0.5) * ROW_PX;
+  function pathOf({ from, to, column }: Arrow): string {
+    const x = MARGIN_PX - FIRST_COLUMN_PX - column * COLUMN_PX;
+    return `M${MARGIN_PX} ${middleOf(from)}H${x}V${middleOf(to)}H${MARGIN_PX - 1}${ARROWHEAD}`;
+  }
+  return (
+    <svg class="arrows" width={MARGIN_PX} height={rowCount * ROW_PX} aria-hidden="true">
+      {arrows.map((arrow) => (
+        <path
+          key={arrow.from}
+          class={arrow.from === selectedRow || arrow.to === selectedRow ? "active" : undefined}
+          d={pathOf(arrow)}
+        />
+      ))}
+    </svg>
+  );
+}

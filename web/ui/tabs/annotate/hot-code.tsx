@@ -1,0 +1,60 @@
+// What the Annotate tab shows until a function is chosen: the costliest source lines and instructions of all
+// functions. Each row links to its function's annotation.
+
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { instructionReport, sourceReport } from "../../../analyses/hot-code/columns.ts";
+import { bytesAt, filterOfCode } from "../../components/links.tsx";
+import { Pending } from "../../components/pending.tsx";
+import { REQUESTED_ROWS, truncationNotes } from "../../components/report-rows.ts";
+import { Cards, TableCard } from "../../components/table-card.tsx";
+import { hasCapability } from "../../state/capture.ts";
+import { useQuery } from "../../state/query.ts";
+
+const INSTRUCTION_BYTES = 4;
+/** The columns of both tables. A table leaves out the columns that its report lacks. */
+const COLUMN_KEYS = [
+  "function",
+  "samples",
+  "instructions",
+  "execution_percent",
+  "mean_execution",
+  "execution_p99",
+  "waits_for",
+  "cycles",
+];
+
+export function HotCode(): JSX.Element {
+  const code = useQuery("hotCode", { limit: REQUESTED_ROWS });
+  const reports = useMemo(
+    () =>
+      code && {
+        lines: truncationNotes(sourceReport(code)),
+        instructions: truncationNotes({ ...instructionReport(code), notes: [] }),
+      },
+    [code],
+  );
+  if (!reports) return <Pending />;
+  const keys = hasCapability("latency") ? COLUMN_KEYS : [...COLUMN_KEYS, "percent"];
+  return (
+    <Cards>
+      <TableCard
+        title="Hottest lines"
+        wide
+        report={reports.lines}
+        keys={["source", ...keys]}
+        samplesOf={({ binary, addresses }) => ({
+          binaries: [binary],
+          code: addresses.map((address) => bytesAt(address, INSTRUCTION_BYTES)),
+        })}
+      />
+      <TableCard
+        title="Hottest instructions"
+        wide
+        report={reports.instructions}
+        keys={["address", "asm", "source", ...keys]}
+        samplesOf={filterOfCode}
+      />
+    </Cards>
+  );
+}

@@ -1,0 +1,64 @@
+// Fetches the calls that the flame chart of the Calls tab draws, whenever it is zoomed, panned or scrolled. The
+// engine first answers from stored summaries, at once. If those are too coarse for the zoom, a second query decodes
+// the trace that is in view.
+
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
+import { stopJob } from "../../state/jobs.ts";
+import { runQuery } from "../../state/query.ts";
+import { panned, type Zoom } from "./geometry.ts";
+
+/** Calls that are closer together than this need not be told apart. */
+const RESOLUTION_PX = 2;
+/** This fraction of the width is also fetched on either side, so that a short drag has something to show. */
+const MARGIN = 0.25;
+/** A chart counts as nearby if its range is less than this many times longer or shorter than the wanted one. */
+const MAX_LENGTH_RATIO = 4;
+
+/** A chart that was decoded for a range nearby is better to look at than a coarse one of the right range. */
+function isDetailedAndNearby(chart: Chart, zoom: Zoom, wantedLength: number): boolean {
+  const length = chart.until - chart.from;
+  const overlaps = chart.from < zoom.until && chart.until > zoom.from;
+  const hasSimilarLength =
+    length < MAX_LENGTH_RATIO * wantedLength && length > wantedLength / MAX_LENGTH_RATIO;
+  return !chart.isCoarse && overlaps && hasSimilarLength;
+}
+
+/** Returns the best chart so far, which can be of an earlier range. `isFinal` says that no better one will follow. */
+export function useChart(
+  plan: ChartPlan,
+  tids: number[],
+  zoom: Zoom,
+  width: number,
+): { chart?: Chart; isFinal: boolean } {
+  const [shown, setShown] = useState<{ chart: Chart; plan: ChartPlan; requestKey: string }>();
+  const requestKey = `${tids.join()} ${zoom.from} ${zoom.until} ${width}`;
+  const latestShown = useRef(shown);
+  latestShown.current = shown;
+
+  useEffect(() => {
+    if (!width) return undefined;
+    const { from } = panned(zoom, -MARGIN);
+    const { until } = panned(zoom, MARGIN);
+    const request = {
+      axis: plan.axis,
+      tids,
+      from,
+      until,
+      resolutions: ((1 + 2 * MARGIN) * width) / RESOLUTION_PX,
+    };
+    const show = (chart: Chart): void => setShown({ chart, plan, requestKey });
+    void runQuery("chart", { ...request, decodes: false }, (chart) => {
+      const previous = latestShown.current?.plan === plan ? latestShown.current.chart : undefined;
+      const keepsPrevious = chart.isCoarse && previous && isDetailedAndNearby(previous, zoom, until - from);
+      if (!keepsPrevious) show(chart);
+      if (chart.isCoarse) void runQuery("chart", { ...request, decodes: true }, show);
+    });
+    return () => stopJob("chart");
+  }, [plan, requestKey]);
+
+  return {
+    chart: shown?.plan.axis === plan.axis ? shown.chart : undefined,
+    isFinal: shown?.requestKey === requestKey && shown.plan === plan && !shown.chart.isCoarse,
+  };
+}
