@@ -1,73 +1,53 @@
-# scripts/setup downloads the third-party sources and passes their folders as <NAME>_SOURCE.
-cmake_minimum_required(VERSION 3.20)
+# Builds the C++ core, either into the WebAssembly modules that Sightline ships or natively with its tests.
+# CMakePresets.json names the three configurations, and `npm run build` and `npm test` use those presets.
+
+cmake_minimum_required(VERSION 3.21)
 project(sightline C CXX)
+
+option(SIGHTLINE_SANITIZE "Build with ASan and UBSan, and build the fuzzers. This needs Clang." OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set_property(GLOBAL PROPERTY RULE_MESSAGES OFF)
-option(SIGHTLINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(SIGHTLINE_FUZZ "Build the fuzzers, which needs Clang" OFF)
 
+# With ccache, a second checkout reuses the object files of the first, because paths are hashed relative to the
+# checkout. Its depend mode spares each new file a separate run of the preprocessor.
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER
+    env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
+endif()
+
+# OWN_OPTIONS are the compiler options for Sightline's code, and THIRD_PARTY_OPTIONS those for the libraries.
 if(EMSCRIPTEN)
   add_compile_options(-fwasm-exceptions -msimd128 -DNDEBUG)
-  set(OWN_OPTIMIZATION -O3)
-elseif(SIGHTLINE_SANITIZE OR SIGHTLINE_FUZZ)
-  add_compile_options(-g1 -fsanitize=address $<$<BOOL:${SIGHTLINE_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  set(OWN_OPTIONS -O3)
+  set(THIRD_PARTY_OPTIONS -O2)
+elseif(SIGHTLINE_SANITIZE)
+  # The tests and the fuzzers share one build, so all code has the coverage counters that libFuzzer reads.
+  add_compile_options(-g1 -fsanitize=address -fsanitize=fuzzer-no-link)
   add_link_options(-fsanitize=address,undefined)
-  set(OWN_OPTIMIZATION -O1 -fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  set(OWN_OPTIONS -O1 -fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  set(THIRD_PARTY_OPTIONS -O1)
 else()
-  set(OWN_OPTIMIZATION -O2 -g1)
+  set(OWN_OPTIONS -O2 -g1)
+  set(THIRD_PARTY_OPTIONS -O2)
 endif()
-set(OWN_OPTIONS ${OWN_OPTIMIZATION} -Wall -Wextra -Wno-missing-field-initializers)
+list(APPEND OWN_OPTIONS -Wall -Wextra -Wno-missing-field-initializers)
 
 include(cmake/third-party.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(core STATIC ${core_sources})
-target_include_directories(core PUBLIC ${CMAKE_SOURCE_DIR})
+target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(core PRIVATE ${OWN_OPTIONS})
 target_link_libraries(core PUBLIC opencsd zstd bzip2 lzma capstone dwarf)
 
 if(EMSCRIPTEN)
   add_subdirectory(wasm)
-elseif(SIGHTLINE_FUZZ)
-  # The machine that tests decode on, without the tests.
-  add_library(machine STATIC tests/core/support/machine.cpp)
-  target_compile_options(machine PUBLIC ${OWN_OPTIONS})
-  target_compile_definitions(machine PRIVATE FIXTURES="${CMAKE_SOURCE_DIR}/tools/simulator")
-  target_link_libraries(machine PUBLIC core)
-  file(GLOB fuzzers CONFIGURE_DEPENDS tests/fuzz/*.cpp)
-  foreach(source ${fuzzers})
-    get_filename_component(name ${source} NAME_WE)
-    add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE machine)
-    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
-  endforeach()
 else()
-  add_third_party(gtest INCLUDE ${GOOGLETEST_SOURCE}/googletest/include ${GOOGLETEST_SOURCE}/googletest
-    SOURCES ${GOOGLETEST_SOURCE}/googletest/src/gtest-all.cc ${GOOGLETEST_SOURCE}/googletest/src/gtest_main.cc)
-  target_compile_options(gtest PRIVATE -O0)
-  # The rest of the stock pipeline, which the tests use as an oracle.
-  target_sources(opencsd PRIVATE ${ocsd}/source/trc_frame_deformatter.cpp)
-  file(GLOB_RECURSE lister_sources ${ocsd}/source/*.cpp ${ocsd}/tests/snapshot_parser_lib/*.cpp)
-  get_target_property(built_sources opencsd SOURCES)
-  list(REMOVE_ITEM lister_sources ${built_sources})
-  list(FILTER lister_sources EXCLUDE REGEX /c_api/)
-  add_executable(trc_pkt_lister EXCLUDE_FROM_ALL ${ocsd}/tests/source/trc_pkt_lister.cpp ${lister_sources})
-  target_include_directories(trc_pkt_lister PRIVATE ${ocsd}/tests/snapshot_parser_lib/include)
-  target_compile_options(trc_pkt_lister PRIVATE -w)
-  target_link_libraries(trc_pkt_lister PRIVATE opencsd)
-  find_package(Threads REQUIRED)
-  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/core/*.cpp)
-  add_executable(core_tests ${test_sources})
-  add_executable(core_bench EXCLUDE_FROM_ALL tests/bench/native.cpp tests/core/support/machine.cpp
-    tests/core/support/stock_opencsd.cpp)
-  target_compile_options(core_tests PRIVATE ${OWN_OPTIONS} -O1)
-  target_compile_options(core_bench PRIVATE ${OWN_OPTIONS})
-  foreach(target core_tests core_bench)
-    target_compile_definitions(${target} PRIVATE FIXTURES="${CMAKE_SOURCE_DIR}/tools/simulator"
-      OPENCSD_TESTS="${ocsd}/tests")
-    target_link_libraries(${target} PRIVATE core gtest Threads::Threads)
-  endforeach()
+  enable_testing()
+  add_subdirectory(tests)
 endif()

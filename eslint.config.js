@@ -1,3 +1,5 @@
+// The ESLint rules for `npm run lint`. The product's source, in web, also gets the rules that need type information.
+
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import globals from "globals";

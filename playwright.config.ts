@@ -1,3 +1,6 @@
+// Configures the browser tests, which are the *.spec.ts files. `npm test` runs those whose title has the tag @quick,
+// and `npm run test:full` runs the others.
+
 import { defineConfig } from "@playwright/test";
 import { findBrowser } from "./scripts/setup/browser.js";
 
@@ -13,7 +16,7 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   reporter: "list",
   use: {
-    // It would copy the whole site for each test. The tests of offline use allow it.
+    // The service worker would copy the whole site for each test. The tests of offline use allow it again.
     serviceWorkers: "block",
     viewport: { width: 1280, height: 800 },
     launchOptions: { executablePath: findBrowser() },

@@ -1,13 +1,17 @@
+// Builds the page into dist/web, and serves it for `npm run dev`.
+
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
 import { VitePWA } from "vite-plugin-pwa";
+import { devServer } from "./scripts/vite/dev-server.ts";
 import { define } from "./scripts/vite/engine-version.ts";
 import { standalone } from "./scripts/vite/standalone.ts";
 
 const inProject = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
+/** Writes the web app manifest, and a service worker that keeps the site for use offline. */
 const offline = VitePWA({
-  // web/ui/state/updates.ts does that, and decides when to reload.
+  // The page registers the service worker itself, so that it can decide when to reload.
   injectRegister: false,
   manifest: {
     name: "Sightline",
@@ -23,9 +27,9 @@ const offline = VitePWA({
   includeManifestIcons: false,
   workbox: {
     globPatterns: ["**/*"],
-    // `publish` rewrites the list of bundles.
+    // `sightline publish` rewrites the list of bundles after the build, so that list must not be cached.
     globIgnores: ["bundles/**", "manifest.webmanifest"],
-    maximumFileSizeToCacheInBytes: 16 << 20,
+    maximumFileSizeToCacheInBytes: 16 * 1024 * 1024,
     ignoreURLParametersMatching: [/./],
     navigateFallback: null,
     inlineWorkboxRuntime: true,
@@ -33,14 +37,14 @@ const offline = VitePWA({
   },
 });
 
-/** The page. Its URLs are relative, so that it works in any folder of any static server. */
 export default defineConfig({
   root: inProject("web/ui"),
+  // The URLs are relative, so that the page works in any folder of any static server.
   base: "./",
   publicDir: inProject("public"),
   define,
   // Under file://, only classic workers start.
   worker: { format: "iife" },
   build: { outDir: inProject("dist/web"), emptyOutDir: true, target: "es2023", modulePreload: false },
-  plugins: [standalone(), offline],
+  plugins: [standalone(), offline, devServer()],
 });

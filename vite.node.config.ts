@@ -1,8 +1,9 @@
+// Builds the command line, the library for Node and their worker into dist/node, with every dependency bundled.
+
 import { chmodSync, copyFileSync } from "node:fs";
 import { defineConfig } from "vite";
 import { define } from "./scripts/vite/engine-version.ts";
 
-/** The command line, the library for Node and their worker, with every dependency bundled. */
 export default defineConfig({
   publicDir: false,
   define,
@@ -12,17 +13,22 @@ export default defineConfig({
     target: "node20",
     outDir: "dist/node",
     rolldownOptions: {
-      input: { cli: "web/cli/start.ts", library: "web/library/node.ts", worker: "web/engine/workers/node/worker.ts" },
-      // Node would read them at each start. licenses.txt has the legal ones.
+      input: {
+        cli: "web/cli/start.ts",
+        library: "web/library/node.ts",
+        worker: "web/engine/workers/node/worker.ts",
+      },
+      // Comments are dropped, because Node would parse them at each start. licenses.txt has the legal notices.
       output: { chunkFileNames: "[name]-[hash].js", comments: false },
     },
   },
   plugins: [
     {
-      name: "place-core",
+      name: "copy-runtime-files",
       writeBundle() {
-        for (const name of ["sightline.wasm", "inspector.wasm"])
+        for (const name of ["sightline.wasm", "inspector.wasm"]) {
           copyFileSync(`build/wasm/${name}`, `dist/node/${name}`);
+        }
         copyFileSync("public/licenses.txt", "dist/node/licenses.txt");
         chmodSync("dist/node/cli.js", 0o755);
       },

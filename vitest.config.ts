@@ -1,26 +1,31 @@
-import { defineConfig } from "vitest/config";
+// Configures the TypeScript tests, which are the *.test.ts files. `npm test` runs the project "quick", and
+// `npm run test:full` runs the project "slow".
+
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 import { define } from "./scripts/vite/engine-version.ts";
 
-const project = (name: string, include: string[], seconds: number) => ({
-  // Vitest empties what it is given.
-  define: { ...define },
-  test: {
-    name,
-    include,
-    testTimeout: 1000 * seconds,
-    // Removing a test's files can take as long as making them.
-    hookTimeout: 1000 * seconds,
-    // The simulator makes millions of short-lived objects.
-    execArgv: ["--min-semi-space-size=64", "--max-semi-space-size=128"],
-  },
-});
+function project(name: string, files: string, timeoutSeconds: number): TestProjectInlineConfiguration {
+  return {
+    // Vitest empties the object that it is given, so each project gets a copy.
+    define: { ...define },
+    test: {
+      name,
+      include: [files],
+      testTimeout: 1000 * timeoutSeconds,
+      // Removing a test's files can take as long as making them.
+      hookTimeout: 1000 * timeoutSeconds,
+      // The simulator makes millions of short-lived objects, so V8 gets a larger young generation.
+      execArgv: ["--min-semi-space-size=64", "--max-semi-space-size=128"],
+    },
+  };
+}
 
 export default defineConfig({
   test: {
     maxWorkers: "100%",
     projects: [
-      project("quick", ["tests/{web,scripts}/**/*.test.ts"], 120),
-      project("slow", ["tests/{sweeps,fuzz,oracles}/*.test.ts"], 1800),
+      project("quick", "tests/{web,scripts}/**/*.test.ts", 120),
+      project("slow", "tests/{sweeps,fuzz,oracles}/**/*.test.ts", 1800),
     ],
   },
 });

@@ -1,59 +1,97 @@
-# Builds the third-party libraries that the core links.
+# Defines the third-party libraries that the core links. Each is compiled from a list of its files and not by its
+# own build system, which would probe the compiler for minutes under Emscripten and build parts that are not used.
 
+# Sets <name>_SOURCE to the folder of a library's source, which is downloaded if the cache lacks it.
+# scripts/setup/sources.js lists the names. Configure with -D<name>_SOURCE=FOLDER to use another copy.
+function(find_source name)
+  if(DEFINED ${name}_SOURCE)
+    return()
+  endif()
+  execute_process(COMMAND node ${PROJECT_SOURCE_DIR}/scripts/fetch-source.js ${name}
+    OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(${name}_SOURCE ${folder} PARENT_SCOPE)
+endfunction()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS scripts/setup/sources.js)
+
+# Defines the static library `name` from SOURCES. Its users find its headers in the INCLUDE folders.
 function(add_third_party name)
   cmake_parse_arguments(ARG "" "" "INCLUDE;SOURCES" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
   target_include_directories(${name} SYSTEM PUBLIC ${ARG_INCLUDE})
-  target_compile_options(${name} PRIVATE -O2 -w "-ffile-prefix-map=${CMAKE_SOURCE_DIR}=.")
+  target_compile_options(${name} PRIVATE ${THIRD_PARTY_OPTIONS} -w "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.")
 endfunction()
 
-# OpenCSD's decoders of instruction trace and what they stand on.
-set(ocsd ${OPENCSD_SOURCE}/decoder)
-file(GLOB ocsd_sources ${ocsd}/source/etmv4/*.cpp ${ocsd}/source/ete/*.cpp ${ocsd}/source/etmv3/*.cpp
-  ${ocsd}/source/ptm/*.cpp ${ocsd}/source/i_dec/*.cpp)
-foreach(part ocsd_code_follower ocsd_gen_elem_list
-             ocsd_error ocsd_gen_elem_stack ocsd_version trc_component trc_gen_elem trc_printable_elem
-             trc_ret_stack mem_acc/trc_mem_acc_base mem_acc/trc_mem_acc_bufptr mem_acc/trc_mem_acc_cb
-             mem_acc/trc_mem_acc_file)
-  list(APPEND ocsd_sources ${ocsd}/source/${part}.cpp)
+# OpenCSD: the decoders of instruction trace, and the classes that they need.
+find_source(OPENCSD)
+set(opencsd_folder ${OPENCSD_SOURCE}/decoder)
+set(opencsd_patterns etmv4/* ete/* etmv3/* ptm/* i_dec/*
+  ocsd_code_follower ocsd_gen_elem_list ocsd_error ocsd_gen_elem_stack ocsd_version
+  trc_component trc_gen_elem trc_printable_elem trc_ret_stack
+  mem_acc/trc_mem_acc_base mem_acc/trc_mem_acc_bufptr mem_acc/trc_mem_acc_cb mem_acc/trc_mem_acc_file)
+set(opencsd_sources)
+foreach(pattern ${opencsd_patterns})
+  file(GLOB matches ${opencsd_folder}/source/${pattern}.cpp)
+  list(APPEND opencsd_sources ${matches})
 endforeach()
-add_third_party(opencsd INCLUDE ${ocsd}/include ${ocsd}/source SOURCES ${ocsd_sources})
+add_third_party(opencsd INCLUDE ${opencsd_folder}/include ${opencsd_folder}/source SOURCES ${opencsd_sources})
+if(NOT EMSCRIPTEN)
+  # Most of the time goes into parsing the same headers, so the files are compiled as one. The WebAssembly build
+  # keeps them apart, so that each module links only the files that it uses.
+  set_target_properties(opencsd PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  # The include guard of this file's header ends too early, so the header cannot be included twice.
+  set_source_files_properties(${opencsd_folder}/source/ocsd_code_follower.cpp
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
+# Zstandard: decompression only.
+find_source(ZSTD)
 file(GLOB zstd_sources ${ZSTD_SOURCE}/lib/common/*.c ${ZSTD_SOURCE}/lib/decompress/*.c)
 add_third_party(zstd INCLUDE ${ZSTD_SOURCE}/lib SOURCES ${zstd_sources})
 target_compile_definitions(zstd PRIVATE ZSTD_DISABLE_ASM ZSTD_TRACE=0)
 
+# bzip2: the format of `perf archive`.
+find_source(BZIP2)
 set(bzip2_sources blocksort.c bzlib.c compress.c crctable.c decompress.c huffman.c randtable.c)
 list(TRANSFORM bzip2_sources PREPEND ${BZIP2_SOURCE}/)
 add_third_party(bzip2 INCLUDE ${BZIP2_SOURCE} SOURCES ${bzip2_sources})
 target_compile_definitions(bzip2 PUBLIC BZ_NO_STDIO)
 
+# zlib: decompression only, which libdwarf needs for compressed sections.
+find_source(ZLIB)
 set(zlib_sources adler32.c crc32.c inffast.c inflate.c inftrees.c uncompr.c zutil.c)
 list(TRANSFORM zlib_sources PREPEND ${ZLIB_SOURCE}/)
 add_third_party(zlib INCLUDE ${ZLIB_SOURCE} SOURCES ${zlib_sources})
 
-# The decoder of .xz streams.
-set(lzma ${XZ_SOURCE}/src/liblzma)
+# liblzma: the decoder of .xz streams.
+find_source(XZ)
+set(lzma_folder ${XZ_SOURCE}/src/liblzma)
 set(lzma_sources common/common common/block_util common/block_decoder common/block_header_decoder
   common/filter_common common/filter_decoder common/filter_flags_decoder common/index_hash common/stream_decoder
   common/stream_flags_common common/stream_flags_decoder common/vli_decoder common/vli_size check/check
   check/crc32_fast check/crc64_fast check/sha256 lz/lz_decoder lzma/lzma_decoder lzma/lzma2_decoder)
-list(TRANSFORM lzma_sources REPLACE ".+" "${lzma}/\\0.c")
-add_third_party(lzma INCLUDE ${lzma}/api SOURCES ${lzma_sources})
-target_include_directories(lzma PRIVATE ${XZ_SOURCE}/src/common ${lzma}/common ${lzma}/check ${lzma}/lz
-  ${lzma}/lzma ${lzma}/rangecoder ${lzma}/simple ${lzma}/delta)
-target_compile_definitions(lzma PRIVATE HAVE_STDBOOL_H HAVE_STDINT_H HAVE_INTTYPES_H HAVE_DECODER_LZMA2
-  HAVE_CHECK_CRC32 HAVE_CHECK_CRC64 HAVE_CHECK_SHA256 PUBLIC LZMA_API_STATIC)
+list(TRANSFORM lzma_sources REPLACE ".+" "${lzma_folder}/\\0.c")
+add_third_party(lzma INCLUDE ${lzma_folder}/api SOURCES ${lzma_sources})
+set(lzma_private_includes common check lz lzma rangecoder simple delta)
+list(TRANSFORM lzma_private_includes PREPEND ${lzma_folder}/)
+target_include_directories(lzma PRIVATE ${XZ_SOURCE}/src/common ${lzma_private_includes})
+target_compile_definitions(lzma
+  PRIVATE HAVE_STDBOOL_H HAVE_STDINT_H HAVE_INTTYPES_H HAVE_DECODER_LZMA2
+          HAVE_CHECK_CRC32 HAVE_CHECK_CRC64 HAVE_CHECK_SHA256
+  PUBLIC LZMA_API_STATIC)
 
+# Capstone: the disassembler, for AArch64 only.
+find_source(CAPSTONE)
 file(GLOB capstone_sources ${CAPSTONE_SOURCE}/*.c ${CAPSTONE_SOURCE}/arch/AArch64/*.c)
 add_third_party(capstone INCLUDE ${CAPSTONE_SOURCE}/include SOURCES ${capstone_sources})
 target_compile_definitions(capstone PRIVATE CAPSTONE_HAS_ARM64 CAPSTONE_USE_SYS_DYN_MEM)
 
-# What libdwarf's own build would find out.
-set(dwarf_config HAVE_FCNTL_H HAVE_STDINT_H HAVE_UNISTD_H HAVE_ZLIB HAVE_ZLIB_H HAVE_ZSTD HAVE_ZSTD_H)
+# libdwarf: source lines and types. config.h and the HAVE_ macros stand for what its own build would detect.
+find_source(LIBDWARF)
 file(CONFIGURE OUTPUT libdwarf/config.h CONTENT "#define PACKAGE_VERSION DW_LIBDWARF_VERSION\n")
 file(GLOB dwarf_sources ${LIBDWARF_SOURCE}/src/lib/libdwarf/*.c)
 add_third_party(dwarf INCLUDE ${LIBDWARF_SOURCE}/src/lib/libdwarf SOURCES ${dwarf_sources})
-target_include_directories(dwarf PRIVATE ${CMAKE_BINARY_DIR}/libdwarf)
-target_compile_definitions(dwarf PRIVATE ${dwarf_config} PUBLIC LIBDWARF_STATIC)
+target_include_directories(dwarf PRIVATE ${PROJECT_BINARY_DIR}/libdwarf)
+target_compile_definitions(dwarf
+  PRIVATE HAVE_FCNTL_H HAVE_STDINT_H HAVE_UNISTD_H HAVE_ZLIB HAVE_ZLIB_H HAVE_ZSTD HAVE_ZSTD_H
+  PUBLIC LIBDWARF_STATIC)
 target_link_libraries(dwarf PRIVATE zlib zstd)

@@ -1,18 +1,26 @@
-// Checks that imports and includes point down the layers, and that no file or folder is on a cycle.
+// Checks that every import and include points down the project's layers, which scripts/layers/rules.js lists, and
+// that no file or folder is on a cycle. `npm run lint` runs it.
 //
 //   node scripts/check-layers.js [PATH...]    With paths, reports only what the files under them import.
+
 import { findCycles } from "./layers/cycles.js";
 import { readImports } from "./layers/imports.js";
 import { brokenRule } from "./layers/rules.js";
 
-/** @param {import("./layers/imports.js").Import} anImport */
+/**
+ * @param {import("./layers/imports.js").Import} anImport
+ * @returns {string}
+ */
 function describe({ file, line, target }) {
   return `${file}:${line} imports ${target}`;
 }
 
 const paths = process.argv.slice(2);
 
-/** @param {{ file: string }} anImport */
+/**
+ * @param {{ file: string }} anImport
+ * @returns {boolean}
+ */
 function isSelected({ file }) {
   return paths.length === 0 || paths.some((path) => file.startsWith(path));
 }
@@ -20,13 +28,14 @@ function isSelected({ file }) {
 const imports = readImports(process.cwd());
 const problems = [];
 
-for (const each of imports.filter(isSelected)) {
-  const rule = brokenRule(each);
-  if (rule) problems.push(`${describe(each)}: ${rule}`);
+for (const anImport of imports.filter(isSelected)) {
+  const rule = brokenRule(anImport);
+  if (rule) problems.push(`${describe(anImport)}: ${rule}`);
 }
 
 // An import that breaks a rule has to go anyway, so the cycles that it closes are not reported as well.
-for (const { entries, weakestLink } of findCycles(imports.filter((each) => !brokenRule(each)))) {
+const allowedImports = imports.filter((anImport) => !brokenRule(anImport));
+for (const { entries, weakestLink } of findCycles(allowedImports)) {
   if (!weakestLink.some(isSelected)) continue;
   const heading = `Cycle: ${[...entries, entries[0]].join(" -> ")}. Its link with the fewest imports is:`;
   problems.push([heading, ...weakestLink.map(describe)].join("\n  "));

@@ -1,27 +1,38 @@
-// Finds cycles among the entries of each folder, where an entry is a file or a subfolder with all that it holds.
-// Any cycle of files shows up as such a cycle, in the innermost folder that holds all of those files.
+// Finds import cycles for the layer linter. It looks among the entries of each folder, where an entry is a file
+// or a subfolder with all that it holds. Any cycle of files shows up as such a cycle, in the innermost folder that
+// holds all of those files.
 
 /** @typedef {import("./imports.js").Import} Import */
-/** @typedef {Map<string, Map<string, Import[]>>} Graph for each entry, the entries that it uses and how */
+/**
+ * A graph maps each entry to the entries that it uses, and those to the imports by which it uses them.
+ * @typedef {Map<string, Map<string, Import[]>>} Graph
+ */
 
 /**
  * @param {Import} anImport
- * @returns {string[]} the two entries of one folder that the import joins: a/b/c.ts and a/d.ts give a/b/ and a/d.ts
+ * @returns {string[]} The two entries of one folder that the import joins: a/b/c.ts and a/d.ts give a/b/ and a/d.ts.
  */
 function siblingsJoinedBy({ file, target }) {
-  const [from, to] = [file, target].map((path) => path.split(/(?<=\/)/));
-  const depth = from.findIndex((part, index) => part !== to[index]);
-  return depth < 0 ? [file, target] : [from, to].map((parts) => parts.slice(0, depth + 1).join(""));
+  const afterEachSlash = /(?<=\/)/;
+  const fileParts = file.split(afterEachSlash);
+  const targetParts = target.split(afterEachSlash);
+  const firstDifference = fileParts.findIndex((part, index) => part !== targetParts[index]);
+  const importsItself = firstDifference < 0;
+  if (importsItself) return [file, target];
+  return [fileParts, targetParts].map((parts) => parts.slice(0, firstDifference + 1).join(""));
 }
 
-/** @param {Import[]} imports */
-function graphOf(imports) {
+/**
+ * @param {Import[]} imports
+ * @returns {Graph}
+ */
+function buildGraph(imports) {
   /** @type {Graph} */
   const graph = new Map();
-  for (const each of imports) {
-    const [from, to] = siblingsJoinedBy(each);
+  for (const anImport of imports) {
+    const [from, to] = siblingsJoinedBy(anImport);
     const links = graph.get(from) ?? new Map();
-    links.set(to, [...(links.get(to) ?? []), each]);
+    links.set(to, [...(links.get(to) ?? []), anImport]);
     graph.set(from, links);
   }
   return graph;
@@ -30,7 +41,7 @@ function graphOf(imports) {
 /**
  * @param {Graph} graph
  * @param {string} start
- * @returns {string[] | undefined} the entries of the shortest cycle through `start`
+ * @returns {string[] | undefined} The entries of the shortest cycle through `start`, if there is one.
  */
 function shortestCycle(graph, start) {
   // A map is iterated in the order of insertion, so this search is breadth first.
@@ -45,12 +56,12 @@ function shortestCycle(graph, start) {
 }
 
 /**
- * Cuts each cycle at its link with the fewest imports. Without the imports that are returned, no cycle is left.
+ * Lists the cycles, each with its link of the fewest imports. Removing all those imports would leave no cycle.
  * @param {Import[]} imports
  * @returns {{ entries: string[], weakestLink: Import[] }[]}
  */
 export function findCycles(imports) {
-  const graph = graphOf(imports.filter((each) => !each.isPackage));
+  const graph = buildGraph(imports.filter((anImport) => !anImport.isPackage));
   const cycles = [];
   for (const start of graph.keys()) {
     for (;;) {

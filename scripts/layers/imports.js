@@ -1,10 +1,12 @@
-// Lists the imports of the project's TypeScript and JavaScript, and the includes of its C and C++.
+// Lists the imports of the project's TypeScript and JavaScript, and the includes of its C and C++, for the
+// layer linter to check.
+
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { filesIn } from "../setup/files.js";
 
-// With `import`, Node would first scan the whole compiler for its exports, which takes a second.
+// TypeScript is loaded with `require`. With `import`, Node would spend a second scanning it for its exports.
 /** @type {typeof import("typescript")} */
 const ts = createRequire(import.meta.url)("typescript");
 
@@ -12,9 +14,9 @@ const FOLDERS = ["core", "wasm", "web", "tools", "scripts", "tests"];
 
 /**
  * @typedef {object} Import
- * @property {string} file the importing file, relative to the project's root
+ * @property {string} file The importing file, relative to the project's root.
  * @property {number} line
- * @property {string} target the imported file, or the specifier of a package
+ * @property {string} target The imported file, or the specifier of a package.
  * @property {boolean} isPackage
  */
 
@@ -24,17 +26,17 @@ const FOLDERS = ["core", "wasm", "web", "tools", "scripts", "tests"];
  */
 export function readImports(root) {
   return [
-    ...filesIn(FOLDERS, /\.(c|cpp|h|inc)$/, root).flatMap((file) => includesOf(root, file)),
-    ...filesIn(FOLDERS, /\.(js|ts|tsx)$/, root).flatMap((file) => importsOf(root, file)),
+    ...filesIn(FOLDERS, /\.(c|cpp|h|inc)$/, root).flatMap((file) => readCppIncludes(root, file)),
+    ...filesIn(FOLDERS, /\.(js|ts|tsx)$/, root).flatMap((file) => readScriptImports(root, file)),
   ];
 }
 
 /**
  * @param {string} root
  * @param {string} file
- * @returns {Import[]} the includes that name a file of the project, from the file's folder or from the root
+ * @returns {Import[]} The includes that name a file of the project, from the file's folder or from the root.
  */
-function includesOf(root, file) {
+function readCppIncludes(root, file) {
   const lines = readFileSync(join(root, file), "utf8").split("\n");
   return lines.flatMap((text, index) => {
     const name = /^\s*#\s*include\s*["<](.+?\.\w+)[">]/.exec(text)?.[1];
@@ -46,7 +48,7 @@ function includesOf(root, file) {
 
 /**
  * @param {import("typescript").Node} node
- * @returns {import("typescript").Node | undefined} the module's name, if the node is any form of import
+ * @returns {import("typescript").Node | undefined} The module's name, if the node is any form of import.
  */
 function moduleSpecifierOf(node) {
   if (ts.isImportDeclaration(node) || ts.isExportDeclaration(node)) return node.moduleSpecifier;
@@ -60,8 +62,9 @@ function moduleSpecifierOf(node) {
 /**
  * @param {string} root
  * @param {string} file
+ * @returns {Import[]}
  */
-function importsOf(root, file) {
+function readScriptImports(root, file) {
   const source = ts.createSourceFile(file, readFileSync(join(root, file), "utf8"), ts.ScriptTarget.Latest);
   /** @type {Import[]} */
   const imports = [];

@@ -1,6 +1,7 @@
 // The layers of the project, and the rules for which file may import or include which.
+// scripts/check-layers.js applies them.
 
-/** The folders, lowest first. A file may use its own folder and those in earlier rows. */
+/** The layers are folders, listed from the lowest. A file may use its own folder and those in earlier rows. */
 const LAYERS = [
   ["core/base"],
   ["core/arch"],
@@ -22,24 +23,30 @@ const LAYERS = [
   ["tests"],
 ];
 
-/** All that other folders may import from the engine: its index, and the scripts that a host starts as workers. */
+/** Other folders may import only the engine's index, and the scripts that are started as its workers. */
 const ENGINE_ENTRY = /^web\/engine\/(index|workers\/.+)\.ts$/;
-/** The files under `web` that never run in a browser. */
+/** These files under `web` never run in a browser. */
 const NODE_ONLY = /^web\/cli\/|\/node(\/|\.ts$)/;
 
-/** @param {string} path */
+/**
+ * @param {string} path
+ * @returns {string | undefined}
+ */
 function layerOf(path) {
   return LAYERS.flat().find((folder) => path.startsWith(`${folder}/`));
 }
 
-/** @param {string} layer */
+/**
+ * @param {string} layer
+ * @returns {number} The index of its row in LAYERS.
+ */
 function heightOf(layer) {
   return LAYERS.findIndex((row) => row.includes(layer));
 }
 
 /**
  * @param {string} path
- * @returns {string | undefined} the source of trace or samples that the file belongs to, such as "spe"
+ * @returns {string | undefined} The source of trace or samples that the file belongs to, such as "spe".
  */
 function sourceOf(path) {
   return /^core\/sources\/([^/]+)\//.exec(path)?.[1];
@@ -48,6 +55,7 @@ function sourceOf(path) {
 /**
  * @param {string} file
  * @param {string} target
+ * @returns {string | undefined} Why the file may not import the package, or undefined if it may.
  */
 function brokenRuleForPackage(file, target) {
   if (!file.startsWith("web/")) return undefined;
@@ -62,7 +70,7 @@ function brokenRuleForPackage(file, target) {
 
 /**
  * @param {import("./imports.js").Import} anImport
- * @returns {string | undefined} why the import is not allowed, if it is not
+ * @returns {string | undefined} Why the import is not allowed, or undefined if it is.
  */
 export function brokenRule({ file, target, isPackage }) {
   if (isPackage) return brokenRuleForPackage(file, target);

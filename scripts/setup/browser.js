@@ -1,21 +1,27 @@
+// Finds or installs the Chromium in which Playwright runs the browser tests and the benchmarks.
+
 import { existsSync } from "node:fs";
-import { aptInstall } from "./packages.js";
-import { runPackage, say, which } from "./shell.js";
-import { debianMirror } from "./sources.js";
+import { canUseApt, findDebianMirror } from "./debian.js";
+import { log, runNpmProgram, which } from "./shell.js";
+import { ensureTools } from "./tools.js";
 
-const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+const MACOS_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 
-/** @returns {string | undefined} an installed Chromium; SIGHTLINE_BROWSER overrides the search */
+/** @returns {string | undefined} The path of an installed browser, or undefined for Playwright's own download. */
 export function findBrowser() {
-  return (
-    process.env.SIGHTLINE_BROWSER ??
-    ["chromium", "chromium-browser", "google-chrome"].map(which).find(Boolean) ??
-    (existsSync(MAC_CHROME) ? MAC_CHROME : undefined)
-  );
+  if (process.env.SIGHTLINE_BROWSER) return process.env.SIGHTLINE_BROWSER;
+  if (existsSync(MACOS_CHROME)) return MACOS_CHROME;
+  return which("chromium") ?? which("chromium-browser") ?? which("google-chrome");
 }
 
+/** @returns {void} */
 export function ensureBrowser() {
-  if (findBrowser() || (debianMirror() && aptInstall(["chromium", "fonts-dejavu-core"]))) return;
-  say("installing Playwright's Chromium, unless it is there");
-  runPackage("playwright", ["install", "chromium"]);
+  if (findBrowser()) return;
+  // Only Debian's package will do. Ubuntu's installs a snap, which does not run in a container.
+  if (canUseApt() && findDebianMirror()) {
+    ensureTools(["chromium"]);
+    return;
+  }
+  log("installing Playwright's Chromium, unless it is there");
+  runNpmProgram("playwright", ["install", "chromium"]);
 }

@@ -1,97 +1,92 @@
+// Builds the C++ core with the presets of CMakePresets.json, each into build/PRESET. Every function first installs
+// the tools and downloads the sources that it needs, and does little if its build is up to date.
+
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { delimiter, join } from "node:path";
+import { CACHE } from "./cache.js";
 import { ensureEmscripten } from "./emscripten.js";
-import { fuzzingCompilers } from "./llvm.js";
-import { writeNotices } from "./notices.js";
-import { ensureNpmPackages, ensureProgram } from "./packages.js";
-import { ROOT, run, runPackage, say } from "./shell.js";
-import { ensureSources } from "./sources.js";
+import { withLock } from "./lock.js";
+import { ensureNpmPackages } from "./npm.js";
+import { log, NPM_BIN, ROOT, run } from "./shell.js";
+import { ensureAllSources } from "./sources.js";
+import { ensureTools } from "./tools.js";
 
-const BUNDLED = /** @type {const} */ (["OPENCSD", "ZSTD", "BZIP2", "ZLIB", "XZ", "CAPSTONE", "LIBDWARF"]);
+/**
+ * @typedef {object} BuildOptions
+ * @property {string[]} [cmakeCommand] The command that configures the build, without its preset.
+ * @property {string} [target] By default every target is built, except those that CMake excludes from "all".
+ * @property {NodeJS.ProcessEnv} [env]
+ */
 
-function ensureCmake() {
-  ensureProgram("cmake", { apt: ["cmake"], conda: ["cmake"] });
-  ensureProgram("make", { apt: ["make"], conda: ["make"] });
+/**
+ * @param {"wasm" | "native" | "sanitized"} preset
+ * @param {BuildOptions} [options]
+ * @returns {Promise<string>} The build's folder.
+ */
+async function buildPreset(preset, { cmakeCommand = ["cmake"], target = "all", env } = {}) {
+  await ensureAllSources();
+  const folder = join(ROOT, "build", preset);
+  withLock(folder, () => {
+    // CMake cannot move a build folder or change its compiler, so a change of these settings starts a new build.
+    const presets = readFileSync(join(ROOT, "CMakePresets.json"), "utf8");
+    const settings = JSON.stringify([ROOT, CACHE, cmakeCommand, presets]);
+    const settingsFile = join(folder, ".configured");
+    if (!existsSync(settingsFile) || readFileSync(settingsFile, "utf8") !== settings) {
+      log(`building in build/${preset}, which takes a few minutes the first time`);
+      rmSync(folder, { recursive: true, force: true });
+      const [program, ...args] = cmakeCommand;
+      run(program, [...args, "--preset", preset], { env, quiet: true });
+      writeFileSync(settingsFile, settings);
+    }
+    const jobs = String(availableParallelism());
+    run("cmake", ["--build", "--preset", preset, "--target", target, "--parallel", jobs], {
+      env,
+      quiet: true,
+    });
+  });
+  return folder;
 }
 
 /**
- * @param {string} folder
- * @param {string[]} configure the command that configures the build, less its folders
- * @param {NodeJS.ProcessEnv} [env]
+ * Builds the WebAssembly modules `sightline` and `inspector` into build/wasm.
+ * @returns {Promise<NodeJS.ProcessEnv>} The variables with which Emscripten's programs work.
  */
-function cmake(folder, configure, env) {
-  const stamp = join(ROOT, folder, ".configured");
-  const settings = JSON.stringify([ROOT, configure]);
-  if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== settings) {
-    rmSync(join(ROOT, folder), { recursive: true, force: true });
-    run(configure[0], [...configure.slice(1), "-S", ".", "-B", folder], { env, quiet: true });
-    writeFileSync(stamp, settings);
-  }
-  run("cmake", ["--build", folder, "--parallel", String(availableParallelism())], { env, quiet: true });
-}
-
-/** @returns {Promise<NodeJS.ProcessEnv>} the environment in which Emscripten works */
 export async function buildWasm() {
   ensureNpmPackages();
-  ensureCmake();
+  ensureTools(["cmake", "ninja"]);
   const env = await ensureEmscripten();
   // Emscripten runs `tsc` to write the modules' TypeScript declarations.
-  env.PATH = `${env.PATH ?? process.env.PATH}${delimiter}${join(ROOT, "node_modules", ".bin")}`;
-  const sources = await ensureSources([...BUNDLED]);
-  say("building the core for WebAssembly (a few minutes the first time)");
-  cmake("build/wasm", ["emcmake", "cmake", ...sources], env);
+  env.PATH += `${delimiter}${NPM_BIN}`;
+  await buildPreset("wasm", { cmakeCommand: ["emcmake", "cmake"], env });
   return env;
 }
 
 /**
- * @param {{ sanitize?: boolean }} [options]
- * @returns {Promise<string>} the build's folder
+ * Builds the core and its tests with the system's compiler.
+ * @param {string} [target] One of CMake's targets, to build it and nothing else.
+ * @returns {Promise<string>} The build's folder.
  */
-export async function buildNative({ sanitize = false } = {}) {
-  ensureCmake();
-  ensureProgram("c++", { apt: ["g++"] });
-  const sources = await ensureSources([...BUNDLED, "GOOGLETEST"]);
-  const folder = sanitize ? "build/sanitized" : "build/native";
-  say(`building the core's tests in ${folder}`);
-  cmake(folder, ["cmake", ...sources, `-DSIGHTLINE_SANITIZE=${sanitize ? "ON" : "OFF"}`]);
-  return folder;
-}
-
-/** @returns {Promise<string>} the folder of the libFuzzer programs */
-export async function buildFuzzers() {
-  ensureCmake();
-  const [c, cxx] = fuzzingCompilers();
-  const sources = await ensureSources([...BUNDLED]);
-  say("building the fuzzers in build/fuzz");
-  cmake("build/fuzz", [
-    "cmake",
-    ...sources,
-    "-DSIGHTLINE_FUZZ=ON",
-    `-DCMAKE_C_COMPILER=${c}`,
-    `-DCMAKE_CXX_COMPILER=${cxx}`,
-  ]);
-  return join(ROOT, "build/fuzz");
+export function buildNative(target) {
+  ensureTools(["cmake", "ninja", "c++"]);
+  return buildPreset("native", { target });
 }
 
 /**
- * @param {"trc_pkt_lister" | "core_bench"} target OpenCSD's own decoder of snapshots, or the benchmark's native part
- * @returns {Promise<string>} its path
+ * Builds the core, its tests and its fuzzers with Clang's AddressSanitizer and UndefinedBehaviorSanitizer.
+ * @returns {Promise<string>} The build's folder.
  */
-export async function buildProgram(target) {
-  const folder = await buildNative();
-  run("cmake", ["--build", folder, "--target", target, "--parallel", String(availableParallelism())], {
-    quiet: true,
-  });
-  return join(ROOT, folder, target);
+export function buildSanitized() {
+  const { clang } = ensureTools(["cmake", "ninja", "clang"]);
+  const clangxx = clang.replace(/clang(-\d+)?$/, "clang++$1");
+  const cmakeCommand = ["cmake", `-DCMAKE_C_COMPILER=${clang}`, `-DCMAKE_CXX_COMPILER=${clangxx}`];
+  return buildPreset("sanitized", { cmakeCommand });
 }
 
-export async function buildProduct() {
-  const env = await buildWasm();
-  say("building the demos, the page, the command line and the library");
-  runPackage("tsx", ["tools/simulator/main.ts", "demos", "public/demos"], { quiet: true });
-  writeNotices(env);
-  runPackage("vite", ["build"], { quiet: true });
-  for (const config of ["vite.node.config.ts", "vite.library.config.ts"])
-    runPackage("vite", ["build", "--config", config], { quiet: true });
+/**
+ * @param {"trc_pkt_lister" | "core_bench"} name OpenCSD's own decoder of snapshots, or the benchmark's native part.
+ * @returns {Promise<string>} The program's path.
+ */
+export async function buildProgram(name) {
+  return join(await buildNative(name), name);
 }

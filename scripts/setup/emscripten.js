@@ -1,42 +1,49 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+// Finds or installs Emscripten, the compiler from C++ to WebAssembly. It takes any version 4 that is on PATH, else
+// conda-forge's, else the one that Emscripten's own installer, emsdk, downloads.
+
 import { delimiter, join } from "node:path";
-import { condaEnvironment, ensureProgram } from "./packages.js";
-import { CACHE, ROOT, output, run, say } from "./shell.js";
-import { downloadAndUnpack } from "./sources.js";
+import { CACHE, downloadOnce, installOnce } from "./cache.js";
+import { ensureCondaEnvironment } from "./conda.js";
+import { log, readOutput, ROOT, run } from "./shell.js";
+import { ensureTools } from "./tools.js";
 
 const VERSION = "4.0.9";
+const EMSDK_URL = `https://github.com/emscripten-core/emsdk/archive/refs/tags/${VERSION}.tar.gz`;
 
-/** @returns {Promise<NodeJS.ProcessEnv>} the environment in which `emcmake` and `emcc` work */
-export async function ensureEmscripten() {
-  if (/^emcc .* 4\.\d+\.\d+/.test(output("emcc", ["--version"]))) return {};
+/**
+ * @param {string} folder
+ * @returns {string} A value for PATH in which the folder comes first.
+ */
+function pathStartingWith(folder) {
+  return `${folder}${delimiter}${process.env.PATH}`;
+}
 
-  const conda = condaEnvironment(`emscripten-${VERSION}`, [`emscripten=${VERSION}`]);
-  if (conda) {
-    // The Binaryen that conda-forge pairs with this version fails at -O2.
-    return { PATH: prependToPath(conda), EM_BINARYEN_ROOT: join(ROOT, "node_modules", "binaryen") };
-  }
-
-  const emsdk = join(CACHE, `emsdk-${VERSION}`);
-  const stamp = join(emsdk, ".complete");
-  if (!existsSync(stamp)) {
-    ensureProgram("python3", { apt: ["python3"] });
-    say(`installing Emscripten ${VERSION} with emsdk into ${emsdk}`);
-    mkdirSync(emsdk, { recursive: true });
-    await downloadAndUnpack(
-      `https://github.com/emscripten-core/emsdk/archive/refs/tags/${VERSION}.tar.gz`,
-      emsdk,
-    );
-    run(join(emsdk, "emsdk"), ["install", VERSION]);
-    run(join(emsdk, "emsdk"), ["activate", VERSION], { quiet: true });
-    writeFileSync(stamp, "");
-  }
+/** @returns {Promise<NodeJS.ProcessEnv>} */
+async function ensureEmsdk() {
+  const folder = join(CACHE, `emsdk-${VERSION}`);
+  ensureTools(["python3"]);
+  await downloadOnce(folder, [EMSDK_URL]);
+  installOnce(folder, () => {
+    log(`installing Emscripten ${VERSION} with emsdk into ${folder}`);
+    run(join(folder, "emsdk"), ["install", VERSION]);
+    run(join(folder, "emsdk"), ["activate", VERSION], { quiet: true });
+  });
   return {
-    PATH: prependToPath(join(emsdk, "upstream", "emscripten")),
-    EM_CONFIG: join(emsdk, ".emscripten"),
+    PATH: pathStartingWith(join(folder, "upstream", "emscripten")),
+    EM_CONFIG: join(folder, ".emscripten"),
   };
 }
 
-/** @param {string} folder */
-function prependToPath(folder) {
-  return `${folder}${delimiter}${process.env.PATH}`;
+/** @returns {Promise<NodeJS.ProcessEnv>} The variables with which `emcmake` and `emcc` work. PATH is among them. */
+export async function ensureEmscripten() {
+  const isOnPath = /^emcc .* 4\.\d+\.\d+/.test(readOutput("emcc", ["--version"]));
+  if (isOnPath) return { PATH: process.env.PATH };
+
+  const condaFolder = ensureCondaEnvironment(`emscripten-${VERSION}`, [`emscripten=${VERSION}`]);
+  if (!condaFolder) return ensureEmsdk();
+  return {
+    PATH: pathStartingWith(condaFolder),
+    // The Binaryen that conda-forge pairs with this version fails at -O2, so npm's is used.
+    EM_BINARYEN_ROOT: join(ROOT, "node_modules", "binaryen"),
+  };
 }

@@ -1,22 +1,22 @@
-// Lists the project's files.
+// Lists files for the build scripts and the linters.
+
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "./shell.js";
 
 /**
- * @param {string[]} folders relative to the root
+ * @param {string[]} folders They are relative to `root`, and are searched recursively. A missing one is ignored.
  * @param {RegExp} pattern
  * @param {string} [root]
- * @returns {string[]} the sorted paths that match, relative to the root
+ * @returns {string[]} The sorted paths that match the pattern, relative to `root`.
  */
 export function filesIn(folders, pattern, root = ROOT) {
   return folders
     .filter((folder) => existsSync(join(root, folder)))
-    .flatMap((folder) =>
-      readdirSync(join(root, folder), { recursive: true, encoding: "utf8" }).map((path) =>
-        join(folder, path),
-      ),
-    )
+    .flatMap((folder) => {
+      const paths = readdirSync(join(root, folder), { recursive: true, encoding: "utf8" });
+      return paths.map((path) => join(folder, path));
+    })
     .filter((path) => pattern.test(path))
     .sort();
 }

@@ -1,55 +1,63 @@
+// Collects the licence of everything that NOTICES.md lists into public/licenses.txt, which every build ships.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CACHE, output, ROOT } from "./shell.js";
-import { SOURCES } from "./sources.js";
+import { readOutput, ROOT } from "./shell.js";
+import { sourceFolder } from "./sources.js";
+
+/** The npm packages that end up in a build and keep their licence in a file named LICENSE. */
+const BUNDLED_PACKAGES = [
+  "preact",
+  "@preact/signals",
+  "@preact/signals-core",
+  "@noble/hashes",
+  "comlink",
+  "commander",
+  "@zip.js/zip.js",
+  "devalue",
+  "idb",
+  "hyparquet",
+  "hyparquet-writer",
+  "pprof-format",
+  "workbox-core",
+];
 
 /**
- * Puts the licence of everything that NOTICES.md lists where the builds take it from.
- * @param {NodeJS.ProcessEnv} env in which Emscripten works
+ * @param {string} emscriptenFolder
+ * @returns {Record<string, string>} The path of each licence's text, by the heading that it gets.
  */
-export function writeNotices(env) {
-  const emscripten = output("em-config", ["EMSCRIPTEN_ROOT"], env).trim();
-  const source = (/** @type {keyof typeof SOURCES} */ name) => join(CACHE, "sources", SOURCES[name].folder);
-  const npm = (/** @type {string} */ name, file = "LICENSE") => [
-    name,
-    join(ROOT, "node_modules", name, file),
-  ];
-  const licences = [
-    ["Sightline", join(ROOT, "LICENSE")],
-    ["OpenCSD", join(source("OPENCSD"), "LICENSE")],
-    ["Zstandard", join(source("ZSTD"), "LICENSE")],
-    ["bzip2", join(source("BZIP2"), "LICENSE")],
-    ["zlib", join(source("ZLIB"), "LICENSE")],
-    ["liblzma", join(source("XZ"), "COPYING.0BSD")],
-    ["Capstone", join(source("CAPSTONE"), "LICENSE.TXT")],
-    ["Capstone's tables from LLVM", join(source("CAPSTONE"), "LICENSE_LLVM.TXT")],
-    ["libdwarf", join(source("LIBDWARF"), "src/lib/libdwarf/LIBDWARFCOPYRIGHT")],
-    ["libdwarf's licence", join(source("LIBDWARF"), "src/lib/libdwarf/LGPL.txt")],
-    ["Emscripten", join(emscripten, "LICENSE")],
-    ["musl", join(emscripten, "system/lib/libc/musl/COPYRIGHT")],
-    ["libc++ and libc++abi", join(emscripten, "system/lib/libcxx/LICENSE.TXT")],
-    ...[
-      "preact",
-      "@preact/signals",
-      "@preact/signals-core",
-      "@noble/hashes",
-      "comlink",
-      "commander",
-      "@zip.js/zip.js",
-      "devalue",
-      "idb",
-      "hyparquet",
-      "hyparquet-writer",
-      "pbf",
-      "pprof-format",
-      "workbox-core",
-    ].map((name) => npm(name)),
-    npm("valibot", "LICENSE.md"),
-    // These four have one author and one licence, which only the last two include.
-    ["sirv, @polka/url, mrmime and totalist", join(ROOT, "node_modules/mrmime/license")],
-  ];
-  const text = licences
-    .map(([name, path]) => `${name}\n${"=".repeat(name.length)}\n\n${readFileSync(path, "utf8")}`)
-    .join("\n\n");
-  writeFileSync(join(ROOT, "public/licenses.txt"), text);
+function listLicences(emscriptenFolder) {
+  const packagesFolder = join(ROOT, "node_modules");
+  return {
+    Sightline: join(ROOT, "LICENSE"),
+    OpenCSD: join(sourceFolder("OPENCSD"), "LICENSE"),
+    Zstandard: join(sourceFolder("ZSTD"), "LICENSE"),
+    bzip2: join(sourceFolder("BZIP2"), "LICENSE"),
+    zlib: join(sourceFolder("ZLIB"), "LICENSE"),
+    liblzma: join(sourceFolder("XZ"), "COPYING.0BSD"),
+    Capstone: join(sourceFolder("CAPSTONE"), "LICENSE.TXT"),
+    "Capstone's tables from LLVM": join(sourceFolder("CAPSTONE"), "LICENSE_LLVM.TXT"),
+    libdwarf: join(sourceFolder("LIBDWARF"), "src/lib/libdwarf/LIBDWARFCOPYRIGHT"),
+    "libdwarf's licence": join(sourceFolder("LIBDWARF"), "src/lib/libdwarf/LGPL.txt"),
+    Emscripten: join(emscriptenFolder, "LICENSE"),
+    musl: join(emscriptenFolder, "system/lib/libc/musl/COPYRIGHT"),
+    "libc++ and libc++abi": join(emscriptenFolder, "system/lib/libcxx/LICENSE.TXT"),
+    ...Object.fromEntries(BUNDLED_PACKAGES.map((name) => [name, join(packagesFolder, name, "LICENSE")])),
+    valibot: join(packagesFolder, "valibot/LICENSE.md"),
+    // These four have one author and one licence, whose text only mrmime and totalist include.
+    "sirv, @polka/url, mrmime and totalist": join(packagesFolder, "mrmime/license"),
+  };
+}
+
+/**
+ * @param {NodeJS.ProcessEnv} emscriptenEnv The variables with which Emscripten's programs work.
+ * @returns {void}
+ */
+export function writeNotices(emscriptenEnv) {
+  const emscriptenFolder = readOutput("em-config", ["EMSCRIPTEN_ROOT"], emscriptenEnv).trim();
+  const sections = Object.entries(listLicences(emscriptenFolder)).map(([heading, path]) => {
+    const underline = "=".repeat(heading.length);
+    return `${heading}\n${underline}\n\n${readFileSync(path, "utf8")}`;
+  });
+  writeFileSync(join(ROOT, "public/licenses.txt"), sections.join("\n\n"));
 }

@@ -1,25 +1,35 @@
+// Computes ENGINE_VERSION, a hash of all the code that a result of decoding depends on. A bundle (a capture packed
+// for sharing) stores results together with this version, and only a build of the same version reuses them.
+
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { filesIn } from "../setup/files.js";
 import { ROOT } from "../setup/shell.js";
 
-/** All that a result, or its form in a bundle's cache, depends on. */
-const FOLDERS = [
+/** These folders compute the results, or decide the form in which a bundle stores them. */
+const ENGINE_FOLDERS = [
   "core",
   "wasm",
-  ...["base", "core", "io", "perf", "symbols", "engine", "analyses"].map((name) => `web/${name}`),
+  "web/base",
+  "web/core",
+  "web/io",
+  "web/perf",
+  "web/symbols",
+  "web/engine",
+  "web/analyses",
+  "web/share/bundle",
 ];
-const FILES = ["scripts/setup/sources.js", "web/share/bundle/cache.ts"];
+/** This file pins the versions of the third-party decoders. */
+const THIRD_PARTY_VERSIONS = "scripts/setup/sources.js";
 
-function hashOfEngine(): string {
-  const paths = FOLDERS.flatMap((folder) =>
-    readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
-      .filter((path) => /\.(ts|h|cpp)$/.test(path))
-      .map((path) => join(folder, path)),
-  );
+function hashEngineSource(): string {
   const hash = createHash("sha256");
-  for (const path of [...paths.sort(), ...FILES]) hash.update(readFileSync(join(ROOT, path)));
+  for (const path of [...filesIn(ENGINE_FOLDERS, /\.(ts|h|cpp)$/), THIRD_PARTY_VERSIONS]) {
+    hash.update(readFileSync(join(ROOT, path)));
+  }
   return hash.digest("hex").slice(0, 16);
 }
 
-export const define = { ENGINE_VERSION: JSON.stringify(hashOfEngine()) };
+/** The value of Vite's `define` option, which replaces the global constant in the source. */
+export const define = { ENGINE_VERSION: JSON.stringify(hashEngineSource()) };

@@ -1,4 +1,5 @@
 // Runs the layer linter on small projects, each of which keeps or breaks one of its rules.
+
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";

@@ -1,4 +1,5 @@
 // Gives a test of the build scripts a folder to work in.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
