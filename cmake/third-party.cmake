@@ -38,9 +38,10 @@ if(NOT EMSCRIPTEN)
   # Most of the time goes into parsing the same headers, so the files are compiled as one. The WebAssembly build
   # keeps them apart, so that each module links only the files that it uses.
   set_target_properties(opencsd PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  # The include guard of this file's header ends too early, so the header cannot be included twice.
-  set_source_files_properties(${opencsd_folder}/source/ocsd_code_follower.cpp
-    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  # The headers of these files lack a working include guard, so they cannot be included twice.
+  set(unguarded_sources ocsd_code_follower.cpp ocsd_gen_elem_list.cpp ocsd_gen_elem_stack.cpp)
+  list(TRANSFORM unguarded_sources PREPEND ${opencsd_folder}/source/)
+  set_source_files_properties(${unguarded_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
 # Zstandard: decompression only.
