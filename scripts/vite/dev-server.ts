@@ -57,7 +57,7 @@ export function devServer(): Plugin {
       // The page must not reload in the middle of a build, when only some of the files are new.
       server: { watch: { ignored: [join(ROOT, "build/**")] } },
       // Vite does not look for packages in workers. Finding one only when a capture is opened would reload the page.
-      optimizeDeps: { entries: ["index.html", "service/**/*.ts", "../engine/workers/browser.ts"] },
+      optimizeDeps: { entries: ["index.html", "service/**/*.ts", "../engine/workers/browser/*.ts"] },
     }),
     configureServer: watchCpp,
     // Vite injects style elements, which the page's content security policy forbids.
