@@ -23,15 +23,20 @@ target_link_libraries(test_support PUBLIC core gtest)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS core/*.cpp)
 list(REMOVE_ITEM test_sources ${support_sources})
-add_executable(core_tests ${test_sources})
-target_link_libraries(core_tests PRIVATE test_support)
-include(GoogleTest)
-gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_library(test_cases OBJECT ${test_sources})
+target_link_libraries(test_cases PRIVATE test_support)
 
 # Optimizing GoogleTest and the expansions of its macros would take longer than running them.
 target_compile_options(gtest PRIVATE -O0)
 set_source_files_properties(${test_sources} PROPERTIES COMPILE_OPTIONS -O0)
+
+# The linker keeps the first copy of each template function, so the optimized objects come before the tests.
+add_executable(core_tests
+  $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:opencsd> $<TARGET_OBJECTS:test_support> $<TARGET_OBJECTS:test_cases>)
+target_link_libraries(core_tests PRIVATE test_support)
+include(GoogleTest)
+gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 if(SIGHTLINE_SANITIZE)
   file(GLOB fuzzer_sources CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)

@@ -29,8 +29,8 @@ async function buildPreset(preset, { cmakeCommand = ["cmake"], target = "all", e
   const folder = join(ROOT, "build", preset);
   withLock(folder, () => {
     // CMake cannot move a build folder or change its compiler, so a change of these settings starts a new build.
-    const presets = readFileSync(join(ROOT, "CMakePresets.json"), "utf8");
-    const settings = JSON.stringify([ROOT, CACHE, cmakeCommand, presets]);
+    const { configurePresets } = JSON.parse(readFileSync(join(ROOT, "CMakePresets.json"), "utf8"));
+    const settings = JSON.stringify([ROOT, CACHE, cmakeCommand, configurePresets]);
     const settingsFile = join(folder, ".configured");
     if (!existsSync(settingsFile) || readFileSync(settingsFile, "utf8") !== settings) {
       log(`building in build/${preset}, which takes a few minutes the first time`);
