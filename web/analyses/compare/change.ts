@@ -1,22 +1,28 @@
-/** What a comparison gives. */
+// The result of comparing two runs, with the small functions that judge and word a change. A change is an amount
+// before and after, such as a function's count of instructions. The command `sightline diff` and the page's Compare
+// tab both show this result.
+
 import { formatCount } from "../../base/format.ts";
 import type { Level } from "../../core/enums.ts";
 import type { CallTree, Capability, Source } from "../../engine/index.ts";
 
+/** What the rows of a comparison can be grouped by. `source` is a source line, and `level` a memory level. */
 export const COMPARED = ["function", "binary", "source", "level", "stack"] as const;
 export type Compared = (typeof COMPARED)[number];
+
+export function capitalize(text: string): string {
+  return text[0].toUpperCase() + text.slice(1);
+}
 
 /** The capability that a comparison by each key needs, and the refusal for a source that lacks it. */
 const REQUIREMENTS: Partial<Record<Compared, { needs: Capability; refusal(source: Source): string }>> = {
   source: {
     needs: "instructionCounts",
-    refusal: ({ holds }) => `${capitalized(holds)} are not counted by source line.`,
+    refusal: ({ holds }) => `${capitalize(holds)} are not counted by source line.`,
   },
   level: { needs: "dataAddresses", refusal: () => "Only SPE samples have memory levels." },
-  stack: { needs: "stacks", refusal: ({ holds }) => `${capitalized(holds)} have no call stacks.` },
+  stack: { needs: "stacks", refusal: ({ holds }) => `${capitalize(holds)} have no call stacks.` },
 };
-
-const capitalized = (text: string): string => text[0].toUpperCase() + text.slice(1);
 
 /** Returns the reason if captures of this source cannot be compared by this key. */
 export function whyNotBy(source: Source, by: Compared): string | undefined {
@@ -27,16 +33,16 @@ export function whyNotBy(source: Source, by: Compared): string | undefined {
 export interface Change {
   before: number;
   after: number;
-  /** The difference that sampling alone can make. Exact counts have none. */
+  /** The largest difference that sampling alone can explain. It is undefined for exact counts. */
   noise?: number;
 }
 
-/** What a row stands for. */
-export interface Subject {
+/** Says what a row is about. The key of the comparison decides which fields are set. */
+export interface RowSubject {
   function?: string;
   binary?: string;
   file?: string;
-  /** In the later build, if it ran there. */
+  /** The line number in the later build, or in the earlier one if the line ran only there. */
   line?: number;
   level?: Level;
   stack?: string[];
@@ -44,62 +50,89 @@ export interface Subject {
 
 export interface Changes {
   count: Change;
-  /** Of SPE samples, in cycles: the total latency, and that less the wait to issue. */
+  /** The total latency in cycles, if the samples have latencies. */
   latency?: Change;
+  /** The execution latency in cycles, which is the total latency less the wait to issue. */
   execution?: Change;
 }
 
-export type ChangeRow = Subject & Changes;
+export type ChangeRow = RowSubject & Changes;
 
 export interface Comparison {
-  /** Samples are scaled to `operations` or `events` where the captures say their intervals. */
+  /** What the counts count. Samples are scaled to `operations` or `events` if the captures give their periods. */
   unit: "instructions" | "operations" | "events" | "samples";
   by: Compared;
+  /** The names of the two captures. */
   names: Record<"before" | "after", string>;
   total: Changes;
-  /** The greatest change first, and those within noise last. */
+  /** The greatest change comes first, and changes within sampling noise come last. */
   rows: ChangeRow[];
-  /** By stack: the later call tree, and for each node what it and its callees were before. */
+  /** A comparison by stack has the later call tree, and the change of each of its nodes, with the node's callees. */
   flame?: { tree: CallTree; changes: Change[] };
   notes: string[];
 }
 
-export const difference = ({ before, after }: Change): number => after - before;
-export const isNoise = (change: Change): boolean =>
-  change.noise !== undefined && Math.abs(difference(change)) <= change.noise;
-export const isChanged = (change: Change): boolean => difference(change) !== 0 && !isNoise(change);
-export const trendOf = (change: Change): "grown" | "shrunk" | "steady" =>
-  !isChanged(change) ? "steady" : difference(change) > 0 ? "grown" : "shrunk";
-/** Infinite for what is new. */
-export const growth = (change: Change): number => difference(change) && difference(change) / change.before;
+/** One of the totals of a comparison, with its name for people. */
+export type NamedTotal = [name: string, change: Change];
 
-/** Samples are judged by their execution latency, unless only their count has changed. */
-export const leading = ({ count, execution }: Changes): Change =>
-  execution && (isChanged(execution) || !isChanged(count)) ? execution : count;
+export function difference({ before, after }: Change): number {
+  return after - before;
+}
 
-export const signed = (value: number, format: (size: number) => string = formatCount): string =>
-  `${value > 0 ? "+" : value < 0 ? "-" : ""}${format(Math.abs(value))}`;
+export function isNoise(change: Change): boolean {
+  return change.noise !== undefined && Math.abs(difference(change)) <= change.noise;
+}
+
+export function isChanged(change: Change): boolean {
+  return difference(change) !== 0 && !isNoise(change);
+}
+
+export function trendOf(change: Change): "grown" | "shrunk" | "steady" {
+  if (!isChanged(change)) return "steady";
+  return difference(change) > 0 ? "grown" : "shrunk";
+}
+
+/** Returns the difference as a multiple of the amount before. That is infinite for something new. */
+export function relativeGrowth(change: Change): number {
+  return difference(change) === 0 ? 0 : difference(change) / change.before;
+}
+
+/** Returns the change by which a row is judged: its execution latency, unless only its count has changed. */
+export function leading({ count, execution }: Changes): Change {
+  return execution && (isChanged(execution) || !isChanged(count)) ? execution : count;
+}
+
+export function formatSigned(value: number, formatSize: (size: number) => string = formatCount): string {
+  const size = formatSize(Math.abs(value));
+  if (value > 0) return `+${size}`;
+  return value < 0 ? `-${size}` : size;
+}
+
+function formatPercent(percent: number): string {
+  const decimals = percent > 0 && percent < 0.1 ? 2 : 1;
+  return `${percent.toFixed(decimals)}%`;
+}
 
 export function formatGrowth(change: Change): string {
   if (!change.before && change.after) return "new";
   if (change.before && !change.after) return "gone";
-  return signed(100 * growth(change), (percent) => `${percent.toFixed(percent && percent < 0.1 ? 2 : 1)}%`);
+  return formatSigned(100 * relativeGrowth(change), formatPercent);
 }
 
-/** The totals, each with its name for people. */
-export function totalsOf({ unit, total }: Comparison): [string, Change][] {
-  const count: [string, Change] = [capitalized(unit), total.count];
-  return total.execution ? [count, ["Execution latency in cycles", total.execution]] : [count];
+export function totalsOf({ unit, total }: Comparison): NamedTotal[] {
+  const totals: NamedTotal[] = [[capitalize(unit), total.count]];
+  if (total.execution) totals.push(["Execution latency in cycles", total.execution]);
+  return totals;
 }
 
-export function describeTotal([what, change]: [string, Change]): string {
+export function describeTotal([name, change]: NamedTotal): string {
   const { before, after } = change;
   const remark = isNoise(change) ? ", within sampling noise" : "";
-  return `${what}: ${formatCount(before)} before, ${formatCount(after)} after (${formatGrowth(change)}${remark}).`;
+  return `${name}: ${formatCount(before)} before, ${formatCount(after)} after (${formatGrowth(change)}${remark}).`;
 }
 
-/** The totals that have grown by more than `percent`, and by more than sampling can explain. */
-export function regressions(comparison: Comparison, percent: number): [string, Change][] {
+/** Returns the totals that have grown by more than `percent`, and by more than sampling can explain. */
+export function regressions(comparison: Comparison, percent: number): NamedTotal[] {
   return totalsOf(comparison).filter(
     ([, change]) => isChanged(change) && 100 * difference(change) > percent * change.before,
   );

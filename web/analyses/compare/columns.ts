@@ -1,24 +1,27 @@
-/** The table of a comparison. */
+// Lays out a comparison of two runs as a table, for the command line, the page and the library. The first columns say
+// what a row is about. A group of columns (before, after, change) follows for each amount that was measured.
+
 import { baseName } from "../../io/folders.ts";
 import { appended, column, type Column, field, type Report } from "../common/columns.ts";
 import { LEVEL_NAMES } from "../common/cost-columns.ts";
 import {
+  capitalize,
   type Change,
   type ChangeRow,
   type Compared,
   type Comparison,
   difference,
   formatGrowth,
-  growth,
+  formatSigned,
   isNoise,
-  signed,
+  relativeGrowth,
   trendOf,
 } from "./change.ts";
 
 const FUNCTION = field<ChangeRow>("function", "Function", "text");
 const BINARY = field<ChangeRow>("binary", "Binary", "text");
 
-const SUBJECTS: Record<Compared, Column<ChangeRow>[]> = {
+const SUBJECT_COLUMNS: Record<Compared, Column<ChangeRow>[]> = {
   function: [FUNCTION, BINARY],
   binary: [BINARY],
   source: [
@@ -35,70 +38,78 @@ const SUBJECTS: Record<Compared, Column<ChangeRow>[]> = {
   stack: [column("stack", "Stack", "text", ({ stack }) => stack?.join(";")), FUNCTION, BINARY],
 };
 
-function changeColumns(
-  prefix: string,
-  [before, after]: [string, string],
-  isSampled: boolean,
-  changeOf: (row: ChangeRow) => Change,
-): Column<ChangeRow>[] {
-  const noise = column<ChangeRow>(
-    `${prefix}noise`,
-    "Noise",
-    "text",
-    (row) => (isNoise(changeOf(row)) ? "yes" : "no"),
-    "Whether sampling alone can explain the change",
-  );
-  return [
-    column(`${prefix}before`, before, "count", (row) => changeOf(row).before),
-    column(`${prefix}after`, after, "count", (row) => changeOf(row).after),
+/** An amount that is compared, such as the count or the latency. */
+interface Amount {
+  keyPrefix: string;
+  title: string;
+  isSampled: boolean;
+  changeOf: (row: ChangeRow) => Change;
+}
+
+const TOTAL_LATENCY: Amount = {
+  keyPrefix: "latency_",
+  title: "Total latency",
+  isSampled: true,
+  changeOf: (row) => row.latency ?? row.count,
+};
+
+const EXECUTION_LATENCY: Amount = {
+  keyPrefix: "execution_",
+  title: "Execution",
+  isSampled: true,
+  changeOf: (row) => row.execution ?? row.count,
+};
+
+/** Something new has no percentage. */
+function percentGrowth(change: Change): number | undefined {
+  const growth = relativeGrowth(change);
+  return Number.isFinite(growth) ? 100 * growth : undefined;
+}
+
+function noiseColumn({ keyPrefix, changeOf }: Amount): Column<ChangeRow> {
+  return {
+    ...column<ChangeRow>(
+      `${keyPrefix}noise`,
+      "Noise",
+      "text",
+      (row) => (isNoise(changeOf(row)) ? "yes" : "no"),
+      "Whether sampling alone can explain the change",
+    ),
+    tone: () => "steady",
+    label: (row) => (isNoise(changeOf(row)) ? "noise" : ""),
+  };
+}
+
+function amountColumns(amount: Amount): Column<ChangeRow>[] {
+  const { keyPrefix, title, changeOf } = amount;
+  const columns: Column<ChangeRow>[] = [
+    column(`${keyPrefix}before`, `${title} before`, "count", (row) => changeOf(row).before),
+    column(`${keyPrefix}after`, `${title} after`, "count", (row) => changeOf(row).after),
     {
-      ...column(`${prefix}change`, "Change", "count", (row) => difference(changeOf(row))),
+      ...column(`${keyPrefix}change`, "Change", "count", (row) => difference(changeOf(row))),
       tone: (row) => trendOf(changeOf(row)),
-      label: (row) => signed(difference(changeOf(row))),
+      label: (row) => formatSigned(difference(changeOf(row))),
     },
     {
-      ...column(`${prefix}percent`, "Change %", "mean", (row) =>
-        Number.isFinite(growth(changeOf(row))) ? 100 * growth(changeOf(row)) : undefined,
-      ),
-      label: (row) => formatGrowth(changeOf(row)),
+      ...column(`${keyPrefix}percent`, "Change %", "mean", (row) => percentGrowth(changeOf(row))),
       tone: (row) => trendOf(changeOf(row)),
+      label: (row) => formatGrowth(changeOf(row)),
       absent: "new",
     },
-    ...(isSampled
-      ? [
-          {
-            ...noise,
-            tone: () => "steady",
-            label: (row: ChangeRow) => (isNoise(changeOf(row)) ? "noise" : ""),
-          },
-        ]
-      : []),
   ];
+  if (amount.isSampled) columns.push(noiseColumn(amount));
+  return columns;
 }
 
 export function changeReport({ by, unit, total, rows, notes }: Comparison): Report<ChangeRow> {
-  const name = unit[0].toUpperCase() + unit.slice(1);
-  const isSampled = total.count.noise !== undefined;
-  const ofLatency = changeColumns(
-    "latency_",
-    ["Total latency before", "Total latency after"],
-    true,
-    (row) => row.latency ?? row.count,
-  );
-  const ofExecution = changeColumns(
-    "execution_",
-    ["Execution before", "Execution after"],
-    true,
-    (row) => row.execution ?? row.count,
-  );
-  return {
-    columns: [
-      ...SUBJECTS[by],
-      ...changeColumns("", [`${name} before`, `${name} after`], isSampled, (row) => row.count),
-      ...(total.execution ? ofExecution.map(appended) : []),
-      ...(total.latency ? ofLatency : []),
-    ],
-    rows,
-    notes,
+  const count: Amount = {
+    keyPrefix: "",
+    title: capitalize(unit),
+    isSampled: total.count.noise !== undefined,
+    changeOf: (row) => row.count,
   };
+  const columns = [...SUBJECT_COLUMNS[by], ...amountColumns(count)];
+  if (total.execution) columns.push(...amountColumns(EXECUTION_LATENCY).map(appended));
+  if (total.latency) columns.push(...amountColumns(TOTAL_LATENCY));
+  return { columns, rows, notes };
 }

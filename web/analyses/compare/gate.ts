@@ -1,96 +1,94 @@
-/** The regression gate: whether the later run costs more than a limit allows, or whether that cannot be told. */
+// The regression gate behind `sightline diff --fail-above`: it decides whether the later of two runs costs more than
+// a limit allows. A capture can lack some of its run, such as lost samples. The gate passes or fails only if those
+// losses cannot change the outcome, and otherwise it says why it cannot judge.
+
 import { sum } from "../../base/collections.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Selected } from "../../engine/index.ts";
-import { type Change, type Comparison, regressions, totalsOf } from "./change.ts";
+import { type Change, type Comparison, type NamedTotal, regressions, totalsOf } from "./change.ts";
 import { type CompareOptions, compareRuns } from "./compare.ts";
-import { type Loss, lossesOf } from "./losses.ts";
-import { scalesOf } from "./scales.ts";
+import { BINARY_FINDINGS, findLosses, type Loss } from "./losses.ts";
+import { findScales } from "./scales.ts";
 
-/** Why the gate cannot decide. */
+/** A reason why the gate cannot judge, and what the user can do about it. */
 export interface Doubt {
   message: string;
   fix: string;
 }
 
 export interface Verdict {
-  /** Absent where the losses leave nothing to compare. */
+  /** This is absent if the losses leave nothing to compare. */
   comparison?: Comparison;
   /** The totals that are above the limit, whatever was lost. */
-  regressions: [string, Change][];
-  /** Empty unless no regression is certain and the losses could hide one. */
+  regressions: NamedTotal[];
+  /** There are doubts only if no regression is certain and the losses could hide or feign one. */
   doubts: Doubt[];
 }
 
-function doubtsOf({ capture }: Selected, losses: Loss[]): Doubt[] {
-  return losses.map(({ finding }) => ({
-    message: `${capture.info.name}: ${finding.message}`,
-    fix: finding.fix,
-  }));
+function aboutCapture({ capture }: Selected, { message, fix }: Doubt): Doubt {
+  return { message: `${capture.info.name}: ${message}`, fix };
 }
 
-/** The comparison as it would be if one side had done so much more. */
-function withMore(
+/** A function is not found without its binary, so a filter by function may then select nothing. */
+function doubtsAboutBinaries(side: Selected): Doubt[] {
+  const { findings } = side.capture.health();
+  return findings.filter(({ id }) => BINARY_FINDINGS.has(id)).map((finding) => aboutCapture(side, finding));
+}
+
+/** Returns the comparison with the totals that it would have if one side had counted all that it lost. */
+function addLossesToTotals(
   comparison: Comparison,
   side: "before" | "after",
   losses: Loss[],
-  factor: number,
+  scaleFactor: number,
 ): Comparison {
-  const add = (change: Change, amount: "count" | "execution"): Change => ({
-    ...change,
-    [side]: change[side] + factor * sum(losses.map((loss) => loss[amount])),
-  });
+  function addLost(change: Change, amount: "count" | "execution"): Change {
+    const lost = scaleFactor * sum(losses.map((loss) => loss[amount]));
+    return { ...change, [side]: change[side] + lost };
+  }
   const { count, execution } = comparison.total;
   return {
     ...comparison,
-    total: { count: add(count, "count"), execution: execution && add(execution, "execution") },
+    total: { count: addLost(count, "count"), execution: execution && addLost(execution, "execution") },
   };
-}
-
-/** Without its binary a function is not found, and nothing may be left of a selection. */
-function missingBinaries({ capture }: Selected): Doubt[] {
-  return capture
-    .health()
-    .findings.filter(({ id }) => ["missing-binary", "build-id-mismatch", "unusable-binary"].includes(id))
-    .map(({ message, fix }) => ({ message: `${capture.info.name}: ${message}`, fix }));
 }
 
 export async function gate(
   before: Selected,
   after: Selected,
-  percent: number,
+  maxPercent: number,
   options: CompareOptions,
 ): Promise<Verdict> {
-  const { source, factors } = scalesOf(before, after);
-  const [lostBefore, lostAfter] = [await lossesOf(before, source), await lossesOf(after, source)];
-  const [doubtsBefore, doubtsAfter] = [doubtsOf(before, lostBefore), doubtsOf(after, lostAfter)];
+  const { source, factors } = findScales(before, after);
+  const lostBefore = await findLosses(before, source);
+  const lostAfter = await findLosses(after, source);
+  const doubtsBefore = lostBefore.map(({ finding }) => aboutCapture(before, finding));
+  const doubtsAfter = lostAfter.map(({ finding }) => aboutCapture(after, finding));
+  const allDoubts = [...doubtsBefore, ...doubtsAfter];
+
   let comparison: Comparison;
   try {
     comparison = await compareRuns(before, after, { ...options, withCallees: true });
   } catch (error) {
-    const known = [...doubtsBefore, ...doubtsAfter];
-    const doubts = known.length ? known : [before, after].flatMap(missingBinaries);
-    if (!(error instanceof InputError) || !doubts.length) throw error;
-    return { regressions: [], doubts: [error, ...doubts] };
+    const causes = allDoubts.length ? allDoubts : [before, after].flatMap(doubtsAboutBinaries);
+    if (!(error instanceof InputError) || !causes.length) throw error;
+    return { regressions: [], doubts: [error, ...causes] };
   }
   // Normalizing scales one side by the other's total, so a loss on either side moves every figure.
-  if (options.normalize && (lostBefore.length || lostAfter.length))
-    return { comparison, regressions: [], doubts: [...doubtsBefore, ...doubtsAfter] };
+  if (options.normalize && allDoubts.length) return { comparison, regressions: [], doubts: allDoubts };
 
-  const certain = new Set(
-    regressions(withMore(comparison, "before", lostBefore, factors[0]), percent).map(([what]) => what),
-  );
-  if (certain.size)
-    return {
-      comparison,
-      regressions: totalsOf(comparison).filter(([what]) => certain.has(what)),
-      doubts: [],
-    };
-  const isSeen = regressions(comparison, percent).length > 0;
-  const isPossible = regressions(withMore(comparison, "after", lostAfter, factors[1]), percent).length > 0;
-  return {
-    comparison,
-    regressions: [],
-    doubts: [...(isSeen ? doubtsBefore : []), ...(isPossible ? doubtsAfter : [])],
-  };
+  // A regression is certain if it remains when the earlier run is given all that it may have lost.
+  const bestCase = addLossesToTotals(comparison, "before", lostBefore, factors.before);
+  const certainNames = new Set(regressions(bestCase, maxPercent).map(([name]) => name));
+  if (certainNames.size) {
+    const certain = totalsOf(comparison).filter(([name]) => certainNames.has(name));
+    return { comparison, regressions: certain, doubts: [] };
+  }
+
+  // The earlier run's losses can feign a regression, and the later run's losses can hide one.
+  const worstCase = addLossesToTotals(comparison, "after", lostAfter, factors.after);
+  const doubts: Doubt[] = [];
+  if (regressions(comparison, maxPercent).length) doubts.push(...doubtsBefore);
+  if (regressions(worstCase, maxPercent).length) doubts.push(...doubtsAfter);
+  return { comparison, regressions: [], doubts };
 }

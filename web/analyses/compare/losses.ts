@@ -1,19 +1,22 @@
-/** What a capture lacks of the run that it recorded, and how much work that can hide. */
+// Estimates how much of a run its capture failed to count, so that the regression gate does not trust a total that is
+// too low. The estimates come from the capture's findings, which are its known problems, such as lost samples, an
+// overflow or a missing binary.
+
 import { sum } from "../../base/collections.ts";
 import type { Health, Selected, Source, Summary } from "../../engine/index.ts";
 import type { Finding } from "../../perf/finding.ts";
 
-/** Work that is counted nowhere. An amount is infinite where the capture sets no bound on it. */
+/** Work that is counted nowhere. An amount is infinite if the capture sets no bound on it. */
 export interface Loss {
   finding: Pick<Finding, "message" | "fix">;
-  /** Instructions, SPE samples, or the period of ordinary samples. */
+  /** The number of instructions or of SPE samples, or the period of ordinary samples. */
   count: number;
-  /** Of SPE samples, in cycles. */
+  /** The execution latency of SPE samples, in cycles. */
   execution: number;
 }
 
-/** The findings after which any amount of trace or SPE can be missing. */
-const UNBOUNDED_IN_TRACE = new Set([
+/** With these findings, any amount of instruction trace or of SPE samples can be missing. */
+const UNBOUNDED_TRACE_FINDINGS = new Set([
   "aux-truncated",
   "aux-missing",
   "trace-paused",
@@ -23,71 +26,73 @@ const UNBOUNDED_IN_TRACE = new Set([
   "no-path",
   "code-mismatch",
 ]);
-/** Those whose bytes are in the account, as lost. */
-const LOST_BYTES = new Set(["corrupt-trace", "aux-unannounced"]);
-/** Those after which instruction trace cannot be followed. */
-const MISSING_CODE = new Set(["missing-binary", "build-id-mismatch", "unusable-binary", "unmapped-code"]);
+/** With these findings, the number of lost bytes of trace is known. */
+const LOST_BYTES_FINDINGS = new Set(["corrupt-trace", "aux-unannounced"]);
+/** These findings say that a binary is not available. */
+export const BINARY_FINDINGS = new Set(["missing-binary", "build-id-mismatch", "unusable-binary"]);
+/** With these findings, instruction trace leads to code that cannot be read, and so cannot be followed. */
+const MISSING_CODE_FINDINGS = new Set([...BINARY_FINDINGS, "unmapped-code"]);
+/** The number of the image that stands for all addresses outside the recorded mappings. */
 const UNKNOWN_IMAGE = 0;
 
-/** Whether the file ends before its records do, or lacks some of them. */
-function lacksRecords({ capture }: Selected, { id }: Finding): boolean {
+/** Whether the finding means that the file ends before its records do, or lacks some of them. */
+function meansMissingRecords({ capture }: Selected, { id }: Finding): boolean {
   const { losses, form } = capture.recording;
-  return id === "file-damaged" || (id === "file-truncated" && (!!losses.break || form === "killed"));
+  return id === "file-damaged" || (id === "file-truncated" && (Boolean(losses.break) || form === "killed"));
 }
 
-function isOfChosenBinary(
-  { capture, filter: { binaries, functions } }: Selected,
-  health: Health,
-  { image }: Finding,
-): boolean {
-  // A gate on a function has its callees, in whichever binary.
+function concernsSelectedBinary({ capture, filter }: Selected, health: Health, { image }: Finding): boolean {
+  const { binaries, functions } = filter;
+  // A gate on a function includes its callees, in whichever binary they are.
   if (!binaries?.length || functions) return true;
-  const binary = image === undefined ? undefined : health.binaries.get(image);
-  return (
-    !!binary &&
-    (binaries.includes(binary.name) || binaries.includes(capture.recording.images[image ?? 0].path))
-  );
+  if (image === undefined) return false;
+  const binary = health.binaries.get(image);
+  if (!binary) return false;
+  return binaries.includes(binary.name) || binaries.includes(capture.recording.images[image].path);
 }
 
-/** What a finding says is lost, as a multiple of all that was counted. */
+function lostShareOfPerfSamples({ capture, filter }: Selected, { id, extent }: Finding): number {
+  if (id === "stacks-not-read" && filter.functions) return Infinity;
+  if (id !== "lost-samples") return 0;
+  return extent.count / sum(capture.info.sampled.map(({ samples }) => samples));
+}
+
+/** Returns how much a finding says is lost, as a multiple of all that was counted. */
 function lostShare(side: Selected, { has }: Source, health: Health, finding: Finding): number {
-  const { id, extent } = finding;
-  if (lacksRecords(side, finding)) return Infinity;
-  if (has.periods) {
-    if (id === "stacks-not-read" && side.filter.functions) return Infinity;
-    return id === "lost-samples"
-      ? extent.count / sum(side.capture.info.sampled.map(({ samples }) => samples))
-      : 0;
+  if (meansMissingRecords(side, finding)) return Infinity;
+  if (has.periods) return lostShareOfPerfSamples(side, finding);
+  if (UNBOUNDED_TRACE_FINDINGS.has(finding.id)) return Infinity;
+  if (LOST_BYTES_FINDINGS.has(finding.id)) {
+    const { account } = health;
+    return account?.decoded ? account.lost / account.decoded : Infinity;
   }
-  if (UNBOUNDED_IN_TRACE.has(id)) return Infinity;
-  if (LOST_BYTES.has(id))
-    return health.account?.decoded ? health.account.lost / health.account.decoded : Infinity;
-  return has.exactCounts && MISSING_CODE.has(id) && isOfChosenBinary(side, health, finding) ? Infinity : 0;
+  const stopsDecoding = has.exactCounts && MISSING_CODE_FINDINGS.has(finding.id);
+  return stopsDecoding && concernsSelectedBinary(side, health, finding) ? Infinity : 0;
 }
 
 /** Samples in no known mapping can be of any function, so a filter by function or binary can miss them. */
-function unplacedSamples({ filter }: Selected, { has, functions }: Summary): Loss[] {
-  const rows = functions.filter(({ image, count }) => image === UNKNOWN_IMAGE && count);
-  if (has.exactCounts || !rows.length || !(filter.functions || filter.binaries?.length)) return [];
+function lossesOfUnmappedSamples({ filter }: Selected, { has, functions }: Summary): Loss[] {
+  const filtersByCode = filter.functions !== undefined || Boolean(filter.binaries?.length);
+  if (has.exactCounts || !filtersByCode) return [];
   const finding = {
     message: "Some samples lie in no recorded mapping, so their function is not known.",
     fix: "Start the program under perf, with a larger data buffer (`-m SIZE`).",
   };
-  return rows.map(({ count, period, sums }) => ({
-    finding,
-    count: period ?? count,
-    execution: sums?.execution ?? 0,
-  }));
+  return functions
+    .filter(({ image, count }) => image === UNKNOWN_IMAGE && count)
+    .map(({ count, period, sums }) => ({ finding, count: period ?? count, execution: sums?.execution ?? 0 }));
 }
 
-export async function lossesOf(side: Selected, source: Source): Promise<Loss[]> {
-  const whole = await side.capture.summary({ sampled: side.filter.sampled }, side.control);
-  const [count, execution] = [whole.period ?? whole.count, sum(whole.cpus.map((lane) => lane.execution))];
+export async function findLosses(side: Selected, source: Source): Promise<Loss[]> {
+  const unfiltered = await side.capture.summary({ sampled: side.filter.sampled }, side.control);
+  const count = unfiltered.period ?? unfiltered.count;
+  const execution = sum(unfiltered.cpus.map((cpu) => cpu.execution));
   const health = side.capture.health();
-  const losses = health.findings.flatMap((finding) => {
+  const losses: Loss[] = [];
+  for (const finding of health.findings) {
     const share = lostShare(side, source, health, finding);
-    if (share === Infinity) return { finding, count: Infinity, execution: Infinity };
-    return share ? { finding, count: share * count, execution: share * execution } : [];
-  });
-  return [...losses, ...unplacedSamples(side, whole)];
+    if (share === Infinity) losses.push({ finding, count: Infinity, execution: Infinity });
+    else if (share) losses.push({ finding, count: share * count, execution: share * execution });
+  }
+  return [...losses, ...lossesOfUnmappedSamples(side, unfiltered)];
 }

@@ -1,134 +1,119 @@
-/** One side of a comparison. */
-import { passOf } from "../../base/control.ts";
+// Measures one side of a comparison, which is a capture with a filter. It runs the cheapest queries that can split the
+// side's cost by the key of the comparison: by function, source line, memory level or call stack.
+
+import { type Control, passOf } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import { sumOfSquares } from "../../core/sums.ts";
-import { type CallTree, functionsNamed, type Selected, type Source, under } from "../../engine/index.ts";
+import {
+  type CallTree,
+  functionsNamed,
+  type Selected,
+  type Source,
+  type Summary,
+  under,
+} from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 import type { Cost, SiteCost } from "../hot-code/costs.ts";
 import { HOT_CODE } from "../hot-code/index.ts";
 import { MEMORY } from "../memory/index.ts";
-import type { Compared, Subject } from "./change.ts";
+import type { Compared, RowSubject } from "./change.ts";
+import { addCost, newCost, nodesWithSelfCost, selfCost, sumCosts } from "./costs.ts";
 
-export interface Entry extends Subject, Cost {
-  /** Tells the lines of a function apart. */
-  place?: string;
+/** The cost of one function, instruction, memory level or call stack. Several entries can add up to one row. */
+export interface CostEntry extends RowSubject, Cost {
+  /** Identifies a source line within its function, in both builds. */
+  lineKey?: string;
 }
 
-export interface Measures {
+export interface Measurement {
   total: Cost;
   functions: FunctionName[];
-  entries: Entry[];
+  entries: CostEntry[];
+  /** The range of time that the side covers. */
   span?: Interval;
   tree?: CallTree;
 }
 
-export function addCosts(into: Cost, from: Cost): Cost {
-  into.count += from.count;
-  into.countSquares += from.countSquares;
-  into.latency += from.latency;
-  into.latencySquares += from.latencySquares;
-  into.execution += from.execution;
-  into.executionSquares += from.executionSquares;
-  return into;
+/** The key counts lines from the function's first line, so that an edit above the function does not change it. */
+function sourceLineOf({ frames, entry }: SiteCost): Pick<CostEntry, "file" | "line" | "lineKey"> {
+  const innermost = frames.at(0);
+  if (!innermost?.line) return {};
+  const { file, line } = innermost;
+  const stableLine = entry?.file === file ? `+${line - entry.line}` : line;
+  return { file, line, lineKey: `${baseName(file)} ${stableLine}` };
 }
 
-export const counted = (count = 0, countSquares = count): Cost => ({
-  count,
-  countSquares,
-  latency: 0,
-  latencySquares: 0,
-  execution: 0,
-  executionSquares: 0,
-});
-
-/** What ran in a node itself. A node that the tree lacks is -1, and has no cost. */
-export const selfCost = ({ self, samples }: CallTree, node: number): Cost =>
-  counted(self[node], samples?.squares[node]);
-
-/** For each node, what ran in it and in its callees. */
-export function totalCosts(tree: CallTree): Cost[] {
-  const costs = Array.from(tree.self.keys(), (node) => selfCost(tree, node));
-  for (let node = costs.length - 1; node > 0; node--) addCosts(costs[tree.parent[node]], costs[node]);
-  return costs;
+function measureTree(tree: CallTree, { functions, span }: Summary): Measurement {
+  const entries = nodesWithSelfCost(tree).map((node) => {
+    const { name, binary } = tree.functions[tree.function[node]];
+    return { function: name, binary, ...selfCost(tree, node) };
+  });
+  return { total: sumCosts(entries), functions, entries, span, tree };
 }
 
-/** A line is counted from its function's first, so that an edit above the function does not move it. */
-function lineOf({ frames: [frame], entry }: SiteCost): Pick<Entry, "file" | "line" | "place"> {
-  if (!frame?.line) return {};
-  const { file, line } = frame;
-  return { file, line, place: `${baseName(file)} ${entry?.file === file ? `+${line - entry.line}` : line}` };
+function measureFunctions({ functions, count, span, tree }: Summary): Measurement {
+  const entries = functions.map((row) => ({ function: row.name, binary: row.binary, ...newCost(row.count) }));
+  return { total: newCost(count), functions, entries, span, tree };
 }
 
-/** The measures of a tree, in which each node is an entry. */
-function ofTree(tree: CallTree, { functions, span }: Pick<Measures, "functions" | "span">): Measures {
-  const entries = Array.from(tree.self.keys())
-    .filter((node) => tree.self[node])
-    .map((node) => {
-      const { name, binary } = tree.functions[tree.function[node]];
-      return { function: name, binary, ...selfCost(tree, node) };
-    });
-  return { total: entries.reduce(addCosts, counted()), functions, entries, span, tree };
+async function queryMemoryLevels({ capture, filter }: Selected, control: Control): Promise<CostEntry[]> {
+  const { levels } = await capture.query(MEMORY.queries.memory, filter, { parts: ["latencies"] }, control);
+  return levels.map((row) => ({
+    ...row,
+    countSquares: row.count,
+    latencySquares: sumOfSquares(row.histograms.total),
+    executionSquares: sumOfSquares(row.histograms.execution),
+  }));
 }
 
-/** The filter's functions with all that they call. Only their own code can be told apart by source line. */
-export async function measureWithCallees(side: Selected, source: Source, by: Compared): Promise<Measures> {
-  const {
-    capture,
-    control,
-    filter: { functions: names = [], binaries, ...rest },
-  } = side;
-  const summary = await capture.summary(rest, { ...control, stacks: true });
-  const ids = new Set(names.flatMap((name) => functionsNamed(name, summary.functions)));
-  const isInBinaries = ({ binary, image }: FunctionName): boolean =>
-    !binaries?.length || binaries.includes(binary) || binaries.includes(capture.recording.images[image].path);
-  const keyOf = ({ name, image }: FunctionName): string => `${image} ${name}`;
-  const chosen = new Set(summary.functions.filter((row) => ids.has(row.id) && isInBinaries(row)).map(keyOf));
-  if (!summary.tree) throw new Error("a summary with stacks has no call tree");
-  const measures = ofTree(
-    under(summary.tree, (name) => chosen.has(keyOf(name))),
-    summary,
-  );
-  return by === "source" ? { ...measures, entries: (await measure(side, source, by)).entries } : measures;
+/** A site is one instruction of a binary. */
+function entryOfSite({ capture }: Selected, site: SiteCost): CostEntry {
+  const { name, binary } = capture.names.nameOf(site.id);
+  const entry = { function: name, binary, ...sourceLineOf(site), ...newCost() };
+  addCost(entry, site);
+  return entry;
 }
 
-export async function measure(
-  { capture, filter, control }: Selected,
-  source: Source,
-  by: Compared,
-): Promise<Measures> {
+export async function measure(side: Selected, source: Source, by: Compared): Promise<Measurement> {
+  const { capture, filter, control } = side;
+  // Source lines and the squares of latencies are known only from the costs of single instructions.
   const needsSites = source.has.latency || by === "source";
-  const [first, second, third] = [0, 1, 2].map((pass) =>
-    passOf(control, pass, 1 + Number(needsSites) + Number(by === "level")),
-  );
-  const { functions, count, span, tree } = await capture.summary(filter, {
-    ...first,
-    stacks: by === "stack" || source.has.periods,
-  });
-  if (source.has.periods && tree) return ofTree(tree, { functions, span });
-  if (!needsSites) {
-    const entries = functions.map(({ name, binary, count }) => ({
-      function: name,
-      binary,
-      ...counted(count),
-    }));
-    return { total: counted(count), functions, entries, span, tree };
+  const passCount = 1 + Number(needsSites) + Number(by === "level");
+  // The squares of the samples' periods are kept only in the call tree.
+  const stacks = by === "stack" || source.has.periods;
+  const summary = await capture.summary(filter, { ...passOf(control, 0, passCount), stacks });
+  if (source.has.periods && summary.tree) return measureTree(summary.tree, summary);
+  if (!needsSites) return measureFunctions(summary);
+
+  const lines = by === "source";
+  const sites = await capture.query(HOT_CODE.queries.costs, filter, { lines }, passOf(control, 1, passCount));
+  const entries =
+    by === "level"
+      ? await queryMemoryLevels(side, passOf(control, 2, passCount))
+      : sites.map((site) => entryOfSite(side, site));
+  return { total: sumCosts(sites), functions: summary.functions, entries, span: summary.span };
+}
+
+/** Measures the filter's functions with all that they call. Only their own code can be split by source line. */
+export async function measureWithCallees(side: Selected, source: Source, by: Compared): Promise<Measurement> {
+  const { capture, control } = side;
+  const { functions: names = [], binaries, ...otherFilters } = side.filter;
+  const summary = await capture.summary(otherFilters, { ...control, stacks: true });
+
+  function isInSelectedBinary({ binary, image }: FunctionName): boolean {
+    if (!binaries?.length) return true;
+    return binaries.includes(binary) || binaries.includes(capture.recording.images[image].path);
   }
-  const sites = await capture.query(HOT_CODE.queries.costs, filter, { lines: by === "source" }, second);
-  const measures = { total: sites.reduce(addCosts, counted()), functions, span };
-  if (by === "level") {
-    const { levels } = await capture.query(MEMORY.queries.memory, filter, { parts: ["latencies"] }, third);
-    const entries = levels.map((row) => ({
-      ...row,
-      countSquares: row.count,
-      latencySquares: sumOfSquares(row.histograms.total),
-      executionSquares: sumOfSquares(row.histograms.execution),
-    }));
-    return { ...measures, entries };
-  }
-  const entries = sites.map((site) => {
-    const { name, binary } = capture.names.nameOf(site.id);
-    return { function: name, binary, ...lineOf(site), ...addCosts(counted(), site) };
-  });
-  return { ...measures, entries };
+  const keyOf = ({ name, image }: FunctionName): string => `${image} ${name}`;
+  const namedIds = new Set(names.flatMap((name) => functionsNamed(name, summary.functions)));
+  const selected = summary.functions.filter((row) => namedIds.has(row.id) && isInSelectedBinary(row));
+  const selectedKeys = new Set(selected.map(keyOf));
+
+  if (!summary.tree) throw new Error("a summary with stacks has no call tree");
+  const selectedTree = under(summary.tree, (name) => selectedKeys.has(keyOf(name)));
+  const measurement = measureTree(selectedTree, summary);
+  if (by !== "source") return measurement;
+  const withoutCallees = await measure(side, source, by);
+  return { ...measurement, entries: withoutCallees.entries };
 }

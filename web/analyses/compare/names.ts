@@ -1,53 +1,77 @@
-/** Names that stay the same when a program is built again. */
+// Finds the functions and binaries of one build in another build, so that two runs can be compared. A rebuild changes
+// the suffixes that compilers put on symbols, and a binary can be given another file name.
+
+import { getOrAdd } from "../../base/collections.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 
-const CLONE = /(?:\.(?:isra|constprop|part|llvm|lto_priv|specialized|__uniq|cold)\.\d+|\.cold|\.localalias)+/
-  .source;
-const SUFFIXES = new RegExp(
+/** GCC and LLVM put these suffixes on the copies and parts that they make of a function, as in `parse.isra.0`. */
+const CLONE_SUFFIXES =
+  /(?:\.(?:isra|constprop|part|llvm|lto_priv|specialized|__uniq|cold)\.\d+|\.cold|\.localalias)+/.source;
+const UNSTABLE_SUFFIXES = new RegExp(
   [
-    // A demangler puts them in brackets, or in parentheses.
-    ` (?:\\[clone \\.[^\\]]*\\]|\\(${CLONE}\\))`,
-    `${CLONE}$`,
-    // Rust's hash.
+    // A demangler puts the suffixes in brackets or in parentheses.
+    ` (?:\\[clone \\.[^\\]]*\\]|\\(${CLONE_SUFFIXES}\\))`,
+    `${CLONE_SUFFIXES}$`,
+    // A Rust symbol ends with a hash.
     "::h[\\da-f]{16}(?=$| )",
   ].join("|"),
   "g",
 );
+/** Code without a symbol is named by its binary and offset, as in `[libz.so+0x1f40]`. */
+const NAME_WITH_OFFSET = /^\[(.*)\+0x[\da-f]+\]$/;
 
-/** Copies and parts that a compiler made of a function go by its name, and code without a name by its binary's. */
-export const stableName = (name: string): string =>
-  name.replace(/^\[(.*)\+0x[\da-f]+\]$/, "[$1]").replace(SUFFIXES, "");
+/** Two binaries are taken for builds of one program if they share this much of the smaller one's functions. */
+const MIN_OVERLAP = 0.5;
 
-type Named = Pick<FunctionName, "name" | "binary">;
+/** Returns the name that a function has in every build. Code without a symbol gets the name of its binary. */
+export function stableName(name: string): string {
+  return name.replace(NAME_WITH_OFFSET, "[$1]").replace(UNSTABLE_SUFFIXES, "");
+}
+
+type NamedFunction = Pick<FunctionName, "name" | "binary">;
+
+function stableNamesByBinary(functions: readonly NamedFunction[]): Map<string, Set<string>> {
+  const byBinary = new Map<string, Set<string>>();
+  for (const { name, binary } of functions) {
+    getOrAdd(byBinary, binary, () => new Set()).add(stableName(name));
+  }
+  return byBinary;
+}
+
+/** Returns the share of the smaller set that is also in the other set. */
+function overlapOf(a: Set<string>, b: Set<string>): number {
+  const common = [...a].filter((name) => b.has(name));
+  return common.length / Math.min(a.size, b.size);
+}
 
 /**
- * A binary that only the earlier run has may be one of the later run under another name, as `app-old` or `libz.so.1.2`
- * is. It is paired with the one that has most of its functions. Returns the later names by the earlier ones.
+ * A binary that only the earlier run has may be in the later run under another name, as with `app-old` or
+ * `libz.so.1.2`. It is paired with the new binary that has most of its functions. Returns the later names by the
+ * earlier names.
  */
-export function renamedBinaries(before: readonly Named[], after: readonly Named[]): Map<string, string> {
-  const [old, fresh] = [before, after].map((functions) => {
-    const byBinary = new Map<string, Set<string>>();
-    for (const { name, binary } of functions)
-      byBinary.set(binary, (byBinary.get(binary) ?? new Set<string>()).add(stableName(name)));
-    return byBinary;
-  });
-  const pairs = [...old]
-    .filter(([from]) => !fresh.has(from))
-    .flatMap(([from, own]) =>
-      [...fresh]
-        .filter(([to]) => !old.has(to))
-        .map(([to, others]) => {
-          const shared = [...own].filter((name) => others.has(name)).length;
-          return { from, to, share: shared / Math.min(own.size, others.size) };
-        }),
-    )
-    .filter(({ share }) => share >= 0.5)
-    .sort((a, b) => b.share - a.share);
-  const [renamed, taken] = [new Map<string, string>(), new Set<string>()];
-  for (const { from, to } of pairs) {
-    if (renamed.has(from) || taken.has(to)) continue;
-    renamed.set(from, to);
-    taken.add(to);
+export function renamedBinaries(
+  before: readonly NamedFunction[],
+  after: readonly NamedFunction[],
+): Map<string, string> {
+  const binariesBefore = stableNamesByBinary(before);
+  const binariesAfter = stableNamesByBinary(after);
+  const candidates: { from: string; to: string; overlap: number }[] = [];
+  for (const [from, functionsBefore] of binariesBefore) {
+    if (binariesAfter.has(from)) continue;
+    for (const [to, functionsAfter] of binariesAfter) {
+      if (binariesBefore.has(to)) continue;
+      const overlap = overlapOf(functionsBefore, functionsAfter);
+      if (overlap >= MIN_OVERLAP) candidates.push({ from, to, overlap });
+    }
   }
-  return renamed;
+  candidates.sort((a, b) => b.overlap - a.overlap);
+
+  const newNames = new Map<string, string>();
+  const pairedNewNames = new Set<string>();
+  for (const { from, to } of candidates) {
+    if (newNames.has(from) || pairedNewNames.has(to)) continue;
+    newNames.set(from, to);
+    pairedNewNames.add(to);
+  }
+  return newNames;
 }

@@ -1,78 +1,120 @@
-/** Whether two captures can be compared, and what one count of each stands for. */
+// Brings the counts of two captures to a common scale, since they may have been sampled at different rates, and
+// estimates how much of a difference sampling alone can explain. Captures that measure different things are refused.
+
 import { formatCount, formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import { requireSource, sampledEventOf, type Selected, type Source } from "../../engine/index.ts";
-import type { Comparison } from "./change.ts";
+import type { Cost } from "../hot-code/costs.ts";
+import type { Change, Changes, Comparison } from "./change.ts";
 
 export interface Scales extends Pick<Comparison, "unit" | "notes"> {
+  /** The kind of data that both captures hold. */
   source: Source;
-  factors: [before: number, after: number];
+  /** How many of the unit one count of each side stands for. */
+  factors: Record<"before" | "after", number>;
 }
 
-interface Sampler {
-  name: string;
+/** Describes how one side was recorded. */
+interface Sampling {
+  captureName: string;
   source: Source;
-  /** In words. */
+  /** What the capture holds, in words, such as "samples of cycles". */
   holds: string;
+  /** The number of events or operations between two samples, if it is fixed. */
   period?: number;
+  /** The number of samples per second, if perf adjusted the period to reach it. */
   frequency?: number;
+  /** Whether each sample gives its own period. */
   hasPeriods?: boolean;
+  /** The operations to which the hardware limited the samples, in words. It is empty if there was no limit. */
   filters: string;
 }
 
-function samplerOf({ capture, filter }: Selected): Sampler {
-  const { name, interval } = capture.info;
+/** A difference of up to so many standard deviations is noise. One row in 370 exceeds that by chance. */
+const NOISE_DEVIATIONS = 3;
+const MAX_FILTERS_NAMED = 8;
+
+function findSampling({ capture, filter }: Selected): Sampling {
+  const { name: captureName, interval } = capture.info;
   let source: Source;
   try {
     source = requireSource(capture, filter);
   } catch (error) {
     const isAboutEvent = filter.sampled !== undefined;
-    throw error instanceof InputError && !isAboutEvent ? error.about(name) : error;
+    throw error instanceof InputError && !isAboutEvent ? error.about(captureName) : error;
   }
   const event = sampledEventOf(capture.recording, filter.sampled);
-  if (event) return { ...event, name, source, holds: `samples of ${event.name}`, filters: "" };
-  const filters = formatList(capture.recording.sampling.filters, 8);
-  return { name, source, holds: source.holds, period: interval, filters };
+  if (event) return { ...event, captureName, source, holds: `samples of ${event.name}`, filters: "" };
+  const filters = formatList(capture.recording.sampling.filters, MAX_FILTERS_NAMED);
+  return { captureName, source, holds: source.holds, period: interval, filters };
 }
 
-function refuse(reason: string, fix = "Record both with the same `-e` and `-c` options."): never {
-  throw new InputError(`These captures cannot be compared: ${reason}.`, fix);
+function refuse(reason: string): never {
+  throw new InputError(
+    `These captures cannot be compared: ${reason}.`,
+    "Record both with the same `-e` and `-c` options.",
+  );
 }
 
-const rateOf = ({ period, frequency }: Sampler): string =>
-  period
-    ? `was sampled once in ${formatCount(period)}`
-    : frequency
-      ? `was sampled ${formatCount(frequency)} times a second`
-      : "does not say its sampling interval";
+function describeRate({ period, frequency }: Sampling): string {
+  if (period) return `was sampled once in ${formatCount(period)}`;
+  if (frequency) return `was sampled ${formatCount(frequency)} times a second`;
+  return "does not say its sampling interval";
+}
 
-export function scalesOf(before: Selected, after: Selected): Scales {
-  const [a, b] = [before, after].map(samplerOf);
+function unscaled(source: Source, unit: Scales["unit"], notes: string[] = []): Scales {
+  return { source, unit, factors: { before: 1, after: 1 }, notes };
+}
+
+function scalesOfSamples(a: Sampling, b: Sampling, isOneCapture: boolean): Scales {
   const { source } = a;
-  if (a.holds !== b.holds) refuse(`${a.name} holds ${a.holds}, and ${b.name} holds ${b.holds}`);
-  if (source.has.exactCounts) return { source, unit: "instructions", factors: [1, 1], notes: [] };
-  if (a.filters !== b.filters)
-    refuse(
-      `${a.name} has samples of ${a.filters || "all operations"}, and ${b.name} of ${b.filters || "all operations"}`,
-    );
-
-  const rates = `${a.name} ${rateOf(a)}, and ${b.name} ${rateOf(b)}`;
-  // Ordinary samples are weighed by their periods already.
-  if (a.hasPeriods && b.hasPeriods) return { source, unit: "events", factors: [1, 1], notes: [] };
-  if (a.hasPeriods || b.hasPeriods)
-    refuse(`only ${(a.hasPeriods ? a : b).name} says how many events its samples stand for`);
+  // Samples that give their periods have been weighed by them already.
+  if (a.hasPeriods && b.hasPeriods) return unscaled(source, "events");
+  if (a.hasPeriods || b.hasPeriods) {
+    const { captureName } = a.hasPeriods ? a : b;
+    refuse(`only ${captureName} says how many events its samples stand for`);
+  }
+  const rates = `${a.captureName} ${describeRate(a)}, and ${b.captureName} ${describeRate(b)}`;
   if (a.period && b.period) {
     const notes = a.period === b.period ? [] : [`${rates}. Each is scaled by its own interval.`];
-    return { source, unit: "operations", factors: [a.period, b.period], notes };
+    return { source, unit: "operations", factors: { before: a.period, after: b.period }, notes };
   }
   if (a.frequency && b.frequency) {
     const notes = a.frequency === b.frequency ? [] : [`${rates}. The first is scaled to the second's rate.`];
-    return { source, unit: "samples", factors: [b.frequency / a.frequency, 1], notes };
+    return { source, unit: "samples", factors: { before: b.frequency / a.frequency, after: 1 }, notes };
   }
-  if (rateOf(a) !== rateOf(b)) refuse(rates);
-  const notes =
-    before.capture === after.capture
-      ? []
-      : ["Neither capture says its sampling interval. They are taken to be equal."];
-  return { source, unit: "samples", factors: [1, 1], notes };
+  if (describeRate(a) !== describeRate(b)) refuse(rates);
+  const assumption = "Neither capture says its sampling interval. They are taken to be equal.";
+  return unscaled(source, "samples", isOneCapture ? [] : [assumption]);
+}
+
+/** Throws an `InputError` if the captures cannot be compared. */
+export function findScales(before: Selected, after: Selected): Scales {
+  const a = findSampling(before);
+  const b = findSampling(after);
+  if (a.holds !== b.holds) refuse(`${a.captureName} holds ${a.holds}, and ${b.captureName} holds ${b.holds}`);
+  if (a.source.has.exactCounts) return unscaled(a.source, "instructions");
+  if (a.filters !== b.filters) {
+    const sampledIn = ({ filters }: Sampling): string => filters || "all operations";
+    refuse(`${a.captureName} has samples of ${sampledIn(a)}, and ${b.captureName} of ${sampledIn(b)}`);
+  }
+  return scalesOfSamples(a, b, before.capture === after.capture);
+}
+
+/** Scales the costs that one thing has on the two sides, and estimates the noise of their difference. */
+export function scaleChanges({ source, factors }: Scales, before: Cost, after: Cost): Changes {
+  function scale(amount: keyof Cost, squares: keyof Cost): Change {
+    // Samples arrive as a Poisson process, so the variance of their sum is the sum of their squares.
+    const variance = factors.before ** 2 * before[squares] + factors.after ** 2 * after[squares];
+    return {
+      before: Math.round(factors.before * before[amount]),
+      after: Math.round(factors.after * after[amount]),
+      noise: source.has.exactCounts ? undefined : NOISE_DEVIATIONS * Math.sqrt(variance),
+    };
+  }
+  return {
+    count: scale("count", "countSquares"),
+    latency: source.has.latency ? scale("latency", "latencySquares") : undefined,
+    execution: source.has.latency ? scale("execution", "executionSquares") : undefined,
+  };
 }

@@ -1,39 +1,44 @@
-/** Looking around in the packets. A position is a file offset, so nothing has to be counted first. */
+// The queries with which the Packets tab scrolls and searches through the file's records and trace packets. A row is
+// addressed by its file offset and not by a number, so any part of a huge file can be shown without counting first.
+
 import type { Control } from "../../base/control.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
+import { listedLength } from "./file-layout.ts";
 import type { Packet, PacketQuery } from "./packet.ts";
-import { lengthOf, streamPackets } from "./stream.ts";
+import { streamPackets } from "./stream.ts";
+
+export interface PacketWindowRequest {
+  offset: number;
+  /** How many rows to list before the offset, and from the offset on. */
+  before: number;
+  after: number;
+}
 
 export interface PacketWindow {
   rows: Packet[];
-  /** Of the first row at or after the offset. */
+  /** The index of the first row at or after the requested offset. */
   index: number;
-  /** Of the file. */
+  /** The length of the whole file in bytes. */
   length: number;
 }
 
-const [FIRST_STEP, LARGEST_STEP] = [2 << 10, 16 << 20];
+export interface PacketSearch extends Pick<PacketQuery, "kinds" | "addresses"> {
+  offset: number;
+  backwards: boolean;
+}
 
-/** Rows that share an offset stay together, because a place among them counts from the first. */
+/** Packets can be read only forwards, so a backward search reads ever longer ranges, each before the previous one. */
+const MIN_BACKWARD_BYTES = 2 << 10;
+const MAX_BACKWARD_BYTES = 16 << 20;
+const BACKWARD_GROWTH = 4;
+
+/** Returns at least the last `count` rows. Rows that share an offset stay together: they are counted from the first. */
 function lastRows(rows: Packet[], count: number): Packet[] {
   const first = rows.at(-count);
   return first ? rows.slice(rows.findIndex(({ offset }) => offset === first.offset)) : rows;
 }
 
-async function after(
-  context: QueryContext,
-  query: PacketQuery,
-  from: number,
-  count: number,
-  control: Control,
-): Promise<Packet[]> {
-  let rows: Packet[] = [];
-  for await (const batch of streamPackets(context, { ...query, from }, control))
-    if ((rows = rows.concat(batch)).length >= count) break;
-  return rows.slice(0, count);
-}
-
-async function before(
+async function readRowsFrom(
   context: QueryContext,
   query: PacketQuery,
   offset: number,
@@ -41,49 +46,59 @@ async function before(
   control: Control,
 ): Promise<Packet[]> {
   let rows: Packet[] = [];
-  for (
-    let until = offset, step = FIRST_STEP;
-    until > 0 && rows.length < count;
-    step = Math.min(4 * step, LARGEST_STEP)
-  ) {
-    const from = Math.max(0, until - step);
-    let own: Packet[] = [];
-    for await (const batch of streamPackets(context, { ...query, from, until }, { signal: control.signal }))
-      own = lastRows(own.concat(batch), count);
-    rows = lastRows(own.concat(rows), count);
+  for await (const batch of streamPackets(context, { ...query, from: offset }, control)) {
+    rows = rows.concat(batch);
+    if (rows.length >= count) break;
+  }
+  return rows.slice(0, count);
+}
+
+async function readRowsBefore(
+  context: QueryContext,
+  query: PacketQuery,
+  offset: number,
+  count: number,
+  control: Control,
+): Promise<Packet[]> {
+  let rows: Packet[] = [];
+  let until = offset;
+  let rangeBytes = MIN_BACKWARD_BYTES;
+  while (until > 0 && rows.length < count) {
+    const from = Math.max(0, until - rangeBytes);
+    let rowsOfRange: Packet[] = [];
+    for await (const batch of streamPackets(context, { ...query, from, until }, { signal: control.signal })) {
+      rowsOfRange = lastRows(rowsOfRange.concat(batch), count);
+    }
+    rows = lastRows(rowsOfRange.concat(rows), count);
     until = from;
+    rangeBytes = Math.min(BACKWARD_GROWTH * rangeBytes, MAX_BACKWARD_BYTES);
     control.onProgress?.(1 - until / offset);
   }
   return rows;
 }
 
-export async function packets(
+export async function readPacketWindow(
   context: QueryContext,
-  _: ResolvedFilter,
-  request: { offset: number; before: number; after: number },
+  _filter: ResolvedFilter,
+  request: PacketWindowRequest,
   { signal }: Control,
 ): Promise<PacketWindow> {
-  const length = lengthOf(context);
+  const length = listedLength(context);
   const offset = Math.min(request.offset, length);
-  const earlier = await before(context, {}, offset, request.before, { signal });
-  const later = await after(context, {}, offset, request.after, { signal });
+  const earlier = await readRowsBefore(context, {}, offset, request.before, { signal });
+  const later = await readRowsFrom(context, {}, offset, request.after, { signal });
   return { rows: earlier.concat(later), index: earlier.length, length };
 }
 
-/** The nearest one after the offset, or before it. */
+/** Finds the nearest matching row after the offset, or before it. */
 export async function findPacket(
   context: QueryContext,
-  _: ResolvedFilter,
-  {
-    offset,
-    backwards,
-    ...query
-  }: { offset: number; backwards: boolean } & Pick<PacketQuery, "kinds" | "addresses">,
+  _filter: ResolvedFilter,
+  { offset, backwards, ...query }: PacketSearch,
   control: Control,
 ): Promise<Packet | undefined> {
-  return (
-    await (backwards
-      ? before(context, query, offset, 1, control)
-      : after(context, query, offset + 1, 1, control))
-  ).at(-1);
+  const rows = backwards
+    ? await readRowsBefore(context, query, offset, 1, control)
+    : await readRowsFrom(context, query, offset + 1, 1, control);
+  return rows.at(-1);
 }

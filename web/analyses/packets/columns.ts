@@ -1,10 +1,19 @@
+// The columns of the table of perf records and trace packets, which `sightline dump` and the Packets tab show. Other
+// tables that point into the file use its columns for an offset and a CoreSight trace ID too.
+
 import { type Column, column, field } from "../common/columns.ts";
-import type { Packet } from "./packet.ts";
+import { type Packet, SHOWN_BYTES } from "./packet.ts";
 
-const padded = (value: bigint | number, digits: number): string =>
-  `0x${value.toString(16).padStart(digits, "0")}`;
+/** A byte takes two digits and a space. */
+const CHARACTERS_PER_BYTE = 3;
 
-export const formatOffset = (offset: number): string => padded(offset, 8);
+function formatPaddedHex(value: bigint | number, digits: number): string {
+  return `0x${value.toString(16).padStart(digits, "0")}`;
+}
+
+export function formatOffset(offset: number): string {
+  return formatPaddedHex(offset, 8);
+}
 
 export function offsetColumn<Row extends { offset: number }>(): Column<Row> {
   return {
@@ -19,30 +28,43 @@ export function traceIdColumn<Row extends { traceId?: number }>(): Column<Row> {
   );
 }
 
+const OFFSET = offsetColumn<Packet>();
+const QUEUE = field<Packet>("queue", "Queue", "id", "perf's number for the ring buffer");
+const CPU = field<Packet>("cpu", "CPU", "id");
+const CORESIGHT_COLUMNS = [field<Packet>("sink", "Sink", "id"), traceIdColumn<Packet>()];
+const KIND = field<Packet>("kind", "Kind", "text");
+const BYTES = field<Packet>("bytes", "Bytes", "text", `The first ${SHOWN_BYTES}`);
+const MEANING = field<Packet>("meaning", "Meaning", "text");
+
+/** All columns, for output that programs read. */
 export const PACKET_COLUMNS: Column<Packet>[] = [
-  offsetColumn(),
+  OFFSET,
   field("size", "Size", "count"),
-  field("queue", "Queue", "id", "perf's number for the ring buffer"),
-  field("cpu", "CPU", "id"),
-  field("sink", "Sink", "id"),
-  traceIdColumn(),
-  field("kind", "Kind", "text"),
-  { ...field<Packet>("address", "Address", "hex"), label: ({ address = 0n }) => padded(address, 16) },
-  field("bytes", "Bytes", "text", "The first 24"),
-  field("meaning", "Meaning", "text"),
+  QUEUE,
+  CPU,
+  ...CORESIGHT_COLUMNS,
+  KIND,
+  {
+    ...field<Packet>("address", "Address", "hex"),
+    label: ({ address = 0n }) => formatPaddedHex(address, 16),
+  },
+  BYTES,
+  MEANING,
 ];
 
-/** For people, with so many of a row's bytes. The meaning has the address, and only CoreSight has sinks. */
+/** Returns the columns for people. They leave out the size, and the address, which is part of the meaning. */
 export function packetColumns(hasSinks: boolean, shownBytes: number): Column<Packet>[] {
-  const hidden = ["size", "address", ...(hasSinks ? [] : ["sink", "trace_id"])];
-  const label = ({ bytes, size }: Packet): string =>
-    bytes.slice(0, 3 * shownBytes - 1) + (size > shownBytes ? "…" : "");
-  const changes: Record<string, Partial<Column<Packet>>> = {
-    kind: { width: hasSinks ? 14 : 16 },
-    bytes: { width: 3 * shownBytes, label },
-  };
-  return PACKET_COLUMNS.filter(({ key }) => !hidden.includes(key)).map((own) => ({
-    ...own,
-    ...changes[own.key],
-  }));
+  const bytesWidth = CHARACTERS_PER_BYTE * shownBytes;
+  function shortenBytes({ bytes, size }: Packet): string {
+    return bytes.slice(0, bytesWidth - 1) + (size > shownBytes ? "…" : "");
+  }
+  return [
+    OFFSET,
+    QUEUE,
+    CPU,
+    ...(hasSinks ? CORESIGHT_COLUMNS : []),
+    { ...KIND, width: hasSinks ? 14 : 16 },
+    { ...BYTES, width: bytesWidth, label: shortenBytes },
+    MEANING,
+  ];
 }

@@ -1,20 +1,22 @@
-// The analysis that lists the records of the file and the packets of its trace, and links packets to what was decoded.
+// The analysis that lists the records of a perf.data file and the packets of its trace, as `perf report -D` does. It
+// also links a packet to the sample or instruction that was decoded from it, and back.
+
 import type { Control } from "../../base/control.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { Analysis } from "../common/analysis.ts";
-import { findPacket, packets } from "./browse.ts";
-import { decodedAt, packetOfStep } from "./links.ts";
+import { findPacket, readPacketWindow } from "./browse.ts";
+import { findDecodedAt, findPacketOfStep } from "./links.ts";
 import type { PacketQuery } from "./packet.ts";
 import { streamPackets } from "./stream.ts";
 
 const queries = {
   findPacket: { run: findPacket },
-  packets: { run: packets },
-  decodedAt: { needs: "instructionCounts", run: decodedAt },
-  packetOfStep: { needs: "exactCounts", run: packetOfStep },
+  packets: { run: readPacketWindow },
+  decodedAt: { needs: "instructionCounts", run: findDecodedAt },
+  packetOfStep: { needs: "exactCounts", run: findPacketOfStep },
   packetStream: {
-    run: (context: QueryContext, _filter: ResolvedFilter, wanted: PacketQuery, control: Control) =>
-      streamPackets(context, wanted, control),
+    run: (context: QueryContext, _filter: ResolvedFilter, query: PacketQuery, control: Control) =>
+      streamPackets(context, query, control),
   },
 } satisfies Analysis["queries"];
 

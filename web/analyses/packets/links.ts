@@ -1,63 +1,89 @@
-/** From a packet to what was decoded from it, and back. */
+// Links a trace packet to the SPE sample or the executed instruction that was decoded from it, and an instruction back
+// to its packet. No such links are stored: the piece (the few megabytes of trace that one worker decodes) around the
+// packet is decoded again. A span is the part of one AUX record's trace that lies in a piece.
+
 import { lastAtOrBefore, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { SOUGHT } from "../../core/module.ts";
 import type { Piece, QueryContext, ResolvedFilter } from "../../engine/index.ts";
+import type { Segment } from "../../perf/segments.ts";
 import { segmentsAt, type ThreadIndex, threadIndexOf } from "../calls/thread-index.ts";
 import { type Sample, sampleAt, sampleColumns } from "../samples/query.ts";
 
+/** Identifies one execution of an instruction. The position is the number of instructions that the thread ran before. */
+interface StepRef {
+  tid: number;
+  position: number;
+}
+
 export interface Decoded {
   sample?: Sample;
-  /** The next instruction that ran. */
-  step?: { tid: number; position: number };
+  /** The first instruction that ran after the packet. */
+  step?: StepRef;
 }
 
 interface SpanRef {
   piece: Piece;
+  /** An index into the piece's spans. */
   span: number;
 }
 
-/** A piece decodes past its end up to the next entry point, which is rarely further than this. */
-const LONGEST_OVERRUN = 256 << 10;
-
-/** The span that holds the offset, then those before it in its segment. */
-function spansUpTo({ scanner, recording: { segments } }: QueryContext, offset: number): SpanRef[] {
-  const index = segments.findIndex(
-    (segment) => offset >= segment.offset && offset < segment.offset + segment.size,
-  );
-  const found: SpanRef[] = [];
-  for (const piece of scanner.pieces) {
-    const span = piece.spans.findIndex(
-      ({ segment, origin }) => segment === index && segments[index].offset + origin <= offset,
-    );
-    if (span >= 0) found.push({ piece, span });
-  }
-  return found.reverse().filter(({ piece, span }) => {
-    const { origin, size } = piece.spans[span];
-    return segments[index].offset + origin + size + LONGEST_OVERRUN > offset;
-  });
+/** A point in one CPU's trace within a span. */
+interface TraceLocation {
+  /** The offset of a packet in the trace's bytes. */
+  offset: number;
+  /** The number of instructions that the CPU had run in the span. */
+  executed: number;
 }
 
-async function seek(
+/** A span is decoded past its end, up to where decoding of the next can start. That is rarely further than this. */
+const MAX_OVERRUN_BYTES = 256 << 10;
+
+function containsOffset(segment: Segment, offset: number): boolean {
+  return offset >= segment.offset && offset < segment.offset + segment.size;
+}
+
+/** Returns the spans whose decoding may cover an offset: first the one that holds it, then those shortly before. */
+function spansReaching({ scanner, recording }: QueryContext, offset: number): SpanRef[] {
+  const segmentIndex = recording.segments.findIndex((segment) => containsOffset(segment, offset));
+  if (segmentIndex < 0) return [];
+  const offsetInSegment = offset - recording.segments[segmentIndex].offset;
+  const spans: SpanRef[] = [];
+  for (const piece of scanner.pieces) {
+    const span = piece.spans.findIndex(
+      ({ segment, origin }) => segment === segmentIndex && origin <= offsetInSegment,
+    );
+    if (span < 0) continue;
+    const { origin, size } = piece.spans[span];
+    if (origin + size + MAX_OVERRUN_BYTES > offsetInSegment) spans.push({ piece, span });
+  }
+  return spans.reverse();
+}
+
+/** Decodes a span to complete a location, of which either the offset or the count of instructions is known. */
+async function locate(
   { scanner }: QueryContext,
   { piece, span }: SpanRef,
-  cpu: number,
-  [sought, value]: ["offset" | "instruction", number],
+  { cpu, by, value }: { cpu: number; by: "offset" | "instruction"; value: number },
   control: Control,
-): Promise<{ offset: number; executed: number } | undefined> {
-  const ask = {
+): Promise<TraceLocation | undefined> {
+  const request = {
     filter: {},
     pieces: new Set([piece.index]),
-    locations: { sought: SOUGHT.indexOf(sought), span, cpu, value },
+    locations: { sought: SOUGHT.indexOf(by), span, cpu, value },
   };
-  for await (const { result } of scanner.scan(ask, control))
-    if (result.locations.offset.length)
-      return { offset: result.locations.offset[0], executed: result.locations.executed[0] };
+  for await (const { result } of scanner.scan(request, control)) {
+    const { offset, executed } = result.locations;
+    if (offset.length) return { offset: offset[0], executed: executed[0] };
+  }
   return undefined;
 }
 
-/** One CPU's legs in a span follow each other without a break. */
-function segmentsIn({ segments }: ThreadIndex, { piece, span }: SpanRef, cpu: number): number[] {
+/**
+ * Returns the replay segments, each a run of one thread, that a CPU ran in a span. They are in order, and together
+ * they hold all of the CPU's instructions there.
+ */
+function replaySegmentsIn({ segments }: ThreadIndex, { piece, span }: SpanRef, cpu: number): number[] {
   return [...segments.piece.keys()]
     .filter(
       (segment) =>
@@ -69,84 +95,96 @@ function segmentsIn({ segments }: ThreadIndex, { piece, span }: SpanRef, cpu: nu
     .sort((a, b) => segments.slice[a] - segments.slice[b]);
 }
 
-async function stepAt(
-  context: QueryContext,
-  offset: number,
+/** Turns a CPU's count of instructions in a span into a thread and its position. */
+function stepAfter(
+  threadIndex: ThreadIndex,
+  span: SpanRef,
   cpu: number,
-  control: Control,
-): Promise<Decoded["step"]> {
-  let best: { at: SpanRef; executed: number } | undefined;
-  for (const at of spansUpTo(context, offset)) {
-    const place = await seek(context, at, cpu, ["offset", offset], control);
-    if (place) best = { at, executed: place.executed };
-    if (place?.offset === offset) break;
-  }
-  if (!best) return undefined;
-  const threadIndex = await threadIndexOf(context, undefined, control);
-  const { tid, position, executed } = threadIndex.segments;
-  const own = segmentsIn(threadIndex, best.at, cpu);
-  let left = best.executed;
-  for (const segment of own) {
-    const last = (threadIndex.threads.get(tid[segment])?.instructions ?? 1) - 1;
-    if (left < executed[segment] || segment === own.at(-1))
-      return { tid: tid[segment], position: Math.min(position[segment] + left, last) };
-    left -= executed[segment];
+  executed: number,
+): StepRef | undefined {
+  const { segments, threads } = threadIndex;
+  const segmentsOfCpu = replaySegmentsIn(threadIndex, span, cpu);
+  let remaining = executed;
+  for (const segment of segmentsOfCpu) {
+    if (remaining < segments.executed[segment] || segment === segmentsOfCpu.at(-1)) {
+      const tid = segments.tid[segment];
+      const lastPosition = (threads.get(tid)?.instructions ?? 1) - 1;
+      return { tid, position: Math.min(segments.position[segment] + remaining, lastPosition) };
+    }
+    remaining -= segments.executed[segment];
   }
   return undefined;
 }
 
-async function sampleAround(
+async function findStepAt(
+  context: QueryContext,
+  offset: number,
+  cpu: number,
+  control: Control,
+): Promise<StepRef | undefined> {
+  let best: { span: SpanRef; executed: number } | undefined;
+  for (const span of spansReaching(context, offset)) {
+    const location = await locate(context, span, { cpu, by: "offset", value: offset }, control);
+    if (!location) continue;
+    best = { span, executed: location.executed };
+    if (location.offset === offset) break;
+  }
+  if (!best) return undefined;
+  const threadIndex = await threadIndexOf(context, undefined, control);
+  return stepAfter(threadIndex, best.span, cpu, best.executed);
+}
+
+/** Finds the last sample that begins at or before the offset, in the trace of the same AUX record. */
+async function findSampleAt(
   context: QueryContext,
   offset: number,
   control: Control,
 ): Promise<Sample | undefined> {
-  for (const { piece, span } of spansUpTo(context, offset)) {
+  for (const { piece, span } of spansReaching(context, offset)) {
     const segment = context.recording.segments[piece.spans[span].segment];
-    for await (const [, samples] of sampleColumns(
-      context,
-      { filter: {}, pieces: new Set([piece.index]), listsSpeculative: true },
-      control,
-    )) {
-      const rows = [...samples.record.keys()].filter(
-        (row) => samples.record[row] >= segment.offset && samples.record[row] < segment.offset + segment.size,
-      );
-      const row = rows[lastAtOrBefore(rows, (each) => samples.record[each] <= offset)] as number | undefined;
-      if (row !== undefined) return sampleAt(samples, row, context.symbols);
+    const request = { filter: {}, pieces: new Set([piece.index]), listsSpeculative: true };
+    for await (const [, samples] of sampleColumns(context, request, control)) {
+      const offsets = samples.record;
+      const rows = [...offsets.keys()].filter((row) => containsOffset(segment, offsets[row]));
+      const index = lastAtOrBefore(rows, (row) => offsets[row] <= offset);
+      if (index >= 0) return sampleAt(samples, rows[index], context.symbols);
     }
   }
   return undefined;
 }
 
-export async function decodedAt(
+/** Finds what was decoded from the packet at a file offset. */
+export async function findDecodedAt(
   context: QueryContext,
-  _: ResolvedFilter,
+  _filter: ResolvedFilter,
   { offset, cpu }: { offset: number; cpu?: number },
   control: Control,
 ): Promise<Decoded> {
-  const at = offset - context.trace.base;
-  if (context.recording.trace?.kind === "spe") return { sample: await sampleAround(context, at, control) };
-  return { step: cpu === undefined ? undefined : await stepAt(context, at, cpu, control) };
+  const traceOffset = offset - context.trace.base;
+  if (!context.scanner.source.has.exactCounts)
+    return { sample: await findSampleAt(context, traceOffset, control) };
+  return { step: cpu === undefined ? undefined : await findStepAt(context, traceOffset, cpu, control) };
 }
 
-/** The offset of the packet that shows an instruction to have run. */
-export async function packetOfStep(
+/** Returns the file offset of the packet that shows an instruction to have run. */
+export async function findPacketOfStep(
   context: QueryContext,
-  _: ResolvedFilter,
-  { tid, position }: { tid: number; position: number },
+  _filter: ResolvedFilter,
+  { tid, position }: StepRef,
   control: Control,
 ): Promise<number | undefined> {
   const threadIndex = await threadIndexOf(context, undefined, control);
   const { segments } = threadIndex;
-  const segment = segmentsAt(threadIndex, tid, position, position + 1).findLast(
-    (each) => segments.executed[each] > 0,
-  );
+  const candidates = segmentsAt(threadIndex, tid, position, position + 1);
+  const segment = candidates.findLast((candidate) => segments.executed[candidate] > 0);
   if (segment === undefined) return undefined;
-  const at = { piece: context.scanner.pieces[segments.piece[segment]], span: segments.span[segment] };
-  const own = segmentsIn(threadIndex, at, segments.cpu[segment]);
-  const executed =
-    sum(own.slice(0, own.indexOf(segment)).map((each) => segments.executed[each])) +
-    position -
-    segments.position[segment];
-  const place = await seek(context, at, segments.cpu[segment], ["instruction", executed], control);
-  return place && context.trace.base + place.offset;
+
+  const span = { piece: context.scanner.pieces[segments.piece[segment]], span: segments.span[segment] };
+  const cpu = segments.cpu[segment];
+  const segmentsOfCpu = replaySegmentsIn(threadIndex, span, cpu);
+  const earlierSegments = segmentsOfCpu.slice(0, segmentsOfCpu.indexOf(segment));
+  const executedEarlier = sum(earlierSegments.map((earlier) => segments.executed[earlier]));
+  const executed = executedEarlier + position - segments.position[segment];
+  const location = await locate(context, span, { cpu, by: "instruction", value: executed }, control);
+  return location && context.trace.base + location.offset;
 }

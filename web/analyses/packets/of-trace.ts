@@ -1,23 +1,64 @@
-/** The packets of a segment, from any offset on. */
+// Lists the CoreSight or SPE packets of a segment, which is the trace of one AUX record, from any offset on. The C++
+// core parses the packets. This file finds a synchronization point from which it can start, and feeds it the bytes.
+
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
 import { PACKET_KINDS } from "../../core/enums.ts";
-import type { PacketLister, PacketRows } from "../../core/inspector.ts";
+import type { Inspector, PacketFilter, PacketLister, PacketRows } from "../../core/inspector.ts";
+import type { AnyColumns } from "../../core/module.ts";
 import { GUESS, type QueryContext, spanColumns, unitColumns } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
+import { isDecodable } from "../../perf/recording.ts";
 import { FRAME_BYTES, RAW, type Segment } from "../../perf/segments.ts";
-import { among, type Packet, type PacketQuery, SHOWN_BYTES, spellBytes } from "./packet.ts";
+import type { TraceInfo } from "../../perf/trace-info.ts";
+import { formatFirstBytes, isAllowedBy, type Packet, type PacketQuery, SHOWN_BYTES } from "./packet.ts";
 
-/** A packet can be read only from a sync before it, which is usually this near. */
-const [NEAR_SYNC, FURTHEST_SYNC] = [16 << 10, 16 << 20];
-const [FIRST_CHUNK, LARGEST_CHUNK] = [1 << 10, 64 << 10];
-/** How long the core can hold a row back for the sake of order. */
-const LONGEST_WAIT = 128 << 10;
+/** Parsing starts this far before the first wanted packet, and ever further back if it meets no sync in time. */
+const MIN_LOOKBACK_BYTES = 16 << 10;
+const MAX_LOOKBACK_BYTES = 16 << 20;
+const LOOKBACK_GROWTH = 8;
+/** The chunks of trace start small, since a caller often wants only a screenful of rows, and then double. */
+const MIN_CHUNK_BYTES = 1 << 10;
+const MAX_CHUNK_BYTES = 64 << 10;
+/** The core delays a row by at most so many bytes of trace, to keep the rows of interleaved CPUs in order. */
+const MAX_ROW_DELAY_BYTES = 128 << 10;
 
-function toPackets(rows: PacketRows, segment: Segment, base: number, queue?: number): Packet[] {
+interface ListerSetup {
+  trace: TraceInfo;
+  segment: Segment;
+  /** Describes to the core the part of the segment that it will be fed. */
+  span: AnyColumns;
+  filter: PacketFilter;
+}
+
+/** Creates the core's packet parser for each kind of trace. */
+const LISTERS = {
+  etm(inspector: Inspector, { trace, segment, span, filter }: ListerSetup): PacketLister {
+    // Trace in frames can come from every trace unit that writes to the sink.
+    const units = trace.units.filter(({ cpu, sink }) =>
+      segment.sink === RAW ? cpu === segment.cpu : sink === segment.sink,
+    );
+    return inspector.listEtm(span, unitColumns(units), filter);
+  },
+  spe(inspector: Inspector, { trace, segment, span, filter }: ListerSetup): PacketLister {
+    const model = trace.models.find(({ cpu }) => cpu === segment.cpu || cpu < 0);
+    return inspector.listSpe(span, model?.midr ?? 0, filter);
+  },
+};
+
+/** Returns a bit for each of `PACKET_KINDS` that is wanted. An empty list wants them all. */
+export function packetKindMask(wantedKinds: readonly string[] | undefined): number {
+  let mask = 0;
+  for (const [bit, kind] of PACKET_KINDS.entries()) {
+    if (isAllowedBy(wantedKinds, kind)) mask |= 1 << bit;
+  }
+  return mask;
+}
+
+function toPackets(rows: PacketRows, segment: Segment, traceBase: number, queue?: number): Packet[] {
   const meanings = rows.meanings.split("\t");
   return Array.from(rows.offset, (offset, row) => ({
-    offset: base + offset,
+    offset: traceBase + offset,
     size: rows.size[row],
     kind: PACKET_KINDS[rows.kind[row]],
     queue,
@@ -25,85 +66,78 @@ function toPackets(rows: PacketRows, segment: Segment, base: number, queue?: num
     sink: segment.sink === RAW ? undefined : segment.sink,
     traceId: rows.traceId[row] < 0 ? undefined : rows.traceId[row],
     address: rows.hasAddress[row] ? rows.address[row] : undefined,
-    bytes: spellBytes(rows.bytes, row * SHOWN_BYTES, rows.size[row]),
+    bytes: formatFirstBytes(rows.bytes, row * SHOWN_BYTES, rows.size[row]),
     meaning: meanings[row].replace(/\s*\n\s*/g, " "),
   }));
 }
 
-export const kindMask = (kinds: readonly string[] | undefined): number =>
-  PACKET_KINDS.reduce(
-    (mask, kind, bit) => (!kinds?.length || kinds.includes(kind) ? mask | (1 << bit) : mask),
-    0,
-  );
-
+/** Opens a parser that is to be fed from `origin` bytes into the segment. */
 async function openLister(
-  context: QueryContext,
-  index: number,
+  { recording, code }: QueryContext,
+  segmentIndex: number,
   origin: number,
-  from: number,
-  query: PacketQuery,
+  filter: PacketFilter,
 ): Promise<PacketLister> {
-  const { recording, code } = context;
-  const { units = [], models = [], kind } = recording.trace ?? {};
-  const segment = recording.segments[index];
-  const span = spanColumns(
-    recording,
-    { spans: [{ segment: index, origin, size: segment.size - origin }] },
-    GUESS,
-  );
-  const filter = {
-    from,
-    kinds: kindMask(query.kinds),
-    addresses: toColumns(query.addresses ?? [], "from", "until"),
-  };
-  const tools = await code.tools();
-  if (kind === "spe") {
-    const model = models.find(({ cpu }) => cpu === segment.cpu || cpu < 0);
-    return tools.listSpe(span, model?.midr ?? 0, filter);
-  }
-  const own = units.filter(({ cpu, sink }) =>
-    segment.sink === RAW ? cpu === segment.cpu : sink === segment.sink,
-  );
-  return tools.listEtm(span, unitColumns(own), filter);
+  const { trace } = recording;
+  if (!isDecodable(trace)) throw new Error("trace that cannot be decoded has a segment");
+  const segment = recording.segments[segmentIndex];
+  const spans = [{ segment: segmentIndex, origin, size: segment.size - origin }];
+  const span = spanColumns(recording, { spans }, GUESS);
+  return LISTERS[trace.kind](await code.tools(), { trace, segment, span, filter });
 }
 
-export async function* segmentPackets(
+/** Yields the packets that the query selects, in batches. `queue` is only copied into them. */
+export async function* streamSegmentPackets(
   context: QueryContext,
-  index: number,
+  segmentIndex: number,
   queue: number | undefined,
   query: PacketQuery,
   control: Control,
 ): AsyncGenerator<Packet[]> {
+  // The query and the packets have file offsets, which are greater by `base` than the offsets in the trace's bytes.
   const { source, base } = context.trace;
-  const segment = context.recording.segments[index];
-  const end = segment.offset + segment.size;
-  const [from, until] = [
-    Math.max(segment.offset, (query.from ?? 0) - base),
-    (query.until ?? Infinity) - base,
-  ];
+  const segment = context.recording.segments[segmentIndex];
+  const segmentEnd = segment.offset + segment.size;
+  const from = Math.max(segment.offset, (query.from ?? 0) - base);
+  const until = (query.until ?? Infinity) - base;
+  const addresses = toColumns(query.addresses ?? [], "from", "until");
+  const filter = { from, kinds: packetKindMask(query.kinds), addresses };
 
-  for (let back = NEAR_SYNC, isSynced = false; !isSynced; back = Math.min(8 * back, FURTHEST_SYNC)) {
-    const origin = Math.max(0, Math.floor((from - back - segment.offset) / FRAME_BYTES) * FRAME_BYTES);
-    const lister = await openLister(context, index, origin, from, query);
+  /** Returns false, and yields nothing, if there is no sync between the start and the first wanted packets. */
+  async function* parseWithLookback(lookback: number): AsyncGenerator<Packet[], boolean> {
+    const origin = Math.max(0, Math.floor((from - lookback - segment.offset) / FRAME_BYTES) * FRAME_BYTES);
+    let mayRetry = origin > 0 && lookback < MAX_LOOKBACK_BYTES;
+    let next = segment.offset + origin;
+    let chunkBytes = MIN_CHUNK_BYTES;
+    const lister = await openLister(context, segmentIndex, origin, filter);
     try {
-      let at = segment.offset + origin;
-      for (
-        let size = from - at + FIRST_CHUNK, next = FIRST_CHUNK;
-        at < end;
-        size = next = Math.min(2 * next, LARGEST_CHUNK)
-      ) {
+      while (next < segmentEnd) {
         control.signal?.throwIfAborted();
-        const bytes = await readRange(source, at, Math.min(size, end - at));
-        const rows = lister.feed(bytes, (at += bytes.length) === end);
-        isSynced ||= !lister.metUnsynced() || origin === 0 || back >= FURTHEST_SYNC;
-        if (!isSynced) break;
+        // The first chunk also has all of the lookback.
+        const chunkEnd = Math.min(Math.max(next, from) + chunkBytes, segmentEnd);
+        const bytes = await readRange(source, next, chunkEnd - next);
+        next += bytes.length;
+        const rows = lister.feed(bytes, next === segmentEnd);
+        if (mayRetry && lister.metUnsynced()) return false;
+        mayRetry = false;
+
         const packets = toPackets(rows, segment, base, queue);
-        yield packets.filter(({ offset, cpu }) => offset - base < until && among(query.cpus, cpu));
-        control.onProgress?.((base + at) / (base + source.size));
-        if (rows.offset[rows.offset.length - 1] >= until || at >= until + LONGEST_WAIT) return;
+        yield packets.filter(({ offset, cpu }) => offset - base < until && isAllowedBy(query.cpus, cpu));
+        control.onProgress?.((base + next) / (base + source.size));
+        const lastRowOffset = rows.offset[rows.offset.length - 1];
+        if (lastRowOffset >= until || next >= until + MAX_ROW_DELAY_BYTES) break;
+        chunkBytes = Math.min(2 * chunkBytes, MAX_CHUNK_BYTES);
       }
+      return true;
     } finally {
       lister.delete();
     }
+  }
+
+  let lookback = MIN_LOOKBACK_BYTES;
+  while (true) {
+    const wasSynchronized = yield* parseWithLookback(lookback);
+    if (wasSynchronized) return;
+    lookback = Math.min(LOOKBACK_GROWTH * lookback, MAX_LOOKBACK_BYTES);
   }
 }

@@ -1,41 +1,54 @@
+// A row of the raw listing of a perf.data file, which `sightline dump` and the Packets tab show, and the query that
+// selects such rows.
+
 import { PACKET_KINDS } from "../../core/enums.ts";
 import type { Filter } from "../../engine/index.ts";
 import { RecordType } from "../../perf/record-types.ts";
 
-/** A record of the file, a frame, or a packet of trace. */
+/** A packet of trace, a CoreSight frame, a perf record, or another part of the file, such as its header. */
 export interface Packet {
-  /** Of its first byte. Records that were compressed have that of the record which held them. */
+  /** The file offset of the first byte. A record that was compressed has the offset of the record that held it. */
   offset: number;
   size: number;
   kind: (typeof PACKET_KINDS)[number] | "file" | "record";
+  /** perf's number for the ring buffer from which the trace came. */
   queue?: number;
   cpu?: number;
+  /** The number of the CoreSight sink that put the trace into frames. */
   sink?: number;
   traceId?: number;
   address?: bigint;
-  /** The first few, in hexadecimal. */
+  /** The first `SHOWN_BYTES` bytes, in hexadecimal. */
   bytes: string;
   meaning: string;
 }
 
-/** Threads and times select records by their own, and trace by those of its AUX record. */
+/** A filter by thread or time tests a record's own thread and time. For trace it tests those of the AUX record. */
 export interface PacketQuery extends Pick<Filter, "cpus" | "pids" | "tids" | "times" | "addresses"> {
+  /** The range of file offsets in which the rows begin. */
   from?: number;
   until?: number;
   kinds?: readonly string[];
 }
 
-/** A record is found by `record`, and by the name of its type. */
+/** The names that a query's `kinds` can have. A record matches both `record` and the name of its type. */
 export const SOUGHT_KINDS = ["file", "record", ...PACKET_KINDS, ...Object.keys(RecordType)];
 export const SHOWN_BYTES = 24;
 
-const DIGITS = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+const HEX_OF_BYTE = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 
-export function spellBytes(bytes: ArrayLike<number>, from = 0, count = bytes.length): string {
+/** Formats `count` bytes, but no more than `SHOWN_BYTES`, as in "0a ff 00". */
+export function formatFirstBytes(bytes: ArrayLike<number>, start = 0, count = bytes.length): string {
+  const end = start + Math.min(count, SHOWN_BYTES);
   let text = "";
-  for (let n = 0; n < Math.min(count, SHOWN_BYTES); n++) text += (n ? " " : "") + DIGITS[bytes[from + n]];
+  for (let index = start; index < end; index++) {
+    if (index > start) text += " ";
+    text += HEX_OF_BYTE[bytes[index]];
+  }
   return text;
 }
 
-export const among = (list: readonly number[] | undefined, id: number | undefined): boolean =>
-  !list?.length || (id !== undefined && list.includes(id));
+/** Tests a value against one of a query's lists. A list that is empty or absent allows everything. */
+export function isAllowedBy<Value>(list: readonly Value[] | undefined, value: Value | undefined): boolean {
+  return !list?.length || (value !== undefined && list.includes(value));
+}

@@ -1,4 +1,7 @@
-/** The file's records in order, each buffer followed by its packets. It needs no binaries. */
+// Lists a perf.data file in the order of its bytes: the header, each record, and after each AUXTRACE record the
+// packets of its trace. Bytes that have no structure to show, such as padding or damage, get one row for the whole
+// region. The listing can start at any offset, and it needs no binaries.
+
 import { lastAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { formatTime, plural } from "../../base/format.ts";
@@ -7,164 +10,152 @@ import { createInflater } from "../../core/inflater.ts";
 import type { QueryContext } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { type Fields, parsesWhole } from "../../io/fields.ts";
-import { Events } from "../../perf/events.ts";
-import { type Header, readHeader } from "../../perf/header.ts";
 import { readBuffer } from "../../perf/record-bodies.ts";
 import { HEADER_BYTES } from "../../perf/record-header.ts";
-import { splitRecords } from "../../perf/record-split.ts";
 import { walkRecords } from "../../perf/record-stream.ts";
 import { describeRecord } from "../../perf/record-text.ts";
-import { recordName, RecordType } from "../../perf/record-types.ts";
-import type { Segment } from "../../perf/segments.ts";
-import { kindMask, segmentPackets } from "./of-trace.ts";
-import { among, type Packet, type PacketQuery, SHOWN_BYTES, spellBytes } from "./packet.ts";
-
-interface Layout {
-  header: Header;
-  events: Events;
-  /** The indexes of the segments, by offset. */
-  order: number[];
-}
+import { RecordType } from "../../perf/record-types.ts";
+import { type FileLayout, listedLength, readFileLayout } from "./file-layout.ts";
+import { packetKindMask, streamSegmentPackets } from "./of-trace.ts";
+import { formatFirstBytes, type Packet, type PacketQuery, SHOWN_BYTES } from "./packet.ts";
+import { PacketSelection } from "./selection.ts";
 
 interface RawRecord {
   type: number;
   misc: number;
   body: Fields;
   offset: number;
+  /** Whether the record was inside a compressed record, whose offset it then has. */
   isCompressed: boolean;
 }
 
-const BATCH = 256;
-const YIELD_MS = 100;
-/** A pipe begins with its attributes. */
-const ATTRIBUTE_BYTES = 1 << 20;
-
-export function layoutOf({
-  fileBytes: source,
-  recording: { segments },
-  memo,
-}: QueryContext): Promise<Layout> {
-  return memo.get(["layout", 1], 0, {}, async () => {
-    const events = new Events();
-    const header = await readHeader(source, events);
-    if (header.form === "pipe") {
-      splitRecords(await readRange(source, header.dataStart, ATTRIBUTE_BYTES), 0, (type, _, body) => {
-        if (type === RecordType.ATTR) parsesWhole(() => events.addRecord(body));
-      });
-    }
-    return {
-      header,
-      events,
-      order: [...segments.keys()].sort((a, b) => segments[a].offset - segments[b].offset),
-    };
-  });
+/** The trace that follows an AUXTRACE record. The offset is in the trace's bytes. */
+interface TraceBuffer extends Extent {
+  queue?: number;
 }
 
-export const lengthOf = ({ trace }: QueryContext): number => trace.base + trace.source.size;
+const MAX_RECORDS_PER_BATCH = 256;
+/** A long search returns to the event loop this often, so that a request to cancel it can arrive. */
+const MAX_BUSY_MS = 100;
 
-class PacketStream {
-  private readonly from: number;
-  private readonly until: number;
-  private readonly tids?: readonly number[];
+function traceBufferAfter({ type, body, offset }: RawRecord, fileSize: number): TraceBuffer | undefined {
+  if (type !== RecordType.AUXTRACE) return undefined;
+  let buffer: TraceBuffer | undefined;
+  parsesWhole(() => {
+    const { size, queue } = readBuffer(body.copy());
+    const start = offset + HEADER_BYTES + body.remaining;
+    buffer = { offset: start, size: Math.min(size, fileSize - start), queue };
+  });
+  return buffer;
+}
 
+/** Returns the bytes of a `struct perf_event_header`: a type of 32 bits, then `misc` and a size of 16 bits each. */
+function encodeRecordHeader(type: number, misc: number, size: number): Uint8Array {
+  return new Uint8Array(Uint32Array.of(type, misc | (size << 16)).buffer);
+}
+
+/** Its generators yield batches of rows, which can be empty. */
+class FileLister {
   constructor(
     private readonly context: QueryContext,
-    private readonly layout: Layout,
-    private readonly query: PacketQuery,
+    private readonly layout: FileLayout,
+    private readonly selection: PacketSelection,
     private readonly control: Control,
-  ) {
-    [this.from, this.until] = [query.from ?? 0, query.until ?? Infinity];
-    const { pids, tids } = query;
-    const tasks = context.recording.tasks.filter(({ pid, tid }) => pids?.includes(pid) && among(tids, tid));
-    this.tids = pids?.length ? [NaN, ...tasks.map(({ tid }) => tid)] : tids;
-  }
+  ) {}
 
-  async *all(): AsyncGenerator<Packet[]> {
-    const { fileBytes: source, trace, recording } = this.context;
+  async *listFile(): AsyncGenerator<Packet[]> {
+    const { fileBytes, trace, recording } = this.context;
     const { dataStart, dataEnd } = this.layout.header;
-    const stop = recording.losses.break;
-    yield await this.stretch(
+    const recordsEnd = Math.min(dataEnd, fileBytes.size);
+    yield await this.listRegion(
       "file",
       { offset: 0, size: dataStart },
       "The header, and the events' attributes",
     );
-    if (this.from < Math.min(dataEnd, source.size)) yield* this.records();
-    if (stop?.kind === "damaged") {
-      const size = Math.min(dataEnd, source.size) - stop.offset;
-      yield await this.stretch("invalid", { offset: stop.offset, size }, "Damaged, and not read");
+    if (this.selection.from < recordsEnd) yield* this.listRecords();
+    const breakOff = recording.losses.break;
+    if (breakOff?.kind === "damaged") {
+      const unread = { offset: breakOff.offset, size: recordsEnd - breakOff.offset };
+      yield await this.listRegion("invalid", unread, "Damaged, and not read");
     }
-    const rest = { offset: dataEnd, size: source.size - dataEnd };
-    yield await this.stretch("file", rest, "Feature sections, about the machine and the build IDs");
-    if (trace.base) yield* this.buffer({ offset: 0, size: trace.source.size });
+    const features = { offset: dataEnd, size: fileBytes.size - dataEnd };
+    yield await this.listRegion("file", features, "Feature sections, about the machine and the build IDs");
+    if (this.isTraceApart) yield* this.listTraceBuffer({ offset: 0, size: trace.source.size });
   }
 
-  private async *records(): AsyncGenerator<Packet[]> {
-    const { fileBytes: source, core, recording, trace } = this.context;
+  /** Trace that is not among the records is listed after the file, with offsets that go on from there. */
+  private get isTraceApart(): boolean {
+    return this.context.trace.base > 0;
+  }
+
+  private async *listRecords(): AsyncGenerator<Packet[]> {
+    const { fileBytes, core, recording } = this.context;
+    const { from, until } = this.selection;
+    // A seek point is an offset at which a record is known to begin.
     const { seekPoints } = recording;
-    const dataStart =
-      seekPoints[lastAtOrBefore(seekPoints, (at) => at <= this.from)] ?? this.layout.header.dataStart;
-    const found: RawRecord[] = [];
+    const seekIndex = lastAtOrBefore(seekPoints, (seekPoint) => seekPoint <= from);
+    const dataStart = seekIndex < 0 ? this.layout.header.dataStart : seekPoints[seekIndex];
+
+    const records: RawRecord[] = [];
+    const damagedRegions: Extent[] = [];
     let offset = dataStart;
-    const skipped: Extent[] = [];
-    const options = {
-      zstd: () => createInflater(core, "zstd"),
-      onSkip: (extent: Extent) => void skipped.push(extent),
-    };
-    const walk = walkRecords(
-      source,
+    function onRecord(type: number, misc: number, body: Fields, end: number): void {
+      const isCompressed = Number.isNaN(end);
+      if (!isCompressed) offset = end - body.remaining - HEADER_BYTES;
+      // The trace of an earlier AUXTRACE record can reach into the wanted range.
+      const isWanted = offset < until && (offset >= from || type === RecordType.AUXTRACE);
+      if (isWanted) records.push({ type, misc, body: body.copy(), offset, isCompressed });
+    }
+    function onSkip(extent: Extent): void {
+      damagedRegions.push(extent);
+    }
+    const options = { zstd: () => createInflater(core, "zstd"), onSkip };
+
+    // The walk pauses after each chunk of the file, when it has called back for the records in that chunk.
+    for await (const _chunk of walkRecords(
+      fileBytes,
       { ...this.layout.header, dataStart },
       options,
-      (type, misc, body, end) => {
-        const isCompressed = Number.isNaN(end);
-        if (!isCompressed) offset = end - body.remaining - HEADER_BYTES;
-        if (offset < this.until && (offset >= this.from || type === RecordType.AUXTRACE))
-          found.push({ type, misc, body: body.copy(), offset, isCompressed });
-      },
-    );
-    for await (const pause of walk) {
-      void pause;
-      let batch: Packet[] = [];
-      for (const record of found.splice(0)) {
-        const buffer = bufferOf(record, source.size);
-        const packet = record.offset >= this.from && this.describe(record, buffer?.queue);
-        if (packet) batch.push(packet);
-        if (!buffer && batch.length < BATCH) continue;
-        yield batch;
-        batch = [];
-        if (buffer && !trace.base) yield* this.buffer(buffer, buffer.queue);
+      onRecord,
+    )) {
+      yield* this.listRecordsWithTrace(records.splice(0));
+      for (const extent of damagedRegions.splice(0)) {
+        yield await this.listRegion("invalid", extent, "Damaged, and skipped");
       }
-      yield batch;
-      for (const extent of skipped.splice(0))
-        yield await this.stretch("invalid", extent, "Damaged, and skipped");
-      this.control.onProgress?.(offset / lengthOf(this.context));
-      if (offset >= this.until) return;
+      this.control.onProgress?.(offset / listedLength(this.context));
+      if (offset >= until) return;
     }
   }
 
-  private describe(
-    { type, misc, body, offset, isCompressed }: RawRecord,
-    queue?: number,
-  ): Packet | undefined {
-    const { kinds, cpus, times, addresses } = this.query;
-    if (kinds?.length && !kinds.includes("record") && !kinds.includes(recordName(type))) return undefined;
-    const size = body.remaining + HEADER_BYTES;
-    const {
-      text,
-      cpu = -1,
-      tid,
-      time,
-      start,
-      end = 0n,
-    } = describeRecord(type, misc, body.copy(), this.layout.events);
-    const passes =
-      among(cpus, cpu) &&
-      among(this.tids, tid) &&
-      (!times?.length ||
-        times.some(({ from, until }) => time !== undefined && time >= from && time < until)) &&
-      (!addresses?.length ||
-        addresses.some(({ from, until }) => start !== undefined && start < until && from < end));
-    if (!passes) return undefined;
-    const header = new Uint8Array(Uint32Array.of(type, misc | (size << 16)).buffer);
+  private async *listRecordsWithTrace(records: RawRecord[]): AsyncGenerator<Packet[]> {
+    let batch: Packet[] = [];
+    for (const record of records) {
+      const buffer = traceBufferAfter(record, this.context.fileBytes.size);
+      const row = this.rowOfRecord(record, buffer?.queue);
+      if (row) batch.push(row);
+      if (buffer || batch.length >= MAX_RECORDS_PER_BATCH) {
+        yield batch;
+        batch = [];
+      }
+      if (buffer && !this.isTraceApart) yield* this.listTraceBuffer(buffer);
+    }
+    yield batch;
+  }
+
+  /** Returns undefined if the record is not selected. */
+  private rowOfRecord(record: RawRecord, queue: number | undefined): Packet | undefined {
+    const { type, misc, body, offset } = record;
+    if (offset < this.selection.from || !this.selection.hasRecordType(type)) return undefined;
+    const description = describeRecord(type, misc, body.copy(), this.layout.events);
+    if (!this.selection.hasRecord(description)) return undefined;
+
+    const { text, cpu = -1, time, start } = description;
+    let meaning = text;
+    if (time) meaning += `, at ${formatTime(time)}`;
+    if (record.isCompressed) meaning += " (unpacked)";
+    const size = HEADER_BYTES + body.remaining;
+    const startOfBody = body.bytes(Math.min(body.remaining, SHOWN_BYTES));
+    const bytes = formatFirstBytes([...encodeRecordHeader(type, misc, size), ...startOfBody]);
     return {
       offset,
       size,
@@ -172,98 +163,81 @@ class PacketStream {
       queue,
       cpu: cpu < 0 ? undefined : cpu,
       address: start,
-      bytes: spellBytes([...header, ...body.bytes(Math.min(body.remaining, SHOWN_BYTES))]),
-      meaning: text + (time ? `, at ${formatTime(time)}` : "") + (isCompressed ? " (unpacked)" : ""),
+      bytes,
+      meaning,
     };
   }
 
-  /** The extent is in the trace's source. */
-  private async *buffer({ offset, size }: Extent, queue?: number): AsyncGenerator<Packet[]> {
-    const { recording, trace } = this.context;
-    const [{ order }, { segments }] = [this.layout, recording];
-    const [from, until] = [this.from - trace.base, Math.min(this.until - trace.base, offset + size)];
-    if (offset + size <= from || !kindMask(this.query.kinds)) return;
-    const between = (start: number, end: number): Promise<Packet[]> =>
-      this.stretch(
-        segments.length ? "padding" : "unknown-source",
-        { offset: trace.base + start, size: end - start },
-        segments.length ? "In no AUX record" : "Trace that Sightline does not decode",
-        queue,
-      );
+  /** Lists the segments in a buffer, each of which is the trace of one AUX record, and the bytes between them. */
+  private async *listTraceBuffer({ offset: start, size, queue }: TraceBuffer): AsyncGenerator<Packet[]> {
+    const { context, selection } = this;
+    const { segments } = context.recording;
+    const { segmentsByOffset } = this.layout;
+    const end = start + size;
+    const from = selection.from - context.trace.base;
+    const until = Math.min(selection.until - context.trace.base, end);
+    if (end <= from || packetKindMask(selection.query.kinds) === 0) return;
 
-    let covered = offset;
-    const first = Math.max(
-      0,
-      lastAtOrBefore(order, (index) => segments[index].offset <= Math.max(offset, from)),
-    );
-    for (let n = first; n < order.length && segments[order[n]].offset < offset + size; n++) {
-      const segment = segments[order[n]];
-      if (segment.offset < offset) continue;
-      yield await between(covered, segment.offset);
+    const firstWanted = Math.max(start, from);
+    const firstRank = lastAtOrBefore(segmentsByOffset, (index) => segments[index].offset <= firstWanted);
+    let listedUntil = start;
+    for (let rank = Math.max(0, firstRank); rank < segmentsByOffset.length; rank++) {
+      const index = segmentsByOffset[rank];
+      const segment = segments[index];
+      if (segment.offset >= end) break;
+      if (segment.offset < start) continue;
+      yield await this.listTraceOutsideSegments(listedUntil, segment.offset, queue);
       if (segment.offset >= until) return;
-      covered = segment.offset + segment.size;
-      if (covered > from && this.selects(segment))
-        yield* segmentPackets(this.context, order[n], queue, this.query, this.control);
+      listedUntil = segment.offset + segment.size;
+      if (listedUntil > from && selection.hasSegment(segment)) {
+        yield* streamSegmentPackets(context, index, queue, selection.query, this.control);
+      }
     }
-    yield await between(covered, offset + size);
+    yield await this.listTraceOutsideSegments(listedUntil, end, queue);
   }
 
-  private selects({ cpu, shared, tid, opened, time }: Segment): boolean {
-    const { cpus, times } = this.query;
-    return (
-      (shared || among(cpus, cpu)) &&
-      (tid < 0 || among(this.tids, tid)) &&
-      (!times?.length || times.some(({ from, until }) => opened < until && from <= time))
-    );
+  private listTraceOutsideSegments(start: number, end: number, queue?: number): Promise<Packet[]> {
+    const { recording, trace } = this.context;
+    const extent = { offset: trace.base + start, size: end - start };
+    return recording.segments.length
+      ? this.listRegion("padding", extent, "In no AUX record", queue)
+      : this.listRegion("unknown-source", extent, "Trace that Sightline does not decode", queue);
   }
 
-  /** One row for bytes that have no parts. */
-  private async stretch(
+  /** Returns one row for a region, or none if the region is empty or not selected. */
+  private async listRegion(
     kind: Packet["kind"],
     { offset, size }: Extent,
-    what: string,
+    description: string,
     queue?: number,
   ): Promise<Packet[]> {
-    const { kinds, cpus, times, addresses } = this.query;
-    const isFiltered =
-      [cpus, this.tids, times, addresses].some((list) => list?.length) ||
-      (kinds?.length && !kinds.includes(kind));
-    if (size <= 0 || offset < this.from || offset >= this.until || isFiltered) return [];
-    const { fileBytes: source, trace } = this.context;
-    const bytes = await (offset < source.size
-      ? readRange(source, offset, Math.min(size, SHOWN_BYTES))
-      : readRange(trace.source, offset - trace.base, Math.min(size, SHOWN_BYTES)));
-    return [
-      { offset, size, kind, queue, bytes: spellBytes(bytes), meaning: `${what}: ${plural(size, "byte")}` },
-    ];
+    if (size <= 0 || !this.selection.hasRegion(kind, offset)) return [];
+    const { fileBytes, trace } = this.context;
+    const shownSize = Math.min(size, SHOWN_BYTES);
+    const bytes =
+      offset < fileBytes.size
+        ? await readRange(fileBytes, offset, shownSize)
+        : await readRange(trace.source, offset - trace.base, shownSize);
+    const meaning = `${description}: ${plural(size, "byte")}`;
+    return [{ offset, size, kind, queue, bytes: formatFirstBytes(bytes), meaning }];
   }
 }
 
-function bufferOf(
-  { type, body, offset }: RawRecord,
-  fileSize: number,
-): (Extent & { queue: number }) | undefined {
-  let buffer: ReturnType<typeof bufferOf>;
-  if (type !== RecordType.AUXTRACE) return undefined;
-  parsesWhole(() => {
-    const [{ size, queue }, start] = [readBuffer(body.copy()), offset + HEADER_BYTES + body.remaining];
-    buffer = { offset: start, size: Math.min(size, fileSize - start), queue };
-  });
-  return buffer;
-}
-
+/** Yields the rows that the query selects, in batches that are never empty. */
 export async function* streamPackets(
   context: QueryContext,
   query: PacketQuery,
   control: Control,
 ): AsyncGenerator<Packet[]> {
-  let yielded = performance.now();
-  for await (const batch of new PacketStream(context, await layoutOf(context), query, control).all()) {
+  let busySince = performance.now();
+  const layout = await readFileLayout(context);
+  const lister = new FileLister(context, layout, new PacketSelection(query, context.recording), control);
+  for await (const batch of lister.listFile()) {
     control.signal?.throwIfAborted();
     if (batch.length) yield batch;
-    if (performance.now() - yielded < YIELD_MS) continue;
-    // A long search must hear that it is cancelled.
-    await new Promise((resolve) => setTimeout(resolve));
-    yielded = performance.now();
+    if (performance.now() - busySince >= MAX_BUSY_MS) {
+      await new Promise((resolve) => setTimeout(resolve));
+      busySince = performance.now();
+    }
   }
 }

@@ -1,0 +1,43 @@
+// Arithmetic on the costs that a comparison adds up. A cost is a count and two latencies. Each comes with its sum of
+// squares, from which the comparison estimates sampling noise.
+
+import type { CallTree } from "../../engine/index.ts";
+import type { Cost } from "../hot-code/costs.ts";
+
+/** Makes a cost without latencies. By default each counted thing has the weight 1, which is its own square. */
+export function newCost(count = 0, countSquares = count): Cost {
+  return { count, countSquares, latency: 0, latencySquares: 0, execution: 0, executionSquares: 0 };
+}
+
+export function addCost(total: Cost, cost: Cost): void {
+  total.count += cost.count;
+  total.countSquares += cost.countSquares;
+  total.latency += cost.latency;
+  total.latencySquares += cost.latencySquares;
+  total.execution += cost.execution;
+  total.executionSquares += cost.executionSquares;
+}
+
+export function sumCosts(costs: readonly Cost[]): Cost {
+  const total = newCost();
+  for (const cost of costs) addCost(total, cost);
+  return total;
+}
+
+/** Returns the cost of a node without its callees. The number -1 stands for a node that the tree lacks. */
+export function selfCost({ self, samples }: CallTree, node: number): Cost {
+  return node < 0 ? newCost() : newCost(self[node], samples?.squares[node]);
+}
+
+/** Returns the cost of each node with its callees. */
+export function inclusiveCosts(tree: CallTree): Cost[] {
+  const costs = Array.from(tree.self.keys(), (node) => selfCost(tree, node));
+  // A parent has a lower number than its children, so each node is complete before it is added to its parent.
+  for (let node = costs.length - 1; node > 0; node--) addCost(costs[tree.parent[node]], costs[node]);
+  return costs;
+}
+
+/** Returns the numbers of the nodes in which something ran, and not only in their callees. */
+export function nodesWithSelfCost({ self }: CallTree): number[] {
+  return Array.from(self.keys()).filter((node) => self[node]);
+}

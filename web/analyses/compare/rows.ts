@@ -1,0 +1,128 @@
+// Makes the rows of a comparison, by matching what was measured in the earlier run with the same function, line,
+// binary, memory level or call stack in the later run. It matches by names, since addresses differ between builds.
+
+import { compare, getOrAdd } from "../../base/collections.ts";
+import { type CallTree, counterparts, mergeTrees, stackOf } from "../../engine/index.ts";
+import type { FunctionName } from "../../symbols/symbols.ts";
+import type { Cost } from "../hot-code/costs.ts";
+import {
+  type ChangeRow,
+  type Changes,
+  type Compared,
+  type Comparison,
+  difference,
+  isChanged,
+  leading,
+  type RowSubject,
+} from "./change.ts";
+import { addCost, inclusiveCosts, newCost, nodesWithSelfCost, selfCost } from "./costs.ts";
+import type { CostEntry, Measurement } from "./measure.ts";
+import { stableName } from "./names.ts";
+import { type Scales, scaleChanges } from "./scales.ts";
+
+export interface MatchOptions {
+  by: Compared;
+  scales: Scales;
+  /** The later name of each binary that was renamed between the runs, by its earlier name. */
+  newBinaryNames: Map<string, string>;
+}
+
+type Matched = Pick<Comparison, "rows" | "flame">;
+
+/** Entries with the same key share a row. */
+function identifyRow(
+  entry: CostEntry,
+  { by, newBinaryNames }: MatchOptions,
+): { key: string; subject: RowSubject } {
+  if (by === "level") return { key: entry.level ?? "", subject: { level: entry.level } };
+  const recordedName = entry.binary ?? "";
+  const binary = newBinaryNames.get(recordedName) ?? recordedName;
+  if (by === "binary") return { key: binary, subject: { binary } };
+  const name = stableName(entry.function ?? "");
+  return {
+    key: `${binary}\0${name}\0${entry.lineKey}`,
+    subject: { function: name, binary, file: entry.file, line: entry.line },
+  };
+}
+
+function matchEntries(entries: Record<"before" | "after", CostEntry[]>, options: MatchOptions): Matched {
+  const groups = new Map<string, { subject: RowSubject; before: Cost; after: Cost }>();
+  for (const side of ["before", "after"] as const) {
+    for (const entry of entries[side]) {
+      const { key, subject } = identifyRow(entry, options);
+      const group = getOrAdd(groups, key, () => ({ subject, before: newCost(), after: newCost() }));
+      // The row shows the later build's path and line number.
+      group.subject = subject;
+      addCost(group[side], entry);
+    }
+  }
+  const rows = Array.from(groups.values(), ({ subject, before, after }) => ({
+    ...subject,
+    ...scaleChanges(options.scales, before, after),
+  }));
+  return { rows };
+}
+
+function withStableNames(tree: CallTree, { newBinaryNames }: MatchOptions): CallTree {
+  return mergeTrees([tree], (original: FunctionName) => ({
+    ...original,
+    name: stableName(original.name),
+    binary: newBinaryNames.get(original.binary) ?? original.binary,
+  }));
+}
+
+function matchStacks(before: CallTree, after: CallTree, scales: Scales): Matched {
+  const union = mergeTrees([after, before]);
+  const nodesBefore = counterparts(union, before);
+  const nodesAfter = counterparts(union, after);
+  const rows = nodesWithSelfCost(union).map((node) => {
+    const { name, binary } = union.functions[union.function[node]];
+    const costBefore = selfCost(before, nodesBefore[node]);
+    const costAfter = selfCost(after, nodesAfter[node]);
+    return {
+      stack: stackOf(union, node),
+      function: name,
+      binary,
+      ...scaleChanges(scales, costBefore, costAfter),
+    };
+  });
+
+  const inclusiveBefore = inclusiveCosts(before);
+  const inclusiveAfter = inclusiveCosts(after);
+  const changes = Array.from(counterparts(after, before), (nodeBefore, nodeAfter) => {
+    const costBefore = nodeBefore < 0 ? newCost() : inclusiveBefore[nodeBefore];
+    return scaleChanges(scales, costBefore, inclusiveAfter[nodeAfter]).count;
+  });
+  return { rows, flame: { tree: after, changes } };
+}
+
+function sizeOfChange({ count, execution }: Changes): number {
+  return Math.abs(difference(execution ?? count));
+}
+
+function sortingName(row: RowSubject): string {
+  return [row.function, row.binary, row.file, row.level, row.stack].join();
+}
+
+function greatestChangeFirst(a: ChangeRow, b: ChangeRow): number {
+  return (
+    Number(isChanged(leading(b))) - Number(isChanged(leading(a))) ||
+    sizeOfChange(b) - sizeOfChange(a) ||
+    b.count.after - a.count.after ||
+    compare(sortingName(a), sortingName(b)) ||
+    (a.line ?? 0) - (b.line ?? 0)
+  );
+}
+
+export function matchRows(before: Measurement, after: Measurement, options: MatchOptions): Matched {
+  const matched =
+    options.by === "stack" && before.tree && after.tree
+      ? matchStacks(
+          withStableNames(before.tree, options),
+          withStableNames(after.tree, options),
+          options.scales,
+        )
+      : matchEntries({ before: before.entries, after: after.entries }, options);
+  matched.rows.sort(greatestChangeFirst);
+  return matched;
+}

@@ -1,0 +1,41 @@
+// Reads what the raw listing of a perf.data file must know before it can start at any offset: where the records lie,
+// how their fields are laid out, and where the trace is.
+
+import type { QueryContext } from "../../engine/index.ts";
+import { readRange } from "../../io/byte-source.ts";
+import { parsesWhole } from "../../io/fields.ts";
+import { Events } from "../../perf/events.ts";
+import { type Header, readHeader } from "../../perf/header.ts";
+import { splitRecords } from "../../perf/record-split.ts";
+import { RecordType } from "../../perf/record-types.ts";
+
+export interface FileLayout {
+  header: Header;
+  events: Events;
+  /** The indexes of the recording's segments, each the trace of one AUX record, in the order of their offsets. */
+  segmentsByOffset: number[];
+}
+
+/** In perf's pipe format the events' attributes are the first records. They are sought in so many bytes. */
+const MAX_ATTRIBUTE_BYTES = 1 << 20;
+
+export function readFileLayout({ fileBytes, recording, memo }: QueryContext): Promise<FileLayout> {
+  return memo.get(["layout", 1], 0, {}, async () => {
+    const events = new Events();
+    const header = await readHeader(fileBytes, events);
+    if (header.form === "pipe") {
+      const firstRecords = await readRange(fileBytes, header.dataStart, MAX_ATTRIBUTE_BYTES);
+      splitRecords(firstRecords, 0, (type, _misc, body) => {
+        if (type === RecordType.ATTR) parsesWhole(() => events.addRecord(body));
+      });
+    }
+    const { segments } = recording;
+    const segmentsByOffset = [...segments.keys()].sort((a, b) => segments[a].offset - segments[b].offset);
+    return { header, events, segmentsByOffset };
+  });
+}
+
+/** Returns the number of bytes that are listed. Trace that is kept apart from the records counts as following them. */
+export function listedLength({ trace }: QueryContext): number {
+  return trace.base + trace.source.size;
+}
