@@ -74,7 +74,7 @@ export async function compareRuns(
   const refusal = whyNotBy(source, by);
   if (refusal) throw new InputError(refusal, "Compare by function.");
 
-  const includesCallees = withCallees && source.has.stacks && later.filter.functions !== undefined;
+  const includesCallees = withCallees && source.has.stacks && Boolean(later.filter.functions);
   const measureSide = includesCallees ? measureWithCallees : measure;
   const before = await requireMeasurement(earlier, "first", measureSide(earlier, source, by));
   const after = await requireMeasurement(later, "second", measureSide(later, source, by));

@@ -72,7 +72,7 @@ function lostShare(side: Selected, { has }: Source, health: Health, finding: Fin
 
 /** Samples in no known mapping can be of any function, so a filter by function or binary can miss them. */
 function lossesOfUnmappedSamples({ filter }: Selected, { has, functions }: Summary): Loss[] {
-  const filtersByCode = filter.functions !== undefined || Boolean(filter.binaries?.length);
+  const filtersByCode = Boolean(filter.functions) || Boolean(filter.binaries?.length);
   if (has.exactCounts || !filtersByCode) return [];
   const finding = {
     message: "Some samples lie in no recorded mapping, so their function is not known.",

@@ -35,7 +35,7 @@ export function readFileLayout({ fileBytes, recording, memo }: QueryContext): Pr
   });
 }
 
-/** Returns the number of bytes that are listed. Trace that is kept apart from the records counts as following them. */
+/** Returns the number of bytes that are listed. Trace that had to be decompressed counts as following the file. */
 export function listedLength({ trace }: QueryContext): number {
   return trace.base + trace.source.size;
 }

@@ -1,7 +1,7 @@
 // Decides which parts of a perf.data file the raw listing shows for a query: which records, the trace of which AUX
 // records, and which other regions, such as the header.
 
-import type { describeRecord } from "../../perf/record-text.ts";
+import type { RecordText } from "../../perf/record-text.ts";
 import { recordName } from "../../perf/record-types.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { Segment } from "../../perf/segments.ts";
@@ -37,7 +37,7 @@ export class PacketSelection {
     return isAllowedBy(kinds, "record") || isAllowedBy(kinds, recordName(type));
   }
 
-  hasRecord({ cpu = -1, tid, time, start, end = 0n }: ReturnType<typeof describeRecord>): boolean {
+  hasRecord({ cpu = -1, tid, time, start, end = 0n }: RecordText): boolean {
     const { cpus, times, addresses } = this.query;
     const isInTimes =
       !times?.length || times.some(({ from, until }) => time !== undefined && time >= from && time < until);

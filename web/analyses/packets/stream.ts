@@ -83,7 +83,7 @@ class FileLister {
     if (this.isTraceApart) yield* this.listTraceBuffer({ offset: 0, size: trace.source.size });
   }
 
-  /** Trace that is not among the records is listed after the file, with offsets that go on from there. */
+  /** Trace that had to be decompressed is listed after the end of the file, with offsets that go on from there. */
   private get isTraceApart(): boolean {
     return this.context.trace.base > 0;
   }
@@ -112,6 +112,7 @@ class FileLister {
     const options = { zstd: () => createInflater(core, "zstd"), onSkip };
 
     // The walk pauses after each chunk of the file, when it has called back for the records in that chunk.
+    // eslint-disable-next-line @typescript-eslint/no-unused-vars
     for await (const _chunk of walkRecords(
       fileBytes,
       { ...this.layout.header, dataStart },
