@@ -1,0 +1,178 @@
+// The truth is what QEMU executed, instruction by instruction.
+import { describe, expect, test } from "vitest";
+import {
+  buildEtmCase,
+  etmCapture,
+  foldedStacks,
+  loadRun,
+  ORDERS_PID,
+  outermostCalls,
+  totalInstructions,
+} from "../../../tools/simulator/cases.ts";
+import { buildEtmDemo, DEMO_SERVER_PID } from "../../../tools/simulator/etm/demo.ts";
+import { EtmSession } from "../../../tools/simulator/etm/session.ts";
+import { executedInstructions } from "../../../tools/simulator/etm/truth.ts";
+import { framesNamed } from "../../../web/analyses/calls/duration-histogram.ts";
+import { QUERIES } from "../../../web/analyses/index.ts";
+import { callsOf, open } from "../support/engine.ts";
+
+const tid = ORDERS_PID;
+const executed = executedInstructions(loadRun("orders"));
+const percpu = buildEtmCase("ete-percpu");
+const own = { tids: [tid] };
+
+test.each(["often", "sync"])(
+  "system calls and time off the CPU are no work, with timestamps %s",
+  async (timestamps) => {
+    const session = new EtmSession({ cpus: 2, timestamps });
+    session.run(tid, "orders", [0, 1], { chunksPerSlice: 25 });
+    const calls = await callsOf(await open(etmCapture(session).bytes), "handle_request");
+    // The simulated CPU takes 0.4 ns for an instruction, and 900 ns for the `write` of a request that is accepted.
+    for (const { instructions, work } of calls)
+      expect(Math.abs(work - 0.4 * instructions)).toBeLessThan(10 + 0.004 * instructions);
+    expect(calls.filter(({ duration, work }) => duration - work > 880)).toHaveLength(37);
+  },
+);
+
+describe("every call of a function", () => {
+  test("has the emulator's count, percentiles and order", async () => {
+    const lengths = outermostCalls(percpu.threadSlices, tid)
+      .map(({ instructions }) => instructions)
+      .sort((a, b) => b - a);
+    const spread = await (
+      await open(percpu.bytes)
+    ).query(
+      QUERIES.durationHistogram,
+      {},
+      { name: "handle_request", binary: "orders", axis: "instructions" },
+    );
+    expect(spread).toMatchObject({
+      count: 40,
+      p50: lengths[20],
+      p99: lengths[0],
+      max: lengths[0],
+      elsewhere: ["shopd"],
+      isSampled: false,
+    });
+    expect(spread.slowest.map(({ length }) => length)).toEqual(lengths);
+  });
+
+  test("is sampled when there are very many, and still counted", async () => {
+    const { bytes, threadSlices } = buildEtmDemo();
+    const count = outermostCalls(threadSlices, DEMO_SERVER_PID, "compare_prices").length;
+    const spread = await (
+      await open(bytes)
+    ).query(QUERIES.durationHistogram, {}, { name: "compare_prices", axis: "instructions" });
+    expect(spread).toMatchObject({ count, isSampled: true, p50: 6 });
+    expect(Math.abs(spread.sample.length / count - 0.5)).toBeLessThan(0.02);
+  });
+
+  test("needs a name that only one overload has", () => {
+    const functions = ["area(int)", "area(double)", "scale(int)"].map((name, id) => ({ name, id }));
+    const symbols = { nameOf: (id) => functions[id], frameOf: (id) => id };
+    const named = (name) => framesNamed({ symbols }, { summary: { functions } }, { name });
+    expect([named("scale"), named("area(double)")]).toEqual([[2], [1]]);
+    expect(() => named("area")).toThrow(
+      expect.objectContaining({ fix: "Name one of them: area(int) and area(double)." }),
+    );
+  });
+
+  test("begins inside the filter, wherever it ends", async () => {
+    const capture = await open(percpu.bytes, { pieceBytes: 4096 });
+    const all = await callsOf(capture, "handle_request", own);
+    const times = [{ from: all[21].start - 450n, until: all[23].start + 20_000n }];
+    expect(await callsOf(capture, "handle_request", { ...own, times })).toEqual(all.slice(21, 24));
+  });
+});
+
+describe("why was it slow?", () => {
+  test("blames the callee that only the slow call has, and finds the branch that led to it", async () => {
+    const capture = await open(percpu.bytes);
+    const [{ evidence }] = await capture.query(QUERIES.callInsights, own, {});
+    const { call, typical, rows, fork, decidingFork } = await capture.query(QUERIES.explain, own, {
+      call: evidence.call,
+    });
+    const truth = outermostCalls(percpu.threadSlices, tid);
+    expect([call.function, call.instructions]).toEqual(["handle_request", truth[23].instructions]);
+    expect(typical.instructions).toBeLessThan(call.instructions / 50);
+    expect(rows.filter(({ isBlamed }) => isBlamed)).toMatchObject([
+      {
+        function: "rebuild_prices",
+        slow: {
+          calls: 1,
+          instructions: outermostCalls(percpu.threadSlices, tid, "rebuild_prices")[0].instructions,
+        },
+        typical: { calls: 0 },
+      },
+    ]);
+    expect(rows[0]).toMatchObject({ slow: { length: call.length }, typical: { length: typical.length } });
+
+    let same = 0;
+    while (executed[call.position + same].pc === executed[typical.position + same].pc) same++;
+    expect([fork.slow.position, fork.typical.position]).toEqual([
+      call.position + same - 1,
+      typical.position + same - 1,
+    ]);
+    expect([fork.branch.function, fork.slow.taken !== fork.typical.taken, decidingFork]).toEqual([
+      "lookup",
+      true,
+      undefined,
+    ]);
+  });
+
+  test("looks past an earlier difference, and past callees that other calls have too", async () => {
+    const capture = await open(buildEtmDemo().bytes);
+    const [{ evidence }] = await capture.query(QUERIES.callInsights, {}, {});
+    const { rows, spentIn, fork, decidingFork } = await capture.query(
+      QUERIES.explain,
+      {},
+      { call: evidence.call },
+    );
+    expect([rows.find(({ isBlamed }) => isBlamed).function, spentIn]).toEqual([
+      "rebuild_price_index",
+      "insertion_sort",
+    ]);
+    expect([fork.branch.function, decidingFork.branch.function]).toEqual(["split_at", "find_deals"]);
+  });
+
+  test("says so when there is nothing to compare with, or no such call", async () => {
+    const capture = await open(percpu.bytes);
+    const [call] = await callsOf(capture, "rebuild_prices");
+    expect((await capture.query(QUERIES.explain, {}, { call })).typical).toBeUndefined();
+    await expect(capture.query(QUERIES.explain, {}, { call: { ...call, depth: 99 } })).rejects.toThrow(
+      "no call at depth 99",
+    );
+  });
+});
+
+test("a hot loop is named with the emulator's share", async () => {
+  const session = new EtmSession();
+  session.run(9, "sieve", [0]);
+  const { bytes, threadSlices } = etmCapture(session);
+  const insights = await (await open(bytes)).query(QUERIES.callInsights, {}, {});
+  const { share, text, evidence } = insights.find(({ kind }) => kind === "hot-loop");
+  const length = Number(/(\d+) instructions, repeated/.exec(text)[1]);
+  const inLoop = executedInstructions(loadRun("sieve")).filter(
+    ({ pc }) => pc <= evidence.address && pc > Number(evidence.address) - 4 * length,
+  );
+  expect(share).toBe(inLoop.length / totalInstructions(threadSlices));
+});
+
+test("callers and callees have the emulator's instructions, and recursion counts once", async () => {
+  const { edges, functions } = await (await open(percpu.bytes)).query(QUERIES.functionTimes, own, {});
+  const expected = new Map();
+  for (const [stack, count] of foldedStacks(loadRun("orders"))) {
+    const names = stack.split(";");
+    for (const edge of new Set(names.slice(1).map((name, n) => `${names[n]} ${name}`)))
+      expected.set(edge, (expected.get(edge) ?? 0) + count);
+  }
+  expect(
+    new Map(
+      edges
+        .filter(({ instructions }) => instructions)
+        .map((edge) => [`${edge.caller} ${edge.callee}`, edge.instructions]),
+    ),
+  ).toEqual(expected);
+  const longest = Math.max(...[...functions.values()].map(({ work }) => work));
+  expect(longest / executed.length).toBeCloseTo(0.4, 2);
+});

@@ -1,0 +1,176 @@
+/** What the command line writes loses no input and is no more readable than its capture. */
+import { execFile, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, openSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { describe, expect, test, vi } from "vitest";
+import { buildEtmCase, functionCounts, PROGRAMS, SYMFS } from "../../../tools/simulator/cases.ts";
+import { upTo } from "../../../tools/simulator/lists.ts";
+import { CLI, parseTsv, sightline } from "../support/cli.ts";
+import { save, scratch } from "../support/files.ts";
+import { binary, folderOf, reported } from "../support/recorded.ts";
+import { other, PID, sampled, times } from "../support/samples.ts";
+
+const orders = buildEtmCase("ete-orders");
+const spe = sampled([times(5, other()), times(5, other())], { pids: [PID, 8000] });
+const permissionsOf = (path) => statSync(path).mode & 0o777;
+
+describe("-o does not overwrite", () => {
+  test("the file on standard input", () => {
+    const path = save(spe);
+    const { status, stderr } = spawnSync(process.execPath, [CLI, "report", "-", "-o", path], {
+      stdio: [openSync(path, "r"), "pipe", "pipe"],
+      encoding: "utf8",
+    });
+    expect([status, stderr, readFileSync(path).equals(spe)]).toEqual([
+      1,
+      expect.stringContaining("also an input"),
+      true,
+    ]);
+  });
+
+  test.each([
+    ["a binary in a folder", "usr/bin/counters", "--symbols"],
+    ["a source in a folder", "src/counters.c", "--sources"],
+  ])("%s", (_, name, option) => {
+    const folder = folderOf({
+      "usr/bin/counters": binary("usr/bin/counters"),
+      "src/counters.c": "int main;",
+    });
+    const before = readFileSync(join(folder, name));
+    const { status } = sightline(["report", save(spe), option, folder, "-o", join(folder, name)]);
+    expect([status, readFileSync(join(folder, name)).equals(before)]).toEqual([1, true]);
+  });
+
+  test("a binary that it found by itself", () => {
+    const id = JSON.parse(sightline(["info", save(spe), "--format", "json"]).stdout).binaries[0].build_id;
+    const name = `.build-id/${id.slice(0, 2)}/${id.slice(2)}/elf`;
+    const cache = folderOf({ [name]: binary("usr/bin/counters") });
+    expect(
+      sightline(["report", save(spe), "-o", join(cache, name)], "", { PERF_BUILDID_DIR: cache }).status,
+    ).toBe(1);
+  });
+
+  test("but does replace an earlier output beside its inputs", () => {
+    const folder = folderOf({ "usr/bin/counters": binary("usr/bin/counters") });
+    const call = [
+      "export",
+      save(spe),
+      "--symbols",
+      folder,
+      "--format",
+      "pprof",
+      "-o",
+      join(folder, "run.pb.gz"),
+    ];
+    expect([sightline(call).status, sightline(call).status]).toEqual([0, 0]);
+  });
+});
+
+test.each([
+  ["report", 0o600],
+  ["bundle", 0o600],
+  ["bundle", 0o640],
+])("the output of %s is no more readable than a capture of mode %i", (command, mode) => {
+  const [path, output] = [save(spe), join(scratch(), "out")];
+  chmodSync(path, mode);
+  expect(sightline([command, path, "-o", output]).status).toBe(0);
+  expect(permissionsOf(output)).toBe(mode & ~process.umask());
+});
+
+test("`bundle` says that filters leave everything in, and lists what it holds", () => {
+  expect(sightline(["bundle", "--help"]).stdout).not.toMatch(/only these (processes|threads)/);
+  const { stderr } = sightline([
+    "bundle",
+    save(spe),
+    "--symbols",
+    SYMFS,
+    "--pid",
+    "8000",
+    "-o",
+    join(scratch(), "out"),
+  ]);
+  expect(stderr).toContain(
+    `whatever the filters, with the processes: counters (${PID}) and counters (8000).`,
+  );
+  expect(stderr).toContain("Binaries: /usr/bin/counters.");
+});
+
+describe("`publish`", () => {
+  const entriesOf = (site) => JSON.parse(readFileSync(join(site, "bundles/index.json"), "utf8")).bundles;
+
+  test("keeps the binaries, sources and note of a capture that is published again without them", () => {
+    const [path, site] = [save(orders.bytes), scratch()];
+    const first = sightline([
+      "publish",
+      path,
+      "--symbols",
+      SYMFS,
+      "--sources",
+      PROGRAMS,
+      "--note",
+      "Look",
+      "-o",
+      site,
+    ]);
+    const again = sightline(["publish", path, "-o", site]);
+    const [{ file, note }, ...others] = entriesOf(site);
+    expect([note, others, again.stderr]).toEqual(["Look", [], first.stderr]);
+    expect(reported(join(site, "bundles", file))).toEqual(functionCounts(orders.threadSlices));
+  });
+
+  test("loses no entry when several run at once", async () => {
+    const site = scratch();
+    const paths = upTo(4).map((n) => save(sampled([times(n + 1, other())])));
+    await Promise.all(
+      paths.map((path) => promisify(execFile)(process.execPath, [CLI, "publish", path, "-o", site])),
+    );
+    expect(entriesOf(site)).toHaveLength(4);
+  });
+});
+
+describe("the temporary folder", () => {
+  test("is named when it is full", () => {
+    const folder = scratch();
+    const { status, stderr } = spawnSync(
+      "bash",
+      ["-c", 'trap "" XFSZ; ulimit -f 1; exec "$@"', "-", process.execPath, CLI, "report", "-"],
+      {
+        input: orders.bytes,
+        env: { ...process.env, TMPDIR: folder },
+        encoding: "utf8",
+      },
+    );
+    expect([status, stderr]).toEqual([1, expect.stringContaining(`the temporary folder ${folder} is full`)]);
+  });
+
+  test.each(["SIGHUP", "SIGTERM"])("is emptied on %s", async (signal) => {
+    const folder = scratch();
+    const child = spawn(process.execPath, [CLI, "report", "-"], { env: { ...process.env, TMPDIR: folder } });
+    const ours = () => readdirSync(folder).filter((name) => name.startsWith("sightline-"));
+    child.stdin.write(spe);
+    await vi.waitUntil(() => ours().length, { timeout: 30_000 });
+    child.kill(signal);
+    await once(child, "exit");
+    expect(ours()).toEqual([]);
+  });
+});
+
+describe("what users type", () => {
+  const report = (...options) =>
+    sightline(["report", save(spe), "--symbols", SYMFS, "--format", "tsv", ...options]);
+
+  test("works in any letter case", () => {
+    const { stdout } = report("--by", "Binary", "--el", "EL0", "--op", "OTHER", "--binary", "Counters");
+    expect(parseTsv(stdout)).toMatchObject([{ binary: "counters", samples: "10" }]);
+  });
+
+  test.each([
+    [["--cpu", "9"], "--cpu names none of the CPUs that ran: 0-1."],
+    [["--time", "1,2"], "--time lies outside the capture"],
+    [["--op", "store"], "Nothing passes the filters."],
+  ])("says so if %j matches nothing", (options, expected) => {
+    expect(report(...options)).toMatchObject({ status: 0, stderr: expect.stringContaining(expected) });
+  });
+});

@@ -1,0 +1,40 @@
+/** Which of the given files is the source that DWARF names. */
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Sources } from "../../../web/symbols/sources.ts";
+import { host, placeAt } from "../support/engine.ts";
+import { folderOf } from "../support/recorded.ts";
+
+const TEXT = "int login(void) {\n  return 1;\n}\n";
+const md5 = (text) => createHash("md5").update(text).digest("hex");
+
+/** `compiled` has the checksum of each path in DWARF, if any. */
+function sourcesIn(folder, compiled) {
+  const sources = new Sources(host, {
+    allSourceFiles: () => Promise.resolve(Object.keys(compiled)),
+    checksumsOf: (path) => Promise.resolve([compiled[path]].filter(Boolean)),
+  });
+  sources.add([placeAt(folder)]);
+  return sources;
+}
+
+test.each(["", "payments"])(
+  "the program's file is not the C library's of that name, from the folder %j",
+  async (below) => {
+    const root = folderOf({ "payments/login.c": TEXT });
+    const sources = sourcesIn(join(root, below), { "build/shop/payments/login.c": "", "login/login.c": "" });
+    expect(await sources.linesOf("/build/shop/payments/login.c")).toEqual(TEXT.split("\n"));
+    expect(await sources.fileOf("./login/login.c")).toBeUndefined();
+  },
+);
+
+test.each([
+  ["is found in any folder", { "moved/login.c": TEXT, "src/login.c": "edited" }, true],
+  ["is found with other line endings", { "src/login.c": `\ufeff${TEXT.replaceAll("\n", "\r\n")}` }, true],
+  ["is not an edited one", { "src/login.c": `// A new line.\n${TEXT}` }, false],
+])("a file with a checksum %s", async (_, files, isFound) => {
+  const sources = sourcesIn(folderOf(files), { "src/login.c": md5(TEXT) });
+  expect(await sources.linesOf("/src/login.c")).toEqual(isFound ? TEXT.split("\n") : undefined);
+  expect(sources.isEdited("/src/login.c")).toBe(!isFound);
+});
