@@ -1,70 +1,116 @@
-#include "core/arch/data_sources.h"
+// What each CPU model means by the values of the Data Source packet of Arm's Statistical Profiling Extension
+// (SPE), which says where a load's data came from. The values are named after the enums in perf's
+// util/arm-spe-decoder/arm-spe-decoder.h.
 
-#include <initializer_list>
+#include "core/arch/data_sources.h"
 
 namespace sightline {
 namespace {
 
+/// Combines the fields Implementer and PartNum of MIDR_EL1.
 constexpr uint32_t model(uint32_t implementer, uint32_t part) { return implementer << 12 | part; }
 
 constexpr uint32_t kArm = 0x41, kHiSilicon = 0x48, kNvidia = 0x4e, kAmpere = 0xc0;
+constexpr uint32_t kAmpereOneA = model(kAmpere, 0xac4);
+constexpr uint32_t kHiSiliconHip12 = model(kHiSilicon, 0xd06);
 
-constexpr std::array kCommonEncoding{
-    model(kArm, 0xd0c),    model(kArm, 0xd49),                      // Neoverse N1, N2
-    model(kArm, 0xd8e),                                             // Neoverse N3
-    model(kArm, 0xd40),    model(kArm, 0xd4f), model(kArm, 0xd84),  // Neoverse V1, V2, V3
-    model(kArm, 0xd83),                                             // Neoverse V3AE
-    model(kArm, 0xd4b),    model(kArm, 0xd4d),                      // Cortex-A78C, A715
-    model(kArm, 0xd81),    model(kArm, 0xd89), model(kArm, 0xd87),  // Cortex-A720, A720AE, A725
-    model(kArm, 0xd44),    model(kArm, 0xd4c), model(kArm, 0xd4e),  // Cortex-X1, X1C, X3
-    model(kArm, 0xd82),    model(kArm, 0xd85),                      // Cortex-X4, X925
-    model(kNvidia, 0x010),                                          // Olympus
+constexpr std::array kModelsWithCommonEncoding{
+    model(kArm, 0xd0c),     // Neoverse N1
+    model(kArm, 0xd49),     // Neoverse N2
+    model(kArm, 0xd8e),     // Neoverse N3
+    model(kArm, 0xd40),     // Neoverse V1
+    model(kArm, 0xd4f),     // Neoverse V2
+    model(kArm, 0xd84),     // Neoverse V3
+    model(kArm, 0xd83),     // Neoverse V3AE
+    model(kArm, 0xd4b),     // Cortex-A78C
+    model(kArm, 0xd4d),     // Cortex-A715
+    model(kArm, 0xd81),     // Cortex-A720
+    model(kArm, 0xd89),     // Cortex-A720AE
+    model(kArm, 0xd87),     // Cortex-A725
+    model(kArm, 0xd44),     // Cortex-X1
+    model(kArm, 0xd4c),     // Cortex-X1C
+    model(kArm, 0xd4e),     // Cortex-X3
+    model(kArm, 0xd82),     // Cortex-X4
+    model(kArm, 0xd85),     // Cortex-X925
+    model(kNvidia, 0x010),  // Olympus
 };
 
 }  // namespace
 
 DataSources::DataSources(uint32_t midr) {
-  using enum MemoryLevel;
-  using Values = std::initializer_list<uint8_t>;
-  const auto define = [&](Values l1, Values l2, Values l3, Values peer, Values dram, Values remote,
-                          Values io) {
-    for (const auto& [level, values] : {std::pair{kL1, l1},
-                                        {kL2, l2},
-                                        {kL3, l3},
-                                        {kPeer, peer},
-                                        {kDram, dram},
-                                        {kRemote, remote},
-                                        {kIo, io}}) {
-      for (const uint8_t value : values) levels_[value] = level;
-    }
-  };
-  // These are the values that perf's util/arm-spe.c marks as a snoop of a peer or a hit on a modified line.
-  const auto define_peers = [&](Values values) {
-    for (const uint8_t value : values) peer_sources_ |= uint64_t{1} << value;
-  };
   const uint32_t cpu = model(bits(midr, 31, 24), bits(midr, 15, 4));
-  if (std::ranges::count(kCommonEncoding, cpu) != 0) {
-    define({0}, {8}, {11}, {9, 10, 12}, {14}, {13}, {});
-    define_peers({9, 10, 12, 13});
-  } else if (cpu == model(kAmpere, 0xac4)) {
-    define({8}, {9}, {3}, {0}, {7}, {5}, {});
-    define_peers({0, 5});
-  } else if (cpu == model(kHiSilicon, 0xd06)) {  // HIP12
-    define({18}, {16, 17}, {2, 3}, {0, 1, 4, 5}, {8}, {6, 7, 9}, {13});
-    define_peers({0, 1, 3, 4, 5, 6, 7, 17});
+  if (std::ranges::count(kModelsWithCommonEncoding, cpu) != 0) {
+    define_common_encoding();
+  } else if (cpu == kAmpereOneA) {
+    define_ampere_one_encoding();
+  } else if (cpu == kHiSiliconHip12) {
+    define_hisilicon_encoding();
   } else {
     is_known_ = false;
   }
 }
 
-LineTransfer DataSources::transfer_of(const SpeRecord& record) const {
+/// The values are perf's `enum arm_spe_common_data_source`.
+void DataSources::define_common_encoding() {
+  constexpr uint8_t kL1d = 0x0, kL2 = 0x8, kPeerCore = 0x9, kLocalCluster = 0xa, kSystemCache = 0xb,
+                    kPeerCluster = 0xc, kRemote = 0xd, kDram = 0xe;
+  define_level(MemoryLevel::kL1, {kL1d});
+  define_level(MemoryLevel::kL2, {kL2});
+  define_level(MemoryLevel::kL3, {kSystemCache});
+  define_level(MemoryLevel::kPeer, {kPeerCore, kLocalCluster, kPeerCluster});
+  define_level(MemoryLevel::kDram, {kDram});
+  define_level(MemoryLevel::kRemote, {kRemote});
+  define_peers({kPeerCore, kLocalCluster, kPeerCluster, kRemote});
+}
+
+/// The values are perf's `enum arm_spe_ampereone_data_source`.
+void DataSources::define_ampere_one_encoding() {
+  constexpr uint8_t kLocalChipCacheOrDevice = 0x0, kSystemLevelCache = 0x3, kRemoteChipCache = 0x5,
+                    kDdr = 0x7, kL1d = 0x8, kL2d = 0x9;
+  define_level(MemoryLevel::kL1, {kL1d});
+  define_level(MemoryLevel::kL2, {kL2d});
+  define_level(MemoryLevel::kL3, {kSystemLevelCache});
+  define_level(MemoryLevel::kPeer, {kLocalChipCacheOrDevice});
+  define_level(MemoryLevel::kDram, {kDdr});
+  define_level(MemoryLevel::kRemote, {kRemoteChipCache});
+  define_peers({kLocalChipCacheOrDevice, kRemoteChipCache});
+}
+
+/// The values are perf's `enum arm_spe_hisi_hip_data_source`. HITM is a hit on a modified line.
+void DataSources::define_hisilicon_encoding() {
+  constexpr uint8_t kPeerCpu = 0, kPeerCpuHitm = 1, kL3 = 2, kL3Hitm = 3, kPeerCluster = 4,
+                    kPeerClusterHitm = 5, kRemoteSocket = 6, kRemoteSocketHitm = 7, kLocalMemory = 8,
+                    kRemoteMemory = 9, kNonCacheableOrDevice = 13, kL2 = 16, kL2Hitm = 17, kL1 = 18;
+  define_level(MemoryLevel::kL1, {kL1});
+  define_level(MemoryLevel::kL2, {kL2, kL2Hitm});
+  define_level(MemoryLevel::kL3, {kL3, kL3Hitm});
+  define_level(MemoryLevel::kPeer, {kPeerCpu, kPeerCpuHitm, kPeerCluster, kPeerClusterHitm});
+  define_level(MemoryLevel::kDram, {kLocalMemory});
+  define_level(MemoryLevel::kRemote, {kRemoteSocket, kRemoteSocketHitm, kRemoteMemory});
+  define_level(MemoryLevel::kIo, {kNonCacheableOrDevice});
+  define_peers({kPeerCpu, kPeerCpuHitm, kL3Hitm, kPeerCluster, kPeerClusterHitm, kRemoteSocket,
+                kRemoteSocketHitm, kL2Hitm});
+}
+
+void DataSources::define_level(MemoryLevel level, std::initializer_list<uint8_t> sources) {
+  for (const uint8_t source : sources) levels_[source] = level;
+}
+
+void DataSources::define_peers(std::initializer_list<uint8_t> sources) {
+  for (const uint8_t source : sources) peer_sources_ |= uint64_t{1} << source;
+}
+
+LineTransfer DataSources::line_transfer(const SpeRecord& record) const {
   const uint64_t events = record.get(kEvents);
   const bool is_snooped = bit(events, spe_event::kDataSnooped);
   const bool is_load = record.operation() == Operation::kLoad;
   if (is_load && is_snooped) return LineTransfer::kFromPeer;
-  const auto source = static_cast<unsigned>(std::min<uint64_t>(record.get(kDataSource), levels_.size() - 1));
-  if (is_load && record.has(kDataSource) && levels_[source] != MemoryLevel::kUnknown)
+
+  const unsigned source = table_index(record);
+  if (is_load && record.has(kDataSource) && levels_[source] != MemoryLevel::kUnknown) {
     return bit(peer_sources_, source) ? LineTransfer::kFromPeer : LineTransfer::kNone;
+  }
+
   const MemoryLevel level = level_by_events(events);
   const bool is_probable = is_snooped || level == MemoryLevel::kL3 || level == MemoryLevel::kRemote;
   return is_probable ? LineTransfer::kProbable : LineTransfer::kNone;

@@ -1,10 +1,17 @@
+// Tells where the data of a load came from, given its record from Arm's Statistical Profiling Extension
+// (SPE). The architecture leaves the values of the Data Source packet to each CPU model, so this has a table
+// for each model that perf knows. For other models it judges by the record's events.
+
 #pragma once
+
+#include <initializer_list>
 
 #include "core/arch/spe_record.h"
 
 namespace sightline {
 
-/// Where a load's data came from. The order is that of LEVELS in web/engine.
+/// Where a load's data came from. kPeer is another core's cache, and kRemote another socket. TypeScript
+/// receives these values, so their order matters.
 enum class MemoryLevel : uint8_t { kUnknown, kL1, kL2, kL3, kPeer, kDram, kRemote, kIo };
 constexpr size_t kMemoryLevels = 8;
 
@@ -17,31 +24,44 @@ enum class LineTransfer : uint8_t {
   kFromPeer,
 };
 
-/// What one CPU model means by its data-source values.
 class DataSources {
  public:
+  /// `midr` is the CPU's Main ID Register, MIDR_EL1.
   explicit DataSources(uint32_t midr);
 
-  /// Without the model's table, levels come from the event bits, which cannot tell a peer's cache.
+  /// Whether there is a table for the model. The events alone cannot tell that data came from a peer's cache.
   bool is_known() const { return is_known_; }
 
-  MemoryLevel level_of(const SpeRecord& record) const {
-    // Loads come at random among the other operations, so this takes no branch on that.
+  /// Returns kUnknown for any operation but a load.
+  MemoryLevel memory_level(const SpeRecord& record) const {
+    // Loads come at random among the other operations, so this multiplies where it would otherwise branch.
     const auto is_load = static_cast<unsigned>(record.operation() == Operation::kLoad);
-    const uint64_t source = std::min<uint64_t>(record.get(kDataSource), levels_.size() - 1);
-    const unsigned level = static_cast<unsigned>(levels_[static_cast<size_t>(source)]) *
-                           (is_load & bits(record.present, kDataSource, kDataSource));
-    return level < is_load ? level_by_events(record.get(kEvents)) : static_cast<MemoryLevel>(level);
+    const unsigned has_source = bits(record.present, kDataSource, kDataSource);
+    const unsigned level = static_cast<unsigned>(levels_[table_index(record)]) * (is_load & has_source);
+    const bool is_load_of_unknown_level = level < is_load;
+    return is_load_of_unknown_level ? level_by_events(record.get(kEvents)) : static_cast<MemoryLevel>(level);
   }
 
-  LineTransfer transfer_of(const SpeRecord& record) const;
+  LineTransfer line_transfer(const SpeRecord& record) const;
 
  private:
+  /// This entry of the table stays unknown, and stands for all higher values too.
+  static constexpr uint64_t kMaxSource = 32;
+
+  static unsigned table_index(const SpeRecord& record) {
+    return static_cast<unsigned>(std::min(record.get(kDataSource), kMaxSource));
+  }
   static MemoryLevel level_by_events(uint64_t events);
 
-  /// The last is unknown, and stands for all higher values.
-  std::array<MemoryLevel, 33> levels_{};
-  /// A bit for each value that stands for another core's cache, in this socket or another.
+  void define_level(MemoryLevel level, std::initializer_list<uint8_t> sources);
+  /// Marks the values that perf's util/arm-spe.c reports as a snoop of a peer or a hit on a modified line.
+  void define_peers(std::initializer_list<uint8_t> sources);
+  void define_common_encoding();
+  void define_ampere_one_encoding();
+  void define_hisilicon_encoding();
+
+  std::array<MemoryLevel, kMaxSource + 1> levels_{};
+  /// This has a bit for each value that stands for another core's cache, in this socket or another.
   uint64_t peer_sources_ = 0;
   bool is_known_ = true;
 };

@@ -1,3 +1,7 @@
+// One record of Arm's Statistical Profiling Extension (SPE): what the CPU has noted about one sampled
+// operation. The layouts of the payloads are those of the Arm ARM (DDI 0487), "Statistical Profiling
+// Extension Sample Record Specification". core/sources/spe assembles records from packets.
+
 #pragma once
 
 #include <algorithm>
@@ -7,65 +11,95 @@
 
 namespace sightline {
 
-/// The order is that of OPERATIONS in web/engine.
+/// The kind of a sampled operation. TypeScript receives these values, so their order matters.
 enum class Operation : uint8_t { kOther, kLoad, kStore, kBranch };
 
-/// Bits of the events packet.
+/// The bit numbers of the Events packet.
 namespace spe_event {
-constexpr unsigned kRetired = 1, kL1Access = 2, kL1Refill = 3, kTlbWalk = 5, kNotTaken = 6, kMispredicted = 7,
-                   kLastLevelAccess = 8, kLastLevelMiss = 9, kRemote = 10, kL2Access = 19, kL2Miss = 20,
-                   kDataSnooped = 23;
-}
+constexpr unsigned kRetired = 1;
+constexpr unsigned kL1Access = 2;
+constexpr unsigned kL1Refill = 3;
+constexpr unsigned kTlbWalk = 5;
+constexpr unsigned kNotTaken = 6;
+constexpr unsigned kMispredicted = 7;
+constexpr unsigned kLastLevelAccess = 8;
+constexpr unsigned kLastLevelMiss = 9;
+/// The access went to another socket.
+constexpr unsigned kRemote = 10;
+constexpr unsigned kL2Access = 19;
+constexpr unsigned kL2Miss = 20;
+constexpr unsigned kDataSnooped = 23;
+}  // namespace spe_event
 
-/// The packets that a record can have, each with its index. A value is also a bit of `SpeRecord::present`.
+/// The packets that a record can have. A value indexes `SpeRecord::fields`, and is a bit of `present`.
 enum SpeField : uint8_t {
+  // These are the Address packets, in the order of their INDEX field.
   kPc,
   kTarget,
   kDataVirtual,
   kDataPhysical,
   kPreviousTarget,
+  // These are the Counter packets, in the order of their INDEX field. They count cycles in 16 bits.
   kLatency,
   kIssueLatency,
   kTranslationLatency,
+  // These are the Context packets, with CONTEXTIDR_EL1 and CONTEXTIDR_EL2.
   kContextEl1,
   kContextEl2,
-  kOperation,  ///< the class in bits 9:8, the subclass below
+  /// The Operation Type packet. We keep its header's CLASS in bits 9:8, above its payload, the SUBCLASS.
+  kOperation,
   kEvents,
   kDataSource,
+  /// The Timestamp packet.
   kTicks,
+  /// A known kind of packet with an INDEX that we do not know.
   kUnknownIndex,
   kUnknownPacket,
   kSpeFieldCount,
 };
 
-/// One sampled operation, as its packets' payloads. A field that is not `present` is zero.
+/// The values of the CLASS of an Operation Type packet, and where it lies in the field kOperation.
+namespace spe_class {
+constexpr uint32_t kOther = 0, kLoadOrStore = 1, kBranch = 2;
+constexpr unsigned kShift = 8;
+}  // namespace spe_class
+
 struct SpeRecord {
+  /// An Address packet has 56 bits of address. Its top byte holds other things.
+  static constexpr unsigned kTopByteShift = 56;
+  static constexpr uint64_t kAddressMask = (uint64_t{1} << kTopByteShift) - 1;
+
+  /// A bit for each SpeField that the record has.
   uint32_t present = 0;
+  /// The packets' payloads. A field that is not present is zero.
   std::array<uint64_t, kSpeFieldCount> fields{};
-  uint64_t at = 0;  ///< where it begins in its span
+  /// Where the record begins, in bytes from the start of the span of trace that is being decoded.
+  uint64_t span_offset = 0;
 
   bool has(SpeField field) const { return bit(present, field); }
   uint64_t get(SpeField field) const { return fields[field]; }
+  int32_t cycles(SpeField counter) const { return static_cast<int32_t>(fields[counter]); }
 
   uint8_t exception_level() const { return static_cast<uint8_t>(bits(fields[kPc], 62, 61)); }
 
-  /// Whether the operation did not retire, as one on the wrong path of a mispredicted branch does not.
+  /// Whether the operation did not retire, for instance because it followed a mispredicted branch.
   bool is_speculative() const { return has(kEvents) && !bit(fields[kEvents], spe_event::kRetired); }
 
-  /// The cycles from issue to completion. The total also has the wait for the operands, which is the fault of
-  /// the operations that produce them.
-  int32_t execution_latency() const {
-    return std::max(0, static_cast<int32_t>(fields[kLatency]) - static_cast<int32_t>(fields[kIssueLatency]));
-  }
+  /// Returns the cycles from issue to completion. The total latency also includes the wait for the operands,
+  /// which is the fault of the operations that produce them.
+  int32_t execution_latency() const { return std::max(0, cycles(kLatency) - cycles(kIssueLatency)); }
 
-  /// The events packet, without the not-taken bit that some cores set on unconditional branches.
+  /// Returns the Events packet, without the not-taken bit that some cores set on unconditional branches.
   uint64_t events() const {
-    constexpr uint64_t kClassAndConditional = 0x301, kUnconditionalBranch = 0x200;
-    const bool is_always_taken = (fields[kOperation] & kClassAndConditional) == kUnconditionalBranch;
-    return fields[kEvents] & ~(uint64_t{is_always_taken} << spe_event::kNotTaken);
+    // Bit 0 of a branch's subclass is COND.
+    constexpr uint64_t kClassAndCond = 0b11U << spe_class::kShift | 1U;
+    const bool is_unconditional_branch = (fields[kOperation] & kClassAndCond) == spe_class::kBranch
+                                                                                     << spe_class::kShift;
+    return fields[kEvents] & ~(uint64_t{is_unconditional_branch} << spe_event::kNotTaken);
   }
 
   Operation operation() const {
+    // Bit 0 of the subclass tells a store from a load. A table spares a branch that cannot be predicted.
     static constexpr std::array kByClassAndBit0{Operation::kOther, Operation::kOther,  Operation::kLoad,
                                                 Operation::kStore, Operation::kBranch, Operation::kBranch,
                                                 Operation::kOther, Operation::kOther};
@@ -73,22 +107,25 @@ struct SpeRecord {
     return kByClassAndBit0[bits(type, 9, 8) << 1 | bits(type, 0, 0)];
   }
 
-  /// The top byte holds NS and EL. A non-secure kernel or hypervisor lives at the top of memory.
+  /// Returns the whole address of kPc, kTarget or kPreviousTarget. The packet's top byte holds NS
+  /// (non-secure) and EL instead. A non-secure kernel or hypervisor lives at the top of memory, where that
+  /// byte is 0xff.
   uint64_t instruction_address(SpeField field) const {
-    const uint32_t state = bits(get(field), 63, 61);
-    return (get(field) & kAddressBits) | uint64_t{bits(0b0110'0000, state, state)} * ~kAddressBits;
+    constexpr uint32_t kNonSecureEl1 = 0b101, kNonSecureEl2 = 0b110;
+    constexpr uint32_t kStatesAtTop = 1U << kNonSecureEl1 | 1U << kNonSecureEl2;
+    const uint32_t ns_and_el = bits(get(field), 63, 61);
+    const uint64_t is_at_top = bits(kStatesAtTop, ns_and_el, ns_and_el);
+    return (get(field) & kAddressMask) | is_at_top * ~kAddressMask;
   }
 
-  /// The top byte holds the pointer's tag.
+  /// Returns the virtual address of the data, without the pointer's tag that its top byte holds.
   uint64_t data_address() const {
-    return (get(kDataVirtual) & kAddressBits) | (bits(get(kDataVirtual), 55, 52) == 0xf ? ~kAddressBits : 0);
+    const bool is_kernel = bits(get(kDataVirtual), 55, 52) == 0xf;
+    return (get(kDataVirtual) & kAddressMask) | (is_kernel ? ~kAddressMask : 0);
   }
 
-  /// The top byte holds NS, whether the access was tag-checked, and the memory tag.
-  uint64_t physical_address() const { return get(kDataPhysical) & kAddressBits; }
-
- private:
-  static constexpr uint64_t kAddressBits = (uint64_t{1} << 56) - 1;
+  /// The top byte, which this drops, holds NS, whether the access was tag-checked, and the memory tag.
+  uint64_t physical_address() const { return get(kDataPhysical) & kAddressMask; }
 };
 
 }  // namespace sightline

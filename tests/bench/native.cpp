@@ -1,8 +1,9 @@
-// The limits of the benchmark: our core, or stock OpenCSD, built natively and on one thread.
+// The native program that the benchmark compares the WebAssembly build with. It decodes a capture on one
+// thread, with our core or with stock OpenCSD, and prints how many instructions or samples it has counted.
+// The core cannot read perf.data, so tests/bench/plan.ts writes a plan: the capture's tables as text.
 //
 //   core_bench core|opencsd CAPTURE < PLAN
-//
-// tests/bench/plan.ts writes the plan. It prints the instructions or samples that it has counted.
+
 #include <fstream>
 #include <iostream>
 
@@ -14,30 +15,37 @@ namespace sightline::test {
 namespace {
 
 template <class Value>
-Value next() {
+Value read_value() {
   Value value{};
   std::cin >> value;
   return value;
 }
 
-/// Its length, its width, and each column after its name.
+/// Reads a table of the plan: its numbers of rows and columns, and then each column's name and values.
 template <class Row>
-std::vector<Row> next_table() {
-  std::vector<Row> rows(next<size_t>());
-  for (auto columns = next<size_t>(); columns != 0; --columns) {
-    const auto wanted = next<std::string>();
+std::vector<Row> read_table() {
+  std::vector<Row> rows(read_value<size_t>());
+  const auto column_count = read_value<size_t>();
+  for (size_t column = 0; column < column_count; ++column) {
+    const auto column_name = read_value<std::string>();
     std::vector<uint64_t> values(rows.size());
-    for (uint64_t& value : values) value = next<uint64_t>();
+    for (uint64_t& value : values) value = read_value<uint64_t>();
     Row::columns([&]<class Field>(const char* name, Field Row::* member) {
-      for (size_t row = 0; name == wanted && row < rows.size(); ++row)
+      if (name != column_name) return;
+      for (size_t row = 0; row < rows.size(); ++row) {
         rows[row].*member = static_cast<Field>(static_cast<int64_t>(values[row]));
+      }
     });
   }
   return rows;
 }
 
-void describe(Images& images, ImageId id, const std::string& path) {
-  if (path == "-") return images.describe(id, {});
+/// Gives the core a whole binary. The path "-" stands for one that is missing.
+void load_image(Images& images, ImageId id, const std::string& path) {
+  if (path == "-") {
+    images.describe(id, {});
+    return;
+  }
   constexpr FunctionId kFunctionsPerImage = 1U << 20;
   constexpr size_t kPageBytes = size_t{1} << Images::kPageBits;
   const Bytes file = read_file(path);
@@ -54,17 +62,17 @@ class Capture {
  public:
   explicit Capture(const char* path) : file_(path, std::ios::binary) {}
 
-  ByteView bytes_of(const Span& span) {
+  ByteView read_span(const Span& span) {
     bytes_.resize(static_cast<size_t>(span.size));
     file_.seekg(static_cast<std::streamoff>(span.offset));
     file_.read(reinterpret_cast<char*>(bytes_.data()), static_cast<std::streamsize>(bytes_.size()));
     return bytes_;
   }
 
-  void feed(auto& piece, const std::vector<Span>& spans) {
+  void feed(PieceDecoder& piece, const std::vector<Span>& spans) {
     for (const Span& span : spans) {
       piece.begin_span(span);
-      piece.feed(bytes_of(span));
+      piece.feed(read_span(span));
       piece.end_span();
     }
   }
@@ -74,7 +82,7 @@ class Capture {
   Bytes bytes_;
 };
 
-/// All processes must have one program at one address.
+/// Counts the instructions in one AUX record. All processes must have the same program at the same address.
 double count_by_opencsd(Machine& machine, const std::vector<TraceUnit>& units, const Span& span,
                         ByteView trace) {
   machine.units = units;
@@ -88,39 +96,45 @@ double count_by_opencsd(Machine& machine, const std::vector<TraceUnit>& units, c
   return count;
 }
 
-double run(bool by_opencsd, Capture capture) {
-  const Clock clock = next_table<Clock>().at(0);
-  const auto spaces = next_table<Space>();
-  const auto tasks = next_table<Task>();
-  const auto mappings = next_table<MappingEvent>();
-  const auto units = next_table<TraceUnit>();
-  const auto models = next_table<CpuModel>();
-  std::vector<std::string> paths(next<size_t>());
+/// Returns the number of instructions or samples in the capture.
+double run(bool uses_opencsd, Capture capture) {
+  const Clock clock = read_table<Clock>().at(0);
+  const auto spaces = read_table<Space>();
+  const auto tasks = read_table<Task>();
+  const auto mappings = read_table<MappingEvent>();
+  const auto units = read_table<TraceUnit>();
+  const auto models = read_table<CpuModel>();
+  std::vector<std::string> paths(read_value<size_t>());
   Images images(paths.size());
   for (ImageId id = 0; id < paths.size(); ++id) {
     std::getline(std::cin >> std::ws, paths[id]);
-    describe(images, id, paths[id]);
+    load_image(images, id, paths[id]);
   }
   AddressSpaces code(spaces, tasks, mappings);
   AddressSpaces data(spaces, tasks, {});
   EtmSystem etm(units, clock, code, images);
   const SpeSystem spe(models, {});
   Machine machine;
-  if (by_opencsd)
-    machine.map(mappings.at(0).start - mappings[0].offset, read_file(paths.at(mappings[0].image)));
+  if (uses_opencsd) {
+    const MappingEvent& program = mappings.at(0);
+    machine.map(program.start - program.offset, read_file(paths.at(program.image)));
+  }
 
   double count = 0;
-  for (auto spans = next_table<Span>(); !spans.empty(); spans = next_table<Span>()) {
-    if (by_opencsd) {
-      for (const Span& span : spans) count += count_by_opencsd(machine, units, span, capture.bytes_of(span));
+  while (true) {
+    // Each remaining table is the spans of one piece, and an empty one ends the plan.
+    const auto spans = read_table<Span>();
+    if (spans.empty()) break;
+    if (uses_opencsd) {
+      for (const Span& span : spans) count += count_by_opencsd(machine, units, span, capture.read_span(span));
     } else if (units.empty()) {
-      SpePiece piece(SpeAnalyses(spe, clock, code, data, images, {}));
+      SpePiece piece(spe, clock, code, data, images, {}, {});
       capture.feed(piece, spans);
-      for (const ThreadSamples& lane : piece.analyses().threads()) count += lane.samples;
+      for (const ThreadSamples& thread : piece.finish().threads) count += thread.samples;
     } else {
-      EtmPiece piece(etm, {});
+      EtmPiece piece(etm, {}, {});
       capture.feed(piece, spans);
-      for (const FunctionCount& row : piece.profile()) count += row.instructions;
+      for (const FunctionCount& row : piece.finish().profile) count += row.instructions;
     }
   }
   return count;
@@ -131,8 +145,8 @@ double run(bool by_opencsd, Capture capture) {
 
 int main(int argc, char** argv) try {
   if (argc != 3) return 2;
-  const double count =
-      sightline::test::run(argv[1] == std::string("opencsd"), sightline::test::Capture(argv[2]));
+  const bool uses_opencsd = argv[1] == std::string("opencsd");
+  const double count = sightline::test::run(uses_opencsd, sightline::test::Capture(argv[2]));
   std::cout << static_cast<uint64_t>(count) << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

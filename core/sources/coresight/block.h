@@ -1,3 +1,6 @@
+// The node of the block graph (block_graph.h), through which the CoreSight decoders follow a program's path.
+// The trace has one atom for each branch that ran, which says only whether the branch was taken.
+
 #pragma once
 
 #include <array>
@@ -9,34 +12,50 @@ namespace sightline {
 
 struct Region;
 
-/// Instructions that run one after the other, up to the next one that an atom resolves. Arrays of two are
-/// indexed by that atom: not taken, taken.
+/// Instructions that run one after the other, up to and including the next one that has an atom. A block has
+/// two outgoing edges, so each array of two is indexed by that atom: 0 for not taken, 1 for taken.
 struct Block {
-  /// Why the walker cannot simply step along an edge.
-  enum Detour : uint8_t {
+  /// The reasons why the walker, our fast decoder, may have to leave its inner loop at an edge.
+  enum EdgeFlag : uint8_t {
+    /// The edge's entry in `next` is null.
     kUnlinked = 1,
+    /// The edge can change the call stack.
     kMovesStack = 2,
+    /// The edge pushes an address on the trace unit's return stack.
     kPushesReturn = 4,
-    kAlways = 8,  ///< set on every edge, for queries that must see every block
+    /// Every edge has this flag, for queries that must see every block.
+    kAnyEdge = 8,
   };
 
+  /// The successors. One is null if it has not been looked up, or if the code alone does not tell it.
   std::array<Block*, 2> next{};
-  std::array<uint8_t, 2> detours{};
+  std::array<uint8_t, 2> edge_flags{};
+  /// What each edge means for the call stack.
   std::array<Transfer, 2> transfers{};
   uint32_t instructions = 0;
+  /// How often each edge has been followed within the query's selection.
   std::array<uint64_t, 2> hits{};
 
-  uint32_t offset = 0;  ///< in its region
-  uint32_t size = 0;
-  int32_t jump = 0;  ///< bytes from its end to the target of a direct branch
+  /// The block's position and length within `region`, in bytes.
+  uint32_t offset = 0, size = 0;
+  /// The distance in bytes from the block's end to the target of its direct branch.
+  int32_t jump = 0;
   Exit exit = Exit::kMissing;
+  /// Whether a function ends inside the block.
   bool spans_functions = false;
+  /// The function in which the block begins, as call stacks see it.
   Target target;
+  /// The mapped code that contains the block.
   Region* region = nullptr;
 
   bool ends_in_atom() const { return exit < Exit::kNone; }
-  bool links() const { return exit == Exit::kCall || exit == Exit::kIndirectCall; }
+  bool is_call() const { return exit == Exit::kCall || exit == Exit::kIndirectCall; }
   bool is_indirect() const { return exit >= Exit::kIndirectJump && exit <= Exit::kReturn; }
+
+  /// Where a direct edge leads, as an offset in `region`. It can lie outside the region.
+  uint64_t successor_offset(bool taken) const {
+    return uint64_t{offset} + size + static_cast<uint64_t>(int64_t{taken ? jump : 0});
+  }
 };
 
 }  // namespace sightline

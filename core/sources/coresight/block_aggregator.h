@@ -1,3 +1,7 @@
+// Adds up two things about one CPU's CoreSight trace that the block graph's counters do not tell: where
+// indirect branches go, and how many cycles each block costs. A block is a run of instructions that ends in a
+// branch. Flow reports the blocks and the cycle counts in the order of the trace.
+
 #pragma once
 
 #include <utility>
@@ -7,80 +11,92 @@
 
 namespace sightline {
 
-/// What the block graph's counters do not tell: where one CPU's indirect branches go, and what its blocks
-/// cost.
 class BlockAggregator {
  public:
   explicit BlockAggregator(Aggregates& aggregates) : aggregates_(aggregates) {}
 
-  static BlockRow row_of(const Block& block) {
+  /// Returns a row that identifies the block, with all its counts zero.
+  static BlockRow empty_row(const Block& block) {
     return {block.region->id, block.size, block.instructions, block.exit,
             block.region->file_offset + block.offset};
   }
 
   /// The block has run and taken its branch. Returns are left out: they go where the calls came from.
-  void branched(const Block& block) {
-    if (aggregates_.targets.enabled &&
-        (block.exit == Exit::kIndirectJump || block.exit == Exit::kIndirectCall))
-      branch_ = &block;
+  void take_branch(const Block& block) {
+    if (!aggregates_.targets.enabled) return;
+    if (block.exit == Exit::kIndirectJump || block.exit == Exit::kIndirectCall) pending_branch_ = &block;
   }
 
-  bool awaits_target() const { return branch_ != nullptr; }
-  void lose_target() { branch_ = nullptr; }
+  bool awaits_target() const { return pending_branch_ != nullptr; }
+  void forget_branch() { pending_branch_ = nullptr; }
 
-  void reach_target(ImageId image, uint64_t offset) {
-    const BlockRow from = row_of(*std::exchange(branch_, nullptr));
-    aggregates_.targets.add(
-        {from.image, image, from.offset + from.size - from.size / from.instructions, offset, 1});
+  /// The pending indirect branch has led to `offset` in the file of `image`.
+  void add_target(ImageId image, uint64_t offset) {
+    const BlockRow source = empty_row(*pending_branch_);
+    pending_branch_ = nullptr;
+    const uint64_t last_instruction = source.offset + source.size - source.size / source.instructions;
+    aggregates_.targets.add({source.image, image, last_instruction, offset, 1});
   }
 
-  void run(const Block& block, bool counts) {
-    if (since_count_.size() == kLongestStretch) lose_cycles();
-    since_count_.emplace_back(&block, counts);
+  /// The block is about to run, so the next cycle count covers it.
+  void add_run(const Block& block, bool is_selected) {
+    if (untimed_runs_.size() == kMaxUntimedRuns) discard_next_count();
+    untimed_runs_.push_back({&block, is_selected});
   }
 
-  /// A count is reported after the first block by whose end `threshold` cycles have passed. The blocks before
-  /// that one therefore took less than the threshold together. Within that bound, the blocks share the count
-  /// by their instructions.
-  void cycles(uint32_t count, uint32_t threshold) {
-    if (is_whole_ && !since_count_.empty() && threshold <= kCoarsestThreshold) share(count, threshold);
-    since_count_.clear();
-    is_whole_ = true;
+  /// Divides a cycle count among the blocks that have run since the previous one.
+  void add_cycles(uint32_t count, uint32_t threshold) {
+    if (has_seen_all_runs_ && !untimed_runs_.empty() && threshold <= kMaxThreshold) {
+      divide_cycles(count, threshold);
+    }
+    untimed_runs_.clear();
+    has_seen_all_runs_ = true;
   }
 
-  /// The next count also covers something that we have not seen, and so is not used.
-  void lose_cycles() {
-    since_count_.clear();
-    is_whole_ = false;
+  /// The next cycle count also covers something that the trace does not show, so it must not be used.
+  void discard_next_count() {
+    untimed_runs_.clear();
+    has_seen_all_runs_ = false;
   }
 
  private:
-  static constexpr size_t kLongestStretch = 1U << 16;
-  /// Above this a count covers too many blocks to say what any of them cost.
-  static constexpr uint32_t kCoarsestThreshold = 16;
+  struct Run {
+    const Block* block;
+    /// Whether the run is within the query's selection.
+    bool is_selected;
+  };
 
-  void share(uint32_t count, uint32_t threshold) {
+  static constexpr size_t kMaxUntimedRuns = 1U << 16;
+  /// With a higher threshold, a count covers too many blocks to say what any of them cost.
+  static constexpr uint32_t kMaxThreshold = 16;
+
+  /// The trace unit reports a count after the first block by whose end `threshold` cycles have passed. The
+  /// blocks before that one therefore took less than the threshold together. Within that bound, the blocks
+  /// share the count in proportion to their instructions.
+  void divide_cycles(uint32_t count, uint32_t threshold) {
     double instructions = 0;
-    for (const auto& [block, counts] : since_count_) instructions += block->instructions;
-    const double earlier_instructions = instructions - since_count_.back().first->instructions;
+    for (const Run& run : untimed_runs_) instructions += run.block->instructions;
+    const Run& last = untimed_runs_.back();
+    const double earlier_instructions = instructions - last.block->instructions;
     double earlier_cycles = count * (earlier_instructions / instructions);
     if (threshold != 0) earlier_cycles = std::min(earlier_cycles, threshold - 1.0);
-    for (size_t n = 0; n < since_count_.size(); ++n) {
-      const auto& [block, counts] = since_count_[n];
-      if (!counts) continue;
-      BlockRow row = row_of(*block);
-      const bool is_last = n + 1 == since_count_.size();
-      row.cycles =
-          is_last ? count - earlier_cycles : earlier_cycles * (block->instructions / earlier_instructions);
+
+    for (const Run& run : untimed_runs_) {
+      if (!run.is_selected) continue;
+      BlockRow row = empty_row(*run.block);
+      row.cycles = &run == &last ? count - earlier_cycles
+                                 : earlier_cycles * (run.block->instructions / earlier_instructions);
       row.timed_runs = 1;
       aggregates_.blocks.add(row);
     }
   }
 
   Aggregates& aggregates_;
-  const Block* branch_ = nullptr;
-  std::vector<std::pair<const Block*, bool>> since_count_;
-  bool is_whole_ = false;
+  /// The block whose indirect branch has been taken to a target that the trace has not given yet.
+  const Block* pending_branch_ = nullptr;
+  /// The blocks that have run since the last cycle count.
+  std::vector<Run> untimed_runs_;
+  bool has_seen_all_runs_ = false;
 };
 
 }  // namespace sightline

@@ -1,3 +1,7 @@
+// Builds the graph of a traced program's blocks, which are runs of instructions that end in a branch, by
+// reading the code of its binaries. It also turns the blocks' counters into a profile. A region is a mapped
+// part of a binary, and a piece is the few megabytes of CoreSight trace that one worker decodes at a time.
+
 #include "core/sources/coresight/block_graph.h"
 
 #include <limits>
@@ -5,6 +9,7 @@
 namespace sightline {
 namespace {
 
+/// Returns what a taken branch means for the call stack.
 Transfer transfer_when_taken(Exit exit, bool leaves_function) {
   switch (exit) {
     case Exit::kJump:
@@ -21,10 +26,6 @@ Transfer transfer_when_taken(Exit exit, bool leaves_function) {
   }
 }
 
-uint64_t successor(const Block& block, bool taken) {
-  return uint64_t{block.offset} + block.size + static_cast<uint64_t>(int64_t{taken ? block.jump : 0});
-}
-
 }  // namespace
 
 Region& BlockGraph::open_region(const Mapping& mapping) {
@@ -36,9 +37,10 @@ Region& BlockGraph::open_region(const Mapping& mapping) {
   region.image = images_.find(mapping.image);
   if (region.image != nullptr) {
     region.file_offset = mapping.offset + region.image->bias;
-    const uint64_t in_file = region.image->code_size - std::min(region.file_offset, region.image->code_size);
+    const uint64_t bytes_in_file =
+        region.image->code_size - std::min(region.file_offset, region.image->code_size);
     region.size = static_cast<uint32_t>(
-        std::min<uint64_t>({mapping.size, in_file, std::numeric_limits<int32_t>::max()}));
+        std::min<uint64_t>({mapping.size, bytes_in_file, std::numeric_limits<int32_t>::max()}));
     region.pages.resize((region.size >> Region::kPageBits) + 1);
   }
   region.missing.region = &region;
@@ -47,15 +49,16 @@ Region& BlockGraph::open_region(const Mapping& mapping) {
 }
 
 Target BlockGraph::target_at(const Region& region, uint64_t offset) {
+  // Code that is missing or has no symbols counts as one function, whose ID is that of the image.
   if (offset >= region.size) return {.frame = region.id | kOpaque, .shapeless = true};
   const FunctionBounds& functions = region.image->functions;
   if (functions.empty()) return {.frame = region.id, .shapeless = true};
   const uint32_t index = functions.index_at(region.file_offset + offset);
   const FunctionBound& bound = functions[index];
+  const bool is_shapeless = bound.shapeless != 0;
+  const bool is_entry = !is_shapeless && bound.frame == index && bound.offset == region.file_offset + offset;
   return {
-      .frame = region.image->first_function + bound.frame,
-      .is_entry = bound.shapeless == 0 && bound.frame == index && bound.offset == region.file_offset + offset,
-      .shapeless = bound.shapeless != 0};
+      .frame = region.image->first_function + bound.frame, .is_entry = is_entry, .shapeless = is_shapeless};
 }
 
 size_t BlockGraph::read(const Region& region, uint64_t offset, std::span<uint8_t> out) {
@@ -71,29 +74,37 @@ size_t BlockGraph::read(const Region& region, uint64_t offset, std::span<uint8_t
   return done;
 }
 
-Block& BlockGraph::decode(Region& region, uint32_t offset) {
+Block& BlockGraph::decode_block(Region& region, uint32_t offset) {
   std::array<uint8_t, 64> window{};
   uint32_t end = offset;
   Branch branch;
-  while (branch.exit == Exit::kNone && region.size - end >= 4) {
-    const size_t count = read(region, end, window);
-    if (count < 4) return region.missing;  // the page is on its way
-    for (size_t at = 0; at + 4 <= count && branch.exit == Exit::kNone; at += 4, end += 4) {
-      branch = classify_a64(load<uint32_t>(window.data() + at), waits_are_branches_);
+  while (branch.exit == Exit::kNone && region.size - end >= kA64InstructionBytes) {
+    const size_t count = read(region, end, window) / kA64InstructionBytes;
+    // The host has not supplied this page yet. It will, and then decode the piece again.
+    if (count == 0) return region.missing;
+    for (size_t index = 0; index < count && branch.exit == Exit::kNone; ++index) {
+      const auto opcode = load<uint32_t>(window.data() + index * kA64InstructionBytes);
+      branch = classify_a64(opcode, waits_are_branches_);
+      end += kA64InstructionBytes;
     }
   }
   if (end == offset) return region.missing;
 
-  const bool is_direct = branch.exit == Exit::kJump || branch.exit == Exit::kCall;
-  Block& block = add(region, offset, end - offset, (end - offset) / 4,
-                     {branch.exit, is_direct ? branch.displacement - 4 : 0});
+  Ending ending{branch.exit};
+  if (branch.exit == Exit::kJump || branch.exit == Exit::kCall) {
+    // The displacement counts from the branch, and the jump from the end of the block.
+    ending.jump = branch.displacement - static_cast<int32_t>(kA64InstructionBytes);
+  }
+  const uint32_t size = end - offset;
+  Block& block = add_block(region, offset, size, size / kA64InstructionBytes, ending);
   auto& page = region.pages[offset >> Region::kPageBits];
   if (!page) page = std::make_unique<Region::Page>();
-  (*page)[bits(offset, Region::kPageBits - 1, 2)] = &block;
+  (*page)[Region::index_in_page(offset)] = &block;
   return block;
 }
 
-Block& BlockGraph::add(Region& region, uint32_t offset, uint32_t size, uint32_t instructions, Ending ending) {
+Block& BlockGraph::add_block(Region& region, uint32_t offset, uint32_t size, uint32_t instructions,
+                             Ending ending) {
   Block& block = blocks_.emplace_back(Block{.instructions = instructions,
                                             .offset = offset,
                                             .size = size,
@@ -107,28 +118,29 @@ Block& BlockGraph::add(Region& region, uint32_t offset, uint32_t size, uint32_t 
 
   const Frame last_frame = target_at(region, offset + size - 1).frame;
   for (const bool taken : {false, true}) {
-    const bool leaves_function = target_at(region, successor(block, taken)).frame != last_frame;
+    const bool leaves_function = target_at(region, block.successor_offset(taken)).frame != last_frame;
     const Transfer transfer = taken ? transfer_when_taken(block.exit, leaves_function) : Transfer::kNone;
     block.transfers[taken] = transfer;
-    block.detours[taken] = Block::kUnlinked | Block::kAlways;
-    if (leaves_function || block.spans_functions || transfer != Transfer::kNone)
-      block.detours[taken] |= Block::kMovesStack;
-    if (taken && block.links()) block.detours[taken] |= Block::kPushesReturn;
+    block.edge_flags[taken] = Block::kUnlinked | Block::kAnyEdge;
+    if (leaves_function || block.spans_functions || transfer != Transfer::kNone) {
+      block.edge_flags[taken] |= Block::kMovesStack;
+    }
+    if (taken && block.is_call()) block.edge_flags[taken] |= Block::kPushesReturn;
   }
   return block;
 }
 
 void BlockGraph::link(Block& block, bool taken) {
-  Block& next = block_at(*block.region, successor(block, taken));
+  Block& next = block_at(*block.region, block.successor_offset(taken));
   if (!next.ends_in_atom()) return;
   block.next[taken] = &next;
-  block.detours[taken] &= ~Block::kUnlinked;
+  block.edge_flags[taken] &= ~Block::kUnlinked;
 }
 
 void BlockGraph::begin_piece() {
-  constexpr size_t kBlockBudget = size_t{1} << 20;
-  strides_.settle();
-  if (blocks_.size() > kBlockBudget) {
+  constexpr size_t kMaxBlocks = size_t{1} << 20;
+  strides_.flush_counts();
+  if (blocks_.size() > kMaxBlocks) {
     strides_.clear();
     regions_.clear();
     blocks_.clear();
@@ -146,8 +158,9 @@ std::vector<FunctionCount> BlockGraph::profile() {
       totals[block.region->id] += hits * block.instructions;
       continue;
     }
-    for_each_function(block, [&](const FunctionBound& bound, uint64_t, uint32_t, uint32_t instructions) {
-      if (instructions != 0) totals[image.first_function + bound.function] += hits * instructions;
+    for_each_function(block, [&](const FunctionPart& part) {
+      if (part.instructions != 0)
+        totals[image.first_function + part.bound.function] += hits * part.instructions;
     });
   }
   std::vector<FunctionCount> profile;

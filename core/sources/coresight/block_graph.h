@@ -1,3 +1,7 @@
+// The traced program as a graph of blocks, which are runs of instructions that end in a branch. The graph
+// grows as CoreSight trace reaches new code, so each block is decoded once, and it counts how often each edge
+// is followed. A worker keeps it from one piece (a few megabytes of trace) to the next.
+
 #pragma once
 
 #include <array>
@@ -5,69 +9,95 @@
 
 #include "core/base/flat_map.h"
 #include "core/sources/coresight/etm_output.h"
-#include "core/sources/coresight/strides.h"
+#include "core/sources/coresight/stride_cache.h"
 #include "core/symbols/address_spaces.h"
 
 namespace sightline {
 
-/// The code behind one extent of an image. Every process that maps it shares its blocks and their counters.
+constexpr uint32_t kA64InstructionBytes = 4;
+
+/// A mapped part of an image (a binary or an anonymous region). Every process that maps the same bytes shares
+/// the region's blocks and their counters.
 struct Region {
   static constexpr unsigned kPageBits = 10;
-  using Page = std::array<Block*, (1U << kPageBits) / 4>;
+  /// The block that starts at each instruction of one page, or null.
+  using Page = std::array<Block*, (1U << kPageBits) / kA64InstructionBytes>;
+
+  static uint32_t index_in_page(uint64_t offset) { return bits(offset, kPageBits - 1, 2); }
 
   ImageId id = kUnknownImage;
+  /// Null until the host has described the image.
   const Image* image = nullptr;
   uint64_t file_offset = 0;
-  uint32_t size = 0;  ///< how much of the mapping the file has bytes for
+  /// How many bytes of the mapping the file has.
+  uint32_t size = 0;
+  /// The index of `BlockGraph::block_at`. A page is null until a block starts in it.
   std::vector<std::unique_ptr<Page>> pages;
+  /// The index of `BlockGraph::block_for_range`.
   FlatMap<Block*> by_range;
+  /// An empty block that stands for all code of the mapping that the file lacks.
   Block missing;
 };
 
-/// Each basic block is decoded once and counts how often each of its edges is taken.
 class BlockGraph {
  public:
-  BlockGraph(Images& images, bool waits_are_branches)
-      : images_(images), waits_are_branches_(waits_are_branches) {}
-
-  Region& region(const Mapping& mapping) {
-    images_.find(mapping.image);  // notes that this piece depends on the image
-    Region* region = mapping.extent < regions_.size() ? regions_[mapping.extent].get() : nullptr;
-    return region != nullptr && region->image != nullptr ? *region : open_region(mapping);
-  }
-
-  /// The AArch64 block that starts at `offset`, or the region's `missing` one.
-  Block& block_at(Region& region, uint64_t offset) {
-    if (offset >= region.size) return region.missing;
-    const auto& page = region.pages[static_cast<size_t>(offset >> Region::kPageBits)];
-    Block* block = page ? (*page)[bits(offset, Region::kPageBits - 1, 2)] : nullptr;
-    return block != nullptr ? *block : decode(region, static_cast<uint32_t>(offset));
-  }
-
-  /// The node for a range that was found some other way. `describe` is called once, for its last instruction.
-  template <class Describe>
-  Block& range(Region& region, uint32_t offset, uint32_t size, uint32_t instructions, bool ends_in_atom,
-               Describe describe) {
-    Block*& block = region.by_range[pair_key(offset, size | (ends_in_atom ? 1 : 0))];
-    if (block == nullptr)
-      block = &add(region, offset, size, instructions, ends_in_atom ? describe() : Ending{});
-    return *block;
-  }
-
+  /// What a block's last instruction does. The fields are those of Block.
   struct Ending {
     Exit exit = Exit::kNone;
     int32_t jump = 0;
   };
 
-  /// Makes the edge one that the walker can step along, if it stays within the region's code.
+  /// The part of a block that lies in one function.
+  struct FunctionPart {
+    const FunctionBound& bound;
+    /// How far into the block the part begins.
+    uint64_t bytes_before;
+    uint32_t instructions_before;
+    uint32_t instructions;
+  };
+
+  /// `waits_are_branches` says whether the trace has an atom for WFI and WFE, which then end a block.
+  BlockGraph(Images& images, bool waits_are_branches)
+      : images_(images), waits_are_branches_(waits_are_branches) {}
+
+  Region& region(const Mapping& mapping) {
+    // The look-up records that the current piece depends on the image.
+    images_.find(mapping.image);
+    Region* region = mapping.extent < regions_.size() ? regions_[mapping.extent].get() : nullptr;
+    return region != nullptr && region->image != nullptr ? *region : open_region(mapping);
+  }
+
+  /// Returns the AArch64 block that starts at `offset`, or the region's `missing` block.
+  Block& block_at(Region& region, uint64_t offset) {
+    if (offset >= region.size) return region.missing;
+    const auto& page = region.pages[static_cast<size_t>(offset >> Region::kPageBits)];
+    Block* block = page ? (*page)[Region::index_in_page(offset)] : nullptr;
+    return block != nullptr ? *block : decode_block(region, static_cast<uint32_t>(offset));
+  }
+
+  /// Returns the block for a range whose end is already known, from OpenCSD or from an exception. If the
+  /// block is new and ends in an atom, `describe_ending` is called to return its Ending.
+  template <class DescribeEnding>
+  Block& block_for_range(Region& region, uint32_t offset, uint32_t size, uint32_t instructions,
+                         bool ends_in_atom, DescribeEnding describe_ending) {
+    // Sizes are even, which leaves bit 0 of the key free.
+    Block*& block = region.by_range[pair_key(offset, size | (ends_in_atom ? 1 : 0))];
+    if (block == nullptr) {
+      block = &add_block(region, offset, size, instructions, ends_in_atom ? describe_ending() : Ending{});
+    }
+    return *block;
+  }
+
+  /// Fills in `block.next[taken]`, if that edge leads to a whole block within the same region.
   void link(Block& block, bool taken);
 
   /// Copies the bytes that the region has at `offset`, and returns how many there were.
   size_t read(const Region& region, uint64_t offset, std::span<uint8_t> out);
 
+  /// Returns the function at `offset`, as call stacks see it.
   static Target target_at(const Region& region, uint64_t offset);
 
-  /// Calls `visit(bound, bytes before, instructions before, instructions)` for each function in the block.
+  /// Calls `visit` with each FunctionPart of the block, whose image must have functions.
   template <class Visit>
   static void for_each_function(const Block& block, Visit visit) {
     const FunctionBounds& functions = block.region->image->functions;
@@ -78,32 +108,36 @@ class BlockGraph {
     uint64_t done = 0;
     for (uint32_t index = functions.index_at(start); done < block.size; ++index) {
       const uint64_t until = std::min<uint64_t>(functions.end_of(index) - start, block.size);
-      visit(functions[index], done, instructions_in(done), instructions_in(until) - instructions_in(done));
+      const uint32_t instructions_before = instructions_in(done);
+      visit(FunctionPart{functions[index], done, instructions_before,
+                         instructions_in(until) - instructions_before});
       done = until;
     }
   }
 
   /// Zeroes the counters, and forgets the blocks if they have outgrown their budget.
   void begin_piece();
-  /// Instructions by function since `begin_piece`.
+  /// Returns the instructions that each function has run since `begin_piece`, sorted by function.
   std::vector<FunctionCount> profile();
+  /// Returns all blocks, with their counters up to date.
   const std::deque<Block>& blocks() {
-    strides_.settle();
+    strides_.flush_counts();
     return blocks_;
   }
 
-  Strides& strides() { return strides_; }
+  StrideCache& strides() { return strides_; }
 
  private:
   Region& open_region(const Mapping& mapping);
-  Block& decode(Region& region, uint32_t offset);
-  Block& add(Region& region, uint32_t offset, uint32_t size, uint32_t instructions, Ending ending);
+  Block& decode_block(Region& region, uint32_t offset);
+  Block& add_block(Region& region, uint32_t offset, uint32_t size, uint32_t instructions, Ending ending);
 
   Images& images_;
   bool waits_are_branches_;
+  /// The index is `Mapping::extent`.
   std::vector<std::unique_ptr<Region>> regions_;
   std::deque<Block> blocks_;
-  Strides strides_;
+  StrideCache strides_;
 };
 
 }  // namespace sightline

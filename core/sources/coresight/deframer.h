@@ -1,3 +1,7 @@
+// Undoes the CoreSight formatter, with which a sink (such as an ETR) interleaves the trace of several CPUs in
+// 16-byte frames. The CoreSight Architecture Specification (Arm IHI 0029) defines the frames in its chapter
+// "Trace Formatter".
+
 #pragma once
 
 #include <array>
@@ -6,55 +10,71 @@
 
 namespace sightline {
 
-/// Undoes the CoreSight formatter. A frame holds 15 bytes of data or trace IDs, and a byte of flags. The even
-/// bytes are IDs where bit 0 is set; for data, the flags supply that bit.
+/// A frame has 15 bytes of payload and then an auxiliary byte. An odd byte of the payload is always data. An
+/// even byte with bit 0 set has a new trace ID in its other bits. Any other even byte is data, whose bit 0 is
+/// in the auxiliary byte. That byte has one bit for each even byte.
 class Deframer {
  public:
   static constexpr size_t kFrameSize = 16;
-  static constexpr uint8_t kNoSource = 0;
+  /// The number of different trace IDs.
+  static constexpr size_t kIdCount = 128;
+  /// The data of this ID is padding.
+  static constexpr uint8_t kNullId = 0;
 
-  /// Whether bytes with this ID are trace, and not padding or one of the reserved IDs.
-  static constexpr bool is_source(uint8_t id) { return id != kNoSource && id < 0x70; }
+  /// Whether the data of this ID is trace, and neither padding nor reserved.
+  static constexpr bool is_trace_id(uint8_t id) { return id != kNullId && id < kFirstReservedId; }
 
-  /// What a driver writes over the start of a buffer that has wrapped.
+  /// Whether the frame is the barrier that Linux's drivers write over the start of a buffer that has wrapped.
+  /// It consists of four full frame synchronization packets.
   static bool is_barrier(const uint8_t* frame) {
-    constexpr uint64_t kTwoFrameSyncs = 0x7fffffff7fffffff;
+    constexpr uint64_t kTwoFrameSyncs = 0x7fffffff'7fffffff;
     return load<uint64_t>(frame) == kTwoFrameSyncs && load<uint64_t>(frame + 8) == kTwoFrameSyncs;
   }
 
-  void reset() { id_ = kNoSource; }
-  bool has_source() const { return is_source(id_); }
+  void reset() { id_ = kNullId; }
+  /// Whether the next byte of data belongs to a trace unit.
+  bool has_trace_id() const { return is_trace_id(id_); }
 
-  /// Calls `sink.write(id, bytes, at, count)`, where 16 bytes can be read at `bytes + at`, and
-  /// `sink.id_begins()`.
-  template <class Sink>
-  void unpack(const uint8_t* frame, Sink& sink) {
-    constexpr uint64_t kEvenBytes = 0x0001000100010001;
-    constexpr uint64_t kSpread = 0x0000200040008001;  // times four flags, puts one in each even byte
-    const uint8_t flags = frame[15];
+  /// Calls `receiver.on_data(id, payload, at, count)` for each run of data, which may be empty, and
+  /// `receiver.on_id_change()` after each new ID. The receiver may read 16 bytes from `payload + at`.
+  template <class Receiver>
+  void unpack(const uint8_t* frame, Receiver& receiver) {
+    constexpr uint64_t kBit0OfEvenBytes = 0x0001'0001'0001'0001;
+    // Multiplying four bits by this puts one of them in bit 0 of each even byte.
+    constexpr uint64_t kScatter = 0x0000'2000'4000'8001;
+    const uint8_t auxiliary = frame[kPayloadSize];
     const auto low = load<uint64_t>(frame);
     const auto high = load<uint64_t>(frame + 8);
-    const std::array<uint64_t, 4> words{(low & ~kEvenBytes) | ((flags & 15U) * kSpread & kEvenBytes),
-                                        (high & ~kEvenBytes) | ((flags >> 4U) * kSpread & kEvenBytes)};
-    const auto* data = reinterpret_cast<const uint8_t*>(words.data());
+    // This is the payload as if all of it were data, and then zeros for the receiver to read past its end.
+    const std::array<uint64_t, 4> words{
+        (low & ~kBit0OfEvenBytes) | (bits(auxiliary, 3, 0) * kScatter & kBit0OfEvenBytes),
+        (high & ~kBit0OfEvenBytes) | (bits(auxiliary, 7, 4) * kScatter & kBit0OfEvenBytes)};
+    const auto* payload = reinterpret_cast<const uint8_t*>(words.data());
 
     size_t start = 0;
-    if (((low | high) & kEvenBytes) != 0) {
-      for (size_t at = 0; at < 15; at += 2) {
+    const bool may_have_id = ((low | high) & kBit0OfEvenBytes) != 0;
+    if (may_have_id) {
+      for (size_t at = 0; at < kPayloadSize; at += 2) {
         if (!bit(frame[at], 0)) continue;
-        sink.write(id_, data, start, at - start);
+        receiver.on_data(id_, payload, start, at - start);
         start = at + 1;
-        // The flag of an ID says that one more byte belongs to the old source.
-        if (at < 14 && bit(flags, static_cast<unsigned>(at / 2))) sink.write(id_, data, start++, 1);
+        // The auxiliary bit of an ID says that the next byte still belongs to the old ID.
+        if (start < kPayloadSize && bit(auxiliary, static_cast<unsigned>(at / 2))) {
+          receiver.on_data(id_, payload, start, 1);
+          ++start;
+        }
         id_ = frame[at] >> 1;
-        sink.id_begins();
+        receiver.on_id_change();
       }
     }
-    sink.write(id_, data, start, 15 - start);
+    receiver.on_data(id_, payload, start, kPayloadSize - start);
   }
 
  private:
-  uint8_t id_ = kNoSource;
+  static constexpr size_t kPayloadSize = 15;
+  static constexpr uint8_t kFirstReservedId = 0x70;
+
+  uint8_t id_ = kNullId;
 };
 
 }  // namespace sightline

@@ -1,5 +1,11 @@
+// Decodes one CPU's trace in ETMv3 or PTM, the CoreSight protocols of 32-bit Arm cores. OpenCSD's packet
+// processor splits the bytes into packets, its packet decoder turns those into generic trace elements, and
+// this file reports the elements to a Flow, which feeds the analyses.
+
+#include "core/sources/coresight/etm3_stream.h"
+
 #include "core/sources/coresight/opencsd_code.h"
-// These need the types above.
+// These need the types that the header above declares.
 #include <opencsd/etmv3/trc_pkt_decode_etmv3.h>
 #include <opencsd/etmv3/trc_pkt_proc_etmv3.h>
 #include <opencsd/ptm/trc_pkt_decode_ptm.h>
@@ -7,22 +13,22 @@
 
 #include <utility>
 
+#include "core/sources/coresight/etm3_packet_classes.h"
 #include "core/sources/coresight/opencsd_config.h"
-#include "core/sources/coresight/opencsd_packets.h"
-#include "core/sources/coresight/trace_stream.h"
-#include "core/sources/coresight/zeroed.h"
+#include "core/sources/coresight/zero_initialized.h"
 
 namespace sightline {
 namespace {
 
-/// As ETMv4 numbers it.
-uint32_t exception_type(uint32_t number) {
-  constexpr uint32_t kSecureCall = 2, kHypervisorCall = 3, kSystemCall = 10, kCall = 2;
-  return number == kSecureCall || number == kHypervisorCall || number == kSystemCall ? kCall : number;
+/// Converts an exception number of these protocols to the type that ETMv4 would trace. IRQ and FIQ agree.
+uint32_t to_etm4_exception_type(uint32_t number) {
+  constexpr uint32_t kSmc = 2, kHyp = 3, kSvc = 10;
+  return number == kSmc || number == kHyp || number == kSvc ? etm::kCallException : number;
 }
 
+/// The parameters are OpenCSD's types for one of the two protocols.
 template <class Registers, class Config, class Processor, class Decoder, class Packet>
-class Etm3Stream final : public TraceStream, public Zeroed, ITrcGenElemIn, IPktRawDataMon<Packet> {
+class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElemIn, IPktRawDataMon<Packet> {
  public:
   Etm3Stream(const TraceUnit& unit, BlockGraph& graph, Flow& flow) : flow_(flow), code_(graph, flow) {
     const auto registers = etm3_registers<Registers>(unit);
@@ -39,137 +45,163 @@ class Etm3Stream final : public TraceStream, public Zeroed, ITrcGenElemIn, IPktR
   void mark_span_end() override { wants_more_ = false; }
   bool wants_more() const override { return wants_more_; }
 
-  void pump() override {
-    for (uint32_t done = 0, used = 0; done < buffer_.size(); done += std::max(used, 1U)) {
-      const auto left = static_cast<uint32_t>(buffer_.size()) - done;
+  void decode_available() override {
+    uint32_t done = 0;
+    uint32_t used = 0;
+    while (done < buffer_.size()) {
       const auto index = static_cast<ocsd_trc_index_t>(dropped_ + done);
-      if (processor_.TraceDataIn(OCSD_OP_DATA, index, left, buffer_.data() + done, &used) <=
-          OCSD_RESP_ERR_CONT)
-        continue;
-      lose(GapKind::kCorrupt);
-      reset();
+      const auto left = static_cast<uint32_t>(buffer_.size()) - done;
+      const auto response = processor_.TraceDataIn(OCSD_OP_DATA, index, left, buffer_.data() + done, &used);
+      if (response > OCSD_RESP_ERR_CONT) {
+        lose_sync(GapKind::kCorrupt);
+        reset();
+      }
+      done += std::max(used, 1U);
     }
-    constexpr uint64_t kLongestPacket = 64;
     flow_.bytes().written += static_cast<double>(buffer_.size());
     dropped_ += buffer_.size();
-    offsets_.forget_before(dropped_ - std::min(dropped_, kLongestPacket));
+    // OpenCSD may be inside a packet, whose offset is still needed.
+    constexpr uint64_t kMaxPacketBytes = 64;
+    offsets_.forget_before(dropped_ - std::min(dropped_, kMaxPacketBytes));
     buffer_.clear();
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
   void finish(Pause reason) override {
-    pump();
+    decode_available();
     processor_.TraceDataIn(OCSD_OP_EOT, 0, 0, nullptr, nullptr);
     flow_.stop(nullptr, reason);
     reset();
     wants_more_ = true;
-    if (first_sync_)
-      flow_.bytes().lost += static_cast<double>(dropped_ - std::min(dropped_, *first_sync_ + used_));
-    flow_.bytes().decoded += static_cast<double>(used_);
-    first_sync_.reset();
+    if (first_sync_index_) {
+      const uint64_t not_lost = *first_sync_index_ + valid_bytes_;
+      flow_.bytes().lost += static_cast<double>(dropped_ - std::min(dropped_, not_lost));
+    }
+    flow_.bytes().decoded += static_cast<double>(valid_bytes_);
+    first_sync_index_.reset();
     offsets_.clear();
-    dropped_ = used_ = 0;
+    dropped_ = 0;
+    valid_bytes_ = 0;
   }
 
  private:
+  /// OpenCSD calls this for each packet.
   void RawPacketDataMon(ocsd_datapath_op_t op, ocsd_trc_index_t index, const Packet* packet, uint32_t size,
                         const uint8_t* /*bytes*/) override {
     if (op != OCSD_OP_DATA) return;
-    const PacketClass kind = class_of(*packet);
+    const PacketClass kind = classify_packet(*packet);
     if (kind == PacketClass::kUnsynced || kind == PacketClass::kInvalid) return;
-    first_sync_ = first_sync_.value_or(index);
-    used_ += size;
+    if (!first_sync_index_) first_sync_index_ = index;
+    valid_bytes_ += size;
   }
 
-  void reset() {
-    is_running_ = false;
-    processor_.TraceDataIn(OCSD_OP_RESET, 0, 0, nullptr, nullptr);
-  }
-
-  void lose(GapKind reason) {
-    if (std::exchange(is_running_, false)) flow_.lose(reason);
-  }
-
-  void set_context(uint8_t exception_level) {
-    is_running_ = true;
-    context_.exception_level = exception_level;
-    flow_.context(context_, nullptr);
-  }
-
-  /// These protocols do not trace the privilege, so the address tells.
-  void enter(uint64_t address) {
-    const uint8_t level = in_hypervisor_ ? 2 : flow_.is_kernel(address) ? 1 : 0;
-    if (!is_running_ || level != context_.exception_level) set_context(level);
-    flow_.reach(address);
-  }
-
+  /// OpenCSD calls this for each element.
   ocsd_datapath_resp_t TraceElemIn(ocsd_trc_index_t index, uint8_t /*trace_id*/,
                                    const OcsdTraceElement& element) override {
     try {
       flow_.enter_packet(offsets_.at(index));
-      take(element);
+      report_element(element);
       flow_.leave_packet(nullptr);
-    } catch (...) {  // OpenCSD would swallow it
+    } catch (...) {
       failure_ = std::current_exception();
     }
     return OCSD_RESP_CONT;
   }
 
-  void take(const OcsdTraceElement& element) {
+  void report_element(const OcsdTraceElement& element) {
     switch (element.getType()) {
       case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
-        enter(element.st_addr);
-        code_.run(element);
-        last_end_ = element.en_addr;
+        report_address(element.st_addr);
+        code_.report_range(element);
+        last_range_end_ = element.en_addr;
         break;
       case OCSD_GEN_TRC_ELEM_ADDR_NACC:
-        enter(element.st_addr);
-        code_.miss(element.st_addr);
+        report_address(element.st_addr);
+        code_.report_missing_code(element.st_addr);
         break;
-      case OCSD_GEN_TRC_ELEM_EXCEPTION:
-        flow_.exception(exception_type(element.exception_number), std::nullopt,
-                        element.excep_ret_addr != 0 ? element.en_addr : last_end_);
+      case OCSD_GEN_TRC_ELEM_EXCEPTION: {
+        const uint64_t return_address = element.excep_ret_addr != 0 ? element.en_addr : last_range_end_;
+        flow_.on_exception(to_etm4_exception_type(element.exception_number), std::nullopt, return_address);
         break;
+      }
       case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
         in_hypervisor_ = element.context.exception_level == ocsd_EL2;
-        // 32-bit Linux keeps the address space's number in the low byte.
+        // 32-bit Linux keeps the address space's ID in the low byte of CONTEXTIDR, and the thread above it.
         if (element.context.ctxt_id_valid != 0) context_.context_id = element.context.context_id >> 8;
-        set_context(context_.exception_level);
+        report_context();
         break;
       case OCSD_GEN_TRC_ELEM_TRACE_ON:
-        if (element.trace_on_reason == TRACE_ON_OVERFLOW) lose(GapKind::kOverflow);
-        flow_.trace_on(nullptr);
-        set_context(context_.exception_level);
+        if (element.trace_on_reason == TRACE_ON_OVERFLOW) lose_sync(GapKind::kOverflow);
+        flow_.on_trace_on(nullptr);
+        report_context();
         break;
       case OCSD_GEN_TRC_ELEM_NO_SYNC:
-        lose(GapKind::kCorrupt);
+        lose_sync(GapKind::kCorrupt);
         break;
       default:
         break;
     }
-    if (element.has_cc != 0) flow_.cycles(element.cycle_count, 0);
+    if (element.has_cc != 0) flow_.on_cycles(element.cycle_count, /*threshold=*/0);
+  }
+
+  /// These protocols do not trace the privilege level, so the address has to tell.
+  uint8_t exception_level_at(uint64_t address) const {
+    if (in_hypervisor_) return 2;
+    return flow_.is_kernel(address) ? 1 : 0;
+  }
+
+  void report_address(uint64_t address) {
+    const uint8_t level = exception_level_at(address);
+    if (!is_in_sync_ || level != context_.exception_level) {
+      context_.exception_level = level;
+      report_context();
+    }
+    flow_.on_address(address);
+  }
+
+  void report_context() {
+    is_in_sync_ = true;
+    flow_.on_context(context_, nullptr);
+  }
+
+  void lose_sync(GapKind reason) {
+    if (!is_in_sync_) return;
+    is_in_sync_ = false;
+    flow_.lose_sync(reason);
+  }
+
+  void reset() {
+    is_in_sync_ = false;
+    processor_.TraceDataIn(OCSD_OP_RESET, 0, 0, nullptr, nullptr);
   }
 
   Flow& flow_;
   OpenCsdCode code_;
   Processor processor_;
   Decoder decoder_;
+
   ContextPayload context_{.aarch64 = false};
-  uint64_t last_end_ = 0, used_ = 0;
-  std::optional<uint64_t> first_sync_;
-  bool wants_more_ = true, is_running_ = false, in_hypervisor_ = false;
+  bool in_hypervisor_ = false;
+  /// Whether the flow has been given a context since the last fault.
+  bool is_in_sync_ = false;
+  bool wants_more_ = true;
+  uint64_t last_range_end_ = 0;
+  /// Where in the stream the first valid packet lies, and the total size of all valid packets.
+  std::optional<uint64_t> first_sync_index_;
+  uint64_t valid_bytes_ = 0;
+  /// OpenCSD would swallow an exception from a callback, so it waits here until OpenCSD has returned.
   std::exception_ptr failure_;
 };
+
+using PtmStream = Etm3Stream<ocsd_ptm_cfg, PtmConfig, TrcPktProcPtm, TrcPktDecodePtm, PtmTrcPacket>;
+using EtmV3Stream =
+    Etm3Stream<ocsd_etmv3_cfg, EtmV3Config, TrcPktProcEtmV3, TrcPktDecodeEtmV3, EtmV3TrcPacket>;
 
 }  // namespace
 
 std::unique_ptr<TraceStream> make_etm3_stream(const TraceUnit& unit, BlockGraph& graph, Flow& flow) {
-  if (unit.is_ptm())
-    return std::make_unique<
-        Etm3Stream<ocsd_ptm_cfg, PtmConfig, TrcPktProcPtm, TrcPktDecodePtm, PtmTrcPacket>>(unit, graph, flow);
-  return std::make_unique<
-      Etm3Stream<ocsd_etmv3_cfg, EtmV3Config, TrcPktProcEtmV3, TrcPktDecodeEtmV3, EtmV3TrcPacket>>(
-      unit, graph, flow);
+  if (unit.is_ptm()) return std::make_unique<PtmStream>(unit, graph, flow);
+  return std::make_unique<EtmV3Stream>(unit, graph, flow);
 }
 
 }  // namespace sightline

@@ -1,16 +1,73 @@
+// Lists CoreSight trace for people who want to see the raw packets. It makes a row for each formatter frame,
+// which interleaves the bytes of several CPUs by trace ID, and a row for each packet of each CPU. Raw trace
+// has no frames and only one CPU.
+
 #include "core/sources/coresight/etm_lister.h"
 
 #include <map>
 #include <utility>
 
 #include "core/sources/coresight/deframer.h"
-#include "core/sources/coresight/packet_namer.h"
-#include "core/sources/coresight/source_offsets.h"
+#include "core/sources/coresight/packet_splitter.h"
+#include "core/sources/coresight/stream_offsets.h"
 
 namespace sightline {
 namespace {
 
+/// This stands for the trace ID of raw trace, and of the data that comes before a frame has given one.
 constexpr int32_t kNoId = -1;
+
+/// One CPU's bytes, on their way to becoming rows.
+struct CpuStream {
+  int32_t cpu = -1, trace_id = kNoId;
+  /// It is null if the capture does not describe the trace unit.
+  std::unique_ptr<PacketSplitter> splitter;
+  /// The bytes that follow the `dropped` ones. The splitter has had the first `fed`, and the first `listed`
+  /// are in rows.
+  Bytes bytes;
+  uint64_t dropped = 0;
+  size_t fed = 0, listed = 0;
+  StreamOffsets offsets;
+  /// A row of padding or of unsynced bytes, which further bytes of the same kind may join.
+  std::optional<PacketRow> open_row;
+
+  void append(ByteView more, uint64_t file_offset) {
+    bytes.insert(bytes.end(), more.begin(), more.end());
+    offsets.append(file_offset, more.size());
+  }
+
+  void drop_listed() {
+    bytes.erase(bytes.begin(), bytes.begin() + static_cast<ptrdiff_t>(listed));
+    dropped += listed;
+    listed = 0;
+    offsets.forget_before(dropped);
+  }
+
+  /// Returns the file offset of the first byte that is in no row.
+  double next_offset() const { return static_cast<double>(offsets.at(dropped + listed)); }
+  PacketRow next_row(PacketClass kind) const { return {next_offset(), kind, cpu, trace_id}; }
+};
+
+/// Consecutive bytes of a frame that belong to one trace ID.
+struct FramePart {
+  int32_t id;
+  size_t size;
+};
+
+std::string describe_owner(int32_t id) {
+  if (id == kNoId) return "before the first ID";
+  return id == Deframer::kNullId ? "of padding" : "of ID " + hex(id, 2);
+}
+
+std::string describe_frame(const std::vector<FramePart>& parts) {
+  std::string text = "Frame";
+  const char* separator = ": ";
+  for (const FramePart& part : parts) {
+    text += separator + std::to_string(part.size) + " " + describe_owner(part.id);
+    separator = ", ";
+  }
+  return text;
+}
 
 class EtmLister final : public PacketLister {
  public:
@@ -18,187 +75,180 @@ class EtmLister final : public PacketLister {
       : PacketLister(std::move(filter)),
         span_(span),
         units_(std::move(units)),
-        offset_(static_cast<uint64_t>(span.offset)) {}
+        file_offset_(static_cast<uint64_t>(span.offset)) {}
 
-  // For the deframer.
-  void write(uint8_t id, const uint8_t* bytes, size_t at, size_t count) {
+  // The deframer calls these two.
+  void on_data(uint8_t id, const uint8_t* payload, size_t at, size_t count) {
     if (count == 0) return;
     const int32_t owner = has_id_ ? id : kNoId;
-    if (!parts_.empty() && parts_.back().first == owner) {
-      parts_.back().second += count;
-    } else {
-      parts_.emplace_back(owner, count);
-    }
-    if (Source* source = Deframer::is_source(id) ? source_of(id) : nullptr)
-      source->append({bytes + at, count}, offset_ + at);
+    if (frame_parts_.empty() || frame_parts_.back().id != owner) frame_parts_.push_back({owner, 0});
+    frame_parts_.back().size += count;
+    if (!Deframer::is_trace_id(id)) return;
+    if (CpuStream* stream = find_stream(id)) stream->append({payload + at, count}, file_offset_ + at);
   }
-  void id_begins() { has_id_ = true; }
+  void on_id_change() { has_id_ = true; }
 
  private:
-  struct Source {
-    int32_t cpu = -1, trace_id = kNoId;
-    std::unique_ptr<PacketNamer> namer;
-    /// From the first byte that is in no packet yet. The first `fed` have gone to the namer.
-    Bytes bytes;
-    size_t fed = 0, named = 0;
-    uint64_t dropped = 0;
-    SourceOffsets offsets;
-    /// Padding or unsynced bytes, which more may join.
-    std::optional<PacketRow> run;
-
-    void append(ByteView more, uint64_t offset) {
-      bytes.insert(bytes.end(), more.begin(), more.end());
-      offsets.append(offset, more.size());
-    }
-    double next_offset() const { return static_cast<double>(offsets.at(dropped + named)); }
-  };
-
   double list(ByteView bytes, bool is_last) override {
     if (span_.sink != Span::kRaw) {
       list_frames(bytes, is_last);
-    } else if (Source* source = source_of(kNoId)) {
-      source->append(bytes, offset_);
-      offset_ += bytes.size();
+    } else if (CpuStream* stream = find_stream(kNoId)) {
+      stream->append(bytes, file_offset_);
+      file_offset_ += bytes.size();
     } else {
-      add_bytes(PacketClass::kUnknownSource, bytes, "From a CPU that the capture does not describe");
+      list_bytes(PacketClass::kUnknownSource, bytes, "From a CPU that the capture does not describe");
     }
 
-    // A source can stop inside a packet, which must not hold the others back for good.
-    constexpr double kLongestWait = 64 << 10;
-    auto horizon = static_cast<double>(offset_);
-    for (auto& [id, source] : sources_) {
-      if (!source.namer) continue;
-      pump(source, is_last);
-      if (!source.bytes.empty()) horizon = std::min(horizon, source.next_offset());
-      if (source.run) horizon = std::min(horizon, source.run->offset);
+    auto min_later_offset = static_cast<double>(file_offset_);
+    for (auto& [id, stream] : streams_by_id_) {
+      if (!stream.splitter) continue;
+      list_packets(stream, is_last);
+      if (!stream.bytes.empty()) min_later_offset = std::min(min_later_offset, stream.next_offset());
+      if (stream.open_row) min_later_offset = std::min(min_later_offset, stream.open_row->offset);
     }
-    return std::max(horizon, static_cast<double>(offset_) - kLongestWait);
+    // A CPU's trace can stop inside a packet, which must not hold back the rows of the others for ever.
+    constexpr double kMaxDelayBytes = 64 << 10;
+    return std::max(min_later_offset, static_cast<double>(file_offset_) - kMaxDelayBytes);
   }
 
-  void add_bytes(PacketClass kind, ByteView bytes, const char* meaning) {
+  /// Lists the next bytes of the file, which are no packets.
+  void list_bytes(PacketClass kind, ByteView bytes, const char* meaning) {
     for (size_t at = 0; at < bytes.size(); at += kFoldedBytes) {
-      PacketRow row{.offset = static_cast<double>(offset_ + at), .kind = kind};
+      PacketRow row{.offset = static_cast<double>(file_offset_ + at), .kind = kind};
       row.append(bytes.subspan(at, std::min(kFoldedBytes, bytes.size() - at)));
       add(row, [&] { return meaning; });
     }
-    offset_ += bytes.size();
+    file_offset_ += bytes.size();
   }
 
   void list_frames(ByteView bytes, bool is_last) {
     frames_.append(bytes);
     ByteView rest(frames_.data(), frames_.size());
-    for (; rest.size() >= Deframer::kFrameSize; rest = rest.subspan(Deframer::kFrameSize)) {
+    while (rest.size() >= Deframer::kFrameSize) {
       const ByteView frame = rest.first(Deframer::kFrameSize);
-      if (!Deframer::is_barrier(frame.data())) {
+      rest = rest.subspan(Deframer::kFrameSize);
+      if (Deframer::is_barrier(frame.data())) {
+        list_barrier(frame);
+      } else {
         list_frame(frame);
-        continue;
       }
-      for (auto& [id, source] : sources_)
-        if (source.namer) pump(source, true);
-      deframer_.reset();
-      has_id_ = false;
-      add_bytes(PacketClass::kBarrier, frame, "Barrier: the sink wrapped, and trace was lost");
     }
-    if (is_last) add_bytes(PacketClass::kPadding, rest, "Less than a frame");
+    if (is_last) list_bytes(PacketClass::kPadding, rest, "Less than a frame");
     frames_.drop_front(frames_.size() - rest.size());
   }
 
-  void list_frame(ByteView frame) {
-    parts_.clear();
-    deframer_.unpack(frame.data(), *this);
-    PacketRow row{.offset = static_cast<double>(offset_), .kind = PacketClass::kPadding};
-    row.append(frame);
-    for (const auto& [id, count] : parts_) {
-      if (id == kNoId) note_unsynced(row.offset);
-      if (id != kNoId && !Deframer::is_source(static_cast<uint8_t>(id))) continue;
-      const bool is_known = id == kNoId || source_of(id) != nullptr;
-      row.kind = std::max(row.kind, is_known ? PacketClass::kFrame : PacketClass::kUnknownSource);
+  void list_barrier(ByteView frame) {
+    for (auto& [id, stream] : streams_by_id_) {
+      if (stream.splitter) list_packets(stream, /*is_last=*/true);
     }
-    add(row, [&] {
-      std::string text;
-      for (const auto& [id, count] : parts_) {
-        text += (text.empty() ? ": " : ", ") + std::to_string(count);
-        text += id == kNoId ? " before the first ID" : id == 0 ? " of padding" : " of ID " + hex(id, 2);
-      }
-      return "Frame" + text;
-    });
-    offset_ += frame.size();
+    deframer_.reset();
+    has_id_ = false;
+    list_bytes(PacketClass::kBarrier, frame, "Barrier: the sink wrapped, and trace was lost");
   }
 
-  /// Null if the capture does not describe it. Raw trace has no ID.
-  Source* source_of(int32_t id) {
-    const auto [found, is_new] = sources_.try_emplace(id);
-    Source& source = found->second;
+  void list_frame(ByteView frame) {
+    frame_parts_.clear();
+    deframer_.unpack(frame.data(), *this);
+    PacketRow row{.offset = static_cast<double>(file_offset_), .kind = PacketClass::kPadding};
+    row.append(frame);
+    for (const FramePart& part : frame_parts_) {
+      if (part.id == kNoId) note_unsynced(row.offset);
+      // Data of an unknown CPU outranks that of a known one, which outranks padding.
+      row.kind = std::max(row.kind, classify_frame_part(part));
+    }
+    add(row, [&] { return describe_frame(frame_parts_); });
+    file_offset_ += frame.size();
+  }
+
+  PacketClass classify_frame_part(const FramePart& part) {
+    if (part.id == kNoId) return PacketClass::kFrame;
+    if (!Deframer::is_trace_id(static_cast<uint8_t>(part.id))) return PacketClass::kPadding;
+    return find_stream(part.id) != nullptr ? PacketClass::kFrame : PacketClass::kUnknownSource;
+  }
+
+  /// Returns null if the capture does not describe the trace unit with this ID.
+  CpuStream* find_stream(int32_t id) {
+    const auto [found, is_new] = streams_by_id_.try_emplace(id);
+    CpuStream& stream = found->second;
     if (is_new) {
       const auto unit = std::ranges::find_if(units_, [&](const TraceUnit& each) {
-        return id == kNoId ? each.cpu == span_.cpu
-                           : each.sink == span_.sink && std::cmp_equal(each.trace_id, id);
+        if (id == kNoId) return each.cpu == span_.cpu;
+        return each.sink == span_.sink && std::cmp_equal(each.trace_id, id);
       });
       if (unit == units_.end()) return nullptr;
-      source.cpu = unit->cpu;
-      source.trace_id = id;
-      source.namer = PacketNamer::make(*unit, [this, &source](const auto& packet) { take(source, packet); });
+      stream.cpu = unit->cpu;
+      stream.trace_id = id;
+      stream.splitter =
+          PacketSplitter::make(*unit, [this, &stream](const auto& packet) { list_packet(stream, packet); });
     }
-    return source.namer ? &source : nullptr;
+    return stream.splitter ? &stream : nullptr;
   }
 
-  void pump(Source& source, bool is_last) {
-    source.namer->feed(ByteView(source.bytes).subspan(source.fed));
+  void list_packets(CpuStream& stream, bool is_last) {
+    stream.splitter->feed(ByteView(stream.bytes).subspan(stream.fed));
     if (is_last) {
-      const ByteView rest = ByteView(source.bytes).subspan(source.named);
-      const bool is_blank = std::ranges::all_of(rest, [](uint8_t byte) { return byte == 0; });
-      const bool is_unsynced = source.run && source.run->kind == PacketClass::kUnsynced;
-      const PacketClass kind = is_blank      ? PacketClass::kPadding
-                               : is_unsynced ? PacketClass::kUnsynced
-                                             : PacketClass::kInvalid;
-      take(source, {kind, rest.size(), {}, [] { return "Cut short"; }});
-      end_run(source);
-      source.namer->reset();
+      list_remainder(stream);
+      close_row(stream);
+      stream.splitter->reset();
     }
-    source.bytes.erase(source.bytes.begin(), source.bytes.begin() + static_cast<ptrdiff_t>(source.named));
-    source.offsets.forget_before(source.dropped += std::exchange(source.named, 0));
-    source.fed = source.bytes.size();
+    stream.drop_listed();
+    stream.fed = stream.bytes.size();
   }
 
-  void take(Source& source, const PacketNamer::Packet& packet) {
-    const auto new_row = [&] {
-      return PacketRow{source.next_offset(), packet.kind, source.cpu, source.trace_id};
-    };
-    const size_t size = std::min(packet.size, source.bytes.size() - source.named);
-    const ByteView bytes = ByteView(source.bytes).subspan(source.named, size);
+  /// Lists the bytes at the end of a stream that make no whole packet.
+  void list_remainder(CpuStream& stream) {
+    const ByteView rest = ByteView(stream.bytes).subspan(stream.listed);
+    PacketClass kind = PacketClass::kInvalid;
+    if (std::ranges::all_of(rest, [](uint8_t byte) { return byte == 0; })) {
+      kind = PacketClass::kPadding;
+    } else if (stream.open_row && stream.open_row->kind == PacketClass::kUnsynced) {
+      kind = PacketClass::kUnsynced;
+    }
+    list_packet(stream, {.kind = kind, .size = rest.size(), .describe = [] { return "Cut short"; }});
+  }
+
+  void list_packet(CpuStream& stream, const PacketSplitter::Packet& packet) {
+    const size_t size = std::min(packet.size, stream.bytes.size() - stream.listed);
+    const ByteView bytes = ByteView(stream.bytes).subspan(stream.listed, size);
     if (packet.kind == PacketClass::kPadding || packet.kind == PacketClass::kUnsynced) {
-      for (size_t at = 0; at < size; ++at, ++source.named) {
-        if (source.run && (source.run->kind != packet.kind || source.run->size == kFoldedBytes))
-          end_run(source);
-        if (!source.run) source.run = new_row();
-        source.run->append(bytes.subspan(at, 1));
-      }
+      for (const uint8_t byte : bytes) add_to_open_row(stream, packet.kind, byte);
     } else if (size != 0) {
-      end_run(source);
-      PacketRow row = new_row();
+      close_row(stream);
+      PacketRow row = stream.next_row(packet.kind);
       row.append(bytes);
       if (packet.address) row.set_address(*packet.address);
       add(row, packet.describe);
-      source.named += size;
+      stream.listed += size;
     }
   }
 
-  void end_run(Source& source) {
-    if (!source.run) return;
-    const bool is_padding = source.run->kind == PacketClass::kPadding;
-    add(*source.run, [&] { return is_padding ? "Padding" : "Before a sync"; });
-    source.run.reset();
+  void add_to_open_row(CpuStream& stream, PacketClass kind, uint8_t byte) {
+    std::optional<PacketRow>& row = stream.open_row;
+    if (row && (row->kind != kind || row->size == kFoldedBytes)) close_row(stream);
+    if (!row) row = stream.next_row(kind);
+    row->append({&byte, 1});
+    ++stream.listed;
+  }
+
+  void close_row(CpuStream& stream) {
+    if (!stream.open_row) return;
+    const bool is_padding = stream.open_row->kind == PacketClass::kPadding;
+    add(*stream.open_row, [&] { return is_padding ? "Padding" : "Before a sync"; });
+    stream.open_row.reset();
   }
 
   Span span_;
   std::vector<TraceUnit> units_;
-  uint64_t offset_;  ///< of the next frame or byte
-  std::map<int32_t, Source> sources_;
+  /// The file offset of the next frame, or of the next byte of raw trace.
+  uint64_t file_offset_;
+  std::map<int32_t, CpuStream> streams_by_id_;
+  /// The bytes that do not make a whole frame yet.
   StreamBuffer frames_;
   Deframer deframer_;
+  /// Whether a trace ID has come since the start or since a barrier.
   bool has_id_ = false;
-  /// Of the frame: how many bytes each ID has, in order.
-  std::vector<std::pair<int32_t, size_t>> parts_;
+  /// The parts of the current frame, in order.
+  std::vector<FramePart> frame_parts_;
 };
 
 }  // namespace

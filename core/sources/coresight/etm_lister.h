@@ -1,3 +1,6 @@
+// Lists the packets of CoreSight trace with their file offsets, for people who want to see the raw trace. It
+// needs no binaries, because it does not follow the program's path.
+
 #pragma once
 
 #include "core/base/packet_list.h"
@@ -6,7 +9,8 @@
 
 namespace sightline {
 
-/// Lists the frames, if there are any, and the packets of each source.
+/// Lists the formatter's frames, if there are any, and the packets of each CPU. `span` says where in which
+/// AUX record the bytes begin.
 std::unique_ptr<PacketLister> make_etm_lister(const Span& span, std::vector<TraceUnit> units,
                                               PacketFilter filter);
 

@@ -1,18 +1,27 @@
+// Decodes a piece, the few megabytes of CoreSight trace that one worker takes at a time, span by span. A span
+// is a part of one AUX record. Its bytes are either raw, from one CPU, or in formatter frames that interleave
+// several CPUs by trace ID. This file routes them to each CPU's stream, and decides when to stop reading.
+
 #include "core/sources/coresight/etm_piece.h"
 
+#include <limits>
 #include <utility>
 
-#include "core/sources/coresight/source_stream.h"
+#include "core/sources/coresight/etm3_stream.h"
+#include "core/sources/coresight/etm4_stream.h"
+#include "core/sources/coresight/walker.h"
 
 namespace sightline {
 namespace {
 
+/// Picks the decoder for a trace unit. The walker is our own, and much faster than OpenCSD.
 std::unique_ptr<TraceStream> make_stream(const PacketSyntax& syntax, BlockGraph& graph, Flow& flow,
                                          bool force_opencsd) {
   if (syntax.unit().is_etm3()) return make_etm3_stream(syntax.unit(), graph, flow);
-  const auto make_decoder =
-      force_opencsd || syntax.unit().is_speculative() ? make_opencsd_decoder : make_walker;
-  return std::make_unique<SourceStream>(syntax, flow, make_decoder(syntax, graph, flow));
+  if (force_opencsd || syntax.unit().is_speculative()) {
+    return std::make_unique<Etm4Stream>(syntax, flow, make_opencsd_decoder(syntax, graph, flow));
+  }
+  return std::make_unique<Etm4Stream>(syntax, flow, std::make_unique<Walker>(syntax, graph, flow));
 }
 
 }  // namespace
@@ -22,14 +31,15 @@ EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, Ad
     : clock_(clock),
       spaces_(spaces),
       images_(images),
-      graphs_{BlockGraph(images, false), BlockGraph(images, true)} {
+      graphs_{BlockGraph(images, /*waits_are_branches=*/false),
+              BlockGraph(images, /*waits_are_branches=*/true)} {
   for (const TraceUnit& unit : units) {
-    by_cpu_.try_emplace(unit.cpu, unit);
+    syntax_by_cpu_.try_emplace(unit.cpu, unit);
     cpu_by_sink_and_id_.try_emplace({unit.sink, unit.trace_id}, unit.cpu);
   }
 }
 
-EtmPiece::Source::Source(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece)
+EtmPiece::CpuDecoder::CpuDecoder(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece)
     : flow(syntax, piece.system_.clock_, piece.system_.spaces_, graph, piece.request_, piece.options_,
            piece.output_),
       stream(make_stream(syntax, graph, flow, piece.options_.force_opencsd)) {}
@@ -39,7 +49,6 @@ EtmPiece::EtmPiece(EtmSystem& system, PieceRequest request, EtmOptions options)
       request_(std::move(request)),
       options_(std::move(options)),
       output_(request_, options_.locations) {
-  if (options_.replay) next_segment_ = options_.replay->segments.begin();
   system.images_.begin_piece();
   system.spaces_.trim();
   for (BlockGraph& graph : system.graphs_) graph.begin_piece();
@@ -47,157 +56,181 @@ EtmPiece::EtmPiece(EtmSystem& system, PieceRequest request, EtmOptions options)
 
 void EtmPiece::begin_span(const Span& span) {
   span_ = span;
-  own_left_ = static_cast<uint64_t>(span.size);
-  offset_ = static_cast<uint64_t>(span.offset);
+  span_bytes_left_ = static_cast<uint64_t>(span.size);
+  file_offset_ = static_cast<uint64_t>(span.offset);
   lacks_id_ = span.origin == 0 && span.sink != Span::kRaw;
-  phase_ = Phase::kOwn;
-  for (; options_.replay && next_segment_ != options_.replay->segments.end() &&
-         next_segment_->first.span == span_index_;
-       ++next_segment_)
-    ++segments_due_;
+  phase_ = Phase::kWithinSpan;
+  if (options_.replay) {
+    const auto& segments = options_.replay->segments;
+    const auto first = segments.lower_bound({span_index_, std::numeric_limits<int32_t>::min(), 0});
+    const auto end = segments.lower_bound({span_index_ + 1, std::numeric_limits<int32_t>::min(), 0});
+    replay_segments_due_ += static_cast<size_t>(std::distance(first, end));
+  }
+
   if (!has_work_ahead()) {
-    phase_ = Phase::kOver;
+    phase_ = Phase::kDone;
   } else if (span.sink == Span::kRaw && activate(span.cpu) == nullptr) {
-    count_gap(GapKind::kUnknownTraceId, 0, own_left_);
-    phase_ = Phase::kOver;
+    count_gap(GapKind::kUnknownTraceId, 0, span_bytes_left_);
+    phase_ = Phase::kDone;
   }
 }
 
 bool EtmPiece::feed(ByteView bytes) {
-  // Small steps keep the sources' buffers in the cache.
-  constexpr size_t kStep = size_t{64} << 10;
-  while (!bytes.empty() && phase_ != Phase::kOver) {
-    const bool is_own = phase_ == Phase::kOwn;
-    const auto count =
-        static_cast<size_t>(std::min<uint64_t>({bytes.size(), kStep, is_own ? own_left_ : kStep}));
-    take(bytes.first(count));
+  // Small steps keep the streams' buffers in the CPU's cache.
+  constexpr size_t kMaxStepBytes = size_t{64} << 10;
+  while (!bytes.empty() && phase_ != Phase::kDone) {
+    const bool is_within_span = phase_ == Phase::kWithinSpan;
+    size_t count = std::min(bytes.size(), kMaxStepBytes);
+    if (is_within_span) count = static_cast<size_t>(std::min<uint64_t>(count, span_bytes_left_));
+    if (span_.sink == Span::kRaw) {
+      append_raw(bytes.first(count));
+    } else {
+      append_frames(bytes.first(count));
+    }
     bytes = bytes.subspan(count);
-    if (is_own && (own_left_ -= count) == 0) {
+
+    if (is_within_span) span_bytes_left_ -= count;
+    if (is_within_span && span_bytes_left_ == 0) {
       phase_ = Phase::kAwaitingId;
       if (span_.sink == Span::kRaw) mark_span_end();
     }
-    bool wanted = phase_ < Phase::kBeyond &&
-                  (phase_ == Phase::kOwn || !active_.empty() || deframer_.has_source() || lacks_id_);
-    for (Source* source : active_) {
-      source->stream->pump();
-      wanted |= source->stream->wants_more();
-    }
-    if (!wanted || !has_work_ahead()) phase_ = Phase::kOver;
+    const bool wants_more = decode_streams();
+    if (!wants_more || !has_work_ahead()) phase_ = Phase::kDone;
   }
-  return phase_ != Phase::kOver;
+  return phase_ != Phase::kDone;
 }
 
 void EtmPiece::end_span() {
-  for (Source* source : active_) {
-    source->stream->finish(Pause::kOffCpu);
-    source->active = false;
+  for (CpuDecoder* decoder : active_decoders_) {
+    decoder->stream->finish(Pause::kOffCpu);
+    decoder->is_active = false;
   }
-  active_.clear();
-  streams_ = {};
-  inputs_ = {};
+  active_decoders_.clear();
+  streams_by_id_ = {};
+  inputs_by_id_ = {};
   deframer_.reset();
   partial_frame_.clear();
   ++span_index_;
 }
 
-std::vector<FunctionCount> EtmPiece::profile() const {
-  std::vector<FunctionCount> profile;
-  for (BlockGraph& graph : system_.graphs_) std::ranges::copy(graph.profile(), std::back_inserter(profile));
-  return profile;
-}
-
 EtmOutput& EtmPiece::finish() {
-  aggregate_blocks();
-  output_.profile = profile();
+  for (BlockGraph& graph : system_.graphs_) {
+    if (output_.aggregates.blocks.enabled) add_block_rows(graph);
+    std::ranges::copy(graph.profile(), std::back_inserter(output_.profile));
+  }
   return output_;
 }
 
-void EtmPiece::aggregate_blocks() {
-  if (!output_.aggregates.blocks.enabled) return;
-  for (BlockGraph& graph : system_.graphs_) {
-    for (const Block& block : graph.blocks()) {
-      BlockRow row = BlockAggregator::row_of(block);
-      row.runs = static_cast<double>(block.hits[0] + block.hits[1]);
-      row.taken = static_cast<double>(block.hits[1]);
-      if (row.runs != 0) output_.aggregates.blocks.add(row);
-    }
+void EtmPiece::add_block_rows(BlockGraph& graph) {
+  for (const Block& block : graph.blocks()) {
+    const auto [not_taken, taken] = block.hits;
+    if (not_taken + taken == 0) continue;
+    BlockRow row = BlockAggregator::empty_row(block);
+    row.runs = static_cast<double>(not_taken + taken);
+    row.taken = static_cast<double>(taken);
+    output_.aggregates.blocks.add(row);
   }
 }
 
-EtmPiece::Source* EtmPiece::activate(int32_t cpu) {
-  const auto found = system_.by_cpu_.find(cpu);
-  if (found == system_.by_cpu_.end()) return nullptr;
-  const PacketSyntax& syntax = found->second;
-  BlockGraph& graph = system_.graphs_[syntax.unit().waits_are_branches() ? 1 : 0];
-  Source& source = sources_.try_emplace(cpu, syntax, graph, *this).first->second;
-  if (!std::exchange(source.active, true)) {
-    source.flow.begin_span(span_, span_index_);
-    active_.push_back(&source);
-  }
-  return &source;
+bool EtmPiece::has_work_ahead() const {
+  const bool is_replay_done = options_.replay && output_.replay.finished_segments >= replay_segments_due_;
+  return !is_replay_done && output_.locations.needs_span(span_index_);
 }
 
-void EtmPiece::count_gap(GapKind kind, uint32_t trace_id, uint64_t count) {
-  output_.gaps.add(kind, trace_id, count);
-  output_.locations.gap(
-      {.span = span_index_, .offset = static_cast<double>(offset_), .gap = kind, .image = trace_id});
+bool EtmPiece::decode_streams() {
+  const bool may_get_data = !active_decoders_.empty() || deframer_.has_trace_id() || lacks_id_;
+  bool wants_more = phase_ == Phase::kWithinSpan || (phase_ == Phase::kAwaitingId && may_get_data);
+  for (CpuDecoder* decoder : active_decoders_) {
+    decoder->stream->decode_available();
+    wants_more |= decoder->stream->wants_more();
+  }
+  return wants_more;
 }
 
-StreamBuffer* EtmPiece::open_input(uint8_t id, size_t at, size_t count) {
-  if (streams_[id] == nullptr) {
-    if (lacks_id_) output_.bytes.written += static_cast<double>(count);
-    if (!Deframer::is_source(id) || phase_ >= Phase::kBeyond) return nullptr;
-    const auto cpu = system_.cpu_by_sink_and_id_.find({span_.sink, id});
-    Source* source = cpu == system_.cpu_by_sink_and_id_.end() ? nullptr : activate(cpu->second);
-    if (source == nullptr) {
-      count_gap(GapKind::kUnknownTraceId, id, count);
-      return nullptr;
-    }
-    streams_[id] = source->stream.get();
-  }
-  if (!output_.locations.enabled()) return inputs_[id] = &streams_[id]->input();
-  streams_[id]->offsets().append(offset_ + at, count);
-  return &streams_[id]->input();
+void EtmPiece::append_raw(ByteView bytes) {
+  TraceStream& stream = *active_decoders_.front()->stream;
+  if (output_.locations.enabled()) stream.offsets().append(file_offset_, bytes.size());
+  file_offset_ += bytes.size();
+  stream.input().append(bytes);
 }
 
-void EtmPiece::take(ByteView bytes) {
-  if (span_.sink == Span::kRaw) {
-    TraceStream& stream = *active_.front()->stream;
-    if (output_.locations.enabled()) stream.offsets().append(offset_, bytes.size());
-    offset_ += bytes.size();
-    return stream.input().append(bytes);
-  }
-  constexpr size_t kFrameSize = Deframer::kFrameSize;
-  while (!bytes.empty() && phase_ != Phase::kOver) {
-    const size_t count = std::min(bytes.size(), kFrameSize - partial_frame_.size());
-    if (count == kFrameSize) {
-      take_frame(bytes.data());
+void EtmPiece::append_frames(ByteView bytes) {
+  while (!bytes.empty() && phase_ != Phase::kDone) {
+    const size_t count = std::min(bytes.size(), Deframer::kFrameSize - partial_frame_.size());
+    if (count == Deframer::kFrameSize) {
+      append_frame(bytes.data());
     } else {
       partial_frame_.insert(partial_frame_.end(), bytes.data(), bytes.data() + count);
-      if (partial_frame_.size() == kFrameSize) take_frame(std::exchange(partial_frame_, {}).data());
+      if (partial_frame_.size() == Deframer::kFrameSize) {
+        append_frame(partial_frame_.data());
+        partial_frame_.clear();
+      }
     }
     bytes = bytes.subspan(count);
   }
 }
 
-void EtmPiece::take_frame(const uint8_t* frame) {
+void EtmPiece::append_frame(const uint8_t* frame) {
   if (!Deframer::is_barrier(frame)) {
     deframer_.unpack(frame, *this);
-  } else if (phase_ != Phase::kOwn) {
-    // Everything starts afresh at a barrier, so what follows is wholly the piece's in which it lies.
-    phase_ = Phase::kOver;
+  } else if (phase_ != Phase::kWithinSpan) {
+    // Everything starts afresh at a barrier, so what follows belongs wholly to the piece in which it lies.
+    phase_ = Phase::kDone;
   } else {
     count_gap(GapKind::kBarrier, 0, 1);
-    for (Source* source : active_) source->stream->finish(Pause::kGap);
+    for (CpuDecoder* decoder : active_decoders_) decoder->stream->finish(Pause::kGap);
     deframer_.reset();
     lacks_id_ = true;
   }
-  offset_ += Deframer::kFrameSize;
+  file_offset_ += Deframer::kFrameSize;
+}
+
+StreamBuffer* EtmPiece::find_input(uint8_t id, size_t at, size_t count) {
+  TraceStream*& stream = streams_by_id_[id];
+  if (stream == nullptr) {
+    // Some CPU wrote the data before the first ID, though nothing says which.
+    if (lacks_id_) output_.bytes.written += static_cast<double>(count);
+    if (!Deframer::is_trace_id(id) || phase_ >= Phase::kBeyondSpan) return nullptr;
+    const auto cpu = system_.cpu_by_sink_and_id_.find({span_.sink, id});
+    CpuDecoder* decoder = cpu == system_.cpu_by_sink_and_id_.end() ? nullptr : activate(cpu->second);
+    if (decoder == nullptr) {
+      count_gap(GapKind::kUnknownTraceId, id, count);
+      return nullptr;
+    }
+    stream = decoder->stream.get();
+  }
+  if (output_.locations.enabled()) {
+    stream->offsets().append(file_offset_ + at, count);
+  } else {
+    inputs_by_id_[id] = &stream->input();
+  }
+  return &stream->input();
+}
+
+EtmPiece::CpuDecoder* EtmPiece::activate(int32_t cpu) {
+  const auto found = system_.syntax_by_cpu_.find(cpu);
+  if (found == system_.syntax_by_cpu_.end()) return nullptr;
+  const PacketSyntax& syntax = found->second;
+  BlockGraph& graph = system_.graphs_[syntax.unit().waits_are_branches() ? 1 : 0];
+  CpuDecoder& decoder = decoders_by_cpu_.try_emplace(cpu, syntax, graph, *this).first->second;
+  if (!decoder.is_active) {
+    decoder.is_active = true;
+    decoder.flow.begin_span(span_, span_index_);
+    active_decoders_.push_back(&decoder);
+  }
+  return &decoder;
 }
 
 void EtmPiece::mark_span_end() {
-  phase_ = Phase::kBeyond;
-  for (Source* source : active_) source->stream->mark_span_end();
+  phase_ = Phase::kBeyondSpan;
+  for (CpuDecoder* decoder : active_decoders_) decoder->stream->mark_span_end();
+}
+
+void EtmPiece::count_gap(GapKind kind, uint32_t trace_id, uint64_t count) {
+  // A gap of these kinds has its trace ID in the place of an image.
+  output_.gaps.add(kind, trace_id, count);
+  output_.locations.gap(
+      {.span = span_index_, .offset = static_cast<double>(file_offset_), .gap = kind, .image = trace_id});
 }
 
 }  // namespace sightline

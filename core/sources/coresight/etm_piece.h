@@ -1,14 +1,19 @@
+// The CoreSight source: it decodes a piece, the few megabytes of ETM or ETE trace that one worker takes at a
+// time. A piece consists of spans, each of which is a part of one AUX record. The decoder separates the bytes
+// of the CPUs, which a sink may have interleaved in formatter frames, and gives each CPU a stream and a Flow.
+
 #pragma once
 
 #include <map>
 
 #include "core/sources/coresight/deframer.h"
-#include "core/sources/coresight/period_decoder.h"
+#include "core/sources/coresight/opencsd_decoder.h"
 #include "core/sources/coresight/trace_stream.h"
+#include "core/sources/piece_decoder.h"
 
 namespace sightline {
 
-/// The trace units of a machine, and the block graph that outlives the pieces decoded with it.
+/// What a worker keeps for all pieces of a capture: the machine's trace units, and the code decoded so far.
 class EtmSystem {
  public:
   EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, AddressSpaces& spaces, Images& images);
@@ -16,101 +21,102 @@ class EtmSystem {
  private:
   friend class EtmPiece;
 
-  std::map<int32_t, PacketSyntax> by_cpu_;
+  std::map<int32_t, PacketSyntax> syntax_by_cpu_;
   std::map<std::pair<int32_t, uint32_t>, int32_t> cpu_by_sink_and_id_;
   Clock clock_;
   AddressSpaces& spaces_;
   Images& images_;
-  /// Where WFI is a branch the blocks differ, and one machine can have both kinds of core.
+  /// The second graph is for cores that trace WFI as a branch, whose blocks differ. A machine can have both.
   std::array<BlockGraph, 2> graphs_;
 };
 
-struct EtmRequest {
-  Selection selection;
-  bool timeline = false, stacks = false, ranges = false, names_ranges = false, force_opencsd = false;
-  AggregateRequest aggregates;
-  std::optional<ReplayRequest> replay;
-  LocationRequest locations;
-};
-
-/// Decodes the spans of one piece. `feed` and `end_span` can throw NeedsOpenCsd.
+/// `feed` and `end_span` can throw NeedsOpenCsd.
 class EtmPiece final : public PieceDecoder {
  public:
   EtmPiece(EtmSystem& system, PieceRequest request, EtmOptions options);
-  EtmPiece(EtmSystem& system, EtmRequest all)
-      : EtmPiece(system, {all.selection, all.timeline, all.aggregates},
-                 {all.stacks, all.ranges, all.names_ranges, all.force_opencsd, std::move(all.replay),
-                  all.locations}) {}
 
   void begin_span(const Span& span) override;
   bool feed(ByteView bytes) override;
   void end_span() override;
   EtmOutput& finish() override;
 
-  EtmOutput& output() { return output_; }
-  /// A function can have two rows.
-  std::vector<FunctionCount> profile() const;
+ private:
+  friend class Deframer;
 
-  /// Once, after the last span: puts the graph's counters into the output.
-  void aggregate_blocks();
+  /// How far the input has come, in order.
+  enum class Phase : uint8_t {
+    kWithinSpan,
+    /// The span's bytes have ended. The next piece cannot tell whose the data is until a frame has a trace
+    /// ID, so the data before that still counts as this span's.
+    kAwaitingId,
+    /// The streams read on to where the next piece begins to decode.
+    kBeyondSpan,
+    kDone,
+  };
 
-  // For the deframer.
-  void write(uint8_t id, const uint8_t* bytes, size_t at, size_t count) {
-    StreamBuffer* input = inputs_[id];
-    if (input == nullptr && (count == 0 || (input = open_input(id, at, count)) == nullptr)) return;
-    std::memcpy(input->extend(count), bytes + at, Deframer::kFrameSize);
+  struct CpuDecoder {
+    CpuDecoder(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece);
+
+    Flow flow;
+    std::unique_ptr<TraceStream> stream;
+    /// Whether the CPU has trace in the current span.
+    bool is_active = false;
+  };
+
+  // The deframer calls these two.
+  void on_data(uint8_t id, const uint8_t* payload, size_t at, size_t count) {
+    StreamBuffer* input = inputs_by_id_[id];
+    if (input == nullptr) {
+      if (count == 0) return;
+      input = find_input(id, at, count);
+      if (input == nullptr) return;
+    }
+    // A copy of fixed size is faster, and both sides have room for it.
+    std::memcpy(input->extend(count), payload + at, Deframer::kFrameSize);
   }
-  void id_begins() {
+  void on_id_change() {
     lacks_id_ = false;
     if (phase_ == Phase::kAwaitingId) mark_span_end();
   }
 
- private:
-  /// A piece that starts between two frames knows no trace ID, so framed trace is handed over at the next
-  /// one.
-  enum class Phase : uint8_t { kOwn, kAwaitingId, kBeyond, kOver };
-
-  struct Source {
-    Source(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece);
-    Flow flow;
-    std::unique_ptr<TraceStream> stream;
-    bool active = false;
-  };
-
-  /// A replay reads a span only as far as its last leg, and a search as far as its place.
-  bool has_work_ahead() const {
-    return (!options_.replay || output_.replay.finished_segments < segments_due_) &&
-           output_.locations.needs_span(span_index_);
-  }
-  void count_gap(GapKind kind, uint32_t trace_id, uint64_t count);
-  Source* activate(int32_t cpu);
-  StreamBuffer* open_input(uint8_t id, size_t at, size_t count);
-  void take(ByteView bytes);
-  void take_frame(const uint8_t* frame);
+  /// A replay reads a span only as far as the last calls that it wants, and a search as far as its packet.
+  bool has_work_ahead() const;
+  /// Decodes what the streams have, and returns whether more of the AUX record is needed.
+  bool decode_streams();
+  void append_raw(ByteView bytes);
+  void append_frames(ByteView bytes);
+  void append_frame(const uint8_t* frame);
+  /// Returns the buffer for `count` bytes that lie `at` in the current frame, or null if they are not wanted.
+  StreamBuffer* find_input(uint8_t id, size_t at, size_t count);
+  /// Returns null if the capture does not describe the CPU's trace unit.
+  CpuDecoder* activate(int32_t cpu);
   void mark_span_end();
+  void count_gap(GapKind kind, uint32_t trace_id, uint64_t count);
+  void add_block_rows(BlockGraph& graph);
 
   EtmSystem& system_;
   PieceRequest request_;
   EtmOptions options_;
   EtmOutput output_;
-  std::map<int32_t, Source> sources_;
-
-  std::map<SliceLocation, ReplayRequest::ReplaySegment>::const_iterator next_segment_;
-  size_t segments_due_ = 0;
+  std::map<int32_t, CpuDecoder> decoders_by_cpu_;
+  /// How many of the replay's segments begin in the spans so far.
+  size_t replay_segments_due_ = 0;
 
   Span span_;
   uint32_t span_index_ = 0;
-  uint64_t own_left_ = 0;
-  uint64_t offset_ = 0;  ///< in the file, of the next frame or byte
-  /// Nothing says whose the bytes before the first ID of a record, or after a barrier, are.
-  bool lacks_id_ = false;
-  Phase phase_ = Phase::kOwn;
-  std::vector<Source*> active_;
-  std::array<TraceStream*, 128> streams_{};
-  /// Those of `streams_` that need nothing but the bytes.
-  std::array<StreamBuffer*, 128> inputs_{};
+  uint64_t span_bytes_left_ = 0;
+  /// The file offset of the next frame, or of the next byte of raw trace.
+  uint64_t file_offset_ = 0;
+  Phase phase_ = Phase::kWithinSpan;
+  std::vector<CpuDecoder*> active_decoders_;
+
   Deframer deframer_;
   Bytes partial_frame_;
+  /// Whether no trace ID has come since the start of the AUX record or since a barrier.
+  bool lacks_id_ = false;
+  std::array<TraceStream*, Deframer::kIdCount> streams_by_id_{};
+  /// The streams' buffers, for the fast path. They stay null if the file offsets of the bytes are wanted.
+  std::array<StreamBuffer*, Deframer::kIdCount> inputs_by_id_{};
 };
 
 }  // namespace sightline

@@ -1,26 +1,26 @@
+// Flow receives one CPU's path through the program from a CoreSight decoder, and passes it on to the parts
+// that track the thread, the time, the selection, the call stack and the counts. The decoders (the walker,
+// our fast one for AArch64, and OpenCSD) make the same calls, so they give the same results. The path comes
+// as blocks, runs of instructions that end in a branch, and is divided into thread slices, each of which is
+// one thread's uninterrupted run on the CPU.
+
 #pragma once
 
 #include <utility>
 
-#include "core/aggregates/selection.h"
-#include "core/aggregates/timeline.h"
-#include "core/aggregates/trace_locations.h"
-#include "core/base/span.h"
 #include "core/sources/coresight/block_aggregator.h"
 #include "core/sources/coresight/etm_output.h"
+#include "core/sources/coresight/range_builder.h"
+#include "core/sources/coresight/slice_builder.h"
+#include "core/sources/coresight/thread_tracker.h"
 #include "core/sources/coresight/trace_clock.h"
+#include "core/sources/coresight/trace_selector.h"
 #include "core/stacks/slice_follower.h"
 
 namespace sightline {
 
-/// A place in the code that a thread sees.
-struct Location {
-  Region* region;
-  uint64_t base;  ///< the address of the region's first byte
-};
-
-/// What both decoders report one CPU's path to. It knows which thread runs and when, and feeds the analyses.
-/// A parameter `next` is the packet after the one being reported.
+/// A parameter `next` points to the packet after the one that is reported, from where the clock reads ahead.
+/// It is null for ETMv3 and PTM. What the walker's hot loops call is defined here, so that it is inlined.
 class Flow {
  public:
   Flow(const PacketSyntax& syntax, const Clock& clock, AddressSpaces& spaces, BlockGraph& graph,
@@ -28,189 +28,176 @@ class Flow {
 
   TraceClock& clock() { return clock_; }
   ByteCounts& bytes() { return output_.bytes; }
+  bool is_kernel(uint64_t address) const { return thread_.is_kernel(address); }
+  /// Returns the code that the running thread has mapped at `address`.
+  MappedRegion locate(uint64_t address) { return thread_.locate(address); }
 
-  /// Then the stream brackets each packet with the two calls below.
+  // The stream that holds the CPU's bytes calls the following.
+
+  /// Starts on a span, the part of an AUX record that this worker decodes.
+  void begin_span(const Span& span, uint32_t index);
+  /// The trace ends for `reason`. Pause::kNone means that another worker decodes how it goes on.
+  void stop(const uint8_t* next, Pause reason);
+  /// Nothing more is known until the next sync and context packets. Any `reason` is counted as a gap.
+  void lose_sync(std::optional<GapKind> reason);
+  /// The packets up to `end` are another worker's, and are decoded here only for the state that they set up.
+  /// Null means that there are no such packets.
+  void set_repeated_end(const uint8_t* end) { repeated_end_ = end; }
+
+  /// Whether the query wants file offsets. The stream must then call `enter_packet` and `leave_packet`.
   bool seeks_locations() const { return output_.locations.enabled(); }
-  void enter_packet(uint64_t offset) {
-    packet_ = {span_index_, unit_.cpu, static_cast<double>(offset), static_cast<double>(executed_)};
+  void enter_packet(uint64_t file_offset) {
+    packet_ = {span_index_, unit_.cpu, static_cast<double>(file_offset),
+               static_cast<double>(slice_.executed())};
   }
   void leave_packet(const uint8_t* next) {
-    if (next == nullptr || std::less{}(repeated_, next))
-      output_.locations.pass(packet_, static_cast<double>(executed_));
+    if (next == nullptr || !is_repeated(next)) {
+      output_.locations.pass(packet_, static_cast<double>(slice_.executed()));
+    }
   }
 
-  void begin_span(const Span& span, uint32_t index);
-  /// The stream ends for a reason, or without one goes on in the next piece.
-  void stop(const uint8_t* next, Pause reason);
-  /// The packets up to `end` are only repeated from before the entry point.
-  void repeat_until(const uint8_t* end) { repeated_ = end; }
+  // The decoders report packets with the following.
 
-  void context(const ContextPayload& context, const uint8_t* next);
-  void trace_on(const uint8_t* next);
-  /// `start` is where execution stood, if that is known; what lies from there to `return_address` has run.
-  void exception(uint32_t type, std::optional<uint64_t> start, uint64_t return_address);
-  /// The trace unit reports a count only once it has reached `threshold`.
-  void cycles(uint32_t count, uint32_t threshold);
-  /// Part of the path is unknown.
-  void gap(GapKind kind, ImageId image = kUnknownImage);
-  /// Nothing more is known until the next sync and context.
-  void lose(std::optional<GapKind> reason);
+  void on_context(const ContextPayload& context, const uint8_t* next);
+  void on_trace_on(const uint8_t* next);
+  /// `start` is where execution stood, if that is known. The code from there up to `return_address` has run.
+  void on_exception(uint32_t type, std::optional<uint64_t> start, uint64_t return_address);
+  /// The trace unit reports a `count` of cycles only once it has reached `threshold`.
+  void on_cycles(uint32_t count, uint32_t threshold);
+  /// A part of the path is unknown, up to the next address.
+  void on_gap(GapKind kind, ImageId image = kUnknownImage);
 
-  /// Returns whether addresses may now mean other code.
-  [[gnu::always_inline]] bool timestamp(uint64_t ticks, const uint8_t* next) {
-    if (!clock_.timestamp(ticks) || !slice_open_) return false;
-    date_instructions(clock_.last());
-    if (follows_stack_ && std::less{}(repeated_, next)) follower_.timestamp(clock_.last(), position());
-    if (view_.valid.until != kForever) return look_again(next);
-    if (!request_.selection.times.empty()) select(clock_.dates_at(next).instructions);
+  /// Returns whether the thread's mappings have changed, so that addresses may mean other code.
+  [[gnu::always_inline]] bool on_timestamp(uint64_t ticks, const uint8_t* next) {
+    if (!clock_.on_timestamp(ticks) || !slice_.is_open()) return false;
+    slice_.assign_time(clock_.last_time());
+    if (follows_stack_ && !is_repeated(next)) follower_.timestamp(clock_.last_time(), slice_.position());
+    if (thread_.view().valid.until != kForever) return enter_thread(thread_.tid(), next);
+    if (selector_.filters_by_time()) select_context(clock_.times_at(next).instructions);
     return false;
   }
 
-  bool is_kernel(uint64_t address) const { return address >= view_.kernel_start; }
-
-  Location locate(uint64_t address) {
-    if (!mapping_->contains(address)) enter_mapping(address);
-    return location_;
+  /// Execution stands at `address`, which may be the target of an indirect branch.
+  void on_address(uint64_t address) {
+    if (block_aggregator_.awaits_target()) add_branch_target(address);
   }
 
-  /// An address packet says where execution stands, which may be the target of an indirect branch.
-  void reach(uint64_t address) {
-    if (aggregator_.awaits_target()) reach_target(address);
-  }
+  // The decoders report blocks with the following.
 
-  /// The block is about to run. If it stands for missing code, that is a gap and the result is false.
-  bool arrive(const Block& block, uint64_t address) {
-    reach(address);
-    if (watches_blocks_) watch(block, address);
-    if (follows_stack_) move_stack(block.target);
-    if (lists_blocks_) list(block, address);
+  /// The block is about to run. If it stands for missing code, this counts a gap and returns false.
+  bool enter_block(const Block& block, uint64_t address) {
+    on_address(address);
+    if (inspects_blocks_) inspect_block(block, address);
+    if (follows_stack_) complete_transfer(block.target);
+    if (follower_wants_blocks_) send_block_to_follower(block, address);
     if (block.exit != Exit::kMissing) return true;
-    gap(GapKind::kMissingCode, block.region->id);
+    on_gap(GapKind::kMissingCode, block.region->id);
     return false;
   }
 
-  /// The block has run and been counted.
-  void leave(const Block& block, bool taken) {
-    if (block.spans_functions && follows_stack_) fall_through(block);
-    pending_ = block.transfers[taken];
-    if (taken && weight_ != 0) aggregator_.branched(block);
+  /// The block has run and has been counted.
+  void leave_block(const Block& block, bool taken) {
+    if (block.spans_functions && follows_stack_) fall_through_functions(block);
+    pending_transfer_ = block.transfers[taken];
+    if (taken && slice_.is_selected()) block_aggregator_.take_branch(block);
   }
 
-  /// Arrives, counts and leaves.
-  bool run(Block& block, uint64_t address, bool taken) {
-    if (!arrive(block, address)) return false;
-    block.hits[taken] += weight_;
-    executed_ += block.instructions;
-    leave(block, taken);
+  /// Enters, counts and leaves the block. Returns false if it stands for missing code.
+  bool run_block(Block& block, uint64_t address, bool taken) {
+    if (!enter_block(block, address)) return false;
+    block.hits[taken] += slice_.weight();
+    slice_.add_executed(block.instructions);
+    leave_block(block, taken);
     return true;
   }
 
-  // The walker counts blocks itself, and calls `leave` and `arrive` only at edges with one of these detours.
-  uint8_t detours() const { return detours_; }
-  uint64_t weight() const { return weight_; }
-  void add_executed(uint64_t instructions) { executed_ += instructions; }
+  // The walker counts blocks itself, and uses the following to report as little as the query allows.
 
-  /// Whether strides will do: nothing needs to hear of single blocks, or of where branches go.
-  bool takes_strides() const {
-    return (detours_ & ~Block::kMovesStack) == Block::kUnlinked && !output_.aggregates.targets.enabled;
+  /// It calls `leave_block` and `enter_block` only at edges that have one of these Block::EdgeFlag bits.
+  uint8_t reported_edge_flags() const { return reported_edge_flags_; }
+  /// What one run adds to a block's counter: 1 within the query's selection, and 0 outside it.
+  uint64_t weight() const { return slice_.weight(); }
+  void add_executed(uint64_t instructions) { slice_.add_executed(instructions); }
+
+  /// Whether the walker may take a whole packet of branches in one step, a stride (see stride_cache.h). It
+  /// may if nothing needs to hear of single blocks, or of where branches go.
+  bool allows_strides() const {
+    return (reported_edge_flags_ & ~Block::kMovesStack) == Block::kUnlinked &&
+           !output_.aggregates.targets.enabled;
   }
   bool follows_stack() const { return follows_stack_; }
-  /// For strides, in place of `leave` and `arrive`. A move comes before its stride's instructions are added.
-  [[gnu::always_inline]] void move_within(const Stride::Move& move) {
-    follow(move.transfer, move.target, move.instructions);
+  /// Reports a call, return or jump within a stride, before the stride's instructions are added.
+  [[gnu::always_inline]] void move_within_stride(const Stride::Move& move) {
+    move_stack(move.transfer, move.target, slice_.position() + move.instructions);
   }
-  void leave_by(Transfer transfer) { pending_ = transfer; }
-  [[gnu::always_inline]] void move_stack(const Target& target) {
-    follow(std::exchange(pending_, Transfer::kNone), target, 0);
+  /// Control leaves a block by a call, return or jump, and arrives at the `target` of `complete_transfer`.
+  void begin_transfer(Transfer transfer) { pending_transfer_ = transfer; }
+  [[gnu::always_inline]] void complete_transfer(const Target& target) {
+    move_stack(std::exchange(pending_transfer_, Transfer::kNone), target, slice_.position());
   }
 
  private:
-  uint64_t position() const { return executed_ - slice_origin_; }
-
-  [[gnu::always_inline]] void follow(Transfer transfer, const Target& target, uint32_t ahead) {
-    if (follower_.try_move(transfer, target, position() + ahead)) return;
-    Target placed = target;
-    placed.privileged = exception_level_ != 0;
-    follower_.move(transfer, placed, position() + ahead);
+  [[gnu::always_inline]] void move_stack(Transfer transfer, const Target& target, uint64_t position) {
+    if (follower_.try_move(transfer, target, position)) return;
+    Target with_privilege = target;
+    with_privilege.privileged = thread_.exception_level() != 0;
+    follower_.move(transfer, with_privilege, position);
   }
 
-  void date_instructions(Time date) {
-    if (executed_ == dated_) return;
-    slice_.first = std::min(slice_.first, date);
-    slice_.last = std::max(slice_.last, date);
-    settle();
-    if (request_.timeline && undated_ != 0) output_.timeline.add(lane_, date, undated_);
-    undated_ = 0;
-    dated_ = executed_;
-  }
+  /// Whether the packet that ends at `next` is another worker's.
+  bool is_repeated(const uint8_t* next) const { return !std::less{}(repeated_end_, next); }
+  Time or_record_time(Time time) const { return time != 0 ? time : record_time_; }
 
-  /// Books the instructions that have run at the present weight.
-  void settle() {
-    const uint64_t counted = (executed_ - settled_) * weight_;
-    counted_ += counted;
-    undated_ += counted;
-    settled_ = executed_;
-  }
-
-  Time or_record_time(Time date) const { return date != 0 ? date : span_.time; }
-  bool look_again(const uint8_t* next);
-  bool settle_thread(const TraceClock::Dates& dates, int32_t tid);
+  /// Makes sure that a slice of the thread is open, with the mappings that the thread has from `next` on.
+  /// Returns whether anything had to change.
+  bool enter_thread(int32_t tid, const uint8_t* next);
   void open_slice(Time began);
-  void close_slice(Time date, Transfer closing, bool is_cut = false);
-  void pause(Pause pause);
+  /// `is_cut` says that the slice goes on in the trace that another worker decodes.
+  void close_slice(Time time, Transfer closing, bool is_cut = false);
+  void select_context(Time time);
+  void update_weight();
+  void report_pause(Pause pause);
   void count_gap(GapKind kind, ImageId image);
-  void select(Time date);
-  void weigh();
-  void enter_mapping(uint64_t address);
-  void reach_target(uint64_t address);
-  void watch(const Block& block, uint64_t address);
-  void name_range(const Block& block, uint64_t address);
-  void list(const Block& block, uint64_t address);
-  void fall_through(const Block& block);
-  void run_to(uint64_t start, uint64_t end);
+  /// Keeps the block aggregator from connecting what ran before a hole in the path with what runs after it.
+  void break_path();
+
+  void add_branch_target(uint64_t address);
+  void inspect_block(const Block& block, uint64_t address);
+  void send_block_to_follower(const Block& block, uint64_t address);
+  void fall_through_functions(const Block& block);
+  void run_until(uint64_t start, uint64_t end);
 
   const TraceUnit& unit_;
-  AddressSpaces& spaces_;
   BlockGraph& graph_;
-  const PieceRequest& request_;
-  const EtmOptions& options_;
   EtmOutput& output_;
+
   TraceClock clock_;
+  ThreadTracker thread_;
+  TraceSelector selector_;
+  SliceBuilder slice_;
+  RangeBuilder ranges_;
+  BlockAggregator block_aggregator_;
+  /// Follows the call stack.
   SliceFollower follower_;
-  BlockAggregator aggregator_;
-  bool shares_cycles_;
-  bool watches_blocks_;
-  bool follows_stack_ = false, lists_blocks_ = false;
-  uint8_t detours_ = Block::kUnlinked;
-  const uint8_t* repeated_ = nullptr;
-  TraceLocation packet_;
 
-  Span span_;
+  // What the query needs. The last three are worked out for each slice.
+  bool lists_ranges_;
+  bool times_blocks_;
+  bool inspects_blocks_;
+  bool follows_stack_ = false;
+  bool follower_wants_blocks_ = false;
+  uint8_t reported_edge_flags_ = Block::kUnlinked;
+
   uint32_t span_index_ = 0;
-  InstructionWindow window_;
-
-  int32_t tid_ = -1;
-  uint8_t exception_level_ = 0;
-  ThreadView view_;
-  /// Calls go back and forth between a program and a library, so the one before is kept too.
-  const Mapping *mapping_, *other_mapping_;
-  Location location_{}, other_location_{};
-
-  bool slice_open_ = false;
-  /// Trace On has opened the stay, and no context has said yet that the thread is the same.
-  bool slice_is_presumed_ = false;
-  uint32_t slice_count_ = 0;
-  ThreadSlice slice_;
-  uint32_t lane_ = 0;
-  std::vector<AddressRange> ranges_;
-  Transfer pending_ = Transfer::kCarried;
-
-  bool selected_ = true, in_function_ = true;
-  Frame watched_frame_ = kNoFrame;  ///< the one that `in_function_` is of
-  uint64_t weight_ = 1;             ///< 1 inside the selection, else 0
-  // Instructions since the span began: all, and as of the stay's start, the last date and the last `settle`.
-  uint64_t executed_ = 0, slice_origin_ = 0, dated_ = 0, settled_ = 0;
-  uint64_t counted_ = 0, undated_ = 0;
+  /// When the kernel closed the span's AUX record.
+  Time record_time_ = 0;
+  const uint8_t* repeated_end_ = nullptr;
+  /// The packet that is being decoded, if the query wants file offsets.
+  TraceLocation packet_;
+  /// Whether a Trace On packet has opened the slice, and no context packet has confirmed its thread yet.
+  bool is_slice_presumed_ = false;
+  /// How control has left the last block. It applies to the call stack when the next block is known.
+  Transfer pending_transfer_ = Transfer::kCarried;
 };
 
 }  // namespace sightline

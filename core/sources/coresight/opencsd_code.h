@@ -1,3 +1,7 @@
+// Connects the OpenCSD library to the traced program's code, in both directions. OpenCSD reads instructions
+// through it. The ranges of instructions that OpenCSD then finds to have run become blocks of our block
+// graph, and are reported to the Flow that feeds the analyses.
+
 #pragma once
 
 #include <opencsd/trc_gen_elem_types.h>
@@ -10,21 +14,21 @@
 
 namespace sightline {
 
-/// The traced code as OpenCSD reads it, and OpenCSD's ranges as blocks of the graph.
 class OpenCsdCode final : public ITargetMemAccess, public IInstrDecode {
  public:
   OpenCsdCode(BlockGraph& graph, Flow& flow) : graph_(graph), flow_(flow) {}
 
   /// While the code is hidden, every read fails.
-  void hide(bool hidden) { hidden_ = hidden; }
+  void set_hidden(bool is_hidden) { is_hidden_ = is_hidden; }
 
   /// Reports an instruction range to the flow, and returns how it ended.
-  Exit run(const ocsd_generic_trace_elem& range);
+  Exit report_range(const ocsd_generic_trace_elem& range);
   /// Shortens a range to the instructions that lie wholly before `address`.
   void cut_before(ocsd_generic_trace_elem& range, uint64_t address);
   /// Reports that OpenCSD found no code at `address`.
-  void miss(uint64_t address);
+  void report_missing_code(uint64_t address);
 
+  // OpenCSD calls these.
   ocsd_err_t ReadTargetMemory(ocsd_vaddr_t address, uint8_t trace_id, ocsd_mem_space_acc_t space,
                               uint32_t* size, uint8_t* out) override;
   void InvalidateMemAccCache(uint8_t /*trace_id*/) override {}
@@ -32,12 +36,12 @@ class OpenCsdCode final : public ITargetMemAccess, public IInstrDecode {
 
  private:
   ocsd_instr_info instruction_at(uint64_t address, ocsd_isa isa);
-  BlockGraph::Ending ending_of(const ocsd_generic_trace_elem& range);
+  BlockGraph::Ending describe_ending(const ocsd_generic_trace_elem& range);
 
   BlockGraph& graph_;
   Flow& flow_;
   TrcIDecode decoder_;
-  bool hidden_ = false;
+  bool is_hidden_ = false;
 };
 
 }  // namespace sightline

@@ -1,3 +1,5 @@
+// Converts the saved registers of a CoreSight trace unit to the configuration that the OpenCSD library takes.
+
 #pragma once
 
 #include <opencsd/ete/trc_cmp_cfg_ete.h>
@@ -6,15 +8,16 @@
 
 namespace sightline {
 
+/// Returns the configuration of an ETMv4 or ETE unit.
 inline EtmV4Config opencsd_config(const TraceUnit& unit) {
-  constexpr uint32_t kDataAndConditionalTrace =
-      0x706;  // no A-profile core has them, and OpenCSD refuses them
+  // No A-profile core traces data or conditional instructions, and OpenCSD refuses a unit that claims to.
+  constexpr uint32_t kUnsupportedFeatures = trcconfigr::kInstP0 | trcconfigr::kCond;
   const auto fill = [&](auto registers) {
     registers.reg_idr0 = unit.idr0;
     registers.reg_idr1 = unit.idr1;
     registers.reg_idr2 = unit.idr2;
     registers.reg_idr8 = unit.idr8;
-    registers.reg_configr = unit.configr & ~kDataAndConditionalTrace;
+    registers.reg_configr = unit.configr & ~kUnsupportedFeatures;
     registers.arch_ver = ARCH_AA64;
     registers.core_prof = profile_CortexA;
     return registers;
@@ -29,7 +32,7 @@ inline EtmV4Config opencsd_config(const TraceUnit& unit) {
   return static_cast<const EtmV4Config&>(config);
 }
 
-/// Of ETMv3 or PTM.
+/// `Registers` is `ocsd_etmv3_cfg` or `ocsd_ptm_cfg`.
 template <class Registers>
 Registers etm3_registers(const TraceUnit& unit) {
   Registers registers{};

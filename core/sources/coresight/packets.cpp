@@ -1,220 +1,252 @@
-#include "core/sources/coresight/packets.h"
+// Builds the table that says what each header byte of ETMv4 or ETE trace means for one trace unit, and reads
+// the packets whose size or payload takes more than a look-up. The formats are those of Arm IHI 0064,
+// "Descriptions of Trace Protocols".
 
-#include <utility>
+#include "core/sources/coresight/packets.h"
 
 namespace sightline {
 namespace {
 
-constexpr unsigned kHasVmid = 6, kHasContextId = 7;
-constexpr unsigned kTraceInfoSections = 5, kThresholdSection = 3;
+/// The bits of a context's information byte: SF (AArch64), V (a VMID follows) and C (a context ID follows).
+constexpr unsigned kContextSfBit = 4, kContextVBit = 6, kContextCBit = 7;
+/// A Trace Info packet begins with PLCTL, which has a bit for each section that follows. CYCT is the section
+/// with the cycle count threshold.
+constexpr unsigned kTraceInfoSectionCount = 5, kCyctSection = 3;
+/// The U bit in the header of a Cycle Count Format 1 packet says that the count is unknown and left out.
+constexpr unsigned kCountUnknownBit = 0;
 
-/// Reads fields of seven bits a byte, in which bit 7 says that another byte follows.
-class Fields {
+/// Reads consecutive fields of variable length.
+class FieldReader {
  public:
-  Fields(const uint8_t* at, const uint8_t* end) : at_(at), end_(end) {}
+  FieldReader(const uint8_t* at, const uint8_t* end) : at_(at), end_(end) {}
 
-  uint32_t next() {
+  /// A field that is cut short leaves the position past the end.
+  uint32_t read() {
     uint32_t value = 0;
     for (unsigned shift = 0; at_ < end_; shift += 7) {
       const uint8_t byte = *at_++;
-      if (shift < 32) value |= (byte & 0x7fU) << shift;
-      if (!bit(byte, 7)) return value;
+      if (shift < 32) value |= (byte & kValueBits) << shift;
+      if (!bit(byte, kContinuationBit)) return value;
     }
     at_ = end_ + 1;
     return value;
   }
 
   void skip(unsigned count) {
-    for (; count != 0; --count) next();
+    for (unsigned field = 0; field < count; ++field) read();
   }
 
-  size_t distance_from(const uint8_t* packet) const { return static_cast<size_t>(at_ - packet); }
+  const uint8_t* position() const { return at_; }
 
  private:
   const uint8_t* at_;
   const uint8_t* end_;
 };
 
-size_t size_with_fields(const uint8_t* packet, const uint8_t* end, size_t prefix, unsigned count) {
-  Fields fields(packet + prefix, end);
-  fields.skip(count);
-  return fields.distance_from(packet);
+/// Returns the size of a packet that has `prefix_size` bytes and then some fields of variable length.
+size_t size_with_fields(const uint8_t* packet, const uint8_t* end, size_t prefix_size, unsigned field_count) {
+  FieldReader fields(packet + prefix_size, end);
+  fields.skip(field_count);
+  return static_cast<size_t>(fields.position() - packet);
 }
 
-size_t sync_size(const uint8_t* packet) {
-  return load<uint64_t>(packet) == 0 && load<uint32_t>(packet + 8) == 0x80000000 ? kSyncSize : 0;
+/// Returns how many of the Trace Info sections below `limit` are present.
+unsigned count_sections(uint32_t plctl, unsigned limit) {
+  return static_cast<unsigned>(std::popcount(bits(plctl, limit - 1, 0)));
 }
 
-size_t q_size(const uint8_t* packet, const uint8_t* end) {
-  switch (bits(packet[0], 3, 0)) {
-    case 0x5:
-    case 0x6:
-      return size_with_fields(packet, end, bit(packet[1], 7) ? 3 : 2, 1);
-    case 0xa:
-    case 0xb:
-      return size_with_fields(packet, end, 5, 1);
-    case 0xf:
-      return 1;
-    default:
-      return size_with_fields(packet, end, 1, 1);
-  }
+bool is_sync(const uint8_t* packet) {
+  return load<uint64_t>(packet) == 0 && load<uint32_t>(packet + 8) == uint32_t{etm::kSyncLastByte} << 24;
+}
+
+size_t q_packet_size(const uint8_t* packet, const uint8_t* end) {
+  if (etm::kQWithoutCount.matches(*packet)) return 1;
+  size_t prefix_size = 1;
+  if (etm::kQWithShortAddress.matches(*packet)) prefix_size = PacketSyntax::short_address_size(packet);
+  if (etm::kQWithLongAddress32.matches(*packet)) prefix_size = PacketSyntax::kLongAddress32Size;
+  return size_with_fields(packet, end, prefix_size, 1);
 }
 
 }  // namespace
 
 PacketSyntax::PacketSyntax(const TraceUnit& unit) : unit_(unit) {
   using enum PacketKind;
-  define(0x00, 0x00, kExtension, 0);
-  define(0x01, 0x01, kTraceInfo, 0);
-  define(0x02, 0x03, kTimestamp, 0);
-  define(0x04, 0x04, kTraceOn, 1);
-  define(0x06, 0x06, kException, 0);
-  define(0x0c, 0x0d, kCycleCount, 2);
-  define(0x0e, 0x0f, kCycleCount, 0);
-  define(0x10, 0x1f, kCycleCount, 1);
-  define(0x71, 0x7f, kInert, 1);  // events
-  define(0x80, 0x80, kContext, 1);
-  define(0x81, 0x81, kContext, 0);
-  define_addresses(kAddressWithContext, AddressForm::kLong32, 0x82, 0x83, 0);
-  define_addresses(kAddressWithContext, AddressForm::kLong64, 0x85, 0x86, 0);
-  define_addresses(kAddress, AddressForm::kMatch, 0x90, 0x92, 1);
-  define_addresses(kAddress, AddressForm::kShort, 0x95, 0x96, 0);
-  define_addresses(kAddress, AddressForm::kLong32, 0x9a, 0x9b, 5);
-  define_addresses(kAddress, AddressForm::kLong64, 0x9d, 0x9e, 9);
+  using enum AddressForm;
+  define(etm::kExtension, kExtension);
+  define(etm::kTraceInfo, kTraceInfo);
+  define(etm::kTimestamp, kTimestamp);
+  define(etm::kTimestampWithCycleCount, kTimestamp);
+  define(etm::kTraceOn, kTraceOn, 1);
+  define(etm::kException, kException);
+  define(etm::kCycleCountFormat1, kCycleCount);
+  define(etm::kCycleCountFormat2, kCycleCount, 2);
+  define(etm::kCycleCountFormat3, kCycleCount, 1);
+  define(etm::kEvent, kIgnored, 1);
+  define(etm::kContextUnchanged, kContext, 1);
+  define(etm::kContext, kContext);
+  define_address(etm::kAddressWithContext32, kAddressWithContext, kLong32);
+  define_address(etm::kAddressWithContext64, kAddressWithContext, kLong64);
+  define_address(etm::kExactMatchAddress, kAddress, kExactMatch, 1);
+  define_address(etm::kShortAddress, kAddress, kShort);
+  define_address(etm::kLongAddress32, kAddress, kLong32, kLongAddress32Size);
+  define_address(etm::kLongAddress64, kAddress, kLong64, kLongAddress64Size);
   define_atoms();
-  if (unit.version() >= 0x43) define(0x70, 0x70, kInert, 1);   // ignore
-  if (unit.version() >= 0x46) define(0x88, 0x88, kInert, 1);   // timestamp marker
-  if (unit.version() >= 0x53) define(0x09, 0x09, kInert, 10);  // instrumentation
-  if (unit.is_ete()) {
-    define(0x0a, 0x0b, kTransaction, 1);
-    define_addresses(kSourceAddress, AddressForm::kMatch, 0xb0, 0xb2, 1);
-    define_addresses(kSourceAddress, AddressForm::kShort, 0xb4, 0xb5, 0);
-    define_addresses(kSourceAddress, AddressForm::kLong32, 0xb6, 0xb7, 5);
-    define_addresses(kSourceAddress, AddressForm::kLong64, 0xb8, 0xb9, 9);
+  define_optional_packets();
+}
+
+void PacketSyntax::define_optional_packets() {
+  using enum PacketKind;
+  using enum AddressForm;
+  if (unit_.version() >= TraceUnit::kEtmV4p3) define(etm::kIgnore, kIgnored, 1);
+  if (unit_.version() >= TraceUnit::kEtmV4p6) define(etm::kTimestampMarker, kIgnored, 1);
+  if (unit_.version() >= TraceUnit::kEteV1p3) define(etm::kInstrumentation, kIgnored, 10);
+  if (unit_.is_ete()) {
+    define(etm::kTransactionStartOrCommit, kTransaction, 1);
+    define_address(etm::kExactMatchSourceAddress, kSourceAddress, kExactMatch, 1);
+    define_address(etm::kShortSourceAddress, kSourceAddress, kShort);
+    define_address(etm::kLongSourceAddress32, kSourceAddress, kLong32, kLongAddress32Size);
+    define_address(etm::kLongSourceAddress64, kSourceAddress, kLong64, kLongAddress64Size);
   } else {
-    define(0x07, 0x07, kInert, 1);  // exception return
+    define(etm::kExceptionReturn, kIgnored, 1);
   }
-  if (unit.is_speculative()) {
-    define(0x2d, 0x2f, kSpeculation, 0);
-    define(0x30, 0x3f, kSpeculation, 1);
+  if (unit_.is_speculative()) {
+    define(etm::kCommitOrCancelFormat1, kSpeculation);
+    define(etm::kMispredictOrCancelFormat2Or3, kSpeculation, 1);
   }
-  if (unit.has_q_elements()) {
-    for (const unsigned byte : {0xa0, 0xa1, 0xa2, 0xa5, 0xa6, 0xaa, 0xab, 0xac, 0xaf})
-      define(byte, byte, kQ, 0);
+  if (unit_.has_q_elements()) {
+    define(etm::kQWithExactMatchAddress, kQ);
+    define(etm::kQWithShortAddress, kQ);
+    define(etm::kQWithLongAddress32, kQ);
+    define(etm::kQWithCountOnly, kQ);
+    define(etm::kQWithoutCount, kQ);
   }
 }
 
-void PacketSyntax::define(unsigned first, unsigned last, PacketKind kind, uint8_t size) {
-  for (unsigned byte = first; byte <= last; ++byte) headers_[byte] = {.kind = kind, .size = size};
+void PacketSyntax::define(etm::Headers headers, PacketKind kind, uint8_t size) {
+  for (unsigned byte = headers.first; byte <= headers.last; ++byte)
+    headers_[byte] = {.kind = kind, .size = size};
 }
 
-void PacketSyntax::define_addresses(PacketKind kind, AddressForm form, unsigned first, unsigned last,
-                                    uint8_t size) {
-  for (unsigned byte = first; byte <= last; ++byte) {
-    headers_[byte] = {
-        .kind = kind, .address = form, .thumb = form != AddressForm::kMatch && byte == last, .size = size};
+void PacketSyntax::define_address(etm::Headers headers, PacketKind kind, AddressForm form, uint8_t size) {
+  for (unsigned byte = headers.first; byte <= headers.last; ++byte) {
+    const bool is_thumb = form != AddressForm::kExactMatch && byte == headers.last;
+    headers_[byte] = {.kind = kind, .address_form = form, .is_thumb = is_thumb, .size = size};
   }
 }
 
 void PacketSyntax::define_atoms() {
-  const auto define_atom = [&](unsigned byte, unsigned count, uint32_t pattern) {
-    headers_[byte] = {.atoms = 1U << count | pattern, .kind = PacketKind::kAtoms, .size = 1};
+  // In a pattern, the oldest atom is bit 0 and E is 1.
+  const auto define_packet = [&](unsigned byte, unsigned count, uint32_t pattern) {
+    headers_[byte] = {.atoms = etm::kNoAtomsLeft << count | pattern, .kind = PacketKind::kAtoms, .size = 1};
   };
-  for (unsigned pattern = 0; pattern < 2; ++pattern) define_atom(0xf6 + pattern, 1, pattern);
-  for (unsigned pattern = 0; pattern < 4; ++pattern) define_atom(0xd8 + pattern, 2, pattern);
-  for (unsigned pattern = 0; pattern < 8; ++pattern) define_atom(0xf8 + pattern, 3, pattern);
-  define_atom(0xdc, 4, 0b1110);
-  define_atom(0xdd, 4, 0b0000);
-  define_atom(0xde, 4, 0b1010);
-  define_atom(0xdf, 4, 0b0101);
-  define_atom(0xd5, 5, 0b00000);
-  define_atom(0xd6, 5, 0b01010);
-  define_atom(0xd7, 5, 0b10101);
-  define_atom(0xf5, 5, 0b11110);
-  for (unsigned run = 3; run <= 23; ++run) {  // a run of E, then one more atom
-    define_atom(0xc0 + run - 3, run + 1, (2U << run) - 1);
-    define_atom(0xe0 + run - 3, run + 1, (1U << run) - 1);
+  const auto define_format = [&](etm::Headers headers, unsigned count,
+                                 std::initializer_list<uint32_t> patterns) {
+    unsigned byte = headers.first;
+    for (const uint32_t pattern : patterns) define_packet(byte++, count, pattern);
+  };
+  define_format(etm::kAtomFormat1, 1, {0b0, 0b1});
+  define_format(etm::kAtomFormat2, 2, {0b00, 0b01, 0b10, 0b11});
+  define_format(etm::kAtomFormat3, 3, {0b000, 0b001, 0b010, 0b011, 0b100, 0b101, 0b110, 0b111});
+  define_format(etm::kAtomFormat4, 4, {0b1110, 0b0000, 0b1010, 0b0101});
+  define_format(etm::kAtomFormat5, 5, {0b00000, 0b01010, 0b10101});
+  define_format(etm::kAtomFormat5Neeee, 5, {0b11110});
+
+  constexpr unsigned kMinRun = 3, kMaxRun = 23;
+  for (unsigned run = kMinRun; run <= kMaxRun; ++run) {
+    const uint32_t run_of_e = (1U << run) - 1;
+    define_packet(etm::kAtomFormat6EndingInE.first + run - kMinRun, run + 1, run_of_e | 1U << run);
+    define_packet(etm::kAtomFormat6EndingInN.first + run - kMinRun, run + 1, run_of_e);
   }
 }
 
 size_t PacketSyntax::variable_size(const uint8_t* packet, const uint8_t* end) const {
   switch (headers_[*packet].kind) {
     case PacketKind::kExtension:
-      return sync_size(packet);
-    case PacketKind::kTraceInfo:  // a field of flags, then a field for each one that is set
-      return size_with_fields(
-          packet, end, 1,
-          1 + static_cast<unsigned>(std::popcount(bits(packet[1], kTraceInfoSections - 1, 0))));
-    case PacketKind::kTimestamp:  // with a cycle count
-      return size_with_fields(packet, end, 1 + timestamp_size(packet + 1), 1);
+      return is_sync(packet) ? etm::kSyncSize : 0;
+    case PacketKind::kTraceInfo:
+      return size_with_fields(packet, end, 1, 1 + count_sections(packet[1], kTraceInfoSectionCount));
+    case PacketKind::kTimestamp:
+      // Only a timestamp with a cycle count comes here.
+      return size_with_fields(packet, end, timestamp_size(packet), 1);
     case PacketKind::kException:
-      return bit(packet[1], 7) || !exception(packet).has_address ? 3 : 2;
-    case PacketKind::kCycleCount:
-      return size_with_fields(packet, end, 1,
-                              (unit_.cycle_counts_commit() ? 1 : 0) + (bit(*packet, 0) ? 0 : 1));
+      // An exception without an address ends with a byte that stands in for one.
+      return bit(packet[1], kContinuationBit) || !exception(packet).has_address ? 3 : 2;
+    case PacketKind::kCycleCount: {
+      const unsigned commit_fields = unit_.cycle_counts_commit() ? 1 : 0;
+      const unsigned count_fields = bit(*packet, kCountUnknownBit) ? 0 : 1;
+      return size_with_fields(packet, end, 1, commit_fields + count_fields);
+    }
     case PacketKind::kContext:
-    case PacketKind::kAddressWithContext:
-      return context_offset(*packet) + context_size(packet[context_offset(*packet)]);
+    case PacketKind::kAddressWithContext: {
+      const size_t offset = context_offset(*packet);
+      return offset + context_size(packet[offset]);
+    }
     case PacketKind::kSourceAddress:
-      return bit(packet[1], 7) ? 3 : 2;
+      return short_address_size(packet);
     case PacketKind::kSpeculation:
       return size_with_fields(packet, end, 1, 1);
     case PacketKind::kQ:
-      return q_size(packet, end);
+      return q_packet_size(packet, end);
     default:
       return 0;
   }
 }
 
 size_t PacketSyntax::context_offset(uint8_t header) const {
-  const AddressForm form = headers_[header].address;
-  return form == AddressForm::kNone ? 1 : form == AddressForm::kLong32 ? 5 : 9;
+  const AddressForm form = headers_[header].address_form;
+  if (form == AddressForm::kNone) return 1;
+  return form == AddressForm::kLong32 ? kLongAddress32Size : kLongAddress64Size;
 }
 
 size_t PacketSyntax::context_size(uint8_t info) const {
-  return 1 + (bit(info, kHasVmid) ? unit_.vmid_bytes() : 0) +
-         (bit(info, kHasContextId) ? unit_.context_id_bytes() : 0);
+  const size_t vmid_bytes = bit(info, kContextVBit) ? unit_.vmid_bytes() : 0;
+  const size_t context_id_bytes = bit(info, kContextCBit) ? unit_.context_id_bytes() : 0;
+  return 1 + vmid_bytes + context_id_bytes;
 }
 
 std::optional<ContextPayload> PacketSyntax::context(const uint8_t* packet) const {
-  if (headers_[*packet].size == 1) return std::nullopt;
+  if (etm::kContextUnchanged.matches(*packet)) return std::nullopt;
   const uint8_t* at = packet + context_offset(*packet);
   const uint8_t info = *at++;
-  const auto read = [&](unsigned flag, size_t size) -> std::optional<uint32_t> {
-    if (!bit(info, flag) || size == 0) return std::nullopt;
-    return bits(load<uint32_t>(std::exchange(at, at + size)), 8 * static_cast<unsigned>(size) - 1, 0);
+  const auto read_id = [&](unsigned presence_bit, size_t size) -> std::optional<uint32_t> {
+    if (!bit(info, presence_bit) || size == 0) return std::nullopt;
+    const auto word = load<uint32_t>(at);
+    at += size;
+    return bits(word, 8 * static_cast<unsigned>(size) - 1, 0);
   };
-  return ContextPayload{.exception_level = static_cast<uint8_t>(bits(info, 1, 0)),
-                        .aarch64 = bit(info, 4),
-                        .vmid = read(kHasVmid, unit_.vmid_bytes()),
-                        .context_id = read(kHasContextId, unit_.context_id_bytes())};
+  ContextPayload context{.exception_level = static_cast<uint8_t>(bits(info, 1, 0)),
+                         .aarch64 = bit(info, kContextSfBit)};
+  context.vmid = read_id(kContextVBit, unit_.vmid_bytes());
+  context.context_id = read_id(kContextCBit, unit_.context_id_bytes());
+  return context;
 }
 
 ExceptionPayload PacketSyntax::exception(const uint8_t* packet) const {
-  constexpr uint32_t kReset = 0x00;
-  constexpr uint32_t kTransactionFailure = 0x18;
-  const uint32_t type = bits(packet[1], 5, 1);
-  return {.at_branch_target = bit(packet[1], 6) && !bit(packet[1], 0),
-          .has_address = !unit_.is_ete() || (type != kReset && type != kTransactionFailure),
-          .type = type};
+  const uint8_t info = packet[1];
+  const bool e0 = bit(info, 0);
+  const bool e1 = bit(info, 6);
+  const uint32_t type = bits(info, 5, 1);
+  const bool lacks_address =
+      unit_.is_ete() && (type == etm::kPeResetException || type == etm::kTransactionFailureException);
+  return {.at_branch_target = e1 && !e0, .has_address = !lacks_address, .type = type};
 }
 
 std::optional<uint32_t> PacketSyntax::cycles_above_threshold(const uint8_t* packet,
                                                              const uint8_t* end) const {
-  const uint8_t size = headers_[*packet].size;
-  if (size == 1) return bits(packet[0], 1, 0);
-  if (size == 2) return bits(packet[1], 3, 0);
-  if (bit(packet[0], 0)) return std::nullopt;
-  Fields fields(packet + 1, end);
+  if (etm::kCycleCountFormat3.matches(*packet)) return bits(packet[0], 1, 0);
+  if (etm::kCycleCountFormat2.matches(*packet)) return bits(packet[1], 3, 0);
+  if (bit(*packet, kCountUnknownBit)) return std::nullopt;
+  FieldReader fields(packet + 1, end);
   if (unit_.cycle_counts_commit()) fields.skip(1);
-  return bits(fields.next(), 20, 0);
+  // The count has at most three bytes of seven bits.
+  return bits(fields.read(), 20, 0);
 }
 
 uint32_t PacketSyntax::cycle_threshold(const uint8_t* trace_info, const uint8_t* end) {
-  Fields fields(trace_info + 1, end);
-  const uint32_t sections = fields.next();
-  fields.skip(static_cast<unsigned>(std::popcount(bits(sections, kThresholdSection - 1, 0))));
-  return bit(sections, kThresholdSection) ? fields.next() : 0;
+  FieldReader fields(trace_info + 1, end);
+  const uint32_t plctl = fields.read();
+  fields.skip(count_sections(plctl, kCyctSection));
+  return bit(plctl, kCyctSection) ? fields.read() : 0;
 }
 
 }  // namespace sightline

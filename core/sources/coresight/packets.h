@@ -1,8 +1,13 @@
+// Reads single packets of ETMv4 and ETE instruction trace: their kinds, sizes and payloads. It does not
+// follow the program's path. For speed, the functions may read up to StreamBuffer::kSlack bytes past a
+// packet.
+
 #pragma once
 
 #include <array>
 #include <optional>
 
+#include "core/sources/coresight/packet_headers.h"
 #include "core/sources/coresight/trace_unit.h"
 
 namespace sightline {
@@ -10,7 +15,8 @@ namespace sightline {
 enum class PacketKind : uint8_t {
   kInvalid,
   kAtoms,
-  kExtension,  ///< a sync, an overflow or a discard
+  /// An A-Sync, an Overflow or a Discard.
+  kExtension,
   kTraceInfo,
   kTimestamp,
   kTraceOn,
@@ -20,131 +26,163 @@ enum class PacketKind : uint8_t {
   kAddress,
   kAddressWithContext,
   kSourceAddress,
+  /// A Commit, a Cancel or a Mispredict.
   kSpeculation,
   kQ,
   kTransaction,
-  kInert,  ///< says nothing about the path: padding, events, markers, exception returns
+  /// A packet that says nothing about the path, such as an Ignore, an Event or an Exception Return.
+  kIgnored,
 };
 
-enum class AddressForm : uint8_t { kNone, kMatch, kShort, kLong32, kLong64 };
+/// Whether the packet gives the address at which execution goes on.
+constexpr bool has_target_address(PacketKind kind) {
+  return kind == PacketKind::kAddress || kind == PacketKind::kAddressWithContext;
+}
+
+constexpr bool has_context(PacketKind kind) {
+  return kind == PacketKind::kContext || kind == PacketKind::kAddressWithContext;
+}
+
+enum class AddressForm : uint8_t { kNone, kExactMatch, kShort, kLong32, kLong64 };
 
 /// What a packet's first byte says.
 struct PacketHeader {
-  /// The oldest atom is bit 0, E is 1, and one more set bit follows the newest.
+  static constexpr uint8_t kVariableSize = 0;
+
+  /// The atoms, encoded as `etm::kNoAtomsLeft` describes. It is zero for any other packet.
   uint32_t atoms = 0;
   PacketKind kind = PacketKind::kInvalid;
-  AddressForm address = AddressForm::kNone;
-  bool thumb = false;  ///< IS1
-  uint8_t size = 0;    ///< zero where the payload decides
+  AddressForm address_form = AddressForm::kNone;
+  /// Whether the address is in instruction set 1.
+  bool is_thumb = false;
+  /// The packet's size in bytes, with the header.
+  uint8_t size = kVariableSize;
 };
 
-constexpr size_t kSyncSize = 12;
-constexpr uint8_t kOverflowPayload = 0x05, kDiscardPayload = 0x03;
+/// In a field of variable length, each byte has seven bits of the value. This bit says that another follows.
+constexpr unsigned kContinuationBit = 7;
+constexpr uint32_t kValueBits = 0x7f;
 
 struct ContextPayload {
   uint8_t exception_level = 0;
   bool aarch64 = true;
+  /// Each is absent if the packet does not carry it.
   std::optional<uint32_t> vmid, context_id;
 };
 
 struct ExceptionPayload {
-  /// Its address is also the target of the last branch, so nothing ran in between.
+  /// Whether the return address is also the target of the last branch, so that nothing ran in between.
   bool at_branch_target = false;
-  /// ETE's reset and transaction failure have no address.
+  /// Whether an address packet follows. None does for ETE's reset and transaction failure.
   bool has_address = true;
   uint32_t type = 0;
 };
 
-/// The three addresses that packets are compressed against.
+/// The three most recent addresses, against which address packets are compressed.
 class AddressHistory {
  public:
   void clear() { addresses_ = {}; }
 
-  /// Reads the AArch64 address of a whole packet.
+  /// Returns the AArch64 address of a whole packet, and remembers it. The packet replaces only the low bits
+  /// of the previous address. Its first byte of payload has bits 8:2.
   [[gnu::always_inline]] uint64_t read(AddressForm form, const uint8_t* packet) {
     uint64_t address = addresses_[0];
-    const uint64_t low = uint64_t{packet[1] & 0x7fU} << 2;
+    const uint64_t bits_8_to_2 = uint64_t{packet[1] & kValueBits} << 2;
     if (form == AddressForm::kShort) {
-      // Whether there is a second byte cannot be predicted, so it makes a mask.
-      const uint64_t carried = 0x1ff | (packet[1] >> 7U) * 0x1fe00U;
-      address = (address & ~carried) | ((uint64_t{packet[2]} << 9 | low) & carried);
-    } else if (form == AddressForm::kMatch) {
-      address = addresses_[packet[0] & 3];
+      // An optional second byte has bits 16:9. Its presence cannot be predicted, so no branch tests it.
+      constexpr uint32_t kFirstByteMask = 0x1ff, kSecondByteMask = 0x1fe00;
+      const uint64_t replaced = kFirstByteMask | (packet[1] >> kContinuationBit) * kSecondByteMask;
+      address = (address & ~replaced) | ((uint64_t{packet[2]} << 9 | bits_8_to_2) & replaced);
+    } else if (form == AddressForm::kExactMatch) {
+      address = addresses_[bits(packet[0], 1, 0)];
     } else {
-      const uint64_t carried = form == AddressForm::kLong64 ? ~uint64_t{0} : 0xffffffff;
-      const uint64_t high = load<uint64_t>(packet + 1) & carried & ~uint64_t{0xffff};
-      address = (address & ~carried) | high | uint64_t{packet[2] & 0x7fU} << 9 | low;
+      // The second byte has bits 15:9, and each later one has eight more bits.
+      const uint64_t replaced = form == AddressForm::kLong64 ? ~uint64_t{0} : 0xffffffff;
+      const uint64_t bits_from_16 = load<uint64_t>(packet + 1) & replaced & ~uint64_t{0xffff};
+      address = (address & ~replaced) | bits_from_16 | uint64_t{packet[2] & kValueBits} << 9 | bits_8_to_2;
     }
     addresses_ = {address, addresses_[0], addresses_[1]};
     return address;
   }
 
  private:
+  /// The newest comes first.
   std::array<uint64_t, 3> addresses_{};
 };
 
-/// The layout of ETMv4 and ETE instruction trace packets, for one trace unit. Readers may look up to
-/// StreamBuffer::kSlack bytes past a packet.
+/// The packets of one trace unit. Which ones exist, and how long they are, depends on its registers.
 class PacketSyntax {
  public:
+  static constexpr uint8_t kLongAddress32Size = 5, kLongAddress64Size = 9, kMaxTimestampSize = 10;
+
   explicit PacketSyntax(const TraceUnit& unit);
 
   const TraceUnit& unit() const { return unit_; }
   const PacketHeader& header(uint8_t byte) const { return headers_[byte]; }
 
-  /// Zero for an invalid packet, and for an overflow or discard: what follows is useless until the next sync.
-  /// More than `end - packet` for one that is cut short.
+  /// Returns the packet's size, which is more than `end - packet` if the packet is cut short. It is zero for
+  /// an invalid packet, an Overflow or a Discard, after which the trace is useless until the next sync.
   size_t size(const uint8_t* packet, const uint8_t* end) const {
     const PacketHeader& header = headers_[*packet];
-    if (header.size != 0) return header.size;
-    if (header.kind == PacketKind::kAddress) return address_size(header, packet);
-    if (*packet == kPlainTimestamp) return 1 + timestamp_size(packet + 1);
+    if (header.size != PacketHeader::kVariableSize) return header.size;
+    if (header.kind == PacketKind::kAddress) return short_address_size(packet);
+    if (etm::kTimestamp.matches(*packet)) return timestamp_size(packet);
     return variable_size(packet, end);
   }
 
-  static size_t address_size(const PacketHeader& header, const uint8_t* packet) {
-    return header.size != 0 ? header.size : 2 + (packet[1] >> 7U);
-  }
-
-  /// The size of a packet that is valid and whole, else zero.
+  /// Returns the size of a packet that is valid and not cut short, and zero for any other.
   size_t whole_size(const uint8_t* packet, const uint8_t* end) const {
     const size_t bytes = size(packet, end);
     return bytes <= static_cast<size_t>(end - packet) ? bytes : 0;
   }
 
-  static constexpr uint8_t kPlainTimestamp = 0x02;
+  static size_t short_address_size(const uint8_t* packet) { return 2 + (packet[1] >> kContinuationBit); }
 
-  static size_t timestamp_size(const uint8_t* field) {
-    return static_cast<size_t>(std::countr_zero(~load<uint64_t>(field) & 0x8080808080808080)) / 8 + 1;
+  /// Returns the size of a packet of the kind kAddress.
+  static size_t address_size(const PacketHeader& header, const uint8_t* packet) {
+    return header.size != PacketHeader::kVariableSize ? header.size : short_address_size(packet);
   }
 
-  /// A packet carries only the low bits that have changed since `previous`.
+  /// Returns the size of a Timestamp packet's header and time, without any cycle count.
+  static size_t timestamp_size(const uint8_t* packet) {
+    constexpr uint64_t kContinuationBits = 0x8080'8080'8080'8080;
+    const int continued_bytes = std::countr_zero(~load<uint64_t>(packet + 1) & kContinuationBits) / 8;
+    return 2 + static_cast<size_t>(continued_bytes);
+  }
+
+  /// Returns a Timestamp packet's ticks. The packet has only the low bits that differ from `previous`.
   [[gnu::always_inline]] static uint64_t timestamp(const uint8_t* packet, uint64_t previous) {
-    if (!bit(packet[1], 7)) return (previous & ~uint64_t{0x7f}) | packet[1];
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 56;) {
-      const uint8_t byte = *++packet;
-      value |= uint64_t{byte & 0x7fU} << shift;
+    const uint8_t* byte = packet + 1;
+    if (!bit(*byte, kContinuationBit)) return (previous & ~uint64_t{kValueBits}) | *byte;
+    // The ninth byte has no continuation bit, and all the remaining eight bits.
+    constexpr unsigned kNinthByteShift = 56;
+    uint64_t ticks = 0;
+    for (unsigned shift = 0; shift < kNinthByteShift; ++byte) {
+      ticks |= uint64_t{*byte & kValueBits} << shift;
       shift += 7;
-      if (!bit(byte, 7)) return previous >> shift << shift | value;
+      if (!bit(*byte, kContinuationBit)) return previous >> shift << shift | ticks;
     }
-    return value | uint64_t{packet[1]} << 56;
+    return ticks | uint64_t{*byte} << kNinthByteShift;
   }
 
-  /// Nothing for the one-byte packet that says that the context is unchanged.
+  /// Returns nothing for the packet that says that the context is unchanged.
   std::optional<ContextPayload> context(const uint8_t* packet) const;
   ExceptionPayload exception(const uint8_t* packet) const;
-  /// Nothing where the trace unit did not know the count.
+  /// Reads a Cycle Count packet. Returns nothing if the trace unit did not know the count.
   std::optional<uint32_t> cycles_above_threshold(const uint8_t* packet, const uint8_t* end) const;
+  /// Returns the number of cycles that a Trace Info packet says to add to each cycle count.
   static uint32_t cycle_threshold(const uint8_t* trace_info, const uint8_t* end);
 
  private:
-  void define(unsigned first, unsigned last, PacketKind kind, uint8_t size);
-  void define_addresses(PacketKind kind, AddressForm form, unsigned first, unsigned last, uint8_t size);
+  void define(etm::Headers headers, PacketKind kind, uint8_t size = PacketHeader::kVariableSize);
+  void define_address(etm::Headers headers, PacketKind kind, AddressForm form,
+                      uint8_t size = PacketHeader::kVariableSize);
+  void define_optional_packets();
   void define_atoms();
   size_t variable_size(const uint8_t* packet, const uint8_t* end) const;
-  size_t context_size(uint8_t info) const;
+  /// Returns where the context's information byte lies in a packet with this header.
   size_t context_offset(uint8_t header) const;
+  size_t context_size(uint8_t info) const;
 
   TraceUnit unit_;
   std::array<PacketHeader, 256> headers_{};

@@ -1,30 +1,28 @@
+// The interface of the two decoders of ETMv4 and ETE trace: the walker, which is our own and fast, and
+// OpenCSD, which handles everything. Each turns one CPU's packets into calls of a Flow. Etm4Stream gives it a
+// period at a time: the packets from one A-Sync packet to the next.
+
 #pragma once
 
 #include <exception>
 
-#include "core/sources/coresight/flow.h"
+#include "core/base/bytes.h"
 
 namespace sightline {
 
-/// The walker has met trace that only OpenCSD decodes. The piece starts again with that.
+/// The walker throws this at trace that only OpenCSD decodes, such as that of AArch32. The caller must then
+/// start again with `EtmOptions::force_opencsd`.
 struct NeedsOpenCsd : std::exception {};
 
-/// Turns one source's packets into calls of a Flow. It is given a period at a time: from a sync to the next.
 class PeriodDecoder {
  public:
   virtual ~PeriodDecoder() = default;
 
-  /// Returns the end of `packets`, or the first one that cannot be used: an overflow, or one that is invalid
-  /// or cut short.
+  /// Returns the end of `packets`, or else the first packet that cannot be used: an overflow, or one that is
+  /// invalid or cut short.
   virtual const uint8_t* decode(ByteView packets) = 0;
-  /// Forgets all that it knows.
+  /// Forgets the address, the context and all else that earlier packets have said.
   virtual void reset() = 0;
 };
-
-std::unique_ptr<PeriodDecoder> make_walker(const PacketSyntax& syntax, BlockGraph& graph, Flow& flow);
-std::unique_ptr<PeriodDecoder> make_opencsd_decoder(const PacketSyntax& syntax, BlockGraph& graph,
-                                                    Flow& flow);
-
-const char* opencsd_version();
 
 }  // namespace sightline

@@ -1,3 +1,6 @@
+// A decoder's copy of a CoreSight trace unit's return stack (TRCCONFIGR.RS). The unit pushes the return
+// address of each call, and leaves out the address packet of an indirect branch that goes to the top entry.
+
 #pragma once
 
 #include <array>
@@ -6,26 +9,30 @@
 
 namespace sightline {
 
-/// The trace unit's own stack of return addresses, which lets it leave out the address of most returns.
 class ReturnStack {
  public:
+  /// A full stack loses its oldest entry.
   void push(uint64_t address) {
-    addresses_[++top_ % kDepth] = address;
-    if (size_ < kDepth) ++size_;
+    top_ = (top_ + 1) % kMaxDepth;
+    addresses_[top_] = address;
+    if (size_ < kMaxDepth) ++size_;
   }
 
   std::optional<uint64_t> pop() {
     if (size_ == 0) return std::nullopt;
+    const uint64_t address = addresses_[top_];
+    top_ = (top_ + kMaxDepth - 1) % kMaxDepth;
     --size_;
-    return addresses_[top_-- % kDepth];
+    return address;
   }
 
   void clear() { size_ = 0; }
 
  private:
-  static constexpr unsigned kDepth = 16;
+  static constexpr unsigned kMaxDepth = 16;
 
-  std::array<uint64_t, kDepth> addresses_{};
+  /// This is a ring, whose newest entry is at `top_`.
+  std::array<uint64_t, kMaxDepth> addresses_{};
   unsigned top_ = 0, size_ = 0;
 };
 

@@ -1,3 +1,7 @@
+// Protects the OpenCSD library from corrupt speculative ETMv4 or ETE trace. When OpenCSD commits an exception
+// that has lost its address, it reads past the end of its stack of elements. The guard follows the packets,
+// and refuses one that would lead to that.
+
 #pragma once
 
 #include <opencsd/etmv4/trc_pkt_elem_etmv4i.h>
@@ -8,36 +12,44 @@
 
 namespace sightline {
 
-/// When OpenCSD commits an exception that has lost its address, it reads past the end of its stack. Only
-/// corrupt trace does that, and this tells it beforehand.
 class SpeculationGuard {
  public:
+  /// Returns whether OpenCSD may be given the packet. It must be called for every packet, in order.
   bool admits(const EtmV4ITrcPacket& packet, PacketKind kind) {
-    if (awaits_address_) {
-      awaits_address_ = kind == PacketKind::kContext;
-      return awaits_address_ || kind == PacketKind::kAddress || kind == PacketKind::kAddressWithContext;
+    if (awaits_exception_address_) {
+      awaits_exception_address_ = kind == PacketKind::kContext;
+      return awaits_exception_address_ || has_target_address(kind);
     }
-    awaits_address_ = packet.type == ETM4_PKT_I_EXCEPT;
-    elements_.insert(elements_.end(), packet.getNumAtoms(), PacketKind::kAtoms);
-    if (kind == PacketKind::kException || kind == PacketKind::kQ || kind == PacketKind::kSourceAddress)
-      elements_.push_back(kind);
-    while (elements_.size() > kRemembered) elements_.pop_front();
+    awaits_exception_address_ = packet.type == ETM4_PKT_I_EXCEPT;
+    add_elements(packet, kind);
     if (kind != PacketKind::kSpeculation || packet.type == ETM4_PKT_I_COMMIT) return true;
 
     elements_.resize(elements_.size() - std::min<size_t>(elements_.size(), packet.cancel_elements));
-    // A mispredict drops every address since the last atom.
-    const auto last = std::find_if(elements_.rbegin(), elements_.rend(), [](PacketKind each) {
-      return each == PacketKind::kAtoms || each == PacketKind::kException;
-    });
-    return packet.type == ETM4_PKT_I_CANCEL_F1 || last == elements_.rend() || *last == PacketKind::kAtoms;
+    // Every other kind of cancel also has a mispredict, which drops each address since the last atom.
+    return packet.type == ETM4_PKT_I_CANCEL_F1 || !has_exception_since_last_atom();
   }
 
  private:
-  static constexpr size_t kRemembered = 4096;
+  static constexpr size_t kMaxElements = 4096;
 
-  /// The P0 elements that have not been cancelled, the newest last.
+  void add_elements(const EtmV4ITrcPacket& packet, PacketKind kind) {
+    elements_.insert(elements_.end(), packet.getNumAtoms(), PacketKind::kAtoms);
+    if (kind == PacketKind::kException || kind == PacketKind::kQ || kind == PacketKind::kSourceAddress) {
+      elements_.push_back(kind);
+    }
+    while (elements_.size() > kMaxElements) elements_.pop_front();
+  }
+
+  bool has_exception_since_last_atom() const {
+    const auto newest = std::find_if(elements_.rbegin(), elements_.rend(), [](PacketKind kind) {
+      return kind == PacketKind::kAtoms || kind == PacketKind::kException;
+    });
+    return newest != elements_.rend() && *newest == PacketKind::kException;
+  }
+
+  /// The P0 elements (those that a cancel packet counts) that have not been cancelled. The newest comes last.
   std::deque<PacketKind> elements_;
-  bool awaits_address_ = false;
+  bool awaits_exception_address_ = false;
 };
 
 }  // namespace sightline

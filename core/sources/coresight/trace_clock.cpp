@@ -1,40 +1,46 @@
+// The parts of TraceClock that decide which of a CPU's CoreSight timestamps to believe, and that read ahead
+// for the next one. A timestamp packet comes after the instructions to which it applies.
+
 #include "core/sources/coresight/trace_clock.h"
 
 namespace sightline {
 
-void TraceClock::begin_span(Time closed) {
-  // Trace cannot be newer than its record. One damaged timestamp would otherwise stretch the timeline to
-  // years.
+void TraceClock::begin_span(Time record_time) {
+  // Trace cannot be newer than its AUX record, nor very much older. Without these limits, one damaged
+  // timestamp would stretch the timeline to years.
   constexpr Time kSecond = 1'000'000'000;
-  constexpr Time kLongestRecord = Time{24} * 3600 * kSecond;
-  plausible_ =
-      closed == 0 ? Interval{} : Interval{closed - std::min(closed, kLongestRecord), closed + kSecond};
-  ticks_ = 0;
-  last_ = 0;
+  constexpr Time kMaxRecordDuration = Time{24} * 3600 * kSecond;
+  plausible_times_ = {};
+  if (record_time != 0) {
+    plausible_times_ = {record_time - std::min(record_time, kMaxRecordDuration), record_time + kSecond};
+  }
+  last_ticks_ = 0;
+  last_time_ = 0;
 }
 
-TraceClock::Dates TraceClock::dates_at(const uint8_t* packet) const {
-  if (!enabled_) return {};
-  const uint8_t* end = packet + std::min(kLookAhead, static_cast<size_t>(horizon_ - packet));
-  uint64_t previous = ticks_;
+TraceClock::Times TraceClock::times_at(const uint8_t* packet) const {
+  if (!is_enabled_) return {};
+  const uint8_t* end = packet + std::min(kMaxLookAhead, static_cast<size_t>(buffer_end_ - packet));
+  uint64_t previous_ticks = last_ticks_;
   unsigned syncs = 0;
-  bool after_exception = false;
-  bool in_handler = false;
-  for (size_t size = 0; packet < end && syncs < 2 && (size = syntax_.whole_size(packet, end)) != 0;
-       packet += size) {
+  bool saw_exception = false;
+  bool has_handler_run = false;
+  while (packet < end && syncs < 2) {
+    const size_t size = syntax_.whole_size(packet, end);
     const PacketKind kind = syntax_.header(*packet).kind;
-    if (kind == PacketKind::kTraceOn) break;
+    if (size == 0 || kind == PacketKind::kTraceOn) break;
     if (kind == PacketKind::kTimestamp) {
-      const Time time = usable(PacketSyntax::timestamp(packet, previous));
+      const Time time = to_plausible_time(PacketSyntax::timestamp(packet, previous_ticks));
       if (time == 0) break;
-      return {time, in_handler && last_ != 0 ? last_ : time};
+      return {.instructions = time, .mappings = has_handler_run && last_time_ != 0 ? last_time_ : time};
     }
-    if (kind == PacketKind::kTraceInfo) previous = 0;
+    if (kind == PacketKind::kTraceInfo) previous_ticks = 0;
     if (kind == PacketKind::kExtension) ++syncs;
-    after_exception |= kind == PacketKind::kException;
-    in_handler |= after_exception && kind == PacketKind::kAtoms;
+    saw_exception |= kind == PacketKind::kException;
+    has_handler_run |= saw_exception && kind == PacketKind::kAtoms;
+    packet += size;
   }
-  return {last_, last_};
+  return {last_time_, last_time_};
 }
 
 }  // namespace sightline

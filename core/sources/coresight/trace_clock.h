@@ -1,3 +1,6 @@
+// Tells the time within one CPU's ETMv4 or ETE trace, on perf's clock. A timestamp packet comes after the
+// instructions to which it applies, so the clock reads ahead in the trace to time what is about to run.
+
 #pragma once
 
 #include "core/base/clock.h"
@@ -5,60 +8,67 @@
 
 namespace sightline {
 
-/// Dates one source's trace. A timestamp follows the instructions that it dates, so this reads ahead.
 class TraceClock {
  public:
-  /// Reading ahead stops after this many bytes, or at the second sync.
-  static constexpr size_t kLookAhead = size_t{64} << 10;
+  /// Reading ahead stops after this many bytes, or at the second sync packet.
+  static constexpr size_t kMaxLookAhead = size_t{64} << 10;
 
-  struct Dates {
+  /// Zero means that the time is unknown.
+  struct Times {
+    /// When the coming instructions ran.
     Time instructions = 0;
-    /// Differs when an exception handler runs before the timestamp: it may be an `exec`.
+    /// The time at which to look up the thread's mappings. It is the previous timestamp if an exception
+    /// handler runs before the next one, because the handler may be an `exec` that replaces them.
     Time mappings = 0;
   };
 
   TraceClock(const PacketSyntax& syntax, const Clock& clock)
       : syntax_(syntax),
         clock_(clock),
-        enabled_(syntax.unit().dated != 0 && syntax.unit().has_timestamps()) {}
+        is_enabled_(syntax.unit().dated != 0 && syntax.unit().has_timestamps()) {}
 
-  bool enabled() const { return enabled_; }
-  /// The last usable timestamp, or zero.
-  Time last() const { return last_; }
-  uint64_t ticks() const { return ticks_; }
+  /// Whether the trace has timestamps that can be converted to perf's clock.
+  bool is_enabled() const { return is_enabled_; }
+  /// The time of the last usable timestamp, or zero.
+  Time last_time() const { return last_time_; }
+  /// The raw value of the last timestamp, against which the next is compressed.
+  uint64_t last_ticks() const { return last_ticks_; }
 
-  void begin_span(Time closed);
-  /// Where the bytes that are at hand end.
-  void set_horizon(const uint8_t* horizon) { horizon_ = horizon; }
+  /// Starts on the trace of an AUX record that the kernel closed at `record_time`, which may be zero.
+  void begin_span(Time record_time);
+  /// Says how far the clock may read ahead.
+  void set_buffer_end(const uint8_t* end) { buffer_end_ = end; }
 
   /// The first timestamp after a Trace Info packet is not compressed.
-  void trace_info() { ticks_ = 0; }
+  void on_trace_info() { last_ticks_ = 0; }
 
   /// Returns whether the timestamp is usable.
-  bool timestamp(uint64_t ticks) {
-    ticks_ = ticks;
-    const Time time = usable(ticks);
-    if (time != 0) last_ = time;
+  bool on_timestamp(uint64_t ticks) {
+    last_ticks_ = ticks;
+    const Time time = to_plausible_time(ticks);
+    if (time != 0) last_time_ = time;
     return time != 0;
   }
 
-  /// The dates of what runs from `packet` on: the next timestamp, unless tracing pauses first; else the last.
-  Dates dates_at(const uint8_t* packet) const;
+  /// Returns the times of what runs from `packet` on. They come from the next timestamp, or from the last one
+  /// if tracing pauses first or no usable timestamp is in reach.
+  Times times_at(const uint8_t* packet) const;
 
  private:
-  Time usable(uint64_t ticks) const {
-    if (!enabled_ || ticks == 0) return 0;
+  /// Returns zero for a timestamp that cannot be used.
+  Time to_plausible_time(uint64_t ticks) const {
+    if (!is_enabled_ || ticks == 0) return 0;
     const Time time = clock_.to_time(ticks);
-    return plausible_.contains(time) ? time : 0;
+    return plausible_times_.contains(time) ? time : 0;
   }
 
   const PacketSyntax& syntax_;
   Clock clock_;
-  bool enabled_;
-  const uint8_t* horizon_ = nullptr;
-  Interval plausible_;
-  uint64_t ticks_ = 0;
-  Time last_ = 0;
+  bool is_enabled_;
+  const uint8_t* buffer_end_ = nullptr;
+  Interval plausible_times_;
+  uint64_t last_ticks_ = 0;
+  Time last_time_ = 0;
 };
 
 }  // namespace sightline

@@ -1,62 +1,73 @@
+// A cache from the PC of an SPE sample to its binary and function. Finding a function the general way takes a
+// chain of a dozen loads, each of which waits for the last. A hit in this direct-mapped cache takes one.
+
 #pragma once
 
 #include "core/symbols/address_spaces.h"
 
 namespace sightline {
 
-/// The code around an address: a stretch of one function in one mapping, within one aligned grain.
-struct CodeStretch {
+/// Addresses that lie in one function, in one mapping, and in one aligned chunk of `kChunkBytes`.
+struct CodeRange {
+  static constexpr unsigned kChunkBits = 7;
+  static constexpr uint32_t kChunkBytes = 1U << kChunkBits;
+
   uint64_t start = 0;
   uint32_t size = 0;
-  /// Tells apart the maps that an address can be looked up in. Never zero.
-  uint32_t view = 0;
-  uint64_t to_offset = 0;  ///< added to an address, gives its offset as the mapping has it
+  /// Identifies the set of mappings in which the addresses were looked up. It is zero only in an empty slot.
+  uint32_t view_number = 0;
+  /// Adding this to an address gives its offset in the mapped file, before any bias of the image.
+  uint64_t address_to_offset = 0;
   ImageId image = 0;
   FunctionId function = 0;
-  /// The user's own. Zero in a new stretch.
-  uint32_t profile_row = 0, run = 0;
+  /// The cache's user keeps the range's numbers in SampleProfile and SiteCounter here. Zero means not yet
+  /// known.
+  uint32_t profile_row = 0, counter_chunk = 0;
+
+  bool contains(uint64_t address, uint32_t view) const {
+    return address - start < size && view_number == view;
+  }
+
+  /// Returns the range around `address`, which lies in `mapping`.
+  static CodeRange look_up(Images& images, const Mapping& mapping, uint64_t address, uint32_t view_number) {
+    // A binary without symbols counts as one function, whose ID is that of the image.
+    CodeRange range{.view_number = view_number,
+                    .address_to_offset = mapping.offset - mapping.start,
+                    .image = mapping.image,
+                    .function = mapping.image};
+    const uint64_t into_mapping = address - mapping.start;
+    const uint64_t into_chunk = address % kChunkBytes;
+    uint64_t bytes_before = std::min(into_mapping, into_chunk);
+    uint64_t bytes_after = std::min(mapping.size - into_mapping, kChunkBytes - into_chunk);
+
+    const Image* image = images.find(mapping.image);
+    if (image != nullptr && !image->functions.empty()) {
+      const uint64_t offset = address + range.address_to_offset + image->bias;
+      const uint32_t index = image->functions.index_at(offset);
+      range.function = image->first_function + image->functions[index].function;
+      bytes_before = std::min(bytes_before, offset - image->functions[index].offset);
+      bytes_after = std::min(bytes_after, image->functions.end_of(index) - offset);
+    }
+    range.start = address - bytes_before;
+    range.size = static_cast<uint32_t>(bytes_before + bytes_after);
+    return range;
+  }
 };
 
-/// Finding a function takes a chain of a dozen loads, each waiting for the last. This takes one.
 class CodeCache {
  public:
-  static constexpr unsigned kGrainBits = 7;
-  static constexpr uint32_t kGrain = 1U << kGrainBits;
-
-  /// It may be another's: see `holds`.
-  CodeStretch& slot_of(uint64_t address, uint32_t view) {
-    return slots_[(static_cast<uint32_t>(address >> kGrainBits) + view * kViewStride) * 0x9e3779b1U >>
-                  (32 - kBits)];
-  }
-
-  static bool holds(const CodeStretch& stretch, uint64_t address, uint32_t view) {
-    return address - stretch.start < stretch.size && stretch.view == view;
-  }
-
-  static CodeStretch look_up(Images& images, const Mapping& mapping, uint64_t address, uint32_t view) {
-    CodeStretch stretch{.view = view,
-                        .to_offset = mapping.offset - mapping.start,
-                        .image = mapping.image,
-                        .function = mapping.image};
-    uint64_t before = std::min(address - mapping.start, address % kGrain);
-    uint64_t after = std::min(mapping.size - (address - mapping.start), kGrain - address % kGrain);
-    if (const Image* image = images.find(mapping.image); image != nullptr && !image->functions.empty()) {
-      const uint64_t offset = address + stretch.to_offset + image->bias;
-      const uint32_t index = image->functions.index_at(offset);
-      stretch.function = image->first_function + image->functions[index].function;
-      before = std::min(before, offset - image->functions[index].offset);
-      after = std::min(after, image->functions.end_of(index) - offset);
-    }
-    stretch.start = address - before;
-    stretch.size = static_cast<uint32_t>(before + after);
-    return stretch;
+  /// Returns the slot for an address. If it does not contain the address, the caller must overwrite it.
+  CodeRange& slot(uint64_t address, uint32_t view_number) {
+    // The multiplier is 2^32 divided by the golden ratio.
+    constexpr uint32_t kViewSpacing = 0x10001, kHashMultiplier = 0x9e3779b1;
+    const uint32_t key = static_cast<uint32_t>(address >> CodeRange::kChunkBits) + view_number * kViewSpacing;
+    return slots_[key * kHashMultiplier >> (32 - kSizeBits)];
   }
 
  private:
-  static constexpr unsigned kBits = 12;
-  static constexpr uint32_t kViewStride = 0x10001;
+  static constexpr unsigned kSizeBits = 12;
 
-  std::vector<CodeStretch> slots_ = std::vector<CodeStretch>(size_t{1} << kBits);
+  std::vector<CodeRange> slots_ = std::vector<CodeRange>(size_t{1} << kSizeBits);
 };
 
 }  // namespace sightline

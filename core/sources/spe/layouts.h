@@ -1,3 +1,7 @@
+// The fast way to read SPE sample records. A CPU writes them in only a handful of layouts, that is, sequences
+// of packet headers. Once a record has been parsed packet by packet, its layout is remembered. Later records
+// with that layout are recognised and read whole, without a branch that depends on the kind of operation.
+
 #pragma once
 
 #include <vector>
@@ -6,64 +10,85 @@
 
 namespace sightline {
 
-/// A CPU writes its records in a handful of layouts. One that has been parsed packet by packet is learnt, and
-/// is from then on recognised and read whole, without a branch that depends on the kind of operation.
 class SpeLayouts {
  public:
-  /// `read` looks at so many bytes.
-  static constexpr size_t kWindow = 128 + sizeof(uint64_t);
+  /// The layout of a longer record is not remembered.
+  static constexpr size_t kMaxRecordBytes = 128;
+  /// `read` needs this many readable bytes.
+  static constexpr size_t kReadBytes = kMaxRecordBytes + sizeof(uint64_t);
 
-  /// Returns the record's size, or zero if it has no known layout.
+  /// Fills in `record` and returns its size, or returns zero if the bytes have no known layout.
   size_t read(const uint8_t* bytes, SpeRecord& record) const {
-    uint32_t candidates = all_;
-    for (const Fork& fork : forks_) candidates &= ~fork.ruled_out[bytes[fork.offset]];
+    uint32_t candidates = known_layouts_;
+    for (const Probe& probe : probes_) candidates &= ~probe.ruled_out[bytes[probe.offset]];
+    // Each step clears the lowest set bit.
     for (; candidates != 0; candidates &= candidates - 1) {
       const Layout& layout = layouts_[static_cast<size_t>(std::countr_zero(candidates))];
-      if (!layout.matches(bytes, 0) || (layout.size > kHalf && !layout.matches(bytes, kHalf))) continue;
+      if (!layout.matches(bytes)) continue;
       record.present = layout.present;
 #pragma GCC unroll 16
-      for (size_t field = 0; field < kUnknownIndex; ++field)
-        record.fields[field] = load<uint64_t>(bytes + layout.offsets[field]) & layout.masks[field];
+      for (size_t field = 0; field < kUnknownIndex; ++field) {
+        record.fields[field] =
+            load<uint64_t>(bytes + layout.payload_offsets[field]) & layout.payload_masks[field];
+      }
       record.fields[kOperation] |= layout.operation_class;
       return layout.size;
     }
     return 0;
   }
 
-  /// Takes a sound record, from its first packet to its last.
+  /// Remembers the layout of a sound record, given its bytes from its first packet to its last.
   void learn(ByteView bytes);
 
  private:
-  static constexpr size_t kLongest = 128, kHalf = kLongest / 2, kMaxLayouts = 32, kForks = 4;
+  /// A set of layouts is a mask of 32 bits.
+  static constexpr size_t kMaxLayouts = 32;
+  static constexpr size_t kProbeCount = 4;
 
   struct Layout {
-    /// Headers and padding. A payload's bytes are zero in both.
-    std::array<uint8_t, kLongest> pattern{}, is_fixed{};
-    std::array<uint64_t, kSpeFieldCount> masks{};
-    std::array<uint8_t, kSpeFieldCount> offsets{};
-    uint32_t size = 0, present = 0, operation_class = 0;
+    static constexpr size_t kHalf = kMaxRecordBytes / 2;
 
-    bool matches(const uint8_t* bytes, size_t from) const {
-      using Words = uint64_t __attribute__((vector_size(16)));
-      Words differing{};
+    /// `headers` has the record's headers and padding, and `header_mask` has 0xff at each of those. Both are
+    /// zero at a payload.
+    std::array<uint8_t, kMaxRecordBytes> headers{}, header_mask{};
+    /// The mask of a field that the layout lacks is zero.
+    std::array<uint64_t, kSpeFieldCount> payload_masks{};
+    std::array<uint8_t, kSpeFieldCount> payload_offsets{};
+    uint32_t size = 0;
+    /// This is `SpeRecord::present`.
+    uint32_t present = 0;
+    /// The bits of the field kOperation that come from a header.
+    uint32_t operation_class = 0;
+
+    bool matches(const uint8_t* bytes) const {
+      return matches_half(bytes, 0) && (size <= kHalf || matches_half(bytes, kHalf));
+    }
+
+    bool matches_half(const uint8_t* bytes, size_t from) const {
+      using Vector = uint64_t __attribute__((vector_size(16)));
+      Vector differing{};
 #pragma GCC unroll 4
-      for (size_t at = from; at < from + kHalf; at += sizeof(Words))
-        differing |= (load<Words>(bytes + at) & load<Words>(&is_fixed[at])) ^ load<Words>(&pattern[at]);
+      for (size_t at = from; at < from + kHalf; at += sizeof(Vector)) {
+        differing |= (load<Vector>(bytes + at) & load<Vector>(&header_mask[at])) ^ load<Vector>(&headers[at]);
+      }
       return (differing[0] | differing[1]) == 0;
     }
   };
 
-  /// A place at which layouts part, and for each byte the layouts that cannot have it there.
-  struct Fork {
+  /// An offset at which the layouts differ. Looking at a few such bytes usually leaves only one candidate.
+  struct Probe {
     size_t offset = 0;
+    /// For each value of the byte, this is the set of layouts that cannot have it.
     std::array<uint32_t, 256> ruled_out{};
   };
 
-  void choose_forks();
+  void choose_probes();
+  Probe make_probe(size_t offset) const;
 
   std::vector<Layout> layouts_;
-  uint32_t all_ = 0;
-  std::array<Fork, kForks> forks_{};
+  /// The set of all `layouts_`.
+  uint32_t known_layouts_ = 0;
+  std::array<Probe, kProbeCount> probes_{};
 };
 
 }  // namespace sightline

@@ -1,48 +1,54 @@
+// Counts SPE samples by site, that is, by instruction of a binary. Searching a hash table for each sample
+// would take longer than decoding it. So each small chunk of code has a plain array of counters, and the
+// caller caches the chunk's number.
+
 #pragma once
 
 #include "core/aggregates/code_rows.h"
 
 namespace sightline {
 
-/// Counts samples by instruction. A table that is searched for each sample would take longer than decoding
-/// it, so each run of instructions has a plain array, which the caller remembers by its number.
 class SiteCounter {
  public:
-  static constexpr uint32_t kRunBytes = 128, kInstructionBytes = 4;
+  static constexpr uint32_t kChunkBytes = 128, kInstructionBytes = 4;
 
-  /// Of the run that begins at `offset`. Never zero.
-  [[gnu::noinline]] uint32_t number_of(ImageId image, uint64_t offset) {
-    Start& start = starts_.row_of({image, offset}, [&] { return Start{image, 0, offset}; });
-    if (start.number == 0) {
-      runs_.emplace_back();
-      start.number = static_cast<uint32_t>(runs_.size());
+  /// Returns the number, which is never zero, of the chunk that begins at `offset` in the image's file.
+  [[gnu::noinline]] uint32_t chunk_number(ImageId image, uint64_t offset) {
+    Chunk& chunk = chunks_.row_of({image, offset}, [&] { return Chunk{image, 0, offset}; });
+    if (chunk.number == 0) {
+      counters_.emplace_back();
+      chunk.number = static_cast<uint32_t>(counters_.size());
     }
-    return start.number;
+    return chunk.number;
   }
 
-  void count(uint32_t number, uint32_t byte) { ++runs_[number - 1][byte / kInstructionBytes]; }
+  void count(uint32_t chunk_number, uint32_t offset_in_chunk) {
+    ++counters_[chunk_number - 1][offset_in_chunk / kInstructionBytes];
+  }
 
-  void move_into(Aggregate<SiteCountRow>& aggregate) {
-    for (const Start& start : starts_.rows()) {
-      uint64_t offset = start.offset;
-      for (uint32_t& count : runs_[start.number - 1]) {
-        if (count != 0) aggregate.add({start.image, offset, static_cast<double>(std::exchange(count, 0))});
+  /// Adds a row for each instruction that has samples.
+  void add_to(Aggregate<SiteCountRow>& aggregate) const {
+    for (const Chunk& chunk : chunks_.rows()) {
+      uint64_t offset = chunk.offset;
+      for (const uint32_t count : counters_[chunk.number - 1]) {
+        if (count != 0) aggregate.add({chunk.image, offset, static_cast<double>(count)});
         offset += kInstructionBytes;
       }
     }
   }
 
  private:
-  struct Start {
+  struct Chunk {
     ImageId image;
+    /// One more than the chunk's index in `counters_`.
     uint32_t number;
     uint64_t offset;
 
     AggregateKey key() const { return {image, offset}; }
   };
 
-  Aggregate<Start> starts_;
-  std::vector<std::array<uint32_t, kRunBytes / kInstructionBytes>> runs_;
+  Aggregate<Chunk> chunks_;
+  std::vector<std::array<uint32_t, kChunkBytes / kInstructionBytes>> counters_;
 };
 
 }  // namespace sightline

@@ -1,222 +1,142 @@
+// Cuts the output of Arm's Statistical Profiling Extension (SPE) into a row for each packet, for people who
+// want to see the raw data. If it starts in the middle of an AUX record, it first guesses where a sample
+// record begins. packet_text.cpp words the rows.
+
 #include "core/sources/spe/spe_lister.h"
 
-#include "core/sources/spe/packets.h"
-#include "core/sources/spe/traits.h"
+#include "core/sources/spe/packet_text.h"
+#include "core/sources/spe/parser.h"
 
 namespace sightline {
 namespace {
 
-using std::to_string;
-
-std::string describe_events(uint64_t events, uint32_t midr) {
-  constexpr uint32_t kModelBits = 0xff00fff0, kNeoverseN1 = 0x4100d0c0;
-  constexpr unsigned kLatePrefetch = 12;
-  constexpr std::array<std::string_view, 26> kNames{"EXCEPTION-GEN",
-                                                    "RETIRED",
-                                                    "L1D-ACCESS",
-                                                    "L1D-REFILL",
-                                                    "TLB-ACCESS",
-                                                    "TLB-REFILL",
-                                                    "NOT-TAKEN",
-                                                    "MISPRED",
-                                                    "LLC-ACCESS",
-                                                    "LLC-REFILL",
-                                                    "REMOTE-ACCESS",
-                                                    "ALIGNMENT",
-                                                    "",
-                                                    "",
-                                                    "",
-                                                    "",
-                                                    "TXN",
-                                                    "SVE-PARTIAL-PRED",
-                                                    "SVE-EMPTY-PRED",
-                                                    "L2D-ACCESS",
-                                                    "L2D-MISS",
-                                                    "HITM",
-                                                    "LFB",
-                                                    "SNOOPED",
-                                                    "STREAMING-SVE",
-                                                    "SMCU"};
-  std::string named = "EV";
-  std::string of_model;
-  std::string unnamed;
-  for (unsigned index = 0; index < 64; ++index) {
-    if (!bit(events, index)) continue;
-    if (index < kNames.size() && !kNames[index].empty()) {
-      (named += ' ') += kNames[index];
-    } else if (index == kLatePrefetch && (midr & kModelBits) == kNeoverseN1) {
-      of_model = " LATE-PREFETCH";
-    } else {
-      unnamed += (unnamed.empty() ? " IMPDEF:" : ",") + to_string(index);
-    }
-  }
-  return named + of_model + unnamed;
-}
-
-std::string describe_operation(uint32_t type) {
-  using namespace trait;
-  const uint32_t traits = traits_of_type(type);
-  const auto has = [&](uint32_t trait) { return (traits & trait) != 0; };
-  const auto word = [](bool is_so, const char* text) { return is_so ? std::string(" ") + text : ""; };
-  const std::string length = " EVLEN " + to_string(32U << bits(type, 6, 4));
-
-  if (has(kBranch)) {
-    return "B" + word(has(kConditional), "COND") + word(has(kIndirect), "IND") + word(has(kGcs), "GCS") +
-           word(has(kCall), "CR-BL") + word(has(kReturn), "CR-RET") +
-           word(bits(type, 4, 3) == 3, "CR-NON-BL-RET");
-  }
-  if (has(kOther)) {
-    const std::string fp = word(has(kFloat), "FP");
-    if (has(kSve)) return "SVE-OTHER" + length + fp + word(has(kPredicated), "PRED");
-    if (has(kSme))
-      return "SME-OTHER ETS " + to_string(128U << (bits(type, 6, 4) << 1 | bits(type, 2, 2))) + fp;
-    if (type >= 8) return "OP-TYPE " + hex(bits(type, 7, 0)) + " (" + to_string(type >> 8) + ")";
-    return "OTHER" + word(has(kSimd), "ASE") + fp + (has(kConditional) ? " COND-SELECT" : " INSN-OTHER");
-  }
-  const std::string access = has(kStore) ? "ST" : "LD";
-  if (has(kSve))
-    return access + " SVE-SME-REG" + length + word(has(kPredicated), "PRED") + word(has(kGather), "SG");
-  const uint32_t subclass = bits(type, 7, 1) << 1;
-  return access + word(has(kAtomic), "AT") + word(has(kExclusive), "EXCL") +
-         word(has(kAcquireRelease), "AR") + word(has(kSimd), "SIMD-FP") + word(subclass == 0x00, "GP-REG") +
-         word(subclass == 0x10, "UNSPEC-REG") + word(subclass == 0x30, "NV-SYSREG") +
-         word(has(kTag), "MTE-TAG") + word(subclass == 0x20, "MEMCPY") +
-         word(bits(type, 7, 0) == 0x25, "MEMSET") + word(has(kGcs), "GCS") +
-         word(has(kGcs) && bit(type, 2), "COMM");
-}
-
-/// `header` is the second byte of an extended one.
-std::string describe_unknown_index(uint8_t header, uint32_t high_index, uint64_t payload) {
-  const std::string index = " (" + to_string(high_index << 3 | bits(header, 2, 0)) + ")";
-  switch (kSpePackets[header & 0xf8].field) {
-    case kPc:
-      return "ADDR " + hex(payload, 16) + index;
-    case kLatency:
-      return "LAT " + to_string(payload);
-    default:
-      return "UNKNOWN " + hex(payload);
-  }
-}
-
-std::string describe(const SpeRecord& record, SpeField field, uint32_t midr) {
-  constexpr std::array kAddressNames{"PC  ", "TGT ", "VA  ", "PA  ", "PBT "};
-  constexpr std::array kCounterNames{" TOT", " ISSUE", " XLAT"};
-  const uint64_t value = record.fields[field];
-  const auto address = [&] { return kAddressNames.at(field) + hex(value << 8 >> 8, 16); };
-  const auto part = [&](unsigned high, unsigned low) { return to_string(bits(value, high, low)); };
+PacketClass classify_field(SpeField field) {
   switch (field) {
     case kPc:
+      return PacketClass::kPc;
     case kTarget:
     case kPreviousTarget:
-      return address() + " el" + part(62, 61) + " ns=" + part(63, 63);
+      return PacketClass::kTarget;
     case kDataVirtual:
-      return kAddressNames[field] + hex(value, 16);
+      return PacketClass::kDataAddress;
     case kDataPhysical:
-      return address() + " ns=" + part(63, 63) + " ch=" + part(62, 62) +
-             " pat=" + hex(bits(value, 59, 56)).substr(2);
+      return PacketClass::kPhysicalAddress;
     case kLatency:
     case kIssueLatency:
     case kTranslationLatency:
-      return "LAT " + to_string(value) + kCounterNames.at(field - kLatency);
+      return PacketClass::kLatency;
     case kContextEl1:
     case kContextEl2:
-      return "CONTEXT " + hex(value) + (field == kContextEl1 ? " el1" : " el2");
+      return PacketClass::kContext;
     case kOperation:
-      return describe_operation(bits(value, 9, 0));
+      return PacketClass::kOperation;
     case kEvents:
-      return describe_events(value, midr);
+      return PacketClass::kEvents;
     case kDataSource:
-      return "DATA-SOURCE " + to_string(value);
+      return PacketClass::kDataSource;
     case kTicks:
-      return "TS " + to_string(value);
+      return PacketClass::kTimestamp;
+    case kUnknownIndex:
+      return PacketClass::kOther;
     default:
-      return "Bad packet";
+      return PacketClass::kInvalid;
   }
+}
+
+/// Returns the address in an Address packet, by which users can filter.
+std::optional<uint64_t> read_address(SpeField field, uint64_t payload) {
+  if (field > kPreviousTarget) return std::nullopt;
+  SpeRecord record;
+  record.fields[field] = payload;
+  if (field == kDataVirtual) return record.data_address();
+  if (field == kDataPhysical) return record.physical_address();
+  return record.instruction_address(field);
 }
 
 class SpeLister final : public PacketLister {
  public:
   SpeLister(const Span& span, uint32_t midr, PacketFilter filter)
-      : PacketLister(std::move(filter)), span_(span), midr_(midr), guesses_(span.skip == Span::kGuess) {}
+      : PacketLister(std::move(filter)), span_(span), midr_(midr), must_guess_(span.skip == Span::kGuess) {}
 
  private:
   double list(ByteView bytes, bool is_last) override {
-    constexpr size_t kWindow = 4096;
     buffer_.append(bytes);
     ByteView rest(buffer_.data(), buffer_.size());
-    while (!rest.empty() && (is_last || rest.size() >= (guesses_ ? kWindow : 2 * kFoldedBytes))) {
-      if (guesses_ && rest[0] != 0) {
-        guesses_ = false;
-        unsynced_ = guess_record_start(rest.first(std::min(rest.size(), kWindow))).value_or(0);
+    while (!rest.empty()) {
+      // The rows must not depend on how the input is cut, so a whole row or the whole window has to be there.
+      const size_t min_bytes = must_guess_ ? kGuessWindowBytes : 2 * kFoldedBytes;
+      if (!is_last && rest.size() < min_bytes) break;
+      if (must_guess_ && rest[0] != spe::kPaddingByte) {
+        must_guess_ = false;
+        unsynced_bytes_ =
+            guess_record_start(rest.first(std::min(rest.size(), kGuessWindowBytes))).value_or(0);
       }
       const size_t size = list_packet(rest);
       rest = rest.subspan(size);
       consumed_ += size;
     }
     buffer_.drop_front(buffer_.size() - rest.size());
-    return offset();
+    return file_offset();
   }
 
-  double offset() const { return span_.offset + static_cast<double>(consumed_); }
+  double file_offset() const { return span_.offset + static_cast<double>(consumed_); }
 
-  size_t add_plain(PacketClass kind, ByteView bytes, const char* meaning) {
-    PacketRow row{.offset = offset(), .kind = kind, .cpu = span_.cpu};
+  /// Adds a row for the start of `rest`, and returns its size.
+  size_t list_packet(ByteView rest) {
+    const ByteView longest_row = rest.first(std::min(rest.size(), kFoldedBytes));
+    if (unsynced_bytes_ != 0) {
+      const size_t size = std::min(unsynced_bytes_, longest_row.size());
+      unsynced_bytes_ -= size;
+      return list_bytes(PacketClass::kUnsynced, rest.first(size), "Before the first whole record");
+    }
+
+    SpePacket packet = kSpePackets[rest[0]];
+    if (packet.role == SpePacket::kPadding) {
+      const uint8_t* padding_end = skip_padding(rest.data(), rest.data() + longest_row.size());
+      return list_bytes(PacketClass::kPadding, {rest.data(), padding_end}, "PAD");
+    }
+    if (packet.role == SpePacket::kEnd) return list_bytes(PacketClass::kEnd, rest.first(1), "END");
+
+    const bool is_extended = packet.role == SpePacket::kExtended;
+    if (is_extended)
+      packet = describe_extended_header(rest.data(), static_cast<uint64_t>(span_.origin) + consumed_);
+    if (packet.size > rest.size()) return list_bytes(PacketClass::kInvalid, rest, "Cut short");
+    const ByteView bytes = rest.first(packet.size);
+    if (is_extended && bytes[1] == spe::kAlignmentByte)
+      return list_bytes(PacketClass::kPadding, bytes, "PAD");
+    list_field(packet, bytes, is_extended);
+    return packet.size;
+  }
+
+  /// Adds a row for bytes that have no payload to describe, and returns its size.
+  size_t list_bytes(PacketClass kind, ByteView bytes, const char* meaning) {
+    PacketRow row{.offset = file_offset(), .kind = kind, .cpu = span_.cpu};
     row.append(bytes);
     add(row, [&] { return meaning; });
     return bytes.size();
   }
 
-  size_t list_packet(ByteView rest) {
-    using enum PacketClass;
-    const ByteView line = rest.first(std::min(rest.size(), kFoldedBytes));
-    if (unsynced_ != 0) {
-      const size_t size = std::min(unsynced_, line.size());
-      unsynced_ -= size;
-      return add_plain(kUnsynced, rest.first(size), "Before the first whole record");
-    }
-    SpePacket packet = kSpePackets[rest[0]];
-    if (packet.role == SpePacket::kPadding)
-      return add_plain(kPadding,
-                       {line.data(), SpeParser::skip_padding(line.data(), line.data() + line.size())}, "PAD");
-    if (packet.role == SpePacket::kEnd) return add_plain(kEnd, rest.first(1), "END");
-    const size_t extra = packet.role == SpePacket::kExtended ? 1 : 0;
-    if (extra != 0) packet = describe_extended(rest.data(), static_cast<uint64_t>(span_.origin) + consumed_);
-    if (packet.size > rest.size()) return add_plain(kInvalid, rest, "Cut short");
-    if (extra != 0 && rest[1] == 0) return add_plain(kPadding, rest.first(packet.size), "PAD");
-
-    const uint64_t payload = (load<uint64_t>(rest.data() + 1 + extra) & packet.mask) | packet.constant;
-    add_field(packet.field, payload, rest.first(packet.size), extra);
-    return packet.size;
-  }
-
-  void add_field(SpeField field, uint64_t payload, ByteView bytes, size_t extra) {
-    using Class = PacketClass;
-    constexpr std::array<Class, kSpeFieldCount> kClasses{
-        Class::kPc,         Class::kTarget,    Class::kDataAddress, Class::kPhysicalAddress,
-        Class::kTarget,     Class::kLatency,   Class::kLatency,     Class::kLatency,
-        Class::kContext,    Class::kContext,   Class::kOperation,   Class::kEvents,
-        Class::kDataSource, Class::kTimestamp, Class::kOther,       Class::kInvalid};
-    SpeRecord record{.present = 1U << field};
-    record.fields[field] = payload;
-    PacketRow row{.offset = offset(), .kind = kClasses[field], .cpu = span_.cpu};
+  void list_field(const SpePacket& packet, ByteView bytes, bool is_extended) {
+    const size_t header_size = is_extended ? 2 : 1;
+    const uint64_t value = packet.read(bytes.data() + header_size);
+    PacketRow row{.offset = file_offset(), .kind = classify_field(packet.field), .cpu = span_.cpu};
     row.append(bytes);
-    if (field <= kPreviousTarget) {
-      row.set_address(field == kDataVirtual    ? record.data_address()
-                      : field == kDataPhysical ? record.physical_address()
-                                               : record.instruction_address(field));
-    }
+    if (const auto address = read_address(packet.field, value)) row.set_address(*address);
     add(row, [&] {
-      return field == kUnknownIndex
-                 ? describe_unknown_index(bytes[extra], extra != 0 ? bits(bytes[0], 1, 0) : 0, payload)
-                 : describe(record, field, midr_);
+      if (packet.field != kUnknownIndex) return describe_spe_field(packet.field, value, midr_);
+      const uint32_t high_index = is_extended ? bits(bytes[0], 1, 0) : 0;
+      return describe_unknown_spe_index(bytes[header_size - 1], high_index, value);
     });
   }
 
   Span span_;
   uint32_t midr_;
-  bool guesses_;
-  size_t unsynced_ = 0;
+  /// Whether the start of the first whole record has yet to be guessed.
+  bool must_guess_;
+  /// The number of bytes that are still to come before that record.
+  size_t unsynced_bytes_ = 0;
   StreamBuffer buffer_;
+  /// The number of bytes that have been listed.
   uint64_t consumed_ = 0;
 };
 

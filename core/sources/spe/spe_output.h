@@ -1,3 +1,7 @@
+// What a query can ask of Arm SPE samples beyond what every source offers, and the tables that answer it.
+// Both are for one piece, the few megabytes of a capture that one worker decodes. Latencies are in cycles,
+// and execution latency is the total less the wait to issue.
+
 #pragma once
 
 #include "core/aggregates/sample_profile.h"
@@ -17,21 +21,30 @@ struct SpeOptions {
   uint32_t min_listed = 0;
 };
 
-/// A record, with its thread, time and function.
+/// One sampled operation, with its thread, time and function. A field that its record lacks is zero.
 struct Sample {
-  uint64_t pc = 0, target = 0, previous_target = 0, data_va = 0, data_pa = 0, events = 0, source = 0;
-  uint64_t offset = 0;  ///< of the instruction, in its image's file
+  uint64_t pc = 0, target = 0, previous_target = 0;
+  /// The virtual and physical address of the data, without their top bytes' tags.
+  uint64_t data_va = 0, data_pa = 0;
+  /// The payloads of the Events and Data Source packets.
+  uint64_t events = 0, source = 0;
+  /// The offset of the instruction in its binary.
+  uint64_t offset = 0;
   Time time = 0;
-  double record = 0;  ///< where it begins, in the capture's file
+  /// The offset of the sample's record in the capture's file.
+  double record = 0;
   int32_t cpu = -1, pid = -1, tid = -1;
   FunctionId function = 0;
-  uint16_t present = 0;  ///< a bit for each SpeField
+  /// This has a bit for each SpeField that the record has.
+  uint16_t present = 0;
   uint16_t latency = 0, issue_latency = 0, translation_latency = 0;
   Operation operation = Operation::kOther;
+  /// The payload of the Operation Type packet.
   uint8_t subclass = 0;
   uint8_t exception_level = 0;
   MemoryLevel level = MemoryLevel::kUnknown;
-  uint8_t virtual_top = 0, physical_top = 0;  ///< the top bytes of the data addresses, with their tags
+  /// The top bytes of the two data address packets, which hold the tags.
+  uint8_t virtual_top = 0, physical_top = 0;
 
   static void columns(auto&& column) {
     column("pc", &Sample::pc);
@@ -61,13 +74,15 @@ struct Sample {
   }
 };
 
-/// One thread's selected samples on one CPU, within a piece.
+/// The totals of one thread's selected samples on one CPU.
 struct ThreadSamples {
   int32_t cpu = -1, pid = -1, tid = -1;
-  Time first = kForever, last = 0;  ///< by timestamp, or else by the AUX record
+  /// The times of the first and last sample, from their timestamps or else from the AUX record.
+  Time first = kForever, last = 0;
   double samples = 0, latency = 0, execution = 0;
-  /// Operations that did not retire. They are in none of the other sums.
+  /// The number of operations that did not retire. They are in none of the other sums.
   double speculative = 0;
+  /// Whether any of the samples has a timestamp.
   uint8_t dated = 0;
 
   static void columns(auto&& column) {
@@ -84,11 +99,13 @@ struct ThreadSamples {
   }
 };
 
-/// Where a span's records began and ended, so that the host can check a guess against the span before.
+/// Where the records of a span (a part of an AUX record) began and ended. A skip is the number of bytes at
+/// the start of a span that belong to an earlier record. A worker may have to guess it, and the host checks
+/// the guess against the span before.
 struct SpanEdges {
   /// Any skip from `min_skip` to `max_skip` gives the records that were decoded.
   double min_skip = 0, max_skip = 0;
-  /// The skip of the span that follows.
+  /// The true skip of the span that follows.
   double next_skip = 0;
 
   static void columns(auto&& column) {

@@ -1,147 +1,195 @@
+// Cuts Arm SPE data into sample records, for one piece: the few megabytes that one worker takes at a time.
+// Each span of the piece is a part of one AUX record, and can begin and end inside a sample record. The
+// decoder therefore skips or guesses its way to the first record, and reads past the span to complete the
+// last. Records of a layout that has been seen before are read whole, and the others packet by packet.
+
 #include "core/sources/spe/spe_piece.h"
 
 namespace sightline {
+namespace {
+
+/// Works like `skip_padding`, but is faster if there is none, and leaves `at` alone if it is past `end`.
+const uint8_t* skip_any_padding(const uint8_t* at, const uint8_t* end) {
+  return at < end && *at == spe::kPaddingByte ? skip_padding(at, end) : at;
+}
+
+}  // namespace
+
+SpePiece::SpePiece(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces,
+                   AddressSpaces& data_spaces, Images& images, PieceRequest request, SpeOptions options)
+    : output_(request, {.sought = LocationRequest::Sought::kGaps}, options.min_shift),
+      analyzer_(system, clock, spaces, data_spaces, images, std::move(request), options, output_) {
+  images.begin_piece();
+  spaces.trim();
+  data_spaces.trim();
+}
 
 void SpePiece::begin_span(const Span& span) {
   span_ = span;
-  analyses_.begin_span(span);
+  analyzer_.begin_span(span);
   phase_ = span.skip == Span::kGuess ? Phase::kGuessing : Phase::kSkipping;
   const double skip = std::max(span.skip, 0);
-  output_.edges.push_back({skip, skip});
+  output_.edges.push_back({.min_skip = skip, .max_skip = skip});
   buffer_.clear();
   consumed_ = 0;
   parser_.reset();
 }
 
 bool SpePiece::feed(ByteView bytes) {
-  // The parser looks a little past its end. So the last bytes, and what is left of a packet, go through the
-  // buffer.
-  constexpr size_t kStep = 512;
-  while (!bytes.empty() && phase_ != Phase::kOver) {
-    if (phase_ == Phase::kDecoding && bytes.size() > kStep && buffer_.size() == 0) {
+  // Most bytes are decoded where they lie. The parser reads a little past its end, so the last bytes go
+  // through the buffer, in small steps. So does a packet that is split between two calls.
+  constexpr size_t kStepBytes = 512;
+  while (!bytes.empty() && phase_ != Phase::kDone) {
+    if (phase_ == Phase::kDecoding && bytes.size() > kStepBytes && buffer_.size() == 0) {
       const size_t used = decode(bytes.first(bytes.size() - StreamBuffer::kSlack));
       consumed_ += used;
       bytes = bytes.subspan(used);
-      if (phase_ == Phase::kOver) break;
+      if (phase_ == Phase::kDone) break;
     }
-    const size_t count = std::min(kStep, bytes.size());
+    size_t count = std::min(kStepBytes, bytes.size());
     buffer_.append(bytes.first(count));
-    advance(false);
-    const size_t left =
-        phase_ == Phase::kDecoding && count < bytes.size() && buffer_.size() < count ? buffer_.size() : 0;
-    if (left != 0) buffer_.clear();
-    bytes = bytes.subspan(count - left);
+    process_buffer(/*is_last=*/false);
+    // If all that is left in the buffer came from `bytes`, it can be decoded there.
+    if (phase_ == Phase::kDecoding && count < bytes.size() && buffer_.size() < count) {
+      count -= buffer_.size();
+      buffer_.clear();
+    }
+    bytes = bytes.subspan(count);
   }
-  return phase_ != Phase::kOver;
+  return phase_ != Phase::kDone;
 }
 
 void SpePiece::end_span() {
-  advance(true);
-  if (!parser_.between_records())
-    output_.bytes.lost += static_cast<double>(consumed_ + buffer_.size() - record_);
-  // All else is padding, but for the end of a record that began before the buffer.
-  output_.bytes.written += span_.size;
-  if (span_.origin == 0) unsynced_ += output_.edges.back().max_skip;
-  output_.bytes.padding = output_.bytes.written - output_.bytes.decoded - output_.bytes.lost - unsynced_;
-  output_.edges.back().next_skip =
-      std::max(0.0, std::max(static_cast<double>(consumed_), output_.edges.back().max_skip) - span_.size);
+  process_buffer(/*is_last=*/true);
+  ByteCounts& bytes = output_.bytes;
+  SpanEdges& edges = output_.edges.back();
+  if (parser_.is_inside_record())
+    bytes.lost += static_cast<double>(consumed_ + buffer_.size() - record_start_);
+  bytes.written += span_.size;
+  if (span_.origin == 0) unsynced_bytes_ += edges.max_skip;
+  bytes.padding = bytes.written - bytes.decoded - bytes.lost - unsynced_bytes_;
+
+  const double last_record_end = std::max(static_cast<double>(consumed_), edges.max_skip);
+  edges.next_skip = std::max(0.0, last_record_end - span_.size);
 }
 
-void SpePiece::advance(bool is_last) {
-  if (phase_ == Phase::kGuessing) guess(is_last);
+SpeOutput& SpePiece::finish() {
+  analyzer_.finish();
+  return output_;
+}
+
+void SpePiece::process_buffer(bool is_last) {
+  if (phase_ == Phase::kGuessing) guess_first_record(is_last);
   if (phase_ == Phase::kSkipping) {
-    const auto start = static_cast<uint64_t>(output_.edges.back().max_skip);
-    consume(static_cast<size_t>(std::min<uint64_t>(buffer_.size(), start - consumed_)));
-    if (consumed_ == start) phase_ = Phase::kDecoding;
+    const auto first_record = static_cast<uint64_t>(output_.edges.back().max_skip);
+    consume(static_cast<size_t>(std::min<uint64_t>(buffer_.size(), first_record - consumed_)));
+    if (consumed_ == first_record) phase_ = Phase::kDecoding;
   }
   if (phase_ == Phase::kDecoding) consume(decode({buffer_.data(), buffer_.size()}));
 }
 
-void SpePiece::guess(bool is_last) {
-  constexpr size_t kWindow = 4096;
-  const auto own = static_cast<uint64_t>(span_.size);
-  const uint8_t* first = SpeParser::skip_padding(buffer_.data(), buffer_.data() + buffer_.size());
-  consume(static_cast<size_t>(
-      std::min<uint64_t>(static_cast<uint64_t>(first - buffer_.data()), own - consumed_)));
-  if (consumed_ < own && buffer_.size() < kWindow && !is_last) return;
+void SpePiece::guess_first_record(bool is_last) {
+  const uint8_t* const padding_end = skip_padding(buffer_.data(), buffer_.data() + buffer_.size());
+  const auto leading_padding = static_cast<uint64_t>(padding_end - buffer_.data());
+  consume(static_cast<size_t>(std::min(leading_padding, span_size() - consumed_)));
+  const bool is_within_span = consumed_ < span_size();
+  if (is_within_span && buffer_.size() < kGuessWindowBytes && !is_last) return;
 
-  const ByteView window(buffer_.data(), consumed_ < own ? std::min(buffer_.size(), kWindow) : 0);
-  const size_t start = guess_record_start(window).value_or(0);
-  size_t padding = start;
-  while (padding > 0 && window[padding - 1] == 0) --padding;
-  const auto skip = [&](size_t offset) { return static_cast<double>(std::min(own, consumed_ + offset)); };
-  // A guess that lies beyond the span says nothing that could be checked.
-  const bool is_beyond = consumed_ + start > own;
-  output_.edges.back() = {is_beyond ? span_.size : padding == 0 ? 0 : skip(padding), skip(start)};
+  const ByteView window(buffer_.data(), is_within_span ? std::min(buffer_.size(), kGuessWindowBytes) : 0);
+  const size_t record_start = guess_record_start(window).value_or(0);
+  // The previous record may end anywhere in the padding before this one.
+  size_t padding_start = record_start;
+  while (padding_start > 0 && window[padding_start - 1] == spe::kPaddingByte) --padding_start;
+
+  SpanEdges& edges = output_.edges.back();
+  if (consumed_ + record_start > span_size()) {
+    // A guess that lies beyond the span says nothing that could be checked.
+    edges.min_skip = span_.size;
+    edges.max_skip = span_.size;
+  } else {
+    edges.min_skip = padding_start == 0 ? 0 : static_cast<double>(consumed_ + padding_start);
+    edges.max_skip = static_cast<double>(consumed_ + record_start);
+  }
   phase_ = Phase::kSkipping;
-}
-
-/// The hot loop: the records that begin before `until`, for as long as their layouts are known.
-[[gnu::noinline]] const uint8_t* SpePiece::decode_known(const uint8_t* at, const uint8_t* until,
-                                                        uint64_t position, uint64_t& decoded) {
-  const uint8_t* const start = at;
-  // Two short loops over a batch keep more records in flight than one long one.
-  for (size_t count = batch_.size(); count == batch_.size();) {
-    size_t bytes = 0;
-    for (count = 0; count < batch_.size() && at < until; ++count) {
-      const size_t size = layouts_.read(at, batch_[count]);
-      if (size == 0) break;
-      batch_[count].at = position + static_cast<uint64_t>(at - start);
-      bytes += size;
-      at += size;
-      if (*at == 0 && at < until) at = SpeParser::skip_padding(at, until);
-    }
-    analyses_.add(std::span(batch_).first(count));
-    decoded += bytes;
-  }
-  return at;
-}
-
-size_t SpePiece::decode(ByteView bytes) {
-  const uint8_t* at = bytes.data();
-  const uint8_t* const end = at + bytes.size();
-  const auto own = static_cast<uint64_t>(span_.size);
-  const uint8_t* const own_end = at + std::min<uint64_t>(bytes.size(), own - std::min(own, consumed_));
-  const uint8_t* const known_end = std::min(own_end, end - std::min(bytes.size(), SpeLayouts::kWindow));
-  const uint64_t end_position = static_cast<uint64_t>(span_.origin) + consumed_ + bytes.size();
-  const auto position = [&] { return consumed_ + static_cast<uint64_t>(at - bytes.data()); };
-  uint64_t decoded = 0;
-  for (;;) {
-    const uint8_t* unknown = nullptr;
-    if (parser_.between_records()) {
-      if (at < own_end && *at == 0) at = SpeParser::skip_padding(at, own_end);
-      at = decode_known(at, known_end, position(), decoded);
-      if (at < own_end && *at == 0) at = SpeParser::skip_padding(at, own_end);
-      if (at >= own_end) break;
-      record_ = position();
-      if (at < known_end) unknown = at;
-    }
-    const SpeParser::Status status = parser_.parse(at, end, end_position);
-    if (status == SpeParser::Status::kNeedsMore) break;
-    if (status == SpeParser::Status::kRecord) {
-      // Whether a record without a PC is sound depends on its events, which a layout does not check.
-      if (unknown != nullptr && parser_.record().has(kPc)) layouts_.learn({unknown, at});
-      batch_[0] = parser_.record();
-      batch_[0].at = record_;
-      analyses_.add(std::span(batch_).first(1));
-      decoded += position() - record_;
-    } else {
-      output_.gaps.add(GapKind::kCorrupt);
-      output_.bytes.lost += static_cast<double>(position() - record_);
-      output_.locations.gap({.span = static_cast<uint32_t>(output_.edges.size() - 1),
-                             .cpu = span_.cpu,
-                             .offset = span_.offset + static_cast<double>(record_),
-                             .gap = GapKind::kCorrupt});
-    }
-  }
-  output_.bytes.decoded += static_cast<double>(decoded);
-  if (parser_.between_records() && position() >= own) phase_ = Phase::kOver;
-  return static_cast<size_t>(at - bytes.data());
 }
 
 void SpePiece::consume(size_t count) {
   buffer_.drop_front(count);
   consumed_ += count;
+}
+
+size_t SpePiece::decode(ByteView bytes) {
+  const uint8_t* at = bytes.data();
+  const uint8_t* const end = at + bytes.size();
+  const uint64_t left_in_span = span_size() - std::min(span_size(), consumed_);
+  const uint8_t* const span_end = at + std::min<uint64_t>(bytes.size(), left_in_span);
+  // A record that begins before this has enough bytes after it to be matched against the layouts.
+  const uint8_t* const layouts_end = std::min(span_end, end - std::min(bytes.size(), SpeLayouts::kReadBytes));
+  const uint64_t end_position = static_cast<uint64_t>(span_.origin) + consumed_ + bytes.size();
+  const auto span_offset = [&] { return consumed_ + static_cast<uint64_t>(at - bytes.data()); };
+
+  while (true) {
+    const uint8_t* record_of_new_layout = nullptr;
+    if (!parser_.is_inside_record()) {
+      at = skip_any_padding(at, span_end);
+      at = decode_known_layouts(at, layouts_end, span_offset());
+      at = skip_any_padding(at, span_end);
+      if (at >= span_end) break;
+      record_start_ = span_offset();
+      if (at < layouts_end) record_of_new_layout = at;
+    }
+
+    const SpeParser::Status status = parser_.parse(at, end, end_position);
+    if (status == SpeParser::Status::kNeedsMore) break;
+    if (status == SpeParser::Status::kCorrupt) {
+      count_corrupt_record(span_offset() - record_start_);
+      continue;
+    }
+    // Whether a record without a PC is sound depends on its events, which a layout does not check.
+    if (record_of_new_layout != nullptr && parser_.record().has(kPc))
+      layouts_.learn({record_of_new_layout, at});
+    add_parsed_record(span_offset() - record_start_);
+  }
+  if (!parser_.is_inside_record() && span_offset() >= span_size()) phase_ = Phase::kDone;
+  return static_cast<size_t>(at - bytes.data());
+}
+
+[[gnu::noinline]] const uint8_t* SpePiece::decode_known_layouts(const uint8_t* at, const uint8_t* until,
+                                                                uint64_t span_offset) {
+  const uint8_t* const start = at;
+  // Two short loops over a batch, one here and one in the analyzer, keep more records in flight in the CPU
+  // than one long loop would.
+  while (true) {
+    size_t count = 0;
+    size_t record_bytes = 0;
+    for (; count < batch_.size() && at < until; ++count) {
+      const size_t size = layouts_.read(at, batch_[count]);
+      if (size == 0) break;
+      batch_[count].span_offset = span_offset + static_cast<uint64_t>(at - start);
+      record_bytes += size;
+      at += size;
+      if (*at == spe::kPaddingByte && at < until) at = skip_padding(at, until);
+    }
+    analyzer_.add(std::span(batch_).first(count));
+    output_.bytes.decoded += static_cast<double>(record_bytes);
+    if (count < batch_.size()) return at;
+  }
+}
+
+void SpePiece::add_parsed_record(uint64_t size) {
+  batch_[0] = parser_.record();
+  batch_[0].span_offset = record_start_;
+  analyzer_.add(std::span(batch_).first(1));
+  output_.bytes.decoded += static_cast<double>(size);
+}
+
+void SpePiece::count_corrupt_record(uint64_t size) {
+  output_.gaps.add(GapKind::kCorrupt);
+  output_.bytes.lost += static_cast<double>(size);
+  output_.locations.gap({.span = static_cast<uint32_t>(output_.edges.size() - 1),
+                         .cpu = span_.cpu,
+                         .offset = span_.offset + static_cast<double>(record_start_),
+                         .gap = GapKind::kCorrupt});
 }
 
 }  // namespace sightline

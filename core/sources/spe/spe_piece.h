@@ -1,58 +1,67 @@
+// The SPE source: it decodes a piece, the few megabytes of Arm SPE data that one worker takes at a time, into
+// sample records, and hands them to a RecordAnalyzer. A piece consists of spans, each of which is a part of
+// one AUX record. A span owns the sample records whose first packet lies in it.
+
 #pragma once
 
-#include "core/aggregates/trace_locations.h"
+#include "core/sources/piece_decoder.h"
 #include "core/sources/spe/layouts.h"
-#include "core/sources/spe/packets.h"
-#include "core/sources/spe/spe_analyses.h"
+#include "core/sources/spe/parser.h"
+#include "core/sources/spe/record_analyzer.h"
 
 namespace sightline {
 
-/// Decodes the spans of one piece. A span owns the records whose first packet lies in it.
 class SpePiece final : public PieceDecoder {
  public:
+  /// `spaces` has the threads' code mappings, and `data_spaces` their data mappings.
   SpePiece(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces, AddressSpaces& data_spaces,
-           Images& images, PieceRequest request, SpeOptions options)
-      : analyses_(system, clock, spaces, data_spaces, images,
-                  {std::move(request.selection), request.timeline, options.min_shift, options.samples,
-                   options.lists_speculative, options.min_listed, std::move(request.aggregates)}) {}
-  explicit SpePiece(SpeAnalyses analyses) : analyses_(std::move(analyses)) {}
+           Images& images, PieceRequest request, SpeOptions options);
 
   void begin_span(const Span& span) override;
   bool feed(ByteView bytes) override;
   void end_span() override;
-  SpeOutput& finish() override {
-    output_.aggregates = std::move(analyses_.aggregates());
-    return output_;
-  }
-
-  SpeAnalyses& analyses() { return analyses_; }
-  const std::vector<SpanEdges>& edges() const { return output_.edges; }
-  const Gaps& gaps() const { return output_.gaps; }
-  const TraceLocations& locations() const { return output_.locations; }
-  const ByteCounts& bytes() const { return output_.bytes; }
+  SpeOutput& finish() override;
 
  private:
-  enum class Phase : uint8_t { kGuessing, kSkipping, kDecoding, kOver };
+  enum class Phase : uint8_t {
+    /// The host does not know where the span's first record begins, so the decoder has to guess.
+    kGuessing,
+    /// The bytes are the tail of a record that began before the span.
+    kSkipping,
+    kDecoding,
+    kDone,
+  };
 
-  void advance(bool is_last);
-  void guess(bool is_last);
-  /// Returns how many of the bytes it has used. They follow those that are `consumed_`.
-  size_t decode(ByteView bytes);
-  const uint8_t* decode_known(const uint8_t* at, const uint8_t* until, uint64_t position, uint64_t& decoded);
+  uint64_t span_size() const { return static_cast<uint64_t>(span_.size); }
+
+  /// Uses as much of the buffer as it can. `is_last` says that no more bytes are going to come.
+  void process_buffer(bool is_last);
+  void guess_first_record(bool is_last);
   void consume(size_t count);
+  /// Decodes bytes that follow the `consumed_` ones, and returns how many it has used.
+  size_t decode(ByteView bytes);
+  /// This is the hot loop. It decodes the records that begin before `until` for as long as their layouts are
+  /// known, and returns where it has stopped. `span_offset` is that of `at`.
+  const uint8_t* decode_known_layouts(const uint8_t* at, const uint8_t* until, uint64_t span_offset);
+  /// These two take the record that the parser has just completed.
+  void add_parsed_record(uint64_t size);
+  void count_corrupt_record(uint64_t size);
 
-  SpeAnalyses analyses_;
-  SpeOutput& output_ = analyses_.output();
-  double unsynced_ = 0;
-
-  Span span_;
-  Phase phase_ = Phase::kOver;
-  StreamBuffer buffer_;
-  uint64_t consumed_ = 0;  ///< the span's bytes before the buffer
-  uint64_t record_ = 0;    ///< and those before the record that is being read
+  SpeOutput output_;
+  RecordAnalyzer analyzer_;
   SpeParser parser_;
   SpeLayouts layouts_;
   std::array<SpeRecord, 64> batch_;
+  /// The bytes at the starts of AUX records that come before the first whole sample record.
+  double unsynced_bytes_ = 0;
+
+  Span span_;
+  Phase phase_ = Phase::kDone;
+  StreamBuffer buffer_;
+  /// The number of the span's bytes that come before the buffer.
+  uint64_t consumed_ = 0;
+  /// The offset in the span of the record that the parser is reading.
+  uint64_t record_start_ = 0;
 };
 
 }  // namespace sightline

@@ -1,24 +1,30 @@
+// Looks up what SPE samples do not say themselves: the model of the CPU that wrote them, and which thread ran
+// on that CPU at a given time, according to perf's context switch records.
+
 #include "core/sources/spe/spe_system.h"
 
 namespace sightline {
 
 SpeSystem::SpeSystem(const std::vector<CpuModel>& models, std::vector<Switch> switches, bool shares_clock)
     : switches_(std::move(switches)), shares_clock_(shares_clock) {
-  for (const CpuModel& model : models) sources_.try_emplace(model.cpu, model.midr);
-  sources_.try_emplace(-1, 0);
-  std::ranges::stable_sort(switches_, {}, [](const Switch& at) { return std::pair(at.cpu, at.time); });
+  for (const CpuModel& model : models) data_sources_by_cpu_.try_emplace(model.cpu, model.midr);
+  // Unless the capture says otherwise, any other CPU is of an unknown model.
+  data_sources_by_cpu_.try_emplace(CpuModel::kAnyCpu, 0);
+  std::ranges::stable_sort(switches_, {}, [](const Switch& each) { return std::pair(each.cpu, each.time); });
 }
 
 const DataSources& SpeSystem::data_sources(int32_t cpu) const {
-  const auto found = sources_.find(cpu);
-  return found != sources_.end() ? found->second : sources_.at(-1);
+  const auto found = data_sources_by_cpu_.find(cpu);
+  return found != data_sources_by_cpu_.end() ? found->second : data_sources_by_cpu_.at(CpuModel::kAnyCpu);
 }
 
-SpeSystem::Tenure SpeSystem::tenure(int32_t cpu, Time time) const {
-  const auto own = std::ranges::equal_range(switches_, cpu, {}, &Switch::cpu);
-  const auto next = std::ranges::upper_bound(own, time, {}, &Switch::time);
-  const Time until = next == own.end() ? kForever : next->time;
-  return next == own.begin() ? Tenure{-1, {0, until}} : Tenure{next[-1].tid, {next[-1].time, until}};
+SpeSystem::ScheduledThread SpeSystem::scheduled_thread(int32_t cpu, Time time) const {
+  const auto switches = std::ranges::equal_range(switches_, cpu, {}, &Switch::cpu);
+  const auto next = std::ranges::upper_bound(switches, time, {}, &Switch::time);
+  const Time until = next == switches.end() ? kForever : next->time;
+  if (next == switches.begin()) return {.tid = -1, .during = {0, until}};
+  const Switch& last = *std::prev(next);
+  return {.tid = last.tid, .during = {last.time, until}};
 }
 
 }  // namespace sightline

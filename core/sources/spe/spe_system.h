@@ -1,3 +1,7 @@
+// What the records of Arm's Statistical Profiling Extension (SPE) do not say themselves: the models of the
+// CPUs, and which thread ran on which CPU when. A worker builds it once for a capture, from tables that the
+// host has read from perf.data.
+
 #pragma once
 
 #include <map>
@@ -8,7 +12,11 @@
 namespace sightline {
 
 struct CpuModel {
-  int32_t cpu = -1;  ///< -1 for every CPU that has no row of its own
+  /// A row for this CPU applies to every CPU that has no row of its own.
+  static constexpr int32_t kAnyCpu = -1;
+
+  int32_t cpu = kAnyCpu;
+  /// The Main ID Register, MIDR_EL1.
   uint32_t midr = 0;
 
   static void columns(auto&& column) {
@@ -17,7 +25,7 @@ struct CpuModel {
   }
 };
 
-/// From `time` on, `tid` runs on `cpu`.
+/// A context switch: from `time` on, `tid` runs on `cpu`.
 struct Switch {
   int32_t cpu = -1;
   Time time = 0;
@@ -30,10 +38,10 @@ struct Switch {
   }
 };
 
-/// What SPE records do not say themselves: the models of the CPUs, and who ran on them when.
 class SpeSystem {
  public:
-  struct Tenure {
+  /// The thread that ran on a CPU between two context switches. It is -1 before the first switch.
+  struct ScheduledThread {
     int32_t tid = -1;
     Interval during{0, 0};
   };
@@ -43,10 +51,11 @@ class SpeSystem {
   /// Whether SPE's timestamps are on the clock of perf's other records. `perf record -k` gives those another.
   bool shares_clock() const { return shares_clock_; }
   const DataSources& data_sources(int32_t cpu) const;
-  Tenure tenure(int32_t cpu, Time time) const;
+  ScheduledThread scheduled_thread(int32_t cpu, Time time) const;
 
  private:
-  std::map<int32_t, DataSources> sources_;
+  std::map<int32_t, DataSources> data_sources_by_cpu_;
+  /// The switches are sorted by CPU and then by time.
   std::vector<Switch> switches_;
   bool shares_clock_;
 };

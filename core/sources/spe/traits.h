@@ -1,44 +1,90 @@
-// What the class and subclass of an operation packet say.
+// Turns the Operation Type packet of an SPE sample into traits: one bit for each property of the operation,
+// such as being a load, atomic or conditional. Filters and tables use the traits, so that they need not know
+// the packet's many encodings, which are in encodings.h.
+
 #pragma once
 
 #include "core/arch/spe_record.h"
+#include "core/sources/spe/encodings.h"
 
 namespace sightline {
 
-/// Bits. The order is that of TRAITS in web/core/enums.ts, and begins with that of Operation.
+/// TypeScript receives these bits, so their order matters. The first four are in the order of Operation.
 namespace trait {
-constexpr uint32_t kOther = 1U << 0, kLoad = 1U << 1, kStore = 1U << 2, kBranch = 1U << 3, kAtomic = 1U << 4,
-                   kExclusive = 1U << 5, kAcquireRelease = 1U << 6, kSimd = 1U << 7, kFloat = 1U << 8,
-                   kSve = 1U << 9, kSme = 1U << 10, kPredicated = 1U << 11, kGather = 1U << 12,
-                   kTag = 1U << 13, kMemcpy = 1U << 14, kGcs = 1U << 15, kConditional = 1U << 16,
-                   kIndirect = 1U << 17, kCall = 1U << 18, kReturn = 1U << 19;
+constexpr uint32_t kOther = 1U << 0;
+constexpr uint32_t kLoad = 1U << 1;
+constexpr uint32_t kStore = 1U << 2;
+constexpr uint32_t kBranch = 1U << 3;
+constexpr uint32_t kAtomic = 1U << 4;
+constexpr uint32_t kExclusive = 1U << 5;
+constexpr uint32_t kAcquireRelease = 1U << 6;
+constexpr uint32_t kSimd = 1U << 7;
+constexpr uint32_t kFloat = 1U << 8;
+constexpr uint32_t kSve = 1U << 9;
+constexpr uint32_t kSme = 1U << 10;
+constexpr uint32_t kPredicated = 1U << 11;
+/// A gather or a scatter.
+constexpr uint32_t kGather = 1U << 12;
+/// An access to a memory tag.
+constexpr uint32_t kTag = 1U << 13;
+/// A part of a memory copy or memory set instruction.
+constexpr uint32_t kMemcpy = 1U << 14;
+/// An access to the Guarded Control Stack.
+constexpr uint32_t kGcs = 1U << 15;
+constexpr uint32_t kConditional = 1U << 16;
+constexpr uint32_t kIndirect = 1U << 17;
+constexpr uint32_t kCall = 1U << 18;
+constexpr uint32_t kReturn = 1U << 19;
+
+/// Returns `traits` if bit `index` of the subclass is set, and otherwise none.
+constexpr uint32_t if_bit(uint8_t subclass, unsigned index, uint32_t traits) {
+  return bit(subclass, index) ? traits : 0;
 }
 
-/// `type` is the field kOperation.
+constexpr uint32_t of_other_operation(uint8_t subclass) {
+  if (spe::kSveOperation.matches(subclass))
+    return kSve | if_bit(subclass, 2, kPredicated) | if_bit(subclass, 1, kFloat);
+  if (spe::kSmeOperation.matches(subclass)) return kSme | if_bit(subclass, 1, kFloat);
+  if (!spe::kOtherOperation.matches(subclass)) return 0;
+  return if_bit(subclass, 2, kSimd) | if_bit(subclass, 1, kFloat) | if_bit(subclass, 0, kConditional);
+}
+
+constexpr uint32_t of_access(uint8_t subclass) {
+  if (spe::kSveAccess.matches(subclass))
+    return kSve | if_bit(subclass, 2, kPredicated) | if_bit(subclass, 7, kGather);
+  if (spe::kExtendedAccess.matches(subclass)) {
+    return if_bit(subclass, 2, kAtomic) | if_bit(subclass, 3, kExclusive) |
+           if_bit(subclass, 4, kAcquireRelease);
+  }
+  if (spe::kSimdFpAccess.matches(subclass)) return kSimd;
+  if (spe::kTagAccess.matches(subclass)) return kTag;
+  if (spe::kMemoryCopyOrSet.matches(subclass)) return kMemcpy;
+  if (spe::kGcsAccess.matches(subclass)) return kGcs;
+  return 0;
+}
+
+constexpr uint32_t of_branch(uint8_t subclass) {
+  uint32_t traits =
+      if_bit(subclass, 0, kConditional) | if_bit(subclass, 1, kIndirect) | if_bit(subclass, 2, kGcs);
+  if (spe::kCallBranch.matches(subclass)) traits |= kCall;
+  if (spe::kReturnBranch.matches(subclass)) traits |= kReturn;
+  return traits;
+}
+
+}  // namespace trait
+
+/// `type` is a record's field kOperation: a class and a subclass.
 constexpr uint32_t traits_of_type(uint32_t type) {
-  using namespace trait;
-  const auto is = [&](uint32_t mask, uint32_t value) { return (type & mask) == value; };
-  const auto when = [&](unsigned index, uint32_t traits) { return bit(type, index) ? traits : 0; };
-  switch (bits(type, 9, 8)) {
-    case 0:
-      if (is(0x89, 0x08)) return kOther | kSve | when(2, kPredicated) | when(1, kFloat);
-      if (is(0x89, 0x88)) return kOther | kSme | when(1, kFloat);
-      return is(0xf8, 0) ? kOther | when(2, kSimd) | when(1, kFloat) | when(0, kConditional) : kOther;
-    case 1: {
-      const uint32_t access = bit(type, 0) ? kStore : kLoad;
-      if (is(0x0a, 0x08)) return access | kSve | when(2, kPredicated) | when(7, kGather);
-      if (is(0xe2, 0x02)) return access | when(2, kAtomic) | when(3, kExclusive) | when(4, kAcquireRelease);
-      if (is(0xfe, 0x04)) return access | kSimd;
-      if (is(0xfe, 0x14)) return access | kTag;
-      if (is(0xfa, 0x20)) return access | kMemcpy;
-      return is(0xfa, 0x40) ? access | kGcs : access;
-    }
-    case 2: {
-      const uint32_t purpose = bits(type, 4, 3) == 1 ? kCall : bits(type, 4, 3) == 2 ? kReturn : 0;
-      return kBranch | when(0, kConditional) | when(1, kIndirect) | when(2, kGcs) | purpose;
-    }
+  const auto subclass = static_cast<uint8_t>(type);
+  switch (type >> spe_class::kShift) {
+    case spe_class::kOther:
+      return trait::kOther | trait::of_other_operation(subclass);
+    case spe_class::kLoadOrStore:
+      return (bit(subclass, 0) ? trait::kStore : trait::kLoad) | trait::of_access(subclass);
+    case spe_class::kBranch:
+      return trait::kBranch | trait::of_branch(subclass);
     default:
-      return kOther;
+      return trait::kOther;
   }
 }
 
@@ -50,5 +96,8 @@ inline uint32_t traits_of(const SpeRecord& record) {
   }();
   return kByType[bits(record.get(kOperation), 9, 0)];
 }
+
+/// Returns the effective vector length (EVL) of an SVE operation, in bits.
+constexpr uint32_t sve_vector_bits(uint8_t subclass) { return 32U << bits(subclass, 6, 4); }
 
 }  // namespace sightline

@@ -1,3 +1,5 @@
+// Compares paths in tests. A path is the list of address ranges that one CPU ran, each with its thread.
+
 #pragma once
 
 #include <gtest/gtest.h>
@@ -6,21 +8,22 @@
 
 namespace sightline::test {
 
-/// Shows the first difference, where printing both paths would fill the screen.
-inline testing::AssertionResult same_path(const std::vector<Step>& expected,
-                                          const std::vector<Step>& actual) {
-  const auto [wanted, got] = std::ranges::mismatch(expected, actual);
-  if (wanted == expected.end() && got == actual.end()) return testing::AssertionSuccess();
-  auto failure = testing::AssertionFailure() << "step " << wanted - expected.begin() << " of "
-                                             << expected.size() << " (got " << actual.size() << ")";
-  if (wanted != expected.begin()) failure << ", after " << wanted[-1];
-  if (wanted != expected.end()) failure << ", expected " << *wanted;
-  if (got != actual.end()) failure << ", got " << *got;
+/// A failure shows only the first difference, because both paths together would fill the screen.
+inline testing::AssertionResult same_path(const Path& expected, const Path& actual) {
+  const auto [expected_step, actual_step] = std::ranges::mismatch(expected, actual);
+  if (expected_step == expected.end() && actual_step == actual.end()) return testing::AssertionSuccess();
+  auto failure = testing::AssertionFailure();
+  failure << "step " << expected_step - expected.begin() << " of " << expected.size() << " (got "
+          << actual.size() << ")";
+  if (expected_step != expected.begin()) failure << ", after " << *std::prev(expected_step);
+  if (expected_step != expected.end()) failure << ", expected " << *expected_step;
+  if (actual_step != actual.end()) failure << ", got " << *actual_step;
   return failure;
 }
 
-inline std::vector<Step> without_threads(const std::vector<Step>& path) {
-  std::vector<Step> joined;
+/// Gives every step the thread 0, as in the paths that stock OpenCSD finds.
+inline Path without_threads(const Path& path) {
+  Path joined;
   for (const Step& step : path) extend(joined, {0, step.start, step.end});
   return joined;
 }

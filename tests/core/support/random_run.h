@@ -1,3 +1,7 @@
+// Makes up a run of a program for tests: a random walk through real AArch64 code, with interrupts, context
+// switches and overflows. It returns both the CoreSight trace of the run and what a decoder should find in
+// it.
+
 #pragma once
 
 #include "tests/core/support/machine.h"
@@ -5,16 +9,14 @@
 
 namespace sightline::test {
 
-/// A random walk through real code, and its trace.
 struct RandomRun {
   TraceWriter trace;
-  std::vector<Step> path;
-  /// As Decoded has them.
-  std::map<std::pair<uint64_t, uint64_t>, uint64_t> targets;
+  Path path;
+  TargetCounts targets;
   uint64_t exceptions = 0, overflows = 0, cycles = 0;
 };
 
-/// Two programs, one of them above 4 GiB, and a kernel.
+/// Returns a machine with two programs, one of them above 4 GiB, and a kernel.
 Machine machine_with_real_code();
 
 /// Traces as `unit` is configured to: with or without timestamps, cycle counts and the return stack.

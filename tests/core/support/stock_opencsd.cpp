@@ -1,3 +1,6 @@
+// Wires up the OpenCSD library's own pipeline (deformatter, packet processor, packet decoder) to decode
+// CoreSight trace of a test's pretend machine. Tests compare our decoder's path with the one that this finds.
+
 #include "tests/core/support/stock_opencsd.h"
 
 #include <opencsd/trc_gen_elem_types.h>
@@ -14,16 +17,30 @@
 namespace sightline::test {
 namespace {
 
-constexpr uint32_t kLongestBlock = 1000;
+/// No run of instructions without a branch in the tests' code is longer than this.
+constexpr uint32_t kMaxBlockInstructions = 1000;
 
+Instruction::Kind to_kind(ocsd_instr_type type) {
+  switch (type) {
+    case OCSD_INSTR_OTHER:
+      return Instruction::kPlain;
+    case OCSD_INSTR_BR:
+      return Instruction::kDirect;
+    case OCSD_INSTR_BR_INDIRECT:
+      return Instruction::kIndirect;
+    default:
+      return Instruction::kBarrier;
+  }
+}
+
+/// Decodes one CPU's bytes, which go into `processor`, and appends to `path`.
 class Pipeline final : ITargetMemAccess, ITrcGenElemIn {
  public:
-  Pipeline(const Machine& machine, const TraceUnit& unit, std::vector<Step>& path)
-      : machine_(machine), path_(path) {
+  Pipeline(const Machine& machine, const TraceUnit& unit, Path& path) : machine_(machine), path_(path) {
     const EtmV4Config config = opencsd_config(unit);
     processor.setProtocolConfig(&config);
     processor.getPacketOutAttachPt()->attach(&decoder_);
-    // Or it would not say which instructions a source address has passed.
+    // Without this mode, OpenCSD would not say which instructions ran before a Source Address packet.
     decoder_.setComponentOpMode(ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS);
     decoder_.setProtocolConfig(&config);
     decoder_.getTraceElemOutAttachPt()->attach(this);
@@ -47,19 +64,22 @@ class Pipeline final : ITargetMemAccess, ITrcGenElemIn {
     if (element.getType() != OCSD_GEN_TRC_ELEM_INSTR_RANGE) return OCSD_RESP_CONT;
     // Where an exception follows an indirect branch whose target was never traced, OpenCSD makes up a range
     // from behind that branch to the exception.
-    const bool is_made_up = element.last_i_type == OCSD_INSTR_OTHER && element.st_addr == behind_indirect_ &&
-                            element.num_instr_range > kLongestBlock;
+    const bool is_made_up = element.last_i_type == OCSD_INSTR_OTHER &&
+                            element.st_addr == after_indirect_branch_ &&
+                            element.num_instr_range > kMaxBlockInstructions;
     if (!is_made_up) extend(path_, {0, element.st_addr, element.en_addr});
-    behind_indirect_ =
-        element.last_i_type == OCSD_INSTR_BR_INDIRECT && element.last_instr_exec != 0 ? element.en_addr : 0;
+    const bool took_indirect_branch =
+        element.last_i_type == OCSD_INSTR_BR_INDIRECT && element.last_instr_exec != 0;
+    after_indirect_branch_ = took_indirect_branch ? element.en_addr : 0;
     return OCSD_RESP_CONT;
   }
 
   const Machine& machine_;
-  std::vector<Step>& path_;
+  Path& path_;
   TrcPktDecodeEtmV4I decoder_;
   TrcIDecode instructions_;
-  uint64_t behind_indirect_ = 0;
+  /// The end of the last range if that took an indirect branch, and otherwise zero.
+  uint64_t after_indirect_branch_ = 0;
 };
 
 }  // namespace
@@ -72,24 +92,24 @@ Instruction decode_with_opencsd(uint32_t opcode, uint64_t address, bool waits_ar
   info.opcode = opcode;
   info.wfi_wfe_branch = waits_are_branches ? 1 : 0;
   TrcIDecode().DecodeInstruction(&info);
-  const auto kind = info.type == OCSD_INSTR_OTHER         ? Instruction::kPlain
-                    : info.type == OCSD_INSTR_BR          ? Instruction::kDirect
-                    : info.type == OCSD_INSTR_BR_INDIRECT ? Instruction::kIndirect
-                                                          : Instruction::kBarrier;
   const bool returns = info.sub_type == OCSD_S_INSTR_V8_RET || info.sub_type == OCSD_S_INSTR_V8_ERET;
-  return {kind, info.is_conditional != 0, info.is_link != 0, returns, info.branch_addr};
+  return {.kind = to_kind(info.type),
+          .conditional = info.is_conditional != 0,
+          .links = info.is_link != 0,
+          .returns = returns,
+          .target = info.branch_addr};
 }
 
-std::map<int32_t, std::vector<Step>> paths_by_opencsd(const Machine& machine, ByteView trace, bool framed) {
-  std::map<int32_t, std::vector<Step>> paths;
+std::map<int32_t, Path> paths_by_opencsd(const Machine& machine, ByteView trace, bool framed) {
+  std::map<int32_t, Path> paths;
   TraceFormatterFrameDecoder deformatter;
   deformatter.Init();
   deformatter.Configure(OCSD_DFRMTR_FRAME_MEM_ALIGN | OCSD_DFRMTR_RESET_ON_4X_FSYNC);
   std::list<Pipeline> pipelines;
   for (const TraceUnit& unit : machine.units) {
     Pipeline& pipeline = pipelines.emplace_back(machine, unit, paths[unit.cpu]);
-    if (framed)
-      deformatter.getIDStreamAttachPt(static_cast<uint8_t>(unit.trace_id))->attach(&pipeline.processor);
+    const auto trace_id = static_cast<uint8_t>(unit.trace_id);
+    if (framed) deformatter.getIDStreamAttachPt(trace_id)->attach(&pipeline.processor);
   }
   ITrcDataIn& input = framed ? static_cast<ITrcDataIn&>(deformatter) : pipelines.front().processor;
   uint32_t consumed = 0;

@@ -1,4 +1,6 @@
-// What OpenCSD's packets of ETMv3 and PTM are.
+// Sorts the packets of ETMv3 and PTM, the CoreSight protocols of 32-bit Arm cores, from the OpenCSD library's
+// types into the PacketClass values that all protocols share. The packet list and the decoder both use it.
+
 #pragma once
 
 #include <opencsd/etmv3/trc_pkt_elem_etmv3.h>
@@ -8,7 +10,7 @@
 
 namespace sightline {
 
-inline PacketClass class_of(const EtmV3TrcPacket& packet) {
+inline PacketClass classify_packet(const EtmV3TrcPacket& packet) {
   using enum PacketClass;
   switch (packet.getType()) {
     case ETM3_PKT_NOTSYNC:
@@ -35,7 +37,7 @@ inline PacketClass class_of(const EtmV3TrcPacket& packet) {
   }
 }
 
-inline PacketClass class_of(const PtmTrcPacket& packet) {
+inline PacketClass classify_packet(const PtmTrcPacket& packet) {
   using enum PacketClass;
   switch (packet.getType()) {
     case PTM_PKT_NOTSYNC:

@@ -1,16 +1,20 @@
-#include "core/sources/spe/packets.h"
+// Guesses where a record begins in the middle of the output of Arm's Statistical Profiling Extension (SPE),
+// which has no sync packets. That lets a worker start in the middle of an AUX record. The guess is checked
+// later, against where the previous worker's last record ended.
+
+#include "core/sources/spe/parser.h"
 
 namespace sightline {
 namespace {
 
 /// A CPU begins all its records with the same packet, which tells a whole record from the tail of one. A
 /// record without a PC is passed over, since it looks just like such a tail.
-bool starts_records(const uint8_t* at, const uint8_t* end) {
+bool looks_like_record_start(const uint8_t* at, const uint8_t* end) {
   constexpr int kRecordsToCheck = 3;
   const uint8_t first_header = *at;
   SpeParser parser;
   int records = 0;
-  for (; records < kRecordsToCheck && at < end; at = SpeParser::skip_padding(at, end)) {
+  while (records < kRecordsToCheck && at < end) {
     const uint8_t header = *at;
     const SpeParser::Status status = parser.parse(at, end, 0);
     const SpeRecord& record = parser.record();
@@ -19,15 +23,18 @@ bool starts_records(const uint8_t* at, const uint8_t* end) {
     if (status == SpeParser::Status::kCorrupt || record.has(kUnknownPacket)) return false;
     if (record.has(kPc)) ++records;
     if (records == 0) return false;
+    at = skip_padding(at, end);
   }
+  // A single record has no other to be compared with, so it must begin as most CPUs' records do.
   return records > 1 || (records == 1 && kSpePackets[first_header].field == kPc);
 }
 
 }  // namespace
 
 std::optional<size_t> guess_record_start(ByteView bytes) {
-  for (size_t at = 0; at < bytes.size(); ++at) {
-    if (bytes[at] != 0 && starts_records(bytes.data() + at, bytes.data() + bytes.size())) return at;
+  const uint8_t* const end = bytes.data() + bytes.size();
+  for (size_t offset = 0; offset < bytes.size(); ++offset) {
+    if (bytes[offset] != spe::kPaddingByte && looks_like_record_start(&bytes[offset], end)) return offset;
   }
   return std::nullopt;
 }

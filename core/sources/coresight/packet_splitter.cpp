@@ -1,4 +1,8 @@
-#include "core/sources/coresight/packet_namer.h"
+// Splits one CPU's CoreSight trace into packets for the packet list, with the OpenCSD library's packet
+// processor for the CPU's protocol: ETMv3, PTM, ETMv4 or ETE. Each packet gets a PacketClass, by which users
+// filter, and OpenCSD's description.
+
+#include "core/sources/coresight/packet_splitter.h"
 
 #include <opencsd/etmv3/trc_cmp_cfg_etmv3.h>
 #include <opencsd/etmv3/trc_pkt_proc_etmv3.h>
@@ -7,20 +11,21 @@
 
 #include <type_traits>
 
+#include "core/sources/coresight/etm3_packet_classes.h"
 #include "core/sources/coresight/opencsd_config.h"
-#include "core/sources/coresight/opencsd_packets.h"
 #include "core/sources/coresight/packets.h"
-#include "core/sources/coresight/zeroed.h"
+#include "core/sources/coresight/zero_initialized.h"
 
 namespace sightline {
 namespace {
 
-PacketClass class_of(const EtmV4ITrcPacket& packet, PacketKind kind) {
+PacketClass classify_etm4_packet(const EtmV4ITrcPacket& packet, PacketKind kind) {
   using enum PacketClass;
   if (packet.type == ETM4_PKT_I_NOTSYNC) return kUnsynced;
   if (packet.type == ETM4_PKT_I_OVERFLOW) return kOverflow;
   if (packet.type == ETM4_PKT_I_ASYNC) return kSync;
   if (packet.type == ETM4_PKT_I_IGNORE) return kPadding;
+  // OpenCSD numbers ETE's reset and transaction failure above its bad packets, and so takes them for such.
   if (packet.isBadPacket() && packet.type < ETE_PKT_I_PE_RESET) return kInvalid;
   switch (kind) {
     case PacketKind::kInvalid:
@@ -48,21 +53,27 @@ PacketClass class_of(const EtmV4ITrcPacket& packet, PacketKind kind) {
   }
 }
 
-/// OpenCSD writes "NAME : what it is; fields". Where there are fields, they line up after the name alone.
-std::string aligned(std::string text) {
+/// OpenCSD writes "NAME : explanation; fields". This pads the name to a fixed width, and follows it with the
+/// fields if there are any, or else with the explanation.
+std::string align_description(std::string text) {
   constexpr size_t kNameWidth = 20;
+  constexpr std::string_view kAfterName = " : ";
   text.erase(text.find_last_not_of("; ") + 1);
-  const size_t name = text.find(" : ");
-  if (name == std::string::npos) return text;
-  const size_t fields = text.find("; ", name);
-  const size_t end = fields == std::string::npos ? name + 3 : text.find_first_not_of("; ", fields);
-  return text.replace(name, end - name, kNameWidth + 1 - std::min(name, kNameWidth), ' ');
+  const size_t name_end = text.find(kAfterName);
+  if (name_end == std::string::npos) return text;
+  const size_t explanation_end = text.find("; ", name_end);
+  const bool has_fields = explanation_end != std::string::npos;
+  const size_t kept_start =
+      has_fields ? text.find_first_not_of("; ", explanation_end) : name_end + kAfterName.size();
+  const size_t spaces = kNameWidth + 1 - std::min(name_end, kNameWidth);
+  return text.replace(name_end, kept_start - name_end, spaces, ' ');
 }
 
+/// `Processor` and `Parsed` are OpenCSD's packet processor and packet for one protocol.
 template <class Processor, class Parsed>
-class Namer final : public PacketNamer, public Zeroed, IPktRawDataMon<Parsed> {
+class OpenCsdSplitter final : public PacketSplitter, public ZeroInitialized, IPktRawDataMon<Parsed> {
  public:
-  Namer(const auto& config, const TraceUnit& unit, Handler handler)
+  OpenCsdSplitter(const auto& config, const TraceUnit& unit, Handler handler)
       : syntax_(unit), handler_(std::move(handler)) {
     processor_.setProtocolConfig(&config);
     processor_.getRawPacketMonAttachPt()->attach(this);
@@ -76,33 +87,37 @@ class Namer final : public PacketNamer, public Zeroed, IPktRawDataMon<Parsed> {
           processor_.TraceDataIn(OCSD_OP_DATA, 0, size, bytes.data(), &used) > OCSD_RESP_ERR_CONT;
       used = std::clamp(used, 1U, size);
       bytes = bytes.subspan(used);
-      unnamed_ += used;
+      unreported_bytes_ += used;
       if (!failed) continue;
-      if (unnamed_ > 0)
-        handler_({PacketClass::kInvalid, static_cast<size_t>(unnamed_), {}, [] { return "Bad packet"; }});
+      if (unreported_bytes_ > 0) {
+        handler_({.kind = PacketClass::kInvalid,
+                  .size = static_cast<size_t>(unreported_bytes_),
+                  .describe = [] { return "Bad packet"; }});
+      }
       reset();
     }
   }
 
   void reset() override {
     processor_.TraceDataIn(OCSD_OP_RESET, 0, 0, nullptr, nullptr);
-    unnamed_ = 0;
+    unreported_bytes_ = 0;
   }
 
  private:
+  /// OpenCSD calls this for each packet.
   void RawPacketDataMon(ocsd_datapath_op_t op, ocsd_trc_index_t /*index*/, const Parsed* parsed,
                         uint32_t size, const uint8_t* bytes) override {
     if (op != OCSD_OP_DATA || size == 0) return;
-    unnamed_ -= size;
+    unreported_bytes_ -= size;
     Packet packet{.size = size, .describe = [parsed] {
                     std::string text;
                     parsed->toString(text);
-                    return aligned(text);
+                    return align_description(text);
                   }};
     if constexpr (std::is_same_v<Parsed, EtmV4ITrcPacket>) {
-      packet.kind = class_of(*parsed, syntax_.header(bytes[0]).kind);
+      packet.kind = classify_etm4_packet(*parsed, syntax_.header(bytes[0]).kind);
     } else {
-      packet.kind = sightline::class_of(*parsed);
+      packet.kind = classify_packet(*parsed);
     }
     if constexpr (std::is_same_v<Parsed, EtmV3TrcPacket>) {
       if (packet.kind == PacketClass::kAddress) packet.address = parsed->getAddr();
@@ -115,23 +130,24 @@ class Namer final : public PacketNamer, public Zeroed, IPktRawDataMon<Parsed> {
   PacketSyntax syntax_;
   Handler handler_;
   Processor processor_;
-  int64_t unnamed_ = 0;
+  /// The number of bytes that the processor has taken and that are in no packet yet. It can be negative while
+  /// the processor runs, because the bytes are added only when it returns.
+  int64_t unreported_bytes_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<PacketNamer> PacketNamer::make(const TraceUnit& unit, Handler handler) {
-  if (!unit.is_etm3())
-    return std::make_unique<Namer<TrcPktProcEtmV4I, EtmV4ITrcPacket>>(opencsd_config(unit), unit,
-                                                                      std::move(handler));
+std::unique_ptr<PacketSplitter> PacketSplitter::make(const TraceUnit& unit, Handler handler) {
+  using Etm4Splitter = OpenCsdSplitter<TrcPktProcEtmV4I, EtmV4ITrcPacket>;
+  using PtmSplitter = OpenCsdSplitter<TrcPktProcPtm, PtmTrcPacket>;
+  using Etm3Splitter = OpenCsdSplitter<TrcPktProcEtmV3, EtmV3TrcPacket>;
+  if (!unit.is_etm3()) return std::make_unique<Etm4Splitter>(opencsd_config(unit), unit, std::move(handler));
   if (unit.is_ptm()) {
     const auto registers = etm3_registers<ocsd_ptm_cfg>(unit);
-    return std::make_unique<Namer<TrcPktProcPtm, PtmTrcPacket>>(PtmConfig(&registers), unit,
-                                                                std::move(handler));
+    return std::make_unique<PtmSplitter>(PtmConfig(&registers), unit, std::move(handler));
   }
   const auto registers = etm3_registers<ocsd_etmv3_cfg>(unit);
-  return std::make_unique<Namer<TrcPktProcEtmV3, EtmV3TrcPacket>>(EtmV3Config(&registers), unit,
-                                                                  std::move(handler));
+  return std::make_unique<Etm3Splitter>(EtmV3Config(&registers), unit, std::move(handler));
 }
 
 }  // namespace sightline

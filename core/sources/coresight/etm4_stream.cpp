@@ -1,0 +1,231 @@
+// Feeds one CPU's ETMv4 or ETE trace to a decoder a period at a time, from one sync (A-Sync packet) to the
+// next, and resumes at the next sync after damage. Workers decode consecutive spans of an AUX record in
+// parallel. Each starts at an entry point, the first place after a sync at which a fresh decoder knows the
+// address and context, and reads past the end of its span up to the next worker's entry point.
+
+#include "core/sources/coresight/etm4_stream.h"
+
+#include "core/sources/coresight/entry_point.h"
+
+namespace sightline {
+namespace {
+
+/// A longer period is decoded in parts, to bound the buffer.
+constexpr size_t kMaxPeriodBytes = size_t{1} << 20;
+
+/// Returns the end of the packet, or for an exception that of its address packet, with which it must be
+/// decoded. Returns `end` if one of the packets is not whole.
+const uint8_t* end_of_packet_group(const PacketSyntax& syntax, const uint8_t* packet, const uint8_t* end) {
+  // The group goes on after an exception, and after any context packets that follow that.
+  PacketKind continuing_kind = PacketKind::kException;
+  while (packet < end) {
+    const size_t size = syntax.whole_size(packet, end);
+    if (size == 0) break;
+    if (syntax.header(*packet).kind != continuing_kind) return packet + size;
+    continuing_kind = PacketKind::kContext;
+    packet += size;
+  }
+  return end;
+}
+
+}  // namespace
+
+void Etm4Stream::mark_span_end() {
+  span_end_ = buffer_.size();
+  flow_.bytes().written += static_cast<double>(dropped_ + buffer_.size());
+}
+
+void Etm4Stream::finish(Pause reason) {
+  if (!span_end_) mark_span_end();
+  decode_periods(/*is_last=*/true);
+  if (state_ == State::kDecoding) {
+    flow_.bytes().lost += static_cast<double>(buffer_.size() - position_);
+    flow_.stop(buffer_.data() + buffer_.size(), reason);
+  }
+  decoder_->reset();
+  buffer_.clear();
+  offsets_.clear();
+  dropped_ = 0;
+  state_ = State::kSeekingEntry;
+  is_in_sync_ = false;
+  position_ = 0;
+  searched_until_ = 0;
+  syncs_.clear();
+  span_end_.reset();
+}
+
+void Etm4Stream::decode_periods(bool is_last) {
+  if (state_ == State::kDone) {
+    buffer_.clear();
+    return;
+  }
+  find_syncs();
+  flow_.clock().set_buffer_end(buffer_.data() + buffer_.size());
+  while (state_ != State::kDone) {
+    if (!is_in_sync_ && !skip_to_sync()) break;
+    const std::optional<size_t> end = find_period_end(is_last);
+    if (!end) break;
+    decode_period(*end, is_last && *end == buffer_.size());
+  }
+  drop_decoded_bytes();
+}
+
+void Etm4Stream::find_syncs() {
+  constexpr size_t kZeroCount = etm::kSyncSize - 1;
+  const uint8_t* bytes = buffer_.data();
+  const size_t size = buffer_.size();
+  if (size < searched_until_ + etm::kSyncSize) return;
+  // However a sync is aligned, its eleven zeros cover the first four of some eight bytes.
+  size_t at = searched_until_;
+  while (at + 4 <= size) {
+    if (load<uint32_t>(bytes + at) != 0) {
+      at += 8;
+      continue;
+    }
+    size_t zeros_end = at + 4;
+    while (zeros_end < size && bytes[zeros_end] == 0) ++zeros_end;
+    if (zeros_end < size && bytes[zeros_end] == etm::kSyncLastByte &&
+        zeros_end >= searched_until_ + kZeroCount) {
+      const size_t start = zeros_end - kZeroCount;
+      if (load<uint64_t>(bytes + start) == 0 && load<uint16_t>(bytes + start + 8) == 0)
+        syncs_.push_back(start);
+    }
+    at = zeros_end + 1;
+  }
+  searched_until_ = size - kZeroCount;
+}
+
+bool Etm4Stream::skip_to_sync() {
+  const size_t resumed = syncs_.empty() ? std::max(position_, searched_until_) : syncs_.front();
+  if (state_ == State::kDecoding) {
+    flow_.bytes().lost += static_cast<double>(resumed) - static_cast<double>(position_);
+  }
+  position_ = resumed;
+  if (state_ == State::kSeekingEntry && is_beyond_span()) state_ = State::kDone;
+  return !syncs_.empty() && state_ != State::kDone;
+}
+
+std::optional<size_t> Etm4Stream::find_period_end(bool is_last) const {
+  const size_t size = buffer_.size();
+  if (position_ == size) return std::nullopt;
+  const size_t next_sync = is_at_sync() ? 1 : 0;
+  if (next_sync < syncs_.size()) {
+    // The clock reads ahead for the next timestamp. What it finds must not depend on how the input is cut.
+    const size_t end = syncs_[next_sync];
+    const bool can_look_ahead =
+        is_last || next_sync + 1 < syncs_.size() || size - end >= TraceClock::kMaxLookAhead;
+    return can_look_ahead ? std::optional(end) : std::nullopt;
+  }
+  if (is_last) return size;
+  if (size - position_ < kMaxPeriodBytes) return std::nullopt;
+  return find_packet_boundary();
+}
+
+size_t Etm4Stream::find_packet_boundary() const {
+  const uint8_t* bytes = buffer_.data();
+  const size_t limit = buffer_.size() - TraceClock::kMaxLookAhead;
+  size_t boundary = limit;
+  size_t at = position_;
+  while (at < limit) {
+    const size_t size = syntax_.whole_size(bytes + at, bytes + buffer_.size());
+    if (size == 0) return limit;
+    const PacketKind kind = syntax_.header(bytes[at]).kind;
+    at += size;
+    // An exception must stay with its address, and context packets can come between the two.
+    if (kind != PacketKind::kException && kind != PacketKind::kContext) boundary = at;
+  }
+  return boundary;
+}
+
+std::optional<size_t> Etm4Stream::find_entry(size_t end) const {
+  const size_t size = std::min(end - position_, TraceClock::kMaxLookAhead);
+  const std::optional<size_t> offset = find_entry_point(syntax_, {buffer_.data() + position_, size});
+  return offset ? std::optional(position_ + *offset) : std::nullopt;
+}
+
+void Etm4Stream::decode_period(size_t end, bool is_last) {
+  size_t begin = position_;
+  const bool begins_with_sync = is_at_sync();
+  if (begins_with_sync) syncs_.pop_front();
+
+  if (state_ == State::kSeekingEntry) {
+    // Speculative trace is never cut between workers, and its commits count on every packet being decoded.
+    const auto entry = syntax_.unit().is_speculative() ? std::optional(begin) : find_entry(end);
+    if (!entry) {
+      position_ = end;
+      return;
+    }
+    begin += keep_state_packets(syntax_, {buffer_.data() + begin, *entry - begin});
+    flow_.set_repeated_end(buffer_.data() + *entry);
+    state_ = State::kDecoding;
+  } else if (begins_with_sync && is_beyond_span()) {
+    if (const auto next_workers_entry = find_entry(end)) {
+      decode_packets(begin, *next_workers_entry, /*is_last=*/false);
+      flow_.stop(buffer_.data() + *next_workers_entry, Pause::kNone);
+      state_ = State::kDone;
+      return;
+    }
+  }
+
+  const size_t used_end = decode_packets(begin, end, is_last);
+  ByteCounts& counts = flow_.bytes();
+  counts.decoded += static_cast<double>(used_end - position_);
+  double& unused = is_in_sync_ ? counts.padding : counts.lost;
+  unused += static_cast<double>(end - used_end);
+  flow_.set_repeated_end(nullptr);
+  position_ = end;
+}
+
+size_t Etm4Stream::decode_packets(size_t begin, size_t end, bool is_last) {
+  const uint8_t* const first = buffer_.data() + begin;
+  const uint8_t* const limit = buffer_.data() + end;
+  const uint8_t* stop =
+      flow_.seeks_locations() ? decode_one_by_one(first, limit) : decoder_->decode({first, limit});
+  // Zeros after the last packet are padding.
+  is_in_sync_ = std::all_of(stop, limit, [](uint8_t byte) { return byte == 0; });
+  if (!is_in_sync_) report_unusable(stop, limit, is_last);
+  return static_cast<size_t>(stop - buffer_.data());
+}
+
+const uint8_t* Etm4Stream::decode_one_by_one(const uint8_t* packet, const uint8_t* end) {
+  while (packet < end) {
+    const uint8_t* next = end_of_packet_group(syntax_, packet, end);
+    flow_.enter_packet(offsets_.at(dropped_ + static_cast<uint64_t>(packet - buffer_.data())));
+    const uint8_t* stop = decoder_->decode({packet, next});
+    flow_.leave_packet(next);
+    if (stop != next) return stop;
+    packet = next;
+  }
+  return end;
+}
+
+void Etm4Stream::report_unusable(const uint8_t* packet, const uint8_t* end, bool is_last) {
+  // This is the size of an exception together with a 64-bit address and a whole context.
+  constexpr ptrdiff_t kMaxExceptionBytes = 21;
+  const PacketKind kind = syntax_.header(*packet).kind;
+  const bool is_cut_short = kind == PacketKind::kException ? end - packet < kMaxExceptionBytes
+                                                           : packet + syntax_.size(packet, end) > end;
+  // It is normal for the AUX buffer to end inside a packet.
+  if (is_last && is_cut_short) return;
+
+  decoder_->reset();
+  const uint8_t extension = kind == PacketKind::kExtension && end - packet >= 2 ? packet[1] : 0;
+  if (extension == etm::kDiscardPayload) {
+    flow_.lose_sync(std::nullopt);
+  } else {
+    flow_.lose_sync(extension == etm::kOverflowPayload ? GapKind::kOverflow : GapKind::kCorrupt);
+  }
+}
+
+void Etm4Stream::drop_decoded_bytes() {
+  const size_t count = std::min(position_, searched_until_);
+  buffer_.drop_front(count);
+  dropped_ += count;
+  offsets_.forget_before(dropped_);
+  position_ -= count;
+  searched_until_ -= count;
+  for (size_t& sync : syncs_) sync -= count;
+  if (span_end_) *span_end_ -= std::min(*span_end_, count);
+}
+
+}  // namespace sightline

@@ -1,0 +1,74 @@
+// Cuts one CPU's ETMv4 or ETE trace into periods, which run from one sync (A-Sync packet) to the next, and
+// hands them to a decoder. Workers decode consecutive spans of an AUX record in parallel, so the stream also
+// decides where its worker's share begins and ends: at the first entry point (see entry_point.h) whose sync
+// lies in the span, and at the first whose sync lies beyond it.
+
+#pragma once
+
+#include <deque>
+
+#include "core/sources/coresight/flow.h"
+#include "core/sources/coresight/period_decoder.h"
+#include "core/sources/coresight/trace_stream.h"
+
+namespace sightline {
+
+/// All positions are offsets in the buffer. `is_last` says that no more input is going to come.
+class Etm4Stream final : public TraceStream {
+ public:
+  Etm4Stream(const PacketSyntax& syntax, Flow& flow, std::unique_ptr<PeriodDecoder> decoder)
+      : syntax_(syntax), flow_(flow), decoder_(std::move(decoder)) {}
+
+  void mark_span_end() override;
+  void decode_available() override { decode_periods(/*is_last=*/false); }
+  bool wants_more() const override { return state_ != State::kDone; }
+  void finish(Pause reason) override;
+
+ private:
+  enum class State : uint8_t {
+    /// The stream has not reached its first entry point.
+    kSeekingEntry,
+    kDecoding,
+    /// The rest of the trace is another worker's.
+    kDone,
+  };
+
+  bool is_at_sync() const { return !syncs_.empty() && syncs_.front() == position_; }
+  bool is_beyond_span() const { return span_end_ && position_ >= *span_end_; }
+
+  void decode_periods(bool is_last);
+  void find_syncs();
+  /// Skips bytes that cannot be decoded. Returns whether it has reached a sync from which to go on.
+  bool skip_to_sync();
+  /// Returns where the period at `position_` ends, or nothing if more input is needed first.
+  std::optional<size_t> find_period_end(bool is_last) const;
+  /// Returns a boundary between packets near the end of the buffer, for a period that is too long to buffer.
+  size_t find_packet_boundary() const;
+  /// Returns where the entry point of the period that ends at `end` lies, if it has one.
+  std::optional<size_t> find_entry(size_t end) const;
+  void decode_period(size_t end, bool is_last);
+  /// Returns where the packets that could be used end.
+  size_t decode_packets(size_t begin, size_t end, bool is_last);
+  /// Works like `PeriodDecoder::decode`, but tells the flow each packet's file offset.
+  const uint8_t* decode_one_by_one(const uint8_t* packet, const uint8_t* end);
+  /// Reports the packet at which the decoder has stopped.
+  void report_unusable(const uint8_t* packet, const uint8_t* end, bool is_last);
+  void drop_decoded_bytes();
+
+  const PacketSyntax& syntax_;
+  Flow& flow_;
+  std::unique_ptr<PeriodDecoder> decoder_;
+
+  State state_ = State::kSeekingEntry;
+  /// Whether decoding has gone without a fault up to `position_`.
+  bool is_in_sync_ = false;
+  /// The first byte that has been neither decoded nor skipped.
+  size_t position_ = 0;
+  /// Every sync that begins before this has been found.
+  size_t searched_until_ = 0;
+  /// Where the syncs that have not been decoded begin, in ascending order.
+  std::deque<size_t> syncs_;
+  std::optional<size_t> span_end_;
+};
+
+}  // namespace sightline

@@ -1,0 +1,17 @@
+// The general decoder of ETMv4 and ETE trace, which is built on Linaro's OpenCSD library. It is slower than
+// the walker, our own decoder, but it also handles AArch32, speculation, Q elements and transactions.
+
+#pragma once
+
+#include "core/sources/coresight/flow.h"
+#include "core/sources/coresight/period_decoder.h"
+
+namespace sightline {
+
+std::unique_ptr<PeriodDecoder> make_opencsd_decoder(const PacketSyntax& syntax, BlockGraph& graph,
+                                                    Flow& flow);
+
+/// Returns the version of the OpenCSD library, such as "1.5.5".
+const char* opencsd_version();
+
+}  // namespace sightline

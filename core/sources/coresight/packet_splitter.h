@@ -1,0 +1,34 @@
+// Splits one CPU's CoreSight trace into packets and describes them, for the packet list (etm_lister.h). It
+// uses OpenCSD's packet processors, so it knows ETMv3, PTM, ETMv4 and ETE, and words packets as OpenCSD does.
+
+#pragma once
+
+#include <functional>
+
+#include "core/base/packet_list.h"
+#include "core/sources/coresight/trace_unit.h"
+
+namespace sightline {
+
+class PacketSplitter {
+ public:
+  /// Packets follow each other without holes, so their sizes say where they are.
+  struct Packet {
+    PacketClass kind;
+    size_t size;
+    std::optional<uint64_t> address;
+    /// Returns the packet's name and fields. It can be called only until the handler returns.
+    std::function<std::string()> describe;
+  };
+  using Handler = std::function<void(const Packet&)>;
+
+  static std::unique_ptr<PacketSplitter> make(const TraceUnit& unit, Handler handler);
+
+  virtual ~PacketSplitter() = default;
+  /// Calls the handler for each packet that these bytes complete.
+  virtual void feed(ByteView bytes) = 0;
+  /// Forgets all earlier bytes, including those of an incomplete packet.
+  virtual void reset() = 0;
+};
+
+}  // namespace sightline

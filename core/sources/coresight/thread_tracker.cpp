@@ -1,0 +1,56 @@
+// Follows the thread that runs on one CPU through the context packets of its CoreSight trace, and finds the
+// mapping, and so the binary, in which an address of that thread lies.
+
+#include "core/sources/coresight/thread_tracker.h"
+
+#include <utility>
+
+namespace sightline {
+
+void ThreadTracker::begin_span(const Span& span) {
+  record_time_ = span.time;
+  // Trace that perf did not record has no threads, so each CPU stands for one, numbered from 1.
+  tid_ = span.tid == kAnyThread ? unit_.cpu + 1 : span.tid;
+  view_ = {};
+}
+
+std::optional<uint32_t> ThreadTracker::thread_named_by(const ContextPayload& context) const {
+  if (unit_.thread_in_vmid()) return context.vmid;
+  if (unit_.thread_in_context_id()) return context.context_id;
+  return std::nullopt;
+}
+
+void ThreadTracker::set_exception_level(uint8_t level) {
+  exception_level_ = level;
+  forget_mappings();
+}
+
+void ThreadTracker::switch_to(int32_t tid, Time time) {
+  tid_ = tid;
+  view_ = spaces_.view(tid, time);
+  forget_mappings();
+}
+
+ThreadTracker::FileOffset ThreadTracker::file_offset(uint64_t address) {
+  const MappedRegion code = locate(address);
+  const uint64_t bias = code.region->image != nullptr ? code.region->image->bias : 0;
+  return {current_.mapping->image, address - code.base + current_.mapping->offset + bias};
+}
+
+void ThreadTracker::enter_mapping(uint64_t address) {
+  std::swap(current_, previous_);
+  if (current_.mapping->contains(address)) return;
+  // The thread is traced as VMID only when the kernel runs at EL2, and then EL1 belongs to a guest.
+  const bool in_guest = exception_level_ == 1 && unit_.thread_in_vmid();
+  // OpenCSD can ask for code before any context packet has chosen the view.
+  const ThreadView view = view_.user != nullptr ? view_ : spaces_.view(tid_, record_time_);
+  const Mapping& mapping = in_guest ? spaces_.guest() : view.mapping_at(address);
+  current_ = {&mapping, {&graph_.region(mapping), mapping.start}};
+}
+
+void ThreadTracker::forget_mappings() {
+  current_.mapping = &kNoMapping;
+  previous_.mapping = &kNoMapping;
+}
+
+}  // namespace sightline

@@ -1,0 +1,106 @@
+// How the walker, our fast decoder for CoreSight trace of AArch64 code, handles the rarer packets of ETMv4
+// and ETE: Trace Info, Trace On, Context, Exception, Cycle Count and Source Address. The frequent ones
+// (atoms, addresses and timestamps) are in walker.cpp. The results go to a Flow, which feeds the analyses.
+
+#include "core/sources/coresight/walker.h"
+
+namespace sightline {
+
+void Walker::decode_rare_packet(const uint8_t* packet, const uint8_t* next) {
+  switch (syntax_.header(*packet).kind) {
+    case PacketKind::kTraceInfo:
+      history_.clear();
+      clear_return_stack();
+      cycle_threshold_ = PacketSyntax::cycle_threshold(packet, next);
+      flow_.clock().on_trace_info();
+      break;
+    case PacketKind::kTraceOn:
+      clear_return_stack();
+      flow_.on_trace_on(next);
+      leave_graph();
+      break;
+    case PacketKind::kAddressWithContext:
+      go_to(read_address(packet));
+      decode_context(packet, next);
+      flow_.on_address(address_);
+      break;
+    case PacketKind::kContext:
+      decode_context(packet, next);
+      break;
+    case PacketKind::kCycleCount:
+      if (const auto excess = syntax_.cycles_above_threshold(packet, next)) {
+        flow_.on_cycles(cycle_threshold_ + *excess, cycle_threshold_);
+      }
+      break;
+    case PacketKind::kSourceAddress:
+      run_to_source_address(read_address(packet));
+      break;
+    case PacketKind::kExtension:
+    case PacketKind::kIgnored:
+      break;
+    default:
+      throw NeedsOpenCsd();
+  }
+}
+
+void Walker::decode_context(const uint8_t* packet, const uint8_t* next) {
+  const std::optional<ContextPayload> context = syntax_.context(packet);
+  if (!context) return;
+  if (!context->aarch64) throw NeedsOpenCsd();
+  has_context_ = true;
+  flow_.on_context(*context, next);
+  leave_graph();
+}
+
+const uint8_t* Walker::decode_exception(const uint8_t* packet, const uint8_t* next, const uint8_t* end) {
+  const ExceptionPayload exception = syntax_.exception(packet);
+  if (!exception.has_address) throw NeedsOpenCsd();
+  // Only context packets may come between an exception and its address.
+  while (next < end) {
+    packet = next;
+    const size_t size = syntax_.whole_size(packet, end);
+    if (size == 0) break;
+    next = packet + size;
+    const PacketKind kind = syntax_.header(*packet).kind;
+    if (has_context(kind)) decode_context(packet, next);
+    if (has_target_address(kind)) {
+      take_exception(exception, read_address(packet));
+      return next;
+    }
+    if (kind != PacketKind::kContext) break;
+  }
+  return nullptr;
+}
+
+void Walker::take_exception(const ExceptionPayload& exception, uint64_t return_address) {
+  if (exception.at_branch_target) {
+    if (state_ == State::kReturning) return_stack_.pop();
+    go_to(return_address);
+    flow_.on_address(return_address);
+  }
+  const std::optional<uint64_t> start = resolve_address();
+  flow_.on_exception(exception.type, start, return_address);
+  if (start) go_to(return_address);
+}
+
+void Walker::run_to_source_address(uint64_t source) {
+  if (has_return_stack_) throw NeedsOpenCsd();
+  const std::optional<uint64_t> start = resolve_address();
+  if (!start || *start > source) go_to(source);
+
+  // The packet stands for an N atom for each branch before the source, and then an E atom.
+  constexpr uint32_t kOneNAtom = etm::kNoAtomsLeft << 1;
+  constexpr uint32_t kOneEAtom = kOneNAtom | 1;
+  while (ensure_in_block()) {
+    const bool is_source_block = source < base_ + block_->offset + block_->size;
+    walk_atoms(is_source_block ? kOneEAtom : kOneNAtom, nullptr, nullptr);
+    if (is_source_block) break;
+  }
+}
+
+void Walker::clear_return_stack() {
+  return_stack_.clear();
+  if (state_ == State::kReturning) state_ = State::kLost;
+}
+
+}  // namespace sightline

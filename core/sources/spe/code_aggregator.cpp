@@ -1,0 +1,99 @@
+// Adds SPE samples to the aggregates (tables of sums) that are about code: the sums and latency histograms of
+// each site (one instruction of a binary), the counts by kind of operation, and the targets of branches.
+
+#include "core/sources/spe/code_aggregator.h"
+
+namespace sightline {
+namespace {
+
+constexpr size_t kMaxPendingSamples = size_t{1} << 19;
+
+/// Returns the cycles for each of a site's histograms, in the order of SiteBucketRow's counts.
+std::array<uint32_t, SiteHistograms::kParts> latency_parts(const SampleMeasures& measures) {
+  const auto total = static_cast<uint32_t>(measures.latency);
+  const auto issue = static_cast<uint32_t>(measures.issue);
+  const auto translation = static_cast<uint32_t>(measures.translation);
+  const uint32_t rest = total - std::min(total, issue + translation);
+  return {total, issue, translation, rest, static_cast<uint32_t>(measures.execution())};
+}
+
+/// Whether the sample was mispredicted, walked the page tables, or was served by DRAM or another socket.
+bool has_costly_event(const ResolvedSample& sample) {
+  constexpr uint64_t kCostlyEvents = 1U << spe_event::kTlbWalk | 1U << spe_event::kMispredicted;
+  return (sample.record.get(kEvents) & kCostlyEvents) != 0 || sample.level == MemoryLevel::kDram ||
+         sample.level == MemoryLevel::kRemote;
+}
+
+void add_to_site(SiteRow& site, const SampleMeasures& measures) {
+  site.traits |= measures.traits;
+  measures.add_to(site.sums);
+}
+
+}  // namespace
+
+CodeAggregator::CodeAggregator(Images& images, Aggregates& aggregates)
+    : images_(images),
+      aggregates_(aggregates),
+      is_enabled_(aggregates.mishaps.enabled || aggregates.sites.enabled || aggregates.site_buckets.enabled ||
+                  aggregates.kinds.enabled || aggregates.targets.enabled || aggregates.jumps.enabled) {}
+
+void CodeAggregator::add(const ResolvedSample& sample) {
+  const SampleMeasures measures = SampleMeasures::of(sample);
+  const uint64_t offset = sample.file_offset(images_);
+  if (aggregates_.mishaps.enabled && has_costly_event(sample)) add_costly_sample(sample, offset, measures);
+  if (aggregates_.sites.enabled || aggregates_.site_buckets.enabled) {
+    pending_.add({sample.image, sample.function, offset}, measures);
+    if (pending_.size() == kMaxPendingSamples) flush();
+  }
+  if (aggregates_.kinds.enabled) {
+    aggregates_.kinds.add({.traits = measures.traits,
+                           .events = sample.record.events(),
+                           .count = 1,
+                           .latency = static_cast<double>(measures.latency),
+                           .execution = static_cast<double>(measures.execution())});
+  }
+  if (aggregates_.targets.enabled || aggregates_.jumps.enabled) add_branch(sample, offset, measures);
+}
+
+void CodeAggregator::add_costly_sample(const ResolvedSample& sample, uint64_t offset,
+                                       const SampleMeasures& measures) {
+  const auto make_row = [&] { return SiteRow{sample.image, sample.function, offset}; };
+  add_to_site(aggregates_.mishaps.row_of({sample.image, offset}, make_row), measures);
+}
+
+/// The aggregate `targets` has the indirect branches, and `jumps` all branches that were taken.
+void CodeAggregator::add_branch(const ResolvedSample& sample, uint64_t offset,
+                                const SampleMeasures& measures) {
+  const bool goes_in_targets = aggregates_.targets.enabled && measures.has_any_trait(trait::kIndirect);
+  const bool goes_in_jumps = aggregates_.jumps.enabled && measures.has_any_trait(trait::kBranch) &&
+                             !measures.has_event(spe_event::kNotTaken);
+  if (!(goes_in_targets || goes_in_jumps) || !sample.record.has(kTarget)) return;
+
+  const uint64_t target = sample.record.instruction_address(kTarget);
+  const Mapping& mapping = sample.view.mapping_at(target);
+  const TargetRow row{
+      .image = sample.image,
+      .target_image = mapping.image,
+      .offset = offset,
+      .target_offset = images_.file_offset(mapping.image, target - mapping.start + mapping.offset),
+      .count = 1,
+      .mispredicts = measures.has_event(spe_event::kMispredicted) ? 1.0 : 0.0};
+  if (goes_in_targets) aggregates_.targets.add(row);
+  if (goes_in_jumps) aggregates_.jumps.add(row);
+}
+
+void CodeAggregator::flush() {
+  pending_.drain([&](const auto& site, std::span<const SampleMeasures> samples) {
+    if (aggregates_.sites.enabled) {
+      SiteRow row{site.image, site.function, site.offset};
+      for (const SampleMeasures& measures : samples) add_to_site(row, measures);
+      aggregates_.sites.add(row);
+    }
+    if (aggregates_.site_buckets.enabled) {
+      for (const SampleMeasures& measures : samples) aggregates_.site_buckets.add(latency_parts(measures));
+      aggregates_.site_buckets.end_site(site.image, site.offset);
+    }
+  });
+}
+
+}  // namespace sightline

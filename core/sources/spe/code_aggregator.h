@@ -1,0 +1,33 @@
+// Adds SPE samples to the aggregates (tables of sums) that are about code: by site (one instruction of a
+// binary), by kind of operation, and by branch target. It fills only those that the query has enabled.
+
+#pragma once
+
+#include "core/aggregates/aggregates.h"
+#include "core/aggregates/samples_by_site.h"
+#include "core/sources/spe/resolved_sample.h"
+
+namespace sightline {
+
+class CodeAggregator {
+ public:
+  CodeAggregator(Images& images, Aggregates& aggregates);
+
+  /// Whether `add` has anything to do.
+  bool is_enabled() const { return is_enabled_; }
+  void add(const ResolvedSample& sample);
+  /// Adds the samples that have been held back. It must be called after the last one.
+  void flush();
+
+ private:
+  void add_costly_sample(const ResolvedSample& sample, uint64_t offset, const SampleMeasures& measures);
+  void add_branch(const ResolvedSample& sample, uint64_t offset, const SampleMeasures& measures);
+
+  Images& images_;
+  Aggregates& aggregates_;
+  bool is_enabled_;
+  /// Samples wait here to be added a site at a time, which misses the CPU's cache far less often.
+  SamplesBySite<SampleMeasures> pending_;
+};
+
+}  // namespace sightline

@@ -1,0 +1,61 @@
+// Adds SPE samples to the aggregates (tables of sums) that are about memory: by memory level, NUMA node,
+// address, variable, page and cache line. It fills only those that the query has enabled.
+
+#pragma once
+
+#include "core/aggregates/aggregates.h"
+#include "core/sources/spe/access_resolver.h"
+
+namespace sightline {
+
+class MemoryAggregator {
+ public:
+  MemoryAggregator(const AggregateRequest& request, Images& images, AccessResolver& accesses,
+                   Aggregates& aggregates);
+
+  /// Whether `add` has anything to do.
+  bool is_enabled() const { return needs_address_ || needs_access_; }
+  void add(const ResolvedSample& sample);
+
+ private:
+  /// What a load or store touched.
+  struct DataAccess {
+    uint64_t address;
+    /// The address of the cache line, and how far into it the access begins.
+    uint64_t line;
+    uint32_t offset_in_line;
+    Access instruction;
+    DataPlace data;
+    bool writes;
+    /// The process that the address belongs to, or -1 for the kernel, and its address space.
+    int32_t pid;
+    SpaceId space;
+  };
+
+  uint64_t line_address(uint64_t address) const {
+    return address >> request_.line_bits << request_.line_bits;
+  }
+  /// Whether the sample touched one of the cache lines whose single accesses the query wants.
+  bool is_watched(const SpeRecord& record) const;
+  DataAccess resolve_access(const ResolvedSample& sample, const SampleMeasures& measures);
+
+  void add_load(const ResolvedSample& sample, const SampleMeasures& measures);
+  void add_address(const ResolvedSample& sample, const SampleMeasures& measures);
+  void add_access(const ResolvedSample& sample, const SampleMeasures& measures);
+  void add_watched_access(const ResolvedSample& sample, const SampleMeasures& measures,
+                          const DataAccess& access);
+  LineRow make_line_row(const ResolvedSample& sample, const SampleMeasures& measures,
+                        const DataAccess& access) const;
+
+  const AggregateRequest& request_;
+  Images& images_;
+  AccessResolver& accesses_;
+  Aggregates& aggregates_;
+  bool watches_lines_;
+  /// Whether an aggregate is enabled that needs only what the record says.
+  bool needs_address_;
+  /// Whether an aggregate is enabled that needs a DataAccess, which is slower to find.
+  bool needs_access_;
+};
+
+}  // namespace sightline

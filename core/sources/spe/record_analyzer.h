@@ -1,0 +1,81 @@
+// Gives each SPE record its thread, time and function, drops those that the query does not select, and adds
+// the others to an SpeOutput. It keeps the profile, the threads' totals and the timeline itself, and hands
+// samples on to further aggregators only if the query asks for more.
+
+#pragma once
+
+#include "core/sources/spe/code_aggregator.h"
+#include "core/sources/spe/code_cache.h"
+#include "core/sources/spe/memory_aggregator.h"
+#include "core/sources/spe/site_counter.h"
+#include "core/sources/spe/spe_output.h"
+#include "core/sources/spe/thread_resolver.h"
+
+namespace sightline {
+
+class RecordAnalyzer {
+ public:
+  /// `spaces` has the threads' code mappings, and `data_spaces` their data mappings.
+  RecordAnalyzer(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces,
+                 AddressSpaces& data_spaces, Images& images, PieceRequest request, SpeOptions options,
+                 SpeOutput& output);
+
+  /// Starts on a span, the part of one CPU's AUX record that is being decoded.
+  void begin_span(const Span& span);
+  void add(std::span<const SpeRecord> records);
+  /// Completes the output's aggregates, after the last record.
+  void finish();
+
+ private:
+  /// Returns the time, on the clock of perf's other records, at which a sample's mappings are looked up.
+  Time mappings_time(Time time) const { return system_.shares_clock() ? time : span_.time; }
+
+  void enter_thread(int32_t tid, Time time);
+  CodeRange& find_code(const SpeRecord& record);
+  void refill_code(CodeRange& code, uint64_t pc, bool in_guest);
+  /// Does all that a summary without filters can skip. Returns whether the record passes the filters.
+  bool analyze_in_detail(const SpeRecord& record, Time time, CodeRange& code, MemoryLevel level,
+                         bool is_counted);
+  void add_to_summary(const SpeRecord& record, Time time, CodeRange& code, MemoryLevel level,
+                      bool is_counted);
+  void count_site(CodeRange& code, uint64_t pc);
+  void list_sample(const ResolvedSample& sample);
+
+  const SpeSystem& system_;
+  Clock clock_;
+  AddressSpaces& spaces_;
+  Images& images_;
+  PieceRequest request_;
+  SpeOptions options_;
+  SpeOutput& output_;
+  bool needs_detail_;
+  /// Whether the query counts the operations that did not retire, in place of those that did.
+  bool counts_speculative_;
+
+  ThreadResolver threads_;
+  AccessResolver accesses_;
+  CodeCache code_cache_;
+  CodeAggregator code_aggregator_;
+  MemoryAggregator memory_aggregator_;
+  SiteCounter site_counter_;
+
+  Span span_;
+  const DataSources* data_sources_ = nullptr;
+
+  // These describe the thread of the last record.
+  int32_t tid_ = -1;
+  ThreadView view_;
+  bool is_thread_selected_ = false;
+  /// Identifies the thread's mappings in the code cache. It is even, and the next number stands for a guest.
+  uint32_t view_number_ = 0;
+  /// The thread's index in `SpeOutput::threads`.
+  size_t thread_row_ = 0;
+  uint32_t timeline_lane_ = 0;
+
+  /// The key is a CPU, a process and a thread.
+  std::map<std::tuple<int32_t, int32_t, int32_t>, size_t> thread_rows_;
+  /// The key is the user's and the kernel's mappings.
+  std::map<std::pair<const MemoryMap*, const MemoryMap*>, uint32_t> view_numbers_;
+};
+
+}  // namespace sightline

@@ -1,0 +1,82 @@
+// An SPE sample once its thread, time and function are known, as filters and aggregates receive it, and what
+// such a sample adds to the sums that are kept for an instruction, a page or any other group of samples.
+
+#pragma once
+
+#include "core/aggregates/sample_sums.h"
+#include "core/arch/data_sources.h"
+#include "core/sources/spe/traits.h"
+#include "core/symbols/address_spaces.h"
+
+namespace sightline {
+
+struct ResolvedSample {
+  const SpeRecord& record;
+  /// What the sample's CPU means by its data source values.
+  const DataSources& data_sources;
+  /// The thread's process and code mappings.
+  const ThreadView& view;
+  int32_t cpu, tid;
+  /// When the operation was sampled.
+  Time time;
+  /// The time, on the clock of perf's other records, at which the thread's mappings are looked up.
+  Time mappings_time;
+  /// The binary that has the sampled instruction, and the instruction's offset as the mapping gives it.
+  ImageId image;
+  uint64_t mapped_offset;
+  FunctionId function;
+  MemoryLevel level;
+
+  /// Returns the sampled instruction's offset in its binary.
+  uint64_t file_offset(Images& images) const { return images.file_offset(image, mapped_offset); }
+};
+
+/// The parts of a sample that go into SampleSums. It is small, so that many can be held back and sorted.
+struct SampleMeasures {
+  uint32_t traits = 0;
+  /// The low 16 bits of the Events packet.
+  uint16_t events = 0;
+  /// A MemoryLevel.
+  uint16_t level = 0;
+  /// These are in cycles.
+  int32_t latency = 0, issue = 0, translation = 0;
+
+  static SampleMeasures of(const ResolvedSample& sample) {
+    const SpeRecord& record = sample.record;
+    return {.traits = traits_of(record),
+            .events = static_cast<uint16_t>(record.events()),
+            .level = static_cast<uint16_t>(sample.level),
+            .latency = record.cycles(kLatency),
+            .issue = record.cycles(kIssueLatency),
+            .translation = record.cycles(kTranslationLatency)};
+  }
+
+  /// Returns the cycles from issue to completion.
+  int32_t execution() const { return std::max(0, latency - issue); }
+  bool has_any_trait(uint32_t wanted) const { return (traits & wanted) != 0; }
+  bool has_event(unsigned event) const { return bit(events, event); }
+
+  void add_to(SampleSums& sums) const {
+    // None of the conditions can be predicted, so each is a factor and not a branch.
+    const auto one_if = [](bool condition) -> double { return static_cast<int>(condition); };
+    const double load = one_if(has_any_trait(trait::kLoad));
+    const double tlb_walk = one_if(has_event(spe_event::kTlbWalk));
+    sums[kSamples] += 1;
+    sums[kTotalLatency] += latency;
+    sums[kExecution] += execution();
+    sums[kIssue] += issue;
+    sums[kTranslation] += translation;
+    sums[kLoads] += load;
+    sums[kStores] += one_if(has_any_trait(trait::kStore));
+    sums[kBranches] += one_if(has_any_trait(trait::kBranch));
+    sums[kNotTaken] += one_if(has_event(spe_event::kNotTaken));
+    sums[kAtomics] += one_if(has_any_trait(trait::kAtomic | trait::kExclusive));
+    sums[kMispredicts] += one_if(has_event(spe_event::kMispredicted));
+    sums[kTlbWalks] += tlb_walk;
+    sums[kWalkLatency] += tlb_walk * translation;
+    sums[kLevelLoads + level] += load;
+    sums[kLevelExecution + level] += load * execution();
+  }
+};
+
+}  // namespace sightline

@@ -1,0 +1,37 @@
+// Applies the filters that only SPE samples have: by kind of operation, memory level, events, latency, data
+// address, instruction and variable. In a SampleFilter, zero or an empty list lets every sample through.
+
+#pragma once
+
+#include "core/aggregates/selection.h"
+#include "core/sources/spe/access_resolver.h"
+
+namespace sightline {
+
+inline bool is_in_any_range(const std::vector<ImageRange>& ranges, ImageId image, uint64_t value) {
+  return std::ranges::any_of(ranges, [&](const ImageRange& range) { return range.contains(image, value); });
+}
+
+/// The cheaper tests come first.
+inline bool passes_filter(const SampleFilter& filter, const ResolvedSample& sample, Images& images,
+                          AccessResolver& accesses) {
+  const SpeRecord& record = sample.record;
+  if (filter.traits != 0 && (filter.traits & traits_of(record)) == 0) return false;
+  if (filter.levels != 0 && !bit(filter.levels, static_cast<unsigned>(sample.level))) return false;
+  if ((record.events() & filter.events) != filter.events) return false;
+  if (record.get(kLatency) < filter.min_latency) return false;
+
+  if (!filter.addresses.empty()) {
+    const auto has_address = [&](const Interval& range) { return range.contains(record.data_address()); };
+    if (!record.has(kDataVirtual) || std::ranges::none_of(filter.addresses, has_address)) return false;
+  }
+  if (!filter.code.empty() && !is_in_any_range(filter.code, sample.image, sample.file_offset(images)))
+    return false;
+
+  if (filter.objects.empty()) return true;
+  if (!record.has(kDataVirtual)) return false;
+  const DataPlace data = accesses.locate(sample, accesses.describe(sample));
+  return is_in_any_range(filter.objects, data.image, data.object);
+}
+
+}  // namespace sightline
