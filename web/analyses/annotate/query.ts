@@ -71,7 +71,7 @@ function instructionOffsets({ symbols }: QueryContext, functionId: number, sites
   return [...offsets].sort(compare);
 }
 
-/** Sets `block` on the first instruction of each basic block. A block starts after a branch and at a branch's target. */
+/** Sets `block` on the first instruction of each basic block. One starts after each branch and at its target. */
 function markBasicBlocks(instructions: AnnotatedInstruction[]): void {
   const targets = new Set(instructions.map(({ target }) => target));
   const starts = [...instructions.keys()].filter(

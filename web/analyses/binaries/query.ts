@@ -29,7 +29,7 @@ export interface Binaries extends Pick<Totals, "unit" | "has"> {
 /** Beyond this many images, those in which nothing ran are not searched for or listed. */
 const MAX_SEARCHED_IMAGES = 2000;
 
-/** The end of a mapping's path that is no part of a file's: a member of an APK, or the kernel's mark of a deleted file. */
+/** A mapping's path can end in the name of a member of an APK, or in the kernel's mark of a deleted file. */
 const PATH_SUFFIX = /!\/.*| \(deleted\)$/;
 
 /** Returns the file on the recorded machine that has an image's code or, for JIT code, its symbols. */

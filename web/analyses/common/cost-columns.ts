@@ -183,7 +183,7 @@ const TRACED_CYCLES = column<Measured>(
   "Its share of the trace's cycle counts",
 );
 
-/** Returns all the cost columns of a table of instructions or source lines. `hasCycles` applies to instruction trace. */
+/** Returns the cost columns of a table of instructions or source lines. `hasCycles` applies to instruction trace. */
 export function codeCostColumns(totals: Totals, hasCycles: boolean): Column<Measured>[] {
   const costs = costColumns(totals, "Executions");
   if (!totals.has.latency) return hasCycles ? [...costs, TRACED_CYCLES] : costs;

@@ -68,7 +68,7 @@ export interface CacheLines extends Totals {
   lineSize: number;
   /** The costliest line comes first. */
   lines: CacheLine[];
-  /** If the core dropped cheap uses to stay within its memory budget, this is about the most cycles that a use lacks. */
+  /** If the core dropped cheap uses to keep to its memory budget, this is about the most cycles that a use lacks. */
   error?: number;
 }
 

@@ -54,7 +54,7 @@ function findBands(extents: Extent[]): Interval[] {
   });
 }
 
-/** Divides a band into at most `maxRows` rows. Their bounds are multiples of a power of two, but for the band's ends. */
+/** Divides a band into at most `maxRows` rows. Their bounds are multiples of a power of two, except at its ends. */
 function splitBand({ from, until }: Interval, maxRows: number): HeatMap["rows"] {
   const lastAddress = until - 1n;
   let rowBytes = MIN_BYTES_PER_ROW;

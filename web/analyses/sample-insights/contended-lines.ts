@@ -1,6 +1,6 @@
 // Finds the instruction that waited longest for each contended cache line, which the insight about that line names.
 // The core counts by instruction only for the lines that it is told to watch, and those are not known before a pass.
-// So a quick pass over a small part of the samples predicts them, and a second full pass is needed only if it missed one.
+// So a quick pass over a small part of the samples predicts them, and a second full pass follows only if it missed one.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -33,7 +33,7 @@ export interface WatchedLines {
   sites: LineSite[];
 }
 
-/** Returns the addresses of the lines that are likely to be contended and to have `minShare` of the execution latency. */
+/** Returns the addresses of the lines that are likely to be contended with `minShare` of the execution latency. */
 export async function predictContendedLines(
   context: QueryContext,
   filter: ResolvedFilter,

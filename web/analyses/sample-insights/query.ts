@@ -1,6 +1,6 @@
 // Says in a few insights (sentences with advice) what slows down a program that SPE sampled: contended cache lines,
-// which this file judges, and the causes in causes.ts. They are ranked by their share of execution latency, which is the
-// cycles from issue to completion. docs/spe.md states the thresholds for users.
+// which this file judges, and the causes in causes.ts. They are ranked by their share of execution latency, which is
+// the cycles from issue to completion. docs/spe.md states the thresholds for users.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
