@@ -4,7 +4,7 @@ export type { Activity } from "./counts/activity.ts";
 export { type Counted, heaviestFirst, weightOf } from "./counts/profile.ts";
 export type { Piece } from "./decode/plan.ts";
 export type { ScanRequest } from "./decode/scan-request.ts";
-export { GUESS, spanColumns, unitColumns } from "./decode/setup.ts";
+export { spanColumns, unitColumns } from "./decode/setup.ts";
 export { type Filter, type ImageRange, looksInside, type ResolvedFilter, selectsAll } from "./filter.ts";
 export { type Account, BYTE_STATUSES } from "./health/account.ts";
 export type { Health } from "./health/health.ts";

@@ -12,7 +12,7 @@ import {
 import { buildEtmDemo, DEMO_SERVER_PID } from "../../../tools/simulator/etm/demo.ts";
 import { EtmSession } from "../../../tools/simulator/etm/session.ts";
 import { executedInstructions } from "../../../tools/simulator/etm/truth.ts";
-import { framesNamed } from "../../../web/analyses/calls/duration-histogram.ts";
+import { framesNamed } from "../../../web/analyses/calls/of-function.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { callsOf, open } from "../support/engine.ts";
 

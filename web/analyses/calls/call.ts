@@ -1,10 +1,16 @@
+// Turns the rows in which the C++ core reports calls into `Call` objects, and orders such calls.
+
 import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
 import type { Symbols } from "../../symbols/symbols.ts";
 import type { Call, CallRef } from "../common/call.ts";
 import type { ThreadIndex } from "./thread-index.ts";
 
-export const unseenOf = (flags: number): Call["unseen"] =>
-  (["both", "end", "start", undefined] as const)[flags & (CallFlag.START_SEEN | CallFlag.END_SEEN)];
+/** Returns which ends of a call the trace does not show, or undefined if it shows both. */
+export function unseenOf(flags: number): Call["unseen"] {
+  const isEndSeen = (flags & CallFlag.END_SEEN) !== 0;
+  if (flags & CallFlag.START_SEEN) return isEndSeen ? undefined : "end";
+  return isEndSeen ? "start" : "both";
+}
 
 export function toCall(
   symbols: Symbols,
@@ -12,8 +18,10 @@ export function toCall(
   rows: CallRows,
   row: number,
 ): Call {
-  const [id, segment, from] = [rows.function[row], rows.segment[row], rows.start[row]];
+  const id = rows.function[row];
   const { name, binary } = symbols.nameOf(id);
+  const segment = rows.segment[row];
+  const from = rows.start[row];
   const length = rows.end[row] - from;
   const hasTime = axis === "time" && segments.dated[segment] === 1;
   return {
@@ -34,7 +42,11 @@ export function toCall(
   };
 }
 
-export const inOrderOfStart = (a: CallRef, b: CallRef): number =>
-  a.tid - b.tid || a.position - b.position || a.depth - b.depth;
+/** Sorts calls by thread, and within a thread in the order in which they began. */
+export function inOrderOfStart(a: CallRef, b: CallRef): number {
+  return a.tid - b.tid || a.position - b.position || a.depth - b.depth;
+}
 
-export const isSameCall = (a: CallRef, b: CallRef): boolean => inOrderOfStart(a, b) === 0;
+export function isSameCall(a: CallRef, b: CallRef): boolean {
+  return inOrderOfStart(a, b) === 0;
+}

@@ -1,28 +1,49 @@
-/** The flame chart. */
+// The queries behind the flame chart, which draws each thread's calls along an axis of time, cycles or instructions.
+// The chart gets a level of detail: of the calls that are too short to tell apart, only the longest at each spot. A
+// coarse level is kept for the whole trace, and the trace in view is decoded again when the user zooms in beyond that.
+
 import type { Control } from "../../base/control.ts";
 import { type Axis, MAX_DEPTH } from "../../core/enums.ts";
-import type { CallRows } from "../../core/stack-rows.ts";
+import type { CallRows, DetailWindow } from "../../core/stack-rows.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
+import { overviewOf } from "./overview.ts";
 import { replay } from "./replay.ts";
-import { outlineOf } from "./survey.ts";
-import { type Thread, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
+import { selectThreads, type Thread, type ThreadIndex, threadIndexOf, touchesRange } from "./thread-index.ts";
 
+/** What the page must know to lay out the chart, before it asks for any calls. */
 export interface ChartPlan extends Pick<ThreadIndex, "axis" | "axes"> {
-  /** On the axis of time, where it begins on perf's clock. */
+  /** The time on perf's clock at which the axis of time begins. */
   origin: bigint;
+  /** A thread's `depth` is the number of rows that its deepest stack needs. */
   threads: (Thread & { depth: number })[];
   /** Whether some stack grew too deep, and is cut off. */
   capped: boolean;
 }
 
-export function threadsIn({ threads }: ThreadIndex, { tids, pids, cpus }: ResolvedFilter): Thread[] {
-  const allows = (list: readonly number[] | undefined, own: number[]): boolean =>
-    !list?.length || own.some((id) => list.includes(id));
-  return [...threads.values()]
-    .filter((thread) => allows(tids, [thread.tid]) && allows(pids, [thread.pid]) && allows(cpus, thread.cpus))
-    .map((thread) => ({ ...thread, segments: undefined }));
+export interface ChartRequest {
+  axis: Axis;
+  tids: number[];
+  /** The range of the axis that is in view. */
+  from: number;
+  until: number;
+  /** Into how many parts that can be told apart the range is divided. */
+  resolutions: number;
+  /** Whether to decode the trace again where the kept level of detail is too coarse. */
+  decodes: boolean;
 }
+
+export interface Chart extends Pick<ChartRequest, "from" | "until"> {
+  /** The calls to draw, by thread ID. */
+  threads: Map<number, CallRows>;
+  /** The names of their functions, by function ID. */
+  names: Map<number, FunctionName>;
+  /** Whether decoding would show more. */
+  isCoarse: boolean;
+}
+
+/** The kept level of detail is good enough while it is at most so many times as coarse as the view. */
+const MAX_COARSENESS = 2;
 
 export async function chartPlan(
   context: QueryContext,
@@ -31,76 +52,61 @@ export async function chartPlan(
   control: Control,
 ): Promise<ChartPlan> {
   const threadIndex = await threadIndexOf(context, axis, control);
-  const { depths } = await outlineOf(context, threadIndex, control);
+  const { stackDepthByThread } = await overviewOf(context, threadIndex, control);
   return {
     axis: threadIndex.axis,
     axes: threadIndex.axes,
     origin: threadIndex.scale.origin,
-    threads: threadsIn(threadIndex, filter).map((thread) => ({
+    threads: selectThreads(threadIndex, filter).map((thread) => ({
       ...thread,
-      depth: Math.min(MAX_DEPTH, depths.get(thread.tid) ?? 1),
+      depth: Math.min(MAX_DEPTH, stackDepthByThread.get(thread.tid) ?? 1),
     })),
     capped: threadIndex.summary.tree?.capped ?? false,
   };
 }
 
-export interface ChartRequest {
-  axis: Axis;
-  tids: number[];
-  from: number;
-  until: number;
-  /** How many parts of the window can be told apart. */
-  resolutions: number;
-  /** Whether to decode where the summaries are too coarse. */
-  decodes: boolean;
-}
-
-export interface Chart extends Pick<ChartRequest, "from" | "until"> {
-  threads: Map<number, CallRows>;
-  names: Map<number, FunctionName>;
-  /** Whether decoding would show more. */
-  isCoarse: boolean;
+/** The resolution is rounded down to a power of two, as that of the kept level of detail is one. */
+function viewOf({ from, until, resolutions }: ChartRequest): DetailWindow {
+  const partLength = (until - from) / resolutions;
+  return { from, until, resolution: 2 ** Math.floor(Math.log2(partLength)) };
 }
 
 export async function chart(
   context: QueryContext,
-  _: ResolvedFilter,
+  _filter: ResolvedFilter,
   request: ChartRequest,
   control: Control,
 ): Promise<Chart> {
-  const { tids, from, until } = request;
   const threadIndex = await threadIndexOf(context, request.axis, control);
-  const outline = await outlineOf(context, threadIndex, control);
-  const { segments } = threadIndex;
-  const view = { from, until, resolution: 2 ** Math.floor(Math.log2((until - from) / request.resolutions)) };
-  const inView = new Map(
-    tids.map((tid) => [
-      tid,
-      (threadIndex.threads.get(tid)?.segments ?? []).filter(
-        (segment) => segments.until[segment] >= from && segments.from[segment] <= until,
-      ),
-    ]),
-  );
-  const coarse = tids.filter((tid) =>
-    inView
-      .get(tid)
-      ?.some((segment) => (outline.resolutions.get(segments.piece[segment]) ?? 0) > 2 * view.resolution),
-  );
+  const overview = await overviewOf(context, threadIndex, control);
+  const view = viewOf(request);
 
-  const sketches: CallRows[] = [];
-  const decoded = request.decodes ? coarse : [];
-  const ask = { segments: decoded.flatMap((tid) => inView.get(tid) ?? []), wants: { detail: view } };
-  for await (const { detail } of replay(context, threadIndex, ask, control)) sketches.push(detail);
+  function segmentsInView(tid: number): number[] {
+    return threadIndex.segmentsOfThread(tid).filter((segment) => touchesRange(threadIndex, segment, view));
+  }
+  function isTooCoarse(segment: number): boolean {
+    const keptResolution = overview.resolutionByPiece.get(threadIndex.segments.piece[segment]) ?? 0;
+    return keptResolution > MAX_COARSENESS * view.resolution;
+  }
+  const coarseTids = request.tids.filter((tid) => segmentsInView(tid).some(isTooCoarse));
+  const decodedTids = request.decodes ? coarseTids : [];
 
-  const threads = new Map(
-    tids.map((tid) => [tid, outline.long.draw(tid, view, decoded.includes(tid) ? sketches : undefined)]),
-  );
-  const ids = new Set([...threads.values()].flatMap((rows) => [...new Set(rows.function)]));
+  const decodedCalls: CallRows[] = [];
+  const scan = { segments: decodedTids.flatMap(segmentsInView), options: { detail: view } };
+  for await (const { detail } of replay(context, threadIndex, scan, control)) decodedCalls.push(detail);
+
+  const threads = new Map<number, CallRows>();
+  const names = new Map<number, FunctionName>();
+  for (const tid of request.tids) {
+    const calls = overview.longCalls.draw(tid, view, decodedTids.includes(tid) ? decodedCalls : undefined);
+    threads.set(tid, calls);
+    for (const id of new Set(calls.function)) names.set(id, context.symbols.nameOf(id));
+  }
   return {
-    from,
-    until,
+    from: view.from,
+    until: view.until,
     threads,
-    names: new Map([...ids].map((id) => [id, context.symbols.nameOf(id)])),
-    isCoarse: coarse.length > decoded.length,
+    names,
+    isCoarse: coarseTids.length > decodedTids.length,
   };
 }

@@ -1,16 +1,16 @@
-/** Tables of calls, and of what ran in order. */
-import { formatHex, formatShare, plural } from "../../base/format.ts";
+// The columns of the tables about instruction trace: single calls, callers and callees, the comparison of a slow call
+// with a typical one, and executed instructions. Calls are measured on an axis, which is time, cycles or instructions.
+
 import type { Axis } from "../../core/enums.ts";
 import type { Call } from "../common/call.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, SOURCE } from "../common/code-columns.ts";
-import { cellText, column, type Column, field, type Report } from "../common/columns.ts";
-import type { Difference, Explanation } from "./explain.ts";
-import type { Comparison, Way } from "./fork.ts";
-import { formatLength } from "./format.ts";
-import type { Edge, FunctionTimes } from "./function-times.ts";
+import { column, type Column, field, type Report } from "../common/columns.ts";
+import type { Difference } from "./difference-tree.ts";
+import type { Explanation } from "./explain.ts";
+import type { CallEdge, FunctionTimes } from "./function-times.ts";
 import type { Executed } from "./listing.ts";
 
-/** A length on the axis, in nanoseconds, cycles or instructions. */
+/** Makes a column for a length on the axis, in nanoseconds, cycles or instructions. */
 export function lengthColumn<Row>(
   axis: Axis,
   key: string,
@@ -21,6 +21,7 @@ export function lengthColumn<Row>(
   return column(key, title, axis === "time" ? "duration" : "count", value, about);
 }
 
+/** The description of every column that shows work. */
 export const WORK = "Without time off the CPU, system calls, interrupts and gaps";
 
 export function callColumns(axis: Axis): Column<Call>[] {
@@ -39,16 +40,17 @@ export function callColumns(axis: Axis): Column<Call>[] {
   ];
 }
 
-export function edgeReport({ axis, edges }: Pick<FunctionTimes, "axis" | "edges">): Report<Edge> {
+/** Makes the table with a row for each pair of caller and callee. */
+export function edgeReport({ axis, edges }: Pick<FunctionTimes, "axis" | "edges">): Report<CallEdge> {
+  const workTitle = axis === "time" ? "Time" : "Cycles";
+  const workColumn = lengthColumn<CallEdge>(axis, axis, workTitle, (edge) => edge.work, WORK);
   return {
     columns: [
       field("caller", "Caller", "text"),
       field("callee", "Callee", "text"),
       field("calls", "Calls", "count"),
       field("instructions", "Instructions", "count", "In the callee and all that it calls"),
-      ...(axis === "instructions"
-        ? []
-        : [lengthColumn<Edge>(axis, axis, axis === "time" ? "Time" : "Cycles", (edge) => edge.work, WORK)]),
+      ...(axis === "instructions" ? [] : [workColumn]),
       field("callerBinary", "Caller's binary", "text"),
       field("calleeBinary", "Callee's binary", "text"),
     ],
@@ -56,17 +58,25 @@ export function edgeReport({ axis, edges }: Pick<FunctionTimes, "axis" | "edges"
   };
 }
 
+/** The columns that compare one node of the call tree in a slow call and in the typical call. */
+function differenceColumns(axis: Axis): Column<Difference>[] {
+  return [
+    field("function", "Function", "text"),
+    lengthColumn(axis, "excess", "Difference", (row) => row.excess),
+    lengthColumn(axis, "this", "This call", (row) => row.slow.length),
+    lengthColumn(axis, "typical", "Typical", (row) => row.typical.length),
+    column("calls", "Calls", "count", (row) => row.slow.calls),
+    column("typical_calls", "Typical calls", "count", (row) => row.typical.calls),
+    column("instructions", "Instructions", "count", (row) => row.slow.instructions),
+    column("typical_instructions", "Typical instructions", "count", (row) => row.typical.instructions),
+  ];
+}
+
+/** Makes the comparison for programs to read. It has columns for a row's level in the tree, and for the blame. */
 export function differenceReport({ axis, rows }: Explanation): Report<Difference> {
   return {
     columns: [
-      field("function", "Function", "text"),
-      lengthColumn(axis, "excess", "Difference", (row) => row.excess),
-      lengthColumn(axis, "this", "This call", (row) => row.slow.length),
-      lengthColumn(axis, "typical", "Typical", (row) => row.typical.length),
-      column("calls", "Calls", "count", (row) => row.slow.calls),
-      column("typical_calls", "Typical calls", "count", (row) => row.typical.calls),
-      column("instructions", "Instructions", "count", (row) => row.slow.instructions),
-      column("typical_instructions", "Typical instructions", "count", (row) => row.typical.instructions),
+      ...differenceColumns(axis),
       field("level", "Level", "id"),
       column("blamed", "Blamed", "id", (row) => Number(row.isBlamed)),
       field("binary", "Binary", "text"),
@@ -75,11 +85,10 @@ export function differenceReport({ axis, rows }: Explanation): Report<Difference
   };
 }
 
-/** For people: the names show the tree, and which callee is blamed. */
-export function indentedDifferences(explanation: Explanation): Report<Difference> {
-  const { columns, rows } = differenceReport(explanation);
+/** Makes the comparison for people to read. Names are indented by their level, and an arrow marks the blamed callee. */
+export function indentedDifferences({ axis, rows }: Explanation): Report<Difference> {
   return {
-    columns: columns.filter(({ key }) => !["level", "blamed", "binary"].includes(key)),
+    columns: differenceColumns(axis),
     rows: rows.map((row) => ({
       ...row,
       function: `${"  ".repeat(row.level)}${row.function}${row.isBlamed ? " <-" : ""}`,
@@ -87,35 +96,10 @@ export function indentedDifferences(explanation: Explanation): Report<Difference
   };
 }
 
-/** Names are between backticks. */
-export function verdictOf({ axis, call, typical, rows, count, spentIn }: Explanation): string {
-  const took = `This call of \`${call.function}\` took ${formatLength(axis, call.length)}`;
-  if (!typical) return `${took}. The selection has no other to compare it with.`;
-  const compared = `${took}, and the typical one of ${plural(count, "call")} ${formatLength(axis, typical.length)}.`;
-  const blamed = rows.find(({ isBlamed }) => isBlamed);
-  if (!blamed) return `${compared} It is not slow.`;
-  if (blamed.level === 0) return `${compared} No one callee makes up most of the difference.`;
-  const { slow, typical: usual } = blamed;
-  const deeper = spentIn ? ` Most of that is in \`${spentIn}\`.` : "";
-  const how = !usual.calls
-    ? ", which the typical call does not have"
-    : slow.calls > usual.calls
-      ? `, with ${plural(slow.calls, "call")} against ${usual.calls}`
-      : "";
-  return `${compared} ${formatShare(Math.min(1, blamed.excess / rows[0].excess))} of the difference is \`${blamed.function}\`${how}.${deeper}`;
+function formatTaken({ taken }: Executed): string | undefined {
+  if (taken === undefined) return undefined;
+  return taken ? "yes" : "no";
 }
-
-export function describeWay({ to, taken }: Way): string {
-  const where = to
-    ? `${to.function} (${cellText(SOURCE, to) || formatHex(to.address)})`
-    : "the end of the call";
-  return taken === undefined ? `went to ${where}` : `${taken ? "took it" : "did not take it"}, to ${where}`;
-}
-
-export const NO_FORK: Record<Exclude<Comparison, object>, string> = {
-  same: "Both calls ran the same instructions.",
-  unknown: "Both calls ran the same instructions for as far as they were compared.",
-};
 
 export const EXECUTED_COLUMNS: Column<Executed>[] = [
   field("tid", "TID", "id"),
@@ -126,7 +110,7 @@ export const EXECUTED_COLUMNS: Column<Executed>[] = [
   field("pc", "PC", "hex"),
   ADDRESS,
   ASM,
-  column("taken", "Taken", "text", ({ taken }) => (taken === undefined ? undefined : taken ? "yes" : "no")),
+  column("taken", "Taken", "text", formatTaken),
   FUNCTION,
   SOURCE,
   BINARY,

@@ -1,192 +1,182 @@
-/** Every call of a function: as a list, or as much of one as a page can show. */
-import { type Control, passOf } from "../../base/control.ts";
-import { formatList } from "../../base/format.ts";
-import { InputError } from "../../base/input-error.ts";
+// Describes how long the calls of one function took, in bounded memory: a histogram, percentiles, the slowest calls and
+// a random sample. A function can have millions of calls, which a page cannot list. Lengths are on an axis, which is
+// time, cycles or instructions.
+
+import type { Control } from "../../base/control.ts";
 import type { Axis } from "../../core/enums.ts";
-import { functionsNamed, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
+import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { Call } from "../common/call.ts";
 import { inOrderOfStart, toCall, unseenOf } from "./call.ts";
-import { watchCalls } from "./survey.ts";
+import { forEachCall, framesNamed, type FunctionRequest } from "./of-function.ts";
 import { type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
-export interface Subject {
-  name: string;
-  binary?: string;
-  axis?: Axis;
-}
-
-/** The frames of that name. Overloads are different functions, so their common name is not enough. */
-export function framesNamed(
-  { symbols }: QueryContext,
-  { summary }: ThreadIndex,
-  { name, binary }: Subject,
-): number[] {
-  const all = functionsNamed(name, summary.functions);
-  const names = [...new Set(all.map((id) => symbols.nameOf(id).name))];
-  if (names.length > 1)
-    throw new InputError(
-      `${name} is the name of several functions.`,
-      `Name one of them: ${formatList(names, 8)}.`,
-    );
-  const own = all.filter((id) => symbols.nameOf(id).binary === binary);
-  return [...new Set((own.length ? own : all).map((id) => symbols.frameOf(id)))];
-}
-
-/** Those that begin inside the filter: by thread, in the order in which they began. */
-export async function listCalls(
-  context: QueryContext,
-  filter: ResolvedFilter,
-  subject: Subject,
-  control: Control,
-): Promise<{ axis: Axis; calls: Call[] }> {
-  const threadIndex = await threadIndexOf(context, subject.axis, passOf(control, 0, 2));
-  const calls: Call[] = [];
-  await watchCalls(
-    context,
-    threadIndex,
-    framesNamed(context, threadIndex, subject),
-    filter,
-    passOf(control, 1, 2),
-    (rows, counts) =>
-      rows.segment.forEach(
-        (_, row) => counts(row) && calls.push(toCall(context.symbols, threadIndex, rows, row)),
-      ),
-  );
-  return { axis: threadIndex.axis, calls: calls.sort(inOrderOfStart) };
-}
-
-/** Lengths are on the axis. The figures leave out calls that the trace shows only in part, unless all are such. */
+/** The percentiles, histogram and sample leave out calls that the trace shows only in part, unless all are such. */
 export interface DurationHistogram {
   axis: Axis;
   function: string;
-  /** Of the functions that have this name: which are counted, and which are not. */
+  /** The binaries whose function of this name is counted. */
   binaries: string[];
+  /** The binaries that also ran a function of this name, which is not counted. */
   elsewhere: string[];
   count: number;
+  /** How many of the calls the trace shows only in part, or without the timestamps to measure them. */
   partial: number;
   p50: number;
   p99: number;
   max: number;
-  /** Counts by the least length of each bucket, which is 1% wide at most. */
+  /** The number of calls in each bucket, by the bucket's smallest length. A bucket is at most 1% wide. */
   histogram: Map<number, number>;
   slowest: Call[];
-  /** An even sample, by length. It is all of them, and the percentiles are exact, unless `isSampled`. */
+  /** A uniform sample of the calls, sorted by length. */
   sample: Call[];
+  /** If this is false, the sample has every call and the percentiles are exact. */
   isSampled: boolean;
 }
 
-const [MAX_SLOWEST, MAX_SAMPLED] = [2000, 20_000];
+const MAX_SLOWEST = 2000;
+/** Candidates for the slowest calls pile up to this number, so that they are rarely sorted. */
+const MAX_SLOWEST_CANDIDATES = 4 * MAX_SLOWEST;
+const MAX_SAMPLED = 20_000;
+/** A bucket keeps so many bits of a length after the leading one. */
 const BUCKET_BITS = 7;
+const CACHED_HISTOGRAMS = 4;
 
 function bucketOf(length: number): number {
   const width = length < 2 ** BUCKET_BITS ? 1 : 2 ** (Math.floor(Math.log2(length)) - BUCKET_BITS);
   return length - (length % width);
 }
 
-/** Evenly from 0 to 1, so that the sample does not depend on the order in which calls come. */
-function lotOf(position: number, depth: number): number {
+/**
+ * Hashes a call to a number that is spread evenly from 0 to 1. It stands in for a random number, so that the sample
+ * does not depend on the order in which the calls arrive. The factors are odd numbers that mix bits well.
+ */
+function hashCall(position: number, depth: number): number {
   const mixed = Math.imul((position % 2 ** 32) ^ (depth << 20), 0x9e3779b1);
   return (Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> 0) / 2 ** 32;
 }
 
-const slowestFirst = (a: Call, b: Call): number => b.length - a.length || inOrderOfStart(a, b);
+function pickSlowest(calls: Call[]): Call[] {
+  return calls.toSorted((a, b) => b.length - a.length || inOrderOfStart(a, b)).slice(0, MAX_SLOWEST);
+}
 
-class Collector {
+class LengthCollector {
   count = 0;
   readonly histogram = new Map<number, number>();
   slowest: Call[] = [];
   sample: Call[] = [];
-  share = 1;
-  private least = -Infinity;
+  /** The sample has the calls whose hash is below this. It is halved whenever the sample grows too large. */
+  sampledShare = 1;
+  /** A shorter call cannot be among the slowest. */
+  private minSlowLength = -Infinity;
 
-  add(length: number, lot: number, make: () => Call): void {
+  /** `makeCall` is called only for the few calls that are kept. */
+  add(length: number, hash: number, makeCall: () => Call): void {
     const bucket = bucketOf(length);
     this.count++;
     this.histogram.set(bucket, (this.histogram.get(bucket) ?? 0) + 1);
-    if (length < this.least && lot >= this.share) return;
-    const call = make();
-    if (length >= this.least && this.slowest.push(call) > 4 * MAX_SLOWEST) this.trim();
-    if (lot < this.share) this.sample.push(call);
-    while (this.sample.length > MAX_SAMPLED) {
-      this.share /= 2;
-      this.sample = this.sample.filter(({ position, depth }) => lotOf(position, depth) < this.share);
-    }
+
+    const isSlow = length >= this.minSlowLength;
+    const isSampled = hash < this.sampledShare;
+    if (!isSlow && !isSampled) return;
+    const call = makeCall();
+    if (isSlow) this.slowest.push(call);
+    if (isSampled) this.sample.push(call);
+    if (this.slowest.length > MAX_SLOWEST_CANDIDATES) this.trimSlowest();
+    while (this.sample.length > MAX_SAMPLED) this.halveSample();
   }
 
-  trim(): void {
-    this.slowest = this.slowest.sort(slowestFirst).slice(0, MAX_SLOWEST);
-    this.least = this.slowest.at(-1)?.length ?? -Infinity;
+  /** Sorts the slowest calls and the sample. */
+  finish(): void {
+    this.trimSlowest();
+    this.sample.sort((a, b) => a.length - b.length || inOrderOfStart(a, b));
   }
 
-  /** By nearest rank. The sample must be sorted. */
+  /** Returns a percentile by the nearest-rank method. It needs `finish` first. */
   percentile(percent: number): number {
     const rank = Math.max(1, Math.ceil((percent * this.count) / 100));
-    if (this.share === 1) return this.sample[rank - 1]?.length ?? 0;
-    let seen = 0;
-    return (
-      [...this.histogram].sort(([a], [b]) => a - b).find(([, count]) => (seen += count) >= rank)?.[0] ?? 0
-    );
+    if (this.sampledShare === 1) return this.sample.at(rank - 1)?.length ?? 0;
+    let callsSoFar = 0;
+    for (const [bucket, calls] of [...this.histogram].sort(([a], [b]) => a - b)) {
+      callsSoFar += calls;
+      if (callsSoFar >= rank) return bucket;
+    }
+    return 0;
+  }
+
+  private trimSlowest(): void {
+    this.slowest = pickSlowest(this.slowest);
+    this.minSlowLength = this.slowest.at(-1)?.length ?? -Infinity;
+  }
+
+  private halveSample(): void {
+    this.sampledShare /= 2;
+    this.sample = this.sample.filter(({ position, depth }) => hashCall(position, depth) < this.sampledShare);
   }
 }
 
-export function durationHistogramOf(
+async function buildHistogram(
   context: QueryContext,
   threadIndex: ThreadIndex,
-  ids: number[],
+  functionIds: number[],
   filter: ResolvedFilter,
   control: Control,
 ): Promise<DurationHistogram> {
   const { symbols } = context;
-  return context.memo.get(["durationHistogram", 4], [threadIndex.axis, ids, filter], control, async (own) => {
-    const [whole, partial] = [new Collector(), new Collector()];
-    await watchCalls(context, threadIndex, ids, filter, own, (rows, counts) =>
-      rows.flags.forEach((flags, row) => {
-        if (!counts(row)) return;
-        const into = unseenOf(flags) || !threadIndex.segments.dated[rows.segment[row]] ? partial : whole;
-        into.add(rows.end[row] - rows.start[row], lotOf(rows.position[row], rows.depth[row]), () =>
-          toCall(symbols, threadIndex, rows, row),
-        );
-      }),
-    );
-    const measured = whole.count ? whole : partial;
-    const slowest = [...whole.slowest, ...partial.slowest].sort(slowestFirst).slice(0, MAX_SLOWEST);
-    measured.trim();
-    measured.sample.sort((a, b) => a.length - b.length || inOrderOfStart(a, b));
-    const { name } = symbols.nameOf(ids[0]);
-    const binaries = [...new Set(ids.map((id) => symbols.nameOf(id).binary))];
-    const namesakes = threadIndex.summary.functions.filter(
-      (row) => row.name === name && !binaries.includes(row.binary),
-    );
-    return {
-      axis: threadIndex.axis,
-      function: name,
-      binaries,
-      elsewhere: [...new Set(namesakes.map(({ binary }) => binary))],
-      count: whole.count + partial.count,
-      partial: partial.count,
-      p50: measured.percentile(50),
-      p99: measured.percentile(99),
-      max: measured.slowest.at(0)?.length ?? 0,
-      histogram: measured.histogram,
-      slowest,
-      sample: measured.sample,
-      isSampled: measured.share < 1,
-    };
+  const whole = new LengthCollector();
+  const partial = new LengthCollector();
+  await forEachCall(context, threadIndex, { functionIds, filter }, control, (rows, row) => {
+    const isWhole = !unseenOf(rows.flags[row]) && threadIndex.segments.dated[rows.segment[row]];
+    const collector = isWhole ? whole : partial;
+    const hash = hashCall(rows.position[row], rows.depth[row]);
+    collector.add(rows.end[row] - rows.start[row], hash, () => toCall(symbols, threadIndex, rows, row));
   });
+  const measured = whole.count ? whole : partial;
+  measured.finish();
+
+  const { name } = symbols.nameOf(functionIds[0]);
+  const binaries = [...new Set(functionIds.map((id) => symbols.nameOf(id).binary))];
+  const namesakes = threadIndex.summary.functions.filter(
+    (row) => row.name === name && !binaries.includes(row.binary),
+  );
+  return {
+    axis: threadIndex.axis,
+    function: name,
+    binaries,
+    elsewhere: [...new Set(namesakes.map(({ binary }) => binary))],
+    count: whole.count + partial.count,
+    partial: partial.count,
+    p50: measured.percentile(50),
+    p99: measured.percentile(99),
+    max: measured.slowest.at(0)?.length ?? 0,
+    histogram: measured.histogram,
+    slowest: pickSlowest([...whole.slowest, ...partial.slowest]),
+    sample: measured.sample,
+    isSampled: measured.sampledShare < 1,
+  };
 }
 
+/** Returns the histogram of the calls of these functions that begin inside the filter. */
+export function durationHistogramOf(
+  context: QueryContext,
+  threadIndex: ThreadIndex,
+  functionIds: number[],
+  filter: ResolvedFilter,
+  control: Control,
+): Promise<DurationHistogram> {
+  const key = [threadIndex.axis, functionIds, filter];
+  return context.memo.get(["durationHistogram", CACHED_HISTOGRAMS], key, control, (sharedControl) =>
+    buildHistogram(context, threadIndex, functionIds, filter, sharedControl),
+  );
+}
+
+/** The query, which is given a function's name. */
 export async function durationHistogram(
   context: QueryContext,
   filter: ResolvedFilter,
-  subject: Subject,
+  request: FunctionRequest,
   control: Control,
 ): Promise<DurationHistogram> {
-  const threadIndex = await threadIndexOf(context, subject.axis, control);
-  return durationHistogramOf(
-    context,
-    threadIndex,
-    framesNamed(context, threadIndex, subject),
-    filter,
-    control,
-  );
+  const threadIndex = await threadIndexOf(context, request.axis, control);
+  const functionIds = framesNamed(context, threadIndex, request);
+  return durationHistogramOf(context, threadIndex, functionIds, filter, control);
 }

@@ -1,85 +1,105 @@
-/** Where two calls of one function part. */
+// Finds the first divergence of two calls of one function: the branch after which they ran different instructions. It
+// walks through a slow call and a typical call in step. `sightline why` shows the result.
+
 import { isPause } from "../../core/enums.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import type { Call } from "../common/call.ts";
-import type { Path, Step } from "./path.ts";
-import { neighbour } from "./steps.ts";
+import { INSTRUCTION_BYTES, type Step, type ThreadPath } from "./path.ts";
 
-export interface Way {
+/** What the branch did in one of the two calls. */
+export interface BranchOutcome {
   tid: number;
-  /** Of the branch. */
+  /** The number of instructions that the thread ran before the branch. */
   position: number;
-  /** Where it led, unless the call ended there. */
+  /** The instruction that the branch led to. It is absent if the call ended there. */
   to?: InstructionInfo;
+  /** This is absent unless the branch is conditional. */
   taken?: boolean;
 }
 
 export interface Fork {
   branch: InstructionInfo;
-  slow: Way;
-  typical: Way;
+  slow: BranchOutcome;
+  typical: BranchOutcome;
 }
 
-/** `same` is for calls that ran the same instructions; `unknown` for those that did as far as they were compared. */
-export type Comparison = Fork | "same" | "unknown";
+/** With `same` the calls ran the same instructions. With `unknown` they did for as far as they were compared. */
+export type DivergenceResult = Fork | "same" | "unknown";
 
-const MAX_TURNS = 48;
+/** A call, and the instructions of the thread that made it. */
+export interface CallOnPath {
+  call: Call;
+  path: ThreadPath;
+}
+
+/** The comparison gives up after decoding so many chunks of the slow call. */
+const MAX_CHUNK_SWITCHES = 48;
 
 /**
- * Walks a call's instructions, and passes over exception handlers. If it keeps to its own, it sees only the first
- * instruction of each callee, which tells where an indirect call went.
+ * Walks through a call's instructions, and skips exception handlers. If it skips callees too, it still sees the first
+ * instruction of each, which tells where an indirect call went.
  */
-class Cursor {
-  last?: Step;
-  step?: Step;
+class CallCursor {
+  previous?: Step;
+  /** This is undefined before the first `advance`, and at the end of the call. */
+  current?: Step;
 
   constructor(
-    readonly path: Path,
-    private readonly call: Call,
-    private readonly keepsToOwn: boolean,
+    private readonly walked: CallOnPath,
+    private readonly skipsCallees: boolean,
   ) {}
 
   async advance(): Promise<void> {
-    const { path, call } = this;
-    this.last = this.step;
-    const isInCallee = this.keepsToOwn && !!this.last && this.last.depth > call.depth;
-    let at = await neighbour(
-      path,
-      this.last?.position ?? call.position - 1,
-      1,
-      isInCallee ? call.depth : Infinity,
-    );
-    for (this.step = undefined; at !== undefined && at < call.endPosition;) {
-      const step = await path.at(at);
-      // A handler lies above a frame for its exception, so it is two frames deeper at once.
-      const stack = step.depth > (this.last?.depth ?? call.depth) + 1 ? await path.stackAt(at) : [];
-      const handler = stack.find(({ id, depth }) => depth > call.depth && isPause(id));
-      if (!handler) return void (this.step = step);
-      at = handler.endPosition;
+    const { path, call } = this.walked;
+    this.previous = this.current;
+    this.current = undefined;
+    const previousDepth = this.previous?.depth ?? call.depth;
+    const maxDepth = this.skipsCallees && previousDepth > call.depth ? call.depth : Infinity;
+    let position = await path.neighbour(this.previous?.position ?? call.position - 1, 1, maxDepth);
+    while (position !== undefined && position < call.endPosition) {
+      const step = await path.stepAt(position);
+      // A handler lies on top of a frame for its exception, so the stack grows by two frames at once.
+      const stack = step.depth > previousDepth + 1 ? await path.stackAt(position) : [];
+      const exception = stack.find(({ id, depth }) => depth > call.depth && isPause(id));
+      if (!exception) {
+        this.current = step;
+        return;
+      }
+      position = exception.endPosition;
     }
   }
 
-  async way(branch: InstructionInfo): Promise<Way> {
-    const { path, last, step } = this;
-    const taken = branch.conditional && last ? step?.pc !== last.pc + 4n : undefined;
-    return { tid: path.tid, position: last?.position ?? 0, to: step && (await path.placeOf(step)), taken };
+  /** `branch` describes the previous step. */
+  async outcomeOf(branch: InstructionInfo): Promise<BranchOutcome> {
+    const { previous, current } = this;
+    const { path } = this.walked;
+    const taken =
+      branch.conditional && previous ? current?.pc !== previous.pc + INSTRUCTION_BYTES : undefined;
+    const to = current && (await path.describe(current));
+    return { tid: path.tid, position: previous?.position ?? 0, to, taken };
   }
 }
 
-export async function firstFork(
-  slow: [Path, Call],
-  typical: [Path, Call],
-  keepsToOwn: boolean,
-): Promise<Comparison> {
-  const [a, b] = [new Cursor(...slow, keepsToOwn), new Cursor(...typical, keepsToOwn)];
-  while (a.path.turns < MAX_TURNS) {
-    await a.advance();
-    await b.advance();
-    if (!a.step && !b.step) return "same";
-    if (a.step?.image === b.step?.image && a.step?.offset === b.step?.offset) continue;
-    if (!a.last) break;
-    const branch = await a.path.placeOf(a.last);
-    return { branch, slow: await a.way(branch), typical: await b.way(branch) };
+function isSameInstruction(a: Step | undefined, b: Step | undefined): boolean {
+  return a?.image === b?.image && a?.offset === b?.offset;
+}
+
+export async function findFirstDivergence(
+  slow: CallOnPath,
+  typical: CallOnPath,
+  { skipsCallees }: { skipsCallees: boolean },
+): Promise<DivergenceResult> {
+  const inSlow = new CallCursor(slow, skipsCallees);
+  const inTypical = new CallCursor(typical, skipsCallees);
+  while (slow.path.chunkSwitches < MAX_CHUNK_SWITCHES) {
+    await inSlow.advance();
+    await inTypical.advance();
+    if (!inSlow.current && !inTypical.current) return "same";
+    if (isSameInstruction(inSlow.current, inTypical.current)) continue;
+    // If the calls differ from their first instruction on, the trace shows no branch that parts them.
+    if (!inSlow.previous) return "unknown";
+    const branch = await slow.path.describe(inSlow.previous);
+    return { branch, slow: await inSlow.outcomeOf(branch), typical: await inTypical.outcomeOf(branch) };
   }
   return "unknown";
 }

@@ -1,5 +1,10 @@
+// Formats the length of a call for people. Calls are measured on an axis: time, cycles or instructions.
+
 import { formatDuration, plural } from "../../base/format.ts";
 import type { Axis } from "../../core/enums.ts";
 
-export const formatLength = (axis: Axis, length: number): string =>
-  axis === "time" ? formatDuration(length) : plural(Math.round(length), axis.slice(0, -1));
+/** A length of time is in nanoseconds. */
+export function formatLength(axis: Axis, length: number): string {
+  if (axis === "time") return formatDuration(length);
+  return plural(Math.round(length), axis === "cycles" ? "cycle" : "instruction");
+}

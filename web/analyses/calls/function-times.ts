@@ -1,22 +1,36 @@
+// The query for how long each function ran in instruction trace, with its callees, and how that divides among its
+// callers. Lengths are on an axis, which is time, cycles or instructions.
+
 import { compare } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { Axis } from "../../core/enums.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import { surveyOf } from "./survey.ts";
+import { statisticsOf } from "./statistics.ts";
 import { threadIndexOf } from "./thread-index.ts";
-import type { Inclusive, Totals } from "./timed-tree.ts";
+import { type InclusiveCounts, NO_FUNCTION, type TreeTotals } from "./timed-tree.ts";
 
-export interface Edge extends Inclusive {
+/** All calls from one function to another. */
+export interface CallEdge extends InclusiveCounts {
   caller: string;
   callerBinary: string;
   callee: string;
   calleeBinary: string;
 }
 
-export interface FunctionTimes extends Pick<Totals, "functions"> {
+export interface FunctionTimes extends Pick<TreeTotals, "functions"> {
   axis: Axis;
-  /** From each caller to each callee, the costliest first, and pauses last. */
-  edges: Edge[];
+  /** The costliest edge comes first. Edges without instructions, such as those to time off the CPU, come last. */
+  edges: CallEdge[];
+}
+
+function costliestFirst(a: CallEdge, b: CallEdge): number {
+  return (
+    Number(a.instructions === 0) - Number(b.instructions === 0) ||
+    b.work - a.work ||
+    b.instructions - a.instructions ||
+    compare(a.caller, b.caller) ||
+    compare(a.callee, b.callee)
+  );
 }
 
 export async function functionTimes(
@@ -26,26 +40,20 @@ export async function functionTimes(
   control: Control,
 ): Promise<FunctionTimes> {
   const threadIndex = await threadIndexOf(context, axis, control);
-  const survey = await surveyOf(context, threadIndex, filter, control);
-  const edges = [...survey.edges.values()]
-    .filter(({ caller, instructions, calls }) => caller >= 0 && (instructions || calls))
-    .map(({ caller, callee, ...counts }): Edge => {
-      const [from, to] = [caller, callee].map((id) => context.symbols.nameOf(id));
-      return {
-        ...counts,
-        caller: from.name,
-        callerBinary: from.binary,
-        callee: to.name,
-        calleeBinary: to.binary,
-      };
-    })
-    .sort(
-      (a, b) =>
-        Number(!a.instructions) - Number(!b.instructions) ||
-        b.work - a.work ||
-        b.instructions - a.instructions ||
-        compare(a.caller, b.caller) ||
-        compare(a.callee, b.callee),
-    );
-  return { axis: threadIndex.axis, functions: survey.functions, edges };
+  const statistics = await statisticsOf(context, threadIndex, filter, control);
+  const edges: CallEdge[] = [];
+  for (const { caller, callee, ...counts } of statistics.edges.values()) {
+    const isEmpty = counts.instructions === 0 && counts.calls === 0;
+    if (caller === NO_FUNCTION || isEmpty) continue;
+    const from = context.symbols.nameOf(caller);
+    const to = context.symbols.nameOf(callee);
+    edges.push({
+      ...counts,
+      caller: from.name,
+      callerBinary: from.binary,
+      callee: to.name,
+      calleeBinary: to.binary,
+    });
+  }
+  return { axis: threadIndex.axis, functions: statistics.functions, edges: edges.sort(costliestFirst) };
 }

@@ -1,14 +1,17 @@
 // The analysis of single calls in instruction trace: their durations, their chart, why one was slow, and the
-// instructions that a thread ran, step by step.
+// instructions that a thread ran, step by step. Each query finds its part of the trace in thread-index.ts, and decodes
+// that part again through replay.ts.
+
 import { type Analysis, reportOfQuery } from "../common/analysis.ts";
 import { allCalls, callSlices } from "./call-slices.ts";
 import { chart, chartPlan } from "./chart.ts";
 import { edgeReport } from "./columns.ts";
-import { durationHistogram, listCalls } from "./duration-histogram.ts";
+import { durationHistogram } from "./duration-histogram.ts";
 import { explain } from "./explain.ts";
 import { functionTimes } from "./function-times.ts";
 import { callInsights } from "./insights.ts";
 import { listing } from "./listing.ts";
+import { listCalls } from "./of-function.ts";
 import { firstExecution, step } from "./steps.ts";
 
 const queries = {

@@ -1,4 +1,6 @@
-/** What a thread ran, in order. */
+// The query that lists the instructions that a thread ran, in order, around one position (the thread's count of
+// instructions). It also gives the call stack and the source code at that position, as a debugger would show them.
+
 import { lastAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -6,64 +8,118 @@ import type { Axis } from "../../core/enums.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import type { Call } from "../common/call.ts";
-import { threadsIn } from "./chart.ts";
-import { Path, type Step } from "./path.ts";
-import { segmentsAt, type Thread, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
+import { INSTRUCTION_BYTES, type Step, ThreadPath } from "./path.ts";
+import { segmentsAt, selectThreads, type Thread, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
+/** One execution of an instruction, with all that the listing shows about it. */
 export interface Executed extends Step, InstructionInfo {
   tid: number;
-  /** On perf's clock, interpolated. */
+  /** Nanoseconds on perf's clock, interpolated between timestamps. */
   time?: bigint;
-  /** Of a conditional branch. */
+  /** Whether a conditional branch was taken, if the next instruction tells. */
   taken?: boolean;
-  /** The text of its innermost line. */
+  /** The text of the source line. For inlined code that is the line in the innermost function. */
   source?: string;
 }
 
 export interface ListingRequest {
-  /** By default the busiest of the selection. */
+  /** The default is the busiest thread of the selection. */
   tid?: number;
-  /** A negative one counts from the thread's end. By default it is where the selection begins. */
+  /** A negative position counts from the thread's end. The default is where the selection begins. */
   position?: number;
-  /** How many instructions to list before the position, and from it on. */
+  /** How many instructions to list before the position, and from the position on. */
   before: number;
   after: number;
 }
 
+/** The lines of a file around `line`. There are none if the file was not found. */
+export interface SourceExcerpt {
+  file: string;
+  line: number;
+  firstLine: number;
+  lines: string[];
+}
+
+/** The CPU, the stack, the source and the problem are those of the instruction at `position`. */
 export interface Listing {
   axis: Axis;
+  /** All threads of the selection. */
   threads: Thread[];
   thread: Thread;
   position: number;
   cpu: number;
   rows: Executed[];
-  /** At the position. */
   stack: Call[];
-  source?: { file: string; line: number; firstLine: number; lines: string[] };
+  source?: SourceExcerpt;
+  /** Says what is wrong with the instruction's binary or its debug information. */
   problem?: string;
 }
 
-const SOURCE_LINES = 60;
+/** The excerpt has so many lines before the current line, and as many after it. */
+const SOURCE_CONTEXT_LINES = 60;
 
-async function startOf(path: Path, threadIndex: ThreadIndex, { times }: ResolvedFilter): Promise<number> {
+/** Returns the thread's first position in the filter's first range of time. */
+async function firstSelectedPosition(
+  path: ThreadPath,
+  threadIndex: ThreadIndex,
+  { times }: ResolvedFilter,
+): Promise<number> {
   if (!times?.length || threadIndex.axis !== "time") return 0;
-  const { segments, threads, scale } = threadIndex;
-  const reading = Number(times[0].from - scale.origin);
-  const own = threads.get(path.tid)?.segments ?? [];
-  const segment =
-    own[
-      Math.max(
-        0,
-        lastAtOrBefore(own, (each) => segments.from[each] <= reading),
-      )
-    ];
-  let [low, high] = [segments.position[segment], segments.position[segment] + segments.executed[segment]];
+  const { segments, scale } = threadIndex;
+  const wantedReading = Number(times[0].from - scale.origin);
+  const segmentsOfThread = threadIndex.segmentsOfThread(path.tid);
+  const index = lastAtOrBefore(segmentsOfThread, (candidate) => segments.from[candidate] <= wantedReading);
+  const segment = segmentsOfThread[Math.max(0, index)];
+
+  let low = segments.position[segment];
+  let high = low + segments.executed[segment];
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
-    if ((await path.at(middle)).reading < reading) low = middle + 1;
+    const { reading } = await path.stepAt(middle);
+    if (reading < wantedReading) low = middle + 1;
     else high = middle;
   }
   return low;
+}
+
+/** Returns undefined if the trace ends with the branch, or if a pause or an exception handler follows it. */
+async function wasBranchTaken(path: ThreadPath, branch: Step): Promise<boolean | undefined> {
+  if (branch.position + 1 >= path.length) return undefined;
+  const next = await path.stepAt(branch.position + 1);
+  if (next.pause || next.depth > branch.depth) return undefined;
+  return next.pc !== branch.pc + INSTRUCTION_BYTES;
+}
+
+/** `timeOrigin` is undefined if the steps' readings are no times. */
+async function describeExecution(
+  { sources }: QueryContext,
+  path: ThreadPath,
+  position: number,
+  timeOrigin: bigint | undefined,
+): Promise<Executed> {
+  const step = await path.stepAt(position);
+  const instruction = await path.describe(step);
+  const frame = instruction.frames.at(0);
+  return {
+    ...step,
+    ...instruction,
+    tid: path.tid,
+    time: timeOrigin === undefined ? undefined : timeOrigin + BigInt(step.reading),
+    taken: instruction.conditional ? await wasBranchTaken(path, step) : undefined,
+    source: frame && (await sources.linesOf(frame.file))?.[frame.line - 1],
+  };
+}
+
+async function readSourceExcerpt(
+  { sources }: QueryContext,
+  { frames }: InstructionInfo,
+): Promise<SourceExcerpt | undefined> {
+  const frame = frames.at(0);
+  if (!frame) return undefined;
+  const allLines = frame.line ? await sources.linesOf(frame.file) : undefined;
+  const firstLine = Math.max(1, frame.line - SOURCE_CONTEXT_LINES);
+  const lines = allLines?.slice(firstLine - 1, frame.line + SOURCE_CONTEXT_LINES) ?? [];
+  return { ...frame, firstLine, lines };
 }
 
 export async function listing(
@@ -73,58 +129,38 @@ export async function listing(
   control: Control,
 ): Promise<Listing> {
   const threadIndex = await threadIndexOf(context, undefined, control);
-  const threads = threadsIn(threadIndex, filter);
+  const threads = selectThreads(threadIndex, filter);
   const tid = request.tid ?? threads.at(0)?.tid;
-  if (tid === undefined)
+  if (tid === undefined) {
     throw new InputError(
       "No thread of the selection ran anything that could be decoded.",
       "Widen the filters, or add the binaries.",
     );
-  const path = new Path(context, threadIndex, tid, control);
-  const [thread] = threadsIn(threadIndex, { tids: [tid] });
-  const wanted = request.position ?? (await startOf(path, threadIndex, filter));
-  const position = path.clamp(wanted < 0 ? path.length + wanted : wanted);
+  }
+  const path = new ThreadPath(context, threadIndex, tid, control);
+  const [thread] = selectThreads(threadIndex, { tids: [tid] });
+  const requested = request.position ?? (await firstSelectedPosition(path, threadIndex, filter));
+  const position = path.clamp(requested < 0 ? path.length + requested : requested);
 
+  const timeOrigin = threadIndex.axis === "time" && thread.isDated ? threadIndex.scale.origin : undefined;
+  const from = path.clamp(position - request.before);
+  const until = Math.min(position + request.after, path.length);
   const rows: Executed[] = [];
-  for (
-    let at = path.clamp(position - request.before);
-    at < Math.min(position + request.after, path.length);
-    at++
-  ) {
-    const step = await path.at(at);
-    const place = await path.placeOf(step);
-    const [frame] = place.frames;
-    const next = place.conditional && at + 1 < path.length ? await path.at(at + 1) : undefined;
-    rows.push({
-      ...step,
-      ...place,
-      tid,
-      time:
-        threadIndex.axis === "time" && thread.isDated
-          ? threadIndex.scale.origin + BigInt(step.reading)
-          : undefined,
-      taken: next && !next.pause && next.depth <= step.depth ? next.pc !== step.pc + 4n : undefined,
-      source: frame && (await context.sources.linesOf(frame.file))?.[frame.line - 1],
-    });
+  for (let listed = from; listed < until; listed++) {
+    rows.push(await describeExecution(context, path, listed, timeOrigin));
   }
 
-  const step = await path.at(position);
-  const [frame] = (await path.placeOf(step)).frames;
-  const text = frame?.line ? await context.sources.linesOf(frame.file) : undefined;
-  const firstLine = Math.max(1, (frame?.line ?? 0) - SOURCE_LINES);
+  const step = await path.stepAt(position);
+  const segment = segmentsAt(threadIndex, tid, position, position + 1).at(-1) ?? 0;
   return {
     axis: threadIndex.axis,
     threads,
     thread,
     position,
-    cpu: threadIndex.segments.cpu[segmentsAt(threadIndex, tid, position, position + 1).at(-1) ?? 0],
+    cpu: threadIndex.segments.cpu[segment],
     rows,
     stack: await path.stackAt(position),
-    source: frame && {
-      ...frame,
-      firstLine,
-      lines: text?.slice(firstLine - 1, frame.line + SOURCE_LINES) ?? [],
-    },
+    source: await readSourceExcerpt(context, await path.describe(step)),
     problem: await context.code.problemOf(step.image),
   };
 }

@@ -1,3 +1,7 @@
+// Gives random access to the instructions that one thread ran, and to its call stack at each of them. An instruction is
+// addressed by its position, the number of instructions that the thread ran before it. The trace is decoded again in
+// chunks as they are read, so the listing of instructions and the debugger's steps work on a trace of any length.
+
 import { getOrAdd, lastAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { formatCount, formatList } from "../../base/format.ts";
@@ -8,42 +12,52 @@ import type { QueryContext } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code.ts";
 import type { Call, CallRef } from "../common/call.ts";
 import { toCall } from "./call.ts";
-import { replay } from "./replay.ts";
-import { outlineOf } from "./survey.ts";
+import { overviewOf } from "./overview.ts";
+import { detailEverywhere, replay } from "./replay.ts";
 import { segmentsAt, type ThreadIndex } from "./thread-index.ts";
 
 /** One execution of an instruction. */
 export interface Step {
   position: number;
+  /** The mapped binary that holds the instruction, and the instruction's offset in that file. */
   image: number;
   offset: bigint;
-  /** At run time. */
+  /** The address at run time. */
   pc: bigint;
+  /** The depth of the running call in the stack, from 0. */
   depth: number;
-  /** On the axis. */
+  /** The reading of the clock on the thread index's axis: time, cycles or instructions. */
   reading: number;
-  /** What came between it and the instruction before, and how long that took. */
+  /** Why the thread's code stood still between the previous instruction and this one, if it did, and for how long. */
   pause?: Pause;
   pauseLength?: number;
 }
 
+/** Forwards or backwards along the path. */
+export type Direction = 1 | -1;
+
 interface Chunk {
   from: number;
+  /** A stretch is a run of instructions that follow each other in memory. These are sorted by position. */
   stretches: { table: Stretches; row: number; position: number }[];
+  /** These tables have all calls that overlap the chunk. */
   calls: CallRows[];
 }
 
-/** A chunk costs a decoded piece or two, whatever its length. */
+/** The size of an A64 instruction. */
+export const INSTRUCTION_BYTES = 4n;
+/** Chunks are long, because even a short one takes decoding a few megabytes of trace. */
 const CHUNK_INSTRUCTIONS = 1 << 16;
-const CHUNKS = ["path", 8] as const;
+const CACHED_CHUNKS = 8;
+const MAX_THREADS_IN_MESSAGE = 8;
 
-/** What one thread ran, by position. It is decoded in chunks, as it is read. */
-export class Path {
+export class ThreadPath {
+  /** The number of instructions that the thread ran. */
   readonly length: number;
-  /** How many times it has had to turn to another chunk. */
-  turns = 0;
+  /** How often the path has had to turn to another chunk. A search limits its effort by this. */
+  chunkSwitches = 0;
   private chunk?: Chunk;
-  private readonly places = new Map<string, Promise<InstructionInfo>>();
+  private readonly instructionInfos = new Map<string, Promise<InstructionInfo>>();
 
   constructor(
     private readonly context: QueryContext,
@@ -52,11 +66,13 @@ export class Path {
     private readonly control: Control,
   ) {
     const thread = threadIndex.threads.get(tid);
-    if (!thread)
+    if (!thread) {
+      const tids = [...threadIndex.threads.keys()].map(String);
       throw new InputError(
         `Thread ${tid} ran nothing that could be decoded.`,
-        `The threads that did are ${formatList([...threadIndex.threads.keys()].map(String), 8) || "none"}.`,
+        `The threads that did are ${formatList(tids, MAX_THREADS_IN_MESSAGE) || "none"}.`,
       );
+    }
     this.length = thread.instructions;
   }
 
@@ -64,46 +80,52 @@ export class Path {
     return Math.max(0, Math.min(position, this.length - 1));
   }
 
-  async at(position: number): Promise<Step> {
+  async stepAt(position: number): Promise<Step> {
     const { stretches } = await this.chunkAt(position);
     const { table, row } = stretches[lastAtOrBefore(stretches, (stretch) => stretch.position <= position)];
-    const [done, count, start] = [position - table.position[row], table.instructions[row], table.start[row]];
-    // Only Thumb code has instructions of two sizes. Its blocks are spread evenly.
-    const bytes = BigInt(2 * Math.floor((done * table.size[row]) / count / 2));
-    const pause = done === 0 && table.pause[row] ? PAUSES[table.pause[row]] : undefined;
+    const index = position - table.position[row];
+    const count = table.instructions[row];
+    const start = table.start[row];
+    // Only Thumb code has instructions of two sizes. They are taken to be spread evenly, at even addresses.
+    const bytesBefore = BigInt(2 * Math.floor((index * table.size[row]) / count / 2));
+    const pause = index === 0 && table.pause[row] ? PAUSES[table.pause[row]] : undefined;
     return {
       position,
       image: table.image[row],
-      offset: table.offset[row] + bytes,
-      pc: table.address[row] + bytes,
+      offset: table.offset[row] + bytesBefore,
+      pc: table.address[row] + bytesBefore,
       depth: table.depth[row],
-      reading: start + Math.round((done * (table.end[row] - start)) / count),
+      reading: start + Math.round((index * (table.end[row] - start)) / count),
       pause,
+      // `arrived` is the reading at which the pause began.
       pauseLength: pause && Math.max(0, start - table.arrived[row]),
     };
   }
 
-  placeOf({ image, offset }: Step): Promise<InstructionInfo> {
-    return getOrAdd(this.places, `${image} ${offset}`, () => this.context.code.placeOf(image, offset));
+  /** Returns the function, disassembly and source location of a step's instruction. */
+  describe({ image, offset }: Step): Promise<InstructionInfo> {
+    return getOrAdd(this.instructionInfos, `${image} ${offset}`, () =>
+      this.context.code.placeOf(image, offset),
+    );
   }
 
-  /** Outermost first. */
+  /** Returns the calls that are under way at a position, with the outermost first. */
   async stackAt(position: number): Promise<Call[]> {
+    const { calls } = await this.chunkAt(position);
     const stack: Call[] = [];
-    for (const rows of (await this.chunkAt(position)).calls) {
+    for (const rows of calls) {
       for (let row = 0; row < rows.position.length; row++) {
-        if (rows.position[row] <= position && position < rows.endPosition[row])
+        if (rows.position[row] <= position && position < rows.endPosition[row]) {
           stack.push(toCall(this.context.symbols, this.threadIndex, rows, row));
+        }
       }
     }
     return stack.sort((a, b) => a.depth - b.depth);
   }
 
   async callAt({ position, depth }: CallRef): Promise<Call> {
-    const call =
-      position < this.length
-        ? (await this.stackAt(position)).find((each) => each.depth === depth)
-        : undefined;
+    const stack = position < this.length ? await this.stackAt(position) : [];
+    const call = stack.find((candidate) => candidate.depth === depth);
     if (call) return call;
     throw new InputError(
       `Thread ${this.tid} has no call at depth ${depth} after ${formatCount(position)} instructions.`,
@@ -111,30 +133,48 @@ export class Path {
     );
   }
 
-  private async chunkAt(position: number): Promise<Chunk> {
-    const from = position - (position % CHUNK_INSTRUCTIONS);
-    if (this.chunk?.from === from) return this.chunk;
-    this.turns++;
-    const key = [this.threadIndex.axis, this.tid, from];
-    await outlineOf(this.context, this.threadIndex, this.control);
-    return (this.chunk = await this.context.memo.get(CHUNKS, key, { signal: this.control.signal }, (own) =>
-      this.decode(from, own),
-    ));
+  /** Returns the next or previous position, if there is one. Calls that are deeper than `maxDepth` are skipped. */
+  async neighbour(position: number, direction: Direction, maxDepth = Infinity): Promise<number | undefined> {
+    let candidate = position + direction;
+    while (candidate >= 0 && candidate < this.length) {
+      const { depth } = await this.stepAt(candidate);
+      const callee = depth > maxDepth ? (await this.stackAt(candidate)).at(maxDepth + 1) : undefined;
+      if (!callee) return candidate;
+      candidate = direction > 0 ? callee.endPosition : callee.position - 1;
+    }
+    return undefined;
   }
 
-  private async decode(from: number, control: Control): Promise<Chunk> {
+  private async chunkAt(position: number): Promise<Chunk> {
+    const { context, threadIndex, control } = this;
+    const from = position - (position % CHUNK_INSTRUCTIONS);
+    if (this.chunk?.from === from) return this.chunk;
+    this.chunkSwitches++;
+    // Only building the overview is slow enough to report its progress.
+    await overviewOf(context, threadIndex, control);
+    const key = [threadIndex.axis, this.tid, from];
+    this.chunk = await context.memo.get(
+      ["path", CACHED_CHUNKS],
+      key,
+      { signal: control.signal },
+      (sharedControl) => this.decodeChunk(from, sharedControl),
+    );
+    return this.chunk;
+  }
+
+  private async decodeChunk(from: number, control: Control): Promise<Chunk> {
     const { context, threadIndex, tid } = this;
     const until = from + CHUNK_INSTRUCTIONS;
-    const outline = await outlineOf(context, threadIndex, control);
-    const chunk: Chunk = { from, stretches: [], calls: [outline.long.within(tid, from, until)] };
-    const wants = { from, until, path: true, detail: { from: -Infinity, until: Infinity, resolution: 0 } };
-    for await (const { path, detail } of replay(
-      context,
-      threadIndex,
-      { segments: segmentsAt(threadIndex, tid, from, until), wants },
-      control,
-    )) {
-      path.position.forEach((position, row) => chunk.stretches.push({ table: path, row, position }));
+    const overview = await overviewOf(context, threadIndex, control);
+    const chunk: Chunk = { from, stretches: [], calls: [overview.longCalls.within(tid, from, until)] };
+    const scan = {
+      segments: segmentsAt(threadIndex, tid, from, until),
+      options: { from, until, path: true, detail: detailEverywhere(0) },
+    };
+    for await (const { path: table, detail } of replay(context, threadIndex, scan, control)) {
+      for (let row = 0; row < table.position.length; row++) {
+        chunk.stretches.push({ table, row, position: table.position[row] });
+      }
       chunk.calls.push(detail);
     }
     chunk.stretches.sort((a, b) => a.position - b.position);

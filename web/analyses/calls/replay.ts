@@ -1,44 +1,63 @@
+// Decodes chosen parts of an instruction trace again, this time knowing the call stack and the clock at their start.
+// Single calls and instructions are too many to keep, so every query about them makes such a replay. It names replay
+// segments, which are runs of one thread on one CPU, and says what it wants to learn about them.
+
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
-import { type EtmResult, isEtm } from "../../core/module.ts";
-import type { Replayed, ReplayRequest } from "../../core/stack-rows.ts";
+import type { DetailWindow, Replayed, ReplayRequest } from "../../core/stack-rows.ts";
 import type { QueryContext, ScanRequest } from "../../engine/index.ts";
 import type { ThreadIndex } from "./thread-index.ts";
 
-export type Wants = Partial<Omit<ReplayRequest, "entries" | "scale">>;
+/** What a replay is to give besides its call tree, and to which of a thread's instructions it is limited. */
+export type ReplayOptions = Partial<Omit<ReplayRequest, "entries" | "scale">>;
 
 export interface ReplayScan extends Partial<Pick<ScanRequest, "filter" | "aggregates">> {
   segments: Iterable<number>;
-  /** It can differ by piece, whose legs it is given. */
-  wants: Wants | ((segments: readonly number[]) => Wants);
+  /** A function is called for each piece, with the segments that lie in it. */
+  options: ReplayOptions | ((segmentsOfPiece: readonly number[]) => ReplayOptions);
 }
 
-/** Decodes legs again, each on its whole stack. Results come by piece. */
+/** The result for one piece, which is the few megabytes of trace that one worker decodes. */
+export interface ReplayedPiece extends Replayed {
+  piece: number;
+  aggregates: Record<string, Uint8Array>;
+}
+
+/** Asks for the calls along the whole axis. The resolution 0 gives every single call. */
+export function detailEverywhere(resolution: number): DetailWindow {
+  return { from: -Infinity, until: Infinity, resolution };
+}
+
 export async function* replay(
   { scanner }: QueryContext,
   threadIndex: ThreadIndex,
-  { segments, wants, filter = {}, aggregates }: ReplayScan,
+  { segments, options, filter = {}, aggregates }: ReplayScan,
   control: Control,
-): AsyncGenerator<Replayed & Pick<EtmResult, "aggregates"> & { piece: number }> {
-  const byPiece = new Map<number, number[]>();
-  for (const segment of segments)
-    getOrAdd(byPiece, threadIndex.segments.piece[segment], () => []).push(segment);
-  const requestOf = (piece: number): ReplayRequest => {
-    const own = byPiece.get(piece) ?? [];
+): AsyncGenerator<ReplayedPiece> {
+  const segmentsByPiece = new Map<number, number[]>();
+  for (const segment of segments) {
+    getOrAdd(segmentsByPiece, threadIndex.segments.piece[segment], () => []).push(segment);
+  }
+
+  function requestForPiece(piece: number): ReplayRequest {
+    const segmentsOfPiece = segmentsByPiece.get(piece) ?? [];
     return {
       from: 0,
       until: Number.MAX_SAFE_INTEGER,
       watched: [],
       path: false,
       sought: toColumns([], "image", "from", "until"),
-      ...(typeof wants === "function" ? wants(own) : wants),
-      entries: threadIndex.entries(own),
+      ...(typeof options === "function" ? options(segmentsOfPiece) : options),
+      entries: threadIndex.encodeEntries(segmentsOfPiece),
       scale: threadIndex.scale,
     };
-  };
-  const ask = { filter, aggregates, replay: requestOf, pieces: new Set(byPiece.keys()) };
-  for await (const { piece, result } of scanner.scan(ask, control))
-    if (isEtm(result) && result.replay)
+  }
+
+  const scan = { filter, aggregates, replay: requestForPiece, pieces: new Set(segmentsByPiece.keys()) };
+  for await (const { piece, result } of scanner.scan(scan, control)) {
+    if ("slices" in result && result.replay) {
       yield { ...result.replay, aggregates: result.aggregates, piece: piece.index };
+    }
+  }
 }

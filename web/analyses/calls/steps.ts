@@ -1,12 +1,17 @@
-/** Moving along a thread's path, as a debugger would, in both directions. */
+// The queries that move along what a thread ran, as a debugger does, but in both directions. They take and return
+// positions. A position is the number of instructions that the thread ran before.
+
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
 import type { ImageRange, QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import { threadsIn } from "./chart.ts";
-import { Path } from "./path.ts";
+import { type Direction, ThreadPath } from "./path.ts";
 import { replay } from "./replay.ts";
-import { segmentsAt, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
+import { segmentsAt, selectThreads, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
+/**
+ * A step goes to the next instruction, to the next source line (`line` enters calls, and `over` does not), out of the
+ * current call, or to the next execution of an address.
+ */
 export type StepKind = "instruction" | "line" | "over" | "out" | "address";
 
 export interface StepRequest {
@@ -14,151 +19,155 @@ export interface StepRequest {
   position: number;
   kind: StepKind;
   backwards: boolean;
-  /** For `address`: as linked or at run time. By default, that of the instruction at the position. */
+  /** A link-time or run-time address, for the kind `address`. The default is the instruction at the position. */
   address?: bigint;
 }
 
-/** A step by line gives up after so many chunks, because a loop on one line can fill a trace. */
-const MAX_TURNS = 32;
-
-/** The instruction after or before. With `depth`, what is called above that is passed over. */
-export async function neighbour(
-  path: Path,
-  position: number,
-  direction: number,
-  depth = Infinity,
-): Promise<number | undefined> {
-  for (let at = position + direction; at >= 0 && at < path.length;) {
-    const callee = (await path.at(at)).depth > depth ? (await path.stackAt(at)).at(depth + 1) : undefined;
-    if (!callee) return at;
-    at = direction > 0 ? callee.endPosition : callee.position - 1;
-  }
-  return undefined;
-}
-
-/** Without lines, each instruction is one. Code that the compiler gives line 0 belongs to the line around it. */
-async function lineAt(path: Path, position: number): Promise<string | undefined> {
-  const step = await path.at(position);
-  const [frame] = (await path.placeOf(step)).frames;
-  if (!frame) return String(position);
-  return frame.line ? `${step.depth} ${frame.file}:${frame.line}` : undefined;
-}
-
-/** The last instruction of the line in this direction, and the first of the next. */
-async function edgeOfLine(
-  path: Path,
-  position: number,
-  direction: number,
-  over: boolean,
-): Promise<{ last: number; next?: number }> {
-  const line = await lineAt(path, position);
-  const depth = over ? (await path.at(position)).depth : Infinity;
-  for (let last = position, at = position; ;) {
-    const next = await neighbour(path, at, direction, depth);
-    const there = next === undefined ? undefined : await lineAt(path, next);
-    if (next === undefined || (there && there !== line) || path.turns > MAX_TURNS) return { last, next };
-    at = next;
-    if (there) last = next;
-  }
-}
-
-async function stepByLine(
-  path: Path,
-  { position, backwards, kind }: StepRequest,
-): Promise<number | undefined> {
-  const { next } = await edgeOfLine(path, position, backwards ? -1 : 1, kind === "over");
-  return backwards && next !== undefined ? (await edgeOfLine(path, next, -1, kind === "over")).last : next;
-}
-
-function placesOf(
-  { symbols }: QueryContext,
-  { summary }: ThreadIndex,
-  address: bigint,
-  binary?: string,
-): ImageRange[] {
-  const all = [...new Set(summary.functions.map((row) => row.image))]
-    .flatMap((each) =>
-      symbols
-        .offsetsOf(each, { from: address, until: address + 1n })
-        .map((range) => ({ image: each, ...range })),
-    )
-    .filter((place) => symbols.statusOf(place.image).status === "found");
-  const own = all.filter((place) => symbols.binaryName(place.image) === binary);
-  return own.length ? own : all;
-}
-
-interface Search {
+interface ExecutionSearch {
   tid: number;
+  /** The range of positions to search. */
   from: number;
   until: number;
   backwards: boolean;
-  places: ImageRange[];
-  /** At run time. */
-  soughtAddress?: bigint;
+  /** An instruction matches if it lies in one of these ranges of a binary's file, or has the run-time address. */
+  fileRanges: ImageRange[];
+  runTimeAddress?: bigint;
 }
 
+/** A step by line gives up after decoding so many chunks, because a loop on one line can fill a trace. */
+const MAX_CHUNK_SWITCHES = 32;
+/** A long search for an address is cut into at least so many batches, after each of which it can stop. */
+const MIN_SEARCH_BATCHES = 16;
+
+/**
+ * Identifies the source line at a position. An instruction without debug information counts as a line of its own. Code
+ * that the compiler gives line 0 belongs to the line around it, and has no key.
+ */
+async function lineKeyAt(path: ThreadPath, position: number): Promise<string | undefined> {
+  const current = await path.stepAt(position);
+  const frame = (await path.describe(current)).frames.at(0);
+  if (!frame) return String(position);
+  return frame.line ? `${current.depth} ${frame.file}:${frame.line}` : undefined;
+}
+
+/** Walks in one direction. Returns the last position on the starting line, and the first on another line. */
+async function findEdgeOfLine(
+  path: ThreadPath,
+  start: number,
+  direction: Direction,
+  skipsCalls: boolean,
+): Promise<{ lastOnLine: number; firstBeyond?: number }> {
+  const startLine = await lineKeyAt(path, start);
+  const maxDepth = skipsCalls ? (await path.stepAt(start)).depth : Infinity;
+  let lastOnLine = start;
+  let position = await path.neighbour(start, direction, maxDepth);
+  while (position !== undefined) {
+    const line = await lineKeyAt(path, position);
+    const isOtherLine = line !== undefined && line !== startLine;
+    if (isOtherLine || path.chunkSwitches > MAX_CHUNK_SWITCHES) break;
+    if (line !== undefined) lastOnLine = position;
+    position = await path.neighbour(position, direction, maxDepth);
+  }
+  return { lastOnLine, firstBeyond: position };
+}
+
+async function stepByLine(
+  path: ThreadPath,
+  position: number,
+  direction: Direction,
+  skipsCalls: boolean,
+): Promise<number | undefined> {
+  const { firstBeyond } = await findEdgeOfLine(path, position, direction, skipsCalls);
+  if (direction > 0 || firstBeyond === undefined) return firstBeyond;
+  // A step backwards has reached the end of the previous line, and goes on to its beginning.
+  const { lastOnLine } = await findEdgeOfLine(path, firstBeyond, direction, skipsCalls);
+  return lastOnLine;
+}
+
+/** Finds a link-time address in the files of the binaries that ran. If the preferred binary has it, no other counts. */
+function fileRangesOfAddress(
+  { symbols }: QueryContext,
+  { summary }: ThreadIndex,
+  address: bigint,
+  preferredBinary: string,
+): ImageRange[] {
+  const ranges: ImageRange[] = [];
+  for (const image of new Set(summary.functions.map((row) => row.image))) {
+    if (symbols.statusOf(image).status !== "found") continue;
+    for (const range of symbols.offsetsOf(image, { from: address, until: address + 1n })) {
+      ranges.push({ image, ...range });
+    }
+  }
+  const preferred = ranges.filter(({ image }) => symbols.binaryName(image) === preferredBinary);
+  return preferred.length ? preferred : ranges;
+}
+
+/** Returns the position of the first matching instruction, or of the last one in a search backwards. */
 async function findExecution(
   context: QueryContext,
   threadIndex: ThreadIndex,
-  search: Search,
+  { tid, from, until, backwards, fileRanges, runTimeAddress }: ExecutionSearch,
   control: Control,
 ): Promise<number | undefined> {
-  const { tid, from, until, backwards, soughtAddress } = search;
-  const sought = toColumns(search.places, "image", "from", "until");
+  const sought = toColumns(fileRanges, "image", "from", "until");
+  const options = { from, until, sought, soughtAddress: runTimeAddress };
   const segments = segmentsAt(threadIndex, tid, from, until);
   if (backwards) segments.reverse();
-  // It is usually near, so the search begins with one leg.
-  for (
-    let first = 0, count = 1;
-    first < segments.length;
-    first += count, count = Math.min(2 * count, Math.ceil(segments.length / 16))
-  ) {
-    const ask = {
-      segments: segments.slice(first, first + count),
-      wants: { from, until, sought, soughtAddress },
-    };
-    const hits: number[] = [];
-    for await (const { found } of replay(context, threadIndex, ask, { signal: control.signal }))
-      if (found.from.length) hits.push(Number(backwards ? found.until[0] - 1n : found.from[0]));
-    if (hits.length) return backwards ? Math.max(...hits) : Math.min(...hits);
-    control.onProgress?.((first + count) / segments.length);
+
+  // The match is usually near, so the first batch is a single replay segment, and then the batches double.
+  const maxBatchSize = Math.ceil(segments.length / MIN_SEARCH_BATCHES);
+  let batchSize = 1;
+  let searchedCount = 0;
+  while (searchedCount < segments.length) {
+    const scan = { segments: segments.slice(searchedCount, searchedCount + batchSize), options };
+    const matches: number[] = [];
+    for await (const { found } of replay(context, threadIndex, scan, { signal: control.signal })) {
+      if (found.from.length) matches.push(Number(backwards ? found.until[0] - 1n : found.from[0]));
+    }
+    if (matches.length) return backwards ? Math.max(...matches) : Math.min(...matches);
+    searchedCount += batchSize;
+    batchSize = Math.min(2 * batchSize, maxBatchSize);
+    control.onProgress?.(searchedCount / segments.length);
   }
   return undefined;
 }
 
-/** The position that a step leads to. There is none if the trace ends first. */
+/** Returns the position that a step leads to, or undefined if the trace ends first. */
 export async function step(
   context: QueryContext,
-  _: ResolvedFilter,
+  _filter: ResolvedFilter,
   request: StepRequest,
   control: Control,
 ): Promise<number | undefined> {
+  const { tid, kind, backwards, address } = request;
   const threadIndex = await threadIndexOf(context, undefined, control);
-  const path = new Path(context, threadIndex, request.tid, control);
-  const { kind, backwards } = request;
+  const path = new ThreadPath(context, threadIndex, tid, control);
   const position = path.clamp(request.position);
-  if (kind === "address") {
-    const { image, offset } = await path.at(position);
-    const { tid, address } = request;
-    const places =
-      address === undefined
-        ? [{ image, from: offset, until: offset + 1n }]
-        : placesOf(context, threadIndex, address, context.symbols.binaryName(image));
-    const [from, until] = backwards ? [0, position] : [position + 1, path.length];
-    return findExecution(
-      context,
-      threadIndex,
-      { tid, from, until, backwards, places, soughtAddress: address },
-      control,
-    );
+  const direction = backwards ? -1 : 1;
+  switch (kind) {
+    case "instruction":
+      return path.neighbour(position, direction);
+    case "line":
+    case "over":
+      return stepByLine(path, position, direction, kind === "over");
+    case "out": {
+      const { depth } = await path.stepAt(position);
+      return depth > 0 ? path.neighbour(position, direction, depth - 1) : undefined;
+    }
+    case "address": {
+      const { image, offset } = await path.stepAt(position);
+      const fileRanges =
+        address === undefined
+          ? [{ image, from: offset, until: offset + 1n }]
+          : fileRangesOfAddress(context, threadIndex, address, context.symbols.binaryName(image));
+      const positions = backwards ? { from: 0, until: position } : { from: position + 1, until: path.length };
+      const search = { tid, ...positions, backwards, fileRanges, runTimeAddress: address };
+      return findExecution(context, threadIndex, search, control);
+    }
   }
-  if (kind === "line" || kind === "over") return stepByLine(path, { ...request, position });
-  const depth = kind === "out" ? (await path.at(position)).depth - 1 : Infinity;
-  if (depth >= 0) return neighbour(path, position, backwards ? -1 : 1, depth);
-  return undefined;
 }
 
-/** In the busiest thread of the selection that ran it. The address is as linked. */
+/** Finds the first execution of a link-time address, in the busiest thread of the selection that ran it. */
 export async function firstExecution(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -166,14 +175,10 @@ export async function firstExecution(
   control: Control,
 ): Promise<{ tid: number; position: number } | undefined> {
   const threadIndex = await threadIndexOf(context, undefined, control);
-  const places = placesOf(context, threadIndex, address, binary);
-  for (const { tid, instructions: until } of threadsIn(threadIndex, filter)) {
-    const position = await findExecution(
-      context,
-      threadIndex,
-      { tid, from: 0, until, backwards: false, places },
-      control,
-    );
+  const fileRanges = fileRangesOfAddress(context, threadIndex, address, binary);
+  for (const { tid, instructions } of selectThreads(threadIndex, filter)) {
+    const search = { tid, from: 0, until: instructions, backwards: false, fileRanges };
+    const position = await findExecution(context, threadIndex, search, control);
     if (position !== undefined) return { tid, position };
   }
   return undefined;

@@ -1,104 +1,156 @@
-/** Where each thread's trace lies: its legs, on one axis. docs/architecture.md explains them. */
+// The thread index says where in an instruction trace each thread ran. It lists the thread's replay segments: runs of
+// the thread on one CPU that a worker can decode again on their own, with the right call stack and clock. Every query
+// about calls starts here, to find the segments that it must replay. A position is a thread's count of instructions,
+// and the axis is what lengths are measured in: time, cycles or instructions.
+
 import { getOrAdd, lastAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import { AXES, type Axis } from "../../core/enums.ts";
 import type { ReplaySegments, Scale } from "../../core/stack-rows.ts";
-import { followAllStacks, type QueryContext, type Summary } from "../../engine/index.ts";
+import { followAllStacks, type QueryContext, type ResolvedFilter, type Summary } from "../../engine/index.ts";
 
 export interface Thread {
   tid: number;
+  /** This is -1 if the thread's process is not known. */
   pid: number;
   name: string;
   cpus: number[];
   instructions: number;
-  /** On the axis. Without any timestamp, a thread has no place on that of time. */
+  /** Where the thread's trace begins and ends on the axis. */
   from: number;
   until: number;
+  /** Whether the thread can be put on the axis. Without any timestamp, it cannot be put on the axis of time. */
   isDated: boolean;
 }
 
 export interface ThreadIndex {
   axis: Axis;
-  /** Those that the trace allows, the best first. */
+  /** The axes that the trace allows, the most useful first. */
   axes: Axis[];
+  /** The axis as the core knows it, with its origin on perf's clock and its usual length of an instruction. */
   scale: Scale;
+  /** The table of all replay segments. A segment is known by its row number. */
   segments: ReplaySegments;
-  /** The busiest first, each with its legs in order. */
-  threads: Map<number, Thread & { segments: number[] }>;
+  /** The threads that ran any instruction, by their IDs, with the busiest first. */
+  threads: Map<number, Thread>;
+  /** The summary of the whole trace. */
   summary: Summary;
-  entries(segments: readonly number[]): Uint8Array;
+  /** Returns a thread's segments in the order in which it ran them. */
+  segmentsOfThread(tid: number): readonly number[];
+  /** Encodes the stacks and clock readings with which a worker enters these segments. */
+  encodeEntries(segments: readonly number[]): Uint8Array;
 }
 
-function threadsOf(segments: ReplaySegments, summary: Summary): ThreadIndex["threads"] {
-  const names = new Map(summary.threads.map((lane) => [lane.tid, lane]));
-  const threads: ThreadIndex["threads"] = new Map();
-  segments.tid.forEach((tid, segment) => {
-    const thread = getOrAdd(threads, tid, () => ({
+function groupSegmentsByThread(segments: ReplaySegments): Map<number, number[]> {
+  const byThread = new Map<number, number[]>();
+  for (const [segment, tid] of segments.tid.entries()) getOrAdd(byThread, tid, () => []).push(segment);
+  return byThread;
+}
+
+function describeThreads(
+  segments: ReplaySegments,
+  segmentsByThread: Map<number, number[]>,
+  summary: Summary,
+): Map<number, Thread> {
+  const activities = new Map(summary.threads.map((activity) => [activity.tid, activity]));
+  const threads: Thread[] = [];
+  for (const [tid, segmentsOfThread] of segmentsByThread) {
+    const thread: Thread = {
       tid,
-      pid: names.get(tid)?.pid ?? -1,
-      name: names.get(tid)?.name ?? "",
-      cpus: [],
+      pid: activities.get(tid)?.pid ?? -1,
+      name: activities.get(tid)?.name ?? "",
+      cpus: [...new Set(segmentsOfThread.map((segment) => segments.cpu[segment]))],
       instructions: 0,
       from: Infinity,
       until: -Infinity,
-      isDated: segments.dated[segment] === 1,
-      segments: [],
-    }));
-    thread.segments.push(segment);
-    thread.instructions += segments.executed[segment];
-    thread.from = Math.min(thread.from, segments.from[segment]);
-    thread.until = Math.max(thread.until, segments.until[segment]);
-    if (!thread.cpus.includes(segments.cpu[segment])) thread.cpus.push(segments.cpu[segment]);
-  });
-  return new Map(
-    [...threads]
-      .filter(([, { instructions }]) => instructions > 0)
-      .sort(([, a], [, b]) => b.instructions - a.instructions || a.tid - b.tid),
+      isDated: segments.dated[segmentsOfThread[0]] === 1,
+    };
+    for (const segment of segmentsOfThread) {
+      thread.instructions += segments.executed[segment];
+      thread.from = Math.min(thread.from, segments.from[segment]);
+      thread.until = Math.max(thread.until, segments.until[segment]);
+    }
+    if (thread.instructions > 0) threads.push(thread);
+  }
+  threads.sort((a, b) => b.instructions - a.instructions || a.tid - b.tid);
+  return new Map(threads.map((thread) => [thread.tid, thread]));
+}
+
+function missingAxisError(axis: Axis, available: Axis[]): InputError {
+  const missing = axis === "time" ? "timestamps on perf's clock" : "cycle counts";
+  const perfOption = axis === "time" ? "timestamp" : "cycacc";
+  return new InputError(
+    `This trace has no ${missing}.`,
+    `Measure in ${available.join(" or ")}, or record with \`-e cs_etm/${perfOption}/u\`.`,
   );
 }
 
+/** Returns the index on the wanted axis, or by default on the most useful one. It is built once for each axis. */
 export async function threadIndexOf(
   context: QueryContext,
-  wanted: Axis | undefined,
+  wantedAxis: Axis | undefined,
   control: Control,
 ): Promise<ThreadIndex> {
-  const joined = await followAllStacks(context, control);
-  const axes = AXES.filter((axis, n) => axis === "instructions" || joined.joiner.hasStamps(n));
-  const axis = wanted ?? axes[0];
-  if (!axes.includes(axis)) {
-    throw new InputError(
-      `This trace has no ${axis === "time" ? "timestamps on perf's clock" : "cycle counts"}.`,
-      `Measure in ${axes.join(" or ")}, or record with \`-e cs_etm/${axis === "time" ? "timestamp" : "cycacc"}/u\`.`,
-    );
-  }
+  // The joiner is deleted together with `followed`, so the index must refer to it through that object.
+  const followed = await followAllStacks(context, control);
+  const axes = AXES.filter((axis, number) => axis === "instructions" || followed.joiner.hasStamps(number));
+  const axis = wantedAxis ?? axes[0];
+  if (!axes.includes(axis)) throw missingAxisError(axis, axes);
+
   return context.memo.get(["threadIndex", AXES.length], axis, control, () => {
-    const { summary } = joined;
-    const { segments, ...scale } = joined.joiner.layOut(AXES.indexOf(axis), summary.timeline?.start ?? 0n);
-    const entries = (own: readonly number[]): Uint8Array => joined.joiner.entries(own, scale.axis);
-    return Promise.resolve({
+    const { summary } = followed;
+    const { segments, ...scale } = followed.joiner.layOut(AXES.indexOf(axis), summary.timeline?.start ?? 0n);
+    const segmentsByThread = groupSegmentsByThread(segments);
+    const threads = describeThreads(segments, segmentsByThread, summary);
+    return Promise.resolve<ThreadIndex>({
       axis,
       axes,
       scale,
       segments,
-      threads: threadsOf(segments, summary),
+      threads,
       summary,
-      entries,
+      segmentsOfThread: (tid) => (threads.has(tid) ? (segmentsByThread.get(tid) ?? []) : []),
+      encodeEntries: (entered) => followed.joiner.entries(entered, scale.axis),
     });
   });
 }
 
-/** The legs in which the thread ran any of these positions. */
-export function segmentsAt(
-  { threads, segments }: ThreadIndex,
-  tid: number,
-  from: number,
-  until: number,
-): number[] {
-  const own = threads.get(tid)?.segments ?? [];
-  const first = Math.max(
-    0,
-    lastAtOrBefore(own, (segment) => segments.position[segment] < from),
+/** An empty or absent list of a filter allows every ID. */
+function allows(list: readonly number[] | undefined, id: number): boolean {
+  return !list?.length || list.includes(id);
+}
+
+/** Returns the threads that pass the filter's threads, processes and CPUs, with the busiest first. */
+export function selectThreads({ threads }: ThreadIndex, { tids, pids, cpus }: ResolvedFilter): Thread[] {
+  return [...threads.values()].filter(
+    (thread) =>
+      allows(tids, thread.tid) && allows(pids, thread.pid) && thread.cpus.some((cpu) => allows(cpus, cpu)),
   );
-  return own.slice(first, lastAtOrBefore(own, (segment) => segments.position[segment] < until) + 1);
+}
+
+/** Returns the segments that pass the filter's threads and CPUs. The replay applies the rest of the filter. */
+export function selectSegments({ segments, threads }: ThreadIndex, { tids, cpus }: ResolvedFilter): number[] {
+  return [...segments.tid.keys()].filter((segment) => {
+    const tid = segments.tid[segment];
+    return threads.has(tid) && allows(tids, tid) && allows(cpus, segments.cpu[segment]);
+  });
+}
+
+/** Returns the segments in which a thread ran any of the positions from `from` to before `until`. */
+export function segmentsAt(threadIndex: ThreadIndex, tid: number, from: number, until: number): number[] {
+  const segments = threadIndex.segmentsOfThread(tid);
+  const firstPositions = threadIndex.segments.position;
+  const first = lastAtOrBefore(segments, (segment) => firstPositions[segment] < from);
+  const last = lastAtOrBefore(segments, (segment) => firstPositions[segment] < until);
+  return segments.slice(Math.max(0, first), last + 1);
+}
+
+/** Whether a segment overlaps or touches a range of the axis. */
+export function touchesRange(
+  { segments }: ThreadIndex,
+  segment: number,
+  { from, until }: { from: number; until: number },
+): boolean {
+  return segments.until[segment] >= from && segments.from[segment] <= until;
 }

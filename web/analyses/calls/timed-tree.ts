@@ -1,82 +1,111 @@
+// A call tree whose nodes have lengths, in time, cycles or instructions. The trees that workers make of their parts of
+// the trace are merged into one, which is then summed by function and by pair of caller and callee. A pause, in which a
+// thread's own code did not run, is a node too, and the exception handlers that ran during it are its children.
+
 import { getOrAdd } from "../../base/collections.ts";
 import { isPause } from "../../core/enums.ts";
 import type { Replayed } from "../../core/stack-rows.ts";
 
-/** The counts are a node's own. A pause is a node, which has the time that the thread stood still. */
+/** A node's counts leave out its children. */
 export interface TimedNode {
+  /** The ID of a function or of a kind of pause, or `NO_FUNCTION` for the root. */
   id: number;
   instructions: number;
+  /** How long the node's instructions took. */
   work: number;
+  /** For the node of a pause, how long the thread stood still. */
   paused: number;
   calls: number;
   children: Map<number, TimedNode>;
 }
 
-export const newNode = (id = -1): TimedNode => ({
-  id,
-  instructions: 0,
-  work: 0,
-  paused: 0,
-  calls: 0,
-  children: new Map(),
-});
-
-export function graft(root: TimedNode, { nodes }: Replayed): void {
-  const own = [root];
-  for (let row = 1; row < nodes.parent.length; row++) {
-    const id = nodes.function[row];
-    const node = getOrAdd(own[nodes.parent[row]].children, id, () => newNode(id));
-    node.instructions += nodes.instructions[row];
-    node.work += nodes.work[row];
-    node.paused += nodes.paused[row];
-    node.calls += nodes.calls[row];
-    own.push(node);
-  }
-}
-
-/** With callees. What a recursive call does counts once, and pauses and exception handlers do not count. */
-export interface Inclusive {
+/** Counts with callees. What a recursive call does counts once, and pauses and exception handlers do not count. */
+export interface InclusiveCounts {
   instructions: number;
   work: number;
   calls: number;
 }
 
-export interface Totals {
-  functions: Map<number, Inclusive & { selfWork: number }>;
-  edges: Map<string, Inclusive & { caller: number; callee: number }>;
+export interface TreeTotals {
+  /** The key is the function's ID. `selfWork` leaves out the callees. */
+  functions: Map<number, InclusiveCounts & { selfWork: number }>;
+  /** The caller of an outermost function is `NO_FUNCTION`. */
+  edges: Map<string, InclusiveCounts & { caller: number; callee: number }>;
 }
 
-export function totalsOf(root: TimedNode): Totals {
-  const totals: Totals = { functions: new Map(), edges: new Map() };
-  const visit = (node: TimedNode, caller: number, onPath: Set<Inclusive>): Omit<Inclusive, "calls"> => {
-    const { id } = node;
-    const own = getOrAdd(totals.functions, id, () => ({ instructions: 0, work: 0, calls: 0, selfWork: 0 }));
-    const edge = getOrAdd(totals.edges, `${caller} ${id}`, () => ({
-      instructions: 0,
-      work: 0,
-      calls: 0,
-      caller,
-      callee: id,
-    }));
-    const outermost = [own, edge].filter((each) => !onPath.has(each));
-    for (const each of outermost) onPath.add(each);
-    let [instructions, work] = [node.instructions, node.work + node.paused];
-    own.selfWork += work;
-    for (const child of node.children.values()) {
-      const below = visit(child, id, isPause(child.id) ? new Set() : onPath);
-      if (isPause(child.id)) continue;
-      instructions += below.instructions;
-      work += below.work;
+export const NO_FUNCTION = -1;
+
+export function newTimedNode(id = NO_FUNCTION): TimedNode {
+  return { id, instructions: 0, work: 0, paused: 0, calls: 0, children: new Map() };
+}
+
+/** Merges a worker's tree into `root`. That tree is a table whose row 0 is its root, and in which parents come first. */
+export function addReplayedTree(root: TimedNode, { nodes }: Replayed): void {
+  const nodeOfRow = [root];
+  for (let row = 1; row < nodes.parent.length; row++) {
+    const id = nodes.function[row];
+    const parent = nodeOfRow[nodes.parent[row]];
+    const node = getOrAdd(parent.children, id, () => newTimedNode(id));
+    node.instructions += nodes.instructions[row];
+    node.work += nodes.work[row];
+    node.paused += nodes.paused[row];
+    node.calls += nodes.calls[row];
+    nodeOfRow.push(node);
+  }
+}
+
+/**
+ * Adds a node and its descendants to the totals, and returns the node's counts with its callees. `openTotals` has the
+ * totals that a node further up is going to add this subtree to. Skipping them makes recursion count once.
+ */
+function addSubtree(
+  totals: TreeTotals,
+  node: TimedNode,
+  caller: number,
+  openTotals: Set<InclusiveCounts>,
+): Omit<InclusiveCounts, "calls"> {
+  const { id } = node;
+  const ofFunction = getOrAdd(totals.functions, id, () => ({
+    instructions: 0,
+    work: 0,
+    calls: 0,
+    selfWork: 0,
+  }));
+  const ofEdge = getOrAdd(totals.edges, `${caller} ${id}`, () => ({
+    instructions: 0,
+    work: 0,
+    calls: 0,
+    caller,
+    callee: id,
+  }));
+  let instructions = node.instructions;
+  let work = node.work + node.paused;
+  ofFunction.selfWork += work;
+  ofFunction.calls += node.calls;
+  ofEdge.calls += node.calls;
+
+  const openedHere = [ofFunction, ofEdge].filter((total) => !openTotals.has(total));
+  for (const total of openedHere) openTotals.add(total);
+  for (const child of node.children.values()) {
+    if (isPause(child.id)) {
+      // What runs during a pause is no part of the interrupted calls.
+      addSubtree(totals, child, id, new Set());
+    } else {
+      const ofChild = addSubtree(totals, child, id, openTotals);
+      instructions += ofChild.instructions;
+      work += ofChild.work;
     }
-    own.calls += node.calls;
-    edge.calls += node.calls;
-    for (const each of outermost) {
-      onPath.delete(each);
-      each.instructions += instructions;
-      each.work += work;
-    }
-    return { instructions, work };
-  };
-  for (const child of root.children.values()) visit(child, -1, new Set());
+  }
+  for (const total of openedHere) {
+    openTotals.delete(total);
+    total.instructions += instructions;
+    total.work += work;
+  }
+  return { instructions, work };
+}
+
+export function sumTimedTree(root: TimedNode): TreeTotals {
+  const totals: TreeTotals = { functions: new Map(), edges: new Map() };
+  for (const child of root.children.values()) addSubtree(totals, child, NO_FUNCTION, new Set());
   return totals;
 }

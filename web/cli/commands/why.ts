@@ -1,15 +1,10 @@
 // `sightline why`: sets a slow call beside the typical call of the same function. It shows which callees took longer,
 // and the branch at which the two calls first went different ways.
 
-import {
-  describeWay,
-  differenceReport,
-  indentedDifferences,
-  NO_FORK,
-  verdictOf,
-} from "../../analyses/calls/columns.ts";
+import { differenceReport, indentedDifferences } from "../../analyses/calls/columns.ts";
 import type { Explanation } from "../../analyses/calls/explain.ts";
 import type { Fork } from "../../analyses/calls/fork.ts";
+import { describeWay, NO_FORK, verdictOf } from "../../analyses/calls/verdict.ts";
 import type { Call } from "../../analyses/common/call.ts";
 import { SOURCE } from "../../analyses/common/code-columns.ts";
 import { cellText } from "../../analyses/common/columns.ts";

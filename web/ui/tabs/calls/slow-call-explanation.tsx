@@ -4,15 +4,10 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import {
-  describeWay,
-  differenceReport,
-  indentedDifferences,
-  NO_FORK,
-  verdictOf,
-} from "../../../analyses/calls/columns.ts";
+import { differenceReport, indentedDifferences } from "../../../analyses/calls/columns.ts";
 import type { Explanation } from "../../../analyses/calls/explain.ts";
 import type { Fork } from "../../../analyses/calls/fork.ts";
+import { describeWay, NO_FORK, verdictOf } from "../../../analyses/calls/verdict.ts";
 import { SOURCE } from "../../../analyses/common/code-columns.ts";
 import { cellText } from "../../../analyses/common/columns.ts";
 import { formatCount, formatDuration, formatHex } from "../../../base/format.ts";

@@ -1,0 +1,150 @@
+// Streams the calls of an instruction trace, each thread's in the order in which they began, without holding them all.
+// Workers decode the trace in pieces of a few megabytes. A thread moves between CPUs, so its calls arrive out of order,
+// and they wait here until the pieces with that thread's earlier calls have arrived too.
+
+import { getOrAdd } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import type { Interval } from "../../base/interval.ts";
+import { MAX_DEPTH } from "../../core/enums.ts";
+import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
+import { looksInside, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
+import type { Call } from "../common/call.ts";
+import { toCall } from "./call.ts";
+import { SelectedLongCalls } from "./long-calls.ts";
+import { overviewOf } from "./overview.ts";
+import { replay } from "./replay.ts";
+import { selectSegments, selectThreads, type ThreadIndex, touchesRange } from "./thread-index.ts";
+
+export interface CallStreamRequest {
+  filter: ResolvedFilter;
+  /** The range of the axis (time, cycles or instructions) that the calls must overlap. */
+  window: Interval<number>;
+  minLength: number;
+  /** Limits the stream to these functions. Otherwise it has all, and also the pauses in which a thread did not run. */
+  functionIds?: number[];
+}
+
+interface RowRef {
+  rows: CallRows;
+  row: number;
+}
+
+const MAX_CALLS_PER_BATCH = 4096;
+/** The core gives exactly these flags to the row of a pause, and to no row of a call. */
+const PAUSE_FLAGS = CallFlag.START_SEEN | CallFlag.END_SEEN | CallFlag.MISSING;
+
+function isPauseRow({ rows, row }: RowRef): boolean {
+  return rows.flags[row] === PAUSE_FLAGS;
+}
+
+/** A pause comes before the calls that begin when it ends. */
+function inOrderOfStart(a: RowRef, b: RowRef): number {
+  return (
+    a.rows.position[a.row] - b.rows.position[b.row] ||
+    a.rows.start[a.row] - b.rows.start[b.row] ||
+    Number(isPauseRow(b)) - Number(isPauseRow(a)) ||
+    a.rows.depth[a.row] - b.rows.depth[b.row]
+  );
+}
+
+/** Holds rows by the replay segment (a run of one thread on one CPU) in which they begin, until it is their turn. */
+class ReorderBuffer {
+  /** The pieces whose results have not arrived yet. */
+  readonly awaitedPieces: Set<number>;
+  private readonly rowsBySegment = new Map<number, RowRef[]>();
+  /** Each thread's segments in order, and how many of them have been taken. */
+  private readonly threads: { segments: readonly number[]; takenCount: number }[];
+
+  constructor(
+    private readonly threadIndex: ThreadIndex,
+    tids: Set<number>,
+    replayedSegments: number[],
+  ) {
+    this.awaitedPieces = new Set(replayedSegments.map((segment) => threadIndex.segments.piece[segment]));
+    this.threads = Array.from(tids, (tid) => ({
+      segments: threadIndex.segmentsOfThread(tid),
+      takenCount: 0,
+    }));
+  }
+
+  add(rows: CallRows, { window, minLength, functionIds }: CallStreamRequest): void {
+    const maxDepth = functionIds ? Infinity : MAX_DEPTH;
+    for (let row = 0; row < rows.segment.length; row++) {
+      const start = rows.start[row];
+      const end = rows.end[row];
+      if (
+        end - start >= minLength &&
+        end > window.from &&
+        start < window.until &&
+        rows.depth[row] < maxDepth
+      ) {
+        getOrAdd(this.rowsBySegment, rows.segment[row], () => []).push({ rows, row });
+      }
+    }
+  }
+
+  /** Yields and forgets the rows of each segment that has arrived, if its thread's earlier segments have too. */
+  *takeReadySegments(): Generator<RowRef[]> {
+    for (const thread of this.threads) {
+      while (thread.takenCount < thread.segments.length) {
+        const segment = thread.segments[thread.takenCount];
+        if (this.awaitedPieces.has(this.threadIndex.segments.piece[segment])) break;
+        thread.takenCount++;
+        yield this.rowsBySegment.get(segment) ?? [];
+        this.rowsBySegment.delete(segment);
+      }
+    }
+  }
+}
+
+function selectsWholeThreads(filter: ResolvedFilter): boolean {
+  return !looksInside(filter) && !filter.cpus?.length && !filter.times?.length && !filter.instructions;
+}
+
+/** Yields the calls that begin inside the filter, in batches that can be empty. */
+export async function* streamCalls(
+  context: QueryContext,
+  threadIndex: ThreadIndex,
+  request: CallStreamRequest,
+  control: Control,
+): AsyncGenerator<Call[]> {
+  const { filter, window, minLength, functionIds } = request;
+  const overview = await overviewOf(context, threadIndex, control);
+  const longCalls = overview.longCalls.all(functionIds ?? []);
+  const selectedLongCalls = new SelectedLongCalls();
+  const tids = new Set(selectThreads(threadIndex, filter).map(({ tid }) => tid));
+  const segments = selectSegments(threadIndex, filter).filter(
+    (segment) => tids.has(threadIndex.segments.tid[segment]) && touchesRange(threadIndex, segment, window),
+  );
+  const buffer = new ReorderBuffer(threadIndex, tids, segments);
+  const isEveryRowSelected = selectsWholeThreads(filter);
+
+  function isSelected(candidate: RowRef): boolean {
+    if (isEveryRowSelected) return true;
+    const { rows, row } = candidate;
+    if (rows === longCalls) return selectedLongCalls.has(rows, row);
+    return isPauseRow(candidate) || (rows.flags[row] & CallFlag.COUNTED) !== 0;
+  }
+
+  function* takeReadyCalls(): Generator<Call[]> {
+    const batch: Call[] = [];
+    for (const rowsOfSegment of buffer.takeReadySegments()) {
+      for (const { rows, row } of rowsOfSegment.filter(isSelected).sort(inOrderOfStart)) {
+        batch.push(toCall(context.symbols, threadIndex, rows, row));
+        if (batch.length === MAX_CALLS_PER_BATCH) yield batch.splice(0);
+      }
+    }
+    yield batch;
+  }
+
+  buffer.add(longCalls, request);
+  const options = functionIds ? { watched: functionIds } : { detail: { ...window, resolution: minLength } };
+  for await (const replayed of replay(context, threadIndex, { segments, filter, options }, control)) {
+    selectedLongCalls.add(replayed);
+    buffer.add(functionIds ? replayed.watched : replayed.detail, request);
+    buffer.awaitedPieces.delete(replayed.piece);
+    yield* takeReadyCalls();
+  }
+  buffer.awaitedPieces.clear();
+  yield* takeReadyCalls();
+}

@@ -1,0 +1,122 @@
+// Finds the loops in which an instruction trace spent much of its instructions, and words them as insights, the advice
+// that the page and the command line give about a program. It needs no control-flow graph: a loop is a backward jump
+// that is mostly taken. The counts are those of blocks, which are runs of instructions that end with a branch.
+
+import { compare, earlier, getOrAdd, later, sum } from "../../base/collections.ts";
+import { plural } from "../../base/format.ts";
+import { EXITS } from "../../core/enums.ts";
+import type { AggregateRows, QueryContext } from "../../engine/index.ts";
+import { baseName } from "../../io/folders.ts";
+import type { InstructionInfo } from "../../symbols/code.ts";
+import type { Insight } from "../common/insight.ts";
+import { INSTRUCTION_BYTES } from "./path.ts";
+
+type Block = AggregateRows["blocks"];
+
+interface Jump {
+  image: number;
+  /** The file offset just after the jump. */
+  end: bigint;
+  /** How often the jump was taken. */
+  taken: number;
+}
+
+/** A range of file offsets in a binary, from the target of a backward jump to just after that jump. */
+interface LoopBody {
+  image: number;
+  start: bigint;
+  end: bigint;
+}
+
+interface BodyCounts {
+  instructions: number;
+  returns: number;
+  /** How often the body's first instruction ran. */
+  firstInstructionRuns: number;
+}
+
+/** A loop is hot if it has this share of all instructions. */
+const MIN_LOOP_SHARE = 0.05;
+/** Only so many of the most taken jumps are examined. */
+const MAX_CANDIDATE_JUMPS = 100;
+
+function instructionsIn(bytes: bigint): number {
+  return Number(bytes) / Number(INSTRUCTION_BYTES);
+}
+
+function mostTakenJumps(blocks: Block[]): Jump[] {
+  // Blocks that begin at different addresses can end in the same jump.
+  const jumps = new Map<string, Jump>();
+  for (const { image, offset, size, exit, taken } of blocks) {
+    if (EXITS[exit] !== "jump") continue;
+    const end = offset + BigInt(size);
+    const jump = getOrAdd(jumps, `${image} ${end}`, () => ({ image, end, taken: 0 }));
+    jump.taken += taken;
+  }
+  return [...jumps.values()]
+    .sort((a, b) => b.taken - a.taken || compare(a.end, b.end))
+    .slice(0, MAX_CANDIDATE_JUMPS);
+}
+
+function countInBody(blocks: Block[], { image, start, end }: LoopBody): BodyCounts {
+  const counts = { instructions: 0, returns: 0, firstInstructionRuns: 0 };
+  for (const block of blocks) {
+    const blockEnd = block.offset + BigInt(block.size);
+    if (block.image !== image || blockEnd <= start || block.offset >= end) continue;
+    const bytesInBody = earlier(blockEnd, end) - later(block.offset, start);
+    counts.instructions += block.runs * instructionsIn(bytesInBody);
+    if (EXITS[block.exit] === "return") counts.returns += block.runs;
+    if (block.offset <= start) counts.firstInstructionRuns += block.runs;
+  }
+  return counts;
+}
+
+function isInnerLoop({ taken }: Jump, { start, end }: LoopBody, counts: BodyCounts): boolean {
+  const isMostlyRepeated = taken > counts.firstInstructionRuns / 2;
+  // A jump back to an epilogue that several paths share is no loop.
+  const rarelyReturns = counts.returns < taken / 2;
+  // If a round runs far more instructions than the body has, a loop inside it is the one to report.
+  const hasBusyInnerLoop = counts.instructions > 2 * taken * instructionsIn(end - start);
+  return isMostlyRepeated && rarelyReturns && !hasBusyInnerLoop;
+}
+
+function overlaps(a: LoopBody, b: LoopBody): boolean {
+  return a.image === b.image && a.start < b.end && b.start < a.end;
+}
+
+/** The text follows the loop's share, as in "38% of instructions are one loop in …". */
+function describeLoop(
+  { symbols }: QueryContext,
+  branch: InstructionInfo,
+  body: LoopBody,
+  rounds: number,
+): string {
+  const frame = branch.frames.at(0);
+  const location = frame?.line ? `${baseName(frame.file)}:${frame.line}` : symbols.binaryName(body.image);
+  const size = plural(instructionsIn(body.end - body.start), "instruction");
+  return `of instructions are one loop in \`${branch.function}\` (${location}): ${size}, repeated ${plural(rounds, "time")}.`;
+}
+
+/** Returns the hot loops, with the hottest first. */
+export async function findHotLoops(context: QueryContext, blocks: Block[]): Promise<Insight[]> {
+  const allInstructions = sum(blocks.map(({ runs, instructions }) => runs * instructions));
+  const loops: (Insight & LoopBody)[] = [];
+  for (const jump of mostTakenJumps(blocks)) {
+    const { image, end } = jump;
+    const jumpOffset = end - INSTRUCTION_BYTES;
+    const branch = await context.code.placeOf(image, jumpOffset);
+    if (branch.target === undefined || branch.target > branch.address || branch.callee) continue;
+    const body = { image, start: jumpOffset - (branch.address - branch.target), end };
+    const counts = countInBody(blocks, body);
+    const isHot = counts.instructions >= MIN_LOOP_SHARE * allInstructions;
+    if (!isHot || !isInnerLoop(jump, body, counts) || loops.some((loop) => overlaps(loop, body))) continue;
+    loops.push({
+      kind: "hot-loop",
+      share: counts.instructions / allInstructions,
+      text: describeLoop(context, branch, body, jump.taken),
+      evidence: { function: branch.function, address: branch.address },
+      ...body,
+    });
+  }
+  return loops.sort((a, b) => b.share - a.share);
+}

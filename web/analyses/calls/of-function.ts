@@ -1,0 +1,105 @@
+// Finds every call of one function in instruction trace, by decoding the selected part of the trace again. The query
+// here lists them all, for `sightline calls`. The duration histogram visits the same calls without keeping them.
+
+import { type Control, passOf } from "../../base/control.ts";
+import { formatList } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Axis } from "../../core/enums.ts";
+import type { CallRows } from "../../core/stack-rows.ts";
+import { functionsNamed, type QueryContext, type ResolvedFilter, selectsAll } from "../../engine/index.ts";
+import type { Call } from "../common/call.ts";
+import { inOrderOfStart, toCall } from "./call.ts";
+import { SelectedLongCalls } from "./long-calls.ts";
+import { overviewOf } from "./overview.ts";
+import { replay } from "./replay.ts";
+import { selectSegments, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
+
+export interface FunctionRequest {
+  name: string;
+  /** If this binary has a function of the name, the functions of that name in other binaries are left out. */
+  binary?: string;
+  /** What the calls are measured in. By default that is the most useful axis that the trace allows. */
+  axis?: Axis;
+}
+
+const MAX_NAMES_IN_MESSAGE = 8;
+
+/**
+ * Returns the IDs under which the named function appears on call stacks. Overloads are different functions, so the name
+ * that they have in common is refused.
+ */
+export function framesNamed(
+  { symbols }: QueryContext,
+  { summary }: ThreadIndex,
+  { name, binary }: FunctionRequest,
+): number[] {
+  const matches = functionsNamed(name, summary.functions);
+  const fullNames = [...new Set(matches.map((id) => symbols.nameOf(id).name))];
+  if (fullNames.length > 1) {
+    throw new InputError(
+      `${name} is the name of several functions.`,
+      `Name one of them: ${formatList(fullNames, MAX_NAMES_IN_MESSAGE)}.`,
+    );
+  }
+  const inBinary = matches.filter((id) => symbols.nameOf(id).binary === binary);
+  const chosen = inBinary.length ? inBinary : matches;
+  return [...new Set(chosen.map((id) => symbols.frameOf(id)))];
+}
+
+/** Visits every call of these functions that begins inside the filter, in no particular order. */
+export async function forEachCall(
+  context: QueryContext,
+  threadIndex: ThreadIndex,
+  { functionIds, filter }: { functionIds: readonly number[]; filter: ResolvedFilter },
+  control: Control,
+  visit: (rows: CallRows, row: number) => void,
+): Promise<void> {
+  function visitAll(rows: CallRows): void {
+    for (let row = 0; row < rows.segment.length; row++) visit(rows, row);
+  }
+  // Workers report the calls that they see whole as `watched`. The long calls are joined from their parts afterwards.
+  const scan = { segments: selectSegments(threadIndex, filter), filter, options: { watched: functionIds } };
+
+  if (selectsAll(filter)) {
+    // This replay has all the parts, so it need not wait for the overview, which takes a replay of its own.
+    const longCalls = new context.core.LongCalls(threadIndex.segments);
+    try {
+      for await (const replayed of replay(context, threadIndex, scan, control)) {
+        longCalls.add(replayed);
+        visitAll(replayed.watched);
+      }
+      longCalls.finish();
+      visitAll(longCalls.all(functionIds));
+    } finally {
+      longCalls.delete();
+    }
+    return;
+  }
+
+  const overview = await overviewOf(context, threadIndex, control);
+  const selectedLongCalls = new SelectedLongCalls();
+  for await (const replayed of replay(context, threadIndex, scan, control)) {
+    selectedLongCalls.add(replayed);
+    visitAll(replayed.watched);
+  }
+  const longCalls = overview.longCalls.all(functionIds);
+  for (const row of longCalls.segment.keys()) {
+    if (selectedLongCalls.has(longCalls, row)) visit(longCalls, row);
+  }
+}
+
+/** Lists the calls that begin inside the filter, by thread and then in the order in which they began. */
+export async function listCalls(
+  context: QueryContext,
+  filter: ResolvedFilter,
+  request: FunctionRequest,
+  control: Control,
+): Promise<{ axis: Axis; calls: Call[] }> {
+  const threadIndex = await threadIndexOf(context, request.axis, passOf(control, 0, 2));
+  const functionIds = framesNamed(context, threadIndex, request);
+  const calls: Call[] = [];
+  await forEachCall(context, threadIndex, { functionIds, filter }, passOf(control, 1, 2), (rows, row) => {
+    calls.push(toCall(context.symbols, threadIndex, rows, row));
+  });
+  return { axis: threadIndex.axis, calls: calls.sort(inOrderOfStart) };
+}

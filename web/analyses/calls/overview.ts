@@ -1,0 +1,99 @@
+// Replays all of an instruction trace once, and keeps what the queries about calls share. That is the statistics of all
+// functions, the long calls (which outlast one run of their thread on a CPU, so that no worker sees them whole), and a
+// coarse level of detail of all other calls, from which the flame chart is drawn until the user zooms in.
+
+import { sum } from "../../base/collections.ts";
+import type { Control } from "../../base/control.ts";
+import { AXES } from "../../core/enums.ts";
+import { deleteWith } from "../../core/module.ts";
+import type { CallRows, LongCalls } from "../../core/stack-rows.ts";
+import type { QueryContext } from "../../engine/index.ts";
+import { detailEverywhere, replay, type ReplayOptions } from "./replay.ts";
+import { type CallStatistics, CallStatisticsBuilder, STATISTICS_AGGREGATES } from "./statistics-builder.ts";
+import { selectSegments, type ThreadIndex } from "./thread-index.ts";
+
+export interface CallOverview {
+  statistics: CallStatistics;
+  /** This object in the core also holds the coarse level of detail. It is deleted together with the overview. */
+  longCalls: LongCalls;
+  /** The resolution of the level of detail in each piece, which is the part of the trace that one worker decodes. */
+  resolutionByPiece: Map<number, number>;
+  /** The greatest number of frames on each thread's stack. */
+  stackDepthByThread: Map<number, number>;
+}
+
+/**
+ * A level of detail cuts the axis into slots as long as its resolution, and keeps the longest call for each slot and
+ * stack depth. These limits on the number of slots bound its memory.
+ */
+const MAX_SLOTS_IN_ALL = 50_000;
+const MAX_SLOTS_PER_PIECE = 2048;
+
+/** Returns the smallest power of two with which the segments fit into so many slots. */
+function chooseResolution(
+  { segments }: ThreadIndex,
+  segmentsOfPiece: readonly number[],
+  slots: number,
+): number {
+  const lengths = segmentsOfPiece.map((segment) =>
+    Math.max(0, segments.until[segment] - segments.from[segment]),
+  );
+  return 2 ** Math.ceil(Math.log2(Math.max(1, sum(lengths) / slots)));
+}
+
+function raiseStackDepths(
+  depthByThread: Map<number, number>,
+  { segments }: ThreadIndex,
+  calls: CallRows,
+): void {
+  for (let row = 0; row < calls.depth.length; row++) {
+    const tid = segments.tid[calls.segment[row]];
+    depthByThread.set(tid, Math.max(calls.depth[row] + 1, depthByThread.get(tid) ?? 0));
+  }
+}
+
+async function buildOverview(
+  context: QueryContext,
+  threadIndex: ThreadIndex,
+  control: Control,
+): Promise<CallOverview> {
+  const longCalls = new context.core.LongCalls(threadIndex.segments);
+  const resolutionByPiece = new Map<number, number>();
+  const stackDepthByThread = new Map<number, number>();
+  const overview = deleteWith({ longCalls, resolutionByPiece, stackDepthByThread }, longCalls);
+
+  const slots = Math.min(MAX_SLOTS_PER_PIECE, Math.ceil(MAX_SLOTS_IN_ALL / context.scanner.pieces.length));
+  function optionsForPiece(segmentsOfPiece: readonly number[]): ReplayOptions {
+    const resolution = chooseResolution(threadIndex, segmentsOfPiece, slots);
+    resolutionByPiece.set(threadIndex.segments.piece[segmentsOfPiece[0]], resolution);
+    return { detail: detailEverywhere(resolution) };
+  }
+  const segments = selectSegments(threadIndex, {});
+  const scan = { segments, options: optionsForPiece, aggregates: STATISTICS_AGGREGATES };
+
+  const builder = new CallStatisticsBuilder(context, threadIndex);
+  try {
+    for await (const replayed of replay(context, threadIndex, scan, control)) {
+      longCalls.add(replayed);
+      builder.addPiece(replayed);
+      raiseStackDepths(stackDepthByThread, threadIndex, replayed.detail);
+      raiseStackDepths(stackDepthByThread, threadIndex, replayed.parts);
+    }
+    longCalls.finish();
+    builder.addLongCalls(longCalls.all([]), () => true);
+    return Object.assign(overview, { statistics: builder.build() });
+  } finally {
+    builder.close();
+  }
+}
+
+/** Returns the overview, which is built once for each axis. */
+export function overviewOf(
+  context: QueryContext,
+  threadIndex: ThreadIndex,
+  control: Control,
+): Promise<CallOverview> {
+  return context.memo.get(["callOverview", AXES.length], threadIndex.axis, control, (sharedControl) =>
+    buildOverview(context, threadIndex, sharedControl),
+  );
+}

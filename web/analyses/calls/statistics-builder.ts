@@ -1,0 +1,88 @@
+// Adds up a replay (a second decoding of instruction trace, with call stacks and clocks) into statistics: the totals of
+// each function and of each pair of caller and callee, each function's longest call, and how often each block of
+// straight-line code ran. The tables of function times and the insights about calls are made from them.
+
+import { isPause } from "../../core/enums.ts";
+import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
+import { type AggregateRows, type QueryContext, rowsOf } from "../../engine/index.ts";
+import type { Call } from "../common/call.ts";
+import { inOrderOfStart, toCall, unseenOf } from "./call.ts";
+import type { ReplayedPiece } from "./replay.ts";
+import type { ThreadIndex } from "./thread-index.ts";
+import { addReplayedTree, newTimedNode, sumTimedTree, type TreeTotals } from "./timed-tree.ts";
+
+/** Sums over those calls of a function that the trace shows from start to end, and that are not recursive calls. */
+export interface WholeCalls {
+  calls: number;
+  work: number;
+  /** The call with the most work, or the first of several. */
+  longest: Call;
+}
+
+export interface CallStatistics extends TreeTotals {
+  /** The key is the function's ID. */
+  wholeCalls: Map<number, WholeCalls>;
+  blocks: AggregateRows["blocks"][];
+}
+
+/** The replay must be asked for these aggregates. */
+export const STATISTICS_AGGREGATES = { names: ["blocks"] };
+
+export class CallStatisticsBuilder {
+  private readonly root = newTimedNode();
+  private readonly wholeCalls = new Map<number, WholeCalls>();
+  private readonly aggregates: InstanceType<QueryContext["core"]["Aggregates"]>;
+
+  constructor(
+    private readonly context: QueryContext,
+    private readonly threadIndex: ThreadIndex,
+  ) {
+    this.aggregates = new context.core.Aggregates(STATISTICS_AGGREGATES.names);
+  }
+
+  addPiece(replayed: ReplayedPiece): void {
+    this.aggregates.add(replayed.aggregates);
+    addReplayedTree(this.root, replayed);
+    const { nodes, longest } = replayed;
+    for (const [node, calls] of nodes.wholeCalls.entries()) {
+      if (calls) this.addWholeCalls(longest, node, calls, nodes.wholeWork[node]);
+    }
+  }
+
+  /** Adds the calls that reach across replay segments, which no piece's result has whole. */
+  addLongCalls(rows: CallRows, isSelected: (row: number) => boolean): void {
+    for (const [row, flags] of rows.flags.entries()) {
+      if (unseenOf(flags) || flags & CallFlag.NESTED || !isSelected(row)) continue;
+      this.addWholeCalls(rows, row, 1, rows.work[row]);
+    }
+  }
+
+  build(): CallStatistics {
+    const blocks = rowsOf<"blocks">(this.aggregates.tables().blocks);
+    return { ...sumTimedTree(this.root), wholeCalls: this.wholeCalls, blocks };
+  }
+
+  /** Frees the builder's memory in the core. */
+  close(): void {
+    this.aggregates.delete();
+  }
+
+  /** Adds a group of calls of one function. The row is the longest of them. */
+  private addWholeCalls(rows: CallRows, row: number, calls: number, work: number): void {
+    const { context, threadIndex } = this;
+    const id = rows.function[row];
+    const isMeasured = threadIndex.segments.dated[rows.segment[row]] && !(rows.flags[row] & CallFlag.MISSING);
+    if (isPause(id) || !isMeasured) return;
+
+    const sums = this.wholeCalls.get(id);
+    if (!sums) {
+      this.wholeCalls.set(id, { calls, work, longest: toCall(context.symbols, threadIndex, rows, row) });
+      return;
+    }
+    sums.calls += calls;
+    sums.work += work;
+    if (rows.work[row] < sums.longest.work) return;
+    const call = toCall(context.symbols, threadIndex, rows, row);
+    if (call.work > sums.longest.work || inOrderOfStart(call, sums.longest) <= 0) sums.longest = call;
+  }
+}
