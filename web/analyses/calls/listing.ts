@@ -51,7 +51,7 @@ export interface Listing {
   rows: Executed[];
   stack: Call[];
   source?: SourceExcerpt;
-  /** Says what is wrong with the instruction's binary or its debug information. */
+  /** Says why the instruction's binary has no disassembly or no source lines. */
   problem?: string;
 }
 

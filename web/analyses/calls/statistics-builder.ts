@@ -3,6 +3,7 @@
 // straight-line code ran. The tables of function times and the insights about calls are made from them.
 
 import { isPause } from "../../core/enums.ts";
+import type { Core } from "../../core/module.ts";
 import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
 import { type AggregateRows, type QueryContext, rowsOf } from "../../engine/index.ts";
 import type { Call } from "../common/call.ts";
@@ -31,7 +32,7 @@ export const STATISTICS_AGGREGATES = { names: ["blocks"] };
 export class CallStatisticsBuilder {
   private readonly root = newTimedNode();
   private readonly wholeCalls = new Map<number, WholeCalls>();
-  private readonly aggregates: InstanceType<QueryContext["core"]["Aggregates"]>;
+  private readonly aggregates: InstanceType<Core["Aggregates"]>;
 
   constructor(
     private readonly context: QueryContext,

@@ -3,10 +3,9 @@
 
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
-import { PACKET_KINDS } from "../../core/enums.ts";
-import type { Inspector, PacketFilter, PacketLister, PacketRows } from "../../core/inspector.ts";
-import type { AnyColumns } from "../../core/module.ts";
-import { GUESS, type QueryContext, spanColumns, unitColumns } from "../../engine/index.ts";
+import { GUESS, PACKET_KINDS } from "../../core/enums.ts";
+import type { Inspector, PacketLister, PacketRows } from "../../core/inspector.ts";
+import { type QueryContext, spanColumns, unitColumns } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { isDecodable } from "../../perf/recording.ts";
 import { FRAME_BYTES, RAW, type Segment } from "../../perf/segments.ts";
@@ -23,11 +22,14 @@ const MAX_CHUNK_BYTES = 64 << 10;
 /** The core delays a row by at most so many bytes of trace, to keep the rows of interleaved CPUs in order. */
 const MAX_ROW_DELAY_BYTES = 128 << 10;
 
+/** The first offset, the kinds and the addresses of the packets that the core is to list. */
+type PacketFilter = Parameters<Inspector["listEtm"]>[2];
+
 interface ListerSetup {
   trace: TraceInfo;
   segment: Segment;
   /** Describes to the core the part of the segment that it will be fed. */
-  span: AnyColumns;
+  span: ReturnType<typeof spanColumns>;
   filter: PacketFilter;
 }
 
@@ -82,6 +84,7 @@ async function openLister(
   if (!isDecodable(trace)) throw new Error("trace that cannot be decoded has a segment");
   const segment = recording.segments[segmentIndex];
   const spans = [{ segment: segmentIndex, origin, size: segment.size - origin }];
+  // The start may be inside an SPE record, so the core must guess where the next one begins.
   const span = spanColumns(recording, { spans }, GUESS);
   return LISTERS[trace.kind](await code.tools(), { trace, segment, span, filter });
 }
