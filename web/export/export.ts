@@ -1,66 +1,87 @@
+// Exports one or more captures as one file in the format of another tool. The command line, the page and the library
+// all call `exportTo`. It checks that each capture can give the format and that the captures can be added up, and
+// leaves the writing to the format's exporter.
+
 import { InputError } from "../base/input-error.ts";
 import { requireSource, sampledEventOf, type Selected } from "../engine/index.ts";
-import { autofdo, bolt, llvmProfgen } from "./compilers.ts";
-import type { Exporter, ExportOptions, Sink, Target } from "./exporter.ts";
-import { folded } from "./folded.ts";
+import { createAutoFdoExporter } from "./compilers/autofdo.ts";
+import { createBoltExporter } from "./compilers/bolt.ts";
+import { createLlvmProfgenExporter } from "./compilers/llvm-profgen.ts";
+import type { Exporter, ExportOptions, ExportTarget, Sink } from "./exporter.ts";
+import { createFoldedExporter } from "./folded.ts";
 import { type ExportFormat, specOf, whyNot } from "./formats.ts";
-import { lcov } from "./lcov.ts";
-import { parquet } from "./parquet.ts";
-import { perfetto } from "./perfetto.ts";
-import { pprof } from "./pprof.ts";
+import { createLcovExporter } from "./lcov.ts";
+import { createParquetExporter } from "./parquet.ts";
+import { createPerfettoExporter } from "./perfetto.ts";
+import { createPprofExporter } from "./pprof.ts";
 
-const EXPORTERS: Record<ExportFormat, (target: Target) => Exporter> = {
-  autofdo,
-  "llvm-profgen": llvmProfgen,
-  bolt,
-  lcov,
-  pprof,
-  folded,
-  perfetto,
-  parquet,
+/** These are not in the rows of formats.ts, because the page's main thread loads that file and needs no exporter. */
+const EXPORTERS: Record<ExportFormat, (target: ExportTarget) => Exporter> = {
+  autofdo: createAutoFdoExporter,
+  "llvm-profgen": createLlvmProfgenExporter,
+  bolt: createBoltExporter,
+  lcov: createLcovExporter,
+  pprof: createPprofExporter,
+  folded: createFoldedExporter,
+  perfetto: createPerfettoExporter,
+  parquet: createParquetExporter,
 };
 
-/** Returns what its counts are of. */
-function check(format: ExportFormat, { capture, filter }: Selected): string {
-  const source = requireSource(capture, filter);
-  const refusal = whyNot(format, capture.info.name, source);
-  if (refusal) throw refusal;
-  const event = sampledEventOf(capture.recording, filter.sampled);
-  return event ? `samples of ${event.name}` : source.holds;
+/** What decides whether the counts of two captures can be added up. */
+interface CaptureCounts {
+  captureName: string;
+  /** The words for what is counted, as in "samples of cycles". */
+  countedData: string;
+  samplingInterval?: number;
 }
 
-/** Writes one file of all the captures. Returns what the user must know of it. */
+/** Throws an InputError if the capture cannot give the format. */
+function checkCapture(format: ExportFormat, { capture, filter }: Selected): CaptureCounts {
+  const { name, interval } = capture.info;
+  const source = requireSource(capture, filter);
+  const refusal = whyNot(format, name, source);
+  if (refusal) throw refusal;
+  const event = sampledEventOf(capture.recording, filter.sampled);
+  const countedData = event ? `samples of ${event.name}` : source.holds;
+  return { captureName: name, countedData, samplingInterval: interval };
+}
+
+function requireSameData(first: CaptureCounts, other: CaptureCounts): void {
+  if (other.countedData === first.countedData) return;
+  throw new InputError(
+    `${first.captureName} holds ${first.countedData} and ${other.captureName} holds ${other.countedData}, which do not add up.`,
+    "Export each kind to a file of its own.",
+  );
+}
+
+/** Writes one file for all the captures. Returns notes: what the user must know about the result. */
 export async function exportTo(
   write: Sink,
   format: ExportFormat,
   captures: AsyncIterable<Selected> | Iterable<Selected>,
   options: ExportOptions = {},
 ): Promise<string[]> {
+  const { title, recordsSamplingInterval } = specOf(format);
   const notes = new Set<string>();
-  let signal: AbortSignal | undefined;
+  let latestSignal: AbortSignal | undefined;
   const exporter = EXPORTERS[format]({
     write(data) {
-      signal?.throwIfAborted();
+      latestSignal?.throwIfAborted();
       return write(data);
     },
     note: (text) => notes.add(text),
     options,
   });
-  let first: { name: string; unit: string; interval?: number } | undefined;
+
+  let first: CaptureCounts | undefined;
   for await (const selected of captures) {
-    const { name, interval } = selected.capture.info;
-    const unit = check(format, selected);
-    first ??= { name, unit, interval };
-    if (unit !== first.unit)
-      throw new InputError(
-        `${first.name} holds ${first.unit} and ${name} holds ${unit}, which do not add up.`,
-        "Export each kind to a file of its own.",
-      );
-    if (interval !== first.interval && format !== "parquet")
-      notes.add(
-        `The captures have different sampling intervals, and each sample counts once in ${specOf(format).title}.`,
-      );
-    signal = selected.control.signal;
+    const counts = checkCapture(format, selected);
+    first ??= counts;
+    requireSameData(first, counts);
+    if (counts.samplingInterval !== first.samplingInterval && !recordsSamplingInterval) {
+      notes.add(`The captures have different sampling intervals, and each sample counts once in ${title}.`);
+    }
+    latestSignal = selected.control.signal;
     await exporter.add(selected);
   }
   await exporter.finish();

@@ -1,22 +1,28 @@
-/** What the writers of all formats have in common. */
+// An exporter writes captures in the format of another tool, such as pprof or LCOV. This file has the interface that
+// the exporters of all formats implement, and what they share.
+
 import type { CallSliceOptions } from "../analyses/calls/call-slices.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Selected } from "../engine/index.ts";
 
+/** Takes the next part of the output, and resolves when it is ready for more. */
 export type Sink = (data: string | Uint8Array) => Promise<void>;
 
+/** Only the export of calls to Perfetto has options. */
 export type ExportOptions = CallSliceOptions;
 
-export interface Target {
+/** What an exporter is created with. */
+export interface ExportTarget {
   write: Sink;
-  /** Takes what the user must know of the result. */
+  /** Takes a sentence that the user must know about the result. Repeats are dropped. */
   note(text: string): void;
   options: ExportOptions;
 }
 
-/** It is given one capture after the other, and keeps none of them. */
 export interface Exporter {
+  /** Adds the filtered part of one capture. The capture may be closed afterwards, so it must not be kept. */
   add(selected: Selected): Promise<void>;
+  /** Writes the rest of the file, after the last capture. */
   finish(): Promise<void>;
 }
 
@@ -25,15 +31,16 @@ export const NOTHING_RAN = new InputError(
   "Add the binaries, or widen the filters.",
 );
 
-const CHUNK_CHARACTERS = 1 << 16;
+const CHARACTERS_PER_WRITE = 1 << 16;
 
+/** Ends each line with a newline, and writes many lines at a time. */
 export async function writeLines(write: Sink, lines: Iterable<string>): Promise<void> {
-  let text = "";
+  let pendingText = "";
   for (const line of lines) {
-    text += `${line}\n`;
-    if (text.length < CHUNK_CHARACTERS) continue;
-    await write(text);
-    text = "";
+    pendingText += `${line}\n`;
+    if (pendingText.length < CHARACTERS_PER_WRITE) continue;
+    await write(pendingText);
+    pendingText = "";
   }
-  if (text) await write(text);
+  if (pendingText) await write(pendingText);
 }

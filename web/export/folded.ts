@@ -1,27 +1,35 @@
-/** A line for each stack: its frames, outermost first and between semicolons, and its count or period. */
+// Exports folded stacks, which flame graph tools read. Each line has the frames of one stack, outermost first and with
+// semicolons between them, and then the stack's count or period: `main;parse;read 120`.
+// Other tools read the file, so its bytes must not change.
+
 import { type CallTree, flatTree, mergeTrees, stackOf } from "../engine/index.ts";
-import { type Exporter, NOTHING_RAN, type Target, writeLines } from "./exporter.ts";
+import type { FunctionName } from "../symbols/symbols.ts";
+import { type Exporter, type ExportTarget, NOTHING_RAN, writeLines } from "./exporter.ts";
 import { printable } from "./text-tables.ts";
 
-function* lines(tree: CallTree): Generator<string> {
-  for (const [node, self] of tree.self.entries()) if (self) yield `${stackOf(tree, node).join(";")} ${self}`;
+/** A frame is only a name, so functions of the same name in different binaries become one. */
+function toFrame({ name }: FunctionName): FunctionName {
+  return { name: printable(name).replaceAll(";", ":"), binary: "", image: 0 };
 }
 
-export function folded({ write }: Target): Exporter {
-  let all: CallTree[] = [];
+function* stackLines(tree: CallTree): Generator<string> {
+  for (const [node, selfCount] of tree.self.entries()) {
+    if (selfCount) yield `${stackOf(tree, node).join(";")} ${selfCount}`;
+  }
+}
+
+export function createFoldedExporter({ write }: ExportTarget): Exporter {
+  let mergedTree: CallTree | undefined;
   return {
     async add({ capture, filter, control }) {
-      const { tree, functions } = await capture.summary(filter, { ...control, stacks: true });
-      const merged = mergeTrees([...all, tree ?? flatTree(functions)], ({ name }) => ({
-        name: printable(name).replaceAll(";", ":"),
-        binary: "",
-        image: 0,
-      }));
-      all = [merged];
+      const summary = await capture.summary(filter, { ...control, stacks: true });
+      // Where a capture has no stacks, each function is a stack of one frame.
+      const tree = summary.tree ?? flatTree(summary.functions);
+      mergedTree = mergeTrees(mergedTree ? [mergedTree, tree] : [tree], toFrame);
     },
-    finish() {
-      if (!all[0]?.total[0]) throw NOTHING_RAN;
-      return writeLines(write, lines(all[0]));
+    async finish() {
+      if (!mergedTree?.total[0]) throw NOTHING_RAN;
+      await writeLines(write, stackLines(mergedTree));
     },
   };
 }

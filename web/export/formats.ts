@@ -1,29 +1,36 @@
-/** The formats of other tools, and which captures can give them. */
+// The table of the formats that a capture can be exported in, and what each needs of a capture. The command line, the
+// page and the library take their lists and texts from it. A new format is one row here, and one exporter that export.ts
+// lists. The keys of the table are what users give to `--format`, so they must keep their spelling.
+
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Capability, Source } from "../engine/index.ts";
 import { usualCommand } from "../perf/advice/recipes.ts";
 
-export interface FormatSpec {
+interface FormatSpec {
   title: string;
+  /** One sentence that tells users what the file holds and which tools read it. */
   about: string;
+  /** The usual end of the file's name, without the leading dot. */
   suffix: string;
-  /** The capability that a capture's source must have. Every source can give a format that has none. */
+  /** The capability that a capture's data must have. If it is absent, every capture can give the format. */
   needs?: Capability;
-  /** What it is made of, for the refusal. */
-  madeOf: string;
-  /** Whether a file of it describes one binary. */
+  /** The words for that data in a refusal, as in "Perfetto needs every call". */
+  neededData: string;
+  /** Whether a file describes only one binary, which the user may have to choose. */
   isOfOneBinary?: boolean;
+  /** Whether each sample is written with its sampling interval, so that captures with different ones can be mixed. */
+  recordsSamplingInterval?: boolean;
   isText: boolean;
 }
 
-export const EXPORTS = {
+const FORMAT_SPECS = {
   autofdo: {
     title: "AutoFDO",
     about: "Ranges and branches, for `create_llvm_prof` and `create_gcov`.",
     suffix: "autofdo.txt",
     needs: "exactCounts",
-    madeOf: "every range of instructions that ran",
+    neededData: "every range of instructions that ran",
     isText: true,
   },
   "llvm-profgen": {
@@ -31,7 +38,7 @@ export const EXPORTS = {
     about: "For `llvm-profgen --unsymbolized-profile`, and then `clang -fprofile-sample-use`.",
     suffix: "profgen.txt",
     needs: "exactCounts",
-    madeOf: "every range of instructions that ran",
+    neededData: "every range of instructions that ran",
     isOfOneBinary: true,
     isText: true,
   },
@@ -40,7 +47,7 @@ export const EXPORTS = {
     about: "Branches, for `perf2bolt --pa`, and then `llvm-bolt`.",
     suffix: "bolt.txt",
     needs: "branches",
-    madeOf: "branches and their targets",
+    neededData: "branches and their targets",
     isOfOneBinary: true,
     isText: true,
   },
@@ -49,21 +56,21 @@ export const EXPORTS = {
     about: "Coverage of lines, functions and branches, for `genhtml`.",
     suffix: "info",
     needs: "exactCounts",
-    madeOf: "every instruction that ran",
+    neededData: "every instruction that ran",
     isText: true,
   },
   pprof: {
     title: "pprof",
     about: "The profile, for `pprof` and continuous profilers.",
     suffix: "pb.gz",
-    madeOf: "a profile",
+    neededData: "a profile",
     isText: false,
   },
   folded: {
     title: "Folded stacks",
     about: "A line for each stack, for any tool that draws flame graphs.",
     suffix: "folded",
-    madeOf: "a profile",
+    neededData: "a profile",
     isText: true,
   },
   perfetto: {
@@ -71,7 +78,7 @@ export const EXPORTS = {
     about: "Every call as Trace Event JSON, for Perfetto and speedscope.",
     suffix: "trace.json",
     needs: "exactCounts",
-    madeOf: "every call",
+    neededData: "every call",
     isText: true,
   },
   parquet: {
@@ -79,28 +86,32 @@ export const EXPORTS = {
     about: "A row for each sample or range, with names, for DuckDB and Spark.",
     suffix: "parquet",
     needs: "instructionCounts",
-    madeOf: "SPE samples or executed ranges",
+    neededData: "SPE samples or executed ranges",
+    recordsSamplingInterval: true,
     isText: false,
   },
 } satisfies Record<string, FormatSpec>;
 
-export type ExportFormat = keyof typeof EXPORTS;
-export const EXPORT_FORMATS = Object.keys(EXPORTS) as ExportFormat[];
-export const specOf = (format: ExportFormat): FormatSpec => EXPORTS[format];
+export type ExportFormat = keyof typeof FORMAT_SPECS;
+export const EXPORT_FORMATS = Object.keys(FORMAT_SPECS) as ExportFormat[];
+
+export function specOf(format: ExportFormat): FormatSpec {
+  return FORMAT_SPECS[format];
+}
 
 function canGive(source: Source, format: ExportFormat): boolean {
   const { needs } = specOf(format);
   return !needs || source.has[needs];
 }
 
-/** Returns the refusal if a capture with this name and source cannot give the format. */
-export function whyNot(format: ExportFormat, name: string, source: Source): InputError | undefined {
+/** Returns the error to show if a capture's source (its kind of data) cannot give the format, or else undefined. */
+export function whyNot(format: ExportFormat, captureName: string, source: Source): InputError | undefined {
   if (canGive(source, format)) return undefined;
-  const { title, madeOf } = specOf(format);
-  const others = EXPORT_FORMATS.filter((each) => canGive(source, each));
-  const doesNot = source.unit === "samples" ? "do not" : "does not";
+  const { title, neededData } = specOf(format);
+  const possibleFormats = EXPORT_FORMATS.filter((other) => canGive(source, other));
+  const isPlural = source.holds.endsWith("s");
   return new InputError(
-    `${title} needs ${madeOf}, which the ${source.holds} of ${name} ${doesNot} show.`,
-    `Record with \`${usualCommand("trace")}\`. This capture gives ${formatList(others, 8)}.`,
+    `${title} needs ${neededData}, which the ${source.holds} of ${captureName} ${isPlural ? "do" : "does"} not show.`,
+    `Record with \`${usualCommand("trace")}\`. This capture gives ${formatList(possibleFormats, EXPORT_FORMATS.length)}.`,
   );
 }

@@ -1,80 +1,114 @@
-/** LCOV's tracefile. */
+// Exports coverage as an LCOV tracefile, which `genhtml` reads. It has one record for each source file, with the counts
+// of its functions, branches and lines; the manual page geninfo(1) describes the format.
+// Other tools read the file, so its bytes must not change.
+
 import type { FileCounts } from "../analyses/coverage/line-counts.ts";
 import { QUERIES } from "../analyses/index.ts";
 import { compare, getOrAdd } from "../base/collections.ts";
 import { InputError } from "../base/input-error.ts";
-import { type Exporter, NOTHING_RAN, type Target, writeLines } from "./exporter.ts";
+import { type Exporter, type ExportTarget, NOTHING_RAN, writeLines } from "./exporter.ts";
 import { printable } from "./text-tables.ts";
 
-type Counts = Pick<FileCounts, "lines" | "functions" | "branches">;
+type Coverage = Pick<FileCounts, "lines" | "functions" | "branches">;
 
-const byLine = <Value>(map: Map<number, Value>): [number, Value][] => [...map].sort(([a], [b]) => a - b);
+function emptyCoverage(): Coverage {
+  return { lines: new Map(), functions: new Map(), branches: new Map() };
+}
 
-function addCounts(into: Counts, { lines, functions, branches }: Counts): void {
-  for (const [line, count] of lines) into.lines.set(line, (into.lines.get(line) ?? 0) + count);
-  for (const [name, { line, count }] of functions)
-    getOrAdd(into.functions, name, () => ({ line, count: 0 })).count += count;
-  for (const [line, own] of branches) {
-    const all = getOrAdd(into.branches, line, () => []);
-    own.forEach(({ count, taken }, n) => {
-      all[n] = { count: count + (all[n]?.count ?? 0), taken: taken + (all[n]?.taken ?? 0) };
-    });
+function addCoverage(total: Coverage, { lines, functions, branches }: Coverage): void {
+  for (const [line, count] of lines) total.lines.set(line, (total.lines.get(line) ?? 0) + count);
+  for (const [name, { line, count }] of functions) {
+    const functionTotal = getOrAdd(total.functions, name, () => ({ line, count: 0 }));
+    functionTotal.count += count;
+  }
+  for (const [line, branchesOfLine] of branches) {
+    const branchTotals = getOrAdd(total.branches, line, () => []);
+    for (const [index, { count, taken }] of branchesOfLine.entries()) {
+      const earlier = branchTotals.at(index) ?? { count: 0, taken: 0 };
+      branchTotals[index] = { count: earlier.count + count, taken: earlier.taken + taken };
+    }
   }
 }
 
-function* record(path: string, { lines, functions, branches }: Counts): Generator<string> {
-  yield `TN:\nSF:${printable(path)}`;
-  // A comma would end the name.
-  const named = [...functions]
-    .map(([name, own]) => ({ name: printable(name).replaceAll(",", "_"), ...own }))
-    .sort((a, b) => a.line - b.line || compare(a.name, b.name));
-  for (const { line, name } of named) yield `FN:${line},${name}`;
-  for (const { count, name } of named) yield `FNDA:${count},${name}`;
-  yield `FNF:${named.length}\nFNH:${named.filter(({ count }) => count).length}`;
+function sortedByLine<Value>(valuesByLine: Map<number, Value>): [line: number, value: Value][] {
+  return [...valuesByLine].sort(([a], [b]) => a - b);
+}
 
-  let [directions, directionsRun] = [0, 0];
-  for (const [line, own] of byLine(branches)) {
-    for (const [block, { count, taken }] of own.entries()) {
-      for (const [direction, times] of [taken, count - taken].entries()) {
-        yield `BRDA:${line},${block},${direction},${count ? times : "-"}`;
-        directions++;
-        directionsRun += Number(times > 0);
+/** Yields each function's line (FN) and count (FNDA), and the numbers of functions found (FNF) and hit (FNH). */
+function* functionEntries(functions: Coverage["functions"]): Generator<string> {
+  // A comma would end the name.
+  const sorted = [...functions]
+    .map(([name, { line, count }]) => ({ name: printable(name).replaceAll(",", "_"), line, count }))
+    .sort((a, b) => a.line - b.line || compare(a.name, b.name));
+  for (const { line, name } of sorted) yield `FN:${line},${name}`;
+  for (const { count, name } of sorted) yield `FNDA:${count},${name}`;
+  yield `FNF:${sorted.length}`;
+  yield `FNH:${sorted.filter(({ count }) => count).length}`;
+}
+
+/** Yields both outcomes of each branch (BRDA), taken first, and the numbers of outcomes found (BRF) and hit (BRH). */
+function* branchEntries(branches: Coverage["branches"]): Generator<string> {
+  let outcomesFound = 0;
+  let outcomesHit = 0;
+  for (const [line, branchesOfLine] of sortedByLine(branches)) {
+    for (const [block, { count, taken }] of branchesOfLine.entries()) {
+      for (const [outcome, outcomeCount] of [taken, count - taken].entries()) {
+        // A dash means that the branch instruction itself never ran.
+        yield `BRDA:${line},${block},${outcome},${count ? outcomeCount : "-"}`;
+        outcomesFound++;
+        if (outcomeCount > 0) outcomesHit++;
       }
     }
   }
-  yield `BRF:${directions}\nBRH:${directionsRun}`;
-  for (const [line, count] of byLine(lines)) yield `DA:${line},${count}`;
-  yield `LF:${lines.size}\nLH:${[...lines.values()].filter(Boolean).length}\nend_of_record`;
+  yield `BRF:${outcomesFound}`;
+  yield `BRH:${outcomesHit}`;
 }
 
-export function lcov(target: Target): Exporter {
-  const files = new Map<string, Counts>();
-  const problems = new Set<string>();
-  function* records(): Generator<string> {
-    for (const [path, counts] of [...files].sort(([a], [b]) => compare(a, b))) yield* record(path, counts);
+/** Yields each line's count (DA), and the numbers of lines found (LF) and hit (LH). */
+function* lineEntries(lines: Coverage["lines"]): Generator<string> {
+  for (const [line, count] of sortedByLine(lines)) yield `DA:${line},${count}`;
+  yield `LF:${lines.size}`;
+  yield `LH:${[...lines.values()].filter(Boolean).length}`;
+}
+
+function* tracefileLines(coverageByPath: Map<string, Coverage>): Generator<string> {
+  const sortedByPath = [...coverageByPath].sort(([a], [b]) => compare(a, b));
+  for (const [path, { functions, branches, lines }] of sortedByPath) {
+    // A record starts with the name of the test, which is empty, and the path of the source file.
+    yield "TN:";
+    yield `SF:${printable(path)}`;
+    yield* functionEntries(functions);
+    yield* branchEntries(branches);
+    yield* lineEntries(lines);
+    yield "end_of_record";
   }
+}
+
+/** genhtml reads the sources, so a file on disk is named where it was found. Any other is named as DWARF names it. */
+function pathForGenhtml({ file, found }: FileCounts): string {
+  // A member of an archive starts at a later offset, and its `path` is the archive's.
+  if (found?.start === 0 && "path" in found.location) return found.location.path;
+  return file;
+}
+
+export function createLcovExporter(target: ExportTarget): Exporter {
+  const coverageByPath = new Map<string, Coverage>();
+  const problems = new Set<string>();
   return {
     async add({ capture, filter, control }) {
-      const result = await capture.query(QUERIES.lineCounts, filter, {}, control);
-      for (const note of result.notes) problems.add(note);
-      for (const own of result.files) {
-        // genhtml reads the sources, so a file is named where it was found.
-        const place = own.found?.location;
-        const path = place && "path" in place && own.found?.start === 0 ? place.path : own.file;
-        addCounts(
-          getOrAdd(files, path, () => ({ lines: new Map(), functions: new Map(), branches: new Map() })),
-          own,
-        );
-      }
+      const { files, notes } = await capture.query(QUERIES.lineCounts, filter, {}, control);
+      for (const note of notes) problems.add(note);
+      for (const file of files)
+        addCoverage(getOrAdd(coverageByPath, pathForGenhtml(file), emptyCoverage), file);
     },
-    finish() {
-      const [problem] = problems;
-      if (!files.size)
-        throw problem
-          ? new InputError("LCOV needs source lines, and the code that ran has none.", problem)
-          : NOTHING_RAN;
-      for (const note of problems) target.note(note);
-      return writeLines(target.write, records());
+    async finish() {
+      if (coverageByPath.size === 0) {
+        const [firstProblem] = problems;
+        if (!firstProblem) throw NOTHING_RAN;
+        throw new InputError("LCOV needs source lines, and the code that ran has none.", firstProblem);
+      }
+      for (const problem of problems) target.note(problem);
+      await writeLines(target.write, tracefileLines(coverageByPath));
     },
   };
 }

@@ -1,90 +1,123 @@
-/** Trace Event JSON. A call is a B and an E event: readers add a duration in floating point, which breaks nesting. */
+// Exports every function call of a trace in Chrome's Trace Event format, the JSON that Perfetto and speedscope read.
+// A call is a begin ("B") and an end ("E") event. One event with a duration would be shorter, but readers add the
+// duration in floating point, which breaks the nesting. Other tools read the file, so its keys and bytes must not change.
+
 import type { CallSlices } from "../analyses/calls/call-slices.ts";
 import type { Thread } from "../analyses/calls/thread-index.ts";
 import { QUERIES } from "../analyses/index.ts";
 import { getOrAdd } from "../base/collections.ts";
 import { formatBytes, plural } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
-import { type Exporter, NOTHING_RAN, type Target } from "./exporter.ts";
-import { type Mark, marksOf } from "./nesting.ts";
+import { type CallEvent, streamCallEvents } from "./call-events.ts";
+import { type Exporter, type ExportTarget, NOTHING_RAN, type Sink } from "./exporter.ts";
 
 /** Viewers run out of memory at about this size. */
-const LARGE_BYTES = 500e6;
+const MAX_VIEWABLE_BYTES = 500e6;
+const FILE_START = '{"displayTimeUnit":"ns","traceEvents":[';
+const FILE_END = "\n]}\n";
 
-/** Viewers need IDs. */
-const idsOf = ({ pid, tid }: Thread): Record<"pid" | "tid", number> => ({
-  pid: Math.max(0, pid < 0 ? tid : pid),
-  tid: Math.max(0, tid),
-});
-
-function names(threads: readonly Thread[]): object[] {
-  const processes = new Map<number, string>();
-  for (const thread of threads) {
-    const { pid, tid } = idsOf(thread);
-    if (thread.name && (pid === tid || !processes.has(pid))) processes.set(pid, thread.name);
-  }
-  return [
-    ...Array.from(processes, ([pid, name]) => ({ ph: "M", name: "process_name", pid, args: { name } })),
-    ...threads
-      .filter(({ name }) => name)
-      .map((thread) => ({ ph: "M", name: "thread_name", ...idsOf(thread), args: { name: thread.name } })),
-  ];
+/** An unknown ID is negative, but viewers need real ones. An unknown pid becomes the tid, and an unknown tid 0. */
+function viewerIds({ pid, tid }: Thread): { pid: number; tid: number } {
+  return { pid: Math.max(0, pid < 0 ? tid : pid), tid: Math.max(0, tid) };
 }
 
-function eventWriter({ axis, origin, threads }: CallSlices): (mark: Mark) => string {
-  const start = axis === "time" ? origin : 0n;
-  const [startMicros, startNanos] = [Number(start / 1000n), Number(start % 1000n)];
-  const members = (value: object): string => JSON.stringify(value).slice(1, -1);
-  const ids = new Map(threads.map((thread) => [thread.tid, members(idsOf(thread))]));
-  const labels = new Map<number, string>();
-  return ({ call, isEnd, at }) => {
-    const nanos = startNanos + Math.round(at);
+/** Returns the metadata ("M") events that name processes and threads. A process is named after its main thread. */
+function nameEvents(threads: readonly Thread[]): object[] {
+  const processNames = new Map<number, string>();
+  const threadEvents: object[] = [];
+  for (const thread of threads) {
+    const { name } = thread;
+    if (!name) continue;
+    const { pid, tid } = viewerIds(thread);
+    if (pid === tid || !processNames.has(pid)) processNames.set(pid, name);
+    threadEvents.push({ ph: "M", name: "thread_name", pid, tid, args: { name } });
+  }
+  const processEvents = [...processNames].map(([pid, name]) => ({
+    ph: "M",
+    name: "process_name",
+    pid,
+    args: { name },
+  }));
+  return [...processEvents, ...threadEvents];
+}
+
+/** Returns the JSON of an object without its braces, to be pasted into another object. */
+function jsonMembers(object: object): string {
+  return JSON.stringify(object).slice(1, -1);
+}
+
+/** Returns a function that writes an event as JSON. There are millions of events, so their repeated parts are cached. */
+function createEventFormatter({ axis, origin, threads }: CallSlices): (event: CallEvent) => string {
+  // "ts" is in microseconds. The fraction is kept apart, because a `number` cannot hold all digits of a timestamp.
+  const originTime = axis === "time" ? origin : 0n;
+  const originMicros = Number(originTime / 1000n);
+  const originNanos = Number(originTime % 1000n);
+  const idsByTid = new Map(threads.map((thread) => [thread.tid, jsonMembers(viewerIds(thread))]));
+  const labelsByFunctionId = new Map<number, string>();
+
+  return ({ call, isEnd, time }) => {
+    const nanos = originNanos + Math.round(time);
     const micros = Math.floor(nanos / 1000);
-    const time = `${startMicros + micros}.${String(nanos - 1000 * micros).padStart(3, "0")}`;
-    // speedscope pairs events by their names, so an end has one too.
-    const label = getOrAdd(labels, call.id, () =>
-      members({ name: call.function, cat: call.binary || "pause" }),
+    const fraction = String(nanos - 1000 * micros).padStart(3, "0");
+    // speedscope pairs events by their names, so an end has a name too.
+    const label = getOrAdd(labelsByFunctionId, call.id, () =>
+      jsonMembers({ name: call.function, cat: call.binary || "pause" }),
     );
-    return `{"ph":"${isEnd ? "E" : "B"}",${ids.get(call.tid)},"ts":${time},${label}}`;
+    const phase = isEnd ? "E" : "B";
+    return `{"ph":"${phase}",${idsByTid.get(call.tid)},"ts":${originMicros + micros}.${fraction},${label}}`;
   };
 }
 
-export function perfetto(target: Target): Exporter {
-  let size = 0;
-  const write = (text: string): Promise<void> => ((size += text.length), target.write(text));
-  let isUsed = false;
+/** Writes the whole file, and returns its length in characters. */
+async function writeTrace(write: Sink, slices: CallSlices): Promise<number> {
+  const formatEvent = createEventFormatter(slices);
+  const tidsWithEvents = new Set<number>();
+  let length = 0;
+  for await (const events of streamCallEvents(slices)) {
+    if (events.length === 0) continue;
+    for (const { call } of events) tidsWithEvents.add(call.tid);
+    const prefix = length === 0 ? FILE_START : ",";
+    const text = `${prefix}\n${events.map(formatEvent).join(",\n")}`;
+    length += text.length;
+    await write(text);
+  }
+  if (length === 0) throw NOTHING_RAN;
+
+  const metadata = nameEvents(slices.threads.filter(({ tid }) => tidsWithEvents.has(tid)));
+  const ending = metadata.map((event) => `,\n${JSON.stringify(event)}`).join("") + FILE_END;
+  await write(ending);
+  return length + ending.length;
+}
+
+function addNotes(target: ExportTarget, { axis, undated }: CallSlices, fileBytes: number): void {
+  if (axis !== "time") {
+    target.note(`The calls are measured in ${axis}, and a viewer shows each of those as a nanosecond.`);
+  }
+  if (undated.length > 0) {
+    const missing = axis === "time" ? "timestamp" : "cycle count";
+    target.note(`Left out ${plural(undated.length, "thread")} without any ${missing}.`);
+  }
+  if (fileBytes > MAX_VIEWABLE_BYTES) {
+    target.note(
+      `${formatBytes(fileBytes)} may be too much for a viewer. Select less time, or leave out the shortest calls.`,
+    );
+  }
+}
+
+export function createPerfettoExporter(target: ExportTarget): Exporter {
+  let hasCapture = false;
   return {
     async add({ capture, filter, control }) {
-      if (isUsed)
+      if (hasCapture) {
         throw new InputError(
           "A Perfetto trace has the clock of one capture.",
           "Export each capture by itself.",
         );
-      isUsed = true;
-      const slices = await capture.query(QUERIES.callSlices, filter, target.options, control);
-      const { axis, threads, undated } = slices;
-      const eventOf = eventWriter(slices);
-      const seen = new Set<number>();
-      for await (const marks of marksOf(slices)) {
-        if (!marks.length) continue;
-        for (const { call } of marks) seen.add(call.tid);
-        await write(
-          `${size ? "," : '{"displayTimeUnit":"ns","traceEvents":['}\n${marks.map(eventOf).join(",\n")}`,
-        );
       }
-      if (!size) throw NOTHING_RAN;
-      const metadata = names(threads.filter(({ tid }) => seen.has(tid)));
-      await write(`${metadata.map((event) => `,\n${JSON.stringify(event)}`).join("")}\n]}\n`);
-      if (axis !== "time")
-        target.note(`The calls are measured in ${axis}, and a viewer shows each of those as a nanosecond.`);
-      if (undated.length)
-        target.note(
-          `Left out ${plural(undated.length, "thread")} without any ${axis === "time" ? "timestamp" : "cycle count"}.`,
-        );
-      if (size > LARGE_BYTES)
-        target.note(
-          `${formatBytes(size)} may be too much for a viewer. Select less time, or leave out the shortest calls.`,
-        );
+      hasCapture = true;
+      const slices = await capture.query(QUERIES.callSlices, filter, target.options, control);
+      const fileBytes = await writeTrace(target.write, slices);
+      addNotes(target, slices, fileBytes);
     },
     finish: () => Promise.resolve(),
   };

@@ -1,4 +1,7 @@
-/** Tables as text, for people and for programs. Rows come in batches, so that they can be streamed. */
+// Writes tables as text: in aligned columns for people, or as TSV, CSV or JSON for programs. Rows come in batches, so
+// that a long table can be streamed. Users' scripts read this output, and its headers are the keys of the columns, so
+// its bytes must not change.
+
 import { type Cell, type CellKind, cellText, type Column } from "../analyses/common/columns.ts";
 import { formatHex } from "../base/format.ts";
 import { UNPRINTABLE } from "../base/shell.ts";
@@ -7,12 +10,19 @@ export const FORMATS = ["table", "tsv", "csv", "json"] as const;
 export type Format = (typeof FORMATS)[number];
 
 export interface TableWriter<Row> {
-  /** The first call also gives the header. */
+  /** Returns the text of the next rows. The first call also returns the header. */
   rows(rows: readonly Row[]): string;
+  /** Returns the rest of the text. That includes the header if `rows` was never called. */
   end(): string;
 }
 
-/** Names come from the capture, and must neither break a line nor steer a terminal. */
+/** A longer cell does not widen its column, but pushes the rest of its own line aside. */
+const MAX_COLUMN_WIDTH = 60;
+const DECIMALS_FOR_PROGRAMS = 3;
+/** A spreadsheet would take a text that starts like this for a formula, or for the start of a quotation. */
+const SPREADSHEET_SYNTAX = /^ *[=+\-@"]/;
+
+/** Escapes control characters. Names come from the capture, and must neither break a line nor steer a terminal. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (char) => {
     const code = char.charCodeAt(0);
@@ -20,22 +30,26 @@ export function printable(text: string): string {
   });
 }
 
-function plainValue(kind: CellKind, value: Exclude<Cell, undefined>): string | number {
-  if (typeof value === "bigint")
-    return kind === "hex"
-      ? formatHex(value)
-      : kind === "id" && value < 2n ** 53n
-        ? Number(value)
-        : String(value);
-  return typeof value === "number" && (kind === "percent" || kind === "mean")
-    ? Number(value.toFixed(3))
-    : value;
+/** A 64-bit value becomes a string, because most readers of JSON would round it. Only a small ID stays a number. */
+function bigintForPrograms(kind: CellKind, value: bigint): string | number {
+  if (kind === "hex") return formatHex(value);
+  if (kind === "id" && value <= Number.MAX_SAFE_INTEGER) return Number(value);
+  return String(value);
+}
+
+/** Returns a value without units or thousands separators. */
+function valueForPrograms(kind: CellKind, value: Exclude<Cell, undefined>): string | number {
+  if (typeof value === "bigint") return bigintForPrograms(kind, value);
+  const hasFraction = kind === "percent" || kind === "mean";
+  if (typeof value === "number" && hasFraction) return Number(value.toFixed(DECIMALS_FOR_PROGRAMS));
+  return value;
 }
 
 function tsvCell(kind: CellKind, value: Cell): string | number {
   if (value === undefined) return "";
-  // A spreadsheet would take such a name for a formula, or for the start of a quotation.
-  return typeof value === "string" ? printable(value).replace(/^ *[=+\-@"]/, "'$&") : plainValue(kind, value);
+  // A leading apostrophe makes a spreadsheet take the cell for plain text.
+  if (typeof value === "string") return printable(value).replace(SPREADSHEET_SYNTAX, "'$&");
+  return valueForPrograms(kind, value);
 }
 
 /** All text is quoted, because some spreadsheets also split at a semicolon. */
@@ -45,68 +59,83 @@ function csvCell(kind: CellKind, value: Cell): string | number {
 }
 
 function separatedWriter<Row>(
-  columns: readonly Column<Row>[],
+  givenColumns: readonly Column<Row>[],
   separator: string,
-  cellOf: typeof tsvCell,
+  formatCell: (kind: CellKind, value: Cell) => string | number,
 ): TableWriter<Row> {
-  let text = `${columns.map(({ key }) => key).join(separator)}\n`;
-  const take = (): string => ([text] = ["", text])[1];
-  return {
-    rows(rows) {
-      for (const row of rows)
-        text += `${columns.map((column) => cellOf(column.kind, column.value(row))).join(separator)}\n`;
-      return take();
-    },
-    end: take,
-  };
-}
-
-/** 64-bit values are strings, because most readers of JSON would round them. */
-function jsonWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
-  let count = 0;
-  const objectOf = (row: Row): object =>
-    Object.fromEntries(
-      columns.map((column) => {
-        const value = column.value(row);
-        return [column.key, value === undefined ? null : plainValue(column.kind, value)];
-      }),
-    );
-  return {
-    rows: (rows) => rows.map((row) => `${count++ ? "," : "["}\n${JSON.stringify(objectOf(row))}`).join(""),
-    end: () => (count ? "\n]\n" : "[]\n"),
-  };
-}
-
-/** A longer name pushes the rest of its own line aside. */
-const WIDEST_COLUMN = 60;
-
-/** The first batch sets the widths, and later ones can only widen them. */
-function alignedWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
-  let header = [columns.map(({ key }) => key)];
-  const widths = columns.map(({ width = 0 }) => width);
-  const pad = (cell: string, n: number): string =>
-    columns[n].kind === "text" ? cell.padEnd(widths[n]) : cell.padStart(widths[n]);
-  function rows(batch: readonly Row[]): string {
-    const lines = header.concat(
-      batch.map((row) => columns.map((column) => printable(cellText(column, row)))),
-    );
-    header = [];
-    for (const line of lines)
-      line.forEach((cell, n) => (widths[n] = Math.max(widths[n], Math.min(cell.length, WIDEST_COLUMN))));
-    return lines.map((line) => `${line.map(pad).join("  ").trimEnd()}\n`).join("");
+  // Scripts pick columns by position, so the columns that are marked as appended come after all the others.
+  const columns = [
+    ...givenColumns.filter(({ isAppended }) => !isAppended),
+    ...givenColumns.filter(({ isAppended }) => isAppended),
+  ];
+  let pendingHeader = `${columns.map(({ key }) => key).join(separator)}\n`;
+  function formatRows(rows: readonly Row[]): string {
+    let text = pendingHeader;
+    pendingHeader = "";
+    for (const row of rows) {
+      const cells = columns.map((column) => formatCell(column.kind, column.value(row)));
+      text += `${cells.join(separator)}\n`;
+    }
+    return text;
   }
-  return { rows, end: () => rows([]) };
+  return { rows: formatRows, end: () => formatRows([]) };
+}
+
+/** Writes an array that has one object on each line. */
+function jsonWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
+  let isEmpty = true;
+  function formatRow(row: Row): string {
+    const entries = columns.map((column) => {
+      const value = column.value(row);
+      return [column.key, value === undefined ? null : valueForPrograms(column.kind, value)];
+    });
+    const prefix = isEmpty ? "[" : ",";
+    isEmpty = false;
+    return `${prefix}\n${JSON.stringify(Object.fromEntries(entries))}`;
+  }
+  return {
+    rows: (rows) => rows.map(formatRow).join(""),
+    end: () => (isEmpty ? "[]\n" : "\n]\n"),
+  };
+}
+
+/** The first batch sets the widths of the columns, and later batches can only widen them. */
+function alignedWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
+  const widths = columns.map(({ width = 0 }) => width);
+  let needsHeader = true;
+
+  function widenToFit(cells: string[]): void {
+    for (let index = 0; index < cells.length; index++) {
+      widths[index] = Math.max(widths[index], Math.min(cells[index].length, MAX_COLUMN_WIDTH));
+    }
+  }
+  function pad(cell: string, index: number): string {
+    return columns[index].kind === "text" ? cell.padEnd(widths[index]) : cell.padStart(widths[index]);
+  }
+  function formatRows(rows: readonly Row[]): string {
+    const lines = rows.map((row) => columns.map((column) => printable(cellText(column, row))));
+    if (needsHeader) lines.unshift(columns.map(({ key }) => key));
+    needsHeader = false;
+    for (const cells of lines) widenToFit(cells);
+    return lines.map((cells) => `${cells.map(pad).join("  ").trimEnd()}\n`).join("");
+  }
+  return { rows: formatRows, end: () => formatRows([]) };
 }
 
 export function tableWriter<Row>(format: Format, columns: readonly Column<Row>[]): TableWriter<Row> {
-  const byPosition = columns.toSorted(
-    (a, b) => Number(a.isAppended ?? false) - Number(b.isAppended ?? false),
-  );
-  if (format === "tsv") return separatedWriter(byPosition, "\t", tsvCell);
-  if (format === "csv") return separatedWriter(byPosition, ",", csvCell);
-  return format === "json" ? jsonWriter(columns) : alignedWriter(columns);
+  switch (format) {
+    case "table":
+      return alignedWriter(columns);
+    case "tsv":
+      return separatedWriter(columns, "\t", tsvCell);
+    case "csv":
+      return separatedWriter(columns, ",", csvCell);
+    case "json":
+      return jsonWriter(columns);
+  }
 }
 
+/** Returns the text of a whole table. */
 export function tableText<Row>(
   format: Format,
   columns: readonly Column<Row>[],

@@ -2,7 +2,7 @@
 // This turns them back into Blobs.
 
 import type { Parts } from "../io/browser/host.ts";
-import { fromBase64 } from "../share/compression.ts";
+import { fromBase64 } from "../share/base64.ts";
 
 function blobOf({ default: base64 }: { default: string }): Blob {
   return new Blob([fromBase64(base64)]);

@@ -1,34 +1,28 @@
-/** Small values, deflated with what browsers and Node both have. */
+// Compresses text that fits into memory, in the zlib format, with the streams that both browsers and Node have. It is
+// used for the results that are stored in a shared link or file.
 
-export async function deflate(text: string): Promise<Uint8Array<ArrayBuffer>> {
-  const stream = new Blob([text]).stream().pipeThrough(new CompressionStream("deflate"));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
+export async function deflateText(text: string): Promise<Uint8Array<ArrayBuffer>> {
+  const deflated = new Blob([text]).stream().pipeThrough(new CompressionStream("deflate"));
+  return new Uint8Array(await new Response(deflated).arrayBuffer());
 }
 
-/** Nothing if the bytes are damaged, which their checksum shows, or would grow beyond `limit`. */
-export async function inflate(bytes: Uint8Array<ArrayBuffer>, limit: number): Promise<string | undefined> {
+/** Returns a stream that passes bytes on, and fails after more than `maxBytes`. */
+function sizeLimit(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
   let size = 0;
-  const bounded = new TransformStream<Uint8Array, Uint8Array>({
-    transform: (chunk, output) =>
-      (size += chunk.length) > limit ? output.error(new RangeError("too large")) : output.enqueue(chunk),
+  return new TransformStream({
+    transform(chunk, output) {
+      size += chunk.length;
+      if (size > maxBytes) output.error(new RangeError("too large"));
+      else output.enqueue(chunk);
+    },
   });
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Response(stream.pipeThrough(bounded)).text().catch(() => undefined);
 }
 
-const BINARY_CHUNK = 1 << 13;
-
-export function toBase64(bytes: Uint8Array): string {
-  let binary = "";
-  for (let at = 0; at < bytes.length; at += BINARY_CHUNK)
-    binary += String.fromCharCode.apply(null, bytes.subarray(at, at + BINARY_CHUNK) as unknown as number[]);
-  return btoa(binary);
-}
-
-/** Throws if the text is no Base64. */
-export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  for (let n = 0; n < bytes.length; n++) bytes[n] = binary.charCodeAt(n);
-  return bytes;
+/** Returns undefined if the bytes are damaged, which their checksum shows, or would grow beyond `maxBytes`. */
+export async function inflateText(
+  bytes: Uint8Array<ArrayBuffer>,
+  maxBytes: number,
+): Promise<string | undefined> {
+  const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(inflated.pipeThrough(sizeLimit(maxBytes))).text().catch(() => undefined);
 }

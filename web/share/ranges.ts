@@ -1,27 +1,42 @@
+// Reads and writes address ranges and file offsets as users type them. The command line, the page's input fields and
+// the page's links all use this notation, so it must go on being understood.
+
 import { formatHex } from "../base/format.ts";
 import type { Interval } from "../base/interval.ts";
 
-const END = 2n ** 64n - 1n;
+const MAX_ADDRESS = 2n ** 64n - 1n;
+/** The groups are the start, the optional `-` or `+`, and the end or size that follows it. */
+const ADDRESS_RANGE = /^\s*(?:0x)?([\da-f]{1,16})\s*(?:([-+])\s*(?:0x)?([\da-f]{1,16}))?\s*$/i;
+/** The numbers of digits keep the offset within the integers that a `number` holds exactly. */
+const FILE_OFFSET = /^(\d{1,15}|0x[\da-f]{1,13})$/i;
 
-/** Hexadecimal `START-END` (the end left out), `START+SIZE` or one address, with commas between. */
+function parseAddressRange(text: string): Interval | undefined {
+  const match = ADDRESS_RANGE.exec(text);
+  if (!match) return undefined;
+  const [, startDigits, operator, operandDigits = "1"] = match;
+  const from = BigInt(`0x${startDigits}`);
+  const operand = BigInt(`0x${operandDigits}`);
+  const end = operator === "-" ? operand : from + operand;
+  const until = end < MAX_ADDRESS ? end : MAX_ADDRESS;
+  return from < until ? { from, until } : undefined;
+}
+
+/**
+ * Parses hexadecimal ranges with commas between them. Each is `START-END` with an exclusive end, `START+SIZE`, or one
+ * address. Returns undefined if any of them is malformed or empty.
+ */
 export function parseAddresses(text: string): Interval[] | undefined {
-  const ranges = text.split(",").map((part) => {
-    const [, start, sign, other] =
-      /^\s*(?:0x)?([\da-f]{1,16})\s*(?:([-+])\s*(?:0x)?([\da-f]{1,16}))?\s*$/i.exec(part) ?? [];
-    if (!start) return undefined;
-    const [from, second] = [BigInt(`0x${start}`), BigInt(`0x${other ?? 1}`)];
-    const until = sign === "-" ? second : from + second;
-    return from < until && from < END ? { from, until: until < END ? until : END } : undefined;
-  });
+  const ranges = text.split(",").map(parseAddressRange);
   return ranges.every((range) => range !== undefined) ? ranges : undefined;
 }
 
 export function formatAddresses({ from, until }: Interval): string {
-  return until === from + 1n ? formatHex(from) : `${formatHex(from)}-${formatHex(until)}`;
+  const isOneAddress = until === from + 1n;
+  return isOneAddress ? formatHex(from) : `${formatHex(from)}-${formatHex(until)}`;
 }
 
-/** A file offset: decimal, or hexadecimal with 0x. */
+/** Parses a decimal offset, or a hexadecimal one with `0x`. Commas are ignored. Returns undefined if it is malformed. */
 export function parseOffset(text: string): number | undefined {
   const digits = text.trim().replaceAll(",", "");
-  return /^(\d{1,15}|0x[\da-f]{1,13})$/i.test(digits) ? Number(digits) : undefined;
+  return FILE_OFFSET.test(digits) ? Number(digits) : undefined;
 }

@@ -1,19 +1,31 @@
-/** One HTML file: the build's standalone page, followed by a bundle in Base64. It has no other text of the user's. */
+// Writes one HTML file that opens without a server: the build's standalone page, followed by a bundle (a capture with
+// its binaries) in Base64. Nothing of the user's is written as plain text, so nothing needs to be escaped.
+// The attributes of the script elements are stored: the page finds its bundle by them.
+
 import type { Control } from "../base/control.ts";
 import { formatBytes } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
+import { toBase64 } from "./base64.ts";
 import type { BundlePlan } from "./bundle/write.ts";
-import { toBase64 } from "./compression.ts";
 
+/** The file name, in the build, of the page that has all its scripts and styles inline. */
 export const STANDALONE_PAGE = "standalone.html";
-/** A browser holds all of the file in memory, several times over. */
+
+/** The limit on the bundle, in bytes. A browser holds all of the HTML file in memory, several times over. */
 export const LARGEST_EMBEDDED = 100e6;
 
-export const standaloneSize = (page: number, bundle: number): number => page + Math.ceil((4 * bundle) / 3);
+/** Estimates the size of the HTML file in bytes. Base64 takes four characters for three bytes. */
+export function standaloneSize(pageBytes: number, bundleBytes: number): number {
+  return pageBytes + Math.ceil((4 * bundleBytes) / 3);
+}
 
-/** Returns what `plan.write` does. */
+function scriptElement(bundlePart: Uint8Array): string {
+  return `<script type="application/octet-stream" data-name="bundle">${toBase64(bundlePart)}</script>\n`;
+}
+
+/** Returns the names of the bundle's files in which the host name was overwritten. */
 export async function writeStandalone(
-  page: string,
+  pageHtml: string,
   plan: BundlePlan,
   sink: (bytes: Uint8Array) => Promise<void>,
   control?: Control,
@@ -24,10 +36,8 @@ export async function writeStandalone(
       "Make a `.sightline` bundle instead, which has no limit.",
     );
   }
-  const write = (text: string): Promise<void> => sink(new TextEncoder().encode(text));
-  const part = (bytes: Uint8Array): string =>
-    `<script type="application/octet-stream" data-name="bundle">${toBase64(bytes)}</script>\n`;
+  const writeText = (text: string): Promise<void> => sink(new TextEncoder().encode(text));
   // HTML lets the end tags be left out, so a file that is cut short still opens, and says so.
-  await write(page);
-  return plan.write((bytes) => write(part(bytes)), control);
+  await writeText(pageHtml);
+  return plan.write((bytes) => writeText(scriptElement(bytes)), control);
 }

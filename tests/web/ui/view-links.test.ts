@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeView, encodeView, TABS } from "../../../web/share/view.ts";
+import { decodeView } from "../../../web/share/link/decode.ts";
+import { encodeView } from "../../../web/share/link/encode.ts";
+import { TABS } from "../../../web/share/view.ts";
 
 test("a link of version 1 keeps its meaning", () => {
   const link =

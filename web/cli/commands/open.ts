@@ -6,7 +6,7 @@ import { basename } from "node:path";
 import { isSourceName } from "../../io/folders.ts";
 import type { FileRef, Host } from "../../io/host.ts";
 import type { Opened } from "../../share/bundle/read.ts";
-import { encodeView } from "../../share/view.ts";
+import { encodeView } from "../../share/link/encode.ts";
 import { filterFromOptions } from "../filter-from-options.ts";
 import { findInput, openCapture, openSourcePaths } from "../inputs.ts";
 import type { CommonOptions } from "../options.ts";

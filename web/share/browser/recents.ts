@@ -1,15 +1,21 @@
-/** Recent captures, kept in the browser as bundles. Where storage is forbidden there are none. */
+// Keeps recently opened captures in the browser's IndexedDB, each as a bundle: one file with the capture and its
+// binaries. Where the browser forbids storage, nothing is kept and nothing fails.
+// The names of the database and of its two object stores, and all keys of `Recent`, are stored and must not change.
+
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
 import { DOWNLOADS_CACHE } from "../../io/browser/files.ts";
 
 export interface Recent {
+  /** The hash that identifies the capture. It is the key in both object stores. */
   fingerprint: string;
   name: string;
+  /** The name of the kind of trace that the capture holds. */
   trace?: string;
-  /** Of the bundle. */
+  /** The size of the bundle in bytes. */
   size: number;
-  /** In milliseconds since 1970. */
+  /** When the capture was last opened, in milliseconds since 1970. */
   opened: number;
+  /** The build IDs of the binaries in the bundle, which other captures can use too. */
   buildIds: string[];
 }
 
@@ -18,18 +24,28 @@ interface Schema extends DBSchema {
   bundles: { key: string; value: Blob };
 }
 
-export const [QUOTA, LARGEST_KEPT, MAX_KEPT] = [1e9, 250e6, 20];
-const STORES = ["recents", "bundles"] as const;
+const DATABASE_NAME = "sightline";
+const DATABASE_VERSION = 1;
+const OBJECT_STORES = ["recents", "bundles"] as const;
 
-async function using<Result>(
-  use: (database: IDBPDatabase<Schema>) => Promise<Result>,
+/** The limit on all kept bundles together, in bytes. */
+export const QUOTA = 1e9;
+/** The limit on one kept bundle, in bytes. */
+export const LARGEST_KEPT = 250e6;
+const MAX_RECENTS = 20;
+
+function createObjectStores(database: IDBPDatabase<Schema>): void {
+  for (const store of OBJECT_STORES) database.createObjectStore(store);
+}
+
+/** Opens the database for one action. Returns undefined if it cannot be opened, or the action fails. */
+async function withDatabase<Result>(
+  action: (database: IDBPDatabase<Schema>) => Promise<Result>,
 ): Promise<Result | undefined> {
   let database: IDBPDatabase<Schema> | undefined;
   try {
-    database = await openDB<Schema>("sightline", 1, {
-      upgrade: (fresh) => STORES.forEach((store) => fresh.createObjectStore(store)),
-    });
-    return await use(database);
+    database = await openDB<Schema>(DATABASE_NAME, DATABASE_VERSION, { upgrade: createObjectStores });
+    return await action(database);
   } catch {
     return undefined;
   } finally {
@@ -37,55 +53,71 @@ async function using<Result>(
   }
 }
 
-/** The newest first. */
+/** Returns the kept captures, the most recently opened first. */
 export async function listRecents(): Promise<Recent[]> {
-  return ((await using((database) => database.getAll("recents"))) ?? []).sort((a, b) => b.opened - a.opened);
+  const recents = (await withDatabase((database) => database.getAll("recents"))) ?? [];
+  return recents.sort((a, b) => b.opened - a.opened);
 }
 
 export function recentBundle(fingerprint: string): Promise<Blob | undefined> {
-  return using((database) => database.get("bundles", fingerprint));
+  return withDatabase((database) => database.get("bundles", fingerprint));
 }
 
+/** Marks a kept capture as the most recently opened one. */
 export async function touchRecent(fingerprint: string): Promise<void> {
-  await using(async (database) => {
+  await withDatabase(async (database) => {
     const { store } = database.transaction("recents", "readwrite");
     const recent = await store.get(fingerprint);
     if (recent) await store.put({ ...recent, opened: Date.now() }, fingerprint);
   });
 }
 
-/** Those that must go, the oldest ones, for the rest to fit. */
-export function beyondQuota(newestFirst: Recent[], quota: number): Recent[] {
-  let size = 0;
-  return newestFirst.filter((recent, n) => (size += recent.size) > quota || n >= MAX_KEPT);
+/** Returns the oldest captures, which must be deleted for the others to fit the limits on size and number. */
+export function beyondQuota(newestFirst: Recent[], quotaBytes: number): Recent[] {
+  let totalBytes = 0;
+  for (const [index, { size }] of newestFirst.entries()) {
+    totalBytes += size;
+    if (totalBytes > quotaBytes || index >= MAX_RECENTS) return newestFirst.slice(index);
+  }
+  return [];
 }
 
-/** Returns whether it has been kept. */
+/** Returns the number of bytes that bundles may take, which is at most half of what the browser offers. */
+async function availableQuota(): Promise<number> {
+  const estimate = await navigator.storage?.estimate().catch(() => undefined);
+  return Math.min(QUOTA, (estimate?.quota ?? Infinity) / 2);
+}
+
+/** Stores a bundle, and deletes older ones to make room. Returns whether it has been stored. */
 export async function keepRecent(recent: Recent, bundle: Blob): Promise<boolean> {
-  const offered = (await navigator.storage?.estimate().catch(() => undefined))?.quota ?? Infinity;
+  const quotaBytes = await availableQuota();
   const others = (await listRecents()).filter(({ fingerprint }) => fingerprint !== recent.fingerprint);
-  const leaving = beyondQuota([recent, ...others], Math.min(QUOTA, offered / 2));
-  if (leaving.includes(recent)) return false;
-  const isKept = await using(async (database) => {
-    const change = database.transaction(STORES, "readwrite");
+  const evicted = beyondQuota([recent, ...others], quotaBytes);
+  if (evicted.includes(recent)) return false;
+
+  const isStored = await withDatabase(async (database) => {
+    const transaction = database.transaction(OBJECT_STORES, "readwrite");
+    const deletions = evicted.flatMap(({ fingerprint }) =>
+      OBJECT_STORES.map((store) => transaction.objectStore(store).delete(fingerprint)),
+    );
     await Promise.all([
-      ...leaving.flatMap(({ fingerprint }) =>
-        STORES.map((store) => change.objectStore(store).delete(fingerprint)),
-      ),
-      change.objectStore("recents").put(recent, recent.fingerprint),
-      change.objectStore("bundles").put(bundle, recent.fingerprint),
-      change.done,
+      ...deletions,
+      transaction.objectStore("recents").put(recent, recent.fingerprint),
+      transaction.objectStore("bundles").put(bundle, recent.fingerprint),
+      transaction.done,
     ]);
     return true;
   });
-  return isKept ?? false;
+  return isStored ?? false;
 }
 
-/** Without a fingerprint, all of them, and all that debuginfod has sent. */
+/** Deletes one kept capture. If no fingerprint is given, it deletes all of them, and all downloads from debuginfod. */
 export async function forgetRecents(fingerprint?: string): Promise<void> {
   if (!fingerprint) await globalThis.caches?.delete(DOWNLOADS_CACHE).catch(() => {});
-  await using(async (database) => {
-    for (const store of STORES)
-      await (fingerprint ? database.delete(store, fingerprint) : database.clear(store));
+  await withDatabase(async (database) => {
+    for (const store of OBJECT_STORES) {
+      if (fingerprint) await database.delete(store, fingerprint);
+      else await database.clear(store);
+    }
   });
 }

@@ -1,4 +1,6 @@
-/** The team store: a web server that takes bundles by PUT. */
+// Uploads a bundle (a capture with its binaries, in one file) from the page to a team store, which is any web server
+// that accepts PUT. Whoever hosts the page names the store in a settings file beside it.
+
 import * as v from "valibot";
 import type { Control } from "../../base/control.ts";
 import { formatBytes } from "../../base/format.ts";
@@ -7,18 +9,24 @@ import { openFile } from "../../io/browser/files.ts";
 import { hostedFile } from "../../io/browser/http.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { toHex } from "../../io/fields.ts";
-import { BUNDLE_SUFFIX, safeName, SETTINGS, SETTINGS_FILE } from "../site.ts";
+import { BUNDLE_SUFFIX, safeName, SETTINGS_FILE, SETTINGS_SCHEMA } from "../site.ts";
 
-/** The URLs of folders. */
 export interface Store {
+  /** The URL of the folder that bundles are PUT into. */
   upload: string;
+  /** The URL of the folder that serves them. */
   download: string;
 }
 
-/** A zip ends with the checksums of its members. */
-const COMPARED_BYTES = 4096;
-const KEEP = "Nothing was lost: you can still download the bundle.";
+/** XMLHttpRequest reports the status 0 if no response has arrived, or CORS hides it. */
+const HttpStatus = { NO_RESPONSE: 0, OK: 200, UNAUTHORIZED: 401, FORBIDDEN: 403, CONTENT_TOO_LARGE: 413 };
 
+/** A zip ends with the checksums of its members, so comparing its end is enough to recognize it. */
+const COMPARED_TAIL_BYTES = 4096;
+const RANDOM_NAME_BYTES = 12;
+const NOTHING_LOST = "Nothing was lost: you can still download the bundle.";
+
+/** Resolves a path against the page's URL, and makes it end with a slash. */
 function folderUrl(path: string): string {
   const url = new URL(path, location.href);
   if (!/^https?:$/.test(url.protocol)) throw new TypeError("not a web address");
@@ -26,12 +34,13 @@ function folderUrl(path: string): string {
   return url.href;
 }
 
+/** Reads the site's settings. Returns undefined if there are none, or they name no store. */
 export async function findStore(): Promise<Store | undefined> {
   const response = await fetch(SETTINGS_FILE, { cache: "no-cache" }).catch(() => undefined);
   // Some servers answer any unknown path with the page.
   if (!response?.ok || response.headers.get("Content-Type")?.includes("html")) return undefined;
   try {
-    const { upload, download } = v.parse(SETTINGS, await response.json());
+    const { upload, download } = v.parse(SETTINGS_SCHEMA, await response.json());
     return upload ? { upload: folderUrl(upload), download: folderUrl(download ?? upload) } : undefined;
   } catch {
     throw new InputError(
@@ -41,74 +50,88 @@ export async function findStore(): Promise<Store | undefined> {
   }
 }
 
-function refusal(host: string, status: number, size: number): InputError {
-  if (status === 0) {
-    return new InputError(
-      `The upload to ${host} failed: it cannot be reached, broke off, or does not allow this page to PUT (CORS).`,
-      `Check the network, and the store's limit on sizes. ${KEEP}`,
-    );
+function uploadError(host: string, status: number, bundleBytes: number): InputError {
+  switch (status) {
+    case HttpStatus.NO_RESPONSE:
+      return new InputError(
+        `The upload to ${host} failed: it cannot be reached, broke off, or does not allow this page to PUT (CORS).`,
+        `Check the network, and the store's limit on sizes. ${NOTHING_LOST}`,
+      );
+    case HttpStatus.CONTENT_TOO_LARGE:
+      return new InputError(
+        `${host} takes no file as large as ${formatBytes(bundleBytes)}.`,
+        `Ask its owner to raise the limit. ${NOTHING_LOST}`,
+      );
+    case HttpStatus.UNAUTHORIZED:
+    case HttpStatus.FORBIDDEN:
+      return new InputError(
+        `${host} refuses the upload (${status}).`,
+        `Log in there in another tab, and try again. ${NOTHING_LOST}`,
+      );
+    default:
+      return new InputError(
+        `${host} did not store the bundle (${status}).`,
+        `Ask its owner whether it allows PUT there. ${NOTHING_LOST}`,
+      );
   }
-  if (status === 413)
-    return new InputError(
-      `${host} takes no file as large as ${formatBytes(size)}.`,
-      `ScanRequest its owner to raise the limit. ${KEEP}`,
-    );
-  if (status === 401 || status === 403)
-    return new InputError(
-      `${host} refuses the upload (${status}).`,
-      `Log in there in another tab, and try again. ${KEEP}`,
-    );
-  return new InputError(
-    `${host} did not store the bundle (${status}).`,
-    `ScanRequest its owner whether it allows PUT there. ${KEEP}`,
-  );
 }
 
-/** Only XMLHttpRequest reports an upload's progress. */
-function put(target: URL, bundle: Blob, control: Control): Promise<void> {
+/** A login page answers with 200 too. It shows itself by a redirect or a form. */
+function isAnsweredByLoginPage(request: XMLHttpRequest, target: URL): boolean {
+  if (request.status !== HttpStatus.OK) return false;
+  return request.responseURL !== target.href || /<form/i.test(request.responseText);
+}
+
+/** This uses XMLHttpRequest, because `fetch` does not report the progress of an upload. */
+function httpPut(target: URL, bundle: Blob, { signal, onProgress }: Control): Promise<void> {
   return new Promise((resolve, reject) => {
-    control.signal?.throwIfAborted();
+    signal?.throwIfAborted();
     const request = new XMLHttpRequest();
-    request.upload.onprogress = ({ loaded }) => control.onProgress?.(loaded / bundle.size);
+    request.upload.onprogress = ({ loaded }) => onProgress?.(loaded / bundle.size);
     request.onloadend = () => {
-      const { status, responseURL } = request;
-      // A login page answers 200 too.
-      const isLogin = status === 200 && (responseURL !== target.href || /<form/i.test(request.responseText));
-      if (control.signal?.aborted) reject(control.signal.reason as Error);
-      else if (isLogin) reject(refusal(target.host, 401, bundle.size));
-      else if (status >= 200 && status < 300) resolve();
-      else reject(refusal(target.host, status, bundle.size));
+      const status = isAnsweredByLoginPage(request, target) ? HttpStatus.UNAUTHORIZED : request.status;
+      const isSuccess = status >= 200 && status < 300;
+      if (signal?.aborted) reject(signal.reason as Error);
+      else if (isSuccess) resolve();
+      else reject(uploadError(target.host, status, bundle.size));
     };
-    control.signal?.addEventListener("abort", () => request.abort());
+    signal?.addEventListener("abort", () => request.abort());
     request.open("PUT", target);
     request.send(bundle);
   });
 }
 
-/** Many servers answer 200 to a PUT that they ignore, so the bundle is read back as a colleague would. */
-async function requireStored(url: string, bundle: Blob, { signal }: Control): Promise<void> {
-  const from = Math.max(0, bundle.size - COMPARED_BYTES);
+/** Whether the file at a URL has the bundle's size and last bytes. Throws an InputError if it cannot be read. */
+async function servesBundle(url: string, bundle: Blob, { signal }: Control): Promise<boolean> {
+  const stored = await hostedFile(url, { signal });
+  if (stored.size !== bundle.size) return false;
+  const tailOffset = Math.max(0, bundle.size - COMPARED_TAIL_BYTES);
+  const storedTail = await readRange(openFile(stored), tailOffset, COMPARED_TAIL_BYTES);
+  const sentTail = new Uint8Array(await bundle.slice(tailOffset).arrayBuffer());
+  return toHex(storedTail) === toHex(sentTail);
+}
+
+/** Many servers answer 200 to a PUT that they ignore, so the bundle is read back as a colleague would read it. */
+async function verifyUpload(url: string, bundle: Blob, control: Control): Promise<void> {
   let cause = "The file there is not the one that was sent.";
   try {
-    const stored = await hostedFile(url, { signal });
-    const end =
-      stored.size === bundle.size ? await readRange(openFile(stored), from, COMPARED_BYTES) : undefined;
-    if (end && toHex(end) === toHex(new Uint8Array(await bundle.slice(from).arrayBuffer()))) return;
+    if (await servesBundle(url, bundle, control)) return;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     cause = error.message;
   }
   throw new InputError(
     `${new URL(url).host} accepted the upload, but does not serve the bundle. ${cause}`,
-    `ScanRequest its owner whether it stores what is PUT there. ${KEEP}`,
+    `Ask its owner whether it stores what is PUT there. ${NOTHING_LOST}`,
   );
 }
 
-/** Returns the bundle's URL, which no one can guess. */
+/** Returns the bundle's URL, which has a random part so that no one can guess it. */
 export async function upload(store: Store, name: string, bundle: Blob, control: Control): Promise<string> {
-  const file = `${toHex(crypto.getRandomValues(new Uint8Array(12)))}-${safeName(name)}${BUNDLE_SUFFIX}`;
-  await put(new URL(file, store.upload), bundle, control);
-  const url = new URL(file, store.download).href;
-  await requireStored(url, bundle, control);
+  const randomPrefix = toHex(crypto.getRandomValues(new Uint8Array(RANDOM_NAME_BYTES)));
+  const fileName = `${randomPrefix}-${safeName(name)}${BUNDLE_SUFFIX}`;
+  await httpPut(new URL(fileName, store.upload), bundle, control);
+  const url = new URL(fileName, store.download).href;
+  await verifyUpload(url, bundle, control);
   return url;
 }

@@ -1,29 +1,37 @@
-/** A bundle's cache. Its name has the version of the engine that made it, and any other engine passes it over. */
+// A bundle (a capture with its binaries, in one zip file) can hold a cache: the capture's index and first results,
+// which let it open without being decoded. The cache's name is stored, but none of its keys is a promise: the name
+// includes the version of the engine that wrote it, and any other version ignores it.
+
 import { parse, stringify } from "devalue";
 import { sum } from "../../base/collections.ts";
 import type { SavedResults } from "../../engine/index.ts";
-import { inflate } from "../compression.ts";
+import { inflateText } from "../compression.ts";
 
-/** The build derives it from all code that a result depends on, so a corrected engine shows no old result. */
+/** The build derives this from all code that a result depends on, so a corrected engine shows no old result. */
 declare const ENGINE_VERSION: string;
 
+/** The cache's path within the bundle. */
 export const CACHE_NAME = `cache/${ENGINE_VERSION}`;
-export const LARGEST_CACHE = 128 << 20;
-/** Beyond so many segments, mappings, functions and threads, the cache would be too large. */
+export const MAX_CACHE_BYTES = 128 << 20;
+/** With more segments of trace, mappings, functions and threads than this, the cache would be too large. */
 const MAX_OBJECTS = 400_000;
 
-export function encodeCache(cache: SavedResults, maxObjects = MAX_OBJECTS): string | undefined {
-  const { recording, summary } = cache;
+/** Returns the text of the cache, which the caller deflates, or undefined if the results are too large. */
+export function encodeCache(results: SavedResults, maxObjects = MAX_OBJECTS): string | undefined {
+  const { recording, summary } = results;
   const lists = [recording.segments, recording.mappings, summary.functions, summary.threads];
-  if (sum(lists.map(({ length }) => length)) > maxObjects) return undefined;
-  const text = stringify(cache);
-  return text.length <= LARGEST_CACHE ? text : undefined;
+  const objectCount = sum(lists.map(({ length }) => length));
+  if (objectCount > maxObjects) return undefined;
+  const text = stringify(results);
+  return text.length <= MAX_CACHE_BYTES ? text : undefined;
 }
 
+/** Returns undefined if the cache is damaged. The results can then be computed again. */
 export async function decodeCache(deflated: Uint8Array<ArrayBuffer>): Promise<SavedResults | undefined> {
-  const text = await inflate(deflated, LARGEST_CACHE);
+  const text = await inflateText(deflated, MAX_CACHE_BYTES);
+  if (!text) return undefined;
   try {
-    return text ? (parse(text) as SavedResults) : undefined;
+    return parse(text) as SavedResults;
   } catch {
     return undefined;
   }

@@ -1,59 +1,75 @@
-/** The first member of a bundle, which says what the others are. docs/sharing.md describes the format. */
+// A bundle is a zip file with a capture, its binaries and its sources. Its first member is the manifest, a JSON file
+// that says what the other members are. docs/sharing.md describes the format.
+// Every key of these schemas and the name of the sources' folder are stored in users' bundles, and must not change.
+
 import * as v from "valibot";
 import { InputError } from "../../base/input-error.ts";
 
 export const BUNDLE_VERSION = 1;
-export const LARGEST_MANIFEST = 16 << 20;
+export const MAX_MANIFEST_BYTES = 16 << 20;
+/** The limit on the sender's note, in characters. */
 export const LONGEST_NOTE = 10_000;
+
+/** The manifest does not list source files. Each lies in this folder, under the path that DWARF names. */
+export const SOURCES_FOLDER = "sources/";
+
+/** A file that was found for a binary but not used. The bundle lacks it, but can tell its reader why. */
+const REFUSED_FILE = v.object({
+  name: v.string(),
+  buildId: v.optional(v.string()),
+  problem: v.optional(v.object({ cause: v.string(), fix: v.string() })),
+});
+
+const BINARY = v.object({
+  /** The path under which the capture's processes mapped the binary. */
+  path: v.string(),
+  buildId: v.optional(v.string()),
+  /** This tells apart binaries with the same path: regions of JIT code, and the libraries in one APK. */
+  variant: v.optional(v.string()),
+  /** The members that hold the binary and its debug files. */
+  members: v.array(v.string()),
+  refused: v.optional(REFUSED_FILE),
+});
 
 const MANIFEST = v.object({
   version: v.literal(BUNDLE_VERSION),
-  /** Of the capture as it was recorded. */
+  /** The hash that identifies the capture as it was recorded, before anything private was taken out. */
   fingerprint: v.pipe(v.string(), v.regex(/^[\da-f]{16}$/)),
+  /** The member that holds the perf.data. */
   capture: v.string(),
-  /** A URL's fragment. */
+  /** The state in which the page opens the bundle, as the fragment of a URL. */
   view: v.string(),
   note: v.pipe(v.string(), v.maxLength(LONGEST_NOTE)),
-  binaries: v.array(
-    v.object({
-      path: v.string(),
-      buildId: v.optional(v.string()),
-      /** Of JIT code, or of a library in an APK. */
-      variant: v.optional(v.string()),
-      members: v.array(v.string()),
-      refused: v.optional(
-        v.object({
-          name: v.string(),
-          buildId: v.optional(v.string()),
-          problem: v.optional(v.object({ cause: v.string(), fix: v.string() })),
-        }),
-      ),
-    }),
-  ),
+  binaries: v.array(BINARY),
 });
 
+const NEWER_MANIFEST = v.object({ version: v.pipe(v.number(), v.gtValue(BUNDLE_VERSION)) });
+
 export type Manifest = v.InferOutput<typeof MANIFEST>;
+export type ManifestBinary = v.InferOutput<typeof BINARY>;
 
-export const SOURCES_FOLDER = "sources/";
-
-export function damagedBundle(name: string, why: string): InputError {
-  return new InputError(`The bundle ${name} is damaged: ${why}.`, "Copy it again, or ask for a new one.");
+export function damagedBundleError(bundleName: string, reason: string): InputError {
+  return new InputError(
+    `The bundle ${bundleName} is damaged: ${reason}.`,
+    "Copy it again, or ask for a new one.",
+  );
 }
 
-export function parseManifest(name: string, text: string): Manifest {
+/** Throws an InputError if the manifest is damaged or of a newer version. */
+export function parseManifest(bundleName: string, text: string): Manifest {
   let json: unknown;
   try {
     json = JSON.parse(text);
   } catch {
-    // The schema refuses it below.
+    // `json` stays undefined, which the schema refuses below.
   }
-  if (v.is(v.object({ version: v.pipe(v.number(), v.gtValue(BUNDLE_VERSION)) }), json)) {
+  if (v.is(NEWER_MANIFEST, json)) {
     throw new InputError(
-      `A newer Sightline made ${name}: its format is version ${json.version}, and this one reads up to ${BUNDLE_VERSION}.`,
+      `A newer Sightline made ${bundleName}: its format is version ${json.version}, and this one reads up to ${BUNDLE_VERSION}.`,
       "Update Sightline.",
     );
   }
   const parsed = v.safeParse(MANIFEST, json);
-  if (!parsed.success) throw damagedBundle(name, "its list of contents cannot be read");
+  if (!parsed.success) throw damagedBundleError(bundleName, "its list of contents cannot be read");
   return parsed.output;
 }

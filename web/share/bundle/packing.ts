@@ -1,6 +1,6 @@
-// Works out what a bundle must hold so that its capture gives the same results on another machine: the binaries and
-// source files that the capture needs, and its first results, which let the bundle open without being decoded.
-import type { Image } from "../../perf/tasks.ts";
+// Works out what a bundle (one file for sharing a capture) must hold to give the same results on another machine: the
+// binaries and source files that the capture needs, and its first results, which let it open without being decoded.
+
 import { QUERIES } from "../../analyses/index.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import {
@@ -13,15 +13,20 @@ import {
   type Summary,
 } from "../../engine/index.ts";
 import type { FileRef } from "../../io/host.ts";
+import type { Image } from "../../perf/tasks.ts";
 import type { Held } from "../../symbols/binary-folder.ts";
 
 export interface Packing {
+  /** The files that were found for each image, which is a binary as the capture mapped it. */
   binaries: (Held & { image: Image })[];
   /** The source files, by the path that DWARF names. */
   sources: Map<string, FileRef>;
-  /** It is absent if the results are incomplete, or could not be used with the bundle's copy of the capture. */
+  /** The first results. They are absent if they are incomplete, or could not be used with the bundle's copy of the capture. */
   saved?: SavedResults;
 }
+
+/** Progress is reported in so many equal parts. */
+const PASS_COUNT = 3;
 
 /** Runs the queries whose answers the page's Overview shows besides the summary. */
 async function overviewAnswers(
@@ -32,7 +37,8 @@ async function overviewAnswers(
   const answers: SavedResults["answers"] = {};
   if (summary.count === 0) return answers;
   for (const query of Object.values<Query<object, unknown>>(QUERIES)) {
-    if (query.cacheAs === undefined || (query.needs && !summary.has[query.needs])) continue;
+    const canRun = !query.needs || summary.has[query.needs];
+    if (query.cacheAs === undefined || !canRun) continue;
     answers[query.cacheAs] = await runQuery(context, query, {}, {}, control);
   }
   return answers;
@@ -45,16 +51,17 @@ async function neededFiles(
   control: Control,
 ): Promise<Omit<Packing, "saved">> {
   const { recording, scanner, symbols, code } = context;
-  // This pass touches the binaries whose variables were sampled.
+  // Naming the sampled data makes `symbols` look up the binaries that hold those variables, and so list them below.
   if (scanner.source.has.dataAddresses && imagesThatRan.length > 0) {
     await aggregate(context, {}, { names: ["data"] }, control);
   }
   const binaries: Packing["binaries"] = [];
   const sources: Packing["sources"] = new Map();
-  for (const image of [...new Set([...imagesThatRan, ...symbols.touched()])].sort((a, b) => a - b)) {
+  const neededImages = new Set([...imagesThatRan, ...symbols.touched()]);
+  for (const image of [...neededImages].sort((a, b) => a - b)) {
     control.signal?.throwIfAborted();
-    const held = await symbols.heldFor(image);
-    if (held.files.length > 0 || held.refused) binaries.push({ ...held, image: recording.images[image] });
+    const found = await symbols.heldFor(image);
+    if (found.files.length > 0 || found.refused) binaries.push({ ...found, image: recording.images[image] });
     if (context.sources.count === 0) continue;
     for (const path of await code.sourceFiles(image)) {
       const file = await context.sources.fileOf(path);
@@ -64,14 +71,17 @@ async function neededFiles(
   return { binaries, sources };
 }
 
-async function pack(context: QueryContext, control: Control): Promise<Packing> {
+async function findPacking(context: QueryContext, control: Control): Promise<Packing> {
   const { info, recording, scanner, symbols, trace } = context;
-  const [firstPass, secondPass, thirdPass] = [0, 1, 2].map((pass) => passOf(control, pass, 3));
-  const summary = context.saved?.summary ?? (await summarize(context, {}, { ...firstPass, stacks: true }));
-  const answers = await overviewAnswers(context, summary, secondPass);
+  const summaryPass = passOf(control, 0, PASS_COUNT);
+  const overviewPass = passOf(control, 1, PASS_COUNT);
+  const filesPass = passOf(control, 2, PASS_COUNT);
+
+  const summary = context.saved?.summary ?? (await summarize(context, {}, { ...summaryPass, stacks: true }));
+  const answers = await overviewAnswers(context, summary, overviewPass);
   // The samples of the other events can lie in other binaries.
   for (const { name } of info.sampled) {
-    if (name !== summary.event) await summarize(context, { sampled: name }, secondPass);
+    if (name !== summary.event) await summarize(context, { sampled: name }, overviewPass);
   }
 
   const { binaries } = context.health();
@@ -81,11 +91,14 @@ async function pack(context: QueryContext, control: Control): Promise<Packing> {
   const saved = canBeSaved
     ? { recording, pieceNotes, binaries, functionIds: symbols.functionIds, summary, answers }
     : undefined;
-  return { ...(await neededFiles(context, [...binaries.keys()], thirdPass)), saved };
+  const files = await neededFiles(context, [...binaries.keys()], filesPass);
+  return { ...files, saved };
 }
 
 /** The Share dialog plans a bundle again whenever an option changes, so the result is kept until files are added. */
 export const PACKING_QUERY: Query<object, Packing> = {
   run: (context, _filter, _options, control) =>
-    context.answers.get(["packing", 1], context.sources.count, control, (shared) => pack(context, shared)),
+    context.answers.get(["packing", 1], context.sources.count, control, (sharedControl) =>
+      findPacking(context, sharedControl),
+    ),
 };

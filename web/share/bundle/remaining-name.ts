@@ -1,4 +1,7 @@
-/** Finds the host name where a Redaction cannot overwrite it. An anonymous bundle is then refused. */
+// An anonymous bundle (a capture that is shared with its binaries and sources) must not hold the host name, and a
+// Redaction overwrites it. This file looks for the name where that is impossible: in compressed debug data, in UTF-16
+// source files, and, if the name is short, in any file that is not text. The bundle is then refused.
+
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import { loadCore } from "../../core/module.ts";
@@ -8,61 +11,85 @@ import { chunksOf, readRange } from "../../io/byte-source.ts";
 import type { FileRef, Host } from "../../io/host.ts";
 import { ElfFiles } from "../../symbols/elf-files.ts";
 import { textOf } from "../../symbols/text-files.ts";
-import { blanked, type Redaction } from "./redaction.ts";
+import { type Redaction, withZeroedExtents } from "./redaction.ts";
 import type { SharedCapture } from "./shared-capture.ts";
 
+/** So many bytes are enough to recognize a compression format by its magic number. */
 const MAGIC_BYTES = 8;
+const MAX_LISTED_LOCATIONS = 5;
 
+/** Searches the compressed debug sections of an ELF file, and its .gnu_debugdata. */
 async function isInCompressedSections(host: Host, redaction: Redaction, file: FileRef): Promise<boolean> {
   const core = await loadCore(host.module);
   const elf = await new ElfFiles(host, core).identify(file);
+  if (!elf) return false;
+  const extents = [...(elf.compressed ?? [])];
+  if (elf.debugData) extents.push(elf.debugData);
+
   const unpacking = new Unpacking(file);
-  for (const { offset, size } of [...(elf?.compressed ?? []), ...(elf?.debugData ? [elf.debugData] : [])]) {
+  for (const { offset, size } of extents) {
     const section = host.open({ ...file, start: file.start + offset, size });
     const compression = compressionOf(await readRange(section, 0, MAGIC_BYTES)) ?? "deflate";
-    if (await redaction.isInBytes(unpacking.bounded(inflate(core, section, compression)))) return true;
+    const inflatedChunks = unpacking.bounded(inflate(core, section, compression));
+    if (await redaction.isNameInBytes(inflatedChunks)) return true;
   }
   return false;
 }
 
-/** Trace is no text, and is not searched. */
+/** Searches a perf.data, except for its trace, which holds no text, and the fields that will be zeroed. */
 async function isInRecords(redaction: Redaction, { source, recording }: SharedCapture): Promise<boolean> {
-  const names = [...recording.images.map(({ path }) => path), ...recording.names.values()];
-  if (names.some((name) => redaction.isIn(name))) return true;
-  const records = blanked(source, recording.privateExtents);
-  const trace = recording.segments.toSorted((a, b) => a.offset - b.offset);
-  let from = 0;
-  for (const { offset, size } of [...trace, { offset: source.size, size: 0 }]) {
-    if (await redaction.isInBytes(chunksOf(records, from, offset))) return true;
-    from = Math.max(from, offset + size);
+  const pathsAndThreadNames = [...recording.images.map(({ path }) => path), ...recording.names.values()];
+  if (pathsAndThreadNames.some((text) => redaction.isNameInText(text))) return true;
+
+  const zeroed = withZeroedExtents(source, recording.privateExtents);
+  const traceExtents = recording.segments.toSorted((a, b) => a.offset - b.offset);
+  let recordsStart = 0;
+  for (const { offset, size } of traceExtents) {
+    if (await redaction.isNameInBytes(chunksOf(zeroed, recordsStart, offset))) return true;
+    recordsStart = Math.max(recordsStart, offset + size);
   }
-  return false;
+  return redaction.isNameInBytes(chunksOf(zeroed, recordsStart, source.size));
 }
 
+/**
+ * Redaction overwrites the name's UTF-8 bytes, which a file in UTF-16 does not have. So the redacted file is decoded
+ * as the page decodes sources, and searched again. This finds the name only in the encodings that `textOf` reads.
+ */
+async function isInRedactedSource(host: Host, redaction: Redaction, file: FileRef): Promise<boolean> {
+  const redacted = await readRange(redaction.redactTextFile("", host.open(file)), 0, file.size);
+  return redaction.isNameInText(textOf(redacted));
+}
+
+/** Rejects with an InputError that names the files which would still hold the host name. */
 export async function refuseIfNameRemains(
   host: Host,
   redaction: Redaction,
   capture: SharedCapture,
-  { binaries, sources }: Record<"binaries" | "sources", FileRef[]>,
+  { binaries, sources }: { binaries: FileRef[]; sources: FileRef[] },
 ): Promise<void> {
-  const places: string[] = [];
-  if (redaction.isShort && (await isInRecords(redaction, capture)))
-    places.push("the capture's paths or thread names");
+  const locations: string[] = [];
+  if (redaction.isNameShort && (await isInRecords(redaction, capture))) {
+    locations.push("the capture's paths or thread names");
+  }
   for (const file of binaries) {
-    if (redaction.isShort && (await redaction.isInBytes(chunksOf(host.open(file))))) places.push(file.name);
-    else if (await isInCompressedSections(host, redaction, file))
-      places.push(`the compressed debug data of ${file.name}`);
+    if (redaction.isNameShort && (await redaction.isNameInBytes(chunksOf(host.open(file))))) {
+      locations.push(file.name);
+    } else if (await isInCompressedSections(host, redaction, file)) {
+      locations.push(`the compressed debug data of ${file.name}`);
+    }
   }
   for (const file of sources) {
-    const redacted = await readRange(redaction.textFile("", host.open(file)), 0, file.size);
-    if (redaction.isIn(textOf(redacted))) places.push(`${file.name}, which is UTF-16`);
+    if (await isInRedactedSource(host, redaction, file)) locations.push(`${file.name}, which is UTF-16`);
   }
-  redaction.changed.clear();
-  if (!places.length) return;
+  // The sources were redacted only as a trial, which must not be reported as a change.
+  redaction.changedFiles.clear();
+  if (locations.length === 0) return;
+
+  const fix = redaction.isNameShort
+    ? "So short a name cannot be told from code and data. Share the bundle with the name, or make it without those files."
+    : "Unpack debug data with `objcopy --decompress-debug-sections`, save sources as UTF-8, or leave those files out.";
   throw new InputError(
-    `The host name cannot be removed from ${formatList(places, 5)}.`,
-    redaction.isShort
-      ? "So short a name cannot be told from code and data. Share the bundle with the name, or make it without those files."
-      : "Unpack debug data with `objcopy --decompress-debug-sections`, save sources as UTF-8, or leave those files out.",
+    `The host name cannot be removed from ${formatList(locations, MAX_LISTED_LOCATIONS)}.`,
+    fix,
   );
 }

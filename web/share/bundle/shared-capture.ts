@@ -1,4 +1,6 @@
-/** The capture as a shared file holds it. */
+// Prepares a perf.data for being given to someone else. Samples that were recorded with `--call-graph dwarf` hold
+// copies of the program's stack, which can have secrets, so the file is rewritten without those copies.
+
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import { createInflater } from "../../core/inflater.ts";
@@ -10,41 +12,49 @@ import { readRecording, type Recording } from "../../perf/recording.ts";
 import { rewriteRecords, withRecords } from "../../perf/rewrite.ts";
 
 export interface SharedCapture {
+  /** The bytes of the perf.data. */
   source: ByteSource;
-  /** The index of `source`. */
+  /** The index of those bytes. */
   recording: Recording;
 }
 
-/** The page plans a bundle anew for each choice, and rewriting takes a pass. */
-const rewritten = new WeakMap<Capture, SharedCapture>();
+/** The page plans a bundle again whenever an option changes, and rewriting reads the whole file, so it is done once. */
+const rewrittenCaptures = new WeakMap<Capture, SharedCapture>();
 
-async function rewrite(host: Host, capture: Capture, { signal }: Control): Promise<SharedCapture> {
+export function unchangedCapture(host: Host, capture: Capture): SharedCapture {
+  return { source: host.open(capture.file), recording: capture.recording };
+}
+
+/** Writes the records to a temporary file, decompressed and without stack copies, and indexes the result. */
+async function rewriteCapture(host: Host, capture: Capture, { signal }: Control): Promise<SharedCapture> {
   const core = await loadCore(host.module);
   const options = { zstd: () => createInflater(core, "zstd"), onProgress: () => signal?.throwIfAborted() };
-  const old = host.open(capture.file);
-  const records = await host.spool(capture.file.name, rewriteRecords(old, options));
-  const source = await withRecords(old, host.open(records));
+  const original = host.open(capture.file);
+  const recordsFile = await host.spool(capture.file.name, rewriteRecords(original, options));
+  const source = await withRecords(original, host.open(recordsFile));
   return { source, recording: await readRecording(source, options) };
 }
 
-/** Stack copies are always left out. For `anonymous`, compressed records are unpacked, so that they can be searched. */
-export async function sharedCapture(
+/** For an anonymous bundle, compressed records are also unpacked, so that the host name can be found in them. */
+export async function prepareForSharing(
   host: Host,
   capture: Capture,
-  anonymous: boolean,
+  isAnonymous: boolean,
   control: Control,
 ): Promise<SharedCapture> {
-  const { recording } = capture;
-  const { records, machine, traceBytes, hasStackCopies } = recording;
-  const isCompressed = !!(records.COMPRESSED || records.COMPRESSED2);
-  if (!hasStackCopies && !(anonymous && isCompressed)) return { source: host.open(capture.file), recording };
+  const { records, machine, traceBytes, hasStackCopies } = capture.recording;
+  const isCompressed = Boolean(records.COMPRESSED || records.COMPRESSED2);
+  const needsRewriting = hasStackCopies || (isAnonymous && isCompressed);
+  if (!needsRewriting) return unchangedCapture(host, capture);
+
   if (isCompressed && machine.android && traceBytes) {
+    const privateData = hasStackCopies ? "stack copies" : "records";
     throw new InputError(
-      `${capture.info.name} has ${hasStackCopies ? "stack copies" : "records"} that simpleperf has compressed along with its trace, and nothing can be removed from those.`,
+      `${capture.info.name} has ${privateData} that simpleperf has compressed along with its trace, and nothing can be removed from those.`,
       "Record without `-z`.",
     );
   }
-  const shared = rewritten.get(capture) ?? (await rewrite(host, capture, control));
-  rewritten.set(capture, shared);
-  return shared;
+  const rewritten = rewrittenCaptures.get(capture) ?? (await rewriteCapture(host, capture, control));
+  rewrittenCaptures.set(capture, rewritten);
+  return rewritten;
 }

@@ -1,193 +1,152 @@
-import { getOrAdd, sum } from "../../base/collections.ts";
+// Writes a bundle: a zip file with a capture, its binaries and, if wanted, its sources, which gives the same results on
+// any machine. A bundle is planned first, so that the user can see its size and contents before anything is written.
+// manifest.ts and layout.ts have the keys and paths that are stored.
+
+import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { formatCount } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Capture, SavedResults } from "../../engine/index.ts";
 import { type Member, writeZip } from "../../io/archives/zip.ts";
 import { sourceOfBytes } from "../../io/byte-source.ts";
-import { baseName, normalize } from "../../io/folders.ts";
-import type { FileRef, Host } from "../../io/host.ts";
-import type { Recording } from "../../perf/recording.ts";
-import { variantOf } from "../../perf/tasks.ts";
+import type { Host } from "../../io/host.ts";
 import { MANIFEST_NAME } from "../../symbols/file-kinds.ts";
-import { deflate } from "../compression.ts";
+import { deflateText } from "../compression.ts";
 import { CACHE_NAME, encodeCache } from "./cache.ts";
-import { BUNDLE_VERSION, LONGEST_NOTE, type Manifest, SOURCES_FOLDER } from "./manifest.ts";
+import { type BundleContents, describeContents } from "./contents.ts";
+import { type BundleLayout, layOutBundle } from "./layout.ts";
+import { LONGEST_NOTE } from "./manifest.ts";
 import { PACKING_QUERY } from "./packing.ts";
+import { portableResults } from "./portable-results.ts";
 import { Redaction } from "./redaction.ts";
 import { refuseIfNameRemains } from "./remaining-name.ts";
-import { sharedCapture } from "./shared-capture.ts";
+import { prepareForSharing, type SharedCapture, unchangedCapture } from "./shared-capture.ts";
 
 export interface BundleOptions {
-  /** A URL's fragment. */
+  /** The state in which the page opens the bundle, as the fragment of a URL. */
   view?: string;
+  /** A message to the receiver. */
   note?: string;
   withSources?: boolean;
-  /** Without the host name and the command line. */
+  /** Whether the host name and the command line are taken out. */
   anonymous?: boolean;
-  /** For a copy that stays on this machine: the capture is kept as it is, with its stack copies. */
+  /** Whether the bundle stays on this machine. Its samples then keep their copies of the stack. */
   isPrivate?: boolean;
-  /** A cache of more objects is left out. */
+  /** The cache of results is left out if it would have more objects than this. */
   maxCached?: number;
-}
-
-export interface Share {
-  count: number;
-  size: number;
-  /** As they were recorded, or as DWARF has them. */
-  paths: string[];
-}
-
-export interface BundleContents {
-  /** The capture's. */
-  name: string;
-  note: string;
-  /** Of the whole bundle, to within a few bytes for each member. */
-  size: number;
-  binaries: Share;
-  /** Those that there are, whether they are chosen or not. */
-  sources: Share;
-  buildIds: string[];
-  /** The names of all processes in the capture, whatever the view. */
-  processes: string[];
-  /** Whether it has the host name or the command line. */
-  namesMachine: boolean;
-  /** Whether stack copies have been taken out of the capture. */
-  lacksStackCopies: boolean;
 }
 
 export interface BundlePlan {
   contents: BundleContents;
-  /** Returns the files in which the host name was overwritten, besides its own field. */
+  /** Returns the members in which the host name was overwritten. The perf.data's own field for it does not count. */
   write(sink: (bytes: Uint8Array) => Promise<void>, control?: Control): Promise<string[]>;
 }
 
-/** The two headers of a member, and its descriptor. */
-const HEADER_BYTES = 92;
+/** A zip member has a local header (30 bytes), a data descriptor (16) and a central directory header (46). */
+const ZIP_OVERHEAD_PER_MEMBER = 92;
 
-const shareOf = (files: FileRef[], paths: string[]): Share => ({
-  count: files.length,
-  paths,
-  size: sum(files.map(({ size }) => size)),
-});
-const plainName = (path: string): string => normalize(baseName(path.replaceAll("\\", "/"))) || "file";
-
-/** The capture's name inside a bundle. */
-export function bundledName({ info, recording }: Capture, anonymous = false): string {
-  const name = plainName(info.name);
-  return anonymous ? new Redaction(recording).text(name) : name;
+/** Returns the manifest and the files, in the order in which they are written. */
+function fileMembers(
+  host: Host,
+  { manifest, binaryPaths, sourcesByPath }: BundleLayout,
+  capture: SharedCapture,
+  withSources: boolean,
+  redaction: Redaction | undefined,
+): Member[] {
+  const manifestBytes = new TextEncoder().encode(JSON.stringify(manifest, null, 2));
+  const members: Member[] = [
+    [MANIFEST_NAME, sourceOfBytes(manifestBytes)],
+    [manifest.capture, redaction?.redactCapture(manifest.capture, capture.source) ?? capture.source],
+  ];
+  for (const [file, path] of binaryPaths) {
+    const source = host.open(file);
+    members.push([path, redaction?.binaryFile(path, source) ?? source]);
+  }
+  if (!withSources) return members;
+  for (const [path, file] of sourcesByPath) {
+    const source = host.open(file);
+    members.push([path, redaction?.redactTextFile(path, source) ?? source]);
+  }
+  return members;
 }
 
-function processesOf({ tasks, names }: Recording): string[] {
-  const pids = new Set(tasks.map(({ pid }) => pid).filter((pid) => pid > 0));
-  return [...pids].map((pid) => `${names.get(pid) ?? "process"} (${pid})`);
+/** Returns undefined if the results are too large, or would reveal the host name of an anonymous bundle. */
+async function cacheMember(
+  results: SavedResults,
+  maxObjects: number | undefined,
+  redaction: Redaction | undefined,
+): Promise<Member | undefined> {
+  const text = encodeCache(results, maxObjects);
+  if (!text || redaction?.isNameInText(text)) return undefined;
+  return [CACHE_NAME, sourceOfBytes(await deflateText(text))];
 }
 
-/** The cache names no file of this machine, and is as if it had been made from the bundle. */
-function portable(cache: SavedResults, binaries: Manifest["binaries"], anonymous = false): SavedResults {
-  const statuses = [...cache.binaries].map(([image, status]) => {
-    const held = binaries.find(
-      (each) =>
-        each.path === status.path && each.buildId === status.buildId && each.variant === variantOf(status),
-    );
-    const unusable = held?.refused?.problem && { ...held.refused.problem, file: held.refused.name };
-    return [image, { ...status, file: held?.members.at(0) ?? held?.refused?.name, unusable }] as const;
+function estimateZipSize(members: Member[]): number {
+  // Both headers of a member hold its path.
+  return sum(members.map(([path, source]) => ZIP_OVERHEAD_PER_MEMBER + 2 * path.length + source.size));
+}
+
+async function writeMembers(
+  members: Member[],
+  sink: (bytes: Uint8Array) => Promise<void>,
+  control: Control,
+): Promise<void> {
+  const totalBytes = estimateZipSize(members);
+  let writtenBytes = 0;
+  await writeZip(members, sink, (byteCount) => {
+    control.signal?.throwIfAborted();
+    writtenBytes += byteCount;
+    control.onProgress?.(Math.min(1, writtenBytes / totalBytes));
   });
-  const machine = { ...cache.recording.machine, ...(anonymous && { host: undefined, command: [] }) };
-  return { ...cache, binaries: new Map(statuses), recording: { ...cache.recording, machine } };
 }
 
-/** Says what a bundle would hold. Nothing is written until `write` is called. */
+/** Works out what a bundle would hold. Nothing is written until the plan's `write` is called. */
 export async function planBundle(
   host: Host,
   capture: Capture,
-  { view = "", note = "", withSources, anonymous = false, isPrivate, maxCached }: BundleOptions,
+  options: BundleOptions,
   control: Control = {},
 ): Promise<BundlePlan> {
-  if (note.length > LONGEST_NOTE)
+  const { view = "", note = "", withSources = false, anonymous = false, isPrivate = false } = options;
+  if (note.length > LONGEST_NOTE) {
     throw new InputError(`A note holds at most ${formatCount(LONGEST_NOTE)} characters.`, "Shorten it.");
+  }
   const packing = await capture.query(PACKING_QUERY, {}, {}, control);
   const shared = isPrivate
-    ? { source: host.open(capture.file), recording: capture.recording }
-    : await sharedCapture(host, capture, anonymous, control);
+    ? unchangedCapture(host, capture)
+    : await prepareForSharing(host, capture, anonymous, control);
   const redaction = anonymous ? new Redaction(shared.recording) : undefined;
-  const clean = (text: string): string => redaction?.text(text) ?? text;
-  const member = (kind: "binaryFile" | "textFile", name: string, file: FileRef): Member => [
-    name,
-    redaction?.[kind](name, host.open(file)) ?? host.open(file),
-  ];
+  const redact = (text: string): string => redaction?.redactText(text) ?? text;
+  const layout = layOutBundle(capture, packing, { view, note }, redact);
 
-  const files = new Map<FileRef, string>();
-  // The details in parentheses can name places of this machine.
-  const binaries = packing.binaries.map(({ image, files: own, refused }) => ({
-    path: clean(image.path),
-    buildId: image.buildId,
-    variant: variantOf(image),
-    members: own.map((file, n) =>
-      getOrAdd(
-        files,
-        file,
-        () => `binaries/${files.size}/${clean(plainName(image.path))}${n ? ".debug" : ""}`,
-      ),
-    ),
-    refused: refused && {
-      name: clean(plainName(refused.name)),
-      buildId: refused.buildId,
-      problem: refused.problem && { ...refused.problem, cause: refused.problem.cause.replace(/ \(.*/s, "") },
-    },
-  }));
-  const sources = new Map([...packing.sources].map(([path, file]) => [SOURCES_FOLDER + clean(path), file]));
-  const name = bundledName(capture, anonymous);
-  const manifest: Manifest = {
-    version: BUNDLE_VERSION,
-    fingerprint: capture.info.fingerprint,
-    capture: `capture/${name}`,
-    view: clean(view),
-    note: clean(note),
-    binaries,
-  };
   if (redaction) {
-    const included = { binaries: [...files.keys()], sources: withSources ? [...sources.values()] : [] };
-    await refuseIfNameRemains(host, redaction, shared, included);
+    const binaries = [...layout.binaryPaths.keys()];
+    const sources = withSources ? [...layout.sourcesByPath.values()] : [];
+    await refuseIfNameRemains(host, redaction, shared, { binaries, sources });
   }
-  const members: Member[] = [
-    [MANIFEST_NAME, sourceOfBytes(new TextEncoder().encode(JSON.stringify(manifest, null, 2)))],
-    [manifest.capture, redaction?.capture(manifest.capture, shared.source) ?? shared.source],
-    ...[...files].map(([file, path]) => member("binaryFile", path, file)),
-    ...(withSources ? [...sources].map(([path, file]) => member("textFile", path, file)) : []),
-  ];
-  // The cache has offsets into the capture as it was opened.
-  const fitting = shared.recording === capture.recording ? packing.saved : undefined;
-  const text = fitting && encodeCache(portable(fitting, binaries, anonymous), maxCached);
-  const cache: Member[] =
-    text && !redaction?.isIn(text) ? [[CACHE_NAME, sourceOfBytes(await deflate(text))]] : [];
-  const size = sum(
-    [...members, ...cache].map(([path, source]) => HEADER_BYTES + 2 * path.length + source.size),
-  );
 
-  const { machine, hasStackCopies } = capture.recording;
+  const members = fileMembers(host, layout, shared, withSources, redaction);
+  // Saved results have offsets into the capture as it was opened, so they do not fit one that has been rewritten.
+  const isRewritten = shared.recording !== capture.recording;
+  if (packing.saved && !isRewritten) {
+    const results = portableResults(packing.saved, layout.manifest.binaries, anonymous);
+    const cache = await cacheMember(results, options.maxCached, redaction);
+    if (cache) members.push(cache);
+  }
+
+  const planned = {
+    recording: capture.recording,
+    layout,
+    sourcePaths: [...packing.sources.keys()],
+    size: estimateZipSize(members),
+    isAnonymous: anonymous,
+    keepsStackCopies: isPrivate,
+  };
   return {
-    contents: {
-      name,
-      note: manifest.note,
-      size,
-      binaries: shareOf(
-        [...files.keys()],
-        binaries.filter(({ members }) => members.length).map(({ path }) => path),
-      ),
-      sources: shareOf([...sources.values()], [...packing.sources.keys()].map(clean)),
-      processes: processesOf(capture.recording).map(clean),
-      namesMachine: !anonymous && !!(machine.host ?? machine.command?.length),
-      lacksStackCopies: hasStackCopies && !isPrivate,
-      buildIds: binaries.flatMap(({ buildId, members }) => (buildId && members.length ? [buildId] : [])),
-    },
-    async write(sink, writing = {}) {
-      let done = 0;
-      await writeZip([...members, ...cache], sink, (count) => {
-        writing.signal?.throwIfAborted();
-        writing.onProgress?.(Math.min(1, (done += count) / size));
-      });
-      return [...(redaction?.changed ?? [])];
+    contents: describeContents(planned, redact),
+    async write(sink, writeControl = {}) {
+      await writeMembers(members, sink, writeControl);
+      return [...(redaction?.changedFiles ?? [])];
     },
   };
 }

@@ -1,97 +1,127 @@
-/** What a snapshot link holds. It is stored data, so it depends on none of the engine's types. */
+// A snapshot is a copy of the tables and the flame graph that a tab shows, packed into a link, so that it can be read
+// without the capture. It is JSON, deflated, in URL-safe Base64.
+// Every key of these schemas, the names of the column kinds and the order within the tuples are stored in users'
+// links. They must not change, which is why they depend on none of the engine's types.
+
 import * as v from "valibot";
 import { InputError } from "../../base/input-error.ts";
-import { deflate, fromBase64, inflate, toBase64 } from "../compression.ts";
+import { fromBase64, toBase64 } from "../base64.ts";
+import { deflateText, inflateText } from "../compression.ts";
 
 export const SNAPSHOT_VERSION = 1;
+/** The limit on an encoded snapshot, in characters. */
 export const LONGEST_SNAPSHOT = 8000;
-export const LARGEST_INFLATED = 1 << 20;
 export const MAX_TABLES = 24;
+/** The limit on the rows of each table. */
 export const MAX_ROWS = 2000;
+const MAX_COLUMNS = 64;
+const MAX_JSON_BYTES = 1 << 20;
 
-const texts = v.array(v.string());
-const amount = v.pipe(v.number(), v.minValue(0));
-const index = v.pipe(amount, v.integer());
+const TEXTS = v.array(v.string());
+const COUNT = v.pipe(v.number(), v.minValue(0));
+const WHOLE_NUMBER = v.pipe(COUNT, v.integer());
+
+const COLUMN = v.object({
+  key: v.pipe(v.string(), v.regex(/^\w+$/)),
+  title: v.string(),
+  kind: v.picklist(["text", "id", "count", "percent", "mean", "hex", "time", "duration"]),
+});
+
+/** A string is shown as it is, a number is formatted by the kind of its column, and null is an empty cell. */
+const CELL = v.nullable(v.union([v.string(), v.number()]));
 
 const TABLE = v.object({
   title: v.string(),
-  columns: v.pipe(
-    v.array(
-      v.object({
-        key: v.pipe(v.string(), v.regex(/^\w+$/)),
-        title: v.string(),
-        kind: v.picklist(["text", "id", "count", "percent", "mean", "hex", "time", "duration"]),
-      }),
-    ),
-    v.minLength(1),
-    v.maxLength(64),
-  ),
-  /** A text is shown as it is, and a number as its column's kind has it. */
-  rows: v.pipe(v.array(v.array(v.nullable(v.union([v.string(), v.number()])))), v.maxLength(MAX_ROWS)),
-  notes: texts,
+  columns: v.pipe(v.array(COLUMN), v.minLength(1), v.maxLength(MAX_COLUMNS)),
+  rows: v.pipe(v.array(v.array(CELL)), v.maxLength(MAX_ROWS)),
+  notes: TEXTS,
 });
 
-/** Depth first. Node 0 is the root. */
+const FLAME_FUNCTION = v.tuple([
+  v.string(), // The function's name.
+  v.string(), // The name of its binary. It is empty for a pause, in which the thread's own code did not run.
+  WHOLE_NUMBER, // The index of that binary in the capture.
+]);
+
+const FLAME_NODE = v.tuple([
+  WHOLE_NUMBER, // The parent's index in `nodes`.
+  WHOLE_NUMBER, // The function's index in `functions`.
+  COUNT, // The count with callees.
+  COUNT, // The count without callees.
+  COUNT, // The number of calls.
+  WHOLE_NUMBER, // 1 if the frame is inferred, because the trace does not show the function being entered.
+]);
+
 const FLAME = v.pipe(
   v.object({
-    functions: v.array(v.tuple([v.string(), v.string(), index])),
-    /** Parent, function, total, self, calls, and whether it is inferred. */
-    nodes: v.pipe(v.array(v.tuple([index, index, amount, amount, amount, index])), v.minLength(1)),
+    functions: v.array(FLAME_FUNCTION),
+    /** The nodes are in depth-first order. Node 0 is the root. */
+    nodes: v.pipe(v.array(FLAME_NODE), v.minLength(1)),
     inverted: v.boolean(),
     isSampled: v.optional(v.boolean()),
-    /** What the totals count, if they are the periods of samples. */
+    /** The event that is counted, if the counts are the periods of samples. */
     event: v.optional(v.string()),
   }),
   v.check(({ functions, nodes }) =>
-    nodes.every(([parent, own], n) => n === 0 || (parent < n && own < functions.length)),
+    nodes.every(
+      ([parent, functionIndex], node) => node === 0 || (parent < node && functionIndex < functions.length),
+    ),
   ),
 );
 
 const SNAPSHOT = v.object({
   version: v.literal(SNAPSHOT_VERSION),
   title: v.string(),
-  /** The view, the kind of trace, and the selection. */
-  about: texts,
+  /** Phrases that describe the tab, the kind of trace and the selection. */
+  about: TEXTS,
+  /** Advice about the program. `figure` is the number that is shown beside it. */
   insights: v.array(v.object({ figure: v.string(), text: v.string(), advice: v.optional(v.string()) })),
   tables: v.pipe(v.array(TABLE), v.maxLength(MAX_TABLES)),
   flame: v.optional(FLAME),
-  omitted: texts,
+  /** Phrases that say what the tab showed and the snapshot lacks. */
+  omitted: TEXTS,
 });
+
+const NEWER_SNAPSHOT = v.object({ version: v.pipe(v.number(), v.gtValue(SNAPSHOT_VERSION)) });
 
 export type Snapshot = v.InferOutput<typeof SNAPSHOT>;
 export type SnapshotTable = v.InferOutput<typeof TABLE>;
+export type SnapshotCell = v.InferOutput<typeof CELL>;
 export type SnapshotFlame = v.InferOutput<typeof FLAME>;
 
-/** Nothing if a reader would refuse it as too large. */
+/** Returns undefined if the JSON is so large that `decodeSnapshot` would refuse it. */
 export async function encodeSnapshot(snapshot: Snapshot): Promise<string | undefined> {
   const json = JSON.stringify(snapshot);
-  if (new Blob([json]).size > LARGEST_INFLATED) return undefined;
-  return toBase64(await deflate(json))
-    .replaceAll("+", "-")
-    .replaceAll("/", "_")
-    .replaceAll("=", "");
+  if (new Blob([json]).size > MAX_JSON_BYTES) return undefined;
+  const base64 = toBase64(await deflateText(json));
+  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
-async function jsonOf(text: string): Promise<unknown> {
+/** Returns undefined if the text is damaged. */
+async function unpackJson(urlSafeBase64: string): Promise<unknown> {
   try {
-    const bytes = fromBase64(text.replaceAll("-", "+").replaceAll("_", "/"));
-    return JSON.parse((await inflate(bytes, LARGEST_INFLATED)) ?? "");
+    const deflated = fromBase64(urlSafeBase64.replaceAll("-", "+").replaceAll("_", "/"));
+    const json = await inflateText(deflated, MAX_JSON_BYTES);
+    return json === undefined ? undefined : JSON.parse(json);
   } catch {
     return undefined;
   }
 }
 
+/** Rejects with an InputError if the text is too long, damaged, or of a newer version. */
 export async function decodeSnapshot(text: string): Promise<Snapshot> {
-  const fix = "Copy all of the link, or ask for it again.";
-  if (text.length > LONGEST_SNAPSHOT)
-    throw new InputError("This snapshot link is longer than any that Sightline makes.", fix);
-  const json = await jsonOf(text);
-  if (v.is(v.object({ version: v.pipe(v.number(), v.gtValue(SNAPSHOT_VERSION)) }), json))
+  const copyAgain = "Copy all of the link, or ask for it again.";
+  if (text.length > LONGEST_SNAPSHOT) {
+    throw new InputError("This snapshot link is longer than any that Sightline makes.", copyAgain);
+  }
+  const json = await unpackJson(text);
+  if (v.is(NEWER_SNAPSHOT, json)) {
     throw new InputError(
       "A newer Sightline made this snapshot.",
       "Update Sightline, and open the link again.",
     );
+  }
   const parsed = v.safeParse(SNAPSHOT, json);
-  if (!parsed.success) throw new InputError("This snapshot link is damaged or cut short.", fix);
+  if (!parsed.success) throw new InputError("This snapshot link is damaged or cut short.", copyAgain);
   return parsed.output;
 }

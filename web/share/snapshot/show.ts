@@ -1,38 +1,50 @@
-/** A snapshot's parts, as the page's own tables and graph take them. */
+// Converts the parts of a snapshot (tables and a flame graph that are stored in a link) back into the types that the
+// page's own table and flame graph components draw.
+
 import { cellText, type Column, type Report } from "../../analyses/common/columns.ts";
 import type { CallTree } from "../../engine/index.ts";
-import type { SnapshotFlame, SnapshotTable } from "./format.ts";
+import type { SnapshotCell, SnapshotFlame, SnapshotTable } from "./format.ts";
 
-type Row = SnapshotTable["rows"][number];
+type Row = SnapshotCell[];
+
+function toColumn({ key, title, kind }: SnapshotTable["columns"][number], index: number): Column<Row> {
+  const value = (row: Row): string | number | undefined => row[index] ?? undefined;
+  // Times and addresses are formatted from bigints, and a snapshot stores them as text. A number in such a column
+  // can only come from a damaged link, and is shown as plain digits.
+  const needsBigint = kind === "time" || kind === "hex";
+  const numberColumn: Column<Row> = { key, title, kind: needsBigint ? "id" : kind, value };
+  const label = (row: Row): string => {
+    const cell = row[index];
+    return typeof cell === "string" ? cell : cellText(numberColumn, row);
+  };
+  return { key, title, kind, value, label };
+}
 
 export function reportOf({ columns, rows, notes }: SnapshotTable): Report<Row> {
-  return {
-    columns: columns.map(({ key, title, kind }, n): Column<Row> => {
-      const value = (row: Row): string | number | undefined => row[n] ?? undefined;
-      const ofNumbers = { key, title, kind: kind === "time" || kind === "hex" ? "id" : kind, value } as const;
-      return {
-        ...ofNumbers,
-        kind,
-        label: (row) => (typeof row[n] === "string" ? row[n] : cellText(ofNumbers, row)),
-      };
-    }),
-    rows,
-    notes,
-  };
+  return { columns: columns.map(toColumn), rows, notes };
 }
 
 export function treeOf({ functions, nodes, isSampled, event }: SnapshotFlame): CallTree {
-  const column = (n: number): number[] => nodes.map((node) => node[n]);
-  return {
+  const tree: CallTree = {
+    // A pause, in which the thread's own code did not run, is stored as a function without a binary.
     functions: functions.map(([name, binary, image]) => ({ name, binary, image, isPause: !binary })),
-    parent: Uint32Array.from(column(0)),
-    function: Uint32Array.from(column(1)),
-    total: Float64Array.from(column(2)),
-    self: Float64Array.from(column(3)),
-    calls: Float64Array.from(column(4)),
-    inferred: Uint8Array.from(column(5)),
+    parent: new Uint32Array(nodes.length),
+    function: new Uint32Array(nodes.length),
+    total: new Float64Array(nodes.length),
+    self: new Float64Array(nodes.length),
+    calls: new Float64Array(nodes.length),
+    inferred: new Uint8Array(nodes.length),
     capped: false,
     isSampled,
     event,
   };
+  for (const [node, [parent, functionIndex, total, self, calls, inferred]] of nodes.entries()) {
+    tree.parent[node] = parent;
+    tree.function[node] = functionIndex;
+    tree.total[node] = total;
+    tree.self[node] = self;
+    tree.calls[node] = calls;
+    tree.inferred[node] = inferred;
+  }
+  return tree;
 }

@@ -2,12 +2,8 @@
 // binaries and a view of it. The Share dialog calls them, and so does the list of recent captures.
 
 import type { Control } from "../../base/control.ts";
-import {
-  type BundleContents,
-  type BundleOptions,
-  type BundlePlan,
-  planBundle,
-} from "../../share/bundle/write.ts";
+import type { BundleContents } from "../../share/bundle/contents.ts";
+import { type BundleOptions, type BundlePlan, planBundle } from "../../share/bundle/write.ts";
 import { writeStandalone } from "../../share/standalone.ts";
 import type { LazyHost } from "./lazy-host.ts";
 import type { OpenCaptures } from "./open-captures.ts";

@@ -1,7 +1,7 @@
 // A standalone page is one HTML file that holds all of Sightline and, usually, a capture's bundle. It carries those
 // files as Base64 in `<script data-name="…">` elements, which this file reads. A page on a server has none.
 
-import { fromBase64 } from "../../share/compression.ts";
+import { fromBase64 } from "../../share/base64.ts";
 
 const EMBEDDED_FILE_SELECTOR = "script[data-name]";
 

@@ -2,7 +2,7 @@
 // Each table and graph registers itself here while it is mounted, and the Share dialog collects them.
 
 import { useEffect, useRef } from "preact/hooks";
-import type { Shown, ShownFlame, ShownTable } from "../../share/snapshot/make.ts";
+import type { Shown, ShownFlame, ShownTable } from "../../share/snapshot/tab-contents.ts";
 
 /** Returns what a component shows, or undefined if it has nothing for a snapshot. */
 type Describe<Part> = () => Part | undefined | Promise<Part | undefined>;

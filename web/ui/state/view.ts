@@ -3,7 +3,9 @@
 // another view with the `view…` functions here, and either link to that or `navigate` to it.
 
 import { computed, signal } from "@preact/signals";
-import { decodeView, encodeView, type Tab, type View } from "../../share/view.ts";
+import { decodeView } from "../../share/link/decode.ts";
+import { encodeView } from "../../share/link/encode.ts";
+import type { Tab, View } from "../../share/view.ts";
 import { reportError } from "./notices.ts";
 
 function readViewFromUrl(): View {

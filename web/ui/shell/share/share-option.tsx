@@ -3,7 +3,8 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { encodeView, type View } from "../../../share/view.ts";
+import { encodeView } from "../../../share/link/encode.ts";
+import type { View } from "../../../share/view.ts";
 import { ProgressBar } from "../../components/progress-bar.tsx";
 import { copyText } from "../../components/saving.ts";
 import { Prose } from "../../components/text.tsx";

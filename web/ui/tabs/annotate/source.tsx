@@ -8,7 +8,7 @@ import { column, field } from "../../../analyses/common/columns.ts";
 import { formatShare } from "../../../base/format.ts";
 import type { SourceFrame } from "../../../core/inspector.ts";
 import { baseName } from "../../../io/folders.ts";
-import type { ShownTable } from "../../../share/snapshot/make.ts";
+import type { ShownTable } from "../../../share/snapshot/tab-contents.ts";
 import { FileButton } from "../../components/file-button.tsx";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { heatStyle } from "./heat.ts";

@@ -5,7 +5,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { type Compared, whyNotBy } from "../../../analyses/compare/change.ts";
 import { shownSource } from "../../../engine/index.ts";
-import { encodeView } from "../../../share/view.ts";
+import { encodeView } from "../../../share/link/encode.ts";
 import { Pending } from "../../components/pending.tsx";
 import { Empty, Prose } from "../../components/text.tsx";
 import { SearchBox } from "../../components/toolbar.tsx";

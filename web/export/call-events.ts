@@ -1,0 +1,79 @@
+// Turns a stream of function calls, each with a start and a length, into begin and end events for the Perfetto export.
+// Viewers need each thread's events to be properly nested and never to go back in time, which this file ensures.
+// The stream also has pauses: times in which a thread's own code did not run. They are treated like calls.
+
+import type { CallSlices } from "../analyses/calls/call-slices.ts";
+import type { Call } from "../analyses/common/call.ts";
+import { getOrAdd } from "../base/collections.ts";
+import type { Interval } from "../base/interval.ts";
+import { isPause } from "../core/enums.ts";
+
+export interface CallEvent {
+  call: Call;
+  isEnd: boolean;
+  /** The time of the event, in the unit that the calls are measured in: nanoseconds, cycles or instructions. */
+  time: number;
+}
+
+/** Whether an open call is over when the next one begins. A position is the thread's count of instructions. */
+function endsBefore(open: Call, next: Call): boolean {
+  if (open.depth >= next.depth || open.endPosition < next.position) return true;
+  return open.endPosition === next.position && open.from + open.length <= next.from;
+}
+
+/** The calls of one thread that have begun and not ended. Its methods append to the list of events that they get. */
+class ThreadStack {
+  private readonly openCalls: Call[] = [];
+  private latestTime: number;
+
+  /** All times are clamped to `window`, the range of time that is exported. */
+  constructor(private readonly window: Interval<number>) {
+    this.latestTime = window.from;
+  }
+
+  begin(call: Call, events: CallEvent[]): void {
+    this.endWhile((open) => endsBefore(open, call), events);
+    // A pause explains the length of the call that it lies in. It is of no use outside a call, or without a length.
+    const isBarePause = isPause(call.id) && call.position === call.endPosition;
+    if (isBarePause && (this.openCalls.length === 0 || !call.length)) return;
+    this.openCalls.push(call);
+    events.push({ call, isEnd: false, time: this.advanceTo(call.from) });
+  }
+
+  endAll(events: CallEvent[]): void {
+    this.endWhile(() => true, events);
+  }
+
+  private endWhile(isOver: (open: Call) => boolean, events: CallEvent[]): void {
+    let innermost = this.openCalls.at(-1);
+    while (innermost && isOver(innermost)) {
+      events.push({ call: innermost, isEnd: true, time: this.advanceTo(innermost.from + innermost.length) });
+      this.openCalls.pop();
+      innermost = this.openCalls.at(-1);
+    }
+  }
+
+  /** Returns the nearest time that is neither before the thread's last event nor after the window. */
+  private advanceTo(time: number): number {
+    this.latestTime = Math.min(this.window.until, Math.max(this.latestTime, time));
+    return this.latestTime;
+  }
+}
+
+/** Yields the events in batches, which can be empty. Every call that begins in a window also ends in it. */
+export async function* streamCallEvents({ windows }: CallSlices): AsyncGenerator<CallEvent[]> {
+  for (const window of windows) {
+    const stacksByTid = new Map<number, ThreadStack>();
+    for await (const calls of window.calls) {
+      const events: CallEvent[] = [];
+      for (const call of calls) {
+        const stack = getOrAdd(stacksByTid, call.tid, () => new ThreadStack(window));
+        stack.begin(call, events);
+      }
+      yield events;
+    }
+    const lastEvents: CallEvent[] = [];
+    for (const stack of stacksByTid.values()) stack.endAll(lastEvents);
+    yield lastEvents;
+  }
+}

@@ -1,0 +1,87 @@
+// What the exports for compilers and optimisers (AutoFDO, llvm-profgen and BOLT) have in common. Each is made from
+// edges: the ranges of instructions that ran and the branches that were taken, with their counts. This file adds up
+// each binary's edges over several captures, and picks the binaries that the user has asked for.
+
+import { type BinaryEdges, type Edge, mergedEdges } from "../../analyses/control-flow/edges.ts";
+import type { BinaryFlow } from "../../analyses/control-flow/flow-builder.ts";
+import { compare } from "../../base/collections.ts";
+import { formatList } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Query, Selected } from "../../engine/index.ts";
+import { sameBuildId } from "../../perf/features.ts";
+import { NOTHING_RAN } from "../exporter.ts";
+
+export const MAX_BINARIES_IN_MESSAGE = 8;
+/** A build ID has at most 20 bytes in a perf.data, where a shorter one can be padded with zeros. */
+const BUILD_ID_DIGITS = 40;
+
+type Profile = BinaryEdges & Partial<Pick<BinaryFlow, "straight" | "steps">>;
+
+export function paddedBuildId(buildId: string): string {
+  return buildId.padEnd(BUILD_ID_DIGITS, "0");
+}
+
+/** Whether what the user gave with `--binary` is this binary's name, path or build ID. */
+function isKnownAs({ name, path, buildId }: Profile, given: string): boolean {
+  if (given === name || given === path) return true;
+  return buildId ? sameBuildId(given, buildId) : false;
+}
+
+function mergeLists(earlier: Edge[] = [], later: Edge[] = []): Edge[] {
+  return mergedEdges([...earlier, ...later]);
+}
+
+export class BinaryProfiles<Binary extends Profile> {
+  /** A binary's key is its build ID, or its path if it has none. */
+  private readonly profilesByKey = new Map<string, Binary>();
+  /** The binaries that the filter names. If there are none, all binaries are wanted. */
+  private wantedNames: readonly string[] = [];
+  /** The wanted names that some binary has matched, and the keys of those binaries. */
+  private readonly matchedNames = new Set<string>();
+  private readonly matchedKeys = new Set<string>();
+
+  constructor(private readonly query: Query<object, Binary[]>) {}
+
+  async add({ capture, filter, control }: Selected): Promise<void> {
+    // Filtering by binary would also hide the calls that enter it, so the binaries are picked afterwards.
+    this.wantedNames = filter.binaries ?? [];
+    const binaries = await capture.query(this.query, { ...filter, binaries: undefined }, {}, control);
+    for (const binary of binaries) {
+      const key = binary.buildId ? paddedBuildId(binary.buildId) : binary.path;
+      this.addEdges(key, binary);
+      for (const name of this.wantedNames) {
+        if (!isKnownAs(binary, name)) continue;
+        this.matchedNames.add(name);
+        this.matchedKeys.add(key);
+      }
+    }
+  }
+
+  /** Returns the wanted binaries, sorted by path. Throws an InputError if nothing ran, or a wanted binary did not. */
+  wantedBinaries(): Binary[] {
+    if (this.profilesByKey.size === 0) throw NOTHING_RAN;
+    const unmatchedName = this.wantedNames.find((name) => !this.matchedNames.has(name));
+    if (unmatchedName !== undefined) {
+      const namesThatRan = [...this.profilesByKey.values()].map(({ name }) => name);
+      throw new InputError(
+        `No binary named ${unmatchedName} ran in the selection, or its file is missing.`,
+        `There is code of ${formatList(namesThatRan, MAX_BINARIES_IN_MESSAGE)}.`,
+      );
+    }
+    return [...this.profilesByKey]
+      .filter(([key]) => this.wantedNames.length === 0 || this.matchedKeys.has(key))
+      .map(([, binary]) => binary)
+      .sort((a, b) => compare(a.path, b.path));
+  }
+
+  private addEdges(key: string, binary: Binary): void {
+    const earlier = this.profilesByKey.get(key);
+    this.profilesByKey.set(key, {
+      ...(earlier ?? binary),
+      ranges: mergeLists(earlier?.ranges, binary.ranges),
+      branches: mergeLists(earlier?.branches, binary.branches),
+      straight: mergeLists(earlier?.straight, binary.straight),
+      steps: mergeLists(earlier?.steps, binary.steps),
+    });
+  }
+}

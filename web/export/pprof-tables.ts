@@ -1,0 +1,81 @@
+// The tables of a pprof profile, which its samples refer to by ID: strings, mappings (binaries), functions and
+// locations. pprof's profile.proto defines them. IDs count from 1 in the order of first use, and 0 means none.
+// That order decides the bytes of the exported file, so it must not change.
+
+import {
+  type FunctionInput,
+  type LocationInput,
+  type MappingInput,
+  type ProfileInput,
+  StringTable,
+} from "pprof-format";
+import { getOrAdd } from "../base/collections.ts";
+import type { FunctionName, Names } from "../symbols/symbols.ts";
+
+const NO_MAPPING = 0;
+const MAX_ADDRESS = 2n ** 64n - 1n;
+
+export class PprofTables {
+  private readonly strings = new StringTable();
+  private readonly mappings = new Map<string, MappingInput & { id: number }>();
+  private readonly functions = new Map<string, FunctionInput & { id: number }>();
+  private readonly locations = new Map<string, LocationInput & { id: number }>();
+
+  stringIndex(text: string): number {
+    return this.strings.dedup(text);
+  }
+
+  /** Returns the ID of an address in a function, and adds whatever the tables lack for it. */
+  locationId(
+    names: Names,
+    { name, image, isPause, address = 0n }: FunctionName,
+    { file = "", line = 0 }: { file?: string; line?: number } = {},
+  ): number {
+    // A pause, in which the thread's own code did not run, is a frame that belongs to no binary.
+    const mappingId = isPause ? NO_MAPPING : this.mappingId(names, image);
+    const functionId = this.functionId(mappingId, name, file);
+    const location = getOrAdd(this.locations, `${functionId} ${address}`, () => ({
+      id: this.locations.size + 1,
+      mappingId,
+      address,
+      line: [{ functionId, line }],
+    }));
+    return location.id;
+  }
+
+  toProfileFields(): ProfileInput {
+    return {
+      mapping: [...this.mappings.values()],
+      location: [...this.locations.values()],
+      function: [...this.functions.values()],
+      stringTable: this.strings,
+    };
+  }
+
+  private functionId(mappingId: number, name: string, sourceFile: string): number {
+    const entry = getOrAdd(this.functions, JSON.stringify([mappingId, name, sourceFile]), () => ({
+      id: this.functions.size + 1,
+      name: this.stringIndex(name),
+      filename: this.stringIndex(sourceFile),
+    }));
+    return entry.id;
+  }
+
+  /**
+   * Addresses are the linker's, so a mapping spans the whole address space. It is marked as having names and lines
+   * already, so that pprof does not look for the binary.
+   */
+  private mappingId(names: Names, image: number): number {
+    const { path, buildId = "" } = names.identityOf(image);
+    const mapping = getOrAdd(this.mappings, buildId || path, () => ({
+      id: this.mappings.size + 1,
+      memoryLimit: MAX_ADDRESS,
+      filename: this.stringIndex(path),
+      buildId: this.stringIndex(buildId),
+      hasFunctions: true,
+      hasFilenames: true,
+      hasLineNumbers: true,
+    }));
+    return mapping.id;
+  }
+}

@@ -1,0 +1,22 @@
+// Converts between bytes and Base64, with the functions that both browsers and Node have. Base64 carries bytes in
+// links, in the standalone HTML page and in the library's single file.
+
+/** Each byte becomes an argument of `String.fromCharCode`, and the stack limits the number of arguments. */
+const BYTES_PER_CALL = 1 << 13;
+
+export function toBase64(bytes: Uint8Array): string {
+  let binaryString = "";
+  for (let offset = 0; offset < bytes.length; offset += BYTES_PER_CALL) {
+    const charCodes = bytes.subarray(offset, offset + BYTES_PER_CALL) as unknown as number[];
+    binaryString += String.fromCharCode.apply(null, charCodes);
+  }
+  return btoa(binaryString);
+}
+
+/** Throws if the text is not Base64. */
+export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  const binaryString = atob(text);
+  const bytes = new Uint8Array(binaryString.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binaryString.charCodeAt(index);
+  return bytes;
+}

@@ -1,0 +1,72 @@
+// Describes what a bundle (a capture with its binaries and sources, in one file) is going to hold. The page and the
+// command line show this to the user, who should know what the file reveals before sharing it. It is not stored.
+
+import { sum } from "../../base/collections.ts";
+import type { FileRef } from "../../io/host.ts";
+import type { Recording } from "../../perf/recording.ts";
+import type { BundleLayout, RedactText } from "./layout.ts";
+
+export interface FileGroup {
+  count: number;
+  /** The size of all the files in bytes. */
+  size: number;
+  /** The paths of binaries as they were recorded, or of sources as DWARF names them. */
+  paths: string[];
+}
+
+export interface BundleContents {
+  /** The capture's file name. */
+  name: string;
+  note: string;
+  /** The size of the whole bundle in bytes, to within a few bytes for each member. */
+  size: number;
+  binaries: FileGroup;
+  /** The source files that were found, whether or not the user has chosen to include them. */
+  sources: FileGroup;
+  /** The build IDs of the binaries that are included. */
+  buildIds: string[];
+  /** The name and pid of every process in the capture, whatever the filter. */
+  processes: string[];
+  /** Whether the bundle has the host name or the command line. */
+  namesMachine: boolean;
+  /** Whether the copies of the stack in samples have been taken out of the capture. */
+  lacksStackCopies: boolean;
+}
+
+interface PlannedBundle {
+  /** The index of the capture as it was opened. */
+  recording: Recording;
+  layout: BundleLayout;
+  /** The paths of the source files as DWARF names them. */
+  sourcePaths: string[];
+  size: number;
+  isAnonymous: boolean;
+  keepsStackCopies: boolean;
+}
+
+function toFileGroup(files: FileRef[], paths: string[]): FileGroup {
+  return { count: files.length, paths, size: sum(files.map(({ size }) => size)) };
+}
+
+function listProcesses({ tasks, names }: Recording): string[] {
+  const pids = new Set(tasks.map(({ pid }) => pid).filter((pid) => pid > 0));
+  return [...pids].map((pid) => `${names.get(pid) ?? "process"} (${pid})`);
+}
+
+export function describeContents(bundle: PlannedBundle, redact: RedactText): BundleContents {
+  const { recording, layout } = bundle;
+  const { host, command } = recording.machine;
+  const includedBinaries = layout.manifest.binaries.filter(({ members }) => members.length > 0);
+  const recordedPaths = includedBinaries.map(({ path }) => path);
+  return {
+    name: layout.captureName,
+    note: layout.manifest.note,
+    size: bundle.size,
+    binaries: toFileGroup([...layout.binaryPaths.keys()], recordedPaths),
+    sources: toFileGroup([...layout.sourcesByPath.values()], bundle.sourcePaths.map(redact)),
+    processes: listProcesses(recording).map(redact),
+    namesMachine: !bundle.isAnonymous && Boolean(host ?? command?.length),
+    lacksStackCopies: recording.hasStackCopies && !bundle.keepsStackCopies,
+    buildIds: includedBinaries.flatMap(({ buildId }) => (buildId ? [buildId] : [])),
+  };
+}

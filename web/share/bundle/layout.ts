@@ -1,0 +1,94 @@
+// Decides under which path each file lies in a bundle (the zip file that holds a capture with its binaries and
+// sources), and builds the manifest that lists them. The manifest's keys and the paths `capture/NAME`,
+// `binaries/N/NAME` and `sources/PATH` are stored in users' bundles, and must not change.
+
+import { getOrAdd } from "../../base/collections.ts";
+import type { Capture } from "../../engine/index.ts";
+import { baseName, normalize } from "../../io/folders.ts";
+import type { FileRef } from "../../io/host.ts";
+import { variantOf } from "../../perf/tasks.ts";
+import type { RefusedFile } from "../../symbols/refusals.ts";
+import { BUNDLE_VERSION, type Manifest, type ManifestBinary, SOURCES_FOLDER } from "./manifest.ts";
+import type { Packing } from "./packing.ts";
+import { Redaction } from "./redaction.ts";
+
+/** Overwrites the host name in a text if the bundle is anonymous. Otherwise it returns the text as it is. */
+export type RedactText = (text: string) => string;
+
+export interface BundleLayout {
+  manifest: Manifest;
+  /** The capture's file name within the bundle. */
+  captureName: string;
+  /** The path in the bundle of each binary and debug file. */
+  binaryPaths: Map<FileRef, string>;
+  /** All source files that were found, by the path that they have in the bundle if sources are included. */
+  sourcesByPath: Map<string, FileRef>;
+}
+
+/** Returns the last component of a Unix or Windows path. It is never empty, `.` or `..`. */
+function fileNameOf(path: string): string {
+  return normalize(baseName(path.replaceAll("\\", "/"))) || "file";
+}
+
+/** Returns the file name that a capture has within its bundle. */
+export function bundledName({ info, recording }: Capture, isAnonymous = false): string {
+  const name = fileNameOf(info.name);
+  return isAnonymous ? new Redaction(recording).redactText(name) : name;
+}
+
+function describeRefusedFile(
+  { name, buildId, problem }: RefusedFile,
+  redact: RedactText,
+): ManifestBinary["refused"] {
+  return {
+    name: redact(fileNameOf(name)),
+    buildId,
+    // The details in parentheses are cut off, because they can name paths on this machine.
+    problem: problem && { ...problem, cause: problem.cause.replace(/ \(.*/s, "") },
+  };
+}
+
+/** A file that serves several mapped binaries is stored once. Each file has a numbered folder, as names can repeat. */
+function layOutBinaries(
+  packing: Packing,
+  redact: RedactText,
+): { binaries: ManifestBinary[]; binaryPaths: Map<FileRef, string> } {
+  const binaries: ManifestBinary[] = [];
+  const binaryPaths = new Map<FileRef, string>();
+  for (const { image, files, refused } of packing.binaries) {
+    const name = redact(fileNameOf(image.path));
+    const members = files.map((file, index) => {
+      const suffix = index === 0 ? "" : ".debug";
+      return getOrAdd(binaryPaths, file, () => `binaries/${binaryPaths.size}/${name}${suffix}`);
+    });
+    binaries.push({
+      path: redact(image.path),
+      buildId: image.buildId,
+      variant: variantOf(image),
+      members,
+      refused: refused && describeRefusedFile(refused, redact),
+    });
+  }
+  return { binaries, binaryPaths };
+}
+
+export function layOutBundle(
+  capture: Capture,
+  packing: Packing,
+  { view, note }: Pick<Manifest, "view" | "note">,
+  redact: RedactText,
+): BundleLayout {
+  const captureName = redact(bundledName(capture));
+  const { binaries, binaryPaths } = layOutBinaries(packing, redact);
+  const sourcesByPath = new Map<string, FileRef>();
+  for (const [path, file] of packing.sources) sourcesByPath.set(SOURCES_FOLDER + redact(path), file);
+  const manifest: Manifest = {
+    version: BUNDLE_VERSION,
+    fingerprint: capture.info.fingerprint,
+    capture: `capture/${captureName}`,
+    view: redact(view),
+    note: redact(note),
+    binaries,
+  };
+  return { manifest, captureName, binaryPaths, sourcesByPath };
+}

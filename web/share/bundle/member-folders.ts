@@ -1,0 +1,57 @@
+// Presents the binaries and the source files inside a bundle (a zip file that also holds their capture) as folders, so
+// that the search for files can use them like any folder that the user has given.
+
+import { getOrAdd } from "../../base/collections.ts";
+import { baseName, normalize } from "../../io/folders.ts";
+import type { Folder } from "../../io/host.ts";
+import { type Image, variantOf } from "../../perf/tasks.ts";
+import type { BinaryFolder } from "../../symbols/binary-folder.ts";
+import { type ManifestBinary, SOURCES_FOLDER } from "./manifest.ts";
+import type { MemberReader } from "./member-reader.ts";
+import { isRedactionOf } from "./redaction.ts";
+
+const EMPTY_FOLDER: Folder = {
+  name: "",
+  find: () => Promise.resolve(undefined),
+  list: () => Promise.resolve([]),
+};
+
+/** An image is a binary as the capture mapped it. Its path counts only if it has no build ID. */
+function describesImage(binary: ManifestBinary, image: Image): boolean {
+  if (binary.buildId !== image.buildId || binary.variant !== variantOf(image)) return false;
+  return Boolean(image.buildId) || binary.path === image.path;
+}
+
+/** This folder cannot be searched by name. It gives each image the files that the manifest lists for it. */
+export function bundledBinaries(members: MemberReader, binaries: ManifestBinary[]): BinaryFolder {
+  return {
+    ...EMPTY_FOLDER,
+    async heldFor(image) {
+      const binary = binaries.find((candidate) => describesImage(candidate, image));
+      const memberNames = binary?.members ?? [];
+      const files = await Promise.all(memberNames.map((name) => members.file(name)));
+      return { files, refused: binary?.refused };
+    },
+  };
+}
+
+/** This folder finds a source file by the path that DWARF names. It is undefined if the bundle has no sources. */
+export function bundledSources(members: MemberReader): Folder | undefined {
+  const membersByBaseName = new Map<string, string[]>();
+  for (const name of members.entries.keys()) {
+    if (name.startsWith(SOURCES_FOLDER)) getOrAdd(membersByBaseName, baseName(name), () => []).push(name);
+  }
+  if (membersByBaseName.size === 0) return undefined;
+
+  return {
+    ...EMPTY_FOLDER,
+    async find(path) {
+      const exactName = SOURCES_FOLDER + normalize(path);
+      const candidates = membersByBaseName.get(baseName(path)) ?? [];
+      if (candidates.includes(exactName)) return members.file(exactName);
+      // In an anonymous bundle, a host name in the path has been overwritten.
+      const redactedName = candidates.find((name) => isRedactionOf(name, exactName));
+      return redactedName === undefined ? undefined : members.file(redactedName);
+    },
+  };
+}

@@ -1,0 +1,68 @@
+// Gives access to the members of a bundle, the zip file that holds a capture with its binaries and sources.
+// Members are stored without compression, so each is a range of the bundle's bytes. A member is located only when it
+// is needed, because on a web server that takes a request.
+
+import type { FileEntry } from "@zip.js/zip.js";
+import { getOrAdd } from "../../base/collections.ts";
+import { InputError } from "../../base/input-error.ts";
+import { matchesChecksum, startOf } from "../../io/archives/zip.ts";
+import { readRange } from "../../io/byte-source.ts";
+import type { FileRef, Host } from "../../io/host.ts";
+import { MANIFEST_NAME } from "../../symbols/file-kinds.ts";
+import { damagedBundleError } from "./manifest.ts";
+
+/** The compression method "stored" of the zip format (PKWARE's APPNOTE.TXT, "compression method"). */
+const METHOD_STORED = 0;
+const MAX_CHECKSUMMED_BYTES = 256 << 20;
+
+export class MemberReader {
+  private readonly locatedMembers = new Map<string, Promise<FileRef>>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly bundle: FileRef,
+    /** The zip's central directory, by the members' names. */
+    readonly entries: Map<string, FileEntry>,
+  ) {}
+
+  /** Returns a member as a file. Rejects with an InputError if it is missing, compressed or damaged. */
+  file(name: string): Promise<FileRef> {
+    const member = getOrAdd(this.locatedMembers, name, () => this.locate(name));
+    // A failure is not remembered, because a request to a server can succeed the next time.
+    member.catch(() => this.locatedMembers.delete(name));
+    return member;
+  }
+
+  /** Reads a whole member. One that is larger than `maxBytes` counts as damage. */
+  async read(name: string, maxBytes: number): Promise<Uint8Array<ArrayBuffer>> {
+    const size = this.entries.get(name)?.uncompressedSize ?? 0;
+    if (size > maxBytes) throw damagedBundleError(this.bundle.name, `${name} is larger than it can be`);
+    const member = await this.file(name);
+    return readRange(this.host.open(member), 0, member.size);
+  }
+
+  private async locate(name: string): Promise<FileRef> {
+    const { bundle } = this;
+    const entry = this.entries.get(name);
+    if (!entry) throw damagedBundleError(bundle.name, `it lacks ${name}`);
+    if (entry.compressionMethod !== METHOD_STORED || entry.encrypted) {
+      throw new InputError(
+        `${bundle.name} has been packed again with compression, so it cannot be read by ranges.`,
+        "Use the bundle as Sightline made it, or unpack it and open the folders in it.",
+      );
+    }
+    const size = entry.uncompressedSize;
+    const start = await startOf(this.host.open(bundle), entry);
+    if (start === undefined || (this.shouldVerify(name, size) && !(await matchesChecksum(entry)))) {
+      throw damagedBundleError(bundle.name, `${name} does not match its checksum`);
+    }
+    return { ...bundle, name, start: bundle.start + start, size };
+  }
+
+  /** A checksum takes reading the whole member. From a server, only the ranges that are needed should be read. */
+  private shouldVerify(name: string, size: number): boolean {
+    if (name === MANIFEST_NAME) return true;
+    const isOnServer = "url" in this.bundle.location;
+    return !isOnServer && size <= MAX_CHECKSUMMED_BYTES;
+  }
+}

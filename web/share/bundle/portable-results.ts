@@ -1,0 +1,35 @@
+// A bundle (a capture with its binaries, in one file) can hold saved results, so that it opens without being decoded.
+// Those results name the files that they were made from. This file changes them to name the bundle's members instead,
+// so that they reveal no path of the sender's machine, and equal what the receiver would compute.
+
+import type { SavedResults } from "../../engine/index.ts";
+import { variantOf } from "../../perf/tasks.ts";
+import type { BinaryStatus } from "../../symbols/binary-status.ts";
+import type { ManifestBinary } from "./manifest.ts";
+
+function withBundledFile(status: BinaryStatus, binaries: ManifestBinary[]): BinaryStatus {
+  const binary = binaries.find(
+    ({ path, buildId, variant }) =>
+      path === status.path && buildId === status.buildId && variant === variantOf(status),
+  );
+  const refused = binary?.refused;
+  const file = binary?.members.at(0) ?? refused?.name;
+  const unusable = refused?.problem && { ...refused.problem, file: refused.name };
+  return { ...status, file, unusable };
+}
+
+/** The results for an anonymous bundle also lose the host name and the command line. */
+export function portableResults(
+  results: SavedResults,
+  binaries: ManifestBinary[],
+  isAnonymous: boolean,
+): SavedResults {
+  const statusByImage = new Map<number, BinaryStatus>();
+  for (const [image, status] of results.binaries) statusByImage.set(image, withBundledFile(status, binaries));
+
+  const { recording } = results;
+  const machine = isAnonymous
+    ? { ...recording.machine, host: undefined, command: [] }
+    : { ...recording.machine };
+  return { ...results, binaries: statusByImage, recording: { ...recording, machine } };
+}

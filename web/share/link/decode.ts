@@ -1,0 +1,131 @@
+// Reads a view (the whole state of the page) from the fragment of a URL. A link can be damaged or cut short, so what is
+// malformed is reported and left out, and the rest is used. The keys that are read here are stored in users' links:
+// those of parameters.ts, and the repeatable `symbols`, `function`, `binary`, `data`, `mapping` and `focus`.
+
+import * as v from "valibot";
+import { formatList } from "../../base/format.ts";
+import { InputError } from "../../base/input-error.ts";
+import type { Interval } from "../../base/interval.ts";
+import type { Filter } from "../../engine/index.ts";
+import type { Sort, View } from "../view.ts";
+import { withoutUndefined } from "../without-undefined.ts";
+import { LINK_PARAMETERS_SCHEMA, LINK_VERSION, type LinkParameters } from "./parameters.ts";
+
+const MAX_FRAGMENT_LENGTH = 200_000;
+const COPY_AGAIN = "Copy all of the link, or ask for it again.";
+
+/** Returns all values of a key that can be repeated, or undefined if the link has none. */
+function repeatedValues(raw: URLSearchParams, key: string): string[] | undefined {
+  return raw.has(key) ? raw.getAll(key) : undefined;
+}
+
+/** A filter has only one range of instructions, so any further ones are ignored. */
+function toInstructionRange(intervals: Interval[] | undefined): Interval<number> | undefined {
+  return intervals && { from: Number(intervals[0].from), until: Number(intervals[0].until) };
+}
+
+function toFlag(value: "1" | undefined): true | undefined {
+  return value ? true : undefined;
+}
+
+function toSort(text: string | undefined): Sort | undefined {
+  return text ? { key: text.replace(/^-/, ""), descending: text.startsWith("-") } : undefined;
+}
+
+function readCaptureSource({ demo, local, url }: LinkParameters, raw: URLSearchParams): View["source"] {
+  if (demo) return { demo };
+  if (local) return { local };
+  if (url) return withoutUndefined({ url, symbols: repeatedValues(raw, "symbols") });
+  return undefined;
+}
+
+function readFilter(parsed: LinkParameters, raw: URLSearchParams): Filter | undefined {
+  const filter = withoutUndefined<Filter>({
+    cpus: parsed.cpu,
+    pids: parsed.pid,
+    tids: parsed.tid,
+    times: parsed.time,
+    instructions: toInstructionRange(parsed.instructions),
+    els: parsed.el,
+    ops: parsed.op,
+    levels: parsed.level,
+    events: parsed.event,
+    minLatency: parsed.latency || undefined,
+    addresses: parsed.address,
+    code: parsed.code,
+    functions: repeatedValues(raw, "function"),
+    binaries: repeatedValues(raw, "binary"),
+    data: repeatedValues(raw, "data"),
+    mappings: repeatedValues(raw, "mapping"),
+  });
+  return Object.keys(filter).length > 0 ? filter : undefined;
+}
+
+/** Reads the earlier range that a comparison within one capture starts from. */
+function readEarlierRange(parsed: LinkParameters): View["before"] {
+  if (parsed.before) return { times: parsed.before };
+  const instructions = toInstructionRange(parsed["before-instructions"]);
+  return instructions && { instructions };
+}
+
+function readView(parsed: LinkParameters, raw: URLSearchParams): View {
+  const { zoom, call, step } = parsed;
+  return withoutUndefined<View>({
+    source: readCaptureSource(parsed, raw),
+    fingerprint: parsed.capture,
+    snapshot: parsed.snapshot || undefined,
+    tab: parsed.tab,
+    filter: readFilter(parsed, raw),
+    sampled: parsed.sampled || undefined,
+    lanes: parsed.lanes,
+    search: parsed.q || undefined,
+    sort: toSort(parsed.sort),
+    focus: repeatedValues(raw, "focus"),
+    function: parsed.annotate || undefined,
+    at: parsed.at?.[0].from,
+    lineSize: parsed.line,
+    estimate: toFlag(parsed.estimate),
+    inverted: toFlag(parsed.inverted),
+    axis: parsed.axis,
+    zoom: zoom && { from: zoom[0], until: zoom[1] },
+    call: call && { tid: call[0], position: call[1], depth: call[2] },
+    subject: parsed.of ? withoutUndefined({ name: parsed.of, binary: parsed.in || undefined }) : undefined,
+    step: step && withoutUndefined({ tid: step[0], position: step.at(1) }),
+    offset: parsed.offset,
+    against: parsed.against,
+    before: readEarlierRange(parsed),
+    swapped: toFlag(parsed.swapped),
+    by: parsed.by,
+    normalize: toFlag(parsed.normalize),
+  });
+}
+
+/** Returns the keys that the link has, but whose values the schema has refused. */
+function malformedKeys(parsed: LinkParameters, raw: URLSearchParams): string[] {
+  return Object.entries(parsed)
+    .filter(([key, value]) => value === undefined && raw.has(key))
+    .map(([key]) => key);
+}
+
+/** If there is a `problem`, the view holds what can still be trusted of the link. */
+export function decodeView(fragment: string): { view: View; problem?: InputError } {
+  if (fragment.length > MAX_FRAGMENT_LENGTH) {
+    const problem = new InputError("This link is longer than any that Sightline makes.", COPY_AGAIN);
+    return { view: {}, problem };
+  }
+  const raw = new URLSearchParams(fragment.replace(/^#/, ""));
+  const parsed = v.parse(LINK_PARAMETERS_SCHEMA, Object.fromEntries(raw));
+  if ((parsed.v ?? LINK_VERSION) > LINK_VERSION) {
+    const problem = new InputError(
+      "A newer Sightline made this link, and this one cannot read it.",
+      "Update Sightline, and open the link again.",
+    );
+    return { view: {}, problem };
+  }
+
+  const view = readView(parsed, raw);
+  const quotedKeys = malformedKeys(parsed, raw).map((key) => `\`${key}\``);
+  if (quotedKeys.length === 0) return { view };
+  const message = `This link is damaged, and is shown without its ${formatList(quotedKeys)}.`;
+  return { view, problem: new InputError(message, COPY_AGAIN) };
+}

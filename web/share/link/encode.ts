@@ -1,0 +1,116 @@
+// Writes a view (the whole state of the page) as the fragment of a URL, such as `v=1&tab=flame&cpu=0,2`.
+// Every key that is written here is stored in users' links, so it must keep its spelling. parameters.ts has the syntax
+// of the values, and decode.ts reads them back.
+
+import { formatHex } from "../../base/format.ts";
+import type { Interval } from "../../base/interval.ts";
+import type { Filter } from "../../engine/index.ts";
+import { formatAddresses } from "../ranges.ts";
+import type { View } from "../view.ts";
+import { LINK_VERSION } from "./parameters.ts";
+
+/** A parameter whose value is undefined or empty is left out of the link. */
+type Parameter = [key: string, value: string | undefined];
+
+/** The escapes of `,`, `:` and `/`. A fragment may hold these characters as they are, which is easier to read. */
+const NEEDLESS_ESCAPES = /%2C|%3A|%2F/g;
+
+function repeated(key: string, values: readonly string[] = []): Parameter[] {
+  return values.map((value) => [key, value]);
+}
+
+function flag(key: string, isSet: boolean | undefined): Parameter {
+  return [key, isSet ? "1" : undefined];
+}
+
+function formatInterval({ from, until }: Interval<bigint | number>): string {
+  return `${from}-${until}`;
+}
+
+function formatZoom({ from, until }: Interval<number>): string {
+  return `${Number(from.toFixed(2))}:${Number(until.toFixed(2))}`;
+}
+
+function formatStep({ tid, position }: NonNullable<View["step"]>): string {
+  return position === undefined ? String(tid) : `${tid}:${position}`;
+}
+
+function captureSourceParameters(source: View["source"]): Parameter[] {
+  if (!source) return [];
+  if ("url" in source) return [["url", source.url], ...repeated("symbols", source.symbols)];
+  if ("demo" in source) return [["demo", source.demo]];
+  return [["local", source.local]];
+}
+
+function filterParameters(filter: Filter = {}): Parameter[] {
+  return [
+    ["cpu", filter.cpus?.join()],
+    ["pid", filter.pids?.join()],
+    ["tid", filter.tids?.join()],
+    ["time", filter.times?.map(formatInterval).join()],
+    ["instructions", filter.instructions && formatInterval(filter.instructions)],
+    ["el", filter.els?.join()],
+    ["op", filter.ops?.join()],
+    ["level", filter.levels?.join()],
+    ["event", filter.events?.join()],
+    ["latency", filter.minLatency ? String(filter.minLatency) : undefined],
+    ["address", filter.addresses?.map(formatAddresses).join()],
+    ["code", filter.code?.map(formatAddresses).join()],
+    ...repeated("function", filter.functions),
+    ...repeated("binary", filter.binaries),
+    ...repeated("data", filter.data),
+    ...repeated("mapping", filter.mappings),
+  ];
+}
+
+/** Returns the parameters for what is chosen and marked within the tab. */
+function tabStateParameters(view: View): Parameter[] {
+  const { sort, zoom, call, step } = view;
+  return [
+    flag("estimate", view.estimate),
+    ["line", view.lineSize?.toString()],
+    ["annotate", view.function],
+    ["at", view.at === undefined ? undefined : formatHex(view.at)],
+    ["lanes", view.lanes],
+    ["q", view.search],
+    ["sort", sort && `${sort.descending ? "-" : ""}${sort.key}`],
+    flag("inverted", view.inverted),
+    ...repeated("focus", view.focus),
+    ["axis", view.axis],
+    ["zoom", zoom && formatZoom(zoom)],
+    ["call", call && `${call.tid}:${call.position}:${call.depth}`],
+    ["of", view.subject?.name],
+    ["in", view.subject?.binary],
+    ["step", step && formatStep(step)],
+    ["offset", view.offset === undefined ? undefined : formatHex(BigInt(view.offset))],
+  ];
+}
+
+function comparisonParameters({ against, before, swapped, by, normalize }: View): Parameter[] {
+  return [
+    ["against", against],
+    ["before", before?.times?.map(formatInterval).join()],
+    ["before-instructions", before?.instructions && formatInterval(before.instructions)],
+    flag("swapped", swapped),
+    ["by", by],
+    flag("normalize", normalize),
+  ];
+}
+
+/** Returns the fragment without its `#`. An empty view gives an empty string. */
+export function encodeView(view: View): string {
+  const parameters: Parameter[] = [
+    ...captureSourceParameters(view.source),
+    ["capture", view.fingerprint],
+    ["snapshot", view.snapshot],
+    ["tab", view.tab],
+    ["sampled", view.sampled],
+    ...filterParameters(view.filter),
+    ...tabStateParameters(view),
+    ...comparisonParameters(view),
+  ];
+  const withValues = parameters.filter((parameter): parameter is [string, string] => Boolean(parameter[1]));
+  if (withValues.length === 0) return "";
+  const escaped = new URLSearchParams([["v", String(LINK_VERSION)], ...withValues]).toString();
+  return escaped.replace(NEEDLESS_ESCAPES, decodeURIComponent);
+}

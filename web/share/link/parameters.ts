@@ -1,0 +1,120 @@
+// The parameters in the fragment of a link to the page, as in `#v=1&tab=flame&cpu=0,2`, with the syntax of each value.
+// Every key and every syntax here is stored in links that users have shared, so none may change. docs/page.md says
+// what they mean. The keys that can be repeated hold any text, so decode.ts reads them without this schema.
+
+import * as v from "valibot";
+import { COMPARED } from "../../analyses/compare/change.ts";
+import type { Interval } from "../../base/interval.ts";
+import { AXES, EVENT_FILTERS, LEVELS, TRAITS } from "../../core/enums.ts";
+import { parseAddresses, parseOffset } from "../ranges.ts";
+import { TABS } from "../view.ts";
+
+/** The value of the key `v`. A link with a higher one is refused. */
+export const LINK_VERSION = 1;
+
+/** A schema that checks a parameter's text and turns it into a value. */
+type Parser<Value> = v.GenericSchema<string, Value>;
+
+function matching(pattern: RegExp): Parser<string> {
+  return v.pipe(v.string(), v.regex(pattern));
+}
+
+function numberList(separator: string, pattern: RegExp): Parser<number[]> {
+  return v.pipe(
+    matching(pattern),
+    v.transform((text) => text.split(separator).map(Number)),
+  );
+}
+
+function nameList<Name extends string>(allowedNames: readonly Name[]): Parser<Name[]> {
+  return v.pipe(
+    v.string(),
+    v.transform((text) => text.split(",")),
+    v.array(v.picklist(allowedNames)),
+  );
+}
+
+/** Makes a parameter optional. A malformed value becomes undefined, so that the rest of the link still works. */
+function lenient<Value>(
+  parser: Parser<Value>,
+): v.SchemaWithFallback<v.OptionalSchema<Parser<Value>, undefined>, undefined> {
+  return v.fallback(v.optional(parser), undefined);
+}
+
+function parseInterval(text: string): Interval {
+  const [from, until] = text.split("-").map(BigInt);
+  return { from, until };
+}
+
+const FLAG = v.literal("1");
+const IDENTIFIER = matching(/^[\w-]+$/);
+const ID_LIST = numberList(",", /^-?\d{1,10}(,-?\d{1,10})*$/);
+const ADDRESS_RANGES = v.pipe(v.string(), v.transform(parseAddresses));
+
+/** Decimal `FROM-UNTIL`, with commas between several. */
+const INTERVALS = v.pipe(
+  matching(/^\d{1,20}-\d{1,20}(,\d{1,20}-\d{1,20})*$/),
+  v.transform((text) => text.split(",").map(parseInterval)),
+  v.everyItem(({ from, until }) => from < until && until < 2n ** 64n),
+);
+
+/** `FROM:UNTIL`, which may be negative and have fractions. */
+const ZOOM_RANGE = v.pipe(
+  numberList(":", /^-?\d{1,16}(\.\d+)?:-?\d{1,16}(\.\d+)?$/),
+  v.check(([from, until]) => from < until),
+);
+
+/** The message about a damaged link lists the malformed keys in this order. */
+export const LINK_PARAMETERS_SCHEMA = v.object({
+  v: lenient(v.pipe(v.string(), v.transform(Number), v.integer())),
+  demo: lenient(IDENTIFIER),
+  local: lenient(IDENTIFIER),
+  url: lenient(v.string()),
+  /** The fingerprint of the capture. */
+  capture: lenient(matching(/^[\da-f]{16}$/)),
+  snapshot: lenient(v.string()),
+  tab: lenient(v.picklist(TABS)),
+  cpu: lenient(ID_LIST),
+  pid: lenient(ID_LIST),
+  tid: lenient(ID_LIST),
+  time: lenient(INTERVALS),
+  instructions: lenient(INTERVALS),
+  lanes: lenient(v.picklist(["cpus", "threads"])),
+  sampled: lenient(v.string()),
+  /** The text that is searched for. */
+  q: lenient(v.string()),
+  /** The key of a column, with a leading `-` for descending order. */
+  sort: lenient(IDENTIFIER),
+  inverted: lenient(FLAG),
+  /** Arm exception levels. */
+  el: lenient(v.pipe(nameList(["0", "1", "2", "3"]), v.mapItems(Number))),
+  op: lenient(nameList(TRAITS)),
+  level: lenient(nameList(LEVELS)),
+  event: lenient(nameList(EVENT_FILTERS)),
+  latency: lenient(v.pipe(matching(/^\d{1,9}$/), v.transform(Number))),
+  address: lenient(ADDRESS_RANGES),
+  code: lenient(ADDRESS_RANGES),
+  annotate: lenient(v.string()),
+  at: lenient(ADDRESS_RANGES),
+  /** The size of a cache line in bytes. */
+  line: lenient(v.pipe(v.picklist(["32", "64", "128"]), v.transform(Number))),
+  estimate: lenient(FLAG),
+  axis: lenient(v.picklist(AXES)),
+  zoom: lenient(ZOOM_RANGE),
+  /** `TID:POSITION:DEPTH`, where the position is the thread's count of instructions. */
+  call: lenient(numberList(":", /^-?\d{1,10}:\d{1,16}:\d{1,9}$/)),
+  /** The function whose calls or callers are listed. `in` is its binary. */
+  of: lenient(v.string()),
+  in: lenient(v.string()),
+  offset: lenient(v.pipe(v.string(), v.transform(parseOffset))),
+  against: lenient(matching(/^([\da-f]{16}|rerun)$/)),
+  before: lenient(INTERVALS),
+  "before-instructions": lenient(INTERVALS),
+  swapped: lenient(FLAG),
+  by: lenient(v.picklist(COMPARED)),
+  normalize: lenient(FLAG),
+  /** `TID` or `TID:POSITION`. */
+  step: lenient(numberList(":", /^-?\d{1,10}(:-?\d{1,16})?$/)),
+});
+
+export type LinkParameters = v.InferOutput<typeof LINK_PARAMETERS_SCHEMA>;

@@ -1,0 +1,41 @@
+// What a tab of the page shows, as the page hands it over to be made into a snapshot: a link that holds the tab's
+// tables and flame graph, and can be read without the capture. Nothing here is stored; format.ts has the stored form.
+
+import type { Report } from "../../analyses/common/columns.ts";
+import type { Insight } from "../../analyses/common/insight.ts";
+import type { CallTree } from "../../engine/index.ts";
+
+export interface ShownTable<Row> extends Report<Row> {
+  title: string;
+  /** The number of rows of the whole table, if `rows` has only some of them. */
+  length?: number;
+  /** The key of the column that has the text of source lines. */
+  sourceText?: string;
+  /** If rows must be dropped, the heaviest are kept, in their order. A table without weights keeps its first rows. */
+  weight?(row: Row): number;
+}
+
+export interface ShownFlame {
+  /** Its nodes are in depth-first order. */
+  tree: CallTree;
+  /** The node that the graph is zoomed to, or 0 for the whole tree. */
+  focus: number;
+  /** The node after the last descendant of `focus`. */
+  end: number;
+  inverted: boolean;
+}
+
+export type Shown = ShownTable<unknown> | ShownFlame;
+
+export interface TabContents {
+  title: string;
+  /** Phrases that describe the tab, the kind of trace and the selection. */
+  about: string[];
+  /** Advice about the program. */
+  insights: Insight[];
+  shown: Shown[];
+  /** Whether the user has chosen to include the text of source lines. */
+  withSources?: boolean;
+  /** Phrases that name the parts of the tab which no snapshot can hold. */
+  omitted: string[];
+}

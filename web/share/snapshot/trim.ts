@@ -1,0 +1,153 @@
+// Converts what a tab shows into a snapshot (the form that is stored in a link), within given limits on rows and
+// tables. The snapshot tells its reader what was left out. The keys of the objects that are built here are stored:
+// format.ts defines them.
+
+import { cellText, type Column } from "../../analyses/common/columns.ts";
+import { getOrAdd } from "../../base/collections.ts";
+import { formatCount, formatShare, plural } from "../../base/format.ts";
+import {
+  type Snapshot,
+  SNAPSHOT_VERSION,
+  type SnapshotCell,
+  type SnapshotFlame,
+  type SnapshotTable,
+} from "./format.ts";
+import type { ShownFlame, ShownTable, TabContents } from "./tab-contents.ts";
+
+const MAX_TEXT_LENGTH = 300;
+const DECIMALS_TO_TRY = [2, 4, 6];
+
+/** Returns at most `maxCount` of some ascending indexes, still ascending. Among equal weights the first are kept. */
+function keepHeaviest(indexes: number[], maxCount: number, weightAt: (index: number) => number): number[] {
+  if (indexes.length <= maxCount) return indexes;
+  const heaviestFirst = indexes.toSorted((a, b) => weightAt(b) - weightAt(a));
+  return heaviestFirst.slice(0, maxCount).sort((a, b) => a - b);
+}
+
+/** Rounds a cell's number to as few decimals as still give the same text, because digits take room in the link. */
+function roundInvisibly<Row>(value: number, column: Column<Row>, row: Row): number {
+  const exactText = cellText(column, row);
+  for (const decimals of DECIMALS_TO_TRY) {
+    const rounded = Number(value.toFixed(decimals));
+    if (cellText({ ...column, value: () => rounded }, row) === exactText) return rounded;
+  }
+  return value;
+}
+
+/** Shortens the parts of one snapshot, and collects a phrase for each thing that it leaves out. */
+class Trimmer {
+  readonly omitted = new Set<string>();
+
+  constructor(
+    /** The limit on the rows of each table, and on the frames of a flame graph. */
+    private readonly maxRows: number,
+    private readonly withSources: boolean,
+  ) {}
+
+  text(text: string): string {
+    if (text.length <= MAX_TEXT_LENGTH) return text;
+    this.omitted.add(`the ends of texts longer than ${MAX_TEXT_LENGTH} characters`);
+    return `${text.slice(0, MAX_TEXT_LENGTH)}…`;
+  }
+
+  table<Row>(table: ShownTable<Row>): SnapshotTable {
+    const { rows, notes = [] } = table;
+    const columns = table.columns.filter(({ key }) => this.withSources || key !== table.sourceText);
+    if (columns.length < table.columns.length) this.omitted.add("the text of the sources");
+
+    const title = this.text(table.title);
+    const rowCount = table.length ?? rows.length;
+    const keptRows = keepHeaviest(
+      [...rows.keys()],
+      this.maxRows,
+      (index) => table.weight?.(rows[index]) ?? 0,
+    );
+    if (keptRows.length < rowCount) {
+      const which = table.weight ? "coldest" : "last";
+      const droppedCount = formatCount(rowCount - keptRows.length);
+      this.omitted.add(`the ${which} ${droppedCount} of ${plural(rowCount, "row")} of ${title}`);
+    }
+    return {
+      title,
+      columns: columns.map(({ key, title, kind }) => ({ key, title, kind })),
+      rows: keptRows.map((index) => columns.map((column) => this.cell(column, rows[index]))),
+      notes: notes.map((note) => this.text(note)),
+    };
+  }
+
+  /** The node that the graph is zoomed to becomes a child of the snapshot's root. */
+  flame(flame: ShownFlame): SnapshotFlame {
+    const { tree, focus, inverted } = flame;
+    const keptNodes = this.chooseFrames(flame);
+    // These map the tree's indexes to the snapshot's. Node 0 of the snapshot is its root.
+    const newNodeIndexes = new Map(keptNodes.map((node, index) => [node, index + 1]));
+    const newFunctionIndexes = new Map<number, number>();
+
+    const nodes: SnapshotFlame["nodes"] = [[0, 0, tree.total[focus], 0, 0, 0]];
+    for (const node of keptNodes) {
+      const parent = newNodeIndexes.get(tree.parent[node]) ?? 0;
+      const functionIndex = getOrAdd(newFunctionIndexes, tree.function[node], () => newFunctionIndexes.size);
+      nodes.push([
+        parent,
+        functionIndex,
+        tree.total[node],
+        tree.self[node],
+        tree.calls[node],
+        tree.inferred[node],
+      ]);
+    }
+    const functions: SnapshotFlame["functions"] = [];
+    for (const oldIndex of newFunctionIndexes.keys()) {
+      const { name, binary, image } = tree.functions[oldIndex];
+      functions.push([this.text(name), this.text(binary), image]);
+    }
+    return { functions, nodes, inverted, isSampled: tree.isSampled, event: tree.event };
+  }
+
+  /** Returns the widest nodes of the zoomed part of the tree, without the tree's root. */
+  private chooseFrames({ tree, focus, end }: ShownFlame): number[] {
+    const firstNode = Math.max(focus, 1);
+    const zoomedNodes = Array.from({ length: end - firstNode }, (_, index) => firstNode + index);
+    // A parent is at least as heavy as its child and comes before it, so it is kept whenever the child is.
+    const keptNodes = keepHeaviest(zoomedNodes, this.maxRows, (node) => tree.total[node]);
+    if (keptNodes.length < zoomedNodes.length) {
+      const droppedCount = formatCount(zoomedNodes.length - keptNodes.length);
+      this.omitted.add(`the narrowest ${droppedCount} of ${plural(zoomedNodes.length, "frame")}`);
+    }
+    if (focus > 0) {
+      const share = formatShare(tree.total[focus] / tree.total[0]);
+      this.omitted.add(`all outside the zoomed frame, which is ${share} of the selection`);
+    }
+    return keptNodes;
+  }
+
+  private cell<Row>(column: Column<Row>, row: Row): SnapshotCell {
+    const value = column.value(row);
+    if (value === undefined) return null;
+    if (typeof value === "number" && !column.label) return roundInvisibly(value, column, row);
+    return this.text(cellText(column, row));
+  }
+}
+
+/** `maxRows` limits the rows of each table, and the frames of the flame graph. */
+export function trimToSnapshot(contents: TabContents, maxRows: number, maxTables: number): Snapshot {
+  const trimmer = new Trimmer(maxRows, contents.withSources ?? false);
+  const flame = contents.shown.find((part) => "tree" in part);
+  const tables = contents.shown.filter((part) => "rows" in part);
+  if (tables.length > maxTables)
+    trimmer.omitted.add(`the last ${plural(tables.length - maxTables, "table")}`);
+  return {
+    version: SNAPSHOT_VERSION,
+    title: trimmer.text(contents.title),
+    about: contents.about.map((text) => trimmer.text(text)),
+    insights: contents.insights.map(({ share, figure, text, advice }) => ({
+      figure: figure ?? formatShare(share),
+      text: trimmer.text(text),
+      advice,
+    })),
+    tables: tables.slice(0, maxTables).map((table) => trimmer.table(table)),
+    flame: flame && trimmer.flame(flame),
+    // This comes last, because the lines above add to the trimmer's list.
+    omitted: [...trimmer.omitted, ...contents.omitted],
+  };
+}
