@@ -11,6 +11,7 @@ const BUNDLED_PACKAGES = [
   "@preact/signals",
   "@preact/signals-core",
   "@noble/hashes",
+  "@exodus/bytes",
   "comlink",
   "commander",
   "@zip.js/zip.js",

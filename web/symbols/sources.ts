@@ -163,7 +163,7 @@ export class Sources {
     return undefined;
   }
 
-  /** A file in Latin-1 starts with plain ASCII and is mostly readable, but one in UTF-16 is garbled from the start. */
+  /** A file in Latin-1 starts with plain ASCII and is mostly readable, but UTF-16 without a byte order mark is not. */
   private async isUnreadable(file: FileRef): Promise<boolean> {
     const start = await readText(this.host, file, FILE_START_BYTES);
     return isGarbled(start.slice(0, 2));

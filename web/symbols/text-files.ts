@@ -1,12 +1,15 @@
-// Reads the text files that users supply: lists of symbols, the .ini files of trace snapshots, and source code. All
-// of them are read as UTF-8, with or without a byte order mark, and with any kind of line ending.
+// Reads the text files that users supply: lists of symbols, the .ini files of trace snapshots, and source code. They
+// can have any kind of line ending. They are UTF-8, unless a byte order mark says that they are UTF-16, which is what
+// a redirection in Windows PowerShell writes.
 
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
 
 export const SAVE_AS_UTF8 = "Save it as UTF-8 in an editor, or convert it with `iconv`.";
 
-export const textOf = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
+/** This is the "decode" algorithm of the WHATWG Encoding Standard, which `TextDecoder` does not offer. */
+export const textOf = (bytes: Uint8Array): string => legacyHookDecode(bytes);
 
 /** Reads a whole file, or its first `maxBytes`. */
 export async function readText(

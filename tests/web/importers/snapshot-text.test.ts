@@ -22,6 +22,7 @@ async function importWith(name, change) {
 test.each([
   ["CRLF and a byte order mark", (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`],
   ["CR alone", (text) => text.replaceAll("\n", "\r")],
+  ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
   ["no final newline", (text) => text.trimEnd()],
   ["comments after values", (text) => text.replaceAll("\n", " ; café\n")],
   ["quoted values", (text) => text.replace(/=(.*)/g, ' = "$1"')],
@@ -31,7 +32,6 @@ test.each([
 });
 
 test.each([
-  ["snapshot.ini", "is not UTF-8 text", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
   ["etm_0.ini", "is not UTF-8 text", (text) => Buffer.from(text, "utf16le")],
   ["cpu_0.ini", "is not UTF-8 text", (text) => Buffer.from(text.replace("Core0", "Café"), "latin1")],
   ["snapshot.ini", "is empty", () => ""],

@@ -1,5 +1,5 @@
-// Symbol lists and source files, as editors and shells save them. Each gives the result of a clean file or, if it is
-// not UTF-8, is reported as such.
+// Symbol lists and source files, as editors and shells save them. Each gives the result of a clean file or, if its
+// encoding cannot be told, is reported as such.
 
 import { createHash } from "node:crypto";
 import { join } from "node:path";
@@ -11,6 +11,8 @@ import { folderOf, PID, sampled } from "../support/recorded.ts";
 const SAME_LINES = {
   "CRLF and a byte order mark": (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`,
   "CR alone": (text) => text.replaceAll("\n", "\r"),
+  "UTF-16": (text) => Buffer.from(`\ufeff${text}`, "utf16le"),
+  "big-endian UTF-16": (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
 };
 const SAME_SYMBOLS = {
   ...SAME_LINES,
@@ -18,11 +20,7 @@ const SAME_SYMBOLS = {
   "no final newline": (text) => text.trimEnd(),
   "a title": (text) => `Symbols of the test machine\n\n${text}`,
 };
-const UTF16 = {
-  "UTF-16": (text) => Buffer.from(`\ufeff${text}`, "utf16le"),
-  "UTF-16 without a byte order mark": (text) => Buffer.from(text, "utf16le"),
-  "big-endian UTF-16": (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
-};
+const asUnmarkedUtf16 = (text) => Buffer.from(text, "utf16le");
 
 const KERNEL_START = 0xffff800080000000n;
 const JIT_START = 0xffff8a000000;
@@ -50,8 +48,8 @@ describe.each([
     expect(await findingIds(capture)).not.toContain("bad-list");
   });
 
-  test.each(Object.entries(UTF16))("in %s is reported", async (_, saveAs) => {
-    expect(await findingIds(await openWith(saveAs(text)))).toContain("bad-list");
+  test("in UTF-16 without a byte order mark is reported", async () => {
+    expect(await findingIds(await openWith(asUnmarkedUtf16(text)))).toContain("bad-list");
   });
 
   test("is reported if it is empty", async () => {
@@ -85,8 +83,8 @@ describe.each(["with", "without"])("a source file %s a checksum in DWARF", (with
     expect(sourceFiles.problemWith(PATH)).toBeUndefined();
   });
 
-  test.each(Object.entries(UTF16))("in %s is neither shown nor offered to a bundle", async (_, saveAs) => {
-    const sourceFiles = sourceFilesWith(saveAs(TEXT));
+  test("in UTF-16 without a byte order mark is neither shown nor offered to a bundle", async () => {
+    const sourceFiles = sourceFilesWith(asUnmarkedUtf16(TEXT));
     expect(await sourceFiles.fileOf(PATH)).toBeUndefined();
     expect(sourceFiles.problemWith(PATH)).toBe("not UTF-8");
   });
