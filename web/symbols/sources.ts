@@ -82,10 +82,6 @@ export class Sources {
     return this.problemsByPath.get(sourcePath(dwarfPath));
   }
 
-  isEdited(dwarfPath: string): boolean {
-    return this.problemWith(dwarfPath) === "edited";
-  }
-
   /** Finds a source file by its checksum if DWARF has one, and otherwise by its path. */
   async fileOf(dwarfPath: string): Promise<FileRef | undefined> {
     const path = sourcePath(dwarfPath);

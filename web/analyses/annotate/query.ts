@@ -93,9 +93,20 @@ function sourceProblem(
   if (!excerpts.length) {
     return `The DWARF of ${binary} has no lines for this function. Build all of it with \`-g\`.`;
   }
-  const edited = excerpts.filter(({ file }) => sources.isEdited(file)).map(({ file }) => baseName(file));
-  if (!edited.length) return undefined;
-  return `The checksum of ${formatList(edited)} is not that of the source which was compiled, so its text is not shown. Add the sources of that build.`;
+  function filesThatAre(problem: SourceFileProblem): string {
+    const affected = excerpts.filter(({ file }) => sources.problemWith(file) === problem);
+    return formatList(affected.map(({ file }) => baseName(file)));
+  }
+  const edited = filesThatAre("edited");
+  const garbled = filesThatAre("not UTF-8");
+  const empty = filesThatAre("empty");
+  const sentences = [
+    edited &&
+      `The checksum of ${edited} is not that of the source which was compiled, so its text is not shown. Add the sources of that build.`,
+    garbled && `The text of ${garbled} is not UTF-8, so it is garbled or not shown. Save it as UTF-8.`,
+    empty && `The file given for ${empty} is empty. Copy it again.`,
+  ];
+  return sentences.filter(Boolean).join(" ") || undefined;
 }
 
 function missingCyclesNote(

@@ -23,8 +23,6 @@ export const LEVEL_NAMES: Record<Level, string> = {
 
 export const PERCENTILES = ["p50", "p90", "p99"] as const;
 
-export const hasLatency = ({ has }: Pick<Totals, "has">): boolean => has.latency;
-
 /** Returns the kind of a column that holds counts of this source. Only those of samples can be scaled to estimates. */
 export function countKind({ has }: Pick<Totals, "has">): "count" | "samples" {
   return has.exactCounts ? "count" : "samples";

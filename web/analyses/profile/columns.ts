@@ -16,13 +16,13 @@ import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import { lengthColumn, WORK } from "../calls/columns.ts";
 import type { FunctionTimes } from "../calls/function-times.ts";
 import { appended, column, type Column, field, known, type Report } from "../common/columns.ts";
-import { countColumns, latencyColumns, sumColumn, WAITS_FOR } from "../common/cost-columns.ts";
-import { costColumns, type Totals } from "../common/summary-totals.ts";
+import { costColumns, countColumns, latencyColumns, sumColumn, WAITS_FOR } from "../common/cost-columns.ts";
+import type { Totals } from "../common/totals.ts";
 
 /** Returns the totals that the columns of percentages are shares of. */
-export function totalsOf({ unit, event, count, period, cpus }: Summary): Totals {
+export function totalsOf({ unit, has, event, count, period, cpus }: Summary): Totals {
   const latency = sum(cpus.map(({ cycles }) => cycles));
-  return { unit, event, count, period, latency, execution: sum(cpus.map(({ execution }) => execution)) };
+  return { unit, has, event, count, period, latency, execution: sum(cpus.map(({ execution }) => execution)) };
 }
 
 const SPECULATIVE = appended(

@@ -3,7 +3,6 @@
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { hasLatency } from "../../../analyses/common/cost-columns.ts";
 import { functionReport } from "../../../analyses/profile/columns.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import type { Summary } from "../../../engine/index.ts";
@@ -23,7 +22,7 @@ const EXPORT_ONLY_KEYS = ["percent", "execution_latency", "latency", "latency_pe
 
 /** Returns the key of the column by which a summary's functions are ordered, the heaviest first. */
 function weightColumnKey(summary: Summary): string {
-  if (hasLatency(summary)) return "execution_percent";
+  if (summary.has.latency) return "execution_percent";
   return summary.has.periods ? "period" : summary.unit;
 }
 
@@ -37,7 +36,7 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
   const columns = useMemo(
     () =>
       report.columns.filter(
-        (column) => !hasLatency(summary) || column.key === key || !EXPORT_ONLY_KEYS.includes(column.key),
+        (column) => !summary.has.latency || column.key === key || !EXPORT_ONLY_KEYS.includes(column.key),
       ),
     [report, key],
   );
