@@ -17,7 +17,7 @@ const FILE_START_BYTES = 16;
  * Why the text of a source file is missing or wrong. An "edited" file has another checksum than the one that was
  * compiled. A file that is "not UTF-8" gives garbled lines, or none.
  */
-type SourceFileProblem = "edited" | "not UTF-8" | "empty";
+export type SourceFileProblem = "edited" | "not UTF-8" | "empty";
 
 interface Candidate {
   file: FileRef;

@@ -5,23 +5,12 @@ import { compare, sum } from "../../base/collections.ts";
 import { type Control, passOf } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
 import { sumOfSums } from "../../core/sums.ts";
-import {
-  functionsNamed,
-  type QueryContext,
-  type ResolvedFilter,
-  summarizeTrace,
-} from "../../engine/index.ts";
+import { functionsNamed, type QueryContext, type ResolvedFilter, summarizeTrace } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import { Configr } from "../../perf/trace-info.ts";
 import { INSTRUCTION_BYTES } from "../../symbols/opcode-reader.ts";
-import {
-  countSites,
-  type InstructionRow,
-  measureSites,
-  type Site,
-  type SiteCounts,
-  siteKey,
-} from "../common/sites.ts";
+import type { SourceFileProblem } from "../../symbols/sources.ts";
+import { countSites, type InstructionRow, measureSites, type Site, type SiteCounts, siteKey } from "../common/sites.ts";
 import type { Totals } from "../common/totals.ts";
 import type { Covered } from "../coverage/query.ts";
 import { markCoverage, readSourceExcerpts, type SourceExcerpt } from "./source-excerpts.ts";
