@@ -10,7 +10,7 @@ import type { Segment } from "../../perf/segments.ts";
 import { segmentsAt, type ThreadIndex, threadIndexOf } from "../calls/thread-index.ts";
 import { type Sample, sampleAt, sampleColumns } from "../samples/query.ts";
 
-/** Identifies one execution of an instruction. The position is the number of instructions that the thread ran before. */
+/** Identifies one execution of an instruction. The position counts the thread's instructions before it. */
 interface StepRef {
   tid: number;
   position: number;
