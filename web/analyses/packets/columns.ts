@@ -1,8 +1,9 @@
 // The columns of the table of perf records and trace packets, which `sightline dump` and the Packets tab show. Other
 // tables that point into the file use its columns for an offset and a CoreSight trace ID too.
 
+import { SHOWN_BYTES } from "../../core/enums.ts";
 import { type Column, column, field } from "../common/columns.ts";
-import { type Packet, SHOWN_BYTES } from "./packet.ts";
+import type { Packet } from "./packet.ts";
 
 /** A byte takes two digits and a space. */
 const CHARACTERS_PER_BYTE = 3;

@@ -3,14 +3,14 @@
 
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
-import { GUESS, PACKET_KINDS } from "../../core/enums.ts";
+import { GUESS, PACKET_KINDS, SHOWN_BYTES } from "../../core/enums.ts";
 import type { Inspector, PacketLister, PacketRows } from "../../core/inspector.ts";
 import { type QueryContext, spanColumns, unitColumns } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { isDecodable } from "../../perf/recording.ts";
 import { FRAME_BYTES, RAW, type Segment } from "../../perf/segments.ts";
 import type { TraceInfo } from "../../perf/trace-info.ts";
-import { formatFirstBytes, isAllowedBy, type Packet, type PacketQuery, SHOWN_BYTES } from "./packet.ts";
+import { formatFirstBytes, isAllowedBy, type Packet, type PacketQuery } from "./packet.ts";
 
 /** Parsing starts this far before the first wanted packet, and ever further back if it meets no sync in time. */
 const MIN_LOOKBACK_BYTES = 16 << 10;

@@ -1,7 +1,7 @@
 // A row of the raw listing of a perf.data file, which `sightline dump` and the Packets tab show, and the query that
 // selects such rows.
 
-import { PACKET_KINDS } from "../../core/enums.ts";
+import { PACKET_KINDS, SHOWN_BYTES } from "../../core/enums.ts";
 import type { Filter } from "../../engine/index.ts";
 import { RecordType } from "../../perf/record-types.ts";
 
@@ -33,7 +33,6 @@ export interface PacketQuery extends Pick<Filter, "cpus" | "pids" | "tids" | "ti
 
 /** The names that a query's `kinds` can have. A record matches both `record` and the name of its type. */
 export const SOUGHT_KINDS = ["file", "record", ...PACKET_KINDS, ...Object.keys(RecordType)];
-export const SHOWN_BYTES = 24;
 
 const HEX_OF_BYTE = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 

@@ -6,6 +6,7 @@ import { lastAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { formatTime, plural } from "../../base/format.ts";
 import type { Extent } from "../../base/interval.ts";
+import { SHOWN_BYTES } from "../../core/enums.ts";
 import { createInflater } from "../../core/inflater.ts";
 import type { QueryContext } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
@@ -17,7 +18,7 @@ import { describeRecord } from "../../perf/record-text.ts";
 import { RecordType } from "../../perf/record-types.ts";
 import { type FileLayout, listedLength, readFileLayout } from "./file-layout.ts";
 import { packetKindMask, streamSegmentPackets } from "./of-trace.ts";
-import { formatFirstBytes, type Packet, type PacketQuery, SHOWN_BYTES } from "./packet.ts";
+import { formatFirstBytes, type Packet, type PacketQuery } from "./packet.ts";
 import { PacketSelection } from "./selection.ts";
 
 interface RawRecord {

@@ -4,7 +4,8 @@
 import type { JSX } from "preact";
 import { GAP_NAMES } from "../../../analyses/health/columns.ts";
 import { formatOffset } from "../../../analyses/packets/columns.ts";
-import { type Packet, SHOWN_BYTES } from "../../../analyses/packets/packet.ts";
+import type { Packet } from "../../../analyses/packets/packet.ts";
+import { SHOWN_BYTES } from "../../../core/enums.ts";
 import type { Sample } from "../../../analyses/samples/query.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import { filterOfCode, Link, viewOfCode, viewOfStep } from "../../components/links.tsx";
