@@ -1,4 +1,7 @@
-/** `npm run bench -- [peers] [shapes] [memory] [page] [--repeat FILE --symbols PATH]`. docs/performance.md explains it. */
+// The benchmark, which times Sightline on large simulated captures and checks what it counts. Run it with `npm run
+// bench -- [peers] [shapes] [memory] [page] [--repeat FILE --symbols PATH]`. docs/performance.md explains the four
+// parts.
+
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,7 +15,7 @@ import { repeatTrace } from "../../tools/simulator/repeat.ts";
 import { writeSpeBenchmark } from "../../tools/simulator/spe/benchmark.ts";
 import { writeManySymbols, writeScattered } from "../../tools/simulator/spe/stress.ts";
 import { planOf } from "./plan.ts";
-import { plainReading, sightline, timed, type Timed, together, totalOf } from "./timing.ts";
+import { secondsTogether, secondsToRead, sightline, timed, totalOf, type Timed } from "./timing.ts";
 
 const { positionals, values } = parseArgs({
   allowPositionals: true,
@@ -32,7 +35,7 @@ const spe =
   (share = 1, path = capture) =>
     writeSpeBenchmark(share * megabytes, path).samples;
 
-const reportOf = (symbols = SYMFS, path = capture): string[] => [
+const reportArguments = (symbols = SYMFS, path = capture): string[] => [
   "report",
   path,
   "--symbols",
@@ -43,39 +46,45 @@ const reportOf = (symbols = SYMFS, path = capture): string[] => [
 const fixed = (value: number): string => value.toFixed(value < 10 ? 2 : 1);
 
 function check(what: string, count: number, expected: number | undefined): void {
-  if (expected !== undefined && count !== expected)
+  if (expected !== undefined && count !== expected) {
     throw new Error(`${what} counted ${count}, and the capture holds ${expected}`);
+  }
 }
 
+/** Writes a capture, times a report of it, checks the total and prints the result. */
 function measure(name: string, write: () => number | undefined, symbols?: string): Timed & { count: number } {
   const expected = write();
-  const [size, reading] = [statSync(capture).size / 1e6, plainReading(capture)];
-  const ours = sightline(...reportOf(symbols));
+  const size = statSync(capture).size / 1e6;
+  const reading = secondsToRead(capture);
+  const ours = sightline(...reportArguments(symbols));
   check("Sightline", totalOf(ours), expected);
   console.log(
-    `\n${name}, ${Math.round(size)} MB: ${fixed(ours.seconds)} s, ${Math.round(size / ours.seconds)} MB/s, peak ${ours.megabytes} MB; plain reading ${fixed(reading)} s`,
+    `\n${name}, ${Math.round(size)} MB: ${fixed(ours.seconds)} s, ${Math.round(size / ours.seconds)} MB/s, peak ${ours.megabytes} MB; reading alone ${fixed(reading)} s`,
   );
   return { ...ours, count: totalOf(ours) };
 }
 
-function beside(name: string, seconds: number, ours: Timed): void {
+function printComparison(name: string, seconds: number, ours: Timed): void {
   console.log(`  ${name}: ${fixed(seconds)} s, ${fixed(seconds / ours.seconds)} times as long`);
 }
 
-/** In turns, so that a slow spell of the machine hits all alike. With `write`, two processes also share the work. */
+/**
+ * Compares one worker with two, and with two processes. The runs take turns, so that a slow spell of the machine hits
+ * all alike. With `write`, it also times two processes that each have half of the capture.
+ */
 async function scaling(write?: Writer): Promise<void> {
   const path = join(folder, "half.data");
   write?.(0.5, path);
-  const half = [...reportOf(SYMFS, path), "--jobs", "1"];
-  const [one, two] = ["1", "2"].map((jobs) => [...reportOf(), "--jobs", jobs]);
+  const half = [...reportArguments(SYMFS, path), "--jobs", "1"];
+  const [one, two] = ["1", "2"].map((jobs) => [...reportArguments(), "--jobs", jobs]);
   const rounds: number[][] = [];
   while (rounds.length < (write ? 7 : 3)) {
-    const alone = await together(one);
+    const alone = await secondsTogether(one);
     rounds.push([
       alone,
-      alone / (await together(two)),
-      (2 * alone) / (await together(one, one)),
-      write ? alone / (await together(half, half)) : 0,
+      alone / (await secondsTogether(two)),
+      (2 * alone) / (await secondsTogether(one, one)),
+      write ? alone / (await secondsTogether(half, half)) : 0,
     ]);
   }
   const [seconds, workers, wholes, halves] = [0, 1, 2, 3].map((n) =>
@@ -86,7 +95,10 @@ async function scaling(write?: Writer): Promise<void> {
   );
 }
 
-/** On trace, perf gets its fastest mode: it ignores timestamps and keeps one instruction in a thousand. */
+/**
+ * Compares Sightline with perf, with its own core built natively, and with OpenCSD alone. On trace, perf gets its
+ * fastest mode: it ignores timestamps and keeps one instruction in a thousand.
+ */
 async function peers(): Promise<void> {
   const perf = process.env.SIGHTLINE_PERF ?? programOfSid("linux-perf", "perf");
   if (!perf) throw new Error("There is no perf that is built with OpenCSD. Name one in SIGHTLINE_PERF.");
@@ -99,7 +111,7 @@ async function peers(): Promise<void> {
   for (const [name, itrace, write] of workloads) {
     const ours = measure(name, write);
     const options = ["-i", capture, "--symfs", SYMFS, "--stdio", `--itrace=${itrace}`, "--sort", "dso,sym"];
-    beside("perf", timed(perf, ["--buildid-dir", folder, "report", ...options]).seconds, ours);
+    printComparison("perf", timed(perf, ["--buildid-dir", folder, "report", ...options]).seconds, ours);
     const plan = await planOf(capture, SYMFS);
     const limits = {
       core: "the native build, one thread",
@@ -108,15 +120,24 @@ async function peers(): Promise<void> {
     for (const [mode, label] of Object.entries(limits)) {
       const { seconds, output } = timed(native, [mode, capture], plan);
       check(label, Number(output), ours.count);
-      beside(label, seconds, ours);
+      printComparison(label, seconds, ours);
     }
     await scaling(write);
   }
 }
 
+/** Times captures of awkward shapes, such as very many records, processes or symbols. */
 async function shapes(): Promise<void> {
   const { repeat, symbols } = values;
-  if (repeat) measure(`${repeat}, repeated`, () => void repeatTrace(repeat, 100, capture), symbols);
+  if (repeat) {
+    measure(
+      `${repeat}, repeated`,
+      () => {
+        repeatTrace(repeat, 100, capture);
+      },
+      symbols,
+    );
+  }
   measure("A million tiny AUX records", () => writeTinyRecords(1e6, capture).count);
   measure("One buffer", () => writeOneBuffer(1024, capture).count);
   await scaling();
@@ -128,11 +149,12 @@ async function shapes(): Promise<void> {
   );
   measure("Data addresses that never repeat", () => writeScattered(8e6, capture).count);
   for (const by of ["cacheline", "page"]) {
-    const { seconds, megabytes } = sightline(...reportOf(), "--by", by, "--limit", "50");
+    const { seconds, megabytes } = sightline(...reportArguments(), "--by", by, "--limit", "50");
     console.log(`  by ${by}: ${fixed(seconds)} s, peak ${megabytes} MB`);
   }
 }
 
+/** Shows how time and peak memory grow when a capture is ten times as large. */
 async function memory(): Promise<void> {
   for (const [name, write, megabytes] of [
     ["ETE", etm, 1280],
@@ -144,8 +166,10 @@ async function memory(): Promise<void> {
   }
 }
 
+/** Times the page in Chromium beside the command line. */
 async function page(): Promise<void> {
-  const [{ explore }, { readingInChromium }] = [await import("./page.ts"), await import("./reading.ts")];
+  const { explore } = await import("./page.ts");
+  const { readingInChromium } = await import("./reading.ts");
   const bin = join(folder, "bin");
   const workloads: [string, () => number, { filter: string; tabs?: string[]; symbols?: string }][] = [
     ["ETE", etm(128), { filter: "cpu=1", tabs: ["Flame graph", "Calls"] }],
@@ -163,23 +187,28 @@ async function page(): Promise<void> {
     ],
   ];
   for (const [name, write, { filter, tabs, symbols = SYMFS }] of workloads) {
-    const plain = measure(name, write, symbols);
-    const [isTrace, given] = [name.startsWith("ETE"), [capture, "--symbols", symbols]];
-    const withTree = isTrace ? sightline("export", ...given, "--format", "folded") : plain;
+    const report = measure(name, write, symbols);
+    const isTrace = name.startsWith("ETE");
+    const given = [capture, "--symbols", symbols];
+    const withTree = isTrace ? sightline("export", ...given, "--format", "folded") : report;
     // The passes that the page's insights take.
     const withInsights = sightline("report", ...given, ...(isTrace ? ["--inclusive"] : []));
-    if (isTrace) beside("the command line with the call tree", withTree.seconds, plain);
-    beside(`the command line with ${isTrace ? "times of calls" : "insights"}`, withInsights.seconds, plain);
-    beside("Chromium, only reading the file", await readingInChromium(capture), withTree);
+    if (isTrace) printComparison("the command line with the call tree", withTree.seconds, report);
+    printComparison(
+      `the command line with ${isTrace ? "times of calls" : "insights"}`,
+      withInsights.seconds,
+      report,
+    );
+    printComparison("Chromium, only reading the file", await readingInChromium(capture), withTree);
 
     const seen = await explore([capture, symbols], { filters: [filter], tabs });
     const { kilobytes, opening, selections, filtered, longestTasks, visits } = seen;
-    const spell = (all: typeof selections): string =>
+    const formatTimes = (all: typeof selections): string =>
       all.map(({ first, complete }) => `${first}/${complete}`).join(", ");
-    beside("Chromium, to the Overview", opening.complete / 1000, withTree);
-    beside("Chromium, to its insights", opening.insights / 1000, withInsights);
+    printComparison("Chromium, to the Overview", opening.complete / 1000, withTree);
+    printComparison("Chromium, to its insights", opening.insights / 1000, withInsights);
     console.log(`  first results after ${opening.first} ms; longest tasks, or 0 if under 50 ms: ${JSON.stringify(longestTasks)}
-  first/complete, in ms: times ${spell(selections)}; ${filter} ${spell(filtered)}; tabs ${JSON.stringify(visits)}
+  first/complete, in ms: times ${formatTimes(selections)}; ${filter} ${formatTimes(filtered)}; tabs ${JSON.stringify(visits)}
   fetched, gzipped: ${kilobytes.landing} kB for the drop zone, ${kilobytes.result} kB for a result`);
   }
 }
@@ -187,8 +216,9 @@ async function page(): Promise<void> {
 const PARTS: Record<string, () => Promise<void>> = { peers, shapes, memory, page };
 try {
   const unknown = positionals.find((name) => !(name in PARTS));
-  if (unknown)
+  if (unknown) {
     throw new Error(`${unknown} is no part of the benchmark. It has ${Object.keys(PARTS).join(", ")}.`);
+  }
   console.log(
     `${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}. Captures are simulated unless they are named.`,
   );

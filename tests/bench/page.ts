@@ -1,10 +1,12 @@
-/** Times the page in Chromium, by its own clock. */
+// The part of the benchmark that uses the page in Chromium as a person would, and times each step by the page's own
+// clock.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { drop } from "../e2e/page.ts";
 import { startServer } from "../web/support/server.ts";
-import { SITE } from "../web/support/static.ts";
+import { SITE } from "../web/support/static-server.ts";
 import { launchChromium } from "./chromium.ts";
 
 /** Runs in the page. It notes when, after the user's last action, the count first changes and each job ends. */
@@ -31,7 +33,7 @@ const WATCH = `
 
 const ZOOMS = 24;
 
-const compressed = (paths) =>
+const gzippedKilobytes = (paths) =>
   Math.round(
     [...paths].reduce((sum, path) => sum + gzipSync(readFileSync(join(SITE, path)), { level: 9 }).length, 0) /
       1000,
@@ -55,16 +57,13 @@ export async function explore(files, { filters = [], tabs = [], screenshots = ""
     const page = await browser.newPage({ viewport: { width: 1600, height: 1000 }, serviceWorkers: "block" });
     page.setDefaultTimeout(1_800_000);
     const fetched = new Set();
-    page
-      .context()
-      .on(
-        "request",
-        (request) => /\.(js|wasm)$/.test(request.url()) && fetched.add(new URL(request.url()).pathname),
-      );
+    page.context().on("request", (request) => {
+      if (/\.(js|wasm)$/.test(request.url())) fetched.add(new URL(request.url()).pathname);
+    });
     await page.addInitScript(WATCH);
     await page.goto(server.url);
     await page.getByText("Drop a perf.data here").waitFor();
-    const kilobytes = { landing: compressed(fetched) };
+    const kilobytes = { landing: gzippedKilobytes(fetched) };
     const when = async (name) => {
       await page.waitForFunction((key) => globalThis.times[key] > 0, name, { polling: 100 });
       return Math.round(await page.evaluate((key) => globalThis.times[key], name));
@@ -83,7 +82,7 @@ export async function explore(files, { filters = [], tabs = [], screenshots = ""
 
     await drop(page, ...files);
     await when("first");
-    kilobytes.result = compressed([...fetched].filter((path) => !path.includes("inspector")));
+    kilobytes.result = gzippedKilobytes([...fetched].filter((path) => !path.includes("inspector")));
     const opening = { ...(await outcome()), insights: await settled() };
     await endPhase("loading");
 
@@ -113,8 +112,9 @@ export async function explore(files, { filters = [], tabs = [], screenshots = ""
       // Finding things by role would be a long task of the test's own.
       await page.locator(`[role=tab]:text-is("${tab}")`).click();
       visits[tab] = await settled();
-      if (await page.locator("[role=alert]").count())
+      if (await page.locator("[role=alert]").count()) {
         throw new Error(await page.locator("[role=alert]").textContent());
+      }
       for (let zoom = 0; tab === "Calls" && zoom < ZOOMS; zoom++) {
         await page.locator("[aria-label='Flame chart']").press("w");
         await page.waitForTimeout(150);

@@ -1,19 +1,21 @@
-/** What native.cpp needs to know of a capture: the tables that a worker is given. */
+// Writes the standard input of native.cpp, the benchmark of the natively built core. That program cannot index a
+// perf.data, so it is given as text the tables that a worker would get.
+
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { AnyColumns } from "../../web/core/module.ts";
 import { decoderSetup, spanColumns } from "../../web/engine/decode/setup.ts";
 import { fileAt, openFile } from "../../web/io/node/files.ts";
 import { readRecording } from "../../web/perf/recording.ts";
 
-function tableText(table: AnyColumns): string {
+/** Writes the numbers of rows and columns, and then a line for each column with its name and values. */
+function tableText(table: Record<string, ArrayLike<number | bigint | boolean | undefined>>): string {
   const columns = Object.entries(table).map(([name, values]) =>
     [name, ...Array.from(values, (value) => BigInt.asUintN(64, BigInt(value ?? 0)))].join(" "),
   );
   return [Object.values(table)[0].length, columns.length, ...columns].join("\n");
 }
 
-/** Each segment is a piece, so that nothing is cut. */
+/** The trace of each AUX record becomes one unit of work, so that none is cut in the middle. */
 export async function planOf(capture: string, symfs: string): Promise<string> {
   const recording = await readRecording(openFile(fileAt(capture, statSync(capture).size)), {
     zstd() {

@@ -1,4 +1,6 @@
-/** How fast Chromium hands over a file, in the way that the engine asks for it. */
+// Measures how fast Chromium can read a file with the engine's own reading code. That is the lower bound on the time
+// that the page takes to decode the file.
+
 import { readFileSync } from "node:fs";
 import ts from "typescript";
 import { launchChromium } from "./chromium.ts";
@@ -6,7 +8,7 @@ import { launchChromium } from "./chromium.ts";
 const READER = ts.transpile(readFileSync("web/io/browser/blobs.ts", "utf8").replace("export ", ""), {
   target: ts.ScriptTarget.ES2023,
 });
-/** Reads every `step`th slice, and drops the bytes. */
+/** The script of a worker that reads every `step`th slice of the file, and drops the bytes. */
 const WORKER = `${READER}
 onmessage = async ({ data: [file, first, step] }) => {
   const target = new Uint8Array(16 << 20);
@@ -17,7 +19,7 @@ onmessage = async ({ data: [file, first, step] }) => {
   postMessage(0);
 }`;
 
-/** In seconds, with a worker on each core. */
+/** Returns the seconds that reading the whole file takes, with a worker on each core. */
 export async function readingInChromium(path: string): Promise<number> {
   const browser = await launchChromium();
   try {
@@ -26,7 +28,8 @@ export async function readingInChromium(path: string): Promise<number> {
     await page.setInputFiles("input", path);
     return await page.evaluate(async (source) => {
       const [file] = document.querySelector("input").files;
-      const [start, cores] = [performance.now(), navigator.hardwareConcurrency];
+      const start = performance.now();
+      const cores = navigator.hardwareConcurrency;
       const workers = Array.from(
         { length: cores },
         () => new Worker(URL.createObjectURL(new Blob([source]))),

@@ -1,3 +1,5 @@
+// Runs programs for the benchmark, and measures their wall-clock time and peak memory.
+
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readSync } from "node:fs";
@@ -24,7 +26,7 @@ export function timed(program: string, args: string[], input?: string): Timed {
   return { seconds: (performance.now() - start) / 1000, output: stdout, megabytes };
 }
 
-/** The median of three. */
+/** Returns the median of three runs. */
 export function median(run: () => Timed): Timed {
   return [run(), run(), run()].sort((a, b) => a.seconds - b.seconds)[1];
 }
@@ -32,8 +34,8 @@ export function median(run: () => Timed): Timed {
 export const sightline = (...args: string[]): Timed =>
   median(() => timed(process.execPath, ["--import", PEAK, CLI, ...args]));
 
-/** Seconds until all of these runs, started together, have ended. */
-export async function together(...runs: string[][]): Promise<number> {
+/** Starts the command line with each list of arguments at once, and returns the seconds until all have ended. */
+export async function secondsTogether(...runs: string[][]): Promise<number> {
   const start = performance.now();
   const ends = await Promise.all(
     runs.map((args) => once(spawn(process.execPath, [CLI, ...args], { stdio: "ignore" }), "exit")),
@@ -42,11 +44,12 @@ export async function together(...runs: string[][]): Promise<number> {
   return (performance.now() - start) / 1000;
 }
 
-/** It also brings the file into the page cache. */
-export function plainReading(path: string): number {
+/** Returns the seconds that just reading the file takes. It also brings the file into the page cache. */
+export function secondsToRead(path: string): number {
   const buffer = Buffer.allocUnsafe(1 << 20);
   const once = (): number => {
-    const [start, file] = [performance.now(), openSync(path, "r")];
+    const start = performance.now();
+    const file = openSync(path, "r");
     while (readSync(file, buffer));
     closeSync(file);
     return (performance.now() - start) / 1000;
@@ -54,7 +57,7 @@ export function plainReading(path: string): number {
   return Math.min(once(), once());
 }
 
-/** Of the counts in a report by function. */
+/** Adds up the counts in a TSV report by function. */
 export function totalOf({ output }: Timed): number {
   return output
     .split("\n")

@@ -1,4 +1,6 @@
-/** `npm run bench:zoom [-- FILE SYMBOLS]`: times zooms of the flame chart in Chromium, beside a whole decode. */
+// Times zooms of the flame chart in Chromium, and compares them with the time to decode the whole capture. Run it with
+// `npm run bench:zoom [-- FILE SYMBOLS]`.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -55,9 +57,9 @@ try {
       const from = (random.between(0, 1e6) / 1e6) * extent * (1 - 1 / factor);
       times.push(await page.evaluate(timeZoom, `${from.toFixed(2)}:${(from + extent / factor).toFixed(2)}`));
     }
-    const [median, most] = [times.sort((a, b) => a - b)[ZOOMS_EACH / 2], times.at(-1)].map(Math.round);
+    const [median, slowest] = [times.sort((a, b) => a - b)[ZOOMS_EACH / 2], times.at(-1)].map(Math.round);
     console.log(
-      `Zoom by ${factor}: median ${median} ms, at most ${most} ms, which is 1/${Math.round(decode / most)} of a decode`,
+      `Zoom by ${factor}: median ${median} ms, at most ${slowest} ms, which is 1/${Math.round(decode / slowest)} of a decode`,
     );
   }
 } finally {

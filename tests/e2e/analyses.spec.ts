@@ -1,9 +1,12 @@
+// Browser tests of the analyses of SPE samples: insights (the page's advice about the program), annotated source,
+// filters, and the links from a count to its samples.
+
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { buildSpeCase, PROGRAMS, SYMFS } from "../../tools/simulator/cases.ts";
 import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
-import { load, other, sampled, times } from "../web/support/samples.ts";
-import { drop, openDemo, openTab, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";
+import { countersCapture, load, otherOp, repeated } from "../web/support/spe-samples.ts";
+import { drop, openDemo, openTab, rowsOf, saveFile, selectionCount, test, withCommas } from "./page.ts";
 
 const insights = (page) => page.getByRole("region", { name: "Insights" });
 const markedLine = (page) => page.getByRole("region", { name: "Source" }).locator("[aria-current]");
@@ -29,7 +32,7 @@ test("each of the SPE demo's insights leads to its source line in two clicks @qu
   await expect(markedLine(page)).toContainText("stats.events_filtered++");
 });
 
-test("so do those of the ETM demo that name a function", async ({ page }) => {
+test("the ETM demo's insights that name a function lead to its source", async ({ page }) => {
   await openDemo(page, /ETM demo/);
   await insights(page)
     .getByRole("link", { name: /hash_round/ })
@@ -44,7 +47,11 @@ test("so do those of the ETM demo that name a function", async ({ page }) => {
 });
 
 test("a program with nothing wrong gives no insight", async ({ page }) => {
-  await drop(page, saved("perf.data", sampled([times(900, other()), times(400, load(0x7000))])), SYMFS);
+  await drop(
+    page,
+    saveFile("perf.data", countersCapture([repeated(900, otherOp()), repeated(400, load(0x7000))])),
+    SYMFS,
+  );
   await expect(insights(page)).toContainText("Nothing stands out");
   await expect(insights(page).getByRole("link")).toHaveCount(0);
 });
@@ -52,15 +59,20 @@ test("a program with nothing wrong gives no insight", async ({ page }) => {
 for (const [subclass, reason] of [
   [1, "None of these is an indirect jump or call."],
   [2, "The capture does not say where these indirect branches went."],
-])
+]) {
   test(`branches without targets say why: ${reason}`, async ({ page }) => {
-    await drop(page, saved("perf.data", sampled([times(5, other({ op: "branch", subclass }))])), SYMFS);
+    await drop(
+      page,
+      saveFile("perf.data", countersCapture([repeated(5, otherOp({ op: "branch", subclass }))])),
+      SYMFS,
+    );
     await openTab(page, "Branches");
     await expect(page.getByText(reason)).toBeVisible();
   });
+}
 
 test("lines show without sources, and their text once a folder is dropped", async ({ page }) => {
-  await drop(page, saved("perf.data", buildSpeCase("spe-sharing").bytes), join(SYMFS, "usr/bin/counters"));
+  await drop(page, saveFile("perf.data", buildSpeCase("spe-sharing").bytes), join(SYMFS, "usr/bin/counters"));
   await page
     .getByRole("table", { name: "Hottest functions" })
     .getByRole("link", { name: "count_miss" })
@@ -110,14 +122,14 @@ test("filters and estimates apply to every view, and live in the URL", async ({ 
   );
   await page.getByLabel("Least latency").fill("100");
   await page.getByRole("button", { name: "Apply" }).click();
-  await expect(selectionCount(page)).toContainText(`${spelled(slow)} samples (`);
+  await expect(selectionCount(page)).toContainText(`${withCommas(slow)} samples (`);
 
   await openTab(page, "Operations and events");
   await page.getByRole("checkbox", { name: "Estimate operations" }).check();
   await page.reload();
   await expect
     .poll(() => rowsOf(page, "Operations"))
-    .toMatchObject([{ Operation: "load", Operations: spelled(1024 * slow) }]);
+    .toMatchObject([{ Operation: "load", Operations: withCommas(1024 * slow) }]);
 });
 
 test("a drag on the heat map zooms in and selects", async ({ page }) => {
@@ -132,7 +144,7 @@ test("a drag on the heat map zooms in and selects", async ({ page }) => {
     ({ time, data_va }) =>
       time >= from && time < until && parseInt(data_va, 16) >= low && parseInt(data_va, 16) < high,
   );
-  await expect(selectionCount(page)).toContainText(`${spelled(inside.length)} samples (`);
+  await expect(selectionCount(page)).toContainText(`${withCommas(inside.length)} samples (`);
   await expect.poll(() => rowsOf(page, "Variables")).toMatchObject([{ Variable: "graph_nodes" }]);
   await page.getByRole("button", { name: "Zoom out" }).click();
   await expect(page).not.toHaveURL(/address=/);

@@ -1,16 +1,20 @@
+// Browser tests of the tabs that show the calls in an instruction trace: the flame chart, "Why was it slow?", stepping,
+// callers and coverage. They use the ETM demo, whose calls the simulator knows.
+
 import { expect } from "@playwright/test";
 import { outermostCalls } from "../../tools/simulator/cases.ts";
 import { buildEtmDemo, DEMO_SERVER_PID } from "../../tools/simulator/etm/demo.ts";
-import { accessibilityFaults, openDemo, openTab, rowsOf, spelled, test } from "./page.ts";
+import { accessibilityFaults, openDemo, openTab, rowsOf, test, withCommas } from "./page.ts";
 
 const { threadSlices } = buildEtmDemo();
 const requests = outermostCalls(threadSlices, DEMO_SERVER_PID);
 const slow = requests.reduce((a, b) => (b.instructions > a.instructions ? b : a));
-const [ROW_PX, TITLE_PX] = [18, 24];
+const ROW_PX = 18;
+const TITLE_PX = 24;
 
 const chartOf = (page) => page.getByRole("application", { name: "Flame chart" });
-const drawn = (page) => expect(chartOf(page)).toHaveAttribute("aria-busy", "false");
-const present = (page) =>
+const expectDrawn = (page) => expect(chartOf(page)).toHaveAttribute("aria-busy", "false");
+const currentInstruction = (page) =>
   page.getByRole("table", { name: "Executed instructions" }).locator("[aria-current]");
 const stackOf = (page) => page.getByRole("region", { name: "Stack" }).getByRole("link");
 const click = (page, name) => page.getByRole("button", { name, exact: true }).click();
@@ -24,17 +28,17 @@ test("the demo's insight leads to the slow request, the callee to blame, and bac
   await expect(
     page.getByRole("heading", { name: `${requests.length} calls of handle_request` }),
   ).toBeVisible();
-  expect((await rowsOf(page, "Calls, slowest first"))[0].Instructions).toBe(spelled(slow.instructions));
+  expect((await rowsOf(page, "Calls, slowest first"))[0].Instructions).toBe(withCommas(slow.instructions));
   const why = page.getByRole("region", { name: "Why was it slow?" });
   await expect(why.getByRole("row", { name: /to blame/ })).toContainText("rebuild_price_index");
-  await drawn(page);
+  await expectDrawn(page);
   expect(await accessibilityFaults(page)).toEqual([]);
 
   await why
     .getByText(/The blamed work is decided in find_deals/)
     .getByRole("link", { name: "This call" })
     .click();
-  await expect(present(page)).toContainText("find_deals");
+  await expect(currentInstruction(page)).toContainText("find_deals");
   await expect(stackOf(page)).toHaveText([
     "find_deals",
     "get_deals",
@@ -48,12 +52,12 @@ test("the demo's insight leads to the slow request, the callee to blame, and bac
     "rebuild_price_index",
   );
   const number = async () =>
-    Number((await present(page).getByRole("cell").first().textContent()).replaceAll(",", ""));
+    Number((await currentInstruction(page).getByRole("cell").first().textContent()).replaceAll(",", ""));
   const fork = await number();
   await click(page, "Step back by instruction");
   await expect.poll(number).toBe(fork - 1);
   await click(page, "Step back out of the call");
-  await expect(present(page)).toContainText("bl find_deals");
+  await expect(currentInstruction(page)).toContainText("bl find_deals");
   expect(await accessibilityFaults(page)).toEqual([]);
 
   // Keys that come faster than the steps end each count.
@@ -61,14 +65,14 @@ test("the demo's insight leads to the slow request, the callee to blame, and bac
   for (let n = 0; n < 3; n++) await page.keyboard.press("Shift+U");
   await expect(stackOf(page).first()).toHaveText("serve");
   await page.reload();
-  await expect(present(page)).toContainText("bl handle_request");
+  await expect(currentInstruction(page)).toContainText("bl handle_request");
   const call = await number();
   await click(page, "Previous execution");
   await expect.poll(number).toBeLessThan(call);
   await click(page, "Next execution");
   await expect.poll(number).toBe(call);
   await click(page, "End of thread");
-  await expect(present(page)).toContainText("svc");
+  await expect(currentInstruction(page)).toContainText("svc");
   await click(page, "Step forward by line");
   await expect(page.getByText("The thread's trace ends here.")).toBeVisible();
 });
@@ -78,18 +82,18 @@ test("the chart zooms by wheel and keys down to one call, pans by drag, and link
 }) => {
   await openDemo(page, /ETM demo/);
   await openTab(page, "Calls");
-  await drawn(page);
+  await expectDrawn(page);
   const { x, y, width } = await chartOf(page).boundingBox();
   const zoom = () => /zoom=([-\d.]+):([-\d.]+)/.exec(page.url())?.slice(1).map(Number) ?? [];
   const length = () => zoom()[1] - zoom()[0];
   await page.mouse.move(x + 0.59 * width, y + TITLE_PX + 3.5 * ROW_PX);
   await expect(page.locator(".tooltip")).toContainText(
-    `handle_request shopd~276 µs · ~275 µs of work · ${spelled(slow.instructions)} instructions`,
+    `handle_request shopd~276 µs · ~275 µs of work · ${withCommas(slow.instructions)} instructions`,
   );
 
   for (let n = 0; n < 10; n++) await page.mouse.wheel(0, -500);
   await expect.poll(length).toBeLessThan(20);
-  await drawn(page);
+  await expectDrawn(page);
   await page.mouse.move(x + 0.5 * width, y + TITLE_PX + 0.5 * ROW_PX);
   await expect(page.locator(".tooltip")).toContainText(/_start.*Inferred/);
   const [from] = zoom();
@@ -101,7 +105,7 @@ test("the chart zooms by wheel and keys down to one call, pans by drag, and link
   await chartOf(page).press("s");
   await expect.poll(length).toBeCloseTo(1.5 * before, 1);
 
-  await drawn(page);
+  await expectDrawn(page);
   for (const key of [...Array(10).fill("ArrowDown"), "Enter"]) await chartOf(page).press(key);
   await expect(page.getByRole("heading", { name: /calls of compare_prices/ })).toBeVisible();
   await page.reload();
@@ -120,10 +124,12 @@ test("Functions leads to callers and callees, and Coverage to the lines that did
   await openDemo(page, /ETM demo/);
   await openTab(page, "Functions");
   const total = requests.reduce((sum, { instructions }) => sum + instructions, 0);
-  await page.getByRole("link", { name: spelled(total), exact: true }).click();
+  await page.getByRole("link", { name: withCommas(total), exact: true }).click();
   await expect
     .poll(() => rowsOf(page, "Callers"))
-    .toMatchObject([{ Caller: "serve", Calls: spelled(requests.length), Instructions: spelled(total) }]);
+    .toMatchObject([
+      { Caller: "serve", Calls: withCommas(requests.length), Instructions: withCommas(total) },
+    ]);
   expect((await rowsOf(page, "Callees")).map(({ Callee }) => Callee)).toContain("parse_request");
   expect(await accessibilityFaults(page)).toEqual([]);
 
@@ -149,7 +155,8 @@ for (const deviceScaleFactor of [1, 1.5]) {
         chartOf(page)
           .locator("canvas")
           .evaluate((canvas, top) => {
-            const [left, down] = [0.59 * canvas.width, top * devicePixelRatio];
+            const left = 0.59 * canvas.width;
+            const down = top * devicePixelRatio;
             const { data } = canvas.getContext("2d").getImageData(left, down, 1, 1);
             return `#${[...data].map((part) => part.toString(16).padStart(2, "0")).join("")}`;
           }, y);

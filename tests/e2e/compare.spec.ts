@@ -1,3 +1,5 @@
+// Browser tests of comparing two captures or two ranges of time, and of the Export dialog.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -5,8 +7,8 @@ import { expect } from "@playwright/test";
 import { functionCounts, SYMFS } from "../../tools/simulator/cases.ts";
 import { buildEtmDemo } from "../../tools/simulator/etm/demo.ts";
 import { sightline } from "../web/support/cli.ts";
-import { other, sampled } from "../web/support/samples.ts";
-import { SITE } from "../web/support/static.ts";
+import { countersCapture, otherOp } from "../web/support/spe-samples.ts";
+import { SITE } from "../web/support/static-server.ts";
 import {
   accessibilityFaults,
   downloaded,
@@ -15,9 +17,9 @@ import {
   openDemo,
   openTab,
   rowsOf,
-  saved,
-  spelled,
+  saveFile,
   test,
+  withCommas,
 } from "./page.ts";
 
 const demo = (path) => join(SITE, "demos", path);
@@ -41,8 +43,8 @@ test("two runs of the ETM demo show the planted regression, down to its line and
   );
   expect((await rowsOf(page, "Changes"))[0]).toMatchObject({
     Function: "insertion_sort",
-    "Instructions before": spelled(before),
-    "Instructions after": spelled(after),
+    "Instructions before": withCommas(before),
+    "Instructions after": withCommas(after),
   });
   expect(await accessibilityFaults(page)).toEqual([]);
 
@@ -84,10 +86,8 @@ test("a capture that is dropped on the tab is compared, with its interval and it
 test("perf.data and perf.data.old are compared when dropped together, and so is a capture with the one it replaced", async ({
   page,
 }) => {
-  const [now, old] = [
-    saved("perf.data", readFileSync(demo("etm/later.data"))),
-    saved("perf.data.old", readFileSync(demo("etm/perf.data"))),
-  ];
+  const now = saveFile("perf.data", readFileSync(demo("etm/later.data")));
+  const old = saveFile("perf.data.old", readFileSync(demo("etm/perf.data")));
   const sides = page.getByRole("group", { name: "What is compared" });
   await drop(page, old, now, demo("etm/shopd"), demo("etm/logpack"));
   await expect(sides).toContainText("Before perf.data.oldAfter perf.dataSwap");
@@ -158,9 +158,9 @@ test("each export of the page is the command line's, within the selection", asyn
 test("an export that the capture cannot give says why", async ({ page }) => {
   await openDemo(page, "SPE demo");
   await page.getByRole("button", { name: "Export" }).click();
-  const way = page.getByRole("region", { name: "LCOV" });
-  await expect(way).toContainText("LCOV needs every instruction that ran");
-  await expect(way.getByRole("button")).toBeDisabled();
+  const section = page.getByRole("region", { name: "LCOV" });
+  await expect(section).toContainText("LCOV needs every instruction that ran");
+  await expect(section.getByRole("button")).toBeDisabled();
 });
 
 test("a filter applies to both captures, or there is no figure", async ({ page, site }) => {
@@ -188,7 +188,7 @@ test("a filter applies to both captures, or there is no figure", async ({ page, 
   expect(readFileSync(await downloaded(page, "Download Folded stacks"), "utf8")).toBe(folded);
 
   await page.keyboard.press("Escape");
-  await drop(page, saved("other.data", sampled([[other()]], { period: 1024 })));
+  await drop(page, saveFile("other.data", countersCapture([[otherOp()]], { period: 1024 })));
   await expect(page.getByRole("alert")).toContainText("nothing ran in the second selection");
   await expect(totals(page)).toBeHidden();
 });

@@ -1,3 +1,6 @@
+// Browser tests of giving the page a perf.data and its binaries: by drop, file input or `sightline open`, in any order,
+// and also when a file is missing or damaged.
+
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import {
@@ -11,13 +14,13 @@ import {
 import { writeEtmBenchmark } from "../../tools/simulator/etm/benchmark.ts";
 import { PerfData } from "../../tools/simulator/perf/perf-data.ts";
 import { startServer } from "../web/support/server.ts";
-import { drop, expectCounts, rowsOf, saved, selectionCount, spelled, test } from "./page.ts";
+import { drop, expectCounts, rowsOf, saveFile, selectionCount, test, withCommas } from "./page.ts";
 
 const ORDERS = join(SYMFS, "usr/bin/orders");
 const orders = buildEtmCase("ete-orders");
 
 test("a capture that is dropped with its binary shows what the emulator ran @quick", async ({ page }) => {
-  await drop(page, ORDERS, saved("perf.data", orders.bytes));
+  await drop(page, ORDERS, saveFile("perf.data", orders.bytes));
   await expectCounts(page, orders.threadSlices);
   await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
 });
@@ -25,15 +28,15 @@ test("a capture that is dropped with its binary shows what the emulator ran @qui
 test("the file input takes them too, in either order", async ({ page }) => {
   await page.getByLabel("Open a capture").setInputFiles(ORDERS);
   await expect(page.getByText("Kept orders for the capture")).toBeVisible();
-  await page.getByLabel("Open a capture").setInputFiles(saved("perf.data", orders.bytes));
+  await page.getByLabel("Open a capture").setInputFiles(saveFile("perf.data", orders.bytes));
   await expectCounts(page, orders.threadSlices);
 });
 
 test("a binary that is dropped while the capture is still opening is not lost", async ({ page }) => {
   let release;
-  const held = new Promise((resolve) => (release = resolve));
-  await page.context().route(/\.wasm$/, (route) => held.then(() => route.continue()));
-  await drop(page, saved("perf.data", orders.bytes));
+  const released = new Promise((resolve) => (release = resolve));
+  await page.context().route(/\.wasm$/, (route) => released.then(() => route.continue()));
+  await drop(page, saveFile("perf.data", orders.bytes));
   await drop(page, ORDERS);
   release();
   await expectCounts(page, orders.threadSlices);
@@ -49,42 +52,42 @@ test("missing binaries are listed with their build IDs, and the views refresh as
       "Build ID": loadProgram(name).elf.buildId.toString("hex"),
       Reason: "Not found",
     }));
-  await drop(page, saved("perf.data", bytes));
+  await drop(page, saveFile("perf.data", bytes));
   await expect.poll(() => rowsOf(page, "Missing binaries")).toEqual(missing("orders", "shopd"));
 
   await page.getByLabel("Add binaries").setInputFiles(join(SYMFS, "usr/bin/shopd"));
   await expect.poll(() => rowsOf(page, "Missing binaries")).toEqual(missing("orders"));
   await expect(selectionCount(page)).toContainText(
-    spelled(totalInstructions(threadSlices.filter(({ tid }) => tid === SHOPD_PID))),
+    withCommas(totalInstructions(threadSlices.filter(({ tid }) => tid === SHOPD_PID))),
   );
   await drop(page, join(SYMFS, "usr/bin/sieve"));
   await expect(page.getByText("Nothing that this capture lacks is in sieve")).toBeVisible();
 
   await drop(page, SYMFS);
-  await expect(selectionCount(page)).toContainText(spelled(totalInstructions(threadSlices)));
+  await expect(selectionCount(page)).toContainText(withCommas(totalInstructions(threadSlices)));
   await expect(page.getByRole("table", { name: "Missing binaries" })).toBeHidden();
 });
 
 test("a file that is no capture gets its cause, and the open capture stays @quick", async ({ page }) => {
-  await drop(page, saved("notes.txt", "# Samples: 4K"));
+  await drop(page, saveFile("notes.txt", "# Samples: 4K"));
   await expect(page.getByRole("alert")).toContainText("notes.txt: This is not a perf.data capture");
-  await drop(page, ORDERS, saved("perf.data", orders.bytes));
+  await drop(page, ORDERS, saveFile("perf.data", orders.bytes));
   await expect(selectionCount(page)).toBeVisible();
-  await drop(page, saved("s390.data", Buffer.concat([Buffer.from("2ELIFREP"), orders.bytes.subarray(8)])));
+  await drop(page, saveFile("s390.data", Buffer.concat([Buffer.from("2ELIFREP"), orders.bytes.subarray(8)])));
   await expect(page.getByRole("alert")).toContainText("big-endian");
   await expectCounts(page, orders.threadSlices);
 });
 
 test("a capture that is cut short shows what comes before the cut", async ({ page }) => {
   const { bytes } = buildSpeCase("spe-pipe");
-  await drop(page, saved("perf.data", bytes.subarray(0, bytes.length / 2)), SYMFS);
+  await drop(page, saveFile("perf.data", bytes.subarray(0, bytes.length / 2)), SYMFS);
   await expect(page.getByText(/The file is cut short at byte/)).toBeVisible();
   await expect(selectionCount(page)).toHaveText(/^(9,9|10,0)\d\d samples$/);
 });
 
 test("a capture without Arm trace opens to its overview, and its text stays text", async ({ page }) => {
   const options = "<img src=x onerror=alert(1)>";
-  await drop(page, saved("perf.data", new PerfData({ pmu: "cycles", options }).toBuffer()));
+  await drop(page, saveFile("perf.data", new PerfData({ pmu: "cycles", options }).toBuffer()));
   await expect(page.getByText("This capture has no Arm trace")).toBeVisible();
   await expect(page.getByText(options)).toBeVisible();
   await expect(page.getByRole("tab")).toHaveText(["Overview", "Health", "Packets"]);
@@ -95,24 +98,24 @@ test("a large capture shows its progress, stops, and goes on", async ({ page }) 
   const { instructions } = writeEtmBenchmark(12, path);
   // Workers that cannot load yet keep the job running for as long as the test needs.
   let release;
-  const held = new Promise((resolve) => (release = resolve));
-  await page.context().route(/assets\/worker-/, (route) => held.then(() => route.continue()));
+  const released = new Promise((resolve) => (release = resolve));
+  await page.context().route(/assets\/worker-/, (route) => released.then(() => route.continue()));
   await drop(page, path, SYMFS);
   await expect(page.getByRole("progressbar", { name: "Decoding" })).toBeVisible();
   await page.getByRole("button", { name: "Stop" }).click();
   await expect(page.getByRole("progressbar")).toBeHidden();
   release();
   await page.getByRole("button", { name: /Incomplete/ }).click();
-  await expect(selectionCount(page)).toHaveText(`${spelled(instructions)} instructions`);
+  await expect(selectionCount(page)).toHaveText(`${withCommas(instructions)} instructions`);
 });
 
 test("`sightline open` brings its capture, binaries and filters", async ({ page }) => {
   const { bytes, threadSlices } = buildEtmCase("ete-percpu");
-  const server = await startServer(saved("perf.data", bytes), "--symbols", SYMFS, "--cpu", "2");
+  const server = await startServer(saveFile("perf.data", bytes), "--symbols", SYMFS, "--cpu", "2");
   try {
     await page.goto(server.url);
     await expect(selectionCount(page)).toContainText(
-      `${spelled(totalInstructions(threadSlices.filter(({ cpu }) => cpu === 2)))} instructions (`,
+      `${withCommas(totalInstructions(threadSlices.filter(({ cpu }) => cpu === 2)))} instructions (`,
     );
   } finally {
     server.stop();

@@ -1,4 +1,6 @@
-// What version 1 stored. Neither these files nor these expectations ever change.
+// Checks that the bundles, links and browser storage that version 1 wrote still open. Neither the files in tests/frozen
+// nor these expectations may ever change.
+
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect } from "@playwright/test";

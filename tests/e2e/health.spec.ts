@@ -1,16 +1,28 @@
+// Browser tests of the Health and Packets tabs, which show what is wrong with a capture and the bytes at fault, and of
+// the advice on how to record.
+
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { buildSpeCase, SYMFS } from "../../tools/simulator/cases.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
-import { interruptedBy, ORIGIN, OVERFLOW, written } from "../web/support/flawed.ts";
-import { accessibilityFaults, drop, openTab, rowsOf, saved, test } from "./page.ts";
+import {
+  captureInterruptedBy,
+  captureWithTrace,
+  ORIGIN,
+  OVERFLOW_PACKET,
+} from "../web/support/flawed-traces.ts";
+import { accessibilityFaults, drop, openTab, rowsOf, saveFile, test } from "./page.ts";
 
 const ORDERS = join(SYMFS, "usr/bin/orders");
 const marked = (page) => page.getByRole("region", { name: "Marked packet" });
 const offsets = async (page) => (await rowsOf(page, "Packets")).map(({ Offset }) => Number(Offset));
 
 test("the badge leads to a gap, its packet, the instruction there, and back @quick", async ({ page }) => {
-  await drop(page, saved("perf.data", interruptedBy(OVERFLOW, { tracer: "etm4" }).bytes), ORDERS);
+  await drop(
+    page,
+    saveFile("perf.data", captureInterruptedBy(OVERFLOW_PACKET, { tracer: "etm4" }).bytes),
+    ORDERS,
+  );
   await page.getByRole("link", { name: "1 problem" }).click();
   await expect(page.getByText("The trace unit overflowed 1 time")).toBeVisible();
   const shares = (await rowsOf(page, "Trace bytes")).map(({ Share }) => parseFloat(Share) || 0);
@@ -31,7 +43,7 @@ test("the badge leads to a gap, its packet, the instruction there, and back @qui
 
 test("packets scroll, are found, and link to their samples, with no binaries", async ({ page }) => {
   const { bytes, truth } = buildSpeCase("spe-n1");
-  await drop(page, saved("perf.data", bytes));
+  await drop(page, saveFile("perf.data", bytes));
   await openTab(page, "Packets");
   await expect(page.getByRole("row", { name: /AUXTRACE_INFO spe/ })).toBeVisible();
   const pane = page.getByRole("region", { name: "Packets, scrolling" });
@@ -64,11 +76,15 @@ test("packets scroll, are found, and link to their samples, with no binaries", a
 
 test("names in findings and packets stay text", async ({ page }) => {
   const name = "<img/src=x/onerror=alert(1)>";
-  const write = ({ session, trace, buffer }) => (
-    session.file.comm(ORIGIN, name),
-    buffer(trace, AuxFlag.TRUNCATED)
+  const write = ({ session, trace, buffer }) => {
+    session.file.comm(ORIGIN, name);
+    buffer(trace, AuxFlag.TRUNCATED);
+  };
+  await drop(
+    page,
+    saveFile("perf.data", captureWithTrace(write, {}, { options: `-- ${name}` }).bytes),
+    ORDERS,
   );
-  await drop(page, saved("perf.data", written(write, {}, { options: `-- ${name}` }).bytes), ORDERS);
   await page.getByRole("link", { name: "1 problem" }).click();
   await expect(page.getByText(`perf record -e cs_etm//u -m ,64M -- '${name}'`)).toBeVisible();
   await page.getByRole("link", { name: /^See it at/ }).click();

@@ -1,3 +1,6 @@
+// Browser tests of captures that the page reads from a web server by HTTP ranges, of published sites and uploads, and
+// of the messages for a server that fails.
+
 import { execFileSync } from "node:child_process";
 import { cpSync, statSync, utimesSync } from "node:fs";
 import { expect } from "@playwright/test";
@@ -5,17 +8,17 @@ import { buildEtmCase, SYMFS } from "../../tools/simulator/cases.ts";
 import { writeEtmBenchmark } from "../../tools/simulator/etm/benchmark.ts";
 import { buildSpeDemo } from "../../tools/simulator/spe/demo.ts";
 import { sightline } from "../web/support/cli.ts";
-import { serveFolder } from "../web/support/static.ts";
+import { serveFolder } from "../web/support/static-server.ts";
 import {
   drop,
   expectCounts,
   linkIn,
   openShare,
   openTab,
-  saved,
+  saveFile,
   selectionCount,
-  spelled,
   test as base,
+  withCommas,
 } from "./page.ts";
 
 const percpu = buildEtmCase("ete-percpu");
@@ -44,14 +47,15 @@ test("a hosted bundle shows its Overview after a few small requests, and decodes
   const dialog = await openShare(page);
   await dialog.getByLabel("Address of the capture").fill(`${files.url}large.sightline`);
   await colleague.goto(await linkIn(dialog, "Hosted link"));
-  await expect(selectionCount(colleague)).toHaveText(`${spelled(instructions)} instructions`);
+  await expect(selectionCount(colleague)).toHaveText(`${withCommas(instructions)} instructions`);
   await expect(colleague.getByRole("region", { name: "Insights" })).toContainText("one loop");
   await expect(colleague.getByRole("progressbar")).toBeHidden();
   expect(files.log.length).toBeLessThanOrEqual(4);
   expect(files.log.reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(statSync(bundle).size / 10);
 
   await page.keyboard.press("Escape");
-  for (const own of [page, colleague]) await own.getByRole("button", { name: "CPU 0", exact: true }).click();
+  for (const eachPage of [page, colleague])
+    await eachPage.getByRole("button", { name: "CPU 0", exact: true }).click();
   await expect(selectionCount(page)).toContainText("%");
   await expect(selectionCount(colleague)).toHaveText(await selectionCount(page).textContent());
 });
@@ -63,7 +67,7 @@ for (const [about, settings, symbols] of [
 ]) {
   test(`a hosted capture opens ${about}`, async ({ page, site, files }) => {
     Object.assign(files.settings, settings);
-    saved("perf.data", percpu.bytes);
+    saveFile("perf.data", percpu.bytes);
     cpSync(SYMFS, test.info().outputPath("root"), { recursive: true });
     execFileSync("tar", ["cf", test.info().outputPath("bin.tar"), "-C", SYMFS, "usr"]);
     await page.goto(
@@ -82,7 +86,7 @@ test("each way in which a server fails gets a message that says what to do", asy
   site,
   files,
 }) => {
-  saved("perf.data", percpu.bytes);
+  saveFile("perf.data", percpu.bytes);
   const answer =
     (status, body, headers = CORS) =>
     (_, response) =>
@@ -109,7 +113,7 @@ test("each way in which a server fails gets a message that says what to do", asy
 
 test("a file that changes midway is not mixed with what was read before", async ({ page, site, files }) => {
   const bundle = test.info().outputPath("a.sightline");
-  sightline(["bundle", saved("perf.data", percpu.bytes), "--symbols", SYMFS, "-o", bundle]);
+  sightline(["bundle", saveFile("perf.data", percpu.bytes), "--symbols", SYMFS, "-o", bundle]);
   await page.goto(`${site}#url=${files.url}a.sightline`);
   await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
   utimesSync(bundle, 1, 1);
@@ -126,7 +130,7 @@ test("a published site lists its bundles under any path, and an upload that fail
   const folder = test.info().outputPath("deep/site");
   sightline([
     "publish",
-    saved("run.data", percpu.bytes),
+    saveFile("run.data", percpu.bytes),
     "--symbols",
     SYMFS,
     "--note",
@@ -140,7 +144,7 @@ test("a published site lists its bundles under any path, and an upload that fail
   await list.getByRole("link", { name: "run.data" }).click();
   await expectCounts(colleague, percpu.threadSlices);
 
-  saved("deep/site/sightline.json", '{ "upload": "store" }');
+  saveFile("deep/site/sightline.json", '{ "upload": "store" }');
   const dialog = await openShare(colleague);
   await expect(dialog).toContainText(`${files.url}deep/site/store/`);
   for (const [status, body, message] of [
@@ -167,7 +171,7 @@ test("a folder of binaries on a server that refuses or fails is not taken for an
   site,
   files,
 }) => {
-  saved("perf.data", percpu.bytes);
+  saveFile("perf.data", percpu.bytes);
   for (const [status, cause] of [
     [401, "refuses access (401)"],
     [500, "answers 500"],
@@ -186,12 +190,12 @@ test("after Stop, the result of the selection before does not stand for this one
   files,
 }) => {
   const { bytes, truth } = buildSpeDemo();
-  saved("perf.data", bytes);
+  saveFile("perf.data", bytes);
   await page.goto(`${site}#url=${files.url}perf.data&tab=operations`);
   const operations = page.getByRole("table", { name: "Operations", exact: true });
   await expect(operations).toBeVisible();
-  const held = [];
-  files.settings.intercept = (_, response) => held.push(response);
+  const pendingResponses = [];
+  files.settings.intercept = (_, response) => pendingResponses.push(response);
   await page.getByRole("button", { name: "CPU 1", exact: true }).click();
   await page.getByRole("button", { name: "Stop" }).click();
   await expect(page.getByText("Stopped before it finished.")).toBeVisible();
@@ -199,8 +203,8 @@ test("after Stop, the result of the selection before does not stand for this one
   await expect(selectionCount(page)).toBeHidden();
 
   files.settings.intercept = undefined;
-  for (const response of held) response.writeHead(503, CORS).end();
+  for (const response of pendingResponses) response.writeHead(503, CORS).end();
   await page.getByRole("button", { name: "Resume" }).click();
-  await expect(selectionCount(page)).toContainText(spelled(truth.filter(({ cpu }) => cpu === "1").length));
+  await expect(selectionCount(page)).toContainText(withCommas(truth.filter(({ cpu }) => cpu === "1").length));
   await expect(operations).toBeVisible();
 });

@@ -1,3 +1,6 @@
+// Browser tests of the less usual inputs: raw trace dumps, Arm trace snapshots, tarballs, and captures that have only
+// ordinary samples.
+
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -12,28 +15,29 @@ import {
   expectCounts,
   openTab,
   rowsOf,
-  saved,
+  saveFile,
   selectionCount,
-  spelled,
   test,
+  withCommas,
 } from "./page.ts";
 
 const orders = loadProgram("orders");
-const [ORDERS, ADDRESS] = [join(SYMFS, orders.path), `0x${orders.bias.toString(16)}`];
+const ORDERS = join(SYMFS, orders.path);
+const ADDRESS = `0x${orders.bias.toString(16)}`;
 const { framed, threadSlices } = ordersDump();
 
 function folderOf(name, files) {
   mkdirSync(test.info().outputPath(name));
-  return dirname(Object.entries(files).map(([path, bytes]) => saved(join(name, path), bytes))[0]);
+  return dirname(Object.entries(files).map(([path, bytes]) => saveFile(join(name, path), bytes))[0]);
 }
 
 test("a raw dump is recognized, and a form asks where its binary lay", async ({ page }) => {
-  await drop(page, saved("tmc_etr0", framed), ORDERS);
+  await drop(page, saveFile("tmc_etr0", framed), ORDERS);
   const form = page.getByRole("dialog", { name: "Open a raw dump" });
   await expect(form).toContainText("in frames, from 2 sources");
   expect(await accessibilityFaults(page)).toEqual([]);
   await form.getByRole("textbox", { name: "orders" }).fill(ADDRESS);
-  await form.getByLabel("Add binaries").setInputFiles(saved("rom.bin", "code"));
+  await form.getByLabel("Add binaries").setInputFiles(saveFile("rom.bin", "code"));
   await form.getByRole("button", { name: "Open" }).click();
   await expect(form.getByRole("alert")).toContainText("rom.bin is no ELF file");
   await form.getByRole("button", { name: "Leave out rom.bin" }).click();
@@ -50,7 +54,9 @@ test("a raw dump is recognized, and a form asks where its binary lay", async ({ 
 
 test("a snapshot's folder opens, and a binary gives it names @quick", async ({ page }) => {
   await drop(page, folderOf("board", ordersSnapshot(true)));
-  await expect(selectionCount(page)).toHaveText(`${spelled(totalInstructions(threadSlices))} instructions`);
+  await expect(selectionCount(page)).toHaveText(
+    `${withCommas(totalInstructions(threadSlices))} instructions`,
+  );
   await drop(page, ORDERS);
   await page.getByRole("textbox", { name: "orders" }).fill(ADDRESS);
   await page.keyboard.press("Enter");
@@ -61,7 +67,7 @@ test("a snapshot's folder opens, and a binary gives it names @quick", async ({ p
 test("a tarball with a capture and its binary opens", async ({ page }) => {
   const capture = buildEtmCase("ete-orders");
   const folder = folderOf("run", { first: capture.bytes, program: readFileSync(ORDERS) });
-  await drop(page, saved("packed", execFileSync("tar", ["-czf", "-", "-C", folder, "."])));
+  await drop(page, saveFile("packed", execFileSync("tar", ["-czf", "-", "-C", folder, "."])));
   await expectCounts(page, capture.threadSlices);
 });
 
@@ -75,7 +81,7 @@ test("ordinary samples show for each event, and the Binaries tab says what they 
   const [main, handler] = ["main", "handle_request"].map((name) => orders.symbol(name).start + 4);
   for (const n of [1, 2, 3]) file.sample({ ...origin, time: START_NS + 1000 * n }, [handler, main]);
   file.sample({ ...origin, time: START_NS + 5000 }, [main], TRACKING_EVENT_ID);
-  await drop(page, saved("perf.data", file.toBuffer()));
+  await drop(page, saveFile("perf.data", file.toBuffer()));
   await openTab(page, "Binaries");
   await expect
     .poll(() => rowsOf(page, "Mapped files"))

@@ -1,3 +1,6 @@
+// Browser tests of captures with very many bytes, functions, CPUs or threads, which the page shows a part at a time.
+// They check that nothing is lost by that.
+
 import { truncateSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { SYMFS } from "../../tools/simulator/cases.ts";
@@ -5,7 +8,7 @@ import { writeManyProcesses } from "../../tools/simulator/etm/stress.ts";
 import { writeSpeBenchmark } from "../../tools/simulator/spe/benchmark.ts";
 import { writeManySymbols } from "../../tools/simulator/spe/stress.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
-import { drop, openTab, rowsOf, selectionCount, spelled, test } from "./page.ts";
+import { drop, openTab, rowsOf, selectionCount, test, withCommas } from "./page.ts";
 
 test("a large file shows its start while it is indexed, and then all of it", async ({ page }) => {
   const path = test.info().outputPath("perf.data");
@@ -19,14 +22,14 @@ test("a large file shows its start while it is indexed, and then all of it", asy
     }).observe(document, { subtree: true, childList: true });
   });
   await drop(page, path, SYMFS);
-  await expect(selectionCount(page)).toHaveText(`${spelled(samples)} samples`);
+  await expect(selectionCount(page)).toHaveText(`${withCommas(samples)} samples`);
   expect(await page.evaluate(() => globalThis.firstShownWhile)).toBe("Reading");
   await expect(page.getByRole("table", { name: "CPUs" })).toHaveAttribute("aria-rowcount", "7");
   await openTab(page, "Functions");
   expect((await rowsOf(page, "Functions")).length).toBeGreaterThan(10);
 });
 
-test("the least of very many functions reaches the page, with its sums", async ({ page }) => {
+test("the least sampled of very many functions reaches the page, with its sums", async ({ page }) => {
   const [path, folder] = ["perf.data", "bin"].map((name) => test.info().outputPath(name));
   writeManySymbols(60_000, path, folder);
   const expected = parseTsv(sightline(["report", path, "--symbols", folder, "--format", "tsv"]).stdout);
@@ -44,7 +47,7 @@ test("the least of very many functions reaches the page, with its sums", async (
     .toContainEqual(expect.objectContaining({ Function: last.function, Samples: last.samples, Loads: "1" }));
 });
 
-test("the lanes of a crowd are drawn as they scroll into view", async ({ page }) => {
+test("the timeline's lanes of 288 CPUs are drawn as they scroll into view", async ({ page }) => {
   const path = test.info().outputPath("perf.data");
   writeManyProcesses(300, path);
   await drop(page, path, SYMFS);
@@ -103,13 +106,14 @@ test("a large capture's cards and rows, which come a frame apart, all arrive", a
   const path = test.info().outputPath("perf.data");
   writeSpeBenchmark(40, path);
   const expected = parseTsv(sightline(["report", path, "--symbols", SYMFS, "--format", "tsv"]).stdout).map(
-    (row) => [row.function, spelled(Number(row.samples))],
+    (row) => [row.function, withCommas(Number(row.samples))],
   );
   const shownIn = async (table) => (await rowsOf(page, table)).map((row) => [row.Function, row.Samples]);
   await drop(page, path, SYMFS);
   await expect.poll(() => shownIn("Hottest functions")).toEqual(expected.slice(0, 8));
-  for (const name of ["Binaries", "Threads", "CPUs"])
+  for (const name of ["Binaries", "Threads", "CPUs"]) {
     await expect(page.getByRole("table", { name, exact: true })).toBeVisible();
+  }
 
   await openTab(page, "Functions");
   await expect.poll(async () => (await shownIn("Functions")).slice(0, 12)).toEqual(expected.slice(0, 12));

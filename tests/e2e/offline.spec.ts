@@ -1,3 +1,6 @@
+// Browser tests of the service worker: the page works offline after one visit, can be installed, and updates without
+// losing an open capture.
+
 import {
   appendFileSync,
   cpSync,
@@ -10,8 +13,8 @@ import {
 import { join } from "node:path";
 import { chromium, expect } from "@playwright/test";
 import { buildEtmCase, SYMFS } from "../../tools/simulator/cases.ts";
-import { serveFolder, SITE } from "../web/support/static.ts";
-import { downloaded, drop, expectCounts, openDemo, openShare, openTab, saved, test } from "./page.ts";
+import { serveFolder, SITE } from "../web/support/static-server.ts";
+import { downloaded, drop, expectCounts, openDemo, openShare, openTab, saveFile, test } from "./page.ts";
 
 test.use({ serviceWorkers: "allow" });
 
@@ -39,7 +42,7 @@ test("after one visit, everything works with the server gone", async ({ page }) 
   await expectDisassembly(page, "follow_links");
   await page.goto(server.url);
   await openDemo(page, /ETM demo/);
-  await drop(page, saved("perf.data", orders.bytes), SYMFS);
+  await drop(page, saveFile("perf.data", orders.bytes), SYMFS);
   await expectCounts(page, orders.threadSlices);
   await openShare(page);
   expect(await downloaded(page, "Download HTML")).toMatch(/perf.data.html$/);
@@ -57,7 +60,9 @@ test("Chromium finds nothing against installing it", async ({ site, launchOption
   expect([installabilityErrors, manifest.name, manifest.startUrl]).toEqual([[], "Sightline", site]);
 });
 
-/** As a release does, it gives the second WASM module another name, and removes the old one. */
+/**
+ * Changes a copy of the site as a new release would: the main script and the second WebAssembly module get new names.
+ */
 function release(folder) {
   const assets = readdirSync(join(folder, "assets"));
   const [module, script] = [/^inspector/, /^index.*js$/].map((name) =>
@@ -81,17 +86,19 @@ test("an update is offered, and neither this tab nor another loses its capture",
   const folder = test.info().outputPath("site");
   cpSync(SITE, folder, { recursive: true });
   const server = await visit(page, folder);
-  await drop(page, saved("perf.data", orders.bytes), SYMFS);
+  await drop(page, saveFile("perf.data", orders.bytes), SYMFS);
   await expectCounts(page, orders.threadSlices);
   const other = await context.newPage();
   await other.goto(server.url);
-  const tooLarge = saved("large.data", buildEtmCase("ete-percpu").bytes);
+  const tooLarge = saveFile("large.data", buildEtmCase("ete-percpu").bytes);
   truncateSync(tooLarge, 300e6);
   await drop(other, tooLarge, SYMFS);
   await openTab(other, "Flame graph");
 
   release(folder);
-  await page.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+  await page.evaluate(async () => {
+    await (await navigator.serviceWorker.ready).update();
+  });
   await updateButton(other).click();
   await expect(other.getByText("The update has to wait")).toBeVisible();
   await updateButton(page).click();

@@ -1,3 +1,6 @@
+// The Playwright fixtures and helpers that all browser tests share: they serve the built site, drop files on it, and
+// read its tables.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
@@ -22,7 +25,7 @@ export const test = base.extend({
     await use(page);
     expect(faults).toEqual([]);
   },
-  /** A page in a browser profile that has seen nothing yet. */
+  /** A second person's page, in a browser profile that has stored nothing yet. */
   colleague: async ({ browser }, use) => {
     const context = await browser.newContext();
     const page = await context.newPage();
@@ -33,30 +36,34 @@ export const test = base.extend({
   },
 });
 
-/** A request that fails is the page's to report, and is no fault. */
+/**
+ * Returns a list that collects the page's errors, dialogs and requests to other hosts. A failed request is not among
+ * them, because the page itself reports that.
+ */
 function faultsOf(page) {
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`));
   page.on("console", (message) => {
-    if (message.type() === "error" && !/^Failed to load resource|blocked by CORS/.test(message.text()))
+    if (message.type() === "error" && !/^Failed to load resource|blocked by CORS/.test(message.text())) {
       faults.push(message.text());
+    }
   });
-  page.on(
-    "request",
-    (request) =>
-      /^(blob:|data:|file:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()),
-  );
+  page.on("request", (request) => {
+    const isLocal = /^(blob:|data:|file:|http:\/\/127\.0\.0\.1:)/.test(request.url());
+    if (!isLocal) faults.push(request.url());
+  });
   return faults;
 }
 
-export function saved(name, bytes) {
+/** Writes a file into the test's output folder, and returns its path. */
+export function saveFile(name, bytes) {
   const path = test.info().outputPath(name);
   writeFileSync(path, bytes);
   return path;
 }
 
-/** A real drag of files and folders from the desktop. */
+/** Drags files and folders onto the page, with the events of a real drag from the desktop. */
 export async function drop(page, ...files) {
   const devtools = await page.context().newCDPSession(page);
   for (const type of ["dragEnter", "dragOver", "drop"]) {
@@ -70,9 +77,11 @@ export async function drop(page, ...files) {
 }
 
 export const openTab = (page, name) => page.getByRole("tab", { name, exact: true }).click();
-export const spelled = (count) => count.toLocaleString("en-US");
+export const withCommas = (count) => count.toLocaleString("en-US");
+/** Locates the count of the selected instructions or samples. */
 export const selectionCount = (page) => page.getByRole("group", { name: "Filters" }).getByRole("status");
 
+/** Returns the drawn rows of the named table, each as an object that maps column titles to texts. */
 export function rowsOf(page, name) {
   return page.getByRole("table", { name, exact: true }).evaluate((table) => {
     const [header, ...rows] = [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent));
@@ -80,8 +89,10 @@ export function rowsOf(page, name) {
   });
 }
 
+/** `from` and `until` are fractions of the timeline's width. */
 export async function dragOnTimeline(page, from, until) {
-  const [timeline, before] = [page.getByRole("application", { name: "Timeline" }), page.url()];
+  const timeline = page.getByRole("application", { name: "Timeline" });
+  const before = page.url();
   await timeline.hover();
   const { x, y, width } = await timeline.boundingBox();
   await page.mouse.move(x + from * width, y + 5);
@@ -93,6 +104,7 @@ export async function dragOnTimeline(page, from, until) {
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 
+/** Returns the violations that axe-core finds on the page. */
 export async function accessibilityFaults(page) {
   await page.evaluate(AXE);
   const { violations } = await page.evaluate(() => globalThis.axe.run());
@@ -104,18 +116,20 @@ export async function openDemo(page, name) {
   await expect(page.getByRole("link", { name: "No problems" })).toBeVisible();
 }
 
-/** Returns the dialog. */
+/** Opens the Share dialog, and returns it. */
 export async function openShare(page) {
   await page.getByRole("button", { name: "Share", exact: true }).first().click();
   return page.getByRole("dialog", { name: "Share" });
 }
 
+/** Waits for the named field of the Share dialog to have its link, and returns that. */
 export async function linkIn(dialog, name) {
   const field = dialog.getByRole("textbox", { name });
   await expect(field).not.toHaveValue("");
   return field.inputValue();
 }
 
+/** Clicks the named button, and returns the path of the file that it downloads. */
 export async function downloaded(page, button) {
   const [download] = await Promise.all([
     page.waitForEvent("download"),
@@ -126,12 +140,15 @@ export async function downloaded(page, button) {
   return path;
 }
 
-/** The Functions tab has what the emulator ran. */
+/** Checks that the total and the Functions tab have the instructions that the simulator ran in `threadSlices`. */
 export async function expectCounts(page, threadSlices) {
-  await expect(selectionCount(page)).toHaveText(`${spelled(totalInstructions(threadSlices))} instructions`);
+  await expect(selectionCount(page)).toHaveText(
+    `${withCommas(totalInstructions(threadSlices))} instructions`,
+  );
   await openTab(page, "Functions");
   const shown = new Map();
-  for (const { Function: name, "Self instructions": count } of await rowsOf(page, "Functions"))
+  for (const { Function: name, "Self instructions": count } of await rowsOf(page, "Functions")) {
     shown.set(name, (shown.get(name) ?? 0) + Number(count.replaceAll(",", "")));
+  }
   expect(shown).toEqual(functionCounts(threadSlices));
 }

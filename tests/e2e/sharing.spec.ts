@@ -1,3 +1,6 @@
+// Browser tests of the ways to share a result: a link to a view, a snapshot link (which holds the result itself), a
+// bundle (the capture with its binaries) and one HTML file. They also cover the list of recent captures.
+
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -15,19 +18,19 @@ import {
   openShare,
   openTab,
   rowsOf,
-  saved,
+  saveFile,
   selectionCount,
-  spelled,
   test,
+  withCommas,
 } from "./page.ts";
 
 const [orders, percpu] = ["ete-orders", "ete-percpu"].map(buildEtmCase);
-const ON_CPU_2 = `${spelled(totalInstructions(percpu.threadSlices.filter(({ cpu }) => cpu === 2)))} instructions (`;
+const ON_CPU_2 = `${withCommas(totalInstructions(percpu.threadSlices.filter(({ cpu }) => cpu === 2)))} instructions (`;
 const MARKUP = "</script><img src=x onerror=alert(1)> & <!--";
 const recentList = (page) => page.getByRole("region", { name: "Recent captures" });
 
 async function viewCpu2(page, ...more) {
-  await drop(page, saved("perf.data", percpu.bytes), SYMFS, ...more);
+  await drop(page, saveFile("perf.data", percpu.bytes), SYMFS, ...more);
   await page.getByRole("button", { name: "CPU 2", exact: true }).click();
   await openTab(page, "Flame graph");
   await expectCpu2(page);
@@ -55,18 +58,18 @@ test("a view link lands on the same view, and only with the same capture", async
   const link = await linkIn(await openShare(page), "View link");
   await colleague.goto(link);
   await expect(colleague.getByText("a capture that this browser does not have")).toBeVisible();
-  await drop(colleague, saved("other.data", orders.bytes), SYMFS);
+  await drop(colleague, saveFile("other.data", orders.bytes), SYMFS);
   await expect(colleague.getByRole("alert")).toContainText("another capture than other.data");
   await expectCounts(colleague, orders.threadSlices);
-  await drop(colleague, saved("renamed.data", percpu.bytes));
+  await drop(colleague, saveFile("renamed.data", percpu.bytes));
   await expectCpu2(colleague);
 });
 
 test("recent captures open from a link, lend their binaries, and can be cleared", async ({ page, site }) => {
-  await dropAndKeep(page, site, saved("first.data", percpu.bytes), SYMFS);
+  await dropAndKeep(page, site, saveFile("first.data", percpu.bytes), SYMFS);
   const link = `${page.url()}&tab=flame&cpu=2`;
   await page.goto(site);
-  await drop(page, saved("second.data", orders.bytes));
+  await drop(page, saveFile("second.data", orders.bytes));
   await expectCounts(page, orders.threadSlices);
   await page.goto(link);
   await expectCpu2(page);
@@ -82,12 +85,13 @@ test("recent captures open from a link, lend their binaries, and can be cleared"
   await expect(recentList(page)).toBeHidden();
   await page.goto(link);
   await expect(page.getByText("a capture that this browser does not have")).toBeVisible();
-  await drop(page, saved("second.data", orders.bytes));
+  await drop(page, saveFile("second.data", orders.bytes));
   await expect(page.getByRole("table", { name: "Missing binaries" })).toBeVisible();
 });
 
 test("a bundle without binaries does not replace the recent copy that has them", async ({ page, site }) => {
-  const [capture, bundle] = [saved("first.data", percpu.bytes), test.info().outputPath("bare.sightline")];
+  const capture = saveFile("first.data", percpu.bytes);
+  const bundle = test.info().outputPath("bare.sightline");
   sightline(["bundle", capture, "-o", bundle]);
   await dropAndKeep(page, site, capture, SYMFS);
   await page.goto(site);
@@ -130,8 +134,8 @@ test("a snapshot link shows the table, the flame graph or the function, without 
   await page.getByRole("link", { name: "hash_round" }).click();
   await expect(page.getByRole("table", { name: "Disassembly" })).toBeVisible();
   await send();
-  const addresses = async (own, table) =>
-    (await rowsOf(own, table)).map(({ Address }) => Address.replace("0x", ""));
+  const addresses = async (eachPage, table) =>
+    (await rowsOf(eachPage, table)).map(({ Address }) => Address.replace("0x", ""));
   await expect
     .poll(() => addresses(colleague, "Instructions of hash_round"))
     .toEqual(await addresses(page, "Disassembly"));
@@ -149,7 +153,7 @@ test("a snapshot link shows the table, the flame graph or the function, without 
 
   await openTab(page, "Flame graph");
   await send();
-  for (const own of [page, colleague]) await own.getByRole("searchbox").fill("authenticate");
+  for (const eachPage of [page, colleague]) await eachPage.getByRole("searchbox").fill("authenticate");
   await expect(colleague.getByText(/^Matches cover/)).toHaveText(
     await page.getByText(/^Matches cover/).textContent(),
   );
@@ -191,8 +195,8 @@ test("one HTML file opens from disk, decodes and disassembles, and asks the netw
   await viewCpu2(page);
   await (await openShare(page)).getByLabel("Note").fill(MARKUP);
   const path = await downloaded(page, "Download HTML");
-  const asked = [];
-  colleague.on("request", (request) => request.url().startsWith("http") && asked.push(request.url()));
+  const requestedUrls = [];
+  colleague.on("request", (request) => request.url().startsWith("http") && requestedUrls.push(request.url()));
   await colleague.goto(pathToFileURL(path).href);
   await expectCpu2(colleague);
   await expect(colleague.getByRole("note")).toContainText(MARKUP);
@@ -201,17 +205,17 @@ test("one HTML file opens from disk, decodes and disassembles, and asks the netw
   await expectCounts(colleague, percpu.threadSlices);
   await colleague.getByRole("link", { name: "hash_round" }).click();
   await expect(colleague.getByRole("table", { name: "Disassembly" })).toContainText("ret");
-  expect(asked).toEqual([]);
+  expect(requestedUrls).toEqual([]);
 
   const whole = readFileSync(path);
-  await colleague.goto(pathToFileURL(saved("cut.html", whole.subarray(0, -5000))).href);
+  await colleague.goto(pathToFileURL(saveFile("cut.html", whole.subarray(0, -5000))).href);
   await expect(colleague.getByRole("alert")).toContainText("damaged: it is cut short");
 });
 
 test("a capture's own text stays text in an HTML file and in a snapshot", async ({ page, colleague }) => {
   await drop(
     page,
-    saved("<img src=x onerror=alert(1)>", new PerfData({ pmu: "cycles", options: MARKUP }).toBuffer()),
+    saveFile("<img src=x onerror=alert(1)>", new PerfData({ pmu: "cycles", options: MARKUP }).toBuffer()),
   );
   const link = await linkIn(await openShare(page), "Snapshot link");
   await colleague.goto(pathToFileURL(await downloaded(page, "Download HTML")).href);

@@ -1,3 +1,6 @@
+// Browser tests of the page's main views (timeline, flame graph, tables and sample list), of the selection that they
+// share through the URL, and of accessibility.
+
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import {
@@ -18,10 +21,10 @@ import {
   openDemo,
   openTab,
   rowsOf,
-  saved,
+  saveFile,
   selectionCount,
-  spelled,
   test,
+  withCommas,
 } from "./page.ts";
 
 const frameDetails = (page) => page.locator(".frame-details");
@@ -33,7 +36,7 @@ test("the ETM demo is labelled, and its first insight leads to the slow request 
   await page.getByRole("link", { name: /rebuild_price_index, which runs only once/ }).click();
   await expect(page.getByRole("tab", { selected: true })).toHaveText("Flame graph");
   await expect(frameDetails(page)).toContainText(
-    `rebuild_price_indexshopd${spelled(slow.instructions)} instructions`,
+    `rebuild_price_indexshopd${withCommas(slow.instructions)} instructions`,
   );
 });
 
@@ -51,7 +54,7 @@ test("the flame graph zooms, searches and inverts, by pointer and by keys", asyn
   await page.getByRole("button", { name: "Reset zoom" }).click();
 
   await page.getByRole("searchbox").fill("INSERTION");
-  await expect(page.getByText(/^Matches cover/)).toContainText(`${spelled(sorting)} instructions`);
+  await expect(page.getByText(/^Matches cover/)).toContainText(`${withCommas(sorting)} instructions`);
   await page.getByRole("checkbox", { name: "Inverted" }).check();
   await graph.press("ArrowDown");
   await expect(frameDetails(page)).toContainText("hash_round");
@@ -59,7 +62,7 @@ test("the flame graph zooms, searches and inverts, by pointer and by keys", asyn
 
 test("one selection drives every tab, and lives in the URL @quick", async ({ page }) => {
   const { threadSlices } = buildEtmDemo();
-  const logger = `${spelled(totalInstructions(threadSlices.filter(({ tid }) => tid === DEMO_LOGGER_PID)))} instructions`;
+  const logger = `${withCommas(totalInstructions(threadSlices.filter(({ tid }) => tid === DEMO_LOGGER_PID)))} instructions`;
   await openDemo(page, /ETM demo/);
   await page.getByRole("button", { name: "Threads", exact: true }).click();
   await page.getByRole("button", { name: `logpack ${DEMO_LOGGER_PID}`, exact: true }).click();
@@ -72,7 +75,9 @@ test("one selection drives every tab, and lives in the URL @quick", async ({ pag
   await page.reload();
   await expect(frameDetails(page)).toContainText(logger);
   for (let step = 0; step < 3; step++) await page.goBack();
-  await expect(selectionCount(page)).toHaveText(`${spelled(totalInstructions(threadSlices))} instructions`);
+  await expect(selectionCount(page)).toHaveText(
+    `${withCommas(totalInstructions(threadSlices))} instructions`,
+  );
   for (let step = 0; step < 2; step++) await page.goBack();
   await expect(page.getByRole("heading", { name: "Drop a perf.data here" })).toBeVisible();
 });
@@ -85,14 +90,14 @@ test("a drag on the timeline selects the samples of that time", async ({ page })
   const times = truth.map(({ time }) => Number(time)).sort((a, b) => a - b);
   expect((from - times[0]) / (times.at(-1) - times[0])).toBeCloseTo(0.3, 1);
   await expect(selectionCount(page)).toContainText(
-    `${spelled(times.filter((time) => time >= from && time < until).length)} samples (`,
+    `${withCommas(times.filter((time) => time >= from && time < until).length)} samples (`,
   );
   await page.getByRole("button", { name: /^Remove the filter/ }).click();
-  await expect(selectionCount(page)).toHaveText(`${spelled(truth.length)} samples`);
+  await expect(selectionCount(page)).toHaveText(`${withCommas(truth.length)} samples`);
 });
 
 test("trace without timestamps is selected by instructions, also with the keyboard", async ({ page }) => {
-  await drop(page, saved("perf.data", buildEtmCase("etm4-per-thread").bytes), SYMFS);
+  await drop(page, saveFile("perf.data", buildEtmCase("etm4-per-thread").bytes), SYMFS);
   await expect(page.getByText("Instructions · drag to select")).toBeVisible();
   await page.getByRole("application", { name: "Timeline" }).press("+");
   await expect(selectionCount(page)).toContainText(/\((49\.9|50\.\d)%\)/);
@@ -105,7 +110,7 @@ test("samples come slowest first, by function, and to the very last as recorded"
   const inFunction = truth.filter(
     ({ pc }) => loadProgram("recommend").functionAt(parseInt(pc, 16)) === "count_scored",
   );
-  const slowest = (rows) => spelled(Math.max(...rows.map((row) => row.latency - row.issue_latency)));
+  const slowest = (rows) => withCommas(Math.max(...rows.map((row) => row.latency - row.issue_latency)));
   const firstRow = async () => (await rowsOf(page, "Samples"))[0];
   await openDemo(page, /SPE demo/);
   await openTab(page, "Samples");
@@ -197,6 +202,6 @@ test("a download of samples says how many it has left out", async ({ page, site 
   await expect(page.getByRole("table", { name: "Samples" })).toBeVisible();
   await downloaded(page, "Download Samples");
   await expect(
-    page.getByText(`Took only the first 20,000 of ${spelled(buildSpeDemo().truth.length)} samples.`),
+    page.getByText(`Took only the first 20,000 of ${withCommas(buildSpeDemo().truth.length)} samples.`),
   ).toBeVisible();
 });

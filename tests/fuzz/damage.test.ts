@@ -1,4 +1,6 @@
-// Whatever is done to a file, Sightline shows what it can read, or refuses it with a cause and a next step.
+// Overwrites random bytes of captures, binaries and bundles. Sightline must show what it can still read, or refuse the
+// file with an InputError. SIGHTLINE_DAMAGE_ROUNDS sets the number of damaged copies of each file.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -19,15 +21,15 @@ function damaged(whole, seed) {
   const random = new Random(seed);
   const bytes = Buffer.from(whole);
   const edge = Math.min(EDGE_BYTES, bytes.length);
-  const place = () =>
+  const randomOffset = () =>
     random.pick([
       random.between(8, edge),
       random.between(8, bytes.length),
       bytes.length - random.between(1, edge),
     ]);
-  if (seed % 5 === 0) return bytes.subarray(0, place());
+  if (seed % 5 === 0) return bytes.subarray(0, randomOffset());
   for (let count = random.between(1, 12); count > 0; count--) {
-    const at = place();
+    const at = randomOffset();
     bytes.fill(
       random.pick([0, 0xff, random.between(0, 256)]),
       at,
@@ -44,7 +46,7 @@ async function followCalls(capture, { functions }) {
   await capture.query(QUERIES.listing, {}, { position: -1, before: 500, after: 1 });
 }
 
-/** Returns how much was decoded. */
+/** Runs many queries on a damaged capture. Returns the instructions or samples that it has, or 0 if it is refused. */
 async function survive(bytes, options, seed) {
   try {
     const capture = await open(bytes, options);
@@ -61,9 +63,23 @@ async function survive(bytes, options, seed) {
     if (summary.count && seed % 3 === 0) {
       const queries =
         summary.unit === "samples"
-          ? ["hotCode", "branches", "memory", "heatMap", "sharing", "diagnose"]
-          : ["hotCode", "branches", "coverage", "callInsights", "chartPlan", "functionTimes"];
-      for (const name of queries) await capture.query(QUERIES[name], {}, {});
+          ? [
+              QUERIES.hotCode,
+              QUERIES.branches,
+              QUERIES.memory,
+              QUERIES.heatMap,
+              QUERIES.sharing,
+              QUERIES.diagnose,
+            ]
+          : [
+              QUERIES.hotCode,
+              QUERIES.branches,
+              QUERIES.coverage,
+              QUERIES.callInsights,
+              QUERIES.chartPlan,
+              QUERIES.functionTimes,
+            ];
+      for (const query of queries) await capture.query(query, {}, {});
       await capture.query(QUERIES.annotate, {}, { name: summary.functions[0].name });
       if (summary.unit === "instructions") await followCalls(capture, summary);
     }
@@ -103,8 +119,9 @@ test("damage to a binary", async () => {
   const binary = readFileSync(join(SYMFS, "usr/bin/orders"));
   let decoded = 0;
   for (let seed = 1; seed <= ROUNDS; seed++) {
-    if (await survive(bytes, { symbols: [save(damaged(binary, seed), join(scratch(), "orders"))] }, seed))
+    if (await survive(bytes, { symbols: [save(damaged(binary, seed), join(scratch(), "orders"))] }, seed)) {
       decoded++;
+    }
   }
   expect(decoded).toBeGreaterThan(ROUNDS / 4);
 });
@@ -121,10 +138,11 @@ test("a damaged bundle is refused, or gives the right result", async () => {
         host,
         placeAt(save(damaged(readFileSync(path), seed), `${path}.damaged`)),
       ));
-      for (const stacks of [true, false])
+      for (const stacks of [true, false]) {
         expect(countsOf(await capture.summary({}, { stacks })), `seed ${seed}`).toEqual(
           functionCounts(threadSlices),
         );
+      }
       outcomes.add("right");
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

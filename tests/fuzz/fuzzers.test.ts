@@ -1,5 +1,7 @@
-// SIGHTLINE_FUZZERS is the folder of the libFuzzer programs. Without SIGHTLINE_FUZZ_SECONDS each makes a short,
-// seeded run. What they have found is in `found`, and is tried first.
+// Runs the libFuzzer programs of the C++ core, which are in the folder that SIGHTLINE_FUZZERS names. Each makes a
+// short, seeded run, or runs for SIGHTLINE_FUZZ_SECONDS. The inputs that once caused a crash are in found/, and are
+// tried first.
+
 import { execFile, execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -12,18 +14,19 @@ import { formatFrames } from "../../tools/simulator/etm/frames.ts";
 import { upTo } from "../../tools/simulator/lists.ts";
 import { everyKindOfSample } from "../../tools/simulator/spe/every-packet.ts";
 import { writeSample } from "../../tools/simulator/spe/sample.ts";
-import { binary, folderOf } from "../web/support/recorded.ts";
+import { folderOf, readBinary } from "../web/support/files.ts";
 
 const { SIGHTLINE_FUZZERS: FOLDER, SIGHTLINE_FUZZ_SECONDS: SECONDS } = process.env;
 
-/** With the two bytes of options that tests/fuzz/input.h explains. */
+/** Returns seeds of instruction trace. Each begins with the two bytes of options that tests/fuzz/input.h explains. */
 function traces() {
   const etm4 = ordersDump().raw.subarray(0, 600);
   const etm3 = concat(u8(0, 0, 0, 0, 0, 0x80, 0x08), u32(0x15a), u8(0x21), u32(0x25c), u8(0xb8, 0x35, 0x88));
   return upTo(32).map((n) => {
-    const [unit, way] = [(37 * n) & 127, (58 * n) & 255];
+    const unit = (37 * n) & 127;
+    const decoding = (58 * n) & 255;
     const data = unit & 2 ? etm3 : etm4;
-    return concat(u8(unit, way), way & 2 ? formatFrames([{ traceId: 0x10, data }]) : data);
+    return concat(u8(unit, decoding), decoding & 2 ? formatFrames([{ traceId: 0x10, data }]) : data);
   });
 }
 
@@ -50,19 +53,19 @@ const FUZZERS = [
         "lib/libshapes.so",
         "lib/modules/fake-device.ko",
         "boot/vmlinux",
-      ].map(binary),
+      ].map(readBinary),
   },
   {
     name: "dwarf",
     runs: 5_000,
-    seeds: () => ["usr/bin/counters", "usr/bin/orders", "debug/libshapes.so.debug"].map(binary),
+    seeds: () => ["usr/bin/counters", "usr/bin/orders", "debug/libshapes.so.debug"].map(readBinary),
   },
   {
     name: "decompressor",
     runs: 10_000,
     seeds: () =>
       ["zstd", "bzip2", "xz"].map((program, n) =>
-        concat(u8(n), execFileSync(program, { input: binary("boot/vmlinux") })),
+        concat(u8(n), execFileSync(program, { input: readBinary("boot/vmlinux") })),
       ),
   },
 ];
@@ -87,11 +90,12 @@ test.skipIf(!FOLDER).each(FUZZERS)(
       options,
     ).catch((failure) => failure);
     expect(stderr.slice(-6000)).toMatch(/\nDone \d+ runs.*\n$/);
-    if (SECONDS)
+    if (SECONDS) {
       console.log(
         name,
         stderr.split("\n").findLast((line) => line.includes("DONE")),
       );
+    }
     expect(readdirSync(corpora[0]).length, "it finds new paths").toBeGreaterThan(seeds().length);
   },
   1000 * (600 + Number(SECONDS ?? 0)),

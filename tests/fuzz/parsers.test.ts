@@ -1,4 +1,6 @@
-// Each TypeScript parser, on seeded mutations of good input, gives a result or an InputError.
+// Gives each TypeScript parser seeded mutations of a valid input. It must return a result or throw an InputError, and
+// nothing else.
+
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { deflateSync, inflateSync } from "node:zlib";
@@ -28,7 +30,7 @@ import { decodeSnapshot } from "../../web/share/snapshot/format.ts";
 import { parseJitMap, parseKallsyms } from "../../web/symbols/symbol-lists.ts";
 import { textOf } from "../../web/symbols/text-files.ts";
 import { open } from "../web/support/engine.ts";
-import { sampled } from "../web/support/recorded.ts";
+import { sampled } from "../web/support/perf-samples.ts";
 
 const SETTINGS = { seed: 1, numRuns: 1500 };
 const frozen = (name) => new URL(`../frozen/${name}`, import.meta.url).pathname;
@@ -37,7 +39,7 @@ const text = (parse) => (bytes) => parse(textOf(bytes));
 /** Overwrites a few locations, mostly near either end, with small and with huge numbers, and may cut the end off. */
 function mutationsOf(good) {
   const near = fc.nat(Math.min(good.length, 1500) - 1);
-  const place = fc.oneof(
+  const offset = fc.oneof(
     near,
     near.map((n) => good.length - 1 - n),
     fc.nat(good.length - 1),
@@ -47,7 +49,7 @@ function mutationsOf(good) {
     fc.constantFrom(0, 0xff).map((byte) => Buffer.alloc(4, byte)),
   );
   return fc
-    .tuple(fc.array(fc.tuple(place, bytes), { minLength: 1, maxLength: 6 }), fc.option(place, { freq: 2 }))
+    .tuple(fc.array(fc.tuple(offset, bytes), { minLength: 1, maxLength: 6 }), fc.option(offset, { freq: 2 }))
     .map(([changes, end]) => {
       const changed = Buffer.from(good);
       for (const [at, value] of changes) changed.set(value.subarray(0, good.length - at), at);
@@ -106,14 +108,15 @@ test.each([
     "zip",
     () => readFileSync(frozen("v1.sightline")),
     async (bytes) => {
-      for (const entry of (await listZip(sourceOfBytes(bytes)))?.values() ?? [])
+      for (const entry of (await listZip(sourceOfBytes(bytes)))?.values() ?? []) {
         await startOf(sourceOfBytes(bytes), entry);
+      }
     },
   ],
   [
     "a bundle's manifest",
     () => execFileSync("unzip", ["-p", frozen("v1.sightline"), "*.json"]),
-    text((own) => parseManifest("a", own)),
+    text((input) => parseManifest("a", input)),
   ],
   [
     "a snapshot link",
@@ -146,16 +149,18 @@ test.each([
   [
     "a command line",
     () => Buffer.from("perf record -aT -e cs_etm/@a,b=1/u -m 8,4M --cpu=1 -Se -- ./a -b"),
-    text((own) => RecordCommand.parse(own.split(" "))?.enlarge("trace", 64).userOnly().toString()),
+    text((input) => RecordCommand.parse(input.split(" "))?.enlarge("trace", 64).userOnly().toString()),
   ],
   [
     "a raw dump",
     () => ordersDump().framed.subarray(0, 2048),
     async (bytes) => {
       await guessRaw(sourceOfBytes(bytes));
-      for (const framing of ["port", "dstream"])
-        for await (const frames of framesIn(sourceOfBytes(bytes), framing))
+      for (const framing of ["port", "dstream"]) {
+        for await (const frames of framesIn(sourceOfBytes(bytes), framing)) {
           expect(frames.length % 16).toBe(0);
+        }
+      }
     },
     300,
   ],
@@ -172,7 +177,7 @@ test.each([
   await fc.assert(fc.asyncProperty(mutationsOf(bytes), survives), { ...SETTINGS, numRuns });
 });
 
-/** Small words, so that counts and lengths often fit. */
+/** Generates the body of a record, mostly of small 32-bit words, so that its counts and lengths often fit. */
 const fields = fc
   .array(fc.oneof(fc.nat(12), fc.nat(2 ** 32 - 1), fc.constant(0)), { maxLength: 60, size: "max" })
   .map((words) => Fields.of(new Uint8Array(Uint32Array.from(words).buffer)));
@@ -181,11 +186,9 @@ test("a feature section, perf's or simpleperf's, is read or found to be damaged"
   const features = [...Array(256).keys()].filter((bit) => new Features().knows(bit));
   const outcomes = new Set();
   fc.assert(
-    fc.property(
-      fc.constantFrom(...features),
-      fields,
-      (bit, own) => void outcomes.add(parsesWhole(() => new Features().add(bit, own))),
-    ),
+    fc.property(fc.constantFrom(...features), fields, (bit, input) => {
+      outcomes.add(parsesWhole(() => new Features().add(bit, input)));
+    }),
     { seed: 1, numRuns: 20_000 },
   );
   expect(outcomes.size).toBe(2);
@@ -193,8 +196,8 @@ test("a feature section, perf's or simpleperf's, is read or found to be damaged"
 
 test("any record has a description", () => {
   fc.assert(
-    fc.property(fc.nat(90), fc.nat(0xffff), fields, (type, misc, own) =>
-      /^[A-Z]/.test(describeRecord(type, misc, own, new Events()).text),
+    fc.property(fc.nat(90), fc.nat(0xffff), fields, (type, misc, input) =>
+      /^[A-Z]/.test(describeRecord(type, misc, input, new Events()).text),
     ),
     { seed: 1, numRuns: 20_000 },
   );
@@ -216,8 +219,9 @@ test("whatever sysfs holds, a command is made of plain words", () => {
       const published = readPublished(tree, tree);
       const wishes = ["trace", "memory"].map((goal) => ({ goal, scope: "thread" }));
       expect(examine(published, wishes).length).toBeGreaterThan(2);
-      for (const wish of wishes)
+      for (const wish of wishes) {
         expect(commandFor(wish, abilitiesOf(published))).toMatch(/^(sudo )?perf record( [\w=,/.-]+)+$/);
+      }
     }),
     { seed: 1, numRuns: 300 },
   );

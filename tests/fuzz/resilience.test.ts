@@ -1,4 +1,6 @@
-// Workers that break down, files that change, and names that try to be more than names.
+// Checks that Sightline copes with workers that crash, with files that change while they are open, and with names in a
+// capture that a terminal, a spreadsheet or a shell could take for commands.
+
 import { execFileSync } from "node:child_process";
 import { rmSync, truncateSync, utimesSync } from "node:fs";
 import fc from "fast-check";
@@ -11,9 +13,9 @@ import { Capture } from "../../web/engine/capture.ts";
 import { sightline } from "../web/support/cli.ts";
 import { callsOf, host, open, placeAt } from "../web/support/engine.ts";
 import { save } from "../web/support/files.ts";
-import { ORIGIN, written } from "../web/support/flawed.ts";
+import { captureWithTrace, ORIGIN } from "../web/support/flawed-traces.ts";
 
-/** `(func (export "trap") unreachable)` */
+/** A WebAssembly module with one function: `(func (export "trap") unreachable)`. */
 const TRAP = Buffer.from("0061736d0100000001040160000003020100070801047472617000000a05010300000b", "hex");
 
 const BREAKDOWNS = {
@@ -25,15 +27,21 @@ const BREAKDOWNS = {
     // The core cannot hold so many spans.
     job.spans = { ...job.spans, skip: { length: 2 ** 30 - 1 } };
   },
-  "the death of its thread": ({ die }) => (die(new Error("out of memory")), new Promise(() => {})),
+  "the death of its thread": ({ die }) => {
+    die(new Error("out of memory"));
+    return new Promise(() => {});
+  },
 };
 
-/** Its workers break down on the piece that holds `offset`, so many `times`. */
+/** Opens a capture whose workers call `breakDown` on the piece of trace that holds `offset`, at most `times` times. */
 async function openFragile(bytes, offset, breakDown, times = Infinity) {
   const counts = { started: 0, stopped: 0, bytes: 0 };
   function startWorker(createHere, isOnlyOne) {
     const { worker } = host.startWorker(createHere, isOnlyOne);
     let die;
+    const failure = new Promise((_, reject) => {
+      die = reject;
+    });
     const decode = worker.decode.bind(worker);
     worker.decode = async (given, images) => {
       const job = { ...given };
@@ -45,7 +53,7 @@ async function openFragile(bytes, offset, breakDown, times = Infinity) {
       return decode(job, images);
     };
     counts.started++;
-    return { worker, failure: new Promise((_, reject) => (die = reject)), stop: () => counts.stopped++ };
+    return { worker, failure, stop: () => counts.stopped++ };
   }
   const capture = await Capture.open({ ...host, startWorker }, placeAt(save(bytes)), {
     pieceBytes: 16384,
@@ -115,7 +123,7 @@ describe("names stay text", () => {
         .mmap({ ...ORIGIN, time: 1 }, { path: `/${NAME}`, start: 0x1000, length: 4096 });
       buffer(trace, AuxFlag.TRUNCATED);
     };
-    return save(written(write, {}, { options: `-- ${NAME}` }).bytes);
+    return save(captureWithTrace(write, {}, { options: `-- ${NAME}` }).bytes);
   }
 
   test.each([["info"], ["dump"], ["binaries"], ["report", "--by", "thread"]])(

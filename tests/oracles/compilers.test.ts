@@ -1,4 +1,7 @@
-// A program runs under QEMU, and its profile goes to the tools that optimise it and measure its coverage.
+// Checks the exported profiles against the tools that read them. A program runs under QEMU, and its profile goes to
+// llvm-profgen, clang, BOLT and genhtml. The tests of rebuilt programs and source checksums are here too, since they
+// need clang.
+
 import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -13,7 +16,7 @@ import { emulate, qemu, run, samplesOf, traceOf } from "./emulated.ts";
 const { SIGHTLINE_CLANG: CLANG, SIGHTLINE_PROFGEN: PROFGEN, SIGHTLINE_BOLT: BOLT } = process.env;
 const SOURCE = join(import.meta.dirname, "programs/interpreter.c");
 const TURNS = 2000;
-/** By the program's text. */
+/** The number of calls of each function, as read from the program's source. */
 const CALLS = { main: 1, step: TURNS, dispatch: TURNS, add: (3 * TURNS) / 4, mix: TURNS / 4 };
 const folder = mkdtempSync(join(tmpdir(), "sightline-test-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -48,7 +51,8 @@ function exported(format, { binary, emulated }, captures, ...options) {
 const resultOf = (output) => /^result .*/m.exec(output)[0];
 
 function sampleProfile(program, captures) {
-  const [input, output] = [exported("llvm-profgen", program, captures), join(scratch(), "profile")];
+  const input = exported("llvm-profgen", program, captures);
+  const output = join(scratch(), "profile");
   const args = [
     `--binary=${program.binary}`,
     `--unsymbolized-profile=${input}`,
@@ -74,7 +78,7 @@ describe.each(Object.keys(LINKING))("%s", (linking) => {
     const use = `-fprofile-sample-use=${output}`;
     const code = clang(linking, use, "-S", "-emit-llvm", "-o", "-");
     const profileOfStep = /^define .*@step\(.*!prof (!\d+)/m.exec(code)[1];
-    // clang adds one.
+    // clang adds one to each entry count.
     expect(code).toContain(`${profileOfStep} = !{!"function_entry_count", i64 ${TURNS + 1}}`);
     const optimised = join(scratch(), "optimised");
     clang(linking, use, "-o", optimised);
@@ -83,7 +87,7 @@ describe.each(Object.keys(LINKING))("%s", (linking) => {
 
   function optimise(program, captures) {
     const [profile, optimised] = ["fdata", "optimised"].map((name) => join(scratch(), name));
-    // It does what its name says, so it must be called by its own.
+    // perf2bolt is a link to llvm-bolt, which acts on the name that it is called by.
     const perf2bolt = join(dirname(realpathSync(run("which", [BOLT]).trim())), "perf2bolt");
     const log = run(perf2bolt, [
       program.binary,
@@ -117,8 +121,9 @@ describe.each(Object.keys(LINKING))("%s", (linking) => {
     const { log, edges, entriesOf } = optimise(program, [traceOf(program.emulated, options)]);
     expect(log).toMatch(/traces mismatching disassembled function contents: 0\b/);
     expect(log).toMatch(/Out of range traces involving unknown regions: 0\b/);
-    if (kind === "strobed")
+    if (kind === "strobed") {
       return expect(entriesOf("step")).toSatisfy((calls) => calls > TURNS / 6 && calls < TURNS / 2);
+    }
     expect(Object.fromEntries(Object.keys(CALLS).map((name) => [name, entriesOf(name)]))).toEqual(CALLS);
 
     // Each conditional branch that ran is left as often, by its two ways together, as the emulator ran it.
@@ -127,10 +132,13 @@ describe.each(Object.keys(LINKING))("%s", (linking) => {
     const start =
       Number(address) + (linking === "PIE" ? mappings.find((each) => each.path === program.binary).start : 0);
     const ran = new Map();
-    for (let at = 0; at < path.length; at += 2)
-      for (let pc = Math.max(start, path[at]); pc < Math.min(start + size, path[at + 1]); pc += 4)
-        if (code.flowAt(pc) === "conditional")
+    for (let at = 0; at < path.length; at += 2) {
+      for (let pc = Math.max(start, path[at]); pc < Math.min(start + size, path[at + 1]); pc += 4) {
+        if (code.flowAt(pc) === "conditional") {
           ran.set((pc - start).toString(16), (ran.get((pc - start).toString(16)) ?? 0) + 1);
+        }
+      }
+    }
     const leaving = (offset) =>
       edges
         .filter((edge) => edge[1] === "step" && edge[2] === offset)

@@ -1,4 +1,6 @@
-// Runs a dynamically linked C++ program under QEMU, and compares its stacks with those of glibc's `backtrace`.
+// Runs a dynamically linked C++ program under QEMU, and compares the call stacks that Sightline rebuilds from its trace
+// with those of glibc's `backtrace`.
+
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -26,10 +28,10 @@ beforeAll(() => {
     rest.split(" ").map(Number),
   ]);
 
-  const own = new Elf(readFileSync(binary)).symbols.filter(({ isFunction }) => isFunction);
+  const functions = new Elf(readFileSync(binary)).symbols.filter(({ isFunction }) => isFunction);
   const nameAt = (pc) => {
     const { start, path: name } = mappingAt(pc);
-    const symbol = own.find(
+    const symbol = functions.find(
       ({ address, size }) => pc - start >= address && pc - start < Number(address) + size,
     );
     return name === binary ? symbol.name.replace(".cold", "") : basename(name);
@@ -68,7 +70,8 @@ test.each([{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])(
 
 test("a stub, the resolver and the function that it binds replace each other", async () => {
   const capture = await open(bytes, { symbols });
-  const [[stub], [sort]] = [await callsOf(capture, "qsort@plt"), await callsOf(capture, "qsort")];
+  const [stub] = await callsOf(capture, "qsort@plt");
+  const [sort] = await callsOf(capture, "qsort");
   const between = await stackAt(capture, stub.endPosition + 20);
   expect([between[stub.depth].binary, sort.depth, sort.unseen]).toEqual([
     "ld-linux-aarch64.so.1",
@@ -79,7 +82,8 @@ test("a stub, the resolver and the function that it binds replace each other", a
 
 test("a signal handler is inferred, and a call that throws is seen whole", async () => {
   const capture = await open(bytes, { symbols });
-  const [[handler], [thrower]] = [await callsOf(capture, "on_signal"), await callsOf(capture, "thrower")];
+  const [handler] = await callsOf(capture, "on_signal");
+  const [thrower] = await callsOf(capture, "thrower");
   const inferred = (await stackAt(capture, handler.position)).filter(({ unseen }) => unseen === "start");
   expect([inferred.map((call) => call.function), thrower.unseen]).toEqual([["on_signal"], undefined]);
 });

@@ -1,13 +1,15 @@
-// The real debuginfod, on loopback. SIGHTLINE_DEBUGINFOD names it.
+// Checks that the command line and the page fetch binaries from elfutils' debuginfod. SIGHTLINE_DEBUGINFOD names that
+// program, which the tests start on the loopback address.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { buildEtmCase, functionCounts, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
-import { expectCounts, openTab, rowsOf, saved, test } from "../e2e/page.ts";
+import { expectCounts, openTab, rowsOf, saveFile, test } from "../e2e/page.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
-import { serveFolder } from "../web/support/static.ts";
+import { serveFolder } from "../web/support/static-server.ts";
 
 const orders = buildEtmCase("ete-orders");
 const id = loadProgram("orders").elf.buildId.toString("hex");
@@ -33,7 +35,9 @@ async function startDebuginfod() {
     stdio: "ignore",
     env: { ...process.env, DEBUGINFOD_URLS: "" },
   });
-  const stop = async () => void (child.kill("SIGKILL") && (await once(child, "exit")));
+  async function stop() {
+    if (child.kill("SIGKILL")) await once(child, "exit");
+  }
   const status = () =>
     fetch(`${url}/buildid/${id}/executable`).then(
       (response) => response.status,
@@ -51,7 +55,7 @@ async function startDebuginfod() {
 
 test("the command line asks only when told to, and keeps what it gets", async () => {
   const { url, stop } = await startDebuginfod();
-  const path = saved("perf.data", orders.bytes);
+  const path = saveFile("perf.data", orders.bytes);
   const run = (DEBUGINFOD_URLS, cache = "cache") =>
     sightline(["report", path, "--format", "tsv"], undefined, {
       DEBUGINFOD_URLS,
@@ -75,7 +79,7 @@ test("the command line asks only when told to, and keeps what it gets", async ()
 
 test("the page asks the server of its setting, and keeps both", async ({ page }) => {
   const { url, stop } = await startDebuginfod();
-  const open = () => page.getByLabel("Open a capture").setInputFiles(saved("perf.data", orders.bytes));
+  const open = () => page.getByLabel("Open a capture").setInputFiles(saveFile("perf.data", orders.bytes));
   try {
     await open();
     await openTab(page, "Binaries");

@@ -1,4 +1,6 @@
-// Runs a program under QEMU, and makes simulated captures of what it did. It must print its /proc/self/maps.
+// Runs an AArch64 program under QEMU, and makes simulated trace or SPE captures of what it did. The program must print
+// its /proc/self/maps, from which the captures get their mappings.
+
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -25,10 +27,12 @@ export function qemu(binary, args = [], options = []) {
   return run("qemu-aarch64", ["-cpu", "max,pauth-impdef=on", "-L", sysroot, ...options, binary, ...args]);
 }
 
+/** Runs the program. In the result, `path` has the start and end address of each range that ran, in order. */
 export function emulate(binary, args = []) {
   const [tracer, out] = ["tracer.so", "blocks"].map((name) => join(dirname(binary), name));
-  if (!existsSync(tracer))
+  if (!existsSync(tracer)) {
     run("g++", [..."-O2 -std=c++20 -shared -fPIC".split(" "), TRACER_SOURCE, "-o", tracer]);
+  }
   const output = qemu(binary, args, ["-plugin", `${tracer},out=${out}`]);
   const mappings = [...output.matchAll(/^(\w+)-(\w+) r-xp (\w+) \S+ \d+ *(.*)$/gm)].map(([, ...cells]) => {
     const [start, end, offset] = cells.slice(0, 3).map((cell) => parseInt(cell, 16));
@@ -42,7 +46,8 @@ export function emulate(binary, args = []) {
   // The one mapping without a file is the emulator's return from a signal: a move and a system call.
   const flowAt = (pc) =>
     mappingAt(pc).file ? classifyFlow(opcodeAt(pc)) : pc === mappingAt(pc).start ? "next" : "syscall";
-  const [blocks, path] = [readFileSync(out), []];
+  const blocks = readFileSync(out);
+  const path = [];
   for (let at = 0; at < blocks.length; at += 16) {
     const start = Number(blocks.readBigUInt64LE(at));
     const end = start + 4 * blocks.readUInt32LE(at + 8);
@@ -60,7 +65,7 @@ export function emulate(binary, args = []) {
   };
 }
 
-function start(file, { name, mappings }) {
+function writeMappings(file, { name, mappings }) {
   file.exec({ pid: PID, time: START_NS, cpu: 0 }, name);
   for (const { start, end, offset, path, file: bytes } of mappings) {
     const buildId = bytes ? new Elf(bytes).buildId : undefined;
@@ -69,28 +74,35 @@ function start(file, { name, mappings }) {
   }
 }
 
-/** The thread moves from CPU to CPU. With `strobe`, only one stay in so many is traced. */
+/**
+ * Returns a trace capture in which the thread moves from CPU to CPU. With `strobe`, only one in so many of its thread
+ * slices (its turns on a CPU) is traced.
+ */
 export function traceOf(emulated, { chunksPerSlice = 7, strobe = 1 } = {}) {
   const session = new EtmSession({ cpus: 3 });
-  start(session.file, emulated);
-  splitIntoGroups(encodeChunks(emulated), chunksPerSlice)
-    .filter((_, n) => n % strobe === 0)
-    .reduce(
-      (time, slices, n) => session.runThreads([{ pid: PID, cpu: n % 3, chunks: slices }], time),
-      START_NS + EXEC_NS,
-    );
+  writeMappings(session.file, emulated);
+  const slices = splitIntoGroups(encodeChunks(emulated), chunksPerSlice).filter((_, n) => n % strobe === 0);
+  let time = START_NS + EXEC_NS;
+  for (const [n, chunks] of slices.entries()) {
+    time = session.runThreads([{ pid: PID, cpu: n % 3, chunks }], time);
+  }
   return etmCapture(session).bytes;
 }
 
-/** One instruction in `period`. */
+/** Returns an SPE capture that samples one instruction in `period` at random, with the samples. */
 export function samplesOf(emulated, period) {
   const { program, path } = emulated;
-  const [session, random, samples] = [new SpeSession([Midr.NEOVERSE_V2]), new Random(5), []];
-  start(session.file, emulated);
-  for (let at = 0; at + 2 < path.length; at += 2)
-    for (let pc = path[at]; pc < path[at + 1]; pc += 4)
-      if (random.chance(1 / period))
+  const session = new SpeSession([Midr.NEOVERSE_V2]);
+  const random = new Random(5);
+  const samples = [];
+  writeMappings(session.file, emulated);
+  for (let at = 0; at + 2 < path.length; at += 2) {
+    for (let pc = path[at]; pc < path[at + 1]; pc += 4) {
+      if (random.chance(1 / period)) {
         samples.push(nonMemorySample(program, pc, pc + 4 < path[at + 1] ? pc + 4 : path[at + 2], random));
+      }
+    }
+  }
   session.play({ pid: PID, cpu: 0, time: FIRST_SAMPLE_NS }, samples);
   return { bytes: speCapture(session).bytes, samples };
 }

@@ -1,4 +1,6 @@
-// The main path in Firefox, which Playwright can drive only in a build of its own.
+// Checks opening, sharing and offline use in Firefox. It uses Puppeteer, because Playwright can drive only its own
+// build of Firefox.
+
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -6,11 +8,11 @@ import { expect, test } from "@playwright/test";
 import puppeteer from "puppeteer-core";
 import { which } from "../../scripts/setup/shell.js";
 import { buildEtmCase, totalInstructions, SYMFS } from "../../tools/simulator/cases.ts";
-import { saved, spelled } from "../e2e/page.ts";
-import { serveFolder, SITE } from "../web/support/static.ts";
+import { saveFile, withCommas } from "../e2e/page.ts";
+import { serveFolder, SITE } from "../web/support/static-server.ts";
 
 const { bytes, threadSlices } = buildEtmCase("ete-orders");
-const TOTAL = `${spelled(totalInstructions(threadSlices))} instructions`;
+const TOTAL = `${withCommas(totalInstructions(threadSlices))} instructions`;
 
 const sees = (page, text) =>
   expect.poll(() => page.evaluate(() => document.body?.innerText).catch(() => "")).toContain(text);
@@ -40,13 +42,14 @@ test("a capture is opened, shared in each form, and opened again offline", async
       extraPrefsFirefox,
       defaultViewport: { width: 1280, height: 800 },
     });
-  const [own, colleague] = [await launch(), await launch()];
+  const author = await launch();
+  const colleague = await launch();
   try {
-    const page = await own.newPage();
+    const page = await author.newPage();
     await page.goto(site.url);
     await (
       await page.waitForSelector("input[type=file]")
-    ).uploadFile(saved("perf.data", bytes), join(SYMFS, "usr/bin/orders"));
+    ).uploadFile(saveFile("perf.data", bytes), join(SYMFS, "usr/bin/orders"));
     await walkThrough(page);
     await click(page, "button", "Share");
     await sees(page, "needs no capture");
@@ -77,11 +80,11 @@ test("a capture is opened, shared in each form, and opened again offline", async
 
     await page.waitForFunction(() => navigator.serviceWorker.controller);
     site.stop();
-    const offline = await own.newPage();
+    const offline = await author.newPage();
     await offline.goto(view);
     await walkThrough(offline);
   } finally {
-    await Promise.all([own.close(), colleague.close()]);
+    await Promise.all([author.close(), colleague.close()]);
     site.stop();
     files.stop();
   }

@@ -1,3 +1,5 @@
+// Checks with `unzip` that a bundle (a zip of a capture and its binaries) is valid beyond 4 GiB, where it needs Zip64.
+
 import { execFileSync } from "node:child_process";
 import { statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
@@ -8,7 +10,8 @@ import { save, scratch } from "../web/support/files.ts";
 
 test("a bundle beyond 4 GiB satisfies unzip, and its binaries are found behind the capture", () => {
   const { bytes, threadSlices } = buildEtmCase("ete-orders");
-  const [capture, bundle] = [save(bytes), join(scratch(), "large.sightline")];
+  const capture = save(bytes);
+  const bundle = join(scratch(), "large.sightline");
   truncateSync(capture, 2 ** 32 + 1e6);
   expect(sightline(["bundle", capture, "--symbols", SYMFS, "-o", bundle]).status).toBe(0);
   expect(statSync(bundle).size).toBeGreaterThan(2 ** 32);

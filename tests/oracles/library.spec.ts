@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { build, createServer } from "vite";
 import { expect, test } from "@playwright/test";
 import { examplesIn } from "../web/support/docs.ts";
-import { serveFolder } from "../web/support/static.ts";
+import { serveFolder } from "../web/support/static-server.ts";
 import { npm, outsideProject, ROOT, run, write } from "./npm.ts";
 
 const DOCS = readFileSync(join(ROOT, "docs/library.md"), "utf8");

@@ -1,4 +1,6 @@
-// The team store, on nginx with the very configuration that docs/sharing.md gives.
+// Checks uploads of bundles to a team's server, by running nginx with the very configuration that docs/sharing.md
+// gives.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -6,9 +8,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { buildEtmCase, SYMFS } from "../../tools/simulator/cases.ts";
-import { drop, expectCounts, linkIn, openShare, saved, test as base } from "../e2e/page.ts";
+import { drop, expectCounts, linkIn, openShare, saveFile, test as base } from "../e2e/page.ts";
 import { sightline } from "../web/support/cli.ts";
-import { serveFolder } from "../web/support/static.ts";
+import { serveFolder } from "../web/support/static-server.ts";
 
 const DOCS = readFileSync(new URL("../../docs/sharing.md", import.meta.url), "utf8");
 const blockOf = (language) => new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``).exec(DOCS)[1];
@@ -46,7 +48,7 @@ const test = base.extend({
 async function uploadFrom(page, url, store) {
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await page.goto(url);
-  await drop(page, saved("perf.data", bytes), SYMFS);
+  await drop(page, saveFile("perf.data", bytes), SYMFS);
   const dialog = await openShare(page);
   await expect(dialog.getByRole("button", { name: "Upload" })).toBeEnabled();
   expect(readdirSync(store)).toEqual([]);
@@ -66,8 +68,9 @@ test("Share uploads a bundle and copies its link, and what is stored stays as it
   for (const [target, status] of [
     [stored, 409],
     [`${nginx.url}store/page.html`, 404],
-  ])
+  ]) {
     expect((await fetch(target, { method: "PUT", body: "other" })).status).toBe(status);
+  }
   await colleague.goto(link);
   await expectCounts(colleague, threadSlices);
 });

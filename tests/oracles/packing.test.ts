@@ -1,4 +1,6 @@
-// Captures and binaries as the usual tools pack, strip and pile them up.
+// Checks that captures and binaries are found after the real tools (tar, zip, compressors and objcopy) have packed or
+// stripped them, and that little is read of a huge sysroot or binary.
+
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,8 +9,9 @@ import { buildEtmCase, functionCounts, loadProgram, SYMFS } from "../../tools/si
 import { Capture } from "../../web/engine/capture.ts";
 import { sightline } from "../web/support/cli.ts";
 import { countsOf, host, placeAt } from "../web/support/engine.ts";
-import { save, scratch } from "../web/support/files.ts";
-import { binary, folderOf, mapOf, reported, sampled } from "../web/support/recorded.ts";
+import { folderOf, readBinary, save, scratch } from "../web/support/files.ts";
+import { sampled } from "../web/support/perf-samples.ts";
+import { mapOf, reportedCounts } from "../web/support/reports.ts";
 
 const orders = buildEtmCase("ete-orders");
 const truth = functionCounts(orders.threadSlices);
@@ -16,14 +19,16 @@ const id = loadProgram("orders").elf.buildId.toString("hex");
 
 /** Runs a script in a folder that has perf.data and orders, and returns the folder. */
 function shell(script) {
-  const cwd = folderOf({ "perf.data": orders.bytes, orders: binary("usr/bin/orders") });
+  const cwd = folderOf({ "perf.data": orders.bytes, orders: readBinary("usr/bin/orders") });
   execFileSync("sh", ["-ec", script], { cwd });
   return cwd;
 }
 
 describe("a capture is found by its content", () => {
   test.each(["gzip", "xz", "zstd", "bzip2"])("inside what %s makes", (tool) => {
-    expect(reported(join(shell(`${tool} <perf.data >packed`), "packed"), "--symbols", SYMFS)).toEqual(truth);
+    expect(reportedCounts(join(shell(`${tool} <perf.data >packed`), "packed"), "--symbols", SYMFS)).toEqual(
+      truth,
+    );
   });
 
   test.each([
@@ -37,7 +42,7 @@ describe("a capture is found by its content", () => {
        tar -cjf perf.symbols.tar.bz2 .build-id usr; tar -cjf packed perf.data perf.symbols.tar.bz2`,
     ],
   ])("with its binaries in %s", (_, script) =>
-    expect(reported(join(shell(script), "packed"))).toEqual(truth),
+    expect(reportedCounts(join(shell(script), "packed"))).toEqual(truth),
   );
 });
 
@@ -75,13 +80,13 @@ describe("the names of a stripped binary without a build ID", () => {
       `${strip}; ${objcopy} -g names; xz names; ${objcopy} --add-section .gnu_debugdata=names.xz orders; rm names.xz`,
     ],
   ])("come from %s", (_, script) => {
-    expect(reported(capture(), "--symbols", shell(script))).toEqual(mapOf({ handle_request: 1 }));
+    expect(reportedCounts(capture(), "--symbols", shell(script))).toEqual(mapOf({ handle_request: 1 }));
   });
 
   test("do not come from a linked file with another checksum", () => {
-    expect([...reported(capture(), "--symbols", shell(`${link}; echo >>.debug/names`)).keys()]).toEqual([
-      expect.stringMatching(/^\[orders/),
-    ]);
+    expect([...reportedCounts(capture(), "--symbols", shell(`${link}; echo >>.debug/names`)).keys()]).toEqual(
+      [expect.stringMatching(/^\[orders/)],
+    );
   });
 });
 
@@ -90,21 +95,21 @@ test.each(["xz", "zstd"])("a module that %s has compressed names its samples", (
   const map = (file) => file.mapModule({ path: "[fake_device]", start, length: 0x1000 });
   const name = `fake-device.ko.${tool.slice(0, 3)}`;
   const folder = shell(`${tool} <${SYMFS}/lib/modules/fake-device.ko >${name}`);
-  expect(reported(save(sampled(map, [start + 0x58n]).toBuffer()), "--symbols", folder)).toEqual(
+  expect(reportedCounts(save(sampled(map, [start + 0x58n]).toBuffer()), "--symbols", folder)).toEqual(
     mapOf({ read_status: 1 }),
   );
 });
 
 test("~/.debug is found without being named", () => {
   const HOME = folderOf({
-    [`.debug/.build-id/${id.slice(0, 2)}/${id.slice(2)}/elf`]: binary("usr/bin/orders"),
+    [`.debug/.build-id/${id.slice(0, 2)}/${id.slice(2)}/elf`]: readBinary("usr/bin/orders"),
   });
   const { stdout } = sightline(["binaries", save(orders.bytes), "--format", "tsv"], undefined, { HOME });
   expect(stdout).toMatch(/orders\tfound\t.*\.debug\/\.build-id/);
 });
 
 describe("little is read", () => {
-  async function bytesReadOf(place) {
+  async function bytesReadOf(path) {
     const read = new Map();
     const open = (file) => ({
       size: file.size,
@@ -114,14 +119,14 @@ describe("little is read", () => {
       },
     });
     const capture = await Capture.open({ ...host, open }, placeAt(save(orders.bytes)));
-    await capture.programFiles.addBinaries([placeAt(place)]);
+    await capture.programFiles.addBinaries([placeAt(path)]);
     expect(countsOf(await capture.summary())).toEqual(truth);
     capture.close();
-    return [...read].filter(([name]) => name.startsWith(place)).map(([, size]) => size);
+    return [...read].filter(([name]) => name.startsWith(path)).map(([, size]) => size);
   }
 
   test("of a sysroot of 50,000 files", async () => {
-    const root = folderOf({ "opt/moved/orders": binary("usr/bin/orders") });
+    const root = folderOf({ "opt/moved/orders": readBinary("usr/bin/orders") });
     for (let n = 0; n < 50_000; n++) {
       if (n < 100) mkdirSync(join(root, `lib${n}`));
       writeFileSync(join(root, `lib${n % 100}/lib${n}.so`), "\x7fELF");
@@ -130,7 +135,7 @@ describe("little is read", () => {
   });
 
   test("of a binary of 2 GB", async () => {
-    const path = save(binary("usr/bin/orders"), join(scratch(), "orders"));
+    const path = save(readBinary("usr/bin/orders"), join(scratch(), "orders"));
     truncateSync(path, 2.2e9);
     expect(await bytesReadOf(path)).toEqual([expect.toSatisfy((size) => size < 4 << 20)]);
   });

@@ -1,4 +1,6 @@
-// perf records this machine, and reports on that.
+// Records small programs on this machine with the perf that SIGHTLINE_PERF names, and compares Sightline's report with
+// `perf report`.
+
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -34,7 +36,7 @@ function record(program, options, skip, more = {}) {
   return { cwd, env, perf };
 }
 
-/** Of the program's own functions, by perf. */
+/** Returns the period that `perf report` gives each function of that binary. */
 function periodsIn(perf, file, binary) {
   const { stdout } = perf(
     "report",
@@ -108,8 +110,9 @@ test.skipIf(!PERF).for([[[]], [["--threads"]], [["-z"]]])(
       "dso,sym",
     );
     const theirs = new Map();
-    for (const [, count, binary, name] of report.stdout.matchAll(/^ *(\d+) *\t(\S+) *\t\[.\] (.*?) *$/gm))
+    for (const [, count, binary, name] of report.stdout.matchAll(/^ *(\d+) *\t(\S+) *\t\[.\] (.*?) *$/gm)) {
       add(theirs, keyOf(name, binary), count);
+    }
     expect(theirs.get("spin in busy")).toBeGreaterThan(20);
 
     const kallsyms = join(cwd, "kallsyms");
@@ -123,8 +126,9 @@ test.skipIf(!PERF).for([[[]], [["--threads"]], [["-z"]]])(
       env,
     );
     const ours = new Map();
-    for (const row of parseTsv(stdout).filter(({ samples }) => samples > 0))
+    for (const row of parseTsv(stdout).filter(({ samples }) => samples > 0)) {
       add(ours, keyOf(row.function, row.binary), row.samples);
+    }
     expect(sum([...ours.values()])).toBe(sum([...theirs.values()]));
     expect(usual(ours)).toEqual(usual(theirs));
   },

@@ -1,10 +1,12 @@
-// Linux perf reads the same simulated captures. SIGHTLINE_PERF names one that is built with OpenCSD.
+// Gives the same simulated captures to Linux perf and to Sightline, and compares their instructions, packets and
+// samples. SIGHTLINE_PERF names a perf that is built with OpenCSD.
+
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { buildEtmCase, buildSpeCase, SPE_CASES, SYMFS } from "../../tools/simulator/cases.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
-import { allSamples, digest, open, rangeRows } from "../web/support/engine.ts";
+import { allSamples, digestRanges, open, rangeRows } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";
 
 const PERF = process.env.SIGHTLINE_PERF;
@@ -23,7 +25,7 @@ function perfScript(bytes, ...options) {
 }
 
 describe.skipIf(!PERF)("perf", () => {
-  // By address, because perf gives some of shopd's code the names of its variables.
+  // The comparison is by address, because perf gives some of shopd's code the names of its variables.
   test.each(["ete-orders", "ete-snapshot", "etm4-per-thread"])(
     "finds the same instructions in %s",
     async (name) => {
@@ -33,7 +35,7 @@ describe.skipIf(!PERF)("perf", () => {
         end: parseInt(pc, 16) + 4,
       }));
       const ours = (await rangeRows(await open(bytes))).map(({ start, end }) => ({ start, end }));
-      expect(digest(ours)).toEqual(digest(theirs));
+      expect(digestRanges(ours)).toEqual(digestRanges(theirs));
     },
   );
 
@@ -61,15 +63,19 @@ describe.skipIf(!PERF)("perf", () => {
     for (const { offset, size, kind, bytes, meaning } of parseTsv(
       sightline(["dump", path, "--format", "tsv"]).stdout,
     )) {
-      if (meaning.startsWith("AUXTRACE ")) start = (ours.push([]), Number(offset) + Number(size));
-      if (kind !== "record" && kind !== "file")
+      if (meaning.startsWith("AUXTRACE ")) {
+        ours.push([]);
+        start = Number(offset) + Number(size);
+      }
+      if (kind !== "record" && kind !== "file") {
         ours.at(-1).push(`${offset - start} ${spell(bytes, meaning)}`);
+      }
     }
     expect(ours.flat().length).toBeGreaterThan(500);
     expect(ours.map(({ length }) => length)).toHaveLength(theirs.length);
     const ourLines = new Set(ours.flatMap((rows, n) => rows.map((row) => `${n} ${row}`)));
     const theirLines = new Set(theirs.flatMap((rows, n) => rows.map((row) => `${n} ${row}`)));
-    const only = (own, other) => [...own].filter((line) => !other.has(line)).slice(0, 20);
+    const only = (first, other) => [...first].filter((line) => !other.has(line)).slice(0, 20);
     // perf takes a byte of its own padding for the rest of a packet that the hardware cut short.
     const cut = [
       ["1 12819 99 02: Cut short", "1 12821 00 00 00: PAD"],
@@ -85,7 +91,7 @@ describe.skipIf(!PERF)("perf", () => {
     const bundle = join(scratch(), "a.sightline");
     sightline(["bundle", save(bytes), "--anonymous", "-o", bundle]);
     const unpacked = execFileSync("unzip", ["-p", bundle, "capture/*"]);
-    const read = (...options) => [bytes, unpacked].map((own) => perfScript(own, ...options).join(" "));
+    const read = (...options) => [bytes, unpacked].map((first) => perfScript(first, ...options).join(" "));
     expect(read("--header-only").map((text) => /simulated|record,-e/.test(text))).toEqual([true, false]);
 
     const [before, after] = read("--itrace=i1000i", "-F", "ip");

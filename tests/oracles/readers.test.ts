@@ -1,4 +1,6 @@
-// pprof and DuckDB read the exports, and count what `report` counts.
+// Checks that pprof and DuckDB can read the pprof and Parquet exports, and count in them what `sightline report`
+// counts.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -34,8 +36,9 @@ function exported(format, bytes, options = [], output = join(scratch(), format))
 
 function sums(rows, keyOf, valueOf) {
   const all = new Map();
-  for (const row of rows)
+  for (const row of rows) {
     if (Number(valueOf(row))) all.set(keyOf(row), (all.get(keyOf(row)) ?? 0) + Number(valueOf(row)));
+  }
   return all;
 }
 
@@ -163,8 +166,9 @@ describe("DuckDB", () => {
       buildSpeDemo().bytes,
       buildSpeDemo({ isRerun: true }).bytes,
       CAPTURES.samples,
-    ].entries())
+    ].entries()) {
       exported("parquet", bytes, [], inFolder(`samples/${n}.parquet`));
+    }
     exported("parquet", CAPTURES.trace, [], inFolder("ranges/0.parquet"));
     const [all] = query(
       "select count(distinct capture_id) as captures, min(host) as host, min(capture) as name, list(distinct build_id) as builds from 'samples/*.parquet'",

@@ -1,4 +1,6 @@
-// The snapshots in OpenCSD's source, from Arm's boards and models, beside OpenCSD's own trc_pkt_lister.
+// Decodes the trace snapshots in OpenCSD's source, which come from Arm's boards and models, and compares the executed
+// ranges with those of OpenCSD's trc_pkt_lister. SIGHTLINE_OPENCSD names the source, and SIGHTLINE_LISTER that program.
+
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -11,12 +13,12 @@ const ROOT = join(process.env.SIGHTLINE_OPENCSD, "decoder/tests");
 const SNAPSHOTS = ["snapshots", "snapshots-ete"].flatMap((top) =>
   readdirSync(join(ROOT, top)).map((name) => [name, join(ROOT, top, name)]),
 );
-/** They have no instructions, or lack the code of all of them. */
+/** These snapshots have no instructions, or lack the code of all of them. */
 const EMPTY = ["a55-test-tpiu", "init-short-addr", "juno-uname-001", "event_test", "tme_tcancel"];
-/** docs/inputs.md has the reasons. */
+/** The two decoders differ slightly on these snapshots. docs/inputs.md has the reasons. */
 const DIFFERENT = ["juno-ret-stck", "ete_ip"];
 
-/** The path of each source, as bounds in which adjacent ranges are one. */
+/** Returns for each trace source the start and end addresses of what it ran, with adjacent ranges joined. */
 function pathsOf(ranges) {
   const paths = new Map();
   for (const [source, start, end] of ranges.filter(([, from, until]) => from !== until)) {
@@ -62,7 +64,8 @@ test.each(SNAPSHOTS.filter(([name]) => !name.startsWith("stm") && !DIFFERENT.inc
 );
 
 test.each(SNAPSHOTS.filter(([name]) => DIFFERENT.includes(name)))("%s gives nearly the same", (_, folder) => {
-  const [expected, actual] = [theirs(folder), ours(folder)];
+  const expected = theirs(folder);
+  const actual = ours(folder);
   expect(actual).toHaveLength(expected.length);
   actual.forEach((bounds, n) => {
     const starts = bounds.filter((_bound, at) => at % 2 === 0);

@@ -1,17 +1,19 @@
-// speedscope opens the exports, and gives back what it has understood of them.
+// Opens the folded and Perfetto exports in speedscope, has it export them again, and compares the stacks in that file
+// with what QEMU ran.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@playwright/test";
 import { buildEtmCase, foldedStacks, loadRun, SYMFS } from "../../tools/simulator/cases.ts";
-import { saved } from "../e2e/page.ts";
+import { saveFile } from "../e2e/page.ts";
 import { sightline } from "../web/support/cli.ts";
-import { serveFolder } from "../web/support/static.ts";
+import { serveFolder } from "../web/support/static-server.ts";
 import { ROOT } from "./npm.ts";
 
-/** Returns the weight of each stack. */
+/** Exports the capture, opens that file in speedscope, and returns the weight that speedscope gives each stack. */
 async function understood(page, name, ...options) {
   const file = test.info().outputPath(name);
-  const capture = saved("perf.data", buildEtmCase("ete-orders").bytes);
+  const capture = saveFile("perf.data", buildEtmCase("ete-orders").bytes);
   expect(sightline(["export", capture, "--symbols", SYMFS, "-o", file, ...options]).status).toBe(0);
   const server = await serveFolder(join(ROOT, "node_modules/speedscope/dist/release"));
   const complaints = [];
@@ -23,11 +25,13 @@ async function understood(page, name, ...options) {
     const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
     const { shared, profiles } = JSON.parse(readFileSync(await download.path(), "utf8"));
     expect(complaints).toEqual([]);
-    const [weights, stack] = [new Map(), []];
+    const weights = new Map();
+    const stack = [];
     let last = 0;
     for (const { type, frame, at } of profiles[0].events) {
-      if (stack.length && at > last)
+      if (stack.length && at > last) {
         weights.set(stack.join(";"), (weights.get(stack.join(";")) ?? 0) + at - last);
+      }
       if (type === "O") stack.push(shared.frames[frame].name);
       else stack.pop();
       last = at;

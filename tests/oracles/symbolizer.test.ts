@@ -1,4 +1,6 @@
-// Builds programs with both compilers, samples every instruction, and asks llvm-symbolizer about the same.
+// Checks our DWARF reader against llvm-symbolizer. It builds programs with GCC and Clang, simulates a sample of every
+// instruction, and compares the source lines and inlined frames.
+
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join, normalize } from "node:path";
@@ -146,7 +148,7 @@ test.each(builds)(
   },
 );
 
-test("so it has from compressed sections and from a separate debug file", async () => {
+test("the lines are the same from compressed sections and from a separate debug file", async () => {
   const path = build("GCC", "C++", 5);
   const copy = (option, program = SIGHTLINE_OBJCOPY) => {
     const out = join(scratch(), option.includes("keep") ? "program.debug" : "program");

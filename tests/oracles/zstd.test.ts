@@ -1,4 +1,6 @@
-// The simulator only stores its zstd blocks. Here the reference program compresses them.
+// Checks the reading of `perf record -z` against the real zstd program. The other tests cannot, because the simulator
+// writes only uncompressed zstd blocks.
+
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { concat } from "../../tools/simulator/bytes.ts";

@@ -1,3 +1,6 @@
+// Checks that commands print the same for a bundle (one file with a capture, its binaries and sources) as for the files
+// that it was made from.
+
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { buildEtmCase, buildSpeCase, PROGRAMS, SYMFS } from "../../tools/simulator/cases.ts";

@@ -1,3 +1,6 @@
+// Checks that the queries about calls give the same answers with either decoder and with pieces of random sizes. A
+// piece is the part of the trace that one worker decodes.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildEtmCase } from "../../tools/simulator/cases.ts";
@@ -26,12 +29,14 @@ test("no answer about calls depends on where the trace is cut, or on the decoder
     );
   };
   const whole = await answers({});
-  const ways = fc.record({
+  const decodeOptions = fc.record({
     pieceBytes: fc.integer({ min: 100, max: 40_000 }),
     decoder: fc.constantFrom("auto", "auto", "opencsd"),
   });
   await fc.assert(
-    fc.asyncProperty(ways, async (options) => void expect(await answers(options)).toBe(whole)),
+    fc.asyncProperty(decodeOptions, async (options) => {
+      expect(await answers(options)).toBe(whole);
+    }),
     { seed: 2, numRuns: 6 },
   );
 });

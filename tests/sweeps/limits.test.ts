@@ -1,4 +1,5 @@
-/** The limits of docs/limits.md that take seconds to reach. The others are in tests/web. */
+// Checks the limits of docs/limits.md that take seconds to reach. The tests of the others are in tests/web.
+
 import { linkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -9,10 +10,10 @@ import { Capture } from "../../web/engine/capture.ts";
 import { folderAt } from "../../web/io/node/files.ts";
 import { encodeCache } from "../../web/share/bundle/cache.ts";
 import { allPackets, countsOf, host, open, placeAt } from "../web/support/engine.ts";
-import { save, scratch } from "../web/support/files.ts";
-import { startAt, written } from "../web/support/flawed.ts";
-import { GIB, grown, MIB } from "../web/support/large.ts";
-import { folderOf, sampled } from "../web/support/recorded.ts";
+import { folderOf, save, scratch } from "../web/support/files.ts";
+import { captureWithTrace, traceStartingAt } from "../web/support/flawed-traces.ts";
+import { extendWithHole, GIB, MIB } from "../web/support/large-inputs.ts";
+import { sampled } from "../web/support/perf-samples.ts";
 
 const TEXT = 0xffffb1c240000000n;
 
@@ -34,7 +35,7 @@ test("a folder lists 100,000 files, and the rest are found by path", async () =>
 
 test("a list of symbols of 256 MiB names samples", async () => {
   const folder = folderOf({ kallsyms: `${TEXT.toString(16)} T _text\n` });
-  grown(join(folder, "kallsyms"), 256 * MIB);
+  extendWithHole(join(folder, "kallsyms"), 256 * MIB);
   const bytes = sampled((file) => file.mapKernel({ start: TEXT, length: 0x2000 }), [TEXT]).toBuffer();
   const capture = await open(bytes, { symbols: [folder] });
   expect(countsOf(await capture.summary())).toEqual(new Map([["_text", 1]]));
@@ -53,7 +54,7 @@ test("only the first GiB of the kernel's text is taken from kcore", async () => 
   );
   const segment = concat(u32(1, 7), u64(PAGE_BYTES, TEXT, 0, 2 * GIB, 2 * GIB, PAGE_BYTES));
   const folder = folderOf({ kcore: concat(header, segment), kallsyms: `${TEXT.toString(16)} T _text\n` });
-  grown(join(folder, "kcore"), PAGE_BYTES + 2 * GIB);
+  extendWithHole(join(folder, "kcore"), PAGE_BYTES + 2 * GIB);
 
   // The first chunk has the tables of the file that is made. The code after it is zeros, so a hole can stand for it.
   const codeSizes = [];
@@ -65,7 +66,7 @@ test("only the first GiB of the kernel's text is taken from kcore", async () => 
       else tables = chunk;
     }
     codeSizes.push(codeSize);
-    return { ...placeAt(grown(save(tables), tables.length + codeSize)), name };
+    return { ...placeAt(extendWithHole(save(tables), tables.length + codeSize)), name };
   }
   const bytes = sampled((file) => file.mapKernel({ start: TEXT, length: 2 * GIB }), [TEXT]).toBuffer();
   const capture = await Capture.open({ ...host, spool: spoolWithHole }, placeAt(save(bytes)), {});
@@ -81,8 +82,8 @@ test.each([
 ])("the packet list shows bytes that lie %i after a sync as %s", async (distance, kind) => {
   const timestamp = new PacketWriter().timestamp(2 ** 52).view();
   const length = timestamp.length * Math.ceil((distance + 1024) / timestamp.length);
-  const start = startAt(loadProgram("orders").symbol("main").start).view();
-  const { bytes } = written(({ buffer }) => buffer(concat(start, Buffer.alloc(length, timestamp))));
+  const start = traceStartingAt(loadProgram("orders").symbol("main").start).view();
+  const { bytes } = captureWithTrace(({ buffer }) => buffer(concat(start, Buffer.alloc(length, timestamp))));
   const from = bytes.indexOf(start) + distance;
   const packets = await allPackets(await open(bytes), { from, until: from + 100 });
   expect(new Set(packets.map((packet) => packet.kind))).toEqual(new Set([kind]));

@@ -1,9 +1,11 @@
-// The bytes in the file, and the simulator's truth, are what the list must agree with.
+// Checks on whole captures that the packet list shows every byte of the file once, and that the links between packets
+// and instructions or samples lead both ways.
+
 import { describe, expect, test } from "vitest";
 import { ORDERS_PID } from "../../tools/simulator/cases.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
 import { allPackets, allSamples, open } from "../web/support/engine.ts";
-import { bare, build, spelled } from "../web/support/packets.ts";
+import { buildCase, hexBytes, openWithoutBinaries } from "../web/support/packets.ts";
 
 describe.each([
   "ete-percpu",
@@ -15,28 +17,30 @@ describe.each([
   "spe-every-packet",
 ])("%s", (name) => {
   test("has every byte of the file in one row, and every record", async () => {
-    const { bytes } = build(name);
-    const capture = await bare(bytes);
+    const { bytes } = buildCase(name);
+    const capture = await openWithoutBinaries(bytes);
     const rows = await allPackets(capture);
     let at = 0;
     const faults = [];
     for (const row of rows.filter(
       ({ traceId, meaning }) => traceId === undefined && !meaning.endsWith("(unpacked)"),
     )) {
-      if (row.offset !== at || row.bytes !== spelled(bytes.subarray(at, at + Math.min(row.size, 24))))
+      if (row.offset !== at || row.bytes !== hexBytes(bytes.subarray(at, at + Math.min(row.size, 24)))) {
         faults.push(row);
+      }
       at = row.offset + row.size;
     }
     expect([faults.slice(0, 3), at]).toEqual([[], bytes.length]);
     const counts = {};
-    for (const { meaning } of rows.filter(({ kind }) => kind === "record"))
+    for (const { meaning } of rows.filter(({ kind }) => kind === "record")) {
       counts[/^\w+/.exec(meaning)] = (counts[/^\w+/.exec(meaning)] ?? 0) + 1;
+    }
     expect(counts).toEqual(capture.info.records);
   });
 
   test("shows the same rows from any offset", async () => {
-    const { bytes } = build(name);
-    const capture = await bare(bytes);
+    const { bytes } = buildCase(name);
+    const capture = await openWithoutBinaries(bytes);
     const rows = await allPackets(capture);
     for (const share of [0, 0.003, 0.2, 0.41, 0.66, 0.9, 0.999, 1]) {
       const offset = Math.floor(share * bytes.length);
@@ -52,7 +56,7 @@ describe.each([{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])("links, with %
   test.each(["ete-percpu", "etm4-per-thread-overlap"])(
     "lead from an instruction of %s to its packet and back",
     async (name) => {
-      const capture = await open(build(name).bytes, options);
+      const capture = await open(buildCase(name).bytes, options);
       const rows = await allPackets(capture);
       const tid = ORDERS_PID;
       const { thread } = await capture.query(QUERIES.listing, {}, { tid, before: 0, after: 1 });
@@ -77,7 +81,7 @@ describe.each([{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])("links, with %
   );
 
   test("lead from an address packet to the instruction at that address", async () => {
-    const capture = await open(build("etm4-legacy-v0").bytes, options);
+    const capture = await open(buildCase("etm4-legacy-v0").bytes, options);
     const addresses = await allPackets(capture, { kinds: ["address"], cpus: [2] });
     for (const packet of addresses.filter((_, n) => n % (options.decoder ? 4001 : 401) === 7)) {
       const { step } = await capture.query(QUERIES.decodedAt, {}, packet);
@@ -87,7 +91,7 @@ describe.each([{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])("links, with %
   });
 
   test("lead from a sample to its packets and back", async () => {
-    const capture = await open(build("spe-n1").bytes, options);
+    const capture = await open(buildCase("spe-n1").bytes, options);
     for (const sample of (await allSamples(capture)).filter((_, n) => n % 2999 === 5)) {
       const { rows } = await capture.query(
         QUERIES.packets,

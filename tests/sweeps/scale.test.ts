@@ -1,4 +1,6 @@
-// What makes large captures fast changes no result. tests/bench times it.
+// Checks that what makes large captures fast (parallel workers, partial results, shared passes and row limits) changes
+// no result. tests/bench measures the speed. A piece is the part of the trace that one worker decodes.
+
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -17,7 +19,7 @@ import { scratch } from "../web/support/files.ts";
 
 test.each([
   ["tiny records", (path) => writeTinyRecords(5000, path)],
-  ["a crowd", (path) => writeManyProcesses(300, path)],
+  ["many processes", (path) => writeManyProcesses(300, path)],
   ["one buffer", (path) => writeOneBuffer(3, path)],
   ["scattered addresses", (path) => writeScattered(20_000, path)],
   ["many symbols", (path, folder) => writeManySymbols(20_000, path, folder)],
@@ -61,8 +63,12 @@ test("an urgent job goes first, and a running one gives way and is taken up agai
     start: async () => {},
     assign: async () => {},
     cancel: () => cancel({ wanted: [] }),
-    decode: (job) =>
-      order.push(job) === 1 ? new Promise((resolve) => (cancel = resolve)) : Promise.resolve({ result: job }),
+    decode(job) {
+      order.push(job);
+      if (order.length > 1) return Promise.resolve({ result: job });
+      // The first job runs until it is cancelled.
+      return new Promise((resolve) => (cancel = resolve));
+    },
   };
   const pool = new Pool({ startWorker: () => ({ worker, failure: new Promise(() => {}) }) }, 1);
   pool.assign({}, undefined);
@@ -74,8 +80,8 @@ test("an urgent job goes first, and a running one gives way and is taken up agai
   expect(order).toEqual(["first", "urgent", "urgent too", "first", "second"]);
 });
 
-/** From now on, each look at the clock takes so many milliseconds. */
-function setPace(step) {
+/** Makes `performance.now()` advance by `step` milliseconds at each call, until the test ends. */
+function mockClock(step) {
   let now = 0;
   const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += step));
   onTestFinished(() => clock.mockRestore());
@@ -90,7 +96,7 @@ test.each([
   const { span } = await capture.summary();
   const [from, until] = [1n, 9n].map((tenths) => span.from + (tenths * (span.until - span.from)) / 10n);
   const partials = [];
-  setPace(step);
+  mockClock(step);
   const { count } = await capture.summary(
     { times: [{ from, until }] },
     { onPartial: (partial) => partials.push(partial.count) },
@@ -107,10 +113,10 @@ test("a partial summary of very many functions names the most counted, and count
   onTestFinished(() => capture.close());
   await capture.programFiles.addBinaries([placeAt(folder)]);
   const whole = await capture.summary();
-  // All pieces but the last are at hand.
+  // All pieces but the last are cached.
   const times = [{ from: 0n, until: whole.span.until - 1n }];
   const partials = [];
-  setPace(0);
+  mockClock(0);
   await capture.summary({ times }, { onPartial: (partial) => partials.push(partial) });
   const [{ functions, count, cpus }] = partials;
   expect([functions[0].name, functions.length < whole.functions.length / 2]).toEqual([
@@ -132,20 +138,21 @@ test("workers that start early for a large file count it, and hold up no error",
 test("the fingerprint is FNV-1a, by its definition", async () => {
   const bytes = Uint8Array.from({ length: 5000 }, (_, n) => (n * n) % 256);
   let hash = 0xcbf29ce484222325n;
-  for (const byte of Buffer.concat([Buffer.from("5000"), bytes, bytes.subarray(2500), bytes]))
+  for (const byte of Buffer.concat([Buffer.from("5000"), bytes, bytes.subarray(2500), bytes])) {
     hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  }
   expect(await fingerprintOf(sourceOfBytes(bytes))).toBe(hash.toString(16).padStart(16, "0"));
 });
 
 test("the queries about data that share a pass give what each gives alone, and decode less", async () => {
   const { bytes } = buildSpeCase("spe-sharing");
-  const names = ["memory", "cacheLines", "heatMap"];
+  const queries = [QUERIES.memory, QUERIES.cacheLines, QUERIES.heatMap];
   const decoded = vi.spyOn(Pool.prototype, "run");
   onTestFinished(() => decoded.mockRestore());
   const capture = await open(bytes);
-  async function ask(filter, options) {
+  async function runQueries(filter, options) {
     decoded.mockClear();
-    const answers = await Promise.all(names.map((name) => capture.query(QUERIES[name], filter, options)));
+    const answers = await Promise.all(queries.map((query) => capture.query(query, filter, options)));
     return { answers, passes: decoded.mock.calls.length };
   }
   for (const [filter, lineSize] of [
@@ -153,9 +160,9 @@ test("the queries about data that share a pass give what each gives alone, and d
     [{}, 128],
     [{ ops: ["store"] }, 128],
   ]) {
-    const { answers, passes } = await ask(filter, { lineSize });
+    const { answers, passes } = await runQueries(filter, { lineSize });
     expect(passes).toBe(4);
-    expect(await ask(filter, { lineSize, sharesPass: true })).toEqual({ answers, passes: 2 });
+    expect(await runQueries(filter, { lineSize, sharesPass: true })).toEqual({ answers, passes: 2 });
   }
 });
 
@@ -187,10 +194,8 @@ test.each([
   ["trace", () => buildEtmCase("ete-percpu").bytes],
 ])("with a limit, the hot code and the branches of %s are the first of all", async (_, build) => {
   const capture = await open(build());
-  const [code, branches] = [
-    await capture.query(QUERIES.hotCode, {}, {}),
-    await capture.query(QUERIES.branches, {}, {}),
-  ];
+  const code = await capture.query(QUERIES.hotCode, {}, {});
+  const branches = await capture.query(QUERIES.branches, {}, {});
   expect(Math.min(code.instructions.length, code.lines.length)).toBeGreaterThan(1);
   expect(await capture.query(QUERIES.hotCode, {}, { limit: 1 })).toEqual({
     ...code,

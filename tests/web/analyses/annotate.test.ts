@@ -1,3 +1,6 @@
+// Tests the annotation of a function: the counts and latencies of each instruction, its disassembly and its source
+// line, also when sources, DWARF or the binary are missing.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -16,7 +19,7 @@ import { buildSpeDemo } from "../../../tools/simulator/spe/demo.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { open, placeAt } from "../support/engine.ts";
 import { save, scratch } from "../support/files.ts";
-import { counters, other, sampled } from "../support/samples.ts";
+import { counters, countersCapture, otherOp } from "../support/spe-samples.ts";
 
 const demo = buildSpeDemo();
 const GRAPH = readFileSync(join(PROGRAMS, "recommend/graph.c"), "utf8");
@@ -29,48 +32,53 @@ describe("trace", () => {
   const path = truth.flatMap(({ start, end }) =>
     Array.from({ length: (end - start) / 4 }, (_, n) => start + 4 * n),
   );
-  const aggregated = (keys) =>
+  const countEach = (keys) =>
     keys.reduce((counts, key) => counts.set(key, (counts.get(key) ?? 0) + 1), new Map());
-  const runs = aggregated(path);
-  const ran = ({ address }) => program.bias + Number(address);
+  const runs = countEach(path);
+  const runtimeAddress = ({ address }) => program.bias + Number(address);
 
   test.each([{}, { pieceBytes: 512 }, { decoder: "opencsd" }])(
     "has the emulator's count for each instruction, branch and target, with %o",
     async (options) => {
       const capture = await open(bytes, options);
       const { instructions, lines } = await capture.query(QUERIES.hotCode, {}, {});
-      expect(new Map(instructions.map((row) => [ran(row), row.count]))).toEqual(runs);
+      expect(new Map(instructions.map((row) => [runtimeAddress(row), row.count]))).toEqual(runs);
       expect(lines.reduce((sum, { count }) => sum + count, 0)).toBe(path.length);
 
       const { branches, targets } = await capture.query(QUERIES.branches, {}, {});
-      const taken = aggregated(
+      const taken = countEach(
         path.filter((pc, n) => program.flowAt(pc) === "conditional" && path[n + 1] !== pc + 4),
       );
       expect(
         new Map(
           branches
             .filter((row) => row.kind === "conditional" && row.taken)
-            .map((row) => [ran(row), row.taken]),
+            .map((row) => [runtimeAddress(row), row.taken]),
         ),
       ).toEqual(taken);
-      const indirect = aggregated(
+      const indirect = countEach(
         path.flatMap((pc, n) => (program.flowAt(pc).startsWith("indirect") ? [`${pc} ${path[n + 1]}`] : [])),
       );
       expect(indirect.size).toBeGreaterThan(0);
-      expect(new Map(targets.map((row) => [`${ran(row)} ${ran(row.to)}`, row.count]))).toEqual(indirect);
+      expect(
+        new Map(targets.map((row) => [`${runtimeAddress(row)} ${runtimeAddress(row.to)}`, row.count])),
+      ).toEqual(indirect);
     },
   );
 
   test("annotates a whole function, also what never ran, and names its calls", async () => {
     const { instructions } = await annotate(await open(bytes), "handle_request");
     const { start, end } = program.symbol("handle_request");
-    expect(instructions.map((row) => [ran(row), row.count])).toEqual(
+    expect(instructions.map((row) => [runtimeAddress(row), row.count])).toEqual(
       Array.from({ length: (end - start) / 4 }, (_, n) => [start + 4 * n, runs.get(start + 4 * n) ?? 0]),
     );
     const calls = instructions.filter(({ exit }) => exit === "call");
     expect(calls.length).toBeGreaterThan(0);
-    for (const { asm, target } of calls)
-      expect(asm).toBe(`bl 0x${target.toString(16)} <${program.functionAt(ran({ address: target }))}>`);
+    for (const { asm, target } of calls) {
+      expect(asm).toBe(
+        `bl 0x${target.toString(16)} <${program.functionAt(runtimeAddress({ address: target }))}>`,
+      );
+    }
   });
 
   test("is filtered by function, and refuses the filters of samples", async () => {
@@ -89,11 +97,9 @@ test("trace with cycle counts has cycles and IPC for each block", async () => {
     u64(start).subarray(2),
     u8(0x30),
   );
-  const [sync, traceInfoWithThreshold10, returnAndCount12] = [
-    concat(Buffer.alloc(11), u8(0x80)),
-    u8(1, 9, 1, 10),
-    u8(0xf7, 0x12, 0x90),
-  ];
+  const sync = concat(Buffer.alloc(11), u8(0x80));
+  const traceInfoWithThreshold10 = u8(1, 9, 1, 10);
+  const returnAndCount12 = u8(0xf7, 0x12, 0x90);
   const session = new EtmSession({ cycleCounts: true, pidIn: "none", timestamps: "none" });
   session.start(9, "sieve");
   session.file.mapBinary({ pid: 9, time: START_NS + 5 }, counters.path);
@@ -132,19 +138,21 @@ test("a sampled instruction has its latencies in parts, its levels and its walks
 });
 
 test("a function without samples can be annotated too", async () => {
-  const { count, instructions } = await annotate(await open(sampled([[other()]])), "add_total");
+  const { count, instructions } = await annotate(await open(countersCapture([[otherOp()]])), "add_total");
   expect([count, instructions[0].address]).toEqual([0, BigInt(counters.symbol("add_total").start)]);
 });
 
 test("sampled branches have their rates and targets", async () => {
   const at = (name) => counters.symbol(name).start;
-  const branch = (pc, subclass, events, target) => other({ pc, op: "branch", subclass, events, target });
+  const branch = (pc, subclass, events, target) => otherOp({ pc, op: "branch", subclass, events, target });
   const samples = [0x02, 0x42, 0xc2, 0x02]
     .map((events) => branch(at("count_hit"), 1, events))
     .concat(
       ["add_total", "add_total", "read_limit"].map((name) => branch(at("count_miss"), 2, 0x02, at(name))),
     );
-  const { branches, targets } = await (await open(sampled([samples]))).query(QUERIES.branches, {}, {});
+  const { branches, targets } = await (
+    await open(countersCapture([samples]))
+  ).query(QUERIES.branches, {}, {});
   expect(branches).toMatchObject([
     { kind: "conditional", count: 4, taken: 2, mispredicts: 1 },
     { kind: "indirect", count: 3, taken: 3, targets: 2 },
@@ -156,15 +164,15 @@ test("sampled branches have their rates and targets", async () => {
 });
 
 describe("sources", () => {
-  async function guiltyLine(...places) {
+  async function slowLoad(...paths) {
     const capture = await open(demo.bytes);
-    await capture.programFiles.addSources(places.map(placeAt));
+    await capture.programFiles.addSources(paths.map(placeAt));
     return (await annotate(capture, "follow_links")).instructions.find(({ asm }) => asm === "ldr x2, [x2]");
   }
   const LINE = GRAPH.split("\n")[19];
 
   test("are not needed for file and line", async () => {
-    expect(await guiltyLine()).toMatchObject({
+    expect(await slowLoad()).toMatchObject({
       frames: [{ file: "/src/recommend/graph.c", line: 20 }],
       source: undefined,
     });
@@ -175,7 +183,7 @@ describe("sources", () => {
     save("wrong\n".repeat(40), join(root, "graph.c"));
     save("wrong\n".repeat(40), join(root, "a/other/graph.c"));
     save(GRAPH, join(root, "z/checkout/recommend/graph.c"));
-    expect((await guiltyLine(root)).source).toBe(LINE);
+    expect((await slowLoad(root)).source).toBe(LINE);
   });
 
   test.each([
@@ -188,7 +196,7 @@ describe("sources", () => {
   ])("at %s are taken for /src/recommend/graph.c: %s", async (path, isTaken) => {
     const root = scratch();
     save(GRAPH, join(root, path));
-    expect((await guiltyLine(root)).source).toBe(isTaken ? LINE : undefined);
+    expect((await slowLoad(root)).source).toBe(isTaken ? LINE : undefined);
   });
 
   test.each([
@@ -197,7 +205,7 @@ describe("sources", () => {
     ["UTF-16", Buffer.from(`\ufeff${GRAPH}`, "utf16le")],
     ["Latin-1", Buffer.from(GRAPH.replace("prefetcher", "préfetcher"), "latin1")],
   ])("keep their lines with %s", async (_, bytes) => {
-    expect((await guiltyLine(save(bytes, join(scratch(), "graph.c")))).source).toBe(LINE);
+    expect((await slowLoad(save(bytes, join(scratch(), "graph.c")))).source).toBe(LINE);
   });
 
   test("show inlined code at its own line and at its call", async () => {

@@ -1,4 +1,6 @@
-// The truth is what QEMU executed, instruction by instruction.
+// Tests the analyses of calls in an instruction trace: their durations, the explanation of a slow call, hot loops, and
+// callers and callees. The expected values come from QEMU's record of every instruction that the traced program ran.
+
 import { describe, expect, test } from "vitest";
 import {
   buildEtmCase,
@@ -19,7 +21,7 @@ import { callsOf, open } from "../support/engine.ts";
 const tid = ORDERS_PID;
 const executed = executedInstructions(loadRun("orders"));
 const percpu = buildEtmCase("ete-percpu");
-const own = { tids: [tid] };
+const ordersThread = { tids: [tid] };
 
 test.each(["often", "sync"])(
   "system calls and time off the CPU are no work, with timestamps %s",
@@ -28,8 +30,9 @@ test.each(["often", "sync"])(
     session.run(tid, "orders", [0, 1], { chunksPerSlice: 25 });
     const calls = await callsOf(await open(etmCapture(session).bytes), "handle_request");
     // The simulated CPU takes 0.4 ns for an instruction, and 900 ns for the `write` of a request that is accepted.
-    for (const { instructions, work } of calls)
+    for (const { instructions, work } of calls) {
       expect(Math.abs(work - 0.4 * instructions)).toBeLessThan(10 + 0.004 * instructions);
+    }
     expect(calls.filter(({ duration, work }) => duration - work > 880)).toHaveLength(37);
   },
 );
@@ -39,14 +42,14 @@ describe("every call of a function", () => {
     const lengths = outermostCalls(percpu.threadSlices, tid)
       .map(({ instructions }) => instructions)
       .sort((a, b) => b - a);
-    const spread = await (
+    const histogram = await (
       await open(percpu.bytes)
     ).query(
       QUERIES.durationHistogram,
       {},
       { name: "handle_request", binary: "orders", axis: "instructions" },
     );
-    expect(spread).toMatchObject({
+    expect(histogram).toMatchObject({
       count: 40,
       p50: lengths[20],
       p99: lengths[0],
@@ -54,17 +57,17 @@ describe("every call of a function", () => {
       elsewhere: ["shopd"],
       isSampled: false,
     });
-    expect(spread.slowest.map(({ length }) => length)).toEqual(lengths);
+    expect(histogram.slowest.map(({ length }) => length)).toEqual(lengths);
   });
 
   test("is sampled when there are very many, and still counted", async () => {
     const { bytes, threadSlices } = buildEtmDemo();
     const count = outermostCalls(threadSlices, DEMO_SERVER_PID, "compare_prices").length;
-    const spread = await (
+    const histogram = await (
       await open(bytes)
     ).query(QUERIES.durationHistogram, {}, { name: "compare_prices", axis: "instructions" });
-    expect(spread).toMatchObject({ count, isSampled: true, p50: 6 });
-    expect(Math.abs(spread.sample.length / count - 0.5)).toBeLessThan(0.02);
+    expect(histogram).toMatchObject({ count, isSampled: true, p50: 6 });
+    expect(Math.abs(histogram.sample.length / count - 0.5)).toBeLessThan(0.02);
   });
 
   test("needs a name that only one overload has", () => {
@@ -79,17 +82,17 @@ describe("every call of a function", () => {
 
   test("begins inside the filter, wherever it ends", async () => {
     const capture = await open(percpu.bytes, { pieceBytes: 4096 });
-    const all = await callsOf(capture, "handle_request", own);
+    const all = await callsOf(capture, "handle_request", ordersThread);
     const times = [{ from: all[21].start - 450n, until: all[23].start + 20_000n }];
-    expect(await callsOf(capture, "handle_request", { ...own, times })).toEqual(all.slice(21, 24));
+    expect(await callsOf(capture, "handle_request", { ...ordersThread, times })).toEqual(all.slice(21, 24));
   });
 });
 
 describe("why was it slow?", () => {
   test("blames the callee that only the slow call has, and finds the branch that led to it", async () => {
     const capture = await open(percpu.bytes);
-    const [{ evidence }] = await capture.query(QUERIES.callInsights, own, {});
-    const { call, typical, rows, fork, decidingFork } = await capture.query(QUERIES.explain, own, {
+    const [{ evidence }] = await capture.query(QUERIES.callInsights, ordersThread, {});
+    const { call, typical, rows, fork, decidingFork } = await capture.query(QUERIES.explain, ordersThread, {
       call: evidence.call,
     });
     const truth = outermostCalls(percpu.threadSlices, tid);
@@ -159,12 +162,15 @@ test("a hot loop is named with the emulator's share", async () => {
 });
 
 test("callers and callees have the emulator's instructions, and recursion counts once", async () => {
-  const { edges, functions } = await (await open(percpu.bytes)).query(QUERIES.functionTimes, own, {});
+  const { edges, functions } = await (
+    await open(percpu.bytes)
+  ).query(QUERIES.functionTimes, ordersThread, {});
   const expected = new Map();
   for (const [stack, count] of foldedStacks(loadRun("orders"))) {
     const names = stack.split(";");
-    for (const edge of new Set(names.slice(1).map((name, n) => `${names[n]} ${name}`)))
+    for (const edge of new Set(names.slice(1).map((name, n) => `${names[n]} ${name}`))) {
       expected.set(edge, (expected.get(edge) ?? 0) + count);
+    }
   }
   expect(
     new Map(

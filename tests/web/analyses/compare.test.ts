@@ -1,3 +1,6 @@
+// Tests the comparison of two runs and the `diff` command: the changes by function, what counts as sampling noise, and
+// how names are matched across builds.
+
 import { describe, expect, test } from "vitest";
 import {
   buildEtmCase,
@@ -24,8 +27,8 @@ import { save } from "../support/files.ts";
 const [etm, later] = [false, true].map((isRerun) => buildEtmDemo({ isRerun }));
 const side = async (bytes, filter = {}) => ({ capture: await open(bytes), filter, control: {} });
 
-/** Of one workload, whatever the seed. */
-function sampled(count, seed, settings, change = (sample) => sample) {
+/** Returns an SPE capture of one workload. The seed changes only which operations are sampled. */
+function workloadCapture(count, seed, settings, change = (sample) => sample) {
   const session = serverSession([Midr.NEOVERSE_N1], settings);
   session.play({ pid: SAMPLED_PID, cpu: 0, time: FIRST_SAMPLE_NS }, drawSamples(count, seed).map(change));
   return speCapture(session).bytes;
@@ -62,10 +65,8 @@ describe("trace", () => {
 
 describe("samples", () => {
   test("two samplings of one workload differ by noise alone, whatever their intervals", async () => {
-    const [a, b] = [
-      await side(sampled(20_000, 1, { period: 2048 })),
-      await side(sampled(10_000, 2, { period: 4096 })),
-    ];
+    const a = await side(workloadCapture(20_000, 1, { period: 2048 }));
+    const b = await side(workloadCapture(10_000, 2, { period: 4096 }));
     const comparison = await compareRuns(a, b);
     const { rows, total, unit } = comparison;
     expect([unit, total.count.before, total.count.after]).toEqual([
@@ -88,8 +89,8 @@ describe("samples", () => {
       issueLatency: 2 * issueLatencyCycles(sample),
     });
     const comparison = await compareRuns(
-      await side(sampled(5000, 1)),
-      await side(sampled(5000, 1, {}, slower)),
+      await side(workloadCapture(5000, 1)),
+      await side(workloadCapture(5000, 1, {}, slower)),
     );
     expect([90, 110].map((percent) => regressions(comparison, percent).map(([what]) => what))).toEqual([
       ["Execution latency in cycles"],
@@ -100,15 +101,16 @@ describe("samples", () => {
   test("a longer wait to issue is no regression of the operation that waits", async () => {
     const waiting = (sample) => waitingFor(sample, 100);
     const comparison = await compareRuns(
-      await side(sampled(5000, 1)),
-      await side(sampled(5000, 1, {}, waiting)),
+      await side(workloadCapture(5000, 1)),
+      await side(workloadCapture(5000, 1, {}, waiting)),
     );
     expect(comparison.total.latency.after).toBeGreaterThan(2 * comparison.total.latency.before);
     expect(regressions(comparison, 1)).toEqual([]);
   });
 
   test("the later run of the demo takes from DRAM what came from L1", async () => {
-    const [a, b] = [await side(buildSpeDemo().bytes), await side(buildSpeDemo({ isRerun: true }).bytes)];
+    const a = await side(buildSpeDemo().bytes);
+    const b = await side(buildSpeDemo({ isRerun: true }).bytes);
     const { rows } = await compareRuns(a, b, { by: "level" });
     expect(
       rows
@@ -185,14 +187,14 @@ describe("the command", () => {
         sightline(["report", save(etm.bytes), "--symbols", SYMFS, "--format", "tsv", "--time", time]),
         "instructions",
       );
-    const plain = diff([etm.bytes], ...times);
-    expect([totalOf(plain, "before"), totalOf(plain, "after")]).toEqual([
+    const unscaled = diff([etm.bytes], ...times);
+    expect([totalOf(unscaled, "before"), totalOf(unscaled, "after")]).toEqual([
       report("0%-20%"),
       report("50%-90%"),
     ]);
-    expect(plain.stderr).toMatch(/The ranges are .* long/);
+    expect(unscaled.stderr).toMatch(/The ranges are .* long/);
     expect(totalOf(diff([etm.bytes], ...times, "--normalize"), "before")).toBeCloseTo(
-      totalOf(plain, "after"),
+      totalOf(unscaled, "after"),
       -2,
     );
   });
@@ -202,13 +204,13 @@ describe("the command", () => {
     [
       1,
       /cannot be compared: .* holds instruction trace, and .* holds SPE samples/,
-      [trace, sampled(10, 1)],
+      [trace, workloadCapture(10, 1)],
       [],
     ],
     [
       1,
       /cannot be compared: .* of all operations, and .* of loads/,
-      [sampled(10, 1), sampled(10, 1, { config: [1n << 33n] })],
+      [workloadCapture(10, 1), workloadCapture(10, 1, { config: [1n << 33n] })],
       [],
     ],
     [1, /nothing ran in the first selection/, [trace, trace], ["--cpu", "0"]],

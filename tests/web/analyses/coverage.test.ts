@@ -1,4 +1,6 @@
-// The truth is what QEMU executed, instruction by instruction.
+// Tests the coverage of instructions, branch directions and source lines in an instruction trace. The expected values
+// come from QEMU's record of every instruction that the traced program ran.
+
 import { expect, test } from "vitest";
 import { etmCapture, totalInstructions, loadRun, ORDERS_PID } from "../../../tools/simulator/cases.ts";
 import { EtmSession } from "../../../tools/simulator/etm/session.ts";

@@ -1,4 +1,6 @@
-// The truth is what QEMU executed, instruction by instruction.
+// Tests the queries behind the flame chart, which draws a thread's calls along time, cycles or instructions. The
+// expected values come from QEMU's record of every instruction that the traced program ran.
+
 import { describe, expect, test } from "vitest";
 import { concat, u64, u8 } from "../../../tools/simulator/bytes.ts";
 import { buildEtmCase, etmCapture, loadRun, ORDERS_PID } from "../../../tools/simulator/cases.ts";
@@ -77,10 +79,8 @@ describe("the chart", () => {
       u64(start).subarray(2),
       u8(0x30),
     );
-    const [syncWithThreshold10, returnAndCount12] = [
-      concat(Buffer.alloc(11), u8(0x80, 1, 9, 1, 10)),
-      u8(0xf7, 0x12, 0x90),
-    ];
+    const syncWithThreshold10 = concat(Buffer.alloc(11), u8(0x80, 1, 9, 1, 10));
+    const returnAndCount12 = u8(0xf7, 0x12, 0x90);
     const session = new EtmSession({ cycleCounts: true, pidIn: "none", timestamps: "none" });
     session.start(9, "sieve");
     session.file.mapBinary({ pid: 9, time: START_NS + 5 }, counters.path);

@@ -1,4 +1,6 @@
-// Expected values are what the simulator was told to write.
+// Tests the health report. For each finding (a problem of a capture, with its fix), a capture is simulated with just
+// that flaw, and must raise just that finding.
+
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { concat, u32, u64, u8 } from "../../../tools/simulator/bytes.ts";
@@ -17,13 +19,19 @@ import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { sightline } from "../support/cli.ts";
 import { open } from "../support/engine.ts";
-import { save } from "../support/files.ts";
-import { interruptedBy, ORIGIN, OVERFLOW, RESERVED, startAt, written } from "../support/flawed.ts";
-import { FRAMED, healthReport, sampled, total } from "../support/health.ts";
-import { binary, folderOf } from "../support/recorded.ts";
+import { folderOf, readBinary, save } from "../support/files.ts";
+import {
+  captureInterruptedBy,
+  captureWithTrace,
+  ORIGIN,
+  OVERFLOW_PACKET,
+  RESERVED_PACKET,
+  traceStartingAt,
+} from "../support/flawed-traces.ts";
+import { accountedBytes, FRAMED_SYSTEM, healthReport, smallSpeCapture } from "../support/health.ts";
 
 const handler = loadProgram("orders").symbol("handle_request").start;
-const whole = ({ trace, buffer }) => buffer(trace);
+const writeWholeTrace = ({ trace, buffer }) => buffer(trace);
 
 /** Changes a register in the metadata of the first CPU. */
 function withRegister(bytes, from, to) {
@@ -37,28 +45,41 @@ function recordAt(bytes, offset) {
 }
 
 function otherBuild() {
-  const bytes = Buffer.from(binary("usr/bin/orders"));
+  const bytes = Buffer.from(readBinary("usr/bin/orders"));
   bytes[bytes.indexOf("GNU\0") + 4] ^= 1;
   return { symbols: [folderOf({ "usr/bin/orders": bytes })] };
 }
 
-const PLAIN = "perf record -e cs_etm//u";
-/** `at` is the record that it points at, or the bytes. */
+const BASE_COMMAND = "perf record -e cs_etm//u";
+/**
+ * `make` builds a capture that raises only the finding `id`. `count` and `unit` are the finding's extent, `says` is part
+ * of its message, and `command` is its advice. `at` is the type of the record, or the bytes, at its file offset.
+ */
 const FLAWS = [
-  { id: "missing-binary", make: () => written(whole).bytes, options: () => ({ symbols: [] }), unit: "gap" },
   {
     id: "missing-binary",
-    make: () => sampled(),
+    make: () => captureWithTrace(writeWholeTrace).bytes,
+    options: () => ({ symbols: [] }),
+    unit: "gap",
+  },
+  {
+    id: "missing-binary",
+    make: () => smallSpeCapture(),
     options: () => ({ symbols: [] }),
     count: 50,
     unit: "sample",
-    isPlaced: false,
+    hasOffset: false,
   },
-  { id: "build-id-mismatch", make: () => written(whole).bytes, options: otherBuild, unit: "gap" },
+  {
+    id: "build-id-mismatch",
+    make: () => captureWithTrace(writeWholeTrace).bytes,
+    options: otherBuild,
+    unit: "gap",
+  },
   {
     id: "aux-truncated",
     make: () =>
-      written(
+      captureWithTrace(
         ({ trace, buffer }) => buffer(trace, AuxFlag.TRUNCATED),
         {},
         { options: "-m 8,64M -- ./job 'a" },
@@ -66,11 +87,15 @@ const FLAWS = [
     count: 1,
     unit: "buffer",
     at: "AUX",
-    command: `${PLAIN} -m 8,256M -- ./job ''\\''a'`,
+    command: `${BASE_COMMAND} -m 8,256M -- ./job ''\\''a'`,
   },
   {
     id: "aux-missing",
-    make: () => written((it) => (whole(it), it.session.file.aux(ORIGIN, 1e6, 64))).bytes,
+    make: () =>
+      captureWithTrace((writer) => {
+        writeWholeTrace(writer);
+        writer.session.file.aux(ORIGIN, 1e6, 64);
+      }).bytes,
     count: 1,
     unit: "record",
     at: "AUX",
@@ -78,35 +103,47 @@ const FLAWS = [
   {
     id: "aux-unannounced",
     make: () =>
-      written(({ session: { file }, trace }) => {
+      captureWithTrace(({ session: { file }, trace }) => {
         file.aux(ORIGIN, 0, trace.length, AuxFlag.RAW);
         file.auxtrace(ORIGIN.time, file.queueOf(ORIGIN), 0, concat(trace, trace));
       }).bytes,
     unit: "byte",
     at: u8(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80),
-    command: `${PLAIN} -m 16M`,
+    command: `${BASE_COMMAND} -m 16M`,
   },
   {
     id: "trace-paused",
-    make: () => written(({ trace, buffer }) => buffer(trace, AuxFlag.COLLISION)).bytes,
+    make: () => captureWithTrace(({ trace, buffer }) => buffer(trace, AuxFlag.COLLISION)).bytes,
     count: 1,
     unit: "buffer",
     at: "AUX",
-    command: `${PLAIN} -m ,64M`,
+    command: `${BASE_COMMAND} -m ,64M`,
   },
   {
     id: "spe-collisions",
-    make: () => sampled({ flags: AuxFlag.COLLISION }, { period: 2048, options: "-c 2048" }),
+    make: () => smallSpeCapture({ flags: AuxFlag.COLLISION }, { period: 2048, options: "-c 2048" }),
     count: 1,
     unit: "buffer",
     at: "AUX",
     command: "perf record -e arm_spe_0// -c 8192",
   },
-  { id: "overflow", make: () => interruptedBy(OVERFLOW).bytes, count: 1, unit: "gap", at: OVERFLOW },
-  { id: "corrupt-trace", make: () => interruptedBy(RESERVED).bytes, count: 1, unit: "gap", at: RESERVED },
+  {
+    id: "overflow",
+    make: () => captureInterruptedBy(OVERFLOW_PACKET).bytes,
+    count: 1,
+    unit: "gap",
+    at: OVERFLOW_PACKET,
+  },
   {
     id: "corrupt-trace",
-    make: () => sampled({ tail: u8(0x49, 7, 0x49, 7, 1) }),
+    make: () => captureInterruptedBy(RESERVED_PACKET).bytes,
+    count: 1,
+    unit: "gap",
+    at: RESERVED_PACKET,
+  },
+  {
+    id: "corrupt-trace",
+    make: () => smallSpeCapture({ tail: u8(0x49, 7, 0x49, 7, 1) }),
     count: 1,
     unit: "gap",
     at: u8(0x49, 7),
@@ -114,7 +151,7 @@ const FLAWS = [
   {
     id: "unknown-trace-id",
     make: () =>
-      written(
+      captureWithTrace(
         ({ session, trace, traceId }) =>
           session.buffer(
             ORIGIN,
@@ -123,7 +160,7 @@ const FLAWS = [
               { traceId, data: trace },
             ]),
           ),
-        FRAMED,
+        FRAMED_SYSTEM,
       ).bytes,
     count: 100,
     unit: "byte",
@@ -133,100 +170,129 @@ const FLAWS = [
   {
     id: "sink-wrapped",
     make: () =>
-      written(
+      captureWithTrace(
         ({ session, trace, traceId }) =>
           session.buffer(
             ORIGIN,
             concat(u32(...Array(4).fill(0x7fffffff)), formatFrames([{ traceId, data: trace }])),
           ),
-        FRAMED,
+        FRAMED_SYSTEM,
       ).bytes,
     count: 1,
     unit: "gap",
     at: u32(0x7fffffff),
-    command: `${PLAIN} -m ,64M`,
+    command: `${BASE_COMMAND} -m ,64M`,
   },
   {
     id: "no-timestamps",
-    make: () => written(whole, { timestamps: "none" }).bytes,
+    make: () => captureWithTrace(writeWholeTrace, { timestamps: "none" }).bytes,
     at: "AUXTRACE_INFO",
     command: "perf record -e cs_etm/timestamp=1/u -T",
   },
   {
     id: "no-timestamps",
-    make: () => withRegister(written(whole, { timestamps: "none" }).bytes, 0x2801cea1, 0x2001cea1),
+    make: () =>
+      withRegister(captureWithTrace(writeWholeTrace, { timestamps: "none" }).bytes, 0x2801cea1, 0x2001cea1),
     says: "cannot",
     command: "perf record -e cs_etm/cycacc=1/u",
   },
   {
     id: "no-timestamps",
-    make: () => sampled({ timestamps: false }),
+    make: () => smallSpeCapture({ timestamps: false }),
     command: "perf record -e arm_spe_0/ts_enable=1/",
   },
   {
     id: "zero-timestamps",
-    make: () => written(whole, { timestamps: "zero" }).bytes,
+    make: () => captureWithTrace(writeWholeTrace, { timestamps: "zero" }).bytes,
     command: "perf record -e cs_etm/cycacc=1/u",
   },
   {
     id: "no-context-id",
-    make: () => written(whole, { pidIn: "none" }).bytes,
+    make: () => captureWithTrace(writeWholeTrace, { pidIn: "none" }).bytes,
     says: "were not asked for",
     command: "perf record -e cs_etm/contextid=1/u",
   },
   {
     id: "no-context-id",
-    make: () => withRegister(written(whole, { pidIn: "none" }, { options: "-a" }).bytes, 0xc0001088, 0x1008),
+    make: () =>
+      withRegister(
+        captureWithTrace(writeWholeTrace, { pidIn: "none" }, { options: "-a" }).bytes,
+        0xc0001088,
+        0x1008,
+      ),
     says: "CPU 0 cannot trace thread IDs",
-    command: `${PLAIN} --per-thread`,
+    command: `${BASE_COMMAND} --per-thread`,
   },
   {
     id: "no-context-id",
-    make: () => withRegister(written(whole, { pidIn: "none" }).bytes, 0x800, 0x840),
+    make: () => withRegister(captureWithTrace(writeWholeTrace, { pidIn: "none" }).bytes, 0x800, 0x840),
     says: "were asked for",
   },
   {
     id: "no-context-id",
-    make: () => sampled({ context: false }, {}, undefined, { pid: -1 }),
+    make: () => smallSpeCapture({ context: false }, {}, undefined, { pid: -1 }),
     count: 50,
     unit: "sample",
     command: "perf record -e arm_spe_0/ts_enable=1/ --switch-events",
   },
-  { id: "unknown-cpu-model", make: () => sampled({}, {}, Midr.UNKNOWN), count: 1, unit: "CPU" },
+  { id: "unknown-cpu-model", make: () => smallSpeCapture({}, {}, Midr.UNKNOWN), count: 1, unit: "CPU" },
   {
     id: "lost-records",
-    make: () => written((it) => (whole(it), it.session.file.lost(ORIGIN, 7))).bytes,
+    make: () =>
+      captureWithTrace((writer) => {
+        writeWholeTrace(writer);
+        writer.session.file.lost(ORIGIN, 7);
+      }).bytes,
     count: 7,
     unit: "record",
     at: "LOST",
-    command: `${PLAIN} -m 16M`,
+    command: `${BASE_COMMAND} -m 16M`,
   },
   {
     id: "malformed-records",
     make: () =>
-      written((it) => (whole(it), it.session.file.raw(ORIGIN.time, encodeRecord(RecordType.COMM, u64(0)))))
-        .bytes,
+      captureWithTrace((writer) => {
+        writeWholeTrace(writer);
+        writer.session.file.raw(ORIGIN.time, encodeRecord(RecordType.COMM, u64(0)));
+      }).bytes,
     count: 1,
     unit: "record",
     at: "COMM",
   },
-  { id: "file-truncated", make: () => written(whole).bytes.subarray(0, -20), count: 1, unit: "file" },
+  {
+    id: "file-truncated",
+    make: () => captureWithTrace(writeWholeTrace).bytes.subarray(0, -20),
+    count: 1,
+    unit: "file",
+  },
   {
     id: "file-damaged",
-    make: () => written((it) => (whole(it), it.session.file.raw(ORIGIN.time + 100, u64(0)))).bytes,
+    make: () =>
+      captureWithTrace((writer) => {
+        writeWholeTrace(writer);
+        writer.session.file.raw(ORIGIN.time + 100, u64(0));
+      }).bytes,
     at: u64(0),
   },
-  { id: "no-trace", make: () => written(() => {}).bytes, count: 1, unit: "file", at: "AUXTRACE_INFO" },
+  {
+    id: "no-trace",
+    make: () => captureWithTrace(() => {}).bytes,
+    count: 1,
+    unit: "file",
+    at: "AUXTRACE_INFO",
+  },
   {
     id: "empty-trace",
-    make: () => written(({ buffer }) => buffer(Buffer.alloc(64, 0xf7))).bytes,
+    make: () => captureWithTrace(({ buffer }) => buffer(Buffer.alloc(64, 0xf7))).bytes,
     count: 64,
     at: u8(0xf7),
   },
   {
     id: "unmapped-code",
     make: () =>
-      written(({ trace, buffer }) => buffer(concat(trace, startAt(0x1000).atoms("E").view()))).bytes,
+      captureWithTrace(({ trace, buffer }) =>
+        buffer(concat(trace, traceStartingAt(0x1000).atoms("E").view())),
+      ).bytes,
     count: 1,
     unit: "gap",
     at: u8(0xf7),
@@ -234,11 +300,11 @@ const FLAWS = [
   {
     id: "code-mismatch",
     make: () =>
-      written(({ trace, buffer }) =>
+      captureWithTrace(({ trace, buffer }) =>
         buffer(
           concat(
             trace,
-            startAt(handler)
+            traceStartingAt(handler)
               .syscall(handler + 0x400)
               .view(),
           ),
@@ -252,10 +318,10 @@ const FLAWS = [
     id: "no-path",
     make: () =>
       withRegister(
-        written(
+        captureWithTrace(
           ({ buffer }) =>
             buffer(
-              startAt(lastReturn())
+              traceStartingAt(lastReturn())
                 .timestamp(START_NS + 5000)
                 .atoms("EE")
                 .view(),
@@ -268,7 +334,7 @@ const FLAWS = [
       ),
     count: 1,
     unit: "gap",
-    command: PLAIN,
+    command: BASE_COMMAND,
   },
   {
     id: "unsupported-trace",
@@ -283,13 +349,13 @@ const FLAWS = [
 /** The address of a `ret` in `orders`. */
 function lastReturn() {
   const program = loadProgram("orders");
-  return program.bias + binary("usr/bin/orders").indexOf(u32(0xd65f03c0));
+  return program.bias + readBinary("usr/bin/orders").indexOf(u32(0xd65f03c0));
 }
 
 describe("findings", () => {
   test.each(FLAWS)(
     "$id $says",
-    async ({ id, make, options, count, unit = "byte", at, command, says = "", isPlaced = true }) => {
+    async ({ id, make, options, count, unit = "byte", at, command, says = "", hasOffset = true }) => {
       const bytes = make();
       const capture = await open(bytes, options?.());
       const { findings, account } = await capture.query(QUERIES.healthReport, {}, {});
@@ -299,10 +365,10 @@ describe("findings", () => {
       expect(finding.fix).toMatch(/\w.*\.$/);
       expect(finding.extent).toEqual({ count: count ?? expect.any(Number), unit });
       expect(finding.command).toBe(command);
-      expect(finding.offset !== undefined).toBe(isPlaced);
+      expect(finding.offset !== undefined).toBe(hasOffset);
       if (typeof at === "string") expect(recordAt(bytes, finding.offset)).toBe(at);
       else if (at) expect([...bytes.subarray(finding.offset, finding.offset + at.length)]).toEqual([...at]);
-      expect(total(account)).toBe(capture.info.traceBytes);
+      expect(accountedBytes(account)).toBe(capture.info.traceBytes);
     },
   );
 
@@ -352,12 +418,14 @@ test("the topology has each CPU's sink and trace ID, and its set-up in words", a
 });
 
 test("`info` gives the account and the findings, also with a filter", () => {
-  const { bytes } = written(({ trace, buffer }) => buffer(concat(trace, OVERFLOW), AuxFlag.TRUNCATED));
+  const { bytes } = captureWithTrace(({ trace, buffer }) =>
+    buffer(concat(trace, OVERFLOW_PACKET), AuxFlag.TRUNCATED),
+  );
   const args = ["info", save(bytes), "--symbols", SYMFS, "--cpu", "5"];
   const json = JSON.parse(sightline([...args, "--format", "json"]).stdout);
-  expect(total(json.bytes)).toBe(json.trace_bytes);
+  expect(accountedBytes(json.bytes)).toBe(json.trace_bytes);
   expect(json.findings).toMatchObject([
-    { id: "aux-truncated", command: `${PLAIN} -m ,64M` },
+    { id: "aux-truncated", command: `${BASE_COMMAND} -m ,64M` },
     { id: "overflow", extent: { count: 1, unit: "gap" }, offset: json.gaps[0].offset },
   ]);
   expect(sightline(args).stdout).toMatch(

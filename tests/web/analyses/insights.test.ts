@@ -1,3 +1,6 @@
+// Tests the insights from SPE samples, which are advice about the program, such as on DRAM misses or false sharing.
+// Each test plants a cause in simulated samples, and checks that it is named with its share of the latency.
+
 import { expect, onTestFinished, test, vi } from "vitest";
 import { upTo } from "../../../tools/simulator/lists.ts";
 import { AuxFlag } from "../../../tools/simulator/perf/records.ts";
@@ -9,17 +12,26 @@ import { sentenceOf } from "../../../web/analyses/common/insight.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { PieceWorker } from "../../../web/engine/decode/piece-worker.ts";
 import { open } from "../support/engine.ts";
-import { counters, load, missingStore, other, peerLoad, sampled, store, times } from "../support/samples.ts";
+import {
+  counters,
+  countersCapture,
+  load,
+  otherOp,
+  peerLoad,
+  repeated,
+  store,
+  storeThatMisses,
+} from "../support/spe-samples.ts";
 
 const HEAP = 0x7000_0000;
 const [STATS, TOTAL] = ["stats", "total"].map((name) => counters.symbol(name).start);
-const calm = times(1000, other());
+const cheapWork = repeated(1000, otherOp());
 const diagnose = async (threads, options) =>
-  (await open(sampled(threads, options))).query(QUERIES.diagnose, {}, {});
+  (await open(countersCapture(threads, options))).query(QUERIES.diagnose, {}, {});
 const branch = (events) =>
-  other({ op: "branch", subclass: 1, events, latency: 20, pc: counters.symbol("add_total").start });
+  otherOp({ op: "branch", subclass: 1, events, latency: 20, pc: counters.symbol("add_total").start });
 
-test("the demo's are its pointer chase and its false sharing, with their true shares", async () => {
+test("the demo's insights are its pointer chase and its false sharing, with their true shares", async () => {
   const { bytes, truth } = buildSpeDemo();
   const latencyOf = (rows) => rows.reduce((sum, row) => sum + (row.latency - row.issue_latency), 0);
   const { insights, caveats } = await (await open(bytes)).query(QUERIES.diagnose, {}, {});
@@ -36,21 +48,21 @@ test("the demo's are its pointer chase and its false sharing, with their true sh
 });
 
 test.each([
-  ["remote", [times(30, load(HEAP, { source: 13, latency: 600 }))]],
-  ["tlb", [times(30, load(HEAP, { events: 0x36, latency: 90, translationLatency: 80 }))]],
-  ["mispredict", [[...times(30, branch(0x82)), ...times(60, branch(0x02))]]],
-  ["false-sharing", [0, 8].map((offset) => times(30, missingStore(STATS + offset, { latency: 90 })))],
-  ["true-sharing", [times(30, store(TOTAL)), times(30, load(TOTAL, { source: 9, latency: 120 }))]],
-  ["atomics", [0, 0].map(() => times(30, load(TOTAL, { subclass: 0x06, source: 9, latency: 120 })))],
+  ["remote", [repeated(30, load(HEAP, { source: 13, latency: 600 }))]],
+  ["tlb", [repeated(30, load(HEAP, { events: 0x36, latency: 90, translationLatency: 80 }))]],
+  ["mispredict", [[...repeated(30, branch(0x82)), ...repeated(60, branch(0x02))]]],
+  ["false-sharing", [0, 8].map((offset) => repeated(30, storeThatMisses(STATS + offset, { latency: 90 })))],
+  ["true-sharing", [repeated(30, store(TOTAL)), repeated(30, load(TOTAL, { source: 9, latency: 120 }))]],
+  ["atomics", [0, 0].map(() => repeated(30, load(TOTAL, { subclass: 0x06, source: 9, latency: 120 })))],
 ])("%s is found, alone, with a next step", async (kind, threads) => {
-  expect((await diagnose([...threads, calm])).insights).toMatchObject([
+  expect((await diagnose([...threads, cheapWork])).insights).toMatchObject([
     { kind, advice: expect.stringMatching(/\w+\.$/) },
   ]);
 });
 
 const atomic = (address, latency) => peerLoad(address, { subclass: 0x06, latency, issueLatency: 0 });
-/** The execution latency of `calm`. */
-const CALM_CYCLES = 1000 * 6;
+/** The execution latency of `cheapWork`. */
+const CHEAP_WORK_CYCLES = 1000 * 6;
 
 test.each([
   ["a few cheap atomics do not hide its true sharing", 10, "true-sharing", 20 * 10 + 300 * 120 + 30 * 10],
@@ -58,47 +70,54 @@ test.each([
   ["atomics that cost most are named", 2000, "atomics", 20 * 2000],
 ])("on a line with loads from another core, %s", async (_, latency, kind, cycles) => {
   const writer = [
-    ...times(20, atomic(TOTAL, latency)),
-    ...times(30, store(TOTAL, { latency: 10, issueLatency: 0 })),
+    ...repeated(20, atomic(TOTAL, latency)),
+    ...repeated(30, store(TOTAL, { latency: 10, issueLatency: 0 })),
   ];
-  const reader = times(300, peerLoad(TOTAL, { latency: 120, issueLatency: 0 }));
-  const all = 20 * latency + 300 * 120 + 30 * 10 + CALM_CYCLES;
-  expect((await diagnose([writer, reader, calm])).insights).toMatchObject([{ kind, share: cycles / all }]);
+  const reader = repeated(300, peerLoad(TOTAL, { latency: 120, issueLatency: 0 }));
+  const all = 20 * latency + 300 * 120 + 30 * 10 + CHEAP_WORK_CYCLES;
+  expect((await diagnose([writer, reader, cheapWork])).insights).toMatchObject([
+    { kind, share: cycles / all },
+  ]);
 });
 
 test("the five lines are those whose contention costs most, whatever else they cost", async () => {
   const withCheapAtomics = (line) => [
-    ...times(20, atomic(HEAP + 64 * line, 250)),
-    ...times(400, load(HEAP + 64 * line, { latency: 10 })),
+    ...repeated(20, atomic(HEAP + 64 * line, 250)),
+    ...repeated(400, load(HEAP + 64 * line, { latency: 10 })),
   ];
   const threads = upTo(2).map(() => [
     ...upTo(5).flatMap(withCheapAtomics),
-    ...times(20, atomic(HEAP + 64 * 5, 300)),
+    ...repeated(20, atomic(HEAP + 64 * 5, 300)),
   ]);
   const { insights } = await diagnose(threads);
   expect(insights.map(({ evidence }) => Number(evidence.line - BigInt(HEAP)) / 64)).toEqual([5, 0, 1, 2, 3]);
 });
 
-test("a rate of mishaps is of all the instruction's samples", async () => {
-  const { insights } = await diagnose([[...times(30, branch(0x82)), ...times(90, branch(0x02))], calm]);
+test("a rate of mispredictions is of all the instruction's samples", async () => {
+  const { insights } = await diagnose([
+    [...repeated(30, branch(0x82)), ...repeated(90, branch(0x02))],
+    cheapWork,
+  ]);
   expect(insights[0].text).toContain("mispredicted in 25.0% of its 120 samples");
 });
 
 test("a line that processes share by its physical address is found, though none spends much on it", async () => {
   const sharers = upTo(8).map((n) =>
-    times(4, missingStore(HEAP + 4096 * n + 8 * n, { dataPa: 0x9000 + 8 * n, latency: 40 })),
+    repeated(4, storeThatMisses(HEAP + 4096 * n + 8 * n, { dataPa: 0x9000 + 8 * n, latency: 40 })),
   );
-  const { insights } = await diagnose([...sharers, calm], { pids: upTo(8).map((n) => 9000 + n) });
-  expect(insights).toMatchObject([{ kind: "false-sharing", share: (32 * 30) / (32 * 30 + CALM_CYCLES) }]);
+  const { insights } = await diagnose([...sharers, cheapWork], { pids: upTo(8).map((n) => 9000 + n) });
+  expect(insights).toMatchObject([
+    { kind: "false-sharing", share: (32 * 30) / (32 * 30 + CHEAP_WORK_CYCLES) },
+  ]);
 });
 
 test.each([
-  ["all along takes one pass", 1, (sharer) => upTo(400).flatMap(() => [sharer, other()])],
-  ["only at the start takes two", 2, (sharer) => [...times(20, sharer), ...times(780, other())]],
+  ["all along takes one pass", 1, (sharer) => upTo(400).flatMap(() => [sharer, otherOp()])],
+  ["only at the start takes two", 2, (sharer) => [...repeated(20, sharer), ...repeated(780, otherOp())]],
 ])("a line that is contended %s, and a report none more", async (_, passes, samplesOf) => {
-  const sharers = upTo(2).map((n) => missingStore(STATS + 8 * n, { latency: 90 }));
+  const sharers = upTo(2).map((n) => storeThatMisses(STATS + 8 * n, { latency: 90 }));
   const slower = { ...sharers[1], pc: counters.symbol("add_total").start, latency: 95 };
-  const bytes = sampled([sharers[0], slower].map(samplesOf));
+  const bytes = countersCapture([sharers[0], slower].map(samplesOf));
   const capture = await open(bytes, { pieceBytes: 256 });
   let pieces = 0;
   await (await open(bytes, { pieceBytes: 256 })).summary({}, { onProgress: () => pieces++ });
@@ -117,7 +136,7 @@ test("a cause that is spread over many instructions is one insight", async () =>
   const loads = upTo(40).map((n) =>
     load(HEAP, { pc: counters.symbol("count_hit").start + 4 * (n % 10), source: 14, latency: 300 }),
   );
-  expect((await diagnose([loads, calm])).insights).toMatchObject([
+  expect((await diagnose([loads, cheapWork])).insights).toMatchObject([
     { kind: "dram", text: expect.stringContaining("in 40 samples of 10 instructions") },
   ]);
 });
@@ -125,9 +144,9 @@ test("a cause that is spread over many instructions is one insight", async () =>
 test("a cause has its whole share, and names the instruction that has most of it", async () => {
   const fromDram = (n) =>
     load(HEAP, { pc: counters.symbol("count_hit").start + 4 * n, source: 14, latency: 300, issueLatency: 0 });
-  const loads = [...times(30, fromDram(0)), ...upTo(9).flatMap((n) => times(10, fromDram(1 + n)))];
-  const [insight, ...others] = (await diagnose([loads, calm])).insights;
-  expect([insight.share, others]).toEqual([(120 * 300) / (120 * 300 + CALM_CYCLES), []]);
+  const loads = [...repeated(30, fromDram(0)), ...upTo(9).flatMap((n) => repeated(10, fromDram(1 + n)))];
+  const [insight, ...others] = (await diagnose([loads, cheapWork])).insights;
+  expect([insight.share, others]).toEqual([(120 * 300) / (120 * 300 + CHEAP_WORK_CYCLES), []]);
   expect(insight.text).toMatch(
     /120 samples of 10 instructions\. The largest part, 21\.4%, is one load in `count_hit`/,
   );
@@ -135,16 +154,16 @@ test("a cause has its whole share, and names the instruction that has most of it
 
 test("a line that moves between sockets is contention, and no advice on NUMA", async () => {
   const { insights } = await diagnose([
-    times(30, store(TOTAL)),
-    times(90, load(TOTAL, { source: 13, latency: 600 })),
-    calm,
+    repeated(30, store(TOTAL)),
+    repeated(90, load(TOTAL, { source: 13, latency: 600 })),
+    cheapWork,
   ]);
   expect(insights.map(({ kind }) => kind)).toEqual(["true-sharing"]);
 });
 
 test("sampling without jitter, which falls in step with a loop, is stated beside what it blames", async () => {
   const body = upTo(8).map((n) => counters.symbol("count_hit").start + 4 * n);
-  const sampleAt = (pc) => (pc === body[0] ? load(HEAP, { pc, source: 14, latency: 300 }) : other({ pc }));
+  const sampleAt = (pc) => (pc === body[0] ? load(HEAP, { pc, source: 14, latency: 300 }) : otherOp({ pc }));
   const inStep = pickInLoop(body, 1024, 800);
   expect(new Set(inStep).size).toBe(1);
   expect((await diagnose([inStep.map(sampleAt)])).caveats).toEqual([expect.stringContaining("jitter=1")]);
@@ -155,10 +174,10 @@ test("sampling without jitter, which falls in step with a loop, is stated beside
   });
 });
 
-test("there are at most five, the costliest first", async () => {
+test("there are at most five insights, the costliest first", async () => {
   const threads = [0, 8].map((offset) =>
     upTo(8).flatMap((line) =>
-      times(30, missingStore(HEAP + 64 * line + offset, { latency: 100 + 4 * line })),
+      repeated(30, storeThatMisses(HEAP + 64 * line + offset, { latency: 100 + 4 * line })),
     ),
   );
   expect(
@@ -167,28 +186,28 @@ test("there are at most five, the costliest first", async () => {
 });
 
 test.each([
-  ["only cheap work", [calm, times(500, load(HEAP))]],
-  ["a shared line that costs nothing", [0, 8].map((offset) => times(500, store(STATS + offset)))],
+  ["only cheap work", [cheapWork, repeated(500, load(HEAP))]],
+  ["a shared line that costs nothing", [0, 8].map((offset) => repeated(500, store(STATS + offset)))],
   [
     "slow accesses to a shared line that never moves",
-    [0, 8].map((offset) => times(500, load(STATS + offset, { latency: 90, subclass: 0x06 }))),
+    [0, 8].map((offset) => repeated(500, load(STATS + offset, { latency: 90, subclass: 0x06 }))),
   ],
-  ["an uncontended atomic", [calm, times(300, load(TOTAL, { subclass: 0x06, latency: 40 }))]],
-  ["a few slow loads", [calm, times(5, load(HEAP, { source: 14, latency: 900 }))]],
-  ["a predictable branch", [[...times(30, branch(0x82)), ...times(900, branch(0x02))]]],
-])("a program with %s has none", async (_, threads) => {
+  ["an uncontended atomic", [cheapWork, repeated(300, load(TOTAL, { subclass: 0x06, latency: 40 }))]],
+  ["a few slow loads", [cheapWork, repeated(5, load(HEAP, { source: 14, latency: 900 }))]],
+  ["a predictable branch", [[...repeated(30, branch(0x82)), ...repeated(900, branch(0x02))]]],
+])("a program with %s has no insight", async (_, threads) => {
   expect(await diagnose(threads)).toEqual({ insights: [], caveats: [] });
 });
 
-test("too few samples give none, and say so", async () => {
-  expect(await diagnose([times(150, load(HEAP, { source: 14, latency: 300 }))])).toEqual({
+test("too few samples give no insight, and say so", async () => {
+  expect(await diagnose([repeated(150, load(HEAP, { source: 14, latency: 300 }))])).toEqual({
     insights: [],
     caveats: [expect.stringContaining("150 samples are too few")],
   });
 });
 
 test("collisions and the filters of the recording are stated as bias", async () => {
-  const { caveats } = await diagnose([calm], {
+  const { caveats } = await diagnose([cheapWork], {
     flags: AuxFlag.COLLISION,
     config: [(1n << 33n) | 1n, 0x0a, 50],
   });

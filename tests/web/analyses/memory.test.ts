@@ -1,3 +1,6 @@
+// Tests the analyses of the data addresses in SPE samples (cache lines and their sharing, pages, variables, NUMA nodes
+// and the heat map), the counts of operations and events, and the filters on samples.
+
 import { describe, expect, test } from "vitest";
 import { concat, u32, u64 } from "../../../tools/simulator/bytes.ts";
 import { buildSpeCase, loadProgram, sharedLines } from "../../../tools/simulator/cases.ts";
@@ -8,15 +11,15 @@ import { QUERIES } from "../../../web/analyses/index.ts";
 import { allSamples, open } from "../support/engine.ts";
 import {
   counters,
+  countersCapture,
   load,
-  missingStore,
-  other,
+  otherOp,
   peerLoad,
   PID,
-  sampled,
+  repeated,
   store,
-  times,
-} from "../support/samples.ts";
+  storeThatMisses,
+} from "../support/spe-samples.ts";
 
 const HEAP = 0x7000_0000;
 const demo = buildSpeDemo();
@@ -53,8 +56,8 @@ describe("a cache line", () => {
     ["common reads beside a private write", [[load(HEAP), store(HEAP + 32)], [peerLoad(HEAP)]], "false"],
     ["an atomic that counts as a load", [[load(HEAP, { subclass: 0x06 })], [peerLoad(HEAP)]], "true"],
     ["tagged pointers", [[store(HEAP, { tag: 3 })], [peerLoad(HEAP, { tag: 9 })]], "true"],
-    ["loads that all hit L1", [times(50, store(HEAP)), times(50, load(HEAP + 8))], "none"],
-    ["loads that all come from DRAM", [[store(HEAP)], times(50, load(HEAP + 8, { source: 14 }))], "none"],
+    ["loads that all hit L1", [repeated(50, store(HEAP)), repeated(50, load(HEAP + 8))], "none"],
+    ["loads that all come from DRAM", [[store(HEAP)], repeated(50, load(HEAP + 8, { source: 14 }))], "none"],
     [
       "a load whose data was snooped",
       [[store(HEAP)], [load(HEAP + 8, { source: undefined, events: 0x80_0002 })]],
@@ -62,12 +65,12 @@ describe("a cache line", () => {
     ],
     [
       "stores that keep fetching it",
-      [times(3, missingStore(HEAP)), times(3, missingStore(HEAP + 8))],
+      [repeated(3, storeThatMisses(HEAP)), repeated(3, storeThatMisses(HEAP + 8))],
       "false",
     ],
-    ["stores that fetch it once each", [[missingStore(HEAP)], [missingStore(HEAP + 8)]], "none"],
+    ["stores that fetch it once each", [[storeThatMisses(HEAP)], [storeThatMisses(HEAP + 8)]], "none"],
   ])("with %s is classified", async (_, threads, sharing) => {
-    expect(await linesOf(sampled(threads))).toMatchObject([{ line: BigInt(HEAP), sharing }]);
+    expect(await linesOf(countersCapture(threads))).toMatchObject([{ line: BigInt(HEAP), sharing }]);
   });
 
   test.each([
@@ -76,12 +79,12 @@ describe("a cache line", () => {
     ["HIP12's modified line in L3", Midr.HISILICON_HIP12, 3],
     ["HIP12's modified line in L2", Midr.HISILICON_HIP12, 17],
   ])("that comes from %s comes from a peer", async (_, midr, source) => {
-    const bytes = sampled([[store(HEAP)], times(4, load(HEAP, { source }))], { midr });
+    const bytes = countersCapture([[store(HEAP)], repeated(4, load(HEAP, { source }))], { midr });
     expect(await linesOf(bytes)).toMatchObject([{ sharing: "true", peerLoads: 4 }]);
   });
 
   test("can have 128 bytes", async () => {
-    const bytes = sampled([[store(HEAP + 56)], [store(HEAP + 64)], [peerLoad(HEAP + 120)]]);
+    const bytes = countersCapture([[store(HEAP + 56)], [store(HEAP + 64)], [peerLoad(HEAP + 120)]]);
     expect((await linesOf(bytes)).map(({ sharing }) => sharing).sort()).toEqual(["false", "none"]);
     expect(await linesOf(bytes, { lineSize: 128 })).toMatchObject([
       { sharing: "false", threads: 3, count: 3 },
@@ -94,8 +97,8 @@ describe("a cache line", () => {
     ["one page", [0x9000, 0x9000], [0, 0], ["true"]],
     ["one page at two addresses", [0x9000, 0x9008], [0, 0x10008], ["false"]],
   ])("of two processes with %s", async (_, physical, offsets, expected) => {
-    const bytes = sampled(
-      [0, 1].map((n) => times(3, missingStore(HEAP + offsets[n], { dataPa: physical[n] }))),
+    const bytes = countersCapture(
+      [0, 1].map((n) => repeated(3, storeThatMisses(HEAP + offsets[n], { dataPa: physical[n] }))),
       { pids: [PID, 8000] },
     );
     expect((await linesOf(bytes)).map(({ sharing }) => sharing)).toEqual(expected);
@@ -104,7 +107,7 @@ describe("a cache line", () => {
   test("of the kernel is one for all processes", async () => {
     const kernel = { dataVa: 0xffff_0000_1234_0000n, el: 2 };
     expect(
-      await linesOf(sampled([[store(0, kernel)], [peerLoad(0, kernel)]], { pids: [PID, 8000] })),
+      await linesOf(countersCapture([[store(0, kernel)], [peerLoad(0, kernel)]], { pids: [PID, 8000] })),
     ).toMatchObject([{ sharing: "true", mapping: "[kernel]" }]);
   });
 
@@ -214,7 +217,7 @@ test("recorded mappings name the heap and files", async () => {
       ),
     );
   const { mappings } = await (
-    await open(sampled([[load(HEAP), load(HEAP + 4096), load(HEAP + 8192)]], { prepare }))
+    await open(countersCapture([[load(HEAP), load(HEAP + 4096), load(HEAP + 8192)]], { prepare }))
   ).query(QUERIES.memory, {}, {});
   expect(mappings.map(({ mapping, kind }) => `${mapping} ${kind}`).sort()).toEqual([
     "[heap] heap",
@@ -237,7 +240,7 @@ test("loads are local or remote by NUMA node, or without a topology by their sou
     features.set(Feature.MEM_TOPOLOGY, u64(1, BLOCK, 2, 0, 1, 1, 1, 1, 66, 66, 0, 2));
   };
   const nodesOf = async (options) =>
-    (await (await open(sampled(threads, options))).query(QUERIES.memory, {}, {})).nodes.map(
+    (await (await open(countersCapture(threads, options))).query(QUERIES.memory, {}, {})).nodes.map(
       ({ cpuNode, memoryNode, locality, count }) => [cpuNode, memoryNode, locality, count],
     );
   expect(await nodesOf({ prepare })).toEqual([
@@ -256,11 +259,13 @@ test("operations and events are told apart", async () => {
     load(HEAP, { subclass: 0x16 }),
     store(HEAP, { subclass: 0x04, events: 0x802 }),
     load(HEAP, { subclass: 0xac, events: 0x20002 }),
-    other({ subclass: 0x2e, events: 0x60002 }),
-    other({ subclass: 0x04 }),
-    other({ op: "branch", subclass: 0x0a, events: 0x82 }),
+    otherOp({ subclass: 0x2e, events: 0x60002 }),
+    otherOp({ subclass: 0x04 }),
+    otherOp({ op: "branch", subclass: 0x0a, events: 0x82 }),
   ];
-  const { operations, events } = await (await open(sampled([samples]))).query(QUERIES.operations, {}, {});
+  const { operations, events } = await (
+    await open(countersCapture([samples]))
+  ).query(QUERIES.operations, {}, {});
   expect(Object.fromEntries(operations.map(({ name, count }) => [name, count]))).toEqual({
     other: 2,
     load: 2,

@@ -5,14 +5,14 @@ import { buildEtmCase, totalInstructions, SYMFS } from "../../../tools/simulator
 import { open } from "../../../dist/node/library.js";
 import { parseTsv, sightline } from "../support/cli.ts";
 import { save } from "../support/files.ts";
-import { other, PID, sampled, times } from "../support/samples.ts";
+import { countersCapture, otherOp, PID, repeated } from "../support/spe-samples.ts";
 
 const OTHER_PID = 8100;
 
 /** Two threads of one process have 3 and 4 samples of 8 cycles, and another process has 5 of 20 cycles. */
 const twoProcesses = () =>
   save(
-    sampled([times(3, other()), times(4, other()), times(5, other({ latency: 20 }))], {
+    countersCapture([repeated(3, otherOp()), repeated(4, otherOp()), repeated(5, otherOp({ latency: 20 }))], {
       pids: [undefined, undefined, OTHER_PID],
     }),
   );

@@ -1,4 +1,6 @@
-// The truth is what QEMU executed, instruction by instruction.
+// Tests the listing of executed instructions, and stepping through it forwards and backwards as in a debugger. The
+// expected values come from QEMU's record of every instruction that the traced program ran.
+
 import { describe, expect, test } from "vitest";
 import { buildEtmCase, loadRun, ORDERS_PID, PROGRAMS } from "../../../tools/simulator/cases.ts";
 import { executedInstructions } from "../../../tools/simulator/etm/truth.ts";
@@ -10,7 +12,7 @@ const tid = ORDERS_PID;
 const orders = loadProgram("orders");
 const executed = executedInstructions(loadRun("orders"));
 const percpu = buildEtmCase("ete-percpu");
-const own = { tids: [tid] };
+const ordersThread = { tids: [tid] };
 const nameAt = (position) => executed[position].stack.at(-1);
 const firstIn = (name) => executed.findIndex(({ stack }) => stack.at(-1) === name);
 
@@ -45,9 +47,9 @@ describe("stepping", () => {
     const [row] = (await listAt(after)).rows;
     expect([row.pause, Math.abs(row.pauseLength - 900) < 3]).toEqual(["system call", true]);
     const times = [{ from: row.time - 400n, until: row.time + 400n }];
-    expect((await capture.query(QUERIES.listing, { ...own, times }, { before: 0, after: 1 })).position).toBe(
-      after,
-    );
+    expect(
+      (await capture.query(QUERIES.listing, { ...ordersThread, times }, { before: 0, after: 1 })).position,
+    ).toBe(after);
   });
 
   test("goes out of a call in both directions, and stops at the ends", async () => {

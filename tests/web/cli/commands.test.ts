@@ -1,4 +1,6 @@
-// The built command line, with real worker threads.
+// Runs the built command line, with real worker threads, and checks the output, messages and exit status of its main
+// commands.
+
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -24,7 +26,7 @@ import { FIRST_SAMPLE_NS } from "../../../tools/simulator/spe/session.ts";
 import { parseTimeFilter } from "../../../web/cli/option-parsers.ts";
 import { ProgressBar } from "../../../web/cli/progress.ts";
 import { CLI, parseTsv, sightline } from "../support/cli.ts";
-import { digest } from "../support/engine.ts";
+import { digestRanges } from "../support/engine.ts";
 import { save, scratch } from "../support/files.ts";
 
 const etm = buildEtmCase("ete-percpu");
@@ -49,8 +51,10 @@ test("ranges are what ran, with any number of workers", () => {
     table("ranges", etm.bytes, "--jobs", jobs, "--piece-bytes", "4096"),
   );
   expect(
-    digest(three.map(({ cpu, tid, start, end }) => ({ cpu, tid, start: Number(start), end: Number(end) }))),
-  ).toEqual(digest(etm.truth));
+    digestRanges(
+      three.map(({ cpu, tid, start, end }) => ({ cpu, tid, start: Number(start), end: Number(end) })),
+    ),
+  ).toEqual(digestRanges(etm.truth));
   expect(JSON.stringify(one) === JSON.stringify(three)).toBe(true);
 });
 
@@ -59,15 +63,18 @@ test("reports add up by function, binary, thread and CPU", () => {
     Object.fromEntries(
       table("report", etm.bytes, "--by", by, ...options).map((row) => [row[by], Number(row.instructions)]),
     );
-  const of = (passes) => totalInstructions(etm.threadSlices.filter(passes));
-  const programs = { orders: of(({ tid }) => tid === ORDERS_PID), shopd: of(({ tid }) => tid === SHOPD_PID) };
+  const countWhere = (passes) => totalInstructions(etm.threadSlices.filter(passes));
+  const programs = {
+    orders: countWhere(({ tid }) => tid === ORDERS_PID),
+    shopd: countWhere(({ tid }) => tid === SHOPD_PID),
+  };
   expect(counts("function", "--pid", `${ORDERS_PID}`)).toEqual(
     Object.fromEntries(functionCounts(etm.threadSlices, "orders")),
   );
   expect(counts("binary")).toEqual(programs);
   expect(counts("thread")).toEqual(programs);
   expect(counts("cpu", "--cpu", "0,2-3")).toEqual(
-    Object.fromEntries([0, 2, 3].map((cpu) => [cpu, of((stay) => stay.cpu === cpu)])),
+    Object.fromEntries([0, 2, 3].map((cpu) => [cpu, countWhere((slice) => slice.cpu === cpu)])),
   );
 });
 
@@ -135,7 +142,7 @@ test("a result with gaps has the status 0, and a warning on standard error", () 
 
 describe("the SPE demo", () => {
   const { bytes, truth } = buildSpeDemo();
-  const of = (passes) => truth.filter(passes).length;
+  const countWhere = (passes) => truth.filter(passes).length;
 
   test.each([
     ["source", () => true],
@@ -157,7 +164,7 @@ describe("the SPE demo", () => {
       "--piece-bytes",
       "900000",
     ]);
-    expect(parseTsv(stdout).reduce((sum, { samples }) => sum + Number(samples), 0)).toBe(of(passes));
+    expect(parseTsv(stdout).reduce((sum, { samples }) => sum + Number(samples), 0)).toBe(countWhere(passes));
   });
 
   test("has its insights above a table for people", () => {
@@ -187,7 +194,7 @@ describe("the SPE demo", () => {
     expect(rows).toMatchObject([
       {
         operations: String(
-          1024 * of(({ level, latency }) => ["dram", "peer"].includes(level) && latency >= 90),
+          1024 * countWhere(({ level, latency }) => ["dram", "peer"].includes(level) && latency >= 90),
         ),
       },
     ]);
@@ -196,8 +203,9 @@ describe("the SPE demo", () => {
   test("is annotated, for programs and for people", () => {
     const rows = table("annotate", bytes, "--function", "follow_links");
     expect(Object.keys(rows[0]).slice(0, 5)).toEqual(["address", "asm", "file", "lineno", "samples"]);
-    for (const { address, samples } of rows)
-      expect(Number(samples)).toBe(of(({ pc }) => `0x${pc}` === address));
+    for (const { address, samples } of rows) {
+      expect(Number(samples)).toBe(countWhere(({ pc }) => `0x${pc}` === address));
+    }
     const { stdout } = sightline([
       "annotate",
       save(bytes),
@@ -253,7 +261,8 @@ describe("the status", () => {
 });
 
 test("-o writes a whole file or none, and never over an input", () => {
-  const [capture, out] = [save(etm.bytes), save("kept", join(scratch(), "out.tsv"))];
+  const capture = save(etm.bytes);
+  const out = save("kept", join(scratch(), "out.tsv"));
   expect(sightline(["samples", capture, "-o", out]).status).toBe(1);
   expect([readdirSync(dirname(out)), readFileSync(out, "utf8")]).toEqual([["out.tsv"], "kept"]);
   expect(sightline(["report", capture, "-o", capture]).status).toBe(1);
@@ -275,8 +284,9 @@ test("--version names OpenCSD's, and --help every command", () => {
   expect(sightline(["--version"]).stdout).toMatch(/^sightline \d+\.\d+\.\d+\nOpenCSD 1\.5\.5\n$/);
   const help = sightline(["--help"]);
   expect(help.status).toBe(0);
-  for (const command of ["info", "report", "annotate", "calls", "ranges", "samples", "open"])
+  for (const command of ["info", "report", "annotate", "calls", "ranges", "samples", "open"]) {
     expect(help.stdout).toContain(`\n  ${command} `);
+  }
 });
 
 test.each([

@@ -1,12 +1,13 @@
-// On made-up trees, laid out as Linux lays out /sys and /proc.
+// Tests `sightline doctor`, which says what a machine can record and with which command. Each machine is a made-up
+// folder that is laid out like Linux's /sys and /proc.
+
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { upTo } from "../../../tools/simulator/lists.ts";
 import { usualCommand } from "../../../web/perf/advice/recipes.ts";
 import { sightline } from "../support/cli.ts";
-import { scratch } from "../support/files.ts";
-import { folderOf } from "../support/recorded.ts";
+import { folderOf, scratch } from "../support/files.ts";
 
 const PMUS = "sys/bus/event_source/devices";
 const DEVICES = "sys/bus/coresight/devices";
@@ -18,7 +19,10 @@ const NEW_TERMS = {
 };
 const OLD_TERMS = { timestamp: "config:28", contextid: "config:14" };
 /** TRCIDR2 of units that trace both context registers, only EL1's, only EL2's, and neither. */
-const [BOTH, EL1, EL2, NEITHER] = [0x20001088, 0x488, 0x20001008, 0x1008];
+const BOTH = 0x20001088;
+const EL1 = 0x488;
+const EL2 = 0x20001008;
+const NEITHER = 0x1008;
 
 const spe = (n, cpus, interval) => ({
   [`${PMUS}/arm_spe_${n}/cpumask`]: `${cpus}\n`,
@@ -30,8 +34,9 @@ function machine({ units, terms = NEW_TERMS, files = {} }) {
   const all = { [`${PMUS}/software/type`]: "1\n", ...files };
   const links = {};
   for (const [cpu, { idr0 = 0x28000ea1, idr2 = BOTH, sink = 0, source = 1 }] of (units ?? []).entries()) {
-    for (const [name, value] of Object.entries({ trcidr0: idr0, trcidr1: 0x4100f423, trcidr2: idr2 }))
+    for (const [name, value] of Object.entries({ trcidr0: idr0, trcidr1: 0x4100f423, trcidr2: idr2 })) {
       all[`${DEVICES}/etm${cpu}/trcidr/${name}`] = `0x${value.toString(16)}\n`;
+    }
     all[`${DEVICES}/etm${cpu}/ts_source`] = `${source}\n`;
     links[`${PMUS}/cs_etm/cpu${cpu}`] = `${DEVICES}/etm${cpu}`;
     links[`${DEVICES}/etm${cpu}/connections/out:0`] = `${DEVICES}/funnel${sink}`;
@@ -39,8 +44,9 @@ function machine({ units, terms = NEW_TERMS, files = {} }) {
     all[`${PMUS}/cs_etm/sinks/tmc_etr${sink}`] = "0x1\n";
     links[`${DEVICES}/funnel${sink}/connections/out:0`] = `${DEVICES}/tmc_etr${sink}`;
   }
-  for (const [name, format] of units ? Object.entries(terms) : [])
+  for (const [name, format] of units ? Object.entries(terms) : []) {
     all[`${PMUS}/cs_etm/format/${name}`] = `${format}\n`;
+  }
   const root = folderOf(all);
   for (const [path, target] of Object.entries(links)) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
@@ -179,8 +185,8 @@ describe("CoreSight", () => {
       "--goal",
       "trace",
     );
-    const own = problems.filter(({ subject }) => subject === "coresight");
-    expect(own.map(({ id, message }) => [id, /on CPU 1,/.test(message)])).toEqual(
+    const coresightProblems = problems.filter(({ subject }) => subject === "coresight");
+    expect(coresightProblems.map(({ id, message }) => [id, /on CPU 1,/.test(message)])).toEqual(
       refused.map((id) => [id, true]),
     );
     expect(command).toBe(

@@ -1,4 +1,6 @@
-/** What the command line writes loses no input and is no more readable than its capture. */
+// Checks that the files which the command line writes never replace an input and are no more readable than their
+// capture, that temporary files are removed, and how option values are taken.
+
 import { execFile, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, openSync, readdirSync, readFileSync, statSync } from "node:fs";
@@ -8,12 +10,12 @@ import { describe, expect, test, vi } from "vitest";
 import { buildEtmCase, functionCounts, PROGRAMS, SYMFS } from "../../../tools/simulator/cases.ts";
 import { upTo } from "../../../tools/simulator/lists.ts";
 import { CLI, parseTsv, sightline } from "../support/cli.ts";
-import { save, scratch } from "../support/files.ts";
-import { binary, folderOf, reported } from "../support/recorded.ts";
-import { other, PID, sampled, times } from "../support/samples.ts";
+import { folderOf, readBinary, save, scratch } from "../support/files.ts";
+import { reportedCounts } from "../support/reports.ts";
+import { countersCapture, otherOp, PID, repeated } from "../support/spe-samples.ts";
 
 const orders = buildEtmCase("ete-orders");
-const spe = sampled([times(5, other()), times(5, other())], { pids: [PID, 8000] });
+const spe = countersCapture([repeated(5, otherOp()), repeated(5, otherOp())], { pids: [PID, 8000] });
 const permissionsOf = (path) => statSync(path).mode & 0o777;
 
 describe("-o does not overwrite", () => {
@@ -35,7 +37,7 @@ describe("-o does not overwrite", () => {
     ["a source in a folder", "src/counters.c", "--sources"],
   ])("%s", (_, name, option) => {
     const folder = folderOf({
-      "usr/bin/counters": binary("usr/bin/counters"),
+      "usr/bin/counters": readBinary("usr/bin/counters"),
       "src/counters.c": "int main;",
     });
     const before = readFileSync(join(folder, name));
@@ -46,14 +48,14 @@ describe("-o does not overwrite", () => {
   test("a binary that it found by itself", () => {
     const id = JSON.parse(sightline(["info", save(spe), "--format", "json"]).stdout).binaries[0].build_id;
     const name = `.build-id/${id.slice(0, 2)}/${id.slice(2)}/elf`;
-    const cache = folderOf({ [name]: binary("usr/bin/counters") });
+    const cache = folderOf({ [name]: readBinary("usr/bin/counters") });
     expect(
       sightline(["report", save(spe), "-o", join(cache, name)], "", { PERF_BUILDID_DIR: cache }).status,
     ).toBe(1);
   });
 
   test("but does replace an earlier output beside its inputs", () => {
-    const folder = folderOf({ "usr/bin/counters": binary("usr/bin/counters") });
+    const folder = folderOf({ "usr/bin/counters": readBinary("usr/bin/counters") });
     const call = [
       "export",
       save(spe),
@@ -73,7 +75,8 @@ test.each([
   ["bundle", 0o600],
   ["bundle", 0o640],
 ])("the output of %s is no more readable than a capture of mode %i", (command, mode) => {
-  const [path, output] = [save(spe), join(scratch(), "out")];
+  const path = save(spe);
+  const output = join(scratch(), "out");
   chmodSync(path, mode);
   expect(sightline([command, path, "-o", output]).status).toBe(0);
   expect(permissionsOf(output)).toBe(mode & ~process.umask());
@@ -101,7 +104,8 @@ describe("`publish`", () => {
   const entriesOf = (site) => JSON.parse(readFileSync(join(site, "bundles/index.json"), "utf8")).bundles;
 
   test("keeps the binaries, sources and note of a capture that is published again without them", () => {
-    const [path, site] = [save(orders.bytes), scratch()];
+    const path = save(orders.bytes);
+    const site = scratch();
     const first = sightline([
       "publish",
       path,
@@ -117,12 +121,12 @@ describe("`publish`", () => {
     const again = sightline(["publish", path, "-o", site]);
     const [{ file, note }, ...others] = entriesOf(site);
     expect([note, others, again.stderr]).toEqual(["Look", [], first.stderr]);
-    expect(reported(join(site, "bundles", file))).toEqual(functionCounts(orders.threadSlices));
+    expect(reportedCounts(join(site, "bundles", file))).toEqual(functionCounts(orders.threadSlices));
   });
 
   test("loses no entry when several run at once", async () => {
     const site = scratch();
-    const paths = upTo(4).map((n) => save(sampled([times(n + 1, other())])));
+    const paths = upTo(4).map((n) => save(countersCapture([repeated(n + 1, otherOp())])));
     await Promise.all(
       paths.map((path) => promisify(execFile)(process.execPath, [CLI, "publish", path, "-o", site])),
     );

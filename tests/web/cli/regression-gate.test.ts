@@ -1,13 +1,15 @@
-/** `diff --fail-above` passes only where the captures show that there is no regression. */
+// Tests `diff --fail-above`, which must pass only if the captures show that there is no regression. Its exit status is
+// 3 for a regression, and 4 if the captures cannot tell.
+
 import { describe, expect, test } from "vitest";
 import { u64 } from "../../../tools/simulator/bytes.ts";
 import { loadProgram, SYMFS } from "../../../tools/simulator/cases.ts";
 import { buildEtmDemo } from "../../../tools/simulator/etm/demo.ts";
 import { RecordType, START_NS } from "../../../tools/simulator/perf/records.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
-import { save } from "../support/files.ts";
-import { binary, folderOf, PID, sampled } from "../support/recorded.ts";
-import { times } from "../support/samples.ts";
+import { folderOf, readBinary, save } from "../support/files.ts";
+import { PID, sampled } from "../support/perf-samples.ts";
+import { repeated } from "../support/spe-samples.ts";
 
 const [earlier, later] = [false, true].map((isRerun) => buildEtmDemo({ isRerun }).bytes);
 const cut = (bytes) => bytes.subarray(0, bytes.length >> 1);
@@ -68,7 +70,7 @@ describe("a capture that is cut short", () => {
 });
 
 test("a binary that only the later run lacks can hide a regression", () => {
-  const some = folderOf({ "usr/bin/orders": binary("usr/bin/orders") });
+  const some = folderOf({ "usr/bin/orders": readBinary("usr/bin/orders") });
   expect(diff([earlier, later], "--symbols-a", SYMFS, "--symbols-b", some, "--fail-above", "2").status).toBe(
     4,
   );
@@ -79,10 +81,10 @@ describe("ordinary samples", () => {
   const at = (name) => shopd.symbol(name).start + 4;
   function profile(calleeSamples, lost = 0) {
     const chains = [
-      ...times(1000, [at("handle_request"), at("main")]),
-      ...times(calleeSamples, [at("hash_round"), at("handle_request"), at("main")]),
+      ...repeated(1000, [at("handle_request"), at("main")]),
+      ...repeated(calleeSamples, [at("hash_round"), at("handle_request"), at("main")]),
     ];
-    const file = sampled((own, origin) => own.mapBinary(origin, shopd.path), chains);
+    const file = sampled((perfData, origin) => perfData.mapBinary(origin, shopd.path), chains);
     if (lost) file.record({ pid: PID, time: START_NS + 1e9 }, RecordType.LOST_SAMPLES, u64(lost));
     return file.toBuffer();
   }

@@ -1,3 +1,5 @@
+// Tests the local web server of `sightline open`: it serves the page, the capture and its binaries, and nothing else.
+
 import { once } from "node:events";
 import { get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
@@ -35,8 +37,9 @@ test("open offers the capture and only its binaries, by ranges", async () => {
 test("open serves nothing without the token, outside the site, or to another host name", async () => {
   const { url, files } = await serve();
   expect(await statusOf(url, "/")).toBe(200);
-  for (const path of ["/local/wrong/0", `${files}/2`, "/../node/cli.js", "/%2e%2e/node/cli.js"])
+  for (const path of ["/local/wrong/0", `${files}/2`, "/../node/cli.js", "/%2e%2e/node/cli.js"]) {
     expect(await statusOf(url, path)).toBe(404);
+  }
   expect(await statusOf(url, `${files}/0`, { Host: "rebound.example" })).toBe(403);
 });
 

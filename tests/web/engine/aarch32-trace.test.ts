@@ -1,4 +1,6 @@
-// One path through the Arm and Thumb code of fixtures/shapes32.c, in each protocol.
+// Tests the decoding of 32-bit trace. One path through the Arm and Thumb code of
+// tools/simulator/programs/fixtures/shapes32.c is encoded by hand in ETMv3, PTM and ETMv4.
+
 import { expect, test } from "vitest";
 import { concat, u32, u8 } from "../../../tools/simulator/bytes.ts";
 import { formatFrames } from "../../../tools/simulator/etm/frames.ts";
@@ -8,11 +10,15 @@ import { PerfData } from "../../../tools/simulator/perf/perf-data.ts";
 import { AuxtraceType, START_NS } from "../../../tools/simulator/perf/records.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { allPackets, callsOf, countsOf, findingIds, open, rangeRows } from "../support/engine.ts";
-import { mapOf, PID } from "../support/recorded.ts";
+import { PID } from "../support/perf-samples.ts";
+import { mapOf } from "../support/reports.ts";
 
 const BASE = 0x10000;
-/** From each address, with bit 0 for Thumb: the instructions and the branches up to the next indirect one. */
-const SEGMENTS = [
+/**
+ * Each run of code has its address, with bit 0 set for Thumb, and its numbers of instructions and branches up to the
+ * next indirect branch.
+ */
+const RUNS = [
   [0x25c, 14, 4],
   [0x234, 2, 1],
   [0x251, 9, 3],
@@ -32,7 +38,8 @@ const TRUTH = mapOf({
 const SYNC = u8(0, 0, 0, 0, 0, 0x80, 0x08);
 /** 32-bit Linux puts the PID above the number of the address space. */
 const CONTEXT_ID = u32((PID << 8) | 0x5a);
-const [TRACE_ON, FOUR_BYTE_CONTEXT] = [u8(0x21), 0xc000];
+const TRACE_ON = u8(0x21);
+const FOUR_BYTE_CONTEXT = 0xc000;
 
 function branchTo(address) {
   const thumb = address & 1;
@@ -48,8 +55,8 @@ const etm3 = concat(
   SYNC,
   CONTEXT_ID,
   TRACE_ON,
-  u32(SEGMENTS[0].address),
-  ...SEGMENTS.flatMap(({ address, instructions }, n) => [
+  u32(RUNS[0].address),
+  ...RUNS.flatMap(({ address, instructions }, n) => [
     ...(n ? [branchTo(address)] : []),
     u8(0x80 | (instructions << 2)),
   ]),
@@ -57,16 +64,16 @@ const etm3 = concat(
 /** A branch address stands for its atom too. */
 const ptm = concat(
   SYNC,
-  u32(SEGMENTS[0].address),
+  u32(RUNS[0].address),
   TRACE_ON,
   CONTEXT_ID,
-  ...SEGMENTS.flatMap(({ branches }, n) => [
+  ...RUNS.flatMap(({ branches }, n) => [
     Buffer.alloc(branches - 1, 0x84),
-    SEGMENTS[n + 1] ? branchTo(SEGMENTS[n + 1].address) : u8(0x84),
+    RUNS[n + 1] ? branchTo(RUNS[n + 1].address) : u8(0x84),
   ]),
 );
 const etm4 = new PacketWriter().sync().traceOn();
-SEGMENTS.forEach(({ address, branches }, n) => {
+RUNS.forEach(({ address, branches }, n) => {
   const low =
     address & 1 ? [(address >> 1) & 0x7f, address >> 8] : [(address >> 2) & 0x7f, (address >> 9) & 0x7f];
   etm4.bytes(u8((n ? 0x9a : 0x82) + (address & 1), ...low, address >> 16, 0));
@@ -108,9 +115,7 @@ test.each([
   expect(await findingIds(capture)).toEqual(["no-timestamps"]);
 
   const addresses = await allPackets(capture, { kinds: ["address"] });
-  expect(addresses.map(({ address }) => Number(address))).toEqual(
-    SEGMENTS.map(({ address }) => address & ~1),
-  );
+  expect(addresses.map(({ address }) => Number(address))).toEqual(RUNS.map(({ address }) => address & ~1));
   expect(capture.health().account).toMatchObject({ decoded: data.length, beforeSync: 0, lost: 0 });
 });
 

@@ -1,4 +1,7 @@
-// The truth is what QEMU executed.
+// Tests the decoding of CoreSight instruction trace into ranges, call stacks and calls, with filters and with pieces of
+// any size. A piece is the part of the trace that one worker decodes. The expected values come from QEMU's record of
+// every instruction that the traced program ran.
+
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import {
@@ -15,8 +18,8 @@ import {
 } from "../../../tools/simulator/cases.ts";
 import { EtmSession } from "../../../tools/simulator/etm/session.ts";
 import { invert, stackOf } from "../../../web/engine/stacks/call-tree.ts";
-import { callsOf, countsOf, digest, open, rangeRows } from "../support/engine.ts";
-import { describeTraces, QUICK_CASES } from "../support/whole.ts";
+import { callsOf, countsOf, digestRanges, open, rangeRows } from "../support/engine.ts";
+import { describeTraces, QUICK_CASES } from "../support/simulated-cases.ts";
 
 function folded(tree) {
   return new Map(
@@ -30,11 +33,9 @@ test.each(["ete-percpu", "ete-per-thread-migrate", "etm4-per-thread-overlap"])(
   "a thread of %s has its ranges in order across CPUs",
   async (name) => {
     const { bytes, truth } = buildEtmCase(name);
-    const asOneCpu = (rows) => digest(rows.map((row) => ({ ...row, cpu: 0 })));
-    const [whole, cut] = [
-      await rangeRows(await open(bytes)),
-      await rangeRows(await open(bytes, { pieceBytes: 1024 })),
-    ];
+    const asOneCpu = (rows) => digestRanges(rows.map((row) => ({ ...row, cpu: 0 })));
+    const whole = await rangeRows(await open(bytes));
+    const cut = await rangeRows(await open(bytes, { pieceBytes: 1024 }));
     expect(asOneCpu(whole)).toEqual(asOneCpu(truth));
     expect(cut.length).toBe(whole.length);
   },
@@ -71,10 +72,9 @@ describe("call stacks", () => {
     };
     const whole = await results({});
     await fc.assert(
-      fc.asyncProperty(
-        fc.integer({ min: 100, max: 40_000 }),
-        async (pieceBytes) => void expect(await results({ pieceBytes })).toEqual(whole),
-      ),
+      fc.asyncProperty(fc.integer({ min: 100, max: 40_000 }), async (pieceBytes) => {
+        expect(await results({ pieceBytes })).toEqual(whole);
+      }),
       { seed: 1, numRuns: 8 },
     );
   });
@@ -137,14 +137,19 @@ describe("filters", () => {
     }
   });
 
-  test("by time take a stay, with the frames that began before it", async () => {
+  test("by time take one turn of a thread on a CPU, with the frames that began before it", async () => {
     const { bytes, threadSlices } = buildEtmCase("ete-percpu");
-    const own = threadSlices.filter(({ tid }) => tid === SHOPD_PID);
-    const times = [{ from: BigInt(own[2].startTimes[0] - 1000), until: BigInt(own[3].startTimes[0] - 1000) }];
+    const shopdSlices = threadSlices.filter(({ tid }) => tid === SHOPD_PID);
+    const times = [
+      {
+        from: BigInt(shopdSlices[2].startTimes[0] - 1000),
+        until: BigInt(shopdSlices[3].startTimes[0] - 1000),
+      },
+    ];
     const capture = await open(bytes, { pieceBytes: 4096 });
     await capture.summary({}, { stacks: true });
     const summary = await capture.summary({ times, tids: [SHOPD_PID] }, { stacks: true });
-    expect(countsOf(summary)).toEqual(functionCounts([own[2]]));
+    expect(countsOf(summary)).toEqual(functionCounts([shopdSlices[2]]));
     expect([...folded(summary.tree).keys()].every((stack) => stack.startsWith("_start;main;serve"))).toBe(
       true,
     );
@@ -187,7 +192,10 @@ test("a query reports progress, can be cancelled, and leaves the capture usable"
   const capture = await open(bytes, { pieceBytes: 2048 });
   const controller = new AbortController();
   const shares = [];
-  const onProgress = (share) => shares.push(share) === 3 && controller.abort();
+  function onProgress(share) {
+    shares.push(share);
+    if (shares.length === 3) controller.abort();
+  }
   await expect(capture.summary({}, { signal: controller.signal, onProgress })).rejects.toMatchObject({
     name: "AbortError",
   });

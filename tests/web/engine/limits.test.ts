@@ -1,4 +1,6 @@
-/** The limits of docs/limits.md on captures, on what is shown of them, and on bundles. */
+// Checks the limits of docs/limits.md on captures, on what is shown of them, and on bundles, each just within and just
+// beyond its bound.
+
 import { deflateSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { concat, u16, u32, u64 } from "../../../tools/simulator/bytes.ts";
@@ -18,11 +20,11 @@ import { decodeCache, encodeCache } from "../../../web/share/bundle/cache.ts";
 import { parseManifest } from "../../../web/share/bundle/manifest.ts";
 import { planBundle } from "../../../web/share/bundle/write.ts";
 import { findingIds, host, open, placeAt } from "../support/engine.ts";
-import { save } from "../support/files.ts";
-import { ORIGIN, startAt, written } from "../support/flawed.ts";
+import { folderOf, save } from "../support/files.ts";
+import { captureWithTrace, ORIGIN, traceStartingAt } from "../support/flawed-traces.ts";
 import { healthReport } from "../support/health.ts";
-import { grown, MIB } from "../support/large.ts";
-import { folderOf, PID, sampled } from "../support/recorded.ts";
+import { extendWithHole, MIB } from "../support/large-inputs.ts";
+import { PID, sampled } from "../support/perf-samples.ts";
 
 const orders = loadProgram("orders");
 const ordersFile = (chains = [orders.symbol("main").start]) =>
@@ -30,7 +32,9 @@ const ordersFile = (chains = [orders.symbol("main").start]) =>
 
 describe("a capture", () => {
   /** Where `struct perf_file_header` has the size of the attributes, and the offset and size of the records. */
-  const [ATTRS_SIZE_AT, DATA_OFFSET_AT, DATA_SIZE_AT] = [32, 40, 48];
+  const ATTRS_SIZE_AT = 32;
+  const DATA_OFFSET_AT = 40;
+  const DATA_SIZE_AT = 48;
 
   test.each([
     [MIB, []],
@@ -40,7 +44,7 @@ describe("a capture", () => {
     const table = Number(bytes.readBigUInt64LE(DATA_OFFSET_AT) + bytes.readBigUInt64LE(DATA_SIZE_AT));
     // The second offset and size are the host name's, whose parser passes over what follows the name.
     bytes.set(u64(size), table + 24);
-    const capture = await Capture.open(host, placeAt(grown(save(bytes), 257 * MIB)), {});
+    const capture = await Capture.open(host, placeAt(extendWithHole(save(bytes), 257 * MIB)), {});
     onTestFinished(() => capture.close());
     const { findings, machine } = capture.info;
     expect(findings.map(({ id }) => id).filter((id) => id.startsWith("file-"))).toEqual(ids);
@@ -67,7 +71,8 @@ describe("a capture", () => {
     [4 * MIB + 8, ["file-damaged"]],
   ])("with a record of %i bytes has the findings %j, and the samples after it", async (size, ids) => {
     // Only simpleperf's own types of record can be this large, and its feature sections begin at 128.
-    const [unknownType, unknownFeature] = [0x8080, 200];
+    const unknownType = 0x8080;
+    const unknownFeature = 200;
     const file = ordersFile(Array(10).fill(orders.symbol("main").start));
     file.features.set(unknownFeature, u64(0));
     file.raw(START_NS + 2, concat(u32(unknownType), u16(size >> 16, size & 0xffff), Buffer.alloc(size - 8)));
@@ -159,18 +164,20 @@ describe("an annotated function", () => {
 });
 
 describe("gaps", () => {
-  const [FIRST_START, LIBRARY_BYTES] = [0x7000_0000, 0x10000];
+  const FIRST_START = 0x7000_0000;
+  const LIBRARY_BYTES = 0x10000;
 
   /** Each library is missing, and has a buffer of trace that enters it so many times. */
-  async function checkupOf(libraries, entries, options) {
-    const { bytes } = written(({ session, buffer }) => {
+  async function gapsWith(libraries, entries, options) {
+    const { bytes } = captureWithTrace(({ session, buffer }) => {
       for (const n of upTo(libraries)) {
         const start = FIRST_START + n * LIBRARY_BYTES;
         const path = `/lib/missing-${n}.so`;
         session.file.mmap({ ...ORIGIN, time: START_NS + 5 }, { path, start, length: LIBRARY_BYTES });
-        const trace = startAt(start).atoms("E");
-        for (let entry = 1; entry < entries; entry++)
+        const trace = traceStartingAt(start).atoms("E");
+        for (let entry = 1; entry < entries; entry++) {
           trace.address(orders.symbol("main").start).traceOn().address(start).atoms("E");
+        }
         buffer(trace.view());
       }
     });
@@ -179,14 +186,15 @@ describe("gaps", () => {
   }
 
   test("of one kind and binary have 20 offsets in a piece, and are all counted", async () => {
-    const { missing, places } = await checkupOf(2, 30);
-    for (const name of ["missing-0.so", "missing-1.so"])
+    const { missing, places } = await gapsWith(2, 30);
+    for (const name of ["missing-0.so", "missing-1.so"]) {
       expect(places.filter(({ subject }) => subject === name)).toHaveLength(20);
+    }
     expect(missing.map(({ extent }) => extent.count)).toEqual([30, 30]);
   });
 
   test("have offsets in 32 pieces, and are counted in all", async () => {
-    const { missing, places } = await checkupOf(40, 1, { pieceBytes: 16 });
+    const { missing, places } = await gapsWith(40, 1, { pieceBytes: 16 });
     expect(places).toHaveLength(32);
     expect(missing.map(({ extent }) => extent.count)).toEqual(Array(40).fill(1));
   });
@@ -198,7 +206,9 @@ describe("a bundle", () => {
   async function bundleOf(options) {
     const plan = await planBundle(host, await open(bytes), options);
     const parts = [];
-    await plan.write(async (part) => void parts.push(Buffer.from(part)));
+    await plan.write(async (part) => {
+      parts.push(Buffer.from(part));
+    });
     return Buffer.concat(parts);
   }
 

@@ -1,4 +1,6 @@
-// Ordinary samples, and the lists of symbols that name them.
+// Tests the profile of ordinary samples (PERF_RECORD_SAMPLE, as opposed to Arm trace), and the naming of those that
+// fall in JIT-compiled code.
+
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadProgram, speCapture, SYMFS } from "../../../tools/simulator/cases.ts";
@@ -8,8 +10,9 @@ import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
 import { countsOf, open } from "../support/engine.ts";
-import { save, scratch } from "../support/files.ts";
-import { binary, folderOf, mapOf, PID, reported, sampled, SAVED_AS } from "../support/recorded.ts";
+import { folderOf, readBinary, save, SAVED_AS, scratch } from "../support/files.ts";
+import { PID, sampled } from "../support/perf-samples.ts";
+import { mapOf, reportedCounts } from "../support/reports.ts";
 
 const shopd = loadProgram("shopd");
 const at = (name) => shopd.symbol(name).start + 4;
@@ -54,8 +57,8 @@ describe("ordinary samples", () => {
     session.play(origin, [{ pc: BigInt(at("main")), el: 0, op: "other", latency: 1 }]);
     session.file.sample(origin, [at("hash_round")], TRACKING_EVENT_ID);
     const args = [save(speCapture(session).bytes), "--symbols", SYMFS];
-    expect(reported(...args)).toEqual(mapOf({ main: 1 }));
-    expect(reported(...args, "--event", "dummy")).toEqual(mapOf({ hash_round: 1 }));
+    expect(reportedCounts(...args)).toEqual(mapOf({ main: 1 }));
+    expect(reportedCounts(...args, "--event", "dummy")).toEqual(mapOf({ hash_round: 1 }));
   });
 
   test("of an event that is not there are refused, with those that are", () => {
@@ -76,8 +79,8 @@ describe("JIT code", () => {
   const MAP =
     "ffff8a000000 20 stale\nffff8a000000 20 JS:*render /app/view.js:10\n0xffff8a000100 0x40 Builtin:Add\n";
 
-  test.each(Object.keys(SAVED_AS))("is named by a perf-PID.map saved as %s", async (way) => {
-    const symbols = [save(SAVED_AS[way](MAP), join(scratch(), `perf-${PID}.map`))];
+  test.each(Object.keys(SAVED_AS))("is named by a perf-PID.map saved as %s", async (encoding) => {
+    const symbols = [save(SAVED_AS[encoding](MAP), join(scratch(), `perf-${PID}.map`))];
     expect(countsOf(await (await open(bytes, { symbols })).summary())).toEqual(
       mapOf({ "JS:*render /app/view.js:10": 2, "Builtin:Add": 1 }),
     );
@@ -99,9 +102,12 @@ describe("JIT code", () => {
       length: size,
       offset: address,
     };
-    const file = sampled((own, origin) => mapCode(own, origin).mmap(origin, jitted), [0xffff8a000104]);
-    const root = folderOf({ "jitted-700-1.so": binary("lib/libshapes.so") });
-    expect(reported(save(file.toBuffer()), "--symbols", root)).toEqual(mapOf({ shapes_perimeter: 1 }));
+    const file = sampled(
+      (perfData, origin) => mapCode(perfData, origin).mmap(origin, jitted),
+      [0xffff8a000104],
+    );
+    const root = folderOf({ "jitted-700-1.so": readBinary("lib/libshapes.so") });
+    expect(reportedCounts(save(file.toBuffer()), "--symbols", root)).toEqual(mapOf({ shapes_perimeter: 1 }));
   });
 });
 

@@ -1,4 +1,6 @@
-/** Ordinary samples weigh as much as their periods, and findings say what a profile of them lacks. */
+// Checks that ordinary perf samples are weighted by their periods, and that findings (the reported problems of a
+// capture) say what a profile of them lacks.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -10,8 +12,8 @@ import { RecordType, START_NS } from "../../../tools/simulator/perf/records.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
 import { findingIds, open } from "../support/engine.ts";
 import { save, scratch } from "../support/files.ts";
-import { PID, sampled } from "../support/recorded.ts";
-import { times } from "../support/samples.ts";
+import { PID, sampled } from "../support/perf-samples.ts";
+import { repeated } from "../support/spe-samples.ts";
 
 const shopd = loadProgram("shopd");
 const at = (name) => shopd.symbol(name).start + 4;
@@ -21,8 +23,8 @@ const run = (command, ...args) => sightline([command, ...args, "--symbols", SYMF
 /** At a fixed frequency, a burst of events has few samples with long periods, and a trickle has many with short ones. */
 function burstAndTrickle(burstPeriod) {
   const chains = [
-    ...times(300, [at("hash_round"), at("main")]),
-    ...times(2000, [at("handle_request"), at("main")]),
+    ...repeated(300, [at("hash_round"), at("main")]),
+    ...repeated(2000, [at("handle_request"), at("main")]),
   ];
   const details = (n) => ({ period: n < 300 ? burstPeriod : 1 });
   return save(sampled(mapShopd, chains, { frequency: 4000, samplePeriods: true, details }).toBuffer());
@@ -74,7 +76,7 @@ describe("samples of different periods", () => {
 });
 
 describe("a finding says", () => {
-  const chains = times(90, at("main"));
+  const chains = repeated(90, at("main"));
   const origin = { pid: PID, time: START_NS + 1e6 };
   async function finding(file, id) {
     const capture = await open(file.toBuffer());
@@ -104,7 +106,7 @@ describe("a finding says", () => {
   });
 
   test("that most samples have no name", async () => {
-    const withUnmapped = (count) => sampled(mapShopd, [...chains, ...times(count, 0x7000_0000)]);
+    const withUnmapped = (count) => sampled(mapShopd, [...chains, ...repeated(count, 0x7000_0000)]);
     expect((await finding(withUnmapped(110), "mostly-unnamed")).message).toMatch(/^55\.0% .* in \[unknown\]/);
     expect(await findingIds(await open(withUnmapped(80).toBuffer()))).toEqual(["no-trace"]);
   });

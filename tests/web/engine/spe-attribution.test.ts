@@ -1,4 +1,6 @@
-/** Which operations are the program's own work, and which of them are blamed for its latency. */
+// Checks which SPE samples count as the program's work and which are blamed for its latency. An operation that only
+// waits for another, or that never retires, must not be blamed.
+
 import { describe, expect, test } from "vitest";
 import { SYMFS } from "../../../tools/simulator/cases.ts";
 import { upTo } from "../../../tools/simulator/lists.ts";
@@ -8,7 +10,7 @@ import { QUERIES } from "../../../web/analyses/index.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
 import { allSamples, findingIds, open } from "../support/engine.ts";
 import { save } from "../support/files.ts";
-import { counters, load, other, sampled, times } from "../support/samples.ts";
+import { counters, countersCapture, load, otherOp, repeated } from "../support/spe-samples.ts";
 
 const HEAP = 0x7000_0000;
 const run = (command, bytes, ...options) =>
@@ -17,8 +19,8 @@ const table = (command, bytes, ...options) => parseTsv(run(command, bytes, "--fo
 const miss = load(HEAP, { source: 14, latency: 302, issueLatency: 2 });
 
 describe("operations that wait for a slow load", () => {
-  const dependent = waitingFor(other({ latency: 2, issueLatency: 1 }), 300);
-  const bytes = sampled([times(800, dependent), times(20, miss)]);
+  const dependent = waitingFor(otherOp({ latency: 2, issueLatency: 1 }), 300);
+  const bytes = countersCapture([repeated(800, dependent), repeated(20, miss)]);
 
   test.each(["function", "source", "instruction", "thread", "cpu"])("rank behind it by %s", (by) => {
     const rows = table("report", bytes, "--by", by);
@@ -43,7 +45,7 @@ describe("operations that wait for a slow load", () => {
 });
 
 describe("operations that did not retire", () => {
-  const bytes = sampled([[...times(300, other()), ...times(110, unretired(miss))]]);
+  const bytes = countersCapture([[...repeated(300, otherOp()), ...repeated(110, unretired(miss))]]);
 
   test("are counted apart, and blamed for nothing", async () => {
     expect(table("report", bytes)).toMatchObject([
@@ -68,10 +70,13 @@ describe("operations that did not retire", () => {
   });
 
   test.each([undefined, 100, 1000])("may lack their PC, with pieces of %s bytes", async (pieceBytes) => {
-    const withoutPc = unretired(other({ omitsPc: true }));
-    const capture = await open(sampled([upTo(100).flatMap((n) => [...times(n % 3, withoutPc), other()])]), {
-      pieceBytes,
-    });
+    const withoutPc = unretired(otherOp({ omitsPc: true }));
+    const capture = await open(
+      countersCapture([upTo(100).flatMap((n) => [...repeated(n % 3, withoutPc), otherOp()])]),
+      {
+        pieceBytes,
+      },
+    );
     expect(await capture.summary()).toMatchObject({ count: 100, speculative: 99 });
     expect((await allSamples(capture)).filter(({ pc }) => pc === undefined)).toHaveLength(99);
     expect(await findingIds(capture)).toEqual(["spe-speculative"]);
@@ -79,24 +84,24 @@ describe("operations that did not retire", () => {
 });
 
 test("a record that retired and has no PC is damage", async () => {
-  const capture = await open(sampled([[other(), other({ omitsPc: true }), other()]]));
+  const capture = await open(countersCapture([[otherOp(), otherOp({ omitsPc: true }), otherOp()]]));
   expect(await findingIds(capture)).toEqual(["corrupt-trace"]);
 });
 
 describe("a profile for BOLT", () => {
   const [from, to] = ["count_hit", "add_total"].map((name) => counters.symbol(name).start);
-  const branch = (subclass, events) => other({ op: "branch", pc: from, target: to, subclass, events });
-  const edgesOf = (samples) => run("export", sampled([samples]), "--format", "bolt").match(/^B .*/gm);
+  const branch = (subclass, events) => otherOp({ op: "branch", pc: from, target: to, subclass, events });
+  const edgesOf = (samples) => run("export", countersCapture([samples]), "--format", "bolt").match(/^B .*/gm);
   const { RETIRED, NOT_TAKEN } = SpeEvent;
   const edge = (count) => [`B ${from.toString(16)} ${to.toString(16)} ${count} 0`];
 
   test("lacks branches that did not retire", () => {
-    expect(edgesOf([...times(3, branch(1, RETIRED)), ...times(40, branch(1, 0))])).toEqual(edge(3));
+    expect(edgesOf([...repeated(3, branch(1, RETIRED)), ...repeated(40, branch(1, 0))])).toEqual(edge(3));
   });
 
   test("takes every unconditional branch, though the core flags some as not taken", () => {
-    expect(edgesOf([...times(20, branch(0, RETIRED)), ...times(80, branch(0, RETIRED | NOT_TAKEN))])).toEqual(
-      edge(100),
-    );
+    expect(
+      edgesOf([...repeated(20, branch(0, RETIRED)), ...repeated(80, branch(0, RETIRED | NOT_TAKEN))]),
+    ).toEqual(edge(100));
   });
 });

@@ -1,3 +1,5 @@
+// Tests the decoding, filtering and listing of SPE samples against the samples that the simulator wrote.
+
 import { describe, expect, test } from "vitest";
 import { ByteWriter } from "../../../tools/simulator/bytes.ts";
 import {
@@ -17,7 +19,7 @@ import { FIRST_SAMPLE_NS } from "../../../tools/simulator/spe/session.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { MAX_SORTED } from "../../../web/analyses/samples/sample-list.ts";
 import { allSamples, findingIds, open, sampleRow } from "../support/engine.ts";
-import { describeSamples, expectTruth, line, QUICK_CASES } from "../support/whole.ts";
+import { describeSamples, expectTruth, QUICK_CASES, sampleText } from "../support/simulated-cases.ts";
 
 describeSamples(SPE_CASES.slice(0, QUICK_CASES));
 
@@ -37,7 +39,8 @@ test("the profile adds up each function's samples and latency", async () => {
 test("filters by CPU, thread, time and function apply together", async () => {
   const { bytes, truth } = buildSpeCase("spe-n1");
   const { start, end } = loadProgram("shopd").symbol("hash_round");
-  const [from, until] = [BigInt(truth[700].time), BigInt(truth[4000].time)];
+  const from = BigInt(truth[700].time);
+  const until = BigInt(truth[4000].time);
   const wanted = truth.filter(
     (row) =>
       row.cpu < 2 &&
@@ -55,8 +58,8 @@ test("filters by CPU, thread, time and function apply together", async () => {
   };
   const capture = await open(bytes, { pieceBytes: 30_000 });
   expect(wanted.length).toBeGreaterThan(10);
-  expect((await allSamples(capture, filter)).map(sampleRow).map(line).sort()).toEqual(
-    wanted.map(line).sort(),
+  expect((await allSamples(capture, filter)).map(sampleRow).map(sampleText).sort()).toEqual(
+    wanted.map(sampleText).sort(),
   );
   expect((await capture.summary(filter)).count).toBe(wanted.length);
   expect((await capture.summary({ functions: [] })).count).toBe(0);
@@ -69,8 +72,9 @@ test("a list gives any window of the samples, as recorded or sorted", async () =
   const all = await allSamples(capture, { events: ["retired"] });
   const recorded = await capture.query(QUERIES.sampleList, {}, {});
   expect(recorded.length).toBe(truth.length);
-  for (const from of [50_000, 0, 1500, truth.length - 10])
+  for (const from of [50_000, 0, 1500, truth.length - 10]) {
     expect(await recorded.rows(from, 2000)).toEqual(all.slice(from, from + 2000));
+  }
 
   const slowest = await capture.query(
     QUERIES.sampleList,
@@ -107,11 +111,12 @@ test("per-thread samples have no CPU and no time, and take the buffer's thread",
   expect(await findingIds(capture)).toEqual(["no-timestamps"]);
 });
 
-describe("bytes that no AUX record places", () => {
+describe("bytes that no AUX record describes", () => {
   const origin = { pid: SAMPLED_PID, cpu: 0, time: FIRST_SAMPLE_NS };
   const ring = new ByteWriter();
-  for (let n = 0; n < 1000; n++)
+  for (let n = 0; n < 1000; n++) {
     writeSample(ring, { pc: 0x400000 + 4 * n, op: "other", latency: 5 }, { ticks: n + 1, size: 64 });
+  }
   const numbers = async (session) =>
     (await allSamples(await open(session.file.toBuffer()))).map(({ pc }) => Number(pc - 0x400000n) / 4);
   const upFrom = (first, until) => Array.from({ length: until - first }, (_, n) => first + n);

@@ -1,11 +1,13 @@
-/** SPE captures whose threads, models or interval cannot be read off the samples. */
+// Tests SPE captures whose threads, CPU models or sampling interval are not in the samples, and must be worked out from
+// the rest of the perf.data.
+
 import { describe, expect, test } from "vitest";
 import { speCapture } from "../../../tools/simulator/cases.ts";
 import { PMU_TYPE, START_NS } from "../../../tools/simulator/perf/records.ts";
 import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
 import { allSamples, countsOf, findingIds, open } from "../support/engine.ts";
-import { counters, other, peerLoad, PID, sampled, times } from "../support/samples.ts";
+import { counters, countersCapture, otherOp, peerLoad, PID, repeated } from "../support/spe-samples.ts";
 
 const HEAP = 0x7000_0000;
 const CPU_BLOCK_MAGIC = 0x1010101010101010n;
@@ -20,7 +22,7 @@ const openSession = (session) => open(speCapture(session).bytes);
 
 test("in a PID namespace, a context packet's ID gives way to the AUX record's", async () => {
   const session = sessionOf();
-  session.play({ pid: PID, time: FIRST_SAMPLE_NS }, times(20, other()), { hostTid: 987_654 });
+  session.play({ pid: PID, time: FIRST_SAMPLE_NS }, repeated(20, otherOp()), { hostTid: 987_654 });
   const summary = await (await openSession(session)).summary();
   expect([countsOf(summary), summary.threads]).toMatchObject([new Map([["count_miss", 20]]), [{ tid: PID }]]);
 });
@@ -35,10 +37,11 @@ describe("with `perf record -k`", () => {
     session.file.contextSwitch({ ...first, time: at(110) + ahead }, "out");
     session.file.contextSwitch({ ...second, time: at(111) + ahead }, "in");
     const options = { context: false, intervalNs: () => 10_000, clockOffsetNs: ahead };
-    if (sharesBuffer) session.play({ ...second, time: at(5) }, times(20, other()), options);
-    else {
-      session.play({ ...first, time: at(9) }, times(10, other()), options);
-      session.play({ ...second, time: at(111) }, times(10, other()), options);
+    if (sharesBuffer) {
+      session.play({ ...second, time: at(5) }, repeated(20, otherOp()), options);
+    } else {
+      session.play({ ...first, time: at(9) }, repeated(10, otherOp()), options);
+      session.play({ ...second, time: at(111) }, repeated(10, otherOp()), options);
     }
     return openSession(session);
   }
@@ -46,13 +49,13 @@ describe("with `perf record -k`", () => {
 
   test("each buffer of one thread is still that thread's", async () => {
     const capture = await switching(55_000, false);
-    expect(await tidsOf(capture)).toEqual([...times(10, PID), ...times(10, PID + 1)]);
+    expect(await tidsOf(capture)).toEqual([...repeated(10, PID), ...repeated(10, PID + 1)]);
     expect(await findingIds(capture)).toEqual(["spe-other-clock"]);
   });
 
   test("the samples in a buffer of two threads have none, where one clock would tell them apart", async () => {
-    expect(await tidsOf(await switching(0, true))).toEqual([...times(10, PID), ...times(10, PID + 1)]);
-    expect(await tidsOf(await switching(55_000, true))).toEqual(times(20, undefined));
+    expect(await tidsOf(await switching(0, true))).toEqual([...repeated(10, PID), ...repeated(10, PID + 1)]);
+    expect(await tidsOf(await switching(55_000, true))).toEqual(repeated(20, undefined));
   });
 });
 
@@ -97,7 +100,7 @@ test.each([
   ["6.12.0", 10_000, 9984],
   ["", 256, undefined],
 ])("on Linux %s, a period of %i is an interval of %s", async (kernel, period, interval) => {
-  expect((await open(sampled([[other()]], { kernel, period }))).info.interval).toBe(interval);
+  expect((await open(countersCapture([[otherOp()]], { kernel, period }))).info.interval).toBe(interval);
 });
 
 test("a program that has moved its code onto huge pages keeps its names", async () => {
@@ -108,6 +111,6 @@ test("a program that has moved its code onto huge pages keeps its names", async 
       { pid: PID, time: START_NS + 5 },
       { path: "//anon", start: start - (start % HUGE_PAGE), length: HUGE_PAGE },
     );
-  const capture = await open(sampled([times(5, other())], { prepare }));
+  const capture = await open(countersCapture([repeated(5, otherOp())], { prepare }));
   expect(countsOf(await capture.summary())).toEqual(new Map([["count_miss", 5]]));
 });

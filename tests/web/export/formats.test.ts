@@ -1,4 +1,6 @@
-// What needs no other program. tests/oracles gives each format to the one that reads it.
+// Tests the export formats and the `export` command, as far as that needs no other program. tests/oracles gives each
+// format to the program that reads it.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
@@ -30,7 +32,14 @@ const spe = buildSpeCase("spe-n1");
 async function textOf(format, captures, filter = {}, options = {}) {
   const parts = [];
   const selected = [captures].flat().map((capture) => ({ capture, filter, control: {} }));
-  await exportTo(async (data) => void parts.push(Buffer.from(data)), format, selected, options);
+  await exportTo(
+    async (data) => {
+      parts.push(Buffer.from(data));
+    },
+    format,
+    selected,
+    options,
+  );
   return Buffer.concat(parts).toString();
 }
 
@@ -59,9 +68,11 @@ describe("folded", () => {
 describe("perfetto", () => {
   /** Fails unless each thread's events are in order, and each end is of the innermost call. */
   function slicesIn(text) {
-    const [threads, slices] = [new Map(), []];
+    const threads = new Map();
+    const slices = [];
     for (const { ph, tid, ts, name } of JSON.parse(text).traceEvents.filter(({ ph }) => ph !== "M")) {
-      const thread = threads.get(tid) ?? threads.set(tid, { now: -Infinity, open: [] }).get(tid);
+      if (!threads.has(tid)) threads.set(tid, { now: -Infinity, open: [] });
+      const thread = threads.get(tid);
       if (ts < thread.now) throw new Error(`${name} goes back in time`);
       thread.now = ts;
       if (ph === "B") {
@@ -94,10 +105,8 @@ describe("perfetto", () => {
   test("has the calls of a thread that migrates, at their times, whatever the pieces", async () => {
     const { bytes, threadSlices } = buildEtmDemo();
     const text = await textOf("perfetto", await open(bytes));
-    const [got, truth] = [
-      named(slicesIn(text), "handle_request"),
-      outermostCalls(threadSlices, DEMO_SERVER_PID),
-    ];
+    const got = named(slicesIn(text), "handle_request");
+    const truth = outermostCalls(threadSlices, DEMO_SERVER_PID);
     expect(got.length).toBe(truth.length);
     expect(Math.max(...got.map(({ start }, n) => Math.abs(start - truth[n].start)))).toBeLessThan(50);
     expect(JSON.parse(text).traceEvents).toContainEqual({
@@ -118,7 +127,8 @@ describe("perfetto", () => {
     const all = slicesIn(await textOf("perfetto", capture, { tids: [SHOPD_PID] }));
     expect(new Set(all.map(({ tid }) => tid))).toEqual(new Set([SHOPD_PID]));
     const requests = named(all, "handle_request");
-    const [from, until] = [requests[5].start + 40, requests[8].start + 40];
+    const from = requests[5].start + 40;
+    const until = requests[8].start + 40;
     const times = [{ from: BigInt(from), until: BigInt(until) }];
     expect(slicesIn(await textOf("perfetto", capture, { tids: [SHOPD_PID], times }))).toEqual(
       all
@@ -151,8 +161,9 @@ describe("compiler profiles", () => {
       const captures = [await open(orders.bytes), await open(two.bytes)];
       const ran = (name) =>
         sum([orders, two].map(({ threadSlices }) => sum(functionCounts(threadSlices, name).values())));
-      for (const name of ["orders", "shopd"])
+      for (const name of ["orders", "shopd"]) {
         expect(executions(await textOf(format, captures, { binaries: [name] }))).toBe(ran(name));
+      }
       expect(executions(await textOf(format, captures[1], { tids: [ORDERS_PID] }))).toBe(
         sum(functionCounts(two.threadSlices, "orders").values()),
       );
@@ -163,8 +174,9 @@ describe("compiler profiles", () => {
     "%s depends on neither the pieces nor the decoder",
     async (format) => {
       const texts = [];
-      for (const options of [{}, { pieceBytes: 1024 }, { decoder: "opencsd" }])
+      for (const options of [{}, { pieceBytes: 1024 }, { decoder: "opencsd" }]) {
         texts.push(await textOf(format, await open(two.bytes, options), { binaries: ["shopd"] }));
+      }
       expect(texts).toEqual([texts[0], texts[0], texts[0]]);
     },
   );

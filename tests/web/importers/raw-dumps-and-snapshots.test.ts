@@ -1,3 +1,6 @@
+// Tests, through the command line, the inputs that are no perf.data: raw dumps of a trace buffer, and Arm's trace
+// snapshots (folders of .ini files and buffers).
+
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -13,8 +16,8 @@ import { bareCode, ordersDump, ordersSnapshot } from "../../../tools/simulator/e
 import { splitIntoGroups } from "../../../tools/simulator/lists.ts";
 import { writeSample } from "../../../tools/simulator/spe/sample.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
-import { save, scratch } from "../support/files.ts";
-import { folderOf, mapOf, reported, SAVED_AS } from "../support/recorded.ts";
+import { folderOf, save, SAVED_AS, scratch } from "../support/files.ts";
+import { mapOf, reportedCounts } from "../support/reports.ts";
 
 const { raw, framed, threadSlices } = ordersDump();
 const orders = loadProgram("orders");
@@ -39,12 +42,12 @@ describe("a raw dump", () => {
     ["in frames", "etm4", framed, threadSlices],
     ["from a trace port", "etm4", port, threadSlices],
   ])("%s gives what ran", (_, kind, bytes, ran) => {
-    expect(reported(save(bytes), "--raw", kind, ...MAP)).toEqual(functionCounts(ran));
+    expect(reportedCounts(save(bytes), "--raw", kind, ...MAP)).toEqual(functionCounts(ran));
   });
 
   test("can be read for one trace ID, and with its own registers", () => {
     const options = ["--trace-id", "0x2a", "--register", "trcconfigr=0x8880"];
-    expect(reported(save(framed), "--raw", "etm4", ...MAP, ...options)).toEqual(
+    expect(reportedCounts(save(framed), "--raw", "etm4", ...MAP, ...options)).toEqual(
       functionCounts(threadSlices.slice(1)),
     );
     const threads = sightline([
@@ -73,7 +76,7 @@ describe("a raw dump", () => {
   test("can run code that is no ELF file", () => {
     const { address, bytes } = bareCode();
     const map = `${address.toString(16)}:${save(bytes)}`;
-    expect([...reported(save(framed), "--raw", "etm4", "--map", map).values()]).toEqual([
+    expect([...reportedCounts(save(framed), "--raw", "etm4", "--map", map).values()]).toEqual([
       totalInstructions(threadSlices),
     ]);
   });
@@ -86,7 +89,7 @@ describe("a raw dump", () => {
       writeSample(out, sample, { context: 55, ticks: 5000 + n, size: 64 });
     });
     const args = [save(out.view()), "--raw", "spe", "--map", join(SYMFS, shopd.path)];
-    expect(reported(...args)).toEqual(mapOf({ hash_round: 2, main: 1 }));
+    expect(reportedCounts(...args)).toEqual(mapOf({ hash_round: 2, main: 1 }));
     const { stdout } = sightline(["samples", ...args, "--register", "MIDR=413fd0c1", "--format", "tsv"]);
     expect(parseTsv(stdout)[1]).toMatchObject({ tid: "55", time: "5001", level: "dram", function: "main" });
     expect(refusal(args[0])).toMatch(/^1 .*looks like a raw dump.\n.*--raw spe/);
@@ -95,7 +98,7 @@ describe("a raw dump", () => {
   test("makes a bundle that needs nothing else", () => {
     const bundle = join(scratch(), "a.sightline");
     sightline(["bundle", save(framed), "--raw", "etm4", ...MAP, "-o", bundle]);
-    expect(reported(bundle)).toEqual(functionCounts(threadSlices));
+    expect(reportedCounts(bundle)).toEqual(functionCounts(threadSlices));
   });
 
   test.each([
@@ -123,7 +126,7 @@ describe("a trace snapshot", () => {
   test.each(Object.entries({ ...SAVED_AS, "upper case": (text) => text.toUpperCase() }))(
     "saved as %s gives what ran",
     (_, edit) => {
-      expect(reported(edited(edit))).toEqual(functionCounts(threadSlices));
+      expect(reportedCounts(edited(edit))).toEqual(functionCounts(threadSlices));
     },
   );
 
@@ -135,9 +138,9 @@ describe("a trace snapshot", () => {
       "--format=tsv",
     ]);
     expect(parseTsv(stdout)).toMatchObject(
-      threadSlices.map((stay, n) => ({
+      threadSlices.map((slice, n) => ({
         thread: `Core${n}`,
-        instructions: String(totalInstructions([stay])),
+        instructions: String(totalInstructions([slice])),
       })),
     );
   });
@@ -145,13 +148,13 @@ describe("a trace snapshot", () => {
   test("can be in an archive", () => {
     const archive = join(scratch(), "snapshot");
     execFileSync("tar", ["-czf", archive, "-C", folderOf(files), "."]);
-    expect(reported(archive)).toEqual(functionCounts(threadSlices));
+    expect(reportedCounts(archive)).toEqual(functionCounts(threadSlices));
   });
 
   test("of bare memory gets its names from a binary", () => {
     const folder = folderOf(ordersSnapshot(true));
-    expect([...reported(folder).values()]).toEqual([totalInstructions(threadSlices)]);
-    expect(reported(folder, ...MAP)).toEqual(functionCounts(threadSlices));
+    expect([...reportedCounts(folder).values()]).toEqual([totalInstructions(threadSlices)]);
+    expect(reportedCounts(folder, ...MAP)).toEqual(functionCounts(threadSlices));
   });
 
   test.each([
@@ -164,7 +167,7 @@ describe("a trace snapshot", () => {
 
   test("names the STM that it leaves out, and shows the rest", () => {
     const folder = edited((text) => text.replace(/(name=ETM_1\n.*\n)type=ETM4.2/, "$1type=STM"));
-    expect(reported(folder)).toEqual(functionCounts(threadSlices.slice(0, 1)));
+    expect(reportedCounts(folder)).toEqual(functionCounts(threadSlices.slice(0, 1)));
     expect(sightline(["info", folder]).stdout).toContain("not that of ETM_1 (STM)");
   });
 

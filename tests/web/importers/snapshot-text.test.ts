@@ -8,7 +8,7 @@ import { findCapture } from "../../../web/importers/find-capture.ts";
 import { parseIni } from "../../../web/importers/ini.ts";
 import { readRange } from "../../../web/io/byte-source.ts";
 import { host, placeAt } from "../support/engine.ts";
-import { folderOf } from "../support/recorded.ts";
+import { folderOf } from "../support/files.ts";
 
 const FILES = ordersSnapshot(true);
 

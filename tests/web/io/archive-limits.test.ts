@@ -1,4 +1,5 @@
-/** The limits of docs/limits.md on archives. */
+// Checks the limits of docs/limits.md on tar and zip archives: their unpacked size, nesting, links and headers.
+
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -10,12 +11,12 @@ import { Capture } from "../../../web/engine/capture.ts";
 import { findCapture } from "../../../web/importers/find-capture.ts";
 import { Unpacking } from "../../../web/io/archives/archives.ts";
 import { findingIds, host, open, placeAt } from "../support/engine.ts";
-import { save, scratch } from "../support/files.ts";
-import { grown, MIB, tarMember, tarNumber, tarOf } from "../support/large.ts";
-import { binary, folderOf, sampled } from "../support/recorded.ts";
+import { folderOf, readBinary, save, scratch } from "../support/files.ts";
+import { extendWithHole, MIB, tarMember, tarNumber, tarOf } from "../support/large-inputs.ts";
+import { sampled } from "../support/perf-samples.ts";
 
 const orders = loadProgram("orders");
-const ORDERS = binary(orders.path);
+const ORDERS = readBinary(orders.path);
 const CAPTURE = sampled(
   (file, origin) => file.mapBinary(origin, orders.path, orders.bias),
   [orders.symbol("main").start],
@@ -23,8 +24,8 @@ const CAPTURE = sampled(
 
 const saveArchive = (bytes) => save(bytes, join(scratch(), "given.tar"));
 
-async function findingsWith(place) {
-  const ids = await findingIds(await open(CAPTURE, { symbols: [place] }));
+async function findingsWith(path) {
+  const ids = await findingIds(await open(CAPTURE, { symbols: [path] }));
   return ids.filter((id) => id !== "no-trace").sort();
 }
 
@@ -45,8 +46,9 @@ describe("what an archive unpacks to", () => {
     }
     let unpacked = 0;
     async function unpack() {
-      for await (const { length } of new Unpacking({ name: "a.tar", size }).bounded(zeros()))
+      for await (const { length } of new Unpacking({ name: "a.tar", size }).bounded(zeros())) {
         unpacked += length;
+      }
     }
     await expect(unpack()).rejects.toThrow("a.tar unpacks to more than");
     expect(unpacked).toBe(limit);
@@ -56,7 +58,7 @@ describe("what an archive unpacks to", () => {
     async function spoolAsHole(name, chunks) {
       let size = 0;
       for await (const chunk of chunks) size += chunk.length;
-      return { ...placeAt(grown(save(""), size)), name };
+      return { ...placeAt(extendWithHole(save(""), size)), name };
     }
     const capture = await Capture.open({ ...host, spool: spoolAsHole }, placeAt(save(CAPTURE)), {});
     onTestFinished(() => capture.close());
@@ -141,7 +143,8 @@ describe("a tar header", () => {
         tarMember("n", ""),
       ),
     "GNU's sparse map": (size) => {
-      const [FIRST_CONTINUES_AT, CONTINUES_AT] = [482, 504];
+      const FIRST_CONTINUES_AT = 482;
+      const CONTINUES_AT = 504;
       const blocks = Buffer.alloc(size);
       for (let block = 0; block + 512 < size; block += 512) blocks[block + CONTINUES_AT] = 1;
       const fields = { [FIRST_CONTINUES_AT]: "\x01", 483: tarNumber(0) };
@@ -177,7 +180,7 @@ test.each([
   const member = concat(Buffer.from("PK\x03\x04"), shared, name, ORDERS);
   const entry = concat(Buffer.from("PK\x01\x02"), u16(20), shared, u16(0, 0, 0), u32(0, 0), name);
   const end = concat(Buffer.from("PK\x05\x06"), u16(0, 0, 1, 1), u32(size, member.length), u16(0));
-  const path = grown(save(concat(member, entry), join(scratch(), "a.zip")), member.length + size);
+  const path = extendWithHole(save(concat(member, entry), join(scratch(), "a.zip")), member.length + size);
   appendFileSync(path, end);
   expect(await findingsWith(path)).toEqual(ids);
 });

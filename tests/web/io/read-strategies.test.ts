@@ -1,4 +1,6 @@
-// The ways around a browser's dear reads give the file's bytes.
+// In a browser each read of a file is slow, so Sightline reads ahead, gathers reads and streams Blobs. These tests
+// check that each of those gives the file's bytes, in few reads.
+
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { speCapture } from "../../../tools/simulator/cases.ts";
@@ -17,19 +19,20 @@ const bytesOf = (bytes, extents) =>
 
 test("scattered reads give the file's bytes, and those that follow them need no more", async () => {
   let reads = 0;
-  const gather = readingAhead(
-    file.length,
-    async (extents, target) => (reads++, target.set(bytesOf(file, extents))),
-  );
+  const gather = readingAhead(file.length, async (extents, target) => {
+    reads++;
+    target.set(bytesOf(file, extents));
+  });
   async function isRight(extents) {
     const target = Buffer.alloc(bytesOf(file, extents).length);
     await gather(extents, target);
     return target.equals(bytesOf(file, extents));
   }
-  for (const step of upTo(5))
+  for (const step of upTo(5)) {
     expect(await isRight(upTo(38).map((n) => ({ offset: n * 2 ** 18 + 1000 * step, size: 1000 })))).toBe(
       true,
     );
+  }
   expect(reads).toBe(1);
   const extent = fc
     .tuple(fc.nat(file.length - 1), fc.integer({ min: 1, max: 50_000 }))
@@ -41,51 +44,63 @@ test("scattered reads give the file's bytes, and those that follow them need no 
 });
 
 describe("a Blob is read whole", () => {
-  /** Its stream gives so many bytes, and then does `atEnd`. Also counts what is read the plain way. */
+  /**
+   * Returns a stand-in for a Blob whose stream gives `streamed` bytes, and then calls `atEnd`.
+   * Its `unstreamedBytes` counts what is read through `arrayBuffer` instead.
+   */
   function blobOf(streamed, atEnd) {
     const blob = new Blob([file]);
     let at = 0;
-    const pull = (controller) => {
+    function pull(controller) {
       if (at === streamed) return atEnd(controller);
-      controller.enqueue(new Uint8Array(file.subarray(at, (at = Math.min(streamed, at + 700_001)))));
-    };
-    const plain = (from) => ({
-      arrayBuffer: () => ((own.plain += file.length - from), blob.slice(from).arrayBuffer()),
+      const end = Math.min(streamed, at + 700_001);
+      const chunk = new Uint8Array(file.subarray(at, end));
+      at = end;
+      controller.enqueue(chunk);
+    }
+    const slice = (from) => ({
+      arrayBuffer() {
+        standIn.unstreamedBytes += file.length - from;
+        return blob.slice(from).arrayBuffer();
+      },
     });
-    const own = {
-      ...plain(0),
-      plain: 0,
-      slice: plain,
+    const standIn = {
+      ...slice(0),
+      unstreamedBytes: 0,
+      slice,
       stream: () => new ReadableStream({ type: "bytes", pull }),
     };
-    return own;
+    return standIn;
   }
-  async function plainBytesOf(blob) {
+  async function unstreamedBytesOf(blob) {
     const target = Buffer.alloc(file.length);
     await readBlob(blob, target);
     expect(target.equals(file)).toBe(true);
-    return blob.plain;
+    return blob.unstreamedBytes;
   }
   const stall = () => new Promise(() => {});
 
   test("from a stream that never says that it has ended", async () => {
-    expect(await plainBytesOf(blobOf(file.length, stall))).toBe(0);
+    expect(await unstreamedBytesOf(blobOf(file.length, stall))).toBe(0);
   });
 
   test("where its stream stalls", async () => {
     vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
     onTestFinished(() => vi.useRealTimers());
-    const blob = blobOf(3_000_000, () => (setTimeout(() => vi.advanceTimersByTime(2000)), stall()));
-    expect([await plainBytesOf(blob), vi.getTimerCount()]).toEqual([file.length - 3_000_000, 0]);
+    const blob = blobOf(3_000_000, () => {
+      setTimeout(() => vi.advanceTimersByTime(2000));
+      return stall();
+    });
+    expect([await unstreamedBytesOf(blob), vi.getTimerCount()]).toEqual([file.length - 3_000_000, 0]);
   });
 
   test("where its stream fails", async () => {
     const blob = blobOf(3_000_000, (controller) => controller.error(new Error("gone")));
-    expect(await plainBytesOf(blob)).toBe(file.length - 3_000_000);
+    expect(await unstreamedBytesOf(blob)).toBe(file.length - 3_000_000);
   });
 
   test("where streams cannot fill a buffer", async () => {
-    expect(await plainBytesOf(Object.assign(blobOf(0), { stream: () => new ReadableStream() }))).toBe(
+    expect(await unstreamedBytesOf(Object.assign(blobOf(0), { stream: () => new ReadableStream() }))).toBe(
       file.length,
     );
   });
@@ -95,29 +110,36 @@ describe("a Blob is read whole", () => {
   });
 });
 
-describe("where every read is dear, the index", () => {
+describe("where every read is slow, the index", () => {
   const BUFFERS = 150;
 
   function captureOf(bufferBytes) {
     const session = serverSession([Midr.NEOVERSE_N1]);
-    for (const n of upTo(BUFFERS))
+    for (const n of upTo(BUFFERS)) {
       session.buffer(
         { pid: SAMPLED_PID, tid: SAMPLED_PID, cpu: 0, time: FIRST_SAMPLE_NS + 1000 * n },
         Buffer.alloc(bufferBytes),
       );
+    }
     return Buffer.from(speCapture(session).bytes);
   }
 
   async function index(bytes) {
-    const plain = sourceOfBytes(bytes);
+    const source = sourceOfBytes(bytes);
     let reads = 0;
-    const dear = {
+    const slowSource = {
       size: bytes.length,
-      readInto: (offset, target) => (reads++, plain.readInto(offset, target)),
-      gatherInto: async (extents, target) => (reads++, target.set(bytesOf(bytes, extents))),
+      readInto: (offset, target) => {
+        reads++;
+        return source.readInto(offset, target);
+      },
+      gatherInto: async (extents, target) => {
+        reads++;
+        target.set(bytesOf(bytes, extents));
+      },
     };
-    const recording = await readRecording(dear, {});
-    expect(recording).toEqual(await readRecording(plain, {}));
+    const recording = await readRecording(slowSource, {});
+    expect(recording).toEqual(await readRecording(source, {}));
     return { reads, segments: recording.segments.length, lost: recording.losses.featureSections };
   }
 

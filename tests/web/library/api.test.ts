@@ -1,4 +1,5 @@
-// The built library, with real worker threads.
+// Tests the public API of the built library, with real worker threads.
+
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -16,9 +17,10 @@ import { writeEtmBenchmark } from "../../../tools/simulator/etm/benchmark.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
 import { save, scratch } from "../support/files.ts";
 
-const ENTRY = new URL("../../dist/node/library.js", import.meta.url).href;
+const ENTRY = new URL("../../../dist/node/library.js", import.meta.url).href;
 const library = await import(ENTRY);
-const [etm, spe] = [buildEtmCase("ete-percpu"), buildSpeCase("spe-n1")];
+const etm = buildEtmCase("ete-percpu");
+const spe = buildSpeCase("spe-n1");
 
 async function open(input, options) {
   const capture = await library.open(input, { symbols: [SYMFS], ...options });
@@ -38,23 +40,25 @@ function byFunction(rows) {
   return counts;
 }
 
-test("it exports what it promises, and no more", () => {
+test("the library exports what it promises, and no more", () => {
   expect(Object.keys(library).sort()).toEqual(["InputError", "diff", "open"]);
 });
 
-test("it opens a path, a file URL, bytes, a Blob and a bundle", async () => {
-  const [path, bundle] = [save(etm.bytes), join(scratch(), "run.sightline")];
+test("the library opens a path, a file URL, bytes, a Blob and a bundle", async () => {
+  const path = save(etm.bytes);
+  const bundle = join(scratch(), "run.sightline");
   sightline(["bundle", path, "--symbols", SYMFS, "-o", bundle]);
   const binaries = ["orders", "shopd"].map((name) => readFileSync(join(SYMFS, "usr/bin", name)));
-  const ways = [
+  const inputs = [
     [path],
     [pathToFileURL(path)],
     [etm.bytes, { symbols: binaries }],
     [new Blob([etm.bytes])],
     [bundle, { symbols: [] }],
   ];
-  for (const way of ways)
-    expect(byFunction(await (await open(...way)).report())).toEqual(functionCounts(etm.threadSlices));
+  for (const input of inputs) {
+    expect(byFunction(await (await open(...input)).report())).toEqual(functionCounts(etm.threadSlices));
+  }
 });
 
 test("ranges and calls are the emulator's", async () => {
@@ -71,7 +75,8 @@ test("ranges and calls are the emulator's", async () => {
 });
 
 test("samples, reports and exports are the command line's", async () => {
-  const [path, filter] = [save(spe.bytes), { ops: ["load"], minLatency: 20 }];
+  const path = save(spe.bytes);
+  const filter = { ops: ["load"], minLatency: 20 };
   const command = (name, ...options) =>
     sightline([name, path, "--symbols", SYMFS, "--op", "load", "--min-latency", "20", ...options]).stdout;
   const capture = await open(path);
@@ -97,7 +102,8 @@ test("a job reports its progress and stops on its signal, and the capture stays 
   const path = join(scratch(), "perf.data");
   writeEtmBenchmark(6, path);
   const capture = await open(path, { jobs: 2 });
-  const [controller, shares] = [new AbortController(), []];
+  const controller = new AbortController();
+  const shares = [];
   const onProgress = () => controller.abort(new Error("enough"));
   await expect(capture.report("function", { signal: controller.signal, onProgress })).rejects.toThrow(
     "enough",

@@ -1,4 +1,6 @@
-/** One flipped bit in a record's header costs what that record stood for, and not the rest of the file. */
+// Checks that one flipped bit in the header of a perf.data record loses only the data near that record, and not the
+// rest of the file.
+
 import { expect, test } from "vitest";
 import { upTo } from "../../../tools/simulator/lists.ts";
 import { Midr } from "../../../tools/simulator/spe/models.ts";
@@ -8,10 +10,11 @@ import { loadCore } from "../../../web/core/module.ts";
 import { sourceOfBytes } from "../../../web/io/byte-source.ts";
 import { readRecording } from "../../../web/perf/recording.ts";
 import { allPackets, host, open } from "../support/engine.ts";
-import { sampled } from "../support/recorded.ts";
-import { counters, load, other, PID, times } from "../support/samples.ts";
+import { sampled } from "../support/perf-samples.ts";
+import { counters, load, otherOp, PID, repeated } from "../support/spe-samples.ts";
 
-const [BUFFERS, SAMPLES_IN_BUFFER] = [40, 500];
+const BUFFERS = 40;
+const SAMPLES_IN_BUFFER = 500;
 const core = await loadCore(host.module);
 const index = (bytes) => readRecording(sourceOfBytes(bytes), { zstd: () => createInflater(core, "zstd") });
 
@@ -19,15 +22,16 @@ function speBytes(layout) {
   const session = new SpeSession([Midr.NEOVERSE_V2]);
   session.start(PID, "counters");
   let time = FIRST_SAMPLE_NS;
-  for (let n = 0; n < BUFFERS; n++)
+  for (let n = 0; n < BUFFERS; n++) {
     time = session.play(
       { pid: PID, time },
-      upTo(SAMPLES_IN_BUFFER).map((k) => (k % 2 ? other() : load(0x7000_0000 + 8 * k))),
+      upTo(SAMPLES_IN_BUFFER).map((k) => (k % 2 ? otherOp() : load(0x7000_0000 + 8 * k))),
     );
+  }
   return session.file.toBuffer(layout);
 }
 
-/** Of the first record of that type after a tenth of the file. */
+/** Returns the file offset of the first record of that type after a tenth of the file. */
 async function offsetOf(bytes, kind) {
   const packets = await allPackets(await open(bytes), { from: Math.floor(bytes.length / 10), kinds: [kind] });
   return packets[0].offset;
@@ -46,7 +50,8 @@ test.each([
   ["AUXTRACE", { form: "pipe" }],
 ])("any bit of an %s record costs at most the buffers that it overlaps (%j)", async (kind, layout) => {
   const bytes = speBytes(layout);
-  const [offset, whole] = [await offsetOf(bytes, kind), await index(bytes)];
+  const offset = await offsetOf(bytes, kind);
+  const whole = await index(bytes);
   for (const bit of upTo(64)) {
     const { traceBytes, losses, trace } = await index(flipped(bytes, offset, bit));
     expect([losses.break, trace.kind], `bit ${bit}`).toEqual([undefined, "spe"]);
@@ -56,7 +61,7 @@ test.each([
 
 test("any bit of a sample's header costs at most the samples that it overlaps", async () => {
   const map = (file, origin) => file.mapBinary(origin, counters.path);
-  const bytes = sampled(map, times(10_000, counters.symbol("count_hit").start)).toBuffer();
+  const bytes = sampled(map, repeated(10_000, counters.symbol("count_hit").start)).toBuffer();
   const offset = await offsetOf(bytes, "SAMPLE");
   const mostOverlapped = Math.ceil(2 ** 15 / bytes.readUInt16LE(offset + 6)) + 2;
   for (const bit of upTo(64)) {

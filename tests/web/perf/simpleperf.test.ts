@@ -1,4 +1,6 @@
-// What simpleperf adds, laid out as its record_file_format.h and record_file.proto describe it.
+// Tests what Android's simpleperf adds to the perf.data format, laid out as its record_file_format.h and
+// record_file.proto describe it, and libraries inside an APK.
+
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { concat, u32, u64, u8 } from "../../../tools/simulator/bytes.ts";
@@ -12,8 +14,9 @@ import { writeZip } from "../../../web/io/archives/zip.ts";
 import { sourceOfBytes } from "../../../web/io/byte-source.ts";
 import { sightline } from "../support/cli.ts";
 import { countsOf, open } from "../support/engine.ts";
-import { save } from "../support/files.ts";
-import { binary, folderOf, mapOf, PID, sampled } from "../support/recorded.ts";
+import { folderOf, readBinary, save } from "../support/files.ts";
+import { PID, sampled } from "../support/perf-samples.ts";
+import { mapOf } from "../support/reports.ts";
 
 const Feature = { FILE: 128, META_INFO: 129, FILE2: 132, INIT_MAP: 134 };
 const texts = (...list) => Buffer.from(list.map((text) => `${text}\0`).join(""));
@@ -28,7 +31,7 @@ const META_INFO = texts(
 );
 
 const varint = (value) => (value < 128 ? [value] : [0x80 | (value & 127), ...varint(value >> 7)]);
-/** Fields by their numbers, from 1. */
+/** Encodes a protobuf message from pairs of a field number and a value. */
 const message = (...fields) =>
   concat(
     ...fields.flatMap(([number, value]) =>
@@ -87,7 +90,7 @@ describe("the symbols in the capture name its samples", () => {
       length: 0x80,
       extraProtection: 0x4000,
     };
-    const file = sampled((own, origin) => own.mmap(origin, jit), [jit.start + 8]);
+    const file = sampled((perfData, origin) => perfData.mmap(origin, jit), [jit.start + 8]);
     file.features.set(
       Feature.FILE2,
       sized(message([1, jit.path], [2, 2], [4, message([1, jit.start], [2, 0x80], [3, "Main.run"])])),
@@ -99,7 +102,7 @@ describe("the symbols in the capture name its samples", () => {
 
   test("and so does its kallsyms, which is split over records", async () => {
     const start = 0xffffffc000080000n;
-    const file = sampled((own) => own.mapKernel({ start, length: 0x1000 }), [start + 0x104n]);
+    const file = sampled((perfData) => perfData.mapKernel({ start, length: 0x1000 }), [start + 0x104n]);
     const whole = concat(
       u32(0x8001, 0),
       sized(Buffer.from("ffffffc000080000 T _text\nffffffc000080100 t schedule\n")),
@@ -120,12 +123,14 @@ describe("a library inside an APK", () => {
   async function apk() {
     const chunks = [];
     const members = [
-      ["lib/arm64-v8a/libother.so", binary("usr/bin/shopd")],
-      [MEMBER, binary("lib/libshapes.so")],
+      ["lib/arm64-v8a/libother.so", readBinary("usr/bin/shopd")],
+      [MEMBER, readBinary("lib/libshapes.so")],
     ];
     await writeZip(
       members.map(([name, bytes]) => [name, sourceOfBytes(bytes)]),
-      async (bytes) => void chunks.push(bytes.slice()),
+      async (bytes) => {
+        chunks.push(bytes.slice());
+      },
       () => {},
     );
     return Buffer.concat(chunks);
@@ -135,7 +140,10 @@ describe("a library inside an APK", () => {
     ["simpleperf", () => ({ path: `/data/app/a/base.apk!/${MEMBER}`, offset })],
     [
       "perf",
-      (zip) => ({ path: "/data/app/a/base.apk", offset: zip.indexOf(binary("lib/libshapes.so")) + offset }),
+      (zip) => ({
+        path: "/data/app/a/base.apk",
+        offset: zip.indexOf(readBinary("lib/libshapes.so")) + offset,
+      }),
     ],
   ])("is found as %s records it", async (_, mapping) => {
     const zip = await apk();
@@ -153,12 +161,16 @@ describe("a library inside an APK", () => {
 test("trace that `-z` has compressed is decoded, with the first mappings in a feature", async () => {
   const session = new EtmSession();
   const { file } = session;
-  const [auxtrace, raw] = [file.auxtrace.bind(file), file.raw.bind(file)];
+  const auxtrace = file.auxtrace.bind(file);
+  const raw = file.raw.bind(file);
   const first = [];
   file.auxtrace = (time, queue, offset, data) =>
     auxtrace(time, queue, offset, concat(new OpenZstdFrame().flush(data), u8(1, 0, 0)));
-  file.raw = (time, record) =>
-    record[0] === RecordType.MMAP2 ? (first.push(record), file) : raw(time, record);
+  file.raw = (time, record) => {
+    if (record[0] !== RecordType.MMAP2) return raw(time, record);
+    first.push(record);
+    return file;
+  };
   session.run(PID, "orders", [0]);
   file.features.set(Feature.META_INFO, META_INFO).set(Feature.INIT_MAP, concat(...first));
   const capture = await open(session.finish().toBuffer({ compression: "COMPRESSED" }));
@@ -175,8 +187,9 @@ test("the AutoFDO profile has what the emulator ran", () => {
   const truth = new Map();
   const add = (counts, key, count) => counts.set(key, (counts.get(key) ?? 0) + count);
   const shift = bias + Number(elf.code.address) - elf.code.offset;
-  for (let at = 0; at < path.length; at += 2)
+  for (let at = 0; at < path.length; at += 2) {
     for (let pc = path[at]; pc < path[at + 1]; pc += 4) add(truth, pc - shift, 1);
+  }
 
   const { stdout } = sightline([
     "export",
@@ -187,8 +200,9 @@ test("the AutoFDO profile has what the emulator ran", () => {
     "autofdo",
   ]);
   const counts = new Map();
-  for (const [, from, to, count] of stdout.matchAll(/^(\w+)-(\w+):(\d+)$/gm))
+  for (const [, from, to, count] of stdout.matchAll(/^(\w+)-(\w+):(\d+)$/gm)) {
     for (let pc = parseInt(from, 16); pc <= parseInt(to, 16); pc += 4) add(counts, pc, Number(count));
+  }
   expect(counts).toEqual(truth);
   expect(stdout).toContain(`// build_id: 0x${elf.buildId.toString("hex")}\n// /usr/bin/orders\n`);
 });

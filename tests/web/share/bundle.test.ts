@@ -1,3 +1,6 @@
+// Tests bundles, the zip files that hold a capture with its binaries, sources and cached results: what goes in, what
+// private data stays out, and which damage is refused. It also tests `publish`, which puts bundles on a static site.
+
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
@@ -27,19 +30,21 @@ import { writeStandalone } from "../../../web/share/standalone.ts";
 import { sightline } from "../support/cli.ts";
 import { countsOf, findingIds, host, open, placeAt } from "../support/engine.ts";
 import { save, scratch } from "../support/files.ts";
-import { sampled } from "../support/recorded.ts";
+import { sampled } from "../support/perf-samples.ts";
 
 const orders = buildEtmCase("ete-orders");
 
 async function bundleOf(capture, options = {}) {
   const plan = await planBundle(host, capture, options);
   const parts = [];
-  const changed = await plan.write(async (bytes) => void parts.push(Buffer.from(bytes)));
+  const changed = await plan.write(async (bytes) => {
+    parts.push(Buffer.from(bytes));
+  });
   return { bytes: Buffer.concat(parts), contents: plan.contents, changed };
 }
 
-async function reopen(bytes, own = host) {
-  const opened = await openAny(own, placeAt(save(bytes, join(scratch(), "x.sightline"))));
+async function reopen(bytes, given = host) {
+  const opened = await openAny(given, placeAt(save(bytes, join(scratch(), "x.sightline"))));
   onTestFinished(() => opened.capture.close());
   return opened;
 }
@@ -47,11 +52,12 @@ async function reopen(bytes, own = host) {
 async function membersOf(bytes) {
   const source = sourceOfBytes(bytes);
   const members = new Map();
-  for (const [name, entry] of await listZip(source))
+  for (const [name, entry] of await listZip(source)) {
     members.set(
       name,
       Buffer.from(await readRange(source, await startOf(source, entry), entry.uncompressedSize)),
     );
+  }
   return members;
 }
 
@@ -60,7 +66,9 @@ async function repacked(bytes, change) {
   const members = [...(await membersOf(bytes))].flatMap(
     ([name, body]) => change(name, body) ?? [[name, body]],
   );
-  const write = async (part) => void parts.push(Buffer.from(part));
+  const write = async (part) => {
+    parts.push(Buffer.from(part));
+  };
   await writeZip(
     members.map(([name, body]) => [name, sourceOfBytes(Buffer.from(body))]),
     write,
@@ -69,7 +77,7 @@ async function repacked(bytes, change) {
   return Buffer.concat(parts);
 }
 
-test("it holds only the files that the capture needs, and is as large as it said", async () => {
+test("a bundle holds only the files that the capture needs, and is as large as it said", async () => {
   const capture = await open(orders.bytes);
   await capture.programFiles.addSources([placeAt(PROGRAMS)]);
   const { bytes, contents } = await bundleOf(capture, {
@@ -129,7 +137,10 @@ describe("the cache", () => {
     let workers = 0;
     const { capture } = await reopen(bytes, {
       ...host,
-      startWorker: (createHere) => (workers++, host.startWorker(createHere, true)),
+      startWorker: (createHere) => {
+        workers++;
+        return host.startWorker(createHere, true);
+      },
     });
     const counts = countsOf(await capture.summary({}, { stacks: true }));
     const insights = (await capture.query(QUERIES.callInsights, {}, {})).map(({ text }) => text);
@@ -167,7 +178,7 @@ describe("a capture with stack copies", () => {
   const SECRET = "PASSWORD=hunter2";
   const shopd = loadProgram("shopd");
   const chains = Array(50).fill([shopd.symbol("hash_round").start, shopd.symbol("main").start + 4]);
-  const file = sampled((own, origin) => own.mapBinary(origin, shopd.path), chains, {
+  const file = sampled((given, origin) => given.mapBinary(origin, shopd.path), chains, {
     stackCopies: true,
     samplePeriods: true,
     details: (n) => ({ period: n + 1, stack: Buffer.from(SECRET) }),
@@ -221,9 +232,9 @@ test("a cache fits its bundle, in whichever order the binaries came", async () =
   await capture.programFiles.addBinaries([
     placeAt(save(readFileSync(join(SYMFS, "usr/bin/orders")), join(scratch(), "usr/bin/orders"))),
   ]);
-  const timesOf = async (own) => {
-    const { functions } = await own.summary({}, { stacks: true });
-    const times = await own.query(QUERIES.functionTimes, {}, {});
+  const timesOf = async (given) => {
+    const { functions } = await given.summary({}, { stacks: true });
+    const times = await given.query(QUERIES.functionTimes, {}, {});
     return functions.map(({ id, name }) => [name, times.functions.get(id)?.work]);
   };
   const expected = await timesOf(await open(orders.bytes));

@@ -1,3 +1,6 @@
+// Tests snapshot links, which hold a table or flame graph in the URL itself and must drop what does not fit. It also
+// tests the quota of recent captures.
+
 import { deflateSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { Random } from "../../../tools/simulator/random.ts";

@@ -1,8 +1,13 @@
+// Runs the built command line for tests, and parses its tables.
+
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
 export const CLI = fileURLToPath(new URL("../../../dist/node/cli.js", import.meta.url));
 
+/**
+ * Runs `sightline` to its end, with `input` on standard input. It asks no debuginfod server unless `env` names one.
+ */
 export function sightline(args, input, env = {}) {
   return spawnSync(process.execPath, [CLI, ...args], {
     input,
@@ -13,6 +18,7 @@ export function sightline(args, input, env = {}) {
   });
 }
 
+/** Turns the output of `--format tsv` into an object for each row. All values are strings. */
 export function parseTsv(text) {
   const [header, ...lines] = text
     .split("\n")

@@ -1,3 +1,6 @@
+// Opens a capture with the engine in the test's own process, and collects the results of queries in forms that are easy
+// to compare.
+
 import { statSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { joinRanges, SYMFS } from "../../../tools/simulator/cases.ts";
@@ -8,13 +11,19 @@ import { fileAt, folderAt } from "../../../web/io/node/files.ts";
 import { nodeHost } from "../../../web/io/node/host.ts";
 import { save } from "./files.ts";
 
+/** The engine's access to files, threads and the built WebAssembly core. */
 export const host = nodeHost(new URL("../../../build/wasm/sightline.wasm", import.meta.url));
 
+/** Returns the engine's reference to the file or folder at a path. */
 export function placeAt(path) {
   const status = statSync(path);
   return status.isDirectory() ? folderAt(path) : fileAt(path, status.size);
 }
 
+/**
+ * Opens the bytes of a perf.data until the test ends. `symbols` lists the paths in which to look for binaries, by
+ * default all of the simulator's. The other options are those of `Capture.open`.
+ */
 export async function open(bytes, { symbols = [SYMFS], ...options } = {}) {
   const capture = await Capture.open(host, placeAt(save(bytes)), options);
   onTestFinished(() => capture.close());
@@ -22,6 +31,7 @@ export async function open(bytes, { symbols = [SYMFS], ...options } = {}) {
   return capture;
 }
 
+/** Returns every range of instructions that ran, as `{ cpu, tid, start, end }`. */
 export async function rangeRows(capture, filter = {}) {
   const rows = [];
   for await (const { cpu, tid, start, end } of await capture.query(QUERIES.ranges, filter, {})) {
@@ -30,14 +40,18 @@ export async function rangeRows(capture, filter = {}) {
   return rows;
 }
 
-/** A text that is equal for equal paths, and that a failed test does not print by the megabyte. */
-export function digest(rows) {
+/**
+ * Condenses ranges to a few lines that are equal if the same instructions ran in the same order, however the ranges
+ * are split. A failed comparison of the ranges themselves would print megabytes.
+ */
+export function digestRanges(rows) {
   const hash = (bounds) => bounds.reduce((sum, bound) => (Math.imul(sum, 31) + (bound % 2 ** 31)) | 0, 0);
   return [...joinRanges(rows)]
     .map(([key, bounds]) => `${key}: ${bounds.length / 2} ranges, ${hash(bounds)}`)
     .sort();
 }
 
+/** Returns every call of the named function. */
 export async function callsOf(capture, name, filter = {}) {
   return (await capture.query(QUERIES.listCalls, filter, { name })).calls;
 }
@@ -48,7 +62,7 @@ export async function allSamples(capture, filter = {}) {
   return samples;
 }
 
-/** As the simulator spells its truth. */
+/** Formats a decoded SPE sample as the simulator formats those that it wrote: a string for each column. */
 export function sampleRow(sample) {
   return Object.fromEntries(
     SAMPLE_COLUMNS.map(({ key, kind, value }) => [
@@ -58,20 +72,24 @@ export function sampleRow(sample) {
   );
 }
 
+/** Maps each function of a summary to its own instructions or samples, and leaves out those that have none. */
 export function countsOf({ functions }) {
   const counts = new Map();
   for (const { name, count } of functions) if (count) counts.set(name, (counts.get(name) ?? 0) + count);
   return counts;
 }
 
+/** Decodes the whole capture, and returns the IDs of the problems that were found. */
 export async function findingIds(capture) {
   await capture.summary();
   return capture.health().findings.map(({ id }) => id);
 }
 
+/** Returns the rows of the packet list, which `query` can narrow by kind, CPU or file offset. */
 export async function allPackets(capture, query = {}) {
   const packets = [];
-  for await (const batch of await capture.query(QUERIES.packetStream, {}, query))
+  for await (const batch of await capture.query(QUERIES.packetStream, {}, query)) {
     for (const packet of batch) packets.push(packet);
+  }
   return packets;
 }

@@ -1,8 +1,10 @@
+// Starts Sightline's own web server, `sightline open`, for a test.
+
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { CLI } from "./cli.ts";
 
-/** Runs `sightline open` on a free port. */
+/** Runs `sightline open` on a free port, and returns the `url` that it prints and a function to `stop` it. */
 export async function startServer(...args) {
   const child = spawn(process.execPath, [CLI, "open", ...args, "--port", "0", "--no-browser"], {
     stdio: ["ignore", "pipe", "ignore"],

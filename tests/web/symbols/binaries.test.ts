@@ -1,3 +1,6 @@
+// Tests how a capture's binaries are found (in folders, build-ID caches, archives and on debuginfod servers), and what
+// is said of a file that cannot be used.
+
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import {
@@ -29,9 +32,8 @@ import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { allSamples, countsOf, findingIds, open, placeAt } from "../support/engine.ts";
-import { save, scratch } from "../support/files.ts";
+import { readBinary, save, scratch } from "../support/files.ts";
 
-const binary = (path) => readFileSync(join(SYMFS, path));
 const orders = buildEtmCase("ete-orders");
 const buildId = loadProgram("orders").elf.buildId.toString("hex");
 
@@ -45,7 +47,7 @@ async function expectWhole(symbols) {
 function cache() {
   const root = scratch();
   const entry = `usr/${"long/".repeat(20)}orders/${buildId}`;
-  save(binary("usr/bin/orders"), join(root, entry, "elf"));
+  save(readBinary("usr/bin/orders"), join(root, entry, "elf"));
   const link = join(root, ".build-id", buildId.slice(0, 2), buildId.slice(2));
   mkdirSync(dirname(link), { recursive: true });
   symlinkSync(`../../${entry}`, link);
@@ -59,9 +61,9 @@ function archive(...options) {
 }
 
 describe("a binary is found by its build ID", () => {
-  test("under any name", () => expectWhole([save(binary("usr/bin/orders"), join(scratch(), "a.out"))]));
+  test("under any name", () => expectWhole([save(readBinary("usr/bin/orders"), join(scratch(), "a.out"))]));
   test("anywhere in a folder", () =>
-    expectWhole([join(save(binary("usr/bin/orders"), join(scratch(), "x/y/renamed")), "../../../..")]));
+    expectWhole([join(save(readBinary("usr/bin/orders"), join(scratch(), "x/y/renamed")), "../../..")]));
   test("in a build-ID cache", () => expectWhole([cache()]));
   test.each([["--format=gnu"], ["--format=posix"], ["--gzip"], ["--bzip2"]])(
     "in a tarball made with %s",
@@ -69,14 +71,14 @@ describe("a binary is found by its build ID", () => {
   );
   test("though another has its path", () =>
     expectWhole([
-      join(save(binary("usr/bin/shopd"), join(scratch(), "usr/bin/orders")), "../../../.."),
+      join(save(readBinary("usr/bin/shopd"), join(scratch(), "usr/bin/orders")), "../../.."),
       cache(),
     ]));
 });
 
 test("another build is refused and named", async () => {
   const capture = await open(orders.bytes, {
-    symbols: [save(binary("usr/bin/shopd"), join(scratch(), "orders"))],
+    symbols: [save(readBinary("usr/bin/shopd"), join(scratch(), "orders"))],
   });
   expect((await capture.summary()).count).toBe(0);
   expect(capture.health().findings).toMatchObject([
@@ -86,7 +88,7 @@ test("another build is refused and named", async () => {
 
 describe("a file that cannot be used is named, with the reason", () => {
   function changed(change) {
-    const bytes = Buffer.from(binary("usr/bin/orders"));
+    const bytes = Buffer.from(readBinary("usr/bin/orders"));
     return save(change(bytes) ?? bytes, join(scratch(), "orders"));
   }
   async function findingOf(capture) {
@@ -99,7 +101,9 @@ describe("a file that cannot be used is named, with the reason", () => {
   test.each([
     [
       "has no build ID",
-      (bytes) => void bytes.write("BSD", bytes.indexOf("GNU\0")),
+      (bytes) => {
+        bytes.write("BSD", bytes.indexOf("GNU\0"));
+      },
       /^build-id-mismatch: .* has no build ID/,
     ],
     ["lacks its last byte", (bytes) => bytes.subarray(0, -1), /^unusable-binary: .*orders is cut short/],
@@ -111,7 +115,9 @@ describe("a file that cannot be used is named, with the reason", () => {
     ["has only its first bytes", (bytes) => bytes.subarray(0, 20), /^unusable-binary: .* is cut short/],
     [
       "is for x86-64",
-      (bytes) => void bytes.writeUInt16LE(62, 18),
+      (bytes) => {
+        bytes.writeUInt16LE(62, 18);
+      },
       /^unusable-binary: .* is for x86-64, but .* aarch64/,
     ],
   ])("if it %s", async (_, change, expected) => {
@@ -136,7 +142,7 @@ describe("a binary is found", () => {
     ["--sparse-version=0.0 --format=posix"],
     ["--sparse-version=0.1 --format=posix"],
   ])("as a sparse member of a tarball (%s)", (options) => {
-    const path = save(binary("usr/bin/orders"), join(scratch(), "orders"));
+    const path = save(readBinary("usr/bin/orders"), join(scratch(), "orders"));
     const descriptor = openSync(path, "r+");
     // More parts than a header has room for.
     for (let part = 1; part <= 30; part++) writeSync(descriptor, "data", part << 16);
@@ -158,13 +164,13 @@ describe("debuginfod", () => {
     onTestFinished(() => server.close());
     return `http://127.0.0.1:${server.address().port}`;
   }
-  async function ask(url) {
+  async function openWithServer(url) {
     const capture = await open(orders.bytes, { symbols: [] });
     await capture.programFiles.setDebuginfodServers([url]);
     const { count } = await capture.summary();
     return { capture, count, messages: capture.health().findings.map(({ message }) => message) };
   }
-  const sendBinary = (response) => response.end(binary("usr/bin/orders"));
+  const sendBinary = (response) => response.end(readBinary("usr/bin/orders"));
   beforeEach(() => {
     vi.stubEnv("SIGHTLINE_CACHE", scratch());
     return () => vi.unstubAllEnvs();
@@ -172,13 +178,13 @@ describe("debuginfod", () => {
 
   test.each([
     ["a web page", (response) => response.end("<html>Log in</html>"), /no ELF file/],
-    ["half a file", (response) => response.end(binary("usr/bin/orders").subarray(0, 5000)), /cut short/],
-    ["another build", (response) => response.end(binary("usr/bin/shopd")), /another build ID/],
+    ["half a file", (response) => response.end(readBinary("usr/bin/orders").subarray(0, 5000)), /cut short/],
+    ["another build", (response) => response.end(readBinary("usr/bin/shopd")), /another build ID/],
     ["401", (response) => response.writeHead(401).end(), /401, and so wants a login/],
     ["500", (response) => response.writeHead(500).end(), /answers 500/],
   ])("that answers with %s is a finding, and spoils no later run", async (_, answer, expected) => {
-    expect((await ask(await serve(answer))).messages[0]).toMatch(expected);
-    expect(await ask(await serve(sendBinary))).toMatchObject({
+    expect((await openWithServer(await serve(answer))).messages[0]).toMatch(expected);
+    expect(await openWithServer(await serve(sendBinary))).toMatchObject({
       count: totalInstructions(orders.threadSlices),
       messages: [],
     });
@@ -186,7 +192,11 @@ describe("debuginfod", () => {
 
   test("serves two runs at once on an empty cache", async () => {
     const url = await serve((response) => setTimeout(() => sendBinary(response), 50));
-    for (const { capture, messages } of await Promise.all([ask(url), ask(url), ask(url)])) {
+    for (const { capture, messages } of await Promise.all([
+      openWithServer(url),
+      openWithServer(url),
+      openWithServer(url),
+    ])) {
       const [{ instructions }] = await capture.query(QUERIES.annotate, {}, { name: "handle_request" });
       expect([messages, instructions.every(({ asm }) => asm)]).toEqual([[], true]);
     }
@@ -243,10 +253,11 @@ describe("samples are named", () => {
   test("from a debug file beside a stripped library", async () => {
     const library = loadElf("/lib/libshapes.so");
     const hidden = library.symbols.find(
-      ({ name, isFunction }) => isFunction && !binary("stripped/libshapes.so").includes(name),
+      ({ name, isFunction }) => isFunction && !readBinary("stripped/libshapes.so").includes(name),
     );
     const map = (file, origin) => file.mapBinary(origin, "/lib/libshapes.so", 0x7000_0000);
-    const [stripped, debug] = [join(SYMFS, "stripped"), join(SYMFS, "debug")];
+    const stripped = join(SYMFS, "stripped");
+    const debug = join(SYMFS, "debug");
     const pcs = [0x7000_0000n + hidden.address];
     expect(await namesOf(map, pcs, [stripped])).toEqual([
       `[libshapes.so+0x${hidden.address.toString(16)}] in libshapes.so`,
@@ -257,8 +268,8 @@ describe("samples are named", () => {
 
   test("by the longest match of the path, without a build ID", async () => {
     const root = scratch();
-    save(binary("usr/bin/orders"), join(root, "a/old/server"));
-    save(binary("usr/bin/shopd"), join(root, "z/new/server"));
+    save(readBinary("usr/bin/orders"), join(root, "a/old/server"));
+    save(readBinary("usr/bin/shopd"), join(root, "z/new/server"));
     const map = (file, origin) =>
       file
         .mmap(origin, { path: "/opt/new/server (deleted)", start: 0x400000, length: 0x10000 })

@@ -1,4 +1,6 @@
-// The expected counts are those of the instructions in fixtures/vmlinux.S and fixtures/module.S.
+// Tests trace and samples in the kernel, with code and names from vmlinux, kcore, kallsyms and modules. The expected
+// counts are those of the instructions in vmlinux.S and module.S in tools/simulator/programs/fixtures.
+
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
@@ -10,13 +12,15 @@ import { EtmSession } from "../../../tools/simulator/etm/session.ts";
 import { START_NS } from "../../../tools/simulator/perf/records.ts";
 import { sightline } from "../support/cli.ts";
 import { countsOf, findingIds, open } from "../support/engine.ts";
-import { save, scratch } from "../support/files.ts";
-import { binary, folderOf, mapOf, PID, reported, sampled, SAVED_AS } from "../support/recorded.ts";
+import { folderOf, readBinary, save, SAVED_AS, scratch } from "../support/files.ts";
+import { PID, sampled } from "../support/perf-samples.ts";
+import { mapOf, reportedCounts } from "../support/reports.ts";
 
 const vmlinux = loadElf("/boot/vmlinux");
 const KO = "/lib/modules/fake-device.ko";
-/** Where KASLR has put them. */
-const [TEXT, MODULE] = [0xffffb1c240000000n, 0xffffb1c23f000000n];
+/** The addresses at which KASLR has put the kernel and the module. */
+const TEXT = 0xffffb1c240000000n;
+const MODULE = 0xffffb1c23f000000n;
 const at = (name) => TEXT + vmlinux.symbol(name).address - vmlinux.symbol("_text").address;
 const mapKernel = (file) => file.mapKernel({ start: TEXT, length: 0x2000, buildId: vmlinux.buildId });
 
@@ -26,7 +30,9 @@ const KALLSYMS = vmlinux.symbols
   .map(({ name }) => line(at(name), name))
   .join("");
 
-/** A kernel at EL2, which runs what `write` says from `start` on. */
+/**
+ * Returns a capture of a kernel at the exception level `el`. Its trace begins at `start`, and `write` adds the rest.
+ */
 function traced(start, write, el = 2) {
   const session = new EtmSession({ timestamps: "none" });
   const origin = { pid: PID, cpu: 0, time: START_NS };
@@ -92,13 +98,14 @@ describe("a kernel that has made a NOP of a call", () => {
       "perf.data",
     );
 
-  test("is followed through kcore", () => expect(reported(folder())).toEqual(truth));
-  test("even if there is a vmlinux", () => expect(reported(folder(), "--symbols", SYMFS)).toEqual(truth));
+  test("is followed through kcore", () => expect(reportedCounts(folder())).toEqual(truth));
+  test("even if there is a vmlinux", () =>
+    expect(reportedCounts(folder(), "--symbols", SYMFS)).toEqual(truth));
 
   test("and its bundle gives the same", () => {
     const bundle = join(scratch(), "a.sightline");
     sightline(["bundle", folder(), "--symbols", SYMFS, "-o", bundle]);
-    expect(reported(bundle)).toEqual(truth);
+    expect(reportedCounts(bundle)).toEqual(truth);
   });
 
   test("disagrees with vmlinux, which is said, with how to record kcore", async () => {
@@ -135,16 +142,18 @@ describe("a module", () => {
   });
 
   test("can be compressed", () => {
-    const root = folderOf({ "x/fake-device.ko.gz": gzipSync(binary(KO)) });
-    expect(reported(save(probe(BEHIND_STUBS)), "--symbols", root, "--symbols", boot)).toEqual(truth);
+    const root = folderOf({ "x/fake-device.ko.gz": gzipSync(readBinary(KO)) });
+    expect(reportedCounts(save(probe(BEHIND_STUBS)), "--symbols", root, "--symbols", boot)).toEqual(truth);
   });
 
   test("lies where kallsyms says", () => {
-    const own =
+    const moduleLines =
       line(MODULE + 0x400n, "probe_device", "\t[fake_device]") +
       line(MODULE + 0x100n, "report_fault", "\t[fake_device]");
-    const list = join(folderOf({ kallsyms: KALLSYMS + own }), "kallsyms");
-    expect(reported(save(probe(MODULE + 0x400n)), "--symbols", SYMFS, "--symbols", list)).toEqual(truth);
+    const list = join(folderOf({ kallsyms: KALLSYMS + moduleLines }), "kallsyms");
+    expect(reportedCounts(save(probe(MODULE + 0x400n)), "--symbols", SYMFS, "--symbols", list)).toEqual(
+      truth,
+    );
   });
 });
 
@@ -152,8 +161,8 @@ describe("kallsyms names samples", () => {
   const bytes = sampled(mapKernel, [at("handle_irq"), at("handle_irq") + 4n, at("el0_sync") + 8n]).toBuffer();
   const truth = mapOf({ handle_irq: 2, el0_sync: 1 });
 
-  test.each(Object.keys(SAVED_AS))("saved as %s, under any name", async (way) => {
-    const symbols = [save(SAVED_AS[way](KALLSYMS), join(scratch(), "symbols.txt"))];
+  test.each(Object.keys(SAVED_AS))("saved as %s, under any name", async (encoding) => {
+    const symbols = [save(SAVED_AS[encoding](KALLSYMS), join(scratch(), "symbols.txt"))];
     expect(countsOf(await (await open(bytes, { symbols })).summary())).toEqual(truth);
   });
 
@@ -182,7 +191,7 @@ test("the vDSO is found in a build-ID cache", async () => {
     file.mmap(origin, { path: "[vdso]", start: 0x7000_0000, length: 0x2000, buildId: library.buildId });
   const bytes = sampled(map, [0x7000_0000n + library.symbol("shapes_perimeter").address]).toBuffer();
   const symbols = [
-    folderOf({ [`.build-id/${id.slice(0, 2)}/${id.slice(2)}/vdso`]: binary("lib/libshapes.so") }),
+    folderOf({ [`.build-id/${id.slice(0, 2)}/${id.slice(2)}/vdso`]: readBinary("lib/libshapes.so") }),
   ];
   expect((await (await open(bytes, { symbols })).summary()).functions).toMatchObject([
     { name: "shapes_perimeter", binary: "[vdso]", count: 1 },

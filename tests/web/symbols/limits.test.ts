@@ -1,4 +1,5 @@
-/** The limits of docs/limits.md on binaries, lists of symbols and sources. */
+// Checks the limits of docs/limits.md on binaries, lists of symbols and source files.
+
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
@@ -12,9 +13,9 @@ import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/sessio
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { Sources } from "../../../web/symbols/sources.ts";
 import { countsOf, host, open, placeAt } from "../support/engine.ts";
-import { save, scratch } from "../support/files.ts";
-import { GIB, grown, MIB } from "../support/large.ts";
-import { binary, folderOf, PID, sampled } from "../support/recorded.ts";
+import { folderOf, readBinary, save, scratch } from "../support/files.ts";
+import { extendWithHole, GIB, MIB } from "../support/large-inputs.ts";
+import { PID, sampled } from "../support/perf-samples.ts";
 
 const TEXT = 0xffffb1c240000000n;
 const kallsymsLine = (address, name) => `${address.toString(16)} T ${name}\n`;
@@ -36,7 +37,7 @@ describe.each([
   },
 ])("the list of symbols $name", ({ name, text, file }) => {
   async function readAt(size) {
-    const path = grown(save(text, join(scratch(), name)), size);
+    const path = extendWithHole(save(text, join(scratch(), name)), size);
     const capture = await open(file.toBuffer(), { symbols: [path] });
     const names = await namesIn(capture);
     return { path, names, findings: capture.health().findings.filter(({ id }) => id === "list-too-large") };
@@ -57,8 +58,9 @@ describe.each([
 });
 
 test("the kernel's text has names for its first GiB", async () => {
-  const [within, beyond] = [TEXT + BigInt(GIB) - 0x2000n, TEXT + BigInt(GIB)];
-  const file = sampled((own) => own.mapKernel({ start: TEXT, length: 2 * GIB }), [within, beyond]);
+  const within = TEXT + BigInt(GIB) - 0x2000n;
+  const beyond = TEXT + BigInt(GIB);
+  const file = sampled((perfData) => perfData.mapKernel({ start: TEXT, length: 2 * GIB }), [within, beyond]);
   const kallsyms =
     kallsymsLine(TEXT, "_text") + kallsymsLine(within, "within") + kallsymsLine(beyond, "beyond");
   const capture = await open(file.toBuffer(), { symbols: [folderOf({ kallsyms })] });
@@ -68,7 +70,9 @@ test("the kernel's text has names for its first GiB", async () => {
 });
 
 /** Where `Elf64_Shdr` has these fields. */
-const [FLAGS_AT, OFFSET_AT, SIZE_AT] = [8, 24, 32];
+const FLAGS_AT = 8;
+const OFFSET_AT = 24;
+const SIZE_AT = 32;
 
 function sectionHeaderOf(elf, name) {
   const headers = upTo(elf.readUInt16LE(60)).map((n) => Number(elf.readBigUInt64LE(40)) + 64 * n);
@@ -80,7 +84,7 @@ function sectionHeaderOf(elf, name) {
   });
 }
 
-/** The new contents go to the end of the file. */
+/** Returns a copy of an ELF file in which a section has new contents, which go to the end of the file. */
 function withSection(elf, name, contents, flags = 0) {
   const header = sectionHeaderOf(elf, name);
   const changed = concat(elf, contents);
@@ -91,9 +95,9 @@ function withSection(elf, name, contents, flags = 0) {
 
 /** Saves a binary whose section has grown, and that is large enough to hold it. */
 function savedWithSize(path, section, size) {
-  const elf = binary(path);
+  const elf = readBinary(path);
   elf.set(u64(size), sectionHeaderOf(elf, section) + SIZE_AT);
-  return grown(save(elf, join(scratch(), path)), elf.length + size);
+  return extendWithHole(save(elf, join(scratch(), path)), elf.length + size);
 }
 
 test.each([
@@ -102,7 +106,7 @@ test.each([
 ])("a module with a section of %i bytes gives its samples a name like %s", async (size, name) => {
   const path = "/lib/modules/fake-device.ko";
   const module = { path, start: TEXT, length: 512 * MIB, buildId: loadElf(path).buildId };
-  const file = sampled((own) => own.mapModule(module), [TEXT + 0x40n]);
+  const file = sampled((perfData) => perfData.mapModule(module), [TEXT + 0x40n]);
   const capture = await open(file.toBuffer(), { symbols: [savedWithSize(path, ".text", size)] });
   expect(await namesIn(capture)).toEqual([expect.stringMatching(name)]);
 });
@@ -141,9 +145,10 @@ describe("a binary", () => {
   });
 
   test("has no lines from a DWARF section that would unpack to more than 1 GiB", async () => {
-    const [SHF_COMPRESSED, ELFCOMPRESS_ZLIB] = [0x800, 1];
+    const SHF_COMPRESSED = 0x800;
+    const ELFCOMPRESS_ZLIB = 1;
     const contents = concat(u64(ELFCOMPRESS_ZLIB, GIB + 1, 1), deflateSync(Buffer.alloc(MIB)));
-    const elf = withSection(binary(orders.path), ".debug_line", contents, SHF_COMPRESSED);
+    const elf = withSection(readBinary(orders.path), ".debug_line", contents, SHF_COMPRESSED);
     expect(await annotationWith(saveOrders(elf))).toMatchObject({
       sources: [],
       problem: expect.stringMatching(/\.debug_line .*larger than 1 GiB/),
@@ -154,12 +159,10 @@ describe("a binary", () => {
   function withScopes(count) {
     const Tag = { COMPILE_UNIT: 0x11, SUBPROGRAM: 0x2e, INLINED_SUBROUTINE: 0x1d };
     // Pairs of an attribute and its form, from section 7.5 of DWARF 4.
-    const [NAME, LOW_PC, HIGH_PC, STMT_LIST] = [
-      u8(0x03, 0x08),
-      u8(0x11, 0x01),
-      u8(0x12, 0x07),
-      u8(0x10, 0x17),
-    ];
+    const NAME = u8(0x03, 0x08);
+    const LOW_PC = u8(0x11, 0x01);
+    const HIGH_PC = u8(0x12, 0x07);
+    const STMT_LIST = u8(0x10, 0x17);
     const abbreviation = (tag, last) => concat(u8(tag, tag, 1), LOW_PC, HIGH_PC, last, u8(0, 0));
     const abbreviations = concat(
       abbreviation(Tag.COMPILE_UNIT, STMT_LIST),
@@ -177,7 +180,7 @@ describe("a binary", () => {
       ...upTo(count - 1).map((n) => entry(Tag.INLINED_SUBROUTINE, cString(`scope_${n + 2}`, 1))),
       Buffer.alloc(count + 1),
     );
-    const elf = withSection(binary(orders.path), ".debug_abbrev", abbreviations);
+    const elf = withSection(readBinary(orders.path), ".debug_abbrev", abbreviations);
     return withSection(elf, ".debug_info", concat(u32(unit.length), unit));
   }
 
@@ -193,7 +196,7 @@ test.each([
   [32 * MIB + 1, undefined],
 ])("a source file of %i bytes has the first line %s", async (size, line) => {
   const folder = folderOf({ "login.c": "int login(void);\n" });
-  grown(join(folder, "login.c"), size);
+  extendWithHole(join(folder, "login.c"), size);
   const code = { allSourceFiles: async () => ["login.c"], checksumsOf: async () => [] };
   const sources = new Sources(host, code);
   sources.add([placeAt(folder)]);

@@ -1,10 +1,11 @@
-/** Which of the given files is the source that DWARF names. */
+// Tests the choice, among the files that the user gives, of the source file that a path in DWARF means.
+
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Sources } from "../../../web/symbols/sources.ts";
 import { host, placeAt } from "../support/engine.ts";
-import { folderOf } from "../support/recorded.ts";
+import { folderOf } from "../support/files.ts";
 
 const TEXT = "int login(void) {\n  return 1;\n}\n";
 const md5 = (text) => createHash("md5").update(text).digest("hex");

@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Sources } from "../../../web/symbols/sources.ts";
 import { countsOf, findingIds, host, open, placeAt } from "../support/engine.ts";
-import { folderOf, PID, sampled } from "../support/recorded.ts";
+import { folderOf } from "../support/files.ts";
+import { PID, sampled } from "../support/perf-samples.ts";
 
 const SAME_LINES = {
   "CRLF and a byte order mark": (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`,

@@ -1,3 +1,6 @@
+// Tests how long tables reach the page: a summary is packed into column batches for the trip from its worker, and a
+// table that is cut off says so.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { FIRST_PAUSE } from "../../../web/core/enums.ts";
@@ -25,7 +28,7 @@ const row = fc
   })
   .map((fields) => ({ ...fields, isPause: fields.id === FIRST_PAUSE || undefined }));
 const id = fc.integer({ min: -1 });
-const lane = fc.record({
+const activity = fc.record({
   cpu: id,
   pid: id,
   tid: id,
@@ -40,7 +43,7 @@ const summaryOf = (functions, threads = []) => ({ unit: "samples", count: 7, fun
 
 test("a summary reaches the page as it was", () => {
   fc.assert(
-    fc.property(fc.array(row), fc.array(lane), (functions, threads) => {
+    fc.property(fc.array(row), fc.array(activity), (functions, threads) => {
       const arrived = unpackSummary(structuredClone(packSummary(summaryOf(functions, threads))));
       const read = arrived.functions.map((each) =>
         Object.fromEntries(Object.keys(functions[0]).map((key) => [key, each[key]])),
@@ -54,7 +57,7 @@ test.each([
   [0, 0],
   [BATCH_ROWS, 0],
   [BATCH_ROWS + 1, 1],
-])("%i functions leave %i parcels to fetch", (length, batches) => {
+])("%i functions leave %i column batches to fetch", (length, batches) => {
   expect(packSummary(summaryOf(Array(length).fill(fc.sample(row, 1)[0]))).batches).toBe(batches);
 });
 

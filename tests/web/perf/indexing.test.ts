@@ -1,3 +1,6 @@
+// Tests the indexing of a perf.data: files that are no capture, cut short or malformed, files beyond 4 GiB, and the
+// tracking of processes through fork and exec.
+
 import { describe, expect, test } from "vitest";
 import { concat, u32, u64 } from "../../../tools/simulator/bytes.ts";
 import {
@@ -54,11 +57,10 @@ describe("a capture that is cut short", () => {
     "such as %s shows the samples before the cut",
     async (name) => {
       const { bytes } = buildSpeCase(name);
-      const [whole, cut] = [await open(bytes), await open(bytes.subarray(0, Math.floor(0.6 * bytes.length)))];
-      const [all, some] = [
-        new Set((await allSamples(whole)).map(({ cpu, time }) => `${cpu} ${time}`)),
-        await allSamples(cut),
-      ];
+      const whole = await open(bytes);
+      const cut = await open(bytes.subarray(0, Math.floor(0.6 * bytes.length)));
+      const all = new Set((await allSamples(whole)).map(({ cpu, time }) => `${cpu} ${time}`));
+      const some = await allSamples(cut);
       expect(some.length / all.size).toBeCloseTo(0.6, 1);
       expect(some.every(({ cpu, time }) => all.has(`${cpu} ${time}`))).toBe(true);
       expect(await findingIds(cut)).toContain("file-truncated");

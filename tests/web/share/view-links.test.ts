@@ -1,3 +1,6 @@
+// Tests the encoding of a view (the page's tab, filters and selection) in the URL. The links of version 1 that are
+// spelled out here must keep their meaning.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decodeView } from "../../../web/share/link/decode.ts";
@@ -26,7 +29,7 @@ test("a link of version 1 keeps its meaning", () => {
   });
 });
 
-test("so do its filters on samples and its marks", () => {
+test("a link of version 1 keeps its filters on samples and its marks", () => {
   const link =
     "v=1&tab=annotate&el=0,2&op=load,sve&level=dram&event=tlb-walk&latency=50&address=0xffff000000000000-0xffff000000000040&code=0x400&function=a%26b&binary=job&data=stats&mapping=%5Bheap%5D&estimate=1&line=128&annotate=walk&at=0x404";
   const { view } = decodeView(link);
@@ -53,7 +56,7 @@ test("so do its filters on samples and its marks", () => {
   expect(encodeView(view)).toBe(link);
 });
 
-test("so do its places in a trace", () => {
+test("a link of version 1 keeps its locations in a trace", () => {
   const link = "v=1&tab=calls&axis=cycles&zoom=10.5:2000&call=7:5000000000:3&of=ns::f&in=job&step=7:-1";
   const { view } = decodeView(link);
   expect(view).toEqual({
@@ -81,15 +84,14 @@ test("any view survives its link", () => {
     { requiredKeys: [] },
   );
   fc.assert(
-    fc.property(
-      views,
-      (view) => void expect(decodeView(new URL(`http://x/#${encodeView(view)}`).hash).view).toEqual(view),
-    ),
+    fc.property(views, (view) => {
+      expect(decodeView(new URL(`http://x/#${encodeView(view)}`).hash).view).toEqual(view);
+    }),
     { seed: 1 },
   );
 });
 
-test("so do its capture and its hosted files", () => {
+test("a link keeps its capture and its hosted files", () => {
   const link = "v=1&url=https://a.example/x%3Fy%3D1%26z&symbols=bin/&symbols=b.tar&capture=0123456789abcdef";
   const { view } = decodeView(link);
   expect(view).toEqual({

@@ -1,3 +1,6 @@
+// Builds SPE captures from samples that a test lists by hand, such as `[load(address), store(address)]` for each
+// thread. The samples lie in the simulator's program `counters`.
+
 import { loadProgram, speCapture } from "../../../tools/simulator/cases.ts";
 import { upTo } from "../../../tools/simulator/lists.ts";
 import { Midr } from "../../../tools/simulator/spe/models.ts";
@@ -7,6 +10,7 @@ import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/sessio
 export const PID = 7300;
 export const counters = loadProgram("counters");
 
+/** Returns the address of a function's first load or store. */
 function instructionIn(name, op) {
   const { start, end } = counters.symbol(name);
   return upTo((end - start) / 4)
@@ -14,7 +18,7 @@ function instructionIn(name, op) {
     .find((pc) => counters.operationAt(pc) === op);
 }
 
-/** Both move 8 bytes. */
+/** A sample of an 8-byte load that hits L1. In this and the functions below, `more` overrides fields of the sample. */
 export const load = (dataVa, more = {}) => ({
   pc: instructionIn("count_hit", "load"),
   op: "load",
@@ -23,6 +27,7 @@ export const load = (dataVa, more = {}) => ({
   source: 0,
   ...more,
 });
+/** A sample of an 8-byte store. */
 export const store = (dataVa, more = {}) => ({
   pc: instructionIn("count_hit", "store"),
   op: "store",
@@ -30,20 +35,29 @@ export const store = (dataVa, more = {}) => ({
   latency: 8,
   ...more,
 });
-/** A load that another core's cache served, and a store that had to fetch its line from beyond the core. */
+/** A load that another core's cache served, which is data source 9 on Neoverse cores. */
 export const peerLoad = (dataVa, more = {}) => load(dataVa, { source: 9, ...more });
-export const missingStore = (dataVa, more = {}) =>
+/** A store that had to fetch its cache line from beyond the core. */
+export const storeThatMisses = (dataVa, more = {}) =>
   store(dataVa, { events: ACCESS_EVENTS | SpeEvent.L1_REFILL | SpeEvent.LLC_ACCESS, ...more });
-export const other = (more = {}) => ({
+/** A sample of an operation that is no load, store or branch. */
+export const otherOp = (more = {}) => ({
   pc: counters.symbol("count_miss").start,
   op: "other",
   latency: 8,
   ...more,
 });
-export const times = (count, sample) => Array(count).fill(sample);
+export const repeated = (count, sample) => Array(count).fill(sample);
 
-/** A capture of `counters`. Thread n runs on CPU n; `pids` puts threads into other processes. */
-export function sampled(threads, { pids = [], midr = Midr.NEOVERSE_V2, prepare, flags, ...settings } = {}) {
+/**
+ * Returns the bytes of a capture. `threads` has a list of samples for each thread, and thread n runs on CPU n.
+ * `pids[n]` makes it a process of its own. `midr` is the CPUs' model, `flags` are those of the AUX records, and
+ * `prepare(file)` can add records or features to the perf.data.
+ */
+export function countersCapture(
+  threads,
+  { pids = [], midr = Midr.NEOVERSE_V2, prepare, flags, ...settings } = {},
+) {
   const session = new SpeSession(
     threads.map(() => midr),
     settings,
@@ -55,10 +69,11 @@ export function sampled(threads, { pids = [], midr = Midr.NEOVERSE_V2, prepare, 
     time: FIRST_SAMPLE_NS,
   }));
   for (const pid of new Set(origins.map((origin) => origin.pid))) {
+    const otherThreads = origins.filter((origin) => origin.pid === pid && origin.tid !== pid);
     session.start(
       pid,
       "counters",
-      origins.filter((origin) => origin.pid === pid && origin.tid !== pid).map(({ tid }) => tid),
+      otherThreads.map(({ tid }) => tid),
     );
   }
   prepare?.(session.file);
