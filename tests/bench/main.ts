@@ -77,19 +77,20 @@ async function scaling(write?: Writer): Promise<void> {
   write?.(0.5, path);
   const half = [...reportArguments(SYMFS, path), "--jobs", "1"];
   const [one, two] = ["1", "2"].map((jobs) => [...reportArguments(), "--jobs", jobs]);
-  const rounds: number[][] = [];
+  const rounds: Record<string, number>[] = [];
   while (rounds.length < (write ? 7 : 3)) {
     const alone = await secondsTogether(one);
-    rounds.push([
-      alone,
-      alone / (await secondsTogether(two)),
-      (2 * alone) / (await secondsTogether(one, one)),
-      write ? alone / (await secondsTogether(half, half)) : 0,
-    ]);
+    // All but `seconds` are speed-ups over one worker.
+    rounds.push({
+      seconds: alone,
+      workers: alone / (await secondsTogether(two)),
+      wholes: (2 * alone) / (await secondsTogether(one, one)),
+      halves: write ? alone / (await secondsTogether(half, half)) : 0,
+    });
   }
-  const [seconds, workers, wholes, halves] = [0, 1, 2, 3].map((n) =>
-    fixed(rounds.map((round) => round[n]).sort((a, b) => a - b)[rounds.length >> 1]),
-  );
+  const medianOf = (key: string): string =>
+    fixed(rounds.map((round) => round[key]).sort((a, b) => a - b)[rounds.length >> 1]);
+  const [seconds, workers, wholes, halves] = ["seconds", "workers", "wholes", "halves"].map(medianOf);
   console.log(
     `  one worker: ${seconds} s; two are ${workers} times as fast, two processes with all of it each ${wholes} times${write ? `, and with a half each ${halves} times` : ""}`,
   );

@@ -4,19 +4,16 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { concat, u64, u8 } from "../../../tools/simulator/bytes.ts";
 import {
   buildEtmCase,
-  etmCapture,
   functionCounts,
   loadProgram,
   PROGRAMS,
   SYMFS,
 } from "../../../tools/simulator/cases.ts";
-import { EtmSession } from "../../../tools/simulator/etm/session.ts";
-import { START_NS } from "../../../tools/simulator/perf/records.ts";
 import { buildSpeDemo } from "../../../tools/simulator/spe/demo.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
+import { cycleCountedCapture } from "../support/cycle-counts.ts";
 import { open, placeAt } from "../support/engine.ts";
 import { save, scratch } from "../support/files.ts";
 import { counters, countersCapture, otherOp } from "../support/spe-samples.ts";
@@ -92,22 +89,7 @@ describe("trace", () => {
 
 test("trace with cycle counts has cycles and IPC for each block", async () => {
   const { start, end } = counters.symbol("count_hit");
-  const address = concat(
-    u8(0x85, (start >> 2) & 0x7f, (start >> 9) & 0x7f),
-    u64(start).subarray(2),
-    u8(0x30),
-  );
-  const sync = concat(Buffer.alloc(11), u8(0x80));
-  const traceInfoWithThreshold10 = u8(1, 9, 1, 10);
-  const returnAndCount12 = u8(0xf7, 0x12, 0x90);
-  const session = new EtmSession({ cycleCounts: true, pidIn: "none", timestamps: "none" });
-  session.start(9, "sieve");
-  session.file.mapBinary({ pid: 9, time: START_NS + 5 }, counters.path);
-  session.buffer(
-    { pid: 9, time: START_NS + 10 },
-    concat(sync, traceInfoWithThreshold10, address, ...Array(5).fill(returnAndCount12)),
-  );
-  const { instructions } = await annotate(await open(etmCapture(session).bytes), "count_hit");
+  const { instructions } = await annotate(await open(cycleCountedCapture()), "count_hit");
   // The first count reaches back before the trace, and is not used.
   expect(instructions[0]).toMatchObject({
     count: 5,

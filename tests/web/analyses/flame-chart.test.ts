@@ -2,13 +2,10 @@
 // expected values come from QEMU's record of every instruction that the traced program ran.
 
 import { describe, expect, test } from "vitest";
-import { concat, u64, u8 } from "../../../tools/simulator/bytes.ts";
-import { buildEtmCase, etmCapture, loadRun, ORDERS_PID } from "../../../tools/simulator/cases.ts";
-import { EtmSession } from "../../../tools/simulator/etm/session.ts";
+import { buildEtmCase, loadRun, ORDERS_PID } from "../../../tools/simulator/cases.ts";
 import { executedInstructions } from "../../../tools/simulator/etm/truth.ts";
-import { START_NS } from "../../../tools/simulator/perf/records.ts";
-import { loadProgram } from "../../../tools/simulator/program.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
+import { cycleCountedCapture } from "../support/cycle-counts.ts";
 import { open } from "../support/engine.ts";
 
 const tid = ORDERS_PID;
@@ -72,25 +69,8 @@ describe("the chart", () => {
   });
 
   test("is in cycles where there are counts and no timestamps", async () => {
-    const counters = loadProgram("counters");
-    const { start } = counters.symbol("count_hit");
-    const address = concat(
-      u8(0x85, (start >> 2) & 0x7f, (start >> 9) & 0x7f),
-      u64(start).subarray(2),
-      u8(0x30),
-    );
-    const syncWithThreshold10 = concat(Buffer.alloc(11), u8(0x80, 1, 9, 1, 10));
-    const returnAndCount12 = u8(0xf7, 0x12, 0x90);
-    const session = new EtmSession({ cycleCounts: true, pidIn: "none", timestamps: "none" });
-    session.start(9, "sieve");
-    session.file.mapBinary({ pid: 9, time: START_NS + 5 }, counters.path);
-    session.buffer(
-      { pid: 9, time: START_NS + 10 },
-      concat(syncWithThreshold10, address, ...Array(5).fill(returnAndCount12)),
-    );
-    const { axis, calls } = await (
-      await open(etmCapture(session).bytes)
-    ).query(QUERIES.listCalls, {}, { name: "count_hit" });
+    const capture = await open(cycleCountedCapture());
+    const { axis, calls } = await capture.query(QUERIES.listCalls, {}, { name: "count_hit" });
     expect([axis, calls.map(({ length }) => length)]).toEqual(["cycles", [12, 12, 12, 12, 12]]);
   });
 });

@@ -33,7 +33,7 @@ import { accountedBytes, FRAMED_SYSTEM, healthReport, smallSpeCapture } from "..
 const handler = loadProgram("orders").symbol("handle_request").start;
 const writeWholeTrace = ({ trace, buffer }) => buffer(trace);
 
-/** Changes a register in the metadata of the first CPU. */
+/** Replaces the register value `from` by `to` in the CoreSight metadata of the first CPU. */
 function withRegister(bytes, from, to) {
   const changed = Buffer.from(bytes);
   changed.set(u64(to), changed.indexOf(u64(from), changed.indexOf(u64(TRACERS.ete.magic))));
@@ -44,6 +44,7 @@ function recordAt(bytes, offset) {
   return Object.entries(RecordType).find(([, type]) => type === bytes.readUInt32LE(offset))?.[0];
 }
 
+/** Returns the options that offer `orders` with another build ID. */
 function otherBuild() {
   const bytes = Buffer.from(readBinary("usr/bin/orders"));
   bytes[bytes.indexOf("GNU\0") + 4] ^= 1;
@@ -321,7 +322,7 @@ const FLAWS = [
         captureWithTrace(
           ({ buffer }) =>
             buffer(
-              traceStartingAt(lastReturn())
+              traceStartingAt(returnAddress())
                 .timestamp(START_NS + 5000)
                 .atoms("EE")
                 .view(),
@@ -347,9 +348,10 @@ const FLAWS = [
 ];
 
 /** The address of a `ret` in `orders`. */
-function lastReturn() {
+function returnAddress() {
+  const RET_OPCODE = 0xd65f03c0;
   const program = loadProgram("orders");
-  return program.bias + readBinary("usr/bin/orders").indexOf(u32(0xd65f03c0));
+  return program.bias + readBinary("usr/bin/orders").indexOf(u32(RET_OPCODE));
 }
 
 describe("findings", () => {

@@ -43,8 +43,8 @@ async function bundleOf(capture, options = {}) {
   return { bytes: Buffer.concat(parts), contents: plan.contents, changed };
 }
 
-async function reopen(bytes, given = host) {
-  const opened = await openAny(given, placeAt(save(bytes, join(scratch(), "x.sightline"))));
+async function reopen(bytes, engineHost = host) {
+  const opened = await openAny(engineHost, placeAt(save(bytes, join(scratch(), "x.sightline"))));
   onTestFinished(() => opened.capture.close());
   return opened;
 }
@@ -178,7 +178,7 @@ describe("a capture with stack copies", () => {
   const SECRET = "PASSWORD=hunter2";
   const shopd = loadProgram("shopd");
   const chains = Array(50).fill([shopd.symbol("hash_round").start, shopd.symbol("main").start + 4]);
-  const file = sampled((given, origin) => given.mapBinary(origin, shopd.path), chains, {
+  const file = sampled((perfData, origin) => perfData.mapBinary(origin, shopd.path), chains, {
     stackCopies: true,
     samplePeriods: true,
     details: (n) => ({ period: n + 1, stack: Buffer.from(SECRET) }),
@@ -232,9 +232,9 @@ test("a cache fits its bundle, in whichever order the binaries came", async () =
   await capture.programFiles.addBinaries([
     placeAt(save(readFileSync(join(SYMFS, "usr/bin/orders")), join(scratch(), "usr/bin/orders"))),
   ]);
-  const timesOf = async (given) => {
-    const { functions } = await given.summary({}, { stacks: true });
-    const times = await given.query(QUERIES.functionTimes, {}, {});
+  const timesOf = async (opened) => {
+    const { functions } = await opened.summary({}, { stacks: true });
+    const times = await opened.query(QUERIES.functionTimes, {}, {});
     return functions.map(({ id, name }) => [name, times.functions.get(id)?.work]);
   };
   const expected = await timesOf(await open(orders.bytes));

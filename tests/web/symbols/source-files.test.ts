@@ -37,5 +37,5 @@ test.each([
 ])("a file with a checksum %s", async (_, files, isFound) => {
   const sources = sourcesIn(folderOf(files), { "src/login.c": md5(TEXT) });
   expect(await sources.linesOf("/src/login.c")).toEqual(isFound ? TEXT.split("\n") : undefined);
-  expect(sources.isEdited("/src/login.c")).toBe(!isFound);
+  expect(sources.problemWith("/src/login.c")).toBe(isFound ? undefined : "edited");
 });
