@@ -190,7 +190,7 @@ void ReplayIndex::append_entry(Bytes& out, uint32_t segment_number, Axis axis) c
   for (uint32_t link = segment.top_link; link != kNoLink; link = links_[link].below) {
     first_stack.push_back(links_[link].frame);
   }
-  std::reverse(first_stack.begin() + unrevealed_callers, first_stack.end());
+  std::reverse(first_stack.begin() + static_cast<ptrdiff_t>(unrevealed_callers), first_stack.end());
 
   const auto [start, end] = boundaries_of(segment, axis);
   // Only the axis of time records pauses, but a replay on any axis reports them.

@@ -32,6 +32,7 @@ class StackRecorder {
   /// The fast path of `move`, for an ordinary call, return, tail call or jump within a function. It does for
   /// those just what `plan_move` would. For any other transfer it does nothing and returns false.
   [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
+    const bool is_jump = transfer <= Transfer::kIndirectJump;
     if (transfer == Transfer::kCall && !frames_.empty()) {
       charge_instructions(position);
       push(target.frame, /*is_entry_seen=*/true);
@@ -39,12 +40,10 @@ class StackRecorder {
                !target.is_entry) {
       charge_instructions(position);
       pop();
-    } else if (transfer > Transfer::kIndirectJump) {
-      return false;
-    } else if (target.frame == top_frame_) {
+    } else if (is_jump && target.frame == top_frame_) {
       // A jump within the function leaves the stack as it is.
       return true;
-    } else if (target.is_entry && !frames_.empty()) {
+    } else if (is_jump && target.is_entry && !frames_.empty()) {
       // A jump to the start of another function is a tail call.
       charge_instructions(position);
       pop();
