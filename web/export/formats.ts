@@ -1,6 +1,6 @@
 // The table of the formats that a capture can be exported in, and what each needs of a capture. The command line, the
-// page and the library take their lists and texts from it. A new format is one row here, and one exporter that export.ts
-// lists. The keys of the table are what users give to `--format`, so they must keep their spelling.
+// page and the library take their lists and texts from it. A new format is one row here, and one exporter that
+// export.ts lists. The keys of the table are what users give to `--format`, so they must keep their spelling.
 
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";

@@ -1,4 +1,4 @@
-// The columns of the two tables that are exported as Parquet: one has a row for each SPE sample, and the other a row for
+// The columns of the two tables that are exported as Parquet: one has a row for each SPE sample, and the other for
 // each range of instructions that a trace shows to have run. Users' queries rely on the names, types and order of the
 // columns, so these must not change, and a new column goes last. docs/exports.md says what each column means.
 

@@ -1,6 +1,6 @@
 // Exports every function call of a trace in Chrome's Trace Event format, the JSON that Perfetto and speedscope read.
 // A call is a begin ("B") and an end ("E") event. One event with a duration would be shorter, but readers add the
-// duration in floating point, which breaks the nesting. Other tools read the file, so its keys and bytes must not change.
+// duration in floating point, which breaks the nesting. Other tools read the file, so its bytes must not change.
 
 import type { CallSlices } from "../analyses/calls/call-slices.ts";
 import type { Thread } from "../analyses/calls/thread-index.ts";
@@ -46,7 +46,7 @@ function jsonMembers(object: object): string {
   return JSON.stringify(object).slice(1, -1);
 }
 
-/** Returns a function that writes an event as JSON. There are millions of events, so their repeated parts are cached. */
+/** Returns a function that writes an event as JSON. Events are many, so their repeated parts are cached. */
 function createEventFormatter({ axis, origin, threads }: CallSlices): (event: CallEvent) => string {
   // "ts" is in microseconds. The fraction is kept apart, because a `number` cannot hold all digits of a timestamp.
   const originTime = axis === "time" ? origin : 0n;

@@ -35,7 +35,7 @@ export function formatAddresses({ from, until }: Interval): string {
   return isOneAddress ? formatHex(from) : `${formatHex(from)}-${formatHex(until)}`;
 }
 
-/** Parses a decimal offset, or a hexadecimal one with `0x`. Commas are ignored. Returns undefined if it is malformed. */
+/** Parses a decimal offset, or a hexadecimal one with `0x`, ignoring commas. Returns undefined if it is malformed. */
 export function parseOffset(text: string): number | undefined {
   const digits = text.trim().replaceAll(",", "");
   return FILE_OFFSET.test(digits) ? Number(digits) : undefined;

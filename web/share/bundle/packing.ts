@@ -21,7 +21,7 @@ export interface Packing {
   binaries: (Held & { image: Image })[];
   /** The source files, by the path that DWARF names. */
   sources: Map<string, FileRef>;
-  /** The first results. They are absent if they are incomplete, or could not be used with the bundle's copy of the capture. */
+  /** The first results. They are absent if they are incomplete, or would not fit the bundle's copy of the capture. */
   saved?: SavedResults;
 }
 

@@ -127,7 +127,7 @@ export class Redaction {
     return this.redactWhileReading(fileName, source, shouldOverwrite);
   }
 
-  /** Zeroes the perf.data's fields for the host name and the command line, and overwrites the name outside the trace. */
+  /** Zeroes the fields for the host name and the command line, and overwrites the name outside the trace. */
   redactCapture(fileName: string, source: ByteSource): ByteSource {
     const traceExtents = this.recording.segments.toSorted((a, b) => a.offset - b.offset);
     const isOutsideTrace = (fileOffset: number): boolean => {
