@@ -9,7 +9,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { relative, resolve } from "node:path";
 import { ensureBrowser } from "./setup/browser.js";
-import { buildNative, buildProgram, buildSanitized } from "./setup/builds.js";
+import { buildNative, buildNativeProgram, buildSanitized } from "./setup/builds.js";
 import { ensureNpmPackages } from "./setup/npm.js";
 import { ensureOracles } from "./setup/oracles.js";
 import { buildProduct } from "./setup/product.js";
@@ -50,7 +50,7 @@ function runPlaywright(args, env) {
 async function prepareOracleTests() {
   return {
     ...ensureOracles(),
-    SIGHTLINE_LISTER: await buildProgram("trc_pkt_lister"),
+    SIGHTLINE_LISTER: await buildNativeProgram("trc_pkt_lister"),
     SIGHTLINE_OPENCSD: await ensureSource("OPENCSD"),
   };
 }

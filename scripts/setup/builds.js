@@ -87,6 +87,6 @@ export function buildSanitized() {
  * @param {"trc_pkt_lister" | "core_bench"} name OpenCSD's own decoder of snapshots, or the benchmark's native part.
  * @returns {Promise<string>} The program's path.
  */
-export async function buildProgram(name) {
+export async function buildNativeProgram(name) {
   return join(await buildNative(name), name);
 }

@@ -109,7 +109,7 @@ function launcherScript(root, program) {
  * @param {string} [program] The package's program, if its name is not the package's.
  * @returns {string} The path of a script that starts the program.
  */
-export function programOfSid(packageName, program = packageName) {
+export function unpackFromDebianSid(packageName, program = packageName) {
   const folder = join(CACHE, `sid-${packageName}`);
   const launcher = join(folder, program);
   installOnce(folder, () => {

@@ -1,7 +1,7 @@
 // Gets the other people's programs that the slow tests compare Sightline with or run it against, such as Linux perf,
 // QEMU and LLVM's tools. If one cannot be had, the run fails, so that no test is skipped unnoticed.
 
-import { programOfSid } from "./debian.js";
+import { unpackFromDebianSid } from "./debian.js";
 import { readOutput, SetupError } from "./shell.js";
 import { ensureTools } from "./tools.js";
 
@@ -10,7 +10,7 @@ import { ensureTools } from "./tools.js";
  * @returns {string} The path of such a perf. The variable SIGHTLINE_PERF names another one.
  */
 export function ensurePerf() {
-  const perf = process.env.SIGHTLINE_PERF || programOfSid("linux-perf", "perf");
+  const perf = process.env.SIGHTLINE_PERF || unpackFromDebianSid("linux-perf", "perf");
   const features = readOutput(perf, ["version", "--build-options"]);
   if (!/libopencsd: \[ on/.test(features)) {
     throw new SetupError(`${perf} is not a perf that is built with OpenCSD. Name one in SIGHTLINE_PERF.`);
@@ -42,7 +42,7 @@ export function ensureOracles() {
   return {
     SIGHTLINE_PERF: ensurePerf(),
     // The debuginfod of a stable release cannot be told to listen on loopback only.
-    SIGHTLINE_DEBUGINFOD: process.env.SIGHTLINE_DEBUGINFOD || programOfSid("debuginfod"),
+    SIGHTLINE_DEBUGINFOD: process.env.SIGHTLINE_DEBUGINFOD || unpackFromDebianSid("debuginfod"),
     SIGHTLINE_CLANG: tools.clang,
     SIGHTLINE_BOLT: tools["llvm-bolt"],
     SIGHTLINE_OBJCOPY: tools["llvm-objcopy"],

@@ -6,8 +6,8 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { buildProgram } from "../../scripts/setup/builds.js";
-import { programOfSid } from "../../scripts/setup/debian.js";
+import { buildNativeProgram } from "../../scripts/setup/builds.js";
+import { unpackFromDebianSid } from "../../scripts/setup/debian.js";
 import { writeEtmBenchmark } from "../../tools/simulator/etm/benchmark.ts";
 import { writeManyProcesses, writeOneBuffer, writeTinyRecords } from "../../tools/simulator/etm/stress.ts";
 import { SYMFS } from "../../tools/simulator/paths.ts";
@@ -101,9 +101,9 @@ async function scaling(write?: Writer): Promise<void> {
  * fastest mode: it ignores timestamps and keeps one instruction in a thousand.
  */
 async function peers(): Promise<void> {
-  const perf = process.env.SIGHTLINE_PERF ?? programOfSid("linux-perf", "perf");
+  const perf = process.env.SIGHTLINE_PERF ?? unpackFromDebianSid("linux-perf", "perf");
   if (!perf) throw new Error("There is no perf that is built with OpenCSD. Name one in SIGHTLINE_PERF.");
-  const native = await buildProgram("core_bench");
+  const native = await buildNativeProgram("core_bench");
   const workloads = [
     ["ETE", "Zi1000i", etm(128)],
     ["ETMv4 in frames", "Zi1000i", etm(128, true)],

@@ -8,9 +8,9 @@ import { buildEtmCase, buildSpeCase, functionCounts, SYMFS } from "../../tools/s
 import { Random } from "../../tools/simulator/random.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
 import { InputError } from "../../web/base/input-error.ts";
-import { openAny } from "../../web/share/bundle/read.ts";
+import { openCaptureOrBundle } from "../../web/share/bundle/read.ts";
 import { sightline } from "../web/support/cli.ts";
-import { countsOf, host, open, placeAt } from "../web/support/engine.ts";
+import { countsByFunction, host, open, fileOrFolderAt } from "../web/support/engine.ts";
 import { save, scratch } from "../web/support/files.ts";
 
 const ROUNDS = Number(process.env.SIGHTLINE_DAMAGE_ROUNDS ?? 60);
@@ -134,12 +134,12 @@ test("a damaged bundle is refused, or gives the right result", async () => {
   for (let seed = 0; seed < 4 * ROUNDS; seed++) {
     let capture;
     try {
-      ({ capture } = await openAny(
+      ({ capture } = await openCaptureOrBundle(
         host,
-        placeAt(save(damaged(readFileSync(path), seed), `${path}.damaged`)),
+        fileOrFolderAt(save(damaged(readFileSync(path), seed), `${path}.damaged`)),
       ));
       for (const stacks of [true, false]) {
-        expect(countsOf(await capture.summary({}, { stacks })), `seed ${seed}`).toEqual(
+        expect(countsByFunction(await capture.summary({}, { stacks })), `seed ${seed}`).toEqual(
           functionCounts(threadSlices),
         );
       }

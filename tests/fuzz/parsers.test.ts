@@ -9,18 +9,18 @@ import { expect, test } from "vitest";
 import { buildEtmCase, buildSpeCase, SYMFS } from "../../tools/simulator/cases.ts";
 import { ordersDump } from "../../tools/simulator/etm/dumps.ts";
 import { InputError } from "../../web/base/input-error.ts";
-import { framesIn } from "../../web/importers/frames.ts";
+import { readFrames } from "../../web/importers/frames.ts";
 import { parseIni } from "../../web/importers/ini.ts";
-import { guessRaw } from "../../web/importers/raw.ts";
+import { guessRawFormat } from "../../web/importers/raw-dump.ts";
 import { listTar } from "../../web/io/archives/tar.ts";
-import { listZip, startOf } from "../../web/io/archives/zip.ts";
+import { listZip, findZipDataOffset } from "../../web/io/archives/zip.ts";
 import { sourceOfBytes } from "../../web/io/byte-source.ts";
-import { Fields, parsesWhole } from "../../web/io/fields.ts";
-import { abilitiesOf, examine } from "../../web/perf/advice/doctor.ts";
-import { commandFor } from "../../web/perf/advice/recipes.ts";
+import { FieldReader, tryParse } from "../../web/io/fields.ts";
+import { summarizeAbilities, runChecks } from "../../web/perf/advice/doctor.ts";
+import { recordCommandFor } from "../../web/perf/advice/recipes.ts";
 import { RecordCommand } from "../../web/perf/advice/record-command.ts";
-import { readPublished } from "../../web/perf/advice/sysfs.ts";
-import { Events } from "../../web/perf/events.ts";
+import { readSystemInfo } from "../../web/perf/advice/sysfs.ts";
+import { EventTable } from "../../web/perf/events.ts";
 import { Features } from "../../web/perf/features.ts";
 import { describeRecord } from "../../web/perf/record-text.ts";
 import { readRecording } from "../../web/perf/recording.ts";
@@ -28,13 +28,13 @@ import { parseManifest } from "../../web/share/bundle/manifest.ts";
 import { decodeView } from "../../web/share/link/decode.ts";
 import { decodeSnapshot } from "../../web/share/snapshot/format.ts";
 import { parseJitMap, parseKallsyms } from "../../web/symbols/symbol-lists.ts";
-import { textOf } from "../../web/symbols/text-files.ts";
+import { decodeText } from "../../web/io/text-files.ts";
 import { open } from "../web/support/engine.ts";
-import { sampled } from "../web/support/perf-samples.ts";
+import { perfSampleFile } from "../web/support/perf-samples.ts";
 
 const SETTINGS = { seed: 1, numRuns: 1500 };
 const frozen = (name) => new URL(`../frozen/${name}`, import.meta.url).pathname;
-const text = (parse) => (bytes) => parse(textOf(bytes));
+const text = (parse) => (bytes) => parse(decodeText(bytes));
 
 /** Overwrites a few locations, mostly near either end, with small and with huge numbers, and may cut the end off. */
 function mutationsOf(good) {
@@ -75,7 +75,7 @@ test.each([
   [
     "ordinary samples",
     () =>
-      sampled(
+      perfSampleFile(
         (file, origin) => file.mapBinary(origin, "/usr/bin/sieve"),
         [[0x400100, 0x400200], 0x400104],
       ).toBuffer(),
@@ -109,7 +109,7 @@ test.each([
     () => readFileSync(frozen("v1.sightline")),
     async (bytes) => {
       for (const entry of (await listZip(sourceOfBytes(bytes)))?.values() ?? []) {
-        await startOf(sourceOfBytes(bytes), entry);
+        await findZipDataOffset(sourceOfBytes(bytes), entry);
       }
     },
   ],
@@ -155,9 +155,9 @@ test.each([
     "a raw dump",
     () => ordersDump().framed.subarray(0, 2048),
     async (bytes) => {
-      await guessRaw(sourceOfBytes(bytes));
+      await guessRawFormat(sourceOfBytes(bytes));
       for (const framing of ["port", "dstream"]) {
-        for await (const frames of framesIn(sourceOfBytes(bytes), framing)) {
+        for await (const frames of readFrames(sourceOfBytes(bytes), framing)) {
           expect(frames.length % 16).toBe(0);
         }
       }
@@ -180,14 +180,14 @@ test.each([
 /** Generates the body of a record, mostly of small 32-bit words, so that its counts and lengths often fit. */
 const fields = fc
   .array(fc.oneof(fc.nat(12), fc.nat(2 ** 32 - 1), fc.constant(0)), { maxLength: 60, size: "max" })
-  .map((words) => Fields.of(new Uint8Array(Uint32Array.from(words).buffer)));
+  .map((words) => FieldReader.of(new Uint8Array(Uint32Array.from(words).buffer)));
 
 test("a feature section, perf's or simpleperf's, is read or found to be damaged", () => {
   const features = [...Array(256).keys()].filter((bit) => new Features().knows(bit));
   const outcomes = new Set();
   fc.assert(
     fc.property(fc.constantFrom(...features), fields, (bit, input) => {
-      outcomes.add(parsesWhole(() => new Features().add(bit, input)));
+      outcomes.add(tryParse(() => new Features().add(bit, input)));
     }),
     { seed: 1, numRuns: 20_000 },
   );
@@ -197,7 +197,7 @@ test("a feature section, perf's or simpleperf's, is read or found to be damaged"
 test("any record has a description", () => {
   fc.assert(
     fc.property(fc.nat(90), fc.nat(0xffff), fields, (type, misc, input) =>
-      /^[A-Z]/.test(describeRecord(type, misc, input, new Events()).text),
+      /^[A-Z]/.test(describeRecord(type, misc, input, new EventTable()).text),
     ),
     { seed: 1, numRuns: 20_000 },
   );
@@ -216,11 +216,13 @@ test("whatever sysfs holds, a command is made of plain words", () => {
     fc.property(contents, (texts) => {
       let next = 0;
       const tree = { read: () => texts[next++ % texts.length], list: () => names, target: () => "tmc_etr0" };
-      const published = readPublished(tree, tree);
+      const published = readSystemInfo(tree, tree);
       const wishes = ["trace", "memory"].map((goal) => ({ goal, scope: "thread" }));
-      expect(examine(published, wishes).length).toBeGreaterThan(2);
+      expect(runChecks(published, wishes).length).toBeGreaterThan(2);
       for (const wish of wishes) {
-        expect(commandFor(wish, abilitiesOf(published))).toMatch(/^(sudo )?perf record( [\w=,/.-]+)+$/);
+        expect(recordCommandFor(wish, summarizeAbilities(published))).toMatch(
+          /^(sudo )?perf record( [\w=,/.-]+)+$/,
+        );
       }
     }),
     { seed: 1, numRuns: 300 },

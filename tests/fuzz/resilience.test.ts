@@ -8,10 +8,10 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { buildEtmCase, buildSpeCase, totalInstructions, SYMFS } from "../../tools/simulator/cases.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
-import { quoted } from "../../web/base/shell.ts";
+import { shellQuote } from "../../web/base/shell.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { sightline } from "../web/support/cli.ts";
-import { callsOf, host, open, placeAt } from "../web/support/engine.ts";
+import { callsOf, host, open, fileOrFolderAt } from "../web/support/engine.ts";
 import { save } from "../web/support/files.ts";
 import { captureWithTrace, ORIGIN } from "../web/support/flawed-traces.ts";
 
@@ -55,12 +55,12 @@ async function openFragile(bytes, offset, breakDown, times = Infinity) {
     counts.started++;
     return { worker, failure, stop: () => counts.stopped++ };
   }
-  const capture = await Capture.open({ ...host, startWorker }, placeAt(save(bytes)), {
+  const capture = await Capture.open({ ...host, startWorker }, fileOrFolderAt(save(bytes)), {
     pieceBytes: 16384,
     jobs: 2,
   });
   onTestFinished(() => capture.close());
-  await capture.programFiles.addBinaries([placeAt(SYMFS)]);
+  await capture.programFiles.addBinaries([fileOrFolderAt(SYMFS)]);
   return { capture, counts };
 }
 
@@ -164,7 +164,7 @@ describe("names stay text", () => {
       ...fc.sample(fc.string({ unit: "binary" }), { seed: 1, numRuns: 100 }),
       ...fc.sample(fc.string({ unit: "binary-ascii" }), { seed: 1, numRuns: 300 }),
     ].map((word) => word.replaceAll("\0", ""));
-    const command = `printf '%s\\0' ${words.map(quoted).join(" ")}`;
+    const command = `printf '%s\\0' ${words.map(shellQuote).join(" ")}`;
     expect(command).not.toMatch(/\p{Cc}/u);
     expect(execFileSync("bash", ["-c", command], { encoding: "utf8" }).split("\0").slice(0, -1)).toEqual(
       words,

@@ -8,9 +8,9 @@ import { describe, expect, test } from "vitest";
 import { buildEtmCase, functionCounts, loadProgram, SYMFS } from "../../tools/simulator/cases.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { sightline } from "../web/support/cli.ts";
-import { countsOf, host, placeAt } from "../web/support/engine.ts";
+import { countsByFunction, host, fileOrFolderAt } from "../web/support/engine.ts";
 import { folderOf, readBinary, save, scratch } from "../web/support/files.ts";
-import { sampled } from "../web/support/perf-samples.ts";
+import { perfSampleFile } from "../web/support/perf-samples.ts";
 import { mapOf, reportedCounts } from "../web/support/reports.ts";
 
 const orders = buildEtmCase("ete-orders");
@@ -68,7 +68,8 @@ test("an archive that unpacks beyond the limit is refused", () => {
 describe("the names of a stripped binary without a build ID", () => {
   const { path, bias } = loadProgram("orders");
   const map = (file, origin) => file.mmap(origin, { path, start: bias, length: 0x10000 });
-  const capture = () => save(sampled(map, [loadProgram("orders").symbol("handle_request").start]).toBuffer());
+  const capture = () =>
+    save(perfSampleFile(map, [loadProgram("orders").symbol("handle_request").start]).toBuffer());
   const objcopy = "aarch64-linux-gnu-objcopy";
   const strip = `${objcopy} -R .note.gnu.build-id orders 2>/dev/null; ${objcopy} --only-keep-debug orders names; ${objcopy} -S orders`;
   const link = `${strip}; ${objcopy} --add-gnu-debuglink=names orders; mkdir .debug; mv names .debug`;
@@ -95,7 +96,7 @@ test.each(["xz", "zstd"])("a module that %s has compressed names its samples", (
   const map = (file) => file.mapModule({ path: "[fake_device]", start, length: 0x1000 });
   const name = `fake-device.ko.${tool.slice(0, 3)}`;
   const folder = shell(`${tool} <${SYMFS}/lib/modules/fake-device.ko >${name}`);
-  expect(reportedCounts(save(sampled(map, [start + 0x58n]).toBuffer()), "--symbols", folder)).toEqual(
+  expect(reportedCounts(save(perfSampleFile(map, [start + 0x58n]).toBuffer()), "--symbols", folder)).toEqual(
     mapOf({ read_status: 1 }),
   );
 });
@@ -118,9 +119,9 @@ describe("little is read", () => {
         return host.open(file).readInto(offset, target);
       },
     });
-    const capture = await Capture.open({ ...host, open }, placeAt(save(orders.bytes)));
-    await capture.programFiles.addBinaries([placeAt(path)]);
-    expect(countsOf(await capture.summary())).toEqual(truth);
+    const capture = await Capture.open({ ...host, open }, fileOrFolderAt(save(orders.bytes)));
+    await capture.programFiles.addBinaries([fileOrFolderAt(path)]);
+    expect(countsByFunction(await capture.summary())).toEqual(truth);
     capture.close();
     return [...read].filter(([name]) => name.startsWith(path)).map(([, size]) => size);
   }

@@ -6,7 +6,7 @@ import { u8 } from "../../tools/simulator/bytes.ts";
 import { ETM_CASES, functionCounts, SPE_CASES } from "../../tools/simulator/cases.ts";
 import { AuxFlag } from "../../tools/simulator/perf/records.ts";
 import { QUERIES } from "../../web/analyses/index.ts";
-import { countsOf, open } from "../web/support/engine.ts";
+import { countsByFunction, open } from "../web/support/engine.ts";
 import { captureInterruptedBy, captureWithTrace, RESERVED_PACKET } from "../web/support/flawed-traces.ts";
 import { accountedBytes, FRAMED_SYSTEM, healthReport, smallSpeCapture } from "../web/support/health.ts";
 
@@ -39,7 +39,7 @@ describe("every byte is accounted for", () => {
       async (options) => {
         const { bytes, trace, syncs, threadSlice } = captureInterruptedBy(RESERVED_PACKET, system);
         const capture = await open(bytes, options);
-        const { account, places } = await capture.query(QUERIES.healthReport, {}, {});
+        const { account, gapLocations } = await capture.query(QUERIES.healthReport, {}, {});
         const lost = syncs[2].offset - syncs[1].offset;
         expect(account).toMatchObject({
           lost: lost - 12 + RESERVED_PACKET.length,
@@ -47,14 +47,16 @@ describe("every byte is accounted for", () => {
           beforeSync: 0,
         });
         // A frame keeps the lowest bit of some bytes elsewhere.
-        expect(places.map(({ kind, offset }) => [kind, bytes[offset] | 1])).toEqual([
+        expect(gapLocations.map(({ kind, offset }) => [kind, bytes[offset] | 1])).toEqual([
           ["corrupt", RESERVED_PACKET[0]],
         ]);
         const chunks = threadSlice.chunks.toSpliced(
           syncs[1].chunkIndex,
           syncs[2].chunkIndex - syncs[1].chunkIndex,
         );
-        expect(countsOf(await capture.summary())).toEqual(functionCounts([{ ...threadSlice, chunks }]));
+        expect(countsByFunction(await capture.summary())).toEqual(
+          functionCounts([{ ...threadSlice, chunks }]),
+        );
       },
     );
   });

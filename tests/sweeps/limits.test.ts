@@ -9,11 +9,11 @@ import { PacketWriter } from "../../tools/simulator/etm/packets.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { folderAt } from "../../web/io/node/files.ts";
 import { encodeCache } from "../../web/share/bundle/cache.ts";
-import { allPackets, countsOf, host, open, placeAt } from "../web/support/engine.ts";
+import { allPackets, countsByFunction, host, open, fileOrFolderAt } from "../web/support/engine.ts";
 import { folderOf, save, scratch } from "../web/support/files.ts";
 import { captureWithTrace, traceStartingAt } from "../web/support/flawed-traces.ts";
 import { extendWithHole, GIB, MIB } from "../web/support/large-inputs.ts";
-import { sampled } from "../web/support/perf-samples.ts";
+import { perfSampleFile } from "../web/support/perf-samples.ts";
 
 const TEXT = 0xffffb1c240000000n;
 
@@ -36,9 +36,9 @@ test("a folder lists 100,000 files, and the rest are found by path", async () =>
 test("a list of symbols of 256 MiB names samples", async () => {
   const folder = folderOf({ kallsyms: `${TEXT.toString(16)} T _text\n` });
   extendWithHole(join(folder, "kallsyms"), 256 * MIB);
-  const bytes = sampled((file) => file.mapKernel({ start: TEXT, length: 0x2000 }), [TEXT]).toBuffer();
+  const bytes = perfSampleFile((file) => file.mapKernel({ start: TEXT, length: 0x2000 }), [TEXT]).toBuffer();
   const capture = await open(bytes, { symbols: [folder] });
-  expect(countsOf(await capture.summary())).toEqual(new Map([["_text", 1]]));
+  expect(countsByFunction(await capture.summary())).toEqual(new Map([["_text", 1]]));
 });
 
 test("only the first GiB of the kernel's text is taken from kcore", async () => {
@@ -66,12 +66,12 @@ test("only the first GiB of the kernel's text is taken from kcore", async () => 
       else tables = chunk;
     }
     codeSizes.push(codeSize);
-    return { ...placeAt(extendWithHole(save(tables), tables.length + codeSize)), name };
+    return { ...fileOrFolderAt(extendWithHole(save(tables), tables.length + codeSize)), name };
   }
-  const bytes = sampled((file) => file.mapKernel({ start: TEXT, length: 2 * GIB }), [TEXT]).toBuffer();
-  const capture = await Capture.open({ ...host, spool: spoolWithHole }, placeAt(save(bytes)), {});
+  const bytes = perfSampleFile((file) => file.mapKernel({ start: TEXT, length: 2 * GIB }), [TEXT]).toBuffer();
+  const capture = await Capture.open({ ...host, spool: spoolWithHole }, fileOrFolderAt(save(bytes)), {});
   onTestFinished(() => capture.close());
-  await capture.programFiles.addBinaries([placeAt(folder)]);
+  await capture.programFiles.addBinaries([fileOrFolderAt(folder)]);
   await capture.summary();
   expect(codeSizes).toEqual([GIB]);
 });

@@ -12,9 +12,9 @@ import { QUERIES } from "../../web/analyses/index.ts";
 import { Capture } from "../../web/engine/capture.ts";
 import { Pool } from "../../web/engine/decode/pool.ts";
 import { sourceOfBytes } from "../../web/io/byte-source.ts";
-import { fingerprintOf } from "../../web/perf/fingerprint.ts";
+import { computeFingerprint } from "../../web/perf/fingerprint.ts";
 import { parseTsv, sightline } from "../web/support/cli.ts";
-import { host, open, placeAt } from "../web/support/engine.ts";
+import { host, open, fileOrFolderAt } from "../web/support/engine.ts";
 import { scratch } from "../web/support/files.ts";
 
 test.each([
@@ -28,9 +28,9 @@ test.each([
   const path = join(folder, "perf.data");
   const { count } = write(path, folder);
   const pieceBytes = Math.ceil(statSync(path).size / 8);
-  const capture = await Capture.open(host, placeAt(path), { pieceBytes });
+  const capture = await Capture.open(host, fileOrFolderAt(path), { pieceBytes });
   onTestFinished(() => capture.close());
-  await capture.programFiles.addBinaries([SYMFS, folder].map(placeAt));
+  await capture.programFiles.addBinaries([SYMFS, folder].map(fileOrFolderAt));
   let pieces = 0;
   const { functions, threads, cpus } = await capture.summary(
     {},
@@ -109,9 +109,9 @@ test("a partial summary of very many functions names the most counted, and count
   const folder = scratch();
   const path = join(folder, "perf.data");
   writeManySymbols(60_000, path, folder);
-  const capture = await Capture.open(host, placeAt(path), { pieceBytes: statSync(path).size >> 3 });
+  const capture = await Capture.open(host, fileOrFolderAt(path), { pieceBytes: statSync(path).size >> 3 });
   onTestFinished(() => capture.close());
-  await capture.programFiles.addBinaries([placeAt(folder)]);
+  await capture.programFiles.addBinaries([fileOrFolderAt(folder)]);
   const whole = await capture.summary();
   // All pieces but the last are cached.
   const times = [{ from: 0n, until: whole.span.until - 1n }];
@@ -141,7 +141,7 @@ test("the fingerprint is FNV-1a, by its definition", async () => {
   for (const byte of Buffer.concat([Buffer.from("5000"), bytes, bytes.subarray(2500), bytes])) {
     hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
   }
-  expect(await fingerprintOf(sourceOfBytes(bytes))).toBe(hash.toString(16).padStart(16, "0"));
+  expect(await computeFingerprint(sourceOfBytes(bytes))).toBe(hash.toString(16).padStart(16, "0"));
 });
 
 test("the queries about data that share a pass give what each gives alone, and decode less", async () => {

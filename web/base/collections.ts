@@ -34,7 +34,7 @@ export function sum(values: Iterable<number>): number {
 }
 
 /** Splits `items` into arrays of `size` items. The last can be shorter. */
-export function batchesOf<Item>(items: readonly Item[], size: number): Item[][] {
+export function splitIntoBatches<Item>(items: readonly Item[], size: number): Item[][] {
   const batches: Item[][] = [];
   for (let start = 0; start < items.length; start += size) batches.push(items.slice(start, start + size));
   return batches;
@@ -48,7 +48,10 @@ export const later = (a: bigint, b: bigint): bigint => (a > b ? a : b);
  * Returns the index of the last item for which `isAtOrBefore` holds, or -1 if there is none. The search is binary, so
  * all such items must come before the others.
  */
-export function lastAtOrBefore<Item>(items: ArrayLike<Item>, isAtOrBefore: (item: Item) => boolean): number {
+export function lastIndexAtOrBefore<Item>(
+  items: ArrayLike<Item>,
+  isAtOrBefore: (item: Item) => boolean,
+): number {
   let low = 0;
   let high = items.length;
   while (low < high) {

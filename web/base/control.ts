@@ -7,6 +7,6 @@ export interface Control {
 }
 
 /** Returns the control for pass number `index` (from 0) of a job, so that each pass fills an equal part of its progress. */
-export function passOf(control: Control, index: number, passCount: number): Control {
+export function controlForPass(control: Control, index: number, passCount: number): Control {
   return { ...control, onProgress: (share) => control.onProgress?.((index + share) / passCount) };
 }

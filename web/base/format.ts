@@ -41,7 +41,7 @@ export const formatBytes = (bytes: number): string =>
   formatWithUnit(bytes, [" B", " kB", " MB", " GB", " TB"]);
 export const formatDuration = (ns: number): string => formatWithUnit(ns, [" ns", " µs", " ms", " s"]);
 /** Abbreviates a count, such as "1.23M". */
-export const formatRounded = (count: number): string => formatWithUnit(count, ["", "k", "M", "G", "T"]);
+export const formatAbbreviated = (count: number): string => formatWithUnit(count, ["", "k", "M", "G", "T"]);
 
 /** Formats a time in seconds, as perf prints it and as `--time` takes it. */
 export function formatTime(ns: bigint): string {
@@ -62,7 +62,7 @@ export function formatList(items: readonly string[], maxEntries = 3): string {
 }
 
 /** Formats a set of numbers as Linux spells a set of CPUs, such as "0-3,8". */
-export function formatIds(ids: readonly number[]): string {
+export function formatIdRanges(ids: readonly number[]): string {
   const ranges: { first: number; last: number }[] = [];
   for (const id of [...new Set(ids)].sort((a, b) => a - b)) {
     const range = ranges.at(-1);
@@ -74,5 +74,5 @@ export function formatIds(ids: readonly number[]): string {
 
 /** Returns "CPU 2" or "CPUs 0-3,8". */
 export function formatCpus(cpus: readonly number[]): string {
-  return `${new Set(cpus).size === 1 ? "CPU" : "CPUs"} ${formatIds(cpus)}`;
+  return `${new Set(cpus).size === 1 ? "CPU" : "CPUs"} ${formatIdRanges(cpus)}`;
 }

@@ -13,7 +13,7 @@ export class InputError extends Error {
   }
 
   /** Returns the same error with the name of a file before its message, for when several files are open. */
-  about(file: string): InputError {
+  withFileName(file: string): InputError {
     return new InputError(`${file}: ${this.message}`, this.fix);
   }
 }

@@ -16,7 +16,7 @@ function escapeAsOctal(char: string): string {
 }
 
 /** Returns `text` as one word of a shell command. */
-export function quoted(text: string): string {
+export function shellQuote(text: string): string {
   if (PLAIN_WORD.test(text) || PLAIN_OPTION.test(text)) return text;
   if (text.search(UNPRINTABLE) < 0) return `'${text.replaceAll("'", "'\\''")}'`;
   // Only the quoting $'…' has escapes.

@@ -1,5 +1,5 @@
 // When a command's filters let nothing through, this says so on standard error, with the cause if there is a plain one.
-import { formatIds, formatTime } from "../base/format.ts";
+import { formatIdRanges, formatTime } from "../base/format.ts";
 import type { Interval } from "../base/interval.ts";
 import { type Filter, type Selected, selectsAll, type Summary } from "../engine/index.ts";
 
@@ -16,7 +16,7 @@ function explainIds(
   const knownIds = [...new Set(present.filter((id) => id >= 0))];
   if (knownIds.length === 0) return `The capture does not say on which ${noun} it ran.`;
   const more = knownIds.length > MAX_LISTED_IDS ? " and others" : "";
-  return `${option} names none of the ${noun} that ran: ${formatIds(knownIds.slice(0, MAX_LISTED_IDS))}${more}.`;
+  return `${option} names none of the ${noun} that ran: ${formatIdRanges(knownIds.slice(0, MAX_LISTED_IDS))}${more}.`;
 }
 
 function explainTimes(wanted: readonly Interval[] = [], span?: Interval): string | undefined {

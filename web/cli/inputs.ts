@@ -5,35 +5,39 @@ import { InputError } from "../base/input-error.ts";
 import { loadCore } from "../core/module.ts";
 import type { OpenOptions } from "../engine/index.ts";
 import { findCapture } from "../importers/find-capture.ts";
-import type { Found } from "../importers/found.ts";
-import type { Placement } from "../importers/memory.ts";
-import { guessRaw, importRaw } from "../importers/raw.ts";
+import type { FoundCapture } from "../importers/found-capture.ts";
+import type { BinaryPlacement } from "../importers/memory-map.ts";
+import { guessRawFormat, importRawDump } from "../importers/raw-dump.ts";
 import { decompress } from "../io/archives/archives.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
-import { fileAt, folderAt, placeAt, statusOf } from "../io/node/files.ts";
-import { openAny, type Opened } from "../share/bundle/read.ts";
-import { serversIn } from "../symbols/debuginfod.ts";
-import { BINARY_KINDS, kindOf } from "../symbols/file-kinds.ts";
+import { fileAt, folderAt, openFileOrFolder, statOrExplain } from "../io/node/files.ts";
+import { openCaptureOrBundle, type OpenedCapture } from "../share/bundle/read.ts";
+import { parseServerUrls } from "../symbols/debuginfod.ts";
+import { BINARY_KINDS, detectInputKind } from "../symbols/file-kinds.ts";
 import type { RawOptions } from "./raw-options.ts";
 
 /** `-` is standard input, which is copied to a temporary file because a capture must be seekable. */
 function openPath(host: Host, path: string): Promise<FileRef | Folder> {
-  if (path !== "-") return placeAt(host, path);
+  if (path !== "-") return openFileOrFolder(host, path);
   if (process.stdin.isTTY)
     throw new InputError("Standard input is a terminal.", "Pipe a capture in, or name its file.");
   return host.spool("standard input", process.stdin);
 }
 
 function fileNamed(path: string): FileRef {
-  if (statusOf(path).isFile()) return fileAt(path, statusOf(path).size);
+  if (statOrExplain(path).isFile()) return fileAt(path, statOrExplain(path).size);
   throw new InputError(`${path} is not a file.`, "With --raw and --map, name each file itself.");
 }
 
-async function findPerfOrSnapshot(host: Host, path: string, placements: Placement[]): Promise<Found> {
+async function findPerfOrSnapshot(
+  host: Host,
+  path: string,
+  placements: BinaryPlacement[],
+): Promise<FoundCapture> {
   const given = await openPath(host, path);
   const core = await loadCore(host.module);
   // The snapshot.ini of a trace snapshot stands for the folder that it lies in.
-  const isSnapshotIni = "location" in given && (await kindOf(host, given)) === "snapshot";
+  const isSnapshotIni = "location" in given && (await detectInputKind(host, given)) === "snapshot";
   const found = await findCapture(
     host,
     core,
@@ -46,14 +50,15 @@ async function findPerfOrSnapshot(host: Host, path: string, placements: Placemen
       `The folder ${path} has no capture at its top.`,
       "Name the perf.data, the folder that `perf record` wrote, or that of a snapshot.ini.",
     );
-  const guess = (await kindOf(host, given)) === "other" ? await guessRaw(host.open(given)) : undefined;
+  const guess =
+    (await detectInputKind(host, given)) === "other" ? await guessRawFormat(host.open(given)) : undefined;
   if (guess)
     throw new InputError(
       `${path} is not a perf.data capture, and looks like a raw dump.`,
       `Add \`--raw ${guess.kind}\`, and \`--map ADDRESS:BINARY\` for each binary.`,
     );
   // It is opened all the same, because that fails with the exact reason why it is no capture.
-  return { capture: given, places: [], notes: [] };
+  return { capture: given, searchEntries: [], findings: [] };
 }
 
 /** Finds the perf.data at a path, or makes one of a trace snapshot or a raw dump. */
@@ -61,7 +66,7 @@ export async function findInput(
   host: Host,
   path: string,
   { raw, map = [], traceId, register }: RawOptions,
-): Promise<Found> {
+): Promise<FoundCapture> {
   const placements = map.map(({ path, address }) => ({ file: fileNamed(path), address }));
   if (!raw) {
     const found = await findPerfOrSnapshot(host, path, placements);
@@ -74,14 +79,14 @@ export async function findInput(
   const given = await openPath(host, path);
   const core = await loadCore(host.module);
   const { file } = await decompress(host, core, "list" in given ? fileNamed(path) : given);
-  if ((await kindOf(host, file)) === "capture")
+  if ((await detectInputKind(host, file)) === "capture")
     throw new InputError(`${path} is a perf.data capture, and no raw dump.`, "Leave out --raw.");
-  return importRaw(host, core, file, { kind: raw, traceIds: traceId, registers: register, placements });
+  return importRawDump(host, core, file, { kind: raw, traceIds: traceId, registers: register, placements });
 }
 
 async function openSymbolsPath(host: Host, path: string): Promise<FileRef | Folder> {
   const given = await openPath(host, path);
-  if ("list" in given || BINARY_KINDS.includes(await kindOf(host, given))) return given;
+  if ("list" in given || BINARY_KINDS.includes(await detectInputKind(host, given))) return given;
   throw new InputError(
     `${path} is neither an ELF binary, an archive nor a list of symbols.`,
     "Give --symbols a binary, a folder, kallsyms, a perf-PID.map, or what `perf archive` made.",
@@ -90,27 +95,29 @@ async function openSymbolsPath(host: Host, path: string): Promise<FileRef | Fold
 
 export function openSourcePaths(paths: string[] = []): (FileRef | Folder)[] {
   return paths.map((path) =>
-    statusOf(path).isDirectory() ? folderAt(path) : fileAt(path, statusOf(path).size),
+    statOrExplain(path).isDirectory() ? folderAt(path) : fileAt(path, statOrExplain(path).size),
   );
 }
 
 export async function openCapture(
   host: Host,
-  { capture: file, places: besideCapture, notes }: Found,
+  { capture: file, searchEntries: besideCapture, findings }: FoundCapture,
   options: OpenOptions & { symbols?: string[]; sources?: string[] },
-): Promise<Opened> {
+): Promise<OpenedCapture> {
   const symbols: (FileRef | Folder)[] = [];
   for (const path of options.symbols ?? []) symbols.push(await openSymbolsPath(host, path));
   const sources = openSourcePaths(options.sources);
-  const opened = await openAny(host, file, { ...options, notes }).catch((error: unknown) => {
-    const lacksFileName = error instanceof InputError && !error.message.includes(file.name);
-    throw lacksFileName ? error.about(file.name) : error;
-  });
+  const opened = await openCaptureOrBundle(host, file, { ...options, notes: findings }).catch(
+    (error: unknown) => {
+      const lacksFileName = error instanceof InputError && !error.message.includes(file.name);
+      throw lacksFileName ? error.withFileName(file.name) : error;
+    },
+  );
   const { capture } = opened;
   try {
     // A bundle has all the files that it needs, and gives the same results everywhere.
     if (!opened.bundle)
-      await capture.programFiles.setDebuginfodServers(serversIn(process.env.DEBUGINFOD_URLS));
+      await capture.programFiles.setDebuginfodServers(parseServerUrls(process.env.DEBUGINFOD_URLS));
     await capture.programFiles.addBinaries(besideCapture);
     await capture.programFiles.addBinaries(symbols);
     await capture.programFiles.addSources(sources);

@@ -4,7 +4,7 @@
 import { InvalidArgumentError, type Option } from "commander";
 import type { Interval } from "../base/interval.ts";
 import { FOREVER } from "../core/enums.ts";
-import { parseAddresses, parseOffset } from "../share/ranges.ts";
+import { parseAddressRanges, parseFileOffset } from "../share/address-notation.ts";
 
 /** The value of `--time`: nanoseconds on perf's clock, or shares from 0 to 1 of the capture's length. */
 export type TimeFilter = { times: Interval[] } | { shares: Interval<number>[] };
@@ -112,7 +112,7 @@ export function acceptAnyCase(option: Option): void {
 }
 
 export function addressRanges(text: string, before: Interval[] = []): Interval[] {
-  const ranges = parseAddresses(text);
+  const ranges = parseAddressRanges(text);
   if (!ranges)
     throw new InvalidArgumentError("Give hexadecimal START-END or START+SIZE, such as 0x420000+0x40.");
   return [...before, ...ranges];
@@ -122,7 +122,7 @@ export function addressRanges(text: string, before: Interval[] = []): Interval[]
 export const repeated = (text: string, before: string[] = []): string[] => [...before, text];
 
 export function fileOffset(text: string): number {
-  const offset = parseOffset(text);
+  const offset = parseFileOffset(text);
   if (offset === undefined) throw new InvalidArgumentError("Give a number of bytes, such as 4096 or 0x1000.");
   return offset;
 }

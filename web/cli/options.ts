@@ -1,9 +1,9 @@
 // Defines the options that every command which reads a capture has: binaries, output, filters and decoding.
 
 import { type Command, Option } from "commander";
-import { LEVELS, TRAITS } from "../core/enums.ts";
+import { MEMORY_LEVELS, TRAITS } from "../core/enums.ts";
 import type { Filter } from "../engine/index.ts";
-import { type Format, FORMATS } from "../export/text-tables.ts";
+import { type TableFormat, TABLE_FORMATS } from "../export/text-tables.ts";
 import {
   addressRanges,
   exceptionLevels,
@@ -18,7 +18,7 @@ import { addRawOptions, type RawOptions } from "./raw-options.ts";
 
 export interface CommonOptions extends RawOptions {
   symbols?: string[];
-  format: Format;
+  format: TableFormat;
   cpu?: number[];
   pid?: number[];
   tid?: number[];
@@ -43,7 +43,7 @@ export interface CommonOptions extends RawOptions {
 
 /** A command that passes `formats` has those in place of the formats of tables, and has no default among them. */
 export function addCommonOptions(command: Command, formats?: readonly string[]): Command {
-  const format = new Option("--format <format>", "how results are written").choices(formats ?? FORMATS);
+  const format = new Option("--format <format>", "how results are written").choices(formats ?? TABLE_FORMATS);
   command
     .option(
       "--symbols <path>",
@@ -75,7 +75,11 @@ export function addCommonOptions(command: Command, formats?: readonly string[]):
     .option("--binary <name>", "only code in this binary (repeatable)", repeated)
     .optionsGroup("Filters on samples:")
     .option("--op <list>", "any of these operations, such as load,store or atomic or sve", namesAmong(TRAITS))
-    .option("--level <list>", `loads served by any of ${LEVELS.slice(1).join(",")}`, namesAmong(LEVELS))
+    .option(
+      "--level <list>",
+      `loads served by any of ${MEMORY_LEVELS.slice(1).join(",")}`,
+      namesAmong(MEMORY_LEVELS),
+    )
     .option(
       "--event <list>",
       "the event of ordinary samples, such as cycles; or for SPE all of these, such as tlb-walk",

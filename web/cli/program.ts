@@ -2,10 +2,10 @@
 // The commands that need large libraries are imported only when they run, which keeps the others quick to start.
 
 import { Command, Option } from "commander";
-import { COMPARED } from "../analyses/compare/change.ts";
+import { COMPARISON_KEYS } from "../analyses/compare/change.ts";
 import { REPORT_KEYS } from "../analyses/index.ts";
 import { LINE_SIZES } from "../analyses/memory/cache-lines.ts";
-import { SOUGHT_KINDS } from "../analyses/packets/packet.ts";
+import { SEARCHABLE_KINDS } from "../analyses/packets/packet.ts";
 import { AXES } from "../core/enums.ts";
 import { EXPORT_FORMATS } from "../export/formats.ts";
 import { GOAL_NAMES } from "../perf/advice/recipes.ts";
@@ -175,7 +175,7 @@ captureCommand("dump", "the file's records, and the frames and packets of its tr
     new Option("--from <offset>", "in the file; hexadecimal with 0x").argParser(fileOffset),
     new Option("--until <offset>", "up to this one").argParser(fileOffset),
     new Option("--kind <list>", "such as overflow, sync, pc, record or MMAP2").argParser(
-      namesAmong(SOUGHT_KINDS),
+      namesAmong(SEARCHABLE_KINDS),
     ),
     new Option("--count <n>", "the most rows").argParser(wholeNumber(1, Number.MAX_SAFE_INTEGER)),
   ],
@@ -204,7 +204,7 @@ addCommonOptions(
     .description("what changed from one capture to another, or between two times of one")
     .argument("<a>", "the capture before")
     .argument("[b]", "the capture after")
-    .addOption(new Option("--by <key>", "what a row stands for").choices(COMPARED).default("function"))
+    .addOption(new Option("--by <key>", "what a row stands for").choices(COMPARISON_KEYS).default("function"))
     .addOption(limitOption())
     .option(
       "--fail-above <percent>",

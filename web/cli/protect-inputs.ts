@@ -5,10 +5,10 @@ import { fstatSync, realpathSync, type Stats, statSync } from "node:fs";
 import { relative } from "node:path";
 import { InputError } from "../base/input-error.ts";
 import type { Capture } from "../engine/index.ts";
-import { isSourceName } from "../io/folders.ts";
+import { isSourceFilePath } from "../io/folders.ts";
 import type { Host } from "../io/host.ts";
-import { fileAt, quietly } from "../io/node/files.ts";
-import { type InputKind, kindOf } from "../symbols/file-kinds.ts";
+import { fileAt, ignoringErrors } from "../io/node/files.ts";
+import { type InputKind, detectInputKind } from "../symbols/file-kinds.ts";
 
 /** No command writes files of these kinds. Compressed files are not among them, since some exports are compressed. */
 const NEVER_WRITTEN: readonly InputKind[] = ["capture", "binary", "kallsyms", "snapshot"];
@@ -17,7 +17,7 @@ const INPUT_NAME = /\.(ini|bin|map|apk|zip|tar(\.\w+)?|t[gbx]z2?|ko\.\w+)$|(^|\/
 
 /** `-` is standard input. A path that cannot be read has no status. */
 const statusAt = (path: string): Stats | undefined =>
-  quietly(() => (path === "-" ? fstatSync(0) : statSync(path)));
+  ignoringErrors(() => (path === "-" ? fstatSync(0) : statSync(path)));
 
 function wouldBeLost(output: string): InputError {
   return new InputError(`${output} is also an input, and would be lost.`, "Choose another place with -o.");
@@ -46,8 +46,8 @@ export async function refuseToOverwrite(
   const target = statusAt(output);
   if (!target?.isFile()) return;
   if (!inputs.some((input) => isInFolder(output, input))) return;
-  const kind = await kindOf(host, fileAt(output, target.size)).catch((): InputKind => "other");
-  if (NEVER_WRITTEN.includes(kind) || INPUT_NAME.test(output) || isSourceName(output))
+  const kind = await detectInputKind(host, fileAt(output, target.size)).catch((): InputKind => "other");
+  if (NEVER_WRITTEN.includes(kind) || INPUT_NAME.test(output) || isSourceFilePath(output))
     throw wouldBeLost(output);
 }
 

@@ -3,10 +3,10 @@
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Capture, Filter } from "../engine/index.ts";
-import { type Format, printable } from "../export/text-tables.ts";
+import { type TableFormat, printable } from "../export/text-tables.ts";
 import type { Host } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";
-import type { Opened } from "../share/bundle/read.ts";
+import type { OpenedCapture } from "../share/bundle/read.ts";
 import { filterFromOptions } from "./filter-from-options.ts";
 import { findInput, openCapture } from "./inputs.ts";
 import type { CommonOptions } from "./options.ts";
@@ -15,11 +15,11 @@ import { ProgressBar } from "./progress.ts";
 import { refuseToOverwrite, refuseToOverwriteBinaries, statusesOfInput } from "./protect-inputs.ts";
 
 /** What a command is given to work with: an open capture, the filter from its options, and where to write. */
-export interface CommandContext extends Opened {
+export interface CommandContext extends OpenedCapture {
   host: Host;
   filter: Filter;
   control: Control;
-  format: Format;
+  format: TableFormat;
   write: (data: string | Uint8Array) => Promise<void>;
 }
 

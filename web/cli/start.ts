@@ -4,7 +4,7 @@
 
 import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { startEarly } from "../io/node/threads.ts";
+import { startSpareThreads } from "../io/node/threads.ts";
 
 const MIN_LARGE_FILE_BYTES = 16 << 20;
 const MAX_EARLY_WORKERS = 4;
@@ -23,7 +23,10 @@ const givenJobs = /--jobs[ =](\d+)/.exec(args.join(" "))?.[1];
 const jobs = Number(givenJobs ?? availableParallelism());
 // `open` leaves decoding to the browser.
 if (jobs > 1 && command !== "open" && args.some(isLargeFile)) {
-  startEarly(new URL(/* @vite-ignore */ "worker.js", import.meta.url), Math.min(jobs, MAX_EARLY_WORKERS));
+  startSpareThreads(
+    new URL(/* @vite-ignore */ "worker.js", import.meta.url),
+    Math.min(jobs, MAX_EARLY_WORKERS),
+  );
 }
 // Awaiting this could deadlock: the bundler may put shared code into this file, and main.ts would wait for it in turn.
 void import("./main.ts");

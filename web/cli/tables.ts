@@ -1,10 +1,10 @@
 // Writes a command's tables and notes, in the format that `--format` chose.
 // The format "table" is for people. TSV, CSV and JSON are for programs, so nothing but rows goes into those.
-import { type Column, estimated, type Report } from "../analyses/common/columns.ts";
-import { batchesOf } from "../base/collections.ts";
+import { type Column, scaleToEstimates, type Report } from "../analyses/common/columns.ts";
+import { splitIntoBatches } from "../base/collections.ts";
 import { formatCount } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
-import { printable, tableWriter } from "../export/text-tables.ts";
+import { printable, createTableWriter } from "../export/text-tables.ts";
 import { noteIfEmpty } from "./empty-selection.ts";
 import type { CommandContext } from "./session.ts";
 
@@ -22,7 +22,7 @@ export async function writeTable<Row>(
   columns: readonly Column<Row>[],
   batches: AsyncIterable<Row[]> | Row[][],
 ): Promise<void> {
-  const writer = tableWriter(context.format, columns);
+  const writer = createTableWriter(context.format, columns);
   let rowCount = 0;
   for await (const rows of batches) {
     rowCount += rows.length;
@@ -60,7 +60,8 @@ export async function writeReport<Row>(
 ): Promise<void> {
   const maxRows = maxRowsFor(context, limit);
   const firstRows = rows.slice(0, maxRows);
-  if (context.format !== "table") return writeTable(context, columns, batchesOf(firstRows, ROWS_PER_WRITE));
+  if (context.format !== "table")
+    return writeTable(context, columns, splitIntoBatches(firstRows, ROWS_PER_WRITE));
 
   const shownColumns = columns.filter(({ key }, n) => n === 0 || !onlyForPrograms.test(key));
   // The first batch sets the widths of the columns, so all rows go into one.
@@ -78,7 +79,7 @@ export function withEstimates<Row>(
 ): Report<Row> {
   const samplesOperations = capture.info.traceSource?.has.latency && !filter.sampled;
   if (!isAsked || !samplesOperations) return report;
-  if (capture.info.interval) return estimated(report, capture.info.interval);
+  if (capture.info.interval) return scaleToEstimates(report, capture.info.interval);
   throw new InputError(
     "This capture does not say its sampling interval.",
     "Leave --estimate out, or record with `-c`.",

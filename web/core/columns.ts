@@ -28,14 +28,14 @@ export function toColumns<Row extends object, Key extends keyof Row>(
 }
 
 /** Views a 64-bit column as the low and then the high half of each row, since reading a million bigints is slow. */
-export function halvesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint32Array {
+export function asUint32Halves({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint32Array {
   return new Uint32Array(buffer, byteOffset, byteLength / Uint32Array.BYTES_PER_ELEMENT);
 }
 
 /** Finds the memory of every typed array within `value`, so that a message can transfer it without a copy. */
-export function buffersOf(value: object): ArrayBuffer[] {
+export function transferableBuffers(value: object): ArrayBuffer[] {
   if (ArrayBuffer.isView(value)) return [value.buffer as ArrayBuffer];
   return Object.values(value).flatMap((part: unknown) =>
-    part && typeof part === "object" ? buffersOf(part) : [],
+    part && typeof part === "object" ? transferableBuffers(part) : [],
   );
 }

@@ -4,7 +4,7 @@
 
 import { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, LEVELS, OPERATIONS, PAUSES, TRAITS } from "#wasm/constants.ts";
 
-export { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, LEVELS, OPERATIONS, PAUSES, TRAITS };
+export { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, LEVELS as MEMORY_LEVELS, OPERATIONS, PAUSES, TRAITS };
 export {
   /** The unit in which a decoder asks for the machine code of a binary. */
   CODE_PAGE_BYTES,
@@ -35,7 +35,7 @@ export {
 /** The class of an operation that SPE has sampled. */
 export type Operation = (typeof OPERATIONS)[number];
 /** The level of the memory hierarchy that served a load. */
-export type Level = (typeof LEVELS)[number];
+export type MemoryLevel = (typeof LEVELS)[number];
 /** The reason why a part of a trace could not be decoded. */
 export type GapKind = (typeof GAP_KINDS)[number];
 /** How a basic block ends. */

@@ -30,12 +30,12 @@ export type Decoder = InstanceType<DecoderClass>;
 /** The description of a capture: `CaptureSetup`, and the setup struct of every source. */
 export type DecoderSetup = DecoderClass extends new (setup: infer Setup) => unknown ? Setup : never;
 /** What a query asks of a piece: `PieceRequest`, and the options struct of every source. */
-export type Request = Decoder["begin"] extends (spans: never, request: infer All) => void ? All : never;
+export type PieceRequest = Decoder["begin"] extends (spans: never, request: infer All) => void ? All : never;
 
 /** The part of a capture that a query counts: `Selection`. */
-export type Selection = Request["selection"];
+export type Selection = PieceRequest["selection"];
 /** The tables of sums that a query wants: `AggregateRequest`. */
-export type AggregateRequest = Request["aggregates"];
+export type AggregateRequest = PieceRequest["aggregates"];
 /** A table of `Span`: the parts of AUX records that make up a piece. */
 export type Spans = Parameters<Decoder["begin"]>[0];
 /** The functions and segments of a binary, as a decoder needs them: `ImageDescription`. */
@@ -55,7 +55,7 @@ export function isEtm(result: PieceResult): result is EtmResult {
 }
 
 /** Adds up the timelines of pieces: `Timeline`. */
-export type BinMerger = Timeline;
+export type TimelineMerger = Timeline;
 
 type AggregateTables = ReturnType<Aggregates["tables"]>;
 /** The row type of each aggregate, by its name. An aggregate is a table of sums by key; `Aggregates` lists them. */
@@ -70,11 +70,11 @@ export interface AggregateMerger {
 }
 
 /** The core never waits for a file. It answers with the bytes that it needs, and is called again once it has them. */
-export type Need = Extract<ReturnType<Core["identify"]>, { need: unknown }>;
+export type BytesNeeded = Extract<ReturnType<Core["identify"]>, { need: unknown }>;
 /** What a function of wasm/binaries.cpp returns once it has all the bytes of an ELF file that it needs. */
 type ElfAnswer<Name extends "identify" | "readSymbols" | "readModule"> = Exclude<
   ReturnType<Core[Name]>,
-  Need | null
+  BytesNeeded | null
 >;
 export type ElfIdentity = ElfAnswer<"identify">;
 export type ElfSymbols = ElfAnswer<"readSymbols">;
@@ -87,7 +87,7 @@ type CoreObject = Pick<ClassHandle, "delete">;
 const finalizers = new FinalizationRegistry<CoreObject>((object) => object.delete());
 
 /** Deletes `object` once `owner` is garbage. This suits what queries share, when none can know that it is the last. */
-export function deleteWith<Owner extends object>(owner: Owner, object: CoreObject): Owner {
+export function deleteWhenCollected<Owner extends object>(owner: Owner, object: CoreObject): Owner {
   finalizers.register(owner, object);
   return owner;
 }

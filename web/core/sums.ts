@@ -3,7 +3,7 @@
 // an object with names, adds such objects up, and reads percentiles off histograms.
 
 import { FIRST_LEVEL_EXECUTION, FIRST_LEVEL_LOADS, SUM_COUNT, SumIndex, SUMS } from "#wasm/constants.ts";
-import { type Level, LEVELS } from "./enums.ts";
+import { type MemoryLevel, MEMORY_LEVELS } from "./enums.ts";
 
 export { SUM_COUNT };
 
@@ -34,8 +34,8 @@ export function toSums(values: ArrayLike<number> = ZEROS): Sums {
     walkLatency: values[SumIndex.walkLatency],
     mispredicts: values[SumIndex.mispredicts],
     notTaken: values[SumIndex.notTaken],
-    levels: LEVELS.map((_, level) => values[FIRST_LEVEL_LOADS + level]),
-    executions: LEVELS.map((_, level) => values[FIRST_LEVEL_EXECUTION + level]),
+    levels: MEMORY_LEVELS.map((_, level) => values[FIRST_LEVEL_LOADS + level]),
+    executions: MEMORY_LEVELS.map((_, level) => values[FIRST_LEVEL_EXECUTION + level]),
   };
 }
 
@@ -51,7 +51,7 @@ export function writeSums(sums: Sums, values: Float64Array, offset: number): voi
 /** Changes `into`, and returns it. */
 export function addSums(into: Sums, from: Sums): Sums {
   for (const name of SUMS) into[name] += from[name];
-  for (let level = 0; level < LEVELS.length; level++) {
+  for (let level = 0; level < MEMORY_LEVELS.length; level++) {
     into.levels[level] += from.levels[level];
     into.executions[level] += from.executions[level];
   }
@@ -63,10 +63,10 @@ export function sumOfSums(rows: readonly { sums?: Sums }[]): Sums {
 }
 
 /** Finds the known memory level for which loads have waited longest in all. */
-export function slowestLevel({ executions }: Sums): Level | undefined {
-  const firstKnownLevel = LEVELS.indexOf("unknown") + 1;
+export function slowestLevel({ executions }: Sums): MemoryLevel | undefined {
+  const firstKnownLevel = MEMORY_LEVELS.indexOf("unknown") + 1;
   const longestWait = Math.max(...executions.slice(firstKnownLevel));
-  return longestWait > 0 ? LEVELS[executions.indexOf(longestWait, firstKnownLevel)] : undefined;
+  return longestWait > 0 ? MEMORY_LEVELS[executions.indexOf(longestWait, firstKnownLevel)] : undefined;
 }
 
 /** The number of samples in each bucket of latencies. A bucket is named by its lowest value. */

@@ -6,13 +6,13 @@ import type { Control } from "../base/control.ts";
 import { type Core, loadCore } from "../core/module.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";
-import { fingerprintOf } from "../perf/fingerprint.ts";
+import { computeFingerprint } from "../perf/fingerprint.ts";
 import type { Recording } from "../perf/recording.ts";
 import { BinaryResolver } from "../symbols/binary-resolver.ts";
-import { Code } from "../symbols/code.ts";
-import { Finder } from "../symbols/finder.ts";
-import { Sources } from "../symbols/sources.ts";
-import { type Names, Symbols } from "../symbols/symbols.ts";
+import { CodeReader } from "../symbols/code-reader.ts";
+import { BinaryFinder } from "../symbols/finder.ts";
+import { SourceFiles } from "../symbols/source-files.ts";
+import { type SymbolNames, Symbols } from "../symbols/symbols.ts";
 import type { Assignment } from "./decode/piece-worker.ts";
 import { pieceBytesFor, planPieces } from "./decode/plan.ts";
 import { Pool } from "./decode/pool.ts";
@@ -83,7 +83,7 @@ export class Capture {
       const indexed = saved
         ? { recording: saved.recording, traceFile: file }
         : await indexFile(host, core, file, options);
-      const fingerprint = options.bundled?.fingerprint ?? (await fingerprintOf(host.open(file)));
+      const fingerprint = options.bundled?.fingerprint ?? (await computeFingerprint(host.open(file)));
       return new Capture(host, core, pool, file, fingerprint, indexed, options);
     } catch (error) {
       pool.close();
@@ -114,9 +114,9 @@ export class Capture {
 
     // A bundle must give the same results on every machine, so it is not served by this machine's files.
     const resolver = new BinaryResolver(bundled ? { ...host, localFiles: [] } : host, core, recording);
-    const finder = new Finder(resolver);
+    const finder = new BinaryFinder(resolver);
     const symbols = new Symbols(recording.images, finder, saved?.functionIds);
-    const code = new Code(host, symbols);
+    const code = new CodeReader(host, symbols);
     this.context = {
       core,
       info: this.info,
@@ -126,13 +126,13 @@ export class Capture {
       scanner: new Scanner(recording, source, pieces, pool, forceOpenCsd, saved?.pieceNotes),
       symbols,
       code,
-      sources: new Sources(host, code),
+      sourceFiles: new SourceFiles(host, code),
       memo: new Memo(),
       answers: new Memo(),
       seen: { sampledImages: new Set() },
       saved,
       health: () => {
-        const earlierFindings = [...findings, ...notes, ...this.programFiles.findings, ...resolver.notes];
+        const earlierFindings = [...findings, ...notes, ...this.programFiles.findings, ...resolver.findings];
         return healthOf(this.context, earlierFindings, this.context.saved);
       },
     };
@@ -145,7 +145,7 @@ export class Capture {
   }
 
   /** Gives the names of the functions and binaries that results refer to by ID. */
-  get names(): Names {
+  get names(): SymbolNames {
     return this.context.symbols;
   }
 
@@ -182,7 +182,7 @@ export class Capture {
 
   private async lookForBinariesAgain(): Promise<void> {
     const { context } = this;
-    await context.code.forget();
+    await context.code.closeBinaries();
     const changedImages = await context.symbols.refresh();
     // Saved results do not say which files they were made from, so any binary in them may have changed.
     for (const image of context.saved?.binaries.keys() ?? []) changedImages.add(image);

@@ -3,13 +3,20 @@
 
 import type { Interval } from "../base/interval.ts";
 import { toColumns } from "../core/columns.ts";
-import { type EventFilter, EVENTS, type Level, LEVELS, type Trait, TRAITS } from "../core/enums.ts";
+import {
+  type EventFilter,
+  EVENTS,
+  type MemoryLevel,
+  MEMORY_LEVELS,
+  type Trait,
+  TRAITS,
+} from "../core/enums.ts";
 import type { Selection } from "../core/module.ts";
 
 /** The filters that only SPE samples have. */
 export interface SampleFilter {
   ops?: readonly Trait[];
-  levels?: readonly Level[];
+  levels?: readonly MemoryLevel[];
   /** Unlike the other lists, a sample must have all of these events. */
   events?: readonly EventFilter[];
   /** The least total latency, in cycles. */
@@ -71,13 +78,15 @@ export function filtersSamples(filter: SampleFilter): boolean {
 }
 
 /** Whether the filter needs more of an instruction or sample than its CPU, thread and time. */
-export function looksInside(filter: ResolvedFilter): boolean {
+export function needsDecodingToApply(filter: ResolvedFilter): boolean {
   return !!filter.functionIds || !!filter.els?.length || filtersSamples(filter);
 }
 
 export function selectsAll(filter: ResolvedFilter): boolean {
   const { cpus, pids, tids, times, instructions } = filter;
-  return ![cpus, pids, tids, times].some((list) => list?.length) && !instructions && !looksInside(filter);
+  return (
+    ![cpus, pids, tids, times].some((list) => list?.length) && !instructions && !needsDecodingToApply(filter)
+  );
 }
 
 function maskOf(bitNumbers: readonly number[] = []): number {
@@ -89,7 +98,7 @@ function toSampleSelection(filter: ResolvedFilter): Selection["samples"] {
   const eventBits = filter.events?.flatMap((name) => (name === "speculative" ? [] : EVENTS[name]));
   return {
     traits: maskOf(filter.ops?.map((name) => TRAITS.indexOf(name))),
-    levels: maskOf(filter.levels?.map((name) => LEVELS.indexOf(name))),
+    levels: maskOf(filter.levels?.map((name) => MEMORY_LEVELS.indexOf(name))),
     events: BigInt(maskOf(eventBits)),
     speculative: filter.events?.includes("speculative") ?? false,
     minLatency: filter.minLatency ?? 0,

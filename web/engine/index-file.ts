@@ -28,7 +28,7 @@ function decompressTrace(host: Host, core: Core, file: FileRef, buffers: TraceBu
       const compressed = host.open({ ...file, start: file.start + buffer.offset, size: buffer.size });
       buffer.offset = offset;
       buffer.size = 0;
-      for await (const chunk of unpacking.bounded(inflate(core, compressed, "zstd"))) {
+      for await (const chunk of unpacking.withinLimit(inflate(core, compressed, "zstd"))) {
         buffer.size += chunk.length;
         yield chunk;
       }

@@ -5,7 +5,13 @@ export { type Counted, heaviestFirst, weightOf } from "./counts/profile.ts";
 export type { Piece } from "./decode/plan.ts";
 export type { ScanRequest } from "./decode/scan-request.ts";
 export { spanColumns, unitColumns } from "./decode/setup.ts";
-export { type Filter, type ImageRange, looksInside, type ResolvedFilter, selectsAll } from "./filter.ts";
+export {
+  type Filter,
+  type ImageRange,
+  needsDecodingToApply,
+  type ResolvedFilter,
+  selectsAll,
+} from "./filter.ts";
 export { type Account, BYTE_STATUSES } from "./health/account.ts";
 export type { Health } from "./health/health.ts";
 export { type CaptureInfo, describeMachine, shownSource } from "./info.ts";
@@ -28,14 +34,14 @@ export type { Capability, Source } from "./source.ts";
 export { eventNamed, PERF_SAMPLES, sampledEventOf } from "./sources/perf-samples.ts";
 export {
   type CallTree,
-  counterparts,
+  matchingNodes,
   flatTree,
-  invert,
+  invertTree,
   mergeTrees,
-  stackOf,
-  under,
+  stackNames,
+  treeUnderFunctions,
 } from "./stacks/call-tree.ts";
-export { type OrderedSlice, partOf, SliceOrder } from "./stacks/slice-order.ts";
+export { type OrderedSlice, slicePart, SliceOrder } from "./stacks/slice-order.ts";
 export { followAllStacks, summarizeTrace } from "./summary/of-trace.ts";
 export { summarize } from "./summary/summarize.ts";
 export type { FunctionRow, Summary } from "./summary/summary.ts";

@@ -5,7 +5,7 @@ import { cpuModelName } from "../perf/cpu-names.ts";
 import type { Machine } from "../perf/features.ts";
 import type { Finding } from "../perf/finding.ts";
 import type { Recording } from "../perf/recording.ts";
-import { protocolOf, type TraceKind } from "../perf/trace-info.ts";
+import { protocolName, type TraceKind } from "../perf/trace-info.ts";
 import type { Source } from "./source.ts";
 import { traceSourceOf } from "./sources/index.ts";
 import { PERF_SAMPLES } from "./sources/perf-samples.ts";
@@ -48,7 +48,7 @@ export function shownSource(info: CaptureInfo, sampledEvent?: string): Source | 
 }
 
 function traceNameOf(recording: Recording): string | undefined {
-  const protocols = new Set(recording.trace?.units.map(protocolOf));
+  const protocols = new Set(recording.trace?.units.map(protocolName));
   return recording.trace?.kind === "spe" ? "SPE" : [...protocols].join(", ") || undefined;
 }
 

@@ -6,8 +6,8 @@ import type { Finding } from "../perf/finding.ts";
 import { imageKey } from "../perf/tasks.ts";
 import type { BinaryFolder } from "../symbols/binary-folder.ts";
 import { debuginfodFolder } from "../symbols/debuginfod.ts";
-import type { Finder } from "../symbols/finder.ts";
-import { asFolders } from "../symbols/given.ts";
+import type { BinaryFinder } from "../symbols/finder.ts";
+import { asFolders } from "../symbols/user-files.ts";
 import type { QueryContext } from "./query/context.ts";
 import { summarize } from "./summary/summarize.ts";
 
@@ -25,38 +25,38 @@ export class ProgramFiles {
   constructor(
     private readonly host: Host,
     private readonly context: QueryContext,
-    private readonly finder: Finder,
+    private readonly finder: BinaryFinder,
     private readonly onBinariesAdded: () => Promise<void>,
   ) {}
 
   /** Takes binaries, archives of them, and folders. Running queries are cancelled if a binary that ran is among them. */
   async addBinaries(given: readonly (FileRef | Folder)[]): Promise<void> {
     if (given.length === 0) return;
-    this.finder.resolver.places.add(await this.asFolders(given));
+    this.finder.resolver.searchPath.add(await this.asFolders(given));
     await this.onBinariesAdded();
   }
 
   /** Takes source files, archives of them, and folders. */
   async addSources(given: readonly (FileRef | Folder)[]): Promise<void> {
-    if (given.length > 0) this.context.sources.add(await this.asFolders(given));
+    if (given.length > 0) this.context.sourceFiles.add(await this.asFolders(given));
   }
 
   /** Takes the files of a bundle of this capture. It must be called before any query. */
   addBundled({ binaries, sources }: BundledFiles): void {
-    this.finder.resolver.places.add([binaries]);
-    if (sources) this.context.sources.add([sources]);
+    this.finder.resolver.searchPath.add([binaries]);
+    if (sources) this.context.sourceFiles.add([sources]);
   }
 
   /** Takes the files of a bundle of this capture, to be used only where nothing else has been given. */
   async addBundledAsFallback({ binaries, sources }: BundledFiles): Promise<void> {
-    this.finder.resolver.places.given.push(binaries);
-    if (sources) this.context.sources.addLast(sources);
+    this.finder.resolver.searchPath.userFolders.push(binaries);
+    if (sources) this.context.sourceFiles.addFallback(sources);
     await this.onBinariesAdded();
   }
 
   /** Replaces the list of the debuginfod servers that are asked for binaries. */
   setDebuginfodServers(urls: readonly string[]): Promise<void> {
-    this.finder.resolver.places.servers.length = 0;
+    this.finder.resolver.searchPath.servers.length = 0;
     return this.addBinaries(urls.map((url) => debuginfodFolder(this.finder.resolver, url)));
   }
 
@@ -64,8 +64,8 @@ export class ProgramFiles {
   async listBinaries(): Promise<(FileRef & { serves: string })[]> {
     const { recording, symbols } = this.context;
     // Servers are asked only for the binaries that ran, and it takes a pass to know those.
-    if (this.finder.resolver.places.servers.length > 0) await summarize(this.context, {}, {});
-    const imagesThatRan = symbols.touched();
+    if (this.finder.resolver.searchPath.servers.length > 0) await summarize(this.context, {}, {});
+    const imagesThatRan = symbols.touchedImages();
     const listed = [];
     for (const [index, image] of recording.images.entries()) {
       const asksServers = imagesThatRan.includes(index);

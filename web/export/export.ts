@@ -9,7 +9,7 @@ import { createBoltExporter } from "./compilers/bolt.ts";
 import { createLlvmProfgenExporter } from "./compilers/llvm-profgen.ts";
 import type { Exporter, ExportOptions, ExportTarget, Sink } from "./exporter.ts";
 import { createFoldedExporter } from "./folded.ts";
-import { type ExportFormat, specOf, whyNot } from "./formats.ts";
+import { type ExportFormat, exportFormatSpec, exportRefusal } from "./formats.ts";
 import { createLcovExporter } from "./lcov.ts";
 import { createParquetExporter } from "./parquet.ts";
 import { createPerfettoExporter } from "./perfetto.ts";
@@ -39,7 +39,7 @@ interface CaptureCounts {
 function checkCapture(format: ExportFormat, { capture, filter }: Selected): CaptureCounts {
   const { name, interval } = capture.info;
   const source = requireSource(capture, filter);
-  const refusal = whyNot(format, name, source);
+  const refusal = exportRefusal(format, name, source);
   if (refusal) throw refusal;
   const event = sampledEventOf(capture.recording, filter.sampled);
   const countedData = event ? `samples of ${event.name}` : source.holds;
@@ -61,7 +61,7 @@ export async function exportTo(
   captures: AsyncIterable<Selected> | Iterable<Selected>,
   options: ExportOptions = {},
 ): Promise<string[]> {
-  const { title, recordsSamplingInterval } = specOf(format);
+  const { title, recordsSamplingInterval } = exportFormatSpec(format);
   const notes = new Set<string>();
   let latestSignal: AbortSignal | undefined;
   const exporter = EXPORTERS[format]({

@@ -26,7 +26,7 @@ export interface Exporter {
   finish(): Promise<void>;
 }
 
-export const NOTHING_RAN = new InputError(
+export const NOTHING_RAN_ERROR = new InputError(
   "Nothing ran in the selection, so there is nothing to export.",
   "Add the binaries, or widen the filters.",
 );

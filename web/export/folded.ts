@@ -2,9 +2,9 @@
 // semicolons between them, and then the stack's count or period: `main;parse;read 120`.
 // Other tools read the file, so its bytes must not change.
 
-import { type CallTree, flatTree, mergeTrees, stackOf } from "../engine/index.ts";
+import { type CallTree, flatTree, mergeTrees, stackNames } from "../engine/index.ts";
 import type { FunctionName } from "../symbols/symbols.ts";
-import { type Exporter, type ExportTarget, NOTHING_RAN, writeLines } from "./exporter.ts";
+import { type Exporter, type ExportTarget, NOTHING_RAN_ERROR, writeLines } from "./exporter.ts";
 import { printable } from "./text-tables.ts";
 
 /** A frame is only a name, so functions of the same name in different binaries become one. */
@@ -14,7 +14,7 @@ function toFrame({ name }: FunctionName): FunctionName {
 
 function* stackLines(tree: CallTree): Generator<string> {
   for (const [node, selfCount] of tree.self.entries()) {
-    if (selfCount) yield `${stackOf(tree, node).join(";")} ${selfCount}`;
+    if (selfCount) yield `${stackNames(tree, node).join(";")} ${selfCount}`;
   }
 }
 
@@ -28,7 +28,7 @@ export function createFoldedExporter({ write }: ExportTarget): Exporter {
       mergedTree = mergeTrees(mergedTree ? [mergedTree, tree] : [tree], toFrame);
     },
     async finish() {
-      if (!mergedTree?.total[0]) throw NOTHING_RAN;
+      if (!mergedTree?.total[0]) throw NOTHING_RAN_ERROR;
       await writeLines(write, stackLines(mergedTree));
     },
   };

@@ -5,7 +5,7 @@
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Capability, Source } from "../engine/index.ts";
-import { usualCommand } from "../perf/advice/recipes.ts";
+import { typicalRecordCommand } from "../perf/advice/recipes.ts";
 
 interface FormatSpec {
   title: string;
@@ -95,23 +95,27 @@ const FORMAT_SPECS = {
 export type ExportFormat = keyof typeof FORMAT_SPECS;
 export const EXPORT_FORMATS = Object.keys(FORMAT_SPECS) as ExportFormat[];
 
-export function specOf(format: ExportFormat): FormatSpec {
+export function exportFormatSpec(format: ExportFormat): FormatSpec {
   return FORMAT_SPECS[format];
 }
 
 function canGive(source: Source, format: ExportFormat): boolean {
-  const { needs } = specOf(format);
+  const { needs } = exportFormatSpec(format);
   return !needs || source.has[needs];
 }
 
 /** Returns the error to show if a capture's source (its kind of data) cannot give the format, or else undefined. */
-export function whyNot(format: ExportFormat, captureName: string, source: Source): InputError | undefined {
+export function exportRefusal(
+  format: ExportFormat,
+  captureName: string,
+  source: Source,
+): InputError | undefined {
   if (canGive(source, format)) return undefined;
-  const { title, neededData } = specOf(format);
+  const { title, neededData } = exportFormatSpec(format);
   const possibleFormats = EXPORT_FORMATS.filter((other) => canGive(source, other));
   const isPlural = source.holds.endsWith("s");
   return new InputError(
     `${title} needs ${neededData}, which the ${source.holds} of ${captureName} ${isPlural ? "do" : "does"} not show.`,
-    `Record with \`${usualCommand("trace")}\`. This capture gives ${formatList(possibleFormats, EXPORT_FORMATS.length)}.`,
+    `Record with \`${typicalRecordCommand("trace")}\`. This capture gives ${formatList(possibleFormats, EXPORT_FORMATS.length)}.`,
   );
 }

@@ -6,7 +6,7 @@ import type { FileCounts } from "../analyses/coverage/line-counts.ts";
 import { QUERIES } from "../analyses/index.ts";
 import { compare, getOrAdd } from "../base/collections.ts";
 import { InputError } from "../base/input-error.ts";
-import { type Exporter, type ExportTarget, NOTHING_RAN, writeLines } from "./exporter.ts";
+import { type Exporter, type ExportTarget, NOTHING_RAN_ERROR, writeLines } from "./exporter.ts";
 import { printable } from "./text-tables.ts";
 
 type Coverage = Pick<FileCounts, "lines" | "functions" | "branches">;
@@ -104,7 +104,7 @@ export function createLcovExporter(target: ExportTarget): Exporter {
     async finish() {
       if (coverageByPath.size === 0) {
         const [firstProblem] = problems;
-        if (!firstProblem) throw NOTHING_RAN;
+        if (!firstProblem) throw NOTHING_RAN_ERROR;
         throw new InputError("LCOV needs source lines, and the code that ran has none.", firstProblem);
       }
       for (const problem of problems) target.note(problem);

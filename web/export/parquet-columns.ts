@@ -2,9 +2,9 @@
 // each range of instructions that a trace shows to have run. Users' queries rely on the names, types and order of the
 // columns, so these must not change, and a new column goes last. docs/exports.md says what each column means.
 
-import { known, snakeCase } from "../analyses/common/columns.ts";
+import { idIfKnown, snakeCase } from "../analyses/common/columns.ts";
 import type { Ranges } from "../analyses/ranges/query.ts";
-import { type Sample, SAMPLE_FIELDS } from "../analyses/samples/query.ts";
+import { type Sample, SAMPLE_FIELD_READERS } from "../analyses/samples/query.ts";
 import { getOrAdd } from "../base/collections.ts";
 import type { Samples } from "../core/module.ts";
 import type { Capture } from "../engine/index.ts";
@@ -68,7 +68,7 @@ function threadName({ recording }: Capture, pid: number, tid: number): string | 
 export function sampleColumns(capture: Capture): ParquetColumn<Samples>[] {
   const { names } = capture;
   function sampleField(field: keyof Sample, type: ColumnType): ParquetColumn<Samples> {
-    const readField = SAMPLE_FIELDS[field];
+    const readField = SAMPLE_FIELD_READERS[field];
     return column(snakeCase(field), type, (batch, row) => readField(batch, row, names));
   }
   const { interval } = capture.info;
@@ -109,9 +109,9 @@ export function rangeColumns(capture: Capture): ParquetColumn<Ranges>[] {
   }
   return [
     ...captureColumns(capture),
-    column("cpu", "int32", (batch) => known(batch.cpu)),
-    column("pid", "int32", (batch) => known(batch.pid)),
-    column("tid", "int32", (batch) => known(batch.tid)),
+    column("cpu", "int32", (batch) => idIfKnown(batch.cpu)),
+    column("pid", "int32", (batch) => idIfKnown(batch.pid)),
+    column("tid", "int32", (batch) => idIfKnown(batch.tid)),
     column("thread", "text", (batch) => threadName(capture, batch.pid, batch.tid)),
     ...codeColumns(capture),
     column("position", "int64", nextPosition),

@@ -6,7 +6,7 @@ import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { ParquetWriter } from "hyparquet-writer/src/parquet-writer.js";
 import { QUERIES } from "../analyses/index.ts";
 import { requireSource, type Selected } from "../engine/index.ts";
-import { type Exporter, type ExportTarget, NOTHING_RAN, type Sink } from "./exporter.ts";
+import { type Exporter, type ExportTarget, NOTHING_RAN_ERROR, type Sink } from "./exporter.ts";
 import {
   type CellValue,
   type CodeBatch,
@@ -47,7 +47,7 @@ class ParquetExporter implements Exporter {
   }
 
   async finish(): Promise<void> {
-    if (!this.fileWriter) throw NOTHING_RAN;
+    if (!this.fileWriter) throw NOTHING_RAN_ERROR;
     await this.writeRowGroup();
     await this.fileWriter.finish();
     await this.flushBuffer();

@@ -9,7 +9,7 @@ import { getOrAdd } from "../base/collections.ts";
 import { formatBytes, plural } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
 import { type CallEvent, streamCallEvents } from "./call-events.ts";
-import { type Exporter, type ExportTarget, NOTHING_RAN, type Sink } from "./exporter.ts";
+import { type Exporter, type ExportTarget, NOTHING_RAN_ERROR, type Sink } from "./exporter.ts";
 
 /** Viewers run out of memory at about this size. */
 const MAX_VIEWABLE_BYTES = 500e6;
@@ -81,7 +81,7 @@ async function writeTrace(write: Sink, slices: CallSlices): Promise<number> {
     length += text.length;
     await write(text);
   }
-  if (length === 0) throw NOTHING_RAN;
+  if (length === 0) throw NOTHING_RAN_ERROR;
 
   const metadata = nameEvents(slices.threads.filter(({ tid }) => tidsWithEvents.has(tid)));
   const ending = metadata.map((event) => `,\n${JSON.stringify(event)}`).join("") + FILE_END;
@@ -89,13 +89,17 @@ async function writeTrace(write: Sink, slices: CallSlices): Promise<number> {
   return length + ending.length;
 }
 
-function addNotes(target: ExportTarget, { axis, undated }: CallSlices, fileBytes: number): void {
+function addNotes(
+  target: ExportTarget,
+  { axis, threadsWithoutTimestamps }: CallSlices,
+  fileBytes: number,
+): void {
   if (axis !== "time") {
     target.note(`The calls are measured in ${axis}, and a viewer shows each of those as a nanosecond.`);
   }
-  if (undated.length > 0) {
+  if (threadsWithoutTimestamps.length > 0) {
     const missing = axis === "time" ? "timestamp" : "cycle count";
-    target.note(`Left out ${plural(undated.length, "thread")} without any ${missing}.`);
+    target.note(`Left out ${plural(threadsWithoutTimestamps.length, "thread")} without any ${missing}.`);
   }
   if (fileBytes > MAX_VIEWABLE_BYTES) {
     target.note(

@@ -10,7 +10,7 @@ import {
   StringTable,
 } from "pprof-format";
 import { getOrAdd } from "../base/collections.ts";
-import type { FunctionName, Names } from "../symbols/symbols.ts";
+import type { FunctionName, SymbolNames } from "../symbols/symbols.ts";
 
 const NO_MAPPING = 0;
 const MAX_ADDRESS = 2n ** 64n - 1n;
@@ -27,7 +27,7 @@ export class PprofTables {
 
   /** Returns the ID of an address in a function, and adds whatever the tables lack for it. */
   locationId(
-    names: Names,
+    names: SymbolNames,
     { name, image, isPause, address = 0n }: FunctionName,
     { file = "", line = 0 }: { file?: string; line?: number } = {},
   ): number {
@@ -65,7 +65,7 @@ export class PprofTables {
    * Addresses are the linker's, so a mapping spans the whole address space. It is marked as having names and lines
    * already, so that pprof does not look for the binary.
    */
-  private mappingId(names: Names, image: number): number {
+  private mappingId(names: SymbolNames, image: number): number {
     const { path, buildId = "" } = names.identityOf(image);
     const mapping = getOrAdd(this.mappings, buildId || path, () => ({
       id: this.mappings.size + 1,

@@ -6,8 +6,8 @@ import { emptyTableToken, Profile, type ProfileInput, type SampleInput, StringTa
 import { QUERIES } from "../analyses/index.ts";
 import { type CallTree, requireSource, type Selected } from "../engine/index.ts";
 import { isClockEvent } from "../perf/event-names.ts";
-import type { Names } from "../symbols/symbols.ts";
-import { type Exporter, type ExportTarget, NOTHING_RAN, type Sink } from "./exporter.ts";
+import type { SymbolNames } from "../symbols/symbols.ts";
+import { type Exporter, type ExportTarget, NOTHING_RAN_ERROR, type Sink } from "./exporter.ts";
 import { GzipWriter } from "./gzip-writer.ts";
 import { PprofTables } from "./pprof-tables.ts";
 
@@ -15,7 +15,7 @@ const SAMPLES_PER_BATCH = 2048;
 const ROOT_NODE = 0;
 
 /** Yields a sample for each node of a call tree in which something ran. Its stack has the innermost frame first. */
-function* samplesOfTree(tables: PprofTables, names: Names, tree: CallTree): Generator<SampleInput> {
+function* samplesOfTree(tables: PprofTables, names: SymbolNames, tree: CallTree): Generator<SampleInput> {
   const locationIdByFunction: number[] = [];
   for (const [node, selfWeight] of tree.self.entries()) {
     if (!selfWeight) continue;
@@ -54,7 +54,7 @@ class PprofExporter implements Exporter {
   }
 
   async finish(): Promise<void> {
-    if (!this.gzip) throw NOTHING_RAN;
+    if (!this.gzip) throw NOTHING_RAN_ERROR;
     await this.writeMessage({ ...this.valueTypes, ...this.tables.toProfileFields() });
     await this.gzip.close();
   }

@@ -6,8 +6,8 @@ import { type Cell, type CellKind, cellText, type Column } from "../analyses/com
 import { formatHex } from "../base/format.ts";
 import { UNPRINTABLE } from "../base/shell.ts";
 
-export const FORMATS = ["table", "tsv", "csv", "json"] as const;
-export type Format = (typeof FORMATS)[number];
+export const TABLE_FORMATS = ["table", "tsv", "csv", "json"] as const;
+export type TableFormat = (typeof TABLE_FORMATS)[number];
 
 export interface TableWriter<Row> {
   /** Returns the text of the next rows. The first call also returns the header. */
@@ -122,7 +122,10 @@ function alignedWriter<Row>(columns: readonly Column<Row>[]): TableWriter<Row> {
   return { rows: formatRows, end: () => formatRows([]) };
 }
 
-export function tableWriter<Row>(format: Format, columns: readonly Column<Row>[]): TableWriter<Row> {
+export function createTableWriter<Row>(
+  format: TableFormat,
+  columns: readonly Column<Row>[],
+): TableWriter<Row> {
   switch (format) {
     case "table":
       return alignedWriter(columns);
@@ -137,10 +140,10 @@ export function tableWriter<Row>(format: Format, columns: readonly Column<Row>[]
 
 /** Returns the text of a whole table. */
 export function tableText<Row>(
-  format: Format,
+  format: TableFormat,
   columns: readonly Column<Row>[],
   rows: readonly Row[],
 ): string {
-  const writer = tableWriter(format, columns);
+  const writer = createTableWriter(format, columns);
   return writer.rows(rows) + writer.end();
 }

@@ -2,17 +2,17 @@
 // container. The importers of trace snapshots and of raw dumps both end here. The result has a single process, in
 // which each trace unit becomes a CPU and a thread.
 
-import { chunksOf } from "../io/byte-source.ts";
-import { listedFolder } from "../io/folders.ts";
+import { readChunks } from "../io/byte-source.ts";
+import { folderOfFiles } from "../io/folders.ts";
 import type { FileRef, Host } from "../io/host.ts";
-import { ARCHITECTURE, CPU_ID, IMPORTED_FROM } from "../perf/features.ts";
+import { HEADER_ARCH, HEADER_CPUID, HEADER_IMPORTED_FROM } from "../perf/features.ts";
 import type { Finding } from "../perf/finding.ts";
 import { AuxFlag } from "../perf/record-types.ts";
 import { ANY_THREAD } from "../perf/tasks.ts";
-import { KINDS, Magic } from "../perf/trace-info.ts";
-import type { Found } from "./found.ts";
-import { framesIn, type Framing } from "./frames.ts";
-import type { CodeMapping } from "./memory.ts";
+import { TRACE_KINDS, CpuMetadataMagic } from "../perf/trace-info.ts";
+import type { FoundCapture } from "./found-capture.ts";
+import { readFrames, type Framing } from "./frames.ts";
+import type { CodeMapping } from "./memory-map.ts";
 import * as records from "./perf-records.ts";
 
 export type Protocol = "ETM3" | "ETM4" | "ETE";
@@ -79,7 +79,7 @@ function coreSightMetadata(units: ImportedTraceUnit[]): (number | bigint)[] {
   const snapshotMode = 0;
   const words: (number | bigint)[] = [CORESIGHT_METADATA_VERSION, units.length, snapshotMode];
   for (const [cpu, { protocol, registers }] of units.entries()) {
-    const halfOfMagic = BigInt(Magic[protocol]);
+    const halfOfMagic = BigInt(CpuMetadataMagic[protocol]);
     const values = METADATA_REGISTERS[protocol].map((name) => registers[name] ?? 0);
     words.push((halfOfMagic << 32n) | halfOfMagic, cpu, values.length, ...values);
   }
@@ -105,11 +105,11 @@ function* headerRecords({
   const units = buffers.flatMap((buffer) => buffer.units);
   yield records.pipeHeader();
   yield records.attrRecord();
-  yield records.stringFeatureRecord(IMPORTED_FROM, origin);
-  yield records.stringFeatureRecord(ARCHITECTURE, isAarch64 ? "aarch64" : "arm");
-  if (midr) yield records.stringFeatureRecord(CPU_ID, `0x${midr.toString(16)}`);
+  yield records.stringFeatureRecord(HEADER_IMPORTED_FROM, origin);
+  yield records.stringFeatureRecord(HEADER_ARCH, isAarch64 ? "aarch64" : "arm");
+  if (midr) yield records.stringFeatureRecord(HEADER_CPUID, `0x${midr.toString(16)}`);
   yield records.auxtraceInfoRecord(
-    KINDS.indexOf(kind),
+    TRACE_KINDS.indexOf(kind),
     kind === "spe" ? speMetadata() : coreSightMetadata(units),
   );
   for (const { file, start, size, offset } of mappings) {
@@ -128,17 +128,17 @@ async function* traceRecords(host: Host, buffers: TraceBuffer[]): AsyncGenerator
   let cpu = 0;
   for (const { file, framing, units } of buffers) {
     const isAsInMemory = framing === "none" || framing === "frames";
-    const trace = isAsInMemory ? file : await host.spool(file.name, framesIn(host.open(file), framing));
+    const trace = isAsInMemory ? file : await host.spool(file.name, readFrames(host.open(file), framing));
     const isSpe = units.length === 0;
     yield records.auxRecord(cpu, trace.size, framing === "none" ? AuxFlag.RAW : 0);
     yield records.auxtraceRecord(cpu, isSpe ? PID : ANY_THREAD, trace.size);
-    yield* chunksOf(host.open(trace));
+    yield* readChunks(host.open(trace));
     cpu += units.length;
   }
 }
 
 /** Writes the perf.data to the host's temporary storage, and offers the mapped files as its binaries. */
-export async function convertToPerfData(host: Host, trace: ImportedTrace): Promise<Found> {
+export async function convertToPerfData(host: Host, trace: ImportedTrace): Promise<FoundCapture> {
   async function* chunks(): AsyncGenerator<Uint8Array> {
     yield* headerRecords(trace);
     yield* traceRecords(host, trace.buffers);
@@ -146,8 +146,8 @@ export async function convertToPerfData(host: Host, trace: ImportedTrace): Promi
   const binariesByName = new Map(trace.mappings.map(({ file }) => [file.name, file]));
   return {
     capture: await host.spool(trace.name, chunks()),
-    places: [listedFolder(trace.name, [...binariesByName.values()])],
-    notes: trace.findings,
+    searchEntries: [folderOfFiles(trace.name, [...binariesByName.values()])],
+    findings: trace.findings,
     isImported: true,
   };
 }

@@ -4,13 +4,13 @@
 
 import { compare } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
-import { isTooDeep, openArchive } from "../io/archives/archives.ts";
+import { isNestedTooDeep, openArchive } from "../io/archives/archives.ts";
 import { baseName } from "../io/folders.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
-import { type InputKind, kindOf } from "../symbols/file-kinds.ts";
-import { damagedArchive, pathDepth } from "../symbols/given.ts";
-import type { Found } from "./found.ts";
-import type { Placement } from "./memory.ts";
+import { type InputKind, detectInputKind } from "../symbols/file-kinds.ts";
+import { damagedArchive, pathDepth } from "../symbols/user-files.ts";
+import type { FoundCapture } from "./found-capture.ts";
+import type { BinaryPlacement } from "./memory-map.ts";
 import { importSnapshot } from "./snapshot.ts";
 import { joinThreadFiles } from "./thread-files.ts";
 
@@ -42,33 +42,38 @@ class CaptureSearch {
   constructor(
     private readonly host: Host,
     private readonly core: Core,
-    private readonly placements?: Placement[],
+    private readonly placements?: BinaryPlacement[],
   ) {}
 
-  async inFile(file: FileRef): Promise<Found | undefined> {
-    const kind = await kindOf(this.host, file);
-    if (isCaptureKind(kind)) return { capture: file, places: [], notes: [] };
+  async inFile(file: FileRef): Promise<FoundCapture | undefined> {
+    const kind = await detectInputKind(this.host, file);
+    if (isCaptureKind(kind)) return { capture: file, searchEntries: [], findings: [] };
     if (kind !== "archive") return undefined;
     const { folder, isWhole } = await openArchive(this.host, this.core, file);
     const found = await this.inFolder(folder, Infinity);
-    if (found && !isWhole) found.notes.push(damagedArchive(file.name, (await folder.list()).length));
+    if (found && !isWhole) found.findings.push(damagedArchive(file.name, (await folder.list()).length));
     return found;
   }
 
   /** Looks at the first `maxLevels` levels of the folder, counted from the highest one that has a file. */
-  async inFolder(folder: Folder, maxLevels: number): Promise<Found | undefined> {
+  async inFolder(folder: Folder, maxLevels: number): Promise<FoundCapture | undefined> {
     const files = await folder.list();
     const examined = await this.examine(files, maxLevels);
     const archives = examined
       .filter(
-        ({ file, kind }) => kind === "archive" && !isTooDeep(file) && !PACKAGED_CODE_NAME.test(file.name),
+        ({ file, kind }) =>
+          kind === "archive" && !isNestedTooDeep(file) && !PACKAGED_CODE_NAME.test(file.name),
       )
       .map(({ file }) => file);
     const searchEntries = [folder, ...archives.filter(({ name }) => TARBALL_NAME.test(name))];
 
     const capture = examined.find(({ kind }) => isCaptureKind(kind))?.file;
     if (capture) {
-      return { capture: await this.wholeCapture(capture, folder, files), places: searchEntries, notes: [] };
+      return {
+        capture: await this.wholeCapture(capture, folder, files),
+        searchEntries: searchEntries,
+        findings: [],
+      };
     }
 
     const index = examined.find(
@@ -76,7 +81,7 @@ class CaptureSearch {
     );
     if (index) {
       const found = await importSnapshot(this.host, this.core, folder, index.file, this.placements);
-      return { ...found, places: [...found.places, folder] };
+      return { ...found, searchEntries: [...found.searchEntries, folder] };
     }
 
     for (const archive of archives) {
@@ -84,7 +89,10 @@ class CaptureSearch {
       if (files.length > 1 && !CAPTURE_LIKE_NAME.test(baseName(archive.name))) continue;
       const found = await this.inFile(archive);
       if (!found) continue;
-      return { ...found, places: [...found.places, ...searchEntries.filter((entry) => entry !== archive)] };
+      return {
+        ...found,
+        searchEntries: [...found.searchEntries, ...searchEntries.filter((entry) => entry !== archive)],
+      };
     }
     return undefined;
   }
@@ -99,7 +107,7 @@ class CaptureSearch {
     return Promise.all(
       likeliest.map(async (file) => ({
         file,
-        kind: await kindOf(this.host, file).catch(() => "other" as const),
+        kind: await detectInputKind(this.host, file).catch(() => "other" as const),
       })),
     );
   }
@@ -126,8 +134,8 @@ export function findCapture(
   host: Host,
   core: Core,
   input: FileRef | Folder,
-  placements?: Placement[],
-): Promise<Found | undefined> {
+  placements?: BinaryPlacement[],
+): Promise<FoundCapture | undefined> {
   const search = new CaptureSearch(host, core, placements);
   return "list" in input ? search.inFolder(input, 1) : search.inFile(input);
 }

@@ -3,7 +3,7 @@
 // looks into them only far enough to count synchronization packets; the decoding is done by the C++ core.
 
 import { sum } from "../base/collections.ts";
-import { type ByteSource, chunksOf } from "../io/byte-source.ts";
+import { type ByteSource, readChunks } from "../io/byte-source.ts";
 import { FRAME_BYTES } from "../perf/segments.ts";
 
 /**
@@ -49,7 +49,7 @@ async function* framesFromPort(dump: ByteSource, hasFooters: boolean): AsyncGene
   let evenByte = -1;
   let position = 0;
 
-  for await (const chunk of chunksOf(dump)) {
+  for await (const chunk of readChunks(dump)) {
     const frames = new Uint8Array(chunk.length + FRAME_BYTES);
     let framesSize = 0;
     for (const byte of chunk) {
@@ -87,8 +87,8 @@ async function* framesFromPort(dump: ByteSource, hasFooters: boolean): AsyncGene
 }
 
 /** Yields a dump as a sink would have written it to memory. */
-export function framesIn(dump: ByteSource, framing: Framing): AsyncGenerator<Uint8Array, void> {
-  if (framing === "none" || framing === "frames") return chunksOf(dump);
+export function readFrames(dump: ByteSource, framing: Framing): AsyncGenerator<Uint8Array, void> {
+  if (framing === "none" || framing === "frames") return readChunks(dump);
   return framesFromPort(dump, framing === "dstream");
 }
 
@@ -133,7 +133,7 @@ class SyncCounter {
 /** Reads a dump with the given framing, and counts the syncs of each valid trace ID. */
 async function countSyncs(dump: ByteSource, framing: Framing): Promise<Map<number, number>> {
   const counter = new SyncCounter();
-  for await (const chunk of framesIn(dump, framing)) {
+  for await (const chunk of readFrames(dump, framing)) {
     if (framing === "none") {
       for (const byte of chunk) counter.addByte(UNFRAMED_ID, byte);
     } else {
@@ -150,7 +150,7 @@ function isChangeToReservedId(byte: number, offset: number): boolean {
 
 /** Trace without frames is full of Atom packets, which in a frame would be changes to reserved IDs. */
 async function looksUnframed(dump: ByteSource): Promise<boolean> {
-  for await (const chunk of chunksOf(dump)) {
+  for await (const chunk of readChunks(dump)) {
     if (chunk.some(isChangeToReservedId)) return true;
   }
   return false;

@@ -2,7 +2,7 @@
 // sections, whose order matters, and the .ini packages on npm merge sections of one name or reject them. The most
 // used one, `ini`, also nests section names that contain dots, and cuts file names at `#` and `;`.
 
-import { splitLines } from "../symbols/text-files.ts";
+import { splitLines } from "../io/text-files.ts";
 
 /** Names of sections and keys are in lower case. */
 export interface IniSection {

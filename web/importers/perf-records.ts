@@ -4,7 +4,7 @@
 
 import { Sample, SAMPLE_ID_ALL } from "../perf/event-attr.ts";
 import { Misc, RecordType } from "../perf/record-types.ts";
-import { StructLayout } from "../symbols/struct-layout.ts";
+import { StructLayout } from "../io/struct-layout.ts";
 
 const PIPE_MAGIC = "PERFILE2";
 const WORD_BYTES = 8;
@@ -100,7 +100,7 @@ export function mmapRecord(
   fields: { pid: number; tid: number; start: bigint; len: number; pgoff: number },
   path: string,
 ): Uint8Array {
-  return record(RecordType.MMAP, perf_record_mmap.pack(fields), { text: path, misc: Misc.MODE_USER });
+  return record(RecordType.MMAP, perf_record_mmap.pack(fields), { text: path, misc: Misc.USER });
 }
 
 export function commRecord(pid: number, tid: number, name: string): Uint8Array {

@@ -1,7 +1,7 @@
 // The settings with which the user imports a raw dump, which is the bare contents of a trace buffer or an SPE buffer,
 // and their defaults. The import dialog and the options of the command line both use this file.
 
-import type { Placement } from "./memory.ts";
+import type { BinaryPlacement } from "./memory-map.ts";
 
 export const RAW_KINDS = ["etm4", "ete", "spe"] as const;
 export type RawKind = (typeof RAW_KINDS)[number];
@@ -16,11 +16,11 @@ export interface RawSettings {
   /** The registers that differ from the defaults. */
   registers?: Registers;
   /** The binaries that ran, and their addresses. */
-  placements?: Placement[];
+  placements?: BinaryPlacement[];
 }
 
 /** The registers that a user can give. The values are those of Neoverse N1 (ETMv4) and V2 (ETE), and fit most cores. */
-export const USUAL_REGISTERS: Record<RawKind, Registers> = {
+export const DEFAULT_REGISTERS: Record<RawKind, Registers> = {
   etm4: { TRCCONFIGR: 0, TRCIDR0: 0x28000ea1, TRCIDR1: 0x4100f423, TRCIDR2: 0x20001088, TRCIDR8: 0 },
   ete: {
     TRCCONFIGR: 0,
@@ -34,7 +34,7 @@ export const USUAL_REGISTERS: Record<RawKind, Registers> = {
 };
 
 /** Cortex-A53, A57 and A72 have ETMv4.0 with a shorter VMID, which changes the length of context packets. */
-export const ETM4_0_REGISTERS: Registers = { ...USUAL_REGISTERS.etm4, TRCIDR1: 0x4100f403, TRCIDR2: 0x488 };
+export const ETM4_0_REGISTERS: Registers = { ...DEFAULT_REGISTERS.etm4, TRCIDR1: 0x4100f403, TRCIDR2: 0x488 };
 
 /** Parses up to 16 hexadecimal digits, with or without `0x`, and with the underscores that debuggers put in. */
 export function parseHex(text: string): bigint | undefined {

@@ -10,7 +10,7 @@ import { Configr } from "../perf/trace-info.ts";
 import { type ImportedTraceUnit, METADATA_REGISTERS, type Protocol, type TraceBuffer } from "./convert.ts";
 import type { Framing } from "./frames.ts";
 import { type Ini, iniEntries, iniValue } from "./ini.ts";
-import { ETM4_0_REGISTERS, USUAL_REGISTERS } from "./raw-settings.ts";
+import { ETM4_0_REGISTERS, DEFAULT_REGISTERS } from "./raw-settings.ts";
 import { requireNumber, type SnapshotFolder } from "./snapshot-folder.ts";
 
 const FRAMING_BY_FORMAT: Record<string, Framing | undefined> = {
@@ -24,7 +24,7 @@ const OPTIONAL_REGISTERS: Record<string, number | undefined> = {
   TRCIDR1: ETM4_0_REGISTERS.TRCIDR1,
   TRCIDR8: 0,
   TRCAUTHSTATUS: 0,
-  TRCDEVARCH: USUAL_REGISTERS.ete.TRCDEVARCH,
+  TRCDEVARCH: DEFAULT_REGISTERS.ete.TRCDEVARCH,
 };
 
 const deviceName = (device: Ini): string => iniValue(device, "device", "name") ?? "";

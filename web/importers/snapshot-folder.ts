@@ -2,10 +2,10 @@
 // debuggers save. It resolves the paths and parses the numbers that the .ini files contain.
 
 import { InputError } from "../base/input-error.ts";
-import { normalize } from "../io/folders.ts";
+import { normalizePath } from "../io/folders.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";
-import { isGarbled, readText, SAVE_AS_UTF8 } from "../symbols/text-files.ts";
+import { isGarbled, readText, SAVE_AS_UTF8 } from "../io/text-files.ts";
 import { type Ini, parseIni } from "./ini.ts";
 
 const MAX_INI_BYTES = 16 << 20;
@@ -24,11 +24,11 @@ export class SnapshotFolder {
     private readonly index: FileRef,
     files: FileRef[],
   ) {
-    this.filesByPath = new Map(files.map((file) => [normalize(file.name).toLowerCase(), file]));
+    this.filesByPath = new Map(files.map((file) => [normalizePath(file.name).toLowerCase(), file]));
   }
 
   findFile(path: string): FileRef | undefined {
-    const fullPath = normalize(`${this.index.name}/../${path.replaceAll("\\", "/")}`);
+    const fullPath = normalizePath(`${this.index.name}/../${path.replaceAll("\\", "/")}`);
     return this.filesByPath.get(fullPath.toLowerCase());
   }
 

@@ -5,13 +5,13 @@
 import { compare } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
 import type { Core } from "../core/module.ts";
-import { baseName, normalize } from "../io/folders.ts";
+import { baseName, normalizePath } from "../io/folders.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
 import { extent, warning } from "../perf/finding.ts";
 import { convertToPerfData } from "./convert.ts";
-import type { Found } from "./found.ts";
+import type { FoundCapture } from "./found-capture.ts";
 import { type Ini, iniEntries, type IniSection, iniValue } from "./ini.ts";
-import { MemoryMap, type Placement } from "./memory.ts";
+import { MemoryMap, type BinaryPlacement } from "./memory-map.ts";
 import { SnapshotBufferReader } from "./snapshot-buffers.ts";
 import { GIVE_WHOLE_FOLDER, requireNumber, SnapshotFolder } from "./snapshot-folder.ts";
 
@@ -57,8 +57,8 @@ export async function importSnapshot(
   core: Core,
   folder: Folder,
   indexFile: FileRef,
-  placements: Placement[] = [],
-): Promise<Found> {
+  placements: BinaryPlacement[] = [],
+): Promise<FoundCapture> {
   const snapshot = new SnapshotFolder(host, indexFile, await folder.list());
   const readIniAt = async (path: string): Promise<Ini> => snapshot.readIni(snapshot.requireFile(path));
 
@@ -74,7 +74,7 @@ export async function importSnapshot(
   for (const placement of placements) await memory.addBinary(placement);
 
   return convertToPerfData(host, {
-    name: normalize(indexFile.name).split("/").at(-2) ?? baseName(folder.name),
+    name: normalizePath(indexFile.name).split("/").at(-2) ?? baseName(folder.name),
     origin: "trace snapshot",
     kind: "etm",
     isAarch64,

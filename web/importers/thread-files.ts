@@ -3,9 +3,9 @@
 // patched here are those of tools/perf/util/header.h.
 
 import { sum } from "../base/collections.ts";
-import { chunksOf, readRange } from "../io/byte-source.ts";
+import { readChunks, readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
-import { Events } from "../perf/events.ts";
+import { EventTable } from "../perf/events.ts";
 import { readHeader } from "../perf/header.ts";
 
 const U64_BYTES = 8;
@@ -22,7 +22,7 @@ function addToU64(bytes: Uint8Array, offset: number, amount: number): void {
 /** Inserts the threads' records after those of `data`. If `data` is a pipe or is cut short, it is returned as it is. */
 export async function joinThreadFiles(host: Host, data: FileRef, threadFiles: FileRef[]): Promise<FileRef> {
   const dataBytes = host.open(data);
-  const { form, dataStart, dataEnd, features } = await readHeader(dataBytes, new Events());
+  const { form, dataStart, dataEnd, features } = await readHeader(dataBytes, new EventTable());
   if (form === "pipe" || dataEnd > data.size) return data;
   const insertedSize = sum(threadFiles.map(({ size }) => size));
 
@@ -40,10 +40,10 @@ export async function joinThreadFiles(host: Host, data: FileRef, threadFiles: Fi
 
   async function* chunks(): AsyncGenerator<Uint8Array> {
     yield header;
-    yield* chunksOf(dataBytes, dataStart, dataEnd);
-    for (const file of threadFiles) yield* chunksOf(host.open(file));
+    yield* readChunks(dataBytes, dataStart, dataEnd);
+    for (const file of threadFiles) yield* readChunks(host.open(file));
     yield featureTable;
-    yield* chunksOf(dataBytes, dataEnd + featureTable.length);
+    yield* readChunks(dataBytes, dataEnd + featureTable.length);
   }
   return host.spool(data.name, chunks());
 }

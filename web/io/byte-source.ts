@@ -9,7 +9,7 @@ export interface ByteSource {
   /** Fills `target` with the bytes from `offset` on, which must all lie within the source. */
   readInto(offset: number, target: Uint8Array): Promise<void>;
   /** Fills `target` with one extent after the other. Only a source whose every read is costly has this method. */
-  gatherInto?: (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
+  readExtentsInto?: (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
 }
 
 const CHUNK_BYTES = 4 << 20;
@@ -26,7 +26,7 @@ export async function readRange(
 }
 
 /** Yields the bytes between two offsets, a few megabytes at a time. */
-export async function* chunksOf(
+export async function* readChunks(
   source: ByteSource,
   from = 0,
   until = source.size,

@@ -3,7 +3,7 @@
 
 const UTF8 = new TextDecoder();
 
-export class Fields {
+export class FieldReader {
   /** The cursor reads the bytes of `view` from `offset` up to `end`. */
   constructor(
     private readonly view: DataView,
@@ -11,8 +11,8 @@ export class Fields {
     private end = view.byteLength,
   ) {}
 
-  static of(bytes: Uint8Array): Fields {
-    return new Fields(new DataView(bytes.buffer, bytes.byteOffset, bytes.length));
+  static of(bytes: Uint8Array): FieldReader {
+    return new FieldReader(new DataView(bytes.buffer, bytes.byteOffset, bytes.length));
   }
 
   /** The number of bytes that have not been read. */
@@ -48,7 +48,7 @@ export class Fields {
   }
 
   /** Reads a 64-bit size, offset, count or ID as a number, which is exact up to 2^53. */
-  size(): number {
+  u64AsNumber(): number {
     const low = this.u32();
     const high = this.u32();
     return low + high * 2 ** 32;
@@ -61,21 +61,21 @@ export class Fields {
   }
 
   /** Advances by `count` bytes, and returns a cursor over them. */
-  take(count: number): Fields {
+  take(count: number): FieldReader {
     const start = this.skip(count);
-    return new Fields(this.view, start, this.offset);
+    return new FieldReader(this.view, start, this.offset);
   }
 
   /** Cuts the last `count` bytes off, and returns a cursor over them. */
-  takeLast(count: number): Fields {
+  takeLast(count: number): FieldReader {
     if (count > this.remaining) throw new RangeError("a record is shorter than its trailer");
     this.end -= count;
-    return new Fields(this.view, this.end, this.end + count);
+    return new FieldReader(this.view, this.end, this.end + count);
   }
 
   /** Returns a second cursor over the remaining bytes, with which a caller can look ahead. */
-  copy(): Fields {
-    return new Fields(this.view, this.offset, this.end);
+  copy(): FieldReader {
+    return new FieldReader(this.view, this.offset, this.end);
   }
 
   /** Reads a field of `count` bytes that holds UTF-8 text. The text ends at the first zero byte, if there is one. */
@@ -102,7 +102,7 @@ export function toHex(bytes: Uint8Array): string {
 }
 
 /** Runs a parser, and returns false if it throws a RangeError, which means that its input is short or damaged. */
-export function parsesWhole(parse: () => void): boolean {
+export function tryParse(parse: () => void): boolean {
   try {
     parse();
     return true;

@@ -17,7 +17,7 @@ export function baseName(path: string): string {
 }
 
 /** Resolves `.` and `..`, and drops a leading slash. The result never leads out of the folder that it is relative to. */
-export function normalize(path: string): string {
+export function normalizePath(path: string): string {
   const parts: string[] = [];
   for (const part of path.split("/")) {
     if (part === "..") parts.pop();
@@ -27,14 +27,14 @@ export function normalize(path: string): string {
 }
 
 /** Normalizes a path that can have the backslashes of Windows. */
-export const sourcePath = (path: string): string => normalize(path.replaceAll("\\", "/"));
+export const normalizeForeignPath = (path: string): string => normalizePath(path.replaceAll("\\", "/"));
 
 /** Tells whether a path looks like that of a source file in a compiled language. */
-export const isSourceName = (path: string): boolean =>
+export const isSourceFilePath = (path: string): boolean =>
   SOURCE_EXTENSION.test(path) || EXTENSIONLESS_HEADER.test(path);
 
 /** Counts the parts that two paths have in common at their ends. */
-export function sharedSuffix(a: string, b: string): number {
+export function countSharedTrailingParts(a: string, b: string): number {
   const partsOfA = a.split("/").reverse();
   const partsOfB = b.split("/").reverse();
   const firstDifference = partsOfA.findIndex((part, n) => part !== partsOfB[n]);
@@ -42,15 +42,15 @@ export function sharedSuffix(a: string, b: string): number {
 }
 
 /** Makes a folder of files whose names are their paths. `links` maps the paths of symbolic links to their targets. */
-export function listedFolder(
+export function folderOfFiles(
   name: string,
   files: FileRef[],
   links: ReadonlyMap<string, string> = new Map(),
 ): Folder {
-  const filesByPath = new Map(files.map((file) => [normalize(file.name), file]));
+  const filesByPath = new Map(files.map((file) => [normalizePath(file.name), file]));
 
   function resolve(path: string, followedLinks = 0): FileRef | undefined {
-    const parts = normalize(path).split("/");
+    const parts = normalizePath(path).split("/");
     // Any leading part of the path can be a link.
     for (let length = 1; length <= parts.length && followedLinks < MAX_FOLLOWED_LINKS; length++) {
       const target = links.get(parts.slice(0, length).join("/"));
@@ -69,7 +69,7 @@ export class FilesByName {
   private readonly listings = new Map<Folder, Promise<Map<string, FileRef[]>>>();
 
   /** Returns the files of a folder, by their base names in lower case. */
-  of(folder: Folder): Promise<Map<string, FileRef[]>> {
+  listingOf(folder: Folder): Promise<Map<string, FileRef[]>> {
     return getOrAdd(this.listings, folder, async () => {
       const filesByName = new Map<string, FileRef[]>();
       for (const file of await folder.list()) {
@@ -81,7 +81,7 @@ export class FilesByName {
 
   /** Returns the files of a folder that have this base name. The files whose letter case matches come first. */
   async named(folder: Folder, name: string): Promise<FileRef[]> {
-    const files = (await this.of(folder)).get(name.toLowerCase()) ?? [];
+    const files = (await this.listingOf(folder)).get(name.toLowerCase()) ?? [];
     const hasSameCase = (file: FileRef): boolean => baseName(file.name) === name;
     return [...files.filter(hasSameCase), ...files.filter((file) => !hasSameCase(file))];
   }

@@ -23,7 +23,7 @@ function blocksOf({ offset, size }: Extent): number[] {
 }
 
 /** Wraps the reader of a file of `fileSize` bytes in the cache. */
-export function readingAhead(fileSize: number, readExtents: ExtentReader): ExtentReader {
+export function withReadAhead(fileSize: number, readExtents: ExtentReader): ExtentReader {
   /** The blocks by their numbers, from the least to the most recently used. */
   const cache = new Map<number, Uint8Array>();
 

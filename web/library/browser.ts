@@ -3,7 +3,7 @@
 
 import { blobFile } from "../io/browser/files.ts";
 import { browserHost } from "../io/browser/host.ts";
-import { hostedFile, hostedFolder } from "../io/browser/http.ts";
+import { openUrlFile, openUrlFolder } from "../io/browser/http.ts";
 import type { Host } from "../io/host.ts";
 import { installErrorTransfer } from "../io/transfer-errors.ts";
 import { OpenCapture } from "./capture.ts";
@@ -22,7 +22,7 @@ const BROWSER: Platform = {
   },
   openLocation(url, control) {
     const { href } = new URL(url, location.href);
-    return href.endsWith("/") ? hostedFolder(href, control) : hostedFile(href, control);
+    return href.endsWith("/") ? openUrlFolder(href, control) : openUrlFile(href, control);
   },
   openBlob: (name, blob) => Promise.resolve(blobFile(name, blob)),
 };

@@ -2,13 +2,13 @@
 // free to change.
 
 import type { Call } from "../analyses/common/call.ts";
-import { known, type Report } from "../analyses/common/columns.ts";
-import { COMPARED } from "../analyses/compare/change.ts";
+import { idIfKnown, type Report } from "../analyses/common/columns.ts";
+import { COMPARISON_KEYS } from "../analyses/compare/change.ts";
 import { changeReport } from "../analyses/compare/columns.ts";
 import { compareRuns } from "../analyses/compare/compare.ts";
 import { QUERIES, REPORT_KEYS, REPORTS } from "../analyses/index.ts";
 import type { Sample } from "../analyses/samples/query.ts";
-import { passOf } from "../base/control.ts";
+import { controlForPass } from "../base/control.ts";
 import { type Capture, requireSource, type Selected } from "../engine/index.ts";
 import { exportTo } from "../export/export.ts";
 import { EXPORT_FORMATS } from "../export/formats.ts";
@@ -25,7 +25,7 @@ function publicCall(call: Call): Api.Call {
   return {
     function: call.function,
     binary,
-    tid: known(call.tid),
+    tid: idIfKnown(call.tid),
     depth,
     instructions,
     start,
@@ -69,9 +69,9 @@ export class OpenCapture implements Api.Capture {
   ): Promise<Api.Row[]> {
     if (!(before instanceof OpenCapture && after instanceof OpenCapture))
       throw new TypeError("diff takes two captures that `open` gave.");
-    const by = checkedName("key of a diff", options.by ?? "function", COMPARED);
-    const selectedBefore = before.#select({ ...passOf(options, 0, 2), filter: options.before });
-    const selectedAfter = after.#select({ ...passOf(options, 1, 2), filter: options.after });
+    const by = checkedName("key of a diff", options.by ?? "function", COMPARISON_KEYS);
+    const selectedBefore = before.#select({ ...controlForPass(options, 0, 2), filter: options.before });
+    const selectedAfter = after.#select({ ...controlForPass(options, 1, 2), filter: options.after });
     return publicRows(changeReport(await compareRuns(selectedBefore, selectedAfter, { by })));
   }
 
@@ -108,8 +108,8 @@ export class OpenCapture implements Api.Capture {
         const { name, binary } = capture.names.nameOf(batch.function[row]);
         yield {
           cpu: batch.cpu,
-          pid: known(batch.pid),
-          tid: known(batch.tid),
+          pid: idIfKnown(batch.pid),
+          tid: idIfKnown(batch.tid),
           start: batch.start[row],
           end: batch.end[row],
           instructions: batch.instructions[row],

@@ -4,7 +4,7 @@
 import type * as Api from "./api.ts";
 import * as v from "valibot";
 import { formatList } from "../base/format.ts";
-import { LEVELS, OPERATIONS } from "../core/enums.ts";
+import { MEMORY_LEVELS, OPERATIONS } from "../core/enums.ts";
 import type { Filter } from "../engine/index.ts";
 
 const optionalList = <Item extends v.GenericSchema>(item: Item) => v.optional(v.array(item));
@@ -20,7 +20,7 @@ const FILTER = v.strictObject({
   binaries: optionalList(v.string()),
   event: v.optional(v.string()),
   ops: optionalList(v.picklist(OPERATIONS)),
-  levels: optionalList(v.picklist(LEVELS)),
+  levels: optionalList(v.picklist(MEMORY_LEVELS)),
   minLatency: v.optional(v.pipe(integer, v.minValue(0))),
 } satisfies Record<keyof Api.Filter, unknown>);
 

@@ -1,7 +1,7 @@
 // In the library's build for browsers, the worker's script and the two WebAssembly modules are held as base64 text.
 // This turns them back into Blobs.
 
-import type { Parts } from "../io/browser/host.ts";
+import type { EngineAssets } from "../io/browser/host.ts";
 import { fromBase64 } from "../share/base64.ts";
 
 function blobOf({ default: base64 }: { default: string }): Blob {
@@ -9,7 +9,7 @@ function blobOf({ default: base64 }: { default: string }): Blob {
 }
 
 /** Each part is in a module of its own, which is loaded only when it is needed. */
-export async function inlineParts(): Promise<Parts> {
+export async function inlineParts(): Promise<EngineAssets> {
   const [core, worker] = await Promise.all([import("part:core"), import("part:worker")]);
   return {
     core: blobOf(core),

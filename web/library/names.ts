@@ -1,17 +1,17 @@
 // The lists of names that the library accepts and returns, such as the keys of its reports. The build writes each list
 // into the published sightline.d.ts as a union of strings, so those declarations follow the code.
 
-import { COMPARED } from "../analyses/compare/change.ts";
+import { COMPARISON_KEYS } from "../analyses/compare/change.ts";
 import { REPORT_KEYS } from "../analyses/index.ts";
-import { LEVELS, OPERATIONS } from "../core/enums.ts";
+import { MEMORY_LEVELS, OPERATIONS } from "../core/enums.ts";
 import { EXPORT_FORMATS } from "../export/formats.ts";
 
 /** Each list is under the name of its type. */
 export const PUBLIC_NAMES = {
-  DiffKey: COMPARED,
+  DiffKey: COMPARISON_KEYS,
   ExportFormat: EXPORT_FORMATS,
   // A sample whose memory level is unknown has no level.
-  Level: LEVELS.filter((level) => level !== "unknown"),
+  Level: MEMORY_LEVELS.filter((level) => level !== "unknown"),
   Operation: OPERATIONS,
   ReportKey: REPORT_KEYS,
 };

@@ -3,7 +3,7 @@
 import { fileURLToPath } from "node:url";
 import { InputError } from "../base/input-error.ts";
 import type { Host } from "../io/host.ts";
-import { placeAt } from "../io/node/files.ts";
+import { openFileOrFolder } from "../io/node/files.ts";
 import { nodeHost } from "../io/node/host.ts";
 import { OpenCapture } from "./capture.ts";
 import { openOn, type Platform } from "./open.ts";
@@ -31,7 +31,7 @@ const NODE: Platform = {
         "Fetch it, and pass its Blob or its path.",
       );
     }
-    return placeAt(host(), typeof location === "string" ? location : fileURLToPath(location));
+    return openFileOrFolder(host(), typeof location === "string" ? location : fileURLToPath(location));
   },
   openBlob: (name, blob) => host().spool(name, blob.stream()),
 };

@@ -5,8 +5,8 @@ import { InputError } from "../base/input-error.ts";
 import { loadCore } from "../core/module.ts";
 import { findCapture } from "../importers/find-capture.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
-import { openAny } from "../share/bundle/read.ts";
-import { BINARY_KINDS, kindOf } from "../symbols/file-kinds.ts";
+import { openCaptureOrBundle } from "../share/bundle/read.ts";
+import { BINARY_KINDS, detectInputKind } from "../symbols/file-kinds.ts";
 import { OpenCapture } from "./capture.ts";
 import { checkedJobs } from "./checks.ts";
 import type * as Api from "./api.ts";
@@ -44,7 +44,7 @@ async function openSymbols(
   for (const [index, input] of inputs.entries()) {
     const given = await openInput(platform, input, `symbols[${index}]`, control);
     const isFile = "location" in given;
-    if (isFile && !BINARY_KINDS.includes(await kindOf(await platform.host(), given))) {
+    if (isFile && !BINARY_KINDS.includes(await detectInputKind(await platform.host(), given))) {
       throw new InputError(
         `${given.name} is neither an ELF binary, an archive nor a list of symbols.`,
         "Give `symbols` binaries, folders, or what `perf archive` made.",
@@ -69,14 +69,14 @@ export async function openOn(
   const file = found?.capture ?? ("location" in given ? given : undefined);
   if (!file)
     throw new InputError(`The folder ${given.name} has no capture at its top.`, "Name the perf.data itself.");
-  const { capture } = await openAny(host, file, {
+  const { capture } = await openCaptureOrBundle(host, file, {
     jobs: checkedJobs(jobs),
     signal,
     onProgress,
-    notes: found?.notes,
+    notes: found?.findings,
   });
   try {
-    await capture.programFiles.addBinaries(found?.places ?? []);
+    await capture.programFiles.addBinaries(found?.searchEntries ?? []);
     await capture.programFiles.addBinaries(binaries);
     signal?.throwIfAborted();
     return new OpenCapture(capture);

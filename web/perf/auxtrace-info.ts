@@ -1,13 +1,13 @@
 // Parses PERF_RECORD_AUXTRACE_INFO, which says what kind of trace a capture holds and how the hardware was set up.
 // Its metadata is an array of 64-bit words, whose indexes are the enums of tools/perf/util/cs-etm.h and arm-spe.h.
 
-import { type Fields, parsesWhole } from "../io/fields.ts";
+import { type FieldReader, tryParse } from "../io/fields.ts";
 import {
   Configr,
   Etmcr,
   isPtm,
-  KINDS,
-  Magic,
+  TRACE_KINDS,
+  CpuMetadataMagic,
   type TraceInfo,
   type TraceKind,
   type TraceUnit,
@@ -45,15 +45,15 @@ const BLANK_UNIT = {
 };
 
 export function traceKindOf(auxtraceType: number): TraceKind {
-  return KINDS[auxtraceType] ?? "unknown";
+  return TRACE_KINDS[auxtraceType] ?? "unknown";
 }
 
 /** Damaged metadata makes CoreSight trace `unsupported`. SPE's does little more than name the CPUs, so it can be lost. */
-export function parseTraceMetadata(kind: TraceKind, metadata: Fields): TraceInfo {
-  const info: TraceInfo = { kind, units: [], models: [], pmuTypes: [], samplers: [] };
-  if (kind === "spe") parsesWhole(() => parseSpe(info, metadata));
+export function parseTraceMetadata(kind: TraceKind, metadata: FieldReader): TraceInfo {
+  const info: TraceInfo = { kind, units: [], models: [], pmuTypes: [], speCpus: [] };
+  if (kind === "spe") tryParse(() => parseSpe(info, metadata));
   if (kind === "etm") {
-    if (!parsesWhole(() => parseCoreSight(info, metadata))) info.units = [];
+    if (!tryParse(() => parseCoreSight(info, metadata))) info.units = [];
     if (!info.units.length) {
       info.unsupported ??= "its CoreSight metadata is damaged, or in a form that Sightline does not know";
     }
@@ -62,15 +62,15 @@ export function parseTraceMetadata(kind: TraceKind, metadata: Fields): TraceInfo
 }
 
 /** Returns the low half of the next 64-bit word. Sightline needs nothing from the high halves. */
-function readWord(metadata: Fields): number {
+function readWord(metadata: FieldReader): number {
   return metadata.take(8).u32();
 }
 
-function readWords(metadata: Fields, count: number): number[] {
+function readWords(metadata: FieldReader, count: number): number[] {
   return metadata.list(() => readWord(metadata), count);
 }
 
-function parseCoreSight(info: TraceInfo, metadata: Fields): void {
+function parseCoreSight(info: TraceInfo, metadata: FieldReader): void {
   // The words are CS_HEADER_VERSION, CS_PMU_TYPE_CPUS and CS_ETM_SNAPSHOT.
   const [version, cpuCount] = readWords(metadata, 3);
   if (version > CS_HEADER_CURRENT_VERSION) {
@@ -80,7 +80,7 @@ function parseCoreSight(info: TraceInfo, metadata: Fields): void {
   for (let n = 0; n < cpuCount; n++) {
     const magic = readWord(metadata);
     const cpu = readWord(metadata);
-    const isEtm3 = magic === Magic.ETM3;
+    const isEtm3 = magic === CpuMetadataMagic.ETM3;
     const countInVersion0 = isEtm3 ? CS_ETM_NR_TRC_PARAMS_V0 : CS_ETMV4_NR_TRC_PARAMS_V0;
     const parameters = readWords(metadata, version === 0 ? countInVersion0 : readWord(metadata));
     const unit = isEtm3 ? parseEtm3Unit(cpu, parameters) : parseEtm4Unit(cpu, magic, parameters);
@@ -104,10 +104,10 @@ function parseEtm3Unit(cpu: number, parameters: number[]): TraceUnit {
 
 /** Parses the parameters of an ETMv4 or an ETE. */
 function parseEtm4Unit(cpu: number, magic: number, parameters: number[]): TraceUnit {
-  const isEte = magic === Magic.ETE;
+  const isEte = magic === CpuMetadataMagic.ETE;
   // The last parameter of version 0 is TRCAUTHSTATUS. ETE then has TRCDEVARCH, and newer versions of perf add TS_SOURCE.
   const requiredCount = CS_ETMV4_NR_TRC_PARAMS_V0 + (isEte ? 1 : 0);
-  if ((magic !== Magic.ETM4 && !isEte) || parameters.length < requiredCount)
+  if ((magic !== CpuMetadataMagic.ETM4 && !isEte) || parameters.length < requiredCount)
     throw new RangeError("not a trace unit");
   const [configr, traceIdr, idr0, idr1, idr2, idr8] = parameters;
   const devarch = isEte ? parameters[CS_ETMV4_NR_TRC_PARAMS_V0] : 0;
@@ -126,7 +126,7 @@ function parseEtm4Unit(cpu: number, magic: number, parameters: number[]): TraceU
   };
 }
 
-function parseSpe(info: TraceInfo, metadata: Fields): void {
+function parseSpe(info: TraceInfo, metadata: FieldReader): void {
   if (metadata.remaining <= ARM_SPE_AUXTRACE_V1_PRIV_SIZE) {
     info.pmuTypes.push(readWord(metadata));
     return;
@@ -136,20 +136,20 @@ function parseSpe(info: TraceInfo, metadata: Fields): void {
   else parseSpeVersion2(info, metadata);
 }
 
-function parseSpeVersion2(info: TraceInfo, metadata: Fields): void {
+function parseSpeVersion2(info: TraceInfo, metadata: FieldReader): void {
   const [headerWords, sharedPmuType, cpuCount] = readWords(metadata, 3);
   info.pmuTypes.push(sharedPmuType);
   metadata.skip(8 * (headerWords - SPE_V2_HEADER_WORDS));
   for (let n = 0; n < cpuCount; n++) {
     const [magic, cpu, parameterCount] = readWords(metadata, 3);
     const [midr, pmuType, minInterval = 0] = readWords(metadata, parameterCount);
-    if (magic !== Magic.SPE) throw new RangeError("not an SPE instance");
+    if (magic !== CpuMetadataMagic.SPE) throw new RangeError("not an SPE instance");
     addSpeCpu(info, cpu, midr, pmuType, minInterval);
   }
 }
 
 /** The layout is that of `AuxTraceInfoRecord` for SPE, in simpleperf's record.h. */
-function parseSimpleperfSpe(info: TraceInfo, metadata: Fields): void {
+function parseSimpleperfSpe(info: TraceInfo, metadata: FieldReader): void {
   const cpuCount = metadata.u32();
   const pmuType = metadata.u32();
   info.pmuTypes.push(pmuType);
@@ -166,5 +166,5 @@ function addSpeCpu(info: TraceInfo, cpu: number, midr: number, pmuType: number, 
   if (pmuType === NO_PMU) return;
   info.pmuTypes.push(pmuType);
   info.minInterval = Math.max(info.minInterval ?? 0, minInterval);
-  info.samplers.push({ cpu, pmuType, minInterval });
+  info.speCpus.push({ cpu, pmuType, minInterval });
 }

@@ -25,7 +25,7 @@ export class AuxtracePrefetcher {
     dataEnd: number,
   ) {
     // A source that cannot read several extents at once gains nothing from prefetching.
-    const offsets = source.gatherInto ? auxtraceOffsets : [];
+    const offsets = source.readExtentsInto ? auxtraceOffsets : [];
     const ends = new Set(offsets.map((offset) => offset + AUXTRACE_RECORD_BYTES));
     this.recordEnds = [...ends].filter((end) => end <= dataEnd).sort((a, b) => a - b);
   }
@@ -48,7 +48,7 @@ export class AuxtracePrefetcher {
       .slice(this.nextIndex, this.nextIndex + WINDOWS_PER_FETCH)
       .map((end): Extent => ({ offset: Math.max(0, end - WINDOW_BYTES), size: Math.min(end, WINDOW_BYTES) }));
     const bytes = new Uint8Array(sum(windows.map(({ size }) => size)));
-    await this.source.gatherInto?.(windows, bytes);
+    await this.source.readExtentsInto?.(windows, bytes);
 
     this.windowsByEnd.clear();
     let start = 0;

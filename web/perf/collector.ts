@@ -3,10 +3,10 @@
 // together. A capture can have millions of AUX records, so the work for each record must stay small.
 
 import type { Extent } from "../base/interval.ts";
-import { type Fields, parsesWhole } from "../io/fields.ts";
+import { type FieldReader, tryParse } from "../io/fields.ts";
 import { parseTraceMetadata, traceKindOf } from "./auxtrace-info.ts";
 import type { Attribute } from "./event-attr.ts";
-import type { Events, Origin } from "./events.ts";
+import type { EventTable, SampleId } from "./events.ts";
 import { type Features, privatePartOfFeature } from "./features.ts";
 import type { HardwareId } from "./hardware-ids.ts";
 import {
@@ -14,13 +14,13 @@ import {
   IDENTITY_CLOCK,
   type Mmap2Fields,
   Prot,
-  readBuffer,
+  readAuxtrace,
   readFork,
   readMmap,
   readMmap2Fields,
   readTimeConv,
 } from "./record-bodies.ts";
-import { HEADER_BYTES } from "./record-header.ts";
+import { RECORD_HEADER_BYTES } from "./record-header.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
 import { parseSample } from "./samples.ts";
 import type { ContextSwitch } from "./segment-threads.ts";
@@ -29,11 +29,11 @@ import { copiesStacks } from "./stack-copies.ts";
 import type { TaskEvent } from "./task-replay.ts";
 import type { TraceInfo } from "./trace-info.ts";
 
-type TimedSampleId = Required<Origin>;
+type TimedSampleId = Required<SampleId>;
 /** Parses a record that ends in a `sample_id`, which has already been cut off `body`. */
-type TrailedRecordParser = (body: Fields, sampleId: TimedSampleId, misc: number) => void;
+type TrailedRecordParser = (body: FieldReader, sampleId: TimedSampleId, misc: number) => void;
 /** Parses a record without a `sample_id`. `end` is the file offset after the record. */
-type PlainRecordParser = (body: Fields, misc: number, end: number) => void;
+type PlainRecordParser = (body: FieldReader, misc: number, end: number) => void;
 
 const BYTES_BETWEEN_SEEK_POINTS = 1 << 20;
 
@@ -86,7 +86,7 @@ export class RecordCollector {
 
   private readonly plainParsers = new Map<number, PlainRecordParser>([
     [RecordType.SAMPLE, (body, misc) => this.countSample(body, misc)],
-    [RecordType.ATTR, (body) => this.events.addRecord(body)],
+    [RecordType.ATTR, (body) => this.events.addAttrRecord(body)],
     [RecordType.ID_INDEX, (body) => this.events.addIdIndexRecord(body)],
     [RecordType.FEATURE, (body, _, end) => this.addFeature(body, end)],
     [RecordType.BUILD_ID, (body, misc) => this.features.addBuildId(misc, body)],
@@ -100,30 +100,30 @@ export class RecordCollector {
   ]);
 
   constructor(
-    private readonly events: Events,
+    private readonly events: EventTable,
     private readonly features: Features,
     private readonly fileSize: number,
   ) {}
 
   /** `end` is the file offset after the record, or NaN for a record that was compressed. */
-  add(type: number, misc: number, body: Fields, end: number): void {
+  add(type: number, misc: number, body: FieldReader, end: number): void {
     this.countsByType.set(type, (this.countsByType.get(type) ?? 0) + 1);
-    if (!Number.isNaN(end)) this.recordOffset = end - body.remaining - HEADER_BYTES;
+    if (!Number.isNaN(end)) this.recordOffset = end - body.remaining - RECORD_HEADER_BYTES;
     const nextSeekPoint = (this.seekPoints.at(-1) ?? 0) + BYTES_BETWEEN_SEEK_POINTS;
     if (this.recordOffset >= nextSeekPoint) this.seekPoints.push(this.recordOffset);
 
-    if (parsesWhole(() => this.parse(type, misc, body, end))) return;
+    if (tryParse(() => this.parse(type, misc, body, end))) return;
     this.malformedRecords++;
     this.firstOffsets.malformed ??= this.recordOffset;
   }
 
-  private parse(type: number, misc: number, body: Fields, end: number): void {
+  private parse(type: number, misc: number, body: FieldReader, end: number): void {
     const parseTrailed = this.trailedParsers.get(type);
     if (parseTrailed) parseTrailed(body, this.takeSampleId(body), misc);
     else this.plainParsers.get(type)?.(body, misc, end);
   }
 
-  private takeSampleId(body: Fields): TimedSampleId {
+  private takeSampleId(body: FieldReader): TimedSampleId {
     const sampleId = this.events.takeSampleId(body);
     sampleId.time ??= this.latestTime + 1n;
     if (sampleId.time > this.latestTime) this.latestTime = sampleId.time;
@@ -137,7 +137,7 @@ export class RecordCollector {
     this.taskEvents.push({ kind: "seen", time, pid, tid });
   }
 
-  private addMmap(type: number, body: Fields, { time }: TimedSampleId, misc: number): void {
+  private addMmap(type: number, body: FieldReader, { time }: TimedSampleId, misc: number): void {
     const cpuMode = misc & Misc.CPUMODE_MASK;
     if (cpuMode === Misc.GUEST_KERNEL || cpuMode === Misc.GUEST_USER) return;
     const { pid, tid, start, length, pgoff } = readMmap(body);
@@ -159,46 +159,46 @@ export class RecordCollector {
     });
   }
 
-  private addComm(body: Fields, { time }: TimedSampleId, misc: number): void {
+  private addComm(body: FieldReader, { time }: TimedSampleId, misc: number): void {
     const kind = misc & Misc.COMM_EXEC ? "exec" : "comm";
     this.taskEvents.push({ kind, time, pid: body.i32(), tid: body.i32(), name: body.text() });
   }
 
-  private addFork(body: Fields, { time }: TimedSampleId, misc: number): void {
+  private addFork(body: FieldReader, { time }: TimedSampleId, misc: number): void {
     const isSynthesized = (misc & Misc.FORK_EXEC) !== 0;
     this.taskEvents.push({ kind: "fork", time, isSynthesized, ...readFork(body) });
   }
 
-  private addLost(body: Fields): void {
-    const lost = body.takeLast(8).size();
+  private addLost(body: FieldReader): void {
+    const lost = body.takeLast(8).u64AsNumber();
     this.lostRecords += lost;
     this.firstOffsets.lost ??= this.recordOffset;
   }
 
-  private addLostSamples(body: Fields, misc: number): void {
+  private addLostSamples(body: FieldReader, misc: number): void {
     // Samples that a BPF filter has dropped were not wanted, so they are no loss.
     if (misc & Misc.LOST_SAMPLES_BPF) return;
-    this.lostSamples += body.size();
+    this.lostSamples += body.u64AsNumber();
     this.firstOffsets.lostSamples ??= this.recordOffset;
   }
 
-  private addAux(body: Fields, sampleId: TimedSampleId): void {
+  private addAux(body: FieldReader, sampleId: TimedSampleId): void {
     const { cpu, tid, time } = sampleId;
-    const position = body.size();
-    const size = body.size();
+    const position = body.u64AsNumber();
+    const size = body.u64AsNumber();
     const flags = body.u32();
     this.auxRecords.push({ position, size, flags, cpu, tid, time, recordOffset: this.recordOffset });
     this.noteThread(sampleId);
   }
 
-  private addItraceStart(body: Fields, sampleId: TimedSampleId): void {
+  private addItraceStart(body: FieldReader, sampleId: TimedSampleId): void {
     const { cpu, time } = sampleId;
     const earliest = this.traceStartByCpu.get(cpu);
     if (earliest === undefined || time < earliest) this.traceStartByCpu.set(cpu, time);
     this.noteThread({ ...sampleId, pid: body.i32(), tid: body.i32() });
   }
 
-  private addCpuWideSwitch(body: Fields, sampleId: TimedSampleId, misc: number): void {
+  private addCpuWideSwitch(body: FieldReader, sampleId: TimedSampleId, misc: number): void {
     const nextPrevTid = body.takeLast(4).i32();
     this.addSwitch(sampleId, misc, nextPrevTid);
   }
@@ -216,34 +216,34 @@ export class RecordCollector {
     this.noteThread(sampleId);
   }
 
-  private addAuxtrace(body: Fields, traceOffset: number): void {
-    const { position, tid, cpu, size: statedSize } = readBuffer(body);
+  private addAuxtrace(body: FieldReader, traceOffset: number): void {
+    const { position, tid, cpu, size: statedSize } = readAuxtrace(body);
     const size = Math.min(statedSize, this.fileSize - traceOffset);
     if (size > 0) this.buffers.push({ offset: traceOffset, size, position, cpu, tid, time: this.latestTime });
   }
 
-  private countSample(body: Fields, misc: number): void {
+  private countSample(body: FieldReader, misc: number): void {
     const event = this.events.eventOfSample(body);
     this.sampleCounts.set(event, (this.sampleCounts.get(event) ?? 0) + 1);
 
     const attribute = this.events.attributes[event] as Attribute | undefined;
     if (!attribute || !copiesStacks(attribute) || this.unwoundEvents.has(event)) return;
     const { frames } = parseSample(attribute, misc, body);
-    if (frames.some((frame) => frame.place === "user" && frame.isReturn)) this.unwoundEvents.add(event);
+    if (frames.some((frame) => frame.cpuMode === "user" && frame.isReturn)) this.unwoundEvents.add(event);
   }
 
-  private addFeature(body: Fields, end: number): void {
-    const feature = body.size();
+  private addFeature(body: FieldReader, end: number): void {
+    const feature = body.u64AsNumber();
     const section = { offset: end - body.remaining, size: body.remaining };
     this.privateExtents.push(...privatePartOfFeature(feature, section));
     this.features.add(feature, body);
   }
 
-  private addTimeConv(body: Fields): void {
+  private addTimeConv(body: FieldReader): void {
     this.clock = readTimeConv(body) ?? this.clock;
   }
 
-  private addAuxtraceInfo(body: Fields): void {
+  private addAuxtraceInfo(body: FieldReader): void {
     // A capture has one such record, so any other is a record whose type is damaged.
     if (this.traceInfo) throw new RangeError("a second AUXTRACE_INFO");
     const auxtraceType = body.u32();

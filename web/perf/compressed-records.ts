@@ -3,9 +3,9 @@
 
 import type { Inflater } from "../core/inflater.ts";
 import { concatBytes, startsWith } from "../io/byte-source.ts";
-import type { Fields } from "../io/fields.ts";
+import type { FieldReader } from "../io/fields.ts";
 import { Signature } from "../io/signatures.ts";
-import { HEADER_BYTES } from "./record-header.ts";
+import { RECORD_HEADER_BYTES } from "./record-header.ts";
 import { MAX_RECORD_BYTES, type RecordHandler, splitRecords } from "./record-split.ts";
 import { RecordType } from "./record-types.ts";
 
@@ -22,12 +22,12 @@ export class CompressedRecords {
   ) {}
 
   /** Takes a COMPRESSED or COMPRESSED2 record that ends at the file offset `end`, and hands on the records in it. */
-  add(type: number, body: Fields, end: number): void {
+  add(type: number, body: FieldReader, end: number): void {
     if (this.damagedOffset !== undefined) return;
-    const recordOffset = end - body.remaining - HEADER_BYTES;
+    const recordOffset = end - body.remaining - RECORD_HEADER_BYTES;
     try {
       // COMPRESSED2 is padded, so it begins with the `data_size` of its payload.
-      const payloadBytes = type === RecordType.COMPRESSED2 ? body.size() : body.remaining;
+      const payloadBytes = type === RecordType.COMPRESSED2 ? body.u64AsNumber() : body.remaining;
       const payload = body.bytes(payloadBytes);
       // Each thread of `perf record --threads` begins a frame of its own, and the frame before is never ended.
       if (startsWith(payload, Signature.ZSTD)) this.close();

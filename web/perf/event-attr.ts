@@ -2,7 +2,7 @@
 // The constants are those of include/uapi/linux/perf_event.h.
 
 import { countBits } from "../base/bits.ts";
-import type { Fields } from "../io/fields.ts";
+import type { FieldReader } from "../io/fields.ts";
 
 /** The PERF_SAMPLE_* bits of `sample_type`. */
 export const Sample = {
@@ -74,8 +74,8 @@ export interface Attribute {
 }
 
 /** Throws a RangeError if `attr` lacks a field that every kernel has. */
-export function parseAttribute(attr: Fields): Attribute {
-  function fieldAt(offset: number): Fields {
+export function parseAttribute(attr: FieldReader): Attribute {
+  function fieldAt(offset: number): FieldReader {
     const field = attr.copy();
     field.skip(offset);
     return field;
@@ -87,7 +87,7 @@ export function parseAttribute(attr: Fields): Attribute {
   }
 
   const flags = fieldAt(AttrOffset.FLAGS).u32();
-  const periodOrFrequency = fieldAt(AttrOffset.SAMPLE_PERIOD_OR_FREQ).size();
+  const periodOrFrequency = fieldAt(AttrOffset.SAMPLE_PERIOD_OR_FREQ).u64AsNumber();
   return {
     type: fieldAt(AttrOffset.TYPE).u32(),
     config: [AttrOffset.CONFIG, AttrOffset.CONFIG1, AttrOffset.CONFIG2, AttrOffset.CONFIG3].map(

@@ -2,11 +2,11 @@
 // It also reads `struct sample_id`, the trailer that says whose record it is and when and where it was made, because
 // the layout of that trailer depends on the attribute of the record's event (see include/uapi/linux/perf_event.h).
 
-import type { Fields } from "../io/fields.ts";
+import type { FieldReader } from "../io/fields.ts";
 import { type Attribute, bytesOfWords, parseAttribute, Sample } from "./event-attr.ts";
 
 /** What a `struct sample_id` says. A field that the event does not record is -1, and such a time is undefined. */
-export interface Origin {
+export interface SampleId {
   pid: number;
   tid: number;
   cpu: number;
@@ -28,7 +28,7 @@ const FIELDS_BEFORE_ID = Sample.IP | Sample.TID | Sample.TIME | Sample.ADDR;
 /** perf writes a time of all ones where it has none. */
 const NO_TIME = 2n ** 64n - 1n;
 
-export class Events {
+export class EventTable {
   /** The attributes in the order of the file. An event is known by its index here. */
   readonly attributes: Attribute[] = [];
   private readonly sampleIdLayouts: SampleIdLayout[] = [];
@@ -43,7 +43,7 @@ export class Events {
   }
 
   /** Adds an event from its `struct perf_event_attr` and its array of 64-bit IDs. */
-  add(attr: Fields, ids: Fields): void {
+  add(attr: FieldReader, ids: FieldReader): void {
     const attribute = parseAttribute(attr);
     const event = this.attributes.length;
     this.attributes.push(attribute);
@@ -51,11 +51,11 @@ export class Events {
     const fields = attribute.hasSampleIdAll ? attribute.sampleType & SAMPLE_ID_FIELDS : 0;
     this.sampleIdLayouts.push({ fields, bytes: bytesOfWords(fields) });
     this.areLayoutsEqual &&= fields === this.sampleIdLayouts[0].fields;
-    while (ids.remaining >= 8) this.eventById.set(ids.size(), event);
+    while (ids.remaining >= 8) this.eventById.set(ids.u64AsNumber(), event);
   }
 
   /** Adds an event from a PERF_RECORD_HEADER_ATTR, which a pipe has in place of the file header's attributes. */
-  addRecord(body: Fields): void {
+  addAttrRecord(body: FieldReader): void {
     const attrStart = body.copy();
     attrStart.skip(4); // type
     const attrSize = attrStart.u32();
@@ -64,19 +64,19 @@ export class Events {
   }
 
   /** Adds the IDs of a SIMPLE_PERF_RECORD_EVENT_ID, which has a count and then pairs of an event and an ID. */
-  addEventIdRecord(body: Fields): void {
-    const count = body.size();
+  addEventIdRecord(body: FieldReader): void {
+    const count = body.u64AsNumber();
     for (let n = 0; n < count; n++) {
-      const event = body.size();
-      if (event < this.attributes.length) this.eventById.set(body.size(), event);
+      const event = body.u64AsNumber();
+      if (event < this.attributes.length) this.eventById.set(body.u64AsNumber(), event);
     }
   }
 
   /** Adds a PERF_RECORD_ID_INDEX, which has a count and then a `struct id_index_entry` for each ID. */
-  addIdIndexRecord(body: Fields): void {
-    const count = body.size();
+  addIdIndexRecord(body: FieldReader): void {
+    const count = body.u64AsNumber();
     for (let n = 0; n < count; n++) {
-      const id = body.size();
+      const id = body.u64AsNumber();
       body.skip(8); // idx
       const cpu = body.take(8).i32();
       const tid = body.take(8).i32();
@@ -85,7 +85,7 @@ export class Events {
   }
 
   /** Returns the event of a SAMPLE record, or -1 if it is unknown. It does not advance `body`. */
-  eventOfSample(body: Fields): number {
+  eventOfSample(body: FieldReader): number {
     if (this.attributes.length === 0) return -1;
     if (this.attributes.length === 1) return 0;
     // perf requires that the samples of all events have their ID at the same offset.
@@ -93,7 +93,7 @@ export class Events {
     if (!(sampleType & (Sample.ID | Sample.IDENTIFIER))) return 0;
     const id = body.copy();
     if (!(sampleType & Sample.IDENTIFIER)) id.skip(bytesOfWords(sampleType & FIELDS_BEFORE_ID));
-    return this.eventById.get(id.size()) ?? -1;
+    return this.eventById.get(id.u64AsNumber()) ?? -1;
   }
 
   /** Whether an event of one of these PMU types was opened for all threads of a CPU, as `-a` and `-C` do. */
@@ -105,10 +105,10 @@ export class Events {
   }
 
   /** Cuts the `sample_id` off the end of `body`, which must be that of a kernel record other than a sample. */
-  takeSampleId(body: Fields): Origin {
+  takeSampleId(body: FieldReader): SampleId {
     const { fields, bytes } = this.sampleIdLayoutOf(body);
     const trailer = body.takeLast(bytes);
-    const sampleId: Origin = { pid: -1, tid: -1, cpu: -1, time: undefined };
+    const sampleId: SampleId = { pid: -1, tid: -1, cpu: -1, time: undefined };
     let id = 0;
     if (fields & Sample.TID) {
       sampleId.pid = trailer.i32();
@@ -118,13 +118,13 @@ export class Events {
       const time = trailer.u64();
       if (time !== NO_TIME) sampleId.time = time;
     }
-    if (fields & Sample.ID) id = trailer.size();
+    if (fields & Sample.ID) id = trailer.u64AsNumber();
     if (fields & Sample.STREAM_ID) trailer.skip(8);
     if (fields & Sample.CPU) {
       sampleId.cpu = trailer.i32();
       trailer.skip(4); // res
     }
-    if (fields & Sample.IDENTIFIER) id = trailer.size();
+    if (fields & Sample.IDENTIFIER) id = trailer.u64AsNumber();
 
     const target = this.targetById.get(id);
     if (target && sampleId.cpu < 0) sampleId.cpu = target.cpu;
@@ -132,10 +132,10 @@ export class Events {
     return sampleId;
   }
 
-  private sampleIdLayoutOf(body: Fields): SampleIdLayout {
+  private sampleIdLayoutOf(body: FieldReader): SampleIdLayout {
     const first = this.sampleIdLayouts.at(0) ?? NO_SAMPLE_ID;
     if (this.areLayoutsEqual || !(first.fields & Sample.IDENTIFIER)) return first;
-    const identifier = body.copy().takeLast(8).size();
+    const identifier = body.copy().takeLast(8).u64AsNumber();
     // The records that perf synthesizes have the ID 0, and the layout of the first event.
     return this.sampleIdLayouts[this.eventById.get(identifier) ?? 0];
   }

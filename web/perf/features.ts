@@ -4,9 +4,9 @@
 
 import { isBitSet } from "../base/bits.ts";
 import type { Extent } from "../base/interval.ts";
-import { type Fields, toHex } from "../io/fields.ts";
+import { type FieldReader, toHex } from "../io/fields.ts";
 import { parseCpuList } from "./cpu-list.ts";
-import { HEADER_BYTES } from "./record-header.ts";
+import { RECORD_HEADER_BYTES } from "./record-header.ts";
 import { Misc } from "./record-types.ts";
 import { SimpleperfData, SimpleperfFeature } from "./simpleperf.ts";
 
@@ -15,10 +15,10 @@ const HEADER_BUILD_ID = 2;
 const HEADER_HOSTNAME = 3;
 const HEADER_OSRELEASE = 4;
 const HEADER_VERSION = 5;
-export const ARCHITECTURE = 6;
+export const HEADER_ARCH = 6;
 const HEADER_NRCPUS = 7;
 const HEADER_CPUDESC = 8;
-export const CPU_ID = 9;
+export const HEADER_CPUID = 9;
 const HEADER_CMDLINE = 11;
 const HEADER_EVENT_DESC = 12;
 const HEADER_NUMA_TOPOLOGY = 14;
@@ -26,7 +26,7 @@ const HEADER_PMU_MAPPINGS = 16;
 export const HEADER_AUXTRACE = 18;
 const HEADER_MEM_TOPOLOGY = 22;
 /** This feature is Sightline's own. It names the format from which an importer has made the file. */
-export const IMPORTED_FROM = 255;
+export const HEADER_IMPORTED_FROM = 255;
 
 /** What the feature sections say of the machine and of the `perf record` that ran on it. */
 export interface Machine {
@@ -76,28 +76,28 @@ export class Features {
   };
   readonly simpleperf = new SimpleperfData();
   /** simpleperf's records of the threads and mappings that existed before a system-wide trace began. */
-  initialRecords?: Fields;
+  initialRecords?: FieldReader;
   /** The file offsets of the AUXTRACE records. */
   readonly auxtraceOffsets: number[] = [];
   /** The build IDs in hexadecimal, by the path of the binary. */
   readonly buildIds = new Map<string, string>();
 
-  private readonly parsers = new Map<number, (section: Fields) => void>([
+  private readonly parsers = new Map<number, (section: FieldReader) => void>([
     [HEADER_BUILD_ID, (section) => this.addBuildIds(section)],
     [HEADER_HOSTNAME, (section) => this.describe({ host: section.sizedText() || undefined })],
     [HEADER_OSRELEASE, (section) => this.describe({ kernel: section.sizedText() })],
     [HEADER_VERSION, (section) => this.describe({ perfVersion: section.sizedText() })],
-    [ARCHITECTURE, (section) => this.describe({ architecture: section.sizedText() })],
+    [HEADER_ARCH, (section) => this.describe({ architecture: section.sizedText() })],
     [HEADER_NRCPUS, (section) => this.describe({ cpus: readOnlineCpus(section) })],
     [HEADER_CPUDESC, (section) => this.describe({ cpuName: section.sizedText() })],
-    [CPU_ID, (section) => this.describe({ cpuId: section.sizedText() })],
+    [HEADER_CPUID, (section) => this.describe({ cpuId: section.sizedText() })],
     [HEADER_CMDLINE, (section) => this.describe({ command: section.list(() => section.sizedText()) })],
     [HEADER_EVENT_DESC, (section) => this.describe({ events: readEventNames(section) })],
     [HEADER_NUMA_TOPOLOGY, (section) => section.list(() => this.addNumaNode(section))],
     [HEADER_PMU_MAPPINGS, (section) => section.list(() => this.addPmu(section))],
     [HEADER_AUXTRACE, (section) => this.addAuxtraceIndex(section)],
     [HEADER_MEM_TOPOLOGY, (section) => this.addMemoryTopology(section)],
-    [IMPORTED_FROM, (section) => this.describe({ importedFrom: section.sizedText() })],
+    [HEADER_IMPORTED_FROM, (section) => this.describe({ importedFrom: section.sizedText() })],
     [SimpleperfFeature.FILE, (section) => this.simpleperf.addFileFeature(section)],
     [SimpleperfFeature.FILE2, (section) => this.simpleperf.addFile2Feature(section)],
     [SimpleperfFeature.META_INFO, (section) => this.addMetaInfo(section)],
@@ -109,12 +109,12 @@ export class Features {
   }
 
   /** Ignores a feature that it does not know, and throws a RangeError if the section is damaged. */
-  add(feature: number, section: Fields): void {
+  add(feature: number, section: FieldReader): void {
     this.parsers.get(feature)?.(section);
   }
 
   /** Adds the body of a `struct perf_record_header_build_id`, which is a record or an entry of HEADER_BUILD_ID. */
-  addBuildId(misc: number, body: Fields): void {
+  addBuildId(misc: number, body: FieldReader): void {
     if ((misc & Misc.CPUMODE_MASK) >= Misc.GUEST_KERNEL) return;
     body.skip(4); // pid
     const field = body.bytes(BUILD_ID_FIELD_BYTES);
@@ -127,17 +127,17 @@ export class Features {
     Object.assign(this.machine, facts);
   }
 
-  private addBuildIds(section: Fields): void {
+  private addBuildIds(section: FieldReader): void {
     while (section.remaining) {
       section.skip(4); // type
       const misc = section.u16();
       const size = section.u16();
-      this.addBuildId(misc, section.take(size - HEADER_BYTES));
+      this.addBuildId(misc, section.take(size - RECORD_HEADER_BYTES));
     }
   }
 
   /** The section has a count, then each `struct auxtrace_index_entry`. It is only a hint, so damage in it is no loss. */
-  private addAuxtraceIndex(section: Fields): void {
+  private addAuxtraceIndex(section: FieldReader): void {
     section.skip(Math.min(8, section.remaining));
     while (section.remaining >= AUXTRACE_INDEX_ENTRY_BYTES) {
       this.auxtraceOffsets.push(Number(section.u64()));
@@ -145,21 +145,21 @@ export class Features {
     }
   }
 
-  private addPmu(section: Fields): void {
+  private addPmu(section: FieldReader): void {
     const type = section.u32();
     this.topology.pmuNames.set(type, section.sizedText());
   }
 
-  private addNumaNode(section: Fields): void {
+  private addNumaNode(section: FieldReader): void {
     const node = section.u32();
     section.skip(16); // mem_total, mem_free
     for (const cpu of parseCpuList(section.sizedText())) this.topology.cpuNodes.set(cpu, node);
   }
 
-  private addMemoryTopology(section: Fields): void {
-    const version = section.size();
-    const blockBits = Math.log2(section.size());
-    const nodeCount = section.size();
+  private addMemoryTopology(section: FieldReader): void {
+    const version = section.u64AsNumber();
+    const blockBits = Math.log2(section.u64AsNumber());
+    const nodeCount = section.u64AsNumber();
     if (version !== MEM_TOPOLOGY_VERSION) return;
     if (!Number.isInteger(blockBits) || blockBits > PHYSICAL_ADDRESS_BITS) return;
     this.topology.blockBits = blockBits;
@@ -167,10 +167,10 @@ export class Features {
   }
 
   /** A node ends in a bitmap of its blocks, which is padded to 64-bit words. */
-  private addMemoryNode(section: Fields): void {
-    const node = section.size();
+  private addMemoryNode(section: FieldReader): void {
+    const node = section.u64AsNumber();
     section.skip(8); // size
-    const blockCount = section.size();
+    const blockCount = section.u64AsNumber();
     if (blockCount > MAX_MEMORY_BLOCKS) throw new RangeError("not a node");
     const bitmap = section.bytes(8 * Math.ceil(blockCount / 64));
     for (let block = 0; block < blockCount; block++) {
@@ -178,7 +178,7 @@ export class Features {
     }
   }
 
-  private addMetaInfo(section: Fields): void {
+  private addMetaInfo(section: FieldReader): void {
     this.simpleperf.addMetaInfo(section);
     const { metaInfo, eventNames } = this.simpleperf;
     const [maker, model] = metaInfo.get("product_props")?.split(":") ?? [];
@@ -188,17 +188,17 @@ export class Features {
     if (eventNames.size) this.machine.events ??= [...eventNames.values()];
   }
 
-  private keepInitialRecords(section: Fields): void {
+  private keepInitialRecords(section: FieldReader): void {
     this.initialRecords = section;
   }
 }
 
 /** The section has the numbers of available and of online CPUs. The latter is the smaller, in whichever order. */
-function readOnlineCpus(section: Fields): number {
+function readOnlineCpus(section: FieldReader): number {
   return Math.min(section.u32(), section.u32());
 }
 
-function readEventNames(section: Fields): string[] {
+function readEventNames(section: FieldReader): string[] {
   const eventCount = section.u32();
   const attrBytes = section.u32();
   return section.list(() => {
@@ -220,7 +220,7 @@ export function privatePartOfFeature(feature: number, section: Extent): Extent[]
 }
 
 /** Compares hexadecimal build IDs. perf keeps at most 20 bytes of one, and older versions pad a shorter one with zeros. */
-export function sameBuildId(a: string, b: string): boolean {
+export function isSameBuildId(a: string, b: string): boolean {
   const digits = 2 * MAX_BUILD_ID_BYTES;
   return a.slice(0, digits).padEnd(digits, "0") === b.slice(0, digits).padEnd(digits, "0");
 }

@@ -29,7 +29,7 @@ function fnv1a(chunks: Uint8Array[]): string {
 }
 
 /** Hashes the size of the file in decimal, and then excerpts from its start, its middle and its end. */
-export async function fingerprintOf(source: ByteSource): Promise<string> {
+export async function computeFingerprint(source: ByteSource): Promise<string> {
   const offsets = [0, Math.floor(source.size / 2), Math.max(0, source.size - EXCERPT_BYTES)];
   const excerpts = await Promise.all(offsets.map((offset) => readRange(source, offset, EXCERPT_BYTES)));
   return fnv1a([new TextEncoder().encode(String(source.size)), ...excerpts]);

@@ -5,12 +5,12 @@ import { isBitSet } from "../base/bits.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Extent } from "../base/interval.ts";
 import { type ByteSource, readRange, startsWith } from "../io/byte-source.ts";
-import { Fields, parsesWhole } from "../io/fields.ts";
+import { FieldReader, tryParse } from "../io/fields.ts";
 import { Signature } from "../io/signatures.ts";
-import type { Events } from "./events.ts";
+import type { EventTable } from "./events.ts";
 import { privatePartOfFeature } from "./features.ts";
 
-export interface Header {
+export interface FileHeader {
   /** A `killed` file is one that perf never finished: it has records, but no data size and no feature sections. */
   form: "file" | "pipe" | "killed";
   /** The file offset of the first record. */
@@ -89,14 +89,14 @@ function damagedError(): InputError {
   );
 }
 
-function readFileSection(fields: Fields): Extent {
-  return { offset: fields.size(), size: fields.size() };
+function readFileSection(fields: FieldReader): Extent {
+  return { offset: fields.u64AsNumber(), size: fields.u64AsNumber() };
 }
 
 /** Returns undefined if the section is too large, or is not wholly in the file. */
-async function loadSection(source: ByteSource, { offset, size }: Extent): Promise<Fields | undefined> {
+async function loadSection(source: ByteSource, { offset, size }: Extent): Promise<FieldReader | undefined> {
   if (size > MAX_SECTION_BYTES || offset + size > source.size) return undefined;
-  return Fields.of(await readRange(source, offset, size));
+  return FieldReader.of(await readRange(source, offset, size));
 }
 
 /** Each entry of the section is a `struct perf_event_attr`, followed by the `perf_file_section` of the event's IDs. */
@@ -104,29 +104,29 @@ async function readAttributes(
   source: ByteSource,
   section: Extent,
   entryBytes: number,
-  events: Events,
+  events: EventTable,
 ): Promise<void> {
-  const entries = Fields.of(await readRange(source, section.offset, section.size));
+  const entries = FieldReader.of(await readRange(source, section.offset, section.size));
   while (entries.remaining >= entryBytes) {
     const attr = entries.take(entryBytes - FILE_SECTION_BYTES);
-    const ids = (await loadSection(source, readFileSection(entries))) ?? Fields.of(new Uint8Array());
-    if (!parsesWhole(() => events.add(attr, ids))) throw damagedError();
+    const ids = (await loadSection(source, readFileSection(entries))) ?? FieldReader.of(new Uint8Array());
+    if (!tryParse(() => events.add(attr, ids))) throw damagedError();
   }
 }
 
 /** Reads the header, and adds a file's events to `events`. It throws an InputError if there is no usable header. */
-export async function readHeader(source: ByteSource, events: Events): Promise<Header> {
+export async function readHeader(source: ByteSource, events: EventTable): Promise<FileHeader> {
   const start = await readRange(source, 0, FILE_HEADER_BYTES);
   if (!startsWith(start, PERF_MAGIC)) throw wrongMagicError(start);
   if (start.length < PIPE_HEADER_BYTES) throw cutShortError(source);
-  const fields = Fields.of(start.subarray(PERF_MAGIC.length));
-  const headerBytes = fields.size();
+  const fields = FieldReader.of(start.subarray(PERF_MAGIC.length));
+  const headerBytes = fields.u64AsNumber();
   if (headerBytes === PIPE_HEADER_BYTES) {
     return { form: "pipe", dataStart: PIPE_HEADER_BYTES, dataEnd: source.size, features: [] };
   }
   if (start.length < FILE_HEADER_BYTES) throw cutShortError(source);
 
-  const attrSize = fields.size();
+  const attrSize = fields.u64AsNumber();
   const attrs = readFileSection(fields);
   const data = readFileSection(fields);
   fields.skip(FILE_SECTION_BYTES); // event_types
@@ -146,9 +146,9 @@ export async function readHeader(source: ByteSource, events: Events): Promise<He
 /** Maps each feature to the extent of its section, or to undefined if the file ends before that entry of the table. */
 async function readFeatureTable(
   source: ByteSource,
-  header: Header,
+  header: FileHeader,
 ): Promise<Map<number, Extent | undefined>> {
-  const table = Fields.of(
+  const table = FieldReader.of(
     await readRange(source, header.dataEnd, header.features.length * FILE_SECTION_BYTES),
   );
   const sections = new Map<number, Extent | undefined>();
@@ -159,7 +159,7 @@ async function readFeatureTable(
 }
 
 /** Returns where the feature sections hold the host name and the command line, even if the file ends inside them. */
-export async function findPrivateExtents(source: ByteSource, header: Header): Promise<Extent[]> {
+export async function findPrivateExtents(source: ByteSource, header: FileHeader): Promise<Extent[]> {
   const sections = await readFeatureTable(source, header);
   return [...sections].flatMap(([feature, section]) =>
     section && section.offset >= header.dataEnd ? privatePartOfFeature(feature, section) : [],
@@ -169,9 +169,9 @@ export async function findPrivateExtents(source: ByteSource, header: Header): Pr
 /** Yields each wanted feature with its section. A feature whose section is lost, wanted or not, is yielded without. */
 export async function* readFeatureSections(
   source: ByteSource,
-  header: Header,
+  header: FileHeader,
   isWanted: (feature: number) => boolean,
-): AsyncGenerator<[feature: number, section: Fields | undefined]> {
+): AsyncGenerator<[feature: number, section: FieldReader | undefined]> {
   for (const [feature, section] of await readFeatureTable(source, header)) {
     if (!section || section.offset + section.size > source.size) yield [feature, undefined];
     else if (isWanted(feature)) yield [feature, await loadSection(source, section)];

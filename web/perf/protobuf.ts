@@ -1,7 +1,7 @@
 // Reads the protocol buffers in which simpleperf stores symbols. Their integers include kernel addresses, which need all
 // 64 bits, so they are read as bigints. The library pbf would round them to doubles.
 
-import type { Fields } from "../io/fields.ts";
+import type { FieldReader } from "../io/fields.ts";
 
 /** The low three bits of a field's tag, as the "Encoding" page of the Protocol Buffers documentation names them. */
 const WireType = { VARINT: 0, I64: 1, LEN: 2 } as const;
@@ -11,7 +11,7 @@ const WIRE_TYPE_MASK = (1 << WIRE_TYPE_BITS) - 1;
 const MAX_VARINT_BYTES = 10;
 const VARINT_CONTINUES = 0x80;
 
-function readVarint(fields: Fields): bigint {
+function readVarint(fields: FieldReader): bigint {
   let value = 0n;
   for (let n = 0; n < MAX_VARINT_BYTES; n++) {
     const byte = fields.u8();
@@ -24,10 +24,10 @@ function readVarint(fields: Fields): bigint {
 /** The fields of one message, by their numbers. An absent field has its default value. */
 export class ProtobufMessage {
   private readonly integers: (bigint | undefined)[] = [];
-  private readonly payloads: (Fields[] | undefined)[] = [];
+  private readonly payloads: (FieldReader[] | undefined)[] = [];
 
   /** Throws a RangeError if the message is malformed. */
-  constructor(encoded: Fields) {
+  constructor(encoded: FieldReader) {
     while (encoded.remaining) {
       const tag = Number(readVarint(encoded));
       const field = tag >> WIRE_TYPE_BITS;

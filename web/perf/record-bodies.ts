@@ -2,7 +2,7 @@
 // `struct perf_event_header`. The layouts are those of `struct perf_record_*` in tools/lib/perf/include/perf/event.h.
 // Each parser throws a RangeError if the body is too short.
 
-import { type Fields, toHex } from "../io/fields.ts";
+import { type FieldReader, toHex } from "../io/fields.ts";
 import { Misc } from "./record-types.ts";
 
 /** The fields with which both PERF_RECORD_MMAP and PERF_RECORD_MMAP2 begin. */
@@ -14,7 +14,7 @@ export interface MmapRecord {
   pgoff: bigint;
 }
 
-export function readMmap(body: Fields): MmapRecord {
+export function readMmap(body: FieldReader): MmapRecord {
   return { pid: body.i32(), tid: body.i32(), start: body.u64(), length: body.u64(), pgoff: body.u64() };
 }
 
@@ -32,7 +32,7 @@ export interface Mmap2Fields {
 const FILE_IDENTITY_BYTES = 24;
 const BUILD_ID_OFFSET = 4;
 
-export function readMmap2Fields(body: Fields, misc: number): Mmap2Fields {
+export function readMmap2Fields(body: FieldReader, misc: number): Mmap2Fields {
   const identity = body.bytes(FILE_IDENTITY_BYTES);
   const prot = body.u32();
   body.skip(4); // flags
@@ -49,7 +49,7 @@ export interface ForkRecord {
   parentTid: number;
 }
 
-export function readFork(body: Fields): ForkRecord {
+export function readFork(body: FieldReader): ForkRecord {
   return { pid: body.i32(), parentPid: body.i32(), tid: body.i32(), parentTid: body.i32() };
 }
 
@@ -65,9 +65,9 @@ export interface AuxtraceRecord {
   cpu: number;
 }
 
-export function readBuffer(body: Fields): AuxtraceRecord {
-  const size = body.size();
-  const position = body.size();
+export function readAuxtrace(body: FieldReader): AuxtraceRecord {
+  const size = body.u64AsNumber();
+  const position = body.u64AsNumber();
   body.skip(8); // reference
   return { size, position, queue: body.u32(), tid: body.i32(), cpu: body.i32() };
 }
@@ -89,8 +89,8 @@ const MAX_TIME_SHIFT = 63;
 const TIME_CONV_EXTENSION_BYTES = 18;
 
 /** Returns undefined if the record has no multiplier, and so no conversion. */
-export function readTimeConv(body: Fields): Clock | undefined {
-  const shift = body.size();
+export function readTimeConv(body: FieldReader): Clock | undefined {
+  const shift = body.u64AsNumber();
   const multiplier = body.u64();
   const zero = body.u64();
   if (shift > MAX_TIME_SHIFT) throw new RangeError("not a shift");

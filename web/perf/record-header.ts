@@ -3,7 +3,7 @@
 
 import { FIRST_SIMPLEPERF_TYPE, RecordType } from "./record-types.ts";
 
-export const HEADER_BYTES = 8;
+export const RECORD_HEADER_BYTES = 8;
 const TYPE_OFFSET = 0;
 const MISC_OFFSET = 4;
 export const SIZE_OFFSET = 6;
@@ -28,7 +28,7 @@ export function readRecordHeader(view: DataView, offset: number): RecordHeader |
   const misc = view.getUint16(offset + MISC_OFFSET, true);
   let size = view.getUint16(offset + SIZE_OFFSET, true);
   if (type >= FIRST_SIMPLEPERF_TYPE) size += misc * 2 ** 16;
-  return size < HEADER_BYTES ? undefined : { type, misc, size };
+  return size < RECORD_HEADER_BYTES ? undefined : { type, misc, size };
 }
 
 /**
@@ -36,8 +36,8 @@ export function readRecordHeader(view: DataView, offset: number): RecordHeader |
  * or the data of a TRACING_DATA record. The view must hold the first 8 bytes of the record's body.
  */
 export function trailingBytes({ type, size }: RecordHeader, view: DataView, offset: number): number {
-  const bodyOffset = offset + HEADER_BYTES;
-  const bodyBytes = size - HEADER_BYTES;
+  const bodyOffset = offset + RECORD_HEADER_BYTES;
+  const bodyBytes = size - RECORD_HEADER_BYTES;
   if (type === RecordType.AUXTRACE && bodyBytes >= 8) return Number(view.getBigUint64(bodyOffset, true));
   // perf's body is a 32-bit size and perhaps padding. Old versions of simpleperf put the data inside a longer body.
   if (type === RecordType.TRACING_DATA && bodyBytes >= 4 && bodyBytes <= 8) {
@@ -47,7 +47,7 @@ export function trailingBytes({ type, size }: RecordHeader, view: DataView, offs
 }
 
 export function encodeRecordHeader({ type, misc, size }: RecordHeader): Uint8Array {
-  const view = new DataView(new ArrayBuffer(HEADER_BYTES));
+  const view = new DataView(new ArrayBuffer(RECORD_HEADER_BYTES));
   view.setUint32(TYPE_OFFSET, type, true);
   view.setUint16(MISC_OFFSET, type >= FIRST_SIMPLEPERF_TYPE ? size >>> 16 : misc, true);
   view.setUint16(SIZE_OFFSET, size & MAX_PERF_RECORD_BYTES, true);

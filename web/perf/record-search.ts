@@ -3,7 +3,7 @@
 
 import { type ByteSource, readRange } from "../io/byte-source.ts";
 import {
-  HEADER_BYTES,
+  RECORD_HEADER_BYTES,
   readRecordHeader,
   type RecordHeader,
   SIZE_OFFSET,
@@ -15,7 +15,7 @@ import { FIRST_SIMPLEPERF_TYPE, isKnownType, RecordType } from "./record-types.t
 const RECORDS_TO_CHECK = 8;
 const WINDOW_BYTES = 64 << 10;
 /** A header and the first word of the body are enough to tell where the next record begins. */
-const PEEK_BYTES = HEADER_BYTES + 8;
+const PEEK_BYTES = RECORD_HEADER_BYTES + 8;
 /** No kernel sets bits 3 to 11 of `misc`. */
 const RESERVED_MISC_BITS = 0x0ff8;
 
@@ -45,14 +45,15 @@ export class RecordSearch {
   async findRecordAfter(damagedOffset: number): Promise<number | undefined> {
     // If only the type of the record is damaged, its size still says where it ends.
     const size = (await this.peek(damagedOffset)).getUint16(SIZE_OFFSET, true);
-    if (size >= HEADER_BYTES && (await this.startsRecords(damagedOffset + size))) return damagedOffset + size;
+    if (size >= RECORD_HEADER_BYTES && (await this.startsRecords(damagedOffset + size)))
+      return damagedOffset + size;
 
     for (let windowStart = damagedOffset + 1; windowStart < this.dataEnd; windowStart += WINDOW_BYTES) {
       // Windows overlap, so that a header that straddles two of them is whole in the first.
-      const windowBytes = Math.min(WINDOW_BYTES + HEADER_BYTES - 1, this.dataEnd - windowStart);
+      const windowBytes = Math.min(WINDOW_BYTES + RECORD_HEADER_BYTES - 1, this.dataEnd - windowStart);
       const bytes = await readRange(this.source, windowStart, windowBytes);
       const view = new DataView(bytes.buffer);
-      for (let n = 0; n + HEADER_BYTES <= bytes.length; n++) {
+      for (let n = 0; n + RECORD_HEADER_BYTES <= bytes.length; n++) {
         if (readPlausibleHeader(view, n) && (await this.startsRecords(windowStart + n)))
           return windowStart + n;
       }
@@ -63,7 +64,7 @@ export class RecordSearch {
   private async startsRecords(start: number): Promise<boolean> {
     let offset = start;
     for (let count = 0; count < RECORDS_TO_CHECK; count++) {
-      if (offset + HEADER_BYTES > this.dataEnd) return offset === this.dataEnd && count > 0;
+      if (offset + RECORD_HEADER_BYTES > this.dataEnd) return offset === this.dataEnd && count > 0;
       const view = await this.peek(offset);
       const header = readPlausibleHeader(view, 0);
       if (!header) return false;

@@ -1,14 +1,14 @@
 // Splits bytes of a perf.data that are already in memory into records, and hands each to a callback.
 // This is the innermost loop of indexing.
 
-import { Fields } from "../io/fields.ts";
-import { HEADER_BYTES, readRecordHeader, trailingBytes } from "./record-header.ts";
+import { FieldReader } from "../io/fields.ts";
+import { RECORD_HEADER_BYTES, readRecordHeader, trailingBytes } from "./record-header.ts";
 
 /**
  * `body` is the record without its header. `end` is the file offset after the record, where the trace of an AUXTRACE
  * record begins. It is NaN for a record that was compressed, which has no offset in the file.
  */
-export type RecordHandler = (type: number, misc: number, body: Fields, end: number) => void;
+export type RecordHandler = (type: number, misc: number, body: FieldReader, end: number) => void;
 
 /** A record that goes beyond these limits is damaged. */
 export interface RecordLimits {
@@ -36,14 +36,19 @@ export function splitRecords(
 ): SplitResult {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let start = 0;
-  while (start + HEADER_BYTES <= bytes.length) {
+  while (start + RECORD_HEADER_BYTES <= bytes.length) {
     const header = readRecordHeader(view, start);
     if (!header || header.size > maxRecordBytes) return { consumed: start, isDamaged: true };
     const end = start + header.size;
     if (end > bytes.length) break;
     const next = end + trailingBytes(header, view, start);
     if (fileOffset + next > maxEnd) return { consumed: start, isDamaged: true };
-    handle(header.type, header.misc, new Fields(view, start + HEADER_BYTES, end), fileOffset + end);
+    handle(
+      header.type,
+      header.misc,
+      new FieldReader(view, start + RECORD_HEADER_BYTES, end),
+      fileOffset + end,
+    );
     start = next;
   }
   return { consumed: start, isDamaged: false };

@@ -6,7 +6,7 @@ import type { Inflater } from "../core/inflater.ts";
 import { type ByteSource, readRange } from "../io/byte-source.ts";
 import { AuxtracePrefetcher } from "./auxtrace-prefetcher.ts";
 import { CompressedRecords } from "./compressed-records.ts";
-import type { Header } from "./header.ts";
+import type { FileHeader } from "./header.ts";
 import { MAX_PERF_RECORD_BYTES } from "./record-header.ts";
 import { RecordSearch } from "./record-search.ts";
 import { MAX_RECORD_BYTES, type RecordHandler, type RecordLimits, splitRecords } from "./record-split.ts";
@@ -39,7 +39,7 @@ const MAX_TRACE_BUFFER_BYTES = 2 ** 32;
 const TEXT_PROBE_BYTES = 64;
 const [TAB, LINE_FEED, CARRIAGE_RETURN, SPACE] = new TextEncoder().encode("\t\n\r ");
 
-function recordLimits({ form, features, dataEnd }: Header, fileSize: number): RecordLimits {
+function recordLimits({ form, features, dataEnd }: FileHeader, fileSize: number): RecordLimits {
   const mayBeSimpleperf =
     form === "killed" || features.some((feature) => feature >= FIRST_SIMPLEPERF_FEATURE);
   return {
@@ -59,7 +59,7 @@ async function isTextAt(source: ByteSource, offset: number): Promise<boolean> {
 /** Judges why the records stopped at `offset`. It returns undefined if nothing is missing. */
 async function explainEnd(
   source: ByteSource,
-  header: Header,
+  header: FileHeader,
   offset: number,
   isDamaged: boolean,
 ): Promise<EarlyEnd | undefined> {
@@ -75,7 +75,7 @@ async function explainEnd(
 /** Hands on the records, and yields after each read so that the caller can pause or stop. */
 export async function* walkRecords(
   source: ByteSource,
-  header: Header,
+  header: FileHeader,
   options: StreamOptions,
   handle: RecordHandler,
 ): AsyncGenerator<undefined, EarlyEnd | undefined> {
@@ -89,7 +89,7 @@ export async function* walkRecords(
   const prefetcher = new AuxtracePrefetcher(source, options.auxtraceOffsets ?? [], end);
   const search = new RecordSearch(source, end, options.auxtraceOffsets);
   const limits = recordLimits(header, source.size);
-  const minSeekBytes = source.gatherInto ? MIN_COSTLY_SEEK_BYTES : 0;
+  const minSeekBytes = source.readExtentsInto ? MIN_COSTLY_SEEK_BYTES : 0;
   let offset = header.dataStart;
   let readBytes = MIN_READ_BYTES;
   let isDamaged = false;
@@ -130,7 +130,7 @@ export async function* walkRecords(
 /** Hands on all records without pausing. It returns undefined if they end where they should. */
 export async function streamRecords(
   source: ByteSource,
-  header: Header,
+  header: FileHeader,
   options: StreamOptions,
   handle: RecordHandler,
 ): Promise<EarlyEnd | undefined> {

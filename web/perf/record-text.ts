@@ -1,14 +1,14 @@
 // Describes a record of a perf.data in one line of text, for the packet list and for `sightline dump`.
 
-import { type Fields, parsesWhole } from "../io/fields.ts";
+import { type FieldReader, tryParse } from "../io/fields.ts";
 import { traceKindOf } from "./auxtrace-info.ts";
-import type { Events, Origin } from "./events.ts";
+import type { EventTable, SampleId } from "./events.ts";
 import { decodeHardwareId } from "./hardware-ids.ts";
-import { Prot, readBuffer, readFork, readMmap, readMmap2Fields } from "./record-bodies.ts";
+import { Prot, readAuxtrace, readFork, readMmap, readMmap2Fields } from "./record-bodies.ts";
 import { AuxFlag, FIRST_USER_TYPE, Misc, recordName, RecordType } from "./record-types.ts";
 import { readSampleStart } from "./samples.ts";
 
-export interface RecordText extends Partial<Origin> {
+export interface RecordText extends Partial<SampleId> {
   text: string;
   /** The addresses that the record is about: the range of a mapping, or the one address of a sample. */
   start?: bigint;
@@ -16,22 +16,22 @@ export interface RecordText extends Partial<Origin> {
 }
 
 /** Returns the text that follows the record's name. It can also set the other members of `result`. */
-type Describer = (body: Fields, misc: number, result: RecordText) => string;
+type Describer = (body: FieldReader, misc: number, result: RecordText) => string;
 
 const ADDRESS_DIGITS = 16;
 
 const hex = (value: bigint | number, digits = 1): string => `0x${value.toString(16).padStart(digits, "0")}`;
-const readPidAndTid = (body: Fields): string => `${body.i32()}/${body.i32()}`;
+const readPidAndTid = (body: FieldReader): string => `${body.i32()}/${body.i32()}`;
 const switchDirection = (misc: number): string => (misc & Misc.SWITCH_OUT ? "out" : "in");
 
-function describeMappedRange(body: Fields, result: RecordText): string {
+function describeMappedRange(body: FieldReader, result: RecordText): string {
   const { pid, tid, start, length, pgoff } = readMmap(body);
   result.start = start;
   result.end = start + length;
   return `${pid}/${tid} ${hex(start, ADDRESS_DIGITS)}-${hex(result.end, ADDRESS_DIGITS)} at ${hex(pgoff)}`;
 }
 
-function describeMmap2(body: Fields, misc: number, result: RecordText): string {
+function describeMmap2(body: FieldReader, misc: number, result: RecordText): string {
   const range = describeMappedRange(body, result);
   const { prot, buildId } = readMmap2Fields(body, misc);
   const access = [prot & Prot.READ ? "r" : "-", prot & Prot.WRITE ? "w" : "-", prot & Prot.EXEC ? "x" : "-"];
@@ -39,16 +39,16 @@ function describeMmap2(body: Fields, misc: number, result: RecordText): string {
   return buildId === undefined ? text : `${text} <${buildId}>`;
 }
 
-function describeComm(body: Fields, misc: number): string {
+function describeComm(body: FieldReader, misc: number): string {
   return `${readPidAndTid(body)} ${misc & Misc.COMM_EXEC ? "exec " : ""}${body.text()}`;
 }
 
-function describeForkOrExit(body: Fields): string {
+function describeForkOrExit(body: FieldReader): string {
   const { pid, tid, parentPid, parentTid } = readFork(body);
   return `${pid}/${tid} of ${parentPid}/${parentTid}`;
 }
 
-function describeAux(body: Fields): string {
+function describeAux(body: FieldReader): string {
   const auxOffset = body.u64();
   const auxSize = body.u64();
   const flags = body.u32();
@@ -56,20 +56,20 @@ function describeAux(body: Fields): string {
   return [`offset ${hex(auxOffset)} size ${hex(auxSize)} flags ${hex(flags)}`, ...flagNames].join(" ");
 }
 
-function describeHardwareId(body: Fields): string {
+function describeHardwareId(body: FieldReader): string {
   const { majorVersion, minorVersion, sinkId, traceId } = decodeHardwareId(body.u64());
   return `version ${majorVersion}.${minorVersion} sink ${hex(sinkId)} trace ID ${hex(traceId, 2)}`;
 }
 
-function describeAuxtrace(body: Fields, result: RecordText): string {
-  const { size, position, tid, cpu } = readBuffer(body);
+function describeAuxtrace(body: FieldReader, result: RecordText): string {
+  const { size, position, tid, cpu } = readAuxtrace(body);
   result.tid = tid;
   result.cpu = cpu;
   const text = `offset ${hex(position)} size ${hex(size)}`;
   return tid < 0 ? text : `${text} tid ${tid}`;
 }
 
-function describeAttr(body: Fields): string {
+function describeAttr(body: FieldReader): string {
   const type = body.u32();
   body.skip(4); // size
   return `type ${type} config ${hex(body.u64())}`;
@@ -95,7 +95,7 @@ const DESCRIBERS = new Map<number, Describer>([
   [RecordType.ATTR, describeAttr],
 ]);
 
-function describeSample(body: Fields, events: Events, result: RecordText): string | undefined {
+function describeSample(body: FieldReader, events: EventTable, result: RecordText): string | undefined {
   const sampleType = events.attributes[events.eventOfSample(body)]?.sampleType ?? 0;
   const { ip, ...sampleId } = readSampleStart(sampleType, body);
   Object.assign(result, sampleId);
@@ -105,7 +105,12 @@ function describeSample(body: Fields, events: Events, result: RecordText): strin
   return hex(ip, ADDRESS_DIGITS);
 }
 
-export function describeRecord(type: number, misc: number, body: Fields, events: Events): RecordText {
+export function describeRecord(
+  type: number,
+  misc: number,
+  body: FieldReader,
+  events: EventTable,
+): RecordText {
   const result: RecordText = { text: recordName(type) };
 
   function readDetails(): string | undefined {
@@ -114,7 +119,7 @@ export function describeRecord(type: number, misc: number, body: Fields, events:
     return DESCRIBERS.get(type)?.(body, misc, result);
   }
 
-  const isWhole = parsesWhole(() => {
+  const isWhole = tryParse(() => {
     const details = readDetails();
     if (details) result.text += ` ${details}`;
   });

@@ -79,7 +79,7 @@ export function recordName(type: number): string {
 export const Misc = {
   CPUMODE_MASK: 7,
   KERNEL: 1,
-  MODE_USER: 2,
+  USER: 2,
   GUEST_KERNEL: 4,
   GUEST_USER: 5,
   MMAP_DATA: 1 << 13,

@@ -4,14 +4,14 @@
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
 import { type ByteSource, readRange, startsWith } from "../io/byte-source.ts";
-import { parsesWhole } from "../io/fields.ts";
+import { tryParse } from "../io/fields.ts";
 import { Signature } from "../io/signatures.ts";
 import { RecordCollector } from "./collector.ts";
 import { listSampledEvents, type SampledEvent } from "./event-names.ts";
-import { Events } from "./events.ts";
+import { EventTable } from "./events.ts";
 import { Features, type Machine, type Topology } from "./features.ts";
 import { applyHardwareIds } from "./hardware-ids.ts";
-import { findPrivateExtents, type Header, readFeatureSections, readHeader } from "./header.ts";
+import { findPrivateExtents, type FileHeader, readFeatureSections, readHeader } from "./header.ts";
 import type { Clock } from "./record-bodies.ts";
 import { type RecordHandler, splitRecords } from "./record-split.ts";
 import { type EarlyEnd, type StreamOptions, streamRecords } from "./record-stream.ts";
@@ -56,7 +56,7 @@ export interface Losses {
 }
 
 export interface Recording extends Tasks {
-  form: Header["form"];
+  form: FileHeader["form"];
   /** The size of the file in bytes. */
   size: number;
   machine: Machine;
@@ -74,7 +74,7 @@ export interface Recording extends Tasks {
   /** What the AUXTRACE_INFO record says. A capture of ordinary samples has none. */
   trace?: TraceInfo;
   /** The file offset of the AUXTRACE_INFO record. */
-  traceInfoAt?: number;
+  traceInfoOffset?: number;
   traceBytes: number;
   /** Whether the trace buffers belong to threads, and not to CPUs. */
   perThread: boolean;
@@ -104,7 +104,7 @@ export function isDecodable(trace: TraceInfo | undefined): trace is TraceInfo & 
 
 /** Throws an InputError if the file is no capture. Any other damage is counted in `losses`. */
 export async function readRecording(source: ByteSource, options: IndexOptions): Promise<Recording> {
-  const events = new Events();
+  const events = new EventTable();
   const features = new Features();
   const header = await readHeader(source, events);
   const lostFeatureSections = await readFeatures(source, header, features);
@@ -145,7 +145,7 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     clock: collected.clock,
     usesClockId,
     trace,
-    traceInfoAt: collected.firstOffsets.auxtraceInfo,
+    traceInfoOffset: collected.firstOffsets.auxtraceInfo,
     perThread: buffers.every(({ cpu }) => cpu < 0),
     // Compressed records can be read only from the start of the file.
     seekPoints: hasCompressedRecords ? [] : collected.seekPoints,
@@ -160,11 +160,11 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
 }
 
 /** Adds the feature sections to `features`, and returns how many are missing or damaged. */
-async function readFeatures(source: ByteSource, header: Header, features: Features): Promise<number> {
+async function readFeatures(source: ByteSource, header: FileHeader, features: Features): Promise<number> {
   let lostSections = 0;
   for await (const [feature, section] of readFeatureSections(source, header, (bit) => features.knows(bit))) {
     if (section?.remaining === 0) continue;
-    if (!section || !parsesWhole(() => features.add(feature, section))) lostSections++;
+    if (!section || !tryParse(() => features.add(feature, section))) lostSections++;
   }
   return lostSections;
 }
@@ -172,7 +172,7 @@ async function readFeatures(source: ByteSource, header: Header, features: Featur
 /** Hands all records to `collector`, and returns the damage that the pass found. */
 async function collectRecords(
   source: ByteSource,
-  header: Header,
+  header: FileHeader,
   { initialRecords, auxtraceOffsets }: Features,
   collector: RecordCollector,
   options: IndexOptions,
@@ -206,7 +206,7 @@ function completeTraceInfo(
   trace: TraceInfo,
   collected: RecordCollector,
   machine: Machine,
-  events: Events,
+  events: EventTable,
 ): void {
   applyHardwareIds(trace, collected.hardwareIds);
   if (!events.hasTimes) {
@@ -217,8 +217,8 @@ function completeTraceInfo(
 
   // A per-thread buffer has the CPU -1, which is given the model of a CPU whose SPE instance was recorded.
   const recordedCpu =
-    trace.samplers.find(({ pmuType }) => events.attributes.some(({ type }) => type === pmuType)) ??
-    trace.samplers.at(0);
+    trace.speCpus.find(({ pmuType }) => events.attributes.some(({ type }) => type === pmuType)) ??
+    trace.speCpus.at(0);
   const model = trace.models.find(({ cpu }) => cpu === recordedCpu?.cpu) ?? trace.models.at(0);
   const midr = model?.midr ?? Number(machine.cpuId);
   if (midr) trace.models.push({ cpu: -1, midr });

@@ -4,12 +4,12 @@
 
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
-import { type ByteSource, chunksOf, concatBytes, readRange } from "../io/byte-source.ts";
-import { Fields, parsesWhole } from "../io/fields.ts";
-import { Events } from "./events.ts";
+import { type ByteSource, readChunks, concatBytes, readRange } from "../io/byte-source.ts";
+import { FieldReader, tryParse } from "../io/fields.ts";
+import { EventTable } from "./events.ts";
 import { HEADER_AUXTRACE } from "./features.ts";
-import { FILE_SECTION_BYTES, type Header, readHeader } from "./header.ts";
-import { encodeRecordHeader, HEADER_BYTES, trailingBytes } from "./record-header.ts";
+import { FILE_SECTION_BYTES, type FileHeader, readHeader } from "./header.ts";
+import { encodeRecordHeader, RECORD_HEADER_BYTES, trailingBytes } from "./record-header.ts";
 import { type StreamOptions, walkRecords } from "./record-stream.ts";
 import { RecordType, SimpleperfType } from "./record-types.ts";
 import { copiesStacks, removeStackCopy } from "./stack-copies.ts";
@@ -25,15 +25,15 @@ const DROPPED_TYPES: readonly number[] = [
 ];
 
 /** Damaged bytes can hold anything, so a header of zeros stands for them. A reader then still reports the damage. */
-const DAMAGE_MARKER = new Uint8Array(HEADER_BYTES);
+const DAMAGE_MARKER = new Uint8Array(RECORD_HEADER_BYTES);
 
 /** Returns the parts of a record's new body, or undefined to drop the record. It also keeps `events` up to date. */
-function rewriteBody(type: number, body: Fields, events: Events): Uint8Array[] | undefined {
+function rewriteBody(type: number, body: FieldReader, events: EventTable): Uint8Array[] | undefined {
   if (DROPPED_TYPES.includes(type)) return undefined;
   const bytes = body.copy().bytes(body.remaining);
   let event = -1;
-  parsesWhole(() => {
-    if (type === RecordType.ATTR) events.addRecord(body);
+  tryParse(() => {
+    if (type === RecordType.ATTR) events.addAttrRecord(body);
     if (type === SimpleperfType.EVENT_ID) events.addEventIdRecord(body);
     if (type === RecordType.SAMPLE) event = events.eventOfSample(body);
   });
@@ -55,7 +55,7 @@ export async function* rewriteRecords(
   source: ByteSource,
   options: StreamOptions,
 ): AsyncGenerator<Uint8Array> {
-  const events = new Events();
+  const events = new EventTable();
   const header = await readHeader(source, events);
   // The handler of a record cannot yield, so its output waits here until the walk pauses.
   let runs: RecordRun[] = [];
@@ -66,10 +66,10 @@ export async function* rewriteRecords(
     records = [];
   }
 
-  function rewriteRecord(type: number, misc: number, body: Fields, end: number): void {
+  function rewriteRecord(type: number, misc: number, body: FieldReader, end: number): void {
     const parts = rewriteBody(type, body, events);
     if (!parts) return;
-    const recordHeader = { type, misc, size: HEADER_BYTES + sum(parts.map((part) => part.length)) };
+    const recordHeader = { type, misc, size: RECORD_HEADER_BYTES + sum(parts.map((part) => part.length)) };
     const record = concatBytes([encodeRecordHeader(recordHeader), ...parts]);
     records.push(record);
     const traceBytes = trailingBytes(recordHeader, new DataView(record.buffer), 0);
@@ -90,7 +90,7 @@ export async function* rewriteRecords(
       yield concatBytes(run.records);
       if (!run.trace) continue;
       const { offset, size } = run.trace;
-      yield* chunksOf(source, offset, Math.min(source.size, offset + size));
+      yield* readChunks(source, offset, Math.min(source.size, offset + size));
     }
     if (done) return;
     runs = [];
@@ -101,11 +101,11 @@ export async function* rewriteRecords(
 type Patches = Map<number, number>;
 
 /** Finds the fields that must change when the data section grows by `growth` bytes, which can be negative. */
-async function findPatches(source: ByteSource, header: Header, growth: number): Promise<Patches> {
+async function findPatches(source: ByteSource, header: FileHeader, growth: number): Promise<Patches> {
   const { dataStart, dataEnd, features } = header;
 
   async function readField(offset: number): Promise<number> {
-    return offset + 8 <= source.size ? Fields.of(await readRange(source, offset, 8)).size() : 0;
+    return offset + 8 <= source.size ? FieldReader.of(await readRange(source, offset, 8)).u64AsNumber() : 0;
   }
 
   // Each attribute ends in the `perf_file_section` of its IDs, and the table of feature sections follows the data.
@@ -144,8 +144,8 @@ function applyPatches(patches: Patches, offset: number, bytes: Uint8Array): void
 }
 
 /** Returns a view of the capture in `source` that has `records` as its data section. */
-export async function withRecords(source: ByteSource, records: ByteSource): Promise<ByteSource> {
-  const header = await readHeader(source, new Events());
+export async function replaceDataSection(source: ByteSource, records: ByteSource): Promise<ByteSource> {
+  const header = await readHeader(source, new EventTable());
   const { dataStart } = header;
   const newDataEnd = dataStart + records.size;
   const growth = newDataEnd - Math.min(header.dataEnd, source.size);

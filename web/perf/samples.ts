@@ -3,25 +3,25 @@
 // under PERF_RECORD_SAMPLE in include/uapi/linux/perf_event.h.
 
 import type { ByteSource } from "../io/byte-source.ts";
-import { type Fields, parsesWhole } from "../io/fields.ts";
+import { type FieldReader, tryParse } from "../io/fields.ts";
 import { type Attribute, bytesOfWords, ReadFormat, Sample } from "./event-attr.ts";
-import { Events, type Origin } from "./events.ts";
+import { EventTable, type SampleId } from "./events.ts";
 import { readHeader } from "./header.ts";
 import { type StreamOptions, streamRecords } from "./record-stream.ts";
 import { Misc, RecordType, SimpleperfType } from "./record-types.ts";
 
-export interface PerfSample extends Origin {
+export interface PerfSample extends SampleId {
   /** How many events the sample stands for. It is 1 if the capture does not say. */
   period: number;
   /** The sampled address, followed by the addresses of its callers from the innermost outward. */
-  frames: Frame[];
+  frames: CallChainFrame[];
 }
 
 type CpuMode = "user" | "kernel" | "guest";
 
-export interface Frame {
+export interface CallChainFrame {
   address: bigint;
-  place: CpuMode;
+  cpuMode: CpuMode;
   /** Whether this is a return address, which lies after its call and so can belong to the next function. */
   isReturn: boolean;
 }
@@ -39,11 +39,11 @@ function cpuModeOfContext(context: bigint): CpuMode {
 function cpuModeOfRecord(misc: number): CpuMode {
   const mode = misc & Misc.CPUMODE_MASK;
   if (mode === Misc.KERNEL) return "kernel";
-  return mode > Misc.MODE_USER ? "guest" : "user";
+  return mode > Misc.USER ? "guest" : "user";
 }
 
 /** Reads the fields of a sample up to and including its CPU. */
-export function readSampleStart(sampleType: number, body: Fields): Origin & { ip?: bigint } {
+export function readSampleStart(sampleType: number, body: FieldReader): SampleId & { ip?: bigint } {
   body.skip(bytesOfWords(sampleType & Sample.IDENTIFIER));
   const ip = sampleType & Sample.IP ? body.u64() : undefined;
   const pid = sampleType & Sample.TID ? body.i32() : -1;
@@ -55,8 +55,8 @@ export function readSampleStart(sampleType: number, body: Fields): Origin & { ip
 }
 
 /** Skips a `struct read_format`, the counter values that PERF_SAMPLE_READ adds to a sample. */
-export function skipReadFormat(body: Fields, readFormat: number): void {
-  const counters = readFormat & ReadFormat.GROUP ? body.size() : 1;
+export function skipReadFormat(body: FieldReader, readFormat: number): void {
+  const counters = readFormat & ReadFormat.GROUP ? body.u64AsNumber() : 1;
   const timeBytes = bytesOfWords(
     readFormat & (ReadFormat.TOTAL_TIME_ENABLED | ReadFormat.TOTAL_TIME_RUNNING),
   );
@@ -65,13 +65,13 @@ export function skipReadFormat(body: Fields, readFormat: number): void {
 }
 
 /** Appends the callers in a call chain to `frames`, which holds the sampled address. */
-function appendCallers(body: Fields, frames: Frame[]): void {
-  const sampledMode = frames[0].place;
+function appendCallers(body: FieldReader, frames: CallChainFrame[]): void {
+  const sampledMode = frames[0].cpuMode;
   let mode = sampledMode;
   let isFirstAddress = true;
   // The first address of each context is where that context was interrupted, and no return address.
   let isReturn = false;
-  const count = body.size();
+  const count = body.u64AsNumber();
   for (let n = 0; n < count; n++) {
     const address = body.u64();
     if (address >= PERF_CONTEXT_MAX) {
@@ -81,20 +81,20 @@ function appendCallers(body: Fields, frames: Frame[]): void {
     }
     // The chain begins with the sampled address again, or with one that has skidded a little.
     const repeatsSample = isFirstAddress && mode === sampledMode;
-    if (!repeatsSample && address !== 0n) frames.push({ address, place: mode, isReturn });
+    if (!repeatsSample && address !== 0n) frames.push({ address, cpuMode: mode, isReturn });
     isReturn = true;
     isFirstAddress = false;
   }
 }
 
-export function parseSample(attribute: Attribute, misc: number, body: Fields): PerfSample {
+export function parseSample(attribute: Attribute, misc: number, body: FieldReader): PerfSample {
   const { sampleType, readFormat } = attribute;
   const { ip = 0n, pid, tid, time, cpu } = readSampleStart(sampleType, body);
   const period = sampleType & Sample.PERIOD ? Number(body.u64()) : attribute.period || 1;
-  const frames: Frame[] = [{ address: ip, place: cpuModeOfRecord(misc), isReturn: false }];
+  const frames: CallChainFrame[] = [{ address: ip, cpuMode: cpuModeOfRecord(misc), isReturn: false }];
   if (sampleType & Sample.CALLCHAIN) {
     // A sample whose call chain is cut short keeps the callers that it has.
-    parsesWhole(() => {
+    tryParse(() => {
       if (sampleType & Sample.READ) skipReadFormat(body, readFormat);
       appendCallers(body, frames);
     });
@@ -109,11 +109,11 @@ export async function streamSamples(
   options: StreamOptions,
   handle: (sample: PerfSample) => void,
 ): Promise<void> {
-  const events = new Events();
+  const events = new EventTable();
   const header = await readHeader(source, events);
   await streamRecords(source, header, options, (type, misc, body) => {
-    parsesWhole(() => {
-      if (type === RecordType.ATTR) events.addRecord(body);
+    tryParse(() => {
+      if (type === RecordType.ATTR) events.addAttrRecord(body);
       if (type === SimpleperfType.EVENT_ID) events.addEventIdRecord(body);
       if (type !== RecordType.SAMPLE) return;
       const event = events.eventOfSample(body);

@@ -13,7 +13,7 @@ import {
   startPosition,
 } from "./aux-queues.ts";
 import { AuxFlag } from "./record-types.ts";
-import { type AuxRecord, FRAME_BYTES, RAW, type Segment, type TraceBuffer } from "./segments.ts";
+import { type AuxRecord, FRAME_BYTES, UNFRAMED, type Segment, type TraceBuffer } from "./segments.ts";
 import { countRepeatedBytes } from "./snapshot-overlap.ts";
 import { byTime } from "./tasks.ts";
 import type { TraceInfo, TraceUnit } from "./trace-info.ts";
@@ -51,9 +51,9 @@ function createSegment(buffer: TraceBuffer, from: number, until: number, record?
     tid: record && record.tid >= 0 ? record.tid : buffer.tid,
     time: (record ?? buffer).time,
     opened: 0n,
-    sink: RAW,
+    sink: UNFRAMED,
     shared: false,
-    ragged: false,
+    mayStartMidRecord: false,
   };
 }
 
@@ -139,7 +139,7 @@ function addSpeSegments(buffer: TraceBuffer, parts: RecordPart[], segments: Segm
     coverUpTo(from, record.time);
     const start = Math.max(from, coveredUntil);
     const segment = createSegment(buffer, start, until, record);
-    segment.ragged = start !== record.position;
+    segment.mayStartMidRecord = start !== record.position;
     segments.push(segment);
     extendable = record.flags & AuxFlag.PARTIAL ? undefined : segment;
     coveredUntil = until;
@@ -173,7 +173,7 @@ async function addSpeSnapshots(
     if (repeatedBytes === buffer.size) continue;
     segments.push({
       ...createSegment(buffer, buffer.position + repeatedBytes, endPosition(buffer)),
-      ragged: true,
+      mayStartMidRecord: true,
     });
   }
 }

@@ -44,11 +44,11 @@ export interface Segment {
   /** Whether several CPUs can have written to the segment. */
   shared: boolean;
   /** Whether the segment may start inside an SPE record. */
-  ragged: boolean;
+  mayStartMidRecord: boolean;
 }
 
 /** The `sink` of a segment without CoreSight frames: SPE samples, or the trace that a TRBE wrote. */
-export const RAW = -1;
+export const UNFRAMED = -1;
 
 /** The size of a frame, in which a CoreSight sink interleaves the trace of several CPUs. */
 export const FRAME_BYTES = 16;

@@ -2,9 +2,9 @@
 // of /proc/kallsyms. The layouts are described in record_file_format.h and record_file.proto in simpleperf's source.
 
 import { concatBytes } from "../io/byte-source.ts";
-import { Fields } from "../io/fields.ts";
+import { FieldReader } from "../io/fields.ts";
 import { ProtobufMessage } from "./protobuf.ts";
-import { HEADER_BYTES } from "./record-header.ts";
+import { RECORD_HEADER_BYTES } from "./record-header.ts";
 import { SimpleperfType } from "./record-types.ts";
 
 /** FEAT_SIMPLEPERF_START: simpleperf numbers its own features from here. */
@@ -37,7 +37,7 @@ export interface EmbeddedSymbols {
   files: Map<string, EmbeddedFile>;
 }
 
-function readNulTerminated(fields: Fields): string {
+function readNulTerminated(fields: FieldReader): string {
   const ahead = fields.copy();
   let length = 0;
   while (ahead.u8() !== 0) length++;
@@ -56,7 +56,7 @@ export class SimpleperfData {
     return new Map(lines.map((line) => [line.replace(/^[^,]*,/, ""), line.split(",")[0]]));
   }
 
-  addMetaInfo(section: Fields): void {
+  addMetaInfo(section: FieldReader): void {
     while (section.remaining) {
       const key = readNulTerminated(section);
       this.metaInfo.set(key, readNulTerminated(section));
@@ -64,7 +64,7 @@ export class SimpleperfData {
   }
 
   /** FEAT_FILE has a `file_struct` for each binary. */
-  addFileFeature(section: Fields): void {
+  addFileFeature(section: FieldReader): void {
     while (section.remaining) {
       const file = section.take(section.u32());
       const path = readNulTerminated(file);
@@ -81,7 +81,7 @@ export class SimpleperfData {
   }
 
   /** FEAT_FILE2 has a size and a FileFeature message for each binary. */
-  addFile2Feature(section: Fields): void {
+  addFile2Feature(section: FieldReader): void {
     while (section.remaining) {
       const file = new ProtobufMessage(section.take(section.u32()));
       const symbols = file.messages(FileField.SYMBOL).map((symbol) => ({
@@ -98,7 +98,7 @@ export class SimpleperfData {
     }
   }
 
-  addRecord(type: number, body: Fields): void {
+  addRecord(type: number, body: FieldReader): void {
     if (type === SimpleperfType.KERNEL_SYMBOL) this.embedded.kallsyms = body.sizedText();
     else if (type === SimpleperfType.SPLIT) this.splitParts.push(body.bytes(body.remaining).slice());
     else if (type === SimpleperfType.SPLIT_END) this.joinSplitRecord();
@@ -106,9 +106,9 @@ export class SimpleperfData {
 
   /** simpleperf writes a long record as SPLIT records, whose bodies together are that record with its header. */
   private joinSplitRecord(): void {
-    const record = Fields.of(concatBytes(this.splitParts));
+    const record = FieldReader.of(concatBytes(this.splitParts));
     this.splitParts = [];
-    const type = record.take(HEADER_BYTES).u32();
+    const type = record.take(RECORD_HEADER_BYTES).u32();
     this.addRecord(type, record);
   }
 }

@@ -1,7 +1,15 @@
 // Replays the MMAP, COMM and FORK records of a capture in the order of their times. The result says which address space
 // each thread had at any time, and which images (binaries or anonymous regions) were mapped in it.
 
-import { ANY_THREAD, byTime, type Image, type Mapping, type Task, type Tasks, variantOf } from "./tasks.ts";
+import {
+  ANY_THREAD,
+  byTime,
+  type Image,
+  type Mapping,
+  type Task,
+  type Tasks,
+  imageVariant,
+} from "./tasks.ts";
 
 interface ThreadEvent {
   time: bigint;
@@ -203,7 +211,7 @@ class TaskReplay {
   private findOrAddImage(event: MmapEvent): number {
     const image = describeImage(event, this.kernelStart);
     image.buildId = event.buildId ?? this.buildIds.get(image.path);
-    const key = `${image.buildId} ${variantOf(image) ?? image.start} ${event.path}`;
+    const key = `${image.buildId} ${imageVariant(image) ?? image.start} ${event.path}`;
     let index = this.imageByKey.get(key);
     if (index === undefined) {
       index = this.result.images.length;

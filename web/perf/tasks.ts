@@ -22,12 +22,12 @@ export interface Image {
 }
 
 /** Returns what tells apart the images that share a path: regions of JIT code, and the libraries in one APK. */
-export const variantOf = ({ pid, start, packedAt }: Image): string | undefined =>
+export const imageVariant = ({ pid, start, packedAt }: Image): string | undefined =>
   pid === undefined ? packedAt?.toString() : `${pid} ${start}`;
 
 /** Returns a key that identifies an image without its index. */
 export const imageKey = (image: Image): string =>
-  JSON.stringify([image.path, image.buildId, variantOf(image)]);
+  JSON.stringify([image.path, image.buildId, imageVariant(image)]);
 
 /** From `time` on, the addresses from `start` to `end` of an address space show an image from `offset` on. */
 export interface Mapping {

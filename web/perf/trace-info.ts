@@ -7,7 +7,7 @@ import { bitField } from "../base/bits.ts";
 export type TraceKind = "etm" | "spe" | "intel_pt" | "intel_bts" | "s390_cpumsf" | "hisi_ptt" | "unknown";
 
 /** The kinds in the order of `enum auxtrace_type` in tools/perf/util/auxtrace.h. */
-export const KINDS: TraceKind[] = [
+export const TRACE_KINDS: TraceKind[] = [
   "unknown",
   "intel_pt",
   "intel_bts",
@@ -18,7 +18,12 @@ export const KINDS: TraceKind[] = [
 ];
 
 /** The metadata of each CPU begins with a 64-bit magic number, which has one of these in both of its halves. */
-export const Magic = { ETM3: 0x30303030, ETM4: 0x40404040, ETE: 0x50505050, SPE: 0x10101010 } as const;
+export const CpuMetadataMagic = {
+  ETM3: 0x30303030,
+  ETM4: 0x40404040,
+  ETE: 0x50505050,
+  SPE: 0x10101010,
+} as const;
 
 /** One CPU's trace unit. The names of the members are those of core/sources/coresight/trace_unit.h. */
 export interface TraceUnit {
@@ -60,7 +65,7 @@ export interface TraceInfo {
   /** The largest of the minimum sampling intervals of the SPE instances, in operations. */
   minInterval?: number;
   /** The CPUs that have SPE, if the metadata lists them. */
-  samplers: { cpu: number; pmuType: number; minInterval: number }[];
+  speCpus: { cpu: number; pmuType: number; minInterval: number }[];
   /** Why the trace cannot be decoded, worded as the end of a sentence. */
   unsupported?: string;
 }
@@ -92,13 +97,13 @@ const CONTEXT_ID_BYTES = 4;
 const PTM_MAJOR_VERSION = 3;
 
 /** Tells from TRCIDR2 whether a unit can trace all of CONTEXTIDR_EL1. */
-export function tracesContext1(idr2: number): boolean {
+export function tracesContextIdEl1(idr2: number): boolean {
   const cidSize = bitField(idr2, 9, 5);
   return cidSize === CONTEXT_ID_BYTES;
 }
 
 /** Tells from TRCIDR2 whether a unit can trace all of CONTEXTIDR_EL2, which it does in place of the VMID. */
-export function tracesContext2(idr2: number): boolean {
+export function tracesContextIdEl2(idr2: number): boolean {
   const vmidSize = bitField(idr2, 14, 10);
   const vmidOpt = bitField(idr2, 30, 29);
   return vmidSize >= CONTEXT_ID_BYTES && vmidOpt !== 0;
@@ -123,7 +128,7 @@ export function isPtm(etmidr: number): boolean {
 }
 
 /** Returns a unit's options as bits of TRCCONFIGR. It adds those of ETMv3 and PTM that only OpenCSD acts on. */
-export function optionsOf({ configr, etmcr }: TraceUnit): number {
+export function enabledOptions({ configr, etmcr }: TraceUnit): number {
   let options = configr;
   if (etmcr & Etmcr.RETURN_STACK) options |= Configr.RETURN_STACK;
   if (etmcr & Etmcr.BRANCH_BROADCAST) options |= Configr.BRANCH_BROADCAST;
@@ -131,7 +136,7 @@ export function optionsOf({ configr, etmcr }: TraceUnit): number {
 }
 
 /** Returns a name such as "ETE", "ETMv4.2" or "PTM 1.1". */
-export function protocolOf({
+export function protocolName({
   devarch,
   idr1,
   etmidr,

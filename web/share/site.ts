@@ -7,9 +7,9 @@ import * as v from "valibot";
 export const BUNDLE_SUFFIX = ".sightline";
 
 /** The path of the index, relative to the page. */
-export const PUBLISHED_INDEX = "bundles/index.json";
+export const PUBLISHED_INDEX_PATH = "bundles/index.json";
 
-export const PUBLISHED = v.object({
+export const PUBLISHED_INDEX_SCHEMA = v.object({
   version: v.literal(1),
   bundles: v.array(
     v.object({
@@ -26,7 +26,7 @@ export const PUBLISHED = v.object({
 });
 
 /** One bundle's entry in the index. */
-export type Published = v.InferOutput<typeof PUBLISHED>["bundles"][number];
+export type PublishedBundle = v.InferOutput<typeof PUBLISHED_INDEX_SCHEMA>["bundles"][number];
 
 export const SETTINGS_FILE = "sightline.json";
 
@@ -36,7 +36,7 @@ export const SETTINGS_SCHEMA = v.object({ upload: v.optional(v.string()), downlo
 const MAX_FILE_NAME_LENGTH = 80;
 
 /** Turns a name into one that no server, shell or URL has to escape. */
-export function safeName(name: string): string {
+export function safeFileName(name: string): string {
   const withSafeCharacters = name.replace(/[^\w.-]+/g, "_");
   // A leading dot would hide the file, and a leading dash would look like an option.
   const withSafeStart = withSafeCharacters.replace(/^[.-]+/, "");

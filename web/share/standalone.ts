@@ -12,7 +12,7 @@ import type { BundlePlan } from "./bundle/write.ts";
 export const STANDALONE_PAGE = "standalone.html";
 
 /** The limit on the bundle, in bytes. A browser holds all of the HTML file in memory, several times over. */
-export const LARGEST_EMBEDDED = 100e6;
+export const MAX_EMBEDDED_BYTES = 100e6;
 
 /** Estimates the size of the HTML file in bytes. Base64 takes four characters for three bytes. */
 export function standaloneSize(pageBytes: number, bundleBytes: number): number {
@@ -30,9 +30,9 @@ export async function writeStandalone(
   sink: (bytes: Uint8Array) => Promise<void>,
   control?: Control,
 ): Promise<string[]> {
-  if (plan.contents.size > LARGEST_EMBEDDED) {
+  if (plan.contents.size > MAX_EMBEDDED_BYTES) {
     throw new InputError(
-      `The bundle has ${formatBytes(plan.contents.size)}, and one HTML file holds at most ${formatBytes(LARGEST_EMBEDDED)}.`,
+      `The bundle has ${formatBytes(plan.contents.size)}, and one HTML file holds at most ${formatBytes(MAX_EMBEDDED_BYTES)}.`,
       "Make a `.sightline` bundle instead, which has no limit.",
     );
   }

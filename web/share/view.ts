@@ -3,7 +3,7 @@
 // The names of the tabs and the value of RERUN are stored in links. The names of the fields here are not.
 
 import type { CallRef } from "../analyses/common/call.ts";
-import type { Compared } from "../analyses/compare/change.ts";
+import type { ComparisonKey } from "../analyses/compare/change.ts";
 import type { Interval } from "../base/interval.ts";
 import type { Axis } from "../core/enums.ts";
 import type { Filter } from "../engine/index.ts";
@@ -88,12 +88,12 @@ export interface View {
   /** Whether the two sides of the comparison are exchanged. */
   swapped?: boolean;
   /** What the rows of the comparison are. */
-  by?: Compared;
+  by?: ComparisonKey;
   /** Whether the two sides of the comparison are scaled to the same total. */
   normalize?: boolean;
 }
 
 /** Returns the view without the fields that say which capture it belongs to. */
-export function detached(view: View): View {
+export function withoutCapture(view: View): View {
   return withoutUndefined({ ...view, source: undefined, fingerprint: undefined, snapshot: undefined });
 }

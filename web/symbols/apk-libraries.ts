@@ -2,8 +2,8 @@
 // Android maps them straight from it. simpleperf records such a mapping as `base.apk!/lib/libx.so`, while perf
 // records the path of the APK and an offset in it.
 
-import { listZip, startOf } from "../io/archives/zip.ts";
-import { baseName, sharedSuffix } from "../io/folders.ts";
+import { listZip, findZipDataOffset } from "../io/archives/zip.ts";
+import { baseName, countSharedTrailingParts } from "../io/folders.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
@@ -17,7 +17,7 @@ async function listLibraries(host: Host, apk: FileRef): Promise<FileRef[]> {
   const libraries: FileRef[] = [];
   for (const [name, entry] of (await listZip(zip)) ?? []) {
     if (!name.endsWith(".so") || entry.compressionMethod !== ZIP_METHOD_STORED) continue;
-    const offset = await startOf(zip, entry);
+    const offset = await findZipDataOffset(zip, entry);
     if (offset === undefined) continue;
     libraries.push({
       ...apk,
@@ -42,9 +42,9 @@ export async function findApkLibraries(resolver: BinaryResolver, image: Image): 
   }
 
   // On a device, every app's APK is called base.apk. So if the member is known, APKs of any name are searched.
-  const apkNames = memberPath ? await resolver.places.namesMatching(/\.apk$/) : [baseName(apkPath)];
-  const apks = await resolver.places.filesNamed(...apkNames);
-  apks.sort((a, b) => sharedSuffix(b.name, apkPath) - sharedSuffix(a.name, apkPath));
+  const apkNames = memberPath ? await resolver.searchPath.namesMatching(/\.apk$/) : [baseName(apkPath)];
+  const apks = await resolver.searchPath.filesNamed(...apkNames);
+  apks.sort((a, b) => countSharedTrailingParts(b.name, apkPath) - countSharedTrailingParts(a.name, apkPath));
 
   const found: FileRef[] = [];
   for (const apk of apks) {

@@ -6,7 +6,7 @@ import type { Image } from "../perf/tasks.ts";
 import type { RefusedFile } from "./refusals.ts";
 
 /** The outcome of the search for one image's files. */
-export interface Held {
+export interface ImageFiles {
   /** The binary and its debug files. */
   files: FileRef[];
   refused?: RefusedFile;
@@ -15,5 +15,5 @@ export interface Held {
 /** A folder in which binaries are looked for. */
 export interface BinaryFolder extends Folder {
   /** Returns the files that were chosen for an image. Only a folder that was made for a capture has this method. */
-  heldFor?(image: Image): Promise<Held | undefined>;
+  filesForImage?(image: Image): Promise<ImageFiles | undefined>;
 }

@@ -13,7 +13,7 @@ import { isArmMachine, Machine } from "./elf-format.ts";
 import { InnerArchives } from "./inner-archives.ts";
 import { type ElfContents, makeElf, MAPPING_START_SYMBOL } from "./made-elf.ts";
 import { SearchPath } from "./search-path.ts";
-import { isGarbled, readText, SAVE_AS_UTF8 } from "./text-files.ts";
+import { isGarbled, readText, SAVE_AS_UTF8 } from "../io/text-files.ts";
 
 const MAX_SYMBOL_LIST_BYTES = 256 << 20;
 /** A compressed module has a name such as `ext4.ko.xz`, or is called `elf` in perf's build ID cache. */
@@ -32,10 +32,10 @@ function elfMachineOf(architecture: string): number {
 
 export class BinaryResolver {
   readonly elfFiles: ElfFiles;
-  readonly places: SearchPath;
+  readonly searchPath: SearchPath;
   readonly innerArchives: InnerArchives;
   /** What is wrong with the folders, servers and files that have been searched. */
-  readonly notes: Finding[] = [];
+  readonly findings: Finding[] = [];
   private readonly memo = new Map<unknown, MemoEntry[]>();
 
   constructor(
@@ -44,8 +44,8 @@ export class BinaryResolver {
     readonly recording: Recording,
   ) {
     this.elfFiles = new ElfFiles(host, core);
-    this.places = new SearchPath(host.localFiles ?? []);
-    this.innerArchives = new InnerArchives(host, core, this.places, this.notes);
+    this.searchPath = new SearchPath(host.localFiles ?? []);
+    this.innerArchives = new InnerArchives(host, core, this.searchPath, this.findings);
   }
 
   /**
@@ -82,7 +82,7 @@ export class BinaryResolver {
   /** Reads a kallsyms or a JIT map. One that is too large reads as empty, since half a list would give wrong names. */
   async readSymbolList(file: FileRef): Promise<string> {
     if (file.size > MAX_SYMBOL_LIST_BYTES) {
-      this.notes.push(
+      this.findings.push(
         warning("list-too-large", {
           message: `${file.name} is larger than the ${MAX_SYMBOL_LIST_BYTES >> 20} MiB that a list of symbols may have, and was not read.`,
           fix: "Check that it is the right file, or take out the lines of code that did not run.",
@@ -125,6 +125,6 @@ export class BinaryResolver {
   }
 
   private reportBadList(message: string, fix: string): void {
-    this.notes.push(warning("bad-list", { message, fix, extent: extent(1, "file") }));
+    this.findings.push(warning("bad-list", { message, fix, extent: extent(1, "file") }));
   }
 }

@@ -23,7 +23,7 @@ export interface BinaryStatus extends Image {
 }
 
 /** Something that the files of an image can contain. `lines` are the source lines of DWARF. */
-export type Offer = "code" | "symbols" | "lines";
+export type BinaryContent = "code" | "symbols" | "lines";
 
 /** Returns the short name by which the user knows an image. */
 export function imageName({ kind, path }: Image): string {
@@ -54,8 +54,8 @@ export function binaryStatusOf(image: Image, match: Match, recording: Recording)
   return { ...named, status: "mismatch", file: refused.name, fileBuildId: refused.buildId, unusable };
 }
 
-export function binaryContents({ binary, debug }: Match, hasDwarf: boolean): Offer[] {
-  const contents: Offer[] = [];
+export function binaryContents({ binary, debug }: Match, hasDwarf: boolean): BinaryContent[] {
+  const contents: BinaryContent[] = [];
   if (binary?.hasCode) contents.push("code");
   if (binary?.hasSymtab || debug) contents.push("symbols");
   if (hasDwarf) contents.push("lines");

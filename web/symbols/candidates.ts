@@ -2,7 +2,7 @@
 // mapped), from the cheapest look-up to the costliest. The list is lazy: finder.ts judges each file in turn, and stops
 // as soon as it has what it needs.
 
-import { baseName, sharedSuffix } from "../io/folders.ts";
+import { baseName, countSharedTrailingParts } from "../io/folders.ts";
 import type { FileRef } from "../io/host.ts";
 import type { Image } from "../perf/tasks.ts";
 import { findApkLibraries } from "./apk-libraries.ts";
@@ -53,7 +53,7 @@ async function* candidatesByName(
   image: Image,
   matchSoFar: Match,
 ): AsyncGenerator<Candidate> {
-  const bundled = await folder.heldFor?.(image);
+  const bundled = await folder.filesForImage?.(image);
   matchSoFar.refused ??= bundled?.refused;
   yield* withEvidence("bundle", bundled?.files ?? []);
   if (image.kind === "anonymous") return;
@@ -67,13 +67,13 @@ async function* candidatesByName(
   );
   const closestFirst = filesByName
     .flat()
-    .sort((a, b) => sharedSuffix(b.name, path) - sharedSuffix(a.name, path));
+    .sort((a, b) => countSharedTrailingParts(b.name, path) - countSharedTrailingParts(a.name, path));
   yield* withEvidence("path", closestFirst);
 }
 
 /** Yields the other files that could have the build ID: this machine's, the user's under any name, and the servers'. */
 async function* filesToCheckForBuildId(
-  { given, local, servers, byName }: SearchPath,
+  { userFolders, local, servers, byName }: SearchPath,
   image: Image,
   buildId: string,
   matchSoFar: Match,
@@ -81,14 +81,14 @@ async function* filesToCheckForBuildId(
 ): AsyncGenerator<FileRef> {
   const cachePaths = buildIdPaths(buildId);
   // A recorded build ID has already been looked up in the user's folders.
-  if (!image.buildId) yield* filesAt(given, cachePaths);
+  if (!image.buildId) yield* filesAt(userFolders, cachePaths);
 
   yield* filesAt(local, matchSoFar.binary ? cachePaths : [expectedPath(image), ...cachePaths]);
-  for (const folder of local) yield* (await folder.heldFor?.(image))?.files ?? [];
+  for (const folder of local) yield* (await folder.filesForImage?.(image))?.files ?? [];
 
   const binaryName = expectedNames(image)[0].toLowerCase();
-  for (const folder of given) {
-    for (const [name, files] of await byName.of(folder)) {
+  for (const folder of userFolders) {
+    for (const [name, files] of await byName.listingOf(folder)) {
       // Many libraries are stripped, and that is no reason to open every file of a sysroot.
       const mayBeDebugFile = name.startsWith(binaryName) || name.endsWith("debug");
       if (!matchSoFar.binary || mayBeDebugFile) yield* files;
@@ -109,9 +109,10 @@ export async function* candidatesFor(
   matchSoFar: Match,
   mayAskServers: boolean,
 ): AsyncGenerator<Candidate> {
-  const searchPath = resolver.places;
-  if (image.buildId) yield* withEvidence("build ID", filesAt(searchPath.given, buildIdPaths(image.buildId)));
-  for (const folder of searchPath.given) yield* candidatesByName(searchPath, folder, image, matchSoFar);
+  const searchPath = resolver.searchPath;
+  if (image.buildId)
+    yield* withEvidence("build ID", filesAt(searchPath.userFolders, buildIdPaths(image.buildId)));
+  for (const folder of searchPath.userFolders) yield* candidatesByName(searchPath, folder, image, matchSoFar);
   if (!matchSoFar.binary) yield* withEvidence("path", await findApkLibraries(resolver, image));
 
   const buildId = image.buildId ?? matchSoFar.binary?.buildId;

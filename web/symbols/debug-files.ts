@@ -2,8 +2,8 @@
 // `.gnu_debugdata` section. The latter is known as MiniDebugInfo.
 
 import { decompress } from "../io/archives/archives.ts";
-import { chunksOf, readRange } from "../io/byte-source.ts";
-import { Fields } from "../io/fields.ts";
+import { readChunks, readRange } from "../io/byte-source.ts";
+import { FieldReader } from "../io/fields.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
@@ -25,7 +25,7 @@ function crc32TableEntry(byte: number): number {
 async function crc32(host: Host, file: FileRef): Promise<number> {
   const table = Int32Array.from({ length: 256 }, (_, byte) => crc32TableEntry(byte));
   let crc = -1;
-  for await (const chunk of chunksOf(host.open(file))) {
+  for await (const chunk of readChunks(host.open(file))) {
     for (const byte of chunk) crc = table[(crc ^ byte) & 0xff] ^ (crc >>> 8);
   }
   return ~crc >>> 0;
@@ -43,7 +43,7 @@ async function readDebugLink(
     Math.min(debugLink.size, MAX_DEBUG_LINK_BYTES),
   );
   if (bytes.length < MIN_DEBUG_LINK_BYTES) return undefined;
-  return { name: Fields.of(bytes).text(), crc: Fields.of(bytes.subarray(-CRC_BYTES)).u32() };
+  return { name: FieldReader.of(bytes).text(), crc: FieldReader.of(bytes.subarray(-CRC_BYTES)).u32() };
 }
 
 /** The linked file must have the binary's build ID or, if the binary has none, the checksum in the link. */
@@ -55,9 +55,9 @@ async function findLinkedFile(
   const link = await readDebugLink(resolver.host, binary);
   if (!link) return undefined;
   const bundled = await Promise.all(
-    resolver.places.given.map(async (folder) => (await folder.heldFor?.(image))?.files ?? []),
+    resolver.searchPath.userFolders.map(async (folder) => (await folder.filesForImage?.(image))?.files ?? []),
   );
-  const named = await resolver.places.filesNamed(link.name);
+  const named = await resolver.searchPath.filesNamed(link.name);
   for (const file of [...named, ...bundled.flat()]) {
     const elf = await resolver.elfFiles.identify(file);
     if (!elf?.hasSymtab || elf.isTruncated || file === binary.file) continue;

@@ -5,7 +5,7 @@
 import { getOrAdd } from "../base/collections.ts";
 import { InputError } from "../base/input-error.ts";
 import type { FileRef, Folder } from "../io/host.ts";
-import { sameBuildId } from "../perf/features.ts";
+import { isSameBuildId } from "../perf/features.ts";
 import { extent, warning } from "../perf/finding.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
 
@@ -18,7 +18,7 @@ const HttpStatus = { UNAUTHORIZED: 401, FORBIDDEN: 403, NOT_FOUND: 404 } as cons
 class BadAnswer extends Error {}
 
 /** Returns the URLs in a list that is separated by spaces, as `DEBUGINFOD_URLS` is. */
-export function serversIn(text = ""): string[] {
+export function parseServerUrls(text = ""): string[] {
   return text.split(/\s+/).filter((url) => /^https?:\/\/./.test(url));
 }
 
@@ -75,7 +75,8 @@ class DebuginfodClient {
     const elf = await this.resolver.elfFiles.identify(file);
     if (!elf) throw new BadAnswer("what it sends is no ELF file, and may be a proxy's login page");
     if (elf.isTruncated) throw new BadAnswer("the file that it sends is cut short");
-    if (!sameBuildId(elf.buildId ?? "", buildId)) throw new BadAnswer("it sends a file of another build ID");
+    if (!isSameBuildId(elf.buildId ?? "", buildId))
+      throw new BadAnswer("it sends a file of another build ID");
   }
 
   private reportFailure(error: unknown): void {
@@ -85,7 +86,7 @@ class DebuginfodClient {
       error instanceof BadAnswer
         ? error.message
         : "it cannot be reached, broke off, or does not allow this page (CORS)";
-    this.resolver.notes.push(
+    this.resolver.findings.push(
       warning("debuginfod-failed", {
         message: `The debuginfod at ${this.url} gave nothing: ${cause}.`,
         fix: "Check its address and the network. A server for the page needs `--cors`.",

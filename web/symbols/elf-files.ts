@@ -2,7 +2,7 @@
 // needs next, and this module fetches them and calls it again. So only the needed parts of a large binary are read.
 
 import { InputError } from "../base/input-error.ts";
-import type { Core, ElfIdentity, ElfSymbols, Need, SparseFile } from "../core/module.ts";
+import type { Core, ElfIdentity, ElfSymbols, BytesNeeded, SparseFile } from "../core/module.ts";
 import { readRange } from "../io/byte-source.ts";
 import { toHex } from "../io/fields.ts";
 import type { FileRef, Host } from "../io/host.ts";
@@ -33,7 +33,7 @@ export async function runParser<Result extends object>(
   host: Host,
   module: Pick<Core, "SparseFile">,
   files: FileRef[],
-  parse: (sparseFiles: SparseFile[]) => Result | Need | null,
+  parse: (sparseFiles: SparseFile[]) => Result | BytesNeeded | null,
 ): Promise<Result | null> {
   const sparseFiles = files.map(({ size }) => new module.SparseFile(size));
   try {

@@ -1,7 +1,7 @@
 // The constants and 64-bit structs of the ELF format that the TypeScript side needs, mostly to write ELF files. They
 // have the names that the System V ABI and <elf.h> give them. Reading ELF files is the job of the C++ core.
 
-import { StructLayout } from "./struct-layout.ts";
+import { StructLayout } from "../io/struct-layout.ts";
 
 /** The first bytes of every ELF file. */
 export const ELFMAG = "\x7fELF";

@@ -4,7 +4,7 @@
 
 import { baseName } from "../io/folders.ts";
 import type { FileRef } from "../io/host.ts";
-import { sameBuildId } from "../perf/features.ts";
+import { isSameBuildId } from "../perf/features.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
 import { type Candidate, candidatesFor, expectedNames } from "./candidates.ts";
@@ -61,7 +61,7 @@ export class ElfSearch {
     }
 
     const wantedId = image.buildId ?? match.binary?.buildId;
-    const hasWantedId = !!wantedId && !!elf.buildId && sameBuildId(wantedId, elf.buildId);
+    const hasWantedId = !!wantedId && !!elf.buildId && isSameBuildId(wantedId, elf.buildId);
     const hasOtherId = !!wantedId && !!elf.buildId && !hasWantedId;
     if (evidence === "build ID" && !hasWantedId) return;
     if (!resolver.fitsRecordedArchitecture(elf)) {
@@ -94,7 +94,7 @@ export class ElfSearch {
 
   /** Blames a folder that could not be searched, unless the image is memory that no file could supply. */
   private failedFolder(): RefusedFile | undefined {
-    const folder = this.resolver.places.given.find(({ problem }) => problem);
+    const folder = this.resolver.searchPath.userFolders.find(({ problem }) => problem);
     return folder && this.image.kind !== "anonymous" ? unsearchableFolder(folder) : undefined;
   }
 }

@@ -2,14 +2,14 @@
 // with it. The first bytes decide, because captures and binaries can have any name.
 
 import { isArchive, isZip } from "../io/archives/archives.ts";
-import { TAR_BLOCK } from "../io/archives/tar-header.ts";
+import { TAR_BLOCK_BYTES } from "../io/archives/tar-header.ts";
 import { readRange, startsWith } from "../io/byte-source.ts";
 import { baseName } from "../io/folders.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import { isCapture } from "../perf/header.ts";
 import { ELFMAG } from "./elf-format.ts";
 import { symbolListKind } from "./symbol-lists.ts";
-import { textOf } from "./text-files.ts";
+import { decodeText } from "../io/text-files.ts";
 
 /**
  * A `capture` is a perf.data, and a `bundle` is Sightline's zip of a capture with its binaries. A `map` is a JIT
@@ -42,13 +42,13 @@ function kindByUsualName(name: string): InputKind {
   return "other";
 }
 
-export async function kindOf(host: Pick<Host, "open">, file: FileRef): Promise<InputKind> {
-  const firstBytes = await readRange(host.open(file), 0, TAR_BLOCK);
+export async function detectInputKind(host: Pick<Host, "open">, file: FileRef): Promise<InputKind> {
+  const firstBytes = await readRange(host.open(file), 0, TAR_BLOCK_BYTES);
   if (isCapture(firstBytes)) return "capture";
   if (isBundle(firstBytes)) return "bundle";
   if (startsWith(firstBytes, ELFMAG)) return "binary";
   if (isArchive(firstBytes)) return "archive";
-  const text = textOf(firstBytes);
+  const text = decodeText(firstBytes);
   if (SNAPSHOT_SECTION.test(text)) return "snapshot";
   return symbolListKind(text) ?? kindByUsualName(baseName(file.name));
 }

@@ -3,7 +3,7 @@
 // form, it has an ELF file made from that.
 
 import type { FileRef } from "../io/host.ts";
-import { sameBuildId } from "../perf/features.ts";
+import { isSameBuildId } from "../perf/features.ts";
 import type { Image } from "../perf/tasks.ts";
 import type { BinaryResolver } from "./binary-resolver.ts";
 import { candidatesFor } from "./candidates.ts";
@@ -13,7 +13,7 @@ import { makeKernelCode } from "./kernel-code.ts";
 import type { Match } from "./match.ts";
 import { makeNamesOnlyElf } from "./names-only.ts";
 
-export class Finder {
+export class BinaryFinder {
   constructor(readonly resolver: BinaryResolver) {}
 
   /** The slow steps, asking servers and unpacking archives in folders, are taken only for an image that `isNeeded`. */
@@ -35,7 +35,7 @@ export class Finder {
     for await (const { file } of candidatesFor(this.resolver, { ...image, buildId }, { binary }, isNeeded)) {
       const elf = await this.resolver.elfFiles.identify(file);
       const isUsable = elf?.hasDwarf && !elf.isTruncated && !elf.isRelocatable;
-      if (isUsable && sameBuildId(elf.buildId ?? "", buildId)) return file;
+      if (isUsable && isSameBuildId(elf.buildId ?? "", buildId)) return file;
     }
     return undefined;
   }

@@ -1,7 +1,7 @@
 // The symbols of one image, which is a binary that a capture mapped. The decoders report code by its offset in the
 // image's file. This class converts between such offsets, link-time addresses and function IDs, and finds variables.
 
-import { earlier, lastAtOrBefore, later } from "../base/collections.ts";
+import { earlier, lastIndexAtOrBefore, later } from "../base/collections.ts";
 import type { Interval } from "../base/interval.ts";
 import type { ElfSymbols } from "../core/module.ts";
 import { type LoadSegment, toLoadSegments } from "./elf-files.ts";
@@ -71,7 +71,7 @@ export class ImageSymbols {
 
   functionAt(offset: bigint): number {
     const { bounds } = this.elf;
-    return this.firstId + bounds.function[lastAtOrBefore(bounds.offset, (start) => start <= offset)];
+    return this.firstId + bounds.function[lastIndexAtOrBefore(bounds.offset, (start) => start <= offset)];
   }
 
   functionsNamed(name: string): number[] {
@@ -121,7 +121,7 @@ export class ImageSymbols {
 
   variableAt(address: bigint): Variable | undefined {
     const { objects } = this.elf;
-    const index = lastAtOrBefore(objects.address, (start) => start <= address);
+    const index = lastIndexAtOrBefore(objects.address, (start) => start <= address);
     if (index < 0 || address >= objects.address[index] + objects.size[index]) return undefined;
     return {
       name: this.variableName(index),

@@ -3,11 +3,11 @@
 
 import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
-import { isTooDeep } from "../io/archives/archives.ts";
+import { isNestedTooDeep } from "../io/archives/archives.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";
-import { kindOf } from "./file-kinds.ts";
-import { archiveAsFolder, damagedArchive, pathDepth } from "./given.ts";
+import { detectInputKind } from "./file-kinds.ts";
+import { archiveAsFolder, damagedArchive, pathDepth } from "./user-files.ts";
 import type { SearchPath } from "./search-path.ts";
 
 const ARCHIVE_NAME = /\.(tar(\.\w+)?|t[gbx]z2?|tzst|zip)$/i;
@@ -37,21 +37,22 @@ export class InnerArchives {
 
   private async searchNewFolders(): Promise<void> {
     // The loop also reaches the folders that it appends, and so opens archives within archives.
-    for (const folder of this.searchPath.given) {
+    for (const folder of this.searchPath.userFolders) {
       if (this.searchedFolders.has(folder)) continue;
       this.searchedFolders.add(folder);
       for (const archive of await this.unopenedArchivesIn(folder)) {
         const opened = await this.tryToOpen(archive);
         if (!opened) continue;
         this.hasOpenedAny = true;
-        this.searchPath.given.push(opened);
+        this.searchPath.userFolders.push(opened);
       }
     }
   }
 
   private async unopenedArchivesIn(folder: Folder): Promise<FileRef[]> {
-    const filesByName = await this.searchPath.byName.of(folder);
-    const isOpen = (name: string): boolean => this.searchPath.given.some((given) => given.name === name);
+    const filesByName = await this.searchPath.byName.listingOf(folder);
+    const isOpen = (name: string): boolean =>
+      this.searchPath.userFolders.some((given) => given.name === name);
     return [...filesByName.values()]
       .flat()
       .filter(({ name }) => ARCHIVE_NAME.test(name) && !isOpen(name))
@@ -62,7 +63,7 @@ export class InnerArchives {
   /** The user has not named this archive, so a failure is only reported, and does not stop the search. */
   private async tryToOpen(file: FileRef): Promise<Folder | undefined> {
     try {
-      if ((await kindOf(this.host, file)) !== "archive" || isTooDeep(file)) return undefined;
+      if ((await detectInputKind(this.host, file)) !== "archive" || isNestedTooDeep(file)) return undefined;
       return await archiveAsFolder(this.host, this.core, file, this.findings);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

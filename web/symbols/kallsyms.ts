@@ -41,12 +41,12 @@ function moveKernelSymbols({ addresses, symbols }: Kallsyms, distance: bigint): 
   };
 }
 
-async function findKallsymsFile({ places, recording }: BinaryResolver): Promise<FileRef | undefined> {
+async function findKallsymsFile({ searchPath, recording }: BinaryResolver): Promise<FileRef | undefined> {
   // perf's cache keeps the lists of many kernels below `[kernel.kallsyms]`. Those are taken only by build ID.
-  const givenFile = (await places.filesNamed("kallsyms")).find(({ name }) => !name.includes("[kernel."));
+  const givenFile = (await searchPath.filesNamed("kallsyms")).find(({ name }) => !name.includes("[kernel."));
   const buildId = kernelImageOf(recording)?.buildId;
   if (givenFile || !buildId) return givenFile;
-  return firstFileAt([...places.given, ...places.local], buildIdPaths(buildId, ["/kallsyms"]));
+  return firstFileAt([...searchPath.userFolders, ...searchPath.local], buildIdPaths(buildId, ["/kallsyms"]));
 }
 
 export async function findKallsyms(resolver: BinaryResolver): Promise<CaptureKallsyms | undefined> {

@@ -11,7 +11,7 @@ import { type ElfFile, runParser } from "./elf-files.ts";
 import { ElfSearch } from "./elf-search.ts";
 import { findKallsyms, functionsInImage, kernelImageOf, MAX_KERNEL_TEXT_BYTES } from "./kallsyms.ts";
 import { MAPPING_START_SYMBOL } from "./made-elf.ts";
-import { linkModule, type ModuleInMemory } from "./modules.ts";
+import { linkModule, type ModuleInMemory } from "./kernel-modules.ts";
 import type { Kallsyms } from "./symbol-lists.ts";
 
 /** Returns how far the kernel ran from its link-time addresses, or undefined if `vmlinux` lacks the symbol to tell. */
@@ -109,7 +109,7 @@ export async function makeKernelCode(
   image: Image,
   binary: ElfFile | undefined,
 ): Promise<ElfFile | undefined> {
-  const kcore = (await resolver.places.filesNamed("kcore")).at(0);
+  const kcore = (await resolver.searchPath.filesNamed("kcore")).at(0);
   const moduleFile = binary?.isRelocatable ? binary : undefined;
   if (!kcore && !moduleFile) return undefined;
   const kallsyms = await findKallsyms(resolver);

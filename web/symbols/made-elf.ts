@@ -3,7 +3,7 @@
 // header, one program header, the section headers, the symbols, the build ID note, the strings and then, from a page
 // boundary on, the code.
 
-import { chunksOf } from "../io/byte-source.ts";
+import { readChunks } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import * as elf from "./elf-format.ts";
 
@@ -158,7 +158,7 @@ function buildIdNote(buildId: string): Uint8Array {
 }
 
 /** Returns all of the file that comes before the code, padded to a whole number of pages. */
-export function tablesOf(contents: ElfContents): Uint8Array {
+export function encodeElfTables(contents: ElfContents): Uint8Array {
   const { machine, buildId = "", symbols, code, offset = 0 } = contents;
   const names = symbols.map(({ name }) => `${name.replaceAll("\0", "")}\0`);
   const strings = encode(STRING_TABLE_START + names.join(""));
@@ -191,12 +191,12 @@ export async function makeElf(
   name: string,
   contents: ElfContents,
 ): Promise<FileRef & { codeOffset: number }> {
-  const tables = tablesOf(contents);
+  const tables = encodeElfTables(contents);
   const { code } = contents;
   async function* chunks(): AsyncGenerator<Uint8Array, void> {
     yield tables;
     if (code instanceof Uint8Array) yield code;
-    else if (code) yield* chunksOf(host.open(code));
+    else if (code) yield* readChunks(host.open(code));
   }
   const file = await host.spool(name, chunks());
   return { ...file, codeOffset: tables.length };

@@ -55,12 +55,13 @@ async function fromKallsyms(resolver: BinaryResolver, image: Image): Promise<Elf
 
 async function fromJitMap(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {
   if (image.pid === undefined) return undefined;
-  const { places, recording, host } = resolver;
+  const { searchPath, recording, host } = resolver;
   const name = `perf-${image.pid}.map`;
   // On any other machine, /tmp could have the map of an unrelated process, which would give plausible but wrong names.
   const isRecordedMachine = !!host.name && host.name === recording.machine.host;
-  const localFolders = isRecordedMachine ? places.local : [];
-  const file = (await places.filesNamed(name)).at(0) ?? (await firstFileAt(localFolders, [`/tmp/${name}`]));
+  const localFolders = isRecordedMachine ? searchPath.local : [];
+  const file =
+    (await searchPath.filesNamed(name)).at(0) ?? (await firstFileAt(localFolders, [`/tmp/${name}`]));
   if (!file) return undefined;
 
   const symbols = await resolver.memoize(file, ["JIT map"], async () =>

@@ -41,7 +41,7 @@ export async function firstFileAt(
 
 export class SearchPath {
   /** The folders that the user has given. The latest come first, so that the user can correct a wrong file. */
-  readonly given: BinaryFolder[] = [];
+  readonly userFolders: BinaryFolder[] = [];
   /** The debuginfod servers. */
   readonly servers: BinaryFolder[] = [];
   /** A cache of the folders' listings. */
@@ -54,13 +54,13 @@ export class SearchPath {
   constructor(readonly local: BinaryFolder[]) {}
 
   add(folders: BinaryFolder[]): void {
-    this.given.unshift(...folders.filter(({ isServer }) => !isServer));
+    this.userFolders.unshift(...folders.filter(({ isServer }) => !isServer));
     this.servers.push(...folders.filter(({ isServer }) => isServer));
   }
 
   /** Returns the base names, in lower case, of the given files that match a pattern. */
   async namesMatching(pattern: RegExp): Promise<string[]> {
-    const listings = await Promise.all(this.given.map((folder) => this.byName.of(folder)));
+    const listings = await Promise.all(this.userFolders.map((folder) => this.byName.listingOf(folder)));
     const names = listings.flatMap((files) => [...files.keys()].filter((name) => pattern.test(name)));
     return [...new Set(names)];
   }
@@ -68,7 +68,7 @@ export class SearchPath {
   /** Returns the given files that have one of these base names, at any depth. */
   async filesNamed(...names: string[]): Promise<FileRef[]> {
     const files: FileRef[] = [];
-    for (const folder of this.given) {
+    for (const folder of this.userFolders) {
       for (const name of names) files.push(...(await this.byName.named(folder, name)));
     }
     return files;

@@ -3,7 +3,7 @@
 
 import { compare } from "../base/collections.ts";
 import type { MadeSymbol } from "./made-elf.ts";
-import { splitLines } from "./text-files.ts";
+import { splitLines } from "../io/text-files.ts";
 
 /** A line of kallsyms has an address, a type as `nm` prints it, a name, and perhaps a module in brackets. */
 const KALLSYMS_LINE = /^\s*([\da-f]{8,16})\s+([a-z?])\s+(\S+)(?:\s+\[(\S+)\])?\s*$/i;

@@ -3,16 +3,22 @@
 // IDs back into names. The lowest IDs are the numbers of the images themselves, and each stands for all the code of an
 // image that has no symbols. The highest stand for pauses: time in which a thread's own code did not run.
 
-import { getOrAdd, lastAtOrBefore } from "../base/collections.ts";
+import { getOrAdd, lastIndexAtOrBefore } from "../base/collections.ts";
 import type { Interval } from "../base/interval.ts";
 import { FIRST_PAUSE, isPause, PAUSES } from "../core/enums.ts";
 import type { ImageDescription } from "../core/module.ts";
 import type { FileRef } from "../io/host.ts";
 import type { Image } from "../perf/tasks.ts";
-import type { Held } from "./binary-folder.ts";
-import { binaryContents, type BinaryStatus, binaryStatusOf, imageName, type Offer } from "./binary-status.ts";
+import type { ImageFiles } from "./binary-folder.ts";
+import {
+  binaryContents,
+  type BinaryStatus,
+  binaryStatusOf,
+  imageName,
+  type BinaryContent,
+} from "./binary-status.ts";
 import type { ElfFile, LoadSegment } from "./elf-files.ts";
-import type { Finder } from "./finder.ts";
+import type { BinaryFinder } from "./finder.ts";
 import { type FunctionRange, ImageSymbols, type Variable } from "./image-symbols.ts";
 import { MAPPING_START_SYMBOL } from "./made-elf.ts";
 import type { Match } from "./match.ts";
@@ -36,7 +42,7 @@ export interface BinaryIdentity {
 }
 
 /** The part of `Symbols` that is needed to put names on results. */
-export type Names = Pick<Symbols, "nameOf" | "symbolOf" | "identityOf" | "addressOf">;
+export type SymbolNames = Pick<Symbols, "nameOf" | "symbolOf" | "identityOf" | "addressOf">;
 
 /** The ranges of function IDs that have been given out. A bundle stores them with the results that use them. */
 export interface FunctionIds {
@@ -76,7 +82,7 @@ export class Symbols {
   /** Given the `earlierIds` of another instance, the functions get the same IDs, in whichever order they are loaded. */
   constructor(
     private readonly images: readonly Image[],
-    private readonly finder: Finder,
+    private readonly finder: BinaryFinder,
     earlierIds?: FunctionIds,
   ) {
     this.nextId = earlierIds?.next ?? images.length;
@@ -120,7 +126,7 @@ export class Symbols {
   }
 
   /** Returns the images that have been described, which are those that decoding has touched, in ascending order. */
-  touched(): number[] {
+  touchedImages(): number[] {
     return [...this.descriptions.keys()].sort((a, b) => a - b);
   }
 
@@ -138,7 +144,10 @@ export class Symbols {
   }
 
   /** Says what was found for an image. Symbols are read and servers are asked only if its code `hasRun`. */
-  async survey(image: number, hasRun: boolean): Promise<{ status: BinaryStatus; offers: Offer[] }> {
+  async summarizeBinary(
+    image: number,
+    hasRun: boolean,
+  ): Promise<{ status: BinaryStatus; offers: BinaryContent[] }> {
     if (hasRun) await this.describe(image);
     const loadedMatch = hasRun ? this.matches.get(image) : undefined;
     const match = loadedMatch ?? (await this.finder.find(this.images[image], hasRun));
@@ -149,7 +158,7 @@ export class Symbols {
   }
 
   /** Returns an image's binary, and the file that has its DWARF. */
-  async filesOf(image: number): Promise<{ binary?: ElfFile; dwarf?: FileRef }> {
+  async binaryAndDwarfOf(image: number): Promise<{ binary?: ElfFile; dwarf?: FileRef }> {
     await this.describe(image);
     const match = this.matches.get(image) ?? {};
     const { binary } = match;
@@ -157,8 +166,8 @@ export class Symbols {
   }
 
   /** Returns every file that serves an image, as a bundle needs them. */
-  async heldFor(image: number): Promise<Held> {
-    const { binary, dwarf } = await this.filesOf(image);
+  async filesToBundle(image: number): Promise<ImageFiles> {
+    const { binary, dwarf } = await this.binaryAndDwarfOf(image);
     const { debug, refused } = this.matches.get(image) ?? {};
     const files = new Set([binary?.file, debug?.file, dwarf]);
     return { files: [...files].filter((file) => file !== undefined), refused };
@@ -174,12 +183,12 @@ export class Symbols {
   }
 
   /** Returns the function that stands for this one on a call stack, such as `foo` for `foo.cold`. */
-  frameOf(id: number): number {
+  frameFunction(id: number): number {
     return this.symbolsWithId(id)?.frameFunction(id) ?? id;
   }
 
   /** Returns the functions of this name in all loaded images. It is slow, because it demangles every symbol. */
-  idsNamed(name: string): number[] {
+  functionsNamed(name: string): number[] {
     return [...this.byImage.values()].flatMap((symbols) => symbols.functionsNamed(name));
   }
 
@@ -188,25 +197,25 @@ export class Symbols {
   }
 
   /** Like `functionAt`, but takes the offset that results from perf's MMAP record, which can differ from the file's. */
-  functionAtMapped(image: number, mappedOffset: number): number {
+  functionAtMappedOffset(image: number, mappedOffset: number): number {
     const fileOffset = mappedOffset + (this.byImage.get(image)?.bias ?? 0);
     return fileOffset < 0 ? image : this.functionAt(image, BigInt(fileOffset));
   }
 
   /** Returns the ranges of file offsets that hold a function's code. */
-  stretchesOf(id: number): Interval[] {
+  rangesOfFunction(id: number): Interval[] {
     const image = this.symbolsWithId(id)?.image;
     if (image === undefined) return [];
     return this.byImage.get(image)?.functionRanges(id) ?? [];
   }
 
   /** Returns all the code of an image, divided by function. */
-  stretchesIn(image: number): FunctionRange[] {
+  functionRanges(image: number): FunctionRange[] {
     return this.byImage.get(image)?.functionRanges() ?? [];
   }
 
   /** Returns the segments that hold code, or none if the binary is missing. */
-  segmentsOf(image: number): LoadSegment[] {
+  codeSegments(image: number): LoadSegment[] {
     return this.byImage.get(image)?.codeSegments ?? [];
   }
 
@@ -235,7 +244,7 @@ export class Symbols {
   /** Returns undefined for an ID that stands for a pause or for a whole image. */
   private symbolsWithId(id: number): ImageSymbols | undefined {
     if (id < this.images.length || isPause(id)) return undefined;
-    return this.byFirstId[lastAtOrBefore(this.byFirstId, ({ firstId }) => firstId <= id)];
+    return this.byFirstId[lastIndexAtOrBefore(this.byFirstId, ({ firstId }) => firstId <= id)];
   }
 
   private lookUpName(id: number): FunctionName {

@@ -14,7 +14,7 @@ import {
 import { buildSpeDemo } from "../../../tools/simulator/spe/demo.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { cycleCountedCapture } from "../support/cycle-counts.ts";
-import { open, placeAt } from "../support/engine.ts";
+import { open, fileOrFolderAt } from "../support/engine.ts";
 import { save, scratch } from "../support/files.ts";
 import { counters, countersCapture, otherOp } from "../support/spe-samples.ts";
 
@@ -148,7 +148,7 @@ test("sampled branches have their rates and targets", async () => {
 describe("sources", () => {
   async function slowLoad(...paths) {
     const capture = await open(demo.bytes);
-    await capture.programFiles.addSources(paths.map(placeAt));
+    await capture.programFiles.addSources(paths.map(fileOrFolderAt));
     return (await annotate(capture, "follow_links")).instructions.find(({ asm }) => asm === "ldr x2, [x2]");
   }
   const LINE = GRAPH.split("\n")[19];

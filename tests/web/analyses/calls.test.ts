@@ -14,7 +14,7 @@ import {
 import { buildEtmDemo, DEMO_SERVER_PID } from "../../../tools/simulator/etm/demo.ts";
 import { EtmSession } from "../../../tools/simulator/etm/session.ts";
 import { executedInstructions } from "../../../tools/simulator/etm/truth.ts";
-import { framesNamed } from "../../../web/analyses/calls/of-function.ts";
+import { findFrameIds } from "../../../web/analyses/calls/of-function.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { callsOf, open } from "../support/engine.ts";
 
@@ -54,7 +54,7 @@ describe("every call of a function", () => {
       p50: lengths[20],
       p99: lengths[0],
       max: lengths[0],
-      elsewhere: ["shopd"],
+      otherBinaries: ["shopd"],
       isSampled: false,
     });
     expect(histogram.slowest.map(({ length }) => length)).toEqual(lengths);
@@ -72,8 +72,8 @@ describe("every call of a function", () => {
 
   test("needs a name that only one overload has", () => {
     const functions = ["area(int)", "area(double)", "scale(int)"].map((name, id) => ({ name, id }));
-    const symbols = { nameOf: (id) => functions[id], frameOf: (id) => id };
-    const named = (name) => framesNamed({ symbols }, { summary: { functions } }, { name });
+    const symbols = { nameOf: (id) => functions[id], frameFunction: (id) => id };
+    const named = (name) => findFrameIds({ symbols }, { summary: { functions } }, { name });
     expect([named("scale"), named("area(double)")]).toEqual([[2], [1]]);
     expect(() => named("area")).toThrow(
       expect.objectContaining({ fix: "Name one of them: area(int) and area(double)." }),
@@ -92,9 +92,13 @@ describe("why was it slow?", () => {
   test("blames the callee that only the slow call has, and finds the branch that led to it", async () => {
     const capture = await open(percpu.bytes);
     const [{ evidence }] = await capture.query(QUERIES.callInsights, ordersThread, {});
-    const { call, typical, rows, fork, decidingFork } = await capture.query(QUERIES.explain, ordersThread, {
-      call: evidence.call,
-    });
+    const { call, typical, rows, divergence, decidingDivergence } = await capture.query(
+      QUERIES.explain,
+      ordersThread,
+      {
+        call: evidence.call,
+      },
+    );
     const truth = outermostCalls(percpu.threadSlices, tid);
     expect([call.function, call.instructions]).toEqual(["handle_request", truth[23].instructions]);
     expect(typical.instructions).toBeLessThan(call.instructions / 50);
@@ -112,21 +116,21 @@ describe("why was it slow?", () => {
 
     let same = 0;
     while (executed[call.position + same].pc === executed[typical.position + same].pc) same++;
-    expect([fork.slow.position, fork.typical.position]).toEqual([
+    expect([divergence.slow.position, divergence.typical.position]).toEqual([
       call.position + same - 1,
       typical.position + same - 1,
     ]);
-    expect([fork.branch.function, fork.slow.taken !== fork.typical.taken, decidingFork]).toEqual([
-      "lookup",
-      true,
-      undefined,
-    ]);
+    expect([
+      divergence.branch.function,
+      divergence.slow.taken !== divergence.typical.taken,
+      decidingDivergence,
+    ]).toEqual(["lookup", true, undefined]);
   });
 
   test("looks past an earlier difference, and past callees that other calls have too", async () => {
     const capture = await open(buildEtmDemo().bytes);
     const [{ evidence }] = await capture.query(QUERIES.callInsights, {}, {});
-    const { rows, spentIn, fork, decidingFork } = await capture.query(
+    const { rows, spentIn, divergence, decidingDivergence } = await capture.query(
       QUERIES.explain,
       {},
       { call: evidence.call },
@@ -135,7 +139,10 @@ describe("why was it slow?", () => {
       "rebuild_price_index",
       "insertion_sort",
     ]);
-    expect([fork.branch.function, decidingFork.branch.function]).toEqual(["split_at", "find_deals"]);
+    expect([divergence.branch.function, decidingDivergence.branch.function]).toEqual([
+      "split_at",
+      "find_deals",
+    ]);
   });
 
   test("says so when there is nothing to compare with, or no such call", async () => {

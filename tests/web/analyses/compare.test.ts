@@ -17,7 +17,7 @@ import { drawSamples } from "../../../tools/simulator/spe/draw.ts";
 import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { issueLatencyCycles } from "../../../tools/simulator/spe/sample.ts";
 import { FIRST_SAMPLE_NS } from "../../../tools/simulator/spe/session.ts";
-import { isChanged, regressions } from "../../../web/analyses/compare/change.ts";
+import { isChanged, findRegressions } from "../../../web/analyses/compare/change.ts";
 import { compareRuns } from "../../../web/analyses/compare/compare.ts";
 import { renamedBinaries, stableName } from "../../../web/analyses/compare/names.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
@@ -79,7 +79,7 @@ describe("samples", () => {
     expect(rows.filter(({ count, latency }) => isChanged(count) || isChanged(latency)).length).toBeLessThan(
       2,
     );
-    expect(regressions(comparison, 0)).toEqual([]);
+    expect(findRegressions(comparison, 0)).toEqual([]);
   });
 
   test("as many operations that wait longer are a regression", async () => {
@@ -92,7 +92,7 @@ describe("samples", () => {
       await side(workloadCapture(5000, 1)),
       await side(workloadCapture(5000, 1, {}, slower)),
     );
-    expect([90, 110].map((percent) => regressions(comparison, percent).map(([what]) => what))).toEqual([
+    expect([90, 110].map((percent) => findRegressions(comparison, percent).map(([what]) => what))).toEqual([
       ["Execution latency in cycles"],
       [],
     ]);
@@ -105,7 +105,7 @@ describe("samples", () => {
       await side(workloadCapture(5000, 1, {}, waiting)),
     );
     expect(comparison.total.latency.after).toBeGreaterThan(2 * comparison.total.latency.before);
-    expect(regressions(comparison, 1)).toEqual([]);
+    expect(findRegressions(comparison, 1)).toEqual([]);
   });
 
   test("the later run of the demo takes from DRAM what came from L1", async () => {

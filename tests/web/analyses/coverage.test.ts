@@ -35,10 +35,10 @@ test("coverage has the instructions and branch directions that the emulator ran,
     linesRun: 0,
     file: "/src/orders.c",
   });
-  const { ran: lines } = files.find(({ file }) => file === "/src/orders.c");
+  const { hasLineRun: lines } = files.find(({ file }) => file === "/src/orders.c");
   expect([lines.get(27), lines.get(36), lines.get(2)]).toEqual([false, true, undefined]);
 
-  const [{ covered, sources }] = await capture.query(QUERIES.annotate, {}, { name: "lookup" });
-  expect(functions.find((row) => row.function === "lookup")).toMatchObject(covered);
+  const [{ coverage, sources }] = await capture.query(QUERIES.annotate, {}, { name: "lookup" });
+  expect(functions.find((row) => row.function === "lookup")).toMatchObject(coverage);
   expect(sources[0].lines.find(({ line }) => line === 36).coverage).toBe("partly");
 });

@@ -13,11 +13,11 @@ const executed = executedInstructions(loadRun("orders"));
 const percpu = buildEtmCase("ete-percpu");
 const firstIn = (name) => executed.findIndex(({ stack }) => stack.at(-1) === name);
 
-async function chartOf(capture, from, until, decodes = true) {
+async function chartOf(capture, from, until, mayDecode = true) {
   const { threads, names, isCoarse } = await capture.query(
     QUERIES.chart,
     {},
-    { axis: "instructions", tids: [tid], from, until, resolutions: 500, decodes },
+    { axis: "instructions", tids: [tid], from, until, partCount: 500, mayDecode },
   );
   const rows = threads.get(tid);
   const calls = [...rows.depth].map((depth, n) => ({

@@ -386,10 +386,10 @@ describe("findings", () => {
     "spe-switches",
     "spe-sharing",
   ])("%s, which is clean, raises none", async (name) => {
-    const { findings, places, account } = await healthReport(
+    const { findings, gapLocations, account } = await healthReport(
       (name.startsWith("spe") ? buildSpeCase : buildEtmCase)(name).bytes,
     );
-    expect([findings, places, account.lost, account.unknownSource]).toEqual([[], [], 0, 0]);
+    expect([findings, gapLocations, account.lost, account.unknownSource]).toEqual([[], [], 0, 0]);
   });
 
   test("are all in the manual", () => {

@@ -8,7 +8,7 @@ import { Random } from "../../../tools/simulator/random.ts";
 import { buildSpeDemo } from "../../../tools/simulator/spe/demo.ts";
 import { pickInLoop } from "../../../tools/simulator/spe/draw.ts";
 import { SpeConfig } from "../../../tools/simulator/spe/session.ts";
-import { sentenceOf } from "../../../web/analyses/common/insight.ts";
+import { insightSentence } from "../../../web/analyses/common/insight.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { PieceWorker } from "../../../web/engine/decode/piece-worker.ts";
 import { open } from "../support/engine.ts";
@@ -40,7 +40,7 @@ test("the demo's insights are its pointer chase and its false sharing, with thei
     latencyOf(truth.filter(({ level }) => level === "dram")) / latencyOf(truth),
     9,
   );
-  expect(sentenceOf(insights[0])).toMatch(
+  expect(insightSentence(insights[0])).toMatch(
     /^\d+\.\d% of execution latency is .*one load in `follow_links` \(graph\.c:20\), served from DRAM/,
   );
   expect(insights[2].text).toContain("`stats.events_filtered` and `stats.events_scored`");

@@ -113,11 +113,11 @@ describe("a cache line", () => {
 
   test("that is contended shows its fields, bytes and code", async () => {
     const { bytes, truth } = buildSpeCase("spe-sharing");
-    const { lines, contended } = await (
+    const { lines, contendedCount } = await (
       await open(bytes, { pieceBytes: 20_000 })
     ).query(QUERIES.sharing, {}, {});
     const misses = truth.filter((row) => parseInt(row.data_va, 16) === counters.symbol("stats").start + 8);
-    expect(contended).toBe(2);
+    expect(contendedCount).toBe(2);
     expect(lines[0].fields).toEqual([
       { name: "stats.hits", offset: 0, size: 8 },
       { name: "stats.misses", offset: 8, size: 8 },
@@ -177,7 +177,7 @@ describe("the demo's memory", () => {
     expect(new Map(memory.walkedPages.map(({ page, sums }) => [Number(page), sums.tlbWalks]))).toEqual(walks);
     for (const name of ["graph_nodes", "workers", "stats", "model"]) {
       const { start, end } = loadProgram("recommend").symbol(name);
-      expect(memory.data.find(({ symbol }) => symbol === name).count).toBe(
+      expect(memory.variables.find(({ symbol }) => symbol === name).count).toBe(
         accesses.filter(({ address }) => address >= start && address < end).length,
       );
     }

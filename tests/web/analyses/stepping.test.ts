@@ -6,7 +6,7 @@ import { buildEtmCase, loadRun, ORDERS_PID, PROGRAMS } from "../../../tools/simu
 import { executedInstructions } from "../../../tools/simulator/etm/truth.ts";
 import { loadProgram } from "../../../tools/simulator/program.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
-import { open, placeAt } from "../support/engine.ts";
+import { open, fileOrFolderAt } from "../support/engine.ts";
 
 const tid = ORDERS_PID;
 const orders = loadProgram("orders");
@@ -19,7 +19,7 @@ const firstIn = (name) => executed.findIndex(({ stack }) => stack.at(-1) === nam
 describe("stepping", () => {
   const stepper = async () => {
     const capture = await open(percpu.bytes, { pieceBytes: 4096 });
-    await capture.programFiles.addSources([placeAt(PROGRAMS)]);
+    await capture.programFiles.addSources([fileOrFolderAt(PROGRAMS)]);
     const step = (position, kind, backwards = false, address = undefined) =>
       capture.query(QUERIES.step, {}, { tid, position, kind, backwards, address });
     const listAt = (position, before = 0, after = 1) =>

@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { upTo } from "../../../tools/simulator/lists.ts";
-import { usualCommand } from "../../../web/perf/advice/recipes.ts";
+import { typicalRecordCommand } from "../../../web/perf/advice/recipes.ts";
 import { sightline } from "../support/cli.ts";
 import { folderOf, scratch } from "../support/files.ts";
 
@@ -166,7 +166,7 @@ test("the manual records trace and SPE with the commands that the page gives", (
   const commands = pages.flatMap(
     (page) => readFileSync(page, "utf8").match(/(sudo )?perf record -e (cs_etm|arm_spe).* -- /g) ?? [],
   );
-  const usual = ["trace", "latency"].map((goal) => usualCommand(goal).replace("./program", ""));
+  const usual = ["trace", "latency"].map((goal) => typicalRecordCommand(goal).replace("./program", ""));
   expect(new Set(commands)).toEqual(new Set(usual));
 });
 

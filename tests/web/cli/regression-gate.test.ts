@@ -8,7 +8,7 @@ import { buildEtmDemo } from "../../../tools/simulator/etm/demo.ts";
 import { RecordType, START_NS } from "../../../tools/simulator/perf/records.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
 import { folderOf, readBinary, save } from "../support/files.ts";
-import { PID, sampled } from "../support/perf-samples.ts";
+import { PID, perfSampleFile } from "../support/perf-samples.ts";
 import { repeated } from "../support/spe-samples.ts";
 
 const [earlier, later] = [false, true].map((isRerun) => buildEtmDemo({ isRerun }).bytes);
@@ -84,7 +84,7 @@ describe("ordinary samples", () => {
       ...repeated(1000, [at("handle_request"), at("main")]),
       ...repeated(calleeSamples, [at("hash_round"), at("handle_request"), at("main")]),
     ];
-    const file = sampled((perfData, origin) => perfData.mapBinary(origin, shopd.path), chains);
+    const file = perfSampleFile((perfData, origin) => perfData.mapBinary(origin, shopd.path), chains);
     if (lost) file.record({ pid: PID, time: START_NS + 1e9 }, RecordType.LOST_SAMPLES, u64(lost));
     return file.toBuffer();
   }

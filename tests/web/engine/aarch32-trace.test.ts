@@ -9,7 +9,7 @@ import { TRACERS } from "../../../tools/simulator/etm/system.ts";
 import { PerfData } from "../../../tools/simulator/perf/perf-data.ts";
 import { AuxtraceType, START_NS } from "../../../tools/simulator/perf/records.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
-import { allPackets, callsOf, countsOf, findingIds, open, rangeRows } from "../support/engine.ts";
+import { allPackets, callsOf, countsByFunction, findingIds, open, rangeRows } from "../support/engine.ts";
 import { PID } from "../support/perf-samples.ts";
 import { mapOf } from "../support/reports.ts";
 
@@ -109,7 +109,7 @@ test.each([
 ])("%s is followed through Arm and Thumb code", async (name, data, metadata) => {
   const capture = await open(captureOf(data, metadata), { pieceBytes: 16 });
   const summary = await capture.summary({}, { stacks: true });
-  expect([capture.info.traceName, countsOf(summary)]).toEqual([name, TRUTH]);
+  expect([capture.info.traceName, countsByFunction(summary)]).toEqual([name, TRUTH]);
   expect(new Set((await rangeRows(capture)).map(({ tid }) => tid))).toEqual(new Set([PID]));
   expect(await callsOf(capture, "thumb_square")).toHaveLength(1);
   expect(await findingIds(capture)).toEqual(["no-timestamps"]);

@@ -17,13 +17,13 @@ import {
   totalInstructions,
 } from "../../../tools/simulator/cases.ts";
 import { EtmSession } from "../../../tools/simulator/etm/session.ts";
-import { invert, stackOf } from "../../../web/engine/stacks/call-tree.ts";
-import { callsOf, countsOf, digestRanges, open, rangeRows } from "../support/engine.ts";
+import { invertTree, stackNames } from "../../../web/engine/stacks/call-tree.ts";
+import { callsOf, countsByFunction, digestRanges, open, rangeRows } from "../support/engine.ts";
 import { describeTraces, QUICK_CASES } from "../support/simulated-cases.ts";
 
 function folded(tree) {
   return new Map(
-    [...tree.self].flatMap((self, node) => (self ? [[stackOf(tree, node).join(";"), self]] : [])),
+    [...tree.self].flatMap((self, node) => (self ? [[stackNames(tree, node).join(";"), self]] : [])),
   );
 }
 
@@ -85,7 +85,7 @@ describe("call stacks", () => {
       stack.split(";").reverse().join(";"),
       count,
     ]);
-    expect(folded(invert(tree))).toEqual(new Map(reversed));
+    expect(folded(invertTree(tree))).toEqual(new Map(reversed));
   });
 });
 
@@ -132,7 +132,7 @@ describe("filters", () => {
     for (const warm of [false, true]) {
       if (warm) await capture.summary({}, { stacks: true });
       const summary = await capture.summary(filter, { stacks: true });
-      expect(countsOf(summary)).toEqual(functionCounts(threadSlices.filter(passes)));
+      expect(countsByFunction(summary)).toEqual(functionCounts(threadSlices.filter(passes)));
       expect(summary.tree.total[0]).toBe(summary.count);
     }
   });
@@ -149,7 +149,7 @@ describe("filters", () => {
     const capture = await open(bytes, { pieceBytes: 4096 });
     await capture.summary({}, { stacks: true });
     const summary = await capture.summary({ times, tids: [SHOPD_PID] }, { stacks: true });
-    expect(countsOf(summary)).toEqual(functionCounts([shopdSlices[2]]));
+    expect(countsByFunction(summary)).toEqual(functionCounts([shopdSlices[2]]));
     expect([...folded(summary.tree).keys()].every((stack) => stack.startsWith("_start;main;serve"))).toBe(
       true,
     );

@@ -19,16 +19,16 @@ import { readRecording } from "../../../web/perf/recording.ts";
 import { decodeCache, encodeCache } from "../../../web/share/bundle/cache.ts";
 import { parseManifest } from "../../../web/share/bundle/manifest.ts";
 import { planBundle } from "../../../web/share/bundle/write.ts";
-import { findingIds, host, open, placeAt } from "../support/engine.ts";
+import { findingIds, host, open, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf, save } from "../support/files.ts";
 import { captureWithTrace, ORIGIN, traceStartingAt } from "../support/flawed-traces.ts";
 import { healthReport } from "../support/health.ts";
 import { extendWithHole, MIB } from "../support/large-inputs.ts";
-import { PID, sampled } from "../support/perf-samples.ts";
+import { PID, perfSampleFile } from "../support/perf-samples.ts";
 
 const orders = loadProgram("orders");
 const ordersFile = (chains = [orders.symbol("main").start]) =>
-  sampled((file, origin) => file.mapBinary(origin, orders.path, orders.bias), chains);
+  perfSampleFile((file, origin) => file.mapBinary(origin, orders.path, orders.bias), chains);
 
 describe("a capture", () => {
   /** Where `struct perf_file_header` has the size of the attributes, and the offset and size of the records. */
@@ -44,7 +44,7 @@ describe("a capture", () => {
     const table = Number(bytes.readBigUInt64LE(DATA_OFFSET_AT) + bytes.readBigUInt64LE(DATA_SIZE_AT));
     // The second offset and size are the host name's, whose parser passes over what follows the name.
     bytes.set(u64(size), table + 24);
-    const capture = await Capture.open(host, placeAt(extendWithHole(save(bytes), 257 * MIB)), {});
+    const capture = await Capture.open(host, fileOrFolderAt(extendWithHole(save(bytes), 257 * MIB)), {});
     onTestFinished(() => capture.close());
     const { findings, machine } = capture.info;
     expect(findings.map(({ id }) => id).filter((id) => id.startsWith("file-"))).toEqual(ids);
@@ -119,7 +119,7 @@ describe("a snapshot's .ini", () => {
   async function imported(name, size) {
     const files = ordersSnapshot();
     const folder = folderOf({ ...files, [name]: `${files[name]}\n;`.padEnd(size, "x") });
-    return findCapture(host, await loadCore(host.module), placeAt(folder));
+    return findCapture(host, await loadCore(host.module), fileOrFolderAt(folder));
   }
 
   test("of 16 MiB is read", async () => {
@@ -181,21 +181,21 @@ describe("gaps", () => {
         buffer(trace.view());
       }
     });
-    const { findings, places } = await healthReport(bytes, options);
-    return { missing: findings.filter(({ id }) => id === "missing-binary"), places };
+    const { findings, gapLocations } = await healthReport(bytes, options);
+    return { missing: findings.filter(({ id }) => id === "missing-binary"), gapLocations };
   }
 
   test("of one kind and binary have 20 offsets in a piece, and are all counted", async () => {
-    const { missing, places } = await gapsWith(2, 30);
+    const { missing, gapLocations } = await gapsWith(2, 30);
     for (const name of ["missing-0.so", "missing-1.so"]) {
-      expect(places.filter(({ subject }) => subject === name)).toHaveLength(20);
+      expect(gapLocations.filter(({ subject }) => subject === name)).toHaveLength(20);
     }
     expect(missing.map(({ extent }) => extent.count)).toEqual([30, 30]);
   });
 
   test("have offsets in 32 pieces, and are counted in all", async () => {
-    const { missing, places } = await gapsWith(40, 1, { pieceBytes: 16 });
-    expect(places).toHaveLength(32);
+    const { missing, gapLocations } = await gapsWith(40, 1, { pieceBytes: 16 });
+    expect(gapLocations).toHaveLength(32);
     expect(missing.map(({ extent }) => extent.count)).toEqual(Array(40).fill(1));
   });
 });

@@ -9,9 +9,9 @@ import { START_NS, TRACKING_EVENT_ID } from "../../../tools/simulator/perf/recor
 import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
-import { countsOf, open } from "../support/engine.ts";
+import { countsByFunction, open } from "../support/engine.ts";
 import { folderOf, readBinary, save, SAVED_AS, scratch } from "../support/files.ts";
-import { PID, sampled } from "../support/perf-samples.ts";
+import { PID, perfSampleFile } from "../support/perf-samples.ts";
 import { mapOf, reportedCounts } from "../support/reports.ts";
 
 const shopd = loadProgram("shopd");
@@ -30,7 +30,7 @@ describe("ordinary samples", () => {
     "are counted by function and call chain (%j)",
     async (layout) => {
       const summary = await (
-        await open(sampled(mapShopd, CHAINS).toBuffer(layout))
+        await open(perfSampleFile(mapShopd, CHAINS).toBuffer(layout))
       ).summary({}, { stacks: true });
       expect(
         Object.fromEntries(summary.functions.map(({ name, count, total }) => [name, [count, total]])),
@@ -44,9 +44,11 @@ describe("ordinary samples", () => {
   );
 
   test("obey the filters", async () => {
-    const capture = await open(sampled(mapShopd, CHAINS).toBuffer());
+    const capture = await open(perfSampleFile(mapShopd, CHAINS).toBuffer());
     const times = [{ from: BigInt(START_NS + 2500), until: BigInt(START_NS + 9000) }];
-    expect(countsOf(await capture.summary({ times }))).toEqual(mapOf({ hash_round: 1, handle_request: 1 }));
+    expect(countsByFunction(await capture.summary({ times }))).toEqual(
+      mapOf({ hash_round: 1, handle_request: 1 }),
+    );
     expect((await capture.summary({ tids: [PID + 1] })).count).toBe(0);
   });
 
@@ -64,7 +66,7 @@ describe("ordinary samples", () => {
   test("of an event that is not there are refused, with those that are", () => {
     const { status, stderr } = sightline([
       "report",
-      save(sampled(mapShopd, CHAINS).toBuffer()),
+      save(perfSampleFile(mapShopd, CHAINS).toBuffer()),
       "--event",
       "faults",
     ]);
@@ -75,20 +77,20 @@ describe("ordinary samples", () => {
 describe("JIT code", () => {
   const mapCode = (file, origin) =>
     file.mmap(origin, { path: "//anon", start: 0xffff8a000000, length: 0x10000 });
-  const bytes = sampled(mapCode, [0xffff8a000010, 0xffff8a00001c, 0xffff8a000100]).toBuffer();
+  const bytes = perfSampleFile(mapCode, [0xffff8a000010, 0xffff8a00001c, 0xffff8a000100]).toBuffer();
   const MAP =
     "ffff8a000000 20 stale\nffff8a000000 20 JS:*render /app/view.js:10\n0xffff8a000100 0x40 Builtin:Add\n";
 
   test.each(Object.keys(SAVED_AS))("is named by a perf-PID.map saved as %s", async (encoding) => {
     const symbols = [save(SAVED_AS[encoding](MAP), join(scratch(), `perf-${PID}.map`))];
-    expect(countsOf(await (await open(bytes, { symbols })).summary())).toEqual(
+    expect(countsByFunction(await (await open(bytes, { symbols })).summary())).toEqual(
       mapOf({ "JS:*render /app/view.js:10": 2, "Builtin:Add": 1 }),
     );
   });
 
   test("is not named by another process's", async () => {
     const symbols = [folderOf({ "perf-1.map": MAP })];
-    expect([...countsOf(await (await open(bytes, { symbols })).summary()).keys()]).toEqual([
+    expect([...countsByFunction(await (await open(bytes, { symbols })).summary()).keys()]).toEqual([
       expect.stringMatching(/^\[/),
     ]);
   });
@@ -102,7 +104,7 @@ describe("JIT code", () => {
       length: size,
       offset: address,
     };
-    const file = sampled(
+    const file = perfSampleFile(
       (perfData, origin) => mapCode(perfData, origin).mmap(origin, jitted),
       [0xffff8a000104],
     );
@@ -118,7 +120,7 @@ test("`binaries` lists first what most samples wait on, and how to collect it", 
       .mmap(origin, { path: "/lib/it's many.so", start: 0x7100_0000, length: 0x1000 });
   const args = [
     "binaries",
-    save(sampled(map, [at("main"), 0x7000_0000, 0x7100_0000, 0x7100_0004]).toBuffer()),
+    save(perfSampleFile(map, [at("main"), 0x7000_0000, 0x7100_0000, 0x7100_0004]).toBuffer()),
     "--symbols",
     SYMFS,
   ];

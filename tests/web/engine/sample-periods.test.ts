@@ -12,7 +12,7 @@ import { RecordType, START_NS } from "../../../tools/simulator/perf/records.ts";
 import { parseTsv, sightline } from "../support/cli.ts";
 import { findingIds, open } from "../support/engine.ts";
 import { save, scratch } from "../support/files.ts";
-import { PID, sampled } from "../support/perf-samples.ts";
+import { PID, perfSampleFile } from "../support/perf-samples.ts";
 import { repeated } from "../support/spe-samples.ts";
 
 const shopd = loadProgram("shopd");
@@ -27,7 +27,7 @@ function burstAndTrickle(burstPeriod) {
     ...repeated(2000, [at("handle_request"), at("main")]),
   ];
   const details = (n) => ({ period: n < 300 ? burstPeriod : 1 });
-  return save(sampled(mapShopd, chains, { frequency: 4000, samplePeriods: true, details }).toBuffer());
+  return save(perfSampleFile(mapShopd, chains, { frequency: 4000, samplePeriods: true, details }).toBuffer());
 }
 
 describe("samples of different periods", () => {
@@ -89,24 +89,24 @@ describe("a finding says", () => {
     ["from a full buffer", (file) => file.lost(origin, 10)],
     ["and counted twice", (file) => file.lost(origin, 10).record(origin, RecordType.LOST_SAMPLES, u64(10))],
   ])("that samples were lost %s", async (_, lose) => {
-    expect(await finding(lose(sampled(mapShopd, chains)), "lost-samples")).toMatchObject({
+    expect(await finding(lose(perfSampleFile(mapShopd, chains)), "lost-samples")).toMatchObject({
       severity: "warning",
       message: expect.stringContaining("10 of 100 samples (10.0%)"),
     });
   });
 
   test("that stacks were recorded and not read", async () => {
-    const file = sampled(mapShopd, chains, { stackCopies: true, options: "--call-graph dwarf" });
+    const file = perfSampleFile(mapShopd, chains, { stackCopies: true, options: "--call-graph dwarf" });
     expect((await finding(file, "stacks-not-read")).command).toContain("--call-graph fp");
   });
 
   test("nothing of stacks that the recorder has unwound, as simpleperf does", async () => {
-    const file = sampled(mapShopd, [[at("hash_round"), at("main")]], { stackCopies: true });
+    const file = perfSampleFile(mapShopd, [[at("hash_round"), at("main")]], { stackCopies: true });
     expect(await finding(file, "stacks-not-read")).toBeUndefined();
   });
 
   test("that most samples have no name", async () => {
-    const withUnmapped = (count) => sampled(mapShopd, [...chains, ...repeated(count, 0x7000_0000)]);
+    const withUnmapped = (count) => perfSampleFile(mapShopd, [...chains, ...repeated(count, 0x7000_0000)]);
     expect((await finding(withUnmapped(110), "mostly-unnamed")).message).toMatch(/^55\.0% .* in \[unknown\]/);
     expect(await findingIds(await open(withUnmapped(80).toBuffer()))).toEqual(["no-trace"]);
   });

@@ -17,7 +17,7 @@ import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { writeSample } from "../../../tools/simulator/spe/sample.ts";
 import { FIRST_SAMPLE_NS } from "../../../tools/simulator/spe/session.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
-import { MAX_SORTED } from "../../../web/analyses/samples/sample-list.ts";
+import { MAX_SORTED_SAMPLES } from "../../../web/analyses/samples/sample-list.ts";
 import { allSamples, findingIds, open, sampleRow } from "../support/engine.ts";
 import { describeSamples, expectTruth, QUICK_CASES, sampleText } from "../support/simulated-cases.ts";
 
@@ -81,9 +81,11 @@ test("a list gives any window of the samples, as recorded or sorted", async () =
     {},
     { order: { by: "executionLatency", descending: true } },
   );
-  expect([slowest.selected, slowest.length]).toEqual([truth.length, MAX_SORTED]);
-  expect(await slowest.rows(MAX_SORTED - 500, 1000)).toEqual(
-    all.toSorted((a, b) => b.executionLatency - a.executionLatency).slice(MAX_SORTED - 500, MAX_SORTED),
+  expect([slowest.selected, slowest.length]).toEqual([truth.length, MAX_SORTED_SAMPLES]);
+  expect(await slowest.rows(MAX_SORTED_SAMPLES - 500, 1000)).toEqual(
+    all
+      .toSorted((a, b) => b.executionLatency - a.executionLatency)
+      .slice(MAX_SORTED_SAMPLES - 500, MAX_SORTED_SAMPLES),
   );
 });
 

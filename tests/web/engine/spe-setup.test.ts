@@ -6,7 +6,7 @@ import { speCapture } from "../../../tools/simulator/cases.ts";
 import { PMU_TYPE, START_NS } from "../../../tools/simulator/perf/records.ts";
 import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
-import { allSamples, countsOf, findingIds, open } from "../support/engine.ts";
+import { allSamples, countsByFunction, findingIds, open } from "../support/engine.ts";
 import { counters, countersCapture, otherOp, peerLoad, PID, repeated } from "../support/spe-samples.ts";
 
 const HEAP = 0x7000_0000;
@@ -24,7 +24,10 @@ test("in a PID namespace, a context packet's ID gives way to the AUX record's", 
   const session = sessionOf();
   session.play({ pid: PID, time: FIRST_SAMPLE_NS }, repeated(20, otherOp()), { hostTid: 987_654 });
   const summary = await (await openSession(session)).summary();
-  expect([countsOf(summary), summary.threads]).toMatchObject([new Map([["count_miss", 20]]), [{ tid: PID }]]);
+  expect([countsByFunction(summary), summary.threads]).toMatchObject([
+    new Map([["count_miss", 20]]),
+    [{ tid: PID }],
+  ]);
 });
 
 describe("with `perf record -k`", () => {
@@ -112,5 +115,5 @@ test("a program that has moved its code onto huge pages keeps its names", async 
       { path: "//anon", start: start - (start % HUGE_PAGE), length: HUGE_PAGE },
     );
   const capture = await open(countersCapture([repeated(5, otherOp())], { prepare }));
-  expect(countsOf(await capture.summary())).toEqual(new Map([["count_miss", 5]]));
+  expect(countsByFunction(await capture.summary())).toEqual(new Map([["count_miss", 5]]));
 });

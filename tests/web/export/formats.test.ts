@@ -23,7 +23,7 @@ import { sum } from "../../../web/base/collections.ts";
 import { exportTo } from "../../../web/export/export.ts";
 import { EXPORT_FORMATS } from "../../../web/export/formats.ts";
 import { CLI, sightline } from "../support/cli.ts";
-import { countsOf, open } from "../support/engine.ts";
+import { countsByFunction, open } from "../support/engine.ts";
 import { save, scratch } from "../support/files.ts";
 
 const [orders, two] = ["ete-orders", "ete-percpu"].map(buildEtmCase);
@@ -60,7 +60,7 @@ describe("folded", () => {
     const capture = await open(spe.bytes);
     const filter = { ops: ["store"] };
     expect(stacksIn(await textOf("folded", capture, filter))).toEqual(
-      countsOf(await capture.summary(filter)),
+      countsByFunction(await capture.summary(filter)),
     );
   });
 });

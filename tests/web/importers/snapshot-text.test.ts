@@ -7,14 +7,14 @@ import { loadCore } from "../../../web/core/module.ts";
 import { findCapture } from "../../../web/importers/find-capture.ts";
 import { parseIni } from "../../../web/importers/ini.ts";
 import { readRange } from "../../../web/io/byte-source.ts";
-import { host, placeAt } from "../support/engine.ts";
+import { host, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf } from "../support/files.ts";
 
 const FILES = ordersSnapshot(true);
 
 /** Imports the snapshot with one file changed, and returns the perf.data that is made of it. */
 async function importWith(name, change) {
-  const folder = placeAt(folderOf({ ...FILES, [name]: change(FILES[name]) }));
+  const folder = fileOrFolderAt(folderOf({ ...FILES, [name]: change(FILES[name]) }));
   const { capture } = await findCapture(host, await loadCore(host.module), folder);
   return Buffer.from(await readRange(host.open(capture), 0, capture.size));
 }

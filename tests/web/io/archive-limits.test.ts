@@ -10,14 +10,14 @@ import { loadCore } from "../../../web/core/module.ts";
 import { Capture } from "../../../web/engine/capture.ts";
 import { findCapture } from "../../../web/importers/find-capture.ts";
 import { Unpacking } from "../../../web/io/archives/archives.ts";
-import { findingIds, host, open, placeAt } from "../support/engine.ts";
+import { findingIds, host, open, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf, readBinary, save, scratch } from "../support/files.ts";
 import { extendWithHole, MIB, tarMember, tarNumber, tarOf } from "../support/large-inputs.ts";
-import { sampled } from "../support/perf-samples.ts";
+import { perfSampleFile } from "../support/perf-samples.ts";
 
 const orders = loadProgram("orders");
 const ORDERS = readBinary(orders.path);
-const CAPTURE = sampled(
+const CAPTURE = perfSampleFile(
   (file, origin) => file.mapBinary(origin, orders.path, orders.bias),
   [orders.symbol("main").start],
 ).toBuffer();
@@ -46,7 +46,7 @@ describe("what an archive unpacks to", () => {
     }
     let unpacked = 0;
     async function unpack() {
-      for await (const { length } of new Unpacking({ name: "a.tar", size }).bounded(zeros())) {
+      for await (const { length } of new Unpacking({ name: "a.tar", size }).withinLimit(zeros())) {
         unpacked += length;
       }
     }
@@ -58,13 +58,13 @@ describe("what an archive unpacks to", () => {
     async function spoolAsHole(name, chunks) {
       let size = 0;
       for await (const chunk of chunks) size += chunk.length;
-      return { ...placeAt(extendWithHole(save(""), size)), name };
+      return { ...fileOrFolderAt(extendWithHole(save(""), size)), name };
     }
-    const capture = await Capture.open({ ...host, spool: spoolAsHole }, placeAt(save(CAPTURE)), {});
+    const capture = await Capture.open({ ...host, spool: spoolAsHole }, fileOrFolderAt(save(CAPTURE)), {});
     onTestFinished(() => capture.close());
     const inner = tarOf(holeOf(0.6e9));
     await capture.programFiles.addBinaries([
-      placeAt(saveArchive(tarOf(tarMember("a.tar", inner), tarMember("b.tar", inner)))),
+      fileOrFolderAt(saveArchive(tarOf(tarMember("a.tar", inner), tarMember("b.tar", inner)))),
     ]);
     await capture.summary();
     expect(capture.health().findings.filter(({ id }) => id === "bad-archive")).toMatchObject([
@@ -95,7 +95,7 @@ describe("archives inside each other", () => {
     [3, "perf.data"],
     [4, undefined],
   ])("%i deep around a capture give %s", async (depth, name) => {
-    const archive = placeAt(saveArchive(nested(depth, "perf.data", CAPTURE)));
+    const archive = fileOrFolderAt(saveArchive(nested(depth, "perf.data", CAPTURE)));
     const found = await findCapture(host, await loadCore(host.module), archive);
     expect(found?.capture.name).toBe(name);
   });
@@ -120,7 +120,7 @@ test.each([
   // Under another name and without a build ID in the capture, only the links lead to the binary.
   const mapCode = (file, origin) =>
     file.mmap(origin, { path: "/link-0", start: orders.bias, length: 0x10000 });
-  const bytes = sampled(mapCode, [orders.symbol("main").start]).toBuffer();
+  const bytes = perfSampleFile(mapCode, [orders.symbol("main").start]).toBuffer();
   const links = upTo(count).map((n) =>
     tarMember(`link-${n}`, "", { type: "2", fields: { 157: `link-${n + 1}` } }),
   );

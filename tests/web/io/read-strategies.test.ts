@@ -10,7 +10,7 @@ import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS } from "../../../tools/simulator/spe/session.ts";
 import { readBlob } from "../../../web/io/browser/blobs.ts";
 import { sourceOfBytes } from "../../../web/io/byte-source.ts";
-import { readingAhead } from "../../../web/io/read-ahead.ts";
+import { withReadAhead } from "../../../web/io/read-ahead.ts";
 import { readRecording } from "../../../web/perf/recording.ts";
 
 const file = Buffer.from(Uint32Array.from({ length: 2_500_003 }, (_, n) => n).buffer);
@@ -19,7 +19,7 @@ const bytesOf = (bytes, extents) =>
 
 test("scattered reads give the file's bytes, and those that follow them need no more", async () => {
   let reads = 0;
-  const gather = readingAhead(file.length, async (extents, target) => {
+  const gather = withReadAhead(file.length, async (extents, target) => {
     reads++;
     target.set(bytesOf(file, extents));
   });
@@ -133,7 +133,7 @@ describe("where every read is slow, the index", () => {
         reads++;
         return source.readInto(offset, target);
       },
-      gatherInto: async (extents, target) => {
+      readExtentsInto: async (extents, target) => {
         reads++;
         target.set(bytesOf(bytes, extents));
       },

@@ -10,7 +10,7 @@ import { loadCore } from "../../../web/core/module.ts";
 import { sourceOfBytes } from "../../../web/io/byte-source.ts";
 import { readRecording } from "../../../web/perf/recording.ts";
 import { allPackets, host, open } from "../support/engine.ts";
-import { sampled } from "../support/perf-samples.ts";
+import { perfSampleFile } from "../support/perf-samples.ts";
 import { counters, load, otherOp, PID, repeated } from "../support/spe-samples.ts";
 
 const BUFFERS = 40;
@@ -61,7 +61,7 @@ test.each([
 
 test("any bit of a sample's header costs at most the samples that it overlaps", async () => {
   const map = (file, origin) => file.mapBinary(origin, counters.path);
-  const bytes = sampled(map, repeated(10_000, counters.symbol("count_hit").start)).toBuffer();
+  const bytes = perfSampleFile(map, repeated(10_000, counters.symbol("count_hit").start)).toBuffer();
   const offset = await offsetOf(bytes, "SAMPLE");
   const mostOverlapped = Math.ceil(2 ** 15 / bytes.readUInt16LE(offset + 6)) + 2;
   for (const bit of upTo(64)) {

@@ -13,9 +13,9 @@ import { QUERIES } from "../../../web/analyses/index.ts";
 import { writeZip } from "../../../web/io/archives/zip.ts";
 import { sourceOfBytes } from "../../../web/io/byte-source.ts";
 import { sightline } from "../support/cli.ts";
-import { countsOf, open } from "../support/engine.ts";
+import { countsByFunction, open } from "../support/engine.ts";
 import { folderOf, readBinary, save } from "../support/files.ts";
-import { PID, sampled } from "../support/perf-samples.ts";
+import { PID, perfSampleFile } from "../support/perf-samples.ts";
 import { mapOf } from "../support/reports.ts";
 
 const Feature = { FILE: 128, META_INFO: 129, FILE2: 132, INIT_MAP: 134 };
@@ -73,10 +73,10 @@ describe("the symbols in the capture name its samples", () => {
   ])("from feature %i", async (feature, section) => {
     const map = (file, origin) =>
       file.mmap(origin, { path, start: 0x7000_0000, length: 0x1000, offset: 0x4000 });
-    const file = sampled(map, [0x7000_0000, 0x7000_003c, 0x7000_0040]);
+    const file = perfSampleFile(map, [0x7000_0000, 0x7000_003c, 0x7000_0040]);
     file.features.set(feature, sized(section)).set(Feature.META_INFO, META_INFO);
     const capture = await open(file.toBuffer());
-    expect(countsOf(await capture.summary())).toEqual(mapOf({ draw: 2, measure: 1 }));
+    expect(countsByFunction(await capture.summary())).toEqual(mapOf({ draw: 2, measure: 1 }));
     expect(capture.info).toMatchObject({
       machine: { android: "Acme Phone Android 15" },
       sampled: [{ name: "cpu-cycles", samples: 3 }],
@@ -90,26 +90,29 @@ describe("the symbols in the capture name its samples", () => {
       length: 0x80,
       extraProtection: 0x4000,
     };
-    const file = sampled((perfData, origin) => perfData.mmap(origin, jit), [jit.start + 8]);
+    const file = perfSampleFile((perfData, origin) => perfData.mmap(origin, jit), [jit.start + 8]);
     file.features.set(
       Feature.FILE2,
       sized(message([1, jit.path], [2, 2], [4, message([1, jit.start], [2, 0x80], [3, "Main.run"])])),
     );
     // Its tracing data once lay inside the record.
     file.raw(0, encodeRecord(66, concat(u32(60), Buffer.alloc(60))));
-    expect(countsOf(await (await open(file.toBuffer())).summary())).toEqual(mapOf({ "Main.run": 1 }));
+    expect(countsByFunction(await (await open(file.toBuffer())).summary())).toEqual(mapOf({ "Main.run": 1 }));
   });
 
   test("and so does its kallsyms, which is split over records", async () => {
     const start = 0xffffffc000080000n;
-    const file = sampled((perfData) => perfData.mapKernel({ start, length: 0x1000 }), [start + 0x104n]);
+    const file = perfSampleFile(
+      (perfData) => perfData.mapKernel({ start, length: 0x1000 }),
+      [start + 0x104n],
+    );
     const whole = concat(
       u32(0x8001, 0),
       sized(Buffer.from("ffffffc000080000 T _text\nffffffc000080100 t schedule\n")),
     );
     for (const part of [whole.subarray(0, 24), whole.subarray(24)]) file.raw(0, encodeRecord(0x8004, part));
     file.raw(0, encodeRecord(0x8005));
-    expect(countsOf(await (await open(file.toBuffer(), { symbols: [] })).summary())).toEqual(
+    expect(countsByFunction(await (await open(file.toBuffer(), { symbols: [] })).summary())).toEqual(
       mapOf({ schedule: 1 }),
     );
   });
@@ -148,11 +151,11 @@ describe("a library inside an APK", () => {
   ])("is found as %s records it", async (_, mapping) => {
     const zip = await apk();
     const map = (file, origin) => file.mmap(origin, { ...mapping(zip), start: 0x7000_0000, length: 0x1000 });
-    const bytes = sampled(map, [
+    const bytes = perfSampleFile(map, [
       0x7000_0000n + library.symbol("shapes_perimeter").address - address,
     ]).toBuffer();
     const symbols = [join(folderOf({ "base.apk": zip }), "base.apk")];
-    expect(countsOf(await (await open(bytes, { symbols })).summary())).toEqual(
+    expect(countsByFunction(await (await open(bytes, { symbols })).summary())).toEqual(
       mapOf({ shapes_perimeter: 1 }),
     );
   });
@@ -174,7 +177,7 @@ test("trace that `-z` has compressed is decoded, with the first mappings in a fe
   session.run(PID, "orders", [0]);
   file.features.set(Feature.META_INFO, META_INFO).set(Feature.INIT_MAP, concat(...first));
   const capture = await open(session.finish().toBuffer({ compression: "COMPRESSED" }));
-  expect(countsOf(await capture.summary())).toEqual(functionCounts(session.threadSlices));
+  expect(countsByFunction(await capture.summary())).toEqual(functionCounts(session.threadSlices));
 
   const offset = await capture.query(QUERIES.packetOfStep, {}, { tid: PID, position: 0 });
   const { rows } = await capture.query(QUERIES.packets, {}, { offset, before: 0, after: 1 });

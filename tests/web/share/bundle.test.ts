@@ -21,16 +21,16 @@ import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { SpeSession } from "../../../tools/simulator/spe/session.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { InputError } from "../../../web/base/input-error.ts";
-import { listZip, startOf, writeZip } from "../../../web/io/archives/zip.ts";
+import { listZip, findZipDataOffset, writeZip } from "../../../web/io/archives/zip.ts";
 import { readRange, sourceOfBytes } from "../../../web/io/byte-source.ts";
-import { openAny } from "../../../web/share/bundle/read.ts";
+import { openCaptureOrBundle } from "../../../web/share/bundle/read.ts";
 import { Redaction } from "../../../web/share/bundle/redaction.ts";
 import { planBundle } from "../../../web/share/bundle/write.ts";
 import { writeStandalone } from "../../../web/share/standalone.ts";
 import { sightline } from "../support/cli.ts";
-import { countsOf, findingIds, host, open, placeAt } from "../support/engine.ts";
+import { countsByFunction, findingIds, host, open, fileOrFolderAt } from "../support/engine.ts";
 import { save, scratch } from "../support/files.ts";
-import { sampled } from "../support/perf-samples.ts";
+import { perfSampleFile } from "../support/perf-samples.ts";
 
 const orders = buildEtmCase("ete-orders");
 
@@ -44,7 +44,10 @@ async function bundleOf(capture, options = {}) {
 }
 
 async function reopen(bytes, engineHost = host) {
-  const opened = await openAny(engineHost, placeAt(save(bytes, join(scratch(), "x.sightline"))));
+  const opened = await openCaptureOrBundle(
+    engineHost,
+    fileOrFolderAt(save(bytes, join(scratch(), "x.sightline"))),
+  );
   onTestFinished(() => opened.capture.close());
   return opened;
 }
@@ -55,7 +58,7 @@ async function membersOf(bytes) {
   for (const [name, entry] of await listZip(source)) {
     members.set(
       name,
-      Buffer.from(await readRange(source, await startOf(source, entry), entry.uncompressedSize)),
+      Buffer.from(await readRange(source, await findZipDataOffset(source, entry), entry.uncompressedSize)),
     );
   }
   return members;
@@ -79,7 +82,7 @@ async function repacked(bytes, change) {
 
 test("a bundle holds only the files that the capture needs, and is as large as it said", async () => {
   const capture = await open(orders.bytes);
-  await capture.programFiles.addSources([placeAt(PROGRAMS)]);
+  await capture.programFiles.addSources([fileOrFolderAt(PROGRAMS)]);
   const { bytes, contents } = await bundleOf(capture, {
     withSources: true,
     note: "a note",
@@ -127,8 +130,10 @@ test("a refused binary stays behind, its finding does not, and the right one can
   expect(contents.binaries.count).toBe(0);
   const { capture } = await reopen(bytes);
   expect(await findingIds(capture)).toEqual(["build-id-mismatch"]);
-  await capture.programFiles.addBinaries([placeAt(SYMFS)]);
-  expect(countsOf(await capture.summary({}, { stacks: true }))).toEqual(functionCounts(orders.threadSlices));
+  await capture.programFiles.addBinaries([fileOrFolderAt(SYMFS)]);
+  expect(countsByFunction(await capture.summary({}, { stacks: true }))).toEqual(
+    functionCounts(orders.threadSlices),
+  );
   expect(await findingIds(capture)).toEqual([]);
 });
 
@@ -142,7 +147,7 @@ describe("the cache", () => {
         return host.startWorker(createHere, true);
       },
     });
-    const counts = countsOf(await capture.summary({}, { stacks: true }));
+    const counts = countsByFunction(await capture.summary({}, { stacks: true }));
     const insights = (await capture.query(QUERIES.callInsights, {}, {})).map(({ text }) => text);
     expect(counts).toEqual(functionCounts(orders.threadSlices));
     expect(insights[0]).toContain("handle_request");
@@ -168,9 +173,9 @@ describe("the cache", () => {
     const { capture } = await reopen((await bundleOf(original)).bytes);
     const { span } = await original.summary();
     const filter = { cpus: [1, 2], times: [{ from: span.from, until: (span.from + span.until) / 2n }] };
-    const expected = countsOf(await original.summary(filter, { stacks: true }));
+    const expected = countsByFunction(await original.summary(filter, { stacks: true }));
     expect(expected.size).toBeGreaterThan(3);
-    expect(countsOf(await capture.summary(filter, { stacks: true }))).toEqual(expected);
+    expect(countsByFunction(await capture.summary(filter, { stacks: true }))).toEqual(expected);
   });
 });
 
@@ -178,7 +183,7 @@ describe("a capture with stack copies", () => {
   const SECRET = "PASSWORD=hunter2";
   const shopd = loadProgram("shopd");
   const chains = Array(50).fill([shopd.symbol("hash_round").start, shopd.symbol("main").start + 4]);
-  const file = sampled((perfData, origin) => perfData.mapBinary(origin, shopd.path), chains, {
+  const file = perfSampleFile((perfData, origin) => perfData.mapBinary(origin, shopd.path), chains, {
     stackCopies: true,
     samplePeriods: true,
     details: (n) => ({ period: n + 1, stack: Buffer.from(SECRET) }),
@@ -230,7 +235,7 @@ test("a cache fits its bundle, in whichever order the binaries came", async () =
   const capture = await open(orders.bytes);
   await capture.summary();
   await capture.programFiles.addBinaries([
-    placeAt(save(readFileSync(join(SYMFS, "usr/bin/orders")), join(scratch(), "usr/bin/orders"))),
+    fileOrFolderAt(save(readFileSync(join(SYMFS, "usr/bin/orders")), join(scratch(), "usr/bin/orders"))),
   ]);
   const timesOf = async (opened) => {
     const { functions } = await opened.summary({}, { stacks: true });
@@ -329,7 +334,7 @@ describe("an anonymous bundle", () => {
   test("has whole words overwritten, however a file is read", async () => {
     const redaction = new Redaction((await open(recorded("/job").toBuffer())).recording);
     const text = `build-07 rebuild-07 build-071 me@${HOST})\0build-07`;
-    const source = redaction.binaryFile("a", sourceOfBytes(Buffer.from(text)));
+    const source = redaction.redactBinaryFile("a", sourceOfBytes(Buffer.from(text)));
     for (const size of [1, 3, 7, 100]) {
       const parts = [];
       for (let at = 0; at < source.size; at += size) parts.push(await readRange(source, at, size));
@@ -342,7 +347,7 @@ describe("an anonymous bundle", () => {
   test("decodes to what the emulator ran", async () => {
     const { bytes } = await bundleOf(await open(orders.bytes), { anonymous: true });
     expect(bytes.includes("simulated")).toBe(false);
-    expect(countsOf(await (await reopen(bytes)).capture.summary())).toEqual(
+    expect(countsByFunction(await (await reopen(bytes)).capture.summary())).toEqual(
       functionCounts(orders.threadSlices),
     );
   });

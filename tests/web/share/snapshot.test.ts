@@ -5,10 +5,10 @@ import { deflateSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { Random } from "../../../tools/simulator/random.ts";
 import { cellText, field } from "../../../web/analyses/common/columns.ts";
-import { beyondQuota } from "../../../web/share/browser/recents.ts";
+import { recentsToEvict } from "../../../web/share/browser/recents.ts";
 import { decodeSnapshot } from "../../../web/share/snapshot/format.ts";
 import { makeSnapshot } from "../../../web/share/snapshot/make.ts";
-import { reportOf, treeOf } from "../../../web/share/snapshot/show.ts";
+import { snapshotTableToReport, snapshotFlameToCallTree } from "../../../web/share/snapshot/show.ts";
 
 const random = new Random(1);
 const noise = (length) => Array.from({ length }, () => random.between(0, 36).toString(36)).join("");
@@ -36,7 +36,9 @@ test("a long table fills the link with its first rows, as they were shown, and c
   const { tables, omitted, length } = await throughLink({ title: "Rows", columns: COLUMNS, rows });
   const kept = tables[0].rows.length;
   expect(length).toBeGreaterThan(7800);
-  expect(textsOf(reportOf(tables[0]))).toEqual(textsOf({ columns: COLUMNS, rows: rows.slice(0, kept) }));
+  expect(textsOf(snapshotTableToReport(tables[0]))).toEqual(
+    textsOf({ columns: COLUMNS, rows: rows.slice(0, kept) }),
+  );
   expect(omitted).toEqual([`the last ${(5000 - kept).toLocaleString("en-US")} of 5,000 rows of Rows`]);
 });
 
@@ -87,7 +89,9 @@ test("a flame graph keeps its widest frames, each under its own caller", async (
     calls: zeros,
     inferred: zeros,
   };
-  const kept = treeOf((await throughLink({ tree, focus: 0, end: nodes.length, inverted: false })).flame);
+  const kept = snapshotFlameToCallTree(
+    (await throughLink({ tree, focus: 0, end: nodes.length, inverted: false })).flame,
+  );
   const nameOf = (node) => (node ? kept.functions[kept.function[node]].name : "");
   const found = [...kept.parent].map((parent, n) => `${nameOf(parent)} ${nameOf(n)} ${kept.total[n]}`);
   const widest = nodes.toSorted((a, b) => b.total - a.total).slice(0, found.length);
@@ -122,6 +126,6 @@ test.each([
 
 test("the oldest recent captures go when the quota or the count is passed", () => {
   const recents = (...sizes) => sizes.map((size) => ({ size }));
-  expect(beyondQuota(recents(40, 50, 20, 5), 100)).toEqual(recents(20, 5));
-  expect(beyondQuota(recents(...Array(22).fill(1)), 100)).toHaveLength(2);
+  expect(recentsToEvict(recents(40, 50, 20, 5), 100)).toEqual(recents(20, 5));
+  expect(recentsToEvict(recents(...Array(22).fill(1)), 100)).toHaveLength(2);
 });

@@ -15,7 +15,7 @@ import { save } from "./files.ts";
 export const host = nodeHost(new URL("../../../build/wasm/sightline.wasm", import.meta.url));
 
 /** Returns the engine's reference to the file or folder at a path. */
-export function placeAt(path) {
+export function fileOrFolderAt(path) {
   const status = statSync(path);
   return status.isDirectory() ? folderAt(path) : fileAt(path, status.size);
 }
@@ -25,9 +25,9 @@ export function placeAt(path) {
  * default all of the simulator's. The other options are those of `Capture.open`.
  */
 export async function open(bytes, { symbols = [SYMFS], ...options } = {}) {
-  const capture = await Capture.open(host, placeAt(save(bytes)), options);
+  const capture = await Capture.open(host, fileOrFolderAt(save(bytes)), options);
   onTestFinished(() => capture.close());
-  await capture.programFiles.addBinaries(symbols.map(placeAt));
+  await capture.programFiles.addBinaries(symbols.map(fileOrFolderAt));
   return capture;
 }
 
@@ -73,7 +73,7 @@ export function sampleRow(sample) {
 }
 
 /** Maps each function of a summary to its own instructions or samples, and leaves out those that have none. */
-export function countsOf({ functions }) {
+export function countsByFunction({ functions }) {
   const counts = new Map();
   for (const { name, count } of functions) if (count) counts.set(name, (counts.get(name) ?? 0) + count);
   return counts;

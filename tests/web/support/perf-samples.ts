@@ -10,7 +10,7 @@ export const PID = 700;
  * call chain with the innermost address first. `writeMappings(file, origin)` adds the MMAP records, and `details(n)`
  * returns further fields of sample n.
  */
-export function sampled(writeMappings, chains, { details = () => ({}), ...settings } = {}) {
+export function perfSampleFile(writeMappings, chains, { details = () => ({}), ...settings } = {}) {
   const file = new PerfData({ pmu: "cpu", terms: "cycles", callChains: true, ...settings });
   file.exec({ pid: PID, time: START_NS }, "job");
   writeMappings(file, { pid: PID, time: START_NS + 1 });

@@ -3,7 +3,7 @@
 
 import { beforeAll, describe, expect, test } from "vitest";
 import { functionCounts, SAMPLE_COLUMNS } from "../../../tools/simulator/cases.ts";
-import { allSamples, countsOf, digestRanges, open, rangeRows, sampleRow } from "./engine.ts";
+import { allSamples, countsByFunction, digestRanges, open, rangeRows, sampleRow } from "./engine.ts";
 
 /** The number of captures of each kind that `npm test` decodes. */
 export const QUICK_CASES = 2;
@@ -56,7 +56,7 @@ export function describeTraces(cases) {
       async (options) => {
         const capture = await open(bytes, options);
         expect(digestRanges(await rangeRows(capture))).toEqual(ranges);
-        expect(countsOf(await capture.summary())).toEqual(counts);
+        expect(countsByFunction(await capture.summary())).toEqual(counts);
         expect(capture.health().gaps).toEqual([]);
       },
     );

@@ -31,7 +31,7 @@ import { START_NS } from "../../../tools/simulator/perf/records.ts";
 import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
-import { allSamples, countsOf, findingIds, open, placeAt } from "../support/engine.ts";
+import { allSamples, countsByFunction, findingIds, open, fileOrFolderAt } from "../support/engine.ts";
 import { readBinary, save, scratch } from "../support/files.ts";
 
 const orders = buildEtmCase("ete-orders");
@@ -39,7 +39,7 @@ const buildId = loadProgram("orders").elf.buildId.toString("hex");
 
 async function expectWhole(symbols) {
   const capture = await open(orders.bytes, { symbols });
-  expect(countsOf(await capture.summary())).toEqual(functionCounts(orders.threadSlices));
+  expect(countsByFunction(await capture.summary())).toEqual(functionCounts(orders.threadSlices));
   expect(capture.health().findings).toEqual([]);
 }
 
@@ -214,15 +214,15 @@ test("binaries that come later fill in what was missing", async () => {
   const { bytes, threadSlices } = buildEtmCase("ete-percpu");
   const capture = await open(bytes, { symbols: [], pieceBytes: 8192 });
   expect(await findingIds(capture)).toEqual(["missing-binary", "missing-binary"]);
-  await capture.programFiles.addBinaries([placeAt(join(SYMFS, "usr/bin/shopd"))]);
+  await capture.programFiles.addBinaries([fileOrFolderAt(join(SYMFS, "usr/bin/shopd"))]);
   expect((await capture.summary()).count).toBe(
     totalInstructions(threadSlices.filter(({ tid }) => tid === SHOPD_PID)),
   );
   expect([...capture.health().binaries.values()].filter(({ status }) => status === "missing")).toMatchObject([
     { path: "/usr/bin/orders", buildId },
   ]);
-  await capture.programFiles.addBinaries([placeAt(join(SYMFS, "usr/bin/orders"))]);
-  expect(countsOf(await capture.summary({}, { stacks: true }))).toEqual(functionCounts(threadSlices));
+  await capture.programFiles.addBinaries([fileOrFolderAt(join(SYMFS, "usr/bin/orders"))]);
+  expect(countsByFunction(await capture.summary({}, { stacks: true }))).toEqual(functionCounts(threadSlices));
   expect(capture.health().gaps).toEqual([]);
 });
 

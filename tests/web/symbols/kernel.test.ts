@@ -11,9 +11,9 @@ import { PacketWriter } from "../../../tools/simulator/etm/packets.ts";
 import { EtmSession } from "../../../tools/simulator/etm/session.ts";
 import { START_NS } from "../../../tools/simulator/perf/records.ts";
 import { sightline } from "../support/cli.ts";
-import { countsOf, findingIds, open } from "../support/engine.ts";
+import { countsByFunction, findingIds, open } from "../support/engine.ts";
 import { folderOf, readBinary, save, SAVED_AS, scratch } from "../support/files.ts";
-import { PID, sampled } from "../support/perf-samples.ts";
+import { PID, perfSampleFile } from "../support/perf-samples.ts";
 import { mapOf, reportedCounts } from "../support/reports.ts";
 
 const vmlinux = loadElf("/boot/vmlinux");
@@ -71,7 +71,7 @@ const SYSTEM_CALL = mapOf({ el0_sync: 3, invoke_syscall: 4, ret_to_user: 2 });
 
 test("a kernel at EL2 is followed through vmlinux, wherever it was loaded", async () => {
   const capture = await open(systemCall);
-  expect(countsOf(await capture.summary())).toEqual(SYSTEM_CALL);
+  expect(countsByFunction(await capture.summary())).toEqual(SYSTEM_CALL);
   expect(capture.health().findings).toContainEqual(
     expect.objectContaining({ id: "kernel-patched", severity: "note" }),
   );
@@ -138,7 +138,7 @@ describe("a module", () => {
   const boot = join(SYMFS, "boot");
 
   test("is laid out and linked against vmlinux", async () => {
-    expect(countsOf(await (await open(probe(BEHIND_STUBS))).summary())).toEqual(truth);
+    expect(countsByFunction(await (await open(probe(BEHIND_STUBS))).summary())).toEqual(truth);
   });
 
   test("can be compressed", () => {
@@ -158,24 +158,28 @@ describe("a module", () => {
 });
 
 describe("kallsyms names samples", () => {
-  const bytes = sampled(mapKernel, [at("handle_irq"), at("handle_irq") + 4n, at("el0_sync") + 8n]).toBuffer();
+  const bytes = perfSampleFile(mapKernel, [
+    at("handle_irq"),
+    at("handle_irq") + 4n,
+    at("el0_sync") + 8n,
+  ]).toBuffer();
   const truth = mapOf({ handle_irq: 2, el0_sync: 1 });
 
   test.each(Object.keys(SAVED_AS))("saved as %s, under any name", async (encoding) => {
     const symbols = [save(SAVED_AS[encoding](KALLSYMS), join(scratch(), "symbols.txt"))];
-    expect(countsOf(await (await open(bytes, { symbols })).summary())).toEqual(truth);
+    expect(countsByFunction(await (await open(bytes, { symbols })).summary())).toEqual(truth);
   });
 
   test("by the last name of an address, as perf does", async () => {
     const symbols = [folderOf({ kallsyms: KALLSYMS + line(at("el0_sync"), "alias") })];
-    expect(countsOf(await (await open(bytes, { symbols })).summary())).toEqual(
+    expect(countsByFunction(await (await open(bytes, { symbols })).summary())).toEqual(
       mapOf({ handle_irq: 2, alias: 1 }),
     );
   });
 
   test("though it is of another boot", async () => {
     const symbols = [folderOf({ kallsyms: KALLSYMS.replaceAll("ffffb1c2", "ffffa000") })];
-    expect(countsOf(await (await open(bytes, { symbols })).summary())).toEqual(truth);
+    expect(countsByFunction(await (await open(bytes, { symbols })).summary())).toEqual(truth);
   });
 
   test("but not if its addresses were hidden", async () => {
@@ -189,7 +193,7 @@ test("the vDSO is found in a build-ID cache", async () => {
   const id = library.buildId.toString("hex");
   const map = (file, origin) =>
     file.mmap(origin, { path: "[vdso]", start: 0x7000_0000, length: 0x2000, buildId: library.buildId });
-  const bytes = sampled(map, [0x7000_0000n + library.symbol("shapes_perimeter").address]).toBuffer();
+  const bytes = perfSampleFile(map, [0x7000_0000n + library.symbol("shapes_perimeter").address]).toBuffer();
   const symbols = [
     folderOf({ [`.build-id/${id.slice(0, 2)}/${id.slice(2)}/vdso`]: readBinary("lib/libshapes.so") }),
   ];

@@ -11,26 +11,26 @@ import { START_NS } from "../../../tools/simulator/perf/records.ts";
 import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
-import { Sources } from "../../../web/symbols/sources.ts";
-import { countsOf, host, open, placeAt } from "../support/engine.ts";
+import { SourceFiles } from "../../../web/symbols/source-files.ts";
+import { countsByFunction, host, open, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf, readBinary, save, scratch } from "../support/files.ts";
 import { extendWithHole, GIB, MIB } from "../support/large-inputs.ts";
-import { PID, sampled } from "../support/perf-samples.ts";
+import { PID, perfSampleFile } from "../support/perf-samples.ts";
 
 const TEXT = 0xffffb1c240000000n;
 const kallsymsLine = (address, name) => `${address.toString(16)} T ${name}\n`;
-const namesIn = async (capture) => [...countsOf(await capture.summary()).keys()];
+const namesIn = async (capture) => [...countsByFunction(await capture.summary()).keys()];
 
 describe.each([
   {
     name: "kallsyms",
     text: kallsymsLine(TEXT, "_text") + kallsymsLine(TEXT + 0x100n, "listed"),
-    file: sampled((file) => file.mapKernel({ start: TEXT, length: 0x2000 }), [TEXT + 0x100n]),
+    file: perfSampleFile((file) => file.mapKernel({ start: TEXT, length: 0x2000 }), [TEXT + 0x100n]),
   },
   {
     name: `perf-${PID}.map`,
     text: "ffff8a000000 20 listed\n",
-    file: sampled(
+    file: perfSampleFile(
       (file, origin) => file.mmap(origin, { path: "//anon", start: 0xffff8a000000, length: 0x10000 }),
       [0xffff8a000000],
     ),
@@ -60,7 +60,10 @@ describe.each([
 test("the kernel's text has names for its first GiB", async () => {
   const within = TEXT + BigInt(GIB) - 0x2000n;
   const beyond = TEXT + BigInt(GIB);
-  const file = sampled((perfData) => perfData.mapKernel({ start: TEXT, length: 2 * GIB }), [within, beyond]);
+  const file = perfSampleFile(
+    (perfData) => perfData.mapKernel({ start: TEXT, length: 2 * GIB }),
+    [within, beyond],
+  );
   const kallsyms =
     kallsymsLine(TEXT, "_text") + kallsymsLine(within, "within") + kallsymsLine(beyond, "beyond");
   const capture = await open(file.toBuffer(), { symbols: [folderOf({ kallsyms })] });
@@ -106,7 +109,7 @@ test.each([
 ])("a module with a section of %i bytes gives its samples a name like %s", async (size, name) => {
   const path = "/lib/modules/fake-device.ko";
   const module = { path, start: TEXT, length: 512 * MIB, buildId: loadElf(path).buildId };
-  const file = sampled((perfData) => perfData.mapModule(module), [TEXT + 0x40n]);
+  const file = perfSampleFile((perfData) => perfData.mapModule(module), [TEXT + 0x40n]);
   const capture = await open(file.toBuffer(), { symbols: [savedWithSize(path, ".text", size)] });
   expect(await namesIn(capture)).toEqual([expect.stringMatching(name)]);
 });
@@ -198,7 +201,7 @@ test.each([
   const folder = folderOf({ "login.c": "int login(void);\n" });
   extendWithHole(join(folder, "login.c"), size);
   const code = { allSourceFiles: async () => ["login.c"], checksumsOf: async () => [] };
-  const sources = new Sources(host, code);
-  sources.add([placeAt(folder)]);
-  expect((await sources.linesOf("/login.c"))?.[0]).toBe(line);
+  const sources = new SourceFiles(host, code);
+  sources.add([fileOrFolderAt(folder)]);
+  expect((await sources.readLines("/login.c"))?.[0]).toBe(line);
 });

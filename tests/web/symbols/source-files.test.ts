@@ -3,8 +3,8 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Sources } from "../../../web/symbols/sources.ts";
-import { host, placeAt } from "../support/engine.ts";
+import { SourceFiles } from "../../../web/symbols/source-files.ts";
+import { host, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf } from "../support/files.ts";
 
 const TEXT = "int login(void) {\n  return 1;\n}\n";
@@ -12,11 +12,11 @@ const md5 = (text) => createHash("md5").update(text).digest("hex");
 
 /** `compiled` has the checksum of each path in DWARF, if any. */
 function sourcesIn(folder, compiled) {
-  const sources = new Sources(host, {
+  const sources = new SourceFiles(host, {
     allSourceFiles: () => Promise.resolve(Object.keys(compiled)),
     checksumsOf: (path) => Promise.resolve([compiled[path]].filter(Boolean)),
   });
-  sources.add([placeAt(folder)]);
+  sources.add([fileOrFolderAt(folder)]);
   return sources;
 }
 
@@ -25,8 +25,8 @@ test.each(["", "payments"])(
   async (below) => {
     const root = folderOf({ "payments/login.c": TEXT });
     const sources = sourcesIn(join(root, below), { "build/shop/payments/login.c": "", "login/login.c": "" });
-    expect(await sources.linesOf("/build/shop/payments/login.c")).toEqual(TEXT.split("\n"));
-    expect(await sources.fileOf("./login/login.c")).toBeUndefined();
+    expect(await sources.readLines("/build/shop/payments/login.c")).toEqual(TEXT.split("\n"));
+    expect(await sources.findFile("./login/login.c")).toBeUndefined();
   },
 );
 
@@ -36,6 +36,6 @@ test.each([
   ["is not an edited one", { "src/login.c": `// A new line.\n${TEXT}` }, false],
 ])("a file with a checksum %s", async (_, files, isFound) => {
   const sources = sourcesIn(folderOf(files), { "src/login.c": md5(TEXT) });
-  expect(await sources.linesOf("/src/login.c")).toEqual(isFound ? TEXT.split("\n") : undefined);
+  expect(await sources.readLines("/src/login.c")).toEqual(isFound ? TEXT.split("\n") : undefined);
   expect(sources.problemWith("/src/login.c")).toBe(isFound ? undefined : "edited");
 });

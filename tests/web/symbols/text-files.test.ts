@@ -4,10 +4,10 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { Sources } from "../../../web/symbols/sources.ts";
-import { countsOf, findingIds, host, open, placeAt } from "../support/engine.ts";
+import { SourceFiles } from "../../../web/symbols/source-files.ts";
+import { countsByFunction, findingIds, host, open, fileOrFolderAt } from "../support/engine.ts";
 import { folderOf } from "../support/files.ts";
-import { PID, sampled } from "../support/perf-samples.ts";
+import { PID, perfSampleFile } from "../support/perf-samples.ts";
 
 const SAME_LINES = {
   "CRLF and a byte order mark": (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`,
@@ -40,12 +40,12 @@ describe.each([
     addresses: [JIT_START + 0x104, JIT_START + 0x204],
   },
 ])("$name", ({ name, text, map, addresses }) => {
-  const perfData = sampled(map, addresses).toBuffer();
+  const perfData = perfSampleFile(map, addresses).toBuffer();
   const openWith = (list) => open(perfData, { symbols: [join(folderOf({ [name]: list }), name)] });
 
   test.each(Object.entries(SAME_SYMBOLS))("with %s names the samples", async (_, saveAs) => {
     const capture = await openWith(saveAs(text));
-    expect(Object.fromEntries(countsOf(await capture.summary()))).toEqual({ first: 1, second: 1 });
+    expect(Object.fromEntries(countsByFunction(await capture.summary()))).toEqual({ first: 1, second: 1 });
     expect(await findingIds(capture)).not.toContain("bad-list");
   });
 
@@ -59,7 +59,7 @@ describe.each([
 
   test("in Latin-1 is reported, and still gives the names that are ASCII", async () => {
     const capture = await openWith(Buffer.from(text.replace("first", "café"), "latin1"));
-    expect(countsOf(await capture.summary()).get("second")).toBe(1);
+    expect(countsByFunction(await capture.summary()).get("second")).toBe(1);
     expect(await findingIds(capture)).toContain("bad-list");
   });
 });
@@ -70,36 +70,36 @@ describe.each(["with", "without"])("a source file %s a checksum in DWARF", (with
 
   function sourceFilesWith(saved, compiled = TEXT) {
     const checksums = withOrWithout === "with" ? [createHash("md5").update(compiled).digest("hex")] : [];
-    const sourceFiles = new Sources(host, {
+    const sourceFiles = new SourceFiles(host, {
       allSourceFiles: () => Promise.resolve([PATH]),
       checksumsOf: () => Promise.resolve(checksums),
     });
-    sourceFiles.add([placeAt(folderOf({ "src/login.c": saved }))]);
+    sourceFiles.add([fileOrFolderAt(folderOf({ "src/login.c": saved }))]);
     return sourceFiles;
   }
 
   test.each(Object.entries(SAME_LINES))("has the same lines with %s", async (_, saveAs) => {
     const sourceFiles = sourceFilesWith(saveAs(TEXT));
-    expect(await sourceFiles.linesOf(PATH)).toEqual(TEXT.split("\n"));
+    expect(await sourceFiles.readLines(PATH)).toEqual(TEXT.split("\n"));
     expect(sourceFiles.problemWith(PATH)).toBeUndefined();
   });
 
   test("in UTF-16 without a byte order mark is neither shown nor offered to a bundle", async () => {
     const sourceFiles = sourceFilesWith(asUnmarkedUtf16(TEXT));
-    expect(await sourceFiles.fileOf(PATH)).toBeUndefined();
+    expect(await sourceFiles.findFile(PATH)).toBeUndefined();
     expect(sourceFiles.problemWith(PATH)).toBe("not UTF-8");
   });
 
   test("is marked if it is empty", async () => {
     const sourceFiles = sourceFilesWith("");
-    await sourceFiles.linesOf(PATH);
+    await sourceFiles.readLines(PATH);
     expect(sourceFiles.problemWith(PATH)).toBe(withOrWithout === "with" ? "edited" : "empty");
   });
 
   test("in Latin-1 keeps its lines, and is marked", async () => {
     const latin1 = Buffer.from(TEXT, "latin1");
     const sourceFiles = sourceFilesWith(latin1, latin1);
-    expect((await sourceFiles.linesOf(PATH))[2]).toBe("int login(void);");
+    expect((await sourceFiles.readLines(PATH))[2]).toBe("int login(void);");
     expect(sourceFiles.problemWith(PATH)).toBe("not UTF-8");
   });
 });

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { FIRST_PAUSE } from "../../../web/core/enums.ts";
 import { SUM_COUNT, toSums } from "../../../web/core/sums.ts";
-import { REQUESTED_ROWS, truncationNotes } from "../../../web/ui/components/report-rows.ts";
+import { REQUESTED_ROWS, truncateReport } from "../../../web/ui/components/report-rows.ts";
 import { BATCH_ROWS, packSummary, unpackSummary } from "../../../web/ui/service/column-batches.ts";
 
 const count = fc.maxSafeNat();
@@ -58,13 +58,13 @@ test.each([
   [BATCH_ROWS, 0],
   [BATCH_ROWS + 1, 1],
 ])("%i functions leave %i column batches to fetch", (length, batches) => {
-  expect(packSummary(summaryOf(Array(length).fill(fc.sample(row, 1)[0]))).batches).toBe(batches);
+  expect(packSummary(summaryOf(Array(length).fill(fc.sample(row, 1)[0]))).remainingBatches).toBe(batches);
 });
 
 test("a card says that it has only the first rows if, and only if, there are more", () => {
   const reportOf = (length) => ({ columns: [], rows: Array(length).fill(0), notes: ["Its own."] });
-  expect(truncationNotes(reportOf(2000))).toEqual(reportOf(2000));
-  expect(truncationNotes(reportOf(REQUESTED_ROWS))).toEqual({
+  expect(truncateReport(reportOf(2000))).toEqual(reportOf(2000));
+  expect(truncateReport(reportOf(REQUESTED_ROWS))).toEqual({
     ...reportOf(2000),
     notes: ["Its own.", expect.stringContaining("the first 2,000 rows")],
   });

@@ -26,7 +26,7 @@ const STANDARD_INPUTS: Partial<Record<ProgramName, () => string>> = { shopd: ser
 /** The layout of the tracer's `struct Block`: two byte offsets and its size. */
 const Block = { address: 0, instructions: 8, BYTES: 16 };
 
-function buildProgram(name: ProgramName): void {
+function buildNativeProgram(name: ProgramName): void {
   const linking = name === "orders" ? "-fPIE -static-pie" : "-fno-pie -static";
   const inputs = listSourceFiles(name).filter((file) => !file.endsWith(".h"));
   compile(AARCH64, inSymfs(`usr/bin/${name}`), `${linking} -mgeneral-regs-only`, inputs);
@@ -73,7 +73,7 @@ export function record(): void {
   const scratchFolder = mkdtempSync(join(tmpdir(), "sightline-record-"));
   try {
     buildFixtures(scratchFolder);
-    for (const name of [...TRACED_PROGRAMS, "counters", "recommend"] as const) buildProgram(name);
+    for (const name of [...TRACED_PROGRAMS, "counters", "recommend"] as const) buildNativeProgram(name);
     const plugin = join(scratchFolder, "tracer.so");
     runTool("g++", ["-O2", "-std=c++20", "-shared", "-fPIC", TRACER_SOURCE, "-o", plugin]);
     mkdirSync(RUNS, { recursive: true });

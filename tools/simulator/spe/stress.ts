@@ -5,7 +5,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Machine } from "../../../web/symbols/elf-format.ts";
-import { tablesOf } from "../../../web/symbols/made-elf.ts";
+import { encodeElfTables } from "../../../web/symbols/made-elf.ts";
 import { upTo } from "../lists.ts";
 import { START_NS } from "../perf/records.ts";
 import { Random } from "../random.ts";
@@ -70,7 +70,7 @@ function writeGiantBinary(functions: number, folder: string): number {
   }));
   const size = FUNCTION_BYTES * functions;
   const code = new Uint8Array(size);
-  const tables = tablesOf({
+  const tables = encodeElfTables({
     machine: Machine.AARCH64,
     buildId: BUILD_ID,
     address: BigInt(TEXT_START),

@@ -2,17 +2,29 @@
 // the source lines that they come from. `sightline annotate` and the page's Annotate tab show the result.
 
 import { compare, sum } from "../../base/collections.ts";
-import { type Control, passOf } from "../../base/control.ts";
+import { type Control, controlForPass } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
 import { sumOfSums } from "../../core/sums.ts";
-import { functionsNamed, type QueryContext, type ResolvedFilter, summarizeTrace } from "../../engine/index.ts";
+import {
+  functionsNamed,
+  type QueryContext,
+  type ResolvedFilter,
+  summarizeTrace,
+} from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import { Configr } from "../../perf/trace-info.ts";
 import { INSTRUCTION_BYTES } from "../../symbols/opcode-reader.ts";
-import type { SourceFileProblem } from "../../symbols/sources.ts";
-import { countSites, type InstructionRow, measureSites, type Site, type SiteCounts, siteKey } from "../common/sites.ts";
+import type { SourceFileProblem } from "../../symbols/source-files.ts";
+import {
+  countSites,
+  type InstructionRow,
+  measureSites,
+  type Site,
+  type SiteCounts,
+  siteKey,
+} from "../common/sites.ts";
 import type { Totals } from "../common/totals.ts";
-import type { Covered } from "../coverage/query.ts";
+import type { CoverageCounts } from "../coverage/query.ts";
 import { markCoverage, readSourceExcerpts, type SourceExcerpt } from "./source-excerpts.ts";
 
 export interface AnnotatedInstruction extends InstructionRow {
@@ -33,7 +45,7 @@ export interface Annotation extends Totals {
   /** Sentences for the user that say why a trace with cycle counts has none for this function. */
   cyclesNote?: string;
   /** The function's coverage, which needs exact counts. */
-  covered?: Covered;
+  coverage?: CoverageCounts;
   instructions: AnnotatedInstruction[];
   sources: SourceExcerpt[];
 }
@@ -50,7 +62,7 @@ function instructionOffsets({ symbols }: QueryContext, functionId: number, sites
       offsets.add(site.offset);
   }
   const step = BigInt(INSTRUCTION_BYTES);
-  const ranges = symbols.stretchesOf(functionId);
+  const ranges = symbols.rangesOfFunction(functionId);
   const codeBytes = ranges.reduce((bytes, { from, until }) => bytes + until - from, 0n);
   if (codeBytes <= step * MAX_LISTED_INSTRUCTIONS) {
     for (const { from, until } of ranges) {
@@ -69,13 +81,13 @@ function markBasicBlocks(instructions: AnnotatedInstruction[]): void {
   for (const [n, start] of starts.entries()) {
     const block = instructions.slice(start, starts[n + 1]);
     const cycles = sum(block.map((instruction) => instruction.cycles ?? 0));
-    const timedExecutions = sum(block.map((instruction) => instruction.timed ?? 0));
+    const timedExecutions = sum(block.map((instruction) => instruction.timedExecutions ?? 0));
     instructions[start].block = cycles ? { cycles, ipc: timedExecutions / cycles } : {};
   }
 }
 
 function sourceProblem(
-  { sources }: QueryContext,
+  { sourceFiles }: QueryContext,
   binary: string,
   excerpts: SourceExcerpt[],
 ): string | undefined {
@@ -83,7 +95,7 @@ function sourceProblem(
     return `The DWARF of ${binary} has no lines for this function. Build all of it with \`-g\`.`;
   }
   function filesThatAre(problem: SourceFileProblem): string {
-    const affected = excerpts.filter(({ file }) => sources.problemWith(file) === problem);
+    const affected = excerpts.filter(({ file }) => sourceFiles.problemWith(file) === problem);
     return formatList(affected.map(({ file }) => baseName(file)));
   }
   const edited = filesThatAre("edited");
@@ -104,7 +116,7 @@ function missingCyclesNote(
 ): string | undefined {
   const traceCountsCycles = recording.trace?.units.some(({ configr }) => configr & Configr.CYCLE_COUNTS);
   const hasRun = instructions.some(({ count }) => count);
-  const isTimed = instructions.some(({ timed }) => timed);
+  const isTimed = instructions.some(({ timedExecutions }) => timedExecutions);
   if (!traceCountsCycles || !hasRun || isTimed) return undefined;
   return "The trace's cycle counts are too far apart to time these blocks. `sightline doctor --goal cycles` gives a command that records finer ones.";
 }
@@ -119,7 +131,7 @@ async function annotateFunction(
   const instructions: AnnotatedInstruction[] = [];
   for (const offset of instructionOffsets(context, functionId, sites.values())) {
     const site = sites.get(siteKey(image, offset));
-    const instruction = await code.placeOf(image, offset);
+    const instruction = await code.describeInstruction(image, offset);
     instructions.push({ ...instruction, ...measureSites(site ? [site] : []), taken: site?.taken });
   }
   markBasicBlocks(instructions);
@@ -136,7 +148,7 @@ async function annotateFunction(
     execution,
     problem: (await code.problemOf(image)) ?? sourceProblem(context, binary, sources),
     cyclesNote: missingCyclesNote(context, instructions),
-    covered,
+    coverage: covered,
     instructions,
     sources,
   };
@@ -149,17 +161,22 @@ export async function annotate(
   { name }: { name: string },
   control: Control,
 ): Promise<Annotation[]> {
-  const { functions, has } = await summarizeTrace(context, {}, passOf(control, 0, 2));
+  const { functions, has } = await summarizeTrace(context, {}, controlForPass(control, 0, 2));
   // A function that was called can still have no samples, so the symbol tables are searched too.
   const isInProfile = functions.some((row) => row.name === name);
-  const unseenIds = isInProfile ? [] : context.symbols.idsNamed(name);
+  const unseenIds = isInProfile ? [] : context.symbols.functionsNamed(name);
   const ids = unseenIds.length ? unseenIds : functionsNamed(name, functions);
 
   // Samples are narrowed to these functions. Instruction trace counts every block anyway, and a filter would slow it.
   const functionIds = has.exactCounts
     ? filter.functionIds
     : ids.filter((id) => filter.functionIds?.includes(id) ?? true);
-  const counts = await countSites(context, { ...filter, functionIds }, "siteBuckets", passOf(control, 1, 2));
+  const counts = await countSites(
+    context,
+    { ...filter, functionIds },
+    "siteBuckets",
+    controlForPass(control, 1, 2),
+  );
   const annotations: Annotation[] = [];
   for (const id of ids) annotations.push(await annotateFunction(context, id, counts));
   return annotations;

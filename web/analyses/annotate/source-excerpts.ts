@@ -4,7 +4,7 @@
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { type QueryContext, weightOf } from "../../engine/index.ts";
 import type { InstructionRow, Site } from "../common/sites.ts";
-import { countOutcomesSeen, type Covered, OUTCOMES_PER_BRANCH } from "../coverage/query.ts";
+import { countOutcomesSeen, type CoverageCounts, OUTCOMES_PER_BRANCH } from "../coverage/query.ts";
 
 export interface SourceLine {
   line: number;
@@ -81,12 +81,12 @@ function fileExcerpts(file: string, text: string[] | undefined, counted: LinesBy
 
 /** Returns the excerpts for these instructions, and sets each one's `source` to the text of its innermost line. */
 export async function readSourceExcerpts(
-  { sources }: QueryContext,
+  { sourceFiles }: QueryContext,
   instructions: (Instruction & { source?: string })[],
 ): Promise<SourceExcerpt[]> {
   const excerpts: SourceExcerpt[] = [];
   for (const [file, counted] of countLines(instructions)) {
-    const text = await sources.linesOf(file);
+    const text = await sourceFiles.readLines(file);
     for (const instruction of instructions) {
       const innermost = instruction.frames.at(0);
       if (innermost?.file === file) instruction.source = text?.[innermost.line - 1];
@@ -100,7 +100,7 @@ export async function readSourceExcerpts(
  * Sets the `coverage` of the excerpts' lines, and returns the function's totals. As in the coverage report, those count
  * an instruction only for its innermost line.
  */
-export function markCoverage(instructions: Instruction[], excerpts: SourceExcerpt[]): Covered {
+export function markCoverage(instructions: Instruction[], excerpts: SourceExcerpt[]): CoverageCounts {
   const innermostLines = new Map<string, { hasRun: boolean; lacksOutcome: boolean }>();
   for (const instruction of instructions) {
     const frame = instruction.frames.at(0);

@@ -2,15 +2,15 @@
 // its file. The missing files that matter most come first, and a shell command is given that collects them.
 
 import { compare } from "../../base/collections.ts";
-import { type Control, passOf } from "../../base/control.ts";
-import { quoted } from "../../base/shell.ts";
+import { type Control, controlForPass } from "../../base/control.ts";
+import { shellQuote } from "../../base/shell.ts";
 import { type QueryContext, type ResolvedFilter, summarize } from "../../engine/index.ts";
-import type { BinaryStatus, Offer } from "../../symbols/binary-status.ts";
+import type { BinaryStatus, BinaryContent } from "../../symbols/binary-status.ts";
 import type { Totals } from "../common/totals.ts";
 
 export interface BinaryRow extends BinaryStatus {
   /** What the files that were found contain, such as code or symbols. */
-  offers: Offer[];
+  offers: BinaryContent[];
   /** The number of instructions or samples in the image. */
   count: number;
   /**
@@ -40,7 +40,7 @@ function fileToCollect({ kind, path, pid }: BinaryRow): string | undefined {
 
 function collectionCommand(missing: BinaryRow[], isAndroid: boolean): string | undefined {
   const paths = new Set(missing.map(fileToCollect).filter((path) => path !== undefined));
-  const files = [...paths].map(quoted).join(" ");
+  const files = [...paths].map(shellQuote).join(" ");
   if (isAndroid) {
     if (!files) return undefined;
     return `for file in ${files}; do mkdir -p "binaries\${file%/*}"; adb pull "$file" "binaries$file"; done`;
@@ -68,7 +68,7 @@ export async function binaries(
   control: Control,
 ): Promise<Binaries> {
   const { recording, symbols, scanner } = context;
-  const { unit, has, functions } = await summarize(context, filter, passOf(control, 0, 2));
+  const { unit, has, functions } = await summarize(context, filter, controlForPass(control, 0, 2));
   const countsByImage = new Map<number, number>();
   for (const { image, count } of functions) countsByImage.set(image, (countsByImage.get(image) ?? 0) + count);
   const gapsByImage = new Map<number, number>();
@@ -83,10 +83,10 @@ export async function binaries(
   const rows: BinaryRow[] = [];
   for (const image of images) {
     control.signal?.throwIfAborted();
-    const { status, offers } = await symbols.survey(image, imagesThatRan.has(image));
+    const { status, offers } = await symbols.summarizeBinary(image, imagesThatRan.has(image));
     const waiting = status.status === "found" ? 0 : (unresolvedByImage.get(image) ?? 0);
     rows.push({ ...status, offers, count: countsByImage.get(image) ?? 0, waiting });
-    passOf(control, 1, 2).onProgress?.(rows.length / images.length);
+    controlForPass(control, 1, 2).onProgress?.(rows.length / images.length);
   }
   rows.sort((a, b) => b.waiting - a.waiting || b.count - a.count || compare(a.path, b.path));
 

@@ -5,7 +5,7 @@ import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { hasTrait } from "../../core/enums.ts";
 import type { AggregateRows, QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import {
   byCodeAddress,
   codeAddress,
@@ -101,7 +101,7 @@ export async function branches(
   // Disassembly is slow, so it is done only for the branches that can appear in one of the lists.
   const listed = rankBranches(context, counts).filter(({ targets }, rank) => rank < limit || targets.length);
   const listedSites = listed.map(({ site }) => site);
-  const instructions = await code.placesOf(listedSites, control.signal);
+  const instructions = await code.describeInstructions(listedSites, control.signal);
 
   const branchRows: BranchRow[] = [];
   const targetRows: TargetRow[] = [];
@@ -126,7 +126,7 @@ export async function branches(
     for (const target of targets) {
       targetRows.push({
         ...instruction,
-        to: await code.placeOf(target.targetImage, target.targetOffset),
+        to: await code.describeInstruction(target.targetImage, target.targetOffset),
         count: target.count,
         share: target.count / countWithTarget,
         mispredicts: site.sums ? target.mispredicts : undefined,

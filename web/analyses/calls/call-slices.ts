@@ -2,13 +2,13 @@
 // such as Perfetto, which draw each call as a slice. Calls are measured on an axis: time, cycles or instructions.
 
 import { compare } from "../../base/collections.ts";
-import { type Control, passOf } from "../../base/control.ts";
+import { type Control, controlForPass } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import { type Axis, isPause } from "../../core/enums.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { Call } from "../common/call.ts";
 import { streamCalls } from "./call-stream.ts";
-import { framesNamed } from "./of-function.ts";
+import { findFrameIds } from "./of-function.ts";
 import { overviewOf } from "./overview.ts";
 import { selectThreads, type Thread, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
@@ -24,7 +24,7 @@ export interface CallSlices {
   origin: bigint;
   threads: Thread[];
   /** The selected threads that are left out, because they have no timestamp that puts them on the axis. */
-  undated: Thread[];
+  threadsWithoutTimestamps: Thread[];
   /**
    * There is a window for each range of time in the filter, or else a single one. It has the calls that are under way
    * in it and pass the rest of the filter, and the pauses in which their threads did not run.
@@ -56,8 +56,8 @@ async function prepareStreams(
   control: Control,
 ): Promise<ThreadIndex> {
   const passCount = 2 / PREPARATION_SHARE;
-  const threadIndex = await threadIndexOf(context, axis, passOf(control, 0, passCount));
-  await overviewOf(context, threadIndex, passOf(control, 1, passCount));
+  const threadIndex = await threadIndexOf(context, axis, controlForPass(control, 0, passCount));
+  await overviewOf(context, threadIndex, controlForPass(control, 1, passCount));
   return threadIndex;
 }
 
@@ -81,7 +81,7 @@ export async function allCalls(
   control: Control,
 ): Promise<AsyncGenerator<Call[]>> {
   const threadIndex = await prepareStreams(context, undefined, control);
-  const functionIds = name === undefined ? undefined : framesNamed(context, threadIndex, { name });
+  const functionIds = name === undefined ? undefined : findFrameIds(context, threadIndex, { name });
   const request = { filter, window: WHOLE_AXIS, minLength: 0, functionIds };
   return withoutPauses(streamCalls(context, threadIndex, request, afterPreparation(control)));
 }
@@ -94,8 +94,8 @@ export async function callSlices(
 ): Promise<CallSlices> {
   const threadIndex = await prepareStreams(context, axis, control);
   const selectedThreads = selectThreads(threadIndex, filter);
-  const threads = selectedThreads.filter(({ isDated }) => isDated);
-  const undated = selectedThreads.filter(({ isDated }) => !isDated);
+  const threads = selectedThreads.filter(({ isTimestamped }) => isTimestamped);
+  const undated = selectedThreads.filter(({ isTimestamped }) => !isTimestamped);
 
   const streamFilter = { ...filter, tids: threads.map(({ tid }) => tid) };
   let ranges = [WHOLE_AXIS];
@@ -108,8 +108,14 @@ export async function callSlices(
 
   const windows = ranges.map((window, index) => {
     const request = { filter: streamFilter, window, minLength: shortest };
-    const streamControl = passOf(afterPreparation(control), index, ranges.length);
+    const streamControl = controlForPass(afterPreparation(control), index, ranges.length);
     return { ...window, calls: streamCalls(context, threadIndex, request, streamControl) };
   });
-  return { axis: threadIndex.axis, origin: threadIndex.scale.origin, threads, undated, windows };
+  return {
+    axis: threadIndex.axis,
+    origin: threadIndex.scale.origin,
+    threads,
+    threadsWithoutTimestamps: undated,
+    windows,
+  };
 }

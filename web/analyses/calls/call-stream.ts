@@ -6,8 +6,8 @@ import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import { MAX_DEPTH } from "../../core/enums.ts";
-import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
-import { looksInside, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
+import { CallFlag, type CallRows } from "../../core/replay-types.ts";
+import { needsDecodingToApply, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import type { Call } from "../common/call.ts";
 import { toCall } from "./call.ts";
 import { SelectedLongCalls } from "./long-calls.ts";
@@ -98,7 +98,9 @@ class ReorderBuffer {
 }
 
 function selectsWholeThreads(filter: ResolvedFilter): boolean {
-  return !looksInside(filter) && !filter.cpus?.length && !filter.times?.length && !filter.instructions;
+  return (
+    !needsDecodingToApply(filter) && !filter.cpus?.length && !filter.times?.length && !filter.instructions
+  );
 }
 
 /** Yields the calls that begin inside the filter, in batches that can be empty. */

@@ -1,12 +1,12 @@
 // Turns the rows in which the C++ core reports calls into `Call` objects, and orders such calls.
 
-import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
+import { CallFlag, type CallRows } from "../../core/replay-types.ts";
 import type { Symbols } from "../../symbols/symbols.ts";
 import type { Call, CallRef } from "../common/call.ts";
 import type { ThreadIndex } from "./thread-index.ts";
 
 /** Returns which ends of a call the trace does not show, or undefined if it shows both. */
-export function unseenOf(flags: number): Call["unseen"] {
+export function unseenEnds(flags: number): Call["unseen"] {
   const isEndSeen = (flags & CallFlag.END_SEEN) !== 0;
   if (flags & CallFlag.START_SEEN) return isEndSeen ? undefined : "end";
   return isEndSeen ? "start" : "both";
@@ -38,7 +38,7 @@ export function toCall(
     work: rows.work[row],
     start: hasTime ? scale.origin + BigInt(from) : undefined,
     duration: hasTime ? length : undefined,
-    unseen: unseenOf(rows.flags[row]),
+    unseen: unseenEnds(rows.flags[row]),
   };
 }
 

@@ -4,7 +4,7 @@
 
 import type { Control } from "../../base/control.ts";
 import { type Axis, MAX_DEPTH } from "../../core/enums.ts";
-import type { CallRows, DetailWindow } from "../../core/stack-rows.ts";
+import type { CallRows, DetailWindow } from "../../core/replay-types.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 import { overviewOf } from "./overview.ts";
@@ -18,7 +18,7 @@ export interface ChartPlan extends Pick<ThreadIndex, "axis" | "axes"> {
   /** A thread's `depth` is the number of rows that its deepest stack needs. */
   threads: (Thread & { depth: number })[];
   /** Whether some stack grew too deep, and is cut off. */
-  capped: boolean;
+  isDepthCapped: boolean;
 }
 
 export interface ChartRequest {
@@ -28,9 +28,9 @@ export interface ChartRequest {
   from: number;
   until: number;
   /** Into how many parts that can be told apart the range is divided. */
-  resolutions: number;
+  partCount: number;
   /** Whether to decode the trace again where the kept level of detail is too coarse. */
-  decodes: boolean;
+  mayDecode: boolean;
 }
 
 export interface Chart extends Pick<ChartRequest, "from" | "until"> {
@@ -61,13 +61,13 @@ export async function chartPlan(
       ...thread,
       depth: Math.min(MAX_DEPTH, stackDepthByThread.get(thread.tid) ?? 1),
     })),
-    capped: threadIndex.summary.tree?.capped ?? false,
+    isDepthCapped: threadIndex.summary.tree?.capped ?? false,
   };
 }
 
 /** The resolution is rounded down to a power of two, as that of the kept level of detail is one. */
-function viewOf({ from, until, resolutions }: ChartRequest): DetailWindow {
-  const partLength = (until - from) / resolutions;
+function viewOf({ from, until, partCount }: ChartRequest): DetailWindow {
+  const partLength = (until - from) / partCount;
   return { from, until, resolution: 2 ** Math.floor(Math.log2(partLength)) };
 }
 
@@ -89,7 +89,7 @@ export async function chart(
     return keptResolution > MAX_COARSENESS * view.resolution;
   }
   const coarseTids = request.tids.filter((tid) => segmentsInView(tid).some(isTooCoarse));
-  const decodedTids = request.decodes ? coarseTids : [];
+  const decodedTids = request.mayDecode ? coarseTids : [];
 
   const decodedCalls: CallRows[] = [];
   const scan = { segments: decodedTids.flatMap(segmentsInView), options: { detail: view } };

@@ -8,7 +8,7 @@ import { column, type Column, field, type Report } from "../common/columns.ts";
 import type { Difference } from "./difference-tree.ts";
 import type { Explanation } from "./explain.ts";
 import type { CallEdge, FunctionTimes } from "./function-times.ts";
-import type { Executed } from "./listing.ts";
+import type { ExecutedInstruction } from "./listing.ts";
 
 /** Makes a column for a length on the axis, in nanoseconds, cycles or instructions. */
 export function lengthColumn<Row>(
@@ -22,7 +22,7 @@ export function lengthColumn<Row>(
 }
 
 /** The description of every column that shows work. */
-export const WORK = "Without time off the CPU, system calls, interrupts and gaps";
+export const WORK_DESCRIPTION = "Without time off the CPU, system calls, interrupts and gaps";
 
 export function callColumns(axis: Axis): Column<Call>[] {
   return [
@@ -31,7 +31,13 @@ export function callColumns(axis: Axis): Column<Call>[] {
     field("instructions", "Instructions", "count"),
     field("start", "Start", "time"),
     field("duration", "Duration", "duration", "By the clock, interpolated between timestamps"),
-    column("work", "Work", "duration", (call) => (call.duration === undefined ? undefined : call.work), WORK),
+    column(
+      "work",
+      "Work",
+      "duration",
+      (call) => (call.duration === undefined ? undefined : call.work),
+      WORK_DESCRIPTION,
+    ),
     ...(axis === "cycles" ? [column<Call>("cycles", "Cycles", "count", (call) => call.work)] : []),
     field("unseen", "Unseen", "text", "The ends of the call that the trace does not show"),
     field("binary", "Binary", "text"),
@@ -43,7 +49,7 @@ export function callColumns(axis: Axis): Column<Call>[] {
 /** Makes the table with a row for each pair of caller and callee. */
 export function edgeReport({ axis, edges }: Pick<FunctionTimes, "axis" | "edges">): Report<CallEdge> {
   const workTitle = axis === "time" ? "Time" : "Cycles";
-  const workColumn = lengthColumn<CallEdge>(axis, axis, workTitle, (edge) => edge.work, WORK);
+  const workColumn = lengthColumn<CallEdge>(axis, axis, workTitle, (edge) => edge.work, WORK_DESCRIPTION);
   return {
     columns: [
       field("caller", "Caller", "text"),
@@ -86,7 +92,7 @@ export function differenceReport({ axis, rows }: Explanation): Report<Difference
 }
 
 /** Makes the comparison for people to read. Names are indented by their level, and an arrow marks the blamed callee. */
-export function indentedDifferences({ axis, rows }: Explanation): Report<Difference> {
+export function indentedDifferenceReport({ axis, rows }: Explanation): Report<Difference> {
   return {
     columns: differenceColumns(axis),
     rows: rows.map((row) => ({
@@ -96,12 +102,12 @@ export function indentedDifferences({ axis, rows }: Explanation): Report<Differe
   };
 }
 
-function formatTaken({ taken }: Executed): string | undefined {
+function formatTaken({ taken }: ExecutedInstruction): string | undefined {
   if (taken === undefined) return undefined;
   return taken ? "yes" : "no";
 }
 
-export const EXECUTED_COLUMNS: Column<Executed>[] = [
+export const EXECUTED_COLUMNS: Column<ExecutedInstruction>[] = [
   field("tid", "TID", "id"),
   field("position", "Position", "count", "How many instructions the thread had run"),
   field("time", "Time", "time", "Interpolated between timestamps"),

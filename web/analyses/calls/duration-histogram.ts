@@ -6,8 +6,8 @@ import type { Control } from "../../base/control.ts";
 import type { Axis } from "../../core/enums.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { Call } from "../common/call.ts";
-import { inOrderOfStart, toCall, unseenOf } from "./call.ts";
-import { forEachCall, framesNamed, type FunctionRequest } from "./of-function.ts";
+import { inOrderOfStart, toCall, unseenEnds } from "./call.ts";
+import { forEachCall, findFrameIds, type FunctionRequest } from "./of-function.ts";
 import { type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 /** The percentiles, histogram and sample leave out calls that the trace shows only in part, unless all are such. */
@@ -17,7 +17,7 @@ export interface DurationHistogram {
   /** The binaries whose function of this name is counted. */
   binaries: string[];
   /** The binaries that also ran a function of this name, which is not counted. */
-  elsewhere: string[];
+  otherBinaries: string[];
   count: number;
   /** How many of the calls the trace shows only in part, or without the timestamps to measure them. */
   partial: number;
@@ -125,7 +125,7 @@ async function buildHistogram(
   const whole = new LengthCollector();
   const partial = new LengthCollector();
   await forEachCall(context, threadIndex, { functionIds, filter }, control, (rows, row) => {
-    const isWhole = !unseenOf(rows.flags[row]) && threadIndex.segments.dated[rows.segment[row]];
+    const isWhole = !unseenEnds(rows.flags[row]) && threadIndex.segments.dated[rows.segment[row]];
     const collector = isWhole ? whole : partial;
     const hash = hashCall(rows.position[row], rows.depth[row]);
     collector.add(rows.end[row] - rows.start[row], hash, () => toCall(symbols, threadIndex, rows, row));
@@ -142,7 +142,7 @@ async function buildHistogram(
     axis: threadIndex.axis,
     function: name,
     binaries,
-    elsewhere: [...new Set(namesakes.map(({ binary }) => binary))],
+    otherBinaries: [...new Set(namesakes.map(({ binary }) => binary))],
     count: whole.count + partial.count,
     partial: partial.count,
     p50: measured.percentile(50),
@@ -177,6 +177,6 @@ export async function durationHistogram(
   control: Control,
 ): Promise<DurationHistogram> {
   const threadIndex = await threadIndexOf(context, request.axis, control);
-  const functionIds = framesNamed(context, threadIndex, request);
+  const functionIds = findFrameIds(context, threadIndex, request);
   return durationHistogramOf(context, threadIndex, functionIds, filter, control);
 }

@@ -5,13 +5,18 @@
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import { type Axis, isPause } from "../../core/enums.ts";
-import type { CallRows } from "../../core/stack-rows.ts";
+import type { CallRows } from "../../core/replay-types.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { Call, CallRef } from "../common/call.ts";
 import { isSameCall, toCall } from "./call.ts";
 import { compareTrees, type Difference, findBlame, flattenTree } from "./difference-tree.ts";
 import { durationHistogramOf } from "./duration-histogram.ts";
-import { type CallOnPath, type DivergenceResult, findFirstDivergence, type Fork } from "./fork.ts";
+import {
+  type CallOnPath,
+  type DivergenceResult,
+  findFirstDivergence,
+  type Divergence,
+} from "./divergence.ts";
 import { overviewOf } from "./overview.ts";
 import { ThreadPath } from "./path.ts";
 import { replay, type ReplayedPiece, type ReplayOptions } from "./replay.ts";
@@ -31,9 +36,9 @@ export interface Explanation {
   /** The deepest function below the blamed one that still has most of the excess. */
   spentIn?: string;
   /** The first divergence of the two calls. */
-  fork?: DivergenceResult;
+  divergence?: DivergenceResult;
   /** The divergence in the function that decided on the blamed work, if that is not the first divergence. */
-  decidingFork?: Fork;
+  decidingDivergence?: Divergence;
 }
 
 class CallExplainer {
@@ -60,15 +65,24 @@ class CallExplainer {
     const fork = await findFirstDivergence(this.onPath(call), this.onPath(typical), { skipsCallees: false });
     const { statistics } = await overviewOf(context, threadIndex, this.silentControl);
     const blame = findBlame(root, (id) => statistics.functions.get(id)?.calls ?? 0);
-    let decidingFork: Fork | undefined;
+    let decidingDivergence: Divergence | undefined;
     if (blame) {
       blame.blamed.isBlamed = true;
       const deciding = await this.findDecidingDivergence(call, typical, blame.decider);
       const isTheFirst = typeof fork === "object" && fork.slow.position === deciding?.slow.position;
-      if (!isTheFirst) decidingFork = deciding;
+      if (!isTheFirst) decidingDivergence = deciding;
     }
     const spentIn = blame?.spentIn?.function;
-    return { axis, call, count, typical, rows: flattenTree(root), spentIn, fork, decidingFork };
+    return {
+      axis,
+      call,
+      count,
+      typical,
+      rows: flattenTree(root),
+      spentIn,
+      divergence: fork,
+      decidingDivergence,
+    };
   }
 
   /** Counts the selected calls of a call's function, and finds the median of the others that ran any instruction. */
@@ -107,7 +121,7 @@ class CallExplainer {
     slow: Call,
     typical: Call,
     decider: Difference,
-  ): Promise<Fork | undefined> {
+  ): Promise<Divergence | undefined> {
     const inSlow = await this.findLongestCallWithin(slow, decider);
     if (!inSlow) return undefined;
     let inTypical = await this.findLongestCallWithin(typical, decider);

@@ -7,7 +7,7 @@ import { plural } from "../../base/format.ts";
 import { EXITS } from "../../core/enums.ts";
 import type { AggregateRows, QueryContext } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import type { Insight } from "../common/insight.ts";
 import { INSTRUCTION_BYTES } from "./path.ts";
 
@@ -104,7 +104,7 @@ export async function findHotLoops(context: QueryContext, blocks: Block[]): Prom
   for (const jump of mostTakenJumps(blocks)) {
     const { image, end } = jump;
     const jumpOffset = end - INSTRUCTION_BYTES;
-    const branch = await context.code.placeOf(image, jumpOffset);
+    const branch = await context.code.describeInstruction(image, jumpOffset);
     if (branch.target === undefined || branch.target > branch.address || branch.callee) continue;
     const body = { image, start: jumpOffset - (branch.address - branch.target), end };
     const counts = countInBody(blocks, body);

@@ -1,18 +1,18 @@
 // The query that lists the instructions that a thread ran, in order, around one position (the thread's count of
 // instructions). It also gives the call stack and the source code at that position, as a debugger would show them.
 
-import { lastAtOrBefore } from "../../base/collections.ts";
+import { lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Axis } from "../../core/enums.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import type { Call } from "../common/call.ts";
 import { INSTRUCTION_BYTES, type Step, ThreadPath } from "./path.ts";
 import { segmentsAt, selectThreads, type Thread, type ThreadIndex, threadIndexOf } from "./thread-index.ts";
 
 /** One execution of an instruction, with all that the listing shows about it. */
-export interface Executed extends Step, InstructionInfo {
+export interface ExecutedInstruction extends Step, InstructionInfo {
   tid: number;
   /** Nanoseconds on perf's clock, interpolated between timestamps. */
   time?: bigint;
@@ -48,7 +48,7 @@ export interface Listing {
   thread: Thread;
   position: number;
   cpu: number;
-  rows: Executed[];
+  rows: ExecutedInstruction[];
   stack: Call[];
   source?: SourceExcerpt;
   /** Says why the instruction's binary has no disassembly or no source lines. */
@@ -68,7 +68,10 @@ async function firstSelectedPosition(
   const { segments, scale } = threadIndex;
   const wantedReading = Number(times[0].from - scale.origin);
   const segmentsOfThread = threadIndex.segmentsOfThread(path.tid);
-  const index = lastAtOrBefore(segmentsOfThread, (candidate) => segments.from[candidate] <= wantedReading);
+  const index = lastIndexAtOrBefore(
+    segmentsOfThread,
+    (candidate) => segments.from[candidate] <= wantedReading,
+  );
   const segment = segmentsOfThread[Math.max(0, index)];
 
   let low = segments.position[segment];
@@ -92,11 +95,11 @@ async function wasBranchTaken(path: ThreadPath, branch: Step): Promise<boolean |
 
 /** `timeOrigin` is undefined if the steps' readings are no times. */
 async function describeExecution(
-  { sources }: QueryContext,
+  { sourceFiles }: QueryContext,
   path: ThreadPath,
   position: number,
   timeOrigin: bigint | undefined,
-): Promise<Executed> {
+): Promise<ExecutedInstruction> {
   const step = await path.stepAt(position);
   const instruction = await path.describe(step);
   const frame = instruction.frames.at(0);
@@ -106,17 +109,17 @@ async function describeExecution(
     tid: path.tid,
     time: timeOrigin === undefined ? undefined : timeOrigin + BigInt(step.reading),
     taken: instruction.conditional ? await wasBranchTaken(path, step) : undefined,
-    source: frame && (await sources.linesOf(frame.file))?.[frame.line - 1],
+    source: frame && (await sourceFiles.readLines(frame.file))?.[frame.line - 1],
   };
 }
 
 async function readSourceExcerpt(
-  { sources }: QueryContext,
+  { sourceFiles }: QueryContext,
   { frames }: InstructionInfo,
 ): Promise<SourceExcerpt | undefined> {
   const frame = frames.at(0);
   if (!frame) return undefined;
-  const allLines = frame.line ? await sources.linesOf(frame.file) : undefined;
+  const allLines = frame.line ? await sourceFiles.readLines(frame.file) : undefined;
   const firstLine = Math.max(1, frame.line - SOURCE_CONTEXT_LINES);
   const lines = allLines?.slice(firstLine - 1, frame.line + SOURCE_CONTEXT_LINES) ?? [];
   return { ...frame, firstLine, lines };
@@ -142,10 +145,11 @@ export async function listing(
   const requested = request.position ?? (await firstSelectedPosition(path, threadIndex, filter));
   const position = path.clamp(requested < 0 ? path.length + requested : requested);
 
-  const timeOrigin = threadIndex.axis === "time" && thread.isDated ? threadIndex.scale.origin : undefined;
+  const timeOrigin =
+    threadIndex.axis === "time" && thread.isTimestamped ? threadIndex.scale.origin : undefined;
   const from = path.clamp(position - request.before);
   const until = Math.min(position + request.after, path.length);
-  const rows: Executed[] = [];
+  const rows: ExecutedInstruction[] = [];
   for (let listed = from; listed < until; listed++) {
     rows.push(await describeExecution(context, path, listed, timeOrigin));
   }

@@ -2,7 +2,7 @@
 // so no worker sees it whole: each reports its part, and the core joins the parts. That is done once, without a filter.
 // A replay with a filter then shows which of those calls begin inside the selection.
 
-import { CallFlag, type CallRows, type Replayed } from "../../core/stack-rows.ts";
+import { CallFlag, type CallRows, type ReplayOutput } from "../../core/replay-types.ts";
 
 /** A part with these flags is the first of its call, and begins inside the selection. */
 const SELECTED_BEGINNING = CallFlag.OPENS | CallFlag.COUNTED;
@@ -16,7 +16,7 @@ export class SelectedLongCalls {
   private readonly keys = new Set<string>();
 
   /** Takes a result of the replay with the filter. */
-  add({ parts }: Replayed): void {
+  add({ parts }: ReplayOutput): void {
     for (const [row, flags] of parts.flags.entries()) {
       if ((flags & SELECTED_BEGINNING) === SELECTED_BEGINNING) this.keys.add(keyOfLongCall(parts, row));
     }

@@ -1,11 +1,11 @@
 // Finds every call of one function in instruction trace, by decoding the selected part of the trace again. The query
 // here lists them all, for `sightline calls`. The duration histogram visits the same calls without keeping them.
 
-import { type Control, passOf } from "../../base/control.ts";
+import { type Control, controlForPass } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Axis } from "../../core/enums.ts";
-import type { CallRows } from "../../core/stack-rows.ts";
+import type { CallRows } from "../../core/replay-types.ts";
 import { functionsNamed, type QueryContext, type ResolvedFilter, selectsAll } from "../../engine/index.ts";
 import type { Call } from "../common/call.ts";
 import { inOrderOfStart, toCall } from "./call.ts";
@@ -28,7 +28,7 @@ const MAX_NAMES_IN_MESSAGE = 8;
  * Returns the IDs under which the named function appears on call stacks. Overloads are different functions, so the name
  * that they have in common is refused.
  */
-export function framesNamed(
+export function findFrameIds(
   { symbols }: QueryContext,
   { summary }: ThreadIndex,
   { name, binary }: FunctionRequest,
@@ -43,7 +43,7 @@ export function framesNamed(
   }
   const inBinary = matches.filter((id) => symbols.nameOf(id).binary === binary);
   const chosen = inBinary.length ? inBinary : matches;
-  return [...new Set(chosen.map((id) => symbols.frameOf(id)))];
+  return [...new Set(chosen.map((id) => symbols.frameFunction(id)))];
 }
 
 /** Visits every call of these functions that begins inside the filter, in no particular order. */
@@ -95,11 +95,17 @@ export async function listCalls(
   request: FunctionRequest,
   control: Control,
 ): Promise<{ axis: Axis; calls: Call[] }> {
-  const threadIndex = await threadIndexOf(context, request.axis, passOf(control, 0, 2));
-  const functionIds = framesNamed(context, threadIndex, request);
+  const threadIndex = await threadIndexOf(context, request.axis, controlForPass(control, 0, 2));
+  const functionIds = findFrameIds(context, threadIndex, request);
   const calls: Call[] = [];
-  await forEachCall(context, threadIndex, { functionIds, filter }, passOf(control, 1, 2), (rows, row) => {
-    calls.push(toCall(context.symbols, threadIndex, rows, row));
-  });
+  await forEachCall(
+    context,
+    threadIndex,
+    { functionIds, filter },
+    controlForPass(control, 1, 2),
+    (rows, row) => {
+      calls.push(toCall(context.symbols, threadIndex, rows, row));
+    },
+  );
   return { axis: threadIndex.axis, calls: calls.sort(inOrderOfStart) };
 }

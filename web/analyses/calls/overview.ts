@@ -5,8 +5,8 @@
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { AXES } from "../../core/enums.ts";
-import { deleteWith } from "../../core/module.ts";
-import type { CallRows, LongCalls } from "../../core/stack-rows.ts";
+import { deleteWhenCollected } from "../../core/module.ts";
+import type { CallRows, LongCalls } from "../../core/replay-types.ts";
 import type { QueryContext } from "../../engine/index.ts";
 import { detailEverywhere, replay, type ReplayOptions } from "./replay.ts";
 import { type CallStatistics, CallStatisticsBuilder, STATISTICS_AGGREGATES } from "./statistics-builder.ts";
@@ -60,7 +60,7 @@ async function buildOverview(
   const longCalls = new context.core.LongCalls(threadIndex.segments);
   const resolutionByPiece = new Map<number, number>();
   const stackDepthByThread = new Map<number, number>();
-  const overview = deleteWith({ longCalls, resolutionByPiece, stackDepthByThread }, longCalls);
+  const overview = deleteWhenCollected({ longCalls, resolutionByPiece, stackDepthByThread }, longCalls);
 
   const slots = Math.min(MAX_SLOTS_PER_PIECE, Math.ceil(MAX_SLOTS_IN_ALL / context.scanner.pieces.length));
   function optionsForPiece(segmentsOfPiece: readonly number[]): ReplayOptions {

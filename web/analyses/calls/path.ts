@@ -2,14 +2,14 @@
 // addressed by its position, the number of instructions that the thread ran before it. The trace is decoded again in
 // chunks as they are read, so the listing of instructions and the debugger's steps work on a trace of any length.
 
-import { getOrAdd, lastAtOrBefore } from "../../base/collections.ts";
+import { getOrAdd, lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { formatCount, formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import { type Pause, PAUSES } from "../../core/enums.ts";
-import type { CallRows, Stretches } from "../../core/stack-rows.ts";
+import type { CallRows, InstructionRuns } from "../../core/replay-types.ts";
 import type { QueryContext } from "../../engine/index.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import type { Call, CallRef } from "../common/call.ts";
 import { toCall } from "./call.ts";
 import { overviewOf } from "./overview.ts";
@@ -39,7 +39,7 @@ export type Direction = 1 | -1;
 interface Chunk {
   from: number;
   /** A stretch is a run of instructions that follow each other in memory. These are sorted by position. */
-  stretches: { table: Stretches; row: number; position: number }[];
+  stretches: { table: InstructionRuns; row: number; position: number }[];
   /** These tables have all calls that overlap the chunk. */
   calls: CallRows[];
 }
@@ -82,7 +82,8 @@ export class ThreadPath {
 
   async stepAt(position: number): Promise<Step> {
     const { stretches } = await this.chunkAt(position);
-    const { table, row } = stretches[lastAtOrBefore(stretches, (stretch) => stretch.position <= position)];
+    const { table, row } =
+      stretches[lastIndexAtOrBefore(stretches, (stretch) => stretch.position <= position)];
     const index = position - table.position[row];
     const count = table.instructions[row];
     const start = table.start[row];
@@ -105,7 +106,7 @@ export class ThreadPath {
   /** Returns the function, disassembly and source location of a step's instruction. */
   describe({ image, offset }: Step): Promise<InstructionInfo> {
     return getOrAdd(this.instructionInfos, `${image} ${offset}`, () =>
-      this.context.code.placeOf(image, offset),
+      this.context.code.describeInstruction(image, offset),
     );
   }
 

@@ -5,7 +5,7 @@
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
-import type { DetailWindow, Replayed, ReplayRequest } from "../../core/stack-rows.ts";
+import type { DetailWindow, ReplayOutput, ReplayRequest } from "../../core/replay-types.ts";
 import type { QueryContext, ScanRequest } from "../../engine/index.ts";
 import type { ThreadIndex } from "./thread-index.ts";
 
@@ -19,7 +19,7 @@ export interface ReplayScan extends Partial<Pick<ScanRequest, "filter" | "aggreg
 }
 
 /** The result for one piece, which is the few megabytes of trace that one worker decodes. */
-export interface ReplayedPiece extends Replayed {
+export interface ReplayedPiece extends ReplayOutput {
   piece: number;
   aggregates: Record<string, Uint8Array>;
 }

@@ -4,10 +4,10 @@
 
 import { isPause } from "../../core/enums.ts";
 import type { Core } from "../../core/module.ts";
-import { CallFlag, type CallRows } from "../../core/stack-rows.ts";
+import { CallFlag, type CallRows } from "../../core/replay-types.ts";
 import { type AggregateRows, type QueryContext, rowsOf } from "../../engine/index.ts";
 import type { Call } from "../common/call.ts";
-import { inOrderOfStart, toCall, unseenOf } from "./call.ts";
+import { inOrderOfStart, toCall, unseenEnds } from "./call.ts";
 import type { ReplayedPiece } from "./replay.ts";
 import type { ThreadIndex } from "./thread-index.ts";
 import { addReplayedTree, newTimedNode, sumTimedTree, type TreeTotals } from "./timed-tree.ts";
@@ -53,7 +53,7 @@ export class CallStatisticsBuilder {
   /** Adds the calls that reach across replay segments, which no piece's result has whole. */
   addLongCalls(rows: CallRows, isSelected: (row: number) => boolean): void {
     for (const [row, flags] of rows.flags.entries()) {
-      if (unseenOf(flags) || flags & CallFlag.NESTED || !isSelected(row)) continue;
+      if (unseenEnds(flags) || flags & CallFlag.NESTED || !isSelected(row)) continue;
       this.addWholeCalls(rows, row, 1, rows.work[row]);
     }
   }

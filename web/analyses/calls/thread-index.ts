@@ -3,11 +3,11 @@
 // about calls starts here, to find the segments that it must replay. A position is a thread's count of instructions,
 // and the axis is what lengths are measured in: time, cycles or instructions.
 
-import { getOrAdd, lastAtOrBefore } from "../../base/collections.ts";
+import { getOrAdd, lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import { AXES, type Axis } from "../../core/enums.ts";
-import type { ReplaySegments, Scale } from "../../core/stack-rows.ts";
+import type { ReplaySegments, Scale } from "../../core/replay-types.ts";
 import { followAllStacks, type QueryContext, type ResolvedFilter, type Summary } from "../../engine/index.ts";
 
 export interface Thread {
@@ -21,7 +21,7 @@ export interface Thread {
   from: number;
   until: number;
   /** Whether the thread can be put on the axis. Without any timestamp, it cannot be put on the axis of time. */
-  isDated: boolean;
+  isTimestamped: boolean;
 }
 
 export interface ThreadIndex {
@@ -64,7 +64,7 @@ function describeThreads(
       instructions: 0,
       from: Infinity,
       until: -Infinity,
-      isDated: segments.dated[segmentsOfThread[0]] === 1,
+      isTimestamped: segments.dated[segmentsOfThread[0]] === 1,
     };
     for (const segment of segmentsOfThread) {
       thread.instructions += segments.executed[segment];
@@ -141,8 +141,8 @@ export function selectSegments({ segments, threads }: ThreadIndex, { tids, cpus 
 export function segmentsAt(threadIndex: ThreadIndex, tid: number, from: number, until: number): number[] {
   const segments = threadIndex.segmentsOfThread(tid);
   const firstPositions = threadIndex.segments.position;
-  const first = lastAtOrBefore(segments, (segment) => firstPositions[segment] < from);
-  const last = lastAtOrBefore(segments, (segment) => firstPositions[segment] < until);
+  const first = lastIndexAtOrBefore(segments, (segment) => firstPositions[segment] < from);
+  const last = lastIndexAtOrBefore(segments, (segment) => firstPositions[segment] < until);
   return segments.slice(Math.max(0, first), last + 1);
 }
 

@@ -4,7 +4,7 @@
 
 import { getOrAdd } from "../../base/collections.ts";
 import { isPause } from "../../core/enums.ts";
-import type { Replayed } from "../../core/stack-rows.ts";
+import type { ReplayOutput } from "../../core/replay-types.ts";
 
 /** A node's counts leave out its children. */
 export interface TimedNode {
@@ -40,7 +40,7 @@ export function newTimedNode(id = NO_FUNCTION): TimedNode {
 }
 
 /** Merges a worker's tree into `root`. It is a table whose row 0 is its root, and in which parents come first. */
-export function addReplayedTree(root: TimedNode, { nodes }: Replayed): void {
+export function addReplayedTree(root: TimedNode, { nodes }: ReplayOutput): void {
   const nodeOfRow = [root];
   for (let row = 1; row < nodes.parent.length; row++) {
     const id = nodes.function[row];

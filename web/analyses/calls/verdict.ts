@@ -6,7 +6,7 @@ import { SOURCE } from "../common/code-columns.ts";
 import { cellText } from "../common/columns.ts";
 import type { Difference } from "./difference-tree.ts";
 import type { Explanation } from "./explain.ts";
-import type { BranchOutcome, DivergenceResult } from "./fork.ts";
+import type { BranchOutcome, DivergenceResult } from "./divergence.ts";
 import { formatLength } from "./format.ts";
 
 /** Returns a clause about a callee that the slow call called more often, or else nothing. */
@@ -27,7 +27,7 @@ function describeBlame({ rows, spentIn }: Explanation): string {
 }
 
 /** Says how long the call took and what is to blame. The names of functions are between backticks. */
-export function verdictOf(explanation: Explanation): string {
+export function describeVerdict(explanation: Explanation): string {
   const { axis, call, typical, count } = explanation;
   const aboutCall = `This call of \`${call.function}\` took ${formatLength(axis, call.length)}`;
   if (!typical) return `${aboutCall}. The selection has no other to compare it with.`;
@@ -36,7 +36,7 @@ export function verdictOf(explanation: Explanation): string {
 }
 
 /** Says what one of the calls did at the branch at which they diverged, as in "took it, to parse (json.c:12)". */
-export function describeWay({ to, taken }: BranchOutcome): string {
+export function describeBranchOutcome({ to, taken }: BranchOutcome): string {
   const target = to
     ? `${to.function} (${cellText(SOURCE, to) || formatHex(to.address)})`
     : "the end of the call";
@@ -45,7 +45,7 @@ export function describeWay({ to, taken }: BranchOutcome): string {
 }
 
 /** What to say if no divergence was found. */
-export const NO_FORK: Record<Exclude<DivergenceResult, object>, string> = {
+export const NO_DIVERGENCE: Record<Exclude<DivergenceResult, object>, string> = {
   same: "Both calls ran the same instructions.",
   unknown: "Both calls ran the same instructions for as far as they were compared.",
 };

@@ -2,7 +2,7 @@
 // Every report that lists instructions or source lines uses them.
 
 import { baseName } from "../../io/folders.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import { column, type Column, field } from "./columns.ts";
 
 interface SourceLocation {

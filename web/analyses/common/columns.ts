@@ -15,18 +15,18 @@ export interface Column<Row> {
   title: string;
   kind: CellKind;
   /** An explanation for users of what the title leaves unsaid. */
-  about?: string;
+  description?: string;
   /** Whether the column counts samples, so that it can be scaled to an estimate of all operations. */
-  sampled?: boolean;
+  countsSamples?: boolean;
   /** Whether TSV and CSV put the column last, so that scripts find the other columns at fixed positions. */
   isAppended?: boolean;
   /** A fixed width in characters, for a table that is printed before all its rows are known. */
   width?: number;
   /** The text that people are shown for a cell without a value. */
-  absent?: string;
+  emptyText?: string;
   value(row: Row): Cell;
   /** Returns the CSS class of the cell on the page. */
-  tone?(row: Row): string;
+  cssClass?(row: Row): string;
   /** Returns a text that people are shown in place of the value, such as a file's name without its folder. */
   label?(row: Row): string;
 }
@@ -54,7 +54,7 @@ const FORMATTERS: Record<CellKind, (value: never) => string> = {
 /** Returns a cell as people are shown it. Formats for scripts use the raw value instead. */
 export function cellText<Row>(column: Column<Row>, row: Row): string {
   const value = column.value(row);
-  if (value === undefined) return column.absent ?? "";
+  if (value === undefined) return column.emptyText ?? "";
   return column.label?.(row) ?? FORMATTERS[column.kind](value as never);
 }
 
@@ -68,7 +68,7 @@ export function ratio(part: number, whole: number): number | undefined {
 }
 
 /** Turns the -1 that stands for an unknown CPU, PID or TID into undefined, which is an empty cell. */
-export function known(id: number): number | undefined {
+export function idIfKnown(id: number): number | undefined {
   return id < 0 ? undefined : id;
 }
 
@@ -80,8 +80,9 @@ export function column<Row>(
   value: (row: Row) => Cell,
   about?: string,
 ): Column<Row> {
-  if (kind === "samples") return { key, title, kind: "count", sampled: true, about, value };
-  return { key, title, kind, about, value };
+  if (kind === "samples")
+    return { key, title, kind: "count", countsSamples: true, description: about, value };
+  return { key, title, kind, description: about, value };
 }
 
 /** Declares a column that shows one property of the row. Its key is the property's name in snake case. */
@@ -103,7 +104,7 @@ function scaledColumn<Row>(original: Column<Row>, interval: number): Column<Row>
   return {
     ...original,
     ...(original.key === "samples" ? { key: "operations", title: "Operations" } : {}),
-    about: `An estimate: the samples times the interval of ${formatCount(interval)}`,
+    description: `An estimate: the samples times the interval of ${formatCount(interval)}`,
     value(row): Cell {
       const samples = original.value(row);
       return typeof samples === "number" ? samples * interval : undefined;
@@ -112,7 +113,7 @@ function scaledColumn<Row>(original: Column<Row>, interval: number): Column<Row>
 }
 
 /** Turns every count of samples into an estimate of all operations, given that one in `interval` was sampled. */
-export function estimated<Row>(report: Report<Row>, interval: number): Report<Row> {
-  const columns = report.columns.map((each) => (each.sampled ? scaledColumn(each, interval) : each));
+export function scaleToEstimates<Row>(report: Report<Row>, interval: number): Report<Row> {
+  const columns = report.columns.map((each) => (each.countsSamples ? scaledColumn(each, interval) : each));
   return { ...report, columns };
 }

@@ -2,7 +2,7 @@
 // its latencies. The reports of functions, source lines, instructions and data all use them. SPE's total latency runs
 // from an operation's dispatch to its completion, and "execution latency" is the part after it was issued.
 
-import { type Level, LEVELS } from "../../core/enums.ts";
+import { type MemoryLevel, MEMORY_LEVELS } from "../../core/enums.ts";
 import { type Percentiles, slowestLevel, type Sums } from "../../core/sums.ts";
 import type { Counted, SampleTotals } from "../../engine/index.ts";
 import { appended, type Cell, column, type Column, ratio, snakeCase } from "./columns.ts";
@@ -10,7 +10,7 @@ import { LATENCY_PARTS, type LatencyPart } from "./site-histograms.ts";
 import type { Measured } from "./sites.ts";
 import type { Totals } from "./totals.ts";
 
-export const LEVEL_NAMES: Record<Level, string> = {
+export const MEMORY_LEVEL_NAMES: Record<MemoryLevel, string> = {
   unknown: "Unknown",
   l1: "L1",
   l2: "L2",
@@ -130,7 +130,7 @@ export function sumColumn(name: keyof Omit<Sums, "levels" | "executions">, title
   return column(snakeCase(name), title, "samples", ({ sums }) => sums?.[name]);
 }
 
-export const WAITS_FOR = column<Counted>(
+export const SLOWEST_LEVEL_COLUMN = column<Counted>(
   "waits_for",
   "Waits for",
   "text",
@@ -139,7 +139,7 @@ export const WAITS_FOR = column<Counted>(
 );
 
 /** Returns the mean of one part of the latency of a row's samples, in cycles. */
-export function meanOf({ sums }: Measured, part: LatencyPart): number | undefined {
+export function meanLatency({ sums }: Measured, part: LatencyPart): number | undefined {
   if (!sums) return undefined;
   const { latency: total, issue, translation, execution } = sums;
   const rest = Math.max(0, total - issue - translation);
@@ -164,13 +164,13 @@ function latencyPartColumns(part: LatencyPart): Column<Measured>[] {
   const percentiles = percentileColumns<Measured>(part, (row) => row.percentiles?.[part]);
   // `costColumns` already has the means of these two parts.
   if (part === "total" || part === "execution") return percentiles;
-  return [column(`mean_${part}`, `Mean ${part}`, "mean", (row) => meanOf(row, part)), ...percentiles];
+  return [column(`mean_${part}`, `Mean ${part}`, "mean", (row) => meanLatency(row, part)), ...percentiles];
 }
 
 /** Each of these counts the loads that one memory level served. */
-const LEVEL_COLUMNS = LEVELS.filter((level) => level !== "unknown").map((level) => {
-  const index = LEVELS.indexOf(level);
-  return column<Measured>(level, LEVEL_NAMES[level], "samples", ({ sums }) => sums?.levels[index]);
+const LEVEL_COLUMNS = MEMORY_LEVELS.filter((level) => level !== "unknown").map((level) => {
+  const index = MEMORY_LEVELS.indexOf(level);
+  return column<Measured>(level, MEMORY_LEVEL_NAMES[level], "samples", ({ sums }) => sums?.levels[index]);
 });
 
 const TRACED_CYCLES = column<Measured>(
@@ -188,7 +188,7 @@ export function codeCostColumns(totals: Totals, hasCycles: boolean): Column<Meas
   return [
     ...costs,
     ...LATENCY_PARTS.flatMap(latencyPartColumns),
-    WAITS_FOR,
+    SLOWEST_LEVEL_COLUMN,
     ...LEVEL_COLUMNS,
     sumColumn("tlbWalks", "TLB walks"),
     sumColumn("mispredicts", "Mispredicts"),

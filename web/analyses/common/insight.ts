@@ -3,7 +3,7 @@
 // that take another pass over the trace are found in web/analyses/sample-insights and web/analyses/calls.
 
 import { formatCount, formatShare, plural } from "../../base/format.ts";
-import { type CallTree, stackOf, type Summary, weightOf } from "../../engine/index.ts";
+import { type CallTree, stackNames, type Summary, weightOf } from "../../engine/index.ts";
 import type { Call } from "./call.ts";
 
 /** What an insight is about, so that the page can link to it. A `line` is the address of a cache line. */
@@ -35,7 +35,7 @@ const MIN_RARE_CALL_SHARE = 0.05;
 /** A thread is worth a sentence if it has this many times the share of the average thread. */
 const MIN_THREAD_IMBALANCE = 1.5;
 
-export function sentenceOf({ share, figure = formatShare(share), text }: Insight): string {
+export function insightSentence({ share, figure = formatShare(share), text }: Insight): string {
   return `${figure} ${text}`;
 }
 
@@ -57,7 +57,7 @@ function rareCallInsight({ tree, count }: Summary): Insight | undefined {
   }
   if (rareCallCost(tree, costliest) < MIN_RARE_CALL_SHARE * count) return undefined;
 
-  const stack = stackOf(tree, costliest);
+  const stack = stackNames(tree, costliest);
   const times = calls[costliest] === 1 ? "once" : `${formatCount(calls[costliest])} times`;
   const callerCalls = plural(calls[parent[costliest]], "call");
   return {
@@ -95,7 +95,7 @@ function busiestThreadInsight({ threads, event, unit, count, period }: Summary):
 }
 
 /** Returns the insights that a summary shows. Samples with latencies get none here, because they have better ones. */
-export function traceInsights(summary: Summary): Insight[] {
+export function summaryInsights(summary: Summary): Insight[] {
   if (summary.has.latency || !summary.count) return [];
   const insights = [rareCallInsight(summary), hottestFunctionInsight(summary), busiestThreadInsight(summary)];
   return insights.filter((insight) => insight !== undefined);
@@ -105,7 +105,7 @@ export function traceInsights(summary: Summary): Insight[] {
  * Chooses the few insights to show. The `detailed` ones, which took a pass of their own, come first, and replace any
  * from the summary that is about the same function.
  */
-export function bestOf(fromSummary: Insight[], detailed: Insight[]): Insight[] {
+export function chooseInsights(fromSummary: Insight[], detailed: Insight[]): Insight[] {
   const explainedFunctions = new Set(
     detailed.flatMap(({ evidence }) => ("function" in evidence ? [evidence.function] : [])),
   );

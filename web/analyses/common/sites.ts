@@ -14,7 +14,7 @@ import {
   type ResolvedFilter,
   rowsOf,
 } from "../../engine/index.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import {
   type BucketRows,
   bucketRowsBySite,
@@ -31,7 +31,7 @@ export interface Measured extends Counted {
   /** The share of a trace's cycle counts that falls to the instructions. */
   cycles?: number;
   /** The number of executions that `cycles` covers. */
-  timed?: number;
+  timedExecutions?: number;
 }
 
 /** An instruction that ran or was sampled. */
@@ -73,7 +73,7 @@ function addBlock(sites: Map<string, Site>, block: AggregateRows["blocks"]): voi
     site.count += runs;
     if (timedRuns) {
       site.cycles = (site.cycles ?? 0) + cycles / instructions;
-      site.timed = (site.timed ?? 0) + timedRuns;
+      site.timedExecutions = (site.timedExecutions ?? 0) + timedRuns;
     }
     if (n === instructions - 1 && endsInBranch(block)) site.taken = (site.taken ?? 0) + taken;
   }
@@ -117,12 +117,12 @@ export async function countSites(
 /** Adds up the counts of some sites, and computes the percentiles of their latencies if they have histograms. */
 export function measureSites(sites: readonly Site[]): Measured {
   const measured: Measured = { count: 0 };
-  for (const { count, sums, cycles, timed = 0 } of sites) {
+  for (const { count, sums, cycles, timedExecutions = 0 } of sites) {
     measured.count += count;
     if (sums) measured.sums = sites.length === 1 ? sums : addSums(measured.sums ?? toSums(), sums);
     if (cycles !== undefined) {
       measured.cycles = (measured.cycles ?? 0) + cycles;
-      measured.timed = (measured.timed ?? 0) + timed;
+      measured.timedExecutions = (measured.timedExecutions ?? 0) + timedExecutions;
     }
   }
   if (sites.some(({ buckets }) => buckets)) {

@@ -3,19 +3,19 @@
 // tab both show this result.
 
 import { formatCount } from "../../base/format.ts";
-import type { Level } from "../../core/enums.ts";
+import type { MemoryLevel } from "../../core/enums.ts";
 import type { CallTree, Capability, Source } from "../../engine/index.ts";
 
 /** What the rows of a comparison can be grouped by. `source` is a source line, and `level` a memory level. */
-export const COMPARED = ["function", "binary", "source", "level", "stack"] as const;
-export type Compared = (typeof COMPARED)[number];
+export const COMPARISON_KEYS = ["function", "binary", "source", "level", "stack"] as const;
+export type ComparisonKey = (typeof COMPARISON_KEYS)[number];
 
 export function capitalize(text: string): string {
   return text[0].toUpperCase() + text.slice(1);
 }
 
 /** The capability that a comparison by each key needs, and the refusal for a source that lacks it. */
-const REQUIREMENTS: Partial<Record<Compared, { needs: Capability; refusal(source: Source): string }>> = {
+const REQUIREMENTS: Partial<Record<ComparisonKey, { needs: Capability; refusal(source: Source): string }>> = {
   source: {
     needs: "instructionCounts",
     refusal: ({ holds }) => `${capitalize(holds)} are not counted by source line.`,
@@ -25,7 +25,7 @@ const REQUIREMENTS: Partial<Record<Compared, { needs: Capability; refusal(source
 };
 
 /** Returns the reason if captures of this source cannot be compared by this key. */
-export function whyNotBy(source: Source, by: Compared): string | undefined {
+export function whyNotComparableBy(source: Source, by: ComparisonKey): string | undefined {
   const requirement = REQUIREMENTS[by];
   return requirement && !source.has[requirement.needs] ? requirement.refusal(source) : undefined;
 }
@@ -44,7 +44,7 @@ export interface RowSubject {
   file?: string;
   /** The line number in the later build, or in the earlier one if the line ran only there. */
   line?: number;
-  level?: Level;
+  level?: MemoryLevel;
   stack?: string[];
 }
 
@@ -61,7 +61,7 @@ export type ChangeRow = RowSubject & Changes;
 export interface Comparison {
   /** What the counts count. Samples are scaled to `operations` or `events` if the captures give their periods. */
   unit: "instructions" | "operations" | "events" | "samples";
-  by: Compared;
+  by: ComparisonKey;
   /** The names of the two captures. */
   names: Record<"before" | "after", string>;
   total: Changes;
@@ -98,7 +98,7 @@ export function relativeGrowth(change: Change): number {
 }
 
 /** Returns the change by which a row is judged: its execution latency, unless only its count has changed. */
-export function leading({ count, execution }: Changes): Change {
+export function leadingChange({ count, execution }: Changes): Change {
   return execution && (isChanged(execution) || !isChanged(count)) ? execution : count;
 }
 
@@ -119,7 +119,7 @@ export function formatGrowth(change: Change): string {
   return formatSigned(100 * relativeGrowth(change), formatPercent);
 }
 
-export function totalsOf({ unit, total }: Comparison): NamedTotal[] {
+export function namedTotals({ unit, total }: Comparison): NamedTotal[] {
   const totals: NamedTotal[] = [[capitalize(unit), total.count]];
   if (total.execution) totals.push(["Execution latency in cycles", total.execution]);
   return totals;
@@ -132,8 +132,8 @@ export function describeTotal([name, change]: NamedTotal): string {
 }
 
 /** Returns the totals that have grown by more than `percent`, and by more than sampling can explain. */
-export function regressions(comparison: Comparison, percent: number): NamedTotal[] {
-  return totalsOf(comparison).filter(
+export function findRegressions(comparison: Comparison, percent: number): NamedTotal[] {
+  return namedTotals(comparison).filter(
     ([, change]) => isChanged(change) && 100 * difference(change) > percent * change.before,
   );
 }

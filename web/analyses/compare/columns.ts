@@ -3,12 +3,12 @@
 
 import { baseName } from "../../io/folders.ts";
 import { appended, column, type Column, field, type Report } from "../common/columns.ts";
-import { LEVEL_NAMES } from "../common/cost-columns.ts";
+import { MEMORY_LEVEL_NAMES } from "../common/cost-columns.ts";
 import {
   capitalize,
   type Change,
   type ChangeRow,
-  type Compared,
+  type ComparisonKey,
   type Comparison,
   difference,
   formatGrowth,
@@ -21,7 +21,7 @@ import {
 const FUNCTION = field<ChangeRow>("function", "Function", "text");
 const BINARY = field<ChangeRow>("binary", "Binary", "text");
 
-const SUBJECT_COLUMNS: Record<Compared, Column<ChangeRow>[]> = {
+const SUBJECT_COLUMNS: Record<ComparisonKey, Column<ChangeRow>[]> = {
   function: [FUNCTION, BINARY],
   binary: [BINARY],
   source: [
@@ -34,7 +34,9 @@ const SUBJECT_COLUMNS: Record<Compared, Column<ChangeRow>[]> = {
     field("file", "File", "text"),
     column("lineno", "Line", "id", ({ line }) => line),
   ],
-  level: [{ ...field("level", "Level", "text"), label: ({ level = "unknown" }) => LEVEL_NAMES[level] }],
+  level: [
+    { ...field("level", "Level", "text"), label: ({ level = "unknown" }) => MEMORY_LEVEL_NAMES[level] },
+  ],
   stack: [column("stack", "Stack", "text", ({ stack }) => stack?.join(";")), FUNCTION, BINARY],
 };
 
@@ -75,7 +77,7 @@ function noiseColumn({ keyPrefix, changeOf }: Amount): Column<ChangeRow> {
       (row) => (isNoise(changeOf(row)) ? "yes" : "no"),
       "Whether sampling alone can explain the change",
     ),
-    tone: () => "steady",
+    cssClass: () => "steady",
     label: (row) => (isNoise(changeOf(row)) ? "noise" : ""),
   };
 }
@@ -87,14 +89,14 @@ function amountColumns(amount: Amount): Column<ChangeRow>[] {
     column(`${keyPrefix}after`, `${title} after`, "count", (row) => changeOf(row).after),
     {
       ...column(`${keyPrefix}change`, "Change", "count", (row) => difference(changeOf(row))),
-      tone: (row) => trendOf(changeOf(row)),
+      cssClass: (row) => trendOf(changeOf(row)),
       label: (row) => formatSigned(difference(changeOf(row))),
     },
     {
       ...column(`${keyPrefix}percent`, "Change %", "mean", (row) => percentGrowth(changeOf(row))),
-      tone: (row) => trendOf(changeOf(row)),
+      cssClass: (row) => trendOf(changeOf(row)),
       label: (row) => formatGrowth(changeOf(row)),
-      absent: "new",
+      emptyText: "new",
     },
   ];
   if (amount.isSampled) columns.push(noiseColumn(amount));

@@ -4,14 +4,14 @@
 import { formatDuration } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Selected } from "../../engine/index.ts";
-import { type Compared, type Comparison, whyNotBy } from "./change.ts";
+import { type ComparisonKey, type Comparison, whyNotComparableBy } from "./change.ts";
 import { measure, type Measurement, measureWithCallees } from "./measure.ts";
 import { renamedBinaries, stableName } from "./names.ts";
 import { matchRows } from "./rows.ts";
 import { findScales, scaleChanges } from "./scales.ts";
 
 export interface CompareOptions {
-  by?: Compared;
+  by?: ComparisonKey;
   /** Scales the earlier side to the later side's count, so that shares are compared. */
   normalize?: boolean;
   /** If the source has call stacks, a filter by function also lets through all that those functions call. */
@@ -33,7 +33,7 @@ async function requireMeasurement(
 ): Promise<Measurement> {
   const { name } = capture.info;
   const measurement = await pending.catch((error: unknown) => {
-    throw error instanceof InputError ? error.about(name) : error;
+    throw error instanceof InputError ? error.withFileName(name) : error;
   });
   if (measurement.total.count) return measurement;
   throw new InputError(
@@ -71,7 +71,7 @@ export async function compareRuns(
 ): Promise<Comparison> {
   const scales = findScales(earlier, later);
   const { source, factors } = scales;
-  const refusal = whyNotBy(source, by);
+  const refusal = whyNotComparableBy(source, by);
   if (refusal) throw new InputError(refusal, "Compare by function.");
 
   const includesCallees = withCallees && source.has.stacks && Boolean(later.filter.functions);

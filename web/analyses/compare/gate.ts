@@ -5,7 +5,7 @@
 import { sum } from "../../base/collections.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Selected } from "../../engine/index.ts";
-import { type Change, type Comparison, type NamedTotal, regressions, totalsOf } from "./change.ts";
+import { type Change, type Comparison, type NamedTotal, findRegressions, namedTotals } from "./change.ts";
 import { type CompareOptions, compareRuns } from "./compare.ts";
 import { BINARY_FINDINGS, findLosses, type Loss } from "./losses.ts";
 import { findScales } from "./scales.ts";
@@ -16,7 +16,7 @@ export interface Doubt {
   fix: string;
 }
 
-export interface Verdict {
+export interface GateVerdict {
   /** This is absent if the losses leave nothing to compare. */
   comparison?: Comparison;
   /** The totals that are above the limit, whatever was lost. */
@@ -53,12 +53,12 @@ function addLossesToTotals(
   };
 }
 
-export async function gate(
+export async function judgeRegression(
   before: Selected,
   after: Selected,
   maxPercent: number,
   options: CompareOptions,
-): Promise<Verdict> {
+): Promise<GateVerdict> {
   const { source, factors } = findScales(before, after);
   const lostBefore = await findLosses(before, source);
   const lostAfter = await findLosses(after, source);
@@ -79,16 +79,16 @@ export async function gate(
 
   // A regression is certain if it remains when the earlier run is given all that it may have lost.
   const bestCase = addLossesToTotals(comparison, "before", lostBefore, factors.before);
-  const certainNames = new Set(regressions(bestCase, maxPercent).map(([name]) => name));
+  const certainNames = new Set(findRegressions(bestCase, maxPercent).map(([name]) => name));
   if (certainNames.size) {
-    const certain = totalsOf(comparison).filter(([name]) => certainNames.has(name));
+    const certain = namedTotals(comparison).filter(([name]) => certainNames.has(name));
     return { comparison, regressions: certain, doubts: [] };
   }
 
   // The earlier run's losses can feign a regression, and the later run's losses can hide one.
   const worstCase = addLossesToTotals(comparison, "after", lostAfter, factors.after);
   const doubts: Doubt[] = [];
-  if (regressions(comparison, maxPercent).length) doubts.push(...doubtsBefore);
-  if (regressions(worstCase, maxPercent).length) doubts.push(...doubtsAfter);
+  if (findRegressions(comparison, maxPercent).length) doubts.push(...doubtsBefore);
+  if (findRegressions(worstCase, maxPercent).length) doubts.push(...doubtsAfter);
   return { comparison, regressions: [], doubts };
 }

@@ -1,7 +1,7 @@
 // Measures one side of a comparison, which is a capture with a filter. It runs the cheapest queries that can split the
 // side's cost by the key of the comparison: by function, source line, memory level or call stack.
 
-import { type Control, passOf } from "../../base/control.ts";
+import { type Control, controlForPass } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import { sumOfSquares } from "../../core/sums.ts";
 import {
@@ -10,14 +10,14 @@ import {
   type Selected,
   type Source,
   type Summary,
-  under,
+  treeUnderFunctions,
 } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 import type { Cost, SiteCost } from "../hot-code/costs.ts";
 import { HOT_CODE } from "../hot-code/index.ts";
 import { MEMORY } from "../memory/index.ts";
-import type { Compared, RowSubject } from "./change.ts";
+import type { ComparisonKey, RowSubject } from "./change.ts";
 import { addCost, newCost, nodesWithSelfCost, selfCost, sumCosts } from "./costs.ts";
 
 /** The cost of one function, instruction, memory level or call stack. Several entries can add up to one row. */
@@ -75,28 +75,37 @@ function entryOfSite({ capture }: Selected, site: SiteCost): CostEntry {
   return entry;
 }
 
-export async function measure(side: Selected, source: Source, by: Compared): Promise<Measurement> {
+export async function measure(side: Selected, source: Source, by: ComparisonKey): Promise<Measurement> {
   const { capture, filter, control } = side;
   // Source lines and the squares of latencies are known only from the costs of single instructions.
   const needsSites = source.has.latency || by === "source";
   const passCount = 1 + Number(needsSites) + Number(by === "level");
   // The squares of the samples' periods are kept only in the call tree.
   const stacks = by === "stack" || source.has.periods;
-  const summary = await capture.summary(filter, { ...passOf(control, 0, passCount), stacks });
+  const summary = await capture.summary(filter, { ...controlForPass(control, 0, passCount), stacks });
   if (source.has.periods && summary.tree) return measureTree(summary.tree, summary);
   if (!needsSites) return measureFunctions(summary);
 
   const lines = by === "source";
-  const sites = await capture.query(HOT_CODE.queries.costs, filter, { lines }, passOf(control, 1, passCount));
+  const sites = await capture.query(
+    HOT_CODE.queries.costs,
+    filter,
+    { lines },
+    controlForPass(control, 1, passCount),
+  );
   const entries =
     by === "level"
-      ? await queryMemoryLevels(side, passOf(control, 2, passCount))
+      ? await queryMemoryLevels(side, controlForPass(control, 2, passCount))
       : sites.map((site) => entryOfSite(side, site));
   return { total: sumCosts(sites), functions: summary.functions, entries, span: summary.span };
 }
 
 /** Measures the filter's functions with all that they call. Only their own code can be split by source line. */
-export async function measureWithCallees(side: Selected, source: Source, by: Compared): Promise<Measurement> {
+export async function measureWithCallees(
+  side: Selected,
+  source: Source,
+  by: ComparisonKey,
+): Promise<Measurement> {
   const { capture, control } = side;
   const { functions: names = [], binaries, ...otherFilters } = side.filter;
   const summary = await capture.summary(otherFilters, { ...control, stacks: true });
@@ -111,7 +120,7 @@ export async function measureWithCallees(side: Selected, source: Source, by: Com
   const selectedKeys = new Set(selected.map(keyOf));
 
   if (!summary.tree) throw new Error("a summary with stacks has no call tree");
-  const selectedTree = under(summary.tree, (name) => selectedKeys.has(keyOf(name)));
+  const selectedTree = treeUnderFunctions(summary.tree, (name) => selectedKeys.has(keyOf(name)));
   const measurement = measureTree(selectedTree, summary);
   if (by !== "source") return measurement;
   const withoutCallees = await measure(side, source, by);

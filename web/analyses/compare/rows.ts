@@ -2,17 +2,17 @@
 // binary, memory level or call stack in the later run. It matches by names, since addresses differ between builds.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
-import { type CallTree, counterparts, mergeTrees, stackOf } from "../../engine/index.ts";
+import { type CallTree, matchingNodes, mergeTrees, stackNames } from "../../engine/index.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 import type { Cost } from "../hot-code/costs.ts";
 import {
   type ChangeRow,
   type Changes,
-  type Compared,
+  type ComparisonKey,
   type Comparison,
   difference,
   isChanged,
-  leading,
+  leadingChange,
   type RowSubject,
 } from "./change.ts";
 import { addCost, inclusiveCosts, newCost, nodesWithSelfCost, selfCost } from "./costs.ts";
@@ -21,7 +21,7 @@ import { stableName } from "./names.ts";
 import { type Scales, scaleChanges } from "./scales.ts";
 
 export interface MatchOptions {
-  by: Compared;
+  by: ComparisonKey;
   scales: Scales;
   /** The later name of each binary that was renamed between the runs, by its earlier name. */
   newBinaryNames: Map<string, string>;
@@ -73,14 +73,14 @@ function withStableNames(tree: CallTree, { newBinaryNames }: MatchOptions): Call
 
 function matchStacks(before: CallTree, after: CallTree, scales: Scales): Matched {
   const union = mergeTrees([after, before]);
-  const nodesBefore = counterparts(union, before);
-  const nodesAfter = counterparts(union, after);
+  const nodesBefore = matchingNodes(union, before);
+  const nodesAfter = matchingNodes(union, after);
   const rows = nodesWithSelfCost(union).map((node) => {
     const { name, binary } = union.functions[union.function[node]];
     const costBefore = selfCost(before, nodesBefore[node]);
     const costAfter = selfCost(after, nodesAfter[node]);
     return {
-      stack: stackOf(union, node),
+      stack: stackNames(union, node),
       function: name,
       binary,
       ...scaleChanges(scales, costBefore, costAfter),
@@ -89,7 +89,7 @@ function matchStacks(before: CallTree, after: CallTree, scales: Scales): Matched
 
   const inclusiveBefore = inclusiveCosts(before);
   const inclusiveAfter = inclusiveCosts(after);
-  const changes = Array.from(counterparts(after, before), (nodeBefore, nodeAfter) => {
+  const changes = Array.from(matchingNodes(after, before), (nodeBefore, nodeAfter) => {
     const costBefore = nodeBefore < 0 ? newCost() : inclusiveBefore[nodeBefore];
     return scaleChanges(scales, costBefore, inclusiveAfter[nodeAfter]).count;
   });
@@ -106,7 +106,7 @@ function sortingName(row: RowSubject): string {
 
 function greatestChangeFirst(a: ChangeRow, b: ChangeRow): number {
   return (
-    Number(isChanged(leading(b))) - Number(isChanged(leading(a))) ||
+    Number(isChanged(leadingChange(b))) - Number(isChanged(leadingChange(a))) ||
     sizeOfChange(b) - sizeOfChange(a) ||
     b.count.after - a.count.after ||
     compare(sortingName(a), sortingName(b)) ||

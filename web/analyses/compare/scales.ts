@@ -41,7 +41,7 @@ function findSampling({ capture, filter }: Selected): Sampling {
     source = requireSource(capture, filter);
   } catch (error) {
     const isAboutEvent = filter.sampled !== undefined;
-    throw error instanceof InputError && !isAboutEvent ? error.about(captureName) : error;
+    throw error instanceof InputError && !isAboutEvent ? error.withFileName(captureName) : error;
   }
   const event = sampledEventOf(capture.recording, filter.sampled);
   if (event) return { ...event, captureName, source, holds: `samples of ${event.name}`, filters: "" };

@@ -3,9 +3,9 @@
 // collects the accesses to the costliest of them. Cost is execution latency: the cycles from issue to completion.
 
 import { getOrAdd } from "../../base/collections.ts";
-import { type Control, passOf } from "../../base/control.ts";
+import { type Control, controlForPass } from "../../base/control.ts";
 import { aggregate, type AggregateRows, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
-import { inFileOrder, type InstructionInfo } from "../../symbols/code.ts";
+import { inFileOrder, type InstructionInfo } from "../../symbols/code-reader.ts";
 import { siteKey } from "../common/sites.ts";
 import {
   bytesInMask,
@@ -54,9 +54,9 @@ export interface ContendedLine extends CacheLine {
   omitted: number;
 }
 
-export interface SharedLines extends Omit<CacheLines, "lines"> {
+export interface ContendedLines extends Omit<CacheLines, "lines"> {
   /** The number of contended lines. Only the costliest of them are in `lines`. */
-  contended: number;
+  contendedCount: number;
   lines: ContendedLine[];
 }
 
@@ -101,9 +101,9 @@ export async function findAccessedFields(
 }
 
 /** Picks the rows that fall into a cache line, under any of the virtual addresses that it has. */
-function findTouches({ views }: CacheLine, lineSize: number, rows: AccessRow[]): Touch[] {
+function findTouches({ virtualLines }: CacheLine, lineSize: number, rows: AccessRow[]): Touch[] {
   const touches: Touch[] = [];
-  for (const { space, line } of views) {
+  for (const { space, line } of virtualLines) {
     const lineEnd = line + BigInt(lineSize);
     for (const row of rows) {
       if (row.space !== space || row.address < line || row.address >= lineEnd) continue;
@@ -188,7 +188,7 @@ async function describeLine(
   for (const group of groups.slice(0, maxAccesses)) {
     const { tid, image, offset } = group.row;
     const instruction = await getOrAdd(instructions, siteKey(image, offset), () =>
-      context.code.placeOf(image, offset),
+      context.code.describeInstruction(image, offset),
     );
     accesses.push({
       ...instruction,
@@ -212,20 +212,20 @@ export async function sharing(
   filter: ResolvedFilter,
   { lineSize, maxAccesses }: { lineSize?: number; maxAccesses?: number },
   control: Control,
-): Promise<SharedLines> {
-  const all = await cacheLines(context, filter, { lineSize }, passOf(control, 0, 2));
+): Promise<ContendedLines> {
+  const all = await cacheLines(context, filter, { lineSize }, controlForPass(control, 0, 2));
   const contended = all.lines.filter((line) => line.sharing !== "none");
-  if (!contended.length) return { ...all, contended: 0, lines: [] };
+  if (!contended.length) return { ...all, contendedCount: 0, lines: [] };
 
   const costliest = contended.slice(0, MAX_DESCRIBED_LINES);
   const { accesses } = await aggregate(
     context,
     filter,
     { names: ["accesses"], lineBits: Math.log2(all.lineSize), watchedLines: virtualAddresses(costliest) },
-    passOf(control, 1, 2),
+    controlForPass(control, 1, 2),
   );
   const lines: ContendedLine[] = [];
   for (const line of costliest)
     lines.push(await describeLine(context, line, all.lineSize, accesses, maxAccesses));
-  return { ...all, contended: contended.length, lines };
+  return { ...all, contendedCount: contended.length, lines };
 }

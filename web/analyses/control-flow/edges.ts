@@ -30,7 +30,7 @@ export type Block = AggregateRows["blocks"];
 export const DIRECT_BRANCHES: Exit[] = ["jump", "call"];
 
 /** Adds up the edges that have the same ends, and sorts them by those. A missing end sorts first. */
-export function mergedEdges(edges: readonly Edge[]): Edge[] {
+export function mergeEdges(edges: readonly Edge[]): Edge[] {
   const merged = new Map<string, Edge & { mispredicts: number }>();
   for (const { from, to, count, mispredicts = 0 } of edges) {
     const edge = getOrAdd(merged, `${from} ${to}`, () => ({ from, to, count: 0, mispredicts: 0 }));
@@ -48,7 +48,7 @@ export async function directTargetOffset(
   image: number,
   offset: bigint,
 ): Promise<bigint | undefined> {
-  const { target } = await context.code.placeOf(image, offset);
+  const { target } = await context.code.describeInstruction(image, offset);
   return target === undefined ? undefined : fileOffsetAt(context, image, target);
 }
 

@@ -13,8 +13,8 @@ export interface BinaryFlow extends BinaryEdges {
    * The fall-throughs within a function: the ranges that ran, and the steps past a branch that was not taken or past a
    * call that returned.
    */
-  straight: Edge[];
-  /** In a function that has an indirect jump, these replace `straight`. Each goes from one block into the next. */
+  fallThroughs: Edge[];
+  /** In a function that has an indirect jump, these replace `fallThroughs`. Each goes from one block into the next. */
   steps: Edge[];
   /** Whether the binary is AArch64, so that its indirect jumps could be found. */
   isDisassembled: boolean;
@@ -46,7 +46,7 @@ export class FlowBuilder {
     const functionId = this.symbols.functionAt(first.image, first.offset);
     if (functionId !== this.symbols.functionAt(first.image, lastOffset)) return;
     if (STUB_OR_UNNAMED.test(this.symbols.nameOf(functionId).name)) return;
-    this.flowFor(first.image)?.straight.push(this.edgeWithinImage(first, lastOffset, count));
+    this.flowFor(first.image)?.fallThroughs.push(this.edgeWithinImage(first, lastOffset, count));
   }
 
   /** Adds a taken branch. One between two binaries is added to both, each time with only the end that lies there. */
@@ -72,14 +72,14 @@ export class FlowBuilder {
 
   /** Returns undefined if the binary is missing, because its link-time addresses are then unknown. */
   private flowFor(image: number): BinaryFlow | undefined {
-    const firstSegment = this.symbols.segmentsOf(image).at(0);
+    const firstSegment = this.symbols.codeSegments(image).at(0);
     if (!firstSegment) return undefined;
     return getOrAdd(this.flowsByImage, image, () => ({
       ...this.symbols.identityOf(image),
       codeStart: firstSegment.address,
       ranges: [],
       branches: [],
-      straight: [],
+      fallThroughs: [],
       steps: [],
       isDisassembled: true,
     }));

@@ -99,7 +99,7 @@ async function addSampledEdges(
   for (const jump of jumps) {
     control.signal?.throwIfAborted();
     const { image, offset, count, mispredicts } = jump;
-    const { exit } = await context.code.placeOf(image, offset);
+    const { exit } = await context.code.describeInstruction(image, offset);
     if (exit !== "return") builder.addBranch(jump, branchTarget(jump), { count, mispredicts });
   }
   for (const site of sites) {
@@ -121,13 +121,13 @@ async function splitFallThroughs(
   // A part such as `foo.cold` counts as `foo`.
   function enclosingFunction({ from = 0n }: Edge): number {
     const [offsets] = symbols.offsetsOf(image, { from, until: from + 1n });
-    return symbols.frameOf(symbols.functionAt(image, offsets.from));
+    return symbols.frameFunction(symbols.functionAt(image, offsets.from));
   }
-  const functionsThatRan = new Set(flow.straight.map(enclosingFunction));
+  const functionsThatRan = new Set(flow.fallThroughs.map(enclosingFunction));
   const functionsToSplit = new Set<number>();
-  for (const { id, from, until } of symbols.stretchesIn(image)) {
+  for (const { id, from, until } of symbols.functionRanges(image)) {
     control.signal?.throwIfAborted();
-    const functionId = symbols.frameOf(id);
+    const functionId = symbols.frameFunction(id);
     if (!functionsThatRan.has(functionId)) continue;
     if (await code.hasIndirectJump(image, from, until)) functionsToSplit.add(functionId);
   }
@@ -136,13 +136,13 @@ async function splitFallThroughs(
   const blockStarts = new Set(flow.ranges.map(({ from }) => from));
   // Samples give no blocks, so each of their fall-throughs is kept as a step.
   const keepsEveryStep = blockStarts.size === 0;
-  for (const { from = 0n, to = 0n, count } of flow.straight.filter(needsSplit)) {
+  for (const { from = 0n, to = 0n, count } of flow.fallThroughs.filter(needsSplit)) {
     for (let next = from + INSTRUCTION_SIZE; next <= to; next += INSTRUCTION_SIZE) {
       if (keepsEveryStep || blockStarts.has(next))
         flow.steps.push({ from: next - INSTRUCTION_SIZE, to: next, count });
     }
   }
-  flow.straight = flow.straight.filter((edge) => !needsSplit(edge));
+  flow.fallThroughs = flow.fallThroughs.filter((edge) => !needsSplit(edge));
 }
 
 export async function controlFlow(
@@ -155,7 +155,7 @@ export async function controlFlow(
   const addEdges = context.scanner.source.has.exactCounts ? addTracedEdges : addSampledEdges;
   await addEdges(context, filter, builder, control);
   for (const [image, flow] of builder.flowsByImage) {
-    const { binary } = await context.symbols.filesOf(image);
+    const { binary } = await context.symbols.binaryAndDwarfOf(image);
     flow.isDisassembled = !!binary?.isAarch64;
     await splitFallThroughs(context, image, flow, control);
   }

@@ -5,9 +5,9 @@ import { formatCount, plural } from "../../base/format.ts";
 import { baseName } from "../../io/folders.ts";
 import { BINARY, FUNCTION } from "../common/code-columns.ts";
 import { column, type Column, field, ratio, type Report } from "../common/columns.ts";
-import type { Coverage, Covered, FileCoverage, FunctionCoverage } from "./query.ts";
+import type { Coverage, CoverageCounts, FileCoverage, FunctionCoverage } from "./query.ts";
 
-const COVERAGE_COLUMNS: Column<Covered>[] = [
+const COVERAGE_COLUMNS: Column<CoverageCounts>[] = [
   field("linesRun", "Lines run", "count"),
   field("lines", "Lines", "count", "Those that have code"),
   column("lines_percent", "Line coverage", "percent", (row) => ratio(100 * row.linesRun, row.lines)),
@@ -38,7 +38,7 @@ export function functionCoverageReport({ functions, notes }: Coverage): Report<F
 }
 
 /** Returns a phrase such as "12 of 15 lines and 5 of 8 branch directions ran". */
-export function describeCoverage({ lines, linesRun, directions, directionsRun }: Covered): string {
+export function describeCoverage({ lines, linesRun, directions, directionsRun }: CoverageCounts): string {
   const parts: string[] = [];
   if (lines) parts.push(`${formatCount(linesRun)} of ${plural(lines, "line")}`);
   if (directions) parts.push(`${formatCount(directionsRun)} of ${plural(directions, "branch direction")}`);

@@ -56,11 +56,11 @@ async function addFunctionEntry(
 ): Promise<void> {
   const { functionId, image, offset, instructions } = range;
   // A part such as `foo.cold` has a symbol, but is no function of the source.
-  const isWholeFunction = symbols.frameOf(functionId) === functionId;
+  const isWholeFunction = symbols.frameFunction(functionId) === functionId;
   const isEntry = isWholeFunction && symbols.nameOf(functionId).address === symbols.addressOf(image, offset);
   if (!isEntry || !instructions.some(({ source }) => source)) return;
 
-  const { frames } = await code.placeOf(image, offset);
+  const { frames } = await code.describeInstruction(image, offset);
   const outermost = frames.at(-1);
   if (!outermost?.line) return;
   const { functions } = countsForFile(files, outermost.file);
@@ -82,6 +82,6 @@ export async function lineCounts(
     addLinesAndBranches(files, range);
     await addFunctionEntry(context, files, range);
   });
-  for (const counts of files.values()) counts.found = await context.sources.fileOf(counts.file);
+  for (const counts of files.values()) counts.found = await context.sourceFiles.findFile(counts.file);
   return { files: [...files.values()].filter(({ lines }) => lines.size), notes };
 }

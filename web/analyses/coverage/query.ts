@@ -7,7 +7,7 @@ import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { Site } from "../common/sites.ts";
 import { visitCode, type VisitedInstruction } from "./visit-code.ts";
 
-export interface Covered {
+export interface CoverageCounts {
   /** The number of source lines that have code. */
   lines: number;
   /** The number of lines of which any instruction ran. */
@@ -18,7 +18,7 @@ export interface Covered {
   directionsRun: number;
 }
 
-export interface FunctionCoverage extends Covered {
+export interface FunctionCoverage extends CoverageCounts {
   function: string;
   binary: string;
   /** The source file of the function's first instruction that has one. */
@@ -27,10 +27,10 @@ export interface FunctionCoverage extends Covered {
   instructionsRun: number;
 }
 
-export interface FileCoverage extends Covered {
+export interface FileCoverage extends CoverageCounts {
   file: string;
   /** For the number of each line that has code, this says whether the line ran. */
-  ran: Map<number, boolean>;
+  hasLineRun: Map<number, boolean>;
 }
 
 export interface Coverage {
@@ -46,7 +46,7 @@ interface FunctionCounter {
   hasLineRun: Map<string, boolean>;
 }
 
-const NOTHING_COVERED: Covered = { lines: 0, linesRun: 0, directions: 0, directionsRun: 0 };
+const NOTHING_COVERED: CoverageCounts = { lines: 0, linesRun: 0, directions: 0, directionsRun: 0 };
 
 /** A conditional branch is either taken or not. */
 export const OUTCOMES_PER_BRANCH = 2;
@@ -57,14 +57,19 @@ export function countOutcomesSeen({ count, taken = 0 }: Pick<Site, "count" | "ta
 }
 
 /** Counts a line for one of its instructions. `hasLineRun` remembers the lines, so that each is counted once. */
-function countLine<Key>(covered: Covered, hasLineRun: Map<Key, boolean>, line: Key, hasRun: boolean): void {
+function countLine<Key>(
+  covered: CoverageCounts,
+  hasLineRun: Map<Key, boolean>,
+  line: Key,
+  hasRun: boolean,
+): void {
   const hadRun = hasLineRun.get(line);
   if (hadRun === undefined) covered.lines++;
   if (hasRun && !hadRun) covered.linesRun++;
   hasLineRun.set(line, hasRun || hadRun === true);
 }
 
-function countBranch(covered: Covered, { isConditionalBranch, site }: VisitedInstruction): void {
+function countBranch(covered: CoverageCounts, { isConditionalBranch, site }: VisitedInstruction): void {
   if (!isConditionalBranch) return;
   covered.directions += OUTCOMES_PER_BRANCH;
   if (site) covered.directionsRun += countOutcomesSeen(site);
@@ -85,10 +90,10 @@ function addToFile(files: Map<string, FileCoverage>, instruction: VisitedInstruc
   if (!source) return;
   const row = getOrAdd(files, source.file, (): FileCoverage => ({
     file: source.file,
-    ran: new Map(),
+    hasLineRun: new Map(),
     ...NOTHING_COVERED,
   }));
-  countLine(row, row.ran, source.line, site !== undefined);
+  countLine(row, row.hasLineRun, source.line, site !== undefined);
   countBranch(row, instruction);
 }
 

@@ -52,7 +52,7 @@ async function readInstructions(
   { from, until }: Interval,
   sites: SitesByOffset,
 ): Promise<VisitedInstruction[]> {
-  const scan = await code.scan(image, from, until);
+  const scan = await code.scanRange(image, from, until);
   if (!scan) return [];
   return scan.conditional.map((isConditionalBranch, n) => {
     const line = scan.line?.[n];
@@ -73,7 +73,7 @@ export async function visitCode(
   const sitesByImage = await findExecutedSites(context, filter, control);
   const notes: string[] = [];
   for (const [image, sites] of [...sitesByImage].sort(([a], [b]) => a - b)) {
-    const ranges = symbols.stretchesIn(image);
+    const ranges = symbols.functionRanges(image);
     const isLarge = sum(ranges.map(({ from, until }) => Number(until - from))) > MAX_CODE_BYTES;
     if (isLarge)
       notes.push(`${symbols.binaryName(image)} is large, so only its functions that ran are counted.`);

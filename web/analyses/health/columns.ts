@@ -29,7 +29,7 @@ export interface ByteStatusRow {
 }
 
 /** Makes the table that puts every byte of the trace under one status. */
-export function accountReport(account: Account): Report<ByteStatusRow> {
+export function byteStatusReport(account: Account): Report<ByteStatusRow> {
   const totalBytes = sum(Object.values(account));
   const names = Object.keys(BYTE_STATUSES) as (keyof Account)[];
   return {

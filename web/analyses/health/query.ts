@@ -3,12 +3,12 @@
 // Decoding only counts gaps, so a few pieces (the megabytes that one worker decodes) are decoded again to locate them.
 
 import { sum } from "../../base/collections.ts";
-import { type Control, passOf } from "../../base/control.ts";
+import { type Control, controlForPass } from "../../base/control.ts";
 import { GAP_KINDS, type GapKind } from "../../core/enums.ts";
 import { SOUGHT } from "../../core/module.ts";
 import { type Health, type QueryContext, type ResolvedFilter, summarize } from "../../engine/index.ts";
 import { extent, type Finding } from "../../perf/finding.ts";
-import { known } from "../common/columns.ts";
+import { idIfKnown } from "../common/columns.ts";
 import { describeTopology, type Topology } from "./topology.ts";
 
 export interface GapLocation {
@@ -24,7 +24,7 @@ export interface GapLocation {
 
 export interface HealthReport extends Health {
   /** The first few gaps of each kind, in the order of the file. */
-  places: GapLocation[];
+  gapLocations: GapLocation[];
   topology: Topology;
 }
 
@@ -78,7 +78,7 @@ async function locateGaps(
         image: image[row],
         subject: gapSubject(context, kind, image[row]),
         offset: context.trace.base + offset[row],
-        cpu: known(cpu[row]),
+        cpu: idIfKnown(cpu[row]),
       });
     }
   }
@@ -101,13 +101,15 @@ export async function healthReport(
   _options: object,
   control: Control,
 ): Promise<HealthReport> {
-  const summary = needsSummary(context) ? await summarize(context, {}, passOf(control, 0, 2)) : undefined;
+  const summary = needsSummary(context)
+    ? await summarize(context, {}, controlForPass(control, 0, 2))
+    : undefined;
   const sampledFunctions = summary && !summary.has.exactCounts ? summary.functions : [];
   const health = context.health();
   const gaps = await locateGaps(
     context,
     choosePiecesToSearch(context, health.findings),
-    passOf(control, 1, 2),
+    controlForPass(control, 1, 2),
   );
 
   const findings = health.findings.map((finding) => {
@@ -120,5 +122,5 @@ export async function healthReport(
       extent: sampleCounts.length ? extent(sum(sampleCounts), "sample") : finding.extent,
     };
   });
-  return { ...health, findings, places: gaps, topology: describeTopology(context.recording) };
+  return { ...health, findings, gapLocations: gaps, topology: describeTopology(context.recording) };
 }

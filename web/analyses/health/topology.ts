@@ -5,15 +5,15 @@ import { getOrAdd } from "../../base/collections.ts";
 import { formatCount, formatList } from "../../base/format.ts";
 import { cpuModelName } from "../../perf/cpu-names.ts";
 import type { Recording } from "../../perf/recording.ts";
-import { RAW } from "../../perf/segments.ts";
+import { UNFRAMED } from "../../perf/segments.ts";
 import {
   Configr,
-  optionsOf,
-  protocolOf,
+  enabledOptions,
+  protocolName,
   type TraceInfo,
   type TraceKind,
-  tracesContext1,
-  tracesContext2,
+  tracesContextIdEl1,
+  tracesContextIdEl2,
   type TraceUnit,
 } from "../../perf/trace-info.ts";
 
@@ -54,7 +54,7 @@ function describeThreadTracing({ configr, idr2, etmidr }: TraceUnit): string {
   if (configr & Configr.CONTEXT_ID)
     return `The thread is traced from ${isEtm3OrPtm ? "CONTEXTIDR" : "CONTEXTIDR_EL1"}.`;
   if (isEtm3OrPtm) return "Thread IDs are off.";
-  const canTraceThreads = tracesContext1(idr2) || tracesContext2(idr2);
+  const canTraceThreads = tracesContextIdEl1(idr2) || tracesContextIdEl2(idr2);
   return canTraceThreads ? "Thread IDs were not asked for." : "It cannot trace thread IDs.";
 }
 
@@ -65,12 +65,12 @@ function describeTraceUnit(unit: TraceUnit): string {
     { bit: Configr.RETURN_STACK, name: "return stack" },
     { bit: Configr.BRANCH_BROADCAST, name: "branch broadcast" },
   ];
-  const enabledBits = optionsOf(unit);
+  const enabledBits = enabledOptions(unit);
   const enabled = options.filter(({ bit }) => enabledBits & bit).map(({ name }) => name);
   const disabled = options.filter(({ bit }) => !(enabledBits & bit)).map(({ name }) => name);
 
   // TRCIDR8 holds the maximum speculation depth.
-  const sentences = [`${protocolOf(unit)}${unit.idr8 ? ", speculative" : ""}.`];
+  const sentences = [`${protocolName(unit)}${unit.idr8 ? ", speculative" : ""}.`];
   if (enabled.length) sentences.push(`On: ${enabled.join(", ")}.`);
   if (disabled.length) sentences.push(`Off: ${disabled.join(", ")}.`);
   sentences.push(describeThreadTracing(unit));
@@ -84,7 +84,7 @@ function hasSameIdRegisters(a: TraceUnit, b: TraceUnit): boolean {
 function listCoreSightCpus(trace: TraceInfo, { machine, segments }: Recording): CpuWithSetup[] {
   const units = trace.units.toSorted((a, b) => a.cpu - b.cpu);
   // Trace without frames comes from a sink that only one CPU writes to.
-  const hasSinkPerCpu = segments.length > 0 && segments.every(({ sink }) => sink === RAW);
+  const hasSinkPerCpu = segments.length > 0 && segments.every(({ sink }) => sink === UNFRAMED);
   return units.map((unit) => {
     // perf records only the model of CPU 0. The trace units of another model have other ID registers.
     const isLikeCpu0 = units[0].cpu === 0 && hasSameIdRegisters(unit, units[0]);
@@ -92,7 +92,7 @@ function listCoreSightCpus(trace: TraceInfo, { machine, segments }: Recording): 
     return {
       cpu: unit.cpu,
       model: isLikeCpu0 ? modelName(Number(machine.cpuId)) : undefined,
-      unit: protocolOf(unit),
+      unit: protocolName(unit),
       sink: hasSinkPerCpu ? "own" : sharedSink,
       traceId: unit.traceId || undefined,
       setup: describeTraceUnit(unit),
@@ -111,7 +111,7 @@ function describeSpeUnit(pmuName: string, minInterval: number, { sampling }: Rec
 }
 
 function listSpeCpus(trace: TraceInfo, recording: Recording): CpuWithSetup[] {
-  let speCpus = trace.samplers;
+  let speCpus = trace.speCpus;
   if (!speCpus.length) {
     // Older versions of perf do not list the CPUs, so those that have data stand in.
     const cpus = [...new Set(recording.segments.map(({ cpu }) => cpu))].filter((cpu) => cpu >= 0);

@@ -6,7 +6,7 @@ import type { Control } from "../../base/control.ts";
 import type { SourceFrame } from "../../core/inspector.ts";
 import { sumOfSquares } from "../../core/sums.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import { inFileOrder } from "../../symbols/code.ts";
+import { inFileOrder } from "../../symbols/code-reader.ts";
 import { latencyHistogram } from "../common/site-histograms.ts";
 import { countSites, fileOffsetAt } from "../common/sites.ts";
 
@@ -41,11 +41,11 @@ async function findFunctionEntry(
   functionId: number,
 ): Promise<SourceFrame | undefined> {
   const { code, symbols } = context;
-  const { image, address } = symbols.nameOf(symbols.frameOf(functionId));
+  const { image, address } = symbols.nameOf(symbols.frameFunction(functionId));
   if (address === undefined) return undefined;
   const offset = fileOffsetAt(context, image, address);
   if (offset === undefined) return undefined;
-  const frames = await code.framesOf(image, offset);
+  const frames = await code.sourceFramesOf(image, offset);
   return frames.at(-1);
 }
 
@@ -68,7 +68,7 @@ export async function costs(
     rows.push({
       id,
       address: symbols.addressOf(image, offset),
-      frames: lines ? await code.framesOf(image, offset) : [],
+      frames: lines ? await code.sourceFramesOf(image, offset) : [],
       entry: lines ? await getOrAdd(entriesByFunction, id, () => findFunctionEntry(context, id)) : undefined,
       count,
       // Every term of this count is 1, and so is its square.

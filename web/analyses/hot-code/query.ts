@@ -4,7 +4,7 @@
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { heaviestFirst, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
-import { inFileOrder } from "../../symbols/code.ts";
+import { inFileOrder } from "../../symbols/code-reader.ts";
 import {
   byCodeAddress,
   codeAddress,
@@ -88,7 +88,7 @@ async function rankLines(
     const { binary, address } = member;
     const { image, offset, count, sums } = member.site;
     const { name } = symbols.nameOf(symbols.functionAt(image, offset));
-    const frames = await code.framesOf(image, offset);
+    const frames = await code.sourceFramesOf(image, offset);
     const { file, line } = frames.at(0) ?? {};
     const group = getOrAdd(groups, `${image} ${line} ${file}\0${name}`, () => ({
       function: name,
@@ -123,7 +123,7 @@ async function toInstructionRows(
   { signal }: Control,
 ): Promise<InstructionRow[]> {
   const sites = located.map(({ site }) => site);
-  const instructions = await code.placesOf(sites, signal);
+  const instructions = await code.describeInstructions(sites, signal);
   return instructions.map((instruction, n) => Object.assign(instruction, measureSites([sites[n]])));
 }
 

@@ -59,7 +59,7 @@ export interface CacheLine extends LineSums {
   /** A mask with a bit for each byte that was read or written. */
   usedBytes: bigint;
   /** The line's address in each address space that used it. */
-  views: { space: number; pid: number; line: bigint }[];
+  virtualLines: { space: number; pid: number; line: bigint }[];
   /** The binary and the link-time address, if the line lies in a binary's own data. */
   linked?: { image: number; address: bigint };
 }
@@ -69,7 +69,7 @@ export interface CacheLines extends Totals {
   /** The costliest line comes first. */
   lines: CacheLine[];
   /** If the core dropped cheap uses to keep to its memory budget, this is about the most cycles that a use lacks. */
-  error?: number;
+  maxMissingCycles?: number;
 }
 
 /** Where no data source names another core, this many probable transfers show that a line moved between cores. */
@@ -181,7 +181,7 @@ function toCacheLine(context: QueryContext, virtualLines: VirtualLineUses[]): Ca
     sharing,
     threads,
     usedBytes,
-    views: virtualLines.map(([use]) => ({ space: use.space, pid: use.pid, line: use.line })),
+    virtualLines: virtualLines.map(([use]) => ({ space: use.space, pid: use.pid, line: use.line })),
     linked,
     count: total(uses, "samples"),
     latency: total(uses, "latency"),
@@ -209,7 +209,7 @@ export function rankCacheLines(context: QueryContext, table: AggregateTable, min
 
 /** Returns all virtual addresses of these lines in ascending order, as the core wants its `watchedLines`. */
 export function virtualAddresses(lines: CacheLine[]): bigint[] {
-  return lines.flatMap(({ views }) => views.map(({ line }) => line)).sort(compare);
+  return lines.flatMap(({ virtualLines }) => virtualLines.map(({ line }) => line)).sort(compare);
 }
 
 export async function cacheLines(
@@ -224,6 +224,6 @@ export async function cacheLines(
     ...totalsOfPass(context, pass),
     lineSize,
     lines: rankCacheLines(context, pass.tables.lines).slice(0, limit),
-    error: pass.tables.lines.error,
+    maxMissingCycles: pass.tables.lines.error,
   };
 }

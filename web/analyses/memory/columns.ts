@@ -2,16 +2,16 @@
 // The page's Memory tab shows the same tables.
 
 import { formatCount } from "../../base/format.ts";
-import { LEVELS } from "../../core/enums.ts";
+import { MEMORY_LEVELS } from "../../core/enums.ts";
 import type { Counted, DataName } from "../../engine/index.ts";
-import { column, type Column, field, known, type Report } from "../common/columns.ts";
+import { column, type Column, field, idIfKnown, type Report } from "../common/columns.ts";
 import {
   costColumns,
   flatCostColumns,
-  LEVEL_NAMES,
+  MEMORY_LEVEL_NAMES,
   percentileColumns,
   sumColumn,
-  WAITS_FOR,
+  SLOWEST_LEVEL_COLUMN,
 } from "../common/cost-columns.ts";
 import type { Totals } from "../common/totals.ts";
 import type { CacheLine, CacheLines } from "./cache-lines.ts";
@@ -19,7 +19,7 @@ import type { DataRow, LevelRow, Memory, NodeRow, PageRow } from "./query.ts";
 
 const SYMBOL = field<Pick<DataName, "symbol">>("symbol", "Variable", "text");
 const MAPPING = field<Pick<DataName, "mapping">>("mapping", "Mapping", "text");
-const PID = column<{ pid: number }>("pid", "PID", "id", ({ pid }) => known(pid));
+const PID = column<{ pid: number }>("pid", "PID", "id", ({ pid }) => idIfKnown(pid));
 
 /** Returns the cost columns of the tables of pages, variables and mappings. */
 function accessColumns(totals: Totals): Column<Counted>[] {
@@ -27,7 +27,7 @@ function accessColumns(totals: Totals): Column<Counted>[] {
     ...costColumns(totals),
     sumColumn("loads", "Loads"),
     sumColumn("stores", "Stores"),
-    WAITS_FOR,
+    SLOWEST_LEVEL_COLUMN,
     sumColumn("tlbWalks", "TLB walks"),
     sumColumn("walkLatency", "Walk cycles"),
   ];
@@ -37,7 +37,7 @@ function accessColumns(totals: Totals): Column<Counted>[] {
  * Returns a warning if the core dropped rows to stay within its memory budget. `what` names the rows, and `error` is
  * about the most cycles that a remaining row lacks, or undefined if none was dropped.
  */
-export function budgetNotes(what: string, error: number | undefined): string[] {
+export function droppedRowsNotes(what: string, error: number | undefined): string[] {
   if (error === undefined) return [];
   return [
     `This table is approximate: there are too many ${what} to keep, so the cheapest were dropped. A row can lack up to ${formatCount(error)} cycles. A narrower selection makes it exact.`,
@@ -62,7 +62,7 @@ function nodeNotes(rows: NodeRow[]): string[] {
 export function levelReport(memory: Memory): Report<LevelRow> {
   const level: Column<LevelRow> = {
     ...field("level", "Level", "text"),
-    label: (row) => LEVEL_NAMES[row.level],
+    label: (row) => MEMORY_LEVEL_NAMES[row.level],
   };
   return {
     columns: [
@@ -89,13 +89,13 @@ export function pageReport(memory: Memory, rows = memory.pages): Report<PageRow>
       ...accessColumns(memory),
     ],
     rows,
-    notes: budgetNotes("pages", memory.pageError),
+    notes: droppedRowsNotes("pages", memory.maxMissingPageCycles),
   };
 }
 
 /** Makes the table of variables. */
-export function dataReport(memory: Memory): Report<DataRow> {
-  return { columns: [SYMBOL, MAPPING, ...accessColumns(memory)], rows: memory.data };
+export function variableReport(memory: Memory): Report<DataRow> {
+  return { columns: [SYMBOL, MAPPING, ...accessColumns(memory)], rows: memory.variables };
 }
 
 export function mappingReport(memory: Memory): Report<DataRow> {
@@ -112,7 +112,7 @@ export function nodeReport(memory: Memory): Report<NodeRow> {
     "from_memory",
     "From memory",
     "samples",
-    ({ sums }) => sums.levels[LEVELS.indexOf("dram")] + sums.levels[LEVELS.indexOf("remote")],
+    ({ sums }) => sums.levels[MEMORY_LEVELS.indexOf("dram")] + sums.levels[MEMORY_LEVELS.indexOf("remote")],
     "Loads that DRAM or another socket served",
   );
   return {
@@ -144,6 +144,6 @@ export function cacheLineReport(result: CacheLines): Report<CacheLine> {
       field("physical", "Physical", "hex"),
     ],
     rows: result.lines,
-    notes: budgetNotes("cache lines", result.error),
+    notes: droppedRowsNotes("cache lines", result.maxMissingCycles),
   };
 }

@@ -2,7 +2,7 @@
 // A query that wants only the costliest lines uses it to avoid making an object of each of a great many rows.
 // It adds up the rows in hash buckets. Lines that collide are added together, so no costly line is ever missed.
 
-import { halvesOf } from "../../core/columns.ts";
+import { asUint32Halves } from "../../core/columns.ts";
 import type { AggregateTable } from "../../engine/index.ts";
 
 const BUCKET_BITS = 16;
@@ -12,7 +12,7 @@ const HASH_MULTIPLIER = 0x9e3779b1;
 
 /** Returns the bucket of each of a column's 64-bit addresses. */
 function hashAddresses(addresses: ArrayBufferView, rowCount: number): Uint32Array {
-  const halves = halvesOf(addresses);
+  const halves = asUint32Halves(addresses);
   const buckets = new Uint32Array(rowCount);
   for (let row = 0; row < rowCount; row++) {
     buckets[row] = Math.imul(halves[2 * row] ^ halves[2 * row + 1], HASH_MULTIPLIER) >>> (32 - BUCKET_BITS);

@@ -3,7 +3,7 @@
 // A first pass finds the addresses and times that occur, and a second fills the grid that is laid over them.
 
 import { compare, earlier, later, sum } from "../../base/collections.ts";
-import { type Control, passOf } from "../../base/control.ts";
+import { type Control, controlForPass } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
 import {
   aggregate,
@@ -102,7 +102,13 @@ export async function heatMap(
   options: DataOptions,
   control: Control,
 ): Promise<HeatMap> {
-  const { tables } = await aggregateData(context, filter, ["extents"], options, passOf(control, 0, 2));
+  const { tables } = await aggregateData(
+    context,
+    filter,
+    ["extents"],
+    options,
+    controlForPass(control, 0, 2),
+  );
   const extents = rowsOf<"extents">(tables.extents);
   if (!extents.length) {
     return { rows: [], columns: [], counts: new Float64Array(), executions: new Float64Array() };
@@ -111,7 +117,12 @@ export async function heatMap(
   const columns = layOutColumns(extents);
 
   const grid = { heatRows: rows.map(({ from }) => from), heatColumns: columns.map(({ from }) => from) };
-  const { heat } = await aggregate(context, filter, { names: ["heat"], ...grid }, passOf(control, 1, 2));
+  const { heat } = await aggregate(
+    context,
+    filter,
+    { names: ["heat"], ...grid },
+    controlForPass(control, 1, 2),
+  );
   const counts = new Float64Array(rows.length * columns.length);
   const executions = new Float64Array(counts.length);
   for (const { row, column, count, execution } of heat) {

@@ -6,7 +6,7 @@ import type { Report } from "../common/columns.ts";
 import { cacheLines } from "./cache-lines.ts";
 import {
   cacheLineReport,
-  dataReport,
+  variableReport,
   levelReport,
   mappingReport,
   nodeReport,
@@ -35,7 +35,7 @@ export const MEMORY = {
     level: reportOfPart("latencies", levelReport),
     cacheline: reportOfQuery(queries.cacheLines, cacheLineReport),
     page: reportOfPart("pages", pageReport),
-    data: reportOfPart("data", dataReport),
+    data: reportOfPart("data", variableReport),
     mapping: reportOfPart("data", mappingReport),
     node: reportOfPart("nodes", nodeReport),
   },

@@ -4,7 +4,7 @@
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import { type Level, LEVELS } from "../../core/enums.ts";
+import { type MemoryLevel, MEMORY_LEVELS } from "../../core/enums.ts";
 import {
   addSums,
   addToBucket,
@@ -29,7 +29,7 @@ import { aggregateData, type DataOptions, DEFAULT_PAGE_SIZE } from "./data-pass.
 
 /** The loads that one memory level served. */
 export interface LevelRow extends SampleTotals {
-  level: Level;
+  level: MemoryLevel;
   histograms: Record<"total" | "execution", Histogram>;
   percentiles: Record<"total" | "execution", Percentiles>;
 }
@@ -66,9 +66,9 @@ export interface Memory extends Totals {
   walkedPages: PageRow[];
   pageSize: number;
   /** If the core dropped cheap pages to stay within its memory budget, this is about the most cycles that one lacks. */
-  pageError?: number;
+  maxMissingPageCycles?: number;
   /** The variables. What lies in no variable has one row for each mapping. */
-  data: DataRow[];
+  variables: DataRow[];
   mappings: DataRow[];
   nodes: NodeRow[];
 }
@@ -102,7 +102,7 @@ function mergeRows<Row extends SummedSamples>(rows: Row[], getKey: (row: Row) =>
 
 /** Returns the levels that served any load, from the nearest to the farthest, and the unknown level last. */
 function toLevelRows(buckets: AggregateRows["latencies"][]): LevelRow[] {
-  const rows = LEVELS.map((level) => ({
+  const rows = MEMORY_LEVELS.map((level) => ({
     level,
     count: 0,
     latency: 0,
@@ -137,7 +137,7 @@ function toNodeRow(
     return { ...samples, cpuNode, memoryNode, locality: cpuNode === memoryNode ? "local" : "remote" };
   }
   // Without both nodes, the sample's data source still tells a remote load from a local one.
-  const servedBy = LEVELS[level];
+  const servedBy = MEMORY_LEVELS[level];
   return {
     ...samples,
     cpuNode,
@@ -187,8 +187,8 @@ export async function memory(
     pages: pageRows.slice(0, limit),
     walkedPages: walkedPages.slice(0, limit),
     pageSize,
-    pageError: errors.pages,
-    data: mergeRows(dataRows, ({ symbol, mapping }) => [symbol, mapping]).slice(0, limit),
+    maxMissingPageCycles: errors.pages,
+    variables: mergeRows(dataRows, ({ symbol, mapping }) => [symbol, mapping]).slice(0, limit),
     mappings: mergeRows(mappingRows, ({ mapping }) => [mapping]),
     nodes: mergeRows(nodeRows, ({ cpuNode, memoryNode, locality }) => [cpuNode, memoryNode, locality]),
   };

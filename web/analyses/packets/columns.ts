@@ -54,7 +54,7 @@ export const PACKET_COLUMNS: Column<Packet>[] = [
 ];
 
 /** Returns the columns for people. They leave out the size, and the address, which is part of the meaning. */
-export function packetColumns(hasSinks: boolean, shownBytes: number): Column<Packet>[] {
+export function packetColumnsForPeople(hasSinks: boolean, shownBytes: number): Column<Packet>[] {
   const bytesWidth = CHARACTERS_PER_BYTE * shownBytes;
   function shortenBytes({ bytes, size }: Packet): string {
     return bytes.slice(0, bytesWidth - 1) + (size > shownBytes ? "…" : "");

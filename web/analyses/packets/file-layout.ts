@@ -3,15 +3,15 @@
 
 import type { QueryContext } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
-import { parsesWhole } from "../../io/fields.ts";
-import { Events } from "../../perf/events.ts";
-import { type Header, readHeader } from "../../perf/header.ts";
+import { tryParse } from "../../io/fields.ts";
+import { EventTable } from "../../perf/events.ts";
+import { type FileHeader, readHeader } from "../../perf/header.ts";
 import { splitRecords } from "../../perf/record-split.ts";
 import { RecordType } from "../../perf/record-types.ts";
 
 export interface FileLayout {
-  header: Header;
-  events: Events;
+  header: FileHeader;
+  events: EventTable;
   /** The indexes of the recording's segments, each the trace of one AUX record, in the order of their offsets. */
   segmentsByOffset: number[];
 }
@@ -21,12 +21,12 @@ const MAX_ATTRIBUTE_BYTES = 1 << 20;
 
 export function readFileLayout({ fileBytes, recording, memo }: QueryContext): Promise<FileLayout> {
   return memo.get(["layout", 1], 0, {}, async () => {
-    const events = new Events();
+    const events = new EventTable();
     const header = await readHeader(fileBytes, events);
     if (header.form === "pipe") {
       const firstRecords = await readRange(fileBytes, header.dataStart, MAX_ATTRIBUTE_BYTES);
       splitRecords(firstRecords, 0, (type, _misc, body) => {
-        if (type === RecordType.ATTR) parsesWhole(() => events.addRecord(body));
+        if (type === RecordType.ATTR) tryParse(() => events.addAttrRecord(body));
       });
     }
     const { segments } = recording;

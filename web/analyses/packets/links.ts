@@ -2,13 +2,13 @@
 // to its packet. No such links are stored: the piece (the few megabytes of trace that one worker decodes) around the
 // packet is decoded again. A span is the part of one AUX record's trace that lies in a piece.
 
-import { lastAtOrBefore, sum } from "../../base/collections.ts";
+import { lastIndexAtOrBefore, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { SOUGHT } from "../../core/module.ts";
 import type { Piece, QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { Segment } from "../../perf/segments.ts";
 import { segmentsAt, type ThreadIndex, threadIndexOf } from "../calls/thread-index.ts";
-import { type Sample, sampleAt, sampleColumns } from "../samples/query.ts";
+import { type Sample, sampleAt, streamSampleColumns } from "../samples/query.ts";
 
 /** Identifies one execution of an instruction. The position counts the thread's instructions before it. */
 interface StepRef {
@@ -143,10 +143,10 @@ async function findSampleAt(
   for (const { piece, span } of spansReaching(context, offset)) {
     const segment = context.recording.segments[piece.spans[span].segment];
     const request = { filter: {}, pieces: new Set([piece.index]), listsSpeculative: true };
-    for await (const [, samples] of sampleColumns(context, request, control)) {
+    for await (const [, samples] of streamSampleColumns(context, request, control)) {
       const offsets = samples.record;
       const rows = [...offsets.keys()].filter((row) => containsOffset(segment, offsets[row]));
-      const index = lastAtOrBefore(rows, (row) => offsets[row] <= offset);
+      const index = lastIndexAtOrBefore(rows, (row) => offsets[row] <= offset);
       if (index >= 0) return sampleAt(samples, rows[index], context.symbols);
     }
   }

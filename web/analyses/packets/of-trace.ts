@@ -8,7 +8,7 @@ import type { Inspector, PacketLister, PacketRows } from "../../core/inspector.t
 import { type QueryContext, spanColumns, unitColumns } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { isDecodable } from "../../perf/recording.ts";
-import { FRAME_BYTES, RAW, type Segment } from "../../perf/segments.ts";
+import { FRAME_BYTES, UNFRAMED, type Segment } from "../../perf/segments.ts";
 import type { TraceInfo } from "../../perf/trace-info.ts";
 import { formatFirstBytes, isAllowedBy, type Packet, type PacketQuery } from "./packet.ts";
 
@@ -38,7 +38,7 @@ const LISTERS = {
   etm(inspector: Inspector, { trace, segment, span, filter }: ListerSetup): PacketLister {
     // Trace in frames can come from every trace unit that writes to the sink.
     const units = trace.units.filter(({ cpu, sink }) =>
-      segment.sink === RAW ? cpu === segment.cpu : sink === segment.sink,
+      segment.sink === UNFRAMED ? cpu === segment.cpu : sink === segment.sink,
     );
     return inspector.listEtm(span, unitColumns(units), filter);
   },
@@ -65,7 +65,7 @@ function toPackets(rows: PacketRows, segment: Segment, traceBase: number, queue?
     kind: PACKET_KINDS[rows.kind[row]],
     queue,
     cpu: rows.cpu[row] < 0 ? undefined : rows.cpu[row],
-    sink: segment.sink === RAW ? undefined : segment.sink,
+    sink: segment.sink === UNFRAMED ? undefined : segment.sink,
     traceId: rows.traceId[row] < 0 ? undefined : rows.traceId[row],
     address: rows.hasAddress[row] ? rows.address[row] : undefined,
     bytes: formatFirstBytes(rows.bytes, row * SHOWN_BYTES, rows.size[row]),
@@ -86,7 +86,7 @@ async function openLister(
   const spans = [{ segment: segmentIndex, origin, size: segment.size - origin }];
   // The start may be inside an SPE record, so the core must guess where the next one begins.
   const span = spanColumns(recording, { spans }, GUESS);
-  return LISTERS[trace.kind](await code.tools(), { trace, segment, span, filter });
+  return LISTERS[trace.kind](await code.getInspector(), { trace, segment, span, filter });
 }
 
 /** Yields the packets that the query selects, in batches. `queue` is only copied into them. */

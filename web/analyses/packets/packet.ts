@@ -32,7 +32,7 @@ export interface PacketQuery extends Pick<Filter, "cpus" | "pids" | "tids" | "ti
 }
 
 /** The names that a query's `kinds` can have. A record matches both `record` and the name of its type. */
-export const SOUGHT_KINDS = ["file", "record", ...PACKET_KINDS, ...Object.keys(RecordType)];
+export const SEARCHABLE_KINDS = ["file", "record", ...PACKET_KINDS, ...Object.keys(RecordType)];
 
 const HEX_OF_BYTE = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 

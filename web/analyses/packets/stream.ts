@@ -2,7 +2,7 @@
 // packets of its trace. Bytes that have no structure to show, such as padding or damage, get one row for the whole
 // region. The listing can start at any offset, and it needs no binaries.
 
-import { lastAtOrBefore } from "../../base/collections.ts";
+import { lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { formatTime, plural } from "../../base/format.ts";
 import type { Extent } from "../../base/interval.ts";
@@ -10,9 +10,9 @@ import { SHOWN_BYTES } from "../../core/enums.ts";
 import { createInflater } from "../../core/inflater.ts";
 import type { QueryContext } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
-import { type Fields, parsesWhole } from "../../io/fields.ts";
-import { readBuffer } from "../../perf/record-bodies.ts";
-import { HEADER_BYTES } from "../../perf/record-header.ts";
+import { type FieldReader, tryParse } from "../../io/fields.ts";
+import { readAuxtrace } from "../../perf/record-bodies.ts";
+import { RECORD_HEADER_BYTES } from "../../perf/record-header.ts";
 import { walkRecords } from "../../perf/record-stream.ts";
 import { describeRecord } from "../../perf/record-text.ts";
 import { RecordType } from "../../perf/record-types.ts";
@@ -24,7 +24,7 @@ import { PacketSelection } from "./selection.ts";
 interface RawRecord {
   type: number;
   misc: number;
-  body: Fields;
+  body: FieldReader;
   offset: number;
   /** Whether the record was inside a compressed record, whose offset it then has. */
   isCompressed: boolean;
@@ -42,9 +42,9 @@ const MAX_BUSY_MS = 100;
 function traceBufferAfter({ type, body, offset }: RawRecord, fileSize: number): TraceBuffer | undefined {
   if (type !== RecordType.AUXTRACE) return undefined;
   let buffer: TraceBuffer | undefined;
-  parsesWhole(() => {
-    const { size, queue } = readBuffer(body.copy());
-    const start = offset + HEADER_BYTES + body.remaining;
+  tryParse(() => {
+    const { size, queue } = readAuxtrace(body.copy());
+    const start = offset + RECORD_HEADER_BYTES + body.remaining;
     buffer = { offset: start, size: Math.min(size, fileSize - start), queue };
   });
   return buffer;
@@ -94,15 +94,15 @@ class FileLister {
     const { from, until } = this.selection;
     // A seek point is an offset at which a record is known to begin.
     const { seekPoints } = recording;
-    const seekIndex = lastAtOrBefore(seekPoints, (seekPoint) => seekPoint <= from);
+    const seekIndex = lastIndexAtOrBefore(seekPoints, (seekPoint) => seekPoint <= from);
     const dataStart = seekIndex < 0 ? this.layout.header.dataStart : seekPoints[seekIndex];
 
     const records: RawRecord[] = [];
     const damagedRegions: Extent[] = [];
     let offset = dataStart;
-    function onRecord(type: number, misc: number, body: Fields, end: number): void {
+    function onRecord(type: number, misc: number, body: FieldReader, end: number): void {
       const isCompressed = Number.isNaN(end);
-      if (!isCompressed) offset = end - body.remaining - HEADER_BYTES;
+      if (!isCompressed) offset = end - body.remaining - RECORD_HEADER_BYTES;
       // The trace of an earlier AUXTRACE record can reach into the wanted range.
       const isWanted = offset < until && (offset >= from || type === RecordType.AUXTRACE);
       if (isWanted) records.push({ type, misc, body: body.copy(), offset, isCompressed });
@@ -155,7 +155,7 @@ class FileLister {
     let meaning = text;
     if (time) meaning += `, at ${formatTime(time)}`;
     if (record.isCompressed) meaning += " (unpacked)";
-    const size = HEADER_BYTES + body.remaining;
+    const size = RECORD_HEADER_BYTES + body.remaining;
     const startOfBody = body.bytes(Math.min(body.remaining, SHOWN_BYTES));
     const bytes = formatFirstBytes([...encodeRecordHeader(type, misc, size), ...startOfBody]);
     return {
@@ -181,7 +181,7 @@ class FileLister {
     if (end <= from || packetKindMask(selection.query.kinds) === 0) return;
 
     const firstWanted = Math.max(start, from);
-    const firstRank = lastAtOrBefore(segmentsByOffset, (index) => segments[index].offset <= firstWanted);
+    const firstRank = lastIndexAtOrBefore(segmentsByOffset, (index) => segments[index].offset <= firstWanted);
     let listedUntil = start;
     for (let rank = Math.max(0, firstRank); rank < segmentsByOffset.length; rank++) {
       const index = segmentsByOffset[rank];

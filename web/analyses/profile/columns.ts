@@ -13,10 +13,16 @@ import {
 } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
-import { lengthColumn, WORK } from "../calls/columns.ts";
+import { lengthColumn, WORK_DESCRIPTION } from "../calls/columns.ts";
 import type { FunctionTimes } from "../calls/function-times.ts";
-import { appended, column, type Column, field, known, type Report } from "../common/columns.ts";
-import { costColumns, countColumns, latencyColumns, sumColumn, WAITS_FOR } from "../common/cost-columns.ts";
+import { appended, column, type Column, field, idIfKnown, type Report } from "../common/columns.ts";
+import {
+  costColumns,
+  countColumns,
+  latencyColumns,
+  sumColumn,
+  SLOWEST_LEVEL_COLUMN,
+} from "../common/cost-columns.ts";
 import type { Totals } from "../common/totals.ts";
 
 /** Returns the totals that the columns of percentages are shares of. */
@@ -40,7 +46,7 @@ function profileColumns(summary: Summary, instructionsTitle?: string): Column<Co
     sumColumn("loads", "Loads"),
     sumColumn("stores", "Stores"),
     sumColumn("branches", "Branches"),
-    WAITS_FOR,
+    SLOWEST_LEVEL_COLUMN,
     ...(summary.speculative ? [SPECULATIVE] : []),
   ];
   return [
@@ -52,13 +58,19 @@ function profileColumns(summary: Summary, instructionsTitle?: string): Column<Co
 function timeColumns({ axis, functions }: FunctionTimes): Column<FunctionRow>[] {
   if (axis === "instructions") return [];
   return [
-    lengthColumn(axis, `self_${axis}`, `Self ${axis}`, ({ id }) => functions.get(id)?.selfWork, WORK),
+    lengthColumn(
+      axis,
+      `self_${axis}`,
+      `Self ${axis}`,
+      ({ id }) => functions.get(id)?.selfWork,
+      WORK_DESCRIPTION,
+    ),
     lengthColumn(
       axis,
       `total_${axis}`,
       `${axis === "time" ? "Time" : "Cycles"} with callees`,
       ({ id }) => functions.get(id)?.work,
-      WORK,
+      WORK_DESCRIPTION,
     ),
   ];
 }
@@ -143,13 +155,13 @@ export function activityReport(
 export function threadReport(summary: Summary): Report<Activity> {
   return activityReport(summary, summary.threads, [
     column("thread", "Thread", "text", (row) => row.name),
-    column("pid", "PID", "id", (row) => known(row.pid)),
-    column("tid", "TID", "id", (row) => known(row.tid)),
+    column("pid", "PID", "id", (row) => idIfKnown(row.pid)),
+    column("tid", "TID", "id", (row) => idIfKnown(row.tid)),
   ]);
 }
 
 export function cpuReport(summary: Summary): Report<Activity> {
-  return activityReport(summary, summary.cpus, [column("cpu", "CPU", "id", (row) => known(row.cpu))]);
+  return activityReport(summary, summary.cpus, [column("cpu", "CPU", "id", (row) => idIfKnown(row.cpu))]);
 }
 
 function whyUnusable({ status, kind, unusable }: BinaryStatus): string {

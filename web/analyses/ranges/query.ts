@@ -6,7 +6,7 @@ import type { Control } from "../../base/control.ts";
 import { type EtmResult, isEtm } from "../../core/module.ts";
 import {
   type OrderedSlice,
-  partOf,
+  slicePart,
   type QueryContext,
   type ResolvedFilter,
   SliceOrder,
@@ -41,7 +41,7 @@ function mapColumns(
 function rangesOfSlice({ result, row }: OrderedSlice): Ranges {
   const { cpu, pid, tid, rangesEnd } = result.slices;
   const rangesOfPiece = { ...result.ranges, cpu: cpu[row], pid: pid[row], tid: tid[row] };
-  return mapColumns(rangesOfPiece, (column) => partOf(column, rangesEnd, row));
+  return mapColumns(rangesOfPiece, (column) => slicePart(column, rangesEnd, row));
 }
 
 /**

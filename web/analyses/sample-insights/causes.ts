@@ -4,15 +4,15 @@
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
-import { LEVELS } from "../../core/enums.ts";
+import { MEMORY_LEVELS } from "../../core/enums.ts";
 import { type Sums, toSums } from "../../core/sums.ts";
 import { type AggregateTable, type QueryContext, rowsOf, type SampleTotals } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
-import { inFileOrder, type InstructionInfo } from "../../symbols/code.ts";
+import { inFileOrder, type InstructionInfo } from "../../symbols/code-reader.ts";
 import type { Insight } from "../common/insight.ts";
 
 /** Nothing is blamed, and no advice is given, on fewer samples than this. */
-export const ENOUGH_AS_EVIDENCE = 20;
+export const MIN_EVIDENCE_SAMPLES = 20;
 /** One instruction or cache line is worth a sentence if it has this share of all execution latency. */
 export const MIN_NOTABLE_SHARE = 0.03;
 /** A cause that is spread over many instructions needs this share instead. */
@@ -59,7 +59,7 @@ interface Cause {
 }
 
 function memoryLevelCause(level: "dram" | "remote", levelName: string, advice: string): Cause {
-  const index = LEVELS.indexOf(level);
+  const index = MEMORY_LEVELS.indexOf(level);
   return {
     kind: level,
     measureLoss: (sums) => ({ count: sums.levels[index], cycles: sums.executions[index] }),
@@ -139,7 +139,7 @@ function wordInsight(
 ): string {
   const opening = cause.isEstimated ? "of operations are" : "of execution latency is";
   const overview = `${opening} ${cause.description}, in ${plural(whole.count, "sample")} of ${plural(whole.siteCount, "instruction")}.`;
-  if (example.count < ENOUGH_AS_EVIDENCE) return `${overview} None of them stands out.`;
+  if (example.count < MIN_EVIDENCE_SAMPLES) return `${overview} None of them stands out.`;
   const site = cause.describeSite(example.location, example.sums);
   if (whole.siteCount === 1) return `${[opening, cause.singleSitePrefix, site].filter(Boolean).join(" ")}.`;
   return `${overview} The largest part, ${formatShare(shareOfLoss(cause, example, totals))}, is ${site}.`;
@@ -165,16 +165,16 @@ export async function causeInsight(
     cycles: sum(affected.map(({ cycles }) => cycles)),
     siteCount: affected.length,
   };
-  if (whole.count < ENOUGH_AS_EVIDENCE) return undefined;
+  if (whole.count < MIN_EVIDENCE_SAMPLES) return undefined;
 
   const minShare = cause.minShare ?? MIN_NOTABLE_SHARE;
-  const worst = affected.find(({ count }) => count >= ENOUGH_AS_EVIDENCE);
+  const worst = affected.find(({ count }) => count >= MIN_EVIDENCE_SAMPLES);
   const isConcentrated = worst !== undefined && worst.cycles >= minShare * totals.execution;
   const weight = (whole.cycles - explainedCycles) / totals.execution;
   if (weight < (isConcentrated ? minShare : MIN_NOTABLE_SHARE_IF_SPREAD)) return undefined;
 
   const example = isConcentrated ? worst : affected[0];
-  const instruction = await context.code.placeOf(example.image, example.offset);
+  const instruction = await context.code.describeInstruction(example.image, example.offset);
   const insight: Insight = {
     kind: cause.kind,
     share: shareOfLoss(cause, whole, totals),

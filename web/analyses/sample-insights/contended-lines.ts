@@ -11,7 +11,7 @@ import {
   type QueryContext,
   type ResolvedFilter,
 } from "../../engine/index.ts";
-import { inFileOrder, type InstructionInfo } from "../../symbols/code.ts";
+import { inFileOrder, type InstructionInfo } from "../../symbols/code-reader.ts";
 import { siteKey } from "../common/sites.ts";
 import { type CacheLine, rankCacheLines, virtualAddresses } from "../memory/cache-lines.ts";
 
@@ -52,10 +52,10 @@ export async function predictContendedLines(
 }
 
 /** Returns the instruction with the most execution latency on one line, over all threads. */
-function costliestSite({ views }: CacheLine, sites: LineSite[]): LineSite {
+function costliestSite({ virtualLines }: CacheLine, sites: LineSite[]): LineSite {
   const byInstruction = new Map<string, LineSite>();
   for (const site of sites) {
-    if (!views.some(({ space, line }) => space === site.space && line === site.address)) continue;
+    if (!virtualLines.some(({ space, line }) => space === site.space && line === site.address)) continue;
     const total = getOrAdd(byInstruction, siteKey(site.image, site.offset), () => ({
       ...site,
       execution: 0,
@@ -86,7 +86,7 @@ export async function findCostliestInstructions(
   const instructions: InstructionInfo[] = [];
   for (const line of lines) {
     const { image, offset } = costliestSite(line, sites);
-    instructions.push(await context.code.placeOf(image, offset));
+    instructions.push(await context.code.describeInstruction(image, offset));
   }
   return instructions;
 }

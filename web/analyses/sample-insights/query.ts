@@ -7,7 +7,7 @@ import type { Control } from "../../base/control.ts";
 import { formatHex, formatList, plural } from "../../base/format.ts";
 import { aggregateColumns, type QueryContext, type ResolvedFilter, rowsOf } from "../../engine/index.ts";
 import type { Recording } from "../../perf/recording.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import type { Insight } from "../common/insight.ts";
 import { findAccessedFields, type LineField } from "../contention/query.ts";
 import { type CacheLine, MIN_TRANSFERS, rankCacheLines } from "../memory/cache-lines.ts";
@@ -16,7 +16,7 @@ import {
   causeInsight,
   CAUSES,
   describeLocation,
-  ENOUGH_AS_EVIDENCE,
+  MIN_EVIDENCE_SAMPLES,
   findSlowSites,
   MIN_NOTABLE_SHARE,
   type RankedInsight,
@@ -67,12 +67,12 @@ interface Contention {
 /** Returns undefined unless enough samples show that threads contend for the line. */
 function judgeContention(line: CacheLine): Contention | undefined {
   const hasEvidence =
-    line.count >= ENOUGH_AS_EVIDENCE &&
+    line.count >= MIN_EVIDENCE_SAMPLES &&
     line.peerLoads + line.probableTransfers >= MIN_TRANSFERS &&
     line.transferExecution >= MIN_TRANSFER_SHARE * line.execution;
   if (line.sharing === "none" || !hasEvidence) return undefined;
   const isMostlyAtomics =
-    line.atomics >= ENOUGH_AS_EVIDENCE && line.atomicExecution >= MIN_ATOMIC_SHARE * line.execution;
+    line.atomics >= MIN_EVIDENCE_SAMPLES && line.atomicExecution >= MIN_ATOMIC_SHARE * line.execution;
   if (line.sharing === "true" && isMostlyAtomics)
     return { line, kind: "atomics", cycles: line.atomicExecution };
   return { line, kind: `${line.sharing}-sharing`, cycles: line.execution };

@@ -6,7 +6,7 @@ import type { Control } from "../../base/control.ts";
 import type { Samples } from "../../core/module.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { Analysis } from "../common/analysis.ts";
-import { type Sample, sampleColumns, streamSamples } from "./query.ts";
+import { type Sample, streamSampleColumns, streamSamples } from "./query.ts";
 import { recordedSamples, type SampleList, type SampleOrder, sortedSamples } from "./sample-list.ts";
 
 const NEEDS_SAMPLES = { needs: "latency", subject: "Samples" } as const;
@@ -28,7 +28,7 @@ async function* sampleColumnBatches(
   _options: object,
   control: Control,
 ): AsyncGenerator<Samples> {
-  for await (const [, samples] of sampleColumns(context, { filter, listsSpeculative: true }, control)) {
+  for await (const [, samples] of streamSampleColumns(context, { filter, listsSpeculative: true }, control)) {
     yield samples;
   }
 }

@@ -2,11 +2,11 @@
 // typed array for each field, and this file turns the rows of those arrays into objects.
 
 import type { Control } from "../../base/control.ts";
-import { type Level, LEVELS, type Operation, OPERATIONS } from "../../core/enums.ts";
+import { type MemoryLevel, MEMORY_LEVELS, type Operation, OPERATIONS } from "../../core/enums.ts";
 import type { Samples } from "../../core/module.ts";
 import type { QueryContext, ScanRequest } from "../../engine/index.ts";
-import type { Names } from "../../symbols/symbols.ts";
-import { known } from "../common/columns.ts";
+import type { SymbolNames } from "../../symbols/symbols.ts";
+import { idIfKnown } from "../common/columns.ts";
 
 /** One sampled operation. A field is absent if the operation's record has no packet for it. */
 export interface Sample {
@@ -35,7 +35,7 @@ export interface Sample {
   /** The payload of the Data Source packet, whose meaning depends on the CPU model. */
   source?: bigint;
   /** The memory level that served a load. */
-  level?: Exclude<Level, "unknown">;
+  level?: Exclude<MemoryLevel, "unknown">;
   function: string;
   binary: string;
   /** The link-time address of the instruction at `pc`. */
@@ -57,7 +57,7 @@ const Present = {
   DATA_SOURCE: 1 << 12,
 };
 
-type FieldReader<Value> = (samples: Samples, row: number, symbols: Names) => Value;
+type FieldReader<Value> = (samples: Samples, row: number, symbols: SymbolNames) => Value;
 
 function readIfPresent<Name extends keyof Samples>(
   name: Name,
@@ -67,11 +67,11 @@ function readIfPresent<Name extends keyof Samples>(
 }
 
 function readIfKnown(name: "cpu" | "pid" | "tid"): FieldReader<number | undefined> {
-  return (samples, row) => known(samples[name][row]);
+  return (samples, row) => idIfKnown(samples[name][row]);
 }
 
 /** The function that reads each field of a sample from the core's arrays. */
-export const SAMPLE_FIELDS: { [Name in keyof Required<Sample>]: FieldReader<Sample[Name]> } = {
+export const SAMPLE_FIELD_READERS: { [Name in keyof Required<Sample>]: FieldReader<Sample[Name]> } = {
   cpu: readIfKnown("cpu"),
   pid: readIfKnown("pid"),
   tid: readIfKnown("tid"),
@@ -92,7 +92,7 @@ export const SAMPLE_FIELDS: { [Name in keyof Required<Sample>]: FieldReader<Samp
   events: readIfPresent("events", Present.EVENTS),
   source: readIfPresent("source", Present.DATA_SOURCE),
   level(samples, row) {
-    const level = LEVELS[samples.level[row]];
+    const level = MEMORY_LEVELS[samples.level[row]];
     return level === "unknown" ? undefined : level;
   },
   offset: (samples, row) => samples.record[row],
@@ -104,17 +104,17 @@ export const SAMPLE_FIELDS: { [Name in keyof Required<Sample>]: FieldReader<Samp
   },
 };
 
-const FIELD_READERS = Object.entries(SAMPLE_FIELDS);
+const FIELD_READERS = Object.entries(SAMPLE_FIELD_READERS);
 
 /** Makes an object of one row of the core's arrays. */
-export function sampleAt(samples: Samples, row: number, symbols: Names): Sample {
+export function sampleAt(samples: Samples, row: number, symbols: SymbolNames): Sample {
   const sample: Record<string, unknown> = {};
   for (const [name, read] of FIELD_READERS) sample[name] = read(samples, row, symbols);
   return sample as unknown as Sample;
 }
 
 /** Streams the core's arrays of samples, each with the index of its piece. */
-export async function* sampleColumns(
+export async function* streamSampleColumns(
   { scanner }: QueryContext,
   request: ScanRequest,
   control: Control,
@@ -132,7 +132,7 @@ export async function* streamSamples(
   request: ScanRequest,
   control: Control,
 ): AsyncGenerator<Sample[]> {
-  for await (const [, samples] of sampleColumns(context, request, control)) {
+  for await (const [, samples] of streamSampleColumns(context, request, control)) {
     for (let first = 0; first < samples.pc.length; first += MAX_SAMPLES_PER_BATCH) {
       const length = Math.min(MAX_SAMPLES_PER_BATCH, samples.pc.length - first);
       yield Array.from({ length }, (_, n) => sampleAt(samples, first + n, context.symbols));

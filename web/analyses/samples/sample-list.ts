@@ -2,11 +2,11 @@
 // A sorted list keeps only its first samples. A list in recorded order keeps none, and decodes a piece (a few megabytes
 // of trace) again when its rows come into view.
 
-import { compareCells, lastAtOrBefore, sum } from "../../base/collections.ts";
+import { compareCells, lastIndexAtOrBefore, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { Samples } from "../../core/module.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import { type Sample, SAMPLE_FIELDS, sampleAt, sampleColumns } from "./query.ts";
+import { type Sample, SAMPLE_FIELD_READERS, sampleAt, streamSampleColumns } from "./query.ts";
 
 export interface SampleOrder {
   by: keyof Sample;
@@ -22,7 +22,7 @@ export interface SampleList {
 }
 
 /** A sorted list holds no more samples than this. */
-export const MAX_SORTED = 20_000;
+export const MAX_SORTED_SAMPLES = 20_000;
 const MAX_CACHED_PIECES = 3;
 
 type SortKey = number | bigint | string;
@@ -47,15 +47,15 @@ export async function sortedSamples(
   order: SampleOrder,
   control: Control,
 ): Promise<SampleList> {
-  const readKey = order.by === "level" ? levelSortKey : SAMPLE_FIELDS[order.by];
+  const readKey = order.by === "level" ? levelSortKey : SAMPLE_FIELD_READERS[order.by];
   const compareKeys = (a?: SortKey, b?: SortKey): number => compareCells(a, b, order.descending);
   const candidates: Candidate[] = [];
   /** Once the list is full, this is its last sample, which a newcomer has to beat. */
   let cutoff: Candidate | undefined;
   function sortAndTrim(): void {
     candidates.sort((a, b) => compareKeys(a.key, b.key));
-    candidates.splice(MAX_SORTED);
-    cutoff = candidates.at(MAX_SORTED - 1);
+    candidates.splice(MAX_SORTED_SAMPLES);
+    cutoff = candidates.at(MAX_SORTED_SAMPLES - 1);
   }
 
   // In the most common order, the workers can leave out the samples that are below the cutoff already.
@@ -69,7 +69,7 @@ export async function sortedSamples(
       const key = readKey(samples, row, symbols);
       if (cutoff && compareKeys(key, cutoff.key) >= 0) continue;
       candidates.push({ key, row });
-      if (candidates.length >= 2 * MAX_SORTED) sortAndTrim();
+      if (candidates.length >= 2 * MAX_SORTED_SAMPLES) sortAndTrim();
     }
     sortAndTrim();
     for (const candidate of candidates) candidate.sample ??= sampleAt(samples, candidate.row, symbols);
@@ -112,7 +112,7 @@ async function decodePiece(
   { signal }: Control,
 ): Promise<Samples> {
   const request = { filter, pieces: new Set([piece]) };
-  for await (const [, samples] of sampleColumns(context, request, { signal })) return samples;
+  for await (const [, samples] of streamSampleColumns(context, request, { signal })) return samples;
   throw new Error("a piece has lost its samples");
 }
 
@@ -140,7 +140,7 @@ export async function recordedSamples(
     const until = Math.min(from + count, length);
     let position = from;
     while (position < until) {
-      const { piece, start, end } = index[lastAtOrBefore(index, (entry) => entry.start <= position)];
+      const { piece, start, end } = index[lastIndexAtOrBefore(index, (entry) => entry.start <= position)];
       const samples = await samplesInPiece(piece);
       while (position < Math.min(until, end)) {
         found.push(sampleAt(samples, position - start, context.symbols));

@@ -28,7 +28,7 @@ const MAX_LISTED = 12;
 
 /** Says what the bundle holds, for its maker to read before passing it on. `redactedFiles` had the host name overwritten. */
 export function describeBundle({ contents }: BundlePlan, redactedFiles: string[]): string {
-  const { name, binaries, sources, processes, namesMachine, lacksStackCopies } = contents;
+  const { name, binaries, sources, processes, revealsMachine, lacksStackCopies } = contents;
   const files = `${plural(binaries.count, "binary or debug file", "binaries and debug files")} and ${plural(sources.count, "source file")}`;
   const listed = (title: string, names: string[]): string | false =>
     names.length > 0 && `  ${title}: ${formatList(names, MAX_LISTED)}.`;
@@ -37,7 +37,7 @@ export function describeBundle({ contents }: BundlePlan, redactedFiles: string[]
     listed("All of the capture, whatever the filters, with the processes", processes),
     listed("Binaries", binaries.paths),
     listed("Sources", sources.paths),
-    namesMachine && "  The host name and the command line. --anonymous removes them.",
+    revealsMachine && "  The host name and the command line. --anonymous removes them.",
     lacksStackCopies &&
       "  The copies of the stacks are left out, since they hold the program's data and environment.",
     redactedFiles.length > 0 && `  The host name was also overwritten in ${formatList(redactedFiles)}.`,

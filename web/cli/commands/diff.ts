@@ -3,14 +3,14 @@
 
 import {
   type Comparison,
-  type Compared,
+  type ComparisonKey,
   describeTotal,
   formatGrowth,
-  totalsOf,
+  namedTotals,
 } from "../../analyses/compare/change.ts";
 import { changeReport } from "../../analyses/compare/columns.ts";
 import { compareRuns } from "../../analyses/compare/compare.ts";
-import { gate, type Verdict } from "../../analyses/compare/gate.ts";
+import { judgeRegression, type GateVerdict } from "../../analyses/compare/gate.ts";
 import type { Selected } from "../../engine/index.ts";
 import { printable } from "../../export/text-tables.ts";
 import type { Host } from "../../io/host.ts";
@@ -21,7 +21,7 @@ import { type CommandContext, withSession } from "../session.ts";
 import { writeNotes, writeReport } from "../tables.ts";
 
 export interface DiffOptions extends CommonOptions {
-  by: Compared;
+  by: ComparisonKey;
   limit?: number;
   normalize?: boolean;
   failAbove?: number;
@@ -36,7 +36,7 @@ const ONLY_FOR_PROGRAMS = /^(file|lineno|latency_.*)$/;
 const MAX_DOUBTS = 5;
 
 /** A doubt is a loss in a capture that could hide a regression, or feign one. */
-function printVerdict({ regressions, doubts }: Verdict, limit?: number): void {
+function printVerdict({ regressions, doubts }: GateVerdict, limit?: number): void {
   for (const [what, change] of regressions) {
     console.error(
       `sightline: regression: ${what.toLowerCase()} ${formatGrowth(change)}, above the limit of ${limit}%.`,
@@ -51,8 +51,8 @@ function printVerdict({ regressions, doubts }: Verdict, limit?: number): void {
   }
 }
 
-async function judge(before: Selected, after: Selected, options: DiffOptions): Promise<Verdict> {
-  if (options.failAbove !== undefined) return gate(before, after, options.failAbove, options);
+async function judge(before: Selected, after: Selected, options: DiffOptions): Promise<GateVerdict> {
+  if (options.failAbove !== undefined) return judgeRegression(before, after, options.failAbove, options);
   return { comparison: await compareRuns(before, after, options), regressions: [], doubts: [] };
 }
 
@@ -62,7 +62,7 @@ async function writeComparison(
   limit?: number,
 ): Promise<void> {
   if (context.format === "table")
-    await context.write(`${totalsOf(comparison).map(describeTotal).join("\n")}\n\n`);
+    await context.write(`${namedTotals(comparison).map(describeTotal).join("\n")}\n\n`);
   await writeReport(context, changeReport(comparison), limit, ONLY_FOR_PROGRAMS);
   await writeNotes(context, comparison.notes);
 }
@@ -73,7 +73,7 @@ export async function diff(
   pathA: string,
   pathB: string | undefined,
   options: DiffOptions,
-): Promise<Verdict> {
+): Promise<GateVerdict> {
   const { time, symbols = [], symbolsA = [], symbolsB = [] } = options;
   const optionsA = { ...options, time: options.timeA ?? time, symbols: [...symbols, ...symbolsA] };
   const optionsB = { ...options, time: options.timeB ?? time, symbols: [...symbols, ...symbolsB] };

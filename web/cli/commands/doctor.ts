@@ -5,18 +5,18 @@ import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { InputError } from "../../base/input-error.ts";
 import { printable } from "../../export/text-tables.ts";
-import { quietly } from "../../io/node/files.ts";
-import { abilitiesOf, type Check, examine } from "../../perf/advice/doctor.ts";
+import { ignoringErrors } from "../../io/node/files.ts";
+import { summarizeAbilities, type Check, runChecks } from "../../perf/advice/doctor.ts";
 import {
   archiveCommandFor,
-  commandFor,
+  recordCommandFor,
   type Goal,
   GOAL_NAMES,
   GOALS,
-  type Wish,
-  WITHOUT_PERF_ARCHIVE,
+  type RecordingRequest,
+  PERF_ARCHIVE_HINT,
 } from "../../perf/advice/recipes.ts";
-import { PMUS, readPublished, type Tree } from "../../perf/advice/sysfs.ts";
+import { PMU_FOLDER, readSystemInfo, type FileTree } from "../../perf/advice/sysfs.ts";
 
 export interface DoctorOptions {
   sysfs: string;
@@ -32,22 +32,22 @@ const STATUS_WIDTH = 8;
 const MAX_FILE_BYTES = 1 << 20;
 
 /** Whatever cannot be read counts as absent. */
-function treeAt(root: string): Tree {
+function treeAt(root: string): FileTree {
   const isSmall = (path: string): boolean => statSync(path).isFile() && statSync(path).size <= MAX_FILE_BYTES;
   return {
     read: (path) =>
-      quietly(() => (isSmall(join(root, path)) ? readFileSync(join(root, path), "utf8") : undefined)),
-    list: (path) => quietly(() => readdirSync(join(root, path))),
-    target: (path) => quietly(() => basename(readlinkSync(join(root, path)))),
+      ignoringErrors(() => (isSmall(join(root, path)) ? readFileSync(join(root, path), "utf8") : undefined)),
+    list: (path) => ignoringErrors(() => readdirSync(join(root, path))),
+    linkTarget: (path) => ignoringErrors(() => basename(readlinkSync(join(root, path)))),
   };
 }
 
 /** The folder is /sys or a copy of it, or else holds a folder `sys`. The folder `proc` is expected beside that. */
-function treesAt(folder: string): [sys: Tree, proc: Tree] {
+function treesAt(folder: string): [sys: FileTree, proc: FileTree] {
   const sys = treeAt(folder).list("sys") ? join(folder, "sys") : folder;
-  if (!treeAt(sys).list(PMUS) && !treeAt(sys).list("devices")) {
+  if (!treeAt(sys).list(PMU_FOLDER) && !treeAt(sys).list("devices")) {
     throw new InputError(
-      `${folder} is not a sysfs tree: it has no ${PMUS}.`,
+      `${folder} is not a sysfs tree: it has no ${PMU_FOLDER}.`,
       "Run this on the Linux machine that is to record, or name a copy of its /sys with --sysfs.",
     );
   }
@@ -69,19 +69,19 @@ export function doctor(
   workload: string[],
   { sysfs, goal, perThread, allCpus, kernel, format }: DoctorOptions,
 ): void {
-  const published = readPublished(...treesAt(sysfs));
-  const abilities = abilitiesOf(published);
-  let scope: Wish["scope"] = "program";
+  const published = readSystemInfo(...treesAt(sysfs));
+  const abilities = summarizeAbilities(published);
+  let scope: RecordingRequest["scope"] = "program";
   if (allCpus) scope = "system";
   if (perThread) scope = "thread";
   const wishes = (goal ? [goal] : GOAL_NAMES)
-    .map((each): Wish => ({ goal: each, scope, kernel, workload }))
-    .filter((wish) => commandFor(wish, abilities));
-  const checks = examine(published, wishes);
+    .map((each): RecordingRequest => ({ goal: each, scope, kernel, workload }))
+    .filter((wish) => recordCommandFor(wish, abilities));
+  const checks = runChecks(published, wishes);
   const commands = wishes.map((wish) => ({
     goal: wish.goal,
     about: GOALS[wish.goal].about,
-    command: commandFor(wish, abilities),
+    command: recordCommandFor(wish, abilities),
   }));
 
   const verdict = (isAble: unknown): string => (isAble ? " can be recorded." : " cannot be recorded.");
@@ -91,7 +91,7 @@ export function doctor(
     ...section(checks, "permissions", ""),
     ...commands.flatMap(({ goal, about, command }) => [`${about} (--goal ${goal}):`, `  ${command}`]),
     ...(commands.length
-      ? ["", `Then \`${archiveCommandFor(wishes, abilities)}\` collects the binaries.`, WITHOUT_PERF_ARCHIVE]
+      ? ["", `Then \`${archiveCommandFor(wishes, abilities)}\` collects the binaries.`, PERF_ARCHIVE_HINT]
       : ["Ordinary samples can still be recorded: perf record -g -- ./program"]),
   ];
   console.log(

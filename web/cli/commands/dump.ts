@@ -1,7 +1,7 @@
 // `sightline dump`: lists the records of the file and the frames and packets of its trace, as `perf report -D` does.
 
 import { QUERIES } from "../../analyses/index.ts";
-import { PACKET_COLUMNS, packetColumns } from "../../analyses/packets/columns.ts";
+import { PACKET_COLUMNS, packetColumnsForPeople } from "../../analyses/packets/columns.ts";
 import type { Packet } from "../../analyses/packets/packet.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { CommandContext } from "../session.ts";
@@ -37,6 +37,9 @@ export function dump(
       if (remaining <= 0) return;
     }
   }
-  const forPeople = packetColumns(Boolean(context.capture.info.traceSource?.has.exactCounts), SHOWN_BYTES);
+  const forPeople = packetColumnsForPeople(
+    Boolean(context.capture.info.traceSource?.has.exactCounts),
+    SHOWN_BYTES,
+  );
   return writeTable(context, context.format === "table" ? forPeople : PACKET_COLUMNS, batches());
 }

@@ -4,7 +4,7 @@ import { InputError } from "../../base/input-error.ts";
 import type { Selected } from "../../engine/index.ts";
 import { exportTo } from "../../export/export.ts";
 import type { ExportOptions } from "../../export/exporter.ts";
-import { type ExportFormat, specOf } from "../../export/formats.ts";
+import { type ExportFormat, exportFormatSpec } from "../../export/formats.ts";
 import { printable } from "../../export/text-tables.ts";
 import type { Host } from "../../io/host.ts";
 import type { CommonOptions } from "../options.ts";
@@ -18,7 +18,7 @@ export async function exportCaptures(
   given: ExportCommandOptions,
 ): Promise<void> {
   const { format, output = "-" } = given;
-  const { title, isText, suffix } = specOf(format);
+  const { title, isText, suffix } = exportFormatSpec(format);
   if (!isText && output === "-" && process.stdout.isTTY)
     throw new InputError(
       `${title} is no text for a terminal.`,

@@ -1,7 +1,7 @@
 // `sightline info`: what a capture holds, on which machine it was recorded, and what is wrong with it.
 
 import { type Column, snakeCase } from "../../analyses/common/columns.ts";
-import { accountReport } from "../../analyses/health/columns.ts";
+import { byteStatusReport } from "../../analyses/health/columns.ts";
 import type { CpuRow, Topology } from "../../analyses/health/topology.ts";
 import { QUERIES, type QueryResult } from "../../analyses/index.ts";
 import { formatOffset } from "../../analyses/packets/columns.ts";
@@ -11,7 +11,7 @@ import {
   formatCount,
   formatCpus,
   formatDuration,
-  formatIds,
+  formatIdRanges,
   formatShare,
   formatTime,
   plural,
@@ -41,7 +41,7 @@ function describeSink(rows: CpuRow[]): string | undefined {
   const [{ sink }] = rows;
   if (sink === undefined) return undefined;
   if (sink === "own") return "a sink each";
-  const decimalIds = formatIds(rows.flatMap(({ traceId }) => traceId ?? []));
+  const decimalIds = formatIdRanges(rows.flatMap(({ traceId }) => traceId ?? []));
   const ids = decimalIds.replace(/\d+/g, (id) => `0x${Number(id).toString(16)}`);
   return ids ? `sink ${sink}, trace IDs ${ids}` : `sink ${sink}`;
 }
@@ -145,7 +145,7 @@ function asJson(
         offset,
       }),
     ),
-    gaps: health.places.map(({ kind, offset, cpu = null, subject = null }) => ({
+    gaps: health.gapLocations.map(({ kind, offset, cpu = null, subject = null }) => ({
       kind,
       offset,
       cpu,
@@ -171,7 +171,7 @@ function asFacts(
         ? `${formatCount(count)} ${unit} of ${plural(threads.length, "thread")} on ${plural(cpus.length, "CPU")}`
         : undefined,
     ],
-    ...(account && traceBytes ? accountReport(account).rows : [])
+    ...(account && traceBytes ? byteStatusReport(account).rows : [])
       .filter(({ name, bytes }) => bytes || name === "decoded")
       .map(({ fate, bytes }): Fact => [
         "Bytes",

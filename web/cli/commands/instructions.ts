@@ -2,7 +2,7 @@
 // show how the thread ended. A position is the number of instructions that the thread had run before.
 
 import { EXECUTED_COLUMNS } from "../../analyses/calls/columns.ts";
-import type { Executed } from "../../analyses/calls/listing.ts";
+import type { ExecutedInstruction } from "../../analyses/calls/listing.ts";
 import { QUERIES } from "../../analyses/index.ts";
 import { formatCount, plural } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -30,7 +30,7 @@ export async function instructions(
   }
 
   let lastStack = start.stack;
-  async function* batches(): AsyncGenerator<Executed[]> {
+  async function* batches(): AsyncGenerator<ExecutedInstruction[]> {
     const until = Math.min(start.position + count, threadLength);
     for (let first = start.position; first < until; first += INSTRUCTIONS_PER_BATCH) {
       const size = Math.min(INSTRUCTIONS_PER_BATCH, until - first);

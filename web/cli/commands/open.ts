@@ -3,9 +3,9 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { basename } from "node:path";
-import { isSourceName } from "../../io/folders.ts";
+import { isSourceFilePath } from "../../io/folders.ts";
 import type { FileRef, Host } from "../../io/host.ts";
-import type { Opened } from "../../share/bundle/read.ts";
+import type { OpenedCapture } from "../../share/bundle/read.ts";
 import { encodeView } from "../../share/link/encode.ts";
 import { filterFromOptions } from "../filter-from-options.ts";
 import { findInput, openCapture, openSourcePaths } from "../inputs.ts";
@@ -16,7 +16,7 @@ import { type Offer, type OfferedFile, serve } from "../server.ts";
 async function sourceFiles(paths?: string[]): Promise<OfferedFile[]> {
   const found = await Promise.all(
     openSourcePaths(paths).map(async (given) =>
-      "list" in given ? (await given.list()).filter(({ name }) => isSourceName(name)) : [given],
+      "list" in given ? (await given.list()).filter(({ name }) => isSourceFilePath(name)) : [given],
     ),
   );
   return found.flat().map((file) => ({ ...file, isSource: true }));
@@ -42,7 +42,7 @@ function launchBrowser(url: string): void {
 /** Lists the capture, its binaries and the source files, and closes the capture. */
 async function offeredFiles(
   file: FileRef,
-  { capture, bundle }: Opened,
+  { capture, bundle }: OpenedCapture,
   options: CommonOptions,
 ): Promise<OfferedFile[]> {
   try {

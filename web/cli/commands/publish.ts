@@ -15,12 +15,18 @@ import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import * as v from "valibot";
 import { InputError } from "../../base/input-error.ts";
-import { quoted } from "../../base/shell.ts";
+import { shellQuote } from "../../base/shell.ts";
 import type { Host } from "../../io/host.ts";
 import { fileAt } from "../../io/node/files.ts";
-import { bundledName } from "../../share/bundle/layout.ts";
+import { captureNameInBundle } from "../../share/bundle/layout.ts";
 import { readBundle } from "../../share/bundle/read.ts";
-import { BUNDLE_SUFFIX, type Published, PUBLISHED, PUBLISHED_INDEX, safeName } from "../../share/site.ts";
+import {
+  BUNDLE_SUFFIX,
+  type PublishedBundle,
+  PUBLISHED_INDEX_SCHEMA,
+  PUBLISHED_INDEX_PATH,
+  safeFileName,
+} from "../../share/site.ts";
 import type { SharingOptions } from "../options.ts";
 import { cannotWrite, Output } from "../output.ts";
 import { statusesOfInput } from "../protect-inputs.ts";
@@ -32,11 +38,11 @@ const ABANDONED_LOCK_MS = 60_000;
 const LOCK_POLL_MS = 20;
 
 /** Returns the bundles that have been published to the folder before. A folder with another site in it is refused. */
-function publishedIn(folder: string, siteFolder: string): Published[] {
-  const index = join(folder, PUBLISHED_INDEX);
+function publishedIn(folder: string, siteFolder: string): PublishedBundle[] {
+  const index = join(folder, PUBLISHED_INDEX_PATH);
   if (!existsSync(index)) {
     const clash = readdirSync(siteFolder).find(
-      (name) => name !== dirname(PUBLISHED_INDEX) && existsSync(join(folder, name)),
+      (name) => name !== dirname(PUBLISHED_INDEX_PATH) && existsSync(join(folder, name)),
     );
     if (!clash) return [];
     throw new InputError(
@@ -45,7 +51,7 @@ function publishedIn(folder: string, siteFolder: string): Published[] {
     );
   }
   try {
-    return v.parse(PUBLISHED, JSON.parse(readFileSync(index, "utf8"))).bundles;
+    return v.parse(PUBLISHED_INDEX_SCHEMA, JSON.parse(readFileSync(index, "utf8"))).bundles;
   } catch {
     throw new InputError(
       `${index} is damaged, or a newer Sightline wrote it.`,
@@ -54,15 +60,15 @@ function publishedIn(folder: string, siteFolder: string): Published[] {
   }
 }
 
-async function writeIndex(folder: string, bundles: Published[]): Promise<void> {
-  const output = new Output(join(folder, PUBLISHED_INDEX));
+async function writeIndex(folder: string, bundles: PublishedBundle[]): Promise<void> {
+  const output = new Output(join(folder, PUBLISHED_INDEX_PATH));
   await output.write(`${JSON.stringify({ version: 1, bundles }, null, 2)}\n`);
   await output.commit();
 }
 
 /** Another `publish` can work on the same folder, so the page and the index change under a lock. */
 async function withLock(folder: string, work: () => Promise<void>): Promise<void> {
-  const lock = join(folder, `${PUBLISHED_INDEX}.lock`);
+  const lock = join(folder, `${PUBLISHED_INDEX_PATH}.lock`);
   for (;;) {
     try {
       mkdirSync(lock);
@@ -110,13 +116,13 @@ async function addBundle(
   path: string,
   folder: string,
   options: SharingOptions,
-): Promise<Published> {
-  let published: Published | undefined;
+): Promise<PublishedBundle> {
+  let published: PublishedBundle | undefined;
   await runOnCapture(host, path, { ...options, output: undefined }, async (context) => {
     const { fingerprint, traceName } = context.capture.info;
-    const name = bundledName(context.capture, options.anonymous);
-    const file = `${safeName(name)}-${fingerprint.slice(0, 8)}${BUNDLE_SUFFIX}`;
-    const target = join(folder, dirname(PUBLISHED_INDEX), file);
+    const name = captureNameInBundle(context.capture, options.anonymous);
+    const file = `${safeFileName(name)}-${fingerprint.slice(0, 8)}${BUNDLE_SUFFIX}`;
+    const target = join(folder, dirname(PUBLISHED_INDEX_PATH), file);
     const plan = await planFromOptions(await carryOver(context, target), options);
     const { note } = plan.contents;
     const output = new Output(target);
@@ -126,7 +132,7 @@ async function addBundle(
     console.error(`sightline: wrote ${target}: ${describeBundle(plan, redactedFiles)}`);
     if (!(statSync(target).mode & constants.S_IROTH))
       console.error(
-        `  Like its capture, it is not readable by everyone. A web server may need \`chmod a+r ${quoted(target)}\`.`,
+        `  Like its capture, it is not readable by everyone. A web server may need \`chmod a+r ${shellQuote(target)}\`.`,
       );
     const title = options.anonymous || path === "-" ? name : titleOf(path, name, context);
     published = { file, title, trace: traceName, size: statSync(target).size, note: note || undefined };
@@ -144,12 +150,12 @@ export async function publish(
   // Nothing is written into a folder that is refused.
   publishedIn(folder, siteFolder);
   try {
-    mkdirSync(join(folder, dirname(PUBLISHED_INDEX)), { recursive: true });
+    mkdirSync(join(folder, dirname(PUBLISHED_INDEX_PATH)), { recursive: true });
     await withLock(folder, async () => {
       await writeIndex(folder, publishedIn(folder, siteFolder));
       cpSync(siteFolder, folder, {
         recursive: true,
-        filter: (from) => from !== join(siteFolder, PUBLISHED_INDEX),
+        filter: (from) => from !== join(siteFolder, PUBLISHED_INDEX_PATH),
       });
     });
   } catch (error) {

@@ -1,7 +1,7 @@
 // `sightline report`: a table of counts by function, or by whatever `--by` names. For people, the table of SPE samples
 // is preceded by insights, which say in sentences where the latency comes from.
 import type { ReportSettings } from "../../analyses/common/analysis.ts";
-import { sentenceOf } from "../../analyses/common/insight.ts";
+import { insightSentence } from "../../analyses/common/insight.ts";
 import { QUERIES, type ReportKey, REPORTS } from "../../analyses/index.ts";
 import { formatList } from "../../base/format.ts";
 import type { Axis } from "../../core/enums.ts";
@@ -30,7 +30,7 @@ async function insightsText(
 ): Promise<string> {
   const { insights, caveats } = await capture.query(QUERIES.diagnose, filter, { lineSize }, control);
   const lines = [
-    ...insights.flatMap((insight, n) => [`${n + 1}. ${sentenceOf(insight)}`, `   ${insight.advice}`]),
+    ...insights.flatMap((insight, n) => [`${n + 1}. ${insightSentence(insight)}`, `   ${insight.advice}`]),
     ...caveats,
   ];
   return lines.length > 0 ? `${lines.map(printable).join("\n")}\n\n` : "";

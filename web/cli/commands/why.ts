@@ -1,10 +1,10 @@
 // `sightline why`: sets a slow call beside the typical call of the same function. It shows which callees took longer,
 // and the branch at which the two calls first went different ways.
 
-import { differenceReport, indentedDifferences } from "../../analyses/calls/columns.ts";
+import { differenceReport, indentedDifferenceReport } from "../../analyses/calls/columns.ts";
 import type { Explanation } from "../../analyses/calls/explain.ts";
-import type { Fork } from "../../analyses/calls/fork.ts";
-import { describeWay, NO_FORK, verdictOf } from "../../analyses/calls/verdict.ts";
+import type { Divergence } from "../../analyses/calls/divergence.ts";
+import { describeBranchOutcome, NO_DIVERGENCE, describeVerdict } from "../../analyses/calls/verdict.ts";
 import type { Call } from "../../analyses/common/call.ts";
 import { SOURCE } from "../../analyses/common/code-columns.ts";
 import { cellText } from "../../analyses/common/columns.ts";
@@ -41,21 +41,22 @@ async function callToExplain(
   );
 }
 
-function forkLines(title: string, { branch, slow, typical }: Fork): string[] {
+function forkLines(title: string, { branch, slow, typical }: Divergence): string[] {
   return [
     "",
     `${title}: ${branch.asm ?? ""} at ${formatHex(branch.address)} in ${branch.function} ${cellText(SOURCE, branch)}`.trimEnd(),
-    `  This call ${describeWay(slow)}. See --tid ${slow.tid} --from ${slow.position} of \`sightline instructions\`.`,
-    `  A typical call ${describeWay(typical)}.`,
+    `  This call ${describeBranchOutcome(slow)}. See --tid ${slow.tid} --from ${slow.position} of \`sightline instructions\`.`,
+    `  A typical call ${describeBranchOutcome(typical)}.`,
   ];
 }
 
-function divergenceLines({ fork, decidingFork }: Explanation): string[] {
+function divergenceLines({ divergence, decidingDivergence }: Explanation): string[] {
   const lines: string[] = [];
   // A string in place of the first fork says why none was found.
-  if (typeof fork === "string") lines.push("", NO_FORK[fork]);
-  else if (fork) lines.push(...forkLines("They first part at", fork));
-  if (decidingFork) lines.push(...forkLines("On the way to the blamed work, they part at", decidingFork));
+  if (typeof divergence === "string") lines.push("", NO_DIVERGENCE[divergence]);
+  else if (divergence) lines.push(...forkLines("They first part at", divergence));
+  if (decidingDivergence)
+    lines.push(...forkLines("On the way to the blamed work, they part at", decidingDivergence));
   return lines;
 }
 
@@ -69,15 +70,18 @@ export async function why(
   if (context.format !== "table") {
     const { columns, rows } = differenceReport(explanation);
     await writeTable(context, columns, [rows]);
-    return writeNotes(context, [verdictOf(explanation), ...divergenceLines(explanation).filter(Boolean)]);
+    return writeNotes(context, [
+      describeVerdict(explanation),
+      ...divergenceLines(explanation).filter(Boolean),
+    ]);
   }
 
-  const { columns, rows } = indentedDifferences(explanation);
+  const { columns, rows } = indentedDifferenceReport(explanation);
   const longerOf = ({ slow, typical }: (typeof rows)[number]): number =>
     Math.max(slow.length, typical.length);
   const [root] = rows;
   const shownRows = rows.filter((row) => row.isBlamed || longerOf(row) >= MIN_SHOWN_SHARE * longerOf(root));
-  await writeLines(context, [verdictOf(explanation), ""]);
+  await writeLines(context, [describeVerdict(explanation), ""]);
   await writeTable(context, columns, [shownRows]);
   await writeLines(context, divergenceLines(explanation));
 }

@@ -1,13 +1,13 @@
 // Finds the earliest and the latest time in a table whose rows each have a first and a last 64-bit time.
 
-import { halvesOf } from "../../core/columns.ts";
+import { asUint32Halves } from "../../core/columns.ts";
 import { FOREVER } from "../../core/enums.ts";
 
 export type Times<Time> = Record<"first" | "last", Time>;
 
 /** Compares two rows by their 32-bit halves, because reading a bigint for each of a million rows is slow. */
 function rowComparator(times: BigUint64Array): (rowA: number, rowB: number) => number {
-  const halves = halvesOf(times);
+  const halves = asUint32Halves(times);
   return (rowA, rowB) => {
     const highDifference = halves[2 * rowA + 1] - halves[2 * rowB + 1];
     return highDifference || halves[2 * rowA] - halves[2 * rowB];

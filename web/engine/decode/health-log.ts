@@ -81,7 +81,7 @@ export class HealthLog {
       images: [...new Set(pieces.flatMap(({ images }) => images))].sort((a, b) => a - b),
       decoded: sum(pieces.map(({ decoded }) => decoded)),
       speculative: sum(pieces.map(({ speculative }) => speculative)),
-      dated: pieces.some(({ dated }) => dated),
+      hasTimestamps: pieces.some(({ hasTimestamps }) => hasTimestamps),
       namesThreads: pieces.some(({ namesThreads }) => namesThreads),
       threadless: sum(pieces.map(({ threadless }) => threadless)),
       bytes: byteCounts((name) => sum(pieces.map(({ bytes }) => bytes[name]))),

@@ -2,7 +2,7 @@
 // A summary of a selection then decodes only the pieces at its edges again.
 
 import { sum } from "../../base/collections.ts";
-import { buffersOf } from "../../core/columns.ts";
+import { transferableBuffers } from "../../core/columns.ts";
 import type { PieceResult } from "../../core/module.ts";
 
 const MAX_BYTES = 256 << 20;
@@ -29,7 +29,7 @@ export class PieceCache {
    */
   set(piece: number, cached: CachedPiece): void {
     this.delete(piece);
-    const bytes = sum(buffersOf(cached.result).map(({ byteLength }) => byteLength));
+    const bytes = sum(transferableBuffers(cached.result).map(({ byteLength }) => byteLength));
     if (this.totalBytes + bytes > MAX_BYTES) return;
     this.entries.set(piece, { ...cached, bytes });
     this.totalBytes += bytes;

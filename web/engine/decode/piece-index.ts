@@ -6,7 +6,7 @@ import { sum } from "../../base/collections.ts";
 import type { Interval } from "../../base/interval.ts";
 import type { PieceResult } from "../../core/module.ts";
 import { timesOf } from "../counts/times.ts";
-import { type InstructionWindow, looksInside, type ResolvedFilter } from "../filter.ts";
+import { type InstructionWindow, needsDecodingToApply, type ResolvedFilter } from "../filter.ts";
 import { cpuRunsInAxisOrder, type SliceLengths } from "./instruction-axis.ts";
 import type { PieceActivity } from "./piece-source.ts";
 
@@ -98,7 +98,7 @@ export class PieceIndex {
       relateIds(header.tids, filter.tids),
       relateRange(header.first, header.last, filter.times),
       relateRange(position, position + header.executed - 1, filter.instructions && [filter.instructions]),
-      looksInside(filter) ? "partly" : "inside",
+      needsDecodingToApply(filter) ? "partly" : "inside",
     ];
     return relation(!relations.includes("partly"), !relations.includes("outside"));
   }

@@ -43,7 +43,7 @@ export class PieceReader {
   async load(): Promise<void> {
     const reads = this.planReads();
     const input = this.decoder.input(this.loadedBytes);
-    if (this.source.gatherInto && reads.length > 0) return this.source.gatherInto(reads, input);
+    if (this.source.readExtentsInto && reads.length > 0) return this.source.readExtentsInto(reads, input);
     await Promise.all(
       reads.map(({ offset, size, at }) => this.source.readInto(offset, input.subarray(at, at + size))),
     );

@@ -59,7 +59,7 @@ export interface PieceTotals {
   /** How many of those are samples whose thread is unknown. */
   threadless: number;
   /** Whether there are timestamps that can be used. */
-  dated: boolean;
+  hasTimestamps: boolean;
   /** Whether a context packet of instruction trace names a thread. */
   namesThreads: boolean;
 }

@@ -3,7 +3,7 @@
 // decodes the piece again.
 
 import { transfer } from "comlink";
-import { buffersOf } from "../../core/columns.ts";
+import { transferableBuffers } from "../../core/columns.ts";
 import { CODE_PAGE_BYTES, WANTS_DESCRIPTION } from "../../core/enums.ts";
 import {
   type Core,
@@ -13,11 +13,11 @@ import {
   type DecoderSetup,
   loadCore,
   type PieceResult,
-  type Request,
+  type PieceRequest,
 } from "../../core/module.ts";
 import { type ByteSource, readRange } from "../../io/byte-source.ts";
 import type { FileRef } from "../../io/host.ts";
-import { readingAhead } from "../../io/read-ahead.ts";
+import { withReadAhead } from "../../io/read-ahead.ts";
 import type { DescribedImage } from "../../symbols/symbols.ts";
 import { PieceReader } from "./piece-reader.ts";
 import type { SpanColumns } from "./setup.ts";
@@ -34,7 +34,7 @@ export interface Assignment {
 /** One piece to decode. Its spans are the parts of AUX records that lie within it. */
 export interface Job {
   spans: SpanColumns;
-  request: Request;
+  request: PieceRequest;
 }
 
 export interface Outcome {
@@ -93,7 +93,10 @@ export class PieceWorker {
     const decoder = new core[DECODER_CLASSES[kind]](setup);
     const source = this.#open(capture);
     this.#capture = {
-      source: { ...source, gatherInto: source.gatherInto && readingAhead(source.size, source.gatherInto) },
+      source: {
+        ...source,
+        readExtentsInto: source.readExtentsInto && withReadAhead(source.size, source.readExtentsInto),
+      },
       decoder,
       needsCode,
       codeFileByImage: new Map(),
@@ -134,7 +137,7 @@ export class PieceWorker {
       const wants = decoder.wanted();
       if (passEnd === "fed" && wants.image.length === 0) {
         const result = decoder.finish();
-        return transfer({ result, wanted: [] }, buffersOf(result));
+        return transfer({ result, wanted: [] }, transferableBuffers(result));
       }
       if (passEnd === "needs OpenCSD") request = { ...request, forceOpenCsd: true };
 

@@ -1,20 +1,20 @@
 // What a query asks of a scan, which is one pass over the pieces of the trace, and the request that this makes for
 // the decoder of each piece.
 
-import type { AggregateRequest, Request } from "../../core/module.ts";
+import type { AggregateRequest, PieceRequest } from "../../core/module.ts";
 import type { ResolvedFilter } from "../filter.ts";
 
 /** The decoder's optional outputs. It always makes the profile. */
 type Outputs =
   "timeline" | "stacks" | "ranges" | "namesRanges" | "samples" | "listsSpeculative" | "locations";
 
-export interface ScanRequest extends Partial<Pick<Request, Outputs>> {
+export interface ScanRequest extends Partial<Pick<PieceRequest, Outputs>> {
   filter: ResolvedFilter;
   aggregates?: Partial<AggregateRequest>;
   /** Gives the least execution latency of a listed sample. It is called for each piece, so the bound can rise. */
   minListed?: () => number;
   /** Gives the calls to replay in the piece with this index. */
-  replay?: (piece: number) => Request["replay"];
+  replay?: (piece: number) => PieceRequest["replay"];
   /** Limits the scan to the pieces with these indexes, which an earlier scan must have visited. */
   pieces?: ReadonlySet<number>;
   /** Limits the scan to every nth piece, for an estimate. Nothing of those pieces is checked or remembered. */
@@ -41,8 +41,8 @@ export function isForSummary({ ranges, samples, replay, locations, aggregates }:
 export function decoderRequest(
   scan: ScanRequest,
   piece: number,
-  settings: Pick<Request, "selection" | "minShift" | "forceOpenCsd">,
-): Request {
+  settings: Pick<PieceRequest, "selection" | "minShift" | "forceOpenCsd">,
+): PieceRequest {
   return {
     ...settings,
     timeline: scan.timeline ?? false,

@@ -4,7 +4,7 @@
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import type { PieceResult, Request } from "../../core/module.ts";
+import type { PieceResult, PieceRequest } from "../../core/module.ts";
 import type { Recording } from "../../perf/recording.ts";
 import { selectsAll, toSelection } from "../filter.ts";
 import { HealthLog, type TraceHealth } from "./health-log.ts";
@@ -44,13 +44,13 @@ interface PlannedVisit extends Pick<Visit, "piece" | "counted"> {
 
 /** A piece whose result is cached, or has been asked of a worker. */
 interface StartedVisit extends PlannedVisit {
-  request: Request;
+  request: PieceRequest;
   /** Whether the worker has to find by itself where the first record or packet starts. */
   isStartGuessed: boolean;
   result: Promise<PieceResult>;
 }
 
-type Decode = (piece: Piece, request: Request) => Promise<PieceResult>;
+type Decode = (piece: Piece, request: PieceRequest) => Promise<PieceResult>;
 
 /** Lists of samples or ranges are as large as their pieces, and their reader is slower than the workers. */
 const MAX_LISTS_AHEAD = 4;
@@ -196,7 +196,7 @@ export class Scanner {
   /** A piece on which the workers crash gets an empty result, which is made by decoding no spans. */
   private async decode(
     piece: Piece,
-    request: Request,
+    request: PieceRequest,
     scan: ScanRequest,
     signal: AbortSignal,
   ): Promise<PieceResult> {

@@ -79,7 +79,7 @@ export function spanColumns(
   };
   spans.forEach((span, row) => {
     const segment = segments[span.segment];
-    const skipAtSegmentStart = segment.ragged ? GUESS : 0;
+    const skipAtSegmentStart = segment.mayStartMidRecord ? GUESS : 0;
     columns.size[row] = span.size;
     columns.origin[row] = span.origin;
     columns.offset[row] = segment.offset + span.origin;

@@ -6,8 +6,8 @@ import type { Loss, Recording } from "../../perf/recording.ts";
 type Located = Pick<Finding, "extent" | "offset">;
 
 /** This is for a finding about how the trace was set up. It points at the record that holds those settings. */
-export function ofWholeTrace({ traceBytes, traceInfoAt }: Recording): Located {
-  return { extent: extent(traceBytes, "byte"), offset: traceInfoAt };
+export function ofWholeTrace({ traceBytes, traceInfoOffset }: Recording): Located {
+  return { extent: extent(traceBytes, "byte"), offset: traceInfoOffset };
 }
 
 /** `unit` is what the loss counts, in the singular. The finding points at the first thing that was lost. */

@@ -7,8 +7,8 @@ import { type Finding, note, warning } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
 import {
   Configr,
-  tracesContext1,
-  tracesContext2,
+  tracesContextIdEl1,
+  tracesContextIdEl2,
   tracesTimestamps,
   type TraceUnit,
 } from "../../perf/trace-info.ts";
@@ -41,7 +41,7 @@ function whyNoThreadIds(units: TraceUnit[]): Explanation {
       fix: "Record outside any container, on a kernel with CONFIG_PID_IN_CONTEXTIDR, and with `contextid` and not a numbered one.",
     };
   }
-  const unable = units.filter(({ idr2 }) => !tracesContext1(idr2) && !tracesContext2(idr2));
+  const unable = units.filter(({ idr2 }) => !tracesContextIdEl1(idr2) && !tracesContextIdEl2(idr2));
   if (unable.length > 0) {
     return {
       cause: `The trace units of ${formatCpus(unable.map(({ cpu }) => cpu))} cannot trace thread IDs`,
@@ -109,7 +109,7 @@ function whyNoTimes({ trace, timed }: Recording): Explanation & { id?: string } 
 }
 
 function times(recording: Recording, health: TraceHealth): Finding | undefined {
-  if (health.dated) return undefined;
+  if (health.hasTimestamps) return undefined;
   const { id = "no-timestamps", cause, fix, change } = whyNoTimes(recording);
   return note(id, {
     message: `${cause}, so it is measured in instructions.`,

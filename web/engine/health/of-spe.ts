@@ -28,10 +28,10 @@ function collisions(recording: Recording): Finding {
 /** Each CPU model has its own numbers for the memory level that served a load. */
 function cpuModel(recording: Recording, knowsModel: (midr: number) => boolean): Finding | undefined {
   if (!recording.trace) return undefined;
-  const { samplers } = recording.trace;
+  const { speCpus } = recording.trace;
   // A model whose CPU is -1 stands for all CPUs.
   const hasSpe = (cpu: number): boolean =>
-    cpu < 0 || !samplers.length || samplers.some((each) => each.cpu === cpu);
+    cpu < 0 || !speCpus.length || speCpus.some((each) => each.cpu === cpu);
   const models = recording.trace.models.filter(({ cpu }) => hasSpe(cpu));
   const unknown = models.filter(({ midr }) => !knowsModel(midr));
   if (models.length && !unknown.length) return undefined;
@@ -57,7 +57,7 @@ function threads(recording: Recording, { threadless: count }: TraceHealth): Find
       command.terms({ ts_enable: 1 }).remove("-k").set("--switch-events"),
     ),
     extent: extent(count, "sample"),
-    offset: recording.traceInfoAt,
+    offset: recording.traceInfoOffset,
   });
 }
 
@@ -75,7 +75,7 @@ function otherClock(recording: Recording): Finding {
 }
 
 function times(recording: Recording, health: TraceHealth): Finding | undefined {
-  if (health.dated) return recording.usesClockId ? otherClock(recording) : undefined;
+  if (health.hasTimestamps) return recording.usesClockId ? otherClock(recording) : undefined;
   return note("no-timestamps", {
     message: `The samples have no timestamps, so they are placed by ${recording.timed ? "the times" : "the order"} of their buffers.`,
     fix: "Record with `-e arm_spe/ts_enable=1/`.",

@@ -47,7 +47,7 @@ function timeFinding(recording: Recording, health: TraceHealth): Finding | undef
   if (health.decoded === 0) return undefined;
   const { importedFrom } = recording.machine;
   if (!importedFrom) return sourceFindingsFor(recording)?.times(recording, health);
-  const effect = health.dated
+  const effect = health.hasTimestamps
     ? "its times are ticks of the counter, shown as nanoseconds"
     : "it is not measured in time";
   return note("no-timestamps", {

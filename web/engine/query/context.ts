@@ -3,8 +3,8 @@
 import type { ByteSource } from "../../io/byte-source.ts";
 import type { Recording } from "../../perf/recording.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
-import type { Code } from "../../symbols/code.ts";
-import type { Sources } from "../../symbols/sources.ts";
+import type { CodeReader } from "../../symbols/code-reader.ts";
+import type { SourceFiles } from "../../symbols/source-files.ts";
 import type { FunctionIds } from "../../symbols/symbols.ts";
 import type { PieceNotes } from "../decode/scanner.ts";
 import type { Health } from "../health/health.ts";
@@ -35,9 +35,9 @@ export interface QueryContext extends SummaryContext {
    */
   trace: { source: ByteSource; base: number };
   /** Disassembly and debug information. */
-  code: Code;
+  code: CodeReader;
   /** The text of source files. */
-  sources: Sources;
+  sourceFiles: SourceFiles;
   /** The results of whole queries. They are forgotten when any file is added, even if it has only debug information. */
   answers: Memo;
   /** The results that came with a bundle. They hold until a binary is added. */

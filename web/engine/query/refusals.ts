@@ -1,7 +1,7 @@
 // The one place that tells users why a capture cannot answer a query or take a filter, and what to do instead.
 
 import { InputError } from "../../base/input-error.ts";
-import { usualCommand } from "../../perf/advice/recipes.ts";
+import { typicalRecordCommand } from "../../perf/advice/recipes.ts";
 import { type Filter, filtersSamples } from "../filter.ts";
 import type { Capability, Source } from "../source.ts";
 import { sourceWith } from "../sources/index.ts";
@@ -57,7 +57,7 @@ export function refuseUnlessCapable(
   if (source.has[needs]) return;
   const better = sourceWith(needs);
   const recordAgain = better.recordingGoal
-    ? `, or record with \`${usualCommand(better.recordingGoal)}\``
+    ? `, or record with \`${typicalRecordCommand(better.recordingGoal)}\``
     : "";
   throw new InputError(
     `${subject ?? USUAL_SUBJECTS[needs] ?? "These results"} need ${better.name}, and this capture holds ${source.holds}.`,

@@ -72,7 +72,7 @@ async function resolveCode(
   }
   return {
     // Trace is filtered by stack frame, in which a part such as `foo.cold` is one with `foo`.
-    functionIds: rows.map(({ id }) => (summary.has.exactCounts ? symbols.frameOf(id) : id)),
+    functionIds: rows.map(({ id }) => (summary.has.exactCounts ? symbols.frameFunction(id) : id)),
     codeRanges: code.length > 0 ? codeRanges : undefined,
   };
 }

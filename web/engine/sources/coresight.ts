@@ -49,7 +49,7 @@ export const CORESIGHT: PieceSource<EtmResult> = {
     decoded: sum(slices.executed),
     speculative: 0,
     threadless: 0,
-    dated: slices.began.some(Boolean),
+    hasTimestamps: slices.began.some(Boolean),
     namesThreads,
   }),
 

@@ -1,7 +1,7 @@
 // Samples of Arm's Statistical Profiling Extension (SPE) as a source. Its decoder is in core/sources/spe.
 
 import { sum } from "../../base/collections.ts";
-import { LEVELS, OPERATIONS } from "../../core/enums.ts";
+import { MEMORY_LEVELS, OPERATIONS } from "../../core/enums.ts";
 import type { SpeResult } from "../../core/module.ts";
 import { toSums } from "../../core/sums.ts";
 import type { Recording } from "../../perf/recording.ts";
@@ -31,7 +31,7 @@ function totalsIn({ threads }: SpeResult): PieceTotals {
     decoded: sum(threads.samples) + speculative,
     speculative,
     threadless: sum(threads.samples.filter((_, row) => threads.tid[row] < 0)),
-    dated: threads.dated.some(Boolean),
+    hasTimestamps: threads.dated.some(Boolean),
     namesThreads: false,
   };
 }
@@ -40,7 +40,7 @@ const OTHER = OPERATIONS.indexOf("other");
 const LOAD = OPERATIONS.indexOf("load");
 const STORE = OPERATIONS.indexOf("store");
 const BRANCH = OPERATIONS.indexOf("branch");
-const UNKNOWN_LEVEL = LEVELS.indexOf("unknown");
+const UNKNOWN_LEVEL = MEMORY_LEVELS.indexOf("unknown");
 
 /** A piece's profile has only the sums that cost decoding next to nothing. The other sums stay zero. */
 function addToProfile(profile: Profile, { profile: columns }: SpeResult): void {
@@ -64,8 +64,8 @@ function addToProfile(profile: Profile, { profile: columns }: SpeResult): void {
     counts.count = sums.samples;
     counts.speculative = (counts.speculative ?? 0) + columns.speculative[row];
 
-    for (let level = 0; level < LEVELS.length; level++) {
-      const at = row * LEVELS.length + level;
+    for (let level = 0; level < MEMORY_LEVELS.length; level++) {
+      const at = row * MEMORY_LEVELS.length + level;
       sums.execution += columns.executions[at];
       // The sums by memory level are of loads, and the core puts all other operations under the unknown level.
       if (level === UNKNOWN_LEVEL) continue;

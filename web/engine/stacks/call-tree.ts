@@ -3,7 +3,7 @@
 // the WebAssembly core.
 
 import { getOrAdd } from "../../base/collections.ts";
-import type { StackJoiner } from "../../core/stack-rows.ts";
+import type { StackJoiner } from "../../core/replay-types.ts";
 import type { FunctionName, Symbols } from "../../symbols/symbols.ts";
 import { flatten, rankByName, type TreeColumns, TreeNode } from "./tree-nodes.ts";
 
@@ -23,7 +23,7 @@ interface TreeWithIds {
 }
 
 /** Gets the tree of the instruction trace that the core has joined so far. */
-export function callTreeOf(joiner: StackJoiner, symbols: Symbols): TreeWithIds {
+export function joinedCallTree(joiner: StackJoiner, symbols: Symbols): TreeWithIds {
   let ids: number[] = [];
   let functions: FunctionName[] = [];
   const { nodes, reachedMaxDepth } = joiner.callTree((functionIds) => {
@@ -35,7 +35,7 @@ export function callTreeOf(joiner: StackJoiner, symbols: Symbols): TreeWithIds {
 }
 
 /** Builds a tree from the call chains of ordinary samples. */
-export class ChainTree {
+export class CallChainTreeBuilder {
   private readonly root = new TreeNode();
   private readonly functionIndexById = new Map<number, number>();
 
@@ -108,7 +108,7 @@ export function totalsByFunction(
 }
 
 /** Turns a tree upside down: the outermost frames are the functions in which work was done, with their callers below. */
-export function invert(tree: CallTree): CallTree {
+export function invertTree(tree: CallTree): CallTree {
   const root = new TreeNode();
   for (let leaf = 1; leaf < tree.parent.length; leaf++) {
     if (tree.self[leaf] === 0) continue;
@@ -127,7 +127,7 @@ export function invert(tree: CallTree): CallTree {
  * Keeps only what ran in the chosen functions and their callees, with their outermost calls as the outermost frames.
  * What interrupts them is not their work, and is left out.
  */
-export function under(tree: CallTree, isChosen: (name: FunctionName) => boolean): CallTree {
+export function treeUnderFunctions(tree: CallTree, isChosen: (name: FunctionName) => boolean): CallTree {
   const root = new TreeNode();
   const chosen = tree.functions.map(isChosen);
   // This has the new node for each node of `tree`, or undefined for one that is left out.
@@ -172,7 +172,7 @@ export function mergeTrees(
 }
 
 /** For each node of `tree`, finds the node of `other` that has the same stack, or -1. Both come from `mergeTrees`. */
-export function counterparts(tree: CallTree, other: CallTree): Int32Array {
+export function matchingNodes(tree: CallTree, other: CallTree): Int32Array {
   const otherIndexByKey = new Map(other.functions.map((name, index) => [functionKey(name), index]));
   const otherFunctions = tree.functions.map((name) => otherIndexByKey.get(functionKey(name)));
   const otherChildren = new Map<string, number>();
@@ -189,7 +189,7 @@ export function counterparts(tree: CallTree, other: CallTree): Int32Array {
 }
 
 /** Returns the names of the functions from the outermost frame to that of `node`. */
-export function stackOf(tree: CallTree, node: number): string[] {
+export function stackNames(tree: CallTree, node: number): string[] {
   const names: string[] = [];
   for (let frame = node; frame !== 0; frame = tree.parent[frame]) {
     names.push(tree.functions[tree.function[frame]].name);

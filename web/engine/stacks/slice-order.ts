@@ -4,7 +4,7 @@
 
 import type { NumberColumn } from "../../core/columns.ts";
 import type { Core, EtmResult } from "../../core/module.ts";
-import type { CoreSliceOrder, PlannedSpans } from "../../core/stack-rows.ts";
+import type { CoreSliceOrder, PlannedSpans } from "../../core/replay-types.ts";
 import type { Recording } from "../../perf/recording.ts";
 import { Configr } from "../../perf/trace-info.ts";
 import type { Piece } from "../decode/plan.ts";
@@ -41,7 +41,7 @@ export function plannedSpans({ recording, scanner }: PlannedTrace): PlannedSpans
 }
 
 /** Returns one slice's part of a column that all slices of a piece share. `ends` says where each slice's part ends. */
-export function partOf<Column extends NumberColumn | BigUint64Array>(
+export function slicePart<Column extends NumberColumn | BigUint64Array>(
   column: Column,
   ends: ArrayLike<number>,
   row: number,

@@ -3,11 +3,11 @@
 // across buffers and CPUs (core/stacks/ordered_joiner.h).
 
 import type { EtmResult } from "../../core/module.ts";
-import type { StackJoiner } from "../../core/stack-rows.ts";
+import type { StackJoiner } from "../../core/replay-types.ts";
 import type { Piece } from "../decode/plan.ts";
 import { plannedSpans, type PlannedTrace } from "./slice-order.ts";
 
-export class Stacks {
+export class ThreadStacks {
   /** The core's object, which gives the call tree so far and, in the end, the index for replaying calls. */
   readonly joiner: StackJoiner;
 

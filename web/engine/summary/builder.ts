@@ -8,8 +8,8 @@ import { ActivityCounter } from "../counts/activity.ts";
 import { Profile, weightOf } from "../counts/profile.ts";
 import { timesOf } from "../counts/times.ts";
 import type { PieceActivity } from "../decode/piece-source.ts";
-import { callTreeOf } from "../stacks/call-tree.ts";
-import type { Stacks } from "../stacks/stacks.ts";
+import { joinedCallTree } from "../stacks/call-tree.ts";
+import type { ThreadStacks } from "../stacks/stacks.ts";
 import type { SummaryContext } from "./context.ts";
 import { addTotalsWithCallees, byWeight, type FunctionRow, type Summary } from "./summary.ts";
 import type { TimelineBuilder } from "./timeline.ts";
@@ -28,7 +28,7 @@ export class SummaryBuilder {
   constructor(
     private readonly context: SummaryContext,
     private readonly timeline?: TimelineBuilder,
-    private readonly stacks?: Stacks,
+    private readonly stacks?: ThreadStacks,
   ) {
     this.activity = new ActivityCounter(context.recording.names);
   }
@@ -41,7 +41,7 @@ export class SummaryBuilder {
     const { source } = this.context.scanner;
     const totals = source.totalsIn(result);
     this.speculative += totals.speculative;
-    this.timeline?.add(result, totals.dated);
+    this.timeline?.add(result, totals.hasTimestamps);
     source.addToProfile(this.profile, result);
     this.addActivity(source.activityIn(result));
   }
@@ -50,7 +50,7 @@ export class SummaryBuilder {
     const { symbols, recording, scanner } = this.context;
     const { unit, has } = scanner.source;
     const rows = this.functionRows(isFinal);
-    const calls = this.stacks && callTreeOf(this.stacks.joiner, symbols);
+    const calls = this.stacks && joinedCallTree(this.stacks.joiner, symbols);
     if (calls) addTotalsWithCallees(rows, calls, symbols);
 
     // Samples without times are still placed, by the order of their buffers. Trace has the axis of instructions.

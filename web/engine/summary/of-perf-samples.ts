@@ -7,12 +7,12 @@ import { FOREVER } from "../../core/enums.ts";
 import { createInflater } from "../../core/inflater.ts";
 import type { Locator } from "../../core/module.ts";
 import type { SampledEvent } from "../../perf/event-names.ts";
-import { type Frame, type PerfSample, streamSamples } from "../../perf/samples.ts";
+import { type CallChainFrame, type PerfSample, streamSamples } from "../../perf/samples.ts";
 import { ActivityCounter } from "../counts/activity.ts";
 import { decoderSetup } from "../decode/setup.ts";
 import { type ResolvedFilter, selectsAll } from "../filter.ts";
 import { PERF_SAMPLES } from "../sources/perf-samples.ts";
-import { ChainTree } from "../stacks/call-tree.ts";
+import { CallChainTreeBuilder } from "../stacks/call-tree.ts";
 import type { SummaryContext } from "./context.ts";
 import {
   addTotalsWithCallees,
@@ -39,7 +39,7 @@ function passesFilter({ cpus, pids, tids, times, els }: ResolvedFilter, sample: 
     return false;
   if (els?.length) {
     // A sample tells only user mode, which is EL0, from all other exception levels.
-    const isUser = sample.frames[0].place === "user";
+    const isUser = sample.frames[0].cpuMode === "user";
     if (!els.some((level) => (level === 0) === isUser)) return false;
   }
   return !times?.length || times.some(({ from, until }) => sample.time >= from && sample.time < until);
@@ -48,7 +48,7 @@ function passesFilter({ cpus, pids, tids, times, els }: ResolvedFilter, sample: 
 class SampleCounter {
   readonly byFunctionId = new Map<number, { count: number; period: number }>();
   readonly activity: ActivityCounter;
-  readonly chains = new ChainTree();
+  readonly chains = new CallChainTreeBuilder();
   firstTime = FOREVER;
   lastTime = 0n;
   /** The IDs of the functions that have been looked up, by binary and then by offset in it. */
@@ -90,7 +90,7 @@ class SampleCounter {
   /** Returns one ID for each frame of each sample, in one list. */
   private async functionIdsOfFrames(samples: TimedSample[]): Promise<number[]> {
     const { symbols, seen } = this.context;
-    const frames: Frame[] = [];
+    const frames: CallChainFrame[] = [];
     const columns = {
       pid: [] as number[],
       tid: [] as number[],
@@ -106,7 +106,7 @@ class SampleCounter {
         columns.time.push(sample.time);
         // A return address follows its call, and can be the first address of the next function.
         columns.address.push(frame.isReturn ? frame.address - 1n : frame.address);
-        columns.inKernel.push(Number(frame.place === "kernel"));
+        columns.inKernel.push(Number(frame.cpuMode === "kernel"));
       }
     }
     const { image, offset } = this.locator.locate(columns);
@@ -115,9 +115,9 @@ class SampleCounter {
       seen.sampledImages.add(id);
     }
     return frames.map((frame, n) => {
-      if (frame.place === "guest") return GUEST_FUNCTION_ID;
+      if (frame.cpuMode === "guest") return GUEST_FUNCTION_ID;
       const byOffset = getOrAdd(this.functionIds, image[n], () => new Map<number, number>());
-      return getOrAdd(byOffset, offset[n], () => symbols.functionAtMapped(image[n], offset[n]));
+      return getOrAdd(byOffset, offset[n], () => symbols.functionAtMappedOffset(image[n], offset[n]));
     });
   }
 }
@@ -184,7 +184,11 @@ export async function summarizePerfSamples(
     await countBatch(1);
     const summary = buildSummary(context, event, counter, options.stacks);
     if (selectsAll(filter)) {
-      summary.timeline = { axis: untimedSamples ? "buffers" : "time", coarse: false, ...timelineBins(bins) };
+      summary.timeline = {
+        axis: untimedSamples ? "buffers" : "time",
+        isCoarse: false,
+        ...timelineBins(bins),
+      };
       context.seen.wholeSummary = summary;
     }
     return summary;

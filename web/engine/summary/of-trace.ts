@@ -1,10 +1,10 @@
 // Makes the summary of CoreSight trace or SPE samples, which workers decode in pieces. While that goes on, the caller
 // is given partial summaries, so that the page can show something at once.
 
-import { deleteWith } from "../../core/module.ts";
-import type { StackJoiner } from "../../core/stack-rows.ts";
+import { deleteWhenCollected } from "../../core/module.ts";
+import type { StackJoiner } from "../../core/replay-types.ts";
 import { type ResolvedFilter, selectsAll } from "../filter.ts";
-import { Stacks } from "../stacks/stacks.ts";
+import { ThreadStacks } from "../stacks/stacks.ts";
 import { SummaryBuilder } from "./builder.ts";
 import type { SummaryContext } from "./context.ts";
 import type { Summary, SummaryOptions } from "./summary.ts";
@@ -50,7 +50,7 @@ async function summarizePieces(
   context: SummaryContext,
   filter: ResolvedFilter,
   options: SummaryOptions,
-  stacks?: Stacks,
+  stacks?: ThreadStacks,
 ): Promise<Summary> {
   const { core, recording, scanner } = context;
   const isUnfiltered = selectsAll(filter);
@@ -87,8 +87,8 @@ export interface FollowedStacks {
 /** Follows the call stacks through the whole trace, once. The summary and all queries about calls share that pass. */
 export function followAllStacks(context: SummaryContext, options: SummaryOptions): Promise<FollowedStacks> {
   return context.memo.get(["followedStacks", 1], 0, options, async (sharedControl) => {
-    const stacks = new Stacks(context as never);
-    const followed = deleteWith({ joiner: stacks.joiner }, stacks.joiner);
+    const stacks = new ThreadStacks(context as never);
+    const followed = deleteWhenCollected({ joiner: stacks.joiner }, stacks.joiner);
     const summary = await summarizePieces(
       context,
       {},
@@ -142,7 +142,7 @@ async function summarizeSelectionWithStacks(
       },
     };
   }
-  const stacks = new Stacks(context as never);
+  const stacks = new ThreadStacks(context as never);
   try {
     return await summarizePieces(context, filter, passOptions, stacks);
   } finally {

@@ -3,8 +3,8 @@
 // known beforehand, and the bins of the separately decoded pieces merge exactly. The core does that merging.
 
 import { earlier } from "../../base/collections.ts";
-import { halvesOf } from "../../core/columns.ts";
-import type { BinMerger, Core, EtmResult, PieceResult } from "../../core/module.ts";
+import { asUint32Halves } from "../../core/columns.ts";
+import type { TimelineMerger, Core, EtmResult, PieceResult } from "../../core/module.ts";
 import type { Recording } from "../../perf/recording.ts";
 import { cpuRunsInAxisOrder } from "../decode/instruction-axis.ts";
 import type { PieceSource } from "../decode/piece-source.ts";
@@ -16,7 +16,7 @@ export interface Timeline {
    */
   axis: "time" | "instructions" | "buffers";
   /** Whether the only times are those at which perf saved the buffers. */
-  coarse: boolean;
+  isCoarse: boolean;
   /** Where the first bin starts on the axis. */
   start: bigint;
   binWidth: number;
@@ -31,12 +31,12 @@ export interface Timeline {
 /** The core merges a timeline into at most so many bins: see core/aggregates/timeline.h. */
 const MAX_BINS = 1024;
 
-export function timelineBins(merger: BinMerger): Omit<Timeline, "axis" | "coarse"> {
+export function timelineBins(merger: TimelineMerger): Omit<Timeline, "axis" | "isCoarse"> {
   const { cpu, tid, time, weight } = merger.bins();
   const start = time.reduce(earlier, time[0] ?? 0n);
   const binWidth = 2 ** merger.shift();
   // Bigints are slow, so times are subtracted in 32-bit halves. That is exact, as they are multiples of the width.
-  const halves = halvesOf(time);
+  const halves = asUint32Halves(time);
   const startLow = Number(start & 0xffffffffn);
   const startHigh = Number(start >> 32n);
   const bin = new Uint32Array(time.length).map((_, row) => {
@@ -56,8 +56,8 @@ export function timelineBins(merger: BinMerger): Omit<Timeline, "axis" | "coarse
 
 /** Fills bins along both time and instructions, because any later piece may be the first with a timestamp. */
 export class TimelineBuilder {
-  private readonly byTime: BinMerger;
-  private readonly byInstructions: BinMerger;
+  private readonly byTime: TimelineMerger;
+  private readonly byInstructions: TimelineMerger;
   private instructionsSoFar = 0;
   private hasTimestamps = false;
 
@@ -80,7 +80,7 @@ export class TimelineBuilder {
   build(): Timeline {
     const axis = this.bestAxis();
     const merger = axis === "instructions" ? this.byInstructions : this.byTime;
-    return { axis, coarse: axis === "time" && !this.hasTimestamps, ...timelineBins(merger) };
+    return { axis, isCoarse: axis === "time" && !this.hasTimestamps, ...timelineBins(merger) };
   }
 
   /** Frees its memory in the core. */

@@ -2,20 +2,20 @@
 // edges: the ranges of instructions that ran and the branches that were taken, with their counts. This file adds up
 // each binary's edges over several captures, and picks the binaries that the user has asked for.
 
-import { type BinaryEdges, type Edge, mergedEdges } from "../../analyses/control-flow/edges.ts";
+import { type BinaryEdges, type Edge, mergeEdges } from "../../analyses/control-flow/edges.ts";
 import type { BinaryFlow } from "../../analyses/control-flow/flow-builder.ts";
 import { compare } from "../../base/collections.ts";
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Query, Selected } from "../../engine/index.ts";
-import { sameBuildId } from "../../perf/features.ts";
-import { NOTHING_RAN } from "../exporter.ts";
+import { isSameBuildId } from "../../perf/features.ts";
+import { NOTHING_RAN_ERROR } from "../exporter.ts";
 
 export const MAX_BINARIES_IN_MESSAGE = 8;
 /** A build ID has at most 20 bytes in a perf.data, where a shorter one can be padded with zeros. */
 const BUILD_ID_DIGITS = 40;
 
-type Profile = BinaryEdges & Partial<Pick<BinaryFlow, "straight" | "steps">>;
+type Profile = BinaryEdges & Partial<Pick<BinaryFlow, "fallThroughs" | "steps">>;
 
 export function paddedBuildId(buildId: string): string {
   return buildId.padEnd(BUILD_ID_DIGITS, "0");
@@ -24,11 +24,11 @@ export function paddedBuildId(buildId: string): string {
 /** Whether what the user gave with `--binary` is this binary's name, path or build ID. */
 function isKnownAs({ name, path, buildId }: Profile, given: string): boolean {
   if (given === name || given === path) return true;
-  return buildId ? sameBuildId(given, buildId) : false;
+  return buildId ? isSameBuildId(given, buildId) : false;
 }
 
 function mergeLists(earlier: Edge[] = [], later: Edge[] = []): Edge[] {
-  return mergedEdges([...earlier, ...later]);
+  return mergeEdges([...earlier, ...later]);
 }
 
 export class BinaryProfiles<Binary extends Profile> {
@@ -59,7 +59,7 @@ export class BinaryProfiles<Binary extends Profile> {
 
   /** Returns the wanted binaries, sorted by path. Throws an InputError if nothing ran, or a wanted binary did not. */
   wantedBinaries(): Binary[] {
-    if (this.profilesByKey.size === 0) throw NOTHING_RAN;
+    if (this.profilesByKey.size === 0) throw NOTHING_RAN_ERROR;
     const unmatchedName = this.wantedNames.find((name) => !this.matchedNames.has(name));
     if (unmatchedName !== undefined) {
       const namesThatRan = [...this.profilesByKey.values()].map(({ name }) => name);
@@ -80,7 +80,7 @@ export class BinaryProfiles<Binary extends Profile> {
       ...(earlier ?? binary),
       ranges: mergeLists(earlier?.ranges, binary.ranges),
       branches: mergeLists(earlier?.branches, binary.branches),
-      straight: mergeLists(earlier?.straight, binary.straight),
+      fallThroughs: mergeLists(earlier?.fallThroughs, binary.fallThroughs),
       steps: mergeLists(earlier?.steps, binary.steps),
     });
   }

@@ -7,13 +7,13 @@ import type { Exporter, ExportTarget } from "../exporter.ts";
 import { hexAddress } from "./edge-text.ts";
 import { createOneBinaryExporter } from "./one-binary.ts";
 
-function* profileLines({ branches, straight, steps }: BinaryFlow): Generator<string> {
+function* profileLines({ branches, fallThroughs, steps }: BinaryFlow): Generator<string> {
   // BOLT has no use for a fall-through range in a function with an indirect jump. There, `steps` has each step from
   // one block to the next, which is written as a branch.
   for (const { from, to, count, mispredicts = 0 } of [...branches, ...steps]) {
     yield `B ${hexAddress(from)} ${hexAddress(to)} ${count} ${mispredicts}`;
   }
-  for (const { from, to, count } of straight) yield `F ${hexAddress(from)} ${hexAddress(to)} ${count}`;
+  for (const { from, to, count } of fallThroughs) yield `F ${hexAddress(from)} ${hexAddress(to)} ${count}`;
 }
 
 export function createBoltExporter(target: ExportTarget): Exporter {

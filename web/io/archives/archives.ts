@@ -6,14 +6,14 @@ import { formatBytes } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Core } from "../../core/module.ts";
 import { readRange, startsWith } from "../byte-source.ts";
-import { listedFolder, sourcePath } from "../folders.ts";
+import { folderOfFiles, normalizeForeignPath } from "../folders.ts";
 import type { FileRef, Folder, Host } from "../host.ts";
 import { Signature } from "../signatures.ts";
 import { compressionOf, inflate } from "./compression.ts";
-import { isTar, TAR_BLOCK } from "./tar-header.ts";
+import { isTar, TAR_BLOCK_BYTES } from "./tar-header.ts";
 import { expandSparseMember } from "./tar-sparse.ts";
 import { listTar } from "./tar.ts";
-import { listZip, startOf } from "./zip.ts";
+import { listZip, findZipDataOffset } from "./zip.ts";
 
 // An archive may unpack to 1000 times its size, but always to 1 GB, and never to more than 200 GB.
 const MAX_COMPRESSION_RATIO = 1000;
@@ -42,7 +42,7 @@ export const isArchive = (start: Uint8Array): boolean =>
 const unpackingByMember = new WeakMap<FileRef, Unpacking>();
 
 /** Tells whether a file lies inside so many archives that it must not be opened as another. */
-export const isTooDeep = (file: FileRef): boolean =>
+export const isNestedTooDeep = (file: FileRef): boolean =>
   (unpackingByMember.get(file)?.nesting ?? 0) >= MAX_NESTING;
 
 /** Counts the bytes that one archive unpacks to, and notes any damage. An archive inside another shares its limit. */
@@ -64,7 +64,7 @@ export class Unpacking {
   }
 
   /** Passes unpacked chunks on. It throws an InputError at the limit. At damage, it just ends and clears `isWhole`. */
-  async *bounded(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  async *withinLimit(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
       for await (const chunk of chunks) {
         this.count(chunk.length);
@@ -98,10 +98,10 @@ export async function decompress(
   unpacking = new Unpacking(file),
 ): Promise<{ file: FileRef; isWhole: boolean }> {
   const source = host.open(file);
-  const compression = compressionOf(await readRange(source, 0, TAR_BLOCK));
+  const compression = compressionOf(await readRange(source, 0, TAR_BLOCK_BYTES));
   if (!compression) return { file, isWhole: unpacking.isWhole };
   const name = file.name.replace(/\.(gz|xz|zst|bz2)$/i, "");
-  const decompressed = await host.spool(name, unpacking.bounded(inflate(core, source, compression)));
+  const decompressed = await host.spool(name, unpacking.withinLimit(inflate(core, source, compression)));
   return { file: decompressed, isWhole: unpacking.isWhole };
 }
 
@@ -118,11 +118,11 @@ async function readZipMembers(host: Host, core: Core, zip: FileRef, unpacking: U
   const entries = await listZip(source);
   const files: FileRef[] = [];
   for (const [path, entry] of entries ?? []) {
-    const dataOffset = entry.encrypted ? undefined : await startOf(source, entry);
+    const dataOffset = entry.encrypted ? undefined : await findZipDataOffset(source, entry);
     if (dataOffset === undefined) continue;
     const stored = {
       ...zip,
-      name: sourcePath(path),
+      name: normalizeForeignPath(path),
       start: zip.start + dataOffset,
       size: entry.compressedSize,
     };
@@ -130,7 +130,7 @@ async function readZipMembers(host: Host, core: Core, zip: FileRef, unpacking: U
       files.push(stored);
     } else if (entry.compressionMethod === ZipMethod.DEFLATED) {
       const chunks = inflate(core, host.open(stored), "deflate-raw");
-      files.push(await host.spool(stored.name, unpacking.bounded(chunks)));
+      files.push(await host.spool(stored.name, unpacking.withinLimit(chunks)));
     }
   }
   return { files, isWhole: files.length === entries?.size };
@@ -140,14 +140,14 @@ async function readTarMembers(host: Host, tar: FileRef, unpacking: Unpacking): P
   const { files, sparse, links, isWhole } = await listTar(tar, host.open(tar));
   for (const member of sparse) {
     const chunks = expandSparseMember(host.open(member.data), member);
-    files.push(await host.spool(member.data.name, unpacking.bounded(chunks)));
+    files.push(await host.spool(member.data.name, unpacking.withinLimit(chunks)));
   }
   return { files, links, isWhole };
 }
 
 async function readMembers(host: Host, core: Core, archive: FileRef, unpacking: Unpacking): Promise<Members> {
   const { file } = await decompress(host, core, archive, unpacking);
-  const start = await readRange(host.open(file), 0, TAR_BLOCK);
+  const start = await readRange(host.open(file), 0, TAR_BLOCK_BYTES);
   if (isTar(start)) return readTarMembers(host, file, unpacking);
   if (isZip(start)) return readZipMembers(host, core, file, unpacking);
   return file.size > 0 ? { files: [file], isWhole: true } : { files: [], isWhole: false };
@@ -165,7 +165,7 @@ export async function openArchive(host: Host, core: Core, archive: FileRef): Pro
   for (const member of files) unpackingByMember.set(member, unpacking);
   const prefix = wrappingFolder(files);
   return {
-    folder: { ...listedFolder(archive.name, files, links), pathOf: ({ name }) => name.slice(prefix.length) },
+    folder: { ...folderOfFiles(archive.name, files, links), pathOf: ({ name }) => name.slice(prefix.length) },
     isWhole: isWhole && unpacking.isWhole,
   };
 }

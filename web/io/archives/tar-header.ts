@@ -2,10 +2,10 @@
 // GNU tar prints under "Basic Tar Format".
 
 import { startsWith } from "../byte-source.ts";
-import { Fields } from "../fields.ts";
+import { FieldReader } from "../fields.ts";
 
 /** A tar consists of blocks of this size. Each member has a header block, and then its data padded to whole blocks. */
-export const TAR_BLOCK = 512;
+export const TAR_BLOCK_BYTES = 512;
 /** The limit for a long name, a pax header or a sparse map. A listing ends at a longer one, as it does at damage. */
 export const MAX_METADATA_BYTES = 1 << 20;
 /** The size of a numeric field that holds a size or an offset. */
@@ -38,19 +38,19 @@ export function isTar(start: Uint8Array): boolean {
   return startsWith(start, MAGIC, TEXT_FIELDS.magic.offset);
 }
 
-export const roundUpToBlocks = (size: number): number => Math.ceil(size / TAR_BLOCK) * TAR_BLOCK;
+export const roundUpToBlocks = (size: number): number => Math.ceil(size / TAR_BLOCK_BYTES) * TAR_BLOCK_BYTES;
 
 /** Returns NaN if the field holds no number. */
 export function readNumber(block: Uint8Array, offset: number): number {
   const field = block.subarray(offset, offset + NUMBER_BYTES);
   if (field[0] & BASE_256_FLAG) return field.subarray(1).reduce((value, byte) => value * 256 + byte, 0);
-  return parseInt(Fields.of(field).text(), 8);
+  return parseInt(FieldReader.of(field).text(), 8);
 }
 
 export function parseTarHeader(block: Uint8Array): TarHeader {
   function text(field: keyof typeof TEXT_FIELDS): string {
     const { offset, size } = TEXT_FIELDS[field];
-    return Fields.of(block.subarray(offset, offset + size)).text();
+    return FieldReader.of(block.subarray(offset, offset + size)).text();
   }
 
   // GNU's format has other fields where POSIX has the prefix.

@@ -4,9 +4,15 @@
 
 import type { Extent } from "../../base/interval.ts";
 import { type ByteSource, readRange } from "../byte-source.ts";
-import { Fields } from "../fields.ts";
+import { FieldReader } from "../fields.ts";
 import type { FileRef } from "../host.ts";
-import { MAX_METADATA_BYTES, NUMBER_BYTES, readNumber, roundUpToBlocks, TAR_BLOCK } from "./tar-header.ts";
+import {
+  MAX_METADATA_BYTES,
+  NUMBER_BYTES,
+  readNumber,
+  roundUpToBlocks,
+  TAR_BLOCK_BYTES,
+} from "./tar-header.ts";
 
 export interface SparseMember {
   /** The stored parts, one after the other. */
@@ -60,9 +66,9 @@ export async function readOldGnuMap(
     const isExtended = entries[entriesEnd];
     if (!isExtended) return { parts: pairUp(numbers), storedBytes };
     if (storedBytes >= MAX_METADATA_BYTES) return undefined;
-    entries = await readRange(source, start + storedBytes, TAR_BLOCK);
+    entries = await readRange(source, start + storedBytes, TAR_BLOCK_BYTES);
     entryCount = SPARSES_IN_SPARSE_HEADER;
-    storedBytes += TAR_BLOCK;
+    storedBytes += TAR_BLOCK_BYTES;
   }
 }
 
@@ -72,7 +78,7 @@ export async function readOldGnuMap(
  */
 export async function readLeadingMap(source: ByteSource, data: Extent): Promise<SparseMap | undefined> {
   const bytes = await readRange(source, data.offset, Math.min(data.size, MAX_METADATA_BYTES));
-  const lines = Fields.of(bytes).text().split("\n");
+  const lines = FieldReader.of(bytes).text().split("\n");
   const entryCount = Number(lines[0]);
   const mapLines = lines.slice(0, 1 + 2 * entryCount);
   // What follows the last line break is no complete number.

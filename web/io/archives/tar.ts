@@ -5,15 +5,15 @@
 
 import type { Extent } from "../../base/interval.ts";
 import { type ByteSource, readRange } from "../byte-source.ts";
-import { Fields } from "../fields.ts";
-import { normalize } from "../folders.ts";
+import { FieldReader } from "../fields.ts";
+import { normalizePath } from "../folders.ts";
 import type { FileRef } from "../host.ts";
 import {
   isTar,
   MAX_METADATA_BYTES,
   parseTarHeader,
   roundUpToBlocks,
-  TAR_BLOCK,
+  TAR_BLOCK_BYTES,
   type TarHeader,
 } from "./tar-header.ts";
 import {
@@ -93,7 +93,7 @@ async function addOverrides(
   overrides: Overrides,
 ): Promise<boolean> {
   if (data.size > MAX_METADATA_BYTES) return false;
-  const text = Fields.of(await readRange(source, data.offset, data.size)).text();
+  const text = FieldReader.of(await readRange(source, data.offset, data.size)).text();
   if (header.typeflag === GNUTYPE_LONGNAME) {
     overrides.path = text;
   } else if (header.typeflag === GNUTYPE_LONGLINK) {
@@ -114,7 +114,7 @@ async function addMember(
   listing: TarListing,
 ): Promise<boolean> {
   const { headerBlock, header, data, oldGnuMap } = entry;
-  const name = normalize(overrides["GNU.sparse.name"] ?? overrides.path ?? header.path);
+  const name = normalizePath(overrides["GNU.sparse.name"] ?? overrides.path ?? header.path);
   const file = { ...archive, name, start: archive.start + data.offset, size: data.size };
 
   let leadingMap: SparseMap | undefined;
@@ -149,10 +149,10 @@ export async function listTar(archive: FileRef, source: ByteSource): Promise<Tar
   let overrides: Overrides = {};
   let offset = 0;
   while (true) {
-    const headerBlock = await readRange(source, offset, TAR_BLOCK);
+    const headerBlock = await readRange(source, offset, TAR_BLOCK_BYTES);
     const isEndOfArchive = headerBlock.every((byte) => byte === 0);
     if (isEndOfArchive) return { ...listing, isWhole: true };
-    const entry = await readEntry(source, headerBlock, offset + TAR_BLOCK, overrides);
+    const entry = await readEntry(source, headerBlock, offset + TAR_BLOCK_BYTES, overrides);
     if (!entry) return listing;
 
     if (EXTENSION_TYPES.includes(entry.header.typeflag)) {

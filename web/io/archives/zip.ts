@@ -4,7 +4,7 @@
 import type { FileEntry } from "@zip.js/zip.js";
 import { InputError } from "../../base/input-error.ts";
 import { type ByteSource, readRange, startsWith } from "../byte-source.ts";
-import { Fields } from "../fields.ts";
+import { FieldReader } from "../fields.ts";
 import { Signature } from "../signatures.ts";
 import type * as ZipLibrary from "./zip-library.ts";
 
@@ -15,14 +15,14 @@ const NAME_LENGTH_OFFSET = 26;
 /** The date is fixed, so that the same contents always make the same bytes. */
 const WRITER_OPTIONS = { level: 0, lastModDate: new Date(2000, 0, 1), extendedTimestamp: false };
 
-export type Member = [name: string, source: ByteSource];
+export type ZipMember = [name: string, source: ByteSource];
 
 /** The library is loaded on demand, because it is as large as the rest of the engine and most runs open no zip. */
 const loadLibrary = (): Promise<typeof ZipLibrary> => import("./zip-library.ts");
 
 /** `onRead` is called with the size of each chunk that is read from a member, and can throw to stop. */
 export async function writeZip(
-  members: Iterable<Member>,
+  members: Iterable<ZipMember>,
   write: (bytes: Uint8Array) => Promise<void>,
   onRead: (size: number) => void,
 ): Promise<void> {
@@ -50,10 +50,10 @@ export async function listZip(source: ByteSource): Promise<Map<string, FileEntry
 }
 
 /** Returns the offset of a member's stored bytes, or undefined if its header is damaged or its bytes are cut short. */
-export async function startOf(source: ByteSource, entry: FileEntry): Promise<number | undefined> {
+export async function findZipDataOffset(source: ByteSource, entry: FileEntry): Promise<number | undefined> {
   const header = await readRange(source, entry.offset, LOCAL_HEADER_BYTES);
   if (header.length < LOCAL_HEADER_BYTES || !startsWith(header, Signature.ZIP)) return undefined;
-  const lengths = Fields.of(header.subarray(NAME_LENGTH_OFFSET));
+  const lengths = FieldReader.of(header.subarray(NAME_LENGTH_OFFSET));
   const nameLength = lengths.u16();
   const extraFieldLength = lengths.u16();
   const start = entry.offset + LOCAL_HEADER_BYTES + nameLength + extraFieldLength;

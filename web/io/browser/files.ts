@@ -41,7 +41,7 @@ function openBlob(blob: Blob, { name, start, size }: FileRef): ByteSource {
       if (target.length) await read(slice({ offset, size: target.length }), target);
     },
     // A Blob that is made of many slices is read in one call to the browser's process.
-    gatherInto: (extents, target) =>
+    readExtentsInto: (extents, target) =>
       read(extents.length === 1 ? slice(extents[0]) : new Blob(extents.map(slice)), target),
   };
 }

@@ -4,23 +4,23 @@ import { wrap } from "comlink";
 import { InputError } from "../../base/input-error.ts";
 import { type Download, type FileRef, type Host, passesCheck, type WorkerHandle } from "../host.ts";
 import { blobFile, DOWNLOADS_CACHE, openFile } from "./files.ts";
-import { failureOf, type Part, startThread } from "./threads.ts";
+import { watchForFailure, type EngineAsset, startThread } from "./threads.ts";
 
 /** The built files that the engine needs. They are handed to it, and not fetched, so that one HTML file can hold them. */
-export interface Parts {
+export interface EngineAssets {
   /** The WebAssembly module that decodes trace. */
-  core: Part;
+  core: EngineAsset;
   /** The script of the decoding workers. */
-  worker: Part;
+  worker: EngineAsset;
   /** The WebAssembly module that disassembles code and reads DWARF, or a function that loads it when it is needed. */
-  inspector: Part | (() => Promise<Part>);
+  inspector: EngineAsset | (() => Promise<EngineAsset>);
 }
 
-function startWorker<Service>(script: Part): WorkerHandle<Service> {
+function startWorker<Service>(script: EngineAsset): WorkerHandle<Service> {
   const thread = startThread(script);
   return {
     worker: wrap(thread) as WorkerHandle<Service>["worker"],
-    failure: failureOf(thread),
+    failure: watchForFailure(thread),
     stop: () => thread.terminate(),
   };
 }
@@ -54,7 +54,7 @@ async function cached(key: string, download: Download): Promise<FileRef | undefi
 }
 
 /** This does not use `compileStreaming`, which fails on servers that do not know the media type of a .wasm file. */
-async function compile(wasm: Part): Promise<WebAssembly.Module> {
+async function compile(wasm: EngineAsset): Promise<WebAssembly.Module> {
   try {
     const body = wasm instanceof Blob ? wasm : await fetch(wasm);
     return await WebAssembly.compile(await body.arrayBuffer());
@@ -66,7 +66,7 @@ async function compile(wasm: Part): Promise<WebAssembly.Module> {
   }
 }
 
-export async function browserHost(assets: Parts): Promise<Host> {
+export async function browserHost(assets: EngineAssets): Promise<Host> {
   return {
     module: await compile(assets.core),
     inspectorModule: async () =>

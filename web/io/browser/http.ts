@@ -4,7 +4,7 @@
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
-import { baseName, normalize } from "../folders.ts";
+import { baseName, normalizePath } from "../folders.ts";
 import type { FileRef, Folder, UrlLocation } from "../host.ts";
 import {
   changedError,
@@ -153,7 +153,7 @@ function isWebPage(start: Uint8Array): boolean {
 }
 
 /** Opens the file at a URL. It is downloaded whole if it is small, or if the server does not support ranges. */
-export async function hostedFile(url: string, control: Control = {}): Promise<FileRef> {
+export async function openUrlFile(url: string, control: Control = {}): Promise<FileRef> {
   const { signal } = control;
   const response = await requestRange(url, `0-${BLOCK_BYTES - 1}`, { signal });
   if (!response.ok) throw statusError(url, response);
@@ -183,15 +183,15 @@ export async function hostedFile(url: string, control: Control = {}): Promise<Fi
  * Opens a folder on a server, whose URL ends in a slash. It cannot be listed, so a binary is requested by its path and
  * then by its name.
  */
-export async function hostedFolder(url: string, control: Control): Promise<Folder> {
+export async function openUrlFolder(url: string, control: Control): Promise<Folder> {
   // This request fails early if the server cannot be reached. Its status does not matter.
   discardBody(await requestRange(url, "0-0", { signal: control.signal }));
   const filesByPath = new Map<string, Promise<FileRef | undefined>>();
 
   async function requestFile(path: string): Promise<FileRef | undefined> {
-    const fileUrl = url + normalize(path).split("/").map(encodeURIComponent).join("/");
+    const fileUrl = url + normalizePath(path).split("/").map(encodeURIComponent).join("/");
     try {
-      return await hostedFile(fileUrl);
+      return await openUrlFile(fileUrl);
     } catch (error) {
       if (error instanceof InputError && !(error instanceof NotFoundError)) folder.problem ??= error.message;
       return undefined;

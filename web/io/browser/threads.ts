@@ -4,12 +4,12 @@
 import { InputError } from "../../base/input-error.ts";
 
 /** One of the engine's built files, a script or a WebAssembly module, given by its URL or by its bytes. */
-export type Part = string | Blob;
+export type EngineAsset = string | Blob;
 
 /** An object URL is never revoked, so each script gets only one. */
 const blobUrls = new WeakMap<Blob, string>();
 
-export function startThread(script: Part): Worker {
+export function startThread(script: EngineAsset): Worker {
   if (typeof script === "string") return new Worker(script);
   const url = blobUrls.get(script) ?? URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
   blobUrls.set(script, url);
@@ -17,7 +17,7 @@ export function startThread(script: Part): Worker {
 }
 
 /** Returns a promise that rejects when the worker cannot be loaded or dies, and that never resolves. */
-export function failureOf(thread: Worker): Promise<never> {
+export function watchForFailure(thread: Worker): Promise<never> {
   return new Promise((_, reject) => {
     thread.addEventListener("error", ({ message }) => {
       const problem = message ? `has failed: ${message}` : "could not be loaded";

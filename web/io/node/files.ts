@@ -16,7 +16,7 @@ import { join, relative, resolve } from "node:path";
 import { getOrAdd } from "../../base/collections.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { ByteSource } from "../byte-source.ts";
-import { normalize } from "../folders.ts";
+import { normalizePath } from "../folders.ts";
 import type { FileRef, Folder, Host, PathLocation } from "../host.ts";
 
 /** The listing of a directory ends after so many entries. The rest can still be found by path and by build ID. */
@@ -49,7 +49,7 @@ function changedError(name: string, change: string): InputError {
 }
 
 /** Returns the result of `step`, or undefined if it throws. */
-export function quietly<Result>(step: () => Result): Result | undefined {
+export function ignoringErrors<Result>(step: () => Result): Result | undefined {
   try {
     return step();
   } catch {
@@ -103,7 +103,7 @@ export function openFile({ name, location, start, size }: FileRef): ByteSource {
 
 /** Refers to the file at `path` as it is at this moment, so that reading it fails once it has changed. */
 export function fileAt(path: string, size: number, name = path): FileRef {
-  const modified = quietly(() => statSync(path).mtimeMs);
+  const modified = ignoringErrors(() => statSync(path).mtimeMs);
   return { name, location: { path: resolve(path), modified }, start: 0, size };
 }
 
@@ -113,7 +113,7 @@ export function folderAt(root: string): Folder {
 
   function lookUp(path: string): FileRef | undefined {
     const file = getOrAdd(filesByPath, path, () => {
-      const status = quietly(() => statSync(path, { throwIfNoEntry: false }));
+      const status = ignoringErrors(() => statSync(path, { throwIfNoEntry: false }));
       return status?.isFile() ? fileAt(path, status.size) : null;
     });
     return file ?? undefined;
@@ -125,7 +125,7 @@ export function folderAt(root: string): Folder {
     let entryCount = 0;
     for (const directory of directories) {
       if (KERNEL_FILE_SYSTEMS.includes(resolve(directory))) continue;
-      const entries = quietly(() => readdirSync(directory, { withFileTypes: true })) ?? [];
+      const entries = ignoringErrors(() => readdirSync(directory, { withFileTypes: true })) ?? [];
       for (const entry of entries) {
         entryCount++;
         if (entryCount > MAX_LISTED_ENTRIES) return files;
@@ -143,14 +143,14 @@ export function folderAt(root: string): Folder {
 
   return {
     name: root,
-    find: (path) => Promise.resolve(lookUp(join(root, normalize(path)))),
+    find: (path) => Promise.resolve(lookUp(join(root, normalizePath(path)))),
     list: () => Promise.resolve(listBreadthFirst()),
     pathOf: ({ name }) => relative(root, name),
   };
 }
 
 /** Calls `stat`, and throws an InputError if that fails. */
-export function statusOf(path: string): Stats {
+export function statOrExplain(path: string): Stats {
   try {
     return statSync(path);
   } catch (error) {
@@ -159,8 +159,8 @@ export function statusOf(path: string): Stats {
 }
 
 /** Opens a path that the user has named, which can be a file, a directory or a pipe. */
-export async function placeAt(host: Host, path: string): Promise<FileRef | Folder> {
-  const status = statusOf(path);
+export async function openFileOrFolder(host: Host, path: string): Promise<FileRef | Folder> {
+  const status = statOrExplain(path);
   try {
     accessSync(path, constants.R_OK);
   } catch (error) {

@@ -18,7 +18,7 @@ import { pipeline } from "node:stream/promises";
 import { InputError } from "../../base/input-error.ts";
 import { type Download, type FileRef, type Host, passesCheck, type WorkerHandle } from "../host.ts";
 import { installErrorTransfer } from "../transfer-errors.ts";
-import { fileAt, folderAt, openFile, quietly } from "./files.ts";
+import { fileAt, folderAt, openFile, ignoringErrors } from "./files.ts";
 import { startThread } from "./threads.ts";
 
 const OUT_OF_SPACE_CODES = ["ENOSPC", "EDQUOT", "EFBIG"];
@@ -74,17 +74,17 @@ function cachedFileAt(path: string): FileRef {
 /** Copies and then renames, so that no other run sees half a file. It ignores a cache that cannot be written. */
 function storeInCache(file: FileRef, path: string): void {
   const partialPath = `${path}.${randomUUID()}.part`;
-  quietly(() => {
+  ignoringErrors(() => {
     mkdirSync(dirname(path), { recursive: true });
     if ("path" in file.location) copyFileSync(file.location.path, partialPath);
     renameSync(partialPath, path);
   });
-  quietly(() => rmSync(partialPath, { force: true }));
+  ignoringErrors(() => rmSync(partialPath, { force: true }));
 }
 
 async function cached(key: string, download: Download): Promise<FileRef | undefined> {
   const path = join(cacheFolder(), key);
-  const cachedFile = quietly(() => cachedFileAt(path));
+  const cachedFile = ignoringErrors(() => cachedFileAt(path));
   if (cachedFile && (await passesCheck(download, cachedFile))) return cachedFile;
 
   const response = await download.request();

@@ -47,7 +47,7 @@ function createThread(script: URL): WorkerHandle<Methods> {
 }
 
 /** Starts threads in advance, because a thread takes as long to start as the rest of the program takes to load. */
-export function startEarly(script: URL, count: number): void {
+export function startSpareThreads(script: URL, count: number): void {
   while (spareThreads.length < count) spareThreads.push(createThread(script));
 }
 

@@ -3,7 +3,7 @@
 
 import { formatCpus, formatList } from "../../base/format.ts";
 import { isKernelBefore, type KernelVersion } from "../kernel-version.ts";
-import { tracesContext1, tracesContext2, tracesCycles, tracesTimestamps } from "../trace-info.ts";
+import { tracesContextIdEl1, tracesContextIdEl2, tracesCycles, tracesTimestamps } from "../trace-info.ts";
 import { type CoreSightInfo, termWidth, type SystemInfo, type Tracer } from "./sysfs.ts";
 import { blocked, checkAllCpusHave, NO_HARDWARE_HINT, ok, type Verdict, warning } from "./verdict.ts";
 
@@ -38,7 +38,8 @@ function contextRegister(term: string, { terms }: CoreSightInfo): "CONTEXTIDR_EL
 
 /** Returns the tracers that cannot trace the register that a term such as `contextid` asks for. */
 export function tracersRefusingContext(term: string, coresight: CoreSightInfo): Tracer[] {
-  const canTrace = contextRegister(term, coresight) === "CONTEXTIDR_EL1" ? tracesContext1 : tracesContext2;
+  const canTrace =
+    contextRegister(term, coresight) === "CONTEXTIDR_EL1" ? tracesContextIdEl1 : tracesContextIdEl2;
   return tracersLacking(coresight.tracers, "idr2", canTrace);
 }
 

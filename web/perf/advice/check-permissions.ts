@@ -1,11 +1,11 @@
 // The check of `sightline doctor` for whether the current user may make the requested recordings without `sudo`.
 
 import { plural } from "../../base/format.ts";
-import { maxParanoidFor, needsCapPerfmon, type Wish } from "./recipes.ts";
+import { maxParanoidFor, needsCapPerfmon, type RecordingRequest } from "./recipes.ts";
 import type { SystemInfo } from "./sysfs.ts";
 import { ok, type Verdict, warning } from "./verdict.ts";
 
-function checkParanoid(paranoid: number, requests: Wish[]): Verdict {
+function checkParanoid(paranoid: number, requests: RecordingRequest[]): Verdict {
   const refused = requests.filter((request) => paranoid > maxParanoidFor(request));
   if (!refused.length) return ok("permissions", `perf_event_paranoid is ${paranoid}, which allows it.`);
   const what = refused.length === requests.length ? "it" : `${plural(refused.length, "goal")} of these`;
@@ -19,7 +19,7 @@ function checkParanoid(paranoid: number, requests: Wish[]): Verdict {
 
 export function* checkPermissions(
   { paranoid, isPrivileged, kernel }: SystemInfo,
-  requests: Wish[],
+  requests: RecordingRequest[],
 ): Generator<Verdict> {
   if (!requests.length) return;
   if (isPrivileged) {

@@ -5,7 +5,7 @@ import { tracesCycles } from "../trace-info.ts";
 import { checkCoreSight, timestampTermBits, tracersRefusingContext } from "./check-coresight.ts";
 import { checkPermissions } from "./check-permissions.ts";
 import { checkSpe } from "./check-spe.ts";
-import type { Abilities, CoreSightAbilities, Wish } from "./recipes.ts";
+import type { Abilities, CoreSightAbilities, RecordingRequest } from "./recipes.ts";
 import type { CoreSightInfo, SystemInfo } from "./sysfs.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -19,7 +19,7 @@ function withSubject(subject: Check["subject"], verdicts: Iterable<Verdict>): Ch
 }
 
 /** Runs all checks. `requests` are the recordings for which the user's permissions are checked. */
-export function examine(system: SystemInfo, requests: Wish[]): Check[] {
+export function runChecks(system: SystemInfo, requests: RecordingRequest[]): Check[] {
   return [
     ...withSubject("spe", checkSpe(system)),
     ...withSubject("coresight", checkCoreSight(system)),
@@ -41,7 +41,13 @@ function coreSightAbilities(coresight: CoreSightInfo | undefined): CoreSightAbil
 }
 
 /** Sums up what all CPUs of the machine can do, from which a `perf record` command is made. */
-export function abilitiesOf({ spe, coresight, paranoid, isPrivileged, kernel }: SystemInfo): Abilities {
+export function summarizeAbilities({
+  spe,
+  coresight,
+  paranoid,
+  isPrivileged,
+  kernel,
+}: SystemInfo): Abilities {
   const instances = spe.map(({ name, minInterval = 0 }) => ({ name, minInterval }));
   return {
     spe: instances.length ? { instances } : undefined,

@@ -24,7 +24,7 @@ export const SCOPES = {
 export type Scope = keyof typeof SCOPES;
 
 /** What the user wants to record. */
-export interface Wish {
+export interface RecordingRequest {
   goal: Goal;
   scope: Scope;
   /** Whether to record the kernel too. */
@@ -62,7 +62,7 @@ export interface Abilities {
 const Paranoid = { EVERYTHING: -1, WHOLE_CPUS: 0, KERNEL: 1, USER_SPACE: 2 } as const;
 
 /** The abilities that are assumed of a machine that Sightline cannot examine. */
-export const TYPICAL: Abilities = {
+export const TYPICAL_ABILITIES: Abilities = {
   spe: { instances: [{ name: "arm_spe", minInterval: 0 }] },
   coresight: { tracesThreadIds: true, timestampBits: 1, countsCycles: true, hasCycleThreshold: true },
   paranoid: Paranoid.USER_SPACE,
@@ -79,7 +79,7 @@ const SPE_TERMS_BY_GOAL: Partial<Record<Goal, Record<string, number>>> = {
 };
 
 /** Returns the highest `perf_event_paranoid` at which an ordinary user may make the recording. */
-export function maxParanoidFor({ goal, scope, kernel }: Wish): number {
+export function maxParanoidFor({ goal, scope, kernel }: RecordingRequest): number {
   // A trace buffer of any use is more memory than an ordinary user may lock.
   if (GOALS[goal].needs === "coresight") return Paranoid.EVERYTHING;
   if (scope === "system") return Paranoid.WHOLE_CPUS;
@@ -88,15 +88,19 @@ export function maxParanoidFor({ goal, scope, kernel }: Wish): number {
 }
 
 /** Before Linux 6.12, physical addresses need CAP_PERFMON, whatever `perf_event_paranoid` is. */
-export function needsCapPerfmon({ goal }: Wish, kernel: KernelVersion | undefined): boolean {
+export function needsCapPerfmon({ goal }: RecordingRequest, kernel: KernelVersion | undefined): boolean {
   return goal === "memory" && isKernelBefore(kernel, 6, 12);
 }
 
-function needsRoot(request: Wish, { paranoid, kernel }: Abilities): boolean {
+function needsRoot(request: RecordingRequest, { paranoid, kernel }: Abilities): boolean {
   return paranoid !== undefined && (paranoid > maxParanoidFor(request) || needsCapPerfmon(request, kernel));
 }
 
-function addCoreSightOptions(command: RecordCommand, request: Wish, coresight: CoreSightAbilities): void {
+function addCoreSightOptions(
+  command: RecordCommand,
+  request: RecordingRequest,
+  coresight: CoreSightAbilities,
+): void {
   const { timestampBits, tracesThreadIds, hasCycleThreshold } = coresight;
   const isPerThread = request.scope === "thread";
   const wantsCycles = request.goal === "cycles";
@@ -116,7 +120,7 @@ function addCoreSightOptions(command: RecordCommand, request: Wish, coresight: C
   if (request.kernel) command.add("--kcore");
 }
 
-function addSpeOptions(command: RecordCommand, request: Wish, { instances }: SpeAbilities): void {
+function addSpeOptions(command: RecordCommand, request: RecordingRequest, { instances }: SpeAbilities): void {
   for (const { name } of instances) command.add("-e", `${name}//`);
   command.terms({ ts_enable: 1, jitter: 1, ...SPE_TERMS_BY_GOAL[request.goal] });
   const interval = Math.max(DEFAULT_SPE_INTERVAL, ...instances.map(({ minInterval }) => minInterval));
@@ -126,7 +130,7 @@ function addSpeOptions(command: RecordCommand, request: Wish, { instances }: Spe
 }
 
 /** Returns undefined if the machine cannot make the recording. */
-export function commandFor(request: Wish, abilities: Abilities): string | undefined {
+export function recordCommandFor(request: RecordingRequest, abilities: Abilities): string | undefined {
   const { spe, coresight } = abilities;
   const command = new RecordCommand([], request.workload?.length ? request.workload : ["./program"]);
   if (GOALS[request.goal].needs === "coresight") {
@@ -145,15 +149,15 @@ export function commandFor(request: Wish, abilities: Abilities): string | undefi
 }
 
 /** Returns the command that collects the binaries afterwards. Only root can read what root has recorded. */
-export function archiveCommandFor(requests: readonly Wish[], abilities: Abilities): string {
+export function archiveCommandFor(requests: readonly RecordingRequest[], abilities: Abilities): string {
   return requests.some((request) => needsRoot(request, abilities)) ? "sudo perf archive" : "perf archive";
 }
 
 /** This hint is shown after the `perf archive` command. */
-export const WITHOUT_PERF_ARCHIVE =
+export const PERF_ARCHIVE_HINT =
   "Some distributions lack it. `sightline bundle perf.data -o run.sightline` on that machine collects them too.";
 
 /** Returns the command for a program on a typical machine, for messages that say what to record instead. */
-export function usualCommand(goal: Goal): string {
-  return commandFor({ goal, scope: "program" }, TYPICAL) ?? "sightline doctor";
+export function typicalRecordCommand(goal: Goal): string {
+  return recordCommandFor({ goal, scope: "program" }, TYPICAL_ABILITIES) ?? "sightline doctor";
 }

@@ -1,7 +1,7 @@
 // Parses, changes and prints a `perf record` command line. With it, the fix for a problem of a capture can be shown as
 // the capture's own command, corrected. A "term" is an option between the slashes of an event, as in `cs_etm/cycacc=1/u`.
 
-import { quoted } from "../../base/shell.ts";
+import { shellQuote } from "../../base/shell.ts";
 
 /** An option, under its short name if it has one. */
 interface Option {
@@ -104,7 +104,7 @@ export class RecordCommand {
   }
 
   /** Returns the value of the last option of this name. */
-  given(name: string): string | undefined {
+  optionValue(name: string): string | undefined {
     return this.options.findLast((option) => option.name === name)?.value;
   }
 
@@ -143,7 +143,7 @@ export class RecordCommand {
 
   /** Makes one buffer of `-m DATA,TRACE` four times as large, at least `minMiB`, and a power of two as perf requires. */
   enlarge(buffer: "data" | "trace", minMiB: number): this {
-    const [data = "", trace = ""] = this.given("-m")?.split(",") ?? [];
+    const [data = "", trace = ""] = this.optionValue("-m")?.split(",") ?? [];
     const sizes = { data, trace };
     const wantedMiB = Math.max(minMiB, (BUFFER_GROWTH_FACTOR * parseBufferSize(sizes[buffer])) / MIB);
     sizes[buffer] = `${2 ** Math.ceil(Math.log2(wantedMiB))}M`;
@@ -154,7 +154,7 @@ export class RecordCommand {
   toString(): string {
     const options = this.options.flatMap(({ name, value }) => (value === undefined ? [name] : [name, value]));
     const workload = this.workload.length ? ["--", ...this.workload] : [];
-    return ["perf", "record", ...options, ...workload].map(quoted).join(" ");
+    return ["perf", "record", ...options, ...workload].map(shellQuote).join(" ");
   }
 
   private rewriteTraceEvents(rewrite: (pmu: string, terms: string, modifiers: string) => string): this {

@@ -4,18 +4,18 @@
 
 import { bitField } from "../../base/bits.ts";
 import { compare } from "../../base/collections.ts";
-import { parsesWhole } from "../../io/fields.ts";
+import { tryParse } from "../../io/fields.ts";
 import { TS_SOURCE_VIRTUAL } from "../auxtrace-info.ts";
 import { parseCpuList } from "../cpu-list.ts";
 import { type KernelVersion, parseKernelVersion } from "../kernel-version.ts";
-import { protocolOf } from "../trace-info.ts";
+import { protocolName } from "../trace-info.ts";
 
 /** A tree of files such as /sys. Paths are relative to its root, and a method returns undefined if it cannot read one. */
-export interface Tree {
+export interface FileTree {
   read(path: string): string | undefined;
   list(path: string): string[] | undefined;
   /** Returns the base name of what a symbolic link points at. */
-  target(path: string): string | undefined;
+  linkTarget(path: string): string | undefined;
 }
 
 /** One SPE PMU. A machine with several kinds of CPU has one for each kind. */
@@ -68,8 +68,8 @@ export interface SystemInfo {
 }
 
 /** The folder in /sys that lists the PMUs. */
-export const PMUS = "bus/event_source/devices";
-const CS_ETM_PMU = `${PMUS}/cs_etm`;
+export const PMU_FOLDER = "bus/event_source/devices";
+const CS_ETM_PMU = `${PMU_FOLDER}/cs_etm`;
 const CORESIGHT_DEVICES = "bus/coresight/devices";
 const CPU_DEVICES = "devices/system/cpu";
 
@@ -86,15 +86,15 @@ const CAP_PERFMON = 38n;
 const ETE_ARCHVER = 5;
 const MAX_TERM_BITS = 32;
 
-function readNumber(tree: Tree, path: string): number | undefined {
+function readNumber(tree: FileTree, path: string): number | undefined {
   const text = tree.read(path)?.trim();
   return text && Number.isSafeInteger(Number(text)) ? Number(text) : undefined;
 }
 
 /** Returns no CPUs if the file is absent or makes no sense. */
-function readCpuList(tree: Tree, path: string): number[] {
+function readCpuList(tree: FileTree, path: string): number[] {
   let cpus: number[] = [];
-  parsesWhole(() => {
+  tryParse(() => {
     cpus = parseCpuList(tree.read(path) ?? "");
   });
   return cpus;
@@ -111,18 +111,18 @@ export function termWidth(format: string): number {
 }
 
 /** Follows the output ports of CoreSight devices from a trace unit on, and returns the sinks that they lead to. */
-function reachableSinks(sys: Tree, traceUnit: string | undefined, sinks: string[]): string[] {
+function reachableSinks(sys: FileTree, traceUnit: string | undefined, sinks: string[]): string[] {
   const reached = new Set(traceUnit ? [traceUnit] : []);
   // The loop also visits the devices that it adds.
   for (const device of reached) {
     const folder = `${CORESIGHT_DEVICES}/${device}/connections`;
     const outputs = sys.list(folder)?.filter((name) => name.startsWith("out:")) ?? [];
-    for (const port of outputs) reached.add(sys.target(`${folder}/${port}`) ?? device);
+    for (const port of outputs) reached.add(sys.linkTarget(`${folder}/${port}`) ?? device);
   }
   return sinks.filter((sink) => reached.has(sink));
 }
 
-function readTracer(sys: Tree, cpu: number, sinks: string[]): Tracer {
+function readTracer(sys: FileTree, cpu: number, sinks: string[]): Tracer {
   const folder = `${CS_ETM_PMU}/cpu${cpu}`;
   const idr1 = readNumber(sys, `${folder}/trcidr/trcidr1`) ?? 0;
   const etmidr = readNumber(sys, `${folder}/mgmt/etmidr`) ?? 0;
@@ -133,16 +133,16 @@ function readTracer(sys: Tree, cpu: number, sinks: string[]): Tracer {
   const trbe = `trbe${cpu}`;
   return {
     cpu,
-    protocol: isIdentified ? protocolOf({ idr1, etmidr, devarch: isEte ? devarch : 0 }) : undefined,
+    protocol: isIdentified ? protocolName({ idr1, etmidr, devarch: isEte ? devarch : 0 }) : undefined,
     idr0: readNumber(sys, `${folder}/trcidr/trcidr0`),
     idr2: readNumber(sys, `${folder}/trcidr/trcidr2`),
     isEtm3: etmidr !== 0,
     usesVirtualCounter: readNumber(sys, `${folder}/ts_source`) === TS_SOURCE_VIRTUAL,
-    sinks: sinks.includes(trbe) ? [trbe] : reachableSinks(sys, sys.target(folder), sinks),
+    sinks: sinks.includes(trbe) ? [trbe] : reachableSinks(sys, sys.linkTarget(folder), sinks),
   };
 }
 
-function readCoreSight(sys: Tree): CoreSightInfo | undefined {
+function readCoreSight(sys: FileTree): CoreSightInfo | undefined {
   const entries = sys.list(CS_ETM_PMU);
   if (!entries) return undefined;
   const cpus = entries
@@ -162,29 +162,29 @@ function readCoreSight(sys: Tree): CoreSightInfo | undefined {
   };
 }
 
-function readSpeInstances(sys: Tree): SpeInstance[] {
-  const names = (sys.list(PMUS) ?? []).filter((name) => SPE_PMU_NAME.test(name));
+function readSpeInstances(sys: FileTree): SpeInstance[] {
+  const names = (sys.list(PMU_FOLDER) ?? []).filter((name) => SPE_PMU_NAME.test(name));
   // Shorter names come first, so that arm_spe_2 precedes arm_spe_10.
   names.sort((a, b) => a.length - b.length || compare(a, b));
   return names.map((name) => ({
     name,
-    cpus: readCpuList(sys, `${PMUS}/${name}/cpumask`),
-    minInterval: readNumber(sys, `${PMUS}/${name}/caps/min_interval`),
+    cpus: readCpuList(sys, `${PMU_FOLDER}/${name}/cpumask`),
+    minInterval: readNumber(sys, `${PMU_FOLDER}/${name}/caps/min_interval`),
   }));
 }
 
-function hasKpti(sys: Tree, proc: Tree): boolean {
+function hasKpti(sys: FileTree, proc: FileTree): boolean {
   const meltdownStatus = sys.read(`${CPU_DEVICES}/vulnerabilities/meltdown`) ?? "";
   return meltdownStatus.includes("PTI") || /(^|\s)kpti=(1|on|y)/.test(proc.read("cmdline") ?? "");
 }
 
-function isPrivileged(proc: Tree): boolean {
+function isPrivileged(proc: FileTree): boolean {
   const digits = /^CapEff:\s*([\da-f]+)/m.exec(proc.read("self/status") ?? "")?.[1] ?? "0";
   const effectiveCapabilities = BigInt(`0x${digits}`);
   return (effectiveCapabilities & ((1n << CAP_SYS_ADMIN) | (1n << CAP_PERFMON))) !== 0n;
 }
 
-export function readPublished(sys: Tree, proc: Tree): SystemInfo {
+export function readSystemInfo(sys: FileTree, proc: FileTree): SystemInfo {
   const devices = ["platform", "amba", "acpi"].flatMap((bus) => sys.list(`bus/${bus}/devices`) ?? []);
   const onlineCpus = readCpuList(sys, `${CPU_DEVICES}/online`);
   return {

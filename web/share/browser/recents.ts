@@ -5,7 +5,7 @@
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
 import { DOWNLOADS_CACHE } from "../../io/browser/files.ts";
 
-export interface Recent {
+export interface RecentCapture {
   /** The hash that identifies the capture. It is the key in both object stores. */
   fingerprint: string;
   name: string;
@@ -20,7 +20,7 @@ export interface Recent {
 }
 
 interface Schema extends DBSchema {
-  recents: { key: string; value: Recent };
+  recents: { key: string; value: RecentCapture };
   bundles: { key: string; value: Blob };
 }
 
@@ -29,9 +29,9 @@ const DATABASE_VERSION = 1;
 const OBJECT_STORES = ["recents", "bundles"] as const;
 
 /** The limit on all kept bundles together, in bytes. */
-export const QUOTA = 1e9;
+export const MAX_TOTAL_KEPT_BYTES = 1e9;
 /** The limit on one kept bundle, in bytes. */
-export const LARGEST_KEPT = 250e6;
+export const MAX_KEPT_BUNDLE_BYTES = 250e6;
 const MAX_RECENTS = 20;
 
 function createObjectStores(database: IDBPDatabase<Schema>): void {
@@ -54,12 +54,12 @@ async function withDatabase<Result>(
 }
 
 /** Returns the kept captures, the most recently opened first. */
-export async function listRecents(): Promise<Recent[]> {
+export async function listRecents(): Promise<RecentCapture[]> {
   const recents = (await withDatabase((database) => database.getAll("recents"))) ?? [];
   return recents.sort((a, b) => b.opened - a.opened);
 }
 
-export function recentBundle(fingerprint: string): Promise<Blob | undefined> {
+export function loadRecentBundle(fingerprint: string): Promise<Blob | undefined> {
   return withDatabase((database) => database.get("bundles", fingerprint));
 }
 
@@ -73,7 +73,7 @@ export async function touchRecent(fingerprint: string): Promise<void> {
 }
 
 /** Returns the oldest captures, which must be deleted for the others to fit the limits on size and number. */
-export function beyondQuota(newestFirst: Recent[], quotaBytes: number): Recent[] {
+export function recentsToEvict(newestFirst: RecentCapture[], quotaBytes: number): RecentCapture[] {
   let totalBytes = 0;
   for (const [index, { size }] of newestFirst.entries()) {
     totalBytes += size;
@@ -85,14 +85,14 @@ export function beyondQuota(newestFirst: Recent[], quotaBytes: number): Recent[]
 /** Returns the number of bytes that bundles may take, which is at most half of what the browser offers. */
 async function availableQuota(): Promise<number> {
   const estimate = await navigator.storage?.estimate().catch(() => undefined);
-  return Math.min(QUOTA, (estimate?.quota ?? Infinity) / 2);
+  return Math.min(MAX_TOTAL_KEPT_BYTES, (estimate?.quota ?? Infinity) / 2);
 }
 
 /** Stores a bundle, and deletes older ones to make room. Returns whether it has been stored. */
-export async function keepRecent(recent: Recent, bundle: Blob): Promise<boolean> {
+export async function keepRecent(recent: RecentCapture, bundle: Blob): Promise<boolean> {
   const quotaBytes = await availableQuota();
   const others = (await listRecents()).filter(({ fingerprint }) => fingerprint !== recent.fingerprint);
-  const evicted = beyondQuota([recent, ...others], quotaBytes);
+  const evicted = recentsToEvict([recent, ...others], quotaBytes);
   if (evicted.includes(recent)) return false;
 
   const isStored = await withDatabase(async (database) => {

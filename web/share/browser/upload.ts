@@ -6,12 +6,12 @@ import type { Control } from "../../base/control.ts";
 import { formatBytes } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import { openFile } from "../../io/browser/files.ts";
-import { hostedFile } from "../../io/browser/http.ts";
+import { openUrlFile } from "../../io/browser/http.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { toHex } from "../../io/fields.ts";
-import { BUNDLE_SUFFIX, safeName, SETTINGS_FILE, SETTINGS_SCHEMA } from "../site.ts";
+import { BUNDLE_SUFFIX, safeFileName, SETTINGS_FILE, SETTINGS_SCHEMA } from "../site.ts";
 
-export interface Store {
+export interface TeamStore {
   /** The URL of the folder that bundles are PUT into. */
   upload: string;
   /** The URL of the folder that serves them. */
@@ -35,7 +35,7 @@ function folderUrl(path: string): string {
 }
 
 /** Reads the site's settings. Returns undefined if there are none, or they name no store. */
-export async function findStore(): Promise<Store | undefined> {
+export async function findTeamStore(): Promise<TeamStore | undefined> {
   const response = await fetch(SETTINGS_FILE, { cache: "no-cache" }).catch(() => undefined);
   // Some servers answer any unknown path with the page.
   if (!response?.ok || response.headers.get("Content-Type")?.includes("html")) return undefined;
@@ -103,7 +103,7 @@ function httpPut(target: URL, bundle: Blob, { signal, onProgress }: Control): Pr
 
 /** Whether the file at a URL has the bundle's size and last bytes. Throws an InputError if it cannot be read. */
 async function servesBundle(url: string, bundle: Blob, { signal }: Control): Promise<boolean> {
-  const stored = await hostedFile(url, { signal });
+  const stored = await openUrlFile(url, { signal });
   if (stored.size !== bundle.size) return false;
   const tailOffset = Math.max(0, bundle.size - COMPARED_TAIL_BYTES);
   const storedTail = await readRange(openFile(stored), tailOffset, COMPARED_TAIL_BYTES);
@@ -127,9 +127,14 @@ async function verifyUpload(url: string, bundle: Blob, control: Control): Promis
 }
 
 /** Returns the bundle's URL, which has a random part so that no one can guess it. */
-export async function upload(store: Store, name: string, bundle: Blob, control: Control): Promise<string> {
+export async function uploadBundle(
+  store: TeamStore,
+  name: string,
+  bundle: Blob,
+  control: Control,
+): Promise<string> {
   const randomPrefix = toHex(crypto.getRandomValues(new Uint8Array(RANDOM_NAME_BYTES)));
-  const fileName = `${randomPrefix}-${safeName(name)}${BUNDLE_SUFFIX}`;
+  const fileName = `${randomPrefix}-${safeFileName(name)}${BUNDLE_SUFFIX}`;
   await httpPut(new URL(fileName, store.upload), bundle, control);
   const url = new URL(fileName, store.download).href;
   await verifyUpload(url, bundle, control);

@@ -28,7 +28,7 @@ export interface BundleContents {
   /** The name and pid of every process in the capture, whatever the filter. */
   processes: string[];
   /** Whether the bundle has the host name or the command line. */
-  namesMachine: boolean;
+  revealsMachine: boolean;
   /** Whether the copies of the stack in samples have been taken out of the capture. */
   lacksStackCopies: boolean;
 }
@@ -65,7 +65,7 @@ export function describeContents(bundle: PlannedBundle, redact: RedactText): Bun
     binaries: toFileGroup([...layout.binaryPaths.keys()], recordedPaths),
     sources: toFileGroup([...layout.sourcesByPath.values()], bundle.sourcePaths.map(redact)),
     processes: listProcesses(recording).map(redact),
-    namesMachine: !bundle.isAnonymous && Boolean(host ?? command?.length),
+    revealsMachine: !bundle.isAnonymous && Boolean(host ?? command?.length),
     lacksStackCopies: recording.hasStackCopies && !bundle.keepsStackCopies,
     buildIds: includedBinaries.flatMap(({ buildId }) => (buildId ? [buildId] : [])),
   };

@@ -4,9 +4,9 @@
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Capture } from "../../engine/index.ts";
-import { baseName, normalize } from "../../io/folders.ts";
+import { baseName, normalizePath } from "../../io/folders.ts";
 import type { FileRef } from "../../io/host.ts";
-import { variantOf } from "../../perf/tasks.ts";
+import { imageVariant } from "../../perf/tasks.ts";
 import type { RefusedFile } from "../../symbols/refusals.ts";
 import { BUNDLE_VERSION, type Manifest, type ManifestBinary, SOURCES_FOLDER } from "./manifest.ts";
 import type { Packing } from "./packing.ts";
@@ -27,11 +27,11 @@ export interface BundleLayout {
 
 /** Returns the last component of a Unix or Windows path. It is never empty, `.` or `..`. */
 function fileNameOf(path: string): string {
-  return normalize(baseName(path.replaceAll("\\", "/"))) || "file";
+  return normalizePath(baseName(path.replaceAll("\\", "/"))) || "file";
 }
 
 /** Returns the file name that a capture has within its bundle. */
-export function bundledName({ info, recording }: Capture, isAnonymous = false): string {
+export function captureNameInBundle({ info, recording }: Capture, isAnonymous = false): string {
   const name = fileNameOf(info.name);
   return isAnonymous ? new Redaction(recording).redactText(name) : name;
 }
@@ -64,7 +64,7 @@ function layOutBinaries(
     binaries.push({
       path: redact(image.path),
       buildId: image.buildId,
-      variant: variantOf(image),
+      variant: imageVariant(image),
       members,
       refused: refused && describeRefusedFile(refused, redact),
     });
@@ -78,7 +78,7 @@ export function layOutBundle(
   { view, note }: Pick<Manifest, "view" | "note">,
   redact: RedactText,
 ): BundleLayout {
-  const captureName = redact(bundledName(capture));
+  const captureName = redact(captureNameInBundle(capture));
   const { binaries, binaryPaths } = layOutBinaries(packing, redact);
   const sourcesByPath = new Map<string, FileRef>();
   for (const [path, file] of packing.sources) sourcesByPath.set(SOURCES_FOLDER + redact(path), file);

@@ -8,7 +8,7 @@ import { InputError } from "../../base/input-error.ts";
 export const BUNDLE_VERSION = 1;
 export const MAX_MANIFEST_BYTES = 16 << 20;
 /** The limit on the sender's note, in characters. */
-export const LONGEST_NOTE = 10_000;
+export const MAX_NOTE_LENGTH = 10_000;
 
 /** The manifest does not list source files. Each lies in this folder, under the path that DWARF names. */
 export const SOURCES_FOLDER = "sources/";
@@ -39,7 +39,7 @@ const MANIFEST = v.object({
   capture: v.string(),
   /** The state in which the page opens the bundle, as the fragment of a URL. */
   view: v.string(),
-  note: v.pipe(v.string(), v.maxLength(LONGEST_NOTE)),
+  note: v.pipe(v.string(), v.maxLength(MAX_NOTE_LENGTH)),
   binaries: v.array(BINARY),
 });
 

@@ -2,9 +2,9 @@
 // that the search for files can use them like any folder that the user has given.
 
 import { getOrAdd } from "../../base/collections.ts";
-import { baseName, normalize } from "../../io/folders.ts";
+import { baseName, normalizePath } from "../../io/folders.ts";
 import type { Folder } from "../../io/host.ts";
-import { type Image, variantOf } from "../../perf/tasks.ts";
+import { type Image, imageVariant } from "../../perf/tasks.ts";
 import type { BinaryFolder } from "../../symbols/binary-folder.ts";
 import { type ManifestBinary, SOURCES_FOLDER } from "./manifest.ts";
 import type { MemberReader } from "./member-reader.ts";
@@ -18,7 +18,7 @@ const EMPTY_FOLDER: Folder = {
 
 /** An image is a binary as the capture mapped it. Its path counts only if it has no build ID. */
 function describesImage(binary: ManifestBinary, image: Image): boolean {
-  if (binary.buildId !== image.buildId || binary.variant !== variantOf(image)) return false;
+  if (binary.buildId !== image.buildId || binary.variant !== imageVariant(image)) return false;
   return Boolean(image.buildId) || binary.path === image.path;
 }
 
@@ -26,7 +26,7 @@ function describesImage(binary: ManifestBinary, image: Image): boolean {
 export function bundledBinaries(members: MemberReader, binaries: ManifestBinary[]): BinaryFolder {
   return {
     ...EMPTY_FOLDER,
-    async heldFor(image) {
+    async filesForImage(image) {
       const binary = binaries.find((candidate) => describesImage(candidate, image));
       const memberNames = binary?.members ?? [];
       const files = await Promise.all(memberNames.map((name) => members.file(name)));
@@ -46,7 +46,7 @@ export function bundledSources(members: MemberReader): Folder | undefined {
   return {
     ...EMPTY_FOLDER,
     async find(path) {
-      const exactName = SOURCES_FOLDER + normalize(path);
+      const exactName = SOURCES_FOLDER + normalizePath(path);
       const candidates = membersByBaseName.get(baseName(path)) ?? [];
       if (candidates.includes(exactName)) return members.file(exactName);
       // In an anonymous bundle, a host name in the path has been overwritten.

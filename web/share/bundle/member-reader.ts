@@ -5,7 +5,7 @@
 import type { FileEntry } from "@zip.js/zip.js";
 import { getOrAdd } from "../../base/collections.ts";
 import { InputError } from "../../base/input-error.ts";
-import { matchesChecksum, startOf } from "../../io/archives/zip.ts";
+import { matchesChecksum, findZipDataOffset } from "../../io/archives/zip.ts";
 import { readRange } from "../../io/byte-source.ts";
 import type { FileRef, Host } from "../../io/host.ts";
 import { MANIFEST_NAME } from "../../symbols/file-kinds.ts";
@@ -52,7 +52,7 @@ export class MemberReader {
       );
     }
     const size = entry.uncompressedSize;
-    const start = await startOf(this.host.open(bundle), entry);
+    const start = await findZipDataOffset(this.host.open(bundle), entry);
     if (start === undefined || (this.shouldVerify(name, size) && !(await matchesChecksum(entry)))) {
       throw damagedBundleError(bundle.name, `${name} does not match its checksum`);
     }

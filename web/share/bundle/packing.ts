@@ -2,7 +2,7 @@
 // binaries and source files that the capture needs, and its first results, which let it open without being decoded.
 
 import { QUERIES } from "../../analyses/index.ts";
-import { type Control, passOf } from "../../base/control.ts";
+import { type Control, controlForPass } from "../../base/control.ts";
 import {
   aggregate,
   type Query,
@@ -14,11 +14,11 @@ import {
 } from "../../engine/index.ts";
 import type { FileRef } from "../../io/host.ts";
 import type { Image } from "../../perf/tasks.ts";
-import type { Held } from "../../symbols/binary-folder.ts";
+import type { ImageFiles } from "../../symbols/binary-folder.ts";
 
 export interface Packing {
   /** The files that were found for each image, which is a binary as the capture mapped it. */
-  binaries: (Held & { image: Image })[];
+  binaries: (ImageFiles & { image: Image })[];
   /** The source files, by the path that DWARF names. */
   sources: Map<string, FileRef>;
   /** The first results. They are absent if they are incomplete, or would not fit the bundle's copy of the capture. */
@@ -57,14 +57,14 @@ async function neededFiles(
   }
   const binaries: Packing["binaries"] = [];
   const sources: Packing["sources"] = new Map();
-  const neededImages = new Set([...imagesThatRan, ...symbols.touched()]);
+  const neededImages = new Set([...imagesThatRan, ...symbols.touchedImages()]);
   for (const image of [...neededImages].sort((a, b) => a - b)) {
     control.signal?.throwIfAborted();
-    const found = await symbols.heldFor(image);
+    const found = await symbols.filesToBundle(image);
     if (found.files.length > 0 || found.refused) binaries.push({ ...found, image: recording.images[image] });
-    if (context.sources.count === 0) continue;
+    if (context.sourceFiles.folderCount === 0) continue;
     for (const path of await code.sourceFiles(image)) {
-      const file = await context.sources.fileOf(path);
+      const file = await context.sourceFiles.findFile(path);
       if (file) sources.set(path, file);
     }
   }
@@ -73,9 +73,9 @@ async function neededFiles(
 
 async function findPacking(context: QueryContext, control: Control): Promise<Packing> {
   const { info, recording, scanner, symbols, trace } = context;
-  const summaryPass = passOf(control, 0, PASS_COUNT);
-  const overviewPass = passOf(control, 1, PASS_COUNT);
-  const filesPass = passOf(control, 2, PASS_COUNT);
+  const summaryPass = controlForPass(control, 0, PASS_COUNT);
+  const overviewPass = controlForPass(control, 1, PASS_COUNT);
+  const filesPass = controlForPass(control, 2, PASS_COUNT);
 
   const summary = context.saved?.summary ?? (await summarize(context, {}, { ...summaryPass, stacks: true }));
   const answers = await overviewAnswers(context, summary, overviewPass);
@@ -98,7 +98,7 @@ async function findPacking(context: QueryContext, control: Control): Promise<Pac
 /** The Share dialog plans a bundle again whenever an option changes, so the result is kept until files are added. */
 export const PACKING_QUERY: Query<object, Packing> = {
   run: (context, _filter, _options, control) =>
-    context.answers.get(["packing", 1], context.sources.count, control, (sharedControl) =>
+    context.answers.get(["packing", 1], context.sourceFiles.folderCount, control, (sharedControl) =>
       findPacking(context, sharedControl),
     ),
 };

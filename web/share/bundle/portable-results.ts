@@ -3,14 +3,14 @@
 // so that they reveal no path of the sender's machine, and equal what the receiver would compute.
 
 import type { SavedResults } from "../../engine/index.ts";
-import { variantOf } from "../../perf/tasks.ts";
+import { imageVariant } from "../../perf/tasks.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { ManifestBinary } from "./manifest.ts";
 
 function withBundledFile(status: BinaryStatus, binaries: ManifestBinary[]): BinaryStatus {
   const binary = binaries.find(
     ({ path, buildId, variant }) =>
-      path === status.path && buildId === status.buildId && variant === variantOf(status),
+      path === status.path && buildId === status.buildId && variant === imageVariant(status),
   );
   const refused = binary?.refused;
   const file = binary?.members.at(0) ?? refused?.name;

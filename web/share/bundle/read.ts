@@ -28,12 +28,12 @@ export interface Bundle extends Omit<BundledCapture, "saved">, Pick<Manifest, "v
   /** The size of that perf.data in bytes. */
   captureSize: number;
   /** A key for each binary, debug file and source file. The same file has the same key in another bundle. */
-  files: string[];
+  fileKeys: string[];
   /** Returns the saved results, or undefined if they are missing, damaged, or from another version of the engine. */
   cache(): Promise<SavedResults | undefined>;
 }
 
-export interface Opened {
+export interface OpenedCapture {
   capture: Capture;
   /** The sender's note and the state of the sender's page, if the file is a bundle. */
   bundle?: Pick<Manifest, "view" | "note">;
@@ -80,7 +80,7 @@ export async function readBundle(host: Host, file: FileRef): Promise<Bundle | un
     binaries: bundledBinaries(members, manifest.binaries),
     sources: bundledSources(members),
     captureSize: members.entries.get(manifest.capture)?.uncompressedSize ?? 0,
-    files: listFileKeys(manifest, members),
+    fileKeys: listFileKeys(manifest, members),
     async capture() {
       const member = await members.file(manifest.capture);
       return { ...member, name: baseName(manifest.capture) };
@@ -93,7 +93,11 @@ export async function readBundle(host: Host, file: FileRef): Promise<Bundle | un
 }
 
 /** Opens a file that is either a capture or a bundle. */
-export async function openAny(host: Host, file: FileRef, options: OpenOptions = {}): Promise<Opened> {
+export async function openCaptureOrBundle(
+  host: Host,
+  file: FileRef,
+  options: OpenOptions = {},
+): Promise<OpenedCapture> {
   const bundle = await readBundle(host, file);
   if (!bundle) return { capture: await Capture.open(host, file, options) };
 

@@ -2,7 +2,7 @@
 // binaries and sources). The name is overwritten with as many `x` as it has bytes, so every offset stays valid.
 // remaining-name.ts looks for the name where it cannot be overwritten.
 
-import { lastAtOrBefore } from "../../base/collections.ts";
+import { lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Extent } from "../../base/interval.ts";
 import { type ByteSource, readRange } from "../../io/byte-source.ts";
 import type { Recording } from "../../perf/recording.ts";
@@ -117,7 +117,7 @@ export class Redaction {
   }
 
   /** A short name is left as it is, and so is a name at an offset for which `mayChangeAt` returns false. */
-  binaryFile(
+  redactBinaryFile(
     fileName: string,
     source: ByteSource,
     mayChangeAt: (offset: number) => boolean = () => true,
@@ -131,11 +131,11 @@ export class Redaction {
   redactCapture(fileName: string, source: ByteSource): ByteSource {
     const traceExtents = this.recording.segments.toSorted((a, b) => a.offset - b.offset);
     const isOutsideTrace = (fileOffset: number): boolean => {
-      const index = lastAtOrBefore(traceExtents, ({ offset }) => offset <= fileOffset);
+      const index = lastIndexAtOrBefore(traceExtents, ({ offset }) => offset <= fileOffset);
       const preceding = traceExtents[index] as Extent | undefined;
       return !preceding || fileOffset >= preceding.offset + preceding.size;
     };
-    return this.binaryFile(
+    return this.redactBinaryFile(
       fileName,
       withZeroedExtents(source, this.recording.privateExtents),
       isOutsideTrace,

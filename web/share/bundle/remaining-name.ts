@@ -7,10 +7,10 @@ import { InputError } from "../../base/input-error.ts";
 import { loadCore } from "../../core/module.ts";
 import { Unpacking } from "../../io/archives/archives.ts";
 import { compressionOf, inflate } from "../../io/archives/compression.ts";
-import { chunksOf, readRange } from "../../io/byte-source.ts";
+import { readChunks, readRange } from "../../io/byte-source.ts";
 import type { FileRef, Host } from "../../io/host.ts";
 import { ElfFiles } from "../../symbols/elf-files.ts";
-import { textOf } from "../../symbols/text-files.ts";
+import { decodeText } from "../../io/text-files.ts";
 import { type Redaction, withZeroedExtents } from "./redaction.ts";
 import type { SharedCapture } from "./shared-capture.ts";
 
@@ -30,7 +30,7 @@ async function isInCompressedSections(host: Host, redaction: Redaction, file: Fi
   for (const { offset, size } of extents) {
     const section = host.open({ ...file, start: file.start + offset, size });
     const compression = compressionOf(await readRange(section, 0, MAGIC_BYTES)) ?? "deflate";
-    const inflatedChunks = unpacking.bounded(inflate(core, section, compression));
+    const inflatedChunks = unpacking.withinLimit(inflate(core, section, compression));
     if (await redaction.isNameInBytes(inflatedChunks)) return true;
   }
   return false;
@@ -45,10 +45,10 @@ async function isInRecords(redaction: Redaction, { source, recording }: SharedCa
   const traceExtents = recording.segments.toSorted((a, b) => a.offset - b.offset);
   let recordsStart = 0;
   for (const { offset, size } of traceExtents) {
-    if (await redaction.isNameInBytes(chunksOf(zeroed, recordsStart, offset))) return true;
+    if (await redaction.isNameInBytes(readChunks(zeroed, recordsStart, offset))) return true;
     recordsStart = Math.max(recordsStart, offset + size);
   }
-  return redaction.isNameInBytes(chunksOf(zeroed, recordsStart, source.size));
+  return redaction.isNameInBytes(readChunks(zeroed, recordsStart, source.size));
 }
 
 /**
@@ -57,7 +57,7 @@ async function isInRecords(redaction: Redaction, { source, recording }: SharedCa
  */
 async function isInRedactedSource(host: Host, redaction: Redaction, file: FileRef): Promise<boolean> {
   const redacted = await readRange(redaction.redactTextFile("", host.open(file)), 0, file.size);
-  return redaction.isNameInText(textOf(redacted));
+  return redaction.isNameInText(decodeText(redacted));
 }
 
 /** Rejects with an InputError that names the files which would still hold the host name. */
@@ -72,7 +72,7 @@ export async function refuseIfNameRemains(
     locations.push("the capture's paths or thread names");
   }
   for (const file of binaries) {
-    if (redaction.isNameShort && (await redaction.isNameInBytes(chunksOf(host.open(file))))) {
+    if (redaction.isNameShort && (await redaction.isNameInBytes(readChunks(host.open(file))))) {
       locations.push(file.name);
     } else if (await isInCompressedSections(host, redaction, file)) {
       locations.push(`the compressed debug data of ${file.name}`);

@@ -9,7 +9,7 @@ import type { Capture } from "../../engine/index.ts";
 import type { ByteSource } from "../../io/byte-source.ts";
 import type { Host } from "../../io/host.ts";
 import { readRecording, type Recording } from "../../perf/recording.ts";
-import { rewriteRecords, withRecords } from "../../perf/rewrite.ts";
+import { rewriteRecords, replaceDataSection } from "../../perf/rewrite.ts";
 
 export interface SharedCapture {
   /** The bytes of the perf.data. */
@@ -31,7 +31,7 @@ async function rewriteCapture(host: Host, capture: Capture, { signal }: Control)
   const options = { zstd: () => createInflater(core, "zstd"), onProgress: () => signal?.throwIfAborted() };
   const original = host.open(capture.file);
   const recordsFile = await host.spool(capture.file.name, rewriteRecords(original, options));
-  const source = await withRecords(original, host.open(recordsFile));
+  const source = await replaceDataSection(original, host.open(recordsFile));
   return { source, recording: await readRecording(source, options) };
 }
 

@@ -7,7 +7,7 @@ import type { Control } from "../../base/control.ts";
 import { formatCount } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Capture, SavedResults } from "../../engine/index.ts";
-import { type Member, writeZip } from "../../io/archives/zip.ts";
+import { type ZipMember, writeZip } from "../../io/archives/zip.ts";
 import { sourceOfBytes } from "../../io/byte-source.ts";
 import type { Host } from "../../io/host.ts";
 import { MANIFEST_NAME } from "../../symbols/file-kinds.ts";
@@ -15,7 +15,7 @@ import { deflateText } from "../compression.ts";
 import { CACHE_NAME, encodeCache } from "./cache.ts";
 import { type BundleContents, describeContents } from "./contents.ts";
 import { type BundleLayout, layOutBundle } from "./layout.ts";
-import { LONGEST_NOTE } from "./manifest.ts";
+import { MAX_NOTE_LENGTH } from "./manifest.ts";
 import { PACKING_QUERY } from "./packing.ts";
 import { portableResults } from "./portable-results.ts";
 import { Redaction } from "./redaction.ts";
@@ -52,15 +52,15 @@ function fileMembers(
   capture: SharedCapture,
   withSources: boolean,
   redaction: Redaction | undefined,
-): Member[] {
+): ZipMember[] {
   const manifestBytes = new TextEncoder().encode(JSON.stringify(manifest, null, 2));
-  const members: Member[] = [
+  const members: ZipMember[] = [
     [MANIFEST_NAME, sourceOfBytes(manifestBytes)],
     [manifest.capture, redaction?.redactCapture(manifest.capture, capture.source) ?? capture.source],
   ];
   for (const [file, path] of binaryPaths) {
     const source = host.open(file);
-    members.push([path, redaction?.binaryFile(path, source) ?? source]);
+    members.push([path, redaction?.redactBinaryFile(path, source) ?? source]);
   }
   if (!withSources) return members;
   for (const [path, file] of sourcesByPath) {
@@ -75,19 +75,19 @@ async function cacheMember(
   results: SavedResults,
   maxObjects: number | undefined,
   redaction: Redaction | undefined,
-): Promise<Member | undefined> {
+): Promise<ZipMember | undefined> {
   const text = encodeCache(results, maxObjects);
   if (!text || redaction?.isNameInText(text)) return undefined;
   return [CACHE_NAME, sourceOfBytes(await deflateText(text))];
 }
 
-function estimateZipSize(members: Member[]): number {
+function estimateZipSize(members: ZipMember[]): number {
   // Both headers of a member hold its path.
   return sum(members.map(([path, source]) => ZIP_OVERHEAD_PER_MEMBER + 2 * path.length + source.size));
 }
 
 async function writeMembers(
-  members: Member[],
+  members: ZipMember[],
   sink: (bytes: Uint8Array) => Promise<void>,
   control: Control,
 ): Promise<void> {
@@ -108,8 +108,8 @@ export async function planBundle(
   control: Control = {},
 ): Promise<BundlePlan> {
   const { view = "", note = "", withSources = false, anonymous = false, isPrivate = false } = options;
-  if (note.length > LONGEST_NOTE) {
-    throw new InputError(`A note holds at most ${formatCount(LONGEST_NOTE)} characters.`, "Shorten it.");
+  if (note.length > MAX_NOTE_LENGTH) {
+    throw new InputError(`A note holds at most ${formatCount(MAX_NOTE_LENGTH)} characters.`, "Shorten it.");
   }
   const packing = await capture.query(PACKING_QUERY, {}, {}, control);
   const shared = isPrivate

@@ -5,7 +5,7 @@
 import { formatHex } from "../../base/format.ts";
 import type { Interval } from "../../base/interval.ts";
 import type { Filter } from "../../engine/index.ts";
-import { formatAddresses } from "../ranges.ts";
+import { formatAddressRange } from "../address-notation.ts";
 import type { View } from "../view.ts";
 import { LINK_VERSION } from "./parameters.ts";
 
@@ -54,8 +54,8 @@ function filterParameters(filter: Filter = {}): Parameter[] {
     ["level", filter.levels?.join()],
     ["event", filter.events?.join()],
     ["latency", filter.minLatency ? String(filter.minLatency) : undefined],
-    ["address", filter.addresses?.map(formatAddresses).join()],
-    ["code", filter.code?.map(formatAddresses).join()],
+    ["address", filter.addresses?.map(formatAddressRange).join()],
+    ["code", filter.code?.map(formatAddressRange).join()],
     ...repeated("function", filter.functions),
     ...repeated("binary", filter.binaries),
     ...repeated("data", filter.data),

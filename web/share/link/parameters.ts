@@ -3,10 +3,10 @@
 // what they mean. The keys that can be repeated hold any text, so decode.ts reads them without this schema.
 
 import * as v from "valibot";
-import { COMPARED } from "../../analyses/compare/change.ts";
+import { COMPARISON_KEYS } from "../../analyses/compare/change.ts";
 import type { Interval } from "../../base/interval.ts";
-import { AXES, EVENT_FILTERS, LEVELS, TRAITS } from "../../core/enums.ts";
-import { parseAddresses, parseOffset } from "../ranges.ts";
+import { AXES, EVENT_FILTERS, MEMORY_LEVELS, TRAITS } from "../../core/enums.ts";
+import { parseAddressRanges, parseFileOffset } from "../address-notation.ts";
 import { TABS } from "../view.ts";
 
 /** The value of the key `v`. A link with a higher one is refused. */
@@ -49,7 +49,7 @@ function parseInterval(text: string): Interval {
 const FLAG = v.literal("1");
 const IDENTIFIER = matching(/^[\w-]+$/);
 const ID_LIST = numberList(",", /^-?\d{1,10}(,-?\d{1,10})*$/);
-const ADDRESS_RANGES = v.pipe(v.string(), v.transform(parseAddresses));
+const ADDRESS_RANGES = v.pipe(v.string(), v.transform(parseAddressRanges));
 
 /** Decimal `FROM-UNTIL`, with commas between several. */
 const INTERVALS = v.pipe(
@@ -89,7 +89,7 @@ export const LINK_PARAMETERS_SCHEMA = v.object({
   /** Arm exception levels. */
   el: lenient(v.pipe(nameList(["0", "1", "2", "3"]), v.mapItems(Number))),
   op: lenient(nameList(TRAITS)),
-  level: lenient(nameList(LEVELS)),
+  level: lenient(nameList(MEMORY_LEVELS)),
   event: lenient(nameList(EVENT_FILTERS)),
   latency: lenient(v.pipe(matching(/^\d{1,9}$/), v.transform(Number))),
   address: lenient(ADDRESS_RANGES),
@@ -106,12 +106,12 @@ export const LINK_PARAMETERS_SCHEMA = v.object({
   /** The function whose calls or callers are listed. `in` is its binary. */
   of: lenient(v.string()),
   in: lenient(v.string()),
-  offset: lenient(v.pipe(v.string(), v.transform(parseOffset))),
+  offset: lenient(v.pipe(v.string(), v.transform(parseFileOffset))),
   against: lenient(matching(/^([\da-f]{16}|rerun)$/)),
   before: lenient(INTERVALS),
   "before-instructions": lenient(INTERVALS),
   swapped: lenient(FLAG),
-  by: lenient(v.picklist(COMPARED)),
+  by: lenient(v.picklist(COMPARISON_KEYS)),
   normalize: lenient(FLAG),
   /** `TID` or `TID:POSITION`. */
   step: lenient(numberList(":", /^-?\d{1,10}(:-?\d{1,16})?$/)),

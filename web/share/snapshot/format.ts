@@ -10,7 +10,7 @@ import { deflateText, inflateText } from "../compression.ts";
 
 export const SNAPSHOT_VERSION = 1;
 /** The limit on an encoded snapshot, in characters. */
-export const LONGEST_SNAPSHOT = 8000;
+export const MAX_SNAPSHOT_LENGTH = 8000;
 export const MAX_TABLES = 24;
 /** The limit on the rows of each table. */
 export const MAX_ROWS = 2000;
@@ -111,7 +111,7 @@ async function unpackJson(urlSafeBase64: string): Promise<unknown> {
 /** Rejects with an InputError if the text is too long, damaged, or of a newer version. */
 export async function decodeSnapshot(text: string): Promise<Snapshot> {
   const copyAgain = "Copy all of the link, or ask for it again.";
-  if (text.length > LONGEST_SNAPSHOT) {
+  if (text.length > MAX_SNAPSHOT_LENGTH) {
     throw new InputError("This snapshot link is longer than any that Sightline makes.", copyAgain);
   }
   const json = await unpackJson(text);

@@ -20,11 +20,11 @@ function toColumn({ key, title, kind }: SnapshotTable["columns"][number], index:
   return { key, title, kind, value, label };
 }
 
-export function reportOf({ columns, rows, notes }: SnapshotTable): Report<Row> {
+export function snapshotTableToReport({ columns, rows, notes }: SnapshotTable): Report<Row> {
   return { columns: columns.map(toColumn), rows, notes };
 }
 
-export function treeOf({ functions, nodes, isSampled, event }: SnapshotFlame): CallTree {
+export function snapshotFlameToCallTree({ functions, nodes, isSampled, event }: SnapshotFlame): CallTree {
   const tree: CallTree = {
     // A pause, in which the thread's own code did not run, is stored as a function without a binary.
     functions: functions.map(([name, binary, image]) => ({ name, binary, image, isPause: !binary })),

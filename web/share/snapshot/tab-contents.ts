@@ -25,7 +25,7 @@ export interface ShownFlame {
   inverted: boolean;
 }
 
-export type Shown = ShownTable<unknown> | ShownFlame;
+export type ShownPart = ShownTable<unknown> | ShownFlame;
 
 export interface TabContents {
   title: string;
@@ -33,7 +33,7 @@ export interface TabContents {
   about: string[];
   /** Advice about the program. */
   insights: Insight[];
-  shown: Shown[];
+  shown: ShownPart[];
   /** Whether the user has chosen to include the text of source lines. */
   withSources?: boolean;
   /** Phrases that name the parts of the tab which no snapshot can hold. */

@@ -4,7 +4,7 @@
 import type { CacheLine } from "../../analyses/memory/cache-lines.ts";
 import type { PageRow } from "../../analyses/memory/query.ts";
 import type { Filter } from "../../engine/index.ts";
-import { bytesAt } from "./links.tsx";
+import { addressRange } from "./links.tsx";
 
 /** Kernel memory belongs to no process and has a negative process ID, so it gets no filter by process. */
 function filterOfProcesses(pids: number[]): Filter {
@@ -12,13 +12,13 @@ function filterOfProcesses(pids: number[]): Filter {
 }
 
 /** Processes can map one cache line at different addresses. Each of its `views` is one such address. */
-export function filterOfLine({ views }: CacheLine, lineSize: number): Filter {
+export function filterOfLine({ virtualLines }: CacheLine, lineSize: number): Filter {
   return {
-    addresses: views.map(({ line }) => bytesAt(line, lineSize)),
-    ...filterOfProcesses(views.map(({ pid }) => pid)),
+    addresses: virtualLines.map(({ line }) => addressRange(line, lineSize)),
+    ...filterOfProcesses(virtualLines.map(({ pid }) => pid)),
   };
 }
 
 export function filterOfPage({ page, pid }: PageRow, pageSize: number): Filter {
-  return { addresses: [bytesAt(page, pageSize)], ...filterOfProcesses([pid]) };
+  return { addresses: [addressRange(page, pageSize)], ...filterOfProcesses([pid]) };
 }

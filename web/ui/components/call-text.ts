@@ -4,7 +4,7 @@ import type { Axis } from "../../core/enums.ts";
 import { formatLength } from "../../analyses/calls/format.ts";
 
 /** What to say about a call, by which of its ends the trace does not show. */
-export const UNSEEN = {
+export const UNSEEN_CALL_TEXTS = {
   start: "Inferred: the trace does not show it being called.",
   end: "The trace does not show it returning.",
   both: "Inferred: the trace shows neither its call nor its return.",

@@ -5,7 +5,7 @@ import type { Filter } from "../../engine/index.ts";
 import type { View } from "../../share/view.ts";
 import { hasCapability } from "../state/capture.ts";
 import { view, viewOfTab, viewWith, viewWithFilter } from "../state/view.ts";
-import { bytesAt, viewOfCalls, viewOfCode, viewOfPacket, viewOfSamples } from "./links.tsx";
+import { addressRange, viewOfAllCalls, viewOfCode, viewOfPacket, viewOfSamples } from "./links.tsx";
 import { exactSearch } from "./search.ts";
 
 /** The fields that links read from a row. A row has only those that go with the columns of its table. */
@@ -47,7 +47,7 @@ function viewOfFunctionCell(name: string, row: LinkedRow): View | undefined {
 
 function viewOfCacheLineAt(address: bigint): View {
   const lineStart = address & ~BigInt(CACHE_LINE_BYTES - 1);
-  return viewWithFilter({ addresses: [bytesAt(lineStart, CACHE_LINE_BYTES)] });
+  return viewWithFilter({ addresses: [addressRange(lineStart, CACHE_LINE_BYTES)] });
 }
 
 const CELL_LINKS: Record<string, CellLink | undefined> = {
@@ -58,7 +58,7 @@ const CELL_LINKS: Record<string, CellLink | undefined> = {
   pc: (_, row) => viewOfCode(row),
   target_function: (_, row) => viewOfCode(row.to),
 
-  calls: (count, { name, binary }) => (name && count !== "0" ? viewOfCalls(name, binary) : undefined),
+  calls: (count, { name, binary }) => (name && count !== "0" ? viewOfAllCalls(name, binary) : undefined),
   // The view's subject is the function whose callers and callees are listed.
   total: (_, { name, binary }) =>
     hasCapability("exactCounts") ? viewWith({ subject: { name, binary } }) : undefined,

@@ -2,7 +2,7 @@
 // chip that removes it, and dialogs list them to say what is selected.
 
 import { formatCount } from "../../base/format.ts";
-import { formatAddresses } from "../../share/ranges.ts";
+import { formatAddressRange } from "../../share/address-notation.ts";
 import type { View } from "../../share/view.ts";
 import { wholeResult } from "../state/capture.ts";
 import { describeInterval } from "./timeline-axis.ts";
@@ -59,12 +59,12 @@ export function describeFilter(filter: ViewFilter): FilterCondition[] {
     ...listConditions("els", filter.els, (level) => `EL${level}`),
     ...listConditions("functions", filter.functions, (name) => `Function ${name}`),
     ...listConditions("binaries", filter.binaries, (name) => `Binary ${name}`),
-    ...listConditions("code", filter.code, (range) => `Code ${formatAddresses(range)}`),
+    ...listConditions("code", filter.code, (range) => `Code ${formatAddressRange(range)}`),
     ...listConditions("ops", filter.ops, (name) => `Operation ${name}`),
     ...listConditions("levels", filter.levels, (name) => `Level ${name}`),
     ...listConditions("events", filter.events, (name) => `Event ${name}`),
     ...singleCondition("minLatency", filter.minLatency, (cycles) => `At least ${formatCount(cycles)} cycles`),
-    ...listConditions("addresses", filter.addresses, (range) => `Data ${formatAddresses(range)}`),
+    ...listConditions("addresses", filter.addresses, (range) => `Data ${formatAddressRange(range)}`),
     ...listConditions("data", filter.data, (name) => `Variable ${name}`),
     ...listConditions("mappings", filter.mappings, (name) => `Mapping ${name}`),
   ];

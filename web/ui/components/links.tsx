@@ -46,7 +46,7 @@ export function viewOfCall({ tid, position, depth, from, length }: Call): View {
 }
 
 /** Lists every call of a function. */
-export function viewOfCalls(name: string, binary?: string): View {
+export function viewOfAllCalls(name: string, binary?: string): View {
   return viewOfTab("calls", { subject: { name, binary } });
 }
 
@@ -65,11 +65,11 @@ export function viewOfSamples(narrower: Filter): View {
   return viewOfTab("samples", { filter: { ...view.value.filter, ...narrower } });
 }
 
-export function bytesAt(from: bigint, size: number): Interval {
+export function addressRange(from: bigint, size: number): Interval {
   return { from, until: from + BigInt(size) };
 }
 
 /** Returns the filter that selects a single instruction. */
 export function filterOfCode({ binary, address }: { binary: string; address: bigint }): Filter {
-  return { binaries: [binary], code: [bytesAt(address, INSTRUCTION_BYTES)] };
+  return { binaries: [binary], code: [addressRange(address, INSTRUCTION_BYTES)] };
 }

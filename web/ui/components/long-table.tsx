@@ -5,7 +5,7 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { isLargeCapture, useGrowingCount } from "./deferred.tsx";
 import { ROW_PX, rowsMovedByKey } from "./row-scrolling.ts";
-import { useSize } from "./size.ts";
+import { useSize } from "./canvas.ts";
 import { Table, type TableProps } from "./table.tsx";
 
 export interface LongTableProps<Row> extends Omit<TableProps<Row>, "rows" | "first" | "length"> {

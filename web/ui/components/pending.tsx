@@ -4,16 +4,16 @@
 import type { JSX } from "preact";
 import { selectionResult, isBusy, retryInterruptedWork } from "../state/capture.ts";
 import { lastInterruption } from "../state/jobs.ts";
-import { Empty, Prose } from "./text.tsx";
+import { EmptyState, TextWithCode } from "./text.tsx";
 
 /** Stands in for a result that is not there. While work is running, `title` says what is being done. */
 export function Pending({ title = "Analysing…" }: { title?: string }): JSX.Element {
-  if (isBusy.value) return <Empty title={title} />;
+  if (isBusy.value) return <EmptyState title={title} />;
   const hasFailed = lastInterruption.value === "failed";
   return (
-    <Empty title={hasFailed ? "There is no result for this selection." : "Stopped before it finished."}>
+    <EmptyState title={hasFailed ? "There is no result for this selection." : "Stopped before it finished."}>
       <button onClick={retryInterruptedWork}>{hasFailed ? "Try again" : "Resume"}</button>
-    </Empty>
+    </EmptyState>
   );
 }
 
@@ -35,7 +35,7 @@ export function Notes({ notes = [] }: { notes?: string[] }): JSX.Element {
     <>
       {notes.map((note) => (
         <p key={note} class="note muted">
-          <Prose text={note} />
+          <TextWithCode text={note} />
         </p>
       ))}
     </>

@@ -10,7 +10,7 @@ import { type Finding, formatExtent } from "../../perf/finding.ts";
 import { FileButton } from "./file-button.tsx";
 import { Link, viewOfPacket } from "./links.tsx";
 import { TableCard } from "./table-card.tsx";
-import { Card, Prose } from "./text.tsx";
+import { Card, TextWithCode } from "./text.tsx";
 import { viewOfTab } from "../state/view.ts";
 
 interface MissingBinariesProps {
@@ -30,7 +30,7 @@ export function MissingBinaries({ health, needsCode }: MissingBinariesProps): JS
             {needsCode
               ? "Trace cannot be followed through code that is missing."
               : "Samples in these have no function names."}{" "}
-            <Prose text="Drop the files here, or a folder that holds them, or the tarball that `perf archive` makes." />
+            <TextWithCode text="Drop the files here, or a folder that holds them, or the tarball that `perf archive` makes." />
           </p>
           <FileButton label="Choose files" primary />
           <FileButton label="Choose a folder" folder />
@@ -72,9 +72,9 @@ export function Findings({ title, findings, detailed }: FindingsProps): JSX.Elem
       <ul class="findings">
         {shown.map((finding) => (
           <li key={finding.message} class={finding.severity}>
-            <Prose text={finding.message} />
+            <TextWithCode text={finding.message} />
             <span class="muted">
-              <Prose text={finding.fix} />
+              <TextWithCode text={finding.fix} />
             </span>
             {detailed && finding.command && (
               <pre class="command" tabIndex={0}>

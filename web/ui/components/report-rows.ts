@@ -11,14 +11,14 @@ const MAX_ROWS = 2000;
 export const REQUESTED_ROWS = MAX_ROWS + 1;
 
 /** Cuts a report of `REQUESTED_ROWS` rows back to the limit, and adds a note that says so. */
-export function truncationNotes<Row>(report: Report<Row>): Report<Row> {
+export function truncateReport<Row>(report: Report<Row>): Report<Row> {
   if (report.rows.length <= MAX_ROWS) return report;
   const note = `These are the first ${formatCount(MAX_ROWS)} rows. \`sightline report\` writes them all.`;
   return { ...report, rows: report.rows.slice(0, MAX_ROWS), notes: [...(report.notes ?? []), note] };
 }
 
 /** Returns the rows in which a text, an ID or an address matches `search`, in the order of `sort`. */
-export function arrangeRows<Row>({ columns, rows }: Report<Row>, search?: string, sort?: Sort): Row[] {
+export function searchAndSortRows<Row>({ columns, rows }: Report<Row>, search?: string, sort?: Sort): Row[] {
   const matches = searchMatcher(search);
   const searchedColumns = columns.filter(({ kind }) => kind === "text" || kind === "id" || kind === "hex");
   const found = matches

@@ -11,12 +11,12 @@ import { useEstimatedCounts } from "../state/query.ts";
 import { useSnapshotPart } from "../state/snapshot-parts.ts";
 import { Deferred } from "./deferred.tsx";
 import { Notes } from "./pending.tsx";
-import { arrangeRows } from "./report-rows.ts";
+import { searchAndSortRows } from "./report-rows.ts";
 import { Table, type TableProps } from "./table.tsx";
 import { Card } from "./text.tsx";
 import { SaveButtons } from "./toolbar.tsx";
 
-interface Props<Row> extends Pick<TableProps<Row>, "samplesOf"> {
+interface Props<Row> extends Pick<TableProps<Row>, "sampleFilterOf"> {
   title: string;
   report: Report<Row>;
   /** The keys of the columns to show, if not all. A copy or a download has all columns. */
@@ -51,12 +51,20 @@ export function TableCard<Row>(props: Props<Row>): JSX.Element {
 }
 
 function CardWithTable<Row>(props: Props<Row>): JSX.Element {
-  const { title, keys, wide, rows: initialRows = DEFAULT_INITIAL_ROWS, intro, samplesOf, children } = props;
+  const {
+    title,
+    keys,
+    wide,
+    rows: initialRows = DEFAULT_INITIAL_ROWS,
+    intro,
+    sampleFilterOf,
+    children,
+  } = props;
   const report = useEstimatedCounts(props.report);
   const [sort, setSort] = useState<Sort>();
   const [search, setSearch] = useState("");
   const [rowLimit, setRowLimit] = useState(initialRows);
-  const rows = useMemo(() => arrangeRows(report, search, sort), [report, search, sort]);
+  const rows = useMemo(() => searchAndSortRows(report, search, sort), [report, search, sort]);
   // When counts are shown as estimates, the column "operations" stands in for "samples".
   const columns = report.columns.filter(
     ({ key }) => keys?.includes(key === "operations" ? "samples" : key) ?? true,
@@ -88,7 +96,7 @@ function CardWithTable<Row>(props: Props<Row>): JSX.Element {
           length={rows.length}
           sort={sort}
           onSort={setSort}
-          samplesOf={samplesOf}
+          sampleFilterOf={sampleFilterOf}
         />
       </div>
       {rows.length > rowLimit && (

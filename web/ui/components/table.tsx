@@ -20,7 +20,7 @@ export interface TableProps<Row> {
   /** If this is not given, the rows have an order of their own, and the headers are not buttons. */
   onSort?: (sort: Sort) => void;
   /** Returns the filter that selects the samples behind a row, to which its count then links. */
-  samplesOf?: (row: Row) => Filter | undefined;
+  sampleFilterOf?: (row: Row) => Filter | undefined;
   /** Returns where a cell leads, if that is not where cells of its column usually do. */
   linkOf?: (key: string, row: Row) => View | undefined;
   /** Returns whether a row is highlighted. */
@@ -45,7 +45,7 @@ interface HeaderCellProps<Row> extends Pick<TableProps<Row>, "sort" | "onSort"> 
 }
 
 function HeaderCell<Row>({ column, widthPx, sort, onSort }: HeaderCellProps<Row>): JSX.Element {
-  const { key, title, kind, about } = column;
+  const { key, title, kind, description } = column;
   const isSorted = sort?.key === key;
   const direction = sort?.descending ? "descending" : "ascending";
   const sortAfterClick = { key, descending: isSorted ? !sort.descending : AMOUNT_KINDS.includes(kind) };
@@ -57,28 +57,28 @@ function HeaderCell<Row>({ column, widthPx, sort, onSort }: HeaderCellProps<Row>
       aria-sort={isSorted ? direction : undefined}
     >
       {onSort ? (
-        <button title={about} onClick={() => onSort(sortAfterClick)}>
+        <button title={description} onClick={() => onSort(sortAfterClick)}>
           {title}
         </button>
       ) : (
-        <span title={about}>{title}</span>
+        <span title={description}>{title}</span>
       )}
     </th>
   );
 }
 
-interface CellProps<Row> extends Pick<TableProps<Row>, "samplesOf" | "linkOf"> {
+interface CellProps<Row> extends Pick<TableProps<Row>, "sampleFilterOf" | "linkOf"> {
   column: Column<Row>;
   row: Row | undefined;
 }
 
-function Cell<Row>({ column, row, samplesOf, linkOf }: CellProps<Row>): JSX.Element {
+function Cell<Row>({ column, row, sampleFilterOf, linkOf }: CellProps<Row>): JSX.Element {
   const { key, kind } = column;
   const value = row && column.value(row);
   const text = row ? cellText(column, row) : "";
-  const tone = row ? column.tone?.(row) : undefined;
+  const tone = row ? column.cssClass?.(row) : undefined;
   const target =
-    row && text ? (linkOf?.(key, row) ?? linkOfCell(key, String(value), row, samplesOf)) : undefined;
+    row && text ? (linkOf?.(key, row) ?? linkOfCell(key, String(value), row, sampleFilterOf)) : undefined;
   return (
     <td
       class={`${kind} of-${key} ${tone ?? ""}`}
@@ -95,7 +95,7 @@ function Cell<Row>({ column, row, samplesOf, linkOf }: CellProps<Row>): JSX.Elem
 }
 
 export function Table<Row>(props: TableProps<Row>): JSX.Element {
-  const { label, columns, rows, sort, onSort, samplesOf, linkOf, isCurrent } = props;
+  const { label, columns, rows, sort, onSort, sampleFilterOf, linkOf, isCurrent } = props;
   const { first = 0, length = rows.length, scrolls } = props;
   const widths = columns.map((column) => columnWidthPx(column, rows));
   const flexibleIndex = flexibleColumnIndex(columns, rows, scrolls);
@@ -124,7 +124,13 @@ export function Table<Row>(props: TableProps<Row>): JSX.Element {
             aria-current={(row && isCurrent?.(row)) || undefined}
           >
             {columns.map((column) => (
-              <Cell key={column.key} column={column} row={row} samplesOf={samplesOf} linkOf={linkOf} />
+              <Cell
+                key={column.key}
+                column={column}
+                row={row}
+                sampleFilterOf={sampleFilterOf}
+                linkOf={linkOf}
+              />
             ))}
           </tr>
         ))}

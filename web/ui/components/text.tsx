@@ -3,13 +3,19 @@
 import type { ComponentChildren, JSX } from "preact";
 
 /** Shows a message of the engine. These put commands and names between backticks, which become code. */
-export function Prose({ text }: { text: string }): JSX.Element {
+export function TextWithCode({ text }: { text: string }): JSX.Element {
   const parts = text.split("`");
   return <>{parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>;
 }
 
 /** The title says why a view is empty, and the children say what to do about it. */
-export function Empty({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
+export function EmptyState({
+  title,
+  children,
+}: {
+  title: string;
+  children?: ComponentChildren;
+}): JSX.Element {
   return (
     <div class="empty">
       <strong>{title}</strong>

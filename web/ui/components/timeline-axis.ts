@@ -2,7 +2,7 @@
 // The axis is in nanoseconds or, for data without timestamps, in instructions or in the order of perf's buffers.
 // A position on it counts from the start of the timeline, so that it fits a double where a timestamp would not.
 
-import { formatCount, formatDuration, formatRounded } from "../../base/format.ts";
+import { formatCount, formatDuration, formatAbbreviated } from "../../base/format.ts";
 import type { Interval } from "../../base/interval.ts";
 import type { Timeline } from "../../engine/index.ts";
 import type { View } from "../../share/view.ts";
@@ -11,7 +11,7 @@ export const timelineExtent = ({ binCount, binWidth }: Timeline): number => binC
 
 export function formatPosition({ axis }: Timeline, position: number): string {
   if (position === 0) return "0";
-  return axis === "time" ? formatDuration(position) : formatRounded(position);
+  return axis === "time" ? formatDuration(position) : formatAbbreviated(position);
 }
 
 /** Returns about `count` positions, whose distance is 1, 2 or 5 times a power of ten. */

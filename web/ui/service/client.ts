@@ -2,7 +2,7 @@
 // first call and reached through Comlink. Its methods are listed in service.ts.
 
 import { type Remote, wrap } from "comlink";
-import { failureOf, type Part, startThread } from "../../io/browser/threads.ts";
+import { watchForFailure, type EngineAsset, startThread } from "../../io/browser/threads.ts";
 import { installErrorTransfer } from "../../io/transfer-errors.ts";
 import { ENGINE_ASSET_URLS } from "./asset-urls.ts";
 import coordinatorUrl from "./coordinator.ts?worker&url";
@@ -21,7 +21,7 @@ interface Connection {
 const ASSET_URLS = { coordinator: coordinatorUrl, ...ENGINE_ASSET_URLS };
 
 /** Each asset as a URL, or as a Blob with its contents. */
-type Assets = Record<keyof typeof ASSET_URLS, Part>;
+type Assets = Record<keyof typeof ASSET_URLS, EngineAsset>;
 
 let assetsInMemory: Assets | undefined;
 let connection: Promise<Connection> | undefined;
@@ -37,7 +37,7 @@ function rejectPendingCalls(error: unknown): void {
   pendingRejections.clear();
 }
 
-async function loadAssets(load: (url: string) => Promise<Part>): Promise<Assets> {
+async function loadAssets(load: (url: string) => Promise<EngineAsset>): Promise<Assets> {
   const entries = Object.entries(ASSET_URLS).map(async ([name, url]) => [name, await load(url)]);
   return Object.fromEntries(await Promise.all(entries)) as Assets;
 }
@@ -47,7 +47,7 @@ async function connect(): Promise<Connection> {
   const assets = isStandalone ? await loadAssets(embeddedFile) : (assetsInMemory ?? ASSET_URLS);
   const { coordinator, ...engineAssets } = assets;
   const thread = startThread(coordinator);
-  const failure = failureOf(thread);
+  const failure = watchForFailure(thread);
   const engine = wrap<Service>(thread);
   void engine.setAssets(engineAssets);
   return { engine, failure };

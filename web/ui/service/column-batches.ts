@@ -181,7 +181,7 @@ export interface PackedSummary extends Omit<Summary, "functions" | "threads"> {
   /** The heaviest functions. */
   firstBatch: ColumnBatch;
   /** The number of batches of functions that the page has yet to fetch. */
-  batches: number;
+  remainingBatches: number;
 }
 
 export function packSummary({ functions, threads, ...rest }: Summary): PackedSummary {
@@ -189,11 +189,11 @@ export function packSummary({ functions, threads, ...rest }: Summary): PackedSum
     ...rest,
     threads: toActivityColumns(threads),
     firstBatch: toColumnBatch(functions.slice(0, BATCH_ROWS)),
-    batches: Math.max(0, Math.ceil(functions.length / BATCH_ROWS) - 1),
+    remainingBatches: Math.max(0, Math.ceil(functions.length / BATCH_ROWS) - 1),
   };
 }
 
 /** The summary that this returns has only the functions of the first batch. */
-export function unpackSummary({ threads, firstBatch, batches: _, ...rest }: PackedSummary): Summary {
+export function unpackSummary({ threads, firstBatch, remainingBatches: _, ...rest }: PackedSummary): Summary {
   return { ...rest, threads: fromActivityColumns(threads), functions: fromColumnBatch(firstBatch) };
 }

@@ -1,18 +1,18 @@
 // A host gives the engine what it needs of its platform: files, workers and the compiled WebAssembly core.
 // This file makes the browser's host for the page's engine worker, when it is first needed.
 
-import { browserHost, type Parts } from "../../io/browser/host.ts";
+import { browserHost, type EngineAssets } from "../../io/browser/host.ts";
 import type { Host } from "../../io/host.ts";
 
 export class LazyHost {
-  #assets?: Parts;
+  #assets?: EngineAssets;
   #host?: Promise<Host>;
 
   /**
    * Says where the WebAssembly modules and the decoding workers' script are. A later call changes the same object,
    * so that a host that exists already loads them from their new locations.
    */
-  setAssets(assets: Parts): void {
+  setAssets(assets: EngineAssets): void {
     this.#assets = Object.assign(this.#assets ?? {}, assets);
   }
 

@@ -3,12 +3,12 @@
 
 import { InputError } from "../../base/input-error.ts";
 import type { CaptureInfo } from "../../engine/index.ts";
-import { hostedFile, hostedFolder } from "../../io/browser/http.ts";
-import { listedFolder } from "../../io/folders.ts";
+import { openUrlFile, openUrlFolder } from "../../io/browser/http.ts";
+import { folderOfFiles } from "../../io/folders.ts";
 import type { FileRef } from "../../io/host.ts";
 import type { Finding } from "../../perf/finding.ts";
-import type { Opened } from "../../share/bundle/read.ts";
-import { BINARY_KINDS, kindOf } from "../../symbols/file-kinds.ts";
+import type { OpenedCapture } from "../../share/bundle/read.ts";
+import { BINARY_KINDS, detectInputKind } from "../../symbols/file-kinds.ts";
 import type { LazyHost } from "./lazy-host.ts";
 import type { OpenCaptures } from "./open-captures.ts";
 import { makePreview, type Preview } from "./preview.ts";
@@ -27,7 +27,7 @@ export interface OpeningMethods {
     file: FileRef,
     notes: Finding[],
     onProgress: OnProgress,
-  ): Promise<CaptureInfo & Pick<Opened, "bundle">>;
+  ): Promise<CaptureInfo & Pick<OpenedCapture, "bundle">>;
   /** Opens the other capture. It searches the main capture's binaries too, after any that its own bundle holds. */
   openOther(
     file: FileRef,
@@ -89,7 +89,7 @@ export function openingMethods(
     async addProgramFiles(fileSet) {
       const searchPath = searchPathOf(fileSet);
       const folders = searchPath.slice(searchPath.length - fileSet.folders.length);
-      const looseSources = fileSet.sources.length ? [listedFolder("", fileSet.sources)] : [];
+      const looseSources = fileSet.sources.length ? [folderOfFiles("", fileSet.sources)] : [];
       await captures.main().programFiles.addSources([...looseSources, ...folders]);
       await captures.main().programFiles.addBinaries(searchPath);
       await captures.other?.programFiles.addBinaries(searchPathOf(fileSet));
@@ -97,9 +97,9 @@ export function openingMethods(
 
     async addHostedBinaries(url) {
       const capture = captures.main();
-      const entry = url.endsWith("/") ? await hostedFolder(url, {}) : await hostedFile(url);
+      const entry = url.endsWith("/") ? await openUrlFolder(url, {}) : await openUrlFile(url);
       const isFile = "location" in entry;
-      if (isFile && !BINARY_KINDS.includes(await kindOf(await host.get(), entry))) {
+      if (isFile && !BINARY_KINDS.includes(await detectInputKind(await host.get(), entry))) {
         throw new InputError(
           `${url} is neither an ELF binary nor a tarball.`,
           "Correct `symbols` in the link. A folder's address ends with a slash.",

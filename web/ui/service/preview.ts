@@ -4,7 +4,7 @@
 import { binaryRows } from "../../analyses/profile/columns.ts";
 import { Capture, type CaptureInfo, type Summary } from "../../engine/index.ts";
 import type { FileRef, Host } from "../../io/host.ts";
-import type { PackedSummaryResult } from "./capture-service.ts";
+import type { PackedSummaryResult } from "./query-methods.ts";
 import { packSummary } from "./column-batches.ts";
 import { type ProgramFileSet, searchPathOf } from "./program-files.ts";
 

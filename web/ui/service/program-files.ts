@@ -1,10 +1,10 @@
 // The binaries and source files that a user gives the page, as plain data that can be sent to the engine's worker,
 // and how the worker turns them into a search path for the capture's images (its mapped binaries).
 
-import { listedFolder } from "../../io/folders.ts";
+import { folderOfFiles } from "../../io/folders.ts";
 import type { FileRef } from "../../io/host.ts";
 import { type Image, imageKey } from "../../perf/tasks.ts";
-import type { BinaryFolder, Held } from "../../symbols/binary-folder.ts";
+import type { BinaryFolder, ImageFiles } from "../../symbols/binary-folder.ts";
 
 export interface FolderListing {
   name: string;
@@ -25,9 +25,9 @@ export interface ProgramFileSet {
 
 /** Returns a search path entry that offers each file only for the image that it `serves`. */
 function folderOfAssignedFiles(files: ProgramFileSet["files"]): BinaryFolder {
-  const heldFor = (image: Image): Promise<Held> =>
+  const heldFor = (image: Image): Promise<ImageFiles> =>
     Promise.resolve({ files: files.filter(({ serves }) => serves === imageKey(image)) });
-  return { ...listedFolder("", []), heldFor };
+  return { ...folderOfFiles("", []), filesForImage: heldFor };
 }
 
 /** Returns the entries in which to look for binaries, in order. The set's folders come last. */
@@ -36,6 +36,6 @@ export function searchPathOf({ files, folders }: ProgramFileSet): (FileRef | Bin
   return [
     ...files.filter(({ serves }) => !serves),
     ...(assignedFiles.length ? [folderOfAssignedFiles(assignedFiles)] : []),
-    ...folders.map((folder) => listedFolder(folder.name, folder.files)),
+    ...folders.map((folder) => folderOfFiles(folder.name, folder.files)),
   ];
 }

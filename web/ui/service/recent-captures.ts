@@ -9,12 +9,12 @@ import { blobFile } from "../../io/browser/files.ts";
 import type { FileRef, Host } from "../../io/host.ts";
 import {
   keepRecent,
-  LARGEST_KEPT,
+  MAX_KEPT_BUNDLE_BYTES,
   listRecents,
-  recentBundle,
+  loadRecentBundle,
   touchRecent,
 } from "../../share/browser/recents.ts";
-import { type Bundle, openAny, type Opened, readBundle } from "../../share/bundle/read.ts";
+import { type Bundle, openCaptureOrBundle, type OpenedCapture, readBundle } from "../../share/bundle/read.ts";
 import { planBundle } from "../../share/bundle/write.ts";
 import type { BinaryFolder } from "../../symbols/binary-folder.ts";
 import type { LazyHost } from "./lazy-host.ts";
@@ -27,7 +27,7 @@ import { writeToBlob } from "./write-to-blob.ts";
 const MAX_CACHED_OBJECTS = 10_000;
 
 async function readKeptBundle(host: Host, fingerprint: string): Promise<Bundle | undefined> {
-  const blob = await recentBundle(fingerprint);
+  const blob = await loadRecentBundle(fingerprint);
   return blob && readBundle(host, blobFile(fingerprint, blob)).catch(() => undefined);
 }
 
@@ -42,9 +42,9 @@ async function keptBundleHasMore(
   const fresh = await readBundle(host, blobFile(fingerprint, newBlob));
   if (!kept || !fresh) return false;
   if (kept.captureSize > fresh.captureSize) return true;
-  if (kept.files.some((file) => !fresh.files.includes(file))) return true;
+  if (kept.fileKeys.some((file) => !fresh.fileKeys.includes(file))) return true;
   // An anonymous copy with the same files has nothing to add.
-  return !newBundleNamesMachine && fresh.files.length === kept.files.length;
+  return !newBundleNamesMachine && fresh.fileKeys.length === kept.fileKeys.length;
 }
 
 /** Returns a search path entry that finds the binaries of all recent captures by build ID. */
@@ -55,13 +55,13 @@ async function folderOfKeptBinaries(host: Host): Promise<BinaryFolder> {
     name: "",
     find: () => Promise.resolve(undefined),
     list: () => Promise.resolve([]),
-    async heldFor(image) {
+    async filesForImage(image) {
       // The files that were kept for a kernel or a module hold the addresses of one boot.
       if (image.start !== undefined) return undefined;
       const fingerprint = recents.find(({ buildIds }) => buildIds.includes(image.buildId ?? ""))?.fingerprint;
       if (!fingerprint) return undefined;
       const bundle = await getOrAdd(bundles, fingerprint, () => readKeptBundle(host, fingerprint));
-      return bundle?.binaries.heldFor?.(image).catch(() => undefined);
+      return bundle?.binaries.filesForImage?.(image).catch(() => undefined);
     },
   };
 }
@@ -73,9 +73,13 @@ export class RecentCaptures {
   constructor(private readonly host: LazyHost) {}
 
   /** Opens a perf.data or a bundle, and lets it use the binaries that this browser has kept. */
-  async openWithKeptBinaries(file: FileRef, options: OpenOptions): Promise<Opened> {
+  async openWithKeptBinaries(file: FileRef, options: OpenOptions): Promise<OpenedCapture> {
     const host = await this.host.get();
-    const opened = await openAny({ ...host, localFiles: [await folderOfKeptBinaries(host)] }, file, options);
+    const opened = await openCaptureOrBundle(
+      { ...host, localFiles: [await folderOfKeptBinaries(host)] },
+      file,
+      options,
+    );
     if (opened.bundle) {
       this.openedFromBundles.add(opened.capture);
     } else {
@@ -88,18 +92,18 @@ export class RecentCaptures {
   /** Stores a capture with its sender's note, unless it is too large. Returns whether it is among the recent ones. */
   async keep(capture: Capture, note: string | undefined, control: Control): Promise<boolean> {
     const { fingerprint, name, traceName, size } = capture.info;
-    if (size > LARGEST_KEPT) return false;
+    if (size > MAX_KEPT_BUNDLE_BYTES) return false;
 
     const host = await this.host.get();
     const options = { note, withSources: true, isPrivate: true, maxCached: MAX_CACHED_OBJECTS };
     const plan = await planBundle(host, capture, options, control);
-    if (plan.contents.size > LARGEST_KEPT) return false;
+    if (plan.contents.size > MAX_KEPT_BUNDLE_BYTES) return false;
 
     const { blob } = await writeToBlob((sink) => plan.write(sink, control));
-    const { buildIds, namesMachine } = plan.contents;
+    const { buildIds, revealsMachine } = plan.contents;
     if (
       this.openedFromBundles.has(capture) &&
-      (await keptBundleHasMore(host, fingerprint, blob, namesMachine))
+      (await keptBundleHasMore(host, fingerprint, blob, revealsMachine))
     ) {
       await touchRecent(fingerprint);
       return true;

@@ -1,20 +1,20 @@
 // The service is the engine as the page calls it. It runs in a worker, the coordinator, so that the page's main
 // thread only draws. This file puts its groups of methods together as the one object that Comlink exposes.
 
-import type { Parts } from "../../io/browser/host.ts";
+import type { EngineAssets } from "../../io/browser/host.ts";
 import { type BundleMethods, bundleMethods } from "./bundle-methods.ts";
-import { type QueryMethods, queryMethods } from "./capture-service.ts";
+import { type QueryMethods, queryMethods } from "./query-methods.ts";
 import { type InputMethods, inputMethods } from "./input-methods.ts";
 import { LazyHost } from "./lazy-host.ts";
 import { OpenCaptures } from "./open-captures.ts";
 import { type OpeningMethods, openingMethods } from "./opening-methods.ts";
-import { type CompareMethods, compareMethods } from "./page-service.ts";
+import { type CompareMethods, compareMethods } from "./compare-methods.ts";
 import { RecentCaptures } from "./recent-captures.ts";
 import { type JobChannel, RunningJobs } from "./running-jobs.ts";
 
 export interface Service extends InputMethods, OpeningMethods, QueryMethods, BundleMethods, CompareMethods {
   /** Says where the WebAssembly modules and the decoding workers' script are. This must be the first call. */
-  setAssets(assets: Parts): void;
+  setAssets(assets: EngineAssets): void;
   /** Compiles the WebAssembly core ahead of its first use. */
   warmUp(): Promise<void>;
   /** Cancels the job that is running on a channel, if there is one. */

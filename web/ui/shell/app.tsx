@@ -4,7 +4,7 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useErrorBoundary } from "preact/hooks";
-import { Empty, Prose } from "../components/text.tsx";
+import { EmptyState, TextWithCode } from "../components/text.tsx";
 import { capture } from "../state/capture.ts";
 import { notice, notify } from "../state/notices.ts";
 import { view } from "../state/view.ts";
@@ -22,9 +22,9 @@ function NoticeBar(): JSX.Element | null {
     <div class={`notice ${tone}`} role={tone === "error" ? "alert" : "status"}>
       <p>
         <strong>
-          <Prose text={message} />
+          <TextWithCode text={message} />
         </strong>{" "}
-        {fix && <Prose text={fix} />}
+        {fix && <TextWithCode text={fix} />}
       </p>
       <button class="quiet" aria-label="Dismiss" onClick={() => notify(undefined)}>
         ×
@@ -54,9 +54,9 @@ function Content(): JSX.Element {
   const [error, retry] = useErrorBoundary(console.error) as [unknown, () => void];
   if (error) {
     return (
-      <Empty title="Sightline could not draw this view.">
+      <EmptyState title="Sightline could not draw this view.">
         {error instanceof Error && error.message} <button onClick={retry}>Try again</button>
-      </Empty>
+      </EmptyState>
     );
   }
   const { snapshot } = view.value;

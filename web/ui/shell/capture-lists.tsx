@@ -4,8 +4,8 @@
 import type { JSX } from "preact";
 import { sum } from "../../base/collections.ts";
 import { formatBytes } from "../../base/format.ts";
-import { LARGEST_KEPT, QUOTA } from "../../share/browser/recents.ts";
-import { PUBLISHED_INDEX } from "../../share/site.ts";
+import { MAX_KEPT_BUNDLE_BYTES, MAX_TOTAL_KEPT_BYTES } from "../../share/browser/recents.ts";
+import { PUBLISHED_INDEX_PATH } from "../../share/site.ts";
 import { Link } from "../components/links.tsx";
 import { forgetRecentCaptures, recents } from "../state/recents.ts";
 import { published } from "../state/site.ts";
@@ -18,7 +18,7 @@ function formatTraceAndSize(traceName: string | undefined, size: number): string
 
 /** A published bundle is in the same folder as the index that lists it. */
 function publishedUrl(fileName: string): string {
-  const folder = PUBLISHED_INDEX.replace(/[^/]*$/, "");
+  const folder = PUBLISHED_INDEX_PATH.replace(/[^/]*$/, "");
   return folder + fileName;
 }
 
@@ -63,8 +63,8 @@ export function RecentCaptures(): JSX.Element | null {
         ))}
         <li class="small">
           <span class="muted grow">
-            Kept in this browser with their binaries: {formatBytes(usedBytes)} of {formatBytes(QUOTA)}, and at
-            most {formatBytes(LARGEST_KEPT)} each.
+            Kept in this browser with their binaries: {formatBytes(usedBytes)} of{" "}
+            {formatBytes(MAX_TOTAL_KEPT_BYTES)}, and at most {formatBytes(MAX_KEPT_BUNDLE_BYTES)} each.
           </span>
           <button onClick={() => void forgetRecentCaptures()}>Clear all</button>
         </li>

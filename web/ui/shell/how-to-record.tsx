@@ -4,13 +4,13 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import {
-  commandFor,
+  recordCommandFor,
   type Goal,
   GOAL_NAMES,
   GOALS,
   type Scope,
   SCOPES,
-  TYPICAL,
+  TYPICAL_ABILITIES,
 } from "../../perf/advice/recipes.ts";
 
 const HARDWARE_NAMES: Record<(typeof GOALS)[Goal]["needs"], string> = { coresight: "CoreSight", spe: "SPE" };
@@ -36,7 +36,7 @@ export function HowToRecord(): JSX.Element {
   const recordCommands: CommandRow[] = GOAL_NAMES.map((goal) => ({
     purpose: GOALS[goal].about,
     hardware: HARDWARE_NAMES[GOALS[goal].needs],
-    command: commandFor({ goal, scope, kernel: withKernel }, TYPICAL),
+    command: recordCommandFor({ goal, scope, kernel: withKernel }, TYPICAL_ABILITIES),
   }));
   return (
     <section>

@@ -8,11 +8,11 @@ import {
   RAW_KINDS,
   type RawKind,
   type RawSettings,
-  USUAL_REGISTERS,
+  DEFAULT_REGISTERS,
 } from "../../importers/raw-settings.ts";
-import type { RawGuess } from "../../importers/raw.ts";
+import type { RawFormat } from "../../importers/raw-dump.ts";
 import type { FileRef } from "../../io/host.ts";
-import { Prose } from "../components/text.tsx";
+import { TextWithCode } from "../components/text.tsx";
 import { pickedFiles } from "../state/browser-files.ts";
 import { openImport } from "../state/files.ts";
 import { type ImportRequest, pendingImport, showImportForm } from "../state/imports.ts";
@@ -37,7 +37,7 @@ const REGISTER_PATTERN = String.raw`\s*(0[xX])?[\da-fA-F]{1,8}\s*`;
 
 const loadAddressFieldName = (file: FileRef): string => `at ${file.name}`;
 
-function describeGuess({ kind, framing, traceIds }: RawGuess): string {
+function describeGuess({ kind, framing, traceIds }: RawFormat): string {
   if (kind === "spe") return "It looks like SPE samples.";
   if (framing === "none") return "It looks like one CPU's instruction trace, without frames.";
   const sources = traceIds.length === 1 ? "one source" : `${traceIds.length} sources`;
@@ -71,7 +71,7 @@ function HexField({ request, name, label, pattern, hint }: HexFieldProps): JSX.E
 }
 
 /** The fields that only a raw dump needs. A trace snapshot describes its own format. */
-function DumpFields({ request, guess }: { request: ImportRequest; guess: RawGuess }): JSX.Element {
+function DumpFields({ request, guess }: { request: ImportRequest; guess: RawFormat }): JSX.Element {
   const [kind, setKind] = useState((request.answers?.kind ?? guess.kind) as RawKind);
   return (
     <>
@@ -106,7 +106,7 @@ function DumpFields({ request, guess }: { request: ImportRequest; guess: RawGues
       )}
       <details open={DUMP_FORMATS[kind].showsRegisters}>
         <summary>Registers</summary>
-        {Object.keys(USUAL_REGISTERS[kind]).map((name) => (
+        {Object.keys(DEFAULT_REGISTERS[kind]).map((name) => (
           <HexField
             key={name}
             request={request}
@@ -144,7 +144,7 @@ function LoadAddressField({ request, file }: { request: ImportRequest; file: Fil
 /** `answers` has the text of each field of the form, by its name. */
 function parseSettings({ files }: ImportRequest, answers: Record<string, string>): RawSettings {
   const kind = (answers.kind ?? "etm4") as RawKind;
-  const givenRegisters = Object.keys(USUAL_REGISTERS[kind]).filter((name) => answers[name]);
+  const givenRegisters = Object.keys(DEFAULT_REGISTERS[kind]).filter((name) => answers[name]);
   return {
     kind,
     traceIds: answers.id ? [Number(answers.id)] : [],
@@ -185,7 +185,7 @@ function ImportForm({ request }: { request: ImportRequest }): JSX.Element {
         )}
         {problem && (
           <p role="alert">
-            <Prose text={problem} />
+            <TextWithCode text={problem} />
           </p>
         )}
         <div class="buttons">

@@ -4,9 +4,9 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { decodeSnapshot, type Snapshot } from "../../share/snapshot/format.ts";
-import { reportOf, treeOf } from "../../share/snapshot/show.ts";
+import { snapshotTableToReport, snapshotFlameToCallTree } from "../../share/snapshot/show.ts";
 import { Cards, TableCard } from "../components/table-card.tsx";
-import { Empty } from "../components/text.tsx";
+import { EmptyState } from "../components/text.tsx";
 import { reportError } from "../state/notices.ts";
 import { FlameExplorer } from "../tabs/flame/tab.tsx";
 import { InsightText } from "../tabs/overview/insights.tsx";
@@ -16,8 +16,8 @@ const initialRows = (tableCount: number): number => (tableCount <= 2 ? 400 : 12)
 
 function SnapshotContents({ snapshot }: { snapshot: Snapshot }): JSX.Element {
   const { title, about, insights, tables, flame, omitted } = snapshot;
-  const reports = useMemo(() => tables.map(reportOf), [tables]);
-  const tree = useMemo(() => flame && treeOf(flame), [flame]);
+  const reports = useMemo(() => tables.map(snapshotTableToReport), [tables]);
+  const tree = useMemo(() => flame && snapshotFlameToCallTree(flame), [flame]);
   return (
     <Cards>
       <div class="wide snapshot-head">
@@ -38,7 +38,7 @@ function SnapshotContents({ snapshot }: { snapshot: Snapshot }): JSX.Element {
       )}
       {tree && (
         <section class="card wide snapshot-flame" aria-label="Flame graph">
-          <FlameExplorer tree={tree} inverted={!!flame?.inverted} isTurning={false} />
+          <FlameExplorer tree={tree} inverted={!!flame?.inverted} isInverting={false} />
         </section>
       )}
       {reports.map((report, index) => (
@@ -66,7 +66,9 @@ export function SnapshotView({ text }: { text: string }): JSX.Element | null {
   if (!snapshot) return null;
   if (snapshot === "invalid") {
     return (
-      <Empty title="This snapshot cannot be shown.">The Sightline button leads to the first screen.</Empty>
+      <EmptyState title="This snapshot cannot be shown.">
+        The Sightline button leads to the first screen.
+      </EmptyState>
     );
   }
   return (

@@ -7,7 +7,7 @@ import type { Tab } from "../../share/view.ts";
 import { Deferred } from "../components/deferred.tsx";
 import { Link } from "../components/links.tsx";
 import { PartialWarning, Pending } from "../components/pending.tsx";
-import { Empty } from "../components/text.tsx";
+import { EmptyState } from "../components/text.tsx";
 import { currentSource, isBusy, type OpenCapture, selectionResult, wholeResult } from "../state/capture.ts";
 import { filter, navigate, view, viewOfTab, viewWith } from "../state/view.ts";
 import type { SelectionTab, TabDefinition } from "../tabs/definition.ts";
@@ -90,16 +90,16 @@ function SelectionTabBody({ tab: { showsEmptySelection, Body } }: { tab: Selecti
   if (isBusy.value || !result?.isComplete) return <Pending title="Decoding…" />;
   if (filter.value && wholeResult.value?.summary.count) {
     return (
-      <Empty title="Nothing ran in this selection.">
+      <EmptyState title="Nothing ran in this selection.">
         <Link to={viewWith({ filter: undefined })}>Clear the filters</Link>
-      </Empty>
+      </EmptyState>
     );
   }
   return (
-    <Empty title="Nothing could be decoded.">
+    <EmptyState title="Nothing could be decoded.">
       Instruction trace needs the binaries that ran. <Link to={viewOfTab("health")}>Health</Link> says what is
       missing.
-    </Empty>
+    </EmptyState>
   );
 }
 

@@ -7,9 +7,9 @@ import { proxy } from "comlink";
 import { type Capability, type CaptureInfo, type Filter, shownSource } from "../../engine/index.ts";
 import type { FileRef } from "../../io/host.ts";
 import type { Finding } from "../../perf/finding.ts";
-import type { Opened } from "../../share/bundle/read.ts";
+import type { OpenedCapture } from "../../share/bundle/read.ts";
 import type { View } from "../../share/view.ts";
-import type { PackedSummaryResult, SummaryResult } from "../service/capture-service.ts";
+import type { PackedSummaryResult, SummaryResult } from "../service/query-methods.ts";
 import { callEngine } from "../service/client.ts";
 import { fromColumnBatch, unpackSummary } from "../service/column-batches.ts";
 import type { ProgramFileSet } from "../service/program-files.ts";
@@ -28,7 +28,7 @@ export interface CaptureOrigin {
   isRecent?: boolean;
 }
 
-export type OpenCapture = CaptureInfo & Pick<Opened, "bundle"> & CaptureOrigin;
+export type OpenCapture = CaptureInfo & Pick<OpenedCapture, "bundle"> & CaptureOrigin;
 
 /** A result that is shown before it is complete. It also stays incomplete if decoding is stopped. */
 export interface ProgressiveResult extends SummaryResult {
@@ -115,7 +115,7 @@ function summarize(
     hasFinalResult = true;
 
     const result = unpackResult(packed);
-    const remainingBatches = packed.summary.batches;
+    const remainingBatches = packed.summary.remainingBatches;
     if (remainingBatches) show(result);
     const functions = [...result.summary.functions];
     for (let batchNumber = 1; batchNumber <= remainingBatches && isCurrent(); batchNumber++) {

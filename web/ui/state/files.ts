@@ -5,7 +5,7 @@
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { RawSettings } from "../../importers/raw-settings.ts";
-import { isSourceName } from "../../io/folders.ts";
+import { isSourceFilePath } from "../../io/folders.ts";
 import type { FileRef } from "../../io/host.ts";
 import { callEngine } from "../service/client.ts";
 import type { FileOrFolder, ProgramFileSet } from "../service/program-files.ts";
@@ -140,7 +140,11 @@ export function openImport(
           : engine.findCapture(input, settings.placements),
       );
       if (found) {
-        await openGivenCapture(job, { file: found.capture, binaries: [found.binaries], notes: found.notes });
+        await openGivenCapture(job, {
+          file: found.capture,
+          binaries: [found.binaries],
+          notes: found.findings,
+        });
       }
       rememberImport(request);
       pendingImport.value = undefined;
@@ -174,7 +178,7 @@ async function decodeWithAddedFiles(
   await decodeWholeCapture();
   if (!wholeResult.peek()?.isComplete || statusKeyBefore !== binaryStatusKey()) return;
   const hasSources =
-    sources.length > 0 || folders.some((folder) => folder.files.some(({ name }) => isSourceName(name)));
+    sources.length > 0 || folders.some((folder) => folder.files.some(({ name }) => isSourceFilePath(name)));
   // A debug file changes no status, but is of use on the tab that shows source lines.
   if (hasSources || view.peek().tab === "annotate") return;
   const names = formatList([...files, ...folders].map(({ name }) => name));

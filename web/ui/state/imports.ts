@@ -2,7 +2,7 @@
 // would say, such as where each binary was loaded. The form asks the user for it.
 
 import { computed, signal } from "@preact/signals";
-import type { RawGuess } from "../../importers/raw.ts";
+import type { RawFormat } from "../../importers/raw-dump.ts";
 import type { FileRef } from "../../io/host.ts";
 import type { FileOrFolder } from "../service/program-files.ts";
 import { capture, type OpenCapture } from "./capture.ts";
@@ -10,7 +10,7 @@ import { capture, type OpenCapture } from "./capture.ts";
 export interface ImportRequest {
   input: FileOrFolder;
   /** What a raw dump seems to hold. A trace snapshot describes itself, and has no guess. */
-  guess?: RawGuess;
+  guess?: RawFormat;
   /** The binaries that can be given a load address. */
   files: FileRef[];
   /** The values of the form's fields when it was last submitted, by their names. */

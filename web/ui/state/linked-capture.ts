@@ -6,10 +6,10 @@ import { computed } from "@preact/signals";
 import { InputError } from "../../base/input-error.ts";
 import { blobFile } from "../../io/browser/files.ts";
 import type { FileRef } from "../../io/host.ts";
-import { recentBundle } from "../../share/browser/recents.ts";
+import { loadRecentBundle } from "../../share/browser/recents.ts";
 import { decodeView } from "../../share/link/decode.ts";
 import { encodeView } from "../../share/link/encode.ts";
-import { detached, type View } from "../../share/view.ts";
+import { withoutCapture, type View } from "../../share/view.ts";
 import { callEngine } from "../service/client.ts";
 import { embeddedBundle, isStandalone } from "../service/embedded.ts";
 import type { ProgramFileSet } from "../service/program-files.ts";
@@ -25,10 +25,11 @@ type CaptureSource = NonNullable<View["source"]>;
 let linkAwaitingCapture: View | undefined;
 
 /** Whether a view says nothing beyond which capture it is of. */
-const isDefaultView = (candidate: View): boolean => !encodeView(detached(candidate));
+const isDefaultView = (candidate: View): boolean => !encodeView(withoutCapture(candidate));
 
 /** Returns the view that the sender of a bundle saved in it. Any other capture has the default view. */
-const viewSavedInBundle = ({ bundle }: OpenCapture): View => detached(decodeView(bundle?.view ?? "").view);
+const viewSavedInBundle = ({ bundle }: OpenCapture): View =>
+  withoutCapture(decodeView(bundle?.view ?? "").view);
 
 function reportLinkToOtherCapture(link: View, { name, title }: OpenCapture): void {
   linkAwaitingCapture = link;
@@ -59,7 +60,7 @@ export function showInitialView(info: OpenCapture): void {
     // A view that names no capture applies to any.
     wanted = current;
   }
-  const settings = isDefaultView(wanted) ? viewSavedInBundle(info) : detached(wanted);
+  const settings = isDefaultView(wanted) ? viewSavedInBundle(info) : withoutCapture(wanted);
   navigate({ ...settings, fingerprint }, { replace: wanted === current });
 }
 
@@ -120,7 +121,7 @@ function openStoredBundle(job: JobHandle, whereabouts: string, bundle: Blob): Pr
 
 /** If the browser has not kept the capture, an open one stays so, or else the first screen asks for the capture. */
 async function openByFingerprint(job: JobHandle, link: View, fingerprint: string): Promise<void> {
-  const bundle = isStandalone ? undefined : await recentBundle(fingerprint);
+  const bundle = isStandalone ? undefined : await loadRecentBundle(fingerprint);
   if (!job.isCurrent()) return;
   const open = capture.peek();
   if (bundle) {

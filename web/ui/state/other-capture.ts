@@ -4,7 +4,7 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { CaptureInfo } from "../../engine/index.ts";
 import { blobFile } from "../../io/browser/files.ts";
-import { recentBundle } from "../../share/browser/recents.ts";
+import { loadRecentBundle } from "../../share/browser/recents.ts";
 import { RERUN } from "../../share/view.ts";
 import { callEngine } from "../service/client.ts";
 import { isStandalone } from "../service/embedded.ts";
@@ -55,7 +55,7 @@ async function findByKey(key: string, { source }: OpenCapture): Promise<CaptureF
   if (key === RERUN) {
     return source && "demo" in source ? { file: await fetchRerun(source.demo), binaries: [] } : undefined;
   }
-  const bundle = isStandalone ? undefined : await recentBundle(key);
+  const bundle = isStandalone ? undefined : await loadRecentBundle(key);
   // The name completes messages such as "The bundle … is damaged".
   return bundle && { file: blobFile("that this browser has kept", bundle), binaries: [] };
 }

@@ -3,7 +3,7 @@
 
 import { useSignal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
-import { estimated, type Report } from "../../analyses/common/columns.ts";
+import { scaleToEstimates, type Report } from "../../analyses/common/columns.ts";
 import type { QueryName, QueryOptions, QueryResult } from "../../analyses/index.ts";
 import { callEngine } from "../service/client.ts";
 import { capture, completeWholeResult, hasCapability, isSummarizing } from "./capture.ts";
@@ -76,5 +76,5 @@ export function countScale(): number {
 /** Returns the report with estimated operations in place of samples if the view shows estimates. */
 export function useEstimatedCounts<Row>(report: Report<Row>): Report<Row> {
   const scale = countScale();
-  return useMemo(() => (scale === 1 ? report : estimated(report, scale)), [report, scale]);
+  return useMemo(() => (scale === 1 ? report : scaleToEstimates(report, scale)), [report, scale]);
 }

@@ -2,12 +2,12 @@
 // used. So a reload loses nothing, and the first screen can list the recent captures.
 
 import { effect, signal } from "@preact/signals";
-import { forgetRecents, listRecents, type Recent, touchRecent } from "../../share/browser/recents.ts";
+import { forgetRecents, listRecents, type RecentCapture, touchRecent } from "../../share/browser/recents.ts";
 import { callEngine } from "../service/client.ts";
 import { isStandalone } from "../service/embedded.ts";
 import { capture, completeWholeResult, givenBinaries, type OpenCapture } from "./capture.ts";
 
-export const recents = signal<Recent[]>([]);
+export const recents = signal<RecentCapture[]>([]);
 
 /** This resolves, once the latest capture has been stored, to whether that has worked. */
 let wasKept = Promise.resolve(false);

@@ -2,7 +2,7 @@
 // and a setting then lasts until the page is closed.
 
 import { signal } from "@preact/signals";
-import { serversIn } from "../../symbols/debuginfod.ts";
+import { parseServerUrls } from "../../symbols/debuginfod.ts";
 
 export function readSetting(name: string): string | undefined {
   try {
@@ -23,4 +23,4 @@ export function writeSetting(name: string, value: string | undefined): void {
 }
 
 /** The debuginfod servers that the user has chosen to fetch binaries from. */
-export const debuginfodUrls = signal(serversIn(readSetting("debuginfod")));
+export const debuginfodUrls = signal(parseServerUrls(readSetting("debuginfod")));

@@ -6,7 +6,7 @@ import * as v from "valibot";
 import { InputError } from "../../base/input-error.ts";
 import { blobFile } from "../../io/browser/files.ts";
 import type { FileRef } from "../../io/host.ts";
-import { type Published, PUBLISHED, PUBLISHED_INDEX } from "../../share/site.ts";
+import { type PublishedBundle, PUBLISHED_INDEX_SCHEMA, PUBLISHED_INDEX_PATH } from "../../share/site.ts";
 
 /** The contents of demos/index.json. Its paths are relative to demos/. */
 const DEMO_INDEX = v.array(
@@ -37,7 +37,7 @@ const LOCAL_INDEX = v.pipe(
 );
 
 export const demos = signal<v.InferOutput<typeof DEMO_INDEX>>([]);
-export const published = signal<Published[]>([]);
+export const published = signal<PublishedBundle[]>([]);
 
 interface FetchedCapture {
   /** The capture, followed by its binaries. */
@@ -123,8 +123,8 @@ export async function fetchLocal(token: string): Promise<FetchedCapture> {
 }
 
 async function listPublished(): Promise<void> {
-  const response = await fetch(PUBLISHED_INDEX, { cache: "no-cache" });
-  published.value = v.parse(PUBLISHED, await response.json()).bundles;
+  const response = await fetch(PUBLISHED_INDEX_PATH, { cache: "no-cache" });
+  published.value = v.parse(PUBLISHED_INDEX_SCHEMA, await response.json()).bundles;
 }
 
 /** Fills `demos` and `published`. Errors are ignored, because a site without either list still opens captures. */

@@ -2,7 +2,7 @@
 // A file is loose if it was given by itself. The name of any other file is a path that begins with its folder.
 
 import { getOrAdd } from "../../base/collections.ts";
-import { isSourceName } from "../../io/folders.ts";
+import { isSourceFilePath } from "../../io/folders.ts";
 import type { FileRef } from "../../io/host.ts";
 import { BINARY_KINDS, type InputKind } from "../../symbols/file-kinds.ts";
 import { callEngine } from "../service/client.ts";
@@ -50,7 +50,7 @@ export async function sortFiles(files: FileRef[]): Promise<SortedFiles> {
     return sortFiles(files.map((file) => ({ ...file, name: `snapshot/${file.name}` })));
   }
 
-  const looseBinaries = looseOfKind(...BINARY_KINDS).filter(({ name }) => !isSourceName(name));
+  const looseBinaries = looseOfKind(...BINARY_KINDS).filter(({ name }) => !isSourceFilePath(name));
   const tarballs = atTopOfFolders.filter(
     (file) => kinds.get(file) === "archive" && file.name.includes(".tar"),
   );
@@ -59,10 +59,10 @@ export async function sortFiles(files: FileRef[]): Promise<SortedFiles> {
       (a, b) => Number(isOlderRecording(a)) - Number(isOlderRecording(b)),
     ),
     programs: looseOfKind("binary"),
-    unrecognized: looseOfKind("other").filter(({ name }) => !isSourceName(name)),
+    unrecognized: looseOfKind("other").filter(({ name }) => !isSourceFilePath(name)),
     binaries: {
       files: [...looseBinaries, ...tarballs],
-      sources: loose.filter((file) => kinds.get(file) !== "binary" && isSourceName(file.name)),
+      sources: loose.filter((file) => kinds.get(file) !== "binary" && isSourceFilePath(file.name)),
       folders: groupByTopFolder(files),
     },
   };

@@ -3,7 +3,7 @@
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { prepareCanvas, useSize } from "../size.ts";
+import { prepareCanvas, useSize } from "../canvas.ts";
 import { themeColor, isDark } from "../../state/theme.ts";
 import { drawFlame, FRAME_PX, type FlameScene } from "./draw.ts";
 import { childrenOf, type FlameLayout, nodeAt } from "./layout.ts";
@@ -90,7 +90,7 @@ export function FlameGraph({ layout, focus, cursor, matched, fills, onCursor, on
       onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
       onKeyDown={onKeyDown}
     >
-      <div style={{ height: `${Math.max(height, layout.rows * FRAME_PX)}px` }}>
+      <div style={{ height: `${Math.max(height, layout.rowCount * FRAME_PX)}px` }}>
         <canvas
           ref={canvas}
           style={{ cursor: cursor === undefined ? "default" : "pointer" }}

@@ -14,7 +14,7 @@ export interface FlameLayout {
   /** The node after the last of its descendants. */
   end: Uint32Array;
   /** The number of rows. */
-  rows: number;
+  rowCount: number;
 }
 
 export function layOutFlame(tree: CallTree): FlameLayout {
@@ -37,7 +37,7 @@ export function layOutFlame(tree: CallTree): FlameLayout {
     end[node] ||= node + 1;
     if (node > 0) end[tree.parent[node]] ||= end[node];
   }
-  return { tree, depth, left, end, rows };
+  return { tree, depth, left, end, rowCount: rows };
 }
 
 export function frameName(tree: CallTree, node: number): string {

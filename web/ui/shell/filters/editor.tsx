@@ -3,9 +3,9 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { EVENT_FILTERS, LEVELS, TRAITS } from "../../../core/enums.ts";
+import { EVENT_FILTERS, MEMORY_LEVELS, TRAITS } from "../../../core/enums.ts";
 import type { Capability, Filter } from "../../../engine/index.ts";
-import { parseAddresses } from "../../../share/ranges.ts";
+import { parseAddressRanges } from "../../../share/address-notation.ts";
 import { hasCapability, wholeResult } from "../../state/capture.ts";
 import { navigate, view, viewWithFilter } from "../../state/view.ts";
 
@@ -30,7 +30,13 @@ function availableFields(): Field[] {
   const fields: Field[] = [
     { key: "ops", label: "Operation", needs: "latency", choices: TRAITS, parse: asList },
     // The first level is the unknown one.
-    { key: "levels", label: "Memory level", needs: "dataAddresses", choices: LEVELS.slice(1), parse: asList },
+    {
+      key: "levels",
+      label: "Memory level",
+      needs: "dataAddresses",
+      choices: MEMORY_LEVELS.slice(1),
+      parse: asList,
+    },
     { key: "events", label: "Event", needs: "latency", choices: EVENT_FILTERS, parse: asList },
     {
       key: "minLatency",
@@ -63,7 +69,7 @@ function availableFields(): Field[] {
       label: "Data address",
       needs: "dataAddresses",
       hint: "0x4000-0x5000 or 0x4000+0x40",
-      parse: parseAddresses,
+      parse: parseAddressRanges,
     },
   ];
   return fields.filter(({ needs }) => !needs || hasCapability(needs));

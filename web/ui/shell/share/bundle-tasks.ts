@@ -3,7 +3,7 @@
 
 import { proxy } from "comlink";
 import { formatList } from "../../../base/format.ts";
-import { type Store, upload } from "../../../share/browser/upload.ts";
+import { type TeamStore, uploadBundle } from "../../../share/browser/upload.ts";
 import type { BundleOptions } from "../../../share/bundle/write.ts";
 import { download } from "../../components/saving.ts";
 import type { BundleTarget, WrittenBundle } from "../../service/bundle-methods.ts";
@@ -47,11 +47,11 @@ export function saveBundle(options: BundleOptions, fileName: string, size: numbe
   };
 }
 
-export function uploadBundle(options: BundleOptions, name: string, store: Store): TaskWork {
+export function uploadToStore(options: BundleOptions, name: string, store: TeamStore): TaskWork {
   return async (context) => {
     const bundle = await packBundle(context, options, {});
     const control = { signal: context.signal, onProgress: context.beginStep("Uploading") };
-    const url = await upload(store, name, bundle.blob!, control);
+    const url = await uploadBundle(store, name, bundle.blob!, control);
     return { message: `Uploaded.${anonymizedRemark(bundle)}`, link: linkTo({ source: { url } }) };
   };
 }

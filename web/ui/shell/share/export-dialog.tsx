@@ -6,13 +6,18 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatBytes } from "../../../base/format.ts";
 import { type Filter, PERF_SAMPLES, shownSource, type Source } from "../../../engine/index.ts";
-import { EXPORT_FORMATS, type ExportFormat, specOf, whyNot } from "../../../export/formats.ts";
+import {
+  EXPORT_FORMATS,
+  type ExportFormat,
+  exportFormatSpec,
+  exportRefusal,
+} from "../../../export/formats.ts";
 import { baseName } from "../../../io/folders.ts";
 import { describeFilter } from "../../components/filter-conditions.ts";
 import { download } from "../../components/saving.ts";
-import { Prose } from "../../components/text.tsx";
+import { TextWithCode } from "../../components/text.tsx";
 import { callEngine } from "../../service/client.ts";
-import type { CaptureSelection } from "../../service/page-service.ts";
+import type { CaptureSelection } from "../../service/compare-methods.ts";
 import { completeWholeResult, type OpenCapture, selectionResult } from "../../state/capture.ts";
 import { otherCapture } from "../../state/other-capture.ts";
 import { filter, view } from "../../state/view.ts";
@@ -43,7 +48,7 @@ interface ExportChoices {
 function saveExport(info: OpenCapture, format: ExportFormat, { binary, withOther }: ExportChoices): TaskWork {
   return async ({ beginStep, signal }) => {
     const { sampled, axis } = view.value;
-    const { suffix, isOfOneBinary } = specOf(format);
+    const { suffix, isOfOneBinary } = exportFormatSpec(format);
     const onlyBinary = isOfOneBinary ? binary : undefined;
     const exportFilter: Filter = { ...filter.value, sampled };
     if (onlyBinary) exportFilter.binaries = [onlyBinary];
@@ -72,8 +77,8 @@ interface FormatOptionProps {
 
 /** Offers one format, or says why the capture's data cannot be saved in it. */
 function FormatOption({ info, source, format, choices, runner }: FormatOptionProps): JSX.Element {
-  const { title, about, isOfOneBinary } = specOf(format);
-  const refusal = whyNot(format, "this capture", source);
+  const { title, about, isOfOneBinary } = exportFormatSpec(format);
+  const refusal = exportRefusal(format, "this capture", source);
   const downloadButton = (
     <button
       aria-label={`Download ${title}`}
@@ -87,7 +92,7 @@ function FormatOption({ info, source, format, choices, runner }: FormatOptionPro
     <ShareOption
       title={title}
       detail={isOfOneBinary && !refusal && choices.binary ? `of ${choices.binary}` : undefined}
-      about={<Prose text={refusal?.message ?? about} />}
+      about={<TextWithCode text={refusal?.message ?? about} />}
       action={downloadButton}
     >
       <TaskOutcome runner={runner} option={format} />

@@ -6,19 +6,19 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatBytes, formatList, plural } from "../../../base/format.ts";
 import { InputError } from "../../../base/input-error.ts";
-import { findStore } from "../../../share/browser/upload.ts";
+import { findTeamStore } from "../../../share/browser/upload.ts";
 import type { BundleContents } from "../../../share/bundle/contents.ts";
-import { LONGEST_NOTE } from "../../../share/bundle/manifest.ts";
+import { MAX_NOTE_LENGTH } from "../../../share/bundle/manifest.ts";
 import type { BundleOptions } from "../../../share/bundle/write.ts";
 import { encodeView } from "../../../share/link/encode.ts";
 import { BUNDLE_SUFFIX } from "../../../share/site.ts";
-import { LARGEST_EMBEDDED, STANDALONE_PAGE, standaloneSize } from "../../../share/standalone.ts";
-import { detached } from "../../../share/view.ts";
+import { MAX_EMBEDDED_BYTES, STANDALONE_PAGE, standaloneSize } from "../../../share/standalone.ts";
+import { withoutCapture } from "../../../share/view.ts";
 import { callEngine } from "../../service/client.ts";
 import { isStandalone } from "../../service/embedded.ts";
 import { completeWholeResult, type OpenCapture } from "../../state/capture.ts";
 import { view } from "../../state/view.ts";
-import { saveBundle, uploadBundle } from "./bundle-tasks.ts";
+import { saveBundle, uploadToStore } from "./bundle-tasks.ts";
 import { Problem, ShareOption, TaskOutcome } from "./share-option.tsx";
 import { useAsyncResult } from "./use-async-result.ts";
 import { type TaskRunner, type TaskWork, useTask } from "./use-task.ts";
@@ -103,13 +103,13 @@ function BundleOption({ options, contents, runner }: OptionProps): JSX.Element {
 
 function describeHtmlFile(fits: boolean): string {
   if (isStandalone) return "This page is such a file: pass it on as it is.";
-  const limit = `${fits ? "For" : "This is too large: it is for"} bundles of up to ${formatBytes(LARGEST_EMBEDDED)}.`;
+  const limit = `${fits ? "For" : "This is too large: it is for"} bundles of up to ${formatBytes(MAX_EMBEDDED_BYTES)}.`;
   return `Sightline with the bundle inside, which opens with a double click, offline. ${limit}`;
 }
 
 function HtmlFileOption({ options, contents, runner }: OptionProps): JSX.Element {
   const { result: page, problem } = useAsyncResult(fetchStandalonePage, []);
-  const fits = (contents?.size ?? 0) <= LARGEST_EMBEDDED;
+  const fits = (contents?.size ?? 0) <= MAX_EMBEDDED_BYTES;
   const isPossible = contents && page && fits;
   const work = isPossible ? saveBundle(options, `${contents.name}.html`, contents.size, page) : undefined;
   return (
@@ -126,8 +126,11 @@ function HtmlFileOption({ options, contents, runner }: OptionProps): JSX.Element
 }
 
 function TeamStoreOption({ options, contents, runner }: OptionProps): JSX.Element {
-  const { result: store, problem } = useAsyncResult(async () => (isStandalone ? undefined : findStore()), []);
-  const work = contents && store && uploadBundle(options, contents.name, store);
+  const { result: store, problem } = useAsyncResult(
+    async () => (isStandalone ? undefined : findTeamStore()),
+    [],
+  );
+  const work = contents && store && uploadToStore(options, contents.name, store);
   const about = store
     ? `Uploads the bundle to ${store.upload} and copies its link. Whoever has the link and can reach the store can read it.`
     : "This site has none. Its owner can name one in a sightline.json beside the page.";
@@ -154,7 +157,12 @@ interface Props {
 export function FileOptions({ info, withSources, setWithSources }: Props): JSX.Element {
   const [note, setNote] = useState(info.bundle?.note ?? "");
   const [anonymous, setAnonymous] = useState(false);
-  const options: BundleOptions = { view: encodeView(detached(view.value)), note, withSources, anonymous };
+  const options: BundleOptions = {
+    view: encodeView(withoutCapture(view.value)),
+    note,
+    withSources,
+    anonymous,
+  };
   const runner = useTask();
 
   // Which binaries the bundle needs is known once the whole capture has been decoded.
@@ -173,7 +181,7 @@ export function FileOptions({ info, withSources, setWithSources }: Props): JSX.E
           aria-label="Note"
           placeholder="A note for whoever opens it"
           rows={2}
-          maxLength={LONGEST_NOTE}
+          maxLength={MAX_NOTE_LENGTH}
           value={note}
           onInput={(event) => setNote(event.currentTarget.value)}
         />

@@ -3,12 +3,12 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { bestOf } from "../../../analyses/common/insight.ts";
+import { chooseInsights } from "../../../analyses/common/insight.ts";
 import { formatCount, formatList, plural } from "../../../base/format.ts";
 import type { Summary } from "../../../engine/index.ts";
-import { LONGEST_SNAPSHOT, type Snapshot } from "../../../share/snapshot/format.ts";
+import { MAX_SNAPSHOT_LENGTH, type Snapshot } from "../../../share/snapshot/format.ts";
 import { makeSnapshot } from "../../../share/snapshot/make.ts";
-import { detached, type Tab, type View } from "../../../share/view.ts";
+import { withoutCapture, type Tab, type View } from "../../../share/view.ts";
 import { describeFilter } from "../../components/filter-conditions.ts";
 import { callEngine } from "../../service/client.ts";
 import { isBusy, type OpenCapture, selectionResult } from "../../state/capture.ts";
@@ -22,7 +22,7 @@ const formatLinkLength = (link?: string): string | undefined => link && plural(l
 
 export function ViewLink({ info: { source, fingerprint } }: { info: OpenCapture }): JSX.Element {
   const isDemo = !!source && "demo" in source;
-  const link = linkTo({ ...detached(view.value), ...(isDemo ? { source } : { fingerprint }) });
+  const link = linkTo({ ...withoutCapture(view.value), ...(isDemo ? { source } : { fingerprint }) });
   const whoCanOpen = isDemo ? "It opens this demo." : "It opens for whoever has the same capture.";
   return (
     <ShareOption
@@ -41,7 +41,7 @@ export function HostedLink({ info: { source } }: { info: OpenCapture }): JSX.Ele
   // The addresses of the binaries go only with the address of the capture that they came with.
   const symbols = url === hosted?.url ? hosted.symbols : undefined;
   const link = url.trim()
-    ? linkTo({ ...detached(view.value), source: { url: url.trim(), symbols } })
+    ? linkTo({ ...withoutCapture(view.value), source: { url: url.trim(), symbols } })
     : undefined;
   return (
     <ShareOption
@@ -106,7 +106,7 @@ async function makeSnapshotLink(
   const scene = {
     title: info.title ?? info.name,
     about: snapshotSubtitle(info, currentView, summary),
-    insights: bestOf(summaryInsights, furtherInsights),
+    insights: chooseInsights(summaryInsights, furtherInsights),
     shown: await collectSnapshotParts(),
     withSources,
     omitted: [tab && OMITTED_DRAWINGS[tab], "the timeline and the other tabs"].filter(
@@ -115,7 +115,7 @@ async function makeSnapshotLink(
   };
   // The limit is for the whole link, so what goes around the snapshot is measured with a snapshot of one character.
   const linkOverhead = linkTo({ snapshot: "?" }).length - 1;
-  const { text, snapshot } = await makeSnapshot(scene, LONGEST_SNAPSHOT - linkOverhead);
+  const { text, snapshot } = await makeSnapshot(scene, MAX_SNAPSHOT_LENGTH - linkOverhead);
   return { link: linkTo({ snapshot: text }), snapshot };
 }
 

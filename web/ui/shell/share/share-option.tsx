@@ -7,7 +7,7 @@ import { encodeView } from "../../../share/link/encode.ts";
 import type { View } from "../../../share/view.ts";
 import { ProgressBar } from "../../components/progress-bar.tsx";
 import { copyText } from "../../components/saving.ts";
-import { Prose } from "../../components/text.tsx";
+import { TextWithCode } from "../../components/text.tsx";
 import type { Notice } from "../../state/notices.ts";
 import type { TaskRunner } from "./use-task.ts";
 
@@ -91,9 +91,9 @@ export function Problem({ notice }: { notice?: Notice }): JSX.Element | null {
   return (
     <p class="problem" role="alert">
       <strong>
-        <Prose text={notice.message} />
+        <TextWithCode text={notice.message} />
       </strong>{" "}
-      <Prose text={notice.fix ?? ""} />
+      <TextWithCode text={notice.fix ?? ""} />
     </p>
   );
 }
@@ -107,7 +107,7 @@ export function TaskOutcome({ runner, option }: { runner: TaskRunner; option: st
       {progress && <ProgressBar {...progress} onStop={runner.stop} />}
       {done && (
         <p class="done" role="status">
-          <Prose text={done.message} />
+          <TextWithCode text={done.message} />
         </p>
       )}
       {done?.link && <LinkField label="Link to the upload" link={done.link} copiesAtOnce />}

@@ -3,7 +3,7 @@
 
 import type { Summary, Timeline } from "../../../engine/index.ts";
 import type { View } from "../../../share/view.ts";
-import { pixelSnapper } from "../../components/size.ts";
+import { pixelSnapper } from "../../components/canvas.ts";
 
 export type LaneKind = "cpus" | "threads";
 

@@ -6,7 +6,7 @@ import { useRef, useState } from "preact/hooks";
 import type { Interval } from "../../../base/interval.ts";
 import type { Timeline } from "../../../engine/index.ts";
 import { useDeferredEffect } from "../../components/deferred.tsx";
-import { prepareCanvas, useSize } from "../../components/size.ts";
+import { prepareCanvas, useSize } from "../../components/canvas.ts";
 import { filterOfRange, selectedRanges, timelineExtent } from "../../components/timeline-axis.ts";
 import { isDark, themeColor } from "../../state/theme.ts";
 import { filter, navigate, viewWithFilter } from "../../state/view.ts";

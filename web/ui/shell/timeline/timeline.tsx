@@ -5,7 +5,7 @@ import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { plural } from "../../../base/format.ts";
 import type { Summary, Timeline } from "../../../engine/index.ts";
-import { useSize } from "../../components/size.ts";
+import { useSize } from "../../components/canvas.ts";
 import { axisTicks, formatPosition, timelineExtent } from "../../components/timeline-axis.ts";
 import { filter, navigate, view, viewWith, viewWithFilter } from "../../state/view.ts";
 import { fullHeightWeight, type LaneKind, listLanes, sumLaneWeights, type TimelineLane } from "./lanes.ts";
@@ -19,9 +19,9 @@ const MIN_TICK_DISTANCE_PX = 110;
 /** The right end of the ruler has no ticks, to leave room for the name of the axis. */
 const AXIS_NAME_PX = 2.2 * MIN_TICK_DISTANCE_PX;
 
-function axisName({ axis, coarse }: Timeline): string {
+function axisName({ axis, isCoarse }: Timeline): string {
   return {
-    time: coarse ? "Time, by buffer" : "Time",
+    time: isCoarse ? "Time, by buffer" : "Time",
     instructions: "Instructions",
     buffers: "Order of buffers",
   }[axis];

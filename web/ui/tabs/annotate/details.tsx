@@ -3,12 +3,12 @@
 
 import type { JSX } from "preact";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
-import { LEVEL_NAMES, meanOf, PERCENTILES } from "../../../analyses/common/cost-columns.ts";
+import { MEMORY_LEVEL_NAMES, meanLatency, PERCENTILES } from "../../../analyses/common/cost-columns.ts";
 import type { LatencyPart } from "../../../analyses/common/site-histograms.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../../base/format.ts";
-import { LEVELS } from "../../../core/enums.ts";
+import { MEMORY_LEVELS } from "../../../core/enums.ts";
 import { baseName } from "../../../io/folders.ts";
-import type { InstructionInfo } from "../../../symbols/code.ts";
+import type { InstructionInfo } from "../../../symbols/code-reader.ts";
 import { filterOfCode, Link, viewOfSamples, viewOfStep } from "../../components/links.tsx";
 import { hasCapability } from "../../state/capture.ts";
 import { runQuery } from "../../state/query.ts";
@@ -47,7 +47,7 @@ function Latencies({ instruction }: { instruction: AnnotatedInstruction }): JSX.
             <th scope="row" class="text">
               {title}
             </th>
-            <td>{meanOf(instruction, part)?.toFixed(1)}</td>
+            <td>{meanLatency(instruction, part)?.toFixed(1)}</td>
             {PERCENTILES.map((percentile) => (
               <td key={percentile}>{formatCount(instruction.percentiles?.[part][percentile] ?? 0)}</td>
             ))}
@@ -65,17 +65,24 @@ function goToFirstExecution({ address, binary }: InstructionInfo): void {
 }
 
 /** Returns phrases such as "Taken 12 (40%)", about memory levels, TLB walks, branch outcomes and cycles. */
-function describeCounts({ count, sums, taken, conditional, cycles, timed }: AnnotatedInstruction): string[] {
+function describeCounts({
+  count,
+  sums,
+  taken,
+  conditional,
+  cycles,
+  timedExecutions,
+}: AnnotatedInstruction): string[] {
   const withShare = (part: number): string => `${formatCount(part)} (${formatShare(part / count)})`;
   const facts: string[] = [];
-  LEVELS.forEach((level, n) => {
+  MEMORY_LEVELS.forEach((level, n) => {
     // The first level, "unknown", is left out.
-    if (n > 0 && sums?.levels[n]) facts.push(`${LEVEL_NAMES[level]} ${withShare(sums.levels[n])}`);
+    if (n > 0 && sums?.levels[n]) facts.push(`${MEMORY_LEVEL_NAMES[level]} ${withShare(sums.levels[n])}`);
   });
   if (sums?.tlbWalks) facts.push(`TLB walks ${withShare(sums.tlbWalks)}`);
   if (conditional && count > 0) facts.push(`Taken ${withShare(taken ?? 0)}`);
   if (sums?.mispredicts) facts.push(`Mispredicts ${withShare(sums.mispredicts)}`);
-  if (cycles && timed) facts.push(`About ${(cycles / timed).toFixed(2)} cycles each`);
+  if (cycles && timedExecutions) facts.push(`About ${(cycles / timedExecutions).toFixed(2)} cycles each`);
   return facts;
 }
 

@@ -10,7 +10,7 @@ import { cellText, type Column } from "../../../analyses/common/columns.ts";
 import { formatHex } from "../../../base/format.ts";
 import { weightOf } from "../../../engine/index.ts";
 import { Link, viewOfCode } from "../../components/links.tsx";
-import { useSize } from "../../components/size.ts";
+import { useSize } from "../../components/canvas.ts";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { viewWith } from "../../state/view.ts";
 import { Arrows, layOutArrows, ROW_PX } from "./arrows.tsx";
@@ -48,8 +48,8 @@ function SingleOutcome({ instruction }: { instruction: AnnotatedInstruction }): 
 function Headings({ countColumns }: { countColumns: Column<AnnotatedInstruction>[] }): JSX.Element {
   return (
     <tr>
-      {countColumns.map(({ key, title, about }) => (
-        <th key={key} scope="col" class="count" title={about}>
+      {countColumns.map(({ key, title, description }) => (
+        <th key={key} scope="col" class="count" title={description}>
           {title}
         </th>
       ))}

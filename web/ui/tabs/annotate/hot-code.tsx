@@ -4,9 +4,9 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { instructionReport, sourceReport } from "../../../analyses/hot-code/columns.ts";
-import { bytesAt, filterOfCode } from "../../components/links.tsx";
+import { addressRange, filterOfCode } from "../../components/links.tsx";
 import { Pending } from "../../components/pending.tsx";
-import { REQUESTED_ROWS, truncationNotes } from "../../components/report-rows.ts";
+import { REQUESTED_ROWS, truncateReport } from "../../components/report-rows.ts";
 import { Cards, TableCard } from "../../components/table-card.tsx";
 import { hasCapability } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
@@ -29,8 +29,8 @@ export function HotCode(): JSX.Element {
   const reports = useMemo(
     () =>
       code && {
-        lines: truncationNotes(sourceReport(code)),
-        instructions: truncationNotes({ ...instructionReport(code), notes: [] }),
+        lines: truncateReport(sourceReport(code)),
+        instructions: truncateReport({ ...instructionReport(code), notes: [] }),
       },
     [code],
   );
@@ -43,9 +43,9 @@ export function HotCode(): JSX.Element {
         wide
         report={reports.lines}
         keys={["source", ...keys]}
-        samplesOf={({ binary, addresses }) => ({
+        sampleFilterOf={({ binary, addresses }) => ({
           binaries: [binary],
-          code: addresses.map((address) => bytesAt(address, INSTRUCTION_BYTES)),
+          code: addresses.map((address) => addressRange(address, INSTRUCTION_BYTES)),
         })}
       />
       <TableCard
@@ -53,7 +53,7 @@ export function HotCode(): JSX.Element {
         wide
         report={reports.instructions}
         keys={["address", "asm", "source", ...keys]}
-        samplesOf={filterOfCode}
+        sampleFilterOf={filterOfCode}
       />
     </Cards>
   );

@@ -10,7 +10,7 @@ import { describeCoverage } from "../../../analyses/coverage/columns.ts";
 import { formatCount, formatHex } from "../../../base/format.ts";
 import { weightOf } from "../../../engine/index.ts";
 import { tableText } from "../../../export/text-tables.ts";
-import { Link, viewOfCalls, viewOfSamples } from "../../components/links.tsx";
+import { Link, viewOfAllCalls, viewOfSamples } from "../../components/links.tsx";
 import { Notes, Pending } from "../../components/pending.tsx";
 import { exactSearch } from "../../components/search.ts";
 import { SaveButtons } from "../../components/toolbar.tsx";
@@ -73,7 +73,7 @@ interface Props {
 
 /** The function's binary, count and coverage, with links to the tabs that say more. */
 function FunctionFacts({ annotation, namesakes }: Props): JSX.Element {
-  const { function: name, binary, count, covered } = annotation;
+  const { function: name, binary, count, coverage } = annotation;
   return (
     <span class="muted grow">
       {binary} ·{" "}
@@ -82,13 +82,13 @@ function FunctionFacts({ annotation, namesakes }: Props): JSX.Element {
       ) : (
         <Link to={viewOfTab("flame", { search: exactSearch(name) })}>{formatCount(count)} instructions</Link>
       )}
-      {covered && count > 0 && (
+      {coverage && count > 0 && (
         <>
           {" · "}
-          <Link to={viewOfCalls(name, binary)}>its calls</Link>
+          <Link to={viewOfAllCalls(name, binary)}>its calls</Link>
         </>
       )}
-      {covered && ` · ${describeCoverage(covered)}`}
+      {coverage && ` · ${describeCoverage(coverage)}`}
       {namesakes.map((namesake, n) => (
         <NamesakeLink key={n} namesake={namesake} />
       ))}

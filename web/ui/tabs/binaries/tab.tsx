@@ -5,7 +5,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { binariesReport } from "../../../analyses/binaries/columns.ts";
-import { serversIn } from "../../../symbols/debuginfod.ts";
+import { parseServerUrls } from "../../../symbols/debuginfod.ts";
 import { FileButton } from "../../components/file-button.tsx";
 import { Pending } from "../../components/pending.tsx";
 import { Cards, TableCard } from "../../components/table-card.tsx";
@@ -34,10 +34,10 @@ const INITIAL_ROWS = 25;
 function DebuginfodServers(): JSX.Element {
   const [text, setText] = useState(debuginfodUrls.value.join(" "));
   const wordCount = text.split(/\s+/).filter(Boolean).length;
-  const isValid = serversIn(text).length === wordCount;
+  const isValid = parseServerUrls(text).length === wordCount;
   function onSubmit(event: Event): void {
     event.preventDefault();
-    setDebuginfodServers(serversIn(text));
+    setDebuginfodServers(parseServerUrls(text));
   }
   return (
     <Card title="debuginfod" wide>

@@ -6,9 +6,9 @@ import { useMemo } from "preact/hooks";
 import { branchReport, targetReport } from "../../../analyses/branches/columns.ts";
 import { filterOfCode } from "../../components/links.tsx";
 import { Pending } from "../../components/pending.tsx";
-import { REQUESTED_ROWS, truncationNotes } from "../../components/report-rows.ts";
+import { REQUESTED_ROWS, truncateReport } from "../../components/report-rows.ts";
 import { Cards, TableCard } from "../../components/table-card.tsx";
-import { Empty } from "../../components/text.tsx";
+import { EmptyState } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 
 const COMMON_COLUMN_KEYS = ["address", "function", "source", "samples", "instructions"];
@@ -19,17 +19,17 @@ export function BranchesTab(): JSX.Element {
   const reports = useMemo(
     () =>
       result && {
-        branches: truncationNotes(branchReport(result)),
-        targets: truncationNotes(targetReport(result)),
+        branches: truncateReport(branchReport(result)),
+        targets: truncateReport(targetReport(result)),
       },
     [result],
   );
   if (!reports) return <Pending />;
   if (!reports.branches.rows.length) {
     return (
-      <Empty title="The selection has no branches.">
+      <EmptyState title="The selection has no branches.">
         Remove a filter, or record without one on the type of operation.
-      </Empty>
+      </EmptyState>
     );
   }
   const hasIndirectBranches = reports.branches.rows.some(({ kind }) => kind.startsWith("indirect"));
@@ -41,7 +41,7 @@ export function BranchesTab(): JSX.Element {
         rows={INITIAL_BRANCH_ROWS}
         report={reports.branches}
         keys={[...COMMON_COLUMN_KEYS, "kind", "taken_percent", "mispredicts", "mispredict_percent"]}
-        samplesOf={filterOfCode}
+        sampleFilterOf={filterOfCode}
       />
       {reports.targets.rows.length > 0 ? (
         <TableCard
@@ -49,7 +49,7 @@ export function BranchesTab(): JSX.Element {
           wide
           report={reports.targets}
           keys={[...COMMON_COLUMN_KEYS, "target_function", "percent", "mispredicts"]}
-          samplesOf={filterOfCode}
+          sampleFilterOf={filterOfCode}
         />
       ) : (
         <p class="wide muted">

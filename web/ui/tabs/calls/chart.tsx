@@ -7,7 +7,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
 import type { CallRef } from "../../../analyses/common/call.ts";
 import { formatCount } from "../../../base/format.ts";
-import { prepareCanvas, useSize } from "../../components/size.ts";
+import { prepareCanvas, useSize } from "../../components/canvas.ts";
 import { isDark } from "../../state/theme.ts";
 import { useChart } from "./use-chart.ts";
 import { drawChart } from "./draw.ts";

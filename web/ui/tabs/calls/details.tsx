@@ -4,7 +4,7 @@
 import type { JSX } from "preact";
 import type { CallRef } from "../../../analyses/common/call.ts";
 import { Pending } from "../../components/pending.tsx";
-import { Empty } from "../../components/text.tsx";
+import { EmptyState } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 import { navigate, view, viewWith } from "../../state/view.ts";
 import { EveryCall } from "./every-call.tsx";
@@ -26,7 +26,7 @@ export function CallDetails({ extent }: { extent: Zoom }): JSX.Element {
   const placeholder = call ? (
     <Pending />
   ) : (
-    <Empty title="Why was it slow?">Pick a call in the list, the scatter or the chart.</Empty>
+    <EmptyState title="Why was it slow?">Pick a call in the list, the scatter or the chart.</EmptyState>
   );
   return (
     <div class="call-details">

@@ -6,7 +6,7 @@ import type { Chart } from "../../../analyses/calls/chart.ts";
 import type { CallRef } from "../../../analyses/common/call.ts";
 import { getOrAdd } from "../../../base/collections.ts";
 import { FIRST_PAUSE, isPause, type Pause, PAUSES } from "../../../core/enums.ts";
-import { CallFlag, type CallRows } from "../../../core/stack-rows.ts";
+import { CallFlag, type CallRows } from "../../../core/replay-types.ts";
 import { drawLabel, frameColor } from "../../components/flame/draw.ts";
 import { themeColor } from "../../state/theme.ts";
 import { type ChartCall, ROW_PX, TITLE_PX, type Track, type Zoom } from "./geometry.ts";

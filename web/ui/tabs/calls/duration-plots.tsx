@@ -7,9 +7,9 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { isSameCall } from "../../../analyses/calls/call.ts";
 import type { DurationHistogram } from "../../../analyses/calls/duration-histogram.ts";
 import type { Call, CallRef } from "../../../analyses/common/call.ts";
-import { formatDuration, formatRounded, plural } from "../../../base/format.ts";
+import { formatDuration, formatAbbreviated, plural } from "../../../base/format.ts";
 import { viewOfCall } from "../../components/links.tsx";
-import { prepareCanvas, useSize } from "../../components/size.ts";
+import { prepareCanvas, useSize } from "../../components/canvas.ts";
 import { isDark, themeColor } from "../../state/theme.ts";
 import { navigate } from "../../state/view.ts";
 import type { Zoom } from "./geometry.ts";
@@ -42,7 +42,7 @@ function logarithmicScale(durations: DurationHistogram): LengthScale {
     fractionOf: (length) => Math.log(Math.max(length, min) / min) / Math.log(max / min),
     labelAt: (fraction) => {
       const length = min * (max / min) ** fraction;
-      return durations.axis === "time" ? formatDuration(length) : formatRounded(Math.round(length));
+      return durations.axis === "time" ? formatDuration(length) : formatAbbreviated(Math.round(length));
     },
   };
 }

@@ -4,7 +4,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { isSameCall } from "../../../analyses/calls/call.ts";
-import { callColumns, lengthColumn, WORK } from "../../../analyses/calls/columns.ts";
+import { callColumns, lengthColumn, WORK_DESCRIPTION } from "../../../analyses/calls/columns.ts";
 import type { DurationHistogram } from "../../../analyses/calls/duration-histogram.ts";
 import { formatLength } from "../../../analyses/calls/format.ts";
 import type { Call, CallRef } from "../../../analyses/common/call.ts";
@@ -13,9 +13,9 @@ import { formatCount, plural } from "../../../base/format.ts";
 import type { Axis } from "../../../core/enums.ts";
 import { tableText } from "../../../export/text-tables.ts";
 import type { Sort } from "../../../share/view.ts";
-import { Link, viewOfCall, viewOfCalls, viewOfCode } from "../../components/links.tsx";
+import { Link, viewOfCall, viewOfAllCalls, viewOfCode } from "../../components/links.tsx";
 import { LongTable } from "../../components/long-table.tsx";
-import { arrangeRows } from "../../components/report-rows.ts";
+import { searchAndSortRows } from "../../components/report-rows.ts";
 import { SaveButtons } from "../../components/toolbar.tsx";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { DurationPlots } from "./duration-plots.tsx";
@@ -34,7 +34,9 @@ interface Props {
 function listColumns(axis: Axis, hasPartialCalls: boolean): Column<Call>[] {
   return [
     lengthColumn<Call>(axis, "length", LENGTH_TITLES[axis], (call) => call.length),
-    ...(axis === "time" ? [lengthColumn<Call>(axis, "work", "Work", (call) => call.work, WORK)] : []),
+    ...(axis === "time"
+      ? [lengthColumn<Call>(axis, "work", "Work", (call) => call.work, WORK_DESCRIPTION)]
+      : []),
     field<Call>("instructions", "Instructions", "count"),
     lengthColumn<Call>(axis, "from", "Begins", (call) => call.from),
     column<Call>("thread_id", "TID", "id", (call) => call.tid),
@@ -62,8 +64,8 @@ function Statistics({ durations }: { durations: DurationHistogram }): JSX.Elemen
         ))}
       <span class="muted">
         {count ? caveats.filter(Boolean).join(" ") : "None begins in the selection."}{" "}
-        {durations.elsewhere.map((binary) => (
-          <Link key={binary} to={viewOfCalls(name, binary)}>
+        {durations.otherBinaries.map((binary) => (
+          <Link key={binary} to={viewOfAllCalls(name, binary)}>
             Another is in {binary}.
           </Link>
         ))}
@@ -77,7 +79,7 @@ export function EveryCall({ durations, extent, selected }: Props): JSX.Element {
   const [sort, setSort] = useState<Sort>({ key: "length", descending: true });
   const columns = useMemo(() => listColumns(axis, partial > 0), [axis, partial]);
   const rows = useMemo(
-    () => arrangeRows({ columns, rows: slowest }, undefined, sort),
+    () => searchAndSortRows({ columns, rows: slowest }, undefined, sort),
     [columns, slowest, sort],
   );
   useSnapshotPart(() => ({ title: `Calls of ${name}`, columns, rows, length: count }));

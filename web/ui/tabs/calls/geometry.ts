@@ -4,7 +4,7 @@
 
 import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
 import type { Interval } from "../../../base/interval.ts";
-import type { CallRows } from "../../../core/stack-rows.ts";
+import type { CallRows } from "../../../core/replay-types.ts";
 
 /** The height of one level of the stack. */
 export const ROW_PX = 18;
@@ -39,7 +39,7 @@ export interface ChartCall {
 export function layOutTracks({ threads }: ChartPlan, foldedTids: ReadonlySet<number>): Track[] {
   let bottom = 0;
   return threads
-    .filter(({ isDated }) => isDated)
+    .filter(({ isTimestamped }) => isTimestamped)
     .map((thread) => {
       const top = bottom;
       const isFolded = foldedTids.has(thread.tid);

@@ -4,18 +4,18 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { differenceReport, indentedDifferences } from "../../../analyses/calls/columns.ts";
+import { differenceReport, indentedDifferenceReport } from "../../../analyses/calls/columns.ts";
 import type { Explanation } from "../../../analyses/calls/explain.ts";
-import type { Fork } from "../../../analyses/calls/fork.ts";
-import { describeWay, NO_FORK, verdictOf } from "../../../analyses/calls/verdict.ts";
+import type { Divergence } from "../../../analyses/calls/divergence.ts";
+import { describeBranchOutcome, NO_DIVERGENCE, describeVerdict } from "../../../analyses/calls/verdict.ts";
 import { SOURCE } from "../../../analyses/common/code-columns.ts";
 import { cellText } from "../../../analyses/common/columns.ts";
 import { formatCount, formatDuration, formatHex } from "../../../base/format.ts";
 import { isPause } from "../../../core/enums.ts";
 import { tableText } from "../../../export/text-tables.ts";
-import { UNSEEN } from "../../components/call-text.ts";
+import { UNSEEN_CALL_TEXTS } from "../../components/call-text.ts";
 import { Link, viewOfCall, viewOfCode, viewOfStep } from "../../components/links.tsx";
-import { Prose } from "../../components/text.tsx";
+import { TextWithCode } from "../../components/text.tsx";
 import { SaveButtons } from "../../components/toolbar.tsx";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 
@@ -29,7 +29,13 @@ const MAX_INDENTS = 16;
 type Difference = Explanation["rows"][number];
 
 /** Describes a fork: a branch that went one way in the slow call, and another way in the typical one. */
-function ForkNote({ title, fork: { branch, slow, typical } }: { title: string; fork: Fork }): JSX.Element {
+function ForkNote({
+  title,
+  fork: { branch, slow, typical },
+}: {
+  title: string;
+  fork: Divergence;
+}): JSX.Element {
   const asmWithoutSymbol = branch.asm?.replace(/ <.*/, "");
   return (
     <p class="note">
@@ -38,8 +44,8 @@ function ForkNote({ title, fork: { branch, slow, typical } }: { title: string; f
         {branch.function} ({cellText(SOURCE, branch) || formatHex(branch.address)})
       </Link>
       , <code>{asmWithoutSymbol}</code>. <Link to={viewOfStep(slow.tid, slow.position)}>This call</Link>{" "}
-      {describeWay(slow)}; <Link to={viewOfStep(typical.tid, typical.position)}>a typical one</Link>{" "}
-      {describeWay(typical)}.
+      {describeBranchOutcome(slow)}; <Link to={viewOfStep(typical.tid, typical.position)}>a typical one</Link>{" "}
+      {describeBranchOutcome(typical)}.
     </p>
   );
 }
@@ -128,12 +134,12 @@ function Differences({ explanation: { axis, rows, typical } }: { explanation: Ex
 }
 
 export function SlowCallExplanation({ explanation }: { explanation: Explanation }): JSX.Element {
-  const { call, typical, fork, decidingFork } = explanation;
+  const { call, typical, divergence, decidingDivergence } = explanation;
   const { columns, rows } = differenceReport(explanation);
   useSnapshotPart(() => ({
-    ...indentedDifferences(explanation),
+    ...indentedDifferenceReport(explanation),
     title: "Why was it slow?",
-    notes: [verdictOf(explanation)],
+    notes: [describeVerdict(explanation)],
     weight: longerLength,
   }));
   return (
@@ -147,11 +153,11 @@ export function SlowCallExplanation({ explanation }: { explanation: Explanation 
       </div>
       <div class="scrolls" tabIndex={0} role="group" aria-label="Comparison">
         <p class="note verdict">
-          <Prose text={verdictOf(explanation)} /> {call.unseen && UNSEEN[call.unseen]}
+          <TextWithCode text={describeVerdict(explanation)} /> {call.unseen && UNSEEN_CALL_TEXTS[call.unseen]}
         </p>
-        {typeof fork === "string" && <p class="note">{NO_FORK[fork]}</p>}
-        {typeof fork === "object" && <ForkNote title="They first part in" fork={fork} />}
-        {decidingFork && <ForkNote title="The blamed work is decided in" fork={decidingFork} />}
+        {typeof divergence === "string" && <p class="note">{NO_DIVERGENCE[divergence]}</p>}
+        {typeof divergence === "object" && <ForkNote title="They first part in" fork={divergence} />}
+        {decidingDivergence && <ForkNote title="The blamed work is decided in" fork={decidingDivergence} />}
         <Differences key={`${call.position} ${call.depth}`} explanation={explanation} />
       </div>
     </section>

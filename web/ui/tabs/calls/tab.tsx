@@ -62,7 +62,7 @@ function MatchingFunctions({
 }
 
 function Legend({ plan }: { plan: ChartPlan }): JSX.Element {
-  const threadsWithoutTimestamps = plan.threads.filter(({ isDated }) => !isDated).length;
+  const threadsWithoutTimestamps = plan.threads.filter(({ isTimestamped }) => !isTimestamped).length;
   return (
     <p class="legend muted">
       {Object.entries(PAUSE_LEGEND).map(([title, color]) => (
@@ -73,7 +73,7 @@ function Legend({ plan }: { plan: ChartPlan }): JSX.Element {
       <span>
         <i class="inferred" /> Inferred
       </span>
-      {plan.capped && <span>Stacks deeper than {formatCount(MAX_DEPTH)} frames are cut off.</span>}
+      {plan.isDepthCapped && <span>Stacks deeper than {formatCount(MAX_DEPTH)} frames are cut off.</span>}
       {threadsWithoutTimestamps > 0 && (
         <span>No timestamps for {plural(threadsWithoutTimestamps, "thread")}: see them by instructions.</span>
       )}

@@ -2,12 +2,12 @@
 // warns if the trace does not show its start or end.
 
 import type { JSX } from "preact";
-import { unseenOf } from "../../../analyses/calls/call.ts";
+import { unseenEnds } from "../../../analyses/calls/call.ts";
 import { plural } from "../../../base/format.ts";
 import type { Axis } from "../../../core/enums.ts";
-import { CallFlag } from "../../../core/stack-rows.ts";
+import { CallFlag } from "../../../core/replay-types.ts";
 import type { FunctionName } from "../../../symbols/symbols.ts";
-import { formatInterpolated, UNSEEN } from "../../components/call-text.ts";
+import { formatInterpolated, UNSEEN_CALL_TEXTS } from "../../components/call-text.ts";
 import type { ChartCall } from "./geometry.ts";
 
 /** This must match a tooltip's maximum width in calls.css. */
@@ -39,7 +39,7 @@ function describeLength(axis: Axis, { rows, row }: ChartCall): string {
 }
 
 export function Tooltip({ axis, call, name, left, top, chartWidth }: Props): JSX.Element {
-  const unseen = unseenOf(call.rows.flags[call.row]);
+  const unseen = unseenEnds(call.rows.flags[call.row]);
   const count = call.rows.count[call.row];
   return (
     <div
@@ -51,7 +51,7 @@ export function Tooltip({ axis, call, name, left, top, chartWidth }: Props): JSX
         <strong>{name?.name}</strong> <span class="muted">{name?.binary}</span>
       </p>
       <p>{describeLength(axis, call)}</p>
-      {unseen && <p class="muted">{UNSEEN[unseen]}</p>}
+      {unseen && <p class="muted">{UNSEEN_CALL_TEXTS[unseen]}</p>}
       {count > 1 && <p class="muted">The longest of {plural(count, "call")} here. Zoom in to see them.</p>}
     </div>
   );

@@ -45,14 +45,14 @@ export function useChart(
       tids,
       from,
       until,
-      resolutions: ((1 + 2 * MARGIN) * width) / RESOLUTION_PX,
+      partCount: ((1 + 2 * MARGIN) * width) / RESOLUTION_PX,
     };
     const show = (chart: Chart): void => setShown({ chart, plan, requestKey });
-    void runQuery("chart", { ...request, decodes: false }, (chart) => {
+    void runQuery("chart", { ...request, mayDecode: false }, (chart) => {
       const previous = latestShown.current?.plan === plan ? latestShown.current.chart : undefined;
       const keepsPrevious = chart.isCoarse && previous && isDetailedAndNearby(previous, zoom, until - from);
       if (!keepsPrevious) show(chart);
-      if (chart.isCoarse) void runQuery("chart", { ...request, decodes: true }, show);
+      if (chart.isCoarse) void runQuery("chart", { ...request, mayDecode: true }, show);
     });
     return () => stopJob("chart");
   }, [plan, requestKey]);

@@ -12,7 +12,7 @@ import {
   isNoise,
 } from "../../../analyses/compare/change.ts";
 import { formatCount } from "../../../base/format.ts";
-import { stackOf } from "../../../engine/index.ts";
+import { stackNames } from "../../../engine/index.ts";
 import { FlameGraph } from "../../components/flame/graph.tsx";
 import { findStack, layOutFlame, frameName } from "../../components/flame/layout.ts";
 import { searchMatcher } from "../../components/search.ts";
@@ -82,7 +82,7 @@ export function ChangeFlame({
         matched={matched}
         fills={fills}
         onCursor={setPointed}
-        onFocus={(node) => navigate(viewWith({ focus: stackOf(tree, node) }))}
+        onFocus={(node) => navigate(viewWith({ focus: stackNames(tree, node) }))}
       />
       <Legend unit={unit} dark={dark} />
     </>

@@ -11,8 +11,8 @@ import {
   formatGrowth,
   isChanged,
   isNoise,
-  leading,
-  totalsOf,
+  leadingChange,
+  namedTotals,
   trendOf,
 } from "../../../analyses/compare/change.ts";
 import { changeReport } from "../../../analyses/compare/columns.ts";
@@ -21,11 +21,11 @@ import { tableText } from "../../../export/text-tables.ts";
 import type { View } from "../../../share/view.ts";
 import { LongTable } from "../../components/long-table.tsx";
 import { Notes } from "../../components/pending.tsx";
-import { arrangeRows } from "../../components/report-rows.ts";
+import { searchAndSortRows } from "../../components/report-rows.ts";
 import { exactSearch } from "../../components/search.ts";
-import { Empty, Prose } from "../../components/text.tsx";
+import { EmptyState, TextWithCode } from "../../components/text.tsx";
 import { SaveButtons } from "../../components/toolbar.tsx";
-import type { ComparisonResult } from "../../service/page-service.ts";
+import type { ComparisonResult } from "../../service/compare-methods.ts";
 import { hasCapability } from "../../state/capture.ts";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { viewWith, navigate, view } from "../../state/view.ts";
@@ -45,13 +45,13 @@ function shownColumns(columns: Column<ChangeRow>[], hasLatency: boolean): Column
 /** The change of each total, and the row that grew most. */
 function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
   const { columns, rows } = changeReport(comparison);
-  const worst = rows.find((row) => isChanged(leading(row)) && difference(leading(row)) > 0);
+  const worst = rows.find((row) => isChanged(leadingChange(row)) && difference(leadingChange(row)) > 0);
   const rowName = (row: ChangeRow): string | undefined =>
     comparison.by === "stack" ? row.function : cellText(columns[0], row) || row.function;
   const worstName = worst && rowName(worst);
   return (
     <dl class="changes" aria-label="Totals">
-      {totalsOf(comparison).map(([title, change]) => (
+      {namedTotals(comparison).map(([title, change]) => (
         <div key={title}>
           <dt>{title}</dt>
           <dd>
@@ -67,7 +67,7 @@ function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
         <dt>Grew most</dt>
         <dd>
           <strong>{worstName ?? "Nothing"}</strong>{" "}
-          {worst && <span class="muted">{formatGrowth(leading(worst))}</span>}
+          {worst && <span class="muted">{formatGrowth(leadingChange(worst))}</span>}
         </dd>
       </div>
     </dl>
@@ -97,7 +97,7 @@ export function ComparisonView({
   const { search, sort } = view.value;
   const { flame, unit, names, warnings } = comparison;
   const report = useMemo(() => changeReport(comparison), [comparison]);
-  const rows = useMemo(() => arrangeRows(report, search, sort), [report, search, sort]);
+  const rows = useMemo(() => searchAndSortRows(report, search, sort), [report, search, sort]);
   const columns = shownColumns(report.columns, !!comparison.total.execution);
   useSnapshotPart(() => ({ ...report, title: `From ${names.before} to ${names.after}`, columns, rows }));
   const table = rows.length ? (
@@ -111,7 +111,7 @@ export function ComparisonView({
       onSort={(next) => navigate(viewWith({ sort: next }))}
     />
   ) : (
-    <Empty title="No row has that name.">Try a part of it.</Empty>
+    <EmptyState title="No row has that name.">Try a part of it.</EmptyState>
   );
   return (
     <>
@@ -125,7 +125,7 @@ export function ComparisonView({
         <Notes notes={report.notes} />
         {warnings.map(({ message, fix }) => (
           <p key={message} class="note warning">
-            The second capture: <Prose text={`${message} ${fix}`} />
+            The second capture: <TextWithCode text={`${message} ${fix}`} />
           </p>
         ))}
       </div>

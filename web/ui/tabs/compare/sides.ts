@@ -4,7 +4,7 @@
 import type { Filter } from "../../../engine/index.ts";
 import { RERUN } from "../../../share/view.ts";
 import { describeFilter } from "../../components/filter-conditions.ts";
-import type { CaptureSelection } from "../../service/page-service.ts";
+import type { CaptureSelection } from "../../service/compare-methods.ts";
 import { capture } from "../../state/capture.ts";
 import { otherCapture } from "../../state/other-capture.ts";
 import { filter, view } from "../../state/view.ts";

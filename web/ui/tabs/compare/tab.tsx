@@ -3,14 +3,14 @@
 
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { type Compared, whyNotBy } from "../../../analyses/compare/change.ts";
+import { type ComparisonKey, whyNotComparableBy } from "../../../analyses/compare/change.ts";
 import { shownSource } from "../../../engine/index.ts";
 import { encodeView } from "../../../share/link/encode.ts";
 import { Pending } from "../../components/pending.tsx";
-import { Empty, Prose } from "../../components/text.tsx";
+import { EmptyState, TextWithCode } from "../../components/text.tsx";
 import { SearchBox } from "../../components/toolbar.tsx";
 import { callEngine } from "../../service/client.ts";
-import type { ComparisonResult } from "../../service/page-service.ts";
+import type { ComparisonResult } from "../../service/compare-methods.ts";
 import { capture, completeWholeResult } from "../../state/capture.ts";
 import { jobs, retryCount, runJob, stopJob } from "../../state/jobs.ts";
 import { type Notice, noticeOf } from "../../state/notices.ts";
@@ -20,7 +20,7 @@ import { ComparisonView } from "./result.tsx";
 import { CompareSetup } from "./setup.tsx";
 import { currentSides, type Sides } from "./sides.ts";
 
-type Grouping = [by: Compared, title: string];
+type Grouping = [by: ComparisonKey, title: string];
 
 /** What the rows of a comparison can be. The first that the capture allows is the default. */
 const GROUPINGS: Grouping[] = [
@@ -38,7 +38,7 @@ interface Outcome {
 }
 
 /** Compares in the engine's worker, once the open capture has been decoded. */
-function useComparison(sides: Sides | undefined, by: Compared, normalize?: boolean): Outcome {
+function useComparison(sides: Sides | undefined, by: ComparisonKey, normalize?: boolean): Outcome {
   const [outcome, setOutcome] = useState<Outcome>({});
   // The sides are new objects in every render, so the effect depends on their text.
   const sidesKey = sides?.map((side) => `${side.isOther} ${encodeView({ filter: side.filter })}`).join();
@@ -61,7 +61,7 @@ function useComparison(sides: Sides | undefined, by: Compared, normalize?: boole
   return outcome;
 }
 
-function Controls({ groupings, by }: { groupings: Grouping[]; by: Compared }): JSX.Element {
+function Controls({ groupings, by }: { groupings: Grouping[]; by: ComparisonKey }): JSX.Element {
   const { normalize } = view.value;
   return (
     <>
@@ -129,9 +129,9 @@ function OutcomeView({
   if (problem) {
     return (
       <div role="alert">
-        <Empty title={problem.message}>
-          <Prose text={problem.fix ?? ""} />
-        </Empty>
+        <EmptyState title={problem.message}>
+          <TextWithCode text={problem.fix ?? ""} />
+        </EmptyState>
       </div>
     );
   }
@@ -141,7 +141,7 @@ function OutcomeView({
 export function CompareTab(): JSX.Element {
   const { by: wanted, normalize, sampled } = view.value;
   const source = capture.value && shownSource(capture.value, sampled);
-  const groupings = GROUPINGS.filter(([key]) => source && !whyNotBy(source, key));
+  const groupings = GROUPINGS.filter(([key]) => source && !whyNotComparableBy(source, key));
   const [by] = groupings.find(([key]) => key === wanted) ?? groupings[0];
   const sides = currentSides();
   const hasBothSides = !!(otherCapture.value ?? filter.value?.times ?? filter.value?.instructions);
@@ -156,7 +156,7 @@ export function CompareTab(): JSX.Element {
       {hasBothSides ? (
         <OutcomeView outcome={outcome} controls={<Controls groupings={groupings} by={by} />} />
       ) : (
-        <Empty title="Now select the second range.">Drag on the timeline.</Empty>
+        <EmptyState title="Now select the second range.">Drag on the timeline.</EmptyState>
       )}
     </>
   );

@@ -5,7 +5,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { LINE_ACCESS_COLUMNS } from "../../../analyses/contention/columns.ts";
 import type { ContendedLine } from "../../../analyses/contention/query.ts";
-import { ENOUGH_AS_EVIDENCE } from "../../../analyses/sample-insights/causes.ts";
+import { MIN_EVIDENCE_SAMPLES } from "../../../analyses/sample-insights/causes.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../../base/format.ts";
 import { filterOfLine } from "../../components/address-filters.ts";
 import { Link, viewOfSamples } from "../../components/links.tsx";
@@ -94,7 +94,7 @@ function Verdict({ line, lineSize, totalExecution }: LineProps): JSX.Element {
       <Link to={viewOfSamples(filterOfLine(line, lineSize))}>{plural(line.count, "sample")}</Link> of{" "}
       {formatCount(line.execution / line.count)} cycles on average.{" "}
       <span class="muted">
-        {line.count >= ENOUGH_AS_EVIDENCE ? ADVICE[line.sharing] : "These are too few samples to act on."}
+        {line.count >= MIN_EVIDENCE_SAMPLES ? ADVICE[line.sharing] : "These are too few samples to act on."}
       </span>
     </p>
   );

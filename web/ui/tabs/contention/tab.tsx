@@ -2,13 +2,13 @@
 // one writes. It shows a card for each, the costliest first.
 
 import type { JSX } from "preact";
-import { budgetNotes } from "../../../analyses/memory/columns.ts";
+import { droppedRowsNotes } from "../../../analyses/memory/columns.ts";
 import { plural } from "../../../base/format.ts";
 import { LineCard } from "./line-card.tsx";
 import { useGrowingCount } from "../../components/deferred.tsx";
 import { Notes, Pending } from "../../components/pending.tsx";
 import { Cards } from "../../components/table-card.tsx";
-import { Empty } from "../../components/text.tsx";
+import { EmptyState } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 import { viewWith, navigate, view } from "../../state/view.ts";
 
@@ -40,20 +40,20 @@ export function ContentionTab(): JSX.Element {
   // The cards are added a few at a time, so that the page stays responsive.
   const drawnCards = useGrowingCount(result?.lines.length ?? 0);
   if (!result) return <Pending />;
-  const { lines, contended } = result;
+  const { lines, contendedCount } = result;
   return (
     <>
       <div class="toolbar ruled">
         <LineSizeChoice lineSize={lineSize} />
         <span class="muted grow">
-          {plural(contended, "contended line")}
-          {lines.length < contended && `, of which these are the ${lines.length} costliest`}
+          {plural(contendedCount, "contended line")}
+          {lines.length < contendedCount && `, of which these are the ${lines.length} costliest`}
         </span>
         <span class="key muted">
           <i class="read" /> Read <i class="written" /> Written <i class="read written" /> Both
         </span>
       </div>
-      <Notes notes={budgetNotes("cache lines", result.error)} />
+      <Notes notes={droppedRowsNotes("cache lines", result.maxMissingCycles)} />
       {lines.length ? (
         <Cards>
           {lines.slice(0, drawnCards).map((line) => (
@@ -67,10 +67,10 @@ export function ContentionTab(): JSX.Element {
           ))}
         </Cards>
       ) : (
-        <Empty title="No cache line is contended in this selection.">
+        <EmptyState title="No cache line is contended in this selection.">
           A line is contended when several threads use it and at least one writes. A filter on one thread, or
           on loads, hides that.
-        </Empty>
+        </EmptyState>
       )}
     </>
   );

@@ -4,7 +4,7 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { formatCount, formatDuration, formatShare, plural } from "../../../base/format.ts";
-import { type CallTree, stackOf } from "../../../engine/index.ts";
+import { type CallTree, stackNames } from "../../../engine/index.ts";
 import { isClockEvent } from "../../../perf/event-names.ts";
 import { frameColor } from "../../components/flame/draw.ts";
 import { FlameGraph } from "../../components/flame/graph.tsx";
@@ -17,7 +17,7 @@ import {
 } from "../../components/flame/layout.ts";
 import { Link, viewOfCode } from "../../components/links.tsx";
 import { searchMatcher } from "../../components/search.ts";
-import { Empty } from "../../components/text.tsx";
+import { EmptyState } from "../../components/text.tsx";
 import { SearchBox } from "../../components/toolbar.tsx";
 import { callEngine } from "../../service/client.ts";
 import type { ProgressiveResult } from "../../state/capture.ts";
@@ -61,10 +61,10 @@ function useFocus(layout: FlameLayout): [number, (node: number) => void] {
   // Several nodes can have the same stack of names. The URL leads to the widest, but a click keeps to its own node.
   const [clicked, setClicked] = useState<{ layout: FlameLayout; node: number }>();
   const isClickedInUrl =
-    clicked?.layout === layout && stackOf(tree, clicked.node).join("\n") === stack.join("\n");
+    clicked?.layout === layout && stackNames(tree, clicked.node).join("\n") === stack.join("\n");
   function setFocus(node: number): void {
     setClicked({ layout, node });
-    navigate(viewWith({ focus: stackOf(tree, node) }));
+    navigate(viewWith({ focus: stackNames(tree, node) }));
   }
   return [isClickedInUrl ? clicked.node : findStack(layout, stack), setFocus];
 }
@@ -137,11 +137,11 @@ interface ExplorerProps {
   tree: CallTree;
   inverted: boolean;
   /** While this is true, `tree` is still the upright one, and is not shown. */
-  isTurning: boolean;
+  isInverting: boolean;
 }
 
 /** The graph with its toolbar and legend. The page that shows a snapshot uses it too. */
-export function FlameExplorer({ tree, inverted, isTurning }: ExplorerProps): JSX.Element {
+export function FlameExplorer({ tree, inverted, isInverting }: ExplorerProps): JSX.Element {
   const { search } = view.value;
   const layout = useMemo(() => layOutFlame(tree), [tree]);
   const matched = useMemo(() => {
@@ -177,8 +177,8 @@ export function FlameExplorer({ tree, inverted, isTurning }: ExplorerProps): JSX
           {matched && describeMatches(tree, matchedTotal(layout, matched))}
         </span>
       </div>
-      {isTurning ? (
-        <Empty title="Inverting…" />
+      {isInverting ? (
+        <EmptyState title="Inverting…" />
       ) : (
         <>
           <FrameDetails tree={tree} node={cursor ?? focus} inverted={inverted} />
@@ -202,8 +202,8 @@ export function FlameTab({ result: { summary } }: { result: ProgressiveResult })
   const invertedTree = useInvertedTree(inverted ? summary.tree : undefined);
   const tree = invertedTree ?? summary.tree;
   return tree?.total[ROOT] ? (
-    <FlameExplorer tree={tree} inverted={inverted} isTurning={inverted && !invertedTree} />
+    <FlameExplorer tree={tree} inverted={inverted} isInverting={inverted && !invertedTree} />
   ) : (
-    <Empty title="Joining the call stacks…" />
+    <EmptyState title="Joining the call stacks…" />
   );
 }

@@ -6,7 +6,7 @@ import { useMemo } from "preact/hooks";
 import { edgeReport } from "../../../analyses/calls/columns.ts";
 import type { FunctionTimes } from "../../../analyses/calls/function-times.ts";
 import type { View } from "../../../share/view.ts";
-import { Link, viewOfCalls, viewOfCode } from "../../components/links.tsx";
+import { Link, viewOfAllCalls, viewOfCode } from "../../components/links.tsx";
 import { TableCard } from "../../components/table-card.tsx";
 import { viewWith, navigate } from "../../state/view.ts";
 
@@ -34,7 +34,7 @@ export function CallersAndCallees({ subject: { name, binary }, times }: Props): 
     <section class="relatives" aria-label="Callers and callees">
       <div class="toolbar">
         <h2 title={name}>{name}</h2>
-        <Link to={viewOfCalls(name, binary)}>Every call</Link>
+        <Link to={viewOfAllCalls(name, binary)}>Every call</Link>
         <Link to={viewOfCode({ function: name })}>Annotate</Link>
         <span class="grow" />
         <button

@@ -8,8 +8,8 @@ import { formatCount, plural } from "../../../base/format.ts";
 import type { Summary } from "../../../engine/index.ts";
 import { tableText } from "../../../export/text-tables.ts";
 import { LongTable } from "../../components/long-table.tsx";
-import { arrangeRows } from "../../components/report-rows.ts";
-import { Empty } from "../../components/text.tsx";
+import { searchAndSortRows } from "../../components/report-rows.ts";
+import { EmptyState } from "../../components/text.tsx";
 import { SaveButtons, SearchBox } from "../../components/toolbar.tsx";
 import type { ProgressiveResult } from "../../state/capture.ts";
 import { useEstimatedCounts, useQuery } from "../../state/query.ts";
@@ -42,7 +42,7 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
   );
   const isAlreadySorted = key === weightKey && descending;
   const rows = useMemo(
-    () => arrangeRows(report, search, isAlreadySorted ? undefined : { key, descending }),
+    () => searchAndSortRows(report, search, isAlreadySorted ? undefined : { key, descending }),
     [report, search, key, descending],
   );
   const offersCallers = summary.tree && summary.has.exactCounts && !subject;
@@ -65,11 +65,11 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
           length={rows.length}
           rowsAt={(first, count) => rows.slice(first, first + count)}
           sort={{ key, descending }}
-          samplesOf={({ name, binary }) => ({ functions: [name], binaries: [binary] })}
+          sampleFilterOf={({ name, binary }) => ({ functions: [name], binaries: [binary] })}
           onSort={(next) => navigate(viewWith({ sort: next }))}
         />
       ) : (
-        <Empty title="No function in the selection has that name.">Try a part of it.</Empty>
+        <EmptyState title="No function in the selection has that name.">Try a part of it.</EmptyState>
       )}
       {subject && times && <CallersAndCallees subject={subject} times={times} />}
     </>

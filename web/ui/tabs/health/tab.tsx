@@ -3,7 +3,7 @@
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { accountReport, cpuTopologyReport, gapReport } from "../../../analyses/health/columns.ts";
+import { byteStatusReport, cpuTopologyReport, gapReport } from "../../../analyses/health/columns.ts";
 import type { HealthReport } from "../../../analyses/health/query.ts";
 import { formatBytes, formatCpus } from "../../../base/format.ts";
 import type { Account } from "../../../engine/index.ts";
@@ -16,7 +16,7 @@ import { Findings } from "../../components/problems.tsx";
 
 /** Accounts for every byte of the trace: how many were decoded, and why the others were not. */
 function TraceBytes({ account, total }: { account: Account; total: number }): JSX.Element {
-  const report = useMemo(() => accountReport(account), [account]);
+  const report = useMemo(() => byteStatusReport(account), [account]);
   return (
     <TableCard
       title="Trace bytes"
@@ -45,14 +45,14 @@ function RecordingSetups({ setups }: Pick<HealthReport["topology"], "setups">): 
 
 function HealthCards({
   info,
-  healthReport: { findings, account, places, topology },
+  healthReport: { findings, account, gapLocations, topology },
 }: {
   info: OpenCapture;
   healthReport: HealthReport;
 }): JSX.Element {
   const reports = useMemo(
-    () => ({ gaps: gapReport(places), cpus: cpuTopologyReport(topology.cpus) }),
-    [places, topology],
+    () => ({ gaps: gapReport(gapLocations), cpus: cpuTopologyReport(topology.cpus) }),
+    [gapLocations, topology],
   );
   const notes = findings.filter(({ severity }) => severity === "note");
   // Missing binaries go last, because there can be many of them.
@@ -69,7 +69,7 @@ function HealthCards({
       {account && info.traceBytes > 0 && <TraceBytes account={account} total={info.traceBytes} />}
       <Findings title="Problems" findings={warnings} detailed />
       <Findings title="Good to know" findings={notes} detailed />
-      {places.length > 0 && <TableCard title="Gaps" wide report={reports.gaps} />}
+      {gapLocations.length > 0 && <TableCard title="Gaps" wide report={reports.gaps} />}
       {topology.cpus.length > 0 && (
         <>
           <div class="column">

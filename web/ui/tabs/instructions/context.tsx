@@ -6,7 +6,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Listing } from "../../../analyses/calls/listing.ts";
 import { formatTime } from "../../../base/format.ts";
 import { isPause } from "../../../core/enums.ts";
-import { UNSEEN } from "../../components/call-text.ts";
+import { UNSEEN_CALL_TEXTS } from "../../components/call-text.ts";
 import { FileButton } from "../../components/file-button.tsx";
 import { Link, viewOfCall } from "../../components/links.tsx";
 import { Notes } from "../../components/pending.tsx";
@@ -62,7 +62,7 @@ export function SourceAround({ listing: { source, problem } }: { listing: Listin
 function StackFrame({ call }: { call: Listing["stack"][number] }): JSX.Element {
   const isInferred = call.unseen === "start" || call.unseen === "both";
   return (
-    <li class={isInferred ? "inferred" : undefined} title={call.unseen && UNSEEN[call.unseen]}>
+    <li class={isInferred ? "inferred" : undefined} title={call.unseen && UNSEEN_CALL_TEXTS[call.unseen]}>
       {isPause(call.id) ? call.function : <Link to={viewOfCall(call)}>{call.function}</Link>}{" "}
       <span class="muted">
         {call.binary}

@@ -5,7 +5,7 @@
 import type { JSX } from "preact";
 import { Fragment } from "preact";
 import { EXECUTED_COLUMNS } from "../../../analyses/calls/columns.ts";
-import type { Executed, Listing } from "../../../analyses/calls/listing.ts";
+import type { ExecutedInstruction, Listing } from "../../../analyses/calls/listing.ts";
 import { SOURCE } from "../../../analyses/common/code-columns.ts";
 import { cellText } from "../../../analyses/common/columns.ts";
 import { formatCount } from "../../../base/format.ts";
@@ -23,13 +23,13 @@ const COLUMN_COUNT = 5;
 const SNAPSHOT_COLUMN_KEYS = ["position", "pause", "address", "asm", "taken", "function", "source"];
 
 /** Returns the height of a table of these instructions, with its headings and a row for each pause. */
-function tableHeight(rows: Executed[]): number {
+function tableHeight(rows: ExecutedInstruction[]): number {
   const pauseCount = rows.filter(({ pause }) => pause).length;
   return ROW_PX * (1 + rows.length + pauseCount);
 }
 
 /** Returns the rows that fit, with the current one in the middle unless the thread begins or ends too near. */
-function rowsThatFit({ rows, position }: Listing, height: number): Executed[] {
+function rowsThatFit({ rows, position }: Listing, height: number): ExecutedInstruction[] {
   const fits = (from: number, until: number): boolean =>
     from >= 0 && until <= rows.length && tableHeight(rows.slice(from, until)) <= height;
   let first = rows.findIndex((row) => row.position === position);
@@ -44,7 +44,7 @@ function rowsThatFit({ rows, position }: Listing, height: number): Executed[] {
 }
 
 /** Shortens a target such as `0x400a10 <name>` to the name if it is another function, and otherwise to the address. */
-function shortAssembly({ asm, callee }: Executed): string | undefined {
+function shortAssembly({ asm, callee }: ExecutedInstruction): string | undefined {
   return callee ? asm?.replace(/0x\w+ <(.*)>$/, "$1") : asm?.replace(/ <.*>$/, "");
 }
 
@@ -72,7 +72,7 @@ function Headings(): JSX.Element {
   );
 }
 
-function PauseRow({ row, axis }: { row: Executed; axis: Listing["axis"] }): JSX.Element {
+function PauseRow({ row, axis }: { row: ExecutedInstruction; axis: Listing["axis"] }): JSX.Element {
   return (
     <tr class="pause">
       <td colSpan={COLUMN_COUNT}>
@@ -84,7 +84,7 @@ function PauseRow({ row, axis }: { row: Executed; axis: Listing["axis"] }): JSX.
 }
 
 interface RowProps {
-  row: Executed;
+  row: ExecutedInstruction;
   isCurrent: boolean;
   /** Whether the row above is in another function or at another depth of the stack. */
   entersFunction: boolean;

@@ -7,7 +7,7 @@ import { useRef } from "preact/hooks";
 import type { Listing } from "../../../analyses/calls/listing.ts";
 import { Pending } from "../../components/pending.tsx";
 import { rowsMovedByKey, useWheelRows } from "../../components/row-scrolling.ts";
-import { useSize } from "../../components/size.ts";
+import { useSize } from "../../components/canvas.ts";
 import { useQuery } from "../../state/query.ts";
 import { goTo, latestPosition, takeStep } from "./steps.ts";
 import { view } from "../../state/view.ts";

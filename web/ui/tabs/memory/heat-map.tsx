@@ -6,10 +6,10 @@ import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { HeatMap } from "../../../analyses/memory/heat-map.ts";
 import { formatBytes, formatCount, formatHex, plural } from "../../../base/format.ts";
-import { formatAddresses } from "../../../share/ranges.ts";
+import { formatAddressRange } from "../../../share/address-notation.ts";
 import { useDeferredEffect } from "../../components/deferred.tsx";
 import { Link, viewOfSamples } from "../../components/links.tsx";
-import { prepareCanvas, useSize } from "../../components/size.ts";
+import { prepareCanvas, useSize } from "../../components/canvas.ts";
 import { Card } from "../../components/text.tsx";
 import { describeInterval, formatPosition } from "../../components/timeline-axis.ts";
 import { wholeResult } from "../../state/capture.ts";
@@ -53,7 +53,7 @@ function describeCell(map: HeatMap, cell: Cell): string {
   const index = cell.row * map.columns.length + cell.column;
   const count = map.counts[index];
   const mean = count ? ` of ${formatCount(map.executions[index] / count)} cycles on average` : "";
-  return `${formatAddresses(range)} (${size}), ${interval}: ${plural(count, "sample")}${mean}`;
+  return `${formatAddressRange(range)} (${size}), ${interval}: ${plural(count, "sample")}${mean}`;
 }
 
 /** Returns the selection, and the event handlers of the grid that change it. A new map has no selection. */

@@ -2,7 +2,7 @@
 // them, all over one logarithmic axis of cycles.
 
 import type { JSX } from "preact";
-import { LEVEL_NAMES } from "../../../analyses/common/cost-columns.ts";
+import { MEMORY_LEVEL_NAMES } from "../../../analyses/common/cost-columns.ts";
 import type { LevelRow } from "../../../analyses/memory/query.ts";
 import { formatCount, plural } from "../../../base/format.ts";
 import { Link, viewOfSamples } from "../../components/links.tsx";
@@ -32,7 +32,7 @@ function LevelHistogram({
   const maxCount = Math.max(...bars);
   return (
     <div>
-      <Link to={viewOfSamples({ ops: ["load"], levels: [level] })}>{LEVEL_NAMES[level]}</Link>
+      <Link to={viewOfSamples({ ops: ["load"], levels: [level] })}>{MEMORY_LEVEL_NAMES[level]}</Link>
       <div class="bars" role="img" aria-label={`Half take at most ${p50} cycles, and 99% at most ${p99}`}>
         {bars.map((count, n) => (
           <span key={n} title={`${plural(count, "load")} from ${minLatencyOfBar(firstBar + n)} cycles`}>

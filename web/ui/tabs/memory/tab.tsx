@@ -6,7 +6,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import {
   cacheLineReport,
-  dataReport,
+  variableReport,
   levelReport,
   mappingReport,
   nodeReport,
@@ -19,9 +19,9 @@ import { filterOfLine, filterOfPage } from "../../components/address-filters.ts"
 import { AddressHeatMap } from "./heat-map.tsx";
 import { Histograms } from "./histograms.tsx";
 import { Pending } from "../../components/pending.tsx";
-import { REQUESTED_ROWS, truncationNotes } from "../../components/report-rows.ts";
+import { REQUESTED_ROWS, truncateReport } from "../../components/report-rows.ts";
 import { Cards, TableCard } from "../../components/table-card.tsx";
-import { Empty } from "../../components/text.tsx";
+import { EmptyState } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 import { view } from "../../state/view.ts";
 
@@ -34,13 +34,13 @@ const sharedPassOptions = (): DataOptions => ({ lineSize: view.value.lineSize, s
 /** The tables that group the samples by the data that they accessed. */
 function DataTables({ memory }: { memory: Memory }): JSX.Element {
   const lines = useQuery("cacheLines", { ...sharedPassOptions(), limit: REQUESTED_ROWS });
-  const lineReport = useMemo(() => lines && truncationNotes(cacheLineReport(lines)), [lines]);
+  const lineReport = useMemo(() => lines && truncateReport(cacheLineReport(lines)), [lines]);
   const reports = useMemo(
     () => ({
-      data: truncationNotes(dataReport(memory)),
+      data: truncateReport(variableReport(memory)),
       mappings: mappingReport(memory),
-      pages: truncationNotes(pageReport(memory)),
-      walks: truncationNotes(pageReport(memory, memory.walkedPages)),
+      pages: truncateReport(pageReport(memory)),
+      walks: truncateReport(pageReport(memory, memory.walkedPages)),
       nodes: nodeReport(memory),
     }),
     [memory],
@@ -53,7 +53,9 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
         wide
         report={reports.data}
         keys={["symbol", "mapping", ...COST_KEYS, "loads", "stores", "waits_for", "tlb_walks"]}
-        samplesOf={({ symbol, mapping }) => (symbol ? { data: [symbol], mappings: [mapping] } : undefined)}
+        sampleFilterOf={({ symbol, mapping }) =>
+          symbol ? { data: [symbol], mappings: [mapping] } : undefined
+        }
       />
       {lines && lineReport && (
         <TableCard
@@ -61,7 +63,7 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
           wide
           report={lineReport}
           keys={["line", "symbol", "sharing", ...COST_KEYS, "threads", "writes", "pid"]}
-          samplesOf={(line) => filterOfLine(line, lines.lineSize)}
+          sampleFilterOf={(line) => filterOfLine(line, lines.lineSize)}
         />
       )}
       <TableCard
@@ -69,7 +71,7 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
         wide
         report={reports.pages}
         keys={["page", "symbol", "mapping", ...COST_KEYS, "waits_for", "pid"]}
-        samplesOf={samplesOfPage}
+        sampleFilterOf={samplesOfPage}
       />
       {reports.walks.rows.length > 0 && (
         <TableCard
@@ -77,7 +79,7 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
           wide
           report={reports.walks}
           keys={["page", "symbol", "mapping", "samples", "tlb_walks", "walk_latency", "pid"]}
-          samplesOf={samplesOfPage}
+          sampleFilterOf={samplesOfPage}
         />
       )}
       <TableCard
@@ -85,14 +87,14 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
         wide
         report={reports.mappings}
         keys={["mapping", "kind", ...COST_KEYS, "loads", "stores", "waits_for"]}
-        samplesOf={({ mapping }) => ({ mappings: [mapping] })}
+        sampleFilterOf={({ mapping }) => ({ mappings: [mapping] })}
       />
       <TableCard
         title="Local and remote loads"
         wide
         report={reports.nodes}
         keys={["locality", "cpu_node", "memory_node", ...COST_KEYS, "from_memory"]}
-        samplesOf={({ locality, cpuNode }) =>
+        sampleFilterOf={({ locality, cpuNode }) =>
           locality === "remote" && cpuNode === undefined ? { levels: ["remote"] } : undefined
         }
       />
@@ -105,11 +107,11 @@ export function MemoryTab(): JSX.Element {
   const map = useQuery("heatMap", sharedPassOptions());
   const levels = useMemo(() => memory && levelReport(memory), [memory]);
   if (!memory || !levels) return <Pending />;
-  if (!memory.data.length && !memory.levels.length) {
+  if (!memory.variables.length && !memory.levels.length) {
     return (
-      <Empty title="The selection has no loads or stores.">
+      <EmptyState title="The selection has no loads or stores.">
         Remove a filter, or record without one on the type of operation.
-      </Empty>
+      </EmptyState>
     );
   }
   return (
@@ -121,7 +123,7 @@ export function MemoryTab(): JSX.Element {
             title="Where loads found their data"
             report={levels}
             keys={["level", "samples", "execution_percent", "execution_p50", "execution_p99"]}
-            samplesOf={({ level }) => ({ ops: ["load"], levels: [level] })}
+            sampleFilterOf={({ level }) => ({ ops: ["load"], levels: [level] })}
           />
         </>
       )}

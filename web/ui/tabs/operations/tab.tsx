@@ -26,7 +26,7 @@ export function OperationsTab(): JSX.Element {
         rows={Infinity}
         report={reports.operations}
         keys={["operation", "samples", "percent", "execution_percent", "mean_execution"]}
-        samplesOf={({ name }) => ({ ops: [name] })}
+        sampleFilterOf={({ name }) => ({ ops: [name] })}
       />
       <TableCard
         title="Events"
@@ -34,7 +34,7 @@ export function OperationsTab(): JSX.Element {
         rows={Infinity}
         report={reports.events}
         keys={["event", "samples", "rate", "among", "execution_percent", "mean_execution"]}
-        samplesOf={({ name }) => ({ events: [...new Set([...filteredEvents, name])] })}
+        sampleFilterOf={({ name }) => ({ events: [...new Set([...filteredEvents, name])] })}
       />
     </Cards>
   );

@@ -2,12 +2,12 @@
 // figure, a sentence, and a link to the tab that shows the evidence.
 
 import type { JSX } from "preact";
-import { bestOf, type Evidence, type Insight } from "../../../analyses/common/insight.ts";
+import { chooseInsights, type Evidence, type Insight } from "../../../analyses/common/insight.ts";
 import { formatShare } from "../../../base/format.ts";
 import type { View } from "../../../share/view.ts";
 import { Link, viewOfCall, viewOfCode } from "../../components/links.tsx";
 import { Notes, Pending } from "../../components/pending.tsx";
-import { Prose } from "../../components/text.tsx";
+import { TextWithCode } from "../../components/text.tsx";
 import { hasCapability, isBusy, isSummarizing } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
 import { view, viewOfTab, viewWithFilter } from "../../state/view.ts";
@@ -34,7 +34,7 @@ export function InsightText({
     <>
       <span class="figure">{figure}</span>{" "}
       <span>
-        <Prose text={text} /> {advice && <span class="muted advice">{advice}</span>}
+        <TextWithCode text={text} /> {advice && <span class="muted advice">{advice}</span>}
       </span>
     </>
   );
@@ -69,7 +69,7 @@ export function TraceInsights({ fromSummary }: { fromSummary: Insight[] }): JSX.
   const hasCalls = hasCapability("exactCounts");
   const fromCalls =
     useQuery("callInsights", { axis: view.value.axis }, hasCalls && !isSummarizing.value) ?? [];
-  return <Insights insights={bestOf(fromSummary, hasCalls ? fromCalls : [])} />;
+  return <Insights insights={chooseInsights(fromSummary, hasCalls ? fromCalls : [])} />;
 }
 
 const NOTHING_STANDS_OUT =

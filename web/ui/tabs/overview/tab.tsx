@@ -9,8 +9,8 @@ import { Link } from "../../components/links.tsx";
 import { Pending } from "../../components/pending.tsx";
 import { Findings, MissingBinaries } from "../../components/problems.tsx";
 import { Cards, TableCard } from "../../components/table-card.tsx";
-import { Empty } from "../../components/text.tsx";
-import type { SummaryResult } from "../../service/capture-service.ts";
+import { EmptyState } from "../../components/text.tsx";
+import type { SummaryResult } from "../../service/query-methods.ts";
 import {
   hasCapability,
   isBusy,
@@ -41,7 +41,7 @@ function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "bina
       title={breakdown.title}
       report={reports[n]}
       keys={[...breakdown.nameKeys, ...countKeys]}
-      samplesOf={(row) => breakdown.filterOf(row)}
+      sampleFilterOf={(row) => breakdown.filterOf(row)}
     />
   ));
   const half = Math.floor(cards.length / 2);
@@ -68,9 +68,9 @@ export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
       {result?.summary.count ? <Breakdowns summary={result.summary} binaries={result.binaries} /> : null}
       {filter.value && result?.summary.count === 0 && !isBusy.value && (
         <div class="card wide">
-          <Empty title="Nothing ran in this selection.">
+          <EmptyState title="Nothing ran in this selection.">
             <Link to={viewWith({ filter: undefined })}>Clear the filters</Link>
-          </Empty>
+          </EmptyState>
         </div>
       )}
       {filter.value && !result && !isBusy.value && (

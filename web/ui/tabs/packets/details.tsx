@@ -45,7 +45,7 @@ function DecodedLink({ packet: { offset, cpu } }: { packet: Packet }): JSX.Eleme
 
 export function PacketDetails({ packet }: { packet?: Packet }): JSX.Element {
   const needsGaps = !!packet && !!wholeResult.value?.health.gaps.length;
-  const gaps = useQuery("healthReport", {}, needsGaps)?.places;
+  const gaps = useQuery("healthReport", {}, needsGaps)?.gapLocations;
   if (!packet) return <p class="packet-details muted">Choose an offset to see what was decoded from it.</p>;
   const gap = gaps?.find(({ offset }) => offset === packet.offset);
   const isTracePacket = !KINDS_WITHOUT_TRACE.includes(packet.kind);

@@ -3,7 +3,7 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { parseAddresses, parseOffset } from "../../../share/ranges.ts";
+import { parseAddressRanges, parseFileOffset } from "../../../share/address-notation.ts";
 import { ButtonPair } from "../../components/button-pair.tsx";
 import { viewOfPacket } from "../../components/links.tsx";
 import type { OpenCapture } from "../../state/capture.ts";
@@ -28,7 +28,7 @@ export function PacketFinder({ info, from }: { info: OpenCapture; from: number }
 
   function goToOffset(event: Event): void {
     event.preventDefault();
-    const offset = parseOffset(offsetText);
+    const offset = parseFileOffset(offsetText);
     if (offset === undefined) {
       setFailure("Give the offset as 4096 or 0x1000.");
       return;
@@ -38,7 +38,7 @@ export function PacketFinder({ info, from }: { info: OpenCapture; from: number }
   }
 
   function find(backwards: boolean): void {
-    const addresses = addressText.trim() ? parseAddresses(addressText) : [];
+    const addresses = addressText.trim() ? parseAddressRanges(addressText) : [];
     if (!addresses) {
       setFailure("Give the address in hexadecimal, or a range such as 0x400000-0x401000.");
       return;

@@ -3,12 +3,12 @@
 
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import { PACKET_COLUMNS, packetColumns } from "../../../analyses/packets/columns.ts";
+import { PACKET_COLUMNS, packetColumnsForPeople } from "../../../analyses/packets/columns.ts";
 import type { Packet } from "../../../analyses/packets/packet.ts";
 import { formatBytes } from "../../../base/format.ts";
 import { tableText } from "../../../export/text-tables.ts";
 import { ROW_PX, rowsMovedByKey, useWheelRows } from "../../components/row-scrolling.ts";
-import { useSize } from "../../components/size.ts";
+import { useSize } from "../../components/canvas.ts";
 import { Table } from "../../components/table.tsx";
 import { SaveButtons } from "../../components/toolbar.tsx";
 import type { OpenCapture } from "../../state/capture.ts";
@@ -34,7 +34,7 @@ function packetAt(rows: Packet[], wantedOffset: number | undefined): Packet | un
 export function PacketsTab({ info }: { info: OpenCapture }): JSX.Element {
   const pane = useRef<HTMLDivElement>(null);
   const scroller = useMemo(() => new PacketScroller(), [info]);
-  const columns = useMemo(() => packetColumns(traceFormatOf(info).hasSinks, BYTES_PER_ROW), [info]);
+  const columns = useMemo(() => packetColumnsForPeople(traceFormatOf(info).hasSinks, BYTES_PER_ROW), [info]);
   const { height } = useSize(pane);
   // The headings take up one row.
   scroller.visibleRows = Math.max(1, Math.floor(height / ROW_PX) - 1);

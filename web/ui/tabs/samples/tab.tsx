@@ -14,7 +14,7 @@ import { Link } from "../../components/links.tsx";
 import { LongTable } from "../../components/long-table.tsx";
 import { Pending } from "../../components/pending.tsx";
 import { searchMatcher } from "../../components/search.ts";
-import { Empty } from "../../components/text.tsx";
+import { EmptyState } from "../../components/text.tsx";
 import { SaveButtons, SearchBox } from "../../components/toolbar.tsx";
 import { callEngine } from "../../service/client.ts";
 import { completeWholeResult } from "../../state/capture.ts";
@@ -100,7 +100,9 @@ export function SamplesTab(): JSX.Element {
   }));
 
   const placeholder = list ? (
-    <Empty title="No sample in the selection is of a function with that name.">Try a part of it.</Empty>
+    <EmptyState title="No sample in the selection is of a function with that name.">
+      Try a part of it.
+    </EmptyState>
   ) : (
     <Pending title="Listing samples…" />
   );

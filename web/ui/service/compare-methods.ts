@@ -3,7 +3,7 @@
 
 import type { Comparison } from "../../analyses/compare/change.ts";
 import { type CompareOptions, compareRuns } from "../../analyses/compare/compare.ts";
-import { type Control, passOf } from "../../base/control.ts";
+import { type Control, controlForPass } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import type { Filter, Selected } from "../../engine/index.ts";
 import { exportTo } from "../../export/export.ts";
@@ -75,7 +75,7 @@ export function compareMethods(jobs: RunningJobs, captures: OpenCaptures): Compa
     return selections.map(({ filter, isOther }, index) => {
       const capture = isOther ? captures.other : captures.main();
       if (!capture) throw new DOMException("the other capture has been closed", "AbortError");
-      return { capture, filter, control: passOf(control, index, selections.length) };
+      return { capture, filter, control: controlForPass(control, index, selections.length) };
     });
   }
 

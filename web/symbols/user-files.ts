@@ -3,10 +3,10 @@
 
 import type { Core } from "../core/module.ts";
 import { openArchive } from "../io/archives/archives.ts";
-import { baseName, listedFolder } from "../io/folders.ts";
+import { baseName, folderOfFiles } from "../io/folders.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
 import { extent, type Finding, warning } from "../perf/finding.ts";
-import { kindOf } from "./file-kinds.ts";
+import { detectInputKind } from "./file-kinds.ts";
 
 /** Returns how many components the path of a file has. */
 export const pathDepth = ({ name }: FileRef): number => name.split("/").length;
@@ -41,7 +41,7 @@ export async function asFolders(
   const folders = entries.filter((entry) => "list" in entry);
   const singleFiles: FileRef[] = [];
   for (const file of entries.filter((entry) => "location" in entry)) {
-    const kind = await kindOf(host, file);
+    const kind = await detectInputKind(host, file);
     // An APK stays whole, because a capture refers to its libraries by their offsets in it.
     if (kind === "archive" && !/\.apk$/i.test(file.name)) {
       folders.push(await archiveAsFolder(host, core, file, findings));
@@ -52,5 +52,5 @@ export async function asFolders(
       singleFiles.push(file);
     }
   }
-  return [{ ...listedFolder("", singleFiles), pathOf: ({ name }) => baseName(name) }, ...folders];
+  return [{ ...folderOfFiles("", singleFiles), pathOf: ({ name }) => baseName(name) }, ...folders];
 }

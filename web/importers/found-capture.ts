@@ -3,13 +3,13 @@
 import type { FileRef, Folder } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";
 
-export interface Found {
+export interface FoundCapture {
   /** A perf.data, or a bundle that contains one. */
   capture: FileRef;
   /** The folders and archives that came with the capture, in which its binaries are to be looked for. */
-  places: (FileRef | Folder)[];
+  searchEntries: (FileRef | Folder)[];
   /** The problems that were noticed on the way, for the user. */
-  notes: Finding[];
+  findings: Finding[];
   /** Whether the perf.data was made from a trace snapshot or a raw dump. */
   isImported?: boolean;
 }

@@ -1,7 +1,7 @@
 // The methods of the page's engine worker that answer questions about the open capture: its summary, which most tabs
 // share, and the queries of single tabs. Long lists stay in the worker, and the page fetches them in parts.
 
-import { type Insight, traceInsights } from "../../analyses/common/insight.ts";
+import { type Insight, summaryInsights } from "../../analyses/common/insight.ts";
 import { QUERIES, type QueryName, type QueryOptions } from "../../analyses/index.ts";
 import { type BinaryRow, binaryRows } from "../../analyses/profile/columns.ts";
 import type { Sample } from "../../analyses/samples/query.ts";
@@ -13,7 +13,7 @@ import {
   type Filter,
   type FunctionRow,
   type Health,
-  invert,
+  invertTree,
   type Query,
   shownSource,
   type Summary,
@@ -75,7 +75,7 @@ export interface QueryMethods {
 function packResult(capture: Capture, summary: Summary): PackedSummaryResult {
   return {
     summary: packSummary(summary),
-    insights: traceInsights(summary),
+    insights: summaryInsights(summary),
     health: capture.health(),
     binaries: binaryRows(summary),
   };
@@ -128,7 +128,7 @@ export function queryMethods(jobs: RunningJobs, captures: OpenCaptures): QueryMe
       return insights;
     },
 
-    invert,
+    invert: invertTree,
 
     async listSamples(filter, order, onProgress) {
       const capture = captures.main();

@@ -5,14 +5,14 @@
 import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
 import { readRange, startsWith } from "../io/byte-source.ts";
-import { baseName, normalize } from "../io/folders.ts";
+import { baseName, normalizePath } from "../io/folders.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import { ElfFiles } from "../symbols/elf-files.ts";
 import { ELFMAG, isArmMachine, Machine } from "../symbols/elf-format.ts";
 import { makeElf } from "../symbols/made-elf.ts";
 
 /** A binary that the user gives, and where it was loaded. */
-export interface Placement {
+export interface BinaryPlacement {
   file: FileRef;
   /** The address of the file's first byte. If it is undefined, an ELF file lies where it was linked. */
   address?: bigint;
@@ -27,7 +27,7 @@ export interface CodeMapping {
   offset: number;
 }
 
-const withAbsoluteName = (file: FileRef): FileRef => ({ ...file, name: `/${normalize(file.name)}` });
+const withAbsoluteName = (file: FileRef): FileRef => ({ ...file, name: `/${normalizePath(file.name)}` });
 
 export class MemoryMap {
   /** Where mappings overlap, the later one counts. */
@@ -61,7 +61,7 @@ export class MemoryMap {
   }
 
   /** Maps the code segments of an ELF file, or all of any other file. */
-  async addBinary({ file, address }: Placement): Promise<void> {
+  async addBinary({ file, address }: BinaryPlacement): Promise<void> {
     if (await this.isLinkedArmElf(file)) {
       await this.addCodeSegments(file, address);
       return;

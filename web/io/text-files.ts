@@ -3,13 +3,13 @@
 // a redirection in Windows PowerShell writes.
 
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { readRange } from "../io/byte-source.ts";
-import type { FileRef, Host } from "../io/host.ts";
+import { readRange } from "./byte-source.ts";
+import type { FileRef, Host } from "./host.ts";
 
 export const SAVE_AS_UTF8 = "Save it as UTF-8 in an editor, or convert it with `iconv`.";
 
 /** This is the "decode" algorithm of the WHATWG Encoding Standard, which `TextDecoder` does not offer. */
-export const textOf = (bytes: Uint8Array): string => legacyHookDecode(bytes);
+export const decodeText = (bytes: Uint8Array): string => legacyHookDecode(bytes);
 
 /** Reads a whole file, or its first `maxBytes`. */
 export async function readText(
@@ -17,7 +17,7 @@ export async function readText(
   file: FileRef,
   maxBytes = file.size,
 ): Promise<string> {
-  return textOf(await readRange(host.open(file), 0, maxBytes));
+  return decodeText(await readRange(host.open(file), 0, maxBytes));
 }
 
 /** Whether text has what a file in another encoding turns into: replacement characters or NULs. */

@@ -25,18 +25,18 @@ function parseAddressRange(text: string): Interval | undefined {
  * Parses hexadecimal ranges with commas between them. Each is `START-END` with an exclusive end, `START+SIZE`, or one
  * address. Returns undefined if any of them is malformed or empty.
  */
-export function parseAddresses(text: string): Interval[] | undefined {
+export function parseAddressRanges(text: string): Interval[] | undefined {
   const ranges = text.split(",").map(parseAddressRange);
   return ranges.every((range) => range !== undefined) ? ranges : undefined;
 }
 
-export function formatAddresses({ from, until }: Interval): string {
+export function formatAddressRange({ from, until }: Interval): string {
   const isOneAddress = until === from + 1n;
   return isOneAddress ? formatHex(from) : `${formatHex(from)}-${formatHex(until)}`;
 }
 
 /** Parses a decimal offset, or a hexadecimal one with `0x`, ignoring commas. Returns undefined if it is malformed. */
-export function parseOffset(text: string): number | undefined {
+export function parseFileOffset(text: string): number | undefined {
   const digits = text.trim().replaceAll(",", "");
   return FILE_OFFSET.test(digits) ? Number(digits) : undefined;
 }

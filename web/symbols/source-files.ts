@@ -4,10 +4,10 @@
 import { md5 } from "@noble/hashes/legacy.js";
 import { readRange } from "../io/byte-source.ts";
 import { toHex } from "../io/fields.ts";
-import { baseName, FilesByName, sharedSuffix, sourcePath } from "../io/folders.ts";
+import { baseName, FilesByName, countSharedTrailingParts, normalizeForeignPath } from "../io/folders.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
-import type { Code } from "./code.ts";
-import { isGarbled, readText, splitLines, textOf } from "./text-files.ts";
+import type { CodeReader } from "./code-reader.ts";
+import { isGarbled, readText, splitLines, decodeText } from "../io/text-files.ts";
 
 const MAX_SOURCE_FILE_BYTES = 32 << 20;
 /** So many bytes hold at least a byte order mark and two characters. */
@@ -29,19 +29,23 @@ const componentCount = (path: string): number => path.split("/").length;
 
 /** Whether the shorter of two paths is the end of the longer one, in any letter case. */
 function pathsAgree(a: string, b: string): boolean {
-  return sharedSuffix(a.toLowerCase(), b.toLowerCase()) >= Math.min(componentCount(a), componentCount(b));
+  return (
+    countSharedTrailingParts(a.toLowerCase(), b.toLowerCase()) >=
+    Math.min(componentCount(a), componentCount(b))
+  );
 }
 
 /** Keeps the candidates whose paths agree with the path in DWARF. `candidates` has the closest match first. */
 function agreeingCandidates(candidates: Candidate[], path: string): Candidate[] {
   const agreeing = candidates.filter(({ relativePath }) => pathsAgree(relativePath, path));
   // A file at the top of a folder agrees with every path, so it gives way to one in a folder of the right name.
-  const matchesOnlyByName = agreeing.length > 0 && sharedSuffix(agreeing[0].file.name, path) === 1;
+  const matchesOnlyByName =
+    agreeing.length > 0 && countSharedTrailingParts(agreeing[0].file.name, path) === 1;
   const [closest] = candidates;
-  return matchesOnlyByName && sharedSuffix(closest.file.name, path) > 1 ? [closest] : agreeing;
+  return matchesOnlyByName && countSharedTrailingParts(closest.file.name, path) > 1 ? [closest] : agreeing;
 }
 
-export class Sources {
+export class SourceFiles {
   /** Of two files that match equally well, the one in the earlier folder wins. */
   private readonly folders: Folder[] = [];
   private readonly byName = new FilesByName();
@@ -49,7 +53,7 @@ export class Sources {
 
   constructor(
     private readonly host: Host,
-    private readonly code: Pick<Code, "allSourceFiles" | "checksumsOf">,
+    private readonly code: Pick<CodeReader, "allSourceFiles" | "checksumsOf">,
   ) {}
 
   /** Adds folders that take precedence over all earlier ones. */
@@ -58,33 +62,33 @@ export class Sources {
   }
 
   /** Adds a folder that all others take precedence over. */
-  addLast(folder: Folder): void {
+  addFallback(folder: Folder): void {
     this.folders.push(folder);
   }
 
   /** The number of folders that are searched. */
-  get count(): number {
+  get folderCount(): number {
     return this.folders.length;
   }
 
   /** Returns the lines of a source file, or undefined if it is not found. */
-  async linesOf(dwarfPath: string): Promise<string[] | undefined> {
-    const file = await this.fileOf(dwarfPath);
+  async readLines(dwarfPath: string): Promise<string[] | undefined> {
+    const file = await this.findFile(dwarfPath);
     if (!file) return undefined;
     const text = await readText(this.host, file);
-    if (!text) this.problemsByPath.set(sourcePath(dwarfPath), "empty");
-    else if (isGarbled(text)) this.problemsByPath.set(sourcePath(dwarfPath), "not UTF-8");
+    if (!text) this.problemsByPath.set(normalizeForeignPath(dwarfPath), "empty");
+    else if (isGarbled(text)) this.problemsByPath.set(normalizeForeignPath(dwarfPath), "not UTF-8");
     return splitLines(text);
   }
 
   /** Says what was wrong with the file when its lines were last asked for, if anything. */
   problemWith(dwarfPath: string): SourceFileProblem | undefined {
-    return this.problemsByPath.get(sourcePath(dwarfPath));
+    return this.problemsByPath.get(normalizeForeignPath(dwarfPath));
   }
 
   /** Finds a source file by its checksum if DWARF has one, and otherwise by its path. */
-  async fileOf(dwarfPath: string): Promise<FileRef | undefined> {
-    const path = sourcePath(dwarfPath);
+  async findFile(dwarfPath: string): Promise<FileRef | undefined> {
+    const path = normalizeForeignPath(dwarfPath);
     const candidates = await this.candidatesFor(path);
     if (!candidates.length) return undefined;
     const agreeing = agreeingCandidates(candidates, path);
@@ -116,12 +120,14 @@ export class Sources {
         if (file) candidates.push({ file, relativePath });
       }
       for (const file of await this.byName.named(folder, baseName(path))) {
-        candidates.push({ file, relativePath: sourcePath(folder.pathOf?.(file) ?? file.name) });
+        candidates.push({ file, relativePath: normalizeForeignPath(folder.pathOf?.(file) ?? file.name) });
       }
     }
     return candidates
       .filter(({ file }) => file.size <= MAX_SOURCE_FILE_BYTES)
-      .sort((a, b) => sharedSuffix(b.file.name, path) - sharedSuffix(a.file.name, path));
+      .sort(
+        (a, b) => countSharedTrailingParts(b.file.name, path) - countSharedTrailingParts(a.file.name, path),
+      );
   }
 
   private async firstMeantFor(candidates: Candidate[], path: string): Promise<FileRef | undefined> {
@@ -136,11 +142,13 @@ export class Sources {
    * is taken for the program's `payments/login.c`, and not for the C library's `login/login.c`.
    */
   private async fitsAnotherPathBetter({ name }: FileRef, path: string): Promise<boolean> {
-    const sharedCount = sharedSuffix(name, path);
+    const sharedCount = countSharedTrailingParts(name, path);
     if (sharedCount >= Math.min(componentCount(name), componentCount(path))) return false;
     const ending = `/${baseName(path)}`;
     const allPaths = await this.code.allSourceFiles();
-    return allPaths.some((other) => other.endsWith(ending) && sharedSuffix(name, other) > sharedCount);
+    return allPaths.some(
+      (other) => other.endsWith(ending) && countSharedTrailingParts(name, other) > sharedCount,
+    );
   }
 
   private async firstWithChecksum(
@@ -152,7 +160,7 @@ export class Sources {
       const bytes = await readRange(this.host.open(file), 0, file.size);
       if (isCompiled(bytes)) return file;
       // A checkout on another system can have other line endings, or a byte order mark.
-      const lines = splitLines(textOf(bytes));
+      const lines = splitLines(decodeText(bytes));
       if (["\n", "\r\n"].some((ending) => isCompiled(new TextEncoder().encode(lines.join(ending)))))
         return file;
     }

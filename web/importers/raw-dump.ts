@@ -11,19 +11,19 @@ import { type ByteSource, readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import { extent, type Finding, note } from "../perf/finding.ts";
 import { convertToPerfData, type TraceBuffer } from "./convert.ts";
-import type { Found } from "./found.ts";
+import type { FoundCapture } from "./found-capture.ts";
 import { type Framing, guessFraming, traceIdsIn } from "./frames.ts";
-import { MemoryMap } from "./memory.ts";
+import { MemoryMap } from "./memory-map.ts";
 import {
   ETM4_0_REGISTERS,
   type RawKind,
   type RawSettings,
   type Registers,
-  USUAL_REGISTERS,
+  DEFAULT_REGISTERS,
 } from "./raw-settings.ts";
 import { looksLikeSpe } from "./spe-detection.ts";
 
-export interface RawGuess {
+export interface RawFormat {
   kind: RawKind;
   framing: Framing;
   traceIds: number[];
@@ -40,7 +40,7 @@ const RAW_DUMP = { origin: "raw dump", isAarch64: true };
 const hex = (value: number): string => `0x${value.toString(16)}`;
 
 /** Guesses what a file of no known kind holds. Returns undefined if it is neither SPE nor instruction trace. */
-export async function guessRaw(dump: ByteSource): Promise<RawGuess | undefined> {
+export async function guessRawFormat(dump: ByteSource): Promise<RawFormat | undefined> {
   if (looksLikeSpe(await readRange(dump, 0, SPE_CHECK_BYTES)))
     return { kind: "spe", framing: "none", traceIds: [] };
   const framing = await guessFraming(dump);
@@ -51,11 +51,11 @@ export async function guessRaw(dump: ByteSource): Promise<RawGuess | undefined> 
 }
 
 /** Finds the framing of the dump and the trace IDs to decode, and refuses a dump that does not fit the settings. */
-async function examineDump(host: Host, file: FileRef, settings: RawSettings): Promise<RawGuess> {
+async function examineDump(host: Host, file: FileRef, settings: RawSettings): Promise<RawFormat> {
   const { kind, traceIds: wantedIds = [] } = settings;
   if (kind === "spe") return { kind, framing: "none", traceIds: [] };
 
-  const guess = await guessRaw(host.open(file));
+  const guess = await guessRawFormat(host.open(file));
   if (!guess || guess.kind === "spe") {
     throw new InputError(
       `${file.name} has no sync of ETMv4 or ETE, with or without frames${guess ? ", and looks like SPE" : ""}.`,
@@ -78,7 +78,7 @@ async function examineDump(host: Host, file: FileRef, settings: RawSettings): Pr
 /** Describes the dump as a buffer with one trace unit for each ID. All units have the same registers. */
 function asTraceBuffer(
   file: FileRef,
-  { kind, framing, traceIds }: RawGuess,
+  { kind, framing, traceIds }: RawFormat,
   registers: Registers,
 ): TraceBuffer {
   return {
@@ -96,7 +96,7 @@ function asTraceBuffer(
 async function countDecodeErrors(
   host: Host,
   file: FileRef,
-  format: RawGuess,
+  format: RawFormat,
   registers: Registers,
 ): Promise<number> {
   const start = { ...file, size: Math.min(file.size, TRIAL_DECODE_BYTES) };
@@ -122,10 +122,10 @@ async function countDecodeErrors(
 async function chooseDefaults(
   host: Host,
   file: FileRef,
-  format: RawGuess,
+  format: RawFormat,
   given: Registers,
 ): Promise<Registers> {
-  const defaults = USUAL_REGISTERS[format.kind];
+  const defaults = DEFAULT_REGISTERS[format.kind];
   if (format.kind !== "etm4" || given.TRCIDR2) return defaults;
   const errors = await countDecodeErrors(host, file, format, { ...defaults, ...given });
   if (errors === 0) return defaults;
@@ -134,7 +134,7 @@ async function chooseDefaults(
 }
 
 function refuseUnknownRegisters(kind: RawKind, given: Registers): void {
-  const known = USUAL_REGISTERS[kind];
+  const known = DEFAULT_REGISTERS[kind];
   const unknownNames = Object.keys(given).filter((name) => !(name in known));
   if (!unknownNames.length) return;
   throw new InputError(
@@ -157,12 +157,12 @@ function assumedRegistersNote(defaults: Registers, given: Registers): Finding[] 
   ];
 }
 
-export async function importRaw(
+export async function importRawDump(
   host: Host,
   core: Core,
   file: FileRef,
   settings: RawSettings,
-): Promise<Found> {
+): Promise<FoundCapture> {
   const { kind, registers: given = {}, placements = [] } = settings;
   refuseUnknownRegisters(kind, given);
   const format = await examineDump(host, file, settings);

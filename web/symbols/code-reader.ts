@@ -6,7 +6,7 @@ import { compare, getOrAdd } from "../base/collections.ts";
 import { formatHex } from "../base/format.ts";
 import { type Exit, EXITS } from "../core/enums.ts";
 import { type DebugInfo, type Inspector, loadInspector, type SourceFrame } from "../core/inspector.ts";
-import { sourcePath } from "../io/folders.ts";
+import { normalizeForeignPath } from "../io/folders.ts";
 import type { Host } from "../io/host.ts";
 import { runParser } from "./elf-files.ts";
 import type { Variable } from "./image-symbols.ts";
@@ -79,7 +79,7 @@ function targetLabel({ name, address }: FunctionName, target: bigint): string {
   return distance ? `<${name}+${formatHex(distance)}>` : `<${name}>`;
 }
 
-export class Code {
+export class CodeReader {
   private inspector?: Promise<Inspector>;
   private readonly binaries = new Map<number, Promise<OpenBinary>>();
 
@@ -89,13 +89,13 @@ export class Code {
   ) {}
 
   /** Returns the inspector module, which is loaded on the first call. */
-  tools(): Promise<Inspector> {
+  getInspector(): Promise<Inspector> {
     this.inspector ??= loadInspector(this.host);
     return this.inspector;
   }
 
   /** Closes all binaries. It is called when the user has added files, any of which may have better debug data. */
-  async forget(): Promise<void> {
+  async closeBinaries(): Promise<void> {
     const binaries = [...this.binaries.values()];
     this.binaries.clear();
     for (const opened of await Promise.allSettled(binaries)) {
@@ -106,7 +106,7 @@ export class Code {
   }
 
   /** Describes the instruction at a file offset. */
-  async placeOf(image: number, offset: bigint): Promise<InstructionInfo> {
+  async describeInstruction(image: number, offset: bigint): Promise<InstructionInfo> {
     const binary = await this.open(image);
     const { disassembler } = binary;
     const owner = this.symbols.nameOf(this.symbols.functionAt(image, offset));
@@ -134,23 +134,23 @@ export class Code {
   }
 
   /** Describes many instructions. They are read in file order, because only part of a large binary is cached. */
-  async placesOf(sites: readonly Site[], signal?: AbortSignal): Promise<InstructionInfo[]> {
+  async describeInstructions(sites: readonly Site[], signal?: AbortSignal): Promise<InstructionInfo[]> {
     const infos = Array<InstructionInfo>(sites.length);
     const readingOrder = [...sites.keys()].sort((a, b) => inFileOrder(sites[a], sites[b]));
     for (const n of readingOrder) {
       signal?.throwIfAborted();
-      infos[n] = await this.placeOf(sites[n].image, sites[n].offset);
+      infos[n] = await this.describeInstruction(sites[n].image, sites[n].offset);
     }
     return infos;
   }
 
   /** Returns only the `frames` of an instruction, which saves disassembling it. */
-  async framesOf(image: number, offset: bigint): Promise<SourceFrame[]> {
+  async sourceFramesOf(image: number, offset: bigint): Promise<SourceFrame[]> {
     return sourceFramesAt(await this.open(image), this.symbols.addressOf(image, offset));
   }
 
   /** Finds the conditional branches and the source lines of the code between two file offsets. */
-  async scan(image: number, from: bigint, until: bigint): Promise<CodeScan> {
+  async scanRange(image: number, from: bigint, until: bigint): Promise<CodeScan> {
     const binary = await this.open(image);
     const { disassembler } = binary;
     const conditional: boolean[] = [];
@@ -188,13 +188,17 @@ export class Code {
 
   /** Returns the source files of all binaries whose code ran. */
   async allSourceFiles(): Promise<string[]> {
-    const filesByImage = await Promise.all(this.symbols.touched().map((image) => this.sourceFiles(image)));
+    const filesByImage = await Promise.all(
+      this.symbols.touchedImages().map((image) => this.sourceFiles(image)),
+    );
     return filesByImage.flat();
   }
 
   /** Returns the MD5s that the binaries which ran record for a source file. Clang writes them, and GCC does not. */
   async checksumsOf(path: string): Promise<string[]> {
-    const checksums = await Promise.all(this.symbols.touched().map((image) => this.checksumIn(image, path)));
+    const checksums = await Promise.all(
+      this.symbols.touchedImages().map((image) => this.checksumIn(image, path)),
+    );
     return checksums.filter((checksum) => checksum !== "");
   }
 
@@ -237,7 +241,7 @@ export class Code {
 
   private async dwarfPathsOf(image: number): Promise<Map<string, string>> {
     const binary = await this.open(image);
-    binary.dwarfPaths ??= new Map(binary.dwarf?.files().map((path) => [sourcePath(path), path]));
+    binary.dwarfPaths ??= new Map(binary.dwarf?.files().map((path) => [normalizeForeignPath(path), path]));
     return binary.dwarfPaths;
   }
 
@@ -247,14 +251,14 @@ export class Code {
 
   private async load(image: number): Promise<OpenBinary> {
     const name = this.symbols.binaryName(image);
-    const { binary, dwarf: dwarfFile } = await this.symbols.filesOf(image);
+    const { binary, dwarf: dwarfFile } = await this.symbols.binaryAndDwarfOf(image);
     if (!binary?.hasCode) {
       return {
         problem: `There is no file for ${name}, so only the addresses that were seen are shown. Add its binary.`,
       };
     }
 
-    const inspector = await this.tools();
+    const inspector = await this.getInspector();
     const opened: OpenBinary = {};
     if (binary.isAarch64)
       opened.disassembler = { opcodes: new OpcodeReader(this.host, binary.file), inspector };

@@ -2,7 +2,7 @@
 // walks through a slow call and a typical call in step. `sightline why` shows the result.
 
 import { isPause } from "../../core/enums.ts";
-import type { InstructionInfo } from "../../symbols/code.ts";
+import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import type { Call } from "../common/call.ts";
 import { INSTRUCTION_BYTES, type Step, type ThreadPath } from "./path.ts";
 
@@ -17,14 +17,14 @@ export interface BranchOutcome {
   taken?: boolean;
 }
 
-export interface Fork {
+export interface Divergence {
   branch: InstructionInfo;
   slow: BranchOutcome;
   typical: BranchOutcome;
 }
 
 /** With `same` the calls ran the same instructions. With `unknown` they did for as far as they were compared. */
-export type DivergenceResult = Fork | "same" | "unknown";
+export type DivergenceResult = Divergence | "same" | "unknown";
 
 /** A call, and the instructions of the thread that made it. */
 export interface CallOnPath {
