@@ -12,17 +12,14 @@ import type { CommandContext } from "./session.ts";
 export const DEFAULT_LIMIT = 50;
 const ROWS_PER_WRITE = 1000;
 
-/** The keys of the columns with which a table for people would not fit a terminal. */
-const ONLY_FOR_PROGRAMS =
-  /^(file|lineno|(execution_)?latency|latency_percent|p\d\d|physical|mean_(issue|translation|rest)|(issue|translation|rest)_p\d\d|l[123]|peer|dram|remote|io|calle[re]_binary)$/;
-
 /** The rows come in batches, so that a long list is never held in memory. */
 export async function writeTable<Row>(
   context: CommandContext,
   columns: readonly Column<Row>[],
   batches: AsyncIterable<Row[]> | Row[][],
 ): Promise<void> {
-  const writer = createTableWriter(context.format, columns);
+  const shownColumns = columns.filter((column) => context.format !== "table" || !column.isHiddenInTerminal);
+  const writer = createTableWriter(context.format, shownColumns);
   let rowCount = 0;
   for await (const rows of batches) {
     rowCount += rows.length;
@@ -56,16 +53,14 @@ export async function writeReport<Row>(
   context: CommandContext,
   { columns, rows, omitted = 0 }: Report<Row>,
   limit?: number,
-  onlyForPrograms = ONLY_FOR_PROGRAMS,
 ): Promise<void> {
   const maxRows = maxRowsFor(context, limit);
   const firstRows = rows.slice(0, maxRows);
   if (context.format !== "table")
     return writeTable(context, columns, splitIntoBatches(firstRows, ROWS_PER_WRITE));
 
-  const shownColumns = columns.filter(({ key }, n) => n === 0 || !onlyForPrograms.test(key));
   // The first batch sets the widths of the columns, so all rows go into one.
-  await writeTable(context, shownColumns, [firstRows]);
+  await writeTable(context, columns, [firstRows]);
   const moreRows = rows.length + omitted - maxRows;
   if (moreRows > 0) await context.write(`... and ${formatCount(moreRows)} more; --limit 0 shows all.\n`);
   if (rows.length === 0) await context.write("Nothing of this kind was decoded that passes the filters.\n");

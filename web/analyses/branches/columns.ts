@@ -2,7 +2,7 @@
 // has a row for each address that an indirect branch went to. The page's Branches tab shows both.
 
 import { formatHex } from "../../base/format.ts";
-import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, SOURCE } from "../common/code-columns.ts";
+import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, linkToCode, SOURCE } from "../common/code-columns.ts";
 import { column, type Column, field, ratio, type Report } from "../common/columns.ts";
 import { countColumn, countKind } from "../common/cost-columns.ts";
 import type { Branches, BranchRow, TargetRow } from "./query.ts";
@@ -41,6 +41,8 @@ export function branchReport(result: Branches): Report<BranchRow> {
 const TARGET_FUNCTION: Column<TargetRow> = {
   ...column("target_function", "Goes to", "text", ({ to }) => to.function),
   label: (row) => (row.to.function === row.function ? formatHex(row.to.address) : row.to.function),
+  longTextWidth: 18,
+  link: ({ to }) => linkToCode(to),
 };
 
 export function targetReport(result: Branches): Report<TargetRow> {

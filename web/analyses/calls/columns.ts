@@ -4,7 +4,7 @@
 import type { Axis } from "../../core/enums.ts";
 import type { Call } from "../common/call.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, LINENO, SOURCE } from "../common/code-columns.ts";
-import { column, type Column, field, type Report } from "../common/columns.ts";
+import { column, type Column, field, hiddenInTerminal, type Report } from "../common/columns.ts";
 import type { Difference } from "./difference-tree.ts";
 import type { Explanation } from "./explain.ts";
 import type { CallEdge, FunctionTimes } from "./function-times.ts";
@@ -46,19 +46,27 @@ export function callColumns(axis: Axis): Column<Call>[] {
   ];
 }
 
+function edgeEndColumn(role: "caller" | "callee", title: string): Column<CallEdge> {
+  return {
+    ...field(role, title, "text"),
+    longTextWidth: 18,
+    link: (edge) => ({ to: "callersAndCallees", name: edge[role], binary: edge[`${role}Binary`] }),
+  };
+}
+
 /** Makes the table with a row for each pair of caller and callee. */
 export function edgeReport({ axis, edges }: Pick<FunctionTimes, "axis" | "edges">): Report<CallEdge> {
   const workTitle = axis === "time" ? "Time" : "Cycles";
   const workColumn = lengthColumn<CallEdge>(axis, axis, workTitle, (edge) => edge.work, WORK_DESCRIPTION);
   return {
     columns: [
-      field("caller", "Caller", "text"),
-      field("callee", "Callee", "text"),
+      edgeEndColumn("caller", "Caller"),
+      edgeEndColumn("callee", "Callee"),
       field("calls", "Calls", "count"),
       field("instructions", "Instructions", "count", "In the callee and all that it calls"),
       ...(axis === "instructions" ? [] : [workColumn]),
-      field("callerBinary", "Caller's binary", "text"),
-      field("calleeBinary", "Callee's binary", "text"),
+      hiddenInTerminal(field("callerBinary", "Caller's binary", "text")),
+      hiddenInTerminal(field("calleeBinary", "Callee's binary", "text")),
     ],
     rows: edges,
   };
@@ -108,18 +116,18 @@ function formatTaken({ taken }: ExecutedInstruction): string | undefined {
 }
 
 export const EXECUTED_COLUMNS: Column<ExecutedInstruction>[] = [
-  field("tid", "TID", "id"),
+  hiddenInTerminal(field("tid", "TID", "id")),
   field("position", "Position", "count", "How many instructions the thread had run"),
   field("time", "Time", "time", "Interpolated between timestamps"),
   field("pause", "After", "text"),
   field("depth", "Depth", "id"),
-  field("pc", "PC", "hex"),
+  hiddenInTerminal(field("pc", "PC", "hex")),
   ADDRESS,
   ASM,
   column("taken", "Taken", "text", formatTaken),
   FUNCTION,
   SOURCE,
-  BINARY,
+  hiddenInTerminal(BINARY),
   FILE,
   LINENO,
 ];

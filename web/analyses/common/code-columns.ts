@@ -3,15 +3,28 @@
 
 import { baseName } from "../../io/folders.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
-import { column, type Column, field } from "./columns.ts";
+import type { CellLink } from "./cell-link.ts";
+import { column, type Column, field, hiddenInTerminal } from "./columns.ts";
 
 interface SourceLocation {
   file?: string;
   line?: number;
 }
 
+/** A row about a function, or about the instruction at `address` in it. */
+interface CodeRow {
+  function: string;
+  address?: bigint;
+}
+
+export function linkToCode(row: CodeRow): CellLink {
+  return { to: "code", function: row.function, address: row.address };
+}
+
 /** Returns three columns: `file:line` as one text, the file alone, and the line alone. */
-export function sourceColumns<Row>(getLocation: (row: Row) => SourceLocation | undefined): Column<Row>[] {
+export function sourceColumns<Row extends CodeRow>(
+  getLocation: (row: Row) => SourceLocation | undefined,
+): Column<Row>[] {
   function fullLocation(row: Row): string | undefined {
     const { file, line } = getLocation(row) ?? {};
     return file ? `${file}:${line}` : undefined;
@@ -21,19 +34,30 @@ export function sourceColumns<Row>(getLocation: (row: Row) => SourceLocation | u
     return file ? `${baseName(file)}:${line}` : "";
   }
   return [
-    { ...column("source", "Source", "text", fullLocation), label: shortLocation },
-    column("file", "File", "text", (row) => getLocation(row)?.file || undefined),
-    column("lineno", "Line", "id", (row) => getLocation(row)?.line),
+    { ...column("source", "Source", "text", fullLocation), label: shortLocation, link: linkToCode },
+    hiddenInTerminal(column("file", "File", "text", (row) => getLocation(row)?.file || undefined)),
+    hiddenInTerminal(column("lineno", "Line", "id", (row) => getLocation(row)?.line)),
   ];
 }
 
 /** An inlined instruction is shown at its innermost source line. */
 export const [SOURCE, FILE, LINENO] = sourceColumns<InstructionInfo>(({ frames }) => frames[0]);
 
-export const ADDRESS = field<InstructionInfo>("address", "Address", "hex", "As the linker placed it");
-export const ASM = field<InstructionInfo>("asm", "Instruction", "text");
-export const FUNCTION = field<Pick<InstructionInfo, "function">>("function", "Function", "text");
-export const BINARY = field<Pick<InstructionInfo, "binary">>("binary", "Binary", "text");
+export const ADDRESS: Column<InstructionInfo> = {
+  ...field("address", "Address", "hex", "As the linker placed it"),
+  link: linkToCode,
+};
+export const ASM: Column<InstructionInfo> = { ...field("asm", "Instruction", "text"), longTextWidth: 24 };
+export const FUNCTION: Column<CodeRow> = {
+  ...field("function", "Function", "text"),
+  longTextWidth: 24,
+  link: linkToCode,
+};
+export const BINARY: Column<{ binary: string }> = {
+  ...field("binary", "Binary", "text"),
+  longTextWidth: 14,
+  link: ({ binary }) => ({ to: "functionsOfBinary", name: binary }),
+};
 
 /**
  * Lists the inlined calls around an instruction from the innermost outwards, as in

@@ -2,6 +2,7 @@
 // once with these helpers, and the page, the command line and the library all draw their tables from them.
 
 import { formatCount, formatDuration, formatHex, formatShare, formatTime } from "../../base/format.ts";
+import type { CellLink } from "./cell-link.ts";
 
 /** The value of one cell. It is undefined if the row has nothing to say in that column. */
 export type Cell = string | number | bigint | undefined;
@@ -18,13 +19,25 @@ export interface Column<Row> {
   description?: string;
   /** Whether the column counts samples, so that it can be scaled to an estimate of all operations. */
   countsSamples?: boolean;
+  /** The key and the title that the column takes once it is so scaled, if its own would then be wrong. */
+  whenEstimated?: { key: string; title: string };
   /** Whether TSV and CSV put the column last, so that scripts find the other columns at fixed positions. */
   isAppended?: boolean;
+  /** Whether a table for people leaves the column out, so as to fit a terminal. TSV, CSV and JSON have it. */
+  isHiddenInTerminal?: boolean;
+  /** Whether the page leaves the column out of a table that does not list its keys. A saved copy has it. */
+  isHiddenOnPage?: boolean;
+  /** For texts that can be of any length, the characters that the page makes room for. It may cut longer texts. */
+  longTextWidth?: number;
   /** A fixed width in characters, for a table that is printed before all its rows are known. */
   width?: number;
   /** The text that people are shown for a cell without a value. */
   emptyText?: string;
+  /** Whether a cell links to the samples behind its row, in a table that can say which those are. */
+  linksToSamples?: boolean;
   value(row: Row): Cell;
+  /** Returns what a cell refers to. It is not called for an empty cell. */
+  link?(row: Row): CellLink | undefined;
   /** Returns the CSS class of the cell on the page. */
   cssClass?(row: Row): string;
   /** Returns a text that people are shown in place of the value, such as a file's name without its folder. */
@@ -72,7 +85,7 @@ export function idIfKnown(id: number): number | undefined {
   return id < 0 ? undefined : id;
 }
 
-/** Declares a column. The kind "samples" makes a "count" column that is marked as `sampled`. */
+/** Declares a column. The kind "samples" makes a "count" column that is marked with `countsSamples`. */
 export function column<Row>(
   key: string,
   title: string,
@@ -95,6 +108,28 @@ export function field<Row>(
   return column(snakeCase(name), title, kind, (row: Row) => row[name] as Cell, about);
 }
 
+const ID_FILTERS = { cpu: "cpus", pid: "pids", tid: "tids" } as const;
+
+/** Declares a column of CPU numbers, PIDs or TIDs. A cell links to the selection of that CPU, process or thread. */
+export function idColumn<Row>(
+  key: keyof typeof ID_FILTERS,
+  getId: (row: Row) => number | undefined,
+): Column<Row> {
+  return {
+    ...column(key, key.toUpperCase(), "id", getId),
+    link: (row) => ({ to: "selection", filter: { [ID_FILTERS[key]]: [getId(row)] } }),
+  };
+}
+
+export function hiddenInTerminal<Row>(original: Column<Row>): Column<Row> {
+  return { ...original, isHiddenInTerminal: true };
+}
+
+/** Marks a column to be left out both in a terminal and on the page. */
+export function exportOnly<Row>(original: Column<Row>): Column<Row> {
+  return { ...original, isHiddenInTerminal: true, isHiddenOnPage: true };
+}
+
 /** Marks a column to come last in TSV and CSV. */
 export function appended<Row>(original: Column<Row>): Column<Row> {
   return { ...original, isAppended: true };
@@ -103,7 +138,7 @@ export function appended<Row>(original: Column<Row>): Column<Row> {
 function scaledColumn<Row>(original: Column<Row>, interval: number): Column<Row> {
   return {
     ...original,
-    ...(original.key === "samples" ? { key: "operations", title: "Operations" } : {}),
+    ...original.whenEstimated,
     description: `An estimate: the samples times the interval of ${formatCount(interval)}`,
     value(row): Cell {
       const samples = original.value(row);

@@ -5,7 +5,16 @@
 import { type MemoryLevel, MEMORY_LEVELS } from "../../core/enums.ts";
 import { type Percentiles, slowestLevel, type Sums } from "../../core/sums.ts";
 import type { Counted, SampleTotals } from "../../engine/index.ts";
-import { appended, type Cell, column, type Column, ratio, snakeCase } from "./columns.ts";
+import {
+  appended,
+  type Cell,
+  column,
+  type Column,
+  exportOnly,
+  hiddenInTerminal,
+  ratio,
+  snakeCase,
+} from "./columns.ts";
 import { LATENCY_PARTS, type LatencyPart } from "./site-histograms.ts";
 import type { Measured } from "./sites.ts";
 import type { Totals } from "./totals.ts";
@@ -33,8 +42,13 @@ export function countColumn(
   source: Pick<Totals, "unit" | "has">,
   exactTitle = "Instructions",
 ): Column<{ count: number }> {
-  const title = source.has.exactCounts ? exactTitle : "Samples";
-  return column(source.unit, title, countKind(source), (row) => row.count);
+  const count = (row: { count: number }): number => row.count;
+  if (source.has.exactCounts) return column(source.unit, exactTitle, "count", count);
+  return {
+    ...column(source.unit, "Samples", "samples", count),
+    whenEstimated: { key: "operations", title: "Operations" },
+    linksToSamples: true,
+  };
 }
 
 /** Returns the columns of a row's count and share. Samples that have periods are weighed by those. */
@@ -43,7 +57,9 @@ export function countColumns(totals: Omit<Totals, keyof Latencies>, exactTitle?:
   const counted = countColumn(totals, exactTitle);
   if (!has.periods) {
     const percentOfCount = (row: Counted): Cell => ratio(100 * row.count, count);
-    return [counted, column("percent", "Share", "percent", percentOfCount, `Of all ${unit} in view`)];
+    const share = column("percent", "Share", "percent", percentOfCount, `Of all ${unit} in view`);
+    // Where there are latencies, the share of those says more.
+    return [counted, { ...share, isHiddenOnPage: has.latency }];
   }
   const rowPeriod = (row: Counted): number => row.period ?? 0;
   const percentOfPeriod = (row: Counted): Cell => ratio(100 * rowPeriod(row), period);
@@ -71,12 +87,14 @@ export function latencyColumns<Row extends { count: number }>(
   const execution = (row: Row): number => getLatencies(row)?.execution ?? 0;
   const total = (row: Row): number => getLatencies(row)?.latency ?? 0;
   const executionColumns: Column<Row>[] = [
-    column(
-      "execution_latency",
-      "Execution latency",
-      "samples",
-      execution,
-      "The samples' cycles from issue to completion, added up",
+    exportOnly(
+      column(
+        "execution_latency",
+        "Execution latency",
+        "samples",
+        execution,
+        "The samples' cycles from issue to completion, added up",
+      ),
     ),
     column(
       "execution_percent",
@@ -95,13 +113,23 @@ export function latencyColumns<Row extends { count: number }>(
   ];
   return [
     ...executionColumns.map(appended),
-    column("latency", "Total latency", "samples", total, "The samples' total latencies, added up, in cycles"),
-    column(
-      "latency_percent",
-      "Total latency %",
-      "percent",
-      (row) => ratio(100 * total(row), totals.latency),
-      "Of all total latency in view",
+    exportOnly(
+      column(
+        "latency",
+        "Total latency",
+        "samples",
+        total,
+        "The samples' total latencies, added up, in cycles",
+      ),
+    ),
+    exportOnly(
+      column(
+        "latency_percent",
+        "Total latency %",
+        "percent",
+        (row) => ratio(100 * total(row), totals.latency),
+        "Of all total latency in view",
+      ),
     ),
     column(
       "mean_latency",
@@ -157,14 +185,15 @@ export function percentileColumns<Row>(
     const cycles = (row: Row): Cell => getPercentiles(row)?.[percentile];
     return column(key, `${percentile} ${part}`, "count", cycles, "Cycles, within 1.6%");
   });
-  return part === "execution" ? columns.map(appended) : columns;
+  return part === "execution" ? columns.map(appended) : columns.map(hiddenInTerminal);
 }
 
 function latencyPartColumns(part: LatencyPart): Column<Measured>[] {
   const percentiles = percentileColumns<Measured>(part, (row) => row.percentiles?.[part]);
   // `costColumns` already has the means of these two parts.
   if (part === "total" || part === "execution") return percentiles;
-  return [column(`mean_${part}`, `Mean ${part}`, "mean", (row) => meanLatency(row, part)), ...percentiles];
+  const mean = column<Measured>(`mean_${part}`, `Mean ${part}`, "mean", (row) => meanLatency(row, part));
+  return [hiddenInTerminal(mean), ...percentiles];
 }
 
 /** Each of these counts the loads that one memory level served. */
@@ -189,7 +218,7 @@ export function codeCostColumns(totals: Totals, hasCycles: boolean): Column<Meas
     ...costs,
     ...LATENCY_PARTS.flatMap(latencyPartColumns),
     SLOWEST_LEVEL_COLUMN,
-    ...LEVEL_COLUMNS,
+    ...LEVEL_COLUMNS.map(hiddenInTerminal),
     sumColumn("tlbWalks", "TLB walks"),
     sumColumn("mispredicts", "Mispredicts"),
   ];

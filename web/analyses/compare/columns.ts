@@ -2,7 +2,8 @@
 // what a row is about. A group of columns (before, after, change) follows for each amount that was measured.
 
 import { baseName } from "../../io/folders.ts";
-import { appended, column, type Column, field, type Report } from "../common/columns.ts";
+import type { CellLink } from "../common/cell-link.ts";
+import { appended, column, type Column, exportOnly, field, type Report } from "../common/columns.ts";
 import { MEMORY_LEVEL_NAMES } from "../common/cost-columns.ts";
 import {
   capitalize,
@@ -18,21 +19,34 @@ import {
   trendOf,
 } from "./change.ts";
 
-const FUNCTION = field<ChangeRow>("function", "Function", "text");
-const BINARY = field<ChangeRow>("binary", "Binary", "text");
+function linkToCode(row: ChangeRow): CellLink | undefined {
+  return row.function === undefined ? undefined : { to: "code", function: row.function };
+}
+
+const FUNCTION: Column<ChangeRow> = {
+  ...field("function", "Function", "text"),
+  longTextWidth: 24,
+  link: linkToCode,
+};
+const BINARY: Column<ChangeRow> = {
+  ...field("binary", "Binary", "text"),
+  longTextWidth: 14,
+  link: ({ binary = "" }) => ({ to: "changesInBinary", name: binary }),
+};
 
 const SUBJECT_COLUMNS: Record<ComparisonKey, Column<ChangeRow>[]> = {
-  function: [FUNCTION, BINARY],
+  function: [{ ...FUNCTION, link: ({ function: name = "" }) => ({ to: "changesInFunction", name }) }, BINARY],
   binary: [BINARY],
   source: [
     {
       ...column("source", "Source", "text", ({ file, line }) => file && `${baseName(file)}:${line}`),
       width: 18,
+      link: linkToCode,
     },
     FUNCTION,
     BINARY,
-    field("file", "File", "text"),
-    column("lineno", "Line", "id", ({ line }) => line),
+    exportOnly(field("file", "File", "text")),
+    exportOnly(column("lineno", "Line", "id", ({ line }) => line)),
   ],
   level: [
     { ...field("level", "Level", "text"), label: ({ level = "unknown" }) => MEMORY_LEVEL_NAMES[level] },
@@ -82,7 +96,8 @@ function noiseColumn({ keyPrefix, changeOf }: Amount): Column<ChangeRow> {
   };
 }
 
-function amountColumns(amount: Amount): Column<ChangeRow>[] {
+/** With `hasLatency`, the page has two amounts to show, and no room for their absolute changes. */
+function amountColumns(amount: Amount, hasLatency: boolean): Column<ChangeRow>[] {
   const { keyPrefix, title, changeOf } = amount;
   const columns: Column<ChangeRow>[] = [
     column(`${keyPrefix}before`, `${title} before`, "count", (row) => changeOf(row).before),
@@ -91,6 +106,7 @@ function amountColumns(amount: Amount): Column<ChangeRow>[] {
       ...column(`${keyPrefix}change`, "Change", "count", (row) => difference(changeOf(row))),
       cssClass: (row) => trendOf(changeOf(row)),
       label: (row) => formatSigned(difference(changeOf(row))),
+      isHiddenOnPage: hasLatency,
     },
     {
       ...column(`${keyPrefix}percent`, "Change %", "mean", (row) => percentGrowth(changeOf(row))),
@@ -103,15 +119,37 @@ function amountColumns(amount: Amount): Column<ChangeRow>[] {
   return columns;
 }
 
-export function changeReport({ by, unit, total, rows, notes }: Comparison): Report<ChangeRow> {
+function columnGroups({
+  by,
+  unit,
+  total,
+}: Comparison): Record<"subject" | "count" | "execution" | "latency", Column<ChangeRow>[]> {
   const count: Amount = {
     keyPrefix: "",
     title: capitalize(unit),
     isSampled: total.count.noise !== undefined,
     changeOf: (row) => row.count,
   };
-  const columns = [...SUBJECT_COLUMNS[by], ...amountColumns(count)];
-  if (total.execution) columns.push(...amountColumns(EXECUTION_LATENCY).map(appended));
-  if (total.latency) columns.push(...amountColumns(TOTAL_LATENCY));
-  return { columns, rows, notes };
+  const hasLatency = total.execution !== undefined;
+  return {
+    subject: SUBJECT_COLUMNS[by],
+    count: amountColumns(count, hasLatency),
+    execution: hasLatency ? amountColumns(EXECUTION_LATENCY, hasLatency).map(appended) : [],
+    latency: total.latency ? amountColumns(TOTAL_LATENCY, hasLatency).map(exportOnly) : [],
+  };
+}
+
+export function changeReport(comparison: Comparison): Report<ChangeRow> {
+  const { subject, count, execution, latency } = columnGroups(comparison);
+  return {
+    columns: [...subject, ...count, ...execution, ...latency],
+    rows: comparison.rows,
+    notes: comparison.notes,
+  };
+}
+
+/** On the page the counts go last, because samples that have a latency are ranked by that. */
+export function changeColumnsForPage(comparison: Comparison): Column<ChangeRow>[] {
+  const { subject, count, execution } = columnGroups(comparison);
+  return [...subject, ...execution, ...count].filter((each) => !each.isHiddenOnPage);
 }

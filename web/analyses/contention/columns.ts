@@ -9,9 +9,16 @@ import type { LineAccess } from "./query.ts";
 const MAX_NAMED_FIELDS = 2;
 
 export const LINE_ACCESS_COLUMNS: Column<LineAccess>[] = [
-  column("thread", "Thread", "text", ({ thread, tid }) => `${thread} ${tid}`.trim()),
+  {
+    ...column("thread", "Thread", "text", ({ thread, tid }) => `${thread} ${tid}`.trim()),
+    longTextWidth: 15,
+    link: ({ tid }) => ({ to: "selection", filter: { tids: [tid] } }),
+  },
   column("bytes", "Bytes", "text", ({ offset, size }) => `${offset} to ${offset + size - 1}`),
-  column("field", "Field", "text", ({ fields }) => formatList(fields, MAX_NAMED_FIELDS) || undefined),
+  {
+    ...column("field", "Field", "text", ({ fields }) => formatList(fields, MAX_NAMED_FIELDS) || undefined),
+    longTextWidth: 18,
+  },
   FUNCTION,
   SOURCE,
   ASM,

@@ -18,8 +18,14 @@ const COVERAGE_COLUMNS: Column<CoverageCounts>[] = [
   ),
 ];
 
+const FILE: Column<{ file?: string }> = {
+  ...field("file", "File", "text"),
+  longTextWidth: 16,
+  link: ({ file = "" }) => ({ to: "coverageOfFile", name: file }),
+};
+
 export function fileCoverageReport({ files, notes }: Coverage): Report<FileCoverage> {
-  return { columns: [field("file", "File", "text"), ...COVERAGE_COLUMNS], rows: files, notes };
+  return { columns: [FILE, ...COVERAGE_COLUMNS], rows: files, notes };
 }
 
 export function functionCoverageReport({ functions, notes }: Coverage): Report<FunctionCoverage> {
@@ -27,7 +33,7 @@ export function functionCoverageReport({ functions, notes }: Coverage): Report<F
     columns: [
       FUNCTION,
       BINARY,
-      { ...field<FunctionCoverage>("file", "File", "text"), label: ({ file = "" }) => baseName(file) },
+      { ...FILE, isHiddenInTerminal: true, label: ({ file = "" }) => baseName(file) },
       ...COVERAGE_COLUMNS,
       field("instructionsRun", "Instructions run", "count"),
       field("instructions", "Instructions", "count"),

@@ -4,7 +4,7 @@
 import { sum } from "../../base/collections.ts";
 import type { GapKind } from "../../core/enums.ts";
 import { type Account, BYTE_STATUSES } from "../../engine/index.ts";
-import { column, type Column, field, ratio, type Report } from "../common/columns.ts";
+import { column, type Column, field, idColumn, ratio, type Report } from "../common/columns.ts";
 import { offsetColumn, traceIdColumn } from "../packets/columns.ts";
 import type { GapLocation } from "./query.ts";
 import type { CpuRow } from "./topology.ts";
@@ -37,7 +37,7 @@ export function byteStatusReport(account: Account): Report<ByteStatusRow> {
       field("fate", "Fate", "text"),
       field("bytes", "Bytes", "count"),
       field("percent", "Share", "percent"),
-      field("meaning", "Meaning", "text"),
+      { ...field("meaning", "Meaning", "text"), longTextWidth: 30 },
     ],
     rows: names.map((name) => {
       const [fate, meaning] = BYTE_STATUSES[name];
@@ -52,7 +52,7 @@ export function gapReport(rows: GapLocation[]): Report<GapLocation> {
     columns: [
       column("gap", "Gap", "text", ({ kind }) => GAP_NAMES[kind]),
       field("subject", "In", "text"),
-      field("cpu", "CPU", "id"),
+      idColumn("cpu", ({ cpu }) => cpu),
       offsetColumn(),
     ],
     rows,
@@ -63,7 +63,7 @@ export function gapReport(rows: GapLocation[]): Report<GapLocation> {
 /** Makes the table of CPUs, without the columns that are empty for all of them. */
 export function cpuTopologyReport(rows: CpuRow[]): Report<CpuRow> {
   const columns = [
-    field<CpuRow>("cpu", "CPU", "id"),
+    idColumn<CpuRow>("cpu", ({ cpu }) => cpu),
     field<CpuRow>("model", "Model", "text"),
     field<CpuRow>("node", "NUMA node", "id"),
     field<CpuRow>("unit", "Unit", "text"),

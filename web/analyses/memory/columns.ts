@@ -4,7 +4,15 @@
 import { formatCount } from "../../base/format.ts";
 import { MEMORY_LEVELS } from "../../core/enums.ts";
 import type { Counted, DataName } from "../../engine/index.ts";
-import { column, type Column, field, idIfKnown, type Report } from "../common/columns.ts";
+import {
+  column,
+  type Column,
+  field,
+  hiddenInTerminal,
+  idColumn,
+  idIfKnown,
+  type Report,
+} from "../common/columns.ts";
 import {
   costColumns,
   flatCostColumns,
@@ -17,9 +25,16 @@ import type { Totals } from "../common/totals.ts";
 import type { CacheLine, CacheLines } from "./cache-lines.ts";
 import type { DataRow, LevelRow, Memory, NodeRow, PageRow } from "./query.ts";
 
-const SYMBOL = field<Pick<DataName, "symbol">>("symbol", "Variable", "text");
-const MAPPING = field<Pick<DataName, "mapping">>("mapping", "Mapping", "text");
-const PID = column<{ pid: number }>("pid", "PID", "id", ({ pid }) => idIfKnown(pid));
+const SYMBOL: Column<Pick<DataName, "symbol">> = {
+  ...field("symbol", "Variable", "text"),
+  longTextWidth: 16,
+  link: ({ symbol = "" }) => ({ to: "selection", filter: { data: [symbol] } }),
+};
+const MAPPING: Column<Pick<DataName, "mapping">> = {
+  ...field("mapping", "Mapping", "text"),
+  link: ({ mapping }) => ({ to: "selection", filter: { mappings: [mapping] } }),
+};
+const PID = idColumn<{ pid: number }>("pid", ({ pid }) => idIfKnown(pid));
 
 /** Returns the cost columns of the tables of pages, variables and mappings. */
 function accessColumns(totals: Totals): Column<Counted>[] {
@@ -79,7 +94,7 @@ export function levelReport(memory: Memory): Report<LevelRow> {
 export function pageReport(memory: Memory, rows = memory.pages): Report<PageRow> {
   return {
     columns: [
-      field("page", "Page", "hex"),
+      { ...field("page", "Page", "hex"), linksToSamples: true },
       {
         ...SYMBOL,
         label: ({ symbol, hasSeveralVariables }) => `${symbol}${hasSeveralVariables ? " and others" : ""}`,
@@ -131,9 +146,12 @@ export function nodeReport(memory: Memory): Report<NodeRow> {
 export function cacheLineReport(result: CacheLines): Report<CacheLine> {
   return {
     columns: [
-      field("line", "Line", "hex"),
+      { ...field("line", "Line", "hex"), linksToSamples: true },
       SYMBOL,
-      field("sharing", "Sharing", "text"),
+      {
+        ...field("sharing", "Sharing", "text"),
+        link: ({ line, sharing }) => (sharing === "none" ? undefined : { to: "contention", line }),
+      },
       ...flatCostColumns(result),
       field("threads", "Threads", "id"),
       field("writes", "Writes", "samples"),
@@ -141,7 +159,7 @@ export function cacheLineReport(result: CacheLines): Report<CacheLine> {
       field("atomics", "Atomics", "samples"),
       MAPPING,
       PID,
-      field("physical", "Physical", "hex"),
+      hiddenInTerminal(field("physical", "Physical", "hex")),
     ],
     rows: result.lines,
     notes: droppedRowsNotes("cache lines", result.maxMissingCycles),

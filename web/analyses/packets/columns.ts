@@ -2,7 +2,7 @@
 // tables that point into the file use its columns for an offset and a CoreSight trace ID too.
 
 import { SHOWN_BYTES } from "../../core/enums.ts";
-import { type Column, column, field } from "../common/columns.ts";
+import { type Column, column, field, idColumn } from "../common/columns.ts";
 import type { Packet } from "./packet.ts";
 
 /** A byte takes two digits and a space. */
@@ -20,6 +20,7 @@ export function offsetColumn<Row extends { offset: number }>(): Column<Row> {
   return {
     ...column<Row>("offset", "Offset", "hex", ({ offset }) => BigInt(offset), "In the capture's file"),
     label: ({ offset }) => formatOffset(offset),
+    link: ({ offset }) => ({ to: "packet", offset }),
   };
 }
 
@@ -31,11 +32,11 @@ export function traceIdColumn<Row extends { traceId?: number }>(): Column<Row> {
 
 const OFFSET = offsetColumn<Packet>();
 const QUEUE = field<Packet>("queue", "Queue", "id", "perf's number for the ring buffer");
-const CPU = field<Packet>("cpu", "CPU", "id");
+const CPU = idColumn<Packet>("cpu", ({ cpu }) => cpu);
 const CORESIGHT_COLUMNS = [field<Packet>("sink", "Sink", "id"), traceIdColumn<Packet>()];
 const KIND = field<Packet>("kind", "Kind", "text");
 const BYTES = field<Packet>("bytes", "Bytes", "text", `The first ${SHOWN_BYTES}`);
-const MEANING = field<Packet>("meaning", "Meaning", "text");
+const MEANING = { ...field<Packet>("meaning", "Meaning", "text"), longTextWidth: 30 };
 
 /** All columns, for output that programs read. */
 export const PACKET_COLUMNS: Column<Packet>[] = [

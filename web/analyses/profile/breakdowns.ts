@@ -1,7 +1,7 @@
 // The ways in which a summary is broken down: by function, binary, process, thread and CPU.
 // Each entry is a key of `report --by` and of the library's `report`, and a card on the page's Overview.
 import type { Filter, Summary } from "../../engine/index.ts";
-import { column, idIfKnown, type Report } from "../common/columns.ts";
+import { column, idColumn, idIfKnown, type Report } from "../common/columns.ts";
 import { activityReport, binaryReport, cpuReport, functionReport, threadReport } from "./columns.ts";
 
 export interface Breakdown<Row> {
@@ -37,7 +37,7 @@ export const BREAKDOWNS = {
     report: (summary) =>
       activityReport(summary, summary.processes, [
         column("process", "Process", "text", (row) => row.name),
-        column("pid", "PID", "id", (row) => idIfKnown(row.pid)),
+        idColumn("pid", (row) => idIfKnown(row.pid)),
       ]),
     nameKeys: ["process", "pid"],
     filterOf: ({ pid }) => ({ pids: [pid] }),

@@ -15,7 +15,8 @@ import { baseName } from "../../io/folders.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import { lengthColumn, WORK_DESCRIPTION } from "../calls/columns.ts";
 import type { FunctionTimes } from "../calls/function-times.ts";
-import { appended, column, type Column, field, idIfKnown, type Report } from "../common/columns.ts";
+import { BINARY, FUNCTION } from "../common/code-columns.ts";
+import { appended, column, type Column, field, idColumn, idIfKnown, type Report } from "../common/columns.ts";
 import {
   costColumns,
   countColumns,
@@ -75,15 +76,25 @@ function timeColumns({ axis, functions }: FunctionTimes): Column<FunctionRow>[] 
   ];
 }
 
+/** A row can also be a pause, time in which the thread's own code did not run, which has no code to link to. */
+const FUNCTION_NAME: Column<FunctionRow> = {
+  ...column("function", "Function", "text", (row) => row.name),
+  longTextWidth: FUNCTION.longTextWidth,
+  link: ({ name, isPause }) => (isPause ? undefined : { to: "code", function: name }),
+};
+
+const CALLS: Column<FunctionRow> = {
+  ...field("calls", "Calls", "count", "Those whose beginning the trace shows"),
+  link: ({ name, binary, calls }) => (name && calls ? { to: "allCalls", name, binary } : undefined),
+};
+
 /** These columns need the call tree. */
 function calleeColumns({ unit, has }: Summary): Column<FunctionRow>[] {
-  const total = field<FunctionRow>(
-    "total",
-    "With callees",
-    "count",
-    `The ${unit} in it and in all that it calls`,
-  );
-  if (!has.periods) return [total, field("calls", "Calls", "count", "Those whose beginning the trace shows")];
+  const total: Column<FunctionRow> = {
+    ...field("total", "With callees", "count", `The ${unit} in it and in all that it calls`),
+    link: ({ name, binary }) => (has.exactCounts ? { to: "callersAndCallees", name, binary } : undefined),
+  };
+  if (!has.periods) return [total, CALLS];
   const about = "The period of the samples in it and in all that it calls";
   return [total, appended(field("totalPeriod", "Period with callees", "count", about))];
 }
@@ -92,8 +103,8 @@ function calleeColumns({ unit, has }: Summary): Column<FunctionRow>[] {
 export function functionReport(summary: Summary, times?: FunctionTimes): Report<FunctionRow> {
   return {
     columns: [
-      column("function", "Function", "text", (row) => row.name),
-      field("binary", "Binary", "text"),
+      FUNCTION_NAME,
+      BINARY,
       ...profileColumns(summary, "Self instructions"),
       ...(summary.tree ? calleeColumns(summary) : []),
       ...(times ? timeColumns(times) : []),
@@ -123,7 +134,7 @@ export function binaryRows(summary: Summary): BinaryRow[] {
 }
 
 export function binaryReport(summary: Summary, rows = binaryRows(summary)): Report<BinaryRow> {
-  return { columns: [field("binary", "Binary", "text"), ...profileColumns(summary)], rows };
+  return { columns: [BINARY, ...profileColumns(summary)], rows };
 }
 
 /** Makes a table of threads or CPUs. `nameColumns` say which each row is, and the counts follow them. */
@@ -154,14 +165,18 @@ export function activityReport(
 
 export function threadReport(summary: Summary): Report<Activity> {
   return activityReport(summary, summary.threads, [
-    column("thread", "Thread", "text", (row) => row.name),
-    column("pid", "PID", "id", (row) => idIfKnown(row.pid)),
-    column("tid", "TID", "id", (row) => idIfKnown(row.tid)),
+    {
+      ...column("thread", "Thread", "text", (row) => row.name),
+      longTextWidth: 15,
+      link: ({ tid }) => ({ to: "selection", filter: { tids: [tid] } }),
+    },
+    idColumn("pid", (row) => idIfKnown(row.pid)),
+    idColumn("tid", (row) => idIfKnown(row.tid)),
   ]);
 }
 
 export function cpuReport(summary: Summary): Report<Activity> {
-  return activityReport(summary, summary.cpus, [column("cpu", "CPU", "id", (row) => idIfKnown(row.cpu))]);
+  return activityReport(summary, summary.cpus, [idColumn("cpu", (row) => idIfKnown(row.cpu))]);
 }
 
 function whyUnusable({ status, kind, unusable }: BinaryStatus): string {
@@ -174,8 +189,11 @@ function whyUnusable({ status, kind, unusable }: BinaryStatus): string {
 export function missingBinaryReport({ binaries }: Health): Report<BinaryStatus> {
   return {
     columns: [
-      field("path", "Path", "text"),
-      column("build_id", "Build ID", "text", (row) => row.buildId ?? "Not recorded"),
+      { ...field("path", "Path", "text"), longTextWidth: 24 },
+      {
+        ...column("build_id", "Build ID", "text", (row) => row.buildId ?? "Not recorded"),
+        longTextWidth: 40,
+      },
       column("reason", "Reason", "text", whyUnusable),
     ],
     rows: [...binaries.values()].filter(({ status }) => status === "missing" || status === "mismatch"),

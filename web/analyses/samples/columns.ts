@@ -1,31 +1,43 @@
 // The columns of a list of single SPE samples, for `sightline samples` and the page's Samples tab.
 
-import { type CellKind, field } from "../common/columns.ts";
+import type { CellLink } from "../common/cell-link.ts";
+import { BINARY, FUNCTION, linkToCode } from "../common/code-columns.ts";
+import { type CellKind, type Column, field, idColumn } from "../common/columns.ts";
 import type { Sample } from "./query.ts";
 
-const COLUMN_DEFINITIONS: [name: keyof Sample, title: string, kind: CellKind, about?: string][] = [
-  ["cpu", "CPU", "id"],
-  ["tid", "TID", "id"],
-  ["time", "Time", "time", "Seconds on perf's clock"],
-  ["pc", "PC", "hex"],
-  ["el", "EL", "id", "Exception level"],
-  ["op", "Op", "text"],
-  ["target", "Target", "hex"],
-  ["dataVa", "Data address", "hex"],
-  ["dataPa", "Physical address", "hex"],
-  ["latency", "Total", "count", "Cycles from dispatch to completion"],
-  ["issueLatency", "Issue", "count", "Cycles from dispatch to issue"],
-  ["translationLatency", "Translation", "count", "Cycles in address translation"],
-  ["events", "Events", "hex"],
-  ["source", "Source", "id", "The CPU's own number for where the data came from"],
-  ["level", "Level", "text", "Where a load's data came from"],
-  ["function", "Function", "text"],
-  ["binary", "Binary", "text"],
-  ["executionLatency", "Execution", "count", "Cycles from issue to completion"],
-];
+const CACHE_LINE_BYTES = 64n;
 
-/** Each column also has the `name` of the sample's field that it shows, by which a list can be sorted. */
-export const SAMPLE_COLUMNS = COLUMN_DEFINITIONS.map(([name, title, kind, about]) => ({
-  name,
-  ...field<Sample>(name, title, kind, about),
-}));
+interface SampleColumn extends Column<Sample> {
+  /** The sample's field that the column shows, by which a list can be sorted. */
+  name: keyof Sample;
+}
+
+function sampleField(name: keyof Sample, title: string, kind: CellKind, about?: string): SampleColumn {
+  return { name, ...field(name, title, kind, about) };
+}
+
+function linkToCacheLine({ dataVa = 0n }: Sample): CellLink {
+  const from = dataVa & ~(CACHE_LINE_BYTES - 1n);
+  return { to: "selection", filter: { addresses: [{ from, until: from + CACHE_LINE_BYTES }] } };
+}
+
+export const SAMPLE_COLUMNS: SampleColumn[] = [
+  { name: "cpu", ...idColumn<Sample>("cpu", ({ cpu }) => cpu) },
+  { name: "tid", ...idColumn<Sample>("tid", ({ tid }) => tid) },
+  sampleField("time", "Time", "time", "Seconds on perf's clock"),
+  { ...sampleField("pc", "PC", "hex"), link: linkToCode },
+  sampleField("el", "EL", "id", "Exception level"),
+  sampleField("op", "Op", "text"),
+  sampleField("target", "Target", "hex"),
+  { ...sampleField("dataVa", "Data address", "hex"), link: linkToCacheLine },
+  sampleField("dataPa", "Physical address", "hex"),
+  sampleField("latency", "Total", "count", "Cycles from dispatch to completion"),
+  sampleField("issueLatency", "Issue", "count", "Cycles from dispatch to issue"),
+  sampleField("translationLatency", "Translation", "count", "Cycles in address translation"),
+  sampleField("events", "Events", "hex"),
+  sampleField("source", "Source", "id", "The CPU's own number for where the data came from"),
+  sampleField("level", "Level", "text", "Where a load's data came from"),
+  { name: "function", ...FUNCTION },
+  { name: "binary", ...BINARY },
+  sampleField("executionLatency", "Execution", "count", "Cycles from issue to completion"),
+];

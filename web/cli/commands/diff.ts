@@ -31,8 +31,6 @@ export interface DiffOptions extends CommonOptions {
   symbolsB?: string[];
 }
 
-const ONLY_FOR_PROGRAMS = /^(file|lineno|latency_.*)$/;
-
 const MAX_DOUBTS = 5;
 
 /** A doubt is a loss in a capture that could hide a regression, or feign one. */
@@ -63,7 +61,7 @@ async function writeComparison(
 ): Promise<void> {
   if (context.format === "table")
     await context.write(`${namedTotals(comparison).map(describeTotal).join("\n")}\n\n`);
-  await writeReport(context, changeReport(comparison), limit, ONLY_FOR_PROGRAMS);
+  await writeReport(context, changeReport(comparison), limit);
   await writeNotes(context, comparison.notes);
 }
 

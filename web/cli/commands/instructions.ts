@@ -11,7 +11,6 @@ import { writeLines, writeTable } from "../tables.ts";
 
 export const DEFAULT_INSTRUCTIONS = 40;
 const INSTRUCTIONS_PER_BATCH = 8192;
-const KEYS_ONLY_FOR_PROGRAMS = ["tid", "pc", "binary", "file", "lineno"];
 
 export async function instructions(
   context: CommandContext,
@@ -43,12 +42,11 @@ export async function instructions(
   }
   if (context.format !== "table") return writeTable(context, EXECUTED_COLUMNS, batches());
 
-  const columns = EXECUTED_COLUMNS.filter(({ key }) => !KEYS_ONLY_FOR_PROGRAMS.includes(key));
   await writeLines(context, [
     `${name || "Thread"} (${tid}) ran ${formatCount(threadLength)} instructions.`,
     "",
   ]);
-  await writeTable(context, columns, batches());
+  await writeTable(context, EXECUTED_COLUMNS, batches());
   await writeLines(context, [
     "",
     `The stack of the last: ${lastStack.map((call) => call.function).join(" > ")}`,

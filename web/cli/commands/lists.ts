@@ -52,8 +52,7 @@ export async function samples(context: CommandContext): Promise<void> {
 export async function binaries(context: CommandContext): Promise<void> {
   const found = await context.capture.query(QUERIES.binaries, context.filter, {}, context.control);
   const { columns, rows } = binariesReport(found);
-  const shown = columns.filter(({ key }) => context.format !== "table" || !key.endsWith("build_id"));
-  await writeTable(context, shown, [rows]);
+  await writeTable(context, columns, [rows]);
   if (found.command)
     await writeNotes(context, [
       "To collect the missing ones, run this where the capture was recorded:",

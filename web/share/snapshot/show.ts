@@ -7,7 +7,14 @@ import type { SnapshotCell, SnapshotFlame, SnapshotTable } from "./format.ts";
 
 type Row = SnapshotCell[];
 
-function toColumn({ key, title, kind }: SnapshotTable["columns"][number], index: number): Column<Row> {
+/** A snapshot does not store widths, so any column with a text of more characters than this counts as long. */
+const LONG_TEXT_WIDTH = 24;
+
+function toColumn(
+  { key, title, kind }: SnapshotTable["columns"][number],
+  index: number,
+  rows: Row[],
+): Column<Row> {
   const value = (row: Row): string | number | undefined => row[index] ?? undefined;
   // Times and addresses are formatted from bigints, and a snapshot stores them as text. A number in such a column
   // can only come from a damaged link, and is shown as plain digits.
@@ -17,11 +24,12 @@ function toColumn({ key, title, kind }: SnapshotTable["columns"][number], index:
     const cell = row[index];
     return typeof cell === "string" ? cell : cellText(numberColumn, row);
   };
-  return { key, title, kind, value, label };
+  const hasLongText = rows.some((row) => kind === "text" && String(row[index]).length > LONG_TEXT_WIDTH);
+  return { key, title, kind, value, label, longTextWidth: hasLongText ? LONG_TEXT_WIDTH : undefined };
 }
 
 export function snapshotTableToReport({ columns, rows, notes }: SnapshotTable): Report<Row> {
-  return { columns: columns.map(toColumn), rows, notes };
+  return { columns: columns.map((stored, index) => toColumn(stored, index, rows)), rows, notes };
 }
 
 export function snapshotFlameToCallTree({ functions, nodes, isSampled, event }: SnapshotFlame): CallTree {

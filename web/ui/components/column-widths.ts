@@ -18,25 +18,6 @@ const MIN_CHARACTERS: Record<CellKind, number> = {
   duration: 7,
 };
 
-/** The width in characters of the columns whose texts can be of any length, by their keys. Longer texts are cut. */
-const LONG_TEXT_CHARACTERS: Record<string, number | undefined> = {
-  function: 24,
-  binary: 14,
-  thread: 15,
-  path: 24,
-  build_id: 40,
-  symbol: 16,
-  field: 18,
-  asm: 24,
-  text: 40,
-  from: 24,
-  target_function: 18,
-  caller: 18,
-  callee: 18,
-  file: 16,
-  meaning: 30,
-};
-
 /** The average widths of characters in the table's fonts. */
 const LETTER_PX = 7.5;
 const DIGIT_PX = 8.5;
@@ -54,7 +35,7 @@ function longestText<Row>(column: Column<Row>, rows: Rows<Row>): number {
 }
 
 export function columnWidthPx<Row>(column: Column<Row>, rows: Rows<Row>): number {
-  const characters = column.width ?? LONG_TEXT_CHARACTERS[column.key] ?? longestText(column, rows);
+  const characters = column.width ?? column.longTextWidth ?? longestText(column, rows);
   const characterPx = column.kind === "text" || column.kind === "hex" ? LETTER_PX : DIGIT_PX;
   const contentPx = characterPx * Math.max(MIN_CHARACTERS[column.kind], characters);
   // The title needs room for the arrow that marks the sorted column.
@@ -72,8 +53,7 @@ export function flexibleColumnIndex<Row>(
   scrolls?: boolean,
 ): number {
   return columns.findIndex((column) => {
-    // A key can come from a snapshot link, and so be the name of an inherited property.
-    if (!Object.hasOwn(LONG_TEXT_CHARACTERS, column.key)) return false;
-    return scrolls || longestText(column, rows) > (LONG_TEXT_CHARACTERS[column.key] ?? 0);
+    if (column.longTextWidth === undefined) return false;
+    return scrolls || longestText(column, rows) > column.longTextWidth;
   });
 }

@@ -65,9 +65,9 @@ function CardWithTable<Row>(props: Props<Row>): JSX.Element {
   const [search, setSearch] = useState("");
   const [rowLimit, setRowLimit] = useState(initialRows);
   const rows = useMemo(() => searchAndSortRows(report, search, sort), [report, search, sort]);
-  // When counts are shown as estimates, the column "operations" stands in for "samples".
+  // Scaling to estimates can change a column's key, and `keys` has those from before it.
   const columns = report.columns.filter(
-    ({ key }) => keys?.includes(key === "operations" ? "samples" : key) ?? true,
+    (_, index) => keys?.includes(props.report.columns[index].key) ?? true,
   );
   useSnapshotPart(() => ({ title, columns, rows, notes: report.notes }));
   const action = (

@@ -5,8 +5,8 @@ import type { JSX } from "preact";
 import { type CellKind, cellText, type Column } from "../../analyses/common/columns.ts";
 import { sum } from "../../base/collections.ts";
 import type { Filter } from "../../engine/index.ts";
-import type { Sort, View } from "../../share/view.ts";
-import { linkOfCell } from "./cell-links.ts";
+import type { Sort } from "../../share/view.ts";
+import { viewOfCell } from "./cell-links.ts";
 import { columnWidthPx, flexibleColumnIndex } from "./column-widths.ts";
 import { Link } from "./links.tsx";
 
@@ -21,8 +21,6 @@ export interface TableProps<Row> {
   onSort?: (sort: Sort) => void;
   /** Returns the filter that selects the samples behind a row, to which its count then links. */
   sampleFilterOf?: (row: Row) => Filter | undefined;
-  /** Returns where a cell leads, if that is not where cells of its column usually do. */
-  linkOf?: (key: string, row: Row) => View | undefined;
   /** Returns whether a row is highlighted. */
   isCurrent?: (row: Row) => boolean;
   /** If the rows are a part of a longer list, these are the index of the first of them and the length of the list. */
@@ -67,18 +65,17 @@ function HeaderCell<Row>({ column, widthPx, sort, onSort }: HeaderCellProps<Row>
   );
 }
 
-interface CellProps<Row> extends Pick<TableProps<Row>, "sampleFilterOf" | "linkOf"> {
+interface CellProps<Row> extends Pick<TableProps<Row>, "sampleFilterOf"> {
   column: Column<Row>;
   row: Row | undefined;
 }
 
-function Cell<Row>({ column, row, sampleFilterOf, linkOf }: CellProps<Row>): JSX.Element {
+function Cell<Row>({ column, row, sampleFilterOf }: CellProps<Row>): JSX.Element {
   const { key, kind } = column;
   const value = row && column.value(row);
   const text = row ? cellText(column, row) : "";
   const tone = row ? column.cssClass?.(row) : undefined;
-  const target =
-    row && text ? (linkOf?.(key, row) ?? linkOfCell(key, String(value), row, sampleFilterOf)) : undefined;
+  const target = row && text ? viewOfCell(column, row, sampleFilterOf) : undefined;
   return (
     <td
       class={`${kind} of-${key} ${tone ?? ""}`}
@@ -95,7 +92,7 @@ function Cell<Row>({ column, row, sampleFilterOf, linkOf }: CellProps<Row>): JSX
 }
 
 export function Table<Row>(props: TableProps<Row>): JSX.Element {
-  const { label, columns, rows, sort, onSort, sampleFilterOf, linkOf, isCurrent } = props;
+  const { label, columns, rows, sort, onSort, sampleFilterOf, isCurrent } = props;
   const { first = 0, length = rows.length, scrolls } = props;
   const widths = columns.map((column) => columnWidthPx(column, rows));
   const flexibleIndex = flexibleColumnIndex(columns, rows, scrolls);
@@ -124,13 +121,7 @@ export function Table<Row>(props: TableProps<Row>): JSX.Element {
             aria-current={(row && isCurrent?.(row)) || undefined}
           >
             {columns.map((column) => (
-              <Cell
-                key={column.key}
-                column={column}
-                row={row}
-                sampleFilterOf={sampleFilterOf}
-                linkOf={linkOf}
-              />
+              <Cell key={column.key} column={column} row={row} sampleFilterOf={sampleFilterOf} />
             ))}
           </tr>
         ))}

@@ -13,7 +13,7 @@ import { formatCount, plural } from "../../../base/format.ts";
 import type { Axis } from "../../../core/enums.ts";
 import { tableText } from "../../../export/text-tables.ts";
 import type { Sort } from "../../../share/view.ts";
-import { Link, viewOfCall, viewOfAllCalls, viewOfCode } from "../../components/links.tsx";
+import { Link, viewOfAllCalls, viewOfCode } from "../../components/links.tsx";
 import { LongTable } from "../../components/long-table.tsx";
 import { searchAndSortRows } from "../../components/report-rows.ts";
 import { SaveButtons } from "../../components/toolbar.tsx";
@@ -33,12 +33,16 @@ interface Props {
 /** A call is partial if the trace does not show its start or its end. */
 function listColumns(axis: Axis, hasPartialCalls: boolean): Column<Call>[] {
   return [
-    lengthColumn<Call>(axis, "length", LENGTH_TITLES[axis], (call) => call.length),
+    {
+      ...lengthColumn<Call>(axis, "length", LENGTH_TITLES[axis], (call) => call.length),
+      link: (call) => (call.endPosition > call.position ? { to: "call", call } : undefined),
+    },
     ...(axis === "time"
       ? [lengthColumn<Call>(axis, "work", "Work", (call) => call.work, WORK_DESCRIPTION)]
       : []),
     field<Call>("instructions", "Instructions", "count"),
-    lengthColumn<Call>(axis, "from", "Begins", (call) => call.from),
+    // This column takes the spare room of the table.
+    { ...lengthColumn<Call>(axis, "from", "Begins", (call) => call.from), longTextWidth: 24 },
     column<Call>("thread_id", "TID", "id", (call) => call.tid),
     ...(hasPartialCalls
       ? [field<Call>("unseen", "Unseen", "text", "The ends that the trace does not show")]
@@ -100,9 +104,6 @@ export function EveryCall({ durations, extent, selected }: Props): JSX.Element {
         rowsAt={(first, size) => rows.slice(first, first + size)}
         sort={sort}
         onSort={setSort}
-        linkOf={(key, call) =>
-          key === "length" && call.endPosition > call.position ? viewOfCall(call) : undefined
-        }
         isCurrent={(call) => !!selected && isSameCall(call, selected)}
       />
     </section>

@@ -3,7 +3,7 @@
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { cellText, type Column } from "../../../analyses/common/columns.ts";
+import { cellText } from "../../../analyses/common/columns.ts";
 import {
   type ChangeRow,
   type Comparison,
@@ -15,32 +15,18 @@ import {
   namedTotals,
   trendOf,
 } from "../../../analyses/compare/change.ts";
-import { changeReport } from "../../../analyses/compare/columns.ts";
+import { changeColumnsForPage, changeReport } from "../../../analyses/compare/columns.ts";
 import { formatCount } from "../../../base/format.ts";
 import { tableText } from "../../../export/text-tables.ts";
-import type { View } from "../../../share/view.ts";
 import { LongTable } from "../../components/long-table.tsx";
 import { Notes } from "../../components/pending.tsx";
 import { searchAndSortRows } from "../../components/report-rows.ts";
-import { exactSearch } from "../../components/search.ts";
 import { EmptyState, TextWithCode } from "../../components/text.tsx";
 import { SaveButtons } from "../../components/toolbar.tsx";
 import type { ComparisonResult } from "../../service/compare-methods.ts";
-import { hasCapability } from "../../state/capture.ts";
 import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { viewWith, navigate, view } from "../../state/view.ts";
 import { ChangeFlame } from "./flame.tsx";
-
-/** These columns are left out of the table, but not out of a saved or copied one. */
-const EXPORT_ONLY_KEYS = /^(file|lineno|latency_.*|execution_change)$/;
-/** The columns about counts go last, because samples that have a latency are ranked by that. */
-const COUNT_KEYS = ["before", "after", "change", "percent", "noise"];
-
-function shownColumns(columns: Column<ChangeRow>[], hasLatency: boolean): Column<ChangeRow>[] {
-  return columns
-    .filter(({ key }) => !EXPORT_ONLY_KEYS.test(key) && !(key === "change" && hasLatency))
-    .sort((a, b) => Number(COUNT_KEYS.includes(a.key)) - Number(COUNT_KEYS.includes(b.key)));
-}
 
 /** The change of each total, and the row that grew most. */
 function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
@@ -74,19 +60,6 @@ function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
   );
 }
 
-/** Returns where a cell links to: a binary to its functions, and a function to its lines or stacks. */
-function viewOfCell({ by }: Comparison, key: string, row: ChangeRow): View | undefined {
-  if (key === "binary" && row.binary) {
-    return viewWith({ by: "function", search: exactSearch(row.binary), sort: undefined });
-  }
-  if (key !== "function" || by !== "function" || !row.function) return undefined;
-  return viewWith({
-    by: hasCapability("instructionCounts") ? "source" : "stack",
-    search: exactSearch(row.function),
-    sort: undefined,
-  });
-}
-
 export function ComparisonView({
   comparison,
   controls,
@@ -98,7 +71,7 @@ export function ComparisonView({
   const { flame, unit, names, warnings } = comparison;
   const report = useMemo(() => changeReport(comparison), [comparison]);
   const rows = useMemo(() => searchAndSortRows(report, search, sort), [report, search, sort]);
-  const columns = shownColumns(report.columns, !!comparison.total.execution);
+  const columns = changeColumnsForPage(comparison);
   useSnapshotPart(() => ({ ...report, title: `From ${names.before} to ${names.after}`, columns, rows }));
   const table = rows.length ? (
     <LongTable
@@ -107,7 +80,6 @@ export function ComparisonView({
       length={rows.length}
       rowsAt={(first, count) => rows.slice(first, first + count)}
       sort={sort}
-      linkOf={(key, row) => viewOfCell(comparison, key, row)}
       onSort={(next) => navigate(viewWith({ sort: next }))}
     />
   ) : (

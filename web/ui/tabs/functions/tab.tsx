@@ -17,9 +17,6 @@ import { useSnapshotPart } from "../../state/snapshot-parts.ts";
 import { navigate, view, viewWith } from "../../state/view.ts";
 import { CallersAndCallees } from "./callers-and-callees.tsx";
 
-/** A table with latencies has no room for these columns, unless it is sorted by one. Saved copies have them. */
-const EXPORT_ONLY_KEYS = ["percent", "execution_latency", "latency", "latency_percent"];
-
 /** Returns the key of the column by which a summary's functions are ordered, the heaviest first. */
 function weightColumnKey(summary: Summary): string {
   if (summary.has.latency) return "execution_percent";
@@ -33,11 +30,9 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
   const times = useQuery("functionTimes", { axis }, summary.has.exactCounts);
   const unscaledReport = useMemo(() => functionReport(summary, times), [summary, times]);
   const report = useEstimatedCounts(unscaledReport);
+  // The column that the table is sorted by is always shown.
   const columns = useMemo(
-    () =>
-      report.columns.filter(
-        (column) => !summary.has.latency || column.key === key || !EXPORT_ONLY_KEYS.includes(column.key),
-      ),
+    () => report.columns.filter((column) => !column.isHiddenOnPage || column.key === key),
     [report, key],
   );
   const isAlreadySorted = key === weightKey && descending;

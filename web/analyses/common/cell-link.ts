@@ -1,0 +1,23 @@
+// What a cell of a table refers to, as plain data. A column's `link` returns it, and the page turns it into a link to
+// the tab that shows that thing.
+
+import type { Filter } from "../../engine/index.ts";
+import type { Call } from "./call.ts";
+
+export type CellLink =
+  /** The code of a function, in which the instruction at `address` is marked. */
+  | { to: "code"; function: string; address?: bigint }
+  | { to: "call"; call: Call }
+  | { to: "allCalls"; name: string; binary: string }
+  | { to: "callersAndCallees"; name: string; binary: string }
+  | { to: "functionsOfBinary"; name: string }
+  | { to: "coverageOfFile"; name: string }
+  /** The perf record or the trace packet at an offset in the capture's file. */
+  | { to: "packet"; offset: number }
+  /** How threads share the cache line at an address. */
+  | { to: "contention"; line: bigint }
+  /** The rows of a comparison of two runs that make up the change of one binary, or of one function. */
+  | { to: "changesInBinary"; name: string }
+  | { to: "changesInFunction"; name: string }
+  /** The part of the capture that a filter selects, such as one thread. */
+  | { to: "selection"; filter: Filter };
