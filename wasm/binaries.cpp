@@ -48,8 +48,8 @@ auto identify(const SparseFile& file) {
                   property<"debugLink">(section_extent(elf, ".gnu_debuglink")),
                   property<"debugData">(section_extent(elf, ".gnu_debugdata")),
                   property<"compressed">(compressed_streams(elf)), property<"hasCode">(elf.has_code()),
-                  property<"hasSymtab">(elf.has_section(elf::kSymtab)), property<"hasDwarf">(elf.has_dwarf()),
-                  property<"isAarch64">(elf.machine() == elf::kMachineAarch64));
+                  property<"hasSymtab">(elf.has_section(SHT_SYMTAB)), property<"hasDwarf">(elf.has_dwarf()),
+                  property<"isAarch64">(elf.machine() == EM_AARCH64));
   });
 }
 

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "core/symbols/elf.h"
+#include "core/symbols/elf_file.h"
 #include "core/symbols/sparse_file.h"
 #include "wasm/objects.h"
 

@@ -61,7 +61,7 @@ class EtmDecoder : public Decoder {
       : Decoder(setup.first), system_(setup.second.units, clock(), spaces(), images()) {}
 
   EtmSystem system_;
-  std::optional<EtmPiece> piece_;
+  std::optional<EtmPieceDecoder> piece_;
   bool is_replay_ = false;
 };
 

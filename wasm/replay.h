@@ -16,10 +16,10 @@ inline constexpr std::tuple kMembers<Scale>{
 };
 
 template <>
-inline constexpr std::tuple kMembers<View>{
-    Member{"from", &View::from},
-    Member{"until", &View::until},
-    Member{"resolution", &View::resolution},
+inline constexpr std::tuple kMembers<DetailWindow>{
+    Member{"from", &DetailWindow::from},
+    Member{"until", &DetailWindow::until},
+    Member{"resolution", &DetailWindow::resolution},
 };
 
 /// A `ReplayRequest` as JavaScript writes it: with the segments still in the bytes that
@@ -28,7 +28,7 @@ struct ReplayArguments {
   Bytes entries;
   Scale scale;
   double from = 0, until = 0;
-  std::optional<View> detail;
+  std::optional<DetailWindow> detail;
   std::vector<FunctionId> watched;
   bool path = false;
   std::vector<ImageRange> sought;

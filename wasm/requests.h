@@ -15,7 +15,7 @@ struct CaptureSetup {
   size_t image_count = 0;
   /// This table has exactly one row.
   std::vector<Clock> clock;
-  std::vector<Space> spaces;
+  std::vector<AddressSpaceOrigin> spaces;
   std::vector<Task> tasks;
   /// Only the executable mappings are listed here.
   std::vector<MappingEvent> mappings;

@@ -11,7 +11,7 @@ struct SpeSetup {
   /// The mappings that are not executable, in which the data addresses of samples are looked up.
   std::vector<MappingEvent> data_mappings;
   std::vector<CpuModel> models;
-  std::vector<Switch> switches;
+  std::vector<ContextSwitch> switches;
   /// Whether the timestamps of the samples are on the clock of perf's other records.
   bool shares_clock = true;
 };
@@ -61,7 +61,7 @@ class SpeDecoder : public Decoder {
 
   AddressSpaces data_spaces_;
   SpeSystem system_;
-  std::optional<SpePiece> piece_;
+  std::optional<SpePieceDecoder> piece_;
 };
 
 }  // namespace

@@ -80,7 +80,7 @@ auto calls_within(const LongCalls& calls, int32_t tid, double from, double until
 }
 
 /// `details` has one table of short calls for each piece that was replayed for this view, if any was.
-auto draw_calls(const LongCalls& calls, int32_t tid, const Input<View>& view,
+auto draw_calls(const LongCalls& calls, int32_t tid, const Input<DetailWindow>& view,
                 const Input<std::optional<std::vector<std::vector<CallRow>>>>& details) {
   const auto tables = details.read();
   if (!tables) return to_js(calls.draw(tid, view.read()));
@@ -105,7 +105,7 @@ EMSCRIPTEN_BINDINGS(stacks) {
       .function("callTree(rankFunctions)", &call_tree)
       // The three methods after `finish` may be called only after it.
       .function("finish", &finish_replay_index)
-      .function("hasStamps(axis)", &has_timestamps)
+      .function("hasTimestamps(axis)", &has_timestamps)
       .function("layOut(axis, origin)", &lay_out)
       .function("entries(segments, axis)", &replay_entries);
   emscripten::class_<LongCalls>("LongCalls")

@@ -34,24 +34,24 @@ struct Aggregates {
   Aggregate<SiteCountRow> site_counts;
   /// Like `sites`, but counts only the samples with a costly event: a mispredicted branch, a translation
   /// table walk, or a load from DRAM or from another socket.
-  Aggregate<SiteRow> mishaps;
+  Aggregate<SiteRow> costly_sites;
   SiteHistograms site_buckets;
   Aggregate<BlockRow> blocks;
   /// The targets of indirect branches.
-  Aggregate<TargetRow> targets;
+  Aggregate<BranchTargetRow> targets;
   /// The targets of all sampled branches that were taken, direct ones too.
-  Aggregate<TargetRow> jumps;
-  Aggregate<KindRow> kinds;
+  Aggregate<BranchTargetRow> jumps;
+  Aggregate<OperationKindRow> kinds;
   Aggregate<LatencyRow> latencies;
-  Aggregate<LineRow> lines;
+  Aggregate<CacheLineRow> lines;
   Aggregate<AccessRow> accesses;
   /// Like `accesses`, but with all threads and all bytes of a cache line in one row.
   Aggregate<AccessRow> line_sites;
   Aggregate<PageRow> pages;
-  Aggregate<DataRow> data;
-  Aggregate<NodeRow> nodes;
-  Aggregate<ExtentRow> extents;
-  Aggregate<HeatRow> heat;
+  Aggregate<VariableRow> data;
+  Aggregate<NumaTrafficRow> nodes;
+  Aggregate<AddressExtentRow> extents;
+  Aggregate<HeatMapCellRow> heat;
 
   /// Enables the aggregates that are named.
   explicit Aggregates(const std::vector<std::string>& names) {
@@ -63,7 +63,7 @@ struct Aggregates {
   void for_each(auto&& visit) {
     visit("sites", sites);
     visit("siteCounts", site_counts);
-    visit("mishaps", mishaps);
+    visit("costlySites", costly_sites);
     visit("siteBuckets", site_buckets);
     visit("blocks", blocks);
     visit("targets", targets);

@@ -77,7 +77,7 @@ struct BlockRow {
   /// The size in bytes.
   uint32_t size = 0;
   uint32_t instructions = 0;
-  Exit exit = Exit::kNone;
+  BlockExit exit = BlockExit::kNone;
   uint64_t offset = 0;
   double runs = 0;
   /// The number of runs that ended with the branch taken.
@@ -109,7 +109,7 @@ struct BlockRow {
 };
 
 /// How often the branch at `offset` went to one target, and how often that was mispredicted.
-struct TargetRow {
+struct BranchTargetRow {
   ImageId image = 0;
   ImageId target_image = 0;
   uint64_t offset = 0;
@@ -118,23 +118,23 @@ struct TargetRow {
   double mispredicts = 0;
 
   AggregateKey key() const { return {pair_key(image, target_image), offset, target_offset}; }
-  void merge(const TargetRow& other) {
+  void merge(const BranchTargetRow& other) {
     count += other.count;
     mispredicts += other.mispredicts;
   }
 
   static void columns(auto&& column) {
-    column("image", &TargetRow::image);
-    column("targetImage", &TargetRow::target_image);
-    column("offset", &TargetRow::offset);
-    column("targetOffset", &TargetRow::target_offset);
-    column("count", &TargetRow::count);
-    column("mispredicts", &TargetRow::mispredicts);
+    column("image", &BranchTargetRow::image);
+    column("targetImage", &BranchTargetRow::target_image);
+    column("offset", &BranchTargetRow::offset);
+    column("targetOffset", &BranchTargetRow::target_offset);
+    column("count", &BranchTargetRow::count);
+    column("mispredicts", &BranchTargetRow::mispredicts);
   }
 };
 
 /// The SPE samples of one kind of operation that had one set of events.
-struct KindRow {
+struct OperationKindRow {
   /// The `trait` bits that say what kind of operation it is, such as a load or an indirect branch.
   uint32_t traits = 0;
   /// The bits of SPE's Events packet.
@@ -145,18 +145,18 @@ struct KindRow {
   double execution = 0;
 
   AggregateKey key() const { return {traits, events}; }
-  void merge(const KindRow& other) {
+  void merge(const OperationKindRow& other) {
     count += other.count;
     latency += other.latency;
     execution += other.execution;
   }
 
   static void columns(auto&& column) {
-    column("traits", &KindRow::traits);
-    column("events", &KindRow::events);
-    column("count", &KindRow::count);
-    column("latency", &KindRow::latency);
-    column("execution", &KindRow::execution);
+    column("traits", &OperationKindRow::traits);
+    column("events", &OperationKindRow::events);
+    column("count", &OperationKindRow::count);
+    column("latency", &OperationKindRow::latency);
+    column("execution", &OperationKindRow::execution);
   }
 };
 

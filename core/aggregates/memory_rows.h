@@ -7,7 +7,7 @@
 
 #include "core/aggregates/sample_sums.h"
 #include "core/base/flat_map.h"
-#include "core/symbols/data_places.h"
+#include "core/symbols/data_location.h"
 
 namespace sightline {
 
@@ -42,7 +42,7 @@ struct LatencyRow {
 };
 
 /// One thread's use of one cache line, of up to 128 bytes.
-struct LineRow {
+struct CacheLineRow {
   SpaceId space = 0;
   int32_t pid = -1;
   int32_t tid = -1;
@@ -50,7 +50,7 @@ struct LineRow {
   /// The virtual address of the line.
   uint64_t line = 0;
   /// The link-time address of the line, if it lies in one of a binary's segments.
-  uint64_t link_line = DataPlace::kNoAddress;
+  uint64_t link_line = DataLocation::kNoAddress;
   /// The physical address of the line at the access with the highest `rank`, or zero if none was recorded.
   uint64_t physical = 0;
   /// Writes rank above reads, and later accesses above earlier ones. A page that a child process has copied
@@ -78,7 +78,7 @@ struct LineRow {
 
   AggregateKey key() const { return {line, pair_key(space, static_cast<uint32_t>(tid))}; }
   double cost() const { return execution + samples; }
-  void merge(const LineRow& other) {
+  void merge(const CacheLineRow& other) {
     if (std::tie(other.rank, other.physical) > std::tie(rank, physical)) {
       rank = other.rank;
       physical = other.physical;
@@ -106,28 +106,28 @@ struct LineRow {
   }
 
   static void columns(auto&& column) {
-    column("space", &LineRow::space);
-    column("pid", &LineRow::pid);
-    column("tid", &LineRow::tid);
-    column("image", &LineRow::image);
-    column("line", &LineRow::line);
-    column("linkLine", &LineRow::link_line);
-    column("physical", &LineRow::physical);
-    column("rank", &LineRow::rank);
-    column("readBytes", &LineRow::read_bytes);
-    column("writtenBytes", &LineRow::written_bytes);
-    column("lowestCpu", &LineRow::lowest_cpu);
-    column("highestCpu", &LineRow::highest_cpu);
-    column("samples", &LineRow::samples);
-    column("latency", &LineRow::latency);
-    column("execution", &LineRow::execution);
-    column("writes", &LineRow::writes);
-    column("atomics", &LineRow::atomics);
-    column("atomicExecution", &LineRow::atomic_execution);
-    column("peerLoads", &LineRow::peer_loads);
-    column("probableTransfers", &LineRow::probable_transfers);
-    column("transferExecution", &LineRow::transfer_execution);
-    column("remoteExecution", &LineRow::remote_execution);
+    column("space", &CacheLineRow::space);
+    column("pid", &CacheLineRow::pid);
+    column("tid", &CacheLineRow::tid);
+    column("image", &CacheLineRow::image);
+    column("line", &CacheLineRow::line);
+    column("linkLine", &CacheLineRow::link_line);
+    column("physical", &CacheLineRow::physical);
+    column("rank", &CacheLineRow::rank);
+    column("readBytes", &CacheLineRow::read_bytes);
+    column("writtenBytes", &CacheLineRow::written_bytes);
+    column("lowestCpu", &CacheLineRow::lowest_cpu);
+    column("highestCpu", &CacheLineRow::highest_cpu);
+    column("samples", &CacheLineRow::samples);
+    column("latency", &CacheLineRow::latency);
+    column("execution", &CacheLineRow::execution);
+    column("writes", &CacheLineRow::writes);
+    column("atomics", &CacheLineRow::atomics);
+    column("atomicExecution", &CacheLineRow::atomic_execution);
+    column("peerLoads", &CacheLineRow::peer_loads);
+    column("probableTransfers", &CacheLineRow::probable_transfers);
+    column("transferExecution", &CacheLineRow::transfer_execution);
+    column("remoteExecution", &CacheLineRow::remote_execution);
   }
 };
 
@@ -178,17 +178,17 @@ struct PageRow {
   int32_t pid = -1;
   ImageId image = 0;
   /// The index in `Image::objects` of the lowest variable that was accessed in the page.
-  uint32_t object = DataPlace::kNoObject;
+  uint32_t object = DataLocation::kNoObject;
   /// The virtual address of the page.
   uint64_t page = 0;
   SampleSums sums{};
   /// Whether the accesses went to more than one `object`.
-  uint8_t several = 0;
+  uint8_t has_several_objects = 0;
 
   AggregateKey key() const { return {page, space}; }
   double cost() const { return sums[kExecution] + sums[kSamples]; }
   void merge(const PageRow& other) {
-    several |= other.several;
+    has_several_objects |= other.has_several_objects;
     note(other.image, other.object);
     add_each(sums, other.sums);
   }
@@ -206,32 +206,32 @@ struct PageRow {
     column("pid", &PageRow::pid);
     column("image", &PageRow::image);
     column("object", &PageRow::object);
-    column("several", &PageRow::several);
+    column("hasSeveralObjects", &PageRow::has_several_objects);
     column("page", &PageRow::page);
     column("sums", &PageRow::sums);
   }
 };
 
 /// The accesses to one variable, or to all of an image that lies in no variable.
-struct DataRow {
+struct VariableRow {
   ImageId image = 0;
-  /// The index of the variable in `Image::objects`, or one of the special values of DataPlace::object.
-  uint32_t object = DataPlace::kNoObject;
+  /// The index of the variable in `Image::objects`, or one of the special values of DataLocation::object.
+  uint32_t object = DataLocation::kNoObject;
   SampleSums sums{};
 
   AggregateKey key() const { return {image, object}; }
-  void merge(const DataRow& other) { add_each(sums, other.sums); }
+  void merge(const VariableRow& other) { add_each(sums, other.sums); }
 
   static void columns(auto&& column) {
-    column("image", &DataRow::image);
-    column("object", &DataRow::object);
-    column("sums", &DataRow::sums);
+    column("image", &VariableRow::image);
+    column("object", &VariableRow::object);
+    column("sums", &VariableRow::sums);
   }
 };
 
 /// The loads of one CPU from one block of physical memory that one level of the memory hierarchy served. They
 /// show the traffic between NUMA nodes.
-struct NodeRow {
+struct NumaTrafficRow {
   int32_t cpu = -1;
   /// The physical address shifted right by `AggregateRequest::block_bits`, or -1 if the samples have none.
   double block = -1;
@@ -242,19 +242,19 @@ struct NodeRow {
     return {static_cast<uint32_t>(cpu), static_cast<uint64_t>(block + 1), static_cast<uint64_t>(level)};
   }
   AggregateKey key() const { return key_of(cpu, block, level); }
-  void merge(const NodeRow& other) { add_each(sums, other.sums); }
+  void merge(const NumaTrafficRow& other) { add_each(sums, other.sums); }
 
   static void columns(auto&& column) {
-    column("cpu", &NodeRow::cpu);
-    column("block", &NodeRow::block);
-    column("level", &NodeRow::level);
-    column("sums", &NodeRow::sums);
+    column("cpu", &NumaTrafficRow::cpu);
+    column("block", &NumaTrafficRow::block);
+    column("level", &NumaTrafficRow::level);
+    column("sums", &NumaTrafficRow::sums);
   }
 };
 
 /// The range of addresses that were accessed within one aligned chunk of 16 MiB, and the times of the first
 /// and last access. The heat map's axes are laid out from these rows.
-struct ExtentRow {
+struct AddressExtentRow {
   static constexpr unsigned kChunkBits = 24;
 
   uint64_t lowest = 0;
@@ -264,7 +264,7 @@ struct ExtentRow {
   double count = 0;
 
   AggregateKey key() const { return {lowest >> kChunkBits}; }
-  void merge(const ExtentRow& other) {
+  void merge(const AddressExtentRow& other) {
     lowest = std::min(lowest, other.lowest);
     highest = std::max(highest, other.highest);
     first = std::min(first, other.first);
@@ -273,32 +273,32 @@ struct ExtentRow {
   }
 
   static void columns(auto&& column) {
-    column("lowest", &ExtentRow::lowest);
-    column("highest", &ExtentRow::highest);
-    column("first", &ExtentRow::first);
-    column("last", &ExtentRow::last);
-    column("count", &ExtentRow::count);
+    column("lowest", &AddressExtentRow::lowest);
+    column("highest", &AddressExtentRow::highest);
+    column("first", &AddressExtentRow::first);
+    column("last", &AddressExtentRow::last);
+    column("count", &AddressExtentRow::count);
   }
 };
 
 /// One cell of the heat map, whose rows are ranges of addresses and whose columns are intervals of time.
-struct HeatRow {
+struct HeatMapCellRow {
   uint32_t row = 0;
   uint32_t column = 0;
   double count = 0;
   double execution = 0;
 
   AggregateKey key() const { return {row, column}; }
-  void merge(const HeatRow& other) {
+  void merge(const HeatMapCellRow& other) {
     count += other.count;
     execution += other.execution;
   }
 
   static void columns(auto&& column) {
-    column("row", &HeatRow::row);
-    column("column", &HeatRow::column);
-    column("count", &HeatRow::count);
-    column("execution", &HeatRow::execution);
+    column("row", &HeatMapCellRow::row);
+    column("column", &HeatMapCellRow::column);
+    column("count", &HeatMapCellRow::count);
+    column("execution", &HeatMapCellRow::execution);
   }
 };
 

@@ -21,9 +21,9 @@ struct SampleProfileRow {
   /// The number of samples for each Operation.
   std::array<uint32_t, 4> operations{};
   /// The number of loads that each MemoryLevel served. All other operations count under kUnknown.
-  std::array<uint32_t, kMemoryLevels> levels{};
+  std::array<uint32_t, kMemoryLevelCount> levels{};
   /// The execution latency (total less issue) of the samples in each element of `levels`.
-  std::array<double, kMemoryLevels> executions{};
+  std::array<double, kMemoryLevelCount> executions{};
 
   static void columns(auto&& column) {
     column("function", &SampleProfileRow::function);

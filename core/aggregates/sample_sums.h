@@ -31,8 +31,8 @@ enum Sum : uint8_t {
   /// Adding a MemoryLevel to this gives the index of the number of loads that the level served.
   kLevelLoads,
   /// Adding a MemoryLevel to this gives the index of the execution latency of those loads.
-  kLevelExecution = kLevelLoads + kMemoryLevels,
-  kSumCount = kLevelExecution + kMemoryLevels,
+  kLevelExecution = kLevelLoads + kMemoryLevelCount,
+  kSumCount = kLevelExecution + kMemoryLevelCount,
 };
 
 using SampleSums = std::array<double, kSumCount>;

@@ -11,7 +11,7 @@
 namespace sightline {
 namespace {
 
-constexpr size_t kParts = SiteHistograms::kParts;
+constexpr size_t kLatencyKinds = SiteHistograms::kLatencyKinds;
 /// SPE's counters have 16 bits.
 constexpr uint32_t kMaxCycles = 0xffff;
 constexpr uint32_t kBucketsPerDoubling = 1U << (kLatencyPrecisionBits - 1);
@@ -54,9 +54,9 @@ void add_entries(std::vector<uint64_t>& total, ByteView entries) {
 
 }  // namespace
 
-void SiteHistograms::add(const std::array<uint32_t, kParts>& cycles) {
-  for (size_t part = 0; part < kParts; ++part) {
-    const size_t cell = bucket_index(std::min(cycles[part], kMaxCycles)) * kParts + part;
+void SiteHistograms::add(const std::array<uint32_t, kLatencyKinds>& cycles) {
+  for (size_t part = 0; part < kLatencyKinds; ++part) {
+    const size_t cell = bucket_index(std::min(cycles[part], kMaxCycles)) * kLatencyKinds + part;
     ++counts_[cell];
     used_cells_[cell / 64] |= uint64_t{1} << (cell % 64);
   }
@@ -97,11 +97,11 @@ std::vector<SiteBucketRow> SiteHistograms::rows() const {
   for (const SiteTotal& site : totals_.rows()) {
     const size_t first = rows.size();
     for (const uint64_t entry : site.entries) {
-      const uint32_t bucket = lowest_cycles_in_bucket(cell_of(entry) / kParts);
+      const uint32_t bucket = lowest_cycles_in_bucket(cell_of(entry) / kLatencyKinds);
       if (rows.size() == first || rows.back().bucket != bucket) {
         rows.push_back({site.image, bucket, site.offset});
       }
-      rows.back().counts[cell_of(entry) % kParts] = static_cast<double>(count_of(entry));
+      rows.back().counts[cell_of(entry) % kLatencyKinds] = static_cast<double>(count_of(entry));
     }
   }
   return rows;

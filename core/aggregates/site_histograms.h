@@ -15,17 +15,17 @@ namespace sightline {
 class SiteHistograms {
  public:
   /// An instruction has a histogram for each kind of latency in `SiteBucketRow::counts`.
-  static constexpr size_t kParts = 5;
+  static constexpr size_t kLatencyKinds = 5;
   /// This many buckets cover the range of a 16-bit counter.
   static constexpr size_t kBuckets = 384;
   /// A cell is one bucket of one of the histograms.
-  static constexpr size_t kCells = kBuckets * kParts;
+  static constexpr size_t kCells = kBuckets * kLatencyKinds;
 
   /// Whether the query has asked for the histograms.
   bool enabled = false;
 
   /// Adds a sample of the current instruction. The latencies are in the order of `SiteBucketRow::counts`.
-  void add(const std::array<uint32_t, kParts>& cycles);
+  void add(const std::array<uint32_t, kLatencyKinds>& cycles);
   /// Says which instruction the samples since the last call belong to.
   void end_site(ImageId image, uint64_t offset);
   ByteView bytes() const {

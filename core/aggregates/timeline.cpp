@@ -11,7 +11,7 @@ namespace sightline {
 namespace {
 
 uint64_t key_of(uint64_t lane, uint64_t bin) {
-  return lane << Timeline::kBinBits | (bin & (Timeline::kBins - 1));
+  return lane << Timeline::kBinBits | (bin & (Timeline::kMaxBins - 1));
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ void Timeline::switch_bin(uint32_t lane, Time time) {
   const Time first = std::min(first_time_, time);
   const Time last = std::max(last_time_, time);
   unsigned shift = shift_;
-  while ((last >> shift) - (first >> shift) >= kBins) ++shift;
+  while ((last >> shift) - (first >> shift) >= kMaxBins) ++shift;
   if (shift != shift_) widen_bins(shift);
   first_time_ = first;
   last_time_ = last;
@@ -48,7 +48,7 @@ void Timeline::flush_pending_weight() {
 /// Recovers a bin's full number from the low bits that its key has.
 uint64_t Timeline::bin_of(uint64_t key) const {
   const uint64_t first_bin = first_time_ >> shift_;
-  return first_bin + ((key - first_bin) & (kBins - 1));
+  return first_bin + ((key - first_bin) & (kMaxBins - 1));
 }
 
 void Timeline::widen_bins(unsigned shift) {

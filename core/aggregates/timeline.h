@@ -26,13 +26,13 @@ struct TimelineBin {
   }
 };
 
-/// The width of the bins is a power of two, and they are aligned to it. It doubles until `kBins` bins
+/// The width of the bins is a power of two, and they are aligned to it. It doubles until `kMaxBins` bins
 /// cover all times seen. So the duration need not be known before decoding, and timelines merge exactly, in
 /// any order.
 class Timeline {
  public:
   static constexpr unsigned kBinBits = 10;
-  static constexpr uint64_t kBins = uint64_t{1} << kBinBits;
+  static constexpr uint64_t kMaxBins = uint64_t{1} << kBinBits;
 
   /// Bins are at least 2^`min_shift` nanoseconds wide.
   explicit Timeline(unsigned min_shift = 0) : shift_(min_shift) {}

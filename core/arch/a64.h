@@ -11,7 +11,7 @@ namespace sightline {
 
 /// How a block ends. For each of the first six, the trace has an atom, the bit that says "taken" or "not
 /// taken".
-enum class Exit : uint8_t {
+enum class BlockExit : uint8_t {
   /// An ISB, TSTART, WFI or WFE, which is traced like a branch although control goes on to the next
   /// instruction.
   kBarrier,
@@ -27,7 +27,7 @@ enum class Exit : uint8_t {
 };
 
 struct Branch {
-  Exit exit = Exit::kNone;
+  BlockExit exit = BlockExit::kNone;
   /// The distance in bytes from a direct branch to its target.
   int32_t displacement = 0;
 };
@@ -87,7 +87,7 @@ constexpr bool is_return(uint32_t opcode) {
 constexpr bool is_wait(uint32_t opcode) { return kWfeOrWfi.matches(opcode) || kWfetOrWfit.matches(opcode); }
 
 /// `distance` is the branch's immediate field, which counts instructions of four bytes.
-constexpr Branch direct_branch(Exit exit, int64_t distance) {
+constexpr Branch direct_branch(BlockExit exit, int64_t distance) {
   return {exit, static_cast<int32_t>(distance * 4)};
 }
 
@@ -103,32 +103,33 @@ constexpr Branch classify_a64(uint32_t opcode, bool waits_are_branches) {
 
   if (a64::kUnconditionalBranchImmediate.matches(opcode)) {
     const bool links = bit(opcode, 31);
-    return a64::direct_branch(links ? Exit::kCall : Exit::kJump, signed_bits(opcode, 25, 0));  // imm26
+    return a64::direct_branch(links ? BlockExit::kCall : BlockExit::kJump,
+                              signed_bits(opcode, 25, 0));  // imm26
   }
   if (a64::kConditionalBranchImmediate.matches(opcode) || a64::kCompareAndBranchImmediate.matches(opcode)) {
-    return a64::direct_branch(Exit::kJump, signed_bits(opcode, 23, 5));  // imm19
+    return a64::direct_branch(BlockExit::kJump, signed_bits(opcode, 23, 5));  // imm19
   }
   if (a64::kTestAndBranchImmediate.matches(opcode)) {
-    return a64::direct_branch(Exit::kJump, signed_bits(opcode, 18, 5));  // imm14
+    return a64::direct_branch(BlockExit::kJump, signed_bits(opcode, 18, 5));  // imm14
   }
   if (is_register_compare_branch(opcode)) {
-    return a64::direct_branch(Exit::kJump, signed_bits(opcode, 13, 5));  // imm9
+    return a64::direct_branch(BlockExit::kJump, signed_bits(opcode, 13, 5));  // imm9
   }
 
   if (a64::is_indirect_jump_or_call(opcode)) {
     const bool links = bit(opcode, 21);
-    return {links ? Exit::kIndirectCall : Exit::kIndirectJump};
+    return {links ? BlockExit::kIndirectCall : BlockExit::kIndirectJump};
   }
-  if (a64::is_return(opcode)) return {Exit::kReturn};
+  if (a64::is_return(opcode)) return {BlockExit::kReturn};
 
-  if (a64::kIsb.matches(opcode) || a64::kTstart.matches(opcode)) return {Exit::kBarrier};
-  if (waits_are_branches && a64::is_wait(opcode)) return {Exit::kBarrier};
+  if (a64::kIsb.matches(opcode) || a64::kTstart.matches(opcode)) return {BlockExit::kBarrier};
+  if (waits_are_branches && a64::is_wait(opcode)) return {BlockExit::kBarrier};
   return {};
 }
 
 /// Whether the instruction is a branch that can also fall through.
 constexpr bool is_conditional_branch(uint32_t opcode) {
-  return classify_a64(opcode, /*waits_are_branches=*/false).exit == Exit::kJump &&
+  return classify_a64(opcode, /*waits_are_branches=*/false).exit == BlockExit::kJump &&
          !a64::kUnconditionalBranchImmediate.matches(opcode) && !a64::kBranchAlways.matches(opcode);
 }
 

@@ -13,7 +13,7 @@ namespace sightline {
 /// Where a load's data came from. kPeer is another core's cache, and kRemote another socket. TypeScript
 /// receives these values, so their order matters.
 enum class MemoryLevel : uint8_t { kUnknown, kL1, kL2, kL3, kPeer, kDram, kRemote, kIo };
-constexpr size_t kMemoryLevels = 8;
+constexpr size_t kMemoryLevelCount = 8;
 
 /// What a sample says about its cache line having moved from one core to another.
 enum class LineTransfer : uint8_t {

@@ -39,8 +39,8 @@ Disassembler::~Disassembler() { cs_close(&handle_); }
 Disassembly Disassembler::disassemble(uint32_t opcode, uint64_t address) const {
   const Branch branch = classify_a64(opcode, /*waits_are_branches=*/false);
   Disassembly result{.text = assembly_text(handle_, opcode, address),
-                     .exit = branch.exit == Exit::kBarrier ? Exit::kNone : branch.exit};
-  if (branch.exit == Exit::kJump || branch.exit == Exit::kCall) {
+                     .exit = branch.exit == BlockExit::kBarrier ? BlockExit::kNone : branch.exit};
+  if (branch.exit == BlockExit::kJump || branch.exit == BlockExit::kCall) {
     result.target = address + static_cast<uint64_t>(int64_t{branch.displacement});
     result.conditional = is_conditional_branch(opcode);
   }

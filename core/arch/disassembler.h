@@ -12,7 +12,7 @@ namespace sightline {
 struct Disassembly {
   std::string text;
   /// The kind of branch, or kNone for any other instruction.
-  Exit exit = Exit::kNone;
+  BlockExit exit = BlockExit::kNone;
   bool conditional = false;
   /// The address that a direct branch goes to, or zero for any other instruction.
   uint64_t target = 0;

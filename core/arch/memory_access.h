@@ -12,7 +12,7 @@
 
 namespace sightline {
 
-struct Access {
+struct MemoryAccess {
   /// The number of bytes, or zero if the opcode does not say.
   uint32_t size = 0;
   /// Whether the instruction both reads and writes the memory, as an atomic operation does.
@@ -104,7 +104,7 @@ constexpr bool is_read_modify_write(uint32_t opcode) {
 
 }  // namespace a64
 
-constexpr Access decode_access(uint32_t opcode) {
+constexpr MemoryAccess decode_access(uint32_t opcode) {
   constexpr uint32_t kStackPointer = 31;
   if (!a64::kLoadsAndStores.matches(opcode)) return {};
   const bool has_base_register = !a64::kLoadRegisterLiteral.matches(opcode);

@@ -38,7 +38,7 @@ enum SpeField : uint8_t {
   kTarget,
   kDataVirtual,
   kDataPhysical,
-  kPreviousTarget,
+  kPreviousBranchTarget,
   // These are the Counter packets, in the order of their INDEX field. They count cycles in 16 bits.
   kLatency,
   kIssueLatency,
@@ -51,7 +51,7 @@ enum SpeField : uint8_t {
   kEvents,
   kDataSource,
   /// The Timestamp packet.
-  kTicks,
+  kTimestampTicks,
   /// A known kind of packet with an INDEX that we do not know.
   kUnknownIndex,
   kUnknownPacket,
@@ -107,7 +107,7 @@ struct SpeRecord {
     return kByClassAndBit0[bits(type, 9, 8) << 1 | bits(type, 0, 0)];
   }
 
-  /// Returns the whole address of kPc, kTarget or kPreviousTarget. The packet's top byte holds NS
+  /// Returns the whole address of kPc, kTarget or kPreviousBranchTarget. The packet's top byte holds NS
   /// (non-secure) and EL instead. A non-secure kernel or hypervisor lives at the top of memory, where that
   /// byte is 0xff.
   uint64_t instruction_address(SpeField field) const {

@@ -36,7 +36,7 @@ class FlatMap {
 
   /// Returns the value if it lies in the first slot that is probed, as most do. Null does not mean that the
   /// key is absent. This fast path is small enough to be inlined into a hot loop.
-  Value* find_at_once(uint64_t key) {
+  Value* find_in_first_slot(uint64_t key) {
     Slot& slot = slots_[first_index(key)];
     return slot.key == key ? &slot.value : nullptr;
   }

@@ -48,11 +48,11 @@ enum class PacketClass : uint8_t {
 };
 
 /// A run of padding, or of bytes that cannot be read, is listed with this many bytes in each row.
-constexpr size_t kFoldedBytes = 16;
+constexpr size_t kBytesPerFoldedRow = 16;
 
 /// One packet in the list.
 struct PacketRow {
-  static constexpr size_t kShownBytes = 24;
+  static constexpr size_t kMaxShownBytes = 24;
 
   /// The offset of the packet's first byte in the perf.data file.
   double offset = 0;
@@ -64,13 +64,13 @@ struct PacketRow {
   uint64_t address = 0;
   /// The full size of the packet. `bytes` holds only the beginning of a long one.
   uint32_t size = 0;
-  std::array<uint8_t, kShownBytes> bytes{};
+  std::array<uint8_t, kMaxShownBytes> bytes{};
   /// The description that the user reads.
   std::string meaning;
 
   void append(ByteView more) {
-    if (size < kShownBytes) {
-      const size_t shown = std::min(more.size(), kShownBytes - size);
+    if (size < kMaxShownBytes) {
+      const size_t shown = std::min(more.size(), kMaxShownBytes - size);
       std::ranges::copy(more.first(shown), &bytes[size]);
     }
     size += static_cast<uint32_t>(more.size());
@@ -132,13 +132,13 @@ class PacketLister {
 
   /// Whether any bytes from the filter's offset on were unreadable for want of a synchronization point. A
   /// lister that starts earlier in the record may be able to read them.
-  bool met_unsynced() const { return met_unsynced_; }
+  bool has_unsynced_bytes() const { return has_unsynced_bytes_; }
 
  protected:
   /// Parses the bytes and calls `add` for each packet. Returns the lowest offset that a later row can have.
   virtual double list(ByteView bytes, bool is_last) = 0;
 
-  void note_unsynced(double offset) { met_unsynced_ |= offset >= filter_.from; }
+  void note_unsynced(double offset) { has_unsynced_bytes_ |= offset >= filter_.from; }
 
   /// Keeps the row if it passes the filter. Only then is `describe` called for its text, so that a search is
   /// fast.
@@ -152,7 +152,7 @@ class PacketLister {
  private:
   PacketFilter filter_;
   std::vector<PacketRow> rows_;
-  bool met_unsynced_ = false;
+  bool has_unsynced_bytes_ = false;
 };
 
 /// Formats a number in hexadecimal, such as "0x002a" for 42 with at least four digits.

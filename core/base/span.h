@@ -13,7 +13,7 @@ namespace sightline {
 /// from JavaScript.
 struct Span {
   /// The value of `sink` for trace that is not wrapped in formatter frames.
-  static constexpr int32_t kRaw = -1;
+  static constexpr int32_t kUnframed = -1;
   /// The value of `skip` that tells the decoder to guess where the first SPE record starts.
   static constexpr int32_t kGuess = -1;
 
@@ -26,7 +26,7 @@ struct Span {
   /// The time at which the kernel closed the AUX record.
   Time time = 0;
   /// For CoreSight, the number of the sink that put the bytes into formatter frames.
-  int32_t sink = kRaw;
+  int32_t sink = kUnframed;
   /// For SPE, the number of leading bytes that belong to a record that began before the span.
   int32_t skip = 0;
   /// The offset of the span within the perf.data file.

@@ -8,13 +8,13 @@
 namespace sightline {
 
 /// A function on a call stack. Code whose binary is missing is a single frame for that whole binary, with
-/// the bit `kOpaque` set.
+/// the bit `kMissingCodeBit` set.
 using Frame = FunctionId;
-constexpr Frame kOpaque = Frame{1} << 31;
+constexpr Frame kMissingCodeBit = Frame{1} << 31;
 constexpr Frame kNoFrame = ~Frame{0};
 
-constexpr bool is_opaque(Frame frame) { return (frame & kOpaque) != 0; }
-constexpr FunctionId function_of_frame(Frame frame) { return frame & ~kOpaque; }
+constexpr bool is_missing_code_frame(Frame frame) { return (frame & kMissingCodeBit) != 0; }
+constexpr FunctionId function_of_frame(Frame frame) { return frame & ~kMissingCodeBit; }
 
 /// In a call tree, frames that are deeper than this are charged to their ancestor at this depth.
 constexpr size_t kMaxDepth = 1024;
@@ -25,9 +25,9 @@ enum class Pause : uint8_t { kNone, kUntraced, kSystemCall, kInterrupt, kFault, 
 
 /// A pause is shown as a frame, so the highest function IDs are reserved for the reasons. If the handler of
 /// an exception is traced, its frame lies on top of the pause's.
-constexpr Frame kFirstPause = kOpaque - 16;
+constexpr Frame kFirstPause = kMissingCodeBit - 16;
 constexpr Frame pause_frame(Pause pause) { return kFirstPause + static_cast<Frame>(pause); }
-constexpr bool is_pause(Frame frame) { return frame >= kFirstPause && frame < kOpaque; }
+constexpr bool is_pause(Frame frame) { return frame >= kFirstPause && frame < kMissingCodeBit; }
 
 /// How control left a basic block. It takes effect when the thread's next block runs, which may be on another
 /// CPU and be decoded by another worker. The hot paths rely on the order of the first five.
@@ -95,7 +95,7 @@ struct Target {
   /// Whether it is the first instruction of its function.
   bool is_entry = false;
   /// Whether it lies in code for which neither symbols nor unwind tables say where functions begin.
-  bool shapeless = false;
+  bool lacks_boundaries = false;
   /// Whether it runs above exception level 0.
   bool privileged = false;
 };

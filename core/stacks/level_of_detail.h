@@ -12,7 +12,7 @@
 namespace sightline {
 
 /// The part of an axis that a chart shows. `resolution` is the shortest length that can be told apart in it.
-struct View {
+struct DetailWindow {
   double from = 0, until = 0, resolution = 0;
 };
 
@@ -21,7 +21,7 @@ struct View {
 class LevelOfDetail {
  public:
   /// The calls that are kept are appended to `rows`.
-  LevelOfDetail(const View& view, std::vector<CallRow>& rows) : view_(view), rows_(rows) {}
+  LevelOfDetail(const DetailWindow& view, std::vector<CallRow>& rows) : view_(view), rows_(rows) {}
 
   /// The calls of each depth must come in the order in which they ran.
   [[gnu::always_inline]] void add(const CallRow& call) {
@@ -55,7 +55,7 @@ class LevelOfDetail {
     size_t row = 0;
   };
 
-  View view_;
+  DetailWindow view_;
   std::vector<CallRow>& rows_;
   /// The cell in which the latest short call of each depth began.
   std::vector<Cell> cell_by_depth_;

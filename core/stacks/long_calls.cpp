@@ -29,7 +29,7 @@ CallRow close_top_call(std::vector<CallRow>& stack, const CallRow& last_part) {
 void sort_by_start(std::vector<CallRow>& calls) { std::ranges::stable_sort(calls, {}, &CallRow::from); }
 
 /// Merges two lists that are sorted by their start, and thins the result down for the view.
-std::vector<CallRow> thin_for_view(const View& view, std::span<const CallRow> long_calls,
+std::vector<CallRow> thin_for_view(const DetailWindow& view, std::span<const CallRow> long_calls,
                                    std::span<const CallRow> short_calls) {
   std::vector<CallRow> rows;
   LevelOfDetail detail(view, rows);
@@ -108,12 +108,13 @@ std::vector<CallRow> LongCalls::within(int32_t tid, double from, double until) c
   return calls;
 }
 
-std::vector<CallRow> LongCalls::draw(int32_t tid, const View& view) const {
+std::vector<CallRow> LongCalls::draw(int32_t tid, const DetailWindow& view) const {
   const Thread& thread = find_thread(tid);
   return thin_for_view(view, thread.long_calls, thread.short_calls);
 }
 
-std::vector<CallRow> LongCalls::draw(int32_t tid, const View& view, std::vector<CallRow> short_calls) const {
+std::vector<CallRow> LongCalls::draw(int32_t tid, const DetailWindow& view,
+                                     std::vector<CallRow> short_calls) const {
   std::erase_if(short_calls, [&](const CallRow& call) { return tid_of(call) != tid; });
   sort_by_start(short_calls);
   return thin_for_view(view, find_thread(tid).long_calls, short_calls);

@@ -28,9 +28,9 @@ class LongCalls {
   std::vector<CallRow> within(int32_t tid, double from, double until) const;
 
   /// Returns the calls to draw for a thread, from its long calls and the short calls that `add` was given.
-  std::vector<CallRow> draw(int32_t tid, const View& view) const;
+  std::vector<CallRow> draw(int32_t tid, const DetailWindow& view) const;
   /// Does the same with the short calls of a finer replay. Short calls of other threads are ignored.
-  std::vector<CallRow> draw(int32_t tid, const View& view, std::vector<CallRow> short_calls) const;
+  std::vector<CallRow> draw(int32_t tid, const DetailWindow& view, std::vector<CallRow> short_calls) const;
 
  private:
   /// After `finish`, both lists are sorted by their start.

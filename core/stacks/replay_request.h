@@ -27,7 +27,7 @@ struct ReplayRequest {
   /// Only the instructions at these positions, and the calls that overlap them, are reported.
   Interval window;
   /// If this is set, the calls to draw in that view are wanted in `ReplayOutput::detail`.
-  std::optional<View> detail;
+  std::optional<DetailWindow> detail;
   /// Every call of these functions is wanted in `ReplayOutput::watched`.
   std::vector<FunctionId> watched;
   /// Whether every instruction is wanted in `ReplayOutput::path`.

@@ -72,7 +72,7 @@ struct ReplaySegmentRow {
     column("executed", &ReplaySegmentRow::executed);
     column("from", &ReplaySegmentRow::from);
     column("until", &ReplaySegmentRow::until);
-    column("dated", &ReplaySegmentRow::has_clock);
+    column("hasClock", &ReplaySegmentRow::has_clock);
   }
 };
 

@@ -183,10 +183,10 @@ void SegmentReplay::push(Frame frame, uint8_t flags) {
     ++output_.tree[node].calls;
   }
   if (is_counted_) flags |= CallRow::kCounted;
-  if (is_opaque(frame)) flags |= CallRow::kMissing;
+  if (is_missing_code_frame(frame)) flags |= CallRow::kMissing;
   if (is_too_deep || output_.tree.is_nested(node)) flags |= CallRow::kNested;
   // The instructions of missing code are not counted, so its time is that of the pause at this position.
-  const double start = is_opaque(frame) ? now_.arrived : now_.departed;
+  const double start = is_missing_code_frame(frame) ? now_.arrived : now_.departed;
   frames_.push_back(frame);
   calls_.push_back({.node = node, .flags = flags, .position = position_, .start = start});
 }

@@ -72,7 +72,7 @@ class StackRecorder {
   }
 
   [[gnu::always_inline]] void push(Frame frame, bool is_entry_seen) {
-    const uint32_t* child = children_.find_at_once(pair_key(top_node_, frame));
+    const uint32_t* child = children_.find_in_first_slot(pair_key(top_node_, frame));
     top_node_ = child != nullptr ? *child : find_or_add_child(frame);
     stack_record::Node& node = nodes_[top_node_];
     node.calls += is_entry_seen && is_counted_ ? 1 : 0;

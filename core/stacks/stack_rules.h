@@ -48,7 +48,8 @@ inline std::optional<Move> unwind(std::span<const Frame> stack, bool is_whole, F
 inline std::optional<Move> resume(const Target& target, std::span<const Frame> stack, bool is_whole) {
   if (target.frame == stack.back()) return Move{};
   // Missing code replaces other missing code, so that such frames do not pile up.
-  if (is_opaque(target.frame)) return Move{is_opaque(stack.back()) ? 1U : 0U, Move::kInferred};
+  if (is_missing_code_frame(target.frame))
+    return Move{is_missing_code_frame(stack.back()) ? 1U : 0U, Move::kInferred};
   // This is a signal handler, or a callback from missing code.
   if (target.is_entry) return Move{0, Move::kInferred};
 
@@ -81,7 +82,7 @@ inline std::optional<Move> plan_move(Transfer transfer, const Target& target, st
   constexpr Move kReplace{1, Move::kSeen};
   constexpr Move kReplaceInferred{1, Move::kInferred};
   const bool is_same_function = target.frame == stack.back();
-  const bool may_be_entry = target.is_entry || target.shapeless;
+  const bool may_be_entry = target.is_entry || target.lacks_boundaries;
   switch (transfer) {
     case Transfer::kCall:
       return kPush;
@@ -105,7 +106,8 @@ inline std::optional<Move> plan_move(Transfer transfer, const Target& target, st
     case Transfer::kInterrupt:
     case Transfer::kFault:
       // A traced handler is pushed on top of its pause, unless it and the interrupted code are both missing.
-      if (target.privileged && !(is_opaque(target.frame) && is_opaque(stack.back()))) {
+      if (target.privileged &&
+          !(is_missing_code_frame(target.frame) && is_missing_code_frame(stack.back()))) {
         return Move{0, Move::kSeen, pause_frame(pause_after(transfer))};
       }
       break;

@@ -14,7 +14,7 @@ class TimedTree {
   /// Returns the node for `frame` under `parent`, and adds it if it is new.
   uint32_t child(uint32_t parent, Frame frame) {
     const uint64_t key = pair_key(parent, frame);
-    if (const uint32_t* known = children_.find_at_once(key)) return *known;
+    if (const uint32_t* known = children_.find_in_first_slot(key)) return *known;
     uint32_t& node = children_[key];
     if (node == 0) node = add_node(parent, function_of_frame(frame));
     return node;

@@ -55,7 +55,7 @@ class MappedRanges {
 
 }  // namespace
 
-AddressSpaces::AddressSpaces(std::vector<Space> spaces, std::vector<Task> tasks,
+AddressSpaces::AddressSpaces(std::vector<AddressSpaceOrigin> spaces, std::vector<Task> tasks,
                              std::vector<MappingEvent> events)
     : spaces_(std::move(spaces)), tasks_(std::move(tasks)), events_(std::move(events)) {
   std::erase_if(events_, [](const MappingEvent& event) { return event.end <= event.start; });

@@ -18,7 +18,7 @@ using SpaceId = uint32_t;
 constexpr SpaceId kKernelSpace = 0;
 
 /// Where an address space came from. Its ID is its index in the list of spaces.
-struct Space {
+struct AddressSpaceOrigin {
   /// The space whose mappings this one inherited by `fork`, or kKernelSpace for none. It always has a lower
   /// ID.
   SpaceId parent = kKernelSpace;
@@ -26,8 +26,8 @@ struct Space {
   Time forked = 0;
 
   static void columns(auto&& column) {
-    column("parent", &Space::parent);
-    column("forked", &Space::forked);
+    column("parent", &AddressSpaceOrigin::parent);
+    column("forked", &AddressSpaceOrigin::forked);
   }
 };
 
@@ -82,7 +82,7 @@ struct Mapping {
 using MemoryMap = std::vector<Mapping>;
 
 /// Kernel addresses on a 64-bit machine have the top bit set.
-constexpr uint64_t kUpperHalf = uint64_t{1} << 63;
+constexpr uint64_t kKernelHalfStart = uint64_t{1} << 63;
 
 /// A thread ID for trace that perf did not record, such as a raw dump. In a Task, it stands for every thread
 /// that no record names. As the thread of a Span, it makes each CPU count as one thread, numbered from 1.
@@ -97,7 +97,7 @@ struct ThreadView {
   const MemoryMap* user = nullptr;
   const MemoryMap* kernel = nullptr;
   /// The lowest address that belongs to the kernel.
-  uint64_t kernel_start = kUpperHalf;
+  uint64_t kernel_start = kKernelHalfStart;
 
   const Mapping& mapping_at(uint64_t address) const {
     const MemoryMap& map = address >= kernel_start ? *kernel : *user;
@@ -119,7 +119,8 @@ struct ThreadView {
 /// mapping that comes later. Time then matters only where one mapping replaces another.
 class AddressSpaces {
  public:
-  AddressSpaces(std::vector<Space> spaces, std::vector<Task> tasks, std::vector<MappingEvent> events);
+  AddressSpaces(std::vector<AddressSpaceOrigin> spaces, std::vector<Task> tasks,
+                std::vector<MappingEvent> events);
 
   /// The view points into a cache, and can be used until `trim` is called.
   ThreadView view(int32_t tid, Time time);
@@ -149,7 +150,7 @@ class AddressSpaces {
   MemoryMap build_map(const History& history, Time until, ImageId placeholder);
   Mapping make_mapping(uint64_t start, uint64_t size, uint64_t offset, ImageId image);
 
-  std::vector<Space> spaces_;
+  std::vector<AddressSpaceOrigin> spaces_;
   /// The tasks are sorted by thread and time.
   std::vector<Task> tasks_;
   /// The events are sorted by address space and time.
@@ -159,7 +160,7 @@ class AddressSpaces {
   std::map<std::tuple<ImageId, uint64_t, uint64_t>, uint32_t> extents_;
   /// The number of events and mappings in `histories_`.
   size_t cached_entries_ = 0;
-  uint64_t kernel_start_ = kUpperHalf;
+  uint64_t kernel_start_ = kKernelHalfStart;
   /// The user mappings of a thread whose address space is unknown.
   MemoryMap unmapped_;
   Mapping guest_;

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "core/symbols/elf.h"
+#include "core/symbols/elf_file.h"
 
 namespace sightline {
 

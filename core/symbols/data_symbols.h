@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "core/symbols/elf.h"
+#include "core/symbols/elf_file.h"
 #include "core/symbols/layout.h"
 
 namespace sightline {

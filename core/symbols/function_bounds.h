@@ -19,13 +19,13 @@ struct FunctionBound {
   /// The function that call stacks show for this range. It is `foo` for `foo.cold`, and otherwise `function`.
   uint32_t frame = 0;
   /// Whether neither a symbol nor the unwind table says where the functions in this range begin.
-  uint8_t shapeless = 0;
+  uint8_t lacks_boundaries = 0;
 
   static void columns(auto&& column) {
     column("offset", &FunctionBound::offset);
     column("function", &FunctionBound::function);
     column("frame", &FunctionBound::frame);
-    column("shapeless", &FunctionBound::shapeless);
+    column("lacksBoundaries", &FunctionBound::lacks_boundaries);
   }
 };
 

@@ -26,18 +26,18 @@ constexpr ImageId kGuestImage = 2;
 using FunctionId = uint32_t;
 
 /// A request to the host for a page of an image's file, or for the image's description.
-struct Want {
+struct ImageRequest {
   /// The value of `page` that asks for the description, which is an Image.
   static constexpr int32_t kDescription = -1;
 
   ImageId image = 0;
   int32_t page = kDescription;
 
-  auto operator<=>(const Want&) const = default;
+  auto operator<=>(const ImageRequest&) const = default;
 
   static void columns(auto&& column) {
-    column("image", &Want::image);
-    column("page", &Want::page);
+    column("image", &ImageRequest::image);
+    column("page", &ImageRequest::page);
   }
 };
 
@@ -94,7 +94,7 @@ class Images {
   /// Forgets the requests and the touched images, and drops the pages if they take too much memory.
   void begin_piece();
   /// The requests that were noted during this piece.
-  std::vector<Want> wanted() const { return {wanted_.begin(), wanted_.end()}; }
+  std::vector<ImageRequest> wanted() const { return {wanted_.begin(), wanted_.end()}; }
   /// The images that this piece has looked at. Its result is stale once the binary of one of them changes.
   const std::vector<ImageId>& touched() const { return touched_; }
 
@@ -114,7 +114,7 @@ class Images {
   /// The key and the bytes of the page that was read last, which is usually the one that is read next.
   std::pair<uint64_t, ByteView> last_page_ = kNoPage;
   size_t page_bytes_ = 0;
-  std::set<Want> wanted_;
+  std::set<ImageRequest> wanted_;
   std::vector<ImageId> touched_;
 };
 

@@ -7,7 +7,7 @@
 
 #include <string>
 
-#include "core/symbols/elf.h"
+#include "core/symbols/elf_file.h"
 
 namespace sightline {
 

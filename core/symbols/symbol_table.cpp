@@ -29,7 +29,7 @@ std::string_view hot_name(std::string_view name) {
 SymbolTable::SymbolTable(const Elf& binary, const Elf* debug) {
   // The first bound covers whatever lies before the first function.
   const auto first_segment = std::ranges::find(binary.segments(), uint32_t{PT_LOAD}, &ElfSegment::type);
-  bounds_.push_back({.shapeless = 1});
+  bounds_.push_back({.lacks_boundaries = 1});
   entries_.push_back({.address = first_segment == binary.segments().end() ? 0 : first_segment->address});
 
   std::vector<OpenFunction> open;
@@ -72,7 +72,7 @@ void SymbolTable::close_functions(const Elf& binary, uint64_t address, std::vect
     if (!index) continue;
     FunctionBound& rest = bounds_[*index];
     if (open.empty()) {
-      rest.shapeless = 1;
+      rest.lacks_boundaries = 1;
     } else {
       rest.function = open.back().index;
       rest.frame = open.back().index;

@@ -51,7 +51,7 @@ void load_image(Images& images, ImageId id, const std::string& path) {
   const Bytes file = read_file(path);
   images.describe(id, {.code_size = file.size(),
                        .first_function = id * kFunctionsPerImage,
-                       .functions = FunctionBounds(symbols_of(file, nullptr).bounds())});
+                       .functions = FunctionBounds(read_symbol_table(file, nullptr).bounds())});
   for (size_t at = 0; at < file.size(); at += kPageBytes) {
     const ByteView page = ByteView(file).subspan(at, std::min(kPageBytes, file.size() - at));
     images.supply_page(id, static_cast<uint32_t>(at / kPageBytes), {page.begin(), page.end()});
@@ -87,10 +87,10 @@ double count_by_opencsd(Machine& machine, const std::vector<TraceUnit>& units, c
                         ByteView trace) {
   machine.units = units;
   std::erase_if(machine.units, [&](const TraceUnit& unit) {
-    return span.sink == Span::kRaw ? unit.cpu != span.cpu : unit.sink != span.sink;
+    return span.sink == Span::kUnframed ? unit.cpu != span.cpu : unit.sink != span.sink;
   });
   double count = 0;
-  for (const auto& [cpu, path] : paths_by_opencsd(machine, trace, span.sink != Span::kRaw)) {
+  for (const auto& [cpu, path] : paths_by_opencsd(machine, trace, span.sink != Span::kUnframed)) {
     for (const Step& step : path) count += static_cast<double>(step.end - step.start) / 4;
   }
   return count;
@@ -99,7 +99,7 @@ double count_by_opencsd(Machine& machine, const std::vector<TraceUnit>& units, c
 /// Returns the number of instructions or samples in the capture.
 double run(bool uses_opencsd, Capture capture) {
   const Clock clock = read_table<Clock>().at(0);
-  const auto spaces = read_table<Space>();
+  const auto spaces = read_table<AddressSpaceOrigin>();
   const auto tasks = read_table<Task>();
   const auto mappings = read_table<MappingEvent>();
   const auto units = read_table<TraceUnit>();
@@ -128,11 +128,11 @@ double run(bool uses_opencsd, Capture capture) {
     if (uses_opencsd) {
       for (const Span& span : spans) count += count_by_opencsd(machine, units, span, capture.read_span(span));
     } else if (units.empty()) {
-      SpePiece piece(spe, clock, code, data, images, {}, {});
+      SpePieceDecoder piece(spe, clock, code, data, images, {}, {});
       capture.feed(piece, spans);
       for (const ThreadSamples& thread : piece.finish().threads) count += thread.samples;
     } else {
-      EtmPiece piece(etm, {}, {});
+      EtmPieceDecoder piece(etm, {}, {});
       capture.feed(piece, spans);
       for (const FunctionCount& row : piece.finish().profile) count += row.instructions;
     }

@@ -30,7 +30,7 @@ inline TraceUnit take_trace_unit(ByteView& input) {
 
   const uint8_t options = take_byte(input);
   TraceUnit unit = std::array{kEte, kEtm4, kEtm3, kPtm}[bits(options, 1, 0)];
-  unit.dated = 1;
+  unit.on_perf_clock = 1;
   if (bit(options, 2)) unit.configr |= trcconfigr::kTs;
   if (bit(options, 3)) {
     unit.configr |= trcconfigr::kCci;

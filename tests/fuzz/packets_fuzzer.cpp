@@ -17,7 +17,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const bool guesses_start = bit(options, 2);
   const size_t chunk_bytes = bit(options, 3) ? 7 : input.size();
 
-  const Span span{.cpu = 0, .sink = is_framed ? 0 : Span::kRaw, .skip = guesses_start ? Span::kGuess : 0};
+  const Span span{
+      .cpu = 0, .sink = is_framed ? 0 : Span::kUnframed, .skip = guesses_start ? Span::kGuess : 0};
   const auto lister = is_spe ? make_spe_lister(span, 0, {}) : make_etm_lister(span, {unit}, {});
   size_t listed_bytes = 0;
   for (size_t at = 0; at < input.size(); at += chunk_bytes) {

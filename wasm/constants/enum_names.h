@@ -111,8 +111,8 @@ constexpr const char* name_of(Sum sum) {
   return nullptr;
 }
 
-constexpr const char* name_of(Exit exit) {
-  using enum Exit;
+constexpr const char* name_of(BlockExit exit) {
+  using enum BlockExit;
   switch (exit) {
     case kBarrier: return "barrier";
     case kJump: return "jump";
@@ -159,6 +159,30 @@ constexpr const char* name_of(LocationRequest::Sought sought) {
     case kGaps: return "gaps";
     case kOffset: return "offset";
     case kInstruction: return "instruction";
+  }
+  return nullptr;
+}
+
+/// Only the fields that a listed sample can have are named.
+constexpr const char* name_of(SpeField field) {
+  switch (field) {
+    case kPc: return "PC";
+    case kTarget: return "TARGET";
+    case kDataVirtual: return "DATA_VIRTUAL";
+    case kDataPhysical: return "DATA_PHYSICAL";
+    case kPreviousBranchTarget: return "PREVIOUS_BRANCH_TARGET";
+    case kLatency: return "LATENCY";
+    case kIssueLatency: return "ISSUE_LATENCY";
+    case kTranslationLatency: return "TRANSLATION_LATENCY";
+    case kEvents: return "EVENTS";
+    case kDataSource: return "DATA_SOURCE";
+    case kTimestampTicks: return "TIMESTAMP";
+    case kContextEl1:
+    case kContextEl2:
+    case kOperation:
+    case kUnknownIndex:
+    case kUnknownPacket:
+    case kSpeFieldCount: return nullptr;
   }
   return nullptr;
 }

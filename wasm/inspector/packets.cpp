@@ -57,7 +57,7 @@ auto feed(PacketLister& lister, const Input<Bytes>& bytes, bool is_last) {
 EMSCRIPTEN_BINDINGS(packets) {
   emscripten::class_<PacketLister>("PacketLister")
       .function("feed(bytes, isLast)", &feed)
-      .function("metUnsynced", &PacketLister::met_unsynced);
+      .function("metUnsynced", &PacketLister::has_unsynced_bytes);
   emscripten::function("listEtm(span, units, filter)", &list_etm);
   emscripten::function("listSpe(span, midr, filter)", &list_spe);
 }

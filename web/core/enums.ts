@@ -2,9 +2,9 @@
 // C++ (see wasm/constants), and this file gives them types. None of it needs the WebAssembly module to be loaded.
 // The core passes an enumerator as a number, which is its index in the list of names.
 
-import { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, LEVELS, OPERATIONS, PAUSES, TRAITS } from "#wasm/constants.ts";
+import { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, MEMORY_LEVELS, OPERATIONS, PAUSES, TRAITS } from "#wasm/constants.ts";
 
-export { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, LEVELS as MEMORY_LEVELS, OPERATIONS, PAUSES, TRAITS };
+export { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, MEMORY_LEVELS, OPERATIONS, PAUSES, TRAITS };
 export {
   /** The unit in which a decoder asks for the machine code of a binary. */
   CODE_PAGE_BYTES,
@@ -24,8 +24,12 @@ export {
   MAX_DEPTH,
   /** What a packet of any trace protocol can be. */
   PACKET_KINDS,
-  /** The sink of CoreSight trace that is not wrapped in formatter frames. */
-  RAW,
+  /** The sink of CoreSight trace that is not wrapped in formatter frames, and of SPE samples. */
+  UNFRAMED,
+  /** The numbers of the bits in a sample's `present`, which says which fields its record has. */
+  SpeField,
+  /** In place of the index of a variable, this stands for a thread's stack. A higher value means no variable. */
+  STACK_OBJECT,
   /** The most bytes of one packet that a list of packets holds. */
   SHOWN_BYTES,
   /** The `page` by which a decoder asks for the description of a binary, and not for its code. */
@@ -35,7 +39,7 @@ export {
 /** The class of an operation that SPE has sampled. */
 export type Operation = (typeof OPERATIONS)[number];
 /** The level of the memory hierarchy that served a load. */
-export type MemoryLevel = (typeof LEVELS)[number];
+export type MemoryLevel = (typeof MEMORY_LEVELS)[number];
 /** The reason why a part of a trace could not be decoded. */
 export type GapKind = (typeof GAP_KINDS)[number];
 /** How a basic block ends. */

@@ -9,7 +9,7 @@ export { SUM_COUNT };
 
 /** Latencies are in cycles. `latency` is the total latency, and `execution` is the total less the issue latency. */
 export interface Sums extends Record<(typeof SUMS)[number], number> {
-  /** The number of loads that each memory level served, in the order of `LEVELS`. */
+  /** The number of loads that each memory level served, in the order of `MEMORY_LEVELS`. */
   levels: number[];
   /** The execution latency of those loads. */
   executions: number[];

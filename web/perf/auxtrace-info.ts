@@ -38,7 +38,7 @@ const BLANK_UNIT = {
   idr2: 0,
   idr8: 0,
   devarch: 0,
-  dated: false,
+  onPerfClock: false,
   etmcr: 0,
   etmccer: 0,
   etmidr: 0,
@@ -122,7 +122,7 @@ function parseEtm4Unit(cpu: number, magic: number, parameters: number[]): TraceU
     idr2,
     idr8,
     devarch,
-    dated: timestampSource === TS_SOURCE_VIRTUAL,
+    onPerfClock: timestampSource === TS_SOURCE_VIRTUAL,
   };
 }
 

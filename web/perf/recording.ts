@@ -211,7 +211,7 @@ function completeTraceInfo(
   applyHardwareIds(trace, collected.hardwareIds);
   if (!events.hasTimes) {
     // The times of the records are only their numbers, with which no timestamp of the trace can be compared.
-    for (const unit of trace.units) unit.dated = false;
+    for (const unit of trace.units) unit.onPerfClock = false;
   }
   if (trace.kind !== "spe") return;
 

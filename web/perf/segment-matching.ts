@@ -1,6 +1,7 @@
 // Cuts the trace of a perf.data into segments, the stretches on which a decoder starts afresh. It matches the AUX
 // records, which say what the hardware wrote, to the AUXTRACE buffers that hold the bytes, and reports what either lacks.
 
+import { UNFRAMED } from "../core/enums.ts";
 import type { Extent } from "../base/interval.ts";
 import { type ByteSource, readRange } from "../io/byte-source.ts";
 import {
@@ -13,7 +14,7 @@ import {
   startPosition,
 } from "./aux-queues.ts";
 import { AuxFlag } from "./record-types.ts";
-import { type AuxRecord, FRAME_BYTES, UNFRAMED, type Segment, type TraceBuffer } from "./segments.ts";
+import { type AuxRecord, FRAME_BYTES, type Segment, type TraceBuffer } from "./segments.ts";
 import { countRepeatedBytes } from "./snapshot-overlap.ts";
 import { byTime } from "./tasks.ts";
 import type { TraceInfo, TraceUnit } from "./trace-info.ts";

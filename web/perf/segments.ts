@@ -47,8 +47,5 @@ export interface Segment {
   mayStartMidRecord: boolean;
 }
 
-/** The `sink` of a segment without CoreSight frames: SPE samples, or the trace that a TRBE wrote. */
-export const UNFRAMED = -1;
-
 /** The size of a frame, in which a CoreSight sink interleaves the trace of several CPUs. */
 export const FRAME_BYTES = 16;

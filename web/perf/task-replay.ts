@@ -1,6 +1,7 @@
 // Replays the MMAP, COMM and FORK records of a capture in the order of their times. The result says which address space
 // each thread had at any time, and which images (binaries or anonymous regions) were mapped in it.
 
+import { KERNEL_SPACE } from "../core/enums.ts";
 import {
   ANY_THREAD,
   byTime,
@@ -50,7 +51,6 @@ interface SeenEvent extends ThreadEvent {
 
 export type TaskEvent = MmapEvent | ForkEvent | CommEvent | SeenEvent;
 
-const KERNEL_SPACE = 0;
 /** perf names the kernel's mapping by this, followed by the symbol whose address is in `pgoff`. */
 const KERNEL_PATH = "[kernel.kallsyms]";
 const FIRST_KERNEL_ADDRESS = 2n ** 63n;

@@ -41,7 +41,7 @@ export interface TraceUnit {
   /** TRCDEVARCH, which is zero for anything but ETE. */
   devarch: number;
   /** Whether the unit's timestamps can be converted to perf's clock. */
-  dated: boolean;
+  onPerfClock: boolean;
   /** The registers of ETMv3 and PTM, which are zero for other units. */
   etmcr: number;
   etmccer: number;

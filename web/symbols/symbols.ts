@@ -62,7 +62,7 @@ const MISSING_BINARY: ImageDescription = {
   codeSize: 0,
   bias: 0,
   firstFunction: 0,
-  bounds: { offset: [], function: [], frame: [], shapeless: [] },
+  bounds: { offset: [], function: [], frame: [], lacksBoundaries: [] },
   segments: { offset: [], address: [], size: [], executable: [] },
   objects: { address: [], size: [] },
 };

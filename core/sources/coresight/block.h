@@ -40,7 +40,7 @@ struct Block {
   uint32_t offset = 0, size = 0;
   /// The distance in bytes from the block's end to the target of its direct branch.
   int32_t jump = 0;
-  Exit exit = Exit::kMissing;
+  BlockExit exit = BlockExit::kMissing;
   /// Whether a function ends inside the block.
   bool spans_functions = false;
   /// The function in which the block begins, as call stacks see it.
@@ -48,9 +48,9 @@ struct Block {
   /// The mapped code that contains the block.
   Region* region = nullptr;
 
-  bool ends_in_atom() const { return exit < Exit::kNone; }
-  bool is_call() const { return exit == Exit::kCall || exit == Exit::kIndirectCall; }
-  bool is_indirect() const { return exit >= Exit::kIndirectJump && exit <= Exit::kReturn; }
+  bool ends_in_atom() const { return exit < BlockExit::kNone; }
+  bool is_call() const { return exit == BlockExit::kCall || exit == BlockExit::kIndirectCall; }
+  bool is_indirect() const { return exit >= BlockExit::kIndirectJump && exit <= BlockExit::kReturn; }
 
   /// Where a direct edge leads, as an offset in `region`. It can lie outside the region.
   uint64_t successor_offset(bool taken) const {

@@ -24,7 +24,8 @@ class BlockAggregator {
   /// The block has run and taken its branch. Returns are left out: they go where the calls came from.
   void take_branch(const Block& block) {
     if (!aggregates_.targets.enabled) return;
-    if (block.exit == Exit::kIndirectJump || block.exit == Exit::kIndirectCall) pending_branch_ = &block;
+    if (block.exit == BlockExit::kIndirectJump || block.exit == BlockExit::kIndirectCall)
+      pending_branch_ = &block;
   }
 
   bool awaits_target() const { return pending_branch_ != nullptr; }

@@ -10,16 +10,16 @@ namespace sightline {
 namespace {
 
 /// Returns what a taken branch means for the call stack.
-Transfer transfer_when_taken(Exit exit, bool leaves_function) {
+Transfer transfer_when_taken(BlockExit exit, bool leaves_function) {
   switch (exit) {
-    case Exit::kJump:
+    case BlockExit::kJump:
       return leaves_function ? Transfer::kJump : Transfer::kNone;
-    case Exit::kCall:
-    case Exit::kIndirectCall:
+    case BlockExit::kCall:
+    case BlockExit::kIndirectCall:
       return Transfer::kCall;
-    case Exit::kIndirectJump:
+    case BlockExit::kIndirectJump:
       return Transfer::kIndirectJump;
-    case Exit::kReturn:
+    case BlockExit::kReturn:
       return Transfer::kReturn;
     default:
       return Transfer::kNone;
@@ -50,15 +50,17 @@ Region& BlockGraph::open_region(const Mapping& mapping) {
 
 Target BlockGraph::target_at(const Region& region, uint64_t offset) {
   // Code that is missing or has no symbols counts as one function, whose ID is that of the image.
-  if (offset >= region.size) return {.frame = region.id | kOpaque, .shapeless = true};
+  if (offset >= region.size) return {.frame = region.id | kMissingCodeBit, .lacks_boundaries = true};
   const FunctionBounds& functions = region.image->functions;
-  if (functions.empty()) return {.frame = region.id, .shapeless = true};
+  if (functions.empty()) return {.frame = region.id, .lacks_boundaries = true};
   const uint32_t index = functions.index_at(region.file_offset + offset);
   const FunctionBound& bound = functions[index];
-  const bool is_shapeless = bound.shapeless != 0;
-  const bool is_entry = !is_shapeless && bound.frame == index && bound.offset == region.file_offset + offset;
-  return {
-      .frame = region.image->first_function + bound.frame, .is_entry = is_entry, .shapeless = is_shapeless};
+  const bool lacks_boundaries = bound.lacks_boundaries != 0;
+  const bool is_entry =
+      !lacks_boundaries && bound.frame == index && bound.offset == region.file_offset + offset;
+  return {.frame = region.image->first_function + bound.frame,
+          .is_entry = is_entry,
+          .lacks_boundaries = lacks_boundaries};
 }
 
 size_t BlockGraph::read(const Region& region, uint64_t offset, std::span<uint8_t> out) {
@@ -78,11 +80,11 @@ Block& BlockGraph::decode_block(Region& region, uint32_t offset) {
   std::array<uint8_t, 64> window{};
   uint32_t end = offset;
   Branch branch;
-  while (branch.exit == Exit::kNone && region.size - end >= kA64InstructionBytes) {
+  while (branch.exit == BlockExit::kNone && region.size - end >= kA64InstructionBytes) {
     const size_t count = read(region, end, window) / kA64InstructionBytes;
     // The host has not supplied this page yet. It will, and then decode the piece again.
     if (count == 0) return region.missing;
-    for (size_t index = 0; index < count && branch.exit == Exit::kNone; ++index) {
+    for (size_t index = 0; index < count && branch.exit == BlockExit::kNone; ++index) {
       const auto opcode = load<uint32_t>(window.data() + index * kA64InstructionBytes);
       branch = classify_a64(opcode, waits_are_branches_);
       end += kA64InstructionBytes;
@@ -91,7 +93,7 @@ Block& BlockGraph::decode_block(Region& region, uint32_t offset) {
   if (end == offset) return region.missing;
 
   Ending ending{branch.exit};
-  if (branch.exit == Exit::kJump || branch.exit == Exit::kCall) {
+  if (branch.exit == BlockExit::kJump || branch.exit == BlockExit::kCall) {
     // The displacement counts from the branch, and the jump from the end of the block.
     ending.jump = branch.displacement - static_cast<int32_t>(kA64InstructionBytes);
   }

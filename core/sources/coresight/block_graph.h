@@ -43,7 +43,7 @@ class BlockGraph {
  public:
   /// What a block's last instruction does. The fields are those of Block.
   struct Ending {
-    Exit exit = Exit::kNone;
+    BlockExit exit = BlockExit::kNone;
     int32_t jump = 0;
   };
 

@@ -90,7 +90,7 @@ class EtmLister final : public PacketLister {
 
  private:
   double list(ByteView bytes, bool is_last) override {
-    if (span_.sink != Span::kRaw) {
+    if (span_.sink != Span::kUnframed) {
       list_frames(bytes, is_last);
     } else if (CpuStream* stream = find_stream(kNoId)) {
       stream->append(bytes, file_offset_);
@@ -113,9 +113,9 @@ class EtmLister final : public PacketLister {
 
   /// Lists the next bytes of the file, which are no packets.
   void list_bytes(PacketClass kind, ByteView bytes, const char* meaning) {
-    for (size_t at = 0; at < bytes.size(); at += kFoldedBytes) {
+    for (size_t at = 0; at < bytes.size(); at += kBytesPerFoldedRow) {
       PacketRow row{.offset = static_cast<double>(file_offset_ + at), .kind = kind};
-      row.append(bytes.subspan(at, std::min(kFoldedBytes, bytes.size() - at)));
+      row.append(bytes.subspan(at, std::min(kBytesPerFoldedRow, bytes.size() - at)));
       add(row, [&] { return meaning; });
     }
     file_offset_ += bytes.size();
@@ -224,7 +224,7 @@ class EtmLister final : public PacketLister {
 
   void add_to_open_row(CpuStream& stream, PacketClass kind, uint8_t byte) {
     std::optional<PacketRow>& row = stream.open_row;
-    if (row && (row->kind != kind || row->size == kFoldedBytes)) close_row(stream);
+    if (row && (row->kind != kind || row->size == kBytesPerFoldedRow)) close_row(stream);
     if (!row) row = stream.next_row(kind);
     row->append({&byte, 1});
     ++stream.listed;

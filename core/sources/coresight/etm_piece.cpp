@@ -39,12 +39,12 @@ EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, Ad
   }
 }
 
-EtmPiece::CpuDecoder::CpuDecoder(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece)
+EtmPieceDecoder::CpuDecoder::CpuDecoder(const PacketSyntax& syntax, BlockGraph& graph, EtmPieceDecoder& piece)
     : flow(syntax, piece.system_.clock_, piece.system_.spaces_, graph, piece.request_, piece.options_,
            piece.output_),
       stream(make_stream(syntax, graph, flow, piece.options_.force_opencsd)) {}
 
-EtmPiece::EtmPiece(EtmSystem& system, PieceRequest request, EtmOptions options)
+EtmPieceDecoder::EtmPieceDecoder(EtmSystem& system, PieceRequest request, EtmOptions options)
     : system_(system),
       request_(std::move(request)),
       options_(std::move(options)),
@@ -54,11 +54,11 @@ EtmPiece::EtmPiece(EtmSystem& system, PieceRequest request, EtmOptions options)
   for (BlockGraph& graph : system.graphs_) graph.begin_piece();
 }
 
-void EtmPiece::begin_span(const Span& span) {
+void EtmPieceDecoder::begin_span(const Span& span) {
   span_ = span;
   span_bytes_left_ = static_cast<uint64_t>(span.size);
   file_offset_ = static_cast<uint64_t>(span.offset);
-  lacks_id_ = span.origin == 0 && span.sink != Span::kRaw;
+  lacks_id_ = span.origin == 0 && span.sink != Span::kUnframed;
   phase_ = Phase::kWithinSpan;
   if (options_.replay) {
     const auto& segments = options_.replay->segments;
@@ -69,20 +69,20 @@ void EtmPiece::begin_span(const Span& span) {
 
   if (!has_work_ahead()) {
     phase_ = Phase::kDone;
-  } else if (span.sink == Span::kRaw && activate(span.cpu) == nullptr) {
+  } else if (span.sink == Span::kUnframed && activate(span.cpu) == nullptr) {
     count_gap(GapKind::kUnknownTraceId, 0, span_bytes_left_);
     phase_ = Phase::kDone;
   }
 }
 
-bool EtmPiece::feed(ByteView bytes) {
+bool EtmPieceDecoder::feed(ByteView bytes) {
   // Small steps keep the streams' buffers in the CPU's cache.
   constexpr size_t kMaxStepBytes = size_t{64} << 10;
   while (!bytes.empty() && phase_ != Phase::kDone) {
     const bool is_within_span = phase_ == Phase::kWithinSpan;
     size_t count = std::min(bytes.size(), kMaxStepBytes);
     if (is_within_span) count = static_cast<size_t>(std::min<uint64_t>(count, span_bytes_left_));
-    if (span_.sink == Span::kRaw) {
+    if (span_.sink == Span::kUnframed) {
       append_raw(bytes.first(count));
     } else {
       append_frames(bytes.first(count));
@@ -92,7 +92,7 @@ bool EtmPiece::feed(ByteView bytes) {
     if (is_within_span) span_bytes_left_ -= count;
     if (is_within_span && span_bytes_left_ == 0) {
       phase_ = Phase::kAwaitingId;
-      if (span_.sink == Span::kRaw) mark_span_end();
+      if (span_.sink == Span::kUnframed) mark_span_end();
     }
     const bool wants_more = decode_streams();
     if (!wants_more || !has_work_ahead()) phase_ = Phase::kDone;
@@ -100,7 +100,7 @@ bool EtmPiece::feed(ByteView bytes) {
   return phase_ != Phase::kDone;
 }
 
-void EtmPiece::end_span() {
+void EtmPieceDecoder::end_span() {
   for (CpuDecoder* decoder : active_decoders_) {
     decoder->stream->finish(Pause::kOffCpu);
     decoder->is_active = false;
@@ -113,7 +113,7 @@ void EtmPiece::end_span() {
   ++span_index_;
 }
 
-EtmOutput& EtmPiece::finish() {
+EtmOutput& EtmPieceDecoder::finish() {
   for (BlockGraph& graph : system_.graphs_) {
     if (output_.aggregates.blocks.enabled) add_block_rows(graph);
     std::ranges::copy(graph.profile(), std::back_inserter(output_.profile));
@@ -121,7 +121,7 @@ EtmOutput& EtmPiece::finish() {
   return output_;
 }
 
-void EtmPiece::add_block_rows(BlockGraph& graph) {
+void EtmPieceDecoder::add_block_rows(BlockGraph& graph) {
   for (const Block& block : graph.blocks()) {
     const auto [not_taken, taken] = block.hits;
     if (not_taken + taken == 0) continue;
@@ -132,12 +132,12 @@ void EtmPiece::add_block_rows(BlockGraph& graph) {
   }
 }
 
-bool EtmPiece::has_work_ahead() const {
+bool EtmPieceDecoder::has_work_ahead() const {
   const bool is_replay_done = options_.replay && output_.replay.finished_segments >= replay_segments_due_;
   return !is_replay_done && output_.locations.needs_span(span_index_);
 }
 
-bool EtmPiece::decode_streams() {
+bool EtmPieceDecoder::decode_streams() {
   const bool may_get_data = !active_decoders_.empty() || deframer_.has_trace_id() || lacks_id_;
   bool wants_more = phase_ == Phase::kWithinSpan || (phase_ == Phase::kAwaitingId && may_get_data);
   for (CpuDecoder* decoder : active_decoders_) {
@@ -147,14 +147,14 @@ bool EtmPiece::decode_streams() {
   return wants_more;
 }
 
-void EtmPiece::append_raw(ByteView bytes) {
+void EtmPieceDecoder::append_raw(ByteView bytes) {
   TraceStream& stream = *active_decoders_.front()->stream;
   if (output_.locations.enabled()) stream.offsets().append(file_offset_, bytes.size());
   file_offset_ += bytes.size();
   stream.input().append(bytes);
 }
 
-void EtmPiece::append_frames(ByteView bytes) {
+void EtmPieceDecoder::append_frames(ByteView bytes) {
   while (!bytes.empty() && phase_ != Phase::kDone) {
     const size_t count = std::min(bytes.size(), Deframer::kFrameSize - partial_frame_.size());
     if (count == Deframer::kFrameSize) {
@@ -170,7 +170,7 @@ void EtmPiece::append_frames(ByteView bytes) {
   }
 }
 
-void EtmPiece::append_frame(const uint8_t* frame) {
+void EtmPieceDecoder::append_frame(const uint8_t* frame) {
   if (!Deframer::is_barrier(frame)) {
     deframer_.unpack(frame, *this);
   } else if (phase_ != Phase::kWithinSpan) {
@@ -185,7 +185,7 @@ void EtmPiece::append_frame(const uint8_t* frame) {
   file_offset_ += Deframer::kFrameSize;
 }
 
-StreamBuffer* EtmPiece::find_input(uint8_t id, size_t at, size_t count) {
+StreamBuffer* EtmPieceDecoder::find_input(uint8_t id, size_t at, size_t count) {
   TraceStream*& stream = streams_by_id_[id];
   if (stream == nullptr) {
     // Some CPU wrote the data before the first ID, though nothing says which.
@@ -207,7 +207,7 @@ StreamBuffer* EtmPiece::find_input(uint8_t id, size_t at, size_t count) {
   return &stream->input();
 }
 
-EtmPiece::CpuDecoder* EtmPiece::activate(int32_t cpu) {
+EtmPieceDecoder::CpuDecoder* EtmPieceDecoder::activate(int32_t cpu) {
   const auto found = system_.syntax_by_cpu_.find(cpu);
   if (found == system_.syntax_by_cpu_.end()) return nullptr;
   const PacketSyntax& syntax = found->second;
@@ -221,12 +221,12 @@ EtmPiece::CpuDecoder* EtmPiece::activate(int32_t cpu) {
   return &decoder;
 }
 
-void EtmPiece::mark_span_end() {
+void EtmPieceDecoder::mark_span_end() {
   phase_ = Phase::kBeyondSpan;
   for (CpuDecoder* decoder : active_decoders_) decoder->stream->mark_span_end();
 }
 
-void EtmPiece::count_gap(GapKind kind, uint32_t trace_id, uint64_t count) {
+void EtmPieceDecoder::count_gap(GapKind kind, uint32_t trace_id, uint64_t count) {
   // A gap of these kinds has its trace ID in the place of an image.
   output_.gaps.add(kind, trace_id, count);
   output_.locations.gap(

@@ -19,7 +19,7 @@ class EtmSystem {
   EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, AddressSpaces& spaces, Images& images);
 
  private:
-  friend class EtmPiece;
+  friend class EtmPieceDecoder;
 
   std::map<int32_t, PacketSyntax> syntax_by_cpu_;
   std::map<std::pair<int32_t, uint32_t>, int32_t> cpu_by_sink_and_id_;
@@ -31,9 +31,9 @@ class EtmSystem {
 };
 
 /// `feed` and `end_span` can throw NeedsOpenCsd.
-class EtmPiece final : public PieceDecoder {
+class EtmPieceDecoder final : public PieceDecoder {
  public:
-  EtmPiece(EtmSystem& system, PieceRequest request, EtmOptions options);
+  EtmPieceDecoder(EtmSystem& system, PieceRequest request, EtmOptions options);
 
   void begin_span(const Span& span) override;
   bool feed(ByteView bytes) override;
@@ -55,7 +55,7 @@ class EtmPiece final : public PieceDecoder {
   };
 
   struct CpuDecoder {
-    CpuDecoder(const PacketSyntax& syntax, BlockGraph& graph, EtmPiece& piece);
+    CpuDecoder(const PacketSyntax& syntax, BlockGraph& graph, EtmPieceDecoder& piece);
 
     Flow flow;
     std::unique_ptr<TraceStream> stream;

@@ -221,7 +221,7 @@ void Flow::run_until(uint64_t start, uint64_t end) {
   while (start < end) {
     const MappedRegion code = locate(start);
     const Block& block = graph_.block_at(*code.region, start - code.base);
-    if (block.exit == Exit::kMissing) {
+    if (block.exit == BlockExit::kMissing) {
       enter_block(block, start);
       return;
     }

@@ -90,7 +90,7 @@ class Flow {
     if (inspects_blocks_) inspect_block(block, address);
     if (follows_stack_) complete_transfer(block.target);
     if (follower_wants_blocks_) send_block_to_follower(block, address);
-    if (block.exit != Exit::kMissing) return true;
+    if (block.exit != BlockExit::kMissing) return true;
     on_gap(GapKind::kMissingCode, block.region->id);
     return false;
   }

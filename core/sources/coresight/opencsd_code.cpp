@@ -59,17 +59,18 @@ void OpenCsdCode::cut_before(ocsd_generic_trace_elem& range, uint64_t address) {
 BlockGraph::Ending OpenCsdCode::describe_ending(const ocsd_generic_trace_elem& range) {
   const bool is_call = range.last_i_subtype == OCSD_S_INSTR_BR_LINK;
   if (range.last_i_type == OCSD_INSTR_BR_INDIRECT) {
-    if (is_call) return {Exit::kIndirectCall};
-    return {range.last_i_subtype == OCSD_S_INSTR_NONE ? Exit::kIndirectJump : Exit::kReturn};
+    if (is_call) return {BlockExit::kIndirectCall};
+    return {range.last_i_subtype == OCSD_S_INSTR_NONE ? BlockExit::kIndirectJump : BlockExit::kReturn};
   }
-  if (range.last_i_type != OCSD_INSTR_BR) return {Exit::kBarrier};
+  if (range.last_i_type != OCSD_INSTR_BR) return {BlockExit::kBarrier};
 
   const ocsd_instr_info last = instruction_at(range.en_addr - range.last_instr_sz, range.isa);
-  return {is_call ? Exit::kCall : Exit::kJump, static_cast<int32_t>(last.branch_addr - range.en_addr)};
+  return {is_call ? BlockExit::kCall : BlockExit::kJump,
+          static_cast<int32_t>(last.branch_addr - range.en_addr)};
 }
 
-Exit OpenCsdCode::report_range(const ocsd_generic_trace_elem& range) {
-  Exit exit = Exit::kNone;
+BlockExit OpenCsdCode::report_range(const ocsd_generic_trace_elem& range) {
+  BlockExit exit = BlockExit::kNone;
   uint32_t instructions_left = range.num_instr_range;
   // A range can run on from one mapping into the next.
   uint64_t start = range.st_addr;

@@ -22,7 +22,7 @@ class OpenCsdCode final : public ITargetMemAccess, public IInstrDecode {
   void set_hidden(bool is_hidden) { is_hidden_ = is_hidden; }
 
   /// Reports an instruction range to the flow, and returns how it ended.
-  Exit report_range(const ocsd_generic_trace_elem& range);
+  BlockExit report_range(const ocsd_generic_trace_elem& range);
   /// Shortens a range to the instructions that lie wholly before `address`.
   void cut_before(ocsd_generic_trace_elem& range, uint64_t address);
   /// Reports that OpenCSD found no code at `address`.

@@ -224,10 +224,11 @@ void OpenCsdPath::report_range(const ocsd_generic_trace_elem& range) {
     return;
   }
   if (!has_context_) return;
-  const Exit exit = code_.report_range(range);
+  const BlockExit exit = code_.report_range(range);
   if (in_exception_) return;
   const bool taken = range.last_instr_exec != 0;
-  if (taken && (exit == Exit::kCall || exit == Exit::kIndirectCall)) return_stack_.push(range.en_addr);
+  if (taken && (exit == BlockExit::kCall || exit == BlockExit::kIndirectCall))
+    return_stack_.push(range.en_addr);
   is_lost_ = taken && range.last_i_type == OCSD_INSTR_BR_INDIRECT;
   is_returning_ = is_lost_ && has_return_stack_;
 }

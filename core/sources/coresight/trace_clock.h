@@ -25,7 +25,7 @@ class TraceClock {
   TraceClock(const PacketSyntax& syntax, const Clock& clock)
       : syntax_(syntax),
         clock_(clock),
-        is_enabled_(syntax.unit().dated != 0 && syntax.unit().has_timestamps()) {}
+        is_enabled_(syntax.unit().on_perf_clock != 0 && syntax.unit().has_timestamps()) {}
 
   /// Whether the trace has timestamps that can be converted to perf's clock.
   bool is_enabled() const { return is_enabled_; }

@@ -35,7 +35,7 @@ class TraceSelector {
   void set_frame(Frame frame) {
     if (frame == frame_) return;
     frame_ = frame;
-    is_frame_selected_ = selection_.has_function(frame & ~kOpaque);
+    is_frame_selected_ = selection_.has_function(frame & ~kMissingCodeBit);
   }
 
   /// Whether the instructions count that follow the first `executed` ones of the span.

@@ -1,5 +1,5 @@
-// Buffers one CPU's CoreSight trace on its way to a decoder. EtmPiece appends the CPU's bytes of a span, the
-// part of an AUX record that one worker decodes. There is one implementation for ETMv4 and ETE
+// Buffers one CPU's CoreSight trace on its way to a decoder. EtmPieceDecoder appends the CPU's bytes of a
+// span, the part of an AUX record that one worker decodes. There is one implementation for ETMv4 and ETE
 // (etm4_stream.h), and one for ETMv3 and PTM (etm3_stream.h).
 
 #pragma once

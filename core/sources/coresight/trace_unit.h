@@ -41,7 +41,7 @@ struct TraceUnit {
   /// TRCDEVARCH, which is zero unless the unit is an ETE.
   uint32_t devarch = 0;
   /// Whether the unit's timestamps can be converted to perf's clock.
-  uint8_t dated = 0;
+  uint8_t on_perf_clock = 0;
   /// The registers of ETMv3 and PTM, which are zero for other units.
   uint32_t etmcr = 0, etmccer = 0, etmidr = 0;
 
@@ -113,7 +113,7 @@ struct TraceUnit {
     column("idr2", &TraceUnit::idr2);
     column("idr8", &TraceUnit::idr8);
     column("devarch", &TraceUnit::devarch);
-    column("dated", &TraceUnit::dated);
+    column("onPerfClock", &TraceUnit::on_perf_clock);
     column("etmcr", &TraceUnit::etmcr);
     column("etmccer", &TraceUnit::etmccer);
     column("etmidr", &TraceUnit::etmidr);

@@ -5,7 +5,7 @@
 
 #include "core/arch/memory_access.h"
 #include "core/sources/spe/resolved_sample.h"
-#include "core/symbols/data_places.h"
+#include "core/symbols/data_location.h"
 
 namespace sightline {
 
@@ -14,9 +14,9 @@ class AccessResolver {
   AccessResolver(AddressSpaces& data_spaces, Images& images) : data_spaces_(data_spaces), images_(images) {}
 
   /// Returns the size and kind of the access. The size is 1 if nothing tells it.
-  Access describe(const ResolvedSample& sample) {
-    Access access = decode_instruction(sample);
-    const uint32_t traits = traits_of(sample.record);
+  MemoryAccess describe(const ResolvedSample& sample) {
+    MemoryAccess access = decode_instruction(sample);
+    const uint32_t traits = record_traits(sample.record);
     // Only a plain SVE access is known to touch its whole vector. Nothing says which lanes of a predicated
     // one were active, or where a gather's other elements lie.
     if ((traits & (trait::kSve | trait::kGather | trait::kPredicated)) == trait::kSve) {
@@ -28,23 +28,23 @@ class AccessResolver {
   }
 
   /// Returns the variable or mapping at the sample's data address.
-  DataPlace locate(const ResolvedSample& sample, const Access& access) {
+  DataLocation locate(const ResolvedSample& sample, const MemoryAccess& access) {
     if (sample.tid != tid_ || !data_view_.valid.contains(sample.mappings_time)) {
       tid_ = sample.tid;
       data_view_ = data_spaces_.view(tid_, sample.mappings_time);
     }
-    DataPlace data = locate_data(sample.view, data_view_, images_, sample.record.data_address());
-    if (data.image == kUnknownImage && access.on_stack) data.object = DataPlace::kStack;
+    DataLocation data = locate_data(sample.view, data_view_, images_, sample.record.data_address());
+    if (data.image == kUnknownImage && access.on_stack) data.object = DataLocation::kStack;
     return data;
   }
 
  private:
-  Access decode_instruction(const ResolvedSample& sample) {
+  MemoryAccess decode_instruction(const ResolvedSample& sample) {
     const Image* image = images_.find(sample.image);
     const uint64_t offset = sample.file_offset(images_);
     if (image == nullptr || offset >= image->code_size) return {};
     const ByteView code = images_.code(sample.image, offset);
-    return code.size() >= sizeof(uint32_t) ? decode_access(load<uint32_t>(code.data())) : Access{};
+    return code.size() >= sizeof(uint32_t) ? decode_access(load<uint32_t>(code.data())) : MemoryAccess{};
   }
 
   AddressSpaces& data_spaces_;

@@ -9,7 +9,7 @@ namespace {
 constexpr size_t kMaxPendingSamples = size_t{1} << 19;
 
 /// Returns the cycles for each of a site's histograms, in the order of SiteBucketRow's counts.
-std::array<uint32_t, SiteHistograms::kParts> latency_parts(const SampleMeasures& measures) {
+std::array<uint32_t, SiteHistograms::kLatencyKinds> latency_parts(const SampleMeasures& measures) {
   const auto total = static_cast<uint32_t>(measures.latency);
   const auto issue = static_cast<uint32_t>(measures.issue);
   const auto translation = static_cast<uint32_t>(measures.translation);
@@ -34,13 +34,15 @@ void add_to_site(SiteRow& site, const SampleMeasures& measures) {
 CodeAggregator::CodeAggregator(Images& images, Aggregates& aggregates)
     : images_(images),
       aggregates_(aggregates),
-      is_enabled_(aggregates.mishaps.enabled || aggregates.sites.enabled || aggregates.site_buckets.enabled ||
-                  aggregates.kinds.enabled || aggregates.targets.enabled || aggregates.jumps.enabled) {}
+      is_enabled_(aggregates.costly_sites.enabled || aggregates.sites.enabled ||
+                  aggregates.site_buckets.enabled || aggregates.kinds.enabled || aggregates.targets.enabled ||
+                  aggregates.jumps.enabled) {}
 
 void CodeAggregator::add(const ResolvedSample& sample) {
   const SampleMeasures measures = SampleMeasures::of(sample);
   const uint64_t offset = sample.file_offset(images_);
-  if (aggregates_.mishaps.enabled && has_costly_event(sample)) add_costly_sample(sample, offset, measures);
+  if (aggregates_.costly_sites.enabled && has_costly_event(sample))
+    add_costly_sample(sample, offset, measures);
   if (aggregates_.sites.enabled || aggregates_.site_buckets.enabled) {
     pending_.add({sample.image, sample.function, offset}, measures);
     if (pending_.size() == kMaxPendingSamples) flush();
@@ -58,7 +60,7 @@ void CodeAggregator::add(const ResolvedSample& sample) {
 void CodeAggregator::add_costly_sample(const ResolvedSample& sample, uint64_t offset,
                                        const SampleMeasures& measures) {
   const auto make_row = [&] { return SiteRow{sample.image, sample.function, offset}; };
-  add_to_site(aggregates_.mishaps.row_of({sample.image, offset}, make_row), measures);
+  add_to_site(aggregates_.costly_sites.row_of({sample.image, offset}, make_row), measures);
 }
 
 /// The aggregate `targets` has the indirect branches, and `jumps` all branches that were taken.
@@ -71,7 +73,7 @@ void CodeAggregator::add_branch(const ResolvedSample& sample, uint64_t offset,
 
   const uint64_t target = sample.record.instruction_address(kTarget);
   const Mapping& mapping = sample.view.mapping_at(target);
-  const TargetRow row{
+  const BranchTargetRow row{
       .image = sample.image,
       .target_image = mapping.image,
       .offset = offset,

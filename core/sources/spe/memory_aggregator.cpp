@@ -75,8 +75,9 @@ void MemoryAggregator::add_load(const ResolvedSample& sample, const SampleMeasur
     const double block = record.has(kDataPhysical)
                              ? static_cast<double>(record.physical_address() >> request_.block_bits)
                              : -1;
-    const auto make_row = [&] { return NodeRow{sample.cpu, block, sample.level}; };
-    NodeRow& row = aggregates_.nodes.row_of(NodeRow::key_of(sample.cpu, block, sample.level), make_row);
+    const auto make_row = [&] { return NumaTrafficRow{sample.cpu, block, sample.level}; };
+    NumaTrafficRow& row =
+        aggregates_.nodes.row_of(NumaTrafficRow::key_of(sample.cpu, block, sample.level), make_row);
     measures.add_to(row.sums);
   }
 }
@@ -97,7 +98,7 @@ MemoryAggregator::DataAccess MemoryAggregator::resolve_access(const ResolvedSamp
   const uint64_t address = sample.record.data_address();
   const uint64_t line = line_address(address);
   const bool is_kernel = bit(address, 63);
-  const Access instruction = accesses_.describe(sample);
+  const MemoryAccess instruction = accesses_.describe(sample);
   return {.address = address,
           .line = line,
           .offset_in_line = static_cast<uint32_t>(address - line),
@@ -110,10 +111,10 @@ MemoryAggregator::DataAccess MemoryAggregator::resolve_access(const ResolvedSamp
 
 void MemoryAggregator::add_access(const ResolvedSample& sample, const SampleMeasures& measures) {
   const DataAccess access = resolve_access(sample, measures);
-  const DataPlace& data = access.data;
+  const DataLocation& data = access.data;
   if (aggregates_.data.enabled) {
-    const auto make_row = [&] { return DataRow{data.image, data.object}; };
-    DataRow& row = aggregates_.data.row_of({data.image, data.object}, make_row);
+    const auto make_row = [&] { return VariableRow{data.image, data.object}; };
+    VariableRow& row = aggregates_.data.row_of({data.image, data.object}, make_row);
     measures.add_to(row.sums);
   }
   if (aggregates_.pages.enabled) {
@@ -148,11 +149,11 @@ void MemoryAggregator::add_watched_access(const ResolvedSample& sample, const Sa
   }
 }
 
-LineRow MemoryAggregator::make_line_row(const ResolvedSample& sample, const SampleMeasures& measures,
-                                        const DataAccess& access) const {
+CacheLineRow MemoryAggregator::make_line_row(const ResolvedSample& sample, const SampleMeasures& measures,
+                                             const DataAccess& access) const {
   const SpeRecord& record = sample.record;
-  LineRow row{access.space, access.pid, sample.tid, access.data.image, access.line};
-  if (access.data.link_address != DataPlace::kNoAddress)
+  CacheLineRow row{access.space, access.pid, sample.tid, access.data.image, access.line};
+  if (access.data.link_address != DataLocation::kNoAddress)
     row.link_line = access.data.link_address - access.offset_in_line;
   if (record.has(kDataPhysical)) {
     row.physical = line_address(record.physical_address());

@@ -24,8 +24,8 @@ class MemoryAggregator {
     /// The address of the cache line, and how far into it the access begins.
     uint64_t line;
     uint32_t offset_in_line;
-    Access instruction;
-    DataPlace data;
+    MemoryAccess instruction;
+    DataLocation data;
     bool writes;
     /// The process that the address belongs to, or -1 for the kernel, and its address space.
     int32_t pid;
@@ -44,8 +44,8 @@ class MemoryAggregator {
   void add_access(const ResolvedSample& sample, const SampleMeasures& measures);
   void add_watched_access(const ResolvedSample& sample, const SampleMeasures& measures,
                           const DataAccess& access);
-  LineRow make_line_row(const ResolvedSample& sample, const SampleMeasures& measures,
-                        const DataAccess& access) const;
+  CacheLineRow make_line_row(const ResolvedSample& sample, const SampleMeasures& measures,
+                             const DataAccess& access) const;
 
   const AggregateRequest& request_;
   Images& images_;

@@ -66,7 +66,7 @@ class OperationText {
   explicit OperationText(uint32_t type)
       : class_(type >> spe_class::kShift),
         subclass_(static_cast<uint8_t>(type)),
-        traits_(traits_of_type(type)) {
+        traits_(operation_type_traits(type)) {
     if (has(trait::kBranch)) {
       describe_branch();
     } else if (has(trait::kOther)) {
@@ -166,7 +166,7 @@ std::string describe_spe_field(SpeField field, uint64_t value, uint32_t midr) {
       return describe_instruction_address("PC  ", value);
     case kTarget:
       return describe_instruction_address("TGT ", value);
-    case kPreviousTarget:
+    case kPreviousBranchTarget:
       return describe_instruction_address("PBT ", value);
     case kDataVirtual:
       return "VA  " + hex(value, 16);
@@ -188,7 +188,7 @@ std::string describe_spe_field(SpeField field, uint64_t value, uint32_t midr) {
       return describe_events(value, midr);
     case kDataSource:
       return "DATA-SOURCE " + to_string(value);
-    case kTicks:
+    case kTimestampTicks:
       return "TS " + to_string(value);
     default:
       return "Bad packet";

@@ -49,7 +49,7 @@ constexpr SpePacket describe_short_header(uint8_t header) {
     return first + index <= last ? static_cast<SpeField>(first + index) : kUnknownIndex;
   };
   if (spe::kTimestampPacket.matches(header)) {
-    packet.field = kTicks;
+    packet.field = kTimestampTicks;
     packet.role = SpePacket::kLastField;
   } else if (spe::kEventsPacket.matches(header)) {
     packet.field = kEvents;
@@ -61,7 +61,7 @@ constexpr SpePacket describe_short_header(uint8_t header) {
     packet.field = kOperation;
     packet.header_bits = static_cast<uint16_t>(bits(header, 1, 0) << spe_class::kShift);
   } else if (spe::kAddressPacket.matches(header)) {
-    packet.field = indexed_field(kPc, kPreviousTarget, bits(header, 2, 0));
+    packet.field = indexed_field(kPc, kPreviousBranchTarget, bits(header, 2, 0));
   } else if (spe::kCounterPacket.matches(header)) {
     packet.field = indexed_field(kLatency, kTranslationLatency, bits(header, 2, 0));
   }

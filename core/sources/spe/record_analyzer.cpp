@@ -15,7 +15,7 @@ bool filters_single_samples(const Selection& selection) {
          selection.exception_levels != 0;
 }
 
-bool has_timestamp(const SpeRecord& record) { return record.get(kTicks) != 0; }
+bool has_timestamp(const SpeRecord& record) { return record.get(kTimestampTicks) != 0; }
 
 uint8_t top_byte(uint64_t address) { return static_cast<uint8_t>(address >> SpeRecord::kTopByteShift); }
 
@@ -62,7 +62,7 @@ void RecordAnalyzer::begin_span(const Span& span) {
   ThreadSamples& thread = output_.threads[thread_row_];
   thread.first = std::min(thread.first, time);
   thread.last = std::max(thread.last, time);
-  thread.dated |= has_timestamp(record) ? 1 : 0;
+  thread.has_timestamps |= has_timestamp(record) ? 1 : 0;
   if (code.profile_row == 0) code.profile_row = output_.profile.number_of(code.function);
   if (!is_counted) {
     thread.speculative += 1;
@@ -81,7 +81,7 @@ void RecordAnalyzer::add(std::span<const SpeRecord> records) {
     const bool is_counted = record.is_speculative() == counts_speculative_;
     if (!is_counted && counts_speculative_) continue;
 
-    const Time time = has_timestamp(record) ? clock_.to_time(record.get(kTicks)) : span_.time;
+    const Time time = has_timestamp(record) ? clock_.to_time(record.get(kTimestampTicks)) : span_.time;
     const int32_t tid = threads_.resolve(record, time);
     if (tid != tid_ || !view_.valid.contains(mappings_time(time))) enter_thread(tid, mappings_time(time));
     if (!is_thread_selected_ || (needs_detail_ && !request_.selection.has_time(time))) continue;
@@ -168,7 +168,7 @@ void RecordAnalyzer::list_sample(const ResolvedSample& sample) {
   const SpeRecord& record = sample.record;
   output_.samples.push_back({.pc = record.instruction_address(kPc),
                              .target = record.instruction_address(kTarget),
-                             .previous_target = record.instruction_address(kPreviousTarget),
+                             .previous_target = record.instruction_address(kPreviousBranchTarget),
                              .data_va = record.data_address(),
                              .data_pa = record.physical_address(),
                              .events = record.get(kEvents),

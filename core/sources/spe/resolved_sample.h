@@ -43,7 +43,7 @@ struct SampleMeasures {
 
   static SampleMeasures of(const ResolvedSample& sample) {
     const SpeRecord& record = sample.record;
-    return {.traits = traits_of(record),
+    return {.traits = record_traits(record),
             .events = static_cast<uint16_t>(record.events()),
             .level = static_cast<uint16_t>(sample.level),
             .latency = record.cycles(kLatency),

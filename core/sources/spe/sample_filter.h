@@ -16,7 +16,7 @@ inline bool is_in_any_range(const std::vector<ImageRange>& ranges, ImageId image
 inline bool passes_filter(const SampleFilter& filter, const ResolvedSample& sample, Images& images,
                           AccessResolver& accesses) {
   const SpeRecord& record = sample.record;
-  if (filter.traits != 0 && (filter.traits & traits_of(record)) == 0) return false;
+  if (filter.traits != 0 && (filter.traits & record_traits(record)) == 0) return false;
   if (filter.levels != 0 && !bit(filter.levels, static_cast<unsigned>(sample.level))) return false;
   if ((record.events() & filter.events) != filter.events) return false;
   if (record.get(kLatency) < filter.min_latency) return false;
@@ -30,7 +30,7 @@ inline bool passes_filter(const SampleFilter& filter, const ResolvedSample& samp
 
   if (filter.objects.empty()) return true;
   if (!record.has(kDataVirtual)) return false;
-  const DataPlace data = accesses.locate(sample, accesses.describe(sample));
+  const DataLocation data = accesses.locate(sample, accesses.describe(sample));
   return is_in_any_range(filter.objects, data.image, data.object);
 }
 

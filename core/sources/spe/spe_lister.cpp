@@ -15,7 +15,7 @@ PacketClass classify_field(SpeField field) {
     case kPc:
       return PacketClass::kPc;
     case kTarget:
-    case kPreviousTarget:
+    case kPreviousBranchTarget:
       return PacketClass::kTarget;
     case kDataVirtual:
       return PacketClass::kDataAddress;
@@ -34,7 +34,7 @@ PacketClass classify_field(SpeField field) {
       return PacketClass::kEvents;
     case kDataSource:
       return PacketClass::kDataSource;
-    case kTicks:
+    case kTimestampTicks:
       return PacketClass::kTimestamp;
     case kUnknownIndex:
       return PacketClass::kOther;
@@ -45,7 +45,7 @@ PacketClass classify_field(SpeField field) {
 
 /// Returns the address in an Address packet, by which users can filter.
 std::optional<uint64_t> read_address(SpeField field, uint64_t payload) {
-  if (field > kPreviousTarget) return std::nullopt;
+  if (field > kPreviousBranchTarget) return std::nullopt;
   SpeRecord record;
   record.fields[field] = payload;
   if (field == kDataVirtual) return record.data_address();
@@ -64,7 +64,7 @@ class SpeLister final : public PacketLister {
     ByteView rest(buffer_.data(), buffer_.size());
     while (!rest.empty()) {
       // The rows must not depend on how the input is cut, so a whole row or the whole window has to be there.
-      const size_t min_bytes = must_guess_ ? kGuessWindowBytes : 2 * kFoldedBytes;
+      const size_t min_bytes = must_guess_ ? kGuessWindowBytes : 2 * kBytesPerFoldedRow;
       if (!is_last && rest.size() < min_bytes) break;
       if (must_guess_ && rest[0] != spe::kPaddingByte) {
         must_guess_ = false;
@@ -83,7 +83,7 @@ class SpeLister final : public PacketLister {
 
   /// Adds a row for the start of `rest`, and returns its size.
   size_t list_packet(ByteView rest) {
-    const ByteView longest_row = rest.first(std::min(rest.size(), kFoldedBytes));
+    const ByteView longest_row = rest.first(std::min(rest.size(), kBytesPerFoldedRow));
     if (unsynced_bytes_ != 0) {
       const size_t size = std::min(unsynced_bytes_, longest_row.size());
       unsynced_bytes_ -= size;

@@ -83,7 +83,7 @@ struct ThreadSamples {
   /// The number of operations that did not retire. They are in none of the other sums.
   double speculative = 0;
   /// Whether any of the samples has a timestamp.
-  uint8_t dated = 0;
+  uint8_t has_timestamps = 0;
 
   static void columns(auto&& column) {
     column("cpu", &ThreadSamples::cpu);
@@ -95,23 +95,23 @@ struct ThreadSamples {
     column("latency", &ThreadSamples::latency);
     column("execution", &ThreadSamples::execution);
     column("speculative", &ThreadSamples::speculative);
-    column("dated", &ThreadSamples::dated);
+    column("hasTimestamps", &ThreadSamples::has_timestamps);
   }
 };
 
 /// Where the records of a span (a part of an AUX record) began and ended. A skip is the number of bytes at
 /// the start of a span that belong to an earlier record. A worker may have to guess it, and the host checks
 /// the guess against the span before.
-struct SpanEdges {
+struct SpanRecordBounds {
   /// Any skip from `min_skip` to `max_skip` gives the records that were decoded.
   double min_skip = 0, max_skip = 0;
   /// The true skip of the span that follows.
   double next_skip = 0;
 
   static void columns(auto&& column) {
-    column("minSkip", &SpanEdges::min_skip);
-    column("maxSkip", &SpanEdges::max_skip);
-    column("nextSkip", &SpanEdges::next_skip);
+    column("minSkip", &SpanRecordBounds::min_skip);
+    column("maxSkip", &SpanRecordBounds::max_skip);
+    column("nextSkip", &SpanRecordBounds::next_skip);
   }
 };
 
@@ -122,7 +122,7 @@ struct SpeOutput : PieceOutput {
   std::vector<ThreadSamples> threads;
   std::vector<Sample> samples;
   /// There is one row for each span of the piece.
-  std::vector<SpanEdges> edges;
+  std::vector<SpanRecordBounds> edges;
 };
 
 }  // namespace sightline

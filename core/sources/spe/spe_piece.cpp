@@ -15,8 +15,9 @@ const uint8_t* skip_any_padding(const uint8_t* at, const uint8_t* end) {
 
 }  // namespace
 
-SpePiece::SpePiece(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces,
-                   AddressSpaces& data_spaces, Images& images, PieceRequest request, SpeOptions options)
+SpePieceDecoder::SpePieceDecoder(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces,
+                                 AddressSpaces& data_spaces, Images& images, PieceRequest request,
+                                 SpeOptions options)
     : output_(request, {.sought = LocationRequest::Sought::kGaps}, options.min_shift),
       analyzer_(system, clock, spaces, data_spaces, images, std::move(request), options, output_) {
   images.begin_piece();
@@ -24,7 +25,7 @@ SpePiece::SpePiece(const SpeSystem& system, const Clock& clock, AddressSpaces& s
   data_spaces.trim();
 }
 
-void SpePiece::begin_span(const Span& span) {
+void SpePieceDecoder::begin_span(const Span& span) {
   span_ = span;
   analyzer_.begin_span(span);
   phase_ = span.skip == Span::kGuess ? Phase::kGuessing : Phase::kSkipping;
@@ -35,7 +36,7 @@ void SpePiece::begin_span(const Span& span) {
   parser_.reset();
 }
 
-bool SpePiece::feed(ByteView bytes) {
+bool SpePieceDecoder::feed(ByteView bytes) {
   // Most bytes are decoded where they lie. The parser reads a little past its end, so the last bytes go
   // through the buffer, in small steps. So does a packet that is split between two calls.
   constexpr size_t kStepBytes = 512;
@@ -59,10 +60,10 @@ bool SpePiece::feed(ByteView bytes) {
   return phase_ != Phase::kDone;
 }
 
-void SpePiece::end_span() {
+void SpePieceDecoder::end_span() {
   process_buffer(/*is_last=*/true);
   ByteCounts& bytes = output_.bytes;
-  SpanEdges& edges = output_.edges.back();
+  SpanRecordBounds& edges = output_.edges.back();
   if (parser_.is_inside_record())
     bytes.lost += static_cast<double>(consumed_ + buffer_.size() - record_start_);
   bytes.written += span_.size;
@@ -73,12 +74,12 @@ void SpePiece::end_span() {
   edges.next_skip = std::max(0.0, last_record_end - span_.size);
 }
 
-SpeOutput& SpePiece::finish() {
+SpeOutput& SpePieceDecoder::finish() {
   analyzer_.finish();
   return output_;
 }
 
-void SpePiece::process_buffer(bool is_last) {
+void SpePieceDecoder::process_buffer(bool is_last) {
   if (phase_ == Phase::kGuessing) guess_first_record(is_last);
   if (phase_ == Phase::kSkipping) {
     const auto first_record = static_cast<uint64_t>(output_.edges.back().max_skip);
@@ -88,7 +89,7 @@ void SpePiece::process_buffer(bool is_last) {
   if (phase_ == Phase::kDecoding) consume(decode({buffer_.data(), buffer_.size()}));
 }
 
-void SpePiece::guess_first_record(bool is_last) {
+void SpePieceDecoder::guess_first_record(bool is_last) {
   const uint8_t* const padding_end = skip_padding(buffer_.data(), buffer_.data() + buffer_.size());
   const auto leading_padding = static_cast<uint64_t>(padding_end - buffer_.data());
   consume(static_cast<size_t>(std::min(leading_padding, span_size() - consumed_)));
@@ -101,7 +102,7 @@ void SpePiece::guess_first_record(bool is_last) {
   size_t padding_start = record_start;
   while (padding_start > 0 && window[padding_start - 1] == spe::kPaddingByte) --padding_start;
 
-  SpanEdges& edges = output_.edges.back();
+  SpanRecordBounds& edges = output_.edges.back();
   if (consumed_ + record_start > span_size()) {
     // A guess that lies beyond the span says nothing that could be checked.
     edges.min_skip = span_.size;
@@ -113,12 +114,12 @@ void SpePiece::guess_first_record(bool is_last) {
   phase_ = Phase::kSkipping;
 }
 
-void SpePiece::consume(size_t count) {
+void SpePieceDecoder::consume(size_t count) {
   buffer_.drop_front(count);
   consumed_ += count;
 }
 
-size_t SpePiece::decode(ByteView bytes) {
+size_t SpePieceDecoder::decode(ByteView bytes) {
   const uint8_t* at = bytes.data();
   const uint8_t* const end = at + bytes.size();
   const uint64_t left_in_span = span_size() - std::min(span_size(), consumed_);
@@ -154,8 +155,9 @@ size_t SpePiece::decode(ByteView bytes) {
   return static_cast<size_t>(at - bytes.data());
 }
 
-[[gnu::noinline]] const uint8_t* SpePiece::decode_known_layouts(const uint8_t* at, const uint8_t* until,
-                                                                uint64_t span_offset) {
+[[gnu::noinline]] const uint8_t* SpePieceDecoder::decode_known_layouts(const uint8_t* at,
+                                                                       const uint8_t* until,
+                                                                       uint64_t span_offset) {
   const uint8_t* const start = at;
   // Two short loops over a batch, one here and one in the analyzer, keep more records in flight in the CPU
   // than one long loop would.
@@ -176,14 +178,14 @@ size_t SpePiece::decode(ByteView bytes) {
   }
 }
 
-void SpePiece::add_parsed_record(uint64_t size) {
+void SpePieceDecoder::add_parsed_record(uint64_t size) {
   batch_[0] = parser_.record();
   batch_[0].span_offset = record_start_;
   analyzer_.add(std::span(batch_).first(1));
   output_.bytes.decoded += static_cast<double>(size);
 }
 
-void SpePiece::count_corrupt_record(uint64_t size) {
+void SpePieceDecoder::count_corrupt_record(uint64_t size) {
   output_.gaps.add(GapKind::kCorrupt);
   output_.bytes.lost += static_cast<double>(size);
   output_.locations.gap({.span = static_cast<uint32_t>(output_.edges.size() - 1),

@@ -11,11 +11,11 @@
 
 namespace sightline {
 
-class SpePiece final : public PieceDecoder {
+class SpePieceDecoder final : public PieceDecoder {
  public:
   /// `spaces` has the threads' code mappings, and `data_spaces` their data mappings.
-  SpePiece(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces, AddressSpaces& data_spaces,
-           Images& images, PieceRequest request, SpeOptions options);
+  SpePieceDecoder(const SpeSystem& system, const Clock& clock, AddressSpaces& spaces,
+                  AddressSpaces& data_spaces, Images& images, PieceRequest request, SpeOptions options);
 
   void begin_span(const Span& span) override;
   bool feed(ByteView bytes) override;

@@ -5,12 +5,14 @@
 
 namespace sightline {
 
-SpeSystem::SpeSystem(const std::vector<CpuModel>& models, std::vector<Switch> switches, bool shares_clock)
+SpeSystem::SpeSystem(const std::vector<CpuModel>& models, std::vector<ContextSwitch> switches,
+                     bool shares_clock)
     : switches_(std::move(switches)), shares_clock_(shares_clock) {
   for (const CpuModel& model : models) data_sources_by_cpu_.try_emplace(model.cpu, model.midr);
   // Unless the capture says otherwise, any other CPU is of an unknown model.
   data_sources_by_cpu_.try_emplace(CpuModel::kAnyCpu, 0);
-  std::ranges::stable_sort(switches_, {}, [](const Switch& each) { return std::pair(each.cpu, each.time); });
+  std::ranges::stable_sort(switches_, {},
+                           [](const ContextSwitch& each) { return std::pair(each.cpu, each.time); });
 }
 
 const DataSources& SpeSystem::data_sources(int32_t cpu) const {
@@ -19,11 +21,11 @@ const DataSources& SpeSystem::data_sources(int32_t cpu) const {
 }
 
 SpeSystem::ScheduledThread SpeSystem::scheduled_thread(int32_t cpu, Time time) const {
-  const auto switches = std::ranges::equal_range(switches_, cpu, {}, &Switch::cpu);
-  const auto next = std::ranges::upper_bound(switches, time, {}, &Switch::time);
+  const auto switches = std::ranges::equal_range(switches_, cpu, {}, &ContextSwitch::cpu);
+  const auto next = std::ranges::upper_bound(switches, time, {}, &ContextSwitch::time);
   const Time until = next == switches.end() ? kForever : next->time;
   if (next == switches.begin()) return {.tid = -1, .during = {0, until}};
-  const Switch& last = *std::prev(next);
+  const ContextSwitch& last = *std::prev(next);
   return {.tid = last.tid, .during = {last.time, until}};
 }
 

@@ -26,15 +26,15 @@ struct CpuModel {
 };
 
 /// A context switch: from `time` on, `tid` runs on `cpu`.
-struct Switch {
+struct ContextSwitch {
   int32_t cpu = -1;
   Time time = 0;
   int32_t tid = -1;
 
   static void columns(auto&& column) {
-    column("cpu", &Switch::cpu);
-    column("time", &Switch::time);
-    column("tid", &Switch::tid);
+    column("cpu", &ContextSwitch::cpu);
+    column("time", &ContextSwitch::time);
+    column("tid", &ContextSwitch::tid);
   }
 };
 
@@ -46,7 +46,8 @@ class SpeSystem {
     Interval during{0, 0};
   };
 
-  SpeSystem(const std::vector<CpuModel>& models, std::vector<Switch> switches, bool shares_clock = true);
+  SpeSystem(const std::vector<CpuModel>& models, std::vector<ContextSwitch> switches,
+            bool shares_clock = true);
 
   /// Whether SPE's timestamps are on the clock of perf's other records. `perf record -k` gives those another.
   bool shares_clock() const { return shares_clock_; }
@@ -56,7 +57,7 @@ class SpeSystem {
  private:
   std::map<int32_t, DataSources> data_sources_by_cpu_;
   /// The switches are sorted by CPU and then by time.
-  std::vector<Switch> switches_;
+  std::vector<ContextSwitch> switches_;
   bool shares_clock_;
 };
 

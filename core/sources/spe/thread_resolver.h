@@ -37,7 +37,7 @@ class ThreadResolver {
 
  private:
   int32_t scheduled_thread(const SpeRecord& record, Time time) {
-    if (!record.has(kTicks) || !system_.shares_clock()) return aux_record_tid_;
+    if (!record.has(kTimestampTicks) || !system_.shares_clock()) return aux_record_tid_;
     if (!scheduled_.during.contains(time)) scheduled_ = system_.scheduled_thread(cpu_, time);
     return scheduled_.tid >= 0 ? scheduled_.tid : aux_record_tid_;
   }

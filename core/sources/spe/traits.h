@@ -74,7 +74,7 @@ constexpr uint32_t of_branch(uint8_t subclass) {
 }  // namespace trait
 
 /// `type` is a record's field kOperation: a class and a subclass.
-constexpr uint32_t traits_of_type(uint32_t type) {
+constexpr uint32_t operation_type_traits(uint32_t type) {
   const auto subclass = static_cast<uint8_t>(type);
   switch (type >> spe_class::kShift) {
     case spe_class::kOther:
@@ -88,10 +88,10 @@ constexpr uint32_t traits_of_type(uint32_t type) {
   }
 }
 
-inline uint32_t traits_of(const SpeRecord& record) {
+inline uint32_t record_traits(const SpeRecord& record) {
   static constexpr auto kByType = [] {
     std::array<uint32_t, 1024> traits{};
-    for (uint32_t type = 0; type < traits.size(); ++type) traits[type] = traits_of_type(type);
+    for (uint32_t type = 0; type < traits.size(); ++type) traits[type] = operation_type_traits(type);
     return traits;
   }();
   return kByType[bits(record.get(kOperation), 9, 0)];

@@ -11,7 +11,7 @@
 #include <optional>
 #include <string>
 
-#include "core/symbols/elf.h"
+#include "core/symbols/elf_file.h"
 
 namespace sightline::dwarf {
 

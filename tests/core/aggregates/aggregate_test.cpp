@@ -20,12 +20,12 @@ TEST(Aggregate, KeepsToItsBudgetAndStatesItsError) {
   // A quarter of the samples go to a few hot cache lines, and each of the others to a line of its own.
   std::mt19937_64 random(1);
   std::map<uint64_t, double> true_costs;
-  Aggregate<LineRow> total;
+  Aggregate<CacheLineRow> total;
   for (int piece_index = 0; piece_index < 40; ++piece_index) {
-    Aggregate<LineRow> piece;
+    Aggregate<CacheLineRow> piece;
     for (int sample = 0; sample < 2000; ++sample) {
       const uint64_t line = sample % 4 == 0 ? random() % kHotLines : random();
-      const LineRow row{.line = line, .samples = 1, .latency = static_cast<double>(random() % 300)};
+      const CacheLineRow row{.line = line, .samples = 1, .latency = static_cast<double>(random() % 300)};
       true_costs[line] += row.cost();
       piece.add(row);
     }
@@ -35,7 +35,7 @@ TEST(Aggregate, KeepsToItsBudgetAndStatesItsError) {
 
   ASSERT_TRUE(total.approximate());
   std::map<uint64_t, double> kept_costs;
-  for (const LineRow& row : total.rows()) kept_costs[row.line] = row.cost();
+  for (const CacheLineRow& row : total.rows()) kept_costs[row.line] = row.cost();
   for (const auto& [line, cost] : true_costs) ASSERT_LE(cost - kept_costs[line], total.error());
   for (uint64_t line = 0; line < kHotLines; ++line) EXPECT_EQ(kept_costs[line], true_costs[line]);
 }

@@ -16,9 +16,10 @@ namespace {
 constexpr uint32_t kMaxCycles = 0xffff;
 
 /// The five latencies of one sample.
-using Latencies = std::array<uint32_t, SiteHistograms::kParts>;
+using Latencies = std::array<uint32_t, SiteHistograms::kLatencyKinds>;
 /// For an image, an offset and a bucket, the count in each of the five histograms.
-using Counts = std::map<std::tuple<ImageId, uint64_t, uint32_t>, std::array<double, SiteHistograms::kParts>>;
+using Counts =
+    std::map<std::tuple<ImageId, uint64_t, uint32_t>, std::array<double, SiteHistograms::kLatencyKinds>>;
 
 void count_sample(Counts& counts, ImageId image, uint64_t offset, const Latencies& latencies) {
   for (size_t part = 0; part < latencies.size(); ++part) {

@@ -13,17 +13,17 @@
 namespace sightline::test {
 namespace {
 
-Exit expected_exit(const Instruction& instruction) {
+BlockExit expected_exit(const Instruction& instruction) {
   switch (instruction.kind) {
     case Instruction::kDirect:
-      return instruction.links ? Exit::kCall : Exit::kJump;
+      return instruction.links ? BlockExit::kCall : BlockExit::kJump;
     case Instruction::kIndirect:
-      if (instruction.links) return Exit::kIndirectCall;
-      return instruction.returns ? Exit::kReturn : Exit::kIndirectJump;
+      if (instruction.links) return BlockExit::kIndirectCall;
+      return instruction.returns ? BlockExit::kReturn : BlockExit::kIndirectJump;
     case Instruction::kBarrier:
-      return Exit::kBarrier;
+      return BlockExit::kBarrier;
     default:
-      return Exit::kNone;
+      return BlockExit::kNone;
   }
 }
 
@@ -78,7 +78,7 @@ constexpr uint32_t cbeq(int distance) {
 
 TEST(A64, CompareAndBranchHasNineBitsOfDistance) {
   const Branch forward = classify_a64(cbeq(2), /*waits_are_branches=*/false);
-  EXPECT_EQ(forward.exit, Exit::kJump);
+  EXPECT_EQ(forward.exit, BlockExit::kJump);
   EXPECT_EQ(forward.displacement, 8);
 
   const Branch farthest_back = classify_a64(cbeq(-256), /*waits_are_branches=*/false);

@@ -11,10 +11,10 @@ namespace {
 struct Case {
   const char* assembly;
   uint32_t opcode;
-  Access expected;
+  MemoryAccess expected;
 };
 
-TEST(Access, IsDecodedFromTheOpcode) {
+TEST(MemoryAccess, IsDecodedFromTheOpcode) {
   const std::vector<Case> cases{
       {"ldrb w0, [x1]", 0x39400020, {.size = 1}},
       {"strh w0, [x1, #2]", 0x79000420, {.size = 2}},
@@ -50,7 +50,7 @@ TEST(Access, IsDecodedFromTheOpcode) {
   };
   for (const auto& [assembly, opcode, expected] : cases) {
     SCOPED_TRACE(assembly);
-    const Access access = decode_access(opcode);
+    const MemoryAccess access = decode_access(opcode);
     EXPECT_EQ(access.size, expected.size);
     EXPECT_EQ(access.updates, expected.updates);
     EXPECT_EQ(access.on_stack, expected.on_stack);

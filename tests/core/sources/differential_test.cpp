@@ -27,7 +27,7 @@ TraceUnit unit_for(uint32_t seed) {
   if (bit(seed, 1)) unit.configr = kThreadInVmid;
   if (bit(seed, 2)) unit.configr |= trcconfigr::kTs | trcconfigr::kCci;
   if (seed % 24 >= 16) unit.configr |= trcconfigr::kRs;
-  unit.dated = 1;
+  unit.on_perf_clock = 1;
   return unit;
 }
 

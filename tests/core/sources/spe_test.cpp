@@ -42,10 +42,11 @@ SpeOutput decode_piece(ByteView bytes, size_t origin, int32_t skip, const Decode
   const SpeSystem system(
       {{.cpu = 0, .midr = settings.midr}},
       {{.cpu = 0, .time = 100, .tid = kThreadFrom100}, {.cpu = 0, .time = 200, .tid = kThreadFrom200}});
-  AddressSpaces spaces(std::vector<Space>(2), {{.tid = kKnownThread, .pid = kKnownThread, .space = 1}}, {});
+  AddressSpaces spaces(std::vector<AddressSpaceOrigin>(2),
+                       {{.tid = kKnownThread, .pid = kKnownThread, .space = 1}}, {});
   Images images(kGuestImage + 1);
-  SpePiece piece(system, {}, spaces, spaces, images, {},
-                 {.samples = true, .lists_speculative = settings.lists_speculative});
+  SpePieceDecoder piece(system, {}, spaces, spaces, images, {},
+                        {.samples = true, .lists_speculative = settings.lists_speculative});
   const Span span{.size = static_cast<double>(std::min(settings.piece_bytes, bytes.size() - origin)),
                   .origin = static_cast<double>(origin),
                   .cpu = 0,
@@ -62,7 +63,7 @@ Result decode(const SpeWriter& writer, const DecodeSettings& settings = {}) {
   double true_skip = 0;
   for (size_t origin = 0; origin < writer.bytes.size(); origin += settings.piece_bytes) {
     SpeOutput output = decode_piece(writer.bytes, origin, origin == 0 ? 0 : Span::kGuess, settings);
-    const SpanEdges guess = output.edges.front();
+    const SpanRecordBounds guess = output.edges.front();
     if (true_skip < guess.min_skip || true_skip > guess.max_skip) {
       output = decode_piece(writer.bytes, origin, static_cast<int32_t>(true_skip), settings);
     }

@@ -24,7 +24,7 @@ class Calls : public testing::Test {
  protected:
   Calls() {
     machine_.units[0].configr |= kTimestampsEnabled | kCycleCountsEnabled;
-    machine_.units[0].dated = 1;
+    machine_.units[0].on_perf_clock = 1;
     machine_.map(0x1000, {{"main", {kNop, kBlr, kNop, b(-3)}}, {"work", {kNop, kSvc, kNop, kRet}}});
     machine_.map(kKernel, {{"handler", {kNop, kNop, kEret}}});
   }

@@ -35,7 +35,7 @@ SparseFile file_of(ByteView bytes) {
   return file;
 }
 
-SymbolTable symbols_of(const Bytes& binary, const Bytes* debug) {
+SymbolTable read_symbol_table(const Bytes& binary, const Bytes* debug) {
   const SparseFile file = file_of(binary);
   const SparseFile debug_file = file_of(debug != nullptr ? *debug : ByteView{});
   const auto debug_elf = Elf::parse(debug_file);
@@ -165,7 +165,7 @@ class Machine::Host {
                           .offset = file.offset,
                           .image = static_cast<ImageId>(kFirstImage + mappings.size())});
     }
-    return {std::vector<Space>(kUserSpace + 1), tasks, mappings};
+    return {std::vector<AddressSpaceOrigin>(kUserSpace + 1), tasks, mappings};
   }
 
   /// Decodes the piece as often as it takes: until the decoder suits the trace and has all the code.
@@ -175,7 +175,7 @@ class Machine::Host {
                     .origin = static_cast<double>(origin),
                     .cpu = 0,
                     .tid = kThread,
-                    .sink = options_.framed ? 0 : Span::kRaw,
+                    .sink = options_.framed ? 0 : Span::kUnframed,
                     .offset = static_cast<double>(origin)};
     PieceRequest request{.aggregates = {.names = {"targets"}}};
     if (options_.cycles) request.aggregates.names.emplace_back("blocks");
@@ -187,7 +187,7 @@ class Machine::Host {
 
     while (true) {
       try {
-        EtmPiece decoder(system_, request, etm_options);
+        EtmPieceDecoder decoder(system_, request, etm_options);
         feed_span(decoder, span, trace_, options_.chunk_bytes);
         if (images_.wanted().empty()) return std::move(decoder.finish());
       } catch (const NeedsOpenCsd&) {
@@ -206,7 +206,7 @@ class Machine::Host {
         continue;
       }
       const MappedFile& file = file_of_image(image);
-      if (page == Want::kDescription) {
+      if (page == ImageRequest::kDescription) {
         images_.describe(image, {.code_size = file.bytes.size(),
                                  .first_function = image * kFunctionsPerImage,
                                  .functions = FunctionBounds(file.bounds)});
@@ -226,7 +226,7 @@ class Machine::Host {
     std::ranges::copy(output.locations.rows(), std::back_inserter(decoded_.gap_locations));
     ByteCounts::columns(
         [&](const char* /*name*/, auto count) { decoded_.bytes.*count += output.bytes.*count; });
-    for (const TargetRow& row : output.aggregates.targets.rows()) {
+    for (const BranchTargetRow& row : output.aggregates.targets.rows()) {
       const uint64_t branch = to_address(row.image, row.offset);
       const uint64_t target = to_address(row.target_image, row.target_offset);
       decoded_.targets[{branch, target}] += static_cast<uint64_t>(row.count);

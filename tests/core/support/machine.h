@@ -16,7 +16,7 @@ namespace sightline::test {
 Bytes read_file(const std::string& path);
 /// `path` is relative to the simulator's folder of binaries, tools/simulator/symfs.
 Bytes read_binary(const std::string& path);
-SymbolTable symbols_of(const Bytes& binary, const Bytes* debug = nullptr);
+SymbolTable read_symbol_table(const Bytes& binary, const Bytes* debug = nullptr);
 /// Returns a file of which every byte has been supplied.
 SparseFile file_of(ByteView bytes);
 

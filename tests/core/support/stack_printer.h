@@ -69,7 +69,7 @@ class StackPrinter {
     std::vector<CallRow> calls;
     std::map<std::string, double> instructions_by_stack;
     for (const auto& [piece, piece_segments] : segments_by_piece) {
-      ReplayRequest request{.scale = scale, .detail = View{-HUGE_VAL, HUGE_VAL}};
+      ReplayRequest request{.scale = scale, .detail = DetailWindow{-HUGE_VAL, HUGE_VAL}};
       request.enter(index.entries(piece_segments, axis));
       ReplayOutput output = replay(piece, request);
       long_calls.add(output.parts, {});

@@ -21,7 +21,7 @@ constexpr SpaceId kSecondSpace = 2;
 
 TEST(AddressSpaces, AnExecPutsOtherCodeAtTheSameAddress) {
   AddressSpaces spaces(
-      std::vector<Space>(3),
+      std::vector<AddressSpaceOrigin>(3),
       {{.tid = kTid, .from = 10, .pid = kTid, .space = kFirstSpace},
        {.tid = kTid, .from = 100, .pid = kTid, .space = kSecondSpace}},
       {{.space = kFirstSpace, .time = 11, .start = 0x1000, .end = 0x2000, .image = kShell},
@@ -50,7 +50,7 @@ TEST(AddressSpaces, AChildHasWhatItsParentHadWhenItForked) {
 
 TEST(AddressSpaces, AMappingReplacesOnlyWhatItCovers) {
   AddressSpaces spaces(
-      std::vector<Space>(2), {{.tid = kTid, .from = 0, .pid = kTid, .space = kFirstSpace}},
+      std::vector<AddressSpaceOrigin>(2), {{.tid = kTid, .from = 0, .pid = kTid, .space = kFirstSpace}},
       {{.space = kFirstSpace, .time = 10, .start = 0x1000, .end = 0x4000, .image = kProgram},
        {.space = kFirstSpace, .time = 60, .start = 0x2000, .end = 0x3000, .image = kPlugin}});
 
@@ -65,7 +65,7 @@ TEST(AddressSpaces, AMappingReplacesOnlyWhatItCovers) {
 TEST(AddressSpaces, AnUnknownThreadStillSeesTheKernel) {
   constexpr uint64_t kStart = 0xffff'8000'0000'0000;
   constexpr uint64_t kEnd = kStart + 0x1000;
-  AddressSpaces spaces(std::vector<Space>(1), /*tasks=*/{},
+  AddressSpaces spaces(std::vector<AddressSpaceOrigin>(1), /*tasks=*/{},
                        {{.space = kKernelSpace, .start = kStart, .end = kEnd, .image = kLinux}});
 
   const ThreadView view = spaces.view(kTid, 1);

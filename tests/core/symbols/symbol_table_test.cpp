@@ -76,20 +76,21 @@ TEST(Symbols, FunctionsAndStubsAreWhereBinutilsFindsThem) {
   for (const char* path : {"lib/libshapes.so", "stripped/libshapes.so", "usr/bin/shapes",
                            "usr/bin/shapes-bti", "usr/bin/shapes32", "boot/vmlinux"}) {
     SCOPED_TRACE(path);
-    expect_names(symbols_of(read_binary(path)), listed_by_binutils(path));
+    expect_names(read_symbol_table(read_binary(path)), listed_by_binutils(path));
   }
 }
 
 TEST(Symbols, ADebugFileNamesWhatWasStripped) {
   const Bytes stripped = read_binary("stripped/libshapes.so");
   const Bytes debug = read_binary("debug/libshapes.so.debug");
-  expect_names(symbols_of(stripped, &debug), listed_by_binutils("lib/libshapes.so"));
-  EXPECT_LT(names_in(symbols_of(stripped)).size(), names_in(symbols_of(stripped, &debug)).size());
+  expect_names(read_symbol_table(stripped, &debug), listed_by_binutils("lib/libshapes.so"));
+  EXPECT_LT(names_in(read_symbol_table(stripped)).size(),
+            names_in(read_symbol_table(stripped, &debug)).size());
 }
 
 TEST(Symbols, TheStrongAliasWithTheFewestUnderscoresIsShown) {
   std::set<std::string> names;
-  for (const auto& [address, name] : names_in(symbols_of(read_binary("lib/libshapes.so")))) {
+  for (const auto& [address, name] : names_in(read_symbol_table(read_binary("lib/libshapes.so")))) {
     if (name.find("perimeter") != std::string::npos) names.insert(name);
   }
   EXPECT_EQ(names, std::set<std::string>{"shapes_perimeter"});
@@ -109,7 +110,7 @@ TEST(Symbols, TheReaderAsksOnlyForTheBytesThatItNeeds) {
       supplied_bytes += part.size();
     }
   }
-  EXPECT_EQ(names_in(*table), names_in(symbols_of(bytes)));
+  EXPECT_EQ(names_in(*table), names_in(read_symbol_table(bytes)));
   EXPECT_LT(supplied_bytes, bytes.size() / 2);
 }
 

@@ -95,7 +95,7 @@ export async function callSlices(
   const threadIndex = await prepareStreams(context, axis, control);
   const selectedThreads = selectThreads(threadIndex, filter);
   const threads = selectedThreads.filter(({ isTimestamped }) => isTimestamped);
-  const undated = selectedThreads.filter(({ isTimestamped }) => !isTimestamped);
+  const threadsWithoutTimestamps = selectedThreads.filter(({ isTimestamped }) => !isTimestamped);
 
   const streamFilter = { ...filter, tids: threads.map(({ tid }) => tid) };
   let ranges = [WHOLE_AXIS];
@@ -115,7 +115,7 @@ export async function callSlices(
     axis: threadIndex.axis,
     origin: threadIndex.scale.origin,
     threads,
-    threadsWithoutTimestamps: undated,
+    threadsWithoutTimestamps,
     windows,
   };
 }

@@ -23,7 +23,7 @@ export function toCall(
   const segment = rows.segment[row];
   const from = rows.start[row];
   const length = rows.end[row] - from;
-  const hasTime = axis === "time" && segments.dated[segment] === 1;
+  const hasTime = axis === "time" && segments.hasClock[segment] === 1;
   return {
     id,
     function: name,

@@ -5,7 +5,8 @@
 import { compare, earlier, getOrAdd, later, sum } from "../../base/collections.ts";
 import { plural } from "../../base/format.ts";
 import { EXITS } from "../../core/enums.ts";
-import type { AggregateRows, QueryContext } from "../../engine/index.ts";
+import type { AggregateRows } from "../../core/module.ts";
+import type { QueryContext } from "../../engine/index.ts";
 import { baseName } from "../../io/folders.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
 import type { Insight } from "../common/insight.ts";

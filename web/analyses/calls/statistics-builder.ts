@@ -3,9 +3,9 @@
 // straight-line code ran. The tables of function times and the insights about calls are made from them.
 
 import { isPause } from "../../core/enums.ts";
-import type { Core } from "../../core/module.ts";
+import type { AggregateRows, Core } from "../../core/module.ts";
 import { CallFlag, type CallRows } from "../../core/replay-types.ts";
-import { type AggregateRows, type QueryContext, rowsOf } from "../../engine/index.ts";
+import { type QueryContext, rowsOf } from "../../engine/index.ts";
 import type { Call } from "../common/call.ts";
 import { inOrderOfStart, toCall, unseenEnds } from "./call.ts";
 import type { ReplayedPiece } from "./replay.ts";
@@ -72,7 +72,7 @@ export class CallStatisticsBuilder {
   private addWholeCalls(rows: CallRows, row: number, calls: number, work: number): void {
     const { context, threadIndex } = this;
     const id = rows.function[row];
-    const isMeasured = threadIndex.segments.dated[rows.segment[row]] && !(rows.flags[row] & CallFlag.MISSING);
+    const isMeasured = threadIndex.segments.hasClock[rows.segment[row]] && !(rows.flags[row] & CallFlag.MISSING);
     if (isPause(id) || !isMeasured) return;
 
     const sums = this.wholeCalls.get(id);

@@ -64,7 +64,7 @@ function describeThreads(
       instructions: 0,
       from: Infinity,
       until: -Infinity,
-      isTimestamped: segments.dated[segmentsOfThread[0]] === 1,
+      isTimestamped: segments.hasClock[segmentsOfThread[0]] === 1,
     };
     for (const segment of segmentsOfThread) {
       thread.instructions += segments.executed[segment];
@@ -94,7 +94,7 @@ export async function threadIndexOf(
 ): Promise<ThreadIndex> {
   // The joiner is deleted together with `followed`, so the index must refer to it through that object.
   const followed = await followAllStacks(context, control);
-  const axes = AXES.filter((axis, number) => axis === "instructions" || followed.joiner.hasStamps(number));
+  const axes = AXES.filter((axis, number) => axis === "instructions" || followed.joiner.hasTimestamps(number));
   const axis = wantedAxis ?? axes[0];
   if (!axes.includes(axis)) throw missingAxisError(axis, axes);
 

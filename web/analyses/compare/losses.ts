@@ -2,6 +2,7 @@
 // too low. The estimates come from the capture's findings, which are its known problems, such as lost samples, an
 // overflow or a missing binary.
 
+import { UNKNOWN_IMAGE } from "../../core/enums.ts";
 import { sum } from "../../base/collections.ts";
 import type { Health, Selected, Source, Summary } from "../../engine/index.ts";
 import type { Finding } from "../../perf/finding.ts";
@@ -33,7 +34,6 @@ export const BINARY_FINDINGS = new Set(["missing-binary", "build-id-mismatch", "
 /** With these findings, instruction trace leads to code that cannot be read, and so cannot be followed. */
 const MISSING_CODE_FINDINGS = new Set([...BINARY_FINDINGS, "unmapped-code"]);
 /** The number of the image that stands for all addresses outside the recorded mappings. */
-const UNKNOWN_IMAGE = 0;
 
 /** Whether the finding means that the file ends before its records do, or lacks some of them. */
 function meansMissingRecords({ capture }: Selected, { id }: Finding): boolean {

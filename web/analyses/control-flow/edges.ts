@@ -4,7 +4,8 @@
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { type Exit, EXITS } from "../../core/enums.ts";
-import { aggregate, type AggregateRows, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
+import type { AggregateRows } from "../../core/module.ts";
+import { aggregate, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import type { BinaryIdentity } from "../../symbols/symbols.ts";
 import { endsInBranch, fileOffsetAt } from "../common/sites.ts";
 

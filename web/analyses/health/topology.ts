@@ -1,11 +1,12 @@
 // Lists the CPUs that recorded a capture's CoreSight trace or SPE samples, and says in words how each was set up.
 // The health report shows both. All of it comes from the metadata that perf wrote, and nothing is decoded.
 
+import { UNFRAMED } from "../../core/enums.ts";
 import { getOrAdd } from "../../base/collections.ts";
 import { formatCount, formatList } from "../../base/format.ts";
 import { cpuModelName } from "../../perf/cpu-names.ts";
 import type { Recording } from "../../perf/recording.ts";
-import { UNFRAMED } from "../../perf/segments.ts";
+import { } from "../../perf/segments.ts";
 import {
   Configr,
   enabledOptions,
@@ -60,7 +61,7 @@ function describeThreadTracing({ configr, idr2, etmidr }: TraceUnit): string {
 
 function describeTraceUnit(unit: TraceUnit): string {
   const options = [
-    { bit: Configr.TIMESTAMPS, name: unit.dated ? "timestamps on perf's clock" : "timestamps" },
+    { bit: Configr.TIMESTAMPS, name: unit.onPerfClock ? "timestamps on perf's clock" : "timestamps" },
     { bit: Configr.CYCLE_COUNTS, name: "cycle counts" },
     { bit: Configr.RETURN_STACK, name: "return stack" },
     { bit: Configr.BRANCH_BROADCAST, name: "branch broadcast" },

@@ -5,13 +5,8 @@
 import { compare, earlier, later, sum } from "../../base/collections.ts";
 import { type Control, controlForPass } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
-import {
-  aggregate,
-  type AggregateRows,
-  type QueryContext,
-  type ResolvedFilter,
-  rowsOf,
-} from "../../engine/index.ts";
+import type { AggregateRows } from "../../core/module.ts";
+import { aggregate, type QueryContext, type ResolvedFilter, rowsOf } from "../../engine/index.ts";
 import { aggregateData, type DataOptions } from "./data-pass.ts";
 
 export interface HeatMap {

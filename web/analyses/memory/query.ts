@@ -4,26 +4,10 @@
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import { type MemoryLevel, MEMORY_LEVELS } from "../../core/enums.ts";
-import {
-  addSums,
-  addToBucket,
-  type Histogram,
-  type Percentiles,
-  percentilesOf,
-  type Sums,
-  toSums,
-} from "../../core/sums.ts";
-import {
-  type AggregateRows,
-  asRows,
-  type DataName,
-  heaviestFirst,
-  nameData,
-  type QueryContext,
-  type ResolvedFilter,
-  type SampleTotals,
-} from "../../engine/index.ts";
+import { MEMORY_LEVELS, type MemoryLevel } from "../../core/enums.ts";
+import type { AggregateRows } from "../../core/module.ts";
+import { addSums, addToBucket, type Histogram, type Percentiles, percentilesOf, type Sums, toSums } from "../../core/sums.ts";
+import { asRows, type DataName, heaviestFirst, nameData, type QueryContext, type ResolvedFilter, type SampleTotals } from "../../engine/index.ts";
 import { type Totals, totalsOfPass } from "../common/totals.ts";
 import { aggregateData, type DataOptions, DEFAULT_PAGE_SIZE } from "./data-pass.ts";
 
@@ -147,12 +131,12 @@ function toNodeRow(
 
 function toPageRow(
   context: QueryContext,
-  { page, pid, image, object, several, sums }: AggregateRows["pages"],
+  { page, pid, image, object, hasSeveralObjects, sums }: AggregateRows["pages"],
 ): PageRow {
   return {
     page,
     pid,
-    hasSeveralVariables: several === 1,
+    hasSeveralVariables: hasSeveralObjects === 1,
     ...nameData(context, image, object),
     ...toSummedSamples(sums),
   };

@@ -4,13 +4,8 @@
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { EVENT_NAMES, type EventName, EVENTS, hasTrait, type Trait, TRAITS } from "../../core/enums.ts";
-import {
-  aggregate,
-  type AggregateRows,
-  type QueryContext,
-  type ResolvedFilter,
-  type SampleTotals,
-} from "../../engine/index.ts";
+import type { AggregateRows } from "../../core/module.ts";
+import { aggregate, type QueryContext, type ResolvedFilter, type SampleTotals } from "../../engine/index.ts";
 import { type Totals, totalsOfPass } from "../common/totals.ts";
 
 /** The count and the latencies of the samples that have one trait or one event. */

@@ -1,6 +1,7 @@
 // Lists the CoreSight or SPE packets of a segment, which is the trace of one AUX record, from any offset on. The C++
 // core parses the packets. This file finds a synchronization point from which it can start, and feeds it the bytes.
 
+import { UNFRAMED } from "../../core/enums.ts";
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
 import { GUESS, PACKET_KINDS, SHOWN_BYTES } from "../../core/enums.ts";
@@ -8,7 +9,7 @@ import type { Inspector, PacketLister, PacketRows } from "../../core/inspector.t
 import { type QueryContext, spanColumns, unitColumns } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { isDecodable } from "../../perf/recording.ts";
-import { FRAME_BYTES, UNFRAMED, type Segment } from "../../perf/segments.ts";
+import { FRAME_BYTES, type Segment } from "../../perf/segments.ts";
 import type { TraceInfo } from "../../perf/trace-info.ts";
 import { formatFirstBytes, isAllowedBy, type Packet, type PacketQuery } from "./packet.ts";
 

@@ -110,7 +110,7 @@ export function describeLocation({ function: name, frames, address }: Instructio
 
 /** Joins the core's table of the samples with costly events to its table of the sample counts of all instructions. */
 export function findSlowSites(costlySamples: AggregateTable, siteCounts: AggregateTable): SlowSite[] {
-  const sites = rowsOf<"mishaps">(costlySamples).map(({ image, offset, sums }) => ({
+  const sites = rowsOf<"costlySites">(costlySamples).map(({ image, offset, sums }) => ({
     image,
     offset,
     sums: toSums(sums),

@@ -4,13 +4,8 @@
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import {
-  aggregate,
-  aggregateColumns,
-  type AggregateRows,
-  type QueryContext,
-  type ResolvedFilter,
-} from "../../engine/index.ts";
+import type { AggregateRows } from "../../core/module.ts";
+import { aggregate, aggregateColumns, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import { inFileOrder, type InstructionInfo } from "../../symbols/code-reader.ts";
 import { siteKey } from "../common/sites.ts";
 import { type CacheLine, rankCacheLines, virtualAddresses } from "../memory/cache-lines.ts";

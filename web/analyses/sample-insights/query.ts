@@ -125,7 +125,7 @@ export async function diagnose(
     context,
     {
       filter,
-      aggregates: { names: ["siteCounts", "mishaps", "lines", "lineSites"], lineBits, watchedLines },
+      aggregates: { names: ["siteCounts", "costlySites", "lines", "lineSites"], lineBits, watchedLines },
     },
     control,
   );
@@ -146,7 +146,7 @@ export async function diagnose(
     ranked.push(contentionInsight(contention, fields, instructions[n], totals.execution));
   }
 
-  const slowSites = findSlowSites(tables.mishaps, tables.siteCounts);
+  const slowSites = findSlowSites(tables.costlySites, tables.siteCounts);
   // If another socket's core keeps taking a line away, the contention is to blame, and not where the memory lies.
   const contendedRemoteCycles = sum(contendedLines.map(({ remoteExecution }) => remoteExecution));
   for (const cause of CAUSES) {

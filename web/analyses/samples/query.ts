@@ -1,6 +1,7 @@
 // Streams the SPE samples of a capture one by one. The C++ core decodes each piece (a few megabytes of trace) into one
 // typed array for each field, and this file turns the rows of those arrays into objects.
 
+import { SpeField } from "../../core/enums.ts";
 import type { Control } from "../../base/control.ts";
 import { type MemoryLevel, MEMORY_LEVELS, type Operation, OPERATIONS } from "../../core/enums.ts";
 import type { Samples } from "../../core/module.ts";
@@ -44,26 +45,18 @@ export interface Sample {
   offset: number;
 }
 
-/** The bits of the column `present`, which says what a record has. They are numbered by the core's `enum SpeField`. */
-const Present = {
-  PC: 1 << 0,
-  TARGET: 1 << 1,
-  DATA_VA: 1 << 2,
-  DATA_PA: 1 << 3,
-  LATENCY: 1 << 5,
-  ISSUE_LATENCY: 1 << 6,
-  TRANSLATION_LATENCY: 1 << 7,
-  EVENTS: 1 << 11,
-  DATA_SOURCE: 1 << 12,
-};
+/** Whether the sample's record has a field, which is one of `SpeField`. */
+function hasField(samples: Samples, row: number, field: number): boolean {
+  return (samples.present[row] & (1 << field)) !== 0;
+}
 
 type FieldReader<Value> = (samples: Samples, row: number, symbols: SymbolNames) => Value;
 
 function readIfPresent<Name extends keyof Samples>(
   name: Name,
-  bit: number,
+  field: number,
 ): FieldReader<Samples[Name][number] | undefined> {
-  return (samples, row) => (samples.present[row] & bit ? samples[name][row] : undefined);
+  return (samples, row) => (hasField(samples, row, field) ? samples[name][row] : undefined);
 }
 
 function readIfKnown(name: "cpu" | "pid" | "tid"): FieldReader<number | undefined> {
@@ -76,21 +69,21 @@ export const SAMPLE_FIELD_READERS: { [Name in keyof Required<Sample>]: FieldRead
   pid: readIfKnown("pid"),
   tid: readIfKnown("tid"),
   time: (samples, row) => samples.time[row] || undefined,
-  pc: readIfPresent("pc", Present.PC),
-  el: readIfPresent("el", Present.PC),
+  pc: readIfPresent("pc", SpeField.PC),
+  el: readIfPresent("el", SpeField.PC),
   op: (samples, row) => OPERATIONS[samples.operation[row]],
-  target: readIfPresent("target", Present.TARGET),
-  dataVa: readIfPresent("dataVa", Present.DATA_VA),
-  dataPa: readIfPresent("dataPa", Present.DATA_PA),
-  latency: readIfPresent("latency", Present.LATENCY),
-  issueLatency: readIfPresent("issueLatency", Present.ISSUE_LATENCY),
-  translationLatency: readIfPresent("translationLatency", Present.TRANSLATION_LATENCY),
+  target: readIfPresent("target", SpeField.TARGET),
+  dataVa: readIfPresent("dataVa", SpeField.DATA_VIRTUAL),
+  dataPa: readIfPresent("dataPa", SpeField.DATA_PHYSICAL),
+  latency: readIfPresent("latency", SpeField.LATENCY),
+  issueLatency: readIfPresent("issueLatency", SpeField.ISSUE_LATENCY),
+  translationLatency: readIfPresent("translationLatency", SpeField.TRANSLATION_LATENCY),
   executionLatency: (samples, row) =>
-    samples.present[row] & Present.LATENCY
+    hasField(samples, row, SpeField.LATENCY)
       ? Math.max(0, samples.latency[row] - samples.issueLatency[row])
       : undefined,
-  events: readIfPresent("events", Present.EVENTS),
-  source: readIfPresent("source", Present.DATA_SOURCE),
+  events: readIfPresent("events", SpeField.EVENTS),
+  source: readIfPresent("source", SpeField.DATA_SOURCE),
   level(samples, row) {
     const level = MEMORY_LEVELS[samples.level[row]];
     return level === "unknown" ? undefined : level;

@@ -29,7 +29,7 @@ export function unitColumns(units: readonly TraceUnit[]): DecoderSetup["units"] 
     "idr2",
     "idr8",
     "devarch",
-    "dated",
+    "onPerfClock",
     "etmcr",
     "etmccer",
     "etmidr",

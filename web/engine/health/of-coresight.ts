@@ -93,7 +93,7 @@ function whyNoTimes({ trace, timed }: Recording): Explanation & { id?: string } 
       change: (command) => command.terms({ timestamp: 1 }).set("-T"),
     };
   }
-  if (askedForTimestamps.some((unit) => unit.dated)) {
+  if (askedForTimestamps.some((unit) => unit.onPerfClock)) {
     return {
       id: "zero-timestamps",
       cause: "The trace's timestamps are zero or far from perf's clock",

@@ -4,56 +4,10 @@
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
-import type { AggregateMerger, AggregateRequest } from "../../core/module.ts";
+import type { AggregateMerger, AggregateRequest, AggregateRows } from "../../core/module.ts";
 import type { ScanRequest } from "../decode/scan-request.ts";
 import type { ResolvedFilter } from "../filter.ts";
 import type { QueryContext } from "./context.ts";
-
-type Row<Numbers extends string, Bigints extends string = never> = Record<Numbers, number> &
-  Record<Bigints, bigint>;
-type WithSums = { sums: Float64Array };
-
-export interface AggregateRows {
-  sites: Row<"image" | "function" | "traits", "offset"> & WithSums;
-  siteCounts: Row<"image" | "count", "offset">;
-  mishaps: AggregateRows["sites"];
-  siteBuckets: Row<"image" | "bucket", "offset"> & { counts: Float64Array };
-  blocks: Row<
-    "image" | "size" | "instructions" | "exit" | "runs" | "taken" | "cycles" | "timedRuns",
-    "offset"
-  >;
-  targets: Row<"image" | "targetImage" | "count" | "mispredicts", "offset" | "targetOffset">;
-  jumps: AggregateRows["targets"];
-  kinds: Row<"traits" | "count" | "latency" | "execution", "events">;
-  latencies: Row<"level" | "bucket" | "count" | "latency" | "executionCount" | "execution">;
-  lines: Row<
-    | "space"
-    | "pid"
-    | "tid"
-    | "image"
-    | "lowestCpu"
-    | "highestCpu"
-    | "samples"
-    | "latency"
-    | "execution"
-    | "writes"
-    | "atomics"
-    | "atomicExecution"
-    | "peerLoads"
-    | "probableTransfers"
-    | "transferExecution"
-    | "remoteExecution",
-    "line" | "linkLine" | "physical" | "rank"
-  > &
-    Record<"readBytes" | "writtenBytes", BigUint64Array>;
-  accesses: Row<"space" | "tid" | "image" | "size" | "count" | "writes" | "execution", "address" | "offset">;
-  lineSites: AggregateRows["accesses"];
-  pages: Row<"pid" | "image" | "object" | "several", "page"> & WithSums;
-  data: Row<"image" | "object"> & WithSums;
-  nodes: Row<"cpu" | "block" | "level"> & WithSums;
-  extents: Row<"count", "lowest" | "highest" | "first" | "last">;
-  heat: Row<"row" | "column" | "count" | "execution">;
-}
 
 export type AggregateName = keyof AggregateRows;
 

@@ -1,5 +1,6 @@
 // Names the variable and the mapping that a sampled data address lies in.
 
+import { STACK_OBJECT } from "../../core/enums.ts";
 import type { QueryContext } from "./context.ts";
 
 export interface DataName {
@@ -9,9 +10,6 @@ export interface DataName {
   /** A "binary" is a mapped file whose symbols were found. */
   kind: "binary" | "heap" | "stack" | "anonymous" | "file" | "kernel" | "unknown";
 }
-
-/** In place of the index of a variable, the core gives this for a thread's stack, and a higher value for no variable. */
-const STACK_OBJECT = 0xfffffffe;
 
 function kindOfAnonymousMapping(path: string): DataName["kind"] {
   if (path === "[heap]") return "heap";

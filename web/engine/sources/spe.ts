@@ -31,7 +31,7 @@ function totalsIn({ threads }: SpeResult): PieceTotals {
     decoded: sum(threads.samples) + speculative,
     speculative,
     threadless: sum(threads.samples.filter((_, row) => threads.tid[row] < 0)),
-    hasTimestamps: threads.dated.some(Boolean),
+    hasTimestamps: threads.hasTimestamps.some(Boolean),
     namesThreads: false,
   };
 }

@@ -25,7 +25,7 @@ export interface OrderedSlice {
 /** Lists the spans of all pieces for the core. A span is the part of a segment, or AUX record, within one piece. */
 export function plannedSpans({ recording, scanner }: PlannedTrace): PlannedSpans {
   const units = recording.trace?.units ?? [];
-  const hasTimestamps = units.some((unit) => unit.dated && unit.configr & Configr.TIMESTAMPS);
+  const hasTimestamps = units.some((unit) => unit.onPerfClock && unit.configr & Configr.TIMESTAMPS);
   const spans = scanner.pieces.flatMap((piece) => piece.spans);
   const segments = spans.map((span) => recording.segments[span.segment]);
   return {

@@ -1,6 +1,7 @@
 // Makes the summary of one event's ordinary samples (PERF_RECORD_SAMPLE), with the tree of their call chains.
 // The samples are not kept: each summary reads them from the file again, on this thread.
 
+import { GUEST_IMAGE } from "../../core/enums.ts";
 import { earlier, getOrAdd, later, sum } from "../../base/collections.ts";
 import { toColumns } from "../../core/columns.ts";
 import { FOREVER } from "../../core/enums.ts";
@@ -24,7 +25,7 @@ import {
 import { timelineBins } from "./timeline.ts";
 
 /** All code of a virtual machine's guest counts as one function, which has the ID of the guest's placeholder image. */
-const GUEST_FUNCTION_ID = 2;
+const GUEST_FUNCTION_ID = GUEST_IMAGE;
 
 /** A sample that was recorded without a time has its number in the file in place of one. */
 type TimedSample = PerfSample & { time: bigint };

@@ -87,7 +87,7 @@ export interface FollowedStacks {
 /** Follows the call stacks through the whole trace, once. The summary and all queries about calls share that pass. */
 export function followAllStacks(context: SummaryContext, options: SummaryOptions): Promise<FollowedStacks> {
   return context.memo.get(["followedStacks", 1], 0, options, async (sharedControl) => {
-    const stacks = new ThreadStacks(context as never);
+    const stacks = new ThreadStacks(context);
     const followed = deleteWhenCollected({ joiner: stacks.joiner }, stacks.joiner);
     const summary = await summarizePieces(
       context,
@@ -142,7 +142,7 @@ async function summarizeSelectionWithStacks(
       },
     };
   }
-  const stacks = new ThreadStacks(context as never);
+  const stacks = new ThreadStacks(context);
   try {
     return await summarizePieces(context, filter, passOptions, stacks);
   } finally {

@@ -2,6 +2,7 @@
 // The width is a power of two, and doubles until the bins span the data. So the length of the capture need not be
 // known beforehand, and the bins of the separately decoded pieces merge exactly. The core does that merging.
 
+import { MAX_BINS } from "../../core/enums.ts";
 import { earlier } from "../../base/collections.ts";
 import { asUint32Halves } from "../../core/columns.ts";
 import type { TimelineMerger, Core, EtmResult, PieceResult } from "../../core/module.ts";
@@ -27,9 +28,6 @@ export interface Timeline {
   bin: Uint32Array;
   weight: Float64Array;
 }
-
-/** The core merges a timeline into at most so many bins: see core/aggregates/timeline.h. */
-const MAX_BINS = 1024;
 
 export function timelineBins(merger: TimelineMerger): Omit<Timeline, "axis" | "isCoarse"> {
   const { cpu, tid, time, weight } = merger.bins();

@@ -8,7 +8,7 @@
 namespace sightline {
 
 /// What a data address belongs to.
-struct DataPlace {
+struct DataLocation {
   static constexpr uint32_t kNoObject = ~uint32_t{0};
   /// The value of `object` for memory that no MMAP record describes and that was reached through the stack
   /// pointer.
@@ -24,6 +24,6 @@ struct DataPlace {
 
 /// `code` has a thread's executable mappings, and `data` its other mappings, which most captures do not
 /// record. A binary's variables are found without those, from the address at which its code was loaded.
-DataPlace locate_data(const ThreadView& code, const ThreadView& data, Images& images, uint64_t address);
+DataLocation locate_data(const ThreadView& code, const ThreadView& data, Images& images, uint64_t address);
 
 }  // namespace sightline

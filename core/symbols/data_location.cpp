@@ -2,7 +2,7 @@
 // binary's data lies at a fixed distance from its code. So the code mappings next to the address are tried,
 // and each one's program headers say whether the address falls into that binary.
 
-#include "core/symbols/data_places.h"
+#include "core/symbols/data_location.h"
 
 #include <iterator>
 #include <optional>
@@ -39,26 +39,26 @@ std::optional<uint64_t> to_link_address(const Mapping& code, const Image& image,
 
 uint32_t find_object(const std::vector<DataObject>& objects, uint64_t link_address) {
   const auto next = std::ranges::upper_bound(objects, link_address, {}, &DataObject::address);
-  if (next == objects.begin()) return DataPlace::kNoObject;
+  if (next == objects.begin()) return DataLocation::kNoObject;
   const auto object = std::prev(next);
-  if (link_address - object->address >= object->size) return DataPlace::kNoObject;
+  if (link_address - object->address >= object->size) return DataLocation::kNoObject;
   return static_cast<uint32_t>(object - objects.begin());
 }
 
-std::optional<DataPlace> locate_in_binary(const Mapping& code, Images& images, uint64_t address) {
+std::optional<DataLocation> locate_in_binary(const Mapping& code, Images& images, uint64_t address) {
   const bool is_placeholder = code.image <= kGuestImage;
   if (is_placeholder || !is_within_reach(code, address)) return std::nullopt;
   const Image* image = images.find(code.image);
   if (image == nullptr) return std::nullopt;
   const auto link_address = to_link_address(code, *image, address);
   if (!link_address) return std::nullopt;
-  return DataPlace{code.image, find_object(image->objects, *link_address), *link_address};
+  return DataLocation{code.image, find_object(image->objects, *link_address), *link_address};
 }
 
 }  // namespace
 
-DataPlace locate_data(const ThreadView& code, const ThreadView& data, Images& images, uint64_t address) {
-  const MemoryMap& map = address >= kUpperHalf ? *code.kernel : *code.user;
+DataLocation locate_data(const ThreadView& code, const ThreadView& data, Images& images, uint64_t address) {
+  const MemoryMap& map = address >= kKernelHalfStart ? *code.kernel : *code.user;
   const Mapping& containing = code.mapping_at(address);
   const auto index = static_cast<size_t>(&containing - map.data());
   for (const size_t candidate : {index, index - 1, index + 1}) {

@@ -2,7 +2,7 @@
 // copied out of a range whose size has been checked. The code is written once, as templates over the struct
 // types of 32-bit and of 64-bit files.
 
-#include "core/symbols/elf.h"
+#include "core/symbols/elf_file.h"
 
 #include <algorithm>
 #include <cstring>

@@ -14,11 +14,6 @@
 
 namespace sightline {
 
-namespace elf {
-constexpr uint16_t kMachineAarch64 = EM_AARCH64;
-constexpr uint32_t kSymtab = SHT_SYMTAB;
-}  // namespace elf
-
 /// A program header.
 struct ElfSegment {
   uint32_t type;  ///< PT_*
