@@ -195,7 +195,7 @@ struct PageRow {
   /// Records an access to a variable. The lowest `object` is kept, and for equal ones the highest `image`, so
   /// that the order of the accesses does not matter.
   void note(ImageId other_image, uint32_t other_object) {
-    several |= other_object != object ? 1 : 0;
+    has_several_objects |= other_object != object ? 1 : 0;
     if (std::tie(other_object, image) < std::tie(object, other_image)) {
       image = other_image;
       object = other_object;

@@ -19,7 +19,7 @@ struct Span {
 
   double size = 0;
   /// The offset of the span within the data of its AUX record.
-  double origin = 0;
+  double offset_in_segment = 0;
   int32_t cpu = -1;
   /// The thread that ran, unless the trace itself names one.
   int32_t tid = -1;
@@ -34,7 +34,7 @@ struct Span {
 
   static void columns(auto&& column) {
     column("size", &Span::size);
-    column("origin", &Span::origin);
+    column("offsetInSegment", &Span::offset_in_segment);
     column("cpu", &Span::cpu);
     column("tid", &Span::tid);
     column("time", &Span::time);

@@ -26,8 +26,8 @@ export async function planOf(capture: string, symfs: string): Promise<string> {
   const paths = recording.images.map(({ kind, path }) =>
     kind === "file" && existsSync(join(symfs, path)) ? join(symfs, path) : "-",
   );
-  const pieces = recording.segments.map(({ size }, segment) =>
-    spanColumns(recording, { spans: [{ segment, origin: 0, size }] }, 0),
+  const pieces = recording.auxSegments.map(({ size }, segment) =>
+    spanColumns(recording, { spans: [{ segment, offsetInSegment: 0, size }] }, 0),
   );
   return [
     ...[clock, spaces, tasks, mappings, units, models].map(tableText),

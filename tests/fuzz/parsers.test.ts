@@ -58,13 +58,13 @@ function mutationsOf(good) {
 }
 
 async function indexed(bytes) {
-  const { segments, traceBytes } = await readRecording(sourceOfBytes(bytes), {
+  const { auxSegments, traceBytes } = await readRecording(sourceOfBytes(bytes), {
     zstd: () => ({ push: () => [], close() {} }),
   });
   expect(
-    segments.filter(({ offset, size }) => !(offset >= 0 && size > 0 && offset + size <= bytes.length)),
+    auxSegments.filter(({ offset, size }) => !(offset >= 0 && size > 0 && offset + size <= bytes.length)),
   ).toEqual([]);
-  expect(segments.reduce((sum, { size }) => sum + size, 0)).toBeLessThanOrEqual(traceBytes);
+  expect(auxSegments.reduce((sum, { size }) => sum + size, 0)).toBeLessThanOrEqual(traceBytes);
 }
 
 const snapshotLink = () => /snapshot=([\w-]+)/.exec(readFileSync(frozen("v1-links.json"), "utf8"))[1];

@@ -93,7 +93,7 @@ test.each([
   [127 * MIB, "string"],
   [128 * MIB, "undefined"],
 ])("a cache with a name of %i characters is encoded as %s", (length, type) => {
-  const recording = { segments: [], mappings: [] };
+  const recording = { auxSegments: [], mappings: [] };
   const summary = { functions: [{ name: "n".repeat(length) }], threads: [] };
   expect(typeof encodeCache({ recording, summary })).toBe(type);
 });

@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import { InputError } from "../base/input-error.ts";
-import { loadCore } from "../core/module.ts";
+import { loadWasmCore } from "../core/module.ts";
 import type { OpenOptions } from "../engine/index.ts";
 import { findCapture } from "../importers/find-capture.ts";
 import type { FoundCapture } from "../importers/found-capture.ts";
@@ -35,7 +35,7 @@ async function findPerfOrSnapshot(
   placements: BinaryPlacement[],
 ): Promise<FoundCapture> {
   const given = await openPath(host, path);
-  const core = await loadCore(host.module);
+  const core = await loadWasmCore(host.module);
   // The snapshot.ini of a trace snapshot stands for the folder that it lies in.
   const isSnapshotIni = "location" in given && (await detectInputKind(host, given)) === "snapshot";
   const found = await findCapture(
@@ -77,7 +77,7 @@ export async function findInput(
     );
   }
   const given = await openPath(host, path);
-  const core = await loadCore(host.module);
+  const core = await loadWasmCore(host.module);
   const { file } = await decompress(host, core, "list" in given ? fileNamed(path) : given);
   if ((await detectInputKind(host, file)) === "capture")
     throw new InputError(`${path} is a perf.data capture, and no raw dump.`, "Leave out --raw.");

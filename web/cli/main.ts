@@ -4,7 +4,7 @@ import { constants } from "node:os";
 import { CommanderError } from "commander";
 import { version } from "../../package.json";
 import { InputError } from "../base/input-error.ts";
-import { loadCore } from "../core/module.ts";
+import { loadWasmCore } from "../core/module.ts";
 import { printable } from "../export/text-tables.ts";
 import { ExitStatus } from "./exit-status.ts";
 import { createHost } from "./installation.ts";
@@ -34,7 +34,7 @@ for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"] as const) {
 
 try {
   if (["-V", "--version"].includes(process.argv[2])) {
-    const core = await loadCore(createHost().module);
+    const core = await loadWasmCore(createHost().module);
     console.log(`sightline ${version}\nOpenCSD ${core.openCsdVersion()}`);
   } else {
     await program.parseAsync();

@@ -108,6 +108,6 @@ export function instantiate<Exports>(
 }
 
 /** The module is compiled once, and each thread makes an instance of its own. */
-export function loadCore(module: WebAssembly.Module): Promise<Core> {
+export function loadWasmCore(module: WebAssembly.Module): Promise<Core> {
   return instantiate(createCore, module);
 }

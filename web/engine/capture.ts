@@ -3,7 +3,7 @@
 // reports its progress and can be cancelled.
 
 import type { Control } from "../base/control.ts";
-import { type Core, loadCore } from "../core/module.ts";
+import { type Core, loadWasmCore } from "../core/module.ts";
 import type { FileRef, Host } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";
 import { computeFingerprint } from "../perf/fingerprint.ts";
@@ -78,7 +78,7 @@ export class Capture {
     try {
       const earlyWorkers = Math.floor(file.size / FILE_BYTES_PER_EARLY_WORKER);
       if (earlyWorkers >= 2) pool.warm(earlyWorkers);
-      const core = await loadCore(host.module);
+      const core = await loadWasmCore(host.module);
       const saved = options.bundled?.saved;
       const indexed = saved
         ? { recording: saved.recording, traceFile: file }

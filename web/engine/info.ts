@@ -63,7 +63,7 @@ export function describeCapture(
   recording: Recording,
   findings: Finding[],
 ): CaptureInfo {
-  const { size, form, trace, traceBytes, segments, machine, records } = recording;
+  const { size, form, trace, traceBytes, auxSegments, machine, records } = recording;
   const traceSource = traceSourceOf(recording);
   return {
     name,
@@ -74,7 +74,7 @@ export function describeCapture(
     traceName: traceNameOf(recording),
     traceBytes,
     traceSource: traceSource && asPlainData(traceSource),
-    decodable: segments.length > 0,
+    decodable: auxSegments.length > 0,
     sampled: recording.sampled.map(({ name, samples }) => ({ name, samples })),
     interval: recording.sampling.interval,
     machine,

@@ -2,7 +2,7 @@
 
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
-import { loadCore } from "../core/module.ts";
+import { loadWasmCore } from "../core/module.ts";
 import { findCapture } from "../importers/find-capture.ts";
 import type { FileRef, Folder, Host } from "../io/host.ts";
 import { openCaptureOrBundle } from "../share/bundle/read.ts";
@@ -64,7 +64,7 @@ export async function openOn(
   const host = await platform.host();
   const given = await openInput(platform, input, "perf.data", { signal });
   const binaries = await openSymbols(platform, [symbols].flat(), { signal });
-  const found = await findCapture(host, await loadCore(host.module), given);
+  const found = await findCapture(host, await loadWasmCore(host.module), given);
   // A file in which no capture was found is opened all the same, because that fails with the exact reason.
   const file = found?.capture ?? ("location" in given ? given : undefined);
   if (!file)

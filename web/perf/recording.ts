@@ -19,7 +19,7 @@ import { AuxFlag, recordName, RecordType, SimpleperfType } from "./record-types.
 import { describeSpeSampling, type SpeSampling } from "./sampling.ts";
 import { type MatchedTrace, matchSegments } from "./segment-matching.ts";
 import { type ContextSwitch, keepProvenThreads } from "./segment-threads.ts";
-import type { AuxRecord, Segment, TraceBuffer } from "./segments.ts";
+import type { AuxRecord, AuxSegment, TraceBuffer } from "./segments.ts";
 import { type EmbeddedSymbols, findKernelStart } from "./simpleperf.ts";
 import { copiesStacks } from "./stack-copies.ts";
 import { replayTasks } from "./task-replay.ts";
@@ -86,7 +86,7 @@ export interface Recording extends Tasks {
   hasStackCopies: boolean;
   embedded: EmbeddedSymbols;
   /** The trace bytes of each AUX record, in the order of their times. */
-  segments: Segment[];
+  auxSegments: AuxSegment[];
   switches: ContextSwitch[];
   losses: Losses;
 }
@@ -153,7 +153,7 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
     sampled: listSampledEvents(events.attributes, collected, eventNames),
     hasStackCopies: events.attributes.some(copiesStacks) || countsByType.has(SimpleperfType.UNWINDING_RESULT),
     embedded: simpleperf.embedded,
-    segments: matched.segments,
+    auxSegments: matched.segments,
     switches,
     losses: { ...damage, featureSections: lostFeatureSections, ...countLosses(collected, matched) },
   };

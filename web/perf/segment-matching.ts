@@ -14,7 +14,7 @@ import {
   startPosition,
 } from "./aux-queues.ts";
 import { AuxFlag } from "./record-types.ts";
-import { type AuxRecord, FRAME_BYTES, type Segment, type TraceBuffer } from "./segments.ts";
+import { type AuxRecord, FRAME_BYTES, type AuxSegment, type TraceBuffer } from "./segments.ts";
 import { countRepeatedBytes } from "./snapshot-overlap.ts";
 import { byTime } from "./tasks.ts";
 import type { TraceInfo, TraceUnit } from "./trace-info.ts";
@@ -28,7 +28,7 @@ export interface CollectedTrace {
 
 export interface MatchedTrace {
   /** The segments in the order of their times. */
-  segments: Segment[];
+  segments: AuxSegment[];
   recordsWithoutTrace: AuxRecord[];
   /** The CoreSight trace whose AUX record is not in the file. It is not decoded. */
   traceWithoutRecords: Extent[];
@@ -44,7 +44,7 @@ const fileOffsetOf = (buffer: TraceBuffer, position: number): number =>
   buffer.offset + position - buffer.position;
 
 /** `from` and `until` are positions in the ring buffer. */
-function createSegment(buffer: TraceBuffer, from: number, until: number, record?: AuxRecord): Segment {
+function createSegment(buffer: TraceBuffer, from: number, until: number, record?: AuxRecord): AuxSegment {
   return {
     offset: fileOffsetOf(buffer, from),
     size: until - from,
@@ -84,7 +84,7 @@ function firstDecodablePosition({ record, from }: RecordPart): number {
 function matchCoreSight(
   queue: AuxQueue,
   units: TraceUnit[],
-  segments: Segment[],
+  segments: AuxSegment[],
   uncovered: Extent[],
 ): AuxRecord[] {
   // A CPU can be listed with several sinks, of which the first counts.
@@ -123,10 +123,10 @@ function matchCoreSight(
 }
 
 /** SPE can be decoded from anywhere, so the segments cover the whole buffer, even bytes whose AUX record is lost. */
-function addSpeSegments(buffer: TraceBuffer, parts: RecordPart[], segments: Segment[]): void {
+function addSpeSegments(buffer: TraceBuffer, parts: RecordPart[], segments: AuxSegment[]): void {
   let coveredUntil = buffer.position;
   /** The segment before, unless it ends in a partial SPE record, which padding must not complete. */
-  let extendable: Segment | undefined;
+  let extendable: AuxSegment | undefined;
 
   function coverUpTo(position: number, time: bigint): void {
     const gapBytes = position - coveredUntil;
@@ -149,7 +149,7 @@ function addSpeSegments(buffer: TraceBuffer, parts: RecordPart[], segments: Segm
 }
 
 /** Appends to `segments`, and returns the records whose trace is missing. */
-function matchSpe(queue: AuxQueue, segments: Segment[]): AuxRecord[] {
+function matchSpe(queue: AuxQueue, segments: AuxSegment[]): AuxRecord[] {
   const { partsByBuffer, incomplete } = locateRecords(queue);
   for (const [buffer, parts] of partsByBuffer) addSpeSegments(buffer, parts, segments);
   return incomplete;
@@ -167,7 +167,7 @@ function holdsSnapshots({ buffers, records }: AuxQueue): boolean {
 async function addSpeSnapshots(
   { buffers }: AuxQueue,
   source: ByteSource,
-  segments: Segment[],
+  segments: AuxSegment[],
 ): Promise<void> {
   for (const [index, buffer] of buffers.entries()) {
     const repeatedBytes = index === 0 ? 0 : await countRepeatedBytes(source, buffers[index - 1], buffer);
@@ -180,7 +180,7 @@ async function addSpeSnapshots(
 }
 
 /** A segment opens no earlier than the one before it on its CPU closed. The segments are in the order of their times. */
-function setOpeningTimes(segments: Segment[], traceStartByCpu: ReadonlyMap<number, bigint>): void {
+function setOpeningTimes(segments: AuxSegment[], traceStartByCpu: ReadonlyMap<number, bigint>): void {
   const lastClosingByCpu = new Map<number, bigint>();
   for (const segment of segments) {
     // Old kernels do not say which CPUs share a sink, so the times of other CPUs prove nothing about a shared segment,
@@ -204,7 +204,7 @@ export async function matchSegments(
   trace: CollectedTrace,
 ): Promise<MatchedTrace> {
   const { queues, strays } = groupIntoQueues(trace.buffers, trace.auxRecords);
-  const segments: Segment[] = [];
+  const segments: AuxSegment[] = [];
   const uncovered: Extent[] = [];
   const recordsWithoutTrace = [strays];
   for (const queue of queues) {

@@ -3,7 +3,7 @@
 // So a segment keeps a thread only if the context switches show that no other ran on its CPU while it was open.
 
 import { getOrAdd } from "../base/collections.ts";
-import type { Segment } from "./segments.ts";
+import type { AuxSegment } from "./segments.ts";
 import { byTime } from "./tasks.ts";
 
 /** From `time` on, the thread `tid` runs on `cpu`. The thread is -1 if it is unknown. */
@@ -38,7 +38,7 @@ class CpuSchedule {
 
 /** Sets the `tid` of each segment to the one thread that ran, or to -1. The segments must be in the order of their times. */
 export function keepProvenThreads(
-  segments: Segment[],
+  segments: AuxSegment[],
   switches: readonly ContextSwitch[],
   isCpuWide: boolean,
 ): void {

@@ -28,7 +28,7 @@ export interface TraceBuffer extends RingRange {
 }
 
 /** Trace that the hardware wrote without a break. A decoder starts afresh on each segment. */
-export interface Segment {
+export interface AuxSegment {
   /** The file offset of the trace. */
   offset: number;
   size: number;

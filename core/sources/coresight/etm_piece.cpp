@@ -58,7 +58,7 @@ void EtmPieceDecoder::begin_span(const Span& span) {
   span_ = span;
   span_bytes_left_ = static_cast<uint64_t>(span.size);
   file_offset_ = static_cast<uint64_t>(span.offset);
-  lacks_id_ = span.origin == 0 && span.sink != Span::kUnframed;
+  lacks_id_ = span.offset_in_segment == 0 && span.sink != Span::kUnframed;
   phase_ = Phase::kWithinSpan;
   if (options_.replay) {
     const auto& segments = options_.replay->segments;

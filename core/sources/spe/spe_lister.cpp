@@ -99,7 +99,8 @@ class SpeLister final : public PacketLister {
 
     const bool is_extended = packet.role == SpePacket::kExtended;
     if (is_extended)
-      packet = describe_extended_header(rest.data(), static_cast<uint64_t>(span_.origin) + consumed_);
+      packet =
+          describe_extended_header(rest.data(), static_cast<uint64_t>(span_.offset_in_segment) + consumed_);
     if (packet.size > rest.size()) return list_bytes(PacketClass::kInvalid, rest, "Cut short");
     const ByteView bytes = rest.first(packet.size);
     if (is_extended && bytes[1] == spe::kAlignmentByte)

@@ -67,7 +67,7 @@ void SpePieceDecoder::end_span() {
   if (parser_.is_inside_record())
     bytes.lost += static_cast<double>(consumed_ + buffer_.size() - record_start_);
   bytes.written += span_.size;
-  if (span_.origin == 0) unsynced_bytes_ += edges.max_skip;
+  if (span_.offset_in_segment == 0) unsynced_bytes_ += edges.max_skip;
   bytes.padding = bytes.written - bytes.decoded - bytes.lost - unsynced_bytes_;
 
   const double last_record_end = std::max(static_cast<double>(consumed_), edges.max_skip);
@@ -126,7 +126,7 @@ size_t SpePieceDecoder::decode(ByteView bytes) {
   const uint8_t* const span_end = at + std::min<uint64_t>(bytes.size(), left_in_span);
   // A record that begins before this has enough bytes after it to be matched against the layouts.
   const uint8_t* const layouts_end = std::min(span_end, end - std::min(bytes.size(), SpeLayouts::kReadBytes));
-  const uint64_t end_position = static_cast<uint64_t>(span_.origin) + consumed_ + bytes.size();
+  const uint64_t end_position = static_cast<uint64_t>(span_.offset_in_segment) + consumed_ + bytes.size();
   const auto span_offset = [&] { return consumed_ + static_cast<uint64_t>(at - bytes.data()); };
 
   while (true) {

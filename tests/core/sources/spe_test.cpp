@@ -48,7 +48,7 @@ SpeOutput decode_piece(ByteView bytes, size_t origin, int32_t skip, const Decode
   SpePieceDecoder piece(system, {}, spaces, spaces, images, {},
                         {.samples = true, .lists_speculative = settings.lists_speculative});
   const Span span{.size = static_cast<double>(std::min(settings.piece_bytes, bytes.size() - origin)),
-                  .origin = static_cast<double>(origin),
+                  .offset_in_segment = static_cast<double>(origin),
                   .cpu = 0,
                   .tid = kAuxRecordThread,
                   .skip = skip};

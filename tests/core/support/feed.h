@@ -10,7 +10,7 @@ namespace sightline::test {
 /// from the span's start for as long as it wants more, which can be past the span's end.
 inline void feed_span(PieceDecoder& decoder, const Span& span, ByteView record, size_t chunk_bytes) {
   decoder.begin_span(span);
-  for (auto at = static_cast<size_t>(span.origin); at < record.size(); at += chunk_bytes) {
+  for (auto at = static_cast<size_t>(span.offset_in_segment); at < record.size(); at += chunk_bytes) {
     const bool wants_more = decoder.feed(record.subspan(at, std::min(chunk_bytes, record.size() - at)));
     if (!wants_more) break;
   }

@@ -172,7 +172,7 @@ class Machine::Host {
   EtmOutput decode_piece(uint32_t piece, const std::optional<ReplayRequest>& replay) {
     const size_t origin = piece * options_.piece_bytes;
     const Span span{.size = static_cast<double>(std::min(options_.piece_bytes, trace_.size() - origin)),
-                    .origin = static_cast<double>(origin),
+                    .offset_in_segment = static_cast<double>(origin),
                     .cpu = 0,
                     .tid = kThread,
                     .sink = options_.framed ? 0 : Span::kUnframed,

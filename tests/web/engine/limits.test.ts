@@ -12,7 +12,7 @@ import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
 import { QUERIES } from "../../../web/analyses/index.ts";
 import { InputError } from "../../../web/base/input-error.ts";
-import { loadCore } from "../../../web/core/module.ts";
+import { loadWasmCore } from "../../../web/core/module.ts";
 import { Capture } from "../../../web/engine/capture.ts";
 import { findCapture } from "../../../web/importers/find-capture.ts";
 import { readRecording } from "../../../web/perf/recording.ts";
@@ -119,7 +119,7 @@ describe("a snapshot's .ini", () => {
   async function imported(name, size) {
     const files = ordersSnapshot();
     const folder = folderOf({ ...files, [name]: `${files[name]}\n;`.padEnd(size, "x") });
-    return findCapture(host, await loadCore(host.module), fileOrFolderAt(folder));
+    return findCapture(host, await loadWasmCore(host.module), fileOrFolderAt(folder));
   }
 
   test("of 16 MiB is read", async () => {
@@ -233,7 +233,7 @@ describe("a bundle", () => {
   });
 
   const cacheOf = (threads) => ({
-    recording: { segments: Array(100_000).fill(0), mappings: Array(100_000).fill(0) },
+    recording: { auxSegments: Array(100_000).fill(0), mappings: Array(100_000).fill(0) },
     summary: { functions: Array(100_000).fill(0), threads: Array(threads).fill(0) },
   });
 

@@ -3,7 +3,7 @@
 
 import { expect, test } from "vitest";
 import { ordersSnapshot } from "../../../tools/simulator/etm/dumps.ts";
-import { loadCore } from "../../../web/core/module.ts";
+import { loadWasmCore } from "../../../web/core/module.ts";
 import { findCapture } from "../../../web/importers/find-capture.ts";
 import { parseIni } from "../../../web/importers/ini.ts";
 import { readRange } from "../../../web/io/byte-source.ts";
@@ -15,7 +15,7 @@ const FILES = ordersSnapshot(true);
 /** Imports the snapshot with one file changed, and returns the perf.data that is made of it. */
 async function importWith(name, change) {
   const folder = fileOrFolderAt(folderOf({ ...FILES, [name]: change(FILES[name]) }));
-  const { capture } = await findCapture(host, await loadCore(host.module), folder);
+  const { capture } = await findCapture(host, await loadWasmCore(host.module), folder);
   return Buffer.from(await readRange(host.open(capture), 0, capture.size));
 }
 

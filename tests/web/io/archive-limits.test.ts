@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { concat, u16, u32 } from "../../../tools/simulator/bytes.ts";
 import { loadProgram } from "../../../tools/simulator/cases.ts";
 import { upTo } from "../../../tools/simulator/lists.ts";
-import { loadCore } from "../../../web/core/module.ts";
+import { loadWasmCore } from "../../../web/core/module.ts";
 import { Capture } from "../../../web/engine/capture.ts";
 import { findCapture } from "../../../web/importers/find-capture.ts";
 import { Unpacking } from "../../../web/io/archives/archives.ts";
@@ -96,7 +96,7 @@ describe("archives inside each other", () => {
     [4, undefined],
   ])("%i deep around a capture give %s", async (depth, name) => {
     const archive = fileOrFolderAt(saveArchive(nested(depth, "perf.data", CAPTURE)));
-    const found = await findCapture(host, await loadCore(host.module), archive);
+    const found = await findCapture(host, await loadWasmCore(host.module), archive);
     expect(found?.capture.name).toBe(name);
   });
 });

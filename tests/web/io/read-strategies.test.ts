@@ -140,7 +140,7 @@ describe("where every read is slow, the index", () => {
     };
     const recording = await readRecording(slowSource, {});
     expect(recording).toEqual(await readRecording(source, {}));
-    return { reads, segments: recording.segments.length, lost: recording.losses.featureSections };
+    return { reads, segments: recording.auxSegments.length, lost: recording.losses.featureSections };
   }
 
   test.each([128 << 10, 300 << 10])("of buffers of %d bytes takes few", async (bufferBytes) => {
@@ -150,8 +150,8 @@ describe("where every read is slow, the index", () => {
 
   test("is the same whatever perf's list of the buffers says", async () => {
     const bytes = captureOf(300 << 10);
-    const { segments } = await readRecording(sourceOfBytes(bytes), {});
-    const entry = (n) => Buffer.from(BigUint64Array.of(BigInt(segments[n].offset - 48)).buffer);
+    const { auxSegments } = await readRecording(sourceOfBytes(bytes), {});
+    const entry = (n) => Buffer.from(BigUint64Array.of(BigInt(auxSegments[n].offset - 48)).buffer);
     const list = bytes.lastIndexOf(entry(0));
     expect(bytes.lastIndexOf(entry(1))).toBe(list + 16);
     const offsets = upTo(BUFFERS).map((n) => bytes.readBigUInt64LE(list + 16 * n));

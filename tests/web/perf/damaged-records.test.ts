@@ -6,7 +6,7 @@ import { upTo } from "../../../tools/simulator/lists.ts";
 import { Midr } from "../../../tools/simulator/spe/models.ts";
 import { FIRST_SAMPLE_NS, SpeSession } from "../../../tools/simulator/spe/session.ts";
 import { createInflater } from "../../../web/core/inflater.ts";
-import { loadCore } from "../../../web/core/module.ts";
+import { loadWasmCore } from "../../../web/core/module.ts";
 import { sourceOfBytes } from "../../../web/io/byte-source.ts";
 import { readRecording } from "../../../web/perf/recording.ts";
 import { allPackets, host, open } from "../support/engine.ts";
@@ -15,7 +15,7 @@ import { counters, load, otherOp, PID, repeated } from "../support/spe-samples.t
 
 const BUFFERS = 40;
 const SAMPLES_IN_BUFFER = 500;
-const core = await loadCore(host.module);
+const core = await loadWasmCore(host.module);
 const index = (bytes) => readRecording(sourceOfBytes(bytes), { zstd: () => createInflater(core, "zstd") });
 
 function speBytes(layout) {

@@ -149,8 +149,8 @@ test("indexing seeks over the trace, also past 4 GiB", async () => {
       );
     },
   };
-  const { segments } = await readRecording(source, {});
-  expect(segments).toMatchObject([
+  const { auxSegments } = await readRecording(source, {});
+  expect(auxSegments).toMatchObject([
     { offset: head.length, size },
     { offset: source.size - 64, size: 64 },
   ]);

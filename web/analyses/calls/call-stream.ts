@@ -60,7 +60,7 @@ class ReorderBuffer {
     tids: Set<number>,
     replayedSegments: number[],
   ) {
-    this.awaitedPieces = new Set(replayedSegments.map((segment) => threadIndex.segments.piece[segment]));
+    this.awaitedPieces = new Set(replayedSegments.map((segment) => threadIndex.replaySegments.piece[segment]));
     this.threads = Array.from(tids, (tid) => ({
       segments: threadIndex.segmentsOfThread(tid),
       takenCount: 0,
@@ -88,7 +88,7 @@ class ReorderBuffer {
     for (const thread of this.threads) {
       while (thread.takenCount < thread.segments.length) {
         const segment = thread.segments[thread.takenCount];
-        if (this.awaitedPieces.has(this.threadIndex.segments.piece[segment])) break;
+        if (this.awaitedPieces.has(this.threadIndex.replaySegments.piece[segment])) break;
         thread.takenCount++;
         yield this.rowsBySegment.get(segment) ?? [];
         this.rowsBySegment.delete(segment);
@@ -116,7 +116,7 @@ export async function* streamCalls(
   const selectedLongCalls = new SelectedLongCalls();
   const tids = new Set(selectThreads(threadIndex, filter).map(({ tid }) => tid));
   const segments = selectSegments(threadIndex, filter).filter(
-    (segment) => tids.has(threadIndex.segments.tid[segment]) && touchesRange(threadIndex, segment, window),
+    (segment) => tids.has(threadIndex.replaySegments.tid[segment]) && touchesRange(threadIndex, segment, window),
   );
   const buffer = new ReorderBuffer(threadIndex, tids, segments);
   const isEveryRowSelected = selectsWholeThreads(filter);

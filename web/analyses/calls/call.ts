@@ -14,7 +14,7 @@ export function unseenEnds(flags: number): Call["unseen"] {
 
 export function toCall(
   symbols: Symbols,
-  { axis, segments, scale }: ThreadIndex,
+  { axis, replaySegments, scale }: ThreadIndex,
   rows: CallRows,
   row: number,
 ): Call {
@@ -23,12 +23,12 @@ export function toCall(
   const segment = rows.segment[row];
   const from = rows.start[row];
   const length = rows.end[row] - from;
-  const hasTime = axis === "time" && segments.hasClock[segment] === 1;
+  const hasTime = axis === "time" && replaySegments.hasClock[segment] === 1;
   return {
     id,
     function: name,
     binary,
-    tid: segments.tid[segment],
+    tid: replaySegments.tid[segment],
     position: rows.position[row],
     endPosition: rows.endPosition[row],
     depth: rows.depth[row],

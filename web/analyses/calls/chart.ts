@@ -85,7 +85,7 @@ export async function chart(
     return threadIndex.segmentsOfThread(tid).filter((segment) => touchesRange(threadIndex, segment, view));
   }
   function isTooCoarse(segment: number): boolean {
-    const keptResolution = overview.resolutionByPiece.get(threadIndex.segments.piece[segment]) ?? 0;
+    const keptResolution = overview.resolutionByPiece.get(threadIndex.replaySegments.piece[segment]) ?? 0;
     return keptResolution > MAX_COARSENESS * view.resolution;
   }
   const coarseTids = request.tids.filter((tid) => segmentsInView(tid).some(isTooCoarse));

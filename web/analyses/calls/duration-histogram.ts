@@ -125,7 +125,7 @@ async function buildHistogram(
   const whole = new LengthCollector();
   const partial = new LengthCollector();
   await forEachCall(context, threadIndex, { functionIds, filter }, control, (rows, row) => {
-    const isWhole = !unseenEnds(rows.flags[row]) && threadIndex.segments.hasClock[rows.segment[row]];
+    const isWhole = !unseenEnds(rows.flags[row]) && threadIndex.replaySegments.hasClock[rows.segment[row]];
     const collector = isWhole ? whole : partial;
     const hash = hashCall(rows.position[row], rows.depth[row]);
     collector.add(rows.end[row] - rows.start[row], hash, () => toCall(symbols, threadIndex, rows, row));

@@ -65,17 +65,17 @@ async function firstSelectedPosition(
   { times }: ResolvedFilter,
 ): Promise<number> {
   if (!times?.length || threadIndex.axis !== "time") return 0;
-  const { segments, scale } = threadIndex;
+  const { replaySegments, scale } = threadIndex;
   const wantedReading = Number(times[0].from - scale.origin);
   const segmentsOfThread = threadIndex.segmentsOfThread(path.tid);
   const index = lastIndexAtOrBefore(
     segmentsOfThread,
-    (candidate) => segments.from[candidate] <= wantedReading,
+    (candidate) => replaySegments.from[candidate] <= wantedReading,
   );
   const segment = segmentsOfThread[Math.max(0, index)];
 
-  let low = segments.position[segment];
-  let high = low + segments.executed[segment];
+  let low = replaySegments.position[segment];
+  let high = low + replaySegments.executed[segment];
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
     const { reading } = await path.stepAt(middle);
@@ -161,7 +161,7 @@ export async function listing(
     threads,
     thread,
     position,
-    cpu: threadIndex.segments.cpu[segment],
+    cpu: threadIndex.replaySegments.cpu[segment],
     rows,
     stack: await path.stackAt(position),
     source: await readSourceExcerpt(context, await path.describe(step)),

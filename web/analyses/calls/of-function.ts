@@ -62,7 +62,7 @@ export async function forEachCall(
 
   if (selectsAll(filter)) {
     // This replay has all the parts, so it need not wait for the overview, which takes a replay of its own.
-    const longCalls = new context.core.LongCalls(threadIndex.segments);
+    const longCalls = new context.core.LongCalls(threadIndex.replaySegments);
     try {
       for await (const replayed of replay(context, threadIndex, scan, control)) {
         longCalls.add(replayed);

@@ -31,23 +31,23 @@ const MAX_SLOTS_PER_PIECE = 2048;
 
 /** Returns the smallest power of two with which the segments fit into so many slots. */
 function chooseResolution(
-  { segments }: ThreadIndex,
+  { replaySegments }: ThreadIndex,
   segmentsOfPiece: readonly number[],
   slots: number,
 ): number {
   const lengths = segmentsOfPiece.map((segment) =>
-    Math.max(0, segments.until[segment] - segments.from[segment]),
+    Math.max(0, replaySegments.until[segment] - replaySegments.from[segment]),
   );
   return 2 ** Math.ceil(Math.log2(Math.max(1, sum(lengths) / slots)));
 }
 
 function raiseStackDepths(
   depthByThread: Map<number, number>,
-  { segments }: ThreadIndex,
+  { replaySegments }: ThreadIndex,
   calls: CallRows,
 ): void {
   for (let row = 0; row < calls.depth.length; row++) {
-    const tid = segments.tid[calls.segment[row]];
+    const tid = replaySegments.tid[calls.segment[row]];
     depthByThread.set(tid, Math.max(calls.depth[row] + 1, depthByThread.get(tid) ?? 0));
   }
 }
@@ -57,7 +57,7 @@ async function buildOverview(
   threadIndex: ThreadIndex,
   control: Control,
 ): Promise<CallOverview> {
-  const longCalls = new context.core.LongCalls(threadIndex.segments);
+  const longCalls = new context.core.LongCalls(threadIndex.replaySegments);
   const resolutionByPiece = new Map<number, number>();
   const stackDepthByThread = new Map<number, number>();
   const overview = deleteWhenCollected({ longCalls, resolutionByPiece, stackDepthByThread }, longCalls);
@@ -65,7 +65,7 @@ async function buildOverview(
   const slots = Math.min(MAX_SLOTS_PER_PIECE, Math.ceil(MAX_SLOTS_IN_ALL / context.scanner.pieces.length));
   function optionsForPiece(segmentsOfPiece: readonly number[]): ReplayOptions {
     const resolution = chooseResolution(threadIndex, segmentsOfPiece, slots);
-    resolutionByPiece.set(threadIndex.segments.piece[segmentsOfPiece[0]], resolution);
+    resolutionByPiece.set(threadIndex.replaySegments.piece[segmentsOfPiece[0]], resolution);
     return { detail: detailEverywhere(resolution) };
   }
   const segments = selectSegments(threadIndex, {});

@@ -37,7 +37,7 @@ export async function* replay(
 ): AsyncGenerator<ReplayedPiece> {
   const segmentsByPiece = new Map<number, number[]>();
   for (const segment of segments) {
-    getOrAdd(segmentsByPiece, threadIndex.segments.piece[segment], () => []).push(segment);
+    getOrAdd(segmentsByPiece, threadIndex.replaySegments.piece[segment], () => []).push(segment);
   }
 
   function requestForPiece(piece: number): ReplayRequest {

@@ -31,7 +31,7 @@ export interface ThreadIndex {
   /** The axis as the core knows it, with its origin on perf's clock and its usual length of an instruction. */
   scale: Scale;
   /** The table of all replay segments. A segment is known by its row number. */
-  segments: ReplaySegments;
+  replaySegments: ReplaySegments;
   /** The threads that ran any instruction, by their IDs, with the busiest first. */
   threads: Map<number, Thread>;
   /** The summary of the whole trace. */
@@ -107,7 +107,7 @@ export async function threadIndexOf(
       axis,
       axes,
       scale,
-      segments,
+      replaySegments: segments,
       threads,
       summary,
       segmentsOfThread: (tid) => (threads.has(tid) ? (segmentsByThread.get(tid) ?? []) : []),
@@ -130,17 +130,17 @@ export function selectThreads({ threads }: ThreadIndex, { tids, pids, cpus }: Re
 }
 
 /** Returns the segments that pass the filter's threads and CPUs. The replay applies the rest of the filter. */
-export function selectSegments({ segments, threads }: ThreadIndex, { tids, cpus }: ResolvedFilter): number[] {
-  return [...segments.tid.keys()].filter((segment) => {
-    const tid = segments.tid[segment];
-    return threads.has(tid) && allows(tids, tid) && allows(cpus, segments.cpu[segment]);
+export function selectSegments({ replaySegments, threads }: ThreadIndex, { tids, cpus }: ResolvedFilter): number[] {
+  return [...replaySegments.tid.keys()].filter((segment) => {
+    const tid = replaySegments.tid[segment];
+    return threads.has(tid) && allows(tids, tid) && allows(cpus, replaySegments.cpu[segment]);
   });
 }
 
 /** Returns the segments in which a thread ran any of the positions from `from` to before `until`. */
 export function segmentsAt(threadIndex: ThreadIndex, tid: number, from: number, until: number): number[] {
   const segments = threadIndex.segmentsOfThread(tid);
-  const firstPositions = threadIndex.segments.position;
+  const firstPositions = threadIndex.replaySegments.position;
   const first = lastIndexAtOrBefore(segments, (segment) => firstPositions[segment] < from);
   const last = lastIndexAtOrBefore(segments, (segment) => firstPositions[segment] < until);
   return segments.slice(Math.max(0, first), last + 1);
@@ -148,9 +148,9 @@ export function segmentsAt(threadIndex: ThreadIndex, tid: number, from: number, 
 
 /** Whether a segment overlaps or touches a range of the axis. */
 export function touchesRange(
-  { segments }: ThreadIndex,
+  { replaySegments }: ThreadIndex,
   segment: number,
   { from, until }: { from: number; until: number },
 ): boolean {
-  return segments.until[segment] >= from && segments.from[segment] <= until;
+  return replaySegments.until[segment] >= from && replaySegments.from[segment] <= until;
 }

@@ -82,10 +82,10 @@ function hasSameIdRegisters(a: TraceUnit, b: TraceUnit): boolean {
   return a.idr0 === b.idr0 && a.idr1 === b.idr1 && a.idr2 === b.idr2 && a.etmidr === b.etmidr;
 }
 
-function listCoreSightCpus(trace: TraceInfo, { machine, segments }: Recording): CpuWithSetup[] {
+function listCoreSightCpus(trace: TraceInfo, { machine, auxSegments }: Recording): CpuWithSetup[] {
   const units = trace.units.toSorted((a, b) => a.cpu - b.cpu);
   // Trace without frames comes from a sink that only one CPU writes to.
-  const hasSinkPerCpu = segments.length > 0 && segments.every(({ sink }) => sink === UNFRAMED);
+  const hasSinkPerCpu = auxSegments.length > 0 && auxSegments.every(({ sink }) => sink === UNFRAMED);
   return units.map((unit) => {
     // perf records only the model of CPU 0. The trace units of another model have other ID registers.
     const isLikeCpu0 = units[0].cpu === 0 && hasSameIdRegisters(unit, units[0]);
@@ -115,7 +115,7 @@ function listSpeCpus(trace: TraceInfo, recording: Recording): CpuWithSetup[] {
   let speCpus = trace.speCpus;
   if (!speCpus.length) {
     // Older versions of perf do not list the CPUs, so those that have data stand in.
-    const cpus = [...new Set(recording.segments.map(({ cpu }) => cpu))].filter((cpu) => cpu >= 0);
+    const cpus = [...new Set(recording.auxSegments.map(({ cpu }) => cpu))].filter((cpu) => cpu >= 0);
     speCpus = cpus.sort((a, b) => a - b).map((cpu) => ({ cpu, pmuType: trace.pmuTypes[0], minInterval: 0 }));
   }
   const midrByCpu = new Map(trace.models.map(({ cpu, midr }) => [cpu, midr]));

@@ -29,8 +29,8 @@ export function readFileLayout({ fileBytes, recording, memo }: QueryContext): Pr
         if (type === RecordType.ATTR) tryParse(() => events.addAttrRecord(body));
       });
     }
-    const { segments } = recording;
-    const segmentsByOffset = [...segments.keys()].sort((a, b) => segments[a].offset - segments[b].offset);
+    const { auxSegments } = recording;
+    const segmentsByOffset = [...auxSegments.keys()].sort((a, b) => auxSegments[a].offset - auxSegments[b].offset);
     return { header, events, segmentsByOffset };
   });
 }

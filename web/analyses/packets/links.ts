@@ -6,7 +6,7 @@ import { lastIndexAtOrBefore, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { SOUGHT } from "../../core/module.ts";
 import type { Piece, QueryContext, ResolvedFilter } from "../../engine/index.ts";
-import type { Segment } from "../../perf/segments.ts";
+import type { AuxSegment } from "../../perf/segments.ts";
 import { segmentsAt, type ThreadIndex, threadIndexOf } from "../calls/thread-index.ts";
 import { type Sample, sampleAt, streamSampleColumns } from "../samples/query.ts";
 
@@ -39,23 +39,23 @@ interface TraceLocation {
 /** A span is decoded past its end, up to where decoding of the next can start. That is rarely further than this. */
 const MAX_OVERRUN_BYTES = 256 << 10;
 
-function containsOffset(segment: Segment, offset: number): boolean {
+function containsOffset(segment: AuxSegment, offset: number): boolean {
   return offset >= segment.offset && offset < segment.offset + segment.size;
 }
 
 /** Returns the spans whose decoding may cover an offset: first the one that holds it, then those shortly before. */
 function spansReaching({ scanner, recording }: QueryContext, offset: number): SpanRef[] {
-  const segmentIndex = recording.segments.findIndex((segment) => containsOffset(segment, offset));
+  const segmentIndex = recording.auxSegments.findIndex((segment) => containsOffset(segment, offset));
   if (segmentIndex < 0) return [];
-  const offsetInSegment = offset - recording.segments[segmentIndex].offset;
+  const wantedOffset = offset - recording.auxSegments[segmentIndex].offset;
   const spans: SpanRef[] = [];
   for (const piece of scanner.pieces) {
     const span = piece.spans.findIndex(
-      ({ segment, origin }) => segment === segmentIndex && origin <= offsetInSegment,
+      ({ segment, offsetInSegment }) => segment === segmentIndex && offsetInSegment <= wantedOffset,
     );
     if (span < 0) continue;
-    const { origin, size } = piece.spans[span];
-    if (origin + size + MAX_OVERRUN_BYTES > offsetInSegment) spans.push({ piece, span });
+    const { offsetInSegment, size } = piece.spans[span];
+    if (offsetInSegment + size + MAX_OVERRUN_BYTES > wantedOffset) spans.push({ piece, span });
   }
   return spans.reverse();
 }
@@ -83,16 +83,16 @@ async function locate(
  * Returns the replay segments, each a run of one thread, that a CPU ran in a span. They are in order, and together
  * they hold all of the CPU's instructions there.
  */
-function replaySegmentsIn({ segments }: ThreadIndex, { piece, span }: SpanRef, cpu: number): number[] {
-  return [...segments.piece.keys()]
+function replaySegmentsIn({ replaySegments }: ThreadIndex, { piece, span }: SpanRef, cpu: number): number[] {
+  return [...replaySegments.piece.keys()]
     .filter(
       (segment) =>
-        segments.piece[segment] === piece.index &&
-        segments.span[segment] === span &&
-        segments.cpu[segment] === cpu &&
-        segments.executed[segment] > 0,
+        replaySegments.piece[segment] === piece.index &&
+        replaySegments.span[segment] === span &&
+        replaySegments.cpu[segment] === cpu &&
+        replaySegments.executed[segment] > 0,
     )
-    .sort((a, b) => segments.slice[a] - segments.slice[b]);
+    .sort((a, b) => replaySegments.slice[a] - replaySegments.slice[b]);
 }
 
 /** Turns a CPU's count of instructions in a span into a thread and its position. */
@@ -102,16 +102,16 @@ function stepAfter(
   cpu: number,
   executed: number,
 ): StepRef | undefined {
-  const { segments, threads } = threadIndex;
+  const { replaySegments, threads } = threadIndex;
   const segmentsOfCpu = replaySegmentsIn(threadIndex, span, cpu);
   let remaining = executed;
   for (const segment of segmentsOfCpu) {
-    if (remaining < segments.executed[segment] || segment === segmentsOfCpu.at(-1)) {
-      const tid = segments.tid[segment];
+    if (remaining < replaySegments.executed[segment] || segment === segmentsOfCpu.at(-1)) {
+      const tid = replaySegments.tid[segment];
       const lastPosition = (threads.get(tid)?.instructions ?? 1) - 1;
-      return { tid, position: Math.min(segments.position[segment] + remaining, lastPosition) };
+      return { tid, position: Math.min(replaySegments.position[segment] + remaining, lastPosition) };
     }
-    remaining -= segments.executed[segment];
+    remaining -= replaySegments.executed[segment];
   }
   return undefined;
 }
@@ -141,7 +141,7 @@ async function findSampleAt(
   control: Control,
 ): Promise<Sample | undefined> {
   for (const { piece, span } of spansReaching(context, offset)) {
-    const segment = context.recording.segments[piece.spans[span].segment];
+    const segment = context.recording.auxSegments[piece.spans[span].segment];
     const request = { filter: {}, pieces: new Set([piece.index]), listsSpeculative: true };
     for await (const [, samples] of streamSampleColumns(context, request, control)) {
       const offsets = samples.record;
@@ -174,17 +174,17 @@ export async function findPacketOfStep(
   control: Control,
 ): Promise<number | undefined> {
   const threadIndex = await threadIndexOf(context, undefined, control);
-  const { segments } = threadIndex;
+  const { replaySegments } = threadIndex;
   const candidates = segmentsAt(threadIndex, tid, position, position + 1);
-  const segment = candidates.findLast((candidate) => segments.executed[candidate] > 0);
+  const segment = candidates.findLast((candidate) => replaySegments.executed[candidate] > 0);
   if (segment === undefined) return undefined;
 
-  const span = { piece: context.scanner.pieces[segments.piece[segment]], span: segments.span[segment] };
-  const cpu = segments.cpu[segment];
+  const span = { piece: context.scanner.pieces[replaySegments.piece[segment]], span: replaySegments.span[segment] };
+  const cpu = replaySegments.cpu[segment];
   const segmentsOfCpu = replaySegmentsIn(threadIndex, span, cpu);
   const earlierSegments = segmentsOfCpu.slice(0, segmentsOfCpu.indexOf(segment));
-  const executedEarlier = sum(earlierSegments.map((earlier) => segments.executed[earlier]));
-  const executed = executedEarlier + position - segments.position[segment];
+  const executedEarlier = sum(earlierSegments.map((earlier) => replaySegments.executed[earlier]));
+  const executed = executedEarlier + position - replaySegments.position[segment];
   const location = await locate(context, span, { cpu, by: "instruction", value: executed }, control);
   return location && context.trace.base + location.offset;
 }

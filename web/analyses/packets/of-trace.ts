@@ -9,7 +9,7 @@ import type { Inspector, PacketLister, PacketRows } from "../../core/inspector.t
 import { type QueryContext, spanColumns, unitColumns } from "../../engine/index.ts";
 import { readRange } from "../../io/byte-source.ts";
 import { isDecodable } from "../../perf/recording.ts";
-import { FRAME_BYTES, type Segment } from "../../perf/segments.ts";
+import { FRAME_BYTES, type AuxSegment } from "../../perf/segments.ts";
 import type { TraceInfo } from "../../perf/trace-info.ts";
 import { formatFirstBytes, isAllowedBy, type Packet, type PacketQuery } from "./packet.ts";
 
@@ -28,7 +28,7 @@ type PacketFilter = Parameters<Inspector["listEtm"]>[2];
 
 interface ListerSetup {
   trace: TraceInfo;
-  segment: Segment;
+  segment: AuxSegment;
   /** Describes to the core the part of the segment that it will be fed. */
   span: ReturnType<typeof spanColumns>;
   filter: PacketFilter;
@@ -58,7 +58,7 @@ export function packetKindMask(wantedKinds: readonly string[] | undefined): numb
   return mask;
 }
 
-function toPackets(rows: PacketRows, segment: Segment, traceBase: number, queue?: number): Packet[] {
+function toPackets(rows: PacketRows, segment: AuxSegment, traceBase: number, queue?: number): Packet[] {
   const meanings = rows.meanings.split("\t");
   return Array.from(rows.offset, (offset, row) => ({
     offset: traceBase + offset,
@@ -74,17 +74,17 @@ function toPackets(rows: PacketRows, segment: Segment, traceBase: number, queue?
   }));
 }
 
-/** Opens a parser that is to be fed from `origin` bytes into the segment. */
+/** Opens a parser that is to be fed from `offsetInSegment` bytes into the segment. */
 async function openLister(
   { recording, code }: QueryContext,
   segmentIndex: number,
-  origin: number,
+  offsetInSegment: number,
   filter: PacketFilter,
 ): Promise<PacketLister> {
   const { trace } = recording;
   if (!isDecodable(trace)) throw new Error("trace that cannot be decoded has a segment");
-  const segment = recording.segments[segmentIndex];
-  const spans = [{ segment: segmentIndex, origin, size: segment.size - origin }];
+  const segment = recording.auxSegments[segmentIndex];
+  const spans = [{ segment: segmentIndex, offsetInSegment, size: segment.size - offsetInSegment }];
   // The start may be inside an SPE record, so the core must guess where the next one begins.
   const span = spanColumns(recording, { spans }, GUESS);
   return LISTERS[trace.kind](await code.getInspector(), { trace, segment, span, filter });
@@ -100,7 +100,7 @@ export async function* streamSegmentPackets(
 ): AsyncGenerator<Packet[]> {
   // The query and the packets have file offsets, which are greater by `base` than the offsets in the trace's bytes.
   const { source, base } = context.trace;
-  const segment = context.recording.segments[segmentIndex];
+  const segment = context.recording.auxSegments[segmentIndex];
   const segmentEnd = segment.offset + segment.size;
   const from = Math.max(segment.offset, (query.from ?? 0) - base);
   const until = (query.until ?? Infinity) - base;
@@ -109,11 +109,11 @@ export async function* streamSegmentPackets(
 
   /** Returns false, and yields nothing, if there is no sync between the start and the first wanted packets. */
   async function* parseWithLookback(lookback: number): AsyncGenerator<Packet[], boolean> {
-    const origin = Math.max(0, Math.floor((from - lookback - segment.offset) / FRAME_BYTES) * FRAME_BYTES);
-    let mayRetry = origin > 0 && lookback < MAX_LOOKBACK_BYTES;
-    let next = segment.offset + origin;
+    const offsetInSegment = Math.max(0, Math.floor((from - lookback - segment.offset) / FRAME_BYTES) * FRAME_BYTES);
+    let mayRetry = offsetInSegment > 0 && lookback < MAX_LOOKBACK_BYTES;
+    let next = segment.offset + offsetInSegment;
     let chunkBytes = MIN_CHUNK_BYTES;
-    const lister = await openLister(context, segmentIndex, origin, filter);
+    const lister = await openLister(context, segmentIndex, offsetInSegment, filter);
     try {
       while (next < segmentEnd) {
         control.signal?.throwIfAborted();

@@ -4,7 +4,7 @@
 import type { RecordText } from "../../perf/record-text.ts";
 import { recordName } from "../../perf/record-types.ts";
 import type { Recording } from "../../perf/recording.ts";
-import type { Segment } from "../../perf/segments.ts";
+import type { AuxSegment } from "../../perf/segments.ts";
 import { isAllowedBy, type Packet, type PacketQuery } from "./packet.ts";
 
 /** This equals no thread's ID. It keeps a list of threads from being empty, which would allow every thread. */
@@ -48,7 +48,7 @@ export class PacketSelection {
   }
 
   /** Whether the trace of an AUX record can have selected packets. It passes a test of what it does not know. */
-  hasSegment({ cpu, shared, tid, opened, time: closed }: Segment): boolean {
+  hasSegment({ cpu, shared, tid, opened, time: closed }: AuxSegment): boolean {
     const { cpus, times } = this.query;
     return (
       (shared || isAllowedBy(cpus, cpu)) &&

@@ -173,7 +173,7 @@ class FileLister {
   /** Lists the segments in a buffer, each of which is the trace of one AUX record, and the bytes between them. */
   private async *listTraceBuffer({ offset: start, size, queue }: TraceBuffer): AsyncGenerator<Packet[]> {
     const { context, selection } = this;
-    const { segments } = context.recording;
+    const { auxSegments } = context.recording;
     const { segmentsByOffset } = this.layout;
     const end = start + size;
     const from = selection.from - context.trace.base;
@@ -181,11 +181,11 @@ class FileLister {
     if (end <= from || packetKindMask(selection.query.kinds) === 0) return;
 
     const firstWanted = Math.max(start, from);
-    const firstRank = lastIndexAtOrBefore(segmentsByOffset, (index) => segments[index].offset <= firstWanted);
+    const firstRank = lastIndexAtOrBefore(segmentsByOffset, (index) => auxSegments[index].offset <= firstWanted);
     let listedUntil = start;
     for (let rank = Math.max(0, firstRank); rank < segmentsByOffset.length; rank++) {
       const index = segmentsByOffset[rank];
-      const segment = segments[index];
+      const segment = auxSegments[index];
       if (segment.offset >= end) break;
       if (segment.offset < start) continue;
       yield await this.listTraceOutsideSegments(listedUntil, segment.offset, queue);
@@ -201,7 +201,7 @@ class FileLister {
   private listTraceOutsideSegments(start: number, end: number, queue?: number): Promise<Packet[]> {
     const { recording, trace } = this.context;
     const extent = { offset: trace.base + start, size: end - start };
-    return recording.segments.length
+    return recording.auxSegments.length
       ? this.listRegion("padding", extent, "In no AUX record", queue)
       : this.listRegion("unknown-source", extent, "Trace that Sightline does not decode", queue);
   }

@@ -11,7 +11,7 @@ import {
   DECODER_CLASSES,
   type DecoderKind,
   type DecoderSetup,
-  loadCore,
+  loadWasmCore,
   type PieceResult,
   type PieceRequest,
 } from "../../core/module.ts";
@@ -81,7 +81,7 @@ export class PieceWorker {
   }
 
   async start(module: WebAssembly.Module): Promise<void> {
-    this.#core = loadCore(module);
+    this.#core = loadWasmCore(module);
     await this.#core;
   }
 

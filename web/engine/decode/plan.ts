@@ -10,7 +10,7 @@ export interface Span {
   /** An index into the recording's segments. */
   segment: number;
   /** Where the span starts, in bytes from the start of the segment. */
-  origin: number;
+  offsetInSegment: number;
   size: number;
 }
 
@@ -35,26 +35,26 @@ function roundUpToFrames(bytes: number): number {
 }
 
 /** The pieces are in the order of the segments' times. */
-export function planPieces({ segments }: Recording, pieceBytes: number, canCutSegments: boolean): Piece[] {
+export function planPieces({ auxSegments }: Recording, pieceBytes: number, canCutSegments: boolean): Piece[] {
   const maxSize = roundUpToFrames(pieceBytes);
   const pieces: Piece[] = [];
   let unfinished: Piece | undefined;
-  segments.forEach(({ size: segmentSize }, segment) => {
+  auxSegments.forEach(({ size: segmentSize }, segment) => {
     // A piece that is half full is better ended than filled up with the start of a segment.
     if (unfinished && unfinished.size + segmentSize > maxSize && unfinished.size >= maxSize / 2) {
       unfinished = undefined;
     }
-    let origin = 0;
-    while (origin < segmentSize) {
+    let offsetInSegment = 0;
+    while (offsetInSegment < segmentSize) {
       if (!unfinished) {
         unfinished = { index: pieces.length, spans: [], size: 0 };
         pieces.push(unfinished);
       }
       const room = roundUpToFrames(maxSize - unfinished.size);
-      const size = canCutSegments ? Math.min(segmentSize - origin, room) : segmentSize;
-      unfinished.spans.push({ segment, origin, size });
+      const size = canCutSegments ? Math.min(segmentSize - offsetInSegment, room) : segmentSize;
+      unfinished.spans.push({ segment, offsetInSegment, size });
       unfinished.size += size;
-      origin += size;
+      offsetInSegment += size;
       if (unfinished.size >= maxSize) unfinished = undefined;
     }
   });

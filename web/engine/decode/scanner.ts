@@ -178,7 +178,7 @@ export class Scanner {
     const cached = this.cached(visit, scan);
     if (cached) return { ...visit, request, isStartGuessed: false, result: Promise.resolve(cached.result) };
 
-    const beginsInsideSegment = piece.spans[0].origin > 0;
+    const beginsInsideSegment = piece.spans[0].offsetInSegment > 0;
     const isStartGuessed =
       beginsInsideSegment && !scan.every && this.resynchronizer.knownSkip(piece) === undefined;
     return { ...visit, request, isStartGuessed, result: decode(piece, request) };

@@ -61,14 +61,14 @@ export function decoderSetup(recording: Recording): DecoderSetup {
  * record of the previous piece, or `GUESS`.
  */
 export function spanColumns(
-  { segments }: Recording,
+  { auxSegments }: Recording,
   { spans }: Pick<Piece, "spans">,
   skipAfterCut: number,
 ): SpanColumns {
   // A typed array crosses to a worker as one copy, and a piece can have tens of thousands of spans.
   const columns = {
     size: new Float64Array(spans.length),
-    origin: new Float64Array(spans.length),
+    offsetInSegment: new Float64Array(spans.length),
     offset: new Float64Array(spans.length),
     limit: new Float64Array(spans.length),
     cpu: new Int32Array(spans.length),
@@ -78,16 +78,16 @@ export function spanColumns(
     time: new BigUint64Array(spans.length),
   };
   spans.forEach((span, row) => {
-    const segment = segments[span.segment];
+    const segment = auxSegments[span.segment];
     const skipAtSegmentStart = segment.mayStartMidRecord ? GUESS : 0;
     columns.size[row] = span.size;
-    columns.origin[row] = span.origin;
-    columns.offset[row] = segment.offset + span.origin;
+    columns.offsetInSegment[row] = span.offsetInSegment;
+    columns.offset[row] = segment.offset + span.offsetInSegment;
     columns.limit[row] = segment.offset + segment.size;
     columns.cpu[row] = segment.cpu;
     columns.tid[row] = segment.tid;
     columns.sink[row] = segment.sink;
-    columns.skip[row] = span.origin > 0 ? skipAfterCut : skipAtSegmentStart;
+    columns.skip[row] = span.offsetInSegment > 0 ? skipAfterCut : skipAtSegmentStart;
     columns.time[row] = segment.time;
   });
   return columns;

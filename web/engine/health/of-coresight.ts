@@ -63,7 +63,7 @@ function threads(recording: Recording, health: TraceHealth): Finding | undefined
 
   const command = recordedCommand(recording);
   const mixesThreads =
-    command?.has("-a") || command?.has("-C") || recording.segments.some(({ shared }) => shared);
+    command?.has("-a") || command?.has("-C") || recording.auxSegments.some(({ shared }) => shared);
   const makeFinding = mixesThreads ? warning : note;
   const { cause, fix, change } = whyNoThreadIds(recording.trace?.units ?? []);
   return makeFinding("no-context-id", {

@@ -13,17 +13,17 @@ import { ofWholeTrace } from "./extents.ts";
 import { gapFindings } from "./gaps.ts";
 import { binaryFindings, type BinaryStatuses } from "./of-binaries.ts";
 
-function crashFinding({ segments }: Recording, { lost, pieces }: Scanner): Finding | undefined {
+function crashFinding({ auxSegments }: Recording, { lost, pieces }: Scanner): Finding | undefined {
   const indexes = [...lost.keys()].sort((a, b) => a - b);
   const error = lost.get(indexes[0])?.error;
   if (!error) return undefined;
   const bytes = sum(indexes.map((index) => pieces[index].size));
-  const [{ segment, origin }] = pieces[indexes[0]].spans;
+  const [{ segment, offsetInSegment }] = pieces[indexes[0]].spans;
   return warning("decoder-failed", {
     message: `A decoder broke down (${error.reason}), so ${formatBytes(bytes)} of trace are left out. The rest was decoded.`,
     fix: error.fix,
     extent: extent(bytes, "byte"),
-    offset: segments[segment].offset + origin,
+    offset: auxSegments[segment].offset + offsetInSegment,
   });
 }
 
@@ -32,7 +32,7 @@ function emptyTraceFinding(recording: Recording): Finding {
     message: `Nothing could be decoded from ${formatBytes(recording.traceBytes)} of trace.`,
     fix: "Record for longer or with a larger buffer: instruction trace is read from its first sync on.",
     ...ofWholeTrace(recording),
-    offset: recording.segments[0].offset,
+    offset: recording.auxSegments[0].offset,
   });
 }
 

@@ -31,7 +31,7 @@ export function eventNamed({ sampled }: Recording, name: string): SampledEvent |
  * query counts the trace if there is any, and else the first event.
  */
 export function sampledEventOf(recording: Recording, name: string | undefined): SampledEvent | undefined {
-  if (name === undefined) return recording.segments.length > 0 ? undefined : recording.sampled.at(0);
+  if (name === undefined) return recording.auxSegments.length > 0 ? undefined : recording.sampled.at(0);
   const event = eventNamed(recording, name);
   if (event) return event;
   const names = recording.sampled.map((each) => each.name);

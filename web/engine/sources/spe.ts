@@ -17,10 +17,10 @@ const MIN_SEGMENTS_TO_ESTIMATE_DURATION = 32;
  * The samples cover at least the time in which the middle half of the AUX records were written. Bins that are
  * narrower than about a 2,048th of that time would be merged into wider ones anyway.
  */
-function minTimelineShift({ segments, timed }: Recording): number {
-  if (!timed || segments.length < MIN_SEGMENTS_TO_ESTIMATE_DURATION) return 0;
-  const firstQuartile = segments[Math.floor(0.25 * segments.length)].time;
-  const thirdQuartile = segments[Math.floor(0.75 * segments.length)].time;
+function minTimelineShift({ auxSegments, timed }: Recording): number {
+  if (!timed || auxSegments.length < MIN_SEGMENTS_TO_ESTIMATE_DURATION) return 0;
+  const firstQuartile = auxSegments[Math.floor(0.25 * auxSegments.length)].time;
+  const thirdQuartile = auxSegments[Math.floor(0.75 * auxSegments.length)].time;
   const durationBits = (thirdQuartile - firstQuartile).toString(2).length;
   return Math.max(0, durationBits - 12);
 }

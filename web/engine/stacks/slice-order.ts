@@ -27,11 +27,11 @@ export function plannedSpans({ recording, scanner }: PlannedTrace): PlannedSpans
   const units = recording.trace?.units ?? [];
   const hasTimestamps = units.some((unit) => unit.onPerfClock && unit.configr & Configr.TIMESTAMPS);
   const spans = scanner.pieces.flatMap((piece) => piece.spans);
-  const segments = spans.map((span) => recording.segments[span.segment]);
+  const segments = spans.map((span) => recording.auxSegments[span.segment]);
   return {
     piece: scanner.pieces.flatMap((piece) => piece.spans.map(() => piece.index)),
     segment: spans.map((span) => span.segment),
-    startsSegment: spans.map((span) => Number(span.origin === 0)),
+    startsSegment: spans.map((span) => Number(span.offsetInSegment === 0)),
     cpu: segments.map((segment) => segment.cpu),
     isShared: segments.map((segment) => Number(segment.shared)),
     // Without timestamps, every slice of a segment is given the time of its AUX record.

@@ -129,7 +129,7 @@ export class Redaction {
 
   /** Zeroes the fields for the host name and the command line, and overwrites the name outside the trace. */
   redactCapture(fileName: string, source: ByteSource): ByteSource {
-    const traceExtents = this.recording.segments.toSorted((a, b) => a.offset - b.offset);
+    const traceExtents = this.recording.auxSegments.toSorted((a, b) => a.offset - b.offset);
     const isOutsideTrace = (fileOffset: number): boolean => {
       const index = lastIndexAtOrBefore(traceExtents, ({ offset }) => offset <= fileOffset);
       const preceding = traceExtents[index] as Extent | undefined;

@@ -4,7 +4,7 @@
 
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
-import { loadCore } from "../../core/module.ts";
+import { loadWasmCore } from "../../core/module.ts";
 import { Unpacking } from "../../io/archives/archives.ts";
 import { compressionOf, inflate } from "../../io/archives/compression.ts";
 import { readChunks, readRange } from "../../io/byte-source.ts";
@@ -20,7 +20,7 @@ const MAX_LISTED_LOCATIONS = 5;
 
 /** Searches the compressed debug sections of an ELF file, and its .gnu_debugdata. */
 async function isInCompressedSections(host: Host, redaction: Redaction, file: FileRef): Promise<boolean> {
-  const core = await loadCore(host.module);
+  const core = await loadWasmCore(host.module);
   const elf = await new ElfFiles(host, core).identify(file);
   if (!elf) return false;
   const extents = [...(elf.compressed ?? [])];
@@ -42,7 +42,7 @@ async function isInRecords(redaction: Redaction, { source, recording }: SharedCa
   if (pathsAndThreadNames.some((text) => redaction.isNameInText(text))) return true;
 
   const zeroed = withZeroedExtents(source, recording.privateExtents);
-  const traceExtents = recording.segments.toSorted((a, b) => a.offset - b.offset);
+  const traceExtents = recording.auxSegments.toSorted((a, b) => a.offset - b.offset);
   let recordsStart = 0;
   for (const { offset, size } of traceExtents) {
     if (await redaction.isNameInBytes(readChunks(zeroed, recordsStart, offset))) return true;

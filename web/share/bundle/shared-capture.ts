@@ -4,7 +4,7 @@
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
 import { createInflater } from "../../core/inflater.ts";
-import { loadCore } from "../../core/module.ts";
+import { loadWasmCore } from "../../core/module.ts";
 import type { Capture } from "../../engine/index.ts";
 import type { ByteSource } from "../../io/byte-source.ts";
 import type { Host } from "../../io/host.ts";
@@ -27,7 +27,7 @@ export function unchangedCapture(host: Host, capture: Capture): SharedCapture {
 
 /** Writes the records to a temporary file, decompressed and without stack copies, and indexes the result. */
 async function rewriteCapture(host: Host, capture: Capture, { signal }: Control): Promise<SharedCapture> {
-  const core = await loadCore(host.module);
+  const core = await loadWasmCore(host.module);
   const options = { zstd: () => createInflater(core, "zstd"), onProgress: () => signal?.throwIfAborted() };
   const original = host.open(capture.file);
   const recordsFile = await host.spool(capture.file.name, rewriteRecords(original, options));

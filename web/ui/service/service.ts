@@ -4,7 +4,7 @@
 import type { EngineAssets } from "../../io/browser/host.ts";
 import { type BundleMethods, bundleMethods } from "./bundle-methods.ts";
 import { type QueryMethods, queryMethods } from "./query-methods.ts";
-import { type InputMethods, inputMethods } from "./input-methods.ts";
+import { type InputFileMethods, inputMethods } from "./input-file-methods.ts";
 import { LazyHost } from "./lazy-host.ts";
 import { OpenCaptures } from "./open-captures.ts";
 import { type OpeningMethods, openingMethods } from "./opening-methods.ts";
@@ -12,7 +12,7 @@ import { type CompareMethods, compareMethods } from "./compare-methods.ts";
 import { RecentCaptures } from "./recent-captures.ts";
 import { type JobChannel, RunningJobs } from "./running-jobs.ts";
 
-export interface Service extends InputMethods, OpeningMethods, QueryMethods, BundleMethods, CompareMethods {
+export interface Service extends InputFileMethods, OpeningMethods, QueryMethods, BundleMethods, CompareMethods {
   /** Says where the WebAssembly modules and the decoding workers' script are. This must be the first call. */
   setAssets(assets: EngineAssets): void;
   /** Compiles the WebAssembly core ahead of its first use. */

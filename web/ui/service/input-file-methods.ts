@@ -1,7 +1,7 @@
 // The methods of the page's engine worker that look at a user's files before any capture is open. They tell what each
 // file is, find a capture inside a folder or an archive, and turn a raw dump of trace bytes into a capture.
 
-import { loadCore } from "../../core/module.ts";
+import { loadWasmCore } from "../../core/module.ts";
 import { findCapture } from "../../importers/find-capture.ts";
 import type { FoundCapture } from "../../importers/found-capture.ts";
 import type { BinaryPlacement } from "../../importers/memory-map.ts";
@@ -18,7 +18,7 @@ import type { OnProgress, RunningJobs } from "./running-jobs.ts";
 /** A capture that was found or imported, with the binaries that came with it. */
 export type FoundInput = Omit<FoundCapture, "searchEntries"> & { binaries: ProgramFileSet };
 
-export interface InputMethods {
+export interface InputFileMethods {
   /** Tells the kind of each file from its first bytes. */
   classifyFiles(files: FileRef[]): Promise<InputKind[]>;
   /** Looks for a capture in a folder or an archive. `placements` give the load addresses of its binaries. */
@@ -39,7 +39,7 @@ async function toPlainData({ searchEntries, ...found }: FoundCapture): Promise<F
   return { ...found, binaries: { files, sources: [], folders: await Promise.all(folders) } };
 }
 
-export function inputMethods(lazyHost: LazyHost, jobs: RunningJobs): InputMethods {
+export function inputMethods(lazyHost: LazyHost, jobs: RunningJobs): InputFileMethods {
   return {
     async classifyFiles(files) {
       const host = await lazyHost.get();
@@ -49,7 +49,7 @@ export function inputMethods(lazyHost: LazyHost, jobs: RunningJobs): InputMethod
     async findCapture(input, placements) {
       const host = await lazyHost.get();
       const searched = "files" in input ? folderOfFiles(input.name, input.files) : input;
-      const found = await findCapture(host, await loadCore(host.module), searched, placements);
+      const found = await findCapture(host, await loadWasmCore(host.module), searched, placements);
       return found && toPlainData(found);
     },
 
@@ -60,7 +60,7 @@ export function inputMethods(lazyHost: LazyHost, jobs: RunningJobs): InputMethod
 
     async importRaw(file, settings) {
       const host = await lazyHost.get();
-      return toPlainData(await importRawDump(host, await loadCore(host.module), file, settings));
+      return toPlainData(await importRawDump(host, await loadWasmCore(host.module), file, settings));
     },
 
     hostedFile: (url, onProgress) => openUrlFile(url, jobs.begin("open", onProgress)),
