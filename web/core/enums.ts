@@ -2,7 +2,16 @@
 // C++ (see wasm/constants), and this file gives them types. None of it needs the WebAssembly module to be loaded.
 // The core passes an enumerator as a number, which is its index in the list of names.
 
-import { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, MEMORY_LEVELS, OPERATIONS, PAUSES, TRAITS } from "#wasm/constants.ts";
+import {
+  AXES,
+  EXITS,
+  FIRST_PAUSE,
+  GAP_KINDS,
+  MEMORY_LEVELS,
+  OPERATIONS,
+  PAUSES,
+  TRAITS,
+} from "#wasm/constants.ts";
 
 export { AXES, EXITS, FIRST_PAUSE, GAP_KINDS, MEMORY_LEVELS, OPERATIONS, PAUSES, TRAITS };
 export {

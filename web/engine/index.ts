@@ -5,11 +5,25 @@ export { type Counted, heaviestFirst, weightOf } from "./counts/profile.ts";
 export type { Piece } from "./decode/plan.ts";
 export type { ScanRequest } from "./decode/scan-request.ts";
 export { spanColumns, unitColumns } from "./decode/setup.ts";
-export { type Filter, type ImageRange, needsDecodingToApply, type ResolvedFilter, selectsAll } from "./filter.ts";
+export {
+  type Filter,
+  type ImageRange,
+  needsDecodingToApply,
+  type ResolvedFilter,
+  selectsAll,
+} from "./filter.ts";
 export { type Account, BYTE_STATUSES } from "./health/account.ts";
 export type { Health } from "./health/health.ts";
 export { type CaptureInfo, describeMachine, shownSource } from "./info.ts";
-export { aggregate, aggregateColumns, type AggregateColumns, type AggregateTable, asRows, rowsOf, type SampleTotals } from "./query/aggregates.ts";
+export {
+  aggregate,
+  aggregateColumns,
+  type AggregateColumns,
+  type AggregateTable,
+  asRows,
+  rowsOf,
+  type SampleTotals,
+} from "./query/aggregates.ts";
 export type { QueryContext, SavedResults } from "./query/context.ts";
 export { type DataName, nameData } from "./query/data-names.ts";
 export { functionsNamed } from "./query/function-names.ts";
@@ -17,7 +31,15 @@ export { type Query, runQuery } from "./query/query.ts";
 export { requireSource } from "./query/refusals.ts";
 export type { Capability, Source } from "./source.ts";
 export { eventNamed, PERF_SAMPLES, sampledEventOf } from "./sources/perf-samples.ts";
-export { type CallTree, flatTree, invertTree, matchingNodes, mergeTrees, stackNames, treeUnderFunctions } from "./stacks/call-tree.ts";
+export {
+  type CallTree,
+  flatTree,
+  invertTree,
+  matchingNodes,
+  mergeTrees,
+  stackNames,
+  treeUnderFunctions,
+} from "./stacks/call-tree.ts";
 export { type OrderedSlice, SliceOrder, slicePart } from "./stacks/slice-order.ts";
 export { followAllStacks, summarizeTrace } from "./summary/of-trace.ts";
 export { summarize } from "./summary/summarize.ts";

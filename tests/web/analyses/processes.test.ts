@@ -2,11 +2,11 @@
 
 import { describe, expect, test } from "vitest";
 import { buildEtmCase, totalInstructions, SYMFS } from "../../../tools/simulator/cases.ts";
-import { open } from "../../../dist/node/library.js";
 import { parseTsv, sightline } from "../support/cli.ts";
 import { save } from "../support/files.ts";
 import { countersCapture, otherOp, PID, repeated } from "../support/spe-samples.ts";
 
+const LIBRARY = new URL("../../../dist/node/library.js", import.meta.url).href;
 const OTHER_PID = 8100;
 
 /** Two threads of one process have 3 and 4 samples of 8 cycles, and another process has 5 of 20 cycles. */
@@ -59,6 +59,7 @@ describe("the report by process", () => {
   });
 
   test("is in the library", async () => {
+    const { open } = await import(LIBRARY);
     const capture = await open(twoProcesses(), { symbols: [SYMFS] });
     const rows = await capture.report("process");
     capture.close();

@@ -7,7 +7,15 @@ import { hasTrait } from "../../core/enums.ts";
 import type { AggregateRows } from "../../core/module.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
-import { byCodeAddress, codeAddress, type CodeAddress, countSites, type Site, type SiteCounts, siteKey } from "../common/sites.ts";
+import {
+  byCodeAddress,
+  codeAddress,
+  type CodeAddress,
+  countSites,
+  type Site,
+  type SiteCounts,
+  siteKey,
+} from "../common/sites.ts";
 import type { Totals } from "../common/totals.ts";
 
 export interface BranchRow extends InstructionInfo {

@@ -60,7 +60,9 @@ class ReorderBuffer {
     tids: Set<number>,
     replayedSegments: number[],
   ) {
-    this.awaitedPieces = new Set(replayedSegments.map((segment) => threadIndex.replaySegments.piece[segment]));
+    this.awaitedPieces = new Set(
+      replayedSegments.map((segment) => threadIndex.replaySegments.piece[segment]),
+    );
     this.threads = Array.from(tids, (tid) => ({
       segments: threadIndex.segmentsOfThread(tid),
       takenCount: 0,
@@ -116,7 +118,8 @@ export async function* streamCalls(
   const selectedLongCalls = new SelectedLongCalls();
   const tids = new Set(selectThreads(threadIndex, filter).map(({ tid }) => tid));
   const segments = selectSegments(threadIndex, filter).filter(
-    (segment) => tids.has(threadIndex.replaySegments.tid[segment]) && touchesRange(threadIndex, segment, window),
+    (segment) =>
+      tids.has(threadIndex.replaySegments.tid[segment]) && touchesRange(threadIndex, segment, window),
   );
   const buffer = new ReorderBuffer(threadIndex, tids, segments);
   const isEveryRowSelected = selectsWholeThreads(filter);

@@ -72,7 +72,8 @@ export class CallStatisticsBuilder {
   private addWholeCalls(rows: CallRows, row: number, calls: number, work: number): void {
     const { context, threadIndex } = this;
     const id = rows.function[row];
-    const isMeasured = threadIndex.replaySegments.hasClock[rows.segment[row]] && !(rows.flags[row] & CallFlag.MISSING);
+    const isMeasured =
+      threadIndex.replaySegments.hasClock[rows.segment[row]] && !(rows.flags[row] & CallFlag.MISSING);
     if (isPause(id) || !isMeasured) return;
 
     const sums = this.wholeCalls.get(id);

@@ -94,7 +94,9 @@ export async function threadIndexOf(
 ): Promise<ThreadIndex> {
   // The joiner is deleted together with `followed`, so the index must refer to it through that object.
   const followed = await followAllStacks(context, control);
-  const axes = AXES.filter((axis, number) => axis === "instructions" || followed.joiner.hasTimestamps(number));
+  const axes = AXES.filter(
+    (axis, number) => axis === "instructions" || followed.joiner.hasTimestamps(number),
+  );
   const axis = wantedAxis ?? axes[0];
   if (!axes.includes(axis)) throw missingAxisError(axis, axes);
 
@@ -130,7 +132,10 @@ export function selectThreads({ threads }: ThreadIndex, { tids, pids, cpus }: Re
 }
 
 /** Returns the segments that pass the filter's threads and CPUs. The replay applies the rest of the filter. */
-export function selectSegments({ replaySegments, threads }: ThreadIndex, { tids, cpus }: ResolvedFilter): number[] {
+export function selectSegments(
+  { replaySegments, threads }: ThreadIndex,
+  { tids, cpus }: ResolvedFilter,
+): number[] {
   return [...replaySegments.tid.keys()].filter((segment) => {
     const tid = replaySegments.tid[segment];
     return threads.has(tid) && allows(tids, tid) && allows(cpus, replaySegments.cpu[segment]);

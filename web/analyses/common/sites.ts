@@ -7,9 +7,21 @@ import type { Control } from "../../base/control.ts";
 import { EXITS } from "../../core/enums.ts";
 import type { AggregateRows } from "../../core/module.ts";
 import { addSums, type Percentiles, percentilesOf, toSums } from "../../core/sums.ts";
-import { aggregateColumns, type Counted, type QueryContext, type ResolvedFilter, rowsOf } from "../../engine/index.ts";
+import {
+  aggregateColumns,
+  type Counted,
+  type QueryContext,
+  type ResolvedFilter,
+  rowsOf,
+} from "../../engine/index.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
-import { type BucketRows, bucketRowsBySite, LATENCY_PARTS, latencyHistogram, type LatencyPart } from "./site-histograms.ts";
+import {
+  type BucketRows,
+  bucketRowsBySite,
+  LATENCY_PARTS,
+  latencyHistogram,
+  type LatencyPart,
+} from "./site-histograms.ts";
 import { type Totals, totalsOfPass } from "./totals.ts";
 
 /** What was measured for one instruction, or for several together. */

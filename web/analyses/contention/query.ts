@@ -8,7 +8,13 @@ import type { AggregateRows } from "../../core/module.ts";
 import { aggregate, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import { inFileOrder, type InstructionInfo } from "../../symbols/code-reader.ts";
 import { siteKey } from "../common/sites.ts";
-import { bytesInMask, type CacheLine, cacheLines, type CacheLines, virtualAddresses } from "../memory/cache-lines.ts";
+import {
+  bytesInMask,
+  type CacheLine,
+  cacheLines,
+  type CacheLines,
+  virtualAddresses,
+} from "../memory/cache-lines.ts";
 
 /** A variable, or a field of one, in a cache line. The offset and size are those of its part within the line. */
 export interface LineField {

@@ -9,7 +9,13 @@ import { toSums } from "../../core/sums.ts";
 import { aggregate, type QueryContext, type ResolvedFilter } from "../../engine/index.ts";
 import { INSTRUCTION_BYTES } from "../../symbols/opcode-reader.ts";
 import { endsInBranch, siteKey } from "../common/sites.ts";
-import { DIRECT_BRANCHES, directTargetOffset, type Edge, hasExecuted, lastInstructionOffset } from "./edges.ts";
+import {
+  DIRECT_BRANCHES,
+  directTargetOffset,
+  type Edge,
+  hasExecuted,
+  lastInstructionOffset,
+} from "./edges.ts";
 import { type BinaryFlow, type CodeOffset, FlowBuilder } from "./flow-builder.ts";
 
 const INSTRUCTION_SIZE = BigInt(INSTRUCTION_BYTES);

@@ -5,7 +5,13 @@
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import type { AggregateRows } from "../../core/module.ts";
-import { type AggregateTable, nameData, type QueryContext, type ResolvedFilter, rowsOf } from "../../engine/index.ts";
+import {
+  type AggregateTable,
+  nameData,
+  type QueryContext,
+  type ResolvedFilter,
+  rowsOf,
+} from "../../engine/index.ts";
 import { type Totals, totalsOfPass } from "../common/totals.ts";
 import { findPossiblyCostlyRows } from "./costly-rows.ts";
 import { aggregateData, type DataOptions, DEFAULT_LINE_SIZE } from "./data-pass.ts";

@@ -6,8 +6,24 @@ import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
 import { MEMORY_LEVELS, type MemoryLevel } from "../../core/enums.ts";
 import type { AggregateRows } from "../../core/module.ts";
-import { addSums, addToBucket, type Histogram, type Percentiles, percentilesOf, type Sums, toSums } from "../../core/sums.ts";
-import { asRows, type DataName, heaviestFirst, nameData, type QueryContext, type ResolvedFilter, type SampleTotals } from "../../engine/index.ts";
+import {
+  addSums,
+  addToBucket,
+  type Histogram,
+  type Percentiles,
+  percentilesOf,
+  type Sums,
+  toSums,
+} from "../../core/sums.ts";
+import {
+  asRows,
+  type DataName,
+  heaviestFirst,
+  nameData,
+  type QueryContext,
+  type ResolvedFilter,
+  type SampleTotals,
+} from "../../engine/index.ts";
 import { type Totals, totalsOfPass } from "../common/totals.ts";
 import { aggregateData, type DataOptions, DEFAULT_PAGE_SIZE } from "./data-pass.ts";
 

@@ -30,7 +30,9 @@ export function readFileLayout({ fileBytes, recording, memo }: QueryContext): Pr
       });
     }
     const { auxSegments } = recording;
-    const segmentsByOffset = [...auxSegments.keys()].sort((a, b) => auxSegments[a].offset - auxSegments[b].offset);
+    const segmentsByOffset = [...auxSegments.keys()].sort(
+      (a, b) => auxSegments[a].offset - auxSegments[b].offset,
+    );
     return { header, events, segmentsByOffset };
   });
 }

@@ -179,7 +179,10 @@ export async function findPacketOfStep(
   const segment = candidates.findLast((candidate) => replaySegments.executed[candidate] > 0);
   if (segment === undefined) return undefined;
 
-  const span = { piece: context.scanner.pieces[replaySegments.piece[segment]], span: replaySegments.span[segment] };
+  const span = {
+    piece: context.scanner.pieces[replaySegments.piece[segment]],
+    span: replaySegments.span[segment],
+  };
   const cpu = replaySegments.cpu[segment];
   const segmentsOfCpu = replaySegmentsIn(threadIndex, span, cpu);
   const earlierSegments = segmentsOfCpu.slice(0, segmentsOfCpu.indexOf(segment));

@@ -109,7 +109,10 @@ export async function* streamSegmentPackets(
 
   /** Returns false, and yields nothing, if there is no sync between the start and the first wanted packets. */
   async function* parseWithLookback(lookback: number): AsyncGenerator<Packet[], boolean> {
-    const offsetInSegment = Math.max(0, Math.floor((from - lookback - segment.offset) / FRAME_BYTES) * FRAME_BYTES);
+    const offsetInSegment = Math.max(
+      0,
+      Math.floor((from - lookback - segment.offset) / FRAME_BYTES) * FRAME_BYTES,
+    );
     let mayRetry = offsetInSegment > 0 && lookback < MAX_LOOKBACK_BYTES;
     let next = segment.offset + offsetInSegment;
     let chunkBytes = MIN_CHUNK_BYTES;

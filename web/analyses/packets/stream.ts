@@ -181,7 +181,10 @@ class FileLister {
     if (end <= from || packetKindMask(selection.query.kinds) === 0) return;
 
     const firstWanted = Math.max(start, from);
-    const firstRank = lastIndexAtOrBefore(segmentsByOffset, (index) => auxSegments[index].offset <= firstWanted);
+    const firstRank = lastIndexAtOrBefore(
+      segmentsByOffset,
+      (index) => auxSegments[index].offset <= firstWanted,
+    );
     let listedUntil = start;
     for (let rank = Math.max(0, firstRank); rank < segmentsByOffset.length; rank++) {
       const index = segmentsByOffset[rank];

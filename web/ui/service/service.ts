@@ -12,7 +12,8 @@ import { type CompareMethods, compareMethods } from "./compare-methods.ts";
 import { RecentCaptures } from "./recent-captures.ts";
 import { type JobChannel, RunningJobs } from "./running-jobs.ts";
 
-export interface Service extends InputFileMethods, OpeningMethods, QueryMethods, BundleMethods, CompareMethods {
+export interface Service
+  extends InputFileMethods, OpeningMethods, QueryMethods, BundleMethods, CompareMethods {
   /** Says where the WebAssembly modules and the decoding workers' script are. This must be the first call. */
   setAssets(assets: EngineAssets): void;
   /** Compiles the WebAssembly core ahead of its first use. */
