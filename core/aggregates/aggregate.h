@@ -48,8 +48,8 @@ class Aggregate {
     return rows_[slot - 1];
   }
 
-  /// Adds the `bytes()` of a piece's table. Rows that have a cost are cut back to `budget` when there are
-  /// more than twice as many.
+  /// Adds the `bytes()` of a piece's table. If rows have a cost and there are more than twice `budget` of
+  /// them, only the `budget` costliest are kept.
   void merge(ByteView bytes, size_t budget = kDefaultRowBudget) {
     for (size_t offset = 0; offset + sizeof(Row) <= bytes.size(); offset += sizeof(Row)) {
       add(load<Row>(bytes.data() + offset));
@@ -109,6 +109,8 @@ class Aggregate {
       return a.cost() != b.cost() ? a.cost() > b.cost() : a.key() < b.key();
     });
     approximate_ = true;
+    // `nth_element` has put the costliest of the dropped rows first. A key can be dropped in every round, so
+    // the bounds of the rounds add up.
     error_ += first_dropped->cost();
     rows_.erase(first_dropped, rows_.end());
     rehash(slots_.size());

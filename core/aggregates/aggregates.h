@@ -22,7 +22,7 @@ struct AggregateRequest {
   unsigned block_bits = 27;
   /// The sorted addresses of the cache lines that `accesses` and `line_sites` cover.
   std::vector<uint64_t> watched_lines;
-  /// The sorted addresses at which the heat map's rows begin.
+  /// The sorted addresses at which the rows of the heat map, a chart of accesses by address and time, begin.
   std::vector<uint64_t> heat_rows;
   /// The sorted times at which the heat map's columns begin.
   std::vector<uint64_t> heat_columns;
@@ -30,26 +30,37 @@ struct AggregateRequest {
 
 /// code_rows.h and memory_rows.h describe the rows. A site is one instruction of a binary.
 struct Aggregates {
+  /// The sums over the SPE samples of each site.
   Aggregate<SiteRow> sites;
+  /// Only the number of samples of each site, which is cheaper to collect.
   Aggregate<SiteCountRow> site_counts;
   /// Like `sites`, but counts only the samples with a costly event: a mispredicted branch, a translation
   /// table walk, or a load from DRAM or from another socket.
   Aggregate<SiteRow> costly_sites;
+  /// The latency histograms of each site.
   SiteHistograms site_buckets;
+  /// How often each basic block ran in instruction trace.
   Aggregate<BlockRow> blocks;
   /// The targets of indirect branches.
   Aggregate<BranchTargetRow> targets;
   /// The targets of all sampled branches that were taken, direct ones too.
   Aggregate<BranchTargetRow> jumps;
+  /// The samples by kind of operation and set of events.
   Aggregate<OperationKindRow> kinds;
+  /// The latency histograms of loads, by the level of the memory hierarchy that served them.
   Aggregate<LatencyRow> latencies;
+  /// The accesses by cache line and thread.
   Aggregate<CacheLineRow> lines;
+  /// The accesses to the watched cache lines, by address, thread and site.
   Aggregate<AccessRow> accesses;
   /// Like `accesses`, but with all threads and all bytes of a cache line in one row.
   Aggregate<AccessRow> line_sites;
   Aggregate<PageRow> pages;
+  /// The accesses by variable.
   Aggregate<VariableRow> data;
+  /// The loads by CPU and block of physical memory, for the traffic between NUMA nodes.
   Aggregate<NumaTrafficRow> nodes;
+  /// The ranges of addresses that were accessed, from which the heat map's axes are laid out.
   Aggregate<AddressExtentRow> extents;
   Aggregate<HeatMapCellRow> heat;
 

@@ -1,6 +1,9 @@
 // The row types of the aggregates (tables of sums by key) that group samples or trace by instruction. An
 // instruction, or site, is identified by its image, the binary that it lies in, and its `offset` in that
 // image's file. Latencies are sums in cycles, and `columns` lists the fields that TypeScript receives.
+//
+// Rows with the same `key()` are added up by `merge`. Counts are doubles so that they arrive in TypeScript as
+// ordinary numbers.
 
 #pragma once
 
@@ -35,8 +38,8 @@ struct SiteRow {
   }
 };
 
-/// The number of samples of one instruction. Unlike its SiteRows, a program's rows of this type fit in a
-/// CPU's cache.
+/// The number of samples of one instruction. This row is much smaller than a SiteRow, so that the table for a
+/// whole program fits in a CPU's cache.
 struct SiteCountRow {
   ImageId image = 0;
   uint64_t offset = 0;
@@ -77,6 +80,7 @@ struct BlockRow {
   /// The size in bytes.
   uint32_t size = 0;
   uint32_t instructions = 0;
+  /// The kind of instruction that ends the block.
   BlockExit exit = BlockExit::kNone;
   uint64_t offset = 0;
   double runs = 0;

@@ -45,9 +45,10 @@ struct Gap {
   }
 };
 
-/// What became of a piece's bytes. A piece decodes from its first entry point, where decoding can start, to
-/// the next piece's, so its own counts need not add up. Over all pieces, `written` less the other three is
-/// the number of bytes that came before a first synchronization point.
+/// What became of a piece's bytes. Decoding can start only at an entry point, such as a synchronization
+/// packet. So a worker decodes from its piece's first entry point to the next piece's, and the counts of one
+/// piece need not add up. Over all pieces, `written` less the other three is the number of bytes that came
+/// before a first synchronization point.
 struct ByteCounts {
   /// The bytes that known trace sources wrote within the piece itself.
   double written = 0;

@@ -2,6 +2,9 @@
 // accessed. A `space` is the address space of a process or of the kernel, and an `image` is a mapped binary
 // or an anonymous region. Latencies are sums in cycles, and `execution` is the total latency less the issue
 // latency. `columns` lists the fields that TypeScript receives.
+//
+// Rows with the same `key()` are added up by `merge`. If a table of rows with a `cost()` grows too large, the
+// cheapest rows are dropped. `SampleSums` is an array of the usual counts and latencies.
 
 #pragma once
 
@@ -49,12 +52,13 @@ struct CacheLineRow {
   ImageId image = 0;
   /// The virtual address of the line.
   uint64_t line = 0;
-  /// The link-time address of the line, if it lies in one of a binary's segments.
+  /// The link-time address of the line, if it lies in one of a binary's ELF segments.
   uint64_t link_line = DataLocation::kNoAddress;
   /// The physical address of the line at the access with the highest `rank`, or zero if none was recorded.
   uint64_t physical = 0;
-  /// Writes rank above reads, and later accesses above earlier ones. A page that a child process has copied
-  /// on write therefore counts as its own.
+  /// Decides which access supplies `physical`. Writes rank above reads, and later accesses above earlier
+  /// ones. A write to a copy-on-write page moves it, so a child process is then given its own copy's address
+  /// and not the one that it shared with its parent.
   uint64_t rank = 0;
   /// These masks have a bit for each byte of the line.
   std::array<uint64_t, 2> read_bytes{};
@@ -83,6 +87,7 @@ struct CacheLineRow {
       rank = other.rank;
       physical = other.physical;
     }
+    // `kNoAddress` is the highest value, so a known address wins, in whichever order the rows are merged.
     if (other.link_line < link_line) {
       image = other.image;
       link_line = other.link_line;
@@ -177,7 +182,7 @@ struct PageRow {
   SpaceId space = 0;
   int32_t pid = -1;
   ImageId image = 0;
-  /// The index in `Image::objects` of the lowest variable that was accessed in the page.
+  /// The index in `Image::objects`, the image's list of variables, of the lowest one accessed in the page.
   uint32_t object = DataLocation::kNoObject;
   /// The virtual address of the page.
   uint64_t page = 0;
@@ -239,6 +244,7 @@ struct NumaTrafficRow {
   SampleSums sums{};
 
   static AggregateKey key_of(int32_t cpu, double block, MemoryLevel level) {
+    // Adding 1 keeps a block of -1 from being converted to an unsigned type.
     return {static_cast<uint32_t>(cpu), static_cast<uint64_t>(block + 1), static_cast<uint64_t>(level)};
   }
   AggregateKey key() const { return key_of(cpu, block, level); }

@@ -1,5 +1,6 @@
-// The profile of SPE samples by function. Every sample of every query is added to it, so its rows are small
-// and are reached by number, without a hash look-up for each sample.
+// The table of sums over the SPE samples of each function. Every sample of every query is added to it, so its
+// rows are small. The decoder looks up a function's row number once and caches it, which saves a hash look-up
+// for each sample.
 
 #pragma once
 
@@ -17,8 +18,9 @@ struct SampleProfileRow {
   uint32_t mispredicts = 0;
   /// The number of sampled operations that did not retire. They are in none of the other sums.
   uint32_t speculative = 0;
+  /// The sum of the total latencies.
   double latency = 0;
-  /// The number of samples for each Operation.
+  /// The number of samples for each Operation, the class of the sampled instruction.
   std::array<uint32_t, 4> operations{};
   /// The number of loads that each MemoryLevel served. All other operations count under kUnknown.
   std::array<uint32_t, kMemoryLevelCount> levels{};
@@ -54,6 +56,7 @@ class SampleProfile {
   void add(uint32_t row_number, const SpeRecord& record, MemoryLevel level) {
     SampleProfileRow& row = rows_[row_number - 1];
     const uint64_t events = record.get(kEvents);
+    // `bits` extracts a single bit here, so each line adds 0 or 1.
     row.tlb_walks += bits(events, spe_event::kTlbWalk, spe_event::kTlbWalk);
     row.mispredicts += bits(events, spe_event::kMispredicted, spe_event::kMispredicted);
     ++row.operations[static_cast<size_t>(record.operation())];

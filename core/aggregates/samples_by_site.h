@@ -17,6 +17,7 @@ template <class Sample>
 class SamplesBySite {
  public:
   struct Site {
+    /// The mapped binary that has the instruction.
     ImageId image = 0;
     FunctionId function = 0;
     /// The offset of the instruction in the image's file.

@@ -13,7 +13,8 @@
 namespace sightline {
 
 /// A range of the instructions that one CPU executed, counted from the start of a span. A span is the part of
-/// an AUX record that lies in the input being decoded, and `span` is its index there.
+/// an AUX record's trace that lies in the few megabytes that one worker decodes, and `span` is its index
+/// among that worker's spans.
 struct InstructionWindow {
   uint32_t span = 0;
   int32_t cpu = 0;
@@ -45,7 +46,7 @@ struct ImageRange {
 
 /// The conditions that an SPE sample must meet. Zero or an empty list lets every sample through.
 struct SampleFilter {
-  /// The operation must have one of these `trait` bits.
+  /// The operation must have one of these `trait` bits, which name kinds of operation such as a load.
   uint32_t traits = 0;
   /// A bit is set for each MemoryLevel that is wanted.
   uint32_t levels = 0;
@@ -57,7 +58,7 @@ struct SampleFilter {
   std::vector<Interval> addresses;
   /// The instruction must lie in one of these ranges of file offsets.
   std::vector<ImageRange> code;
-  /// The data must belong to one of these variables.
+  /// The data must belong to one of these variables, given as ranges of indices into `Image::objects`.
   std::vector<ImageRange> objects;
   /// Whether to count the operations that did not retire, instead of the ones that did.
   bool speculative = false;
@@ -69,8 +70,8 @@ struct Selection {
   std::vector<int32_t> pids;
   std::vector<int32_t> tids;
   std::vector<Interval> times;
-  /// The IDs are sorted. A block of traced instructions counts for the function that call stacks show at its
-  /// start.
+  /// The IDs are sorted. A whole block of traced instructions counts for one function, the one that is on top
+  /// of the call stack when the block begins.
   std::vector<FunctionId> functions;
   /// A bit is set for each exception level that is wanted. Zero lets all through.
   uint32_t exception_levels = 0;

@@ -1,6 +1,11 @@
-// Builds and merges the latency histograms of each sampled instruction. Most buckets are empty, so an
-// instruction's histograms are stored as a sorted list of entries. An entry packs the number of a cell (one
-// bucket of one histogram) and its count into 64 bits.
+// Builds and merges the histograms of the SPE latencies of each site, which is one instruction, identified by
+// its image (a mapped binary) and its file offset. A site has one histogram for each kind of latency, and a
+// cell is one bucket of one of them. Most cells are empty, so a site is stored as a sorted list of entries,
+// each of which packs the number of a cell and its count into 64 bits.
+//
+// A worker calls `add` for each sample of a site, which counts in the dense array `counts_`, and then
+// `end_site`, which appends the site's entries to `words_`. `merge` adds such words from every worker to the
+// total, and `rows` unpacks that.
 
 #include "core/aggregates/site_histograms.h"
 
@@ -16,12 +21,14 @@ constexpr size_t kLatencyKinds = SiteHistograms::kLatencyKinds;
 constexpr uint32_t kMaxCycles = 0xffff;
 constexpr uint32_t kBucketsPerDoubling = 1U << (kLatencyPrecisionBits - 1);
 
-/// Numbers the buckets of `latency_bucket` consecutively, and returns the number of the one for `cycles`.
+/// Numbers the buckets consecutively, and returns the number of the one for `cycles`. As in a floating-point
+/// number, only the top `kLatencyPrecisionBits` bits count, so buckets double in width as values double.
 constexpr uint32_t bucket_index(uint32_t cycles) {
   const int dropped = bits_dropped(cycles);
   return static_cast<uint32_t>(dropped) * kBucketsPerDoubling + (cycles >> dropped);
 }
 
+/// The inverse of `bucket_index`. The first 2 * `kBucketsPerDoubling` buckets are exact, and drop no bits.
 constexpr uint32_t lowest_cycles_in_bucket(uint32_t index) {
   const uint32_t dropped = std::max(index / kBucketsPerDoubling, 1U) - 1;
   return (index - dropped * kBucketsPerDoubling) << dropped;
@@ -49,21 +56,23 @@ void add_entries(std::vector<uint64_t>& total, ByteView entries) {
       total.push_back(entry);
     }
   }
+  // The new cells were appended in order, so two sorted runs remain to be merged.
   std::ranges::inplace_merge(total, total.begin() + static_cast<ptrdiff_t>(old_size));
 }
 
 }  // namespace
 
 void SiteHistograms::add(const std::array<uint32_t, kLatencyKinds>& cycles) {
-  for (size_t part = 0; part < kLatencyKinds; ++part) {
-    const size_t cell = bucket_index(std::min(cycles[part], kMaxCycles)) * kLatencyKinds + part;
+  for (size_t kind = 0; kind < kLatencyKinds; ++kind) {
+    const size_t cell = bucket_index(std::min(cycles[kind], kMaxCycles)) * kLatencyKinds + kind;
     ++counts_[cell];
     used_cells_[cell / 64] |= uint64_t{1} << (cell % 64);
   }
 }
 
 void SiteHistograms::end_site(ImageId image, uint64_t offset) {
-  // The second word is filled in below, when the number of entries is known.
+  // A site begins with two words: its offset, and then its image (high half) and its number of entries (low
+  // half). The second word is filled in below, when that number is known.
   words_.insert(words_.end(), {offset, 0});
   const size_t first = words_.size();
   for (size_t word = 0; word < used_cells_.size(); ++word) {

@@ -1,6 +1,6 @@
-// Histograms of the SPE latencies of each site, which is one instruction of a binary. A worker fills one
-// object for its piece, the few megabytes of samples that it decodes, and another object merges the `bytes()`
-// of all pieces.
+// Histograms of the SPE latencies of each site, which is one instruction, identified by its image (a mapped
+// binary) and its file offset. A worker fills one object for its piece, the few megabytes of samples that it
+// decodes, and another object merges the `bytes()` of all pieces.
 
 #pragma once
 
@@ -10,13 +10,14 @@
 
 namespace sightline {
 
-/// The result is that of an Aggregate of SiteBucketRow. But here an instruction's buckets lie together in
-/// memory, so that updating them does not miss the CPU's cache once for each.
+/// This gives the same result as an `Aggregate`, our general hash table of sums, with one `SiteBucketRow` for
+/// each bucket. But here an instruction's buckets lie together in memory, so that updating them does not miss
+/// the CPU's cache once for each.
 class SiteHistograms {
  public:
   /// An instruction has a histogram for each kind of latency in `SiteBucketRow::counts`.
   static constexpr size_t kLatencyKinds = 5;
-  /// This many buckets cover the range of a 16-bit counter.
+  /// The number of buckets that it takes to cover the range of SPE's 16-bit counters.
   static constexpr size_t kBuckets = 384;
   /// A cell is one bucket of one of the histograms.
   static constexpr size_t kCells = kBuckets * kLatencyKinds;
@@ -37,7 +38,7 @@ class SiteHistograms {
   /// Returns the total. The rows of one instruction follow each other.
   std::vector<SiteBucketRow> rows() const;
 
-  /// Unlike an Aggregate, this class never drops rows.
+  /// An `Aggregate` reports through these two methods whether it has dropped rows. This class never does.
   static bool approximate() { return false; }
   static double error() { return 0; }
 

@@ -1,5 +1,9 @@
 // Adds up the activity of each lane, one thread on one CPU, in bins of time. When a time arrives that the
 // fixed number of bins cannot cover, the bins are widened and neighbours are merged.
+//
+// A bin is 2^`shift_` nanoseconds wide, and its number is its time shifted right by `shift_`. `weights_`
+// holds the activity, such as a number of instructions, by lane and bin. The inline `add` sums into
+// `pending_weight_` for as long as it hits the same bin, and calls `switch_bin` when it does not.
 
 #include "core/aggregates/timeline.h"
 
@@ -10,6 +14,7 @@
 namespace sightline {
 namespace {
 
+/// The low bits of a bin's number identify it, because the bins in use span fewer than `kMaxBins` numbers.
 uint64_t key_of(uint64_t lane, uint64_t bin) {
   return lane << Timeline::kBinBits | (bin & (Timeline::kMaxBins - 1));
 }

@@ -1,7 +1,7 @@
 // Ties the packets in a perf.data file to the instructions that were decoded from them, and finds the packets
 // at which gaps, the parts that could not be decoded, occur. The decoders' fast loops keep no file offsets,
-// so one piece of the capture is decoded again, packet by packet, to answer a request. A span is the part of
-// an AUX record that lies in that piece.
+// so one piece (a few megabytes of trace) is decoded again, packet by packet, to answer a request. A span is
+// the part of an AUX record's trace that lies in that piece. An image is a mapped binary.
 
 #pragma once
 
@@ -18,7 +18,8 @@ struct LocationRequest {
     kGaps,
     /// The request is for the first packet at or after the file offset `value`.
     kOffset,
-    /// The request is for the packet that shows the instruction with the number `value` to have run.
+    /// The request is for the packet that shows an instruction to have run. `value` is the number of
+    /// instructions that the CPU ran before it in the span.
     kInstruction
   };
 
@@ -85,9 +86,10 @@ class TraceLocations {
  private:
   using Sought = LocationRequest::Sought;
 
-  /// This many locations are kept for each kind of gap in each image.
+  /// At most this many locations are kept for each kind of gap in each image.
   static constexpr unsigned kMaxLocationsPerGap = 20;
 
+  /// Returns whether the request is a `kOffset` or a `kInstruction`.
   bool seeks_one_packet() const { return request_.sought > Sought::kGaps; }
 
   LocationRequest request_;

@@ -1,7 +1,11 @@
 // The rows that a replay produces: single calls, the nodes of a timed call tree, and runs of instructions. A
-// replay decodes instruction trace a second time, one replay segment (see replay_segment.h) at a time. A
-// position is the number of instructions that a thread has run. All other times and durations are on the
-// axis that the request chose: nanoseconds, cycles or instructions.
+// replay decodes instruction trace a second time, when the call stacks are known. It works on one replay
+// segment at a time, which is a stretch of one thread's trace on one CPU. A pause is a time in which the
+// thread's own code did not run, such as a system call. Missing code is code whose binary was not found.
+//
+// A position is the number of instructions that a thread has run. All other times and durations are on the
+// axis that the request chose: nanoseconds, cycles or instructions. `columns` lists the fields that
+// TypeScript receives.
 
 #pragma once
 
@@ -27,6 +31,7 @@ struct CallRow {
   /// The number of frames below it on the stack.
   uint32_t depth = 0;
   uint8_t flags = 0;
+  /// Where the row begins and ends, first as positions and then on the axis.
   double position = 0, end_position = 0;
   double start = 0, end = 0;
   /// The instructions that ran and the time that they took. Both include callees, but neither pauses nor
@@ -65,8 +70,8 @@ struct TimedNode {
   /// For the node of a pause, the time that the pauses lasted.
   double paused = 0;
   double calls = 0;
-  /// The number of whole calls, and their work with callees. A call is whole if it is counted, is not nested,
-  /// and is seen to begin and end within one replay segment.
+  /// The number of whole calls, and their work with callees. A call is whole if it has `CallRow::kCounted`,
+  /// lacks `CallRow::kNested`, and is seen to begin and end within one replay segment.
   double whole_calls = 0, whole_work = 0;
 
   static void columns(auto&& column) {
@@ -89,6 +94,7 @@ struct InstructionRun {
   uint32_t size = 0;
   /// The address of the first instruction at run time, and its offset in the file of `image`.
   uint64_t address = 0, offset = 0;
+  /// The image, a mapped binary or an anonymous region, that has the instructions.
   ImageId image = 0;
   uint32_t depth = 0;
   /// The pause before the first instruction. It lasted from `arrived` to `start`.

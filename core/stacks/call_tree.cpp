@@ -1,5 +1,7 @@
-// Merges, sums, sorts and prunes the nodes of a call tree. Nothing here recurses, because a tree can be more
-// than a thousand frames deep.
+// Turns a call tree into the form in which it is shown. The constructor merges siblings of the same function
+// into one row, and sums the instructions. `build` then drops the rows in which nothing ran, and lists the
+// rest depth first. In every list here, element 0 is the root and a parent comes before its children. Nothing
+// recurses, because a tree can be more than a thousand frames deep.
 
 #include "core/stacks/call_tree.h"
 
@@ -26,6 +28,7 @@ CallTreeBuilder::CallTreeBuilder(std::span<const CallTreeNode> nodes) : rows_(1)
     uint32_t& row = row_by_parent_and_function[pair_key(parent, node.function)];
     if (row == 0) {
       row = static_cast<uint32_t>(rows_.size());
+      // A row counts as inferred until one of its nodes shows the function being entered.
       rows_.push_back({.parent = parent, .function = function_number - 1, .inferred = 1});
     }
     rows_[row].self += node.instructions;
@@ -34,9 +37,11 @@ CallTreeBuilder::CallTreeBuilder(std::span<const CallTreeNode> nodes) : rows_(1)
     if (node.seen) rows_[row].inferred = 0;
     row_by_node[index] = row;
   }
+  // Going backwards completes each row's total before it is added to its parent's.
   for (size_t row = rows_.size() - 1; row > 0; --row) rows_[rows_[row].parent].total += rows_[row].total;
 }
 
+/// `ranks` has a number for each of `functions_`, by which siblings are sorted.
 std::vector<CallTreeRow> CallTreeBuilder::build(std::span<const uint32_t> ranks) const {
   // Count the nodes that are kept in each subtree, including the subtree's own root.
   std::vector<uint32_t> kept;

@@ -42,8 +42,8 @@ struct CallTreeRow {
   }
 };
 
-/// The core does not know the names of functions. So the caller looks up `functions`, and passes the order of
-/// their names to `build`.
+/// Only the TypeScript side knows the names of functions. So it looks up the IDs that `functions` returns,
+/// and passes the order of their names to `build`.
 class CallTreeBuilder {
  public:
   /// Siblings that have the same function are merged.

@@ -1,5 +1,7 @@
-// Completes the list of clock anchors, the timestamps and pauses between instructions, that is recorded for
-// one thread's run on one CPU.
+// Completes the list of clock anchors of a thread slice, which is one thread's run on one CPU. An anchor
+// holds the timestamps and the pause (such as a system call) that were traced at one position, which is a
+// count of instructions. The recorder keeps only the anchors near the two ends of the slice. The pauses of
+// the anchors that it drops survive as a count in the next anchor that it keeps.
 
 #include "core/stacks/clock_anchor.h"
 
@@ -8,10 +10,13 @@
 namespace sightline {
 
 ClockAnchorRecorder::Recorded ClockAnchorRecorder::finish(uint64_t position) {
+  // An empty anchor at the end completes any anchor before it. The anchor at the end is always kept.
   add({.position = position});
   kept_.push_back(merger_.current());
 
   Recorded recorded{.rate = std::exchange(rate_, {})};
+  // In `kept_`, `earlier_pauses` counts from the start of the slice. In the result it counts only the pauses
+  // dropped since the previous anchor, so that the lists of several slices can be appended to each other.
   uint32_t pauses_so_far = 0;
   for (ClockAnchor anchor : kept_) {
     const uint32_t dropped_pauses = anchor.earlier_pauses - pauses_so_far;

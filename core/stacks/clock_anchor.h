@@ -1,6 +1,7 @@
 // Clock anchors tie a thread's positions, which count its instructions, to a clock. Trace has a timestamp or
 // a cycle count only now and then, so `ClockInterpolator` estimates the clock between anchors. A running sum
-// of cycle counts is treated as a timestamp too.
+// of cycle counts is treated as a timestamp too, and a tick is a nanosecond or a cycle accordingly. Anchors
+// also mark pauses, the times in which the thread's own code did not run, such as system calls.
 
 #pragma once
 
@@ -37,6 +38,7 @@ struct ClockAnchor {
   bool follows_dropped_timestamps = false;
 
   bool is_timestamped() const { return first_timestamp != 0 || has_timestamp_after_pause; }
+  /// Returns the number of pauses up to and including this anchor's.
   uint32_t pauses_including_own() const { return earlier_pauses + (pause == Pause::kNone ? 0 : 1); }
 
   /// Returns when the next instruction began, or zero if that is unknown. A stall without a pause counts as
@@ -52,6 +54,7 @@ struct ClockAnchor {
     has_timestamp_after_pause |=
         later.has_timestamp_after_pause || (pause != Pause::kNone && later.last_timestamp != 0);
     if (later.last_timestamp != 0) last_timestamp = later.last_timestamp;
+    // Of several reasons for one pause, the highest value of `Pause` is the one to report.
     pause = std::max(pause, later.pause);
   }
 };
@@ -64,7 +67,8 @@ constexpr ClockAnchor timestamp_anchor(uint64_t position, Time timestamp) {
 struct InstructionRate {
   uint64_t ticks = 0, instructions = 0;
 
-  /// Takes two consecutive timestamped anchors, and ignores them unless they are such a pair.
+  /// Takes two consecutive timestamped anchors. They are ignored if a pause lies between them, if the clock
+  /// went backwards, or if the time between them was measured already while timestamps were being dropped.
   void add(const ClockAnchor& from, const ClockAnchor& to) {
     const bool is_usable = !to.follows_dropped_timestamps && from.departure() != 0 &&
                            to.first_timestamp >= from.departure() &&
@@ -133,7 +137,8 @@ class ClockAnchorRecorder {
       kept_.push_back(anchor);
       return;
     }
-    // Each later timestamp replaces the one before it.
+    // The third place holds the latest timestamped anchor. The interval since the previous one goes into the
+    // rate now, because that previous anchor may be overwritten.
     rate_.add(kept_.back(), anchor);
     kept_.resize(kKeptAtStart + 1);
     kept_.back() = anchor;

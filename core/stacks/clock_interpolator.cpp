@@ -1,6 +1,8 @@
-// Fits a straight line between each two timestamps of a thread, from which the clock is read at the
-// instructions and pauses between them. An anchor holds the timestamps and the pause at one position, which
-// is a count of the thread's instructions.
+// Estimates a thread's clock at any position, which is a count of its instructions. An anchor holds what was
+// traced at one position: timestamps, and perhaps a pause, a time in which the thread's own code did not run.
+// A straight line is fitted between each two timestamped anchors. Positions are read in ascending order, and
+// each anchor that the readings pass may start a new line. A `ClockBoundary` is the anchor `at` one end of
+// the range to be read, with the nearest timestamped anchors `before` and `after` it.
 
 #include "core/stacks/clock_interpolator.h"
 
@@ -20,6 +22,7 @@ void ClockInterpolator::enqueue(const ClockAnchor& anchor) {
   if (anchor.is_timestamped()) last_timestamped_position_ = anchor.position;
 }
 
+/// Queues the last anchors. The timestamp beyond the end gives the last line its slope.
 void ClockInterpolator::finish(const ClockBoundary& end) {
   enqueue(merger_.current());
   if (end.at.position != merger_.current().position) enqueue(end.at);
@@ -62,6 +65,7 @@ ClockInterpolator::Line ClockInterpolator::line_through(const ClockAnchor& ancho
   const Time timestamp = is_after_pause ? anchor.departure() : anchor.first_timestamp;
   const uint32_t pauses = is_after_pause ? anchor.pauses_including_own() : anchor.earlier_pauses;
   return {.position = static_cast<double>(anchor.position),
+          // The difference is signed, so that a timestamp before the origin gives a negative time.
           .time = static_cast<double>(static_cast<int64_t>(timestamp - scale_.origin)),
           .pauses = static_cast<double>(pauses),
           .ticks_per_instruction = scale_.rate};
@@ -70,16 +74,21 @@ ClockInterpolator::Line ClockInterpolator::line_through(const ClockAnchor& ancho
 /// If only one of the anchors has a timestamp, the line extrapolates from it at the usual rate.
 ClockInterpolator::Line ClockInterpolator::line_between(const ClockAnchor& from,
                                                         const ClockAnchor& to) const {
+  // The line runs between the two timestamps that lie nearest to each other: the one after the pause of
+  // `from` and the one before the pause of `to`, where the anchors have those.
   Line start = line_through(from, /*is_after_pause=*/from.departure() != 0);
   const Line end = line_through(to, /*is_after_pause=*/to.first_timestamp == 0);
   if (!to.is_timestamped()) return from.is_timestamped() ? start : Line{};
   if (!from.is_timestamped()) return end;
 
+  // A clock that goes backwards is taken to stand still.
   const double duration = std::max(0.0, end.time - start.time);
   const double instructions = end.position - start.position;
   const double pauses = end.pauses - start.pauses;
   start.ticks_per_instruction = duration / instructions;
   if (pauses > 0) {
+    // The trace does not say how long a pause lasted. So the instructions take no longer than they usually
+    // do, and the pauses share the rest of the time evenly.
     start.ticks_per_instruction = std::min(scale_.rate, start.ticks_per_instruction);
     start.ticks_per_pause = (duration - start.ticks_per_instruction * instructions) / pauses;
   }

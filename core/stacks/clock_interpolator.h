@@ -1,6 +1,8 @@
 // Estimates the time or the cycle count at any position of a thread, where a position is the number of
 // instructions that the thread has run. The estimate rests on clock anchors, which are the timestamps and
-// pauses that the trace has between instructions.
+// pauses that the trace has between instructions. A pause is a time in which the thread's own code did not
+// run, such as a system call. The axis is what is measured (time, cycles or instructions), and a tick is its
+// unit.
 
 #pragma once
 
@@ -46,6 +48,7 @@ class ClockInterpolator {
   void add(const ClockAnchor& anchor) {
     merger_.add(anchor, [&](const ClockAnchor& complete) { enqueue(complete); });
   }
+  /// Is called after the last `add`, and makes all positions up to the end readable.
   void finish(const ClockBoundary& end);
 
   /// Before `finish`, only the positions below this one can be read: the others await their next timestamp.

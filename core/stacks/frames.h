@@ -23,14 +23,15 @@ constexpr size_t kMaxDepth = 1024;
 /// reasons, the one that comes last in this list is reported.
 enum class Pause : uint8_t { kNone, kUntraced, kSystemCall, kInterrupt, kFault, kMissingCode, kOffCpu, kGap };
 
-/// A pause is shown as a frame, so the highest function IDs are reserved for the reasons. If the handler of
-/// an exception is traced, its frame lies on top of the pause's.
+/// A pause is shown as a frame, so the 16 highest function IDs are reserved for the values of `Pause`. If the
+/// handler of an exception is traced, its frame lies on top of the pause's.
 constexpr Frame kFirstPause = kMissingCodeBit - 16;
 constexpr Frame pause_frame(Pause pause) { return kFirstPause + static_cast<Frame>(pause); }
 constexpr bool is_pause(Frame frame) { return frame >= kFirstPause && frame < kMissingCodeBit; }
 
 /// How control left a basic block. It takes effect when the thread's next block runs, which may be on another
-/// CPU and be decoded by another worker. The hot paths rely on the order of the first five.
+/// CPU and be decoded by another worker. The hot paths compare with `<=` to find the jumps (up to
+/// `kIndirectJump`) and the ordinary branches (up to `kReturn`), so the first five must keep their order.
 enum class Transfer : uint8_t {
   kNone,  ///< Control fell through, or a direct branch stayed within the function.
   kJump,  ///< A direct branch left the function.

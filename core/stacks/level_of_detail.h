@@ -1,5 +1,7 @@
 // Thins a thread's calls down to as many as a chart can draw, since a trace has far more calls than a screen
-// has pixels.
+// has pixels. One `CallRow` can stand for `count` short calls. Its `start` and `end` are then those of the
+// longest, while `from` and `until` cover them all. All four are on the chart's axis, which measures time,
+// cycles or instructions.
 
 #pragma once
 
@@ -38,6 +40,7 @@ class LevelOfDetail {
       rows_.push_back(call);
       return;
     }
+    // The call begins in the same cell as the previous short call of its depth, so the two share a row.
     CallRow& row = rows_[cell.row];
     const double count = row.count + call.count;
     const double from = std::min(row.from, call.from);

@@ -1,5 +1,10 @@
-// Joins the parts of long calls, which several workers report for their own segments of a thread's trace,
-// into whole calls. It also answers the queries for those calls.
+// Joins the parts of long calls into whole calls, and answers the queries for them. Workers decode a thread's
+// trace in separate stretches, the replay segments. A short call lies within one segment. A long call reaches
+// across several, and is reported in parts: one with `kOpens` where it begins, one for each later segment in
+// which it ran instructions, and one with `kCloses` where it ends.
+//
+// A position is the number of instructions that a thread has run. A call's `work` is its time without pauses,
+// the times in which the thread's own code did not run.
 
 #include "core/stacks/long_calls.h"
 
@@ -65,6 +70,7 @@ void LongCalls::finish() {
       stack.push_back(part);
       continue;
     }
+    // This part continues a call that an earlier segment opened, and its depth says which.
     stack.at(part.depth).instructions += part.instructions;
     stack.at(part.depth).work += part.work;
     if (part.has(CallRow::kCloses)) threads_[tid].long_calls.push_back(close_top_call(stack, part));
@@ -100,6 +106,7 @@ std::vector<CallRow> LongCalls::all(std::span<const FunctionId> functions) const
   return calls;
 }
 
+/// `from` and `until` are positions.
 std::vector<CallRow> LongCalls::within(int32_t tid, double from, double until) const {
   std::vector<CallRow> calls;
   std::ranges::copy_if(find_thread(tid).long_calls, std::back_inserter(calls), [&](const CallRow& call) {
@@ -113,6 +120,7 @@ std::vector<CallRow> LongCalls::draw(int32_t tid, const DetailWindow& view) cons
   return thin_for_view(view, thread.long_calls, thread.short_calls);
 }
 
+/// Uses the given short calls, which were decoded at a finer resolution, instead of the stored ones.
 std::vector<CallRow> LongCalls::draw(int32_t tid, const DetailWindow& view,
                                      std::vector<CallRow> short_calls) const {
   std::erase_if(short_calls, [&](const CallRow& call) { return tid_of(call) != tid; });

@@ -1,6 +1,7 @@
-// Collects the calls that no worker sees whole. Workers replay a thread's trace in independent replay
-// segments (see replay_segment.h). A long call is one that reaches across segments, so each of them reports
-// only a part of it. A short call lies within one segment.
+// Collects the calls that no worker sees whole. To list calls, workers replay instruction trace, that is,
+// decode it a second time. They do so in independent replay segments, each a stretch of one thread's trace on
+// one CPU. A long call is one that reaches across segments, so each segment reports only a part of it. A
+// short call lies within one segment.
 
 #pragma once
 
@@ -12,7 +13,7 @@
 
 namespace sightline {
 
-/// Holds every long call of a capture, and a coarse level of detail of the short ones for drawing.
+/// Holds every long call of a capture, and as many of the short ones as a zoomed-out chart can draw.
 class LongCalls {
  public:
   explicit LongCalls(std::vector<ReplaySegmentRow> segments) : segments_(std::move(segments)) {}

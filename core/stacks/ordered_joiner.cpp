@@ -1,5 +1,7 @@
-// Passes the stack record of each thread slice (one thread's run on one CPU) to the `StackJoiner` as soon as
-// its place in the order of time is certain, and frees the records that have been used.
+// Feeds the `StackJoiner`, which builds whole call stacks, with thread slices in the order in which they ran.
+// A slice is one thread's run on one CPU, and its stack record describes its calls. Slices arrive by piece,
+// the few megabytes of trace that one worker decodes. `order_` releases a slice once no later piece can hold
+// an earlier one, and a piece is freed when its last slice has been joined.
 
 #include "core/stacks/ordered_joiner.h"
 
@@ -16,6 +18,7 @@ void OrderedJoiner::join(std::span<const SliceId> ids) {
   for (const SliceId& id : ids) {
     WaitingPiece& piece = waiting_pieces_.at(id.piece);
     const PieceSlice& slice = piece.slices[id.row];
+    // The records of a piece lie end to end, and `stack_end` is the byte offset at which a slice's ends.
     const uint32_t record_start = id.row == 0 ? 0 : piece.slices[id.row - 1].stack_end;
     ByteView record = ByteView(piece.stack_records).first(slice.stack_end).subspan(record_start);
     joiner_.add({.tid = slice.tid,

@@ -1,6 +1,7 @@
-// Feeds a `StackJoiner` with the workers' results, one piece (a few megabytes of trace) at a time. The joiner
-// needs thread slices, each one thread's run on one CPU, in the order in which they ran, so this class keeps
-// their stack records until `SliceOrder` says that their turn has come.
+// Feeds a `StackJoiner`, which builds whole call stacks, with the workers' results, one piece (a few
+// megabytes of trace) at a time. The joiner needs thread slices, each one thread's run on one CPU, in the
+// order in which they ran. So this class keeps their stack records, which describe their calls, until
+// `SliceOrder` says that their turn has come.
 
 #pragma once
 
@@ -11,6 +12,7 @@ namespace sightline {
 
 class OrderedJoiner {
  public:
+  /// `plan` says which parts of which AUX records each piece of the capture holds.
   explicit OrderedJoiner(std::vector<PlannedSpan> plan) : order_(std::move(plan)) {}
 
   /// Pieces must come in ascending order. A piece outside the query's selection is not `is_counted`, and

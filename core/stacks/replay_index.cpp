@@ -1,5 +1,13 @@
-// Builds the index of replay segments, the parts of a thread's trace that a worker can replay alone, and
-// writes the entries that tell a worker the call stack and the clock on which each segment begins.
+// Builds the index that lets a worker replay (decode again, to time its calls) any part of a thread's trace
+// alone. The input is thread slices, each one thread's run on one CPU. Slices that follow each other both in
+// the thread and on the CPU, within one piece (the trace that one worker decodes), form a replay segment. For
+// the start of each segment, the index keeps:
+// - The call stack, as a linked list whose outer frames it shares with other segments. Trace begins in the
+//   middle of a program, so a later return may reveal a caller below all known frames. Those callers are
+//   listed by thread, and are put under the stack when a segment's entry is written.
+// - A boundary for each clock, time and cycles: the anchor there and the nearest timestamped ones around it.
+//   An anchor holds the timestamps and the pause at one position, which is a count of the thread's
+//   instructions.
 
 #include "core/stacks/replay_index.h"
 
@@ -26,6 +34,7 @@ void ReplayIndex::begin_slice(int32_t tid, uint32_t piece, const stack_record::H
                               const InitialStack& stack) {
   Thread& thread = threads_[tid];
   current_thread_ = &thread;
+  // The links of frames that have been popped since the previous slice began cannot be shared any more.
   thread.links.resize(std::min(thread.links.size(), stack.unchanged_depth));
 
   bool continues_segment = false;
@@ -34,11 +43,13 @@ void ReplayIndex::begin_slice(int32_t tid, uint32_t piece, const stack_record::H
     SliceLocation next_on_cpu = last.first_slice;
     next_on_cpu.number += last.slice_count;
     continues_segment = last.piece == piece && next_on_cpu == header.location;
+    // The thread was off the CPU in between, unless its last slice ended only because its piece did.
     if (!continues_segment && !thread.was_cut) {
       add_anchor(thread, kTimeAxis, {.position = thread.position, .pause = Pause::kOffCpu});
     }
   } else {
-    add_anchor(thread, kCycleAxis, timestamp_anchor(0, kFirstCycle));
+    // This is the thread's first slice, at which its count of cycles starts.
+    add_anchor(thread, kCycleAxis, timestamp_anchor(/*position=*/0, kFirstCycle));
   }
 
   if (!continues_segment || stack.is_dropped) {
@@ -70,6 +81,7 @@ void ReplayIndex::begin_segment(Thread& thread, Segment segment, std::span<const
   segments_.push_back(segment);
 }
 
+/// The current slice has lost track of its stack, so the callers revealed from here on belong to a new one.
 void ReplayIndex::begin_new_stack() {
   current_thread_->stack_starts.push_back(static_cast<uint32_t>(current_thread_->revealed_callers.size()));
   ++current_segment().new_stacks;
@@ -107,6 +119,9 @@ void ReplayIndex::mark_boundary(Thread& thread, size_t axis) {
   thread.clocks[axis].is_at_boundary = true;
 }
 
+/// The merger combines the anchors of one position, and calls back with the result when an anchor at a later
+/// position arrives. Boundaries get their `before` and `at` from such a complete anchor, and their `after`
+/// from the next complete one that has a timestamp.
 void ReplayIndex::add_anchor(Thread& thread, size_t axis, const ClockAnchor& anchor) {
   ThreadClock& clock = thread.clocks[axis];
   clock.merger.add(anchor, [&](const ClockAnchor& complete) {
@@ -187,6 +202,7 @@ void ReplayIndex::append_entry(Bytes& out, uint32_t segment_number, Axis axis) c
   std::vector<Frame> first_stack =
       callers_until_stack(thread, segment.earlier_callers, segment.earlier_stacks);
   const auto unrevealed_callers = static_cast<uint32_t>(first_stack.size());
+  // The links run from the innermost frame outwards, so these frames are reversed afterwards.
   for (uint32_t link = segment.top_link; link != kNoLink; link = links_[link].below) {
     first_stack.push_back(links_[link].frame);
   }

@@ -1,6 +1,11 @@
-// Divides each thread's trace into replay segments (see replay_segment.h), and remembers the call stack and
-// the clock at the start of each, so that a worker can later replay any segment alone. `StackJoiner` fills
-// the index during the first pass, one thread slice (one thread's run on one CPU) after the other.
+// Divides each thread's trace into replay segments, and remembers the call stack and the clock at the start
+// of each, so that a worker can later replay any segment alone: decode it again to list and time its calls.
+// `StackJoiner` fills the index during the first pass, one thread slice (one thread's run on one CPU) after
+// the other. A replay segment is a series of slices that follow each other both in a thread and on a CPU,
+// within one piece, the few megabytes of trace that one worker decodes.
+//
+// A transfer is the way in which control left a block, such as a call. A clock anchor holds the timestamps at
+// one position, which is a count of a thread's instructions. An axis is time, cycles or instructions.
 
 #pragma once
 

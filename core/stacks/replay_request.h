@@ -1,6 +1,7 @@
 // What a query asks of a replay, and what it gets back. A replay is the second pass over a piece (a few
-// megabytes of instruction trace): it follows chosen replay segments (see replay_segment.h) on their whole
-// call stacks, to list and time their calls. A position is the number of instructions that a thread has run.
+// megabytes of instruction trace): it follows chosen replay segments on their whole call stacks, to list and
+// time their calls. A replay segment is a series of thread slices, each one thread's run on one CPU, that
+// directly follow each other. A position is the number of instructions that a thread has run.
 
 #pragma once
 
@@ -16,6 +17,7 @@ namespace sightline {
 
 struct ReplayRequest {
   struct ReplaySegment {
+    /// The state in which the segment begins, as the first pass found it.
     ReplayEntry entry;
     /// The stacks that `ReplayEntry` describes.
     std::vector<std::vector<Frame>> stacks;
@@ -23,6 +25,7 @@ struct ReplayRequest {
 
   /// The segments to replay, by their first slice.
   std::map<SliceLocation, ReplaySegment> segments;
+  /// Whether calls are measured in time, cycles or instructions, and from which origin.
   Scale scale;
   /// Only the instructions at these positions, and the calls that overlap them, are reported.
   Interval window;
@@ -32,15 +35,16 @@ struct ReplayRequest {
   std::vector<FunctionId> watched;
   /// Whether every instruction is wanted in `ReplayOutput::path`.
   bool path = false;
-  /// The instructions to look for, for `ReplayOutput::found`. They are given by the file offset at which each
-  /// range begins, or by an address at run time.
+  /// The instructions to look for, for `ReplayOutput::found`. Each of `sought` names a binary, and its `from`
+  /// is the file offset of an instruction. `sought_address` is an address at run time.
   std::vector<ImageRange> sought;
   std::optional<uint64_t> sought_address;
 
   /// Returns whether the replay must be told of every basic block, which is slow.
   bool needs_blocks() const { return path || !sought.empty() || sought_address; }
 
-  /// Adds the segments in bytes that `ReplayIndex::entries` has written.
+  /// Adds the segments in bytes that `ReplayIndex::entries` has written. Each is a `ReplayEntry` followed by
+  /// its stacks, and a stack is a count followed by that many frames.
   void enter(ByteView entries) {
     while (!entries.empty()) {
       ReplaySegment segment{.entry = take_record<ReplayEntry>(entries)};
@@ -57,7 +61,8 @@ struct ReplayRequest {
 
 struct ReplayOutput {
   TimedTree tree;
-  /// These two lists have only calls that lie within one segment. `detail` also has the pauses.
+  /// These two lists have only calls that lie within one segment. `detail` also has the pauses, the times in
+  /// which the thread's own code did not run.
   std::vector<CallRow> detail, watched;
   /// The parts of the calls that reach across segments, for `LongCalls` to join.
   std::vector<CallRow> parts;

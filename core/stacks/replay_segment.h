@@ -1,8 +1,9 @@
 // Calls take two passes over instruction trace, because a worker that decodes a piece (a few megabytes of it)
 // knows neither the stacks nor the clocks on which its threads begin. The first pass works those out, and
-// divides each thread into replay segments, which a worker can then replay in any order. A replay segment is
-// a series of thread slices (one thread's run on one CPU) that follow each other both on a CPU and in a
-// thread.
+// divides each thread into replay segments. The second pass, the replay, decodes segments again in any order,
+// to list and time their calls. A replay segment is a series of thread slices (one thread's run on one CPU)
+// that follow each other both on a CPU and in a thread. An axis is what calls are measured in: time, cycles
+// or instructions.
 
 #pragma once
 
@@ -36,15 +37,16 @@ struct ReplayEntry {
   uint64_t position = 0, executed = 0;
   /// The number of cycles that the thread had counted before the segment.
   uint64_t cycles = 0;
-  /// The transfer with which the thread's previous slice ended.
+  /// How control left the thread's previous slice, such as by a call or an interrupt.
   Transfer carried_transfer = Transfer::kResume;
   /// Whether the first stack is abandoned at once, after an exec or because it has grown too deep.
   bool drops_stack = false;
-  /// The pause before the segment's first instruction.
+  /// Why the thread's own code did not run just before the segment's first instruction, if it did not.
   Pause pause = Pause::kNone;
   uint32_t stack_count = 0;
   /// How many outer frames of the first stack are known only because later returns will reveal them.
   uint32_t unrevealed_callers = 0;
+  /// The timestamps at and around the two ends of the segment.
   ClockBoundary start, end;
 };
 

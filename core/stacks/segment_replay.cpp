@@ -1,6 +1,13 @@
-// Turns the events that the decoder finds in one segment of a thread's trace into timed calls, pauses and
-// runs of instructions. Events are first queued, and are applied to the call stack once a later timestamp
-// allows them to be timed. A position is the number of instructions that the thread has run.
+// Turns the decoder's events for one replay segment into timed calls, pauses and runs of instructions. A
+// replay segment is a stretch of one thread's trace, made of slices (runs on one CPU), for which a first pass
+// has found the initial call stack and clock. They are in `entry_`. A position is the number of instructions
+// that a thread has run. A pause is a time in which the thread's own code did not run, such as a system call.
+//
+// An instruction can be timed only once the next timestamp is known, so there are two stages. The decoder
+// calls `move`, `pause`, `block` and the like, which queue events. `process_events` later applies them to the
+// stack (`frames_` and `calls_`), and keeps `now_` at the clock's reading for `position_`. A reading has the
+// time at which the thread `arrived` there, the time at which it `departed` after any pause, and `work`, a
+// clock that stands still in pauses. What the query's filter selects is called counted.
 
 #include "core/stacks/segment_replay.h"
 
@@ -29,6 +36,7 @@ SegmentReplay::SegmentReplay(const ReplayRequest& request, const ReplayRequest::
       pause_(entry_.pause),
       unrevealed_callers_(entry_.unrevealed_callers) {
   if (request.detail) detail_.emplace(*request.detail, output.detail);
+  // These calls began before the segment, so they lack `kOpens`.
   for (const Frame frame : segment.stacks.front()) push(frame, /*flags=*/0);
   pause_depth_ = frames_.size();
 }
@@ -65,12 +73,14 @@ void SegmentReplay::block(const BlockVisit& block, uint64_t slice_position) {
 void SegmentReplay::look_for_instruction(const BlockVisit& block, uint64_t block_position,
                                          uint64_t bytes_into_block) {
   if (bytes_into_block >= block.size) return;
+  // This divides by the average size of the block's instructions, which is exact unless it is Thumb code.
   const uint64_t position = block_position + bytes_into_block * block.instructions / block.size;
   if (!request_.window.contains(position)) return;
   const Interval found = output_.found.value_or(Interval{position, position + 1});
   output_.found = {std::min(found.from, position), std::max(found.until, position + 1)};
 }
 
+/// Returns whether that was the segment's last slice.
 bool SegmentReplay::end_slice(Transfer closing_transfer, uint64_t slice_position) {
   slice_start_ += slice_position;
   carried_transfer_ = resolve_carried(closing_transfer, carried_transfer_);
@@ -98,6 +108,7 @@ void SegmentReplay::process_events(uint64_t until) {
     } else if (event->kind == Event::kPause) {
       pause_ = std::max(pause_, static_cast<Pause>(event->value));
     } else {
+      // The event is a `kBlock`.
       block_ = blocks_[next_block_];
       block_position_ = position_;
       ++next_block_;
@@ -141,6 +152,8 @@ void SegmentReplay::process_events(uint64_t until) {
 
 /// Ordinary calls and returns take a fast path here, which does for them just what `plan_move` would.
 [[gnu::always_inline]] inline void SegmentReplay::apply_move(Transfer transfer, const Target& target) {
+  // The outermost `unrevealed_callers_` frames are callers that the first pass learned of only from later
+  // returns. The stack rules must not see them, or they would decide differently than in that pass.
   const size_t known_depth = frames_.size() - unrevealed_callers_;
   if (transfer == Transfer::kCall && known_depth > 0) {
     push(target.frame, CallRow::kOpens | CallRow::kStartSeen);
@@ -157,6 +170,8 @@ void SegmentReplay::process_events(uint64_t until) {
   const Move move = plan_move_on_whole_stack(transfer, target, known_frames);
   if (move.push == Move::kNewStack) {
     drop_stack();
+    // The trace has lost track of the stack. The first pass has listed the callers that lie under the new
+    // one.
     for (const Frame caller : segment_.stacks.at(next_stack_)) push(caller, CallRow::kOpens);
     ++next_stack_;
     unrevealed_callers_ = frames_.size();
@@ -175,6 +190,7 @@ void SegmentReplay::process_events(uint64_t until) {
 }
 
 void SegmentReplay::push(Frame frame, uint8_t flags) {
+  // Node 0 is the root of the call tree. A frame that is too deep is charged to its parent's node.
   const uint32_t parent = calls_.empty() ? 0 : calls_.back().node;
   const bool is_too_deep = calls_.size() >= kMaxDepth;
   const uint32_t node = is_too_deep ? parent : output_.tree.child(parent, frame);
@@ -185,7 +201,8 @@ void SegmentReplay::push(Frame frame, uint8_t flags) {
   if (is_counted_) flags |= CallRow::kCounted;
   if (is_missing_code_frame(frame)) flags |= CallRow::kMissing;
   if (is_too_deep || output_.tree.is_nested(node)) flags |= CallRow::kNested;
-  // The instructions of missing code are not counted, so its time is that of the pause at this position.
+  // Missing code, whose binary was not found, has no decoded instructions. Its time is that of the pause at
+  // this position.
   const double start = is_missing_code_frame(frame) ? now_.arrived : now_.departed;
   frames_.push_back(frame);
   calls_.push_back({.node = node, .flags = flags, .position = position_, .start = start});
@@ -309,6 +326,7 @@ void SegmentReplay::finish() {
   // The calls that are still running go on in the thread's next segment.
   for (size_t depth = 0; depth < calls_.size(); ++depth) {
     const CallRow part = row_at_depth(depth);
+    // A call that neither began nor ran in this segment has nothing to add.
     if (part.has(CallRow::kOpens) || part.instructions != 0) output_.parts.push_back(part);
   }
   ++output_.finished_segments;

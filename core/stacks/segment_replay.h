@@ -1,6 +1,9 @@
-// Replays one replay segment (see replay_segment.h), a part of a thread's instruction trace whose initial
-// call stack and clock are known from a first pass. The decoder reports what it finds, and this class turns
-// that into timed calls. A position is the number of instructions that the thread has run.
+// Replays one replay segment: a stretch of a thread's instruction trace whose initial call stack and clock
+// are known from a first pass, and which is being decoded a second time. The decoder reports what it finds
+// through `SliceFollower`, and this class turns that into timed calls. A position is the number of
+// instructions that a thread has run. A pause is a time in which the thread's own code did not run, such as a
+// system call. A transfer is the way in which control left a basic block, such as a call or a return, and a
+// move is its effect on the stack.
 
 #pragma once
 
@@ -13,6 +16,7 @@ namespace sightline {
 struct BlockVisit {
   /// Its address at run time, and its offset in the file of `image`.
   uint64_t address = 0, offset = 0;
+  /// The mapped binary or anonymous region that has the block.
   ImageId image = 0;
   uint32_t instructions = 0;
   /// Its length in bytes.
@@ -30,6 +34,7 @@ class SegmentReplay {
   SegmentReplay(const ReplayRequest& request, const ReplayRequest::ReplaySegment& segment, bool is_counted,
                 ReplayOutput& output);
 
+  /// Notes that control arrives at `target`. The values of `Transfer` up to `kIndirectJump` are the jumps.
   [[gnu::noinline]] void move(Transfer transfer, const Target& target, uint64_t slice_position) {
     const bool is_jump_within_function = transfer <= Transfer::kIndirectJump && target.frame == last_frame_;
     if (is_jump_within_function) return;
@@ -37,6 +42,7 @@ class SegmentReplay {
     const Transfer resolved = resolve_carried(transfer, carried_transfer_);
     enqueue(slice_start_ + slice_position, Event::kMove, static_cast<uint8_t>(resolved), target);
   }
+  /// Says whether the query's filter selects the instructions from here on.
   void set_counted(bool is_counted, uint64_t slice_position) {
     enqueue(slice_start_ + slice_position, Event::kSetCounted, is_counted);
   }
@@ -114,10 +120,12 @@ class SegmentReplay {
   // These members belong to the first stage, and describe the point that the decoder has reached.
   /// The position at which the current slice began.
   uint64_t slice_start_;
+  /// The running sum of the thread's cycle counts, which serves as its timestamp on the axis of cycles.
   Time cycle_timestamp_;
   uint32_t finished_slices_ = 0;
   /// The transfer with which the previous slice ended.
   Transfer carried_transfer_;
+  /// The function that the last queued move arrived in, or `kNoFrame` at the start of a slice.
   Frame last_frame_ = kNoFrame;
   std::vector<Event> events_;
   /// There is one block for each event of the kind `kBlock`.
@@ -127,6 +135,7 @@ class SegmentReplay {
   size_t max_queued_events_ = 0;
 
   // These members belong to the second stage, and describe the point up to which events have been applied.
+  /// Whether the clock has been read at the segment's first position.
   bool has_begun_ = false;
   uint64_t position_;
   ClockReading now_;

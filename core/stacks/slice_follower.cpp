@@ -1,5 +1,7 @@
-// Ends a thread slice, which is one thread's run on one CPU. In a first pass over the trace, that writes the
-// slice's stack record in the format of stack_record.h.
+// Ends a thread slice, which is one thread's run on one CPU. Trace is decoded in two passes. The first
+// (`is_recording_`) writes a stack record for each slice: a header, the slice's calls, and then its clock
+// anchors, the timestamps near its ends, for time and for cycles. The second (`replay_`) times the calls of a
+// replay segment, which is a series of consecutive slices.
 
 #include "core/stacks/slice_follower.h"
 
@@ -9,6 +11,8 @@
 
 namespace sightline {
 
+/// `closing_transfer` is how control left the slice's last block, and `position` is its number of
+/// instructions. `is_cut` means that the slice ends only because the worker's part of the trace does.
 void SliceFollower::end_slice(Transfer closing_transfer, bool is_cut, uint64_t position) {
   if (replay_) {
     const bool is_segment_complete = replay_->end_slice(closing_transfer, position);

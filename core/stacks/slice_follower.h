@@ -1,7 +1,11 @@
 // The one class through which the decoder of instruction trace reports a CPU's calls, pauses and timestamps,
-// one thread slice (one thread's run on that CPU) after the other. In a first pass it writes a stack record
-// for each slice (see stack_record.h). In a replay, the second pass, it hands the requested slices to a
-// `SegmentReplay`.
+// one thread slice (one thread's run on that CPU) after the other. A pause is a time in which the thread's
+// own code did not run, such as a system call. A transfer, or move, is a change in the flow of control, such
+// as a call.
+//
+// Trace is decoded in two passes. In the first, this class is recording: it writes a stack record, a summary
+// of the calls, for each slice (see stack_record.h). The second, a replay, times single calls. There it hands
+// the requested replay segments, which are series of consecutive slices, to a `SegmentReplay`.
 
 #pragma once
 
@@ -28,14 +32,15 @@ class SliceFollower {
   /// `is_counted` tells whether the query selects the slice's first instruction.
   void begin_slice(const SliceLocation& location, bool is_counted) {
     header_.location = location;
+    // A replay that is under way goes on, because this slice is the next one of its segment.
     if (request_ == nullptr || replay_) return;
     const auto found = request_->segments.find(location);
     if (found != request_->segments.end())
       replay_.emplace(*request_, found->second, is_counted, replay_output_);
   }
 
-  /// Handles the common transfers, for which `target.privileged` does not matter. For any other it returns
-  /// false, and the decoder must fill in that member and call `move`.
+  /// Handles the common transfers (jumps, calls and returns), for which `target.privileged` does not matter.
+  /// If it returns false, it has done nothing, and the decoder must fill in that member and call `move`.
   [[gnu::always_inline]] bool try_move(Transfer transfer, const Target& target, uint64_t position) {
     if (is_recording_) return stack_recorder_.try_move(transfer, target, position);
     if (!replay_ || transfer > Transfer::kReturn) return false;

@@ -1,6 +1,10 @@
-// Decides when a thread slice (one thread's run on one CPU) may be released in order. After each piece of
-// trace, it works out the earliest time that a slice of any later piece can have, and releases the waiting
-// slices before that time.
+// Puts thread slices, each one thread's run on one CPU, into the order in which they ran. Slices arrive by
+// piece, the few megabytes of trace that one worker decodes. After each piece, this works out the earliest
+// time that a slice of any later piece can have, and releases the queued slices before that time.
+//
+// A segment is the trace of one AUX record, and a span is the part of a segment that lies in one piece. The
+// plan lists all spans before decoding starts. It gives each the time of its AUX record (`closed`), a lower
+// bound for its slices (`earliest`), and whether several CPUs can have written to it (`is_shared`).
 
 #include "core/stacks/slice_order.h"
 
@@ -14,6 +18,7 @@ SliceOrder::SliceOrder(std::vector<PlannedSpan> plan) : plan_(std::move(plan)) {
   const size_t piece_count = plan_.empty() ? 0 : plan_.back().piece + 1;
   first_spans_.resize(piece_count);
   earliest_of_new_segments_.resize(piece_count);
+  // Going backwards leaves each piece with its first span, and with the minimum over all later pieces too.
   Time earliest = kForever;
   for (const size_t index : std::views::iota(size_t{0}, plan_.size()) | std::views::reverse) {
     const PlannedSpan& span = plan_[index];
@@ -58,9 +63,10 @@ std::vector<Time> SliceOrder::start_times(uint32_t piece, std::span<const PieceS
 /// Returns a time such that every waiting slice before it precedes all slices of this and later pieces.
 Time SliceOrder::earliest_time_from(uint32_t piece) const {
   if (piece >= first_spans_.size()) return kForever;
-  const PlannedSpan& first_span = span_of(piece, 0);
+  const PlannedSpan& first_span = span_of(piece, /*span_index=*/0);
   if (first_span.starts_segment != 0) return earliest_of_new_segments_[piece];
 
+  // The piece begins in the middle of a segment, whose remaining slices set a limit too.
   Time earliest_of_continued_segment = first_span.earliest;
   if (first_span.is_shared == 0 && current_segment_ == first_span.segment) {
     // With one CPU in the segment, whatever follows sorts after its last slice, even at the same time.

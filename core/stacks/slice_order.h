@@ -18,7 +18,7 @@ namespace sightline {
 /// A span is the part of a segment, the trace of one AUX record, that lies within one piece.
 struct PlannedSpan {
   uint32_t piece = 0;
-  /// Segments are numbered in the order of their times.
+  /// The number of the segment. Segments are numbered in the order of their times.
   uint32_t segment = 0;
   /// This is 0 if the span continues a segment that the previous piece began.
   uint8_t starts_segment = 1;
@@ -49,10 +49,12 @@ struct PieceSlice {
   /// When the slice began. Zero means that it has no timestamp.
   Time began = 0;
   int32_t tid = -1;
+  /// The address space in which the thread ran.
   SpaceId space = 0;
   /// The number of instructions that ran.
   double executed = 0;
-  /// Where the slice's stack record ends within those of its piece.
+  /// The byte offset at which the slice's stack record, the summary of its calls, ends within the records of
+  /// its piece.
   uint32_t stack_end = 0;
 
   static void columns(auto&& column) {
@@ -100,8 +102,8 @@ class SliceOrder {
     SliceId id;
   };
 
-  const PlannedSpan& span_of(uint32_t piece, uint32_t span) const {
-    return plan_.at(first_spans_.at(piece) + span);
+  const PlannedSpan& span_of(uint32_t piece, uint32_t span_index) const {
+    return plan_.at(first_spans_.at(piece) + span_index);
   }
   std::vector<Time> start_times(uint32_t piece, std::span<const PieceSlice> slices) const;
   Time earliest_time_from(uint32_t piece) const;

@@ -1,5 +1,11 @@
-// Attaches the small call trees that workers record, the sections of stack_record.h, to the whole stack of
-// their thread. A thread slice, one thread's run on one CPU, has one such record.
+// Builds each thread's whole call stack, and one call tree, from what the workers recorded. A worker decodes
+// a thread slice (one thread's run on one CPU) without knowing the stack on which it began. So it records
+// sections: small call trees, each opened by a transfer of control whose effect depends on that stack. Here
+// the transfer is applied to the real stack, and the section's tree is attached at the top.
+//
+// `nodes_` is a forest with a tree for each stack that a thread has started, and `children_` holds one more
+// than the index of a node, by parent and frame. `replay_index_` is told the stack of each slice, so that it
+// can be decoded again alone. What the query's filter selects is called counted.
 
 #include "core/stacks/stack_joiner.h"
 
@@ -14,7 +20,8 @@ using stack_record::Section;
 void StackJoiner::add(const JoinedSlice& slice, ByteView& records) {
   Thread& thread = threads_[slice.tid];
   const auto header = take_record<stack_record::Header>(records);
-  // Another address space means an exec, or another thread with the same ID.
+  // Another address space means an exec, or another thread with the same ID. A stack can also run away, by
+  // growing through calls that no return matches.
   const bool drops_stack =
       header.section_count != 0 && (slice.space != thread.space || thread.frames.size() > kRunawayDepth);
   replay_index_.begin_slice(slice.tid, slice.piece, header,
@@ -55,7 +62,8 @@ void StackJoiner::apply_opening_transfer(Thread& thread, const Section& section,
   push(thread, section.target.frame, move.push == Move::kSeen, is_counted);
 }
 
-/// Makes `frame` the caller of all that has run on the thread's current stack.
+/// Handles a return to a function that was entered before the trace began. That makes `frame` the caller of
+/// all that has run on the thread's current stack: the old root becomes its node, under a new root.
 void StackJoiner::reveal_caller(Thread& thread, Frame frame) {
   ++thread.revealed_callers;
   if (thread.revealed_callers >= kMaxDepth) return;
@@ -88,12 +96,13 @@ void StackJoiner::attach_section(Thread& thread, const Section& section, bool is
     size_t depth;
   };
 
-  // The section's own nodes include the frame in which it begins, and their root is that frame's caller.
+  // The section's own nodes include the frame in which it begins, so that frame is popped first. Their root
+  // stands for that frame's caller, which is then on top of the stack, so the root's record is skipped.
   pop(thread, 1);
   take_record<Node>(records);
   std::vector<Attached> attached;
   attached.reserve(section.node_count);
-  attached.push_back({0, kNoFrame, thread.top_node(), thread.nodes.size()});
+  attached.push_back({/*parent_in_section=*/0, kNoFrame, thread.top_node(), thread.nodes.size()});
 
   for (uint32_t index = 1; index < section.node_count; ++index) {
     const auto recorded = take_record<Node>(records);
@@ -108,6 +117,7 @@ void StackJoiner::attach_section(Thread& thread, const Section& section, bool is
     node.is_entry_seen |= recorded.is_entry_seen;
   }
 
+  // The path from the node that was running last up to the section's root becomes the top of the stack.
   const size_t final_depth = attached.at(section.top_node).depth;
   thread.frames.resize(final_depth);
   thread.nodes.resize(final_depth);
@@ -145,6 +155,7 @@ uint32_t StackJoiner::find_or_add_child(uint32_t parent, Frame frame, size_t dep
   return index_plus_one - 1;
 }
 
+/// Merges the forest into one tree, in which all roots become node 0 and equal call paths become one node.
 std::vector<CallTreeNode> StackJoiner::tree() const {
   std::vector<CallTreeNode> tree(1);
   FlatMap<uint32_t> tree_children;

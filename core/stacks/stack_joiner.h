@@ -1,6 +1,8 @@
 // Joins the stack records of thread slices into whole call stacks. A thread slice is one thread's run on one
-// CPU, and the worker that decoded it did not know the stack on which it began (see stack_record.h). The
-// results are a call tree of all threads, and the index from which single calls can be replayed.
+// CPU. The worker that decoded it did not know the stack on which it began, so its record is a series of
+// sections, small call trees that are attached to the real stack here (see stack_record.h). The results are a
+// call tree of all threads, and the `ReplayIndex`, with which any part of a thread can be decoded again to
+// time its calls.
 
 #pragma once
 
@@ -16,6 +18,7 @@ namespace sightline {
 /// What the joiner must know of a thread slice besides its stack record.
 struct JoinedSlice {
   int32_t tid = -1;
+  /// The address space in which the thread ran.
   SpaceId space = 0;
   /// The number of instructions that ran, whether or not the query selects them.
   double executed = 0;
@@ -44,7 +47,7 @@ class StackJoiner {
  private:
   struct Thread {
     SpaceId space = 0;
-    /// The transfer with which the thread's last slice ended.
+    /// How control left the thread's last slice, such as by a call or an interrupt.
     Transfer carried_transfer = Transfer::kResume;
     /// The parent of the outermost frame's node. It is given a frame of its own, and a new root above it,
     /// when the thread returns to a caller that the trace has not shown.

@@ -1,7 +1,8 @@
 // The format in which a worker describes the calls of one thread slice (one thread's run on one CPU), without
-// knowing the call stack on which the slice began. `SliceFollower` writes it and `StackJoiner` reads it.
-// A record is a `Header`, then each `Section` followed by its nodes, and then the `ClockAnchor`s of each
-// axis.
+// knowing the call stack on which the slice began. `SliceFollower` writes it and `StackJoiner` reads it. A
+// record is a `Header`, then each `Section` followed by its nodes, and then the `ClockAnchor`s (timestamps at
+// known instructions) of each of the two axes, time and cycles. A transfer is the way in which control left a
+// basic block, such as a call or a return.
 
 #pragma once
 
@@ -28,6 +29,7 @@ struct Header {
 /// A part of a slice that can be followed knowing only the frame in which it begins. It is stored as a small
 /// call tree. A new section opens at each transfer whose effect depends on the unknown rest of the stack.
 struct Section {
+  /// Where the opening transfer arrives, which is the frame in which the section begins.
   Target target;
   Transfer opening_transfer = Transfer::kNone;
   /// Whether the query selected the instructions at the opening transfer.
@@ -48,8 +50,8 @@ struct Node {
   bool is_entry_seen = false;
 };
 
-/// The node of the frame in which the section begins, and the root above it, which stands for its unknown
-/// caller. A tail call gives that root further children.
+/// `kBaseNode` is the node of the frame in which the section begins. `kCallerNode` is the root, which stands
+/// for that frame's unknown caller. A tail call gives the root further children.
 constexpr uint32_t kBaseNode = 1;
 constexpr uint32_t kCallerNode = 0;
 

@@ -1,5 +1,7 @@
-// The slow paths of `StackRecorder`: adding a node to a section's call tree, and opening, closing and writing
-// the sections. stack_record.h explains sections and their format.
+// The slow paths of `StackRecorder`, which follows the calls of a thread slice (one thread's run on one CPU)
+// without knowing the stack on which it began. It records sections, which are small call trees. A new section
+// opens at each transfer of control whose effect depends on the unknown part of the stack, such as a return
+// from the outermost known frame. `StackJoiner` later attaches the sections to the real stack.
 
 #include "core/stacks/stack_recorder.h"
 
@@ -26,6 +28,7 @@ uint32_t StackRecorder::find_or_add_child(Frame frame) {
 void StackRecorder::begin_section(Transfer opening_transfer, const Target& target) {
   end_section();
   section_ = {.target = target, .opening_transfer = opening_transfer, .is_counted = is_counted_};
+  // The tree starts with `kCallerNode`, a root that stands for the unknown caller, and `kBaseNode` under it.
   nodes_ = {{}, {.parent = kCallerNode, .frame = target.frame}};
   children_[pair_key(kCallerNode, target.frame)] = kBaseNode;
   top_node_ = kBaseNode;
@@ -46,6 +49,7 @@ void StackRecorder::end_section() {
   top_frame_ = kNoFrame;
 }
 
+/// Appends the header and all sections to `out`. `position` is the slice's number of instructions.
 void StackRecorder::finish(stack_record::Header header, uint64_t position, Bytes& out) {
   charge_instructions(position);
   end_section();

@@ -1,6 +1,7 @@
 // Follows the calls of one thread slice (one thread's run on one CPU), which begins on a call stack that the
 // worker does not know. The result is a series of small call trees, the sections of stack_record.h, which
-// `StackJoiner` later attaches to the thread's real stack.
+// `StackJoiner` later attaches to the thread's real stack. A transfer is the way in which control left a
+// basic block, such as a call or a return.
 
 #pragma once
 
@@ -20,6 +21,7 @@ class StackRecorder {
     const std::optional<Move> plan =
         frames_.empty() ? std::nullopt : plan_move(transfer, target, frames_, /*is_whole=*/false);
     if (!plan) {
+      // The effect depends on frames that are not known here, so it is left to the joiner.
       begin_section(transfer, target);
       return;
     }
@@ -72,6 +74,7 @@ class StackRecorder {
   }
 
   [[gnu::always_inline]] void push(Frame frame, bool is_entry_seen) {
+    // This look-up is small enough to inline, but it can miss a child that exists.
     const uint32_t* child = children_.find_in_first_slot(pair_key(top_node_, frame));
     top_node_ = child != nullptr ? *child : find_or_add_child(frame);
     stack_record::Node& node = nodes_[top_node_];

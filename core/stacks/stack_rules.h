@@ -1,6 +1,11 @@
 // The one definition of how a call stack follows from instruction trace. `plan_move` says which frames a
 // control transfer pops and pushes, including for tail calls, longjmp, signals, exceptions and gaps. Every
 // class that follows a stack uses it, so that they all agree.
+//
+// A frame is a function, or one of two stand-ins. Missing code is a whole binary that was not found, and so
+// could not be decoded. A pause is a time in which the thread's own code did not run, such as an interrupt.
+// Workers know only the top of a stack. They pass `is_whole` as false, and get `std::nullopt` where the
+// answer depends on the frames below. A `Move` is written here as {pops, push}.
 
 #pragma once
 
@@ -40,6 +45,7 @@ inline std::optional<Move> unwind(std::span<const Frame> stack, bool is_whole, F
   for (uint32_t pops = 1; pops < depth; ++pops) {
     if (stack[stack.size() - 1 - pops] == frame) return Move{pops};
   }
+  // The frame was not found. That is final only if the unknown frames would not have been searched either.
   if (is_whole || depth == kMaxSearchDepth) return otherwise;
   return std::nullopt;
 }
@@ -53,8 +59,10 @@ inline std::optional<Move> resume(const Target& target, std::span<const Frame> s
   // This is a signal handler, or a callback from missing code.
   if (target.is_entry) return Move{0, Move::kInferred};
 
+  // Control is in the middle of another function, which must be a caller. If none matches, the stack is lost.
   const Move start_afresh{static_cast<uint32_t>(stack.size()), Move::kNewStack};
   const std::optional<Move> move = unwind(stack, is_whole, target.frame, start_afresh);
+  // A new stack pops every frame, and their number is known only for a whole stack.
   if (move && move->push == Move::kNewStack && !is_whole) return std::nullopt;
   return move;
 }
@@ -91,6 +99,8 @@ inline std::optional<Move> plan_move(Transfer transfer, const Target& target, st
       if (stack_rules::is_in_handler(stack)) return stack_rules::leave_handler(target, stack, is_whole);
       // A return to the start of a function enters a signal handler or a trampoline.
       if (target.is_entry) return kReplaceInferred;
+      // If the target is not on the stack, it takes the place of the function that returns. From the
+      // outermost frame, that reveals a caller which was entered before the trace began.
       return stack_rules::unwind(stack, is_whole, target.frame,
                                  stack.size() == 1 ? Move{1, Move::kCaller} : kReplaceInferred);
     case Transfer::kNone:
@@ -111,6 +121,8 @@ inline std::optional<Move> plan_move(Transfer transfer, const Target& target, st
         return Move{0, Move::kSeen, pause_frame(pause_after(transfer))};
       }
       break;
+    // In these two cases tracing stopped before the target ran. If it resumes at what may be the start of a
+    // function, that is taken to be the target.
     case Transfer::kLateCall:
       if (may_be_entry) return kPush;
       break;

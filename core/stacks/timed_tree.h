@@ -1,5 +1,6 @@
-// The call tree that a worker builds while it replays instruction trace. Besides instructions and calls, each
-// node has the time that they took and its longest single call.
+// The call tree that a worker builds while it replays instruction trace, that is, decodes it a second time
+// with the call stacks known. Besides instructions and calls, each node has its longest single call and its
+// `work`, which is the time that the instructions took without system calls, interrupts and other pauses.
 
 #pragma once
 
@@ -14,6 +15,7 @@ class TimedTree {
   /// Returns the node for `frame` under `parent`, and adds it if it is new.
   uint32_t child(uint32_t parent, Frame frame) {
     const uint64_t key = pair_key(parent, frame);
+    // The first look-up is quick but can miss. The second gives zero, which is the root, for a new key.
     if (const uint32_t* known = children_.find_in_first_slot(key)) return *known;
     uint32_t& node = children_[key];
     if (node == 0) node = add_node(parent, function_of_frame(frame));
