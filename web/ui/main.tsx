@@ -32,7 +32,9 @@ import "./styles/snapshot.css";
 import "./styles/import.css";
 import "./styles/compare.css";
 
+// A standalone page is Sightline as a single HTML file. It has no server with demos or published captures.
 if (!isStandalone) loadSiteCaptures();
+// These two open the capture that the URL names, and the one to compare it with, whenever the URL changes.
 followCaptureInUrl();
 followOtherCaptureInUrl();
 keepRecentCaptures();

@@ -11,7 +11,7 @@ function filterOfProcesses(pids: number[]): Filter {
   return pids.every((pid) => pid >= 0) ? { pids: [...new Set(pids)] } : {};
 }
 
-/** Processes can map one cache line at different addresses. Each of its `views` is one such address. */
+/** Processes can map one cache line at different addresses. Each of its `virtualLines` is one of them. */
 export function filterOfLine({ virtualLines }: CacheLine, lineSize: number): Filter {
   return {
     addresses: virtualLines.map(({ line }) => addressRange(line, lineSize)),

@@ -11,8 +11,8 @@ export const UNSEEN_CALL_TEXTS = {
 };
 
 /**
- * Formats the length of a call. Counts of instructions are exact. A length on any other axis is interpolated between
- * the trace's clock readings, which a tilde marks.
+ * Formats the length of a call on an axis, which is its unit. A count of instructions is exact. Time and
+ * cycles are interpolated between the trace's clock readings, which a tilde marks.
  */
 export function formatInterpolated(axis: Axis, length: number): string {
   const prefix = axis === "instructions" ? "" : "~";

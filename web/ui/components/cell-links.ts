@@ -27,10 +27,13 @@ function viewOfLink(link: CellLink): View {
     case "packet":
       return viewOfPacket(link.offset);
     case "contention":
+      // `line` is the address of a cache line.
       return viewOfTab("sharing", { at: link.line });
     case "changesInBinary":
       return viewWith({ by: "function", search: exactSearch(link.name), sort: undefined });
     case "changesInFunction": {
+      // The change is broken down by source line if the data has counts by instruction, and else by call
+      // stack.
       const by = hasCapability("instructionCounts") ? "source" : "stack";
       return viewWith({ by, search: exactSearch(link.name), sort: undefined });
     }

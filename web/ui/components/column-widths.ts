@@ -35,6 +35,8 @@ function longestText<Row>(column: Column<Row>, rows: Rows<Row>): number {
 }
 
 export function columnWidthPx<Row>(column: Column<Row>, rows: Rows<Row>): number {
+  // A column can fix its width in characters, or say how many to make room for if its texts can be any
+  // length.
   const characters = column.width ?? column.longTextWidth ?? longestText(column, rows);
   const characterPx = column.kind === "text" || column.kind === "hex" ? LETTER_PX : DIGIT_PX;
   const contentPx = characterPx * Math.max(MIN_CHARACTERS[column.kind], characters);

@@ -5,7 +5,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { capture } from "../state/capture.ts";
 
-/** While a capture of this size is decoded, the workers leave the page only a share of a core. */
+/** While a capture of at least this size is decoded, the workers leave the page only a share of one CPU. */
 const MIN_LARGE_CAPTURE_BYTES = 32 << 20;
 
 export const isLargeCapture = (): boolean => (capture.value?.size ?? 0) >= MIN_LARGE_CAPTURE_BYTES;

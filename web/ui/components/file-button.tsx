@@ -1,5 +1,6 @@
-// A button that opens the browser's file picker. Whatever its label says, it takes captures, binaries and sources
-// alike, and treats them as if they had been dropped on the page.
+// A button that opens the browser's file picker. Whatever its label says, it takes captures, binaries and
+// source files alike, and treats them as if they had been dropped on the page. The click already starts the
+// engine's worker, so that it loads while the user chooses.
 
 import type { JSX } from "preact";
 import { warmEngine } from "../service/client.ts";

@@ -43,6 +43,7 @@ function singleCondition<Value>(
 }
 
 export function describeFilter(filter: ViewFilter): FilterCondition[] {
+  // The summary of the whole capture supplies the names of threads, and the start of the timeline.
   const summary = wholeResult.value?.summary;
   const threadName = (tid: number): string =>
     summary?.threads.find((thread) => thread.tid === tid)?.name || "Thread";

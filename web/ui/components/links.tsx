@@ -21,7 +21,7 @@ interface LinkProps {
 }
 
 export function Link({ to, children, ...attributes }: LinkProps): JSX.Element {
-  // A snapshot holds only the tables that were shared, with no capture behind it, so there is nowhere to lead.
+  // A snapshot is a shared link that holds only a few tables, with no capture, so there is nowhere to lead.
   if (view.value.snapshot) return <span {...attributes}>{children}</span>;
   return (
     <a href={hrefOf(to)} {...attributes}>
@@ -30,13 +30,19 @@ export function Link({ to, children, ...attributes }: LinkProps): JSX.Element {
   );
 }
 
-/** Shows a function's annotated code. Data without counts by instruction finds the function in the flame graph. */
+/**
+ * Shows a function's annotated code. If the data has no counts by instruction, it searches the flame graph
+ * for the function instead.
+ */
 export function viewOfCode({ function: name, address }: { function: string; address?: bigint }): View {
   if (!hasCapability("instructionCounts")) return viewOfTab("flame", { search: exactSearch(name) });
   return viewOfTab("annotate", { function: name, at: address });
 }
 
-/** Selects one call in the flame chart, and zooms to it with a margin. */
+/**
+ * Selects one call in the flame chart, and zooms to it with a margin. The thread, its count of instructions
+ * (`position`) and the stack depth identify the call. `from` and `length` are in the chart's unit.
+ */
 export function viewOfCall({ tid, position, depth, from, length }: Call): View {
   const margin = Math.max(1, length / 10);
   return viewOfTab("calls", {

@@ -14,9 +14,11 @@ export interface LongTableProps<Row> extends Omit<TableProps<Row>, "rows" | "fir
   rowsAt: (first: number, count: number) => (Row | undefined)[];
 }
 
-/** For a small capture, a table of up to so many rows is drawn whole, so that the browser's own search finds them. */
+/** For a small capture, a table of at most this many rows is drawn whole, for the browser's own search. */
 const MAX_ROWS_DRAWN_WHOLE = 400;
-/** For a large capture, each animation frame adds so many rows. */
+/**
+ * For a large capture, whose decoding leaves the page little CPU, each animation frame adds this many rows.
+ */
 const ROWS_PER_FRAME = 8;
 /** Browsers cap the height of an element. A longer table scrolls only this far, and so by more rows for each pixel. */
 const MAX_SCROLL_PX = 4_000_000;

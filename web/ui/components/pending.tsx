@@ -17,7 +17,7 @@ export function Pending({ title = "Analysing…" }: { title?: string }): JSX.Ele
   );
 }
 
-/** Warns that the counts are of a part of the capture, once decoding has been stopped. */
+/** Warns that the counts cover only a part of the capture, if the user has stopped its decoding. */
 export function PartialWarning(): JSX.Element | null {
   const result = selectionResult.value;
   if (isBusy.value || !result?.summary.count || result.isComplete) return null;

@@ -1,5 +1,6 @@
-// Cards that show what is wrong with a capture: its findings, each a problem with its fix, and the binaries that are
-// missing. The Overview, Health and Binaries tabs use them.
+// Cards that show what is wrong with a capture: its findings, each a problem with its fix, and the binaries
+// that are missing. The Overview, Health and Binaries tabs use them. `Health` holds both, and says of each
+// binary whether it was found.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";

@@ -1,5 +1,6 @@
-// A card that shows a report as a small table. It starts with a few rows, and lets the user see more, search, sort,
-// copy and download them. Tabs such as the Overview are a grid of these cards.
+// A card that shows a report (rows with their column definitions) as a small table. It starts with a few
+// rows, and lets the user see more, search, sort, copy and download them. Tabs such as the Overview are a
+// grid of these cards.
 
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -60,15 +61,18 @@ function CardWithTable<Row>(props: Props<Row>): JSX.Element {
     sampleFilterOf,
     children,
   } = props;
+  // If the user has asked for it, counts of SPE samples are scaled up to estimates of all operations.
   const report = useEstimatedCounts(props.report);
   const [sort, setSort] = useState<Sort>();
   const [search, setSearch] = useState("");
   const [rowLimit, setRowLimit] = useState(initialRows);
   const rows = useMemo(() => searchAndSortRows(report, search, sort), [report, search, sort]);
-  // Scaling to estimates can change a column's key, and `keys` has those from before it.
+  // Scaling can change a column's key, and `keys` has the keys from before it, so columns are matched by
+  // index.
   const columns = report.columns.filter(
     (_, index) => keys?.includes(props.report.columns[index].key) ?? true,
   );
+  // This offers the table to the Share dialog, for a snapshot: a link that carries what is on the screen.
   useSnapshotPart(() => ({ title, columns, rows, notes: report.notes }));
   const action = (
     <>

@@ -33,7 +33,9 @@ export interface TableProps<Row> {
 /** A longer text may be cut off, and so also gets a tooltip. */
 const MAX_LENGTH_WITHOUT_TOOLTIP = 12;
 
-/** The first click on the header of such a column puts the largest values first. */
+/**
+ * The kinds of column that hold amounts. The first click on the header of one puts the largest values first.
+ */
 const AMOUNT_KINDS: CellKind[] = ["count", "percent", "mean", "duration"];
 
 interface HeaderCellProps<Row> extends Pick<TableProps<Row>, "sort" | "onSort"> {

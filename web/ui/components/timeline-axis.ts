@@ -7,6 +7,7 @@ import type { Interval } from "../../base/interval.ts";
 import type { Timeline } from "../../engine/index.ts";
 import type { View } from "../../share/view.ts";
 
+/** Returns the length of the axis. The timeline divides it into bins of equal width. */
 export const timelineExtent = ({ binCount, binWidth }: Timeline): number => binCount * binWidth;
 
 export function formatPosition({ axis }: Timeline, position: number): string {
@@ -24,7 +25,10 @@ export function axisTicks(timeline: Timeline, count: number): number[] {
   return Array.from({ length: Math.ceil(extent / step) }, (_, index) => index * step);
 }
 
-/** Returns the ranges of positions that a filter selects. */
+/**
+ * Returns the ranges of positions that a filter selects. A filter's `times` are absolute, so the timeline's
+ * `start` is subtracted. They also serve the axis of buffers, where a buffer's order stands in for a time.
+ */
 export function selectedRanges({ axis, start }: Timeline, filter: View["filter"]): Interval<number>[] {
   if (axis === "instructions") return filter?.instructions ? [filter.instructions] : [];
   return (filter?.times ?? []).map(({ from, until }) => ({
@@ -45,6 +49,7 @@ export function filterOfRange({ axis, start }: Timeline, range?: Interval<number
 /** Puts one of a filter's intervals of time into words, such as "221 µs from 148 µs". */
 export function describeInterval(timeline: Timeline | undefined, interval: Interval): string {
   if (!timeline) return "Time";
+  // Times cannot be placed on an axis of instructions, so the label gives no numbers.
   if (timeline.axis === "instructions") return "Time, by buffer";
   const positionOf = (time: bigint): number =>
     Math.max(0, Math.min(Number(time - timeline.start), timelineExtent(timeline)));

@@ -1,5 +1,12 @@
-// The methods of the page's engine worker that pack the open capture into a bundle: one file with the capture, its
-// binaries and a view of it. The Share dialog calls them, and so does the list of recent captures.
+// The methods of the page's engine worker that pack the open capture into a bundle: one file with the
+// capture, its binaries and a view (the tab and filter to open it with). The Share dialog calls them, and so
+// does the list of recent captures. A bundle is first planned, which tells what it will hold, and the plan
+// then writes it.
+//
+// The host is our abstraction of the platform, here the browser: it reads files and starts workers.
+// `lazyHost` creates it on first use. `jobs.begin(channel)` starts a job that the page can cancel. It aborts
+// the previous job of that channel (a name for the purpose, such as "share"), and returns a `Control`: an
+// abort signal and a progress callback.
 
 import type { Control } from "../../base/control.ts";
 import type { BundleContents } from "../../share/bundle/contents.ts";
@@ -12,7 +19,10 @@ import type { OnProgress, RunningJobs } from "./running-jobs.ts";
 import { writeToBlob } from "./write-to-blob.ts";
 
 export interface BundleTarget {
-  /** The HTML of the standalone page. If it is given, the result is that page with the bundle inside. */
+  /**
+   * The HTML of the standalone page, which is all of Sightline in one file. If it is given, the result is
+   * that page with the bundle inside.
+   */
   page?: string;
   /** The file to write. If there is none, the result is a Blob. */
   handle?: FileSystemFileHandle;
@@ -21,7 +31,7 @@ export interface BundleTarget {
 export interface WrittenBundle {
   /** This is undefined if the bundle went straight to a file. */
   blob?: Blob;
-  /** The names of the bundle's members in which the host name was overwritten. */
+  /** The names of the files within the bundle in which the recording machine's name was overwritten. */
   anonymizedMembers: string[];
 }
 
@@ -29,7 +39,10 @@ export interface BundleMethods {
   /** Tells what a bundle would hold, without writing it. */
   describeBundle(options: BundleOptions): Promise<BundleContents>;
   makeBundle(options: BundleOptions, target: BundleTarget, onProgress: OnProgress): Promise<WrittenBundle>;
-  /** Stores the open capture in the browser. Returns whether it is among the recent captures afterwards. */
+  /**
+   * Stores the open capture in the browser, with the note that its sender wrote, if any. Returns whether it
+   * is among the recent captures afterwards.
+   */
   keepAsRecent(note?: string): Promise<boolean>;
 }
 
@@ -50,14 +63,14 @@ async function writeToFile(write: BundleWriter, handle: FileSystemFileHandle): P
 }
 
 export function bundleMethods(
-  host: LazyHost,
+  lazyHost: LazyHost,
   jobs: RunningJobs,
   captures: OpenCaptures,
   recents: RecentCaptures,
 ): BundleMethods {
   async function makePlan(options: BundleOptions, control: Control): Promise<BundlePlan> {
     const capture = captures.main();
-    return planBundle(await host.get(), capture, options, control);
+    return planBundle(await lazyHost.get(), capture, options, control);
   }
 
   return {
@@ -68,6 +81,7 @@ export function bundleMethods(
 
     async makeBundle(options, { page, handle }, onProgress) {
       const control = jobs.begin("share", onProgress);
+      // Planning can be cancelled too, but only the writing reports progress.
       const plan = await makePlan(options, { signal: control.signal });
       const write: BundleWriter = (sink) =>
         page ? writeStandalone(page, plan, sink, control) : plan.write(sink, control);

@@ -1,5 +1,6 @@
-// How the page's main thread calls the engine. The engine runs in a worker, the coordinator, which is started on the
-// first call and reached through Comlink. Its methods are listed in service.ts.
+// How the page's main thread calls the engine, the code that opens and analyses captures. The engine runs in
+// a worker, the coordinator, which is started on the first call. Comlink turns calls of its methods, which
+// service.ts lists, into messages.
 
 import { type Remote, wrap } from "comlink";
 import { watchForFailure, type EngineAsset, startThread } from "../../io/browser/threads.ts";
@@ -23,6 +24,7 @@ const ASSET_URLS = { coordinator: coordinatorUrl, ...ENGINE_ASSET_URLS };
 /** Each asset as a URL, or as a Blob with its contents. */
 type Assets = Record<keyof typeof ASSET_URLS, EngineAsset>;
 
+/** This is set once `loadAssetsIntoMemory` has run, and is then used in place of the URLs. */
 let assetsInMemory: Assets | undefined;
 let connection: Promise<Connection> | undefined;
 
@@ -43,7 +45,9 @@ async function loadAssets(load: (url: string) => Promise<EngineAsset>): Promise<
 }
 
 async function connect(): Promise<Connection> {
+  // This lets an InputError keep its class when it is thrown in the worker and caught here.
   installErrorTransfer();
+  // A standalone page is a single HTML file with no server behind it, and carries the assets inside itself.
   const assets = isStandalone ? await loadAssets(embeddedFile) : (assetsInMemory ?? ASSET_URLS);
   const { coordinator, ...engineAssets } = assets;
   const thread = startThread(coordinator);
@@ -73,7 +77,11 @@ export function warmEngine(): void {
   callEngine((engine) => engine.warmUp()).catch(() => {});
 }
 
-/** An update in another browser tab removes the files of this version, so this tab reads them into memory first. */
+/**
+ * Reads the engine's assets into memory, when a new version of Sightline is ready. Accepting the update in
+ * another browser tab removes the files of this version, which this tab may still need. An asset that cannot
+ * be fetched stays a URL.
+ */
 export async function loadAssetsIntoMemory(): Promise<void> {
   const assets = await loadAssets(async (url) => {
     const response = await fetch(url).catch(() => undefined);

@@ -1,6 +1,7 @@
-// Packs a capture's summary for the trip from the engine's worker to the page. A summary can have 100,000 functions
-// and 10,000 threads. As objects, they would block the page when they arrive, and again in each garbage collection.
-// So they travel as columns of typed arrays, and the functions in batches, one to a message.
+// Packs a capture's summary (its counts by function, thread and CPU) for the trip from the engine's worker to
+// the page. A summary can have 100,000 functions and 10,000 threads. As objects, they would block the page
+// when they arrive, and again in each garbage collection. So they travel as columns of typed arrays, and the
+// functions in batches, one to a message.
 
 import { getOrAdd } from "../../base/collections.ts";
 import { isPause } from "../../core/enums.ts";
@@ -23,6 +24,9 @@ function toNumberColumns<Key extends string>(
 
 const undefinedIfNaN = (value: number): number | undefined => (Number.isNaN(value) ? undefined : value);
 
+/**
+ * The fields of `FunctionRow` that are plain numbers. `image` is the index of the function's mapped binary.
+ */
 const FUNCTION_NUMBER_KEYS = [
   "id",
   "image",
@@ -107,6 +111,8 @@ class BatchRow implements Record<keyof FunctionRow, unknown> {
   get binary(): string {
     return this.batch.binaries[this.batch.binary[this.row]];
   }
+  // A pause, such as a system call, is a time in which the thread's own code did not run. It appears on call
+  // stacks as a pseudo-function with a reserved ID.
   get isPause(): true | undefined {
     return isPause(this.id) || undefined;
   }
@@ -193,7 +199,7 @@ export function packSummary({ functions, threads, ...rest }: Summary): PackedSum
   };
 }
 
-/** The summary that this returns has only the functions of the first batch. */
+/** The summary that this returns has only the functions of the first batch. The caller fetches the others. */
 export function unpackSummary({ threads, firstBatch, remainingBatches: _, ...rest }: PackedSummary): Summary {
   return { ...rest, threads: fromActivityColumns(threads), functions: fromColumnBatch(firstBatch) };
 }

@@ -1,5 +1,10 @@
-// The methods of the page's engine worker that can read two captures at once: comparing them, and exporting them.
-// The main capture is the one that the tabs show. The other capture is a second one that the user has added.
+// The methods of the page's engine worker that can read two captures at once: comparing them, and exporting
+// them. The main capture is the one that the tabs show. The other capture is a second one that the user has
+// added.
+//
+// `jobs.begin(channel)` starts a job that the page can cancel. It aborts the previous job of that channel (a
+// name for the purpose, such as "compare"), and returns a `Control`: an abort signal and a progress callback.
+// A `Selected` is a capture with a filter and such a control.
 
 import type { Comparison } from "../../analyses/compare/change.ts";
 import { type CompareOptions, compareRuns } from "../../analyses/compare/compare.ts";
@@ -43,7 +48,10 @@ export interface CompareMethods {
   ): Promise<{ blob: Blob; notes: string[] }>;
 }
 
-/** An address is another instruction in another build, so a filter by address cannot apply to both. */
+/**
+ * Throws if the filter selects code by its address (`filter.code`), and one of the selected binaries has a
+ * build ID that the second capture lacks. The same address is another instruction in another build.
+ */
 function refuseAddressFilterAcrossBuilds([first, second]: (Selected | undefined)[]): void {
   if (!first?.filter.code?.length || !second) return;
   const { binaries } = first.filter;
@@ -90,6 +98,7 @@ export function compareMethods(jobs: RunningJobs, captures: OpenCaptures): Compa
     },
 
     async export(format, selections, options, onProgress) {
+      // Exports and bundles both run on the channel "share", which the dialogs cancel.
       const selected = resolveSelections(selections, jobs.begin("share", onProgress));
       refuseAddressFilterAcrossBuilds(selected);
       for (const added of selected.slice(1)) await refuseIfEmpty(added);

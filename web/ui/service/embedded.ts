@@ -1,5 +1,6 @@
-// A standalone page is one HTML file that holds all of Sightline and, usually, a capture's bundle. It carries those
-// files as Base64 in `<script data-name="…">` elements, which this file reads. A page on a server has none.
+// A standalone page is one HTML file that holds all of Sightline and, usually, a bundle (a capture packed
+// with its binaries). It carries those files as Base64 in `<script data-name="…">` elements, which this file
+// reads. A page on a server has none.
 
 import { fromBase64 } from "../../share/base64.ts";
 
@@ -17,7 +18,7 @@ function decodeElement({ textContent }: Element): BlobPart {
   try {
     return fromBase64(textContent);
   } catch {
-    // The reader of the bundle reports the damage.
+    // Invalid Base64 is left out, and the code that reads the bundle then reports it as damaged.
     return "";
   }
 }

@@ -1,5 +1,11 @@
-// The methods of the page's engine worker that look at a user's files before any capture is open. They tell what each
-// file is, find a capture inside a folder or an archive, and turn a raw dump of trace bytes into a capture.
+// The methods of the page's engine worker that look at a user's files before they are opened as a capture (a
+// perf.data). They tell what each file is, find a capture inside a folder or an archive, and turn a raw dump
+// of trace bytes into a capture. The page calls them by messages, so their arguments and results are plain
+// data.
+//
+// The host is our abstraction of the platform, here the browser: it reads files and starts workers.
+// `lazyHost` creates it on first use. `host.module` is the core, our C++ compiled to WebAssembly, and
+// `loadWasmCore` makes an instance of it for the importers.
 
 import { loadWasmCore } from "../../core/module.ts";
 import { findCapture } from "../../importers/find-capture.ts";
@@ -9,13 +15,16 @@ import type { RawSettings } from "../../importers/raw-settings.ts";
 import { guessRawFormat, importRawDump, type RawFormat } from "../../importers/raw-dump.ts";
 import { openUrlFile } from "../../io/browser/http.ts";
 import { folderOfFiles } from "../../io/folders.ts";
-import type { FileRef } from "../../io/host.ts";
+import type { FileRef, Folder } from "../../io/host.ts";
 import { type InputKind, detectInputKind } from "../../symbols/file-kinds.ts";
 import type { LazyHost } from "./lazy-host.ts";
 import type { FileOrFolder, ProgramFileSet } from "./program-files.ts";
 import type { OnProgress, RunningJobs } from "./running-jobs.ts";
 
-/** A capture that was found or imported, with the binaries that came with it. */
+/**
+ * A capture that was found or imported, with the files that came with it. `binaries` has the type of all
+ * files that a user can add to a capture, and so has a list of source files too, which is empty here.
+ */
 export type FoundInput = Omit<FoundCapture, "searchEntries"> & { binaries: ProgramFileSet };
 
 export interface InputFileMethods {
@@ -26,15 +35,25 @@ export interface InputFileMethods {
   /** Guesses the format of a raw dump. Returns undefined if the file does not look like one. */
   guessRaw(file: FileRef): Promise<RawFormat | undefined>;
   importRaw(file: FileRef, settings: RawSettings): Promise<FoundInput>;
-  /** Returns a file on a web server, ready to be opened. */
+  /**
+   * Opens a file on a web server. It is read later by HTTP range requests. Only if it is small, or the server
+   * gives no ranges or no size, is it downloaded whole now, which `onProgress` follows.
+   */
   hostedFile(url: string, onProgress: OnProgress): Promise<FileRef>;
 }
 
-/** Replaces folders by lists of their files, because their methods cannot be sent to the page. */
+const isFile = (entry: FileRef | Folder): entry is FileRef => "location" in entry;
+const isFolder = (entry: FileRef | Folder): entry is Folder => "list" in entry;
+
+/**
+ * Makes a found capture fit to be sent to the page. Its `searchEntries` are the files and folders in which
+ * its binaries are to be looked for. A folder has methods, which cannot be sent, so a list of its files
+ * replaces it.
+ */
 async function toPlainData({ searchEntries, ...found }: FoundCapture): Promise<FoundInput> {
-  const files = searchEntries.filter((entry) => "location" in entry);
+  const files = searchEntries.filter(isFile);
   const folders = searchEntries
-    .filter((entry) => "list" in entry)
+    .filter(isFolder)
     .map(async (folder) => ({ name: folder.name, files: await folder.list() }));
   return { ...found, binaries: { files, sources: [], folders: await Promise.all(folders) } };
 }
@@ -48,8 +67,9 @@ export function inputMethods(lazyHost: LazyHost, jobs: RunningJobs): InputFileMe
 
     async findCapture(input, placements) {
       const host = await lazyHost.get();
-      const searched = "files" in input ? folderOfFiles(input.name, input.files) : input;
-      const found = await findCapture(host, await loadWasmCore(host.module), searched, placements);
+      const isFolderListing = "files" in input;
+      const folderOrArchive = isFolderListing ? folderOfFiles(input.name, input.files) : input;
+      const found = await findCapture(host, await loadWasmCore(host.module), folderOrArchive, placements);
       return found && toPlainData(found);
     },
 
@@ -63,6 +83,8 @@ export function inputMethods(lazyHost: LazyHost, jobs: RunningJobs): InputFileMe
       return toPlainData(await importRawDump(host, await loadWasmCore(host.module), file, settings));
     },
 
+    // This is a job on the channel "open": it aborts any opening that is still running, and the page can
+    // cancel it by that name. `begin` returns the abort signal and the progress callback for it.
     hostedFile: (url, onProgress) => openUrlFile(url, jobs.begin("open", onProgress)),
   };
 }

@@ -1,5 +1,7 @@
-// A host gives the engine what it needs of its platform: files, workers and the compiled WebAssembly core.
-// This file makes the browser's host for the page's engine worker, when it is first needed.
+// A host is our abstraction of the platform, Node or a browser. It gives the engine access to files, to
+// workers, and to the core, which is our C++ compiled to WebAssembly. This file makes the browser's host for
+// the page's engine worker. It does so on first use, because the page must first say where the assets are,
+// and making it compiles the core.
 
 import { browserHost, type EngineAssets } from "../../io/browser/host.ts";
 import type { Host } from "../../io/host.ts";

@@ -1,5 +1,5 @@
-// The captures that are open in the page's engine worker: the main one, which the tabs show, and at most one other,
-// which it is compared with.
+// The captures (perf.data files) that are open in the page's engine worker: the main one, which the tabs
+// show, and at most one other, which it is compared with.
 
 import type { Capture } from "../../engine/index.ts";
 

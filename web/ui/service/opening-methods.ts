@@ -1,5 +1,12 @@
-// The methods of the page's engine worker that open and close captures, and give them their binaries and sources.
-// The main capture is the one that the tabs show. The other capture is the one that it is compared with.
+// The methods of the page's engine worker that open and close captures, and give them their binaries and
+// source files. The main capture is the one that the tabs show. The other capture is the one that it is
+// compared with. A capture is opened from a perf.data, or from a bundle: one file that holds a perf.data with
+// its binaries.
+//
+// The host is our abstraction of the platform, here the browser: it reads files and starts workers.
+// `lazyHost` creates it on first use. `jobs.begin(channel)` starts a job that the page can cancel. It aborts
+// the previous job of that channel (a name for the purpose, such as "open"), and returns a `Control`: an
+// abort signal and a progress callback.
 
 import { InputError } from "../../base/input-error.ts";
 import type { CaptureInfo } from "../../engine/index.ts";
@@ -21,7 +28,7 @@ export interface OpeningMethods {
   preview(file: FileRef, binaries: ProgramFileSet[]): Promise<Preview | undefined>;
   /**
    * Opens a perf.data or a bundle as the main capture. If that fails, the present one stays open.
-   * `notes` are the findings of the importer that made the file.
+   * If the file was converted from another format, `notes` are the problems that the conversion found.
    */
   open(
     file: FileRef,
@@ -45,7 +52,7 @@ export interface OpeningMethods {
 }
 
 export function openingMethods(
-  host: LazyHost,
+  lazyHost: LazyHost,
   jobs: RunningJobs,
   captures: OpenCaptures,
   recents: RecentCaptures,
@@ -53,7 +60,7 @@ export function openingMethods(
   return {
     async preview(file, binaries) {
       const { signal } = jobs.begin("open");
-      const preview = await makePreview(host.get(), file, binaries, signal);
+      const preview = await makePreview(lazyHost.get(), file, binaries, signal);
       if (preview) captures.close();
       return preview;
     },
@@ -75,6 +82,7 @@ export function openingMethods(
         await capture.programFiles.addBinaries(await main.programFiles.listBinaries());
         for (const fileSet of binaries) await capture.programFiles.addBinaries(searchPathOf(fileSet));
         control.signal.throwIfAborted();
+        // The user may have opened another main capture during the awaits above.
         if (main !== captures.main()) throw new DOMException("another capture has been opened", "AbortError");
       } catch (error) {
         capture.close();
@@ -88,6 +96,7 @@ export function openingMethods(
 
     async addProgramFiles(fileSet) {
       const searchPath = searchPathOf(fileSet);
+      // The set's folders are at the end of the search path. They are searched for source files too.
       const folders = searchPath.slice(searchPath.length - fileSet.folders.length);
       const looseSources = fileSet.sources.length ? [folderOfFiles("", fileSet.sources)] : [];
       await captures.main().programFiles.addSources([...looseSources, ...folders]);
@@ -97,9 +106,10 @@ export function openingMethods(
 
     async addHostedBinaries(url) {
       const capture = captures.main();
-      const entry = url.endsWith("/") ? await openUrlFolder(url, {}) : await openUrlFile(url);
+      const entry = url.endsWith("/") ? await openUrlFolder(url, /* control= */ {}) : await openUrlFile(url);
+      // A file has a location, and a folder does not.
       const isFile = "location" in entry;
-      if (isFile && !BINARY_KINDS.includes(await detectInputKind(await host.get(), entry))) {
+      if (isFile && !BINARY_KINDS.includes(await detectInputKind(await lazyHost.get(), entry))) {
         throw new InputError(
           `${url} is neither an ELF binary nor a tarball.`,
           "Correct `symbols` in the link. A folder's address ends with a slash.",

@@ -1,5 +1,6 @@
-// A preview summarizes the first few megabytes of a very large perf.data, so that the page has something to show
-// while all of the file is indexed. It is made in the page's engine worker.
+// A preview summarizes the first few megabytes of a very large perf.data, so that the page has something to
+// show while all of the file is indexed. It is made in the page's engine worker. The host is our abstraction
+// of the browser, through which the engine reads files and starts workers.
 
 import { binaryRows } from "../../analyses/profile/columns.ts";
 import { Capture, type CaptureInfo, type Summary } from "../../engine/index.ts";
@@ -16,8 +17,8 @@ export interface Preview {
 }
 
 /**
- * Returns undefined if nothing can be decoded from the start of the file. A preview has no findings, because its
- * problems may only be those of a file that ends early.
+ * Returns undefined if nothing can be decoded from the start of the file. A preview reports no problems
+ * (`findings`), because they may only come from its having cut the file short.
  */
 export async function makePreview(
   host: Promise<Host>,
@@ -36,11 +37,16 @@ export async function makePreview(
   }
 
   try {
+    // `jobs` is the number of decoding workers.
     capture = await Capture.open(await host, file, { signal, firstBytes: PREVIEW_BYTES, jobs: 1 });
     for (const fileSet of binaries) await capture.programFiles.addBinaries(searchPathOf(fileSet));
-    summary = await capture.summary({}, { signal: AbortSignal.any([signal, earlyStop.signal]), onPartial });
+    summary = await capture.summary(
+      /* filter= */ {},
+      { signal: AbortSignal.any([signal, earlyStop.signal]), onPartial },
+    );
   } catch {
-    // Only a cancellation is passed on. Opening the whole file reports any real error.
+    // The early stop ends up here too. Only the caller's cancellation is passed on, because opening the whole
+    // file reports any real error.
     signal.throwIfAborted();
   } finally {
     capture?.close();
@@ -49,6 +55,8 @@ export async function makePreview(
 
   const health = { ...capture.health(), findings: [], binaries: new Map() };
   return {
+    // The index covers only the start of the file. So the file's size stands in for the size of the trace,
+    // and the counts of records are left out.
     info: { ...capture.info, traceBytes: file.size, records: {}, findings: [] },
     result: { summary: packSummary(summary), insights: [], health, binaries: binaryRows(summary) },
   };

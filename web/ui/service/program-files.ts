@@ -16,7 +16,10 @@ export type FileOrFolder = FileRef | FolderListing;
 
 /** The files that were given together, as by one drop. */
 export interface ProgramFileSet {
-  /** Binaries, debug files and archives. `sightline open` sets `serves` to the key of the image that a file is for. */
+  /**
+   * Binaries, debug files and archives. The command `sightline open` has already matched the files that it
+   * serves to the capture's images, and sets `serves` to the `imageKey` of the image that a file is for.
+   */
   files: (FileRef & { serves?: string })[];
   sources: FileRef[];
   /** Folders are searched for both binaries and sources. */
@@ -25,9 +28,9 @@ export interface ProgramFileSet {
 
 /** Returns a search path entry that offers each file only for the image that it `serves`. */
 function folderOfAssignedFiles(files: ProgramFileSet["files"]): BinaryFolder {
-  const heldFor = (image: Image): Promise<ImageFiles> =>
+  const filesForImage = (image: Image): Promise<ImageFiles> =>
     Promise.resolve({ files: files.filter(({ serves }) => serves === imageKey(image)) });
-  return { ...folderOfFiles("", []), filesForImage: heldFor };
+  return { ...folderOfFiles(/* name= */ "", /* files= */ []), filesForImage };
 }
 
 /** Returns the entries in which to look for binaries, in order. The set's folders come last. */

@@ -1,5 +1,10 @@
-// The methods of the page's engine worker that answer questions about the open capture: its summary, which most tabs
-// share, and the queries of single tabs. Long lists stay in the worker, and the page fetches them in parts.
+// The methods of the page's engine worker that answer questions about the open capture: its summary (the
+// counts by function, thread and CPU), which most tabs share, and the queries of single tabs. Long lists stay
+// in the worker, and the page fetches them in parts. An insight is a sentence of advice about where the
+// program spends its time.
+//
+// `jobs.begin(channel)` starts a job that the page can cancel. It aborts the previous job of that channel (a
+// name for the purpose, such as "samples"), and returns a `Control`: an abort signal and a progress callback.
 
 import { type Insight, summaryInsights } from "../../analyses/common/insight.ts";
 import { QUERIES, type QueryName, type QueryOptions } from "../../analyses/index.ts";
@@ -33,6 +38,7 @@ export interface SummaryResult {
   summary: Summary;
   /** The advice that follows from the summary alone. */
   insights: Insight[];
+  /** The problems of the capture, and which of its binaries have been found. */
   health: Health;
   binaries: BinaryRow[];
 }
@@ -59,7 +65,10 @@ export interface QueryMethods {
     options: QueryOptions<QueryName>,
     onProgress: OnProgress,
   ): Promise<unknown>;
-  /** Finds the insights that the summary lacks, because they take another pass over the capture. */
+  /**
+   * Finds the insights that the summary lacks, because they take another pass over the capture. `axis` is the
+   * unit in which calls are measured, and `lineSize` is the size of a cache line in bytes.
+   */
   insights(filter: Filter, options: { axis?: Axis; lineSize?: number }): Promise<Insight[]>;
   /** Turns a call tree upside down, so that callees are at its root. */
   invert(tree: CallTree): CallTree;
@@ -69,6 +78,7 @@ export interface QueryMethods {
     order: SampleOrder | undefined,
     onProgress: OnProgress,
   ): Promise<Omit<SampleList, "rows">>;
+  /** Returns rows of the list that `listSamples` made last, from the index `from` on. */
   sampleRows(from: number, count: number): Promise<Sample[]>;
 }
 
@@ -116,6 +126,8 @@ export function queryMethods(jobs: RunningJobs, captures: OpenCaptures): QueryMe
     async insights(filter, { axis, lineSize }) {
       const capture = captures.main();
       const control = jobs.begin("insights");
+      // The source is the kind of data that the filter selects: the trace, or the samples of the event that
+      // `filter.sampled` names. Each query runs only if that data has the capability that it `needs`.
       const source = shownSource(capture.info, filter.sampled);
       const insights: Insight[] = [];
       if (source?.has[QUERIES.callInsights.needs]) {

@@ -1,6 +1,9 @@
-// The browser keeps each recent capture in IndexedDB as a bundle: one file with the capture, its binaries and sources.
-// This is the side of that which runs in the page's engine worker. It writes those bundles, and lets a capture that
-// is opened later find its binaries in them.
+// The browser keeps each recent capture in IndexedDB as a bundle: one file with the capture, its binaries and
+// sources. This is the side of that which runs in the page's engine worker. It writes those bundles, and lets
+// a capture that is opened later find its binaries in them.
+//
+// A bundle is stored under its capture's fingerprint, a hash of the perf.data. The host is our abstraction of
+// the browser, through which the engine reads files. An image is a binary that the capture has mapped.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -31,7 +34,10 @@ async function readKeptBundle(host: Host, fingerprint: string): Promise<Bundle |
   return blob && readBundle(host, blobFile(fingerprint, blob)).catch(() => undefined);
 }
 
-/** Whether the kept bundle has anything that the new one lacks: a file, stack copies, or the host name. */
+/**
+ * Whether the bundle that is kept for this capture should stay, because it has something that the new one
+ * lacks: a file, the samples' copies of the stack, or the recording machine's name.
+ */
 async function keptBundleHasMore(
   host: Host,
   fingerprint: string,
@@ -41,6 +47,7 @@ async function keptBundleHasMore(
   const kept = await readKeptBundle(host, fingerprint);
   const fresh = await readBundle(host, blobFile(fingerprint, newBlob));
   if (!kept || !fresh) return false;
+  // Both hold the same capture, so a smaller perf.data is one whose copies of the stack were taken out.
   if (kept.captureSize > fresh.captureSize) return true;
   if (kept.fileKeys.some((file) => !fresh.fileKeys.includes(file))) return true;
   // An anonymous copy with the same files has nothing to add.
@@ -55,8 +62,10 @@ async function folderOfKeptBinaries(host: Host): Promise<BinaryFolder> {
     name: "",
     find: () => Promise.resolve(undefined),
     list: () => Promise.resolve([]),
+    // This folder has no paths to find or list. It only answers for a given image.
     async filesForImage(image) {
-      // The files that were kept for a kernel or a module hold the addresses of one boot.
+      // Only the kernel, its modules and JIT code have a `start`. The files that were kept for them hold the
+      // addresses of one boot or one run, so they are not used for another capture.
       if (image.start !== undefined) return undefined;
       const fingerprint = recents.find(({ buildIds }) => buildIds.includes(image.buildId ?? ""))?.fingerprint;
       if (!fingerprint) return undefined;
@@ -67,14 +76,18 @@ async function folderOfKeptBinaries(host: Host): Promise<BinaryFolder> {
 }
 
 export class RecentCaptures {
-  /** A capture that is not in this set has been given all that its kept bundle holds, so it can always replace that. */
+  /**
+   * The captures that were opened from a bundle, which may hold less than the kept bundle of the same
+   * capture. One that was opened from a perf.data is given all that the kept bundle holds, so it can always
+   * replace it.
+   */
   private readonly openedFromBundles = new WeakSet<Capture>();
 
-  constructor(private readonly host: LazyHost) {}
+  constructor(private readonly lazyHost: LazyHost) {}
 
   /** Opens a perf.data or a bundle, and lets it use the binaries that this browser has kept. */
   async openWithKeptBinaries(file: FileRef, options: OpenOptions): Promise<OpenedCapture> {
-    const host = await this.host.get();
+    const host = await this.lazyHost.get();
     const opened = await openCaptureOrBundle(
       { ...host, localFiles: [await folderOfKeptBinaries(host)] },
       file,
@@ -94,7 +107,7 @@ export class RecentCaptures {
     const { fingerprint, name, traceName, size } = capture.info;
     if (size > MAX_KEPT_BUNDLE_BYTES) return false;
 
-    const host = await this.host.get();
+    const host = await this.lazyHost.get();
     const options = { note, withSources: true, isPrivate: true, maxCached: MAX_CACHED_OBJECTS };
     const plan = await planBundle(host, capture, options, control);
     if (plan.contents.size > MAX_KEPT_BUNDLE_BYTES) return false;
@@ -105,6 +118,7 @@ export class RecentCaptures {
       this.openedFromBundles.has(capture) &&
       (await keptBundleHasMore(host, fingerprint, blob, revealsMachine))
     ) {
+      // The kept bundle stays, and is only marked as the most recently opened.
       await touchRecent(fingerprint);
       return true;
     }

@@ -1,5 +1,6 @@
-// Keeps track of the jobs that run in the page's engine worker, so that they can be cancelled.
-// Each job runs on a channel, which names its purpose. A new job cancels the one before it on the same channel.
+// Keeps track of the jobs that run in the page's engine worker, so that they can be cancelled. Each job has a
+// channel, which is only a name for its purpose, and nothing that carries messages. A new job cancels the one
+// before it on the same channel.
 
 import type { QueryName } from "../../analyses/index.ts";
 import type { Control } from "../../base/control.ts";
@@ -10,12 +11,12 @@ export type JobChannel =
   | "whole" // Summarizing the capture without a filter.
   | "selection" // Summarizing what passes the filter.
   | "samples" // Listing samples one by one.
-  | "plan" // Working out what a bundle would hold.
+  | "plan" // Working out what a bundle (a capture with its binaries, in one file) would hold.
   | "share" // Writing a bundle or an export.
   | "keep" // Storing the capture among the browser's recent ones.
-  | "insights" // Finding the insights for a snapshot link.
+  | "insights" // Finding the advice for a snapshot, which is a link that holds what a tab shows.
   | "other" // Opening the second capture of a comparison.
-  | "compare"
+  | "compare" // Comparing two selections.
   | QueryName;
 
 /** Receives the share of a job that is done, from 0 to 1. */

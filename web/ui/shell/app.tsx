@@ -33,7 +33,10 @@ function NoticeBar(): JSX.Element | null {
   );
 }
 
-/** Shows the note that the sender of a bundle wrote. Once it is dismissed, the Overview still has it. */
+/**
+ * Shows the note that the sender wrote into a bundle, a file that holds a capture with its binaries. Once it
+ * is dismissed, the Overview still has it.
+ */
 function SenderNoteBar(): JSX.Element | null {
   const dismissedBundle = useSignal<unknown>();
   const bundle = capture.value?.bundle;

@@ -1,5 +1,6 @@
-// The first screen's lists of captures: those that `sightline publish` has added to the site, and the recent ones that
-// this browser has kept.
+// The first screen's lists of captures: those that `sightline publish` has added to the site, and the recent
+// ones that this browser has kept. Each is stored as a bundle, one file with the capture and its binaries. A
+// link opens a published one by its URL, and a recent one by its fingerprint, a hash of the capture.
 
 import type { JSX } from "preact";
 import { sum } from "../../base/collections.ts";

@@ -1,5 +1,7 @@
-// The bar at the top of the page: the name of the open capture, the progress of running work, how many problems the
-// capture has, and the buttons that open files, export, share and switch the theme.
+// The bar at the top of the page: the name of the open capture, the progress of running work, how many
+// problems the capture has, and the buttons that open files, export, share and switch the theme. While the
+// page shows a snapshot, which is a link that carries a few tables without their capture, all that is about a
+// capture is hidden.
 
 import type { JSX } from "preact";
 import { formatBytes, plural } from "../../base/format.ts";
@@ -42,6 +44,7 @@ function HealthBadge(): JSX.Element | null {
 }
 
 function CaptureTitle({ info }: { info: OpenCapture }): JSX.Element {
+  // `source` says where the page fetched the capture from. The demos are simulated, and not real recordings.
   const isDemo = info.source !== undefined && "demo" in info.source;
   // The first of the labelled facts describes the machine itself.
   const [, machine] = describeMachine(info.machine)[0];
@@ -85,6 +88,7 @@ function ThemeButton(): JSX.Element {
 
 export function Header(): JSX.Element {
   const info = view.value.snapshot ? undefined : capture.value;
+  // A capture has data if it has trace that can be decoded, or samples.
   const hasData = info !== undefined && shownSource(info) !== undefined;
   return (
     <header class="top">

@@ -1,5 +1,6 @@
-// The first screen's list of `perf record` commands, one for each goal of recording. The user chooses what to record
-// and whether to include the kernel. The commands are for a typical machine.
+// The first screen's list of `perf record` commands, one for each goal, which is something that a user may
+// want to find out. The user chooses what to record and whether to include the kernel. The page cannot
+// examine the user's machine, so the commands assume the abilities of a typical one.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";

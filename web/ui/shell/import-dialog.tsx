@@ -1,5 +1,8 @@
-// The form for opening trace that is not in a perf.data: a raw dump of trace bytes, or a trace snapshot of Arm's tools.
-// It asks for what a perf.data would have said: the format and the registers of a dump, and where each binary was loaded.
+// The form for opening trace that is not in a perf.data: a raw dump of trace bytes, or a trace snapshot, the
+// folder of .ini files and buffers that Arm's tools save. It asks for what a perf.data would have said: the
+// format and the registers of a dump, and where each binary was loaded. Only a dump has a `guess`, which is
+// its format as far as its bytes tell. If the form is shown again, `answers` has what the user entered
+// before.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -37,6 +40,9 @@ const REGISTER_PATTERN = String.raw`\s*(0[xX])?[\da-fA-F]{1,8}\s*`;
 
 const loadAddressFieldName = (file: FileRef): string => `at ${file.name}`;
 
+/**
+ * Frames are those of the CoreSight formatter, which interleaves the trace of several sources by trace ID.
+ */
 function describeGuess({ kind, framing, traceIds }: RawFormat): string {
   if (kind === "spe") return "It looks like SPE samples.";
   if (framing === "none") return "It looks like one CPU's instruction trace, without frames.";
@@ -143,6 +149,7 @@ function LoadAddressField({ request, file }: { request: ImportRequest; file: Fil
 
 /** `answers` has the text of each field of the form, by its name. */
 function parseSettings({ files }: ImportRequest, answers: Record<string, string>): RawSettings {
+  // The form for a trace snapshot has no field for the kind, and only its `placements` are used.
   const kind = (answers.kind ?? "etm4") as RawKind;
   const givenRegisters = Object.keys(DEFAULT_REGISTERS[kind]).filter((name) => answers[name]);
   return {

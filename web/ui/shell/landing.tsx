@@ -12,7 +12,10 @@ import { jobs } from "../state/jobs.ts";
 import { demos } from "../state/site.ts";
 import { view } from "../state/view.ts";
 
-/** Asks for the capture, if binaries or a link to a view of it have come first. */
+/**
+ * Asks for the capture if the user has given only binaries so far, or has followed a link that says what to
+ * show (a view) but not where to fetch the capture (its `source`).
+ */
 function MissingCaptureHint(): JSX.Element | null {
   const names = givenBinaries.value.flatMap(({ files, sources, folders }) =>
     [...files, ...sources, ...folders].map(({ name }) => name),

@@ -1,5 +1,6 @@
-// Shows a snapshot in place of a capture. A snapshot is a link that itself holds the insights, the tables and the flame
-// graph of one tab, so that its receiver needs no file.
+// Shows a snapshot in place of a capture. A snapshot is a link that itself holds the insights (sentences of
+// advice), the tables and the flame graph of one tab, so that its receiver needs no file. It has nothing to
+// do with `perf record --snapshot`.
 
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";

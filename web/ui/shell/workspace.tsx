@@ -1,5 +1,10 @@
-// What the page shows while a capture is open: the timeline, the filter bar, the tab bar, and the body of the current
-// tab. The tabs themselves are listed in ../tabs/index.ts.
+// What the page shows while a capture is open: the timeline, the filter bar, the tab bar, and the body of the
+// current tab. The tabs themselves are listed in ../tabs/index.ts.
+//
+// The selection is the part of the capture that passes the filter. `selectionResult` has its counts, and
+// `wholeResult` those of the whole capture. Which tabs there are depends on the source, the kind of data that
+// is shown: CoreSight trace, SPE samples or the ordinary samples of one event. A view is the state of the
+// page that the URL holds.
 
 import type { JSX } from "preact";
 import { plural } from "../../base/format.ts";

@@ -1,6 +1,11 @@
-// The capture that is open in the page, and the two results that all tabs share: the summary of the whole capture,
-// and the summary of the selection, which is what passes the view's filter. Both are shown while they are decoded,
-// and are worked out again when the filter, the sampled event or the binaries change.
+// The capture that is open in the page, and the two results that all tabs share: the summary of the whole
+// capture, and the summary of the selection, which is what passes the view's filter. Both are shown while
+// they are decoded, and are worked out again when the filter, the sampled event or the binaries change.
+//
+// A summary has the counts by function, thread and CPU. The view is the page's state in the URL. The engine
+// runs in a worker, which `callEngine` calls. A job is work that the header shows and the user can stop, and
+// its channel names its purpose, such as "open". A signal's `.value` subscribes the reader to changes, and
+// `.peek()` does not.
 
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { proxy } from "comlink";
@@ -39,11 +44,14 @@ export interface ProgressiveResult extends SummaryResult {
 export interface CaptureFiles {
   file: FileRef;
   binaries: ProgramFileSet[];
-  /** The findings of the importer that made the file, if it was not a perf.data to begin with. */
+  /** If the file was converted to a perf.data from another format, the problems that the conversion found. */
   notes?: Finding[];
 }
 
-/** A smaller file is indexed before a preview of it would be ready. */
+/**
+ * A file of at least this size gets a preview: a summary of its first megabytes, which is shown while the
+ * rest is indexed. A smaller file is indexed before a preview of it would be ready.
+ */
 const MIN_PREVIEWED_BYTES = 3e9;
 
 export const capture = signal<OpenCapture>();
@@ -78,7 +86,10 @@ export const completeWholeResult = computed(() =>
   wholeResult.value?.isComplete ? wholeResult.value : undefined,
 );
 
-/** The result within the view's filter. While a new filter is decoded, the result of the one before it stays. */
+/**
+ * The result within the view's filter. While a new filter is decoded, the result of the one before it stays.
+ * If decoding of the whole capture was stopped, the filter has not been applied, and there is no result.
+ */
 export const selectionResult = computed(() => {
   if (!filter.value) return wholeResult.value;
   return completeWholeResult.value || isSummarizing.value ? filteredResult.value : undefined;
@@ -92,7 +103,7 @@ function unpackResult(packed: PackedSummaryResult): ProgressiveResult {
 /** Runs a summary as a job, and puts its partial results and then its complete result into `target`. */
 function summarize(
   channel: "whole" | "selection",
-  within: Filter,
+  summaryFilter: Filter,
   target: Signal<ProgressiveResult | undefined>,
 ): Promise<void> {
   const label = channel === "whole" ? "Decoding" : "Selecting";
@@ -110,10 +121,12 @@ function summarize(
       if (!hasFinalResult) show(unpackResult(partial));
     });
     const packed = await callEngine((engine) =>
-      engine.summary(channel, { ...within, sampled: sampledEvent.peek() }, onProgress, onPartial),
+      engine.summary(channel, { ...summaryFilter, sampled: sampledEvent.peek() }, onProgress, onPartial),
     );
     hasFinalResult = true;
 
+    // The functions come in batches, the heaviest first. The first batch is shown while the others are
+    // fetched.
     const result = unpackResult(packed);
     const remainingBatches = packed.summary.remainingBatches;
     if (remainingBatches) show(result);
@@ -129,10 +142,13 @@ function summarize(
 export function decodeWholeCapture(): Promise<void> {
   const earlier = wholeResult.peek();
   if (earlier) wholeResult.value = { ...earlier, isComplete: false };
-  return summarize("whole", {}, wholeResult);
+  return summarize("whole", /* summaryFilter= */ {}, wholeResult);
 }
 
-/** Starts again the work that was stopped or has failed. */
+/**
+ * Starts again the work that was stopped or has failed. If that was not the decoding of the whole capture,
+ * raising `retryCount` makes the selection and the tabs' queries run again.
+ */
 export function retryInterruptedWork(): void {
   if (completeWholeResult.peek()) retryCount.value++;
   else void decodeWholeCapture();
@@ -140,18 +156,18 @@ export function retryInterruptedWork(): void {
 
 /** The selection is summarized again whenever one of these changes. */
 const selectionInputs = computed(() => ({
-  within: filter.value,
+  viewFilter: filter.value,
   completeWhole: completeWholeResult.value,
   retries: retryCount.value,
 }));
 
-selectionInputs.subscribe(({ within, completeWhole }) => {
-  if (within && completeWhole) {
-    void summarize("selection", within, filteredResult);
+selectionInputs.subscribe(({ viewFilter, completeWhole }) => {
+  if (viewFilter && completeWhole) {
+    void summarize("selection", viewFilter, filteredResult);
     return;
   }
   stopJob("selection");
-  if (!within) filteredResult.value = undefined;
+  if (!viewFilter) filteredResult.value = undefined;
 });
 
 // Another sampled event is other data altogether, so neither result can stay while it is decoded.
@@ -162,7 +178,10 @@ sampledEvent.subscribe(() => {
   void decodeWholeCapture();
 });
 
-/** A file that a URL names is reported if it cannot be used, and the capture opens without it. */
+/**
+ * Gives the open capture its binaries. If those at a URL cannot be used, that is reported, and the capture
+ * opens without them.
+ */
 async function addBinariesToEngine(binaries: (ProgramFileSet | URL)[]): Promise<void> {
   for (const entry of binaries) {
     if (entry instanceof URL) {
@@ -222,6 +241,7 @@ export async function openCapture(
   showCapture(info, previewResult);
 
   try {
+    // The user's debuginfod servers are not used for a bundle, a file that holds a capture with its binaries.
     if (!info.bundle) await callEngine((engine) => engine.setDebuginfodServers(debuginfodUrls.peek()));
     await addBinariesToEngine(binaries);
   } finally {

@@ -1,6 +1,12 @@
-// Decides what to do with the files that a user drops on the page or picks. A capture opens, and a second one is
-// compared with it. Binaries and sources go to the open capture, or wait for one. A raw dump of trace bytes brings
-// up the import form, which asks for what a perf.data would have said.
+// Decides what to do with the files that a user drops on the page or picks. A capture opens, and a second one
+// is compared with it. Binaries and sources go to the open capture, or wait for one. A raw dump of trace
+// bytes brings up the import form, which asks for what a perf.data would have said.
+//
+// A capture is a perf.data, or a bundle that holds one with its binaries. A file is loose if it was given by
+// itself, and not within a folder. In `SortedFiles`, `programs` are the loose ELF files, and `binaries` are
+// all that can supply code, symbols or source. The engine runs in a worker, which `callEngine` calls.
+// `runJob(channel, label, work)` shows work in the header, where the user can stop it. `.peek()` reads a
+// signal without subscribing to it.
 
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -35,12 +41,13 @@ import { debuginfodUrls, writeSetting } from "./settings.ts";
 import { isOlderRecording, type SortedFiles, sortFiles } from "./sort-files.ts";
 import { navigate, view } from "./view.ts";
 
-/** Only so many unrecognized files are examined for being raw dumps. */
+/** At most this many unrecognized files are examined to see whether they are raw dumps. */
 const MAX_GUESSED_DUMPS = 4;
 
 function openGivenCapture(job: JobHandle, { file, binaries, notes }: CaptureFiles): Promise<void> {
   function onOpen(info: OpenCapture): CaptureOrigin {
     showInitialView(info);
+    // A file from the user has no demo or URL as its origin.
     return {};
   }
   return openCapture(job, file, [...binaries, ...givenBinaries.peek()], onOpen, notes);
@@ -100,10 +107,10 @@ async function tryOpenAsOtherCapture({ captures, unrecognized, binaries }: Sorte
 }
 
 /** Returns the ELF files that were given before any capture, and are waiting for one. */
-async function waitingPrograms(): Promise<FileRef[]> {
-  const waiting = capture.peek() ? [] : givenBinaries.peek().flatMap(({ files }) => files);
-  const kinds = await callEngine((engine) => engine.classifyFiles(waiting));
-  return waiting.filter((_, index) => kinds[index] === "binary");
+async function programsGivenEarlier(): Promise<FileRef[]> {
+  const earlierFiles = capture.peek() ? [] : givenBinaries.peek().flatMap(({ files }) => files);
+  const kinds = await callEngine((engine) => engine.classifyFiles(earlierFiles));
+  return earlierFiles.filter((_, index) => kinds[index] === "binary");
 }
 
 /**
@@ -114,10 +121,12 @@ async function tryShowImportForm({ programs, unrecognized }: SortedFiles): Promi
   for (const dump of unrecognized.slice(0, MAX_GUESSED_DUMPS)) {
     const guess = await callEngine((engine) => engine.guessRaw(dump));
     if (!guess) continue;
-    const request = { input: dump, guess, files: await waitingPrograms() };
+    const request = { input: dump, guess, files: await programsGivenEarlier() };
     showImportForm(request, [...programs, ...unrecognized.filter((file) => file !== dump)]);
     return true;
   }
+  // The files go to the form that is on the screen, or else to the import that the open capture was made
+  // from.
   const request = pendingImport.peek() ?? currentImport.peek();
   const addedFiles = [...programs, ...unrecognized];
   if (!request || !addedFiles.length) return false;
@@ -134,6 +143,8 @@ export function openImport(
   const { input, guess } = request;
   void runJob("open", "Reading", async (job) => {
     try {
+      // Only a raw dump has a guess at its format, and it is a single file, which a folder's listing is not.
+      // Any other input is one of Arm's trace snapshots, which is read again with the given load addresses.
       const found = await callEngine((engine) =>
         guess && "location" in input
           ? engine.importRaw(input, settings)
@@ -170,7 +181,11 @@ function binaryStatusKey(): string {
   return JSON.stringify([...(wholeResult.peek()?.health.binaries.values() ?? [])]);
 }
 
-/** Decodes again with binaries that have just been added, and says so if they were of no use. */
+/**
+ * Decodes again with binaries that have just been added, and says so if they were of no use.
+ * `statusKeyBefore` is the `binaryStatusKey` from before they were added, or undefined if decoding had not
+ * finished then.
+ */
 async function decodeWithAddedFiles(
   { files, sources, folders }: ProgramFileSet,
   statusKeyBefore: string | undefined,
@@ -228,6 +243,7 @@ async function takeLooseFiles(
   }
 }
 
+/** Tries each use of the files in turn, and stops at the first that applies. */
 async function takeFiles(job: JobHandle, files: FileRef[]): Promise<void> {
   if (!files.length) {
     notify({

@@ -1,5 +1,6 @@
-// The state of the import form. A raw dump of trace bytes, or a trace snapshot of Arm's tools, lacks what a perf.data
-// would say, such as where each binary was loaded. The form asks the user for it.
+// The state of the import form. A raw dump of trace bytes, or a trace snapshot (the folder of .ini files and
+// buffers that Arm's tools save), lacks what a perf.data would say, such as where each binary was loaded. The
+// form asks the user for it.
 
 import { computed, signal } from "@preact/signals";
 import type { RawFormat } from "../../importers/raw-dump.ts";
@@ -8,6 +9,7 @@ import type { FileOrFolder } from "../service/program-files.ts";
 import { capture, type OpenCapture } from "./capture.ts";
 
 export interface ImportRequest {
+  /** The raw dump, or the folder or archive that holds the trace snapshot. */
   input: FileOrFolder;
   /** What a raw dump seems to hold. A trace snapshot describes itself, and has no guess. */
   guess?: RawFormat;

@@ -1,5 +1,7 @@
 // The long-running work of the page, such as decoding, as the header shows it and its Stop button ends it.
-// Each job runs on a channel, which names its purpose. A new job replaces the one before it on the same channel.
+// Each job has a channel, which is a name for its purpose, such as "open". The engine, which does the work in
+// a worker, cancels by the same names. A new job replaces the one before it on the same channel. A signal's
+// `.value` subscribes the reader to changes, and `.peek()` does not.
 
 import { signal } from "@preact/signals";
 import { proxy } from "comlink";
@@ -29,7 +31,7 @@ export interface JobHandle {
 /** The jobs that are running, oldest first. */
 export const jobs = signal<readonly Job[]>([]);
 
-/** How the last job ended that was left without a result. */
+/** Why the most recent job that gave no result ended: the user stopped it, or it failed. */
 export const lastInterruption = signal<"stopped" | "failed">("stopped");
 
 /** This goes up when the user asks to do the interrupted work again. Code that starts jobs depends on it. */
@@ -69,13 +71,14 @@ export async function runJob(
   }
 }
 
-/** Stops a job whose result is not needed any more. That does not count as abandoning it. */
+/** Stops a job whose result is not needed any more. Its `onAbandoned` callback is not called. */
 export function stopJob(channel: JobChannel): void {
   if (!jobs.peek().some((job) => job.channel === channel)) return;
   jobs.value = jobsExceptOn(channel);
   callEngine((engine) => engine.cancel(channel)).catch(reportError);
 }
 
+/** Stops every job, as the Stop button does, and calls their `onAbandoned` callbacks. */
 export function stopAllJobs(): void {
   lastInterruption.value = "stopped";
   for (const { channel, onAbandoned } of jobs.peek()) {

@@ -1,6 +1,13 @@
-// Keeps the open capture and the URL in step. The view in the URL names a capture by its source (a demo, a web address
-// or a running `sightline open`), or else by its fingerprint, a hash of its contents. When the URL changes, this file
-// opens the capture that it names. When the user opens a capture, this file chooses the view of it.
+// Keeps the open capture and the URL in step. The view in the URL names a capture by its source (a demo, a
+// web address or a running `sightline open`), or else by its fingerprint, a hash of its contents. When the
+// URL changes, this file opens the capture that it names. When the user opens a capture, this file chooses
+// the view of it.
+//
+// The view is the page's state: the capture, the tab, the filter and so on. A bundle is one file that holds a
+// capture with its binaries and its sender's view. A view with a `snapshot` carries the tables of one tab
+// itself, and needs no capture. A standalone page is Sightline as a single HTML file, usually with a bundle
+// inside. `runJob(channel, label, work)` shows work in the header, and replaces the earlier job of that
+// channel.
 
 import { computed } from "@preact/signals";
 import { InputError } from "../../base/input-error.ts";
@@ -31,6 +38,9 @@ const isDefaultView = (candidate: View): boolean => !encodeView(withoutCapture(c
 const viewSavedInBundle = ({ bundle }: OpenCapture): View =>
   withoutCapture(decodeView(bundle?.view ?? "").view);
 
+/**
+ * Says that a link is for another capture than the open one, and keeps the link in case that capture arrives.
+ */
 function reportLinkToOtherCapture(link: View, { name, title }: OpenCapture): void {
   linkAwaitingCapture = link;
   notify({
@@ -105,13 +115,17 @@ async function openFromSource(job: JobHandle, source: CaptureSource): Promise<vo
     const file = await callEngine((engine) => engine.hostedFile(captureUrl.href, job.onProgress));
     await open(file, symbolUrls);
   } else {
+    // `files` are the capture and then its binaries. `sources` are the source code of the program.
     const { files, sources, title } =
       "demo" in source ? await fetchDemo(source.demo) : await fetchLocal(source.local);
     await open(files[0], [{ files: files.slice(1), sources, folders: [] }], title);
   }
 }
 
-/** Opens a bundle that the browser or the page itself holds. `whereabouts` stands for its file name in messages. */
+/**
+ * Opens a bundle that the browser or the page itself holds. It has no file name, so `whereabouts` takes the
+ * place of one in messages such as "The bundle … is damaged".
+ */
 function openStoredBundle(job: JobHandle, whereabouts: string, bundle: Blob): Promise<void> {
   return openCapture(job, blobFile(whereabouts, bundle), givenBinaries.peek(), (info) => {
     showInitialView(info);
@@ -119,16 +133,21 @@ function openStoredBundle(job: JobHandle, whereabouts: string, bundle: Blob): Pr
   });
 }
 
-/** If the browser has not kept the capture, an open one stays so, or else the first screen asks for the capture. */
+/**
+ * Opens a capture from among the recent ones that the browser has stored. If it is not there, the capture
+ * that is open stays open. If none is open, the first screen asks the user for it.
+ */
 async function openByFingerprint(job: JobHandle, link: View, fingerprint: string): Promise<void> {
   const bundle = isStandalone ? undefined : await loadRecentBundle(fingerprint);
   if (!job.isCurrent()) return;
-  const open = capture.peek();
+  const openInfo = capture.peek();
   if (bundle) {
     await openStoredBundle(job, "that this browser has kept", bundle);
-  } else if (open) {
-    reportLinkToOtherCapture(link, open);
-    navigate(open.source ? { source: open.source } : { fingerprint: open.fingerprint }, { replace: true });
+  } else if (openInfo) {
+    reportLinkToOtherCapture(link, openInfo);
+    navigate(openInfo.source ? { source: openInfo.source } : { fingerprint: openInfo.fingerprint }, {
+      replace: true,
+    });
   }
 }
 
@@ -136,25 +155,26 @@ async function openByFingerprint(job: JobHandle, link: View, fingerprint: string
 function followLink(link: View): void {
   const { source, fingerprint, snapshot } = link;
   if (snapshot) return;
-  const open = capture.peek();
-  const embedded = !open && !source ? embeddedBundle() : undefined;
+  const openInfo = capture.peek();
+  const embedded = !openInfo && !source ? embeddedBundle() : undefined;
 
   if (embedded) {
     void runJob("open", "Reading", (job) => openStoredBundle(job, "in this file", embedded));
   } else if (source) {
-    if (encodeView({ source }) === encodeView({ source: open?.source })) return;
+    if (encodeView({ source }) === encodeView({ source: openInfo?.source })) return;
     notify(undefined);
     void runJob("open", "Loading", (job) => openFromSource(job, source));
   } else if (fingerprint) {
-    if (fingerprint === open?.fingerprint) return;
+    if (fingerprint === openInfo?.fingerprint) return;
     void runJob("open", "Loading", (job) => openByFingerprint(job, link, fingerprint));
-  } else if (!open) {
+  } else if (!openInfo) {
+    // From here on, the URL names no capture, as after Back to the first screen.
     stopJob("open");
-  } else if (open.source) {
+  } else if (openInfo.source) {
     closeCapture();
   } else {
     // The Back button must not lose a dropped capture, which the page could not fetch again.
-    navigate({ ...link, fingerprint: open.fingerprint }, { replace: true });
+    navigate({ ...link, fingerprint: openInfo.fingerprint }, { replace: true });
   }
 }
 

@@ -1,5 +1,7 @@
-// The other capture: a second one, which the Compare tab compares the open capture with, and an export can include.
-// The view in the URL names it in `against`, by a key that is its fingerprint, or `RERUN` for a demo's second run.
+// The other capture: a second one, which the Compare tab compares the open capture with, and an export can
+// include. The view (the page's state in the URL) names it in `against`, by a key. The key is its
+// fingerprint, a hash of the file, or `RERUN` for a demo's second run. The browser stores recent captures by
+// fingerprint, each as a bundle: one file with the capture and its binaries.
 
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { CaptureInfo } from "../../engine/index.ts";
@@ -46,6 +48,7 @@ export function compareWith(files: CaptureFiles, isEarlier = false): Promise<voi
     if (!mainCapture) return;
     const info = await openInEngine(job, files);
     loaded.value = { info, key: info.fingerprint, mainCapture };
+    // `before` would compare with an earlier range of the same capture, so it is cleared.
     navigate(viewOfTab("compare", { against: info.fingerprint, before: undefined, swapped: isEarlier }));
   });
 }

@@ -1,5 +1,7 @@
-// How a tab runs a query of web/analyses on the selection, which is the part of the capture that passes the view's
-// filter. It also scales counts of SPE samples to estimated operations, when the user asks for that.
+// How a tab runs a query of web/analyses on the selection, which is the part of the capture that passes the
+// filter in the URL. It also scales counts of SPE samples to estimated operations, when the user asks for
+// that. A query is one question about the capture, which the engine answers in its worker. It runs as a job,
+// which the header shows and the user can stop.
 
 import { useSignal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
@@ -48,6 +50,8 @@ export function useQuery<Name extends QueryName>(
   isWanted = true,
 ): QueryResult<Name> | undefined {
   const completeWhole = completeWholeResult.value;
+  // Each new decoding, as for another capture or added binaries, makes a new `completeWhole` object, and so
+  // makes the cached results out of date.
   const inputs = [completeWhole, filter.value, JSON.stringify(options)];
   const cached = cachedResult(name, inputs);
   const latest = useSignal(cached);
@@ -69,6 +73,7 @@ export function useQuery<Name extends QueryName>(
 
 /** Returns the number of operations that one sample stands for if the view shows estimates, and otherwise 1. */
 export function countScale(): number {
+  // SPE, the data with latencies, samples one operation in every `interval`.
   if (!view.value.estimate || !hasCapability("latency")) return 1;
   return capture.value?.interval || 1;
 }

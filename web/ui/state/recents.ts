@@ -1,5 +1,7 @@
-// The page keeps each capture that is dropped on it in the browser's storage, with the binaries and sources that it
-// used. So a reload loses nothing, and the first screen can list the recent captures.
+// The page keeps each capture that is dropped on it in the browser's storage, with the binaries and sources
+// that it used. So a reload loses nothing, and the first screen can list the recent captures. A capture's
+// `source` is the demo or URL from which the page can fetch it again. Its fingerprint is a hash of the file,
+// under which it is stored. A standalone page, which is Sightline as a single HTML file, stores nothing.
 
 import { effect, signal } from "@preact/signals";
 import { forgetRecents, listRecents, type RecentCapture, touchRecent } from "../../share/browser/recents.ts";
@@ -33,6 +35,7 @@ export async function survivesReload(): Promise<boolean> {
 }
 
 async function keepCapture(open: OpenCapture): Promise<boolean> {
+  // A capture that was opened from the storage is written again only if the user has given binaries.
   const isStoredAlready = open.isRecent && !givenBinaries.peek().length;
   if (isStoredAlready) {
     await touchRecent(open.fingerprint);

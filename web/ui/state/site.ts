@@ -1,5 +1,5 @@
-// Fetches the captures that the page's own server offers: the demos, the bundles that `sightline publish` has added
-// to the site, and the local files that `sightline open` serves.
+// Fetches the captures that the page's own server offers: the demos, the bundles (captures packed with their
+// binaries) that `sightline publish` has added to the site, and the local files that `sightline open` serves.
 
 import { signal } from "@preact/signals";
 import * as v from "valibot";
@@ -22,14 +22,17 @@ const DEMO_INDEX = v.array(
   }),
 );
 
-/** The list of files that `sightline open` serves, each at the URL of its index. The capture comes first. */
+/**
+ * The list of files that `sightline open` serves. The file at position N in it has the URL local/TOKEN/N. The
+ * capture comes first.
+ */
 const LOCAL_INDEX = v.pipe(
   v.array(
     v.object({
       name: v.string(),
       size: v.number(),
       isSource: v.optional(v.boolean()),
-      // The key of the capture's image that a binary is for.
+      // For a binary, the `imageKey` of the mapped file in the capture that it has been matched to.
       serves: v.optional(v.string()),
     }),
   ),
@@ -42,6 +45,7 @@ export const published = signal<PublishedBundle[]>([]);
 interface FetchedCapture {
   /** The capture, followed by its binaries. */
   files: FileRef[];
+  /** The source files of the program. */
   sources: FileRef[];
   title?: string;
 }
@@ -111,6 +115,7 @@ export async function fetchLocal(token: string): Promise<FetchedCapture> {
     async (response) => v.parse(LOCAL_INDEX, await response.json()),
     serverIsGone,
   );
+  // Each entry becomes a `FileRef` to the whole of its URL, from byte 0 on.
   const files = entries.map((entry, index) => ({
     ...entry,
     start: 0,

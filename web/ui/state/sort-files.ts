@@ -1,5 +1,6 @@
-// Sorts the files that a user has given the page into captures, binaries, source files and folders.
-// A file is loose if it was given by itself. The name of any other file is a path that begins with its folder.
+// Sorts the files that a user has given the page into captures, binaries, source files and folders. A file is
+// loose if it was given by itself. The name of any other file is a path that begins with its folder. A bundle
+// is one file that holds a capture with its binaries.
 
 import { getOrAdd } from "../../base/collections.ts";
 import { isSourceFilePath } from "../../io/folders.ts";
@@ -8,7 +9,9 @@ import { BINARY_KINDS, type InputKind } from "../../symbols/file-kinds.ts";
 import { callEngine } from "../service/client.ts";
 import type { FolderListing, ProgramFileSet } from "../service/program-files.ts";
 
-/** Only so many files at the top of the folders are read to see whether they are tarballs. */
+/**
+ * At most this many of the files that lie directly in the given folders are read to see if they are tarballs.
+ */
 const MAX_CLASSIFIED_IN_FOLDERS = 500;
 
 export interface SortedFiles {
@@ -18,10 +21,13 @@ export interface SortedFiles {
   programs: FileRef[];
   /** The loose files of no known kind. They may be raw dumps of trace. */
   unrecognized: FileRef[];
+  /**
+   * All that can supply code, symbols or source: binaries, symbol lists, archives, source files and folders.
+   */
   binaries: ProgramFileSet;
 }
 
-/** When perf records, it keeps the recording before as perf.data.old. */
+/** `perf record` renames an existing perf.data to perf.data.old. */
 export const isOlderRecording = ({ name }: FileRef): boolean => /\.old$/i.test(name);
 
 /** Returns the number of folders in a file's path. */
@@ -45,7 +51,9 @@ export async function sortFiles(files: FileRef[]): Promise<SortedFiles> {
   const looseOfKind = (...wanted: readonly InputKind[]): FileRef[] =>
     loose.filter((file) => wanted.includes(kinds.get(file)!));
 
-  // A trace snapshot of Arm's tools is a folder, but its files can be picked without it.
+  // A trace snapshot of Arm's tools is a folder with a snapshot.ini, but the user can pick its files without
+  // the folder. They are then put into a made-up folder, so that the search for a capture in folders finds
+  // them.
   if (looseOfKind("snapshot").length) {
     return sortFiles(files.map((file) => ({ ...file, name: `snapshot/${file.name}` })));
   }

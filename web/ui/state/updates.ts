@@ -38,6 +38,7 @@ function offerOnceInstalled(worker: ServiceWorker | null, registration: ServiceW
   const offerIfInstalled = (): void => {
     // If no worker is active, this is the first installation and not an update.
     if (worker.state !== "installed" || !registration.active) return;
+    // Accepting the update in any browser tab removes this version's files, so this tab reads them first.
     void loadAssetsIntoMemory().finally(() => {
       pendingUpdate.value = worker;
     });
@@ -57,7 +58,10 @@ async function registerAndWatchForUpdates(): Promise<void> {
   }, UPDATE_CHECK_INTERVAL_MS);
 }
 
-/** Browsers allow a service worker only on HTTPS and on loopback. Elsewhere the page works, but needs its server. */
+/**
+ * Browsers allow a service worker only on HTTPS and on loopback. Elsewhere the page works, but needs its
+ * server. A standalone page, which is Sightline as a single HTML file, has no use for one.
+ */
 export function registerServiceWorker(): void {
   if (!isStandalone && "serviceWorker" in navigator) registerAndWatchForUpdates().catch(() => {});
 }

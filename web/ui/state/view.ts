@@ -1,6 +1,8 @@
-// The view is the state of the page that a link can carry: the capture, the tab, the filter, the search and so on.
-// It lives in the URL's fragment, so that Back, reload and links work. Components read the signal `view`, derive
-// another view with the `view…` functions here, and either link to that or `navigate` to it.
+// The view is the state of the page that a link can carry: the capture, the tab, the filter, the search and
+// so on. It lives in the URL's fragment, so that Back, reload and links work. Components read the signal
+// `view`, derive another view with the `view…` functions here, and either link to that or `navigate` to it.
+// share/view.ts describes each field. A signal's `.value` subscribes the reader to changes, and `.peek()`
+// does not.
 
 import { computed, signal } from "@preact/signals";
 import { decodeView } from "../../share/link/decode.ts";
@@ -21,7 +23,10 @@ addEventListener("hashchange", () => {
 
 const encodedFilter = computed(() => encodeView({ filter: view.value.filter }));
 
-/** The view's filter. It is made from its text, so that it stays the same object while the rest of the view changes. */
+/**
+ * The view's filter. It is decoded from its own URL text, so that it stays the same object, and nothing that
+ * depends on it runs again, while only the rest of the view changes.
+ */
 export const filter = computed(() => decodeView(encodedFilter.value).view.filter);
 
 /** The event whose ordinary samples the user has chosen to see. Undefined means the trace, or else the first event. */
@@ -38,6 +43,7 @@ export function navigate(target: View, { replace = false } = {}): void {
   const url = fragment ? `#${fragment}` : location.pathname + location.search;
   if (replace) history.replaceState(null, "", url);
   else history.pushState(null, "", url);
+  // The History API fires no hashchange event. Reading the view back gives just what a reload would.
   view.value = decodeView(location.hash).view;
 }
 

@@ -1,5 +1,8 @@
-// Paints a flame graph on a canvas. The root is the top row, each frame is a node of the call tree, and its width is
-// that node's weight. The Calls tab's flame chart borrows the colours and the labels.
+// Paints a flame graph on a canvas. The root is the top row, each frame is a node of the call tree, and its
+// width is that node's weight. The Calls tab's flame chart borrows the colours and the labels. A weight is a
+// count of instructions or samples, or a sum of periods. Nodes are numbered depth first from the root, node
+// 0. For each node, the layout has its row (`depth`), its left edge in units of weight (`left`), and the node
+// after its last descendant (`end`). `tree.total` is its weight with its callees.
 
 import { type FlameLayout, frameName } from "./layout.ts";
 
@@ -26,7 +29,7 @@ export interface FlameScene {
 
 /** The hue of each image (a mapped binary), by its index. The first three are for code that lies in no mapping. */
 const IMAGE_HUES = [340, 28, 310, 208, 150, 42, 268, 186, 88, 8, 236];
-/** A function's hue is up to so many degrees from that of its image. */
+/** A function's hue is at most this many degrees from that of its image. */
 const MAX_HUE_OFFSET = 22;
 const LIGHTNESS_STEPS = 9;
 
@@ -38,11 +41,11 @@ const MIN_LABELLED_FRAME_PX = 25;
 const LABEL_PADDING_PX = 5;
 
 /** A binary has a hue, and a hash of the name makes its functions differ a little from each other. */
-export function frameColor(image: number, name: string, dark: boolean): string {
+export function frameColor(imageIndex: number, name: string, dark: boolean): string {
   let hash = 7;
   for (const char of name) hash = (hash * 31 + char.charCodeAt(0)) >>> 0;
   const hueOffset = (hash % (2 * MAX_HUE_OFFSET + 1)) - MAX_HUE_OFFSET;
-  const hue = IMAGE_HUES[image % IMAGE_HUES.length] + hueOffset;
+  const hue = IMAGE_HUES[imageIndex % IMAGE_HUES.length] + hueOffset;
   const lightening = (hash >>> 5) % LIGHTNESS_STEPS;
   return dark ? `hsl(${hue} 46% ${29 + lightening}%)` : `hsl(${hue} 68% ${76 + lightening}%)`;
 }
@@ -65,7 +68,11 @@ export function drawLabel(
   if (keptLetters >= 2) context.fillText(`${name.slice(0, keptLetters)}…`, x, y, maxWidth);
 }
 
-/** Returns the colour of a frame that is no match of a search, or undefined if it is to be faded. */
+/**
+ * Returns the colour of a frame that is no match of a search, or undefined if it is to be faded. The root and
+ * the callers of the focus are faded, as is everything during a search. So are pauses, the pseudo-functions
+ * for times in which the thread's own code did not run.
+ */
 function fillOf(scene: FlameScene, node: number, isAboveFocus: boolean): string | undefined {
   if (scene.fills) return scene.fills[node];
   if (node === 0 || isAboveFocus || scene.matched) return undefined;
@@ -120,10 +127,11 @@ export function drawFlame(context: CanvasRenderingContext2D, scene: FlameScene):
   const { tree, left, end } = scene.layout;
   context.textBaseline = "middle";
 
+  // The callers of the focus fill the whole width.
   let ancestor = focus;
   while (ancestor !== 0) {
     ancestor = tree.parent[ancestor];
-    drawFrame(context, scene, ancestor, 0, scene.width, true);
+    drawFrame(context, scene, ancestor, /* x= */ 0, scene.width, /* isAboveFocus= */ true);
   }
 
   const pixelsPerWeight = scene.width / tree.total[focus];
@@ -131,7 +139,14 @@ export function drawFlame(context: CanvasRenderingContext2D, scene: FlameScene):
   while (node < end[focus]) {
     const width = tree.total[node] * pixelsPerWeight;
     if (width >= MIN_FRAME_PX) {
-      drawFrame(context, scene, node, (left[node] - left[focus]) * pixelsPerWeight, width, false);
+      drawFrame(
+        context,
+        scene,
+        node,
+        (left[node] - left[focus]) * pixelsPerWeight,
+        width,
+        /* isAboveFocus= */ false,
+      );
       node++;
     } else {
       node = end[node];

@@ -1,5 +1,7 @@
-// A flame graph that scrolls, and that the pointer and the keyboard can move over. Its parent holds the state: the
-// focus, which is the node that the graph is zoomed to, and the cursor. The Flame graph and Compare tabs use it.
+// A flame graph that scrolls, and that the pointer and the keyboard can move over. Its parent holds the
+// state: the focus, which is the node that the graph is zoomed to, and the cursor, which is the node that the
+// mouse or the keyboard is on. The Flame graph and Compare tabs use it. Nodes are numbered depth first from
+// the root, node 0, and `layout.end` gives the node after each one's last descendant.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -55,6 +57,7 @@ export function FlameGraph({ layout, focus, cursor, matched, fills, onCursor, on
 
   function nodeUnder({ offsetX, offsetY }: MouseEvent): number | undefined {
     const row = Math.floor((offsetY + scrollTop) / FRAME_PX);
+    // A horizontal position is in the tree's weight, such as samples. The focus's total fills the width.
     const position = layout.left[focus] + (offsetX / width) * layout.tree.total[focus];
     return nodeAt(layout, focus, row, position);
   }

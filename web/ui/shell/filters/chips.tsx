@@ -1,5 +1,7 @@
-// The filter bar below the timeline. It shows each condition of the filter as a chip that removes it, and how many
-// instructions or samples are selected.
+// The filter bar below the timeline. It shows each condition of the filter as a chip that removes it, and how
+// many instructions or samples are selected. `wholeResult` has the counts of the whole capture, and
+// `selectionResult` those of what passes the filter. The filter is a part of the view, the page's state in
+// the URL.
 
 import type { JSX } from "preact";
 import { formatCount, formatShare } from "../../../base/format.ts";
@@ -11,11 +13,12 @@ import { filter, navigate, view, viewWith, viewWithFilter } from "../../state/vi
 import { FilterEditor } from "./editor.tsx";
 
 function unitLabel({ count, unit }: Summary): string {
+  // The scale is above 1 while counts of SPE samples are shown as estimates of all operations.
   if (countScale() > 1) return "estimated operations";
   return count === 1 ? unit.replace(/s$/, "") : unit;
 }
 
-/** Ordinary samples are weighed by their periods. */
+/** Samples of a PMU event weigh as much as their periods. Trace and SPE have no periods, only counts. */
 const weightOfSummary = ({ period, count }: Summary): number => period ?? count;
 
 function SelectedCount({ showsShare }: { showsShare: boolean }): JSX.Element | null {

@@ -1,5 +1,5 @@
-// The "Add filter" button and its form, which adds conditions to the view's filter. The form has only the fields that
-// the capture's data can be filtered by.
+// The "Add filter" button and its form, which adds conditions to the filter in the page's URL. The form has
+// only the fields that the capture's data can be filtered by.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -15,6 +15,7 @@ interface Field {
   /** The field of the filter that it sets. */
   key: keyof Filter;
   label: string;
+  /** What the data must be able to tell for the field to be offered. For example, SPE has "latency". */
   needs?: Capability;
   /** What to type. A field with a hint is a text box that suggests the choices, and any other is a list of them. */
   hint?: string;
@@ -28,12 +29,13 @@ function availableFields(): Field[] {
   const functionNames = [...new Set(functions.map(({ name }) => name))];
   const asList = (text: string): string[] => [text];
   const fields: Field[] = [
+    // Traits are the properties that SPE records of an operation.
     { key: "ops", label: "Operation", needs: "latency", choices: TRAITS, parse: asList },
-    // The first level is the unknown one.
     {
       key: "levels",
       label: "Memory level",
       needs: "dataAddresses",
+      // The first entry stands for an unknown level, and is not offered.
       choices: MEMORY_LEVELS.slice(1),
       parse: asList,
     },

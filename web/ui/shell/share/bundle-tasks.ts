@@ -1,5 +1,7 @@
-// The work behind the Share dialog's buttons that pack the capture into a bundle, one file that holds it with its
-// binaries and the current view. The bundle is saved as it is or inside an HTML page, or uploaded to the team's store.
+// The work behind the Share dialog's buttons that pack the capture into a bundle, one file that holds it with
+// its binaries and the current tab and filter. The bundle is saved as it is or inside an HTML page, or
+// uploaded to the team's store, a web server that accepts PUT. Each export returns the work as a function,
+// which use-task.ts runs.
 
 import { proxy } from "comlink";
 import { formatList } from "../../../base/format.ts";
@@ -24,6 +26,7 @@ function packBundle(
   options: BundleOptions,
   target: BundleTarget,
 ): Promise<WrittenBundle> {
+  // The engine packs in its worker. Comlink's `proxy` lets it call back from there.
   const onProgress = proxy(context.beginStep("Packing"));
   return callEngine((engine) => engine.makeBundle(options, target, onProgress));
 }
@@ -49,6 +52,7 @@ export function saveBundle(options: BundleOptions, fileName: string, size: numbe
 
 export function uploadToStore(options: BundleOptions, name: string, store: TeamStore): TaskWork {
   return async (context) => {
+    // With no file as its target, the bundle is returned as a Blob.
     const bundle = await packBundle(context, options, {});
     const control = { signal: context.signal, onProgress: context.beginStep("Uploading") };
     const url = await uploadBundle(store, name, bundle.blob!, control);

@@ -1,5 +1,6 @@
-// The header's Export button and its dialog, which saves the selection in the formats of other tools. Some formats are
-// profiles for optimising one binary, so the dialog also lets the user choose that, and add a second capture.
+// The header's Export button and its dialog, which saves the selection (the part of the capture that passes
+// the filter) in the formats of other tools. Some formats are input for the profile-guided optimisation of
+// one binary, so the dialog also lets the user choose that, and add a second capture.
 
 import { proxy } from "comlink";
 import type { JSX } from "preact";
@@ -47,6 +48,8 @@ interface ExportChoices {
 
 function saveExport(info: OpenCapture, format: ExportFormat, { binary, withOther }: ExportChoices): TaskWork {
   return async ({ beginStep, signal }) => {
+    // `sampled` is the event whose samples are shown, if any, and `axis` is the unit in which calls are
+    // measured.
     const { sampled, axis } = view.value;
     const { suffix, isOfOneBinary } = exportFormatSpec(format);
     const onlyBinary = isOfOneBinary ? binary : undefined;
@@ -113,6 +116,7 @@ function ExportDialog({ info, onClose }: { info: OpenCapture; onClose: () => voi
   const [withOther, setWithOther] = useState(false);
   const binaries = binariesInSelection();
   const binary = chosenBinary ?? binaries.at(0);
+  // The source is the kind of data that is shown: CoreSight trace, SPE samples or ordinary samples.
   const source = shownSource(info, view.value.sampled) ?? PERF_SAMPLES;
   // The formats for optimising a binary are made from branches.
   const canChooseBinary = binaries.length > 1 && source.has.branches;

@@ -1,6 +1,7 @@
-// The files that the Share dialog offers. All of them hold a bundle: the capture with its binaries, the current view
-// and, if the user likes, a note and the sources. It can be downloaded as it is, downloaded inside one HTML file that
-// also holds Sightline, or uploaded to the store that the site's owner has set up.
+// The files that the Share dialog offers. All of them hold a bundle: the capture with its binaries, the
+// current view (the tab, the filter and so on) and, if the user likes, a note and the source files. It can be
+// downloaded as it is, downloaded inside one HTML file that also holds Sightline (a standalone page), or
+// uploaded to the store that the site's owner has set up.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -64,11 +65,13 @@ interface OptionProps {
   options: BundleOptions;
   /** What the bundle will hold. This is undefined until it has been worked out. */
   contents?: BundleContents;
+  /** Runs one task at a time for all the options, and holds its progress and outcome. */
   runner: TaskRunner;
 }
 
 interface StartButtonProps {
   runner: TaskRunner;
+  /** The name under which the task runs, so that the `TaskOutcome` of the same name shows its progress. */
   option: string;
   label: string;
   /** The button is disabled while this is undefined, and while any task is running. */
@@ -149,7 +152,10 @@ function TeamStoreOption({ options, contents, runner }: OptionProps): JSX.Elemen
 
 interface Props {
   info: OpenCapture;
-  /** Whether to include source files. The dialog holds this choice, because it applies to a snapshot link too. */
+  /**
+   * Whether to include source files. The dialog holds this choice, because it also applies to the link that
+   * carries a tab's contents.
+   */
   withSources: boolean;
   setWithSources: (withSources: boolean) => void;
 }

@@ -1,5 +1,10 @@
-// The links that the Share dialog offers. A view link opens the same tab and selection for someone who has the capture.
-// A hosted link also says where on the web the capture is. A snapshot link itself holds what the tab shows.
+// The links that the Share dialog offers. A view link opens the same tab and selection for someone who has
+// the capture. A hosted link also says where on the web the capture is. A snapshot link itself holds what the
+// tab shows.
+//
+// A view is the page's state in the URL. It names its capture by a `source` (a demo or a URL) or by a
+// fingerprint, a hash of the file. An insight is a sentence of advice about where the program spends its
+// time.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -38,7 +43,7 @@ export function ViewLink({ info: { source, fingerprint } }: { info: OpenCapture 
 export function HostedLink({ info: { source } }: { info: OpenCapture }): JSX.Element {
   const hosted = source && "url" in source ? source : undefined;
   const [url, setUrl] = useState(hosted?.url ?? "");
-  // The addresses of the binaries go only with the address of the capture that they came with.
+  // `symbols` are the URLs of the binaries. They are passed on only while the capture's URL is unchanged.
   const symbols = url === hosted?.url ? hosted.symbols : undefined;
   const link = url.trim()
     ? linkTo({ ...withoutCapture(view.value), source: { url: url.trim(), symbols } })
@@ -100,10 +105,11 @@ async function makeSnapshotLink(
   const currentView = view.peek();
   const { tab, filter, sampled, axis, lineSize } = currentView;
   const { summary, insights: summaryInsights = [] } = selectionResult.peek() ?? {};
+  // Some insights take another pass over the capture, which the engine makes in its worker.
   const furtherInsights = summary?.count
     ? await callEngine((engine) => engine.insights({ ...filter, sampled }, { axis, lineSize }))
     : [];
-  const scene = {
+  const tabContents = {
     title: info.title ?? info.name,
     about: snapshotSubtitle(info, currentView, summary),
     insights: chooseInsights(summaryInsights, furtherInsights),
@@ -115,7 +121,7 @@ async function makeSnapshotLink(
   };
   // The limit is for the whole link, so what goes around the snapshot is measured with a snapshot of one character.
   const linkOverhead = linkTo({ snapshot: "?" }).length - 1;
-  const { text, snapshot } = await makeSnapshot(scene, MAX_SNAPSHOT_LENGTH - linkOverhead);
+  const { text, snapshot } = await makeSnapshot(tabContents, MAX_SNAPSHOT_LENGTH - linkOverhead);
   return { link: linkTo({ snapshot: text }), snapshot };
 }
 

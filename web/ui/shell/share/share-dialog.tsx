@@ -13,6 +13,8 @@ const isPageLocal =
   location.protocol === "file:" || /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
 
 function ShareDialog({ info, onClose }: { info: OpenCapture; onClose: () => void }): JSX.Element {
+  // The choice to include source files applies to the files and to the snapshot link, which carries the
+  // contents of a tab, so it is held here.
   const [withSources, setWithSources] = useState(false);
   return (
     <Modal

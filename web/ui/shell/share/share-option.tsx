@@ -11,7 +11,7 @@ import { TextWithCode } from "../../components/text.tsx";
 import type { Notice } from "../../state/notices.ts";
 import type { TaskRunner } from "./use-task.ts";
 
-/** Returns the full URL that opens this page at a view. */
+/** Returns the full URL that opens this page at a view: a capture with its tab, its filter and so on. */
 export function linkTo(view: View): string {
   const pageUrl = location.href.replace(/#.*/, "");
   return `${pageUrl}#${encodeView(view)}`;
@@ -49,11 +49,11 @@ interface LinkFieldProps {
   /** This is undefined while the link is being made. */
   link?: string;
   /** Whether the link is copied as soon as it is there. */
-  copiesAtOnce?: boolean;
+  copiesWithoutClick?: boolean;
 }
 
 /** Shows a link with a button that copies it. If the browser refuses that, the link is selected for the user to copy. */
-export function LinkField({ label, link, copiesAtOnce }: LinkFieldProps): JSX.Element {
+export function LinkField({ label, link, copiesWithoutClick }: LinkFieldProps): JSX.Element {
   const field = useRef<HTMLInputElement>(null);
   const [lastCopy, setLastCopy] = useState<{ link: string; buttonText: string }>();
 
@@ -65,8 +65,8 @@ export function LinkField({ label, link, copiesAtOnce }: LinkFieldProps): JSX.El
   }
 
   useEffect(() => {
-    if (copiesAtOnce) void copy();
-  }, [copiesAtOnce, link]);
+    if (copiesWithoutClick) void copy();
+  }, [copiesWithoutClick, link]);
 
   const buttonText = lastCopy && lastCopy.link === link ? lastCopy.buttonText : "Copy link";
   return (
@@ -110,7 +110,7 @@ export function TaskOutcome({ runner, option }: { runner: TaskRunner; option: st
           <TextWithCode text={done.message} />
         </p>
       )}
-      {done?.link && <LinkField label="Link to the upload" link={done.link} copiesAtOnce />}
+      {done?.link && <LinkField label="Link to the upload" link={done.link} copiesWithoutClick />}
       <Problem notice={problem} />
     </>
   );

@@ -1,4 +1,5 @@
-// A hook with which the Share dialog works out what its options would hold, such as the size of a bundle.
+// A hook with which the Share dialog works out what its options would hold, such as the size of a file to
+// download.
 
 import { useEffect, useState } from "preact/hooks";
 import { type Notice, noticeOf } from "../../state/notices.ts";

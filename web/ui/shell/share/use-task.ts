@@ -1,5 +1,5 @@
-// Runs the task that a button of the Share or Export dialog starts, such as packing a bundle, and tracks its progress
-// and its outcome. A dialog runs one task at a time, and closing the dialog stops it.
+// Runs the task that a button of the Share or Export dialog starts, such as packing the capture into a file,
+// and tracks its progress and its outcome. A dialog runs one task at a time, and closing the dialog stops it.
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import { callEngine } from "../../service/client.ts";
@@ -43,6 +43,8 @@ export function useTask(): TaskRunner {
   async function run(option: string, work: TaskWork): Promise<void> {
     controller.current = new AbortController();
     const { signal } = controller.current;
+    // A signal cannot be sent to the engine's worker. The worker packs and exports under the job name
+    // "share", and is told to cancel by that name.
     signal.addEventListener("abort", () => void callEngine((engine) => engine.cancel("share")));
 
     // A report of progress from the engine's worker can arrive after the outcome, and must not replace it.

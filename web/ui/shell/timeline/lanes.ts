@@ -1,5 +1,7 @@
-// Works out and paints the lanes of the timeline. A lane is one row, for a CPU or a thread. It is a bar chart of how
-// much ran in each bin, where the bins divide the capture into equal parts.
+// Works out and paints the lanes of the timeline. A lane is one row, for a CPU or a thread. It is a bar chart
+// of how much ran in each bin, where the bins divide the capture into equal parts. A weight is the amount
+// that ran, in instructions or samples. The engine's `Timeline` is a table in columns, with a row for each
+// thread and CPU in each bin.
 
 import type { Summary, Timeline } from "../../../engine/index.ts";
 import type { View } from "../../../share/view.ts";
@@ -76,6 +78,7 @@ export function sumLaneWeights(
     if (!weights) continue;
     weights.all[bin[row]] += weight[row];
     if (!isFiltered) continue;
+    // A thread that the summary does not list is taken to be a main thread, whose TID is its PID.
     const isSelected =
       passes(cpus, cpu[row]) && passes(tids, tid[row]) && passes(pids, pidOfThread.get(tid[row]) ?? tid[row]);
     if (isSelected) weights.selected[bin[row]] += weight[row];
@@ -89,6 +92,7 @@ export function fullHeightWeight(lanes: LaneWeights[]): number {
   const weights = new Float32Array(lanes.length * binCount);
   lanes.forEach(({ all }, index) => weights.set(all, index * binCount));
   weights.sort();
+  // No weight is negative, so sorting has put the empty bins first.
   const emptyCount = weights.lastIndexOf(0) + 1;
   return weights[emptyCount + Math.floor(FULL_HEIGHT_QUANTILE * (weights.length - emptyCount))];
 }
@@ -110,6 +114,7 @@ function drawBars(
     while (endBin < weights.length && barHeightOf(weights[endBin]) === height) endBin++;
     if (height) {
       const left = snapToPixel(firstBin * binPx);
+      // A run that rounds to no width is still drawn, one pixel wide.
       const barWidth = snapToPixel(endBin * binPx) - left || 1;
       context.fillRect(left, baseline - height, barWidth, height);
     }

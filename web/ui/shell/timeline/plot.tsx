@@ -1,5 +1,7 @@
-// The chart of the timeline, with one lane for each CPU or thread. Dragging over it, or pressing keys, selects a range
-// of the capture, which goes into the view's filter. Positions are in the timeline's own unit, from its start.
+// The chart of the timeline, with one lane for each CPU or thread. Dragging over it, or pressing keys,
+// selects a range of the capture, which goes into the filter in the page's URL. A position counts from the
+// start of the timeline, in nanoseconds or, without timestamps, in instructions or in the order of buffers.
+// The extent is the timeline's length in that unit. A weight is the amount that ran in one bin of a lane.
 
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
@@ -85,6 +87,7 @@ export function TimelinePlot({ timeline, weights, firstLane, fullWeight }: Props
     return clamp(((clientX - left) / width) * extent);
   }
 
+  /** Puts a range into the filter. `replace` adds no entry to the browser's history, as suits a held key. */
   function select(range: Interval<number> | undefined, replace = false): void {
     navigate(viewWithFilter(filterOfRange(timeline, range)), { replace });
   }
@@ -115,7 +118,7 @@ export function TimelinePlot({ timeline, weights, firstLane, fullWeight }: Props
     event.preventDefault();
     // Escape clears the selection, and so does widening it to the whole timeline.
     const isPartOfTimeline = next !== undefined && next.until - next.from < extent;
-    select(isPartOfTimeline ? next : undefined, event.repeat);
+    select(isPartOfTimeline ? next : undefined, /* replace= */ event.repeat);
   }
 
   return (

@@ -1,5 +1,7 @@
-// The timeline above the tabs, which shows when each CPU or thread was busy, in one lane each. Clicking a lane's label
-// filters by it, and dragging over the plot selects a range. Only the lanes near those in view are drawn.
+// The timeline above the tabs, which shows when each CPU or thread was busy, in one lane each. Clicking a
+// lane's label filters by it, and dragging over the plot selects a range. Only the lanes near those in view
+// are drawn. A lane is a bar chart over equal bins of the capture, and a bin's weight is the amount that ran
+// in it.
 
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
@@ -11,7 +13,10 @@ import { filter, navigate, view, viewWith, viewWithFilter } from "../../state/vi
 import { fullHeightWeight, type LaneKind, listLanes, sumLaneWeights, type TimelineLane } from "./lanes.ts";
 import { LANE_PX, SELECTION_HELP, TimelinePlot } from "./plot.tsx";
 
-/** Fewer than half of the drawn lanes are in view. As the user scrolls, they move on by half of their number. */
+/**
+ * The number of lanes that are drawn. Fewer than half of them are in view, so the drawn range need only move
+ * in steps of half this number as the user scrolls.
+ */
 const DRAWN_LANES = 20;
 const SCROLL_STEP_LANES = DRAWN_LANES / 2;
 
@@ -85,17 +90,18 @@ function LaneLabels({ kind, lanes }: { kind: LaneKind; lanes: TimelineLane[] }):
 }
 
 export function TimelineView({ summary, timeline }: { summary: Summary; timeline: Timeline }): JSX.Element {
-  // A capture that does not say which CPU its data is from has a negative number for it.
+  // The CPU is negative if the capture does not say which it was. The lanes are then threads by default.
   const kind = view.value.lanes ?? (timeline.cpu[0] < 0 ? "threads" : "cpus");
   const { lanes, hiddenCount } = useMemo(() => listLanes(summary, kind), [summary, kind]);
   const [scrolledLanes, setScrolledLanes] = useState(0);
   const firstLane = Math.max(0, Math.min(scrolledLanes, lanes.length - DRAWN_LANES));
 
   // The weights depend on these fields of the filter only, so selecting a range does not add them up again.
-  const within = filter.value;
-  const laneFilterKey = [within?.cpus, within?.pids, within?.tids].join(" ");
+  const viewFilter = filter.value;
+  const laneFilterKey = [viewFilter?.cpus, viewFilter?.pids, viewFilter?.tids].join(" ");
   const weights = useMemo(
-    () => sumLaneWeights(summary, timeline, kind, lanes.slice(firstLane, firstLane + DRAWN_LANES), within),
+    () =>
+      sumLaneWeights(summary, timeline, kind, lanes.slice(firstLane, firstLane + DRAWN_LANES), viewFilter),
     [summary, timeline, kind, lanes, firstLane, laneFilterKey],
   );
 
