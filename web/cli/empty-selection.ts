@@ -1,4 +1,6 @@
-// When a command's filters let nothing through, this says so on standard error, with the cause if there is a plain one.
+// When a command's filters let nothing through, this says so on standard error, with the cause if there is a
+// plain one.
+
 import { formatIdRanges, formatTime } from "../base/format.ts";
 import type { Interval } from "../base/interval.ts";
 import { type Filter, type Selected, selectsAll, type Summary } from "../engine/index.ts";
@@ -19,13 +21,15 @@ function explainIds(
   return `${option} names none of the ${noun} that ran: ${formatIdRanges(knownIds.slice(0, MAX_LISTED_IDS))}${more}.`;
 }
 
-function explainTimes(wanted: readonly Interval[] = [], span?: Interval): string | undefined {
-  if (!span || wanted.length === 0) return undefined;
-  if (wanted.some(({ from, until }) => until > span.from && from < span.until)) return undefined;
-  return `--time lies outside the capture, which runs from ${formatTime(span.from)} to ${formatTime(span.until - 1n)}.`;
+function explainTimes(wanted: readonly Interval[] = [], captureTime?: Interval): string | undefined {
+  if (!captureTime || wanted.length === 0) return undefined;
+  if (wanted.some(({ from, until }) => until > captureTime.from && from < captureTime.until))
+    return undefined;
+  return `--time lies outside the capture, which runs from ${formatTime(captureTime.from)} to ${formatTime(captureTime.until - 1n)}.`;
 }
 
-function explain(filter: Filter, { cpus, threads, span }: Summary): string {
+/** The summary is that of the whole capture, without the filter. */
+function explain(filter: Filter, { cpus, threads, span: captureTime }: Summary): string {
   const presentCpus = cpus.map(({ cpu }) => cpu);
   const presentPids = threads.map(({ pid }) => pid);
   const presentTids = threads.map(({ tid }) => tid);
@@ -33,16 +37,18 @@ function explain(filter: Filter, { cpus, threads, span }: Summary): string {
     explainIds("--cpu", "CPUs", filter.cpus, presentCpus) ??
     explainIds("--pid", "processes", filter.pids, presentPids) ??
     explainIds("--tid", "threads", filter.tids, presentTids) ??
-    explainTimes(filter.times, span) ??
+    explainTimes(filter.times, captureTime) ??
     "Leave one out to see which it is."
   );
 }
 
 /** This takes a pass over the capture, so a command calls it only once it has found nothing to show. */
 export async function noteIfEmpty({ capture, filter, control }: Selected): Promise<void> {
+  // `selectsAll` does not look at the names of functions and binaries.
   const hasFilters = !selectsAll(filter) || filter.functions || filter.binaries?.length;
   if (!hasFilters) return;
   const selection = await capture.summary(filter, control);
+  // `speculative` counts the SPE samples of operations that did not retire, which are not in `count`.
   if (selection.count || selection.speculative) return;
   const unfiltered = await capture.summary({ sampled: filter.sampled }, control);
   console.error(`sightline: note: Nothing passes the filters. ${explain(filter, unfiltered)}`);

@@ -1,5 +1,7 @@
-// Turns the filter options of a command, such as `--cpu` and `--time`, into the engine's filter. Some of them can be
-// understood only with the capture: the names of its events and binaries, and percentages of its length.
+// Turns the filter options of a command, such as `--cpu` and `--time`, into the engine's filter. Some of them
+// can be understood only with the capture: the names of its events and binaries, and percentages of its
+// length.
+
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Interval } from "../base/interval.ts";
@@ -9,17 +11,22 @@ import { baseName } from "../io/folders.ts";
 import { namesAmong, timesOfShares } from "./option-parsers.ts";
 import type { CommonOptions } from "./options.ts";
 
-/** `--event` names either one event with ordinary samples, or a list of the events that an SPE sample must have. */
+/**
+ * `--event` names either one event with ordinary samples, or a list of the events that an SPE sample must
+ * have.
+ */
 function eventFilter({ recording, info }: Capture, given: string[] = []): Pick<Filter, "sampled" | "events"> {
   if (given.length === 0) return {};
   // The name of a recorded event can have commas, so it is tried before the text is read as a list.
   const event = given.length === 1 ? eventNamed(recording, given[0]) : undefined;
   if (event) return { sampled: event.name };
-  // The engine refuses an unknown event, and lists those that there are.
+  // Only SPE has latencies. Without SPE, the text can only be meant as a sampled event. It is passed on
+  // although it is unknown, because the engine then refuses it and lists the events that there are.
   if (!info.traceSource?.has.latency && info.sampled.length > 0) return { sampled: given.join() };
   try {
     return { events: given.flatMap((list) => namesAmong(EVENT_FILTERS)(list)) };
   } catch (error) {
+    // Commander prints a parser's error only while it parses the arguments, and that is over by now.
     const sampled = info.sampled.map(({ name }) => name).join(", ");
     console.error(
       `error: --event ${given.join()}: ${(error as Error).message}${sampled && ` Or one of ${sampled}.`}`,
@@ -38,13 +45,16 @@ function spelledAsRecorded({ recording }: Capture, names?: string[]): string[] |
   });
 }
 
-/** `shares` go from 0 to 1. They are of the capture's time or, for trace without timestamps, of its instructions. */
+/**
+ * `shares` go from 0 to 1. They are of the capture's time or, for trace without timestamps, of its
+ * instructions.
+ */
 function filterOfShares(
   shares: Interval<number>[],
-  { span, count, timeline }: Summary,
+  { span: captureTime, count, timeline }: Summary,
 ): Pick<Filter, "times" | "instructions"> {
   if (count === 0) return {};
-  if (span && timeline?.axis !== "instructions") return { times: timesOfShares(shares, span) };
+  if (captureTime && timeline?.axis !== "instructions") return { times: timesOfShares(shares, captureTime) };
   if (shares.length > 1) {
     throw new InputError(
       "This trace has no times, so only one share of its instructions can be selected.",
@@ -78,6 +88,7 @@ export async function filterFromOptions(
     data,
     mappings: spelledAsRecorded(capture, options.mapping),
   };
+  // `--time` is absent, or it is in seconds and so needs no conversion.
   if (!time || "times" in time) return { ...filter, ...time };
   const summary = await capture.summary({ sampled: filter.sampled }, control);
   return { ...filter, ...filterOfShares(time.shares, summary) };

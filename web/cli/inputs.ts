@@ -1,4 +1,11 @@
-// Finds and opens what a command's arguments name: the capture, in whichever form, and its binaries and source files.
+// Finds and opens what a command's arguments name: the capture, in whichever form, and its binaries and
+// source files.
+// Besides a perf.data, the capture can be a bundle (our zip of a capture with its binaries), a trace snapshot
+// (Arm's folder of .ini files and trace buffers) or a raw dump (the bare contents of a trace buffer). The
+// last two are converted to a perf.data.
+// A `Host` is our layer over the files and threads of Node or a browser. The core is our C++ code, compiled
+// to WebAssembly. A file (`FileRef`) is told from a `Folder` by its keys: the one has `location`, and the
+// other `list`.
 
 import { resolve } from "node:path";
 import { InputError } from "../base/input-error.ts";
@@ -29,7 +36,8 @@ function fileNamed(path: string): FileRef {
   throw new InputError(`${path} is not a file.`, "With --raw and --map, name each file itself.");
 }
 
-async function findPerfOrSnapshot(
+/** `placements` are the binaries and load addresses that `--map` gave. */
+async function findPerfOrTraceSnapshot(
   host: Host,
   path: string,
   placements: BinaryPlacement[],
@@ -57,7 +65,7 @@ async function findPerfOrSnapshot(
       `${path} is not a perf.data capture, and looks like a raw dump.`,
       `Add \`--raw ${guess.kind}\`, and \`--map ADDRESS:BINARY\` for each binary.`,
     );
-  // It is opened all the same, because that fails with the exact reason why it is no capture.
+  // The file is no capture. It is returned all the same, because opening it then fails with the exact reason.
   return { capture: given, searchEntries: [], findings: [] };
 }
 
@@ -69,7 +77,9 @@ export async function findInput(
 ): Promise<FoundCapture> {
   const placements = map.map(({ path, address }) => ({ file: fileNamed(path), address }));
   if (!raw) {
-    const found = await findPerfOrSnapshot(host, path, placements);
+    const found = await findPerfOrTraceSnapshot(host, path, placements);
+    // `--trace-id` and `--register` apply only to a raw dump. `--map` also applies to an imported trace
+    // snapshot.
     if (!traceId && !register && (found.isImported || !map.length)) return found;
     throw new InputError(
       `${path} is not read as a raw dump.`,
@@ -99,6 +109,7 @@ export function openSourcePaths(paths: string[] = []): (FileRef | Folder)[] {
   );
 }
 
+/** Opens what `findInput` found, and tells it where to look for binaries and source files. */
 export async function openCapture(
   host: Host,
   { capture: file, searchEntries: besideCapture, findings }: FoundCapture,
@@ -115,7 +126,8 @@ export async function openCapture(
   );
   const { capture } = opened;
   try {
-    // A bundle has all the files that it needs, and gives the same results everywhere.
+    // A bundle does not use debuginfod. It has all the files that it needs, and must give the same results
+    // everywhere.
     if (!opened.bundle)
       await capture.programFiles.setDebuginfodServers(parseServerUrls(process.env.DEBUGINFOD_URLS));
     await capture.programFiles.addBinaries(besideCapture);

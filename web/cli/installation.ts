@@ -11,7 +11,10 @@ function besideThisScript(path: string): URL {
 /** The folder with the built page, which `open` serves and `publish` copies. */
 export const SITE_FOLDER = fileURLToPath(besideThisScript("../web"));
 
-/** Compiles the WebAssembly core, so it is called only by a command that needs that. */
+/**
+ * Creates the host, our layer over Node's files and threads. That compiles the WebAssembly decoder, so only a
+ * command which needs it calls this.
+ */
 export function createHost(): Host {
   return nodeHost(besideThisScript("sightline.wasm"), besideThisScript("worker.js"));
 }

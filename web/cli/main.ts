@@ -1,4 +1,5 @@
-// Runs the command that the process's arguments name, and turns what goes wrong into a message and an exit status.
+// Runs the command that the process's arguments name, and turns what goes wrong into a message and an exit
+// status.
 
 import { constants } from "node:os";
 import { CommanderError } from "commander";
@@ -12,6 +13,7 @@ import { OutputClosed } from "./output.ts";
 import { program } from "./program.ts";
 
 function reportFailure(error: unknown): void {
+  // The reader of the output, such as `head`, has closed the pipe. That is no failure.
   if (error instanceof OutputClosed) return;
   if (error instanceof CommanderError) {
     // Commander has printed its message. It also throws, with the code 0, after it has shown the help.
@@ -34,6 +36,7 @@ for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"] as const) {
 
 try {
   if (["-V", "--version"].includes(process.argv[2])) {
+    // OpenCSD is linked into the core, our C++ code compiled to WebAssembly.
     const core = await loadWasmCore(createHost().module);
     console.log(`sightline ${version}\nOpenCSD ${core.openCsdVersion()}`);
   } else {

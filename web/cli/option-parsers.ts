@@ -1,5 +1,6 @@
 // Parses the values of options. Lists of IDs and ranges of time are spelled as perf spells them.
-// Commander calls a parser with the text and, if the option is repeated, with what the parser returned before.
+// Commander calls a parser with the text and, if the option is repeated, with what the parser returned
+// before.
 
 import { InvalidArgumentError, type Option } from "commander";
 import type { Interval } from "../base/interval.ts";
@@ -45,7 +46,7 @@ function parseSeconds(text: string): bigint {
 /** Parses `START,STOP`, of which either can be left out. */
 function parseTimes(text: string): Interval {
   const [start, stop = "", ...rest] = text.split(",");
-  // perf includes the stop time.
+  // perf includes the stop time, and an `Interval` excludes its end, so one nanosecond is added.
   const interval = {
     from: start ? parseSeconds(start) : 0n,
     until: stop ? parseSeconds(stop) + 1n : FOREVER,
@@ -66,9 +67,10 @@ export function parseTimeFilter(text: string): TimeFilter {
   return { times: text.trim().split(/\s+/).map(parseTimes) };
 }
 
-export function timesOfShares(shares: Interval<number>[], span: Interval): Interval[] {
+/** Converts shares from 0 to 1 of the capture's length to nanoseconds on perf's clock. */
+export function timesOfShares(shares: Interval<number>[], captureTime: Interval): Interval[] {
   const timeAt = (share: number): bigint =>
-    span.from + BigInt(Math.round(share * Number(span.until - span.from)));
+    captureTime.from + BigInt(Math.round(share * Number(captureTime.until - captureTime.from)));
   return shares.map(({ from, until }) => ({ from: timeAt(from), until: timeAt(until) }));
 }
 

@@ -16,6 +16,7 @@ import {
 } from "./option-parsers.ts";
 import { addRawOptions, type RawOptions } from "./raw-options.ts";
 
+/** The parsed options, under the names that Commander gives them. `addCommonOptions` has their help texts. */
 export interface CommonOptions extends RawOptions {
   symbols?: string[];
   format: TableFormat;
@@ -41,7 +42,10 @@ export interface CommonOptions extends RawOptions {
   output?: string;
 }
 
-/** A command that passes `formats` has those in place of the formats of tables, and has no default among them. */
+/**
+ * By default, `--format` chooses among the formats of tables. If `formats` is given, as `export` does, it
+ * must name one of those instead.
+ */
 export function addCommonOptions(command: Command, formats?: readonly string[]): Command {
   const format = new Option("--format <format>", "how results are written").choices(formats ?? TABLE_FORMATS);
   command
@@ -104,7 +108,10 @@ export interface SharingOptions extends CommonOptions {
   anonymous?: boolean;
 }
 
-/** The options of `bundle` and `publish`. There the filters only choose the view that opens first, and the help says so. */
+/**
+ * The options of `bundle` and `publish`. There the filters only choose the view that opens first, and the
+ * help says so.
+ */
 export function addSharingOptions(command: Command): Command {
   addCommonOptions(
     command

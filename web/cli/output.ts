@@ -1,5 +1,6 @@
-// Where a command writes its result: standard output, or the file that `-o` names. A file is written under a temporary
-// name and renamed when it is complete, so a command that fails or is interrupted leaves the old file as it was.
+// Where a command writes its result: standard output, or the file that `-o` names. A file is written under a
+// temporary name and renamed when it is complete, so a command that fails or is interrupted leaves the old
+// file as it was.
 
 import {
   chmodSync,
@@ -41,7 +42,9 @@ const GROUP_READ_WRITE = constants.S_IRGRP | constants.S_IWGRP;
 const OTHERS_READ_WRITE = constants.S_IROTH | constants.S_IWOTH;
 const ALL_READ_WRITE = OWNER_READ_WRITE | GROUP_READ_WRITE | OTHERS_READ_WRITE;
 
-/** Returns the permission bits that `file` may have without being open to anyone who cannot read `original`. */
+/**
+ * Returns the permission bits that `file` may have without being open to anyone who cannot read `original`.
+ */
 function permissionsAllowedBy(original: Stats, file: Stats): number {
   if (original.mode & constants.S_IROTH) return ALL_READ_WRITE;
   if (original.mode & constants.S_IRGRP && original.gid === file.gid)
@@ -51,12 +54,15 @@ function permissionsAllowedBy(original: Stats, file: Stats): number {
 
 export class Output {
   private readonly stream: Writable = process.stdout;
-  /** It is undefined for standard output, and for a device or pipe, which are written directly. */
+  /**
+   * The temporary and the final path. It is undefined for standard output, and for a device or pipe, which
+   * are written directly.
+   */
   private readonly pendingRename?: { from: string; to: string };
   /** The files whose permissions limit those of the output. */
   private readonly originals: Stats[] = [];
 
-  /** Without a path, it is standard output. */
+  /** Without a path, the output is standard output. */
   constructor(readonly path?: string) {
     if (path !== undefined) {
       try {
@@ -69,6 +75,7 @@ export class Output {
           if (existing) this.originals.push(existing);
           process.on("exit", () => rmSync(temporaryPath, { force: true }));
         }
+        // The file is private until `commit` gives it its final permissions.
         const fd = openSync(this.pendingRename?.from ?? path, "w", OWNER_READ_WRITE);
         this.stream = createWriteStream("", { fd });
       } catch (error) {
@@ -83,7 +90,10 @@ export class Output {
     return this.stream === process.stdout && process.stdout.isTTY;
   }
 
-  /** The file will be readable by nobody who cannot read all of these, and the file that it replaces. */
+  /**
+   * Makes `commit` withhold access from anyone who cannot read every one of these files. The file that the
+   * output replaces limits it in the same way.
+   */
   limitPermissionsTo(originals: readonly Stats[]): void {
     this.originals.push(...originals);
   }
@@ -102,9 +112,9 @@ export class Output {
     if (this.stream !== process.stdout) await finished(this.stream.end());
     if (!this.pendingRename) return;
     const { from, to } = this.pendingRename;
-    const status = statSync(from);
+    const outputStats = statSync(from);
     let mode = ALL_READ_WRITE & ~process.umask();
-    for (const original of this.originals) mode &= permissionsAllowedBy(original, status);
+    for (const original of this.originals) mode &= permissionsAllowedBy(original, outputStats);
     chmodSync(from, mode);
     renameSync(from, to);
   }

@@ -1,5 +1,8 @@
-// Defines the commands and options of `sightline`, and with them its help. What each command does is in commands/.
-// The commands that need large libraries are imported only when they run, which keeps the others quick to start.
+// Defines the commands and options of `sightline`, and with them its help. What each command does is in
+// commands/. The commands that need large libraries are imported only when they run, which keeps the others
+// quick to start.
+// A bundle is our zip of a capture with its binaries, and a trace snapshot is Arm's folder of .ini files and
+// trace buffers. `createHost` makes the host, our layer over Node's files and threads.
 
 import { Command, Option } from "commander";
 import { COMPARISON_KEYS } from "../analyses/compare/change.ts";
@@ -64,9 +67,12 @@ export const program = new Command("sightline")
 interface CaptureCommandSettings {
   /** The options that the command has besides the common ones. */
   options?: Option[];
-  /** The command is about one function, so `--function` names that subject and is no filter. */
+  /**
+   * This is set for a command that is about one function. `--function` is then no filter, and its value
+   * reaches the command as `options.subject`.
+   */
   subject?: "required" | "optional";
-  /** The command shows the capture's problems itself, so they are not repeated as warnings. */
+  /** Whether the command shows the capture's problems itself, so that they are not repeated as warnings. */
   showsFindings?: boolean;
 }
 
@@ -243,6 +249,7 @@ program
     const { doctor } = await import("./commands/doctor.ts");
     doctor(workload, options);
   });
+
 addSharingOptions(
   program
     .command("bundle")

@@ -1,5 +1,5 @@
-// Defines the options for a raw dump: the bare contents of a trace buffer, without the records in which perf would
-// say how the trace was set up and where the binaries were loaded.
+// Defines the options for a raw dump: the bare contents of a trace buffer, without the records in which perf
+// would say how the trace was set up and where the binaries were loaded.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseHex, RAW_KINDS, type RawKind } from "../importers/raw-settings.ts";
@@ -11,10 +11,13 @@ export interface RawOptions {
   register?: Record<string, number>;
 }
 
-/** The CoreSight architecture reserves the trace ID 0, and those from this one on. */
+/** The CoreSight architecture reserves the trace ID 0, and all IDs from this one on. */
 const FIRST_RESERVED_TRACE_ID = 0x70;
 
-/** Parses `ADDRESS:BINARY` or `BINARY`. A single letter before the colon and a slash is a drive, as in `C:\app`. */
+/**
+ * Parses `ADDRESS:BINARY` or `BINARY`. A single letter that is followed by a colon and a slash is a Windows
+ * drive and no address, as in `C:\app`.
+ */
 function parseMap(text: string, earlier: RawOptions["map"] = []): RawOptions["map"] {
   const [, digits, path] = /^(?![a-z]:[\\/])([^:/\\]*):(.*)$/i.exec(text) ?? [];
   if (digits === undefined) return [...earlier, { path: text }];

@@ -1,5 +1,6 @@
-// The web server of `sightline open`. It listens on loopback, and serves the page and, if one was named, a capture with
-// its binaries and source files.
+// The web server of `sightline open`. It listens on loopback, and serves the page and, if one was named, a
+// capture with its binaries and source files.
+// The `host` that `serve` takes is our layer over Node's files, and is unrelated to HTTP's Host header.
 
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
@@ -10,12 +11,16 @@ import { InputError } from "../base/input-error.ts";
 import { type ByteSource, readRange } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";
 
-/** `serves` is the key of the mapped image that a binary or debug file belongs to. */
+/**
+ * A file that the page may fetch. `isSource` marks source code. For a binary or debug file, `serves`
+ * identifies the mapped binary of the capture that it belongs to.
+ */
 export type OfferedFile = FileRef & { isSource?: boolean; serves?: string };
 
 /**
- * The files for the page, of which the first is the capture. They are listed at /local/TOKEN/index.json, and served at
- * /local/TOKEN/NUMBER. The token is a secret, because other users of the machine can also reach loopback.
+ * The files for the page, of which the first is the capture. They are listed at /local/TOKEN/index.json, and
+ * served at /local/TOKEN/NUMBER. The token is a secret, because other users of the machine can also reach
+ * loopback.
  */
 export interface Offer {
   token: string;
@@ -31,7 +36,10 @@ function refuse(response: ServerResponse, status: number, reason: string): void 
   response.writeHead(status, { "Content-Type": "text/plain" }).end(`${reason}\n`);
 }
 
-/** An offered file can be a part of an archive, so a server of whole files from a folder cannot send it. */
+/**
+ * Sends a file, or the byte range that the request asks for. sirv cannot do this, because it serves files of
+ * one folder, and an offered file can be a part of an archive.
+ */
 async function sendOfferedFile(
   source: ByteSource,
   request: IncomingMessage,
@@ -79,12 +87,14 @@ async function listen(server: Server, port?: number): Promise<void> {
 
 /** Starts the server, and returns the page's URL. */
 export async function serve(host: Host, siteFolder: string, port?: number, offer?: Offer): Promise<string> {
-  // In this mode, sirv looks each file up when it is asked for, so the site can be rebuilt while it is served.
+  // In this mode, sirv looks each file up when it is asked for, so the site can be rebuilt while it is
+  // served.
   const serveSite = sirv(siteFolder, { dev: true });
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     response.setHeader("X-Content-Type-Options", "nosniff").setHeader("Cache-Control", "no-store");
-    // A web site can point its own name at loopback, but cannot forge this header.
+    // This stops DNS rebinding: a web site can point its own name at loopback, but cannot forge the Host
+    // header.
     if (!LOOPBACK_HOST.test(request.headers.host ?? ""))
       return refuse(response, 403, "Sightline answers only on loopback.");
     if (request.method !== "GET" && request.method !== "HEAD")

@@ -1,5 +1,7 @@
-// What all commands that read captures have in common: opening them, the progress bar, the output file, and the
-// warnings about the captures' problems that follow the result.
+// What all commands that read captures have in common: opening them, the progress bar, the output file, and
+// the warnings about the captures' problems that follow the result.
+// A session is one run of such a command. A finding is a problem of a capture, with its fix.
+
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
 import type { Capture, Filter } from "../engine/index.ts";
@@ -16,8 +18,10 @@ import { refuseToOverwrite, refuseToOverwriteBinaries, statusesOfInput } from ".
 
 /** What a command is given to work with: an open capture, the filter from its options, and where to write. */
 export interface CommandContext extends OpenedCapture {
+  /** Our layer over Node's files and threads. */
   host: Host;
   filter: Filter;
+  /** A query is given this to report its progress, which draws the bar. */
   control: Control;
   format: TableFormat;
   write: (data: string | Uint8Array) => Promise<void>;
@@ -118,8 +122,10 @@ export async function withSession<Result>(
     return result;
   } catch (error) {
     const findings = session.end();
-    // The warnings often explain the error: a function is not found because its binary is missing, for example.
+    // The warnings often explain the error: a function is not found because its binary is missing, for
+    // example.
     if (error instanceof InputError)
+      // A finding that the error already quotes is not repeated.
       printWarnings(findings.filter(({ message }) => !error.message.endsWith(message)));
     throw error;
   }

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-// The entry point of the command line. If an argument names a large file, it starts the worker threads first, so that
-// they boot while the rest of the program is loaded. main.ts does everything else.
+// The entry point of the command line. If an argument names a large file, it starts the worker threads first,
+// so that they boot while the rest of the program is loaded. main.ts does everything else.
 
 import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -9,7 +9,7 @@ import { startSpareThreads } from "../io/node/threads.ts";
 const MIN_LARGE_FILE_BYTES = 16 << 20;
 const MAX_EARLY_WORKERS = 4;
 
-/** Most arguments are no paths, and those are not large. */
+/** The arguments have not been parsed yet, so each is tried as a path. One that names no file gives false. */
 function isLargeFile(argument: string): boolean {
   try {
     return statSync(argument).size >= MIN_LARGE_FILE_BYTES;
@@ -28,5 +28,6 @@ if (jobs > 1 && command !== "open" && args.some(isLargeFile)) {
     Math.min(jobs, MAX_EARLY_WORKERS),
   );
 }
-// Awaiting this could deadlock: the bundler may put shared code into this file, and main.ts would wait for it in turn.
+// Awaiting this could deadlock: the bundler may put shared code into this file, and main.ts would wait for it
+// in turn.
 void import("./main.ts");

@@ -1,5 +1,6 @@
 // Writes a command's tables and notes, in the format that `--format` chose.
 // The format "table" is for people. TSV, CSV and JSON are for programs, so nothing but rows goes into those.
+
 import { type Column, scaleToEstimates, type Report } from "../analyses/common/columns.ts";
 import { splitIntoBatches } from "../base/collections.ts";
 import { formatCount } from "../base/format.ts";
@@ -8,7 +9,7 @@ import { printable, createTableWriter } from "../export/text-tables.ts";
 import { noteIfEmpty } from "./empty-selection.ts";
 import type { CommandContext } from "./session.ts";
 
-/** A table for people stops after so many rows, unless `--limit` says otherwise. */
+/** A table for people stops after this many rows, unless `--limit` says otherwise. */
 export const DEFAULT_LIMIT = 50;
 const ROWS_PER_WRITE = 1000;
 
@@ -66,14 +67,17 @@ export async function writeReport<Row>(
   if (rows.length === 0) await context.write("Nothing of this kind was decoded that passes the filters.\n");
 }
 
-/** Carries out `--estimate`, which scales counts of SPE samples to operations. Other counts stay as they are. */
+/**
+ * Carries out `--estimate`, which scales counts of SPE samples to operations. Other counts stay as they are.
+ */
 export function withEstimates<Row>(
   { capture, filter }: CommandContext,
   report: Report<Row>,
   isAsked = false,
 ): Report<Row> {
-  const samplesOperations = capture.info.traceSource?.has.latency && !filter.sampled;
-  if (!isAsked || !samplesOperations) return report;
+  // Only SPE has latencies. `filter.sampled` chooses an event's ordinary samples in place of the SPE samples.
+  const countsSpeSamples = capture.info.traceSource?.has.latency && !filter.sampled;
+  if (!isAsked || !countsSpeSamples) return report;
   if (capture.info.interval) return scaleToEstimates(report, capture.info.interval);
   throw new InputError(
     "This capture does not say its sampling interval.",

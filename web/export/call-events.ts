@@ -1,6 +1,7 @@
-// Turns a stream of function calls, each with a start and a length, into begin and end events for the Perfetto export.
-// Viewers need each thread's events to be properly nested and never to go back in time, which this file ensures.
-// The stream also has pauses: times in which a thread's own code did not run. They are treated like calls.
+// Turns a stream of function calls, each with a start and a length, into begin and end events for the
+// Perfetto export. Viewers need each thread's events to be properly nested and never to go back in time,
+// which this file ensures. The stream also has pauses: times in which a thread's own code did not run. They
+// are treated like calls.
 
 import type { CallSlices } from "../analyses/calls/call-slices.ts";
 import type { Call } from "../analyses/common/call.ts";
@@ -11,17 +12,26 @@ import { isPause } from "../core/enums.ts";
 export interface CallEvent {
   call: Call;
   isEnd: boolean;
-  /** The time of the event, in the unit that the calls are measured in: nanoseconds, cycles or instructions. */
+  /**
+   * The time of the event, in the unit that the calls are measured in: nanoseconds, cycles or instructions.
+   */
   time: number;
 }
 
-/** Whether an open call is over when the next one begins. A position is the thread's count of instructions. */
+/**
+ * Whether an open call is over when the next one begins. It is if the next call is no deeper in the stack, or
+ * begins at a later position (the thread's count of instructions) than the open one ends at. A pause takes
+ * time but no instructions, so at equal positions the times decide.
+ */
 function endsBefore(open: Call, next: Call): boolean {
   if (open.depth >= next.depth || open.endPosition < next.position) return true;
   return open.endPosition === next.position && open.from + open.length <= next.from;
 }
 
-/** The calls of one thread that have begun and not ended. Its methods append to the list of events that they get. */
+/**
+ * The calls of one thread that have begun and not ended. Its methods append to the list of events that they
+ * get.
+ */
 class ThreadStack {
   private readonly openCalls: Call[] = [];
   private latestTime: number;
@@ -33,7 +43,8 @@ class ThreadStack {
 
   begin(call: Call, events: CallEvent[]): void {
     this.endWhile((open) => endsBefore(open, call), events);
-    // A pause explains the length of the call that it lies in. It is of no use outside a call, or without a length.
+    // A pause in which no instruction was traced only explains the length of the call that it lies in. It is
+    // of no use outside a call, or without a length.
     const isBarePause = isPause(call.id) && call.position === call.endPosition;
     if (isBarePause && (this.openCalls.length === 0 || !call.length)) return;
     this.openCalls.push(call);
@@ -60,7 +71,10 @@ class ThreadStack {
   }
 }
 
-/** Yields the events in batches, which can be empty. Every call that begins in a window also ends in it. */
+/**
+ * Yields the events in batches, which can be empty. A window is one of the ranges of time that the user has
+ * selected. Every call that begins in a window also ends in it.
+ */
 export async function* streamCallEvents({ windows }: CallSlices): AsyncGenerator<CallEvent[]> {
   for (const window of windows) {
     const stacksByTid = new Map<number, ThreadStack>();

@@ -1,6 +1,8 @@
-// Exports one or more captures as one file in the format of another tool. The command line, the page and the library
-// all call `exportTo`. It checks that each capture can give the format and that the captures can be added up, and
-// leaves the writing to the format's exporter.
+// Exports one or more captures as one file in the format of another tool. The command line, the page and the
+// library all call `exportTo`. It checks that each capture can give the format and that the captures can be
+// added up, and leaves the writing to the format's exporter.
+// A `Selected` is an open capture with a filter, and with a `control`, which reports progress and can cancel
+// the work.
 
 import { InputError } from "../base/input-error.ts";
 import { requireSource, sampledEventOf, type Selected } from "../engine/index.ts";
@@ -15,7 +17,10 @@ import { createParquetExporter } from "./parquet.ts";
 import { createPerfettoExporter } from "./perfetto.ts";
 import { createPprofExporter } from "./pprof.ts";
 
-/** These are not in the rows of formats.ts, because the page's main thread loads that file and needs no exporter. */
+/**
+ * The exporters are not in the table of formats.ts, because the page's main thread loads that file and should
+ * not have to download them.
+ */
 const EXPORTERS: Record<ExportFormat, (target: ExportTarget) => Exporter> = {
   autofdo: createAutoFdoExporter,
   "llvm-profgen": createLlvmProfgenExporter,
@@ -63,6 +68,7 @@ export async function exportTo(
 ): Promise<string[]> {
   const { title, recordsSamplingInterval } = exportFormatSpec(format);
   const notes = new Set<string>();
+  // Each capture has its own abort signal. Writes check that of the capture which was added last.
   let latestSignal: AbortSignal | undefined;
   const exporter = EXPORTERS[format]({
     write(data) {

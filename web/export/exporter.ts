@@ -1,5 +1,7 @@
-// An exporter writes captures in the format of another tool, such as pprof or LCOV. This file has the interface that
-// the exporters of all formats implement, and what they share.
+// An exporter writes captures in the format of another tool, such as pprof or LCOV. This file has the
+// interface that the exporters of all formats implement, and what they share.
+// A `Selected` is an open capture with a filter, and with a `control`, which reports progress and can cancel
+// the work.
 
 import type { CallSliceOptions } from "../analyses/calls/call-slices.ts";
 import { InputError } from "../base/input-error.ts";

@@ -1,6 +1,10 @@
-// The table of the formats that a capture can be exported in, and what each needs of a capture. The command line, the
-// page and the library take their lists and texts from it. A new format is one row here, and one exporter that
-// export.ts lists. The keys of the table are what users give to `--format`, so they must keep their spelling.
+// The table of the formats that a capture can be exported in, and what each needs of a capture. The command
+// line, the page and the library take their lists and texts from it. A new format is one row here, and one
+// exporter that export.ts lists. The keys of the table are what users give to `--format`, so they must keep
+// their spelling.
+// A source is a capture's kind of data: CoreSight trace, SPE samples or ordinary samples. A capability is
+// something that a source can tell. Only trace has `exactCounts`, and both trace and SPE have `branches` and
+// `instructionCounts`.
 
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
@@ -19,7 +23,10 @@ interface FormatSpec {
   neededData: string;
   /** Whether a file describes only one binary, which the user may have to choose. */
   isOfOneBinary?: boolean;
-  /** Whether each sample is written with its sampling interval, so that captures with different ones can be mixed. */
+  /**
+   * Whether each sample is written with its sampling interval, so that captures with different ones can be
+   * mixed.
+   */
   recordsSamplingInterval?: boolean;
   isText: boolean;
 }
@@ -104,7 +111,10 @@ function canGive(source: Source, format: ExportFormat): boolean {
   return !needs || source.has[needs];
 }
 
-/** Returns the error to show if a capture's source (its kind of data) cannot give the format, or else undefined. */
+/**
+ * Returns the error to show if a capture's source (its kind of data) cannot give the format, or else
+ * undefined.
+ */
 export function exportRefusal(
   format: ExportFormat,
   captureName: string,
@@ -113,6 +123,7 @@ export function exportRefusal(
   if (canGive(source, format)) return undefined;
   const { title, neededData } = exportFormatSpec(format);
   const possibleFormats = EXPORT_FORMATS.filter((other) => canGive(source, other));
+  // `holds` is the source's data in words, such as "SPE samples".
   const isPlural = source.holds.endsWith("s");
   return new InputError(
     `${title} needs ${neededData}, which the ${source.holds} of ${captureName} ${isPlural ? "do" : "does"} not show.`,

@@ -1,4 +1,6 @@
-// Compresses bytes with gzip on their way to the sink of an export, with the streams that both browsers and Node have.
+// Compresses bytes with gzip on their way to the sink of an export, with the streams that both browsers and
+// Node have.
+// A sink is the function that takes the export's output, part by part.
 
 import type { Sink } from "./exporter.ts";
 

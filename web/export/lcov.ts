@@ -1,5 +1,5 @@
-// Exports coverage as an LCOV tracefile, which `genhtml` reads. It has one record for each source file, with the counts
-// of its functions, branches and lines; the manual page geninfo(1) describes the format.
+// Exports coverage as an LCOV tracefile, which `genhtml` reads. It has one record for each source file, with
+// the counts of its functions, branches and lines; the manual page geninfo(1) describes the format.
 // Other tools read the file, so its bytes must not change.
 
 import type { FileCounts } from "../analyses/coverage/line-counts.ts";
@@ -34,7 +34,9 @@ function sortedByLine<Value>(valuesByLine: Map<number, Value>): [line: number, v
   return [...valuesByLine].sort(([a], [b]) => a - b);
 }
 
-/** Yields each function's line (FN) and count (FNDA), and the numbers of functions found (FNF) and hit (FNH). */
+/**
+ * Yields each function's line (FN) and count (FNDA), and the numbers of functions found (FNF) and hit (FNH).
+ */
 function* functionEntries(functions: Coverage["functions"]): Generator<string> {
   // A comma would end the name.
   const sorted = [...functions]
@@ -46,7 +48,10 @@ function* functionEntries(functions: Coverage["functions"]): Generator<string> {
   yield `FNH:${sorted.filter(({ count }) => count).length}`;
 }
 
-/** Yields both outcomes of each branch (BRDA), taken first, and the numbers of outcomes found (BRF) and hit (BRH). */
+/**
+ * Yields both outcomes of each branch (BRDA), taken first, and the numbers of outcomes found (BRF) and hit
+ * (BRH).
+ */
 function* branchEntries(branches: Coverage["branches"]): Generator<string> {
   let outcomesFound = 0;
   let outcomesHit = 0;
@@ -84,9 +89,13 @@ function* tracefileLines(coverageByPath: Map<string, Coverage>): Generator<strin
   }
 }
 
-/** genhtml reads the sources, so a file on disk is named where it was found. Any other is named as DWARF names it. */
+/**
+ * genhtml reads the sources, so a file on disk is named where it was found. Any other is named as DWARF names
+ * it.
+ */
 function pathForGenhtml({ file, found }: FileCounts): string {
-  // A member of an archive starts at a later offset, and its `path` is the archive's.
+  // `found` is the source file, if it is among those that the user gave. A member of an archive has a `start`
+  // above 0, and its `path` is the archive's, which is of no use to genhtml.
   if (found?.start === 0 && "path" in found.location) return found.location.path;
   return file;
 }

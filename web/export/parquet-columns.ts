@@ -1,6 +1,7 @@
-// The columns of the two tables that are exported as Parquet: one has a row for each SPE sample, and the other for
-// each range of instructions that a trace shows to have run. Users' queries rely on the names, types and order of the
-// columns, so these must not change, and a new column goes last. docs/exports.md says what each column means.
+// The columns of the two tables that are exported as Parquet: one has a row for each SPE sample, and the
+// other for each range of instructions that a trace shows to have run. Users' queries rely on the names,
+// types and order of the columns, so these must not change, and a new column goes last. docs/exports.md says
+// what each column means.
 
 import { idIfKnown, snakeCase } from "../analyses/common/columns.ts";
 import type { Ranges } from "../analyses/ranges/query.ts";
@@ -23,7 +24,10 @@ export interface ParquetColumn<Batch> {
   value(batch: Batch, row: number): CellValue;
 }
 
-/** A batch that says for each row where its code lies: the ID of the function, and the offset in the binary's file. */
+/**
+ * A batch that says for each row where its code lies: the ID of the function, and the offset in the binary's
+ * file.
+ */
 export type CodeBatch = Pick<Ranges, "function" | "offset">;
 
 function column<Batch>(
@@ -45,18 +49,22 @@ function captureColumns({ info }: Capture): ParquetColumn<unknown>[] {
   ];
 }
 
+/**
+ * These columns say where a row's code lies. An image is a binary or anonymous region that the capture
+ * mapped.
+ */
 function codeColumns({ names }: Capture): ParquetColumn<CodeBatch>[] {
-  const identitiesByImage = new Map<number, { buildId?: string }>();
-  const imageAt = (batch: CodeBatch, row: number): number => names.nameOf(batch.function[row]).image;
+  const identitiesByImageId = new Map<number, { buildId?: string }>();
+  const imageIdAt = (batch: CodeBatch, row: number): number => names.nameOf(batch.function[row]).image;
   const buildIdAt = (batch: CodeBatch, row: number): string | undefined => {
-    const image = imageAt(batch, row);
-    return getOrAdd(identitiesByImage, image, () => names.identityOf(image)).buildId;
+    const imageId = imageIdAt(batch, row);
+    return getOrAdd(identitiesByImageId, imageId, () => names.identityOf(imageId)).buildId;
   };
   return [
     column("function", "text", (batch, row) => names.nameOf(batch.function[row]).name),
     column("binary", "text", (batch, row) => names.nameOf(batch.function[row]).binary),
     column("build_id", "text", buildIdAt),
-    column("address", "uint64", (batch, row) => names.addressOf(imageAt(batch, row), batch.offset[row])),
+    column("address", "uint64", (batch, row) => names.addressOf(imageIdAt(batch, row), batch.offset[row])),
   ];
 }
 

@@ -1,6 +1,6 @@
-// Exports a Parquet file with a row for each SPE sample, or for each range of instructions that a trace shows to have
-// run. Only one row group is in memory at a time, so the file can have any size.
-// parquet-columns.ts has the columns, which are stored. Other tools read the file, so its bytes must not change.
+// Exports a Parquet file with a row for each SPE sample, or for each range of instructions that a trace shows
+// to have run. Only one row group is in memory at a time, so the file can have any size.
+// parquet-columns.ts defines the columns. Other tools read the file, so its bytes must not change.
 
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { ParquetWriter } from "hyparquet-writer/src/parquet-writer.js";
@@ -36,11 +36,13 @@ class ParquetExporter implements Exporter {
   constructor(private readonly write: Sink) {}
 
   async add({ capture, filter, control }: Selected): Promise<void> {
-    const hasSampledOperations = requireSource(capture, filter).has.latency;
-    if (hasSampledOperations) {
+    // Of the two kinds of data that can give this format, SPE has latencies and instruction trace has none.
+    const hasSpeSamples = requireSource(capture, filter).has.latency;
+    if (hasSpeSamples) {
       const batches = await capture.query(QUERIES.sampleColumns, filter, {}, control);
       await this.addBatches(sampleColumns(capture), batches);
     } else {
+      // `named` adds the function of each range.
       const batches = await capture.query(QUERIES.ranges, filter, { named: true }, control);
       await this.addBatches(rangeColumns(capture), batches);
     }

@@ -1,6 +1,6 @@
-// The tables of a pprof profile, which its samples refer to by ID: strings, mappings (binaries), functions and
-// locations. pprof's profile.proto defines them. IDs count from 1 in the order of first use, and 0 means none.
-// That order decides the bytes of the exported file, so it must not change.
+// The tables of a pprof profile, which its samples refer to by ID: strings, mappings (binaries), functions
+// and locations. pprof's profile.proto defines them. IDs count from 1 in the order of first use, and 0 means
+// none. That order decides the bytes of the exported file, so it must not change.
 
 import {
   type FunctionInput,
@@ -28,11 +28,11 @@ export class PprofTables {
   /** Returns the ID of an address in a function, and adds whatever the tables lack for it. */
   locationId(
     names: SymbolNames,
-    { name, image, isPause, address = 0n }: FunctionName,
+    { name, image: imageId, isPause, address = 0n }: FunctionName,
     { file = "", line = 0 }: { file?: string; line?: number } = {},
   ): number {
     // A pause, in which the thread's own code did not run, is a frame that belongs to no binary.
-    const mappingId = isPause ? NO_MAPPING : this.mappingId(names, image);
+    const mappingId = isPause ? NO_MAPPING : this.mappingId(names, imageId);
     const functionId = this.functionId(mappingId, name, file);
     const location = getOrAdd(this.locations, `${functionId} ${address}`, () => ({
       id: this.locations.size + 1,
@@ -62,11 +62,12 @@ export class PprofTables {
   }
 
   /**
-   * Addresses are the linker's, so a mapping spans the whole address space. It is marked as having names and lines
+   * Returns the mapping of an image, which is a binary or anonymous region that the capture mapped. Addresses
+   * are the linker's, so a mapping spans the whole address space. It is marked as having names and lines
    * already, so that pprof does not look for the binary.
    */
-  private mappingId(names: SymbolNames, image: number): number {
-    const { path, buildId = "" } = names.identityOf(image);
+  private mappingId(names: SymbolNames, imageId: number): number {
+    const { path, buildId = "" } = names.identityOf(imageId);
     const mapping = getOrAdd(this.mappings, buildId || path, () => ({
       id: this.mappings.size + 1,
       memoryLimit: MAX_ADDRESS,

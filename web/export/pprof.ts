@@ -1,6 +1,8 @@
-// Exports a profile in pprof's format, a gzipped protocol buffer (profile.proto). Protocol buffer messages that follow
-// each other read as one, so the samples are written in batches, and the tables that they refer to come last.
-// Other tools read the file, so the names of its sample types and its bytes must not change.
+// Exports a profile in pprof's format, a gzipped protocol buffer (profile.proto). Protocol buffer messages
+// that follow each other read as one, so the samples are written in batches, and the tables that they refer
+// to come last. Other tools read the file, so the names of its sample types and its bytes must not change.
+// A sample here is pprof's: a stack with its values, which adds up many of perf's samples or traced
+// instructions.
 
 import { emptyTableToken, Profile, type ProfileInput, type SampleInput, StringTable } from "pprof-format";
 import { QUERIES } from "../analyses/index.ts";
@@ -14,8 +16,12 @@ import { PprofTables } from "./pprof-tables.ts";
 const SAMPLES_PER_BATCH = 2048;
 const ROOT_NODE = 0;
 
-/** Yields a sample for each node of a call tree in which something ran. Its stack has the innermost frame first. */
+/**
+ * Yields a sample for each node of a call tree in which something ran. Its stack has the innermost frame
+ * first.
+ */
 function* samplesOfTree(tables: PprofTables, names: SymbolNames, tree: CallTree): Generator<SampleInput> {
+  // The tree has an array for each field, indexed by node. `self` is the weight without callees.
   const locationIdByFunction: number[] = [];
   for (const [node, selfWeight] of tree.self.entries()) {
     if (!selfWeight) continue;
@@ -59,7 +65,10 @@ class PprofExporter implements Exporter {
     await this.gzip.close();
   }
 
-  /** Returns a sample for each instruction, with its latencies and source line. SPE, which has those, has no stacks. */
+  /**
+   * Returns a sample for each instruction that SPE sampled, with its latencies and source line. SPE records
+   * no call stacks, so each stack is one frame.
+   */
   private async latencySamples({ capture, filter, control }: Selected): Promise<SampleInput[]> {
     const { names, info } = capture;
     this.valueTypes = {
@@ -86,6 +95,8 @@ class PprofExporter implements Exporter {
     const sampleType = [this.valueType(unit, "count")];
     // Readers show the last type by default, so the sum of the periods comes last.
     if (event) {
+      // The tree has an `event` only if its weights are periods. The periods of a clock event are
+      // nanoseconds.
       const isTime = tree?.event !== undefined && isClockEvent(event);
       sampleType.push(this.valueType(event, isTime ? "nanoseconds" : "count"));
     }

@@ -1,6 +1,6 @@
-// Writes tables as text: in aligned columns for people, or as TSV, CSV or JSON for programs. Rows come in batches, so
-// that a long table can be streamed. Users' scripts read this output, and its headers are the keys of the columns, so
-// its bytes must not change.
+// Writes tables as text: in aligned columns for people, or as TSV, CSV or JSON for programs. Rows come in
+// batches, so that a long table can be streamed. Users' scripts read this output, and its headers are the
+// keys of the columns, so its bytes must not change.
 
 import { type Cell, type CellKind, cellText, type Column } from "../analyses/common/columns.ts";
 import { formatHex } from "../base/format.ts";
@@ -22,7 +22,10 @@ const DECIMALS_FOR_PROGRAMS = 3;
 /** A spreadsheet would take a text that starts like this for a formula, or for the start of a quotation. */
 const SPREADSHEET_SYNTAX = /^ *[=+\-@"]/;
 
-/** Escapes control characters. Names come from the capture, and must neither break a line nor steer a terminal. */
+/**
+ * Escapes control characters. Names come from the capture, and must neither break a line nor steer a
+ * terminal.
+ */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (char) => {
     const code = char.charCodeAt(0);
@@ -30,7 +33,10 @@ export function printable(text: string): string {
   });
 }
 
-/** A 64-bit value becomes a string, because most readers of JSON would round it. Only a small ID stays a number. */
+/**
+ * A 64-bit value becomes a string, because most readers of JSON would round it. Only a small ID stays a
+ * number.
+ */
 function bigintForPrograms(kind: CellKind, value: bigint): string | number {
   if (kind === "hex") return formatHex(value);
   if (kind === "id" && value <= Number.MAX_SAFE_INTEGER) return Number(value);
@@ -63,7 +69,8 @@ function separatedWriter<Row>(
   separator: string,
   formatCell: (kind: CellKind, value: Cell) => string | number,
 ): TableWriter<Row> {
-  // Scripts pick columns by position, so the columns that are marked as appended come after all the others.
+  // Scripts pick columns by position. So a column with `isAppended` goes last, wherever the page shows it,
+  // and leaves the positions of the others as they are.
   const columns = [
     ...givenColumns.filter(({ isAppended }) => !isAppended),
     ...givenColumns.filter(({ isAppended }) => isAppended),

@@ -1,5 +1,6 @@
-// The public interface of Sightline as a library, in Node and in a browser. All that is declared here is kept for good.
-// Addresses are bigints, and so are times, which are nanoseconds on perf's clock. What a capture does not say is absent.
+// The public interface of Sightline as a library, in Node and in a browser. Later versions stay compatible
+// with all that is declared here. Addresses are bigints, and so are times, which are nanoseconds on perf's
+// clock. What a capture does not say is absent.
 
 import type { DiffKey, ExportFormat, Level, Operation, ReportKey } from "./names.ts";
 
@@ -18,11 +19,13 @@ export interface Control {
 export interface OpenOptions extends Control {
   /** Binaries, folders of them, archives, and lists of symbols. */
   symbols?: readonly Input[];
-  /** The number of workers. By default there is one for each core, up to 16, and fewer for a short trace. */
+  /**
+   * The number of workers. By default there is one for each CPU core, up to 16, and fewer for a short trace.
+   */
   jobs?: number;
 }
 
-/** It includes `from`, and excludes `until`. */
+/** An interval includes `from`, and excludes `until`. */
 export interface Interval {
   from: bigint;
   until: bigint;
@@ -59,6 +62,7 @@ export interface Info {
   events: string[];
   /** The number of operations from one SPE sample to the next. */
   interval?: number;
+  /** The host name of the machine that recorded the capture. */
   host?: string;
 }
 
@@ -90,7 +94,7 @@ export interface Sample {
   latency?: number;
   issueLatency?: number;
   translationLatency?: number;
-  /** The total less issue: what the operation took once its operands were ready. */
+  /** The total latency minus the issue latency: what the operation took once its operands were ready. */
   executionLatency?: number;
   /** The bits of the events packet, and the CPU's own number for the data source. */
   events?: bigint;
@@ -138,7 +142,9 @@ export interface Capture {
   samples(options?: QueryOptions): AsyncIterable<Sample>;
   /** Streams the executed ranges. Those of one thread come in the order in which they ran. */
   ranges(options?: QueryOptions): AsyncIterable<Range>;
-  /** Streams the calls of one function, or of all. Those of one thread come in the order in which they began. */
+  /**
+   * Streams the calls of one function, or of all. Those of one thread come in the order in which they began.
+   */
   calls(name?: string, options?: QueryOptions): AsyncIterable<Call>;
   /** The bytes of `sightline export`. */
   export(format: ExportFormat, options?: QueryOptions): AsyncIterable<Uint8Array>;
@@ -146,7 +152,10 @@ export interface Capture {
   close(): void;
 }
 
-/** Opens a capture, its folder or archive, a trace snapshot or a bundle. It decodes nothing yet. */
+/**
+ * Opens a capture, its folder or archive, a trace snapshot (Arm's folder of .ini files and trace buffers) or
+ * a bundle (what `sightline bundle` writes). It decodes nothing yet.
+ */
 export declare function open(input: Input, options?: OpenOptions): Promise<Capture>;
 
 export interface DiffOptions extends Control {
@@ -156,7 +165,7 @@ export interface DiffOptions extends Control {
   after?: Filter;
 }
 
-/** The rows of `sightline diff`. The two can be one capture. */
+/** The rows of `sightline diff`. `before` and `after` can be the same capture, with different filters. */
 export declare function diff(before: Capture, after: Capture, options?: DiffOptions): Promise<Row[]>;
 
 /** Input that cannot be used. The message names the cause, and `fix` the next step. */

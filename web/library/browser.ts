@@ -1,5 +1,5 @@
-// The library's entry point in a browser. Its build holds the worker and the WebAssembly modules, so that a user's
-// bundler needs no settings for them.
+// The library's entry point in a browser. Its build holds the worker and the WebAssembly modules, so that a
+// user's bundler needs no settings for them.
 
 import { blobFile } from "../io/browser/files.ts";
 import { browserHost } from "../io/browser/host.ts";
@@ -11,7 +11,10 @@ import { inlineParts } from "./inline-parts.ts";
 import { openOn, type Platform } from "./open.ts";
 import type * as Api from "./api.ts";
 
-/** All captures share one host, so that the WebAssembly modules are compiled once. */
+/**
+ * The host is our layer over the browser's files and workers. All captures share one, so that the WebAssembly
+ * modules are compiled once.
+ */
 let sharedHost: Promise<Host> | undefined;
 
 const BROWSER: Platform = {
@@ -22,6 +25,7 @@ const BROWSER: Platform = {
   },
   openLocation(url, control) {
     const { href } = new URL(url, location.href);
+    // A URL that ends with a slash names a folder.
     return href.endsWith("/") ? openUrlFolder(href, control) : openUrlFile(href, control);
   },
   openBlob: (name, blob) => Promise.resolve(blobFile(name, blob)),

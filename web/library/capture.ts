@@ -1,5 +1,7 @@
-// The capture that the library hands to its users. It keeps the promises of api.ts, and leaves the engine behind it
-// free to change.
+// The capture that the library hands to its users. It implements the public interface of api.ts by wrapping
+// the engine's own `Capture`, which is thus free to change. api.ts documents the methods.
+// A `Selected` is an open capture with a filter, and with a `control`, which reports progress and can cancel
+// the work.
 
 import type { Call } from "../analyses/common/call.ts";
 import { idIfKnown, type Report } from "../analyses/common/columns.ts";
@@ -70,6 +72,7 @@ export class OpenCapture implements Api.Capture {
     if (!(before instanceof OpenCapture && after instanceof OpenCapture))
       throw new TypeError("diff takes two captures that `open` gave.");
     const by = checkedName("key of a diff", options.by ?? "function", COMPARISON_KEYS);
+    // Each side fills one half of the progress.
     const selectedBefore = before.#select({ ...controlForPass(options, 0, 2), filter: options.before });
     const selectedAfter = after.#select({ ...controlForPass(options, 1, 2), filter: options.after });
     return publicRows(changeReport(await compareRuns(selectedBefore, selectedAfter, { by })));
@@ -78,12 +81,14 @@ export class OpenCapture implements Api.Capture {
   async report(by: Api.ReportKey = "function", options?: Api.QueryOptions): Promise<Api.Row[]> {
     const makeReport = REPORTS[checkedName("report", by, REPORT_KEYS)];
     const selected = this.#select(options);
+    // This throws if the capture has neither trace nor samples to report on.
     requireSource(this.#capture, selected.filter);
     return publicRows(await makeReport(selected, {}));
   }
 
   async findings(options?: Api.Control): Promise<Api.Finding[]> {
     const { capture, control } = this.#select(options);
+    // Some problems show only in decoding, and a summary without a filter decodes everything.
     await capture.summary({}, control);
     return capture
       .health()
@@ -142,7 +147,10 @@ export class OpenCapture implements Api.Capture {
     this.#capture.close();
   }
 
-  /** The job ends with the caller's signal, with `extraSignal`, or when the capture is closed. */
+  /**
+   * Checks the caller's filter, and prepares a job. The job is cancelled by the caller's signal, by
+   * `extraSignal`, or when the capture is closed.
+   */
   #select({ filter, signal, onProgress }: Api.QueryOptions = {}, extraSignal?: AbortSignal): Selected {
     const signals = [signal, extraSignal, this.#closing.signal].filter((each) => each !== undefined);
     const anySignal = AbortSignal.any(signals);

@@ -1,5 +1,5 @@
-// Checks what the library's callers pass. Plain JavaScript has no compiler to catch a misspelled filter, which would
-// otherwise count everything.
+// Checks what the library's callers pass. Plain JavaScript has no compiler to catch a misspelled filter,
+// which would otherwise count everything.
 
 import type * as Api from "./api.ts";
 import * as v from "valibot";
@@ -28,6 +28,7 @@ export function checkedFilter(given: unknown = {}): Filter {
   const result = v.safeParse(FILTER, given);
   if (!result.success) {
     const [issue] = result.issues;
+    // Valibot reports a key that a strict object does not allow as expecting "never".
     const isUnknownKey = issue.expected === "never" && issue.path?.length === 1;
     const cause = isUnknownKey
       ? `there is no such key. Use ${Object.keys(FILTER.entries).join(", ")}`

@@ -1,5 +1,7 @@
-// In the library's build for browsers, the worker's script and the two WebAssembly modules are held as base64 text.
-// This turns them back into Blobs.
+// In the library's build for browsers, the worker's script and the two WebAssembly modules are held as base64
+// text. This turns them back into Blobs.
+// The core is the WebAssembly module that decodes trace. The inspector is the one that disassembles and reads
+// DWARF.
 
 import type { EngineAssets } from "../io/browser/host.ts";
 import { fromBase64 } from "../share/base64.ts";

@@ -1,5 +1,5 @@
-// The lists of names that the library accepts and returns, such as the keys of its reports. The build writes each list
-// into the published sightline.d.ts as a union of strings, so those declarations follow the code.
+// The lists of names that the library accepts and returns, such as the keys of its reports. The build writes
+// each list into the published sightline.d.ts as a union of strings, so those declarations follow the code.
 
 import { COMPARISON_KEYS } from "../analyses/compare/change.ts";
 import { REPORT_KEYS } from "../analyses/index.ts";

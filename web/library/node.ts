@@ -9,10 +9,13 @@ import { OpenCapture } from "./capture.ts";
 import { openOn, type Platform } from "./open.ts";
 import type * as Api from "./api.ts";
 
-/** All captures share one host, so that the WebAssembly modules are compiled once. */
+/**
+ * The host is our layer over Node's files and threads. All captures share one, so that the WebAssembly
+ * modules are compiled once.
+ */
 let sharedHost: Host | undefined;
 
-/** The build puts the core and the worker's script beside the library's. */
+/** The build puts the WebAssembly module and the worker's script beside the library's script. */
 function besideThisScript(name: string): URL {
   return new URL(name, import.meta.url);
 }
@@ -33,6 +36,7 @@ const NODE: Platform = {
     }
     return openFileOrFolder(host(), typeof location === "string" ? location : fileURLToPath(location));
   },
+  // `spool` copies the bytes to a temporary file.
   openBlob: (name, blob) => host().spool(name, blob.stream()),
 };
 

@@ -1,4 +1,7 @@
-// The library's `open`, for both Node and browsers: it finds the capture and the binaries in what the caller passed.
+// The library's `open`, for both Node and browsers: it finds the capture and the binaries in what the caller
+// passed.
+// A `Host` is our layer over the files and threads of Node or a browser. A file (`FileRef`) is told from a
+// `Folder` by having a `location`.
 
 import type { Control } from "../base/control.ts";
 import { InputError } from "../base/input-error.ts";
@@ -62,7 +65,7 @@ export async function openOn(
 ): Promise<Api.Capture> {
   signal?.throwIfAborted();
   const host = await platform.host();
-  const given = await openInput(platform, input, "perf.data", { signal });
+  const given = await openInput(platform, input, /* defaultName= */ "perf.data", { signal });
   const binaries = await openSymbols(platform, [symbols].flat(), { signal });
   const found = await findCapture(host, await loadWasmCore(host.module), given);
   // A file in which no capture was found is opened all the same, because that fails with the exact reason.
@@ -76,6 +79,7 @@ export async function openOn(
     notes: found?.findings,
   });
   try {
+    // `searchEntries` are the folders and archives that came with the capture.
     await capture.programFiles.addBinaries(found?.searchEntries ?? []);
     await capture.programFiles.addBinaries(binaries);
     signal?.throwIfAborted();

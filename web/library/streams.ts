@@ -1,4 +1,5 @@
-// Exporters push their output into a function, and the library's users pull it with `for await`. This joins the two.
+// Exporters push their output into a function, and the library's users pull it with `for await`. This joins
+// the two.
 
 import type { Sink } from "../export/exporter.ts";
 

@@ -1,5 +1,5 @@
-// Reads and writes address ranges and file offsets as users type them. The command line, the page's input fields and
-// the page's links all use this notation, so it must go on being understood.
+// Reads and writes address ranges and file offsets as users type them. The command line, the page's input
+// fields and the page's links all use this notation, so every form that is accepted here must stay valid.
 
 import { formatHex } from "../base/format.ts";
 import type { Interval } from "../base/interval.ts";
@@ -13,6 +13,7 @@ const FILE_OFFSET = /^(\d{1,15}|0x[\da-f]{1,13})$/i;
 function parseAddressRange(text: string): Interval | undefined {
   const match = ADDRESS_RANGE.exec(text);
   if (!match) return undefined;
+  // A single address is a range of size 1.
   const [, startDigits, operator, operandDigits = "1"] = match;
   const from = BigInt(`0x${startDigits}`);
   const operand = BigInt(`0x${operandDigits}`);
@@ -22,8 +23,8 @@ function parseAddressRange(text: string): Interval | undefined {
 }
 
 /**
- * Parses hexadecimal ranges with commas between them. Each is `START-END` with an exclusive end, `START+SIZE`, or one
- * address. Returns undefined if any of them is malformed or empty.
+ * Parses hexadecimal ranges with commas between them. Each is `START-END` with an exclusive end,
+ * `START+SIZE`, or one address. Returns undefined if any of them is malformed or empty.
  */
 export function parseAddressRanges(text: string): Interval[] | undefined {
   const ranges = text.split(",").map(parseAddressRange);
@@ -35,7 +36,10 @@ export function formatAddressRange({ from, until }: Interval): string {
   return isOneAddress ? formatHex(from) : `${formatHex(from)}-${formatHex(until)}`;
 }
 
-/** Parses a decimal offset, or a hexadecimal one with `0x`, ignoring commas. Returns undefined if it is malformed. */
+/**
+ * Parses a decimal offset, or a hexadecimal one with `0x`, ignoring commas. Returns undefined if it is
+ * malformed.
+ */
 export function parseFileOffset(text: string): number | undefined {
   const digits = text.trim().replaceAll(",", "");
   return FILE_OFFSET.test(digits) ? Number(digits) : undefined;

@@ -1,5 +1,5 @@
-// Compresses text that fits into memory, in the zlib format, with the streams that both browsers and Node have. It is
-// used for the results that are stored in a shared link or file.
+// Compresses text that fits into memory, in the zlib format, with the streams that both browsers and Node
+// have. It is used for the results that are stored in a shared link or file.
 
 export async function deflateText(text: string): Promise<Uint8Array<ArrayBuffer>> {
   const deflated = new Blob([text]).stream().pipeThrough(new CompressionStream("deflate"));
@@ -18,7 +18,9 @@ function sizeLimit(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
   });
 }
 
-/** Returns undefined if the bytes are damaged, which their checksum shows, or would grow beyond `maxBytes`. */
+/**
+ * Returns undefined if the bytes are damaged, which their checksum shows, or would grow beyond `maxBytes`.
+ */
 export async function inflateText(
   bytes: Uint8Array<ArrayBuffer>,
   maxBytes: number,

@@ -1,6 +1,7 @@
-// Describes the files that a web server can hold beside the page: bundles (a capture with its binaries, in one file),
-// the index of them that `sightline publish` writes, and the settings that say where the page may upload more.
-// The file names and all keys of both schemas are stored on users' servers, so they must keep their spelling.
+// Describes the files that a web server can hold beside the page: bundles (a capture with its binaries, in
+// one file), the index of them that `sightline publish` writes, and the settings that say where the page may
+// upload more. The file names and all keys of both schemas are stored on users' servers, so they must keep
+// their spelling.
 
 import * as v from "valibot";
 

@@ -1,6 +1,6 @@
-// Writes one HTML file that opens without a server: the build's standalone page, followed by a bundle (a capture with
-// its binaries) in Base64. Nothing of the user's is written as plain text, so nothing needs to be escaped.
-// The attributes of the script elements are stored: the page finds its bundle by them.
+// Writes one HTML file that opens without a server: the build's standalone page, followed by a bundle (a
+// capture with its binaries) in Base64. Nothing of the user's is written as plain text, so nothing needs to
+// be escaped. The page finds its bundle by the attributes of the script elements, so those must not change.
 
 import type { Control } from "../base/control.ts";
 import { formatBytes } from "../base/format.ts";
@@ -37,7 +37,8 @@ export async function writeStandalone(
     );
   }
   const writeText = (text: string): Promise<void> => sink(new TextEncoder().encode(text));
-  // HTML lets the end tags be left out, so a file that is cut short still opens, and says so.
+  // The bundle follows the page, with no end tags after it, which HTML allows. So a file that is cut short
+  // still opens, and the page can report the damage.
   await writeText(pageHtml);
   return plan.write((bytes) => writeText(scriptElement(bytes)), control);
 }

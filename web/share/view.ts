@@ -1,5 +1,5 @@
-// A view is the whole state of the page as one small value: the capture, the tab, the filter, and what is selected in
-// the tab. The page keeps it in the fragment of its URL (see link/), so a link restores it.
+// A view is the whole state of the page as one small value: the capture, the tab, the filter, and what is
+// selected in the tab. The page keeps it in the fragment of its URL (see link/), so a link restores it.
 // The names of the tabs and the value of RERUN are stored in links. The names of the fields here are not.
 
 import type { CallRef } from "../analyses/common/call.ts";
@@ -39,7 +39,10 @@ export interface Sort {
 }
 
 export interface View {
-  /** Where the page can fetch the capture. A file that the user has dropped on the page has no source. */
+  /**
+   * Where the page can fetch the capture: a built-in demo, the server of `sightline open` (`local` is its
+   * secret token), or a URL. A file that the user has dropped on the page has no source.
+   */
   source?: { demo: string } | { local: string } | { url: string; symbols?: string[] };
   /** The hash that identifies the capture which the view belongs to. */
   fingerprint?: string;
@@ -66,7 +69,7 @@ export interface View {
   lineSize?: number;
   /** Whether counts of samples are scaled up to estimated operations. */
   estimate?: boolean;
-  /** What calls are measured in. */
+  /** What calls are measured in: time, cycles or instructions. */
   axis?: Axis;
   /** The part of that axis that the chart of calls shows. */
   zoom?: Interval<number>;
@@ -75,8 +78,8 @@ export interface View {
   /** The function whose calls, or whose callers and callees, are listed. */
   subject?: { name: string; binary?: string };
   /**
-   * The instruction that has been stepped to. A position is the thread's count of instructions, and a negative one
-   * counts from the thread's end.
+   * The instruction that has been stepped to. A position is the thread's count of instructions, and a
+   * negative one counts from the thread's end.
    */
   step?: { tid: number; position?: number };
   /** The file offset of the packet that is marked. */

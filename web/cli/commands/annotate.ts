@@ -1,5 +1,5 @@
-// `sightline annotate`: the instructions of one function with their counts. For people, each source line stands above
-// the instructions that it became.
+// `sightline annotate`: the instructions of one function with their counts. For people, each source line
+// stands above the instructions that it became.
 
 import { annotationReport } from "../../analyses/annotate/columns.ts";
 import type { AnnotatedInstruction, Annotation } from "../../analyses/annotate/query.ts";
@@ -13,7 +13,10 @@ import { noteIfEmpty } from "../empty-selection.ts";
 import type { CommandContext } from "../session.ts";
 import { withEstimates, writeNotes, writeTable } from "../tables.ts";
 
-/** The keys of the columns for people. The counts come first, so that the code and its source line up at the right. */
+/**
+ * The keys of the columns for people. The counts come first, so that the code and its source line up at the
+ * right.
+ */
 const LISTING_KEYS = [
   "samples",
   "operations",
@@ -32,8 +35,12 @@ const LISTING_KEYS = [
   "asm",
 ];
 
-/** Returns the source line of an instruction as one line of text, which is empty if there is no debug information. */
+/**
+ * Returns the source line of an instruction as one line of text, which is empty if there is no debug
+ * information.
+ */
 function sourceHeading(instruction: AnnotatedInstruction): string {
+  // `frames` has the source locations of the instruction, the innermost inlined function first.
   const [frame] = instruction.frames;
   if (!frame?.line) return "";
   const inlined = inlinedPath(instruction);
@@ -52,6 +59,7 @@ function listingColumns(
   instructions: AnnotatedInstruction[],
 ): Column<AnnotatedInstruction>[] {
   return LISTING_KEYS.flatMap((key) => columns.filter((column) => column.key === key)).flatMap((column) => {
+    // An address is shown even if it is 0.
     if (column.kind === "hex") return [column];
     if (!instructions.some((row) => column.value(row))) return [];
     return [{ ...column, value: (row: AnnotatedInstruction) => column.value(row) || undefined }];
@@ -77,7 +85,7 @@ function listing(annotation: Annotation, columns: Column<AnnotatedInstruction>[]
   return `${lines.join("\n")}\n`;
 }
 
-/** Several functions can have the name, and each gets a listing. */
+/** `subject` is the name that `--function` gave. Several functions can have it, and each gets a listing. */
 export async function annotate(
   context: CommandContext,
   options: { subject: string; estimate?: boolean },

@@ -1,5 +1,6 @@
-// `sightline bundle`: writes one file that holds a capture with its binaries and source files, to be passed on.
-// That is a .sightline archive, or an HTML page that opens by itself.
+// `sightline bundle`: writes one file that holds a capture with its binaries and source files, to be passed
+// on. That is a .sightline archive, or an HTML page that opens by itself.
+// A bundle also stores a view: the state in which the page opens it, encoded as the fragment of a URL.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -14,7 +15,10 @@ import { noteIfEmpty } from "../empty-selection.ts";
 import type { SharingOptions } from "../options.ts";
 import { type CommandContext, runOnCapture } from "../session.ts";
 
-/** The filters become the view that opens first. A bundle that is made from a bundle keeps its view and note, unless new ones are given. */
+/**
+ * Works out what the bundle will hold, without writing it. The filters only become the view that opens first.
+ * A bundle that is made from a bundle keeps its view and note, unless new ones are given.
+ */
 export function planFromOptions(
   { host, capture, bundle, filter, control }: CommandContext,
   options: SharingOptions,
@@ -26,7 +30,10 @@ export function planFromOptions(
 
 const MAX_LISTED = 12;
 
-/** Says what the bundle holds, for its maker to read before passing it on. `redactedFiles` had the host name overwritten. */
+/**
+ * Says what the bundle holds, for its maker to read before passing it on. `redactedFiles` had the host name
+ * overwritten.
+ */
 export function describeBundle({ contents }: BundlePlan, redactedFiles: string[]): string {
   const { name, binaries, sources, processes, revealsMachine, lacksStackCopies } = contents;
   const files = `${plural(binaries.count, "binary or debug file", "binaries and debug files")} and ${plural(sources.count, "source file")}`;
@@ -48,6 +55,7 @@ export function describeBundle({ contents }: BundlePlan, redactedFiles: string[]
     .join("\n");
 }
 
+/** `siteFolder` holds the built web page, and `path` names the capture. */
 export async function bundle(
   host: Host,
   siteFolder: string,

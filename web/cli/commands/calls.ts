@@ -1,4 +1,5 @@
 // `sightline calls`: every call of one function in an instruction trace, or only its slowest calls.
+
 import { callColumns } from "../../analyses/calls/columns.ts";
 import { formatLength } from "../../analyses/calls/format.ts";
 import { QUERIES } from "../../analyses/index.ts";
@@ -7,6 +8,7 @@ import type { Axis } from "../../core/enums.ts";
 import type { CommandContext } from "../session.ts";
 import { writeNotes, writeTable } from "../tables.ts";
 
+/** `subject` is the function's name. `axis` is what calls are measured in: time, cycles or instructions. */
 export async function calls(
   context: CommandContext,
   options: { subject: string; axis?: Axis; slowest?: number },

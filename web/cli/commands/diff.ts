@@ -1,5 +1,6 @@
 // `sightline diff`: what changed from capture A to capture B, or between two ranges of time in one capture.
-// With `--fail-above`, it is a gate for CI that also says whether a total has grown by more than that percentage.
+// With `--fail-above`, it is a gate for CI that also says whether a total has grown by more than that
+// percentage.
 
 import {
   type Comparison,
@@ -33,7 +34,10 @@ export interface DiffOptions extends CommonOptions {
 
 const MAX_DOUBTS = 5;
 
-/** A doubt is a loss in a capture that could hide a regression, or feign one. */
+/**
+ * A doubt says that a capture lacks data, such as dropped samples, which could hide a regression or feign
+ * one. `limit` is the percentage of `--fail-above`.
+ */
 function printVerdict({ regressions, doubts }: GateVerdict, limit?: number): void {
   for (const [what, change] of regressions) {
     console.error(
@@ -78,6 +82,7 @@ export async function diff(
   const inputs = [pathA, pathB ?? pathA, ...symbolsA, ...symbolsB];
   const verdict = await withSession(host, inputs, options, async (session) => {
     const before = await session.open(pathA, optionsA);
+    // With one capture, both sides share it and differ only in their filters.
     const after =
       pathB === undefined
         ? { ...before, filter: await filterFromOptions(before.capture, optionsB, before.control) }

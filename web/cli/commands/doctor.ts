@@ -1,5 +1,5 @@
-// `sightline doctor`: reads /sys and /proc, says whether this machine can record SPE or CoreSight and what is in the
-// way, and prints the `perf record` commands. The knowledge behind it is in web/perf/advice.
+// `sightline doctor`: reads /sys and /proc, says whether this machine can record SPE or CoreSight and what is
+// in the way, and prints the `perf record` commands. The knowledge behind it is in web/perf/advice.
 
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -31,7 +31,7 @@ const TITLES = { spe: "SPE", coresight: "CoreSight", permissions: "Permissions" 
 const STATUS_WIDTH = 8;
 const MAX_FILE_BYTES = 1 << 20;
 
-/** Whatever cannot be read counts as absent. */
+/** Gives access to the files under a folder. Whatever cannot be read counts as absent. */
 function treeAt(root: string): FileTree {
   const isSmall = (path: string): boolean => statSync(path).isFile() && statSync(path).size <= MAX_FILE_BYTES;
   return {
@@ -42,7 +42,10 @@ function treeAt(root: string): FileTree {
   };
 }
 
-/** The folder is /sys or a copy of it, or else holds a folder `sys`. The folder `proc` is expected beside that. */
+/**
+ * The folder is /sys or a copy of it, or else holds a folder `sys`. The folder `proc` is expected beside
+ * that.
+ */
 function treesAt(folder: string): [sys: FileTree, proc: FileTree] {
   const sys = treeAt(folder).list("sys") ? join(folder, "sys") : folder;
   if (!treeAt(sys).list(PMU_FOLDER) && !treeAt(sys).list("devices")) {
@@ -69,19 +72,21 @@ export function doctor(
   workload: string[],
   { sysfs, goal, perThread, allCpus, kernel, format }: DoctorOptions,
 ): void {
-  const published = readSystemInfo(...treesAt(sysfs));
-  const abilities = summarizeAbilities(published);
+  const systemInfo = readSystemInfo(...treesAt(sysfs));
+  const abilities = summarizeAbilities(systemInfo);
   let scope: RecordingRequest["scope"] = "program";
   if (allCpus) scope = "system";
   if (perThread) scope = "thread";
-  const wishes = (goal ? [goal] : GOAL_NAMES)
+  // A goal is what the user wants to learn, such as `memory`. Those that this machine cannot record are
+  // dropped.
+  const requests = (goal ? [goal] : GOAL_NAMES)
     .map((each): RecordingRequest => ({ goal: each, scope, kernel, workload }))
-    .filter((wish) => recordCommandFor(wish, abilities));
-  const checks = runChecks(published, wishes);
-  const commands = wishes.map((wish) => ({
-    goal: wish.goal,
-    about: GOALS[wish.goal].about,
-    command: recordCommandFor(wish, abilities),
+    .filter((request) => recordCommandFor(request, abilities));
+  const checks = runChecks(systemInfo, requests);
+  const commands = requests.map((request) => ({
+    goal: request.goal,
+    about: GOALS[request.goal].about,
+    command: recordCommandFor(request, abilities),
   }));
 
   const verdict = (isAble: unknown): string => (isAble ? " can be recorded." : " cannot be recorded.");
@@ -91,7 +96,7 @@ export function doctor(
     ...section(checks, "permissions", ""),
     ...commands.flatMap(({ goal, about, command }) => [`${about} (--goal ${goal}):`, `  ${command}`]),
     ...(commands.length
-      ? ["", `Then \`${archiveCommandFor(wishes, abilities)}\` collects the binaries.`, PERF_ARCHIVE_HINT]
+      ? ["", `Then \`${archiveCommandFor(requests, abilities)}\` collects the binaries.`, PERF_ARCHIVE_HINT]
       : ["Ordinary samples can still be recorded: perf record -g -- ./program"]),
   ];
   console.log(

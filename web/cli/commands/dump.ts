@@ -1,4 +1,5 @@
-// `sightline dump`: lists the records of the file and the frames and packets of its trace, as `perf report -D` does.
+// `sightline dump`: lists the records of the file and the frames and packets of its trace, as
+// `perf report -D` does.
 
 import { QUERIES } from "../../analyses/index.ts";
 import { PACKET_COLUMNS, packetColumnsForPeople } from "../../analyses/packets/columns.ts";
@@ -14,7 +15,7 @@ export interface DumpOptions {
   count?: number;
 }
 
-/** A table for people shows so many of each packet's bytes. */
+/** A table for people shows at most this many of each packet's bytes. */
 const SHOWN_BYTES = 16;
 
 export function dump(
@@ -30,6 +31,7 @@ export function dump(
   }
   async function* batches(): AsyncGenerator<Packet[]> {
     let remaining = count;
+    // The packet query takes its selection as options, so the filter that it is given below is empty.
     const query = { from, until, kinds: kind, cpus, pids, tids, times, addresses };
     for await (const batch of await context.capture.query(QUERIES.packetStream, {}, query, context.control)) {
       yield batch.slice(0, remaining);
@@ -37,9 +39,8 @@ export function dump(
       if (remaining <= 0) return;
     }
   }
-  const forPeople = packetColumnsForPeople(
-    Boolean(context.capture.info.traceSource?.has.exactCounts),
-    SHOWN_BYTES,
-  );
+  // Exact counts mean CoreSight instruction trace, and only that goes through sinks.
+  const hasSinks = Boolean(context.capture.info.traceSource?.has.exactCounts);
+  const forPeople = packetColumnsForPeople(hasSinks, SHOWN_BYTES);
   return writeTable(context, context.format === "table" ? forPeople : PACKET_COLUMNS, batches());
 }

@@ -24,7 +24,7 @@ export async function exportCaptures(
       `${title} is no text for a terminal.`,
       `Name its file with -o, such as -o run.${suffix}.`,
     );
-  // A session wants a format of tables, although an export writes none.
+  // `withSession`, which opens the captures and the output, needs a table format. An export never uses it.
   const options = { ...given, format: "tsv" as const };
   const notes = await withSession(host, paths, options, (session) => {
     // Only one capture is open at a time, so that any number of them fit into memory.

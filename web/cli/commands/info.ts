@@ -1,4 +1,6 @@
 // `sightline info`: what a capture holds, on which machine it was recorded, and what is wrong with it.
+// A finding is a problem of the capture with its fix, and a gap is a part of the trace that could not be
+// decoded.
 
 import { type Column, snakeCase } from "../../analyses/common/columns.ts";
 import { byteStatusReport } from "../../analyses/health/columns.ts";
@@ -37,6 +39,10 @@ const FACT_COLUMNS: Column<Fact>[] = ["name", "value"].map((key, n) => ({
 const snakeCased = (facts: object): object =>
   Object.fromEntries(Object.entries(facts).map(([key, value]) => [snakeCase(key), value]));
 
+/**
+ * Describes the CoreSight sink that a group of CPUs share. The sink "own" means that each CPU has its own
+ * TRBE.
+ */
 function describeSink(rows: CpuRow[]): string | undefined {
   const [{ sink }] = rows;
   if (sink === undefined) return undefined;
@@ -73,9 +79,10 @@ function findingFacts({ id, severity, message, fix, command, extent, offset }: F
   ];
 }
 
-/** What both forms of the output are made from. */
+/** The data that both the JSON and the list of facts are made from. */
 interface Examined {
   summary: Summary;
+  /** The findings, gaps and CPU topology, and an `account` of what became of each byte of trace. */
   health: QueryResult<"healthReport">;
   /** The number of instructions or samples, with the SPE samples of operations that did not retire. */
   count: number;
@@ -83,13 +90,16 @@ interface Examined {
   cpus: Activity[];
   /** The mappings for which a file was looked for. */
   binaries: BinaryStatus[];
-  /** It is absent if the capture has no real times. */
+  /**
+   * The time from the first instruction or sample to the last. It is absent if the capture has no timestamps.
+   */
   timeSpan?: Interval;
 }
 
 async function examine({ capture, filter, control }: CommandContext): Promise<Examined> {
   const summary = await capture.summary(filter, control);
   const health = await capture.query(QUERIES.healthReport, {}, {}, control);
+  // Trace without timestamps has a timeline whose axis counts instructions.
   const hasTimes = !summary.timeline || summary.timeline.axis === "time";
   return {
     summary,

@@ -1,5 +1,6 @@
-// `sightline instructions`: the instructions that one thread ran, in order. By default it lists the last ones, which
-// show how the thread ended. A position is the number of instructions that the thread had run before.
+// `sightline instructions`: the instructions that one thread ran, in order. By default it lists the last
+// ones, which show how the thread ended. A position is the number of instructions that the thread had run
+// before.
 
 import { EXECUTED_COLUMNS } from "../../analyses/calls/columns.ts";
 import type { ExecutedInstruction } from "../../analyses/calls/listing.ts";
@@ -17,8 +18,10 @@ export async function instructions(
   { from, count = DEFAULT_INSTRUCTIONS }: { from?: number; count?: number },
 ): Promise<void> {
   const { capture, filter, control } = context;
-  // A negative position counts from the thread's end. Without a position, the listing starts where `--time` does.
+  // A negative position counts from the thread's end. Without a position, the listing starts where `--time`
+  // does.
   const position = from ?? (filter.times?.length ? undefined : -count);
+  // This query lists no rows. It finds the thread, its length and the absolute position to start from.
   const start = await capture.query(QUERIES.listing, filter, { position, before: 0, after: 0 }, control);
   const { tid, name, instructions: threadLength } = start.thread;
   if (from !== undefined && from >= threadLength) {
@@ -33,7 +36,7 @@ export async function instructions(
     const until = Math.min(start.position + count, threadLength);
     for (let first = start.position; first < until; first += INSTRUCTIONS_PER_BATCH) {
       const size = Math.min(INSTRUCTIONS_PER_BATCH, until - first);
-      // A listing has the stack at its position, so that is put at the batch's last instruction.
+      // The query returns the call stack at `position` only, so that is set to the batch's last instruction.
       const window = { tid, position: first + size - 1, before: size - 1, after: 1 };
       const batch = await capture.query(QUERIES.listing, filter, window, { signal: control.signal });
       lastStack = batch.stack;

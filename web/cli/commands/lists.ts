@@ -10,7 +10,11 @@ import { writeNotes, writeTable } from "../tables.ts";
 
 const RANGES_IN_BATCH = 8192;
 
-/** Ranges come as columns. A row is one index into them, which saves making an object for each of millions. */
+/**
+ * A range is a run of instructions that executed one after the other. `Ranges` holds many of one thread and
+ * CPU, with an array for each field. A row is an index into those arrays, which saves copying the fields of
+ * millions of ranges.
+ */
 type RangeRow = [ranges: Ranges, row: number];
 
 const RANGE_COLUMNS: Column<RangeRow>[] = [
@@ -23,14 +27,14 @@ const RANGE_COLUMNS: Column<RangeRow>[] = [
 export function ranges(context: CommandContext): Promise<void> {
   async function* batches(): AsyncGenerator<RangeRow[]> {
     let batch: RangeRow[] = [];
-    for await (const each of await context.capture.query(
+    for await (const rangeColumns of await context.capture.query(
       QUERIES.ranges,
       context.filter,
       {},
       context.control,
     )) {
-      for (let row = 0; row < each.start.length; row++) {
-        batch.push([each, row]);
+      for (let row = 0; row < rangeColumns.start.length; row++) {
+        batch.push([rangeColumns, row]);
         if (batch.length < RANGES_IN_BATCH) continue;
         yield batch;
         batch = [];

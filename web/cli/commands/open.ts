@@ -1,4 +1,6 @@
-// `sightline open`: serves the page on this machine and opens it in a browser, with a capture if one is named.
+// `sightline open`: serves the page on this machine and opens it in a browser, with a capture if one is
+// named.
+// The page fetches the capture and its files from our server (server.ts), and decodes them in the browser.
 
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
@@ -12,17 +14,25 @@ import { findInput, openCapture, openSourcePaths } from "../inputs.ts";
 import type { CommonOptions } from "../options.ts";
 import { type Offer, type OfferedFile, serve } from "../server.ts";
 
-/** Of a folder, only source files are offered, because a source tree can also hold keys and data. */
+/**
+ * Lists the files that `--sources` names. From a folder it takes only source code, because a source tree can
+ * also hold keys and data.
+ */
 async function sourceFiles(paths?: string[]): Promise<OfferedFile[]> {
   const found = await Promise.all(
-    openSourcePaths(paths).map(async (given) =>
-      "list" in given ? (await given.list()).filter(({ name }) => isSourceFilePath(name)) : [given],
+    openSourcePaths(paths).map(async (fileOrFolder) =>
+      "list" in fileOrFolder
+        ? (await fileOrFolder.list()).filter(({ name }) => isSourceFilePath(name))
+        : [fileOrFolder],
     ),
   );
   return found.flat().map((file) => ({ ...file, isSource: true }));
 }
 
-/** Returns the command that opens a URL in the user's browser, or nothing on a Linux machine without a display. */
+/**
+ * Returns the command that opens a URL in the user's browser, or nothing on a Linux machine without a
+ * display.
+ */
 function browserCommand(): string[] {
   if (process.platform === "win32") return ["rundll32", "url.dll,FileProtocolHandler"];
   if (process.platform === "darwin") return ["open"];
@@ -46,6 +56,7 @@ async function offeredFiles(
   options: CommonOptions,
 ): Promise<OfferedFile[]> {
   try {
+    // A bundle, our zip of a capture with its binaries, needs no others unless `--symbols` adds some.
     const needsBinaries = !bundle || options.symbols;
     const binaries = needsBinaries ? await capture.programFiles.listBinaries() : [];
     return [{ ...file, name: basename(file.name) }, ...binaries, ...(await sourceFiles(options.sources))];
@@ -54,7 +65,10 @@ async function offeredFiles(
   }
 }
 
-/** Returns the files to serve, and the fragment of the URL that makes the page open them with the command's filters. */
+/**
+ * Returns the files to serve, and the fragment of the URL that makes the page open them with the command's
+ * filters.
+ */
 async function offerCapture(
   host: Host,
   path: string,
@@ -71,6 +85,7 @@ async function offerCapture(
   // The binaries are looked for while the browser starts. If that fails, so does the page's request for them.
   const files = offeredFiles(found.capture, opened, options);
   files.catch(() => {});
+  // The server hands the files only to a request with this secret, which the page finds in its URL.
   const token = randomBytes(16).toString("hex");
   return {
     offer: { token, files },

@@ -1,5 +1,8 @@
-// `sightline publish`: makes a folder that any static web server can serve, with the page, a bundle of each capture,
-// and an index of those bundles. It only adds to the folder, so links that have been sent keep working.
+// `sightline publish`: makes a folder that any static web server can serve, with the page, a bundle of each
+// capture, and an index of those bundles. It only adds to the folder, so links that have been sent keep
+// working.
+// A bundle is a zip file with a capture, its binaries and its sources. In this file, `siteFolder` is
+// Sightline's own built page, and `folder` is the folder that it is published to.
 
 import {
   constants,
@@ -37,7 +40,10 @@ import { describeBundle, planFromOptions } from "./bundle.ts";
 const ABANDONED_LOCK_MS = 60_000;
 const LOCK_POLL_MS = 20;
 
-/** Returns the bundles that have been published to the folder before. A folder with another site in it is refused. */
+/**
+ * Returns the bundles that have been published to the folder before. A folder with another site in it is
+ * refused.
+ */
 function publishedIn(folder: string, siteFolder: string): PublishedBundle[] {
   const index = join(folder, PUBLISHED_INDEX_PATH);
   if (!existsSync(index)) {
@@ -66,7 +72,10 @@ async function writeIndex(folder: string, bundles: PublishedBundle[]): Promise<v
   await output.commit();
 }
 
-/** Another `publish` can work on the same folder, so the page and the index change under a lock. */
+/**
+ * Another `publish` can work on the same folder, so the page and the index change under a lock. The lock is a
+ * directory, because `mkdir` fails if it exists.
+ */
 async function withLock(folder: string, work: () => Promise<void>): Promise<void> {
   const lock = join(folder, `${PUBLISHED_INDEX_PATH}.lock`);
   for (;;) {
@@ -76,6 +85,7 @@ async function withLock(folder: string, work: () => Promise<void>): Promise<void
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
     }
+    // If the lock has been released in the meantime, its age is 0 and the next attempt can take it.
     const age = Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
     if (age > ABANDONED_LOCK_MS) rmSync(lock, { recursive: true, force: true });
     await setTimeout(LOCK_POLL_MS);
@@ -90,7 +100,10 @@ async function withLock(folder: string, work: () => Promise<void>): Promise<void
   }
 }
 
-/** If `target` is an earlier bundle of this capture, its files, view and note are carried over into the new one. */
+/**
+ * If `target` is an earlier bundle of this capture, its files, its note and its view (the state in which the
+ * page opens it) are carried over into the new one.
+ */
 async function carryOver(context: CommandContext, target: string): Promise<CommandContext> {
   const size = statSync(target, { throwIfNoEntry: false })?.size;
   const earlier = size
@@ -118,9 +131,11 @@ async function addBundle(
   options: SharingOptions,
 ): Promise<PublishedBundle> {
   let published: PublishedBundle | undefined;
+  // `-o` names the site's folder here, so `runOnCapture` must not open it as its output file.
   await runOnCapture(host, path, { ...options, output: undefined }, async (context) => {
     const { fingerprint, traceName } = context.capture.info;
     const name = captureNameInBundle(context.capture, options.anonymous);
+    // The fingerprint is a hash that identifies the capture, so publishing it again replaces its bundle.
     const file = `${safeFileName(name)}-${fingerprint.slice(0, 8)}${BUNDLE_SUFFIX}`;
     const target = join(folder, dirname(PUBLISHED_INDEX_PATH), file);
     const plan = await planFromOptions(await carryOver(context, target), options);
@@ -147,11 +162,12 @@ export async function publish(
   folder: string,
   options: SharingOptions,
 ): Promise<void> {
-  // Nothing is written into a folder that is refused.
+  // This call throws for a folder that holds another site, before anything is written into it.
   publishedIn(folder, siteFolder);
   try {
     mkdirSync(join(folder, dirname(PUBLISHED_INDEX_PATH)), { recursive: true });
     await withLock(folder, async () => {
+      // The index is written first, because it marks the folder as Sightline's for `publishedIn`.
       await writeIndex(folder, publishedIn(folder, siteFolder));
       cpSync(siteFolder, folder, {
         recursive: true,

@@ -1,5 +1,6 @@
-// `sightline report`: a table of counts by function, or by whatever `--by` names. For people, the table of SPE samples
-// is preceded by insights, which say in sentences where the latency comes from.
+// `sightline report`: a table of counts by function, or by whatever `--by` names. For people, the table of
+// SPE samples is preceded by insights, which say in sentences where the latency comes from.
+
 import type { ReportSettings } from "../../analyses/common/analysis.ts";
 import { insightSentence } from "../../analyses/common/insight.ts";
 import { QUERIES, type ReportKey, REPORTS } from "../../analyses/index.ts";
@@ -54,8 +55,10 @@ export async function report(context: CommandContext, options: ReportOptions): P
     pageSize: Number(options.pageSize),
     maxRows: maxRowsFor(context, options.limit),
   };
+  // Insights are about latency, which only SPE samples have.
   const showsInsights = context.format === "table" && options.insights && source.has.latency;
-  // The pass for the insights leaves the profile by function in the cache, so going first saves that a pass.
+  // The pass over the capture that finds the insights also caches the counts by function. If it runs first,
+  // the table by function needs no pass of its own.
   const earlyInsights =
     showsInsights && options.by === "function" ? await insightsText(context, settings) : undefined;
   const table = withEstimates(context, await REPORTS[options.by](context, settings), options.estimate);

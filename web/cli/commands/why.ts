@@ -1,5 +1,7 @@
-// `sightline why`: sets a slow call beside the typical call of the same function. It shows which callees took longer,
-// and the branch at which the two calls first went different ways.
+// `sightline why`: sets a slow call beside the typical call of the same function. It shows which callees took
+// longer, and the branch at which the two calls first went different ways.
+// That branch is called the divergence. The blamed work is the callee that is held responsible for the extra
+// length. Lengths are on an axis: time, cycles or instructions.
 
 import { differenceReport, indentedDifferenceReport } from "../../analyses/calls/columns.ts";
 import type { Explanation } from "../../analyses/calls/explain.ts";
@@ -15,7 +17,9 @@ import type { Axis } from "../../core/enums.ts";
 import type { CommandContext } from "../session.ts";
 import { writeLines, writeNotes, writeTable } from "../tables.ts";
 
-/** For people, the tree leaves out the callees that have less than this share of the longer of the two calls. */
+/**
+ * For people, the tree leaves out the callees that have less than this share of the longer of the two calls.
+ */
 const MIN_SHOWN_SHARE = 0.01;
 
 /** Returns the slowest call of the named function, or else the call that stands out most among all. */
@@ -26,13 +30,15 @@ async function callToExplain(
 ): Promise<Call> {
   if (name !== undefined) {
     const { slowest } = await capture.query(QUERIES.durationHistogram, filter, { name, axis }, control);
-    // A call whose beginning and end are both in the trace is preferred.
+    // The slowest call whose beginning and end are both in the trace is preferred. Failing that, it is the
+    // slowest in which the trace shows at least one instruction.
     const call =
       slowest.find(({ unseen }) => !unseen) ??
       slowest.find(({ endPosition, position }) => endPosition > position);
     if (call) return call;
     throw new InputError(`No call of ${name} begins in the selection.`, "Widen the filters.");
   }
+  // An insight is a remark on where the time goes. Its evidence can be a call that stands out.
   for (const { evidence } of await capture.query(QUERIES.callInsights, filter, { axis }, control))
     if ("call" in evidence) return evidence.call;
   throw new InputError(
@@ -41,7 +47,7 @@ async function callToExplain(
   );
 }
 
-function forkLines(title: string, { branch, slow, typical }: Divergence): string[] {
+function describeDivergence(title: string, { branch, slow, typical }: Divergence): string[] {
   return [
     "",
     `${title}: ${branch.asm ?? ""} at ${formatHex(branch.address)} in ${branch.function} ${cellText(SOURCE, branch)}`.trimEnd(),
@@ -52,11 +58,11 @@ function forkLines(title: string, { branch, slow, typical }: Divergence): string
 
 function divergenceLines({ divergence, decidingDivergence }: Explanation): string[] {
   const lines: string[] = [];
-  // A string in place of the first fork says why none was found.
+  // A string in place of the first divergence says why none was found.
   if (typeof divergence === "string") lines.push("", NO_DIVERGENCE[divergence]);
-  else if (divergence) lines.push(...forkLines("They first part at", divergence));
+  else if (divergence) lines.push(...describeDivergence("They first part at", divergence));
   if (decidingDivergence)
-    lines.push(...forkLines("On the way to the blamed work, they part at", decidingDivergence));
+    lines.push(...describeDivergence("On the way to the blamed work, they part at", decidingDivergence));
   return lines;
 }
 

@@ -1,6 +1,6 @@
-// What the exports for compilers and optimisers (AutoFDO, llvm-profgen and BOLT) have in common. Each is made from
-// edges: the ranges of instructions that ran and the branches that were taken, with their counts. This file adds up
-// each binary's edges over several captures, and picks the binaries that the user has asked for.
+// What the exports for compilers and optimisers (AutoFDO, llvm-profgen and BOLT) have in common. Each is made
+// from edges: the ranges of instructions that ran and the branches that were taken, with their counts. This
+// file adds up each binary's edges over several captures, and picks the binaries that the user has asked for.
 
 import { type BinaryEdges, type Edge, mergeEdges } from "../../analyses/control-flow/edges.ts";
 import type { BinaryFlow } from "../../analyses/control-flow/flow-builder.ts";
@@ -15,6 +15,10 @@ export const MAX_BINARIES_IN_MESSAGE = 8;
 /** A build ID has at most 20 bytes in a perf.data, where a shorter one can be padded with zeros. */
 const BUILD_ID_DIGITS = 40;
 
+/**
+ * The edges of one binary. Only the control-flow query, which BOLT and llvm-profgen use, gives `fallThroughs`
+ * and `steps`.
+ */
 type Profile = BinaryEdges & Partial<Pick<BinaryFlow, "fallThroughs" | "steps">>;
 
 export function paddedBuildId(buildId: string): string {
@@ -40,6 +44,7 @@ export class BinaryProfiles<Binary extends Profile> {
   private readonly matchedNames = new Set<string>();
   private readonly matchedKeys = new Set<string>();
 
+  /** `query` is the analysis that returns the edges of each binary in one capture. */
   constructor(private readonly query: Query<object, Binary[]>) {}
 
   async add({ capture, filter, control }: Selected): Promise<void> {
@@ -57,7 +62,10 @@ export class BinaryProfiles<Binary extends Profile> {
     }
   }
 
-  /** Returns the wanted binaries, sorted by path. Throws an InputError if nothing ran, or a wanted binary did not. */
+  /**
+   * Returns the wanted binaries, sorted by path. Throws an InputError if nothing ran, or a wanted binary did
+   * not.
+   */
   wantedBinaries(): Binary[] {
     if (this.profilesByKey.size === 0) throw NOTHING_RAN_ERROR;
     const unmatchedName = this.wantedNames.find((name) => !this.matchedNames.has(name));

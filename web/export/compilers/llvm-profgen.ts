@@ -1,6 +1,6 @@
-// Exports the profile that `llvm-profgen --unsymbolized-profile` reads: the ranges of one binary that ran, and then the
-// branches that were taken. Addresses count from the page in which the binary's first segment of code starts.
-// Another tool reads the file, so its bytes must not change.
+// Exports the profile that `llvm-profgen --unsymbolized-profile` reads: the ranges of one binary that ran,
+// and then the branches that were taken. Addresses count from the page in which the binary's first executable
+// ELF segment starts. Another tool reads the file, so its bytes must not change.
 
 import type { Edge } from "../../analyses/control-flow/edges.ts";
 import type { BinaryFlow } from "../../analyses/control-flow/flow-builder.ts";
@@ -12,6 +12,7 @@ const PAGE_BYTES = 4096n;
 /** llvm-profgen takes this address to mean any address outside the binary. */
 const EXTERNAL_ADDRESS = 1n;
 
+/** An edge lacks `from` or `to` if that end lies outside the binary. */
 function relativeTo(base: bigint, edges: Edge[]): Edge[] {
   return edges.map(({ from = EXTERNAL_ADDRESS, to = EXTERNAL_ADDRESS, count }) => ({
     from: from - base,

@@ -1,5 +1,6 @@
-// The common part of the exports whose file describes exactly one binary, which are those for llvm-profgen and BOLT.
-// It adds up that binary's control flow over all captures, and leaves the text of the file to the format.
+// The common part of the exports whose file describes exactly one binary, which are those for llvm-profgen
+// and BOLT. It adds up that binary's control flow over all captures, and leaves the text of the file to the
+// format.
 
 import type { BinaryFlow } from "../../analyses/control-flow/flow-builder.ts";
 import { QUERIES } from "../../analyses/index.ts";
@@ -16,6 +17,7 @@ function severalBinariesError(binaries: BinaryFlow[]): InputError {
   );
 }
 
+/** `profileLines` is called once, after the last capture, and yields the lines of the file. */
 export function createOneBinaryExporter(
   target: ExportTarget,
   profileLines: (binary: BinaryFlow) => Iterable<string>,

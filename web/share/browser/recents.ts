@@ -1,6 +1,7 @@
-// Keeps recently opened captures in the browser's IndexedDB, each as a bundle: one file with the capture and its
-// binaries. Where the browser forbids storage, nothing is kept and nothing fails.
-// The names of the database and of its two object stores, and all keys of `Recent`, are stored and must not change.
+// Keeps recently opened captures in the browser's IndexedDB, each as a bundle: one file with the capture and
+// its binaries. Where the browser forbids storage, nothing is kept and nothing fails.
+// The names of the database and of its two object stores, and all keys of `RecentCapture`, are stored and
+// must not change.
 
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
 import { DOWNLOADS_CACHE } from "../../io/browser/files.ts";
@@ -111,7 +112,10 @@ export async function keepRecent(recent: RecentCapture, bundle: Blob): Promise<b
   return isStored ?? false;
 }
 
-/** Deletes one kept capture. If no fingerprint is given, it deletes all of them, and all downloads from debuginfod. */
+/**
+ * Deletes one kept capture. If no fingerprint is given, it deletes all of them, and all downloads from
+ * debuginfod.
+ */
 export async function forgetRecents(fingerprint?: string): Promise<void> {
   if (!fingerprint) await globalThis.caches?.delete(DOWNLOADS_CACHE).catch(() => {});
   await withDatabase(async (database) => {

@@ -1,5 +1,5 @@
-// Uploads a bundle (a capture with its binaries, in one file) from the page to a team store, which is any web server
-// that accepts PUT. Whoever hosts the page names the store in a settings file beside it.
+// Uploads a bundle (a capture with its binaries, in one file) from the page to a team store, which is any web
+// server that accepts PUT. Whoever hosts the page names the store in a settings file beside it.
 
 import * as v from "valibot";
 import type { Control } from "../../base/control.ts";
@@ -50,27 +50,27 @@ export async function findTeamStore(): Promise<TeamStore | undefined> {
   }
 }
 
-function uploadError(host: string, status: number, bundleBytes: number): InputError {
+function uploadError(serverName: string, status: number, bundleBytes: number): InputError {
   switch (status) {
     case HttpStatus.NO_RESPONSE:
       return new InputError(
-        `The upload to ${host} failed: it cannot be reached, broke off, or does not allow this page to PUT (CORS).`,
+        `The upload to ${serverName} failed: it cannot be reached, broke off, or does not allow this page to PUT (CORS).`,
         `Check the network, and the store's limit on sizes. ${NOTHING_LOST}`,
       );
     case HttpStatus.CONTENT_TOO_LARGE:
       return new InputError(
-        `${host} takes no file as large as ${formatBytes(bundleBytes)}.`,
+        `${serverName} takes no file as large as ${formatBytes(bundleBytes)}.`,
         `Ask its owner to raise the limit. ${NOTHING_LOST}`,
       );
     case HttpStatus.UNAUTHORIZED:
     case HttpStatus.FORBIDDEN:
       return new InputError(
-        `${host} refuses the upload (${status}).`,
+        `${serverName} refuses the upload (${status}).`,
         `Log in there in another tab, and try again. ${NOTHING_LOST}`,
       );
     default:
       return new InputError(
-        `${host} did not store the bundle (${status}).`,
+        `${serverName} did not store the bundle (${status}).`,
         `Ask its owner whether it allows PUT there. ${NOTHING_LOST}`,
       );
   }
@@ -101,7 +101,9 @@ function httpPut(target: URL, bundle: Blob, { signal, onProgress }: Control): Pr
   });
 }
 
-/** Whether the file at a URL has the bundle's size and last bytes. Throws an InputError if it cannot be read. */
+/**
+ * Whether the file at a URL has the bundle's size and last bytes. Throws an InputError if it cannot be read.
+ */
 async function servesBundle(url: string, bundle: Blob, { signal }: Control): Promise<boolean> {
   const stored = await openUrlFile(url, { signal });
   if (stored.size !== bundle.size) return false;
@@ -111,7 +113,9 @@ async function servesBundle(url: string, bundle: Blob, { signal }: Control): Pro
   return toHex(storedTail) === toHex(sentTail);
 }
 
-/** Many servers answer 200 to a PUT that they ignore, so the bundle is read back as a colleague would read it. */
+/**
+ * Many servers answer 200 to a PUT that they ignore, so the bundle is read back as a colleague would read it.
+ */
 async function verifyUpload(url: string, bundle: Blob, control: Control): Promise<void> {
   let cause = "The file there is not the one that was sent.";
   try {

@@ -1,19 +1,23 @@
-// A bundle (a capture with its binaries, in one zip file) can hold a cache: the capture's index and first results,
-// which let it open without being decoded. The cache's name is stored, but none of its keys is a promise: the name
-// includes the version of the engine that wrote it, and any other version ignores it.
+// A bundle (a capture with its binaries, in one zip file) can hold a cache: the capture's index and first
+// results, which let it open without being decoded. The cache's format is free to change, because its path in
+// the zip includes the version of the engine that wrote it, and any other version ignores it.
 
 import { parse, stringify } from "devalue";
 import { sum } from "../../base/collections.ts";
 import type { SavedResults } from "../../engine/index.ts";
 import { inflateText } from "../compression.ts";
 
-/** The build derives this from all code that a result depends on, so a corrected engine shows no old result. */
+/**
+ * The build derives this from all code that a result depends on, so a corrected engine shows no old result.
+ */
 declare const ENGINE_VERSION: string;
 
 /** The cache's path within the bundle. */
 export const CACHE_NAME = `cache/${ENGINE_VERSION}`;
 export const MAX_CACHE_BYTES = 128 << 20;
-/** With more segments of trace, mappings, functions and threads than this, the cache would be too large. */
+/**
+ * With more AUX records, mappings, functions and threads than this in total, the cache would be too large.
+ */
 const MAX_OBJECTS = 400_000;
 
 /** Returns the text of the cache, which the caller deflates, or undefined if the results are too large. */

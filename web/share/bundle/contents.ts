@@ -1,5 +1,6 @@
-// Describes what a bundle (a capture with its binaries and sources, in one file) is going to hold. The page and the
-// command line show this to the user, who should know what the file reveals before sharing it. It is not stored.
+// Describes what a bundle (a capture with its binaries and sources, in one file) is going to hold. The page
+// and the command line show this to the user, who should know what the file reveals before sharing it. The
+// description is not stored in the bundle.
 
 import { sum } from "../../base/collections.ts";
 import type { FileRef } from "../../io/host.ts";
@@ -18,7 +19,7 @@ export interface BundleContents {
   /** The capture's file name. */
   name: string;
   note: string;
-  /** The size of the whole bundle in bytes, to within a few bytes for each member. */
+  /** The size of the whole bundle in bytes, to within a few bytes for each file in the zip. */
   size: number;
   binaries: FileGroup;
   /** The source files that were found, whether or not the user has chosen to include them. */
@@ -56,6 +57,7 @@ function listProcesses({ tasks, names }: Recording): string[] {
 export function describeContents(bundle: PlannedBundle, redact: RedactText): BundleContents {
   const { recording, layout } = bundle;
   const { host, command } = recording.machine;
+  // `members` are a binary's files in the zip. There are none if the file that was found for it was refused.
   const includedBinaries = layout.manifest.binaries.filter(({ members }) => members.length > 0);
   const recordedPaths = includedBinaries.map(({ path }) => path);
   return {

@@ -1,6 +1,8 @@
-// Decides under which path each file lies in a bundle (the zip file that holds a capture with its binaries and
-// sources), and builds the manifest that lists them. The manifest's keys and the paths `capture/NAME`,
+// Decides under which path each file lies in a bundle (the zip file that holds a capture with its binaries
+// and sources), and builds the manifest that lists them. The manifest's keys and the paths `capture/NAME`,
 // `binaries/N/NAME` and `sources/PATH` are stored in users' bundles, and must not change.
+// An image is a binary as the capture mapped it. A `Packing` has the files that were found for each image,
+// and the source files. An anonymous bundle is one from which the host name is removed.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Capture } from "../../engine/index.ts";
@@ -36,6 +38,7 @@ export function captureNameInBundle({ info, recording }: Capture, isAnonymous = 
   return isAnonymous ? new Redaction(recording).redactText(name) : name;
 }
 
+/** A refused file was found for a binary but not used, for example because its build ID differs. */
 function describeRefusedFile(
   { name, buildId, problem }: RefusedFile,
   redact: RedactText,
@@ -48,7 +51,10 @@ function describeRefusedFile(
   };
 }
 
-/** A file that serves several mapped binaries is stored once. Each file has a numbered folder, as names can repeat. */
+/**
+ * A file that serves several mapped binaries is stored once. Each file has a numbered folder, as names can
+ * repeat.
+ */
 function layOutBinaries(
   packing: Packing,
   redact: RedactText,
@@ -58,6 +64,7 @@ function layOutBinaries(
   for (const { image, files, refused } of packing.binaries) {
     const name = redact(fileNameOf(image.path));
     const members = files.map((file, index) => {
+      // The first file is the binary, and any others are its debug files.
       const suffix = index === 0 ? "" : ".debug";
       return getOrAdd(binaryPaths, file, () => `binaries/${binaryPaths.size}/${name}${suffix}`);
     });

@@ -1,6 +1,7 @@
-// A bundle is a zip file with a capture, its binaries and its sources. Its first member is the manifest, a JSON file
-// that says what the other members are. docs/sharing.md describes the format.
-// Every key of these schemas and the name of the sources' folder are stored in users' bundles, and must not change.
+// A bundle is a zip file with a capture, its binaries and its sources. Its first member is the manifest, a
+// JSON file that says what the other members are. docs/sharing.md describes the format.
+// Every key of these schemas and the name of the sources' folder are stored in users' bundles, and must not
+// change.
 
 import * as v from "valibot";
 import { InputError } from "../../base/input-error.ts";

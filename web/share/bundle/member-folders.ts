@@ -1,5 +1,6 @@
-// Presents the binaries and the source files inside a bundle (a zip file that also holds their capture) as folders, so
-// that the search for files can use them like any folder that the user has given.
+// Presents the binaries and the source files inside a bundle (a zip file that also holds their capture) as
+// folders, so that the search for files can use them like any folder that the user has given.
+// A member is a file in the zip. The manifest is the member that says which others belong to which binary.
 
 import { getOrAdd } from "../../base/collections.ts";
 import { baseName, normalizePath } from "../../io/folders.ts";
@@ -16,7 +17,11 @@ const EMPTY_FOLDER: Folder = {
   list: () => Promise.resolve([]),
 };
 
-/** An image is a binary as the capture mapped it. Its path counts only if it has no build ID. */
+/**
+ * Whether an entry of the manifest is for this image, which is a binary as the capture mapped it. Paths are
+ * compared only if there is no build ID. The variant tells apart images with the same path, such as the
+ * libraries in one APK.
+ */
 function describesImage(binary: ManifestBinary, image: Image): boolean {
   if (binary.buildId !== image.buildId || binary.variant !== imageVariant(image)) return false;
   return Boolean(image.buildId) || binary.path === image.path;
@@ -35,7 +40,9 @@ export function bundledBinaries(members: MemberReader, binaries: ManifestBinary[
   };
 }
 
-/** This folder finds a source file by the path that DWARF names. It is undefined if the bundle has no sources. */
+/**
+ * This folder finds a source file by the path that DWARF names. It is undefined if the bundle has no sources.
+ */
 export function bundledSources(members: MemberReader): Folder | undefined {
   const membersByBaseName = new Map<string, string[]>();
   for (const name of members.entries.keys()) {
@@ -49,7 +56,7 @@ export function bundledSources(members: MemberReader): Folder | undefined {
       const exactName = SOURCES_FOLDER + normalizePath(path);
       const candidates = membersByBaseName.get(baseName(path)) ?? [];
       if (candidates.includes(exactName)) return members.file(exactName);
-      // In an anonymous bundle, a host name in the path has been overwritten.
+      // `--anonymous` overwrites a host name in a member's path. DWARF can still give the original path.
       const redactedName = candidates.find((name) => isRedactionOf(name, exactName));
       return redactedName === undefined ? undefined : members.file(redactedName);
     },

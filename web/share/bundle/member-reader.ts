@@ -1,6 +1,6 @@
 // Gives access to the members of a bundle, the zip file that holds a capture with its binaries and sources.
-// Members are stored without compression, so each is a range of the bundle's bytes. A member is located only when it
-// is needed, because on a web server that takes a request.
+// Members are stored without compression, so each is a range of the bundle's bytes. A member is located only
+// when it is needed, because on a web server that takes a request.
 
 import type { FileEntry } from "@zip.js/zip.js";
 import { getOrAdd } from "../../base/collections.ts";
@@ -59,7 +59,10 @@ export class MemberReader {
     return { ...bundle, name, start: bundle.start + start, size };
   }
 
-  /** A checksum takes reading the whole member. From a server, only the ranges that are needed should be read. */
+  /**
+   * Checking a checksum means reading the whole member. That is skipped for a huge member, and on a server,
+   * from which only the needed ranges should be fetched. The manifest is read whole anyway.
+   */
   private shouldVerify(name: string, size: number): boolean {
     if (name === MANIFEST_NAME) return true;
     const isOnServer = "url" in this.bundle.location;

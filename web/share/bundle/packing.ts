@@ -1,5 +1,9 @@
-// Works out what a bundle (one file for sharing a capture) must hold to give the same results on another machine: the
-// binaries and source files that the capture needs, and its first results, which let it open without being decoded.
+// Works out what a bundle (one file for sharing a capture) must hold to give the same results on another
+// machine: the binaries and source files that the capture needs, and its first results, which let it open
+// without being decoded.
+// That list is called a packing. An image is a binary as the capture mapped it. A summary has the counts by
+// function, thread and CPU, and a query is any further analysis. The `QueryContext` holds the engine's state
+// for one open capture, and a `Control` reports progress and can cancel the work.
 
 import { QUERIES } from "../../analyses/index.ts";
 import { type Control, controlForPass } from "../../base/control.ts";
@@ -21,11 +25,14 @@ export interface Packing {
   binaries: (ImageFiles & { image: Image })[];
   /** The source files, by the path that DWARF names. */
   sources: Map<string, FileRef>;
-  /** The first results. They are absent if they are incomplete, or would not fit the bundle's copy of the capture. */
+  /**
+   * The first results. They are absent if they are incomplete, or would not fit the bundle's copy of the
+   * capture.
+   */
   saved?: SavedResults;
 }
 
-/** Progress is reported in so many equal parts. */
+/** Progress is reported in equal parts for the summary, the Overview's queries and the search for files. */
 const PASS_COUNT = 3;
 
 /** Runs the queries whose answers the page's Overview shows besides the summary. */
@@ -37,6 +44,7 @@ async function overviewAnswers(
   const answers: SavedResults["answers"] = {};
   if (summary.count === 0) return answers;
   for (const query of Object.values<Query<object, unknown>>(QUERIES)) {
+    // A query may need something that this kind of data cannot tell. Only one with a `cacheAs` name is saved.
     const canRun = !query.needs || summary.has[query.needs];
     if (query.cacheAs === undefined || !canRun) continue;
     answers[query.cacheAs] = await runQuery(context, query, {}, {}, control);
@@ -44,26 +52,30 @@ async function overviewAnswers(
   return answers;
 }
 
-/** Finds the files of the binaries that ran or whose data was sampled, and the source files that those name. */
+/**
+ * Finds the files of the binaries that ran or whose data was sampled, and the source files that those name.
+ */
 async function neededFiles(
   context: QueryContext,
-  imagesThatRan: number[],
+  imageIdsThatRan: number[],
   control: Control,
 ): Promise<Omit<Packing, "saved">> {
   const { recording, scanner, symbols, code } = context;
-  // Naming the sampled data makes `symbols` look up the binaries that hold those variables, and so list them below.
-  if (scanner.source.has.dataAddresses && imagesThatRan.length > 0) {
+  // The result of this pass is not used. It resolves the sampled data addresses to variables, which makes
+  // `symbols` look up the binaries that hold them, so that `touchedImages` includes those.
+  if (scanner.source.has.dataAddresses && imageIdsThatRan.length > 0) {
     await aggregate(context, {}, { names: ["data"] }, control);
   }
   const binaries: Packing["binaries"] = [];
   const sources: Packing["sources"] = new Map();
-  const neededImages = new Set([...imagesThatRan, ...symbols.touchedImages()]);
-  for (const image of [...neededImages].sort((a, b) => a - b)) {
+  const neededImageIds = new Set([...imageIdsThatRan, ...symbols.touchedImages()]);
+  for (const imageId of [...neededImageIds].sort((a, b) => a - b)) {
     control.signal?.throwIfAborted();
-    const found = await symbols.filesToBundle(image);
-    if (found.files.length > 0 || found.refused) binaries.push({ ...found, image: recording.images[image] });
+    const found = await symbols.filesToBundle(imageId);
+    if (found.files.length > 0 || found.refused)
+      binaries.push({ ...found, image: recording.images[imageId] });
     if (context.sourceFiles.folderCount === 0) continue;
-    for (const path of await code.sourceFiles(image)) {
+    for (const path of await code.sourceFiles(imageId)) {
       const file = await context.sourceFiles.findFile(path);
       if (file) sources.set(path, file);
     }
@@ -79,14 +91,19 @@ async function findPacking(context: QueryContext, control: Control): Promise<Pac
 
   const summary = context.saved?.summary ?? (await summarize(context, {}, { ...summaryPass, stacks: true }));
   const answers = await overviewAnswers(context, summary, overviewPass);
-  // The samples of the other events can lie in other binaries.
+  // The samples of the other events can lie in other binaries. Summarizing them adds those to `health()`
+  // below.
   for (const { name } of info.sampled) {
     if (name !== summary.event) await summarize(context, { sampled: name }, overviewPass);
   }
 
   const { binaries } = context.health();
   // Trace that had to be decompressed lies in a temporary file, so offsets into it would be of no use.
-  const canBeSaved = trace.base === 0 && scanner.lost.size === 0;
+  const isTraceInCaptureFile = trace.base === 0;
+  // `lost` has the pieces (the few megabytes of trace that one worker decodes) on which a worker crashed.
+  const isComplete = scanner.lost.size === 0;
+  const canBeSaved = isTraceInCaptureFile && isComplete;
+  // The notes hold what decoding has learnt about each piece, which saves the receiver a first pass.
   const { pieceNotes } = scanner;
   const saved = canBeSaved
     ? { recording, pieceNotes, binaries, functionIds: symbols.functionIds, summary, answers }
@@ -95,10 +112,16 @@ async function findPacking(context: QueryContext, control: Control): Promise<Pac
   return { ...files, saved };
 }
 
-/** The Share dialog plans a bundle again whenever an option changes, so the result is kept until files are added. */
+/**
+ * The Share dialog plans a bundle again whenever an option changes, so the last result is kept in
+ * `context.answers`. Its key is the number of source folders, so adding one makes a new packing.
+ */
 export const PACKING_QUERY: Query<object, Packing> = {
   run: (context, _filter, _options, control) =>
-    context.answers.get(["packing", 1], context.sourceFiles.folderCount, control, (sharedControl) =>
-      findPacking(context, sharedControl),
+    context.answers.get(
+      ["packing", /* capacity= */ 1],
+      context.sourceFiles.folderCount,
+      control,
+      (sharedControl) => findPacking(context, sharedControl),
     ),
 };

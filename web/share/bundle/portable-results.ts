@@ -1,12 +1,14 @@
-// A bundle (a capture with its binaries, in one file) can hold saved results, so that it opens without being decoded.
-// Those results name the files that they were made from. This file changes them to name the bundle's members instead,
-// so that they reveal no path of the sender's machine, and equal what the receiver would compute.
+// A bundle (a capture with its binaries, in one file) can hold saved results, so that it opens without being
+// decoded. Those results name the files that they were made from. This file changes them to name the files
+// inside the bundle instead, so that they reveal no path of the sender's machine, and equal what the receiver
+// would compute.
 
 import type { SavedResults } from "../../engine/index.ts";
 import { imageVariant } from "../../perf/tasks.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
 import type { ManifestBinary } from "./manifest.ts";
 
+/** A `BinaryStatus` says which file was used for a mapped binary, or which was found and refused. */
 function withBundledFile(status: BinaryStatus, binaries: ManifestBinary[]): BinaryStatus {
   const binary = binaries.find(
     ({ path, buildId, variant }) =>
@@ -24,12 +26,13 @@ export function portableResults(
   binaries: ManifestBinary[],
   isAnonymous: boolean,
 ): SavedResults {
-  const statusByImage = new Map<number, BinaryStatus>();
-  for (const [image, status] of results.binaries) statusByImage.set(image, withBundledFile(status, binaries));
+  const statusByImageId = new Map<number, BinaryStatus>();
+  for (const [imageId, status] of results.binaries)
+    statusByImageId.set(imageId, withBundledFile(status, binaries));
 
   const { recording } = results;
   const machine = isAnonymous
     ? { ...recording.machine, host: undefined, command: [] }
     : { ...recording.machine };
-  return { ...results, binaries: statusByImage, recording: { ...recording, machine } };
+  return { ...results, binaries: statusByImageId, recording: { ...recording, machine } };
 }

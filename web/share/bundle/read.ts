@@ -1,5 +1,8 @@
-// Reads a bundle: a zip file with a capture, its binaries and its sources, which gives the same results on any machine.
-// The page, the command line and the library open every input through this file, because it may be a bundle.
+// Reads a bundle: a zip file with a capture, its binaries and its sources, which gives the same results on
+// any machine. The page, the command line and the library open every input through this file, because it may
+// be a bundle.
+// A member is a file in the zip, and the manifest is the member that lists the others. A `Host` is our layer
+// over the files and threads of Node or a browser.
 
 import { type BundledCapture, Capture, type OpenOptions, type SavedResults } from "../../engine/index.ts";
 import { isZip } from "../../io/archives/archives.ts";
@@ -19,7 +22,10 @@ import {
 import { bundledBinaries, bundledSources } from "./member-folders.ts";
 import { MemberReader } from "./member-reader.ts";
 
-/** So many bytes hold the header of a zip's first member, whose name shows whether the zip is a bundle. */
+/**
+ * This many bytes are enough for the header of a zip's first member, whose name shows whether the zip is a
+ * bundle.
+ */
 const SIGNATURE_BYTES = 64;
 
 export interface Bundle extends Omit<BundledCapture, "saved">, Pick<Manifest, "view" | "note"> {
@@ -27,9 +33,15 @@ export interface Bundle extends Omit<BundledCapture, "saved">, Pick<Manifest, "v
   capture(): Promise<FileRef>;
   /** The size of that perf.data in bytes. */
   captureSize: number;
-  /** A key for each binary, debug file and source file. The same file has the same key in another bundle. */
+  /**
+   * A key for each binary, debug file and source file. The same file has the same key in another bundle, so
+   * the page can tell whether a new bundle lacks files that a kept one has.
+   */
   fileKeys: string[];
-  /** Returns the saved results, or undefined if they are missing, damaged, or from another version of the engine. */
+  /**
+   * Returns the saved results, or undefined if they are missing, damaged, or from another version of the
+   * engine.
+   */
   cache(): Promise<SavedResults | undefined>;
 }
 
@@ -45,6 +57,7 @@ async function openMembers(host: Host, file: FileRef): Promise<MemberReader | un
   const firstBytes = await readRange(source, 0, SIGNATURE_BYTES);
   const entries = isZip(firstBytes) ? await listZip(source) : undefined;
   if (entries?.has(MANIFEST_NAME)) return new MemberReader(host, file, entries);
+  // The file starts like a bundle, but the zip's directory, which lies at its end, does not show a manifest.
   if (isBundle(firstBytes)) {
     throw damagedBundleError(file.name, "it is cut short, or its directory cannot be read");
   }

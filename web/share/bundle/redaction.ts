@@ -1,6 +1,10 @@
-// Takes the host name and the command line out of the files of an anonymous bundle (a capture that is shared with its
-// binaries and sources). The name is overwritten with as many `x` as it has bytes, so every offset stays valid.
-// remaining-name.ts looks for the name where it cannot be overwritten.
+// Takes the host name and the command line out of the files of an anonymous bundle (a capture that is shared
+// with its binaries and sources). The name is overwritten with as many `x` as it has bytes, so every offset
+// stays valid. The `redact…` methods do that while write.ts copies the files. The `isNameIn…` methods only
+// search, mainly for remaining-name.ts, which refuses the bundle if the name is somewhere that cannot be
+// overwritten.
+// A name is called short if it has fewer than MIN_NAME_BYTES_IN_BINARY bytes. A `Recording` is our index of a
+// perf.data, and an extent is a range of bytes in a file.
 
 import { lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Extent } from "../../base/interval.ts";
@@ -9,7 +13,10 @@ import type { Recording } from "../../perf/recording.ts";
 
 /** A shorter name occurs by chance in machine code, which overwriting it would change. */
 const MIN_NAME_BYTES_IN_BINARY = 5;
-/** So many printable characters around a short name show that it lies in a string, and is not there by chance. */
+/**
+ * A short name is taken to lie in a string, and not to be there by chance, if at least this many printable
+ * characters adjoin it, counting both sides together.
+ */
 const MIN_STRING_CONTEXT = 8;
 const FILLER = "x";
 const UNDERSCORE = "_".charCodeAt(0);
@@ -29,7 +36,10 @@ function isPrintable(byte: number | undefined): boolean {
   return byte !== undefined && byte >= SPACE && byte <= TILDE;
 }
 
-/** Whether a word is surrounded by text. A part of an identifier, such as `vm` in `vm_area`, does not count. */
+/**
+ * Whether a short name is surrounded by text. Next to an underscore it does not count: on a host `vm`, the
+ * symbol `vm_area` is a coincidence, and must not get the bundle refused.
+ */
 function isInString(bytes: Uint8Array, start: number, end: number): boolean {
   if (bytes[start - 1] === UNDERSCORE || bytes[end] === UNDERSCORE) return false;
   let before = 0;
@@ -39,19 +49,28 @@ function isInString(bytes: Uint8Array, start: number, end: number): boolean {
   return before + after >= MIN_STRING_CONTEXT;
 }
 
-/** Only whole words count, so that on a host `graph` a function `paragraph` keeps its name. */
+/**
+ * Only whole words count, so that on a host `graph` a function `paragraph` keeps its name. Unlike in
+ * `isInString`, an underscore is an ordinary separator here, so the name in `graph_run.data` is overwritten.
+ */
 function isWholeWordAt(bytes: Uint8Array, start: number, word: Uint8Array): boolean {
   if (!word.every((byte, index) => bytes[start + index] === byte)) return false;
   return !isAlphanumeric(bytes[start - 1]) && !isAlphanumeric(bytes[start + word.length]);
 }
 
-/** Whether `redacted` could be `original` with a word overwritten. */
+/**
+ * Whether `redacted` could be `original` with a word overwritten. The reader of a bundle (member-folders.ts)
+ * does not know the host name, and uses this to match a source path from DWARF with the redacted path of a
+ * file in the bundle.
+ */
 export function isRedactionOf(redacted: string, original: string): boolean {
   if (redacted.length !== original.length) return false;
   return redacted.split("").every((char, index) => char === original[index] || char === FILLER);
 }
 
-/** Returns a file with zeros in some extents. In a perf.data, zeros read as an empty string or an empty list. */
+/**
+ * Returns a file with zeros in some extents. In a perf.data, zeros read as an empty string or an empty list.
+ */
 export function withZeroedExtents(source: ByteSource, extents: Extent[]): ByteSource {
   return {
     size: source.size,
@@ -65,7 +84,10 @@ export function withZeroedExtents(source: ByteSource, extents: Extent[]): ByteSo
 }
 
 export class Redaction {
-  /** The files in which the name has been overwritten so far. The perf.data's own field for it does not count. */
+  /**
+   * The files in which the name has been overwritten with `x` so far, which the user is told about. Zeroing
+   * the HOSTNAME feature of the perf.data does not add that file, since it happens in every anonymous bundle.
+   */
   readonly changedFiles = new Set<string>();
   /** The host name with and without its domain, as recorded and in lower case. The longest comes first. */
   private readonly spellings: Uint8Array[];
@@ -80,7 +102,10 @@ export class Redaction {
     this.maxNameBytes = this.spellings.at(0)?.length ?? 0;
   }
 
-  /** Whether the name is too short to be overwritten in a file that is not text. */
+  /**
+   * Whether any spelling of the name is short. `redactBinaryFile` leaves such a spelling alone, so
+   * remaining-name.ts must then search the perf.data and the binaries for it.
+   */
   get isNameShort(): boolean {
     return this.spellings.some(({ length }) => length < MIN_NAME_BYTES_IN_BINARY);
   }
@@ -95,13 +120,15 @@ export class Redaction {
     const overlapBytes = this.maxNameBytes + 2 * MIN_STRING_CONTEXT;
     let overlap = new Uint8Array();
     for await (const chunk of chunks) {
-      const copy = new Uint8Array(overlap.length + chunk.length);
-      copy.set(overlap);
-      copy.set(chunk, overlap.length);
-      overlap = copy.slice(-overlapBytes);
+      const scratch = new Uint8Array(overlap.length + chunk.length);
+      scratch.set(overlap);
+      scratch.set(chunk, overlap.length);
+      overlap = scratch.slice(-overlapBytes);
+      // The search is done by overwriting the name in the scratch copy, and seeing whether anything changed.
+      // That way, searching and redacting agree on what an occurrence is.
       const isNoAccident: OccurrenceTest = (start, end) =>
-        end - start >= MIN_NAME_BYTES_IN_BINARY || isInString(copy, start, end);
-      if (this.overwriteName(copy, isNoAccident)) return true;
+        end - start >= MIN_NAME_BYTES_IN_BINARY || isInString(scratch, start, end);
+      if (this.overwriteName(scratch, isNoAccident)) return true;
     }
     return false;
   }
@@ -127,19 +154,22 @@ export class Redaction {
     return this.redactWhileReading(fileName, source, shouldOverwrite);
   }
 
-  /** Zeroes the fields for the host name and the command line, and overwrites the name outside the trace. */
+  /**
+   * Zeroes the host name and the command line in a perf.data, and overwrites the name everywhere else but in
+   * the AUX data. That is hardware trace and holds no text, so a match in it is chance, and overwriting it
+   * would corrupt the trace.
+   */
   redactCapture(fileName: string, source: ByteSource): ByteSource {
+    // An AUX segment is the extent of the trace bytes that one AUX record announces.
     const traceExtents = this.recording.auxSegments.toSorted((a, b) => a.offset - b.offset);
     const isOutsideTrace = (fileOffset: number): boolean => {
       const index = lastIndexAtOrBefore(traceExtents, ({ offset }) => offset <= fileOffset);
       const preceding = traceExtents[index] as Extent | undefined;
       return !preceding || fileOffset >= preceding.offset + preceding.size;
     };
-    return this.redactBinaryFile(
-      fileName,
-      withZeroedExtents(source, this.recording.privateExtents),
-      isOutsideTrace,
-    );
+    // These are where the file holds perf's HOSTNAME and CMDLINE features.
+    const hostAndCommandExtents = this.recording.privateExtents;
+    return this.redactBinaryFile(fileName, withZeroedExtents(source, hostAndCommandExtents), isOutsideTrace);
   }
 
   /** Wraps a file so that each read of it is redacted. `shouldOverwrite` is given offsets in the file. */

@@ -1,6 +1,9 @@
-// An anonymous bundle (a capture that is shared with its binaries and sources) must not hold the host name, and a
-// Redaction overwrites it. This file looks for the name where that is impossible: in compressed debug data, in UTF-16
-// source files, and, if the name is short, in any file that is not text. The bundle is then refused.
+// An anonymous bundle (a capture that is shared with its binaries and sources) must not hold the host name,
+// and a Redaction overwrites it. This file looks for the name where that is impossible: in compressed debug
+// data, in UTF-16 source files, and, if the name is short, in any file that is not text. The bundle is then
+// refused.
+// A name is short if it has fewer than five bytes, which also occur by chance in machine code. A `Host` is
+// our layer over the files and threads of Node or a browser, and has nothing to do with the host name.
 
 import { formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -14,7 +17,7 @@ import { decodeText } from "../../io/text-files.ts";
 import { type Redaction, withZeroedExtents } from "./redaction.ts";
 import type { SharedCapture } from "./shared-capture.ts";
 
-/** So many bytes are enough to recognize a compression format by its magic number. */
+/** This many bytes are enough to recognize a compression format by its magic number. */
 const MAGIC_BYTES = 8;
 const MAX_LISTED_LOCATIONS = 5;
 
@@ -26,9 +29,11 @@ async function isInCompressedSections(host: Host, redaction: Redaction, file: Fi
   const extents = [...(elf.compressed ?? [])];
   if (elf.debugData) extents.push(elf.debugData);
 
+  // This limits the number of bytes that the sections may unpack to.
   const unpacking = new Unpacking(file);
   for (const { offset, size } of extents) {
     const section = host.open({ ...file, start: file.start + offset, size });
+    // zstd and xz are recognized by their magic numbers. Any other section is taken to be zlib.
     const compression = compressionOf(await readRange(section, 0, MAGIC_BYTES)) ?? "deflate";
     const inflatedChunks = unpacking.withinLimit(inflate(core, section, compression));
     if (await redaction.isNameInBytes(inflatedChunks)) return true;
@@ -41,6 +46,8 @@ async function isInRecords(redaction: Redaction, { source, recording }: SharedCa
   const pathsAndThreadNames = [...recording.images.map(({ path }) => path), ...recording.names.values()];
   if (pathsAndThreadNames.some((text) => redaction.isNameInText(text))) return true;
 
+  // `privateExtents` are the byte ranges of perf's HOSTNAME and CMDLINE features, and `auxSegments` those of
+  // the trace. The loop searches what lies between the segments.
   const zeroed = withZeroedExtents(source, recording.privateExtents);
   const traceExtents = recording.auxSegments.toSorted((a, b) => a.offset - b.offset);
   let recordsStart = 0;
@@ -52,11 +59,16 @@ async function isInRecords(redaction: Redaction, { source, recording }: SharedCa
 }
 
 /**
- * Redaction overwrites the name's UTF-8 bytes, which a file in UTF-16 does not have. So the redacted file is decoded
- * as the page decodes sources, and searched again. This finds the name only in the encodings that `textOf` reads.
+ * Redaction overwrites the name's UTF-8 bytes, which a file in UTF-16 does not have. So the redacted file is
+ * decoded as the page decodes sources, and searched again. This finds the name only in the encodings that
+ * `decodeText` reads.
  */
 async function isInRedactedSource(host: Host, redaction: Redaction, file: FileRef): Promise<boolean> {
-  const redacted = await readRange(redaction.redactTextFile("", host.open(file)), 0, file.size);
+  const redacted = await readRange(
+    redaction.redactTextFile(/* fileName= */ "", host.open(file)),
+    0,
+    file.size,
+  );
   return redaction.isNameInText(decodeText(redacted));
 }
 

@@ -1,5 +1,7 @@
-// Prepares a perf.data for being given to someone else. Samples that were recorded with `--call-graph dwarf` hold
-// copies of the program's stack, which can have secrets, so the file is rewritten without those copies.
+// Prepares a perf.data for being given to someone else. Samples that were recorded with `--call-graph dwarf`
+// hold copies of the program's stack, which can have secrets, so the file is rewritten without those copies.
+// A `Host` is our layer over the files and threads of Node or a browser. The core is our C++ code, compiled
+// to WebAssembly. It has the zstd decoder.
 
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -18,7 +20,10 @@ export interface SharedCapture {
   recording: Recording;
 }
 
-/** The page plans a bundle again whenever an option changes, and rewriting reads the whole file, so it is done once. */
+/**
+ * The page plans a bundle again whenever an option changes, and rewriting reads the whole file, so it is done
+ * once.
+ */
 const rewrittenCaptures = new WeakMap<Capture, SharedCapture>();
 
 export function unchangedCapture(host: Host, capture: Capture): SharedCapture {
@@ -28,6 +33,7 @@ export function unchangedCapture(host: Host, capture: Capture): SharedCapture {
 /** Writes the records to a temporary file, decompressed and without stack copies, and indexes the result. */
 async function rewriteCapture(host: Host, capture: Capture, { signal }: Control): Promise<SharedCapture> {
   const core = await loadWasmCore(host.module);
+  // No progress is reported. The callback only serves as a regular chance to cancel.
   const options = { zstd: () => createInflater(core, "zstd"), onProgress: () => signal?.throwIfAborted() };
   const original = host.open(capture.file);
   const recordsFile = await host.spool(capture.file.name, rewriteRecords(original, options));
@@ -35,7 +41,10 @@ async function rewriteCapture(host: Host, capture: Capture, { signal }: Control)
   return { source, recording: await readRecording(source, options) };
 }
 
-/** For an anonymous bundle, compressed records are also unpacked, so that the host name can be found in them. */
+/**
+ * Returns the capture without its stack copies. If the host name is going to be removed (`isAnonymous`),
+ * compressed records are also unpacked, so that the name can be found in them.
+ */
 export async function prepareForSharing(
   host: Host,
   capture: Capture,

@@ -1,6 +1,9 @@
-// Writes a bundle: a zip file with a capture, its binaries and, if wanted, its sources, which gives the same results on
-// any machine. A bundle is planned first, so that the user can see its size and contents before anything is written.
-// manifest.ts and layout.ts have the keys and paths that are stored.
+// Writes a bundle: a zip file with a capture, its binaries and, if wanted, its sources, which gives the same
+// results on any machine. A bundle is planned first, so that the user can see its size and contents before
+// anything is written. manifest.ts and layout.ts have the keys and paths that are stored.
+// A member is a file in the zip. An anonymous bundle lacks the host name and the command line, which a
+// `Redaction` removes. A `Host` is our layer over the files and threads of Node or a browser, and has nothing
+// to do with the host name.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -38,7 +41,10 @@ export interface BundleOptions {
 
 export interface BundlePlan {
   contents: BundleContents;
-  /** Returns the members in which the host name was overwritten. The perf.data's own field for it does not count. */
+  /**
+   * Writes the bundle, and returns the members in which the host name was overwritten with `x`. The perf.data
+   * is among them only if it had the name outside its HOSTNAME and CMDLINE features, which are zeroed.
+   */
   write(sink: (bytes: Uint8Array) => Promise<void>, control?: Control): Promise<string[]>;
 }
 
@@ -70,7 +76,10 @@ function fileMembers(
   return members;
 }
 
-/** Returns undefined if the results are too large, or would reveal the host name of an anonymous bundle. */
+/**
+ * Returns the member with the saved results, which let the bundle open without being decoded. It is undefined
+ * if they are too large, or would reveal the host name of an anonymous bundle.
+ */
 async function cacheMember(
   results: SavedResults,
   maxObjects: number | undefined,
@@ -111,6 +120,7 @@ export async function planBundle(
   if (note.length > MAX_NOTE_LENGTH) {
     throw new InputError(`A note holds at most ${formatCount(MAX_NOTE_LENGTH)} characters.`, "Shorten it.");
   }
+  // The packing lists the binaries and source files that the capture needs, and has its first results.
   const packing = await capture.query(PACKING_QUERY, {}, {}, control);
   const shared = isPrivate
     ? unchangedCapture(host, capture)
@@ -126,7 +136,8 @@ export async function planBundle(
   }
 
   const members = fileMembers(host, layout, shared, withSources, redaction);
-  // Saved results have offsets into the capture as it was opened, so they do not fit one that has been rewritten.
+  // Saved results have offsets into the capture as it was opened, so they do not fit one that has been
+  // rewritten.
   const isRewritten = shared.recording !== capture.recording;
   if (packing.saved && !isRewritten) {
     const results = portableResults(packing.saved, layout.manifest.binaries, anonymous);

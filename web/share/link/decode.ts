@@ -1,6 +1,7 @@
-// Reads a view (the whole state of the page) from the fragment of a URL. A link can be damaged or cut short, so what is
-// malformed is reported and left out, and the rest is used. The keys that are read here are stored in users' links:
-// those of parameters.ts, and the repeatable `symbols`, `function`, `binary`, `data`, `mapping` and `focus`.
+// Reads a view (the whole state of the page) from the fragment of a URL. A link can be damaged or cut short,
+// so what is malformed is reported and left out, and the rest is used. The keys that are read here are stored
+// in users' links: those of parameters.ts, and the repeatable `symbols`, `function`, `binary`, `data`,
+// `mapping` and `focus`.
 
 import * as v from "valibot";
 import { formatList } from "../../base/format.ts";
@@ -32,6 +33,7 @@ function toSort(text: string | undefined): Sort | undefined {
   return text ? { key: text.replace(/^-/, ""), descending: text.startsWith("-") } : undefined;
 }
 
+/** Reads where the page fetches the capture: a built-in demo, the server of `sightline open`, or a URL. */
 function readCaptureSource({ demo, local, url }: LinkParameters, raw: URLSearchParams): View["source"] {
   if (demo) return { demo };
   if (local) return { local };
@@ -61,13 +63,19 @@ function readFilter(parsed: LinkParameters, raw: URLSearchParams): Filter | unde
   return Object.keys(filter).length > 0 ? filter : undefined;
 }
 
-/** Reads the earlier range that a comparison within one capture starts from. */
+/**
+ * Reads the range of time or instructions that the selection is compared with, when both lie in one capture.
+ */
 function readEarlierRange(parsed: LinkParameters): View["before"] {
   if (parsed.before) return { times: parsed.before };
   const instructions = toInstructionRange(parsed["before-instructions"]);
   return instructions && { instructions };
 }
 
+/**
+ * `parsed` has the values that the schema has checked. `raw` is needed for the keys that can be repeated.
+ * view.ts says what each field means.
+ */
 function readView(parsed: LinkParameters, raw: URLSearchParams): View {
   const { zoom, call, step } = parsed;
   return withoutUndefined<View>({

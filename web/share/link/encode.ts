@@ -1,6 +1,6 @@
 // Writes a view (the whole state of the page) as the fragment of a URL, such as `v=1&tab=flame&cpu=0,2`.
-// Every key that is written here is stored in users' links, so it must keep its spelling. parameters.ts has the syntax
-// of the values, and decode.ts reads them back.
+// Every key that is written here is stored in users' links, so it must keep its spelling. parameters.ts has
+// the syntax of the values, and decode.ts reads them back. view.ts says what each field of a view means.
 
 import { formatHex } from "../../base/format.ts";
 import type { Interval } from "../../base/interval.ts";
@@ -12,7 +12,9 @@ import { LINK_VERSION } from "./parameters.ts";
 /** A parameter whose value is undefined or empty is left out of the link. */
 type Parameter = [key: string, value: string | undefined];
 
-/** The escapes of `,`, `:` and `/`. A fragment may hold these characters as they are, which is easier to read. */
+/**
+ * The escapes of `,`, `:` and `/`. A fragment may hold these characters as they are, which is easier to read.
+ */
 const NEEDLESS_ESCAPES = /%2C|%3A|%2F/g;
 
 function repeated(key: string, values: readonly string[] = []): Parameter[] {

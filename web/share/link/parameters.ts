@@ -1,6 +1,7 @@
-// The parameters in the fragment of a link to the page, as in `#v=1&tab=flame&cpu=0,2`, with the syntax of each value.
-// Every key and every syntax here is stored in links that users have shared, so none may change. docs/page.md says
-// what they mean. The keys that can be repeated hold any text, so decode.ts reads them without this schema.
+// The parameters in the fragment of a link to the page, as in `#v=1&tab=flame&cpu=0,2`, with the syntax of
+// each value. Every key and every syntax here is stored in links that users have shared, so none may change.
+// docs/page.md says what they mean. The keys that can be repeated hold any text, so decode.ts reads them
+// without this schema.
 
 import * as v from "valibot";
 import { COMPARISON_KEYS } from "../../analyses/compare/change.ts";
@@ -34,7 +35,9 @@ function nameList<Name extends string>(allowedNames: readonly Name[]): Parser<Na
   );
 }
 
-/** Makes a parameter optional. A malformed value becomes undefined, so that the rest of the link still works. */
+/**
+ * Makes a parameter optional. A malformed value becomes undefined, so that the rest of the link still works.
+ */
 function lenient<Value>(
   parser: Parser<Value>,
 ): v.SchemaWithFallback<v.OptionalSchema<Parser<Value>, undefined>, undefined> {
@@ -68,10 +71,12 @@ const ZOOM_RANGE = v.pipe(
 export const LINK_PARAMETERS_SCHEMA = v.object({
   v: lenient(v.pipe(v.string(), v.transform(Number), v.integer())),
   demo: lenient(IDENTIFIER),
+  /** The secret token under which the server of `sightline open` offers its files. */
   local: lenient(IDENTIFIER),
   url: lenient(v.string()),
-  /** The fingerprint of the capture. */
+  /** The fingerprint of the capture, a hash that identifies it. */
   capture: lenient(matching(/^[\da-f]{16}$/)),
+  /** The encoded tables of a tab, which are shown without the capture (see ../snapshot/format.ts). */
   snapshot: lenient(v.string()),
   tab: lenient(v.picklist(TABS)),
   cpu: lenient(ID_LIST),
@@ -80,6 +85,7 @@ export const LINK_PARAMETERS_SCHEMA = v.object({
   time: lenient(INTERVALS),
   instructions: lenient(INTERVALS),
   lanes: lenient(v.picklist(["cpus", "threads"])),
+  /** The event whose ordinary samples are shown. `event`, below, filters SPE samples by their events. */
   sampled: lenient(v.string()),
   /** The text that is searched for. */
   q: lenient(v.string()),
@@ -107,13 +113,14 @@ export const LINK_PARAMETERS_SCHEMA = v.object({
   of: lenient(v.string()),
   in: lenient(v.string()),
   offset: lenient(v.pipe(v.string(), v.transform(parseFileOffset))),
+  /** The fingerprint of the capture to compare with, or `rerun` for the later run that comes with a demo. */
   against: lenient(matching(/^([\da-f]{16}|rerun)$/)),
   before: lenient(INTERVALS),
   "before-instructions": lenient(INTERVALS),
   swapped: lenient(FLAG),
   by: lenient(v.picklist(COMPARISON_KEYS)),
   normalize: lenient(FLAG),
-  /** `TID` or `TID:POSITION`. */
+  /** The instruction that has been stepped to, as `TID` or `TID:POSITION`. */
   step: lenient(numberList(":", /^-?\d{1,10}(:-?\d{1,16})?$/)),
 });
 

@@ -1,7 +1,7 @@
-// A snapshot is a copy of the tables and the flame graph that a tab shows, packed into a link, so that it can be read
-// without the capture. It is JSON, deflated, in URL-safe Base64.
-// Every key of these schemas, the names of the column kinds and the order within the tuples are stored in users'
-// links. They must not change, which is why they depend on none of the engine's types.
+// A snapshot is a copy of the tables and the flame graph that a tab shows, packed into a link, so that it can
+// be read without the capture. It is JSON, deflated, in URL-safe Base64.
+// Every key of these schemas, the names of the column kinds and the order within the tuples are stored in
+// users' links. They must not change, which is why they depend on none of the engine's types.
 
 import * as v from "valibot";
 import { InputError } from "../../base/input-error.ts";
@@ -58,10 +58,12 @@ const FLAME = v.pipe(
     /** The nodes are in depth-first order. Node 0 is the root. */
     nodes: v.pipe(v.array(FLAME_NODE), v.minLength(1)),
     inverted: v.boolean(),
+    /** Whether the tree counts samples, and so has no numbers of calls. */
     isSampled: v.optional(v.boolean()),
     /** The event that is counted, if the counts are the periods of samples. */
     event: v.optional(v.string()),
   }),
+  // Every parent must come before its child, so that a damaged link cannot make a cycle.
   v.check(({ functions, nodes }) =>
     nodes.every(
       ([parent, functionIndex], node) => node === 0 || (parent < node && functionIndex < functions.length),

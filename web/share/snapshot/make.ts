@@ -1,5 +1,6 @@
-// Makes a snapshot: a link that holds the tables and the flame graph of a tab, and can be read without the capture.
-// A link has little room, and the compressed size cannot be predicted, so this searches for the most rows that fit.
+// Makes a snapshot: a link that holds the tables and the flame graph of a tab, and can be read without the
+// capture. A link has little room, and the compressed size cannot be predicted, so this searches for the most
+// rows that fit.
 
 import { InputError } from "../../base/input-error.ts";
 import { encodeSnapshot, MAX_ROWS, MAX_TABLES, type Snapshot } from "./format.ts";
@@ -12,7 +13,10 @@ interface EncodedSnapshot {
   snapshot: Snapshot;
 }
 
-/** Finds the highest limit on rows by binary search. Returns undefined if even one row of each table is too long. */
+/**
+ * Finds the highest limit on rows by binary search. Returns undefined if even one row of each table is too
+ * long.
+ */
 async function fitMostRows(
   contents: TabContents,
   maxTables: number,

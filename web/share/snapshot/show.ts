@@ -1,5 +1,5 @@
-// Converts the parts of a snapshot (tables and a flame graph that are stored in a link) back into the types that the
-// page's own table and flame graph components draw.
+// Converts the parts of a snapshot (tables and a flame graph that are stored in a link) back into the types
+// that the page's own table and flame graph components draw.
 
 import { cellText, type Column, type Report } from "../../analyses/common/columns.ts";
 import type { CallTree } from "../../engine/index.ts";
@@ -7,7 +7,10 @@ import type { SnapshotCell, SnapshotFlame, SnapshotTable } from "./format.ts";
 
 type Row = SnapshotCell[];
 
-/** A snapshot does not store widths, so any column with a text of more characters than this counts as long. */
+/**
+ * A snapshot does not store the widths of columns. A column with a text of more characters than this is
+ * marked as holding long text, and gets this as its `longTextWidth`.
+ */
 const LONG_TEXT_WIDTH = 24;
 
 function toColumn(
@@ -16,8 +19,8 @@ function toColumn(
   rows: Row[],
 ): Column<Row> {
   const value = (row: Row): string | number | undefined => row[index] ?? undefined;
-  // Times and addresses are formatted from bigints, and a snapshot stores them as text. A number in such a column
-  // can only come from a damaged link, and is shown as plain digits.
+  // Times and addresses are formatted from bigints, and a snapshot stores them as text. A number in such a
+  // column can only come from a damaged link, and is shown as plain digits.
   const needsBigint = kind === "time" || kind === "hex";
   const numberColumn: Column<Row> = { key, title, kind: needsBigint ? "id" : kind, value };
   const label = (row: Row): string => {
@@ -42,6 +45,7 @@ export function snapshotFlameToCallTree({ functions, nodes, isSampled, event }: 
     self: new Float64Array(nodes.length),
     calls: new Float64Array(nodes.length),
     inferred: new Uint8Array(nodes.length),
+    // A snapshot does not store whether stacks were cut off for being too deep.
     capped: false,
     isSampled,
     event,

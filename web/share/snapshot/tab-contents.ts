@@ -1,5 +1,6 @@
-// What a tab of the page shows, as the page hands it over to be made into a snapshot: a link that holds the tab's
-// tables and flame graph, and can be read without the capture. Nothing here is stored; format.ts has the stored form.
+// What a tab of the page shows, as the page hands it over to be made into a snapshot: a link that holds the
+// tab's tables and flame graph, and can be read without the capture. Nothing here is stored; format.ts has
+// the stored form.
 
 import type { Report } from "../../analyses/common/columns.ts";
 import type { Insight } from "../../analyses/common/insight.ts";
@@ -11,7 +12,10 @@ export interface ShownTable<Row> extends Report<Row> {
   length?: number;
   /** The key of the column that has the text of source lines. */
   sourceText?: string;
-  /** If rows must be dropped, the heaviest are kept, in their order. A table without weights keeps its first rows. */
+  /**
+   * If rows must be dropped, the heaviest are kept, in their order. A table without weights keeps its first
+   * rows.
+   */
   weight?(row: Row): number;
 }
 

@@ -1,6 +1,6 @@
-// Converts what a tab shows into a snapshot (the form that is stored in a link), within given limits on rows and
-// tables. The snapshot tells its reader what was left out. The keys of the objects that are built here are stored:
-// format.ts defines them.
+// Converts what a tab shows into a snapshot (the form that is stored in a link), within given limits on rows
+// and tables. The snapshot tells its reader what was left out. The keys of the objects that are built here
+// are stored: format.ts defines them.
 
 import { cellText, type Column } from "../../analyses/common/columns.ts";
 import { getOrAdd } from "../../base/collections.ts";
@@ -17,14 +17,20 @@ import type { ShownFlame, ShownTable, TabContents } from "./tab-contents.ts";
 const MAX_TEXT_LENGTH = 300;
 const DECIMALS_TO_TRY = [2, 4, 6];
 
-/** Returns at most `maxCount` of some ascending indexes, still ascending. Among equal weights the first are kept. */
+/**
+ * Returns at most `maxCount` of some ascending indexes, still ascending. Among equal weights the first are
+ * kept.
+ */
 function keepHeaviest(indexes: number[], maxCount: number, weightAt: (index: number) => number): number[] {
   if (indexes.length <= maxCount) return indexes;
   const heaviestFirst = indexes.toSorted((a, b) => weightAt(b) - weightAt(a));
   return heaviestFirst.slice(0, maxCount).sort((a, b) => a - b);
 }
 
-/** Rounds a cell's number to as few decimals as still give the same text, because digits take room in the link. */
+/**
+ * Rounds a cell's number to as few decimals as still give the same text, because digits take room in the
+ * link.
+ */
 function roundInvisibly<Row>(value: number, column: Column<Row>, row: Row): number {
   const exactText = cellText(column, row);
   for (const decimals of DECIMALS_TO_TRY) {
@@ -83,8 +89,11 @@ class Trimmer {
     const newNodeIndexes = new Map(keptNodes.map((node, index) => [node, index + 1]));
     const newFunctionIndexes = new Map<number, number>();
 
+    // A node is [parent, function, count with callees, count without, calls, is inferred]. The first is the
+    // root.
     const nodes: SnapshotFlame["nodes"] = [[0, 0, tree.total[focus], 0, 0, 0]];
     for (const node of keptNodes) {
+      // The parent of a topmost kept node is not itself kept, so such a node hangs from the root.
       const parent = newNodeIndexes.get(tree.parent[node]) ?? 0;
       const functionIndex = getOrAdd(newFunctionIndexes, tree.function[node], () => newFunctionIndexes.size);
       nodes.push([
@@ -106,6 +115,7 @@ class Trimmer {
 
   /** Returns the widest nodes of the zoomed part of the tree, without the tree's root. */
   private chooseFrames({ tree, focus, end }: ShownFlame): number[] {
+    // The nodes are in depth-first order, so the subtree of `focus` is the indexes from there up to `end`.
     const firstNode = Math.max(focus, 1);
     const zoomedNodes = Array.from({ length: end - firstNode }, (_, index) => firstNode + index);
     // A parent is at least as heavy as its child and comes before it, so it is kept whenever the child is.
@@ -124,6 +134,7 @@ class Trimmer {
   private cell<Row>(column: Column<Row>, row: Row): SnapshotCell {
     const value = column.value(row);
     if (value === undefined) return null;
+    // A column with its own `label` function is stored as text, because a link cannot hold that function.
     if (typeof value === "number" && !column.label) return roundInvisibly(value, column, row);
     return this.text(cellText(column, row));
   }
