@@ -20,7 +20,8 @@ enum class BlockExit : uint8_t {
   kIndirectJump,
   kIndirectCall,
   kReturn,
-  /// The instruction is no branch. A block ends so where the code or its mapping ends, or at an exception.
+  /// The instruction is not a branch. A block ends in this way where the code or its mapping ends, or at an
+  /// exception.
   kNone,
   /// The block stands for code whose bytes are not available.
   kMissing
@@ -32,9 +33,9 @@ struct Branch {
   int32_t displacement = 0;
 };
 
-/// The encodings, from "A64 Instruction Set Encoding" in the Arm Architecture Reference Manual (DDI 0487). A
-/// pattern that covers a whole encoding class has the name of the class. The others are named for their
-/// instructions, under the name of their class.
+/// The encodings, as {mask, value}, from "A64 Instruction Set Encoding" in the Arm Architecture Reference
+/// Manual (DDI 0487). A pattern that covers a whole encoding class has the name of the class. The others are
+/// named for their instructions, and the comment above them quotes the name of their class.
 namespace a64 {
 
 /// The group "Branches, Exception Generating and System instructions" contains all the patterns below.

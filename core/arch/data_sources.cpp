@@ -1,6 +1,9 @@
 // What each CPU model means by the values of the Data Source packet of Arm's Statistical Profiling Extension
 // (SPE), which says where a load's data came from. The values are named after the enums in perf's
 // util/arm-spe-decoder/arm-spe-decoder.h.
+//
+// A peer is another CPU core's cache, and remote means another socket. `levels_` maps each value to a level
+// of the memory hierarchy, and `peer_sources_` has a bit for each value that stands for a peer.
 
 #include "core/arch/data_sources.h"
 
@@ -100,6 +103,8 @@ void DataSources::define_peers(std::initializer_list<uint8_t> sources) {
   for (const uint8_t source : sources) peer_sources_ |= uint64_t{1} << source;
 }
 
+/// Says whether the sample shows its cache line moving between cores. A load can prove that, by a snoop or by
+/// its data source. For other operations, and without a known source, the events only make it probable.
 LineTransfer DataSources::line_transfer(const SpeRecord& record) const {
   const uint64_t events = record.get(kEvents);
   const bool is_snooped = bit(events, spe_event::kDataSnooped);
@@ -116,6 +121,7 @@ LineTransfer DataSources::line_transfer(const SpeRecord& record) const {
   return is_probable ? LineTransfer::kProbable : LineTransfer::kNone;
 }
 
+/// Estimates the level from the Events packet, for a load whose data source is absent or not understood.
 MemoryLevel DataSources::level_by_events(uint64_t events) {
   using namespace spe_event;
   if (bit(events, kRemote)) return MemoryLevel::kRemote;
@@ -123,6 +129,7 @@ MemoryLevel DataSources::level_by_events(uint64_t events) {
   if (bit(events, kL1Access) && !bit(events, kL1Refill)) return MemoryLevel::kL1;
   if (bit(events, kL2Access) && !bit(events, kL2Miss)) return MemoryLevel::kL2;
   if (bit(events, kLastLevelAccess)) return MemoryLevel::kL3;
+  // An L1 miss with no sign of having gone any further is taken to have hit in L2.
   return bit(events, kL1Refill) && !bit(events, kL2Miss) ? MemoryLevel::kL2 : MemoryLevel::kUnknown;
 }
 

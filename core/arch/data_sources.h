@@ -38,6 +38,8 @@ class DataSources {
     const auto is_load = static_cast<unsigned>(record.operation() == Operation::kLoad);
     const unsigned has_source = bits(record.present, kDataSource, kDataSource);
     const unsigned level = static_cast<unsigned>(levels_[table_index(record)]) * (is_load & has_source);
+    // `level` is 0, which is kUnknown, unless this is a load with a known source. So this is true only for 0
+    // < 1.
     const bool is_load_of_unknown_level = level < is_load;
     return is_load_of_unknown_level ? level_by_events(record.get(kEvents)) : static_cast<MemoryLevel>(level);
   }
@@ -45,7 +47,7 @@ class DataSources {
   LineTransfer line_transfer(const SpeRecord& record) const;
 
  private:
-  /// This entry of the table stays unknown, and stands for all higher values too.
+  /// The last index of `levels_`. That entry stays kUnknown, and stands for all higher data sources too.
   static constexpr uint64_t kMaxSource = 32;
 
   static unsigned table_index(const SpeRecord& record) {

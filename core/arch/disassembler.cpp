@@ -38,6 +38,7 @@ Disassembler::~Disassembler() { cs_close(&handle_); }
 
 Disassembly Disassembler::disassemble(uint32_t opcode, uint64_t address) const {
   const Branch branch = classify_a64(opcode, /*waits_are_branches=*/false);
+  // A kBarrier, such as an ISB, ends a block of trace but is not a branch.
   Disassembly result{.text = assembly_text(handle_, opcode, address),
                      .exit = branch.exit == BlockExit::kBarrier ? BlockExit::kNone : branch.exit};
   if (branch.exit == BlockExit::kJump || branch.exit == BlockExit::kCall) {

@@ -23,7 +23,8 @@ struct MemoryAccess {
 
 namespace a64 {
 
-/// The group "Loads and Stores". The patterns below hold only within it, and the first that matches decides.
+/// The group "Loads and Stores". A pattern is {mask, value}. The patterns below hold only within this group,
+/// and they overlap, so the first that matches decides.
 constexpr OpcodePattern kLoadsAndStores{0x0a000000, 0x08000000};
 
 constexpr OpcodePattern kSimdMultipleStructures{0x35000000, 0x04000000};  // LD1 to LD4, ST1 to ST4

@@ -73,7 +73,8 @@ struct SpeRecord {
   uint32_t present = 0;
   /// The packets' payloads. A field that is not present is zero.
   std::array<uint64_t, kSpeFieldCount> fields{};
-  /// Where the record begins, in bytes from the start of the span of trace that is being decoded.
+  /// Where the record begins, in bytes from the start of its span, which is the part of an AUX record's data
+  /// that this worker decodes.
   uint64_t span_offset = 0;
 
   bool has(SpeField field) const { return bit(present, field); }
@@ -114,6 +115,7 @@ struct SpeRecord {
     constexpr uint32_t kNonSecureEl1 = 0b101, kNonSecureEl2 = 0b110;
     constexpr uint32_t kStatesAtTop = 1U << kNonSecureEl1 | 1U << kNonSecureEl2;
     const uint32_t ns_and_el = bits(get(field), 63, 61);
+    // `kStatesAtTop` has a bit for each value of NS:EL. Looking it up and multiplying avoids a branch.
     const uint64_t is_at_top = bits(kStatesAtTop, ns_and_el, ns_and_el);
     return (get(field) & kAddressMask) | is_at_top * ~kAddressMask;
   }

@@ -1,5 +1,5 @@
-// Byte buffers, unaligned loads and the extraction of bit fields, which every parser and decoder in the core
-// uses. All of them assume a little-endian host.
+// Byte buffers, unaligned loads and the extraction of bit fields, which all of our C++ parsers and decoders
+// use. They assume a little-endian machine.
 
 #pragma once
 

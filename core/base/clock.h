@@ -37,6 +37,7 @@ struct Clock {
   Time to_time(uint64_t ticks) const {
     // The counter is narrower than 64 bits and may have wrapped since `cycles` was read.
     ticks = cycles + ((ticks - cycles) & mask);
+    // This is zero + (ticks * multiplier >> shift), in two parts so that the product does not overflow.
     const uint64_t fraction = ticks & ((uint64_t{1} << shift) - 1);
     return zero + (ticks >> shift) * multiplier + (fraction * multiplier >> shift);
   }

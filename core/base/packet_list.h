@@ -47,14 +47,15 @@ enum class PacketClass : uint8_t {
   kEnd,
 };
 
-/// A run of padding, or of bytes that cannot be read, is listed with this many bytes in each row.
+/// A run of padding, or of bytes that cannot be read, is listed with at most this many bytes in each row.
 constexpr size_t kBytesPerFoldedRow = 16;
 
 /// One packet in the list.
 struct PacketRow {
   static constexpr size_t kMaxShownBytes = 24;
 
-  /// The offset of the packet's first byte in the perf.data file.
+  /// The offset of the packet's first byte in the perf.data file. File offsets are doubles here so that they
+  /// arrive in TypeScript as ordinary numbers.
   double offset = 0;
   PacketClass kind = PacketClass::kOther;
   /// The CPU and the CoreSight trace ID that the packet came from, or -1 for none.

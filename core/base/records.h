@@ -1,6 +1,6 @@
-// Writes plain structs to a buffer of bytes, and reads them back. The bytes only ever pass between instances
-// of the same build of the core, such as from a worker to the thread that merges results, so the structs are
-// copied as they lie in memory.
+// Writes plain structs to a buffer of bytes, and reads them back. A record here is any such struct, and not
+// one of perf's. The bytes only ever pass between instances of the same WebAssembly module, such as from a
+// worker to the thread that merges results, so the structs are copied as they lie in memory.
 
 #pragma once
 

@@ -8,7 +8,7 @@
 
 namespace sightline {
 
-/// The TypeScript host feeds a decoder the span's bytes, and then the bytes that follow in the AUX record for
+/// The TypeScript side feeds a decoder the span's bytes, and then the bytes that follow in the AUX record for
 /// as long as the decoder asks for more. Sizes and offsets are in bytes, and are doubles because they come
 /// from JavaScript.
 struct Span {
@@ -18,14 +18,15 @@ struct Span {
   static constexpr int32_t kGuess = -1;
 
   double size = 0;
-  /// The offset of the span within the data of its AUX record.
+  /// The offset of the span within its segment, which is the data of its AUX record.
   double offset_in_segment = 0;
   int32_t cpu = -1;
   /// The thread that ran, unless the trace itself names one.
   int32_t tid = -1;
   /// The time at which the kernel closed the AUX record.
   Time time = 0;
-  /// For CoreSight, the number of the sink that put the bytes into formatter frames.
+  /// For CoreSight, the number of the sink, the trace buffer that received the bytes. A sink interleaves the
+  /// trace of several CPUs in formatter frames of 16 bytes.
   int32_t sink = kUnframed;
   /// For SPE, the number of leading bytes that belong to a record that began before the span.
   int32_t skip = 0;

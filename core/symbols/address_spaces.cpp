@@ -1,6 +1,12 @@
-// Replays perf's MMAP records to find what a thread had mapped at a given time. An address space inherits the
-// mappings of its parent at `fork`, and a later mapping hides the part of an earlier one that it overlaps.
-// Maps are built when they are first needed, and cached.
+// Applies perf's MMAP records, the events here, to find what a thread had mapped at a given time. An address
+// space inherits the mappings of its parent at `fork`, and a later mapping hides the part of an earlier one
+// that it overlaps. A task says which process and address space a thread ID has from some time on. An image
+// is a mapped binary or an anonymous region, and the IDs up to `kGuestImage` are placeholders for addresses
+// that no record maps.
+//
+// The time of trace is known only roughly, so an address that nothing maps yet gets the first mapping that
+// comes later. A space therefore needs a new map only when a mapping replaces different contents. Maps are
+// built when they are first needed, and cached.
 
 #include "core/symbols/address_spaces.h"
 
@@ -22,7 +28,7 @@ class MappedRanges {
     const MappingEvent* event;
   };
 
-  /// Returns whether the event replaces different contents.
+  /// Returns whether the event replaces different contents: another image, or another part of the same one.
   bool apply(const MappingEvent& event) {
     split_at(event.start);
     split_at(event.end);
@@ -69,8 +75,8 @@ AddressSpaces::AddressSpaces(std::vector<AddressSpaceOrigin> spaces, std::vector
   for (const MappingEvent& event : kernel_events) {
     if (event.start >= kMinKernelStart) kernel_start_ = std::min(kernel_start_, event.start);
   }
-  unmapped_ = {make_mapping(0, kMaxAddress, 0, kUnknownImage)};
-  guest_ = make_mapping(0, kMaxAddress, 0, kGuestImage);
+  unmapped_ = {make_mapping(/*start=*/0, /*size=*/kMaxAddress, /*offset=*/0, kUnknownImage)};
+  guest_ = make_mapping(/*start=*/0, /*size=*/kMaxAddress, /*offset=*/0, kGuestImage);
 }
 
 ThreadView AddressSpaces::view(int32_t tid, Time time) {
@@ -108,6 +114,7 @@ std::vector<const MappingEvent*> AddressSpaces::events_with_inherited(SpaceId sp
     }
     if (space >= spaces_.size()) break;
     const auto [parent, forked] = spaces_[space];
+    // A parent of `kKernelSpace` means that there is none. A real parent has a lower ID, so the loop ends.
     if (parent == kKernelSpace || parent >= space) break;
     latest = forked;
     space = parent;
@@ -132,6 +139,7 @@ AddressSpaces::History& AddressSpaces::history_of(SpaceId space) {
   return history;
 }
 
+/// Also narrows `valid` to the interval in which the map does not change.
 const MemoryMap& AddressSpaces::map_at(SpaceId space, Time time, Interval& valid) {
   History& history = history_of(space);
   const std::vector<Time>& replacements = history.replacements;
@@ -162,17 +170,22 @@ MemoryMap AddressSpaces::build_map(const History& history, Time until, ImageId p
   MemoryMap map;
   uint64_t covered = 0;
   for (const auto& [start, range] : ranges.by_start()) {
-    if (start > covered) map.push_back(make_mapping(covered, start - covered, 0, placeholder));
+    if (start > covered) {
+      map.push_back(make_mapping(covered, start - covered, /*offset=*/0, placeholder));
+    }
     const MappingEvent& event = *range.event;
     map.push_back(make_mapping(start, range.end - start, event.offset + (start - event.start), event.image));
     covered = range.end;
   }
-  if (covered < kMaxAddress) map.push_back(make_mapping(covered, kMaxAddress - covered, 0, placeholder));
+  if (covered < kMaxAddress) {
+    map.push_back(make_mapping(covered, kMaxAddress - covered, /*offset=*/0, placeholder));
+  }
   return map;
 }
 
 Mapping AddressSpaces::make_mapping(uint64_t start, uint64_t size, uint64_t offset, ImageId image) {
-  // The holes of a placeholder image share one extent, whatever their sizes.
+  // The extent is a number that is equal for mappings of the same bytes, so that the trace decoder can share
+  // decoded code between them. The holes of a placeholder image share one, whatever their sizes.
   const uint64_t extent_size = image <= kGuestImage ? 0 : size;
   const auto next_extent = static_cast<uint32_t>(extents_.size());
   const uint32_t extent = extents_.try_emplace({image, offset, extent_size}, next_extent).first->second;

@@ -65,7 +65,8 @@ struct MappingEvent {
   }
 };
 
-/// A range of addresses that shows `image` from `offset` on. It is what later MMAP records have left of one.
+/// A range of addresses that shows `image` from `offset` on. It is the part of an MMAP record's range that
+/// later records have not mapped over.
 struct Mapping {
   uint64_t start = 0;
   uint64_t size = 0;
@@ -85,7 +86,8 @@ using MemoryMap = std::vector<Mapping>;
 constexpr uint64_t kKernelHalfStart = uint64_t{1} << 63;
 
 /// A thread ID for trace that perf did not record, such as a raw dump. In a Task, it stands for every thread
-/// that no record names. As the thread of a Span, it makes each CPU count as one thread, numbered from 1.
+/// that no record names. As the thread of a decoder's input (`Span::tid`), it makes each CPU count as one
+/// thread, numbered from 1.
 constexpr int32_t kAnyThread = -2;
 
 /// The user and kernel mappings that one thread sees during the interval `valid`.
@@ -115,8 +117,8 @@ struct ThreadView {
 
 /// The threads of a capture and their mappings over time.
 ///
-/// The time of a piece of trace is known only roughly, so an address that nothing maps yet gets the first
-/// mapping that comes later. Time then matters only where one mapping replaces another.
+/// The time at which traced code ran is known only roughly, so an address that nothing maps yet gets the
+/// first mapping that comes later. Time then matters only where one mapping replaces another.
 class AddressSpaces {
  public:
   AddressSpaces(std::vector<AddressSpaceOrigin> spaces, std::vector<Task> tasks,

@@ -1,6 +1,9 @@
 // Finds the functions of a binary. The symbol tables give most of them, the stubs of the procedure linkage
 // table (PLT) are named after the functions that they call, and the unwind table tells where the remaining,
 // nameless functions of a stripped binary begin.
+//
+// `debug` is a separate debug file, or null. Files are fetched in parts. Reading a part that has not arrived
+// throws NeedBytes, after which the TypeScript side fetches it and starts the whole operation again.
 
 #include "core/symbols/code_symbols.h"
 
@@ -153,7 +156,8 @@ void merge_into(std::vector<CodeSymbol>& symbols, std::vector<CodeSymbol> more) 
   std::ranges::inplace_merge(symbols, added, {}, &CodeSymbol::address);
 }
 
-/// A stub of a local indirect function has no symbol in its relocation, so it takes the name of its resolver.
+/// A stub of a local indirect function (STT_GNU_IFUNC) has no symbol in its relocation. So it takes the name
+/// of its resolver, the function that picks an implementation at load time.
 std::string_view name_of_stub(const PltStub& stub, const std::vector<CodeSymbol>& symbols) {
   if (!stub.target.empty()) return stub.target;
   const auto resolver = std::ranges::lower_bound(symbols, stub.resolver, {}, &CodeSymbol::address);
@@ -184,7 +188,7 @@ void add_unnamed_functions(const std::vector<uint64_t>& starts, std::vector<Code
     if (start < covered_until) continue;
     uint64_t end = index + 1 < starts.size() ? starts[index + 1] : ~uint64_t{0};
     if (next_symbol != symbols.end()) end = std::min(end, next_symbol->address);
-    if (end > start) unnamed.push_back({start, end, "", /*is_stub=*/false});
+    if (end > start) unnamed.push_back({start, end, /*name=*/"", /*is_stub=*/false});
   }
   merge_into(symbols, std::move(unnamed));
 }

@@ -1,6 +1,9 @@
 // Finds the binary and the variable at a data address. perf usually records only executable mappings, but a
 // binary's data lies at a fixed distance from its code. So the code mappings next to the address are tried,
 // and each one's program headers say whether the address falls into that binary.
+//
+// An image is a mapped binary or an anonymous region, and the IDs up to `kGuestImage` are placeholders for
+// addresses that no MMAP record describes. A segment here is an ELF PT_LOAD, and an object is a variable.
 
 #include "core/symbols/data_location.h"
 
@@ -21,6 +24,7 @@ bool is_within_reach(const Mapping& code, uint64_t address) {
 /// Undoes the relocation of the binary whose code `code` maps. Returns nothing for an address outside its
 /// segments.
 std::optional<uint64_t> to_link_address(const Mapping& code, const Image& image, uint64_t address) {
+  // The bias turns an offset in perf's mapping into an offset in the file. The kernel's image needs one.
   const uint64_t code_offset = code.offset + image.bias;
   const auto text = std::ranges::find_if(image.segments, [&](const LoadSegment& segment) {
     return segment.executable != 0 && segment.offset < code_offset + code.size &&
@@ -37,6 +41,7 @@ std::optional<uint64_t> to_link_address(const Mapping& code, const Image& image,
   return link_address;
 }
 
+/// Returns the index of the variable that contains the address. `objects` is sorted by address.
 uint32_t find_object(const std::vector<DataObject>& objects, uint64_t link_address) {
   const auto next = std::ranges::upper_bound(objects, link_address, {}, &DataObject::address);
   if (next == objects.begin()) return DataLocation::kNoObject;
@@ -57,15 +62,18 @@ std::optional<DataLocation> locate_in_binary(const Mapping& code, Images& images
 
 }  // namespace
 
+/// `code` has the thread's executable mappings, and `data` its other mappings, if perf recorded any.
 DataLocation locate_data(const ThreadView& code, const ThreadView& data, Images& images, uint64_t address) {
   const MemoryMap& map = address >= kKernelHalfStart ? *code.kernel : *code.user;
   const Mapping& containing = code.mapping_at(address);
+  // A map covers every address, so data usually lies in a placeholder between two mappings of code.
   const auto index = static_cast<size_t>(&containing - map.data());
   for (const size_t candidate : {index, index - 1, index + 1}) {
     // An index before the first mapping wraps around, and so fails this test too.
     if (candidate >= map.size()) continue;
     if (const auto location = locate_in_binary(map[candidate], images, address)) return *location;
   }
+  // The address is in no binary's segments, so only the mapping that contains it can be named.
   const ImageId recorded = data.mapping_at(address).image;
   return {.image = recorded > kGuestImage ? recorded : containing.image};
 }

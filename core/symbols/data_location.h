@@ -18,7 +18,7 @@ struct DataLocation {
   ImageId image = kUnknownImage;
   /// The index of the variable in `Image::objects`.
   uint32_t object = kNoObject;
-  /// The link-time address, if the data lies in one of a binary's segments.
+  /// The link-time address, if the data lies in one of a binary's ELF segments.
   uint64_t link_address = kNoAddress;
 };
 

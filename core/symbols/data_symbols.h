@@ -27,6 +27,7 @@ class DataSymbols {
   std::vector<std::string> names_;
 };
 
+/// Returns the PT_LOAD program headers.
 std::vector<LoadSegment> load_segments(const Elf& elf);
 
 }  // namespace sightline

@@ -1,6 +1,10 @@
 // Parses ELF files with the structs of <elf.h>. The bytes may be unaligned or cut short, so each struct is
 // copied out of a range whose size has been checked. The code is written once, as templates over the struct
 // types of 32-bit and of 64-bit files.
+//
+// `file_->read` returns no bytes for a range outside the file. Files are fetched in parts. Reading a part
+// that has not arrived throws NeedBytes, after which the TypeScript side fetches it and starts the whole
+// operation again.
 
 #include "core/symbols/elf_file.h"
 
@@ -253,6 +257,7 @@ ByteView Elf::contents(const ElfSegment& segment) const {
   return file_->read(segment.offset, segment.file_size);
 }
 
+/// The results are unused. The reads only serve to throw NeedBytes before any parsing has been done.
 void Elf::require_symbols(const ElfSection& table) const {
   contents(table);
   string_table(table.link);

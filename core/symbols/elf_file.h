@@ -65,8 +65,9 @@ struct ElfRelocation {
   uint64_t addend;
 };
 
-/// Any function that reads from the file throws NeedBytes if the bytes have not been fetched yet. The views
-/// that are returned point into the SparseFile, which must outlive them and this object.
+/// Files are fetched in parts, and any function that reads from the file throws NeedBytes if the bytes have
+/// not arrived yet. The views that are returned point into the SparseFile, which must outlive them and this
+/// object.
 class Elf {
  public:
   /// Returns nothing if the file is not a little-endian ELF file.

@@ -1,6 +1,8 @@
-// Keeps the descriptions of binaries and the pages of code that the TypeScript host has handed to a decoding
-// worker, and notes what the worker asked for in vain. The notes are reset for each piece, the few megabytes
-// of input that a worker decodes at a time.
+// Keeps what the TypeScript side has handed to a decoding worker about each image, a mapped binary or an
+// anonymous region: its description (functions and layout), and its code in pages of 1 MiB. The decoder
+// cannot wait for a file. So what it lacks is noted in `wanted_`, and the TypeScript side supplies that and
+// decodes the piece, the worker's current few megabytes of input, again. `touched_` lists the images that the
+// piece has looked at, because its result is stale once one of their binaries changes.
 
 #include "core/symbols/images.h"
 
@@ -21,9 +23,10 @@ void Images::supply_page(ImageId id, uint32_t page, Bytes bytes) {
 void Images::touch(ImageId id) {
   slots_[id].touched = true;
   touched_.push_back(id);
-  if (!slots_[id].image) wanted_.insert({id});
+  if (!slots_[id].image) wanted_.insert({id});  // A request without a page asks for the description.
 }
 
+/// Returns the bytes from a file offset to the end of its page, or none if the page has not been supplied.
 ByteView Images::code(ImageId id, uint64_t offset) {
   const auto page = static_cast<uint32_t>(offset >> kPageBits);
   const uint64_t key = pair_key(id, page);

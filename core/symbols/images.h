@@ -1,6 +1,7 @@
 // What one decoding worker knows about the images of a capture; an image is a mapped binary or an anonymous
-// region. The core cannot wait for a file, so whatever it lacks is noted and treated as missing. The
-// TypeScript host then supplies it and decodes the piece, the worker's current few megabytes of input, again.
+// region. This code runs as WebAssembly and cannot wait for a file, so whatever it lacks is noted and treated
+// as missing. The host, the TypeScript code that drives the worker, then supplies it and decodes the piece,
+// the worker's current few megabytes of input, again.
 
 #pragma once
 
@@ -51,6 +52,7 @@ struct Image {
   /// The ID of a function is this plus its index in `functions`.
   FunctionId first_function = 0;
   FunctionBounds functions;
+  /// The ELF PT_LOAD segments.
   std::vector<LoadSegment> segments;
   /// The variables, sorted by address.
   std::vector<DataObject> objects;
@@ -84,6 +86,7 @@ class Images {
     return mapped_offset + (image != nullptr ? image->bias : 0);
   }
 
+  /// Returns the image's own ID if its functions are unknown.
   FunctionId function_at(ImageId id, uint64_t mapped_offset) {
     const Image* image = find(id);
     if (image == nullptr || image->functions.empty()) return id;

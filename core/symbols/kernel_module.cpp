@@ -1,5 +1,7 @@
-// Extracts the code sections, the symbols and the branch relocations of a kernel module. Other relocations
-// are left out, because decoding trace needs to know only where branches go.
+// Extracts the code sections, the symbols and the branch relocations of a kernel module (a .ko file), so that
+// the TypeScript side can link it as the kernel's loader does. Other relocations are left out, because
+// decoding trace needs to know only where branches go. Offsets and sizes become doubles, so that they arrive
+// in TypeScript as ordinary numbers.
 
 #include "core/symbols/kernel_module.h"
 
@@ -35,17 +37,21 @@ std::optional<ImmediateField> branch_field(uint32_t relocation_type) {
 KernelModule::KernelModule(const Elf& elf) {
   for (uint32_t index = 0; index < elf.sections().size(); ++index) {
     const ElfSection& section = elf.sections()[index];
+    // The kernel frees the .init sections once the module has been initialized.
     if (section.executable && !elf.name_of(section).starts_with(".init")) add_section(section, index);
     if (section.type == SHT_SYMTAB && symbols.empty()) add_symbols(elf, section);
   }
   if (elf.machine() != EM_AARCH64) return;
   for (const ElfSection& table : elf.sections()) {
     if (table.type != SHT_RELA) continue;
+    // A relocation table's `sh_info` is the index of the section that it patches.
     const bool applies_to_code = std::ranges::find(sections, table.info, &Section::index) != sections.end();
     if (applies_to_code) add_branches(elf, table);
   }
 }
 
+/// A section without bytes in the file, such as the PLT that the loader fills, gets the offset zero. In ELF,
+/// an alignment of 0 means the same as 1.
 void KernelModule::add_section(const ElfSection& section, uint32_t index) {
   sections.push_back({.index = index,
                       .offset = section.type == SHT_NOBITS ? 0 : static_cast<double>(section.offset),

@@ -2,6 +2,8 @@
 // the linker and with branch protection. Each stub loads its target from a slot of the global offset table
 // (GOT), and the relocation of that slot names the function. The names of Arm's encodings and fields are
 // those of the Arm Architecture Reference Manual (DDI 0487).
+//
+// An `OpcodePattern` is {mask, value}. `bits(x, high, low)` is the field x[high:low].
 
 #include "core/symbols/plt.h"
 
@@ -100,8 +102,8 @@ std::optional<GotLoad> match_got_load(uint16_t machine, const PltSection& plt, s
   return match_aarch64(plt, offset);
 }
 
-/// Reads `.rela.plt` and its like. For the address of each GOT slot, returns a stub that lacks only its own
-/// addresses.
+/// Reads `.rela.plt` and its like. For the address of each GOT slot, returns a stub with its target filled
+/// in, but not yet its `address` and `end`.
 std::unordered_map<uint64_t, PltStub> read_targets_by_slot(const Elf& elf) {
   std::unordered_map<uint64_t, PltStub> targets;
   for (const ElfSection& section : elf.sections()) {
@@ -111,6 +113,7 @@ std::unordered_map<uint64_t, PltStub> read_targets_by_slot(const Elf& elf) {
     const auto symbols = has_symbols ? elf.symbols(elf.sections()[section.link]) : std::vector<ElfSymbol>{};
     for (const ElfRelocation& relocation : elf.relocations(section)) {
       const std::string_view name = relocation.symbol < symbols.size() ? symbols[relocation.symbol].name : "";
+      // A local indirect function (IFUNC) has no symbol, and the addend is the address of its resolver.
       targets[relocation.address] = {.target = name, .resolver = relocation.addend};
     }
   }

@@ -1,6 +1,10 @@
 // Turns a binary's functions, which can nest and leave holes, into bounds: consecutive ranges of the file,
 // each of which belongs to one function or to none. It also ties each `foo.cold`, the rarely run part that a
 // compiler splits off a function, to its `foo`.
+//
+// A function is identified by the index of its first bound. A bound's `function` is that index, its `frame`
+// is the function that call stacks show for it, and `lacks_boundaries` marks code in which no function is
+// known to begin. `entries_` has the address and the name of each bound.
 
 #include "core/symbols/symbol_table.h"
 
@@ -66,9 +70,11 @@ std::optional<uint32_t> SymbolTable::add_bound(const Elf& binary, uint64_t addre
 void SymbolTable::close_functions(const Elf& binary, uint64_t address, std::vector<OpenFunction>& open) {
   while (!open.empty() && open.back().end <= address) {
     const uint64_t end = open.back().end;
+    // An outer function that ends no later than the innermost one is closed with it.
     while (!open.empty() && open.back().end <= end) open.pop_back();
+    // The next function begins right here, so no range lies between them.
     if (end == address) continue;
-    const auto index = add_bound(binary, end, "");
+    const auto index = add_bound(binary, end, /*name=*/"");
     if (!index) continue;
     FunctionBound& rest = bounds_[*index];
     if (open.empty()) {

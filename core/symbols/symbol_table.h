@@ -18,7 +18,8 @@ class SymbolTable {
   /// has not been fetched yet.
   SymbolTable(const Elf& binary, const Elf* debug);
 
-  /// The bounds are sorted by file offset, and cover the whole file.
+  /// A bound is the start of a range that belongs to one function. The bounds are sorted by file offset, and
+  /// cover the whole file.
   const std::vector<FunctionBound>& bounds() const { return bounds_; }
   /// Returns the demangled name, which is empty for code that has no symbol.
   std::string name(uint32_t function) const;

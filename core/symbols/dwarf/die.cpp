@@ -1,5 +1,8 @@
 // Reads the children, attributes and address ranges of a DWARF debugging information entry (DIE) with
 // libdwarf. Whatever is absent or damaged reads as nothing.
+//
+// `file_->call(function, ...)` calls a libdwarf function, supplies its error argument, and returns whether it
+// succeeded. A parameter called `name` is a DW_AT_* constant.
 
 #include "core/symbols/dwarf/die.h"
 
@@ -95,6 +98,7 @@ std::string Die::text(Dwarf_Half name) const {
   return text;
 }
 
+/// Returns the entry itself, and then the entries that it is an inlined instance or the definition of.
 std::vector<Die> Die::origins() const {
   // Damage can make the chain circular.
   constexpr size_t kMaxChainLength = 8;
@@ -152,6 +156,7 @@ std::optional<uint64_t> Die::low_pc() const {
   return address;
 }
 
+/// Returns the addresses of the entry's code. `base` is the DW_AT_low_pc of its compilation unit.
 std::vector<Range> Die::ranges(uint64_t base) const {
   const Attribute list = attribute(DW_AT_ranges);
   std::vector<Range> ranges = list ? ranges_from_list(list, base) : range_from_low_and_high_pc();
@@ -172,6 +177,8 @@ std::vector<Range> Die::range_from_low_and_high_pc() const {
 }
 
 std::vector<Range> Die::ranges_from_list(const Attribute& list, uint64_t base) const {
+  // The attribute is an offset into the section of range lists or, in DWARF 5, possibly an index of a list.
+  // libdwarf reads the form DW_FORM_sec_offset with another function than the rest.
   const auto read_value = form_of(list) == DW_FORM_sec_offset ? dwarf_global_formref : dwarf_formudata;
   Dwarf_Unsigned value = 0;
   if (!file_->call(read_value, list.get(), &value)) return {};

@@ -114,8 +114,8 @@ class Die {
   std::shared_ptr<Dwarf_Die_s> die_;
 };
 
-/// Walks over entries stop at this depth, because damage can make entries nest, or refer to each other,
-/// without end.
+/// Code that descends through entries stops at this depth, because damage can make entries nest, or refer to
+/// each other, without end.
 constexpr unsigned kMaxDepth = 200;
 
 }  // namespace sightline::dwarf

@@ -1,5 +1,9 @@
-// Opens a binary's DWARF with libdwarf. The core has no file system, so the debug sections are copied into
-// memory and handed to libdwarf through its object access interface. The class File is declared in die.h.
+// Opens a binary's DWARF with libdwarf. This code runs as WebAssembly without a file system, so the debug
+// sections are copied into memory and handed to libdwarf through its object access interface. The class File
+// is declared in die.h. Damaged DWARF does not throw, but leaves a message for the user in `problem_`.
+//
+// Files are fetched in parts. Reading a part that has not arrived throws NeedBytes, after which the
+// TypeScript side fetches it and starts the whole operation again.
 
 #include <array>
 #include <cstddef>
@@ -22,7 +26,7 @@ bool is_needed(std::string_view section_name) {
   return std::ranges::count(kNeeded, suffix) != 0;
 }
 
-/// Returns the size that a section's compression header states, or zero if it has none.
+/// Returns the decompressed size that a section's compression header states, or zero if it has no header.
 uint64_t stated_size(const Elf& elf, const ElfSection& section, ByteView bytes) {
   // Both kinds of header are at least this long.
   if (bytes.size() < sizeof(Elf32_Chdr)) return 0;
@@ -39,11 +43,13 @@ uint64_t stated_size(const Elf& elf, const ElfSection& section, ByteView bytes) 
 
 }  // namespace
 
+/// As in an ELF file, section 0 is an empty one.
 File::File(const Elf& elf) : sections_(1), pointer_size_(elf.is_64_bit() ? 8 : 4) {
   copy_sections(elf);
   define_access_methods();
   access_ = {this, &methods_};
-  const bool is_open = call(dwarf_object_init_b, &access_, nullptr, nullptr, DW_GROUPNUMBER_ANY, &handle_);
+  const bool is_open = call(dwarf_object_init_b, &access_, /*errhand=*/nullptr, /*errarg=*/nullptr,
+                            DW_GROUPNUMBER_ANY, &handle_);
   if (!is_open && problem_.empty()) problem_ = "it has no units";
 }
 
@@ -107,8 +113,8 @@ std::vector<Die> File::units() {
   Dwarf_Sig8 unused_signature{};
   std::vector<Die> units;
   Dwarf_Die root = nullptr;
-  while (call(dwarf_next_cu_header_e, handle_, true, &root, &unused, &unused_half, &unused, &unused_half,
-              &unused_half, &unused_half, &unused_signature, &unused, &unused, &unused_half)) {
+  while (call(dwarf_next_cu_header_e, handle_, /*is_info=*/true, &root, &unused, &unused_half, &unused,
+              &unused_half, &unused_half, &unused_half, &unused_signature, &unused, &unused, &unused_half)) {
     units.emplace_back(*this, root);
   }
   return units;

@@ -1,5 +1,8 @@
 // Reads the DWARF line table of one compilation unit with libdwarf, and sorts it for look-ups by address. A
 // table consists of sequences, each of which covers one contiguous range of code.
+//
+// `file.call(function, ...)` calls a libdwarf function, supplies its error argument, and returns whether it
+// succeeded. `unit` is the root entry of the compilation unit.
 
 #include "core/symbols/dwarf/line_table.h"
 

@@ -1,6 +1,9 @@
 // Finds the source line and the inlined calls at an address. The compilation unit is found by its address
 // ranges, the innermost line comes from the unit's line table, and the calls around it from the nested
 // DW_TAG_inlined_subroutine entries of the function.
+//
+// A `Die` is a DWARF debugging information entry. A scope is the code of a function or of one inlined call,
+// and its children are the calls that were inlined into it. Addresses are link-time addresses.
 
 #include "core/symbols/dwarf/source_map.h"
 
@@ -60,8 +63,8 @@ void SourceMap::Unit::read_scopes(const Die& parent, std::vector<Scope>* inlined
     Scope scope{.ranges = die.ranges(base)};
     if (is_inlined_call) scope.inlined_call = die;
     read_scopes(die, &scope.children, base, depth + 1);
-    // GCC can end a list of ranges early with an empty one. Only the inner calls then say where the outer one
-    // lies.
+    // GCC can write an empty range that reads as the end of the list, so that a scope's own ranges are
+    // incomplete. The ranges of the calls inlined into it are added to make up for that.
     for (const Scope& child : scope.children) {
       scope.ranges.insert(scope.ranges.end(), child.ranges.begin(), child.ranges.end());
     }

@@ -1,5 +1,8 @@
 // Finds the field at a byte of a variable. Starting from the variable's DWARF type, it descends into the
 // array element or the member that contains the byte, until it reaches a type that has no parts.
+//
+// A `Die` is a DWARF debugging information entry, and a record is a struct, class or union. A `Field` is the
+// part of the variable reached so far: its path, such as ".slots[3].hits", its offset and its size.
 
 #include "core/symbols/dwarf/variables.h"
 
@@ -108,6 +111,7 @@ std::optional<Die> enter_member(const Die& record, uint64_t offset, Field& field
     if (member.tag() != DW_TAG_member && !is_base_class) continue;
     auto type = type_of(member);
     const auto bytes = bytes_of_member(record, member, type);
+    // For a byte before the member, the unsigned difference wraps around, and so is too large as well.
     if (!bytes || offset_in_record - bytes->offset >= bytes->size) continue;
     // An empty base class has the size 1, but takes no room.
     if (is_base_class && type && bytes->size == 1 && !has_members(*type)) continue;
@@ -123,6 +127,8 @@ std::optional<Die> enter_member(const Die& record, uint64_t offset, Field& field
 
 }  // namespace
 
+/// `address` is the variable's link-time address, and `offset` that of the byte within the variable.
+/// Compilation units are read only until the variable is found.
 std::optional<Field> Variables::field_at(uint64_t address, uint64_t offset) {
   while (!by_address_.contains(address) && !unread_units_.empty()) {
     collect_variables(unread_units_.back(), /*depth=*/0);
