@@ -1,5 +1,9 @@
-// The list of all analyses, and with it every query and every report that Sightline has.
-// To add an analysis, give it a folder with an index.ts like the others, and add it to the list.
+// The list of all analyses, and with it every query and every report that Sightline has. To add an analysis,
+// give it a folder with an index.ts like the others, and add it to the list.
+//
+// An analysis is one feature, such as coverage. A query computes a result from a capture (a perf.data), and a
+// report lays a result out as a table.
+
 import { ANNOTATE } from "./annotate/index.ts";
 import { BINARIES } from "./binaries/index.ts";
 import { BRANCHES } from "./branches/index.ts";

@@ -1,5 +1,8 @@
-// The table that `sightline annotate` prints and the Annotate tab copies: one row for each instruction of a function,
-// with its counts and its source line.
+// The table that `sightline annotate` prints and the Annotate tab copies: one row for each instruction of a
+// function, with its counts and its source line.
+//
+// `unit` says whether the counts are instructions or samples, and `has` says what else the capture can tell,
+// such as latencies. Those decide the columns.
 
 import { sum } from "../../base/collections.ts";
 import { ADDRESS, ASM, BINARY, FILE, FUNCTION, inlinedPath, LINENO } from "../common/code-columns.ts";

@@ -1,5 +1,8 @@
 // The analysis that lists a function's instructions and source lines with their counts.
-// This file declares its queries, each with the capability that it needs of a capture, for web/analyses/index.ts.
+//
+// This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
+// perf.data must hold for it to run: "instructionCounts" is counts for single instructions, as instruction
+// trace and SPE have.
 
 import type { Analysis } from "../common/analysis.ts";
 import { annotate } from "./query.ts";

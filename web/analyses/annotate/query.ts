@@ -1,5 +1,10 @@
-// Annotates a function, as `perf annotate` does: it lists every instruction with its disassembly and its counts, and
-// the source lines that they come from. `sightline annotate` and the page's Annotate tab show the result.
+// Annotates a function, as `perf annotate` does: it lists every instruction with its disassembly and its
+// counts, and the source lines that they come from. `sightline annotate` and the page's Annotate tab show the
+// result.
+//
+// A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
+// which `image` gives as a numeric ID. `has.exactCounts` is true for instruction trace, and false for
+// samples.
 
 import { compare, sum } from "../../base/collections.ts";
 import { type Control, controlForPass } from "../../base/control.ts";
@@ -36,7 +41,7 @@ export interface AnnotatedInstruction extends InstructionRow {
   source?: string;
 }
 
-/** The totals are those of this function alone. */
+/** One annotated function. The inherited totals are those of this function alone, and not of the capture. */
 export interface Annotation extends Totals {
   function: string;
   binary: string;
@@ -72,7 +77,10 @@ function instructionOffsets({ symbols }: QueryContext, functionId: number, sites
   return [...offsets].sort(compare);
 }
 
-/** Sets `block` on the first instruction of each basic block. One starts after each branch and at its target. */
+/**
+ * Sets `block` on the first instruction of each basic block. A block starts at a branch's target, and after
+ * each branch, which is an instruction that has an `exit`.
+ */
 function markBasicBlocks(instructions: AnnotatedInstruction[]): void {
   const targets = new Set(instructions.map(({ target }) => target));
   const starts = [...instructions.keys()].filter(
@@ -81,6 +89,7 @@ function markBasicBlocks(instructions: AnnotatedInstruction[]): void {
   for (const [n, start] of starts.entries()) {
     const block = instructions.slice(start, starts[n + 1]);
     const cycles = sum(block.map((instruction) => instruction.cycles ?? 0));
+    // The IPC counts only the executions that the trace's cycle counts cover.
     const timedExecutions = sum(block.map((instruction) => instruction.timedExecutions ?? 0));
     instructions[start].block = cycles ? { cycles, ipc: timedExecutions / cycles } : {};
   }
@@ -154,6 +163,9 @@ async function annotateFunction(
   };
 }
 
+/** The query below works in two passes, each of which fills half of the progress bar. */
+const PASS_COUNT = 2;
+
 /** Returns an annotation for each function of that name, the heaviest first. It throws if there is none. */
 export async function annotate(
   context: QueryContext,
@@ -161,7 +173,11 @@ export async function annotate(
   { name }: { name: string },
   control: Control,
 ): Promise<Annotation[]> {
-  const { functions, has } = await summarizeTrace(context, {}, controlForPass(control, 0, 2));
+  const { functions, has } = await summarizeTrace(
+    context,
+    /* filter= */ {},
+    controlForPass(control, 0, PASS_COUNT),
+  );
   // A function that was called can still have no samples, so the symbol tables are searched too.
   const isInProfile = functions.some((row) => row.name === name);
   const unseenIds = isInProfile ? [] : context.symbols.functionsNamed(name);
@@ -175,7 +191,7 @@ export async function annotate(
     context,
     { ...filter, functionIds },
     "siteBuckets",
-    controlForPass(control, 1, 2),
+    controlForPass(control, 1, PASS_COUNT),
   );
   const annotations: Annotation[] = [];
   for (const id of ids) annotations.push(await annotateFunction(context, id, counts));

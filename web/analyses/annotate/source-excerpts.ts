@@ -1,5 +1,8 @@
-// Makes the source view of an annotated function: the parts of the source files that its instructions come from, with
-// the counts of each line and, for instruction trace, whether the line ran.
+// Makes the source view of an annotated function: the parts of the source files that its instructions come
+// from, with the counts of each line and, for instruction trace, whether the line ran.
+//
+// An instruction's `frames` are not stack frames. They are its source line and the lines of the inlined calls
+// around it, innermost first.
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { type QueryContext, weightOf } from "../../engine/index.ts";

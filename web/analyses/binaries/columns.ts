@@ -4,24 +4,37 @@
 import { column, field, hiddenInTerminal, type Report } from "../common/columns.ts";
 import type { Binaries, BinaryRow } from "./query.ts";
 
+/**
+ * The result of the search for a file. With "missing", no file was found. With "mismatch", one was found but
+ * not used, because its build ID is not the recorded one or it is unusable. With "none", the code is in
+ * anonymous memory, so there is no file to find.
+ */
 const STATUS_LABELS = { found: "Found", missing: "Not found", mismatch: "Refused", none: "No file" };
 
 export function binariesReport({ unit, has, rows }: Binaries): Report<BinaryRow> {
-  const aboutWaiting = has.exactCounts
+  const isInstructionTrace = has.exactCounts;
+  // "Waiting" is not time spent blocked. It is how much of the capture waits for the user to supply the file:
+  // the samples that have no function name, or the times that the trace entered the file's code and could not
+  // be followed. It is zero for a file that was found.
+  const waitingDescription = isInstructionTrace
     ? "How often the trace entered it and was lost"
     : "Its samples that have no names";
   return {
     columns: [
       {
+        // Only JIT code has a PID, because it belongs to one process. A file's row covers all processes.
         ...column<BinaryRow>("path", "Path", "text", ({ path, name, pid }) =>
           pid === undefined ? path : `${name} of ${pid}`,
         ),
         longTextWidth: 24,
       },
       { ...field<BinaryRow>("status", "Status", "text"), label: ({ status }) => STATUS_LABELS[status] },
+      // What the files that were found contain: any of "code", "symbols" and "lines" (DWARF).
       column("offers", "Offers", "text", ({ offers }) => offers.join(", ")),
-      field("waiting", "Waiting", "count", aboutWaiting),
-      column(unit, has.exactCounts ? "Instructions" : "Samples", "count", ({ count }) => count),
+      field("waiting", "Waiting", "count", waitingDescription),
+      // The first argument is the column's key in TSV, CSV and JSON. `unit` is "instructions" or "samples".
+      column(unit, isInstructionTrace ? "Instructions" : "Samples", "count", ({ count }) => count),
+      // The file that was used or refused, as opposed to "Path", which is what perf recorded.
       { ...column<BinaryRow>("from", "From", "text", ({ file }) => file), longTextWidth: 24 },
       hiddenInTerminal(column("build_id", "Build ID", "text", ({ buildId }) => buildId)),
       hiddenInTerminal(

@@ -1,5 +1,9 @@
-// Lists every image (a mapped binary or anonymous region) that a capture has code in, with the result of the search for
-// its file. The missing files that matter most come first, and a shell command is given that collects them.
+// Lists every image (a mapped binary or anonymous region) that a capture has code in, with the result of the
+// search for its file. The missing files that matter most come first, and a shell command is given that
+// collects them.
+//
+// An image is known by a numeric ID, its index in `recording.images`. A gap is a place at which instruction
+// trace could not be decoded. `has.exactCounts` is true for instruction trace, and false for samples.
 
 import { compare } from "../../base/collections.ts";
 import { type Control, controlForPass } from "../../base/control.ts";
@@ -55,11 +59,15 @@ function collectionCommand(missing: BinaryRow[], isAndroid: boolean): string | u
 function imagesToList({ recording }: QueryContext, imagesThatRan: Set<number>): number[] {
   const mapped = recording.mappings.filter(({ executable }) => executable).map(({ image }) => image);
   return [...new Set([...imagesThatRan, ...mapped])].filter((image, index) => {
+    // A placeholder stands for code that lies in no mapping, so it has no file to look for.
     const { kind } = recording.images[image];
     if (kind === "placeholder") return false;
     return imagesThatRan.has(image) || (kind !== "anonymous" && index < MAX_SEARCHED_IMAGES);
   });
 }
+
+/** The query below works in two passes, each of which fills half of the progress bar. */
+const PASS_COUNT = 2;
 
 export async function binaries(
   context: QueryContext,
@@ -68,7 +76,7 @@ export async function binaries(
   control: Control,
 ): Promise<Binaries> {
   const { recording, symbols, scanner } = context;
-  const { unit, has, functions } = await summarize(context, filter, controlForPass(control, 0, 2));
+  const { unit, has, functions } = await summarize(context, filter, controlForPass(control, 0, PASS_COUNT));
   const countsByImage = new Map<number, number>();
   for (const { image, count } of functions) countsByImage.set(image, (countsByImage.get(image) ?? 0) + count);
   const gapsByImage = new Map<number, number>();
@@ -86,7 +94,7 @@ export async function binaries(
     const { status, offers } = await symbols.summarizeBinary(image, imagesThatRan.has(image));
     const waiting = status.status === "found" ? 0 : (unresolvedByImage.get(image) ?? 0);
     rows.push({ ...status, offers, count: countsByImage.get(image) ?? 0, waiting });
-    controlForPass(control, 1, 2).onProgress?.(rows.length / images.length);
+    controlForPass(control, 1, PASS_COUNT).onProgress?.(rows.length / images.length);
   }
   rows.sort((a, b) => b.waiting - a.waiting || b.count - a.count || compare(a.path, b.path));
 

@@ -9,7 +9,7 @@ import type { Branches, BranchRow, TargetRow } from "./query.ts";
 
 const LOCATION_COLUMNS = [ADDRESS, ASM, FUNCTION, BINARY, SOURCE];
 
-/** Only sampled operations, which have their latencies and events, tell whether a branch was mispredicted. */
+/** Only SPE samples, which `has.latency` stands for, tell whether a branch was mispredicted. */
 function mispredictColumns({ has }: Branches): Column<Pick<BranchRow, "count" | "mispredicts">>[] {
   if (!has.latency) return [];
   return [

@@ -1,5 +1,7 @@
-// Ranks the branch instructions that were traced or sampled, with how often each was taken and mispredicted, and lists
-// where the indirect ones went. A site, here, is one instruction of a binary with its counts.
+// Ranks the branch instructions that were traced or sampled, with how often each was taken and mispredicted,
+// and lists where the indirect ones went. A site is one instruction, known by its image and its offset in
+// that file. An image is a mapped binary, which `image` gives as a numeric ID. Only a site from SPE samples
+// has `sums`, the totals over its samples.
 
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -55,7 +57,10 @@ interface CountedBranch extends CodeAddress {
   targets: Target[];
 }
 
-/** Takes the kind from the opcode or, if the binary is missing, from what the samples say. */
+/**
+ * Takes the kind from the opcode (`exit`) or, if the binary is missing, from the bits in which SPE samples
+ * describe their operation (`traits`).
+ */
 function branchKind({ exit, conditional }: InstructionInfo, { traits }: Site): string {
   if (exit) return conditional ? "conditional" : exit;
   if (traits === undefined) return "branch";
@@ -77,6 +82,7 @@ function rankBranches(context: QueryContext, { sites, targets }: SiteCounts): Co
   for (const [key, site] of sites) {
     const { taken } = site;
     const count = site.sums?.branches ?? site.count;
+    // A site without `taken` is not a branch.
     if (taken === undefined || !count) continue;
     counted.push({
       ...codeAddress(context, site),

@@ -1,5 +1,10 @@
-// The queries that give all calls of an instruction trace as a stream, for the library and for exports to trace viewers
-// such as Perfetto, which draw each call as a slice. Calls are measured on an axis: time, cycles or instructions.
+// The queries that give all calls of an instruction trace as a stream, for the library and for exports to
+// trace viewers such as Perfetto, which draw each call as a slice. Calls are measured on an axis: time,
+// cycles or instructions.
+//
+// A pause is a time in which a thread's own code did not run, such as a system call. The thread index says
+// where in the trace each thread ran, and the overview is the cached result of decoding all of its calls
+// once. A `Control` cancels a job and reports its progress.
 
 import { compare } from "../../base/collections.ts";
 import { type Control, controlForPass } from "../../base/control.ts";
@@ -55,6 +60,7 @@ async function prepareStreams(
   axis: Axis | undefined,
   control: Control,
 ): Promise<ThreadIndex> {
+  // The bar is divided as if into this many passes, so that the first two together fill PREPARATION_SHARE.
   const passCount = 2 / PREPARATION_SHARE;
   const threadIndex = await threadIndexOf(context, axis, controlForPass(control, 0, passCount));
   await overviewOf(context, threadIndex, controlForPass(control, 1, passCount));
@@ -80,7 +86,7 @@ export async function allCalls(
   { name }: { name?: string },
   control: Control,
 ): Promise<AsyncGenerator<Call[]>> {
-  const threadIndex = await prepareStreams(context, undefined, control);
+  const threadIndex = await prepareStreams(context, /* axis= */ undefined, control);
   const functionIds = name === undefined ? undefined : findFrameIds(context, threadIndex, { name });
   const request = { filter, window: WHOLE_AXIS, minLength: 0, functionIds };
   return withoutPauses(streamCalls(context, threadIndex, request, afterPreparation(control)));

@@ -1,6 +1,12 @@
-// Streams the calls of an instruction trace, each thread's in the order in which they began, without holding them all.
-// Workers decode the trace in pieces of a few megabytes. A thread moves between CPUs, so its calls arrive out of order,
-// and they wait here until the pieces with that thread's earlier calls have arrived too.
+// Streams the calls of an instruction trace, each thread's in the order in which they began, without holding
+// them all. Workers decode the trace in pieces of a few megabytes. A thread moves between CPUs, so its calls
+// arrive out of order, and they wait here until the pieces with that thread's earlier calls have arrived too.
+//
+// A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
+// decode again with the right call stack and clock. A long call reaches across several segments, so no worker
+// sees it whole. Long calls come from the overview, the cached result of one replay of the whole trace. A
+// pause is a time in which a thread's own code did not run, such as a system call. The core is our C++
+// decoder, compiled to WebAssembly. It reports calls and pauses as rows of tables.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -114,6 +120,7 @@ export async function* streamCalls(
 ): AsyncGenerator<Call[]> {
   const { filter, window, minLength, functionIds } = request;
   const overview = await overviewOf(context, threadIndex, control);
+  // An empty list stands for all functions.
   const longCalls = overview.longCalls.all(functionIds ?? []);
   const selectedLongCalls = new SelectedLongCalls();
   const tids = new Set(selectThreads(threadIndex, filter).map(({ tid }) => tid));
@@ -128,6 +135,7 @@ export async function* streamCalls(
     if (isEveryRowSelected) return true;
     const { rows, row } = candidate;
     if (rows === longCalls) return selectedLongCalls.has(rows, row);
+    // The core sets COUNTED on a call that begins inside the filter.
     return isPauseRow(candidate) || (rows.flags[row] & CallFlag.COUNTED) !== 0;
   }
 
@@ -143,6 +151,8 @@ export async function* streamCalls(
   }
 
   buffer.add(longCalls, request);
+  // `watched` asks the replay for every call of some functions. `detail` asks for the calls of all functions
+  // in the window, and for the pauses. The result has a table of the same name.
   const options = functionIds ? { watched: functionIds } : { detail: { ...window, resolution: minLength } };
   for await (const replayed of replay(context, threadIndex, { segments, filter, options }, control)) {
     selectedLongCalls.add(replayed);

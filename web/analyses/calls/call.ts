@@ -1,4 +1,9 @@
 // Turns the rows in which the C++ core reports calls into `Call` objects, and orders such calls.
+//
+// The core is our C++ decoder, compiled to WebAssembly. A row's `segment` is the replay segment (a run of one
+// thread on one CPU) in which the call begins, as an index into the table `replaySegments`. Its `start` and
+// `end` are on the axis, which is time, cycles or instructions. Times count from `scale.origin` on perf's
+// clock.
 
 import { CallFlag, type CallRows } from "../../core/replay-types.ts";
 import type { Symbols } from "../../symbols/symbols.ts";

@@ -1,6 +1,11 @@
-// The queries behind the flame chart, which draws each thread's calls along an axis of time, cycles or instructions.
-// The chart gets a level of detail: of the calls that are too short to tell apart, only the longest at each spot. A
-// coarse level is kept for the whole trace, and the trace in view is decoded again when the user zooms in beyond that.
+// The queries behind the flame chart, which draws each thread's calls along an axis of time, cycles or
+// instructions. The chart gets a level of detail: of the calls that are too short to tell apart, only the
+// longest at each spot. A coarse level is kept for the whole trace, and the trace in view is decoded again
+// when the user zooms in beyond that.
+//
+// A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
+// decode again with the right call stack and clock. The overview holds the coarse level, whose resolution
+// differs for each piece (the few megabytes of trace that one worker decodes).
 
 import type { Control } from "../../base/control.ts";
 import { type Axis, MAX_DEPTH } from "../../core/enums.ts";
@@ -27,7 +32,10 @@ export interface ChartRequest {
   /** The range of the axis that is in view. */
   from: number;
   until: number;
-  /** Into how many parts that can be told apart the range is divided. */
+  /**
+   * The number of equal parts of the range that the chart can tell apart. The length of one is the
+   * resolution.
+   */
   partCount: number;
   /** Whether to decode the trace again where the kept level of detail is too coarse. */
   mayDecode: boolean;
@@ -42,7 +50,7 @@ export interface Chart extends Pick<ChartRequest, "from" | "until"> {
   isCoarse: boolean;
 }
 
-/** The kept level of detail is good enough while it is at most so many times as coarse as the view. */
+/** The kept level of detail is good enough while it is at most this many times as coarse as the view. */
 const MAX_COARSENESS = 2;
 
 export async function chartPlan(
@@ -65,7 +73,7 @@ export async function chartPlan(
   };
 }
 
-/** The resolution is rounded down to a power of two, as that of the kept level of detail is one. */
+/** The resolution is rounded down to a power of two, because the kept resolutions are powers of two too. */
 function viewOf({ from, until, partCount }: ChartRequest): DetailWindow {
   const partLength = (until - from) / partCount;
   return { from, until, resolution: 2 ** Math.floor(Math.log2(partLength)) };
@@ -98,6 +106,8 @@ export async function chart(
   const threads = new Map<number, CallRows>();
   const names = new Map<number, FunctionName>();
   for (const tid of request.tids) {
+    // `draw` joins the calls that span several segments with the shorter ones. It takes those from the finer
+    // replay if it is given one, and else from the kept level of detail.
     const calls = overview.longCalls.draw(tid, view, decodedTids.includes(tid) ? decodedCalls : undefined);
     threads.set(tid, calls);
     for (const id of new Set(calls.function)) names.set(id, context.symbols.nameOf(id));

@@ -1,5 +1,9 @@
-// The columns of the tables about instruction trace: single calls, callers and callees, the comparison of a slow call
-// with a typical one, and executed instructions. Calls are measured on an axis, which is time, cycles or instructions.
+// The columns of the tables about instruction trace: single calls, callers and callees, the comparison of a
+// slow call with a typical one, and executed instructions. Calls are measured on an axis, which is time,
+// cycles or instructions.
+//
+// Work is a length without the pauses, in which the thread's own code did not run, such as system calls. A
+// position is the number of instructions that a thread has run so far.
 
 import type { Axis } from "../../core/enums.ts";
 import type { Call } from "../common/call.ts";

@@ -1,6 +1,9 @@
-// Compares the call tree of a slow call with that of a typical call of the same function, and picks the callee to blame
-// for the difference. Lengths are in time, cycles or instructions. A pause, in which the thread's own code did not run,
-// counts as a callee, so time off the CPU can be blamed too.
+// Compares the call tree of a slow call with that of a typical call of the same function, and picks the
+// callee to blame for the difference. Lengths are in time, cycles or instructions. A pause, in which the
+// thread's own code did not run, counts as a callee, so time off the CPU can be blamed too.
+//
+// A node's excess is how much longer it took in the slow call. Its `id` is that of a function or of a kind of
+// pause.
 
 import { compare, sum } from "../../base/collections.ts";
 import type { Symbols } from "../../symbols/symbols.ts";
@@ -108,6 +111,7 @@ export function findBlame(
 ): Blame | undefined {
   if (root.excess <= MIN_RELATIVE_EXCESS * root.typical.length) return undefined;
   const chain = chainOfExcess(root);
+  // A node that the typical call also has counts as infinitely common, so that any other is preferred.
   const callCounts = chain.map(({ id, typical }) =>
     typical.calls || typical.instructions ? Infinity : countCallsInTrace(id),
   );

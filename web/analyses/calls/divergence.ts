@@ -1,5 +1,8 @@
-// Finds the first divergence of two calls of one function: the branch after which they ran different instructions. It
-// walks through a slow call and a typical call in step. `sightline why` shows the result.
+// Finds the first divergence of two calls of one function: the branch after which they ran different
+// instructions. It walks through a slow call and a typical call in step. `sightline why` shows the result.
+//
+// A position is the number of instructions that a thread has run so far. A path gives the thread's
+// instruction (a step) at any position, and decodes the trace in chunks to do so.
 
 import { isPause } from "../../core/enums.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";
@@ -32,7 +35,7 @@ export interface CallOnPath {
   path: ThreadPath;
 }
 
-/** The comparison gives up after decoding so many chunks of the slow call. */
+/** The comparison gives up after decoding this many chunks of the slow call. */
 const MAX_CHUNK_SWITCHES = 48;
 
 /**
@@ -54,12 +57,18 @@ class CallCursor {
     this.previous = this.current;
     this.current = undefined;
     const previousDepth = this.previous?.depth ?? call.depth;
+    // If the previous step was the first instruction of a callee, the rest of that callee is skipped.
     const maxDepth = this.skipsCallees && previousDepth > call.depth ? call.depth : Infinity;
-    let position = await path.neighbour(this.previous?.position ?? call.position - 1, 1, maxDepth);
+    let position = await path.neighbour(
+      this.previous?.position ?? call.position - 1,
+      /* direction= */ 1,
+      maxDepth,
+    );
     while (position !== undefined && position < call.endPosition) {
       const step = await path.stepAt(position);
       // A handler lies on top of a frame for its exception, so the stack grows by two frames at once.
       const stack = step.depth > previousDepth + 1 ? await path.stackAt(position) : [];
+      // The frame of an exception has the ID of a pause, a time in which the thread's own code did not run.
       const exception = stack.find(({ id, depth }) => depth > call.depth && isPause(id));
       if (!exception) {
         this.current = step;

@@ -37,7 +37,7 @@ const MAX_SLOWEST = 2000;
 /** Candidates for the slowest calls pile up to this number, so that they are rarely sorted. */
 const MAX_SLOWEST_CANDIDATES = 4 * MAX_SLOWEST;
 const MAX_SAMPLED = 20_000;
-/** A bucket keeps so many bits of a length after the leading one. */
+/** A length is rounded down to its bucket by keeping its leading one and this many bits after that. */
 const BUCKET_BITS = 7;
 const CACHED_HISTOGRAMS = 4;
 
@@ -125,6 +125,7 @@ async function buildHistogram(
   const whole = new LengthCollector();
   const partial = new LengthCollector();
   await forEachCall(context, threadIndex, { functionIds, filter }, control, (rows, row) => {
+    // A call can be measured if the trace shows both of its ends, and its thread has timestamps on the axis.
     const isWhole = !unseenEnds(rows.flags[row]) && threadIndex.replaySegments.hasClock[rows.segment[row]];
     const collector = isWhole ? whole : partial;
     const hash = hashCall(rows.position[row], rows.depth[row]);

@@ -1,6 +1,10 @@
-// The query behind `sightline why`, which explains why one call in an instruction trace was slow. It compares the call
-// with the typical call of its function, the one of median length: which callee took the extra time, and at which
-// branch the two calls diverged.
+// The query behind `sightline why`, which explains why one call in an instruction trace was slow. It compares
+// the call with the typical call of its function, the one of median length: which callee took the extra time,
+// and at which branch the two calls diverged.
+//
+// A position is the number of instructions that a thread has run so far. A replay decodes a part of the trace
+// again, with call stacks and clocks, and a `ThreadPath` gives a thread's instruction and stack at any
+// position. The excess of a callee is how much longer it took in the slow call.
 
 import type { Control } from "../../base/control.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -62,14 +66,18 @@ class CallExplainer {
     const { axis } = threadIndex;
     if (!typical) return { axis, call, count, rows: flattenTree(root) };
 
-    const fork = await findFirstDivergence(this.onPath(call), this.onPath(typical), { skipsCallees: false });
+    const firstDivergence = await findFirstDivergence(this.onPath(call), this.onPath(typical), {
+      skipsCallees: false,
+    });
     const { statistics } = await overviewOf(context, threadIndex, this.silentControl);
     const blame = findBlame(root, (id) => statistics.functions.get(id)?.calls ?? 0);
     let decidingDivergence: Divergence | undefined;
     if (blame) {
       blame.blamed.isBlamed = true;
       const deciding = await this.findDecidingDivergence(call, typical, blame.decider);
-      const isTheFirst = typeof fork === "object" && fork.slow.position === deciding?.slow.position;
+      // A result that is no object is "same" or "unknown", which mean that no divergence was found.
+      const isTheFirst =
+        typeof firstDivergence === "object" && firstDivergence.slow.position === deciding?.slow.position;
       if (!isTheFirst) decidingDivergence = deciding;
     }
     const spentIn = blame?.spentIn?.function;
@@ -80,7 +88,7 @@ class CallExplainer {
       typical,
       rows: flattenTree(root),
       spentIn,
-      divergence: fork,
+      divergence: firstDivergence,
       decidingDivergence,
     };
   }
@@ -155,6 +163,8 @@ class CallExplainer {
       }
     }
     const overview = await overviewOf(context, threadIndex, this.silentControl);
+    // The replay reports only the calls that lie within one run of the thread on a CPU. The longer ones are
+    // kept in the overview, the cached result of one replay of the whole trace.
     search(overview.longCalls.within(outer.tid, outer.position, outer.endPosition));
     for await (const { watched } of this.replayCall(outer, { watched: [id] })) search(watched);
     return longest;

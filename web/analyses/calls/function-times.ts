@@ -1,5 +1,7 @@
-// The query for how long each function ran in instruction trace, with its callees, and how that divides among its
-// callers. Lengths are on an axis, which is time, cycles or instructions.
+// The query for how long each function ran in instruction trace, with its callees, and how that divides among
+// its callers. Lengths are on an axis, which is time, cycles or instructions.
+//
+// Work is a length without the pauses, in which the thread's own code did not run, such as system calls.
 
 import { compare } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

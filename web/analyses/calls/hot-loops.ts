@@ -1,6 +1,10 @@
-// Finds the loops in which an instruction trace spent much of its instructions, and words them as insights, the advice
-// that the page and the command line give about a program. It needs no control-flow graph: a loop is a backward jump
-// that is mostly taken. The counts are those of blocks, which are runs of instructions that end with a branch.
+// Finds the loops in which an instruction trace spent much of its instructions, and words them as insights,
+// the advice that the page and the command line give about a program. It needs no control-flow graph: a loop
+// is a backward jump that is mostly taken. The counts are those of blocks, which are runs of instructions
+// that end with a branch.
+//
+// An `image` is the numeric ID of a mapped binary. A block's `exit` is the kind of branch that ends it, as an
+// index into EXITS, and `runs` is how often it ran.
 
 import { compare, earlier, getOrAdd, later, sum } from "../../base/collections.ts";
 import { plural } from "../../base/format.ts";
@@ -38,7 +42,7 @@ interface BodyCounts {
 
 /** A loop is hot if it has this share of all instructions. */
 const MIN_LOOP_SHARE = 0.05;
-/** Only so many of the most taken jumps are examined. */
+/** At most this many jumps are examined, the most taken first. */
 const MAX_CANDIDATE_JUMPS = 100;
 
 function instructionsIn(bytes: bigint): number {
@@ -106,6 +110,7 @@ export async function findHotLoops(context: QueryContext, blocks: Block[]): Prom
     const { image, end } = jump;
     const jumpOffset = end - INSTRUCTION_BYTES;
     const branch = await context.code.describeInstruction(image, jumpOffset);
+    // A loop needs a direct jump backwards within one function. `callee` is set for a jump to another.
     if (branch.target === undefined || branch.target > branch.address || branch.callee) continue;
     const body = { image, start: jumpOffset - (branch.address - branch.target), end };
     const counts = countInBody(blocks, body);

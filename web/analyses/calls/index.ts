@@ -1,6 +1,11 @@
 // The analysis of single calls in instruction trace: their durations, their chart, why one was slow, and the
-// instructions that a thread ran, step by step. Each query finds its part of the trace in thread-index.ts, and decodes
-// that part again through replay.ts.
+// instructions that a thread ran, step by step. Each query finds its part of the trace in thread-index.ts,
+// and decodes that part again through replay.ts.
+//
+// This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
+// perf.data must hold for it to run: "exactCounts" is every executed instruction, as instruction trace has.
+// The keys of `reports` are the values of `sightline report --by`. With `cacheAs`, a query's latest results
+// are kept under that name.
 
 import { type Analysis, reportOfQuery } from "../common/analysis.ts";
 import { allCalls, callSlices } from "./call-slices.ts";

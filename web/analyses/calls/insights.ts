@@ -25,14 +25,15 @@ interface Outlier {
 }
 
 const MAX_INSIGHTS_OF_A_KIND = 2;
-/** A call stands out only if its function has so many calls. */
+/** A call is an outlier only if its function has at least this many calls. */
 const MIN_CALLS = 10;
-/** It must do so many times the mean work of the others. */
+/** An outlier does at least this many times the mean work of the other calls. */
 const MIN_FACTOR = 8;
-/** Its excess must also be as long as so many instructions usually take. */
+/** An outlier's excess is at least as long as this many instructions usually take. */
 const MIN_EXCESS_INSTRUCTIONS = 10_000;
 
 function findOutliers({ scale }: ThreadIndex, { wholeCalls }: CallStatistics): Outlier[] {
+  // `scale.rate` is the usual length of one instruction, in time, cycles or instructions.
   const minExcess = MIN_EXCESS_INSTRUCTIONS * scale.rate;
   const outliers: Outlier[] = [];
   for (const { calls, work, longest } of wholeCalls.values()) {

@@ -1,5 +1,9 @@
-// The query that lists the instructions that a thread ran, in order, around one position (the thread's count of
-// instructions). It also gives the call stack and the source code at that position, as a debugger would show them.
+// The query that lists the instructions that a thread ran, in order, around one position (the thread's count
+// of instructions). It also gives the call stack and the source code at that position, as a debugger would
+// show them.
+//
+// A segment, here, is a replay segment: a run of one thread on one CPU. A step is one execution of an
+// instruction, and its `reading` is the value of the clock then, which for time counts from `scale.origin`.
 
 import { lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -55,7 +59,7 @@ export interface Listing {
   problem?: string;
 }
 
-/** The excerpt has so many lines before the current line, and as many after it. */
+/** The excerpt has this many lines before the current line, and as many after it. */
 const SOURCE_CONTEXT_LINES = 60;
 
 /** Returns the thread's first position in the filter's first range of time. */
@@ -74,6 +78,7 @@ async function firstSelectedPosition(
   );
   const segment = segmentsOfThread[Math.max(0, index)];
 
+  // A binary search finds the segment's first instruction that ran at or after the wanted time.
   let low = replaySegments.position[segment];
   let high = low + replaySegments.executed[segment];
   while (low < high) {
@@ -85,7 +90,10 @@ async function firstSelectedPosition(
   return low;
 }
 
-/** Returns undefined if the trace ends with the branch, or if a pause or an exception handler follows it. */
+/**
+ * Returns undefined if the trace ends with the branch, or if a pause (a time in which the thread's own code
+ * did not run) or an exception handler follows it.
+ */
 async function wasBranchTaken(path: ThreadPath, branch: Step): Promise<boolean | undefined> {
   if (branch.position + 1 >= path.length) return undefined;
   const next = await path.stepAt(branch.position + 1);
@@ -93,7 +101,10 @@ async function wasBranchTaken(path: ThreadPath, branch: Step): Promise<boolean |
   return next.pc !== branch.pc + INSTRUCTION_BYTES;
 }
 
-/** `timeOrigin` is undefined if the steps' readings are no times. */
+/**
+ * `timeOrigin` is undefined if the steps' readings are cycles or instructions, or the thread has no
+ * timestamps.
+ */
 async function describeExecution(
   { sourceFiles }: QueryContext,
   path: ThreadPath,
@@ -131,7 +142,7 @@ export async function listing(
   request: ListingRequest,
   control: Control,
 ): Promise<Listing> {
-  const threadIndex = await threadIndexOf(context, undefined, control);
+  const threadIndex = await threadIndexOf(context, /* axis= */ undefined, control);
   const threads = selectThreads(threadIndex, filter);
   const tid = request.tid ?? threads.at(0)?.tid;
   if (tid === undefined) {
@@ -155,6 +166,7 @@ export async function listing(
   }
 
   const step = await path.stepAt(position);
+  // The list can begin with the segment that ends just before the position, so the last one is taken.
   const segment = segmentsAt(threadIndex, tid, position, position + 1).at(-1) ?? 0;
   return {
     axis: threadIndex.axis,

@@ -1,5 +1,11 @@
-// Finds every call of one function in instruction trace, by decoding the selected part of the trace again. The query
-// here lists them all, for `sightline calls`. The duration histogram visits the same calls without keeping them.
+// Finds every call of one function in instruction trace, by decoding the selected part of the trace again.
+// The query here lists them all, for `sightline calls`. The duration histogram visits the same calls without
+// keeping them.
+//
+// A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
+// decode again with the right call stack and clock. A long call reaches across several segments, so no worker
+// sees it whole. The overview is the cached result of one replay of the whole trace. It has the long calls,
+// joined from their parts.
 
 import { type Control, controlForPass } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
@@ -57,7 +63,8 @@ export async function forEachCall(
   function visitAll(rows: CallRows): void {
     for (let row = 0; row < rows.segment.length; row++) visit(rows, row);
   }
-  // Workers report the calls that they see whole as `watched`. The long calls are joined from their parts afterwards.
+  // `watched` asks the workers for every call of these functions that lies within one segment. The result has
+  // a table of the same name. The long calls are joined from their parts afterwards.
   const scan = { segments: selectSegments(threadIndex, filter), filter, options: { watched: functionIds } };
 
   if (selectsAll(filter)) {
@@ -88,6 +95,9 @@ export async function forEachCall(
   }
 }
 
+/** The query below works in two passes, each of which fills half of the progress bar. */
+const PASS_COUNT = 2;
+
 /** Lists the calls that begin inside the filter, by thread and then in the order in which they began. */
 export async function listCalls(
   context: QueryContext,
@@ -95,14 +105,14 @@ export async function listCalls(
   request: FunctionRequest,
   control: Control,
 ): Promise<{ axis: Axis; calls: Call[] }> {
-  const threadIndex = await threadIndexOf(context, request.axis, controlForPass(control, 0, 2));
+  const threadIndex = await threadIndexOf(context, request.axis, controlForPass(control, 0, PASS_COUNT));
   const functionIds = findFrameIds(context, threadIndex, request);
   const calls: Call[] = [];
   await forEachCall(
     context,
     threadIndex,
     { functionIds, filter },
-    controlForPass(control, 1, 2),
+    controlForPass(control, 1, PASS_COUNT),
     (rows, row) => {
       calls.push(toCall(context.symbols, threadIndex, rows, row));
     },

@@ -1,6 +1,10 @@
-// Replays all of an instruction trace once, and keeps what the queries about calls share. That is the statistics of all
-// functions, the long calls (which outlast one run of their thread on a CPU, so that no worker sees them whole), and a
-// coarse level of detail of all other calls, from which the flame chart is drawn until the user zooms in.
+// Replays all of an instruction trace once, and keeps what the queries about calls share. That is the
+// statistics of all functions, the long calls (which outlast one run of their thread on a CPU, so that no
+// worker sees them whole), and a coarse level of detail of all other calls, from which the flame chart is
+// drawn until the user zooms in.
+//
+// A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
+// decode again with the right call stack and clock. The core is our C++ decoder, compiled to WebAssembly.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -29,7 +33,7 @@ export interface CallOverview {
 const MAX_SLOTS_IN_ALL = 50_000;
 const MAX_SLOTS_PER_PIECE = 2048;
 
-/** Returns the smallest power of two with which the segments fit into so many slots. */
+/** Returns the smallest power of two with which the segments fit into the given number of slots. */
 function chooseResolution(
   { replaySegments }: ThreadIndex,
   segmentsOfPiece: readonly number[],
@@ -76,11 +80,12 @@ async function buildOverview(
     for await (const replayed of replay(context, threadIndex, scan, control)) {
       longCalls.add(replayed);
       builder.addPiece(replayed);
+      // `detail` has calls that lie within one segment, and `parts` has the parts of the long calls.
       raiseStackDepths(stackDepthByThread, threadIndex, replayed.detail);
       raiseStackDepths(stackDepthByThread, threadIndex, replayed.parts);
     }
     longCalls.finish();
-    builder.addLongCalls(longCalls.all([]), () => true);
+    builder.addLongCalls(longCalls.all(/* of every function */ []), /* isSelected= */ () => true);
     return Object.assign(overview, { statistics: builder.build() });
   } finally {
     builder.close();

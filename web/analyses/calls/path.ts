@@ -1,6 +1,10 @@
-// Gives random access to the instructions that one thread ran, and to its call stack at each of them. An instruction is
-// addressed by its position, the number of instructions that the thread ran before it. The trace is decoded again in
-// chunks as they are read, so the listing of instructions and the debugger's steps work on a trace of any length.
+// Gives random access to the instructions that one thread ran, and to its call stack at each of them. An
+// instruction is addressed by its position, the number of instructions that the thread ran before it. The
+// trace is decoded again in chunks as they are read, so the listing of instructions and the debugger's steps
+// work on a trace of any length.
+//
+// A chunk is a fixed number of consecutive positions. To replay is to decode a part of the trace again, with
+// call stacks and clocks. The thread index says in which segments (runs on one CPU) the thread ran.
 
 import { getOrAdd, lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -89,6 +93,7 @@ export class ThreadPath {
     const start = table.start[row];
     // Only Thumb code has instructions of two sizes. They are taken to be spread evenly, at even addresses.
     const bytesBefore = BigInt(2 * Math.floor((index * table.size[row]) / count / 2));
+    // A pause can come only before the first instruction of a stretch. The value 0 means that there was none.
     const pause = index === 0 && table.pause[row] ? PAUSES[table.pause[row]] : undefined;
     return {
       position,
@@ -166,10 +171,13 @@ export class ThreadPath {
   private async decodeChunk(from: number, control: Control): Promise<Chunk> {
     const { context, threadIndex, tid } = this;
     const until = from + CHUNK_INSTRUCTIONS;
+    // The replay below reports only the calls that lie within one segment. The longer ones are kept in the
+    // overview, the cached result of one replay of the whole trace.
     const overview = await overviewOf(context, threadIndex, control);
     const chunk: Chunk = { from, stretches: [], calls: [overview.longCalls.within(tid, from, until)] };
     const scan = {
       segments: segmentsAt(threadIndex, tid, from, until),
+      // `path` asks for every instruction, and the resolution 0 for every call.
       options: { from, until, path: true, detail: detailEverywhere(0) },
     };
     for await (const { path: table, detail } of replay(context, threadIndex, scan, control)) {

@@ -14,7 +14,7 @@ export type ReplayOptions = Partial<Omit<ReplayRequest, "entries" | "scale">>;
 
 export interface ReplayScan extends Partial<Pick<ScanRequest, "filter" | "aggregates">> {
   segments: Iterable<number>;
-  /** A function is called for each piece, with the segments that lie in it. */
+  /** If this is a function, it is called for each piece, with the replay segments that lie in that piece. */
   options: ReplayOptions | ((segmentsOfPiece: readonly number[]) => ReplayOptions);
 }
 
@@ -43,12 +43,15 @@ export async function* replay(
   function requestForPiece(piece: number): ReplayRequest {
     const segmentsOfPiece = segmentsByPiece.get(piece) ?? [];
     return {
+      // The defaults cover all of a thread's instructions, and ask for no functions' calls (`watched`), no
+      // list of instructions (`path`) and no search for an address (`sought`).
       from: 0,
       until: Number.MAX_SAFE_INTEGER,
       watched: [],
       path: false,
       sought: toColumns([], "image", "from", "until"),
       ...(typeof options === "function" ? options(segmentsOfPiece) : options),
+      // These are the stack and the clock at the start of each segment, and the unit to measure in.
       entries: threadIndex.encodeEntries(segmentsOfPiece),
       scale: threadIndex.scale,
     };
@@ -56,6 +59,7 @@ export async function* replay(
 
   const scan = { filter, aggregates, replay: requestForPiece, pieces: new Set(segmentsByPiece.keys()) };
   for await (const { piece, result } of scanner.scan(scan, control)) {
+    // Only the result of instruction trace has `slices`, so this narrows the type.
     if ("slices" in result && result.replay) {
       yield { ...result.replay, aggregates: result.aggregates, piece: piece.index };
     }

@@ -1,6 +1,11 @@
-// Adds up a replay (a second decoding of instruction trace, with call stacks and clocks) into statistics: the totals of
-// each function and of each pair of caller and callee, each function's longest call, and how often each block of
-// straight-line code ran. The tables of function times and the insights about calls are made from them.
+// Adds up a replay (a second decoding of instruction trace, with call stacks and clocks) into statistics: the
+// totals of each function and of each pair of caller and callee, each function's longest call, and how often
+// each block of straight-line code ran. The tables of function times and the insights about calls are made
+// from them.
+//
+// Work is a length without the pauses, in which the thread's own code did not run, such as system calls. A
+// piece is the few megabytes of trace that one worker decodes, and a replay segment is a run of one thread on
+// one CPU. Aggregates are tables of sums, which the core (our C++, compiled to WebAssembly) adds up.
 
 import { isPause } from "../../core/enums.ts";
 import type { AggregateRows, Core } from "../../core/module.ts";
@@ -44,6 +49,8 @@ export class CallStatisticsBuilder {
   addPiece(replayed: ReplayedPiece): void {
     this.aggregates.add(replayed.aggregates);
     addReplayedTree(this.root, replayed);
+    // `nodes` is the piece's call tree as a table. The same row of `longest` is the longest call of that
+    // node.
     const { nodes, longest } = replayed;
     for (const [node, calls] of nodes.wholeCalls.entries()) {
       if (calls) this.addWholeCalls(longest, node, calls, nodes.wholeWork[node]);
@@ -53,6 +60,7 @@ export class CallStatisticsBuilder {
   /** Adds the calls that reach across replay segments, which no piece's result has whole. */
   addLongCalls(rows: CallRows, isSelected: (row: number) => boolean): void {
     for (const [row, flags] of rows.flags.entries()) {
+      // NESTED marks a recursive call.
       if (unseenEnds(flags) || flags & CallFlag.NESTED || !isSelected(row)) continue;
       this.addWholeCalls(rows, row, 1, rows.work[row]);
     }

@@ -1,5 +1,10 @@
-// Gets the statistics of the calls that a filter selects in instruction trace. Those of the whole trace are part of
-// its overview, and any other selection is decoded again.
+// Gets the statistics of the calls that a filter selects in instruction trace. Those of the whole trace are
+// part of its overview, and any other selection is decoded again.
+//
+// A segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
+// decode again with the right call stack and clock. The overview is the cached result of one replay of the
+// whole trace. A long call reaches across several segments, so no worker sees it whole. Long calls are
+// therefore taken from the overview.
 
 import type { Control } from "../../base/control.ts";
 import { type QueryContext, type ResolvedFilter, selectsAll } from "../../engine/index.ts";
@@ -25,7 +30,7 @@ async function replaySelection(
       selectedLongCalls.add(replayed);
       builder.addPiece(replayed);
     }
-    const longCalls = overview.longCalls.all([]);
+    const longCalls = overview.longCalls.all(/* of every function */ []);
     builder.addLongCalls(longCalls, (row) => selectedLongCalls.has(longCalls, row));
     return builder.build();
   } finally {

@@ -1,5 +1,9 @@
-// The queries that move along what a thread ran, as a debugger does, but in both directions. They take and return
-// positions. A position is the number of instructions that the thread ran before.
+// The queries that move along what a thread ran, as a debugger does, but in both directions. They take and
+// return positions. A position is the number of instructions that the thread ran before.
+//
+// A `ThreadPath` gives a thread's instruction at any position, and decodes the trace in chunks to do so. A
+// segment, here, is a replay segment: a run of one thread on one CPU, which a worker can replay, that is,
+// decode again with the right call stack and clock. An `image` is the numeric ID of a mapped binary.
 
 import type { Control } from "../../base/control.ts";
 import { toColumns } from "../../core/columns.ts";
@@ -34,9 +38,9 @@ interface ExecutionSearch {
   runTimeAddress?: bigint;
 }
 
-/** A step by line gives up after decoding so many chunks, because a loop on one line can fill a trace. */
+/** A step by line gives up after decoding this many chunks, because a loop on one line can fill a trace. */
 const MAX_CHUNK_SWITCHES = 32;
-/** A long search for an address is cut into at least so many batches, after each of which it can stop. */
+/** A long search for an address is cut into at least this many batches, after each of which it can stop. */
 const MIN_SEARCH_BATCHES = 16;
 
 /**
@@ -122,6 +126,7 @@ async function findExecution(
     const scan = { segments: segments.slice(searchedCount, searchedCount + batchSize), options };
     const matches: number[] = [];
     for await (const { found } of replay(context, threadIndex, scan, { signal: control.signal })) {
+      // `found` has at most one row: the positions from the first match to just after the last.
       if (found.from.length) matches.push(Number(backwards ? found.until[0] - 1n : found.from[0]));
     }
     if (matches.length) return backwards ? Math.max(...matches) : Math.min(...matches);
@@ -140,7 +145,7 @@ export async function step(
   control: Control,
 ): Promise<number | undefined> {
   const { tid, kind, backwards, address } = request;
-  const threadIndex = await threadIndexOf(context, undefined, control);
+  const threadIndex = await threadIndexOf(context, /* axis= */ undefined, control);
   const path = new ThreadPath(context, threadIndex, tid, control);
   const position = path.clamp(request.position);
   const direction = backwards ? -1 : 1;
@@ -174,7 +179,7 @@ export async function firstExecution(
   { address, binary }: { address: bigint; binary: string },
   control: Control,
 ): Promise<{ tid: number; position: number } | undefined> {
-  const threadIndex = await threadIndexOf(context, undefined, control);
+  const threadIndex = await threadIndexOf(context, /* axis= */ undefined, control);
   const fileRanges = fileRangesOfAddress(context, threadIndex, address, binary);
   for (const { tid, instructions } of selectThreads(threadIndex, filter)) {
     const search = { tid, from: 0, until: instructions, backwards: false, fileRanges };

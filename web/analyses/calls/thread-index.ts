@@ -1,7 +1,11 @@
-// The thread index says where in an instruction trace each thread ran. It lists the thread's replay segments: runs of
-// the thread on one CPU that a worker can decode again on their own, with the right call stack and clock. Every query
-// about calls starts here, to find the segments that it must replay. A position is a thread's count of instructions,
-// and the axis is what lengths are measured in: time, cycles or instructions.
+// The thread index says where in an instruction trace each thread ran. It lists the thread's replay segments:
+// runs of the thread on one CPU that a worker can decode again on their own, with the right call stack and
+// clock. Every query about calls starts here, to find the segments that it must replay. A position is a
+// thread's count of instructions, and the axis is what lengths are measured in: time, cycles or instructions.
+//
+// To replay a segment is to decode it again. The table `replaySegments` has an array for each column. A
+// segment's `position` and `executed` are its thread's instructions before it and in it, and `from` and
+// `until` are its extent on the axis. The core is our C++ decoder, compiled to WebAssembly.
 
 import { getOrAdd, lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -92,7 +96,8 @@ export async function threadIndexOf(
   wantedAxis: Axis | undefined,
   control: Control,
 ): Promise<ThreadIndex> {
-  // The joiner is deleted together with `followed`, so the index must refer to it through that object.
+  // The joiner is the object in the core that has joined the workers' call stacks across the whole trace. It
+  // is freed once `followed` is garbage, so the index must refer to it through that object.
   const followed = await followAllStacks(context, control);
   const axes = AXES.filter(
     (axis, number) => axis === "instructions" || followed.joiner.hasTimestamps(number),
@@ -142,7 +147,10 @@ export function selectSegments(
   });
 }
 
-/** Returns the segments in which a thread ran any of the positions from `from` to before `until`. */
+/**
+ * Returns the segments in which a thread ran any of the positions from `from` to before `until`. The list can
+ * also have a segment that ends exactly at `from`, and segments without instructions.
+ */
 export function segmentsAt(threadIndex: ThreadIndex, tid: number, from: number, until: number): number[] {
   const segments = threadIndex.segmentsOfThread(tid);
   const firstPositions = threadIndex.replaySegments.position;

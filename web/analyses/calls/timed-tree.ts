@@ -39,7 +39,10 @@ export function newTimedNode(id = NO_FUNCTION): TimedNode {
   return { id, instructions: 0, work: 0, paused: 0, calls: 0, children: new Map() };
 }
 
-/** Merges a worker's tree into `root`. It is a table whose row 0 is its root, and in which parents come first. */
+/**
+ * Merges a worker's tree into `root`. That tree, `nodes`, is a table whose row 0 is its root, and in which
+ * parents come before their children.
+ */
 export function addReplayedTree(root: TimedNode, { nodes }: ReplayOutput): void {
   const nodeOfRow = [root];
   for (let row = 1; row < nodes.parent.length; row++) {

@@ -1,5 +1,8 @@
-// Puts the explanation of a slow call into sentences, for `sightline why` and for the page. The explanation compares
-// the call with the typical call of its function.
+// Puts the explanation of a slow call into sentences, for `sightline why` and for the page. The explanation
+// compares the call with the typical call of its function.
+//
+// A row's `excess` is how much longer a callee took in the slow call, and its `level` is its depth below that
+// call.
 
 import { formatHex, formatShare, plural } from "../../base/format.ts";
 import { SOURCE } from "../common/code-columns.ts";

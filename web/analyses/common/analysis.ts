@@ -1,6 +1,9 @@
-// An analysis is one feature of Sightline, such as coverage or memory. It lives in a folder of its own, whose index.ts
-// gives its queries and its reports. Once it is in the list of web/analyses/index.ts, `report --by`, the help and the
-// library offer its reports, and the page can run its queries.
+// An analysis is one feature of Sightline, such as coverage or memory. It lives in a folder of its own, whose
+// index.ts gives its queries and its reports. Once it is in the list of web/analyses/index.ts, `report --by`,
+// the help and the library offer its reports, and the page can run its queries.
+//
+// A query computes a result from a capture (a perf.data), and a report lays a result out as a table.
+// `Selected` is a capture with a filter, and with a `control` that cancels the work and reports its progress.
 
 import type { Axis } from "../../core/enums.ts";
 import type { Query, Selected } from "../../engine/index.ts";

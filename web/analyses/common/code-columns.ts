@@ -1,5 +1,8 @@
-// The columns that say where in the program a row is: its address, disassembly, function, binary and source line.
-// Every report that lists instructions or source lines uses them.
+// The columns that say where in the program a row is: its address, disassembly, function, binary and source
+// line. Every report that lists instructions or source lines uses them.
+//
+// An instruction's `frames` are its source line and the lines of the inlined calls around it, innermost
+// first.
 
 import { baseName } from "../../io/folders.ts";
 import type { InstructionInfo } from "../../symbols/code-reader.ts";

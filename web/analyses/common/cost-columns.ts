@@ -1,6 +1,11 @@
-// The columns that say what a row cost: its instructions or samples, its share of the whole and, for Arm SPE samples,
-// its latencies. The reports of functions, source lines, instructions and data all use them. SPE's total latency runs
-// from an operation's dispatch to its completion, and "execution latency" is the part after it was issued.
+// The columns that say what a row cost: its instructions or samples, its share of the whole and, for Arm SPE
+// samples, its latencies. The reports of functions, source lines, instructions and data all use them. SPE's
+// total latency runs from an operation's dispatch to its completion, and "execution latency" is the part
+// after it was issued.
+//
+// `has` says what the capture can tell: `exactCounts` is true for instruction trace, `latency` for SPE
+// samples, and `periods` for ordinary perf samples. `unit` is "instructions" or "samples", and serves as the
+// key of the column of counts. A row's `sums` are the totals over its SPE samples.
 
 import { type MemoryLevel, MEMORY_LEVELS } from "../../core/enums.ts";
 import { type Percentiles, slowestLevel, type Sums } from "../../core/sums.ts";
@@ -32,7 +37,10 @@ export const MEMORY_LEVEL_NAMES: Record<MemoryLevel, string> = {
 
 export const PERCENTILES = ["p50", "p90", "p99"] as const;
 
-/** Returns the kind of a column that holds counts of this source. Only those of samples can be scaled to estimates. */
+/**
+ * Returns the kind of a column of counts. Only counts of samples can be scaled to estimates of all
+ * operations.
+ */
 export function countKind({ has }: Pick<Totals, "has">): "count" | "samples" {
   return has.exactCounts ? "count" : "samples";
 }

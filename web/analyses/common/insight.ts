@@ -1,6 +1,10 @@
-// An insight is one sentence about the profiled program that is worth reading first, such as "40% of instructions are
-// in `parse` itself". This file has their type, and finds those that need only the summary of a capture. The insights
-// that take another pass over the trace are found in web/analyses/sample-insights and web/analyses/calls.
+// An insight is one sentence about the profiled program that is worth reading first, such as "40% of
+// instructions are in `parse` itself". This file has their type, and finds those that need only the summary
+// of a capture. The insights that take another pass over the trace are found in web/analyses/sample-insights
+// and web/analyses/calls.
+//
+// The summary has the counts by function and thread, the heaviest first, and can have a call tree. That tree
+// is a table with an array for each column, in which node 0 is the root and `total` includes callees.
 
 import { formatCount, formatShare, plural } from "../../base/format.ts";
 import { type CallTree, stackNames, type Summary, weightOf } from "../../engine/index.ts";
@@ -94,7 +98,10 @@ function busiestThreadInsight({ threads, event, unit, count, period }: Summary):
   };
 }
 
-/** Returns the insights that a summary shows. Samples with latencies get none here, because they have better ones. */
+/**
+ * Returns the insights that a summary shows. SPE samples, which `has.latency` stands for, get none here,
+ * because web/analyses/sample-insights has better ones for them.
+ */
 export function summaryInsights(summary: Summary): Insight[] {
   if (summary.has.latency || !summary.count) return [];
   const insights = [rareCallInsight(summary), hottestFunctionInsight(summary), busiestThreadInsight(summary)];

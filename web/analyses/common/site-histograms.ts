@@ -1,6 +1,9 @@
-// Reads the latency histograms of sampled instructions, from which percentiles are computed. The C++ core gives one
-// table with a row for each bucket of each site (one instruction of a binary). There can be millions of buckets, so
-// they stay in the table's typed arrays, and a site only remembers which rows are its own.
+// Reads the latency histograms of sampled instructions, from which percentiles are computed. The C++ core
+// gives one table with a row for each bucket of each site (one instruction of a binary). There can be
+// millions of buckets, so they stay in the table's typed arrays, and a site only remembers which rows are its
+// own.
+//
+// The core is our C++ decoder, compiled to WebAssembly. An `image` is the numeric ID of a mapped binary.
 
 import { addToBucket, type Histogram } from "../../core/sums.ts";
 import type { AggregateTable } from "../../engine/index.ts";

@@ -1,6 +1,10 @@
-// Counts how often each instruction ran or was sampled, in the same form for instruction trace and for SPE samples.
-// A site is one instruction, identified by its image (a mapped binary) and its offset in that file. The analyses of hot
-// code, branches, coverage and annotation all start from these counts.
+// Counts how often each instruction ran or was sampled, in the same form for instruction trace and for SPE
+// samples. A site is one instruction, identified by its image (a mapped binary) and its offset in that file.
+// The analyses of hot code, branches, coverage and annotation all start from these counts.
+//
+// Instruction trace is counted by block, a run of instructions up to a branch, and each block's count is
+// given to all of its sites. A block's `exit` is the kind of its last instruction, as an index into EXITS.
+// Aggregates are the tables of sums that the decoder fills in a pass over the trace.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -86,13 +90,17 @@ function addSampledSite(sites: Map<string, Site>, row: AggregateRows["sites"]): 
   sites.set(siteKey(image, offset), { image, offset, traits, sums, count: sums.samples, taken });
 }
 
-/** Counts the sites in one pass, which also collects either their latency histograms or their branch targets. */
+/**
+ * Counts the sites in one pass. `extra` names one more table to fill: "siteBuckets" for the latency
+ * histograms of SPE samples, or "targets" for where indirect branches went.
+ */
 export async function countSites(
   context: QueryContext,
   filter: ResolvedFilter,
   extra: "siteBuckets" | "targets",
   control: Control,
 ): Promise<SiteCounts> {
+  // Only instruction trace has exact counts.
   const isCountedByBlock = context.scanner.source.has.exactCounts;
   const names: ("blocks" | "sites" | typeof extra)[] = [isCountedByBlock ? "blocks" : "sites", extra];
   const pass = await aggregateColumns(context, { filter, aggregates: { names } }, control);

@@ -1,6 +1,10 @@
-// The result of comparing two runs, with the small functions that judge and word a change. A change is an amount
-// before and after, such as a function's count of instructions. The command `sightline diff` and the page's Compare
-// tab both show this result.
+// The result of comparing two runs, with the small functions that judge and word a change. A change is an
+// amount before and after, such as a function's count of instructions. The command `sightline diff` and the
+// page's Compare tab both show this result.
+//
+// A `Source` is the kind of data in a capture (instruction trace, SPE or ordinary samples), and a capability
+// is something that such data can tell, such as call stacks. The key "source" is unrelated, and means a
+// source line.
 
 import { formatCount } from "../../base/format.ts";
 import type { MemoryLevel } from "../../core/enums.ts";

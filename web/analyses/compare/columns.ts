@@ -76,7 +76,7 @@ const EXECUTION_LATENCY: Amount = {
   changeOf: (row) => row.execution ?? row.count,
 };
 
-/** Something new has no percentage. */
+/** Returns undefined for a row that only the later run has, because its growth is infinite. */
 function percentGrowth(change: Change): number | undefined {
   const growth = relativeGrowth(change);
   return Number.isFinite(growth) ? 100 * growth : undefined;
@@ -96,7 +96,10 @@ function noiseColumn({ keyPrefix, changeOf }: Amount): Column<ChangeRow> {
   };
 }
 
-/** With `hasLatency`, the page has two amounts to show, and no room for their absolute changes. */
+/**
+ * Returns the columns of one amount. With `hasLatency`, the page shows both the count and the execution
+ * latency, and has no room for their absolute changes.
+ */
 function amountColumns(amount: Amount, hasLatency: boolean): Column<ChangeRow>[] {
   const { keyPrefix, title, changeOf } = amount;
   const columns: Column<ChangeRow>[] = [

@@ -1,5 +1,9 @@
-// Compares two runs of a program, or two parts of one run. Each side is a capture with a filter. Both sides are
-// measured, brought to a common scale and matched row by row, and notes tell the user what was assumed on the way.
+// Compares two runs of a program, or two parts of one run. Each side is a capture with a filter. Both sides
+// are measured, brought to a common scale and matched row by row, and notes tell the user what was assumed on
+// the way.
+//
+// A `source`, here, is the kind of data in both captures: instruction trace, SPE or ordinary samples. The
+// comparison `by` "source" is unrelated, and is by source line.
 
 import { formatDuration } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -78,6 +82,7 @@ export async function compareRuns(
   const measureSide = includesCallees ? measureWithCallees : measure;
   const before = await requireMeasurement(earlier, "first", measureSide(earlier, source, by));
   const after = await requireMeasurement(later, "second", measureSide(later, source, by));
+  // `factors` is part of `scales`, so this changes how the rows and the totals below are scaled.
   if (normalize) factors.before = (factors.after * after.total.count) / before.total.count;
   const newBinaryNames = renamedBinaries(before.functions, after.functions);
   const { rows, flame } = matchRows(before, after, { by, scales, newBinaryNames });

@@ -1,5 +1,8 @@
-// Arithmetic on the costs that a comparison adds up. A cost is a count and two latencies. Each comes with its sum of
-// squares, from which the comparison estimates sampling noise.
+// Arithmetic on the costs that a comparison adds up. A cost is a count and two latencies. Each comes with its
+// sum of squares, from which the comparison estimates sampling noise.
+//
+// The two latencies are those of SPE: the total, and `execution`, which leaves out the wait to issue. A call
+// tree is a table with an array for each column, and a node is a row number.
 
 import type { CallTree } from "../../engine/index.ts";
 import type { Cost } from "../hot-code/costs.ts";

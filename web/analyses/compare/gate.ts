@@ -1,6 +1,9 @@
-// The regression gate behind `sightline diff --fail-above`: it decides whether the later of two runs costs more than
-// a limit allows. A capture can lack some of its run, such as lost samples. The gate passes or fails only if those
-// losses cannot change the outcome, and otherwise it says why it cannot judge.
+// The regression gate behind `sightline diff --fail-above`: it decides whether the later of two runs costs
+// more than a limit allows. A capture can lack some of its run, such as lost samples. The gate passes or
+// fails only if those losses cannot change the outcome, and otherwise it says why it cannot judge.
+//
+// A side is one of the two compared runs: a capture (a perf.data) with a filter. A finding is a known problem
+// of a capture, with its fix.
 
 import { sum } from "../../base/collections.ts";
 import { InputError } from "../../base/input-error.ts";

@@ -1,6 +1,10 @@
-// Estimates how much of a run its capture failed to count, so that the regression gate does not trust a total that is
-// too low. The estimates come from the capture's findings, which are its known problems, such as lost samples, an
-// overflow or a missing binary.
+// Estimates how much of a run its capture failed to count, so that the regression gate does not trust a total
+// that is too low. The estimates come from the capture's findings, which are its known problems, such as lost
+// samples, an overflow or a missing binary.
+//
+// A side is one of the two compared runs: a capture (a perf.data) with a filter. `has.periods` is true for
+// ordinary perf samples, and `has.exactCounts` for instruction trace. An `image` is the numeric ID of a
+// mapped binary.
 
 import { UNKNOWN_IMAGE } from "../../core/enums.ts";
 import { sum } from "../../base/collections.ts";
@@ -33,9 +37,11 @@ const LOST_BYTES_FINDINGS = new Set(["corrupt-trace", "aux-unannounced"]);
 export const BINARY_FINDINGS = new Set(["missing-binary", "build-id-mismatch", "unusable-binary"]);
 /** With these findings, instruction trace leads to code that cannot be read, and so cannot be followed. */
 const MISSING_CODE_FINDINGS = new Set([...BINARY_FINDINGS, "unmapped-code"]);
-/** The number of the image that stands for all addresses outside the recorded mappings. */
 
-/** Whether the finding means that the file ends before its records do, or lacks some of them. */
+/**
+ * Whether the finding means that the file lacks some of its records. A truncated file does so only if its
+ * records stop early (`losses.break`), or if perf never finished it (the form "killed").
+ */
 function meansMissingRecords({ capture }: Selected, { id }: Finding): boolean {
   const { losses, form } = capture.recording;
   return id === "file-damaged" || (id === "file-truncated" && (Boolean(losses.break) || form === "killed"));
@@ -63,6 +69,7 @@ function lostShare(side: Selected, { has }: Source, health: Health, finding: Fin
   if (has.periods) return lostShareOfPerfSamples(side, finding);
   if (UNBOUNDED_TRACE_FINDINGS.has(finding.id)) return Infinity;
   if (LOST_BYTES_FINDINGS.has(finding.id)) {
+    // The account says how many bytes of the trace were decoded, and how many were lost.
     const { account } = health;
     return account?.decoded ? account.lost / account.decoded : Infinity;
   }

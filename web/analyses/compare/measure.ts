@@ -1,5 +1,9 @@
-// Measures one side of a comparison, which is a capture with a filter. It runs the cheapest queries that can split the
-// side's cost by the key of the comparison: by function, source line, memory level or call stack.
+// Measures one side of a comparison, which is a capture with a filter. It runs the cheapest queries that can
+// split the side's cost by the key of the comparison: by function, source line, memory level or call stack.
+//
+// A `Source` is the kind of data in the capture: `has.latency` is true for SPE samples, and `has.periods` for
+// ordinary perf samples. A site is one instruction of a binary. The squares of a cost serve to estimate
+// sampling noise.
 
 import { type Control, controlForPass } from "../../base/control.ts";
 import type { Interval } from "../../base/interval.ts";
@@ -35,7 +39,10 @@ export interface Measurement {
   tree?: CallTree;
 }
 
-/** The key counts lines from the function's first line, so that an edit above the function does not change it. */
+/**
+ * Returns an instruction's innermost source line. The key counts lines from `entry`, the function's first
+ * line, so that an edit above the function does not change it.
+ */
 function sourceLineOf({ frames, entry }: SiteCost): Pick<CostEntry, "file" | "line" | "lineKey"> {
   const innermost = frames.at(0);
   if (!innermost?.line) return {};

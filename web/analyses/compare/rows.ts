@@ -73,6 +73,7 @@ function withStableNames(tree: CallTree, { newBinaryNames }: MatchOptions): Call
 
 function matchStacks(before: CallTree, after: CallTree, scales: Scales): Matched {
   const union = mergeTrees([after, before]);
+  // For each node of the union, these have the node with the same stack in that run's tree, or -1.
   const nodesBefore = matchingNodes(union, before);
   const nodesAfter = matchingNodes(union, after);
   const rows = nodesWithSelfCost(union).map((node) => {

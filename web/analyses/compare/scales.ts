@@ -1,5 +1,9 @@
-// Brings the counts of two captures to a common scale, since they may have been sampled at different rates, and
-// estimates how much of a difference sampling alone can explain. Captures that measure different things are refused.
+// Brings the counts of two captures to a common scale, since they may have been sampled at different rates,
+// and estimates how much of a difference sampling alone can explain. Captures that measure different things
+// are refused.
+//
+// A side is one of the two compared runs: a capture (a perf.data) with a filter. `has.exactCounts` is true
+// for instruction trace, and false for samples. `has.latency` is true for SPE samples.
 
 import { formatCount, formatList } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -30,7 +34,7 @@ interface Sampling {
   filters: string;
 }
 
-/** A difference of up to so many standard deviations is noise. One row in 370 exceeds that by chance. */
+/** A difference of up to this many standard deviations is noise. One row in 370 exceeds that by chance. */
 const NOISE_DEVIATIONS = 3;
 const MAX_FILTERS_NAMED = 8;
 

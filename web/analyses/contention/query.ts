@@ -1,6 +1,11 @@
-// Describes the cache lines that cores contend for, much as `perf c2c` does: which threads read and wrote which bytes
-// and fields, and with which instructions. A first pass over the SPE samples finds the contended lines, and a second
-// collects the accesses to the costliest of them. Cost is execution latency: the cycles from issue to completion.
+// Describes the cache lines that cores contend for, much as `perf c2c` does: which threads read and wrote
+// which bytes and fields, and with which instructions. A first pass over the SPE samples finds the contended
+// lines, and a second collects the accesses to the costliest of them. Cost is execution latency: the cycles
+// from issue to completion.
+//
+// In a row of accesses, `image` (the ID of a mapped binary) and `offset` locate the instruction, while
+// `space` (the ID of an address space) and `address` locate the data. In the results, `offset` counts from
+// the start of the cache line.
 
 import { getOrAdd } from "../../base/collections.ts";
 import { type Control, controlForPass } from "../../base/control.ts";
@@ -146,6 +151,7 @@ function groupByThreadAndInstruction(touches: Touch[]): TouchGroup[] {
   for (const touch of touches) {
     const { row, start, end } = touch;
     const groups = getOrAdd(groupsByOffset, row.offset, () => new Map<number, TouchGroup>());
+    // `>>> 0` makes the TID unsigned, so that the -1 of an unknown thread stays in the low 32 bits.
     const imageAndThread = row.image * 2 ** 32 + (row.tid >>> 0);
     const group = getOrAdd(groups, imageAndThread, () => ({
       row,
@@ -207,6 +213,9 @@ async function describeLine(
   return { ...line, fields, bytes, accesses, omitted: groups.length - accesses.length };
 }
 
+/** The query below works in two passes, each of which fills half of the progress bar. */
+const PASS_COUNT = 2;
+
 /** `lineSize` is in bytes, and `maxAccesses` limits the accesses that are listed for each line. */
 export async function sharing(
   context: QueryContext,
@@ -214,7 +223,7 @@ export async function sharing(
   { lineSize, maxAccesses }: { lineSize?: number; maxAccesses?: number },
   control: Control,
 ): Promise<ContendedLines> {
-  const all = await cacheLines(context, filter, { lineSize }, controlForPass(control, 0, 2));
+  const all = await cacheLines(context, filter, { lineSize }, controlForPass(control, 0, PASS_COUNT));
   const contended = all.lines.filter((line) => line.sharing !== "none");
   if (!contended.length) return { ...all, contendedCount: 0, lines: [] };
 
@@ -223,7 +232,7 @@ export async function sharing(
     context,
     filter,
     { names: ["accesses"], lineBits: Math.log2(all.lineSize), watchedLines: virtualAddresses(costliest) },
-    controlForPass(control, 1, 2),
+    controlForPass(control, 1, PASS_COUNT),
   );
   const lines: ContendedLine[] = [];
   for (const line of costliest)

@@ -1,5 +1,9 @@
-// Lists, for each binary, the ranges of instructions that a trace ran and the branches that it took, as file offsets.
-// Profiles for feedback-directed optimisation in the format of Android's simpleperf are exported from these lists.
+// Lists, for each binary, the ranges of instructions that a trace ran and the branches that it took, as file
+// offsets. Profiles for feedback-directed optimisation in the format of Android's simpleperf are exported
+// from these lists.
+//
+// An `image` is the numeric ID of a mapped binary. A block's `exit` is the kind of its last instruction, as
+// an index into EXITS.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

@@ -1,5 +1,8 @@
-// Collects the edges of each binary's control-flow graph, with their counts, for the profiles that LLVM's tools read.
-// Callers name instructions by their file offsets, and the edges that are stored have link-time addresses.
+// Collects the edges of each binary's control-flow graph, with their counts, for the profiles that LLVM's
+// tools read. Callers name instructions by their file offsets, and the edges that are stored have link-time
+// addresses.
+//
+// A flow is all the edges of one binary. An `image` is the numeric ID of a mapped binary.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Symbols } from "../../symbols/symbols.ts";
@@ -7,7 +10,7 @@ import type { BinaryEdges, Edge } from "./edges.ts";
 
 /** The edges of one binary. Its `branches` leave out returns, which go where their calls came from. */
 export interface BinaryFlow extends BinaryEdges {
-  /** The address of the binary's first segment of code. */
+  /** The address of the binary's first ELF segment of code. */
   codeStart: bigint;
   /**
    * The fall-throughs within a function: the ranges that ran, and the steps past a branch that was not taken or past a

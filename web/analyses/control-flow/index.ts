@@ -1,5 +1,8 @@
 // The analysis that counts executed ranges and branch edges, from which profiles for compilers are exported.
-// This file declares its queries, each with the capability that it needs of a capture, for web/analyses/index.ts.
+//
+// This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
+// perf.data must hold for it to run: "branches" is branch outcomes, as instruction trace and SPE have, and
+// "exactCounts" is every executed instruction, as instruction trace has.
 
 import type { Analysis } from "../common/analysis.ts";
 import { edges } from "./edges.ts";

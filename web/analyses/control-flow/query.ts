@@ -1,6 +1,8 @@
-// Counts every edge of each binary's control-flow graph, from instruction trace or from sampled branches. Profiles for
-// LLVM's tools, such as BOLT, are exported from the result. A block, here, is a run of traced instructions that ends at
-// a branch, a barrier or an interruption.
+// Counts every edge of each binary's control-flow graph, from instruction trace or from sampled branches.
+// Profiles for LLVM's tools, such as BOLT, are exported from the result. A block, here, is a run of traced
+// instructions that ends at a branch, a barrier or an interruption.
+//
+// A flow is all the edges of one binary. An `image` is the numeric ID of a mapped binary.
 
 import type { Control } from "../../base/control.ts";
 import { EXITS } from "../../core/enums.ts";
@@ -54,6 +56,8 @@ async function addTracedEdges(
 ): Promise<void> {
   const { blocks, targets } = await aggregate(context, filter, { names: ["blocks", "targets"] }, control);
   const arrivals = new UnexplainedArrivals();
+  // These are the places at which execution may have gone on with the next instruction: after a call, or
+  // after a block that ends in no branch. They are settled last, when all other arrivals are known.
   const possibleResumptions: { last: CodeOffset; next: CodeOffset; maxCount: number }[] = [];
   for (const block of blocks.filter(hasExecuted)) {
     control.signal?.throwIfAborted();
@@ -96,6 +100,8 @@ async function addSampledEdges(
   builder: FlowBuilder,
   control: Control,
 ): Promise<void> {
+  // `sites` has the sums over the samples of each instruction, and `jumps` has the branches with their
+  // targets.
   const { sites, jumps } = await aggregate(context, filter, { names: ["sites", "jumps"] }, control);
   for (const jump of jumps) {
     control.signal?.throwIfAborted();
@@ -153,7 +159,8 @@ export async function controlFlow(
   control: Control,
 ): Promise<BinaryFlow[]> {
   const builder = new FlowBuilder(context.symbols);
-  const addEdges = context.scanner.source.has.exactCounts ? addTracedEdges : addSampledEdges;
+  const isInstructionTrace = context.scanner.source.has.exactCounts;
+  const addEdges = isInstructionTrace ? addTracedEdges : addSampledEdges;
   await addEdges(context, filter, builder, control);
   for (const [image, flow] of builder.flowsByImage) {
     const { binary } = await context.symbols.binaryAndDwarfOf(image);

@@ -1,5 +1,8 @@
 // The analysis of code coverage: which functions, lines and branch outcomes a trace shows.
-// This file declares its queries, with the capabilities that they need of a capture, and its keys of `report --by`.
+//
+// This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
+// perf.data must hold for it to run: "exactCounts" is every executed instruction, as instruction trace has.
+// The keys of `reports` are the values of `sightline report --by`.
 
 import { type Analysis, reportOfQuery } from "../common/analysis.ts";
 import { fileCoverageReport, functionCoverageReport } from "./columns.ts";

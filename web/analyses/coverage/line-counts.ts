@@ -1,5 +1,8 @@
-// Counts how often each function, source line and conditional branch ran in an instruction trace, by source file.
-// Coverage is exported in the formats of other tools, such as LCOV, from these counts.
+// Counts how often each function, source line and conditional branch ran in an instruction trace, by source
+// file. Coverage is exported in the formats of other tools, such as LCOV, from these counts.
+//
+// An instruction's `site` holds its counts, and is undefined if the instruction did not run. Its `source` is
+// its source line.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -32,7 +35,10 @@ function countsForFile(files: CountsByFile, file: string): FileCounts {
   return getOrAdd(files, file, () => ({ file, lines: new Map(), functions: new Map(), branches: new Map() }));
 }
 
-/** Within one function, a line has run as often as its most frequent instruction. Its counts in several add up. */
+/**
+ * Within one range of a function's code, a line has run as often as its most frequent instruction. If a line
+ * has code in several ranges, as when it is inlined, those counts add up.
+ */
 function addLinesAndBranches(files: CountsByFile, { instructions }: VisitedRange): void {
   const highestCounts = new Map<FileCounts, Map<number, number>>();
   for (const { source, isConditionalBranch, site } of instructions) {

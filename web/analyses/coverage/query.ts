@@ -1,5 +1,8 @@
-// Works out the code coverage of an instruction trace: for each function and each source file, how many of its lines
-// ran, and how many of the outcomes of its conditional branches occurred.
+// Works out the code coverage of an instruction trace: for each function and each source file, how many of
+// its lines ran, and how many of the outcomes of its conditional branches occurred.
+//
+// An instruction's `site` holds its counts, and is undefined if the instruction did not run. Its `source` is
+// its source line.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

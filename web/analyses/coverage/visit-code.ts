@@ -1,5 +1,9 @@
-// Walks over the code of every binary that ran in a trace, function by function, and pairs each instruction with its
-// source line and its counts. Coverage is computed from this walk, because it also visits the code that did not run.
+// Walks over the code of every binary that ran in a trace, function by function, and pairs each instruction
+// with its source line and its counts. Coverage is computed from this walk, because it also visits the code
+// that did not run.
+//
+// A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
+// which `image` gives as a numeric ID.
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

@@ -1,5 +1,8 @@
-// The tables about the capture itself, for the page's Health tab and the command line: what became of the bytes of its
-// trace, where its gaps (the parts that could not be decoded) lie, and which CPUs traced or sampled.
+// The tables about the capture itself, for the page's Health tab and the command line: what became of the
+// bytes of its trace, where its gaps (the parts that could not be decoded) lie, and which CPUs traced or
+// sampled.
+//
+// An `Account` has the number of the trace's bytes for each status, such as decoded or padding.
 
 import { sum } from "../../base/collections.ts";
 import type { GapKind } from "../../core/enums.ts";

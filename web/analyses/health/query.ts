@@ -15,7 +15,7 @@ export interface GapLocation {
   kind: GapKind;
   /** The index of the binary for a gap that is about code. For other gaps, it is the trace ID, or zero for none. */
   image: number;
-  /** The same in words. */
+  /** The name of that binary, or the trace ID as text. */
   subject?: string;
   /** The offset in the capture of the packet that shows the gap. */
   offset: number;
@@ -28,7 +28,10 @@ export interface HealthReport extends Health {
   topology: Topology;
 }
 
-/** The first so many pieces that have gaps are searched, besides the first piece of each finding. */
+/**
+ * Of the pieces that have gaps, this many are searched from the start, besides the first piece of each
+ * finding.
+ */
 const LEADING_PIECES = 3;
 /** The search goes packet by packet, which is slow. */
 const MAX_SEARCHED_PIECES = 32;
@@ -66,7 +69,8 @@ async function locateGaps(
   pieces: Set<number>,
   control: Control,
 ): Promise<GapLocation[]> {
-  // A search for gaps reads only `sought`.
+  // The decoder takes the kind of search as the index of its name in SOUGHT. A search for gaps ignores the
+  // other fields.
   const locations = { sought: SOUGHT.indexOf("gaps"), span: 0, cpu: -1, value: 0 };
   const found: GapLocation[] = [];
   for await (const { result } of context.scanner.scan({ filter: {}, pieces, locations }, control)) {
@@ -77,6 +81,7 @@ async function locateGaps(
         kind,
         image: image[row],
         subject: gapSubject(context, kind, image[row]),
+        // `trace.base` is 0, unless the trace was decompressed and is shown as if it followed the file.
         offset: context.trace.base + offset[row],
         cpu: idIfKnown(cpu[row]),
       });
@@ -94,6 +99,9 @@ function needsSummary(context: QueryContext): boolean {
   return !isTraceDecoded || needsSampleCounts;
 }
 
+/** The query below works in two passes, each of which fills half of the progress bar. */
+const PASS_COUNT = 2;
+
 /** The report is always of the whole capture, whatever the filter. */
 export async function healthReport(
   context: QueryContext,
@@ -102,14 +110,15 @@ export async function healthReport(
   control: Control,
 ): Promise<HealthReport> {
   const summary = needsSummary(context)
-    ? await summarize(context, {}, controlForPass(control, 0, 2))
+    ? await summarize(context, {}, controlForPass(control, 0, PASS_COUNT))
     : undefined;
+  // Instruction trace, which has exact counts, has no samples to measure a finding by.
   const sampledFunctions = summary && !summary.has.exactCounts ? summary.functions : [];
   const health = context.health();
   const gaps = await locateGaps(
     context,
     choosePiecesToSearch(context, health.findings),
-    controlForPass(control, 1, 2),
+    controlForPass(control, 1, PASS_COUNT),
   );
 
   const findings = health.findings.map((finding) => {
@@ -119,6 +128,7 @@ export async function healthReport(
     return {
       ...finding,
       offset: finding.offset ?? gaps.find((gap) => isAboutGap(finding, gap))?.offset,
+      // The extent says how much of the capture a finding affects.
       extent: sampleCounts.length ? extent(sum(sampleCounts), "sample") : finding.extent,
     };
   });

@@ -1,5 +1,9 @@
-// Lists the CPUs that recorded a capture's CoreSight trace or SPE samples, and says in words how each was set up.
-// The health report shows both. All of it comes from the metadata that perf wrote, and nothing is decoded.
+// Lists the CPUs that recorded a capture's CoreSight trace or SPE samples, and says in words how each was set
+// up. The health report shows both. All of it comes from the metadata that perf wrote, and nothing is
+// decoded.
+//
+// The recording is the index of the perf.data, made from its records. `configr` and `idr0` to `idr8` are a
+// trace unit's registers TRCCONFIGR and TRCIDR0 to TRCIDR8. An AUX segment is the trace of one AUX record.
 
 import { UNFRAMED } from "../../core/enums.ts";
 import { getOrAdd } from "../../base/collections.ts";
@@ -38,7 +42,7 @@ export interface Topology {
 
 type CpuWithSetup = CpuRow & { setup: string };
 
-/** In the metadata of SPE, a model that is given for this CPU applies to all. */
+/** In the metadata of SPE, a model that is listed under this CPU number applies to all CPUs. */
 const ANY_CPU = -1;
 const MAX_NAMED_FILTERS = 8;
 

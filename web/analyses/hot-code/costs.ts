@@ -1,5 +1,8 @@
-// Lists the cost of every instruction that ran or was sampled, with its function and source lines. Exported profiles
-// and the comparison of two captures are made from this list.
+// Lists the cost of every instruction that ran or was sampled, with its function and source lines. Exported
+// profiles and the comparison of two captures are made from this list.
+//
+// A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
+// which `image` gives as a numeric ID.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

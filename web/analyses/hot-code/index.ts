@@ -1,5 +1,8 @@
 // The analysis that ranks source lines and instructions by their counts.
-// This file declares its queries, with the capabilities that they need of a capture, and its keys of `report --by`.
+//
+// This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
+// perf.data must hold for it to run: "instructionCounts" is counts for single instructions, as instruction
+// trace and SPE have. The keys of `reports` are the values of `sightline report --by`.
 
 import { type Analysis, reportOfQuery } from "../common/analysis.ts";
 import { instructionReport, sourceReport } from "./columns.ts";

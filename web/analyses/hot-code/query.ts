@@ -1,5 +1,9 @@
-// Ranks instructions and source lines by their cost. A large program has a million sites (instructions that ran or were
-// sampled), so all are ranked by their counts, but only those within the limit are disassembled and get percentiles.
+// Ranks instructions and source lines by their cost. A large program has a million sites (instructions that
+// ran or were sampled), so all are ranked by their counts, but only those within the limit are disassembled
+// and get percentiles.
+//
+// An `image` is the numeric ID of a mapped binary. `execution` is execution latency: the cycles from the
+// issue of a sampled operation to its completion.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

@@ -1,5 +1,7 @@
-// The tables of sampled loads and stores: `report --by` level, page, data, mapping, node and cacheline.
-// The page's Memory tab shows the same tables.
+// The tables of sampled loads and stores: `report --by` level, page, data, mapping, node and cacheline. The
+// page's Memory tab shows the same tables.
+//
+// A row's `sums` are the totals over its SPE samples. The core is our C++ decoder, compiled to WebAssembly.
 
 import { formatCount } from "../../base/format.ts";
 import { MEMORY_LEVELS } from "../../core/enums.ts";

@@ -1,6 +1,7 @@
-// A quick first filter over the core's table of cache lines, which has a row for each thread's use of each line.
-// A query that wants only the costliest lines uses it to avoid making an object of each of a great many rows.
-// It adds up the rows in hash buckets. Lines that collide are added together, so no costly line is ever missed.
+// A quick first filter over the C++ decoder's table of cache lines, which has a row for each thread's use of
+// each line. A query that wants only the costliest lines uses it to avoid making an object of each of a great
+// many rows. It adds up the rows in hash buckets. Lines that collide are added together, so no costly line is
+// ever missed.
 
 import { asUint32Halves } from "../../core/columns.ts";
 import type { AggregateTable } from "../../engine/index.ts";
@@ -36,6 +37,7 @@ export function findPossiblyCostlyRows({ length, columns }: AggregateTable, minE
   for (const row of rowsWithPhysical)
     physicalCycles[physicalBucket[row]] += virtualCycles[virtualBucket[row]];
 
+  // A virtual line can cost no more than its own bucket, or than the bucket of any of its physical addresses.
   const upperBounds = virtualCycles.slice();
   for (const row of rowsWithPhysical) {
     const bucket = virtualBucket[row];

@@ -1,5 +1,6 @@
-// Runs the pass over the SPE samples that the queries about memory start from. The page shows the results of several
-// of those queries together, so they can share one pass that fills the aggregates (the core's tables of sums) of all.
+// Runs the pass over the SPE samples that the queries about memory start from. The page shows the results of
+// several of those queries together, so they can share one pass that fills the aggregates (the C++ decoder's
+// tables of sums) of all.
 
 import type { Control } from "../../base/control.ts";
 import {
@@ -9,6 +10,10 @@ import {
   type ResolvedFilter,
 } from "../../engine/index.ts";
 
+/**
+ * These tables count by memory level (`latencies`), page, variable (`data`), NUMA node, cache line, and the
+ * ranges of addresses and times that occur (`extents`).
+ */
 const DATA_AGGREGATES = ["latencies", "pages", "data", "nodes", "lines", "extents"] as const;
 
 export interface DataOptions {

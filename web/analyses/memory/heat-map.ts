@@ -91,6 +91,9 @@ function layOutColumns(extents: Extent[]): Interval[] {
   }));
 }
 
+/** The query below works in two passes, each of which fills half of the progress bar. */
+const PASS_COUNT = 2;
+
 export async function heatMap(
   context: QueryContext,
   filter: ResolvedFilter,
@@ -102,7 +105,7 @@ export async function heatMap(
     filter,
     ["extents"],
     options,
-    controlForPass(control, 0, 2),
+    controlForPass(control, 0, PASS_COUNT),
   );
   const extents = rowsOf<"extents">(tables.extents);
   if (!extents.length) {
@@ -116,7 +119,7 @@ export async function heatMap(
     context,
     filter,
     { names: ["heat"], ...grid },
-    controlForPass(control, 1, 2),
+    controlForPass(control, 1, PASS_COUNT),
   );
   const counts = new Float64Array(rows.length * columns.length);
   const executions = new Float64Array(counts.length);

@@ -1,5 +1,9 @@
-// The analysis of sampled loads and stores: by memory level, cache line, page, variable, mapping and NUMA node.
-// This file declares its queries, with the capabilities that they need of a capture, and its keys of `report --by`.
+// The analysis of sampled loads and stores: by memory level, cache line, page, variable, mapping and NUMA
+// node.
+//
+// This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
+// perf.data must hold for it to run: "dataAddresses" is the data addresses of SPE samples. The keys of
+// `reports` are the values of `sightline report --by`.
 
 import { type Analysis, type ReportMaker, reportOfQuery } from "../common/analysis.ts";
 import type { Report } from "../common/columns.ts";

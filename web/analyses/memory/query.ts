@@ -1,6 +1,11 @@
-// Adds up the loads and stores that SPE sampled: by the memory level that served them, and by the page, variable,
-// mapping and NUMA node that they accessed. "Execution latency" is the cycles from an operation's issue to its
-// completion, and the lists of pages, variables, mappings and nodes have the row with the most of it first.
+// Adds up the loads and stores that SPE sampled: by the memory level that served them, and by the page,
+// variable, mapping and NUMA node that they accessed. "Execution latency" is the cycles from an operation's
+// issue to its completion, and the lists of pages, variables, mappings and nodes have the row with the most
+// of it first.
+//
+// The core is our C++ decoder, compiled to WebAssembly. In its rows, `image` is the ID of a mapping or
+// binary, `object` is the index of a variable in that, and `block` is a block of physical memory, which lies
+// on one NUMA node.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

@@ -1,5 +1,8 @@
 // The analysis of SPE samples by the type of their operation and by the events that it caused.
-// This file declares its queries, with the capabilities that they need of a capture, and its keys of `report --by`.
+//
+// This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
+// perf.data must hold for it to run: "latency" is the latencies of SPE samples. The keys of `reports` are the
+// values of `sightline report --by`.
 
 import { type Analysis, reportOfQuery } from "../common/analysis.ts";
 import { eventReport, operationReport } from "./columns.ts";

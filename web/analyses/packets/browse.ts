@@ -32,7 +32,10 @@ const MIN_BACKWARD_BYTES = 2 << 10;
 const MAX_BACKWARD_BYTES = 16 << 20;
 const BACKWARD_GROWTH = 4;
 
-/** Returns at least the last `count` rows. Rows that share an offset stay together: they are counted from the first. */
+/**
+ * Returns at least the last `count` rows. Several rows can have the same file offset. A row is addressed by
+ * its offset, so such a group is kept whole even if that exceeds `count`.
+ */
 function lastRows(rows: Packet[], count: number): Packet[] {
   const first = rows.at(-count);
   return first ? rows.slice(rows.findIndex(({ offset }) => offset === first.offset)) : rows;
@@ -85,8 +88,8 @@ export async function readPacketWindow(
 ): Promise<PacketWindow> {
   const length = listedLength(context);
   const offset = Math.min(request.offset, length);
-  const earlier = await readRowsBefore(context, {}, offset, request.before, { signal });
-  const later = await readRowsFrom(context, {}, offset, request.after, { signal });
+  const earlier = await readRowsBefore(context, /* query= */ {}, offset, request.before, { signal });
+  const later = await readRowsFrom(context, /* query= */ {}, offset, request.after, { signal });
   return { rows: earlier.concat(later), index: earlier.length, length };
 }
 
@@ -98,7 +101,7 @@ export async function findPacket(
   control: Control,
 ): Promise<Packet | undefined> {
   const rows = backwards
-    ? await readRowsBefore(context, query, offset, 1, control)
-    : await readRowsFrom(context, query, offset + 1, 1, control);
+    ? await readRowsBefore(context, query, offset, /* count= */ 1, control)
+    : await readRowsFrom(context, query, offset + 1, /* count= */ 1, control);
   return rows.at(-1);
 }

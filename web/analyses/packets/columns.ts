@@ -54,7 +54,10 @@ export const PACKET_COLUMNS: Column<Packet>[] = [
   MEANING,
 ];
 
-/** Returns the columns for people. They leave out the size, and the address, which is part of the meaning. */
+/**
+ * Returns the columns for people. They leave out the size, and the address, which the Meaning column repeats.
+ * `hasSinks` adds the columns that only CoreSight trace has.
+ */
 export function packetColumnsForPeople(hasSinks: boolean, shownBytes: number): Column<Packet>[] {
   const bytesWidth = CHARACTERS_PER_BYTE * shownBytes;
   function shortenBytes({ bytes, size }: Packet): string {

@@ -12,20 +12,27 @@ import { RecordType } from "../../perf/record-types.ts";
 export interface FileLayout {
   header: FileHeader;
   events: EventTable;
-  /** The indexes of the recording's segments, each the trace of one AUX record, in the order of their offsets. */
+  /**
+   * The indexes into `recording.auxSegments`, in the order of their offsets. An AUX segment is the trace of
+   * one AUX record.
+   */
   segmentsByOffset: number[];
 }
 
-/** In perf's pipe format the events' attributes are the first records. They are sought in so many bytes. */
+/**
+ * In perf's pipe format the events' attributes are the first records. At most this many bytes are searched
+ * for them.
+ */
 const MAX_ATTRIBUTE_BYTES = 1 << 20;
 
 export function readFileLayout({ fileBytes, recording, memo }: QueryContext): Promise<FileLayout> {
-  return memo.get(["layout", 1], 0, {}, async () => {
+  // A file has one layout, so the cache keeps one result, under a constant key.
+  return memo.get(["layout", 1], /* key= */ 0, /* control= */ {}, async () => {
     const events = new EventTable();
     const header = await readHeader(fileBytes, events);
     if (header.form === "pipe") {
       const firstRecords = await readRange(fileBytes, header.dataStart, MAX_ATTRIBUTE_BYTES);
-      splitRecords(firstRecords, 0, (type, _misc, body) => {
+      splitRecords(firstRecords, /* fileOffset= */ 0, (type, _misc, body) => {
         if (type === RecordType.ATTR) tryParse(() => events.addAttrRecord(body));
       });
     }
@@ -37,7 +44,11 @@ export function readFileLayout({ fileBytes, recording, memo }: QueryContext): Pr
   });
 }
 
-/** Returns the number of bytes that are listed. Trace that had to be decompressed counts as following the file. */
+/**
+ * Returns the number of bytes that are listed. `trace.source` is normally the file itself, and `trace.base`
+ * is 0. Trace that had to be decompressed counts as following the file, and `trace.base` is then the file's
+ * size.
+ */
 export function listedLength({ trace }: QueryContext): number {
   return trace.base + trace.source.size;
 }

@@ -1,5 +1,9 @@
-// The analysis that lists the records of a perf.data file and the packets of its trace, as `perf report -D` does. It
-// also links a packet to the sample or instruction that was decoded from it, and back.
+// The analysis that lists the records of a perf.data file and the packets of its trace, as `perf report -D`
+// does. It also links a packet to the sample or instruction that was decoded from it, and back.
+//
+// This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
+// perf.data must hold for it to run: "instructionCounts" is counts for single instructions, as instruction
+// trace and SPE have, and "exactCounts" is every executed instruction, as instruction trace has.
 
 import type { Control } from "../../base/control.ts";
 import type { QueryContext, ResolvedFilter } from "../../engine/index.ts";

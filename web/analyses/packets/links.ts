@@ -1,6 +1,13 @@
-// Links a trace packet to the SPE sample or the executed instruction that was decoded from it, and an instruction back
-// to its packet. No such links are stored: the piece (the few megabytes of trace that one worker decodes) around the
-// packet is decoded again. A span is the part of one AUX record's trace that lies in a piece.
+// Links a trace packet to the SPE sample or the executed instruction (a "step") that was decoded from it, and
+// an instruction back to its packet. No such links are stored, so the trace around it is decoded again.
+//
+// An AUX segment is the trace of one AUX record. A piece is a few megabytes of trace that one worker decodes,
+// and a span is the part of one AUX segment within a piece. A replay segment is something else: a run of
+// one thread on one CPU, so named because it can be decoded again on its own. The thread index lists those.
+//
+// A trace offset counts in the bytes that hold the trace, which are normally the perf.data itself. Trace that
+// had to be decompressed is shown as if it followed the file, so a file offset is the trace offset plus
+// `trace.base`, which is then the size of the file, and otherwise 0.
 
 import { lastIndexAtOrBefore, sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -24,55 +31,61 @@ export interface Decoded {
 
 interface SpanRef {
   piece: Piece;
-  /** An index into the piece's spans. */
-  span: number;
+  /** An index into `piece.spans`. */
+  spanIndex: number;
 }
 
 /** A point in one CPU's trace within a span. */
 interface TraceLocation {
-  /** The offset of a packet in the trace's bytes. */
+  /** The trace offset of a packet. */
   offset: number;
-  /** The number of instructions that the CPU had run in the span. */
+  /** The number of instructions that the CPU had run in the span before that packet. */
   executed: number;
 }
 
 /** A span is decoded past its end, up to where decoding of the next can start. That is rarely further than this. */
 const MAX_OVERRUN_BYTES = 256 << 10;
 
-function containsOffset(segment: AuxSegment, offset: number): boolean {
-  return offset >= segment.offset && offset < segment.offset + segment.size;
+function containsOffset(auxSegment: AuxSegment, traceOffset: number): boolean {
+  return traceOffset >= auxSegment.offset && traceOffset < auxSegment.offset + auxSegment.size;
 }
 
-/** Returns the spans whose decoding may cover an offset: first the one that holds it, then those shortly before. */
-function spansReaching({ scanner, recording }: QueryContext, offset: number): SpanRef[] {
-  const segmentIndex = recording.auxSegments.findIndex((segment) => containsOffset(segment, offset));
-  if (segmentIndex < 0) return [];
-  const wantedOffset = offset - recording.auxSegments[segmentIndex].offset;
+/** Returns the spans whose decoding may cover an offset: first the one that holds it, then earlier ones. */
+function spansReaching({ scanner, recording }: QueryContext, traceOffset: number): SpanRef[] {
+  const auxIndex = recording.auxSegments.findIndex((auxSegment) => containsOffset(auxSegment, traceOffset));
+  if (auxIndex < 0) return [];
+  const wantedOffsetInSegment = traceOffset - recording.auxSegments[auxIndex].offset;
   const spans: SpanRef[] = [];
   for (const piece of scanner.pieces) {
-    const span = piece.spans.findIndex(
-      ({ segment, offsetInSegment }) => segment === segmentIndex && offsetInSegment <= wantedOffset,
+    const spanIndex = piece.spans.findIndex(
+      ({ segment, offsetInSegment }) => segment === auxIndex && offsetInSegment <= wantedOffsetInSegment,
     );
-    if (span < 0) continue;
-    const { offsetInSegment, size } = piece.spans[span];
-    if (offsetInSegment + size + MAX_OVERRUN_BYTES > wantedOffset) spans.push({ piece, span });
+    if (spanIndex < 0) continue;
+    const { offsetInSegment, size } = piece.spans[spanIndex];
+    if (offsetInSegment + size + MAX_OVERRUN_BYTES > wantedOffsetInSegment) spans.push({ piece, spanIndex });
   }
   return spans.reverse();
 }
 
-/** Decodes a span to complete a location, of which either the offset or the count of instructions is known. */
+/**
+ * Decodes a span to find one of a CPU's packets. By "offset", that is the first packet at or after the trace
+ * offset `value`. By "instruction", it is the packet that shows the CPU's instruction number `value` in the
+ * span to have run.
+ */
 async function locate(
   { scanner }: QueryContext,
-  { piece, span }: SpanRef,
+  { piece, spanIndex }: SpanRef,
   { cpu, by, value }: { cpu: number; by: "offset" | "instruction"; value: number },
   control: Control,
 ): Promise<TraceLocation | undefined> {
   const request = {
     filter: {},
     pieces: new Set([piece.index]),
-    locations: { sought: SOUGHT.indexOf(by), span, cpu, value },
+    // The C++ decoder takes the kind of search as a number, which is the index of its name in SOUGHT.
+    locations: { sought: SOUGHT.indexOf(by), span: spanIndex, cpu, value },
   };
   for await (const { result } of scanner.scan(request, control)) {
+    // The result is a table with an array for each column. It has one row, or none if nothing was found.
     const { offset, executed } = result.locations;
     if (offset.length) return { offset: offset[0], executed: executed[0] };
   }
@@ -80,17 +93,23 @@ async function locate(
 }
 
 /**
- * Returns the replay segments, each a run of one thread, that a CPU ran in a span. They are in order, and together
- * they hold all of the CPU's instructions there.
+ * Returns the replay segments that a CPU ran in a span, as row numbers of the table `replaySegments`. They
+ * are in order, and together they hold all of the CPU's instructions there.
  */
-function replaySegmentsIn({ replaySegments }: ThreadIndex, { piece, span }: SpanRef, cpu: number): number[] {
+function replaySegmentsIn(
+  { replaySegments }: ThreadIndex,
+  { piece, spanIndex }: SpanRef,
+  cpu: number,
+): number[] {
+  // The decoder numbers the thread slices (unbroken runs of a thread on a CPU) as it meets them. The column
+  // `slice` has the number of a replay segment's first one, and so gives the order in which they ran.
   return [...replaySegments.piece.keys()]
     .filter(
-      (segment) =>
-        replaySegments.piece[segment] === piece.index &&
-        replaySegments.span[segment] === span &&
-        replaySegments.cpu[segment] === cpu &&
-        replaySegments.executed[segment] > 0,
+      (replaySegment) =>
+        replaySegments.piece[replaySegment] === piece.index &&
+        replaySegments.span[replaySegment] === spanIndex &&
+        replaySegments.cpu[replaySegment] === cpu &&
+        replaySegments.executed[replaySegment] > 0,
     )
     .sort((a, b) => replaySegments.slice[a] - replaySegments.slice[b]);
 }
@@ -105,48 +124,57 @@ function stepAfter(
   const { replaySegments, threads } = threadIndex;
   const segmentsOfCpu = replaySegmentsIn(threadIndex, span, cpu);
   let remaining = executed;
-  for (const segment of segmentsOfCpu) {
-    if (remaining < replaySegments.executed[segment] || segment === segmentsOfCpu.at(-1)) {
-      const tid = replaySegments.tid[segment];
+  for (const replaySegment of segmentsOfCpu) {
+    // A packet can follow the CPU's last instruction in the span, so that the count lies in no replay
+    // segment. The last one then takes it, which gives the next instruction of its thread, or the thread's
+    // final instruction if there is no next.
+    if (remaining < replaySegments.executed[replaySegment] || replaySegment === segmentsOfCpu.at(-1)) {
+      const tid = replaySegments.tid[replaySegment];
       const lastPosition = (threads.get(tid)?.instructions ?? 1) - 1;
-      return { tid, position: Math.min(replaySegments.position[segment] + remaining, lastPosition) };
+      return { tid, position: Math.min(replaySegments.position[replaySegment] + remaining, lastPosition) };
     }
-    remaining -= replaySegments.executed[segment];
+    remaining -= replaySegments.executed[replaySegment];
   }
   return undefined;
 }
 
+/** Finds the first instruction that a CPU ran after the packet at a trace offset. */
 async function findStepAt(
   context: QueryContext,
-  offset: number,
+  traceOffset: number,
   cpu: number,
   control: Control,
 ): Promise<StepRef | undefined> {
-  let best: { span: SpanRef; executed: number } | undefined;
-  for (const span of spansReaching(context, offset)) {
-    const location = await locate(context, span, { cpu, by: "offset", value: offset }, control);
+  // Decoding cannot start at just any byte, so the span that holds the packet may first find a later one. The
+  // spans before it are then tried, until one finds that very packet. Failing that, the last find is used.
+  let lastFound: { span: SpanRef; executed: number } | undefined;
+  for (const span of spansReaching(context, traceOffset)) {
+    const location = await locate(context, span, { cpu, by: "offset", value: traceOffset }, control);
     if (!location) continue;
-    best = { span, executed: location.executed };
-    if (location.offset === offset) break;
+    lastFound = { span, executed: location.executed };
+    if (location.offset === traceOffset) break;
   }
-  if (!best) return undefined;
-  const threadIndex = await threadIndexOf(context, undefined, control);
-  return stepAfter(threadIndex, best.span, cpu, best.executed);
+  if (!lastFound) return undefined;
+  // Positions are the same whether the index measures in time, cycles or instructions, so any axis will do.
+  const threadIndex = await threadIndexOf(context, /* axis= */ undefined, control);
+  return stepAfter(threadIndex, lastFound.span, cpu, lastFound.executed);
 }
 
-/** Finds the last sample that begins at or before the offset, in the trace of the same AUX record. */
+/** Finds the last SPE sample that begins at or before the trace offset, in the same AUX segment. */
 async function findSampleAt(
   context: QueryContext,
-  offset: number,
+  traceOffset: number,
   control: Control,
 ): Promise<Sample | undefined> {
-  for (const { piece, span } of spansReaching(context, offset)) {
-    const segment = context.recording.auxSegments[piece.spans[span].segment];
+  for (const { piece, spanIndex } of spansReaching(context, traceOffset)) {
+    const auxSegment = context.recording.auxSegments[piece.spans[spanIndex].segment];
+    // `listsSpeculative` also lists the operations that did not retire, as the packet may belong to one.
     const request = { filter: {}, pieces: new Set([piece.index]), listsSpeculative: true };
     for await (const [, samples] of streamSampleColumns(context, request, control)) {
-      const offsets = samples.record;
-      const rows = [...offsets.keys()].filter((row) => containsOffset(segment, offsets[row]));
-      const index = lastIndexAtOrBefore(rows, (row) => offsets[row] <= offset);
+      // The column `record` has the trace offset at which each sample's SPE record begins.
+      const recordOffsets = samples.record;
+      const rows = [...recordOffsets.keys()].filter((row) => containsOffset(auxSegment, recordOffsets[row]));
+      const index = lastIndexAtOrBefore(rows, (row) => recordOffsets[row] <= traceOffset);
       if (index >= 0) return sampleAt(samples, rows[index], context.symbols);
     }
   }
@@ -157,12 +185,12 @@ async function findSampleAt(
 export async function findDecodedAt(
   context: QueryContext,
   _filter: ResolvedFilter,
-  { offset, cpu }: { offset: number; cpu?: number },
+  { offset: fileOffset, cpu }: { offset: number; cpu?: number },
   control: Control,
 ): Promise<Decoded> {
-  const traceOffset = offset - context.trace.base;
-  if (!context.scanner.source.has.exactCounts)
-    return { sample: await findSampleAt(context, traceOffset, control) };
+  const traceOffset = fileOffset - context.trace.base;
+  const isInstructionTrace = context.scanner.source.has.exactCounts;
+  if (!isInstructionTrace) return { sample: await findSampleAt(context, traceOffset, control) };
   return { step: cpu === undefined ? undefined : await findStepAt(context, traceOffset, cpu, control) };
 }
 
@@ -173,21 +201,24 @@ export async function findPacketOfStep(
   { tid, position }: StepRef,
   control: Control,
 ): Promise<number | undefined> {
-  const threadIndex = await threadIndexOf(context, undefined, control);
+  const threadIndex = await threadIndexOf(context, /* axis= */ undefined, control);
   const { replaySegments } = threadIndex;
+  // The candidates can include the replay segment that ends just before the position, and ones that ran
+  // nothing. So the instruction is in the last of them that ran anything.
   const candidates = segmentsAt(threadIndex, tid, position, position + 1);
-  const segment = candidates.findLast((candidate) => replaySegments.executed[candidate] > 0);
-  if (segment === undefined) return undefined;
+  const replaySegment = candidates.findLast((candidate) => replaySegments.executed[candidate] > 0);
+  if (replaySegment === undefined) return undefined;
 
   const span = {
-    piece: context.scanner.pieces[replaySegments.piece[segment]],
-    span: replaySegments.span[segment],
+    piece: context.scanner.pieces[replaySegments.piece[replaySegment]],
+    spanIndex: replaySegments.span[replaySegment],
   };
-  const cpu = replaySegments.cpu[segment];
+  const cpu = replaySegments.cpu[replaySegment];
+  // The decoder counts by CPU and span, so the thread's position is turned into such a count.
   const segmentsOfCpu = replaySegmentsIn(threadIndex, span, cpu);
-  const earlierSegments = segmentsOfCpu.slice(0, segmentsOfCpu.indexOf(segment));
+  const earlierSegments = segmentsOfCpu.slice(0, segmentsOfCpu.indexOf(replaySegment));
   const executedEarlier = sum(earlierSegments.map((earlier) => replaySegments.executed[earlier]));
-  const executed = executedEarlier + position - replaySegments.position[segment];
+  const executed = executedEarlier + position - replaySegments.position[replaySegment];
   const location = await locate(context, span, { cpu, by: "instruction", value: executed }, control);
   return location && context.trace.base + location.offset;
 }

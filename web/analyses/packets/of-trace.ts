@@ -1,5 +1,9 @@
-// Lists the CoreSight or SPE packets of a segment, which is the trace of one AUX record, from any offset on. The C++
-// core parses the packets. This file finds a synchronization point from which it can start, and feeds it the bytes.
+// Lists the CoreSight or SPE packets of an AUX segment, which is the trace of one AUX record, from any offset
+// on. The C++ core parses the packets. This file finds a synchronization point from which it can start, and
+// feeds it the bytes.
+//
+// The core is our C++ decoder, compiled to WebAssembly. Its packet parser is called a lister. The lookback is
+// how far before the first wanted packet parsing starts.
 
 import { UNFRAMED } from "../../core/enums.ts";
 import type { Control } from "../../base/control.ts";
@@ -20,7 +24,7 @@ const LOOKBACK_GROWTH = 8;
 /** The chunks of trace start small, since a caller often wants only a screenful of rows, and then double. */
 const MIN_CHUNK_BYTES = 1 << 10;
 const MAX_CHUNK_BYTES = 64 << 10;
-/** The core delays a row by at most so many bytes of trace, to keep the rows of interleaved CPUs in order. */
+/** The core delays a row by at most this many bytes, to keep the rows of interleaved CPUs in order. */
 const MAX_ROW_DELAY_BYTES = 128 << 10;
 
 /** The first offset, the kinds and the addresses of the packets that the core is to list. */
@@ -44,6 +48,7 @@ const LISTERS = {
     return inspector.listEtm(span, unitColumns(units), filter);
   },
   spe(inspector: Inspector, { trace, segment, span, filter }: ListerSetup): PacketLister {
+    // A model that is listed for a negative CPU number applies to all CPUs.
     const model = trace.models.find(({ cpu }) => cpu === segment.cpu || cpu < 0);
     return inspector.listSpe(span, model?.midr ?? 0, filter);
   },
@@ -59,6 +64,7 @@ export function packetKindMask(wantedKinds: readonly string[] | undefined): numb
 }
 
 function toPackets(rows: PacketRows, segment: AuxSegment, traceBase: number, queue?: number): Packet[] {
+  // The core returns the texts of all rows as one string, with tabs between them.
   const meanings = rows.meanings.split("\t");
   return Array.from(rows.offset, (offset, row) => ({
     offset: traceBase + offset,
@@ -109,6 +115,7 @@ export async function* streamSegmentPackets(
 
   /** Returns false, and yields nothing, if there is no sync between the start and the first wanted packets. */
   async function* parseWithLookback(lookback: number): AsyncGenerator<Packet[], boolean> {
+    // The start is rounded down to a whole CoreSight frame, because a frame cannot be parsed from its middle.
     const offsetInSegment = Math.max(
       0,
       Math.floor((from - lookback - segment.offset) / FRAME_BYTES) * FRAME_BYTES,
@@ -125,6 +132,7 @@ export async function* streamSegmentPackets(
         const bytes = await readRange(source, next, chunkEnd - next);
         next += bytes.length;
         const rows = lister.feed(bytes, next === segmentEnd);
+        // Only the first chunk can cause a retry, because after it rows have been yielded.
         if (mayRetry && lister.metUnsynced()) return false;
         mayRetry = false;
 

@@ -37,6 +37,7 @@ export class PacketSelection {
     return isAllowedBy(kinds, "record") || isAllowedBy(kinds, recordName(type));
   }
 
+  /** `start` and `end` are the range of addresses that the record is about, if it has one. */
   hasRecord({ cpu = -1, tid, time, start, end = 0n }: RecordText): boolean {
     const { cpus, times, addresses } = this.query;
     const isInTimes =
@@ -47,7 +48,11 @@ export class PacketSelection {
     return isAllowedBy(cpus, cpu) && isAllowedBy(this.tids, tid) && isInTimes && isInAddresses;
   }
 
-  /** Whether the trace of an AUX record can have selected packets. It passes a test of what it does not know. */
+  /**
+   * Whether the trace of an AUX record can have selected packets. The test of the CPU is skipped if several
+   * CPUs `shared` the buffer, and that of the thread if it is unknown (-1). The trace was written between the
+   * times `opened` and `closed`.
+   */
   hasSegment({ cpu, shared, tid, opened, time: closed }: AuxSegment): boolean {
     const { cpus, times } = this.query;
     return (

@@ -1,6 +1,10 @@
-// Lists a perf.data file in the order of its bytes: the header, each record, and after each AUXTRACE record the
-// packets of its trace. Bytes that have no structure to show, such as padding or damage, get one row for the whole
-// region. The listing can start at any offset, and it needs no binaries.
+// Lists a perf.data file in the order of its bytes: the header, each record, and after each AUXTRACE record
+// the packets of its trace. Bytes that have no structure to show, such as padding or damage, get one row for
+// the whole region. The listing can start at any offset, and it needs no binaries.
+//
+// A segment is the trace of one AUX record. Its offset counts in `trace.source`, which is normally the file
+// itself. Trace that had to be decompressed is listed as if it followed the file, so a row's offset is that
+// offset plus `trace.base`, which is then the size of the file, and otherwise 0.
 
 import { lastIndexAtOrBefore } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -55,7 +59,7 @@ function encodeRecordHeader(type: number, misc: number, size: number): Uint8Arra
   return new Uint8Array(Uint32Array.of(type, misc | (size << 16)).buffer);
 }
 
-/** Its generators yield batches of rows, which can be empty. */
+/** Lists the selected rows of one file. Its generators yield batches of rows, which can be empty. */
 class FileLister {
   constructor(
     private readonly context: QueryContext,
@@ -74,6 +78,7 @@ class FileLister {
       "The header, and the events' attributes",
     );
     if (this.selection.from < recordsEnd) yield* this.listRecords();
+    // `losses.break` says where and why the records stop early, if they do.
     const breakOff = recording.losses.break;
     if (breakOff?.kind === "damaged") {
       const unread = { offset: breakOff.offset, size: recordsEnd - breakOff.offset };
@@ -100,6 +105,10 @@ class FileLister {
     const records: RawRecord[] = [];
     const damagedRegions: Extent[] = [];
     let offset = dataStart;
+    /**
+     * `walkRecords` calls this for each record. `end` is the file offset after it, or NaN if it was inside a
+     * compressed record.
+     */
     function onRecord(type: number, misc: number, body: FieldReader, end: number): void {
       const isCompressed = Number.isNaN(end);
       if (!isCompressed) offset = end - body.remaining - RECORD_HEADER_BYTES;
@@ -180,6 +189,8 @@ class FileLister {
     const until = Math.min(selection.until - context.trace.base, end);
     if (end <= from || packetKindMask(selection.query.kinds) === 0) return;
 
+    // A rank is an index into `segmentsByOffset`. The listing starts at the last segment that begins at or
+    // before the first wanted byte.
     const firstWanted = Math.max(start, from);
     const firstRank = lastIndexAtOrBefore(
       segmentsByOffset,

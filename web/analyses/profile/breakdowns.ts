@@ -1,5 +1,7 @@
-// The ways in which a summary is broken down: by function, binary, process, thread and CPU.
-// Each entry is a key of `report --by` and of the library's `report`, and a card on the page's Overview.
+// The ways in which a summary (the counts of a filtered capture) is broken down: by function, binary,
+// process, thread and CPU. Each entry is a key of `report --by` and of the library's `report`, and a card on
+// the page's Overview.
+
 import type { Filter, Summary } from "../../engine/index.ts";
 import { column, idColumn, idIfKnown, type Report } from "../common/columns.ts";
 import { activityReport, binaryReport, cpuReport, functionReport, threadReport } from "./columns.ts";

@@ -1,5 +1,11 @@
-// The tables of the flat profile: a summary's counts by function, binary, thread and CPU. Which columns a table has
-// depends on what the capture's source can tell, such as latencies for SPE or exceptions for instruction trace.
+// The tables of the flat profile: a summary's counts by function, binary, thread and CPU. Which columns a
+// table has depends on what the capture's source can tell, such as latencies for SPE or exceptions for
+// instruction trace.
+//
+// The summary holds the counts of a filtered capture. In its `has`, `exactCounts` is true for instruction
+// trace, `latency` for SPE samples, and `periods` for ordinary perf samples. An `Activity` is the counts of
+// one process, thread or CPU. Its `cycles` are the total latency of SPE samples, or the cycle counts of
+// instruction trace.
 
 import { compare, getOrAdd, sum } from "../../base/collections.ts";
 import { addSums, toSums } from "../../core/sums.ts";

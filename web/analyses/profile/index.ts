@@ -1,4 +1,7 @@
-// The analysis that gives the flat profile: the reports that need no more than the summary of a capture.
+// The analysis that gives the flat profile: the reports that need no more than the summary of a capture,
+// which is its counts by function, process, thread and CPU. The keys of `reports` are the values of
+// `sightline report --by`.
+
 import { CALLS } from "../calls/index.ts";
 import type { Analysis, ReportMaker } from "../common/analysis.ts";
 import { type Breakdown, BREAKDOWNS } from "./breakdowns.ts";
@@ -13,6 +16,8 @@ function reportOfSummary(breakdown: Breakdown<unknown>): ReportMaker {
 
 /** With `inclusive`, it adds the counts with callees and, for instruction trace, the time in each function. */
 const reportByFunction: ReportMaker = async ({ capture, filter, control }, { inclusive, axis }) => {
+  // Only instruction trace, which has exact counts, shows calls. `filter.sampled` selects the ordinary
+  // samples of an event instead of the trace.
   const hasCalls = !filter.sampled && capture.info.traceSource?.has.exactCounts;
   const times =
     inclusive && hasCalls

@@ -39,6 +39,7 @@ function mapColumns(
 }
 
 function rangesOfSlice({ result, row }: OrderedSlice): Ranges {
+  // The ranges of all slices of a piece share one table. `rangesEnd` says where each slice's rows end.
   const { cpu, pid, tid, rangesEnd } = result.slices;
   const rangesOfPiece = { ...result.ranges, cpu: cpu[row], pid: pid[row], tid: tid[row] };
   return mapColumns(rangesOfPiece, (column) => slicePart(column, rangesEnd, row));
@@ -89,6 +90,7 @@ export async function* streamRanges(
   control: Control,
   namesRanges = false,
 ): AsyncGenerator<Ranges> {
+  // A thread moves between CPUs, so its slices arrive out of order. `SliceOrder` puts them in order.
   const order = new SliceOrder(context);
   const joiner = new RangeJoiner();
   try {

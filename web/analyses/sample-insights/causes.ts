@@ -1,6 +1,11 @@
-// Blames the latency of SPE samples on known causes: loads from DRAM or from another socket, TLB walks and mispredicted
-// branches. Each cause gives at most one insight (a sentence with advice), which has the cause's whole share and names
-// the instruction that suffers most. Shares are of execution latency: the cycles from issue to completion.
+// Blames the latency of SPE samples on known causes: loads from DRAM or from another socket, TLB walks and
+// mispredicted branches. Each cause gives at most one insight (a sentence with advice), which has the cause's
+// whole share and names the instruction that suffers most. Shares are of execution latency: the cycles from
+// issue to completion.
+//
+// A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
+// which `image` gives as a numeric ID. In its `sums`, `levels` and `executions` have the number of loads and
+// their execution latency for each memory level.
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { formatCount, formatHex, formatShare, plural } from "../../base/format.ts";
@@ -36,7 +41,10 @@ interface SlowSite {
   sums: Sums;
 }
 
-/** The number of samples that show a cause, and the cycles that it has cost them. */
+/**
+ * The number of samples that show a cause, and the cycles that it has cost them. It is not about lost
+ * samples.
+ */
 interface Loss {
   count: number;
   cycles: number;
@@ -108,7 +116,7 @@ export function describeLocation({ function: name, frames, address }: Instructio
   return `\`${name}\` (${location})`;
 }
 
-/** Joins the core's table of the samples with costly events to its table of the sample counts of all instructions. */
+/** Joins the table of the samples with costly events to the table of the sample counts of all instructions. */
 export function findSlowSites(costlySamples: AggregateTable, siteCounts: AggregateTable): SlowSite[] {
   const sites = rowsOf<"costlySites">(costlySamples).map(({ image, offset, sums }) => ({
     image,

@@ -1,6 +1,10 @@
-// Finds the instruction that waited longest for each contended cache line, which the insight about that line names.
-// The core counts by instruction only for the lines that it is told to watch, and those are not known before a pass.
-// So a quick pass over a small part of the samples predicts them, and a second full pass follows only if it missed one.
+// Finds the instruction that waited longest for each contended cache line, which the insight about that line
+// names. The C++ decoder counts by instruction only for the lines that it is told to watch, and those are not
+// known before a pass. So a quick pass over a small part of the samples predicts them, and a second full pass
+// follows only if it missed one.
+//
+// A site is one instruction, known by its image and its offset in that file. An image is a mapped binary,
+// which `image` gives as a numeric ID.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";

@@ -119,7 +119,8 @@ export async function diagnose(
   control: Control,
 ): Promise<Diagnosis> {
   const lineBits = Math.log2(lineSize);
-  // The prediction sees only a part of the samples, so its threshold is lower than the real one.
+  // The pass below counts by instruction only for the cache lines that it is told to watch, so those are
+  // predicted first. The prediction sees only a part of the samples, so its threshold is half the real one.
   const watchedLines = await predictContendedLines(context, filter, lineBits, MIN_NOTABLE_SHARE / 2, control);
   const { tables, ...totals } = await aggregateColumns(
     context,

@@ -1,6 +1,9 @@
 // The analysis that lists SPE samples one by one: as a stream for the command line and the library, and as a
 // list that the page can scroll through.
-// This file declares its queries, each with the capability that it needs of a capture, for web/analyses/index.ts.
+//
+// This file declares the analysis for the list in web/analyses/index.ts. A query's `needs` names what a
+// perf.data must hold for it to run: "latency" is the latencies of SPE samples. `subject` names the result in
+// the message that refuses any other capture.
 
 import type { Control } from "../../base/control.ts";
 import type { Samples } from "../../core/module.ts";

@@ -1,5 +1,6 @@
-// Streams the SPE samples of a capture one by one. The C++ core decodes each piece (a few megabytes of trace) into one
-// typed array for each field, and this file turns the rows of those arrays into objects.
+// Streams the SPE samples of a capture one by one. The core (our C++, compiled to WebAssembly) decodes each
+// piece (a few megabytes of trace) into one typed array for each field, and this file turns the rows of those
+// arrays into objects.
 
 import { SpeField } from "../../core/enums.ts";
 import type { Control } from "../../base/control.ts";
@@ -88,6 +89,8 @@ export const SAMPLE_FIELD_READERS: { [Name in keyof Required<Sample>]: FieldRead
     const level = MEMORY_LEVELS[samples.level[row]];
     return level === "unknown" ? undefined : level;
   },
+  // The column `record` has the offset of the SPE record. The column `offset`, which `address` reads below,
+  // has that of the sampled instruction in its binary.
   offset: (samples, row) => samples.record[row],
   function: (samples, row, symbols) => symbols.nameOf(samples.function[row]).name,
   binary: (samples, row, symbols) => symbols.nameOf(samples.function[row]).binary,
@@ -113,6 +116,7 @@ export async function* streamSampleColumns(
   control: Control,
 ): AsyncGenerator<[piece: number, Samples]> {
   for await (const { piece, result } of scanner.scan({ ...request, samples: true }, control)) {
+    // Only the result of SPE trace has `samples`, so this narrows the type.
     if ("samples" in result) yield [piece.index, result.samples];
   }
 }

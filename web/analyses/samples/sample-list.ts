@@ -27,7 +27,10 @@ const MAX_CACHED_PIECES = 3;
 
 type SortKey = number | bigint | string;
 
-/** A sample that may be among the first of a sorted list. It is made an object only if it outlasts its piece. */
+/**
+ * A sample that may be among the first of a sorted list. Its `sample` object is made only if it is still a
+ * candidate when its whole piece has been read.
+ */
 interface Candidate {
   key?: SortKey;
   /** The sample's row in its piece. */
@@ -35,7 +38,7 @@ interface Candidate {
   sample?: Sample;
 }
 
-/** Memory levels sort by their distance from the CPU, and not by their names. */
+/** Memory levels sort by their distance from the CPU, and not by their names. Level 0 means unknown. */
 function levelSortKey(samples: Samples, row: number): SortKey | undefined {
   return samples.level[row] || undefined;
 }
@@ -73,6 +76,7 @@ export async function sortedSamples(
     }
     sortAndTrim();
     for (const candidate of candidates) candidate.sample ??= sampleAt(samples, candidate.row, symbols);
+    // `threads.samples` has each thread's count of selected samples, including those that were left out.
     selected += sum(threads.samples);
   }
   const sorted = candidates.flatMap(({ sample }) => sample ?? []);
