@@ -20,10 +20,14 @@ export interface CaptureTab extends TabLabel {
 /** A tab about the trace or samples that pass the filter. Its body is drawn once there are some. */
 export interface SelectionTab extends TabLabel {
   shows: "selection";
-  /** The tab is offered only if the capture's data has this capability. Undefined means that any data will do. */
+  /**
+   * The tab is offered only if the capture's data has this capability, which is something that the data can
+   * tell, such as call stacks or latencies. Undefined means that any data will do.
+   */
   needs?: Capability;
   /** Whether the body is drawn even if nothing passes the filter, or nothing could be decoded. */
   showsEmptySelection?: boolean;
+  /** `result` has the counts of what passes the filter. It is updated while decoding goes on. */
   Body: (props: { result: ProgressiveResult }) => JSX.Element;
 }
 

@@ -21,7 +21,7 @@ interface Arrow {
   column: number;
 }
 
-/** Arrows with the same target may share a column. */
+/** Returns whether two arrows need different columns: they overlap, and lead to different rows. */
 function collide(a: Arrow, b: Arrow): boolean {
   const overlap =
     Math.min(a.from, a.to) <= Math.max(b.from, b.to) && Math.max(a.from, a.to) >= Math.min(b.from, b.to);
@@ -38,12 +38,14 @@ export function layOutArrows(
   const isDrawn = (row: number): boolean => row >= firstRow && row < endRow;
   const arrows: Arrow[] = [];
   instructions.forEach(({ target, exit }, from) => {
+    // `exit` is the kind of branch. Calls and returns get no arrow.
     if (target === undefined || exit !== "jump") return;
     const to = rowsByAddress.get(target);
     if (to !== undefined && (isDrawn(from) || isDrawn(to))) arrows.push({ from, to, column: 0 });
   });
   arrows.sort((a, b) => Math.abs(a.to - a.from) - Math.abs(b.to - b.from));
 
+  // Each arrow takes the nearest column in which no shorter one is in its way, or else the last column.
   arrows.forEach((arrow, n) => {
     const obstacles = arrows.slice(0, n).filter((shorter) => collide(shorter, arrow));
     while (arrow.column < COLUMN_COUNT - 1 && obstacles.some(({ column }) => column === arrow.column)) {

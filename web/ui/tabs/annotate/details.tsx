@@ -1,5 +1,7 @@
-// The strip at the bottom of the Annotate tab, which shows all that is known of the selected instruction: its source
-// lines, how often it ran or was sampled, and the percentiles of its latency if the samples have one.
+// The strip at the bottom of the Annotate tab, which shows all that is known of the selected instruction: its
+// source lines, how often it ran or was sampled, and the percentiles of its latency if the samples have one.
+// The counts come from Arm SPE samples or from instruction trace. An instruction has `sums`, its latencies
+// and events added up, only if it has SPE samples.
 
 import type { JSX } from "preact";
 import type { AnnotatedInstruction } from "../../../analyses/annotate/query.ts";
@@ -58,6 +60,7 @@ function Latencies({ instruction }: { instruction: AnnotatedInstruction }): JSX.
   );
 }
 
+/** Opens the Instructions tab at the moment when a thread first ran this instruction. */
 function goToFirstExecution({ address, binary }: InstructionInfo): void {
   void runQuery("firstExecution", { address, binary }, (step) => {
     if (step) navigate(viewOfStep(step.tid, step.position));
@@ -82,6 +85,7 @@ function describeCounts({
   if (sums?.tlbWalks) facts.push(`TLB walks ${withShare(sums.tlbWalks)}`);
   if (conditional && count > 0) facts.push(`Taken ${withShare(taken ?? 0)}`);
   if (sums?.mispredicts) facts.push(`Mispredicts ${withShare(sums.mispredicts)}`);
+  // The trace's cycle counts may cover only some of the executions, which `timedExecutions` counts.
   if (cycles && timedExecutions) facts.push(`About ${(cycles / timedExecutions).toFixed(2)} cycles each`);
   return facts;
 }
@@ -90,11 +94,13 @@ function describeCounts({
 function Count({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element {
   const { count, sums } = instruction;
   if (sums) return <Link to={viewOfSamples(filterOfCode(instruction))}>{plural(count, "sample")}</Link>;
+  // Data that has latencies is made of samples, so the lack of `sums` then means that none fell here.
   return <>{hasCapability("latency") ? "No samples" : `Ran ${plural(count, "time")}`}</>;
 }
 
 export function InstructionDetails({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element {
   const { address, asm, count, sums, frames } = instruction;
+  // `frames` has the instruction's source line, followed by the lines that it was inlined into.
   const sourceLocations = frames.map(
     ({ inlined, file, line }) => `${inlined ?? instruction.function} at ${baseName(file)}:${line}`,
   );

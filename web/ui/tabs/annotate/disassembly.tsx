@@ -1,6 +1,7 @@
-// The disassembly pane of the Annotate tab: a function's instructions, each with its counts and source line. A click
-// or an arrow key selects an instruction. Only the rows near the viewport are drawn, because a function can have
-// thousands.
+// The disassembly pane of the Annotate tab: a function's instructions, each with its counts and source line.
+// A click or an arrow key selects an instruction. Only the rows near the viewport are drawn, because a
+// function can have thousands. An instruction's weight is its cost: its execution latency if it has Arm SPE
+// samples, and otherwise its count.
 
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
@@ -16,7 +17,10 @@ import { viewWith } from "../../state/view.ts";
 import { Arrows, layOutArrows, ROW_PX } from "./arrows.tsx";
 import { heatStyle } from "./heat.ts";
 
-/** The drawn rows move in steps of this many, and reach at least as far beyond either edge of the viewport. */
+/**
+ * The first drawn row is a multiple of this, so that it seldom changes while the user scrolls. At least this
+ * many rows are drawn beyond either edge of the viewport.
+ */
 const SPARE_ROWS = 60;
 
 /** An instruction's text, in which a branch target such as `0x400a10 <main+0x20>` becomes a link. */
@@ -25,6 +29,8 @@ function Assembly({ instruction }: { instruction: AnnotatedInstruction }): JSX.E
   if (target === undefined) return <>{asm}</>;
   const targetIndex = asm.indexOf(formatHex(target) + " <");
   if (targetIndex < 0) return <>{asm}</>;
+  // `callee` is set if the branch leaves the function, and `exit` is the kind of branch. A call links to the
+  // callee as a whole, and a jump to the instruction at which it lands.
   const addressInCallee = exit === "call" ? undefined : target;
   const targetView = callee
     ? viewOfCode({ function: callee, address: addressInCallee })
@@ -37,7 +43,10 @@ function Assembly({ instruction }: { instruction: AnnotatedInstruction }): JSX.E
   );
 }
 
-/** Marks a conditional branch that always had the same outcome. Samples, which come with `sums`, cannot show that. */
+/**
+ * Marks a conditional branch that always had the same outcome. Only a trace can prove that, so a sampled
+ * instruction, which is one that has `sums`, gets no mark.
+ */
 function SingleOutcome({ instruction }: { instruction: AnnotatedInstruction }): JSX.Element | null {
   const { conditional, count, sums, taken } = instruction;
   const hasBothOutcomes = taken && taken < count;
@@ -81,6 +90,7 @@ interface RowProps {
 function InstructionRow(props: RowProps): JSX.Element {
   const { instruction, row, countColumns, maxWeight, isSelected, isOnSelectedLine, onSelect, children } =
     props;
+  // Only the first instruction of a basic block has `block`.
   const classes = [
     instruction.block && "starts-block",
     isSelected && "selected",
@@ -144,12 +154,14 @@ export function Disassembly({ instructions, countColumns, selectedRow, onSelect 
     [instructions],
   );
   const firstRow = Math.max(0, (Math.floor(scrollTop / ROW_PX / SPARE_ROWS) - 1) * SPARE_ROWS);
+  // Up to twice SPARE_ROWS lie above the viewport, which leaves at least SPARE_ROWS below it.
   const drawn = instructions.slice(firstRow, firstRow + Math.ceil(height / ROW_PX) + 3 * SPARE_ROWS);
   const arrows = useMemo(
     () => layOutArrows(instructions, rowsByAddress, firstRow, firstRow + drawn.length),
     [instructions, rowsByAddress, firstRow, drawn.length],
   );
   const selectedLine = SOURCE.value(instructions[selectedRow]);
+  // A snapshot is a link that holds what a tab showed. This offers the table to such links.
   useSnapshotPart<AnnotatedInstruction>(() => ({
     title: `Instructions of ${instructions[0].function}`,
     columns: [...countColumns, ADDRESS, ASM, SOURCE],
@@ -173,6 +185,7 @@ export function Disassembly({ instructions, countColumns, selectedRow, onSelect 
     onSelect(Math.max(0, Math.min(selectedRow + step, instructions.length - 1)));
   }
 
+  // The style sheet sizes the address column by `--digits`. The padding stands in for the undrawn rows above.
   const contentStyle = {
     "--digits": instructions[instructions.length - 1].address.toString(16).length,
     paddingTop: `${firstRow * ROW_PX}px`,

@@ -11,6 +11,7 @@ import { Cards, TableCard } from "../../components/table-card.tsx";
 import { hasCapability } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
 
+/** The size of an AArch64 instruction. */
 const INSTRUCTION_BYTES = 4;
 /** The columns of both tables. A table leaves out the columns that its report lacks. */
 const COLUMN_KEYS = [
@@ -30,11 +31,13 @@ export function HotCode(): JSX.Element {
     () =>
       code && {
         lines: truncateReport(sourceReport(code)),
+        // The notes are left out here, and shown only with the table of lines.
         instructions: truncateReport({ ...instructionReport(code), notes: [] }),
       },
     [code],
   );
   if (!reports) return <Pending />;
+  // Samples with latencies show their share of the latency. Other data shows its share of the count.
   const keys = hasCapability("latency") ? COLUMN_KEYS : [...COLUMN_KEYS, "percent"];
   return (
     <Cards>

@@ -1,5 +1,7 @@
-// The source pane of the Annotate tab. It shows the excerpts of source files that a function was compiled from, with
-// each line's share of the cost and whether it ran. The lines of the selected instruction are highlighted.
+// The source pane of the Annotate tab. It shows the excerpts of source files that a function was compiled
+// from, with each line's share of the cost and whether it ran. The lines of the selected instruction are
+// highlighted. A line's heat is its cost: the execution latency of its samples if they have one, and
+// otherwise its count.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -15,7 +17,7 @@ import { heatStyle } from "./heat.ts";
 
 interface Props {
   excerpts: SourceExcerpt[];
-  /** The sum of the function's heat, which is its execution latency if that is known, and otherwise its count. */
+  /** The heat of the whole function. */
   total: number;
   /** The source line of the selected instruction, followed by the lines that it was inlined into. */
   frames: SourceFrame[];
@@ -24,6 +26,7 @@ interface Props {
 
 const COVERAGE_TITLES = { ran: "Ran", partly: "Ran, but a branch went only one way", missed: "Did not run" };
 
+/** Returns the pane as a table for a snapshot, which is a link that holds what a tab showed. */
 function snapshotTable(excerpts: SourceExcerpt[], total: number): ShownTable<SourceLine & { file: string }> {
   return {
     title: "Source",

@@ -22,7 +22,7 @@ import { Disassembly } from "./disassembly.tsx";
 import { HotCode } from "./hot-code.tsx";
 import { SourceListing } from "./source.tsx";
 
-/** The columns to the left of the disassembly, as far as the capture has them. */
+/** The keys of the columns to the left of the disassembly. Columns that the capture lacks are left out. */
 const COUNT_KEYS = [
   "execution_percent",
   "samples",
@@ -97,8 +97,10 @@ function FunctionFacts({ annotation, namesakes }: Props): JSX.Element {
 }
 
 function AnnotatedFunction({ annotation, namesakes }: Props): JSX.Element {
+  // `execution` is the function's total execution latency, which only Arm SPE samples have.
   const { function: name, instructions, sources, count, execution } = annotation;
   const unscaledReport = useMemo(() => annotationReport([annotation]), [annotation]);
+  // If the user has asked for estimates, counts of samples are multiplied by the sampling interval.
   const report = useEstimatedCounts(unscaledReport);
   const countColumns = COUNT_KEYS.flatMap((key) => report.columns.filter((column) => column.key === key)).map(
     (column) => ({ ...column, title: SHORT_TITLES[column.key] ?? column.title }),

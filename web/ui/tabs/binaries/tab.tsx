@@ -33,6 +33,7 @@ const INITIAL_ROWS = 25;
 /** A form for the URLs of the debuginfod servers, separated by spaces. */
 function DebuginfodServers(): JSX.Element {
   const [text, setText] = useState(debuginfodUrls.value.join(" "));
+  // The parser drops what is not a server's URL, so the text is valid if every word comes through.
   const wordCount = text.split(/\s+/).filter(Boolean).length;
   const isValid = parseServerUrls(text).length === wordCount;
   function onSubmit(event: Event): void {
@@ -58,7 +59,10 @@ function DebuginfodServers(): JSX.Element {
   );
 }
 
-/** Shows the form again in which the addresses of an imported trace were given. */
+/**
+ * Trace that did not come in a perf.data is imported through a form that asks at which addresses its code was
+ * loaded. This shows that form again.
+ */
 function reopenImportForm(): void {
   pendingImport.value = currentImport.value;
 }
@@ -69,6 +73,9 @@ export function BinariesTab(): JSX.Element {
   if (!binaries || !report) return <Pending />;
   const findings =
     wholeResult.value?.health.findings.filter(({ id }) => BINARY_FINDING_IDS.includes(id)) ?? [];
+  // The column "offers" says what a found file contains, such as code or symbols. "waiting" counts what a
+  // missing file costs: samples without names, or times that the trace could not be followed into it. "from"
+  // is the file that was found. `binaries.unit` is the key of the column of instructions or samples.
   return (
     <Cards>
       {binaries.command && (

@@ -1,6 +1,11 @@
-// The flame chart of the Calls tab: a ruler, and under it a track for each thread, in which every call is a box
-// below its caller. One canvas the size of the viewport is redrawn as the user scrolls, zooms and pans. The threads'
-// titles and the tooltip are ordinary elements on top of it.
+// The flame chart of the Calls tab: a ruler, and under it a track for each thread, in which every call is a
+// box below its caller. One canvas the size of the viewport is redrawn as the user scrolls, zooms and pans.
+// The threads' titles and the tooltip are ordinary elements on top of it. The `plan` lists the threads and
+// names the axis (time, cycles or instructions), and `zoom` is the range of that axis in view. A thread's
+// calls come as a table, `rows`, with an array for each field and an index `row` for each box. The pointed
+// call is the one that the pointer or the arrow keys are on. The selected call is the one in the URL, which
+// names it by its thread, its depth and its position (the number of instructions that the thread ran before
+// it).
 
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -103,7 +108,8 @@ export function FlameChart({
   const visibleTracks = tracks.filter(({ top, bottom }) => bottom > scrollTop && top < scrollTop + height);
   const unfoldedTids = visibleTracks.filter(({ isFolded }) => !isFolded).map(({ thread }) => thread.tid);
   const { chart, isFinal } = useChart(plan, unfoldedTids, zoom, width);
-  // A row's index means nothing in a chart that was fetched later.
+  // Each fetch brings new tables, in which the old index would mean another call. So the pointed call is
+  // forgotten when its table is replaced.
   const pointed =
     lastPointed && chart?.threads.get(lastPointed.tid) === lastPointed.rows ? lastPointed : undefined;
   const dark = isDark.value;

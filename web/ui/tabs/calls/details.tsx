@@ -11,18 +11,20 @@ import { EveryCall } from "./every-call.tsx";
 import type { Zoom } from "./geometry.ts";
 import { SlowCallExplanation } from "./slow-call-explanation.tsx";
 
-/** This fills the options of the query while it is switched off. */
+/** A hook cannot be skipped, so the query gets this dummy while no call is selected. It is not run then. */
 const NO_CALL: CallRef = { tid: 0, position: 0, depth: 0 };
 
 /** `extent` is the range of the axis that all threads of the chart cover. */
 export function CallDetails({ extent }: { extent: Zoom }): JSX.Element {
   const { call, axis } = view.value;
-  const explanation = useQuery("explain", { call: call ?? NO_CALL, axis }, !!call);
+  const explanation = useQuery("explain", { call: call ?? NO_CALL, axis }, /* isWanted */ !!call);
   const explainedCall = call && explanation?.call;
+  // The subject is the function whose calls are listed: that of the selected call, or the one in the URL.
   const subject = explainedCall
     ? { name: explainedCall.function, binary: explainedCall.binary }
     : view.value.subject;
-  const durations = useQuery("durationHistogram", { name: "", ...subject, axis }, !!subject);
+  // The empty name is a dummy too, which the subject's name replaces.
+  const durations = useQuery("durationHistogram", { name: "", ...subject, axis }, /* isWanted */ !!subject);
   const placeholder = call ? (
     <Pending />
   ) : (

@@ -1,6 +1,8 @@
-// Paints the flame chart of the Calls tab on a canvas. A call is a solid box in its function's colour. A pause (time
-// in which the thread's own code did not run) is striped, and a call whose start the trace does not show has a
-// dashed border and an italic name.
+// Paints the flame chart of the Calls tab on a canvas. A call is a solid box in its function's colour. A
+// pause (time in which the thread's own code did not run) is striped, and a call whose start the trace does
+// not show has a dashed border and an italic name. A thread's calls come as a table, `rows`, with an array
+// for each field and an index `row` for each box. In it, `from` and `until` are the box's ends on the axis,
+// and `position` and `endPosition` are the thread's counts of instructions at the call's start and end.
 
 import type { Chart } from "../../../analyses/calls/chart.ts";
 import type { CallRef } from "../../../analyses/common/call.ts";
@@ -18,6 +20,7 @@ export interface ChartScene {
   tracks: Track[];
   zoom: Zoom;
   selected?: CallRef;
+  /** The call that the pointer or the arrow keys are on. */
   pointed?: ChartCall;
   /** Tests a function's name against the search. It is undefined while there is no search. */
   matches?: (name: string) => boolean;
@@ -27,7 +30,10 @@ export interface ChartScene {
   dark: boolean;
 }
 
-/** The CSS variables that colour each kind of pause. The other kinds have `--off-cpu`. */
+/**
+ * The variables of theme.css that colour each kind of pause. The other kinds have `--off-cpu`. A gap is a
+ * part of the trace that could not be decoded.
+ */
 export const PAUSE_COLORS: Partial<Record<Pause, string>> = {
   "system call": "--system-call",
   interrupt: "--interrupt",
@@ -75,6 +81,7 @@ interface Box {
 
 /** The boxes in view, grouped by how they are drawn, because setting a pattern or a font costs more than using it. */
 interface Layers {
+  /** The solid boxes are written straight into lines of pixels. */
   solid: Strips;
   /** The key is the CSS variable of the stripes' colour. */
   striped: Map<string, Box[]>;
@@ -93,10 +100,13 @@ function chooseFill(
   functionId: number,
   flags: number,
 ): Fill {
-  const { name = "", image = 0 } = chart.names.get(functionId) ?? {};
+  // An image is a mapped binary, and its ID chooses the hue.
+  const { name = "", image: imageId = 0 } = chart.names.get(functionId) ?? {};
   if (matches) return solid.pixelOf(themeColor(matches(name) ? "--match" : "--faded"));
+  // Each kind of pause has a function ID of its own, counted from FIRST_PAUSE.
   if (isPause(functionId)) return PAUSE_COLORS[PAUSES[functionId - FIRST_PAUSE]] ?? "--off-cpu";
-  return flags & CallFlag.MISSING ? "--gap" : solid.pixelOf(frameColor(image, name, dark));
+  // MISSING marks a call into code whose instructions are not in the trace.
+  return flags & CallFlag.MISSING ? "--gap" : solid.pixelOf(frameColor(imageId, name, dark));
 }
 
 function isOutlined({ selected, pointed }: ChartScene, tid: number, rows: CallRows, row: number): boolean {
@@ -125,7 +135,7 @@ function sortIntoLayers(scene: ChartScene, solid: Strips): Layers {
     const x = Math.max(-OVERHANG_PX, (rows.from[row] - zoom.from) * pixelsPerUnit);
     const right = Math.min(canvasWidth + OVERHANG_PX, (rows.until[row] - zoom.from) * pixelsPerUnit);
     const width = Math.max(MIN_BOX_PX, right - x);
-    // One row stands for several calls where they are too short to tell apart.
+    // Where calls are too short to tell apart, one row stands for `count` of them.
     const isSingleCall = rows.count[row] === 1;
     const isInferred = !(rows.flags[row] & CallFlag.START_SEEN);
 

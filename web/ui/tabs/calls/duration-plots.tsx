@@ -19,7 +19,7 @@ const HEIGHT_PX = 104;
 const MARGIN_PX = 6;
 const BAR_COUNT = 23;
 const MIN_BAR_PERCENT = 3;
-/** A click selects a dot from this far away. */
+/** A click selects the nearest dot if it is at most this far away. */
 const CLICK_REACH_PX = 10;
 const DOT_PX = 3;
 const SMALL_DOT_PX = 2;
@@ -36,6 +36,7 @@ interface LengthScale {
 }
 
 function logarithmicScale(durations: DurationHistogram): LengthScale {
+  // The histogram's keys are the smallest lengths of its buckets. A logarithmic scale cannot begin at 0.
   const min = Math.max(1, Math.min(...durations.histogram.keys()));
   const max = Math.max(durations.max, MIN_SCALE_RATIO * min);
   return {
@@ -58,6 +59,8 @@ function Scatter({ durations, extent, selected, scale }: Props & { scale: Length
   const area = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const { width } = useSize(area);
+  // `sample` is a uniform sample of the calls, which could miss the slowest, so those are added. A call with
+  // an `unseen` start or end is left out, because its true length is unknown.
   const calls = useMemo(
     () => [...durations.sample, ...durations.slowest.filter(({ unseen }) => !unseen)],
     [durations],

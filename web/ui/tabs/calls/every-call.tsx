@@ -1,5 +1,7 @@
-// The left half of the details under the Calls tab's chart. It shows all calls of one function: percentiles and
-// plots of how long they took, and a list of the slowest, in which a click selects a call.
+// The left half of the details under the Calls tab's chart. It shows all calls of one function: percentiles
+// and plots of how long they took, and a list of the slowest, in which a click selects a call. A call's
+// length is measured on the chart's axis: time, cycles or instructions. Its work is that length without the
+// times in which the thread's own code did not run.
 
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -35,6 +37,7 @@ function listColumns(axis: Axis, hasPartialCalls: boolean): Column<Call>[] {
   return [
     {
       ...lengthColumn<Call>(axis, "length", LENGTH_TITLES[axis], (call) => call.length),
+      // A position is the thread's count of instructions. A call that ran none cannot be selected.
       link: (call) => (call.endPosition > call.position ? { to: "call", call } : undefined),
     },
     ...(axis === "time"
@@ -52,6 +55,7 @@ function listColumns(axis: Axis, hasPartialCalls: boolean): Column<Call>[] {
 
 /** The percentiles of the calls' lengths, their caveats, and links to functions of that name in other binaries. */
 function Statistics({ durations }: { durations: DurationHistogram }): JSX.Element {
+  // `partial` counts the partial calls. The percentiles leave them out, unless all calls are partial.
   const { axis, function: name, count, partial, slowest, isSampled } = durations;
   const caveats = [
     partial > 0 && partial < count && `The figures leave out ${formatCount(partial)} seen only in part.`,
@@ -83,9 +87,10 @@ export function EveryCall({ durations, extent, selected }: Props): JSX.Element {
   const [sort, setSort] = useState<Sort>({ key: "length", descending: true });
   const columns = useMemo(() => listColumns(axis, partial > 0), [axis, partial]);
   const rows = useMemo(
-    () => searchAndSortRows({ columns, rows: slowest }, undefined, sort),
+    () => searchAndSortRows({ columns, rows: slowest }, /* search */ undefined, sort),
     [columns, slowest, sort],
   );
+  // A snapshot is a link that holds what a tab showed. This offers the list to such links.
   useSnapshotPart(() => ({ title: `Calls of ${name}`, columns, rows, length: count }));
   return (
     <section class="every-call" aria-label="Every call">

@@ -28,7 +28,10 @@ export interface Track {
   isFolded: boolean;
 }
 
-/** One box of the chart, as an index into its thread's table of calls. */
+/**
+ * One box of the chart. `rows` is its thread's table of calls, with an array for each field, and `row` is the
+ * index into those arrays. The fields `from` and `until` are the box's ends on the axis.
+ */
 export interface ChartCall {
   tid: number;
   rows: CallRows;
@@ -43,6 +46,7 @@ export function layOutTracks({ threads }: ChartPlan, foldedTids: ReadonlySet<num
     .map((thread) => {
       const top = bottom;
       const isFolded = foldedTids.has(thread.tid);
+      // `thread.depth` is the number of levels in the thread's deepest stack.
       bottom += TITLE_PX + (isFolded ? 0 : thread.depth * ROW_PX + TRACK_GAP_PX);
       return { thread, top, bottom, isFolded };
     });
@@ -109,7 +113,11 @@ export function callAtPoint(
   return nearestRow < 0 ? undefined : { tid: track.thread.tid, rows, row: nearestRow };
 }
 
-/** Rates the row `other` as the target of an arrow key. The highest score wins, and -Infinity rules a row out. */
+/**
+ * Rates the row `other` as the target of an arrow key. The highest score wins, and -Infinity rules a row out.
+ * Left and Up want the latest start, so the start is the score. Right wants the earliest, so it is negated.
+ * Down wants the longest callee.
+ */
 function arrowKeyScore({ rows, row }: ChartCall, other: number, key: string): number {
   const levelsDown = rows.depth[other] - rows.depth[row];
   const from = rows.from[row];

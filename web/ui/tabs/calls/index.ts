@@ -8,6 +8,7 @@ export const CALLS_TAB: SelectionTab = {
   id: "calls",
   title: "Calls",
   shows: "selection",
+  // Only instruction trace, which shows every instruction that ran, has exact counts.
   needs: "exactCounts",
   Body: CallsTab,
 };

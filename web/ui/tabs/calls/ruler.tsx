@@ -11,7 +11,7 @@ const TICK_SPACING_PX = 150;
 const MIN_SPACING_FRACTION = 0.75;
 /** Each unit is 1,000 times the one before. */
 const TIME_UNITS = ["ns", "µs", "ms", "s"];
-/** Matches after every third decimal, if more follow. */
+/** Matches after every third digit behind the decimal point, if more digits follow. */
 const BETWEEN_DECIMAL_GROUPS = /(?<=\.(\d{3})+)(?=\d)/g;
 const THIN_SPACE = "\u2009";
 
@@ -27,6 +27,7 @@ function tickStep({ from, until }: Zoom, width: number): number {
 /** A time has the unit that suits the largest value in view, and as many decimals as tell one tick from the next. */
 function tickLabel(axis: Axis, tick: number, step: number, largest: number): string {
   if (axis !== "time" || tick === 0) return tick.toLocaleString("en-US");
+  // `unit` indexes TIME_UNITS. Times are in nanoseconds, and each three digits make one unit more.
   const unit = Math.max(0, Math.min(TIME_UNITS.length - 1, Math.floor(Math.log10(largest) / 3)));
   const decimals = Math.max(0, 3 * unit - Math.floor(Math.log10(step)));
   const digits = (tick / 1000 ** unit).toFixed(decimals).replace(BETWEEN_DECIMAL_GROUPS, THIN_SPACE);

@@ -1,6 +1,9 @@
-// The "Why was it slow?" panel of the Calls tab. It compares the selected call with a typical call of the same
-// function, and shows a verdict, the branches at which the two went different ways, and their call trees side by
-// side.
+// The "Why was it slow?" panel of the Calls tab. It compares the selected call with a typical call of the
+// same function, and shows a verdict, the branches at which the two went different ways, and their call trees
+// side by side. The typical call is the median of the function's other calls. A length is time, cycles or
+// instructions, as the chart's axis is, and an excess is the slow call's length less the typical one's. A
+// pause is a time in which the thread's own code did not run, such as a system call. It has a row in the tree
+// as a function does.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -28,13 +31,13 @@ const MAX_INDENTS = 16;
 
 type Difference = Explanation["rows"][number];
 
-/** Describes a fork: a branch that went one way in the slow call, and another way in the typical one. */
-function ForkNote({
+/** Describes a divergence: a branch that went one way in the slow call, and another in the typical one. */
+function DivergenceNote({
   title,
-  fork: { branch, slow, typical },
+  divergence: { branch, slow, typical },
 }: {
   title: string;
-  fork: Divergence;
+  divergence: Divergence;
 }): JSX.Element {
   const asmWithoutSymbol = branch.asm?.replace(/ <.*/, "");
   return (
@@ -134,8 +137,11 @@ function Differences({ explanation: { axis, rows, typical } }: { explanation: Ex
 }
 
 export function SlowCallExplanation({ explanation }: { explanation: Explanation }): JSX.Element {
+  // `divergence` is the first branch at which the calls differ, or a string that says why none was found.
+  // `decidingDivergence` is a later one, in the function that decided on the work that is blamed.
   const { call, typical, divergence, decidingDivergence } = explanation;
   const { columns, rows } = differenceReport(explanation);
+  // A snapshot is a link that holds what a tab showed. This offers the tree to such links.
   useSnapshotPart(() => ({
     ...indentedDifferenceReport(explanation),
     title: "Why was it slow?",
@@ -156,8 +162,12 @@ export function SlowCallExplanation({ explanation }: { explanation: Explanation 
           <TextWithCode text={describeVerdict(explanation)} /> {call.unseen && UNSEEN_CALL_TEXTS[call.unseen]}
         </p>
         {typeof divergence === "string" && <p class="note">{NO_DIVERGENCE[divergence]}</p>}
-        {typeof divergence === "object" && <ForkNote title="They first part in" fork={divergence} />}
-        {decidingDivergence && <ForkNote title="The blamed work is decided in" fork={decidingDivergence} />}
+        {typeof divergence === "object" && (
+          <DivergenceNote title="They first part in" divergence={divergence} />
+        )}
+        {decidingDivergence && (
+          <DivergenceNote title="The blamed work is decided in" divergence={decidingDivergence} />
+        )}
         <Differences key={`${call.position} ${call.depth}`} explanation={explanation} />
       </div>
     </section>

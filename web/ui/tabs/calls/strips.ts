@@ -25,6 +25,7 @@ export class Strips {
     // A canvas gives any opaque colour back as `#rrggbb`.
     this.context.fillStyle = color;
     const rgb = parseInt(this.context.fillStyle.slice(1), 16);
+    // Each element keeps only its low byte. Reading the four as one word suits the machine's byte order.
     const rgba = Uint8Array.of(rgb >> 16, rgb >> 8, rgb, OPAQUE);
     return new Uint32Array(rgba.buffer)[0];
   }
@@ -37,6 +38,7 @@ export class Strips {
     for (let index = start; index < end; index++) strip[index] = pixel;
   }
 
+  /** Puts each strip into one line of a hidden canvas, and stretches that line over its row of the chart. */
   draw(rowHeight: number): void {
     const { context, length, stripsByTop } = this;
     if (!length || !stripsByTop.size) return;

@@ -1,6 +1,8 @@
-// The Calls tab, which shows every call of every traced thread in the order in which they ran. This file puts its
-// parts together: the toolbar, the flame chart, the legend, and the details of the selected call. They work from a
-// chart plan, which lists the threads and the axes (time, cycles, instructions) that the capture offers.
+// The Calls tab, which shows every call of every traced thread in the order in which they ran. This file puts
+// its parts together: the toolbar, the flame chart, the legend, and the details of the selected call. They
+// work from a chart plan, which lists the threads and the axes (time, cycles, instructions) that the capture
+// offers. A pause is a time in which the thread's own code did not run, such as a system call. The `summary`
+// has the counts of each function, and `view` is the page's state in the URL.
 
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -44,6 +46,7 @@ function MatchingFunctions({
   summary: Summary;
   matches: (name: string) => boolean;
 }): JSX.Element {
+  // `total` is a function's count together with its callees.
   const found = summary.functions
     .filter(({ name, total }) => total && matches(name))
     .sort((a, b) => (b.total ?? 0) - (a.total ?? 0));
@@ -97,7 +100,10 @@ function AxisChoice({ plan }: { plan: ChartPlan }): JSX.Element {
   );
 }
 
-/** Selects a call in the URL. A pause, or a box without instructions, is no call that could be explained. */
+/**
+ * Selects a call in the URL. A position is the thread's count of instructions, so a box whose two positions
+ * are equal ran none. Neither such a box nor a pause is a call that could be explained.
+ */
 function selectCall({ tid, rows, row }: ChartCall): void {
   if (isPause(rows.function[row]) || rows.endPosition[row] === rows.position[row]) return;
   const call = { tid, position: rows.position[row], depth: rows.depth[row] };
@@ -105,6 +111,7 @@ function selectCall({ tid, rows, row }: ChartCall): void {
 }
 
 function Calls({ plan, summary }: { plan: ChartPlan; summary: Summary }): JSX.Element {
+  // `call` is the selected call, and `subject` is a function all of whose calls are to be listed.
   const { search, call, subject } = view.value;
   const [foldedTids, setFoldedTids] = useState<ReadonlySet<number>>(new Set());
   const tracks = useMemo(() => layOutTracks(plan, foldedTids), [plan, foldedTids]);

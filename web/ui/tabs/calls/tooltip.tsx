@@ -26,6 +26,7 @@ interface Props {
 /** Describes a call's length, its work (the part in which the thread ran its own code), and its instructions. */
 function describeLength(axis: Axis, { rows, row }: ChartCall): string {
   const length = rows.end[row] - rows.start[row];
+  // MISSING marks code whose instructions are not in the trace, or a time in which the thread did not run.
   const isUntraced = rows.flags[row] & CallFlag.MISSING && !rows.instructions[row];
   const facts: string[] = [];
   if (axis === "time" || !isUntraced) facts.push(formatInterpolated(axis, length));
@@ -40,6 +41,7 @@ function describeLength(axis: Axis, { rows, row }: ChartCall): string {
 
 export function Tooltip({ axis, call, name, left, top, chartWidth }: Props): JSX.Element {
   const unseen = unseenEnds(call.rows.flags[call.row]);
+  // Where calls are too short to tell apart, the longest stands for `count` of them.
   const count = call.rows.count[call.row];
   return (
     <div

@@ -1,6 +1,7 @@
-// Fetches the calls that the flame chart of the Calls tab draws, whenever it is zoomed, panned or scrolled. The
-// engine first answers from stored summaries, at once. If those are too coarse for the zoom, a second query decodes
-// the trace that is in view.
+// Fetches the calls that the flame chart of the Calls tab draws, whenever it is zoomed, panned or scrolled. A
+// first query answers at once from a coarse chart that is kept for the whole trace. If that is too coarse for
+// the zoom, a second query decodes the trace that is in view. The `plan` names the axis (time, cycles or
+// instructions), and `zoom` is the range of it that is in view.
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Chart, ChartPlan } from "../../../analyses/calls/chart.ts";
@@ -33,6 +34,7 @@ export function useChart(
 ): { chart?: Chart; isFinal: boolean } {
   const [shown, setShown] = useState<{ chart: Chart; plan: ChartPlan; requestKey: string }>();
   const requestKey = `${tids.join()} ${zoom.from} ${zoom.until} ${width}`;
+  // The query's callback runs after later renders, and reads through this what is on screen by then.
   const latestShown = useRef(shown);
   latestShown.current = shown;
 
@@ -45,6 +47,7 @@ export function useChart(
       tids,
       from,
       until,
+      // The fetched range is divided into this many parts, within each of which short calls are merged.
       partCount: ((1 + 2 * MARGIN) * width) / RESOLUTION_PX,
     };
     const show = (chart: Chart): void => setShown({ chart, plan, requestKey });
@@ -58,6 +61,7 @@ export function useChart(
   }, [plan, requestKey]);
 
   return {
+    // A chart on another axis has other units, so it cannot stand in for the wanted one.
     chart: shown?.plan.axis === plan.axis ? shown.chart : undefined,
     isFinal: shown?.requestKey === requestKey && shown.plan === plan && !shown.chart.isCoarse,
   };

@@ -1,5 +1,7 @@
-// What the pointer, the wheel and the keyboard do in the flame chart of the Calls tab: they zoom, pan, point at a
-// call and pick it. `FlameChart` attaches these handlers to its elements.
+// What the pointer, the wheel and the keyboard do in the flame chart of the Calls tab: they zoom, pan, point
+// at a call and pick it. `FlameChart` attaches these handlers to its elements. A `Zoom` is the range of the
+// chart's axis that is in view. To point at a call only highlights it and shows its tooltip. To pick it
+// selects it, which opens its details.
 
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
@@ -55,6 +57,7 @@ export function useGestures(target: GestureTarget): Gestures {
 
   function onWheel(event: WheelEvent): void {
     event.preventDefault();
+    // Some browsers report the wheel in lines of text, and not in pixels.
     const pixelsPerUnit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : ROW_PX;
     const deltaX = event.deltaX * pixelsPerUnit;
     const deltaY = event.deltaY * pixelsPerUnit;
@@ -106,6 +109,7 @@ export function useGestures(target: GestureTarget): Gestures {
   }
 
   function onKeyDown(event: KeyboardEvent): void {
+    // The browser's shortcuts are left alone, and so are keys pressed on a thread's title, which is a button.
     if (event.altKey || event.ctrlKey || event.metaKey || event.target !== event.currentTarget) return;
     const pivot = pointerFraction.current;
     const call = pointed ?? target.defaultCall();

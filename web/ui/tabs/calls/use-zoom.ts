@@ -8,14 +8,20 @@ import { clampZoom, type Zoom } from "./geometry.ts";
 
 const GESTURE_REST_MS = 150;
 
-/** Returns the time that the filter selects, on the chart's axis. */
+/**
+ * Returns the time that the page's filter selects, on the chart's axis. The filter has times on perf's clock,
+ * and the axis counts from `origin` on that clock.
+ */
 function filteredRange({ axis, origin }: ChartPlan): Zoom | undefined {
   const times = axis === "time" ? filter.value?.times : undefined;
   if (!times?.length) return undefined;
   return { from: Number(times[0].from - origin), until: Number(times[times.length - 1].until - origin) };
 }
 
-/** Returns the range and a function to change it. If the URL has none, it is the filtered time, or else `extent`. */
+/**
+ * Returns the range and a function to change it. If the URL has no range, it is the time that the filter
+ * selects, or else `extent`, the range that all threads cover.
+ */
 export function useZoom(plan: ChartPlan, extent: Zoom): [Zoom, (change: (zoom: Zoom) => Zoom) => void] {
   const [gestureZoom, setGestureZoom] = useState<Zoom>();
   const zoom = clampZoom(extent, gestureZoom ?? view.value.zoom ?? filteredRange(plan) ?? extent);

@@ -1,5 +1,7 @@
-// The differential flame graph of the Compare tab. It draws the call stacks of the After side, and colours each
-// frame red if it has grown since Before, or blue if it has shrunk.
+// The differential flame graph of the Compare tab. It draws the call stacks of the After side, and colours
+// each frame red if it has grown since Before, or blue if it has shrunk. A node of the call tree is a number,
+// and is drawn as one frame. The focus is the node that the graph is zoomed to, and the cursor is the node
+// that the pointer or the arrow keys are on.
 
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -60,10 +62,10 @@ export function ChangeFlame({
     const matches = searchMatcher(search);
     return matches && tree.functions.map(({ name }) => matches(name));
   }, [tree, search]);
-  const [pointed, setPointed] = useState<number>();
+  const [lastCursor, setLastCursor] = useState<number>();
   const focus = findStack(layout, stack);
-  // The pointed node can be left over from a larger tree.
-  const cursor = pointed !== undefined && pointed < changes.length ? pointed : undefined;
+  // The cursor is dropped if it is left over from a larger tree, and names no node of this one.
+  const cursor = lastCursor !== undefined && lastCursor < changes.length ? lastCursor : undefined;
   const change = changes[cursor ?? focus];
   return (
     <>
@@ -81,7 +83,7 @@ export function ChangeFlame({
         cursor={cursor}
         matched={matched}
         fills={fills}
-        onCursor={setPointed}
+        onCursor={setLastCursor}
         onFocus={(node) => navigate(viewWith({ focus: stackNames(tree, node) }))}
       />
       <Legend unit={unit} dark={dark} />

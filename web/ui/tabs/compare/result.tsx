@@ -31,6 +31,8 @@ import { ChangeFlame } from "./flame.tsx";
 /** The change of each total, and the row that grew most. */
 function Totals({ comparison }: { comparison: Comparison }): JSX.Element {
   const { columns, rows } = changeReport(comparison);
+  // The rows come with the greatest change first. A row's leading change is that of its execution latency, if
+  // it has one, or else that of its count.
   const worst = rows.find((row) => isChanged(leadingChange(row)) && difference(leadingChange(row)) > 0);
   const rowName = (row: ChangeRow): string | undefined =>
     comparison.by === "stack" ? row.function : cellText(columns[0], row) || row.function;
@@ -72,6 +74,7 @@ export function ComparisonView({
   const report = useMemo(() => changeReport(comparison), [comparison]);
   const rows = useMemo(() => searchAndSortRows(report, search, sort), [report, search, sort]);
   const columns = changeColumnsForPage(comparison);
+  // A snapshot is a link that holds what a tab showed. This offers the table to such links.
   useSnapshotPart(() => ({ ...report, title: `From ${names.before} to ${names.after}`, columns, rows }));
   const table = rows.length ? (
     <LongTable

@@ -1,5 +1,7 @@
-// What the Compare tab shows until there is something to compare. One card chooses a second capture, and the other
-// keeps the range that is selected on the timeline, to compare it with a second range of the same capture.
+// What the Compare tab shows until there is something to compare. One card chooses a second capture, and the
+// other keeps the range that is selected on the timeline, to compare it with a second range of the same
+// capture. `view` is the page's state in the URL. Its `against` names the second capture, and its `before`
+// holds the first range.
 
 import type { JSX } from "preact";
 import { RERUN } from "../../../share/view.ts";
@@ -12,7 +14,9 @@ import { compareWith } from "../../state/other-capture.ts";
 import { viewWith, filter, navigate, view } from "../../state/view.ts";
 
 function WithAnotherRun(): JSX.Element {
+  // The origin is where the page fetched the open capture from. Each demo comes with a later run, RERUN.
   const origin = capture.value?.source;
+  // This is the capture that was open before the present one.
   const previous = previousCapture.value;
   return (
     <Card title="With another run">
@@ -29,7 +33,7 @@ function WithAnotherRun(): JSX.Element {
         <div class="actions">
           <FileButton label="Choose the second capture" primary />
           {previous && (
-            <button onClick={() => void compareWith(previous, true)}>
+            <button onClick={() => void compareWith(previous, /* isEarlier */ true)}>
               Compare with {previous.file.name}
             </button>
           )}

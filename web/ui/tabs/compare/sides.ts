@@ -9,7 +9,7 @@ import { capture } from "../../state/capture.ts";
 import { otherCapture } from "../../state/other-capture.ts";
 import { filter, view } from "../../state/view.ts";
 
-/** A capture and a filter, with the name that the tab shows for them. */
+/** A capture and a filter, with the name that the tab shows. `isOther` means the second capture. */
 export type Side = CaptureSelection & { name: string };
 export type Sides = [before: Side, after: Side];
 
@@ -39,6 +39,8 @@ function sidesOfTwoRanges(selection: Filter, firstRange: Filter): Sides {
 
 /** Returns undefined if no comparison has been begun. */
 export function currentSides(): Sides | undefined {
+  // `against` names the second capture, or is RERUN for the later run that comes with a demo. `before` is the
+  // first of two ranges, and `sampled` is the perf event whose samples are shown.
   const { before, against, swapped, sampled } = view.value;
   const selection = { ...filter.value, sampled };
   const other = otherCapture.value;

@@ -1,5 +1,7 @@
-// The Compare tab, which shows what changed between two sides, Before and After. They are two captures, or two
-// ranges of one. This file runs the comparison, and shows the controls that choose how its rows are grouped.
+// The Compare tab, which shows what changed between two sides, Before and After. They are two captures, or
+// two ranges of one. This file runs the comparison, and shows the controls that choose how its rows are
+// grouped. The engine, which decodes and analyses the capture, runs in a Web Worker. Work that the page waits
+// for is a job, which shows its progress and is known by a name, its channel.
 
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
@@ -42,6 +44,8 @@ function useComparison(sides: Sides | undefined, by: ComparisonKey, normalize?: 
   const [outcome, setOutcome] = useState<Outcome>({});
   // The sides are new objects in every render, so the effect depends on their text.
   const sidesKey = sides?.map((side) => `${side.isOther} ${encodeView({ filter: side.filter })}`).join();
+  // This is undefined until the whole capture has been decoded. The effect also depends on `retryCount`,
+  // which goes up when the user asks to repeat work that was interrupted.
   const decoded = completeWholeResult.value;
   useEffect(() => {
     if (!sides || !decoded) {
@@ -139,11 +143,13 @@ function OutcomeView({
 }
 
 export function CompareTab(): JSX.Element {
-  const { by: wanted, normalize, sampled } = view.value;
+  const { by: wantedGrouping, normalize, sampled } = view.value;
+  // The source is the kind of data that is shown: CoreSight trace, SPE samples or ordinary samples.
   const source = capture.value && shownSource(capture.value, sampled);
   const groupings = GROUPINGS.filter(([key]) => source && !whyNotComparableBy(source, key));
-  const [by] = groupings.find(([key]) => key === wanted) ?? groupings[0];
+  const [by] = groupings.find(([key]) => key === wantedGrouping) ?? groupings[0];
   const sides = currentSides();
+  // The second side is another capture, or else the range that the page's filter selects.
   const hasBothSides = !!(otherCapture.value ?? filter.value?.times ?? filter.value?.instructions);
   const outcome = useComparison(hasBothSides ? sides : undefined, by, normalize);
   if (!sides) {

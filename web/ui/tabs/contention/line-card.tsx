@@ -1,5 +1,7 @@
-// The card of one contended cache line in the Sharing tab. It says whether the sharing is true or false, draws which
-// bytes each thread reads and writes, and lists the instructions that do so.
+// The card of one contended cache line in the Sharing tab. It says whether the sharing is true or false,
+// draws which bytes each thread reads and writes, and lists the instructions that do so. Sharing is true if
+// the threads use the same bytes, and false if they use different bytes of the line. Execution latency is the
+// cycles that a sampled operation took once it had been issued.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
@@ -13,7 +15,7 @@ import { TableCard } from "../../components/table-card.tsx";
 
 /** The grid has rows for this many threads. */
 const MAX_THREADS = 16;
-/** The advice for false and for true sharing. */
+/** The advice for each kind of sharing. The keys are the kinds' names, and not booleans. */
 const ADVICE = {
   false: "The threads use different bytes. Give each thread's data a line of its own.",
   true: "The threads use the same bytes. Write them less often, or keep a copy for each thread.",
@@ -116,8 +118,10 @@ export function LineCard({
   useLayoutEffect(() => {
     if (isMarked) card.current?.scrollIntoView({ block: "nearest" });
   }, [isMarked]);
-  // Preact skips an element that keeps its identity, and this one has a span for each byte of each thread.
+  // The grid is costly, with an element for each byte of each thread. Preact does not render it again while
+  // it is given the same object.
   const byteGrid = useMemo(() => <ByteGrid line={line} lineSize={lineSize} />, [line, lineSize]);
+  // `line.bytes` has an entry for each thread, and `line.line` is the address of the cache line.
   const hiddenThreads = line.bytes.length - MAX_THREADS;
   const intro = (
     <>

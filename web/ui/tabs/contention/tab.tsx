@@ -12,7 +12,7 @@ import { EmptyState } from "../../components/text.tsx";
 import { useQuery } from "../../state/query.ts";
 import { viewWith, navigate, view } from "../../state/view.ts";
 
-/** A card lists this many accesses (pairs of thread and instruction), of which a hot line can have 100,000. */
+/** A card lists at most this many accesses (pairs of thread and instruction). A hot line can have 100,000. */
 const MAX_ACCESSES = 500;
 
 const DEFAULT_LINE_BYTES = 64;
@@ -35,7 +35,7 @@ function LineSizeChoice({ lineSize }: { lineSize: number }): JSX.Element {
 }
 
 export function ContentionTab(): JSX.Element {
-  const { lineSize = DEFAULT_LINE_BYTES, at: markedLine } = view.value;
+  const { lineSize = DEFAULT_LINE_BYTES, at: markedLineAddress } = view.value;
   const result = useQuery("sharing", { lineSize, maxAccesses: MAX_ACCESSES });
   // The cards are added a few at a time, so that the page stays responsive.
   const drawnCards = useGrowingCount(result?.lines.length ?? 0);
@@ -62,7 +62,7 @@ export function ContentionTab(): JSX.Element {
               line={line}
               lineSize={result.lineSize}
               totalExecution={result.execution}
-              isMarked={line.line === markedLine}
+              isMarked={line.line === markedLineAddress}
             />
           ))}
         </Cards>

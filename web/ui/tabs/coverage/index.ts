@@ -8,6 +8,7 @@ export const COVERAGE_TAB: SelectionTab = {
   id: "coverage",
   title: "Coverage",
   shows: "selection",
+  // Only instruction trace, which shows every instruction that ran, has exact counts.
   needs: "exactCounts",
   Body: CoverageTab,
 };

@@ -35,6 +35,7 @@ export function CoverageTab(): JSX.Element {
     const matchesFile = searchMatcher(search);
     const functions = coverage.functions.filter(({ file = "" }) => matchesFile?.(file) ?? true);
     return {
+      // The notes are shown once, above both tables, so neither table gets them.
       files: fileCoverageReport({ ...coverage, notes: [] }),
       functions: functionCoverageReport({ ...coverage, functions, notes: [] }),
     };

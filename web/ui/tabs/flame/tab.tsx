@@ -1,9 +1,14 @@
-// The Flame graph tab, which draws the merged call stacks of the selection. Around the graph it puts a search, a
-// switch that inverts the tree, the figures of the frame under the pointer, and a legend of the binaries' colours.
+// The Flame graph tab, which draws the merged call stacks of the selection (the part of the capture that
+// passes the page's filter). Around the graph it puts a search, a switch that inverts the tree, the figures
+// of one frame, and a legend of the binaries' colours. A node of the call tree is a number that indexes the
+// tree's arrays, and is drawn as one frame. The focus is the node that the graph is zoomed to, and the cursor
+// is the node that the pointer or the arrow keys are on. A snapshot is a link that holds what a tab showed,
+// and opens without the capture. `view` is the page's state, which is kept in the URL.
 
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { formatCount, formatDuration, formatShare, plural } from "../../../base/format.ts";
+import { MAX_DEPTH } from "../../../core/enums.ts";
 import { type CallTree, stackNames } from "../../../engine/index.ts";
 import { isClockEvent } from "../../../perf/event-names.ts";
 import { frameColor } from "../../components/flame/draw.ts";
@@ -29,16 +34,25 @@ import { viewWith, navigate, view } from "../../state/view.ts";
 /** The node at the root of a call tree, which stands for all threads. */
 const ROOT = 0;
 const MAX_BINARIES_IN_LEGEND = 6;
+/** A frame's colour is its binary's hue, varied by the function's name. The legend has only the binary. */
+const NO_FUNCTION_NAME = "";
 
 const countedUnit = ({ isSampled }: CallTree): string => (isSampled ? "sample" : "instruction");
 
-/** A weight is a sum of periods if the tree is of a perf event, and otherwise a count of samples or instructions. */
+/**
+ * If the tree has an `event`, a weight is the sum of the periods of that perf event's samples. A tree has no
+ * event if its samples have no periods, or if it is of instruction trace. A weight is then a plain count of
+ * samples or instructions.
+ */
 function formatWeight(tree: CallTree, weight: number): string {
   if (!tree.event) return plural(weight, countedUnit(tree));
   return isClockEvent(tree.event) ? formatDuration(weight) : `${formatCount(weight)} ${tree.event}`;
 }
 
-/** Inverts a tree in the engine's worker, so that callees become roots. It returns undefined until that is done. */
+/**
+ * Has the Web Worker that analyses the capture invert a tree, so that callees become roots. It returns
+ * undefined until that is done.
+ */
 function useInvertedTree(tree: CallTree | undefined): CallTree | undefined {
   const [result, setResult] = useState<{ original: CallTree; inverted: CallTree }>();
   useEffect(() => {
@@ -58,7 +72,9 @@ function useInvertedTree(tree: CallTree | undefined): CallTree | undefined {
 function useFocus(layout: FlameLayout): [number, (node: number) => void] {
   const { tree } = layout;
   const { focus: stack = [] } = view.value;
-  // Several nodes can have the same stack of names. The URL leads to the widest, but a click keeps to its own node.
+  // The URL holds only function names, and two programs can each have a `main`, so several nodes can fit it.
+  // `findStack` chooses the widest. The clicked node is remembered, so that a click on a narrower one zooms
+  // to that one.
   const [clicked, setClicked] = useState<{ layout: FlameLayout; node: number }>();
   const isClickedInUrl =
     clicked?.layout === layout && stackNames(tree, clicked.node).join("\n") === stack.join("\n");
@@ -74,6 +90,7 @@ function describeFrame(tree: CallTree, node: number, inverted: boolean): string 
   const calls = tree.calls[node];
   const facts = [`${formatWeight(tree, total)} (${formatShare(total / tree.total[ROOT])})`];
   if (node !== ROOT && !inverted) {
+    // A plain count does not repeat the unit of the total, as in "90 instructions (5%) · 12 itself".
     const self = tree.event ? formatWeight(tree, tree.self[node]) : formatCount(tree.self[node]);
     facts.push(`${self} itself`);
   }
@@ -110,16 +127,18 @@ function FrameDetails({
 }
 
 function Legend({ tree }: { tree: CallTree }): JSX.Element {
-  const binaries = useMemo(
+  // An image is a mapped binary: `image` is its ID, which chooses the hue, and `binary` is its name. A pause,
+  // such as a system call or time off the CPU, is drawn as a frame but is in no binary.
+  const binaryNamesByImageId = useMemo(
     () =>
       new Map(tree.functions.filter(({ isPause }) => !isPause).map(({ image, binary }) => [image, binary])),
     [tree],
   );
   return (
     <p class="legend muted">
-      {[...binaries].slice(0, MAX_BINARIES_IN_LEGEND).map(([image, name]) => (
-        <span key={image}>
-          <i style={{ background: frameColor(image, "", isDark.value) }} /> {name}
+      {[...binaryNamesByImageId].slice(0, MAX_BINARIES_IN_LEGEND).map(([imageId, name]) => (
+        <span key={imageId}>
+          <i style={{ background: frameColor(imageId, NO_FUNCTION_NAME, isDark.value) }} /> {name}
         </span>
       ))}
       {tree.inferred.includes(1) && (
@@ -127,7 +146,7 @@ function Legend({ tree }: { tree: CallTree }): JSX.Element {
           <i class="inferred" /> Inferred frame
         </span>
       )}
-      {tree.capped && <span>Stacks deeper than 1,024 frames are cut off.</span>}
+      {tree.capped && <span>Stacks deeper than {formatCount(MAX_DEPTH)} frames are cut off.</span>}
       <span class="grow hint">Width is {tree.event ?? `${countedUnit(tree)}s`}. Click a frame to zoom.</span>
     </p>
   );
@@ -148,13 +167,16 @@ export function FlameExplorer({ tree, inverted, isInverting }: ExplorerProps): J
     const matches = searchMatcher(search);
     return matches && tree.functions.map(({ name }) => matches(name));
   }, [tree, search]);
-  const [pointed, setPointed] = useState<{ layout: FlameLayout; node?: number }>();
+  const [lastCursor, setLastCursor] = useState<{ layout: FlameLayout; node?: number }>();
   const [focus, setFocus] = useFocus(layout);
-  const cursor = pointed?.layout === layout ? pointed.node : undefined;
+  // A node's number means nothing in another tree, so the cursor is dropped when the layout changes.
+  const cursor = lastCursor?.layout === layout ? lastCursor.node : undefined;
+  // This offers the zoomed part of the graph to snapshots. Nodes are numbered depth first, so that part is
+  // the nodes from `focus` up to, but not including, `layout.end[focus]`.
   useSnapshotPart(() => ({ tree, focus, end: layout.end[focus], inverted }));
 
   function moveCursor(node: number | undefined): void {
-    if (node !== cursor) setPointed({ layout, node });
+    if (node !== cursor) setLastCursor({ layout, node });
   }
 
   return (
@@ -201,6 +223,8 @@ export function FlameTab({ result: { summary } }: { result: ProgressiveResult })
   const { inverted = false } = view.value;
   const invertedTree = useInvertedTree(inverted ? summary.tree : undefined);
   const tree = invertedTree ?? summary.tree;
+  // While trace is being decoded, an early result can have counts but no call stacks yet. The stacks come
+  // from joining the parts of the trace that were decoded separately, and the message shows until then.
   return tree?.total[ROOT] ? (
     <FlameExplorer tree={tree} inverted={inverted} isInverting={inverted && !invertedTree} />
   ) : (

@@ -13,6 +13,9 @@ import { viewWith, navigate } from "../../state/view.ts";
 interface Props {
   /** The function. If it names no binary, the functions of that name in all binaries are meant. */
   subject: NonNullable<View["subject"]>;
+  /**
+   * The call graph of all functions. Its `axis` is what calls are measured in, and is also a column's key.
+   */
   times: FunctionTimes;
 }
 

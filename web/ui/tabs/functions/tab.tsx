@@ -1,5 +1,7 @@
-// The Functions tab: a table of every function in the selection with its counts, which can be searched and sorted.
-// If the URL names a function as its `subject`, that function's callers and callees are shown below the table.
+// The Functions tab: a table of every function in the selection with its counts, which can be searched and
+// sorted. If the URL names a function as its `subject`, that function's callers and callees are shown below
+// the table. The selection is the part of the capture that passes the page's filter. Its `summary` has the
+// counts, and `summary.has` says what that kind of data can tell.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -27,8 +29,10 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
   const { search, sort, subject, axis } = view.value;
   const weightKey = weightColumnKey(summary);
   const { key, descending } = sort ?? { key: weightKey, descending: true };
-  const times = useQuery("functionTimes", { axis }, summary.has.exactCounts);
+  // The calls and times of functions need instruction trace, which is the data that has exact counts.
+  const times = useQuery("functionTimes", { axis }, /* isWanted */ summary.has.exactCounts);
   const unscaledReport = useMemo(() => functionReport(summary, times), [summary, times]);
+  // If the user has asked for estimates, counts of samples are multiplied by the sampling interval.
   const report = useEstimatedCounts(unscaledReport);
   // The column that the table is sorted by is always shown.
   const columns = useMemo(
@@ -41,6 +45,7 @@ export function FunctionsTab({ result: { summary } }: { result: ProgressiveResul
     [report, search, key, descending],
   );
   const offersCallers = summary.tree && summary.has.exactCounts && !subject;
+  // A snapshot is a link that holds what a tab showed. This offers the table to such links.
   useSnapshotPart(() => ({ ...report, columns, title: "Functions", rows }));
   return (
     <>

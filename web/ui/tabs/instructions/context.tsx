@@ -1,5 +1,6 @@
-// The two panes on the right of the Instructions tab, which show where the current instruction is: its source lines,
-// and the call stack at the moment when it ran.
+// The two panes on the right of the Instructions tab, which show where the current instruction is: its source
+// lines, and the call stack at the moment when it ran. A listing has the instructions around the current one,
+// which it names by its position: the number of instructions that the thread ran before it.
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -40,6 +41,7 @@ function SourceLines({ source }: { source: NonNullable<Listing["source"]> }): JS
 
 /** The source around the current instruction, or the reason why there is none. */
 export function SourceAround({ listing: { source, problem } }: { listing: Listing }): JSX.Element {
+  // `source.line` is 0 if the instruction has no line, and `source.lines` is empty if the file is missing.
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     if (pane.current) centreSelectedLine(pane.current);
@@ -58,7 +60,10 @@ export function SourceAround({ listing: { source, problem } }: { listing: Listin
   );
 }
 
-/** A frame is inferred if the trace does not show the call that made it. */
+/**
+ * A frame is inferred if the trace does not show the call that made it. `unseen` says which ends of the call
+ * are not shown. A pause, such as a system call, is on the stack too, but is no call to link to.
+ */
 function StackFrame({ call }: { call: Listing["stack"][number] }): JSX.Element {
   const isInferred = call.unseen === "start" || call.unseen === "both";
   return (

@@ -1,5 +1,7 @@
-// The two toolbars of the Instructions tab. The first steps through a thread's trace by instruction, line or call,
-// or to an address. The second chooses the thread, and has a slider over all the instructions that it ran.
+// The two toolbars of the Instructions tab. The first steps through a thread's trace by instruction, line or
+// call, or to an address. The second chooses the thread, and has a slider over all the instructions that it
+// ran. A listing has the instructions around the current one, which it names by its position: the number of
+// instructions that the thread ran before it.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -10,7 +12,10 @@ import { ButtonPair } from "../../components/button-pair.tsx";
 import { stepFailure, goTo, goToPacket, takeStep } from "./steps.ts";
 import { viewWith, navigate } from "../../state/view.ts";
 
-/** The kinds of step. `name` completes "Step forward …", and `key` is the shortcut, which steps back with Shift. */
+/**
+ * The kinds of step. `name` ends the label "Step forward …". `key` is the shortcut, and with Shift it steps
+ * back.
+ */
 export const STEPS: { kind: StepKind; title: string; name: string; key: string }[] = [
   { kind: "instruction", title: "Instruction", name: "by instruction", key: "I" },
   { kind: "line", title: "Line", name: "by line", key: "L" },

@@ -1,6 +1,8 @@
-// The table of the Instructions tab: the instructions that a thread ran just before and after the current one, in
-// order and indented by call depth. A pause (time in which the thread's own code did not run) gets a row of its own.
-// The table never scrolls, but shows as many rows as fit.
+// The table of the Instructions tab: the instructions that a thread ran just before and after the current
+// one, in order and indented by call depth. A pause (time in which the thread's own code did not run) gets a
+// row of its own. The table never scrolls, but shows as many rows as fit. A listing has the instructions
+// around the current one, which it names by its position: the number of instructions that the thread ran
+// before it.
 
 import type { JSX } from "preact";
 import { Fragment } from "preact";
@@ -20,6 +22,7 @@ const INDENT_PX = 8;
 const MAX_INDENTS = 6;
 const COLUMN_COUNT = 5;
 
+/** The columns that go into a snapshot, which is a link that holds what a tab showed. */
 const SNAPSHOT_COLUMN_KEYS = ["position", "pause", "address", "asm", "taken", "function", "source"];
 
 /** Returns the height of a table of these instructions, with its headings and a row for each pause. */
@@ -35,6 +38,7 @@ function rowsThatFit({ rows, position }: Listing, height: number): ExecutedInstr
   let first = rows.findIndex((row) => row.position === position);
   let end = first + 1;
   let previousCount = 0;
+  // The range grows by a row at either end in turn, until a round adds nothing.
   while (end - first > previousCount) {
     previousCount = end - first;
     if (fits(first - 1, end)) first--;
@@ -72,6 +76,7 @@ function Headings(): JSX.Element {
   );
 }
 
+/** Shows the pause that came just before the instruction `row`. */
 function PauseRow({ row, axis }: { row: ExecutedInstruction; axis: Listing["axis"] }): JSX.Element {
   return (
     <tr class="pause">

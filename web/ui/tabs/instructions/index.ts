@@ -8,6 +8,7 @@ export const INSTRUCTIONS_TAB: SelectionTab = {
   id: "instructions",
   title: "Instructions",
   shows: "selection",
+  // Only instruction trace, which shows every instruction that ran, has exact counts.
   needs: "exactCounts",
   Body: InstructionsTab,
 };

@@ -11,7 +11,7 @@ import { navigate, view, viewWith } from "../../state/view.ts";
 /** The message that says why the last step led nowhere. It is undefined after a step that succeeded. */
 export const stepFailure = signal<string>();
 
-/** Further steps are dropped, because a key that is held down repeats faster than a long step ends. */
+/** Steps beyond this many are dropped, because a held key repeats faster than long steps finish. */
 const MAX_QUEUED_STEPS = 8;
 let queue = Promise.resolve();
 let queuedSteps = 0;
@@ -28,7 +28,10 @@ export function goTo(tid: number, position: number, { replace = true } = {}): vo
   navigate(viewWith({ step: { tid, position } }), { replace });
 }
 
-/** Returns the position in the URL, which can be ahead of the listing on screen, or `shown` if the URL has none. */
+/**
+ * Returns the position in the URL, which can be ahead of the one on screen, `shown`. It returns `shown` if
+ * the URL has no position, or has a negative one, which counts back from the thread's end.
+ */
 export function latestPosition(shown: ThreadPosition): ThreadPosition {
   const { step } = view.peek();
   if (step?.position === undefined || step.position < 0) return shown;
@@ -50,6 +53,7 @@ export function takeStep(shown: ThreadPosition, step: Step): void {
   if (queuedSteps >= MAX_QUEUED_STEPS) return;
   queuedSteps++;
   queue = queue.then(async () => {
+    // The user may have left the tab while the step waited or ran.
     if (isTabShown()) {
       const from = latestPosition(shown);
       await runQuery("step", { ...from, ...step }, (position) => {
@@ -63,8 +67,8 @@ export function takeStep(shown: ThreadPosition, step: Step): void {
 
 /** Opens the Packets tab at the packet that shows this instruction to have run. */
 export function goToPacket(tid: number, position: number): void {
-  void runQuery("packetOfStep", { tid, position }, (offset) => {
-    if (offset === undefined) stepFailure.value = "No single packet shows this instruction.";
-    else navigate(viewOfPacket(offset));
+  void runQuery("packetOfStep", { tid, position }, (fileOffset) => {
+    if (fileOffset === undefined) stepFailure.value = "No single packet shows this instruction.";
+    else navigate(viewOfPacket(fileOffset));
   });
 }

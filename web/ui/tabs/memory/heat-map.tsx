@@ -1,6 +1,8 @@
-// The "Address against time" card of the Memory tab: a heat map of the sampled loads and stores. It always spans
-// what the filter selects, so selecting a rectangle in it, with the pointer or the keyboard, sets the filter and
-// thereby zooms in.
+// The "Address against time" card of the Memory tab: a heat map of the sampled loads and stores. It always
+// spans what the filter selects, so selecting a rectangle in it, with the pointer or the keyboard, sets the
+// filter and thereby zooms in. The map's rows are ranges of addresses, and its columns are intervals of time.
+// For each cell, row by row, `counts` has the number of samples, and `executions` has the sum of their
+// execution latencies in cycles.
 
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";

@@ -1,5 +1,6 @@
-// The card of the Memory tab that shows how long loads took. It has a histogram for each memory level that served
-// them, all over one logarithmic axis of cycles.
+// The card of the Memory tab that shows how long loads took. It has a histogram for each memory level that
+// served them, all over one logarithmic axis of cycles. The cycles are execution latency, which is counted
+// from when a load was issued.
 
 import type { JSX } from "preact";
 import { MEMORY_LEVEL_NAMES } from "../../../analyses/common/cost-columns.ts";
@@ -8,7 +9,9 @@ import { formatCount, plural } from "../../../base/format.ts";
 import { Link, viewOfSamples } from "../../components/links.tsx";
 import { Card } from "../../components/text.tsx";
 
-/** An octave is a doubling of the latency. Below 8 cycles, a bar holds one value at most. */
+/**
+ * An octave is a doubling of the latency. Below 8 cycles, a bar covers at most one whole number of cycles.
+ */
 const BARS_PER_OCTAVE = 4;
 const MIN_BAR_PERCENT = 4;
 

@@ -1,6 +1,7 @@
-// The Memory tab, which shows what the sampled loads and stores cost, as `perf mem report` does. It has the latency
-// of each memory level, a heat map of address against time, and tables by variable, cache line, page, mapping and
-// NUMA node.
+// The Memory tab, which shows what the sampled loads and stores cost, as `perf mem report` does. It has the
+// latency of each memory level, a heat map of address against time, and tables by variable, cache line, page,
+// mapping and NUMA node. `keys` chooses the columns of a table, and `sampleFilterOf` gives the filter with
+// which a row links to its samples, or undefined for no link.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -46,6 +47,8 @@ function DataTables({ memory }: { memory: Memory }): JSX.Element {
     [memory],
   );
   const samplesOfPage = (row: PageRow): Filter => filterOfPage(row, memory.pageSize);
+  // A filter cannot select by NUMA node. So the last table links a row only if no node is known for it, and
+  // its loads count as remote because their memory level says so.
   return (
     <>
       <TableCard

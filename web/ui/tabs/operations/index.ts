@@ -8,6 +8,7 @@ export const OPERATIONS_TAB: SelectionTab = {
   id: "operations",
   title: "Operations and events",
   shows: "selection",
+  // The tab is for samples that are each one operation with its latency, as those of Arm SPE are.
   needs: "latency",
   Body: OperationsTab,
 };

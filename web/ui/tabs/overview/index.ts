@@ -1,4 +1,4 @@
-// The Overview tab shows the insights, problems and main breakdowns of a capture.
+// The Overview tab shows advice about the program, and the capture's problems and main counts.
 // This file declares the tab for the list in ../index.ts.
 
 import type { CaptureTab } from "../definition.ts";

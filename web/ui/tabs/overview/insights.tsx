@@ -12,6 +12,10 @@ import { hasCapability, isBusy, isSummarizing } from "../../state/capture.ts";
 import { useQuery } from "../../state/query.ts";
 import { view, viewOfTab, viewWithFilter } from "../../state/view.ts";
 
+/**
+ * Returns where an insight links to. Its evidence is a function, one call, the address of a cache line, a
+ * call stack or a thread, and is told apart by the field that it has.
+ */
 function viewOfEvidence(evidence: Evidence): View {
   if ("function" in evidence) return viewOfCode(evidence);
   if ("call" in evidence) return viewOfCall(evidence.call);
@@ -20,7 +24,7 @@ function viewOfEvidence(evidence: Evidence): View {
   return viewWithFilter({ tids: [evidence.tid] });
 }
 
-/** The content of one insight. The page that shows a snapshot uses it too. */
+/** The content of one insight. It is also used to show a snapshot, a link that holds what a tab showed. */
 export function InsightText({
   figure,
   text,
@@ -62,10 +66,12 @@ function Insights({ insights, caveats, emptyText }: InsightsProps): JSX.Element 
 }
 
 /**
- * Shows the insights that come with the summary at once. The insights about single calls say more, but they take a
- * replay of the trace, which waits until the summary is complete.
+ * Shows at once the insights that come with the summary, which is the counts from the first pass over the
+ * trace. The insights about single calls say more, but they need the trace to be decoded again, which waits
+ * until the summary is complete.
  */
 export function TraceInsights({ fromSummary }: { fromSummary: Insight[] }): JSX.Element {
+  // Single calls can be followed only in instruction trace, which is the data that has exact counts.
   const hasCalls = hasCapability("exactCounts");
   const fromCalls =
     useQuery("callInsights", { axis: view.value.axis }, hasCalls && !isSummarizing.value) ?? [];
@@ -79,6 +85,7 @@ const NOTHING_STANDS_OUT =
 export function SampleInsights(): JSX.Element {
   const diagnosis = useQuery("diagnose", { lineSize: view.value.lineSize }, !isSummarizing.value);
   if (!diagnosis && isBusy.value) return <Insights insights={[]} emptyText="Looking for what is slow…" />;
+  // There is no result and nothing is running, as after the user has stopped the query.
   if (!diagnosis) {
     return (
       <section class="card wide" aria-label="Insights">

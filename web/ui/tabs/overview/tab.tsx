@@ -1,5 +1,7 @@
 // The Overview tab, which a capture opens on. From the top, it shows insights (advice about the program), the
-// capture's problems, the selection's counts broken down in several ways, and facts about the file.
+// capture's problems, the selection's counts broken down in several ways, and facts about the file. The
+// selection is the part of the capture that passes the page's filter. Its summary is its counts by function,
+// process, thread and CPU.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -25,11 +27,12 @@ import { SampleInsights, TraceInsights } from "./insights.tsx";
 /** One card for each way to break the summary down, in two columns. */
 function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "binaries">): JSX.Element {
   const reports = useMemo(() => {
-    // The last functions can have a row only because of their callees.
+    // The functions come heaviest first. Those at the end may have no count of their own, and be listed only
+    // because their callees have one. They are cut off.
     const lastWithOwnCount = summary.functions.findLastIndex(({ count }) => count);
     const withOwnCounts = summary.functions.slice(0, lastWithOwnCount + 1);
     return Object.values(BREAKDOWNS).map((breakdown) => {
-      // Grouping all functions by binary would hold up the page, so the engine's worker has done it.
+      // Grouping all functions by binary would hold up the page, so a Web Worker has done it.
       if (breakdown === BREAKDOWNS.binary) return binaryReport(summary, binaries);
       return breakdown.report({ ...summary, functions: withOwnCounts });
     });
@@ -56,14 +59,18 @@ function Breakdowns({ summary, binaries }: Pick<SummaryResult, "summary" | "bina
 export function OverviewTab({ info }: { info: OpenCapture }): JSX.Element {
   const health = wholeResult.value?.health;
   const result = selectionResult.value;
+  // Findings are the capture's problems. Until decoding has begun, there are only those from opening the
+  // file.
   const findings = health?.findings ?? info.findings;
   const warnings = findings.filter(({ severity }) => severity === "warning");
   const notes = findings.filter(({ severity }) => severity === "note");
+  // Instruction trace, which is the data with exact counts, cannot be decoded without the binaries' code.
+  const needsCode = info.traceSource?.has.exactCounts ?? false;
   return (
     <Cards>
       {result?.insights.length ? <TraceInsights fromSummary={result.insights} /> : null}
       {hasCapability("latency") && result?.summary.count ? <SampleInsights /> : null}
-      {health && <MissingBinaries health={health} needsCode={info.traceSource?.has.exactCounts ?? false} />}
+      {health && <MissingBinaries health={health} needsCode={needsCode} />}
       <Findings findings={warnings} title="Problems" />
       {result?.summary.count ? <Breakdowns summary={result.summary} binaries={result.binaries} /> : null}
       {filter.value && result?.summary.count === 0 && !isBusy.value && (

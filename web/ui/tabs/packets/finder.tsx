@@ -38,6 +38,7 @@ export function PacketFinder({ info, from }: { info: OpenCapture; from: number }
   }
 
   function find(backwards: boolean): void {
+    // An empty list of addresses or of kinds matches any packet. Text that cannot be parsed gives undefined.
     const addresses = addressText.trim() ? parseAddressRanges(addressText) : [];
     if (!addresses) {
       setFailure("Give the address in hexadecimal, or a range such as 0x400000-0x401000.");

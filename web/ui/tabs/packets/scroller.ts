@@ -26,7 +26,7 @@ export class PacketScroller {
 
   /** Scrolls so that the packet at a file offset has `rowsAbove` rows above it in the viewport. */
   jumpTo(offset: number, rowsAbove = 0): void {
-    this.fetchAround(offset, 0, (index) => index - rowsAbove);
+    this.fetchAround(offset, /* extraRowsAfter */ 0, (index) => index - rowsAbove);
   }
 
   /** Scrolls down by a number of rows, or up if it is negative. */
@@ -41,7 +41,8 @@ export class PacketScroller {
     const needsLaterRows = top + this.visibleRows + MIN_SPARE_ROWS > rows.length && !reachesEndOfFile;
     if (this.isFetching || !(needsEarlierRows || needsLaterRows)) return;
 
-    // Several rows can share an offset, so the first of them is what the old and the new window have in common.
+    // The new window is lined up with the old one at the top row's offset. Several rows can share an offset,
+    // and a fetch reports the index of the first of them, so the first is looked up in the old window too.
     const { offset } = rows[top];
     const oldIndex = rows.findIndex((row) => row.offset === offset);
     this.fetchAround(offset, top - oldIndex, (newIndex) => {
@@ -61,8 +62,9 @@ export class PacketScroller {
     this.isFetching = true;
     void runJob("packets", "Reading packets", async ({ isCurrent, onProgress }) => {
       const fetched = (await callEngine((engine) =>
-        engine.query("packets", {}, request, onProgress),
+        engine.query("packets", /* filter */ {}, request, onProgress),
       )) as PacketWindow;
+      // The rows are dropped if a later fetch has replaced this one.
       if (!isCurrent()) return;
       this.isFetching = false;
       const { rows, index } = fetched;

@@ -24,10 +24,14 @@ const ROWS_ABOVE_MARKED = 4;
 /** A row shows enough bytes for a header and an address. The details of the marked packet show the rest. */
 const BYTES_PER_ROW = 9;
 
-/** Returns the perf record that holds the offset, or else the last row that does, as a packet follows its frame. */
-function packetAt(rows: Packet[], wantedOffset: number | undefined): Packet | undefined {
-  if (wantedOffset === undefined) return undefined;
-  const holding = rows.filter(({ offset, size }) => offset <= wantedOffset && wantedOffset < offset + size);
+/**
+ * Returns the row to mark for a file offset. Several rows can hold the same byte. If the first is a perf
+ * record, it is chosen. Otherwise the last is, because a CoreSight packet is listed after the formatter frame
+ * that carries it.
+ */
+function packetAt(rows: Packet[], fileOffset: number | undefined): Packet | undefined {
+  if (fileOffset === undefined) return undefined;
+  const holding = rows.filter(({ offset, size }) => offset <= fileOffset && fileOffset < offset + size);
   return holding[0]?.kind === "record" ? holding[0] : holding.at(-1);
 }
 
@@ -48,6 +52,7 @@ export function PacketsTab({ info }: { info: OpenCapture }): JSX.Element {
   useEffect(() => {
     if (!isMarkedInView) scroller.jumpTo(offset ?? 0, ROWS_ABOVE_MARKED);
   }, [scroller, offset]);
+  // A snapshot is a link that holds what a tab showed. This offers the rows in view to such links.
   useSnapshotPart(() => ({ title: "Packets", columns, rows: shown }));
 
   const onWheel = useWheelRows(ROW_PX, (rowCount) => scroller.moveBy(rowCount));

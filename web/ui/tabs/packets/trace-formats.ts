@@ -18,6 +18,7 @@ const FIRST_SPE_KIND = PACKET_KINDS.indexOf("pc");
 /** The kinds of row that belong to perf.data itself, whatever trace it holds. */
 export const FILE_PACKET_KINDS = PACKET_KINDS.slice(0, FIRST_CORESIGHT_KIND);
 
+/** The keys are the values of `CaptureInfo.trace`, in which "etm" is CoreSight trace. */
 const TRACE_FORMATS: Record<string, TraceFormat | undefined> = {
   etm: { packetKinds: PACKET_KINDS.slice(FIRST_CORESIGHT_KIND, FIRST_SPE_KIND), hasSinks: true },
   spe: { packetKinds: PACKET_KINDS.slice(FIRST_SPE_KIND), hasSinks: false },

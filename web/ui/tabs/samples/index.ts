@@ -8,6 +8,7 @@ export const SAMPLES_TAB: SelectionTab = {
   id: "samples",
   title: "Samples",
   shows: "selection",
+  // The tab is for samples that are each one operation with its latency, as those of Arm SPE are.
   needs: "latency",
   Body: SamplesTab,
 };

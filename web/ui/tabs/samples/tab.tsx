@@ -1,5 +1,7 @@
-// The Samples tab: a table with a row for each sampled operation that passes the filter, the slowest first. It can
-// be sorted, searched by function, and saved.
+// The Samples tab: a table with a row for each sampled operation that passes the filter, the slowest first.
+// It can be sorted, searched by function, and saved. The sorted list stays in the engine, the Web Worker that
+// analyses the capture. `list.selected` counts the samples that pass the filter, and `list.length` the rows
+// of the list, which can be fewer.
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -92,6 +94,7 @@ export function SamplesTab(): JSX.Element {
     [sortField, sort.descending],
   );
   const list = useSamples(searchFilter, order);
+  // A snapshot is a link that holds what a tab showed. This offers the first rows to such links.
   useSnapshotPart(async () => ({
     title: "Samples",
     columns: COLUMNS,

@@ -1,5 +1,5 @@
-// Fetches the rows of the Samples tab. The sorted list can be very long, so it stays in the engine's worker, and the
-// table gets it a page at a time as the user scrolls.
+// Fetches the rows of the Samples tab. The sorted list can be very long, so it stays in the engine, the Web
+// Worker that analyses the capture. The table gets it a page of rows at a time as the user scrolls.
 
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
@@ -27,9 +27,13 @@ function fetchPage(page: number): Promise<Sample[]> {
   return callEngine((engine) => engine.sampleRows(page * PAGE_ROWS, PAGE_ROWS));
 }
 
-/** Returns undefined until there is a list. The arguments must keep their identity while they mean the same. */
+/**
+ * Returns undefined until there is a list. A new `filter` or `order` object makes the list again, so the
+ * caller must pass the same objects while they mean the same.
+ */
 export function useSamples(filter: Filter, order: SampleOrder | undefined): PagedSamples | undefined {
   const list = useSignal<PagedSamples>();
+  // This is undefined until the whole capture has been decoded.
   const decoded = completeWholeResult.value;
 
   useEffect(() => {
@@ -39,7 +43,7 @@ export function useSamples(filter: Filter, order: SampleOrder | undefined): Page
 
     function requestPage(page: number): void {
       if (pages.size >= MAX_CACHED_PAGES) pages.clear();
-      // An empty page keeps it from being requested twice.
+      // An empty array stands in until the rows arrive, and keeps the page from being requested twice.
       pages.set(page, []);
       fetchPage(page).then((rows) => {
         pages.set(page, rows);
@@ -71,5 +75,6 @@ export function useSamples(filter: Filter, order: SampleOrder | undefined): Page
     };
   }, [filter, order, decoded, list, retryCount.value]);
 
+  // While the capture is being decoded again, the old list stays on screen.
   return decoded || isSummarizing.value ? list.value : undefined;
 }
