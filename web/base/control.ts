@@ -1,4 +1,5 @@
-// Lets a caller follow the progress of a long job, such as a query or a download, and cancel it.
+// Defines the Control, an object that a caller passes to a long job, such as a query or a download, to follow
+// its progress and to cancel it.
 
 export interface Control {
   signal?: AbortSignal;
@@ -6,7 +7,10 @@ export interface Control {
   onProgress?(share: number): void;
 }
 
-/** Returns the control for pass number `index` (from 0) of a job, so that each pass fills an equal part of its progress. */
+/**
+ * Returns the control for one pass of a job that goes over its input `passCount` times. `index` counts from
+ * 0. Each pass fills an equal part of the job's progress.
+ */
 export function controlForPass(control: Control, index: number, passCount: number): Control {
   return { ...control, onProgress: (share) => control.onProgress?.((index + share) / passCount) };
 }

@@ -19,6 +19,6 @@ function escapeAsOctal(char: string): string {
 export function shellQuote(text: string): string {
   if (PLAIN_WORD.test(text) || PLAIN_OPTION.test(text)) return text;
   if (text.search(UNPRINTABLE) < 0) return `'${text.replaceAll("'", "'\\''")}'`;
-  // Only the quoting $'…' has escapes.
+  // Unprintable characters must be escaped, and of the shell's forms of quoting only $'…' has escapes.
   return `$'${text.replace(/['\\]/g, escapeAsOctal).replace(UNPRINTABLE, escapeAsOctal)}'`;
 }

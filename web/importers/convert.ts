@@ -1,6 +1,8 @@
-// Wraps trace that was not recorded by perf in a perf.data, so that the rest of Sightline needs to know only one
-// container. The importers of trace snapshots and of raw dumps both end here. The result has a single process, in
-// which each trace unit becomes a CPU and a thread.
+// Wraps trace that was not recorded by perf in a perf.data, so that the rest of Sightline needs to know only
+// one container. Two importers end here: that of trace snapshots (the folders of .ini files that Arm's
+// debuggers save), and that of raw dumps (the bare contents of a trace buffer). The result has a single
+// process, in which each trace unit becomes a CPU and a thread.
+// The host is Sightline's abstraction of Node or the browser, and its `spool` writes a temporary file.
 
 import { readChunks } from "../io/byte-source.ts";
 import { folderOfFiles } from "../io/folders.ts";
@@ -17,7 +19,7 @@ import * as records from "./perf-records.ts";
 
 export type Protocol = "ETM3" | "ETM4" | "ETE";
 
-/** The hardware that traces one core. */
+/** The hardware that traces one CPU. */
 export interface ImportedTraceUnit {
   /** The name that the unit's thread gets. */
   name: string;
@@ -29,6 +31,9 @@ export interface ImportedTraceUnit {
 /** The contents of one trace sink, or a buffer of SPE samples. */
 export interface TraceBuffer {
   file: FileRef;
+  /**
+   * Whether the trace is in CoreSight's 16-byte frames, and what a trace port or a probe has added to them.
+   */
   framing: Framing;
   /** The trace units that wrote to the buffer. There are none for SPE. */
   units: ImportedTraceUnit[];
@@ -44,7 +49,9 @@ export interface ImportedTrace {
   /** The Main ID Register, which tells the model of the CPU. */
   midr?: number;
   buffers: TraceBuffer[];
+  /** Which file's code lay at which addresses. */
   mappings: CodeMapping[];
+  /** The problems that the importer has noticed, to be shown to the user. */
   findings: Finding[];
 }
 
@@ -112,6 +119,7 @@ function* headerRecords({
     TRACE_KINDS.indexOf(kind),
     kind === "spe" ? speMetadata() : coreSightMetadata(units),
   );
+  // ANY_THREAD makes the mappings hold for every thread.
   for (const { file, start, size, offset } of mappings) {
     yield records.mmapRecord({ pid: PID, tid: ANY_THREAD, start, len: size, pgoff: offset }, file.name);
   }
@@ -127,10 +135,13 @@ function* headerRecords({
 async function* traceRecords(host: Host, buffers: TraceBuffer[]): AsyncGenerator<Uint8Array> {
   let cpu = 0;
   for (const { file, framing, units } of buffers) {
+    // Trace from a port or a probe is first stripped to the frames that a sink would have written to memory.
     const isAsInMemory = framing === "none" || framing === "frames";
     const trace = isAsInMemory ? file : await host.spool(file.name, readFrames(host.open(file), framing));
     const isSpe = units.length === 0;
-    yield records.auxRecord(cpu, trace.size, framing === "none" ? AuxFlag.RAW : 0);
+    yield records.auxRecord(cpu, trace.size, framing === "none" ? AuxFlag.RAW : /* no flags */ 0);
+    // For instruction trace, ANY_THREAD makes each CPU count as one thread, whose ID is the CPU's number plus
+    // 1.
     yield records.auxtraceRecord(cpu, isSpe ? PID : ANY_THREAD, trace.size);
     yield* readChunks(host.open(trace));
     cpu += units.length;

@@ -1,6 +1,9 @@
-// Finds the capture in what the user has opened, which can be a file, a folder or an archive. The capture can be a
-// perf.data, a bundle (Sightline's zip of a capture with its binaries), or one of Arm's trace snapshots. Whatever lies
-// around it is passed on, to be searched for binaries.
+// Finds the capture in what the user has opened, which can be a file, a folder or an archive. The capture can
+// be a perf.data, a bundle (Sightline's zip of a capture with its binaries), or a trace snapshot (the folder
+// that Arm's debuggers save, with snapshot.ini as its index). The folders and archives around it are passed
+// on as `searchEntries`, to be searched for binaries.
+// The host is Sightline's abstraction of Node or the browser, and the core is its C++ compiled to
+// WebAssembly.
 
 import { compare } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
@@ -18,7 +21,10 @@ import { joinThreadFiles } from "./thread-files.ts";
 const MAX_EXAMINED_FILES = 500;
 /** perf renames the previous recording to perf.data.old. */
 const OLD_RECORDING = /\.old(\/|$)/i;
-/** A snapshot's index is also known by its name, because long comments can hide its first section. */
+/**
+ * A snapshot.ini is also recognized by its name. Detection by content reads only the start of a file, where a
+ * long comment can come before the `[snapshot]` section.
+ */
 const SNAPSHOT_INDEX_NAME = /(^|\/)snapshot\.ini$/i;
 /** Kernel modules, APKs and JARs are compressed too, but hold neither a capture nor a folder of binaries. */
 const PACKAGED_CODE_NAME = /\.(ko\.\w+|apk|jar)$/i;
@@ -50,12 +56,15 @@ class CaptureSearch {
     if (isCaptureKind(kind)) return { capture: file, searchEntries: [], findings: [] };
     if (kind !== "archive") return undefined;
     const { folder, isWhole } = await openArchive(this.host, this.core, file);
-    const found = await this.inFolder(folder, Infinity);
+    const found = await this.inFolder(folder, /* maxLevels */ Infinity);
     if (found && !isWhole) found.findings.push(damagedArchive(file.name, (await folder.list()).length));
     return found;
   }
 
-  /** Looks at the first `maxLevels` levels of the folder, counted from the highest one that has a file. */
+  /**
+   * Looks for a perf.data or a bundle, then for a trace snapshot, and then inside archives. It looks at the
+   * first `maxLevels` levels of the folder, counted from the highest one that has a file.
+   */
   async inFolder(folder: Folder, maxLevels: number): Promise<FoundCapture | undefined> {
     const files = await folder.list();
     const examined = await this.examine(files, maxLevels);
@@ -76,16 +85,17 @@ class CaptureSearch {
       };
     }
 
-    const index = examined.find(
+    const snapshotIndex = examined.find(
       ({ file, kind }) => kind === "snapshot" || SNAPSHOT_INDEX_NAME.test(file.name),
     );
-    if (index) {
-      const found = await importSnapshot(this.host, this.core, folder, index.file, this.placements);
+    if (snapshotIndex) {
+      const found = await importSnapshot(this.host, this.core, folder, snapshotIndex.file, this.placements);
       return { ...found, searchEntries: [...found.searchEntries, folder] };
     }
 
     for (const archive of archives) {
-      // A sysroot is full of compressed files, and none of them is a capture.
+      // A sysroot is full of compressed files, and none of them is a capture. So an archive is unpacked only
+      // if it is the only file, or if its name suggests a capture.
       if (files.length > 1 && !CAPTURE_LIKE_NAME.test(baseName(archive.name))) continue;
       const found = await this.inFile(archive);
       if (!found) continue;
@@ -127,8 +137,9 @@ class CaptureSearch {
 }
 
 /**
- * Searches an archive to any depth, but only the top of a folder. `placements` are binaries to load into the memory
- * of a trace snapshot. Returns undefined if there is no capture.
+ * Searches an archive to any depth, but only the top of a folder. `placements` are binaries that the user has
+ * given with their load addresses, and matter only for a trace snapshot. Returns undefined if there is no
+ * capture.
  */
 export function findCapture(
   host: Host,
@@ -137,5 +148,6 @@ export function findCapture(
   placements?: BinaryPlacement[],
 ): Promise<FoundCapture | undefined> {
   const search = new CaptureSearch(host, core, placements);
-  return "list" in input ? search.inFolder(input, 1) : search.inFile(input);
+  const isFolder = "list" in input;
+  return isFolder ? search.inFolder(input, /* maxLevels */ 1) : search.inFile(input);
 }

@@ -4,12 +4,15 @@ import type { FileRef, Folder } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";
 
 export interface FoundCapture {
-  /** A perf.data, or a bundle that contains one. */
+  /** A perf.data, or a bundle (Sightline's zip of a perf.data with its binaries). */
   capture: FileRef;
   /** The folders and archives that came with the capture, in which its binaries are to be looked for. */
   searchEntries: (FileRef | Folder)[];
   /** The problems that were noticed on the way, for the user. */
   findings: Finding[];
-  /** Whether the perf.data was made from a trace snapshot or a raw dump. */
+  /**
+   * Whether the perf.data was made from a trace snapshot (the folder that Arm's debuggers save) or a raw dump
+   * (the bare contents of a trace buffer).
+   */
   isImported?: boolean;
 }

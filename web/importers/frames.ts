@@ -1,6 +1,9 @@
-// Works out how a raw dump of CoreSight trace is framed and which trace IDs it has, and strips what a trace port or a
-// probe has added. The CoreSight formatter interleaves the trace of several units in frames of 16 bytes. This file
-// looks into them only far enough to count synchronization packets; the decoding is done by the C++ core.
+// Works out how a raw dump of CoreSight trace (the bare contents of a trace buffer) is framed and which trace
+// IDs it has, and strips what a trace port or a probe has added. The CoreSight formatter interleaves the
+// trace of several units in frames of 16 bytes. This file looks into them only far enough to count syncs; the
+// decoding is done in C++. A "sync" here is an Alignment Synchronization (A-Sync) packet with a Trace Info
+// packet after it, which is where decoding can start. A wrong framing garbles syncs, so the right one shows
+// the most.
 
 import { sum } from "../base/collections.ts";
 import { type ByteSource, readChunks } from "../io/byte-source.ts";
@@ -34,33 +37,34 @@ const UNFRAMED_ID = 1;
 const ASYNC_ZERO_COUNT = 11;
 const ASYNC_LAST_BYTE = 0x80;
 const TRACE_INFO_HEADER = 0x01;
+/** In place of a count of zeros, this says that the last byte completed an A-Sync packet. */
 const JUST_AFTER_ASYNC = -1;
 
-/** The framing is judged by so many bytes at the start of a dump. */
+/** The framing is judged by at most this many bytes at the start of a dump. */
 const MAX_JUDGED_BYTES = 4 << 20;
 
 /** Yields the whole frames that a trace port sent after its first full synchronization pattern. */
 async function* framesFromPort(dump: ByteSource, hasFooters: boolean): AsyncGenerator<Uint8Array, void> {
   const frame = new Uint8Array(FRAME_BYTES);
-  let frameSize = 0;
+  let bytesInFrame = 0;
   let isSynchronized = false;
   let lastFourBytes = 0;
   // The first byte of an unfinished half-word, or -1 between half-words.
   let evenByte = -1;
-  let position = 0;
+  let dumpOffset = 0;
 
   for await (const chunk of readChunks(dump)) {
     const frames = new Uint8Array(chunk.length + FRAME_BYTES);
-    let framesSize = 0;
+    let outputBytes = 0;
     for (const byte of chunk) {
-      const isFooter = hasFooters && position % DSTREAM_BLOCK_BYTES >= DSTREAM_TRACE_BYTES;
-      position++;
+      const isFooter = hasFooters && dumpOffset % DSTREAM_BLOCK_BYTES >= DSTREAM_TRACE_BYTES;
+      dumpOffset++;
       if (isFooter) continue;
 
       lastFourBytes = (lastFourBytes << 8) | byte;
       if (lastFourBytes === FULL_FRAME_SYNC) {
         isSynchronized = true;
-        frameSize = 0;
+        bytesInFrame = 0;
         evenByte = -1;
         continue;
       }
@@ -70,19 +74,20 @@ async function* framesFromPort(dump: ByteSource, hasFooters: boolean): AsyncGene
         continue;
       }
 
+      // A half-word is complete. It belongs to the frame, unless it is a half-word synchronization pattern.
       if (evenByte !== HALF_SYNC_START) {
-        frame[frameSize] = evenByte;
-        frame[frameSize + 1] = byte;
-        frameSize += 2;
+        frame[bytesInFrame] = evenByte;
+        frame[bytesInFrame + 1] = byte;
+        bytesInFrame += 2;
       }
       evenByte = -1;
-      if (frameSize === FRAME_BYTES) {
-        frames.set(frame, framesSize);
-        framesSize += FRAME_BYTES;
-        frameSize = 0;
+      if (bytesInFrame === FRAME_BYTES) {
+        frames.set(frame, outputBytes);
+        outputBytes += FRAME_BYTES;
+        bytesInFrame = 0;
       }
     }
-    yield frames.subarray(0, framesSize);
+    yield frames.subarray(0, outputBytes);
   }
 }
 
@@ -97,6 +102,10 @@ class SyncCounter {
   readonly countsById = new Map<number, number>();
   /** For each ID, the number of zeros that its trace so far ends with, or `JUST_AFTER_ASYNC`. */
   private readonly zeroRuns = new Int32Array(TRACE_ID_COUNT);
+  /**
+   * The trace ID that the data in the frames belongs to. It is 0, which is no valid ID, until a frame sets
+   * it.
+   */
   private currentId = 0;
 
   addByte(id: number, byte: number): void {
@@ -158,15 +167,15 @@ async function looksUnframed(dump: ByteSource): Promise<boolean> {
 
 /** Returns the framing with which the most syncs appear, or undefined if none appears with any. */
 export async function guessFraming(dump: ByteSource): Promise<Framing | undefined> {
-  const start = { size: Math.min(dump.size, MAX_JUDGED_BYTES), readInto: dump.readInto.bind(dump) };
+  const excerpt = { size: Math.min(dump.size, MAX_JUDGED_BYTES), readInto: dump.readInto.bind(dump) };
   const framed: Framing[] = ["frames", "port", "dstream"];
   // In a tie, the framing that is tried first wins.
-  const framings: Framing[] = (await looksUnframed(start)) ? ["none", ...framed] : [...framed, "none"];
+  const framings: Framing[] = (await looksUnframed(excerpt)) ? ["none", ...framed] : [...framed, "none"];
 
   let bestFraming: Framing | undefined;
   let bestCount = 0;
   for (const framing of framings) {
-    const countsById = await countSyncs(start, framing);
+    const countsById = await countSyncs(excerpt, framing);
     const count = sum(countsById.values());
     if (count > bestCount) {
       bestFraming = framing;

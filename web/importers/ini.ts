@@ -1,6 +1,7 @@
-// Parses the .ini files of Arm's trace snapshots. No library does this job: a device's file can have several `[dump]`
-// sections, whose order matters, and the .ini packages on npm merge sections of one name or reject them. The most
-// used one, `ini`, also nests section names that contain dots, and cuts file names at `#` and `;`.
+// Parses the .ini files of trace snapshots, the folders that Arm's debuggers save. No library does this job:
+// the file that describes a CPU can have several `[dump]` sections, whose order matters, and the .ini
+// packages on npm merge sections of one name or reject them. The most used one, `ini`, also nests section
+// names that contain dots, and cuts file names at `#` and `;`.
 
 import { splitLines } from "../io/text-files.ts";
 

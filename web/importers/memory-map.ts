@@ -1,6 +1,8 @@
-// Builds the memory map for imported trace. Decoding needs the code that ran, and trace from a debugger has none of
-// perf's MMAP records to say where that lay. So the map is put together from memory dumps, and from the binaries and
-// addresses that the user gives.
+// Builds the memory map for imported trace. Decoding needs the code that ran, and trace from a debugger has
+// none of perf's MMAP records to say where that lay. So the map is put together from memory dumps, and from
+// the binaries and addresses that the user gives.
+// The host is Sightline's abstraction of Node or the browser, and the core is its C++ compiled to
+// WebAssembly, which parses ELF files. A segment here is an ELF segment.
 
 import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
@@ -42,7 +44,10 @@ export class MemoryMap {
     this.elfFiles = new ElfFiles(host, core);
   }
 
-  /** Maps `length` bytes from `offset` in a file at the address `start`. Bare code is wrapped in an ELF file. */
+  /**
+   * Maps `length` bytes from `offset` in a file at the address `start`. A file that is no linked Arm ELF file
+   * is taken for bare code, and is wrapped in an ELF file so that it can be read like any other binary.
+   */
   async addDump(file: FileRef, start: bigint, offset = 0, length = file.size): Promise<void> {
     const size = Math.min(length, file.size - offset);
     if (size <= 0) return;
@@ -83,6 +88,8 @@ export class MemoryMap {
 
   private async addCodeSegments(file: FileRef, loadAddress: bigint | undefined): Promise<void> {
     const segments = await this.elfFiles.readSegments(file);
+    // The address at which the file's first byte was linked is the first segment's address less its file
+    // offset.
     const loadBias =
       loadAddress === undefined ? 0n : loadAddress - (segments[0].address - segments[0].offset);
     for (const { address, offset, size } of segments.filter(({ isCode }) => isCode)) {

@@ -1,6 +1,7 @@
-// Encodes the few perf.data records that imported trace is wrapped in. The structs and their fields have the names of
-// the kernel's include/uapi/linux/perf_event.h and of perf's tools/lib/perf/include/perf/event.h. The records are in
-// pipe format, where the event's attributes and the features are records too.
+// Encodes the few perf.data records in which convert.ts wraps trace that perf did not record. The structs and
+// their fields have the names of the kernel's include/uapi/linux/perf_event.h and of perf's
+// tools/lib/perf/include/perf/event.h. The records are in pipe format, where the event's attributes and the
+// features are records too.
 
 import { Sample, SAMPLE_ID_ALL } from "../perf/event-attr.ts";
 import { Misc, RecordType } from "../perf/record-types.ts";

@@ -1,6 +1,9 @@
-// Imports a raw dump: the bare contents of a CoreSight sink or of an SPE buffer, with nothing that describes them.
-// What the user does not say is guessed: the kind of dump, its framing, its trace IDs and the trace unit's registers.
-// The dump is then wrapped in a perf.data.
+// Imports a raw dump: the bare contents of a CoreSight sink or of an SPE buffer, with nothing that describes
+// them. What the user does not say is guessed: the kind of dump, its framing, its trace IDs and the trace
+// unit's registers. The dump is then wrapped in a perf.data.
+// Its framing says whether the trace of several units is interleaved in CoreSight's 16-byte frames, and what
+// a trace port has added. The host is Sightline's abstraction of Node or the browser, and the core is its C++
+// compiled to WebAssembly.
 
 import { sum } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
@@ -29,12 +32,13 @@ export interface RawFormat {
   traceIds: number[];
 }
 
-/** So many bytes at the start of a dump decide whether it is SPE. */
+/** This many bytes at the start of a dump decide whether it is SPE. */
 const SPE_CHECK_BYTES = 64 << 10;
-/** So many bytes at the start of a dump are decoded to try out a set of registers. */
+/** This many bytes at the start of a dump are decoded to try out a set of registers. */
 const TRIAL_DECODE_BYTES = 1 << 20;
 /** Trace without frames has no ID of its own, but perf's metadata needs one. */
 const DEFAULT_TRACE_ID = 1;
+/** What the import of every raw dump has in common. */
 const RAW_DUMP = { origin: "raw dump", isAarch64: true };
 
 const hex = (value: number): string => `0x${value.toString(16)}`;
@@ -99,17 +103,18 @@ async function countDecodeErrors(
   format: RawFormat,
   registers: Registers,
 ): Promise<number> {
-  const start = { ...file, size: Math.min(file.size, TRIAL_DECODE_BYTES) };
+  const excerpt = { ...file, size: Math.min(file.size, TRIAL_DECODE_BYTES) };
   const trial = await convertToPerfData(host, {
     ...RAW_DUMP,
     name: "",
     kind: "etm",
-    buffers: [asTraceBuffer(start, format, registers)],
+    buffers: [asTraceBuffer(excerpt, format, registers)],
     mappings: [],
     findings: [],
   });
   const capture = await Capture.open(host, trial.capture, { jobs: 1 });
   try {
+    // Asking for the summary decodes the trace. `health` then lists the gaps, where decoding failed, by kind.
     await capture.summary();
     const corruptGaps = capture.health().gaps.filter(({ kind }) => kind === "corrupt");
     return sum(corruptGaps.map(({ count }) => count));
@@ -118,7 +123,11 @@ async function countDecodeErrors(
   }
 }
 
-/** Chooses the values for the registers that were not given. Those of ETMv4.0 are taken if they decode better. */
+/**
+ * Chooses the values for the registers that were not given. ETMv4.0 has context packets of another length
+ * than the default, which TRCIDR2 determines. So unless that register is given, a dump that decodes with
+ * errors is also tried as ETMv4.0, and the values with fewer errors win.
+ */
 async function chooseDefaults(
   host: Host,
   file: FileRef,
@@ -129,8 +138,8 @@ async function chooseDefaults(
   if (format.kind !== "etm4" || given.TRCIDR2) return defaults;
   const errors = await countDecodeErrors(host, file, format, { ...defaults, ...given });
   if (errors === 0) return defaults;
-  const errorsAsFirstVersion = await countDecodeErrors(host, file, format, { ...ETM4_0_REGISTERS, ...given });
-  return errorsAsFirstVersion < errors ? ETM4_0_REGISTERS : defaults;
+  const errorsAsEtm40 = await countDecodeErrors(host, file, format, { ...ETM4_0_REGISTERS, ...given });
+  return errorsAsEtm40 < errors ? ETM4_0_REGISTERS : defaults;
 }
 
 function refuseUnknownRegisters(kind: RawKind, given: Registers): void {
@@ -145,6 +154,7 @@ function refuseUnknownRegisters(kind: RawKind, given: Registers): void {
 
 /** Returns a note that tells the user which values were assumed, or no note if none was. */
 function assumedRegistersNote(defaults: Registers, given: Registers): Finding[] {
+  // MIDR's default of 0 means an unknown CPU, which assumes nothing.
   const assumed = Object.entries(defaults).filter(([name]) => name !== "MIDR" && !(name in given));
   if (!assumed.length) return [];
   const values = assumed.map(([name, value]) => `${name}=${hex(value)}`).join(" ");

@@ -19,7 +19,10 @@ export interface RawSettings {
   placements?: BinaryPlacement[];
 }
 
-/** The registers that a user can give. The values are those of Neoverse N1 (ETMv4) and V2 (ETE), and fit most cores. */
+/**
+ * The registers that a user can give, with their defaults. The values are those of Neoverse N1 (ETMv4) and V2
+ * (ETE), and fit most CPUs. For SPE, a MIDR of 0 leaves the model of the CPU unknown.
+ */
 export const DEFAULT_REGISTERS: Record<RawKind, Registers> = {
   etm4: { TRCCONFIGR: 0, TRCIDR0: 0x28000ea1, TRCIDR1: 0x4100f423, TRCIDR2: 0x20001088, TRCIDR8: 0 },
   ete: {

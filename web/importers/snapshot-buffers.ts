@@ -1,7 +1,8 @@
-// Reads the trace buffers of a trace snapshot, the folder that Arm's debuggers save. The snapshot has an .ini file for
-// each device, such as a core or a trace unit. One more .ini file, the trace metadata, lists the buffers
-// (`[trace_buffers]`), the buffer that each unit writes to (`[source_buffers]`), and the unit that traces each core
-// (`[core_trace_sources]`).
+// Reads the trace buffers of a trace snapshot, the folder that Arm's debuggers save. The snapshot has an .ini
+// file for each device, such as a CPU core or a trace unit. One more .ini file, the trace metadata, lists the
+// buffers (`[trace_buffers]`), the buffer that each unit writes to (`[source_buffers]`), and the unit that
+// traces each core (`[core_trace_sources]`).
+// Problems that do not stop the import are added to the snapshot's `findings`, which the user sees.
 
 import { formatList } from "../base/format.ts";
 import { InputError } from "../base/input-error.ts";
@@ -13,6 +14,10 @@ import { type Ini, iniEntries, iniValue } from "./ini.ts";
 import { ETM4_0_REGISTERS, DEFAULT_REGISTERS } from "./raw-settings.ts";
 import { requireNumber, type SnapshotFolder } from "./snapshot-folder.ts";
 
+/**
+ * For each `format` of a buffer, how its trace is framed: not at all, in CoreSight's 16-byte frames, or in
+ * such frames as Arm's DSTREAM probe stores them.
+ */
 const FRAMING_BY_FORMAT: Record<string, Framing | undefined> = {
   source_data: "none",
   coresight: "frames",
@@ -57,6 +62,7 @@ export class SnapshotBufferReader {
   /** The names and types of the devices whose trace Sightline cannot decode. */
   private readonly unsupportedDevices: string[] = [];
 
+  /** `metadata` is the parsed trace metadata, and `devices` has the parsed .ini file of each device. */
   constructor(
     private readonly snapshot: SnapshotFolder,
     private readonly metadata: Ini,
@@ -71,6 +77,7 @@ export class SnapshotBufferReader {
     const buffers = sections.flatMap((section) => this.readBuffer(section) ?? []);
     this.reportUnsupportedDevices(buffers.length > 0);
     if (buffers.length) return buffers;
+    // There is no usable buffer. This throws a more exact error than the one below, if it finds the cause.
     this.refuseUndescribedBuffers(sections);
     throw new InputError(
       "The snapshot lists no buffer of instruction trace.",

@@ -13,22 +13,23 @@ const MAX_INI_BYTES = 16 << 20;
 export const GIVE_WHOLE_FOLDER = "Give the snapshot's whole folder, as the debugger wrote it.";
 
 export class SnapshotFolder {
-  /** The problems that do not stop the import. */
+  /** The problems that do not stop the import, to be shown to the user. */
   readonly findings: Finding[] = [];
   /** The paths are in lower case, because debuggers on Windows do not keep to one case. */
   private readonly filesByPath: Map<string, FileRef>;
 
-  /** `index` is the snapshot.ini, to which all paths are relative. */
+  /** `indexFile` is the snapshot.ini, to which all paths are relative. */
   constructor(
     private readonly host: Host,
-    private readonly index: FileRef,
+    private readonly indexFile: FileRef,
     files: FileRef[],
   ) {
     this.filesByPath = new Map(files.map((file) => [normalizePath(file.name).toLowerCase(), file]));
   }
 
   findFile(path: string): FileRef | undefined {
-    const fullPath = normalizePath(`${this.index.name}/../${path.replaceAll("\\", "/")}`);
+    // The ".." drops the name of snapshot.ini, which leaves the folder that it lies in.
+    const fullPath = normalizePath(`${this.indexFile.name}/../${path.replaceAll("\\", "/")}`);
     return this.filesByPath.get(fullPath.toLowerCase());
   }
 

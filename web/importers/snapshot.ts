@@ -1,6 +1,9 @@
-// Imports a trace snapshot, the format that Arm Development Studio saves and OpenCSD's `trc_pkt_lister` reads. It is a
-// folder whose snapshot.ini lists cores with dumps of their memory, trace units with their registers, and buffers of
-// trace. The snapshot is converted to a perf.data.
+// Imports a trace snapshot, the format that Arm Development Studio saves and OpenCSD's `trc_pkt_lister`
+// reads. It has nothing to do with `perf record --snapshot`. It is a folder whose snapshot.ini lists devices
+// (CPUs with dumps of their memory, and trace units with their registers) and buffers of trace. The snapshot
+// is converted to a perf.data.
+// The host is Sightline's abstraction of Node or the browser, and the core is its C++ compiled to
+// WebAssembly.
 
 import { compare } from "../base/collections.ts";
 import { formatList } from "../base/format.ts";
@@ -15,17 +18,18 @@ import { MemoryMap, type BinaryPlacement } from "./memory-map.ts";
 import { SnapshotBufferReader } from "./snapshot-buffers.ts";
 import { GIVE_WHOLE_FOLDER, requireNumber, SnapshotFolder } from "./snapshot-folder.ts";
 
-/** Returns the `[dump…]` sections of all devices. Cores often list the same dump, which is returned once. */
+/** Returns the `[dump…]` sections of all devices. CPUs often list the same dump, which is returned once. */
 function distinctDumps(devices: Ini[]): IniSection[] {
   const dumps = devices.flat().filter(({ name }) => name.startsWith("dump"));
   const dumpsByContent = new Map(dumps.map((dump) => [JSON.stringify(dump.entries), dump]));
   return [...dumpsByContent.values()];
 }
 
-/** Maps the memory dumps of all cores into one address space, and reports the files that are missing. */
+/** Maps the memory dumps of all CPUs into one address space, and reports the files that are missing. */
 async function mapDumps(snapshot: SnapshotFolder, devices: Ini[], memory: MemoryMap): Promise<void> {
   const missingPaths = new Set<string>();
-  // Where dumps overlap, the first one counts, so it is mapped last.
+  // Where dumps overlap, the first one must count. In a MemoryMap the later mapping wins, hence the reverse
+  // order.
   for (const dump of distinctDumps(devices).reverse()) {
     const valueOf = (key: string): string | undefined => iniValue([dump], dump.name, key);
     const path = valueOf("file") ?? "";
@@ -51,7 +55,10 @@ async function mapDumps(snapshot: SnapshotFolder, devices: Ini[], memory: Memory
   );
 }
 
-/** `indexFile` is the folder's snapshot.ini. `placements` are binaries to map over the dumps, which have no symbols. */
+/**
+ * `indexFile` is the folder's snapshot.ini. `placements` are binaries that the user has given with their load
+ * addresses. They are mapped over the dumps, because dumps have no symbols.
+ */
 export async function importSnapshot(
   host: Host,
   core: Core,
@@ -68,6 +75,7 @@ export async function importSnapshot(
   const metadata = metadataPath ? await readIniAt(metadataPath) : [];
   const buffers = new SnapshotBufferReader(snapshot, metadata, devices).readBuffers();
 
+  // ETMv3 and PTM trace only 32-bit CPUs. With any newer unit, bare code is taken to be AArch64.
   const isAarch64 = buffers.some(({ units }) => units.some(({ protocol }) => protocol !== "ETM3"));
   const memory = new MemoryMap(host, core, isAarch64);
   await mapDumps(snapshot, devices, memory);

@@ -29,7 +29,11 @@ const matches = (header: number, { mask, value }: HeaderPattern): boolean => (he
 /** Bits 5 and 4 of a header hold the base-2 logarithm of the size of its payload. */
 const payloadBytes = (header: number): number => 1 << ((header >> 4) & 3);
 
-/** Whether the bytes hold more complete records than invalid headers. They may begin in the middle of a packet. */
+/**
+ * Tells whether the bytes hold more complete records than invalid headers. A record is complete if it has an
+ * instruction address and then an End or Timestamp packet. Some invalid headers are allowed, because the
+ * bytes may begin in the middle of a packet.
+ */
 export function looksLikeSpe(bytes: Uint8Array): boolean {
   let recordCount = 0;
   let invalidCount = 0;

@@ -19,14 +19,18 @@ function addToU64(bytes: Uint8Array, offset: number, amount: number): void {
   view.setBigUint64(offset, view.getBigUint64(offset, true) + BigInt(amount), true);
 }
 
-/** Inserts the threads' records after those of `data`. If `data` is a pipe or is cut short, it is returned as it is. */
+/**
+ * Inserts the threads' records after those of `data`, in a temporary file that `host` (the abstraction of
+ * Node or the browser) writes. If `data` is in pipe format or is cut short, it is returned as it is.
+ */
 export async function joinThreadFiles(host: Host, data: FileRef, threadFiles: FileRef[]): Promise<FileRef> {
   const dataBytes = host.open(data);
   const { form, dataStart, dataEnd, features } = await readHeader(dataBytes, new EventTable());
   if (form === "pipe" || dataEnd > data.size) return data;
   const insertedSize = sum(threadFiles.map(({ size }) => size));
 
-  // The header of a recording that was killed has no size, and must keep none.
+  // If perf was killed, the header has a data size of 0, which tells readers to read to the end of the file.
+  // Only the size of a finished file (the form "file") is raised.
   const header = await readRange(dataBytes, 0, dataStart);
   if (form === "file" && header.length >= DATA_SIZE_OFFSET + U64_BYTES) {
     addToU64(header, DATA_SIZE_OFFSET, insertedSize);

@@ -8,7 +8,11 @@ export interface ByteSource {
   readonly size: number;
   /** Fills `target` with the bytes from `offset` on, which must all lie within the source. */
   readInto(offset: number, target: Uint8Array): Promise<void>;
-  /** Fills `target` with one extent after the other. Only a source whose every read is costly has this method. */
+  /**
+   * Reads several ranges in one go, and puts their bytes into `target` one after the other. Only a browser's
+   * Blob has this method, because each read of one is a call to another process. So callers also take its
+   * presence to mean that reads are costly.
+   */
   readExtentsInto?: (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
 }
 

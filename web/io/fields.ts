@@ -92,6 +92,8 @@ export class FieldReader {
 
   /** Calls `readItem` for each of `count` items. If no count is given, it first reads a 32-bit one. */
   list<Item>(readItem: () => Item, count = this.u32()): Item[] {
+    // Each item takes at least one byte, so this refuses a damaged count before an array of that length is
+    // made.
     if (count > this.remaining) throw new RangeError("a list is longer than its section");
     return Array.from({ length: count }, readItem);
   }

@@ -1,5 +1,8 @@
-// Helpers for paths and for the folders in which binaries and source files are looked for. The paths come from captures,
-// archives and debug information, so they are handled as text with "/" between the parts, on every platform.
+// Helpers for paths and for the folders in which binaries and source files are looked for. The paths come
+// from captures, archives and debug information, so they are handled as text with "/" between the parts, on
+// every platform.
+// A Folder is anything in which files can be found by path: a directory, an archive or a server. A FileRef
+// describes one file, without holding its contents.
 
 import { getOrAdd } from "../base/collections.ts";
 import type { FileRef, Folder } from "./host.ts";
@@ -7,6 +10,11 @@ import type { FileRef, Folder } from "./host.ts";
 /** This limit ends a cycle of symbolic links. */
 const MAX_FOLLOWED_LINKS = 32;
 
+/**
+ * The extensions of C and C++ (.c, .h, .cc, .hpp, .cxx and the like, and the included .inc, .inl, .ipp, .tcc
+ * and .def), assembly (.s, .asm), Rust, Go, Zig, Swift, Objective-C (.m, .mm), Fortran (.f, .for, .f90), CUDA
+ * (.cu), Ada (.adb, .ads) and D.
+ */
 const SOURCE_EXTENSION =
   /\.([ch](c|h|pp|xx|\+\+)?|inc|inl|ipp|tcc|def|s|asm|rs|go|zig|swift|mm?|f(or|\d\d)?|cu|ad[bs]|d)$/i;
 /** The headers of the C++ standard library have no extension. */
@@ -26,7 +34,10 @@ export function normalizePath(path: string): string {
   return parts.join("/");
 }
 
-/** Normalizes a path that can have the backslashes of Windows. */
+/**
+ * Like `normalizePath`, but also takes a backslash for a separator. It is for paths that may have been
+ * written on Windows, such as those in a zip or in debug information.
+ */
 export const normalizeForeignPath = (path: string): string => normalizePath(path.replaceAll("\\", "/"));
 
 /** Tells whether a path looks like that of a source file in a compiled language. */
@@ -41,7 +52,13 @@ export function countSharedTrailingParts(a: string, b: string): number {
   return firstDifference < 0 ? partsOfA.length : firstDifference;
 }
 
-/** Makes a folder of files whose names are their paths. `links` maps the paths of symbolic links to their targets. */
+/**
+ * Presents a flat list of files, such as the members of an archive, as a Folder. The `name` of each file must
+ * be its path within the folder, such as "usr/lib/libc.so.6".
+ * `links` maps the path of each link to its target. Its keys must already be in the form that `normalizePath`
+ * returns, because they are looked up as they are. A target that begins with a slash is relative to the top
+ * of the folder, and any other to the directory that holds the link.
+ */
 export function folderOfFiles(
   name: string,
   files: FileRef[],
@@ -51,7 +68,8 @@ export function folderOfFiles(
 
   function resolve(path: string, followedLinks = 0): FileRef | undefined {
     const parts = normalizePath(path).split("/");
-    // Any leading part of the path can be a link.
+    // Any leading part of the path can be a link, as "lib" in "lib/libc.so.6". The first such part is
+    // replaced by its target, and the new path is resolved in turn.
     for (let length = 1; length <= parts.length && followedLinks < MAX_FOLLOWED_LINKS; length++) {
       const target = links.get(parts.slice(0, length).join("/"));
       if (target === undefined) continue;
@@ -64,7 +82,11 @@ export function folderOfFiles(
   return { name, find: (path) => Promise.resolve(resolve(path)), list: () => Promise.resolve(files) };
 }
 
-/** Finds files by their base names, and lists each folder only once. It ignores letter case, which copying can change. */
+/**
+ * Finds files by their base names, and lists each folder only once. It ignores letter case, because a file
+ * that was copied by way of a case-insensitive file system, such as that of Windows, can arrive with its name
+ * in another case than the one recorded.
+ */
 export class FilesByName {
   private readonly listings = new Map<Folder, Promise<Map<string, FileRef[]>>>();
 

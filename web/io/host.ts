@@ -1,5 +1,6 @@
-// The interface between Sightline's engine and the platform that it runs on: files, folders, worker threads and the
-// compiled WebAssembly. browser/host.ts and node/host.ts implement it.
+// Defines the Host, Sightline's abstraction of the platform that it runs on (Node or a browser): files,
+// folders, worker threads and the compiled WebAssembly. browser/host.ts and node/host.ts implement it, so
+// that the code which reads and analyzes a capture (a perf.data) is the same on both.
 
 import type { ByteSource } from "./byte-source.ts";
 
@@ -20,8 +21,13 @@ export interface PathLocation {
 
 /** Refers to a file, or to a part of one such as a member of an archive, in a form that can be sent to a worker. */
 export interface FileRef {
-  /** The name as the user knows it, with the folders that the file came in. */
+  /**
+   * The name as the user knows it, with any folders in which the file was given, such as "run1/perf.data".
+   */
   name: string;
+  /**
+   * Where the bytes are: in a browser's Blob, on disk or on a server. Code tells which by testing for a key.
+   */
   location: { blob: Blob } | PathLocation | UrlLocation;
   /** The offset within `location` at which the file's bytes begin. */
   start: number;
@@ -50,6 +56,7 @@ type Remote<Service> = {
     : never;
 };
 
+/** A running worker. `Service` is the object whose methods the worker lets other threads call. */
 export interface WorkerHandle<Service> {
   worker: Remote<Service>;
   /** This promise rejects if the worker dies, and never resolves. */
@@ -66,7 +73,7 @@ export interface Download {
 }
 
 export interface Host {
-  /** The compiled core, which decodes trace. */
+  /** The core, which is Sightline's C++ compiled to WebAssembly, and decodes trace. */
   module: WebAssembly.Module;
   /** Compiles the second module, which disassembles code and reads DWARF, and is loaded only when that is needed. */
   inspectorModule(): Promise<WebAssembly.Module>;
@@ -74,7 +81,11 @@ export interface Host {
   cores: number;
   /** This machine's host name. */
   name?: string;
-  /** This machine's own files, or the files that the browser has kept. One is used only if it has the recorded build ID. */
+  /**
+   * The folders that are searched for binaries without the user naming them: under Node, the root directory
+   * and perf's build-ID cache, and in a browser, the binaries kept from earlier visits. A file in them is
+   * used only if it has the build ID that the capture has recorded.
+   */
   localFiles?: Folder[];
   open(file: FileRef): ByteSource;
   /**

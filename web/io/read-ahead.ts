@@ -6,7 +6,7 @@
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
 
-/** Fills `target` with one extent after the other. */
+/** Reads several extents (ranges of the file), and puts their bytes into `target` one after the other. */
 type ExtentReader = (extents: readonly Extent[], target: Uint8Array) => Promise<void>;
 
 const BLOCK_BYTES = 128 << 10;
@@ -41,6 +41,7 @@ export function withReadAhead(fileSize: number, readExtents: ExtentReader): Exte
     }
   }
 
+  /** Returns a cached block, and moves it to the end of the Map's order, as the most recently used. */
   function useBlock(block: number): Uint8Array {
     const bytes = cache.get(block)!;
     cache.delete(block);

@@ -1,4 +1,5 @@
-// The bytes with which files of well-known formats begin. Each character stands for one byte, as `startsWith` takes them.
+// The bytes with which files of well-known formats begin. Each character stands for one byte, which is the
+// form that `startsWith` in byte-source.ts takes.
 
 export const Signature = {
   BZIP2: "BZh",

@@ -1,5 +1,8 @@
-// Sorts the AUX records and the trace buffers of a perf.data into queues, perf's word for all that came from one ring
-// buffer, and finds the trace buffer that holds the bytes of each AUX record.
+// Sorts the AUX records and the trace buffers of a perf.data into queues, perf's word for all that came from
+// one ring buffer, and finds the trace buffer that holds the bytes of each AUX record.
+// An AUX record is the kernel's notice that the hardware has written a range of the ring buffer. A trace
+// buffer is the bytes that perf then copied into the file, after an AUXTRACE record. Both state their range
+// as a position, which counts all bytes ever written to the ring buffer and is no file offset.
 
 import { getOrAdd } from "../base/collections.ts";
 import { AuxFlag } from "./record-types.ts";
@@ -30,10 +33,14 @@ export const endPosition = (range: RingRange): number => range.position + range.
 /** Tells whether a record is from perf's snapshot mode (`-S`), in which the hardware overwrites old trace. */
 export const isOverwriting = (record: AuxRecord): boolean => (record.flags & AuxFlag.OVERWRITE) !== 0;
 
+/** In snapshot mode, the position in an AUX record is the end of its range. */
 export const startPosition = (record: AuxRecord): number =>
   isOverwriting(record) ? record.position - record.size : record.position;
 
-/** Drops the records of size zero. The strays are the records whose CPU or thread has no trace buffer. */
+/**
+ * Makes a queue for each CPU or thread that has trace buffers, and adds the AUX records to them. It drops the
+ * records of size zero. The strays are the records whose CPU or thread has no trace buffer.
+ */
 export function groupIntoQueues(
   buffers: TraceBuffer[],
   records: AuxRecord[],
@@ -52,6 +59,8 @@ export function groupIntoQueues(
   const strays: AuxRecord[] = [];
   for (const record of records) {
     if (record.size === 0) continue;
+    // A record can lack the CPU or the thread by which the queues are keyed. If there is only one queue, it
+    // must belong to that.
     const namesNoQueue = byCpu.size ? record.cpu < 0 : record.tid < 0;
     const queue = byCpu.get(record.cpu) ?? byThread.get(record.tid) ?? (namesNoQueue ? onlyQueue : undefined);
     if (queue) queue.records.push(record);
@@ -60,11 +69,16 @@ export function groupIntoQueues(
   return { queues, strays };
 }
 
-/** Gives each record to the buffer that holds most of it. Buffers can overlap, by their padding or as snapshots. */
+/**
+ * Gives each record to the buffer that holds most of its trace. Several buffers can hold some of it, because
+ * perf pads each buffer, and because successive snapshots of a ring buffer can repeat bytes.
+ */
 export function locateRecords({ buffers, records }: AuxQueue): LocatedRecords {
   const partsByBuffer = new Map<TraceBuffer, RecordPart[]>(buffers.map((buffer) => [buffer, []]));
   const incomplete: AuxRecord[] = [];
   const sorted = buffers.toSorted((a, b) => a.position - b.position);
+  // The records are visited in the order of their starts, so a buffer that ends before one is of no use to
+  // the rest.
   let firstCandidate = 0;
   for (const record of records.toSorted((a, b) => startPosition(a) - startPosition(b))) {
     const from = startPosition(record);
@@ -84,7 +98,7 @@ export function locateRecords({ buffers, records }: AuxQueue): LocatedRecords {
       const start = Math.max(from, bestBuffer.position);
       partsByBuffer.get(bestBuffer)?.push({ record, from: start, until: start + bestOverlap });
     }
-    // A snapshot is meant to lose what came before it.
+    // In snapshot mode, old trace is overwritten on purpose, so a record that lacks some is not reported.
     if (bestOverlap < record.size && !isOverwriting(record)) incomplete.push(record);
   }
   return { partsByBuffer, incomplete };

@@ -1,5 +1,8 @@
-// Parses PERF_RECORD_AUXTRACE_INFO, which says what kind of trace a capture holds and how the hardware was set up.
-// Its metadata is an array of 64-bit words, whose indexes are the enums of tools/perf/util/cs-etm.h and arm-spe.h.
+// Parses PERF_RECORD_AUXTRACE_INFO, which says what kind of trace a capture holds and how the hardware was
+// set up. Its metadata is an array of 64-bit words, whose indexes are the enums of tools/perf/util/cs-etm.h
+// and arm-spe.h.
+// A trace unit is the hardware that traces one CPU: an ETMv3, a PTM, an ETMv4 or an ETE. The kind "etm"
+// stands for all of these, and "spe" for Arm's Statistical Profiling Extension.
 
 import { type FieldReader, tryParse } from "../io/fields.ts";
 import {
@@ -48,7 +51,10 @@ export function traceKindOf(auxtraceType: number): TraceKind {
   return TRACE_KINDS[auxtraceType] ?? "unknown";
 }
 
-/** Damaged metadata makes CoreSight trace `unsupported`. SPE's does little more than name the CPUs, so it can be lost. */
+/**
+ * CoreSight trace cannot be decoded without its metadata, so damage sets `unsupported`. The metadata of SPE
+ * does little more than name the CPUs, so damage in it is ignored.
+ */
 export function parseTraceMetadata(kind: TraceKind, metadata: FieldReader): TraceInfo {
   const info: TraceInfo = { kind, units: [], models: [], pmuTypes: [], speCpus: [] };
   if (kind === "spe") tryParse(() => parseSpe(info, metadata));
@@ -71,7 +77,8 @@ function readWords(metadata: FieldReader, count: number): number[] {
 }
 
 function parseCoreSight(info: TraceInfo, metadata: FieldReader): void {
-  // The words are CS_HEADER_VERSION, CS_PMU_TYPE_CPUS and CS_ETM_SNAPSHOT.
+  // The words are CS_HEADER_VERSION, CS_PMU_TYPE_CPUS (whose low half is the number of CPUs) and
+  // CS_ETM_SNAPSHOT.
   const [version, cpuCount] = readWords(metadata, 3);
   if (version > CS_HEADER_CURRENT_VERSION) {
     info.unsupported = `its CoreSight metadata has version ${version}, and Sightline knows 0 to 2`;
@@ -95,6 +102,7 @@ function parseCoreSight(info: TraceInfo, metadata: FieldReader): void {
 function parseEtm3Unit(cpu: number, parameters: number[]): TraceUnit {
   const [etmcr, traceIdr, etmccer, etmidr] = parameters;
   if (!etmidr) throw new RangeError("not a trace unit");
+  // The options in ETMCR are translated to ETMv4's TRCCONFIGR, so that other code needs to test only that.
   let configr = 0;
   if (etmcr & Etmcr.CYCLE_ACCURATE) configr |= Configr.CYCLE_COUNTS;
   if (etmcr & Etmcr.TIMESTAMPS) configr |= Configr.TIMESTAMPS;
@@ -105,7 +113,8 @@ function parseEtm3Unit(cpu: number, parameters: number[]): TraceUnit {
 /** Parses the parameters of an ETMv4 or an ETE. */
 function parseEtm4Unit(cpu: number, magic: number, parameters: number[]): TraceUnit {
   const isEte = magic === CpuMetadataMagic.ETE;
-  // The last parameter of version 0 is TRCAUTHSTATUS. ETE then has TRCDEVARCH, and newer versions of perf add TS_SOURCE.
+  // Every unit has the seven parameters of version 0, which end with TRCAUTHSTATUS. An ETE then has
+  // TRCDEVARCH. Newer versions of perf add TS_SOURCE after those.
   const requiredCount = CS_ETMV4_NR_TRC_PARAMS_V0 + (isEte ? 1 : 0);
   if ((magic !== CpuMetadataMagic.ETM4 && !isEte) || parameters.length < requiredCount)
     throw new RangeError("not a trace unit");

@@ -9,7 +9,10 @@ import type { ByteSource } from "../io/byte-source.ts";
 
 /** The size of `struct perf_record_auxtrace`, which does not include the trace. */
 const AUXTRACE_RECORD_BYTES = 48;
-/** A window is the bytes up to the end of an AUXTRACE record. Few captures have more than this between two buffers. */
+/**
+ * A window is this many bytes before the end of an AUXTRACE record. It is meant to hold all records since the
+ * previous trace buffer, and few captures have more than this between two buffers.
+ */
 const WINDOW_BYTES = 16 << 10;
 const WINDOWS_PER_FETCH = 128;
 

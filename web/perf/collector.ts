@@ -1,6 +1,10 @@
-// Receives the records of a perf.data in the order of the file, and keeps what the index of the capture needs from
-// each: mappings, threads, AUX records, trace buffers, context switches and losses. `readRecording` then puts these
-// together. A capture can have millions of AUX records, so the work for each record must stay small.
+// Receives the records of a perf.data in the order of the file, and keeps what the index of the capture needs
+// from each: mappings, threads, AUX records, trace buffers, context switches and losses. `readRecording` then
+// puts these together. A capture can have millions of AUX records, so the work for each record must stay
+// small.
+// An AUX record is the kernel's notice that the hardware has written some trace, and a trace buffer is the
+// trace itself, which follows an AUXTRACE record. A "trailed" record is one that ends in a
+// `struct sample_id`, with its thread, CPU and time. simpleperf is Android's counterpart of perf.
 
 import type { Extent } from "../base/interval.ts";
 import { type FieldReader, tryParse } from "../io/fields.ts";
@@ -32,27 +36,38 @@ import type { TraceInfo } from "./trace-info.ts";
 type TimedSampleId = Required<SampleId>;
 /** Parses a record that ends in a `sample_id`, which has already been cut off `body`. */
 type TrailedRecordParser = (body: FieldReader, sampleId: TimedSampleId, misc: number) => void;
-/** Parses a record without a `sample_id`. `end` is the file offset after the record. */
-type PlainRecordParser = (body: FieldReader, misc: number, end: number) => void;
+/** Parses a record without a `sample_id`. `recordEnd` is the file offset after the record. */
+type PlainRecordParser = (body: FieldReader, misc: number, recordEnd: number) => void;
 
 const BYTES_BETWEEN_SEEK_POINTS = 1 << 20;
 
 export class RecordCollector {
   readonly countsByType = new Map<number, number>();
+  /**
+   * The MMAP, COMM and FORK records, and each thread's first mention. task-replay.ts applies them in time
+   * order.
+   */
   readonly taskEvents: TaskEvent[] = [];
   readonly auxRecords: AuxRecord[] = [];
   readonly buffers: TraceBuffer[] = [];
+  /** The AUX_OUTPUT_HW_ID records, which give each CPU's CoreSight trace ID. */
   readonly hardwareIds: HardwareId[] = [];
   readonly switches: ContextSwitch[] = [];
   /** The number of SAMPLE records, by the index of their event. */
   readonly sampleCounts = new Map<number, number>();
-  /** The events that copy stacks and yet have user-space callers in their call chains, because simpleperf unwound them. */
+  /**
+   * The indexes of the events that were recorded with `--call-graph dwarf` and whose call chains nevertheless
+   * have user-space callers, because simpleperf unwound the stacks while it recorded.
+   */
   readonly unwoundEvents = new Set<number>();
-  /** Where the FEATURE records of a pipe hold the host name and the command line. */
+  /**
+   * Where the FEATURE records of a pipe hold the host name and the command line, which a user can have zeroed
+   * before sharing the capture.
+   */
   readonly privateExtents: Extent[] = [];
   /** The time of each CPU's earliest ITRACE_START record. */
   readonly traceStartByCpu = new Map<number, bigint>();
-  /** The file offsets of records, about a megabyte apart, from which the file can be read on. */
+  /** The file offsets of some records, about a megabyte apart, at which a later pass can start reading. */
   readonly seekPoints: number[] = [];
   clock: Clock = IDENTITY_CLOCK;
   traceInfo?: TraceInfo;
@@ -79,7 +94,7 @@ export class RecordCollector {
     [RecordType.LOST_SAMPLES, (body, _, misc) => this.addLostSamples(body, misc)],
     [RecordType.AUX, (body, sampleId) => this.addAux(body, sampleId)],
     [RecordType.ITRACE_START, (body, sampleId) => this.addItraceStart(body, sampleId)],
-    [RecordType.SWITCH, (_, sampleId, misc) => this.addSwitch(sampleId, misc, -1)],
+    [RecordType.SWITCH, (_, sampleId, misc) => this.addSwitch(sampleId, misc, /* nextPrevTid */ -1)],
     [RecordType.SWITCH_CPU_WIDE, (body, sampleId, misc) => this.addCpuWideSwitch(body, sampleId, misc)],
     [RecordType.AUX_OUTPUT_HW_ID, (body, { cpu }) => this.hardwareIds.push({ cpu, value: body.u64() })],
   ]);
@@ -88,11 +103,11 @@ export class RecordCollector {
     [RecordType.SAMPLE, (body, misc) => this.countSample(body, misc)],
     [RecordType.ATTR, (body) => this.events.addAttrRecord(body)],
     [RecordType.ID_INDEX, (body) => this.events.addIdIndexRecord(body)],
-    [RecordType.FEATURE, (body, _, end) => this.addFeature(body, end)],
+    [RecordType.FEATURE, (body, _, recordEnd) => this.addFeature(body, recordEnd)],
     [RecordType.BUILD_ID, (body, misc) => this.features.addBuildId(misc, body)],
     [RecordType.TIME_CONV, (body) => this.addTimeConv(body)],
     [RecordType.AUXTRACE_INFO, (body) => this.addAuxtraceInfo(body)],
-    [RecordType.AUXTRACE, (body, _, end) => this.addAuxtrace(body, end)],
+    [RecordType.AUXTRACE, (body, _, recordEnd) => this.addAuxtrace(body, recordEnd)],
     [SimpleperfType.EVENT_ID, (body) => this.events.addEventIdRecord(body)],
     ...[SimpleperfType.KERNEL_SYMBOL, SimpleperfType.SPLIT, SimpleperfType.SPLIT_END].map(
       (type): [number, PlainRecordParser] => [type, (body) => this.features.simpleperf.addRecord(type, body)],
@@ -105,32 +120,39 @@ export class RecordCollector {
     private readonly fileSize: number,
   ) {}
 
-  /** `end` is the file offset after the record, or NaN for a record that was compressed. */
-  add(type: number, misc: number, body: FieldReader, end: number): void {
+  /**
+   * Is called for each record. `recordEnd` is the file offset after it, or NaN if the record was compressed.
+   */
+  add(type: number, misc: number, body: FieldReader, recordEnd: number): void {
     this.countsByType.set(type, (this.countsByType.get(type) ?? 0) + 1);
-    if (!Number.isNaN(end)) this.recordOffset = end - body.remaining - RECORD_HEADER_BYTES;
+    if (!Number.isNaN(recordEnd)) this.recordOffset = recordEnd - body.remaining - RECORD_HEADER_BYTES;
     const nextSeekPoint = (this.seekPoints.at(-1) ?? 0) + BYTES_BETWEEN_SEEK_POINTS;
     if (this.recordOffset >= nextSeekPoint) this.seekPoints.push(this.recordOffset);
 
-    if (tryParse(() => this.parse(type, misc, body, end))) return;
+    if (tryParse(() => this.parse(type, misc, body, recordEnd))) return;
     this.malformedRecords++;
     this.firstOffsets.malformed ??= this.recordOffset;
   }
 
-  private parse(type: number, misc: number, body: FieldReader, end: number): void {
+  private parse(type: number, misc: number, body: FieldReader, recordEnd: number): void {
     const parseTrailed = this.trailedParsers.get(type);
     if (parseTrailed) parseTrailed(body, this.takeSampleId(body), misc);
-    else this.plainParsers.get(type)?.(body, misc, end);
+    else this.plainParsers.get(type)?.(body, misc, recordEnd);
   }
 
   private takeSampleId(body: FieldReader): TimedSampleId {
     const sampleId = this.events.takeSampleId(body);
+    // A record without a time is put just after the latest one, so that sorting by time keeps the file's
+    // order.
     sampleId.time ??= this.latestTime + 1n;
     if (sampleId.time > this.latestTime) this.latestTime = sampleId.time;
     return sampleId as TimedSampleId;
   }
 
-  /** A thread that was already running when perf started may have no COMM or FORK record, so any record counts. */
+  /**
+   * Notes that a thread exists, the first time that a record mentions it. A thread that was already running
+   * when perf started may have no COMM or FORK record.
+   */
   private noteThread({ pid, tid, time }: TimedSampleId): void {
     if (tid < 0 || this.seenThreads.has(tid)) return;
     this.seenThreads.add(tid);
@@ -170,6 +192,7 @@ export class RecordCollector {
   }
 
   private addLost(body: FieldReader): void {
+    // The body is `id` and then `lost`.
     const lost = body.takeLast(8).u64AsNumber();
     this.lostRecords += lost;
     this.firstOffsets.lost ??= this.recordOffset;
@@ -199,6 +222,7 @@ export class RecordCollector {
   }
 
   private addCpuWideSwitch(body: FieldReader, sampleId: TimedSampleId, misc: number): void {
+    // The body is `next_prev_pid` and then `next_prev_tid`.
     const nextPrevTid = body.takeLast(4).i32();
     this.addSwitch(sampleId, misc, nextPrevTid);
   }
@@ -218,6 +242,7 @@ export class RecordCollector {
 
   private addAuxtrace(body: FieldReader, traceOffset: number): void {
     const { position, tid, cpu, size: statedSize } = readAuxtrace(body);
+    // A file that was cut short holds less trace than the record states.
     const size = Math.min(statedSize, this.fileSize - traceOffset);
     if (size > 0) this.buffers.push({ offset: traceOffset, size, position, cpu, tid, time: this.latestTime });
   }
@@ -232,9 +257,9 @@ export class RecordCollector {
     if (frames.some((frame) => frame.cpuMode === "user" && frame.isReturn)) this.unwoundEvents.add(event);
   }
 
-  private addFeature(body: FieldReader, end: number): void {
+  private addFeature(body: FieldReader, recordEnd: number): void {
     const feature = body.u64AsNumber();
-    const section = { offset: end - body.remaining, size: body.remaining };
+    const section = { offset: recordEnd - body.remaining, size: body.remaining };
     this.privateExtents.push(...privatePartOfFeature(feature, section));
     this.features.add(feature, body);
   }

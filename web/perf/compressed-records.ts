@@ -16,6 +16,7 @@ export class CompressedRecords {
   /** The unpacked start of a record whose end is still to come. */
   private partialRecord: Uint8Array = new Uint8Array();
 
+  /** An Inflater is a streaming zstd decompressor. `handle` is called with each unpacked record. */
   constructor(
     private readonly createInflater: () => Inflater,
     private readonly handle: RecordHandler,
@@ -47,8 +48,9 @@ export class CompressedRecords {
 
   private splitChunk(chunk: Uint8Array): void {
     const bytes = concatBytes([this.partialRecord, chunk]);
-    const { consumed, isDamaged } = splitRecords(bytes, 0, (type, misc, body) => {
+    const { consumed, isDamaged } = splitRecords(bytes, /* fileOffset */ 0, (type, misc, body) => {
       if (type === RecordType.AUXTRACE) throw new RangeError("perf does not compress trace");
+      // The last argument is the file offset after the record, which an unpacked record does not have.
       this.handle(type, misc, body, NaN);
     });
     this.partialRecord = bytes.subarray(consumed);

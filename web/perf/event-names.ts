@@ -5,6 +5,7 @@ import { type Attribute, BranchSample, Sample } from "./event-attr.ts";
 
 export interface SampledEvent extends Pick<Attribute, "period" | "frequency"> {
   name: string;
+  /** The number of its SAMPLE records. */
   samples: number;
   /** Whether the capture says how many events each sample stands for. */
   hasPeriods: boolean;
@@ -17,6 +18,9 @@ export interface SampledEvent extends Pick<Attribute, "period" | "frequency"> {
 /** What the records show about each event, by the index of its attribute. */
 interface SampleStatistics {
   sampleCounts: ReadonlyMap<number, number>;
+  /**
+   * The events whose copied stacks were already unwound into call chains by simpleperf, Android's profiler.
+   */
   unwoundEvents: ReadonlySet<number>;
 }
 
@@ -84,11 +88,11 @@ export function listSampledEvents(
     const samples = sampleCounts.get(index);
     if (!samples) continue;
     const name = eventName(attribute, index, names);
-    const namesake = eventsByName.get(name) ?? { samples: 0, indexes: [] };
+    const earlierOfSameName = eventsByName.get(name) ?? { samples: 0, indexes: [] };
     eventsByName.set(name, {
       name,
-      samples: namesake.samples + samples,
-      indexes: [...namesake.indexes, index],
+      samples: earlierOfSameName.samples + samples,
+      indexes: [...earlierOfSameName.indexes, index],
       period: attribute.period,
       frequency: attribute.frequency,
       hasPeriods: Boolean(attribute.period) || (attribute.sampleType & Sample.PERIOD) !== 0,

@@ -90,6 +90,7 @@ export class EventTable {
     if (this.attributes.length === 1) return 0;
     // perf requires that the samples of all events have their ID at the same offset.
     const { sampleType } = this.attributes[0];
+    // Samples without an ID cannot be told apart, and go to the first event.
     if (!(sampleType & (Sample.ID | Sample.IDENTIFIER))) return 0;
     const id = body.copy();
     if (!(sampleType & Sample.IDENTIFIER)) id.skip(bytesOfWords(sampleType & FIELDS_BEFORE_ID));
@@ -126,12 +127,17 @@ export class EventTable {
     }
     if (fields & Sample.IDENTIFIER) id = trailer.u64AsNumber();
 
+    // If the trailer lacks the CPU or the thread, the one that its ID was opened for stands in.
     const target = this.targetById.get(id);
     if (target && sampleId.cpu < 0) sampleId.cpu = target.cpu;
     if (target && sampleId.tid < 0) sampleId.tid = target.tid;
     return sampleId;
   }
 
+  /**
+   * Events can have different layouts. Then only PERF_SAMPLE_IDENTIFIER, which is always a record's last
+   * word, can tell which one a record has.
+   */
   private sampleIdLayoutOf(body: FieldReader): SampleIdLayout {
     const first = this.sampleIdLayouts.at(0) ?? NO_SAMPLE_ID;
     if (this.areLayoutsEqual || !(first.fields & Sample.IDENTIFIER)) return first;

@@ -1,6 +1,7 @@
-// Parses the feature sections of a perf.data, which describe the machine, the `perf record` command and the binaries.
-// A file has them after its records, and a pipe has them as FEATURE records. Their layouts are described in
-// tools/perf/Documentation/perf.data-file-format.txt.
+// Parses the feature sections of a perf.data, which describe the machine, the `perf record` command and the
+// binaries. A file has them after its records, and a pipe has them as FEATURE records. Their layouts are
+// described in tools/perf/Documentation/perf.data-file-format.txt.
+// Android's simpleperf writes the same format, with some sections of its own.
 
 import { isBitSet } from "../base/bits.ts";
 import type { Extent } from "../base/interval.ts";
@@ -31,9 +32,11 @@ export const HEADER_IMPORTED_FROM = 255;
 /** What the feature sections say of the machine and of the `perf record` that ran on it. */
 export interface Machine {
   host?: string;
+  /** The kernel's release, as `uname -r` prints it. */
   kernel?: string;
   perfVersion?: string;
   architecture?: string;
+  /** The number of online CPUs. */
   cpus?: number;
   cpuName?: string;
   /** On Arm, this is the value of MIDR_EL1 in hexadecimal. */
@@ -56,6 +59,7 @@ export interface Topology {
   blockBits: number;
 }
 
+/** The widest physical address. It is also the `blockBits` of a capture without HEADER_MEM_TOPOLOGY. */
 const PHYSICAL_ADDRESS_BITS = 56;
 const MAX_MEMORY_BLOCKS = 1 << 22;
 const MEM_TOPOLOGY_VERSION = 1;
@@ -84,20 +88,20 @@ export class Features {
 
   private readonly parsers = new Map<number, (section: FieldReader) => void>([
     [HEADER_BUILD_ID, (section) => this.addBuildIds(section)],
-    [HEADER_HOSTNAME, (section) => this.describe({ host: section.sizedText() || undefined })],
-    [HEADER_OSRELEASE, (section) => this.describe({ kernel: section.sizedText() })],
-    [HEADER_VERSION, (section) => this.describe({ perfVersion: section.sizedText() })],
-    [HEADER_ARCH, (section) => this.describe({ architecture: section.sizedText() })],
-    [HEADER_NRCPUS, (section) => this.describe({ cpus: readOnlineCpus(section) })],
-    [HEADER_CPUDESC, (section) => this.describe({ cpuName: section.sizedText() })],
-    [HEADER_CPUID, (section) => this.describe({ cpuId: section.sizedText() })],
-    [HEADER_CMDLINE, (section) => this.describe({ command: section.list(() => section.sizedText()) })],
-    [HEADER_EVENT_DESC, (section) => this.describe({ events: readEventNames(section) })],
+    [HEADER_HOSTNAME, (section) => this.addToMachine({ host: section.sizedText() || undefined })],
+    [HEADER_OSRELEASE, (section) => this.addToMachine({ kernel: section.sizedText() })],
+    [HEADER_VERSION, (section) => this.addToMachine({ perfVersion: section.sizedText() })],
+    [HEADER_ARCH, (section) => this.addToMachine({ architecture: section.sizedText() })],
+    [HEADER_NRCPUS, (section) => this.addToMachine({ cpus: readOnlineCpus(section) })],
+    [HEADER_CPUDESC, (section) => this.addToMachine({ cpuName: section.sizedText() })],
+    [HEADER_CPUID, (section) => this.addToMachine({ cpuId: section.sizedText() })],
+    [HEADER_CMDLINE, (section) => this.addToMachine({ command: section.list(() => section.sizedText()) })],
+    [HEADER_EVENT_DESC, (section) => this.addToMachine({ events: readEventNames(section) })],
     [HEADER_NUMA_TOPOLOGY, (section) => section.list(() => this.addNumaNode(section))],
     [HEADER_PMU_MAPPINGS, (section) => section.list(() => this.addPmu(section))],
     [HEADER_AUXTRACE, (section) => this.addAuxtraceIndex(section)],
     [HEADER_MEM_TOPOLOGY, (section) => this.addMemoryTopology(section)],
-    [HEADER_IMPORTED_FROM, (section) => this.describe({ importedFrom: section.sizedText() })],
+    [HEADER_IMPORTED_FROM, (section) => this.addToMachine({ importedFrom: section.sizedText() })],
     [SimpleperfFeature.FILE, (section) => this.simpleperf.addFileFeature(section)],
     [SimpleperfFeature.FILE2, (section) => this.simpleperf.addFile2Feature(section)],
     [SimpleperfFeature.META_INFO, (section) => this.addMetaInfo(section)],
@@ -115,6 +119,7 @@ export class Features {
 
   /** Adds the body of a `struct perf_record_header_build_id`, which is a record or an entry of HEADER_BUILD_ID. */
   addBuildId(misc: number, body: FieldReader): void {
+    // The binaries of virtual machines (GUEST_KERNEL and GUEST_USER) are left out.
     if ((misc & Misc.CPUMODE_MASK) >= Misc.GUEST_KERNEL) return;
     body.skip(4); // pid
     const field = body.bytes(BUILD_ID_FIELD_BYTES);
@@ -123,7 +128,7 @@ export class Features {
     if (buildId.some((byte) => byte !== 0)) this.buildIds.set(body.text(), toHex(buildId));
   }
 
-  private describe(facts: Machine): void {
+  private addToMachine(facts: Machine): void {
     Object.assign(this.machine, facts);
   }
 
@@ -193,7 +198,10 @@ export class Features {
   }
 }
 
-/** The section has the numbers of available and of online CPUs. The latter is the smaller, in whichever order. */
+/**
+ * The section has two numbers, of available and of online CPUs. No more can be online than are available, so
+ * taking the smaller works in whichever order they were written.
+ */
 function readOnlineCpus(section: FieldReader): number {
   return Math.min(section.u32(), section.u32());
 }

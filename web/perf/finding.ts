@@ -17,7 +17,11 @@ export interface Finding {
   offset?: number;
   /** The `perf record` command of the capture, changed so as to avoid the problem. */
   command?: string;
-  /** The gaps (what could not be decoded) that it stands for. Their offsets take a pass to find, which a checkup makes. */
+  /**
+   * Set if the finding is about gaps, the stretches of trace that could not be decoded: their kind, and the
+   * indexes of the images (mapped binaries) that they lie in. Finding their file offsets takes another pass
+   * over the trace, which only a full check of the capture makes.
+   */
   gaps?: { kind: GapKind; images?: number[] };
   /** The index of the image (the mapped binary) that the finding is about. */
   image?: number;

@@ -1,5 +1,7 @@
-// Reads PERF_RECORD_AUX_OUTPUT_HW_ID, with which newer kernels report the CoreSight trace ID and the sink of each CPU.
-// Where a capture has such records, none of the trace IDs in its AUXTRACE_INFO are valid.
+// Reads PERF_RECORD_AUX_OUTPUT_HW_ID, with which newer kernels report the CoreSight trace ID and the sink of
+// each CPU. Where a capture has such records, none of the trace IDs in its AUXTRACE_INFO are valid.
+// A sink is a device that stores trace, and a trace ID tells apart the trace units (one for each CPU) that
+// write to one sink.
 
 import { bitField64 } from "../base/bits.ts";
 import { getOrAdd } from "../base/collections.ts";
@@ -43,6 +45,7 @@ export function applyHardwareIds(info: TraceInfo, ids: HardwareId[]): void {
     const unit = describedByCpu.get(cpu);
     if (!unit) continue;
     // Version 0.0 has no sink IDs, and its trace IDs are unique in the whole machine.
+    // So all its units count as writing to one sink. Each new sink ID gets the next free number.
     const sink = getOrAdd(sinkNumbers, minorVersion === 0 ? 0 : sinkId, () => sinkNumbers.size);
     reportedUnits.set(`${cpu} ${sink} ${traceId}`, { ...unit, sink, traceId });
   }

@@ -11,7 +11,10 @@ import type { EventTable } from "./events.ts";
 import { privatePartOfFeature } from "./features.ts";
 
 export interface FileHeader {
-  /** A `killed` file is one that perf never finished: it has records, but no data size and no feature sections. */
+  /**
+   * A `file` is an ordinary, finished perf.data, and a `pipe` is the output of `perf record -o -`. A `killed`
+   * file is one that perf never finished: it has records, but no data size and no feature sections.
+   */
   form: "file" | "pipe" | "killed";
   /** The file offset of the first record. */
   dataStart: number;
@@ -134,6 +137,7 @@ export async function readHeader(source: ByteSource, events: EventTable): Promis
   if (attrs.size > MAX_SECTION_BYTES || attrSize <= FILE_SECTION_BYTES || data.offset < PIPE_HEADER_BYTES) {
     throw damagedError();
   }
+  // The records begin beyond the end of the file. If their offset is plausible, the file was cut short.
   if (data.offset > source.size)
     throw data.offset > MAX_SECTION_BYTES ? damagedError() : cutShortError(source);
 
@@ -158,7 +162,10 @@ async function readFeatureTable(
   return sections;
 }
 
-/** Returns where the feature sections hold the host name and the command line, even if the file ends inside them. */
+/**
+ * Returns where the feature sections hold the host name and the command line, even if the file ends inside
+ * them. A user can have these bytes zeroed before sharing the capture.
+ */
 export async function findPrivateExtents(source: ByteSource, header: FileHeader): Promise<Extent[]> {
   const sections = await readFeatureTable(source, header);
   return [...sections].flatMap(([feature, section]) =>
@@ -166,7 +173,10 @@ export async function findPrivateExtents(source: ByteSource, header: FileHeader)
   );
 }
 
-/** Yields each wanted feature with its section. A feature whose section is lost, wanted or not, is yielded without. */
+/**
+ * Yields each wanted feature with its section. A feature whose section is not wholly in the file is yielded
+ * with undefined, whether it is wanted or not, so that the caller can count the damage.
+ */
 export async function* readFeatureSections(
   source: ByteSource,
   header: FileHeader,

@@ -1,5 +1,6 @@
-// Reads the protocol buffers in which simpleperf stores symbols. Their integers include kernel addresses, which need all
-// 64 bits, so they are read as bigints. The library pbf would round them to doubles.
+// Reads the protocol buffers in which simpleperf, Android's counterpart of perf, stores symbols. Their
+// integers include kernel addresses, which need all 64 bits, so they are read as bigints. The library pbf
+// would round them to doubles.
 
 import type { FieldReader } from "../io/fields.ts";
 
@@ -24,6 +25,7 @@ function readVarint(fields: FieldReader): bigint {
 /** The fields of one message, by their numbers. An absent field has its default value. */
 export class ProtobufMessage {
   private readonly integers: (bigint | undefined)[] = [];
+  /** The values of the strings and nested messages. Each is a list, because such a field can be repeated. */
   private readonly payloads: (FieldReader[] | undefined)[] = [];
 
   /** Throws a RangeError if the message is malformed. */
@@ -39,7 +41,8 @@ export class ProtobufMessage {
         this.payloads[field] ??= [];
         this.payloads[field].push(encoded.take(length));
       } else {
-        // simpleperf's messages have no fields of a fixed size.
+        // What remains are the fields of a fixed size, I64 and I32. simpleperf's messages have none, so they
+        // are skipped.
         encoded.skip(wireType === WireType.I64 ? 8 : 4);
       }
     }

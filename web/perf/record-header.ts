@@ -1,5 +1,6 @@
-// Reads and writes `struct perf_event_header` (include/uapi/linux/perf_event.h), with which every record of a perf.data
-// begins. simpleperf's own records can exceed 64 KiB, so they keep the high 16 bits of their size in `misc`.
+// Reads and writes `struct perf_event_header` (include/uapi/linux/perf_event.h), with which every record of a
+// perf.data begins. The records that Android's simpleperf adds can exceed 64 KiB, so they keep the high 16
+// bits of their size in `misc`.
 
 import { FIRST_SIMPLEPERF_TYPE, RecordType } from "./record-types.ts";
 
@@ -39,7 +40,8 @@ export function trailingBytes({ type, size }: RecordHeader, view: DataView, offs
   const bodyOffset = offset + RECORD_HEADER_BYTES;
   const bodyBytes = size - RECORD_HEADER_BYTES;
   if (type === RecordType.AUXTRACE && bodyBytes >= 8) return Number(view.getBigUint64(bodyOffset, true));
-  // perf's body is a 32-bit size and perhaps padding. Old versions of simpleperf put the data inside a longer body.
+  // perf's body is a 32-bit size and perhaps padding, and the data follows it, padded to 8 bytes. Old
+  // versions of simpleperf put the data inside a longer body, so nothing follows theirs.
   if (type === RecordType.TRACING_DATA && bodyBytes >= 4 && bodyBytes <= 8) {
     return Math.ceil(view.getUint32(bodyOffset, true) / 8) * 8;
   }

@@ -11,7 +11,7 @@ import {
 } from "./record-header.ts";
 import { FIRST_SIMPLEPERF_TYPE, isKnownType, RecordType } from "./record-types.ts";
 
-/** So many plausible records in a row do not occur by chance in trace or in a copy of a stack. */
+/** This many plausible records in a row do not occur by chance in trace or in a copy of a stack. */
 const RECORDS_TO_CHECK = 8;
 const WINDOW_BYTES = 64 << 10;
 /** A header and the first word of the body are enough to tell where the next record begins. */
@@ -24,7 +24,7 @@ function readPlausibleHeader(view: DataView, offset: number): RecordHeader | und
   const header = readRecordHeader(view, offset);
   if (!header || !isKnownType(header.type)) return undefined;
   if (header.type >= FIRST_SIMPLEPERF_TYPE) return header;
-  // The kernel pads its records to 8 bytes, and perf does not pad all of its own.
+  // The kernel pads its records to 8 bytes. perf does not pad all of its own, whose types come after ATTR.
   const hasValidSize = header.size % 8 === 0 || header.type > RecordType.ATTR;
   return hasValidSize && !(header.misc & RESERVED_MISC_BITS) ? header : undefined;
 }
@@ -61,6 +61,10 @@ export class RecordSearch {
     return undefined;
   }
 
+  /**
+   * Tells whether a chain of plausible records begins at the file offset `start`. A chain shorter than
+   * RECORDS_TO_CHECK counts if it ends exactly at the end of the data, or reaches a listed AUXTRACE record.
+   */
   private async startsRecords(start: number): Promise<boolean> {
     let offset = start;
     for (let count = 0; count < RECORDS_TO_CHECK; count++) {

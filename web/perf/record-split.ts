@@ -18,13 +18,16 @@ export interface RecordLimits {
 }
 
 export interface SplitResult {
-  /** How many bytes the whole records take. With the trace of the last one, that can be more than were given. */
+  /**
+   * The number of bytes up to the next record that was not handed on. It includes the trace after an AUXTRACE
+   * record, so it can be more than the bytes that were given. The caller then seeks over that trace.
+   */
   consumed: number;
   /** Whether the split stopped at a damaged record, and not because the bytes ran out. */
   isDamaged: boolean;
 }
 
-/** Only simpleperf writes records of more than 64 KiB. */
+/** A larger record is taken for damage. Only Android's simpleperf writes records of more than 64 KiB. */
 export const MAX_RECORD_BYTES = 4 << 20;
 
 /** Hands on the whole records in `bytes`, whose first byte is at `fileOffset`. */

@@ -1,5 +1,7 @@
-// Reads the records of a perf.data in one pass, and hands each to a callback. The pass seeks over the trace, unpacks
-// compressed records, and goes on after damage where it can.
+// Reads the records of a perf.data in one pass, and hands each to a callback. The pass seeks over the trace,
+// unpacks compressed records, and goes on after damage where it can.
+// The trace lies in buffers, each of which follows an AUXTRACE record. A header's `form` is "file" for a
+// finished perf.data, "pipe" for that of `perf record -o -`, and "killed" if perf never finished the file.
 
 import type { Extent } from "../base/interval.ts";
 import type { Inflater } from "../core/inflater.ts";
@@ -39,6 +41,10 @@ const MAX_TRACE_BUFFER_BYTES = 2 ** 32;
 const TEXT_PROBE_BYTES = 64;
 const [TAB, LINE_FEED, CARRIAGE_RETURN, SPACE] = new TextEncoder().encode("\t\n\r ");
 
+/**
+ * Android's simpleperf writes larger records than perf. Its features give it away, but a killed file has
+ * none.
+ */
 function recordLimits({ form, features, dataEnd }: FileHeader, fileSize: number): RecordLimits {
   const mayBeSimpleperf =
     form === "killed" || features.some((feature) => feature >= FIRST_SIMPLEPERF_FEATURE);
@@ -89,6 +95,7 @@ export async function* walkRecords(
   const prefetcher = new AuxtracePrefetcher(source, options.auxtraceOffsets ?? [], end);
   const search = new RecordSearch(source, end, options.auxtraceOffsets);
   const limits = recordLimits(header, source.size);
+  // Only a source whose reads are costly, a browser's Blob, has `readExtentsInto`.
   const minSeekBytes = source.readExtentsInto ? MIN_COSTLY_SEEK_BYTES : 0;
   let offset = header.dataStart;
   let readBytes = MIN_READ_BYTES;
@@ -96,11 +103,15 @@ export async function* walkRecords(
   try {
     while (offset < end && !isDamaged) {
       await options.onProgress?.(offset / end);
+      // The read size is at its minimum at the start and after a seek, which is when the next AUXTRACE record
+      // is likely to be near.
       const prefetched =
         readBytes === MIN_READ_BYTES ? await prefetcher.readToNextAuxtrace(offset) : undefined;
       const bytes = prefetched ?? (await readRange(source, offset, Math.min(readBytes, end - offset)));
       const split = splitRecords(bytes, offset, handleAndUnpack, limits);
+      // The read reached the end of the data, and still did not hold one whole record.
       const recordPassesEnd = split.consumed === 0 && !split.isDamaged && offset + bytes.length === end;
+      // More bytes are consumed than were read if the trace of the last record reaches beyond them.
       const isSeek = split.consumed > bytes.length + minSeekBytes;
       offset += split.consumed;
       readBytes = isSeek ? MIN_READ_BYTES : Math.min(2 * readBytes, MAX_READ_BYTES);

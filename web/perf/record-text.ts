@@ -10,7 +10,10 @@ import { readSampleStart } from "./samples.ts";
 
 export interface RecordText extends Partial<SampleId> {
   text: string;
-  /** The addresses that the record is about: the range of a mapping, or the one address of a sample. */
+  /**
+   * The addresses that the record is about: the range of a mapping, or the one address of a sample. `end` is
+   * excluded.
+   */
   start?: bigint;
   end?: bigint;
 }
@@ -115,6 +118,7 @@ export function describeRecord(
 
   function readDetails(): string | undefined {
     if (type === RecordType.SAMPLE) return describeSample(body, events, result);
+    // The kernel's records end in a `sample_id`, with their thread, CPU and time. perf's own records do not.
     if (type < FIRST_USER_TYPE) Object.assign(result, events.takeSampleId(body));
     return DESCRIBERS.get(type)?.(body, misc, result);
   }

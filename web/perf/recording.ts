@@ -1,5 +1,10 @@
-// Indexes a perf.data. One pass reads the records and seeks over the trace, and its result is the Recording: all that
-// the file says about the machine, the threads and their mappings, and where the trace lies. Every query starts from it.
+// Indexes a perf.data. One pass reads the records and seeks over the trace, and its result is the Recording:
+// all that the file says about the machine, the threads and their mappings, and where the trace lies. Every
+// query starts from it.
+// The trace lies in buffers, each of which follows an AUXTRACE record. An AUX record is the kernel's notice
+// of a stretch that the hardware wrote, and a segment is the bytes of that stretch in the file. "Ordinary
+// samples" are SAMPLE records, as opposed to the samples of Arm's SPE, which are in the trace. simpleperf is
+// Android's counterpart of perf.
 
 import { sum } from "../base/collections.ts";
 import type { Extent } from "../base/interval.ts";
@@ -56,6 +61,9 @@ export interface Losses {
 }
 
 export interface Recording extends Tasks {
+  /**
+   * Whether this is a finished file, the output of `perf record -o -`, or a file that perf never finished.
+   */
   form: FileHeader["form"];
   /** The size of the file in bytes. */
   size: number;
@@ -63,11 +71,13 @@ export interface Recording extends Tasks {
   /** Where the file holds the host name and the command line. The offset is NaN if they are compressed. */
   privateExtents: Extent[];
   topology: Topology;
+  /** The interval and the filters with which SPE sampled. */
   sampling: SpeSampling;
   /** The number of records of each type, by the name of the type. */
   records: Record<string, number>;
   /** Whether times are nanoseconds. Otherwise they only number the records. */
   timed: boolean;
+  /** Converts the counter ticks in the trace to perf's time. */
   clock: Clock;
   /** Whether `perf record -k` has given the records another clock than the one that `clock` converts to. */
   usesClockId: boolean;
@@ -75,24 +85,30 @@ export interface Recording extends Tasks {
   trace?: TraceInfo;
   /** The file offset of the AUXTRACE_INFO record. */
   traceInfoOffset?: number;
+  /** The total size of the trace buffers. */
   traceBytes: number;
   /** Whether the trace buffers belong to threads, and not to CPUs. */
   perThread: boolean;
-  /** The file offsets of records from which the file can be read on. */
+  /** The file offsets of some records, about a megabyte apart, at which a later pass can start reading. */
   seekPoints: number[];
   /** The events that have ordinary samples. */
   sampled: SampledEvent[];
   /** Whether the file can hold raw stack memory. */
   hasStackCopies: boolean;
+  /** The symbols that simpleperf has stored in the file. */
   embedded: EmbeddedSymbols;
   /** The trace bytes of each AUX record, in the order of their times. */
   auxSegments: AuxSegment[];
+  /** The context switches. There are none if the records have no times. */
   switches: ContextSwitch[];
   losses: Losses;
 }
 
 export interface IndexOptions extends StreamOptions {
-  /** Limits the index to so many bytes of records, for a preview of a large file. */
+  /**
+   * If this is given, only this many bytes of the data section are indexed, for a quick preview of a large
+   * file.
+   */
   firstBytes?: number;
   /** Unpacks the trace buffers that simpleperf has compressed, and changes `buffers` to point at the results. */
   unpackTrace?(buffers: TraceBuffer[]): Promise<void>;
@@ -123,11 +139,15 @@ export async function readRecording(source: ByteSource, options: IndexOptions): 
   const usesClockId = events.attributes.some((attribute) => attribute.usesClockId);
   if (trace?.kind === "spe") {
     const isCpuWide = events.isCpuWide(trace.pmuTypes) || countsByType.has(RecordType.SWITCH_CPU_WIDE);
+    // An AUX record names only the thread that ran when it was written. This checks that thread against the
+    // context switches, and clears it if the segment can hold the samples of others.
     if (isCpuWide || usesClockId) keepProvenThreads(matched.segments, switches, isCpuWide);
   }
 
   const hasCompressedRecords =
     countsByType.has(RecordType.COMPRESSED) || countsByType.has(RecordType.COMPRESSED2);
+  // simpleperf's list of names is not known to follow the order of the attributes, so they are matched by
+  // config.
   const eventNames = {
     byIndex: machine.android ? [] : (machine.events ?? []),
     byConfig: simpleperf.eventNames,
@@ -178,6 +198,8 @@ async function collectRecords(
   options: IndexOptions,
 ): Promise<Pick<Losses, "break" | "skipped">> {
   const collect: RecordHandler = collector.add.bind(collector);
+  // simpleperf keeps some records in a feature section. NaN says that they have no offset in the data
+  // section.
   if (initialRecords) splitRecords(initialRecords.bytes(initialRecords.remaining), NaN, collect);
 
   const dataEnd = Math.min(header.dataEnd, header.dataStart + (options.firstBytes ?? Infinity));
@@ -215,7 +237,9 @@ function completeTraceInfo(
   }
   if (trace.kind !== "spe") return;
 
-  // A per-thread buffer has the CPU -1, which is given the model of a CPU whose SPE instance was recorded.
+  // The model of a CPU (its MIDR) is looked up by CPU number, and a per-thread buffer has the CPU -1. So -1
+  // gets the model of a CPU whose SPE PMU was recorded, or else of the first CPU, or else that in
+  // HEADER_CPUID.
   const recordedCpu =
     trace.speCpus.find(({ pmuType }) => events.attributes.some(({ type }) => type === pmuType)) ??
     trace.speCpus.at(0);

@@ -57,7 +57,8 @@ export async function* rewriteRecords(
 ): AsyncGenerator<Uint8Array> {
   const events = new EventTable();
   const header = await readHeader(source, events);
-  // The handler of a record cannot yield, so its output waits here until the walk pauses.
+  // `walkRecords` calls `rewriteRecord` for each record, and pauses after each read of the file. A callback
+  // cannot yield, so its output is held here until the next pause.
   let runs: RecordRun[] = [];
   let records: Uint8Array[] = [];
 
@@ -72,7 +73,7 @@ export async function* rewriteRecords(
     const recordHeader = { type, misc, size: RECORD_HEADER_BYTES + sum(parts.map((part) => part.length)) };
     const record = concatBytes([encodeRecordHeader(recordHeader), ...parts]);
     records.push(record);
-    const traceBytes = trailingBytes(recordHeader, new DataView(record.buffer), 0);
+    const traceBytes = trailingBytes(recordHeader, new DataView(record.buffer), /* offset */ 0);
     if (traceBytes) endRun({ offset: end, size: traceBytes });
   }
 
@@ -119,6 +120,7 @@ async function findPatches(source: ByteSource, header: FileHeader, growth: numbe
   const featureSections = features.map((_, n) => dataEnd + n * FILE_SECTION_BYTES);
 
   const patches: Patches = new Map([[FileHeaderOffset.DATA_SIZE, dataEnd - dataStart + growth]]);
+  // Each of these fields holds the offset of a section. A section that lies after the data moves by `growth`.
   for (const field of [FileHeaderOffset.ATTRS_OFFSET, ...idSections, ...featureSections]) {
     const sectionOffset = await readField(field);
     if (sectionOffset >= dataEnd) patches.set(field, sectionOffset + growth);
@@ -143,7 +145,10 @@ function applyPatches(patches: Patches, offset: number, bytes: Uint8Array): void
   }
 }
 
-/** Returns a view of the capture in `source` that has `records` as its data section. */
+/**
+ * Returns a source that reads like the capture in `source`, but with `records` as its data section. Nothing
+ * is copied: each read is passed on to the old header, the new records or the old sections after them.
+ */
 export async function replaceDataSection(source: ByteSource, records: ByteSource): Promise<ByteSource> {
   const header = await readHeader(source, new EventTable());
   const { dataStart } = header;

@@ -69,7 +69,8 @@ function appendCallers(body: FieldReader, frames: CallChainFrame[]): void {
   const sampledMode = frames[0].cpuMode;
   let mode = sampledMode;
   let isFirstAddress = true;
-  // The first address of each context is where that context was interrupted, and no return address.
+  // The chain has a part for each context, such as the kernel and then user space, and a marker begins each.
+  // The first address of a part is where that context was interrupted, so it is not a return address.
   let isReturn = false;
   const count = body.u64AsNumber();
   for (let n = 0; n < count; n++) {

@@ -1,5 +1,7 @@
-// Works out from the attribute of the SPE event how the hardware sampled: at which interval, and with which filters.
-// The bits are those that drivers/perf/arm_spe_pmu.c publishes in the `format` folder of its PMU in sysfs.
+// Works out from the attribute of the SPE event how the hardware sampled: at which interval, and with which
+// filters. The bits are those that drivers/perf/arm_spe_pmu.c publishes in the `format` folder of its PMU in
+// sysfs.
+// SPE is Arm's Statistical Profiling Extension. The attribute is the event's `struct perf_event_attr`.
 
 import { formatHex } from "../base/format.ts";
 import type { Attribute } from "./event-attr.ts";
@@ -48,6 +50,7 @@ function effectiveInterval(period = 0, minInterval = 0, kernelRelease?: string):
   const rounded = Math.max(INTERVAL_STEP, period - (period % INTERVAL_STEP));
   if (period >= Math.max(minInterval, INTERVAL_STEP)) return rounded;
 
+  // The period is shorter than the minimum, and what the driver does then depends on its version.
   const kernel = parseKernelVersion(kernelRelease);
   if (!kernel) return undefined;
   // Before Linux 6.17, the driver raises a short period to the recommended one.
@@ -55,6 +58,7 @@ function effectiveInterval(period = 0, minInterval = 0, kernelRelease?: string):
 }
 
 function describeFilters(attribute: Attribute): string[] {
+  // `config1` is the term `event_filter`, and `config3` is `inv_event_filter`.
   const [config, eventFilter, config2, invertedEventFilter] = attribute.config;
   const minLatency = config2 & MIN_LATENCY_MASK;
   const filters = OPERATION_FILTERS.filter(([bit]) => config & bit).map(([, name]) => name);

@@ -1,5 +1,10 @@
-// Cuts the trace of a perf.data into segments, the stretches on which a decoder starts afresh. It matches the AUX
-// records, which say what the hardware wrote, to the AUXTRACE buffers that hold the bytes, and reports what either lacks.
+// Cuts the trace of a perf.data into segments, the stretches on which a decoder starts afresh. It matches the
+// AUX records, which say what the hardware wrote, to the AUXTRACE buffers that hold the bytes, and reports
+// what either lacks.
+// A position counts all bytes ever written to a ring buffer, and is no file offset. A queue is the records
+// and buffers of one ring buffer, and a part is as much of a record's trace as one buffer holds. A CoreSight
+// sink can interleave the trace of several CPUs in frames of 16 bytes. A snapshot is one copy of the ring
+// buffer that `perf record -S` has made.
 
 import { UNFRAMED } from "../core/enums.ts";
 import type { Extent } from "../base/interval.ts";
@@ -43,7 +48,10 @@ const FILLER_PROBE_BYTES = 256;
 const fileOffsetOf = (buffer: TraceBuffer, position: number): number =>
   buffer.offset + position - buffer.position;
 
-/** `from` and `until` are positions in the ring buffer. */
+/**
+ * `from` and `until` are positions in the ring buffer. The segment's `time` is when it was closed, and
+ * `setOpeningTimes` fills in `opened` later.
+ */
 function createSegment(buffer: TraceBuffer, from: number, until: number, record?: AuxRecord): AuxSegment {
   return {
     offset: fileOffsetOf(buffer, from),
@@ -89,15 +97,20 @@ function matchCoreSight(
 ): AuxRecord[] {
   // A CPU can be listed with several sinks, of which the first counts.
   const sinkByCpu = new Map(units.toReversed().map(({ cpu, sink }) => [cpu, sink]));
+  // Only an ETE has a TRCDEVARCH in perf's metadata.
   const isEte = units[0].devarch !== 0;
 
   function addSegment(buffer: TraceBuffer, from: number, until: number, record?: AuxRecord): void {
     const segment = createSegment(buffer, from, until, record);
+    // A per-thread buffer has no CPU, but decoding needs the settings of some CPU's trace unit.
     if (segment.cpu < 0) segment.cpu = record && record.cpu >= 0 ? record.cpu : units[0].cpu;
-    // Only an AUX record says whether there are frames. Without one, ETE is likely to have a TRBE, which writes none.
+    // Only an AUX record says whether there are frames. Without a record, ETE is assumed to have none,
+    // because its usual sink, the per-CPU TRBE, writes none.
     const hasFrames = record ? !(record.flags & AuxFlag.RAW) : !isEte;
     if (hasFrames) {
       segment.sink = sinkByCpu.get(segment.cpu) ?? 0;
+      // In a recording by CPU, other CPUs that write to the same sink can have their trace in this buffer
+      // too.
       segment.shared = buffer.cpu >= 0;
     }
     if (segment.size > 0) segments.push(segment);
@@ -125,7 +138,10 @@ function matchCoreSight(
 /** SPE can be decoded from anywhere, so the segments cover the whole buffer, even bytes whose AUX record is lost. */
 function addSpeSegments(buffer: TraceBuffer, parts: RecordPart[], segments: AuxSegment[]): void {
   let coveredUntil = buffer.position;
-  /** The segment before, unless it ends in a partial SPE record, which padding must not complete. */
+  /**
+   * The previous segment, to which a small gap after it is added as padding. It is undefined if that segment
+   * ends in a partial SPE record, because the padding would then be read as the rest of that record.
+   */
   let extendable: AuxSegment | undefined;
 
   function coverUpTo(position: number, time: bigint): void {
@@ -155,7 +171,10 @@ function matchSpe(queue: AuxQueue, segments: AuxSegment[]): AuxRecord[] {
   return incomplete;
 }
 
-/** Tells whether an SPE queue was recorded in perf's snapshot mode (`-S`). */
+/**
+ * Tells whether an SPE queue was recorded in perf's snapshot mode (`-S`). Either its records say so, or a
+ * buffer overlaps the one before by more than padding explains.
+ */
 function holdsSnapshots({ buffers, records }: AuxQueue): boolean {
   if (records.some(isOverwriting)) return true;
   return buffers.some(
@@ -163,7 +182,10 @@ function holdsSnapshots({ buffers, records }: AuxQueue): boolean {
   );
 }
 
-/** The positions of SPE snapshots wrap and match no AUX record, so each is taken whole, less what it repeats. */
+/**
+ * The positions of SPE snapshots wrap around and match no AUX record. So each snapshot becomes one segment,
+ * without the bytes at its start that the previous snapshot already had.
+ */
 async function addSpeSnapshots(
   { buffers }: AuxQueue,
   source: ByteSource,
@@ -191,7 +213,10 @@ function setOpeningTimes(segments: AuxSegment[], traceStartByCpu: ReadonlyMap<nu
   }
 }
 
-/** A driver can skip much of a ring buffer, which it then fills with one repeated byte. */
+/**
+ * Tells whether an extent is padding and no trace. A driver can skip much of a ring buffer, which it then
+ * fills with one repeated byte. Only a few bytes from the middle are tested.
+ */
 async function isFiller(source: ByteSource, { offset, size }: Extent): Promise<boolean> {
   const bytes = await readRange(source, offset + Math.floor(size / 2), FILLER_PROBE_BYTES);
   return bytes.every((byte) => byte === bytes[0]);

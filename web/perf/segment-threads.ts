@@ -13,7 +13,10 @@ export interface ContextSwitch {
   tid: number;
 }
 
-/** A buffer is closed during a context switch, so the record of the switch can be this much later than the closing. */
+/**
+ * A buffer is closed during a context switch, so the record of the switch can be this much later than the
+ * closing. This much of the next segment's start is ignored, or the outgoing thread would seem to run in it.
+ */
 const MAX_SWITCH_DELAY_NS = 5000n;
 
 /** The context switches of one CPU, in the order of their times. */
@@ -36,7 +39,11 @@ class CpuSchedule {
   }
 }
 
-/** Sets the `tid` of each segment to the one thread that ran, or to -1. The segments must be in the order of their times. */
+/**
+ * Sets the `tid` of each segment to the one thread that ran from its `opened` to its closing `time`, or to -1
+ * if several did. The segments must be in the order of their times. `isCpuWide` says that all threads of a
+ * CPU were recorded (`-a` or `-C`), so that without context switches a segment can hold any thread.
+ */
 export function keepProvenThreads(
   segments: AuxSegment[],
   switches: readonly ContextSwitch[],

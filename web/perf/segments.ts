@@ -39,7 +39,10 @@ export interface AuxSegment {
   time: bigint;
   /** A time before which none of the segment ran, or zero if none is known. */
   opened: bigint;
-  /** The number of the CoreSight sink that put the trace into frames, or `UNFRAMED`. */
+  /**
+   * The number of the CoreSight sink (the device that stores trace) that put the trace into frames, or the
+   * constant `UNFRAMED` if the trace has no frames.
+   */
   sink: number;
   /** Whether several CPUs can have written to the segment. */
   shared: boolean;

@@ -50,7 +50,10 @@ export class SimpleperfData {
   /** The bodies of the SPLIT records since the last SPLIT_END. */
   private splitParts: Uint8Array[] = [];
 
-  /** The names of the events, with keys of the form `type,config`. Each line of the source is `name,type,config`. */
+  /**
+   * The names of the events, with keys of the form `type,config`. They come from the meta information
+   * `event_type_info`, each line of which is `name,type,config`.
+   */
   get eventNames(): Map<string, string> {
     const lines = this.metaInfo.get("event_type_info")?.split("\n") ?? [];
     return new Map(lines.map((line) => [line.replace(/^[^,]*,/, ""), line.split(",")[0]]));
@@ -115,6 +118,8 @@ export class SimpleperfData {
 
 /** Old versions of simpleperf map the kernel from address 0 on, and only its symbols tell where it really begins. */
 export function findKernelStart({ kallsyms = "", files }: EmbeddedSymbols): bigint | undefined {
+  // This finds the line of `_text` or `_stext`. If that is absent or has the address 0, the first of the
+  // kernel's embedded symbols is used.
   const digits = /^([\da-f]+) \w _s?text$/m.exec(kallsyms)?.[1] ?? "0";
   return BigInt(`0x${digits}`) || files.get("[kernel.kallsyms]")?.symbols.at(0)?.address;
 }

@@ -1,5 +1,9 @@
-// Replays the MMAP, COMM and FORK records of a capture in the order of their times. The result says which address space
-// each thread had at any time, and which images (binaries or anonymous regions) were mapped in it.
+// Replays the MMAP, COMM and FORK records of a capture in the order of their times. The result says which
+// address space each thread had at any time, and which images (binaries or anonymous regions) were mapped in
+// it.
+// A "space" is the index of an address space, and a "task" says which process and space a thread ID stands
+// for from some time on. The kernel's "anchor" is the symbol, such as `_text`, from which offsets in it
+// count.
 
 import { KERNEL_SPACE } from "../core/enums.ts";
 import {
@@ -57,12 +61,18 @@ const FIRST_KERNEL_ADDRESS = 2n ** 63n;
 const MAX_ADDRESS = 2n ** 64n - 1n;
 /** The first images, in the order of core/symbols/images.h. They stand for code that lies in no mapping. */
 const PLACEHOLDER_PATHS = ["[unknown]", "[kernel]", "[guest]"];
-/** The core's offsets have 32 bits, so the JIT code of a process has an image for each aligned region of this size. */
+/**
+ * The C++ code keeps offsets within an image in 32 bits, and JIT code can lie anywhere. So the JIT code of a
+ * process has one image for each aligned region of this size.
+ */
 const JIT_REGION_BYTES = 1n << 30n;
 /** The names of memory that no binary backs. They include the empty name, and all in brackets except the vDSO's. */
 const ANONYMOUS_PATH = /^(\/\/anon|\/anon_hugepage|\/dev\/zero|\/memfd:|\/SYSV|\[(?!vdso)|$)/;
 
-/** Imported trace has no processes, so only the address tells which of its mappings are the kernel's. */
+/**
+ * Trace that was imported from a debugger has no processes, and its mappings have the thread ANY_THREAD. Only
+ * the address tells which of them are the kernel's.
+ */
 function belongsToKernel({ isKernel, tid, start }: MmapEvent): boolean {
   return isKernel || (tid === ANY_THREAD && start >= FIRST_KERNEL_ADDRESS);
 }
@@ -84,6 +94,7 @@ function describeImage(event: MmapEvent, kernelStart = 0n): Image {
   const kind = ANONYMOUS_PATH.test(path) ? "anonymous" : "file";
   const isJit = event.isJitSymbolFile || (isExecutable && kind === "anonymous");
   if (isJit) return { path, kind, pid, start: start - (start % JIT_REGION_BYTES) };
+  // Android maps a library straight from the app's APK, a zip, so the file offset tells which library it is.
   if (isExecutable && path.endsWith(".apk")) return { path, kind, packedAt: Number(pgoff) };
   return { path, kind };
 }
@@ -108,6 +119,7 @@ class TaskReplay {
   private readonly spaceByPid = new Map<number, number>();
   private readonly taskByTid = new Map<number, Task>();
   private readonly imageByKey = new Map<string, number>();
+  /** The spaces that have an executable mapping, of their own or inherited. */
   private readonly spacesWithCode = new Set<number>();
   /** The code mappings of each space's program, which is the first file that the space has mapped as executable. */
   private readonly programCodeBySpace = new Map<number, Mapping[]>();
@@ -132,12 +144,15 @@ class TaskReplay {
   private applyFork(event: ForkEvent): void {
     // A synthesized fork inherits nothing, because records of all of its mappings follow it.
     const parentSpace = event.isSynthesized ? undefined : this.spaceByPid.get(event.parentPid);
+    // A new thread of the same process shares its space.
     if (event.pid !== event.parentPid) this.createSpace(event, parentSpace);
     const { names } = this.result;
     names.set(event.tid, names.get(event.parentTid) ?? "");
   }
 
   private applyComm(event: CommEvent): void {
+    // An exec starts an empty address space, unless the process has no code mapped that it would have to
+    // drop.
     if (event.kind === "exec" && this.spacesWithCode.has(this.currentSpace(event))) this.createSpace(event);
     this.result.names.set(event.tid, event.name);
   }
@@ -155,6 +170,7 @@ class TaskReplay {
     return this.spaceByPid.get(event.pid) ?? this.createSpace(event);
   }
 
+  /** Gives a process a new space. With the default `parent`, it inherits no user-space mappings. */
   private createSpace({ pid, time }: ThreadEvent, parent = KERNEL_SPACE): number {
     const space = this.result.spaces.length;
     this.result.spaces.push({ parent, forked: time });

@@ -17,11 +17,16 @@ export interface Image {
   end?: bigint;
   /** The process that JIT code belongs to. */
   pid?: number;
-  /** The offset in the APK from which a library is mapped, if the path is that of an APK. */
+  /**
+   * If the path is that of an APK (Android's zip of an app), the offset in it from which a library is mapped.
+   */
   packedAt?: number;
 }
 
-/** Returns what tells apart the images that share a path: regions of JIT code, and the libraries in one APK. */
+/**
+ * Returns what tells apart the images that share a path: for JIT code, its process and start address, and for
+ * a library in an APK, its offset there. It is undefined for any other image.
+ */
 export const imageVariant = ({ pid, start, packedAt }: Image): string | undefined =>
   pid === undefined ? packedAt?.toString() : `${pid} ${start}`;
 
@@ -31,11 +36,13 @@ export const imageKey = (image: Image): string =>
 
 /** From `time` on, the addresses from `start` to `end` of an address space show an image from `offset` on. */
 export interface Mapping {
+  /** The index of the address space in `Tasks.spaces`. */
   space: number;
   time: bigint;
   start: bigint;
   end: bigint;
   offset: bigint;
+  /** The index of the image in `Tasks.images`. */
   image: number;
   executable: boolean;
 }
@@ -64,7 +71,10 @@ export interface Tasks {
   names: Map<number, string>;
 }
 
-/** The ID of a task that stands for every thread that has no task of its own. See core/symbols/address_spaces.h. */
+/**
+ * A thread ID that stands for every thread that has no task of its own. Trace that was imported from a
+ * debugger has its mappings under this ID. See core/symbols/address_spaces.h.
+ */
 export const ANY_THREAD = -2;
 
 /** Compares for sorting in ascending order of time. */

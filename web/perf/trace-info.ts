@@ -1,9 +1,12 @@
-// Describes the hardware that produced a capture's trace: the CoreSight trace units with their registers, or the SPE
-// instances. auxtrace-info.ts fills these types in from the file. The registers are named as in Arm's ETMv4 Architecture
-// Specification (IHI 0064) and, for ETMv3 and PTM, in IHI 0014 and IHI 0035.
+// Describes the hardware that produced a capture's trace: the CoreSight trace units with their registers, or
+// the SPE instances. auxtrace-info.ts fills these types in from the file. The registers are named as in Arm's
+// ETMv4 Architecture Specification (IHI 0064) and, for ETMv3 and PTM, in IHI 0014 and IHI 0035.
+// A trace unit is the hardware that traces one CPU, and a sink is a device that stores trace. An SPE instance
+// is one PMU of the Statistical Profiling Extension.
 
 import { bitField } from "../base/bits.ts";
 
+/** The kind "etm" is CoreSight trace of any protocol: ETMv3, PTM, ETMv4 or ETE. */
 export type TraceKind = "etm" | "spe" | "intel_pt" | "intel_bts" | "s390_cpumsf" | "hisi_ptt" | "unknown";
 
 /** The kinds in the order of `enum auxtrace_type` in tools/perf/util/auxtrace.h. */
@@ -51,6 +54,7 @@ export interface TraceUnit {
 export interface CpuModel {
   /** The CPU -1 stands for per-thread buffers. */
   cpu: number;
+  /** The value of MIDR_EL1, which identifies the model. */
   midr: number;
 }
 
@@ -127,7 +131,10 @@ export function isPtm(etmidr: number): boolean {
   return majorVersion === PTM_MAJOR_VERSION;
 }
 
-/** Returns a unit's options as bits of TRCCONFIGR. It adds those of ETMv3 and PTM that only OpenCSD acts on. */
+/**
+ * Returns a unit's options as bits of TRCCONFIGR. For ETMv3 and PTM, `configr` lacks the return stack and
+ * branch broadcast, on which only the decoding library OpenCSD acts, so they are added from ETMCR.
+ */
 export function enabledOptions({ configr, etmcr }: TraceUnit): number {
   let options = configr;
   if (etmcr & Etmcr.RETURN_STACK) options |= Configr.RETURN_STACK;

@@ -1,6 +1,8 @@
-// Opens a tar, a zip or a compressed file as a folder. A member that is stored uncompressed is read in place, and any
-// other is unpacked into a temporary file, within limits that stop a decompression bomb. Nothing is written under a
-// member's name, so no path in an archive can lead outside it.
+// Opens a tar, a zip or a compressed file as a folder. A member that is stored uncompressed is read in place,
+// and any other is unpacked into a temporary file, within limits that stop a decompression bomb. Nothing is
+// written under a member's name, so no path in an archive can lead outside it.
+// The `host` is Sightline's abstraction of Node or the browser, and its `spool` writes a temporary file. The
+// `core` is Sightline's C++ compiled to WebAssembly, which has the decompressors for bzip2, xz and zstd.
 
 import { formatBytes } from "../../base/format.ts";
 import { InputError } from "../../base/input-error.ts";
@@ -15,7 +17,8 @@ import { expandSparseMember } from "./tar-sparse.ts";
 import { listTar } from "./tar.ts";
 import { listZip, findZipDataOffset } from "./zip.ts";
 
-// An archive may unpack to 1000 times its size, but always to 1 GB, and never to more than 200 GB.
+// An archive may unpack to 1000 times its size. However small it is, it may unpack to 1 GB, and however
+// large, to no more than 200 GB.
 const MAX_COMPRESSION_RATIO = 1000;
 const ALWAYS_ALLOWED_BYTES = 1e9;
 const MAX_UNPACKED_BYTES = 200e9;
@@ -38,10 +41,13 @@ export const isZip = (start: Uint8Array): boolean => startsWith(start, Signature
 export const isArchive = (start: Uint8Array): boolean =>
   isTar(start) || isZip(start) || compressionOf(start) !== undefined;
 
-/** The unpacking from which each member of an opened archive came. */
+/**
+ * For each member of an opened archive, that archive's Unpacking. If the member is opened as an archive in
+ * turn, this is how it finds its depth and the limit that it shares.
+ */
 const unpackingByMember = new WeakMap<FileRef, Unpacking>();
 
-/** Tells whether a file lies inside so many archives that it must not be opened as another. */
+/** Tells whether a file already lies inside MAX_NESTING archives, and so must not be opened as another. */
 export const isNestedTooDeep = (file: FileRef): boolean =>
   (unpackingByMember.get(file)?.nesting ?? 0) >= MAX_NESTING;
 
@@ -63,7 +69,10 @@ export class Unpacking {
     );
   }
 
-  /** Passes unpacked chunks on. It throws an InputError at the limit. At damage, it just ends and clears `isWhole`. */
+  /**
+   * Passes unpacked chunks on, and throws an InputError once they exceed the limit. If the data is damaged,
+   * which a RangeError signals, it ends without an error and clears `isWhole`.
+   */
   async *withinLimit(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
       for await (const chunk of chunks) {
@@ -153,7 +162,10 @@ async function readMembers(host: Host, core: Core, archive: FileRef, unpacking: 
   return file.size > 0 ? { files: [file], isWhole: true } : { files: [], isWhole: false };
 }
 
-/** An archive often has one folder of any name around all of its files. This returns its path with the slash, or "". */
+/**
+ * An archive often has all of its files under one top folder, whose name means nothing. This returns that
+ * name with its slash, or "" if there is no such folder.
+ */
 function wrappingFolder(files: FileRef[]): string {
   const firstFolder = files.at(0)?.name.match(/^[^/]*\//)?.[0] ?? "";
   return files.every(({ name }) => name.startsWith(firstFolder)) ? firstFolder : "";

@@ -1,5 +1,6 @@
 // Recognizes compressed data and decompresses it as a stream. gzip and deflate go to the platform's
-// DecompressionStream, and bzip2, xz and zstd to the WebAssembly core. Damaged data throws a RangeError.
+// DecompressionStream, and bzip2, xz and zstd to the core, which is Sightline's C++ compiled to WebAssembly.
+// Damaged data throws a RangeError.
 
 import { InputError } from "../../base/input-error.ts";
 import { createInflater } from "../../core/inflater.ts";

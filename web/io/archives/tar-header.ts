@@ -6,7 +6,10 @@ import { FieldReader } from "../fields.ts";
 
 /** A tar consists of blocks of this size. Each member has a header block, and then its data padded to whole blocks. */
 export const TAR_BLOCK_BYTES = 512;
-/** The limit for a long name, a pax header or a sparse map. A listing ends at a longer one, as it does at damage. */
+/**
+ * The largest long name, pax header or sparse map that is read. A larger one is taken for damage, and ends
+ * the listing of the archive.
+ */
 export const MAX_METADATA_BYTES = 1 << 20;
 /** The size of a numeric field that holds a size or an offset. */
 export const NUMBER_BYTES = 12;
@@ -53,7 +56,8 @@ export function parseTarHeader(block: Uint8Array): TarHeader {
     return FieldReader.of(block.subarray(offset, offset + size)).text();
   }
 
-  // GNU's format has other fields where POSIX has the prefix.
+  // Only POSIX's magic reads as exactly "ustar", without a space. GNU's format has other fields where POSIX
+  // has the prefix. An empty prefix leaves a leading slash, which the caller's normalizing drops.
   const prefix = text("magic") === MAGIC ? text("prefix") : "";
   return {
     path: `${prefix}/${text("name")}`,

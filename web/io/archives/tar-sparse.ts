@@ -37,7 +37,7 @@ const SPARSES_IN_SPARSE_HEADER = 21;
 
 const CHUNK_BYTES = 1 << 20;
 
-/** Every form of the map lists offsets and sizes by turns. */
+/** Turns the numbers of a map, which in every form are offset, size, offset, size and so on, into parts. */
 export function pairUp(numbers: number[]): Extent[] {
   const parts: Extent[] = [];
   for (let n = 0; n + 1 < numbers.length; n += 2) parts.push({ offset: numbers[n], size: numbers[n + 1] });
@@ -63,6 +63,7 @@ export async function readOldGnuMap(
     for (let offset = 0; offset < entriesEnd && entries[offset]; offset += NUMBER_BYTES) {
       numbers.push(readNumber(entries, offset));
     }
+    // The flag `isextended` follows the entries, and says that another block of entries comes next.
     const isExtended = entries[entriesEnd];
     if (!isExtended) return { parts: pairUp(numbers), storedBytes };
     if (storedBytes >= MAX_METADATA_BYTES) return undefined;
@@ -81,7 +82,8 @@ export async function readLeadingMap(source: ByteSource, data: Extent): Promise<
   const lines = FieldReader.of(bytes).text().split("\n");
   const entryCount = Number(lines[0]);
   const mapLines = lines.slice(0, 1 + 2 * entryCount);
-  // What follows the last line break is no complete number.
+  // Each number of the map ends in a line break, so at least one more line must follow. If none does, the map
+  // is cut short.
   if (mapLines.length === lines.length) return undefined;
   return {
     parts: pairUp(mapLines.slice(1).map(Number)),

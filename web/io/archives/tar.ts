@@ -100,6 +100,7 @@ async function addOverrides(
     overrides.linkpath = text;
   } else {
     for (const [, key, value] of text.matchAll(PAX_RECORD)) overrides[key] = value;
+    // This turns a map of format 0.0 into the list with commas that format 0.1 has.
     overrides["GNU.sparse.map"] ??= text.match(REPEATED_SPARSE_VALUE)?.join();
   }
   return true;
@@ -122,6 +123,8 @@ async function addMember(
     leadingMap = await readLeadingMap(source, data);
     if (!leadingMap) return false;
   }
+  // A sparse member has its map in one of three forms: in the header (old GNU), at the start of its data (pax
+  // 1.0), or in its pax header (pax 0.0 and 0.1). Any other member has no `parts`.
   const paxMap = overrides["GNU.sparse.map"]?.split(",").map(Number);
   const parts = (oldGnuMap ?? leadingMap)?.parts ?? (paxMap && pairUp(paxMap));
   if (parts) {

@@ -1,4 +1,5 @@
-// Sets up the library zip.js to read from a ByteSource. This is a module of its own so that zip.ts can load it on demand.
+// Sets up the library zip.js to read from a ByteSource, Sightline's interface for reading a file by ranges.
+// This is a module of its own so that zip.ts can load it on demand.
 
 import { configure, Reader } from "@zip.js/zip.js/lib/zip-core-custom.js";
 import { type ByteSource, readRange } from "../byte-source.ts";

@@ -12,7 +12,10 @@ import type * as ZipLibrary from "./zip-library.ts";
 const LOCAL_HEADER_BYTES = 30;
 const NAME_LENGTH_OFFSET = 26;
 
-/** The date is fixed, so that the same contents always make the same bytes. */
+/**
+ * Level 0 stores without compressing. The date is fixed, so that the same contents always make the same
+ * bytes.
+ */
 const WRITER_OPTIONS = { level: 0, lastModDate: new Date(2000, 0, 1), extendedTimestamp: false };
 
 export type ZipMember = [name: string, source: ByteSource];

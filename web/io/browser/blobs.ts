@@ -8,12 +8,16 @@ const SCRATCH_BYTES = 1 << 20;
 const STALL_MS = 500;
 
 /**
- * The scratch buffer of the last stream, unless a stream is using it. A stream takes over the buffer that it fills, so
- * it cannot be given the target, which may be WebAssembly memory.
+ * A scratch buffer that is kept from one read to the next. It is undefined while a stream is using it. A
+ * "byob" (bring your own buffer) stream detaches the buffer that it is given and returns a new object for it.
+ * So it cannot fill the target directly, which may be WebAssembly memory.
  */
 let idleScratch: ArrayBuffer | undefined;
 
-/** Returns how many bytes it has filled. That can be fewer than all, since not every browser has such streams. */
+/**
+ * Returns how many bytes of `target` it has filled. That is fewer than all if the stream stalls or fails, or
+ * if the browser has no "byob" streams. The caller then reads the rest in the plain way.
+ */
 async function streamInto(blob: Blob, target: Uint8Array): Promise<number> {
   let filled = 0;
   let filledAtLastCheck = -1;
@@ -22,8 +26,8 @@ async function streamInto(blob: Blob, target: Uint8Array): Promise<number> {
   let watchdog: ReturnType<typeof setInterval> | undefined;
   try {
     const reader = blob.stream().getReader({ mode: "byob" });
-    // The watchdog also keeps the reader alive. Chromium collects a stream that nothing refers to, and a read that is
-    // waiting then never ends.
+    // The watchdog cancels a stream that has stalled. It also keeps a reference to the reader: Chromium
+    // garbage-collects a stream that nothing refers to, and a pending read then never ends.
     watchdog = setInterval(() => {
       if (filled === filledAtLastCheck) reader.cancel().catch(() => {});
       filledAtLastCheck = filled;

@@ -1,5 +1,6 @@
-// Opens files for reading by ranges in a browser. A file is either a Blob, such as one that the user has dropped on the
-// page, or a URL.
+// Opens files for reading by ranges in a browser. A file is either a Blob, such as one that the user has
+// dropped on the page, or a URL.
+// A FileRef describes such a file, or a part of one from `start` on, and a ByteSource reads its bytes.
 
 import { InputError } from "../../base/input-error.ts";
 import type { Extent } from "../../base/interval.ts";
@@ -48,6 +49,7 @@ function openBlob(blob: Blob, { name, start, size }: FileRef): ByteSource {
 
 export function openFile(file: FileRef): ByteSource {
   const { location } = file;
+  // The location has a `path` (under Node alone), a `url` or a `blob`.
   if ("path" in location) throw new TypeError(`a browser cannot open ${location.path}`);
   return "url" in location ? openUrl(location, file) : openBlob(location.blob, file);
 }

@@ -1,4 +1,6 @@
-// Implements Host, the engine's view of its platform, for browsers: with Blobs, Web Workers and Cache Storage.
+// Implements Host for browsers, with Blobs, Web Workers and Cache Storage. The Host is the interface through
+// which the rest of Sightline opens files, starts workers and gets its WebAssembly, so that the same code
+// also runs under Node.
 
 import { wrap } from "comlink";
 import { InputError } from "../../base/input-error.ts";
@@ -25,14 +27,20 @@ function startWorker<Service>(script: EngineAsset): WorkerHandle<Service> {
   };
 }
 
-/** Each chunk becomes a Blob at once, because a browser can move Blobs from memory to disk. */
+/**
+ * Stores a stream of bytes as a file that can be read by ranges. Each chunk becomes a Blob at once, because a
+ * browser can move Blobs from memory to disk.
+ */
 async function spool(name: string, chunks: AsyncIterable<Uint8Array>): Promise<FileRef> {
   const parts: Blob[] = [];
   for await (const chunk of chunks) parts.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
   return blobFile(name, new Blob(parts));
 }
 
-/** If the browser gives the page no Cache Storage, the file is downloaded each time. */
+/**
+ * Returns the file that is cached under `key`, or else downloads and caches it. If the browser gives the page
+ * no Cache Storage, the file is downloaded each time.
+ */
 async function cached(key: string, download: Download): Promise<FileRef | undefined> {
   const cache = await globalThis.caches?.open(DOWNLOADS_CACHE).catch(() => undefined);
   // The keys of a cache must be HTTP URLs, and a page that was opened from a file has the origin "null".

@@ -12,7 +12,10 @@ export const HttpStatus = {
   RANGE_NOT_SATISFIABLE: 416,
 } as const;
 
-/** The server works and has no such file, which is no problem for a caller that is only searching. */
+/**
+ * Says that the server works but has no such file. It is a class of its own, so that a caller that is only
+ * searching can ignore it.
+ */
 export class NotFoundError extends InputError {}
 
 /**
@@ -62,6 +65,7 @@ export function statusError(url: string, { status }: Response): InputError {
         `There is no file at ${url} (${status}).`,
         "Check the link. If the file was removed, ask for it again.",
       );
+    // The first request for a file starts at byte 0, which only an empty file lacks.
     case HttpStatus.RANGE_NOT_SATISFIABLE:
       return new InputError(`${url} is empty.`, "Put the file on the server again.");
     default:

@@ -1,5 +1,8 @@
-// Reads files on a web server by HTTP range requests, so that a page can open a large capture without downloading it.
-// Small reads go through a cache of blocks. If the server does not support ranges, the file is downloaded whole.
+// Reads files on a web server by HTTP range requests, so that a page can open a large capture without
+// downloading it. Small reads go through a cache of blocks. If the server does not support ranges, the file
+// is downloaded whole.
+// A `location` is a file's URL with its size and version, and a `control` holds the caller's abort signal and
+// progress callback.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -65,7 +68,8 @@ async function fetchRange({ url, version }: UrlLocation, start: number, size: nu
   } else {
     discardBody(response);
   }
-  // A range that cannot be satisfied means that the file has shrunk.
+  // The server did not send the wanted bytes, and the rest of this function says why. A range that cannot be
+  // satisfied means that the file has shrunk, so it is reported as a change.
   if (!response.ok && response.status !== HttpStatus.RANGE_NOT_SATISFIABLE) throw statusError(url, response);
   if (response.headers.get("Content-Type")?.includes("html")) throw loginError(url, "now sends a web page");
   throw changedError(url);
@@ -73,6 +77,7 @@ async function fetchRange({ url, version }: UrlLocation, start: number, size: nu
 
 const blockKey = ({ url, version }: UrlLocation, index: number): string => `${index} ${version} ${url}`;
 
+/** A Map iterates in the order of insertion, so the oldest blocks go first. */
 function evictOldestBlocks(): void {
   for (const oldest of blockCache.keys()) {
     if (blockCache.size > MAX_CACHED_BLOCKS) blockCache.delete(oldest);
@@ -161,6 +166,7 @@ export async function openUrlFile(url: string, control: Control = {}): Promise<F
   const downloadedFile = (blob: Blob): FileRef => ({ name, start: 0, location: { blob }, size: blob.size });
 
   const supportsRanges = response.status === HttpStatus.PARTIAL_CONTENT;
+  // Progress is reported only if this response is the whole file, and not just its first block.
   const body = await downloadBody(url, response, supportsRanges ? { signal } : control);
   const firstBlock = new Uint8Array(await body.slice(0, BLOCK_BYTES).arrayBuffer());
   if (isWebPage(firstBlock)) throw loginError(url, "sends a web page in place of the file");
@@ -180,8 +186,8 @@ export async function openUrlFile(url: string, control: Control = {}): Promise<F
 }
 
 /**
- * Opens a folder on a server, whose URL ends in a slash. It cannot be listed, so a binary is requested by its path and
- * then by its name.
+ * Opens a folder on a server, whose URL ends in a slash. It cannot be listed, so a binary is requested by its
+ * whole path under the URL, and failing that by its base name alone.
  */
 export async function openUrlFolder(url: string, control: Control): Promise<Folder> {
   // This request fails early if the server cannot be reached. Its status does not matter.

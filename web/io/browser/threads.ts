@@ -1,12 +1,12 @@
-// Starts Web Workers, and reports when one fails. The workers are classic scripts, because a page that was opened from
-// a file can start no others.
+// Starts Web Workers, and reports when one fails. The workers are classic scripts and not ES modules, because
+// a page that was opened from a file: URL cannot start a worker that is a module.
 
 import { InputError } from "../../base/input-error.ts";
 
 /** One of the engine's built files, a script or a WebAssembly module, given by its URL or by its bytes. */
 export type EngineAsset = string | Blob;
 
-/** An object URL is never revoked, so each script gets only one. */
+/** The object URL of each script. These URLs are never revoked, so each is made once and then reused. */
 const blobUrls = new WeakMap<Blob, string>();
 
 export function startThread(script: EngineAsset): Worker {

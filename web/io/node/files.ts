@@ -1,4 +1,7 @@
-// Opens files and directories of the local file system under Node, and words the errors for those that cannot be read.
+// Opens files and directories of the local file system under Node, and words the errors for those that cannot
+// be read.
+// A FileRef describes a file without holding it open, a ByteSource reads its bytes by ranges, and a Folder
+// finds files by their paths.
 
 import {
   accessSync,
@@ -19,7 +22,10 @@ import type { ByteSource } from "../byte-source.ts";
 import { normalizePath } from "../folders.ts";
 import type { FileRef, Folder, Host, PathLocation } from "../host.ts";
 
-/** The listing of a directory ends after so many entries. The rest can still be found by path and by build ID. */
+/**
+ * At most this many entries of a directory tree are listed. The rest can still be found by path and by build
+ * ID.
+ */
 const MAX_LISTED_ENTRIES = 100_000;
 /** Node refuses a single read of 2 GiB or more. */
 const MAX_READ_BYTES = 1 << 30;
@@ -61,7 +67,7 @@ export function ignoringErrors<Result>(step: () => Result): Result | undefined {
 function readFully(
   name: string,
   { path, modified }: PathLocation,
-  position: number,
+  fileOffset: number,
   target: Uint8Array,
 ): void {
   const descriptor = openSync(path, "r");
@@ -69,7 +75,7 @@ function readFully(
     let filled = 0;
     while (filled < target.length) {
       const wanted = Math.min(target.length - filled, MAX_READ_BYTES);
-      const count = readSync(descriptor, target, filled, wanted, position + filled);
+      const count = readSync(descriptor, target, filled, wanted, fileOffset + filled);
       if (count === 0) throw changedError(name, "has shrunk");
       filled += count;
     }
@@ -82,6 +88,7 @@ function readFully(
 
 function explainReadFailure(name: string, { modified }: PathLocation, error: unknown): InputError {
   if (error instanceof InputError) return error;
+  // A file with a modification time existed when it was opened, so it has gone since.
   const isGone = (error as NodeJS.ErrnoException).code === "ENOENT" && modified !== undefined;
   return isGone ? changedError(name, "has been moved or deleted") : unreadableError(name, error);
 }
@@ -113,8 +120,8 @@ export function folderAt(root: string): Folder {
 
   function lookUp(path: string): FileRef | undefined {
     const file = getOrAdd(filesByPath, path, () => {
-      const status = ignoringErrors(() => statSync(path, { throwIfNoEntry: false }));
-      return status?.isFile() ? fileAt(path, status.size) : null;
+      const stats = ignoringErrors(() => statSync(path, { throwIfNoEntry: false }));
+      return stats?.isFile() ? fileAt(path, stats.size) : null;
     });
     return file ?? undefined;
   }
@@ -123,6 +130,7 @@ export function folderAt(root: string): Folder {
     const files: FileRef[] = [];
     const directories = [root];
     let entryCount = 0;
+    // The loop also visits the directories that it appends.
     for (const directory of directories) {
       if (KERNEL_FILE_SYSTEMS.includes(resolve(directory))) continue;
       const entries = ignoringErrors(() => readdirSync(directory, { withFileTypes: true })) ?? [];
@@ -160,14 +168,14 @@ export function statOrExplain(path: string): Stats {
 
 /** Opens a path that the user has named, which can be a file, a directory or a pipe. */
 export async function openFileOrFolder(host: Host, path: string): Promise<FileRef | Folder> {
-  const status = statOrExplain(path);
+  const stats = statOrExplain(path);
   try {
     accessSync(path, constants.R_OK);
   } catch (error) {
     throw unreadableError(path, error);
   }
-  if (status.isDirectory()) return folderAt(path);
+  if (stats.isDirectory()) return folderAt(path);
   // A pipe cannot seek, and a file in /proc claims a size of zero, so both are copied to a temporary file.
-  const isStream = status.isFIFO() || (status.isFile() && status.size === 0);
-  return isStream ? host.spool(path, createReadStream(path)) : fileAt(path, status.size);
+  const isStream = stats.isFIFO() || (stats.isFile() && stats.size === 0);
+  return isStream ? host.spool(path, createReadStream(path)) : fileAt(path, stats.size);
 }

@@ -1,5 +1,7 @@
-// Implements Host, the engine's view of its platform, for Node: with the file system, worker threads, a temporary folder
-// for input that cannot seek, and a cache of downloads in the user's cache folder.
+// Implements Host for Node. The Host is the interface through which the rest of Sightline opens files, starts
+// workers and gets its WebAssembly, so that the same code also runs in a browser. This one uses the file
+// system, worker threads, and a cache of downloads in the user's cache folder. To "spool" is to store input
+// that cannot seek, such as a pipe, in a temporary file.
 
 import { randomUUID } from "node:crypto";
 import {
@@ -41,6 +43,7 @@ function newSpoolPath(): string {
 /** Words a failure to write the temporary file. A failure of the input itself is returned as it is. */
 function explainSpoolFailure(name: string, error: unknown): unknown {
   const { code = "", syscall, message } = error as NodeJS.ErrnoException;
+  // An error of no system call, or of `read`, comes from the input and not from the temporary file.
   if (!syscall || syscall === "read") return error;
   const cause = OUT_OF_SPACE_CODES.includes(code) ? "is full" : `cannot be written (${message})`;
   return new InputError(
@@ -66,7 +69,10 @@ function cacheFolder(): string {
   return SIGHTLINE_CACHE ?? join(XDG_CACHE_HOME ?? join(homedir(), ".cache"), "sightline");
 }
 
-/** Another run can store the same file at the same time, so a change of its modification time is no error. */
+/**
+ * Refers to a cached file without noting its modification time, so that reading does not fail if another run
+ * stores the same file at the same time.
+ */
 function cachedFileAt(path: string): FileRef {
   return { name: path, location: { path: resolve(path) }, start: 0, size: statSync(path).size };
 }
@@ -82,6 +88,7 @@ function storeInCache(file: FileRef, path: string): void {
   ignoringErrors(() => rmSync(partialPath, { force: true }));
 }
 
+/** Returns the file that is cached under `key`, or else downloads and caches it. */
 async function cached(key: string, download: Download): Promise<FileRef | undefined> {
   const path = join(cacheFolder(), key);
   const cachedFile = ignoringErrors(() => cachedFileAt(path));
@@ -95,6 +102,9 @@ async function cached(key: string, download: Download): Promise<FileRef | undefi
   return file;
 }
 
+/**
+ * Stands in for a worker by calling `service` directly. There is no thread that could fail or need stopping.
+ */
 function runInThisThread<Service>(service: Service): WorkerHandle<Service> {
   return {
     worker: service as WorkerHandle<Service>["worker"],
@@ -103,7 +113,11 @@ function runInThisThread<Service>(service: Service): WorkerHandle<Service> {
   };
 }
 
-/** `wasm` is the core's module, beside which inspector.wasm lies. Without `workerScript`, the calling thread decodes. */
+/**
+ * `wasm` is the URL of the core, Sightline's C++ compiled to WebAssembly. The second module, inspector.wasm,
+ * which disassembles code and reads DWARF, must lie beside it. Without `workerScript`, no threads are
+ * started, and the calling thread decodes the trace.
+ */
 export function nodeHost(wasm: URL, workerScript?: URL): Host {
   installErrorTransfer();
   const perfBuildIdCache = process.env.PERF_BUILDID_DIR || join(homedir(), ".debug");

@@ -1,5 +1,5 @@
-// Starts Node's worker threads, and calls their methods through Comlink. A thread keeps the process alive only while a
-// call to it is pending, so a program ends without having to stop its workers.
+// Starts Node's worker threads, and calls their methods through the library Comlink. A thread keeps the
+// process alive only while a call to it is pending, so a program ends without having to stop its workers.
 
 import { Worker } from "node:worker_threads";
 import { wrap } from "comlink";
@@ -18,7 +18,8 @@ function createThread(script: URL): WorkerHandle<Methods> {
   // A thread can fail before anything awaits `failure`, which must not count as an unhandled rejection.
   failure.catch(() => {});
   const remote = wrap<Methods>(nodeEndpoint(thread));
-  // This must follow `wrap`, because adding a listener to the thread undoes it.
+  // `unref` lets the process exit while the thread is idle. It must follow `wrap`, because that adds a
+  // listener to the thread, which undoes an earlier `unref`.
   thread.unref();
 
   let pendingCalls = 0;
@@ -32,6 +33,7 @@ function createThread(script: URL): WorkerHandle<Methods> {
     });
   }
 
+  // Every property of the proxy is a function that calls the worker's method of that name.
   const forwardCalls: ProxyHandler<Methods> = {
     get(_, method: string) {
       return (...args: unknown[]) => call(method, args);

@@ -1,5 +1,8 @@
-// The checks of `sightline doctor` for CoreSight instruction trace: whether each CPU has a trace unit and a sink, and
-// whether the trace can have thread IDs, timestamps and cycle counts. A "term" is an option of perf's `cs_etm//` event.
+// The checks of `sightline doctor` for CoreSight instruction trace: whether each CPU has a trace unit and a
+// sink, and whether the trace can have thread IDs, timestamps and cycle counts. A "term" is an option of
+// perf's `cs_etm//` event.
+// A "tracer" is the trace unit (ETM or ETE) of one CPU, a sink is a device that stores trace, and each check
+// yields verdicts, which are the lines of the report.
 
 import { formatCpus, formatList } from "../../base/format.ts";
 import { isKernelBefore, type KernelVersion } from "../kernel-version.ts";
@@ -9,7 +12,7 @@ import { blocked, checkAllCpusHave, NO_HARDWARE_HINT, ok, type Verdict, warning 
 
 /** The valid trace IDs are 0x01 to 0x6f. */
 const TRACE_ID_COUNT = 111;
-/** The oldest kernels give a CPU the trace ID 0x10 + 2 * cpu, which is valid for this many. */
+/** Kernels before 6.3 give a CPU the trace ID 0x10 + 2 * cpu, which is a valid ID for only this many CPUs. */
 const LEGACY_TRACE_ID_COUNT = 48;
 const MAX_LISTED_SINKS = 6;
 const CONTEXT_TERMS = ["contextid", "contextid1", "contextid2"];
@@ -18,7 +21,10 @@ const TRACE_FEWER_CPUS = "Trace fewer CPUs at once, with `-C`, or one thread.";
 
 const formatTracerCpus = (tracers: Tracer[]): string => formatCpus(tracers.map(({ cpu }) => cpu));
 
-/** Returns the tracers that are known to lack a feature. ETMv3 counts as lacking it, and an unreadable register does not. */
+/**
+ * Returns the tracers that are known to lack a feature, judged by TRCIDR0 or TRCIDR2. An ETMv3 always counts
+ * as lacking it. A tracer whose register cannot be read is left out.
+ */
 function tracersLacking(
   tracers: Tracer[],
   register: "idr0" | "idr2",
@@ -30,7 +36,11 @@ function tracersLacking(
   });
 }
 
-/** The term `contextid` is an alias of `contextid1` or of `contextid2`. On kernels that have only it, it means the first. */
+/**
+ * Returns the register that a term such as `contextid1` traces. The term `contextid` is an alias of
+ * `contextid1` or of `contextid2`, and has the same config bits as the one that it stands for. On a kernel
+ * that has only `contextid`, it means CONTEXTIDR_EL1.
+ */
 function contextRegister(term: string, { terms }: CoreSightInfo): "CONTEXTIDR_EL1" | "CONTEXTIDR_EL2" {
   const isEl2 = terms.has("contextid2") && terms.get(term) === terms.get("contextid2");
   return isEl2 ? "CONTEXTIDR_EL2" : "CONTEXTIDR_EL1";
@@ -80,6 +90,8 @@ function* checkTraceIds(
 ): Generator<Verdict> {
   // A TRBE serves one CPU, and needs no trace IDs.
   const sharedSinks = sinks.filter((sink) => !sink.startsWith("trbe"));
+  // Where sysfs does not show the connections, a tracer's sink is unknown. If there is only one shared sink,
+  // all such tracers must use it. If there are several, only their total number of IDs can be checked.
   const withUnknownSink = tracers.filter((tracer) => !tracer.sinks.length).length;
   for (const sink of sharedSinks) {
     const knownToReach = tracers.filter((tracer) => tracer.sinks.includes(sink)).length;
@@ -149,6 +161,8 @@ function* checkTimestamps(coresight: CoreSightInfo): Generator<Verdict> {
     );
     return;
   }
+  // A term of several bits sets how often timestamps come, and all ones leaves only those at the trace's
+  // synchronization points. A term of one bit only turns them on or off.
   const syncOnly =
     bits > 1
       ? `\`timestamp=${2 ** bits - 1}\` gives them at syncs alone`

@@ -1,4 +1,7 @@
-// The checks of `sightline doctor` for Arm's Statistical Profiling Extension (SPE): which CPUs can sample, or why none can.
+// The checks of `sightline doctor` for Arm's Statistical Profiling Extension (SPE): which CPUs can sample, or
+// why none can.
+// They yield verdicts, which are the lines of the report. `system.spe` lists the SPE PMUs, one for each kind
+// of CPU.
 
 import { formatCount, formatCpus } from "../../base/format.ts";
 import { decodeMidr, Implementer } from "../cpu-names.ts";

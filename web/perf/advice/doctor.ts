@@ -27,6 +27,10 @@ export function runChecks(system: SystemInfo, requests: RecordingRequest[]): Che
   ];
 }
 
+/**
+ * Returns undefined if the machine cannot trace, for lack of trace units or of a sink. `tracers` are the
+ * CPUs' trace units, and `terms` are the options of perf's `cs_etm//` event that the kernel has.
+ */
 function coreSightAbilities(coresight: CoreSightInfo | undefined): CoreSightAbilities | undefined {
   if (!coresight?.tracers.length || !coresight.sinks.length) return undefined;
   const { tracers, terms } = coresight;
@@ -34,8 +38,10 @@ function coreSightAbilities(coresight: CoreSightInfo | undefined): CoreSightAbil
     tracesThreadIds: terms.has("contextid")
       ? !tracersRefusingContext("contextid", coresight).length
       : undefined,
+    // Only timestamps from the virtual counter can be converted to perf's clock, so any others count as none.
     timestampBits: tracers.every((tracer) => tracer.usesVirtualCounter) ? timestampTermBits(coresight) : 0,
     hasCycleThreshold: terms.has("cc_threshold"),
+    // A unit whose TRCIDR0 cannot be read is assumed to count cycles.
     countsCycles: tracers.every(({ idr0 }) => idr0 === undefined || tracesCycles(idr0)),
   };
 }

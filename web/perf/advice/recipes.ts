@@ -1,5 +1,7 @@
-// Builds the `perf record` command for a goal, such as finding cache misses. `sightline doctor` builds it for the machine
-// that it runs on, and the page and the error messages for a typical machine.
+// Builds the `perf record` command for a goal, such as finding cache misses. `sightline doctor` builds it for
+// the machine that it runs on. The web page and the error messages build it for a typical machine.
+// A "term" is an option between the slashes of an event, as in `cs_etm/cycacc=1/`, and a "block" is a run of
+// instructions up to a branch.
 
 import { isKernelBefore, type KernelVersion } from "../kernel-version.ts";
 import { RecordCommand } from "./record-command.ts";
@@ -39,9 +41,12 @@ export interface SpeAbilities {
 }
 
 export interface CoreSightAbilities {
-  /** This is undefined if the kernel has no term `contextid`. */
+  /**
+   * Whether every CPU can put thread IDs into its trace. It is undefined if the kernel has no term
+   * `contextid`.
+   */
   tracesThreadIds?: boolean;
-  /** The width of the term `timestamp`. It is 0 if a CPU has no timestamps that follow perf's clock. */
+  /** The term `timestamp` has this many bits, or 0 if a CPU has no timestamps that follow perf's clock. */
   timestampBits: number;
   countsCycles: boolean;
   /** Whether the kernel has the term `cc_threshold`. */
@@ -70,7 +75,11 @@ export const TYPICAL_ABILITIES: Abilities = {
 
 /** The interval of SPE in operations. Sampling more often makes samples collide. */
 const DEFAULT_SPE_INTERVAL = 4096;
-/** The driver's default of 256 cycles cannot tell blocks apart. It raises this value to the minimum that the CPU allows. */
+/**
+ * The value for the term `cc_threshold`, the fewest cycles that the trace reports at once. The driver's
+ * default of 256 is too coarse to time single blocks. If the CPU does not allow a value this low, the driver
+ * raises it.
+ */
 const CYCLE_THRESHOLD = 4;
 const MIN_TRACE_BUFFER_MIB = 16;
 const SPE_TERMS_BY_GOAL: Partial<Record<Goal, Record<string, number>>> = {
@@ -104,11 +113,15 @@ function addCoreSightOptions(
   const { timestampBits, tracesThreadIds, hasCycleThreshold } = coresight;
   const isPerThread = request.scope === "thread";
   const wantsCycles = request.goal === "cycles";
-  // A term of all ones leaves only the timestamps at syncs, which cost next to nothing and still locate an `exec`.
+  // The trace of one thread needs few timestamps. A term of all ones leaves only those at the trace's
+  // synchronization points, which cost next to nothing and still locate an `exec`. Other scopes get
+  // `timestamp=1`. If the machine has no usable timestamps, both expressions give 0.
   const timestamp = isPerThread ? 2 ** timestampBits - 1 : Math.min(1, timestampBits);
   command.add("-e", "cs_etm//").terms({
     timestamp,
-    // Except for one thread, perf asks for thread IDs by itself, and then refuses a CPU that lacks them.
+    // Unless it records with --per-thread, perf asks for thread IDs by itself, and then refuses a CPU that
+    // lacks them. So the term says outright whether to trace them. An undefined term is left out of the
+    // command.
     contextid: isPerThread || tracesThreadIds === undefined ? undefined : Number(tracesThreadIds),
     cycacc: wantsCycles ? 1 : undefined,
     cc_threshold: wantsCycles && hasCycleThreshold ? CYCLE_THRESHOLD : undefined,
@@ -132,7 +145,10 @@ function addSpeOptions(command: RecordCommand, request: RecordingRequest, { inst
 /** Returns undefined if the machine cannot make the recording. */
 export function recordCommandFor(request: RecordingRequest, abilities: Abilities): string | undefined {
   const { spe, coresight } = abilities;
-  const command = new RecordCommand([], request.workload?.length ? request.workload : ["./program"]);
+  const command = new RecordCommand(
+    /* options */ [],
+    request.workload?.length ? request.workload : ["./program"],
+  );
   if (GOALS[request.goal].needs === "coresight") {
     if (!coresight || (request.goal === "cycles" && !coresight.countsCycles)) return undefined;
     addCoreSightOptions(command, request, coresight);
@@ -143,7 +159,8 @@ export function recordCommandFor(request: RecordingRequest, abilities: Abilities
   if (!request.kernel) command.userOnly();
   if (request.scope === "thread") command.add("--per-thread");
   if (request.scope === "system") command.add("-a");
-  // Current perf keeps build IDs in the mappings alone, where `perf archive` does not find those of a trace.
+  // By default, current perf writes build IDs only into the MMAP2 records, and `perf archive` then misses the
+  // binaries of a trace. Before 5.12, perf does not have the option that turns this off.
   if (!isKernelBefore(abilities.kernel, 5, 12)) command.add("--no-buildid-mmap");
   return `${needsRoot(request, abilities) ? "sudo " : ""}${command.toString()}`;
 }

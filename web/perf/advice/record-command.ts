@@ -65,7 +65,10 @@ function parseBufferSize(size: string): number {
   return match ? Number(match[1]) * BYTES_PER_UNIT[match[2]] : 0;
 }
 
-/** Parses the option in `word`. It can take its value from the front of `rest`, or put back the flags that follow it. */
+/**
+ * Parses the option in `word`. `rest` holds the words after it, and can be changed: a separate value is taken
+ * off its front, and for bundled flags such as `-aT`, the remaining `-T` is put back there.
+ */
 function parseOption(word: string, rest: string[]): Option {
   const isLong = word.startsWith("--");
   const spelling = isLong ? word.split("=", 1)[0] : word.slice(0, 2);
@@ -73,6 +76,7 @@ function parseOption(word: string, rest: string[]): Option {
   const name = SHORT_NAMES[spelling] ?? spelling;
   if (OPTIONS_WITH_VALUE.has(name)) return { name, value: attached || rest.shift() };
   if (!attached) return { name };
+  // The word is kept whole as the name, so that it is printed as it was written.
   if (isLong || OPTIONS_WITH_ATTACHED_VALUE.includes(spelling)) return { name: word };
   // The word has several short flags, as in `-aT`.
   rest.unshift(`-${attached}`);
@@ -141,7 +145,11 @@ export class RecordCommand {
     );
   }
 
-  /** Makes one buffer of `-m DATA,TRACE` four times as large, at least `minMiB`, and a power of two as perf requires. */
+  /**
+   * Enlarges one of the two ring buffers whose sizes `-m DATA,TRACE` gives: that for records, or the AUX
+   * buffer for trace. The new size is four times the old and at least `minMiB`, rounded up to a power of two
+   * as perf requires.
+   */
   enlarge(buffer: "data" | "trace", minMiB: number): this {
     const [data = "", trace = ""] = this.optionValue("-m")?.split(",") ?? [];
     const sizes = { data, trace };

@@ -1,6 +1,7 @@
 // Reads what a Linux machine publishes in /sys and /proc about SPE, CoreSight and the permissions of perf.
-// `sightline doctor` judges the result. The files are read through an interface, so they can also be a copy from
-// another machine.
+// `sightline doctor` judges the result. The files are read through an interface, so they can also be a copy
+// from another machine.
+// A sink is a CoreSight device that stores trace. A TRBE is a sink that belongs to one CPU.
 
 import { bitField } from "../../base/bits.ts";
 import { compare } from "../../base/collections.ts";
@@ -117,6 +118,7 @@ function reachableSinks(sys: FileTree, traceUnit: string | undefined, sinks: str
   for (const device of reached) {
     const folder = `${CORESIGHT_DEVICES}/${device}/connections`;
     const outputs = sys.list(folder)?.filter((name) => name.startsWith("out:")) ?? [];
+    // For a link that cannot be read, this adds `device` again, which changes nothing.
     for (const port of outputs) reached.add(sys.linkTarget(`${folder}/${port}`) ?? device);
   }
   return sinks.filter((sink) => reached.has(sink));
@@ -124,6 +126,7 @@ function reachableSinks(sys: FileTree, traceUnit: string | undefined, sinks: str
 
 function readTracer(sys: FileTree, cpu: number, sinks: string[]): Tracer {
   const folder = `${CS_ETM_PMU}/cpu${cpu}`;
+  // A register that the unit lacks, or that cannot be read, counts as 0. Only ETMv3 and PTM have ETMIDR.
   const idr1 = readNumber(sys, `${folder}/trcidr/trcidr1`) ?? 0;
   const etmidr = readNumber(sys, `${folder}/mgmt/etmidr`) ?? 0;
   const devarch = readNumber(sys, `${folder}/mgmt/trcdevarch`) ?? 0;
