@@ -15,21 +15,28 @@ namespace sightline {
 
 /// What a query asks of a piece of any source. Each source also takes a struct of options of its own.
 struct PieceRequest {
+  /// The query's filters, such as by CPU, thread and time.
   Selection selection;
   /// Whether `PieceOutput::timeline` is wanted.
   bool timeline = false;
+  /// Which aggregates, or tables of sums, are wanted.
   AggregateRequest aggregates;
 };
 
 /// What every source finds in a piece. Each source derives from this to add tables of its own.
 struct PieceOutput {
+  /// The timeline's bins are at least 2 to the power of `min_timeline_shift` nanoseconds wide.
   PieceOutput(const PieceRequest& request, const LocationRequest& sought, unsigned min_timeline_shift = 0)
       : aggregates(request.aggregates.names), timeline(min_timeline_shift), locations(sought) {}
 
   Aggregates aggregates;
+  /// The instructions or samples over time, for each thread on each CPU.
   Timeline timeline;
+  /// The counts of what could not be decoded, by cause.
   Gaps gaps;
+  /// How many bytes were written, decoded, lost to damage, or padding.
   ByteCounts bytes;
+  /// The file offsets of the packets or gaps that were sought.
   TraceLocations locations;
 };
 

@@ -27,13 +27,15 @@ struct Block {
     kAnyEdge = 8,
   };
 
-  /// The successors. One is null if it has not been looked up, or if the code alone does not tell it.
+  /// The successors. An entry is null if it has not been looked up yet, or if the code alone does not tell
+  /// where the edge leads, as for an indirect branch.
   std::array<Block*, 2> next{};
+  /// The EdgeFlag bits of each edge.
   std::array<uint8_t, 2> edge_flags{};
   /// What each edge means for the call stack.
   std::array<Transfer, 2> transfers{};
   uint32_t instructions = 0;
-  /// How often each edge has been followed within the query's selection.
+  /// How often each edge has been followed by instructions that pass the query's filters.
   std::array<uint64_t, 2> hits{};
 
   /// The block's position and length within `region`, in bytes.
@@ -48,6 +50,8 @@ struct Block {
   /// The mapped code that contains the block.
   Region* region = nullptr;
 
+  // The comparisons rely on the order of BlockExit: the traced instructions come first, and the indirect
+  // branches are the last three of those.
   bool ends_in_atom() const { return exit < BlockExit::kNone; }
   bool is_call() const { return exit == BlockExit::kCall || exit == BlockExit::kIndirectCall; }
   bool is_indirect() const { return exit >= BlockExit::kIndirectJump && exit <= BlockExit::kReturn; }

@@ -1,6 +1,8 @@
-// Adds up two things about one CPU's CoreSight trace that the block graph's counters do not tell: where
-// indirect branches go, and how many cycles each block costs. A block is a run of instructions that ends in a
-// branch. Flow reports the blocks and the cycle counts in the order of the trace.
+// Adds up two things about one CPU's CoreSight trace: where indirect branches go, and how many cycles each
+// block costs. A block is a run of instructions that ends in a branch, and its own counters tell only how
+// often it ran. Flow, which receives the decoded path, reports the blocks and the cycle counts in the order
+// of the trace. The results go into aggregates, the tables of sums that a query asks for. An image is a
+// mapped binary or an anonymous region.
 
 #pragma once
 
@@ -35,8 +37,9 @@ class BlockAggregator {
   void add_target(ImageId image, uint64_t offset) {
     const BlockRow source = empty_row(*pending_branch_);
     pending_branch_ = nullptr;
+    // The last instruction is taken to have the block's average size, which is exact except in Thumb code.
     const uint64_t last_instruction = source.offset + source.size - source.size / source.instructions;
-    aggregates_.targets.add({source.image, image, last_instruction, offset, 1});
+    aggregates_.targets.add({source.image, image, last_instruction, offset, /*count=*/1});
   }
 
   /// The block is about to run, so the next cycle count covers it.
@@ -97,6 +100,7 @@ class BlockAggregator {
   const Block* pending_branch_ = nullptr;
   /// The blocks that have run since the last cycle count.
   std::vector<Run> untimed_runs_;
+  /// Whether `untimed_runs_` has everything that the next cycle count covers.
   bool has_seen_all_runs_ = false;
 };
 

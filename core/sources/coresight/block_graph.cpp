@@ -1,6 +1,8 @@
 // Builds the graph of a traced program's blocks, which are runs of instructions that end in a branch, by
-// reading the code of its binaries. It also turns the blocks' counters into a profile. A region is a mapped
-// part of a binary, and a piece is the few megabytes of CoreSight trace that one worker decodes at a time.
+// reading the code of its binaries. It also turns the blocks' counters into a profile, the number of
+// instructions that ran in each function. An image is a binary or an anonymous region, and a region is the
+// part of one that a mapping shows. A frame is a function as call stacks show it, so `foo.cold` has the frame
+// of `foo`. A piece is the few megabytes of CoreSight trace that one worker decodes at a time.
 
 #include "core/sources/coresight/block_graph.h"
 
@@ -29,6 +31,7 @@ Transfer transfer_when_taken(BlockExit exit, bool leaves_function) {
 }  // namespace
 
 Region& BlockGraph::open_region(const Mapping& mapping) {
+  // Mappings of the same bytes have the same `extent` number in every process, and so share one region.
   if (mapping.extent >= regions_.size()) regions_.resize(mapping.extent + 1);
   auto& slot = regions_[mapping.extent];
   if (!slot) slot = std::make_unique<Region>();
@@ -36,6 +39,7 @@ Region& BlockGraph::open_region(const Mapping& mapping) {
   region.id = mapping.image;
   region.image = images_.find(mapping.image);
   if (region.image != nullptr) {
+    // The bias turns the offsets of perf's mappings into file offsets. The kernel's image needs one.
     region.file_offset = mapping.offset + region.image->bias;
     const uint64_t bytes_in_file =
         region.image->code_size - std::min(region.file_offset, region.image->code_size);
@@ -82,7 +86,8 @@ Block& BlockGraph::decode_block(Region& region, uint32_t offset) {
   Branch branch;
   while (branch.exit == BlockExit::kNone && region.size - end >= kA64InstructionBytes) {
     const size_t count = read(region, end, window) / kA64InstructionBytes;
-    // The host has not supplied this page yet. It will, and then decode the piece again.
+    // This page of the binary has not been loaded yet. The TypeScript caller will load it, and then decode
+    // the piece again.
     if (count == 0) return region.missing;
     for (size_t index = 0; index < count && branch.exit == BlockExit::kNone; ++index) {
       const auto opcode = load<uint32_t>(window.data() + index * kA64InstructionBytes);
@@ -134,6 +139,8 @@ Block& BlockGraph::add_block(Region& region, uint32_t offset, uint32_t size, uin
 
 void BlockGraph::link(Block& block, bool taken) {
   Block& next = block_at(*block.region, block.successor_offset(taken));
+  // The decoder spends one atom (one branch outcome in the trace) on each linked block, so a block that does
+  // not end in a branch stays unlinked.
   if (!next.ends_in_atom()) return;
   block.next[taken] = &next;
   block.edge_flags[taken] &= ~Block::kUnlinked;
@@ -141,6 +148,8 @@ void BlockGraph::link(Block& block, bool taken) {
 
 void BlockGraph::begin_piece() {
   constexpr size_t kMaxBlocks = size_t{1} << 20;
+  // Strides, the cached paths through several blocks, hold counts of their own. They are moved into the
+  // blocks, so that the loop below zeroes them too.
   strides_.flush_counts();
   if (blocks_.size() > kMaxBlocks) {
     strides_.clear();

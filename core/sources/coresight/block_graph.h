@@ -1,6 +1,7 @@
 // The traced program as a graph of blocks, which are runs of instructions that end in a branch. The graph
 // grows as CoreSight trace reaches new code, so each block is decoded once, and it counts how often each edge
-// is followed. A worker keeps it from one piece (a few megabytes of trace) to the next.
+// is followed. A worker keeps it from one piece (a few megabytes of trace) to the next. An atom is the
+// trace's record of whether one branch was taken. A stride is a cached path through several blocks.
 
 #pragma once
 
@@ -26,14 +27,14 @@ struct Region {
   static uint32_t index_in_page(uint64_t offset) { return bits(offset, kPageBits - 1, 2); }
 
   ImageId id = kUnknownImage;
-  /// Null until the host has described the image.
+  /// Null until the TypeScript caller has supplied the image's description.
   const Image* image = nullptr;
   uint64_t file_offset = 0;
   /// How many bytes of the mapping the file has.
   uint32_t size = 0;
-  /// The index of `BlockGraph::block_at`. A page is null until a block starts in it.
+  /// The table in which `BlockGraph::block_at` looks blocks up. A page is null until a block starts in it.
   std::vector<std::unique_ptr<Page>> pages;
-  /// The index of `BlockGraph::block_for_range`.
+  /// The table in which `BlockGraph::block_for_range` looks blocks up, by offset and size.
   FlatMap<Block*> by_range;
   /// An empty block that stands for all code of the mapping that the file lacks.
   Block missing;
@@ -134,7 +135,7 @@ class BlockGraph {
 
   Images& images_;
   bool waits_are_branches_;
-  /// The index is `Mapping::extent`.
+  /// The index is `Mapping::extent`, a number that all mappings of the same bytes share.
   std::vector<std::unique_ptr<Region>> regions_;
   std::deque<Block> blocks_;
   StrideCache strides_;

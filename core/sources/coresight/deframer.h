@@ -51,6 +51,7 @@ class Deframer {
         (high & ~kBit0OfEvenBytes) | (bits(auxiliary, 7, 4) * kScatter & kBit0OfEvenBytes)};
     const auto* payload = reinterpret_cast<const uint8_t*>(words.data());
 
+    // Each new ID ends the run of data that began at `start`.
     size_t start = 0;
     const bool may_have_id = ((low | high) & kBit0OfEvenBytes) != 0;
     if (may_have_id) {

@@ -50,6 +50,9 @@ std::optional<size_t> find_entry_point(const PacketSyntax& syntax, ByteView pack
   return std::nullopt;
 }
 
+/// `packets` runs from an A-Sync to its entry point, and the previous worker decodes the path that it
+/// describes. This keeps only the packets that set up a decoder's state, moves them to the end of `packets`
+/// so that they adjoin the rest of the trace, and returns the offset at which they then begin.
 size_t keep_state_packets(const PacketSyntax& syntax, std::span<uint8_t> packets) {
   uint8_t* const bytes = packets.data();
   size_t kept = 0;

@@ -1,6 +1,8 @@
 // Decodes one CPU's trace in ETMv3 or PTM, the CoreSight protocols of 32-bit Arm cores. OpenCSD's packet
 // processor splits the bytes into packets, its packet decoder turns those into generic trace elements, and
-// this file reports the elements to a Flow, which feeds the analyses.
+// this file reports the elements to a Flow, which feeds the analyses. The caller appends bytes to `buffer_`,
+// and `dropped_` counts those that have been decoded and removed from it. A gap is a part of the trace that
+// could not be decoded.
 
 #include "core/sources/coresight/etm3_stream.h"
 
@@ -42,6 +44,8 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
     decoder_.getInstrDecodeAttachPt()->attach(&code_);
   }
 
+  // A span is the part of an AUX record that one worker decodes. In these protocols it is always the whole
+  // record, so nothing beyond its end is needed.
   void mark_span_end() override { wants_more_ = false; }
   bool wants_more() const override { return wants_more_; }
 
@@ -56,6 +60,7 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
         lose_sync(GapKind::kCorrupt);
         reset();
       }
+      // At least one byte is skipped, so that the loop ends even if OpenCSD takes none.
       done += std::max(used, 1U);
     }
     flow_.bytes().written += static_cast<double>(buffer_.size());
@@ -69,10 +74,12 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
 
   void finish(Pause reason) override {
     decode_available();
-    processor_.TraceDataIn(OCSD_OP_EOT, 0, 0, nullptr, nullptr);
-    flow_.stop(nullptr, reason);
+    processor_.TraceDataIn(OCSD_OP_EOT, /*index=*/0, 0, nullptr, nullptr);
+    flow_.stop(/*next=*/nullptr, reason);
     reset();
     wants_more_ = true;
+    // The bytes after the first sync that were in no valid packet count as lost. The counts are doubles
+    // because JavaScript reads them.
     if (first_sync_index_) {
       const uint64_t not_lost = *first_sync_index_ + valid_bytes_;
       flow_.bytes().lost += static_cast<double>(dropped_ - std::min(dropped_, not_lost));
@@ -101,7 +108,7 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
     try {
       flow_.enter_packet(offsets_.at(index));
       report_element(element);
-      flow_.leave_packet(nullptr);
+      flow_.leave_packet(/*next=*/nullptr);
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -121,7 +128,8 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
         break;
       case OCSD_GEN_TRC_ELEM_EXCEPTION: {
         const uint64_t return_address = element.excep_ret_addr != 0 ? element.en_addr : last_range_end_;
-        flow_.on_exception(to_etm4_exception_type(element.exception_number), std::nullopt, return_address);
+        flow_.on_exception(to_etm4_exception_type(element.exception_number), /*start=*/std::nullopt,
+                           return_address);
         break;
       }
       case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
@@ -132,7 +140,7 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
         break;
       case OCSD_GEN_TRC_ELEM_TRACE_ON:
         if (element.trace_on_reason == TRACE_ON_OVERFLOW) lose_sync(GapKind::kOverflow);
-        flow_.on_trace_on(nullptr);
+        flow_.on_trace_on(/*next=*/nullptr);
         report_context();
         break;
       case OCSD_GEN_TRC_ELEM_NO_SYNC:
@@ -161,7 +169,7 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
 
   void report_context() {
     is_in_sync_ = true;
-    flow_.on_context(context_, nullptr);
+    flow_.on_context(context_, /*next=*/nullptr);
   }
 
   void lose_sync(GapKind reason) {
@@ -172,7 +180,7 @@ class Etm3Stream final : public TraceStream, public ZeroInitialized, ITrcGenElem
 
   void reset() {
     is_in_sync_ = false;
-    processor_.TraceDataIn(OCSD_OP_RESET, 0, 0, nullptr, nullptr);
+    processor_.TraceDataIn(OCSD_OP_RESET, /*index=*/0, 0, nullptr, nullptr);
   }
 
   Flow& flow_;

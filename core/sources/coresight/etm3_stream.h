@@ -1,4 +1,5 @@
-// Decodes one CPU's trace in ETMv3 or PTM, the CoreSight protocols of 32-bit Arm cores, through OpenCSD.
+// Decodes one CPU's trace in ETMv3 or PTM, the CoreSight protocols of 32-bit Arm cores, through OpenCSD. A
+// Flow receives one CPU's decoded path, and turns it into threads, times, call stacks and counts.
 
 #pragma once
 

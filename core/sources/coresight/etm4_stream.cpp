@@ -2,6 +2,11 @@
 // next, and resumes at the next sync after damage. Workers decode consecutive spans of an AUX record in
 // parallel. Each starts at an entry point, the first place after a sync at which a fresh decoder knows the
 // address and context, and reads past the end of its span up to the next worker's entry point.
+//
+// The state is kSeekingEntry up to this worker's entry point, kDecoding from there, and kDone from the next
+// worker's. Positions are offsets in `buffer_`, and `position_` is the first byte not yet decoded or skipped.
+// `is_last` says that no more input will come. The Flow receives the decoded path, and counts the bytes that
+// were written, decoded, lost to damage, or padding. The counts are doubles because JavaScript reads them.
 
 #include "core/sources/coresight/etm4_stream.h"
 
@@ -75,7 +80,8 @@ void Etm4Stream::find_syncs() {
   const uint8_t* bytes = buffer_.data();
   const size_t size = buffer_.size();
   if (size < searched_until_ + etm::kSyncSize) return;
-  // However a sync is aligned, its eleven zeros cover the first four of some eight bytes.
+  // A sync is eleven zeros and then 0x80. It is enough to test four bytes in every eight, because eleven
+  // zeros in a row always cover one such group of four.
   size_t at = searched_until_;
   while (at + 4 <= size) {
     if (load<uint32_t>(bytes + at) != 0) {
@@ -96,6 +102,7 @@ void Etm4Stream::find_syncs() {
 }
 
 bool Etm4Stream::skip_to_sync() {
+  // If no sync has been found, only the bytes that have been searched are skipped, as the rest may begin one.
   const size_t resumed = syncs_.empty() ? std::max(position_, searched_until_) : syncs_.front();
   if (state_ == State::kDecoding) {
     flow_.bytes().lost += static_cast<double>(resumed) - static_cast<double>(position_);
@@ -155,10 +162,14 @@ void Etm4Stream::decode_period(size_t end, bool is_last) {
       position_ = end;
       return;
     }
+    // The previous worker decodes the path up to the entry point. Of the packets before it, only those that
+    // set up the decoder's state are decoded again here.
     begin += keep_state_packets(syntax_, {buffer_.data() + begin, *entry - begin});
     flow_.set_repeated_end(buffer_.data() + *entry);
     state_ = State::kDecoding;
   } else if (begins_with_sync && is_beyond_span()) {
+    // The next worker starts at the first entry point whose sync lies beyond the span, so this one stops
+    // there.
     if (const auto next_workers_entry = find_entry(end)) {
       decode_packets(begin, *next_workers_entry, /*is_last=*/false);
       flow_.stop(buffer_.data() + *next_workers_entry, Pause::kNone);
@@ -187,6 +198,7 @@ size_t Etm4Stream::decode_packets(size_t begin, size_t end, bool is_last) {
   return static_cast<size_t>(stop - buffer_.data());
 }
 
+/// The slow way to decode, for a query that wants to know at which file offset a packet or a gap lies.
 const uint8_t* Etm4Stream::decode_one_by_one(const uint8_t* packet, const uint8_t* end) {
   while (packet < end) {
     const uint8_t* next = end_of_packet_group(syntax_, packet, end);
@@ -211,7 +223,8 @@ void Etm4Stream::report_unusable(const uint8_t* packet, const uint8_t* end, bool
   decoder_->reset();
   const uint8_t extension = kind == PacketKind::kExtension && end - packet >= 2 ? packet[1] : 0;
   if (extension == etm::kDiscardPayload) {
-    flow_.lose_sync(std::nullopt);
+    // A Discard packet stops decoding until the next sync, but is not reported to the user as a fault.
+    flow_.lose_sync(/*reason=*/std::nullopt);
   } else {
     flow_.lose_sync(extension == etm::kOverflowPayload ? GapKind::kOverflow : GapKind::kCorrupt);
   }

@@ -1,7 +1,9 @@
 // Cuts one CPU's ETMv4 or ETE trace into periods, which run from one sync (A-Sync packet) to the next, and
-// hands them to a decoder. Workers decode consecutive spans of an AUX record in parallel, so the stream also
-// decides where its worker's share begins and ends: at the first entry point (see entry_point.h) whose sync
-// lies in the span, and at the first whose sync lies beyond it.
+// hands them to a decoder. Workers decode consecutive spans (parts) of an AUX record in parallel, so the
+// stream also decides where its worker's share begins and ends: at the first entry point whose sync lies in
+// the span, and at the first whose sync lies beyond it. An entry point is the first place after a sync at
+// which a fresh decoder knows the address and context. A Flow receives one CPU's decoded path, and turns it
+// into threads, times, call stacks and counts.
 
 #pragma once
 
@@ -68,6 +70,7 @@ class Etm4Stream final : public TraceStream {
   size_t searched_until_ = 0;
   /// Where the syncs that have not been decoded begin, in ascending order.
   std::deque<size_t> syncs_;
+  /// Where the span ends, once the input has reached that point.
   std::optional<size_t> span_end_;
 };
 

@@ -1,6 +1,7 @@
 // Lists CoreSight trace for people who want to see the raw packets. It makes a row for each formatter frame,
 // which interleaves the bytes of several CPUs by trace ID, and a row for each packet of each CPU. Raw trace
-// has no frames and only one CPU.
+// has no frames and only one CPU. A barrier is the frame that Linux writes where the sink's buffer has
+// wrapped and trace was lost. Offsets in rows are doubles, because JavaScript reads them.
 
 #include "core/sources/coresight/etm_lister.h"
 
@@ -89,6 +90,8 @@ class EtmLister final : public PacketLister {
   void on_id_change() { has_id_ = true; }
 
  private:
+  /// PacketLister calls this with each chunk of the AUX record. It returns the lowest file offset that a
+  /// later row can have, which is behind the input while some CPU's packet is incomplete.
   double list(ByteView bytes, bool is_last) override {
     if (span_.sink != Span::kUnframed) {
       list_frames(bytes, is_last);
@@ -237,6 +240,7 @@ class EtmLister final : public PacketLister {
     stream.open_row.reset();
   }
 
+  /// Where in which AUX record the bytes begin, and which CPU or sink wrote them.
   Span span_;
   std::vector<TraceUnit> units_;
   /// The file offset of the next frame, or of the next byte of raw trace.

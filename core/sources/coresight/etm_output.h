@@ -1,5 +1,7 @@
-// What a query can ask of CoreSight trace beyond what every source offers, and the tables that answer it.
-// Both are for one piece, the few megabytes of trace that one worker decodes.
+// What a query can ask of CoreSight trace beyond what it can also ask of SPE samples, and the tables that
+// answer it. Both are for one piece, the few megabytes of trace that one worker decodes. An instruction is
+// selected if it passes the query's filters. Each `columns` function names a struct's fields for TypeScript,
+// and counts are doubles because JavaScript reads them.
 
 #pragma once
 
@@ -20,7 +22,7 @@ struct EtmOptions {
   bool force_opencsd = false;
   /// The thread slices to follow again on their whole call stacks, which a first pass has worked out.
   std::optional<ReplayRequest> replay;
-  /// The packets or gaps whose file offsets are wanted.
+  /// The packets or gaps (parts that could not be decoded) whose file offsets are wanted.
   LocationRequest locations;
 };
 
@@ -29,6 +31,7 @@ struct ThreadSlice {
   /// The index of its span, the part of an AUX record that lies within the piece.
   uint32_t span = 0;
   int32_t cpu = -1, pid = -1, tid = -1;
+  /// The address space in which the thread ran. A process gets a new one at each `exec`.
   SpaceId space = 0;
   /// When the slice began. Zero means that the trace has no timestamps.
   Time began = 0;
@@ -99,6 +102,7 @@ struct EtmOutput : PieceOutput {
   std::vector<AddressRange> ranges;
   /// The calls of each slice, in the format of core/stacks/stack_record.h.
   Bytes stack_records;
+  /// The timed calls that `EtmOptions::replay` has asked for.
   ReplayOutput replay;
   /// Whether any context packet has carried a thread ID.
   bool names_threads = false;

@@ -1,6 +1,19 @@
 // Decodes a piece, the few megabytes of CoreSight trace that one worker takes at a time, span by span. A span
 // is a part of one AUX record. Its bytes are either raw, from one CPU, or in formatter frames that interleave
-// several CPUs by trace ID. This file routes them to each CPU's stream, and decides when to stop reading.
+// several CPUs by trace ID. This file routes them to each CPU's stream, which decodes them and reports the
+// program's path to the CPU's Flow. The Flow turns the path into threads, times, call stacks and counts.
+//
+// Decoding can start only at an entry point, shortly after an A-Sync packet, and a span seldom ends at one.
+// So the caller goes on feeding the AUX record beyond the span, until `feed` returns false. The phases are:
+// - kWithinSpan: the bytes are the span's own.
+// - kAwaitingId: the span has ended, and no frame has named a trace ID (any ID) since. The next piece's
+//   worker cannot tell which CPU wrote these bytes, so they still count as this span's. Raw trace skips this
+//   phase.
+// - kBeyondSpan: each stream reads on to the entry point at which the next piece's worker starts.
+// - kDone: no more bytes are needed.
+//
+// A gap is a part of the trace that could not be decoded. Counts and offsets in the output are doubles,
+// because JavaScript reads them.
 
 #include "core/sources/coresight/etm_piece.h"
 
@@ -14,7 +27,9 @@
 namespace sightline {
 namespace {
 
-/// Picks the decoder for a trace unit. The walker is our own, and much faster than OpenCSD.
+/// Picks the decoder for a trace unit. `syntax` has the unit's registers and its table of packet formats, and
+/// `graph` has the program's blocks (runs of instructions that end in a branch). The walker is our own
+/// decoder, and much faster than OpenCSD.
 std::unique_ptr<TraceStream> make_stream(const PacketSyntax& syntax, BlockGraph& graph, Flow& flow,
                                          bool force_opencsd) {
   if (syntax.unit().is_etm3()) return make_etm3_stream(syntax.unit(), graph, flow);
@@ -26,6 +41,8 @@ std::unique_ptr<TraceStream> make_stream(const PacketSyntax& syntax, BlockGraph&
 
 }  // namespace
 
+/// Some trace units trace the wait instructions WFI and WFE as branches, so that those end a block. One
+/// machine can have units of both kinds, and each kind needs a graph of its own.
 EtmSystem::EtmSystem(const std::vector<TraceUnit>& units, const Clock& clock, AddressSpaces& spaces,
                      Images& images)
     : clock_(clock),
@@ -49,6 +66,8 @@ EtmPieceDecoder::EtmPieceDecoder(EtmSystem& system, PieceRequest request, EtmOpt
       request_(std::move(request)),
       options_(std::move(options)),
       output_(request_, options_.locations) {
+  // The caches of binaries, memory maps and blocks outlive a piece. Each is emptied here if it has grown too
+  // large, which is safe only now, while no decoder points into it.
   system.images_.begin_piece();
   system.spaces_.trim();
   for (BlockGraph& graph : system.graphs_) graph.begin_piece();
@@ -58,19 +77,26 @@ void EtmPieceDecoder::begin_span(const Span& span) {
   span_ = span;
   span_bytes_left_ = static_cast<uint64_t>(span.size);
   file_offset_ = static_cast<uint64_t>(span.offset);
+  // `lacks_id_` is true from the start of a framed AUX record, or from a barrier, until a frame names a trace
+  // ID. It is false for a span that starts in mid-record, whose first bytes the previous piece has counted.
   lacks_id_ = span.offset_in_segment == 0 && span.sink != Span::kUnframed;
   phase_ = Phase::kWithinSpan;
   if (options_.replay) {
-    const auto& segments = options_.replay->segments;
-    const auto first = segments.lower_bound({span_index_, std::numeric_limits<int32_t>::min(), 0});
-    const auto end = segments.lower_bound({span_index_ + 1, std::numeric_limits<int32_t>::min(), 0});
+    // A replay is a second pass, which follows chosen stretches of threads (replay segments) on their whole
+    // call stacks. Those that begin in this span are counted, so that decoding can stop once all have ended.
+    // The map is sorted by span, CPU and the number of the thread's run on that CPU, so the two keys below
+    // are the lowest that this span and the next can have.
+    constexpr int32_t kLowestCpu = std::numeric_limits<int32_t>::min();
+    const auto& replay_segments = options_.replay->segments;
+    const auto first = replay_segments.lower_bound({.span = span_index_, .cpu = kLowestCpu, .number = 0});
+    const auto end = replay_segments.lower_bound({.span = span_index_ + 1, .cpu = kLowestCpu, .number = 0});
     replay_segments_due_ += static_cast<size_t>(std::distance(first, end));
   }
 
   if (!has_work_ahead()) {
     phase_ = Phase::kDone;
   } else if (span.sink == Span::kUnframed && activate(span.cpu) == nullptr) {
-    count_gap(GapKind::kUnknownTraceId, 0, span_bytes_left_);
+    count_gap(GapKind::kUnknownTraceId, /*trace_id=*/0, /*count=*/span_bytes_left_);
     phase_ = Phase::kDone;
   }
 }
@@ -102,6 +128,9 @@ bool EtmPieceDecoder::feed(ByteView bytes) {
 
 void EtmPieceDecoder::end_span() {
   for (CpuDecoder* decoder : active_decoders_) {
+    // A stream that has reached the next piece's entry point has stopped already, and ignores this reason.
+    // Any other has normally reached the end of the AUX record, which is taken to mean that its thread left
+    // the CPU: the kernel closes the record when it switches a traced thread out.
     decoder->stream->finish(Pause::kOffCpu);
     decoder->is_active = false;
   }
@@ -116,6 +145,7 @@ void EtmPieceDecoder::end_span() {
 EtmOutput& EtmPieceDecoder::finish() {
   for (BlockGraph& graph : system_.graphs_) {
     if (output_.aggregates.blocks.enabled) add_block_rows(graph);
+    // The profile is the number of instructions that ran in each function during this piece.
     std::ranges::copy(graph.profile(), std::back_inserter(output_.profile));
   }
   return output_;
@@ -132,12 +162,17 @@ void EtmPieceDecoder::add_block_rows(BlockGraph& graph) {
   }
 }
 
+/// Two kinds of query can stop early. A replay stops when every replay segment that begins in the spans so
+/// far has ended. A search for one packet's file offset (`output_.locations`) needs only the span that has
+/// the packet, and only until it is found.
 bool EtmPieceDecoder::has_work_ahead() const {
   const bool is_replay_done = options_.replay && output_.replay.finished_segments >= replay_segments_due_;
   return !is_replay_done && output_.locations.needs_span(span_index_);
 }
 
+/// Decodes what the streams have, and returns whether more of the AUX record is needed.
 bool EtmPieceDecoder::decode_streams() {
+  // If none of these holds, no byte up to the next trace ID can be this span's, so there is nothing to await.
   const bool may_get_data = !active_decoders_.empty() || deframer_.has_trace_id() || lacks_id_;
   bool wants_more = phase_ == Phase::kWithinSpan || (phase_ == Phase::kAwaitingId && may_get_data);
   for (CpuDecoder* decoder : active_decoders_) {
@@ -149,6 +184,7 @@ bool EtmPieceDecoder::decode_streams() {
 
 void EtmPieceDecoder::append_raw(ByteView bytes) {
   TraceStream& stream = *active_decoders_.front()->stream;
+  // Only a query for the locations of packets or gaps needs to know where in the file each byte lies.
   if (output_.locations.enabled()) stream.offsets().append(file_offset_, bytes.size());
   file_offset_ += bytes.size();
   stream.input().append(bytes);
@@ -170,6 +206,9 @@ void EtmPieceDecoder::append_frames(ByteView bytes) {
   }
 }
 
+/// A barrier is the frame that Linux writes where the sink's buffer has wrapped and trace was lost. The
+/// deframer unpacks any other frame, and calls back `on_data` for each run of one trace ID's bytes and
+/// `on_id_change` for each new ID. Both are in etm_piece.h.
 void EtmPieceDecoder::append_frame(const uint8_t* frame) {
   if (!Deframer::is_barrier(frame)) {
     deframer_.unpack(frame, *this);
@@ -177,7 +216,7 @@ void EtmPieceDecoder::append_frame(const uint8_t* frame) {
     // Everything starts afresh at a barrier, so what follows belongs wholly to the piece in which it lies.
     phase_ = Phase::kDone;
   } else {
-    count_gap(GapKind::kBarrier, 0, 1);
+    count_gap(GapKind::kBarrier, /*trace_id=*/0, /*count=*/1);
     for (CpuDecoder* decoder : active_decoders_) decoder->stream->finish(Pause::kGap);
     deframer_.reset();
     lacks_id_ = true;
@@ -185,11 +224,16 @@ void EtmPieceDecoder::append_frame(const uint8_t* frame) {
   file_offset_ += Deframer::kFrameSize;
 }
 
+/// The slow path of the deframer's callback `on_data`, which calls it when its cache `inputs_by_id_` has no
+/// buffer for the trace ID. Returns the buffer for the `count` bytes that begin at byte `at` of the current
+/// frame, or null if they are to be dropped.
 StreamBuffer* EtmPieceDecoder::find_input(uint8_t id, size_t at, size_t count) {
   TraceStream*& stream = streams_by_id_[id];
   if (stream == nullptr) {
-    // Some CPU wrote the data before the first ID, though nothing says which.
+    // `bytes.written` totals the trace that the CPUs wrote, decodable or not. Each stream adds its own bytes.
+    // Those before the first trace ID reach no stream, because nothing says whose they are.
     if (lacks_id_) output_.bytes.written += static_cast<double>(count);
+    // A CPU that first appears beyond the span is left wholly to the next piece.
     if (!Deframer::is_trace_id(id) || phase_ >= Phase::kBeyondSpan) return nullptr;
     const auto cpu = system_.cpu_by_sink_and_id_.find({span_.sink, id});
     CpuDecoder* decoder = cpu == system_.cpu_by_sink_and_id_.end() ? nullptr : activate(cpu->second);
@@ -200,6 +244,7 @@ StreamBuffer* EtmPieceDecoder::find_input(uint8_t id, size_t at, size_t count) {
     stream = decoder->stream.get();
   }
   if (output_.locations.enabled()) {
+    // The buffer is not cached, so that every run of bytes comes here to have its file offset noted.
     stream->offsets().append(file_offset_ + at, count);
   } else {
     inputs_by_id_[id] = &stream->input();
@@ -207,6 +252,8 @@ StreamBuffer* EtmPieceDecoder::find_input(uint8_t id, size_t at, size_t count) {
   return &stream->input();
 }
 
+/// Returns the CPU's decoder, started on the current span, or null if the capture does not describe the CPU's
+/// trace unit.
 EtmPieceDecoder::CpuDecoder* EtmPieceDecoder::activate(int32_t cpu) {
   const auto found = system_.syntax_by_cpu_.find(cpu);
   if (found == system_.syntax_by_cpu_.end()) return nullptr;
@@ -226,8 +273,11 @@ void EtmPieceDecoder::mark_span_end() {
   for (CpuDecoder* decoder : active_decoders_) decoder->stream->mark_span_end();
 }
 
+/// Counts a gap that belongs to no CPU. `count` is a number of bytes for kUnknownTraceId, and of barriers for
+/// kBarrier. `trace_id` is zero if there is none, as for a barrier or for raw trace.
 void EtmPieceDecoder::count_gap(GapKind kind, uint32_t trace_id, uint64_t count) {
-  // A gap of these kinds has its trace ID in the place of an image.
+  // Gaps are counted by kind and by image (the binary concerned). These concern no binary, so the trace ID
+  // takes the image's place.
   output_.gaps.add(kind, trace_id, count);
   output_.locations.gap(
       {.span = span_index_, .offset = static_cast<double>(file_offset_), .gap = kind, .image = trace_id});

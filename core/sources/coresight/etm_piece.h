@@ -1,6 +1,8 @@
 // The CoreSight source: it decodes a piece, the few megabytes of ETM or ETE trace that one worker takes at a
 // time. A piece consists of spans, each of which is a part of one AUX record. The decoder separates the bytes
 // of the CPUs, which a sink may have interleaved in formatter frames, and gives each CPU a stream and a Flow.
+// The stream buffers and decodes the CPU's bytes, and the Flow turns the decoded path into threads, times,
+// call stacks and counts.
 
 #pragma once
 
@@ -21,6 +23,7 @@ class EtmSystem {
  private:
   friend class EtmPieceDecoder;
 
+  /// The registers and packet formats of each CPU's trace unit.
   std::map<int32_t, PacketSyntax> syntax_by_cpu_;
   std::map<std::pair<int32_t, uint32_t>, int32_t> cpu_by_sink_and_id_;
   Clock clock_;
@@ -30,7 +33,8 @@ class EtmSystem {
   std::array<BlockGraph, 2> graphs_;
 };
 
-/// `feed` and `end_span` can throw NeedsOpenCsd.
+/// `feed` and `end_span` throw NeedsOpenCsd at trace that our own fast decoder does not handle. The caller
+/// must then decode the piece again with `EtmOptions::force_opencsd`.
 class EtmPieceDecoder final : public PieceDecoder {
  public:
   EtmPieceDecoder(EtmSystem& system, PieceRequest request, EtmOptions options);
@@ -46,8 +50,8 @@ class EtmPieceDecoder final : public PieceDecoder {
   /// How far the input has come, in order.
   enum class Phase : uint8_t {
     kWithinSpan,
-    /// The span's bytes have ended. The next piece cannot tell whose the data is until a frame has a trace
-    /// ID, so the data before that still counts as this span's.
+    /// The span's bytes have ended. The next piece cannot tell which CPU wrote the data until a frame names a
+    /// trace ID, so the data before that still counts as this span's.
     kAwaitingId,
     /// The streams read on to where the next piece begins to decode.
     kBeyondSpan,
@@ -63,7 +67,7 @@ class EtmPieceDecoder final : public PieceDecoder {
     bool is_active = false;
   };
 
-  // The deframer calls these two.
+  // The deframer calls these two: the first for each run of one trace ID's bytes, the second for each new ID.
   void on_data(uint8_t id, const uint8_t* payload, size_t at, size_t count) {
     StreamBuffer* input = inputs_by_id_[id];
     if (input == nullptr) {
@@ -79,7 +83,7 @@ class EtmPieceDecoder final : public PieceDecoder {
     if (phase_ == Phase::kAwaitingId) mark_span_end();
   }
 
-  /// A replay reads a span only as far as the last calls that it wants, and a search as far as its packet.
+  /// Returns false once a query that wants only a part of the piece has all that it wants from this span.
   bool has_work_ahead() const;
   /// Decodes what the streams have, and returns whether more of the AUX record is needed.
   bool decode_streams();
@@ -99,7 +103,8 @@ class EtmPieceDecoder final : public PieceDecoder {
   EtmOptions options_;
   EtmOutput output_;
   std::map<int32_t, CpuDecoder> decoders_by_cpu_;
-  /// How many of the replay's segments begin in the spans so far.
+  /// A replay is a second pass that follows chosen stretches of threads (replay segments) on their whole call
+  /// stacks. This is how many of those begin in the spans so far.
   size_t replay_segments_due_ = 0;
 
   Span span_;
@@ -112,7 +117,8 @@ class EtmPieceDecoder final : public PieceDecoder {
 
   Deframer deframer_;
   Bytes partial_frame_;
-  /// Whether no trace ID has come since the start of the AUX record or since a barrier.
+  /// Whether no trace ID has come since the start of the AUX record or since a barrier, the frame that Linux
+  /// writes where the sink's buffer has wrapped.
   bool lacks_id_ = false;
   std::array<TraceStream*, Deframer::kIdCount> streams_by_id_{};
   /// The streams' buffers, for the fast path. They stay null if the file offsets of the bytes are wanted.

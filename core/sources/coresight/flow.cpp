@@ -1,6 +1,12 @@
-// How Flow reacts to what a CoreSight decoder finds in one CPU's trace: changes of context, pauses in
-// tracing, exceptions, and gaps (what could not be decoded). These open and close thread slices, each of
-// which is one thread's uninterrupted run on the CPU. A block is a run of instructions that ends in a branch.
+// Flow receives one CPU's path from a CoreSight decoder, as blocks: runs of instructions that end in a
+// branch. This file handles the other things that the decoder finds: changes of context, pauses in tracing,
+// exceptions, and gaps (what could not be decoded). These open and close thread slices, each of which is one
+// thread's uninterrupted run on the CPU. A span is the part of an AUX record that one worker decodes.
+//
+// `follower_` follows the call stack. A transfer is how control left a block, such as by a call or a return,
+// and it waits in `pending_transfer_` until the next block shows where it led. An instruction is selected if
+// it passes the query's filters. `next` points to the packet after the reported one, from where the clock
+// reads ahead for a timestamp.
 
 #include "core/sources/coresight/flow.h"
 
@@ -50,6 +56,9 @@ void Flow::begin_span(const Span& span, uint32_t index) {
 
 void Flow::stop(const uint8_t* next, Pause reason) {
   if (!slice_.is_open()) return;
+  // Without a reason, the thread runs on in the next worker's trace, where the pending transfer still
+  // applies. Otherwise untraced code may run first, so the next traced block need not be the transfer's
+  // target.
   const bool is_cut = reason == Pause::kNone;
   report_pause(reason);
   const Transfer closing = is_cut ? pending_transfer_ : interrupted(pending_transfer_);
@@ -69,6 +78,9 @@ void Flow::on_context(const ContextPayload& context, const uint8_t* next) {
   thread_.set_exception_level(context.exception_level);
   const int32_t tid = named_tid ? static_cast<int32_t>(*named_tid) : thread_.tid();
 
+  // `on_trace_on` opens a slice on the presumption that the same thread goes on. If this packet names another
+  // thread before anything has run, that slice is dropped. kCarried is the transfer with which every slice
+  // opens: it stands for however the thread last left a CPU.
   const bool is_slice_empty = slice_.position() == 0 && pending_transfer_ == Transfer::kCarried;
   if (is_slice_presumed_ && is_slice_empty && tid != thread_.tid()) {
     slice_.discard();
@@ -120,6 +132,8 @@ void Flow::on_gap(GapKind kind, ImageId image) {
   break_path();
 }
 
+/// Makes sure that a slice of the thread is open, with the view (the process and mappings) that the thread
+/// has from `next` on. Returns whether anything had to change.
 bool Flow::enter_thread(int32_t tid, const uint8_t* next) {
   const TraceClock::Times times = clock_.times_at(next);
   const Time mappings_time = or_record_time(times.mappings);
@@ -145,6 +159,8 @@ void Flow::open_slice(Time began) {
   follows_stack_ = follower_.wants_moves();
   follower_wants_blocks_ = follower_.wants_blocks();
 
+  // Our fast decoder reports only the edges between blocks that have one of these flags, so the fewer the
+  // query needs, the faster it runs.
   reported_edge_flags_ = Block::kUnlinked;
   if (follows_stack_) reported_edge_flags_ |= Block::kMovesStack;
   if (inspects_blocks_ || follower_wants_blocks_) reported_edge_flags_ |= Block::kAnyEdge;
@@ -164,6 +180,7 @@ void Flow::select_context(Time time) {
   update_weight();
 }
 
+/// The weight is what one run adds to a block's counter: 1 if it is selected, and otherwise 0.
 void Flow::update_weight() {
   const bool is_selected = selector_.is_selected(slice_.executed());
   if (is_selected == slice_.is_selected()) return;
@@ -177,10 +194,16 @@ void Flow::report_pause(Pause pause) {
 
 void Flow::count_gap(GapKind kind, ImageId image) {
   output_.gaps.add(kind, image);
-  output_.locations.gap(
-      {span_index_, unit_.cpu, packet_.offset, static_cast<double>(slice_.executed()), kind, image});
+  output_.locations.gap({.span = span_index_,
+                         .cpu = unit_.cpu,
+                         .offset = packet_.offset,
+                         .executed = static_cast<double>(slice_.executed()),
+                         .gap = kind,
+                         .image = image});
 }
 
+/// Keeps branch targets and cycle counts from connecting what ran before a hole in the path with what
+/// follows.
 void Flow::break_path() {
   block_aggregator_.forget_branch();
   block_aggregator_.discard_next_count();

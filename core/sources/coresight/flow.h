@@ -2,7 +2,9 @@
 // that track the thread, the time, the selection, the call stack and the counts. The decoders (the walker,
 // our fast one for AArch64, and OpenCSD) make the same calls, so they give the same results. The path comes
 // as blocks, runs of instructions that end in a branch, and is divided into thread slices, each of which is
-// one thread's uninterrupted run on the CPU.
+// one thread's uninterrupted run on the CPU. The selection is what passes the query's filters. A transfer is
+// how control left a block, such as by a call or a return. A gap is a part of the trace that could not be
+// decoded. Counts and offsets are cast to double for the output, which JavaScript reads.
 
 #pragma once
 
@@ -72,6 +74,7 @@ class Flow {
     if (!clock_.on_timestamp(ticks) || !slice_.is_open()) return false;
     slice_.assign_time(clock_.last_time());
     if (follows_stack_ && !is_repeated(next)) follower_.timestamp(clock_.last_time(), slice_.position());
+    // Mappings that are valid only until some time may have been replaced by now, so they are checked again.
     if (thread_.view().valid.until != kForever) return enter_thread(thread_.tid(), next);
     if (selector_.filters_by_time()) select_context(clock_.times_at(next).instructions);
     return false;
@@ -196,7 +199,8 @@ class Flow {
   TraceLocation packet_;
   /// Whether a Trace On packet has opened the slice, and no context packet has confirmed its thread yet.
   bool is_slice_presumed_ = false;
-  /// How control has left the last block. It applies to the call stack when the next block is known.
+  /// How control has left the last block. It applies to the call stack when the next block is known. kCarried
+  /// stands for however the thread last left a CPU.
   Transfer pending_transfer_ = Transfer::kCarried;
 };
 

@@ -1,6 +1,7 @@
 // Lets the OpenCSD library read and classify the traced program's instructions, and turns the ranges that it
 // finds to have run into blocks of our block graph. A block lies within one region, a mapped part of a
 // binary. The Flow knows which regions the running thread has mapped, and feeds the blocks to the analyses.
+// An atom is the trace's record of whether one branch was taken.
 
 #include "core/sources/coresight/opencsd_code.h"
 
@@ -8,6 +9,7 @@ namespace sightline {
 
 ocsd_err_t OpenCsdCode::ReadTargetMemory(ocsd_vaddr_t address, uint8_t /*trace_id*/,
                                          ocsd_mem_space_acc_t /*space*/, uint32_t* size, uint8_t* out) {
+  // OpenCsdPath hides the code while OpenCSD would read it without a context, or from a stale address.
   if (is_hidden_) {
     *size = 0;
     return OCSD_OK;
@@ -39,7 +41,8 @@ ocsd_instr_info OpenCsdCode::instruction_at(uint64_t address, ocsd_isa isa) {
   instruction.isa = isa;
   instruction.instr_addr = address;
   uint32_t size = sizeof instruction.opcode;
-  ReadTargetMemory(address, 0, OCSD_MEM_SPACE_ANY, &size, reinterpret_cast<uint8_t*>(&instruction.opcode));
+  ReadTargetMemory(address, /*trace_id=*/0, OCSD_MEM_SPACE_ANY, &size,
+                   reinterpret_cast<uint8_t*>(&instruction.opcode));
   DecodeInstruction(&instruction);
   return instruction;
 }
@@ -62,6 +65,7 @@ BlockGraph::Ending OpenCsdCode::describe_ending(const ocsd_generic_trace_elem& r
     if (is_call) return {BlockExit::kIndirectCall};
     return {range.last_i_subtype == OCSD_S_INSTR_NONE ? BlockExit::kIndirectJump : BlockExit::kReturn};
   }
+  // What remains is traced like a branch but goes on to the next instruction, such as an ISB.
   if (range.last_i_type != OCSD_INSTR_BR) return {BlockExit::kBarrier};
 
   const ocsd_instr_info last = instruction_at(range.en_addr - range.last_instr_sz, range.isa);
@@ -80,6 +84,7 @@ BlockExit OpenCsdCode::report_range(const ocsd_generic_trace_elem& range) {
     if (offset >= code.region->size) break;
     const uint64_t bytes_left = range.en_addr - start;
     const auto size = static_cast<uint32_t>(std::min(bytes_left, code.region->size - offset));
+    // OpenCSD counts the instructions of the whole range only, so each part gets a share by its size.
     const auto instructions = static_cast<uint32_t>(uint64_t{instructions_left} * size / bytes_left);
     const bool ends_in_atom = size == bytes_left && range.last_i_type != OCSD_INSTR_OTHER;
     Block& block = graph_.block_for_range(*code.region, static_cast<uint32_t>(offset), size, instructions,

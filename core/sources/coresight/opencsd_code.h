@@ -1,6 +1,7 @@
 // Connects the OpenCSD library to the traced program's code, in both directions. OpenCSD reads instructions
 // through it. The ranges of instructions that OpenCSD then finds to have run become blocks of our block
-// graph, and are reported to the Flow that feeds the analyses.
+// graph, and are reported to the Flow that feeds the analyses. A block is a run of instructions that ends in
+// a branch.
 
 #pragma once
 
@@ -18,7 +19,7 @@ class OpenCsdCode final : public ITargetMemAccess, public IInstrDecode {
  public:
   OpenCsdCode(BlockGraph& graph, Flow& flow) : graph_(graph), flow_(flow) {}
 
-  /// While the code is hidden, every read fails.
+  /// While the code is hidden, every read fails. That keeps OpenCSD from following code at a stale address.
   void set_hidden(bool is_hidden) { is_hidden_ = is_hidden; }
 
   /// Reports an instruction range to the flow, and returns how it ended.

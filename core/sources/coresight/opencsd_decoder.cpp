@@ -1,7 +1,8 @@
 // The first stage of decoding ETMv4 and ETE trace with OpenCSD. The library's packet processor splits the
 // bytes into packets. This file stops at those that are damaged or would crash the library, reports
 // timestamps and cycle counts to the Flow at the same points as our own decoder does, and passes the packets
-// on to OpenCsdPath, which follows the program's path.
+// on to OpenCsdPath, which follows the program's path. A Flow receives one CPU's decoded path, and turns it
+// into threads, times, call stacks and counts. A Q packet says that instructions ran without saying which.
 
 #include "core/sources/coresight/opencsd_decoder.h"
 
@@ -41,12 +42,14 @@ class OpenCsdDecoder final : public PeriodDecoder,
     processor_.getPacketOutAttachPt()->attach(this);
   }
 
+  /// Returns the end of `packets`, or else the first packet that cannot be used.
   const uint8_t* decode(ByteView packets) override {
     begin_ = packets.data();
     next_ = begin_;
     used_end_ = begin_;
     uint32_t consumed = 0;
-    processor_.TraceDataIn(OCSD_OP_DATA, 0, static_cast<uint32_t>(packets.size()), begin_, &consumed);
+    processor_.TraceDataIn(OCSD_OP_DATA, /*index=*/0, static_cast<uint32_t>(packets.size()), begin_,
+                           &consumed);
     // A processor that has stopped early may be inside a packet.
     if (used_end_ != begin_ + packets.size()) reset_processor();
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -61,7 +64,7 @@ class OpenCsdDecoder final : public PeriodDecoder,
   }
 
  private:
-  void reset_processor() { processor_.TraceDataIn(OCSD_OP_RESET, 0, 0, nullptr, nullptr); }
+  void reset_processor() { processor_.TraceDataIn(OCSD_OP_RESET, /*index=*/0, 0, nullptr, nullptr); }
 
   /// OpenCSD calls this for each packet, just before `PacketDataIn`.
   void RawPacketDataMon(ocsd_datapath_op_t op, ocsd_trc_index_t index, const Packet* /*packet*/,
@@ -69,6 +72,7 @@ class OpenCsdDecoder final : public PeriodDecoder,
     if (op == OCSD_OP_DATA) next_ = begin_ + index + size;
   }
 
+  /// OpenCSD calls this with each parsed packet. A fatal response makes it stop at that packet.
   ocsd_datapath_resp_t PacketDataIn(ocsd_datapath_op_t op, ocsd_trc_index_t index,
                                     const Packet* packet) override {
     if (op != OCSD_OP_DATA) return OCSD_RESP_CONT;

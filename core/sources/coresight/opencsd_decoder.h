@@ -1,5 +1,7 @@
 // The general decoder of ETMv4 and ETE trace, which is built on Linaro's OpenCSD library. It is slower than
-// the walker, our own decoder, but it also handles AArch32, speculation, Q elements and transactions.
+// the walker, our own decoder, but it also handles AArch32, speculation, Q elements and transactions. A Q
+// element says that instructions ran without saying which. The decoder reports the program's path to `flow`,
+// as blocks (runs of instructions that end in a branch) of `graph`.
 
 #pragma once
 

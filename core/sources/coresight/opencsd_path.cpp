@@ -1,6 +1,14 @@
 // Sends ETMv4 and ETE packets into OpenCSD's packet decoder, and reports the elements that come out (ranges
 // of instructions, exceptions, missing code) to a Flow, which feeds the analyses. Most of the file works
 // around cases in which OpenCSD would lose trace or invent instructions.
+//
+// For that it mirrors state that OpenCSD keeps private. `is_lost_` says that the address is unknown until the
+// next address packet. `in_exception_` says that an Exception packet still awaits its address packet. With
+// the trace unit's return stack enabled, an indirect branch to the top entry has no address packet, so
+// `is_returning_` says that the last branch went there unless such a packet follows. `lacks_start()` says
+// that OpenCSD would read code without a context or from a stale address; the code is then hidden from it. An
+// atom is the trace's record of whether one branch was taken. A gap is a part of the trace that could not be
+// decoded.
 
 #include "core/sources/coresight/opencsd_path.h"
 
@@ -44,7 +52,7 @@ OpenCsdPath::OpenCsdPath(const TraceUnit& unit, BlockGraph& graph, Flow& flow)
 }
 
 void OpenCsdPath::reset() {
-  decoder_.PacketDataIn(OCSD_OP_RESET, 0, nullptr);
+  decoder_.PacketDataIn(OCSD_OP_RESET, /*index_sop=*/0, nullptr);
   is_lost_ = true;
   has_context_ = false;
   in_exception_ = false;
@@ -80,9 +88,10 @@ bool OpenCsdPath::decode(const Packet& packet, PacketKind kind, const uint8_t* n
 
 bool OpenCsdPath::send(const Packet& packet) {
   code_.set_hidden(!is_speculative_ && lacks_start());
-  const bool succeeded = decoder_.PacketDataIn(OCSD_OP_DATA, 0, &packet) <= OCSD_RESP_WARN_CONT;
+  const bool succeeded = decoder_.PacketDataIn(OCSD_OP_DATA, /*index_sop=*/0, &packet) <= OCSD_RESP_WARN_CONT;
   report_deferred_range();
-  // Missing code pushes and pops the return stack unseen.
+  // Calls and returns in code whose binary is missing change the trace unit's return stack without our seeing
+  // them, so our copies are stale.
   if (met_missing_code_) {
     met_missing_code_ = false;
     if (!in_exception_) clear_both_return_stacks();
@@ -96,7 +105,7 @@ bool OpenCsdPath::send_atom_by_atom(const Packet& packet) {
   Packet single = packet;
   for (unsigned index = 0; index < atoms.num; ++index) {
     resolve_return();
-    single.setAtomPacket(ATOM_PATTERN, bits(atoms.En_bits, index, index), 1);
+    single.setAtomPacket(ATOM_PATTERN, bits(atoms.En_bits, index, index), /*num=*/1);
     if (!send(single)) return false;
   }
   return true;
@@ -145,9 +154,10 @@ void OpenCsdPath::clear_both_return_stacks() {
   // A Trace Info packet makes OpenCSD clear its own.
   Packet trace_info;
   trace_info.setType(ETM4_PKT_I_TRACE_INFO);
-  decoder_.PacketDataIn(OCSD_OP_DATA, 0, &trace_info);
+  decoder_.PacketDataIn(OCSD_OP_DATA, /*index_sop=*/0, &trace_info);
 }
 
+/// OpenCSD calls this for each element, while `send` is running.
 ocsd_datapath_resp_t OpenCsdPath::TraceElemIn(ocsd_trc_index_t /*index*/, uint8_t /*trace_id*/,
                                               const OcsdTraceElement& element) {
   if (defers(element)) return OCSD_RESP_CONT;

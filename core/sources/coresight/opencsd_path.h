@@ -1,7 +1,9 @@
 // The second stage of decoding ETMv4 and ETE trace with OpenCSD (opencsd_decoder.cpp is the first). It drives
 // the library's packet decoder, which turns packets into elements such as ranges of instructions, and reports
 // those to a Flow. It mirrors the state that OpenCSD keeps private, in order to work around the library's
-// faults and to give the same results as the walker, our own decoder.
+// faults and to give the same results as the walker, our own decoder. A Flow receives one CPU's decoded path,
+// and turns it into threads, times, call stacks and counts. Missing code is code whose binary is not
+// available.
 
 #pragma once
 
@@ -13,7 +15,7 @@
 
 namespace sightline {
 
-/// It must be a member of a ZeroInitialized object, because it holds an object of OpenCSD.
+/// It must be a member of a ZeroInitialized object, because OpenCSD's constructors leave members unset.
 class OpenCsdPath final : ITrcGenElemIn {
  public:
   using Packet = EtmV4ITrcPacket;

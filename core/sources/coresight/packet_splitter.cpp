@@ -84,7 +84,8 @@ class OpenCsdSplitter final : public PacketSplitter, public ZeroInitialized, IPk
       uint32_t used = 0;
       const auto size = static_cast<uint32_t>(bytes.size());
       const bool failed =
-          processor_.TraceDataIn(OCSD_OP_DATA, 0, size, bytes.data(), &used) > OCSD_RESP_ERR_CONT;
+          processor_.TraceDataIn(OCSD_OP_DATA, /*index=*/0, size, bytes.data(), &used) > OCSD_RESP_ERR_CONT;
+      // At least one byte is skipped, so that the loop ends even if OpenCSD takes none.
       used = std::clamp(used, 1U, size);
       bytes = bytes.subspan(used);
       unreported_bytes_ += used;
@@ -99,7 +100,7 @@ class OpenCsdSplitter final : public PacketSplitter, public ZeroInitialized, IPk
   }
 
   void reset() override {
-    processor_.TraceDataIn(OCSD_OP_RESET, 0, 0, nullptr, nullptr);
+    processor_.TraceDataIn(OCSD_OP_RESET, /*index=*/0, 0, nullptr, nullptr);
     unreported_bytes_ = 0;
   }
 

@@ -1,6 +1,7 @@
 // Builds the table that says what each header byte of ETMv4 or ETE trace means for one trace unit, and reads
 // the packets whose size or payload takes more than a look-up. The formats are those of Arm IHI 0064,
-// "Descriptions of Trace Protocols".
+// "Descriptions of Trace Protocols". An atom is the trace's record of whether one branch was taken. It is
+// written E if so, and N if not. A size of zero means that the packet cannot be used.
 
 #include "core/sources/coresight/packets.h"
 
@@ -64,7 +65,7 @@ size_t q_packet_size(const uint8_t* packet, const uint8_t* end) {
   size_t prefix_size = 1;
   if (etm::kQWithShortAddress.matches(*packet)) prefix_size = PacketSyntax::short_address_size(packet);
   if (etm::kQWithLongAddress32.matches(*packet)) prefix_size = PacketSyntax::kLongAddress32Size;
-  return size_with_fields(packet, end, prefix_size, 1);
+  return size_with_fields(packet, end, prefix_size, /*field_count=*/1);
 }
 
 }  // namespace
@@ -76,17 +77,17 @@ PacketSyntax::PacketSyntax(const TraceUnit& unit) : unit_(unit) {
   define(etm::kTraceInfo, kTraceInfo);
   define(etm::kTimestamp, kTimestamp);
   define(etm::kTimestampWithCycleCount, kTimestamp);
-  define(etm::kTraceOn, kTraceOn, 1);
+  define(etm::kTraceOn, kTraceOn, /*size=*/1);
   define(etm::kException, kException);
   define(etm::kCycleCountFormat1, kCycleCount);
-  define(etm::kCycleCountFormat2, kCycleCount, 2);
-  define(etm::kCycleCountFormat3, kCycleCount, 1);
-  define(etm::kEvent, kIgnored, 1);
-  define(etm::kContextUnchanged, kContext, 1);
+  define(etm::kCycleCountFormat2, kCycleCount, /*size=*/2);
+  define(etm::kCycleCountFormat3, kCycleCount, /*size=*/1);
+  define(etm::kEvent, kIgnored, /*size=*/1);
+  define(etm::kContextUnchanged, kContext, /*size=*/1);
   define(etm::kContext, kContext);
   define_address(etm::kAddressWithContext32, kAddressWithContext, kLong32);
   define_address(etm::kAddressWithContext64, kAddressWithContext, kLong64);
-  define_address(etm::kExactMatchAddress, kAddress, kExactMatch, 1);
+  define_address(etm::kExactMatchAddress, kAddress, kExactMatch, /*size=*/1);
   define_address(etm::kShortAddress, kAddress, kShort);
   define_address(etm::kLongAddress32, kAddress, kLong32, kLongAddress32Size);
   define_address(etm::kLongAddress64, kAddress, kLong64, kLongAddress64Size);
@@ -97,21 +98,21 @@ PacketSyntax::PacketSyntax(const TraceUnit& unit) : unit_(unit) {
 void PacketSyntax::define_optional_packets() {
   using enum PacketKind;
   using enum AddressForm;
-  if (unit_.version() >= TraceUnit::kEtmV4p3) define(etm::kIgnore, kIgnored, 1);
-  if (unit_.version() >= TraceUnit::kEtmV4p6) define(etm::kTimestampMarker, kIgnored, 1);
-  if (unit_.version() >= TraceUnit::kEteV1p3) define(etm::kInstrumentation, kIgnored, 10);
+  if (unit_.version() >= TraceUnit::kEtmV4p3) define(etm::kIgnore, kIgnored, /*size=*/1);
+  if (unit_.version() >= TraceUnit::kEtmV4p6) define(etm::kTimestampMarker, kIgnored, /*size=*/1);
+  if (unit_.version() >= TraceUnit::kEteV1p3) define(etm::kInstrumentation, kIgnored, /*size=*/10);
   if (unit_.is_ete()) {
-    define(etm::kTransactionStartOrCommit, kTransaction, 1);
-    define_address(etm::kExactMatchSourceAddress, kSourceAddress, kExactMatch, 1);
+    define(etm::kTransactionStartOrCommit, kTransaction, /*size=*/1);
+    define_address(etm::kExactMatchSourceAddress, kSourceAddress, kExactMatch, /*size=*/1);
     define_address(etm::kShortSourceAddress, kSourceAddress, kShort);
     define_address(etm::kLongSourceAddress32, kSourceAddress, kLong32, kLongAddress32Size);
     define_address(etm::kLongSourceAddress64, kSourceAddress, kLong64, kLongAddress64Size);
   } else {
-    define(etm::kExceptionReturn, kIgnored, 1);
+    define(etm::kExceptionReturn, kIgnored, /*size=*/1);
   }
   if (unit_.is_speculative()) {
     define(etm::kCommitOrCancelFormat1, kSpeculation);
-    define(etm::kMispredictOrCancelFormat2Or3, kSpeculation, 1);
+    define(etm::kMispredictOrCancelFormat2Or3, kSpeculation, /*size=*/1);
   }
   if (unit_.has_q_elements()) {
     define(etm::kQWithExactMatchAddress, kQ);
@@ -135,7 +136,7 @@ void PacketSyntax::define_address(etm::Headers headers, PacketKind kind, Address
 }
 
 void PacketSyntax::define_atoms() {
-  // In a pattern, the oldest atom is bit 0 and E is 1.
+  // In a pattern, the oldest atom is bit 0 and E is 1. One more set bit above the newest marks the end.
   const auto define_packet = [&](unsigned byte, unsigned count, uint32_t pattern) {
     headers_[byte] = {.atoms = etm::kNoAtomsLeft << count | pattern, .kind = PacketKind::kAtoms, .size = 1};
   };
@@ -144,12 +145,12 @@ void PacketSyntax::define_atoms() {
     unsigned byte = headers.first;
     for (const uint32_t pattern : patterns) define_packet(byte++, count, pattern);
   };
-  define_format(etm::kAtomFormat1, 1, {0b0, 0b1});
-  define_format(etm::kAtomFormat2, 2, {0b00, 0b01, 0b10, 0b11});
-  define_format(etm::kAtomFormat3, 3, {0b000, 0b001, 0b010, 0b011, 0b100, 0b101, 0b110, 0b111});
-  define_format(etm::kAtomFormat4, 4, {0b1110, 0b0000, 0b1010, 0b0101});
-  define_format(etm::kAtomFormat5, 5, {0b00000, 0b01010, 0b10101});
-  define_format(etm::kAtomFormat5Neeee, 5, {0b11110});
+  define_format(etm::kAtomFormat1, /*count=*/1, {0b0, 0b1});
+  define_format(etm::kAtomFormat2, /*count=*/2, {0b00, 0b01, 0b10, 0b11});
+  define_format(etm::kAtomFormat3, /*count=*/3, {0b000, 0b001, 0b010, 0b011, 0b100, 0b101, 0b110, 0b111});
+  define_format(etm::kAtomFormat4, /*count=*/4, {0b1110, 0b0000, 0b1010, 0b0101});
+  define_format(etm::kAtomFormat5, /*count=*/5, {0b00000, 0b01010, 0b10101});
+  define_format(etm::kAtomFormat5Neeee, /*count=*/5, {0b11110});
 
   constexpr unsigned kMinRun = 3, kMaxRun = 23;
   for (unsigned run = kMinRun; run <= kMaxRun; ++run) {
@@ -164,17 +165,18 @@ size_t PacketSyntax::variable_size(const uint8_t* packet, const uint8_t* end) co
     case PacketKind::kExtension:
       return is_sync(packet) ? etm::kSyncSize : 0;
     case PacketKind::kTraceInfo:
-      return size_with_fields(packet, end, 1, 1 + count_sections(packet[1], kTraceInfoSectionCount));
+      return size_with_fields(packet, end, /*prefix_size=*/1,
+                              1 + count_sections(packet[1], kTraceInfoSectionCount));
     case PacketKind::kTimestamp:
       // Only a timestamp with a cycle count comes here.
-      return size_with_fields(packet, end, timestamp_size(packet), 1);
+      return size_with_fields(packet, end, timestamp_size(packet), /*field_count=*/1);
     case PacketKind::kException:
       // An exception without an address ends with a byte that stands in for one.
       return bit(packet[1], kContinuationBit) || !exception(packet).has_address ? 3 : 2;
     case PacketKind::kCycleCount: {
       const unsigned commit_fields = unit_.cycle_counts_commit() ? 1 : 0;
       const unsigned count_fields = bit(*packet, kCountUnknownBit) ? 0 : 1;
-      return size_with_fields(packet, end, 1, commit_fields + count_fields);
+      return size_with_fields(packet, end, /*prefix_size=*/1, commit_fields + count_fields);
     }
     case PacketKind::kContext:
     case PacketKind::kAddressWithContext: {
@@ -184,7 +186,7 @@ size_t PacketSyntax::variable_size(const uint8_t* packet, const uint8_t* end) co
     case PacketKind::kSourceAddress:
       return short_address_size(packet);
     case PacketKind::kSpeculation:
-      return size_with_fields(packet, end, 1, 1);
+      return size_with_fields(packet, end, /*prefix_size=*/1, /*field_count=*/1);
     case PacketKind::kQ:
       return q_packet_size(packet, end);
     default:

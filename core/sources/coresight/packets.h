@@ -1,6 +1,7 @@
 // Reads single packets of ETMv4 and ETE instruction trace: their kinds, sizes and payloads. It does not
 // follow the program's path. For speed, the functions may read up to StreamBuffer::kSlack bytes past a
-// packet.
+// packet. An atom is the trace's record of whether one branch was taken. A sync is an A-Sync packet, and a Q
+// packet says that instructions ran without saying which.
 
 #pragma once
 

@@ -1,6 +1,6 @@
 // The interface of the two decoders of ETMv4 and ETE trace: the walker, which is our own and fast, and
-// OpenCSD, which handles everything. Each turns one CPU's packets into calls of a Flow. Etm4Stream gives it a
-// period at a time: the packets from one A-Sync packet to the next.
+// OpenCSD, which handles everything. Each turns one CPU's packets into calls of a Flow, which feeds the
+// analyses. Etm4Stream gives it a period at a time: the packets from one A-Sync packet to the next.
 
 #pragma once
 

@@ -18,7 +18,7 @@ class RangeBuilder {
     if (names_ranges_) {
       add_named(block, address);
     } else if (!continues_at(address)) {
-      ranges_.push_back({address});
+      ranges_.push_back({.start = address});
     }
     ranges_.back().end = address + block.size;
   }
@@ -45,8 +45,8 @@ class RangeBuilder {
 
     const Image& image = *block.region->image;
     if (image.functions.empty()) {
-      // A binary without symbols counts as one function, whose ID is that of the image.
-      add_part(block.region->id, 0, block.instructions);
+      // A binary without symbols counts as one function, which has the binary's own ID.
+      add_part(block.region->id, /*bytes_before=*/0, block.instructions);
       return;
     }
     BlockGraph::for_each_function(block, [&](const BlockGraph::FunctionPart& part) {

@@ -1,6 +1,8 @@
 // Counts the instructions that one traced CPU runs, and divides them into thread slices: one thread's
-// uninterrupted run on the CPU. It writes the slices and the timeline of an EtmOutput. Flow decides where a
-// slice begins and ends.
+// uninterrupted run on the CPU. It writes the slices and the timeline (instructions over time, with one lane
+// for each thread on each CPU) of an EtmOutput. Flow, which receives the decoded path, decides where a slice
+// begins and ends. The selection is what passes the query's filters. Counts and offsets in the output are
+// doubles, because JavaScript reads them.
 
 #pragma once
 
@@ -110,6 +112,8 @@ class SliceBuilder {
   uint64_t executed_ = 0;
   /// The values of `executed_` at the last calls of `open`, `assign_time` and `sum_selected`.
   uint64_t executed_at_open_ = 0, executed_at_last_time_ = 0, executed_at_last_sum_ = 0;
+  /// The selected instructions of the open slice, and those that `assign_time` has not yet put on the
+  /// timeline.
   uint64_t selected_in_slice_ = 0, selected_without_time_ = 0;
 };
 

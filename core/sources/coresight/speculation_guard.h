@@ -1,6 +1,7 @@
 // Protects the OpenCSD library from corrupt speculative ETMv4 or ETE trace. When OpenCSD commits an exception
 // that has lost its address, it reads past the end of its stack of elements. The guard follows the packets,
-// and refuses one that would lead to that.
+// and refuses one that would lead to that. In speculative trace, an element (such as an atom, the outcome of
+// one branch) counts only once a later packet commits it, and may be cancelled before that.
 
 #pragma once
 

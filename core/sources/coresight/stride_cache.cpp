@@ -1,6 +1,8 @@
 // The slow paths of StrideCache, which remembers where each CoreSight atom packet (a list of branch outcomes)
 // leads from each block of instructions. One such entry is called a stride. This file works out new strides,
-// grows the hash table, and hands the strides' counts back to the blocks.
+// grows the hash table, and hands the strides' counts back to the blocks. The decoder counts a run of a
+// stride once, instead of once in each of its blocks. A move is a call, return or jump within a stride that
+// can change the call stack.
 
 #include "core/sources/coresight/stride_cache.h"
 
@@ -39,6 +41,9 @@ Stride* StrideCache::find_or_add(uintptr_t key, Block& block, uint32_t atoms) {
   return &slots_[slot];
 }
 
+/// Fills in the stride. `atoms` has the oldest outcome in bit 0, and one more set bit above the newest.
+/// Returns false if the path cannot be cached: an edge is not linked yet, or atoms follow an indirect branch,
+/// whose target can differ each time.
 bool StrideCache::follow_atoms(Stride& stride, Block* block, uint32_t atoms) {
   for (; atoms != etm::kNoAtomsLeft; atoms >>= 1) {
     const bool taken = bit(atoms, 0);

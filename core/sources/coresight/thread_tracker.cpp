@@ -1,5 +1,6 @@
 // Follows the thread that runs on one CPU through the context packets of its CoreSight trace, and finds the
-// mapping, and so the binary, in which an address of that thread lies.
+// mapping, and so the binary, in which an address of that thread lies. A view is the set of mappings that a
+// thread has during some interval. A span is the part of an AUX record that one worker decodes.
 
 #include "core/sources/coresight/thread_tracker.h"
 
@@ -33,11 +34,13 @@ void ThreadTracker::switch_to(int32_t tid, Time time) {
 
 ThreadTracker::FileOffset ThreadTracker::file_offset(uint64_t address) {
   const MappedRegion code = locate(address);
+  // The bias turns the offsets of perf's mappings into file offsets. The kernel's binary needs one.
   const uint64_t bias = code.region->image != nullptr ? code.region->image->bias : 0;
   return {current_.mapping->image, address - code.base + current_.mapping->offset + bias};
 }
 
 void ThreadTracker::enter_mapping(uint64_t address) {
+  // Calls go back and forth between a program and a library, so the previous mapping is tried first.
   std::swap(current_, previous_);
   if (current_.mapping->contains(address)) return;
   // The thread is traced as VMID only when the kernel runs at EL2, and then EL1 belongs to a guest.

@@ -1,6 +1,7 @@
 // Keeps track of which thread runs on one traced CPU, at which exception level, and so of which code an
-// address in its CoreSight trace refers to. Flow tells it of each context packet, and the decoders ask it for
-// the code at each branch target.
+// address in its CoreSight trace refers to. Flow, which receives the decoded path, tells it of each context
+// packet, and the decoders ask it for the code at each branch target. A region is a mapped part of an image,
+// which is a binary or anonymous memory. A span is the part of an AUX record that one worker decodes.
 
 #pragma once
 

@@ -1,5 +1,7 @@
 // The parts of TraceClock that decide which of a CPU's CoreSight timestamps to believe, and that read ahead
-// for the next one. A timestamp packet comes after the instructions to which it applies.
+// for the next one. A timestamp packet comes after the instructions to which it applies. Times are
+// nanoseconds on perf's clock, and zero means unknown. A span is the part of an AUX record that one worker
+// decodes.
 
 #include "core/sources/coresight/trace_clock.h"
 
@@ -18,6 +20,9 @@ void TraceClock::begin_span(Time record_time) {
   last_time_ = 0;
 }
 
+/// Returns when the instructions from `packet` on ran, and the time at which to look up their mappings. Both
+/// come from the next timestamp, or from the last one if tracing pauses first or no usable one comes before
+/// the second A-Sync (a packet of the kind kExtension).
 TraceClock::Times TraceClock::times_at(const uint8_t* packet) const {
   if (!is_enabled_) return {};
   const uint8_t* end = packet + std::min(kMaxLookAhead, static_cast<size_t>(buffer_end_ - packet));
@@ -32,6 +37,8 @@ TraceClock::Times TraceClock::times_at(const uint8_t* packet) const {
     if (kind == PacketKind::kTimestamp) {
       const Time time = to_plausible_time(PacketSyntax::timestamp(packet, previous_ticks));
       if (time == 0) break;
+      // An exception handler that runs before the timestamp may be an `exec`, which replaces the mappings.
+      // The code before it needs the old ones, so they are looked up at the previous timestamp.
       return {.instructions = time, .mappings = has_handler_run && last_time_ != 0 ? last_time_ : time};
     }
     if (kind == PacketKind::kTraceInfo) previous_ticks = 0;

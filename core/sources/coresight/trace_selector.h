@@ -1,6 +1,6 @@
 // Decides whether the instructions that one traced CPU is running are within a query's Selection, its filters
-// by CPU, thread, exception level, time, function and instruction count. Flow updates it as CoreSight trace
-// is decoded. Each filter is evaluated only when what it depends on changes.
+// by CPU, thread, exception level, time, function and instruction count. Flow, which receives the decoded
+// CoreSight path, keeps it up to date. Each filter is evaluated only when what it depends on changes.
 
 #pragma once
 
@@ -17,7 +17,8 @@ class TraceSelector {
   bool needs_every_block() const { return selection_.by_instructions || !selection_.functions.empty(); }
   bool filters_by_time() const { return !selection_.times.empty(); }
 
-  /// Finds the CPU's window of instructions in a span, the part of an AUX record that is being decoded.
+  /// Finds the range of this CPU's instructions that the query selects in a span, the part of an AUX record
+  /// that is being decoded. If the query lists none, the range is empty.
   void begin_span(uint32_t span_index) {
     const auto windows =
         std::ranges::equal_range(selection_.windows, span_index, {}, &InstructionWindow::span);
@@ -31,14 +32,15 @@ class TraceSelector {
                            selection_.has_time(time);
   }
 
-  /// `frame` is the function in which the next block begins.
+  /// `frame` is the function in which the next block begins, with kMissingCodeBit set if its binary is
+  /// missing.
   void set_frame(Frame frame) {
     if (frame == frame_) return;
     frame_ = frame;
     is_frame_selected_ = selection_.has_function(frame & ~kMissingCodeBit);
   }
 
-  /// Whether the instructions count that follow the first `executed` ones of the span.
+  /// Whether the next instruction is selected, given that `executed` instructions of the span have run.
   bool is_selected(uint64_t executed) const {
     if (!is_context_selected_ || !is_frame_selected_) return false;
     const auto index = static_cast<double>(executed);

@@ -1,7 +1,16 @@
 // The hot paths of the walker, our fast decoder for CoreSight trace of AArch64 code. An atom in the trace
 // says whether the branch at the end of a block of instructions was taken, so it is one step along an edge of
 // the block graph. Where the query allows it, a whole packet of atoms is taken in one cached step, a stride.
-// walker.h describes each function.
+// The path goes to a Flow, which feeds the analyses. A function that takes packets returns the first one that
+// it has not taken.
+//
+// `state_` says where execution stands:
+// - kInBlock and kBeforeBlock: at `block_`, of which the flow has or has not been told. `base_` is the
+//   address from which the block's offset counts.
+// - kAtAddress: at `address_`, whose block has yet to be looked up. `go_to` and `leave_graph` lead here.
+// - kReturning: after an indirect branch, which went to the top of the return stack unless an address
+//   follows.
+// - kLost: unknown until the next address packet.
 
 #include "core/sources/coresight/walker.h"
 
@@ -58,6 +67,7 @@ const uint8_t* Walker::decode_atoms(const uint8_t* packet, const uint8_t* end) {
 template <bool kFollowsStack>
 const uint8_t* Walker::take_strides(const uint8_t* packet, const uint8_t* end) {
   StrideCache& strides = graph_.strides();
+  // The weight is 1 for code that passes the query's filters, and otherwise 0.
   const uint64_t weight = flow_.weight();
   Block* block = block_;
   while (true) {
@@ -67,7 +77,7 @@ const uint8_t* Walker::take_strides(const uint8_t* packet, const uint8_t* end) {
     if (stride == nullptr || (kFollowsStack && stride->spans_functions)) [[unlikely]] {
       // This one packet is walked an atom at a time, which also links the edges that it needs.
       block_ = block;
-      return walk_atoms(atoms, packet, packet);
+      return walk_atoms(atoms, packet, /*end=*/packet);
     }
 
     stride->count += weight;
@@ -78,12 +88,15 @@ const uint8_t* Walker::take_strides(const uint8_t* packet, const uint8_t* end) {
     flow_.add_executed(stride->instructions);
 
     if (stride->next == nullptr) {
+      // The stride ends in an indirect branch, so an address packet has to say where it went.
       block = take_branch_target(packet, end);
       if (block == nullptr) return packet;
     } else {
       block = stride->next;
       const bool moves_stack = kFollowsStack && stride->last_edge_moves_stack;
       if (!is_atom_packet(packet, end)) {
+        // The loop may end here, so the state is saved. Hardware writes a timestamp after most atom packets,
+        // and the loop goes on if that is all that lies between two of them.
         block_ = block;
         state_ = moves_stack ? State::kBeforeBlock : State::kInBlock;
         if (!take_timestamp(packet, end) || !is_atom_packet(packet, end)) return packet;
@@ -104,6 +117,8 @@ bool Walker::take_timestamp(const uint8_t*& packet, const uint8_t* end) {
   return !have_mappings_changed;
 }
 
+/// Moves `packet` past the address that follows an indirect branch, and returns its block if atoms follow.
+/// Otherwise it sets the state and returns null.
 Block* Walker::take_branch_target(const uint8_t*& packet, const uint8_t* end) {
   const PacketHeader& header = syntax_.header(*packet);
   if (end - packet <= PacketSyntax::kLongAddress64Size || header.kind != PacketKind::kAddress ||
@@ -124,6 +139,8 @@ Block* Walker::take_branch_target(const uint8_t*& packet, const uint8_t* end) {
   return nullptr;
 }
 
+/// Follows `atoms` one at a time, and then perhaps further atom packets. `atoms` has the oldest in bit 0, and
+/// one more set bit above the newest.
 const uint8_t* Walker::walk_atoms(uint32_t atoms, const uint8_t* packet, const uint8_t* end) {
   const uint8_t reported_flags = flow_.reported_edge_flags();
   while (ensure_in_block()) {
@@ -170,6 +187,8 @@ void Walker::take_reported_edge(Block& block, bool taken) {
   }
 }
 
+/// The slow path of `ensure_in_block`. It makes `block_` the block to which the next atom applies, and
+/// returns false if that cannot be known.
 bool Walker::enter_graph() {
   if (state_ == State::kBeforeBlock) {
     state_ = State::kInBlock;
@@ -189,7 +208,7 @@ bool Walker::enter_graph() {
     const bool has_code = flow_.run_block(*block_, address_, /*taken=*/false);
     if (!has_code) {
       state_ = State::kLost;
-      // The missing code pushes and pops the return stack unseen.
+      // Calls and returns in the missing code change the trace unit's return stack, so our copy is stale.
       return_stack_.clear();
       return false;
     }
@@ -197,6 +216,7 @@ bool Walker::enter_graph() {
   }
 }
 
+/// Returns where execution stands, given that no address packet is going to say.
 std::optional<uint64_t> Walker::resolve_address() {
   leave_graph();
   if (state_ == State::kReturning) {

@@ -1,8 +1,8 @@
 // The walker is our fast decoder for ETMv4 and ETE trace of AArch64 code without speculation. It walks a
 // graph of the program's blocks (runs of instructions that end in a branch): each atom of the trace says
-// whether one branch was taken, and so picks an edge. It reports the path to a Flow, and throws NeedsOpenCsd
-// at anything that it does not handle. walker.cpp follows the atoms, and walker_packets.cpp reads the rarer
-// packets.
+// whether one branch was taken, and so picks an edge. It reports the path to a Flow, which feeds the
+// analyses, and throws NeedsOpenCsd at anything that it does not handle. walker.cpp follows the atoms, and
+// walker_packets.cpp reads the rarer packets.
 
 #pragma once
 
@@ -97,7 +97,7 @@ class Walker final : public PeriodDecoder {
   State state_ = State::kLost;
   bool has_context_ = false;
   Block* block_ = nullptr;
-  /// The address at which the region of `block_` is mapped.
+  /// The address of the mapping that contains `block_`, from which the block's offset counts.
   uint64_t base_ = 0;
   uint64_t address_ = 0;
   AddressHistory history_;

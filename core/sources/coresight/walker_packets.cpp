@@ -1,6 +1,12 @@
 // How the walker, our fast decoder for CoreSight trace of AArch64 code, handles the rarer packets of ETMv4
 // and ETE: Trace Info, Trace On, Context, Exception, Cycle Count and Source Address. The frequent ones
 // (atoms, addresses and timestamps) are in walker.cpp. The results go to a Flow, which feeds the analyses.
+//
+// The walker keeps its position either as a block (a run of instructions that ends in a branch) or as an
+// address. `go_to` sets an address, and `leave_graph` turns the block into one, because other code may be
+// mapped there next. In the state kReturning, an indirect branch has gone to the top of the return stack
+// unless an address follows, and in kLost the position is unknown. NeedsOpenCsd makes the caller decode the
+// trace again with the OpenCSD library. `next` is the packet after `packet`.
 
 #include "core/sources/coresight/walker.h"
 
@@ -74,6 +80,7 @@ const uint8_t* Walker::decode_exception(const uint8_t* packet, const uint8_t* ne
 
 void Walker::take_exception(const ExceptionPayload& exception, uint64_t return_address) {
   if (exception.at_branch_target) {
+    // The exception came just as the last branch reached its target, so its address is that target too.
     if (state_ == State::kReturning) return_stack_.pop();
     go_to(return_address);
     flow_.on_address(return_address);
@@ -83,17 +90,18 @@ void Walker::take_exception(const ExceptionPayload& exception, uint64_t return_a
   if (start) go_to(return_address);
 }
 
+/// A Source Address packet says that the branch at `source` was taken, and none before it.
 void Walker::run_to_source_address(uint64_t source) {
   if (has_return_stack_) throw NeedsOpenCsd();
   const std::optional<uint64_t> start = resolve_address();
   if (!start || *start > source) go_to(source);
 
-  // The packet stands for an N atom for each branch before the source, and then an E atom.
+  // The packet stands for an N (not taken) atom for each branch before the source, and then an E (taken) one.
   constexpr uint32_t kOneNAtom = etm::kNoAtomsLeft << 1;
   constexpr uint32_t kOneEAtom = kOneNAtom | 1;
   while (ensure_in_block()) {
     const bool is_source_block = source < base_ + block_->offset + block_->size;
-    walk_atoms(is_source_block ? kOneEAtom : kOneNAtom, nullptr, nullptr);
+    walk_atoms(is_source_block ? kOneEAtom : kOneNAtom, /*packet=*/nullptr, /*end=*/nullptr);
     if (is_source_block) break;
   }
 }

@@ -1,5 +1,6 @@
 // Works out what a sampled load or store touched. An SPE record has only the address, so the size comes from
-// the instruction's opcode, and the variable or mapping from perf's records of the thread's data mappings.
+// the instruction's opcode, and the variable or mapping from perf's records of the thread's data mappings. An
+// image is a mapped binary or an anonymous region.
 
 #pragma once
 
@@ -34,6 +35,7 @@ class AccessResolver {
       data_view_ = data_spaces_.view(tid_, sample.mappings_time);
     }
     DataLocation data = locate_data(sample.view, data_view_, images_, sample.record.data_address());
+    // No mapping has the address, but the instruction shows that it lies on the stack.
     if (data.image == kUnknownImage && access.on_stack) data.object = DataLocation::kStack;
     return data;
   }

@@ -1,5 +1,7 @@
 // Adds SPE samples to the aggregates (tables of sums) that are about code: the sums and latency histograms of
-// each site (one instruction of a binary), the counts by kind of operation, and the targets of branches.
+// each site (one instruction of a binary), the counts by kind of operation, and the targets of branches. An
+// image is a mapped binary, and traits are bits that describe the operation, such as load or branch.
+// Execution latency is the cycles from issue to completion. Sums are doubles because JavaScript reads them.
 
 #include "core/sources/spe/code_aggregator.h"
 
@@ -44,6 +46,7 @@ void CodeAggregator::add(const ResolvedSample& sample) {
   if (aggregates_.costly_sites.enabled && has_costly_event(sample))
     add_costly_sample(sample, offset, measures);
   if (aggregates_.sites.enabled || aggregates_.site_buckets.enabled) {
+    // Samples are held back and then added a site at a time, which misses the CPU's cache far less often.
     pending_.add({sample.image, sample.function, offset}, measures);
     if (pending_.size() == kMaxPendingSamples) flush();
   }

@@ -1,5 +1,6 @@
 // A cache from the PC of an SPE sample to its binary and function. Finding a function the general way takes a
-// chain of a dozen loads, each of which waits for the last. A hit in this direct-mapped cache takes one.
+// chain of a dozen loads, each of which waits for the last. A hit in this direct-mapped cache takes one. An
+// image is a mapped binary, and a view is the set of mappings that a thread has during some interval.
 
 #pragma once
 
@@ -16,12 +17,13 @@ struct CodeRange {
   uint32_t size = 0;
   /// Identifies the set of mappings in which the addresses were looked up. It is zero only in an empty slot.
   uint32_t view_number = 0;
-  /// Adding this to an address gives its offset in the mapped file, before any bias of the image.
+  /// Adding this to an address gives its offset as perf's mapping has it. Adding the image's bias, which the
+  /// kernel needs, then gives the file offset.
   uint64_t address_to_offset = 0;
   ImageId image = 0;
   FunctionId function = 0;
-  /// The cache's user keeps the range's numbers in SampleProfile and SiteCounter here. Zero means not yet
-  /// known.
+  /// The cache's user stores here where the range's samples are counted: its function's row in SampleProfile,
+  /// and its chunk in SiteCounter. Zero means not yet known.
   uint32_t profile_row = 0, counter_chunk = 0;
 
   bool contains(uint64_t address, uint32_t view) const {

@@ -48,11 +48,12 @@ void SpeLayouts::choose_probes() {
   }
 }
 
+/// For each value of the byte at `offset`, the probe has a bit for each layout that cannot have that value.
 SpeLayouts::Probe SpeLayouts::make_probe(size_t offset) const {
   Probe probe{offset};
   for (size_t index = 0; index < layouts_.size(); ++index) {
     const Layout& layout = layouts_[index];
-    // A payload can have any value.
+    // This layout has no header at the offset, so no value rules it out.
     if (layout.header_mask[offset] == 0) continue;
     for (uint32_t& ruled_out : probe.ruled_out) ruled_out |= 1U << index;
     probe.ruled_out[layout.headers[offset]] &= ~(1U << index);

@@ -37,7 +37,7 @@ class SpeLayouts {
     return 0;
   }
 
-  /// Remembers the layout of a sound record, given its bytes from its first packet to its last.
+  /// Remembers the layout of an undamaged record, given its bytes from its first packet to its last.
   void learn(ByteView bytes);
 
  private:
@@ -55,7 +55,7 @@ class SpeLayouts {
     std::array<uint64_t, kSpeFieldCount> payload_masks{};
     std::array<uint8_t, kSpeFieldCount> payload_offsets{};
     uint32_t size = 0;
-    /// This is `SpeRecord::present`.
+    /// This has a bit for each SpeField that the layout has.
     uint32_t present = 0;
     /// The bits of the field kOperation that come from a header.
     uint32_t operation_class = 0;

@@ -1,6 +1,9 @@
 // Adds sampled loads and stores (from Arm SPE) to the aggregates, or tables of sums, that are about memory:
 // latency histograms, NUMA nodes, the heat map, variables, pages, and the cache lines from which contention
-// is found. Execution latency is the cycles from an operation's issue to its completion.
+// is found. Execution latency is the cycles from an operation's issue to its completion. A watched line is a
+// cache line whose single accesses the query wants. A sample's level is the cache or memory that served it,
+// an image is a mapped binary, and a space is an address space. Sums are doubles because JavaScript reads
+// them.
 
 #include "core/sources/spe/memory_aggregator.h"
 
@@ -44,6 +47,7 @@ MemoryAggregator::MemoryAggregator(const AggregateRequest& request, Images& imag
                     aggregates.data.enabled) {}
 
 void MemoryAggregator::add(const ResolvedSample& sample) {
+  // If the one aggregate that was asked for is about watched lines, all other samples can be dropped at once.
   const bool only_watches_lines = watches_lines_ && request_.names.size() == 1;
   if (only_watches_lines && !is_watched(sample.record)) return;
   const SampleMeasures measures = SampleMeasures::of(sample);
@@ -60,6 +64,7 @@ bool MemoryAggregator::is_watched(const SpeRecord& record) const {
 
 void MemoryAggregator::add_load(const ResolvedSample& sample, const SampleMeasures& measures) {
   if (aggregates_.latencies.enabled) {
+    // One table holds two histograms, of total and of execution latency, and a load's two buckets can differ.
     aggregates_.latencies.add({.level = sample.level,
                                .bucket = latency_bucket(static_cast<uint32_t>(measures.latency)),
                                .count = 1,
@@ -84,7 +89,10 @@ void MemoryAggregator::add_load(const ResolvedSample& sample, const SampleMeasur
 
 void MemoryAggregator::add_address(const ResolvedSample& sample, const SampleMeasures& measures) {
   const uint64_t address = sample.record.data_address();
-  if (aggregates_.extents.enabled) aggregates_.extents.add({address, address, sample.time, sample.time, 1});
+  if (aggregates_.extents.enabled) {
+    aggregates_.extents.add(
+        {.lowest = address, .highest = address, .first = sample.time, .last = sample.time, .count = 1});
+  }
   if (aggregates_.heat.enabled) {
     aggregates_.heat.add({.row = find_interval(request_.heat_rows, address),
                           .column = find_interval(request_.heat_columns, sample.time),
@@ -153,11 +161,14 @@ CacheLineRow MemoryAggregator::make_line_row(const ResolvedSample& sample, const
                                              const DataAccess& access) const {
   const SpeRecord& record = sample.record;
   CacheLineRow row{access.space, access.pid, sample.tid, access.data.image, access.line};
+  // The link address is the one that the binary's own symbols use. Only data inside a binary has one.
   if (access.data.link_address != DataLocation::kNoAddress)
     row.link_line = access.data.link_address - access.offset_in_line;
   if (record.has(kDataPhysical)) {
     row.physical = line_address(record.physical_address());
-    // Any write outranks any read, and a later access an earlier one. Bit 0 keeps the rank above zero.
+    // When rows merge, the physical address with the highest rank is kept, so that a page that was copied on
+    // write counts as the copy. Any write outranks any read, and a later access an earlier one. Bit 0 keeps
+    // the rank above zero.
     row.rank = (access.writes ? uint64_t{1} << 63 : 0) | sample.time >> 1 | 1;
   }
   const uint32_t line_size = 1U << request_.line_bits;
@@ -177,6 +188,7 @@ CacheLineRow MemoryAggregator::make_line_row(const ResolvedSample& sample, const
   row.atomics = is_atomic ? 1 : 0;
   row.atomic_execution = row.atomics * execution;
 
+  // A transfer is a move of the cache line from another core's cache.
   const LineTransfer transfer = sample.data_sources.line_transfer(record);
   row.peer_loads = transfer == LineTransfer::kFromPeer ? 1 : 0;
   row.probable_transfers = transfer == LineTransfer::kProbable ? 1 : 0;

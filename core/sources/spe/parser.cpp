@@ -16,7 +16,7 @@ bool looks_like_record_start(const uint8_t* at, const uint8_t* end) {
   int records = 0;
   while (records < kRecordsToCheck && at < end) {
     const uint8_t header = *at;
-    const SpeParser::Status status = parser.parse(at, end, 0);
+    const SpeParser::Status status = parser.parse(at, end, /*end_position=*/0);
     const SpeRecord& record = parser.record();
     if (record.has(kPc) && header != first_header) return false;
     if (status == SpeParser::Status::kNeedsMore) break;

@@ -1,6 +1,9 @@
 // The loop that every SPE record goes through: it finds the record's thread, time and function, applies the
 // query's filters, and adds the record to the profile and to whatever else the query asks for. An operation
-// that did not retire is called speculative, and is normally counted apart from the others.
+// that did not retire is called speculative, and is normally counted apart from the others. The profile has
+// the sums for each function. The selection is the query's filters, aggregates are further tables of sums,
+// and a site is one instruction of a binary. A view is the set of mappings that a thread has during some
+// interval. A span is the part of an AUX record that one worker decodes.
 
 #include "core/sources/spe/record_analyzer.h"
 
@@ -46,6 +49,8 @@ void RecordAnalyzer::begin_span(const Span& span) {
   view_ = {};
 }
 
+/// Returns the binary and function of the record's PC, from a cache whose key is the PC and the view's
+/// number.
 [[gnu::always_inline]] inline CodeRange& RecordAnalyzer::find_code(const SpeRecord& record) {
   const uint64_t pc = record.instruction_address(kPc);
   // Only a kernel at EL2 writes CONTEXTIDR_EL2, and then EL1 belongs to a guest. This is 0 or 1.
@@ -78,6 +83,8 @@ void RecordAnalyzer::begin_span(const Span& span) {
 
 void RecordAnalyzer::add(std::span<const SpeRecord> records) {
   for (const SpeRecord& record : records) {
+    // A query counts either the operations that retired or the speculative ones. In the first case, the
+    // speculative ones still go on, to be counted apart.
     const bool is_counted = record.is_speculative() == counts_speculative_;
     if (!is_counted && counts_speculative_) continue;
 
@@ -106,6 +113,8 @@ void RecordAnalyzer::finish() {
   is_thread_selected_ = request_.selection.has_thread(span_.cpu, view_.pid, tid);
   if (!is_thread_selected_) return;
 
+  // Views get even numbers from 2 on. Zero marks an empty slot of the code cache, and the odd number after a
+  // view's stands for a virtual machine's guest.
   const auto unused_number = static_cast<uint32_t>(2 * view_numbers_.size() + 2);
   view_number_ = view_numbers_.try_emplace({view_.user, view_.kernel}, unused_number).first->second;
   const auto [row, is_new] = thread_rows_.try_emplace({span_.cpu, view_.pid, tid}, output_.threads.size());
@@ -143,6 +152,8 @@ void RecordAnalyzer::finish() {
     if (memory_aggregator_.is_enabled()) memory_aggregator_.add(sample);
     if (output_.aggregates.site_counts.enabled) count_site(code, pc);
   }
+  // `options_.samples` asks for a row for each single sample, whose execution latency (the cycles from issue
+  // to completion) is at least `min_listed`.
   const bool is_listed = options_.samples && (is_counted || options_.lists_speculative) &&
                          static_cast<uint32_t>(record.execution_latency()) >= options_.min_listed;
   if (is_listed) list_sample(sample);
@@ -155,7 +166,7 @@ void RecordAnalyzer::count_site(CodeRange& code, uint64_t pc) {
   const auto file_offset = [&] { return images_.file_offset(code.image, pc + code.address_to_offset); };
   // The fast counters are only for aligned instructions.
   if (offset_in_chunk % SiteCounter::kInstructionBytes != 0) [[unlikely]] {
-    output_.aggregates.site_counts.add({code.image, file_offset(), 1});
+    output_.aggregates.site_counts.add({code.image, file_offset(), /*count=*/1});
     return;
   }
   if (code.counter_chunk == 0) {

@@ -1,6 +1,8 @@
 // Gives each SPE record its thread, time and function, drops those that the query does not select, and adds
 // the others to an SpeOutput. It keeps the profile, the threads' totals and the timeline itself, and hands
-// samples on to further aggregators only if the query asks for more.
+// samples on to further aggregators only if the query asks for more. The profile has the sums for each
+// function, and aggregates are further tables of sums. A view is the set of mappings that a thread has during
+// some interval, and a site is one instruction of a binary.
 
 #pragma once
 
@@ -48,6 +50,7 @@ class RecordAnalyzer {
   PieceRequest request_;
   SpeOptions options_;
   SpeOutput& output_;
+  /// Whether the query has aggregates, a list of samples or filters that need `analyze_in_detail`.
   bool needs_detail_;
   /// Whether the query counts the operations that did not retire, in place of those that did.
   bool counts_speculative_;
@@ -66,7 +69,8 @@ class RecordAnalyzer {
   int32_t tid_ = -1;
   ThreadView view_;
   bool is_thread_selected_ = false;
-  /// Identifies the thread's mappings in the code cache. It is even, and the next number stands for a guest.
+  /// Identifies the thread's mappings in the code cache. It is even, and the next number stands for the guest
+  /// of a virtual machine.
   uint32_t view_number_ = 0;
   /// The thread's index in `SpeOutput::threads`.
   size_t thread_row_ = 0;

@@ -25,6 +25,7 @@ struct ResolvedSample {
   ImageId image;
   uint64_t mapped_offset;
   FunctionId function;
+  /// The cache or memory that served the access.
   MemoryLevel level;
 
   /// Returns the sampled instruction's offset in its binary.
@@ -33,12 +34,13 @@ struct ResolvedSample {
 
 /// The parts of a sample that go into SampleSums. It is small, so that many can be held back and sorted.
 struct SampleMeasures {
+  /// The `trait` bits that describe the operation, such as load, atomic or conditional.
   uint32_t traits = 0;
   /// The low 16 bits of the Events packet.
   uint16_t events = 0;
   /// A MemoryLevel.
   uint16_t level = 0;
-  /// These are in cycles.
+  /// The total, issue and address translation latencies, in cycles.
   int32_t latency = 0, issue = 0, translation = 0;
 
   static SampleMeasures of(const ResolvedSample& sample) {
@@ -74,6 +76,7 @@ struct SampleMeasures {
     sums[kMispredicts] += one_if(has_event(spe_event::kMispredicted));
     sums[kTlbWalks] += tlb_walk;
     sums[kWalkLatency] += tlb_walk * translation;
+    // These two are the first of a run of sums, with one for each memory level.
     sums[kLevelLoads + level] += load;
     sums[kLevelExecution + level] += load * execution();
   }

@@ -1,5 +1,7 @@
 // Applies the filters that only SPE samples have: by kind of operation, memory level, events, latency, data
 // address, instruction and variable. In a SampleFilter, zero or an empty list lets every sample through.
+// Traits are bits that describe the operation, such as load or atomic. An image is a mapped binary, and an
+// object is one of its variables.
 
 #pragma once
 
@@ -8,6 +10,7 @@
 
 namespace sightline {
 
+/// `value` is a file offset in the image, or the index of one of its variables.
 inline bool is_in_any_range(const std::vector<ImageRange>& ranges, ImageId image, uint64_t value) {
   return std::ranges::any_of(ranges, [&](const ImageRange& range) { return range.contains(image, value); });
 }

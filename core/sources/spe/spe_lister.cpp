@@ -1,6 +1,8 @@
 // Cuts the output of Arm's Statistical Profiling Extension (SPE) into a row for each packet, for people who
 // want to see the raw data. If it starts in the middle of an AUX record, it first guesses where a sample
-// record begins. packet_text.cpp words the rows.
+// record begins. packet_text.cpp words the rows. SPE has no sync packets, so the bytes before the guessed
+// start are listed as unsynced. `span_` says where in which AUX record the bytes begin, and `midr_` is the
+// CPU's Main ID Register.
 
 #include "core/sources/spe/spe_lister.h"
 
@@ -45,6 +47,7 @@ PacketClass classify_field(SpeField field) {
 
 /// Returns the address in an Address packet, by which users can filter.
 std::optional<uint64_t> read_address(SpeField field, uint64_t payload) {
+  // The fields of Address packets come first in SpeField.
   if (field > kPreviousBranchTarget) return std::nullopt;
   SpeRecord record;
   record.fields[field] = payload;
@@ -59,6 +62,8 @@ class SpeLister final : public PacketLister {
       : PacketLister(std::move(filter)), span_(span), midr_(midr), must_guess_(span.skip == Span::kGuess) {}
 
  private:
+  /// PacketLister calls this with each chunk of the AUX record. It returns the lowest file offset that a
+  /// later row can have, as a double because JavaScript reads it.
   double list(ByteView bytes, bool is_last) override {
     buffer_.append(bytes);
     ByteView rest(buffer_.data(), buffer_.size());

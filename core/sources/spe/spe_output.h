@@ -1,6 +1,7 @@
-// What a query can ask of Arm SPE samples beyond what every source offers, and the tables that answer it.
-// Both are for one piece, the few megabytes of a capture that one worker decodes. Latencies are in cycles,
-// and execution latency is the total less the wait to issue.
+// What a query can ask of Arm SPE samples beyond what it can also ask of CoreSight trace, and the tables that
+// answer it. Both are for one piece, the few megabytes of a capture that one worker decodes. Latencies are in
+// cycles, and execution latency is the total less the wait to issue. Each `columns` function names a struct's
+// fields for TypeScript, and counts are doubles because JavaScript reads them.
 
 #pragma once
 
@@ -99,9 +100,9 @@ struct ThreadSamples {
   }
 };
 
-/// Where the records of a span (a part of an AUX record) began and ended. A skip is the number of bytes at
-/// the start of a span that belong to an earlier record. A worker may have to guess it, and the host checks
-/// the guess against the span before.
+/// Where the sample records of a span (a part of an AUX record) began and ended. A skip is the number of
+/// bytes at the start of a span that belong to an earlier sample record. A worker may have to guess it, and
+/// the TypeScript caller checks the guess against the `next_skip` of the span before.
 struct SpanRecordBounds {
   /// Any skip from `min_skip` to `max_skip` gives the records that were decoded.
   double min_skip = 0, max_skip = 0;
@@ -118,6 +119,7 @@ struct SpanRecordBounds {
 struct SpeOutput : PieceOutput {
   using PieceOutput::PieceOutput;
 
+  /// The sums of the samples in each function.
   SampleProfile profile;
   std::vector<ThreadSamples> threads;
   std::vector<Sample> samples;

@@ -1,7 +1,15 @@
 // Cuts Arm SPE data into sample records, for one piece: the few megabytes that one worker takes at a time.
 // Each span of the piece is a part of one AUX record, and can begin and end inside a sample record. The
 // decoder therefore skips or guesses its way to the first record, and reads past the span to complete the
-// last. Records of a layout that has been seen before are read whole, and the others packet by packet.
+// last. Records of a layout that has been seen before are read whole, and the others packet by packet. A
+// layout is a record's sequence of packet headers.
+//
+// A span's skip is the number of its first bytes that belong to an earlier record. The phases are kGuessing,
+// if the caller does not know the skip; kSkipping over it; kDecoding; and kDone, once the last record that
+// began in the span has ended. For each span, `output_.edges` gets the range of skips that give the same
+// records, and the true skip of the next span, so that the caller can check each guess. `consumed_` counts
+// the span's bytes before `buffer_`. Counts and offsets in the output are doubles, because JavaScript reads
+// them.
 
 #include "core/sources/spe/spe_piece.h"
 
@@ -20,6 +28,7 @@ SpePieceDecoder::SpePieceDecoder(const SpeSystem& system, const Clock& clock, Ad
                                  SpeOptions options)
     : output_(request, {.sought = LocationRequest::Sought::kGaps}, options.min_shift),
       analyzer_(system, clock, spaces, data_spaces, images, std::move(request), options, output_) {
+  // The caches of binaries and memory maps outlive a piece. Each is emptied here if it has grown too large.
   images.begin_piece();
   spaces.trim();
   data_spaces.trim();
@@ -29,6 +38,7 @@ void SpePieceDecoder::begin_span(const Span& span) {
   span_ = span;
   analyzer_.begin_span(span);
   phase_ = span.skip == Span::kGuess ? Phase::kGuessing : Phase::kSkipping;
+  // Span::kGuess is negative, so a skip that has yet to be guessed starts as zero.
   const double skip = std::max(span.skip, 0);
   output_.edges.push_back({.min_skip = skip, .max_skip = skip});
   buffer_.clear();
@@ -67,6 +77,8 @@ void SpePieceDecoder::end_span() {
   if (parser_.is_inside_record())
     bytes.lost += static_cast<double>(consumed_ + buffer_.size() - record_start_);
   bytes.written += span_.size;
+  // Bytes that are skipped at the start of an AUX record belong to no earlier span, and so to no record.
+  // Padding is not counted as it passes: it is whatever the other counts leave over.
   if (span_.offset_in_segment == 0) unsynced_bytes_ += edges.max_skip;
   bytes.padding = bytes.written - bytes.decoded - bytes.lost - unsynced_bytes_;
 
@@ -146,7 +158,8 @@ size_t SpePieceDecoder::decode(ByteView bytes) {
       count_corrupt_record(span_offset() - record_start_);
       continue;
     }
-    // Whether a record without a PC is sound depends on its events, which a layout does not check.
+    // A record without a PC is valid only if its events say that it did not retire. A layout does not check
+    // that, so none is learned from such a record.
     if (record_of_new_layout != nullptr && parser_.record().has(kPc))
       layouts_.learn({record_of_new_layout, at});
     add_parsed_record(span_offset() - record_start_);

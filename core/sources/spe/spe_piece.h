@@ -1,6 +1,7 @@
 // The SPE source: it decodes a piece, the few megabytes of Arm SPE data that one worker takes at a time, into
 // sample records, and hands them to a RecordAnalyzer. A piece consists of spans, each of which is a part of
-// one AUX record. A span owns the sample records whose first packet lies in it.
+// one AUX record. A span owns the sample records whose first packet lies in it. A layout is a record's
+// sequence of packet headers; records of a known layout are read whole.
 
 #pragma once
 
@@ -24,7 +25,7 @@ class SpePieceDecoder final : public PieceDecoder {
 
  private:
   enum class Phase : uint8_t {
-    /// The host does not know where the span's first record begins, so the decoder has to guess.
+    /// The caller does not know where the span's first record begins, so the decoder has to guess.
     kGuessing,
     /// The bytes are the tail of a record that began before the span.
     kSkipping,

@@ -10,7 +10,7 @@ SpeSystem::SpeSystem(const std::vector<CpuModel>& models, std::vector<ContextSwi
     : switches_(std::move(switches)), shares_clock_(shares_clock) {
   for (const CpuModel& model : models) data_sources_by_cpu_.try_emplace(model.cpu, model.midr);
   // Unless the capture says otherwise, any other CPU is of an unknown model.
-  data_sources_by_cpu_.try_emplace(CpuModel::kAnyCpu, 0);
+  data_sources_by_cpu_.try_emplace(CpuModel::kAnyCpu, /*midr=*/0);
   std::ranges::stable_sort(switches_, {},
                            [](const ContextSwitch& each) { return std::pair(each.cpu, each.time); });
 }

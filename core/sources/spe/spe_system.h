@@ -1,6 +1,6 @@
 // What the records of Arm's Statistical Profiling Extension (SPE) do not say themselves: the models of the
 // CPUs, and which thread ran on which CPU when. A worker builds it once for a capture, from tables that the
-// host has read from perf.data.
+// TypeScript side has read from perf.data. Each `columns` function names the fields of such a table.
 
 #pragma once
 
@@ -49,7 +49,8 @@ class SpeSystem {
   SpeSystem(const std::vector<CpuModel>& models, std::vector<ContextSwitch> switches,
             bool shares_clock = true);
 
-  /// Whether SPE's timestamps are on the clock of perf's other records. `perf record -k` gives those another.
+  /// Whether SPE's timestamps are on the clock of perf's other records. They are not if `perf record -k` has
+  /// chosen another clock for those.
   bool shares_clock() const { return shares_clock_; }
   const DataSources& data_sources(int32_t cpu) const;
   ScheduledThread scheduled_thread(int32_t cpu, Time time) const;

@@ -29,8 +29,8 @@ class ThreadResolver {
       is_last_context_known_ = spaces_.knows(context);
     }
     if (is_last_context_known_) return context;
-    // A Context packet holds the host's ID of a thread. In a PID namespace, perf's records know the thread by
-    // another ID, so they must say who ran.
+    // A Context packet holds a thread's ID in the root PID namespace. If perf ran in another namespace, its
+    // records know the thread by another ID, so the context switch records must say who ran.
     const int32_t scheduled = scheduled_thread(record, time);
     return scheduled >= 0 ? scheduled : context;
   }

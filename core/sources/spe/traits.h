@@ -88,6 +88,7 @@ constexpr uint32_t operation_type_traits(uint32_t type) {
   }
 }
 
+/// Looks the traits up in a table of all types, which have two bits of class and eight of subclass.
 inline uint32_t record_traits(const SpeRecord& record) {
   static constexpr auto kByType = [] {
     std::array<uint32_t, 1024> traits{};
