@@ -1,6 +1,9 @@
-// The enumerations and constants that TypeScript shares with the C++ core. The build generates their values from the
-// C++ (see wasm/constants), and this file gives them types. None of it needs the WebAssembly module to be loaded.
-// The core passes an enumerator as a number, which is its index in the list of names.
+// The enumerations and constants that TypeScript shares with the C++ core. The build generates their values
+// from the C++ (see wasm/constants), and this file gives them types. None of it needs the WebAssembly module
+// to be loaded. The core passes an enumerator as a number, which is its index in the list of names.
+//
+// The core is our C++, compiled to WebAssembly. An image is a binary or anonymous region that the capture
+// mapped.
 
 import {
   AXES,
@@ -19,9 +22,14 @@ export {
   CODE_PAGE_BYTES,
   /** A time that is later than any other. */
   FOREVER,
-  /** The `skip` of a part of SPE data in which the decoder must guess where the first record begins. */
+  /**
+   * In place of the number of bytes to skip before the first whole SPE record, this tells the decoder to
+   * guess it.
+   */
   GUESS,
-  /** The IDs of the images that stand for code outside any mapping: a guest's, the kernel's, and all other. */
+  /**
+   * The IDs of the images that stand for code outside any mapping: a guest's, the kernel's, and all other.
+   */
   GUEST_IMAGE,
   KERNEL_IMAGE,
   UNKNOWN_IMAGE,
@@ -31,17 +39,24 @@ export {
   MAX_BINS,
   /** The depth at which call stacks are cut off. */
   MAX_DEPTH,
-  /** What a packet of any trace protocol can be. */
+  /** The names of the kinds of packet, for all trace protocols. */
   PACKET_KINDS,
-  /** The sink of CoreSight trace that is not wrapped in formatter frames, and of SPE samples. */
+  /**
+   * In place of the number of a CoreSight sink, this marks data without formatter frames: raw trace, or SPE.
+   */
   UNFRAMED,
   /** The numbers of the bits in a sample's `present`, which says which fields its record has. */
   SpeField,
-  /** In place of the index of a variable, this stands for a thread's stack. A higher value means no variable. */
+  /**
+   * In place of the index of a variable, this stands for a thread's stack. A higher value means no variable.
+   */
   STACK_OBJECT,
   /** The most bytes of one packet that a list of packets holds. */
   SHOWN_BYTES,
-  /** The `page` by which a decoder asks for the description of a binary, and not for its code. */
+  /**
+   * In place of a page number, this asks for a binary's function bounds and ELF segments, and not for its
+   * code.
+   */
   WANTS_DESCRIPTION,
 } from "#wasm/constants.ts";
 
@@ -53,7 +68,7 @@ export type MemoryLevel = (typeof MEMORY_LEVELS)[number];
 export type GapKind = (typeof GAP_KINDS)[number];
 /** How a basic block ends. */
 export type Exit = (typeof EXITS)[number];
-/** What calls are measured in. */
+/** The unit in which the starts and durations of calls are measured. */
 export type Axis = (typeof AXES)[number];
 /** The reason for a pause, which is a time in which a thread's own code did not run. */
 export type Pause = (typeof PAUSES)[number];
@@ -64,12 +79,17 @@ export function hasTrait(traits: number, trait: Trait): boolean {
   return (traits & (1 << TRAITS.indexOf(trait))) !== 0;
 }
 
-/** Pauses appear on call stacks, so each reason has a function ID: `FIRST_PAUSE` plus its index in `PAUSES`. */
+/**
+ * Pauses appear on call stacks, so each reason has a function ID: `FIRST_PAUSE` plus its index in `PAUSES`.
+ */
 export function isPause(functionId: number): boolean {
   return functionId >= FIRST_PAUSE;
 }
 
-/** The bit of each event in SPE's Events packet. The Arm architecture defines them, and the core passes them on. */
+/**
+ * The bit of each event in SPE's Events packet. The Arm architecture defines them, and the core passes them
+ * on.
+ */
 export const EVENTS = {
   exception: 0,
   retired: 1,
@@ -96,6 +116,9 @@ export const EVENTS = {
 } as const;
 export type EventName = keyof typeof EVENTS;
 export const EVENT_NAMES = Object.keys(EVENTS) as EventName[];
-/** The events by which samples can be selected. `speculative` has no bit: it selects operations that did not retire. */
+/**
+ * The events by which samples can be selected. `speculative` has no bit: it selects operations that did not
+ * retire.
+ */
 export const EVENT_FILTERS = [...EVENT_NAMES, "speculative"] as const;
 export type EventFilter = (typeof EVENT_FILTERS)[number];

@@ -1,9 +1,12 @@
-// Decompresses zstd, bzip2 and xz streams with the decompressors that are compiled into the WebAssembly core.
+// Decompresses zstd, bzip2 and xz streams with the decompressors in the core, which is our C++ compiled to
+// WebAssembly.
 
 import type { Core } from "./module.ts";
 
 export interface Inflater {
-  /** Takes the next part of the stream, and yields its output in chunks. It throws if the stream is damaged. */
+  /**
+   * Takes the next part of the stream, and yields its output in chunks. It throws if the stream is damaged.
+   */
   push(bytes: Uint8Array): Iterable<Uint8Array>;
   /** Frees the decompressor's WebAssembly memory. */
   close(): void;
@@ -16,6 +19,7 @@ export function createInflater(core: Core, format: "zstd" | "bzip2" | "xz"): Inf
       inflater.feed(bytes);
       for (;;) {
         const chunk = inflater.pull();
+        // `pull` gives no array for damaged input, and an empty one when it has no more output for now.
         if (!chunk) throw new RangeError(`the ${format} stream is damaged`);
         if (chunk.length === 0) return;
         yield chunk;

@@ -1,5 +1,6 @@
-// Loads the second WebAssembly module, which has the disassembler, the DWARF reader and the packet listers. It is large,
-// so it is loaded on first use. Its types are generated from wasm/inspector, where its functions are explained.
+// Loads the inspector: the WebAssembly module that has the disassembler, the DWARF reader and the code that
+// lists trace packets. It is large, so it is kept apart from the module that decodes, and loaded on first
+// use. Its types are generated from wasm/inspector, where its functions are explained.
 
 import type { DebugInfo, MainModule, PacketLister } from "#wasm/inspector.js";
 import { instantiate } from "./module.ts";
@@ -10,9 +11,13 @@ export type Inspector = MainModule;
 /** The source location of an instruction, or of a call at which a function was inlined. */
 export type SourceFrame = ReturnType<DebugInfo["framesAt"]>[number];
 
-/** A table of `PacketRow`. `bytes` has `SHOWN_BYTES` values for each row, and each of the `meanings` ends with a tab. */
+/**
+ * Trace packets, with one array for each field of the C++ struct `PacketRow`. `bytes` has `SHOWN_BYTES`
+ * values for each row, and each of the `meanings` ends with a tab.
+ */
 export type PacketRows = ReturnType<PacketLister["feed"]>;
 
+/** `host` is our interface to Node or the browser. It fetches and compiles the module. */
 export async function loadInspector(host: {
   inspectorModule(): Promise<WebAssembly.Module>;
 }): Promise<Inspector> {

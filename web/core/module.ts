@@ -1,6 +1,9 @@
-// Loads the C++ core as a WebAssembly module, and names the types of what goes in and comes out. The build generates
-// those types from the bindings in wasm/. Each comment below names the C++ struct that explains the fields.
-// A piece is the few megabytes of trace that one worker decodes at a time.
+// Loads the C++ core as a WebAssembly module, and names the types of what goes in and comes out. The build
+// generates those types from the bindings in wasm/. Each comment below names the C++ struct that explains the
+// fields. A piece is the few megabytes of trace that one worker decodes at a time.
+//
+// "A table of `X`" is an object with one array for each field of the C++ struct `X`. An AUX segment is the
+// trace that one AUX record announces, and a span is the part of one that lies in a piece.
 
 import createCore, {
   type Aggregates,
@@ -38,7 +41,7 @@ export type Selection = PieceRequest["selection"];
 export type AggregateRequest = PieceRequest["aggregates"];
 /** A table of `Span`: the parts of AUX records that make up a piece. */
 export type Spans = Parameters<Decoder["begin"]>[0];
-/** The functions and segments of a binary, as a decoder needs them: `ImageDescription`. */
+/** The functions and ELF segments of a binary, as a decoder needs them: `ImageDescription`. */
 export type ImageDescription = Parameters<Decoder["describeImage"]>[1];
 
 /** What a piece gives: `PieceOutput`, and the tables of its source. */
@@ -50,6 +53,9 @@ export type SpeResult = ReturnType<SpeDecoder["finish"]>;
 /** A table of `Sample`. */
 export type Samples = SpeResult["samples"];
 
+/**
+ * Whether the result is of instruction trace, which alone has thread slices (runs of one thread on one CPU).
+ */
 export function isEtm(result: PieceResult): result is EtmResult {
   return "slices" in result;
 }
@@ -58,7 +64,10 @@ export function isEtm(result: PieceResult): result is EtmResult {
 export type TimelineMerger = Timeline;
 
 type AggregateTables = ReturnType<Aggregates["tables"]>;
-/** The row type of each aggregate, by its name. An aggregate is a table of sums by key; `Aggregates` lists them. */
+/**
+ * The row type of each aggregate, by its name. An aggregate is a table of sums by key; `Aggregates` lists
+ * them.
+ */
 export type AggregateRows = { [Name in keyof AggregateTables]: RowOf<AggregateTables[Name]["columns"]> };
 
 /** Adds up the aggregates of pieces. This is the type for code that treats all aggregates alike. */
@@ -69,7 +78,10 @@ export interface AggregateMerger {
   >;
 }
 
-/** The core never waits for a file. It answers with the bytes that it needs, and is called again once it has them. */
+/**
+ * The core never waits for a file. It answers with the bytes that it needs, and is called again once it has
+ * them.
+ */
 export type BytesNeeded = Extract<ReturnType<Core["identify"]>, { need: unknown }>;
 /** What a function of wasm/binaries.cpp returns once it has all the bytes of an ELF file that it needs. */
 type ElfAnswer<Name extends "identify" | "readSymbols" | "readModule"> = Exclude<
@@ -86,13 +98,19 @@ type CoreObject = Pick<ClassHandle, "delete">;
 
 const finalizers = new FinalizationRegistry<CoreObject>((object) => object.delete());
 
-/** Deletes `object` once `owner` is garbage. This suits what queries share, when none can know that it is the last. */
+/**
+ * Deletes `object` once `owner` is garbage. This suits an object that several queries share, none of which
+ * can know that it is the last user.
+ */
 export function deleteWhenCollected<Owner extends object>(owner: Owner, object: CoreObject): Owner {
   finalizers.register(owner, object);
   return owner;
 }
 
-/** Runs a loader that Emscripten has generated on a module that is compiled already, so that it fetches nothing. */
+/**
+ * Runs a loader that Emscripten has generated on a module that is compiled already, so that it fetches
+ * nothing.
+ */
 export function instantiate<Exports>(
   load: (options: unknown) => Promise<Exports>,
   module: WebAssembly.Module,

@@ -1,6 +1,9 @@
-// Names the generated types of the core's call stacks and calls. Each comment names the struct in core/stacks that
-// explains the fields. Calls come from a replay: a second pass over chosen replay segments, which are parts of a
-// thread's instruction trace whose initial stack and clock a first pass has worked out.
+// Names the generated types of the call stacks and calls that the core (our C++, compiled to WebAssembly)
+// works out from instruction trace. Each comment names the struct in core/stacks that explains the fields,
+// and "a table of `X`" is an object with one array for each field of `X`. Single calls are not kept. They
+// come from a replay, which decodes chosen replay segments a second time. A replay segment is a stretch of
+// one thread's trace on one CPU, whose initial stack and clock the first pass has worked out. An axis is what
+// calls are measured along, such as time or instructions.
 
 import type { LongCalls, SliceOrder, StackJoiner } from "#wasm/sightline.js";
 import type { Core, EtmResult, PieceRequest } from "./module.ts";
@@ -14,16 +17,22 @@ export type PlannedSpans = ConstructorParameters<Core["SliceOrder"]>[0];
 /** A table of `ReplaySegmentRow`: where each replay segment lies. */
 export type ReplaySegments = ReturnType<StackJoiner["layOut"]>["segments"];
 
-/** What a query asks of a replay: `ReplayRequest`. `from` and `until` are its window. */
+/**
+ * What a query asks of a replay: `ReplayRequest`. `from` and `until` bound the part of the axis that is
+ * wanted.
+ */
 export type ReplayRequest = NonNullable<PieceRequest["replay"]>;
 /** How counts of instructions are turned into numbers on an axis: `Scale`. */
 export type Scale = ReplayRequest["scale"];
 /** The part of an axis that a chart shows: `View`. */
 export type DetailWindow = NonNullable<ReplayRequest["detail"]>;
 
-/** What a replay gives: `ReplayOutput`. `nodes` and `longest` are its `TimedTree`, and `found` has one row at most. */
+/**
+ * What a replay gives: `ReplayOutput`. `nodes` and `longest` are its `TimedTree`, and `found` has one row at
+ * most.
+ */
 export type ReplayOutput = NonNullable<EtmResult["replay"]>;
-/** A table of `CallRow`. */
+/** A table of `CallRow`: one row for each call. */
 export type CallRows = ReplayOutput["detail"];
 /** A table of `InstructionRun`. */
 export type InstructionRuns = ReplayOutput["path"];

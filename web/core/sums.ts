@@ -1,13 +1,18 @@
-// The sums and latency histograms that the core keeps for a group of SPE samples, such as those of one function.
-// The core lays the sums out as one array of numbers (core/aggregates/sample_sums.h), and this file turns that into
-// an object with names, adds such objects up, and reads percentiles off histograms.
+// The sums and latency histograms that the core keeps for a group of SPE samples, such as those of one
+// function. The core lays the sums out as one array of numbers (core/aggregates/sample_sums.h), and this file
+// turns that into an object with names, adds such objects up, and reads percentiles off histograms.
+//
+// The core is our C++, compiled to WebAssembly.
 
 import { FIRST_LEVEL_EXECUTION, FIRST_LEVEL_LOADS, SUM_COUNT, SumIndex, SUMS } from "#wasm/constants.ts";
 import { type MemoryLevel, MEMORY_LEVELS } from "./enums.ts";
 
 export { SUM_COUNT };
 
-/** Latencies are in cycles. `latency` is the total latency, and `execution` is the total less the issue latency. */
+/**
+ * Latencies are in cycles. `latency` is the total latency, and `execution` is the total less the issue
+ * latency.
+ */
 export interface Sums extends Record<(typeof SUMS)[number], number> {
   /** The number of loads that each memory level served, in the order of `MEMORY_LEVELS`. */
   levels: number[];
@@ -17,9 +22,10 @@ export interface Sums extends Record<(typeof SUMS)[number], number> {
 
 const ZEROS = Array<number>(SUM_COUNT).fill(0);
 
-/** `values` are as the core lays them out. If they are left out, every sum is zero. */
+/** `values` is the core's array of `SUM_COUNT` sums. If it is left out, every sum is zero. */
 export function toSums(values: ArrayLike<number> = ZEROS): Sums {
-  // There can be a million of these, and an object that a loop fills by name is slower and larger than a literal.
+  // There can be a million of these, and an object that a loop fills by name is slower and larger than a
+  // literal.
   return {
     samples: values[SumIndex.samples],
     latency: values[SumIndex.latency],
@@ -62,7 +68,9 @@ export function sumOfSums(rows: readonly { sums?: Sums }[]): Sums {
   return rows.reduce((total, { sums }) => (sums ? addSums(total, sums) : total), toSums());
 }
 
-/** Finds the known memory level for which loads have waited longest in all. */
+/**
+ * Finds the memory level whose loads have the greatest sum of execution latencies. "unknown" does not count.
+ */
 export function slowestLevel({ executions }: Sums): MemoryLevel | undefined {
   const firstKnownLevel = MEMORY_LEVELS.indexOf("unknown") + 1;
   const longestWait = Math.max(...executions.slice(firstKnownLevel));
@@ -77,7 +85,10 @@ export function addToBucket(histogram: Histogram, bucket: number, count: number)
   if (count) histogram.set(bucket, (histogram.get(bucket) ?? 0) + count);
 }
 
-/** `latency_bucket` in core/aggregates/aggregate.h keeps this many leading bits of a latency, and clears the rest. */
+/**
+ * `latency_bucket` in core/aggregates/aggregate.h keeps this many leading bits of a latency, and clears the
+ * rest.
+ */
 const BUCKET_SIGNIFICANT_BITS = 6;
 
 function middleOfBucket(bucket: number): number {
@@ -93,7 +104,10 @@ export function sumOfSquares(histogram: Histogram): number {
   return squares;
 }
 
-/** Uses the nearest-rank method. A result is exact below 64 cycles, and within 1.6% above. It is 0 without samples. */
+/**
+ * Uses the nearest-rank method. A result is exact below 64 cycles, and within 1.6% above. It is 0 without
+ * samples.
+ */
 export function percentilesOf(histogram: Histogram): Percentiles {
   const buckets = [...histogram].sort(([a], [b]) => a - b);
   const total = buckets.reduce((sum, [, count]) => sum + count, 0);

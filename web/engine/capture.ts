@@ -1,6 +1,12 @@
-// An open capture, which is how the page, the command line and the library use the engine.
-// Opening one indexes the perf.data. Its trace is decoded only when a summary or a query asks for it. Every such job
+// An open capture, which is how the page, the command line and the library use the engine. Opening one
+// indexes the perf.data. Its trace is decoded only when a summary or a query asks for it. Every such job
 // reports its progress and can be cancelled.
+//
+// A summary has the counts by function, thread and CPU. A query is any other question about the capture.
+// Workers decode the trace in pieces of a few megabytes, each with an instance of the core, our C++ compiled
+// to WebAssembly. The host is our interface to Node or the browser, which opens files. The recording is our
+// index of the perf.data. A bundle is our zip of a capture with its binaries and source files. A `Control`
+// has a job's abort signal and its progress callback.
 
 import type { Control } from "../base/control.ts";
 import { type Core, loadWasmCore } from "../core/module.ts";
@@ -40,13 +46,15 @@ export interface BundledCapture extends BundledFiles {
 }
 
 export interface OpenOptions extends Control {
-  /** The number of workers. By default it is the least of the number of cores, the number of pieces, and 16. */
+  /**
+   * The number of workers. By default it is the least of the number of CPUs, the number of pieces, and 16.
+   */
   jobs?: number;
-  /** These two are for diagnosis, and change no result. */
+  /** `decoder` and `pieceBytes` are for diagnosis. They force the use of OpenCSD, and the size of a piece. */
   decoder?: "auto" | "opencsd";
   pieceBytes?: number;
   bundled?: BundledCapture;
-  /** For a preview, the capture is taken to end after so many bytes. */
+  /** For a preview, the capture is taken to end after this many bytes. */
   firstBytes?: number;
   /** The problems that were met before opening, such as damage in the archive that held the capture. */
   notes?: Finding[];
@@ -60,7 +68,10 @@ export interface Selected {
 }
 
 const MAX_DEFAULT_JOBS = 16;
-/** A file is likely to keep one worker busy for each so many bytes. Two or more are started while it is indexed. */
+/**
+ * One worker for each this many bytes of the file is started while the file is indexed, if that makes two or
+ * more.
+ */
 const FILE_BYTES_PER_EARLY_WORKER = 8 << 20;
 
 export class Capture {
@@ -68,6 +79,7 @@ export class Capture {
   readonly recording: Recording;
   readonly programFiles: ProgramFiles;
   private readonly context: QueryContext;
+  /** What each worker is told about the capture before its first piece. */
   private readonly assignment: Assignment;
   /** It is aborted when the binaries change, because running queries would then mix old and new results. */
   private untilBinariesChange = new AbortController();
@@ -79,6 +91,7 @@ export class Capture {
       const earlyWorkers = Math.floor(file.size / FILE_BYTES_PER_EARLY_WORKER);
       if (earlyWorkers >= 2) pool.warm(earlyWorkers);
       const core = await loadWasmCore(host.module);
+      // A bundle can carry the index and the first results, which saves reading the records again.
       const saved = options.bundled?.saved;
       const indexed = saved
         ? { recording: saved.recording, traceFile: file }
@@ -105,7 +118,8 @@ export class Capture {
     this.recording = recording;
 
     const forceOpenCsd = decoder === "opencsd";
-    // Whoever sets an option for diagnosis wants the trace to be decoded.
+    // Whoever sets an option for diagnosis wants the trace to be decoded, so a bundle's saved results are
+    // ignored.
     const saved = pieceBytes || forceOpenCsd ? undefined : bundled?.saved;
     const source = traceSourceOf(recording) ?? NO_TRACE;
     const pieceSize = pieceBytes ?? pieceBytesFor(recording, source.pieceBytes);
@@ -122,6 +136,8 @@ export class Capture {
       info: this.info,
       recording,
       fileBytes: host.open(file),
+      // Offsets in decompressed trace are shown as if that trace followed the file, so they count from
+      // `base`.
       trace: { source: host.open(traceFile), base: traceFile === file ? 0 : file.size },
       scanner: new Scanner(recording, source, pieces, pool, forceOpenCsd, saved?.pieceNotes),
       symbols,
@@ -149,7 +165,9 @@ export class Capture {
     return this.context.symbols;
   }
 
-  /** Returns the problems that decoding has met so far. After a summary without a filter, that is all of them. */
+  /**
+   * Returns the problems that decoding has met so far. After a summary without a filter, that is all of them.
+   */
   health(): Health {
     return this.context.health();
   }
@@ -180,6 +198,7 @@ export class Capture {
     this.pool.close();
   }
 
+  /** `ProgramFiles` calls this when the user has added binaries. It forgets the results that those change. */
   private async lookForBinariesAgain(): Promise<void> {
     const { context } = this;
     await context.code.closeBinaries();
@@ -203,6 +222,7 @@ export class Capture {
     this.pool.assign(this.assignment, (image) => this.context.symbols.describe(image));
   }
 
+  /** Returns the options with a signal that also aborts when the binaries change or the capture is closed. */
   private cancelledWithBinaries<Options extends Control>(options: Options): Options {
     const { signal } = this.untilBinariesChange;
     return { ...options, signal: options.signal ? AbortSignal.any([options.signal, signal]) : signal };

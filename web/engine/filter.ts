@@ -1,5 +1,10 @@
-// A filter says which part of a capture a summary or a query counts: which CPUs, threads, times, functions and kinds
-// of sample. This file has its type, and turns it into the selection that the decoders in the core apply.
+// A filter says which part of a capture a summary or a query counts: which CPUs, threads, times, functions
+// and kinds of sample. This file has its type, and turns it into the selection that the decoders in the core
+// apply.
+//
+// The core is our C++, compiled to WebAssembly. A piece is the few megabytes of trace that one worker decodes
+// on its own. An image is a mapped binary or anonymous region, and its ID is its index in the capture's list
+// of images.
 
 import type { Interval } from "../base/interval.ts";
 import { toColumns } from "../core/columns.ts";
@@ -15,6 +20,7 @@ import type { Selection } from "../core/module.ts";
 
 /** The filters that only SPE samples have. */
 export interface SampleFilter {
+  /** Kinds of operation, such as loads or branches. */
   ops?: readonly Trait[];
   levels?: readonly MemoryLevel[];
   /** Unlike the other lists, a sample must have all of these events. */
@@ -30,7 +36,10 @@ export interface SampleFilter {
   mappings?: readonly string[];
 }
 
-/** To be counted, a thing must match an item of each list. A list that is absent or empty lets everything through. */
+/**
+ * To be counted, a thing must match an item of each list. A list that is absent or empty lets everything
+ * through.
+ */
 export interface Filter extends SampleFilter {
   /** The event whose ordinary samples are counted, in place of the trace or of the first event. */
   sampled?: string;
@@ -43,7 +52,9 @@ export interface Filter extends SampleFilter {
   instructions?: Interval<number>;
   /** Exception levels. */
   els?: readonly number[];
-  /** The names of functions. An empty list here lets nothing through, as a search that matches nothing does. */
+  /**
+   * The names of functions. An empty list here lets nothing through, as a search that matches nothing does.
+   */
   functions?: readonly string[];
   binaries?: readonly string[];
 }
@@ -56,17 +67,25 @@ export interface ImageRange extends Interval {
 /** A filter whose names of functions, binaries, variables and mappings have been looked up. */
 export interface ResolvedFilter extends Filter {
   functionIds?: readonly number[];
+  /** The file offsets of the addresses in `code`. */
   codeRanges?: readonly ImageRange[];
+  /** The variables that `data` and `mappings` select, by their indexes in their images. */
   objects?: readonly ImageRange[];
 }
 
-/** A range of one CPU's instructions in one span (the part of a buffer that a piece has), counted from its start. */
+/**
+ * A range of one CPU's instructions in one span (the part of an AUX record's trace that lies in a piece),
+ * counted from the start of the span. `span` is its index in the piece.
+ */
 export interface InstructionWindow extends Interval<number> {
   span: number;
   cpu: number;
 }
 
-/** The core takes an empty list of functions for no filter, so the list always ends with this ID that none has. */
+/**
+ * The core takes an empty list of functions for no filter, so the list always ends with this ID, which no
+ * function has.
+ */
 const NO_FUNCTION = 0xffffffff;
 
 /** Whether the filter uses anything that only SPE samples have. */

@@ -1,5 +1,8 @@
-// The first step of opening a capture: one pass over the records of the perf.data, which seeks over the trace and
-// decodes none of it.
+// The first step of opening a capture: one pass over the records of the perf.data, which seeks over the trace
+// and decodes none of it.
+//
+// The recording is our index of the perf.data. The host is our interface to Node or the browser, which opens
+// files. The core is our C++, compiled to WebAssembly, which has the decompressors.
 
 import type { Control } from "../base/control.ts";
 import { createInflater } from "../core/inflater.ts";
@@ -12,15 +15,16 @@ import type { TraceBuffer } from "../perf/segments.ts";
 
 export interface IndexedFile {
   recording: Recording;
-  /** The file in which the recording's segments of trace lie: the capture itself, or a temporary one. */
+  /** The file in which the bytes of trace lie: the capture itself, or a temporary one. */
   traceFile: FileRef;
 }
 
 /**
- * With `-z`, simpleperf makes each buffer of trace a zstd frame. This decompresses them all into one temporary file,
- * and changes the offset and size of each buffer to those in that file.
+ * With `-z`, simpleperf makes each buffer of trace a zstd frame. This decompresses them all into one
+ * temporary file, and changes the offset and size of each buffer to those in that file.
  */
 function decompressTrace(host: Host, core: Core, file: FileRef, buffers: TraceBuffer[]): Promise<FileRef> {
+  // This limits how much the file may decompress to.
   const unpacking = new Unpacking(file);
   async function* chunks(): AsyncGenerator<Uint8Array> {
     let offset = 0;
@@ -49,6 +53,7 @@ export async function indexFile(
   const recording = await readRecording(host.open(file), {
     firstBytes: options.firstBytes,
     zstd: () => createInflater(core, "zstd"),
+    // `readRecording` calls this only if the trace buffers are compressed.
     async unpackTrace(buffers) {
       traceFile = await decompressTrace(host, core, file, buffers);
     },

@@ -1,4 +1,6 @@
-// The engine's public interface. Code outside web/engine imports from this file only.
+// The public interface of the engine, which opens a capture, has its trace decoded by workers, and answers
+// queries about it. Code outside web/engine imports from this file only.
+
 export { type BundledCapture, Capture, type OpenOptions, type Selected } from "./capture.ts";
 export type { Activity } from "./counts/activity.ts";
 export { type Counted, heaviestFirst, weightOf } from "./counts/profile.ts";

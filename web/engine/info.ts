@@ -1,4 +1,7 @@
 // What is known about a capture once its perf.data has been indexed, before any of its trace is decoded.
+//
+// The recording is our index of the perf.data. A source is a kind of data: CoreSight trace, SPE samples or
+// ordinary samples. A finding is a problem of the capture, with its fix.
 
 import { plural } from "../base/format.ts";
 import { cpuModelName } from "../perf/cpu-names.ts";
@@ -18,7 +21,9 @@ export interface CaptureInfo {
   /** A hash of the file that tells captures apart, whatever their names. */
   fingerprint: string;
   form: Recording["form"];
-  /** The kind of AUX trace that was recorded, also if Sightline cannot decode it. It is for showing to users. */
+  /**
+   * The kind of AUX trace that was recorded, also if Sightline cannot decode it. It is for showing to users.
+   */
   trace: TraceKind | null;
   /** The protocol of the trace, such as "ETE" or "ETMv4.2". */
   traceName?: string;
@@ -39,8 +44,8 @@ export interface CaptureInfo {
 }
 
 /**
- * Returns the source whose data a filter means, given the event that it names, if any. That is the trace, or else the
- * ordinary samples. A capture with neither has no source.
+ * Returns the source whose data a filter means, given the event that it names, if any. That is the trace, or
+ * else the ordinary samples. A capture with neither has no source.
  */
 export function shownSource(info: CaptureInfo, sampledEvent?: string): Source | undefined {
   if (info.decodable && sampledEvent === undefined) return info.traceSource;
@@ -52,7 +57,9 @@ function traceNameOf(recording: Recording): string | undefined {
   return recording.trace?.kind === "spe" ? "SPE" : [...protocols].join(", ") || undefined;
 }
 
-/** Leaves out the methods of a source that is decoded in pieces, which could not be sent to another thread. */
+/**
+ * Leaves out the methods of a source that is decoded in pieces, which could not be sent to another thread.
+ */
 function asPlainData({ has, unit, name, holds, listCommand, recordingGoal }: Source): Source {
   return { has, unit, name, holds, listCommand, recordingGoal };
 }
@@ -83,7 +90,9 @@ export function describeCapture(
   };
 }
 
-/** Returns labelled facts about the recording machine, for people. A fact that the capture lacks has no value. */
+/**
+ * Returns labelled facts about the recording machine, for people. A fact that the capture lacks has no value.
+ */
 export function describeMachine(machine: Machine): [label: string, value: string | undefined][] {
   const { host, architecture, cpus, cpuName, cpuId, kernel, perfVersion, command, events, android } = machine;
   const cpuModel = cpuName?.trim() || cpuModelName(Number(cpuId)) || cpuId;

@@ -1,5 +1,8 @@
 // The binaries, debug files and source files of the programs that a capture recorded.
 // Users can add them at any time, as files, folders, archives or debuginfod servers.
+//
+// A bundle is our zip of a capture with its binaries and source files. An image is a binary or anonymous
+// region that the capture mapped. The host is our interface to Node or the browser, which opens files.
 
 import type { FileRef, Folder, Host } from "../io/host.ts";
 import type { Finding } from "../perf/finding.ts";
@@ -29,7 +32,10 @@ export class ProgramFiles {
     private readonly onBinariesAdded: () => Promise<void>,
   ) {}
 
-  /** Takes binaries, archives of them, and folders. Running queries are cancelled if a binary that ran is among them. */
+  /**
+   * Takes binaries, archives of them, and folders. Running queries are cancelled if a binary that ran is
+   * among them.
+   */
   async addBinaries(given: readonly (FileRef | Folder)[]): Promise<void> {
     if (given.length === 0) return;
     this.finder.resolver.searchPath.add(await this.asFolders(given));
@@ -49,6 +55,7 @@ export class ProgramFiles {
 
   /** Takes the files of a bundle of this capture, to be used only where nothing else has been given. */
   async addBundledAsFallback({ binaries, sources }: BundledFiles): Promise<void> {
+    // The folders are searched in their order, so the last one is the fallback.
     this.finder.resolver.searchPath.userFolders.push(binaries);
     if (sources) this.context.sourceFiles.addFallback(sources);
     await this.onBinariesAdded();
@@ -60,11 +67,16 @@ export class ProgramFiles {
     return this.addBinaries(urls.map((url) => debuginfodFolder(this.finder.resolver, url)));
   }
 
-  /** Lists the binaries and debug files of every recorded mapping. `serves` is the key of the image that each is for. */
+  /**
+   * Lists the binaries and debug files of every recorded mapping. `serves` identifies the image that each
+   * file is for, by its path and build ID.
+   */
   async listBinaries(): Promise<(FileRef & { serves: string })[]> {
     const { recording, symbols } = this.context;
     // Servers are asked only for the binaries that ran, and it takes a pass to know those.
-    if (this.finder.resolver.searchPath.servers.length > 0) await summarize(this.context, {}, {});
+    if (this.finder.resolver.searchPath.servers.length > 0) {
+      await summarize(this.context, /* filter */ {}, /* options */ {});
+    }
     const imagesThatRan = symbols.touchedImages();
     const listed = [];
     for (const [index, image] of recording.images.entries()) {

@@ -1,6 +1,7 @@
-// A source is a kind of data that perf can record: CoreSight trace, SPE samples or ordinary samples.
-// Each one declares its capabilities. Queries, tabs, commands, filters and exports ask for a capability, and never
-// for the kind of source, so a new source gets every feature that its data allows.
+// A source is a kind of data that perf can record: CoreSight trace, SPE samples or ordinary samples. Each one
+// declares its capabilities, which are what its data can tell. Queries, tabs, commands, filters and exports
+// ask for a capability, and never for the kind of source, so a new source gets every feature that its data
+// allows.
 
 import type { Goal } from "../perf/advice/recipes.ts";
 

@@ -1,6 +1,10 @@
-// Finds native libraries inside Android APKs. An APK is a zip that stores its libraries without compression, and
-// Android maps them straight from it. simpleperf records such a mapping as `base.apk!/lib/libx.so`, while perf
-// records the path of the APK and an offset in it.
+// Finds native libraries inside Android APKs. An APK is a zip that stores its libraries without compression,
+// and Android maps them straight from it. simpleperf records such a mapping as `base.apk!/lib/libx.so`, while
+// perf records the path of the APK and an offset in it.
+//
+// An image is a binary or anonymous region that the capture mapped. The resolver holds what all steps of the
+// search for binaries share, such as the folders to search. The host is our interface to Node or the browser,
+// which opens files.
 
 import { listZip, findZipDataOffset } from "../io/archives/zip.ts";
 import { baseName, countSharedTrailingParts } from "../io/folders.ts";
@@ -32,6 +36,8 @@ async function listLibraries(host: Host, apk: FileRef): Promise<FileRef[]> {
 /** Returns the libraries in the user's APKs that could be the mapped binary `image`, the likeliest first. */
 export async function findApkLibraries(resolver: BinaryResolver, image: Image): Promise<FileRef[]> {
   const [apkPath, memberPath] = image.path.split("!/");
+  // simpleperf's form gives `memberPath`, and perf's gives `mappedOffset`, the offset of the mapping in the
+  // APK.
   const { packedAt: mappedOffset } = image;
   if (mappedOffset === undefined && !memberPath) return [];
 
@@ -41,9 +47,11 @@ export async function findApkLibraries(resolver: BinaryResolver, image: Image): 
     return mappedOffset >= offset && mappedOffset < offset + library.size;
   }
 
-  // On a device, every app's APK is called base.apk. So if the member is known, APKs of any name are searched.
+  // On a device, every app's APK is called base.apk. So if the member is known, APKs of any name are
+  // searched.
   const apkNames = memberPath ? await resolver.searchPath.namesMatching(/\.apk$/) : [baseName(apkPath)];
   const apks = await resolver.searchPath.filesNamed(...apkNames);
+  // The APK whose path ends most like the recorded one comes first.
   apks.sort((a, b) => countSharedTrailingParts(b.name, apkPath) - countSharedTrailingParts(a.name, apkPath));
 
   const found: FileRef[] = [];

@@ -1,5 +1,6 @@
-// A folder that knows which of its files belong to which image (a mapped binary or anonymous region of a capture).
-// Bundles are such folders, because they store the outcome of the search for each image's files.
+// A folder that knows which of its files belong to which image (a mapped binary or anonymous region of a
+// capture). Bundles, our zips of a capture with its binaries, are such folders, because they store the
+// outcome of the search for each image's files.
 
 import type { FileRef, Folder } from "../io/host.ts";
 import type { Image } from "../perf/tasks.ts";
@@ -9,11 +10,15 @@ import type { RefusedFile } from "./refusals.ts";
 export interface ImageFiles {
   /** The binary and its debug files. */
   files: FileRef[];
+  /** A file that seemed to be the image's but could not be used, and why. */
   refused?: RefusedFile;
 }
 
 /** A folder in which binaries are looked for. */
 export interface BinaryFolder extends Folder {
-  /** Returns the files that were chosen for an image. Only a folder that was made for a capture has this method. */
+  /**
+   * Returns the files that were chosen for an image. Only a folder that was made for a capture has this
+   * method.
+   */
   filesForImage?(image: Image): Promise<ImageFiles | undefined>;
 }

@@ -1,6 +1,11 @@
-// What all steps of the search for a capture's binaries share: the search path, the ELF reader, the findings (the
-// problems to report to the user), and a memo of the files that have been unpacked or made. The search itself is in
-// finder.ts.
+// What all steps of the search for a capture's binaries share: the search path, the ELF reader, the findings
+// (the problems to report to the user), and a memo of the files that have been unpacked or made. The search
+// itself is in finder.ts.
+//
+// The host is our interface to Node or the browser, which opens files. The core is our C++, compiled to
+// WebAssembly. The recording is our index of the perf.data. A "made" file is an ELF file that we wrote
+// ourselves, from kcore or a list of symbols. An image is a binary or anonymous region that the capture
+// mapped.
 
 import { getOrAdd } from "../base/collections.ts";
 import type { Core } from "../core/module.ts";
@@ -24,7 +29,10 @@ interface MemoEntry {
   result: Promise<unknown>;
 }
 
-/** Converts the name that `uname -m` prints to a value of `e_machine`. Only Arm's architectures are told apart. */
+/**
+ * Converts the name that `uname -m` prints to a value of `e_machine`. Only Arm's architectures are told
+ * apart.
+ */
 function elfMachineOf(architecture: string): number {
   if (/^(aarch|arm)64/.test(architecture)) return Machine.AARCH64;
   return architecture.startsWith("arm") ? Machine.ARM : Machine.NONE;
@@ -49,8 +57,9 @@ export class BinaryResolver {
   }
 
   /**
-   * Calls `compute` only once for each `subject` and `key`, whose items are compared by identity. A repeated search
-   * therefore returns the very same file objects, which is how its caller knows that nothing has changed.
+   * Calls `compute` only once for each `subject` and `key`, whose items are compared by identity. A repeated
+   * search therefore returns the very same file objects, which is how its caller knows that nothing has
+   * changed.
    */
   memoize<Result>(subject: unknown, key: unknown[], compute: () => Promise<Result>): Promise<Result> {
     const entries = getOrAdd(this.memo, subject, () => []);
@@ -69,7 +78,10 @@ export class BinaryResolver {
     return unpacked.isWhole ? this.elfFiles.identify(unpacked.file) : undefined;
   }
 
-  /** A file at the recorded path can be for another architecture, such as that of the machine that runs Sightline. */
+  /**
+   * A file at the recorded path can be for another architecture, such as that of the machine that runs
+   * Sightline. This tells only Arm from other architectures.
+   */
   fitsRecordedArchitecture(elf: ElfFile): boolean {
     if (elf.isMade) return true;
     const { trace, machine } = this.recording;
@@ -79,7 +91,10 @@ export class BinaryResolver {
     return isArmMachine(elf.machine) === isArmCapture;
   }
 
-  /** Reads a kallsyms or a JIT map. One that is too large reads as empty, since half a list would give wrong names. */
+  /**
+   * Reads a kallsyms or a JIT map. One that is too large reads as empty, since half a list would give wrong
+   * names.
+   */
   async readSymbolList(file: FileRef): Promise<string> {
     if (file.size > MAX_SYMBOL_LIST_BYTES) {
       this.findings.push(
@@ -107,8 +122,8 @@ export class BinaryResolver {
   }
 
   /**
-   * Makes an ELF file for the recorded architecture. `mappingStart` is the address of offset 0 of the image's mapping,
-   * and is needed for the kernel, modules and JIT code, whose mappings have no file offsets.
+   * Makes an ELF file for the recorded architecture. `mappingStart` is the address of offset 0 of the image's
+   * mapping, and is needed for the kernel, modules and JIT code, whose mappings have no file offsets.
    */
   async makeElf(
     name: string,

@@ -1,5 +1,9 @@
-// Sums up for the user how the search for an image's files went. An image is a binary or anonymous region that a
-// capture mapped. The Binaries tab, the `binaries` command and the findings about missing code are built on this.
+// Sums up for the user how the search for an image's files went. An image is a binary or anonymous region
+// that a capture mapped. The Binaries tab, the `binaries` command and the findings about missing code are
+// built on this.
+//
+// A "made" file is an ELF file that we wrote ourselves, from kcore or a list of symbols. A placeholder is an
+// image that stands for code outside any mapping.
 
 import { baseName } from "../io/folders.ts";
 import type { Recording } from "../perf/recording.ts";
@@ -14,11 +18,13 @@ export interface BinaryStatus extends Image {
   file?: string;
   /** The build ID of that file, as opposed to the recorded one. */
   fileBuildId?: string;
-  /** A file that was given for the image and cannot be used, for another reason than its build ID. */
+  /** A file that was given for the image and cannot be used, for a reason other than its build ID. */
   unusable?: { cause: string; fix: string; file: string };
   matchedBy?: "build ID" | "path";
   stripped?: boolean;
-  /** Whether a kernel's code comes from vmlinux, and so lacks the patches that the kernel applied as it ran. */
+  /**
+   * Whether a kernel's code comes from vmlinux, and so lacks the patches that the kernel applied as it ran.
+   */
   isUnpatched?: boolean;
 }
 

@@ -1,6 +1,10 @@
-// Lists the files that could be the binary or the debug file of an image (a binary or anonymous region that a capture
-// mapped), from the cheapest look-up to the costliest. The list is lazy: finder.ts judges each file in turn, and stops
-// as soon as it has what it needs.
+// Lists the files that could be the binary or the debug file of an image (a binary or anonymous region that a
+// capture mapped), from the cheapest look-up to the costliest. The list is lazy: elf-search.ts judges each
+// file in turn, and stops as soon as it has what it needs.
+//
+// A bundle is our zip of a capture with its binaries and source files. The resolver holds what all steps of
+// the search for binaries share, such as the folders to search. `searchPath.userFolders` are what the user
+// has given, `local` is this machine's own files, and `servers` are debuginfod servers.
 
 import { baseName, countSharedTrailingParts } from "../io/folders.ts";
 import type { FileRef } from "../io/host.ts";
@@ -14,8 +18,9 @@ import { buildIdPaths, filesAt, type SearchPath } from "./search-path.ts";
 export interface Candidate {
   file: FileRef;
   /**
-   * Why the file may be taken for the image. With "bundle", it was chosen for this very image earlier. With "path",
-   * its path or name fits. With "build ID", nothing but a matching build ID can make it the image's file.
+   * Why the file may be taken for the image. With "bundle", it was chosen for this very image earlier. With
+   * "path", its path or name fits. With "build ID", nothing but a matching build ID can make it the image's
+   * file.
    */
   evidence: "bundle" | "path" | "build ID";
 }
@@ -33,7 +38,8 @@ function expectedPath(image: Image): string {
 export function expectedNames(image: Image): string[] {
   const name = baseName(expectedPath(image));
   if (image.kind !== "module") return [name];
-  // A module can be recorded as `[name]`. Its file can be compressed, and can have `-` where the name has `_`.
+  // A module can be recorded as `[name]`. Its file can be compressed, and can have `-` where the name has
+  // `_`.
   const moduleName = name.replace(/^\[|\]$|\.ko(\.\w+)?$/g, "");
   const stems = new Set([moduleName, moduleName.replaceAll("_", "-")]);
   return [...stems].flatMap((stem) => MODULE_EXTENSIONS.map((extension) => stem + extension));
@@ -46,7 +52,10 @@ async function* withEvidence(
   for await (const file of files) yield { file, evidence };
 }
 
-/** Yields what one of the user's folders has chosen for the image, has at its path, or has under its name. */
+/**
+ * Yields from one of the user's folders: the files that a bundle has stored for the image, then the file at
+ * the image's path, and then the files with its name, those with the most similar path first.
+ */
 async function* candidatesByName(
   searchPath: SearchPath,
   folder: BinaryFolder,
@@ -71,7 +80,10 @@ async function* candidatesByName(
   yield* withEvidence("path", closestFirst);
 }
 
-/** Yields the other files that could have the build ID: this machine's, the user's under any name, and the servers'. */
+/**
+ * Yields the other files that could have the build ID: this machine's, the user's under any name, and the
+ * servers'.
+ */
 async function* filesToCheckForBuildId(
   { userFolders, local, servers, byName }: SearchPath,
   image: Image,
@@ -80,7 +92,8 @@ async function* filesToCheckForBuildId(
   mayAskServers: boolean,
 ): AsyncGenerator<FileRef> {
   const cachePaths = buildIdPaths(buildId);
-  // A recorded build ID has already been looked up in the user's folders.
+  // A recorded build ID has already been looked up in the user's folders, but one that comes from the binary
+  // has not.
   if (!image.buildId) yield* filesAt(userFolders, cachePaths);
 
   yield* filesAt(local, matchSoFar.binary ? cachePaths : [expectedPath(image), ...cachePaths]);
@@ -89,7 +102,8 @@ async function* filesToCheckForBuildId(
   const binaryName = expectedNames(image)[0].toLowerCase();
   for (const folder of userFolders) {
     for (const [name, files] of await byName.listingOf(folder)) {
-      // Many libraries are stripped, and that is no reason to open every file of a sysroot.
+      // Once the binary is found, only files that are named like its debug file are tried. Otherwise each
+      // stripped library would have every file of a sysroot opened.
       const mayBeDebugFile = name.startsWith(binaryName) || name.endsWith("debug");
       if (!matchSoFar.binary || mayBeDebugFile) yield* files;
     }
@@ -100,8 +114,8 @@ async function* filesToCheckForBuildId(
 }
 
 /**
- * The caller updates `matchSoFar` between candidates. Once that has a binary, only look-ups that could find a debug
- * file are made. If a bundle has recorded a refusal for the image, it is copied into `matchSoFar`.
+ * The caller updates `matchSoFar` between candidates. Once that has a binary, only look-ups that could find a
+ * debug file are made. If a bundle has recorded a refusal for the image, it is copied into `matchSoFar`.
  */
 export async function* candidatesFor(
   resolver: BinaryResolver,

@@ -1,6 +1,10 @@
-// Answers questions about the code of a capture's images (its mapped binaries): what an instruction disassembles to,
-// which source line it comes from, and which field of a variable lies at an address. The work is done by the
-// inspector, a second WebAssembly module with Capstone and libdwarf, which is loaded when it is first needed.
+// Answers questions about the code of a capture's images (its mapped binaries): what an instruction
+// disassembles to, which source line it comes from, and which field of a variable lies at an address. The
+// work is done by the inspector, a second WebAssembly module with Capstone and libdwarf, which is loaded when
+// it is first needed.
+//
+// A parameter called `image` is the index of an image in the capture, and `offset` is an offset in that
+// image's file. The host is our interface to Node or the browser, which opens files.
 
 import { compare, getOrAdd } from "../base/collections.ts";
 import { formatHex } from "../base/format.ts";
@@ -27,7 +31,9 @@ export interface InstructionInfo {
   target?: bigint;
   /** The function that a direct branch calls, or jumps to from another function. */
   callee?: string;
-  /** The source location and those of the inlined calls around it, innermost first. It is empty without DWARF. */
+  /**
+   * The source location and those of the inlined calls around it, innermost first. It is empty without DWARF.
+   */
   frames: SourceFrame[];
 }
 
@@ -37,7 +43,10 @@ interface Site {
   offset: bigint;
 }
 
-/** What coverage needs to know about a range of code. All arrays but `files` have one item for each instruction. */
+/**
+ * What coverage needs to know about a range of code. All arrays but `files` have one item for each
+ * instruction.
+ */
 interface CodeScan {
   conditional: boolean[];
   files?: string[];
@@ -94,7 +103,9 @@ export class CodeReader {
     return this.inspector;
   }
 
-  /** Closes all binaries. It is called when the user has added files, any of which may have better debug data. */
+  /**
+   * Closes all binaries. It is called when the user has added files, any of which may have better debug data.
+   */
   async closeBinaries(): Promise<void> {
     const binaries = [...this.binaries.values()];
     this.binaries.clear();
@@ -122,6 +133,7 @@ export class CodeReader {
       target,
       exit: exitIndex,
     } = disassembler.inspector.disassemble(opcode, address);
+    // An exit is how the instruction ends a basic block, or "none" if it does not.
     const exit = EXITS[exitIndex];
     const isDirectBranch = exit === "jump" || exit === "call";
     if (!isDirectBranch) return { ...info, asm: text, exit: exit === "none" ? undefined : exit };
@@ -133,7 +145,9 @@ export class CodeReader {
     return { ...info, asm, exit, conditional, target, callee: isLocalJump ? undefined : destination?.name };
   }
 
-  /** Describes many instructions. They are read in file order, because only part of a large binary is cached. */
+  /**
+   * Describes many instructions. They are read in file order, because only part of a large binary is cached.
+   */
   async describeInstructions(sites: readonly Site[], signal?: AbortSignal): Promise<InstructionInfo[]> {
     const infos = Array<InstructionInfo>(sites.length);
     const readingOrder = [...sites.keys()].sort((a, b) => inFileOrder(sites[a], sites[b]));
@@ -174,8 +188,11 @@ export class CodeReader {
     if (!disassembler) return false;
     for (let offset = Number(from); offset + INSTRUCTION_BYTES <= until; offset += INSTRUCTION_BYTES) {
       const opcode = await disassembler.opcodes.opcodeAt(offset);
+      // Only a branch to a register is disassembled, to tell a jump from a call or a return.
       if (opcode === undefined || opcode >>> BRANCH_TO_REGISTER.shift !== BRANCH_TO_REGISTER.value) continue;
-      if (EXITS[disassembler.inspector.disassemble(opcode, 0n).exit] === "indirect jump") return true;
+      if (EXITS[disassembler.inspector.disassemble(opcode, /* address */ 0n).exit] === "indirect jump") {
+        return true;
+      }
     }
     return false;
   }
@@ -194,7 +211,10 @@ export class CodeReader {
     return filesByImage.flat();
   }
 
-  /** Returns the MD5s that the binaries which ran record for a source file. Clang writes them, and GCC does not. */
+  /**
+   * Returns the MD5s that the binaries which ran record for a source file. Clang writes them, and GCC does
+   * not.
+   */
   async checksumsOf(path: string): Promise<string[]> {
     const checksums = await Promise.all(
       this.symbols.touchedImages().map((image) => this.checksumIn(image, path)),
@@ -202,7 +222,9 @@ export class CodeReader {
     return checksums.filter((checksum) => checksum !== "");
   }
 
-  /** Says why a binary has no disassembly or no source lines. Damaged DWARF shows only after it has been read. */
+  /**
+   * Says why a binary has no disassembly or no source lines. Damaged DWARF shows only after it has been read.
+   */
   async problemOf(image: number): Promise<string | undefined> {
     const { problem, dwarf } = await this.open(image);
     if (problem) return problem;
@@ -245,6 +267,7 @@ export class CodeReader {
     return binary.dwarfPaths;
   }
 
+  /** Returns the image's disassembler and DWARF, which are loaded once. */
   private open(image: number): Promise<OpenBinary> {
     return getOrAdd(this.binaries, image, () => this.load(image));
   }

@@ -1,5 +1,9 @@
 // Finds the debug file that a stripped binary names in its `.gnu_debuglink` section, or carries in its
 // `.gnu_debugdata` section. The latter is known as MiniDebugInfo.
+//
+// An image is a binary or anonymous region that the capture mapped. The resolver holds what all steps of the
+// search for binaries share, such as the folders to search. The host is our interface to Node or the browser,
+// which opens files.
 
 import { decompress } from "../io/archives/archives.ts";
 import { readChunks, readRange } from "../io/byte-source.ts";
@@ -54,6 +58,8 @@ async function findLinkedFile(
 ): Promise<ElfFile | undefined> {
   const link = await readDebugLink(resolver.host, binary);
   if (!link) return undefined;
+  // A bundle, our zip of a capture with its binaries, lists each image's files, so those are tried whatever
+  // their names.
   const bundled = await Promise.all(
     resolver.searchPath.userFolders.map(async (folder) => (await folder.filesForImage?.(image))?.files ?? []),
   );

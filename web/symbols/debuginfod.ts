@@ -1,6 +1,9 @@
-// Presents a debuginfod server as a folder that is laid out like perf's build ID cache, so that the search for
-// binaries can treat it like any other folder. Only servers that the user names are contacted, and they are sent
-// nothing but build IDs.
+// Presents a debuginfod server as a folder that is laid out like perf's build ID cache, so that the search
+// for binaries can treat it like any other folder. Only servers that the user names are contacted, and they
+// are sent nothing but build IDs.
+//
+// The resolver holds what all steps of the search for binaries share, such as the folders to search. Its
+// host, our interface to Node or the browser, keeps the downloads between runs.
 
 import { getOrAdd } from "../base/collections.ts";
 import { InputError } from "../base/input-error.ts";
@@ -32,7 +35,10 @@ class DebuginfodClient {
     private readonly url: string,
   ) {}
 
-  /** Returns the file for a path such as `.build-id/ab/cdef/elf`, from the host's cache or else from the server. */
+  /**
+   * Returns the file for a path such as `.build-id/ab/cdef/elf`, from the host's cache or else from the
+   * server.
+   */
   find(cachePath: string): Promise<FileRef | undefined> {
     const parts = BUILD_ID_CACHE_PATH.exec(cachePath);
     if (!parts) return Promise.resolve(undefined);
@@ -45,6 +51,7 @@ class DebuginfodClient {
   private async download(path: string, buildId: string): Promise<FileRef | undefined> {
     try {
       const file = await this.resolver.host.cached(path, {
+        // The host calls `request` if it has no such file yet, and caches only a file that passes `check`.
         request: () => this.request(path),
         check: (received) => this.check(received, buildId),
       });

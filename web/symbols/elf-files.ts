@@ -1,5 +1,9 @@
-// Reads ELF files with the parser of the C++ core. The core does no I/O: it answers with the range of bytes that it
-// needs next, and this module fetches them and calls it again. So only the needed parts of a large binary are read.
+// Reads ELF files with the parser of the C++ core. The core does no I/O: it answers with the range of bytes
+// that it needs next, and this module fetches them and calls it again. So only the needed parts of a large
+// binary are read.
+//
+// The core is our C++, compiled to WebAssembly. A `SparseFile` is the core's copy of those parts of a file
+// that have been read so far. The host is our interface to Node or the browser, which opens files.
 
 import { InputError } from "../base/input-error.ts";
 import type { Core, ElfIdentity, ElfSymbols, BytesNeeded, SparseFile } from "../core/module.ts";
@@ -26,8 +30,8 @@ export interface LoadSegment {
 const MIN_READ_BYTES = 16 << 10;
 
 /**
- * Calls `parse` again and again, supplying the bytes that it asks for, until it has a result. `files` holds a binary,
- * and perhaps its debug file. The result is null if the parser rejects them.
+ * Calls `parse` again and again, supplying the bytes that it asks for, until it has a result. `files` holds a
+ * binary, and perhaps its debug file. The result is null if the parser rejects them.
  */
 export async function runParser<Result extends object>(
   host: Host,
@@ -41,6 +45,7 @@ export async function runParser<Result extends object>(
       const answer = parse(sparseFiles);
       if (!answer || !("need" in answer)) return answer;
       const { offset, size, debug } = answer.need;
+      // `debug` says that the bytes are wanted from the debug file, and not from the binary.
       const index = debug ? 1 : 0;
       const bytes = await readRange(host.open(files[index]), offset, Math.max(size, MIN_READ_BYTES));
       sparseFiles[index].supply(offset, bytes);
@@ -70,8 +75,8 @@ export class ElfFiles {
   ) {}
 
   /**
-   * Reads the headers of a file, once. Returns undefined if it is not a little-endian ELF file, or if it is a local
-   * file that cannot be read. A failure to read from a server is thrown, and the next call tries again.
+   * Reads the headers of a file, once. Returns undefined if it is not a little-endian ELF file, or if it is a
+   * local file that cannot be read. A failure to read from a server is thrown, and the next call tries again.
    */
   identify(file: FileRef): Promise<ElfFile | undefined> {
     const identity = this.identities.get(file) ?? this.readIdentity(file);
@@ -84,7 +89,10 @@ export class ElfFiles {
     return this.readErrors.get(file);
   }
 
-  /** Reads all symbols, and looks up the one called `anchor`. The caller owns the two C++ tables in the result. */
+  /**
+   * Reads all symbols, and looks up the one called `anchor`. The result's `table` and `variables` are C++
+   * objects, which the caller must delete.
+   */
   readSymbols(binary: FileRef, debug: FileRef | undefined, anchor = ""): Promise<ElfSymbols | null> {
     const files = debug ? [binary, debug] : [binary];
     return runParser(this.host, this.core, files, ([sparseBinary, sparseDebug]) =>
@@ -93,7 +101,7 @@ export class ElfFiles {
   }
 
   async readSegments(file: FileRef): Promise<LoadSegment[]> {
-    return (await this.withSymbols(file, "", ({ segments }) => toLoadSegments(segments))) ?? [];
+    return (await this.withSymbols(file, /* anchor */ "", ({ segments }) => toLoadSegments(segments))) ?? [];
   }
 
   /** Returns the link-time address of a symbol. */
@@ -102,7 +110,7 @@ export class ElfFiles {
   }
 
   async readFunctions(file: FileRef): Promise<{ name: string; address: bigint }[]> {
-    const functions = await this.withSymbols(file, "", ({ table, bounds }) =>
+    const functions = await this.withSymbols(file, /* anchor */ "", ({ table, bounds }) =>
       Array.from(bounds.offset, (_, n) => ({ name: table.name(n), address: table.address(n) })),
     );
     return functions ?? [];
@@ -127,7 +135,7 @@ export class ElfFiles {
     anchor: string,
     use: (symbols: ElfSymbols) => Result,
   ): Promise<Result | undefined> {
-    const symbols = await this.readSymbols(file, undefined, anchor);
+    const symbols = await this.readSymbols(file, /* debug */ undefined, anchor);
     if (!symbols) return undefined;
     try {
       return use(symbols);

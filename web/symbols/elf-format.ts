@@ -1,5 +1,6 @@
-// The constants and 64-bit structs of the ELF format that the TypeScript side needs, mostly to write ELF files. They
-// have the names that the System V ABI and <elf.h> give them. Reading ELF files is the job of the C++ core.
+// The constants and 64-bit structs of the ELF format that the TypeScript side needs, mostly to write ELF
+// files. They have the names that the System V ABI and <elf.h> give them. Reading ELF files is the job of our
+// C++ code.
 
 import { StructLayout } from "../io/struct-layout.ts";
 
@@ -58,7 +59,10 @@ export const NT_GNU_BUILD_ID = 3;
 /** The size of `Elf32_Ehdr`. No ELF file is smaller. */
 export const ELF32_EHDR_BYTES = 52;
 
-/** The file header. The fields that begin with `ei_` are the parts of `e_ident`, and `ei_pad` includes the ABI version. */
+/**
+ * The file header. The fields that begin with `ei_` are the parts of `e_ident`, and `ei_pad` includes the ABI
+ * version.
+ */
 export const Elf64_Ehdr = new StructLayout({
   ei_mag: 4,
   ei_class: 1,

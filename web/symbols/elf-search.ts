@@ -1,6 +1,11 @@
-// Chooses, among the candidate files for an image (a binary that a capture mapped), its ELF binary and its debug
-// file. If the capture recorded a build ID, only a file with that ID is accepted; otherwise a fitting path or name is
-// enough. The first file that had to be refused is remembered, so that the user can be told why.
+// Chooses, among the candidate files for an image (a binary that a capture mapped), its ELF binary and its
+// debug file. If the capture recorded a build ID, only a file with that ID is accepted; otherwise a fitting
+// path or name is enough. The first file that had to be refused is remembered, so that the user can be told
+// why.
+//
+// A candidate's `evidence` says why it is tried: a bundle (our zip of a capture with its binaries) stored it
+// for this image, its path or name fits, or it might have the build ID. A "made" file is an ELF file that we
+// wrote ourselves, from kcore or a list of symbols.
 
 import { baseName } from "../io/folders.ts";
 import type { FileRef } from "../io/host.ts";
@@ -37,6 +42,7 @@ export class ElfSearch {
     const { match } = this;
     for await (const candidate of candidatesFor(this.resolver, this.image, match, mayAskServers)) {
       await this.judge(candidate);
+      // A binary with a symbol table needs no debug file for its names. A stripped one lets the search go on.
       if (match.binary?.hasSymtab) return { binary: match.binary };
       if (match.binary && match.debug) break;
     }
@@ -49,12 +55,15 @@ export class ElfSearch {
     return { binary: match.binary, debug, refused: this.truncatedCopy };
   }
 
+  /** Takes the candidate as the binary or the debug file, notes why it is refused, or ignores it. */
   private async judge({ file, evidence }: Candidate): Promise<void> {
     const { resolver, image, match } = this;
     const elf = await (image.kind === "module"
       ? resolver.identifyModule(file)
       : resolver.elfFiles.identify(file));
     if (!elf) {
+      // A file that was only being checked for its build ID is not worth a complaint, unless it has the
+      // image's name.
       const isMeantForImage = evidence !== "build ID" || expectedNames(image).includes(baseName(file.name));
       if (isMeantForImage) match.refused ??= this.whyNotElf(file);
       return;
@@ -75,6 +84,7 @@ export class ElfSearch {
 
     if (evidence === "bundle" && !elf.hasCode) this.namesOnlyFile ??= elf;
     if (hasWantedId) {
+      // An unstripped copy replaces a stripped one. A file with symbols but no code is a debug file.
       if (elf.hasCode && (!match.binary || elf.hasSymtab)) match.binary = elf;
       else if (elf.hasSymtab && !elf.isMade) match.debug ??= elf;
     } else if (image.buildId) {

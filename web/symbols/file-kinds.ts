@@ -1,5 +1,5 @@
-// Tells what kind of file the user has supplied, so that the page, the command line and the library know what to do
-// with it. The first bytes decide, because captures and binaries can have any name.
+// Tells what kind of file the user has supplied, so that the page, the command line and the library know what
+// to do with it. The first bytes decide, because captures and binaries can have any name.
 
 import { isArchive, isZip } from "../io/archives/archives.ts";
 import { TAR_BLOCK_BYTES } from "../io/archives/tar-header.ts";
@@ -12,8 +12,8 @@ import { symbolListKind } from "./symbol-lists.ts";
 import { decodeText } from "../io/text-files.ts";
 
 /**
- * A `capture` is a perf.data, and a `bundle` is Sightline's zip of a capture with its binaries. A `map` is a JIT
- * compiler's perf-PID.map, and a `snapshot` is the snapshot.ini of one of Arm's trace snapshots.
+ * A `capture` is a perf.data, and a `bundle` is Sightline's zip of a capture with its binaries. A `map` is a
+ * JIT compiler's perf-PID.map, and a `snapshot` is the snapshot.ini of one of Arm's trace snapshots.
  */
 export type InputKind =
   "capture" | "bundle" | "binary" | "archive" | "kallsyms" | "map" | "snapshot" | "other";
@@ -32,8 +32,8 @@ export function isBundle(firstBytes: Uint8Array): boolean {
 }
 
 /**
- * A text file can begin with a title or a long comment, be empty, or be in the wrong encoding. If the file has its
- * usual name, it still reaches its reader, which skips the title or says what is wrong.
+ * A text file can begin with a title or a long comment, be empty, or be in the wrong encoding. If the file
+ * has its usual name, it still reaches its reader, which skips the title or says what is wrong.
  */
 function kindByUsualName(name: string): InputKind {
   if (/^kallsyms(\.txt)?$/i.test(name)) return "kallsyms";

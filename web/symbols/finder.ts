@@ -1,6 +1,9 @@
-// The entry to the search for the files of an image, which is a binary or anonymous region that a capture mapped. It
-// looks for an ELF binary and its debug file first. Where the kernel's code or a list of symbols comes in another
-// form, it has an ELF file made from that.
+// The entry to the search for the files of an image, which is a binary or anonymous region that a capture
+// mapped. It looks for an ELF binary and its debug file first. Where the kernel's code or a list of symbols
+// comes in another form, it has an ELF file made from that.
+//
+// The resolver holds what all steps of the search for binaries share, such as the folders to search.
+// `isNeeded` says whether any of the image's code ran.
 
 import type { FileRef } from "../io/host.ts";
 import { isSameBuildId } from "../perf/features.ts";
@@ -16,8 +19,12 @@ import { makeNamesOnlyElf } from "./names-only.ts";
 export class BinaryFinder {
   constructor(readonly resolver: BinaryResolver) {}
 
-  /** The slow steps, asking servers and unpacking archives in folders, are taken only for an image that `isNeeded`. */
+  /**
+   * The slow steps, asking servers and unpacking archives in folders, are taken only for an image that
+   * `isNeeded`.
+   */
   async find(image: Image, isNeeded = true): Promise<Match> {
+    // A placeholder stands for code outside any mapping, so it has no file.
     if (image.kind === "placeholder") return {};
     const match = await this.findInSearchPath(image, isNeeded);
     if (match.binary || !isNeeded) return match;
@@ -25,7 +32,10 @@ export class BinaryFinder {
     return hasInnerArchives ? this.findInSearchPath(image, isNeeded) : match;
   }
 
-  /** Returns the file with an image's DWARF: the binary itself, its debug file, or another file of its build ID. */
+  /**
+   * Returns the file with an image's DWARF: the binary itself, its debug file, or another file of its build
+   * ID.
+   */
   async findDwarf(image: Image, { binary, debug }: Match, isNeeded = true): Promise<FileRef | undefined> {
     if (binary?.hasDwarf) return binary.file;
     if (debug?.hasDwarf) return debug.file;

@@ -1,5 +1,9 @@
-// The symbols of one image, which is a binary that a capture mapped. The decoders report code by its offset in the
-// image's file. This class converts between such offsets, link-time addresses and function IDs, and finds variables.
+// The symbols of one image, which is a binary that a capture mapped. The decoders report code by its offset
+// in the image's file. This class converts between such offsets, link-time addresses and function IDs, and
+// finds variables.
+//
+// The core is our C++, compiled to WebAssembly. It has parsed the ELF file. A segment here is a `PT_LOAD`
+// segment, and `image` is the image's index in the capture.
 
 import { earlier, lastIndexAtOrBefore, later } from "../base/collections.ts";
 import type { Interval } from "../base/interval.ts";
@@ -25,8 +29,9 @@ const PAGE_BYTES = 4096;
 const OFFSET_LIMIT = 2 ** 32;
 
 /**
- * The core's `bounds` has one row for each stretch of the file, in ascending order of `offset`. A function is known
- * by the number of one of those rows, and its ID is that number plus `firstId`.
+ * The core's table `bounds` has one row for each stretch of the file, in ascending order of `offset`. A
+ * stretch ends where the next begins, and a function can have several. A function is known by the number of
+ * one of those rows, and its ID is that number plus `firstId`.
  */
 export class ImageSymbols {
   readonly codeSegments: LoadSegment[];
@@ -42,6 +47,8 @@ export class ImageSymbols {
     this.codeSegments = toLoadSegments(elf.segments).filter(({ isCode }) => isCode);
     // A mapping of a library within an APK begins at the page that holds the start of the library's code.
     const codeOffset = isInApk ? Number(this.codeSegments.at(0)?.offset ?? 0n) : 0;
+    // The offsets of a mapping of the kernel count from a symbol such as `_text`, whose file offset is
+    // `anchorOffset`.
     this.bias = elf.anchorOffset ?? codeOffset - (codeOffset % PAGE_BYTES);
   }
 

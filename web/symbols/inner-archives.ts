@@ -1,5 +1,9 @@
-// Adds the archives that lie inside the user's folders to the search path for binaries. Unpacking is slow, so the
-// search asks for this only once a binary has turned out to be missing.
+// Adds the archives that lie inside the user's folders to the search path for binaries. Unpacking is slow, so
+// the search asks for this only once a binary has turned out to be missing.
+//
+// The host is our interface to Node or the browser, which opens files. The core, our C++ compiled to
+// WebAssembly, has the decompressors. A finding is a problem of a capture, with its fix, as the user is shown
+// it.
 
 import { InputError } from "../base/input-error.ts";
 import type { Core } from "../core/module.ts";
@@ -27,7 +31,10 @@ export class InnerArchives {
     private readonly findings: Finding[],
   ) {}
 
-  /** Opens the archives that are not open yet. Returns whether any has been opened, by this call or an earlier one. */
+  /**
+   * Opens the archives that are not open yet. Returns whether any has been opened, by this call or an earlier
+   * one.
+   */
   async open(): Promise<boolean> {
     const call = this.latestCall.then(() => this.searchNewFolders());
     this.latestCall = call.catch(() => {});
@@ -67,7 +74,11 @@ export class InnerArchives {
       return await archiveAsFolder(this.host, this.core, file, this.findings);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      this.findings.push({ ...damagedArchive(file.name, 0), message: error.message, fix: error.fix });
+      this.findings.push({
+        ...damagedArchive(file.name, /* readableFileCount */ 0),
+        message: error.message,
+        fix: error.fix,
+      });
       return undefined;
     }
   }

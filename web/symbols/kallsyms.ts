@@ -1,6 +1,10 @@
-// Finds the kallsyms that belongs to a capture: a file that the user has given, a copy in perf's build ID cache, or
-// the copy that simpleperf embeds in the capture. A list from another boot is moved to the addresses at which the
-// recorded kernel ran, since KASLR loads the kernel elsewhere each time.
+// Finds the kallsyms that belongs to a capture: a file that the user has given, a copy in perf's build ID
+// cache, or the copy that simpleperf embeds in the capture. A list from another boot is moved to the
+// addresses at which the recorded kernel ran, since KASLR loads the kernel elsewhere each time.
+//
+// An image is a binary or anonymous region that the capture mapped. The recording is our index of the
+// perf.data. The resolver holds what all steps of the search for binaries share, such as the folders to
+// search.
 
 import type { FileRef } from "../io/host.ts";
 import type { Recording } from "../perf/recording.ts";
@@ -25,7 +29,11 @@ export function kernelImageOf(recording: Recording): Image | undefined {
   return recording.images.find(({ kind }) => kind === "kernel");
 }
 
-/** Compares the two addresses of the anchor, the symbol (such as `_text`) at which perf's kernel mapping starts. */
+/**
+ * Returns what must be added to the list's addresses to get the capture's, or 0 if that cannot be told. It
+ * compares the recorded and the listed address of the anchor, the symbol (such as `_text`) at which perf's
+ * kernel mapping starts.
+ */
 function distanceToRecordedKernel(kallsyms: Kallsyms, kernel: Image | undefined): bigint {
   if (!kernel?.isAnchored || kernel.start === undefined) return 0n;
   const listedAddress = kallsyms.addresses.get(kernel.anchor ?? "");
@@ -66,6 +74,8 @@ export async function findKallsyms(resolver: BinaryResolver): Promise<CaptureKal
 
 /** Returns the functions that belong to the kernel itself, or to one module. */
 export function functionsInImage({ symbols }: Kallsyms, { kind, start = 0n, end = 0n }: Image): MadeSymbol[] {
+  // A module has the functions within its mapping. The kernel has all that are in no module and lie near its
+  // start.
   if (kind !== "kernel") return symbols.filter(({ address }) => address >= start && address < end);
   const lowest = start - MAX_KERNEL_TEXT_BYTES;
   const limit = start + MAX_KERNEL_TEXT_BYTES;

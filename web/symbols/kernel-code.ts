@@ -1,6 +1,11 @@
-// Makes an ELF file of the code that the kernel or one of its modules really ran. The kernel patches its own code, so
-// the best source is a copy of /proc/kcore, as `perf record --kcore` saves it. Failing that, a module's `.ko` file is
-// linked at the address where the module was loaded.
+// Makes an ELF file of the code that the kernel or one of its modules really ran. The kernel patches its own
+// code, so the best source is a copy of /proc/kcore, as `perf record --kcore` saves it. Failing that, a
+// module's `.ko` file is linked at the address where the module was loaded.
+//
+// An image is a binary that the capture mapped, here the kernel or a module. Its `start` and `end` are
+// run-time addresses, and its `anchor` is the symbol at `start`, such as `_text`. A "made" file is an ELF
+// file that we wrote ourselves, from kcore or a list of symbols. The resolver holds what all steps of the
+// search for binaries share, such as the folders to search.
 
 import { earlier, later } from "../base/collections.ts";
 import { readRange } from "../io/byte-source.ts";
@@ -14,7 +19,10 @@ import { MAPPING_START_SYMBOL } from "./made-elf.ts";
 import { linkModule, type ModuleInMemory } from "./kernel-modules.ts";
 import type { Kallsyms } from "./symbol-lists.ts";
 
-/** Returns how far the kernel ran from its link-time addresses, or undefined if `vmlinux` lacks the symbol to tell. */
+/**
+ * Returns how far the kernel ran from its link-time addresses, or undefined if `vmlinux` lacks the symbol to
+ * tell.
+ */
 async function kaslrOffset(
   resolver: BinaryResolver,
   { anchor = "", start = 0n }: Image,
@@ -27,7 +35,10 @@ async function kaslrOffset(
   return linkedStart === undefined ? undefined : start - linkedStart;
 }
 
-/** Given `vmlinux`, the result gets that file's addresses and build ID, so that its DWARF supplies source lines. */
+/**
+ * Given `vmlinux`, the result gets that file's addresses and build ID, so that its DWARF supplies source
+ * lines.
+ */
 async function makeFromKcore(
   resolver: BinaryResolver,
   image: Image,
@@ -40,6 +51,8 @@ async function makeFromKcore(
   const segment = segments.find(({ address, size }) => start >= address && start < address + size);
   if (!segment) return undefined;
 
+  // The code is the image's mapping, cut to the kcore segment, to a plausible size, and to what the file
+  // holds.
   const limit = earlier(segment.address + segment.size, start + MAX_KERNEL_TEXT_BYTES);
   const codeEnd = earlier(later(end, start), limit);
   const fileOffset = Number(segment.offset + start - segment.address);
@@ -55,7 +68,10 @@ async function makeFromKcore(
   return resolver.makeElf(kcore.name, { buildId, address, size, symbols, code }, address);
 }
 
-/** Returns the run-time addresses of all that a module can call. A name of the kernel's wins over a module's. */
+/**
+ * Returns the run-time addresses of all that a module can call. If the kernel and a module define the same
+ * name, the kernel's wins.
+ */
 async function callableSymbols(
   resolver: BinaryResolver,
   kallsyms: Kallsyms | undefined,
@@ -86,6 +102,7 @@ async function makeFromModuleFile(
   const tables = await runParser(host, core, [file], ([elf]) => core.readModule(elf));
   if (!tables) return undefined;
 
+  // simpleperf embeds a description of each mapped file in the capture.
   const simpleperfEntry = recording.embedded.files.get(image.path);
   const inMemory: ModuleInMemory = {
     start: image.start ?? 0n,
@@ -101,8 +118,8 @@ async function makeFromModuleFile(
 }
 
 /**
- * `image` is the kernel or a module, and `binary` is its vmlinux or `.ko` file, if one was found. Returns undefined if
- * nothing can be made, in which case vmlinux itself or a list of names has to do.
+ * `image` is the kernel or a module, and `binary` is its vmlinux or `.ko` file, if one was found. Returns
+ * undefined if nothing can be made, in which case vmlinux itself or a list of names has to do.
  */
 export async function makeKernelCode(
   resolver: BinaryResolver,
@@ -125,7 +142,10 @@ export async function makeKernelCode(
 
   // Without kallsyms, the addresses of the functions that the module calls have to come from vmlinux.
   const kernel = kernelImageOf(resolver.recording);
-  const vmlinux = kernel && !kallsyms ? (await new ElfSearch(resolver, kernel).run(true)).binary : undefined;
+  const vmlinux =
+    kernel && !kallsyms
+      ? (await new ElfSearch(resolver, kernel).run(/* mayAskServers */ true)).binary
+      : undefined;
   return resolver.memoize(image, ["module", moduleFile, kallsyms, vmlinux], () =>
     makeFromModuleFile(resolver, image, moduleFile, kallsyms, vmlinux),
   );

@@ -1,6 +1,11 @@
-// Links a Linux kernel module as the kernel's loader did. A `.ko` file is a relocatable ELF object, so its sections
-// have no addresses and its branches no targets. To follow trace through it, this file lays out the sections of code
-// and applies the relocations of AArch64 branches. The C++ core has read the tables that this needs.
+// Links a Linux kernel module as the kernel's loader did. A `.ko` file is a relocatable ELF object, so its
+// sections have no addresses and its branches no targets. To follow trace through it, this file lays out the
+// sections of code and applies the relocations of AArch64 branches. Our C++ ELF parser has read the tables
+// that this needs.
+//
+// Those tables have one array for each field, and `symbol` is an index into `symbols` and `names`. A bare
+// "offset" counts from the start of the module in memory, except in `sections.offset`, which has file
+// offsets.
 
 import type { ModuleTables } from "../core/module.ts";
 import { SHN_UNDEF } from "./elf-format.ts";
@@ -17,14 +22,19 @@ export interface ModuleInMemory {
   functions: MadeSymbol[];
   /** The addresses of the symbols of the kernel and of other modules, by name. */
   callableSymbols: ReadonlyMap<string, bigint>;
-  /** The distance from the start of the module to its first section of code, if simpleperf has recorded it. */
+  /**
+   * The distance from the start of the module to its first section of code, if simpleperf has recorded it.
+   */
   textOffset?: number;
 }
 
 /** The distance of each section from the start of the module, by its section index (`st_shndx`). */
 type SectionOffsets = Map<number, number>;
 
-/** Works out the offsets of those sections that have a function in kallsyms whose name is unique in the module. */
+/**
+ * Works out the offsets of those sections that have a function in kallsyms whose name is unique in the
+ * module.
+ */
 function sectionOffsetsFromKallsyms(
   { symbols, names }: ModuleTables,
   { start, functions }: ModuleInMemory,
@@ -48,6 +58,7 @@ function sectionOffsetsFromKallsyms(
 function layOutSections(tables: ModuleTables, inMemory: ModuleInMemory): SectionOffsets {
   const { sections } = tables;
   const knownOffsets = sectionOffsetsFromKallsyms(tables, inMemory);
+  // A section that the loader fills, such as the PLT, has a file offset of zero.
   const firstWithCode = sections.offset.findIndex((fileOffset) => fileOffset !== 0);
 
   const offsets: SectionOffsets = new Map();
@@ -72,7 +83,8 @@ async function loadSections(
   const parts: { fileOffset: number; size: number; offset: number }[] = [];
   for (const [row, shndx] of sections.index.entries()) {
     const offset = sectionOffsets.get(shndx);
-    // The core gives a file offset (`sh_offset`) of zero to a section that the loader fills, such as the PLT.
+    // The parser gives a file offset (`sh_offset`) of zero to a section that the loader fills, such as the
+    // PLT.
     const fileOffset = sections.offset[row];
     if (offset !== undefined && fileOffset !== 0)
       parts.push({ fileOffset, size: sections.size[row], offset });
@@ -98,8 +110,9 @@ function symbolOffset(
 }
 
 /**
- * Applies the relocations of branches, such as `R_AARCH64_CALL26`. In the ELF specification's terms, each stores
- * S + A - P, counted in instructions: the symbol, plus `r_addend`, minus the position that `r_offset` names.
+ * Applies the relocations of branches, such as `R_AARCH64_CALL26`. In the ELF specification's terms, each
+ * stores S + A - P, counted in instructions: the symbol, plus `r_addend`, minus the position that `r_offset`
+ * names.
  */
 function relocateBranches(
   code: Uint8Array,
@@ -120,8 +133,9 @@ function relocateBranches(
     const reach = 2 ** (branches.width[row] - 1);
     const mask = (2 * reach - 1) << shift;
 
-    // A target can be unknown, or so far away that the loader went through a PLT entry. Such a branch is aimed at
-    // the end of the module's code, so that the decoder reports a gap there instead of following a wrong path.
+    // A target can be unknown, or so far away that the loader went through a PLT entry. Such a branch is
+    // aimed at the end of the module's code, so that the decoder reports missing code there instead of
+    // following a wrong path.
     const target = symbolOffset(tables, branches.symbol[row], sectionOffsets, inMemory) ?? Infinity;
     const toTarget = (target + branches.addend[row] - position) / INSTRUCTION_BYTES;
     const toEndOfCode = Math.min(reach - 1, Math.ceil((code.length - position) / INSTRUCTION_BYTES));

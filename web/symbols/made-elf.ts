@@ -1,7 +1,10 @@
-// Makes an ELF file out of code or symbols that come in another form, such as kcore, kallsyms, a JIT map or a memory
-// dump, so that the core and bundles need to know only one format. Such a "made" file has, in this order: the file
-// header, one program header, the section headers, the symbols, the build ID note, the strings and then, from a page
-// boundary on, the code.
+// Makes an ELF file out of code or symbols that come in another form, such as kcore, kallsyms, a JIT map or a
+// memory dump, so that the core and bundles need to know only one format. Such a "made" file has, in this
+// order: the file header, one program header, the section headers, the symbols, the build ID note, the
+// strings and then, from a page boundary on, the code.
+//
+// The core is our C++, compiled to WebAssembly. A bundle is our zip of a capture with its binaries and source
+// files. The host is our interface to Node or the browser.
 
 import { readChunks } from "../io/byte-source.ts";
 import type { FileRef, Host } from "../io/host.ts";

@@ -1,6 +1,10 @@
-// Makes an ELF file that has symbols but no code, for an image (a mapped binary or anonymous region) whose code is
-// not available. Trace cannot be followed with such a file, but samples get the names of their functions. The symbols
-// come from kallsyms, from a JIT compiler's perf-PID.map, or from the tables that simpleperf embeds in a capture.
+// Makes an ELF file that has symbols but no code, for an image (a mapped binary or anonymous region) whose
+// code is not available. Trace cannot be followed with such a file, but samples get the names of their
+// functions. The symbols come from kallsyms, from a JIT compiler's perf-PID.map, or from the tables that
+// simpleperf embeds in a capture.
+//
+// The resolver holds what all steps of the search for binaries share, such as the folders to search. An image
+// has a `start`, its run-time address, if it is the kernel, a module or JIT code. Only JIT code has a `pid`.
 
 import { earlier, later } from "../base/collections.ts";
 import type { Image } from "../perf/tasks.ts";
@@ -11,14 +15,14 @@ import type { MadeSymbol } from "./made-elf.ts";
 import { firstFileAt } from "./search-path.ts";
 import { parseJitMap } from "./symbol-lists.ts";
 
-/** The core keeps offsets within an image in 32 bits. */
+/** Our C++ decoders keep offsets within an image in 32 bits. */
 const MAX_OFFSET = 2n ** 32n - 1n;
 // Symbols are kept only this far before and after the start of a mapping, so that all their offsets fit.
 const MAX_BYTES_BEFORE_START = MAX_OFFSET / 4n;
 const MAX_BYTES_AFTER_START = MAX_OFFSET / 2n;
 /** The size that is assumed for the last symbol if it has none. */
 const DEFAULT_SYMBOL_BYTES = 4096n;
-/** What the user is told that embedded symbols come from. */
+/** The file name that the user is shown for symbols that are embedded in the capture. */
 const EMBEDDED_NAME = "the capture";
 
 /** Returns the address at which the last symbol ends. It is always above `start`. */
@@ -57,7 +61,8 @@ async function fromJitMap(resolver: BinaryResolver, image: Image): Promise<ElfFi
   if (image.pid === undefined) return undefined;
   const { searchPath, recording, host } = resolver;
   const name = `perf-${image.pid}.map`;
-  // On any other machine, /tmp could have the map of an unrelated process, which would give plausible but wrong names.
+  // On any other machine, /tmp could have the map of an unrelated process, which would give plausible but
+  // wrong names.
   const isRecordedMachine = !!host.name && host.name === recording.machine.host;
   const localFolders = isRecordedMachine ? searchPath.local : [];
   const file =
@@ -75,6 +80,8 @@ async function fromJitMap(resolver: BinaryResolver, image: Image): Promise<ElfFi
 async function fromEmbeddedSymbols(resolver: BinaryResolver, image: Image): Promise<ElfFile | undefined> {
   const { images, mappings, embedded } = resolver.recording;
   const entry = embedded.files.get(image.path);
+  // `packedAt` marks a library that is mapped from an APK, in which case the path is the APK's and not the
+  // library's.
   if (!entry?.symbols.length || image.packedAt !== undefined) return undefined;
   const { address, offset, symbols } = entry;
 

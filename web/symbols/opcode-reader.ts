@@ -1,5 +1,5 @@
-// Reads AArch64 instructions from a binary by their file offsets, for the disassembler. The file is read in chunks,
-// of which a limited number is kept, so that a huge binary need not fit into memory.
+// Reads AArch64 instructions from a binary by their file offsets, for the disassembler. The file is read in
+// chunks, of which a limited number is kept, so that a huge binary need not fit into memory.
 
 import { getOrAdd } from "../base/collections.ts";
 import { readRange } from "../io/byte-source.ts";

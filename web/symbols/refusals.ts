@@ -1,4 +1,5 @@
-// The reasons why a file that seems to be a recorded binary is not used, each with the words that the user is shown.
+// The reasons why a file that seems to be a recorded binary is not used, each with the words that the user is
+// shown.
 
 import type { InputError } from "../base/input-error.ts";
 import type { FileRef, Folder } from "../io/host.ts";
@@ -10,7 +11,9 @@ export interface RefusedFile {
   name: string;
   /** The file's own build ID, if it is refused because that is not the recorded one. */
   buildId?: string;
-  /** Any other reason. `cause` continues a sentence that begins with the file's name, and `fix` is a sentence. */
+  /**
+   * Any other reason. `cause` continues a sentence that begins with the file's name, and `fix` is a sentence.
+   */
   problem?: { cause: string; fix: string };
   /** The file itself. A bundle records the refusal, but does not pack the file. */
   file?: FileRef;

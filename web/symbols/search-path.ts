@@ -1,11 +1,13 @@
-// The search path: the folders, archives and debuginfod servers in which a capture's binaries are looked for, and the
-// look-ups by path, by name and by build ID that the search makes in them.
+// The search path: the folders, archives and debuginfod servers in which a capture's binaries are looked for,
+// and the look-ups by path, by name and by build ID that the search makes in them.
 
 import { FilesByName } from "../io/folders.ts";
 import type { FileRef } from "../io/host.ts";
 import type { BinaryFolder } from "./binary-folder.ts";
 
-/** What follows `.build-id/xx/yyyy` in a path: in perf's cache, in its older form, and in GDB's debug folders. */
+/**
+ * What follows `.build-id/xx/yyyy` in a path: in perf's cache, in its older form, and in GDB's debug folders.
+ */
 const BUILD_ID_SUFFIXES = ["/elf", "/vdso", "", "/debug", ".debug"];
 /** Old versions of perf pad a short build ID with zeros to 20 bytes. */
 const BUILD_ID_PADDING = /(00000000)+$/;
@@ -40,7 +42,9 @@ export async function firstFileAt(
 }
 
 export class SearchPath {
-  /** The folders that the user has given. The latest come first, so that the user can correct a wrong file. */
+  /**
+   * The folders that the user has given. The latest come first, so that the user can correct a wrong file.
+   */
   readonly userFolders: BinaryFolder[] = [];
   /** The debuginfod servers. */
   readonly servers: BinaryFolder[] = [];
@@ -48,8 +52,8 @@ export class SearchPath {
   readonly byName = new FilesByName();
 
   /**
-   * `local` has this machine's own folders, or the files that the browser has kept. A file from there, or from a
-   * server, is used only if it has the recorded build ID.
+   * `local` has this machine's own folders, or the files that the browser has kept. A file from there, or
+   * from a server, is used only if it has the recorded build ID.
    */
   constructor(readonly local: BinaryFolder[]) {}
 
@@ -58,14 +62,14 @@ export class SearchPath {
     this.servers.push(...folders.filter(({ isServer }) => isServer));
   }
 
-  /** Returns the base names, in lower case, of the given files that match a pattern. */
+  /** Returns the base names, in lower case, of the user's files that match a pattern. */
   async namesMatching(pattern: RegExp): Promise<string[]> {
     const listings = await Promise.all(this.userFolders.map((folder) => this.byName.listingOf(folder)));
     const names = listings.flatMap((files) => [...files.keys()].filter((name) => pattern.test(name)));
     return [...new Set(names)];
   }
 
-  /** Returns the given files that have one of these base names, at any depth. */
+  /** Returns the user's files that have one of these base names, at any depth. */
   async filesNamed(...names: string[]): Promise<FileRef[]> {
     const files: FileRef[] = [];
     for (const folder of this.userFolders) {

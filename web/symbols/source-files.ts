@@ -1,5 +1,6 @@
-// Finds the source files that a binary's DWARF names, among the files and folders that the user has given. A checkout
-// rarely lies where the build ran, so paths are compared from their ends. Where DWARF has a file's MD5, that decides.
+// Finds the source files that a binary's DWARF names, among the files and folders that the user has given. A
+// checkout rarely lies where the build ran, so paths are compared from their ends. Where DWARF has a file's
+// MD5, that decides.
 
 import { md5 } from "@noble/hashes/legacy.js";
 import { readRange } from "../io/byte-source.ts";
@@ -10,18 +11,21 @@ import type { CodeReader } from "./code-reader.ts";
 import { isGarbled, readText, splitLines, decodeText } from "../io/text-files.ts";
 
 const MAX_SOURCE_FILE_BYTES = 32 << 20;
-/** So many bytes hold at least a byte order mark and two characters. */
+/** This many bytes hold at least a byte order mark and two characters. */
 const FILE_START_BYTES = 16;
 
 /**
- * Why the text of a source file is missing or wrong. An "edited" file has another checksum than the one that was
- * compiled. A file that is "not UTF-8" gives garbled lines, or none.
+ * Why the text of a source file is missing or wrong. An "edited" file has another checksum than the one that
+ * was compiled. A file that is "not UTF-8" gives garbled lines, or none.
  */
 export type SourceFileProblem = "edited" | "not UTF-8" | "empty";
 
 interface Candidate {
   file: FileRef;
-  /** The path below the folder that the user gave. That folder's own name is left out, as a checkout can have any. */
+  /**
+   * The path below the folder that the user gave. That folder's own name is left out, as a checkout can have
+   * any.
+   */
   relativePath: string;
 }
 
@@ -35,10 +39,13 @@ function pathsAgree(a: string, b: string): boolean {
   );
 }
 
-/** Keeps the candidates whose paths agree with the path in DWARF. `candidates` has the closest match first. */
+/**
+ * Keeps the candidates whose paths agree with the path in DWARF. `candidates` has the closest match first.
+ */
 function agreeingCandidates(candidates: Candidate[], path: string): Candidate[] {
   const agreeing = candidates.filter(({ relativePath }) => pathsAgree(relativePath, path));
-  // A file at the top of a folder agrees with every path, so it gives way to one in a folder of the right name.
+  // A file at the top of a given folder agrees with every path that ends in its name. That is weak evidence,
+  // so a candidate whose parent folder also matches is preferred, even if the rest of its path does not.
   const matchesOnlyByName =
     agreeing.length > 0 && countSharedTrailingParts(agreeing[0].file.name, path) === 1;
   const [closest] = candidates;
@@ -98,7 +105,9 @@ export class SourceFiles {
     const file = checksums.length
       ? await this.firstWithChecksum(candidates, checksums)
       : await this.firstMeantFor(agreeing, path);
-    // An unreadable file is never returned. It could not be shown, nor could an anonymous bundle redact it.
+    // An unreadable file is never returned. It could not be shown, nor could it be redacted when the capture
+    // is shared anonymously. If no file has the checksum, the one whose path fits best is not returned, and
+    // only serves to name the problem.
     const likeliestFile = file ?? (checksums.length ? agreeing.at(0)?.file : undefined);
     if (likeliestFile && (await this.isUnreadable(likeliestFile))) {
       this.problemsByPath.set(path, "not UTF-8");
@@ -130,6 +139,7 @@ export class SourceFiles {
       );
   }
 
+  /** Returns the first candidate that is not a better match for another of the program's source files. */
   private async firstMeantFor(candidates: Candidate[], path: string): Promise<FileRef | undefined> {
     for (const { file } of candidates) {
       if (!(await this.fitsAnotherPathBetter(file, path))) return file;
@@ -138,8 +148,8 @@ export class SourceFiles {
   }
 
   /**
-   * This comparison includes the name of the folder that the user gave. So `login.c` in the given folder `payments`
-   * is taken for the program's `payments/login.c`, and not for the C library's `login/login.c`.
+   * This comparison includes the name of the folder that the user gave. So `login.c` in the given folder
+   * `payments` is taken for the program's `payments/login.c`, and not for the C library's `login/login.c`.
    */
   private async fitsAnotherPathBetter({ name }: FileRef, path: string): Promise<boolean> {
     const sharedCount = countSharedTrailingParts(name, path);
@@ -167,7 +177,10 @@ export class SourceFiles {
     return undefined;
   }
 
-  /** A file in Latin-1 starts with plain ASCII and is mostly readable, but UTF-16 without a byte order mark is not. */
+  /**
+   * Whether the first two characters are already garbled. That catches UTF-16 without a byte order mark, and
+   * lets through a file in Latin-1, which starts with plain ASCII and is mostly readable.
+   */
   private async isUnreadable(file: FileRef): Promise<boolean> {
     const start = await readText(this.host, file, FILE_START_BYTES);
     return isGarbled(start.slice(0, 2));

@@ -1,5 +1,5 @@
-// Parses the two kinds of symbol list that are plain text: the kernel's /proc/kallsyms, and the perf-PID.map that a
-// JIT compiler writes. Lines of any other shape are skipped.
+// Parses the two kinds of symbol list that are plain text: the kernel's /proc/kallsyms, and the perf-PID.map
+// that a JIT compiler writes. Lines of any other shape are skipped.
 
 import { compare } from "../base/collections.ts";
 import type { MadeSymbol } from "./made-elf.ts";
@@ -9,7 +9,9 @@ import { splitLines } from "../io/text-files.ts";
 const KALLSYMS_LINE = /^\s*([\da-f]{8,16})\s+([a-z?])\s+(\S+)(?:\s+\[(\S+)\])?\s*$/i;
 /** The types of code are `t` for text and `w` for weak, in upper case if the symbol is global. */
 const CODE_SYMBOL_TYPE = /[tw]/i;
-/** A line of a JIT map has an address and a size in hexadecimal, and then a name, which may contain spaces. */
+/**
+ * A line of a JIT map has an address and a size in hexadecimal, and then a name, which may contain spaces.
+ */
 const JIT_MAP_LINE = /^\s*(?:0x)?([\da-f]{1,16})\s+(?:0x)?([\da-f]{1,8})\s+(\S.*?)\s*$/i;
 /** A first field this long keeps a line of prose, such as "a bad idea", from passing for a JIT map. */
 const LONG_FIRST_FIELD = /^\s*\w{4}/;

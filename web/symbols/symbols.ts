@@ -1,7 +1,12 @@
-// The symbols of a whole capture. The workers that decode it know functions only by number, so this class loads the
-// symbols of each image (a mapped binary or anonymous region) on demand, gives its functions a range of IDs, and turns
-// IDs back into names. The lowest IDs are the numbers of the images themselves, and each stands for all the code of an
-// image that has no symbols. The highest stand for pauses: time in which a thread's own code did not run.
+// The symbols of a whole capture. The workers that decode it know functions only by number, so this class
+// loads the symbols of each image (a mapped binary or anonymous region) on demand, gives its functions a
+// range of IDs, and turns IDs back into names. The lowest IDs are the numbers of the images themselves, and
+// each stands for all the code of an image that has no symbols. The highest stand for pauses: time in which a
+// thread's own code did not run.
+//
+// A parameter called `image` is the index of an image in the capture, and `id` is a function ID. To
+// "describe" an image is to find its binary and load its symbols. A bundle is our zip of a capture with its
+// binaries and source files.
 
 import { getOrAdd, lastIndexAtOrBefore } from "../base/collections.ts";
 import type { Interval } from "../base/interval.ts";
@@ -30,7 +35,9 @@ export interface FunctionName {
   image: number;
   /** The link-time address. */
   address?: bigint;
-  /** Whether this is a system call, an interrupt, time off the CPU or the like, which stacks show as a frame. */
+  /**
+   * Whether this is a system call, an interrupt, time off the CPU or the like, which stacks show as a frame.
+   */
   isPause?: boolean;
 }
 
@@ -44,7 +51,9 @@ export interface BinaryIdentity {
 /** The part of `Symbols` that is needed to put names on results. */
 export type SymbolNames = Pick<Symbols, "nameOf" | "symbolOf" | "identityOf" | "addressOf">;
 
-/** The ranges of function IDs that have been given out. A bundle stores them with the results that use them. */
+/**
+ * The ranges of function IDs that have been given out. A bundle stores them with the results that use them.
+ */
 export interface FunctionIds {
   /** The lowest ID that is still free. */
   next: number;
@@ -69,17 +78,23 @@ const MISSING_BINARY: ImageDescription = {
 
 export class Symbols {
   private readonly descriptions = new Map<number, Promise<DescribedImage>>();
+  /** The files that the search has found for each image. */
   private readonly matches = new Map<number, Match>();
   /** The current symbols of each image that has any. */
   private readonly byImage = new Map<number, ImageSymbols>();
-  /** All symbols ever loaded, in ascending order of ID. Replaced ones stay, so that old IDs keep their names. */
+  /**
+   * All symbols ever loaded, in ascending order of ID. Replaced ones stay, so that old IDs keep their names.
+   */
   private readonly byFirstId: ImageSymbols[] = [];
   private readonly names = new Map<number, FunctionName>();
   /** The ranges from `earlierIds` whose images have not been loaded yet. */
   private readonly reservedIds: FunctionIds["byImage"];
   private nextId: number;
 
-  /** Given the `earlierIds` of another instance, the functions get the same IDs, in whichever order they are loaded. */
+  /**
+   * Given the `earlierIds` of another instance, the functions get the same IDs, in whichever order they are
+   * loaded.
+   */
   constructor(
     private readonly images: readonly Image[],
     private readonly finder: BinaryFinder,
@@ -107,7 +122,10 @@ export class Symbols {
     );
   }
 
-  /** Searches again for the files of every image that has been described. Returns the images whose files changed. */
+  /**
+   * Searches again for the files of every image that has been described. Returns the images whose files
+   * changed.
+   */
   async refresh(): Promise<Set<number>> {
     await Promise.allSettled(this.descriptions.values());
     const changed = new Set<number>();
@@ -125,7 +143,10 @@ export class Symbols {
     return changed;
   }
 
-  /** Returns the images that have been described, which are those that decoding has touched, in ascending order. */
+  /**
+   * Returns the images that have been described, which are those that decoding has touched, in ascending
+   * order.
+   */
   touchedImages(): number[] {
     return [...this.descriptions.keys()].sort((a, b) => a - b);
   }
@@ -143,7 +164,10 @@ export class Symbols {
     return binaryStatusOf(this.images[image], match, this.finder.resolver.recording);
   }
 
-  /** Says what was found for an image. Symbols are read and servers are asked only if its code `hasRun`. */
+  /**
+   * Says what was found for an image. `offers` lists what its files have: code, symbols or source lines.
+   * Symbols are read and servers are asked only if its code `hasRun`.
+   */
   async summarizeBinary(
     image: number,
     hasRun: boolean,
@@ -187,7 +211,9 @@ export class Symbols {
     return this.symbolsWithId(id)?.frameFunction(id) ?? id;
   }
 
-  /** Returns the functions of this name in all loaded images. It is slow, because it demangles every symbol. */
+  /**
+   * Returns the functions of this name in all loaded images. It is slow, because it demangles every symbol.
+   */
   functionsNamed(name: string): number[] {
     return [...this.byImage.values()].flatMap((symbols) => symbols.functionsNamed(name));
   }
@@ -196,7 +222,10 @@ export class Symbols {
     return this.byImage.get(image)?.functionAt(fileOffset) ?? image;
   }
 
-  /** Like `functionAt`, but takes the offset that results from perf's MMAP record, which can differ from the file's. */
+  /**
+   * Like `functionAt`, but takes the offset that results from perf's MMAP record, which can differ from the
+   * file's.
+   */
   functionAtMappedOffset(image: number, mappedOffset: number): number {
     const fileOffset = mappedOffset + (this.byImage.get(image)?.bias ?? 0);
     return fileOffset < 0 ? image : this.functionAt(image, BigInt(fileOffset));
@@ -219,7 +248,10 @@ export class Symbols {
     return this.byImage.get(image)?.codeSegments ?? [];
   }
 
-  /** Returns a link-time address. Without a binary, JIT code has its run-time address, and other code its offset. */
+  /**
+   * Returns a link-time address. Without a binary, JIT code has its run-time address, and other code its
+   * offset.
+   */
   addressOf(image: number, fileOffset: bigint): bigint {
     const address = this.byImage.get(image)?.addressAt(fileOffset);
     if (address !== undefined) return address;
@@ -228,7 +260,9 @@ export class Symbols {
     return isJitCode ? start + fileOffset : fileOffset;
   }
 
-  /** Converts link-time addresses to file offsets. Without a binary, the addresses are taken to be offsets. */
+  /**
+   * Converts link-time addresses to file offsets. Without a binary, the addresses are taken to be offsets.
+   */
   offsetsOf(image: number, { from, until }: Interval): Interval[] {
     return this.byImage.get(image)?.offsetsOf({ from, until }) ?? [{ from, until }];
   }
@@ -266,6 +300,7 @@ export class Symbols {
   private allocateIds(image: number, count: number): number {
     const reserved = this.reservedIds.get(image);
     this.reservedIds.delete(image);
+    // Another count means another binary, for which the reserved IDs do not fit.
     if (reserved?.count === count) return reserved.first;
     const first = this.nextId;
     this.nextId += count;
@@ -277,8 +312,9 @@ export class Symbols {
     const match = await this.finder.find(recorded);
     const { binary, debug, refused } = match;
 
-    // The anchor is the symbol from which the offsets of a mapping count, such as the kernel's `_text`. If the binary
-    // lacks it, there is no telling where the code was loaded.
+    // The anchor is the symbol from which the offsets of a mapping count, such as the kernel's `_text`. An
+    // ELF file that we made ourselves has a symbol of its own for that. If the binary lacks the anchor, there
+    // is no telling where the code was loaded.
     const anchor = binary?.isMade && recorded.start !== undefined ? MAPPING_START_SYMBOL : recorded.anchor;
     const elf = binary && (await this.finder.resolver.elfFiles.readSymbols(binary.file, debug?.file, anchor));
     if (!elf || (anchor && elf.anchorOffset === undefined)) {
@@ -288,7 +324,9 @@ export class Symbols {
 
     const { bounds, segments, objects } = elf;
     const firstFunction = this.allocateIds(image, bounds.offset.length);
+    // `packedAt` is set for a library that is mapped from inside an APK.
     const symbols = new ImageSymbols(image, firstFunction, elf, recorded.packedAt !== undefined);
+    // Reserved IDs can be loaded in any order, so the symbols are inserted where they keep the list sorted.
     const previous = this.byFirstId.findLastIndex(({ firstId }) => firstId <= firstFunction);
     this.byFirstId.splice(previous + 1, 0, symbols);
     this.byImage.set(image, symbols);

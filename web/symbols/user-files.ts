@@ -1,5 +1,9 @@
-// Turns the files, folders and archives that the user supplies as binaries or source code into folders that can be
-// searched.
+// Turns the files, folders and archives that the user supplies as binaries or source code into folders that
+// can be searched.
+//
+// The host is our interface to Node or the browser, which opens files. The core, our C++ compiled to
+// WebAssembly, has the decompressors. A finding is a problem of a capture, with its fix, as the user is shown
+// it.
 
 import type { Core } from "../core/module.ts";
 import { openArchive } from "../io/archives/archives.ts";
@@ -19,7 +23,9 @@ export function damagedArchive(name: string, readableFileCount: number): Finding
   });
 }
 
-/** Opens an archive. If it is damaged, the folder has the files that could be read, and a finding is added. */
+/**
+ * Opens an archive. If it is damaged, the folder has the files that could be read, and a finding is added.
+ */
 export async function archiveAsFolder(
   host: Host,
   core: Core,
@@ -31,13 +37,16 @@ export async function archiveAsFolder(
   return folder;
 }
 
-/** The first of the returned folders holds all single files. Problems with archives are added to `findings`. */
+/**
+ * The first of the returned folders holds all single files. Problems with archives are added to `findings`.
+ */
 export async function asFolders(
   host: Host,
   core: Core,
   entries: readonly (FileRef | Folder)[],
   findings: Finding[],
 ): Promise<Folder[]> {
+  // Only a folder has `list`, and only a file has `location`.
   const folders = entries.filter((entry) => "list" in entry);
   const singleFiles: FileRef[] = [];
   for (const file of entries.filter((entry) => "location" in entry)) {
@@ -52,5 +61,6 @@ export async function asFolders(
       singleFiles.push(file);
     }
   }
+  // The single files count as lying at the top of a folder without a name.
   return [{ ...folderOfFiles("", singleFiles), pathOf: ({ name }) => baseName(name) }, ...folders];
 }

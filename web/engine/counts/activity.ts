@@ -3,7 +3,7 @@
 import { getOrAdd } from "../../base/collections.ts";
 import type { Recording } from "../../perf/recording.ts";
 
-/** What is added up. An amount that the source does not have stays zero. */
+/** What is added up. An amount that the capture's kind of data does not have stays zero. */
 export interface ActivityAmounts {
   /** The number of instructions or samples. */
   count: number;
@@ -38,6 +38,9 @@ function noActivity(cpu: number, pid: number, tid: number, name: string): Activi
   return { cpu, pid, tid, name, count: 0, cycles: 0, execution: 0, period: 0, exceptions: 0 };
 }
 
+/**
+ * Amounts that the data lacks are zero in all rows, so the first amount that it has decides. IDs break ties.
+ */
 function busiestFirst(a: Activity, b: Activity): number {
   return (
     b.execution - a.execution ||
@@ -70,6 +73,7 @@ export class ActivityCounter {
   private lastThread?: Activity;
   private lastCpu?: Activity;
 
+  /** `commandNames` has each thread's `comm` by its TID. */
   constructor(private readonly commandNames: Recording["names"]) {}
 
   add(cpu: number, pid: number, tid: number, amounts: Partial<ActivityAmounts>): void {
@@ -77,7 +81,9 @@ export class ActivityCounter {
       this.lastThread = this.findOrAddThread(cpu, pid, tid);
     }
     if (this.lastCpu?.cpu !== cpu) {
-      this.lastCpu = getOrAdd(this.cpus, cpu, () => noActivity(cpu, -1, -1, ""));
+      this.lastCpu = getOrAdd(this.cpus, cpu, () =>
+        noActivity(cpu, /* pid */ -1, /* tid */ -1, /* name */ ""),
+      );
     }
     this.lastThread.cpu = Math.min(this.lastThread.cpu, cpu);
     addTo(this.lastThread, amounts);
@@ -93,13 +99,16 @@ export class ActivityCounter {
     };
   }
 
-  /** A process has the name of its main thread, whose TID is the PID. That thread need not be among those that ran. */
+  /**
+   * A process has the name of its main thread, whose TID is the PID. That thread need not be among those that
+   * ran.
+   */
   private processesOf(threads: Activity[]): Activity[] {
     const processes = new Map<number, Activity>();
     for (const thread of threads) {
       const { pid } = thread;
       const process = getOrAdd(processes, pid, () =>
-        noActivity(-1, pid, -1, this.commandNames.get(pid) ?? ""),
+        noActivity(/* cpu */ -1, pid, /* tid */ -1, this.commandNames.get(pid) ?? ""),
       );
       addTo(process, thread);
     }

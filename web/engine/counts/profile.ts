@@ -15,7 +15,9 @@ export interface Counted {
   speculative?: number;
 }
 
-/** Rows are ranked by the execution latency of SPE samples, by the period of ordinary ones, and else by count. */
+/**
+ * Rows are ranked by the execution latency of SPE samples, by the period of ordinary ones, and else by count.
+ */
 export function weightOf({ sums, period, count }: Counted): number {
   return sums?.execution ?? period ?? count;
 }

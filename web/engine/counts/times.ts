@@ -3,6 +3,7 @@
 import { asUint32Halves } from "../../core/columns.ts";
 import { FOREVER } from "../../core/enums.ts";
 
+/** `Time` is one time, or a column with a time for each row. */
 export type Times<Time> = Record<"first" | "last", Time>;
 
 /** Compares two rows by their 32-bit halves, because reading a bigint for each of a million rows is slow. */

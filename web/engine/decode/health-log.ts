@@ -1,6 +1,10 @@
-// Collects what went wrong while the trace was decoded, and what became of its bytes.
-// The log has one entry for each piece (a part of the trace that one worker decodes), whichever query had it decoded.
-// The findings on a capture's health are made from the sum of those entries.
+// Collects what went wrong while the trace was decoded, and what became of its bytes. The log has one entry
+// for each piece (a part of the trace that one worker decodes), whichever query had it decoded. The findings
+// on a capture's health are made from the sum of those entries.
+//
+// A finding is a problem of a capture, with its fix, as the user is shown it. A gap is a place at which trace
+// could not be decoded. An image is a mapped binary or anonymous region, and its ID is its index in the
+// capture's list of images.
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { GAP_KINDS, type GapKind } from "../../core/enums.ts";
@@ -10,17 +14,21 @@ import type { PieceTotals } from "./piece-source.ts";
 /** How often trace could not be decoded for one reason. */
 export interface Gap {
   kind: GapKind;
-  /** The index of the binary that it concerns. For a gap of the kind "unknown-trace-id", it is that ID. */
+  /**
+   * The ID of the image that it concerns. For a gap of the kind "unknown-trace-id", this is the trace ID
+   * instead.
+   */
   image: number;
   count: number;
 }
 
+/** How many bytes the trace units wrote, and how many of those were decoded, lost in gaps, or padding. */
 export type ByteCounts = Record<keyof PieceResult["bytes"], number>;
 
 /** The health of one piece, or of several together. */
 export interface TraceHealth extends PieceTotals {
   gaps: Gap[];
-  /** The indexes of the binaries that the trace has touched, in ascending order. */
+  /** The IDs of the images that the trace has touched, in ascending order. */
   images: number[];
   bytes: ByteCounts;
   /** How many of the pieces were decoded without a filter. */
@@ -40,14 +48,17 @@ export class HealthLog {
   /** `pieces` has the entries by the index of the piece. */
   constructor(readonly pieces = new Map<number, TraceHealth>()) {}
 
-  /** Whether the piece has been logged from a decode without a filter, to which a later one can add nothing. */
-  hasWhole(piece: number): boolean {
-    return Boolean(this.pieces.get(piece)?.wholePieces);
+  /**
+   * Whether the piece has been logged from a decode without a filter. Decoding it again can then add nothing.
+   */
+  hasWhole(pieceIndex: number): boolean {
+    return Boolean(this.pieces.get(pieceIndex)?.wholePieces);
   }
 
-  record(piece: number, result: PieceResult, totals: PieceTotals, isWhole: boolean): void {
+  /** `isWhole` says that the piece was decoded without a filter. */
+  record(pieceIndex: number, result: PieceResult, totals: PieceTotals, isWhole: boolean): void {
     const { kind, image, count } = result.gaps;
-    this.pieces.set(piece, {
+    this.pieces.set(pieceIndex, {
       ...totals,
       gaps: Array.from(count, (_, row) => ({
         kind: GAP_KINDS[kind[row]],
@@ -55,6 +66,7 @@ export class HealthLog {
         count: count[row],
       })),
       images: [...result.images],
+      // `result.bytes` is a table with a single row.
       bytes: byteCounts((name) => result.bytes[name][0]),
       wholePieces: Number(isWhole),
     });

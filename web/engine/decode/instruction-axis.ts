@@ -1,15 +1,21 @@
 // Instruction trace without timestamps is shown and selected along an axis of instructions, in place of time.
-// That axis runs through the pieces in their order. This file gives the order within one piece: by span (the part of
-// one AUX record's trace that lies in the piece), and within a span by CPU.
+// That axis runs through the pieces in their order. This file gives the order within one piece: by span (the
+// part of one AUX record's trace that lies in the piece), and within a span by CPU.
+//
+// A piece is the few megabytes of trace that one worker decodes on its own.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { EtmResult } from "../../core/module.ts";
 
-/** Columns of a piece's thread slices. A slice is the time that one thread spends on one CPU. */
+/**
+ * Columns of a piece's thread slices. A slice is one thread's unbroken run on one CPU, and `executed` is its
+ * number of instructions.
+ */
 export type SliceLengths = Pick<EtmResult["slices"], "span" | "cpu" | "executed">;
 
 /** All that one CPU executed in one span. */
 export interface CpuRun {
+  /** The index of the span within the piece. */
   span: number;
   cpu: number;
   /** The number of instructions. */
@@ -22,6 +28,7 @@ export function cpuRunsInAxisOrder(slices: SliceLengths): CpuRun[] {
   const runs = new Map<number, CpuRun>();
   slices.span.forEach((span, row) => {
     const cpu = slices.cpu[row];
+    // The key sorts by span first, and then by CPU.
     const run = getOrAdd(runs, span * 2 ** 32 + cpu, () => ({ span, cpu, executed: 0, sliceRows: [] }));
     run.executed += slices.executed[row];
     run.sliceRows.push(row);

@@ -1,5 +1,6 @@
-// Keeps what the workers made of the pieces of the trace, within a budget of memory.
-// A summary of a selection then decodes only the pieces at its edges again.
+// Keeps the results of decoding the pieces of a trace, within a budget of memory. A piece is the few
+// megabytes of trace that one worker decodes on its own. When the user selects a range of time, the results
+// of the pieces that lie wholly inside it come from here, and only the pieces at its edges are decoded again.
 
 import { sum } from "../../base/collections.ts";
 import { transferableBuffers } from "../../core/columns.ts";
@@ -14,29 +15,28 @@ export interface CachedPiece {
   hasTimeline: boolean;
 }
 
-/** Pieces are named by their index. */
 export class PieceCache {
   private readonly entries = new Map<number, CachedPiece & { bytes: number }>();
   private totalBytes = 0;
 
-  get(piece: number): CachedPiece | undefined {
-    return this.entries.get(piece);
+  get(pieceIndex: number): CachedPiece | undefined {
+    return this.entries.get(pieceIndex);
   }
 
   /**
-   * A full cache takes nothing more. Every query visits the pieces in the same order, so evicting the oldest entry
-   * would always remove the one that the next query needs first.
+   * A full cache takes nothing more. Every query visits the pieces in the same order, so evicting the oldest
+   * entry would always remove the one that the next query needs first.
    */
-  set(piece: number, cached: CachedPiece): void {
-    this.delete(piece);
+  set(pieceIndex: number, cached: CachedPiece): void {
+    this.delete(pieceIndex);
     const bytes = sum(transferableBuffers(cached.result).map(({ byteLength }) => byteLength));
     if (this.totalBytes + bytes > MAX_BYTES) return;
-    this.entries.set(piece, { ...cached, bytes });
+    this.entries.set(pieceIndex, { ...cached, bytes });
     this.totalBytes += bytes;
   }
 
-  delete(piece: number): void {
-    this.totalBytes -= this.entries.get(piece)?.bytes ?? 0;
-    this.entries.delete(piece);
+  delete(pieceIndex: number): void {
+    this.totalBytes -= this.entries.get(pieceIndex)?.bytes ?? 0;
+    this.entries.delete(pieceIndex);
   }
 }

@@ -1,6 +1,11 @@
-// Remembers the times, CPUs and threads of each piece of the trace that has been decoded.
-// With that, a later query can skip the pieces that its filter rules out, and need not apply the filter to those that
-// lie wholly inside it.
+// Remembers the times, CPUs and threads of each piece of the trace that has been decoded. With that, a later
+// query can skip the pieces that its filter rules out, and need not apply the filter to those that lie wholly
+// inside it.
+//
+// A piece is the few megabytes of trace that one worker decodes on its own. A span is the part of one AUX
+// record's trace that lies in a piece. A thread slice is what one thread ran on one CPU without a break,
+// within one piece. Trace without timestamps is filtered on the "axis of instructions", which numbers all
+// instructions in the order of the pieces.
 
 import { sum } from "../../base/collections.ts";
 import type { Interval } from "../../base/interval.ts";
@@ -37,6 +42,7 @@ function distinct(ids: ArrayLike<number>): number[] {
 }
 
 function sliceLengthsIn(result: PieceResult): SliceLengths | undefined {
+  // The result for SPE samples has no slices.
   if (!("slices" in result)) return undefined;
   const { span, cpu, executed } = result.slices;
   return { span, cpu, executed };
@@ -66,15 +72,18 @@ function relateRange<At extends number | bigint>(
   );
 }
 
-/** Pieces are named by their index. A piece's `position` is the number of instructions in all pieces before it. */
+/**
+ * `headers` is by the index of the piece. A piece's `position` is the number of instructions in all pieces
+ * before it.
+ */
 export class PieceIndex {
   constructor(readonly headers: Map<number, PieceHeader>) {}
 
   /** The result must be of the whole piece, without a filter. */
-  add(piece: number, result: PieceResult, { rows }: PieceActivity): void {
-    if (this.headers.has(piece)) return;
+  add(pieceIndex: number, result: PieceResult, { rows }: PieceActivity): void {
+    if (this.headers.has(pieceIndex)) return;
     const slices = sliceLengthsIn(result);
-    this.headers.set(piece, {
+    this.headers.set(pieceIndex, {
       ...timesOf(rows),
       cpus: distinct(rows.cpu),
       pids: distinct(rows.pid),
@@ -84,13 +93,13 @@ export class PieceIndex {
     });
   }
 
-  instructionsIn(piece: number): number {
-    return this.headers.get(piece)?.executed ?? 0;
+  instructionsIn(pieceIndex: number): number {
+    return this.headers.get(pieceIndex)?.executed ?? 0;
   }
 
   /** Nothing is known of a piece that has not been decoded, so it is taken to lie partly inside. */
-  relate(piece: number, filter: ResolvedFilter, position: number): Relation {
-    const header = this.headers.get(piece);
+  relate(pieceIndex: number, filter: ResolvedFilter, position: number): Relation {
+    const header = this.headers.get(pieceIndex);
     if (!header) return "partly";
     const relations = [
       relateIds(header.cpus, filter.cpus),
@@ -100,12 +109,17 @@ export class PieceIndex {
       relateRange(position, position + header.executed - 1, filter.instructions && [filter.instructions]),
       needsDecodingToApply(filter) ? "partly" : "inside",
     ];
+    // The piece is outside if any one condition rules it out, and inside only if all of it meets every
+    // condition.
     return relation(!relations.includes("partly"), !relations.includes("outside"));
   }
 
-  /** Translates a filter on the axis of instructions into counts that the piece's decoder can keep by itself. */
-  instructionWindows(piece: number, filter: ResolvedFilter, position: number): InstructionWindow[] {
-    const slices = this.headers.get(piece)?.slices;
+  /**
+   * Translates a filter on the axis of instructions into a range for each CPU in each span, counted from that
+   * CPU's first instruction in the span. A decoder can count those without knowing any other piece.
+   */
+  instructionWindows(pieceIndex: number, filter: ResolvedFilter, position: number): InstructionWindow[] {
+    const slices = this.headers.get(pieceIndex)?.slices;
     if (!filter.instructions || !slices) return [];
     const { from, until } = filter.instructions;
     const windows: InstructionWindow[] = [];

@@ -1,6 +1,10 @@
 // The interface of a source that workers decode in pieces, which are parts of a few megabytes of the trace.
-// The planner, the scanner and the summary reach CoreSight and SPE only through it. The implementations are in
-// web/engine/sources.
+// The planner, the scanner and the summary reach CoreSight and SPE only through it. The implementations are
+// in web/engine/sources.
+//
+// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. The core is our C++, compiled
+// to WebAssembly. The recording is our index of the perf.data. A profile has the counts of each function, and
+// an aggregate is any other table of sums.
 
 import type { NumberColumn } from "../../core/columns.ts";
 import type { PieceResult } from "../../core/module.ts";
@@ -19,16 +23,26 @@ export interface PieceSource<Result extends PieceResult = PieceResult> extends S
   needsCode: boolean;
   /** The size of a piece that takes a worker about ten milliseconds. */
   pieceBytes: number;
-  /** Whether the profile that comes with a pass for aggregates is cached, which saves a later summary its pass. */
+  /**
+   * Whether the profile that comes with a pass for aggregates is cached, which saves a later summary its
+   * pass.
+   */
   cachesProfileOfEveryPass: boolean;
 
   /** Whether a piece can begin in the middle of a segment, which is the trace of one AUX record. */
   canCutSegments(recording: Recording): boolean;
-  /** `skips` is where it keeps what it learns, by the index of the piece. Bundles store that. */
+  /**
+   * The resynchronizer keeps each piece's `knownSkip` in `skips`, by the index of the piece. That map is
+   * saved in bundles, our zips of a capture with its binaries and first results.
+   */
   createResynchronizer(skips: Map<number, number>): Resynchronizer<Result>;
-  /** A piece need make no timeline bins that are narrower than 2 to this power, in nanoseconds. */
+  /**
+   * Returns the base-2 logarithm of the width, in nanoseconds, of the narrowest timeline bins that are worth
+   * making.
+   */
   minTimelineShift(recording: Recording): number;
 
+  /** These three read a piece's result, whose tables differ from source to source. */
   activityIn(result: Result): PieceActivity;
   totalsIn(result: Result): PieceTotals;
   addToProfile(profile: Profile, result: Result): void;
@@ -36,10 +50,16 @@ export interface PieceSource<Result extends PieceResult = PieceResult> extends S
 
 /** Finds where decoding resumes in a piece that begins in the middle of a segment. */
 export interface Resynchronizer<Result> {
-  /** How many of the piece's first bytes belong to the piece before. If that is unknown, the worker guesses. */
+  /**
+   * How many of the piece's first bytes belong to the piece before. If that is unknown, the worker guesses.
+   */
   knownSkip(piece: Piece): number | undefined;
-  /** It is asked once `learn` has seen the piece before. After a wrong guess, the piece is decoded again. */
+  /**
+   * The scanner asks this once `learn` has seen the piece before. After a wrong guess, the piece is decoded
+   * again.
+   */
   wasGuessRight(piece: Piece, result: Result): boolean;
+  /** Notes where the piece's last record ended, which is where the next piece must resume. */
   learn(piece: Piece, result: Result): void;
 }
 

@@ -1,6 +1,12 @@
-// The code that runs in each worker. It decodes pieces of one capture, a few megabytes of trace each, with a WebAssembly
-// instance of its own. The core never waits for a binary: it notes what it lacked, and the worker fetches that and
-// decodes the piece again.
+// The code that runs in each worker. It decodes pieces of one capture, a few megabytes of trace each, with a
+// WebAssembly instance of its own. The core never waits for a binary: it notes what it lacked, and the worker
+// fetches that and decodes the piece again.
+//
+// The core is that WebAssembly code, which is compiled from our C++. An AUX segment is the trace that one AUX
+// record announces, and a span is the part of one that lies in a piece. An image is a mapped binary or
+// anonymous region, and its ID is its index in the capture's list of images. An image's description has its
+// function bounds and ELF segments. The pool (pool.ts) calls the methods of `PieceWorker` from another
+// thread.
 
 import { transfer } from "comlink";
 import { transferableBuffers } from "../../core/columns.ts";
@@ -27,6 +33,7 @@ export interface Assignment {
   kind: DecoderKind;
   /** Whether decoding reads the machine code of binaries, as that of instruction trace does. */
   needsCode: boolean;
+  /** The file that holds the trace. */
   capture: FileRef;
   setup: DecoderSetup;
 }
@@ -40,15 +47,21 @@ export interface Job {
 export interface Outcome {
   /** There is no result if the job was cancelled, has crashed, or wants images. */
   result?: PieceResult;
-  /** The job must be sent again with the descriptions of these images (mapped binaries). */
+  /** The job must be sent again with the descriptions of the images with these IDs. */
   wanted: number[];
   /** The reason why the core has broken down. The worker is then of no more use. */
   crash?: string;
 }
 
-/** The core is fed at most this much at a time, and the worker looks for messages and missing binaries as often. */
+/**
+ * The core is fed at most this much at a time, and the worker looks for messages and missing binaries as
+ * often.
+ */
 const CHUNK_BYTES = 256 << 10;
-/** Reading a binary of up to this many pages whole costs less than finding out, a pass at a time, which pages run. */
+/**
+ * Reading a binary of up to this many pages whole costs less than finding out, a pass at a time, which pages
+ * run.
+ */
 const MAX_PRELOADED_PAGES = 4;
 /** The worker returns to its event loop this often, so that a message can cancel the job. */
 const YIELD_INTERVAL_MS = 25;
@@ -60,7 +73,11 @@ interface OpenCapture {
   codeFileByImage: Map<number, FileRef>;
 }
 
-/** How a pass over a piece has ended. After "fed", the core may still want something, and so need another pass. */
+/**
+ * How a pass over a piece has ended. After "fed", the core may still lack code or a description, and so need
+ * another pass. "needs OpenCSD" means that our own fast decoder cannot handle this trace, and Arm's library
+ * must.
+ */
 type PassEnd = "fed" | "cancelled" | "needs OpenCSD";
 
 /** Describes a trap, a C++ exception, or memory that cannot grow. Any other error gives undefined. */
@@ -134,6 +151,7 @@ export class PieceWorker {
       const passEnd = await this.#feedPiece(decoder, reader, spans);
       if (passEnd === "cancelled") return { wanted: [] };
 
+      // This table has a row for each page of code, or description, that the core lacked during the pass.
       const wants = decoder.wanted();
       if (passEnd === "fed" && wants.image.length === 0) {
         const result = decoder.finish();
@@ -151,7 +169,10 @@ export class PieceWorker {
     }
   }
 
-  /** This is a method so that TypeScript does not take the flag for unchanged: a message can set it during any wait. */
+  /**
+   * `cancel` can set the flag during any `await`. TypeScript would assume that a field which was set to false
+   * stays so, and reading it through a method prevents that.
+   */
   #isCancelled(): boolean {
     return this.#cancelled;
   }
@@ -162,15 +183,17 @@ export class PieceWorker {
     let nextCheckAtBytes = CHUNK_BYTES;
     let bytesBeforeFirstWant = Infinity;
     let lastYieldMs = performance.now();
-    for (let span = 0; span < spans.size.length; span++) {
-      decoder.beginSpan(span);
-      const bytesToSegmentEnd = spans.limit[span] - spans.offset[span];
-      let inputOffset = reader.starts[span];
-      let bytesInInput = reader.sizes[span];
+    for (let spanIndex = 0; spanIndex < spans.size.length; spanIndex++) {
+      decoder.beginSpan(spanIndex);
+      // The decoder may read past the span to finish what began in it, but not past the end of its AUX
+      // segment.
+      const bytesToSegmentEnd = spans.limit[spanIndex] - spans.offset[spanIndex];
+      let inputOffset = reader.starts[spanIndex];
+      let bytesInInput = reader.sizes[spanIndex];
       let spanBytesFed = 0;
       let wantsMore = true;
       while (wantsMore && spanBytesFed < bytesToSegmentEnd) {
-        if (bytesInInput === 0) [inputOffset, bytesInInput] = await reader.more(span, spanBytesFed);
+        if (bytesInInput === 0) [inputOffset, bytesInInput] = await reader.more(spanIndex, spanBytesFed);
         const size = Math.min(bytesInInput, CHUNK_BYTES);
         wantsMore = decoder.feed(inputOffset, size);
         inputOffset += size;
@@ -180,8 +203,8 @@ export class PieceWorker {
         if (pieceBytesFed < nextCheckAtBytes) continue;
         nextCheckAtBytes = pieceBytesFed + CHUNK_BYTES;
 
-        // Once the core wants something, this pass must be repeated. Going on for as long again finds more of what
-        // it wants, which keeps the number of passes small.
+        // Once the core wants something, this pass must be repeated. Going on for as long again finds more of
+        // what it wants, which keeps the number of passes small.
         if (bytesBeforeFirstWant === Infinity && decoder.wanted().image.length > 0) {
           bytesBeforeFirstWant = pieceBytesFed - CHUNK_BYTES;
         }

@@ -1,13 +1,16 @@
-// Divides the trace of a capture into pieces, so that several workers can decode it at once.
-// The input is the list of segments, each of which is the trace that one AUX record announces. Small segments are
-// packed together, and large ones are cut. The plan depends on the file alone, and never on the number of workers.
+// Divides the trace of a capture into pieces, so that several workers can decode it at once. The input is the
+// list of AUX segments, each of which is the trace that one AUX record announces. Small segments are packed
+// together, and large ones are cut. The plan depends on the file alone, and never on the number of workers.
+//
+// A piece is the few megabytes of trace that one worker decodes on its own. The recording is our index of the
+// perf.data.
 
 import type { Recording } from "../../perf/recording.ts";
 import { FRAME_BYTES } from "../../perf/segments.ts";
 
 /** The part of one segment that belongs to one piece. */
 export interface Span {
-  /** An index into the recording's segments. */
+  /** An index into the recording's `auxSegments`. */
   segment: number;
   /** Where the span starts, in bytes from the start of the segment. */
   offsetInSegment: number;
@@ -22,9 +25,12 @@ export interface Piece {
   size: number;
 }
 
+/** A capture counts as long if it would have more than this many pieces of the usual size. */
 const MIN_PIECES_OF_LONG_CAPTURE = 48;
 
-/** A long capture gets pieces of twice the usual size, because each piece costs a read, a message and a merge. */
+/**
+ * A long capture gets pieces of twice the usual size, because each piece costs a read, a message and a merge.
+ */
 export function pieceBytesFor({ traceBytes }: Recording, usualBytes: number): number {
   return traceBytes > MIN_PIECES_OF_LONG_CAPTURE * usualBytes ? 2 * usualBytes : usualBytes;
 }
@@ -34,13 +40,17 @@ function roundUpToFrames(bytes: number): number {
   return Math.ceil(bytes / FRAME_BYTES) * FRAME_BYTES;
 }
 
-/** The pieces are in the order of the segments' times. */
+/**
+ * The pieces are in the order of the segments' times. Unless `canCutSegments`, each segment stays whole, even
+ * if its piece then exceeds `pieceBytes`.
+ */
 export function planPieces({ auxSegments }: Recording, pieceBytes: number, canCutSegments: boolean): Piece[] {
   const maxSize = roundUpToFrames(pieceBytes);
   const pieces: Piece[] = [];
   let unfinished: Piece | undefined;
   auxSegments.forEach(({ size: segmentSize }, segment) => {
-    // A piece that is half full is better ended than filled up with the start of a segment.
+    // If the segment does not fit and the piece is at least half full, the piece ends here, which saves a
+    // cut.
     if (unfinished && unfinished.size + segmentSize > maxSize && unfinished.size >= maxSize / 2) {
       unfinished = undefined;
     }

@@ -1,6 +1,10 @@
-// The pool of worker threads that decode the pieces of a trace. It starts workers as they are needed, and gives them
-// jobs in the order of arrival. An urgent job, which is one for the summary that the page is waiting for, interrupts an
-// ordinary one, and that is run again later. A worker that crashes is replaced.
+// The pool of worker threads that decode the pieces of a trace. It starts workers as they are needed, and
+// gives them jobs in the order of arrival. An urgent job, which is one for the summary that the page is
+// waiting for, interrupts an ordinary one, and that is run again later. A worker that crashes is replaced.
+//
+// A job is the decoding of one piece, which is a few megabytes of trace. The host is our interface to Node or
+// the browser, which starts threads. An image is a mapped binary or anonymous region, and its ID is its index
+// in the capture's list of images.
 
 import { InputError } from "../../base/input-error.ts";
 import type { PieceResult } from "../../core/module.ts";
@@ -8,7 +12,10 @@ import type { Host, WorkerHandle } from "../../io/host.ts";
 import type { DescribedImage } from "../../symbols/symbols.ts";
 import { type Assignment, type Job, PieceWorker } from "./piece-worker.ts";
 
-/** Looks for a binary by its index, and returns the bounds of its functions and the file with its code. */
+/**
+ * Looks for the binary of the image with this ID, and returns the bounds of its functions and the file with
+ * its code.
+ */
 export type Describe = (image: number) => Promise<DescribedImage>;
 
 /** A worker has crashed. The pool throws it to its caller only if the job has crashed a second worker too. */
@@ -21,13 +28,16 @@ export class WorkerLost extends InputError {
   }
 }
 
-/** The capture that the workers decode, and the descriptions of the binaries that any of them has asked for. */
+/**
+ * The capture that the workers decode, and the descriptions of the binaries that any of them has asked for.
+ */
 interface Workload {
   assignment: Assignment;
   describe: Describe;
   descriptions: Map<number, DescribedImage>;
 }
 
+/** The inherited field `worker` is the proxy through which the thread's `PieceWorker` is called. */
 interface PoolWorker extends WorkerHandle<PieceWorker> {
   started: Promise<void>;
   hasStarted?: boolean;
@@ -37,7 +47,10 @@ interface PoolWorker extends WorkerHandle<PieceWorker> {
   rejectJob?(error: Error): void;
   /** The state of the job that it has, if any. */
   job?: "urgent" | "ordinary" | "interrupted";
-  /** The workload that it has been told of, and the binaries of that whose descriptions it has been sent. */
+  /**
+   * The workload that it has been told of, and the IDs of the images whose descriptions it has been sent
+   * since.
+   */
   workload?: Workload;
   describedImages: Set<number>;
 }
@@ -50,6 +63,7 @@ function markDead(worker: PoolWorker, error: Error): void {
 export class Pool {
   private readonly workers: PoolWorker[] = [];
   private readonly idle: PoolWorker[] = [];
+  /** The jobs that wait for a worker. `release` calls `take` to hand one over. */
   private readonly queue: { isUrgent: boolean; take(worker: PoolWorker): void }[] = [];
   private isClosed = false;
   private workload?: Workload;
@@ -70,7 +84,10 @@ export class Pool {
     this.workload = { assignment, describe, descriptions: new Map() };
   }
 
-  /** A job gets a second try after a crash, because the first worker's memory may have filled up with earlier jobs. */
+  /**
+   * A job gets a second try after a crash, because the first worker's memory may have filled up with earlier
+   * jobs.
+   */
   async run(job: Job, signal: AbortSignal, isUrgent = false): Promise<PieceResult> {
     try {
       return await this.runUntilDone(job, signal, isUrgent);
@@ -91,7 +108,7 @@ export class Pool {
   private startWorker(): void {
     // The host may run a pool's only worker on this thread, and then calls this function to make it.
     const createHere = (): PieceWorker => new PieceWorker((file) => this.host.open(file));
-    const handle = this.host.startWorker(createHere, this.size === 1);
+    const handle = this.host.startWorker(createHere, /* isOnlyWorker */ this.size === 1);
     const worker: PoolWorker = {
       ...handle,
       started: handle.worker.start(this.host.module),
@@ -103,7 +120,8 @@ export class Pool {
       },
       (error: Error) => markDead(worker, error),
     );
-    // A worker that fails before it has started is not replaced, since the next one would fail in the same way.
+    // A worker that fails before it has started is not replaced, since the next one would fail in the same
+    // way.
     worker.failure.catch((error: Error) =>
       markDead(worker, worker.hasStarted ? new WorkerLost(error.message) : error),
     );
@@ -121,6 +139,7 @@ export class Pool {
       worker.job = isUrgent ? "urgent" : "ordinary";
       signal.addEventListener("abort", cancel);
       try {
+        // A dead worker never answers, so `markDead` must be able to reject the job from outside.
         const result = await new Promise<PieceResult | undefined>((resolve, reject) => {
           if (worker.fatalError) throw worker.fatalError;
           worker.rejectJob = reject;
@@ -192,6 +211,7 @@ export class Pool {
         throw worker.fatalError;
       }
       if (result) return result;
+      // A cancelled job has no result and wants nothing. The checks at the top of the loop then end it.
       for (const image of wanted) workload.descriptions.set(image, await workload.describe(image));
     }
   }

@@ -1,6 +1,13 @@
-// Every pass over the trace goes through the scanner. The trace is divided into pieces of a few megabytes. The
-// scanner skips those that a filter rules out, takes others from the cache, has the workers decode the rest ahead of
-// need, and hands the results to the query in the order of the pieces.
+// Every pass over the trace goes through the scanner. The trace is divided into pieces of a few megabytes.
+// The scanner skips those that a filter rules out, takes others from the cache, has the workers decode the
+// rest ahead of need, and hands the results to the query in the order of the pieces.
+//
+// An AUX segment is the trace that one AUX record announces, and a span is the part of one that lies in a
+// piece. If a piece begins inside an AUX segment, its worker may have to guess where the first SPE record
+// starts, and the resynchronizer checks that guess against the piece before. A source is a kind of data:
+// CoreSight trace, SPE samples or ordinary samples. A bundle is our zip of a capture with its binaries and
+// source files. A `Control` has a job's abort signal and its progress callback. The "axis of instructions"
+// stands in for time in trace without timestamps.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -20,13 +27,17 @@ import { GUESS, spanColumns } from "./setup.ts";
 export interface Visit {
   piece: Piece;
   result: PieceResult;
-  /** It is false for a piece outside the filter, which is visited only to follow the call stacks through it. */
+  /**
+   * It is false for a piece outside the filter, which is visited only to follow the call stacks through it.
+   */
   counted: boolean;
   /** Whether a scan in any order can go on, or end, without waiting for a worker. */
   isNextReady: boolean;
 }
 
-/** What the scanner has learnt about the pieces, by their index. A bundle stores it, which saves a first pass. */
+/**
+ * What the scanner has learnt about the pieces, by their index. A bundle stores it, which saves a first pass.
+ */
 export interface PieceNotes {
   health: Map<number, TraceHealth>;
   headers: Map<number, PieceHeader>;
@@ -52,12 +63,19 @@ interface StartedVisit extends PlannedVisit {
 
 type Decode = (piece: Piece, request: PieceRequest) => Promise<PieceResult>;
 
-/** Lists of samples or ranges are as large as their pieces, and their reader is slower than the workers. */
+/**
+ * Only about this many pieces are decoded ahead for a scan that lists samples or address ranges. Such results
+ * are as large as their pieces, and the query reads them more slowly than the workers make them.
+ */
 const MAX_LISTS_AHEAD = 4;
 
 export class Scanner {
+  /** What went wrong in each piece that has been decoded. */
   readonly health: HealthLog;
-  /** The pieces on which workers crashed, by index. One that has never been decoded stays a gap in all results. */
+  /**
+   * The pieces on which workers crashed, by index. `isGap` says that the piece has never been decoded. It is
+   * then not tried again, and is left out of all results.
+   */
   readonly lost = new Map<number, { error: WorkerLost; isGap: boolean }>();
   private readonly index: PieceIndex;
   private readonly cache = new PieceCache();
@@ -76,6 +94,10 @@ export class Scanner {
     this.resynchronizer = source.createResynchronizer(pieceNotes.skips);
   }
 
+  /**
+   * Yields the result of each piece that the scan needs. Leaving the loop early cancels the jobs that are
+   * running.
+   */
   async *scan(scan: ScanRequest, control: Control): AsyncGenerator<Visit> {
     if (scan.filter.instructions) await this.indexAllPieces(control);
 
@@ -99,6 +121,7 @@ export class Scanner {
     };
     control.signal?.addEventListener("abort", stopJobs);
 
+    // `cachedFirst` is yielded first. `ahead` is the queue of the other pieces that have been started.
     const cachedFirst = planned.filter(comesFirst).map((visit) => this.start(visit, scan, decode));
     const ahead: StartedVisit[] = [];
     let nextToStart = 0;
@@ -116,11 +139,13 @@ export class Scanner {
         const { piece, counted } = visit;
         let result = await visit.result;
         if (visit.isStartGuessed && !this.resynchronizer.wasGuessRight(piece, result)) {
+          // The piece before has been seen by now, so this time the worker is told where to start.
           result = await decode(piece, visit.request);
         }
         control.signal?.throwIfAborted();
         this.remember(visit, scan, result);
 
+        // If `inOrder` is empty, all pieces are cached, so not even the end of the scan waits for a worker.
         const isNextReady = Boolean(scan.inAnyOrder) && (cachedFirst.length > 0 || inOrder.length === 0);
         yield { piece, result, counted, isNextReady };
         doneBytes += piece.size;
@@ -203,21 +228,28 @@ export class Scanner {
     const skip = this.resynchronizer.knownSkip(piece) ?? GUESS;
     const decodeSpans = (spans: Span[]): Promise<PieceResult> => {
       const job = { spans: spanColumns(this.recording, { spans }, skip), request };
-      return this.pool.run(job, signal, isForSummary(scan));
+      return this.pool.run(job, signal, /* isUrgent */ isForSummary(scan));
     };
     if (this.lost.get(piece.index)?.isGap) return decodeSpans([]);
     try {
       return await decodeSpans(piece.spans);
     } catch (error) {
-      // A query that comes back to certain pieces relies on finding what it has seen there.
+      // A query that comes back to certain pieces relies on finding what it has seen there, so it fails
+      // instead.
       if (!(error instanceof WorkerLost) || scan.pieces) throw error;
       if (!scan.every) this.lost.set(piece.index, { error, isGap: !this.index.headers.has(piece.index) });
       return decodeSpans([]);
     }
   }
 
+  /**
+   * Records a result in the resynchronizer, the health log, the index and the cache, as far as it is fit for
+   * each.
+   */
   private remember({ piece, isWhole, request }: StartedVisit, scan: ScanRequest, result: PieceResult): void {
-    // Replays and searches stop reading once they have what they need, and an estimate is not checked.
+    // A replay (a second pass that lists calls) and a search for packets stop reading once they have what
+    // they need, so their results are incomplete. In a scan of every nth piece, the guessed starts are not
+    // checked.
     if (scan.replay ?? scan.locations ?? scan.every) return;
     // The empty result after a crash must not replace what an earlier scan has learnt.
     if (this.lost.get(piece.index)?.isGap === false) return;
@@ -235,6 +267,8 @@ export class Scanner {
     if (isForSummary(scan)) {
       this.cache.set(piece.index, { result, ...contents });
     } else if (this.source.cachesProfileOfEveryPass && !scan.samples && !cached) {
+      // The counts by function come with every pass. Kept without the query's own tables, they serve a later
+      // summary.
       this.cache.set(piece.index, { result: { ...result, aggregates: {} }, ...contents });
     }
   }

@@ -1,6 +1,8 @@
-// Turns a recording, the index of a perf.data file, into the tables that the core's decoders take: one setup for the
-// whole capture, and a list of spans for each piece. A piece is the few megabytes of trace that one worker decodes,
-// and a span is the part of a segment (the trace of one AUX record) that lies within it.
+// Turns a recording, the index of a perf.data file, into the tables that the core's decoders take: one setup
+// for the whole capture, and a list of spans for each piece. A piece is the few megabytes of trace that one
+// worker decodes, and a span is the part of a segment (the trace of one AUX record) that lies within it.
+//
+// The core is our C++, compiled to WebAssembly. A table is an object with one array for each field.
 
 import { toColumns } from "../../core/columns.ts";
 import { GUESS } from "../../core/enums.ts";
@@ -17,6 +19,7 @@ export type SpanColumns = Spans & {
   limit: ArrayLike<number>;
 };
 
+/** Makes the table of the CoreSight trace units, with the registers that decoding needs. */
 export function unitColumns(units: readonly TraceUnit[]): DecoderSetup["units"] {
   return toColumns(
     units,
@@ -45,6 +48,7 @@ export function decoderSetup(recording: Recording): DecoderSetup {
   return {
     imageCount: recording.images.length,
     clock: toColumns([recording.clock], "shift", "multiplier", "zero", "cycles", "mask"),
+    // A space is an address space. `tasks` says which process and space a thread has from which time on.
     spaces: toColumns(recording.spaces, "parent", "forked"),
     tasks: toColumns(recording.tasks, "tid", "from", "pid", "space"),
     mappings: mappingColumns(recording.mappings.filter((mapping) => mapping.executable)),
@@ -52,13 +56,14 @@ export function decoderSetup(recording: Recording): DecoderSetup {
     units: unitColumns(units),
     models: toColumns(models, "cpu", "midr"),
     switches: toColumns(recording.switches, "cpu", "time", "tid"),
+    // `perf record -k` gives the records another clock than the one that the trace's timestamps convert to.
     sharesClock: !recording.usesClockId,
   };
 }
 
 /**
- * If the piece begins in the middle of a segment, `skipAfterCut` is the number of its bytes that belong to an SPE
- * record of the previous piece, or `GUESS`.
+ * If the piece begins in the middle of a segment, `skipAfterCut` is the number of its bytes that belong to an
+ * SPE record of the previous piece, or `GUESS`.
  */
 export function spanColumns(
   { auxSegments }: Recording,
@@ -82,6 +87,7 @@ export function spanColumns(
     const skipAtSegmentStart = segment.mayStartMidRecord ? GUESS : 0;
     columns.size[row] = span.size;
     columns.offsetInSegment[row] = span.offsetInSegment;
+    // `offset` and `limit` are file offsets.
     columns.offset[row] = segment.offset + span.offsetInSegment;
     columns.limit[row] = segment.offset + segment.size;
     columns.cpu[row] = segment.cpu;

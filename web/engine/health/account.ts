@@ -1,4 +1,8 @@
 // Accounts for every byte of a capture's trace: how many were decoded, and why the others were not.
+//
+// A piece is the few megabytes of trace that one worker decodes on its own. The scanner runs the passes over
+// the trace. The recording is our index of the perf.data. A gap is a place at which trace could not be
+// decoded. A sync is a point in the trace at which decoding can start.
 
 import { sum } from "../../base/collections.ts";
 import { isDecodable, type Recording } from "../../perf/recording.ts";
@@ -29,17 +33,21 @@ export function accountOf(recording: Recording, scanner: Scanner, health: TraceH
   if (health.wholePieces < scanner.pieces.length) return undefined;
   // These count what the trace units wrote, without the bytes of the frames around it.
   const { written, decoded, lost, padding } = health.bytes;
-  // A piece cannot know whether the one before has decoded its first bytes, so this is found as the remainder.
+  // A piece cannot know whether the one before has decoded its first bytes, so the bytes before a sync are
+  // found as the remainder.
   const beforeSync = Math.max(0, written - decoded - lost - padding);
+  // The count of a gap of this kind is a number of bytes.
   const unknownSource = isDecodable(recording.trace)
     ? countGaps(health, { kind: "unknown-trace-id" })
     : recording.traceBytes;
   const lostOrPadding = recording.traceBytes - decoded - beforeSync - unknownSource;
 
+  // `scanner.lost` has the pieces on which workers crashed. `isGap` marks those that have never been decoded.
   const crashed = sum(
     [...scanner.lost].map(([index, { isGap }]) => (isGap ? scanner.pieces[index].size : 0)),
   );
-  // The sum can be too high, because the piece before a crashed one has decoded a little of it.
+  // `unannounced` is trace whose AUX record is missing. The sum is capped, because the piece before a crashed
+  // one has decoded a little of that one's bytes.
   const allLost = Math.min(lostOrPadding, lost + crashed + recording.losses.unannounced.count);
   return { decoded, padding: lostOrPadding - allLost, beforeSync, lost: allLost, unknownSource };
 }

@@ -1,20 +1,22 @@
-// Helps findings (the problems of a capture, each with its fix) to say how to record again. A finding can carry the
-// user's own `perf record` command with the fix applied to it.
+// Helps findings (the problems of a capture, each with its fix) to say how to record again. A finding can
+// carry the user's own `perf record` command with the fix applied to it.
+//
+// The recording is our index of the perf.data.
 
 import { RecordCommand } from "../../perf/advice/record-command.ts";
 import type { Finding } from "../../perf/finding.ts";
 import type { Recording } from "../../perf/recording.ts";
 
-/** The events of a stand-in command, by the kind of trace. */
+/** The event to assume, by the kind of trace, if the capture lacks its command line. */
 const USUAL_EVENTS: Record<string, string | undefined> = { etm: "cs_etm//u", spe: "arm_spe//u" };
 
-/** A corrected command makes a buffer four times as large, and gives it at least so many MiB. */
+/** A corrected command makes a buffer four times as large, and gives it at least this many MiB. */
 const LARGER_DATA_BUFFER_MIB = 16;
 const LARGER_TRACE_BUFFER_MIB = 64;
 
 /**
- * Returns the command that made the capture. If the capture has lost its command line, a simple one stands in.
- * There is none for a capture that simpleperf recorded, or that was converted from a raw dump.
+ * Returns the command that made the capture. If the capture has lost its command line, a simple one stands
+ * in. There is none for a capture that simpleperf recorded, or that was converted from a raw dump.
  */
 export function recordedCommand({
   machine,

@@ -1,5 +1,8 @@
-// The findings about gaps: the places at which trace could not be decoded. Each says what the gap means, and what to
-// do about it. Gaps that come from a missing binary are reported in of-binaries.ts.
+// The findings about gaps: the places at which trace could not be decoded. Each says what the gap means, and
+// what to do about it. Gaps that come from a missing binary are reported in of-binaries.ts.
+//
+// A finding is a problem of a capture, with its fix, as the user is shown it. `TraceHealth` is the sum of
+// what decoding has met, with the gaps counted by kind and by image (mapped binary).
 
 import { sum } from "../../base/collections.ts";
 import { formatBytes, formatList, plural } from "../../base/format.ts";
@@ -18,7 +21,10 @@ export function countGaps(health: TraceHealth, { kind, images }: GapSelector): n
 
 const MAX_LISTED_TRACE_IDS = 6;
 
-/** Returns a remark in parentheses that lists them, or nothing if none has a number. */
+/**
+ * Returns a remark in parentheses that lists the unknown trace IDs, or "" if there are none. Such a gap has
+ * the ID in its field `image`, or 0 if the trace has no formatter frames to carry an ID.
+ */
 function unknownTraceIds({ gaps }: TraceHealth): string {
   const ids = gaps
     .filter(({ kind, image: traceId }) => kind === "unknown-trace-id" && traceId !== 0)
@@ -49,6 +55,7 @@ const GAP_DESCRIPTIONS: GapDescription[] = [
       message: `The trace unit overflowed ${plural(count, "time")}, and lost what ran until its next sync.`,
       fix: "Trace less: fewer CPUs to a sink, user space alone, an address filter, or no cycle counts.",
       command: corrected(recording, (command) =>
+        // A term that is set to undefined is removed from the event.
         command.terms({ cycacc: undefined, branch_broadcast: undefined }).userOnly(),
       ),
     }),

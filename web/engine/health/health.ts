@@ -1,4 +1,9 @@
-// Puts together the health of a capture: its problems, its binaries, its gaps, and what became of each byte of trace.
+// Puts together the health of a capture: its problems, its binaries, its gaps, and what became of each byte
+// of trace.
+//
+// A gap is a place at which trace could not be decoded. An image is a mapped binary or anonymous region, and
+// its ID is its index in the capture's list of images. A bundle is our zip of a capture with its binaries and
+// source files. A summary has the counts by function, thread and CPU.
 
 import type { Finding } from "../../perf/finding.ts";
 import type { BinaryStatus } from "../../symbols/binary-status.ts";
@@ -15,13 +20,17 @@ export interface Health {
   /** The binaries that ran or were sampled, by their index in the recording's images. */
   binaries: Map<number, BinaryStatus>;
   gaps: Gap[];
-  /** It is there once all of the trace has been seen. */
+  /**
+   * What became of each byte of trace. It is undefined until all of the trace has been decoded without a
+   * filter.
+   */
   account?: Account;
 }
 
 /**
- * It has only what decoding has met so far, which is everything once there has been a summary without a filter.
- * `earlierFindings` are those from opening the capture and looking for its binaries. `saved` comes from a bundle.
+ * The result has only what decoding has met so far, which is everything once there has been a summary without
+ * a filter. `earlierFindings` are those from opening the capture and looking for its binaries. `saved` comes
+ * from a bundle.
  */
 export function healthOf(
   { recording, scanner, symbols, seen }: SummaryContext,

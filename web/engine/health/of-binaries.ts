@@ -1,6 +1,11 @@
-// The problems with the binaries of a capture, each with what to do about it: files that are missing, of another build
-// or unusable, code that lies in no file, and a kernel that has patched itself. Samples only lose their names by these.
-// Instruction trace cannot be followed at all without the code, so there they are gaps.
+// The problems with the binaries of a capture, each with what to do about it: files that are missing, of
+// another build or unusable, code that lies in no file, and a kernel that has patched itself. Such problems
+// only cost samples their function names. Instruction trace cannot be followed at all without the code, so
+// there they cause gaps.
+//
+// A finding is a problem of a capture, with its fix, as the user is shown it. A gap is a place at which trace
+// could not be decoded. An image is a mapped binary or anonymous region, and its ID is its index in the
+// capture's list of images. The recording is our index of the perf.data.
 
 import { plural } from "../../base/format.ts";
 import { extent, type Finding, note, warning } from "../../perf/finding.ts";
@@ -46,6 +51,7 @@ function howToSupply(
   return { fix, command: undefined };
 }
 
+/** Reports an image whose file is unusable, of another build, or missing. */
 function fileFinding(
   recording: Recording,
   health: TraceHealth,
@@ -53,6 +59,7 @@ function fileFinding(
   binary: BinaryStatus,
 ): Finding | undefined {
   const { status, unusable } = binary;
+  // Instruction trace needs the machine code, and samples need only the symbols.
   const needsCode = traceSourceOf(recording)?.needsCode ?? false;
   const effect = needsCode ? "what ran in it cannot be followed" : "its samples have no function names";
   const gaps: GapSelector = { kind: "missing-code", images: [image] };

@@ -1,5 +1,8 @@
-// The problems that the records of a perf.data show before any trace is decoded, each with what to do about it: a
-// damaged or truncated file, records and buffers that the kernel lost, and a capture without Arm trace.
+// The problems that the records of a perf.data show before any trace is decoded, each with what to do about
+// it: a damaged or truncated file, records and buffers that the kernel lost, and a capture without Arm trace.
+//
+// A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our index of
+// the perf.data. `extent` and `ofLoss` say how much of the capture a finding concerns.
 
 import { sum } from "../../base/collections.ts";
 import { formatBytes, formatCount, formatList, plural } from "../../base/format.ts";
@@ -23,6 +26,7 @@ const OTHER_TRACE: Record<string, string> = {
 
 /** Says why the records end early, or why the sections after them are missing. */
 function earlyEndFinding({ form, size, losses }: Recording): Finding | undefined {
+  // `losses.break` says where and why the records stop early. `featureSections` counts the unreadable ones.
   const atEnd = { extent: extent(1, "file"), offset: size - 1 };
   if (losses.break?.kind === "damaged") {
     const { offset } = losses.break;
@@ -147,7 +151,7 @@ function* bufferFindings(recording: Recording): Generator<Finding> {
   if (collisions) yield collisions;
 }
 
-/** `knowsModel` says whether the core knows the SPE data sources of the CPU model with this MIDR. */
+/** `knowsModel` says whether our decoder knows the SPE data source values of the CPU model with this MIDR. */
 export function recordingFindings(recording: Recording, knowsModel: (midr: number) => boolean): Finding[] {
   return [
     skippedBytesFinding(recording),

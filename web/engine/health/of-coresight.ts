@@ -1,6 +1,10 @@
-// The problems that only a capture of CoreSight instruction trace can have, each with what to do about it: pauses when
-// the buffer wrapped, and trace without threads or times. The causes are read from the registers of the trace units:
-// TRCCONFIGR says what was asked for, and TRCIDR0 and TRCIDR2 say what a CPU can trace.
+// The problems that only a capture of CoreSight instruction trace can have, each with what to do about it:
+// trace that stopped while the buffer wrapped, and trace without threads or times. The causes are read from
+// the registers of the trace units: TRCCONFIGR says what was asked for, and TRCIDR0 and TRCIDR2 say what a
+// CPU can trace.
+//
+// A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our index of
+// the perf.data. `TraceHealth` is the sum of what decoding has met.
 
 import { formatCpus, plural } from "../../base/format.ts";
 import { type Finding, note, warning } from "../../perf/finding.ts";
@@ -17,7 +21,10 @@ import { type CommandChange, corrected, largerTraceBufferAdvice, recordedCommand
 import { ofLoss, ofWholeTrace } from "./extents.ts";
 import type { SourceFindings } from "./source-findings.ts";
 
-/** The driver of the Trace Buffer Extension (TRBE) flags a buffer when the trace stopped while it found more room. */
+/**
+ * The driver of the Trace Buffer Extension (TRBE) flags a buffer when the trace stopped while it found more
+ * room.
+ */
 function collisions(recording: Recording): Finding {
   const { collidedAux } = recording.losses;
   return note("trace-paused", {
@@ -31,6 +38,10 @@ function collisions(recording: Recording): Finding {
 interface Explanation {
   cause: string;
   fix: string;
+  /**
+   * The fix, as an edit of the user's `perf record` command. An event term that is set to undefined is
+   * removed.
+   */
   change?: CommandChange;
 }
 
@@ -56,6 +67,9 @@ function whyNoThreadIds(units: TraceUnit[]): Explanation {
   };
 }
 
+/**
+ * Reports trace that names no threads. That is a warning if threads can share a buffer, and otherwise a note.
+ */
 function threads(recording: Recording, health: TraceHealth): Finding | undefined {
   // With `--per-thread`, each buffer is one thread's, so the trace needs no IDs.
   if (recording.perThread || health.namesThreads) return undefined;
@@ -76,6 +90,7 @@ function threads(recording: Recording, health: TraceHealth): Finding | undefined
 
 const withCycleCounts: CommandChange = (command) => command.terms({ cycacc: 1 });
 
+/** `id` replaces the finding's usual ID. `timed` says whether perf's own records have times. */
 function whyNoTimes({ trace, timed }: Recording): Explanation & { id?: string } {
   const units = trace?.units ?? [];
   const askedForTimestamps = units.filter(({ configr }) => configr & Configr.TIMESTAMPS);
@@ -108,6 +123,7 @@ function whyNoTimes({ trace, timed }: Recording): Explanation & { id?: string } 
   };
 }
 
+/** Reports trace without usable timestamps. */
 function times(recording: Recording, health: TraceHealth): Finding | undefined {
   if (health.hasTimestamps) return undefined;
   const { id = "no-timestamps", cause, fix, change } = whyNoTimes(recording);

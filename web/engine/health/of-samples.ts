@@ -1,5 +1,9 @@
-// The problems of a profile of samples, each with what to do about it: samples that were lost, stacks that Sightline
-// does not read, and samples that have no function name.
+// The problems of a profile of samples, each with what to do about it: samples that were lost, stacks that
+// Sightline does not read, and samples that have no function name.
+//
+// A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our index of
+// the perf.data. `recording.sampled` lists the events that have ordinary samples. An image is a mapped binary
+// or anonymous region, and its ID is its index in the capture's list of images.
 
 import { getOrAdd, sum } from "../../base/collections.ts";
 import { formatCount, formatList, formatShare, plural } from "../../base/format.ts";
@@ -41,17 +45,22 @@ function howToName(recording: Recording, image: number): string {
   const { kind } = recording.images[image];
   if (kind === "anonymous")
     return "If that is JIT code, add the `/tmp/perf-PID.map` that its runtime can write.";
+  // A placeholder stands for code that lies in no mapping.
   if (kind === "placeholder")
     return "The capture does not say what was mapped there. Record as root for the kernel, and start the program under perf.";
   return "Add the unstripped binaries or their debug files, or name a debuginfod server that has them.";
 }
 
-/** Warns if over half of the samples have no name. Missing binaries have their own findings, and do not count here. */
+/**
+ * Warns if over half of the samples have no name. Missing binaries have their own findings, and do not count
+ * here.
+ */
 export function unnamedFinding(
   recording: Recording,
   summary: Summary | undefined,
   binaries: ReadonlyMap<number, BinaryStatus>,
 ): Finding | undefined {
+  // Exact counts come from instruction trace, and this finding is only about samples.
   if (!summary || summary.has.exactCounts) return undefined;
   const byImage = new Map<number, { image: number; binary: string; count: number }>();
   for (const row of summary.functions.filter(isUnnamed)) {
@@ -63,7 +72,7 @@ export function unnamedFinding(
   const unnamed = [...byImage.values()].sort((a, b) => b.count - a.count);
   const count = sum(unnamed.map((each) => each.count));
   if (2 * count <= summary.count) return undefined;
-  const names = formatList([...new Set(unnamed.map(({ binary }) => binary))], 3);
+  const names = formatList([...new Set(unnamed.map(({ binary }) => binary))], /* maxListed */ 3);
   return warning("mostly-unnamed", {
     message: `${formatShare(count / summary.count)} of the samples have no function name. They are in ${names}.`,
     fix: howToName(recording, unnamed[0].image),

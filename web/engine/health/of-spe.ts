@@ -1,5 +1,8 @@
-// The problems that only a capture of SPE samples can have, each with what to do about it: collisions, an unknown CPU
-// model, and samples without threads or times.
+// The problems that only a capture of SPE samples can have, each with what to do about it: collisions, an
+// unknown CPU model, and samples without threads or times.
+//
+// A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our index of
+// the perf.data. `TraceHealth` is the sum of what decoding has met.
 
 import { formatList, plural } from "../../base/format.ts";
 import { extent, type Finding, note, warning } from "../../perf/finding.ts";
@@ -11,9 +14,13 @@ import type { SourceFindings } from "./source-findings.ts";
 
 /** The sampling interval that is assumed if the capture does not give one. */
 const ASSUMED_INTERVAL = 4096;
+/** The suggested command samples this many times less often. */
 const INTERVAL_FACTOR_AGAINST_COLLISIONS = 4;
 
-/** SPE follows one operation at a time. A collision is a sample that falls due while the last is still being followed. */
+/**
+ * SPE follows one operation at a time. A collision is a sample that falls due while the last is still being
+ * followed.
+ */
 function collisions(recording: Recording): Finding {
   const interval = INTERVAL_FACTOR_AGAINST_COLLISIONS * (recording.sampling.interval ?? ASSUMED_INTERVAL);
   return warning("spe-collisions", {
@@ -29,7 +36,8 @@ function collisions(recording: Recording): Finding {
 function cpuModel(recording: Recording, knowsModel: (midr: number) => boolean): Finding | undefined {
   if (!recording.trace) return undefined;
   const { speCpus } = recording.trace;
-  // A model whose CPU is -1 stands for all CPUs.
+  // A model whose CPU is -1 stands for all CPUs. If the capture does not list the CPUs with SPE, all are
+  // taken to have it.
   const hasSpe = (cpu: number): boolean =>
     cpu < 0 || !speCpus.length || speCpus.some((each) => each.cpu === cpu);
   const models = recording.trace.models.filter(({ cpu }) => hasSpe(cpu));
@@ -61,6 +69,7 @@ function threads(recording: Recording, { threadless: count }: TraceHealth): Find
   });
 }
 
+/** Reports that `perf record -k` has put the records on another clock than the samples. */
 function otherClock(recording: Recording): Finding {
   const hasSwitches = recording.switches.length > 0;
   const effect = hasSwitches

@@ -1,5 +1,9 @@
-// Lists the problems that decoding the trace has shown, each with what to do about it. The trace is decoded in pieces,
-// and some problems can be told only once every piece has been seen.
+// Lists the problems that decoding the trace has shown, each with what to do about it. The trace is decoded
+// in pieces, and some problems can be told only once every piece has been seen.
+//
+// A piece is the few megabytes of trace that one worker decodes on its own. The scanner runs the passes over
+// the trace. A finding is a problem of a capture, with its fix, as the user is shown it. The recording is our
+// index of the perf.data. `TraceHealth` is the sum of what decoding has met.
 
 import { sum } from "../../base/collections.ts";
 import { formatBytes, formatCount, plural } from "../../base/format.ts";
@@ -13,6 +17,10 @@ import { ofWholeTrace } from "./extents.ts";
 import { gapFindings } from "./gaps.ts";
 import { binaryFindings, type BinaryStatuses } from "./of-binaries.ts";
 
+/**
+ * `lost` has the pieces on which workers crashed, by index. The finding points at the start of the first in
+ * the file.
+ */
 function crashFinding({ auxSegments }: Recording, { lost, pieces }: Scanner): Finding | undefined {
   const indexes = [...lost.keys()].sort((a, b) => a - b);
   const error = lost.get(indexes[0])?.error;
@@ -37,7 +45,7 @@ function emptyTraceFinding(recording: Recording): Finding {
 }
 
 function threadFinding(recording: Recording, health: TraceHealth): Finding | undefined {
-  // A raw dump or a trace snapshot has no threads to name.
+  // A capture that was converted from a raw dump, or from Arm's snapshot format, has no threads to name.
   return recording.machine.importedFrom
     ? undefined
     : sourceFindingsFor(recording)?.threads(recording, health);
@@ -82,6 +90,7 @@ export function traceFindings(
     ...binaryFindings(recording, health, binaries),
     ...gapFindings(recording, health),
   ].filter((finding) => finding !== undefined);
+  // `wholePieces` counts the pieces that have been decoded without a filter.
   const isAllSeen = health.wholePieces === scanner.pieces.length;
   const isEmptyWithoutCause =
     isAllSeen && scanner.pieces.length > 0 && health.decoded === 0 && causesOfLoss.length === 0;

@@ -1,6 +1,9 @@
-// Runs a pass over the trace that fills aggregates, and merges them across the pieces of the trace.
-// An aggregate is a table with a key and rows that add up, such as the samples of each cache line. The core defines
-// them in core/aggregates, and a query asks for those that it needs by name.
+// Runs a pass over the trace that fills aggregates, and merges them across the pieces of the trace. An
+// aggregate is a table with a key and rows that add up, such as the samples of each cache line. The core
+// defines them in core/aggregates, and a query asks for those that it needs by name.
+//
+// A piece is the few megabytes of trace that one worker decodes on its own. The core is our C++, compiled to
+// WebAssembly. A `Control` has a job's abort signal and its progress callback.
 
 import { sum } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -31,7 +34,10 @@ export interface AggregateColumns<Names extends AggregateName> extends SampleTot
 export type Aggregates<Names extends AggregateName> = SampleTotals & {
   [Name in Names]: AggregateRows[Name][];
 } & {
-  /** A table that outgrows its budget drops its cheapest rows. This is about the most cycles that a row has lost. */
+  /**
+   * A table that outgrows its budget drops its cheapest rows. This estimates, for each table, the most cycles
+   * that any one row lacks for that reason.
+   */
   errors: Partial<Record<Names, number>>;
 };
 
@@ -58,7 +64,9 @@ export function rowsOf<Name extends AggregateName>(
   return rows as AggregateRows[Name][];
 }
 
-/** Makes one pass, and leaves the aggregates as columns, for a query that needs few of their rows as objects. */
+/**
+ * Makes one pass, and leaves the aggregates as columns, for a query that needs few of their rows as objects.
+ */
 export async function aggregateColumns<Names extends AggregateName>(
   { core, scanner }: QueryContext,
   scan: Pick<ScanRequest, "filter" | "every"> & { aggregates: WantedAggregates<Names> },
@@ -71,6 +79,7 @@ export async function aggregateColumns<Names extends AggregateName>(
       merger.add(result.aggregates);
       const { count, cycles, execution } = scanner.source.activityIn(result).amounts;
       totals.count += sum(count);
+      // Only SPE samples have execution latencies. The `cycles` of instruction trace are no latency.
       if (!execution) continue;
       totals.latency += sum(cycles);
       totals.execution += sum(execution);

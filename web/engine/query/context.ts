@@ -1,4 +1,6 @@
-// The parts of an open capture that a query can use.
+// The parts of an open capture that a query (one question about it, which an analysis defines) can use. A
+// bundle is our zip of a capture with its binaries and source files. The recording is our index of the
+// perf.data. A summary has the counts by function, thread and CPU.
 
 import type { ByteSource } from "../../io/byte-source.ts";
 import type { Recording } from "../../perf/recording.ts";
@@ -13,15 +15,18 @@ import type { Memo } from "../memo.ts";
 import type { SummaryContext } from "../summary/context.ts";
 import type { Summary } from "../summary/summary.ts";
 
-/** The index of a capture and its first results. A bundle stores them, so that it opens without being decoded. */
+/**
+ * The index of a capture and its first results. A bundle stores them, so that it opens without being decoded.
+ */
 export interface SavedResults {
   recording: Recording;
+  /** The times, threads and problems of each piece, the few megabytes of trace that one worker decodes. */
   pieceNotes: PieceNotes;
   /** The status of each binary that ran, by its index in the recording's images. */
   binaries: Map<number, BinaryStatus>;
   /** The summary has IDs of functions, and this says how they were given out. */
   functionIds: FunctionIds;
-  /** It is without a filter, and has the call tree. */
+  /** The summary of the whole capture, with the call tree. */
   summary: Summary;
   /** The results of queries without a filter or options, by the `cacheAs` of the query. */
   answers: Record<string, unknown>;
@@ -30,7 +35,7 @@ export interface SavedResults {
 export interface QueryContext extends SummaryContext {
   info: CaptureInfo;
   /**
-   * The bytes in which the segments of trace lie. That is the file itself, unless the trace had to be decompressed.
+   * The bytes in which the trace lies. That is the file itself, unless the trace had to be decompressed.
    * Offsets in decompressed trace are shown to users as if it followed the file, so `base` is added to them.
    */
   trace: { source: ByteSource; base: number };
@@ -38,7 +43,10 @@ export interface QueryContext extends SummaryContext {
   code: CodeReader;
   /** The text of source files. */
   sourceFiles: SourceFiles;
-  /** The results of whole queries. They are forgotten when any file is added, even if it has only debug information. */
+  /**
+   * The results of whole queries. They are forgotten when any file is added, even if it has only debug
+   * information.
+   */
   answers: Memo;
   /** The results that came with a bundle. They hold until a binary is added. */
   saved?: SavedResults;

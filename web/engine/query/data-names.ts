@@ -1,4 +1,6 @@
 // Names the variable and the mapping that a sampled data address lies in.
+//
+// An image is a mapped binary or anonymous region, and its ID is its index in the capture's list of images.
 
 import { STACK_OBJECT } from "../../core/enums.ts";
 import type { QueryContext } from "./context.ts";
@@ -16,15 +18,20 @@ function kindOfAnonymousMapping(path: string): DataName["kind"] {
   return path.startsWith("[stack") ? "stack" : "anonymous";
 }
 
-/** `image` is the index of the mapped file or region, and `object` that of a variable in it. */
+/**
+ * `image` is the index of the mapped file or region, and `object` that of a variable in it. An `object` of
+ * `STACK_OBJECT` means a thread's stack, and a higher one means no variable.
+ */
 export function nameData({ symbols, recording }: QueryContext, image: number, object: number): DataName {
   if (object === STACK_OBJECT) return { mapping: "[stack]", kind: "stack" };
   const { kind, path } = recording.images[image];
   const mapping = symbols.binaryName(image);
+  // A placeholder stands for addresses that lie in no mapping.
   if (kind === "placeholder") return { mapping, kind: path === "[kernel]" ? "kernel" : "unknown" };
   if (kind === "anonymous") return { mapping, kind: kindOfAnonymousMapping(path) };
 
   const symbol = object < STACK_OBJECT ? symbols.variableName(image, object) : undefined;
+  // The kinds that remain are the kernel and its modules.
   if (kind !== "file") return { symbol, mapping, kind: "kernel" };
   return { symbol, mapping, kind: symbols.statusOf(image).status === "found" ? "binary" : "file" };
 }

@@ -5,7 +5,9 @@ import type { FunctionRow } from "../summary/summary.ts";
 
 const MAX_SUGGESTIONS = 5;
 
-/** The Levenshtein distance: how many characters must be inserted, deleted or replaced to turn `a` into `b`. */
+/**
+ * The Levenshtein distance: how many characters must be inserted, deleted or replaced to turn `a` into `b`.
+ */
 function editDistance(a: string, b: string): number {
   let previousRow = Array.from({ length: b.length + 1 }, (_, n) => n);
   for (let i = 0; i < a.length; i++) {
@@ -18,8 +20,12 @@ function editDistance(a: string, b: string): number {
   return previousRow[b.length];
 }
 
-/** A name that contains the wanted one is nearer than any misspelling, and the shortest such name is the nearest. */
+/**
+ * A name that contains the wanted one is nearer than any misspelling, and the shortest such name is the
+ * nearest.
+ */
 function distanceBetween(wanted: string, name: string): number {
+  // This is below 1, the least edit distance of a misspelling, and grows with the length of the name.
   if (name.includes(wanted)) return 1 - 1 / name.length;
   if (Math.abs(name.length - wanted.length) > wanted.length) return Infinity;
   return editDistance(wanted, name);
@@ -27,6 +33,7 @@ function distanceBetween(wanted: string, name: string): number {
 
 function nearestNames(wanted: string, names: string[]): string[] {
   const lowerCase = wanted.toLowerCase();
+  // A suggestion may differ in a third of the characters, or in two of them if that is more.
   const maxDistance = Math.max(2, lowerCase.length / 3);
   return names
     .map((name) => ({ name, distance: distanceBetween(lowerCase, name.toLowerCase()) }))
@@ -36,7 +43,9 @@ function nearestNames(wanted: string, names: string[]): string[] {
     .map(({ name }) => name);
 }
 
-/** Returns the IDs of those of `functions` that have the name. A C++ name can be given without its parameters. */
+/**
+ * Returns the IDs of those of `functions` that have the name. A C++ name can be given without its parameters.
+ */
 export function functionsNamed(wanted: string, functions: readonly FunctionRow[]): number[] {
   const exact = functions.filter(({ name }) => name === wanted);
   const found = exact.length > 0 ? exact : functions.filter(({ name }) => name.startsWith(`${wanted}(`));

@@ -1,5 +1,8 @@
-// A query is one question about a capture, such as "which cache lines are contended?". Analyses define queries, and
-// the page, the command line, the library and the exporters run them through `Capture.query`.
+// A query is one question about a capture, such as "which cache lines are contended?". Analyses define
+// queries, and the page, the command line, the library and the exporters run them through `Capture.query`.
+//
+// A bundle is our zip of a capture with its binaries and source files. A `Control` has a job's abort signal
+// and its progress callback. A resolved filter has IDs in place of the names of functions and variables.
 
 import type { Control } from "../../base/control.ts";
 import { type Filter, type ResolvedFilter, selectsAll } from "../filter.ts";
@@ -8,9 +11,14 @@ import { refuseUnlessCapable, type Requirement } from "./refusals.ts";
 import { resolveFilter } from "./resolve-filter.ts";
 
 export interface Query<Options, Result> extends Requirement {
-  /** With this name, the last results are kept, and a bundle can carry the one without a filter or options. */
+  /**
+   * If a query has this name, its latest results are cached under it. A bundle can then also carry the result
+   * that the query gives without a filter or options.
+   */
   cacheAs?: string;
-  /** The result is plain data, which can be sent to another thread, or else a stream of batches of such data. */
+  /**
+   * The result is plain data, which can be sent to another thread, or else a stream of batches of such data.
+   */
   run(
     context: QueryContext,
     filter: ResolvedFilter,
@@ -19,7 +27,9 @@ export interface Query<Options, Result> extends Requirement {
   ): Result | Promise<Result>;
 }
 
-/** The page asks for the whole capture and for the selection. */
+/**
+ * Two results are kept, because the page runs a query both on the whole capture and on the user's selection.
+ */
 const CACHED_RESULTS_PER_QUERY = 2;
 
 export async function runQuery<Options extends object, Result>(
@@ -40,6 +50,7 @@ export async function runQuery<Options extends object, Result>(
     [query.cacheAs, CACHED_RESULTS_PER_QUERY],
     [filter, options],
     control,
+    // `shared` is the control of the work itself, which goes on while any caller waits for it.
     async (shared) => query.run(context, resolved, options, shared),
   );
 }

@@ -1,4 +1,9 @@
-// The one place that tells users why a capture cannot answer a query or take a filter, and what to do instead.
+// The one place that tells users why a capture cannot answer a query or take a filter, and what to do
+// instead.
+//
+// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. A capability is something
+// that a source's data can tell, such as latencies, and `source.has` lists them. `filter.sampled` names an
+// event whose ordinary samples are meant, in place of the trace.
 
 import { InputError } from "../../base/input-error.ts";
 import { typicalRecordCommand } from "../../perf/advice/recipes.ts";
@@ -36,7 +41,9 @@ function requireTraceSource({ info }: IndexedCapture): Source {
       );
 }
 
-/** Returns the source of the data that the filter means. Throws the reason if the capture has no such data. */
+/**
+ * Returns the source of the data that the filter means. Throws the reason if the capture has no such data.
+ */
 export function requireSource(capture: IndexedCapture, filter: Filter): Source {
   return sampledEventOf(capture.recording, filter.sampled) ? PERF_SAMPLES : requireTraceSource(capture);
 }
@@ -76,7 +83,8 @@ export function refuseUnusableFilter({ info, recording }: IndexedCapture, filter
   }
   const source = info.traceSource;
   if (!source) return;
-  // Samples without times have the order of their buffers in place of one. Trace has the axis of instructions.
+  // Only instruction trace, the source with exact counts, is refused: without times, it is filtered by counts
+  // of instructions. For samples without times, the order of their buffers stands in for time.
   if (filter.times?.length && !recording.timed && source.has.exactCounts) {
     throw new InputError(
       "This capture has no times to filter by.",

@@ -1,6 +1,10 @@
-// Turns the names in a filter (of functions, binaries, variables and mappings) into the IDs and offsets that the
-// decoders compare. A name is looked up among what ran or was sampled, so that a misspelled one is an error, and not
-// an empty result.
+// Turns the names in a filter (of functions, binaries, variables and mappings) into the IDs and offsets that
+// the decoders compare. A name is looked up among what ran or was sampled, so that a misspelled one is an
+// error, and not an empty result.
+//
+// An image is a mapped binary or anonymous region, and its ID is its index in the capture's list of images. A
+// summary has the counts by function, thread and CPU. A `Control` has a job's abort signal and its progress
+// callback.
 
 import type { Control } from "../../base/control.ts";
 import { formatList } from "../../base/format.ts";
@@ -14,7 +18,10 @@ import { nameData } from "./data-names.ts";
 import { functionsNamed } from "./function-names.ts";
 import { refuseUnusableFilter } from "./refusals.ts";
 
-/** An empty list of ranges would let everything through, so each list starts with this range that holds nothing. */
+/**
+ * An empty list of ranges would let everything through, so each list starts with this range that holds
+ * nothing.
+ */
 const EMPTY_RANGE: ImageRange = { image: 0, from: 0n, until: 0n };
 const MAX_LISTED_NAMES = 8;
 
@@ -32,8 +39,12 @@ function refuseUnknownNames(
   );
 }
 
+/**
+ * Keeps the rows with a wanted name. A name that no row has exactly may be a C++ name without its parameters.
+ */
 function withFunctionNames(rows: FunctionRow[], wanted: readonly string[]): FunctionRow[] {
-  // A search on the page can select thousands of functions by their exact names, so those are matched through sets.
+  // A search on the page can select thousands of functions by their exact names, so those are matched through
+  // sets.
   const allNames = new Set(rows.map(({ name }) => name));
   const wantedNames = new Set(wanted);
   const inexactIds = wanted
@@ -71,7 +82,8 @@ async function resolveCode(
     }
   }
   return {
-    // Trace is filtered by stack frame, in which a part such as `foo.cold` is one with `foo`.
+    // Instruction trace, which has exact counts, is filtered by stack frame, where a part such as `foo.cold`
+    // counts as `foo`.
     functionIds: rows.map(({ id }) => (summary.has.exactCounts ? symbols.frameFunction(id) : id)),
     codeRanges: code.length > 0 ? codeRanges : undefined,
   };
@@ -83,7 +95,9 @@ async function resolveData(
   control: Control,
 ): Promise<Pick<ResolvedFilter, "objects">> {
   if (variables.length === 0 && mappings.length === 0) return {};
-  const { data } = await aggregate(context, {}, { names: ["data"] }, control);
+  // This pass lists the variables and mappings that samples touched. `object` is a variable's index in its
+  // image.
+  const { data } = await aggregate(context, /* filter */ {}, { names: ["data"] }, control);
   const sampled = data.map(({ image, object }) => ({ image, object, ...nameData(context, image, object) }));
   refuseUnknownNames(
     "variable",
@@ -103,7 +117,10 @@ async function resolveData(
   return { objects: [EMPTY_RANGE, ...objects] };
 }
 
-/** Looking names up can take a pass over the capture. That pass reports no progress, as the query's own follows. */
+/**
+ * Looking names up can take a pass over the capture. That pass reports no progress, as the query's own
+ * follows.
+ */
 export async function resolveFilter(
   context: QueryContext,
   filter: Filter,

@@ -1,4 +1,9 @@
-// CoreSight instruction trace (ETMv3, PTM, ETMv4 and ETE) as a source. Its decoder is in core/sources/coresight.
+// CoreSight instruction trace (ETMv3, PTM, ETMv4 and ETE) as a source. Its decoder is in
+// core/sources/coresight.
+//
+// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. A piece is the few megabytes
+// of trace that one worker decodes on its own. A segment is the trace of one AUX record. A thread slice is
+// what one thread ran on one CPU without a break, within one piece. `PieceSource` explains the members.
 
 import { sum } from "../../base/collections.ts";
 import type { EtmResult } from "../../core/module.ts";
@@ -15,7 +20,7 @@ const AT_SYNC_PACKETS: Resynchronizer<EtmResult> = {
 
 /** Whether the trace after a sync packet can be decoded without anything that came before it. */
 function startsAfreshAtSync(unit: TraceUnit): boolean {
-  // ETMv3 and PTM are left to OpenCSD, which is given whole segments.
+  // ETMv3 and PTM are left to OpenCSD, which is given whole segments. Only they have an ETMIDR.
   const isEtmV3OrPtm = Boolean(unit.etmidr);
   // TRCIDR8 is the maximum speculation depth. A commit can be of instructions from before the sync.
   const speculates = Boolean(unit.idr8);
@@ -41,6 +46,7 @@ export const CORESIGHT: PieceSource<EtmResult> = {
   minTimelineShift: () => 0,
 
   activityIn: ({ slices }) => ({
+    // A slice's `instructions` are those that pass the filter, and `executed` are all that it ran.
     rows: slices,
     amounts: { count: slices.instructions, cycles: slices.cycles, exceptions: slices.exceptions },
   }),
@@ -49,6 +55,7 @@ export const CORESIGHT: PieceSource<EtmResult> = {
     decoded: sum(slices.executed),
     speculative: 0,
     threadless: 0,
+    // `began` is the time at which a slice began, or zero if it has no timestamp.
     hasTimestamps: slices.began.some(Boolean),
     namesThreads,
   }),

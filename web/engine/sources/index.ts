@@ -1,4 +1,7 @@
 // The list of all sources: the kinds of data that Sightline can read from a capture.
+//
+// CoreSight and SPE are decoded by workers in pieces of a few megabytes. A capability is something that a
+// source's data can tell, such as latencies. The recording is our index of the perf.data.
 
 import type { Recording } from "../../perf/recording.ts";
 import type { PieceSource } from "../decode/piece-source.ts";
@@ -10,13 +13,19 @@ import { SPE } from "./spe.ts";
 const PIECE_SOURCES: readonly PieceSource[] = [CORESIGHT, SPE];
 const SOURCES: readonly Source[] = [...PIECE_SOURCES, PERF_SAMPLES];
 
-/** Stands in where a capture has no trace to decode. Such a capture has no pieces, so it is never given a result. */
+/**
+ * Stands in where a capture has no trace to decode. Such a capture has no pieces, so the methods that this
+ * borrows from SPE are never given a result.
+ */
 export const NO_TRACE: PieceSource = {
   ...SPE,
   has: NO_CAPABILITIES,
 };
 
-/** Returns the source that decodes the recording's AUX trace, or undefined if there is no such trace or source. */
+/**
+ * Returns the source that decodes the recording's AUX trace, or undefined if there is no such trace or
+ * source.
+ */
 export function traceSourceOf({ trace }: Recording): PieceSource | undefined {
   return PIECE_SOURCES.find(({ kind }) => kind === trace?.kind);
 }

@@ -1,4 +1,8 @@
 // Samples of Arm's Statistical Profiling Extension (SPE) as a source. Its decoder is in core/sources/spe.
+//
+// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. A piece is the few megabytes
+// of trace that one worker decodes on its own. A profile has the counts of each function. `PieceSource`
+// explains the members of `SPE`.
 
 import { sum } from "../../base/collections.ts";
 import { MEMORY_LEVELS, OPERATIONS } from "../../core/enums.ts";
@@ -14,8 +18,9 @@ import { SpeResynchronizer } from "./spe-resynchronizer.ts";
 const MIN_SEGMENTS_TO_ESTIMATE_DURATION = 32;
 
 /**
- * The samples cover at least the time in which the middle half of the AUX records were written. Bins that are
- * narrower than about a 2,048th of that time would be merged into wider ones anyway.
+ * Returns the base-2 logarithm of the narrowest useful timeline bin, in nanoseconds. The samples cover at
+ * least the time in which the middle half of the AUX records were written. Bins that are narrower than about
+ * a 2,048th of that time would be merged into wider ones anyway.
  */
 function minTimelineShift({ auxSegments, timed }: Recording): number {
   if (!timed || auxSegments.length < MIN_SEGMENTS_TO_ESTIMATE_DURATION) return 0;
@@ -67,7 +72,8 @@ function addToProfile(profile: Profile, { profile: columns }: SpeResult): void {
     for (let level = 0; level < MEMORY_LEVELS.length; level++) {
       const at = row * MEMORY_LEVELS.length + level;
       sums.execution += columns.executions[at];
-      // The sums by memory level are of loads, and the core puts all other operations under the unknown level.
+      // The sums by memory level are of loads, and the decoder puts all other operations under the unknown
+      // level.
       if (level === UNKNOWN_LEVEL) continue;
       sums.levels[level] += columns.levels[at];
       sums.executions[level] += columns.executions[at];
@@ -86,7 +92,8 @@ export const SPE: PieceSource<SpeResult> = {
   kind: "spe",
   needsCode: false,
   pieceBytes: 8 << 20,
-  // The insights take a pass for aggregates, and `report` shows the profile right after them.
+  // `sightline report` makes a pass for its advice, and shows the profile right after that, which then costs
+  // no pass.
   cachesProfileOfEveryPass: true,
 
   canCutSegments: () => true,

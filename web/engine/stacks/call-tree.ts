@@ -1,6 +1,11 @@
-// The call tree behind flame graphs, folded stacks and comparisons. This file makes one from instruction trace or
-// from samples, and derives other trees from it. The page's main thread uses it too, so only `callTreeOf` may need
-// the WebAssembly core.
+// The call tree behind flame graphs, folded stacks and comparisons. This file makes one from instruction
+// trace or from samples, and derives other trees from it. The page's main thread uses it too, so only
+// `joinedCallTree` may need the WebAssembly core.
+//
+// The core is our C++, compiled to WebAssembly. A finished tree has one element of each array for each node.
+// Node 0 is the root, and the nodes are listed depth first, so a parent comes before its children. A pause is
+// a frame for time in which the thread's own code did not run, such as an interrupt. A frame is "inferred" if
+// the trace does not show it being entered.
 
 import { getOrAdd } from "../../base/collections.ts";
 import type { StackJoiner } from "../../core/replay-types.ts";
@@ -22,10 +27,15 @@ interface TreeWithIds {
   ids: number[];
 }
 
-/** Gets the tree of the instruction trace that the core has joined so far. */
+/**
+ * Gets the tree of the instruction trace that has been decoded so far. `joiner` is the core's object that
+ * joins the workers' partial stacks into whole ones.
+ */
 export function joinedCallTree(joiner: StackJoiner, symbols: Symbols): TreeWithIds {
   let ids: number[] = [];
   let functions: FunctionName[] = [];
+  // The core knows no names. It calls back with the tree's functions for their ranks, by which it sorts
+  // children.
   const { nodes, reachedMaxDepth } = joiner.callTree((functionIds) => {
     ids = [...functionIds];
     functions = ids.map((id) => symbols.nameOf(id));
@@ -55,7 +65,15 @@ export class CallChainTreeBuilder {
   build(symbols: Symbols, event?: string): TreeWithIds {
     const ids = [...this.functionIndexById.keys()];
     const functions = ids.map((id) => symbols.nameOf(id));
-    return { tree: { ...flatten(this.root, functions, true), capped: false, isSampled: true, event }, ids };
+    return {
+      tree: {
+        ...flatten(this.root, functions, /* hasSamples */ true),
+        capped: false,
+        isSampled: true,
+        event,
+      },
+      ids,
+    };
   }
 }
 
@@ -67,7 +85,7 @@ export function flatTree(functions: (FunctionName & { count: number })[]): CallT
     node.self = count;
     node.isInferred = false;
   });
-  return { ...flatten(root, functions, false), capped: false, isSampled: true };
+  return { ...flatten(root, functions, /* hasSamples */ false), capped: false, isSampled: true };
 }
 
 /** Finishes a tree that counts the same things as `original`, and by default has the same functions. */
@@ -77,8 +95,8 @@ function derivedTree(original: CallTree, root: TreeNode, functions = original.fu
 }
 
 /**
- * Sums the calls of each function, and its `self` values with those of its callees. What a recursive call does counts
- * once, and exception handlers do not count towards the code that they interrupt.
+ * Sums the calls of each function, and its `self` values with those of its callees. What a recursive call
+ * does counts once, and exception handlers do not count towards the code that they interrupt.
  */
 export function totalsByFunction(
   tree: CallTree,
@@ -89,6 +107,7 @@ export function totalsByFunction(
     if (!tree.functions[tree.function[node]].isPause) withCallees[tree.parent[node]] += withCallees[node];
   }
 
+  // This walk keeps the stack of each node, so that only the outermost call of a function adds to its total.
   const total = new Float64Array(tree.functions.length);
   const calls = new Float64Array(tree.functions.length);
   const timesOnStack = new Uint32Array(tree.functions.length);
@@ -107,7 +126,10 @@ export function totalsByFunction(
   return { total, calls };
 }
 
-/** Turns a tree upside down: the outermost frames are the functions in which work was done, with their callers below. */
+/**
+ * Turns a tree upside down: the outermost frames are the functions in which work was done, with their callers
+ * below.
+ */
 export function invertTree(tree: CallTree): CallTree {
   const root = new TreeNode();
   for (let leaf = 1; leaf < tree.parent.length; leaf++) {
@@ -124,8 +146,8 @@ export function invertTree(tree: CallTree): CallTree {
 }
 
 /**
- * Keeps only what ran in the chosen functions and their callees, with their outermost calls as the outermost frames.
- * What interrupts them is not their work, and is left out.
+ * Keeps only what ran in the chosen functions and their callees, with their outermost calls as the outermost
+ * frames. What interrupts them is not their work, and is left out.
  */
 export function treeUnderFunctions(tree: CallTree, isChosen: (name: FunctionName) => boolean): CallTree {
   const root = new TreeNode();
@@ -167,11 +189,17 @@ export function mergeTrees(
       copies.push(copy);
     }
   }
-  const merged = trees.length > 0 ? derivedTree(trees[0], root, functions) : flatten(root, functions, false);
+  const merged =
+    trees.length > 0
+      ? derivedTree(trees[0], root, functions)
+      : flatten(root, functions, /* hasSamples */ false);
   return { ...merged, capped: trees.some((tree) => tree.capped) };
 }
 
-/** For each node of `tree`, finds the node of `other` that has the same stack, or -1. Both come from `mergeTrees`. */
+/**
+ * For each node of `tree`, finds the node of `other` that has the same stack, or -1. Both come from
+ * `mergeTrees`.
+ */
 export function matchingNodes(tree: CallTree, other: CallTree): Int32Array {
   const otherIndexByKey = new Map(other.functions.map((name, index) => [functionKey(name), index]));
   const otherFunctions = tree.functions.map((name) => otherIndexByKey.get(functionKey(name)));

@@ -1,6 +1,9 @@
-// Puts the thread slices of instruction trace, each one thread's run on one CPU, into the order in which they ran.
-// They arrive by piece, the few megabytes of trace that one worker decodes. core/stacks/slice_order.h does the
-// ordering; this file tells it about the capture, and keeps each piece's result until its slices have had their turn.
+// Puts the thread slices of instruction trace, each one thread's run on one CPU, into the order in which they
+// ran. They arrive by piece, the few megabytes of trace that one worker decodes. core/stacks/slice_order.h
+// does the ordering; this file tells it about the capture, and keeps each piece's result until its slices
+// have had their turn.
+//
+// The core is our C++, compiled to WebAssembly. The recording is our index of the perf.data.
 
 import type { NumberColumn } from "../../core/columns.ts";
 import type { Core, EtmResult } from "../../core/module.ts";
@@ -22,7 +25,10 @@ export interface OrderedSlice {
   row: number;
 }
 
-/** Lists the spans of all pieces for the core. A span is the part of a segment, or AUX record, within one piece. */
+/**
+ * Lists the spans of all pieces for the core. A span is the part of an AUX segment (the trace of one AUX
+ * record) within one piece.
+ */
 export function plannedSpans({ recording, scanner }: PlannedTrace): PlannedSpans {
   const units = recording.trace?.units ?? [];
   const hasTimestamps = units.some((unit) => unit.onPerfClock && unit.configr & Configr.TIMESTAMPS);
@@ -34,13 +40,17 @@ export function plannedSpans({ recording, scanner }: PlannedTrace): PlannedSpans
     startsSegment: spans.map((span) => Number(span.offsetInSegment === 0)),
     cpu: segments.map((segment) => segment.cpu),
     isShared: segments.map((segment) => Number(segment.shared)),
-    // Without timestamps, every slice of a segment is given the time of its AUX record.
+    // Without timestamps, every slice of a segment is given the time of its AUX record. With them, `opened`
+    // is a time before which none of the segment ran.
     earliest: segments.map((segment) => (hasTimestamps ? segment.opened : segment.time)),
     closed: segments.map((segment) => segment.time),
   };
 }
 
-/** Returns one slice's part of a column that all slices of a piece share. `ends` says where each slice's part ends. */
+/**
+ * Returns one slice's part of a column that all slices of a piece share. `ends` says where each slice's part
+ * ends.
+ */
 export function slicePart<Column extends NumberColumn | BigUint64Array>(
   column: Column,
   ends: ArrayLike<number>,
@@ -75,6 +85,9 @@ export class SliceOrder {
     this.order.delete();
   }
 
+  /**
+   * Looks up the slices that the core has named by piece and row, and drops each result after its last slice.
+   */
   private release(ids: ReturnType<CoreSliceOrder["finish"]>): OrderedSlice[] {
     return Array.from(ids.piece, (piece, index) => {
       const waiting = this.waiting.get(piece)!;

@@ -1,12 +1,12 @@
-// A call tree in its two forms: linked nodes while it is being built or transformed, and typed arrays once it is
-// finished. call-tree.ts builds trees of the first form, and flattens them with this file.
+// A call tree in its two forms: linked nodes while it is being built or transformed, and typed arrays once it
+// is finished. call-tree.ts builds trees of the first form, and flattens them with this file.
 
 import { compare } from "../../base/collections.ts";
 import type { FunctionName } from "../../symbols/symbols.ts";
 
 /**
- * A finished tree, with one element of each typed array for each node. Node 0 is the root of all threads, and has no
- * function. The nodes are listed depth first, with children in the order of their names.
+ * A finished tree, with one element of each typed array for each node. Node 0 is the root of all threads, and
+ * has no function. The nodes are listed depth first, with children in the order of their names.
  */
 export interface TreeColumns {
   functions: FunctionName[];
@@ -20,7 +20,9 @@ export interface TreeColumns {
   calls: Float64Array;
   /** This is 1 where the trace does not show the function being entered. */
   inferred: Uint8Array;
-  /** For ordinary samples: how many fell in the function itself, and the sum of the squares of their periods. */
+  /**
+   * For ordinary samples: how many fell in the function itself, and the sum of the squares of their periods.
+   */
   samples?: Record<"count" | "squares", Float64Array>;
 }
 
@@ -30,6 +32,7 @@ export class TreeNode {
   sampleCount = 0;
   squares = 0;
   calls = 0;
+  /** This stays true only if every node that is merged into this one is inferred. */
   isInferred = true;
   readonly children = new Map<number, TreeNode>();
 
@@ -78,7 +81,9 @@ export function rankByName(functions: FunctionName[]): Uint32Array {
   return ranks;
 }
 
-/** Lists the nodes and the index of each one's parent. It does not recurse, because trees can be very deep. */
+/**
+ * Lists the nodes and the index of each one's parent. It does not recurse, because trees can be very deep.
+ */
 function listDepthFirst(root: TreeNode, ranks: Uint32Array): { nodes: TreeNode[]; parents: number[] } {
   const nodes: TreeNode[] = [];
   const parents: number[] = [];
@@ -94,6 +99,7 @@ function listDepthFirst(root: TreeNode, ranks: Uint32Array): { nodes: TreeNode[]
     const children = [...node.children.values()].sort(
       (a, b) => ranks[a.functionIndex] - ranks[b.functionIndex],
     );
+    // The last one pushed is listed first.
     for (const child of children.reverse()) {
       pendingNodes.push(child);
       pendingParents.push(index);
@@ -106,6 +112,8 @@ function listDepthFirst(root: TreeNode, ranks: Uint32Array): { nodes: TreeNode[]
 export function flatten(root: TreeNode, functions: FunctionName[], hasSamples: boolean): TreeColumns {
   const { nodes, parents } = listDepthFirst(root, rankByName(functions));
   const totals = new Float64Array(nodes.map((node) => node.self));
+  // Children come after their parents, so going backwards completes each total before it is added to the
+  // parent's.
   for (let index = nodes.length - 1; index > 0; index--) totals[parents[index]] += totals[index];
 
   const kept: number[] = [];

@@ -1,4 +1,8 @@
 // Adds up what the workers made of the pieces of a trace into a summary: counts by function, thread and CPU.
+//
+// A piece is the few megabytes of trace that one worker decodes on its own. A partial summary is one that is
+// shown while decoding goes on. A function's weight is what it is ranked by: its execution latency for SPE,
+// and otherwise its count.
 
 import { earlier, later, sum } from "../../base/collections.ts";
 import { FOREVER } from "../../core/enums.ts";
@@ -14,7 +18,10 @@ import type { SummaryContext } from "./context.ts";
 import { addTotalsWithCallees, byWeight, type FunctionRow, type Summary } from "./summary.ts";
 import type { TimelineBuilder } from "./timeline.ts";
 
-/** A partial summary has about so many functions at most, because naming and sorting more would hold up decoding. */
+/**
+ * A partial summary has at most about this many functions, because naming and sorting more would hold up
+ * decoding.
+ */
 const MAX_PARTIAL_FUNCTIONS = 4000;
 
 export class SummaryBuilder {
@@ -24,7 +31,10 @@ export class SummaryBuilder {
   private lastTime = 0n;
   private speculative = 0;
 
-  /** The builder feeds `timeline`. The caller feeds `stacks`, which also needs the pieces outside the selection. */
+  /**
+   * The builder feeds `timeline`. The caller feeds `stacks`, which also needs the pieces outside the
+   * selection.
+   */
   constructor(
     private readonly context: SummaryContext,
     private readonly timeline?: TimelineBuilder,
@@ -53,8 +63,9 @@ export class SummaryBuilder {
     const calls = this.stacks && joinedCallTree(this.stacks.joiner, symbols);
     if (calls) addTotalsWithCallees(rows, calls, symbols);
 
-    // Samples without times are still placed, by the order of their buffers. Trace has the axis of instructions.
-    const hasSpan = this.firstTime <= this.lastTime && (recording.timed || !has.exactCounts);
+    // For samples without times, the order of their buffers stands in for time. Instruction trace (the source
+    // with exact counts) without times has no range of time, and is laid out by its count of instructions.
+    const hasTimeRange = this.firstTime <= this.lastTime && (recording.timed || !has.exactCounts);
     return {
       unit,
       has,
@@ -62,7 +73,7 @@ export class SummaryBuilder {
       speculative: this.speculative || undefined,
       functions: [...rows.values()].sort(byWeight),
       ...this.activity.lists(),
-      span: hasSpan ? { from: this.firstTime, until: this.lastTime + 1n } : undefined,
+      span: hasTimeRange ? { from: this.firstTime, until: this.lastTime + 1n } : undefined,
       timeline: this.timeline?.build(),
       tree: calls?.tree,
     };
@@ -92,6 +103,7 @@ export class SummaryBuilder {
     let ties = 0;
     return (weight) => {
       if (weight !== minWeight) return weight > minWeight;
+      // Any number of functions can have the least weight that is kept, so those are limited too.
       ties++;
       return ties <= MAX_PARTIAL_FUNCTIONS;
     };

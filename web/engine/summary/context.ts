@@ -1,4 +1,6 @@
 // The parts of an open capture that making a summary needs.
+//
+// A summary has the counts by function, thread and CPU.
 
 import type { Core } from "../../core/module.ts";
 import type { ByteSource } from "../../io/byte-source.ts";
@@ -9,17 +11,20 @@ import type { Memo } from "../memo.ts";
 import type { Summary } from "./summary.ts";
 
 export interface SummaryContext {
-  /** The WebAssembly core, as instantiated on this thread. */
+  /** Our C++, compiled to WebAssembly, as instantiated on this thread. */
   core: Core;
   /** The bytes of the perf.data. */
   fileBytes: ByteSource;
   /** The index of the perf.data. */
   recording: Recording;
+  /** Runs the passes over the trace, on the workers. */
   scanner: Scanner;
   symbols: Symbols;
-  /** Intermediate results that queries share. They are forgotten when a new binary changes what is decoded. */
+  /**
+   * Intermediate results that queries share. They are forgotten when a new binary changes what is decoded.
+   */
   memo: Memo;
-  /** What summaries have seen so far. The findings on the capture's health draw on it. */
+  /** What summaries have seen so far. The report of the capture's problems draws on it. */
   seen: {
     /** The indexes of the binaries in which ordinary samples fell. */
     sampledImages: Set<number>;

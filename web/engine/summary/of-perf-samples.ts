@@ -1,5 +1,9 @@
 // Makes the summary of one event's ordinary samples (PERF_RECORD_SAMPLE), with the tree of their call chains.
 // The samples are not kept: each summary reads them from the file again, on this thread.
+//
+// A summary has the counts by function, thread and CPU. The core is our C++, compiled to WebAssembly. Its
+// `Locator` turns a sampled address into an image (a mapped binary or anonymous region) and an offset in
+// that. The recording is our index of the perf.data.
 
 import { GUEST_IMAGE } from "../../core/enums.ts";
 import { earlier, getOrAdd, later, sum } from "../../base/collections.ts";
@@ -24,7 +28,10 @@ import {
 } from "./summary.ts";
 import { timelineBins } from "./timeline.ts";
 
-/** All code of a virtual machine's guest counts as one function, which has the ID of the guest's placeholder image. */
+/**
+ * All code of a virtual machine's guest counts as one function, which has the ID of the guest's placeholder
+ * image. An image's ID serves as the function ID of all its code that has no symbols.
+ */
 const GUEST_FUNCTION_ID = GUEST_IMAGE;
 
 /** A sample that was recorded without a time has its number in the file in place of one. */
@@ -34,7 +41,9 @@ function isAllowed(allowed: readonly number[] | undefined, id: number): boolean 
   return !allowed?.length || allowed.includes(id);
 }
 
-/** Applies all of the filter but its functions, which are known only once the sample's address is looked up. */
+/**
+ * Applies all of the filter but its functions, which are known only once the sample's address is looked up.
+ */
 function passesFilter({ cpus, pids, tids, times, els }: ResolvedFilter, sample: TimedSample): boolean {
   if (!isAllowed(cpus, sample.cpu) || !isAllowed(pids, sample.pid) || !isAllowed(tids, sample.tid))
     return false;
@@ -111,9 +120,10 @@ class SampleCounter {
       }
     }
     const { image, offset } = this.locator.locate(columns);
-    for (const id of new Set(image)) {
-      await symbols.describe(id);
-      seen.sampledImages.add(id);
+    for (const imageId of new Set(image)) {
+      // This loads the image's symbols, which the look-ups below need.
+      await symbols.describe(imageId);
+      seen.sampledImages.add(imageId);
     }
     return frames.map((frame, n) => {
       if (frame.cpuMode === "guest") return GUEST_FUNCTION_ID;
@@ -157,7 +167,7 @@ export async function summarizePerfSamples(
 ): Promise<Summary> {
   const { core, recording, fileBytes } = context;
   const locator = new core.Locator(decoderSetup(recording));
-  const bins = new core.Timeline(0);
+  const bins = new core.Timeline(/* minShift */ 0);
   const counter = new SampleCounter(context, locator, filter.functionIds && new Set(filter.functionIds));
   // Addresses are looked up in the core a batch at a time, whenever reading reports its progress.
   let batch: TimedSample[] = [];
@@ -182,10 +192,11 @@ export async function summarizePerfSamples(
   try {
     const reading = { zstd: () => createInflater(core, "zstd"), onProgress: countBatch };
     await streamSamples(fileBytes, event.indexes, reading, collect);
-    await countBatch(1);
+    await countBatch(/* progress */ 1);
     const summary = buildSummary(context, event, counter, options.stacks);
     if (selectsAll(filter)) {
       summary.timeline = {
+        // "buffers" is the axis for data that has only an order, and no times.
         axis: untimedSamples ? "buffers" : "time",
         isCoarse: false,
         ...timelineBins(bins),

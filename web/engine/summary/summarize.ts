@@ -1,4 +1,6 @@
 // Makes the summary of whichever data a filter means: the ordinary samples of one event, or else the trace.
+//
+// A summary has the counts by function, thread and CPU.
 
 import type { ResolvedFilter } from "../filter.ts";
 import { sampledEventOf } from "../sources/perf-samples.ts";

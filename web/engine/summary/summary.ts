@@ -1,6 +1,10 @@
-// A summary is the first answer about a capture or a selection of it: how much ran in each function, in each thread
-// and on each CPU, with a timeline and a call tree where those are asked for. This file has its types, which are the
-// same for every source.
+// A summary is the first answer about a capture or a selection of it: how much ran in each function, in each
+// thread and on each CPU, with a timeline and a call tree where those are asked for. This file has its types,
+// which are the same for every source.
+//
+// A source is a kind of data: CoreSight trace, SPE samples or ordinary samples. `has` says what the source's
+// data can tell. A function's weight is its execution latency for SPE, its period for ordinary samples, and
+// otherwise its count.
 
 import { compare, getOrAdd } from "../../base/collections.ts";
 import type { Control } from "../../base/control.ts";
@@ -50,7 +54,10 @@ export interface SummaryOptions extends Control {
   onPartial?(summary: Summary): void;
 }
 
-/** Sorts the heaviest function first. Ties are broken so that the order never depends on how IDs were given out. */
+/**
+ * Sorts the heaviest function first. Ties are broken so that the order never depends on how IDs were given
+ * out.
+ */
 export function byWeight(a: FunctionRow, b: FunctionRow): number {
   return (
     heaviestFirst(a, b) ||
@@ -61,8 +68,8 @@ export function byWeight(a: FunctionRow, b: FunctionRow): number {
 }
 
 /**
- * Gives each row its calls and its counts with callees. A function in which nothing ran but its callees gets a row too.
- * `rows` is by function ID, and `ids` has the ID of each of the tree's functions.
+ * Gives each row its calls and its counts with callees. A function in which nothing ran but its callees gets
+ * a row too. `rows` is by function ID, and `ids` has the ID of each of the tree's functions.
  */
 export function addTotalsWithCallees(
   rows: Map<number, FunctionRow>,

@@ -1,6 +1,10 @@
-// The timeline of a capture: how much each thread ran on each CPU, in bins of equal width.
-// The width is a power of two, and doubles until the bins span the data. So the length of the capture need not be
-// known beforehand, and the bins of the separately decoded pieces merge exactly. The core does that merging.
+// The timeline of a capture: how much each thread ran on each CPU, in bins of equal width. The width is a
+// power of two, and doubles until the bins span the data. So the length of the capture need not be known
+// beforehand, and the bins of the separately decoded pieces merge exactly. The core does that merging.
+//
+// The core is our C++, compiled to WebAssembly. A piece is the few megabytes of trace that one worker decodes
+// on its own. A thread slice is what one thread ran on one CPU without a break, within one piece. The
+// recording is our index of the perf.data.
 
 import { MAX_BINS } from "../../core/enums.ts";
 import { earlier } from "../../base/collections.ts";
@@ -12,8 +16,9 @@ import type { PieceSource } from "../decode/piece-source.ts";
 
 export interface Timeline {
   /**
-   * Time is in nanoseconds on perf's clock. Trace without timestamps is laid out by its count of instructions.
-   * Samples without any time are laid out in the order in which their buffers were saved, and filters take that as a time.
+   * Time is in nanoseconds on perf's clock. Trace without timestamps is laid out by its count of
+   * instructions. Samples without any time are laid out in the order in which their buffers were saved, and
+   * filters take that as a time.
    */
   axis: "time" | "instructions" | "buffers";
   /** Whether the only times are those at which perf saved the buffers. */
@@ -29,11 +34,15 @@ export interface Timeline {
   weight: Float64Array;
 }
 
+/**
+ * Reads the core's bins, each of which has the time at which it starts, and numbers them from the earliest.
+ */
 export function timelineBins(merger: TimelineMerger): Omit<Timeline, "axis" | "isCoarse"> {
   const { cpu, tid, time, weight } = merger.bins();
   const start = time.reduce(earlier, time[0] ?? 0n);
   const binWidth = 2 ** merger.shift();
-  // Bigints are slow, so times are subtracted in 32-bit halves. That is exact, as they are multiples of the width.
+  // Bigints are slow, so times are subtracted in 32-bit halves. That is exact, as they are multiples of the
+  // width.
   const halves = asUint32Halves(time);
   const startLow = Number(start & 0xffffffffn);
   const startHigh = Number(start >> 32n);
@@ -65,13 +74,14 @@ export class TimelineBuilder {
     private readonly source: PieceSource,
   ) {
     this.byTime = new core.Timeline(source.minTimelineShift(recording));
-    this.byInstructions = new core.Timeline(0);
+    this.byInstructions = new core.Timeline(/* minShift */ 0);
   }
 
   /** The pieces must come in their order. */
   add(result: PieceResult, hasTimestamps: boolean): void {
     this.byTime.add(result.timeline);
     this.hasTimestamps ||= hasTimestamps;
+    // Only instruction trace has slices.
     if ("slices" in result && !this.hasTimestamps) this.addByInstructions(result);
   }
 
@@ -89,6 +99,8 @@ export class TimelineBuilder {
 
   private bestAxis(): Timeline["axis"] {
     if (this.hasTimestamps) return "time";
+    // Exact counts mean instruction trace. Samples fall back on the times of perf's records, if those have
+    // any.
     if (this.source.has.exactCounts) return "instructions";
     return this.recording.timed ? "time" : "buffers";
   }

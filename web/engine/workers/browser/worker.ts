@@ -1,4 +1,5 @@
-// The script of a web worker that decodes pieces of a trace. The pool in web/engine/decode calls it through Comlink.
+// The script of a web worker that decodes a trace in pieces of a few megabytes. The pool in web/engine/decode
+// calls it through Comlink, a library for calls between threads.
 
 import { expose } from "comlink";
 import { openFile } from "../../../io/browser/files.ts";

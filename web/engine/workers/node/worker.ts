@@ -1,4 +1,5 @@
-// The script of a Node worker thread that decodes pieces of a trace. The pool in web/engine/decode calls it through Comlink.
+// The script of a Node worker thread that decodes a trace in pieces of a few megabytes. The pool in
+// web/engine/decode calls it through Comlink, a library for calls between threads.
 
 import { parentPort } from "node:worker_threads";
 import { expose } from "comlink";
