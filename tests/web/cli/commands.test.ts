@@ -248,7 +248,7 @@ describe("the status", () => {
     [["report", "FILE", "--by", "cacheline"], 1, /need SPE/],
     [["report", "FILE", "--op", "lod"], 2, /other, load, store/],
     [["calls", "FILE"], 2, /--function/],
-    [["report", "FILE", "--by", "colour"], 2, /function, binary, thread, cpu/],
+    [["report", "FILE", "--by", "colour"], 2, /function, binary, process, thread, cpu/],
     [["report", "FILE", "--cpu", "3-1"], 2, /0,2-3/],
     [["report", "FILE", "--time", "noon"], 2, /START,STOP/],
     [["report", "FILE", "--jobs", "0"], 2, /whole number/],
