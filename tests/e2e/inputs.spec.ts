@@ -71,6 +71,15 @@ test("a tarball with a capture and its binary opens", async ({ page }) => {
   await expectCounts(page, capture.threadSlices);
 });
 
+test("a tarball that is cut short after its capture opens, and the damage is named", async ({ page }) => {
+  const capture = buildEtmCase("ete-orders");
+  const folder = folderOf("cut", { first: capture.bytes, program: readFileSync(ORDERS), last: Buffer.alloc(50_000, 1) });
+  const tarball = execFileSync("tar", ["-cf", "-", "-C", folder, "first", "program", "last"]);
+  await drop(page, saveFile("cut.tar", tarball.subarray(0, -30_000)));
+  await expect(page.getByText(/cut\.tar is damaged or cut short/)).toBeVisible();
+  await expectCounts(page, capture.threadSlices);
+});
+
 test("ordinary samples show for each event, and the Binaries tab says what they wait on", async ({
   page,
 }) => {

@@ -215,7 +215,7 @@ test("whatever sysfs holds, a command is made of plain words", () => {
   fc.assert(
     fc.property(contents, (texts) => {
       let next = 0;
-      const tree = { read: () => texts[next++ % texts.length], list: () => names, target: () => "tmc_etr0" };
+      const tree = { read: () => texts[next++ % texts.length], list: () => names, linkTarget: () => "tmc_etr0" };
       const published = readSystemInfo(tree, tree);
       const wishes = ["trace", "memory"].map((goal) => ({ goal, scope: "thread" }));
       expect(runChecks(published, wishes).length).toBeGreaterThan(2);

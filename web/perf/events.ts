@@ -68,7 +68,8 @@ export class EventTable {
     const count = body.u64AsNumber();
     for (let n = 0; n < count; n++) {
       const event = body.u64AsNumber();
-      if (event < this.attributes.length) this.eventById.set(body.u64AsNumber(), event);
+      const id = body.u64AsNumber();
+      if (event < this.attributes.length) this.eventById.set(id, event);
     }
   }
 

@@ -10,7 +10,6 @@ import { getOrAdd } from "../../base/collections.ts";
 import { formatCount, formatList } from "../../base/format.ts";
 import { cpuModelName } from "../../perf/cpu-names.ts";
 import type { Recording } from "../../perf/recording.ts";
-import {} from "../../perf/segments.ts";
 import {
   Configr,
   enabledOptions,

@@ -3,7 +3,7 @@
 // The `ranges` command and the Parquet export use this.
 
 import type { Control } from "../../base/control.ts";
-import { type EtmResult, isEtm } from "../../core/module.ts";
+import type { EtmResult } from "../../core/module.ts";
 import {
   type OrderedSlice,
   slicePart,
@@ -98,7 +98,7 @@ export async function* streamRanges(
       { filter, ranges: true, namesRanges },
       control,
     )) {
-      if (isEtm(result)) yield* joiner.add(order.add(piece, result));
+      if ("slices" in result) yield* joiner.add(order.add(piece, result));
     }
     yield* joiner.add(order.finish());
     yield* joiner.finish();
